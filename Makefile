@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint gold benchmark
+
+demo: .venv/.product
+	$(BIN)/casewright generate examples/brakes.csv examples/brake-variables.csv -o build/brake-tests.xlsx
+
+test: .venv/.tools
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/.tools
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict src
+	$(BIN)/lint-imports
+
+gold: .venv/.tools
+	$(BIN)/pytest -q -n auto --refresh-gold
+
+benchmark: .venv/.product
+	$(BIN)/python benchmarks/logic.py
+
+.venv/.product: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c constraints.txt -e .
+	touch $@
+
+.venv/.tools: .venv/.product
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	touch $@

@@ -1,0 +1,43 @@
+"""casewright writes the fewest tests that expose mistakes in logic, and proves which cannot exist.
+
+Only the names in `__all__` are public. Each loads on first use, so importing this costs nothing.
+"""
+
+from typing import TYPE_CHECKING
+
+from casewright.core.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from casewright.api import generate
+    from casewright.core.diagnostics import Diagnostic, InputError
+    from casewright.core.suites import Case, Obligation, Result, Status, Suite
+    from casewright.reports import write
+
+__all__ = [
+    "Case",
+    "Diagnostic",
+    "InputError",
+    "Obligation",
+    "Result",
+    "Status",
+    "Suite",
+    "__version__",
+    "generate",
+    "write",
+]
+
+_HOMES = ("core.diagnostics", "core.suites", "reports", "api")
+
+
+def __getattr__(name: str) -> object:
+    if name in __all__:
+        import importlib
+
+        for home in _HOMES:
+            if hasattr(module := importlib.import_module(f"{__name__}.{home}"), name):
+                return getattr(module, name)
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,118 @@
+"""The options that commands share. Each is named as the API's argument is."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def apply(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return apply
+
+
+def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write ROLE=HEADING, as in predicate=Rule")
+    return {role: heading for role, _, heading in (pair.partition("=") for pair in pairs)}
+
+
+sources = click.argument("sources", nargs=-1, type=click.Path(path_type=Path))
+
+criterion = click.option(
+    "-c",
+    "--criterion",
+    default="mcdc",
+    metavar="NAME",
+    help="mcdc (the default), unique-cause, masking, pc, cc, coc, gacc, cacc, racc, gicc, ricc, "
+    "ic, mutp, cutpnfp, mnfp, mumcut, faults, bor or bro.",
+)
+
+reading = _together(
+    click.option(
+        "-e",
+        "predicates",
+        multiple=True,
+        metavar="PREDICATE",
+        help="A predicate, as a requirement of its own. Repeatable.",
+    ),
+    click.option(
+        "--var",
+        "variables",
+        multiple=True,
+        metavar="'NAME: TYPE'",
+        help="Declare a variable: bool, int, real, string, 0..250, 0.0..5.0 step 0.5 or {OFF, ON}. "
+        "Repeatable.",
+    ),
+    click.option(
+        "--assume",
+        multiple=True,
+        metavar="PREDICATE",
+        help="A fact that every case respects. Repeatable.",
+    ),
+    click.option(
+        "--only",
+        multiple=True,
+        metavar="ID",
+        help="Only this requirement; * and ? are wildcards. Repeatable.",
+    ),
+    click.option(
+        "--syntax",
+        default="standard",
+        metavar="NAME",
+        help="standard (the default), or algebra for the textbook's ab + bc'.",
+    ),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="ROLE=HEADING",
+        callback=_mapping,
+        help="Read a column with another heading, as in predicate=Rule. Repeatable.",
+    ),
+    click.option("--encoding", metavar="NAME", help="Of text files; detected by default."),
+)
+
+searching = _together(
+    click.option(
+        "--time-limit",
+        type=click.FloatRange(0, min_open=True),
+        default=10.0,
+        show_default=True,
+        metavar="SECONDS",
+        help="For each requirement.",
+    ),
+    click.option(
+        "--jobs",
+        type=click.IntRange(1),
+        default=1,
+        show_default=True,
+        metavar="N",
+        help="Processes to work in.",
+    ),
+)
+
+writing = _together(
+    click.option(
+        "-o",
+        "--output",
+        "outputs",
+        multiple=True,
+        type=click.Path(path_type=Path, dir_okay=False),
+        help="Also write a .xlsx, .csv, .json or .txt file. Repeatable.",
+    ),
+    click.option(
+        "--format",
+        type=click.Choice(["text", "json"], case_sensitive=False),
+        default="text",
+        help="Of standard output.",
+    ),
+)

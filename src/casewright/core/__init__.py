@@ -1,0 +1,1 @@
+"""What every source shares: expressions, types, evaluation, decisions, suites, diagnostics."""

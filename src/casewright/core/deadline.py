@@ -1,0 +1,23 @@
+"""A time limit that the steps of one search share."""
+
+from __future__ import annotations
+
+import time
+
+
+class Deadline:
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._end = time.monotonic() + seconds
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self._end - time.monotonic())
+
+    @property
+    def passed(self) -> bool:
+        return time.monotonic() >= self._end
+
+    def share(self, fraction: float) -> Deadline:
+        """An earlier deadline, which leaves the rest of the time for later steps."""
+        return Deadline(self.remaining * fraction)

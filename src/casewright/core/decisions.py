@@ -1,0 +1,56 @@
+"""A decision: the form in which every source hands its logic to the criteria."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from casewright.core.diagnostics import NOWHERE, Place
+from casewright.core.evaluate import evaluate
+from casewright.core.expressions import Expr
+from casewright.core.types import Type, Variable
+from casewright.core.values import Inputs
+
+
+@dataclass(frozen=True, slots=True)
+class Assumption:
+    """A fact that every case respects. `expr` has a value for all inputs."""
+
+    text: str
+    expr: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """A typed predicate, and the context in which it is reached.
+
+    Wherever the assumptions hold, the predicate has a value.
+    """
+
+    subject: str
+    text: str
+    predicate: Expr
+    variables: tuple[Variable, ...]
+    assumptions: tuple[Assumption, ...] = ()
+    action: str | None = None
+    group: str | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    """What else the source says of the subject, carried into reports untouched."""
+    place: Place = NOWHERE
+
+    @property
+    def types(self) -> dict[str, Type]:
+        return {variable.name: variable.type for variable in self.variables}
+
+    @property
+    def assumed(self) -> list[str]:
+        """The assumptions in words."""
+        return list(dict.fromkeys(each.text for each in self.assumptions))
+
+    def objection(self, inputs: Inputs) -> str | None:
+        """Why `inputs` is no case of this decision, or None if it is one."""
+        for variable in self.variables:
+            if inputs[variable.name] not in variable.type:
+                return f"it is outside {variable}"
+        for assumption in self.assumptions:
+            if not evaluate(assumption.expr, inputs):
+                return f"it breaks the assumption that {assumption.text}"
+        return None

@@ -1,0 +1,55 @@
+"""Reads the user's files, and writes ours so that a failure leaves the old one whole."""
+
+import os
+from pathlib import Path
+
+from casewright.core import limits
+from casewright.core.diagnostics import Log, Place, refusal
+
+_LIKELY_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+_LIKELY_ENCODINGS += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251"]
+
+
+def read_bytes(path: Path) -> bytes:
+    place = Place(str(path))
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.FILE_BYTES + 1)
+    except OSError as error:
+        raise refusal("file", f"cannot read the file: {error.strerror}", place) from None
+    if len(data) > limits.FILE_BYTES:
+        message = f"the file is larger than {limits.FILE_BYTES // 10**6} MB"
+        raise refusal("too-large", message, place, "split it into several files")
+    return data
+
+
+def decode(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
+    """The text of a file. A guess at anything but Unicode is logged, because it can be wrong."""
+    import charset_normalizer
+
+    # Formulas look like noise to the detector, so noise neither rules a reading out nor beats UTF-8.
+    choices = [encoding] if encoding else _LIKELY_ENCODINGS
+    readings = charset_normalizer.from_bytes(
+        data, cp_isolation=choices, threshold=10, preemptive_behaviour=False
+    )
+    guess = min(readings, key=lambda each: each.encoding != "utf_8" or b"\0" in data, default=None)
+    hint = "name its encoding with --encoding, or save it as UTF-8"
+    if guess is None:
+        raise refusal("encoding", f"the file is not {encoding or 'readable'} text", place, hint)
+    if not encoding and not guess.encoding.startswith(("utf", "ascii")):
+        log.warn("encoding", f"read as {guess.encoding}, which is a guess", place, hint)
+    return str(guess)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            scratch.write_bytes(data)
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        message = f"cannot write the file: {error.strerror}"
+        raise refusal("file", message, Place(str(path)), "is it open in another program?") from None

@@ -1,0 +1,138 @@
+"""Propositional formulas over numbered atoms: the language in which criteria state their demands.
+
+A *vector* gives every atom a truth value, as an integer whose bit i is atom i. A *cube* fixes only
+some of them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, NamedTuple, TypeVar
+
+T = TypeVar("T")
+Operation = Literal["atom", "not", "and", "xor"]
+
+
+class Formula:
+    """A node of a graph, shared by identity. Build with `atom`, `&`, `|`, `^` and `~`."""
+
+    __slots__ = ("index", "operands", "operation")
+
+    def __init__(
+        self, operation: Operation, operands: tuple[Formula, ...] = (), index: int = -1
+    ) -> None:
+        self.operation, self.operands, self.index = operation, operands, index
+
+    def __invert__(self) -> Formula:
+        if self is ALWAYS:
+            return NEVER
+        return self.operands[0] if self.operation == "not" else Formula("not", (self,))
+
+    def __and__(self, other: Formula) -> Formula:
+        return all_of((self, other))
+
+    def __or__(self, other: Formula) -> Formula:
+        return any_of((self, other))
+
+    def __xor__(self, other: Formula) -> Formula:
+        return Formula("xor", (self, other))
+
+    def equals(self, value: bool) -> Formula:
+        return self if value else ~self
+
+
+ALWAYS = Formula("and")
+NEVER = Formula("not", (ALWAYS,))
+
+
+def atom(index: int) -> Formula:
+    return Formula("atom", index=index)
+
+
+def all_of(formulas: Iterable[Formula]) -> Formula:
+    operands = tuple(each for each in formulas if each is not ALWAYS)
+    if NEVER in operands:
+        return NEVER
+    return Formula("and", operands) if len(operands) > 1 else operands[0] if operands else ALWAYS
+
+
+def any_of(formulas: Iterable[Formula]) -> Formula:
+    return ~all_of(~each for each in formulas)
+
+
+def fold(root: Formula, step: Callable[[Formula, list[T]], T], done: dict[Formula, T]) -> T:
+    """Apply `step` to each node and its operands' results, once, remembering them in `done`."""
+    pending = [root]
+    while pending:
+        node = pending[-1]
+        if node in done:
+            pending.pop()
+        elif waiting := [each for each in node.operands if each not in done]:
+            pending += waiting
+        else:
+            done[pending.pop()] = step(node, [done[each] for each in node.operands])
+    return done[root]
+
+
+def restrict(root: Formula, index: int, value: bool) -> Formula:
+    """`root` with one atom fixed. Parts that do not mention the atom are shared."""
+
+    def step(node: Formula, operands: list[Formula]) -> Formula:
+        if node.index == index:
+            return ALWAYS.equals(value)
+        if tuple(operands) == node.operands:
+            return node
+        if node.operation == "and":
+            return all_of(operands)
+        return ~operands[0] if node.operation == "not" else operands[0] ^ operands[1]
+
+    return fold(root, step, {})
+
+
+def members(bits: int) -> Iterator[int]:
+    """The positions of the bits that are set, lowest first."""
+    if bits.bit_count() < 8:
+        while bits:
+            yield lowest(bits)
+            bits &= bits - 1
+        return
+    digits, at = f"{bits:b}"[::-1], -1
+    while (at := digits.find("1", at + 1)) >= 0:
+        yield at
+
+
+def lowest(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
+
+
+def union(sets: Iterable[int]) -> int:
+    result = 0
+    for each in sets:
+        result |= each
+    return result
+
+
+class Cube(NamedTuple):
+    """The atoms in `mask` have the values in `bits`."""
+
+    mask: int = 0
+    bits: int = 0
+
+    @classmethod
+    def of(cls, vector: int, mask: int) -> Cube:
+        return cls(mask, vector & mask)
+
+    def literals(self) -> list[tuple[int, bool]]:
+        return [(index, bool(self.bits >> index & 1)) for index in members(self.mask)]
+
+    def fixing(self, index: int, value: bool) -> Cube:
+        return Cube(self.mask | 1 << index, self.bits & ~(1 << index) | value << index)
+
+    def without(self, index: int) -> Cube:
+        return Cube.of(self.bits, self.mask & ~(1 << index))
+
+    def holds(self, vector: int) -> bool:
+        return vector & self.mask == self.bits
+
+    def formula(self) -> Formula:
+        return all_of(atom(index).equals(value) for index, value in self.literals())

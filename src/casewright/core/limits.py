@@ -1,0 +1,11 @@
+"""The sizes past which input is refused. docs/limits.md states each of them."""
+
+FILE_BYTES = 20_000_000
+UNPACKED_BYTES = 100_000_000
+PREDICATE_CHARACTERS = 20_000
+NUMBER_DIGITS = 40
+NESTING = 120
+CONDITIONS = 256
+COC_ROWS = 4096
+DNF_TERMS = 2000
+OBLIGATIONS = 50_000

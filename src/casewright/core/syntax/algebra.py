@@ -1,0 +1,50 @@
+"""The textbook's notation, `ab + bc'`, as tokens for the one parser.
+
+A name is a letter with optional digits. Names side by side are joined by `and`.
+"""
+
+import re
+
+from casewright.core.diagnostics import Source
+from casewright.core.syntax.tokens import SIGNS, Token, fold
+
+_SIGNS = {
+    sign: kind
+    for sign, kind in SIGNS.items()
+    if kind in ("and", "or", "not", "xor", "implies", "iff")
+} | {"+": "or", "V": "or", "^": "and", "*": "and", ".": "and", "(": "(", ")": ")"}
+_SIGNS |= {"[": "(", "]": ")", "'": "prime", "\N{COMBINING OVERLINE}": "prime"}
+
+_TOKEN = re.compile(
+    rf"""(?P<sign>{"|".join(map(re.escape, sorted(_SIGNS, key=len, reverse=True)))})
+    | (?P<word>\b(?i:and|or|not|xor)\b)
+    | (?P<name>[^\W\d_][0-9]*)
+    | (?P<truth>[01])
+    | \S""",
+    re.VERBOSE,
+)
+
+
+def scan(source: Source) -> list[Token]:
+    tokens: list[Token] = []
+    for match in _TOKEN.finditer(fold(source.text)):
+        token = _token(match, source)
+        after_operand = tokens and tokens[-1].kind in ("name", "literal", ")", "prime")
+        if after_operand and token.kind in ("name", "literal", "(", "not"):
+            tokens.append(Token("and", (match.start(), match.start())))
+        tokens.append(token)
+    return [*tokens, Token("end", (len(source.text), len(source.text)))]
+
+
+def _token(match: re.Match[str], source: Source) -> Token:
+    match match.lastgroup:
+        case "sign":
+            return Token(_SIGNS[match[0]], match.span())
+        case "word":
+            return Token(match[0].lower(), match.span())
+        case "name":
+            return Token("name", match.span(), match[0])
+        case "truth":
+            return Token("literal", match.span(), match[0] == "1")
+    message = f"'{match[0]}' has no meaning in Boolean algebra"
+    raise source.error(match.span(), "syntax", message, "comparisons need --syntax standard")

@@ -1,0 +1,139 @@
+"""Reads types: `bool`, `int`, `0..250`, `0.0..5.0 step 0.5`, `{OFF, ON}`, `string`."""
+
+import re
+from fractions import Fraction
+
+from casewright.core.diagnostics import Place, Source, refusal, suggestion
+from casewright.core.syntax.parser import Cursor
+from casewright.core.syntax.tokens import fold, normal_name, scan
+from casewright.core.types import Boolean, Enumeration, Number, String, Type
+from casewright.core.values import Numeric, Value, is_number, show_value
+
+NAMED_TYPES: dict[str, Type] = {
+    **dict.fromkeys(("bool", "boolean"), Boolean()),
+    **dict.fromkeys(("int", "integer"), Number()),
+    **dict.fromkeys(("nat", "uint"), Number(low=0)),
+    **dict.fromkeys(("real", "float", "double", "decimal"), Number(integral=False)),
+    **dict.fromkeys(("string", "str", "text"), String()),
+    **dict.fromkeys(("enum", "enumeration", "set"), Enumeration(())),
+    **{f"int{n}": Number(True, -(2 ** (n - 1)), 2 ** (n - 1) - 1) for n in (8, 16, 32, 64)},
+    **{f"uint{n}": Number(True, 0, 2**n - 1) for n in (8, 16, 32, 64)},
+}
+
+_NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?|0[xX][0-9a-fA-F]+)")
+_DECIMAL_COMMA = re.compile(r"[-+]?(0,[0-9]+|[0-9]+,(?![0-9]{3}$)[0-9]+)")
+_EXAMPLES = "a type is bool, int, real, string, 0..250, 0.0..5.0 step 0.5 or {OFF, ON}"
+
+
+def parse_declaration(source: Source) -> tuple[str, Type]:
+    """Read `name: type`."""
+    colon = fold(source.text).find(":")
+    name = normal_name(source.text[: max(colon, 0)]).strip("`")
+    if not name:
+        whole = (0, len(source.text))
+        raise source.error(whole, "declaration", "expected 'name: type'", _EXAMPLES)
+    rest = Source(" " * (colon + 1) + source.text[colon + 1 :], source.place)
+    return name, complete(parse_type(rest), source.place)
+
+
+def parse_type(source: Source) -> Type:
+    """Read a type. A bare `enum` has no values yet; see `complete`."""
+    cursor = Cursor(source, scan(source))
+    named = None
+    if word := cursor.accept("name"):
+        named = NAMED_TYPES.get(str(word.value).lower())
+        if named is None:
+            hint = suggestion(str(word.value), ["bool", "int", "real", "enum", "string"])
+            raise source.error(word.span, "declaration", f"'{word.value}' is not a type", hint)
+    if cursor.next.kind == "{":
+        return parse_values(Source(source.text[cursor.next.span[0] :], source.place))
+    found = _range(cursor, named) if named is None or isinstance(named, Number) else named
+    cursor.expect("end", "the end of the type", _EXAMPLES)
+    return found
+
+
+def _range(cursor: Cursor, named: Number | None) -> Number:
+    low = high = _signed(cursor)
+    if cursor.accept(".."):
+        high = _signed(cursor)
+    if named is None and low is None and high is None:
+        raise cursor.unexpected("a type", _EXAMPLES)
+    step = None
+    if str(cursor.next.value).lower() == "step":
+        cursor.take()
+        if (step := _signed(cursor)) is None:
+            raise cursor.unexpected("a number")
+    return number_type(named, low, high, step, cursor.source.place)
+
+
+def _signed(cursor: Cursor) -> Numeric | None:
+    sign = cursor.accept("-") or cursor.accept("+")
+    value = cursor.next.value
+    if isinstance(value, bool | str):
+        if sign:
+            raise cursor.unexpected("a number")
+        return None
+    cursor.take()
+    return -value if sign and sign.kind == "-" else value
+
+
+def parse_number(source: Source) -> Numeric:
+    """Read a cell that holds one number. `0,5` is a half, but `1,000` could be two things."""
+    text = fold(source.text).strip()
+    if _DECIMAL_COMMA.fullmatch(text):
+        text = text.replace(",", ".")
+    if _NUMBER.fullmatch(text):
+        cursor = Cursor(source, scan(Source(text, source.place)))
+        if (number := _signed(cursor)) is not None:
+            return number
+    hint = "write it as 1234.5, with no unit and no separator of thousands"
+    raise refusal("number", f"'{source.text}' is not a plain number", source.place, hint)
+
+
+_ITEM = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,;|\n]+))""")
+
+
+def parse_values(source: Source) -> Enumeration:
+    """Read `{OFF, ON}`. The braces are optional, and `;`, `|` or a new line also separates."""
+    text = fold(source.text).strip()
+    if text.startswith("{") != text.endswith("}"):
+        raise refusal("declaration", "the braces around the values do not match", source.place)
+    values: list[Value] = []
+    for double, single, bare in _ITEM.findall(text.removeprefix("{").removesuffix("}")):
+        if _NUMBER.fullmatch(bare.strip()):
+            values.append(parse_number(Source(bare, source.place)))
+        elif value := double or single or normal_name(bare):
+            values.append(value)
+    if not all(map(is_number, values)):
+        values = [show_value(value) for value in values]
+    return Enumeration(tuple(dict.fromkeys(values)))
+
+
+def number_type(
+    named: Number | None,
+    low: Numeric | None,
+    high: Numeric | None,
+    step: Numeric | None,
+    place: Place,
+) -> Number:
+    """Narrow a named type to a range. With no name, a decimal point makes the type real."""
+    given = [each for each in (low, high, step) if each is not None]
+    named = named or Number(integral=not any(isinstance(each, Fraction) for each in given))
+    if named.integral and any(each.denominator > 1 for each in given):
+        message = "an integer's bounds and step must be whole numbers"
+        raise refusal("declaration", message, place, "declare it as real")
+    if step is not None and step <= 0:
+        raise refusal("declaration", "the step must be above zero", place)
+    low = named.low if low is None else named.cast(low)
+    high = named.high if high is None else named.cast(high)
+    if low is not None and high is not None and low > high:
+        message = f"the minimum {show_value(low)} is above the maximum {show_value(high)}"
+        raise refusal("declaration", message, place)
+    return Number(named.integral, low, high, named.cast(step) if step else named.step)
+
+
+def complete(declared: Type, place: Place) -> Type:
+    """Refuse an enumeration that was given no values."""
+    if declared == Enumeration(()):
+        raise refusal("declaration", "an enumeration needs values", place, "such as {OFF, ON}")
+    return declared

@@ -1,0 +1,214 @@
+"""Builds the expression tree from tokens, by precedence climbing."""
+
+from dataclasses import replace
+from typing import cast
+
+from casewright.core import limits
+from casewright.core.diagnostics import InputError, Source, Span
+from casewright.core.expressions import (
+    RELATIONS,
+    Apply,
+    Compare,
+    Connective,
+    Const,
+    Expr,
+    Function,
+    Gate,
+    Member,
+    Not,
+    Var,
+    depth,
+    names_in,
+)
+from casewright.core.printing import BINDING, show
+from casewright.core.syntax.tokens import Token, fold
+from casewright.core.values import is_number
+
+_CLOSING = {"(": ")", "{": "}", "[": "]"}
+_INFIX = {kind: binding for kind, binding in BINDING.items() if kind not in ("not", "negate")}
+_INFIX |= dict.fromkeys((*RELATIONS, "in", "not in", "not"), BINDING["compare"])
+_SUM = BINDING["+"]
+
+
+def too_deep(source: Source, span: Span) -> InputError:
+    message = f"the predicate is nested more than {limits.NESTING} deep"
+    return source.error(span, "too-large", message, "split it into several requirements")
+
+
+class Cursor:
+    """A position in a list of tokens."""
+
+    def __init__(self, source: Source, tokens: list[Token]) -> None:
+        self.source = source
+        self._tokens = tokens
+        self._at = 0
+
+    @property
+    def next(self) -> Token:
+        return self._tokens[self._at]
+
+    def take(self) -> Token:
+        self._at += 1
+        return self._tokens[self._at - 1]
+
+    def accept(self, kind: str) -> Token | None:
+        return self.take() if self.next.kind == kind else None
+
+    def expect(self, kind: str, wanted: str, hint: str = "") -> Token:
+        if token := self.accept(kind):
+            return token
+        raise self.unexpected(wanted, hint)
+
+    def unexpected(self, wanted: str, hint: str = "") -> InputError:
+        found = "the end" if self.next.kind == "end" else f"'{self.text(self.next.span)}'"
+        message = f"expected {wanted}, but found {found}"
+        return self.source.error(self.next.span, "syntax", message, hint)
+
+    def text(self, span: Span) -> str:
+        return self.source.text[slice(*span)]
+
+    def since(self, start: Span) -> Span:
+        return (start[0], self._tokens[self._at - 1].span[1])
+
+
+class Parser(Cursor):
+    _nesting = 0
+
+    def predicate(self) -> Expr:
+        expr = self._expression(0)
+        self.expect("end", "an operator", self._hint_after(expr))
+        return expr
+
+    def _hint_after(self, expr: Expr) -> str:
+        match self.next.kind:
+            case "name" if self.text(expr.span)[-1:].isdigit():
+                return "leave out units, and write '*' to multiply"
+            case "name":
+                return "join conditions with 'and' or 'or'; put a name with spaces in `backticks`"
+            case ",":
+                return "write numbers as 1234.5, and join conditions with 'and' or 'or'"
+            case ")":
+                return "this bracket was never opened"
+        return ""
+
+    def _expression(self, weakest: int) -> Expr:
+        self._nesting += 1
+        if self._nesting > 2 * limits.NESTING:  # An operand in brackets costs two levels.
+            raise too_deep(self.source, self.next.span)
+        start = self.next.span
+        left = self._operand()
+        while _INFIX.get(kind := self.next.kind, -1) >= weakest:
+            if kind in ("and", "or"):
+                left = self._series(cast(Connective, kind), left)
+            elif kind in RELATIONS:
+                left = self._chain(left)
+            elif kind in ("in", "not in", "not"):
+                left = self._membership(left)
+            else:
+                self.take()
+                right = self._expression(_INFIX[kind] + (kind != "implies"))
+                if _INFIX[kind] >= _SUM:
+                    left = Apply(cast(Function, kind), (left, right))
+                else:
+                    left = Gate(cast(Connective, kind), (left, right))
+            left = replace(left, span=self.since(start))
+        self._nesting -= 1
+        return left
+
+    def _series(self, kind: Connective, first: Expr) -> Expr:
+        operands = [first]
+        while sign := self.accept(kind):
+            operands.append(operand := self._expression(BINDING[kind] + 1))
+            # `flags & 4 != 0` would otherwise read as `flags and (4 != 0)`.
+            constant = isinstance(operand, Compare) and not names_in(operand)
+            if constant and fold(self.text(sign.span)) in ("&", "|"):
+                message = "'&' and '|' join truth values; they do not work on bits"
+                raise self.source.error(sign.span, "syntax", message, "give the bit a name")
+        return Gate(kind, tuple(operands))
+
+    def _chain(self, left: Expr) -> Expr:
+        """`a < b <= c` is `a < b and b <= c`."""
+        links = []
+        while (relation := self.next.kind) in RELATIONS:
+            self.take()
+            right = self._expression(_SUM)
+            links.append(Compare(relation, left, right, span=(left.span[0], right.span[1])))
+            left = right
+        return links[0] if len(links) == 1 else Gate("and", tuple(links))
+
+    def _membership(self, element: Expr) -> Expr:
+        sign = self.take()
+        if sign.kind == "not":
+            self.expect("in", "'in'", "join conditions with 'and not' or 'or not'")
+        member = replace(self._collection(element), span=self.since(element.span))
+        return member if sign.kind == "in" else Not(member)
+
+    def _collection(self, element: Expr) -> Expr:
+        opening = self.next
+        if opening.kind in _CLOSING:
+            options = self._list(_CLOSING[self.take().kind])
+            numbers = [
+                each for each in options if isinstance(each, Const) and is_number(each.value)
+            ]
+            if opening.kind != "{" and len(options) == len(numbers) == 2:
+                hint = "write {a, b} for two values, or a..b for a range"
+                message = "this could be two values or an interval"
+                raise self.source.error(self.since(opening.span), "syntax", message, hint)
+            return Member(element, options)
+        low = self._expression(_SUM)
+        if self.accept(".."):
+            high, span = self._expression(_SUM), self.since(element.span)
+            ends = Compare(">=", element, low, span=span), Compare("<=", element, high, span=span)
+            return Gate("and", ends)
+        if isinstance(low, Var):
+            return Member(element, (), low.name)
+        message = "expected {values}, a range or the name of a set after 'in'"
+        raise self.source.error(low.span, "syntax", message)
+
+    def _list(self, closing: str) -> tuple[Expr, ...]:
+        items = []
+        while not self.accept(closing):
+            items.append(self._expression(0))
+            if self.next.kind != closing:
+                self.expect(",", f"',' or '{closing}'")
+        return tuple(items)
+
+    def _operand(self) -> Expr:
+        start = self.next.span
+        expr: Expr
+        if self.accept("not"):
+            expr = Not(self._expression(BINDING["not"]))
+        elif self.accept("-"):
+            expr = _negated(self._expression(BINDING["negate"]))
+        elif self.accept("+"):
+            expr = self._expression(BINDING["negate"])
+        elif self.accept("("):
+            expr = self._expression(0)
+            self.expect(")", "')'", self._hint_after(expr))
+        elif token := self.accept("literal"):
+            expr = Const(token.value)
+        elif token := self.accept("name"):
+            expr = self._call(token) if self.accept("(") else Var(str(token.value))
+        else:
+            raise self.unexpected("a name, a value or '('")
+        while self.accept("prime"):
+            expr = Not(expr)
+        return replace(expr, span=self.since(start))
+
+    def _call(self, name: Token) -> Expr:
+        arguments = self._list(")")
+        function, span = str(name.value).lower(), self.since(name.span)
+        if function not in ("abs", "min", "max"):
+            if any(depth(each) > limits.NESTING for each in arguments):
+                raise too_deep(self.source, span)
+            return Var(f"{name.value}({', '.join(map(show, arguments))})")
+        if len(arguments) != 1 if function == "abs" else len(arguments) < 2:
+            wanted = "one number" if function == "abs" else "two numbers or more"
+            raise self.source.error(span, "syntax", f"{function} takes {wanted}")
+        return Apply(cast(Function, function), arguments)
+
+
+def _negated(expr: Expr) -> Expr:
+    if isinstance(expr, Const) and not isinstance(expr.value, bool | str):
+        return Const(-expr.value)
+    return Apply("negate", (expr,))

@@ -1,0 +1,132 @@
+"""Splits a predicate into tokens, folding the many spellings of each operator into one."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from fractions import Fraction
+
+from casewright.core import limits
+from casewright.core.diagnostics import Source, Span
+from casewright.core.values import Numeric, Value
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    kind: str
+    """`name`, `literal`, `end`, or an operator in its one spelling."""
+    span: Span
+    value: Value = ""
+
+
+def _spellings(**by_kind: str) -> dict[str, str]:
+    return {spelling: kind for kind, each in by_kind.items() for spelling in each.split()}
+
+
+SIGNS = _spellings(
+    **{
+        "and": "&& & ∧ ⋀ /\\",
+        "or": "|| | ∨ ⋁ \\/",
+        "not": "! ¬ ~",
+        "xor": "⊕ ⊻",
+        "implies": "-> --> => ==> → ⇒ ⟶ ⟹",
+        "iff": "<-> <=> ↔ ⇔ ⟷ ⟺",
+        "=": "= == ===",
+        "!=": "!= !== <> ≠",
+        "<=": "<= ≤ ≦ ⩽",
+        ">=": ">= ≥ ≧ ⩾",
+        "in": "∈",
+        "not in": "∉",
+    },
+    **{sign: sign for sign in (*"<>+-*/%(){}[],:", "..")},
+)
+_WORDS = {"and", "or", "not", "xor", "implies", "iff", "in"}
+
+_LOOKALIKES = {
+    "-": "‐‑‒–—−",
+    "*": "×∗·⋅",
+    "/": "÷∕",
+    '"': "“”„«»「」",
+    "'": "‘’′",
+    ",": "、",
+    "¬": "￢",
+    " ": "\u200b\u2060\ufeff\u200e\u200f",
+}
+_FOLDING = str.maketrans(
+    {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
+    | {odd: plain for plain, odds in _LOOKALIKES.items() for odd in odds}
+)
+
+_ANY_SIGN = "|".join(map(re.escape, sorted(SIGNS, key=len, reverse=True)))
+_WORD = rf"""[^\s\x00-\x2f:-@\[-^`{{-\x7f{"".join(s for s in SIGNS if not s.isascii())}]+"""
+_DIGITS = "[0-9]+(?:_[0-9]+)*"
+_TOKEN = re.compile(
+    rf"""(?P<space>\s+)
+    | (?P<number>0[xX][0-9a-fA-F]+ | 0[bB][01]+
+        | (?:{_DIGITS}(?:\.[0-9]+)? | \.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    | (?P<text>"[^"]*" | '[^']*')
+    | (?P<quoted>`[^`]+`)
+    | (?P<sign>{_ANY_SIGN})
+    | (?P<word>{_WORD}(?:\.{_WORD} | \[[0-9]+\])*)""",
+    re.VERBOSE,
+)
+
+_HINTS = {
+    "^": "write 'xor' or 'and'; --syntax algebra reads '^' as 'and'",
+    '"': "close the quotation",
+    "'": "close the quotation; --syntax algebra reads a' as 'not a'",
+}
+
+
+def fold(text: str) -> str:
+    """Full-width and typographic characters as plain ones. Every character keeps its position."""
+    return text.translate(_FOLDING)
+
+
+def normal_name(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", fold(name)).split())
+
+
+def scan(source: Source) -> list[Token]:
+    text, tokens, at = fold(source.text), [], 0
+    while at < len(text):
+        match = _TOKEN.match(text, at)
+        if not match:
+            message = f"'{source.text[at]}' has no meaning here"
+            raise source.error((at, at + 1), "syntax", message, _HINTS.get(text[at], ""))
+        span, at = match.span(), match.end()
+        match match.lastgroup:
+            case "number":
+                tokens.append(Token("literal", span, _number(match[0], source, span)))
+            case "text":
+                tokens.append(Token("literal", span, source.text[span[0] + 1 : at - 1]))
+            case "quoted":
+                tokens.append(Token("name", span, normal_name(match[0][1:-1])))
+            case "sign":
+                tokens.append(Token(SIGNS[match[0]], span))
+            case "word":
+                tokens.append(_word(match[0], source, span))
+    return [*tokens, Token("end", (at, at))]
+
+
+def _number(text: str, source: Source, span: Span) -> Numeric:
+    radix = text[:2].lower() in ("0x", "0b")
+    digits, _, exponent = (text, "", "") if radix else text.lower().partition("e")
+    if len(exponent) > 4 or len(digits) + abs(int(exponent or 0)) > limits.NUMBER_DIGITS:
+        message = f"the number has more than {limits.NUMBER_DIGITS} digits"
+        raise source.error(span, "too-large", message)
+    if radix:
+        return int(text, 0)
+    number = Fraction(text)
+    return number if "." in text or number.denominator > 1 else int(number)
+
+
+def _word(word: str, source: Source, span: Span) -> Token:
+    if (lower := word.lower()) in _WORDS:
+        return Token(lower, span)
+    if lower in ("true", "false"):
+        return Token("literal", span, lower == "true")
+    for at, character in enumerate(word, span[0]):
+        if character not in ".[]・" and not f"_{character}".isidentifier():
+            message = f"'{character}' cannot be part of a name"
+            raise source.error((at, at + 1), "syntax", message, "put an odd name in `backticks`")
+    return Token("name", span, normal_name(word))

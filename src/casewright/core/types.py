@@ -1,0 +1,130 @@
+"""The types of variables. A type is the set of values that a test may give."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+from casewright.core.values import Numeric, Value, is_number, show_value
+
+
+@dataclass(frozen=True, slots=True)
+class Boolean:
+    def __contains__(self, value: Value) -> bool:
+        return isinstance(value, bool)
+
+    def __str__(self) -> str:
+        return "bool"
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    """Integers or reals from `low` to `high`. A `step` counts from `low`, or else from zero."""
+
+    integral: bool = True
+    low: Numeric | None = None
+    high: Numeric | None = None
+    step: Numeric | None = None
+
+    @property
+    def spacing(self) -> Numeric | None:
+        """The distance between neighbouring values. A real without a step has none."""
+        return self.step or (1 if self.integral else None)
+
+    @property
+    def origin(self) -> Numeric:
+        return self.low if self.step and self.low is not None else 0
+
+    def cast(self, number: Numeric) -> Numeric:
+        return int(number) if self.integral else Fraction(number)
+
+    def around(self, mark: Numeric, spacing: Numeric) -> list[Numeric]:
+        """The values at `mark` and next to it on each side, in steps of `spacing`."""
+        steps = Fraction(mark - self.origin) / spacing
+        near = range(math.ceil(steps) - 1, math.floor(steps) + 2)
+        return [self.cast(value) for n in near if (value := self.origin + n * spacing) in self]
+
+    def __contains__(self, value: Value) -> bool:
+        return (
+            not isinstance(value, bool | str)
+            and (self.low is None or value >= self.low)
+            and (self.high is None or value <= self.high)
+            and (self.spacing is None or (value - self.origin) % self.spacing == 0)
+        )
+
+    def __str__(self) -> str:
+        low, high = ("" if end is None else show_value(end) for end in (self.low, self.high))
+        bounds = f" {low}..{high}" if low or high else ""
+        step = f" step {show_value(self.step)}" if self.step else ""
+        return ("int" if self.integral else "real") + bounds + step
+
+
+@dataclass(frozen=True, slots=True)
+class Enumeration:
+    """Listed names or numbers. An inferred one is `open`: it may have names that nobody wrote."""
+
+    values: tuple[Value, ...]
+    open: bool = False
+
+    @property
+    def numeric(self) -> bool:
+        return any(map(is_number, self.values))
+
+    def __contains__(self, value: Value) -> bool:
+        if isinstance(value, bool):
+            return False
+        return value in self.values or (self.open and isinstance(value, str))
+
+    def __str__(self) -> str:
+        return "{" + ", ".join([*map(show_value, self.values), *["…"] * self.open]) + "}"
+
+
+@dataclass(frozen=True, slots=True)
+class String:
+    def __contains__(self, value: Value) -> bool:
+        return isinstance(value, str)
+
+    def __str__(self) -> str:
+        return "string"
+
+
+Type = Boolean | Number | Enumeration | String
+FiniteText = Boolean | Number | Enumeration
+"""A type after `close_texts`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    name: str
+    type: Type
+    inferred: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.type}{' (inferred)' if self.inferred else ''}"
+
+
+def close_texts(types: Mapping[str, Type], constants: Iterable[Value]) -> dict[str, FiniteText]:
+    """Replace each string and open enumeration with a finite list that behaves the same.
+
+    Text is only compared for equality. So the texts that anything names, and one more for each
+    variable, can do whatever any other text could.
+    """
+    members = (v for each in types.values() if isinstance(each, Enumeration) for v in each.values)
+    named = dict.fromkeys(v for v in (*constants, *members) if isinstance(v, str))
+    taken = {text.casefold() for text in named}
+    names = ("other" if n == 1 else f"other{n}" for n in itertools.count(1))
+    spare = list(itertools.islice((name for name in names if name not in taken), len(types)))
+
+    def close(each: Type) -> FiniteText:
+        match each:
+            case String():
+                return Enumeration((*spare, *named))
+            case Enumeration(values, open=True):
+                return Enumeration(tuple(dict.fromkeys((*values, *spare, *named))))
+            case _:
+                return each
+
+    return {name: close(each) for name, each in types.items()}

@@ -1,0 +1,1 @@
+"""Criteria, and the search for the smallest suite that meets one."""

@@ -1,0 +1,89 @@
+"""Turns vectors into inputs that sit on the boundaries of the conditions they are about."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from casewright.core.expressions import Apply, Expr, children
+from casewright.core.formulas import Cube, members, union
+from casewright.core.values import Inputs, Value
+from casewright.logic.goals import Duties, Goal
+from casewright.logic.parts import Part
+from casewright.logic.space import Space
+from casewright.logic.table import Table
+
+_MOST_SPREAD = 200
+"""With more goals than this about one part, its boundaries have cases enough."""
+
+
+def spread(duties: Duties, table: Table, space: Space) -> Duties:
+    """Move goals off rows that already serve another boundary of the same variables.
+
+    A case can be at only one of `x > 500` and `x > 650`, so the two should not share it.
+    """
+    structure, moved = space.structure, dict(duties)
+    numeric = union(1 << at for at, c in enumerate(structure.clauses) if structure.is_numeric(c))
+    for part in space.coupling.parts:
+        edges = list(members(part.mask & numeric))
+        goals = [goal for goal in duties if len(goal.about) == 1 and goal.about[0] in edges]
+        for goal in goals if len(edges) > 1 and len(goals) <= _MOST_SPREAD else ():
+            busy = union(
+                1 << row for each in goals if each.about != goal.about for row in moved[each]
+            )
+            if not any(busy >> row & 1 for row in moved[goal]):
+                continue
+            for among in (~busy, *(~busy | 1 << row for row in moved[goal])):
+                if rows := table.clearest(goal.need, among):
+                    moved[goal] = rows
+                    break
+    return moved
+
+
+def choose_inputs(vectors: Sequence[int], duties: Duties, space: Space) -> list[Inputs]:
+    """Inputs for each vector, such that each goal is still met by the rows that `duties` names."""
+    structure, vectors = space.structure, list(vectors)
+    gaps = {at: _gap(c) for at, c in enumerate(structure.clauses) if structure.is_numeric(c)}
+    goals_of: list[list[Goal]] = [[] for _ in vectors]
+    for goal, rows in duties.items():
+        for row in rows:
+            goals_of[row].append(goal)
+
+    @cache
+    def choose(part: Part, cube: Cube, about: tuple[int, ...]) -> Inputs:
+        return part.choose(cube, [gaps[clause] for clause in about])
+
+    def still_serves(row: int, vector: int) -> bool:
+        trial = space.tabulate([*vectors[:row], vector, *vectors[row + 1 :]])
+        return all(
+            trial.witness(goal.need, among=union(1 << each for each in duties[goal]))
+            for goal in goals_of[row]
+        )
+
+    def inputs_for(row: int, part: Part, subjects: Sequence[int]) -> Inputs:
+        about = tuple(clause for clause in subjects if part.mask >> clause & 1)
+        exact = choose(part, Cube.of(vectors[row], part.mask), about)
+        focus = union(1 << clause for clause in about)
+        if focus in (0, part.mask):
+            return exact
+        # An atom that matters to no goal of this row should not keep it off the boundary.
+        free = choose(part, Cube.of(vectors[row], focus), about)
+        vector = vectors[row] & ~part.mask | (part.pattern(free) or 0)
+        if vector != vectors[row] and still_serves(row, vector):
+            vectors[row] = vector
+            return free
+        return exact
+
+    chosen: list[Inputs] = []
+    for row, goals in enumerate(goals_of):
+        subjects = list(dict.fromkeys(c for goal in goals for c in goal.about if c in gaps))
+        inputs: dict[str, Value] = {}
+        for part in space.coupling.parts:
+            inputs |= inputs_for(row, part, subjects)
+        chosen.append({each.name: inputs[each.name] for each in structure.decision.variables})
+    return chosen
+
+
+def _gap(clause: Expr) -> Expr:
+    """How far a comparison, or a test of membership, is from its nearest boundary."""
+    left, *others = children(clause)
+    distances = [Apply("abs", (Apply("-", (left, other)),)) for other in others or [left]]
+    return Apply("min", tuple(distances)) if len(distances) > 1 else distances[0]

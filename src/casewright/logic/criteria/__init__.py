@@ -1,0 +1,43 @@
+"""The nineteen criteria. Each turns a decision into goals; docs/criteria.md defines them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from casewright.logic.criteria import clauses, dnf, mcdc, operators
+from casewright.logic.goals import Demand, Goal
+from casewright.logic.space import Space
+from casewright.logic.structure import Structure
+
+
+@dataclass(frozen=True, slots=True)
+class Criterion:
+    demand: Callable[[Space], Demand]
+    orders: bool = False
+    """Whether it tells `<`, `=` and `>` apart in each comparison."""
+
+
+def _plain(goals: Callable[[Structure], Iterable[Goal]]) -> Criterion:
+    return Criterion(lambda space: Demand(list(goals(space.structure))))
+
+
+CRITERIA = {
+    "mcdc": Criterion(mcdc.mcdc),
+    "unique-cause": _plain(mcdc.unique_cause),
+    "masking": _plain(mcdc.masking),
+    "pc": _plain(clauses.pc),
+    "cc": _plain(clauses.cc),
+    "coc": _plain(clauses.coc),
+    "gacc": _plain(clauses.gacc),
+    "cacc": _plain(clauses.cacc),
+    "racc": _plain(clauses.racc),
+    "gicc": _plain(clauses.gicc),
+    "ricc": _plain(clauses.ricc),
+    "ic": Criterion(dnf.on_dnf(dnf.ic)),
+    "mutp": Criterion(dnf.on_dnf(dnf.mutp)),
+    "cutpnfp": Criterion(dnf.on_dnf(dnf.cutpnfp)),
+    "mnfp": Criterion(dnf.on_dnf(dnf.mnfp)),
+    "mumcut": Criterion(dnf.on_dnf(dnf.mutp, dnf.cutpnfp, dnf.mnfp)),
+    "faults": Criterion(dnf.on_dnf(dnf.faults)),
+    "bor": Criterion(operators.bor),
+    "bro": Criterion(operators.bro, orders=True),
+}

@@ -1,0 +1,201 @@
+"""The syntactic criteria, on a minimal DNF (Ammann and Offutt, chapter 8; Kaminski and Ammann)."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from casewright.core import limits
+from casewright.core.diagnostics import refusal
+from casewright.core.expressions import Const, Expr, Gate, Not, conjunction
+from casewright.core.formulas import NEVER, Cube, Formula, all_of, any_of, members
+from casewright.core.printing import show
+from casewright.logic.criteria.clauses import others_equal
+from casewright.logic.goals import BOTH, EQUIVALENT, Demand, Goal, Pair, Point
+from casewright.logic.normal_forms import minimal_dnf
+from casewright.logic.space import Space
+
+_LONGEST_NOTE = 40
+"""A DNF of more terms than this is counted, and not written out."""
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    id: str
+    text: str
+    cube: Cube
+    formula: Formula
+    rest: Formula
+    """Where some other term is true."""
+
+    @property
+    def clauses(self) -> tuple[int, ...]:
+        return tuple(members(self.cube.mask))
+
+
+class Dnf:
+    """A minimal DNF of the predicate, or of its negation."""
+
+    def __init__(self, space: Space, outcome: bool = True) -> None:
+        self.space, self.structure = space, space.structure
+        self.formula = self.structure.outcome.equals(outcome)
+        cubes = minimal_dnf(self.formula, len(self.structure.clauses), space.deadline)
+        formulas = [self.product(cube) for cube in cubes]
+        before = list(itertools.accumulate(formulas, Formula.__or__, initial=NEVER))
+        after = list(itertools.accumulate(reversed(formulas), Formula.__or__, initial=NEVER))[::-1]
+        letter = "t" if outcome else "n"
+        self.terms = [
+            Term(
+                f"{letter}{at + 1}", self.text(cube), cube, formulas[at], before[at] | after[at + 1]
+            )
+            for at, cube in enumerate(cubes)
+        ]
+
+    def product(self, cube: Cube) -> Formula:
+        return all_of(self.structure.value(at).equals(value) for at, value in cube.literals())
+
+    def expr(self, cube: Cube) -> Expr:
+        clauses = self.structure.clauses
+        return conjunction(*(clauses[at] if v else Not(clauses[at]) for at, v in cube.literals()))
+
+    def text(self, cube: Cube) -> str:
+        return f"`{show(self.expr(cube))}`"
+
+    def literal(self, clause: int, value: bool) -> tuple[str, str]:
+        """Its id and its text."""
+        id = f"{'' if value else 'not-'}{self.structure.clause_ids[clause]}"
+        return id, self.text(Cube().fixing(clause, value))
+
+    def outside(self, term: Term) -> list[tuple[int, bool]]:
+        """The literals over the clauses that `term` does not have."""
+        absent = (at for at in range(len(self.structure.clauses)) if not term.cube.mask >> at & 1)
+        return list(itertools.product(absent, BOTH))
+
+    def near_false(self, term: Term, clause: int, value: bool) -> Formula:
+        flipped = self.product(term.cube.without(clause)) & self.structure.shows(clause, not value)
+        return flipped & ~self.formula
+
+    def __str__(self) -> str:
+        parts = tuple(self.expr(term.cube) for term in self.terms)
+        return show(Gate("or", parts) if len(parts) > 1 else parts[0] if parts else Const(False))
+
+
+def on_dnf(*parts: Callable[[Dnf], Iterator[Goal]]) -> Callable[[Space], Demand]:
+    def demand(space: Space) -> Demand:
+        dnf = Dnf(space)
+        goals = itertools.chain.from_iterable(part(dnf) for part in parts)
+        first = list(itertools.islice(goals, limits.OBLIGATIONS + 1))
+        if len(first) > limits.OBLIGATIONS:
+            message = f"the criterion has more than {limits.OBLIGATIONS:,} obligations here"
+            raise refusal("too-large", message, hint="split the requirement, or use mcdc")
+        short = len(dnf.terms) <= _LONGEST_NOTE
+        note = f"is `{dnf}`" if short else f"has {len(dnf.terms)} terms"
+        return Demand(first, (f"The minimal DNF {note}.",))
+
+    return demand
+
+
+def ic(dnf: Dnf) -> Iterator[Goal]:
+    for side, name in ((dnf, "the predicate"), (Dnf(dnf.space, False), "its negation")):
+        for term in side.terms:
+            point = Point(all_of(dnf.structure.shows(*each) for each in term.cube.literals()))
+            text = f"the term {term.text} of {name} is true"
+            yield Goal(term.id, text, point, term.clauses, "the term is never true")
+
+
+def _spread(
+    dnf: Dnf, term: Term, id: str, text: str, points: Formula, about: tuple[int, ...]
+) -> Iterator[Goal]:
+    """Goals that give each clause outside `term` both values within `points`."""
+    structure = dnf.structure
+    if not (outside := dnf.outside(term)):
+        yield Goal(id, text, Point(points), about, "there is no such point")
+    for clause, value in outside:
+        name, point = structure.names[clause], Point(points & structure.shows(clause, value))
+        hopeless = f"`{name}` is {BOTH[not value]} at every such point"
+        with_value = f"{id}.{structure.clause_ids[clause]}-{BOTH[value]}"
+        yield Goal(with_value, f"{text} with `{name}` {BOTH[value]}", point, about, hopeless)
+
+
+def mutp(dnf: Dnf) -> Iterator[Goal]:
+    for term in dnf.terms:
+        text = f"a unique true point of {term.text}"
+        yield from _spread(
+            dnf, term, f"{term.id}.utp", text, term.formula & ~term.rest, term.clauses
+        )
+
+
+def mnfp(dnf: Dnf) -> Iterator[Goal]:
+    for term in dnf.terms:
+        for clause, value in term.cube.literals():
+            id, literal = dnf.literal(clause, value)
+            text = f"a near false point of {literal} in {term.text}"
+            points = dnf.near_false(term, clause, value)
+            yield from _spread(dnf, term, f"{term.id}.{id}.nfp", text, points, (clause,))
+
+
+def cutpnfp(dnf: Dnf) -> Iterator[Goal]:
+    structure = dnf.structure
+    clashes = [others_equal(structure, clause) for clause in range(len(structure.clauses))]
+    for term in dnf.terms:
+        unique = term.formula & ~term.rest
+        for clause, value in term.cube.literals():
+            id, literal = dnf.literal(clause, value)
+            ends = unique & structure.shows(clause, value), dnf.near_false(term, clause, value)
+            text = f"a unique true and a near false point of {term.text} differ in {literal} alone"
+            hopeless = "flipping it at a unique true point always makes another term true"
+            pair = Pair(*ends, clashes[clause], pivot=clause)
+            yield Goal(f"{term.id}.{id}.pair", text, pair, (clause,), hopeless)
+
+
+@dataclass(frozen=True, slots=True)
+class DnfFault:
+    kind: str
+    where: str
+    text: str
+    formula: Formula
+    about: tuple[int, ...]
+
+
+def dnf_faults(dnf: Dnf) -> Iterator[DnfFault]:
+    """Every single fault of the nine classes."""
+    yield DnfFault("ENF", "p", "the predicate negated", ~dnf.formula, ())
+    for term in dnf.terms:
+        yield from _term_faults(dnf, term)
+    for one, two in itertools.combinations(dnf.terms, 2):
+        others = any_of(each.formula for each in dnf.terms if each is not one and each is not two)
+        text = f"{one.text} and {two.text} joined by `and`"
+        yield DnfFault("ORF+", f"{one.id}.{two.id}", text, others | one.formula & two.formula, ())
+
+
+def _term_faults(dnf: Dnf, term: Term) -> Iterator[DnfFault]:
+    def fault(kind: str, where: str, text: str, new: Formula, *about: int) -> DnfFault:
+        return DnfFault(kind, f"{term.id}{where}", text, term.rest | new, about)
+
+    value_of = dnf.structure.value
+    outside = [(*dnf.literal(at, v), value_of(at).equals(v)) for at, v in dnf.outside(term)]
+    yield fault("TNF", "", f"{term.text} negated", ~term.formula)
+    yield fault("TOF", "", f"{term.text} omitted", NEVER, *term.clauses)
+    for id, text, extra in outside:
+        yield fault("LIF", f".{id}", f"{text} inserted in {term.text}", term.formula & extra)
+    for at, (clause, value) in enumerate(term.cube.literals()):
+        id, literal = dnf.literal(clause, value)
+        inside, shorter = f"{literal} in {term.text}", dnf.product(term.cube.without(clause))
+        negated = shorter & value_of(clause).equals(not value)
+        yield fault("LOF", f".{id}", f"{inside} omitted", shorter, clause)
+        yield fault("LNF", f".{id}", f"{inside} negated", negated, clause)
+        for other, text, extra in outside:
+            yield fault(
+                "LRF", f".{id}.{other}", f"{inside} replaced by {text}", shorter & extra, clause
+            )
+        if at:
+            earlier = (1 << clause) - 1
+            halves = (
+                Cube.of(term.cube.bits, term.cube.mask & each) for each in (earlier, ~earlier)
+            )
+            yield fault("ORF*", f".{id}", f"`or` before {inside}", any_of(map(dnf.product, halves)))
+
+
+def faults(dnf: Dnf) -> Iterator[Goal]:
+    for fault in dnf_faults(dnf):
+        id, text = f"{fault.kind}.{fault.where}", f"detects {fault.text}"
+        yield Goal(id, text, Point(fault.formula ^ dnf.formula), fault.about, EQUIVALENT)

@@ -1,0 +1,51 @@
+"""MC/DC: per condition, evaluated from left to right with short-circuit."""
+
+from collections.abc import Iterator
+
+from casewright.core.values import listed
+from casewright.logic.goals import BOTH, Demand, Goal, Pair, Point
+from casewright.logic.space import Space
+from casewright.logic.structure import Condition, Structure
+
+
+def unique_cause(structure: Structure) -> Iterator[Goal]:
+    """Two outcomes, from cases that differ in one condition among those that both evaluate."""
+    seen = [
+        [each.evaluated & structure.value(each.clause).equals(value) for value in BOTH]
+        for each in structure.conditions
+    ]
+    clashes = [((true, false), (false, true)) for true, false in seen]
+    for at, condition in enumerate(structure.conditions):
+        others = tuple(clash for other, both in enumerate(clashes) if other != at for clash in both)
+        # Cases with different outcomes part somewhere, and this condition is the only place left.
+        reached, outcome = condition.evaluated, structure.outcome
+        pair = Pair(reached & outcome, reached & ~outcome, others, pivot=at)
+        text = f"{condition.text} decides the outcome"
+        hopeless = "it never changes the outcome while the other conditions evaluated stay the same"
+        yield Goal(condition.id, text, pair, (condition.clause,), hopeless)
+
+
+def masking(structure: Structure) -> Iterator[Goal]:
+    for condition in structure.conditions:
+        yield from _unmasked(condition, structure)
+
+
+def _unmasked(condition: Condition, structure: Structure) -> Iterator[Goal]:
+    for value, word in BOTH.items():
+        point = Point(condition.unmasked & structure.value(condition.clause).equals(value))
+        text = f"{condition.text} is {word} and is not masked"
+        hopeless = f"wherever it is {word}, it is skipped or a later condition decides in its place"
+        yield Goal(f"{condition.id}.{word}", text, point, (condition.clause,), hopeless)
+
+
+def mcdc(space: Space) -> Demand:
+    """A unique-cause pair where one exists, and masking where it is proved that none does."""
+    structure, goals, masked = space.structure, list[Goal](), []
+    for condition, pair in zip(structure.conditions, unique_cause(structure), strict=True):
+        if space.rules_out(pair.need):
+            goals += _unmasked(condition, structure)
+            masked.append(condition.id)
+        else:
+            goals.append(pair)
+    note = f"Masking applies to {listed(masked)}, for which no unique-cause pair exists."
+    return Demand(goals, (note,) if masked else ())

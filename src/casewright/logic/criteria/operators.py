@@ -1,0 +1,144 @@
+"""BOR and BRO, on the syntax tree (K.-C. Tai).
+
+A constraint gives each condition a truth value or, under BRO, an order of its two sides. Tai has no
+rule for `xor` and `iff`; there each side runs through its constraints while the other is held.
+"""
+
+from dataclasses import dataclass
+from functools import reduce
+
+from casewright.core.evaluate import RELATE
+from casewright.core.expressions import (
+    Compare,
+    Const,
+    Expr,
+    Gate,
+    Not,
+    children,
+    conditions_in,
+    walk,
+)
+from casewright.core.formulas import Formula, all_of
+from casewright.logic.goals import BOTH, EQUIVALENT, Demand, Goal, Point
+from casewright.logic.mutants import single_faults
+from casewright.logic.space import Space
+from casewright.logic.structure import ORDERS, Structure
+
+Constraint = tuple[str, ...]
+"""For each condition, from left to right: `t`, `f`, `<`, `=` or `>`."""
+
+
+@dataclass(frozen=True, slots=True)
+class ConstraintSets:
+    true: list[Constraint]
+    false: list[Constraint]
+
+    def negated(self) -> "ConstraintSets":
+        return ConstraintSets(self.false, self.true)
+
+
+def constraint_sets(expr: Expr, structure: Structure, *, relations: bool) -> ConstraintSets:
+    match expr:
+        case Const(value):
+            return ConstraintSets([()], []) if value else ConstraintSets([], [()])
+        case Not(operand):
+            return constraint_sets(operand, structure, relations=relations).negated()
+        case Gate(kind, operands):
+            parts = [constraint_sets(each, structure, relations=relations) for each in operands]
+            match kind:
+                case "and":
+                    return reduce(_and, parts)
+                case "or":
+                    return reduce(_and, [each.negated() for each in parts]).negated()
+                case "implies":
+                    return _and(parts[0], parts[1].negated()).negated()
+                case "iff":
+                    return _iff(*parts)
+                case "xor":
+                    return _iff(*parts).negated()
+        case Compare(relation) if relations and structure.compares_numbers(expr):
+            true: list[Constraint] = [
+                (o,) for o, sign in ORDERS.items() if RELATE[relation](sign, 0)
+            ]
+            return ConstraintSets(true, [(order,) for order in ORDERS if (order,) not in true])
+    return ConstraintSets([("t",)], [("f",)])
+
+
+def _onto(left: list[Constraint], right: list[Constraint]) -> list[Constraint]:
+    """As few pairs as use every element of both. The first pair is the two first elements."""
+    size = max(len(left), len(right)) if left and right else 0
+    return [left[at % len(left)] + right[at % len(right)] for at in range(size)]
+
+
+def _and(left: ConstraintSets, right: ConstraintSets) -> ConstraintSets:
+    # The guarantee needs the two true constraints held here to stand together in the true set.
+    held_left, held_right = (left.true or left.false)[0], (right.true or right.false)[0]
+    false = [each + held_right for each in left.false] + [held_left + each for each in right.false]
+    return ConstraintSets(_onto(left.true, right.true), list(dict.fromkeys(false)))
+
+
+def _iff(left: ConstraintSets, right: ConstraintSets) -> ConstraintSets:
+    same = _onto(left.true, right.true) + _onto(left.false, right.false)
+    return ConstraintSets(same, _onto(left.true, right.false) + _onto(left.false, right.true))
+
+
+def bor(space: Space) -> Demand:
+    return _demand(space, relations=False)
+
+
+def bro(space: Space) -> Demand:
+    return _demand(space, relations=True)
+
+
+def _demand(space: Space, *, relations: bool) -> Demand:
+    structure = space.structure
+    predicate = structure.decision.predicate
+    sets = constraint_sets(predicate, structure, relations=relations)
+    goals = [_goal(each, structure) for each in dict.fromkeys([*sets.true, *sets.false])]
+    faults = "swapped `and` and `or`, missing or extra `not`"
+    faults += ", wrong relational operators" if relations else ""
+    obstacle = _obstacle(space, goals)
+    if obstacle is None:
+        return Demand(goals, (f"Guarantee: detects any mix of these faults: {faults}.",))
+    for number, mutant in enumerate(single_faults(structure, relations=relations), 1):
+        point = Point(structure.formula(mutant.predicate) ^ structure.outcome)
+        about = tuple(structure.index[each] for each in conditions_in(mutant.original))
+        goals.append(Goal(f"m{number}", f"detects {mutant}", point, about, EQUIVALENT))
+    note = f"Guarantee: single faults only ({faults}), because {obstacle}."
+    return Demand(goals, (note,))
+
+
+def _obstacle(space: Space, goals: list[Goal]) -> str | None:
+    """What keeps Tai's guarantee from holding."""
+    if not space.structure.singular:
+        return "a clause occurs more than once"
+    nodes = walk(space.structure.decision.predicate)
+    parts = [
+        part for node in nodes if isinstance(node, Gate | Not) for part in (node, *children(node))
+    ]
+    if any(isinstance(each, Gate) and each.kind not in ("and", "or") for each in parts):
+        return "the predicate has connectives other than `and`, `or` and `not`"
+    if any(isinstance(each, Const) for each in parts):
+        return "the predicate has a constant among its conditions"
+    if not all(isinstance(space.find(goal.need), tuple) for goal in goals):
+        return "some constraints cannot be met"
+    return None
+
+
+def _goal(constraint: Constraint, structure: Structure) -> Goal:
+    demands: list[Formula] = []
+    words = []
+    for condition, mark in zip(structure.conditions, constraint, strict=True):
+        clause = structure.clauses[condition.clause]
+        if isinstance(clause, Compare) and mark in ORDERS:
+            order = structure.index[Compare(mark, clause.left, clause.right)]
+            demands.append(structure.value(order))
+            words.append(f"`{structure.names[order]}`")
+        else:
+            demands.append(structure.shows(condition.clause, mark == "t"))
+            words.append(f"`{structure.names[condition.clause]}` {BOTH[mark == 't']}")
+    point, everything = Point(all_of(demands), alone=True), tuple(range(len(structure.clauses)))
+    hopeless = "it gives one clause two different values"
+    return Goal(
+        f"({','.join(constraint)})", ", ".join(words) or "any case", point, everything, hopeless
+    )

@@ -1,0 +1,65 @@
+"""What a criterion asks for, in a form that can be solved for and checked against cases alike."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+
+from casewright.core.formulas import Formula
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Point:
+    """One case in which `formula` holds."""
+
+    formula: Formula
+    alone: bool = False
+    """Whether no case can meet both this point and another that is `alone`."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Pair:
+    """A case in `first` and a case in `second`, which are disjoint.
+
+    For each clash `(f, g)`, `f` must not hold in the first case while `g` holds in the second.
+    """
+
+    first: Formula
+    second: Formula
+    clashes: tuple[tuple[Formula, Formula], ...]
+    pivot: int | None = None
+    """The one clause or condition in which the two cases differ, if there is just one.
+
+    Pairs with different pivots cannot form a cycle, so n of them need n + 1 cases or more.
+    """
+    family: Hashable = None
+    """Pairs of different families share no case."""
+
+
+Need = Point | Pair
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Goal:
+    """An obligation whose fate is not known yet."""
+
+    id: str
+    text: str
+    need: Need
+    about: tuple[int, ...]
+    """The clauses on whose boundaries its cases should sit."""
+    hopeless: str
+    """The reason to give if the predicate's form alone rules it out."""
+
+
+@dataclass(frozen=True, slots=True)
+class Demand:
+    goals: list[Goal]
+    notes: tuple[str, ...] = ()
+
+
+Duties = Mapping[Goal, tuple[int, ...]]
+"""For each goal that a table meets, the rows that meet it."""
+
+BOTH = {True: "true", False: "false"}
+"""The two truth values, with their words."""
+
+EQUIVALENT = "the fault leaves the predicate's meaning unchanged"

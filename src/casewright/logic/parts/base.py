@@ -1,0 +1,73 @@
+"""What the two ways of solving a part have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from casewright.core.deadline import Deadline
+from casewright.core.decisions import Assumption
+from casewright.core.evaluate import evaluate
+from casewright.core.expressions import Expr, constants_in
+from casewright.core.formulas import Cube, union
+from casewright.core.types import Enumeration, FiniteText, Number, Variable
+from casewright.core.values import Inputs, Numeric, decimal_places
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Atoms, by their numbers, with the variables and assumptions that tie them together."""
+
+    atoms: Mapping[int, Expr]
+    variables: tuple[Variable, ...]
+    assumptions: tuple[Assumption, ...]
+
+    @property
+    def exprs(self) -> list[Expr]:
+        return [*self.atoms.values(), *(each.expr for each in self.assumptions)]
+
+    @cached_property
+    def numbers(self) -> list[Numeric]:
+        """Every number that is written in the expressions or in the types."""
+        ranges = [each.type for each in self.variables if isinstance(each.type, Number)]
+        choices = [
+            each.type.values for each in self.variables if isinstance(each.type, Enumeration)
+        ]
+        written = [
+            *(value for values in choices for value in values),
+            *constants_in(*self.exprs),
+            *(n for r in ranges for n in (r.low, r.high, r.step)),
+        ]
+        return [each for each in written if not isinstance(each, bool | str | None)]
+
+    @cached_property
+    def resolution(self) -> Fraction:
+        """How far a real with no step stands from a boundary: the last decimal place written."""
+        return Fraction(1, 10 ** max([1, *(decimal_places(each) or 0 for each in self.numbers)]))
+
+
+class Part(ABC):
+    """A *pattern* is a vector in which only this part's atoms can be set."""
+
+    def __init__(self, piece: Piece, types: Mapping[str, FiniteText]) -> None:
+        self.piece, self.types = piece, types
+        self.mask = union(1 << at for at in piece.atoms)
+
+    def pattern(self, inputs: Inputs) -> int | None:
+        """What the atoms are for `inputs`, or None if `inputs` breaks an assumption."""
+        if not all(evaluate(each.expr, inputs) for each in self.piece.assumptions):
+            return None
+        return union(1 << at for at, each in self.piece.atoms.items() if evaluate(each, inputs))
+
+    @abstractmethod
+    def admits(self, cube: Cube) -> bool | None:
+        """Whether some inputs give the atoms these values; None if that is not known."""
+
+    @abstractmethod
+    def patterns(self, deadline: Deadline) -> list[int] | None:
+        """All feasible patterns, or None if they are too many or some are in doubt."""
+
+    @abstractmethod
+    def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
+        """Inputs for an admitted cube that make each of `gaps` least in turn, then are plainest."""

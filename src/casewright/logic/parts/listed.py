@@ -1,0 +1,95 @@
+"""A part that is solved by trying a short list of values, among which is every behaviour."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+
+from casewright.core.deadline import Deadline
+from casewright.core.evaluate import Undefined, evaluate
+from casewright.core.expressions import Compare, Const, Expr, Member, Var, children, names_in, walk
+from casewright.core.formulas import Cube
+from casewright.core.types import Boolean, Enumeration, FiniteText, Number
+from casewright.core.values import Inputs, Numeric, Value
+from casewright.logic.parts.base import Part, Piece
+
+_MOST_COMBINATIONS = 600
+
+
+def candidates(piece: Piece, types: Mapping[str, FiniteText]) -> list[Sequence[Value]] | None:
+    """For each variable the values to try, plainest first; None if there would be too many."""
+    entangled = {
+        name
+        for node in walk(*piece.exprs)
+        if isinstance(node, Compare | Member) and not _against_constants(node)
+        for name in names_in(node)
+    }
+    lists: list[Sequence[Value]] = []
+    for name, declared in types.items():
+        match declared:
+            case Boolean():
+                lists.append((False, True))
+            case Enumeration(values):
+                lists.append(values)
+            case Number():
+                numbers = _every(declared) if name in entangled else _landmarks(declared, piece)
+                if numbers is None:
+                    return None
+                lists.append(sorted(numbers, key=lambda n: (n < 0, abs(n))))
+    few = len(lists) == 1 or math.prod(map(len, lists)) <= _MOST_COMBINATIONS
+    return lists if few else None
+
+
+def _against_constants(comparison: Compare | Member) -> bool:
+    others = [each for each in children(comparison) if not isinstance(each, Const)]
+    return len(others) == 1 and isinstance(others[0], Var)
+
+
+def _every(declared: Number) -> set[Numeric] | None:
+    if declared.low is None or declared.high is None or declared.spacing is None:
+        return None
+    count = (declared.high - declared.low) // declared.spacing + 1
+    if count > _MOST_COMBINATIONS:
+        return None
+    return {declared.cast(declared.low + n * declared.spacing) for n in range(count)}
+
+
+def _landmarks(declared: Number, piece: Piece) -> set[Numeric]:
+    """A value at each constant and in each gap between constants, wherever the type has one."""
+    spacings = [declared.spacing] if declared.spacing else [piece.resolution, piece.resolution / 10]
+    marks = {0, *piece.numbers}
+    return {value for mark in marks for each in spacings for value in declared.around(mark, each)}
+
+
+class ListedPart(Part):
+    def __init__(
+        self, piece: Piece, types: Mapping[str, FiniteText], values: Sequence[Sequence[Value]]
+    ) -> None:
+        super().__init__(piece, types)
+        self._trials: list[tuple[int, Inputs]] = []
+        for combination in itertools.product(*values):
+            inputs = dict(zip(types, combination, strict=True))
+            if (pattern := self.pattern(inputs)) is not None:
+                self._trials.append((pattern, inputs))
+        self._patterns = list(dict.fromkeys(pattern for pattern, _ in self._trials))
+
+    def admits(self, cube: Cube) -> bool:
+        return any(map(cube.holds, self._patterns))
+
+    def patterns(self, deadline: Deadline) -> list[int]:
+        return self._patterns
+
+    def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
+        fitting = (inputs for pattern, inputs in self._trials if cube.holds(pattern))
+        return min(fitting, key=lambda inputs: self._cost(inputs, gaps))
+
+    def _cost(self, inputs: Inputs, gaps: Sequence[Expr]) -> tuple[Value | float, ...]:
+        numbers = [value for value in inputs.values() if not isinstance(value, bool | str)]
+        too_fine = sum(n % self.piece.resolution != 0 for n in numbers if n.denominator > 1)
+        return too_fine, *(_size(gap, inputs) for gap in gaps), sum(n < 0 for n in numbers)
+
+
+def _size(gap: Expr, inputs: Inputs) -> Value | float:
+    try:
+        return evaluate(gap, inputs)
+    except Undefined:
+        return math.inf

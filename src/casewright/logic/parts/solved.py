@@ -1,0 +1,172 @@
+"""A part that is solved by SMT. Each answer is replayed by plain evaluation before it counts."""
+
+import math
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+from casewright.core.deadline import Deadline
+from casewright.core.evaluate import evaluate
+from casewright.core.expressions import Apply, Compare, Const, Expr, Not, Var, children
+from casewright.core.formulas import Cube
+from casewright.core.partial import has_value, total
+from casewright.core.types import Boolean, Enumeration, FiniteText, Number
+from casewright.core.values import Inputs, Numeric, decimal_places
+from casewright.logic.parts.base import Part, Piece
+from casewright.solve.smt import NoValues, Problem
+
+_MOST_PATTERNS = 1024
+_QUERY_SHARE = 0.1
+"""The share of a subject's time that one query may take."""
+_EXTRA_PLACES = (0, 1, 2, 3, 6, 9)
+"""The decimal places beyond those written that a real without a step may be given."""
+
+
+class SolvedPart(Part):
+    def __init__(self, piece: Piece, types: Mapping[str, FiniteText], deadline: Deadline) -> None:
+        super().__init__(piece, types)
+        self._deadline = deadline
+        self._problem = Problem(types)
+        self._continuous = any(isinstance(t, Number) and not t.spacing for t in types.values())
+        self._witnesses: dict[int, Inputs] = {}
+        self._answers: dict[Cube, bool | None] = {}
+
+    def admits(self, cube: Cube) -> bool | None:
+        if cube not in self._answers:
+            self._answers[cube] = any(map(cube.holds, self._witnesses)) or self._ask(cube)
+        return self._answers[cube]
+
+    def _ask(self, cube: Cube) -> bool | None:
+        constraints = self._constraints(cube)
+        found = self.solve(constraints)
+        if found is NoValues.IMPOSSIBLE:
+            return False
+        if self._continuous and not _writable(found):
+            # A case must be written down, so 1/3 proves nothing infeasible and covers nothing.
+            found = self._on_coarsest_grid(constraints)[0]
+        if isinstance(found, NoValues) or (pattern := self.pattern(found)) is None:
+            return None
+        self._witnesses[pattern] = found
+        return cube.holds(pattern) or None
+
+    def patterns(self, deadline: Deadline) -> list[int] | None:
+        cubes = [Cube()]
+        for index in self.piece.atoms:
+            longer = [cube.fixing(index, value) for cube in cubes for value in (False, True)]
+            cubes = []
+            for cube in longer:
+                if deadline.passed or (admitted := self.admits(cube)) is None:
+                    return None
+                cubes += [cube] * admitted
+            if len(cubes) > _MOST_PATTERNS:
+                return None
+        return [cube.bits for cube in cubes]
+
+    def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
+        constraints, grid = self._constraints(cube), None
+        best = next(inputs for pattern, inputs in self._witnesses.items() if cube.holds(pattern))
+        if self._continuous:
+            found, grid = self._on_coarsest_grid(constraints)
+            if isinstance(found, NoValues):
+                return best
+            best = found
+        descent = _Descent(self, constraints, best, grid)
+        for gap in gaps:
+            descent.minimise(gap)
+        for name, declared in self.types.items():
+            if isinstance(declared, Number):
+                descent.prefer(Compare(">=", Var(name), Const(0)))
+        for name, declared in self.types.items():
+            match declared:
+                case Boolean():
+                    descent.prefer(Not(Var(name)))
+                case Enumeration(values):
+                    any(descent.prefer(Compare("=", Var(name), Const(each))) for each in values)
+                case Number():
+                    descent.minimise(Apply("abs", (Var(name),)))
+        return descent.best
+
+    def solve(self, constraints: Sequence[Expr], grid: Fraction | None = None) -> Inputs | NoValues:
+        seconds = min(self._deadline.remaining, self._deadline.seconds * _QUERY_SHARE)
+        return self._problem.solve(constraints, seconds=seconds, grid=grid)
+
+    def _constraints(self, cube: Cube) -> list[Expr]:
+        atoms = self.piece.atoms
+        literals = [atoms[at] if value else Not(atoms[at]) for at, value in cube.literals()]
+        return [*(each.expr for each in self.piece.assumptions), *literals]
+
+    def _on_coarsest_grid(self, constraints: Sequence[Expr]) -> tuple[Inputs | NoValues, Fraction]:
+        for places in _EXTRA_PLACES:
+            grid = self.piece.resolution / 10**places
+            if (found := self.solve(constraints, grid)) is not NoValues.IMPOSSIBLE:
+                break
+        return found, grid
+
+
+def _writable(found: Inputs | NoValues) -> bool:
+    return not isinstance(found, NoValues) and all(
+        decimal_places(value) in range(10)
+        for value in found.values()
+        if isinstance(value, Fraction)
+    )
+
+
+class _Descent:
+    """Improves a solution wish by wish, never giving up what an earlier wish gained."""
+
+    def __init__(
+        self, part: SolvedPart, constraints: list[Expr], best: Inputs, grid: Fraction | None
+    ) -> None:
+        self._part, self._constraints, self._grid = part, constraints, grid
+        self.best = best
+
+    def prefer(self, wish: Expr) -> bool:
+        if not evaluate(wish, self.best):
+            wanted = [*self._constraints, wish]
+            found = self._part.solve(wanted, self._grid)
+            if isinstance(found, NoValues) or not all(evaluate(each, found) for each in wanted):
+                return False
+            self.best = found
+        self._constraints.append(wish)
+        return True
+
+    def minimise(self, size: Expr) -> None:
+        """Make a size least, in its own units: try 0, 1 and one less than now, then bisect."""
+        unit = self._grain(size)
+        if not self.prefer(has_value(size)):
+            return
+
+        def units() -> int:
+            return math.ceil(Fraction(evaluate(size, self.best)) / unit)
+
+        def at_most(count: int) -> bool:
+            limit = count * unit
+            return self.prefer(
+                total(Compare("<=", size, Const(int(limit) if limit % 1 == 0 else limit)))
+            )
+
+        floor, guesses = 0, [0, 1, units() - 1]
+        while floor < (now := units()):
+            guess = guesses.pop(0) if guesses else (floor + now) // 2
+            if floor <= guess < now and not at_most(guess):
+                floor = guess + 1
+        at_most(units())
+
+    def _grain(self, expr: Expr) -> Fraction:
+        """A number of which every value of `expr` is a multiple, unless a variable divides it."""
+        match expr:
+            case Const(int() | Fraction() as number):
+                return Fraction(1, number.denominator)
+            case Var(name):
+                declared = self._part.types[name]
+                if isinstance(declared, Number) and declared.spacing:
+                    return _common_grain(declared.spacing, declared.origin)
+                return self._grid or _common_grain(*self._part.piece.numbers)
+            case Apply("*", (left, right)):
+                return self._grain(left) * self._grain(right)
+            case Apply("/", (left, Const(int() | Fraction() as divisor))) if divisor:
+                return self._grain(left) / abs(divisor)
+        return _common_grain(*map(self._grain, children(expr)))
+
+
+def _common_grain(*numbers: Numeric) -> Fraction:
+    return Fraction(1, math.lcm(*(each.denominator for each in numbers)))

@@ -1,0 +1,77 @@
+"""Says why an obligation is infeasible, in the user's own conditions, ranges and assumptions."""
+
+from dataclasses import replace
+
+from casewright.core.deadline import Deadline
+from casewright.core.decisions import Assumption
+from casewright.core.expressions import names_in
+from casewright.core.formulas import Cube
+from casewright.core.types import Boolean, Enumeration, Number, String, Type, Variable
+from casewright.core.values import listed, show_value
+from casewright.logic.coupling import Conflict
+from casewright.logic.parts import Piece, part_of
+from casewright.logic.space import Impossible, Space
+
+
+class Reasons:
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._said: dict[Conflict, str] = {}
+
+    def why(self, proof: Impossible, hopeless: str) -> str:
+        if proof.conflicts is None:
+            return "every feasible combination of the conditions was tried, and none meets it"
+        return "; ".join(map(self._describe, proof.conflicts)) or hopeless
+
+    def _describe(self, conflict: Conflict) -> str:
+        if conflict not in self._said:
+            names = self._space.structure.names
+            first, *others = [(names[at], show_value(v)) for at, v in conflict.cube.literals()]
+            text = f"`{first[0]}` cannot be {first[1]}"
+            if others:
+                text += " while " + listed([f"`{name}` is {value}" for name, value in others])
+            if given := premises(conflict.part.piece, conflict.cube, self._space.deadline):
+                text += f", given {listed(given)}"
+            self._said[conflict] = text
+        return self._said[conflict]
+
+
+def premises(piece: Piece, cube: Cube, deadline: Deadline) -> list[str]:
+    """The assumptions and types without which `cube` would be possible. It must be impossible."""
+    piece = replace(piece, atoms={at: piece.atoms[at] for at, _ in cube.literals()})
+
+    def impossible(trial: Piece) -> bool:
+        return not deadline.passed and part_of(trial, deadline).admits(cube) is False
+
+    needed: list[Assumption | Variable] = []
+    for assumption in piece.assumptions:
+        rest = tuple(each for each in piece.assumptions if each is not assumption)
+        if impossible(trial := replace(piece, assumptions=rest)):
+            piece = trial
+        else:
+            needed.append(assumption)
+    mentioned = names_in(*piece.exprs)
+    for variable in piece.variables:
+        wide = replace(variable, type=_widest(variable.type))
+        rest_of_variables = tuple(wide if each is variable else each for each in piece.variables)
+        trial = replace(piece, variables=rest_of_variables)
+        # That its values differ from each other is itself a guess in an inferred enumeration.
+        guessed = variable.inferred and isinstance(variable.type, Enumeration)
+        if variable.name not in mentioned or (
+            not guessed and (wide == variable or impossible(trial))
+        ):
+            piece = trial
+        else:
+            needed.append(variable)
+    texts = (f"`{e}`" if isinstance(e, Variable) else f"that {e.text}" for e in needed)
+    return list(dict.fromkeys(texts))
+
+
+def _widest(declared: Type) -> Type:
+    match declared:
+        case Number():
+            return Number(integral=False)
+        case Enumeration():
+            return Number(integral=False) if declared.numeric else String()
+        case Boolean() | String():
+            return declared

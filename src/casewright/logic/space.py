@@ -1,0 +1,86 @@
+"""The feasible vectors of a decision, and whether any of them meet a need."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from casewright.core.deadline import Deadline
+from casewright.logic.coupling import Conflict, Coupling, Search
+from casewright.logic.goals import Need
+from casewright.logic.singular import independent_vectors
+from casewright.logic.structure import Structure
+from casewright.logic.table import Table
+
+_MOST_ROWS = 1 << 16
+
+Witness = tuple[int, ...]
+"""The vector, or the two vectors, that meet a need."""
+
+
+@dataclass(frozen=True, slots=True)
+class Impossible:
+    """A proof that no cases meet a need."""
+
+    conflicts: tuple[Conflict, ...] | None = ()
+    """Empty if the predicate's form is enough; None if there was no time to single them out."""
+
+
+class Space:
+    def __init__(self, structure: Structure, deadline: Deadline) -> None:
+        self.structure, self.deadline = structure, deadline
+        self.coupling = Coupling(structure, deadline)
+        self._found: dict[Need, Witness | Impossible | None] = {}
+
+    def tabulate(self, vectors: Sequence[int]) -> Table:
+        return Table(vectors, self.coupling.width)
+
+    @cached_property
+    def seeds(self) -> Table:
+        """Feasible vectors that cost no search, and often are the whole answer."""
+        return self.tabulate([*filter(self.coupling.admits, independent_vectors(self.structure))])
+
+    @cached_property
+    def table(self) -> Table | None:
+        """Every feasible vector, or None if they cannot all be listed."""
+        deadline, lists = self.deadline.share(0.3), []
+        for part in self.coupling.parts:
+            if (patterns := part.patterns(deadline)) is None:
+                return None
+            lists.append(patterns)
+            if math.prod(map(len, lists)) > _MOST_ROWS:
+                return None
+        vectors = [0]
+        for patterns in lists:
+            vectors = [vector | pattern for pattern in patterns for vector in vectors]
+        return self.tabulate(vectors)
+
+    def find(self, need: Need) -> Witness | Impossible | None:
+        """Vectors that meet `need`, or a proof that none do, or None for neither."""
+        if need not in self._found:
+            self._found[need] = self._find(need)
+        return self._found[need]
+
+    def rules_out(self, need: Need) -> bool:
+        return isinstance(self.find(need), Impossible)
+
+    def _find(self, need: Need) -> Witness | Impossible | None:
+        if rows := self.seeds.witness(need):
+            return tuple(self.seeds.vectors[row] for row in rows)
+        if self.table is None:
+            return self._search(need)
+        if rows := self.table.witness(need):
+            return tuple(self.table.vectors[row] for row in rows)
+        if len(self.table.vectors) == 1 << self.coupling.width:
+            return Impossible()
+        return self._search(need) or Impossible(None)  # Proved already; the search finds out why.
+
+    def _search(self, need: Need) -> Witness | Impossible | None:
+        if self.deadline.passed:
+            return None
+        search = Search(self.coupling, self.deadline.share(0.5))
+        rows = search.meeting(need)
+        answer = search.solve()
+        if answer is None:
+            return None
+        return tuple(row.vector() for row in rows) if answer else Impossible((*search.culprits(),))

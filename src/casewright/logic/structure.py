@@ -1,0 +1,181 @@
+"""The Boolean structure of a decision: its clauses and conditions, as formulas over atoms."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeGuard
+
+from casewright.core.decisions import Decision
+from casewright.core.evaluate import RELATE, evaluate
+from casewright.core.expressions import (
+    TRUE,
+    Compare,
+    Const,
+    Expr,
+    Gate,
+    Member,
+    Not,
+    Relation,
+    conditions_in,
+    constants_in,
+    names_in,
+)
+from casewright.core.formulas import ALWAYS, Formula, all_of, any_of, atom, restrict
+from casewright.core.inference import NUMBERS, kind_of_type
+from casewright.core.partial import has_value, total
+from casewright.core.printing import show
+from casewright.core.values import Inputs, is_number
+
+ORDERS: dict[Relation, int] = {"<": -1, "=": 0, ">": 1}
+"""The three ways in which two numbers can stand, with the sign of their difference."""
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """One occurrence of a clause."""
+
+    id: str
+    text: str
+    clause: int
+    evaluated: Formula
+    """Where short-circuit evaluation reaches it."""
+    unmasked: Formula
+    """Where it is evaluated, and no later operand decides an enclosing gate in its place."""
+
+
+class Structure:
+    """Numbers the atoms of a decision. Its clauses come first, in order of appearance.
+
+    An atom is false where it has no value. With `orders`, each comparison of numbers also gets
+    atoms for `<`, `=` and `>`. `probes` are further atoms.
+    """
+
+    def __init__(
+        self, decision: Decision, *, orders: bool = False, probes: Iterable[Expr] = ()
+    ) -> None:
+        self.decision = decision
+        self._types = decision.types
+        self._occurrences = conditions_in(decision.predicate)
+        self.clauses = list(dict.fromkeys(self._occurrences))
+        defined = [each for each in map(has_value, self.clauses) if each != TRUE]
+        ordered = [
+            Compare(order, clause.left, clause.right)
+            for clause in self.clauses
+            if orders and self.compares_numbers(clause)
+            for order in ORDERS
+        ]
+        atoms = list(dict.fromkeys([*self.clauses, *defined, *ordered, *probes]))
+        self.names = [show(each) for each in atoms]
+        self.atoms = [total(each) for each in atoms]
+        self.index = {each: at for at, each in enumerate(atoms)}
+        self._values = [atom(at) for at in range(len(atoms))]
+        self._negations = [~each for each in self._values]
+        self._formulas: dict[int, tuple[Expr, Formula]] = {}
+        self.outcome = self.formula(decision.predicate)
+
+    @property
+    def singular(self) -> bool:
+        """Whether no clause occurs twice."""
+        return len(self._occurrences) == len(self.clauses)
+
+    def is_numeric(self, clause: Expr) -> bool:
+        return isinstance(clause, Compare | Member) and (
+            any(map(is_number, constants_in(clause)))
+            or any(kind_of_type(self._types[name]) in NUMBERS for name in names_in(clause))
+        )
+
+    def compares_numbers(self, clause: Expr) -> TypeGuard[Compare]:
+        return isinstance(clause, Compare) and self.is_numeric(clause)
+
+    def vector(self, inputs: Inputs) -> int:
+        return sum(1 << at for at, each in enumerate(self.atoms) if evaluate(each, inputs))
+
+    def value(self, clause: int) -> Formula:
+        return self._values[clause]
+
+    def values(self, clause: int) -> tuple[Formula, Formula]:
+        """Where the clause is true, and where it is not."""
+        return self._values[clause], self._negations[clause]
+
+    def shows(self, clause: int, value: bool) -> Formula:
+        """Where a clause really has this value, which it does not where it divides by zero."""
+        defined = has_value(self.clauses[clause])
+        if value or defined == TRUE:
+            return self._values[clause].equals(value)
+        return ~self._values[clause] & self._values[self.index[defined]]
+
+    def determines(self, clause: int) -> Formula:
+        """Where flipping the clause alone flips the outcome."""
+        return restrict(self.outcome, clause, True) ^ restrict(self.outcome, clause, False)
+
+    def formula(self, expr: Expr) -> Formula:
+        """The predicate, a part of it, or a mutant of either, over the atoms."""
+        # Keyed by identity, since a mutant shares most of its nodes; the entry keeps `expr` alive.
+        if id(expr) not in self._formulas:
+            self._formulas[id(expr)] = expr, self._translate(expr)
+        return self._formulas[id(expr)][1]
+
+    def _translate(self, expr: Expr) -> Formula:
+        match expr:
+            case Const(value):
+                return ALWAYS.equals(bool(value))
+            case Not(operand):
+                return ~self.formula(operand)
+            case Gate("xor" | "iff" as kind, (left, right)):
+                return (self.formula(left) ^ self.formula(right)).equals(kind == "xor")
+            case Gate(kind):
+                return all_of(self._going_on(expr)).equals(kind == "and")
+            case Compare(relation, left, right) if expr not in self.index:
+                holding = (order for order, sign in ORDERS.items() if RELATE[relation](sign, 0))
+                return any_of(self._values[self.index[Compare(o, left, right)]] for o in holding)
+            case _:
+                return self._values[self.index[expr]]
+
+    def _going_on(self, gate: Gate) -> list[Formula]:
+        """For each operand, where it leaves the gate's value to the operands after it."""
+        if gate.kind in ("xor", "iff"):
+            return [ALWAYS, ALWAYS]
+        return [
+            self.formula(each).equals(on)
+            for each, on in zip(gate.operands, passing(gate), strict=True)
+        ]
+
+    @cached_property
+    def conditions(self) -> Sequence[Condition]:
+        found: list[Condition] = []
+        totals, seen = Counter(self._occurrences), Counter[Expr]()
+
+        def visit(expr: Expr, evaluated: Formula, unmasked: Formula) -> None:
+            match expr:
+                case Const():
+                    pass
+                case Not(operand):
+                    visit(operand, evaluated, unmasked)
+                case Gate(_, operands):
+                    on = self._going_on(expr)
+                    for at, operand in enumerate(operands):
+                        reached, counts = all_of(on[:at]), ~on[at] | all_of(on[at + 1 :])
+                        visit(operand, evaluated & reached, all_of((unmasked, reached, counts)))
+                case _:
+                    seen[expr] += 1
+                    clause = self.index[expr]
+                    which = f" (occurrence {seen[expr]})" if totals[expr] > 1 else ""
+                    name = f"`{self.names[clause]}`{which}"
+                    found.append(Condition(f"c{len(found) + 1}", name, clause, evaluated, unmasked))
+
+        visit(self.decision.predicate, ALWAYS, ALWAYS)
+        return found
+
+    @cached_property
+    def clause_ids(self) -> Sequence[str]:
+        """A clause goes by the id of its first occurrence."""
+        first = {condition.clause: condition.id for condition in reversed(self.conditions)}
+        return [first[clause] for clause in range(len(self.clauses))]
+
+
+def passing(gate: Gate) -> list[bool]:
+    """For each operand, a value at which it lets the other operands decide the gate."""
+    if gate.kind == "implies":
+        return [True, False]
+    return [gate.kind in ("and", "iff")] * len(gate.operands)

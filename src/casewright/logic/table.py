@@ -1,0 +1,77 @@
+"""A list of vectors, on all of which a formula is evaluated at once.
+
+A set of rows is an integer whose bit i stands for row i. The same table serves as a truth table to
+choose cases from, and as a suite to score.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from casewright.core.formulas import Formula, fold, lowest, members
+from casewright.logic.goals import Need, Pair, Point
+
+_MOST_COMPARED = 20_000
+
+
+class Table:
+    def __init__(self, vectors: Sequence[int], width: int) -> None:
+        self.vectors = vectors
+        self.all = (1 << len(vectors)) - 1
+        digits = "".join(f"{vector:0{width}b}" for vector in reversed(vectors))
+        self._columns = [int(digits[width - 1 - at :: width] or "0", 2) for at in range(width)]
+        self._rows: dict[Formula, int] = {}
+
+    def where(self, formula: Formula) -> int:
+        known = self._rows.get(formula)
+        return fold(formula, self._step, self._rows) if known is None else known
+
+    def _step(self, node: Formula, operands: list[int]) -> int:
+        match node.operation:
+            case "atom":
+                return self._columns[node.index]
+            case "not":
+                return self.all ^ operands[0]
+            case "xor":
+                return operands[0] ^ operands[1]
+            case "and":
+                rows = self.all
+                for each in operands:
+                    rows &= each
+                return rows
+
+    def options(self, pair: Pair, among: int = -1) -> Iterator[tuple[int, int]]:
+        """Pairs of row sets such that any row of one makes `pair` with any row of the other."""
+        pending = [(self.where(pair.first) & among, self.where(pair.second) & among, 0)]
+        clashes = [(self.where(f), self.where(g)) for f, g in pair.clashes]
+        while pending:
+            firsts, seconds, at = pending.pop()
+            while firsts and seconds and at < len(clashes):
+                (f, g), at = clashes[at], at + 1
+                if (clashing := firsts & f) and (barred := seconds & g):
+                    if clashing == firsts:
+                        seconds ^= barred
+                    else:
+                        pending.append((clashing, seconds ^ barred, at))
+                        firsts ^= clashing
+            if firsts and seconds:
+                yield firsts, seconds
+
+    def witness(self, need: Need, among: int = -1) -> tuple[int, ...] | None:
+        """The row or the two rows that meet `need`, if there are any."""
+        if isinstance(need, Point):
+            rows = self.where(need.formula) & among
+            return (lowest(rows),) if rows else None
+        option = next(self.options(need, among), None)
+        return tuple(map(lowest, option)) if option else None
+
+    def clearest(self, need: Need, among: int = -1) -> tuple[int, ...] | None:
+        """As `witness`, but of several pairs the one whose vectors are most alike."""
+        if isinstance(need, Point):
+            return self.witness(need, among)
+        options = self.options(need, among)
+        pairs = (pair for a, b in options for pair in itertools.product(members(a), members(b)))
+        return min(
+            itertools.islice(pairs, _MOST_COMPARED),
+            key=lambda rows: (self.vectors[rows[0]] ^ self.vectors[rows[1]]).bit_count(),
+            default=None,
+        )

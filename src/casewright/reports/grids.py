@@ -1,0 +1,52 @@
+"""The tables that CSV files and workbooks share."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from casewright.core.suites import Suite
+from casewright.core.values import Value
+
+Cell = Value | None
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    headings: Sequence[str]
+    rows: Iterable[Sequence[Cell]]
+
+
+def carried_columns(suites: Sequence[Suite]) -> list[str]:
+    """The source's other columns, and `group` if any requirement has one."""
+    group = ["group"] if any(suite.decision.group for suite in suites) else []
+    return [*dict.fromkeys([*group, *(name for s in suites for name in s.decision.attributes)])]
+
+
+def carried(suite: Suite, columns: Sequence[str]) -> list[Cell]:
+    known = {"group": suite.decision.group, **suite.decision.attributes}
+    return [known.get(name) for name in columns]
+
+
+def cases(suites: Sequence[Suite]) -> Grid:
+    """A row for each case and a column for each variable. A variable that is not read is blank."""
+    names = [*dict.fromkeys(each.name for suite in suites for each in suite.decision.variables)]
+    results = ["outcome", "action"] if any(s.decision.action for s in suites) else ["outcome"]
+    others = carried_columns(suites)
+    # The fixed headings have two words, so that no plain variable's name can be one of them.
+    headings = ["requirement id", "case id", *(f"expected {each}" for each in results)]
+    headings += [*names, "obligations covered"]
+    taken = {heading.casefold() for heading in headings}
+    headings += [f"{name} (source)" if name.casefold() in taken else name for name in others]
+
+    def rows() -> Iterator[list[Cell]]:
+        for suite in suites:
+            for case in suite.cases:
+                values = [*map(case.expected.get, results), *map(case.inputs.get, names)]
+                yield [
+                    suite.subject,
+                    case.id,
+                    *values,
+                    " ".join(case.covers),
+                    *carried(suite, others),
+                ]
+
+    return Grid(headings, rows())

@@ -1,0 +1,147 @@
+"""The result as a workbook to hand over: summary, cases, trace and infeasible obligations."""
+
+import datetime
+import io
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from casewright.core.diagnostics import refusal
+from casewright.core.suites import Result, Status, Suite
+from casewright.core.values import show_value
+from casewright.core.version import VERSION
+from casewright.reports import grids
+from casewright.reports.grids import Cell, Grid
+from casewright.reports.words import size_claim, width
+
+_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
+_WIDEST_COLUMN = 60
+_LINE_HEIGHT = 15
+
+
+def render(result: Result) -> bytes:
+    import xlsxwriter
+
+    suites, file = result.suites, io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        # A fixed date, so that the same result is the same file.
+        created = datetime.datetime(2000, 1, 1)
+        book.set_properties({"comments": f"casewright {VERSION}", "created": created})
+        _add(book, "Summary", _summary(suites))
+        _add(book, "Cases", grids.cases(suites), frozen=2)
+        _add(book, "Trace", _trace(suites), frozen=2)
+        _add(book, "Infeasible", _infeasible(suites), frozen=2)
+        _add(book, "Variables", _variables(suites))
+        if result.diagnostics:
+            _add(book, "Problems", _problems(result))
+    return file.getvalue()
+
+
+def _summary(suites: Sequence[Suite]) -> Grid:
+    others = grids.carried_columns(suites)
+    headings = ["requirement id", "predicate", "action", "criterion", "cases", "suite size"]
+    headings += [*Status, "assumptions", "notes", *others]
+
+    def row(suite: Suite) -> list[Cell]:
+        decision = suite.decision
+        cells: list[Cell] = [suite.subject, decision.text, decision.action, suite.criterion]
+        cells += [len(suite.cases), size_claim(suite)]
+        cells += [len(suite.having(each)) for each in Status]
+        cells += [_bare("; ".join(decision.assumed)), _bare(" ".join(suite.notes))]
+        return cells + grids.carried(suite, others)
+
+    rows = map(row, suites)
+    return Grid(headings, rows)
+
+
+def _trace(suites: Sequence[Suite]) -> Grid:
+    rows = [
+        [suite.subject, each.id, _bare(each.text), str(each.status), " / ".join(each.cases)]
+        for suite in suites
+        for each in suite.obligations
+    ]
+    return Grid(["requirement id", "obligation", "what it asks", "status", "met by"], rows)
+
+
+def _infeasible(suites: Sequence[Suite]) -> Grid:
+    rows = [
+        [suite.subject, each.id, _bare(each.text), _bare(each.reason or "")]
+        for suite in suites
+        for each in suite.having(Status.INFEASIBLE)
+    ]
+    return Grid(["requirement id", "obligation", "what it asks", "why no case can meet it"], rows)
+
+
+def _variables(suites: Sequence[Suite]) -> Grid:
+    variables = dict.fromkeys(each for suite in suites for each in suite.decision.variables)
+    rows = [[v.name, str(v.type), "inferred" if v.inferred else "declared"] for v in variables]
+    return Grid(["input", "values it can take", "origin"], rows)
+
+
+def _problems(result: Result) -> Grid:
+    rows = [[str(d.place), d.severity, d.code, d.message, d.hint] for d in result.diagnostics]
+    return Grid(["place", "severity", "code", "message", "hint"], rows)
+
+
+def _bare(text: str) -> str:
+    """Our own sentences, with quotation marks where other formats set code apart."""
+    parts = text.split("`")
+    return "".join(f"‘{part}’" if at % 2 else part for at, part in enumerate(parts))
+
+
+def _add(book: Any, name: str, grid: Grid, *, frozen: int = 1) -> None:
+    """A sheet with a frozen header, a filter, and a rule wherever the first column changes."""
+    rows = [
+        {at: cell for at, cell in enumerate(row) if cell not in (None, "")} for row in grid.rows
+    ]
+    if len(rows) >= _MOST_ROWS or len(grid.headings) > _MOST_COLUMNS:
+        message = f"the sheet '{name}' would have more rows or columns than a workbook can hold"
+        raise refusal("too-large", message, hint="write JSON, or choose requirements with --only")
+    sheet = book.add_worksheet(name)
+    header = book.add_format({"bold": True, "font_color": "white", "bg_color": "#24476B"})
+    look = {"valign": "top", "align": "left", "text_wrap": True}
+    inside = book.add_format(look)
+    opening = book.add_format({**look, "top": 1, "top_color": "#B8C4D0"})
+    widths = [width(heading) + 4 for heading in grid.headings]  # With room for the filter's button.
+    for row in rows:
+        for at, cell in row.items():
+            widths[at] = max(widths[at], min(_WIDEST_COLUMN, width(show_value(cell)) + 2))
+    for at, heading in enumerate(grid.headings):
+        sheet.set_column(at, at, widths[at])
+        _write(sheet, 0, at, str(heading), header)
+    for number, row in enumerate(rows, 1):
+        style = inside if number > 1 and row.get(0) == rows[number - 2].get(0) else opening
+        lines = max(_line_count(show_value(cell), widths[at]) for at, cell in row.items())
+        sheet.set_row(number, min(lines, 20) * _LINE_HEIGHT, style)
+        for at, cell in row.items():
+            _write(sheet, number, at, cell, style)
+    if not rows:
+        sheet.write_string(1, 0, "none")
+    sheet.freeze_panes(1, frozen)
+    sheet.autofilter(0, 0, len(rows), len(widths) - 1)
+    sheet.repeat_rows(0)
+    sheet.repeat_columns(0, frozen - 1)
+    sheet.set_landscape()
+    sheet.fit_to_pages(math.ceil(sum(widths) / 220), 0)
+    sheet.set_footer(f"&Lcasewright {VERSION}&C&A&R&P / &N")
+
+
+def _line_count(text: str, columns: int) -> int:
+    return sum(math.ceil((width(line) + 1) / columns) for line in text.split("\n"))
+
+
+def _write(sheet: Any, row: int, column: int, cell: Cell, style: Any) -> None:
+    """Text is always written as text. So is a number that a spreadsheet would round."""
+    if isinstance(cell, bool):
+        sheet.write_boolean(row, column, cell, style)
+    elif isinstance(cell, int | Fraction) and Fraction(f"{float(cell):.15g}") == cell:
+        sheet.write_number(row, column, float(cell), style)
+    elif cell is not None:
+        text = show_value(cell).encode(errors="backslashreplace").decode()
+        if len(text) > _LONGEST_TEXT:
+            text = text[: _LONGEST_TEXT - 1] + "…"
+        if text.startswith("<r>"):  # XlsxWriter would pass this through as rich-text markup.
+            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], style)
+        else:
+            sheet.write_string(row, column, text, style)

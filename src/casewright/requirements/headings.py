@@ -1,0 +1,53 @@
+"""Which heading stands for which role in a table."""
+
+from collections.abc import Mapping, Set
+
+from casewright.core.diagnostics import Place, refusal, suggestion
+from casewright.tables import Table, heading_key
+
+ROLES = {
+    "id": ("id", "requirement id"),
+    "predicate": ("predicate",),
+    "action": ("action",),
+    "assume": ("assume", "assumption", "assumptions"),
+    "group": ("group",),
+    "name": ("name", "variable"),
+    "type": ("type",),
+    "min": ("min", "minimum"),
+    "max": ("max", "maximum"),
+    "step": ("step",),
+    "values": ("values",),
+}
+"""The headings that each role has without being mapped."""
+
+
+class Headings:
+    def __init__(self, mapped: Mapping[str, str]) -> None:
+        self._mapped = {heading_key(role): heading for role, heading in mapped.items()}
+        for role in self._mapped.keys() - ROLES:
+            message = f"'{role}' is not a role that a column can have"
+            raise refusal("header", message, Place("--column"), suggestion(role, ROLES))
+
+    def _for(self, role: str) -> list[str]:
+        taken = set(map(heading_key, self._mapped.values()))
+        usual = [heading for heading in ROLES[role] if heading not in taken]
+        return [self._mapped[role], *usual] if role in self._mapped else usual
+
+    def _has(self, role: str, keys: Set[str]) -> bool:
+        return any(heading_key(heading) in keys for heading in self._for(role))
+
+    def of_requirements(self, keys: Set[str]) -> bool:
+        return self._has("id", keys) and self._has("predicate", keys)
+
+    def of_variables(self, keys: Set[str]) -> bool:
+        return self._has("name", keys) and any(
+            self._has(r, keys) for r in ("type", "min", "values")
+        )
+
+    def column(self, table: Table, role: str) -> int | None:
+        column = table.column(*self._for(role))
+        if column is None and role in self._mapped:
+            heading = self._mapped[role]
+            hint = suggestion(heading, filter(None, table.header.cells))
+            raise refusal("header", f"no column is headed '{heading}'", table.header.place, hint)
+        return column

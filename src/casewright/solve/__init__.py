@@ -1,0 +1,1 @@
+"""The solvers, behind small interfaces. Each package loads on first use."""

@@ -1,0 +1,135 @@
+"""Minimum cover: the fewest points that hit each of some sets, and meet each of some choices.
+
+A choice is the shape of an independence pair; see `swapping.Choice`. Local search finds the
+answers, and linear and integer programming prove the bounds.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from casewright.core.deadline import Deadline
+from casewright.core.formulas import members, union
+from casewright.solve.program import Program
+from casewright.solve.reduction import independent_groups, minimal_sets, reduced, undominated
+from casewright.solve.swapping import Choice, Swapper
+
+_PATIENCE_PER_GOAL = 30
+
+
+class Cover(NamedTuple):
+    points: int
+    bound: int
+    """No answer has fewer points."""
+
+    @property
+    def proved(self) -> bool:
+        return self.points.bit_count() <= self.bound
+
+
+def smallest_cover(
+    sets: Sequence[int], choices: Sequence[Choice], deadline: Deadline, *, at_least: int = 0
+) -> Cover:
+    """Exact if the time allows; otherwise the best answer found, with its bound."""
+    sets = [*sets, *(side for choice in choices if len(choice) == 1 for side in choice[0])]
+    choices = [choice for choice in choices if len(choice) > 1]
+    # Any answer hits both sides of each choice, so the sides taken apart give a bound.
+    sides = [union(option[side] for option in choice) for choice in choices for side in (0, 1)]
+    apart = _hit([*sets, *sides], deadline.share(0.2) if choices else deadline)
+    apart = Cover(apart.points, max(apart.bound, at_least))
+    if not choices:
+        return apart
+    # The sides stay on as goals: they give local search credit for half a pair.
+    sets = minimal_sets([*sets, *sides], deadline)
+    ends = (side for choice in choices for option in choice for side in option)
+    useful = undominated([*sets, *ends], deadline) | apart.points
+    narrowed = [
+        [(a & useful, b & useful) for a, b in choice if a & useful and b & useful]
+        for choice in choices
+    ]
+    return _search([each & useful for each in sets], narrowed, apart, deadline)
+
+
+def _hit(sets: Sequence[int], deadline: Deadline) -> Cover:
+    points = bound = 0
+    groups = independent_groups(reduced(sets, deadline))
+    for done, group in enumerate(groups, 1):
+        cover = Cover(_first_fit(group), _disjoint_count(group))
+        if not cover.proved:
+            share = deadline.share(1 if done == len(groups) else 0.5)
+            relaxed = _Model(group, ()).program.relaxed_bound(share.share(0.3))
+            cover = _search(group, (), Cover(cover.points, max(cover.bound, relaxed)), share)
+        points, bound = points | cover.points, bound + cover.bound
+    return Cover(points, bound)
+
+
+def _first_fit(sets: Sequence[int]) -> int:
+    """Take a point from the smallest set not yet hit, and from as many others as can share it."""
+    chosen = 0
+    while sets:
+        shared = sets[0]
+        for each in sets:
+            shared = shared & each or shared
+        chosen |= shared & -shared
+        sets = [each for each in sets if not each & chosen]
+    return chosen
+
+
+def _disjoint_count(sets: Sequence[int]) -> int:
+    count = taken = 0
+    for each in sets:
+        if not each & taken:
+            count, taken = count + 1, taken | each
+    return count
+
+
+def _search(
+    sets: Sequence[int], choices: Sequence[Choice], start: Cover, deadline: Deadline
+) -> Cover:
+    """Swap for a short while, then try for a proof, then swap until the time is up."""
+    swapper = Swapper(sets, choices, start.points)
+    patience = _PATIENCE_PER_GOAL * (len(sets) + len(choices))
+    best = Cover(swapper.improve(start.bound, deadline.share(0.25), patience), start.bound)
+    if best.proved or deadline.passed:
+        return best
+    best = _Model(sets, choices).improve(best, deadline.share(0.75))
+    if best.proved:
+        return best
+    points = swapper.improve(best.bound, deadline, math.inf)
+    return Cover(min(best.points, points, key=int.bit_count), best.bound)
+
+
+class _Model:
+    """The zero-one program: a variable for each point, and one for each option."""
+
+    def __init__(self, sets: Sequence[int], choices: Sequence[Choice]) -> None:
+        self.program = Program()
+        self._picks: defaultdict[int, int] = defaultdict(lambda: self.program.variable(cost=1))
+        for each in sets:
+            self.program.at_least(1, self._picked(each))
+        self._options = [self._add(choice) for choice in choices]
+
+    def _picked(self, points: int) -> list[int]:
+        return [self._picks[point] for point in members(points)]
+
+    def _add(self, choice: Choice) -> dict[tuple[int, int], int]:
+        options = {option: self.program.variable() for option in choice}
+        self.program.at_least(1, options.values())
+        # One option is enough, so those with a side in common can share its points.
+        sharing: defaultdict[int, list[int]] = defaultdict(list)
+        for option, taken in options.items():
+            for side in option:
+                sharing[side].append(taken)
+        for side, takers in sharing.items():
+            self.program.at_least(0, self._picked(side), takers)
+        return options
+
+    def improve(self, best: Cover, deadline: Deadline) -> Cover:
+        start = set(self._picked(best.points)) | {
+            next(taken for (a, b), taken in options.items() if a & best.points and b & best.points)
+            for options in self._options
+        }
+        chosen, bound = self.program.minimise(deadline, start=start, goal=best.bound)
+        points = union(1 << point for point, x in self._picks.items() if x in (chosen or start))
+        return Cover(min(best.points, points, key=int.bit_count), max(bound, best.bound))

@@ -1,0 +1,110 @@
+"""Zero-one linear programs, solved by HiGHS."""
+
+import math
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from casewright.core.deadline import Deadline
+
+if TYPE_CHECKING:
+    import highspy
+
+_FOR_PROVING: dict[str, bool | int | float] = {
+    "mip_heuristic_effort": 0.0,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_heuristic_run_feasibility_jump": False,
+    "mip_pscost_minreliable": 0,
+    "mip_allow_cut_separation_at_nodes": False,
+    "mip_pool_soft_limit": 50,
+    "mip_lp_age_limit": 3,
+}
+"""Given a good start, many cheap nodes reach a proof about twice as fast as the defaults do."""
+
+
+class Solution(NamedTuple):
+    chosen: set[int] | None
+    """The variables that are 1 in the best solution found, if any was."""
+    bound: int
+    """No solution costs less."""
+
+
+class Program:
+    """Minimises a sum of whole costs over variables that are 0 or 1."""
+
+    def __init__(self) -> None:
+        self._costs: list[float] = []
+        self._floors: list[float] = []
+        self._starts = [0]
+        self._columns: list[int] = []
+        self._weights: list[float] = []
+
+    def variable(self, cost: int = 0) -> int:
+        self._costs.append(cost)
+        return len(self._costs) - 1
+
+    def at_least(self, floor: int, plus: Iterable[int], minus: Iterable[int] = ()) -> None:
+        """Require that the sum of `plus`, less the sum of `minus`, reaches `floor`."""
+        for weight, variables in ((1.0, list(plus)), (-1.0, list(minus))):
+            self._columns += variables
+            self._weights += [weight] * len(variables)
+        self._floors.append(floor)
+        self._starts.append(len(self._columns))
+
+    def relaxed_bound(self, deadline: Deadline) -> int:
+        """A lower bound on the cost, from letting the variables lie between 0 and 1."""
+        import highspy
+
+        highs = self._load(deadline, whole=False)
+        highs.run()
+        solved = highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
+        return _rounded_up(highs.getInfo().objective_function_value) if solved else 0
+
+    def minimise(
+        self, deadline: Deadline, *, start: Collection[int] = (), goal: int = 0
+    ) -> Solution:
+        """Search from the solution `start`, and stop early at a cost of `goal`."""
+        import highspy
+
+        if deadline.passed:
+            return Solution(None, 0)
+        highs = self._load(deadline, whole=True)
+        highs.setOptionValue("mip_rel_gap", 0.0)
+        highs.setOptionValue("objective_target", goal + 0.5)
+        if start:
+            for option, value in _FOR_PROVING.items():
+                highs.setOptionValue(option, value)
+            first = highspy.HighsSolution()
+            first.col_value = [float(each in start) for each in range(len(self._costs))]
+            highs.setSolution(first)
+        highs.run()
+        info, chosen = highs.getInfo(), None
+        if info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible:
+            chosen = {i for i, value in enumerate(highs.getSolution().col_value) if value > 0.5}
+        return Solution(chosen, _rounded_up(info.mip_dual_bound))
+
+    def _load(self, deadline: Deadline, *, whole: bool) -> "highspy.Highs":
+        import highspy
+
+        count = len(self._costs)
+        model = highspy.HighsLp()
+        model.num_col_, model.num_row_ = count, len(self._floors)
+        model.col_cost_, model.col_lower_, model.col_upper_ = self._costs, [0] * count, [1] * count
+        model.row_lower_, model.row_upper_ = self._floors, [math.inf] * len(self._floors)
+        if whole:
+            model.integrality_ = [highspy.HighsVarType.kInteger] * count
+        matrix = model.a_matrix_
+        matrix.format_ = highspy.MatrixFormat.kRowwise
+        matrix.start_, matrix.index_, matrix.value_ = self._starts, self._columns, self._weights
+        highs = highspy.Highs()  # type: ignore[no-untyped-call]
+        highs.setOptionValue("output_flag", False)
+        highs.setOptionValue("threads", 1)
+        highs.setOptionValue("time_limit", deadline.remaining)
+        highs.passModel(model)
+        return highs
+
+
+def _rounded_up(bound: float) -> int:
+    """A whole bound from one in floating point, with room for the solver's tolerances."""
+    return max(0, math.ceil(bound - 1e-3)) if math.isfinite(bound) else 0

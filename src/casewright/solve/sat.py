@@ -1,0 +1,82 @@
+"""Satisfiability of formulas over several vectors at once."""
+
+from collections.abc import Iterable, Sequence
+
+from casewright.core.deadline import Deadline
+from casewright.core.formulas import Cube, Formula, fold
+
+_CONFLICTS_BETWEEN_CLOCK_READINGS = 2000
+
+
+class Solver:
+    """A set of clauses. A literal is a variable's number, negative for its negation."""
+
+    def __init__(self) -> None:
+        from pysat.solvers import Glucose4
+
+        self._solver = Glucose4()
+        self._count = 0
+        self._model: list[int] = []
+
+    def variable(self) -> int:
+        self._count += 1
+        return self._count
+
+    def require(self, *literals: int) -> None:
+        """Add the clause that at least one of `literals` holds."""
+        self._solver.add_clause(literals)
+
+    def solve(self, assumed: Sequence[int], deadline: Deadline) -> bool | None:
+        """Whether the clauses and `assumed` can hold together; None if the time ran out."""
+        while not deadline.passed:
+            self._solver.conf_budget(_CONFLICTS_BETWEEN_CLOCK_READINGS)
+            answer: bool | None = self._solver.solve_limited(assumed)
+            if answer:
+                self._model = self._solver.get_model()
+            if answer is not None:
+                return answer
+        return None
+
+    def holds(self, literal: int) -> bool:
+        """The value of `literal` in the last solution."""
+        variable = abs(literal)
+        return (variable <= len(self._model) and self._model[variable - 1] > 0) == (literal > 0)
+
+    def core(self) -> set[int]:
+        """Assumed literals that were enough for the last refutation."""
+        return set(self._solver.get_core() or ())
+
+
+class Row:
+    """One unknown vector. Formulas about it become literals by Tseitin's encoding."""
+
+    def __init__(self, solver: Solver, width: int) -> None:
+        self._solver = solver
+        self.atoms = [solver.variable() for _ in range(width)]
+        self._literals: dict[Formula, int] = {}
+
+    def literal(self, formula: Formula) -> int:
+        return fold(formula, self._define, self._literals)
+
+    def literals(self, cube: Cube) -> Iterable[int]:
+        return (self.atoms[i] if value else -self.atoms[i] for i, value in cube.literals())
+
+    def vector(self) -> int:
+        """Its value in the last solution."""
+        return sum(self._solver.holds(each) << index for index, each in enumerate(self.atoms))
+
+    def _define(self, node: Formula, operands: list[int]) -> int:
+        if node.operation == "atom":
+            return self.atoms[node.index]
+        if node.operation == "not":
+            return -operands[0]
+        gate, require = self._solver.variable(), self._solver.require
+        if node.operation == "and":
+            require(gate, *(-each for each in operands))
+            for each in operands:
+                require(-gate, each)
+        else:
+            a, b = operands
+            for clause in ((-gate, a, b), (-gate, -a, -b), (gate, -a, b), (gate, a, -b)):
+                require(*clause)
+        return gate

@@ -1,0 +1,31 @@
+"""The process in which Z3 runs: one query a line in, one answer a line out.
+
+It is started by its path and imports nothing of casewright.
+"""
+
+import json
+import signal
+import sys
+
+
+def serve() -> None:
+    import z3
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when this process ends.
+    z3.set_param("ctrl_c", False)
+    context = z3.Context()
+
+    def run(script: str) -> str:
+        return str(z3.Z3_eval_smtlib2_string(context.ref(), script)).strip()
+
+    print(json.dumps(["ready", ""]), flush=True)
+    for line in sys.stdin:
+        script, terms, milliseconds = json.loads(line)
+        verdict = run(f"(set-option :timeout {milliseconds})(push){script}(check-sat)")
+        values = run(f"(get-value ({terms}))") if verdict == "sat" and terms else "()"
+        run("(set-option :timeout 4294967295)(pop)")
+        print(json.dumps([verdict, values]), flush=True)
+
+
+if __name__ == "__main__":
+    serve()

@@ -1,0 +1,58 @@
+"""Tables in CSV, TSV and xlsx files, as people save them."""
+
+import itertools
+from collections.abc import Callable, Iterator, Set
+from pathlib import Path
+
+from casewright.core.diagnostics import Log, Place, refusal
+from casewright.core.files import decode, read_bytes
+from casewright.tables import delimited, workbook
+from casewright.tables.rows import Row, Table, heading_key
+
+__all__ = ["Row", "Table", "heading_key", "read_tables"]
+
+_TITLE_ROWS = 50
+_OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".docx", ".pdf"}
+
+IsHeader = Callable[[Set[str]], bool]
+"""Whether a row with these heading keys is the header of a table."""
+
+
+def read_tables(
+    path: Path, is_header: IsHeader, wanted: str, *, encoding: str | None, log: Log
+) -> list[Table]:
+    """The table in a text file, or in each sheet of a workbook. `wanted` describes the header."""
+    place, suffix = Place(str(path)), path.suffix.lower()
+    if suffix in _OTHER_FORMATS:
+        raise refusal("file", f"{suffix} files are not read", place, "save it as .xlsx or .csv")
+    data = read_bytes(path)
+    if suffix in (".xlsx", ".xlsm") or data.startswith(b"PK\x03\x04"):
+        sheets = workbook.sheets(data, place, log)
+        found = {name: _table(iter(rows), is_header) for name, rows in sheets.items() if rows}
+        if any(found.values()):
+            for name in (name for name, table in found.items() if not table):
+                message = "this sheet has no header that is known, and was not read"
+                log.warn("skipped", message, Place(str(path), sheet=name), wanted)
+            return [table for table in found.values() if table]
+        tops = [row for rows in sheets.values() for row in rows[:_TITLE_ROWS]]
+    else:
+        text, tops = decode(data, place, encoding, log), []
+        for separator in delimited.SEPARATORS:
+            top = list(itertools.islice(delimited.rows(text, separator, place, Log()), _TITLE_ROWS))
+            if _table(iter(top), is_header):
+                return [
+                    *filter(None, [_table(delimited.rows(text, separator, place, log), is_header)])
+                ]
+            tops += top[:5]
+    if not tops:
+        raise refusal("header", "the file is empty", place, wanted)
+    widest = max(tops, key=lambda row: sum(map(bool, row.cells)))
+    seen = ", ".join(f"'{cell[:40]}'" for cell in widest.cells[:12] if cell)
+    raise refusal("header", f"no header was recognised; this row has {seen}", widest.place, wanted)
+
+
+def _table(rows: Iterator[Row], is_header: IsHeader) -> Table | None:
+    for header in itertools.islice(rows, _TITLE_ROWS):
+        if is_header(set(map(heading_key, header.cells))):
+            return Table(header, [row for row in rows if row.cells != header.cells])
+    return None

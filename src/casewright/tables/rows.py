@@ -1,0 +1,71 @@
+"""Rows of text that know where they came from."""
+
+import re
+from dataclasses import dataclass, replace
+
+from casewright.core.diagnostics import Place, Source, refusal
+from casewright.core.syntax.tokens import normal_name
+
+
+def heading_key(heading: str) -> str:
+    """A heading without what does not matter in it: letter case, width, spacing, a final colon."""
+    return re.sub(r"[\s_]+", " ", normal_name(heading).casefold()).strip(" :*")
+
+
+def column_letters(column: int) -> str:
+    """0 is A, and 26 is AA."""
+    before, last = divmod(column, 26)
+    return (column_letters(before - 1) if before else "") + chr(ord("A") + last)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A row that is not blank. Its cells are stripped, and the last of them is not empty."""
+
+    cells: list[str]
+    number: int
+    """As a spreadsheet counts it."""
+    place: Place
+    raw: str = ""
+    """Its first line, in a text file."""
+
+    def text(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+    def source(self, column: int) -> Source:
+        text = self.text(column)
+        after = sum(len(cell) + 1 for cell in self.cells[:column])
+        start = max(self.raw.find(text.partition("\n")[0], after), 0) + 1
+        cell = f"{column_letters(column)}{self.number}"
+        return Source(text, replace(self.place, cell=cell, column=start))
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    header: Row
+    rows: list[Row]
+
+    @property
+    def keys(self) -> list[str]:
+        return [heading_key(cell) for cell in self.header.cells]
+
+    def column(self, *headings: str) -> int | None:
+        """The column with the first of these headings that the table has."""
+        keys = self.keys
+        for heading in headings:
+            found = [at for at, key in enumerate(keys) if key == heading_key(heading)]
+            if len(found) > 1:
+                place = self.header.source(found[1]).place
+                raise refusal("header", f"two columns are headed '{heading}'", place, "rename one")
+            if found:
+                return found[0]
+        return None
+
+    def require_width(self, row: Row) -> None:
+        """A cell beyond the headings of a text file means that a separator split another cell."""
+        if row.raw and len(row.cells) > len(self.header.cells):
+            message = (
+                f"the row has {len(row.cells)} cells, but the header has {len(self.header.cells)}"
+            )
+            hint = 'put "double quotes" around a cell that holds the separator'
+            raise refusal("row", message, row.source(len(self.header.cells)).place, hint)

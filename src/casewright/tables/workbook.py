@@ -1,0 +1,84 @@
+"""Rows from the sheets of an xlsx workbook."""
+
+import io
+import warnings
+import zipfile
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from casewright.core import limits
+from casewright.core.diagnostics import InputError, Log, Place, refusal
+from casewright.tables.rows import Row
+
+
+def sheets(data: bytes, place: Place, log: Log) -> dict[str, list[Row]]:
+    """The rows of each sheet that are not blank. A formula stands for its saved result."""
+    book = _open(data, place, results=False)
+    has_formulas = any(
+        c.data_type == "f" for each in book.worksheets for c in _cells(each).values()
+    )
+    results = _open(data, place, results=True) if has_formulas else book
+    return {
+        sheet.title: _rows(sheet, results[sheet.title], replace(place, sheet=sheet.title), log)
+        for sheet in book.worksheets
+    }
+
+
+def _open(data: bytes, place: Place, *, results: bool) -> Any:
+    import openpyxl
+
+    try:
+        unpacked = sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        if unpacked > limits.UNPACKED_BYTES:
+            message = f"the workbook unpacks to more than {limits.UNPACKED_BYTES // 10**6} MB"
+            raise refusal("too-large", message, place, "split it into several files")
+        with warnings.catch_warnings(action="ignore"):  # About styles and extensions.
+            return openpyxl.load_workbook(io.BytesIO(data), data_only=results, keep_links=False)
+    except InputError:
+        raise
+    except Exception as error:  # A damaged workbook can fail in any of openpyxl's parsers.
+        hint = "save it again as .xlsx, without a password"
+        raise refusal("file", f"this is not a readable workbook ({error})", place, hint) from None
+
+
+def _cells(sheet: Any) -> dict[tuple[int, int], Any]:
+    """The cells that exist. `iter_rows` would make every cell up to the last one with a style."""
+    return dict(sheet._cells)
+
+
+def _rows(sheet: Any, results: Any, place: Place, log: Log) -> list[Row]:
+    texts: defaultdict[int, dict[int, str]] = defaultdict(dict)
+    unsaved = set()
+    for (row, column), cell in _cells(sheet).items():
+        result = results.cell(row, column)
+        if cell.data_type == "f" and result.value is None and result.data_type == "n":
+            hint = "open and save the workbook in a spreadsheet program, or make the cell text"
+            at = replace(place, line=row, cell=cell.coordinate)
+            log.error("row", "the formula has no saved result", at, hint)
+            unsaved.add(row)
+        elif text := _text(result.value):
+            texts[row][column] = text
+    for merged in sheet.merged_cells.ranges:  # A cell merged downwards speaks for each of its rows.
+        if text := texts.get(merged.min_row, {}).get(merged.min_col, ""):
+            for row in texts.keys() & range(merged.min_row, merged.max_row + 1):
+                texts[row][merged.min_col] = text
+    return [
+        Row([cells.get(at, "") for at in range(1, max(cells) + 1)], row, replace(place, line=row))
+        for row, cells in sorted(texts.items())
+        if row not in unsaved
+    ]
+
+
+def _text(value: object) -> str:
+    from openpyxl.utils.escape import unescape
+
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "true" if value else "false"
+        case float():
+            return f"{value:.15g}"  # What the spreadsheet shows, without binary noise.
+        case _:
+            return unescape(str(value)).strip()

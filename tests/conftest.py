@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--refresh-gold", action="store_true", help="rewrite the files in tests/gold")
+
+
+@pytest.fixture
+def gold(request):
+    """Compares text with a file in tests/gold."""
+
+    def compare(name, text):
+        path = request.config.rootpath / "tests" / "gold" / name
+        if request.config.getoption("--refresh-gold"):
+            path.write_text(text, encoding="utf-8")
+        assert text == path.read_text(encoding="utf-8")
+
+    return compare
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty working directory."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

@@ -1,0 +1,74 @@
+"""Every criterion, by every route through the search, against its plain definition."""
+
+import random
+
+import pytest
+
+from casewright.logic import space
+from casewright.logic.criteria import CRITERIA
+from casewright.logic.parts import listed
+
+from support import brute_force, suite_for, trees
+
+DEFINED_BY_TABLE = [name for name in CRITERIA if name not in ("bor", "bro")]
+
+
+def compare(criterion, tree, assumption="True"):
+    reference = brute_force.Reference(tree, assumption)
+    try:
+        obligations = reference.obligations(criterion)
+    except brute_force.AmbiguousDnf:
+        return False
+    # The assumption names a variable of the predicate, or else it would not apply.
+    text = trees.text(tree)
+    suite = suite_for(text, criterion, variables=trees.DECLARED, assume=assumption)
+    row_of = {case.id: reference.row(case.inputs) for case in suite.cases}
+    for case in suite.cases:
+        assert case.expected["outcome"] == reference.p(row_of[case.id]), text
+        assert eval(assumption, dict(case.inputs)), text
+    assert all(brute_force.met(each, set(row_of.values())) for each in obligations if each), text
+    statuses = ["covered" if each else "infeasible" for each in obligations]
+    assert sorted(each.status for each in suite.obligations) == sorted(statuses), text
+    if criterion not in ("ic", "mutp", "cutpnfp", "mnfp", "mumcut", "faults"):  # Same order.
+        for ours, ways in zip(suite.obligations, obligations, strict=True):
+            assert {row_of[id] for id in ours.cases} in ways or not (ways or ours.cases), text
+    assert len(suite.cases) == suite.lower_bound == brute_force.fewest(obligations), text
+    return True
+
+
+def compare_many(criterion, atoms, count, seed):
+    chance = random.Random(f"{criterion} {seed}")
+    compared = [compare(criterion, trees.small_tree(chance, atoms)) for _ in range(count)]
+    assert sum(compared) > count / 2
+
+
+@pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
+def test_boolean_predicates(criterion):
+    compare_many(criterion, trees.FLAGS, 40, "flags")
+
+
+@pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
+def test_coupled_predicates(criterion):
+    compare_many(criterion, trees.COUPLED, 40, "coupled")
+
+
+@pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
+def test_without_a_truth_table(criterion, monkeypatch):
+    monkeypatch.setattr(space, "_MOST_ROWS", 0)
+    compare_many(criterion, trees.COUPLED, 30, "sat")
+
+
+@pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
+def test_coupling_solved_by_smt(criterion, monkeypatch):
+    monkeypatch.setattr(listed, "_MOST_COMBINATIONS", 0)
+    compare_many(criterion, trees.COUPLED, 15, "smt")
+
+
+@pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
+def test_under_an_assumption(criterion):
+    chance = random.Random(criterion)
+    compared = 0
+    for assumption in ("x != 2 or a", "x > y + 1", "not (b and x > 0)") * 4:
+        tree = ("or", "x > 1", trees.small_tree(chance, trees.COUPLED, most_clauses=3))
+        compared += compare(criterion, tree, assumption)
+    assert compared

@@ -1,0 +1,74 @@
+"""The SMT encoding means what the evaluator means."""
+
+import itertools
+
+from hypothesis import given, settings
+
+from casewright.core.evaluate import Undefined, evaluate
+from casewright.core.expressions import Compare, Const, Not, Var
+from casewright.core.partial import has_value, total
+from casewright.solve import z3_process
+from casewright.solve.smt import NoValues, Problem
+
+from support.expressions import TYPES, VALUES, inputs, numbers, predicates
+
+EVERY = [dict(zip(VALUES, each, strict=True)) for each in itertools.product(*VALUES.values())]
+
+
+def possible(values, *constraints):
+    fixed = [Compare("=", Var(name), Const(value)) for name, value in values.items()]
+    found = Problem(TYPES).solve([*fixed, *constraints], seconds=60)
+    assert found is not NoValues.UNKNOWN
+    return found is not NoValues.IMPOSSIBLE
+
+
+@settings(max_examples=400)
+@given(numbers, inputs)
+def test_a_number_has_one_value_in_both(expr, values):
+    if evaluate(has_value(expr), values):
+        same = Compare("=", expr, Const(evaluate(expr, values)))
+        assert possible(values, same)
+        assert not possible(values, Not(same))
+
+
+@settings(max_examples=300)
+@given(predicates, inputs)
+def test_a_predicate_has_one_value_in_both(expr, values):
+    truth = evaluate(total(expr), values)
+    assert possible(values, total(expr)) == truth
+    assert possible(values, Not(total(expr))) != truth
+
+
+@given(predicates)
+def test_the_solver_agrees_with_enumeration(expr):
+    solutions = [values for values in EVERY if evaluate(total(expr), values)]
+    found = Problem(TYPES).solve([total(expr)], seconds=2)
+    if found is NoValues.IMPOSSIBLE:
+        assert not solutions
+    elif found is not NoValues.UNKNOWN:
+        assert found in solutions
+
+
+@settings(max_examples=300)
+@given(predicates, inputs)
+def test_has_value_predicts_the_evaluator(expr, values):
+    try:
+        evaluate(expr, values)
+    except Undefined:
+        assert not evaluate(has_value(expr), values)
+    else:
+        assert evaluate(has_value(expr), values)
+
+
+def test_a_worker_that_dies_costs_one_answer():
+    assert z3_process.check("(assert (nonsense))", "", 10)[0] == "unknown"
+    assert z3_process.check("(assert false)", "", 10)[0] == "unsat"
+
+
+def test_a_worker_that_overruns_is_replaced(monkeypatch):
+    hard = "(declare-const x Int)(declare-const y Int)(declare-const z Int)"
+    hard += "(assert (= (+ (* x x x) (* y y y) (* z z z)) 33))"
+    with monkeypatch.context() as patch:
+        patch.setattr(z3_process, "_GRACE_SECONDS", -599.9)
+        assert z3_process.check(hard, "x", 600)[0] == "unknown"
+    assert z3_process.check("(assert true)", "", 10)[0] == "sat"

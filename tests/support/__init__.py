@@ -1,0 +1,56 @@
+"""Short ways to drive casewright from tests."""
+
+import csv
+from pathlib import Path
+
+import openpyxl
+from click.testing import CliRunner
+
+import casewright
+from casewright.cli import main
+
+ROOT = Path(__file__).parents[2]
+BRAKES = [ROOT / "examples" / "brakes.csv", ROOT / "examples" / "brake-variables.csv"]
+
+
+def suite_for(predicate, criterion="mcdc", **options):
+    result = casewright.generate(predicates=predicate, criterion=criterion, **options)
+    assert [each for each in result.diagnostics if each.severity == "error"] == []
+    [suite] = result.suites
+    return suite
+
+
+def error_for(predicate, **options):
+    result = casewright.generate(predicates=predicate, **options)
+    assert result.exit_code == 2
+    assert not result.suites
+    return result.diagnostics[0]
+
+
+def values_of(suite, *names):
+    return sorted(tuple(case.inputs[name] for name in names) for case in suite.cases)
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+def write(name, text, encoding="utf-8"):
+    Path(name).write_bytes(text.encode(encoding))
+    return name
+
+
+def write_workbook(name, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(name)
+    return name
+
+
+def read_csv(name):
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
