@@ -27,7 +27,7 @@ def decode(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
     """The text of a file. A guess at anything but Unicode is logged, because it can be wrong."""
     import charset_normalizer
 
-    # Formulas look like noise to the detector, so noise neither rules a reading out nor beats UTF-8.
+    # Formulas look like noise to the detector, so noise must not count against UTF-8.
     choices = [encoding] if encoding else _LIKELY_ENCODINGS
     readings = charset_normalizer.from_bytes(
         data, cp_isolation=choices, threshold=10, preemptive_behaviour=False

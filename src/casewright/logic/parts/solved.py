@@ -164,7 +164,7 @@ class _Descent:
             case Apply("*", (left, right)):
                 return self._grain(left) * self._grain(right)
             case Apply("/", (left, Const(int() | Fraction() as divisor))) if divisor:
-                return self._grain(left) / abs(divisor)
+                return self._grain(left) / abs(Fraction(divisor))
         return _common_grain(*map(self._grain, children(expr)))
 
 

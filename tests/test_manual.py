@@ -1,0 +1,61 @@
+"""The manual's examples run, and its lists match the code."""
+
+import doctest
+import re
+import shlex
+
+import pytest
+from click.testing import CliRunner
+
+from casewright.cli import main
+from casewright.logic.criteria import CRITERIA
+
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CONSOLE = re.compile(r"(```console\n\$ casewright (.*)\n)(?s:.*?)```")
+
+
+def page_text(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_print_what_the_page_shows(page, request, monkeypatch):
+    def fresh(block):
+        arguments = shlex.split(block[2])
+        done = CliRunner().invoke(main, arguments, prog_name="casewright", terminal_width=100)
+        return f"{block[1]}{done.output}```"
+
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setenv("COLUMNS", "100")
+    current = CONSOLE.sub(fresh, page.read_text(encoding="utf-8"))
+    if request.config.getoption("--refresh-gold"):
+        page.write_text(current, encoding="utf-8")
+    assert page.read_text(encoding="utf-8") == current
+
+
+def test_python_examples():
+    example = doctest.DocTestParser().get_doctest(
+        page_text("api.md").replace("```", ""), {}, "api", None, 0
+    )
+    outcome = doctest.DocTestRunner().run(example)
+    assert outcome.attempted
+    assert not outcome.failed
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\(([\w./-]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
+
+
+def test_every_criterion_is_defined():
+    assert all(f"`{name}`" in page_text("criteria.md") for name in CRITERIA)
+
+
+def test_every_diagnostic_code_has_an_entry():
+    call = re.compile(r'(?:refusal|error|warn)\(\s*(?:[\w.()\[\] +,]+,\s*)?"([a-z-]+)",')
+    sources = (path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+    used = {code for source in sources for code in call.findall(source)}
+    assert used == set(re.findall(r"^\| `([a-z-]+)` \|", page_text("diagnostics.md"), re.MULTILINE))
