@@ -101,8 +101,11 @@ def _add(book: Any, name: str, grid: Grid, *, frozen: int = 1) -> None:
     sheet = book.add_worksheet(name)
     header = book.add_format({"bold": True, "font_color": "white", "bg_color": "#24476B"})
     look = {"valign": "top", "align": "left", "text_wrap": True}
-    inside = book.add_format(look)
-    opening = book.add_format({**look, "top": 1, "top_color": "#B8C4D0"})
+    rule = {"top": 1, "top_color": "#B8C4D0"}
+    truth = {"num_format": '"TRUE";"TRUE";"FALSE"'}  # Or LibreOffice shows some as 1 and 0.
+    inside, opening = (
+        [book.add_format({**look, **edge, **kind}) for kind in ({}, truth)] for edge in ({}, rule)
+    )
     widths = [width(heading) + 4 for heading in grid.headings]  # With room for the filter's button.
     for row in rows:
         for at, cell in row.items():
@@ -113,9 +116,9 @@ def _add(book: Any, name: str, grid: Grid, *, frozen: int = 1) -> None:
     for number, row in enumerate(rows, 1):
         style = inside if number > 1 and row.get(0) == rows[number - 2].get(0) else opening
         lines = max(_line_count(show_value(cell), widths[at]) for at, cell in row.items())
-        sheet.set_row(number, min(lines, 20) * _LINE_HEIGHT, style)
+        sheet.set_row(number, min(lines, 20) * _LINE_HEIGHT, style[False])
         for at, cell in row.items():
-            _write(sheet, number, at, cell, style)
+            _write(sheet, number, at, cell, style[isinstance(cell, bool)])
     if not rows:
         sheet.write_string(1, 0, "none")
     sheet.freeze_panes(1, frozen)
@@ -123,7 +126,7 @@ def _add(book: Any, name: str, grid: Grid, *, frozen: int = 1) -> None:
     sheet.repeat_rows(0)
     sheet.repeat_columns(0, frozen - 1)
     sheet.set_landscape()
-    sheet.fit_to_pages(math.ceil(sum(widths) / 220), 0)
+    sheet.fit_to_pages(math.ceil(sum(widths) / 280), 0)
     sheet.set_footer(f"&Lcasewright {VERSION}&C&A&R&P / &N")
 
 
