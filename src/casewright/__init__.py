@@ -8,25 +8,32 @@ from typing import TYPE_CHECKING
 from casewright.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from casewright.api import generate
+    from casewright.api import assess, check, explain, generate, write
     from casewright.core.diagnostics import Diagnostic, InputError
-    from casewright.core.suites import Case, Obligation, Result, Status, Suite
-    from casewright.reports import write
+    from casewright.core.explanations import Explanation
+    from casewright.core.results import Finding, Result
+    from casewright.core.suites import Case, Mutant, Obligation, Status, Suite
 
 __all__ = [
     "Case",
     "Diagnostic",
+    "Explanation",
+    "Finding",
     "InputError",
+    "Mutant",
     "Obligation",
     "Result",
     "Status",
     "Suite",
     "__version__",
+    "assess",
+    "check",
+    "explain",
     "generate",
     "write",
 ]
 
-_HOMES = ("core.diagnostics", "core.suites", "reports", "api")
+_HOMES = ("core.diagnostics", "core.suites", "core.results", "core.explanations", "api")
 
 
 def __getattr__(name: str) -> object:

@@ -28,7 +28,7 @@ def test_json(gold):
 
 def test_the_workbook_is_fit_to_hand_over():
     book = openpyxl.load_workbook(saved("out.xlsx", *BRAKES))
-    assert book.sheetnames == ["Summary", "Cases", "Trace", "Infeasible", "Variables"]
+    assert book.sheetnames == ["Summary", "Cases", "Trace", "Infeasible", "Variables", "Run"]
     assert all(sheet.freeze_panes and sheet.freeze_panes.endswith("2") for sheet in book)
     assert book["Summary"].column_dimensions["B"].width > 40
     headings, *cases = book["Cases"].values

@@ -62,7 +62,7 @@ reading = _together(
         "--only",
         multiple=True,
         metavar="ID",
-        help="Only this requirement; * and ? are wildcards. Repeatable.",
+        help="Only this requirement or group; * and ? are wildcards. Repeatable.",
     ),
     click.option(
         "--syntax",
@@ -100,19 +100,31 @@ searching = _together(
     ),
 )
 
-writing = _together(
+auditing = _together(
+    click.option("--faults", is_flag=True, help="Show which case detects which mutant."),
     click.option(
-        "-o",
-        "--output",
-        "outputs",
-        multiple=True,
-        type=click.Path(path_type=Path, dir_okay=False),
-        help="Also write a .xlsx, .csv, .json or .txt file. Repeatable.",
-    ),
-    click.option(
-        "--format",
-        type=click.Choice(["text", "json"], case_sensitive=False),
-        default="text",
-        help="Of standard output.",
+        "--justifications",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="A TOML file of reasons for leaving obligations uncovered.",
     ),
 )
+
+
+def writing(formats: str) -> Decorator:
+    return _together(
+        click.option(
+            "-o",
+            "--output",
+            "outputs",
+            multiple=True,
+            type=click.Path(path_type=Path, dir_okay=False),
+            help=f"Also write a {formats} file. Repeatable.",
+        ),
+        click.option(
+            "--format",
+            type=click.Choice(["text", "json"], case_sensitive=False),
+            default="text",
+            help="Of standard output.",
+        ),
+    )

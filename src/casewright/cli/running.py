@@ -3,17 +3,17 @@
 import io
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 import click
 
-from casewright import reports
+from casewright import api, reports
 from casewright.cli.progress import progress_display
-from casewright.core.diagnostics import Log, Place, UsageError
-from casewright.core.suites import Result
+from casewright.core.diagnostics import Log, Place, UsageError, refusal
+from casewright.core.results import Command, Extras, Result
 from casewright.reports import json_file, terminal
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -26,55 +26,63 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 def run(
-    function: Callable[..., Result],
+    command: Command,
     *,
     sources: Sequence[Path],
     outputs: Sequence[Path],
     format: str,
+    against: str | None = None,
     **arguments: Any,
 ) -> NoReturn:
-    log = Log()
-    _check_outputs(outputs, sources, log)
-    result = Result()
-    if not list(log):
+    log, result = Log(), Result(command=command)
+    inputs = [
+        *sources,
+        *arguments.get("keep", ()),
+        *map(arguments.get, ("tests", "justifications")),
+    ]
+    for path in outputs:
+        with log.catching():
+            reports.format_for(path, command, against)
+            _protect(path, filter(None, inputs))
+    if not log.failed:
         try:
             with progress_display() as progress:
-                result = function(*sources, progress=progress, **arguments)
+                result = getattr(api, command)(*sources, progress=progress, **arguments)
         except UsageError as error:
             log.error("usage", str(error))
+    if against and not any(path.suffix.lower() == ".py" for path in outputs):
+        log.warn("unused", "--against has no effect without -o FILE.py")
+    # A run that could do nothing must not replace a good file with an empty one.
+    worked = bool(result.decisions if command == "check" else result.suites or result.explanations)
     written = []
-    # A run that read nothing must not replace a good file with an empty one.
-    for path in outputs if result.suites else ():
+    for path in outputs if worked else ():
         with log.catching():
-            reports.write(result, path)
+            api.write(result, path, against=against)
             written.append(path)
     result = replace(result, diagnostics=(*result.diagnostics, *log))
-    _show(result, format)
+    if format == "json":
+        click.echo(json_file.render(result, Extras()), nl=False)
+    elif worked:
+        _show(result)
+    for diagnostic in result.diagnostics:
+        click.echo(terminal.show_diagnostic(diagnostic, terminal.Screen(paint=_paint)), err=True)
     for path in written:
         click.echo(f"wrote {path}", err=True)
     sys.exit(result.exit_code)
 
 
-def _check_outputs(outputs: Sequence[Path], sources: Sequence[Path], log: Log) -> None:
-    for path in outputs:
-        with log.catching():
-            reports.require_format(path)
-        if path.exists() and any(each.exists() and each.samefile(path) for each in sources):
-            message = "this file is an input, and would be overwritten"
-            log.error("file", message, Place(str(path)), "write to another name")
+def _protect(output: Path, inputs: Iterable[Path]) -> None:
+    if output.exists() and any(each.exists() and each.samefile(output) for each in inputs):
+        message = "this file is an input, and would be overwritten"
+        raise refusal("file", message, Place(str(output)), "write to another name")
 
 
 def _paint(text: str, style: str) -> str:
     return click.style(text, **_STYLES[style])
 
 
-def _show(result: Result, format: str) -> None:
-    if format == "json":
-        click.echo(json_file.render(result), nl=False)
-    elif result.suites:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
-        columns = shutil.get_terminal_size((120, 24)).columns
-        click.echo("\n".join(terminal.lines(result, columns=columns, paint=_paint)).rstrip())
-    for diagnostic in result.diagnostics:
-        click.echo(terminal.show_diagnostic(diagnostic, _paint), err=True)
+def _show(result: Result) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    screen = terminal.Screen(shutil.get_terminal_size((120, 24)).columns, _paint)
+    click.echo("\n".join(terminal.lines(result, screen)).rstrip())

@@ -1,9 +1,9 @@
 """A decision: the form in which every source hands its logic to the criteria."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from casewright.core.diagnostics import NOWHERE, Place
+from casewright.core.diagnostics import NOWHERE, Diagnostic, Place
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Expr
 from casewright.core.types import Type, Variable
@@ -16,6 +16,8 @@ class Assumption:
 
     text: str
     expr: Expr
+    shared: bool = False
+    """Whether it is a fact about the whole system, and not the scope of one requirement."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +37,11 @@ class Decision:
     attributes: Mapping[str, str] = field(default_factory=dict)
     """What else the source says of the subject, carried into reports untouched."""
     place: Place = NOWHERE
+
+    def refusing(self, diagnostic: Diagnostic) -> Diagnostic:
+        """`diagnostic` as one about this decision."""
+        place = diagnostic.place if diagnostic.place.file else self.place
+        return replace(diagnostic, place=place, message=f"{self.subject}: {diagnostic.message}")
 
     @property
     def types(self) -> dict[str, Type]:

@@ -68,10 +68,15 @@ def refusal(code: str, message: str, place: Place = NOWHERE, hint: str = "") -> 
 
 
 class Log:
-    """Collects diagnostics, so that one run reveals every bad row."""
+    """Collects diagnostics, so that one run reveals every bad row, and notes each file read."""
 
     def __init__(self) -> None:
         self._entries: dict[Diagnostic, None] = {}
+        self.checksums: dict[str, str] = {}
+
+    @property
+    def failed(self) -> bool:
+        return any(each.severity == "error" for each in self._entries)
 
     def __iter__(self) -> Iterator[Diagnostic]:
         return iter(self._entries)

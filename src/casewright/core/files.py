@@ -1,5 +1,6 @@
 """Reads the user's files, and writes ours so that a failure leaves the old one whole."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -10,7 +11,7 @@ _LIKELY_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_
 _LIKELY_ENCODINGS += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251"]
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, log: Log) -> bytes:
     place = Place(str(path))
     try:
         with path.open("rb") as file:
@@ -20,6 +21,7 @@ def read_bytes(path: Path) -> bytes:
     if len(data) > limits.FILE_BYTES:
         message = f"the file is larger than {limits.FILE_BYTES // 10**6} MB"
         raise refusal("too-large", message, place, "split it into several files")
+    log.checksums[str(path)] = hashlib.sha256(data).hexdigest()
     return data
 
 

@@ -1,17 +1,21 @@
-"""What a run produces: cases, the fate of each obligation, and the diagnostics beside them."""
+"""Cases, the fate of each obligation, and the mutants that the cases detect."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from fractions import Fraction
+from typing import Literal
 
 from casewright.core.decisions import Decision
-from casewright.core.diagnostics import Diagnostic
 from casewright.core.values import Value
 
 
 class Status(StrEnum):
     COVERED = "covered"
     INFEASIBLE = "infeasible"
+    JUSTIFIED = "justified"
+    MISSING = "missing"
     UNDECIDED = "undecided"
 
 
@@ -25,7 +29,9 @@ class Obligation:
     cases: tuple[str, ...] = ()
     """The case that meets it, or the two of an independence pair."""
     reason: str | None = None
-    """Why it is not covered."""
+    """Why it is infeasible, justified or undecided."""
+    suggested: tuple[str, ...] = ()
+    """If it is missing: cases that would meet it, one or both from the suite's `additions`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,6 +43,56 @@ class Case:
     covers: tuple[str, ...]
     vector: str
     """`T` or `F` for each condition, in lower case where short-circuit skips it."""
+    constraint: str | None = None
+    """Under `bor` and `bro`, such as `(<,=)`."""
+    given: bool = False
+    """Whether it is a row of the user's table."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mutant:
+    """The predicate with a fault, or with several."""
+
+    id: str
+    kind: str
+    text: str
+    status: Literal["detected", "undetected", "equivalent", "undecided"]
+    detected_by: tuple[str, ...] = ()
+    witness: Mapping[str, Value] | None = None
+    """If it is undetected: inputs that would detect it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """So many met, out of so many that count."""
+
+    met: int
+    total: int
+
+    @property
+    def percent(self) -> Fraction:
+        return Fraction(100 * self.met, self.total) if self.total else Fraction(100)
+
+    @property
+    def rounded(self) -> float:
+        """The percentage to one decimal place, rounded down so that only all of it is 100."""
+        return self.percent * 10 // 1 / 10
+
+    def __str__(self) -> str:
+        return f"{self.rounded:g}% ({self.met:,} of {self.total:,})"
+
+
+def coverage(obligations: Iterable[Obligation]) -> Score:
+    """Infeasible and justified obligations do not count. Undecided ones count as unmet."""
+    counts = Counter(each.status for each in obligations)
+    covered = counts[Status.COVERED]
+    return Score(covered, covered + counts[Status.MISSING] + counts[Status.UNDECIDED])
+
+
+def detection(mutants: Iterable[Mutant]) -> Score:
+    """Mutants that are proved equivalent do not count."""
+    counts = Counter(each.status for each in mutants)
+    return Score(counts["detected"], counts.total() - counts["equivalent"])
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,8 +105,12 @@ class Suite:
     cases: tuple[Case, ...]
     obligations: tuple[Obligation, ...]
     lower_bound: int
-    """No suite with fewer cases meets the obligations that this one covers."""
+    """No smaller suite has the kept rows and meets the obligations that this one covers."""
     notes: tuple[str, ...] = ()
+    additions: tuple[Case, ...] = ()
+    """The fewest further cases found that meet the missing obligations."""
+    mutants: tuple[Mutant, ...] | None = None
+    """None unless faults were injected."""
 
     @property
     def subject(self) -> str:
@@ -59,22 +119,19 @@ class Suite:
     @property
     def minimal(self) -> bool:
         """Whether the suite is complete, and proved to be as small as any."""
-        return len(self.cases) == self.lower_bound and not self.having(Status.UNDECIDED)
+        return len(self.cases) == self.lower_bound and self.score.percent == 100
+
+    @property
+    def score(self) -> Score:
+        return coverage(self.obligations)
 
     def having(self, status: Status) -> list[Obligation]:
         return [each for each in self.obligations if each.status == status]
 
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Result:
-    """Everything that one call found. Bad input is in `diagnostics`; the rest was processed."""
-
-    suites: tuple[Suite, ...] = ()
-    diagnostics: tuple[Diagnostic, ...] = ()
-
-    @property
-    def exit_code(self) -> int:
-        """2 for bad input, else 3 if something is undecided, else 0."""
-        if any(each.severity == "error" for each in self.diagnostics):
-            return 2
-        return 3 if any(suite.having(Status.UNDECIDED) for suite in self.suites) else 0
+    def lost_without(self) -> dict[str, list[Mutant]]:
+        """For each case, by id, the mutants that no other case detects."""
+        lost: dict[str, list[Mutant]] = {case.id: [] for case in self.cases}
+        for mutant in self.mutants or ():
+            if len(mutant.detected_by) == 1:
+                lost[mutant.detected_by[0]].append(mutant)
+        return lost

@@ -6,7 +6,7 @@ from functools import cache
 from casewright.core.expressions import Apply, Expr, children
 from casewright.core.formulas import Cube, members, union
 from casewright.core.values import Inputs, Value
-from casewright.logic.goals import Duties, Goal
+from casewright.logic.goals import Duties, Goal, Point
 from casewright.logic.parts import Part
 from casewright.logic.space import Space
 from casewright.logic.table import Table
@@ -38,8 +38,10 @@ def spread(duties: Duties, table: Table, space: Space) -> Duties:
     return moved
 
 
-def choose_inputs(vectors: Sequence[int], duties: Duties, space: Space) -> list[Inputs]:
-    """Inputs for each vector, such that each goal is still met by the rows that `duties` names."""
+def choose_inputs(
+    vectors: Sequence[int], duties: Duties, space: Space, *, fixed: int = 0
+) -> list[Inputs]:
+    """Inputs for the vectors after the `fixed` ones, such that the rows still do their duties."""
     structure, vectors = space.structure, list(vectors)
     gaps = {at: _gap(c) for at, c in enumerate(structure.clauses) if structure.is_numeric(c)}
     goals_of: list[list[Goal]] = [[] for _ in vectors]
@@ -52,9 +54,10 @@ def choose_inputs(vectors: Sequence[int], duties: Duties, space: Space) -> list[
         return part.choose(cube, [gaps[clause] for clause in about])
 
     def still_serves(row: int, vector: int) -> bool:
-        trial = space.tabulate([*vectors[:row], vector, *vectors[row + 1 :]])
+        rows = sorted({each for goal in goals_of[row] for each in duties[goal]})
+        trial = space.tabulate([vector if each == row else vectors[each] for each in rows])
         return all(
-            trial.witness(goal.need, among=union(1 << each for each in duties[goal]))
+            trial.witness(goal.need, among=union(1 << rows.index(each) for each in duties[goal]))
             for goal in goals_of[row]
         )
 
@@ -73,13 +76,20 @@ def choose_inputs(vectors: Sequence[int], duties: Duties, space: Space) -> list[
         return exact
 
     chosen: list[Inputs] = []
-    for row, goals in enumerate(goals_of):
+    for row, goals in enumerate(goals_of[fixed:], fixed):
         subjects = list(dict.fromkeys(c for goal in goals for c in goal.about if c in gaps))
         inputs: dict[str, Value] = {}
         for part in space.coupling.parts:
             inputs |= inputs_for(row, part, subjects)
         chosen.append({each.name: inputs[each.name] for each in structure.decision.variables})
     return chosen
+
+
+def inputs_of(vector: int, space: Space, point: Point, about: tuple[int, ...]) -> Inputs:
+    """Inputs that meet `point`, as `vector` does, on the boundaries of the clauses `about`."""
+    [inputs] = choose_inputs([vector], {Goal("", "", point, about, ""): (0,)}, space)
+    assert space.tabulate([space.structure.vector(inputs)]).witness(point)
+    return inputs
 
 
 def _gap(clause: Expr) -> Expr:

@@ -24,6 +24,14 @@ class Conflict:
     proved: bool
 
 
+def _conflict(part: Part, cube: Cube) -> Conflict:
+    """As few values of an impossible cube as are still impossible."""
+    for index, _ in reversed(cube.literals()):
+        if part.admits(shorter := cube.without(index)) is False:
+            cube = shorter
+    return Conflict(part, cube, True)
+
+
 class Coupling:
     def __init__(self, structure: Structure, deadline: Deadline) -> None:
         decision = structure.decision
@@ -38,6 +46,16 @@ class Coupling:
         answers = [self._admits(at, vector) for at in range(len(self.parts))]
         return all(answers)  # Every part is asked, so that one round teaches all it can.
 
+    def verdict(self, cube: Cube) -> Conflict | bool | None:
+        """True if some inputs give `cube`, a conflict if none can, and None if that is unknown."""
+        unknown = False
+        for part in self.parts:
+            answer = part.admits(own := Cube.of(cube.bits, cube.mask & part.mask))
+            if answer is False:
+                return _conflict(part, own)
+            unknown |= answer is None
+        return None if unknown else True
+
     def _admits(self, at: int, vector: int) -> bool:
         part = self.parts[at]
         key = at, vector & part.mask
@@ -45,15 +63,9 @@ class Coupling:
             cube = Cube.of(vector, part.mask)
             answer = part.admits(cube)
             self._seen[key] = bool(answer)
-            if answer is False:
-                for index, _ in reversed(cube.literals()):
-                    if part.admits(shorter := cube.without(index)) is False:
-                        cube = shorter
-            if (
-                not answer
-                and (found := Conflict(part, cube, answer is False)) not in self.conflicts
-            ):
-                self.conflicts.append(found)
+            if not answer:
+                found = _conflict(part, cube) if answer is False else Conflict(part, cube, False)
+                self.conflicts += [found] * (found not in self.conflicts)
         return self._seen[key]
 
 

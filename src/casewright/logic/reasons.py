@@ -1,6 +1,8 @@
 """Says why an obligation is infeasible, in the user's own conditions, ranges and assumptions."""
 
 from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
 from casewright.core.deadline import Deadline
 from casewright.core.decisions import Assumption
@@ -13,30 +15,36 @@ from casewright.logic.parts import Piece, part_of
 from casewright.logic.space import Impossible, Space
 
 
+class Premises(NamedTuple):
+    texts: list[str]
+    guessed: bool
+    """Whether an inferred type is among them."""
+
+
 class Reasons:
     def __init__(self, space: Space) -> None:
-        self._space = space
-        self._said: dict[Conflict, str] = {}
+        self._names = space.structure.names
+        self._premises = cache(lambda c: premises(c.part.piece, c.cube, space.deadline))
 
     def why(self, proof: Impossible, hopeless: str) -> str:
         if proof.conflicts is None:
             return "every feasible combination of the conditions was tried, and none meets it"
         return "; ".join(map(self._describe, proof.conflicts)) or hopeless
 
+    def guessed(self, proof: Impossible) -> bool:
+        """Whether the proof may rest on an inferred type."""
+        return proof.conflicts is None or any(self._premises(c).guessed for c in proof.conflicts)
+
     def _describe(self, conflict: Conflict) -> str:
-        if conflict not in self._said:
-            names = self._space.structure.names
-            first, *others = [(names[at], show_value(v)) for at, v in conflict.cube.literals()]
-            text = f"`{first[0]}` cannot be {first[1]}"
-            if others:
-                text += " while " + listed([f"`{name}` is {value}" for name, value in others])
-            if given := premises(conflict.part.piece, conflict.cube, self._space.deadline):
-                text += f", given {listed(given)}"
-            self._said[conflict] = text
-        return self._said[conflict]
+        first, *others = [(self._names[at], show_value(v)) for at, v in conflict.cube.literals()]
+        text = f"`{first[0]}` cannot be {first[1]}"
+        if others:
+            text += " while " + listed([f"`{name}` is {value}" for name, value in others])
+        given = self._premises(conflict).texts
+        return f"{text}, given {listed(given)}" if given else text
 
 
-def premises(piece: Piece, cube: Cube, deadline: Deadline) -> list[str]:
+def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
     """The assumptions and types without which `cube` would be possible. It must be impossible."""
     piece = replace(piece, atoms={at: piece.atoms[at] for at, _ in cube.literals()})
 
@@ -64,7 +72,9 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> list[str]:
         else:
             needed.append(variable)
     texts = (f"`{e}`" if isinstance(e, Variable) else f"that {e.text}" for e in needed)
-    return list(dict.fromkeys(texts))
+    return Premises(
+        [*dict.fromkeys(texts)], any(isinstance(e, Variable) and e.inferred for e in needed)
+    )
 
 
 def _widest(declared: Type) -> Type:

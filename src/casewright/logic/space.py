@@ -27,9 +27,11 @@ class Impossible:
 
 
 class Space:
-    def __init__(self, structure: Structure, deadline: Deadline) -> None:
+    def __init__(self, structure: Structure, deadline: Deadline, known: Sequence[int] = ()) -> None:
         self.structure, self.deadline = structure, deadline
         self.coupling = Coupling(structure, deadline)
+        self.known = self.tabulate(known)
+        """The vectors of the cases that exist already."""
         self._found: dict[Need, Witness | Impossible | None] = {}
 
     def tabulate(self, vectors: Sequence[int]) -> Table:
@@ -65,17 +67,18 @@ class Space:
         return isinstance(self.find(need), Impossible)
 
     def _find(self, need: Need) -> Witness | Impossible | None:
-        if rows := self.seeds.witness(need):
-            return tuple(self.seeds.vectors[row] for row in rows)
+        if found := self.known.vectors_for(need) or self.seeds.vectors_for(need):
+            return found
         if self.table is None:
-            return self._search(need)
-        if rows := self.table.witness(need):
-            return tuple(self.table.vectors[row] for row in rows)
+            return self.search(need)
+        if found := self.table.vectors_for(need):
+            return found
         if len(self.table.vectors) == 1 << self.coupling.width:
             return Impossible()
-        return self._search(need) or Impossible(None)  # Proved already; the search finds out why.
+        return self.search(need) or Impossible(None)  # Proved already; the search finds out why.
 
-    def _search(self, need: Need) -> Witness | Impossible | None:
+    def search(self, need: Need) -> Witness | Impossible | None:
+        """As `find`, by SAT alone. For a few needs that is cheaper than making the table."""
         if self.deadline.passed:
             return None
         search = Search(self.coupling, self.deadline.share(0.5))

@@ -1,138 +1,175 @@
-"""From a decision and a criterion to a suite, replayed before it is returned."""
+"""From a task and a criterion to a suite: generated, completed, or only scored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from casewright.core.deadline import Deadline
-from casewright.core.decisions import Decision
-from casewright.core.diagnostics import InputError, refusal
 from casewright.core.evaluate import evaluate
-from casewright.core.formulas import Cube
-from casewright.core.suites import Case, Obligation, Status, Suite
-from casewright.core.values import Inputs, Value, listed
-from casewright.logic.boundaries import choose_inputs, spread
+from casewright.core.suites import Case, Mutant, Obligation, Status, Suite
+from casewright.core.trials import Task, Trial
+from casewright.core.values import Inputs, Value
+from casewright.logic import injection
+from casewright.logic.completion import Completion, assign, complete, economical, require_some_case
 from casewright.logic.criteria import CRITERIA
+from casewright.logic.criteria.operators import constraint_of
 from casewright.logic.goals import Duties, Goal
-from casewright.logic.minimise import fewest_vectors
-from casewright.logic.reasons import Reasons, premises
-from casewright.logic.space import Impossible, Space
+from casewright.logic.minimise import counting_bound
+from casewright.logic.space import Space
 from casewright.logic.structure import Structure
-from casewright.logic.table import Table
 
-_SEARCH_SHARE = 0.9
-"""The rest of the time is kept for moving values to their boundaries."""
+_UNDECIDED = "no case with decimal values was found in the time limit, and none was ruled out"
 
 
-def build_suite(decision: Decision, criterion: str, seconds: float) -> Suite:
-    """The smallest suite found in `seconds`. Raises `InputError` for a decision that has none."""
-    try:
-        return _build(decision, criterion, Deadline(seconds))
-    except InputError as error:
-        message = f"{decision.subject}: {error.diagnostic.message}"
-        raise InputError(replace(error.diagnostic, place=decision.place, message=message)) from None
+def generate_suite(task: Task, *, criterion: str, seconds: float, faults: bool = False) -> Suite:
+    """The task's trials, and the fewest further cases that meet `criterion`."""
+    work = _Work(task, task.trials, criterion, seconds)
+    duties = work.duties(work.completion.plan)
+    suite = work.suite(work.cases(task.trials, duties), work.new_cases(duties), duties, {})
+    suite = replace(suite, lower_bound=len(task.trials) + work.completion.bound)
+    return _with_mutants(suite, suite.cases, seconds) if faults else suite
 
 
-def _build(decision: Decision, criterion: str, deadline: Deadline) -> Suite:
-    space = Space(Structure(decision, orders=CRITERIA[criterion].orders), deadline)
-    _require_some_case(space)
-    demand = CRITERIA[criterion].demand(space)
-    found = {goal: space.find(goal.need) for goal in demand.goals}
-    reasons = Reasons(space)
-    infeasible = {
-        goal: reasons.why(proof, goal.hopeless)
-        for goal, proof in found.items()
-        if isinstance(proof, Impossible)
-    }
-    witnesses = {goal.need: each for goal, each in found.items() if isinstance(each, tuple)}
-    vectors, bound = fewest_vectors(witnesses, space, deadline.share(_SEARCH_SHARE))
-    feasible = [goal for goal in demand.goals if goal.need in witnesses]
-    table = space.tabulate(vectors)
-    vectors, duties = _in_reading_order(vectors, spread(_assign(feasible, table), table, space))
-    rows = choose_inputs(vectors, duties, space)
-
-    table = _replay(rows, space)
-    duties = _assign(demand.goals, table, duties)
-    assert not duties.keys() & infeasible, "a case meets an obligation that was proved infeasible"
-    ids = [f"{decision.subject}-{number}" for number in range(1, len(rows) + 1)]
-    return Suite(
-        decision=decision,
-        criterion=criterion,
-        conditions=tuple(space.structure.names[each.clause] for each in space.structure.conditions),
-        cases=_cases(ids, rows, duties, table, space.structure),
-        obligations=tuple(_settle(goal, duties, infeasible, ids) for goal in demand.goals),
-        lower_bound=bound,
-        notes=demand.notes,
-    )
+def assess_suite(task: Task, *, criterion: str, seconds: float, faults: bool = False) -> Suite:
+    """The score of the task's trials, with the cases that would make up for what is missing."""
+    work = _Work(task, [each for each in task.trials if each.counts], criterion, seconds)
+    duties = economical(work.goals, work.space.known)
+    unmet = {g: rows for g, rows in work.duties(work.completion.plan).items() if g not in duties}
+    suggested = {goal: rows for goal, rows in unmet.items() if goal.id not in task.justified}
+    cases = work.cases(task.trials, duties)
+    suite = work.suite(cases, (), duties, suggested)
+    suite = replace(suite, additions=work.new_cases(suggested))
+    if faults:
+        counted = [case for case, trial in zip(cases, task.trials, strict=True) if trial.counts]
+        suite = _with_mutants(suite, counted, seconds)
+    return _without_idle_shared_rows(suite, task.trials)
 
 
-def _require_some_case(space: Space) -> None:
-    """Under assumptions that contradict each other, everything would be infeasible."""
-    for part in space.coupling.parts:
-        if part.admits(Cube()) is False:
-            given = listed(premises(part.piece, Cube(), space.deadline))
-            hint = "check the ranges and the assumptions"
-            raise refusal("contradiction", f"no case is possible, given {given}", hint=hint)
+class _Work:
+    """Its *rows* are one counted trial for each vector that they have, and then the new cases."""
 
+    def __init__(
+        self, task: Task, counted: Iterable[Trial], criterion: str, seconds: float
+    ) -> None:
+        self._task, self._criterion = task, criterion
+        self._structure = Structure(task.decision, orders=CRITERIA[criterion].orders)
+        self._vectors = {trial.id: self._replay(trial.inputs) for trial in task.trials}
+        first: dict[int, str] = {}
+        for trial in counted:
+            first.setdefault(self._vectors[trial.id], trial.id)
+        self.space = Space(self._structure, Deadline(seconds), known=list(first))
+        require_some_case(self.space)
+        demand = CRITERIA[criterion].demand(self.space)
+        self.goals, self._notes = demand.goals, demand.notes
+        self.completion: Completion = complete(self.goals, self.space, waived=task.justified)
+        self._new = {
+            f"{task.decision.subject}-{number}": inputs
+            for number, inputs in enumerate(self.completion.rows, task.first_number)
+        }
+        self._vectors |= {id: self._replay(inputs) for id, inputs in self._new.items()}
+        self._ids = [*first.values(), *self._new]
 
-def _assign(goals: Sequence[Goal], table: Table, planned: Duties | None = None) -> Duties:
-    """Find the rows that meet each goal, keeping to the planned ones where they do."""
-    duties = {}
-    for goal in goals:
-        among = sum(1 << row for row in (planned or {}).get(goal, ()))
-        if rows := (among and table.witness(goal.need, among)) or table.clearest(goal.need):
-            duties[goal] = rows
-    return duties
-
-
-def _in_reading_order(vectors: Sequence[int], duties: Duties) -> tuple[list[int], Duties]:
-    """Put the vectors in the order in which the goals first use them, and drop any unused."""
-    used = dict.fromkeys(row for rows in duties.values() for row in rows)
-    new = {row: at for at, row in enumerate(used)}
-    moved = {goal: tuple(new[row] for row in rows) for goal, rows in duties.items()}
-    return [vectors[row] for row in used], moved
-
-
-def _replay(rows: Sequence[Inputs], space: Space) -> Table:
-    """The vectors that plain evaluation gives, so that nothing rests on a solver's word."""
-    for inputs in rows:
-        objection = space.structure.decision.objection(inputs)
+    def _replay(self, inputs: Inputs) -> int:
+        """The vector that plain evaluation gives, so that nothing rests on a solver's word."""
+        objection = self._task.decision.objection(inputs)
         assert objection is None, f"the case {inputs} is not valid: {objection}"
-    return space.tabulate([space.structure.vector(inputs) for inputs in rows])
+        return self._structure.vector(inputs)
 
-
-def _cases(
-    ids: Sequence[str], rows: Sequence[Inputs], duties: Duties, table: Table, structure: Structure
-) -> tuple[Case, ...]:
-    covers: list[list[str]] = [[] for _ in rows]
-    for goal, used in duties.items():
-        for row in used:
-            covers[row].append(goal.id)
-    evaluated = [(each.clause, table.where(each.evaluated)) for each in structure.conditions]
-
-    def case(row: int) -> Case:
-        outcome = evaluate(structure.decision.predicate, rows[row])
-        expected: dict[str, Value] = {"outcome": outcome}
-        if outcome and structure.decision.action:
-            expected["action"] = structure.decision.action
-        vector = "".join(
-            ("FT" if where >> row & 1 else "ft")[table.vectors[row] >> clause & 1]
-            for clause, where in evaluated
+    def duties(self, plan: Duties) -> Duties:
+        duties = assign(
+            self.goals, self.space.tabulate([self._vectors[id] for id in self._ids]), plan
         )
-        covered = tuple(covers[row])
-        return Case(id=ids[row], inputs=rows[row], expected=expected, covers=covered, vector=vector)
+        assert not duties.keys() & self.completion.infeasible, "an infeasible obligation is met"
+        return duties
 
-    return tuple(map(case, range(len(rows))))
+    def cases(self, trials: Sequence[Trial], duties: Duties) -> tuple[Case, ...]:
+        return self._cases({trial.id: trial.inputs for trial in trials}, duties, given=True)
+
+    def new_cases(self, duties: Duties) -> tuple[Case, ...]:
+        return self._cases(self._new, duties, given=False)
+
+    def _cases(self, rows: dict[str, Inputs], duties: Duties, *, given: bool) -> tuple[Case, ...]:
+        decision, table = (
+            self._task.decision,
+            self.space.tabulate([self._vectors[id] for id in rows]),
+        )
+        evaluated = [(c.clause, table.where(c.evaluated)) for c in self._structure.conditions]
+        covers: dict[str, list[str]] = {}
+        for goal, used in duties.items():
+            for row in used:
+                covers.setdefault(self._ids[row], []).append(goal.id)
+
+        def case(at: int, id: str) -> Case:
+            outcome = evaluate(decision.predicate, rows[id])
+            expected: dict[str, Value] = {"outcome": outcome}
+            if outcome and decision.action:
+                expected["action"] = decision.action
+            vector = "".join(
+                ("FT" if where >> at & 1 else "ft")[table.vectors[at] >> clause & 1]
+                for clause, where in evaluated
+            )
+            constraint = None
+            if self._criterion in ("bor", "bro"):
+                relations = self._criterion == "bro"
+                constraint = constraint_of(table.vectors[at], self._structure, relations=relations)
+            return Case(
+                id=id,
+                inputs=rows[id],
+                expected=expected,
+                covers=tuple(covers.get(id, ())),
+                vector=vector,
+                constraint=constraint,
+                given=given,
+            )
+
+        return tuple(case(at, id) for at, id in enumerate(rows))
+
+    def suite(
+        self, given: Sequence[Case], new: Sequence[Case], duties: Duties, suggested: Duties
+    ) -> Suite:
+        structure = self._structure
+        return Suite(
+            decision=self._task.decision,
+            criterion=self._criterion,
+            conditions=tuple(structure.names[each.clause] for each in structure.conditions),
+            cases=(*given, *new),
+            obligations=tuple(self._settle(goal, duties, suggested) for goal in self.goals),
+            lower_bound=counting_bound(goal.need for goal in duties),
+            notes=self._notes,
+        )
+
+    def _settle(self, goal: Goal, duties: Duties, suggested: Duties) -> Obligation:
+        def ids(rows: Iterable[int]) -> tuple[str, ...]:
+            return tuple(self._ids[row] for row in rows)
+
+        undecided = Obligation(id=goal.id, text=goal.text, status=Status.UNDECIDED)
+        if goal in duties:
+            return replace(undecided, status=Status.COVERED, cases=ids(duties[goal]))
+        if reason := self.completion.infeasible.get(goal):
+            return replace(undecided, status=Status.INFEASIBLE, reason=reason)
+        if reason := self._task.justified.get(goal.id):
+            return replace(undecided, status=Status.JUSTIFIED, reason=reason)
+        if goal in suggested:
+            return replace(undecided, status=Status.MISSING, suggested=ids(suggested[goal]))
+        return replace(undecided, reason=_UNDECIDED)
 
 
-def _settle(
-    goal: Goal, duties: Duties, infeasible: Mapping[Goal, str], ids: Sequence[str]
-) -> Obligation:
-    if goal in duties:
-        cases = tuple(ids[row] for row in duties[goal])
-        return Obligation(id=goal.id, text=goal.text, status=Status.COVERED, cases=cases)
-    if goal in infeasible:
-        status, reason = Status.INFEASIBLE, infeasible[goal]
-    else:
-        status = Status.UNDECIDED
-        reason = "no case with decimal values was found in the time limit, and none was ruled out"
-    return Obligation(id=goal.id, text=goal.text, status=status, reason=reason)
+def _with_mutants(suite: Suite, cases: Sequence[Case], seconds: float) -> Suite:
+    mutants, notes = injection.inject(suite.decision, cases, suite.criterion, Deadline(seconds))
+    return replace(suite, mutants=mutants, notes=(*suite.notes, *notes))
+
+
+def _without_idle_shared_rows(suite: Suite, trials: Sequence[Trial]) -> Suite:
+    """Leave out rows that belong to no one requirement and do nothing for this one."""
+    listed = {trial.id for trial in trials if not trial.shared}
+    listed |= {id for each in suite.obligations for id in (*each.cases, *each.suggested)}
+    # Two detectors are enough to show that a mutant does not depend on one.
+    listed |= {id for each in suite.mutants or () for id in each.detected_by[:2]}
+
+    def trimmed(mutant: Mutant) -> Mutant:
+        return replace(mutant, detected_by=tuple(id for id in mutant.detected_by if id in listed))
+
+    return replace(
+        suite,
+        cases=tuple(case for case in suite.cases if case.id in listed),
+        mutants=suite.mutants and tuple(map(trimmed, suite.mutants)),
+    )

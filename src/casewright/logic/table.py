@@ -64,6 +64,10 @@ class Table:
         option = next(self.options(need, among), None)
         return tuple(map(lowest, option)) if option else None
 
+    def vectors_for(self, need: Need) -> tuple[int, ...] | None:
+        rows = self.witness(need)
+        return rows and tuple(self.vectors[row] for row in rows)
+
     def clearest(self, need: Need, among: int = -1) -> tuple[int, ...] | None:
         """As `witness`, but of several pairs the one whose vectors are most alike."""
         if isinstance(need, Point):

@@ -1,30 +1,49 @@
-"""Writers of results. They only render: every fact that they show is in the `Result`."""
+"""Writers of results. They only render: every fact that they show is handed to them."""
 
 import importlib
-import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
 from casewright.core.diagnostics import Place, refusal
-from casewright.core.files import write_bytes
-from casewright.core.suites import Result
+from casewright.core.results import Command, Extras, Result
+
+_EVERY: tuple[Command, ...] = ("generate", "assess", "check", "explain")
+_NAME = r"(?:[^\W\d]|\{id\})(?:\w|\{id\})*"
+_TARGET = re.compile(rf"[^\W\d]\w*(\.[^\W\d]\w*)*(:{_NAME}(\.{_NAME})*)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    module: str
+    commands: Collection[Command]
+    draws_maps: bool = False
+
+    def render(self, result: Result, extras: Extras) -> bytes:
+        return bytes(importlib.import_module(f"{__name__}.{self.module}").render(result, extras))
+
 
 FORMATS = {
-    ".csv": "csv_file",
-    ".json": "json_file",
-    ".txt": "terminal",
-    ".xlsx": "workbook",
+    ".csv": Format("csv_file", ["generate"]),
+    ".html": Format("html", _EVERY, draws_maps=True),
+    ".json": Format("json_file", _EVERY),
+    ".py": Format("pytest_file", ["generate"]),
+    ".sarif": Format("sarif", ["check"]),
+    ".txt": Format("terminal", _EVERY),
+    ".xlsx": Format("workbook", ["generate", "assess"]),
+    ".xml": Format("junit", ["assess"]),
 }
-"""The module that renders each extension. Its `render(result)` gives the file's bytes."""
 
 
-def require_format(path: Path) -> str:
-    if (module := FORMATS.get(path.suffix.lower())) is None:
-        message = "the extension chooses the format, and this one is not known"
-        raise refusal("file", message, Place(str(path)), f"use {', '.join(FORMATS)}")
-    return module
-
-
-def write(result: Result, path: str | os.PathLike[str]) -> None:
-    """Save `result` in the format that the extension names. Raises `InputError` if it cannot."""
-    renderer = importlib.import_module(f"{__name__}.{require_format(Path(path))}")
-    write_bytes(Path(path), renderer.render(result))
+def format_for(path: Path, command: Command, against: str | None) -> Format:
+    """Raises `InputError` unless `command` can write this file."""
+    offered = {suffix: each for suffix, each in FORMATS.items() if command in each.commands}
+    place, suffix = Place(str(path)), path.suffix.lower()
+    if suffix not in offered:
+        message = f"the extension chooses the format, and {command} does not write this one"
+        raise refusal("file", message, place, f"use {', '.join(offered)}")
+    if suffix == ".py" and not (against and _TARGET.fullmatch(against)):
+        message = "a pytest file needs the name of the code that it tests"
+        raise refusal("usage", message, place, "give --against module:function")
+    return offered[suffix]

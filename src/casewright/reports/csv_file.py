@@ -3,15 +3,13 @@
 import csv
 import io
 
-from casewright.core.suites import Result
+from casewright.core.cells import guarded
+from casewright.core.results import Extras, Result
 from casewright.core.values import show_value
 from casewright.reports import grids
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'", "＝", "＋", "－", "＠")
-"""Text that starts with one of these gets an apostrophe, so that no spreadsheet runs it."""
 
-
-def render(result: Result) -> bytes:
+def render(result: Result, extras: Extras) -> bytes:
     grid, text = grids.cases(result.suites), io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(_cell, grid.headings))
@@ -21,5 +19,5 @@ def render(result: Result) -> bytes:
 
 def _cell(value: grids.Cell) -> str:
     if isinstance(value, str):
-        return f"'{value}" if value.startswith(FORMULA_STARTS) else value
+        return guarded(value)
     return "" if value is None else show_value(value)

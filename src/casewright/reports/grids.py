@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from casewright.core.cells import quoted
 from casewright.core.suites import Suite
 from casewright.core.values import Value
 
@@ -26,8 +27,8 @@ def carried(suite: Suite, columns: Sequence[str]) -> list[Cell]:
     return [known.get(name) for name in columns]
 
 
-def cases(suites: Sequence[Suite]) -> Grid:
-    """A row for each case and a column for each variable. A variable that is not read is blank."""
+def cases(suites: Sequence[Suite], *, additions: bool = False) -> Grid:
+    """A row for each case or addition, and a column for each variable that any suite reads."""
     names = [*dict.fromkeys(each.name for suite in suites for each in suite.decision.variables)]
     results = ["outcome", "action"] if any(s.decision.action for s in suites) else ["outcome"]
     others = carried_columns(suites)
@@ -39,8 +40,9 @@ def cases(suites: Sequence[Suite]) -> Grid:
 
     def rows() -> Iterator[list[Cell]]:
         for suite in suites:
-            for case in suite.cases:
-                values = [*map(case.expected.get, results), *map(case.inputs.get, names)]
+            for case in suite.additions if additions else suite.cases:
+                inputs = {name: quoted(value) for name, value in case.inputs.items()}
+                values = [*map(case.expected.get, results), *map(inputs.get, names)]
                 yield [
                     suite.subject,
                     case.id,

@@ -1,80 +1,119 @@
 """The result as one JSON object; docs/output.md lists the keys."""
 
 import json
-from collections.abc import Mapping
+from dataclasses import asdict
 from fractions import Fraction
 from typing import Any
 
-from casewright.core.diagnostics import Diagnostic
-from casewright.core.suites import Result, Suite
-from casewright.core.values import Value, show_value
+from casewright.core.decisions import Decision
+from casewright.core.diagnostics import Diagnostic, Place
+from casewright.core.explanations import Explanation
+from casewright.core.results import Extras, Finding, Result
+from casewright.core.suites import Case, Score, Suite, detection
+from casewright.core.values import show_value
+from casewright.core.version import VERSION
 
 FORMAT = 1
+Object = dict[str, Any]
 
 
-def render(result: Result) -> bytes:
-    document = {
+def render(result: Result, extras: Extras) -> bytes:
+    document: Object = {
         "format": FORMAT,
+        "version": VERSION,
+        "settings": result.settings,
+        "checksums": result.checksums,
         "diagnostics": [_diagnostic(each) for each in result.diagnostics],
-        "suites": [_suite(each) for each in result.suites],
+        "findings": [_finding(each) for each in result.findings],
     }
-    return (json.dumps(document, ensure_ascii=False) + "\n").encode(errors="backslashreplace")
+    match result.command:
+        case "check":
+            document["properties"] = []
+        case "explain":
+            document["explanations"] = [_explanation(each) for each in result.explanations]
+        case "assess":
+            document["score"] = _score(result.score)
+            document["redundant"] = [{"id": id, **_place(place)} for id, place in result.redundant]
+    if result.command in ("generate", "assess"):
+        document["suites"] = [_suite(each) for each in result.suites]
+    return dumps(document)
 
 
-def _diagnostic(diagnostic: Diagnostic) -> dict[str, Any]:
-    place = diagnostic.place
-    return {
-        "severity": diagnostic.severity,
-        "code": diagnostic.code,
-        "message": diagnostic.message,
-        "hint": diagnostic.hint or None,
-        "file": place.file,
-        "line": place.line,
-        "column": place.column,
-        "sheet": place.sheet,
-        "cell": place.cell,
-    }
-
-
-def _suite(suite: Suite) -> dict[str, Any]:
-    decision = suite.decision
-    return {
-        "subject": suite.subject,
-        "criterion": suite.criterion,
-        "predicate": decision.text,
-        "action": decision.action,
-        "group": decision.group,
-        "attributes": dict(decision.attributes),
-        "variables": [
-            {"name": each.name, "type": str(each.type), "inferred": each.inferred}
-            for each in decision.variables
-        ],
-        "assumptions": decision.assumed,
-        "conditions": suite.conditions,
-        "notes": suite.notes,
-        "lower_bound": suite.lower_bound,
-        "minimal": suite.minimal,
-        "cases": [
-            {
-                "id": case.id,
-                "inputs": _values(case.inputs),
-                "expected": _values(case.expected),
-                "vector": case.vector,
-                "covers": case.covers,
-            }
-            for case in suite.cases
-        ],
-        "obligations": [
-            {"id": o.id, "text": o.text, "status": o.status, "cases": o.cases, "reason": o.reason}
-            for o in suite.obligations
-        ],
-    }
-
-
-def _values(values: Mapping[str, Value]) -> dict[str, Any]:
-    return {name: _real(v) if isinstance(v, Fraction) else v for name, v in values.items()}
+def dumps(document: Object, indent: int | None = None) -> bytes:
+    text = json.dumps(document, ensure_ascii=False, indent=indent, default=_real)
+    return f"{text}\n".encode(errors="backslashreplace")
 
 
 def _real(number: Fraction) -> float | str:
     """A real that a float would change is given as a string of its digits."""
     return float(number) if Fraction(repr(float(number))) == number else show_value(number)
+
+
+def _keys(item: object, *names: str) -> Object:
+    return {name: getattr(item, name) for name in names}
+
+
+def _place(place: Place) -> Object:
+    return _keys(place, "file", "line", "column", "sheet", "cell")
+
+
+def _diagnostic(diagnostic: Diagnostic) -> Object:
+    said = _keys(diagnostic, "severity", "code", "message") | {"hint": diagnostic.hint or None}
+    return said | _place(diagnostic.place)
+
+
+def _finding(finding: Finding) -> Object:
+    said = _keys(finding, "code", "severity", "subject", "message", "witness", "simpler")
+    return said | _place(finding.place)
+
+
+def _score(score: Score) -> Object:
+    return {"met": score.met, "total": score.total, "percent": score.rounded}
+
+
+def _decision(decision: Decision) -> Object:
+    return {
+        "subject": decision.subject,
+        "predicate": decision.text,
+        **_keys(decision, "action", "group", "attributes"),
+        "variables": [
+            {"name": each.name, "type": str(each.type), "inferred": each.inferred}
+            for each in decision.variables
+        ],
+        "assumptions": decision.assumed,
+    }
+
+
+def _case(case: Case) -> Object:
+    return _keys(case, "id", "inputs", "expected", "vector", "constraint", "covers", "given")
+
+
+def _suite(suite: Suite) -> Object:
+    obligation = ("id", "text", "status", "cases", "reason", "suggested")
+    described = _decision(suite.decision) | {
+        **_keys(suite, "criterion", "conditions", "notes", "lower_bound", "minimal"),
+        "score": _score(suite.score),
+        "cases": [_case(each) for each in suite.cases],
+        "additions": [_case(each) for each in suite.additions],
+        "obligations": [_keys(each, *obligation) for each in suite.obligations],
+    }
+    if suite.mutants is not None:
+        mutant = ("id", "kind", "text", "status", "detected_by", "witness")
+        described["faults"] = {
+            "score": _score(detection(suite.mutants)),
+            "mutants": [_keys(each, *mutant) for each in suite.mutants],
+            "lost_without": {id: [m.id for m in lost] for id, lost in suite.lost_without().items()},
+        }
+    return described
+
+
+def _explanation(explanation: Explanation) -> Object:
+    map = explanation.map
+    return _decision(explanation.decision) | {
+        **_keys(explanation, "labels", "clauses", "determines", "dnf", "negation", "remarks"),
+        **_keys(explanation, "method", "notes"),
+        "table": [asdict(row) for row in explanation.table],
+        "implicants": [asdict(each) for each in explanation.implicants],
+        "tree": [asdict(node) for node in explanation.tree],
+        "map": map and _keys(map, "rows", "columns"),
+    }

@@ -1,18 +1,26 @@
 """Phrases and measurements that several reports share."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from casewright.core.suites import Status, Suite
-from casewright.core.values import counted
+from casewright.core.cells import quoted
+from casewright.core.explanations import TruthRow
+from casewright.core.results import Result
+from casewright.core.suites import Case, Mutant, Status, Suite, detection
+from casewright.core.values import Inputs, counted, show_value
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
 def size_claim(suite: Suite) -> str:
     """What is proved about the number of cases."""
-    if suite.having(Status.UNDECIDED):
+    if suite.score.percent < 100:
         return "incomplete"
-    return "minimal" if suite.minimal else f"at least {suite.lower_bound} needed"
+    kept = sum(case.given for case in suite.cases)
+    claim = "minimal" if suite.minimal else f"at least {suite.lower_bound} needed"
+    return f"{claim} with the {kept:,} kept" if kept else claim
 
 
 def tally(suites: Iterable[Suite]) -> str:
@@ -20,6 +28,65 @@ def tally(suites: Iterable[Suite]) -> str:
     counts = Counter(each.status for suite in suites for each in suite.obligations)
     parts = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
     return f"{counted(counts.total(), 'obligation')}: {parts}".removesuffix(": ")
+
+
+def verdict(result: Result) -> str:
+    """The whole result in one line."""
+    suites, requirements = result.suites, counted(len(result.decisions), "requirement")
+    match result.command:
+        case "generate":
+            minimal, cases = sum(s.minimal for s in suites), sum(len(s.cases) for s in suites)
+            parts = [
+                f"{counted(len(suites), 'suite')}, {minimal:,} minimal",
+                counted(cases, "case"),
+            ]
+            parts.append(tally(suites))
+        case "assess":
+            below = f", below {result.fail_under:g}%" if result.below_threshold else ""
+            parts = [f"score {result.score}{below}", tally(suites)]
+            parts += [
+                f"{counted(n, 'case')} to add" for n in [sum(len(s.additions) for s in suites)] if n
+            ]
+            parts += [counted(len(result.redundant), "redundant row")] * bool(result.redundant)
+        case "check":
+            parts = [f"{requirements} checked", *["no findings"] * (not result.findings)]
+        case "explain":
+            parts = [f"{requirements} explained"]
+    if mutants := [each for suite in suites for each in suite.mutants or ()]:
+        parts.append(f"{detection(mutants)} of faults detected")
+    parts += [
+        counted(n, severity) for severity, n in Counter(f.severity for f in result.findings).items()
+    ]
+    if bad := sum(each.severity == "error" for each in result.diagnostics):
+        parts.append(f"{counted(bad, 'error')} in the input, so some of it is left out")
+    return "; ".join(parts)
+
+
+def assignments(inputs: Inputs) -> list[str]:
+    return [f"{name} = {show_value(quoted(value))}" for name, value in inputs.items()]
+
+
+def short_id(case: Case, suite: Suite) -> str:
+    """`3` for `BRK-12-3`."""
+    return case.id.removeprefix(f"{suite.subject}-") or case.id
+
+
+def feasibility(row: TruthRow) -> str:
+    if row.feasible is None:
+        return "undecided whether this can occur"
+    return "" if row.feasible else f"infeasible: {row.reason}"
+
+
+def fault_classes(mutants: Sequence[Mutant]) -> dict[str, dict[str, int]]:
+    """For each kind of fault, how many mutants have each status."""
+    counts = Counter((each.kind, str(each.status)) for each in mutants)
+    statuses = ("detected", "undetected", "equivalent", "undecided")
+    return {kind: {status: counts[kind, status] for status in statuses} for kind, _ in counts}
+
+
+def printable(text: str) -> str:
+    """`text` with the characters that XML and HTML cannot hold written as escapes."""
+    return _NOT_XML.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def width(text: str) -> int:

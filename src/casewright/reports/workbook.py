@@ -2,66 +2,89 @@
 
 import datetime
 import io
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any
 
-from casewright.core.diagnostics import refusal
-from casewright.core.suites import Result, Status, Suite
-from casewright.core.values import show_value
+from casewright.core.results import Extras, Result
+from casewright.core.suites import Obligation, Status, Suite
 from casewright.core.version import VERSION
 from casewright.reports import grids
 from casewright.reports.grids import Cell, Grid
-from casewright.reports.words import size_claim, width
-
-_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
-_WIDEST_COLUMN = 60
-_LINE_HEIGHT = 15
+from casewright.reports.words import assignments, size_claim, verdict
+from casewright.reports.worksheet import add_sheet
 
 
-def render(result: Result) -> bytes:
+def render(result: Result, extras: Extras) -> bytes:
     import xlsxwriter
 
-    suites, file = result.suites, io.BytesIO()
+    file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         # A fixed date, so that the same result is the same file.
-        created = datetime.datetime(2000, 1, 1)
-        book.set_properties({"comments": f"casewright {VERSION}", "created": created})
-        _add(book, "Summary", _summary(suites))
-        _add(book, "Cases", grids.cases(suites), frozen=2)
-        _add(book, "Trace", _trace(suites), frozen=2)
-        _add(book, "Infeasible", _infeasible(suites), frozen=2)
-        _add(book, "Variables", _variables(suites))
-        if result.diagnostics:
-            _add(book, "Problems", _problems(result))
+        book.set_properties({"created": datetime.datetime(2000, 1, 1)})
+        for name, grid, frozen in _sheets(result):
+            add_sheet(book, name, grid, frozen=frozen)
     return file.getvalue()
 
 
-def _summary(suites: Sequence[Suite]) -> Grid:
+def _sheets(result: Result) -> Iterator[tuple[str, Grid, int]]:
+    """Each with the number of columns that stay in view."""
+    suites, scored = result.suites, result.command == "assess"
+    yield "Summary", _summary(suites, scored), 1
+    yield "Cases", grids.cases(suites), 2
+    if scored:
+        yield "Missing", grids.cases(suites, additions=True), 2
+    yield "Trace", _trace(suites), 2
+    yield "Infeasible", _infeasible(suites), 2
+    if any(suite.mutants for suite in suites):
+        yield "Faults", _faults(suites), 2
+    if result.findings or result.redundant:
+        yield "Findings", _findings(result), 1
+    yield "Variables", _variables(suites), 1
+    if result.diagnostics:
+        yield "Problems", _problems(result), 1
+    yield "Run", _run(result), 1
+
+
+def _summary(suites: Sequence[Suite], scored: bool) -> Grid:
     others = grids.carried_columns(suites)
-    headings = ["requirement id", "predicate", "action", "criterion", "cases", "suite size"]
-    headings += [*Status, "assumptions", "notes", *others]
+    statuses = [s for s in Status if s == Status.COVERED or any(each.having(s) for each in suites)]
+    headings = ["requirement id", "predicate", "action", "criterion", "cases"]
+    headings += [
+        "score (%)" if scored else "suite size",
+        *statuses,
+        "assumptions",
+        "notes",
+        *others,
+    ]
 
     def row(suite: Suite) -> list[Cell]:
         decision = suite.decision
         cells: list[Cell] = [suite.subject, decision.text, decision.action, suite.criterion]
-        cells += [len(suite.cases), size_claim(suite)]
-        cells += [len(suite.having(each)) for each in Status]
+        cells += [
+            len(suite.cases),
+            Fraction(str(suite.score.rounded)) if scored else size_claim(suite),
+        ]
+        cells += [len(suite.having(each)) for each in statuses]
         cells += [_bare("; ".join(decision.assumed)), _bare(" ".join(suite.notes))]
         return cells + grids.carried(suite, others)
 
-    rows = map(row, suites)
-    return Grid(headings, rows)
+    return Grid(headings, map(row, suites))
 
 
 def _trace(suites: Sequence[Suite]) -> Grid:
+    def remark(each: Obligation) -> str:
+        if each.suggested:
+            return f"would be met by {' / '.join(each.suggested)}"
+        return each.reason or "" if each.status == Status.JUSTIFIED else _bare(each.reason or "")
+
     rows = [
-        [suite.subject, each.id, _bare(each.text), str(each.status), " / ".join(each.cases)]
+        [suite.subject, o.id, _bare(o.text), str(o.status), " / ".join(o.cases), remark(o)]
         for suite in suites
-        for each in suite.obligations
+        for o in suite.obligations
     ]
-    return Grid(["requirement id", "obligation", "what it asks", "status", "met by"], rows)
+    return Grid(
+        ["requirement id", "obligation", "what it asks", "status", "met by", "remark"], rows
+    )
 
 
 def _infeasible(suites: Sequence[Suite]) -> Grid:
@@ -84,67 +107,40 @@ def _problems(result: Result) -> Grid:
     return Grid(["place", "severity", "code", "message", "hint"], rows)
 
 
+def _faults(suites: Sequence[Suite]) -> Grid:
+    def rows(suite: Suite) -> Iterator[list[Cell]]:
+        names = {c.id: f"{c.id} {c.constraint}" if c.constraint else c.id for c in suite.cases}
+        for each in suite.mutants or ():
+            by = [names[id] for id in each.detected_by]
+            inputs = ", ".join(assignments(each.witness or {}))
+            only = by[0] if len(by) == 1 else None
+            yield [
+                suite.subject,
+                each.id,
+                _bare(each.text),
+                each.status,
+                ", ".join(by),
+                only,
+                inputs,
+            ]
+
+    headings = ["requirement id", "mutant", "fault", "status", "detected by", "undetected without"]
+    return Grid([*headings, "would be detected with"], (r for suite in suites for r in rows(suite)))
+
+
+def _findings(result: Result) -> Grid:
+    rows = [[each.code, str(each.place), each.subject, each.message] for each in result.findings]
+    rows += [["redundant", str(place), "", f"{id} adds nothing"] for id, place in result.redundant]
+    return Grid(["finding", "place", "requirement id", "message"], rows)
+
+
+def _run(result: Result) -> Grid:
+    rows = [("result", verdict(result)), ("casewright", VERSION), *result.settings.items()]
+    rows += [(f"SHA-256 of {file}", checksum) for file, checksum in result.checksums.items()]
+    return Grid(["item", "value"], rows)
+
+
 def _bare(text: str) -> str:
     """Our own sentences, with quotation marks where other formats set code apart."""
     parts = text.split("`")
     return "".join(f"‘{part}’" if at % 2 else part for at, part in enumerate(parts))
-
-
-def _add(book: Any, name: str, grid: Grid, *, frozen: int = 1) -> None:
-    """A sheet with a frozen header, a filter, and a rule wherever the first column changes."""
-    rows = [
-        {at: cell for at, cell in enumerate(row) if cell not in (None, "")} for row in grid.rows
-    ]
-    if len(rows) >= _MOST_ROWS or len(grid.headings) > _MOST_COLUMNS:
-        message = f"the sheet '{name}' would have more rows or columns than a workbook can hold"
-        raise refusal("too-large", message, hint="write JSON, or choose requirements with --only")
-    sheet = book.add_worksheet(name)
-    header = book.add_format({"bold": True, "font_color": "white", "bg_color": "#24476B"})
-    look = {"valign": "top", "align": "left", "text_wrap": True}
-    rule = {"top": 1, "top_color": "#B8C4D0"}
-    truth = {"num_format": '"TRUE";"TRUE";"FALSE"'}  # Or LibreOffice shows some as 1 and 0.
-    inside, opening = (
-        [book.add_format({**look, **edge, **kind}) for kind in ({}, truth)] for edge in ({}, rule)
-    )
-    widths = [width(heading) + 4 for heading in grid.headings]  # With room for the filter's button.
-    for row in rows:
-        for at, cell in row.items():
-            widths[at] = max(widths[at], min(_WIDEST_COLUMN, width(show_value(cell)) + 2))
-    for at, heading in enumerate(grid.headings):
-        sheet.set_column(at, at, widths[at])
-        _write(sheet, 0, at, str(heading), header)
-    for number, row in enumerate(rows, 1):
-        style = inside if number > 1 and row.get(0) == rows[number - 2].get(0) else opening
-        lines = max(_line_count(show_value(cell), widths[at]) for at, cell in row.items())
-        sheet.set_row(number, min(lines, 20) * _LINE_HEIGHT, style[False])
-        for at, cell in row.items():
-            _write(sheet, number, at, cell, style[isinstance(cell, bool)])
-    if not rows:
-        sheet.write_string(1, 0, "none")
-    sheet.freeze_panes(1, frozen)
-    sheet.autofilter(0, 0, len(rows), len(widths) - 1)
-    sheet.repeat_rows(0)
-    sheet.repeat_columns(0, frozen - 1)
-    sheet.set_landscape()
-    sheet.fit_to_pages(math.ceil(sum(widths) / 280), 0)
-    sheet.set_footer(f"&Lcasewright {VERSION}&C&A&R&P / &N")
-
-
-def _line_count(text: str, columns: int) -> int:
-    return sum(math.ceil((width(line) + 1) / columns) for line in text.split("\n"))
-
-
-def _write(sheet: Any, row: int, column: int, cell: Cell, style: Any) -> None:
-    """Text is always written as text. So is a number that a spreadsheet would round."""
-    if isinstance(cell, bool):
-        sheet.write_boolean(row, column, cell, style)
-    elif isinstance(cell, int | Fraction) and Fraction(f"{float(cell):.15g}") == cell:
-        sheet.write_number(row, column, float(cell), style)
-    elif cell is not None:
-        text = show_value(cell).encode(errors="backslashreplace").decode()
-        if len(text) > _LONGEST_TEXT:
-            text = text[: _LONGEST_TEXT - 1] + "…"
-        if text.startswith("<r>"):  # XlsxWriter would pass this through as rich-text markup.
-            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], style)
-        else:
-            sheet.write_string(row, column, text, style)

@@ -1,6 +1,6 @@
 """Requirements, from tables or given one by one, as decisions."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 from pathlib import Path
 
 from casewright.core.decisions import Decision
@@ -26,12 +26,11 @@ def read_requirements(
     declarations: Sequence[str],
     assume: Sequence[str],
     syntax: str,
-    columns: Mapping[str, str],
+    headings: Headings,
     encoding: str | None,
     log: Log,
 ) -> list[Decision]:
     """Every requirement that could be read. What could not is in `log`."""
-    headings = Headings(columns)
     declared = variables.Declared(log)
     found: list[Requirement] = []
 

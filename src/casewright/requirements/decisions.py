@@ -60,9 +60,10 @@ def decisions_of(
             own = typed[: len(typed) - len(shared)]
             relevant = _connected(own, typed[len(own) :])
             applied |= {at for at, _ in relevant}
-            exprs = [*own, *(expr for _, expr in relevant)]
+            facts = [expr for _, expr in relevant]
+            exprs = [*own, *facts]
             variables = [Variable(name, types[name], name in inferred) for name in names_in(*exprs)]
-            decisions.append(_decision(requirement, exprs[0], exprs[1:], variables))
+            decisions.append(_decision(requirement, own[0], own[1:], facts, variables))
     for at, statement in enumerate(shared):
         if decisions and at not in applied:
             message = "the assumption shares no variable with any requirement, and has no effect"
@@ -118,10 +119,11 @@ def _decision(
     requirement: Requirement,
     predicate: Expr,
     assumed: Sequence[Expr],
+    shared: Sequence[Expr],
     variables: Sequence[Variable],
 ) -> Decision:
-    parts = dict.fromkeys(part for each in assumed for part in conjuncts(each))
-    assumptions = [Assumption(f"`{show(part)}`", total(part)) for part in parts]
+    parts = dict.fromkeys(part for each in (*assumed, *shared) for part in conjuncts(each))
+    assumptions = [Assumption(f"`{show(part)}`", total(part), part in shared) for part in parts]
     assumptions += [
         Assumption("nothing is divided by zero", e) for e in conjuncts(has_value(predicate))
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Set
 
-from casewright.core.diagnostics import Place, refusal, suggestion
+from casewright.core.diagnostics import UsageError, refusal, suggestion
 from casewright.tables import Table, heading_key
 
 ROLES = {
@@ -17,6 +17,9 @@ ROLES = {
     "max": ("max", "maximum"),
     "step": ("step",),
     "values": ("values",),
+    "requirement": ("requirement id", "requirement", "req id", "req"),
+    "case": ("case id", "case", "test id", "test case", "test"),
+    "expected": ("expected outcome", "expected", "outcome", "expected result"),
 }
 """The headings that each role has without being mapped."""
 
@@ -25,8 +28,7 @@ class Headings:
     def __init__(self, mapped: Mapping[str, str]) -> None:
         self._mapped = {heading_key(role): heading for role, heading in mapped.items()}
         for role in self._mapped.keys() - ROLES:
-            message = f"'{role}' is not a role that a column can have"
-            raise refusal("header", message, Place("--column"), suggestion(role, ROLES))
+            raise UsageError(f"'{role}' is not a role of a column; {suggestion(role, ROLES)}")
 
     def _for(self, role: str) -> list[str]:
         taken = set(map(heading_key, self._mapped.values()))

@@ -19,15 +19,24 @@ IsHeader = Callable[[Set[str]], bool]
 
 
 def read_tables(
-    path: Path, is_header: IsHeader, wanted: str, *, encoding: str | None, log: Log
+    path: Path,
+    is_header: IsHeader,
+    wanted: str,
+    *,
+    encoding: str | None,
+    log: Log,
+    skip: Callable[[Set[str]], Set[str]] = lambda sheets: set(),
 ) -> list[Table]:
-    """The table in a text file, or in each sheet of a workbook. `wanted` describes the header."""
+    """The table in a text file, or in each sheet of a workbook.
+
+    `wanted` describes the header. `skip` picks, from the names of the sheets, those to pass over.
+    """
     place, suffix = Place(str(path)), path.suffix.lower()
     if suffix in _OTHER_FORMATS:
         raise refusal("file", f"{suffix} files are not read", place, "save it as .xlsx or .csv")
-    data = read_bytes(path)
+    data = read_bytes(path, log)
     if suffix in (".xlsx", ".xlsm") or data.startswith(b"PK\x03\x04"):
-        sheets = workbook.sheets(data, place, log)
+        sheets = workbook.sheets(data, place, log, skip)
         found = {name: _table(iter(rows), is_header) for name, rows in sheets.items() if rows}
         if any(found.values()):
             for name in (name for name, table in found.items() if not table):

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
+from casewright.core.cells import unguarded
 from casewright.core.diagnostics import Log, Place
 from casewright.tables.rows import Row
 
@@ -23,7 +24,9 @@ def rows(text: str, separator: str, place: Place, log: Log) -> Iterator[Row]:
         rest = (lines[each].rstrip(" \n") + "\n" for each in range(at, len(lines)))
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
-            cells = [cell.strip() for cell in next(reader)]
+            cells = [
+                unguarded(cell.strip()) if "'" in cell else cell.strip() for cell in next(reader)
+            ]
         except csv.Error as error:
             hint = 'put the whole cell in "double quotes", and double each quote inside it'
             log.error("row", f"the row cannot be split into cells: {error}", here, hint)

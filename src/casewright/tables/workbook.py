@@ -4,6 +4,7 @@ import io
 import warnings
 import zipfile
 from collections import defaultdict
+from collections.abc import Callable, Set
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,9 @@ from casewright.core.diagnostics import InputError, Log, Place, refusal
 from casewright.tables.rows import Row
 
 
-def sheets(data: bytes, place: Place, log: Log) -> dict[str, list[Row]]:
+def sheets(
+    data: bytes, place: Place, log: Log, skip: Callable[[Set[str]], Set[str]]
+) -> dict[str, list[Row]]:
     """The rows of each sheet that are not blank. A formula stands for its saved result."""
     book = _open(data, place, results=False)
     has_formulas = any(
@@ -22,6 +25,7 @@ def sheets(data: bytes, place: Place, log: Log) -> dict[str, list[Row]]:
     return {
         sheet.title: _rows(sheet, results[sheet.title], replace(place, sheet=sheet.title), log)
         for sheet in book.worksheets
+        if sheet.title not in skip(set(book.sheetnames))
     }
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from casewright.core import limits
+from casewright.core.deadline import Deadline
 from casewright.core.diagnostics import refusal
 from casewright.core.expressions import Const, Expr, Gate, Not, conjunction
 from casewright.core.formulas import NEVER, Cube, Formula, all_of, any_of, members
@@ -33,16 +34,18 @@ class Term:
 
 
 class Dnf:
-    """A minimal DNF of the predicate, or of its negation."""
+    """A minimal DNF of the predicate, or of another formula over its clauses."""
 
-    def __init__(self, space: Space, outcome: bool = True) -> None:
+    def __init__(
+        self, space: Space, formula: Formula | None = None, *, deadline: Deadline | None = None
+    ) -> None:
         self.space, self.structure = space, space.structure
-        self.formula = self.structure.outcome.equals(outcome)
-        cubes = minimal_dnf(self.formula, len(self.structure.clauses), space.deadline)
+        self.formula = formula or self.structure.outcome
+        cubes = minimal_dnf(self.formula, len(self.structure.clauses), deadline or space.deadline)
         formulas = [self.product(cube) for cube in cubes]
         before = list(itertools.accumulate(formulas, Formula.__or__, initial=NEVER))
         after = list(itertools.accumulate(reversed(formulas), Formula.__or__, initial=NEVER))[::-1]
-        letter = "t" if outcome else "n"
+        letter = "n" if formula else "t"
         self.terms = [
             Term(
                 f"{letter}{at + 1}", self.text(cube), cube, formulas[at], before[at] | after[at + 1]
@@ -95,7 +98,7 @@ def on_dnf(*parts: Callable[[Dnf], Iterator[Goal]]) -> Callable[[Space], Demand]
 
 
 def ic(dnf: Dnf) -> Iterator[Goal]:
-    for side, name in ((dnf, "the predicate"), (Dnf(dnf.space, False), "its negation")):
+    for side, name in ((dnf, "the predicate"), (Dnf(dnf.space, ~dnf.formula), "its negation")):
         for term in side.terms:
             point = Point(all_of(dnf.structure.shows(*each) for each in term.cube.literals()))
             text = f"the term {term.text} of {name} is true"

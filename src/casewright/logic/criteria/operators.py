@@ -4,7 +4,7 @@ A constraint gives each condition a truth value or, under BRO, an order of its t
 rule for `xor` and `iff`; there each side runs through its constraints while the other is held.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 from casewright.core.evaluate import RELATE
@@ -20,7 +20,7 @@ from casewright.core.expressions import (
 )
 from casewright.core.formulas import Formula, all_of
 from casewright.logic.goals import BOTH, EQUIVALENT, Demand, Goal, Point
-from casewright.logic.mutants import single_faults
+from casewright.logic.mutation import single_faults
 from casewright.logic.space import Space
 from casewright.logic.structure import ORDERS, Structure
 
@@ -35,6 +35,23 @@ class ConstraintSets:
 
     def negated(self) -> "ConstraintSets":
         return ConstraintSets(self.false, self.true)
+
+
+def label(constraint: Constraint) -> str:
+    return f"({','.join(constraint)})"
+
+
+def constraint_of(vector: int, structure: Structure, *, relations: bool) -> str:
+    """The label of the constraint that a vector meets."""
+
+    def mark(at: int) -> str:
+        clause = structure.clauses[at]
+        if not (relations and structure.compares_numbers(clause)):
+            return "ft"[vector >> at & 1]
+        orders = {o: structure.index[replace(clause, relation=o)] for o in ORDERS}
+        return next((order for order, index in orders.items() if vector >> index & 1), "-")
+
+    return label(tuple(mark(condition.clause) for condition in structure.conditions))
 
 
 def constraint_sets(expr: Expr, structure: Structure, *, relations: bool) -> ConstraintSets:
@@ -139,6 +156,4 @@ def _goal(constraint: Constraint, structure: Structure) -> Goal:
             words.append(f"`{structure.names[condition.clause]}` {BOTH[mark == 't']}")
     point, everything = Point(all_of(demands), alone=True), tuple(range(len(structure.clauses)))
     hopeless = "it gives one clause two different values"
-    return Goal(
-        f"({','.join(constraint)})", ", ".join(words) or "any case", point, everything, hopeless
-    )
+    return Goal(label(constraint), ", ".join(words) or "any case", point, everything, hopeless)

@@ -35,7 +35,7 @@ def _chain(
     pairs: list[Pair], witnesses: Mapping[Need, Witness], space: Space, deadline: Deadline
 ) -> list[int]:
     """Meet each pair with one new vector beside one that is there already, where that can be."""
-    vectors = list(space.seeds.vectors) if pairs else []
+    vectors = list(space.known.vectors or (space.seeds.vectors if pairs else ()))
     while not deadline.passed:
         table = space.tabulate(vectors)
         if not (pairs := [pair for pair in pairs if not table.witness(pair)]):
@@ -96,7 +96,7 @@ def _pack(points: Sequence[Formula], space: Space, deadline: Deadline) -> list[i
 
 
 def exclusive_count(needs: Sequence[Need], suite: Table, space: Space, deadline: Deadline) -> int:
-    """A lower bound: the number of some points of which no case can meet two.
+    """A lower bound: the number of some unmet points of which no case can meet two.
 
     Walking a first-fit suite backwards makes the bound tight for singular predicates.
     """
@@ -106,7 +106,7 @@ def exclusive_count(needs: Sequence[Need], suite: Table, space: Space, deadline:
     search = Search(space.coupling, deadline)
     row, count, rows_used, any_chosen = search.row(), 0, 0, NEVER
     for point in sorted(points, key=lambda point: -lowest(suite.where(point))):
-        if suite.where(point) & rows_used or deadline.passed:
+        if suite.where(point) & rows_used or space.known.where(point) or deadline.passed:
             continue
         if search.solve([row.literal(point), row.literal(any_chosen)]) is False:
             count, rows_used = count + 1, rows_used | suite.where(point)
@@ -131,7 +131,7 @@ def representatives(needs: Sequence[Need], space: Space, deadline: Deadline) -> 
     literals = [row.literal(feature) for feature in features if not deadline.passed]
     while len(vectors) < _MOST_REPRESENTATIVES and (answer := search.solve()) is not None:
         if not answer:
-            return space.tabulate(vectors)
+            return space.tabulate([*dict.fromkeys([*space.known.vectors, *vectors])])
         vectors.append(row.vector())
         search.solver.require(*(-each if search.solver.holds(each) else each for each in literals))
     return None

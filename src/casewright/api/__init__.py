@@ -1,0 +1,11 @@
+"""The functions that the package offers. The command line is a thin caller of these.
+
+Bad input is reported in the result's diagnostics, and costs only the rows that it touches. An
+argument that is wrong in itself, such as an unknown criterion, raises `ValueError`.
+"""
+
+from casewright.api.logic import check, explain
+from casewright.api.suites import assess, generate
+from casewright.api.writing import write
+
+__all__ = ["assess", "check", "explain", "generate", "write"]

@@ -1,0 +1,47 @@
+"""Checking and explaining the logic of the requirements themselves."""
+
+from collections import defaultdict
+from functools import partial
+from typing import Unpack
+
+from casewright.api.run import File, Options, Run, one_of
+from casewright.core.decisions import Decision
+from casewright.core.results import Result
+from casewright.logic.checks import check_decision
+from casewright.logic.criteria import CRITERIA
+from casewright.logic.explain import explain_decision
+from casewright.logic.groups import check_group
+
+
+def check(*sources: File, **options: Unpack[Options]) -> Result:
+    """Find constant requirements, dead conditions, and the gaps and overlaps in each group."""
+    run = Run(sources, options)
+    found = run.each(
+        partial(check_decision, seconds=run.seconds), [(each, each) for each in run.chosen]
+    )
+    # A group is checked whole even if only some of it is chosen, or the rest would look like gaps.
+    wanted = {_key(each) for each in run.chosen if each.group}
+    groups: defaultdict[str, list[Decision]] = defaultdict(list)
+    for each in run.everything:
+        if _key(each) in wanted:
+            groups[_key(each)].append(each)
+    work = partial(check_group, seconds=run.seconds, whole=run.read_whole)
+    found += run.each(work, [(rules[0], rules) for rules in groups.values()])
+    return run.finish(
+        Result(command="check", findings=tuple(each for some in found for each in some))
+    )
+
+
+def _key(decision: Decision) -> str:
+    return " ".join((decision.group or "").casefold().split())
+
+
+def explain(*sources: File, criterion: str = "mcdc", **options: Unpack[Options]) -> Result:
+    """The truth table, normal forms and Karnaugh map of each requirement.
+
+    `criterion` matters only if it is `bor` or `bro`: it then chooses the sets on the syntax tree.
+    """
+    criterion, run = one_of(criterion, CRITERIA, "criterion"), Run(sources, options)
+    work = partial(explain_decision, criterion=criterion, seconds=run.seconds)
+    explanations = run.each(work, [(each, each) for each in run.chosen])
+    return run.finish(Result(command="explain", explanations=tuple(explanations)))

@@ -1,0 +1,162 @@
+"""What every command does: read the requirements, work through them, and record how."""
+
+import codecs
+import fnmatch
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TypedDict, TypeVar
+
+from casewright.core.decisions import Decision
+from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, UsageError, suggestion
+from casewright.core.results import Result
+from casewright.core.syntax import SYNTAXES
+from casewright.requirements import read_requirements
+from casewright.requirements.headings import Headings
+
+S = TypeVar("S")
+T = TypeVar("T")
+Texts = str | Iterable[str]
+File = str | os.PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every function takes."""
+
+    predicates: Texts
+    variables: Texts | Mapping[str, str]
+    assume: Texts
+    only: Texts
+    syntax: str
+    columns: Mapping[str, str] | None
+    encoding: str | None
+    time_limit: float
+    jobs: int
+    progress: Callable[[int, int], object] | None
+    """Called with the number of subjects done, and their total."""
+
+
+def one_of(name: str, known: Iterable[str], what: str) -> str:
+    if name.lower() not in known:
+        raise UsageError(f"'{name}' is not a {what}; {suggestion(name, known)}")
+    return name.lower()
+
+
+class Run:
+    def __init__(self, sources: Sequence[File], options: Options) -> None:
+        for keyword in options.keys() - Options.__annotations__.keys():
+            raise TypeError(
+                f"unexpected keyword '{keyword}'; {suggestion(keyword, Options.__annotations__)}"
+            )
+        self.log = Log()
+        self.syntax = one_of(options.get("syntax", "standard"), SYNTAXES, "syntax")
+        self.encoding = _encoding(options.get("encoding"))
+        self.seconds, self._jobs = options.get("time_limit", 10.0), options.get("jobs", 1)
+        if not self.seconds > 0 or self._jobs < 1:
+            raise UsageError("the time limit and the number of jobs must be above zero")
+        self._progress = options.get("progress") or (lambda done, total: None)
+        columns, variables = options.get("columns") or {}, options.get("variables", ())
+        self.headings = Headings(columns)
+        if isinstance(variables, Mapping):
+            variables = [f"{name}: {declared}" for name, declared in variables.items()]
+        declarations, assume, only = map(
+            _several, (variables, options.get("assume", ()), options.get("only", ()))
+        )
+        self.everything = read_requirements(
+            [Path(source) for source in sources],
+            predicates=_several(options.get("predicates", ())),
+            declarations=declarations,
+            assume=assume,
+            syntax=self.syntax,
+            headings=self.headings,
+            encoding=self.encoding,
+            log=self.log,
+        )
+        self.read_whole = not self.log.failed
+        self.chosen = self._select(only)
+        self._settings = {
+            "time limit": f"{self.seconds:g} s",
+            "syntax": self.syntax,
+            "var": "; ".join(declarations),
+            "assume": "; ".join(assume),
+            "only": "; ".join(only),
+            "column": "; ".join(f"{role}={heading}" for role, heading in columns.items()),
+            "encoding": self.encoding or "",
+        }
+
+    def _select(self, only: Sequence[str]) -> list[Decision]:
+        """The decisions whose ids or groups are named in `only`, exactly or with `*` and `?`."""
+        if not self.everything and not self.log.failed:
+            self.log.error(
+                "empty", "there is no requirement to read", hint="give a table, or -e PREDICATE"
+            )
+        subjects, chosen = [each.subject for each in self.everything], set()
+        for name in only:
+            matches = (
+                [name]
+                if name in subjects
+                else [s for s in subjects if fnmatch.fnmatchcase(s, name)]
+            )
+            matches = matches or [each.subject for each in self.everything if each.group == name]
+            if subjects and not matches:
+                message = f"no requirement that could be read has the id '{name}'"
+                self.log.error("unknown-name", message, Place("--only"), suggestion(name, subjects))
+            chosen.update(matches)
+        return [each for each in self.everything if not only or each.subject in chosen]
+
+    def each(self, work: Callable[[S], T], subjects: Sequence[tuple[Decision, S]]) -> list[T]:
+        """The results of `work`, in order. A refusal is logged as one about its decision."""
+        self._progress(0, len(subjects))
+        outcomes = _map(partial(_attempt, work), [subject for _, subject in subjects], self._jobs)
+        results = []
+        for done, ((decision, _), outcome) in enumerate(zip(subjects, outcomes, strict=True), 1):
+            self._progress(done, len(subjects))
+            if isinstance(outcome, Diagnostic):
+                self.log.add(decision.refusing(outcome))
+            else:
+                results.append(outcome)
+        return results
+
+    def finish(self, result: Result, **settings: str) -> Result:
+        return replace(
+            result,
+            diagnostics=tuple(self.log),
+            decisions=tuple(self.chosen),
+            settings={k.replace("_", " "): v for k, v in (settings | self._settings).items() if v},
+            checksums=self.log.checksums,
+        )
+
+
+def _several(texts: Texts) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
+def _encoding(name: str | None) -> str | None:
+    try:
+        return name and codecs.lookup(name).name.removesuffix("-sig")
+    except LookupError:
+        raise UsageError(f"'{name}' is not an encoding; try utf-8, cp1252 or cp932") from None
+
+
+def _attempt(work: Callable[[S], T], subject: S) -> T | Diagnostic:
+    try:
+        return work(subject)
+    except InputError as error:
+        return error.diagnostic
+
+
+def _map(work: Callable[[S], T], subjects: Sequence[S], jobs: int) -> Iterator[T]:
+    if min(jobs, len(subjects)) <= 1:
+        yield from map(work, subjects)
+        return
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    # Not forked: the solvers and the progress display keep threads.
+    pool = ProcessPoolExecutor(min(jobs, len(subjects)), multiprocessing.get_context("spawn"))
+    try:
+        yield from pool.map(work, subjects)
+    finally:
+        pool.shutdown(cancel_futures=True)

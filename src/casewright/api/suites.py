@@ -1,0 +1,140 @@
+"""Generating suites, and scoring those that exist."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+from casewright.api.run import File, Options, Run, one_of
+from casewright.core.decisions import Decision
+from casewright.core.diagnostics import Place, UsageError
+from casewright.core.expressions import Expr
+from casewright.core.results import Result
+from casewright.core.suites import Suite
+from casewright.core.trials import Task
+from casewright.logic.criteria import CRITERIA
+from casewright.logic.injection import mutable_structure
+from casewright.logic.structure import Structure
+from casewright.logic.suites import assess_suite, generate_suite
+from casewright.requirements import justifications as excuses
+from casewright.requirements.trials import Telling, Trials
+
+Files = File | Iterable[File]
+
+
+def generate(
+    *sources: File,
+    criterion: str = "mcdc",
+    keep: Files | None = None,
+    faults: bool = False,
+    justifications: File | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """The smallest suite that meets `criterion` for each requirement, with the tests in `keep`."""
+    criterion, run = one_of(criterion, CRITERIA, "criterion"), Run(sources, options)
+    trials = _read_trials(run, keep or (), None)
+    build = partial(generate_suite, criterion=criterion, seconds=run.seconds, faults=faults)
+    suites = _build(run, build, criterion, trials, justifications)
+    result = Result(
+        command="generate", suites=suites, findings=tuple(trials.findings if trials else ())
+    )
+    return run.finish(result, criterion=criterion, faults="injected" * faults)
+
+
+def assess(
+    *sources: File,
+    tests: Files,
+    criterion: str = "mcdc",
+    fail_under: float | None = None,
+    faults: bool = False,
+    justifications: File | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Score `tests` under `criterion`, and find the cases that they lack."""
+    if fail_under is not None and not 0 <= fail_under <= 100:
+        raise UsageError("the threshold is a percentage, from 0 to 100")
+    criterion, run = one_of(criterion, CRITERIA, "criterion"), Run(sources, options)
+
+    def telling(decision: Decision) -> list[Expr]:
+        orders = CRITERIA[criterion].orders
+        return (mutable_structure(decision) if faults else Structure(decision, orders=orders)).atoms
+
+    trials = _read_trials(run, tests, telling)
+    build = partial(assess_suite, criterion=criterion, seconds=run.seconds, faults=faults)
+    suites = _build(run, build, criterion, trials, justifications)
+    result = Result(
+        command="assess",
+        suites=suites,
+        findings=tuple(trials.findings if trials else ()),
+        redundant=_redundant(trials, suites) if trials else (),
+        fail_under=fail_under,
+    )
+    threshold = "" if fail_under is None else f"{fail_under:g}%"
+    return run.finish(result, criterion=criterion, faults="injected" * faults, fail_under=threshold)
+
+
+def _read_trials(run: Run, files: Files, telling: Telling | None) -> Trials | None:
+    """None if a file could not be read at all: any result would then mislead."""
+    trials = Trials(
+        run.everything, {each.subject for each in run.chosen}, run.headings, telling, run.log
+    )
+    with run.log.catching():
+        for file in [files] if isinstance(files, str | os.PathLike) else files:
+            if run.chosen:
+                trials.read(Path(file), run.encoding)
+        return trials
+    return None
+
+
+def _build(
+    run: Run,
+    build: Callable[[Task], Suite],
+    criterion: str,
+    trials: Trials | None,
+    file: File | None,
+) -> tuple[Suite, ...]:
+    if trials is None:
+        return ()
+    entries = []
+    with run.log.catching():
+        every = excuses.read_justifications(Path(file), run.encoding, run.log) if file else []
+        fresh = excuses.current(every, run.everything, run.syntax, run.log)
+        entries = [each for each in fresh if each.criterion == criterion]
+    reasons: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for entry in entries:
+        reasons[entry.subject][entry.obligation] = entry.reason
+    last: defaultdict[str, int] = defaultdict(int)
+    for match in filter(None, map(re.compile(r"(?s)(.*)-([0-9]{1,9})").fullmatch, trials.ids)):
+        last[match[1]] = max(last[match[1]], int(match[2]))
+    tasks = [
+        (
+            each,
+            Task(
+                each,
+                (*trials.of[each.subject].values(),),
+                reasons[each.subject],
+                last[each.subject] + 1,
+            ),
+        )
+        for each in run.chosen
+    ]
+    suites = tuple(run.each(build, tasks))
+    excuses.report_idle(entries, suites, run.log)
+    return suites
+
+
+def _redundant(trials: Trials, suites: Sequence[Suite]) -> tuple[tuple[str, Place], ...]:
+    """The rows that meet no obligation, are half of no suggested pair and alone detect nothing."""
+    needed = {subject: set(rows) for subject, rows in trials.of.items()}
+    for suite in suites:
+        used = {id for each in suite.obligations for id in (*each.cases, *each.suggested)}
+        for mutant in suite.mutants or ():
+            if used.isdisjoint(mutant.detected_by):
+                used.update(mutant.detected_by[:1])
+        needed[suite.subject] &= used
+    places = {trials.of[subject][id].place for subject, ids in needed.items() for id in ids}
+    spare = [(id, place) for place, id in trials.valid.items() if place not in places]
+    return tuple(sorted(spare, key=lambda row: (row[1].file, row[1].sheet or "", row[1].line)))

@@ -1,0 +1,57 @@
+"""Values as the cells of a table hold them, such that what is written reads back the same."""
+
+from casewright.core.diagnostics import Source, refusal
+from casewright.core.syntax.declarations import parse_number
+from casewright.core.syntax.tokens import normal_name
+from casewright.core.types import Boolean, Enumeration, Number, Type
+from casewright.core.values import Value
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'", "＝", "＋", "－", "＠")
+_TRUE = ("true", "t", "1", "yes", "y", "on", "wahr", "vrai", "verdadero", "真", "○")
+_FALSE = ("false", "f", "0", "no", "n", "off", "falsch", "faux", "falso", "偽", "假", "×")
+_TRUTH = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
+
+
+def guarded(text: str) -> str:
+    """Text for CSV. An apostrophe keeps a spreadsheet from running it."""
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text
+
+
+def quoted(value: Value) -> Value:
+    """An input for a cell. Text that is empty, or whose ends a reader would trim, gets quotes."""
+    if isinstance(value, str) and (not value or value != value.strip() or _is_quoted(value)):
+        return f'"{value}"'
+    return value
+
+
+def _is_quoted(text: str) -> bool:
+    return len(text) > 1 and text[0] == text[-1] == '"'
+
+
+def parse_truth(source: Source) -> bool:
+    truth = _TRUTH.get(source.text.casefold(), _TRUTH.get(normal_name(source.text).casefold()))
+    if truth is None:
+        message = f"'{source.text}' is not a truth value"
+        raise refusal("value", message, source.place, "write true or false, T or F, 1 or 0")
+    return truth
+
+
+def parse_value(source: Source, declared: Type) -> Value:
+    """A value of the right kind for `declared`, though perhaps not in its range."""
+    if isinstance(declared, Boolean):
+        return parse_truth(source)
+    if isinstance(declared, Number) or (isinstance(declared, Enumeration) and declared.numeric):
+        number = parse_number(source)
+        return (
+            declared.cast(number) if isinstance(declared, Number) and number in declared else number
+        )
+    text = source.text[1:-1] if _is_quoted(source.text) else source.text
+    if isinstance(declared, Enumeration) and text not in declared.values:
+        key = normal_name(text).casefold()
+        alike = [each for each in declared.values if str(each).casefold() == key]
+        return alike[0] if len(alike) == 1 else text
+    return text

@@ -1,0 +1,88 @@
+"""What one call produces."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Literal
+
+from casewright.core.decisions import Decision
+from casewright.core.diagnostics import NOWHERE, Diagnostic, Place
+from casewright.core.explanations import Explanation, KarnaughMap
+from casewright.core.suites import Score, Status, Suite, coverage
+from casewright.core.values import Value
+
+Command = Literal["generate", "assess", "check", "explain"]
+
+FINDINGS = {
+    "constant": "A requirement is always true, or never.",
+    "dead": "A condition can be left out without changing any outcome.",
+    "gap": "No rule of a group covers some inputs.",
+    "overlap": "Rules of a group with different actions cover the same inputs.",
+    "wrong-outcome": "A test expects an outcome that its requirement does not give.",
+    "undecided": "A question was not settled within the time limit.",
+}
+"""The code of each kind of finding, and what it means."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    """A mistake in the requirements or the tests. It is an error if it is proved to be one."""
+
+    code: str
+    severity: Literal["error", "warning"]
+    subject: str
+    message: str
+    witness: Mapping[str, Value] | None = None
+    simpler: str | None = None
+    """For a dead condition: the predicate without it."""
+    place: Place = NOWHERE
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    """Everything that one call found. Bad input is in `diagnostics`; the rest was processed."""
+
+    command: Command = "generate"
+    suites: tuple[Suite, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    explanations: tuple[Explanation, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+    redundant: tuple[tuple[str, Place], ...] = ()
+    """Rows of the tests, by id and place, that can all go without lowering any score."""
+    fail_under: float | None = None
+    decisions: tuple[Decision, ...] = ()
+    """The requirements that were read and chosen."""
+    settings: Mapping[str, str] = field(default_factory=dict)
+    checksums: Mapping[str, str] = field(default_factory=dict)
+    """The SHA-256 of each file that was read."""
+
+    @property
+    def score(self) -> Score:
+        return coverage(each for suite in self.suites for each in suite.obligations)
+
+    @property
+    def below_threshold(self) -> bool:
+        return self.fail_under is not None and self.score.percent < Fraction(str(self.fail_under))
+
+    @property
+    def exit_code(self) -> int:
+        """2 for bad input, else 1 for an error or a missed threshold, else 3 if undecided."""
+        if any(each.severity == "error" for each in self.diagnostics):
+            return 2
+        if self.below_threshold or any(each.severity == "error" for each in self.findings):
+            return 1
+        statuses = [each.code for each in self.findings]
+        for suite in self.suites:
+            statuses += [each.status for each in suite.obligations]
+            statuses += [each.status for each in suite.mutants or ()]
+        return 3 if Status.UNDECIDED in statuses else 0
+
+
+@dataclass(frozen=True, slots=True)
+class Extras:
+    """What some formats need beside the result."""
+
+    against: str | None = None
+    """The code that a pytest file calls."""
+    maps: Mapping[str, KarnaughMap] = field(default_factory=dict)
+    """By subject."""

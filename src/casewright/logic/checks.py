@@ -1,0 +1,133 @@
+"""Mistakes in one requirement: a constant outcome, and conditions that can be left out."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
+
+from casewright.core.deadline import Deadline
+from casewright.core.decisions import Decision
+from casewright.core.expressions import (
+    TRUE,
+    Const,
+    Expr,
+    Gate,
+    Not,
+    children,
+    with_children,
+)
+from casewright.core.partial import has_value
+from casewright.core.printing import show
+from casewright.core.results import Finding
+from casewright.logic.completion import require_some_case
+from casewright.logic.goals import BOTH, Point
+from casewright.logic.reasons import Reasons
+from casewright.logic.space import Impossible, Space, Witness
+from casewright.logic.structure import Structure, passing
+
+
+def undecided(decision: Decision, question: str) -> Finding:
+    message = f"it was not settled {question}"
+    return finding("undecided", "warning", decision, message)
+
+
+def finding(
+    code: str, severity: Literal["error", "warning"], decision: Decision, message: str
+) -> Finding:
+    subject, place = decision.subject, decision.place
+    return Finding(code=code, severity=severity, subject=subject, message=message, place=place)
+
+
+def check_decision(decision: Decision, *, seconds: float) -> list[Finding]:
+    space = Space(Structure(decision), Deadline(seconds))
+    require_some_case(space)
+    constant = list(_constant(space))
+    # In a constant predicate, every condition is dead.
+    return (
+        constant
+        if any(each.code == "constant" for each in constant)
+        else [*constant, *_dead(space)]
+    )
+
+
+def _constant(space: Space) -> Iterator[Finding]:
+    decision, reasons = space.structure.decision, Reasons(space)
+    if decision.predicate == TRUE:
+        return  # Nobody writes `true` by mistake.
+    for value, word in BOTH.items():
+        found = space.search(Point(space.structure.outcome.equals(value)))
+        if found is None:
+            yield undecided(decision, f"whether the predicate can be {word}")
+        elif isinstance(found, Impossible):
+            why = reasons.why(found, "that follows from its form, whatever the conditions are")
+            message = f"the predicate is {'never' if value else 'always'} true: {why}"
+            yield finding(
+                "constant", "warning" if reasons.guessed(found) else "error", decision, message
+            )
+
+
+def _dead(space: Space) -> Iterator[Finding]:
+    """From the right, each given that those found before it are gone. So all can go together."""
+    structure, reasons = space.structure, Reasons(space)
+    decision, fixed, found = structure.decision, dict[int, bool](), []
+    for at, condition in reversed(list(enumerate(structure.conditions))):
+        answers = []
+        for value in BOTH:
+            simpler = _fixing(decision.predicate, {**fixed, at: value})
+            answers.append(answer := _difference(simpler, space))
+            if isinstance(answer, Impossible):
+                fixed[at] = value
+                why = reasons.why(answer, "the other conditions decide wherever it would")
+                found.append(
+                    finding("dead", "warning", decision, f"{condition.text} can be left out: {why}")
+                )
+                break
+        else:
+            if None in answers:
+                yield undecided(decision, f"whether {condition.text} can be left out")
+    simplest = show(_fixing(decision.predicate, fixed))
+    yield from (replace(each, simpler=simplest) for each in reversed(found))
+
+
+def _difference(simpler: Expr, space: Space) -> Witness | Impossible | None:
+    """Where `simpler` differs from the predicate, if only by dividing by zero."""
+    structure = space.structure
+    found = space.search(Point(structure.formula(simpler) ^ structure.outcome))
+    if isinstance(found, Impossible) and (safe := has_value(simpler)) != TRUE:
+        unsafe = Space(Structure(replace(structure.decision, predicate=Not(safe))), space.deadline)
+        if not isinstance(failure := unsafe.search(Point(unsafe.structure.outcome)), Impossible):
+            return failure
+    return found
+
+
+def _fixing(predicate: Expr, values: dict[int, bool]) -> Expr:
+    """The predicate with some conditions, by position, made constant and then simplified away."""
+    positions = itertools.count()
+
+    def visit(expr: Expr) -> Expr:
+        if isinstance(expr, Not | Gate):
+            return _folded(with_children(expr, [visit(each) for each in children(expr)]))
+        if isinstance(expr, Const) or (at := next(positions)) not in values:
+            return expr
+        return Const(values[at])
+
+    return visit(predicate)
+
+
+def _folded(expr: Expr) -> Expr:
+    """A node without those of its own operands that are constants."""
+    match expr:
+        case Not(Const(value)):
+            return Const(not value)
+        case Gate(kind, operands) if any(isinstance(each, Const) for each in operands):
+            if kind == "implies":
+                return _folded(Gate("or", (_folded(Not(operands[0])), operands[1])))
+            rest = tuple(each for each in operands if not isinstance(each, Const))
+            deciding = sum(each == Const(not passing(expr)[0]) for each in operands)
+            left = (
+                Gate(kind, rest) if len(rest) > 1 else rest[0] if rest else Const(passing(expr)[0])
+            )
+            if kind in ("and", "or"):
+                return Const(kind == "or") if deciding else left
+            return _folded(Not(left)) if deciding % 2 else left
+    return expr

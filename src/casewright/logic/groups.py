@@ -1,0 +1,156 @@
+"""Mistakes between the rules of a group: inputs that none covers, or that two rivals both do.
+
+A rule applies where its own assumptions hold and its predicate is true.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from casewright.core.deadline import Deadline
+from casewright.core.decisions import Decision
+from casewright.core.diagnostics import refusal
+from casewright.core.evaluate import evaluate
+from casewright.core.expressions import Gate, conjunction
+from casewright.core.formulas import Cube, Formula, any_of
+from casewright.core.partial import total
+from casewright.core.results import Finding
+from casewright.core.types import Enumeration, Variable
+from casewright.core.values import Inputs, counted, listed
+from casewright.logic.boundaries import inputs_of
+from casewright.logic.checks import finding, undecided
+from casewright.logic.completion import require_some_case
+from casewright.logic.goals import BOTH, Point
+from casewright.logic.space import Impossible, Space
+from casewright.logic.structure import Structure
+
+_MOST_GAPS = 5
+_MOST_OVERLAPS = 100
+
+
+def check_group(rules: Sequence[Decision], *, seconds: float, whole: bool) -> list[Finding]:
+    """`whole` says that no rule of the group can have been lost to a reading error."""
+    group = _Group(rules, Deadline(seconds))
+    return [*group.gaps(whole), *group.overlaps()]
+
+
+def _variables(rules: Sequence[Decision]) -> tuple[Variable, ...]:
+    by_name: dict[str, Variable] = {}
+    for rule in rules:
+        for variable in rule.variables:
+            if (first := by_name.setdefault(variable.name, variable)) != variable:
+                message = f"the rules of this group disagree: `{first}`, but `{variable}`"
+                raise refusal("type", message, rule.place, "declare the variable")
+    return tuple(by_name.values())
+
+
+class _Group:
+    def __init__(self, rules: Sequence[Decision], deadline: Deadline) -> None:
+        self._rules = rules
+        self._predicates = [total(rule.predicate) for rule in rules]
+        self._scopes = [
+            conjunction(*(a.expr for a in r.assumptions if not a.shared)) for r in rules
+        ]
+        self._decision = Decision(
+            subject=str(rules[0].group),
+            text="",
+            predicate=Gate("or", (*self._predicates, *self._scopes)),  # It gathers the clauses.
+            variables=_variables(rules),
+            assumptions=(*dict.fromkeys(a for r in rules for a in r.assumptions if a.shared),),
+            place=rules[0].place,
+        )
+        self._space = Space(Structure(self._decision), deadline)
+        require_some_case(self._space)
+        formula = self._space.structure.formula
+        self._true = [formula(each) for each in self._predicates]
+        self._in_scope = [formula(each) for each in self._scopes]
+        self._applies = [a & b for a, b in zip(self._true, self._in_scope, strict=True)]
+
+    def _applying(self, inputs: Inputs) -> list[Decision]:
+        """By plain evaluation."""
+        assert self._decision.objection(inputs) is None
+        valid = (rule for rule in self._rules if rule.objection(inputs) is None)
+        return [rule for rule in valid if evaluate(rule.predicate, inputs)]
+
+    def _witness(self, vector: int, where: Formula) -> Inputs:
+        clauses = tuple(range(len(self._space.structure.clauses)))
+        return inputs_of(vector, self._space, Point(where), clauses)
+
+    def gaps(self, whole: bool) -> Iterator[Finding]:
+        scope = any_of(self._in_scope)
+        gap = unreported = scope & ~any_of(self._applies)
+        for _ in range(_MOST_GAPS):
+            # Where a rule is true but its assumption is not, the inputs may well be impossible.
+            sure = self._space.search(Point(unreported & ~any_of(self._true)))
+            found = sure if isinstance(sure, tuple) else self._space.search(Point(unreported))
+            if not isinstance(found, tuple):
+                if found is None:
+                    yield undecided(self._decision, "whether the rules leave a gap")
+                return
+            region = self._widen(found[0], scope & ~gap)
+            witness = self._witness(found[0], region.formula() & unreported)
+            assert not self._applying(witness)
+            doubts = self._doubts(witness, whole)
+            names = self._space.structure.names
+            where = listed([f"`{names[at]}` is {BOTH[value]}" for at, value in region.literals()])
+            message = "; ".join([f"no rule applies{where and ' when '}{where}", *doubts])
+            severity: Literal["warning", "error"] = "warning" if doubts else "error"
+            yield replace(finding("gap", severity, self._decision, message), witness=witness)
+            unreported &= ~region.formula()
+        if not isinstance(self._space.search(Point(unreported)), Impossible):
+            message = f"there may be more gaps than these {_MOST_GAPS}"
+            yield finding("gap", "warning", self._decision, message)
+
+    def _widen(self, vector: int, covered: Formula) -> Cube:
+        """The values of `vector` that are enough to keep it out of `covered`."""
+        cube = Cube.of(vector, (1 << len(self._space.structure.clauses)) - 1)
+        for at, _ in reversed(cube.literals()):
+            wider = cube.without(at)
+            if isinstance(self._space.search(Point(wider.formula() & covered)), Impossible):
+                cube = wider
+        return cube
+
+    def _doubts(self, witness: Inputs, whole: bool) -> list[str]:
+        """Why a gap need not be a mistake."""
+        doubts = [] if whole else ["a row that could not be read may cover it"]
+        for rule, predicate in zip(self._rules, self._predicates, strict=True):
+            if evaluate(predicate, witness):
+                doubts.append(f"{rule.subject} would, but for its assumption")
+        for variable in self._decision.variables:
+            kind = variable.type
+            if isinstance(kind, Enumeration) and witness[variable.name] not in kind.values:
+                doubts.append(f"`{variable.name}` is not declared, and may have no other value")
+        return doubts
+
+    def overlaps(self) -> Iterator[Finding]:
+        rivals = (
+            (one, two, a & b)
+            for (one, a), (two, b) in itertools.combinations(
+                zip(self._rules, self._applies, strict=True), 2
+            )
+            if one.action and two.action and _folded(one.action) != _folded(two.action)
+        )
+        reported = unsettled = 0
+        for one, two, both in rivals:
+            found = self._space.search(Point(both))
+            unsettled += found is None
+            if not isinstance(found, tuple):
+                continue
+            if (reported := reported + 1) > _MOST_OVERLAPS:
+                message = f"there are more overlaps than these {_MOST_OVERLAPS}"
+                yield finding("overlap", "error", self._decision, message)
+                return
+            witness = self._witness(found[0], both)
+            assert one in self._applying(witness) and two in self._applying(witness)
+            message = f"{one.subject} ({one.action}) and {two.subject} ({two.action}) both apply"
+            overlap = finding("overlap", "error", self._decision, message)
+            yield replace(overlap, witness=witness, place=two.place)
+        if unsettled:
+            yield undecided(
+                self._decision, f"whether {counted(unsettled, 'pair')} of rules overlap"
+            )
+
+
+def _folded(action: str) -> list[str]:
+    return action.casefold().split()

@@ -1,0 +1,90 @@
+"""Fault injection: which case tells the predicate from which of its mutants."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from casewright.core import limits
+from casewright.core.deadline import Deadline
+from casewright.core.decisions import Decision
+from casewright.core.diagnostics import InputError
+from casewright.core.expressions import conditions_in
+from casewright.core.formulas import Formula, members
+from casewright.core.printing import show
+from casewright.core.suites import Case, Mutant
+from casewright.logic import mutation
+from casewright.logic.boundaries import inputs_of
+from casewright.logic.criteria.dnf import Dnf, dnf_faults
+from casewright.logic.goals import Point
+from casewright.logic.space import Impossible, Space
+from casewright.logic.structure import Structure
+
+
+@dataclass(frozen=True, slots=True)
+class _Candidate:
+    kind: str
+    text: str
+    formula: Formula
+    about: tuple[int, ...] = ()
+
+
+def mutable_structure(decision: Decision) -> Structure:
+    """A structure with an atom for every comparison that a mutant can have."""
+    plain = Structure(decision)
+    probes = [each for clause in plain.clauses for each in mutation.off_by_one(clause, plain)]
+    return Structure(decision, orders=True, probes=probes)
+
+
+def inject(
+    decision: Decision, cases: Sequence[Case], criterion: str, deadline: Deadline
+) -> tuple[tuple[Mutant, ...], list[str]]:
+    """Each mutant with its fate, and notes on those that were too many to make."""
+    structure, notes = mutable_structure(decision), list[str]()
+    space = Space(structure, deadline)
+    candidates = [*_written(structure), *_of_dnf(space, notes)]
+    if criterion in ("bor", "bro"):
+        candidates += _mixed(structure, criterion, notes)
+    table = space.tabulate([structure.vector(case.inputs) for case in cases])
+    numbers, mutants = Counter[str](), []
+    for each in candidates:
+        numbers[each.kind] += 1
+        id, differs = f"{each.kind}.{numbers[each.kind]}", each.formula ^ structure.outcome
+        mutant = Mutant(id=id, kind=each.kind, text=each.text, status="undecided")
+        if rows := table.where(differs):
+            detectors = tuple(cases[row].id for row in members(rows))
+            mutant = replace(mutant, status="detected", detected_by=detectors)
+        elif isinstance(found := space.search(Point(differs)), Impossible):
+            mutant = replace(mutant, status="equivalent")
+        elif found:
+            inputs = inputs_of(found[0], space, Point(differs), each.about)
+            mutant = replace(mutant, status="undetected", witness=inputs)
+        mutants.append(mutant)
+    return tuple(mutants), notes
+
+
+def _written(structure: Structure) -> Iterator[_Candidate]:
+    for fault in mutation.single_faults(structure, relations=True, constants=True):
+        about = tuple(structure.index[each] for each in conditions_in(fault.original))
+        yield _Candidate(fault.kind, str(fault), structure.formula(fault.predicate), about)
+
+
+def _of_dnf(space: Space, notes: list[str]) -> list[_Candidate]:
+    try:
+        faults = list(itertools.islice(dnf_faults(Dnf(space)), limits.MUTANTS + 1))
+    except InputError as error:
+        notes.append(f"No DNF faults were injected: {error.diagnostic.message}.")
+        return []
+    if len(faults) > limits.MUTANTS:
+        notes.append(f"No DNF faults were injected: there are more than {limits.MUTANTS:,}.")
+        return []
+    return [_Candidate(each.kind, each.text, each.formula, each.about) for each in faults]
+
+
+def _mixed(structure: Structure, criterion: str, notes: list[str]) -> list[_Candidate]:
+    mixes = mutation.mixes(structure, relations=criterion == "bro")
+    first = list(itertools.islice(mixes, limits.MIXED_MUTANTS + 1))
+    if len(first) > limits.MIXED_MUTANTS:
+        first.pop()
+        notes.append(f"Of the mixes, only the {len(first):,} with the fewest faults were injected.")
+    return [_Candidate(f"{criterion}-mix", f"`{show(e)}`", structure.formula(e)) for e in first]

@@ -1,0 +1,71 @@
+"""The result as one HTML file that needs nothing else, on screen or on paper."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import jinja2
+from markupsafe import Markup, escape
+
+from casewright.core.cells import quoted
+from casewright.core.results import FINDINGS, Extras, Result
+from casewright.core.suites import Status, Suite, detection
+from casewright.core.values import counted, show_value
+from casewright.core.version import VERSION
+from casewright.reports import words
+from casewright.reports.html.karnaugh import drawing
+
+_TITLES = {
+    "generate": "Test suites",
+    "assess": "Coverage assessment",
+    "check": "Requirements check",
+    "explain": "Logic explained",
+}
+
+
+def render(result: Result, extras: Extras) -> bytes:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "prose": _prose,
+        "value": lambda value: show_value(quoted(value)),
+        "counted": counted,
+        "drawing": drawing,
+        "detection": detection,
+        "pivots": _pivots,
+    }
+    environment.globals |= {"words": words, "Status": Status}
+    mutants = [each for suite in result.suites for each in suite.mutants or ()]
+    facts: dict[str, Any] = {
+        "result": result,
+        "maps": extras.maps,
+        "title": _TITLES[result.command],
+        "version": VERSION,
+        "meanings": FINDINGS,
+        "statuses": Counter(each.status for suite in result.suites for each in suite.obligations),
+        "faults": detection(mutants) if mutants else None,
+    }
+    return words.printable(environment.get_template("report.html").render(facts)).encode()
+
+
+def _prose(text: str) -> Markup:
+    """One of our sentences, with what it quotes in backticks set as code."""
+    parts = enumerate(text.split("`"))
+    return Markup().join(
+        Markup("<code>%s</code>") % part if at % 2 else escape(part) for at, part in parts
+    )
+
+
+def _pivots(suite: Suite) -> set[tuple[str, int]]:
+    """Each case, by id, with the position of each condition whose obligation it meets."""
+    return {
+        (id, int(match[1]) - 1)
+        for obligation in suite.obligations
+        if (match := re.match(r"c(\d+)", obligation.id))
+        for id in (*obligation.cases, *obligation.suggested)
+    }

@@ -1,0 +1,53 @@
+"""Where the cells and the loops of a Karnaugh map go."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from casewright.core.explanations import KarnaughMap
+
+CELL = 44
+LEFT, TOP = 64, 44
+_INSETS = (4, 7, 10, 13)
+
+
+class Loop(NamedTuple):
+    term: int
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+class Drawing(NamedTuple):
+    cell: int
+    left: int
+    top: int
+    loops: list[Loop]
+
+
+def drawing(map: KarnaughMap) -> Drawing:
+    """A term whose cells are not all side by side is drawn in pieces of one colour.
+
+    A piece that goes on at the opposite edge runs off the grid, which clips it open.
+    """
+    split, loops = len(map.rows[0]), []
+    for term, implicant in enumerate(map.implicants):
+        inset = _INSETS[term % len(_INSETS)]
+        down = _stretches(map.rows, implicant.pattern[:split], inset)
+        across = _stretches(map.columns, implicant.pattern[split:], inset)
+        for (y, height), (x, width) in itertools.product(down, across):
+            loops.append(Loop(term, LEFT + x, TOP + y, width, height))
+    return Drawing(CELL, LEFT, TOP, loops)
+
+
+def _stretches(codes: Sequence[str], pattern: str, inset: int) -> Iterator[tuple[int, int]]:
+    """The start and length of each run of codes that fit `pattern`."""
+    fits = [all(p in ("-", c) for p, c in zip(pattern, code, strict=True)) for code in codes]
+    wraps = fits[0] and fits[-1] and not all(fits)
+    for inside, group in itertools.groupby(range(len(codes)), key=fits.__getitem__):
+        if inside:
+            run = list(group)
+            start = -CELL if wraps and run[0] == 0 else run[0] * CELL + inset
+            end = (run[-1] + 1) * CELL + (CELL if wraps and run[-1] == len(codes) - 1 else -inset)
+            yield start, end - start

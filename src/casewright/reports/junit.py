@@ -1,0 +1,47 @@
+"""A score as JUnit XML: a test suite for each requirement, and a test case for each obligation."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from casewright.core.results import Extras, Result
+from casewright.core.suites import Obligation, Status, Suite
+from casewright.reports.words import assignments, printable
+
+_OUTCOMES = {
+    Status.MISSING: "failure",
+    Status.UNDECIDED: "error",
+    Status.INFEASIBLE: "skipped",
+    Status.JUSTIFIED: "skipped",
+}
+_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def render(result: Result, extras: Extras) -> bytes:
+    root = Element("testsuites", name="casewright")
+    groups: dict[str, Element] = {}
+
+    def add(subject: str, name: str, outcome: str | None, message: str) -> None:
+        if (subject := printable(subject)) not in groups:
+            groups[subject] = SubElement(root, "testsuite", name=subject)
+        case = SubElement(groups[subject], "testcase", classname=subject, name=printable(name))
+        if outcome:
+            SubElement(case, outcome, message=printable(message))
+
+    for suite in result.suites:
+        for each in suite.obligations:
+            name = f"{suite.criterion} {each.id}: {each.text}"
+            add(suite.subject, name, _OUTCOMES.get(each.status), _message(each, suite))
+    for finding in result.findings:
+        add(finding.subject, f"{finding.code} at {finding.place}", "failure", finding.message)
+    for diagnostic in (each for each in result.diagnostics if each.severity == "error"):
+        add("input", f"{diagnostic.code} at {diagnostic.place}", "error", diagnostic.message)
+    for element in (root, *groups.values()):
+        for attribute, tag in _COUNTS.items():
+            element.set(attribute, str(sum(1 for _ in element.iter(tag))))
+    indent(root)
+    return bytes(tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
+
+
+def _message(obligation: Obligation, suite: Suite) -> str:
+    wanted = (case for case in suite.additions if case.id in obligation.suggested)
+    advice = " and ".join(f"a case with {', '.join(assignments(case.inputs))}" for case in wanted)
+    return f"{obligation.status}: {obligation.reason or f'add {advice}'}"

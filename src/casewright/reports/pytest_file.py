@@ -1,0 +1,87 @@
+"""Suites as a parametrized pytest file that calls the user's code."""
+
+import keyword
+import unicodedata
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from casewright.core.results import Extras, Result
+from casewright.core.suites import Suite
+from casewright.core.values import Value, show_value
+from casewright.core.version import VERSION
+
+_LINE = 88
+
+
+def render(result: Result, extras: Extras) -> bytes:
+    module, _, function = str(extras.against).partition(":")
+    criterion = result.settings["criterion"]
+    lines = [
+        f'"""Tests of {module} that meet {criterion}, written by casewright {VERSION}.',
+        "",
+        "Each case passes its inputs by keyword, and expects the truth value of the requirement.",
+        '"""',
+        "",
+        "import pytest",
+        "",
+        f"import {module}",
+    ]
+    tests: set[str] = set()
+    for suite in (each for each in result.suites if each.cases):
+        name = identifier(suite.subject.lower())
+        call = f"{module}.{(function or '{id}').replace('{id}', name)}"
+        test = _unused(f"test_{name.lstrip('_')}", tests)
+        lines += ["", "", *_test(suite, test, call)]
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def identifier(name: str) -> str:
+    """A Python name for any text: `car.speed` is `car_speed`, and `class` is `class_`."""
+    allowed = (c if f"_{c}".isidentifier() else " " for c in unicodedata.normalize("NFKC", name))
+    text = "_".join("".join(allowed).split())
+    text = text if text.isidentifier() else f"_{text}"
+    return f"{text}_" if keyword.iskeyword(text) or text == "__debug__" else text
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    while name in taken:
+        name += "_"
+    taken.add(name)
+    return name
+
+
+def _literal(value: Value) -> str:
+    if isinstance(value, str) and '"' not in value:
+        return f'"{repr(value)[1:-1]}"'
+    return show_value(value) if isinstance(value, Fraction) else repr(value)
+
+
+def _bracketed(opening: str, items: Sequence[str], closing: str, indent: str) -> Iterator[str]:
+    if len(line := f"{indent}{opening}{', '.join(items)}{closing}") <= _LINE:
+        yield line
+    else:
+        yield from (indent + opening, *(f"{indent}    {each}," for each in items), indent + closing)
+
+
+def _test(suite: Suite, test: str, call: str) -> Iterator[str]:
+    decision, keywords = suite.decision, set[str]()
+    taken = {"expected", "outcome", "request", "bool", call.partition(".")[0]}
+    passed = [_unused(identifier(variable.name), keywords) for variable in decision.variables]
+    local = [_unused(name, taken) for name in passed]
+    yield "@pytest.mark.parametrize("
+    yield from _bracketed("[", [*map(_literal, local), '"expected"'], "],", "    ")
+    yield "    ["
+    for case in suite.cases:
+        values = [*map(_literal, case.inputs.values()), _literal(case.expected["outcome"])]
+        yield from _bracketed("pytest.param(", [*values, f"id={_literal(case.id)}"], "),", " " * 8)
+    yield from ("    ],", ")")
+    yield from _bracketed(f"def {test}(", [*local, "expected"], "):", "")
+    about = " ".join(f"{decision.subject}: {decision.text}".split())
+    yield (
+        f'    """{about}"""'
+        if about.isprintable() and not {*'"\\'} & {*about}
+        else f"    {about!r}"
+    )
+    arguments = [f"{name}={value}" for name, value in zip(passed, local, strict=True)]
+    yield from _bracketed(f"outcome = {call}(", arguments, ")", "    ")
+    yield "    assert bool(outcome) is expected"

@@ -1,0 +1,61 @@
+"""The result as text."""
+
+from collections.abc import Iterator
+
+from casewright.core.diagnostics import Diagnostic
+from casewright.core.results import Extras, Finding, Result
+from casewright.reports.terminal.explanations import explanation_lines
+from casewright.reports.terminal.layout import Screen, inert
+from casewright.reports.terminal.suites import suite_lines
+from casewright.reports.words import assignments, verdict, width
+
+__all__ = ["Screen", "lines", "render", "show_diagnostic"]
+
+_MOST_REDUNDANT = 200
+_STYLES = {"error": "bad", "warning": "notable"}
+
+
+def render(result: Result, extras: Extras) -> bytes:
+    problems = [show_diagnostic(each, Screen()) for each in result.diagnostics]
+    return ("\n".join([*problems, *lines(result, Screen())]).rstrip() + "\n").encode()
+
+
+def lines(result: Result, screen: Screen) -> Iterator[str]:
+    for suite in result.suites:
+        yield from suite_lines(suite, result.command == "assess", screen)
+        yield ""
+    for explanation in result.explanations:
+        yield from explanation_lines(explanation, screen)
+    for finding in result.findings:
+        yield from _finding(finding, screen)
+        yield ""
+    if result.redundant:
+        ids = [id for id, _ in result.redundant]
+        more = [f"and {len(ids) - _MOST_REDUNDANT:,} more"] * (len(ids) > _MOST_REDUNDANT)
+        yield from screen.wrapped("redundant rows:", ids[:_MOST_REDUNDANT] + more, ",")
+        yield ""
+    if result.command in ("assess", "check") or len(result.suites) > 1:
+        yield screen.paint(verdict(result), "bad" if result.exit_code == 1 else "strong")
+
+
+def _opening(item: Diagnostic | Finding, screen: Screen) -> str:
+    place = f"{inert(str(item.place))}: " if str(item.place) else ""
+    return place + screen.paint(f"{item.severity}[{item.code}]", _STYLES[item.severity])
+
+
+def _finding(finding: Finding, screen: Screen) -> Iterator[str]:
+    yield f"{_opening(finding, screen)}: {inert(finding.subject)}: {inert(finding.message)}"
+    yield from screen.wrapped("  with:", assignments(finding.witness or {}), ",")
+    if finding.simpler:
+        yield f"  simpler: {inert(finding.simpler)}"
+
+
+def show_diagnostic(diagnostic: Diagnostic, screen: Screen) -> str:
+    shown = [f"{_opening(diagnostic, screen)}: {inert(diagnostic.message)}"]
+    if diagnostic.excerpt:
+        before, fault, after = map(inert, diagnostic.excerpt)
+        marks = screen.paint("^" * max(1, width(fault)), _STYLES[diagnostic.severity])
+        shown += [f"    {before}{fault}{after}", f"    {' ' * width(before)}{marks}"]
+    if diagnostic.hint:
+        shown.append(f"  hint: {inert(diagnostic.hint)}")
+    return "\n".join(shown)

@@ -1,0 +1,73 @@
+"""Lines and tables for a terminal, with the user's text made harmless."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from casewright.core.decisions import Decision
+from casewright.reports.words import width
+
+Paint = Callable[[str, str], str]
+"""Gives text a style: `strong`, `faint`, `good`, `notable` or `bad`."""
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    """The user's text on one line, with nothing in it that a terminal would obey."""
+    return _CONTROLS.sub(lambda m: " " if m[0].isspace() else ascii(m[0])[1:-1], text)
+
+
+def padded(column: Sequence[str]) -> list[str]:
+    cells = [inert(cell) for cell in column]
+    widest = max(map(width, cells), default=0)
+    return [cell + " " * (widest - width(cell)) for cell in cells]
+
+
+@dataclass(frozen=True, slots=True)
+class Screen:
+    columns: int = 120
+    paint: Paint = lambda text, style: text
+
+    def heading(self, decision: Decision, **more: Sequence[str]) -> Iterator[str]:
+        yield f"{self.paint(inert(decision.subject), 'strong')}  {inert(decision.text)}"
+        facts = {
+            "action": [decision.action] if decision.action else [],
+            "inputs": [str(variable) for variable in decision.variables],
+            "assumes": decision.assumed,
+            **more,
+        }
+        for label, items in facts.items():
+            yield from (self.paint(line, "faint") for line in self.wrapped(f"  {label}:", items))
+        yield ""
+
+    def wrapped(self, label: str, items: Sequence[str], separator: str = ";") -> Iterator[str]:
+        line = label = inert(label)
+        for at, item in enumerate(map(inert, items), 1):
+            if line != label and width(line) + width(item) + 2 > self.columns:
+                yield line
+                line = " " * min(width(label), 12)
+            line += f" {item}{separator * (at < len(items))}"
+        if items:
+            yield line
+
+    def table(self, columns: Sequence[Sequence[str]]) -> Iterator[str]:
+        """Lay out columns. Those that do not fit follow below, beside the first again."""
+        first, *rest = map(padded, columns)
+        blocks = [[first]]
+        for column in rest:
+            used = sum(width(each[0]) + 2 for each in [*blocks[-1], column])
+            if used > self.columns and len(blocks[-1]) > 1:
+                blocks.append([first])
+            blocks[-1].append(column)
+        for block in blocks:
+            heading, *rows = (
+                f"  {'  '.join(cells)}".rstrip() for cells in zip(*block, strict=True)
+            )
+            yield self.paint(heading, "strong")
+            yield from rows
+            yield ""
+
+    def rows(self, *rows: Sequence[str]) -> Iterator[str]:
+        """As `table`, from a heading and rows."""
+        return self.table(list(zip(*rows, strict=True)))

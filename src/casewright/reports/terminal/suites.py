@@ -1,0 +1,121 @@
+"""A suite as text: its cases, how each obligation is met, and what its cases detect."""
+
+from collections.abc import Iterator, Sequence
+
+from casewright.core.cells import quoted
+from casewright.core.suites import Case, Mutant, Obligation, Status, Suite, detection
+from casewright.core.values import counted, show_value
+from casewright.reports.terminal.layout import Screen, inert, padded
+from casewright.reports.words import assignments, fault_classes, short_id, size_claim, tally, width
+
+_MOST_LISTED = 40
+"""Obligations of each status. Independence pairs and missing obligations are always listed."""
+_MOST_IDLE_ROWS = 40
+_MOST_IDS = 6
+_MOST_MUTANTS = 150
+_STYLES = {Status.COVERED: "good", Status.INFEASIBLE: "notable", Status.JUSTIFIED: "notable"}
+
+
+def suite_lines(suite: Suite, scored: bool, screen: Screen) -> Iterator[str]:
+    named = all(each.id.startswith("c") for each in suite.obligations)
+    conditions = [] if named else [f"`{each}`" for each in suite.conditions]
+    yield from screen.heading(suite.decision, conditions=conditions)
+    idle = [case for case in suite.cases if not case.covers]
+    hide = scored and len(idle) > _MOST_IDLE_ROWS
+    yield from _cases("case", [c for c in suite.cases if c.covers or not hide], suite, screen)
+    if hide:
+        yield f"  {len(idle):,} more rows are not needed for any obligation.\n"
+    yield from _cases("to add", suite.additions, suite, screen)
+    yield from _obligations(suite, screen)
+    yield from (f"  {inert(note)}" for note in suite.notes)
+    size = suite.score if scored else f"{counted(len(suite.cases), 'case')} ({size_claim(suite)})"
+    yield screen.paint(f"  {suite.criterion}: {size}; {tally([suite])}", "strong")
+    if suite.mutants is not None:
+        yield ""
+        yield from _faults(suite, suite.mutants, screen)
+
+
+def _some(ids: Sequence[str]) -> str:
+    more = len(ids) - _MOST_IDS
+    return " ".join(ids[:_MOST_IDS]) + (f" +{more}" if more > 0 else "")
+
+
+def _cases(title: str, cases: Sequence[Case], suite: Suite, screen: Screen) -> Iterator[str]:
+    names = [each.name for each in suite.decision.variables]
+    rows = [
+        [
+            case.id,
+            *(show_value(quoted(case.inputs[name])) for name in names),
+            *(case.vector, show_value(case.expected["outcome"]), _some(case.covers)),
+        ]
+        for case in cases
+    ]
+    return (
+        screen.rows([title, *names, "conditions", "outcome", "covers"], *rows) if rows else iter(())
+    )
+
+
+def _obligations(suite: Suite, screen: Screen) -> Iterator[str]:
+    hidden: set[str] = set()
+    for status, kept in (
+        (Status.COVERED, 0),
+        (Status.INFEASIBLE, _MOST_LISTED),
+        (Status.UNDECIDED, _MOST_LISTED),
+    ):
+        group = suite.having(status)
+        if len(group) > _MOST_LISTED and not all(len(each.cases) == 2 for each in group):
+            hidden.update(each.id for each in group[kept:])
+    shown = [each for each in suite.obligations if each.id not in hidden]
+    ids, texts = padded([each.id for each in shown]), padded([each.text for each in shown])
+    for each, id, text in zip(shown, ids, texts, strict=True):
+        yield f"  {id}  {text}  {screen.paint(inert(_fate(each)), _STYLES.get(each.status, 'bad'))}"
+        if each.reason:
+            yield f"  {' ' * width(id)}    {inert(each.reason)}"
+    if hidden:
+        yield f"  {counted(len(hidden), 'obligation')} not shown; -o FILE.xlsx lists them all."
+
+
+def _fate(obligation: Obligation) -> str:
+    if obligation.suggested:
+        return f"missing; {' / '.join(obligation.suggested)} would meet it"
+    return " / ".join(obligation.cases) or obligation.status
+
+
+def _faults(suite: Suite, mutants: Sequence[Mutant], screen: Screen) -> Iterator[str]:
+    classes = [
+        [kind, *map(str, counts.values())] for kind, counts in fault_classes(mutants).items()
+    ]
+    yield from screen.rows(
+        ["faults", "detected", "undetected", "equivalent", "undecided"], *classes
+    )
+    live = [each for each in mutants if each.status != "equivalent"]
+    if len(live) <= _MOST_MUTANTS and len(suite.cases) <= _MOST_IDLE_ROWS:
+        yield from _matrix(suite, live, screen)
+    else:
+        yield "  The matrix is too large to show; -o FILE.html and -o FILE.xlsx have it.\n"
+    undetected = [each for each in mutants if each.witness is not None]
+    for mutant in undetected[:_MOST_MUTANTS]:
+        yield f"  {screen.paint('undetected', 'bad')} {mutant.id}: {inert(mutant.text)}"
+        yield from screen.wrapped(
+            "    would be detected with:", assignments(mutant.witness or {}), ","
+        )
+    for case, lost in zip(suite.cases, suite.lost_without().values(), strict=True):
+        if lost or len(suite.cases) <= _MOST_IDLE_ROWS:
+            name = inert(" ".join(filter(None, (case.id, case.constraint))))
+            yield f"  only {name} detects: {_some([each.id for each in lost]) or 'nothing'}"
+    yield screen.paint(f"  faults: {detection(mutants)} detected", "strong")
+
+
+def _matrix(suite: Suite, mutants: Sequence[Mutant], screen: Screen) -> Iterator[str]:
+    ids, texts = padded(["mutant", *(m.id for m in mutants)]), ["", *(m.text for m in mutants)]
+    marks = [
+        [
+            " ".join(filter(None, (short_id(case, suite), case.constraint))),
+            *("x" if case.id in mutant.detected_by else "." for mutant in mutants),
+        ]
+        for case in suite.cases
+    ]
+    # The description comes last and is never folded away from its marks.
+    rows = zip(ids, *map(padded, marks), map(inert, texts), strict=True)
+    heading, *body = (f"  {'  '.join(row)}".rstrip() for row in rows)
+    yield from (screen.paint(heading, "strong"), *body, "")

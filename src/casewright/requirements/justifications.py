@@ -1,0 +1,113 @@
+"""Reads the file in which the user gives reasons for leaving obligations uncovered."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from casewright.core.decisions import Decision
+from casewright.core.diagnostics import InputError, Log, Place, Source, refusal, suggestion
+from casewright.core.files import decode, read_bytes
+from casewright.core.suites import Status, Suite
+from casewright.core.syntax import parse
+from casewright.core.values import listed
+from casewright.logic.criteria import CRITERIA
+
+FORMAT = 1
+_KEYS = ("subject", "criterion", "obligation", "predicate", "reason")
+_ENTRY = re.compile(r"\s*\[\[\s*justification\s*\]\]")
+
+
+@dataclass(frozen=True, slots=True)
+class Justification:
+    subject: str
+    criterion: str
+    obligation: str
+    predicate: str
+    """As it stood when the reason was written."""
+    reason: str
+    place: Place
+
+
+def read_justifications(path: Path, encoding: str | None, log: Log) -> list[Justification]:
+    place = Place(str(path))
+    text = decode(read_bytes(path, log), place, encoding, log)
+    try:
+        document = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        line = re.search(r"line (\d+)", str(error))
+        at = replace(place, line=int(line[1]) if line else None)
+        raise refusal("justification", f"the file is not valid TOML: {error}", at) from None
+    entries = document.pop("justification", [])
+    if document != {"format": FORMAT} or not isinstance(entries, list):
+        message = f"the file must have `format = {FORMAT}`, and then only [[justification]] entries"
+        raise refusal("justification", message, place, "a later format needs a later casewright")
+    starts = (n for n, line in enumerate(text.split("\n"), 1) if _ENTRY.match(line))
+    found = []
+    for entry in entries:
+        with log.catching():
+            found.append(_justification(entry, replace(place, line=next(starts, None))))
+    return found
+
+
+def _justification(entry: object, place: Place) -> Justification:
+    given = entry if isinstance(entry, dict) else {}
+    texts = {key: str(v).strip() for key, v in given.items() if type(v) in (str, int)}
+    if unknown := [key for key in given if key not in _KEYS]:
+        raise refusal(
+            "justification", f"'{unknown[0]}' is not a key", place, suggestion(unknown[0], _KEYS)
+        )
+    if absent := [f"'{key}'" for key in _KEYS if not texts.get(key)]:
+        raise refusal("justification", f"the entry needs text for {listed(absent)}", place)
+    if (criterion := texts["criterion"].lower()) not in CRITERIA:
+        raise refusal(
+            "justification",
+            f"'{criterion}' is not a criterion",
+            place,
+            suggestion(criterion, CRITERIA),
+        )
+    return Justification(**texts | {"criterion": criterion}, place=place)
+
+
+def current(
+    entries: Iterable[Justification], decisions: Sequence[Decision], syntax: str, log: Log
+) -> list[Justification]:
+    """The entries whose predicates are unchanged, but for spelling. The others are logged."""
+    by_subject, fresh = {each.subject: each for each in decisions}, []
+    for entry in entries:
+        if (decision := by_subject.get(entry.subject)) is None:
+            log.warn(
+                "stale",
+                f"no requirement that could be read has the id '{entry.subject}'",
+                entry.place,
+            )
+        elif not _same(entry.predicate, decision.text, syntax):
+            message = (
+                f"the predicate of {entry.subject} has changed, so the entry no longer applies"
+            )
+            hint = f"if the reason still holds, set its predicate to: {decision.text}"
+            log.warn("stale", message, entry.place, hint)
+        else:
+            fresh.append(entry)
+    return fresh
+
+
+def _same(one: str, two: str, syntax: str) -> bool:
+    try:
+        return parse(Source(one), syntax) == parse(Source(two), syntax)
+    except InputError:
+        return False
+
+
+def report_idle(entries: Iterable[Justification], suites: Sequence[Suite], log: Log) -> None:
+    """Point out each entry that excuses nothing."""
+    by_subject = {suite.subject: suite for suite in suites}
+    for entry in (each for each in entries if each.subject in by_subject):
+        statuses = {each.id: each.status for each in by_subject[entry.subject].obligations}
+        if entry.obligation not in statuses:
+            message = f"{entry.subject} has no obligation '{entry.obligation}'"
+            log.warn("stale", message, entry.place, suggestion(entry.obligation, statuses))
+        elif (status := statuses[entry.obligation]) != Status.JUSTIFIED:
+            message = f"{entry.subject} {entry.obligation} is {status}, and needs no justification"
+            log.warn("unused", message, entry.place)

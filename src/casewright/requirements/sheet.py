@@ -1,0 +1,128 @@
+"""One table of existing tests: which column is which, and the values in its cells."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence, Set
+from dataclasses import replace
+from typing import cast
+
+from casewright.core.cells import parse_truth, parse_value
+from casewright.core.columns import Column, rows_of
+from casewright.core.diagnostics import Diagnostic, InputError, Log, Source, refusal
+from casewright.core.syntax.tokens import normal_name
+from casewright.core.types import Variable
+from casewright.core.values import Value, counted
+from casewright.requirements.headings import Headings
+from casewright.tables import Row, Table, heading_key
+
+OWN_HEADINGS = {"requirement id", "case id", "expected outcome", "expected action"}
+"""As `generate` writes them."""
+
+_UNIT = re.compile(r"\s+\([^()]*\)$|\s*\[[^\[\]]*[^\[\]0-9][^\[\]]*\]$")
+
+
+def without_unit(heading: str) -> str:
+    """`speed (km/h)` and `speed [km/h]` are headings for `speed`."""
+    return _UNIT.sub("", heading)
+
+
+class Sheet:
+    def __init__(
+        self, table: Table, names: Collection[str], subjects: Set[str], headings: Headings
+    ) -> None:
+        self.table = table
+        self.columns = _variable_columns(table, names)
+        # A variable that is named `case` or `expected` keeps its column.
+        taken = set(self.columns.values())
+        cells = ["" if at in taken else cell for at, cell in enumerate(table.header.cells)]
+        rest = replace(table, header=replace(table.header, cells=cells))
+        self.requirement, self.case, self.expected = (
+            headings.column(rest, role) for role in ("requirement", "case", "expected")
+        )
+        if (plain := rest.column("id")) is not None and plain not in (self.requirement, self.case):
+            if self.requirement is None and any(row.text(plain) in subjects for row in table.rows):
+                self.requirement = plain
+            elif self.case is None:
+                self.case = plain
+        self._values: dict[tuple[int, Variable, str], Value | Diagnostic] = {}
+        self._complaints: dict[tuple[int, str], Diagnostic] = {}
+        self._complained: set[tuple[int, str, int]] = set()
+
+    def id_of(self, row: Row) -> str:
+        return row.text(self.case) or f"{row.place.sheet or 'row'}-{row.number}"
+
+    def outcome(self, row: Row) -> bool | None:
+        """What the row expects, if it says. Raises `InputError`."""
+        stated = self.expected is not None and row.text(self.expected)
+        return (
+            parse_truth(row.source(self.expected)) if stated and self.expected is not None else None
+        )
+
+    def value(self, row: Row, variable: Variable) -> Value | None:
+        """None if the cell does not hold one of the variable's values; `report` will say why."""
+        column = self.columns[variable.name]
+        key = column, variable, row.text(column)
+        if (found := self._values.get(key)) is None:
+            found = self._values[key] = _read(row.source(column), variable)
+        if not isinstance(found, Diagnostic):
+            return found
+        self._complaints.setdefault((column, found.message), found)
+        self._complained.add((column, found.message, row.number))
+        return None
+
+    def column(self, rows: Sequence[Row], variable: Variable) -> tuple[Column, int]:
+        """The variable's values in `rows`, and the set of those rows that have one."""
+        at = self.columns[variable.name]
+        texts = [row.text(at) for row in rows]
+        example = dict(zip(reversed(texts), reversed(rows), strict=True))
+        read = {
+            text: self.value(row, variable) if text else None
+            for text, row in reversed(example.items())
+        }
+        filler = next((each for each in read.values() if each is not None), 0)
+        values = [filler if read[text] is None else read[text] for text in texts]
+        return Column(cast(list[Value], values)), rows_of(read[text] is not None for text in texts)
+
+    def report(self, log: Log) -> None:
+        """Each bad text once for each column, at the first cell that has it."""
+        counts = Counter(key[:2] for key in self._complained)
+        for key, diagnostic in self._complaints.items():
+            more = f" (and {counted(counts[key] - 1, 'more such cell')})" if counts[key] > 1 else ""
+            log.add(replace(diagnostic, message=diagnostic.message + more))
+
+
+def _variable_columns(table: Table, names: Collection[str]) -> dict[str, int]:
+    """A heading that is exactly a name wins over one that differs in case or has a unit."""
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        spellings.setdefault(heading_key(name), []).append(name)
+    exact: dict[str, list[int]] = {}
+    loose: dict[str, list[int]] = {}
+    for at, heading in enumerate(map(normal_name, table.header.cells)):
+        alike = spellings.get(heading_key(heading)) or spellings.get(
+            heading_key(without_unit(heading)), []
+        )
+        if heading in names:
+            exact.setdefault(heading, []).append(at)
+        elif len(alike) == 1 and heading_key(heading) not in OWN_HEADINGS:
+            loose.setdefault(alike[0], []).append(at)
+    for name, (_, *others) in (found := loose | exact).items():
+        if others:
+            place = table.header.source(others[0]).place
+            raise refusal("header", f"two columns are headed '{name}'", place, "rename one")
+    return {name: columns[0] for name, columns in found.items()}
+
+
+def _read(source: Source, variable: Variable) -> Value | Diagnostic:
+    if not source.text:
+        hint = "a condition that is skipped still needs a value"
+        return Diagnostic("value", f"the row gives '{variable.name}' no value", source.place, hint)
+    try:
+        value = parse_value(source, variable.type)
+    except InputError as error:
+        return error.diagnostic
+    if value in variable.type:
+        return value
+    message = f"'{source.text}' is outside `{variable}`, so the row does not count"
+    hint = "declare the variable, if that guess is wrong" if variable.inferred else ""
+    return Diagnostic("outside", message, source.place, hint, "warning")

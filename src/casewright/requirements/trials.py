@@ -1,0 +1,214 @@
+"""Reads existing tests, and gives each requirement the rows that are cases of it.
+
+A row that names no requirement serves each one whose variables it fills in.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from functools import cache
+from pathlib import Path
+
+from casewright.core import limits
+from casewright.core.columns import Column, rows_of, rows_where
+from casewright.core.decisions import Decision
+from casewright.core.diagnostics import Log, Place, refusal, suggestion
+from casewright.core.evaluate import evaluate
+from casewright.core.expressions import Expr
+from casewright.core.formulas import members, union
+from casewright.core.results import Finding
+from casewright.core.trials import Trial
+from casewright.core.types import Variable
+from casewright.core.values import counted, listed, show_value
+from casewright.requirements.headings import Headings
+from casewright.requirements.sheet import OWN_HEADINGS, Sheet, without_unit
+from casewright.tables import Row, Table, heading_key, read_tables
+
+Telling = Callable[[Decision], Sequence[Expr]]
+"""The atoms by which rows are told apart. Of shared rows that agree on all of them, two will do."""
+
+_WANTED = "tests need a column for each variable, headed with its name"
+_OWN_SHEETS = {
+    "Summary",
+    "Trace",
+    "Infeasible",
+    "Variables",
+    "Problems",
+    "Faults",
+    "Findings",
+    "Missing",
+    "Run",
+}
+
+
+class Trials:
+    def __init__(
+        self,
+        decisions: Sequence[Decision],
+        chosen: Set[str],
+        headings: Headings,
+        telling: Telling | None,
+        log: Log,
+    ) -> None:
+        """Without `telling`, every row is taken."""
+        self.of: dict[str, dict[str, Trial]] = {subject: {} for subject in chosen}
+        self.findings: list[Finding] = []
+        self.valid: dict[Place, str] = {}
+        """The id of each row that counts for some requirement."""
+        self.ids: set[str] = set()
+        self._decisions = {each.subject: each for each in decisions}
+        self._names = {variable.name for each in decisions for variable in each.variables}
+        self._headings, self._telling, self._log = headings, telling, log
+
+    def read(self, path: Path, encoding: str | None) -> None:
+        wanted = set(map(heading_key, self._names))
+
+        def is_header(keys: Set[str]) -> bool:
+            known = keys >= OWN_HEADINGS - {"expected action"}
+            return known or any(key in wanted or without_unit(key) in wanted for key in keys)
+
+        log = self._log
+        for table in read_tables(
+            path, is_header, _WANTED, encoding=encoding, log=log, skip=_is_own
+        ):
+            with log.catching():
+                self._read(table)
+
+    def _read(self, table: Table) -> None:
+        sheet = Sheet(table, self._names, self._decisions.keys(), self._headings)
+        free = []
+        for row in table.rows:
+            if row.cells[0].startswith("#") and not any(map(row.text, sheet.columns.values())):
+                continue
+            with self._log.catching():
+                table.require_width(row)
+                self.ids.add(sheet.id_of(row))
+                if not row.text(sheet.requirement):
+                    free.append(row)
+                for decision in self._named(sheet, row):
+                    self._take(sheet, row, decision)
+        self._share(sheet, free)
+        sheet.report(self._log)
+
+    def _named(self, sheet: Sheet, row: Row) -> list[Decision]:
+        text = row.text(sheet.requirement)
+        subjects = [text] if text in self._decisions else re.findall(r"[^\s,;]+", text)
+        if sheet.requirement is not None and not self._decisions.keys() >= set(subjects):
+            message = f"no requirement that could be read has the id '{text}'"
+            place = row.source(sheet.requirement).place
+            self._log.warn("unknown-name", message, place, suggestion(text, self._decisions))
+        return [self._decisions[each] for each in dict.fromkeys(subjects) if each in self.of]
+
+    def _has_columns(self, sheet: Sheet, decision: Decision) -> bool:
+        return all(variable.name in sheet.columns for variable in decision.variables)
+
+    def _no_columns(self, sheet: Sheet, decision: Decision) -> str:
+        absent = [f"'{v.name}'" for v in decision.variables if v.name not in sheet.columns]
+        return f"{decision.subject} reads {listed(absent)}, for which there is no column"
+
+    def _take(self, sheet: Sheet, row: Row, decision: Decision, *, shared: bool = False) -> None:
+        if not self._has_columns(sheet, decision):
+            raise refusal(
+                "header", self._no_columns(sheet, decision), sheet.table.header.place, _WANTED
+            )
+        values = {each.name: sheet.value(row, each) for each in decision.variables}
+        inputs = {name: value for name, value in values.items() if value is not None}
+        if len(inputs) < len(values):
+            return
+        id, stated = sheet.id_of(row), None if shared else sheet.outcome(row)
+        if objection := decision.objection(inputs):
+            message = f"{id} does not count for {decision.subject}: {objection}"
+            self._log.warn("outside", message, row.place)
+            return
+        if first := self.of[decision.subject].get(id):
+            message = f"the case id '{id}' is already used at {first.place}"
+            raise refusal("duplicate", message, row.place, "give each row its own id")
+        outcome = evaluate(decision.predicate, inputs)
+        if right := stated in (None, outcome):
+            self.valid[row.place] = id
+        else:
+            wrong, right_one = show_value(not outcome), show_value(outcome)
+            message = f"{id} expects {wrong}, but the predicate is {right_one}"
+            self.findings.append(
+                Finding(
+                    code="wrong-outcome",
+                    severity="error",
+                    subject=decision.subject,
+                    message=message,
+                    witness=inputs,
+                    place=row.place,
+                )
+            )
+        self.of[decision.subject][id] = Trial(id, inputs, row.place, counts=right, shared=shared)
+
+    def _share(self, sheet: Sheet, rows: Sequence[Row]) -> None:
+        """Deal out the rows that name no requirement."""
+        serving = self._serving(sheet, rows)
+        once = twice = 0
+        for each in serving.values():
+            once, twice = once | each, twice | once & each
+        for at in members(((1 << len(rows)) - 1) & ~once) if serving else ():
+            self._log.warn(
+                "skipped", "the row has no requirement's variables all filled in", rows[at].place
+            )
+        if stating := [at for at in members(twice) if rows[at].text(sheet.expected)]:
+            message = f"the expected outcome of {counted(len(stating), 'row')} is not checked"
+            hint = "these rows serve several requirements; add a column 'requirement id'"
+            self._log.warn("unused", message, rows[stating[0]].place, hint)
+        if not self._telling and sum(map(int.bit_count, serving.values())) > limits.KEPT_CASES:
+            message = f"the rows would make more than {limits.KEPT_CASES:,} cases"
+            raise refusal("too-large", message, rows[0].place, "add a column 'requirement id'")
+        column = cache(lambda variable: sheet.column(rows, variable))
+        counting = 0
+        for subject in (subject for subject in serving if subject in self.of):
+            decision, shared = self._decisions[subject], serving[subject] & twice
+            if shared:
+                valid, shared = self._sieve(decision, shared, column, len(rows))
+                counting |= valid
+            for at in members(serving[subject] & ~twice | shared):
+                with self._log.catching():
+                    self._take(sheet, rows[at], decision, shared=bool(twice >> at & 1))
+        self.valid |= {rows[at].place: sheet.id_of(rows[at]) for at in members(counting)}
+
+    def _serving(self, sheet: Sheet, rows: Sequence[Row]) -> Mapping[str, int]:
+        """For each requirement, the rows that fill in its variables."""
+        filled = cache(lambda name: rows_of(bool(row.text(sheet.columns[name])) for row in rows))
+        serving = {}
+        for subject, decision in self._decisions.items() if rows else ():
+            if self._has_columns(sheet, decision):
+                serving[subject] = _common(
+                    (filled(each.name) for each in decision.variables), len(rows)
+                )
+            elif subject in self.of and sheet.requirement is None:
+                self._log.warn(
+                    "header", self._no_columns(sheet, decision), sheet.table.header.place
+                )
+        return serving
+
+    def _sieve(
+        self,
+        decision: Decision,
+        rows: int,
+        column: Callable[[Variable], tuple[Column, int]],
+        size: int,
+    ) -> tuple[int, int]:
+        """Of shared rows: those that are cases of `decision`, and enough to stand for them all."""
+        rows &= _common((column(each)[1] for each in decision.variables), size)
+        columns = {each.name: column(each)[0] for each in decision.variables}
+        for assumption in decision.assumptions if rows else ():
+            rows &= rows_where(assumption.expr, columns, size)
+        if not (rows and self._telling):
+            return rows, rows
+        classes = [rows]
+        for atom in self._telling(decision):
+            true = rows_where(atom, columns, size)
+            classes = [part for each in classes for part in (each & true, each & ~true) if part]
+        return rows, union(each & -each | (rest := each & each - 1) & -rest for each in classes)
+
+
+def _common(sets: Iterable[int], size: int) -> int:
+    return ((1 << size) - 1) & ~union(~each for each in sets)
+
+
+def _is_own(sheets: Set[str]) -> Set[str]:
+    """In a workbook that casewright wrote, the sheets that hold no tests."""
+    return _OWN_SHEETS if sheets >= {"Summary", "Cases", "Trace"} else set()
