@@ -54,3 +54,16 @@ def write_workbook(name, **sheets):
 def read_csv(name):
     with Path(name).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def write_tests(name, rows):
+    """A CSV file from dictionaries that have the same keys."""
+    with Path(name).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return name
+
+
+def codes(result):
+    return [each.code for each in (*result.diagnostics, *result.findings)]
