@@ -1,4 +1,4 @@
-"""Times suite generation on one core of a Linux machine, start-up included.
+"""Times generation and scoring on one core of a Linux machine, start-up included.
 
 Criteria given as arguments are run on TCAS II instead.
 """
@@ -23,6 +23,15 @@ def generate(name, *arguments):
     return run
 
 
+def assess(folder):
+    print("\n| 10,000 rows, 300 requirements | Score | Seconds | MB |\n|---|---|---|---|")
+    for name, subjects in (("Each row names one", 300), ("Each row serves all", None)):
+        tests = workloads.tests(folder, 10_000, subjects)
+        run = casewright("assess", *workloads.requirements(folder, 300), tests)
+        score = run.output["score"]["percent"]
+        print(f"| {name} | {score}% | {run.seconds:.2f} | {run.megabytes:.0f} |", flush=True)
+
+
 def main(criteria):
     print("| Job | Cases | Lower bound | Seconds | MB |\n|---|---|---|---|---|")
     for criterion in criteria or ("mcdc", "racc", "faults"):
@@ -37,7 +46,10 @@ def main(criteria):
             generate(f"{n:,} typed requirements, `mcdc`", *workloads.requirements(Path(folder), n))
             for n in (300, 3000)
         )
-    print(f"\nTen times the requirements take {large.seconds / small.seconds:.1f} times as long.")
+        print(
+            f"\nTen times the requirements take {large.seconds / small.seconds:.1f} times as long."
+        )
+        assess(Path(folder))
 
 
 if __name__ == "__main__":

@@ -58,3 +58,19 @@ def requirements(folder, count):
         save(folder / f"requirements-{count}.csv", [["id", "predicate"], *rows]),
         save(folder / "variables.csv", [["name", "type"], *variables]),
     ]
+
+
+def tests(folder, count, subjects=None):
+    """Random rows for `requirements`. With `subjects`, each row names one of that many."""
+    chance = random.Random(2)
+    draws = {
+        "flag": lambda: chance.choice(("true", "false")),
+        "level": lambda: chance.randint(0, 250),
+        "ratio": lambda: chance.randint(0, 50) / 10,
+        "mode": lambda: chance.choice(MODES),
+    }
+    columns = {f"{kind}{n}": draw for kind, draw in draws.items() for n in range(4)}
+    if subjects:
+        columns["requirement id"] = lambda: f"R{chance.randrange(subjects)}"
+    rows = [[draw() for draw in columns.values()] for _ in range(count)]
+    return save(folder / "tests.csv", [list(columns), *rows])

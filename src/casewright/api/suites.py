@@ -41,7 +41,7 @@ def generate(
     result = Result(
         command="generate", suites=suites, findings=tuple(trials.findings if trials else ())
     )
-    return run.finish(result, criterion=criterion, faults="injected" * faults)
+    return run.finish(result, criterion=criterion, faults="injected" if faults else "")
 
 
 def assess(
@@ -73,7 +73,8 @@ def assess(
         fail_under=fail_under,
     )
     threshold = "" if fail_under is None else f"{fail_under:g}%"
-    return run.finish(result, criterion=criterion, faults="injected" * faults, fail_under=threshold)
+    injected = "injected" if faults else ""
+    return run.finish(result, criterion=criterion, faults=injected, fail_under=threshold)
 
 
 def _read_trials(run: Run, files: Files, telling: Telling | None) -> Trials | None:
@@ -81,10 +82,10 @@ def _read_trials(run: Run, files: Files, telling: Telling | None) -> Trials | No
     trials = Trials(
         run.everything, {each.subject for each in run.chosen}, run.headings, telling, run.log
     )
+    paths = [Path(each) for each in ([files] if isinstance(files, str | os.PathLike) else files)]
     with run.log.catching():
-        for file in [files] if isinstance(files, str | os.PathLike) else files:
-            if run.chosen:
-                trials.read(Path(file), run.encoding)
+        for path in paths if run.chosen else ():
+            trials.read(path, run.encoding, alone=len(paths) == 1)
         return trials
     return None
 
@@ -136,5 +137,6 @@ def _redundant(trials: Trials, suites: Sequence[Suite]) -> tuple[tuple[str, Plac
                 used.update(mutant.detected_by[:1])
         needed[suite.subject] &= used
     places = {trials.of[subject][id].place for subject, ids in needed.items() for id in ids}
+    places |= trials.spoken_for
     spare = [(id, place) for place, id in trials.valid.items() if place not in places]
     return tuple(sorted(spare, key=lambda row: (row[1].file, row[1].sheet or "", row[1].line)))

@@ -1,5 +1,7 @@
 """Values as the cells of a table hold them, such that what is written reads back the same."""
 
+import re
+
 from casewright.core.diagnostics import Source, refusal
 from casewright.core.syntax.declarations import parse_number
 from casewright.core.syntax.tokens import normal_name
@@ -7,6 +9,8 @@ from casewright.core.types import Boolean, Enumeration, Number, Type
 from casewright.core.values import Value
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'", "＝", "＋", "－", "＠")
+DASHES = ("-", "–", "—")
+"""How people say that a cell has no value."""
 _TRUE = ("true", "t", "1", "yes", "y", "on", "wahr", "vrai", "verdadero", "真", "○")
 _FALSE = ("false", "f", "0", "no", "n", "off", "falsch", "faux", "falso", "偽", "假", "×")
 _TRUTH = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
@@ -22,8 +26,10 @@ def unguarded(text: str) -> str:
 
 
 def quoted(value: Value) -> Value:
-    """An input for a cell. Text that is empty, or whose ends a reader would trim, gets quotes."""
-    if isinstance(value, str) and (not value or value != value.strip() or _is_quoted(value)):
+    """An input for a cell. Text that a reader would trim, or take for no value, gets quotes."""
+    if isinstance(value, str) and (
+        value in ("", *DASHES) or value != value.strip() or _is_quoted(value)
+    ):
         return f'"{value}"'
     return value
 
@@ -53,5 +59,15 @@ def parse_value(source: Source, declared: Type) -> Value:
     if isinstance(declared, Enumeration) and text not in declared.values:
         key = normal_name(text).casefold()
         alike = [each for each in declared.values if str(each).casefold() == key]
+        if not alike and declared.open and key in _TRUTH:  # `Y`, where a requirement says `yes`.
+            alike = [v for v in declared.values if _TRUTH.get(str(v).casefold()) is _TRUTH[key]]
         return alike[0] if len(alike) == 1 else text
     return text
+
+
+def is_unnamed(value: Value, declared: Type) -> bool:
+    """Whether `value` is in an inferred enumeration only because that takes any text."""
+    if not isinstance(declared, Enumeration) or value in declared.values:
+        return False
+    truths = {_TRUTH.get(str(each).casefold()) for each in (value, *declared.values)}
+    return truths != {True, False} and not re.fullmatch("other[0-9]*", str(value))

@@ -83,7 +83,9 @@ class _Checker:
         if kinds == NUMBERS:
             wanted, hint = "a number", "only numbers can be ordered and calculated with"
         else:
-            wanted, hint = Kind.TRUTH, "compare it with something; '>=' is not written '=>'"
+            wanted, hint = Kind.TRUTH, "compare it with something"
+            if "=>" in self._source.text:
+                hint += "; '>=' is not written '=>'"
         message = f"'{show(checked)}' is {kind}, but {wanted} is needed here"
         raise self._source.error(expr.span, "type", message, hint)
 

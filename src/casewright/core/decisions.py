@@ -9,6 +9,9 @@ from casewright.core.expressions import Expr
 from casewright.core.types import Type, Variable
 from casewright.core.values import Inputs
 
+NO_DIVISION_BY_ZERO = "nothing is divided by zero"
+"""The text of the assumptions that a predicate's own divisions make."""
+
 
 @dataclass(frozen=True, slots=True)
 class Assumption:

@@ -109,6 +109,8 @@ class Source:
 
     text: str
     place: Place = NOWHERE
+    continental: bool = False
+    """Whether its file has semicolons between cells, so that `1.000` may be a thousand."""
 
     def error(self, span: Span, code: str, message: str, hint: str = "") -> InputError:
         start, end = span

@@ -1,5 +1,6 @@
 """Expressions as text, in the one spelling that reports use."""
 
+import re
 from typing import assert_never
 
 from casewright.core.expressions import Apply, Compare, Const, Expr, Gate, Member, Not, Var
@@ -23,6 +24,9 @@ BINDING = {
 """How tightly each operator holds its operands. The parser reads by the same table."""
 
 _TIGHTEST = max(BINDING.values()) + 1
+_PLAIN_NAME = re.compile(
+    r"(?is)(?!(and|or|not|xor|implies|iff|in|true|false)$|[0-9])([^\0-\x7f]|[\w.]|\[[0-9]+\])+(\(.*\))?"
+)
 _SIGNS = {"implies": "->", "iff": "<->"}
 
 
@@ -44,7 +48,7 @@ def _spell(expr: Expr) -> tuple[str, int]:
         case Const(value):
             return show_value(value), _TIGHTEST
         case Var(name):
-            return (f"`{name}`" if " " in name and "(" not in name else name), _TIGHTEST
+            return (name if _PLAIN_NAME.fullmatch(name) else f"`{name}`"), _TIGHTEST
         case Not(operand):
             return f"not {_show(operand, _TIGHTEST)}", BINDING["not"]
         case Gate(kind, operands):

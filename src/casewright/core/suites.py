@@ -47,6 +47,8 @@ class Case:
     """Under `bor` and `bro`, such as `(<,=)`."""
     given: bool = False
     """Whether it is a row of the user's table."""
+    counts: bool = True
+    """False for a row that earns nothing, because it expects the wrong outcome."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -79,6 +81,8 @@ class Score:
         return self.percent * 10 // 1 / 10
 
     def __str__(self) -> str:
+        if not self.total:
+            return "nothing to score"
         return f"{self.rounded:g}% ({self.met:,} of {self.total:,})"
 
 

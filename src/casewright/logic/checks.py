@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from casewright.core.deadline import Deadline
-from casewright.core.decisions import Decision
+from casewright.core.decisions import NO_DIVISION_BY_ZERO, Decision
 from casewright.core.expressions import (
     TRUE,
     Const,
@@ -23,7 +23,7 @@ from casewright.logic.completion import require_some_case
 from casewright.logic.goals import BOTH, Point
 from casewright.logic.reasons import Reasons
 from casewright.logic.space import Impossible, Space, Witness
-from casewright.logic.structure import Structure, passing
+from casewright.logic.structure import Structure
 
 
 def undecided(decision: Decision, question: str) -> Finding:
@@ -76,11 +76,14 @@ def _dead(space: Space) -> Iterator[Finding]:
             simpler = _fixing(decision.predicate, {**fixed, at: value})
             answers.append(answer := _difference(simpler, space))
             if isinstance(answer, Impossible):
-                fixed[at] = value
                 why = reasons.why(answer, "the other conditions decide wherever it would")
-                found.append(
-                    finding("dead", "warning", decision, f"{condition.text} can be left out: {why}")
-                )
+                if NO_DIVISION_BY_ZERO in why:
+                    message = f"{condition.text} comes too late to guard a division: {why}"
+                    yield finding("dead", "warning", decision, message)
+                else:
+                    fixed[at] = value
+                    message = f"{condition.text} can be left out: {why}"
+                    found.append(finding("dead", "warning", decision, message))
                 break
         else:
             if None in answers:
@@ -119,15 +122,14 @@ def _folded(expr: Expr) -> Expr:
     match expr:
         case Not(Const(value)):
             return Const(not value)
-        case Gate(kind, operands) if any(isinstance(each, Const) for each in operands):
-            if kind == "implies":
-                return _folded(Gate("or", (_folded(Not(operands[0])), operands[1])))
-            rest = tuple(each for each in operands if not isinstance(each, Const))
-            deciding = sum(each == Const(not passing(expr)[0]) for each in operands)
-            left = (
-                Gate(kind, rest) if len(rest) > 1 else rest[0] if rest else Const(passing(expr)[0])
-            )
-            if kind in ("and", "or"):
-                return Const(kind == "or") if deciding else left
-            return _folded(Not(left)) if deciding % 2 else left
+        case Gate("implies", (left, right)) if Const in (type(left), type(right)):
+            return _folded(Gate("or", (_folded(Not(left)), right)))
+        case Gate("and" | "or" as kind, operands):
+            deciding, idle = Const(kind == "or"), Const(kind == "and")
+            if deciding in operands:
+                return deciding
+            rest = tuple(each for each in operands if each != idle)
+            return Gate(kind, rest) if len(rest) > 1 else rest[0] if rest else idle
+        case Gate(kind, (Const(value), other) | (other, Const(value))):
+            return other if value == (kind == "iff") else _folded(Not(other))
     return expr

@@ -65,7 +65,8 @@ class Coupling:
             self._seen[key] = bool(answer)
             if not answer:
                 found = _conflict(part, cube) if answer is False else Conflict(part, cube, False)
-                self.conflicts += [found] * (found not in self.conflicts)
+                if found not in self.conflicts:
+                    self.conflicts.append(found)
         return self._seen[key]
 
 

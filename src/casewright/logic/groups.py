@@ -4,17 +4,16 @@ A rule applies where its own assumptions hold and its predicate is true.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
 
 from casewright.core.deadline import Deadline
-from casewright.core.decisions import Decision
+from casewright.core.decisions import NO_DIVISION_BY_ZERO, Decision
 from casewright.core.diagnostics import refusal
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Gate, conjunction
 from casewright.core.formulas import Cube, Formula, any_of
-from casewright.core.partial import total
+from casewright.core.partial import has_value, total
 from casewright.core.results import Finding
 from casewright.core.types import Enumeration, Variable
 from casewright.core.values import Inputs, counted, listed
@@ -50,7 +49,10 @@ class _Group:
         self._rules = rules
         self._predicates = [total(rule.predicate) for rule in rules]
         self._scopes = [
-            conjunction(*(a.expr for a in r.assumptions if not a.shared)) for r in rules
+            conjunction(
+                *(a.expr for a in r.assumptions if not a.shared and a.text != NO_DIVISION_BY_ZERO)
+            )
+            for r in rules
         ]
         self._decision = Decision(
             subject=str(rules[0].group),
@@ -77,6 +79,10 @@ class _Group:
         clauses = tuple(range(len(self._space.structure.clauses)))
         return inputs_of(vector, self._space, Point(where), clauses)
 
+    def _finding(self, code: str, message: str, doubts: Sequence[str]) -> Finding:
+        said = "; ".join([message, *doubts])
+        return finding(code, "warning" if doubts else "error", self._decision, said)
+
     def gaps(self, whole: bool) -> Iterator[Finding]:
         scope = any_of(self._in_scope)
         gap = unreported = scope & ~any_of(self._applies)
@@ -91,12 +97,13 @@ class _Group:
             region = self._widen(found[0], scope & ~gap)
             witness = self._witness(found[0], region.formula() & unreported)
             assert not self._applying(witness)
-            doubts = self._doubts(witness, whole)
             names = self._space.structure.names
             where = listed([f"`{names[at]}` is {BOTH[value]}" for at, value in region.literals()])
-            message = "; ".join([f"no rule applies{where and ' when '}{where}", *doubts])
-            severity: Literal["warning", "error"] = "warning" if doubts else "error"
-            yield replace(finding("gap", severity, self._decision, message), witness=witness)
+            message, doubts = (
+                f"no rule applies{where and ' when '}{where}",
+                self._doubts(witness, whole),
+            )
+            yield replace(self._finding("gap", message, doubts), witness=witness)
             unreported &= ~region.formula()
         if not isinstance(self._space.search(Point(unreported)), Impossible):
             message = f"there may be more gaps than these {_MOST_GAPS}"
@@ -117,11 +124,9 @@ class _Group:
         for rule, predicate in zip(self._rules, self._predicates, strict=True):
             if evaluate(predicate, witness):
                 doubts.append(f"{rule.subject} would, but for its assumption")
-        for variable in self._decision.variables:
-            kind = variable.type
-            if isinstance(kind, Enumeration) and witness[variable.name] not in kind.values:
-                doubts.append(f"`{variable.name}` is not declared, and may have no other value")
-        return doubts
+            elif not evaluate(has_value(rule.predicate), witness):
+                doubts.append(f"{rule.subject} would divide by zero")
+        return doubts + _guesses(self._decision.variables, witness)
 
     def overlaps(self) -> Iterator[Finding]:
         rivals = (
@@ -139,17 +144,30 @@ class _Group:
                 continue
             if (reported := reported + 1) > _MOST_OVERLAPS:
                 message = f"there are more overlaps than these {_MOST_OVERLAPS}"
-                yield finding("overlap", "error", self._decision, message)
+                yield finding("overlap", "warning", self._decision, message)
                 return
             witness = self._witness(found[0], both)
             assert one in self._applying(witness) and two in self._applying(witness)
             message = f"{one.subject} ({one.action}) and {two.subject} ({two.action}) both apply"
-            overlap = finding("overlap", "error", self._decision, message)
+            doubts = _guesses(dict.fromkeys((*one.variables, *two.variables)), witness)
+            overlap = self._finding("overlap", message, doubts)
             yield replace(overlap, witness=witness, place=two.place)
         if unsettled:
             yield undecided(
                 self._decision, f"whether {counted(unsettled, 'pair')} of rules overlap"
             )
+
+
+def _guesses(variables: Iterable[Variable], witness: Inputs) -> list[str]:
+    """Why the witness may not be able to occur."""
+    doubts = []
+    for variable in (each for each in variables if each.inferred):
+        kind = variable.type
+        if "(" in variable.name:
+            doubts.append(f"`{variable.name}` is opaque, and may never have this value here")
+        elif isinstance(kind, Enumeration) and witness[variable.name] not in kind.values:
+            doubts.append(f"`{variable.name}` is not declared, and may have no other value")
+    return doubts
 
 
 def _folded(action: str) -> list[str]:

@@ -49,7 +49,7 @@ def inject(
     numbers, mutants = Counter[str](), []
     for each in candidates:
         numbers[each.kind] += 1
-        id, differs = f"{each.kind}.{numbers[each.kind]}", each.formula ^ structure.outcome
+        id, differs = f"{each.kind}.{numbers[each.kind]}", structure.exposes(each.formula)
         mutant = Mutant(id=id, kind=each.kind, text=each.text, status="undecided")
         if rows := table.where(differs):
             detectors = tuple(cases[row].id for row in members(rows))

@@ -11,6 +11,7 @@ from casewright.core.expressions import (
     Const,
     Expr,
     Gate,
+    Member,
     Not,
     children,
     names_in,
@@ -97,6 +98,8 @@ def off_by_one(clause: Expr, structure: Structure) -> Iterator[Expr]:
             for changed in within(part, expr is clause):
                 yield with_children(expr, [*parts[:at], changed, *parts[at + 1 :]])
 
+    # A set with another member no longer goes by its name.
+    clause = replace(clause, set_name=None) if isinstance(clause, Member) else clause
     yield from within(clause, False)
 
 

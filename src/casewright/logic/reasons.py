@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from casewright.core.deadline import Deadline
 from casewright.core.decisions import Assumption
-from casewright.core.expressions import names_in
+from casewright.core.expressions import Const, names_in, walk
 from casewright.core.formulas import Cube
 from casewright.core.types import Boolean, Enumeration, Number, String, Type, Variable
 from casewright.core.values import listed, show_value
@@ -59,6 +59,7 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
         else:
             needed.append(assumption)
     mentioned = names_in(*piece.exprs)
+    strings = [each for each in piece.variables if each.type == String() and each.name in mentioned]
     for variable in piece.variables:
         wide = replace(variable, type=_widest(variable.type))
         rest_of_variables = tuple(wide if each is variable else each for each in piece.variables)
@@ -72,9 +73,10 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
         else:
             needed.append(variable)
     texts = (f"`{e}`" if isinstance(e, Variable) else f"that {e.text}" for e in needed)
-    return Premises(
-        [*dict.fromkeys(texts)], any(isinstance(e, Variable) and e.inferred for e in needed)
-    )
+    inferred = any(isinstance(each, Variable) and each.inferred for each in needed)
+    # Beside a string, a bare word was taken for a text, but may name a constant.
+    bare = any(isinstance(node, Const) and node.bare for node in walk(*piece.exprs))
+    return Premises([*dict.fromkeys(texts)], inferred or (bare and bool(strings)))
 
 
 def _widest(declared: Type) -> Type:

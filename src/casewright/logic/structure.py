@@ -69,6 +69,11 @@ class Structure:
         self.names = [show(each) for each in atoms]
         self.atoms = [total(each) for each in atoms]
         self.index = {each: at for at, each in enumerate(atoms)}
+        self._partial = [
+            (at, self.index[needs])
+            for at, needs in enumerate(map(has_value, atoms))
+            if needs != TRUE and needs in self.index
+        ]
         self._values = [atom(at) for at in range(len(atoms))]
         self._negations = [~each for each in self._values]
         self._formulas: dict[int, tuple[Expr, Formula]] = {}
@@ -108,6 +113,14 @@ class Structure:
     def determines(self, clause: int) -> Formula:
         """Where flipping the clause alone flips the outcome."""
         return restrict(self.outcome, clause, True) ^ restrict(self.outcome, clause, False)
+
+    def exposes(self, mutant: Formula) -> Formula:
+        """Where a mutant has another outcome, or has none without dividing by zero."""
+        ways = [mutant ^ self.outcome]
+        for at, defined in self._partial:
+            needed = restrict(mutant, at, True) ^ restrict(mutant, at, False)
+            ways.append(needed & ~self._values[defined])
+        return any_of(ways)
 
     def formula(self, expr: Expr) -> Formula:
         """The predicate, a part of it, or a mutant of either, over the atoms."""

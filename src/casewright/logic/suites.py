@@ -17,7 +17,7 @@ from casewright.logic.minimise import counting_bound
 from casewright.logic.space import Space
 from casewright.logic.structure import Structure
 
-_UNDECIDED = "no case with decimal values was found in the time limit, and none was ruled out"
+_UNDECIDED = "no case with decimal values was found, and none was ruled out"
 
 
 def generate_suite(task: Task, *, criterion: str, seconds: float, faults: bool = False) -> Suite:
@@ -35,12 +35,12 @@ def assess_suite(task: Task, *, criterion: str, seconds: float, faults: bool = F
     duties = economical(work.goals, work.space.known)
     unmet = {g: rows for g, rows in work.duties(work.completion.plan).items() if g not in duties}
     suggested = {goal: rows for goal, rows in unmet.items() if goal.id not in task.justified}
-    cases = work.cases(task.trials, duties)
+    both = zip(work.cases(task.trials, duties), task.trials, strict=True)
+    cases = [case if trial.counts else replace(case, counts=False) for case, trial in both]
     suite = work.suite(cases, (), duties, suggested)
     suite = replace(suite, additions=work.new_cases(suggested))
     if faults:
-        counted = [case for case, trial in zip(cases, task.trials, strict=True) if trial.counts]
-        suite = _with_mutants(suite, counted, seconds)
+        suite = _with_mutants(suite, [case for case in cases if case.counts], seconds)
     return _without_idle_shared_rows(suite, task.trials)
 
 

@@ -68,7 +68,11 @@ def _finding(finding: Finding) -> Object:
 
 
 def _score(score: Score) -> Object:
-    return {"met": score.met, "total": score.total, "percent": score.rounded}
+    return {
+        "met": score.met,
+        "total": score.total,
+        "percent": score.rounded if score.total else None,
+    }
 
 
 def _decision(decision: Decision) -> Object:
@@ -85,7 +89,9 @@ def _decision(decision: Decision) -> Object:
 
 
 def _case(case: Case) -> Object:
-    return _keys(case, "id", "inputs", "expected", "vector", "constraint", "covers", "given")
+    return _keys(
+        case, "id", "inputs", "expected", "vector", "constraint", "covers", "given", "counts"
+    )
 
 
 def _suite(suite: Suite) -> Object:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from casewright.core.diagnostics import refusal
 from casewright.core.results import Extras, Result
 from casewright.core.suites import Suite
 from casewright.core.values import Value, show_value
@@ -27,8 +28,15 @@ def render(result: Result, extras: Extras) -> bytes:
         f"import {module}",
     ]
     tests: set[str] = set()
+    named: dict[str, str] = {}
     for suite in (each for each in result.suites if each.cases):
         name = identifier(suite.subject.lower())
+        if (
+            "{id}" in (function or "{id}")
+            and named.setdefault(name, suite.subject) != suite.subject
+        ):
+            message = f"the ids '{named[name]}' and '{suite.subject}' are both {name} in Python"
+            raise refusal("duplicate", message, suite.decision.place, "change one of them")
         call = f"{module}.{(function or '{id}').replace('{id}', name)}"
         test = _unused(f"test_{name.lstrip('_')}", tests)
         lines += ["", "", *_test(suite, test, call)]

@@ -43,7 +43,7 @@ def verdict(result: Result) -> str:
             parts.append(tally(suites))
         case "assess":
             below = f", below {result.fail_under:g}%" if result.below_threshold else ""
-            parts = [f"score {result.score}{below}", tally(suites)]
+            parts = [f"score: {result.score}{below}", tally(suites)]
             parts += [
                 f"{counted(n, 'case')} to add" for n in [sum(len(s.additions) for s in suites)] if n
             ]

@@ -60,10 +60,8 @@ def _summary(suites: Sequence[Suite], scored: bool) -> Grid:
     def row(suite: Suite) -> list[Cell]:
         decision = suite.decision
         cells: list[Cell] = [suite.subject, decision.text, decision.action, suite.criterion]
-        cells += [
-            len(suite.cases),
-            Fraction(str(suite.score.rounded)) if scored else size_claim(suite),
-        ]
+        score = Fraction(str(suite.score.rounded)) if suite.score.total else None
+        cells += [len(suite.cases), score if scored else size_claim(suite)]
         cells += [len(suite.having(each)) for each in statuses]
         cells += [_bare("; ".join(decision.assumed)), _bare(" ".join(suite.notes))]
         return cells + grids.carried(suite, others)

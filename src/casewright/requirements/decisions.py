@@ -1,18 +1,19 @@
 """Types the requirements, and gives each its context of ranges and assumptions."""
 
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
 from casewright.core.checking import Declarations, check
-from casewright.core.decisions import Assumption, Decision
+from casewright.core.decisions import NO_DIVISION_BY_ZERO, Assumption, Decision
 from casewright.core.diagnostics import Log, Source, closest
 from casewright.core.expressions import Expr, Var, conjuncts, names_in, walk
 from casewright.core.inference import infer
 from casewright.core.partial import has_value, total
 from casewright.core.printing import show
-from casewright.core.types import Type, Variable
+from casewright.core.types import Boolean, Enumeration, Type, Variable
+from casewright.core.values import listed
 from casewright.requirements.variables import Declared
 
 _SLIP_LIKENESS = 0.85
@@ -57,6 +58,7 @@ def decisions_of(
             types = ChainMap(inferred, declared.types)
             typed = [check(each.expr, each.source, types) for each in statements]
             slips.report(statements, inferred)
+            _question_guesses(statements[0], inferred, types, log)
             own = typed[: len(typed) - len(shared)]
             relevant = _connected(own, typed[len(own) :])
             applied |= {at for at, _ in relevant}
@@ -104,6 +106,26 @@ class _Slips:
                     self._log.add(replace(error.diagnostic, severity="warning"))
 
 
+def _question_guesses(
+    predicate: Statement, inferred: Mapping[str, Type], types: Mapping[str, Type], log: Log
+) -> None:
+    """Catch `mode = AUTO or MANUAL`, and `ON` beside `on`, which inference would read wrongly."""
+    names = [node for node in walk(predicate.expr) if isinstance(node, Var)]
+    enumerations = {v.name: t for v in names if isinstance(t := types.get(v.name), Enumeration)}
+    for name, enumeration in enumerations.items():
+        if enumeration.open:
+            spellings = Counter(str(value).casefold() for value in enumeration.values)
+            if alike := [f"'{v}'" for v in enumeration.values if spellings[str(v).casefold()] > 1]:
+                message = f"{listed(alike)} are taken for different values of {name}"
+                log.warn("unknown-name", message, hint="spell them alike, or declare the variable")
+            continue
+        for node in names:
+            if node.name in enumeration.values and inferred.get(node.name) == Boolean():
+                message = f"'{node.name}' is a value of {name}, but stands as a condition"
+                hint = f"write '{name} = {node.name}', or declare a flag of that name"
+                raise predicate.source.error(node.span, "type", message, hint)
+
+
 def _connected(own: Sequence[Expr], shared: Sequence[Expr]) -> list[tuple[int, Expr]]:
     """The conjuncts of `shared`, with their positions, that variables link to `own`."""
     parts = [(at, part) for at, each in enumerate(shared) for part in conjuncts(each)]
@@ -124,9 +146,8 @@ def _decision(
 ) -> Decision:
     parts = dict.fromkeys(part for each in (*assumed, *shared) for part in conjuncts(each))
     assumptions = [Assumption(f"`{show(part)}`", total(part), part in shared) for part in parts]
-    assumptions += [
-        Assumption("nothing is divided by zero", e) for e in conjuncts(has_value(predicate))
-    ]
+    divisions = conjuncts(has_value(predicate))
+    assumptions += [Assumption(NO_DIVISION_BY_ZERO, total(each)) for each in divisions]
     return Decision(
         subject=requirement.id,
         text=requirement.predicate.source.text,

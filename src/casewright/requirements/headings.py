@@ -16,10 +16,18 @@ ROLES = {
     "min": ("min", "minimum"),
     "max": ("max", "maximum"),
     "step": ("step",),
+    "range": ("range",),
     "values": ("values",),
     "requirement": ("requirement id", "requirement", "req id", "req"),
     "case": ("case id", "case", "test id", "test case", "test"),
-    "expected": ("expected outcome", "expected", "outcome", "expected result"),
+    "expected": (
+        "expected outcome",
+        "expected",
+        "outcome",
+        "expected result",
+        "expected output",
+        "expected value",
+    ),
 }
 """The headings that each role has without being mapped."""
 
@@ -43,7 +51,7 @@ class Headings:
 
     def of_variables(self, keys: Set[str]) -> bool:
         return self._has("name", keys) and any(
-            self._has(r, keys) for r in ("type", "min", "values")
+            self._has(r, keys) for r in ("type", "min", "range", "values")
         )
 
     def column(self, table: Table, role: str) -> int | None:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence, Set
 from dataclasses import replace
 from typing import cast
 
-from casewright.core.cells import parse_truth, parse_value
+from casewright.core.cells import DASHES, is_unnamed, parse_truth, parse_value
 from casewright.core.columns import Column, rows_of
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Source, refusal
 from casewright.core.syntax.tokens import normal_name
@@ -18,6 +18,7 @@ from casewright.tables import Row, Table, heading_key
 OWN_HEADINGS = {"requirement id", "case id", "expected outcome", "expected action"}
 """As `generate` writes them."""
 
+_RESULT = re.compile("expect|result|outcome|output")
 _UNIT = re.compile(r"\s+\([^()]*\)$|\s*\[[^\[\]]*[^\[\]0-9][^\[\]]*\]$")
 
 
@@ -28,9 +29,15 @@ def without_unit(heading: str) -> str:
 
 class Sheet:
     def __init__(
-        self, table: Table, names: Collection[str], subjects: Set[str], headings: Headings
+        self,
+        table: Table,
+        names: Collection[str],
+        subjects: Set[str],
+        headings: Headings,
+        prefix: str,
     ) -> None:
-        self.table = table
+        """`prefix` goes before the id of a row that has none of its own."""
+        self.table, self._prefix = table, prefix
         self.columns = _variable_columns(table, names)
         # A variable that is named `case` or `expected` keeps its column.
         taken = set(self.columns.values())
@@ -44,12 +51,16 @@ class Sheet:
                 self.requirement = plain
             elif self.case is None:
                 self.case = plain
+        self.action = rest.column("expected action")
+        self._unread = [
+            at for at, key in enumerate(rest.keys) if _RESULT.search(key) and at != self.action
+        ]
         self._values: dict[tuple[int, Variable, str], Value | Diagnostic] = {}
         self._complaints: dict[tuple[int, str], Diagnostic] = {}
         self._complained: set[tuple[int, str, int]] = set()
 
     def id_of(self, row: Row) -> str:
-        return row.text(self.case) or f"{row.place.sheet or 'row'}-{row.number}"
+        return row.text(self.case) or f"{self._prefix}{row.place.sheet or 'row'}-{row.number}"
 
     def outcome(self, row: Row) -> bool | None:
         """What the row expects, if it says. Raises `InputError`."""
@@ -64,6 +75,16 @@ class Sheet:
         key = column, variable, row.text(column)
         if (found := self._values.get(key)) is None:
             found = self._values[key] = _read(row.source(column), variable)
+            if not isinstance(found, Diagnostic) and is_unnamed(found, variable.type):
+                message = (
+                    f"no requirement names '{found}', so it counts as another value of `{variable}`"
+                )
+                hint, place = (
+                    "declare the variable, to have slips refused",
+                    row.source(column).place,
+                )
+                warning = Diagnostic("unknown-name", message, place, hint, "warning")
+                self._complaints.setdefault((column, message), warning)
         if not isinstance(found, Diagnostic):
             return found
         self._complaints.setdefault((column, found.message), found)
@@ -85,6 +106,10 @@ class Sheet:
 
     def report(self, log: Log) -> None:
         """Each bad text once for each column, at the first cell that has it."""
+        for at in self._unread[:1] if self.expected is None else ():
+            heading = self.table.header.source(at)
+            hint = f"if it holds the outcomes, give --column expected='{heading.text}'"
+            log.warn("unused", f"the column '{heading.text}' is not checked", heading.place, hint)
         counts = Counter(key[:2] for key in self._complained)
         for key, diagnostic in self._complaints.items():
             more = f" (and {counted(counts[key] - 1, 'more such cell')})" if counts[key] > 1 else ""
@@ -114,7 +139,7 @@ def _variable_columns(table: Table, names: Collection[str]) -> dict[str, int]:
 
 
 def _read(source: Source, variable: Variable) -> Value | Diagnostic:
-    if not source.text:
+    if source.text in ("", *DASHES):
         hint = "a condition that is skipped still needs a value"
         return Diagnostic("value", f"the row gives '{variable.name}' no value", source.place, hint)
     try:

@@ -4,8 +4,9 @@ A row that names no requirement serves each one whose variables it fills in.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from casewright.core import limits
@@ -14,7 +15,7 @@ from casewright.core.decisions import Decision
 from casewright.core.diagnostics import Log, Place, refusal, suggestion
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Expr
-from casewright.core.formulas import members, union
+from casewright.core.formulas import lowest, members, union
 from casewright.core.results import Finding
 from casewright.core.trials import Trial
 from casewright.core.types import Variable
@@ -54,12 +55,17 @@ class Trials:
         self.findings: list[Finding] = []
         self.valid: dict[Place, str] = {}
         """The id of each row that counts for some requirement."""
+        self.spoken_for: set[Place] = set()
+        """The rows that serve a requirement that was not chosen."""
         self.ids: set[str] = set()
         self._decisions = {each.subject: each for each in decisions}
+        spellings = Counter(map(heading_key, self._decisions))
+        self._spelt = {key: id for id in self._decisions if spellings[key := heading_key(id)] == 1}
         self._names = {variable.name for each in decisions for variable in each.variables}
         self._headings, self._telling, self._log = headings, telling, log
 
-    def read(self, path: Path, encoding: str | None) -> None:
+    def read(self, path: Path, encoding: str | None, *, alone: bool) -> None:
+        """Unless the file is `alone`, a row with no id is named after it."""
         wanted = set(map(heading_key, self._names))
 
         def is_header(keys: Set[str]) -> bool:
@@ -71,10 +77,10 @@ class Trials:
             path, is_header, _WANTED, encoding=encoding, log=log, skip=_is_own
         ):
             with log.catching():
-                self._read(table)
+                self._read(table, "" if alone else f"{path.stem}-")
 
-    def _read(self, table: Table) -> None:
-        sheet = Sheet(table, self._names, self._decisions.keys(), self._headings)
+    def _read(self, table: Table, prefix: str) -> None:
+        sheet = Sheet(table, self._names, self._decisions.keys(), self._headings, prefix)
         free = []
         for row in table.rows:
             if row.cells[0].startswith("#") and not any(map(row.text, sheet.columns.values())):
@@ -91,7 +97,11 @@ class Trials:
 
     def _named(self, sheet: Sheet, row: Row) -> list[Decision]:
         text = row.text(sheet.requirement)
-        subjects = [text] if text in self._decisions else re.findall(r"[^\s,;]+", text)
+        whole = text in self._decisions or heading_key(text) in self._spelt
+        written = [text] if whole else re.findall(r"[^\s,;]+", text)
+        subjects = [self._spelt.get(heading_key(each), each) for each in written]
+        if not self.of.keys() >= set(subjects):
+            self.spoken_for.add(row.place)
         if sheet.requirement is not None and not self._decisions.keys() >= set(subjects):
             message = f"no requirement that could be read has the id '{text}'"
             place = row.source(sheet.requirement).place
@@ -123,22 +133,28 @@ class Trials:
             message = f"the case id '{id}' is already used at {first.place}"
             raise refusal("duplicate", message, row.place, "give each row its own id")
         outcome = evaluate(decision.predicate, inputs)
-        if right := stated in (None, outcome):
-            self.valid[row.place] = id
-        else:
-            wrong, right_one = show_value(not outcome), show_value(outcome)
-            message = f"{id} expects {wrong}, but the predicate is {right_one}"
-            self.findings.append(
-                Finding(
-                    code="wrong-outcome",
-                    severity="error",
-                    subject=decision.subject,
-                    message=message,
-                    witness=inputs,
-                    place=row.place,
-                )
-            )
+        right = stated in (None, outcome)
         self.of[decision.subject][id] = Trial(id, inputs, row.place, counts=right, shared=shared)
+        wrong = partial(
+            Finding, code="wrong-outcome", subject=decision.subject, witness=inputs, place=row.place
+        )
+        if not right:
+            said, actual = show_value(not outcome), show_value(outcome)
+            message = f"{id} expects {said}, but the predicate is {actual}"
+            self.findings.append(wrong(severity="error", message=message))
+            return
+        self.valid[row.place] = id
+        action = "" if shared else row.text(sheet.action)
+        if (
+            action
+            and decision.action
+            and (heading_key(action) == heading_key(decision.action)) != outcome
+        ):
+            if outcome:
+                message = f"{id} expects '{action}', but the action is '{decision.action}'"
+            else:
+                message = f"{id} expects '{action}', but the predicate is false"
+            self.findings.append(wrong(severity="warning", message=message))
 
     def _share(self, sheet: Sheet, rows: Sequence[Row]) -> None:
         """Deal out the rows that name no requirement."""
@@ -146,28 +162,34 @@ class Trials:
         once = twice = 0
         for each in serving.values():
             once, twice = once | each, twice | once & each
-        for at in members(((1 << len(rows)) - 1) & ~once) if serving else ():
-            self._log.warn(
-                "skipped", "the row has no requirement's variables all filled in", rows[at].place
-            )
-        if stating := [at for at in members(twice) if rows[at].text(sheet.expected)]:
-            message = f"the expected outcome of {counted(len(stating), 'row')} is not checked"
-            hint = "these rows serve several requirements; add a column 'requirement id'"
-            self._log.warn("unused", message, rows[stating[0]].place, hint)
+        if serving:
+            self._remark(sheet, rows, idle=((1 << len(rows)) - 1) & ~once, shared=twice)
         if not self._telling and sum(map(int.bit_count, serving.values())) > limits.KEPT_CASES:
             message = f"the rows would make more than {limits.KEPT_CASES:,} cases"
             raise refusal("too-large", message, rows[0].place, "add a column 'requirement id'")
         column = cache(lambda variable: sheet.column(rows, variable))
-        counting = 0
-        for subject in (subject for subject in serving if subject in self.of):
-            decision, shared = self._decisions[subject], serving[subject] & twice
-            if shared:
-                valid, shared = self._sieve(decision, shared, column, len(rows))
-                counting |= valid
-            for at in members(serving[subject] & ~twice | shared):
+        counting = unchosen = 0
+        for subject, served in serving.items():
+            if subject not in self.of:
+                unchosen |= served
+                continue
+            decision = self._decisions[subject]
+            valid, telling = self._sieve(decision, served & twice, column, rows)
+            counting |= valid
+            for at in members(served & ~twice | telling):
                 with self._log.catching():
                     self._take(sheet, rows[at], decision, shared=bool(twice >> at & 1))
         self.valid |= {rows[at].place: sheet.id_of(rows[at]) for at in members(counting)}
+        self.spoken_for |= {rows[at].place for at in members(unchosen)}
+
+    def _remark(self, sheet: Sheet, rows: Sequence[Row], *, idle: int, shared: int) -> None:
+        for at in members(idle):
+            message = "the row has no requirement's variables all filled in"
+            self._log.warn("skipped", message, rows[at].place)
+        if stating := [at for at in members(shared) if rows[at].text(sheet.expected)]:
+            message = f"the expected outcome of {counted(len(stating), 'row')} is not checked"
+            hint = "these rows serve several requirements; add a column 'requirement id'"
+            self._log.warn("unused", message, rows[stating[0]].place, hint)
 
     def _serving(self, sheet: Sheet, rows: Sequence[Row]) -> Mapping[str, int]:
         """For each requirement, the rows that fill in its variables."""
@@ -178,7 +200,7 @@ class Trials:
                 serving[subject] = _common(
                     (filled(each.name) for each in decision.variables), len(rows)
                 )
-            elif subject in self.of and sheet.requirement is None:
+            elif subject in self.of:
                 self._log.warn(
                     "header", self._no_columns(sheet, decision), sheet.table.header.place
                 )
@@ -187,22 +209,37 @@ class Trials:
     def _sieve(
         self,
         decision: Decision,
-        rows: int,
+        shared: int,
         column: Callable[[Variable], tuple[Column, int]],
-        size: int,
+        rows: Sequence[Row],
     ) -> tuple[int, int]:
         """Of shared rows: those that are cases of `decision`, and enough to stand for them all."""
-        rows &= _common((column(each)[1] for each in decision.variables), size)
+        if not shared:
+            return 0, 0
+        size = len(rows)
+        valid = shared & _common((column(each)[1] for each in decision.variables), size)
         columns = {each.name: column(each)[0] for each in decision.variables}
-        for assumption in decision.assumptions if rows else ():
-            rows &= rows_where(assumption.expr, columns, size)
-        if not (rows and self._telling):
-            return rows, rows
-        classes = [rows]
+        for assumption in decision.assumptions if valid else ():
+            if breaking := valid & ~rows_where(assumption.expr, columns, size):
+                valid ^= breaking
+                message = (
+                    f"{decision.subject} leaves out {counted(breaking.bit_count(), 'row')}, "
+                    f"from this one on, for breaking the assumption that {assumption.text}"
+                )
+                self._log.warn("outside", message, rows[lowest(breaking)].place)
+        if not (valid and self._telling):
+            return valid, valid
+        classes = [valid]
         for atom in self._telling(decision):
             true = rows_where(atom, columns, size)
             classes = [part for each in classes for part in (each & true, each & ~true) if part]
-        return rows, union(each & -each | (rest := each & each - 1) & -rest for each in classes)
+        return valid, union(map(_first_two, classes))
+
+
+def _first_two(rows: int) -> int:
+    first = rows & -rows
+    rest = rows ^ first
+    return first | rest & -rest
 
 
 def _common(sets: Iterable[int], size: int) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from casewright.core.cells import DASHES
 from casewright.core.diagnostics import InputError, Log, Place, Source, refusal
 from casewright.core.syntax.declarations import (
     complete,
@@ -17,7 +18,6 @@ from casewright.core.values import Numeric, show_value
 from casewright.requirements.headings import Headings
 from casewright.tables import Table
 
-_DASHES = {"-", "–", "—"}
 _BOTH_TRUTH_VALUES = [{"true", "false"}, {"0", "1"}, {"on", "off"}, {"yes", "no"}]
 
 
@@ -33,12 +33,12 @@ class Declared:
 
     def read_table(self, table: Table, headings: Headings) -> None:
         self.from_table, usable, self.usable = True, self.usable, False
-        roles = ("name", "type", "min", "max", "step", "values")
+        roles = ("name", "type", "min", "max", "step", "range", "values")
         columns = {role: at for role in roles if (at := headings.column(table, role)) is not None}
         self.usable = usable
         for row in table.rows:
             cells = {role: row.source(at) for role, at in columns.items()}
-            filled = {role: each for role, each in cells.items() if each.text not in {"", *_DASHES}}
+            filled = {role: each for role, each in cells.items() if each.text not in {"", *DASHES}}
             name = normal_name(cells["name"].text).strip("`")
             if not filled or name.startswith("#"):
                 continue
@@ -69,7 +69,13 @@ def _type_of(cells: Mapping[str, Source], place: Place) -> Type:
     low, high, step = (
         parse_number(cells[r]) if r in cells else None for r in ("min", "max", "step")
     )
-    ranged = cells.keys() & {"min", "max", "step"}
+    if "range" in cells:
+        span = parse_type(cells["range"])
+        if not isinstance(span, Number) or cells.keys() & {"min", "max"}:
+            message = "this cell takes a range such as 0..250, in place of a minimum and maximum"
+            raise refusal("declaration", message, cells["range"].place)
+        low, high, step = span.low, span.high, step or span.step
+    ranged = cells.keys() & {"min", "max", "step", "range"}
     if "values" in cells:
         return _listed(named, cells["values"], bool(ranged), (low, high, step))
     if ranged and (named is None or isinstance(named, Number)):

@@ -36,4 +36,4 @@ def rows(text: str, separator: str, place: Place, log: Log) -> Iterator[Row]:
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            yield Row(cells, number, here, first)
+            yield Row(cells, number, here, first, separator)

@@ -28,6 +28,7 @@ class Row:
     place: Place
     raw: str = ""
     """Its first line, in a text file."""
+    separator: str = ""
 
     def text(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
@@ -37,7 +38,7 @@ class Row:
         after = sum(len(cell) + 1 for cell in self.cells[:column])
         start = max(self.raw.find(text.partition("\n")[0], after), 0) + 1
         cell = f"{column_letters(column)}{self.number}"
-        return Source(text, replace(self.place, cell=cell, column=start))
+        return Source(text, replace(self.place, cell=cell, column=start), self.separator == ";")
 
 
 @dataclass(frozen=True, slots=True)

@@ -61,8 +61,11 @@ def _rows(sheet: Any, results: Any, place: Place, log: Log) -> list[Row]:
             at = replace(place, line=row, cell=cell.coordinate)
             log.error("row", "the formula has no saved result", at, hint)
             unsaved.add(row)
-        elif text := _text(result.value):
+        elif text := _text(result.value, cell.number_format):
             texts[row][column] = text
+            if cell.has_style and cell.font.strike:
+                message, at = "the row has text that is struck through", replace(place, line=row)
+                log.warn("row", message, replace(at, cell=f"A{row}"), "it is read like any other")
     for merged in sheet.merged_cells.ranges:  # A cell merged downwards speaks for each of its rows.
         if text := texts.get(merged.min_row, {}).get(merged.min_col, ""):
             for row in texts.keys() & range(merged.min_row, merged.max_row + 1):
@@ -74,7 +77,7 @@ def _rows(sheet: Any, results: Any, place: Place, log: Log) -> list[Row]:
     ]
 
 
-def _text(value: object) -> str:
+def _text(value: object, number_format: str) -> str:
     from openpyxl.utils.escape import unescape
 
     match value:
@@ -82,6 +85,8 @@ def _text(value: object) -> str:
             return ""
         case bool():
             return "true" if value else "false"
+        case int() | float() if number_format.endswith("%"):
+            return f"{value * 100:.15g}%"
         case float():
             return f"{value:.15g}"  # What the spreadsheet shows, without binary noise.
         case _:

@@ -22,6 +22,7 @@ NAMED_TYPES: dict[str, Type] = {
 
 _NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?|0[xX][0-9a-fA-F]+)")
 _DECIMAL_COMMA = re.compile(r"[-+]?(0,[0-9]+|[0-9]+,(?![0-9]{3}$)[0-9]+)")
+_THOUSANDS_POINT = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _EXAMPLES = "a type is bool, int, real, string, 0..250, 0.0..5.0 step 0.5 or {OFF, ON}"
 
 
@@ -80,6 +81,9 @@ def _signed(cursor: Cursor) -> Numeric | None:
 def parse_number(source: Source) -> Numeric:
     """Read a cell that holds one number. `0,5` is a half, but `1,000` could be two things."""
     text = fold(source.text).strip()
+    if source.continental and _THOUSANDS_POINT.fullmatch(text):
+        hint = f"write {text.replace('.', '')}, or {text}0"
+        raise refusal("number", f"'{source.text}' could be two numbers", source.place, hint)
     if _DECIMAL_COMMA.fullmatch(text):
         text = text.replace(",", ".")
     if _NUMBER.fullmatch(text):
@@ -91,6 +95,7 @@ def parse_number(source: Source) -> Numeric:
 
 
 _ITEM = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,;|\n]+))""")
+_COMMA_NUMBER = re.compile(r"(?<![^;|\s])[-+]?[0-9]+,[0-9]+(?![^;|\s])")
 
 
 def parse_values(source: Source) -> Enumeration:
@@ -98,8 +103,13 @@ def parse_values(source: Source) -> Enumeration:
     text = fold(source.text).strip()
     if text.startswith("{") != text.endswith("}"):
         raise refusal("declaration", "the braces around the values do not match", source.place)
+    text = text.removeprefix("{").removesuffix("}")
+    if re.search(r"[;|\n]", text):  # Then the comma in `0,5; 1,5` does not separate.
+        text = _COMMA_NUMBER.sub(
+            lambda m: show_value(parse_number(Source(m[0], source.place))), text
+        )
     values: list[Value] = []
-    for double, single, bare in _ITEM.findall(text.removeprefix("{").removesuffix("}")):
+    for double, single, bare in _ITEM.findall(text):
         if _NUMBER.fullmatch(bare.strip()):
             values.append(parse_number(Source(bare, source.place)))
         elif value := double or single or normal_name(bare):

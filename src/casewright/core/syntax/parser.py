@@ -27,6 +27,10 @@ from casewright.core.values import is_number
 _CLOSING = {"(": ")", "{": "}", "[": "]"}
 _INFIX = {kind: binding for kind, binding in BINDING.items() if kind not in ("not", "negate")}
 _INFIX |= dict.fromkeys((*RELATIONS, "in", "not in", "not"), BINDING["compare"])
+_HINTS_AFTER = {
+    "=": "'at most' is written '<='",
+    "%": "'%' is the remainder; leave out units",
+}
 _SUM = BINDING["+"]
 
 
@@ -81,6 +85,10 @@ class Parser(Cursor):
 
     def _hint_after(self, expr: Expr) -> str:
         match self.next.kind:
+            case "name" if str(self.next.value).lower() == "between":
+                return "write a range as 'x in 1..5'"
+            case ":":
+                return "write a time as one number, such as minutes"
             case "name" if self.text(expr.span)[-1:].isdigit():
                 return "leave out units, and write '*' to multiply"
             case "name":
@@ -158,6 +166,11 @@ class Parser(Cursor):
         low = self._expression(_SUM)
         if self.accept(".."):
             high, span = self._expression(_SUM), self.since(element.span)
+            bounds = [e.value for e in (low, high) if isinstance(e, Const) and is_number(e.value)]
+            if bounds != sorted(bounds):
+                raise self.source.error(
+                    span, "syntax", "the range is empty", "put the lower end first"
+                )
             ends = Compare(">=", element, low, span=span), Compare("<=", element, high, span=span)
             return Gate("and", ends)
         if isinstance(low, Var):
@@ -170,7 +183,9 @@ class Parser(Cursor):
         while not self.accept(closing):
             items.append(self._expression(0))
             if self.next.kind != closing:
-                self.expect(",", f"',' or '{closing}'")
+                ranged = self.next.kind in ("..", ")", "]")
+                hint = "write a range as 'x in 1..5', or as '0 <= x < 10'" if ranged else ""
+                self.expect(",", f"',' or '{closing}'", hint)
         return tuple(items)
 
     def _operand(self) -> Expr:
@@ -190,7 +205,8 @@ class Parser(Cursor):
         elif token := self.accept("name"):
             expr = self._call(token) if self.accept("(") else Var(str(token.value))
         else:
-            raise self.unexpected("a name, a value or '('")
+            hint = _HINTS_AFTER.get(self._tokens[self._at - 1].kind, "")
+            raise self.unexpected("a name, a value or '('", hint)
         while self.accept("prime"):
             expr = Not(expr)
         return replace(expr, span=self.since(start))

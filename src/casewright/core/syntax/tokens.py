@@ -59,8 +59,11 @@ _FOLDING = str.maketrans(
 _ANY_SIGN = "|".join(map(re.escape, sorted(SIGNS, key=len, reverse=True)))
 _WORD = rf"""[^\s\x00-\x2f:-@\[-^`{{-\x7f{"".join(s for s in SIGNS if not s.isascii())}]+"""
 _DIGITS = "[0-9]+(?:_[0-9]+)*"
+_DATE = r"(?:[12][0-9]{3}[-/][0-9]{2}[-/][0-9]{2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][12][0-9]{3})\b"
 _TOKEN = re.compile(
     rf"""(?P<space>\s+)
+    | (?P<date>{_DATE})
+    | (?P<thousands>[0-9]{{1,3}},0[0-9]{{2}}\b)
     | (?P<number>0[xX][0-9a-fA-F]+ | 0[bB][01]+
         | (?:{_DIGITS}(?:\.[0-9]+)? | \.[0-9]+)(?:[eE][-+]?[0-9]+)?)
     | (?P<text>"[^"]*" | '[^']*')
@@ -95,6 +98,12 @@ def scan(source: Source) -> list[Token]:
             raise source.error((at, at + 1), "syntax", message, _HINTS.get(text[at], ""))
         span, at = match.span(), match.end()
         match match.lastgroup:
+            case "date":
+                hint = "count days in a number; to calculate, put spaces around the signs"
+                raise source.error(span, "syntax", "this looks like a date", hint)
+            case "thousands":
+                message = "this could be one number or two"
+                raise source.error(span, "syntax", message, "write 1000 or 1_000")
             case "number":
                 tokens.append(Token("literal", span, _number(match[0], source, span)))
             case "text":
@@ -128,5 +137,8 @@ def _word(word: str, source: Source, span: Span) -> Token:
     for at, character in enumerate(word, span[0]):
         if character not in ".[]・" and not f"_{character}".isidentifier():
             message = f"'{character}' cannot be part of a name"
-            raise source.error((at, at + 1), "syntax", message, "put an odd name in `backticks`")
+            hint = (
+                "put an odd name in `backticks`" if at > span[0] else "leave out units and powers"
+            )
+            raise source.error((at, at + 1), "syntax", message, hint)
     return Token("name", span, normal_name(word))

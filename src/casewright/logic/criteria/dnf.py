@@ -201,4 +201,4 @@ def _term_faults(dnf: Dnf, term: Term) -> Iterator[DnfFault]:
 def faults(dnf: Dnf) -> Iterator[Goal]:
     for fault in dnf_faults(dnf):
         id, text = f"{fault.kind}.{fault.where}", f"detects {fault.text}"
-        yield Goal(id, text, Point(fault.formula ^ dnf.formula), fault.about, EQUIVALENT)
+        yield Goal(id, text, Point(dnf.structure.exposes(fault.formula)), fault.about, EQUIVALENT)

@@ -116,9 +116,9 @@ def _demand(space: Space, *, relations: bool) -> Demand:
     faults += ", wrong relational operators" if relations else ""
     obstacle = _obstacle(space, goals)
     if obstacle is None:
-        return Demand(goals, (f"Guarantee: detects any mix of these faults: {faults}.",))
+        return Demand(goals, (f"Guarantee: a complete suite detects any mix of {faults}.",))
     for number, mutant in enumerate(single_faults(structure, relations=relations), 1):
-        point = Point(structure.formula(mutant.predicate) ^ structure.outcome)
+        point = Point(structure.exposes(structure.formula(mutant.predicate)))
         about = tuple(structure.index[each] for each in conditions_in(mutant.original))
         goals.append(Goal(f"m{number}", f"detects {mutant}", point, about, EQUIVALENT))
     note = f"Guarantee: single faults only ({faults}), because {obstacle}."

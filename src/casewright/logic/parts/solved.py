@@ -56,7 +56,8 @@ class SolvedPart(Part):
             for cube in longer:
                 if deadline.passed or (admitted := self.admits(cube)) is None:
                     return None
-                cubes += [cube] * admitted
+                if admitted:
+                    cubes.append(cube)
             if len(cubes) > _MOST_PATTERNS:
                 return None
         return [cube.bits for cube in cubes]
@@ -80,7 +81,9 @@ class SolvedPart(Part):
                 case Boolean():
                     descent.prefer(Not(Var(name)))
                 case Enumeration(values):
-                    any(descent.prefer(Compare("=", Var(name), Const(each))) for each in values)
+                    for value in values:
+                        if descent.prefer(Compare("=", Var(name), Const(value))):
+                            break
                 case Number():
                     descent.minimise(Apply("abs", (Var(name),)))
         return descent.best

@@ -46,7 +46,8 @@ def _cases(title: str, cases: Sequence[Case], suite: Suite, screen: Screen) -> I
         [
             case.id,
             *(show_value(quoted(case.inputs[name])) for name in names),
-            *(case.vector, show_value(case.expected["outcome"]), _some(case.covers)),
+            *(case.vector, show_value(case.expected["outcome"])),
+            _some(case.covers) if case.counts else "(expects the wrong outcome)",
         ]
         for case in cases
     ]
