@@ -18,12 +18,15 @@ lint: .venv/.tools
 gold: .venv/.tools
 	$(BIN)/pytest -q -n auto --refresh-gold
 
-benchmark: .venv/.product
+benchmark: .venv/.tools
+	$(BIN)/pip install -q -c constraints.txt slipcover
 	$(BIN)/python benchmarks/logic.py
+	$(BIN)/python benchmarks/measuring.py
 
 .venv/.product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c constraints.txt -e .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/.tools: .venv/.product

@@ -3,6 +3,7 @@
 import doctest
 import re
 import shlex
+import shutil
 
 import pytest
 from click.testing import CliRunner
@@ -11,6 +12,7 @@ from casewright.cli import main
 from casewright.logic.criteria import CRITERIA
 
 from support import ROOT
+from support.measuring import measure
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 CONSOLE = re.compile(r"(```console\n\$ casewright (.*)\n)(?s:.*?)```")
@@ -21,9 +23,13 @@ def page_text(name):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_commands_print_what_the_page_shows(page, request, monkeypatch):
+def test_commands_print_what_the_page_shows(page, request, monkeypatch, tmp_path):
     def fresh(block):
         arguments = shlex.split(block[2])
+        if arguments[0] == "run":  # It would replace this process. Later examples report on it.
+            shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+            monkeypatch.chdir(tmp_path)
+            return f"{block[1]}{measure(*arguments[1:]).stdout}```"
         done = CliRunner().invoke(main, arguments, prog_name="casewright", terminal_width=100)
         return f"{block[1]}{done.output}```"
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from casewright.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from casewright.api import assess, check, explain, generate, write
+    from casewright.api import assess, check, combine, explain, generate, report, write
+    from casewright.core.coverage import FileCoverage
     from casewright.core.diagnostics import Diagnostic, InputError
     from casewright.core.explanations import Explanation
     from casewright.core.results import Finding, Result
@@ -18,6 +19,7 @@ __all__ = [
     "Case",
     "Diagnostic",
     "Explanation",
+    "FileCoverage",
     "Finding",
     "InputError",
     "Mutant",
@@ -28,12 +30,21 @@ __all__ = [
     "__version__",
     "assess",
     "check",
+    "combine",
     "explain",
     "generate",
+    "report",
     "write",
 ]
 
-_HOMES = ("core.diagnostics", "core.suites", "core.results", "core.explanations", "api")
+_HOMES = (
+    "core.diagnostics",
+    "core.suites",
+    "core.results",
+    "core.explanations",
+    "core.coverage",
+    "api",
+)
 
 
 def __getattr__(name: str) -> object:

@@ -5,7 +5,8 @@ argument that is wrong in itself, such as an unknown criterion, raises `ValueErr
 """
 
 from casewright.api.logic import check, explain
+from casewright.api.measuring import combine, report
 from casewright.api.suites import assess, generate
 from casewright.api.writing import write
 
-__all__ = ["assess", "check", "explain", "generate", "write"]
+__all__ = ["assess", "check", "combine", "explain", "generate", "report", "write"]

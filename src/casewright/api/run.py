@@ -62,11 +62,11 @@ class Run:
         if isinstance(variables, Mapping):
             variables = [f"{name}: {declared}" for name, declared in variables.items()]
         declarations, assume, only = map(
-            _several, (variables, options.get("assume", ()), options.get("only", ()))
+            several, (variables, options.get("assume", ()), options.get("only", ()))
         )
         self.everything = read_requirements(
             [Path(source) for source in sources],
-            predicates=_several(options.get("predicates", ())),
+            predicates=several(options.get("predicates", ())),
             declarations=declarations,
             assume=assume,
             syntax=self.syntax,
@@ -129,7 +129,7 @@ class Run:
         )
 
 
-def _several(texts: Texts) -> list[str]:
+def several(texts: Texts) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
 

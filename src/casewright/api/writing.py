@@ -11,13 +11,16 @@ from casewright.logic.explain import karnaugh_map
 _MAP_SECONDS = 2.0
 
 
-def write(result: Result, path: File, *, against: str | None = None) -> None:
+def write(
+    result: Result, path: File, *, against: str | None = None, lcov_mcdc: bool = False
+) -> None:
     """Save `result` in the format that the extension names. Raises `InputError` if it cannot.
 
-    A pytest file needs `against`, the code to call, as `module:function`.
+    A pytest file needs `against`, the code to call, as `module:function`. With `lcov_mcdc`, an lcov
+    file has a record for each condition.
     """
     path = Path(path)
     format = reports.format_for(path, result.command, against)
     decisions = [suite.decision for suite in result.suites] if format.draws_maps else []
     maps = {d.subject: map for d in decisions if (map := karnaugh_map(d, seconds=_MAP_SECONDS))}
-    write_bytes(path, format.render(result, Extras(against, maps)))
+    write_bytes(path, format.render(result, Extras(against, maps, lcov_mcdc)))

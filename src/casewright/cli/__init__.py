@@ -102,6 +102,87 @@ def explain(**arguments: Any) -> None:
     _run("explain", **arguments)
 
 
+@main.command(context_settings={"allow_interspersed_args": False})
+@click.argument("program", nargs=-1, required=True, metavar="SCRIPT [ARGUMENTS]...")
+@click.option("-m", "module", is_flag=True, help="Run a module, as python -m does.")
+@click.option(
+    "--source",
+    "sources",
+    multiple=True,
+    metavar="NAME",
+    help="A folder, file or package to measure; by default the current folder. Repeatable.",
+)
+@options.omit
+@click.option("--append", is_flag=True, help="Add this run to the earlier ones.")
+@click.option("--asserts", is_flag=True, help="Count the test of an assert as a decision.")
+@click.option("--clauses", is_flag=True, help="Also record skipped values, for cacc and the like.")
+@options.data_file
+def run(**arguments: Any) -> None:
+    """Run a Python program, and record its conditions and paths.
+
+    It exits with the program's own status.
+
+    \b
+    casewright run script.py
+    casewright run --source shop -m unittest
+    """
+    from casewright.cli.measuring import run
+
+    run(**arguments)
+
+
+@main.command()
+@click.argument("sources", nargs=-1, type=click.Path(path_type=Path), metavar="[PATHS]...")
+@click.option(
+    "-c",
+    "--criterion",
+    default="masking",
+    metavar="NAME",
+    help="masking (the default), unique-cause, pc, cc or coc; "
+    "after run --clauses, also cacc, racc and the other clause criteria.",
+)
+@click.option(
+    "--fail-under",
+    multiple=True,
+    metavar="[MEASURE=]PERCENT",
+    help="Exit with 1 if conditions score lower; or paths, with paths=80. Repeatable.",
+)
+@click.option("--module-paths", is_flag=True, help="Count the paths of modules and classes too.")
+@click.option("--compare-branch", metavar="BRANCH", help="Only the lines changed since BRANCH.")
+@click.option("--only", multiple=True, metavar="NAME", help="Only this function. Repeatable.")
+@options.omit
+@click.option(
+    "--detail",
+    type=click.Choice(["table", "brief", "gaps", "all"]),
+    default="gaps",
+    help="How much the text shows. The default, gaps, lists 16 missing paths a function.",
+)
+@options.data_file
+@options.writing(".html, .json, .txt, lcov .info or Cobertura .xml")
+@click.option("--lcov-mcdc", is_flag=True, help="Add MCDC records, which need lcov 2.3.")
+def report(**arguments: Any) -> None:
+    """Show the statement, decision, condition and path coverage of measured runs.
+
+    \b
+    casewright report --fail-under conditions=90 --fail-under paths=75
+    casewright report shop/price.py -o coverage.html
+    """
+    _run("report", **arguments)
+
+
+@main.command()
+@click.argument("sources", nargs=-1, type=click.Path(path_type=Path), metavar="[DATA]...")
+@click.option("--append", is_flag=True, help="Keep what the data file holds already.")
+@options.data_file
+@options.format
+def combine(**arguments: Any) -> None:
+    """Merge the data of runs from other checkouts or machines.
+
+    DATA are data files, or folders that hold them; by default .casewright.* in this folder.
+    """
+    _run("combine", outputs=(), **arguments)
+
+
 def _run(command: Any, **arguments: Any) -> None:
     from casewright.cli.running import run  # Not before it is needed, so that --help is quick.
 

@@ -111,6 +111,31 @@ auditing = _together(
 )
 
 
+data_file = click.option(
+    "--data-file",
+    type=click.Path(path_type=Path),
+    default=".casewright",
+    show_default=True,
+    metavar="FILE",
+    help="Where the coverage data is kept.",
+)
+
+omit = click.option(
+    "--omit",
+    multiple=True,
+    metavar="PATTERN",
+    help="Leave out these files or folders; * and ? are wildcards. Repeatable.",
+)
+
+
+format = click.option(
+    "--format",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    default="text",
+    help="Of standard output.",
+)
+
+
 def writing(formats: str) -> Decorator:
     return _together(
         click.option(
@@ -121,10 +146,5 @@ def writing(formats: str) -> Decorator:
             type=click.Path(path_type=Path, dir_okay=False),
             help=f"Also write a {formats} file. Repeatable.",
         ),
-        click.option(
-            "--format",
-            type=click.Choice(["text", "json"], case_sensitive=False),
-            default="text",
-            help="Of standard output.",
-        ),
+        format,
     )

@@ -32,13 +32,15 @@ def run(
     outputs: Sequence[Path],
     format: str,
     against: str | None = None,
+    lcov_mcdc: bool = False,
+    detail: str = "gaps",
     **arguments: Any,
 ) -> NoReturn:
     log, result = Log(), Result(command=command)
     inputs = [
         *sources,
         *arguments.get("keep", ()),
-        *map(arguments.get, ("tests", "justifications")),
+        *map(arguments.get, ("tests", "justifications", "data_file")),
     ]
     for path in outputs:
         with log.catching():
@@ -47,28 +49,38 @@ def run(
     if not log.failed:
         try:
             with progress_display() as progress:
-                result = getattr(api, command)(*sources, progress=progress, **arguments)
+                arguments |= {} if command == "combine" else {"progress": progress}
+                result = getattr(api, command)(*sources, **arguments)
         except UsageError as error:
             log.error("usage", str(error))
     if against and not any(path.suffix.lower() == ".py" for path in outputs):
         log.warn("unused", "--against has no effect without -o FILE.py")
     # A run that could do nothing must not replace a good file with an empty one.
-    worked = bool(result.decisions if command == "check" else result.suites or result.explanations)
-    written = []
+    worked = _worked(result)
+    written = [arguments["data_file"]] if command == "combine" and result.checksums else []
     for path in outputs if worked else ():
         with log.catching():
-            api.write(result, path, against=against)
+            api.write(result, path, against=against, lcov_mcdc=lcov_mcdc)
             written.append(path)
     result = replace(result, diagnostics=(*result.diagnostics, *log))
     if format == "json":
         click.echo(json_file.render(result, Extras()), nl=False)
     elif worked:
-        _show(result)
+        _show(result, detail)
     for diagnostic in result.diagnostics:
         click.echo(terminal.show_diagnostic(diagnostic, terminal.Screen(paint=_paint)), err=True)
     for path in written:
         click.echo(f"wrote {path}", err=True)
     sys.exit(result.exit_code)
+
+
+def _worked(result: Result) -> bool:
+    match result.command:
+        case "check":
+            return bool(result.decisions)
+        case "report":  # A branch that changes no code has an empty report.
+            return bool(result.files) or result.exit_code != 2
+    return bool(result.suites or result.explanations)
 
 
 def _protect(output: Path, inputs: Iterable[Path]) -> None:
@@ -81,8 +93,8 @@ def _paint(text: str, style: str) -> str:
     return click.style(text, **_STYLES[style])
 
 
-def _show(result: Result) -> None:
+def _show(result: Result, detail: str) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    screen = terminal.Screen(shutil.get_terminal_size((120, 24)).columns, _paint)
+    screen = terminal.Screen(shutil.get_terminal_size((120, 24)).columns, _paint, detail)
     click.echo("\n".join(terminal.lines(result, screen)).rstrip())

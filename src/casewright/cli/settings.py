@@ -6,30 +6,30 @@ from typing import Any
 
 import click
 
+from casewright.core.diagnostics import UsageError
+from casewright.core.project import dashed, find_project
+
 
 def project_defaults(commands: Mapping[str, click.Command]) -> dict[str, dict[str, Any]]:
-    """For each command, its defaults. A key is the long name of an option."""
-    candidates = (folder / "pyproject.toml" for folder in (Path.cwd(), *Path.cwd().parents))
-    path = next((each for each in candidates if each.is_file()), None)
-    defaults: dict[str, dict[str, Any]] = {name: {} for name in commands}
-    for key, value in (_table(path) if path else {}).items():
-        flag = f"--{key.replace('_', '-')}"
-        uses = [(name, p) for name, c in commands.items() for p in c.params if flag in p.opts]
-        if not uses:
-            raise click.UsageError(f"{path}: [tool.casewright] has '{key}', which is not an option")
-        for name, option in uses:
-            defaults[name][str(option.name)] = _as_typed(value, option)
-    return defaults
-
-
-def _table(path: Path) -> dict[str, Any]:
-    import tomllib
-
+    """For each command, its defaults. A key is the long name of an option, or names a command."""
     try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return dict(document.get("tool", {}).get("casewright", {}))
-    except (OSError, ValueError, TypeError, AttributeError) as error:
-        raise click.UsageError(f"{path}: {error}") from None
+        path, table = find_project(Path.cwd())
+    except UsageError as error:
+        raise click.UsageError(str(error)) from None
+    own = {name: dashed(table.pop(name)) for name in commands if isinstance(table.get(name), dict)}
+    tables = [("", table, [*commands]), *((f".{name}", each, [name]) for name, each in own.items())]
+    defaults: dict[str, dict[str, Any]] = {name: {} for name in commands}
+    for title, entries, names in tables:
+        for key, value in entries.items():
+            uses = [
+                (name, p) for name in names for p in commands[name].params if f"--{key}" in p.opts
+            ]
+            if not uses:
+                message = f"{path}: [tool.casewright{title}] has '{key}', which is not an option"
+                raise click.UsageError(message)
+            for name, option in uses:
+                defaults[name][str(option.name)] = _as_typed(value, option)
+    return defaults
 
 
 def _as_typed(value: Any, option: click.Parameter) -> str | list[str]:

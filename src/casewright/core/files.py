@@ -1,18 +1,18 @@
-"""Reads the user's files, and writes ours so that a failure leaves the old one whole."""
+"""Reads the user's files and writes ours, with a diagnostic for each failure."""
 
 import hashlib
-import os
 from pathlib import Path
 
 from casewright.core import limits
+from casewright.core.atomic import replace_file
 from casewright.core.diagnostics import Log, Place, refusal
 
 _LIKELY_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
 _LIKELY_ENCODINGS += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251"]
 
 
-def read_bytes(path: Path, log: Log) -> bytes:
-    place = Place(str(path))
+def read_bytes(path: Path, log: Log, name: str | None = None) -> bytes:
+    place = Place(name := name or str(path))
     try:
         with path.open("rb") as file:
             data = file.read(limits.FILE_BYTES + 1)
@@ -21,8 +21,12 @@ def read_bytes(path: Path, log: Log) -> bytes:
     if len(data) > limits.FILE_BYTES:
         message = f"the file is larger than {limits.FILE_BYTES // 10**6} MB"
         raise refusal("too-large", message, place, "split it into several files")
-    log.checksums[str(path)] = hashlib.sha256(data).hexdigest()
+    note_checksum(name, data, log)
     return data
+
+
+def note_checksum(name: str, data: bytes, log: Log) -> None:
+    log.checksums[name] = hashlib.sha256(data).hexdigest()
 
 
 def decode(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
@@ -44,14 +48,8 @@ def decode(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            scratch.write_bytes(data)
-            scratch.replace(path)
-        finally:
-            scratch.unlink(missing_ok=True)
+        replace_file(path, data)
     except OSError as error:
         message = f"cannot write the file: {error.strerror}"
         raise refusal("file", message, Place(str(path)), "is it open in another program?") from None

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Literal
 
+from casewright.core.coverage import FileCoverage
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import NOWHERE, Diagnostic, Place
 from casewright.core.explanations import Explanation, KarnaughMap
 from casewright.core.suites import Score, Status, Suite, coverage
 from casewright.core.values import Value
 
-Command = Literal["generate", "assess", "check", "explain"]
+Command = Literal["generate", "assess", "check", "explain", "report", "combine"]
 
 FINDINGS = {
     "constant": "A requirement is always true, or never.",
@@ -50,6 +50,9 @@ class Result:
     redundant: tuple[tuple[str, Place], ...] = ()
     """Rows of the tests, by id and place, that can all go without lowering any score."""
     fail_under: float | None = None
+    files: tuple[FileCoverage, ...] = ()
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    """For a report: the least percentage of each measure that passes."""
     decisions: tuple[Decision, ...] = ()
     """The requirements that were read and chosen."""
     settings: Mapping[str, str] = field(default_factory=dict)
@@ -58,11 +61,19 @@ class Result:
 
     @property
     def score(self) -> Score:
+        """Of the obligations; or in a report, of the conditions."""
+        if self.command == "report":
+            return self.total("conditions")
         return coverage(each for suite in self.suites for each in suite.obligations)
+
+    def total(self, measure: str) -> Score:
+        """Of a report's `statements`, `decisions`, `conditions` or `paths`."""
+        return Score.sum(file.score(measure) for file in self.files)
 
     @property
     def below_threshold(self) -> bool:
-        return self.fail_under is not None and self.score.percent < Fraction(str(self.fail_under))
+        missed = (self.total(measure).is_below(least) for measure, least in self.thresholds.items())
+        return any(missed) if self.thresholds else self.score.is_below(self.fail_under)
 
     @property
     def exit_code(self) -> int:
@@ -86,3 +97,5 @@ class Extras:
     """The code that a pytest file calls."""
     maps: Mapping[str, KarnaughMap] = field(default_factory=dict)
     """By subject."""
+    lcov_mcdc: bool = False
+    """Whether lcov output has the records that lcov reads only from version 2.3."""

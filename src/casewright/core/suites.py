@@ -71,6 +71,21 @@ class Score:
     met: int
     total: int
 
+    @classmethod
+    def of(cls, statuses: Iterable[Status]) -> "Score":
+        """What is infeasible or justified does not count. What is undecided counts as unmet."""
+        counts = Counter(statuses)
+        covered = counts[Status.COVERED]
+        return cls(covered, covered + counts[Status.MISSING] + counts[Status.UNDECIDED])
+
+    @classmethod
+    def sum(cls, scores: Iterable["Score"]) -> "Score":
+        every = list(scores)
+        return cls(sum(each.met for each in every), sum(each.total for each in every))
+
+    def is_below(self, threshold: float | None) -> bool:
+        return threshold is not None and self.percent < Fraction(str(threshold))
+
     @property
     def percent(self) -> Fraction:
         return Fraction(100 * self.met, self.total) if self.total else Fraction(100)
@@ -87,10 +102,7 @@ class Score:
 
 
 def coverage(obligations: Iterable[Obligation]) -> Score:
-    """Infeasible and justified obligations do not count. Undecided ones count as unmet."""
-    counts = Counter(each.status for each in obligations)
-    covered = counts[Status.COVERED]
-    return Score(covered, covered + counts[Status.MISSING] + counts[Status.UNDECIDED])
+    return Score.of(each.status for each in obligations)
 
 
 def detection(mutants: Iterable[Mutant]) -> Score:

@@ -9,13 +9,14 @@ from pathlib import Path
 from casewright.core.diagnostics import Place, refusal
 from casewright.core.results import Command, Extras, Result
 
-_EVERY: tuple[Command, ...] = ("generate", "assess", "check", "explain")
+_EVERY: tuple[Command, ...] = ("generate", "assess", "check", "explain", "report")
 _NAME = r"(?:[^\W\d]|\{id\})(?:\w|\{id\})*"
 _TARGET = re.compile(rf"[^\W\d]\w*(\.[^\W\d]\w*)*(:{_NAME}(\.{_NAME})*)?")
 
 
 @dataclass(frozen=True, slots=True)
 class Format:
+    suffix: str
     module: str
     commands: Collection[Command]
     draws_maps: bool = False
@@ -24,21 +25,24 @@ class Format:
         return bytes(importlib.import_module(f"{__name__}.{self.module}").render(result, extras))
 
 
-FORMATS = {
-    ".csv": Format("csv_file", ["generate"]),
-    ".html": Format("html", _EVERY, draws_maps=True),
-    ".json": Format("json_file", _EVERY),
-    ".py": Format("pytest_file", ["generate"]),
-    ".sarif": Format("sarif", ["check"]),
-    ".txt": Format("terminal", _EVERY),
-    ".xlsx": Format("workbook", ["generate", "assess"]),
-    ".xml": Format("junit", ["assess"]),
-}
+FORMATS = (
+    Format(".csv", "csv_file", ["generate"]),
+    Format(".html", "html", _EVERY, draws_maps=True),
+    Format(".info", "lcov", ["report"]),
+    Format(".json", "json_file", _EVERY),
+    Format(".lcov", "lcov", ["report"]),
+    Format(".py", "pytest_file", ["generate"]),
+    Format(".sarif", "sarif", ["check"]),
+    Format(".txt", "terminal", _EVERY),
+    Format(".xlsx", "workbook", ["generate", "assess"]),
+    Format(".xml", "cobertura", ["report"]),
+    Format(".xml", "junit", ["assess"]),
+)
 
 
 def format_for(path: Path, command: Command, against: str | None) -> Format:
     """Raises `InputError` unless `command` can write this file."""
-    offered = {suffix: each for suffix, each in FORMATS.items() if command in each.commands}
+    offered = {each.suffix: each for each in FORMATS if command in each.commands}
     place, suffix = Place(str(path)), path.suffix.lower()
     if suffix not in offered:
         message = f"the extension chooses the format, and {command} does not write this one"

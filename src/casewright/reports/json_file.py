@@ -1,17 +1,20 @@
 """The result as one JSON object; docs/output.md lists the keys."""
 
 import json
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from fractions import Fraction
 from typing import Any
 
+from casewright.core.coverage import MEASURES, DecisionCoverage, FileCoverage, FunctionCoverage
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import Diagnostic, Place
 from casewright.core.explanations import Explanation
 from casewright.core.results import Extras, Finding, Result
-from casewright.core.suites import Case, Score, Suite, detection
+from casewright.core.suites import Case, Score, Status, Suite, detection
 from casewright.core.values import show_value
 from casewright.core.version import VERSION
+from casewright.reports.words import vector_in_words
 
 FORMAT = 1
 Object = dict[str, Any]
@@ -31,6 +34,9 @@ def render(result: Result, extras: Extras) -> bytes:
             document["properties"] = []
         case "explain":
             document["explanations"] = [_explanation(each) for each in result.explanations]
+        case "report":
+            document["files"] = [_file(each) for each in result.files]
+            document["totals"] = _totals(result.files)
         case "assess":
             document["score"] = _score(result.score)
             document["redundant"] = [{"id": id, **_place(place)} for id, place in result.redundant]
@@ -123,3 +129,73 @@ def _explanation(explanation: Explanation) -> Object:
         "tree": [asdict(node) for node in explanation.tree],
         "map": map and _keys(map, "rows", "columns"),
     }
+
+
+def _tally(statuses: Iterable[Status]) -> Object:
+    every = list(statuses)
+    spared = {str(each): every.count(each) for each in (Status.JUSTIFIED, Status.INFEASIBLE)}
+    return _covered(Score.of(every)) | spared
+
+
+def _covered(score: Score) -> Object:
+    return {"total": score.total, "covered": score.met, "percent": _score(score)["percent"]}
+
+
+def _totals(files: Sequence[FileCoverage]) -> Object:
+    totals = {m: _tally(each for file in files for each in file.statuses(m)) for m in MEASURES}
+    obligations = Score.sum(each.obligations for file in files for each in file.decisions)
+    return totals | {"obligations": _covered(obligations)}
+
+
+def _file(file: FileCoverage) -> Object:
+    def lines(status: Status) -> list[int]:
+        return sorted({each.lines.start for each in file.statements if each.status == status})
+
+    justified = (each for each in file.statements if each.status == Status.JUSTIFIED)
+    return {
+        **_keys(file, "path", "stale"),
+        "totals": _totals([file]),
+        "statements": {
+            "covered": lines(Status.COVERED),
+            "missing": lines(Status.MISSING),
+            "justified": [{"line": each.lines.start, "reason": each.reason} for each in justified],
+            "excluded": sorted({each.start for each in file.excluded}),
+        },
+        "decisions": [_measured(each) for each in file.decisions],
+        "functions": [_function(each) for each in file.functions],
+    }
+
+
+def _measured(decision: DecisionCoverage) -> Object:
+    def wanted(condition: int | None) -> list[Object]:
+        own = (each.vector for each in decision.wanted if each.condition == condition)
+        return [{"vector": v, "text": vector_in_words(v, decision, condition)} for v in own]
+
+    return {
+        **_keys(decision.extent, "line", "column"),
+        "text": decision.text,
+        "seen": [*decision.seen],
+        "contexts": {vector: tests for vector, tests in decision.seen.items() if tests},
+        "outcomes": {str(value).lower(): status for value, status in decision.outcomes.items()},
+        "missing": wanted(None),
+        "conditions": [
+            _keys(each, "text", "status", "reason")
+            | _keys(each.extent, "line", "column")
+            | {"missing": wanted(at)}
+            for at, each in enumerate(decision.conditions)
+        ],
+    }
+
+
+def _function(function: FunctionCoverage) -> Object:
+    def having(status: Status, *keys: str) -> list[Object]:
+        paths = (each for each in function.paths if each.status == status)
+        return [_keys(each, "digits", "region", "text", *keys) for each in paths]
+
+    paths = _covered(function.score) | {
+        "uncut": function.uncut,
+        "missing": having(Status.MISSING),
+        "justified": having(Status.JUSTIFIED, "reason"),
+        "ran": having(Status.COVERED),
+    }
+    return {"name": function.name, "line": function.lines.start, "paths": paths}

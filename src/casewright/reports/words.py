@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from casewright.core.cells import quoted
+from casewright.core.coverage import MEASURES, DecisionCoverage, PathCoverage
 from casewright.core.explanations import TruthRow
 from casewright.core.results import Result
-from casewright.core.suites import Case, Mutant, Status, Suite, detection
-from casewright.core.values import Inputs, counted, show_value
+from casewright.core.suites import Case, Mutant, Score, Status, Suite, detection
+from casewright.core.values import Inputs, counted, listed, show_value
 
+_MOST_REPEATS = 2
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -52,6 +54,8 @@ def verdict(result: Result) -> str:
             parts = [f"{requirements} checked", *["no findings"] * (not result.findings)]
         case "explain":
             parts = [f"{requirements} explained"]
+        case "report":
+            parts = _measures(result)
     if mutants := [each for suite in suites for each in suite.mutants or ()]:
         parts.append(f"{detection(mutants)} of faults detected")
     parts += [
@@ -60,6 +64,55 @@ def verdict(result: Result) -> str:
     if bad := sum(each.severity == "error" for each in result.diagnostics):
         parts.append(f"{counted(bad, 'error')} in the input, so some of it is left out")
     return "; ".join(parts)
+
+
+def _measures(result: Result) -> list[str]:
+    criterion, parts = result.settings.get("criterion", ""), []
+    for measure in (
+        each for each in MEASURES if each in ("conditions", "paths", *result.thresholds)
+    ):
+        score, least = result.total(measure), result.thresholds.get(measure)
+        name = f"{measure} ({criterion})" if measure == "conditions" else measure
+        parts.append(f"{name}: {score}" + (f", below {least:g}%" if score.is_below(least) else ""))
+    if criterion not in ("masking", "unique-cause", "mcdc"):
+        scores = (each.obligations for file in result.files for each in file.decisions)
+        parts.append(f"obligations: {Score.sum(scores)}")
+    statuses = Counter(s for file in result.files for m in MEASURES for s in file.statuses(m))
+    others = {
+        "justified": statuses[Status.JUSTIFIED],
+        "infeasible": statuses[Status.INFEASIBLE],
+        "stale": sum(file.stale for file in result.files),
+    }
+    return parts + [f"{number:,} {word}" for word, number in others.items() if number]
+
+
+def vector_in_words(vector: str, decision: DecisionCoverage, *pivots: int | None) -> str:
+    """Such as "`credit` false while `paid` is false", where `credit` is the pivot."""
+    marks = enumerate(zip(decision.conditions, vector, strict=True))
+    values = {
+        at: (f"`{c.text}`", "true" if mark == "T" else "false")
+        for at, (c, mark) in marks
+        if mark != "-"
+    }
+    own = [at for at in values if at in pivots] or [*values]
+    rest = [" is ".join(each) for at, each in values.items() if at not in own]
+    return listed([" ".join(values[at]) for at in own]) + (f" while {listed(rest)}" if rest else "")
+
+
+def missing_vectors(decision: DecisionCoverage) -> list[tuple[str, str]]:
+    """Each with its words for each condition that needs it; or once, if many do."""
+    pivots: dict[str, list[int | None]] = {}
+    for vector, condition in decision.wanted:
+        pivots.setdefault(vector, []).append(condition)
+    return [
+        (vector, vector_in_words(vector, decision, *some))
+        for vector, own in pivots.items()
+        for some in ([own] if len(own) > _MOST_REPEATS else ([each] for each in own))
+    ]
+
+
+def path_in_words(path: PathCoverage) -> str:
+    return f"`{path.digits}`: {path.text}" if path.digits else "its one path, from start to end"
 
 
 def assignments(inputs: Inputs) -> list[str]:

@@ -8,18 +8,21 @@ import jinja2
 from markupsafe import Markup, escape
 
 from casewright.core.cells import quoted
+from casewright.core.coverage import MEASURES
 from casewright.core.results import FINDINGS, Extras, Result
 from casewright.core.suites import Status, Suite, detection
 from casewright.core.values import counted, show_value
 from casewright.core.version import VERSION
 from casewright.reports import words
 from casewright.reports.html.karnaugh import drawing
+from casewright.reports.html.listing import listing, ranges
 
 _TITLES = {
     "generate": "Test suites",
     "assess": "Coverage assessment",
     "check": "Requirements check",
     "explain": "Logic explained",
+    "report": "Coverage report",
 }
 
 
@@ -37,9 +40,11 @@ def render(result: Result, extras: Extras) -> bytes:
         "counted": counted,
         "drawing": drawing,
         "detection": detection,
+        "listing": listing,
+        "ranges": ranges,
         "pivots": _pivots,
     }
-    environment.globals |= {"words": words, "Status": Status}
+    environment.globals |= {"words": words, "Status": Status, "MEASURES": MEASURES}
     mutants = [each for suite in result.suites for each in suite.mutants or ()]
     facts: dict[str, Any] = {
         "result": result,
@@ -50,7 +55,8 @@ def render(result: Result, extras: Extras) -> bytes:
         "statuses": Counter(each.status for suite in result.suites for each in suite.obligations),
         "faults": detection(mutants) if mutants else None,
     }
-    return words.printable(environment.get_template("report.html").render(facts)).encode()
+    page = "coverage.html" if result.command == "report" else "report.html"
+    return words.printable(environment.get_template(page).render(facts)).encode()
 
 
 def _prose(text: str) -> Markup:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from casewright.core.diagnostics import Diagnostic
 from casewright.core.results import Extras, Finding, Result
+from casewright.reports.terminal.coverage import coverage_lines
 from casewright.reports.terminal.explanations import explanation_lines
 from casewright.reports.terminal.layout import Screen, inert
 from casewright.reports.terminal.suites import suite_lines
@@ -17,10 +18,12 @@ _STYLES = {"error": "bad", "warning": "notable"}
 
 def render(result: Result, extras: Extras) -> bytes:
     problems = [show_diagnostic(each, Screen()) for each in result.diagnostics]
-    return ("\n".join([*problems, *lines(result, Screen())]).rstrip() + "\n").encode()
+    return ("\n".join([*problems, *lines(result, Screen(detail="all"))]).rstrip() + "\n").encode()
 
 
 def lines(result: Result, screen: Screen) -> Iterator[str]:
+    if result.command == "report":
+        yield from coverage_lines(result, screen)
     for suite in result.suites:
         yield from suite_lines(suite, result.command == "assess", screen)
         yield ""
@@ -34,7 +37,7 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
         more = [f"and {len(ids) - _MOST_REDUNDANT:,} more"] * (len(ids) > _MOST_REDUNDANT)
         yield from screen.wrapped("redundant rows:", ids[:_MOST_REDUNDANT] + more, ",")
         yield ""
-    if result.command in ("assess", "check") or len(result.suites) > 1:
+    if result.command in ("assess", "check", "report") or len(result.suites) > 1:
         yield screen.paint(verdict(result), "bad" if result.exit_code == 1 else "strong")
 
 

@@ -28,6 +28,8 @@ def padded(column: Sequence[str]) -> list[str]:
 class Screen:
     columns: int = 120
     paint: Paint = lambda text, style: text
+    detail: str = "gaps"
+    """Of a coverage report: `table`, `brief`, `gaps` or `all`."""
 
     def heading(self, decision: Decision, **more: Sequence[str]) -> Iterator[str]:
         yield f"{self.paint(inert(decision.subject), 'strong')}  {inert(decision.text)}"

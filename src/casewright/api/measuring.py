@@ -1,0 +1,194 @@
+"""Reporting on measured runs of Python code, and merging their data."""
+
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from casewright.api.run import File, Texts, one_of, several
+from casewright.core.coverage import FileCoverage
+from casewright.core.diagnostics import Log, Place, UsageError, refusal, suggestion
+from casewright.core.files import note_checksum
+from casewright.core.results import Result
+from casewright.python import scoring
+from casewright.python.changes import changed_lines
+from casewright.python.combining import Checkout
+from casewright.python.recording import data
+from casewright.python.scoring.files import restricted
+from casewright.python.scoring.verdicts import SCORABLE, SHORT_CIRCUIT
+from casewright.python.thresholds import Thresholds, read_thresholds
+
+
+def report(
+    *paths: File,
+    data_file: File = data.DEFAULT_NAME,
+    root: File | None = None,
+    criterion: str = "masking",
+    fail_under: Thresholds = (),
+    module_paths: bool = False,
+    compare_branch: str | None = None,
+    only: Texts = (),
+    omit: Texts = (),
+    progress: Callable[[int, int], object] | None = None,
+) -> Result:
+    """The coverage of the files under `paths`, or of all that were to be measured.
+
+    `root` is the folder in which the runs started, and by default the current one. Other relative
+    names start there. `fail_under` is a percentage of conditions, or maps measures to percentages.
+    """
+    if criterion.lower() == "bro":
+        raise UsageError("bro needs the operands of each comparison, which a run does not record")
+    criterion, thresholds = one_of(criterion, SCORABLE, "criterion"), read_thresholds(fail_under)
+    log, folder, files = Log(), Path(root or ".").resolve(), list[FileCoverage]()
+    only, omit = several(only), several(omit)
+    with log.catching(), _no_collection():
+        recorded = _read(folder / data_file, str(data_file), log)
+        changes = changed_lines(compare_branch, folder) if compare_branch else None
+        names = _chosen(scoring.files_of(recorded, folder, omit, log), paths, folder, log)
+        names = [each for each in names if changes is None or changes.get(folder / each)]
+        if criterion not in SHORT_CIRCUIT and "clauses" not in recorded.options:
+            message = (
+                f"{criterion} needs the values that short-circuit skips, and no run recorded them"
+            )
+            log.warn(
+                "unmeasured", message, hint="run with --clauses, or pytest with --mcdc-clauses"
+            )
+        for file in scoring.score(
+            recorded, folder, names, log, criterion=criterion, module_paths=module_paths
+        ):
+            if changes is not None:
+                lines = range(1, len(file.source) + 1)
+                hunks = (
+                    lines[each.start - 1 : each.stop - 1] for each in changes[folder / file.path]
+                )
+                file = restricted(file, set().union(*hunks))
+            files.append(file)
+            if progress:
+                progress(len(files), len(names))
+        files = _only(files, only, log) if only else files
+    settings = {
+        "criterion": criterion,
+        "fail under": ", ".join(f"{name} {least:g}%" for name, least in thresholds.items()),
+        "module paths": "counted" if module_paths else "",
+        "compare branch": compare_branch or "",
+        "paths": "; ".join(map(str, paths)),
+        "only": "; ".join(only),
+        "omit": "; ".join(omit),
+    }
+    return Result(
+        command="report",
+        files=tuple(files),
+        thresholds=thresholds,
+        diagnostics=tuple(log),
+        settings={name: value for name, value in settings.items() if value},
+        checksums=log.checksums,
+    )
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Scoring makes millions of objects and little garbage. Collecting would double its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _read(path: Path, name: str, log: Log) -> data.Data:
+    try:
+        recorded = data.read(path)
+    except data.DataError as error:
+        hint = "" if path.exists() else "measure first, with `casewright run` or `pytest --mcdc`"
+        raise refusal("data", str(error), Place(name), hint) from None
+    note_checksum(name, path.read_bytes(), log)
+    return recorded
+
+
+def _chosen(names: list[str], paths: Sequence[File], root: Path, log: Log) -> list[str]:
+    if not names:
+        raise refusal("empty", "no file was measured", hint="check --source and --omit")
+    below = {
+        path: {n for n in names if (root / n).is_relative_to((root / path).resolve())}
+        for path in paths
+    }
+    for path in (each for each in paths if not below[each]):
+        log.error(
+            "file", "no measured file is here", Place(str(path)), suggestion(str(path), names)
+        )
+    return sorted(set().union(*below.values())) if paths else names
+
+
+def _only(files: list[FileCoverage], patterns: Sequence[str], log: Log) -> list[FileCoverage]:
+    """A function goes by its full name, or by any end of it."""
+
+    def matches(name: str, pattern: str) -> bool:
+        return fnmatchcase(name, pattern) or fnmatchcase(name, f"*.{pattern}")
+
+    names = [function.name for file in files for function in file.functions]
+    for pattern in (each for each in patterns if not any(matches(name, each) for name in names)):
+        log.error(
+            "unknown-name",
+            f"no function is named '{pattern}'",
+            Place("--only"),
+            suggestion(pattern, names),
+        )
+    chosen = []
+    for file in files:
+        functions = (f for f in file.functions if any(matches(f.name, each) for each in patterns))
+        if lines := set[int]().union(*(each.lines for each in functions)):
+            chosen.append(restricted(file, lines))
+    return chosen
+
+
+def combine(
+    *sources: File,
+    data_file: File = data.DEFAULT_NAME,
+    root: File | None = None,
+    append: bool = False,
+) -> Result:
+    """Merge data files, or those in folders, into `data_file`. The sources stay as they are."""
+    log, folder = Log(), Path(root or ".").resolve()
+    target, whole, checkout = folder / data_file, data.Data(), Checkout(folder)
+    found = [name for each in sources for name in _data_in(folder, Path(each), log)]
+    if not sources:
+        found = [Path(each.name) for each in data.beside(target)]
+        if not found:
+            log.error(
+                "empty", "there is no data to combine", hint="name the data files of the runs"
+            )
+    for name in found:
+        with log.catching():
+            whole.absorb(
+                checkout.adopt(_read((folder if sources else target.parent) / name, str(name), log))
+            )
+    try:
+        if whole.runs:
+            with data.locked(target):
+                data.require_writable(target, append=append)
+                if append and target.exists():
+                    whole.absorb(checkout.adopt(data.read(target)))
+                whole.write(target)
+    except (OSError, data.DataError) as error:
+        log.error("data", f"nothing was written: {error}", Place(str(data_file)))
+        log.checksums.clear()
+    return Result(command="combine", diagnostics=tuple(log), checksums=log.checksums)
+
+
+def _data_in(root: Path, source: Path, log: Log) -> list[Path]:
+    if not (root / source).is_dir():
+        return [source]
+    every = sorted((root / source).rglob(f"{data.DEFAULT_NAME}*"))
+    found = [
+        source / each.relative_to(root / source)
+        for each in every
+        if each.is_file() and each.suffix != ".part"
+    ]
+    if not found:
+        log.error(
+            "empty", f"this folder holds no file named {data.DEFAULT_NAME}*", Place(str(source))
+        )
+    return found

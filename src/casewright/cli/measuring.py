@@ -1,0 +1,33 @@
+"""`casewright run`. It loads little, since its start counts towards the cost of measuring."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from casewright.core.diagnostics import InputError, Place, refusal
+from casewright.python import launch
+
+
+def run(
+    program: Sequence[str],
+    module: bool,
+    sources: Sequence[str],
+    omit: Sequence[str],
+    data_file: Path,
+    **switches: bool,
+) -> NoReturn:
+    root, script = Path.cwd(), None if module else Path(program[0])
+    try:
+        if script and not script.exists():
+            raise refusal(
+                "file", "there is no such script", Place(program[0]), "for a module, use -m"
+            )
+        chosen = sources or launch.default_sources(root, script)
+        settings = launch.settings_for(root, data_file, chosen, omit, **switches)
+    except InputError as error:
+        click.echo(error.diagnostic, err=True)
+        sys.exit(2)
+    launch.become(["-m", *program] if module else program, settings)

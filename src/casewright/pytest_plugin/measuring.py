@@ -1,0 +1,71 @@
+"""Records one pytest session, and reports on it."""
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from casewright.core.diagnostics import InputError, UsageError
+from casewright.core.project import dashed, find_project
+from casewright.python import launch
+from casewright.python.recording import data, session
+
+
+class Measuring:
+    def __init__(self, config: pytest.Config) -> None:
+        options, self._root = config.known_args_namespace, config.invocation_params.dir.resolve()
+        try:
+            table = find_project(self._root).table
+            running, reporting = (table | dashed(table.get(each, {})) for each in ("run", "report"))
+            self._data_file = Path(
+                options.mcdc_data_file or running.get("data-file", data.DEFAULT_NAME)
+            )
+            settings = launch.settings_for(
+                self._root,
+                self._data_file,
+                [each or "." for each in options.mcdc],
+                options.mcdc_omit or running.get("omit", ()),
+                append=options.mcdc_append,
+                contexts=options.mcdc_context,
+                clauses=options.mcdc_clauses or running.get("clauses", False),
+                asserts=options.mcdc_asserts or running.get("asserts", False),
+            )
+            self._reporter = None
+            if options.mcdc_report != [""] or options.mcdc_fail_under or "fail-under" in reporting:
+                from casewright.pytest_plugin.reporting import Reporter
+
+                self._reporter = Reporter(options, reporting, self._root, self._data_file)
+        except (InputError, UsageError) as error:
+            raise pytest.UsageError(f"--mcdc: {error}") from None
+        self._contexts, inherited = options.mcdc_context, session.current()
+        # An xdist worker has been part of its controller's run since it started.
+        self._joined = bool(inherited and inherited.settings._replace(run="") == settings)
+        self._recording = inherited if inherited and self._joined else session.start(settings)
+        config.add_cleanup(self._stop)
+
+    def _stop(self) -> None:
+        if not self._joined:
+            session.stop(self._recording)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        if not self._contexts:
+            return (yield)
+        self._recording.switch(item.nodeid)
+        try:
+            return (yield)
+        finally:
+            self._recording.switch("")
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self._recording.save() if self._joined else self._stop()
+        if hasattr(session.config, "workerinput"):
+            self._reporter = None
+        if self._reporter and not self._reporter.finish() and not session.exitstatus:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._reporter:
+            self._reporter.show(terminalreporter)

@@ -1,0 +1,61 @@
+"""Where a recording takes hold of its process: as code is loaded, and as the process ends."""
+
+import atexit
+import functools
+import os
+import runpy
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.machinery import SourceFileLoader
+from types import CodeType, FrameType
+from typing import Any
+
+Measure = Callable[[str, str], CodeType | None]
+"""From a file and the name of its module to instrumented code, if that file is measured."""
+
+
+def on_load(measure: Measure) -> None:
+    """The loader is changed, and no finder added, so that `spec_from_file_location` counts too."""
+    get_code, source_to_code = SourceFileLoader.get_code, SourceFileLoader.source_to_code
+
+    @functools.wraps(get_code)
+    def measured_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
+        plain = getattr(self.source_to_code, "__func__", None) is source_to_code
+        return (plain and measure(os.fspath(self.path), fullname)) or get_code(self, fullname)
+
+    def measured_compile(source: bytes, filename: str, mode: str) -> Any:
+        return measure(os.fsdecode(filename), "") or compile(source, filename, mode)
+
+    SourceFileLoader.get_code = measured_code  # type: ignore[method-assign, assignment]
+    # `run_path` has no loader, and is how multiprocessing runs a script in a spawned process.
+    vars(runpy)["compile"] = measured_compile
+
+
+def on_exit(save: Callable[[], None]) -> None:
+    atexit.register(save)
+
+    def saving_first(leave: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(leave)
+        def wrapper(*arguments: Any, **keywords: Any) -> Any:
+            with suppress(BaseException):  # Whatever happens, a forked child must not live on.
+                save()
+            return leave(*arguments, **keywords)
+
+        return wrapper
+
+    for name in ("_exit", "execv", "execve"):
+        setattr(os, name, saving_first(getattr(os, name)))
+
+
+def on_termination(save: Callable[[], None]) -> None:
+    """A pool ends its workers by SIGTERM. A handler of the program's own is left alone."""
+
+    def terminated(number: int, frame: FrameType | None) -> None:
+        with suppress(BaseException):
+            save()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, terminated)

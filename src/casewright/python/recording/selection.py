@@ -1,0 +1,85 @@
+"""Which files are measured."""
+
+import os
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatch
+from pathlib import Path
+
+_TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "conftest.py")
+_TEST_FOLDERS = {"test", "tests"}
+_INSTALLED = {"site-packages", "dist-packages", "node_modules"}
+_BUILT = {"build", "dist"}
+_OWN_CODE = Path(__file__).resolve().parents[1]
+
+
+def name_for(path: Path, root: Path) -> str:
+    """How data and reports name a file: from the root, if it is below that."""
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+
+
+def is_test(path: Path) -> bool:
+    return any(fnmatch(path.name, each) for each in _TEST_FILES)
+
+
+def _is_foreign(folder: Path) -> bool:
+    """Whether a folder inside a source holds something other than the user's program."""
+    if folder.name in _TEST_FOLDERS | _INSTALLED or folder.name.startswith("."):
+        return True
+    return (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists()
+
+
+class Selection:
+    """A source is a file, a folder, or the name of a package or module."""
+
+    def __init__(self, root: Path, sources: Iterable[str], omit: Iterable[str]) -> None:
+        self.root, self._omit = root, [each.removeprefix("./").rstrip("/") for each in omit]
+        sources = list(sources)
+        self.places = {(root / each).resolve() for each in sources if (root / each).exists()}
+        self._names = {each for each in sources if all(map(str.isidentifier, each.split(".")))}
+        self._sources = sources
+
+    @property
+    def unseen(self) -> list[str]:
+        """The sources that are no path, and that nothing has imported."""
+        return [each for each in self._sources if not (self.root / each).exists()]
+
+    def note_module(self, module: str, file: str) -> None:
+        """Learn where a package that was given by name lives."""
+        parts = module.split(".")
+        for count in range(1, len(parts) + 1) if self._names else ():
+            if (name := ".".join(parts[:count])) in self._names:
+                path = Path(file).resolve()
+                path = path.parent if path.stem == "__init__" else path
+                self.places.add([path, *path.parents][len(parts) - count])
+                self._sources = [each for each in self._sources if each != name]
+
+    def chosen(self, file: str) -> Path | None:
+        """The file's real path, if it is measured."""
+        path = Path(os.path.realpath(file))
+        wanted = any(self._holds(place, path) for place in tuple(self.places))
+        return path if wanted and not self.omits(path) else None
+
+    def _holds(self, place: Path, path: Path) -> bool:
+        if not str(path).startswith(os.path.join(place, "")):  # noqa: PTH118  For every import.
+            return path == place
+        between = path.parents[: len(path.parts) - len(place.parts) - 1]
+        return not is_test(path) and not any(map(_is_foreign, between))
+
+    def omits(self, path: Path) -> bool:
+        below_root = (each for each in (path, *path.parents) if self.root in each.parents)
+        names = [path.name, path.as_posix(), *(name_for(each, self.root) for each in below_root)]
+        omitted = any(fnmatch(name, pattern) for pattern in self._omit for name in names)
+        return omitted or path.is_relative_to(_OWN_CODE)
+
+    def files(self) -> Iterator[Path]:
+        """Those that exist now, whether or not they ran."""
+        for place in sorted(self.places):
+            if place.is_file() and not self.omits(place):
+                yield place
+            for folder, folders, names in os.walk(place):
+                built = _BUILT if Path(folder) == self.root else ()
+                folders[:] = [
+                    f for f in folders if f not in built and not _is_foreign(Path(folder, f))
+                ]
+                paths = (Path(folder, name) for name in names if name.endswith(".py"))
+                yield from (p for p in paths if p.is_file() and self.chosen(str(p)) == p)

@@ -1,0 +1,62 @@
+"""A report as Cobertura XML. Its branches are conditions."""
+
+import itertools
+import posixpath
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from casewright.core.coverage import FileCoverage
+from casewright.core.results import Extras, Result
+from casewright.core.suites import Score
+from casewright.core.version import VERSION
+from casewright.reports.lines import counted_conditions, decisions_by_line, hits
+from casewright.reports.words import printable
+
+
+def render(result: Result, extras: Extras) -> bytes:
+    lines, conditions = _scores(result.files)
+    counts = {
+        "lines-valid": lines.total,
+        "lines-covered": lines.met,
+        "branches-valid": conditions.total,
+        "branches-covered": conditions.met,
+        "version": VERSION,
+        "timestamp": 0,  # The same data gives the same file.
+    }
+    root = Element("coverage", _rates(result.files) | {key: str(n) for key, n in counts.items()})
+    SubElement(SubElement(root, "sources"), "source").text = "."
+    packages = SubElement(root, "packages")
+    for folder, group in itertools.groupby(sorted(result.files, key=_folder), _folder):
+        files, name = list(group), printable(folder.strip("/").replace("/", ".")) or "."
+        classes = SubElement(SubElement(packages, "package", _rates(files), name=name), "classes")
+        classes.extend([_class(each) for each in files])
+    indent(root)
+    return bytes(tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
+
+
+def _folder(file: FileCoverage) -> str:
+    return posixpath.dirname(file.path)
+
+
+def _scores(files: Iterable[FileCoverage]) -> tuple[Score, Score]:
+    ran = [hit for file in files for hit in hits(file).values()]
+    return Score(sum(ran), len(ran)), Score.sum(file.score("conditions") for file in files)
+
+
+def _rates(files: Iterable[FileCoverage]) -> dict[str, str]:
+    lines, conditions = (f"{each.percent * 100 // 1 / 10_000:g}" for each in _scores(files))
+    return {"line-rate": lines, "branch-rate": conditions, "complexity": "0"}
+
+
+def _class(file: FileCoverage) -> Element:
+    path = printable(file.path)
+    element = Element("class", _rates([file]), name=posixpath.basename(path), filename=path)
+    SubElement(element, "methods")
+    lines, decisions = SubElement(element, "lines"), decisions_by_line(file)
+    for number, hit in hits(file).items():
+        line = SubElement(lines, "line", number=str(number), hits=f"{hit:d}")
+        if number in decisions:
+            score = Score.of(each.status for each in counted_conditions(decisions[number]))
+            line.set("branch", "true")
+            line.set("condition-coverage", f"{score.percent // 1}% ({score.met}/{score.total})")
+    return element

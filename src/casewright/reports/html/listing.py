@@ -1,0 +1,72 @@
+"""A file's source, cut into pieces by what covers them."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from casewright.core.coverage import DecisionCoverage, FileCoverage, FunctionCoverage
+from casewright.core.suites import Status
+
+_WORST_LAST = (Status.COVERED, Status.INFEASIBLE, Status.JUSTIFIED, Status.MISSING)
+
+
+class Line(NamedTuple):
+    number: int
+    status: str
+    pieces: list[tuple[str, str]]
+    """Text, with the status of the condition that it is in."""
+    functions: list[FunctionCoverage]
+    """Those that start here."""
+    decisions: list[DecisionCoverage]
+    """Those that end here."""
+    reasons: list[str]
+
+
+def listing(file: FileCoverage) -> Iterator[Line]:
+    statuses = {line: "excluded" for lines in file.excluded for line in lines}
+    for statement in sorted(file.statements, key=lambda each: _WORST_LAST.index(each.status)):
+        statuses |= dict.fromkeys(statement.lines, statement.status)
+    reasons = {each.lines.start: [each.reason] for each in file.statements if each.reason}
+    functions, decisions = defaultdict(list), defaultdict(list)
+    for function in file.functions:
+        functions[function.lines.start].append(function)
+    for decision in file.decisions:
+        decisions[decision.extent.end_line].append(decision)
+    marks = _marks(file)
+    for number, text in enumerate(file.source, 1):
+        pieces = _pieces(text, marks[number]) if number in marks else [(text, "")]
+        own = functions.get(number, []), decisions.get(number, []), reasons.get(number, [])
+        yield Line(number, statuses.get(number, ""), pieces, *own)
+
+
+def _marks(file: FileCoverage) -> dict[int, list[str]]:
+    """For each line with a condition, the status of each character."""
+    marks: dict[int, list[str]] = {}
+    conditions = (each for decision in file.decisions for each in decision.conditions)
+    for condition in sorted(conditions, key=lambda each: _WORST_LAST.index(each.status)):
+        extent = condition.extent
+        for number in extent.lines:
+            text = file.source[number - 1]
+            start = extent.column - 1 if number == extent.line else len(text) - len(text.lstrip())
+            end = extent.end_column - 1 if number == extent.end_line else len(text)
+            marks.setdefault(number, [""] * len(text))[start:end] = [condition.status] * (
+                end - start
+            )
+    return marks
+
+
+def _pieces(text: str, marks: list[str]) -> list[tuple[str, str]]:
+    runs = itertools.groupby(zip(text, marks, strict=False), lambda each: each[1])
+    return [("".join(character for character, _ in run), status) for status, run in runs]
+
+
+def ranges(lines: Iterable[range]) -> str:
+    """Such as `3-5 9-9`, with neighbours joined."""
+    joined: list[list[int]] = []
+    for each in sorted(lines, key=lambda each: each.start):
+        if joined and each.start <= joined[-1][1] + 1:
+            joined[-1][1] = max(joined[-1][1], each.stop - 1)
+        else:
+            joined.append([each.start, each.stop - 1])
+    return " ".join(f"{first}-{last}" for first, last in joined)

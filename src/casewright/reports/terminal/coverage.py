@@ -1,0 +1,121 @@
+"""A coverage report as text: each gap at its place, and then a table."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+from casewright.core.coverage import MEASURES, DecisionCoverage, FileCoverage, FunctionCoverage
+from casewright.core.results import Result
+from casewright.core.suites import Score, Status
+from casewright.core.values import counted
+from casewright.reports.terminal.layout import Screen, inert
+from casewright.reports.words import missing_vectors, path_in_words
+
+_BRIEF_GAPS = 20
+_MOST_PATHS = {"brief": 4, "gaps": 16}
+_STYLES = {Status.MISSING: "bad", Status.JUSTIFIED: "notable", Status.INFEASIBLE: "faint"}
+
+Gap = tuple[tuple[int, int], Iterator[str]]
+"""Its line and column, and its text."""
+
+
+def coverage_lines(result: Result, screen: Screen) -> Iterator[str]:
+    files = () if screen.detail == "table" else result.files
+    gaps = [text for file in files for _, text in sorted(_gaps(file, screen), key=lambda g: g[0])]
+    shown = gaps[:_BRIEF_GAPS] if screen.detail == "brief" else gaps
+    for gap in shown:
+        yield from (*gap, "")
+    if len(shown) < len(gaps):
+        yield from (f"and {len(gaps) - len(shown):,} more; `casewright report` lists them all", "")
+    rows = [
+        [file.path + " (stale)" * file.stale, *(_cell(file.score(each)) for each in MEASURES)]
+        for file in result.files
+        if file.statements or file.decisions
+    ]
+    total = [["total", *(_cell(result.total(each)) for each in MEASURES)]] * (len(rows) > 1)
+    yield from screen.rows(["file", *MEASURES], *rows, *total) if rows else ()
+
+
+def _cell(score: Score) -> str:
+    return f"{score.rounded:5.1f}% {score.met}/{score.total}" if score.total else "    -"
+
+
+def _gaps(file: FileCoverage, screen: Screen) -> Iterator[Gap]:
+    """Except with every detail, a file or function that never ran is one gap."""
+    path, condensed = inert(file.path), screen.detail != "all"
+    statuses = set(file.statuses("statements"))
+    if condensed and statuses == {Status.MISSING} and not file.partial:
+        yield (0, 0), iter([f"{screen.paint(path, 'strong')}: nothing in it is known to have run"])
+        return
+    if statuses - {Status.COVERED}:
+        yield (0, 0), _statements(file, path, screen)
+    for function in file.functions:
+        if any(each.status != Status.COVERED for each in function.paths):
+            yield (function.lines.start, 0), _function(function, path, screen)
+    for decision in file.decisions:
+        unseen = screen.detail == "brief" and not decision.seen
+        if not unseen and any(each.status != Status.COVERED for each in decision.conditions):
+            yield decision.extent[:2], _decision(decision, path, screen)
+
+
+def _entry(status: Status, text: str, screen: Screen, indent: int = 2) -> str:
+    return f"{' ' * indent}{screen.paint(status, _STYLES[status])}: {inert(text)}"
+
+
+def _statements(file: FileCoverage, path: str, screen: Screen) -> Iterator[str]:
+    yield f"{screen.paint(path, 'strong')}: statements that did not run"
+    runs = itertools.groupby(file.statements, lambda each: (each.status, each.reason))
+    places: dict[tuple[Status, str | None], list[str]] = {}
+    for kind, run in runs:
+        first, last = (lines := [each.lines.start for each in run])[0], lines[-1]
+        places.setdefault(kind, []).append(f"{first}" if first == last else f"{first}-{last}")
+    for (status, reason), spans in places.items():
+        if status != Status.COVERED:
+            lines_word = "line" if spans[0].isdigit() and len(spans) == 1 else "lines"
+            yield _entry(
+                status,
+                f"{lines_word} {', '.join(spans)}" + (f": {reason}" if reason else ""),
+                screen,
+            )
+
+
+def _decision(decision: DecisionCoverage, path: str, screen: Screen) -> Iterator[str]:
+    place = screen.paint(f"{path}:{decision.extent.line}:{decision.extent.column}", "strong")
+    yield f"{place}: {inert(decision.text)}"
+    seen = [vector + _shown_by(tests) for vector, tests in decision.seen.items()]
+    yield from screen.wrapped("  seen:", seen or ["nothing"], ",")
+    for vector, words in missing_vectors(decision):
+        yield _entry(Status.MISSING, f"{vector}  {words}", screen)
+    for each in decision.conditions:
+        if each.reason and each.status != Status.MISSING:
+            yield _entry(each.status, f"`{each.text}`: {each.reason}", screen)
+    obstacles = (each.reason for each in decision.conditions if each.status == Status.MISSING)
+    yield from (f"  note: {inert(each)}" for each in dict.fromkeys(obstacles) if each)
+
+
+def _shown_by(tests: Iterable[str]) -> str:
+    first, *others = *tests, ""
+    return f" ({first}{f' and {len(others) - 1} more' * (len(others) > 1)})" if first else ""
+
+
+def _function(function: FunctionCoverage, path: str, screen: Screen) -> Iterator[str]:
+    place, ran = screen.paint(f"{path}:{function.lines.start}", "strong"), function.score.met
+    uncut = f" ({function.uncut:,} if no region were cut)" if function.uncut else ""
+    never = "" if function.entered else "; it was never called"
+    total = counted(len(function.paths), "path")
+    yield f"{place}: {inert(function.name)} ran {ran:,} of {total}{uncut}{never}"
+    gaps = [each for each in function.paths if each.status != Status.COVERED]
+    most = (
+        _MOST_PATHS.get(screen.detail, len(gaps))
+        if function.entered or screen.detail != "brief"
+        else 0
+    )
+    nearest = set(map(id, sorted(gaps, key=lambda each: each.distance)[:most]))
+    for region, paths in itertools.groupby(
+        (g for g in gaps if id(g) in nearest), lambda each: each.region
+    ):
+        yield from [f"  in {region}:"] * bool(region)
+        for each in paths:
+            text = path_in_words(each) + (f": {each.reason}" if each.reason else "")
+            yield _entry(each.status, text, screen, 4 if region else 2)
+    if len(gaps) > most > 0:
+        yield f"  and {len(gaps) - most:,} more; `casewright report --detail all` lists them"

@@ -1,0 +1,85 @@
+"""Short ways to measure Python code: in this process, or as a user would."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from casewright.core.diagnostics import Log
+from casewright.python.probes import instrument
+from casewright.python.recording.facts import Facts
+from casewright.python.recording.table import Table, bind, placeholders
+from casewright.python.scoring.decisions import Standard
+from casewright.python.scoring.files import score_file
+
+
+class Measured:
+    """Source that has been run with probes. `names` are its globals."""
+
+    def __init__(self, source, names=(), **options):
+        self.source, self.options = textwrap.dedent(source).lstrip("\n").encode(), options
+        code, plan = instrument(self.source, "m.py", placeholders("m"), **options)
+        self.table, self.facts = Table("m.py", "m", (plan.size, pickle.dumps(plan))), Facts()
+        self.names = {"__name__": "m", **dict(names)}
+        exec(bind(code, self.table), self.names)
+
+    def call(self, *rows, name="f"):
+        for row in rows:
+            self.names[name](*row if isinstance(row, tuple) else (row,))
+        return self
+
+    def report(self, criterion="masking", module_paths=False):
+        self.table.drain(self.facts, "")
+        self.log, standard = Log(), Standard(criterion, set(self.options))
+        return score_file(
+            "m.py", self.source, self.facts, standard, self.log, module_paths=module_paths
+        )
+
+
+def seen(file):
+    return [list(each.seen) for each in file.decisions]
+
+
+def conditions(file):
+    return {c.text: str(c.status) for each in file.decisions for c in each.conditions}
+
+
+def paths(file, status="covered"):
+    return sorted(p.digits for each in file.functions for p in each.paths if p.status == status)
+
+
+def lines(file, status="missing"):
+    return [each.lines.start for each in file.statements if each.status == status]
+
+
+def project(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+
+
+def python(*arguments, env=(), **options):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTEST_", "PYTHON"))}
+    options = {"capture_output": True, "text": True, "timeout": 120, **options}
+    return subprocess.run([sys.executable, *arguments], env=inherited | dict(env), **options)
+
+
+def measure(*arguments, **options):
+    return python("-m", "casewright", "run", *arguments, **options)
+
+
+def pytest_run(*arguments, **options):
+    return python("-m", "pytest", "-q", "-p", "no:hypothesispytest", *arguments, **options)
+
+
+def report(*arguments):
+    from support import run
+
+    return json.loads(run("report", "--format", "json", *arguments).stdout)
+
+
+def vectors(document):
+    return [each["seen"] for file in document["files"] for each in file["decisions"]]
