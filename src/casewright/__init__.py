@@ -1,6 +1,7 @@
 """casewright writes the fewest tests that expose mistakes in logic, and proves which cannot exist.
 
 Only the names in `__all__` are public. Each loads on first use, so importing this costs nothing.
+A measured process imports it before pytest does, so it asks for PYTEST_DONT_REWRITE.
 """
 
 from typing import TYPE_CHECKING

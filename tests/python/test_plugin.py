@@ -98,3 +98,15 @@ def test_misspelt_package_cannot_pass_a_threshold():
     done = pytest_run("--mcdc=shpo", "--mcdc-fail-under=1")
     assert done.returncode == 1
     assert "'shpo'" in done.stdout
+
+
+def test_earlier_data_cannot_pass_for_a_run_that_imported_nothing():
+    project({"test_other.py": "def test_other(): pass"})
+    for tests, status in (("test_shop.py", 0), ("test_other.py", 1)):
+        assert pytest_run("--mcdc=shop", "--mcdc-fail-under=100", tests).returncode == status
+
+
+@pytest.mark.parametrize("more", [[], ["-n", "2"]])
+def test_run_around_pytest_keeps_the_data_and_raises_no_warning(more):
+    done = measure("-m", "pytest", "--mcdc=shop", "-W", "error", *more)
+    assert (done.returncode, vectors(document := report()), document["diagnostics"]) == (0, ALL, [])

@@ -96,7 +96,9 @@ def test_other_threads_and_processes_count(work):
 
 
 @posix
-@pytest.mark.parametrize(("blow", "kept"), [("SIGKILL", ["TT"]), ("SIGINT", ["TF", "TT"])])
+@pytest.mark.parametrize(
+    ("blow", "kept"), [("SIGKILL", ["TT"]), ("SIGINT", ["TF", "TT"]), ("SIGTERM", ["TF", "TT"])]
+)
 def test_crash_or_interrupt_keeps_earlier_data(blow, kept):
     project(
         {
@@ -208,4 +210,9 @@ def test_compare_branch_keeps_changed_lines_and_new_files():
     assert names(document) == ["fresh.py", "rule.py"]
     assert [each["name"] for each in document["files"][1]["functions"]] == ["more"]
     assert [each["text"] for each in document["files"][1]["decisions"]] == ["c or not c"]
+    git("commit", "-am", "second")
+    project({"rule.py": "if (\n 1 < 2\n and 2 < 3\n and 3 < 4\n):\n pass"})
+    git("commit", "-am", "third")
+    project({"rule.py": "if (\n 1 < 2\n and 2 < 3\n):\n pass"})
+    assert vectors(report("--compare-branch", "HEAD")) == [[]]
     assert report("--compare-branch", "nowhere")["diagnostics"][0]["code"] == "git"

@@ -91,7 +91,7 @@ def test_clause_criteria_say_why_they_cannot_score():
         return measured.report("cacc").decisions[0].conditions[0].reason
 
     assert "--clauses" in reason("a and b", (0, 1))
-    assert "more than a plain comparison" in reason("a and b.real", (0, 1), clauses=True)
+    assert "side effects" in reason("a and print(b)", (0, 1), clauses=True)
     assert "not built-in" in reason("a and b > 0", (0, None), clauses=True)
     assert reason("a and b > 0", (0, 1), clauses=True) is None
 
@@ -188,6 +188,7 @@ def test_paths_of_modules_and_classes_count_on_request():
         " if a < 0:  # pragma: no cover\n  return 1\n else:  # pragma: no cover\n  a += 0",
         " try:\n  a += 0\n except OSError:  # pragma: no cover\n  a = 1",
         " match a:\n  case 7 if a:  # pragma: no cover\n   a = 1",
+        " for _ in [1]:\n  break\n else:  # pragma: no cover\n  raise ValueError",
         " for _ in [1]:  # pragma: no branch\n  a += 0",
         " if a >= 0 or a:  # pragma: no branch\n  a += 0",
         " @staticmethod  # pragma: no cover\n def g():\n  return a and a",
@@ -277,3 +278,57 @@ def test_pragma_that_justifies_nothing_is_pointed_out(pragma, code):
     measured = Measured(f"def f(a):  # casewright: {pragma}\n if a: pass").call(1)
     assert conditions(measured.report()) == {"a": "missing"}
     assert [(each.code, each.place.line) for each in measured.log] == [(code, 1)]
+
+
+@pytest.mark.parametrize("pragma", ["pragma: no cover", "casewright: justify: never"])
+def test_pragma_on_an_inner_test_leaves_the_outer_one(pragma):
+    source = f"def f(a, b):\n if a:\n  return 1\n elif b:  # {pragma}\n  return 2\n return 3"
+    file = Measured(source).call((1, 0)).report()
+    assert (conditions(file)["a"], "00" in paths(file, "missing")) == ("missing", True)
+
+
+@pytest.mark.parametrize("pragma", ["pragma: no cover", "casewright: justify: never"])
+def test_pragma_on_a_closing_raise_takes_the_way_to_it(pragma):
+    source = f"def f(a):\n if a == 1: return\n elif a == 2: return\n raise ValueError  # {pragma}"
+    measured = Measured(source)
+    assert conditions(measured.report())["a == 1"] == "missing"
+    file = measured.call(1, 2).report()
+    assert ("missing" in conditions(file).values(), paths(file, "missing")) == (False, [])
+
+
+def test_pragma_keeps_to_its_own_line_and_indentation():
+    measured = Measured("""
+        def f(a, b):
+            return (
+                a
+                and b  # casewright: justify: never  # noqa
+            )
+            # casewright: justify: this is not about g
+        def g(): return 1
+    """)
+    file = measured.report()
+    assert (conditions(file), lines(file)) == ({"a": "missing", "b": "justified"}, [2, 7])
+    assert file.decisions[0].conditions[1].reason == "never"
+    assert [each.code for each in measured.log] == ["pragma"]
+
+
+def test_skipped_values_are_read_without_running_the_programs_code():
+    measured = Measured(
+        """
+        import enum
+        Zone = enum.Enum("Zone", "HOME AWAY")
+        class Parcel:
+            zone, calls = Zone.HOME, []
+            def __init__(self): self.sizes, self.code = [3], "AB"
+            @property
+            def weight(self): self.calls.append(1)
+        def f(no):
+            p = Parcel()
+            if no and p.zone == Zone.HOME and len(p.code) > p.sizes[0] and p.code.isupper(): pass
+            if no and p.weight: pass
+            if no and no in range(10**12): pass
+        """,
+        clauses=True,
+    ).call(None)
+    measured.report()
+    assert ([*measured.facts.clauses.values()], measured.names["Parcel"].calls) == ([{"FTFT"}], [])

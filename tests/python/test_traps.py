@@ -118,6 +118,7 @@ def test_temporaries_do_not_show():
         def keywords(a, b):
             for _ in [1]:
                 if a and b: del _
+            assert "a" in locals()
             return locals(), vars(), dir(), eval("dir()")
     """).names
     assert list(names["Size"].__members__) == ["SMALL", "LARGE"]

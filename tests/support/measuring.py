@@ -9,11 +9,12 @@ import textwrap
 from pathlib import Path
 
 from casewright.core.diagnostics import Log
+from casewright.python.outline import deep_stack
 from casewright.python.probes import instrument
 from casewright.python.recording.facts import Facts
 from casewright.python.recording.table import Table, bind, placeholders
-from casewright.python.scoring.decisions import Standard
 from casewright.python.scoring.files import score_file
+from casewright.python.scoring.survey import Standard, Survey
 
 
 class Measured:
@@ -31,12 +32,11 @@ class Measured:
             self.names[name](*row if isinstance(row, tuple) else (row,))
         return self
 
-    def report(self, criterion="masking", module_paths=False):
+    def report(self, criterion="masking", *, module_paths=False, prove=False):
         self.table.drain(self.facts, "")
-        self.log, standard = Log(), Standard(criterion, set(self.options))
-        return score_file(
-            "m.py", self.source, self.facts, standard, self.log, module_paths=module_paths
-        )
+        self.log, standard = Log(), Standard(criterion, set(self.options), module_paths, 10 * prove)
+        with deep_stack():
+            return score_file(Survey("m.py", self.source, self.facts, standard, self.log))
 
 
 def seen(file):

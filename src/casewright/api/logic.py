@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import partial
 from typing import Unpack
 
-from casewright.api.run import File, Options, Run, one_of
+from casewright.api.run import File, Options, Run, is_python, one_of
 from casewright.core.decisions import Decision
 from casewright.core.results import Result
 from casewright.logic.checks import check_decision
@@ -14,7 +14,14 @@ from casewright.logic.groups import check_group
 
 
 def check(*sources: File, **options: Unpack[Options]) -> Result:
-    """Find constant requirements, dead conditions, and the gaps and overlaps in each group."""
+    """Find constant requirements, dead conditions, and the gaps and overlaps in each group.
+
+    In Python files, find the conditions that cannot matter and the statements that cannot run.
+    """
+    if is_python(sources):
+        from casewright.api import python
+
+        return python.check(sources, options)
     run = Run(sources, options)
     found = run.each(
         partial(check_decision, seconds=run.seconds), [(each, each) for each in run.chosen]
@@ -40,7 +47,12 @@ def explain(*sources: File, criterion: str = "mcdc", **options: Unpack[Options])
     """The truth table, normal forms and Karnaugh map of each requirement.
 
     `criterion` matters only if it is `bor` or `bro`: it then chooses the sets on the syntax tree.
+    For Python files: each function's paths, and the condition under which each decision is reached.
     """
+    if is_python(sources):
+        from casewright.api import python
+
+        return python.explain(sources, options)
     criterion, run = one_of(criterion, CRITERIA, "criterion"), Run(sources, options)
     work = partial(explain_decision, criterion=criterion, seconds=run.seconds)
     explanations = run.each(work, [(each, each) for each in run.chosen])

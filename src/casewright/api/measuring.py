@@ -16,6 +16,7 @@ from casewright.python.changes import changed_lines
 from casewright.python.combining import Checkout
 from casewright.python.recording import data
 from casewright.python.scoring.files import restricted
+from casewright.python.scoring.survey import Standard
 from casewright.python.scoring.verdicts import SCORABLE, SHORT_CIRCUIT
 from casewright.python.thresholds import Thresholds, read_thresholds
 
@@ -27,6 +28,8 @@ def report(
     criterion: str = "masking",
     fail_under: Thresholds = (),
     module_paths: bool = False,
+    prove: bool = False,
+    time_limit: float = 10.0,
     compare_branch: str | None = None,
     only: Texts = (),
     omit: Texts = (),
@@ -37,13 +40,11 @@ def report(
     `root` is the folder in which the runs started, and by default the current one. Other relative
     names start there. `fail_under` is a percentage of conditions, or maps measures to percentages.
     """
-    if criterion.lower() == "bro":
-        raise UsageError("bro needs the operands of each comparison, which a run does not record")
-    criterion, thresholds = one_of(criterion, SCORABLE, "criterion"), read_thresholds(fail_under)
+    criterion, thresholds = scorable(criterion), read_thresholds(fail_under)
     log, folder, files = Log(), Path(root or ".").resolve(), list[FileCoverage]()
     only, omit = several(only), several(omit)
     with log.catching(), _no_collection():
-        recorded = _read(folder / data_file, str(data_file), log)
+        recorded = read_data(folder / data_file, str(data_file), log)
         changes = changed_lines(compare_branch, folder) if compare_branch else None
         names = _chosen(scoring.files_of(recorded, folder, omit, log), paths, folder, log)
         names = [each for each in names if changes is None or changes.get(folder / each)]
@@ -54,16 +55,9 @@ def report(
             log.warn(
                 "unmeasured", message, hint="run with --clauses, or pytest with --mcdc-clauses"
             )
-        for file in scoring.score(
-            recorded, folder, names, log, criterion=criterion, module_paths=module_paths
-        ):
-            if changes is not None:
-                lines = range(1, len(file.source) + 1)
-                hunks = (
-                    lines[each.start - 1 : each.stop - 1] for each in changes[folder / file.path]
-                )
-                file = restricted(file, set().union(*hunks))
-            files.append(file)
+        standard = Standard(criterion, recorded.options, module_paths, time_limit * prove)
+        for file in scoring.score(recorded, folder, names, standard, log):
+            files.append(file if changes is None else restricted(file, changes[folder / file.path]))
             if progress:
                 progress(len(files), len(names))
         files = _only(files, only, log) if only else files
@@ -71,6 +65,7 @@ def report(
         "criterion": criterion,
         "fail under": ", ".join(f"{name} {least:g}%" for name, least in thresholds.items()),
         "module paths": "counted" if module_paths else "",
+        "prove": f"for {time_limit:g} s a function" if prove else "",
         "compare branch": compare_branch or "",
         "paths": "; ".join(map(str, paths)),
         "only": "; ".join(only),
@@ -86,6 +81,12 @@ def report(
     )
 
 
+def scorable(criterion: str, *more: str) -> str:
+    if criterion.lower() == "bro":
+        raise UsageError("bro needs the operands of each comparison, which a run does not record")
+    return one_of(criterion, [*SCORABLE, *more], "criterion")
+
+
 @contextmanager
 def _no_collection() -> Iterator[None]:
     """Scoring makes millions of objects and little garbage. Collecting would double its time."""
@@ -98,7 +99,7 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _read(path: Path, name: str, log: Log) -> data.Data:
+def read_data(path: Path, name: str, log: Log) -> data.Data:
     try:
         recorded = data.read(path)
     except data.DataError as error:
@@ -139,7 +140,7 @@ def _only(files: list[FileCoverage], patterns: Sequence[str], log: Log) -> list[
     chosen = []
     for file in files:
         functions = (f for f in file.functions if any(matches(f.name, each) for each in patterns))
-        if lines := set[int]().union(*(each.lines for each in functions)):
+        if lines := [each.lines for each in functions]:
             chosen.append(restricted(file, lines))
     return chosen
 
@@ -163,9 +164,13 @@ def combine(
     for name in found:
         with log.catching():
             whole.absorb(
-                checkout.adopt(_read((folder if sources else target.parent) / name, str(name), log))
+                checkout.adopt(
+                    read_data((folder if sources else target.parent) / name, str(name), log)
+                )
             )
     try:
+        if log.failed and target.exists() and not append:
+            raise data.DataError("it would be replaced by only some of the data")
         if whole.runs:
             with data.locked(target):
                 data.require_writable(target, append=append)

@@ -44,18 +44,35 @@ def one_of(name: str, known: Iterable[str], what: str) -> str:
     return name.lower()
 
 
+def split_source(source: File) -> tuple[Path, str]:
+    """A file, and the name after its `::` if it has one."""
+    file, _, name = os.fspath(source).partition("::")
+    return Path(file), name.replace("::", ".")
+
+
+def is_python(sources: Iterable[File]) -> bool:
+    kinds = {split_source(each)[0].suffix.lower() == ".py" for each in sources}
+    if len(kinds) > 1:
+        raise UsageError("Python files and tables cannot be given together")
+    return True in kinds
+
+
 class Run:
-    def __init__(self, sources: Sequence[File], options: Options) -> None:
+    @staticmethod
+    def vet(options: Options) -> None:
+        if not options.get("time_limit", 1) > 0 or options.get("jobs", 1) < 1:
+            raise UsageError("the time limit and the number of jobs must be above zero")
         for keyword in options.keys() - Options.__annotations__.keys():
             raise TypeError(
                 f"unexpected keyword '{keyword}'; {suggestion(keyword, Options.__annotations__)}"
             )
+
+    def __init__(self, sources: Sequence[File], options: Options) -> None:
+        self.vet(options)
         self.log = Log()
         self.syntax = one_of(options.get("syntax", "standard"), SYNTAXES, "syntax")
         self.encoding = _encoding(options.get("encoding"))
         self.seconds, self._jobs = options.get("time_limit", 10.0), options.get("jobs", 1)
-        if not self.seconds > 0 or self._jobs < 1:
-            raise UsageError("the time limit and the number of jobs must be above zero")
         self._progress = options.get("progress") or (lambda done, total: None)
         columns, variables = options.get("columns") or {}, options.get("variables", ())
         self.headings = Headings(columns)
@@ -124,6 +141,7 @@ class Run:
             result,
             diagnostics=tuple(self.log),
             decisions=tuple(self.chosen),
+            subjects=tuple(each.subject for each in self.chosen),
             settings={k.replace("_", " "): v for k, v in (settings | self._settings).items() if v},
             checksums=self.log.checksums,
         )

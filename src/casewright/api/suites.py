@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from casewright.api.run import File, Options, Run, one_of
+from casewright.api.run import File, Options, Run, is_python, one_of
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import Place, UsageError
 from casewright.core.expressions import Expr
@@ -27,14 +27,34 @@ Files = File | Iterable[File]
 
 def generate(
     *sources: File,
-    criterion: str = "mcdc",
+    criterion: str | None = None,
     keep: Files | None = None,
     faults: bool = False,
     justifications: File | None = None,
+    invalid: bool = False,
+    allow_side_effects: bool = False,
+    root: File | None = None,
     **options: Unpack[Options],
 ) -> Result:
-    """The smallest suite that meets `criterion` for each requirement, with the tests in `keep`."""
-    criterion, run = one_of(criterion, CRITERIA, "criterion"), Run(sources, options)
+    """The smallest suite that meets `criterion` for each requirement, with the tests in `keep`.
+
+    For Python files, `keep` names coverage data, and `root` the folder that tests import from.
+    """
+    if is_python(sources):
+        from casewright.api import python
+
+        if faults or justifications:
+            raise UsageError(
+                "--faults and --justifications are for requirements, and not for Python"
+            )
+        own = {"invalid": invalid, "allow_side_effects": allow_side_effects}
+        kept = _paths(keep or ())
+        return python.generate(
+            sources, options, criterion=criterion or "masking", keep=kept, root=root, **own
+        )
+    if invalid or allow_side_effects:
+        raise UsageError("--invalid and --allow-side-effects are for Python files")
+    criterion, run = one_of(criterion or "mcdc", CRITERIA, "criterion"), Run(sources, options)
     trials = _read_trials(run, keep or (), None)
     build = partial(generate_suite, criterion=criterion, seconds=run.seconds, faults=faults)
     suites = _build(run, build, criterion, trials, justifications)
@@ -47,16 +67,18 @@ def generate(
 def assess(
     *sources: File,
     tests: Files,
-    criterion: str = "mcdc",
+    criterion: str | None = None,
     fail_under: float | None = None,
     faults: bool = False,
     justifications: File | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Score `tests` under `criterion`, and find the cases that they lack."""
+    if is_python(sources):
+        raise UsageError("Python's tests are scored by `casewright run` and `casewright report`")
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise UsageError("the threshold is a percentage, from 0 to 100")
-    criterion, run = one_of(criterion, CRITERIA, "criterion"), Run(sources, options)
+    criterion, run = one_of(criterion or "mcdc", CRITERIA, "criterion"), Run(sources, options)
 
     def telling(decision: Decision) -> list[Expr]:
         orders = CRITERIA[criterion].orders
@@ -77,12 +99,16 @@ def assess(
     return run.finish(result, criterion=criterion, faults=injected, fail_under=threshold)
 
 
+def _paths(files: Files) -> list[Path]:
+    return [Path(each) for each in ([files] if isinstance(files, str | os.PathLike) else files)]
+
+
 def _read_trials(run: Run, files: Files, telling: Telling | None) -> Trials | None:
     """None if a file could not be read at all: any result would then mislead."""
     trials = Trials(
         run.everything, {each.subject for each in run.chosen}, run.headings, telling, run.log
     )
-    paths = [Path(each) for each in ([files] if isinstance(files, str | os.PathLike) else files)]
+    paths = _paths(files)
     with run.log.catching():
         for path in paths if run.chosen else ():
             trials.read(path, run.encoding, alone=len(paths) == 1)

@@ -12,15 +12,22 @@ _MAP_SECONDS = 2.0
 
 
 def write(
-    result: Result, path: File, *, against: str | None = None, lcov_mcdc: bool = False
+    result: Result,
+    path: File,
+    *,
+    against: str | None = None,
+    lcov_mcdc: bool = False,
+    force: bool = False,
 ) -> None:
     """Save `result` in the format that the extension names. Raises `InputError` if it cannot.
 
-    A pytest file needs `against`, the code to call, as `module:function`. With `lcov_mcdc`, an lcov
-    file has a record for each condition.
+    A pytest file for requirements needs `against`, the code to call, as `module:function`. One for
+    Python code replaces a file only with `force`. With `lcov_mcdc`, an lcov file has a record for
+    each condition.
     """
     path = Path(path)
-    format = reports.format_for(path, result.command, against)
-    decisions = [suite.decision for suite in result.suites] if format.draws_maps else []
+    format = reports.format_for(path, result.command, against, python=result.python, force=force)
+    draws = format.draws_maps and not result.python
+    decisions = [suite.decision for suite in result.suites] if draws else []
     maps = {d.subject: map for d in decisions if (map := karnaugh_map(d, seconds=_MAP_SECONDS))}
     write_bytes(path, format.render(result, Extras(against, maps, lcov_mcdc)))

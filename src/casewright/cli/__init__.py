@@ -31,21 +31,30 @@ def main(context: click.Context) -> None:
     multiple=True,
     type=click.Path(path_type=Path),
     metavar="TESTS",
-    help="Keep the rows of this table, with their ids, and add the fewest. Repeatable.",
+    help="Keep the rows of this table, with their ids, and add the fewest. "
+    "For Python: coverage data, whose gaps to close. Repeatable.",
 )
 @options.auditing
 @options.reading
 @options.searching
 @options.writing(".xlsx, .csv, .html, .json, .txt or .py")
 @click.option("--against", metavar="MODULE:FUNCTION", help="The code that a .py output tests.")
+@click.option("--invalid", is_flag=True, help="Python: also break each conjunct of a precondition.")
+@click.option(
+    "--allow-side-effects",
+    is_flag=True,
+    help="Python: let the code write files, connect and start processes.",
+)
+@click.option("--force", is_flag=True, help="Python: replace a .py output that exists.")
 def generate(**arguments: Any) -> None:
-    """Write the smallest test suite for each requirement.
+    """Write the smallest test suite for each requirement or function.
 
-    SOURCES are CSV, TSV or xlsx tables of requirements and of variables.
+    SOURCES are CSV, TSV or xlsx tables of requirements and of variables; or Python files, which are run.
 
     \b
     casewright generate -e 'speed > 30 and (armed or manual)'
     casewright generate brakes.xlsx -o tests.xlsx
+    casewright generate price.py::discount -o test_price.py
     """
     _run("generate", **arguments)
 
@@ -81,7 +90,7 @@ def assess(**arguments: Any) -> None:
 @options.searching
 @options.writing(".html, .json, .txt or .sarif")
 def check(**arguments: Any) -> None:
-    """Find constant requirements, dead conditions, gaps and overlaps."""
+    """Find constant requirements, dead conditions, gaps, overlaps and unreachable Python."""
     _run("check", **arguments)
 
 
@@ -98,7 +107,7 @@ def check(**arguments: Any) -> None:
 @options.searching
 @options.writing(".html, .json or .txt")
 def explain(**arguments: Any) -> None:
-    """Show the truth table, normal forms and Karnaugh map of each requirement."""
+    """Show the truth table, normal forms and Karnaugh map of a requirement, or the paths of Python."""
     _run("explain", **arguments)
 
 
@@ -148,6 +157,14 @@ def run(**arguments: Any) -> None:
     help="Exit with 1 if conditions score lower; or paths, with paths=80. Repeatable.",
 )
 @click.option("--module-paths", is_flag=True, help="Count the paths of modules and classes too.")
+@click.option("--prove", is_flag=True, help="Leave out what is proved to be infeasible.")
+@click.option(
+    "--time-limit",
+    type=click.FloatRange(0, min_open=True),
+    default=10.0,
+    metavar="SECONDS",
+    help="For the proofs about each function.",
+)
 @click.option("--compare-branch", metavar="BRANCH", help="Only the lines changed since BRANCH.")
 @click.option("--only", multiple=True, metavar="NAME", help="Only this function. Repeatable.")
 @options.omit

@@ -30,10 +30,9 @@ sources = click.argument("sources", nargs=-1, type=click.Path(path_type=Path))
 criterion = click.option(
     "-c",
     "--criterion",
-    default="mcdc",
     metavar="NAME",
     help="mcdc (the default), unique-cause, masking, pc, cc, coc, gacc, cacc, racc, gicc, ricc, "
-    "ic, mutp, cutpnfp, mnfp, mumcut, faults, bor or bro.",
+    "ic, mutp, cutpnfp, mnfp, mumcut, faults, bor or bro. For Python, the default is masking, and path is one more.",
 )
 
 reading = _together(
@@ -56,13 +55,13 @@ reading = _together(
         "--assume",
         multiple=True,
         metavar="PREDICATE",
-        help="A fact that every case respects. Repeatable.",
+        help="A fact that every case respects; for Python, in Python. Repeatable.",
     ),
     click.option(
         "--only",
         multiple=True,
         metavar="ID",
-        help="Only this requirement or group; * and ? are wildcards. Repeatable.",
+        help="Only this requirement, group or function; * and ? are wildcards. Repeatable.",
     ),
     click.option(
         "--syntax",
@@ -88,7 +87,7 @@ searching = _together(
         default=10.0,
         show_default=True,
         metavar="SECONDS",
-        help="For each requirement.",
+        help="For each requirement or function.",
     ),
     click.option(
         "--jobs",

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from casewright import api, reports
+from casewright.api.run import is_python, split_source
 from casewright.cli.progress import progress_display
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
 from casewright.core.results import Command, Extras, Result
@@ -33,26 +34,31 @@ def run(
     format: str,
     against: str | None = None,
     lcov_mcdc: bool = False,
+    force: bool = False,
     detail: str = "gaps",
     **arguments: Any,
 ) -> NoReturn:
     log, result = Log(), Result(command=command)
+    files = [split_source(each)[0] for each in sources]
     inputs = [
-        *sources,
+        *files,
         *arguments.get("keep", ()),
         *map(arguments.get, ("tests", "justifications", "data_file")),
     ]
-    for path in outputs:
-        with log.catching():
-            reports.format_for(path, command, against)
-            _protect(path, filter(None, inputs))
-    if not log.failed:
-        try:
+    try:
+        python = command not in ("report", "combine") and is_python(sources)
+        for path in outputs:
+            with log.catching():
+                _protect(path, filter(None, inputs))
+                reports.format_for(path, command, against, python=python, force=force)
+        if python and command == "generate":
+            arguments["root"] = _import_root(files, outputs)
+        if not log.failed:
             with progress_display() as progress:
                 arguments |= {} if command == "combine" else {"progress": progress}
                 result = getattr(api, command)(*sources, **arguments)
-        except UsageError as error:
-            log.error("usage", str(error))
+    except UsageError as error:
+        log.error("usage", str(error))
     if against and not any(path.suffix.lower() == ".py" for path in outputs):
         log.warn("unused", "--against has no effect without -o FILE.py")
     # A run that could do nothing must not replace a good file with an empty one.
@@ -60,7 +66,7 @@ def run(
     written = [arguments["data_file"]] if command == "combine" and result.checksums else []
     for path in outputs if worked else ():
         with log.catching():
-            api.write(result, path, against=against, lcov_mcdc=lcov_mcdc)
+            api.write(result, path, against=against, lcov_mcdc=lcov_mcdc, force=force)
             written.append(path)
     result = replace(result, diagnostics=(*result.diagnostics, *log))
     if format == "json":
@@ -77,10 +83,17 @@ def run(
 def _worked(result: Result) -> bool:
     match result.command:
         case "check":
-            return bool(result.decisions)
+            return bool(result.subjects)
         case "report":  # A branch that changes no code has an empty report.
             return bool(result.files) or result.exit_code != 2
-    return bool(result.suites or result.explanations)
+    return bool(result.suites or result.explanations or result.functions)
+
+
+def _import_root(sources: Sequence[Path], outputs: Sequence[Path]) -> Path | None:
+    """Tests that stand beside their module import it from there."""
+    folders = {each.resolve().parent for each in (*sources, *outputs) if each.suffix == ".py"}
+    beside = len(folders) == 1 and any(each.suffix == ".py" for each in outputs)
+    return folders.pop() if beside else None
 
 
 def _protect(output: Path, inputs: Iterable[Path]) -> None:

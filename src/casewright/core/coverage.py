@@ -66,6 +66,8 @@ class DecisionCoverage:
 class PathCoverage:
     region: str
     """Such as `the loop at line 6`. Empty for a function's own paths."""
+    segment: str
+    """Names the region in stored data."""
     digits: str
     text: str
     lines: tuple[range, ...]

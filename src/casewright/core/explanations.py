@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from casewright.core.coverage import Extent, PathCoverage
 from casewright.core.decisions import Decision
+from casewright.core.diagnostics import Place
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -81,3 +83,29 @@ class Explanation:
     @property
     def subject(self) -> str:
         return self.decision.subject
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """A decision in Python code."""
+
+    text: str
+    extent: Extent
+    in_inputs: str
+    """With each local replaced by what it was computed from."""
+    reached: str
+    """What the tests before it require, in the same terms."""
+
+    @property
+    def is_rewritten(self) -> bool:
+        plain = str.maketrans("'", '"', " ()_")
+        return self.in_inputs.translate(plain) != self.text.translate(plain)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FunctionExplanation:
+    name: str
+    place: Place
+    decisions: tuple[Reach, ...]
+    paths: tuple[PathCoverage, ...]
+    uncut: int | None

@@ -7,18 +7,19 @@ from typing import Literal
 from casewright.core.coverage import FileCoverage
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import NOWHERE, Diagnostic, Place
-from casewright.core.explanations import Explanation, KarnaughMap
+from casewright.core.explanations import Explanation, FunctionExplanation, KarnaughMap
 from casewright.core.suites import Score, Status, Suite, coverage
 from casewright.core.values import Value
 
 Command = Literal["generate", "assess", "check", "explain", "report", "combine"]
 
 FINDINGS = {
-    "constant": "A requirement is always true, or never.",
+    "constant": "A requirement or decision is always true, or never.",
     "dead": "A condition can be left out without changing any outcome.",
     "gap": "No rule of a group covers some inputs.",
     "overlap": "Rules of a group with different actions cover the same inputs.",
     "wrong-outcome": "A test expects an outcome that its requirement does not give.",
+    "unreachable": "A statement can never run.",
     "undecided": "A question was not settled within the time limit.",
 }
 """The code of each kind of finding, and what it means."""
@@ -46,6 +47,7 @@ class Result:
     suites: tuple[Suite, ...] = ()
     findings: tuple[Finding, ...] = ()
     explanations: tuple[Explanation, ...] = ()
+    functions: tuple[FunctionExplanation, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
     redundant: tuple[tuple[str, Place], ...] = ()
     """Rows of the tests, by id and place, that can all go without lowering any score."""
@@ -53,8 +55,12 @@ class Result:
     files: tuple[FileCoverage, ...] = ()
     thresholds: Mapping[str, float] = field(default_factory=dict)
     """For a report: the least percentage of each measure that passes."""
+    subjects: tuple[str, ...] = ()
+    """The requirements or functions that were read and chosen."""
     decisions: tuple[Decision, ...] = ()
-    """The requirements that were read and chosen."""
+    """Those requirements themselves."""
+    python: bool = False
+    """Whether the sources were Python files."""
     settings: Mapping[str, str] = field(default_factory=dict)
     checksums: Mapping[str, str] = field(default_factory=dict)
     """The SHA-256 of each file that was read."""

@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Literal
 
 from casewright.core.decisions import Decision
+from casewright.core.scripts import Script
 from casewright.core.values import Value
 
 
@@ -49,6 +50,8 @@ class Case:
     """Whether it is a row of the user's table."""
     counts: bool = True
     """False for a row that earns nothing, because it expects the wrong outcome."""
+    script: Script | None = None
+    """For Python code: the test itself. Its inputs and results are then as JSON has them."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -10,12 +10,17 @@ from casewright.core.diagnostics import InputError, UsageError
 from casewright.core.project import dashed, find_project
 from casewright.python import launch
 from casewright.python.recording import data, session
+from casewright.python.recording.selection import is_test
 
 
 class Measuring:
     def __init__(self, config: pytest.Config) -> None:
         options, self._root = config.known_args_namespace, config.invocation_params.dir.resolve()
         try:
+            for source in (each for each in options.mcdc if is_test(Path(each.partition("::")[0]))):
+                raise UsageError(
+                    f"'{source}' is a test, and was taken for the code to measure; write --mcdc=PACKAGE"
+                )
             table = find_project(self._root).table
             running, reporting = (table | dashed(table.get(each, {})) for each in ("run", "report"))
             self._data_file = Path(

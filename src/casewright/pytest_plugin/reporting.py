@@ -52,8 +52,14 @@ class Reporter:
             "criterion": options.mcdc_criterion or str(defaults.get("criterion", "masking")),
             "fail_under": read_thresholds(options.mcdc_fail_under or defaults.get("fail-under")),
             "module_paths": defaults.get("module-paths", False),
+            "prove": defaults.get("prove", False),
             "omit": defaults.get("omit", ()),
         }
+
+        if self._arguments["criterion"] != "masking":  # A slip must not cost a whole run.
+            from casewright.api.measuring import scorable
+
+            scorable(self._arguments["criterion"])
 
     def finish(self) -> bool:
         """Write the files. False if one fails, or a threshold is not known to be met."""

@@ -205,9 +205,13 @@ class Finder:
         match statement:
             case ast.If() | ast.While():
                 self._test(Slot(vars(statement), "test"), Setting())
+            case ast.Assert() if not self._asserts:
+                known = len(self.sites)
+                self._children(statement, Setting())  # It may still await, or read `locals()`.
+                del self.sites[known:]
             case ast.Assert():
-                if self._asserts:
-                    self._test(Slot(vars(statement), "test"), Setting())
+                self._test(Slot(vars(statement), "test"), Setting())
+                self._visit(vars(statement), "msg", Setting())
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 self._children(statement, Setting(nameless=True))
             case _ if type(statement).__name__ != "TypeAlias":

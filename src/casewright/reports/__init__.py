@@ -20,13 +20,15 @@ class Format:
     module: str
     commands: Collection[Command]
     draws_maps: bool = False
+    is_table: bool = False
+    """Whether it needs each input to fit in a cell."""
 
     def render(self, result: Result, extras: Extras) -> bytes:
         return bytes(importlib.import_module(f"{__name__}.{self.module}").render(result, extras))
 
 
 FORMATS = (
-    Format(".csv", "csv_file", ["generate"]),
+    Format(".csv", "csv_file", ["generate"], is_table=True),
     Format(".html", "html", _EVERY, draws_maps=True),
     Format(".info", "lcov", ["report"]),
     Format(".json", "json_file", _EVERY),
@@ -34,20 +36,26 @@ FORMATS = (
     Format(".py", "pytest_file", ["generate"]),
     Format(".sarif", "sarif", ["check"]),
     Format(".txt", "terminal", _EVERY),
-    Format(".xlsx", "workbook", ["generate", "assess"]),
+    Format(".xlsx", "workbook", ["generate", "assess"], is_table=True),
     Format(".xml", "cobertura", ["report"]),
     Format(".xml", "junit", ["assess"]),
 )
 
 
-def format_for(path: Path, command: Command, against: str | None) -> Format:
+def format_for(
+    path: Path, command: Command, against: str | None, *, python: bool = False, force: bool = False
+) -> Format:
     """Raises `InputError` unless `command` can write this file."""
-    offered = {each.suffix: each for each in FORMATS if command in each.commands}
+    usable = (each for each in FORMATS if not (python and each.is_table))
+    offered = {each.suffix: each for each in usable if command in each.commands}
     place, suffix = Place(str(path)), path.suffix.lower()
     if suffix not in offered:
         message = f"the extension chooses the format, and {command} does not write this one"
         raise refusal("file", message, place, f"use {', '.join(offered)}")
-    if suffix == ".py" and not (against and _TARGET.fullmatch(against)):
+    if suffix == ".py" and python and path.exists() and not force:
+        message = "this file exists, and may hold tests that someone has edited"
+        raise refusal("file", message, place, "write to another name, or give --force")
+    if suffix == ".py" and not python and not (against and _TARGET.fullmatch(against)):
         message = "a pytest file needs the name of the code that it tests"
         raise refusal("usage", message, place, "give --against module:function")
     return offered[suffix]

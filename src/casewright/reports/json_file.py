@@ -9,11 +9,12 @@ from typing import Any
 from casewright.core.coverage import MEASURES, DecisionCoverage, FileCoverage, FunctionCoverage
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import Diagnostic, Place
-from casewright.core.explanations import Explanation
+from casewright.core.explanations import Explanation, FunctionExplanation
 from casewright.core.results import Extras, Finding, Result
 from casewright.core.suites import Case, Score, Status, Suite, detection
 from casewright.core.values import show_value
 from casewright.core.version import VERSION
+from casewright.reports.python_code import Printer
 from casewright.reports.words import vector_in_words
 
 FORMAT = 1
@@ -34,6 +35,7 @@ def render(result: Result, extras: Extras) -> bytes:
             document["properties"] = []
         case "explain":
             document["explanations"] = [_explanation(each) for each in result.explanations]
+            document["functions"] = [_explained(each) for each in result.functions]
         case "report":
             document["files"] = [_file(each) for each in result.files]
             document["totals"] = _totals(result.files)
@@ -95,9 +97,10 @@ def _decision(decision: Decision) -> Object:
 
 
 def _case(case: Case) -> Object:
-    return _keys(
+    shown = _keys(
         case, "id", "inputs", "expected", "vector", "constraint", "covers", "given", "counts"
     )
+    return shown | ({"call": Printer([case.script]).summary(case.script)} if case.script else {})
 
 
 def _suite(suite: Suite) -> Object:
@@ -128,6 +131,22 @@ def _explanation(explanation: Explanation) -> Object:
         "implicants": [asdict(each) for each in explanation.implicants],
         "tree": [asdict(node) for node in explanation.tree],
         "map": map and _keys(map, "rows", "columns"),
+    }
+
+
+def _explained(function: FunctionExplanation) -> Object:
+    return {
+        **_keys(function, "name", "uncut"),
+        **_place(function.place),
+        "decisions": [
+            _keys(d.extent, "line", "column") | _keys(d, "text", "in_inputs", "reached")
+            for d in function.decisions
+        ],
+        "paths": [
+            _keys(each, "digits", "region", "text")
+            | {"infeasible": each.reason if each.status == Status.INFEASIBLE else None}
+            for each in function.paths
+        ],
     }
 
 
@@ -196,6 +215,7 @@ def _function(function: FunctionCoverage) -> Object:
         "uncut": function.uncut,
         "missing": having(Status.MISSING),
         "justified": having(Status.JUSTIFIED, "reason"),
+        "infeasible": having(Status.INFEASIBLE, "reason"),
         "ran": having(Status.COVERED),
     }
     return {"name": function.name, "line": function.lines.start, "paths": paths}

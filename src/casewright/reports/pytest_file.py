@@ -10,11 +10,13 @@ from casewright.core.results import Extras, Result
 from casewright.core.suites import Suite
 from casewright.core.values import Value, show_value
 from casewright.core.version import VERSION
-
-_LINE = 88
+from casewright.reports.pytest_scripts import render_scripts
+from casewright.reports.python_code import Bracketed, laid_out, literal, unused
 
 
 def render(result: Result, extras: Extras) -> bytes:
+    if result.python:
+        return render_scripts(result)
     module, _, function = str(extras.against).partition(":")
     criterion = result.settings["criterion"]
     lines = [
@@ -38,7 +40,7 @@ def render(result: Result, extras: Extras) -> bytes:
             message = f"the ids '{named[name]}' and '{suite.subject}' are both {name} in Python"
             raise refusal("duplicate", message, suite.decision.place, "change one of them")
         call = f"{module}.{(function or '{id}').replace('{id}', name)}"
-        test = _unused(f"test_{name.lstrip('_')}", tests)
+        test = unused(f"test_{name.lstrip('_')}", tests)
         lines += ["", "", *_test(suite, test, call)]
     return "".join(f"{line}\n" for line in lines).encode()
 
@@ -51,31 +53,19 @@ def identifier(name: str) -> str:
     return f"{text}_" if keyword.iskeyword(text) or text == "__debug__" else text
 
 
-def _unused(name: str, taken: set[str]) -> str:
-    while name in taken:
-        name += "_"
-    taken.add(name)
-    return name
-
-
 def _literal(value: Value) -> str:
-    if isinstance(value, str) and '"' not in value:
-        return f'"{repr(value)[1:-1]}"'
-    return show_value(value) if isinstance(value, Fraction) else repr(value)
+    return show_value(value) if isinstance(value, Fraction) else literal(value)
 
 
 def _bracketed(opening: str, items: Sequence[str], closing: str, indent: str) -> Iterator[str]:
-    if len(line := f"{indent}{opening}{', '.join(items)}{closing}") <= _LINE:
-        yield line
-    else:
-        yield from (indent + opening, *(f"{indent}    {each}," for each in items), indent + closing)
+    return laid_out(Bracketed(opening, items, closing), indent)
 
 
 def _test(suite: Suite, test: str, call: str) -> Iterator[str]:
     decision, keywords = suite.decision, set[str]()
     taken = {"expected", "outcome", "request", "bool", call.partition(".")[0]}
-    passed = [_unused(identifier(variable.name), keywords) for variable in decision.variables]
-    local = [_unused(name, taken) for name in passed]
+    passed = [unused(identifier(variable.name), keywords) for variable in decision.variables]
+    local = [unused(name, taken) for name in passed]
     yield "@pytest.mark.parametrize("
     yield from _bracketed("[", [*map(_literal, local), '"expected"'], "],", "    ")
     yield "    ["

@@ -34,12 +34,15 @@ def tally(suites: Iterable[Suite]) -> str:
 
 def verdict(result: Result) -> str:
     """The whole result in one line."""
-    suites, requirements = result.suites, counted(len(result.decisions), "requirement")
+    suites, requirements = (
+        result.suites,
+        counted(len(result.subjects), "function" if result.python else "requirement"),
+    )
     match result.command:
         case "generate":
             minimal, cases = sum(s.minimal for s in suites), sum(len(s.cases) for s in suites)
             parts = [
-                f"{counted(len(suites), 'suite')}, {minimal:,} minimal",
+                counted(len(suites), "suite") + f", {minimal:,} minimal" * (not result.python),
                 counted(cases, "case"),
             ]
             parts.append(tally(suites))

@@ -19,13 +19,16 @@ def cc(structure: Structure) -> Iterator[Goal]:
 
 
 def coc(structure: Structure) -> Iterator[Goal]:
-    everything, ways = (
-        (*range(len(structure.clauses)),),
-        _ways(structure.decision.predicate, structure),
-    )
-    for number, cube in enumerate(ways[True] + ways[False], 1):
+    everything = tuple(range(len(structure.clauses)))
+    for number, cube in enumerate(ways(structure), 1):
         point = Point(cube.formula(), alone=True)
-        yield Goal(f"v{number}", "evaluation goes this way", point, everything, "")
+        text = ", ".join(f"`{structure.names[at]}` {BOTH[value]}" for at, value in cube.literals())
+        yield Goal(f"v{number}", text, point, everything, "")
+
+
+def ways(structure: Structure) -> list[Cube]:
+    by_outcome = _ways(structure.decision.predicate, structure)
+    return by_outcome[True] + by_outcome[False]
 
 
 def _ways(expr: Expr, structure: Structure) -> dict[bool, list[Cube]]:
@@ -38,12 +41,12 @@ def _ways(expr: Expr, structure: Structure) -> dict[bool, list[Cube]]:
         case Gate(kind, operands):
             on = kind == "and"
             going, ended = [Cube()], list[Cube]()
-            for ways in (_ways(each, structure) for each in operands):
-                if len(ended) + len(going) * sum(map(len, ways.values())) > limits.COC_ROWS:
+            for own in (_ways(each, structure) for each in operands):
+                if len(ended) + len(going) * sum(map(len, own.values())) > limits.COC_ROWS:
                     message = f"it can be evaluated in more than {limits.COC_ROWS:,} ways"
                     raise refusal("too-large", message)
-                ended += _joined(going, ways[not on])
-                going = _joined(going, ways[on])
+                ended += _joined(going, own[not on])
+                going = _joined(going, own[on])
             return {on: going, not on: ended}
     return {value: [Cube().fixing(structure.index[expr], value)] for value in BOTH}
 

@@ -167,4 +167,4 @@ def _lines(node: ast.stmt) -> range:
     """An exception on one of these shows that the statement was reached."""
     if isinstance(node, ast.Match):
         return range(node.lineno, (node.end_lineno or 0) + 1)
-    return header_lines(node)
+    return range(0) if isinstance(node, ast.Try | ast.TryStar) else header_lines(node)

@@ -155,21 +155,25 @@ class Rewriter:
     def _loop(self, step: Step, node: ast.For | ast.AsyncFor | ast.While, around: _Around) -> Code:
         assert step.inner
         pen, path, outer = self._pen, self._path, self._counter("outer", around)
-        skipped, ran, *others = (self._numbers.weights[each] for each in step.ways)
+        unentered, finished, *others = step.ways
+        broken, never_left = (*others, finished)[0], others[1:]
+        skipped, ran = self._numbers.weights[unentered], self._numbers.weights[finished]
         again = self._numbers.bases[step.inner][0] if isinstance(node, ast.While) else None
-        inside = _Around(around.depth + 1, (outer, (*others, ran)[0]), again, around.protected)
+        breaking = outer, self._numbers.weights[broken]
+        inside = _Around(around.depth + 1, breaking, again, around.protected)
         closing, before = pen.on_line(node.lineno), [pen.assign(outer, pen.read(path))]
         start, *body = self._region(step.inner, inside, closing)
-        for (halt,) in (each.blocks[0] for each in step.ways[3:]):
-            body.insert(0, pen.store(pen.read(outer, others[1] + self._numbers.halts[halt])))
+        for way in never_left:  # The outer path ends as soon as the loop is entered.
+            ending = self._numbers.weights[way] + self._numbers.halts[way.blocks[0][0]]
+            body.insert(0, pen.store(pen.read(outer, ending)))
         if again is None and not any(each.ways for each in step.inner.segments[0]):
-            # A straight body need be stored only once.
+            # A straight body need be stored only once. Python 3.11 gives the jump back no line,
+            # unless something with one stands right before it.
             fresh = self._counter("fresh", around)
             before.append(pen.assign(fresh, True))
-            body[-1] = ast.If(
-                closing.read(fresh), [body[-1], closing.assign(fresh, False)], [], **closing.at
-            )
-        otherwise = self._block(step.ways[0].blocks[0], around)
+            once = [body.pop(), closing.assign(fresh, False)]
+            body += ast.If(closing.read(fresh), once, [], **closing.at), ast.Continue(**closing.at)
+        otherwise = self._block(unentered.blocks[0], around)
         if again is None:
             untouched = ast.Compare(pen.read(path), [ast.Eq()], [pen.read(outer)], **pen.at)
             weight = ast.IfExp(untouched, pen.constant(skipped), pen.constant(ran), **pen.at)

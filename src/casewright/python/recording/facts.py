@@ -15,9 +15,6 @@ class Facts:
         self.problems: set[str] = set()
         """Why the file ran without being measured."""
 
-    def __bool__(self) -> bool:
-        return bool(self.statements or self.vectors or self.clauses or self.paths or self.problems)
-
     def saw(self, decision: str, vector: str | None, *contexts: str) -> None:
         if vector is not None:
             self.vectors[decision].setdefault(vector, set()).update(filter(None, contexts))

@@ -17,11 +17,12 @@ Measure = Callable[[str, str], CodeType | None]
 
 def on_load(measure: Measure) -> None:
     """The loader is changed, and no finder added, so that `spec_from_file_location` counts too."""
-    get_code, source_to_code = SourceFileLoader.get_code, SourceFileLoader.source_to_code
+    get_code = SourceFileLoader.get_code
+    standard = {name: getattr(SourceFileLoader, name) for name in ("get_data", "source_to_code")}
 
     @functools.wraps(get_code)
     def measured_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
-        plain = getattr(self.source_to_code, "__func__", None) is source_to_code
+        plain = all(getattr(getattr(self, n), "__func__", None) is f for n, f in standard.items())
         return (plain and measure(os.fspath(self.path), fullname)) or get_code(self, fullname)
 
     def measured_compile(source: bytes, filename: str, mode: str) -> Any:
@@ -42,6 +43,7 @@ def on_exit(save: Callable[[], None]) -> None:
                 save()
             return leave(*arguments, **keywords)
 
+        wrapper.__module__ = "os"  # Where pickle will find it.
         return wrapper
 
     for name in ("_exit", "execv", "execve"):
@@ -49,7 +51,7 @@ def on_exit(save: Callable[[], None]) -> None:
 
 
 def on_termination(save: Callable[[], None]) -> None:
-    """A pool ends its workers by SIGTERM. A handler of the program's own is left alone."""
+    """Pools and servers are ended by SIGTERM. A handler of the program's own is left alone."""
 
     def terminated(number: int, frame: FrameType | None) -> None:
         with suppress(BaseException):

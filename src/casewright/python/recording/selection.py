@@ -50,8 +50,10 @@ class Selection:
             if (name := ".".join(parts[:count])) in self._names:
                 path = Path(file).resolve()
                 path = path.parent if path.stem == "__init__" else path
-                self.places.add([path, *path.parents][len(parts) - count])
-                self._sources = [each for each in self._sources if each != name]
+                # A module may be registered under any name, as an alias or by a loader.
+                if [*path.with_suffix("").parts[-len(parts) :]] == parts:
+                    self.places.add([path, *path.parents][len(parts) - count])
+                    self._sources = [each for each in self._sources if each != name]
 
     def chosen(self, file: str) -> Path | None:
         """The file's real path, if it is measured."""
@@ -67,7 +69,8 @@ class Selection:
 
     def omits(self, path: Path) -> bool:
         below_root = (each for each in (path, *path.parents) if self.root in each.parents)
-        names = [path.name, path.as_posix(), *(name_for(each, self.root) for each in below_root)]
+        names = [n for each in below_root for n in (each.name, name_for(each, self.root))]
+        names += path.name, path.as_posix()
         omitted = any(fnmatch(name, pattern) for pattern in self._omit for name in names)
         return omitted or path.is_relative_to(_OWN_CODE)
 

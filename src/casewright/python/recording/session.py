@@ -1,10 +1,11 @@
 """One process's share of a measured run."""
 
+import importlib
 import json
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.machinery import PathFinder, SourceFileLoader
 from pathlib import Path
@@ -61,6 +62,7 @@ class Recording:
         self.selection.note_module(module, file)
         if not (path := self.selection.chosen(file)):
             return None
+        _offered.add(path)
         try:
             source = SourceFileLoader(module, file).get_data(file)
         except OSError:
@@ -107,44 +109,40 @@ class Recording:
             print(f"{path}: error[data]: the coverage was not saved: {error}", file=sys.__stderr__)
 
     def _conclude(self, path: Path) -> None:
-        whole = data.Data()
+        """Data that was written since this run began is its own, or that of a run inside it."""
+        whole, append = data.Data(), self.settings.append
         with data.locked(path):
-            if (self.settings.append or self._saved) and path.exists():
+            if path.exists() and (append or self._saved or path.stat().st_mtime > self._started):
                 whole.absorb(data.read_file(path))
             whole.absorb(self._data)
             taken = data.take_parts(whole, path)
-            if whole.files or not path.exists():  # A run that never got going replaces nothing.
-                whole.write(path)
-                self._saved = True
+            whole.write(path)
+            self._saved = True
             for part in data.parts_of(path):
                 with suppress(OSError):  # Those of an earlier run were left by its crash.
-                    if part in taken or (
-                        not self.settings.append and part.stat().st_mtime < self._started
-                    ):
+                    if part in taken or (not append and part.stat().st_mtime < self._started):
                         part.unlink()
 
     def _note_what_escaped(self) -> None:
         """Find the modules that ran without probes, and the packages that nothing imported."""
-        known = {name for name, *_ in (*self._tables, *self._data.files)}
-        for name, module in list(sys.modules.items()):
-            names = (
-                vars(ModuleType)["__dict__"].__get__(module)
-                if issubclass(type(module), ModuleType)
-                else {}
-            )
-            if isinstance(file := names.get("__file__"), str) and file.endswith(".py"):
-                self.selection.note_module(name, file)
-                path = self.selection.chosen(file)
-                if path and (name := name_for(path, self.selection.root)) not in known:
-                    with suppress(OSError):
-                        self._data.files[name, data.digest_of(path.read_bytes())].problems.add(
-                            _BYPASSED
-                        )
-        for name in self.selection.unseen:
-            if (
-                spec := PathFinder.find_spec(name) if name.isidentifier() else None
-            ) and spec.origin:
+        for module, file in _modules():
+            self.selection.note_module(module, file)
+            if (path := self.selection.chosen(file)) and path not in _offered:
+                with suppress(OSError):
+                    key = name_for(path, self.selection.root), data.digest_of(path.read_bytes())
+                    self._data.files[key].problems.add(_BYPASSED)
+        for name in filter(str.isidentifier, self.selection.unseen):
+            if (spec := PathFinder.find_spec(name)) and spec.origin:
                 self.selection.note_module(name, spec.origin)
+
+
+def _modules() -> Iterator[tuple[str, str]]:
+    """Each with its file. Reading an attribute in the usual way would load a lazy module."""
+    names_of = vars(ModuleType)["__dict__"].__get__
+    for name, module in list(sys.modules.items()):
+        file = names_of(module).get("__file__") if issubclass(type(module), ModuleType) else None
+        if isinstance(file, str) and file.endswith(".py"):
+            yield name, file
 
 
 def _note_stack(frame: FrameType | None) -> None:
@@ -156,6 +154,8 @@ def _note_stack(frame: FrameType | None) -> None:
 
 _stack: list[Recording] = []
 """The last is the one that measures. There are several only where pytest runs inside a run."""
+_offered: set[Path] = set()
+"""The files that some recording had the chance to instrument."""
 _hooked = False
 
 
@@ -168,6 +168,8 @@ def start(settings: Settings) -> Recording:
     global _hooked
     if not _hooked:
         _hooked = True
+        # Later, a module of the user's could stand in for one that this needs.
+        importlib.import_module("casewright.python.probes")
         hooks.on_load(lambda file, module: _stack[-1].code_for(file, module) if _stack else None)
         hooks.on_exit(_save)
         if sys.platform != "win32":
@@ -192,8 +194,7 @@ def join() -> None:
     if not _stack:
         recording = start(Settings(**json.loads(os.environ[VARIABLE])))
         script.take_over(lambda file: recording.code_for(file, ""))
-        if not recording.leads:
-            hooks.on_termination(_save)
+        hooks.on_termination(_save)
 
 
 def table_for(name: str, digest: str, plan: Packed) -> Table:

@@ -87,8 +87,8 @@ class Table(dict[Key, int]):
             self[number + (2 if truth is None else truth)] = 1
         return result
 
-    def peek(self, decision: str, tests: tuple[peeking.Test, ...]) -> bool:
-        if peeking and (values := peeking.clause_values(tests, sys._getframe(1))):
+    def peek(self, decision: str, terms: tuple[peeking.Term, ...], depth: int = 1) -> bool:
+        if peeking and (values := peeking.clause_values(terms, sys._getframe(depth))):
             self[decision, values] = 1
         return True
 

@@ -8,11 +8,12 @@ from pathlib import Path
 from casewright.core.coverage import FileCoverage
 from casewright.core.diagnostics import Log, Place
 from casewright.core.files import read_bytes
+from casewright.python.outline import deep_stack
 from casewright.python.recording.data import Data, digest_of
 from casewright.python.recording.facts import Facts
 from casewright.python.recording.selection import Selection, name_for
-from casewright.python.scoring.decisions import Standard
 from casewright.python.scoring.files import score_file
+from casewright.python.scoring.survey import Standard, Survey
 
 
 def files_of(data: Data, root: Path, omit: Sequence[str], log: Log) -> list[str]:
@@ -26,12 +27,11 @@ def files_of(data: Data, root: Path, omit: Sequence[str], log: Log) -> list[str]
 
 
 def score(
-    data: Data, root: Path, names: Sequence[str], log: Log, *, criterion: str, module_paths: bool
+    data: Data, root: Path, names: Sequence[str], standard: Standard, log: Log
 ) -> Iterator[FileCoverage]:
     versions: defaultdict[str, dict[str, Facts]] = defaultdict(dict)
     for (name, digest), facts in data.files.items():
         versions[name][digest] = facts
-    standard = Standard(criterion, data.options)
     gone = [name for name in names if not (root / name).exists()]
     for name in gone:
         hint = "report where the run started; `casewright combine` finds files that have moved"
@@ -47,5 +47,6 @@ def score(
                 message = f"the file has changed since it was measured, so {effect}"
                 log.warn("stale", message, Place(name), "measure it again")
             facts = versions[name].get(digest, Facts())
-            scored = score_file(name, source, facts, standard, log, module_paths=module_paths)
+            with deep_stack():
+                scored = score_file(Survey(name, source, facts, standard, log))
             yield replace(scored, stale=stale)

@@ -1,140 +1,134 @@
 """The coverage of each decision in a file."""
 
-import ast
-from collections.abc import Iterator, Set
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
-from casewright.core.coverage import ConditionCoverage, DecisionCoverage, Extent
-from casewright.core.suites import Status
+from casewright.core.coverage import ConditionCoverage, DecisionCoverage, Wanted
+from casewright.core.diagnostics import InputError
+from casewright.core.suites import Score, Status
+from casewright.logic.goals import BOTH
 from casewright.python.clauses import readable_clauses
-from casewright.python.decisions import Shape, Site
-from casewright.python.outline import Scope, header_lines
-from casewright.python.paths import Step, Way, steps_in
-from casewright.python.recording.facts import Facts
+from casewright.python.decisions import Site
+from casewright.python.outline import Scope
 from casewright.python.scoring.pragmas import Pragma
-from casewright.python.scoring.text import Text
-from casewright.python.scoring.verdicts import SHORT_CIRCUIT, Judge
-from casewright.python.scoring.waivers import Waivers
+from casewright.python.scoring.survey import Survey
+from casewright.python.scoring.verdicts import SHORT_CIRCUIT, Rule
 
 NESTED = "its value is tested a second time, and a probe could change how often"
 _RULED_OUT = "the form of the decision rules it out"
 
 
-@dataclass(frozen=True)
-class Standard:
-    """How the decisions of one report are scored."""
-
-    criterion: str
-    options: Set[str]
-    """What the runs recorded."""
-    judges: dict[tuple[Shape, tuple[int, ...]], Judge] = field(default_factory=dict)
-
-    def judge(self, shape: Shape, clauses: tuple[int, ...]) -> Judge:
-        if (shape, clauses) not in self.judges:
-            self.judges[shape, clauses] = Judge(shape, clauses, self.criterion)
-        return self.judges[shape, clauses]
+class Ruling(NamedTuple):
+    status: Status
+    reason: str | None = None
 
 
-def counted_sites(scope: Scope, waivers: Waivers) -> Iterator[tuple[Site, Pragma | None]]:
-    """Each with the pragma that justifies one of its outcomes, and so all its conditions."""
-    ways = _ways_by_test(scope) if waivers else {}
-    for site in (each for each in scope.sites if each.statement not in waivers.excluded):
-        if not waivers:
-            yield site, None
-            continue
-        own, lines = ways.get(site.node, []), _lines(site)
-        if not waivers.on(lines, "no branch") and not any(
-            waivers.excludes_way(*each) for each in own
+def hearings(survey: Survey, scope: Scope) -> Iterator["Hearing"]:
+    """One for each decision that counts."""
+    for site in filter(survey.waivers.counts, scope.sites):
+        try:
+            yield Hearing(survey, scope, site)
+        except InputError as error:
+            message = f"{survey.standard.criterion} cannot score this: {error.diagnostic.message}"
+            survey.log.error("too-large", message, survey.place(site.node), "use masking")
+
+
+class Hearing:
+    """Settles each obligation of one decision: by what ran, by proof, and then by pragma."""
+
+    def __init__(self, survey: Survey, scope: Scope, site: Site) -> None:
+        self._survey, self._scope, self.site = survey, scope, site
+        self.text, self.extent = survey.text.locate(site)
+        self.conditions = [survey.text.locate(site, leaf) for leaf in site.conditions]
+        self._whole = survey.standard.criterion not in SHORT_CIRCUIT
+        self._tests = readable_clauses(site, scope) if self._whole else None
+        clauses = [repr(each) for each in self._tests or range(len(self.conditions))]
+        self.judge = survey.standard.judge(site.shape, tuple(map(clauses.index, clauses)))
+        self._seen = survey.facts.vectors.get(site.key, {})
+        self._vectors = frozenset(
+            [*self._seen, *(survey.facts.clauses.get(site.key, ()) if self._tests else ())]
+        )
+        extents = [extent for _, extent in self.conditions]
+        self._pragmas: list[Pragma | None] = survey.waivers.justifying_conditions(
+            site, extents, evaluated=bool(self._seen)
+        )
+        self.rulings = {rule: self.ruling(rule) for rule in self.judge.rules}
+
+    def ruling(self, rule: Rule) -> Ruling:
+        if rule in self.judge.met(self._vectors):
+            return Ruling(Status.COVERED)
+        if rule.impossible:
+            return Ruling(Status.INFEASIBLE, _RULED_OUT)
+        prover = self._survey.prover(self._scope)
+        if prover and (why := self.judge.refute(rule, partial(prover.against_vector, self.site))):
+            return Ruling(Status.INFEASIBLE, why)
+        pragmas = [self._pragmas[at] for at in rule.about]
+        if pragmas[0] and all(pragmas):
+            return Ruling(Status.JUSTIFIED, self._survey.waivers.use(pragmas[0]))
+        return Ruling(Status.MISSING, self.obstacle)
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why running the right vectors might not be enough."""
+        if self._scope.compiled or not self.site.measurable:
+            return f"not measured: {'numba compiles it' if self._scope.compiled else NESTED}"
+        if any("?" in each for each in self._seen):
+            return f"`{self.conditions[-1][0]}` is not observable: its truth would take a call of its own code"
+        if not self._whole or len(self.conditions) == 1:
+            return None
+        if not self._tests:
+            return "skipped values cannot be read: a condition may have side effects"
+        if self._seen and "clauses" not in self._survey.standard.options:
+            return "skipped values were not recorded: run with --clauses or --mcdc-clauses"
+        whole = [each for each in self._vectors if "-" not in each]
+        if any(
+            not any(all(m in ("-", w) for m, w in zip(each, row, strict=True)) for row in whole)
+            for each in self._seen
         ):
-            pragmas = (waivers.justifying_way(*each) for each in own)
-            yield site, waivers.blanket.get(site.statement) or next(filter(None, pragmas), None)
+            return "some skipped values could not be read: they are not built-in, or would raise"
+        return None
 
-
-def _ways_by_test(scope: Scope) -> dict[ast.expr, list[tuple[Step, Way]]]:
-    ways = {}
-    for step in steps_in(*scope.body.segments):
-        if step.test:
-            ways[step.test.node] = [(step, way) for way in step.ways]
-        for way in step.ways:
-            if isinstance(way.clause, ast.match_case) and way.clause.guard:
-                ways[way.clause.guard] = [(step, way)]
-    return ways
-
-
-def _lines(site: Site) -> range:
-    """Where a pragma about the decision may stand."""
-    header, node = header_lines(site.statement), site.setting.string or site.node
-    return header if node.lineno in header else range(node.lineno, (node.end_lineno or 0) + 1)
-
-
-def score_decision(
-    site: Site,
-    blanket: Pragma | None,
-    scope: Scope,
-    facts: Facts,
-    text: Text,
-    waivers: Waivers,
-    standard: Standard,
-) -> DecisionCoverage:
-    places = [text.locate(site, leaf) for leaf in site.conditions]
-    seen = {v: tuple(sorted(tests)) for v, tests in sorted(facts.vectors.get(site.key, {}).items())}
-    whole = standard.criterion not in SHORT_CIRCUIT
-    tests = readable_clauses(site, scope) if whole else None
-    clauses = [repr(each) for each in tests or range(len(places))]
-    judge = standard.judge(site.shape, tuple(map(clauses.index, clauses)))
-    verdict = judge.verdict(
-        frozenset(seen), frozenset(facts.clauses.get(site.key, ()) if tests else ())
-    )
-
-    if scope.compiled or not site.measurable:
-        obstacle = f"not measured: {'numba compiles it' if scope.compiled else NESTED}"
-    elif any("?" in each for each in seen):
-        obstacle = (
-            f"`{places[-1][0]}` is not observable: its truth would take a call of its own code"
+    def coverage(self) -> DecisionCoverage:
+        missing = [rule for rule, ruling in self.rulings.items() if ruling.status == Status.MISSING]
+        vectors = self.judge.wanted(self._vectors) if missing else {}
+        conditions = tuple(map(self._condition, range(len(self.conditions))))
+        statuses = {each.status for each in conditions}
+        spared = Status.JUSTIFIED in statuses and Status.MISSING not in statuses
+        outcomes = {value: self.ruling(rule).status for value, rule in self.judge.outcomes.items()}
+        return DecisionCoverage(
+            text=self.text,
+            extent=self.extent,
+            seen={vector: tuple(sorted(self._seen[vector])) for vector in sorted(self._seen)},
+            outcomes={
+                v: Status.JUSTIFIED if spared and s == Status.MISSING else s
+                for v, s in outcomes.items()
+            },
+            conditions=conditions,
+            wanted=tuple(
+                dict.fromkeys(Wanted(v, rule.pivot) for rule in missing for v in vectors[rule])
+            ),
+            obligations=Score.of(each.status for each in self.rulings.values()),
         )
-    elif whole and len(places) > 1 and not tests:
-        obstacle = "skipped values cannot be read: a condition is more than a plain comparison"
-    elif whole and tests and seen and "clauses" not in standard.options:
-        obstacle = "skipped values were not recorded: run with --clauses or --mcdc-clauses"
-    elif whole and tests and seen and site.key not in facts.clauses:
-        obstacle = "skipped values could not be read: they were not built-in values"
-    else:
-        obstacle = None
 
-    pragmas = _justifying(site, [extent for _, extent in places], waivers)
-    conditions = []
-    for (words, extent), (status, shown), own in zip(
-        places, verdict.conditions, pragmas, strict=True
-    ):
-        reason = {Status.MISSING: obstacle, Status.INFEASIBLE: _RULED_OUT}.get(status)
-        if status == Status.MISSING and (pragma := own or blanket):
-            status, reason = Status.JUSTIFIED, waivers.use(pragma)
-        conditions.append(
-            ConditionCoverage(text=words, extent=extent, status=status, shown=shown, reason=reason)
+    def _condition(self, at: int) -> ConditionCoverage:
+        """It is infeasible if it cannot show both its values, or meet anything at all."""
+        own = {rule.goal.id: ruling for rule, ruling in self.rulings.items() if at in rule.about}
+        halves = {value: own.get(f"c{at + 1}.{word}") for value, word in BOTH.items()}
+        having = {ruling.status: ruling for ruling in own.values()}
+        hopeless = next((h for h in halves.values() if h and h.status == Status.INFEASIBLE), None)
+        ranked = (
+            having.get(Status.MISSING),
+            having.get(Status.JUSTIFIED),
+            hopeless,
+            having.get(Status.COVERED),
+            having.get(Status.INFEASIBLE),
         )
-    justified = [at for at, each in enumerate(conditions) if each.status == Status.JUSTIFIED]
-    spared = justified and all(each.status != Status.MISSING for each in conditions)
-    words, extent = text.locate(site)
-    return DecisionCoverage(
-        text=words,
-        extent=extent,
-        seen=seen,
-        outcomes={
-            v: Status.JUSTIFIED if spared and s == Status.MISSING else s
-            for v, s in verdict.outcomes.items()
-        },
-        conditions=tuple(conditions),
-        wanted=()
-        if spared
-        else tuple(each for each in verdict.wanted if each.condition not in justified),
-        obligations=verdict.score(justified),
-    )
-
-
-def _justifying(site: Site, extents: list[Extent], waivers: Waivers) -> list[Pragma | None]:
-    """A pragma is for the conditions on its line; or for all, if the line has none."""
-    if not waivers:
-        return [None] * len(extents)
-    is_test = getattr(site.statement, "test", None) is site.node
-    shared = waivers.on_statement(site.statement) if is_test else None
-    return [waivers.on(each.lines, "justify") or shared for each in extents]
+        status, reason = next(filter(None, ranked), Ruling(Status.INFEASIBLE, _RULED_OUT))
+        shown = (
+            v for v, half in halves.items() if Status.COVERED in (status, half and half.status)
+        )
+        text, extent = self.conditions[at]
+        return ConditionCoverage(
+            text=text, extent=extent, status=status, shown=frozenset(shown), reason=reason
+        )

@@ -1,52 +1,32 @@
 """The coverage of one file."""
 
 import ast
-import warnings
-from collections.abc import Iterator, Set
+from collections.abc import Sequence
 from dataclasses import replace
 
-from casewright.core.coverage import DecisionCoverage, FileCoverage, StatementCoverage
-from casewright.core.diagnostics import InputError, Log, Place, refusal
+from casewright.core.coverage import FileCoverage, StatementCoverage
+from casewright.core.diagnostics import Place
 from casewright.core.suites import Status
-from casewright.python.outline import Function, Scope, deep_stack, header_lines, outline
-from casewright.python.recording.facts import Facts
-from casewright.python.scoring.decisions import NESTED, Standard, counted_sites, score_decision
+from casewright.python.outline import header_lines
+from casewright.python.scoring.decisions import NESTED, hearings
 from casewright.python.scoring.functions import score_function
-from casewright.python.scoring.pragmas import read_pragmas
-from casewright.python.scoring.text import Text
+from casewright.python.scoring.survey import Survey
 from casewright.python.scoring.waivers import Waivers
 
 
-def score_file(
-    name: str, source: bytes, facts: Facts, standard: Standard, log: Log, *, module_paths: bool
-) -> FileCoverage:
-    with deep_stack():
-        module, text = _parse(name, source)
-        scopes = outline(module, source, asserts="asserts" in standard.options)
-        waivers = Waivers(module, read_pragmas(text.lines, name, log), facts.statements)
-        decisions = [
-            d
-            for each in scopes
-            for d in _decisions(each, facts, text, waivers, standard, name, log)
-        ]
-        wanted = (each for each in scopes if module_paths or isinstance(each.node, Function))
-        functions = [f for each in wanted if (f := score_function(each, facts, text, waivers))]
+def score_file(survey: Survey) -> FileCoverage:
+    waivers = survey.waivers
+    decisions = [each.coverage() for scope in survey.scopes for each in hearings(survey, scope)]
+    scopes = survey.scopes if survey.standard.module_paths else survey.functions
+    functions = [function for each in scopes if (function := score_function(survey, each))]
     statements = tuple(_statement(each, waivers) for each in waivers.counted)
-    for problem in sorted(facts.problems):
-        log.warn("unmeasured", f"the file ran without being measured: {problem}", Place(name))
-    for scope in scopes:
-        if (
-            scope.compiled
-            and isinstance(scope.node, Function)
-            and scope.node not in waivers.excluded
-        ):
-            message = f"`{scope.name}` is not measured, since numba compiles it"
-            log.warn("unmeasured", message, Place(name, scope.node.lineno))
+    _name_the_unmeasured(survey)
     for pragma in waivers.idle:
-        log.warn("unused", "there is no gap here for this pragma to justify", pragma.place)
+        gap = "none of these paths is missing" if pragma.paths else "there is no gap"
+        survey.log.warn("unused", f"this pragma justifies nothing: {gap} here", pragma.place)
     return FileCoverage(
-        path=name,
-        source=text.lines,
+        path=survey.name,
+        source=survey.text.lines,
         statements=statements,
         decisions=tuple(sorted(decisions, key=lambda each: each.extent[:2])),
         functions=tuple(sorted(functions, key=lambda each: (each.lines.start, -each.lines.stop))),
@@ -54,39 +34,23 @@ def score_file(
     )
 
 
-def _parse(name: str, source: bytes) -> tuple[ast.Module, Text]:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source, name), Text(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        place = Place(
-            name, getattr(error, "lineno", None) or None, getattr(error, "offset", None) or None
-        )
-        message = f"this Python cannot read the file: {getattr(error, 'msg', error)}"
-        hint = "report with the version of Python that ran it, or leave it out with --omit"
-        raise refusal("syntax", message, place, hint) from None
+def _name_the_unmeasured(survey: Survey) -> None:
+    def say(message: str, place: Place) -> None:
+        survey.log.warn("unmeasured", message, place)
 
-
-def _decisions(
-    scope: Scope,
-    facts: Facts,
-    text: Text,
-    waivers: Waivers,
-    standard: Standard,
-    name: str,
-    log: Log,
-) -> Iterator[DecisionCoverage]:
-    for site, blanket in counted_sites(scope, waivers):
-        try:
-            scored = score_decision(site, blanket, scope, facts, text, waivers, standard)
-        except InputError as error:
-            message = f"{standard.criterion} cannot score this decision: {error.diagnostic.message}"
-            log.error("too-large", message, Place(name, site.node.lineno), "use masking")
-            continue
-        if not site.measurable:
-            place = Place(name, *scored.extent[:2])
-            log.warn("unmeasured", f"`{scored.text}` is not measured: {NESTED}", place)
-        yield scored
+    for problem in sorted(survey.facts.problems):
+        say(f"the file ran without being measured: {problem}", Place(survey.name))
+    for scope in survey.functions:
+        if scope.compiled and scope.node not in survey.waivers.excluded:
+            say(
+                f"`{scope.name}` is not measured, since numba compiles it", survey.place(scope.node)
+            )
+    for site in (each for scope in survey.scopes for each in scope.sites):
+        if not site.measurable and survey.waivers.counts(site):
+            say(
+                f"`{survey.text.locate(site)[0]}` is not measured: {NESTED}",
+                survey.place(site.node),
+            )
 
 
 def _statement(node: ast.stmt, waivers: Waivers) -> StatementCoverage:
@@ -97,8 +61,16 @@ def _statement(node: ast.stmt, waivers: Waivers) -> StatementCoverage:
     return StatementCoverage(header_lines(node), Status.MISSING)
 
 
-def restricted(file: FileCoverage, lines: Set[int]) -> FileCoverage:
-    """Only what stands on these lines, and the paths through them."""
+def restricted(file: FileCoverage, chosen: Sequence[range]) -> FileCoverage:
+    """Only what stands on these lines, and the paths through them.
+
+    An empty range is where lines were deleted. It chooses the statement that they were cut from.
+    """
+    cuts = {each.start for each in chosen if not each}
+    cut = (s.lines for s in file.statements if not cuts.isdisjoint(s.lines[:-1]))
+    lines = set[int]().union(
+        *(range(r.start, min(r.stop, len(file.source) + 1)) for r in chosen), *cut
+    )
 
     def touches(*ranges: range) -> bool:
         return not all(map(lines.isdisjoint, ranges))

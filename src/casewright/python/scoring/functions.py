@@ -1,7 +1,7 @@
 """The coverage of a function's paths."""
 
 import ast
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from functools import cache
 
 from casewright.core.coverage import FunctionCoverage, PathCoverage
@@ -10,6 +10,7 @@ from casewright.python.decisions import position
 from casewright.python.outline import Scope, first_line, header_lines, is_silent
 from casewright.python.paths import (
     Block,
+    Region,
     Route,
     Step,
     Way,
@@ -19,28 +20,22 @@ from casewright.python.paths import (
     steps_in,
     uncut,
 )
-from casewright.python.recording.facts import Facts
 from casewright.python.scoring.pragmas import Pragma
-from casewright.python.scoring.text import Text
-from casewright.python.scoring.waivers import Waivers
+from casewright.python.scoring.survey import Survey
 
 _NAMES = {"loop": "the loop", "finally": "the `finally`", "block": "the block"}
 
 
-def score_function(
-    scope: Scope, facts: Facts, text: Text, waivers: Waivers
-) -> FunctionCoverage | None:
+def score_function(survey: Survey, scope: Scope) -> FunctionCoverage | None:
     """None for a stub, and for a function that is excluded."""
-    node, body = scope.node, scope.body
+    node, body, waivers = scope.node, scope.body, survey.waivers
     if all(map(is_silent, node.body)) or waivers.excludes(*body.segments):
         return None
-    loops = {
-        s.inner: s.node for s in steps_in(*body.segments) if s.inner and s.inner.kind == "loop"
-    }
+    steps = steps_in(*body.segments)
+    loops = {each.inner: each.node for each in steps if each.inner and each.inner.kind == "loop"}
     header = range(0) if isinstance(node, ast.Module) else header_lines(node)
-    regions = [r for r in regions_in(body) if r.counted and not waivers.excludes(*r.segments)]
-    paths: list[PathCoverage] = []
-    for region in regions:
+    every, paths = regions_in(body), list[PathCoverage]()
+    for region in (each for each in every if each.counted and not waivers.excludes(*each.segments)):
         owner = loops.get(region) or region.first
         for segment, first in zip(region.segments, region.starts(), strict=True):
             if first is not region.first:
@@ -49,61 +44,62 @@ def score_function(
                 name, opening = "", header or header_lines(first)
             else:
                 name, opening = f"{_NAMES[region.kind]} at line {owner.lineno}", header_lines(owner)
-            paths += _Segment(
-                segment, facts.paths.get(position(first), set()), text, waivers
-            ).paths(name, opening)
-    whole = sum(
-        uncut(*r.segments).total
-        for r in regions_in(body)
-        if r.kind != "block" and (r.counted or uncut(*r.segments).total > 1)
-    )
-    cut = any(r.kind == "block" or len(r.segments) > 1 for r in regions)
+            paths += _Segment(survey, scope, segment, position(first)).paths(name, opening)
+    start = getattr(node, "lineno", first_line(node.body[0]))
     return FunctionCoverage(
         name=scope.name or "<module>",
-        lines=range(
-            getattr(node, "lineno", first_line(node.body[0])), (node.body[-1].end_lineno or 0) + 1
-        ),
+        lines=range(start, (node.body[-1].end_lineno or 0) + 1),
         entered=any(map(waivers.ran, node.body)),
         paths=tuple(paths),
-        uncut=whole if cut else None,
+        uncut=_uncut(every),
     )
+
+
+def _uncut(regions: list[Region]) -> int | None:
+    if not any(each.kind == "block" or len(each.segments) > 1 for each in regions):
+        return None
+    own, *inner = (uncut(*each.segments).total for each in regions if each.kind != "block")
+    return own + sum(each for each in inner if each > 1)
 
 
 class _Segment:
-    def __init__(self, block: Block, ran: Set[str], text: Text, waivers: Waivers) -> None:
-        self._ran, self._text, self._waivers = ran, text, waivers
+    def __init__(self, survey: Survey, scope: Scope, block: Block, key: str) -> None:
+        self._text, self._waivers, self._prover = survey.text, survey.waivers, survey.prover(scope)
+        self._key, self._ran = key, survey.facts.paths.get(key, set())
         self._routes = {digits(route): route for route in routes(block)}
-        self._done = [_choices(route) for path, route in self._routes.items() if path in ran]
+        self._done = [_choices(route) for path, route in self._routes.items() if path in self._ran]
         self._taken = {way for ways in self._done for way in ways}
-        self._first = next(
-            (step.node for step in block if step.node and not is_silent(step.node)), None
-        )
-        for method in ("_words", "_lines", "_is_excluded", "_is_waived", "_excuse"):
-            setattr(self, method, cache(getattr(self, method)))
+        self._first = next((s.node for s in block if s.node and not is_silent(s.node)), None)
 
     def paths(self, region: str, opening: range) -> Iterator[PathCoverage]:
         counted = self._counted() if self._waivers else self._routes
+        words, lines = cache(self._words), cache(self._lines)
         for distance, path in sorted((self._distance(r), path) for path, r in counted.items()):
             route = counted[path]
-            status, reason = Status.COVERED if path in self._ran else Status.MISSING, None
-            if (
-                status == Status.MISSING
-                and self._waivers
-                and (pragma := self._justifying(path, route, opening))
-            ):
-                status, reason = Status.JUSTIFIED, self._waivers.use(pragma)
+            status, reason = self._settle(path, route, opening)
             yield PathCoverage(
                 region=region,
+                segment=self._key,
                 digits=path,
-                text=", ".join(self._words(step, way) for step, way in route if way and way.digit),
-                lines=(
-                    opening,
-                    *(lines for step, way in route for lines in self._lines(step, way)),
-                ),
+                text=", ".join(words(step, way) for step, way in route if way and way.digit),
+                lines=(opening, *(each for step, way in route for each in lines(step, way))),
                 status=status,
                 distance=distance,
                 reason=reason,
             )
+
+    def _settle(self, path: str, route: Route, opening: range) -> tuple[Status, str | None]:
+        if path in self._ran:
+            return Status.COVERED, None
+        # Where a pragma has merged paths, one stands for others that a proof does not speak of.
+        stands_alone = not self._waivers or not any(
+            self._waivers.excludes_step(s) for s, w in route if w and w.digit
+        )
+        if self._prover and stands_alone and (why := self._prover.against_path(route)):
+            return Status.INFEASIBLE, why
+        if self._waivers and (pragma := self._justifying(path, route, opening)):
+            return Status.JUSTIFIED, self._waivers.use(pragma)
+        return Status.MISSING, None
 
     def _distance(self, route: Route) -> int:
         """In choices, from the nearest path that ran."""
@@ -115,23 +111,18 @@ class _Segment:
         alike: dict[frozenset[Way], str] = {}
         for path, route in self._routes.items():
             choices = [(step, way) for step, way in route if way and way.digit]
-            kept = [(step, way) for step, way in choices if not self._is_excluded(step)]
+            kept = [(step, way) for step, way in choices if not self._waivers.excludes_step(step)]
             last = next((step for step, _ in reversed(route) if step.node), route[-1][0])
             ends_inside = (
-                len(kept) < len(choices) and route[-1][0].halts and self._is_excluded(last)
+                len(kept) < len(choices)
+                and route[-1][0].halts
+                and self._waivers.excludes_step(last)
             )
             if not ends_inside and not any(self._is_waived(*each) for each in kept):
                 key = frozenset(way for _, way in kept)
                 if key not in alike or path in self._ran:
                     alike[key] = path
         return {path: self._routes[path] for path in alike.values()}
-
-    def _is_excluded(self, step: Step) -> bool:
-        ways = [way for way in step.ways if way.digit]
-        waivers = self._waivers
-        return waivers.excludes([step]) or (
-            bool(ways) and all(waivers.excludes_way(step, w) for w in ways)
-        )
 
     def _is_waived(self, step: Step, way: Way) -> bool:
         partial = self._is_shunned(step, way) and self._waivers.on(_header(step, way), "no branch")

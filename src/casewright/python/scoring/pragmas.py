@@ -42,7 +42,12 @@ def read_pragmas(lines: Sequence[str], file: str, log: Log) -> dict[int, list[Pr
             else:
                 waiting += (each for each in pragmas if each.kind == "justify")
         elif waiting and token.type not in _LAYOUT:
-            found[line] += waiting
+            for each in waiting:
+                if (each.place.column or 0) > column + 1 and token.type != tokenize.OP:
+                    message = "this pragma is indented further than the code below it"
+                    log.error("pragma", message, each.place, "put it above the code that it is for")
+                else:
+                    found[line].append(each)
             waiting.clear()
     return {line: pragmas for line, pragmas in found.items() if pragmas}
 
@@ -54,7 +59,7 @@ def _parse(comment: str, place: Place, log: Log) -> Iterator[Pragma]:
         return
     if parts := _JUSTIFY.fullmatch(ours[1].rstrip()):
         paths = frozenset((parts["paths"] or "").replace(",", " ").split())
-        yield Pragma("justify", place, parts["reason"], paths)
+        yield Pragma("justify", place, parts["reason"].partition("  #")[0].strip(), paths)
     else:
         message = "this pragma gives no reason, or is misspelt, so it justifies nothing"
         log.error("pragma", message, place, "write # casewright: justify: the reason")

@@ -1,21 +1,22 @@
 """Scores vectors under the shared criteria. Decisions of one shape share the work.
 
-Conditions are taken to be independent, since a run cannot tell which are coupled. So an obligation
-is infeasible only if the decision's form rules it out, whatever its conditions mean.
+Conditions are taken to be independent here. So a rule is impossible only if the decision's form
+rules it out, whatever its conditions mean.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 
-from casewright.core.coverage import Wanted
 from casewright.core.deadline import Deadline
 from casewright.core.decisions import Decision
+from casewright.core.diagnostics import InputError
 from casewright.core.expressions import Const, Expr, Gate, Not, Var, names_in
 from casewright.core.formulas import lowest, members
-from casewright.core.suites import Score, Status
 from casewright.core.types import Boolean, Variable
 from casewright.logic.criteria import CRITERIA, evaluated
-from casewright.logic.goals import BOTH, Goal, Point
+from casewright.logic.goals import BOTH, Goal, Need, Point
 from casewright.logic.space import Impossible, Space
 from casewright.logic.structure import Structure
 from casewright.logic.table import Table
@@ -23,31 +24,28 @@ from casewright.python.decisions import Shape
 
 SHORT_CIRCUIT = ("masking", "unique-cause", "mcdc", "pc", "cc", "coc")
 """The criteria that need no value that was skipped."""
-SCORABLE = (
-    *SHORT_CIRCUIT,
-    *(k for k, v in CRITERIA.items() if k not in SHORT_CIRCUIT and not v.orders),
-)
+_WHOLE = (name for name, each in CRITERIA.items() if name not in SHORT_CIRCUIT and not each.orders)
+SCORABLE = (*SHORT_CIRCUIT, *_WHOLE)
 _OWN = {"cc": evaluated.cc, "coc": evaluated.coc}
 _MOST_LISTED = 10
-"""Up to so many conditions, the vector to suggest is chosen from all there are."""
+"""Up to so many conditions, all their combinations are listed."""
 _SECONDS = 10.0
 
+Vectors = frozenset[str]
 
-class Verdict(NamedTuple):
-    outcomes: dict[bool, Status]
-    conditions: list[tuple[Status, frozenset[bool]]]
-    """Each with the values that have done their part."""
-    wanted: tuple[Wanted, ...]
-    obligations: list[tuple[Status, list[int]]]
-    """Each with the conditions that it concerns."""
 
-    def score(self, waived: Iterable[int]) -> Score:
-        spared = set(waived)
-        return Score.of(
-            s
-            for s, about in self.obligations
-            if s == Status.COVERED or not spared.issuperset(about)
-        )
+@dataclass(frozen=True, slots=True, eq=False)
+class Rule:
+    """An obligation of a shape. In the goal's text, condition n is `cn`, counting from 0."""
+
+    goal: Goal
+    about: tuple[int, ...]
+    """The conditions that it concerns."""
+    impossible: bool
+
+    @property
+    def pivot(self) -> int | None:
+        return self.about[0] if len(self.goal.about) == 1 else None
 
 
 class Judge:
@@ -57,123 +55,115 @@ class Judge:
         predicate = _predicate(shape, clauses)
         variables = tuple(Variable(name, Boolean()) for name in names_in(predicate))
         self._structure = structure = Structure(Decision("", "", predicate, variables))
-        self._space, self._whole = (
-            Space(structure, Deadline(_SECONDS)),
-            criterion not in SHORT_CIRCUIT,
+        self._space = space = Space(structure, Deadline(_SECONDS))
+        self._whole = criterion not in SHORT_CIRCUIT
+        goals = (
+            _OWN[criterion](structure)
+            if criterion in _OWN
+            else CRITERIA[criterion].demand(space).goals
         )
-        own = _OWN.get(criterion)
-        self._goals = [*own(structure)] if own else CRITERIA[criterion].demand(self._space).goals
-        self._outcomes = CRITERIA["pc"].demand(self._space).goals
-        self._found = {goal: self._space.find(goal.need) for goal in self._goals + self._outcomes}
-        listed = range(1 << len(variables)) if len(variables) <= _MOST_LISTED else ()
-        witnesses = (v for each in self._found.values() if isinstance(each, tuple) for v in each)
-        self._candidates = self._marks([*listed, *witnesses])
-        self._verdicts: dict[tuple[frozenset[str], frozenset[str]], Verdict] = {}
+        self.rules = [self._rule(each) for each in goals]
+        self.outcomes = dict(
+            zip(BOTH, map(self._rule, CRITERIA["pc"].demand(space).goals), strict=True)
+        )
+        every, found = self._every_vector(), (space.find(each.goal.need) for each in self.rules)
+        witnesses = [vector for each in found if isinstance(each, tuple) for vector in each]
+        self._complete, self._candidates = bool(every), self._marks([*every, *witnesses])
+        self.met, self.wanted, self.options = map(cache, (self._met, self._wanted, self._options))
 
-    def verdict(self, seen: frozenset[str], peeked: frozenset[str]) -> Verdict:
-        """`peeked` are vectors with the values that short-circuit skipped."""
-        if (seen, peeked) not in self._verdicts:
-            self._verdicts[seen, peeked] = self._judge(seen, peeked)
-        return self._verdicts[seen, peeked]
+    def _rule(self, goal: Goal) -> Rule:
+        conditions = enumerate(self._structure.conditions)
+        about = tuple(at for at, each in conditions if each.clause in goal.about or not goal.about)
+        return Rule(goal, about, isinstance(self._space.find(goal.need), Impossible))
+
+    def _every_vector(self) -> Sequence[int]:
+        """None at all if there are too many."""
+        with suppress(InputError):
+            if not self._whole:
+                return [cube.bits for cube in evaluated.ways(self._structure)]
+        count = len(self._structure.clauses)
+        return range(1 << count if count <= _MOST_LISTED else 0)
 
     def _marks(self, vectors: Sequence[int]) -> list[str]:
         table, conditions = self._space.tabulate(vectors), self._structure.conditions
-        shown = [-1 if self._whole else table.where(each.evaluated) for each in conditions]
+        shown = [(c.clause, -1 if self._whole else table.where(c.evaluated)) for c in conditions]
         marks = (
-            "".join(
-                "FT"[v >> c.clause & 1] if rows >> at & 1 else "-"
-                for c, rows in zip(conditions, shown, strict=True)
-            )
-            for at, v in enumerate(vectors)
+            "".join("FT"[vector >> clause & 1] if rows >> at & 1 else "-" for clause, rows in shown)
+            for at, vector in enumerate(vectors)
         )
         return list(dict.fromkeys(marks))
 
     def _table(self, marks: Iterable[str]) -> Table:
         """A skipped condition is put down as false. No short-circuit criterion looks at it."""
-        clauses = [each.clause for each in self._structure.conditions]
-        return self._space.tabulate(
-            [
-                sum({1 << c for c, mark in zip(clauses, each, strict=True) if mark == "T"})
-                for each in marks
-            ]
+        bits = [1 << each.clause for each in self._structure.conditions]
+        true = (
+            {bit for bit, mark in zip(bits, each, strict=True) if mark == "T"} for each in marks
+        )
+        return self._space.tabulate([*map(sum, true)])
+
+    def _rows(self, vectors: Vectors) -> list[str]:
+        """Those that say all that the criterion asks."""
+        return sorted(
+            each for each in vectors if "?" not in each and not (self._whole and "-" in each)
         )
 
-    def _judge(self, seen: frozenset[str], peeked: frozenset[str]) -> Verdict:
-        sure = sorted(each for each in seen if "?" not in each)
-        rows = (
-            sorted(peeked.union(each for each in sure if "-" not in each)) if self._whole else sure
+    def _met(self, vectors: Vectors) -> frozenset[Rule]:
+        """A vector with a `?` meets what it would meet with either value."""
+        rows, sure = (
+            self._table(self._rows(vectors)),
+            self._table(v for v in vectors if "?" not in v),
         )
-        unsure = [] if self._whole else sorted(seen.difference(sure))
-        either = [self._table(each.replace("?", value) for each in unsure) for value in "TF"]
+        unsure = [] if self._whole else [each for each in vectors if "?" in each]
+        true, false = (self._table(each.replace("?", value) for each in unsure) for value in "TF")
 
-        def status(goal: Goal, table: Table) -> Status:
-            need = goal.need
-            if table.witness(need) or (
-                isinstance(need, Point)
-                and either[0].where(need.formula) & either[1].where(need.formula)
-            ):
-                return Status.COVERED
-            return (
-                Status.INFEASIBLE if isinstance(self._found[goal], Impossible) else Status.MISSING
+        def meets(need: Need, table: Table) -> bool:
+            either = isinstance(need, Point) and true.where(need.formula) & false.where(
+                need.formula
             )
+            return bool(either or table.witness(need))
 
-        table, conditions = self._table(rows), self._structure.conditions
-        statuses = {goal: status(goal, table) for goal in self._goals}
-        about = {
-            goal: [
-                at
-                for at, each in enumerate(conditions)
-                if each.clause in goal.about or not goal.about
-            ]
-            for goal in self._goals
-        }
-        missing = [goal for goal in self._goals if statuses[goal] == Status.MISSING]
-        wanted = (
-            Wanted(vector, about[goal][0] if len(goal.about) == 1 else None)
-            for goal, vectors in zip(missing, self._suggest(missing, rows), strict=True)
-            for vector in vectors
-        )
-        concerning: list[dict[str, Status]] = [{} for _ in conditions]
-        for goal in self._goals:
-            for at in about[goal]:
-                concerning[at][goal.id] = statuses[goal]
-        return Verdict(
-            dict(
-                zip(BOTH, (status(goal, self._table(sure)) for goal in self._outcomes), strict=True)
-            ),
-            [_standing(each.id, own) for each, own in zip(conditions, concerning, strict=True)],
-            tuple(dict.fromkeys(wanted)),
-            [(statuses[goal], about[goal]) for goal in self._goals],
-        )
+        outcomes = (each for each in self.outcomes.values() if meets(each.goal.need, sure))
+        return frozenset([*outcomes, *(each for each in self.rules if meets(each.goal.need, rows))])
 
-    def _suggest(self, goals: Sequence[Goal], seen: list[str]) -> Iterable[list[str]]:
-        """For each goal, the fewest vectors to add. Those most like one that ran are preferred."""
+    def _wanted(self, vectors: Vectors) -> dict[Rule, list[str]]:
+        """For each rule, the fewest vectors to add. Those most like one that ran are preferred."""
+        seen = self._rows(vectors)
 
         def distance(marks: str) -> tuple[int, int]:
             nearest = min((sum(map(str.__ne__, marks, each)) for each in seen[:32]), default=0)
             return nearest, -marks.count("-")
 
-        marks = seen + sorted(
-            (each for each in self._candidates if goals and each not in seen), key=distance
-        )
-        table = self._table(marks)
-        for need in (goal.need for goal in goals):
-            if isinstance(need, Point):
-                choices = [(row,) for row in members(table.where(need.formula))][:1]
-            else:
-                choices = [(*map(lowest, sides),) for sides in table.options(need)]  # type: ignore[misc]
+        marks = seen + sorted((each for each in self._candidates if each not in seen), key=distance)
+        table, wanted = self._table(marks), {}
+        for rule in self.rules:
+            choices = ([*map(lowest, sides)] for sides in _sides(rule.goal.need, table))
             new = ([row for row in rows if row >= len(seen)] for rows in choices)
-            yield [marks[row] for row in min(new, key=lambda rows: (len(rows), rows), default=[])]
+            wanted[rule] = [marks[row] for row in min(new, key=lambda r: (len(r), r), default=[])]
+        return wanted
+
+    def _options(self, rule: Rule) -> list[tuple[Vectors, ...]]:
+        """The ways to meet it. Each takes a vector from each of its sets."""
+        marks = self._candidates
+        options = _sides(rule.goal.need, self._table(marks))
+        return [
+            tuple(frozenset(marks[at] for at in members(rows)) for rows in each) for each in options
+        ]
+
+    def refute(self, rule: Rule, against: Callable[[str], str | None]) -> str | None:
+        """Why it cannot be met, given why each impossible vector is so. None if that is unproved."""
+        reasons: list[str] = []
+        for option in self.options(rule):
+            side = next((sorted(each) for each in option if all(map(against, sorted(each)))), None)
+            if side is None:
+                return None
+            reasons += filter(None, map(against, side))
+        return "; ".join([*dict.fromkeys(reasons)][:3]) or None if self._complete else None
 
 
-def _standing(id: str, statuses: dict[str, Status]) -> tuple[Status, frozenset[bool]]:
-    if Status.MISSING in statuses.values():
-        shown = (v for v, word in BOTH.items() if statuses.get(f"{id}.{word}") == Status.COVERED)
-        return Status.MISSING, frozenset(shown)
-    halves = {statuses.get(f"{id}.{word}") for word in BOTH.values()}
-    if Status.INFEASIBLE in halves or Status.COVERED not in statuses.values():
-        return Status.INFEASIBLE, frozenset()
-    return Status.COVERED, frozenset(BOTH)
+def _sides(need: Need, table: Table) -> Iterable[tuple[int, ...]]:
+    if isinstance(need, Point):
+        return [(rows,)] if (rows := table.where(need.formula)) else []
+    return table.options(need)
 
 
 def _predicate(shape: Shape, clauses: Sequence[int]) -> Expr:

@@ -16,11 +16,12 @@ from casewright.core.version import VERSION
 from casewright.reports import words
 from casewright.reports.html.karnaugh import drawing
 from casewright.reports.html.listing import listing, ranges
+from casewright.reports.python_code import Printer
 
 _TITLES = {
     "generate": "Test suites",
     "assess": "Coverage assessment",
-    "check": "Requirements check",
+    "check": "Logic check",
     "explain": "Logic explained",
     "report": "Coverage report",
 }
@@ -44,7 +45,12 @@ def render(result: Result, extras: Extras) -> bytes:
         "ranges": ranges,
         "pivots": _pivots,
     }
-    environment.globals |= {"words": words, "Status": Status, "MEASURES": MEASURES}
+    environment.globals |= {
+        "words": words,
+        "Status": Status,
+        "Printer": Printer,
+        "MEASURES": MEASURES,
+    }
     mutants = [each for suite in result.suites for each in suite.mutants or ()]
     facts: dict[str, Any] = {
         "result": result,

@@ -6,6 +6,7 @@ from casewright.core.diagnostics import Diagnostic
 from casewright.core.results import Extras, Finding, Result
 from casewright.reports.terminal.coverage import coverage_lines
 from casewright.reports.terminal.explanations import explanation_lines
+from casewright.reports.terminal.functions import function_lines, script_lines
 from casewright.reports.terminal.layout import Screen, inert
 from casewright.reports.terminal.suites import suite_lines
 from casewright.reports.words import assignments, verdict, width
@@ -25,10 +26,15 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
     if result.command == "report":
         yield from coverage_lines(result, screen)
     for suite in result.suites:
-        yield from suite_lines(suite, result.command == "assess", screen)
+        if result.python:
+            yield from script_lines(suite, screen)
+        else:
+            yield from suite_lines(suite, result.command == "assess", screen)
         yield ""
     for explanation in result.explanations:
         yield from explanation_lines(explanation, screen)
+    for function in result.functions:
+        yield from function_lines(function, screen)
     for finding in result.findings:
         yield from _finding(finding, screen)
         yield ""

@@ -1,0 +1,225 @@
+"""`generate`, `check` and `explain` where the sources are Python files."""
+
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import TypeVar
+
+from casewright.api.measuring import read_data, scorable
+from casewright.api.run import File, Options, Run, several, split_source
+from casewright.core.diagnostics import Log, Place, UsageError, suggestion
+from casewright.core.files import read_bytes
+from casewright.core.results import Result
+from casewright.core.suites import Suite
+from casewright.python.inspecting import check_function, explain_function
+from casewright.python.outline import Scope, deep_stack
+from casewright.python.recording.data import Data, digest_of
+from casewright.python.recording.facts import Facts
+from casewright.python.recording.selection import name_for
+from casewright.python.scoring.survey import Standard, Survey
+from casewright.python.synthesis.preconditions import parse_condition
+from casewright.python.synthesis.suites import Synthesis, Wishes
+
+T = TypeVar("T")
+_FOR_REQUIREMENTS = ("predicates", "variables", "columns")
+
+
+class _Sources:
+    """The files, each with the names that were asked for in it."""
+
+    def __init__(self, sources: Sequence[File], options: Options) -> None:
+        Run.vet(options)
+        if any(options.get(each) for each in _FOR_REQUIREMENTS):
+            raise UsageError("-e, --var and --column are for requirements, and not for Python")
+        self.log, self.seconds = Log(), options.get("time_limit", 10.0)
+        self._only, self._unmatched = several(options.get("only", ())), dict[str, list[str]]()
+        self._names: dict[Path, list[str]] = {}
+        for path, name in map(split_source, sources):
+            self._names.setdefault(path, []).append(name or "*")
+
+    def surveys(
+        self, standard: Standard, kept: Data | None = None
+    ) -> Iterator[tuple[Path, Survey]]:
+        for path in self._names:
+            with self.log.catching():
+                source = read_bytes(path, self.log)
+                facts = self._facts(path, source, kept) if kept else Facts()
+                yield path, Survey(str(path), source, facts, standard, self.log)
+
+    def _facts(self, path: Path, source: bytes, kept: Data) -> Facts:
+        """Data of this very text counts, wherever the file stood when it ran."""
+        here, facts = name_for(path.resolve(), Path.cwd()), Facts()
+        versions = {
+            key: own
+            for key, own in kept.files.items()
+            if Path(key[0]).name == path.name
+            and (path.resolve().as_posix().endswith(key[0]) or key[0].endswith(here))
+        }
+        for own in (own for (_, digest), own in versions.items() if digest == digest_of(source)):
+            facts.absorb(own)
+        if not facts.statements:
+            why = (
+                "the file has changed since it was measured"
+                if versions
+                else "no run measured this file"
+            )
+            self.log.warn(
+                "stale", f"{why}, so nothing is kept", Place(str(path)), "measure it again"
+            )
+        return facts
+
+    def chosen(self, path: Path, named: Sequence[tuple[str, T]]) -> list[T]:
+        """A name chooses a function, or all that a class or function holds."""
+
+        def matches(name: str, pattern: str) -> bool:
+            return fnmatchcase(name, pattern) or fnmatchcase(name, f"{pattern}.*")
+
+        def listed(name: str, pattern: str) -> bool:
+            return matches(name, pattern) or matches(name, f"*.{pattern}")
+
+        names = [name for name, _ in named]
+        for pattern in (
+            p for p in self._names[path] if p != "*" and not any(matches(n, p) for n in names)
+        ):
+            message = f"there is no function or class '{pattern}'"
+            self.log.error("unknown-name", message, Place(str(path)), suggestion(pattern, names))
+        for pattern in self._only:
+            hit = any(listed(name, pattern) for name in names) or self._unmatched.get(pattern) == []
+            self._unmatched[pattern] = (
+                [] if hit else [*self._unmatched.get(pattern, ()), *names, "*"]
+            )
+        return [
+            each
+            for name, each in named
+            if any(matches(name, p) for p in self._names[path])
+            and any(listed(name, p) for p in self._only or "*")
+        ]
+
+    def is_narrowed(self, path: Path) -> bool:
+        return bool(self._only) or "*" not in self._names[path]
+
+    def functions(self) -> Iterator[tuple[Survey, Scope]]:
+        for path, survey in self.surveys(Standard("masking", proof_seconds=self.seconds)):
+            named = [(each.name, each) for each in survey.functions]
+            yield from ((survey, each) for each in self.chosen(path, named))
+
+    def finish(self, result: Result, **settings: str) -> Result:
+        for pattern, names in ((p, names) for p, names in self._unmatched.items() if names):
+            self.log.error(
+                "unknown-name",
+                f"no function is named '{pattern}'",
+                Place("--only"),
+                suggestion(pattern, names[:-1]),
+            )
+        if not result.subjects and not self.log.failed:
+            self.log.error("empty", "there is no function to work on")
+        settings |= {"time limit": f"{self.seconds:g} s", "only": "; ".join(self._only)}
+        shown = {name.replace("_", " "): value for name, value in settings.items() if value}
+        return replace(
+            result,
+            python=True,
+            diagnostics=tuple(self.log),
+            settings=shown,
+            checksums=self.log.checksums,
+        )
+
+
+def check(sources: Sequence[File], options: Options) -> Result:
+    files = _Sources(sources, options)
+    with deep_stack():
+        found = [(scope.name, check_function(survey, scope)) for survey, scope in files.functions()]
+    findings = tuple(each for _, some in found for each in some)
+    return files.finish(
+        Result(command="check", findings=findings, subjects=tuple(name for name, _ in found))
+    )
+
+
+def explain(sources: Sequence[File], options: Options) -> Result:
+    files = _Sources(sources, options)
+    with deep_stack():
+        found = tuple(filter(None, itertools.starmap(explain_function, files.functions())))
+    return files.finish(
+        Result(command="explain", functions=found, subjects=tuple(each.name for each in found))
+    )
+
+
+def generate(
+    sources: Sequence[File],
+    options: Options,
+    *,
+    criterion: str,
+    keep: Sequence[Path],
+    invalid: bool,
+    allow_side_effects: bool,
+    root: File | None,
+) -> Result:
+    criterion, files, kept = scorable(criterion, "path"), _Sources(sources, options), Data()
+    log, texts, suites = files.log, several(options.get("assume", ())), list[Suite]()
+    progress, done, total = (
+        options.get("progress") or (lambda done, total: None),
+        itertools.count(1),
+        0,
+    )
+    with log.catching(), deep_stack(), ThreadPoolExecutor(options.get("jobs", 1)) as pool:
+        for path in keep:
+            kept.absorb(read_data(path, str(path), log))
+        wishes = Wishes(
+            root=Path(root or ".").resolve(),
+            criterion=criterion,
+            assumptions=[parse_condition(each, Place("--assume")) for each in texts],
+            invalid=invalid,
+            side_effects=allow_side_effects,
+            seconds=files.seconds,
+            each=pool.map,
+            done=lambda: progress(next(done), total),
+        )
+        standard = Standard(
+            "masking" if criterion == "path" else criterion,
+            kept.options - {"asserts"} | {"clauses"},
+            proof_seconds=files.seconds / 2,
+        )
+        applied, surveys = set(), list(files.surveys(standard, kept if keep else None))
+        for path, survey in surveys:
+            with log.catching():
+                synthesis = Synthesis(survey, path.resolve(), wishes)
+                chosen = files.chosen(path, [(each.name, each) for each in synthesis.subjects])
+                total += len(chosen)
+                own = synthesis.suites(chosen, directly=files.is_narrowed(path))
+                suites += [_prefixed(each, path) for each in own] if len(surveys) > 1 else own
+                applied |= synthesis.assumed
+        for text, assumption in zip(texts, wishes.assumptions, strict=True):
+            if assumption not in applied and not log.failed:
+                log.error(
+                    "unknown-name",
+                    f"no function has the parameters that '{text}' speaks of",
+                    Place("--assume"),
+                )
+                suites.clear()
+    return files.finish(
+        Result(
+            command="generate",
+            suites=tuple(suites),
+            subjects=tuple(each.subject for each in suites),
+        ),
+        criterion=criterion,
+        assume="; ".join(texts),
+        invalid="inputs too" if invalid else "",
+        side_effects="allowed" if allow_side_effects else "",
+    )
+
+
+def _prefixed(suite: Suite, path: Path) -> Suite:
+    """Two files may have functions of one name."""
+    prefix = f"{os.fspath(path)}::"
+    return replace(
+        suite,
+        decision=replace(suite.decision, subject=prefix + suite.subject),
+        cases=tuple(replace(each, id=prefix + each.id) for each in suite.cases),
+        obligations=tuple(
+            replace(o, cases=tuple(prefix + id for id in o.cases)) for o in suite.obligations
+        ),
+    )

@@ -1,0 +1,93 @@
+"""What a module's text says for certain about its names."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+
+_ENUMS = {"Enum", "IntEnum", "StrEnum"}
+
+
+def bound_in(*nodes: ast.AST) -> Iterator[str]:
+    """Each binding or deletion of a name, in any scope at or below these nodes."""
+    for node in (each for top in nodes for each in ast.walk(top)):
+        match node:
+            case ast.Name(name, ast.Store() | ast.Del()) | ast.arg(name):
+                yield name
+            case ast.alias(name, other):
+                yield other or name.partition(".")[0]
+            case _:
+                yield from (
+                    n for f in ("name", "rest") if isinstance(n := getattr(node, f, 0), str)
+                )
+
+
+class Names:
+    """A name is trusted only if nothing else in the module binds it, so nothing can shadow it."""
+
+    def __init__(self, module: ast.Module) -> None:
+        self._bindings = Counter(bound_in(module))
+        self.constants: dict[str, ast.expr] = {}
+        """Those written in capitals."""
+        self.enums: dict[str, list[str]] = {}
+        self._imports: dict[str, str] = {}
+        for node in module.body:
+            match node:
+                case ast.ImportFrom(str(home), aliases, 0):
+                    self._imports |= {a.asname or a.name: f"{home}.{a.name}" for a in aliases}
+                case ast.Import(aliases):
+                    self._imports |= {a.asname or a.name: a.name for a in aliases}
+                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
+                    if value and name.isupper() and self._is_bound(name, 1):
+                        self.constants[name] = value
+                case ast.ClassDef(name) if self._is_bound(name, 1):
+                    self.enums |= {name: members} if (members := self._members(node)) else {}
+
+    def _is_bound(self, name: str, times: int) -> bool:
+        return self._bindings[name] == times and not self._bindings["*"]
+
+    def origin(self, node: ast.expr) -> str | None:
+        """Such as `len` for the built-in, or `enum.auto`."""
+        match node:
+            case ast.Name(name) if self._is_bound(name, 0):
+                return name
+            case ast.Name(name) if self._is_bound(name, 1):
+                return self._imports.get(name)
+            case ast.Attribute(value, name) if home := self.origin(value):
+                return f"{home}.{name}"
+        return None
+
+    def _members(self, node: ast.ClassDef) -> list[str]:
+        """Of an enumeration whose members all differ, and that compares in the usual way."""
+        *mixins, base = [self.origin(each) for each in node.bases] or [None]
+        plain = not node.keywords and all(
+            self.origin(d) == "enum.unique" for d in node.decorator_list
+        )
+        if (
+            base not in {f"enum.{each}" for each in _ENUMS}
+            or set(mixins) - {"str", "int"}
+            or not plain
+        ):
+            return []
+        values: dict[str, object] = {}
+        for statement in node.body:
+            match statement:
+                case ast.Assign([ast.Name(name)], ast.Constant(value)) if name[0] != "_":
+                    values[name] = value
+                case ast.Assign([ast.Name(name)], ast.Call(f, [], [])) if (
+                    name[0] != "_" and self.origin(f) == "enum.auto"
+                ):
+                    values[name] = statement
+                case ast.Expr(ast.Constant()):
+                    pass
+                case ast.FunctionDef(name) if name in ("__str__", "__repr__") or name[0] != "_":
+                    if any(
+                        self.origin(d) not in ("property", "classmethod", "staticmethod")
+                        for d in statement.decorator_list
+                    ):
+                        return []
+                case _:
+                    return []
+        distinct = (
+            len(set(values.values())) == len(values) == len({name.lower() for name in values})
+        )
+        return [*values] if distinct and len(set(map(type, values.values()))) == 1 else []

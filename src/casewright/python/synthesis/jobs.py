@@ -1,0 +1,104 @@
+"""What goes to a worker process, and what comes back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from casewright.core.scripts import Raises, Recipe, Script
+from casewright.python.recording.facts import Facts
+
+IMPORT_SECONDS = 20
+REPLAY_ROUNDS = 3
+FINISHED = 77
+"""A worker's exit status. Any other, even 0, is the doing of the user's code."""
+
+
+class Item(NamedTuple):
+    """Something that a call can show."""
+
+    kind: str
+    """`vector`, `path`, `statement`, or `broken` for a conjunct of a precondition."""
+    where: str
+    what: str = ""
+
+
+Items = frozenset[Item]
+Need = Sequence[tuple[Items, ...]]
+"""Any one of these options meets a goal. An option needs an item from each of its sets."""
+
+
+def items_of(facts: Facts) -> Items:
+    rows = (*facts.vectors.items(), *facts.clauses.items())
+    return frozenset(
+        [Item("vector", key, vector) for key, vectors in rows for vector in vectors]
+        + [Item("path", key, digits) for key, paths in facts.paths.items() for digits in paths]
+        + [Item("statement", key) for key in facts.statements]
+    )
+
+
+def meets(need: Need, items: Items | set[Item]) -> bool:
+    return any(not any(map(items.isdisjoint, option)) for option in need)
+
+
+@dataclass(frozen=True, slots=True)
+class Module:
+    file: str
+    name: str
+    search_path: tuple[str, ...]
+    preconditions: Mapping["Entry", tuple[str, ...]]
+    """The conjuncts of each."""
+    clauses: bool
+    side_effects: bool
+
+
+class Entry(NamedTuple):
+    """A function that a test may call."""
+
+    name: str
+    setter: bool = False
+
+    def __str__(self) -> str:
+        return self.name + ".setter" * self.setter
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    module: Module
+    entries: tuple[Entry, ...]
+    needs: tuple[Need, ...]
+    kept: Items
+    """What other tests show already."""
+    seconds: float
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    scripts: tuple[tuple[Script, Items], ...] = ()
+    obstacle: str | None = None
+    """What stood in the search's way, if anything is known to have."""
+
+
+@dataclass(frozen=True, slots=True)
+class Replay:
+    module: Module
+    scripts: tuple[tuple[int, Script], ...]
+    """Each with its number."""
+    probed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    number: int
+    items: Items | None
+    """None if the code ran without probes."""
+    raises: Raises | None
+    values: Mapping[Recipe, Recipe] = field(default_factory=dict)
+    """What could be read after the call."""
+    kind: Recipe | None = None
+    """The result's type."""
+    erratic: bool = False
+    """Whether the call read the clock, or drew a random number."""
+
+
+class Unimportable(NamedTuple):
+    why: str

@@ -1,0 +1,111 @@
+"""The functions of a file that get a suite, and those through which a test can reach each."""
+
+import ast
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from casewright.core.diagnostics import Place, refusal
+from casewright.python.outline import Function, Scope
+from casewright.python.proving.names import bound_in
+from casewright.python.scoring.survey import Survey
+from casewright.python.synthesis.jobs import Entry
+
+_CONSTRUCTING = ("__new__", "__post_init__")
+_MOST_ENTRIES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A function or method, with the functions that are nested in it."""
+
+    node: Function
+    entry: Entry
+    scopes: list[Scope]
+    """Its own comes first."""
+
+    @property
+    def name(self) -> str:
+        return str(self.entry)
+
+    @property
+    def is_public(self) -> bool:
+        parts = self.entry.name.split(".")
+        special = parts[-1].endswith("__") and parts[-1] not in _CONSTRUCTING
+        return not any(each.startswith("_") for each in parts[: -1 if special else None])
+
+
+def subjects_in(survey: Survey) -> list[Subject]:
+    subjects: list[Subject] = []
+    for scope in survey.functions:
+        assert isinstance(node := scope.node, Function)
+        if subjects and node.lineno <= (subjects[-1].node.end_lineno or 0):
+            subjects[-1].scopes.append(scope)
+        else:
+            setter = any(getattr(each, "attr", "") == "setter" for each in node.decorator_list)
+            subjects.append(Subject(node, Entry(scope.name, setter), [scope]))
+    return subjects
+
+
+def entries_for(subject: Subject, subjects: Sequence[Subject], module: ast.Module) -> list[Entry]:
+    """For a private one: the nearest public functions that mention it, directly or through others."""
+    if subject.is_public:
+        return [subject.entry]
+    owner, _, short = subject.entry.name.rpartition(".")
+    if short in _CONSTRUCTING:
+        return [Entry(f"{owner}.__init__")]
+    users: defaultdict[str, list[Subject | str]] = defaultdict(list)
+    for each in subjects:
+        for name in _mentioned(each.node):
+            users[name].append(each)
+    for table in (each for each in module.body if isinstance(each, ast.Assign | ast.AnnAssign)):
+        for name in _mentioned(table):
+            users[name] += bound_in(table)
+    reached: list[Subject | str] = [subject]
+    for known in reached:
+        names = (
+            [known]
+            if isinstance(known, str)
+            else []
+            if known.is_public
+            else known.entry.name.split(".")
+        )
+        reached += dict.fromkeys(
+            user
+            for name in names
+            if name.startswith("_") or isinstance(known, str)
+            for user in users[name]
+            if user not in reached
+        )
+    public = [each.entry for each in reached if isinstance(each, Subject) and each.is_public]
+    siblings = [
+        each.entry
+        for each in subjects
+        if each.is_public and each.entry.name.startswith(f"{owner}.")
+    ]
+    return (public or siblings or [subject.entry])[:_MOST_ENTRIES]
+
+
+def _mentioned(node: ast.AST) -> list[str]:
+    names = (getattr(each, "id", None) or getattr(each, "attr", None) for each in ast.walk(node))
+    return [*dict.fromkeys(filter(None, names))]
+
+
+def importing(file: Path, root: Path) -> tuple[str, tuple[str, ...]]:
+    """The name by which tests in `root` import a file, and the folders that make that work."""
+    top = file.parent
+    while (top / "__init__.py").exists() and top != top.parent:
+        top = top.parent
+    between = top.relative_to(root).parts if top.is_relative_to(root) else ("src",)
+    is_namespace = (
+        top == file.parent and "src" not in between and all(map(str.isidentifier, between))
+    )
+    home = root if is_namespace and not (between and between[0] == file.stem) else top
+    parts = file.relative_to(home).with_suffix("").parts
+    parts = parts[:-1] if parts[-1] == "__init__" else parts
+    if not all(map(str.isidentifier, parts)):
+        message = f"a test cannot import a module named '{'.'.join(parts)}'"
+        raise refusal("file", message, Place(os.path.relpath(file)), "give it a Python name")
+    return ".".join(parts), tuple(dict.fromkeys(map(str, (home, top, root))))

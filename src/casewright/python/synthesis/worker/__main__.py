@@ -1,0 +1,34 @@
+import os
+import pickle
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from casewright.python.synthesis.jobs import FINISHED, Replay, Search, Unimportable
+from casewright.python.synthesis.worker.guard import Guard
+from casewright.python.synthesis.worker.loading import Loaded
+from casewright.python.synthesis.worker.observing import replay
+from casewright.python.synthesis.worker.search import search
+
+
+def answers(job: Search | Replay) -> Iterator[object]:
+    guard = Guard(side_effects=job.module.side_effects)
+    try:
+        loaded = Loaded(job.module, guard, probed=isinstance(job, Search) or job.probed)
+    except BaseException as error:
+        yield Unimportable(guard.obstacle or f"{type(error).__name__}: {error}")
+        return
+    yield from search(job, loaded) if isinstance(job, Search) else replay(job, loaded)
+
+
+def main(question: Path, answer: Path) -> None:
+    warnings.simplefilter("ignore")
+    with answer.open("wb", buffering=0) as file:
+        for each in answers(pickle.loads(question.read_bytes())):
+            file.write(pickle.dumps(each))
+    os._exit(FINISHED)  # The user's threads and exit handlers have no say.
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

@@ -1,0 +1,130 @@
+"""Imports the user's module, with probes, and with a log of what its comparisons compare."""
+
+import ast
+import builtins
+import importlib
+import inspect
+import itertools
+import pickle
+import sys
+from functools import cache
+from pathlib import Path
+from types import CodeType
+from typing import Any, TypeVar
+
+from casewright.python.probes import instrument
+from casewright.python.recording import hooks
+from casewright.python.recording.facts import Facts
+from casewright.python.recording.plan import Key
+from casewright.python.recording.table import Table, bind, placeholders
+from casewright.python.synthesis.jobs import IMPORT_SECONDS, Entry, Items, Module, items_of
+from casewright.python.synthesis.worker.guard import Guard, Stopped
+
+T = TypeVar("T")
+_NOTE = "__casewright_note__"
+_LONGEST_LOG = 600
+
+
+class _SearchTable(Table):
+    symbolic = False
+
+    def value(self, result: T, number: int) -> T:  # type: ignore[override]
+        if self.symbolic:
+            bool(result)  # So that CrossHair tries both values of a last operand.
+            return result
+        return super().value(result, number)
+
+    def peek(self, decision: str, tests: Any, depth: int = 2) -> bool:
+        return self.symbolic or super().peek(decision, tests, depth)
+
+
+class Loaded:
+    def __init__(self, job: Module, guard: Guard, *, probed: bool) -> None:
+        self.job, self.guard, file = job, guard, Path(job.file)
+        self.source = file.read_bytes()
+        self._slots, self._log, self._room = itertools.count(), list[tuple[int, Any]](), 0
+        self._decode = cache(self._decoded)
+        self.table: _SearchTable | None = None
+        vars(builtins)[_NOTE] = self._note
+        if probed:
+            code, self._plan = instrument(
+                self.source, job.file, placeholders("-"), clauses=job.clauses, finish=self._logging
+            )
+            self.table = table = _SearchTable("", "-", (sys.maxsize, pickle.dumps(None)))
+            hooks.on_load(
+                lambda path, name: bind(code, table) if Path(path).resolve() == file else None
+            )
+        sys.path[:0] = job.search_path
+        with guard.watching(IMPORT_SECONDS):
+            self.module = importlib.import_module(job.name)
+        if Path(getattr(self.module, "__file__", None) or "").resolve() != file:
+            raise Stopped(f"the name '{job.name}' belongs to another module")
+        self.preconditions = {
+            id(function): (entry, [self._compiled(each) for each in texts])
+            for entry, texts in job.preconditions.items()
+            if (function := self._function(entry))
+        }
+        """By the identity of the function, since a decorator may have taken its name."""
+
+    def _function(self, entry: Entry) -> Any:
+        found: Any = self.module
+        for name in entry.name.split("."):
+            found = inspect.getattr_static(found, name, None)
+        if isinstance(found, property):
+            return found.fset if entry.setter else found.fget
+        return found.__func__ if isinstance(found, staticmethod | classmethod) else found
+
+    def _compiled(self, text: str) -> CodeType:
+        self._logging(tree := ast.parse(text, mode="eval"))
+        return compile(tree, "<precondition>", "eval")
+
+    def _logging(self, tree: ast.AST) -> None:
+        """Operands that are compared get neighbouring slots."""
+        skipped = {
+            n
+            for each in ast.walk(tree)
+            for f in ("annotation", "returns")
+            if (a := getattr(each, f, None))
+            for n in ast.walk(a)
+        }
+        for node in list(ast.walk(tree)):
+            if isinstance(node, ast.Compare) and node.lineno > 0 and node not in skipped:
+                at: dict[str, Any] = {name: getattr(node, name) for name in node._attributes}
+                node.left, *node.comparators = (
+                    ast.Call(
+                        ast.Name(_NOTE, ast.Load(), **at),
+                        [ast.Constant(next(self._slots), **at), each],
+                        [],
+                        **at,
+                    )
+                    for each in (node.left, *node.comparators)
+                )
+                next(self._slots)
+
+    def _note(self, slot: int, value: T) -> T:
+        if len(self._log) < self._room:
+            self._log.append((slot, value))
+        return value
+
+    def start_log(self, *, wanted: bool = True) -> None:
+        self._log, self._room = [], _LONGEST_LOG * wanted
+
+    def comparisons(self) -> list[tuple[int, Any, Any]]:
+        latest, found = {}, []
+        for slot, value in self._log:
+            latest[slot] = value
+            if slot - 1 in latest:
+                found.append((slot, latest[slot - 1], value))
+        return found
+
+    def take_items(self) -> Items:
+        """What has run since they were last taken."""
+        if not self.table:
+            return frozenset()
+        keys = list(self.table)
+        self.table.clear()
+        return frozenset().union(*map(self._decode, keys))
+
+    def _decoded(self, key: Key) -> Items:
+        self._plan.decode(key, facts := Facts(), "")
+        return items_of(facts)

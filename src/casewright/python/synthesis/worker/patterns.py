@@ -1,0 +1,49 @@
+"""Text that is likely to match a regular expression."""
+
+import re
+import string
+from functools import cache
+from random import Random
+from re import _parser  # type: ignore[attr-defined]  # It has no public counterpart.
+from typing import Any
+
+_CHARACTERS = string.ascii_letters + string.digits + " -_.:/"
+_CLASSES = {"DIGIT": string.digits, "WORD": string.ascii_letters + string.digits, "SPACE": " "}
+_LONGEST_REPEAT = 40
+
+
+@cache
+def _parsed(pattern: str) -> Any:
+    try:
+        return _parser.parse(pattern)
+    except (re.error, RecursionError):
+        return []
+
+
+def sample(pattern: str, random: Random) -> str:
+    def text(items: Any) -> str:
+        return "".join(piece(str(operation), argument) for operation, argument in items)
+
+    def piece(operation: str, argument: Any) -> str:
+        match operation:
+            case "LITERAL":
+                return chr(argument)
+            case "RANGE":
+                return chr(random.randint(*argument))
+            case "CATEGORY":
+                return random.choice(_CLASSES.get(str(argument).removeprefix("CATEGORY_"), "a-"))
+            case "IN" if str(argument[0][0]) != "NEGATE":
+                return text([random.choice(argument)])
+            case "IN" | "ANY" | "NOT_LITERAL":
+                return random.choice(_CHARACTERS)
+            case "BRANCH":
+                return text(random.choice(argument[1]))
+            case "SUBPATTERN":
+                return text(argument[-1])
+            case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
+                low, high, inner = argument
+                times = min(low + random.choice((0, 0, 1, 1, 2)), high, _LONGEST_REPEAT)
+                return "".join(text(inner) for _ in range(times))
+        return ""
+
+    return text(_parsed(pattern))

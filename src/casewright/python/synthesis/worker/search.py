@@ -1,0 +1,145 @@
+"""Looks for inputs: by mutation, guided by how near each comparison came, and then symbolically."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from casewright.core.deadline import Deadline
+from casewright.python.synthesis.jobs import Found, Item, Items, Search, meets
+from casewright.python.synthesis.worker.calls import Calls
+from casewright.python.synthesis.worker.choosing import fewest, shrunk
+from casewright.python.synthesis.worker.dice import Dice, difference
+from casewright.python.synthesis.worker.domains import Domain, Draft, either, mutated
+from casewright.python.synthesis.worker.inference import Uses
+from casewright.python.synthesis.worker.kinds import Kinds, Unbuildable
+from casewright.python.synthesis.worker.loading import Loaded
+from casewright.python.synthesis.worker.trials import Bench, Trial
+
+_PATIENCE = 6000
+"""Calls without progress. Counting them, and not seconds, makes the result repeatable."""
+_POLISH = 400
+"""Calls after every goal is met, in which to find inputs that meet more at once."""
+
+
+def search(job: Search, loaded: Loaded) -> Iterator[Found]:
+    """Each answer is better than the one before, so that a crash loses little."""
+    yield Found()  # The import has worked.
+    tree, deadline = ast.parse(loaded.source), Deadline(job.seconds)
+    uses = Uses(tree, vars(loaded.module))
+    kinds, domains, obstacle = Kinds(uses, job.module.file), [], None
+    for entry in job.entries:
+        try:
+            domains.append(Calls(kinds, job.module.name).of(entry))
+        except Unbuildable as error:
+            obstacle = str(error)
+    if not domains:
+        yield Found(obstacle=obstacle)
+        return
+    hunt = _Hunt(
+        job,
+        Bench(loaded, job, guessed=kinds.guessed),
+        either(domains),
+        _dice(job, loaded, uses, tree),
+    )
+    hunt.mutate(_PATIENCE, deadline.share(0.5))
+    if hunt.open and hunt.bench.is_worth_solving:
+        yield hunt.answer(Deadline(0))
+        from casewright.python.synthesis.worker.symbolic import explore
+
+        for draft in explore(hunt.domain, loaded, deadline.share(0.6)):
+            hunt.consider(draft)
+            if not hunt.open:
+                break
+        hunt.mutate(_PATIENCE // 3, deadline.share(0.7))
+    yield hunt.answer(Deadline(max(deadline.remaining, job.seconds / 4)))
+
+
+def _dice(job: Search, loaded: Loaded, uses: Uses, tree: ast.Module) -> Dice:
+    dice, names = Dice(), {each.name.rpartition(".")[2] for each in job.entries}
+    for node in (each for each in uses.by_line.values() if each.name in names):
+        dice.read(node, near=True)
+    for text in (text for each in job.entries for text in job.module.preconditions.get(each, ())):
+        dice.read(ast.parse(text), near=True)
+    dice.read(tree)
+    spaces = [
+        vars(loaded.module),
+        *(vars(v) for v in vars(loaded.module).values() if isinstance(v, type)),
+    ]
+    for value in (v for space in spaces for name, v in space.items() if not name.startswith("__")):
+        for each in value[:20] if type(value) in (list, tuple) else [value]:
+            if isinstance(each, re.Pattern) and isinstance(each.pattern, str):
+                dice.patterns.append("(?x)" * bool(each.flags & re.VERBOSE) + each.pattern)
+        dice.learn(value)
+    return dice
+
+
+class _Hunt:
+    def __init__(self, job: Search, bench: Bench, domain: Domain, dice: Dice) -> None:
+        self._job, self.bench, self.domain, self._dice = job, bench, domain, dice
+        self._wanted = frozenset(
+            item for need in job.needs for option in need for side in option for item in side
+        )
+        self.open, self._shown = list(job.needs), set[Item]()
+        self._corpus: list[Trial] = []
+        self._nearest: dict[tuple[int, int], tuple[float, Trial]] = {}
+        """By comparison and sign: the input that brought its two sides closest."""
+        self._pool: dict[tuple[Items, bool], Trial] = {}
+        self.consider(domain.simplest())
+
+    def consider(self, draft: Draft) -> bool:
+        """Try an input. Says whether it made progress."""
+        trial = self.bench.attempt(draft)
+        progress = not trial.items <= self._shown
+        if progress:
+            self._shown |= trial.items
+            self._corpus.append(trial)
+            known = self._shown | self._job.kept
+            self.open = [each for each in self.open if not meets(each, known)]
+        if shown := trial.items & self._wanted:
+            rival = self._pool.setdefault((shown, trial.crashed), trial)
+            if rival is not trial and draft.size() < rival.draft.size():
+                self._pool[shown, trial.crashed] = trial
+        for slot, left, right in trial.compared:
+            progress |= self._compare(slot, left, right, trial)
+        return progress
+
+    def _compare(self, slot: int, left: Any, right: Any, trial: Trial) -> bool:
+        if (gap := difference(left, right)) is None:
+            return False
+        key = slot, (gap > 0) - (gap < 0)
+        best = self._nearest[key][0] if key in self._nearest else float("inf")
+        if abs(gap) < best:
+            self._nearest[key] = abs(gap), trial
+            self._dice.learn(right)
+        return abs(gap) < best * 0.9
+
+    def _parent(self) -> Trial | None:
+        """Half the time, one for a comparison that has gone only one way, or has never been equal."""
+        dice, nearest = self._dice, self._nearest
+        if dice.choice(2) and (
+            near := [
+                t
+                for (slot, sign), (_, t) in nearest.items()
+                if sign and not {(slot, 0), (slot, -sign)} <= nearest.keys()
+            ]
+        ):
+            return dice.pick(near)
+        return dice.pick(self._corpus) if self._corpus and dice.choice(8) else None
+
+    def mutate(self, patience: int, deadline: Deadline) -> None:
+        idle = 0
+        while idle < (patience if self.open else _POLISH) and not deadline.passed:
+            parent = self._parent()
+            self._dice.compared = parent.compared if parent else ()
+            draft = mutated(parent.draft, self._dice) if parent else self.domain.draw(self._dice)
+            was_open = bool(self.open)
+            idle = 0 if self.consider(draft) and was_open else idle + 1
+
+    def answer(self, deadline: Deadline) -> Found:
+        chosen = fewest(list(self._pool.values()), self._job.needs, self._job.kept)
+        trials = [
+            shrunk(trial, duties, self.bench, deadline.share(1 / (len(chosen) - at)))
+            for at, (trial, duties) in enumerate(chosen)
+        ]
+        return Found(tuple((each.script, each.items) for each in trials), self.bench.obstacle)

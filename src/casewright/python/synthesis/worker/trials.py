@@ -1,0 +1,98 @@
+"""Tries one input, and judges whether it is fit for a test."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from casewright.core.scripts import Script
+from casewright.python.synthesis.jobs import Item, Items, Search
+from casewright.python.synthesis.worker.calls import consuming, unbounded
+from casewright.python.synthesis.worker.domains import Draft
+from casewright.python.synthesis.worker.loading import Loaded
+from casewright.python.synthesis.worker.running import Invalid, Outcome, run
+
+_CALL_SECONDS = 0.25
+
+
+class Trial(NamedTuple):
+    draft: Draft
+    script: Script
+    items: Items
+    """Empty if the input is not fit for a test."""
+    crashed: bool
+    compared: Sequence[tuple[int, Any, Any]]
+
+
+class Bench:
+    def __init__(self, loaded: Loaded, job: Search, *, guessed: bool) -> None:
+        self._loaded, self._guessed, self._job = loaded, guessed, job
+        self._breakable = {
+            i
+            for need in job.needs
+            for option in need
+            for side in option
+            for i in side
+            if i.kind == "broken"
+        }
+        self._fit, self._unfit = 0, Counter[str]()
+
+    @property
+    def is_worth_solving(self) -> bool:
+        """Symbolic runs are many times slower, and meet the same limits."""
+        return bool(self._fit) or not self._loaded.guard.obstacle
+
+    @property
+    def obstacle(self) -> str | None:
+        """A limit that some call met; or what ruined every call."""
+        reasons = [why for why, _ in self._unfit.most_common()]
+        return next(
+            (why for why in reasons if not self._fit or not why.startswith("no input")), None
+        )
+
+    def attempt(self, draft: Draft) -> Trial:
+        script, loaded = draft.made(), self._loaded
+        loaded.start_log()
+        script, outcome = self._run(script, checked=True)
+        items = outcome.items
+        if invalid := self._breakable.intersection(_how_broken(outcome.broken)):
+            script, outcome = self._run(script, checked=False)
+            items = frozenset(invalid)
+        if why := self._objection(outcome, is_invalid=bool(invalid)):
+            self._unfit[why] += 1
+        self._fit += not why
+        return Trial(
+            draft, script, frozenset() if why else items, outcome.crashed, loaded.comparisons()
+        )
+
+    def _run(self, script: Script, *, checked: bool) -> tuple[Script, Outcome]:
+        # The first call may fill caches, and until one has ended they may all be slow.
+        seconds = _CALL_SECONDS if self._fit else max(_CALL_SECONDS, self._job.seconds / 8)
+        outcome = run(script, self._loaded, seconds, checked=checked)
+        if outcome.usable and (longer := consuming(script, outcome.result)):
+            outcome = run(longer, self._loaded, seconds, checked=checked)
+            script = unbounded(longer, outcome.result)
+        return script, outcome
+
+    def _objection(self, outcome: Outcome, *, is_invalid: bool) -> str | None:
+        error = outcome.error
+        if obstacle := self._loaded.guard.obstacle:
+            return obstacle
+        if isinstance(error, Invalid):
+            return "no input was found that meets the precondition"
+        mistyped = (
+            self._guessed
+            and not is_invalid
+            and outcome.crashed
+            and isinstance(error, TypeError | AttributeError)
+        )
+        if not outcome.usable or mistyped:
+            return f"no input was found that does not raise {type(error).__name__}"
+        return None
+
+
+def _how_broken(broken: Sequence[Item]) -> list[Item]:
+    """The first conjunct that fails; and with `!`, that it fails alone."""
+    return [
+        *broken[:1],
+        *(each._replace(what=f"{each.what}!") for each in broken if len(broken) == 1),
+    ]

@@ -1,0 +1,45 @@
+"""The suites and explanations of Python functions, as text."""
+
+from collections.abc import Iterator
+
+from casewright.core.explanations import FunctionExplanation
+from casewright.core.suites import Status, Suite
+from casewright.core.values import counted
+from casewright.reports.python_code import Printer
+from casewright.reports.terminal.layout import Screen, inert, padded
+from casewright.reports.words import path_in_words, tally
+
+_MOST_LISTED = 40
+
+
+def script_lines(suite: Suite, screen: Screen) -> Iterator[str]:
+    yield f"{screen.paint(inert(suite.subject), 'strong')}{inert(suite.decision.text)}"
+    yield from screen.wrapped("  assumes:", suite.decision.assumed)
+    scripts = [case.script for case in suite.cases if case.script]
+    printer = Printer(scripts)
+    for id, script in zip(padded([case.id for case in suite.cases]), scripts, strict=True):
+        yield f"  {screen.paint(id, 'faint')}  {inert(printer.summary(script))}  ->  {inert(printer.outcome(script))}"
+    others = [each for each in suite.obligations if each.status != Status.COVERED]
+    for each in others[:_MOST_LISTED]:
+        status = screen.paint(each.status, "bad" if each.status == Status.UNDECIDED else "notable")
+        yield from (f"  {status}: {inert(each.text)}", f"    {inert(each.reason or '')}")
+    if others[_MOST_LISTED:]:
+        yield f"  and {len(others) - _MOST_LISTED:,} more; -o FILE.html lists them all."
+    yield screen.paint(
+        f"  {suite.criterion}: {counted(len(scripts), 'case')}; {tally([suite])}", "strong"
+    )
+
+
+def function_lines(function: FunctionExplanation, screen: Screen) -> Iterator[str]:
+    uncut = f" ({function.uncut:,} if no region were cut)" if function.uncut else ""
+    name = screen.paint(inert(f"{function.place}: {function.name}"), "strong")
+    yield f"{name} has {counted(len(function.paths), 'path')}{uncut}"
+    for each in function.decisions:
+        yield f"  line {each.extent.line}: {inert(each.text)}"
+        yield from [f"    in inputs: {inert(each.in_inputs)}"] * each.is_rewritten
+        yield f"    reached {'always' if each.reached == 'True' else f'when: {inert(each.reached)}'}"
+    for path in function.paths:
+        yield f"  {inert(f'in {path.region}, ' * bool(path.region) + path_in_words(path))}"
+        if path.status == Status.INFEASIBLE:
+            yield f"    {screen.paint('infeasible', 'notable')}: {inert(path.reason or '')}"
+    yield ""
