@@ -22,6 +22,7 @@ benchmark: .venv/.tools
 	$(BIN)/pip install -q -c constraints.txt slipcover
 	$(BIN)/python benchmarks/logic.py
 	$(BIN)/python benchmarks/measuring.py
+	$(BIN)/python benchmarks/synthesis.py
 
 .venv/.product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

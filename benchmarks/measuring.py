@@ -27,15 +27,18 @@ PROJECTS = [
 PYTEST = ["-m", "pytest", "-q", "-o", "addopts=", "-p", "no:cacheprovider"]
 
 
-def cpu(arguments, folder, root="."):
+def environment(folder, root):
+    return os.environ | {"PYTHONPATH": str(folder / root), "PYTHONDONTWRITEBYTECODE": ""}
+
+
+def cpu(arguments, folder, root=".", statuses=(0,)):
     """Of a Python command and the processes that it starts."""
-    environment = os.environ | {"PYTHONPATH": str(folder / root), "PYTHONDONTWRITEBYTECODE": ""}
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     done = subprocess.run(
-        [sys.executable, *arguments], cwd=folder, env=environment, capture_output=True
+        [sys.executable, *arguments], cwd=folder, env=environment(folder, root), capture_output=True
     )
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert done.returncode == 0 or b" passed" in done.stdout, done.stderr
+    assert done.returncode in statuses or b" passed" in done.stdout, done.stderr
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 

@@ -5,7 +5,7 @@ def triangle(a, b, c):
         return 0
     if a == b and b == c:
         return 3
-    if a == b or b == c or a == c:  # noqa: SIM109
+    if a == b or b == c or a == c:
         return 2
     return 1
 

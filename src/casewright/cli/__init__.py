@@ -49,7 +49,8 @@ def main(context: click.Context) -> None:
 def generate(**arguments: Any) -> None:
     """Write the smallest test suite for each requirement or function.
 
-    SOURCES are CSV, TSV or xlsx tables of requirements and of variables; or Python files, which are run.
+    SOURCES are CSV, TSV or xlsx tables of requirements and of variables; or Python files,
+    whose code is then run.
 
     \b
     casewright generate -e 'speed > 30 and (armed or manual)'
@@ -107,7 +108,7 @@ def check(**arguments: Any) -> None:
 @options.searching
 @options.writing(".html, .json or .txt")
 def explain(**arguments: Any) -> None:
-    """Show the truth table, normal forms and Karnaugh map of a requirement, or the paths of Python."""
+    """Show a requirement's truth table, normal forms and map, or a function's paths."""
     _run("explain", **arguments)
 
 

@@ -32,7 +32,8 @@ criterion = click.option(
     "--criterion",
     metavar="NAME",
     help="mcdc (the default), unique-cause, masking, pc, cc, coc, gacc, cacc, racc, gicc, ricc, "
-    "ic, mutp, cutpnfp, mnfp, mumcut, faults, bor or bro. For Python, the default is masking, and path is one more.",
+    "ic, mutp, cutpnfp, mnfp, mumcut, faults, bor or bro. "
+    "For Python, the default is masking, and path is one more.",
 )
 
 reading = _together(

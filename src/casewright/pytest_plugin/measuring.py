@@ -18,9 +18,7 @@ class Measuring:
         options, self._root = config.known_args_namespace, config.invocation_params.dir.resolve()
         try:
             for source in (each for each in options.mcdc if is_test(Path(each.partition("::")[0]))):
-                raise UsageError(
-                    f"'{source}' is a test, and was taken for the code to measure; write --mcdc=PACKAGE"
-                )
+                raise UsageError(f"'{source}' is a test, not code to measure; write --mcdc=PACKAGE")
             table = find_project(self._root).table
             running, reporting = (table | dashed(table.get(each, {})) for each in ("run", "report"))
             self._data_file = Path(

@@ -19,10 +19,15 @@ def check_function(survey: Survey, scope: Scope) -> list[Finding]:
     assert prover
 
     def report(code: str, node: ast.AST, message: str, *, error: bool = False) -> None:
-        severity, place = "error" if error else "warning", survey.place(node)
         findings.append(
-            Finding(code=code, severity=severity, subject=scope.name, message=message, place=place)
-        )  # type: ignore[arg-type]
+            Finding(
+                code=code,
+                severity="error" if error else "warning",
+                subject=scope.name,
+                message=message,
+                place=survey.place(node),
+            )
+        )
 
     def visit(block: list[ast.stmt]) -> Iterator[ast.stmt]:
         """The statements that are not proved dead."""

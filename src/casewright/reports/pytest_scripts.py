@@ -1,4 +1,4 @@
-"""The suites of Python functions as a pytest file. Scripts of one form share a parametrized test."""
+"""The suites of Python functions as a pytest file. Scripts of one form share a test."""
 
 import math
 import re
@@ -50,7 +50,7 @@ def render_scripts(result: Result) -> bytes:
         for group in _groups(suite):
             body += ["", "", *_Test(printer, group).lines(_numbered(_name(suite, group), names))]
     header = [
-        f'"""Tests for the criterion {result.settings["criterion"]}, written by casewright {VERSION}.',
+        f'"""Tests for {result.settings["criterion"]} coverage, written by casewright {VERSION}.',
         "",
         "They record what the code does today, which may not be what it should do.",
         "Check each expected value before you rely on it.",

@@ -23,7 +23,7 @@ from casewright.core.scripts import (
 )
 
 LINE = 88
-_BRACKETS = {list: "[]", tuple: "()", set: "{}", dict: "{}"}
+_BRACKETS: dict[type, tuple[str, str]] = {list: ("[", "]"), tuple: ("(", ")")}
 _QUALIFIED = ("asyncio", "pytest")
 _SIGNS = {
     "eq": "==",
@@ -48,8 +48,7 @@ class Bracketed(NamedTuple):
     closing: str
 
     def __str__(self) -> str:
-        lone = "," * (self.opening.endswith("(") and self.closing.startswith(",)"))
-        return f"{self.opening}{', '.join(map(str, self.items))}{lone}{self.closing.removeprefix(lone)}"
+        return f"{self.opening}{', '.join(map(str, self.items))}{self.closing}"
 
 
 Code = str | Bracketed
@@ -138,7 +137,10 @@ class Printer:
             names[module, "" if alias == name else name].append(
                 name if alias == name else f"{name} as {alias}"
             )
-        library, own = [f"import {each}" for each in sorted(self._modules - {"pytest"})], []
+        library, own = (
+            [f"import {each}" for each in sorted(self._modules - {"pytest"})],
+            list[str](),
+        )
         for (module, _), some in sorted(names.items()):
             line = f"from {module} import {', '.join(some)}"
             lines = (
@@ -205,7 +207,7 @@ class Printer:
                 between(f"{key}: ", value)
                 for key, value in zip(items[::2], items[1::2], strict=True)
             ]
-        opening, closing = _BRACKETS[kind]
+        opening, closing = _BRACKETS.get(kind, ("{", "}"))
         return Bracketed(opening, items, "," * (kind is tuple and len(items) == 1) + closing)
 
     def summary(self, script: Script) -> str:

@@ -163,8 +163,8 @@ class Rewriter:
         inside = _Around(around.depth + 1, breaking, again, around.protected)
         closing, before = pen.on_line(node.lineno), [pen.assign(outer, pen.read(path))]
         start, *body = self._region(step.inner, inside, closing)
-        for way in never_left:  # The outer path ends as soon as the loop is entered.
-            ending = self._numbers.weights[way] + self._numbers.halts[way.blocks[0][0]]
+        for each in never_left:  # The outer path ends as soon as the loop is entered.
+            ending = self._numbers.weights[each] + self._numbers.halts[each.blocks[0][0]]
             body.insert(0, pen.store(pen.read(outer, ending)))
         if again is None and not any(each.ways for each in step.inner.segments[0]):
             # A straight body need be stored only once. Python 3.11 gives the jump back no line,

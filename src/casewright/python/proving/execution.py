@@ -126,7 +126,7 @@ class Execution:
         other: State | None,
         test: ast.expr | None = None,
     ) -> State | None:
-        """`one` is the end where `choice` holds. The facts of both ends begin with those of `start`."""
+        """`one` is the end where `choice` holds. Both begin with the facts of `start`."""
         if not one or not other:
             return one or other
 
@@ -265,7 +265,8 @@ def _case_fact(
         )
 
     def code() -> str:
-        return f"{'' if value else 'not '}({ast.unparse(state.rewritten(node.subject))} matches {text(True)})"
+        subject = ast.unparse(state.rewritten(node.subject))
+        return f"{'' if value else 'not '}({subject} matches {text(True)})"
 
     return Fact(equals(fits, value), words, code)
 

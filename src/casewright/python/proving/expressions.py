@@ -31,7 +31,7 @@ def fact_for(test: ast.expr, truth: Expr, value: bool, state: State) -> Fact:
 
 
 class Evaluator:
-    """No local that it follows can change within an expression: those set by `:=` are not followed."""
+    """No local changes within an expression, since those that `:=` sets are not followed."""
 
     def __init__(self, names: Names, symbols: Symbols) -> None:
         self._names, self._symbols = names, symbols

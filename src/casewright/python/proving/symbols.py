@@ -135,6 +135,9 @@ class Symbols:
         if not (left.numeric and right.numeric):
             return Symbol()
         a, b = self.number(left), self.number(right)
+        match operator, a, b:
+            case ast.Pow(), Const(int(base)), Const(int(power)) if 0 <= power <= 64:
+                return self.constant(base**power)
         if function := _ARITHMETIC.get(type(operator)):
             return Symbol("int", Apply(function, (a, b)))
 
@@ -147,7 +150,8 @@ class Symbols:
 
     def compare(self, operator: ast.cmpop, left: Symbol, right: Symbol) -> Symbol:
         """`right` may be the items of a list or set that is written out, as a tuple."""
-        relation, holds = _RELATIONS.get(type(operator)), None
+        holds: Expr | None = None
+        relation = _RELATIONS.get(type(operator))
         alike = left.scalar and left.kind == right.kind
         if relation and left.numeric and right.numeric:
             return Symbol("bool", Compare(relation, self.number(left), self.number(right)))

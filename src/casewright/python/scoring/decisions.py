@@ -74,7 +74,8 @@ class Hearing:
         if self._scope.compiled or not self.site.measurable:
             return f"not measured: {'numba compiles it' if self._scope.compiled else NESTED}"
         if any("?" in each for each in self._seen):
-            return f"`{self.conditions[-1][0]}` is not observable: its truth would take a call of its own code"
+            last, _ = self.conditions[-1]
+            return f"`{last}` is not observable: its truth would take a call of its own code"
         if not self._whole or len(self.conditions) == 1:
             return None
         if not self._tests:

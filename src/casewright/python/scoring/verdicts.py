@@ -69,7 +69,8 @@ class Judge:
         every, found = self._every_vector(), (space.find(each.goal.need) for each in self.rules)
         witnesses = [vector for each in found if isinstance(each, tuple) for vector in each]
         self._complete, self._candidates = bool(every), self._marks([*every, *witnesses])
-        self.met, self.wanted, self.options = map(cache, (self._met, self._wanted, self._options))
+        self.met, self.wanted = cache(self._met), cache(self._wanted)
+        self.options = cache(self._options)
 
     def _rule(self, goal: Goal) -> Rule:
         conditions = enumerate(self._structure.conditions)
@@ -150,7 +151,7 @@ class Judge:
         ]
 
     def refute(self, rule: Rule, against: Callable[[str], str | None]) -> str | None:
-        """Why it cannot be met, given why each impossible vector is so. None if that is unproved."""
+        """Why it cannot be met, given why each impossible vector is so. None if unproved."""
         reasons: list[str] = []
         for option in self.options(rule):
             side = next((sorted(each) for each in option if all(map(against, sorted(each)))), None)

@@ -53,7 +53,7 @@ class Waivers:
         return next((p for p in found if (not p.paths if path is None else path in p.paths)), None)
 
     def on_statement(self, node: ast.stmt) -> Pragma | None:
-        """What justifies it. Inside a decision of several lines, a pragma is only for conditions."""
+        """What justifies it. Inside a decision of several lines, a pragma is for conditions."""
         for line in header_lines(node):
             pragma = self.on(range(line, line + 1), "justify")
             if pragma and (_is_above(pragma, node) or not _splits_decision(node, line)):
@@ -160,7 +160,7 @@ class Waivers:
     def justifying_conditions(
         self, site: Site, extents: Sequence[Extent], *, evaluated: bool
     ) -> list[Pragma | None]:
-        """Every condition needs both outcomes. So once one was seen, justifying the other will do."""
+        """Each needs both outcomes. So once one was seen, justifying the other will do."""
         if not self:
             return [None] * len(extents)
         own = self.on_statement(site.statement)

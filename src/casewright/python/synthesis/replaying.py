@@ -1,4 +1,4 @@
-"""Confirms scripts in fresh processes. A test asserts, and is credited with, only what all agree on."""
+"""Confirms scripts in fresh processes. Only what all agree on is asserted, or credited."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence

@@ -40,7 +40,8 @@ class Subject:
 def subjects_in(survey: Survey) -> list[Subject]:
     subjects: list[Subject] = []
     for scope in survey.functions:
-        assert isinstance(node := scope.node, Function)
+        node = scope.node
+        assert isinstance(node, Function)
         if subjects and node.lineno <= (subjects[-1].node.end_lineno or 0):
             subjects[-1].scopes.append(scope)
         else:
@@ -50,7 +51,7 @@ def subjects_in(survey: Survey) -> list[Subject]:
 
 
 def entries_for(subject: Subject, subjects: Sequence[Subject], module: ast.Module) -> list[Entry]:
-    """For a private one: the nearest public functions that mention it, directly or through others."""
+    """For a private one: the nearest public functions that mention it, even at a remove."""
     if subject.is_public:
         return [subject.entry]
     owner, _, short = subject.entry.name.rpartition(".")

@@ -19,6 +19,7 @@ from casewright.python.scoring.verdicts import SHORT_CIRCUIT
 from casewright.python.synthesis import preconditions
 from casewright.python.synthesis.aims import Aim, aims_of, breaches
 from casewright.python.synthesis.jobs import (
+    Entry,
     Found,
     Items,
     Module,
@@ -69,7 +70,7 @@ class Synthesis:
 
     def _read_preconditions(self, chosen: Sequence[Subject]) -> Module:
         """One that cannot be read costs its function."""
-        survey, texts = self._survey, {}
+        survey, texts = self._survey, dict[Entry, tuple[str, ...]]()
         for subject in self.subjects:
             own = [
                 a
@@ -77,7 +78,7 @@ class Synthesis:
                 if preconditions.applies(a, subject.node, self._names)
             ]
             self.assumed.update(own)
-            texts[subject.entry] = ("False",)
+            texts[subject.entry] = ("False",)  # Until it is read, nothing may call the function.
             with survey.log.catching() if subject in chosen else suppress(InputError):
                 given = [*preconditions.documented(subject.node, survey.name, self._names), *own]
                 self._conjuncts[subject] = list(preconditions.conjuncts(given))
@@ -202,7 +203,7 @@ class Synthesis:
         ]
 
     def _meeting(self, aim: Aim, tests: Sequence[_Test]) -> tuple[_Test, ...] | None:
-        """The tests that meet it, beside those that exist. What ran outranks any proof or pragma."""
+        """The tests that meet it, beside those that exist. What ran outranks a proof or pragma."""
         found = []
         for option in itertools.chain(aim.better, aim.need):
             sides = (side for side in option if side.isdisjoint(self._kept))

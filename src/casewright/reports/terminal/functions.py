@@ -18,7 +18,8 @@ def script_lines(suite: Suite, screen: Screen) -> Iterator[str]:
     scripts = [case.script for case in suite.cases if case.script]
     printer = Printer(scripts)
     for id, script in zip(padded([case.id for case in suite.cases]), scripts, strict=True):
-        yield f"  {screen.paint(id, 'faint')}  {inert(printer.summary(script))}  ->  {inert(printer.outcome(script))}"
+        shown = inert(f"{printer.summary(script)}  ->  {printer.outcome(script)}")
+        yield f"  {screen.paint(id, 'faint')}  {shown}"
     others = [each for each in suite.obligations if each.status != Status.COVERED]
     for each in others[:_MOST_LISTED]:
         status = screen.paint(each.status, "bad" if each.status == Status.UNDECIDED else "notable")
@@ -37,7 +38,8 @@ def function_lines(function: FunctionExplanation, screen: Screen) -> Iterator[st
     for each in function.decisions:
         yield f"  line {each.extent.line}: {inert(each.text)}"
         yield from [f"    in inputs: {inert(each.in_inputs)}"] * each.is_rewritten
-        yield f"    reached {'always' if each.reached == 'True' else f'when: {inert(each.reached)}'}"
+        when = "always" if each.reached == "True" else f"when: {inert(each.reached)}"
+        yield f"    reached {when}"
     for path in function.paths:
         yield f"  {inert(f'in {path.region}, ' * bool(path.region) + path_in_words(path))}"
         if path.status == Status.INFEASIBLE:

@@ -19,7 +19,7 @@ _LONGEST_TEXT = 80
 _LARGEST = 1e18
 _ALPHABET = string.ascii_letters + string.digits * 3 + " .,-_/:@+\n"
 _ODD_FLOATS = (0.5, -0.5, 1e-9, 1e9, 1e17, math.nan, math.inf, -math.inf)
-_EXAMPLE = re.compile(r"(?m)^\s*>>> (.*)")
+_EXAMPLE = re.compile(r"(?m)^\s*>>> (.*(?:\n\s*\.\.\. .*)*)")
 
 
 class Dice:
@@ -46,24 +46,12 @@ class Dice:
 
     def read(self, tree: ast.AST, *, near: bool = False) -> None:
         """Learn the constants of some code, and of the examples in its docstrings."""
-        for node in ast.walk(tree):
-            if isinstance(node, ast.Constant) and self.learn(node.value) and near:
-                self._near.setdefault(type(node.value), []).append(node.value)
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                for example in _EXAMPLE.findall(node.value):
-                    with suppress(SyntaxError, ValueError):
-                        self.read(ast.parse(example), near=near)
-            elif (
-                isinstance(node, ast.Call)
-                and ast.unparse(node.func).startswith("re.")
-                and node.args
-            ):
-                first = node.args[0]
-                self.patterns += (
-                    [first.value]
-                    if isinstance(first, ast.Constant) and isinstance(first.value, str)
-                    else []
-                )
+        for node in (each for code in (tree, *examples_in(tree)) for each in ast.walk(code)):
+            match node:
+                case ast.Constant(value) if self.learn(value) and near:
+                    self._near.setdefault(type(value), []).append(value)
+                case ast.Call(ast.Attribute(ast.Name("re")), [ast.Constant(str(pattern)), *_]):
+                    self.patterns.append(pattern)
 
     def learn(self, value: Any) -> bool:
         kind = type(value)
@@ -135,6 +123,18 @@ class Dice:
             if way < 4
             else str(self.scalar(int))
         )
+
+
+def examples_in(tree: ast.AST) -> list[ast.AST]:
+    """The code after each `>>>` in its docstrings."""
+    texts = (
+        n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and isinstance(n.value, str)
+    )
+    found: list[ast.AST] = []
+    for example in (each for text in texts for each in _EXAMPLE.findall(text)):
+        with suppress(SyntaxError, ValueError):
+            found.append(ast.parse(re.sub(r"\n\s*\.\.\. ", "\n", example)))
+    return found
 
 
 def difference(left: Any, right: Any) -> float | None:

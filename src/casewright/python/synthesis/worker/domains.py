@@ -24,7 +24,7 @@ class Source(Protocol):
 class Draft(NamedTuple):
     """A value, as a tree that knows the domain of each of its parts."""
 
-    domain: Domain
+    domain: Maker
     value: Any = None
     parts: tuple[Draft, ...] = ()
 
@@ -108,7 +108,8 @@ class Record:
 
     def mutate(self, draft: Draft, dice: Dice) -> Draft:
         if values := self.related(dice):
-            return Draft(self, None, tuple(map(Draft, self.fields, values)))
+            parts = zip(draft.parts, values, strict=True)
+            return Draft(self, None, tuple(part._replace(value=value) for part, value in parts))
         other = self.draw(dice).parts
         return Draft(
             self, None, tuple(map(dice.pick, zip(draft.parts, draft.parts, other, strict=True)))
@@ -154,7 +155,20 @@ class Many:
         return self.wrap(*(each.made() for each in draft.parts))
 
 
-Domain = Scalar | Either | Record | Many
+class Seeded(NamedTuple):
+    """Always gives one draft, which then changes within its own domain."""
+
+    draft: Draft
+
+    def simplest(self) -> Draft:
+        return self.draft
+
+    def draw(self, source: Source) -> Draft:
+        return self.draft
+
+
+Maker = Scalar | Either | Record | Many
+Domain = Maker | Seeded
 
 
 def fixed(value: Any) -> Domain:

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+TOO_SLOW = "it takes too long"
 _MEMORY = 4 << 30
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 _FILES = (
@@ -73,7 +74,7 @@ class Guard:
 
     def _alarm(self, number: int, frame: object) -> None:
         if self._watching:
-            self._stop("a call takes too long")
+            self._stop(TOO_SLOW)
 
     def _stop(self, why: str) -> None:
         self.obstacle = why

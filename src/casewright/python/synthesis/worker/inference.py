@@ -1,12 +1,16 @@
 """Guesses the type of a parameter that has no annotation, from its default and its use."""
 
 import ast
+import inspect
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from casewright.python.outline import Function
+from casewright.python.outline import Function, first_line
+from casewright.python.synthesis.worker.dice import examples_in
 
+_MOST_EXAMPLES = 12
 _ONLY = {
     kind: {name for name in dir(kind) if name[0] != "_"}
     for kind in (str, dict, list, set, datetime, float)
@@ -21,6 +25,7 @@ _BUILTINS: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(("int", "float"), (int, str)),
     **dict.fromkeys(("match", "search", "fullmatch", "sub", "findall"), (str,)),
     **dict.fromkeys(("range", "chr"), (int,)),
+    **dict.fromkeys(("map", "filter", "reduce", "starmap"), (Callable, list[int])),
     "callable": (Callable,),
 }
 
@@ -33,16 +38,34 @@ class Duck(NamedTuple):
 
 class Uses:
     def __init__(self, tree: ast.Module, names: dict[str, Any]) -> None:
-        self._names = names
-        self._parents = {
-            child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)
-        }
+        self._names, nodes = names, list(ast.walk(tree))
+        self._parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
         self._functions = {node.name: node for node in tree.body if isinstance(node, Function)}
-        self.by_line = {
-            min(n.lineno for n in (node, *node.decorator_list)): node
-            for node in ast.walk(tree)
-            if isinstance(node, Function)
-        }
+        self.by_line = {first_line(node): node for node in nodes if isinstance(node, Function)}
+        shown = (each for example in examples_in(tree) for each in ast.walk(example))
+        self._calls = [each for each in (*shown, *nodes) if isinstance(each, ast.Call)]
+
+    def definition(self, function: Any) -> Function | None:
+        body = function.__init__ if isinstance(function, type) else function  # type: ignore[misc]
+        code = getattr(inspect.unwrap(body), "__code__", None)
+        here = code and code.co_filename == self._names["__file__"]
+        return self.by_line.get(code.co_firstlineno) if code and here else None
+
+    def examples(self, function: str, parameter: str, place: int) -> list[Any]:
+        """The literals that the module, or a docstring in it, passes for a parameter."""
+        found = {}
+        for call in (
+            c
+            for c in self._calls
+            if function in (getattr(c.func, "id", 0), getattr(c.func, "attr", 0))
+        ):
+            for node in (
+                *call.args[place : place + 1],
+                *(k.value for k in call.keywords if k.arg == parameter),
+            ):
+                with suppress(ValueError, TypeError):
+                    found[ast.dump(node)] = ast.literal_eval(node)
+        return list(found.values())[:_MOST_EXAMPLES]
 
     def guess(self, text: str, within: ast.AST, depth: int = 3) -> tuple[Any, ...]:
         """Types for the expression with this text. None of them is sure."""

@@ -89,17 +89,14 @@ class Loaded:
         }
         for node in list(ast.walk(tree)):
             if isinstance(node, ast.Compare) and node.lineno > 0 and node not in skipped:
-                at: dict[str, Any] = {name: getattr(node, name) for name in node._attributes}
-                node.left, *node.comparators = (
-                    ast.Call(
-                        ast.Name(_NOTE, ast.Load(), **at),
-                        [ast.Constant(next(self._slots), **at), each],
-                        [],
-                        **at,
-                    )
-                    for each in (node.left, *node.comparators)
-                )
+                node.left = self._noting(node.left)
+                node.comparators = [self._noting(each) for each in node.comparators]
                 next(self._slots)
+
+    def _noting(self, operand: ast.expr) -> ast.expr:
+        at: dict[str, Any] = {name: getattr(operand, name) for name in operand._attributes}
+        slot = ast.Constant(next(self._slots), **at)
+        return ast.Call(ast.Name(_NOTE, ast.Load(), **at), [slot, operand], [], **at)
 
     def _note(self, slot: int, value: T) -> T:
         if len(self._log) < self._room:

@@ -159,7 +159,7 @@ def run(
             outcome.usable = True
     except BaseException as error:
         if isinstance(error, MemoryError):
-            loaded.guard.obstacle = "a call takes too much memory"
+            loaded.guard.obstacle = "it takes too much memory"
         outcome.error = error
     outcome.usable &= not loaded.guard.obstacle
     outcome.items = loaded.take_items()

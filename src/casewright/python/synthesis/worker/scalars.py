@@ -93,14 +93,10 @@ def simpler(value: Any, origin: Any) -> Iterator[Any]:
             news = "a1A0 ".partition(old)[0]
             yield from (value[:at] + new + value[at + 1 :] for new in news)
     elif not math.isfinite(value):
-        yield from (1.0, -1.0)
+        yield from (1.0, -1.0, 1e3, -1e3, 1e9)
     elif value != int(value):
-        rounded = (
-            round(value + nudge * 10**-places, places)
-            for places in range(7)
-            for nudge in (0, 1, -1)
-        )
-        yield from (each for each in rounded if len(repr(each)) < len(repr(value)))
+        for places in range(min(7, len(repr(value).partition(".")[2]))):
+            yield from (round(value + nudge * 10**-places, places) for nudge in (0, 1, -1))
     else:
         yield from map(type(value), _nearer(int(value), int(origin), exact=isinstance(value, int)))
 

@@ -1,6 +1,7 @@
 """Looks for inputs: by mutation, guided by how near each comparison came, and then symbolically."""
 
 import ast
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -27,32 +28,40 @@ def search(job: Search, loaded: Loaded) -> Iterator[Found]:
     yield Found()  # The import has worked.
     tree, deadline = ast.parse(loaded.source), Deadline(job.seconds)
     uses = Uses(tree, vars(loaded.module))
-    kinds, domains, obstacle = Kinds(uses, job.module.file), [], None
-    for entry in job.entries:
-        try:
-            domains.append(Calls(kinds, job.module.name).of(entry))
-        except Unbuildable as error:
-            obstacle = str(error)
-    if not domains:
-        yield Found(obstacle=obstacle)
+    try:
+        domain = _domain(job, kinds := Kinds(uses, loose=False))
+    except Unbuildable as error:
+        yield Found(obstacle=str(error))
         return
     hunt = _Hunt(
-        job,
-        Bench(loaded, job, guessed=kinds.guessed),
-        either(domains),
-        _dice(job, loaded, uses, tree),
+        job, Bench(loaded, job, guessed=kinds.guessed), domain, _dice(job, loaded, uses, tree)
     )
-    hunt.mutate(_PATIENCE, deadline.share(0.5))
+    hunt.mutate(_PATIENCE, deadline.share(0.3 if kinds.guessed else 0.5))
+    if hunt.open and kinds.guessed:
+        hunt.domain = _domain(job, Kinds(uses, loose=True))
+        hunt.mutate(_PATIENCE, deadline.share(0.5))
     if hunt.open and hunt.bench.is_worth_solving:
         yield hunt.answer(Deadline(0))
         from casewright.python.synthesis.worker.symbolic import explore
 
-        for draft in explore(hunt.domain, loaded, deadline.share(0.6)):
+        for draft in explore(domain, loaded, deadline.share(0.6)):
             hunt.consider(draft)
             if not hunt.open:
                 break
         hunt.mutate(_PATIENCE // 3, deadline.share(0.7))
     yield hunt.answer(Deadline(max(deadline.remaining, job.seconds / 4)))
+
+
+def _domain(job: Search, kinds: Kinds) -> Domain:
+    domains, failures = [], []
+    for entry in job.entries:
+        try:
+            domains.append(Calls(kinds, job.module.name).of(entry))
+        except Unbuildable as error:
+            failures.append(error)
+    if not domains:
+        raise failures[0]
+    return either(domains)
 
 
 def _dice(job: Search, loaded: Loaded, uses: Uses, tree: ast.Module) -> Dice:
@@ -105,36 +114,44 @@ class _Hunt:
         return progress
 
     def _compare(self, slot: int, left: Any, right: Any, trial: Trial) -> bool:
+        if type(left) is str and type(right) in (str, tuple, list, set, frozenset, dict):
+            # Text has no sides. It is equal or not, and `_swapped` makes it so in one step.
+            equal = left == right or (type(right) is not str and left in right)
+            for sign in [0] if equal else [1, -1]:
+                self._nearest.setdefault((slot, sign), (0, trial))
+            return False
         if (gap := difference(left, right)) is None:
             return False
         key = slot, (gap > 0) - (gap < 0)
-        best = self._nearest[key][0] if key in self._nearest else float("inf")
+        best = self._nearest[key][0] if key in self._nearest else math.inf
         if abs(gap) < best:
             self._nearest[key] = abs(gap), trial
             self._dice.learn(right)
         return abs(gap) < best * 0.9
 
-    def _parent(self) -> Trial | None:
-        """Half the time, one for a comparison that has gone only one way, or has never been equal."""
+    def _next(self) -> Draft:
+        """Half the time it works on a comparison that has gone only one way, or was never equal."""
         dice, nearest = self._dice, self._nearest
-        if dice.choice(2) and (
-            near := [
-                t
-                for (slot, sign), (_, t) in nearest.items()
-                if sign and not {(slot, 0), (slot, -sign)} <= nearest.keys()
-            ]
-        ):
-            return dice.pick(near)
-        return dice.pick(self._corpus) if self._corpus and dice.choice(8) else None
+        keys = (
+            k for k in nearest if k[1] and not ((k[0], 0) in nearest and (k[0], -k[1]) in nearest)
+        )
+        if dice.choice(2) and (unsettled := list(keys)):
+            slot, _ = key = dice.pick(unsettled)
+            parent = nearest[key][1]
+            dice.compared = [each for each in parent.compared if each[0] == slot]
+        elif self._corpus and dice.choice(8):
+            parent = dice.pick(self._corpus)
+            dice.compared = parent.compared
+        else:
+            dice.compared = ()
+            return self.domain.draw(dice)
+        return mutated(parent.draft, dice)
 
     def mutate(self, patience: int, deadline: Deadline) -> None:
         idle = 0
         while idle < (patience if self.open else _POLISH) and not deadline.passed:
-            parent = self._parent()
-            self._dice.compared = parent.compared if parent else ()
-            draft = mutated(parent.draft, self._dice) if parent else self.domain.draw(self._dice)
             was_open = bool(self.open)
-            idle = 0 if self.consider(draft) and was_open else idle + 1
+            idle = 0 if self.consider(self._next()) and was_open else idle + 1
 
     def answer(self, deadline: Deadline) -> Found:
         chosen = fewest(list(self._pool.values()), self._job.needs, self._job.kept)

@@ -1,4 +1,4 @@
-"""Inputs from CrossHair, for what mutation could not reach. Nothing else touches its private API."""
+"""Inputs from CrossHair, for what mutation could not reach. Only this uses its private API."""
 
 import inspect
 import itertools

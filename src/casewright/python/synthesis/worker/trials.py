@@ -1,5 +1,6 @@
 """Tries one input, and judges whether it is fit for a test."""
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,10 +9,11 @@ from casewright.core.scripts import Script
 from casewright.python.synthesis.jobs import Item, Items, Search
 from casewright.python.synthesis.worker.calls import consuming, unbounded
 from casewright.python.synthesis.worker.domains import Draft
+from casewright.python.synthesis.worker.guard import TOO_SLOW
 from casewright.python.synthesis.worker.loading import Loaded
 from casewright.python.synthesis.worker.running import Invalid, Outcome, run
 
-_CALL_SECONDS = 0.25
+_CALL_SECONDS = 0.05
 
 
 class Trial(NamedTuple):
@@ -35,6 +37,7 @@ class Bench:
             if i.kind == "broken"
         }
         self._fit, self._unfit = 0, Counter[str]()
+        self._spent = 0.0
 
     @property
     def is_worth_solving(self) -> bool:
@@ -44,10 +47,12 @@ class Bench:
     @property
     def obstacle(self) -> str | None:
         """A limit that some call met; or what ruined every call."""
-        reasons = [why for why, _ in self._unfit.most_common()]
-        return next(
-            (why for why in reasons if not self._fit or not why.startswith("no input")), None
-        )
+        for why, count in self._unfit.most_common():
+            if not self._fit:
+                return why
+            if not why.startswith("no input") and (why != TOO_SLOW or count * 20 > self._fit):
+                return f"no input was found, and some calls were stopped: {why}"
+        return None
 
     def attempt(self, draft: Draft) -> Trial:
         script, loaded = draft.made(), self._loaded
@@ -66,8 +71,14 @@ class Bench:
 
     def _run(self, script: Script, *, checked: bool) -> tuple[Script, Outcome]:
         # The first call may fill caches, and until one has ended they may all be slow.
-        seconds = _CALL_SECONDS if self._fit else max(_CALL_SECONDS, self._job.seconds / 8)
+        usual = 200 * self._spent / self._fit if self._fit else self._job.seconds / 8
+        seconds, start = max(_CALL_SECONDS, min(usual, self._job.seconds / 8)), time.perf_counter()
         outcome = run(script, self._loaded, seconds, checked=checked)
+        if self._loaded.guard.obstacle == TOO_SLOW and self._fit and not self._unfit[TOO_SLOW]:
+            # Until one call is known to hang, it is likelier that the machine was busy.
+            outcome = run(script, self._loaded, self._job.seconds / 8, checked=checked)
+            start = time.perf_counter()
+        self._spent += (time.perf_counter() - start) * outcome.usable
         if outcome.usable and (longer := consuming(script, outcome.result)):
             outcome = run(longer, self._loaded, seconds, checked=checked)
             script = unbounded(longer, outcome.result)

@@ -1,0 +1,275 @@
+"""Generated tests pass, and cover what they are said to, by the count of a measured run."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import casewright
+
+from support import ROOT, codes, run
+from support.measuring import measure, project, pytest_run, python, report
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def generated(source, *, name="m.py", target="", **options):
+    """The result and the file's text, once its tests have passed under measurement."""
+    project({name: source})
+    result = casewright.generate(name + target, **options)
+    casewright.write(result, "test_m.py", force=True)
+    done = pytest_run(f"--mcdc={name}", "--mcdc-report=", "--mcdc-clauses", "test_m.py")
+    assert done.returncode == 0, done.stdout
+    return result, Path("test_m.py").read_text(encoding="utf-8")
+
+
+def having(result, status):
+    return [each for suite in result.suites for each in suite.having(status)]
+
+
+def gaps(measure="conditions", *options):
+    total = report(*options)["totals"][measure]
+    return total["total"] - total["covered"]
+
+
+def test_thermostat_is_set_through_its_public_methods(gold):
+    result, text = generated(
+        (ROOT / "examples" / "thermostat.py").read_text(), name="thermostat.py"
+    )
+    assert (result.exit_code, gaps()) == (0, 0)
+    assert "._" not in text
+    gold("test_thermostat.txt", text)
+
+
+def test_each_kind_of_argument_and_result():
+    result, text = generated("""
+        from __future__ import annotations
+        import enum, math
+        from dataclasses import dataclass
+        from datetime import date
+        from decimal import Decimal
+        from typing import Literal, NamedTuple, TypedDict
+
+        class Light(enum.Enum):
+            RED = 1
+            GREEN = 2
+        class Point(NamedTuple):
+            x: int
+            y: float
+        class Row(TypedDict):
+            name: str
+        @dataclass
+        class Order:
+            total: Decimal
+            due: date
+            tags: set[str]
+        class Refused(Exception): pass
+
+        def light(light: Light | None, mode: Literal["a", "b"]):
+            return Light.GREEN if light is Light.RED and mode == "b" else light
+        def ratio(x: float):
+            return x if math.isnan(x) or x > 2.5 else [x / 3, "a"]
+        def shapes(point: Point, row: Row, data: bytes, pair: tuple[int, bool]):
+            if point.x == 7 and row["name"] == 'a"b' and data.startswith(b"GIF") and pair[1]:
+                return point._replace(x=0)
+        def late(order: Order):
+            if (order.total > Decimal("99.95") and order.due < date(2019, 6, 30)
+                    and "vip" in order.tags):
+                raise Refused(f"late (by far): {order.total}")
+            return order.due
+        def countdown(n: int):
+            while 0 < n < 4:
+                yield (n := n - 1)
+        async def wait(ready: bool):
+            return "go" if ready else "stop"
+        def push(stack: list[int], item: int):
+            if item > 3:
+                stack.append(item)
+        def test_mode(on: bool):
+            return 1 if on else 2
+    """)
+    assert (having(result, "undecided"), gaps()) == ([], 0)
+    for piece in (
+        "Light.RED",
+        'float("nan")',
+        "pytest.approx(",
+        "pytest.raises(Refused",
+        "assert stack ==",
+        "asyncio.run(",
+        "list(countdown(",
+    ):
+        assert piece in text
+    for command in (["check", "--select", "E,F,I,B,PT,UP"], ["format", "--diff"]):
+        assert python("-m", "ruff", *command, "--isolated", "test_m.py").returncode == 0, text
+
+
+def test_types_are_inferred_from_defaults_and_use():
+    result, _ = generated("""
+        def label(name, scores, item, limit=10):
+            if name.startswith("Dr") and len(scores) > 1 and item.price > limit + 40:
+                return 1
+    """)
+    assert (result.exit_code, gaps()) == (0, 0)
+
+
+def test_private_functions_are_reached_through_public_ones():
+    _, text = generated("""
+        def _is_magic(n): return n == 4321 or n < -5
+        def check(n: int): return "yes" if _is_magic(n * 3 + 1) else "no"
+    """)
+    assert (gaps(), "_is_magic(" in text) == (0, False)
+
+
+def test_crosshair_finds_what_mutation_cannot():
+    test = "a * 7919 + b * 104729 == 1020014593 and a * 31 - b * 17 == 89999"
+    source = f"def f(a: int, b: int):\n if {test}: return 1"
+    result, _ = generated(source, time_limit=60)
+    assert (result.exit_code, gaps()) == (0, 0)
+
+
+@pytest.mark.parametrize("criterion", ["path", "unique-cause", "coc", "racc"])
+def test_other_criteria(criterion):
+    source = "def f(a: int, b: int, c: bool):\n if a > 0 and (b % 2 or c): pass\n if a == 5: pass"
+    result, _ = generated(source, criterion=criterion)
+    assert result.exit_code == 0
+    assert (gaps("paths") if criterion == "path" else gaps("conditions", "-c", criterion)) == 0
+
+
+def test_preconditions_hold_and_are_broken_in_turn():
+    source = '''
+        def f(n: int, m: int):
+            """pre: 10 <= n <= 20"""
+            if n > 15 or n < 0 or m == 0: return 1
+    '''
+    result, _ = generated(source, assume="m % 5 == 0", invalid=True)
+    [suite] = result.suites
+    rows = {case.covers[0]: case.inputs for case in suite.cases}
+    truths = {id: (row["n"] >= 10, row["n"] <= 20, row["m"] % 5 == 0) for id, row in rows.items()}
+    assert {id: t.index(False) for id, t in truths.items() if t.count(False) == 1} == {
+        f"invalid{at + 1}": at for at in range(3)
+    }
+    assert all(all(each) for id, each in truths.items() if "invalid" not in id)
+    assert "`n < 0` true conflicts with" in having(result, "infeasible")[0].reason
+
+
+@pytest.mark.parametrize(
+    ("line", "code"), [("@requires n is a prime", "syntax"), ("pre: m > 0", "unknown-name")]
+)
+def test_precondition_that_cannot_be_read_costs_its_function(line, code):
+    project({"m.py": f'def f(n: int):\n """\n {line}\n """\n return n\ndef g(): return 1'})
+    result = casewright.generate("m.py")
+    assert (codes(result), result.diagnostics[0].place.line, result.subjects) == ([code], 3, ("g",))
+
+
+def test_keep_writes_only_what_is_lacking():
+    shutil.copy(ROOT / "examples" / "shop.py", ".")
+    measure("shop.py")
+    assert run("generate", "shop.py", "--keep", ".casewright", "-o", "test_shop.py").exit_code == 0
+    assert "2 passed" in pytest_run("--mcdc=shop.py", "--mcdc-append").stdout
+    assert gaps() == 0
+
+
+@pytest.mark.skipif(os.name != "posix", reason="calls are timed by a signal")
+def test_misbehaving_functions_cost_only_themselves(folder):
+    result, text = generated(
+        f"""
+        import os, socket, subprocess, sys
+        def spins(n: int):
+            while n != 1: pass
+        def deaf():
+            while True:
+                try: spins(0)
+                except BaseException: pass
+        def dies(): os._exit(0)
+        def leaves(): sys.exit(3)
+        def grows(): return bytearray(1 << 36)
+        def writes():
+            try: open({str(folder / "made")!r}, "w")
+            except BaseException: pass
+        def connects(): socket.socket()
+        def starts(): subprocess.run([sys.executable, "-c", ""])
+        def fine(n: int): return n > 0 or n < -3
+        """,
+        time_limit=1,
+        jobs=2,
+    )
+    reasons = {s.subject: o.reason for s in result.suites for o in s.having("undecided")}
+    said = {
+        "spins": "long",
+        "deaf": "hung",
+        "dies": "abruptly",
+        "grows": "memory",
+        "writes": "file",
+        "connects": "network",
+        "starts": "process",
+    }
+    assert {name: word for name, word in said.items() if word in reasons.pop(name)} == said
+    assert (reasons, "pytest.raises(SystemExit)" in text, Path("made").exists()) == (
+        {},
+        True,
+        False,
+    )
+
+
+def test_side_effects_can_be_allowed_and_stay_in_a_scratch_folder():
+    source = "def save(n: int):\n with open('out', 'w') as f: return f.write('a' if n else 'bb')"
+    result, text = generated(source, allow_side_effects=True)
+    assert (result.exit_code, "tmp_path" in text, Path("out").exists()) == (0, True, False)
+
+
+def test_results_that_vary_are_not_asserted():
+    _, text = generated("""
+        import datetime, itertools, random
+        ids = itertools.count()
+        def roll(): return random.random() < 0.999
+        def year(): return datetime.date.today().year
+        def fresh(): return next(ids)
+        def order(): return list({"a", "b", "c"})
+    """)
+    assert text.count("assert isinstance(") == text.count("assert ") == 4
+
+
+@pytest.mark.parametrize("name", ["shop/price.py", "src/shop/price.py"])
+def test_module_is_imported_by_the_name_that_tests_use(name):
+    project(
+        {
+            name: "from shop import rate\ndef f(n: int): return n and 1",
+            name.replace("price", "rate"): "",
+        }
+    )
+    project({"src/shop/__init__.py": ""} if "src" in name else {})
+    run("generate", f"{name}::f", "-o", "test_price.py")
+    assert "from shop.price import f" in Path("test_price.py").read_text()
+
+
+def test_existing_file_needs_force():
+    project({"m.py": "def f(): return 1", "test_m.py": "# mine"})
+    assert (
+        run("generate", "m.py", "-o", "test_m.py").exit_code,
+        Path("test_m.py").read_text(),
+    ) == (2, "# mine")
+    assert run("generate", "m.py", "-o", "m.py", "--force").exit_code == 2
+    assert run("generate", "m.py", "-o", "test_m.py", "--force", "-o", "m.html").exit_code == 0
+    assert "assert f() == 1" in Path("test_m.py").read_text()
+    assert "<code>f()</code>" in Path("m.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("source", "arguments", "code"),
+    [
+        ("import nothing\ndef f(): pass", ["m.py"], "import"),
+        ("raise SystemExit\ndef f(): pass", ["m.py"], "import"),
+        ("def f(:", ["m.py"], "syntax"),
+        ("def fee(): pass", ["m.py::fe"], "unknown-name"),
+        ("def f(a): pass", ["m.py", "--assume", "b > 0"], "unknown-name"),
+        ("def f(): pass", ["m.py", "--keep", "m.py"], "data"),
+        ("def f(): pass", ["m.py", "-o", "m.xlsx"], "file"),
+        ("def f(): pass", ["m.py", "rules.csv"], "usage"),
+        ("x = 1", ["m.py"], "empty"),
+    ],
+)
+def test_bad_input(source, arguments, code):
+    project({"m.py": source})
+    done = run("generate", *arguments)
+    assert (done.exit_code, f"error[{code}]" in done.stderr) == (2, True)
