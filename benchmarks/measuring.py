@@ -15,7 +15,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 WORK = HERE.parent / "build" / "measuring"
-ROUNDS = int(os.environ.get("ROUNDS", 5))
+ROUNDS = int(os.environ.get("ROUNDS", 3))
 # Name, version, import root, package and tests.
 PROJECTS = [
     ("more-itertools", "10.5.0", ".", "more_itertools", "tests"),

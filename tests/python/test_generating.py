@@ -1,6 +1,7 @@
 """Generated tests pass, and cover what they are said to, by the count of a measured run."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -273,3 +274,78 @@ def test_bad_input(source, arguments, code):
     project({"m.py": source})
     done = run("generate", *arguments)
     assert (done.exit_code, f"error[{code}]" in done.stderr) == (2, True)
+
+
+def test_state_that_outlives_a_call_earns_no_false_credit():
+    result, _ = generated("""
+        import functools, itertools
+        _seen, _status = {}, "down"
+        def memo(n: int):
+            if n in _seen: return _seen[n]
+            return _seen.setdefault(n, n)
+        def before():
+            global _status
+            _status = "up"
+        def status(): return _status
+        def zafter(): before()
+        @functools.lru_cache
+        def pure(n: int): return 1 if n > 2 else 0
+        class Lazy:
+            def __init__(self): self._v, self._ids = None, itertools.count()
+            @property
+            def fresh(self): return next(self._ids)
+            @property
+            def v(self):
+                if self._v is None: self._v = 1
+                return self._v
+    """)
+    [file] = report()["files"]
+    seen = {each["line"]: each["seen"] for each in file["decisions"]}
+    claims = [o.id for o in having(result, "covered") if ".c1." in o.id]
+    assert all("FT"[id.endswith("true")] in seen[int(id.partition(":")[0])] for id in claims)
+    assert [s.score.percent for s in result.suites if s.subject == "pure"] == [100]
+    assert pytest_run("test_m.py", "-k", "status").returncode == 0
+
+
+def test_tests_pass_on_another_machine_and_day():
+    project({"settings.txt": "x"})
+    _, text = generated("""
+        import dataclasses, datetime, os, pathlib, time
+        STARTED = datetime.date.today()
+        @dataclasses.dataclass
+        class P:
+            x: float
+        def started(): return STARTED
+        def stamp(): return time.strftime("%Y-%m-%d")
+        def home(): return os.environ.get("HOME")
+        def load(): return open("settings.txt").read()
+        def expired(day: datetime.date):
+            if day < datetime.date.today(): raise ValueError
+        def odd(): return {frozenset({1}): pathlib.PureWindowsPath("a")}
+        def nan(): return P(float("nan"))
+        def setup_module(name: str, force: bool): return name
+    """)
+    assert pytest_run("test_m.py", env={"TZ": "CCC-13", "HOME": "/"}).returncode == 0
+    assert not {"load", "expired"} & set(re.findall(r"\w+", text))
+
+
+def test_keywords_flags_and_types_for_checkers():
+    project({"kinds.py": "class Box:\n def __init__(self, n: int): self.n = n"})
+    _, text = generated("""
+        import enum, typing
+        if typing.TYPE_CHECKING:
+            from kinds import Box
+        Right = enum.Flag("Right", "READ WRITE")
+        def f(box: "Box", right: Right, **more):
+            return box.n > 2 and right == Right.READ | Right.WRITE and more.get("deep") == 7
+    """)
+    assert (gaps(), "Box(" in text) == (0, True)
+
+
+def test_contradiction_and_loss_of_kept_tests_are_refused():
+    generated("def f(n: int): return n > 0 or n < -4")
+    assert codes(casewright.generate(".", assume=["n > 0", "n < 0"])) == ["contradiction"]
+    assert (
+        run("generate", "m.py", "--keep", ".casewright", "-o", "test_m.py", "--force").exit_code
+        == 2
+    )

@@ -19,13 +19,22 @@ from casewright.python.inspecting import check_function, explain_function
 from casewright.python.outline import Scope, deep_stack
 from casewright.python.recording.data import Data, digest_of
 from casewright.python.recording.facts import Facts
-from casewright.python.recording.selection import name_for
+from casewright.python.recording.selection import Selection, name_for
 from casewright.python.scoring.survey import Standard, Survey
 from casewright.python.synthesis.preconditions import parse_condition
 from casewright.python.synthesis.suites import Synthesis, Wishes
 
 T = TypeVar("T")
 _FOR_REQUIREMENTS = ("predicates", "variables", "columns")
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """A pattern chooses a function, or all that a class or function holds."""
+    return fnmatchcase(name, pattern) or fnmatchcase(name, f"{pattern}.*")
+
+
+def _ends_in(name: str, pattern: str) -> bool:
+    return _matches(name, pattern) or _matches(name, f"*.{pattern}")
 
 
 class _Sources:
@@ -36,10 +45,16 @@ class _Sources:
         if any(options.get(each) for each in _FOR_REQUIREMENTS):
             raise UsageError("-e, --var and --column are for requirements, and not for Python")
         self.log, self.seconds = Log(), options.get("time_limit", 10.0)
-        self._only, self._unmatched = several(options.get("only", ())), dict[str, list[str]]()
+        self._only, self._offered = several(options.get("only", ())), list[str]()
         self._names: dict[Path, list[str]] = {}
         for path, name in map(split_source, sources):
-            self._names.setdefault(path, []).append(name or "*")
+            inside = Selection(path.resolve(), ["."], ()).files() if path.is_dir() else None
+            for file in (
+                sorted(path / each.relative_to(path.resolve()) for each in inside)
+                if inside
+                else [path]
+            ):
+                self._names.setdefault(file, []).append(name or "*")
 
     def surveys(
         self, standard: Standard, kept: Data | None = None
@@ -73,31 +88,16 @@ class _Sources:
         return facts
 
     def chosen(self, path: Path, named: Sequence[tuple[str, T]]) -> list[T]:
-        """A name chooses a function, or all that a class or function holds."""
-
-        def matches(name: str, pattern: str) -> bool:
-            return fnmatchcase(name, pattern) or fnmatchcase(name, f"{pattern}.*")
-
-        def listed(name: str, pattern: str) -> bool:
-            return matches(name, pattern) or matches(name, f"*.{pattern}")
-
-        names = [name for name, _ in named]
-        for pattern in (
-            p for p in self._names[path] if p != "*" and not any(matches(n, p) for n in names)
-        ):
-            message = f"there is no function or class '{pattern}'"
-            self.log.error("unknown-name", message, Place(str(path)), suggestion(pattern, names))
-        for pattern in self._only:
-            hit = any(listed(name, pattern) for name in names) or self._unmatched.get(pattern) == []
-            self._unmatched[pattern] = (
-                [] if hit else [*self._unmatched.get(pattern, ()), *names, "*"]
-            )
-        return [
-            each
-            for name, each in named
-            if any(matches(name, p) for p in self._names[path])
-            and any(listed(name, p) for p in self._only or "*")
-        ]
+        names, asked = [name for name, _ in named], self._names[path]
+        self._offered += names
+        for pattern in asked:
+            if pattern != "*" and not any(_matches(name, pattern) for name in names):
+                message = f"there is no function or class '{pattern}'"
+                self.log.error(
+                    "unknown-name", message, Place(str(path)), suggestion(pattern, names)
+                )
+        named = [(name, each) for name, each in named if any(_matches(name, p) for p in asked)]
+        return [each for name, each in named if any(_ends_in(name, p) for p in self._only or ["*"])]
 
     def is_narrowed(self, path: Path) -> bool:
         return bool(self._only) or "*" not in self._names[path]
@@ -108,13 +108,13 @@ class _Sources:
             yield from ((survey, each) for each in self.chosen(path, named))
 
     def finish(self, result: Result, **settings: str) -> Result:
-        for pattern, names in ((p, names) for p, names in self._unmatched.items() if names):
-            self.log.error(
-                "unknown-name",
-                f"no function is named '{pattern}'",
-                Place("--only"),
-                suggestion(pattern, names[:-1]),
-            )
+        for pattern in self._only:
+            if not any(_ends_in(name, pattern) for name in self._offered):
+                message, hint = (
+                    f"no function is named '{pattern}'",
+                    suggestion(pattern, self._offered),
+                )
+                self.log.error("unknown-name", message, Place("--only"), hint)
         if not result.subjects and not self.log.failed:
             self.log.error("empty", "there is no function to work on")
         settings |= {"time limit": f"{self.seconds:g} s", "only": "; ".join(self._only)}

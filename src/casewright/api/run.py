@@ -50,8 +50,13 @@ def split_source(source: File) -> tuple[Path, str]:
     return Path(file), name.replace("::", ".")
 
 
+def _holds_python(folder: Path) -> bool:
+    return folder.is_dir() and any(folder.rglob("*.py"))
+
+
 def is_python(sources: Iterable[File]) -> bool:
-    kinds = {split_source(each)[0].suffix.lower() == ".py" for each in sources}
+    paths = (split_source(each)[0] for each in sources)
+    kinds = {each.suffix.lower() == ".py" or _holds_python(each) for each in paths}
     if len(kinds) > 1:
         raise UsageError("Python files and tables cannot be given together")
     return True in kinds

@@ -51,6 +51,7 @@ def run(
             with log.catching():
                 _protect(path, filter(None, inputs))
                 reports.format_for(path, command, against, python=python, force=force)
+                _protect_kept(path, arguments.get("keep", ()) if python else ())
         if python and command == "generate":
             arguments["root"] = _import_root(files, outputs)
         if not log.failed:
@@ -92,13 +93,28 @@ def _worked(result: Result) -> bool:
 def _import_root(sources: Sequence[Path], outputs: Sequence[Path]) -> Path | None:
     """Tests that stand beside their module import it from there."""
     folders = {each.resolve().parent for each in (*sources, *outputs) if each.suffix == ".py"}
-    beside = len(folders) == 1 and any(each.suffix == ".py" for each in outputs)
+    beside = (
+        len(folders) == 1
+        and not any(map(Path.is_dir, sources))
+        and any(each.suffix == ".py" for each in outputs)
+    )
     return folders.pop() if beside else None
 
 
 def _protect(output: Path, inputs: Iterable[Path]) -> None:
     if output.exists() and any(each.exists() and each.samefile(output) for each in inputs):
         message = "this file is an input, and would be overwritten"
+        raise refusal("file", message, Place(str(output)), "write to another name")
+
+
+def _protect_kept(output: Path, data_files: Iterable[Path]) -> None:
+    measured = (each.stat().st_mtime for each in data_files if each.exists())
+    if (
+        output.suffix == ".py"
+        and output.exists()
+        and any(output.stat().st_mtime < each for each in measured)
+    ):
+        message = "--keep may be counting the tests in this file, and they would be lost"
         raise refusal("file", message, Place(str(output)), "write to another name")
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, assert_never
@@ -56,6 +57,16 @@ class Call:
 
 Recipe = Literal | Imported | Variable | Attribute | Display | Call
 RESULT = Variable("")
+_SIGNS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "add": "+"}
+_SIGNS |= {"sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"}
+OPERATORS = {name: f"{{0}} {sign} {{1}}" for name, sign in _SIGNS.items()}
+"""The functions of `operator` that a script may call, and how each is written."""
+OPERATORS |= {"neg": "-{0}", "getitem": "{0}[{1}]", "contains": "{1} in {0}"}
+
+
+def snake_case(text: str) -> str:
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", text)
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
 def builtin(name: str, *arguments: Recipe) -> Call:

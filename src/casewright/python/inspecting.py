@@ -29,7 +29,7 @@ def check_function(survey: Survey, scope: Scope) -> list[Finding]:
             )
         )
 
-    def visit(block: list[ast.stmt]) -> Iterator[ast.stmt]:
+    def visit(block: list[ast.stmt], is_switched: bool = False) -> Iterator[ast.stmt]:
         """The statements that are not proved dead."""
         counted = [
             each for each in block if not is_silent(each) and each not in survey.waivers.excluded
@@ -37,14 +37,14 @@ def check_function(survey: Survey, scope: Scope) -> list[Finding]:
         for node in counted:
             if why := prover.against_statement(node):
                 if not survey.waivers.justifying(node):
-                    harmless = all(
-                        map(_is_defensive, counted[counted.index(node) :])
-                    ) or prover.rests_on_constants(node)
+                    rest = counted[counted.index(node) :]
+                    switched = is_switched or prover.rests_on_constants(node)
+                    harmless = switched or all(map(_is_defensive, rest))
                     report("unreachable", node, f"this can never run: {why}", error=not harmless)
                 return
             yield node
             for inner in _blocks(node):
-                yield from visit(inner)
+                yield from visit(inner, is_switched or _has_switch(node))
 
     live = set(visit(scope.node.body))
     for hearing in (each for each in hearings(survey, scope) if each.site.statement in live):
@@ -73,10 +73,20 @@ def _blocks(node: ast.stmt) -> list[list[ast.stmt]]:
     ] + clauses
 
 
+def _has_switch(node: ast.stmt) -> bool:
+    """As in `if 0 and ready`."""
+    operands = getattr(getattr(node, "test", None), "values", ())
+    return any(isinstance(each, ast.Constant) for each in operands)
+
+
 def _is_defensive(node: ast.stmt) -> bool:
-    """Whether it is there in case the impossible happens."""
-    calls = isinstance(node, ast.Expr | ast.Return) and "assert_never" in ast.unparse(node)
-    return calls or isinstance(node, ast.Raise | ast.Assert | ast.Pass)
+    """Whether it is there in case the impossible happens, or only to make a generator."""
+    match node:
+        case ast.Return(None | ast.Constant(None)) | ast.Expr(ast.Yield(None)):
+            return True
+        case ast.Expr() | ast.Return():
+            return "assert_never" in ast.unparse(node)
+    return isinstance(node, ast.Raise | ast.Assert | ast.Pass)
 
 
 def _dead(hearing: Hearing) -> Iterator[tuple[str, str]]:

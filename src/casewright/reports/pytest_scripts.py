@@ -18,6 +18,7 @@ from casewright.core.scripts import (
     Variable,
     builtin,
     parts,
+    snake_case,
 )
 from casewright.core.suites import Suite
 from casewright.core.version import VERSION
@@ -73,12 +74,9 @@ def _groups(suite: Suite) -> list[list[Script]]:
 
 
 def _name(suite: Suite, group: Sequence[Script]) -> str:
-    first, subject = (
-        group[0],
-        re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", suite.subject.rpartition("::")[2]),
-    )
+    first, subject = group[0], snake_case(suite.subject.rpartition("::")[2]) or "function"
     about = first.label if len(group) == 1 else "raises" if first.raises else ""
-    return "_".join(re.findall(r"[^\W_]+", f"test {subject} {about}".lower()))
+    return snake_case(f"test {subject} {about}")
 
 
 def _numbered(name: str, taken: set[str]) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, assert_never
 
 from casewright.core.scripts import (
+    OPERATORS,
     RESULT,
     Attribute,
     Call,
@@ -25,19 +26,8 @@ from casewright.core.scripts import (
 LINE = 88
 _BRACKETS: dict[type, tuple[str, str]] = {list: ("[", "]"), tuple: ("(", ")")}
 _QUALIFIED = ("asyncio", "pytest")
-_SIGNS = {
-    "eq": "==",
-    "ne": "!=",
-    "lt": "<",
-    "le": "<=",
-    "gt": ">",
-    "ge": ">=",
-    "add": "+",
-    "sub": "-",
-}
-_SIGNS |= {"mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"}
-_TEMPLATES = {name: f"{{0}} {sign} {{1}}" for name, sign in _SIGNS.items()}
-_TEMPLATES |= {"neg": "-{0}", "getitem": "{0}[{1}]", "contains": "{1} in {0}"}
+_COLLECTED = ("test", "setup", "teardown", "pytest")
+"""pytest takes a name that starts so for a test or a hook."""
 
 
 class Bracketed(NamedTuple):
@@ -124,9 +114,8 @@ class Printer:
         self._names: dict[tuple[str, str], str] = {}
         for module, name in heads:
             if module not in ("builtins", "operator", *_QUALIFIED):
-                # pytest would collect a name that looks like a test's.
                 self._names[module, name] = unused(
-                    "_" * name.lower().startswith("test") + name, self.taken
+                    "_" * name.lower().startswith(_COLLECTED) + name, self.taken
                 )
 
     def imports(self, *, pytest: bool) -> Iterator[str]:
@@ -185,7 +174,7 @@ class Printer:
             case Display(kind, items):
                 return self._display(kind, [self.code(each, known) for each in items])
             case Call(Imported("operator", name), arguments):
-                return _TEMPLATES[name].format(*(self.code(each, known) for each in arguments))
+                return OPERATORS[name].format(*(self.code(each, known) for each in arguments))
             case Call(Imported("builtins", "setattr"), (target, Literal(name), value)):
                 return between(f"{self.code(target)}.{name!s} = ", self.code(value, known))
             case Call(function, arguments, keywords):

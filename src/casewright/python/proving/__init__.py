@@ -42,7 +42,7 @@ class Prover:
     def rests_on_constants(self, node: ast.stmt) -> bool:
         """Whether the proof against a statement would fall if a module's constant were changed."""
         core = self._theory.core(self._run.reached[node].facts) or ()
-        return any(" = " in each for each in self._theory.premises(core))
+        return any(each.is_constant for each in self._theory.premises(core))
 
     def _against_vector(self, site: Site, vector: str) -> str | None:
         if not (state := self._run.evaluator.reached.get(site.node)):
@@ -78,9 +78,9 @@ class Prover:
     def _reason(self, facts: Sequence[Fact]) -> str | None:
         if not (core := self._theory.core(facts)):
             return None
-        last, *others = (each.words() for each in reversed(core))
+        last, *others = (str(each) for each in reversed(core))
         conflict = f"{last} conflicts with {listed(others)}" if others else f"{last} rules it out"
-        premises = self._theory.premises(core)
+        premises = [each.text for each in self._theory.premises(core)]
         return f"{conflict}, given {listed(premises)}" if premises else conflict
 
     def reaching(self, site: Site) -> tuple[str, str]:

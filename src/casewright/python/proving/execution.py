@@ -31,7 +31,7 @@ class Execution:
         state = self._entry(function)
         for each in preconditions:
             truth = self.evaluator.truth(each, state)
-            state = state.given(Fact(truth, f"the precondition `{ast.unparse(each)}`".__str__))
+            state = state.given(Fact(truth, f"the precondition `{ast.unparse(each)}`"))
         self._block(function.body, state)
 
     def _entry(self, function: Function) -> State:
@@ -41,8 +41,10 @@ class Execution:
         pairs = zip(
             [*positional, *signature.kwonlyargs], defaults + signature.kw_defaults, strict=True
         )
+        # A decorator may pass what the annotations do not allow.
+        trusted = all(map(self._names.is_harmless, function.decorator_list))
         for argument, default in pairs:
-            symbol = self._symbols.parameter(argument)
+            symbol = self._symbols.parameter(argument) if trusted else Symbol()
             # `x: int = None` breaks its own annotation.
             if not default or self._allows(argument, default, symbol):
                 state = self._bind(state, argument.arg, Local(symbol))
@@ -65,9 +67,7 @@ class Execution:
             self.reached[node] = state
             after = self._statement(node, state)
             ended |= after is None
-            state = after or state.given(
-                Fact(Const(False), f"the jump at line {node.lineno}".__str__)
-            )
+            state = after or state.given(Fact(Const(False), f"the jump at line {node.lineno}"))
         return None if ended else state
 
     def _statement(self, node: ast.stmt, state: State) -> State | None:
@@ -158,9 +158,7 @@ class Execution:
             return f"({' or '.join(ways)})"
 
         words = f"getting past the statement at line {node.lineno}"
-        return state.given(
-            Fact(self._symbols.named(Symbol("bool", either)).expr, words.__str__, code)
-        )
+        return state.given(Fact(self._symbols.named(Symbol("bool", either)).expr, words, code))
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While, state: State) -> State:
         inside = after = state.forgetting([node])
@@ -174,9 +172,7 @@ class Execution:
             low, high, step = *bounds, self._symbols.integer()
             within = conjunction(Compare("<=", low, step.expr), Compare("<", step.expr, high))
             words = f"`{node.target.id} in {ast.unparse(node.iter)}` (line {node.lineno})"
-            inside = self._bind(inside, node.target.id, Local(step)).given(
-                Fact(within, words.__str__)
-            )
+            inside = self._bind(inside, node.target.id, Local(step)).given(Fact(within, words))
             self._fork(node, node.iter, Compare("<", low, high), state)
         elif self.evaluator.value(node.iter, state).items or self._is_filled(node.iter):
             self._fork(node, node.iter, TRUE, state)

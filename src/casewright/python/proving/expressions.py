@@ -7,7 +7,7 @@ from casewright.core.expressions import Const, Expr, Gate, conjunction
 from casewright.python.proving.names import Names
 from casewright.python.proving.state import State
 from casewright.python.proving.symbols import Symbol, Symbols
-from casewright.python.proving.theory import Fact, equals
+from casewright.python.proving.theory import Fact, Premise, equals
 
 _OWN_SCOPE = (ast.Lambda, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
 
@@ -78,7 +78,10 @@ class Evaluator:
             case ast.Constant(value):
                 return symbols.constant(value)
             case ast.Name(name):
-                return state.locals[name].symbol if name in state.locals else self._constant(name)
+                if name in state.locals:
+                    return state.locals[name].symbol
+                # Any other name may be bound anew between two readings.
+                return known if (known := self._constant(name)).kind else Symbol()
             case ast.Attribute(ast.Name(name), member):
                 return symbols.member(name, member)
             case ast.BoolOp() | ast.Compare() | ast.UnaryOp(ast.Not()):
@@ -121,5 +124,6 @@ class Evaluator:
         if not node or any(isinstance(each, ast.Name) for each in ast.walk(node)):
             return Symbol()
         return self._symbols.named(
-            self.value(node, State((), {})), f"`{name} = {ast.unparse(node)}`"
+            self.value(node, State((), {})),
+            Premise(f"`{name} = {ast.unparse(node)}`", is_constant=True),
         )

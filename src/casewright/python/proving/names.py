@@ -4,6 +4,22 @@ import ast
 from collections import Counter
 from collections.abc import Iterator
 
+_HARMLESS = {
+    *(
+        "staticmethod",
+        "classmethod",
+        "property",
+        "abc.abstractmethod",
+        "typing.final",
+        "typing.override",
+    ),
+    *(
+        "functools.cache",
+        "functools.lru_cache",
+        "functools.cached_property",
+        "contextlib.contextmanager",
+    ),
+}
 _ENUMS = {"Enum", "IntEnum", "StrEnum"}
 
 
@@ -55,6 +71,11 @@ class Names:
             case ast.Attribute(value, name) if home := self.origin(value):
                 return f"{home}.{name}"
         return None
+
+    def is_harmless(self, decorator: ast.expr) -> bool:
+        """Whether it is known to pass arguments on as they are."""
+        called = decorator.func if isinstance(decorator, ast.Call) else decorator
+        return getattr(called, "attr", "") == "setter" or self.origin(called) in _HARMLESS
 
     def _members(self, node: ast.ClassDef) -> list[str]:
         """Of an enumeration whose members all differ, and that compares in the usual way."""

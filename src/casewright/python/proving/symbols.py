@@ -20,7 +20,7 @@ from casewright.core.expressions import (
 )
 from casewright.core.types import Boolean, Enumeration, Number, String, Type
 from casewright.python.proving.names import Names
-from casewright.python.proving.theory import Theory, equals
+from casewright.python.proving.theory import Premise, Theory, equals
 
 _RELATIONS: dict[type, Relation] = {
     ast.Eq: "=",
@@ -61,7 +61,7 @@ class Symbols:
     def either_way(self) -> Expr:
         return self._theory.unknown(Boolean())
 
-    def named(self, symbol: Symbol, premise: str | None = None) -> Symbol:
+    def named(self, symbol: Symbol, premise: Premise | None = None) -> Symbol:
         """The same value as one unknown, which keeps expressions small."""
         if not symbol.scalar:
             items = tuple(self.named(each, premise) for each in symbol.items)
@@ -70,7 +70,9 @@ class Symbols:
             return symbol
         return self.choice([(TRUE, symbol)], premise)
 
-    def choice(self, options: Sequence[tuple[Expr, Symbol]], premise: str | None = None) -> Symbol:
+    def choice(
+        self, options: Sequence[tuple[Expr, Symbol]], premise: Premise | None = None
+    ) -> Symbol:
         """The value whose condition holds. No two conditions may hold together."""
         first = options[0][1]
         if not first.scalar or any(each.kind != first.kind for _, each in options):
@@ -107,7 +109,7 @@ class Symbols:
             values = [each.value if isinstance(each, ast.Constant) else None for each in options]
             if (kinds := {self.constant(each).kind for each in values}) in ({"int"}, {"str"}):
                 kind, type = kinds.pop(), Enumeration(tuple(values))  # type: ignore[arg-type]
-        premise = f"`{argument.arg}: {ast.unparse(node)}`"
+        premise = Premise(f"`{argument.arg}: {ast.unparse(node)}`")
         return Symbol(kind, self._theory.unknown(type, premise=premise)) if type else Symbol()
 
     def integer(self, at_least: int | None = None) -> Symbol:

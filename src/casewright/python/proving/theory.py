@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from casewright.core.deadline import Deadline
 from casewright.core.expressions import Const, Expr, Not, Var, constants_in, names_in
@@ -17,10 +18,20 @@ class Fact:
     """Something that holds on the way to a place."""
 
     expr: Expr
-    words: Callable[[], str]
+    words: str | Callable[[], str]
     """For a reason, such as "`a > 0` (line 3) true"."""
     code: Callable[[], str] | None = None
     """As Python, with locals replaced by inputs, if it can be written so."""
+
+    def __str__(self) -> str:
+        return self.words if isinstance(self.words, str) else self.words()
+
+
+class Premise(NamedTuple):
+    """What an unknown's type or definition takes on trust."""
+
+    text: str
+    is_constant: bool = False
 
 
 class Theory:
@@ -30,16 +41,18 @@ class Theory:
         self._deadline = deadline
         self._types: dict[str, Type] = {}
         self._definitions: dict[str, Expr] = {}
-        self._premises: dict[str, str] = {}
+        self._premises: dict[str, Premise] = {}
         self._cores: list[list[Fact]] = []
         self._closure = cache(self._closure_of)
         self.undecided = False
         """Whether some question was left open."""
 
     def unknown(
-        self, type: Type, define: Callable[[Var], Expr] | None = None, premise: str | None = None
+        self,
+        type: Type,
+        define: Callable[[Var], Expr] | None = None,
+        premise: Premise | None = None,
     ) -> Var:
-        """`premise` is what its type or definition takes on trust."""
         variable = Var(f"u{len(self._types)}")
         self._types[variable.name] = type
         if define:
@@ -57,7 +70,7 @@ class Theory:
         names = set[str]().union(*map(self._closure, names_in(*(each.expr for each in facts))))
         return sorted(names, key=lambda name: int(name[1:]))
 
-    def premises(self, facts: Iterable[Fact]) -> list[str]:
+    def premises(self, facts: Iterable[Fact]) -> list[Premise]:
         return [*dict.fromkeys(filter(None, map(self._premises.get, self._names(facts))))]
 
     def core(self, facts: Sequence[Fact]) -> list[Fact] | None:

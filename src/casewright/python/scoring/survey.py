@@ -53,7 +53,7 @@ class Survey:
     def functions(self) -> list[Scope]:
         """In the order of the file."""
         found = (each for each in self.scopes if isinstance(each.node, Function))
-        return sorted(found, key=lambda each: each.body.first.lineno)
+        return sorted(found, key=lambda each: getattr(each.node, "lineno", 0))
 
     def place(self, node: ast.AST) -> Place:
         return Place(self.name, getattr(node, "lineno", None))

@@ -152,13 +152,15 @@ class Judge:
 
     def refute(self, rule: Rule, against: Callable[[str], str | None]) -> str | None:
         """Why it cannot be met, given why each impossible vector is so. None if unproved."""
+        if not self._complete:
+            return None
         reasons: list[str] = []
         for option in self.options(rule):
             side = next((sorted(each) for each in option if all(map(against, sorted(each)))), None)
             if side is None:
                 return None
             reasons += filter(None, map(against, side))
-        return "; ".join([*dict.fromkeys(reasons)][:3]) or None if self._complete else None
+        return "; ".join([*dict.fromkeys(reasons)][:3]) or None
 
 
 def _sides(need: Need, table: Table) -> Iterable[tuple[int, ...]]:

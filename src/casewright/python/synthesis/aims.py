@@ -16,7 +16,15 @@ from casewright.python.synthesis.jobs import Item, Need
 from casewright.python.synthesis.subjects import Subject
 
 _WORDS = {"==": "is", "!=": "is not", "<=": "at most", ">=": "at least", "<": "below", ">": "above"}
-_WORDS |= {"+": "plus", "-": "minus", "*": "times", "/": "over", "%": "mod", "self.": ""}
+_WORDS |= {
+    "+": "plus",
+    "-": "minus",
+    "*": "times",
+    "//": "over",
+    "/": "over",
+    "%": "mod",
+    "self.": "",
+}
 _SIGNS = re.compile("|".join(map(re.escape, _WORDS)))
 _LONGEST_LABEL = 44
 

@@ -8,7 +8,6 @@ from casewright.core.scripts import Raises, Recipe, Script
 from casewright.python.recording.facts import Facts
 
 IMPORT_SECONDS = 20
-REPLAY_ROUNDS = 3
 FINISHED = 77
 """A worker's exit status. Any other, even 0, is the doing of the user's code."""
 
@@ -45,6 +44,7 @@ class Module:
     file: str
     name: str
     search_path: tuple[str, ...]
+    """The last is the project's folder."""
     preconditions: Mapping["Entry", tuple[str, ...]]
     """The conjuncts of each."""
     clauses: bool
@@ -83,7 +83,12 @@ class Replay:
     module: Module
     scripts: tuple[tuple[int, Script], ...]
     """Each with its number."""
-    probed: bool
+    rounds: int
+    probed: bool = True
+    apart: bool = False
+    """Whether each script starts from the module as it was imported."""
+    disguised: bool = False
+    """Whether the environment says that this is another user's machine."""
 
 
 @dataclass(frozen=True, slots=True)

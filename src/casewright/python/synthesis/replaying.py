@@ -1,18 +1,21 @@
 """Confirms scripts in fresh processes. Only what all agree on is asserted, or credited."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from casewright.core.scripts import RESULT, Script, builtin
-from casewright.python.synthesis.jobs import REPLAY_ROUNDS, Items, Module, Observation, Replay
+from casewright.python.synthesis.jobs import Items, Module, Observation, Replay
 from casewright.python.synthesis.workers import work
 
 _SECONDS = 10
-_PROCESSES = 2
-_PROCESSES_FOR_SETS = 8
+_ROUNDS = 3
+_SEEDS_FOR_SETS = 6
 """The order of a set of strings changes with the hash seed, but two seeds often agree."""
+_PLACES = ({"TZ": "AAA+12"}, {"TZ": "BBB-14"})
+"""It is never the same day in both."""
 
 
 def confirm(
@@ -22,27 +25,32 @@ def confirm(
     uses_sets: bool,
     each: Callable[..., Iterable[Any]],
 ) -> list[tuple[Script, Items] | None]:
-    """None for a script that does not even end alike each time. `each` is a `map`."""
-    processes = _PROCESSES_FOR_SETS if uses_sets else _PROCESSES
+    """None for a script that does not even end alike each time. `each` is a `map`.
 
-    def replayed(seed: int) -> list[Observation]:
-        """With and without probes, and in both orders, so that no test leans on another."""
-        numbered = tuple(enumerate(scripts))[:: -1 if seed % 2 else 1]
-        job = Replay(module, numbered, probed=seed % 4 in (0, 3))
-        answers, failure = work(job, _SECONDS + len(scripts), hash_seed=seed + 1)
-        if failure and len(numbered) > 1:  # One script must not cost the others.
-            alone = (replace(job, scripts=(one,)) for one in numbered)
-            answers = [a for one in alone for a in work(one, _SECONDS, hash_seed=seed + 1)[0]]
-        return [answer for answer in answers if isinstance(answer, Observation)]
+    They run in order, in reverse without probes, and each alone, so that none leans on another.
+    """
+    numbered = tuple(enumerate(scripts))
+    backwards = Replay(module, numbered[::-1], _ROUNDS, probed=False, disguised=True)
+    jobs = [Replay(module, numbered, _ROUNDS), backwards, Replay(module, numbered, 1, apart=True)]
+    jobs += [replace(backwards, rounds=1)] * (_SEEDS_FOR_SETS * uses_sets)
+
+    def replayed(seed: int, job: Replay) -> list[Observation]:
+        def answers(job: Replay) -> tuple[list[Any], str | None]:
+            setting = {"PYTHONHASHSEED": str(seed + 1), **_PLACES[seed % 2]}
+            return work(job, _SECONDS + len(job.scripts), setting)
+
+        found, failure = ([], "no fork") if job.apart and not hasattr(os, "fork") else answers(job)
+        if failure:  # One script must not cost the others.
+            found = [a for one in job.scripts for a in answers(replace(job, scripts=(one,)))[0]]
+        return [answer for answer in found if isinstance(answer, Observation)]
 
     seen = defaultdict(list)
-    for observations in each(replayed, range(processes)) if scripts else ():
+    for observations in each(replayed, range(len(jobs)), jobs) if scripts else ():
         for observation in observations:
             seen[observation.number].append(observation)
-    wanted = processes * REPLAY_ROUNDS
+    wanted = sum(job.rounds for job in jobs)
     return [
-        _agreed(script, seen[at]) if len(seen[at]) == wanted else None
-        for at, script in enumerate(scripts)
+        _agreed(script, seen[at]) if len(seen[at]) == wanted else None for at, script in numbered
     ]
 
 
@@ -51,18 +59,12 @@ def _agreed(script: Script, seen: Sequence[Observation]) -> tuple[Script, Items]
     if len({each.raises and each.raises.kind for each in seen}) > 1:
         return None
     items = frozenset.intersection(*(each.items for each in seen if each.items is not None))
-    if first.raises:
-        steady = not erratic and all(each.raises == first.raises for each in seen)
-        return replace(
-            script, raises=first.raises if steady else first.raises._replace(message=None)
-        ), items
-    checks = (
-        []
-        if erratic
-        else [
-            (k, v) for k, v in first.values.items() if all(each.values.get(k) == v for each in seen)
-        ]
-    )
+    if raises := first.raises:
+        steady = not erratic and all(each.raises == raises for each in seen)
+        raises = raises if steady else raises._replace(message=None)
+        return replace(script, raises=raises, erratic=erratic), items
+    same = ((k, v) for k, v in first.values.items() if all(o.values.get(k) == v for o in seen))
+    checks = [] if erratic else list(same)
     erratic |= any(len(each.values) > len(checks) for each in seen)
     whole = {RESULT, builtin("repr", RESULT)}.intersection(dict(checks))
     if not whole and first.kind and all(each.kind == first.kind for each in seen):

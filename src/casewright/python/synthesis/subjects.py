@@ -2,7 +2,7 @@
 
 import ast
 import os
-from collections import defaultdict
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,7 @@ from casewright.python.scoring.survey import Survey
 from casewright.python.synthesis.jobs import Entry
 
 _CONSTRUCTING = ("__new__", "__post_init__")
+_CHANCE = re.compile("now|today|time|random|choice|rand")
 _MOST_ENTRIES = 6
 
 
@@ -29,6 +30,18 @@ class Subject:
     @property
     def name(self) -> str:
         return str(self.entry)
+
+    @property
+    def private_names(self) -> set[str]:
+        return {each for each in self.entry.name.split(".") if each[0] == "_" and each[-2:] != "__"}
+
+    @property
+    def may_raise_by_chance(self) -> bool:
+        """Whether it has a `raise` after something that may read the clock or draw a number."""
+        nodes = list(ast.walk(self.node))
+        calls = (each for each in nodes if isinstance(each, ast.Call))
+        first = min((c.lineno for c in calls if _CHANCE.search(ast.unparse(c.func))), default=None)
+        return any(isinstance(n, ast.Raise) and first and n.lineno >= first for n in nodes)
 
     @property
     def is_public(self) -> bool:
@@ -57,30 +70,16 @@ def entries_for(subject: Subject, subjects: Sequence[Subject], module: ast.Modul
     owner, _, short = subject.entry.name.rpartition(".")
     if short in _CONSTRUCTING:
         return [Entry(f"{owner}.__init__")]
-    users: defaultdict[str, list[Subject | str]] = defaultdict(list)
-    for each in subjects:
-        for name in _mentioned(each.node):
-            users[name].append(each)
-    for table in (each for each in module.body if isinstance(each, ast.Assign | ast.AnnAssign)):
-        for name in _mentioned(table):
-            users[name] += bound_in(table)
-    reached: list[Subject | str] = [subject]
-    for known in reached:
-        names = (
-            [known]
-            if isinstance(known, str)
-            else []
-            if known.is_public
-            else known.entry.name.split(".")
-        )
-        reached += dict.fromkeys(
-            user
-            for name in names
-            if name.startswith("_") or isinstance(known, str)
-            for user in users[name]
-            if user not in reached
-        )
-    public = [each.entry for each in reached if isinstance(each, Subject) and each.is_public]
+    tables = (each for each in module.body if isinstance(each, ast.Assign | ast.AnnAssign))
+    passing_on = [(_mentioned(each), set(bound_in(each))) for each in tables]
+    passing_on += [(_mentioned(each.node), each.private_names) for each in subjects]
+    mentions = {each.entry: _mentioned(each.node) for each in subjects if each.is_public}
+    public: list[Entry] = []
+    names, wider = set[str](), subject.private_names
+    while wider != names:
+        names = wider
+        public += [entry for entry, own in mentions.items() if own & names and entry not in public]
+        wider = names.union(*(defined for own, defined in passing_on if own & names))
     siblings = [
         each.entry
         for each in subjects
@@ -89,9 +88,8 @@ def entries_for(subject: Subject, subjects: Sequence[Subject], module: ast.Modul
     return (public or siblings or [subject.entry])[:_MOST_ENTRIES]
 
 
-def _mentioned(node: ast.AST) -> list[str]:
-    names = (getattr(each, "id", None) or getattr(each, "attr", None) for each in ast.walk(node))
-    return [*dict.fromkeys(filter(None, names))]
+def _mentioned(node: ast.AST) -> set[str]:
+    return {getattr(each, "id", "") or getattr(each, "attr", "") for each in ast.walk(node)}
 
 
 def importing(file: Path, root: Path) -> tuple[str, tuple[str, ...]]:
@@ -109,4 +107,4 @@ def importing(file: Path, root: Path) -> tuple[str, tuple[str, ...]]:
     if not all(map(str.isidentifier, parts)):
         message = f"a test cannot import a module named '{'.'.join(parts)}'"
         raise refusal("file", message, Place(os.path.relpath(file)), "give it a Python name")
-    return ".".join(parts), tuple(dict.fromkeys(map(str, (home, top, root))))
+    return ".".join(parts), (str(home), str(top), str(root))

@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,14 +16,14 @@ from casewright.python.synthesis.jobs import FINISHED, IMPORT_SECONDS, Replay, S
 
 
 def work(
-    job: Search | Replay, seconds: float, *, hash_seed: int = 0
+    job: Search | Replay, seconds: float, setting: Mapping[str, str]
 ) -> tuple[list[Any], str | None]:
     """The answers that the worker gave, and how it failed if it did.
 
     The time runs from its first answer. Until then it is importing, which has a limit of its own.
     """
     environment = {name: value for name, value in os.environ.items() if name != VARIABLE}
-    environment |= {"PYTHONHASHSEED": str(hash_seed), "OPENBLAS_NUM_THREADS": "1"}
+    environment |= {"OPENBLAS_NUM_THREADS": "1", **setting}
     with tempfile.TemporaryDirectory(prefix="casewright-", ignore_cleanup_errors=True) as scratch:
         question, answer = Path(scratch, "job"), Path(scratch, "answers")
         question.write_bytes(pickle.dumps(job))

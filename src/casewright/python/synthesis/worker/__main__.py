@@ -11,9 +11,13 @@ from casewright.python.synthesis.worker.loading import Loaded
 from casewright.python.synthesis.worker.observing import replay
 from casewright.python.synthesis.worker.search import search
 
+_PERSONAL = ("HOME", "USER", "LOGNAME", "USERNAME", "USERPROFILE", "HOSTNAME", "PWD", "SHELL")
+
 
 def answers(job: Search | Replay) -> Iterator[object]:
-    guard = Guard(side_effects=job.module.side_effects)
+    guard = Guard(Path(job.module.search_path[-1]), side_effects=job.module.side_effects)
+    if isinstance(job, Replay) and job.disguised:  # So that a result that shows these will differ.
+        os.environ.update(dict.fromkeys(_PERSONAL, "elsewhere"))
     try:
         loaded = Loaded(job.module, guard, probed=isinstance(job, Search) or job.probed)
     except BaseException as error:

@@ -2,12 +2,12 @@
 
 import functools
 import inspect
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from casewright.core.scripts import (
+    OPERATORS,
     Attribute,
     Call,
     Imported,
@@ -16,6 +16,7 @@ from casewright.core.scripts import (
     Script,
     Variable,
     builtin,
+    snake_case,
 )
 from casewright.python.synthesis.jobs import Entry
 from casewright.python.synthesis.worker.domains import Domain, Many, Record, either, fixed
@@ -34,23 +35,6 @@ _BUILTINS = {
     "int",
     "float",
     "reversed",
-}
-_OPERATORS = {
-    "eq",
-    "ne",
-    "lt",
-    "le",
-    "gt",
-    "ge",
-    "add",
-    "sub",
-    "mul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "neg",
-    "getitem",
-    "contains",
 }
 _MOST_STEPS = 12
 _MOST_YIELDED = 20
@@ -86,10 +70,13 @@ class Calls:
             raise Unbuildable(
                 f"`{entry.name}` does not exist once the module is imported"
             ) from None
+        if name == "__init__" and owner and inspect.isabstract(owner):
+            built = self._kinds.instances(owner, 0)
+            return Record([built], lambda call: Script(inputs=(), steps=(), call=call))
         if not owner or name == "__init__" or isinstance(member, staticmethod | classmethod):
             path = Imported(self._module, owner_name if name == "__init__" else entry.name)
             return self._script(resolve(path), 0, None, lambda given: call_with(path, given))
-        receiver = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", owner.__name__.strip("_")).lower()
+        receiver = snake_case(owner.__name__)
         own = Variable(f"self:{receiver}")
         if isinstance(member, property) and entry.setter:
             return self._script(
@@ -151,7 +138,7 @@ def _method(own: Variable, name: str, given: list[Argument]) -> Recipe:
     values = [each.value for each in given]
     if special in _BUILTINS and not given:
         return builtin(str(special), own)
-    if special in _OPERATORS and all(each.style == "position" for each in given):
+    if special in OPERATORS and all(each.style == "position" for each in given):
         return Call(Imported("operator", str(special)), (own, *values))
     return call_with(own if special == "call" else Attribute(own, name), given)
 

@@ -53,13 +53,13 @@ def _effect(event: str, arguments: tuple[Any, ...]) -> str | None:
 
 
 class Guard:
-    def __init__(self, *, side_effects: bool) -> None:
+    def __init__(self, project: Path, *, side_effects: bool) -> None:
+        self._project = project
         self.obstacle: str | None = None
         """Why the latest call was stopped, even if it swallowed the exception."""
         self._watching, self._side_effects, self._home = False, side_effects, Path.cwd()
         sys.dont_write_bytecode = True
-        if not side_effects:
-            sys.addaudithook(self._audit)
+        sys.addaudithook(self._audit)
         if sys.platform != "win32":
             import resource
 
@@ -69,8 +69,22 @@ class Guard:
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         ours = not self._watching and threading.current_thread() is threading.main_thread()
-        if not ours and (effect := _effect(event, arguments)):
+        if ours:
+            return
+        if not self._side_effects and (effect := _effect(event, arguments)):
             self._stop(f"it {effect}, which needs --allow-side-effects")
+        if event in ("open", "os.listdir", "os.scandir") and self._is_projects(arguments[0]):
+            self._stop("it reads a file that the project has, and the scratch folder has not")
+
+    def _is_projects(self, path: object) -> bool:
+        with suppress(OSError, TypeError, ValueError):
+            name = Path(os.fsdecode(path))  # type: ignore[arg-type]
+            return (
+                not self._side_effects
+                and not name.is_absolute()
+                and (self._project / name).exists()
+            )
+        return False
 
     def _alarm(self, number: int, frame: object) -> None:
         if self._watching:

@@ -5,8 +5,10 @@ import inspect
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from keyword import iskeyword
 from typing import Any, NamedTuple
 
+from casewright.python.decisions import fixed_truth
 from casewright.python.outline import Function, first_line
 from casewright.python.synthesis.worker.dice import examples_in
 
@@ -44,6 +46,32 @@ class Uses:
         self.by_line = {first_line(node): node for node in nodes if isinstance(node, Function)}
         shown = (each for example in examples_in(tree) for each in ast.walk(example))
         self._calls = [each for each in (*shown, *nodes) if isinstance(each, ast.Call)]
+        self.for_checkers: dict[str, Any] = {"__package__": names["__package__"]}
+        """What the module imports only under `TYPE_CHECKING`."""
+        for test in (
+            n for n in tree.body if isinstance(n, ast.If) and fixed_truth(n.test) is False
+        ):
+            for node in (
+                each for each in test.body if isinstance(each, ast.Import | ast.ImportFrom)
+            ):
+                with suppress(Exception):
+                    exec(ast.unparse(node), self.for_checkers)
+
+    def keys(self, mapping: str, within: ast.AST) -> list[str]:
+        """The texts that stand next to a name, as in `options.get("depth")`."""
+        uses = (n for n in ast.walk(within) if isinstance(n, ast.Name) and n.id == mapping)
+        around = (
+            self._parents[p] if isinstance(p := self._parents[n], ast.Attribute) else p
+            for n in uses
+        )
+        values = (
+            getattr(child, "value", 0) for each in around for child in ast.iter_child_nodes(each)
+        )
+        return [
+            *dict.fromkeys(
+                v for v in values if isinstance(v, str) and v.isidentifier() and not iskeyword(v)
+            )
+        ]
 
     def definition(self, function: Any) -> Function | None:
         body = function.__init__ if isinstance(function, type) else function  # type: ignore[misc]

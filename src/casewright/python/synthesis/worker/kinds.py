@@ -4,6 +4,7 @@ import collections.abc as abc
 import datetime as dt
 import enum
 import inspect
+import itertools
 import sys
 import types
 import typing
@@ -17,7 +18,7 @@ from casewright.core.scripts import Call, Imported, Literal, Recipe, builtin
 from casewright.python.synthesis.worker.domains import Domain, Many, Record, either, fixed
 from casewright.python.synthesis.worker.inference import Duck, Uses
 from casewright.python.synthesis.worker.library import FUNCTIONS, NONE, display, example, plain
-from casewright.python.synthesis.worker.observing import imported, recipe_of
+from casewright.python.synthesis.worker.literals import imported, recipe_of
 
 _DEEPEST = 4
 _MOST_SUBCLASSES = 8
@@ -55,10 +56,6 @@ class _At(NamedTuple):
         return self._replace(depth=self.depth + 1)
 
 
-def _home(owner: Any, depth: int) -> _At:
-    return _At(vars(sys.modules.get(owner.__module__, types)), depth)
-
-
 def call_with(function: Recipe, arguments: Sequence[Argument]) -> Call:
     unnamed = (each for each in arguments if each.style != "keyword")
     given = (
@@ -88,10 +85,12 @@ class Kinds:
             keyword = each.kind is each.KEYWORD_ONLY
             positional = each.kind is each.POSITIONAL_ONLY or (spreads and not keyword)
             optional = each.default is not _EMPTY and not positional
+            if each.kind is each.VAR_KEYWORD:
+                fields += self._extras(function, each, depth)
             if each.kind is each.VAR_KEYWORD or (optional and each.name.startswith("_")):
                 continue
             try:
-                domain = self._parameter(function, each, place, _home(function, depth))
+                domain = self._parameter(function, each, place, self._home(function, depth))
             except Unbuildable:
                 if optional:
                     continue
@@ -104,9 +103,21 @@ class Kinds:
             fields.append(either([fixed(None), given, given]) if optional else given)
         return Record(fields, lambda *made: [*filter(None, made)])
 
+    def _extras(self, function: Any, parameter: inspect.Parameter, depth: int) -> list[Domain]:
+        """The keywords that a function looks for in its `**kwargs`."""
+        node, at = self._uses.definition(function), self._home(function, depth)
+        hint = Any if parameter.annotation is _EMPTY else parameter.annotation
+        keys = self._uses.keys(parameter.name, node) if node else []
+        values = self._buildable([hint] if keys else [], at)
+        given = (Record(values, partial(Argument, key, "keyword")) for key in keys if values)
+        return [either([fixed(None), each]) for each in given]
+
+    def _home(self, owner: Any, depth: int) -> _At:
+        return _At(self._uses.for_checkers | vars(sys.modules.get(owner.__module__, types)), depth)
+
     def classes_taken(self, function: Any) -> list[tuple[str, type]]:
         """The parameters that are objects of the function's own package, with their classes."""
-        at, package = _home(function, 0), function.__module__.partition(".")[0]
+        at, package = self._home(function, 0), function.__module__.partition(".")[0]
         parameters = inspect.signature(function).parameters.values()
         hints = ((each.name, _evaluated(each.annotation, at)) for each in parameters)
         return [
@@ -126,9 +137,8 @@ class Kinds:
             if node and parameter.kind is not parameter.VAR_POSITIONAL
             else ()
         )
-        default = [type(parameter.default)] * (
-            recipe_of(parameter.default) not in (None, Literal(None))
-        )
+        given = parameter.default is not _EMPTY and recipe_of(parameter.default)
+        default = [type(parameter.default)] if given and parameter.default is not None else []
         examples = self._uses.examples(function.__name__, parameter.name, place)
         seeded = [either([example(each) for each in examples])] if examples else []
         return either([self._any_of([*dict.fromkeys([*default, *guesses])], at), *seeded])
@@ -177,7 +187,7 @@ class Kinds:
                 imported(next((each for each in arguments if isinstance(each, type)), int))
             )
         elif typing.is_typeddict(origin) and at.depth < _DEEPEST:
-            return self._typed_dict(origin, _home(origin, at.depth + 1))
+            return self._typed_dict(origin, self._home(origin, at.depth + 1))
         elif isinstance(origin, type):
             return (
                 plain(origin)
@@ -224,7 +234,10 @@ class Kinds:
     def instances(self, kind: type, depth: int) -> Domain:
         """Through its constructor, or through those of its subclasses in the module."""
         if issubclass(kind, enum.Enum):
-            return either([fixed(recipe_of(each)) for each in kind] or [NONE])
+            members: list[Any] = list(kind)
+            if issubclass(kind, enum.Flag):
+                members += [a | b for a, b in itertools.combinations(members[:6], 2)]
+            return either([fixed(recipe_of(each)) for each in members] or [NONE])
         family, options = [kind], []
         for each in family:
             family += (

@@ -21,7 +21,7 @@ from casewright.python.synthesis.worker.domains import (
     either,
     fixed,
 )
-from casewright.python.synthesis.worker.observing import imported
+from casewright.python.synthesis.worker.literals import imported
 
 NONE = fixed(Literal(None))
 FUNCTIONS = either(

@@ -4,7 +4,7 @@ import re
 import string
 from functools import cache
 from random import Random
-from re import _parser  # It has no public counterpart.
+from re import _parser  # type: ignore[attr-defined]  # It has no public counterpart.
 from typing import Any
 
 _CHARACTERS = string.ascii_letters + string.digits + " -_.:/"

@@ -3,7 +3,6 @@
 import dis
 import importlib
 import inspect
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, reduce
 from typing import Any, assert_never
@@ -113,7 +112,6 @@ class Outcome:
     usable: bool = False
     """Whether the call was made, and ran to its end."""
     scene: Scene | None = None
-    before: Any = None
     broken: list[Item] = field(default_factory=list)
 
     @property
@@ -139,14 +137,14 @@ def run(
     seconds: float,
     *,
     checked: bool = True,
-    look: Callable[[Scene], Any] | None = None,
 ) -> Outcome:
-    """Without `checked`, the call itself may break a precondition. `look` is called before it."""
+    """Without `checked`, the call itself may break a precondition."""
     scene, outcome = Scene(loaded), Outcome()
     try:
         with loaded.guard.watching(seconds):
+            loaded.clear_caches()
             scene.prepare(script)
-            outcome.scene, outcome.before = scene, look and look(scene)
+            outcome.scene = scene
             scene.checking &= checked
             loaded.take_items()
             try:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from casewright.core.deadline import Deadline
-from casewright.python.synthesis.jobs import Found, Item, Items, Search, meets
+from casewright.python.synthesis.jobs import IMPORT_SECONDS, Found, Item, Items, Search, meets
 from casewright.python.synthesis.worker.calls import Calls
 from casewright.python.synthesis.worker.choosing import fewest, shrunk
 from casewright.python.synthesis.worker.dice import Dice, difference
@@ -27,7 +27,8 @@ def search(job: Search, loaded: Loaded) -> Iterator[Found]:
     """Each answer is better than the one before, so that a crash loses little."""
     yield Found()  # The import has worked.
     tree, deadline = ast.parse(loaded.source), Deadline(job.seconds)
-    uses = Uses(tree, vars(loaded.module))
+    with loaded.guard.watching(IMPORT_SECONDS):
+        uses = Uses(tree, vars(loaded.module))
     try:
         domain = _domain(job, kinds := Kinds(uses, loose=False))
     except Unbuildable as error:
