@@ -15,7 +15,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 WORK = HERE.parent / "build" / "measuring"
-ROUNDS = int(os.environ.get("ROUNDS", 3))
+ROUNDS = int(os.environ.get("ROUNDS", 7))
 # Name, version, import root, package and tests.
 PROJECTS = [
     ("more-itertools", "10.5.0", ".", "more_itertools", "tests"),
@@ -51,6 +51,8 @@ def row(name, folder, root, plain, ours, source):
         return cpu(ours, folder, root)
 
     slipcover = ["-m", "slipcover", "--branch", "--source", str(Path(root, source)), "--silent"]
+    # SlipCover draws a warning from pytest, and one project makes warnings errors.
+    lenient = ["-W", "ignore::pytest.PytestAssertRewriteWarning"] * ("pytest" in plain)
     jobs = [
         lambda: cpu(plain, folder, root),
         cold,
@@ -58,7 +60,7 @@ def row(name, folder, root, plain, ours, source):
         lambda: cpu(
             ["-m", "coverage", "run", "--branch", f"--source={source}", *plain], folder, root
         ),
-        lambda: cpu([*slipcover, *plain], folder, root),
+        lambda: cpu([*slipcover, *plain, *lenient], folder, root),
         lambda: cpu(["-m", "casewright", "report"], folder),
     ]
     jobs[0]()
@@ -108,6 +110,16 @@ def main():
         plain = [*PYTEST, tests]
         ours = [*plain, f"--mcdc={package}", "--mcdc-report="]
         row(f"{name} {version}", unpacked(name, version), root, plain, ours, package)
+        if name == "tabulate":
+            plain, ours = ([*each, "--ignore=test/test_cli.py"] for each in (plain, ours))
+            row(
+                "The same, with no subprocesses",
+                unpacked(name, version),
+                root,
+                plain,
+                ours,
+                package,
+            )
     for script in sorted((HERE / "hot").glob("*.py")):
         (folder := WORK / script.stem).mkdir(exist_ok=True)
         shutil.copy(script, folder)

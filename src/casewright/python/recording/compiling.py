@@ -1,5 +1,6 @@
 """Instrumented code for a source, from a cache of its own beside Python's."""
 
+import importlib
 import marshal
 import os
 import pickle
@@ -33,6 +34,16 @@ def _own_version() -> str:
     return f"{sum(each.st_mtime_ns for each in files)} {sum(each.st_size for each in files)}"
 
 
+@cache
+def _probes() -> Any:
+    """Loaded only if needed. The library goes first, or the user's `ast.py` could stand in."""
+    sys.path.insert(0, library := str(Path(os.__file__).parent))
+    try:
+        return importlib.import_module("casewright.python.probes")
+    finally:
+        sys.path.remove(library)
+
+
 def compiled(
     source: bytes, filename: str, digest: str, options: Set[str], rewriting: Rewriting
 ) -> tuple[CodeType, Packed]:
@@ -45,9 +56,7 @@ def compiled(
         found, code, plan = marshal.loads(files.get_data(place))
         if found == key:
             return code, plan
-    from casewright.python.probes import instrument
-
-    code, made = instrument(
+    code, made = _probes().instrument(
         source,
         filename,
         placeholders(digest),

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path
 
 _TEST_FILES = ("test_*.py", "*_test.py", "tests.py", "conftest.py")
@@ -26,6 +27,22 @@ def _is_foreign(folder: Path) -> bool:
     if folder.name in _TEST_FOLDERS | _INSTALLED or folder.name.startswith("."):
         return True
     return (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists()
+
+
+_real_folder = cache(os.path.realpath)
+
+
+def _real(file: str) -> str:
+    folder, name = os.path.split(file)
+    quick = os.path.isabs(folder) and not os.path.islink(file)  # noqa: PTH114, PTH117
+    return f"{_real_folder(folder)}{os.sep}{name}" if quick else os.path.realpath(file)
+
+
+def _holds(place: Path, path: Path) -> bool:
+    if path == place or not path.is_relative_to(place):
+        return path == place
+    between = path.parents[: len(path.parts) - len(place.parts) - 1]
+    return not is_test(path) and not any(map(_is_foreign, between))
 
 
 class Selection:
@@ -57,15 +74,10 @@ class Selection:
 
     def chosen(self, file: str) -> Path | None:
         """The file's real path, if it is measured."""
-        path = Path(os.path.realpath(file))
-        wanted = any(self._holds(place, path) for place in tuple(self.places))
-        return path if wanted and not self.omits(path) else None
-
-    def _holds(self, place: Path, path: Path) -> bool:
-        if not str(path).startswith(os.path.join(place, "")):  # noqa: PTH118  For every import.
-            return path == place
-        between = path.parents[: len(path.parts) - len(place.parts) - 1]
-        return not is_test(path) and not any(map(_is_foreign, between))
+        real = _real(file)  # This is asked of every module, and most are far away.
+        near = [each for each in tuple(self.places) if real.startswith(str(each))]
+        wanted = near and any(_holds(each, Path(real)) for each in near)
+        return Path(real) if wanted and not self.omits(Path(real)) else None
 
     def omits(self, path: Path) -> bool:
         below_root = (each for each in (path, *path.parents) if self.root in each.parents)

@@ -1,6 +1,5 @@
 """One process's share of a measured run."""
 
-import importlib
 import json
 import os
 import sys
@@ -168,8 +167,6 @@ def start(settings: Settings) -> Recording:
     global _hooked
     if not _hooked:
         _hooked = True
-        # Later, a module of the user's could stand in for one that this needs.
-        importlib.import_module("casewright.python.probes")
         hooks.on_load(lambda file, module: _stack[-1].code_for(file, module) if _stack else None)
         hooks.on_exit(_save)
         if sys.platform != "win32":
