@@ -15,6 +15,8 @@ from support import ROOT, codes, run
 from support.measuring import measure, project, python, report, vectors
 
 RULE = "def rule(a, b):\n    if a and b:\n        return 1\n    return 0\n"
+# A job that a shell starts in the background ignores Ctrl-C.
+HEEDING = "signal.signal(signal.SIGINT, signal.default_int_handler)"
 CALL = "import sys, rule\nrule.rule(*map(int, sys.argv[1]))\n"
 pytestmark = pytest.mark.usefixtures("folder")
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
@@ -104,7 +106,7 @@ def test_crash_or_interrupt_keeps_earlier_data(blow, kept):
         {
             "rule.py": RULE,
             "main.py": CALL,
-            "die.py": f"{CALL}import signal\nsignal.raise_signal(signal.{blow})",
+            "die.py": f"{CALL}import signal\n{HEEDING}\nsignal.raise_signal(signal.{blow})",
         }
     )
     measure("main.py", "11")
