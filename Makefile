@@ -21,6 +21,7 @@ gold: .venv/.tools
 benchmark: .venv/.tools
 	$(BIN)/pip install -q -c constraints.txt slipcover
 	$(BIN)/python benchmarks/logic.py
+	$(BIN)/python benchmarks/sofl.py
 	$(BIN)/python benchmarks/measuring.py
 	$(BIN)/python benchmarks/synthesis.py
 

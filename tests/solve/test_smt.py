@@ -4,8 +4,9 @@ import itertools
 
 from hypothesis import given, settings
 
-from casewright.core.evaluate import Undefined, evaluate
-from casewright.core.expressions import Compare, Const, Not, Var
+from casewright.core.evaluate import evaluate
+from casewright.core.expressions import Compare, Const, Gate, Not, Var
+from casewright.core.operations import Undefined
 from casewright.core.partial import has_value, total
 from casewright.solve import z3_process
 from casewright.solve.smt import NoValues, Problem
@@ -20,6 +21,19 @@ def possible(values, *constraints):
     found = Problem(TYPES).solve([*fixed, *constraints], seconds=60)
     assert found is not NoValues.UNKNOWN
     return found is not NoValues.IMPOSSIBLE
+
+
+def left_to_right(expr, values):
+    match expr:
+        case Not(operand):
+            return not left_to_right(operand, values)
+        case Gate("and" | "or" as kind, operands):
+            return (all if kind == "and" else any)(left_to_right(e, values) for e in operands)
+        case Gate("implies", (premise, conclusion)):
+            return not left_to_right(premise, values) or left_to_right(conclusion, values)
+        case Gate(kind, (one, two)):
+            return (left_to_right(one, values) == left_to_right(two, values)) == (kind == "iff")
+    return evaluate(expr, values)
 
 
 @settings(max_examples=400)
@@ -51,13 +65,14 @@ def test_the_solver_agrees_with_enumeration(expr):
 
 @settings(max_examples=300)
 @given(predicates, inputs)
-def test_has_value_predicts_the_evaluator(expr, values):
+def test_has_value_predicts_short_circuit_evaluation(expr, values):
     try:
-        evaluate(expr, values)
+        truth = left_to_right(expr, values)
     except Undefined:
         assert not evaluate(has_value(expr), values)
     else:
         assert evaluate(has_value(expr), values)
+        assert evaluate(expr, values) == truth
 
 
 def test_a_worker_that_dies_costs_one_answer():

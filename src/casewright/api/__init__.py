@@ -6,7 +6,8 @@ argument that is wrong in itself, such as an unknown criterion, raises `ValueErr
 
 from casewright.api.logic import check, explain
 from casewright.api.measuring import combine, report
+from casewright.api.oracle import Oracle
 from casewright.api.suites import assess, generate
 from casewright.api.writing import write
 
-__all__ = ["assess", "check", "combine", "explain", "generate", "report", "write"]
+__all__ = ["Oracle", "assess", "check", "combine", "explain", "generate", "report", "write"]

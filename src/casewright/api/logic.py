@@ -4,7 +4,7 @@ from collections import defaultdict
 from functools import partial
 from typing import Unpack
 
-from casewright.api.run import File, Options, Run, is_python, one_of
+from casewright.api.run import File, Options, Run, one_of, source_kind
 from casewright.core.decisions import Decision
 from casewright.core.results import Result
 from casewright.logic.checks import check_decision
@@ -16,13 +16,18 @@ from casewright.logic.groups import check_group
 def check(*sources: File, **options: Unpack[Options]) -> Result:
     """Find constant requirements, dead conditions, and the gaps and overlaps in each group.
 
-    In Python files, find the conditions that cannot matter and the statements that cannot run.
+    In Python files, find the conditions that cannot matter and the statements that cannot run. In
+    specifications, find the faults of each process.
     """
-    if is_python(sources):
+    if source_kind(sources) == "python":
         from casewright.api import python
 
         return python.check(sources, options)
     run = Run(sources, options)
+    if run.source == "sofl":
+        from casewright.api import sofl
+
+        return sofl.check(run)
     found = run.each(
         partial(check_decision, seconds=run.seconds), [(each, each) for each in run.chosen]
     )
@@ -48,12 +53,15 @@ def explain(*sources: File, criterion: str = "mcdc", **options: Unpack[Options])
 
     `criterion` matters only if it is `bor` or `bro`: it then chooses the sets on the syntax tree.
     For Python files: each function's paths, and the condition under which each decision is reached.
+    For specifications: the scenarios of each process.
     """
-    if is_python(sources):
+    if source_kind(sources) == "python":
         from casewright.api import python
 
         return python.explain(sources, options)
     criterion, run = one_of(criterion, CRITERIA, "criterion"), Run(sources, options)
+    if run.source == "sofl":
+        return run.finish(Result(command="explain"))
     work = partial(explain_decision, criterion=criterion, seconds=run.seconds)
     explanations = run.each(work, [(each, each) for each in run.chosen])
     return run.finish(Result(command="explain", explanations=tuple(explanations)))

@@ -121,7 +121,7 @@ class _Sources:
         shown = {name.replace("_", " "): value for name, value in settings.items() if value}
         return replace(
             result,
-            python=True,
+            source="python",
             diagnostics=tuple(self.log),
             settings=shown,
             checksums=self.log.checksums,

@@ -1,8 +1,10 @@
-"""What every command does: read the requirements, work through them, and record how."""
+"""What every command does: read the sources, work through them, and record how."""
 
 import codecs
 import fnmatch
 import os
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,7 +13,9 @@ from typing import TypedDict, TypeVar
 
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, UsageError, suggestion
-from casewright.core.results import Result
+from casewright.core.files import decode, read_bytes
+from casewright.core.processes import Process
+from casewright.core.results import NOUNS, Result, SourceKind
 from casewright.core.syntax import SYNTAXES
 from casewright.requirements import read_requirements
 from casewright.requirements.headings import Headings
@@ -54,12 +58,25 @@ def _holds_python(folder: Path) -> bool:
     return folder.is_dir() and any(folder.rglob("*.py"))
 
 
-def is_python(sources: Iterable[File]) -> bool:
-    paths = (split_source(each)[0] for each in sources)
-    kinds = {each.suffix.lower() == ".py" or _holds_python(each) for each in paths}
+def _kind_of(path: Path) -> SourceKind:
+    if path.suffix.lower() == ".py" or _holds_python(path):
+        return "python"
+    return "sofl" if path.suffix.lower() in (".sofl", ".asfl") else "requirements"
+
+
+def source_kind(sources: Iterable[File]) -> SourceKind:
+    kinds = {_kind_of(split_source(each)[0]) for each in sources}
     if len(kinds) > 1:
-        raise UsageError("Python files and tables cannot be given together")
-    return True in kinds
+        raise UsageError("tables, specifications and Python files cannot be given together")
+    return kinds.pop() if kinds else "requirements"
+
+
+def first_numbers(ids: Iterable[str]) -> defaultdict[str, int]:
+    """By subject, the number for a new case that follows those of `ids`."""
+    numbers = defaultdict[str, int](lambda: 1)
+    for match in filter(None, map(re.compile(r"(?s)(.*)-([0-9]{1,9})").fullmatch, ids)):
+        numbers[match[1]] = max(numbers[match[1]], int(match[2]) + 1)
+    return numbers
 
 
 class Run:
@@ -75,7 +92,7 @@ class Run:
     def __init__(self, sources: Sequence[File], options: Options) -> None:
         self.vet(options)
         self.log = Log()
-        self.syntax = one_of(options.get("syntax", "standard"), SYNTAXES, "syntax")
+        self.syntax = one_of(options.get("syntax", "standard"), [*SYNTAXES, "sofl"], "syntax")
         self.encoding = _encoding(options.get("encoding"))
         self.seconds, self._jobs = options.get("time_limit", 10.0), options.get("jobs", 1)
         self._progress = options.get("progress") or (lambda done, total: None)
@@ -86,18 +103,28 @@ class Run:
         declarations, assume, only = map(
             several, (variables, options.get("assume", ()), options.get("only", ()))
         )
-        self.everything = read_requirements(
-            [Path(source) for source in sources],
-            predicates=several(options.get("predicates", ())),
-            declarations=declarations,
-            assume=assume,
-            syntax=self.syntax,
-            headings=self.headings,
-            encoding=self.encoding,
-            log=self.log,
-        )
+        self.source, self._declarations = source_kind(sources), declarations
+        self.processes: list[Process] = []
+        self.texts: dict[str, str] = {}
+        """Of the specifications, by file."""
+        paths, predicates = [*map(Path, sources)], several(options.get("predicates", ()))
+        if self.source == "sofl" or self.syntax == "sofl":
+            self.everything = self._read_sofl(paths, predicates, assume)
+        else:
+            self.everything = read_requirements(
+                paths,
+                predicates=predicates,
+                declarations=declarations,
+                assume=assume,
+                syntax=self.syntax,
+                headings=self.headings,
+                encoding=self.encoding,
+                log=self.log,
+            )
         self.read_whole = not self.log.failed
         self.chosen = self._select(only)
+        subjects = {each.subject for each in self.chosen}
+        self.chosen_processes = [each for each in self.processes if each.subject in subjects]
         self._settings = {
             "time limit": f"{self.seconds:g} s",
             "syntax": self.syntax,
@@ -108,9 +135,33 @@ class Run:
             "encoding": self.encoding or "",
         }
 
+    def _read_sofl(
+        self, paths: Sequence[Path], predicates: Sequence[str], assume: Sequence[str]
+    ) -> list[Decision]:
+        from casewright.sofl.reading import read_predicates, read_processes
+        from casewright.sofl.syntax.tree import Document
+
+        log, self.syntax = self.log, "sofl"
+        if not paths:
+            return read_predicates(predicates, self._declarations, assume, log)
+        if predicates or self.source != "sofl":
+            raise UsageError("SOFL is read from .sofl and .asfl files, or else from -e")
+        documents = []
+        for path in dict.fromkeys(paths):
+            with log.catching():
+                text = decode(read_bytes(path, log), place := Place(str(path)), self.encoding, log)
+                documents.append(Document(text, place, log))
+                self.texts[str(path)] = documents[-1].text
+        self.processes = read_processes(documents, self._declarations, assume, log)
+        return [each.decision for each in self.processes]
+
     def _select(self, only: Sequence[str]) -> list[Decision]:
         """The decisions whose ids or groups are named in `only`, exactly or with `*` and `?`."""
-        if not self.everything and not self.log.failed:
+        if not self.everything and self.texts and not self.log.failed:
+            self.log.warn(
+                "empty", "the specification has no process", Place(next(iter(self.texts)))
+            )
+        elif not self.everything and not self.log.failed:
             self.log.error(
                 "empty", "there is no requirement to read", hint="give a table, or -e PREDICATE"
             )
@@ -123,7 +174,7 @@ class Run:
             )
             matches = matches or [each.subject for each in self.everything if each.group == name]
             if subjects and not matches:
-                message = f"no requirement that could be read has the id '{name}'"
+                message = f"no {NOUNS[self.source]} that could be read has the id '{name}'"
                 self.log.error("unknown-name", message, Place("--only"), suggestion(name, subjects))
             chosen.update(matches)
         return [each for each in self.everything if not only or each.subject in chosen]
@@ -142,11 +193,19 @@ class Run:
         return results
 
     def finish(self, result: Result, **settings: str) -> Result:
+        unread = {each.subject for each in self.processes if not each.readable}
+        chosen = [each for each in self.chosen if each.subject not in unread]
         return replace(
             result,
+            source=self.source,
+            processes=tuple(self.chosen_processes),
+            specifications=tuple(self.texts.values()),
+            declarations=dict(
+                each.partition(":")[::2] for each in self._declarations if self.texts
+            ),
             diagnostics=tuple(self.log),
-            decisions=tuple(self.chosen),
-            subjects=tuple(each.subject for each in self.chosen),
+            decisions=tuple(chosen),
+            subjects=tuple(each.subject for each in chosen),
             settings={k.replace("_", " "): v for k, v in (settings | self._settings).items() if v},
             checksums=self.log.checksums,
         )

@@ -1,19 +1,19 @@
 """Generating suites, and scoring those that exist."""
 
 import os
-import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Unpack
 
-from casewright.api.run import File, Options, Run, is_python, one_of
+from casewright.api.run import File, Options, Run, first_numbers, one_of, source_kind
 from casewright.core.decisions import Decision
-from casewright.core.diagnostics import Place, UsageError
+from casewright.core.diagnostics import Place, Source, UsageError
 from casewright.core.expressions import Expr
 from casewright.core.results import Result
 from casewright.core.suites import Suite
+from casewright.core.syntax import parse
 from casewright.core.trials import Task
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.injection import mutable_structure
@@ -40,7 +40,7 @@ def generate(
 
     For Python files, `keep` names coverage data, and `root` the folder that tests import from.
     """
-    if is_python(sources):
+    if source_kind(sources) == "python":
         from casewright.api import python
 
         if faults or justifications:
@@ -52,39 +52,82 @@ def generate(
         return python.generate(
             sources, options, criterion=criterion or "masking", keep=kept, root=root, **own
         )
-    if invalid or allow_side_effects:
-        raise UsageError("--invalid and --allow-side-effects are for Python files")
+    if allow_side_effects:
+        raise UsageError("--allow-side-effects is for Python files")
     criterion, run = one_of(criterion or "mcdc", CRITERIA, "criterion"), Run(sources, options)
+    settings = _settings(run, criterion, faults, invalid)
+    if run.source == "sofl":
+        from casewright.api import sofl
+
+        result = sofl.suites(
+            "generate",
+            run,
+            criterion=criterion,
+            tests=_paths(keep or ()),
+            faults=faults,
+            invalid=invalid,
+            justifications=justifications,
+        )
+        return run.finish(result, **settings)
     trials = _read_trials(run, keep or (), None)
     build = partial(generate_suite, criterion=criterion, seconds=run.seconds, faults=faults)
     suites = _build(run, build, criterion, trials, justifications)
     result = Result(
         command="generate", suites=suites, findings=tuple(trials.findings if trials else ())
     )
-    return run.finish(result, criterion=criterion, faults="injected" if faults else "")
+    return run.finish(result, **settings)
 
 
 def assess(
     *sources: File,
-    tests: Files,
+    tests: Files = (),
+    against: str | None = None,
+    invalid: bool = False,
     criterion: str | None = None,
     fail_under: float | None = None,
     faults: bool = False,
     justifications: File | None = None,
     **options: Unpack[Options],
 ) -> Result:
-    """Score `tests` under `criterion`, and find the cases that they lack."""
-    if is_python(sources):
+    """Score `tests` under `criterion`, and find the cases that they lack.
+
+    For a specification, `against` names a module to run them on. Without `tests`, they are
+    generated.
+    """
+    if source_kind(sources) == "python":
         raise UsageError("Python's tests are scored by `casewright run` and `casewright report`")
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise UsageError("the threshold is a percentage, from 0 to 100")
     criterion, run = one_of(criterion or "mcdc", CRITERIA, "criterion"), Run(sources, options)
+    settings = _settings(run, criterion, faults, invalid)
+    settings |= {
+        "fail_under": "" if fail_under is None else f"{fail_under:g}%",
+        "against": against or "",
+    }
+    if against and run.source != "sofl":
+        raise UsageError("assess runs code only against a SOFL specification")
+    if not ((paths := _paths(tests)) or against):
+        raise UsageError("give a table of tests, or for a specification --against MODULE")
+    if run.source == "sofl":
+        from casewright.api import sofl
+
+        result = sofl.suites(
+            "assess",
+            run,
+            criterion=criterion,
+            tests=paths,
+            faults=faults,
+            invalid=invalid,
+            justifications=justifications,
+        )
+        result = sofl.against(result, run, against) if against else result
+        return run.finish(replace(result, fail_under=fail_under), **settings)
 
     def telling(decision: Decision) -> list[Expr]:
         orders = CRITERIA[criterion].orders
         return (mutable_structure(decision) if faults else Structure(decision, orders=orders)).atoms
 
-    trials = _read_trials(run, tests, telling)
+    trials = _read_trials(run, paths, telling)
     build = partial(assess_suite, criterion=criterion, seconds=run.seconds, faults=faults)
     suites = _build(run, build, criterion, trials, justifications)
     result = Result(
@@ -94,9 +137,17 @@ def assess(
         redundant=_redundant(trials, suites) if trials else (),
         fail_under=fail_under,
     )
-    threshold = "" if fail_under is None else f"{fail_under:g}%"
-    injected = "injected" if faults else ""
-    return run.finish(result, criterion=criterion, faults=injected, fail_under=threshold)
+    return run.finish(result, **settings)
+
+
+def _settings(run: Run, criterion: str, faults: bool, invalid: bool) -> dict[str, str]:
+    if invalid and run.source != "sofl":
+        raise UsageError("--invalid is for specifications and Python files")
+    return {
+        "criterion": criterion,
+        "faults": "injected" * faults,
+        "invalid": "inputs too" * invalid,
+    }
 
 
 def _paths(files: Files) -> list[Path]:
@@ -128,40 +179,38 @@ def _build(
     entries = []
     with run.log.catching():
         every = excuses.read_justifications(Path(file), run.encoding, run.log) if file else []
-        fresh = excuses.current(every, run.everything, run.syntax, run.log)
+        texts = {each.subject: each.text for each in run.everything}
+        fresh = excuses.current(
+            every, lambda e: texts.get(e.subject), partial(_meaning, run.syntax), run.log
+        )
         entries = [each for each in fresh if each.criterion == criterion]
-    reasons: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for entry in entries:
-        reasons[entry.subject][entry.obligation] = entry.reason
-    last: defaultdict[str, int] = defaultdict(int)
-    for match in filter(None, map(re.compile(r"(?s)(.*)-([0-9]{1,9})").fullmatch, trials.ids)):
-        last[match[1]] = max(last[match[1]], int(match[2]))
+    numbers = first_numbers(trials.ids)
     tasks = [
         (
-            each,
+            d,
             Task(
-                each,
-                (*trials.of[each.subject].values(),),
-                reasons[each.subject],
-                last[each.subject] + 1,
+                d,
+                (*trials.of[d.subject].values(),),
+                excuses.reasons(entries, d.subject),
+                numbers[d.subject],
             ),
         )
-        for each in run.chosen
+        for d in run.chosen
     ]
     suites = tuple(run.each(build, tasks))
     excuses.report_idle(entries, suites, run.log)
     return suites
 
 
+def _meaning(syntax: str, predicate: str) -> object:
+    return predicate.split() if syntax == "sofl" else parse(Source(predicate), syntax)
+
+
 def _redundant(trials: Trials, suites: Sequence[Suite]) -> tuple[tuple[str, Place], ...]:
     """The rows that meet no obligation, are half of no suggested pair and alone detect nothing."""
     needed = {subject: set(rows) for subject, rows in trials.of.items()}
     for suite in suites:
-        used = {id for each in suite.obligations for id in (*each.cases, *each.suggested)}
-        for mutant in suite.mutants or ():
-            if used.isdisjoint(mutant.detected_by):
-                used.update(mutant.detected_by[:1])
-        needed[suite.subject] &= used
+        needed[suite.subject] &= suite.needed()
     places = {trials.of[subject][id].place for subject, ids in needed.items() for id in ids}
     places |= trials.spoken_for
     spare = [(id, place) for place, id in trials.valid.items() if place not in places]

@@ -21,13 +21,13 @@ def write(
 ) -> None:
     """Save `result` in the format that the extension names. Raises `InputError` if it cannot.
 
-    A pytest file for requirements needs `against`, the code to call, as `module:function`. One for
-    Python code replaces a file only with `force`. With `lcov_mcdc`, an lcov file has a record for
-    each condition.
+    A pytest file needs `against`, the code to call: `module:function` for requirements, and a
+    module for a specification. One for Python code replaces a file only with `force`. With
+    `lcov_mcdc`, an lcov file has a record for each condition.
     """
     path = Path(path)
-    format = reports.format_for(path, result.command, against, python=result.python, force=force)
-    draws = format.draws_maps and not result.python
+    format = reports.format_for(path, result.command, against, source=result.source, force=force)
+    draws = format.draws_maps and result.source == "requirements"
     decisions = [suite.decision for suite in result.suites] if draws else []
     maps = {d.subject: map for d in decisions if (map := karnaugh_map(d, seconds=_MAP_SECONDS))}
     write_bytes(path, format.render(result, Extras(against, maps, lcov_mcdc)))

@@ -38,8 +38,14 @@ def main(context: click.Context) -> None:
 @options.reading
 @options.searching
 @options.writing(".xlsx, .csv, .html, .json, .txt or .py")
-@click.option("--against", metavar="MODULE:FUNCTION", help="The code that a .py output tests.")
-@click.option("--invalid", is_flag=True, help="Python: also break each conjunct of a precondition.")
+@click.option(
+    "--against",
+    metavar="MODULE:FUNCTION",
+    help="The code that a .py output tests. For SOFL, a module.",
+)
+@click.option(
+    "--invalid", is_flag=True, help="SOFL and Python: also break each conjunct of a pre-condition."
+)
 @click.option(
     "--allow-side-effects",
     is_flag=True,
@@ -47,14 +53,15 @@ def main(context: click.Context) -> None:
 )
 @click.option("--force", is_flag=True, help="Python: replace a .py output that exists.")
 def generate(**arguments: Any) -> None:
-    """Write the smallest test suite for each requirement or function.
+    """Write the smallest test suite for each requirement, process or function.
 
-    SOURCES are CSV, TSV or xlsx tables of requirements and of variables; or Python files,
-    whose code is then run.
+    SOURCES are CSV, TSV or xlsx tables of requirements and of variables; SOFL
+    specifications; or Python files, whose code is then run.
 
     \b
     casewright generate -e 'speed > 30 and (armed or manual)'
     casewright generate brakes.xlsx -o tests.xlsx
+    casewright generate atm.sofl -o tests.xlsx
     casewright generate price.py::discount -o test_price.py
     """
     _run("generate", **arguments)
@@ -62,7 +69,6 @@ def generate(**arguments: Any) -> None:
 
 @main.command()
 @options.sources
-@click.argument("tests", type=click.Path(path_type=Path))
 @options.criterion
 @click.option(
     "--fail-under",
@@ -74,15 +80,26 @@ def generate(**arguments: Any) -> None:
 @options.reading
 @options.searching
 @options.writing(".xlsx, .html, .json, .txt or JUnit .xml")
-def assess(**arguments: Any) -> None:
+@click.option("--against", metavar="MODULE", help="SOFL: run the cases on this module's functions.")
+@click.option(
+    "--invalid",
+    is_flag=True,
+    help="SOFL: also ask for each conjunct of a pre-condition to be broken.",
+)
+def assess(sources: tuple[Path, ...], **arguments: Any) -> None:
     """Score existing tests, and find the cases that they lack.
 
-    TESTS is a table with a column for each variable.
+    The last of the SOURCES is the tests: a table with a column for each variable. With
+    --against it can be left out, and the cases are then generated.
 
     \b
     casewright assess brakes.xlsx tests.xlsx --fail-under 100
+    casewright assess atm.sofl --against atm
     """
-    _run("assess", **arguments)
+    from casewright.api.run import source_kind
+
+    tests = sources[-1:] if source_kind(sources[-1:]) == "requirements" else ()
+    _run("assess", sources=sources[: len(sources) - len(tests)], tests=tests, **arguments)
 
 
 @main.command()
@@ -91,7 +108,9 @@ def assess(**arguments: Any) -> None:
 @options.searching
 @options.writing(".html, .json, .txt or .sarif")
 def check(**arguments: Any) -> None:
-    """Find constant requirements, dead conditions, gaps, overlaps and unreachable Python."""
+    """Find constant requirements, dead conditions, gaps, overlaps, the faults of a
+    specification, and unreachable Python.
+    """
     _run("check", **arguments)
 
 
@@ -108,7 +127,7 @@ def check(**arguments: Any) -> None:
 @options.searching
 @options.writing(".html, .json or .txt")
 def explain(**arguments: Any) -> None:
-    """Show a requirement's truth table, normal forms and map, or a function's paths."""
+    """Show a requirement's truth table, normal forms and map; scenarios; or paths."""
     _run("explain", **arguments)
 
 

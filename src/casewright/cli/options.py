@@ -62,13 +62,14 @@ reading = _together(
         "--only",
         multiple=True,
         metavar="ID",
-        help="Only this requirement, group or function; * and ? are wildcards. Repeatable.",
+        help="Only this requirement, group, process or function; * and ? are wildcards. "
+        "Repeatable.",
     ),
     click.option(
         "--syntax",
         default="standard",
         metavar="NAME",
-        help="standard (the default), or algebra for the textbook's ab + bc'.",
+        help="standard (the default), algebra for the textbook's ab + bc', or sofl.",
     ),
     click.option(
         "--column",
@@ -88,7 +89,7 @@ searching = _together(
         default=10.0,
         show_default=True,
         metavar="SECONDS",
-        help="For each requirement or function.",
+        help="For each requirement, process or function.",
     ),
     click.option(
         "--jobs",

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from casewright import api, reports
-from casewright.api.run import is_python, split_source
+from casewright.api.run import source_kind, split_source
 from casewright.cli.progress import progress_display
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
 from casewright.core.results import Command, Extras, Result
@@ -43,24 +43,32 @@ def run(
     inputs = [
         *files,
         *arguments.get("keep", ()),
-        *map(arguments.get, ("tests", "justifications", "data_file")),
+        *arguments.get("tests", ()),
+        *map(arguments.get, ("justifications", "data_file")),
+        _code_file(against) if against else None,
     ]
     try:
-        python = command not in ("report", "combine") and is_python(sources)
+        kind = "requirements" if command in ("report", "combine") else source_kind(sources)
+        python = kind == "python"
         for path in outputs:
             with log.catching():
                 _protect(path, filter(None, inputs))
-                reports.format_for(path, command, against, python=python, force=force)
+                reports.format_for(path, command, against, source=kind, force=force)
                 _protect_kept(path, arguments.get("keep", ()) if python else ())
         if python and command == "generate":
             arguments["root"] = _import_root(files, outputs)
         if not log.failed:
             with progress_display() as progress:
                 arguments |= {} if command == "combine" else {"progress": progress}
+                arguments |= {"against": against} if command == "assess" else {}
                 result = getattr(api, command)(*sources, **arguments)
     except UsageError as error:
         log.error("usage", str(error))
-    if against and not any(path.suffix.lower() == ".py" for path in outputs):
+    if (
+        against
+        and command != "assess"
+        and not any(path.suffix.lower() == ".py" for path in outputs)
+    ):
         log.warn("unused", "--against has no effect without -o FILE.py")
     # A run that could do nothing must not replace a good file with an empty one.
     worked = _worked(result)
@@ -87,7 +95,12 @@ def _worked(result: Result) -> bool:
             return bool(result.subjects)
         case "report":  # A branch that changes no code has an empty report.
             return bool(result.files) or result.exit_code != 2
-    return bool(result.suites or result.explanations or result.functions)
+    return bool(
+        result.suites
+        or result.explanations
+        or result.functions
+        or (result.command == "explain" and result.processes)
+    )
 
 
 def _import_root(sources: Sequence[Path], outputs: Sequence[Path]) -> Path | None:
@@ -99,6 +112,11 @@ def _import_root(sources: Sequence[Path], outputs: Sequence[Path]) -> Path | Non
         and any(each.suffix == ".py" for each in outputs)
     )
     return folders.pop() if beside else None
+
+
+def _code_file(against: str) -> Path:
+    module = against.partition(":")[0]
+    return Path(against if against.endswith(".py") else f"{module.replace('.', '/')}.py")
 
 
 def _protect(output: Path, inputs: Iterable[Path]) -> None:

@@ -3,10 +3,22 @@
 import re
 
 from casewright.core.diagnostics import Source, refusal
+from casewright.core.printing import Notation
 from casewright.core.syntax.declarations import parse_number
-from casewright.core.syntax.tokens import normal_name
-from casewright.core.types import Boolean, Enumeration, Number, Type
-from casewright.core.values import Value
+from casewright.core.syntax.literals import read_literal
+from casewright.core.syntax.tokens import fold, normal_name
+from casewright.core.types import (
+    NIL,
+    Boolean,
+    Char,
+    Enumeration,
+    Number,
+    Scalar,
+    SeqOf,
+    Type,
+    members_of,
+)
+from casewright.core.values import Character, SeqValue, Symbol, Value
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'", "＝", "＋", "－", "＠")
 DASHES = ("-", "–", "—")
@@ -27,7 +39,7 @@ def unguarded(text: str) -> str:
 
 def quoted(value: Value) -> Value:
     """An input for a cell. Text that a reader would trim, or take for no value, gets quotes."""
-    if isinstance(value, str) and (
+    if type(value) is str and (
         value in ("", *DASHES) or value != value.strip() or _is_quoted(value)
     ):
         return f'"{value}"'
@@ -46,8 +58,10 @@ def parse_truth(source: Source) -> bool:
     return truth
 
 
-def parse_value(source: Source, declared: Type) -> Value:
+def parse_value(source: Source, declared: Type, *, notation: Notation = "standard") -> Value:
     """A value of the right kind for `declared`, though perhaps not in its range."""
+    if notation == "sofl" or not isinstance(declared, Scalar) or _has_symbols(declared):
+        return _parse_sofl(source, declared)
     if isinstance(declared, Boolean):
         return parse_truth(source)
     if isinstance(declared, Number) or (isinstance(declared, Enumeration) and declared.numeric):
@@ -63,6 +77,23 @@ def parse_value(source: Source, declared: Type) -> Value:
             alike = [v for v in declared.values if _TRUTH.get(str(v).casefold()) is _TRUTH[key]]
         return alike[0] if len(alike) == 1 else text
     return text
+
+
+def _has_symbols(declared: Type) -> bool:
+    return isinstance(declared, Enumeration) and isinstance(declared.values[0], Symbol)
+
+
+def _parse_sofl(source: Source, declared: Type) -> Value:
+    """A cell that holds one number, truth value or string can say it as a spreadsheet would."""
+    kinds = [each for each in members_of(declared) if each != NIL]
+    plain = source.text != "nil" and len(kinds) == 1
+    if plain and isinstance(kinds[0], Boolean | Number) and "/" not in source.text:
+        return parse_value(source, kinds[0])
+    if plain and kinds[0] == SeqOf(Char()) and not fold(source.text).startswith(('"', "[")):
+        return SeqValue.of_text(source.text)
+    if plain and kinds[0] == Char() and len(source.text) == 1:
+        return Character(ord(source.text))
+    return read_literal(source, declared)
 
 
 def is_unnamed(value: Value, declared: Type) -> bool:

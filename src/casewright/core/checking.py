@@ -91,8 +91,6 @@ class _Checker:
 
     def _check(self, expr: Expr) -> Expr:
         match expr:
-            case Const() | Var():
-                return expr
             case Not() | Gate():
                 return with_children(expr, [self.expect(c, (Kind.TRUTH,)) for c in children(expr)])
             case Compare("=" | "!=", left, right):
@@ -106,6 +104,7 @@ class _Checker:
                 for option in options:
                     self._require_alike(element, option)
                 return with_children(expr, [element, *options])
+        return expr
 
     def _kind(self, expr: Expr) -> Kind:
         match expr:

@@ -11,7 +11,7 @@ from itertools import repeat
 
 from casewright.core.evaluate import RELATE, evaluate
 from casewright.core.expressions import Apply, Compare, Const, Expr, Var, names_in
-from casewright.core.values import Value
+from casewright.core.values import Value, is_number
 
 _DIGITS = bytes.maketrans(b"\0\1", b"01")
 _ALIGNED: dict[str, Callable[..., int]] = {
@@ -39,7 +39,7 @@ class Column:
 
     @cached_property
     def scaled(self) -> Scaled | None:
-        numbers = [each for each in self.values if not isinstance(each, bool | str)]
+        numbers = [each for each in self.values if is_number(each)]
         if len(numbers) < len(self.values):
             return None
         scale = math.lcm(*{each.denominator for each in numbers})
@@ -71,7 +71,7 @@ def _scaled(expr: Expr, columns: Mapping[str, Column], size: int) -> Scaled | No
     match expr:
         case Var(name):
             return columns[name].scaled
-        case Const(value) if not isinstance(value, bool | str):
+        case Const(value) if is_number(value):
             return repeat(value.numerator, size), value.denominator
         case Apply("*", arguments) if found := _aligned(arguments, columns, size):
             return map(operator.mul, *found[0]), found[1] ** 2

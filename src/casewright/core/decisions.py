@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from casewright.core.diagnostics import NOWHERE, Diagnostic, Place
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Expr
+from casewright.core.printing import Notation, show
 from casewright.core.types import Type, Variable
 from casewright.core.values import Inputs
 
@@ -21,6 +22,8 @@ class Assumption:
     expr: Expr
     shared: bool = False
     """Whether it is a fact about the whole system, and not the scope of one requirement."""
+    minor: bool = False
+    """Whether it is costly, and seldom the reason why something is impossible."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,10 @@ class Decision:
     attributes: Mapping[str, str] = field(default_factory=dict)
     """What else the source says of the subject, carried into reports untouched."""
     place: Place = NOWHERE
+    notation: Notation = "standard"
+
+    def show(self, expr: Expr) -> str:
+        return show(expr, self.notation)
 
     def refusing(self, diagnostic: Diagnostic) -> Diagnostic:
         """`diagnostic` as one about this decision."""

@@ -6,12 +6,13 @@ equal when they say the same, wherever they were written.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, assert_never
+from typing import Any, Literal, assert_never
 
 from casewright.core.diagnostics import Span
-from casewright.core.values import Value
+from casewright.core.types import Type
+from casewright.core.values import Value, same
 
 Connective = Literal["and", "or", "xor", "implies", "iff"]
 Relation = Literal["=", "!=", "<", "<=", ">", ">="]
@@ -25,11 +26,19 @@ class _Node:
     span: Span = field(default=(0, 0), compare=False, repr=False, kw_only=True)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Const(_Node):
     value: Value
-    bare: bool = field(default=False, compare=False)
+    bare: bool = False
     """Whether text is an enumeration's value, written without quotes."""
+    name: str | None = None
+    """Of the declared constant that was written."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Const) and same(self.value, other.value)
+
+    def __hash__(self) -> int:
+        return hash(self.value)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +66,8 @@ class Compare(_Node):
     relation: Relation
     left: Expr
     right: Expr
+    numeric: bool | None = field(default=None, compare=False)
+    """Whether the sides are numbers, where their variables and constants do not show it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,43 +85,138 @@ class Apply(_Node):
     arguments: tuple[Expr, ...]
 
 
-Expr = Const | Var | Not | Gate | Compare | Member | Apply
+@dataclass(frozen=True, slots=True)
+class Operation(_Node):
+    """One of `core.operations`. `detail` is its fixed part, such as a type or a field's name."""
+
+    name: str
+    arguments: tuple[Expr, ...]
+    detail: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class Conditional(_Node):
+    """Only the branch that is taken needs a value."""
+
+    test: Expr
+    then: Expr
+    otherwise: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Defined(_Node):
+    """Whether `operand` has a value."""
+
+    operand: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Bound(_Node):
+    """A parameter, or the variable of a `Binding`. It never has the name of another in scope."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Binder:
+    """A variable that runs over the values that are in the set `domain` and of `type`."""
+
+    name: str
+    domain: Expr | None = None
+    type: Type | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Binding(_Node):
+    """A quantifier; or a comprehension, whose `results` are an element, or a key and a value.
+
+    A sequence has one binder, and follows the order of its values.
+    """
+
+    kind: Literal["forall", "exists", "exists!", "set", "seq", "map"]
+    binders: tuple[Binder, ...]
+    condition: Expr
+    results: tuple[Expr, ...] = ()
+
+
+@dataclass(eq=False, slots=True)
+class Definition:
+    """A function. It has no value for arguments, or with a result, outside their types."""
+
+    name: str
+    parameters: dict[str, Type]
+    result: Type
+    body: Expr = field(init=False, repr=False)
+    """Set afterwards, since it may call the function itself."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call(_Node):
+    function: Definition
+    arguments: tuple[Expr, ...]
+
+
+Simple = Const | Var | Not | Gate | Compare | Member | Apply
+"""The nodes of a requirement's predicate."""
+Expr = Simple | Operation | Conditional | Defined | Bound | Binding | Call
 
 TRUE = Const(True)
+FALSE = Const(False)
+UNDEFINED = Operation("undefined", ())
 
 
 def children(expr: Expr) -> tuple[Expr, ...]:
     match expr:
-        case Const() | Var():
+        case Const() | Var() | Bound():
             return ()
-        case Not(operand):
+        case Not(operand) | Defined(operand):
             return (operand,)
-        case Gate(_, operands) | Apply(_, operands):
+        case Gate(_, operands) | Apply(_, operands) | Operation(_, operands) | Call(_, operands):
             return operands
         case Compare(_, left, right):
             return (left, right)
         case Member(element, options):
             return (element, *options)
+        case Conditional(test, then, otherwise):
+            return (test, then, otherwise)
+        case Binding(_, binders, condition, results):
+            return (*(each.domain for each in binders if each.domain), condition, *results)
         case _:
             assert_never(expr)
 
 
 def with_children(expr: Expr, new: Sequence[Expr]) -> Expr:
     match expr:
-        case Const() | Var():
+        case Const() | Var() | Bound():
             return expr
-        case Not():
+        case Not() | Defined():
             return replace(expr, operand=new[0])
         case Gate():
             return replace(expr, operands=tuple(new))
-        case Apply():
+        case Apply() | Operation() | Call():
             return replace(expr, arguments=tuple(new))
         case Compare():
             return replace(expr, left=new[0], right=new[1])
         case Member():
             return replace(expr, element=new[0], options=tuple(new[1:]))
+        case Conditional():
+            return replace(expr, test=new[0], then=new[1], otherwise=new[2])
+        case Binding():
+            rest = iter(new)
+            binders = tuple(replace(b, domain=b.domain and next(rest)) for b in expr.binders)
+            return replace(expr, binders=binders, condition=next(rest), results=tuple(rest))
         case _:
             assert_never(expr)
+
+
+def rewritten(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
+    """`expr` with each outermost part for which `rule` has a replacement replaced."""
+    return rule(expr) or with_children(expr, [rewritten(each, rule) for each in children(expr)])
+
+
+def substituted(expr: Expr, values: Mapping[str, Expr]) -> Expr:
+    """`expr` with some of its variables replaced."""
+    return rewritten(expr, lambda node: values.get(node.name) if isinstance(node, Var) else None)
 
 
 def walk(*exprs: Expr) -> Iterator[Expr]:
@@ -119,6 +225,18 @@ def walk(*exprs: Expr) -> Iterator[Expr]:
     while pending:
         yield (node := pending.pop())
         pending.extend(reversed(children(node)))
+
+
+def with_bodies(exprs: Sequence[Expr]) -> list[Expr]:
+    """`exprs`, and the body of each function that they can call."""
+    found, seen = [*exprs], set[Definition]()
+    for expr in found:
+        new = dict.fromkeys(
+            n.function for n in walk(expr) if isinstance(n, Call) and n.function not in seen
+        )
+        found += [each.body for each in new]
+        seen.update(new)
+    return found
 
 
 def depth(expr: Expr) -> int:
@@ -131,6 +249,14 @@ def depth(expr: Expr) -> int:
 def names_in(*exprs: Expr) -> list[str]:
     """The variables, once each, in order of appearance."""
     return list(dict.fromkeys(node.name for node in walk(*exprs) if isinstance(node, Var)))
+
+
+def unbound_in(expr: Expr) -> set[str]:
+    """The names of the `Bound` variables that are bound outside `expr`."""
+    if isinstance(expr, Bound):
+        return {expr.name}
+    names = {name for child in children(expr) for name in unbound_in(child)}
+    return names - {each.name for each in expr.binders} if isinstance(expr, Binding) else names
 
 
 def constants_in(*exprs: Expr) -> list[Value]:
@@ -151,6 +277,11 @@ def conditions_in(expr: Expr) -> list[Expr]:
 def conjunction(*exprs: Expr) -> Expr:
     needed = tuple(each for each in exprs if each != TRUE)
     return Gate("and", needed) if len(needed) > 1 else needed[0] if needed else TRUE
+
+
+def disjunction(*exprs: Expr) -> Expr:
+    needed = tuple(each for each in exprs if each != FALSE)
+    return Gate("or", needed) if len(needed) > 1 else needed[0] if needed else FALSE
 
 
 def conjuncts(expr: Expr) -> list[Expr]:

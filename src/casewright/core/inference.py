@@ -56,8 +56,7 @@ def kind_of_type(declared: Type) -> Kind:
             return Kind.REAL if Kind.REAL in map(kind_of_value, values) else Kind.INTEGER
         case Enumeration():
             return Kind.NAMED
-        case String():
-            return Kind.STRING
+    return Kind.STRING
 
 
 def kind_of_value(value: Value) -> Kind:

@@ -1,10 +1,28 @@
-"""Expressions as text, in the one spelling that reports use."""
+"""Expressions as text, in the one spelling that reports use for each notation."""
 
 import re
-from typing import assert_never
+from collections.abc import Iterable
+from typing import Literal, assert_never
 
-from casewright.core.expressions import Apply, Compare, Const, Expr, Gate, Member, Not, Var
-from casewright.core.values import show_value
+from casewright.core.expressions import (
+    Apply,
+    Binding,
+    Bound,
+    Call,
+    Compare,
+    Conditional,
+    Const,
+    Defined,
+    Expr,
+    Gate,
+    Member,
+    Not,
+    Operation,
+    Var,
+)
+from casewright.core.values import Symbol, is_number, show_value
+
+Notation = Literal["standard", "sofl"]
 
 BINDING = {
     "iff": 1,
@@ -27,46 +45,137 @@ _TIGHTEST = max(BINDING.values()) + 1
 _PLAIN_NAME = re.compile(
     r"(?is)(?!(and|or|not|xor|implies|iff|in|true|false)$|[0-9])([^\0-\x7f]|[\w.]|\[[0-9]+\])+(\(.*\))?"
 )
-_SIGNS = {"implies": "->", "iff": "<->"}
+_SIGNS: dict[Notation, dict[str, str]] = {
+    "standard": {"implies": "->", "iff": "<->"},
+    "sofl": {"implies": "=>", "iff": "<=>", "xor": "<>", "!=": "<>"},
+}
+_BRACKETS = {"set": "{}", "seq": "[]", "map": "{}"}
+
+_Spelling = tuple[str, int]
+"""Text, and how tightly it holds together."""
 
 
-def show(expr: Expr) -> str:
+def show(expr: Expr, notation: Notation = "standard") -> str:
     """Text that parses back to `expr`."""
-    return _show(expr, 0)
+    return _Printer(notation).show(expr)
 
 
-def _show(expr: Expr, context: int) -> str:
-    text, binding = _spell(expr)
-    return f"({text})" if binding < context else text
+class _Printer:
+    def __init__(self, notation: Notation) -> None:
+        self._sofl, self._signs = notation == "sofl", _SIGNS[notation]
 
+    def show(self, expr: Expr, context: int = 0) -> str:
+        text, binding = self._spell(expr)
+        return f"({text})" if binding < context else text
 
-def _spell(expr: Expr) -> tuple[str, int]:
-    operand_of_relation = BINDING["compare"] + 1
-    match expr:
-        case Const(str(text), bare=False):
-            return (f"'{text}'" if '"' in text else f'"{text}"'), _TIGHTEST
-        case Const(value):
-            return show_value(value), _TIGHTEST
-        case Var(name):
-            return (name if _PLAIN_NAME.fullmatch(name) else f"`{name}`"), _TIGHTEST
-        case Not(operand):
-            return f"not {_show(operand, _TIGHTEST)}", BINDING["not"]
-        case Gate(kind, operands):
-            # Mixed connectives get brackets even where precedence would do without.
-            parts = [_show(each, BINDING["not"]) for each in operands]
-            return f" {_SIGNS.get(kind, kind)} ".join(parts), BINDING[kind]
-        case Compare(relation, left, right):
-            sides = [_show(each, operand_of_relation) for each in (left, right)]
-            return f" {relation} ".join(sides), BINDING["compare"]
-        case Member(element, options, set_name):
-            among = set_name or "{" + ", ".join(map(show, options)) + "}"
-            return f"{_show(element, operand_of_relation)} in {among}", BINDING["compare"]
-        case Apply("negate", arguments):
-            return f"-{_show(arguments[0], _TIGHTEST)}", BINDING["negate"]
-        case Apply(sign, (left, right)) if sign in BINDING:
-            binding = BINDING[sign]
-            return f"{_show(left, binding)} {sign} {_show(right, binding + 1)}", binding
-        case Apply(function, arguments):
-            return f"{function}({', '.join(map(show, arguments))})", _TIGHTEST
-        case _:
-            assert_never(expr)
+    def _commas(self, exprs: Iterable[Expr]) -> str:
+        return ", ".join(map(self.show, exprs))
+
+    def _infix(self, sign: str, left: Expr, right: Expr, binding: int) -> _Spelling:
+        chains = binding > BINDING["compare"]
+        sides = self.show(left, binding + (not chains)), self.show(right, binding + 1)
+        return f" {self._signs.get(sign, sign)} ".join(sides), binding
+
+    def _spell(self, expr: Expr) -> _Spelling:
+        match expr:
+            case Const(name=str(name)) | Bound(name):
+                return name, _TIGHTEST
+            case Const(str(text), bare=False) if not isinstance(text, Symbol):
+                return (f"'{text}'" if '"' in text else f'"{text}"'), _TIGHTEST
+            case Const(value):
+                quotient = is_number(value) and "/" in show_value(value)
+                return show_value(value), BINDING["/"] if quotient else _TIGHTEST
+            case Var(name):
+                return name if self._sofl or _PLAIN_NAME.fullmatch(name) else f"`{name}`", _TIGHTEST
+            case Not(operand):
+                return f"not {self.show(operand, _TIGHTEST)}", BINDING["not"]
+            case Gate(kind, operands):
+                # Mixed connectives get brackets even where precedence would do without.
+                context = _TIGHTEST if self._sofl and kind == "xor" else BINDING["not"]
+                parts = [self.show(each, context) for each in operands]
+                return f" {self._signs.get(kind, kind)} ".join(parts), BINDING[kind]
+            case Compare(relation, left, right):
+                return self._infix(relation, left, right, BINDING["compare"])
+            case Member(element, options, set_name):
+                among = set_name or f"{{{self._commas(options)}}}"
+                left_side = self.show(element, BINDING["compare"] + 1)
+                return f"{left_side} in {among}", BINDING["compare"]
+            case Apply("negate", arguments):
+                return f"-{self.show(arguments[0], _TIGHTEST)}", BINDING["negate"]
+            case Apply(sign, (left, right)) if sign in BINDING:
+                return self._infix(sign, left, right, BINDING[sign])
+            case Apply(function, arguments):
+                return f"{function}({self._commas(arguments)})", _TIGHTEST
+            case Call(definition, arguments):
+                return f"{definition.name}({self._commas(arguments)})", _TIGHTEST
+            case Defined(operand):
+                return f"defined({self.show(operand)})", _TIGHTEST
+            case Conditional(test, then, otherwise):
+                return (
+                    f"if {self.show(test)} then {self.show(then, 1)} else {self.show(otherwise)}",
+                    0,
+                )
+            case Binding():
+                return self._binding(expr)
+            case Operation():
+                return self._operation(expr)
+            case _:
+                assert_never(expr)
+
+    def _binding(self, expr: Binding) -> _Spelling:
+        binders = ", ".join(
+            f"{each.name}: {each.type or (each.domain and self.show(each.domain, 1))}"
+            for each in expr.binders
+        )
+        if expr.kind not in _BRACKETS:
+            return f"{expr.kind}[{binders}] | {self.show(expr.condition)}", 0
+        result = " -> ".join(self.show(each, 1) for each in expr.results)
+        return f"{result} | {binders} & {self.show(expr.condition)}".join(
+            _BRACKETS[expr.kind]
+        ), _TIGHTEST
+
+    def _operation(self, expr: Operation) -> _Spelling:
+        match expr.name, expr.arguments:
+            case "as", (value,):
+                return self._spell(value)
+            case "inset" | "notin", (left, right):
+                return self._infix(expr.name, left, right, BINDING["compare"])
+            case "between", (element, *ends):
+                whole = Operation("set range", tuple(ends))
+                return self._infix("inset", element, whole, BINDING["compare"])
+            case "div" | "rem" | "mod", (left, right):
+                return self._infix(expr.name, left, right, BINDING["*"])
+            case "**", _:
+                sides = (self.show(each, _TIGHTEST) for each in expr.arguments)
+                return " ** ".join(sides), BINDING["negate"]
+        return self._closed(expr), _TIGHTEST
+
+    def _closed(self, expr: Operation) -> str:
+        """An operation that ends in a bracket or a name."""
+        name, arguments = expr.name, expr.arguments
+        match name, expr.detail:
+            case "undefined", _:
+                return name
+            case "set" | "seq", _:
+                return self._commas(arguments).join(_BRACKETS[name])
+            case "set range" | "seq range", _:
+                return ", ..., ".join(map(self.show, arguments)).join(_BRACKETS[name[:3]])
+            case "map", _:
+                pairs = zip(arguments[::2], arguments[1::2], strict=True)
+                maplets = (" -> ".join(self.show(each, 1) for each in pair) for pair in pairs)
+                return f"{{{', '.join(maplets) or '->'}}}"
+            case "index" | "slice" | "lookup", _:
+                return f"{self.show(arguments[0], _TIGHTEST)}({self._commas(arguments[1:])})"
+            case "field", (composite, at):
+                selector = f".{composite.fields[at]}" if composite.fields else f"({at + 1})"
+                return self.show(arguments[0], _TIGHTEST) + selector
+            case "modify", (composite, positions):
+                labels = (composite.fields[at] if composite.fields else at + 1 for at in positions)
+                changes = zip(labels, map(self.show, arguments[1:]), strict=True)
+                listing = ", ".join(f"{label} -> {value}" for label, value in changes)
+                return f"modify({self.show(arguments[0])}, {listing})"
+            case "make", composite:
+                name = f"mk_{composite.name}"
+            case "is", wanted:
+                name = f"is_{wanted}"
+        return f"{name}({self._commas(arguments)})"

@@ -2,23 +2,34 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from keyword import iskeyword
+from pathlib import PurePath
 from typing import Literal
 
 from casewright.core.coverage import FileCoverage
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import NOWHERE, Diagnostic, Place
 from casewright.core.explanations import Explanation, FunctionExplanation, KarnaughMap
+from casewright.core.processes import Process
 from casewright.core.suites import Score, Status, Suite, coverage
 from casewright.core.values import Value
 
 Command = Literal["generate", "assess", "check", "explain", "report", "combine"]
+SourceKind = Literal["requirements", "python", "sofl"]
+
+NOUNS = {"requirements": "requirement", "python": "function", "sofl": "process"}
+"""What the subjects of each kind of source are called."""
 
 FINDINGS = {
     "constant": "A requirement or decision is always true, or never.",
-    "dead": "A condition can be left out without changing any outcome.",
-    "gap": "No rule of a group covers some inputs.",
-    "overlap": "Rules of a group with different actions cover the same inputs.",
-    "wrong-outcome": "A test expects an outcome that its requirement does not give.",
+    "dead": "A condition makes no difference to any outcome, or a scenario never applies.",
+    "gap": "No rule of a group, or scenario of a process, covers some inputs.",
+    "overlap": "Rules with different actions, or scenarios, cover the same inputs.",
+    "undefined": "An operator that decides the result of a process is used outside its domain.",
+    "infeasible": "A scenario applies, but no result satisfies it.",
+    "invariant": "A scenario allows a final state that breaks an invariant.",
+    "wrong-outcome": "A test expects an outcome that its requirement or process does not give.",
+    "failed": "The code does not do what its process specifies.",
     "unreachable": "A statement can never run.",
     "undecided": "A question was not settled within the time limit.",
 }
@@ -59,8 +70,13 @@ class Result:
     """The requirements or functions that were read and chosen."""
     decisions: tuple[Decision, ...] = ()
     """Those requirements themselves."""
-    python: bool = False
-    """Whether the sources were Python files."""
+    source: SourceKind = "requirements"
+    processes: tuple[Process, ...] = ()
+    """Of a specification: those that were chosen, even if they have errors."""
+    specifications: tuple[str, ...] = ()
+    """Their texts."""
+    declarations: Mapping[str, str] = field(default_factory=dict)
+    """The types that `--var` gave them."""
     settings: Mapping[str, str] = field(default_factory=dict)
     checksums: Mapping[str, str] = field(default_factory=dict)
     """The SHA-256 of each file that was read."""
@@ -93,6 +109,16 @@ class Result:
             statuses += [each.status for each in suite.obligations]
             statuses += [each.status for each in suite.mutants or ()]
         return 3 if Status.UNDECIDED in statuses else 0
+
+
+def module_of(against: str) -> str | None:
+    """The module that `--against` names for a specification, as `shop.cart` or as `src/cart.py`."""
+    name = PurePath(against).stem if against.endswith(".py") else against
+    return (
+        name
+        if all(each.isidentifier() and not iskeyword(each) for each in name.split("."))
+        else None
+    )
 
 
 @dataclass(frozen=True, slots=True)

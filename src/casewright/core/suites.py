@@ -8,8 +8,9 @@ from fractions import Fraction
 from typing import Literal
 
 from casewright.core.decisions import Decision
+from casewright.core.processes import Process
 from casewright.core.scripts import Script
-from casewright.core.values import Value
+from casewright.core.values import Value, listed
 
 
 class Status(StrEnum):
@@ -40,9 +41,9 @@ class Case:
     id: str
     inputs: Mapping[str, Value]
     expected: Mapping[str, Value]
-    """`outcome`, and the requirement's `action` where the outcome is true."""
+    """`outcome`, and the requirement's `action` where it is true; or the outputs of a process."""
     covers: tuple[str, ...]
-    vector: str
+    vector: str = ""
     """`T` or `F` for each condition, in lower case where short-circuit skips it."""
     constraint: str | None = None
     """Under `bor` and `bro`, such as `(<,=)`."""
@@ -52,6 +53,14 @@ class Case:
     """False for a row that earns nothing, because it expects the wrong outcome."""
     script: Script | None = None
     """For Python code: the test itself. Its inputs and results are then as JSON has them."""
+    scenario: int | None = None
+    """For a process: the number of its scenario, unless it breaks the pre-condition."""
+    open: tuple[str, ...] = ()
+    """The outputs for which `expected` has only one of the values that may be allowed."""
+    oracle: str | None = None
+    """If any are open: the predicate that a result has to meet."""
+    verdict: Literal["passed", "failed", "skipped"] | None = None
+    """If code was run on it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -130,6 +139,7 @@ class Suite:
     """The fewest further cases found that meet the missing obligations."""
     mutants: tuple[Mutant, ...] | None = None
     """None unless faults were injected."""
+    process: Process | None = None
 
     @property
     def subject(self) -> str:
@@ -146,6 +156,22 @@ class Suite:
 
     def having(self, status: Status) -> list[Obligation]:
         return [each for each in self.obligations if each.status == status]
+
+    def needed(self) -> set[str]:
+        """The cases that meet an obligation or half of a suggested pair, and enough detectors."""
+        used = {id for each in self.obligations for id in (*each.cases, *each.suggested)}
+        for mutant in self.mutants or ():
+            if used.isdisjoint(mutant.detected_by):
+                used.update(mutant.detected_by[:1])
+        return used
+
+    def why_not_runnable(self, case: Case) -> str | None:
+        """Of a process: why a call with these inputs could not be judged."""
+        if case.scenario is None:
+            return "it breaks the pre-condition, so any behaviour is right"
+        if informal := [f"`{name}`" for name in case.inputs if not name.isidentifier()]:
+            return f"{listed(informal)} cannot be arranged by a call"
+        return "no result is known to be allowed" if case.oracle and not case.expected else None
 
     def lost_without(self) -> dict[str, list[Mutant]]:
         """For each case, by id, the mutants that no other case detects."""

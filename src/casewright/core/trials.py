@@ -31,3 +31,7 @@ class Task:
     """Reasons, by the id of the obligation."""
     first_number: int = 1
     """For the id of the first new case."""
+
+    def case_id(self, earlier: int) -> str:
+        """For a new case that has so many new ones before it."""
+        return f"{self.decision.subject}-{self.first_number + earlier}"

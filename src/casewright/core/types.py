@@ -8,7 +8,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
-from casewright.core.values import Numeric, Value, is_number, show_value
+from casewright.core.values import (
+    Character,
+    MapValue,
+    Mark,
+    Numeric,
+    Record,
+    SeqValue,
+    SetValue,
+    Value,
+    is_number,
+    show_value,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +60,7 @@ class Number:
 
     def __contains__(self, value: Value) -> bool:
         return (
-            not isinstance(value, bool | str)
+            is_number(value)
             and (self.low is None or value >= self.low)
             and (self.high is None or value <= self.high)
             and (self.spacing is None or (value - self.origin) % self.spacing == 0)
@@ -91,9 +102,151 @@ class String:
         return "string"
 
 
-Type = Boolean | Number | Enumeration | String
+@dataclass(frozen=True, slots=True)
+class Char:
+    def __contains__(self, value: Value) -> bool:
+        return isinstance(value, Character)
+
+    def __str__(self) -> str:
+        return "char"
+
+
+@dataclass(frozen=True, slots=True)
+class Only:
+    """The type of nil, or of a signal."""
+
+    mark: Mark
+
+    def __contains__(self, value: Value) -> bool:
+        return value is self.mark
+
+    def __str__(self) -> str:
+        return "nil" if self.mark is Mark.NIL else "sign"
+
+
+@dataclass(frozen=True, slots=True)
+class SetOf:
+    element: Type
+
+    def __contains__(self, value: Value) -> bool:
+        return isinstance(value, SetValue) and all(each in self.element for each in value.items)
+
+    def __str__(self) -> str:
+        return f"set of {_tight(self.element)}"
+
+
+@dataclass(frozen=True, slots=True)
+class SeqOf:
+    element: Type
+
+    def __contains__(self, value: Value) -> bool:
+        return isinstance(value, SeqValue) and all(each in self.element for each in value.items)
+
+    def __str__(self) -> str:
+        return "string" if self.element == Char() else f"seq of {_tight(self.element)}"
+
+
+@dataclass(frozen=True, slots=True)
+class MapOf:
+    key: Type
+    value: Type
+
+    def __contains__(self, value: Value) -> bool:
+        return isinstance(value, MapValue) and all(
+            key in self.key and item in self.value for key, item in value.pairs
+        )
+
+    def __str__(self) -> str:
+        return f"map {_tight(self.key)} to {_tight(self.value)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Composite:
+    """Records; or with no `fields`, tuples."""
+
+    name: str
+    fields: tuple[str, ...]
+    parts: tuple[Type, ...]
+
+    @property
+    def layout(self) -> tuple[str, tuple[str, ...], int]:
+        """What the values of two composite types must share to be comparable."""
+        return self.name if self.fields else "", self.fields, len(self.parts)
+
+    def make(self, items: Iterable[Value]) -> Record:
+        return Record(self.name, self.fields, items)
+
+    def __contains__(self, value: Value) -> bool:
+        return (
+            isinstance(value, Record)
+            and (*value.key[1:3], len(value.items)) == self.layout
+            and all(item in part for item, part in zip(value.items, self.parts, strict=True))
+        )
+
+    def __str__(self) -> str:
+        if self.name or not self.fields:
+            return self.name or " * ".join(map(_tight, self.parts))
+        fields = (f"{name}: {part}" for name, part in zip(self.fields, self.parts, strict=True))
+        return f"composed of {' '.join(fields)} end"
+
+
+@dataclass(frozen=True, slots=True)
+class OneOf:
+    """A union. With no members it has no values, like the elements of `{}`."""
+
+    members: tuple[Type, ...]
+
+    def __contains__(self, value: Value) -> bool:
+        return any(value in each for each in self.members)
+
+    def __str__(self) -> str:
+        return " | ".join(map(str, self.members)) or "nothing"
+
+
+@dataclass(frozen=True, slots=True)
+class Anything:
+    def __contains__(self, value: Value) -> bool:
+        return True
+
+    def __str__(self) -> str:
+        return "universal"
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    name: str
+    base: Type
+
+    def __contains__(self, value: Value) -> bool:
+        return value in self.base
+
+    def __str__(self) -> str:
+        return self.name
+
+
 FiniteText = Boolean | Number | Enumeration
-"""A type after `close_texts`."""
+"""A scalar type after `close_texts`."""
+Scalar = FiniteText | String
+Type = Scalar | Char | Only | SetOf | SeqOf | MapOf | Composite | OneOf | Anything | Named
+
+NIL = Only(Mark.NIL)
+NOTHING = OneOf(())
+
+
+def _tight(inner: Type) -> str:
+    loose = isinstance(inner, OneOf | MapOf) or (isinstance(inner, Composite) and not inner.name)
+    return f"({inner})" if loose else str(inner)
+
+
+def unnamed(declared: Type) -> Type:
+    return unnamed(declared.base) if isinstance(declared, Named) else declared
+
+
+def members_of(declared: Type) -> list[Type]:
+    """The members of a union, none of them a union or a name; or else the type itself."""
+    if isinstance(plain := unnamed(declared), OneOf):
+        return [each for member in plain.members for each in members_of(member)]
+    return [plain]
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +259,7 @@ class Variable:
         return f"{self.name}: {self.type}{' (inferred)' if self.inferred else ''}"
 
 
-def close_texts(types: Mapping[str, Type], constants: Iterable[Value]) -> dict[str, FiniteText]:
+def close_texts(types: Mapping[str, Scalar], constants: Iterable[Value]) -> dict[str, FiniteText]:
     """Replace each string and open enumeration with a finite list that behaves the same.
 
     Text is only compared for equality. So the texts that anything names, and one more for each
@@ -118,7 +271,7 @@ def close_texts(types: Mapping[str, Type], constants: Iterable[Value]) -> dict[s
     names = ("other" if n == 1 else f"other{n}" for n in itertools.count(1))
     spare = list(itertools.islice((name for name in names if name not in taken), len(types)))
 
-    def close(each: Type) -> FiniteText:
+    def close(each: Scalar) -> FiniteText:
         match each:
             case String():
                 return Enumeration((*spare, *named))

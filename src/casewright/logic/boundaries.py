@@ -43,7 +43,7 @@ def choose_inputs(
 ) -> list[Inputs]:
     """Inputs for the vectors after the `fixed` ones, such that the rows still do their duties."""
     structure, vectors = space.structure, list(vectors)
-    gaps = {at: _gap(c) for at, c in enumerate(structure.clauses) if structure.is_numeric(c)}
+    gaps = {at: gap(c) for at, c in enumerate(structure.clauses) if structure.is_numeric(c)}
     goals_of: list[list[Goal]] = [[] for _ in vectors]
     for goal, rows in duties.items():
         for row in rows:
@@ -92,7 +92,7 @@ def inputs_of(vector: int, space: Space, point: Point, about: tuple[int, ...]) -
     return inputs
 
 
-def _gap(clause: Expr) -> Expr:
+def gap(clause: Expr) -> Expr:
     """How far a comparison, or a test of membership, is from its nearest boundary."""
     left, *others = children(clause)
     distances = [Apply("abs", (Apply("-", (left, other)),)) for other in others or [left]]

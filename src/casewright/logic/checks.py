@@ -17,7 +17,6 @@ from casewright.core.expressions import (
     with_children,
 )
 from casewright.core.partial import has_value
-from casewright.core.printing import show
 from casewright.core.results import Finding
 from casewright.logic.completion import require_some_case
 from casewright.logic.goals import BOTH, Point
@@ -88,7 +87,7 @@ def _dead(space: Space) -> Iterator[Finding]:
         else:
             if None in answers:
                 yield undecided(decision, f"whether {condition.text} can be left out")
-    simplest = show(_fixing(decision.predicate, fixed))
+    simplest = decision.show(_fixing(decision.predicate, fixed))
     yield from (replace(each, simpler=simplest) for each in reversed(found))
 
 

@@ -78,6 +78,8 @@ class Search:
         self._coupling, self._deadline = coupling, deadline
         self._rows: list[Row] = []
         self._switches: dict[int, Conflict] = {}
+        self.searched_to = 0
+        """After an answer of None: a size of collections up to which there is no solution."""
 
     def row(self) -> Row:
         """A new unknown vector. All rows are made before the first `solve`."""
@@ -109,7 +111,11 @@ class Search:
             if answer is None:
                 return None
             if not answer:
-                return False if self._refuted_by(self._proved(), assumed) else None
+                if self._refuted_by(self._proved(), assumed):
+                    return False
+                doubted = (each for each in self._switches.values() if not each.proved)
+                self.searched_to = min(each.part.searched_to(each.cube) for each in doubted)
+                return None
             if all(self._coupling.admits(row.vector()) for row in self._rows):
                 return True
 

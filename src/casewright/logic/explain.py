@@ -12,7 +12,6 @@ from casewright.core.diagnostics import InputError
 from casewright.core.explanations import Explanation, Implicant, KarnaughMap, TreeNode, TruthRow
 from casewright.core.expressions import Expr, Gate, Not, children, conjuncts
 from casewright.core.formulas import Cube, Formula, all_of, any_of, members
-from casewright.core.printing import show
 from casewright.core.values import listed
 from casewright.logic.completion import require_some_case
 from casewright.logic.criteria.dnf import Dnf, Term
@@ -71,7 +70,13 @@ def karnaugh_map(decision: Decision, *, seconds: float) -> KarnaughMap | None:
 
 def _tree(expr: Expr, depth: int, structure: Structure, relations: bool) -> Iterator[TreeNode]:
     sets = constraint_sets(expr, structure, relations=relations)
-    text = expr.kind if isinstance(expr, Gate) else "not" if isinstance(expr, Not) else show(expr)
+    text = (
+        expr.kind
+        if isinstance(expr, Gate)
+        else "not"
+        if isinstance(expr, Not)
+        else structure.decision.show(expr)
+    )
     true, false = tuple(map(label, sets.true)), tuple(map(label, sets.false))
     yield TreeNode(depth=depth, text=text, true=true, false=false)
     for child in children(expr) if isinstance(expr, Gate | Not) else ():
@@ -85,7 +90,7 @@ def _gray(bits: int) -> tuple[str, ...]:
 
 class _View:
     def __init__(self, decision: Decision, deadline: Deadline) -> None:
-        self.structure = Structure(decision)
+        self.structure, self._show = Structure(decision), decision.show
         self.space = Space(self.structure, deadline)
         require_some_case(self.space)
         self._count = len(self.structure.clauses)
@@ -150,7 +155,7 @@ class _View:
         }
         return Implicant(
             id=term.id,
-            text=show(self.dnf.expr(term.cube)),
+            text=self._show(self.dnf.expr(term.cube)),
             pattern=self._pattern(term.cube),
             unique_true=self._points(term.formula & ~term.rest),
             near_false=near_false if self.table else None,
@@ -188,9 +193,9 @@ class _View:
                 del kept[at]
         for at, term in enumerate(terms):
             if at in redundant:
-                yield f"`{show(term)}` is redundant: the other terms cover it."
+                yield f"`{self._show(term)}` is redundant: the other terms cover it."
             elif spare := self._spare(conjuncts(term), within):
-                yield f"`{show(term)}` is not prime: {listed(spare)} can be left out."
+                yield f"`{self._show(term)}` is not prime: {listed(spare)} can be left out."
 
     def _spare(
         self, factors: Sequence[Expr], within: Callable[[Formula, Formula], bool]
@@ -200,7 +205,7 @@ class _View:
             if within(
                 all_of(f for other, f in needed.items() if other != at), self.structure.outcome
             ):
-                spare.insert(0, f"`{show(factors[at])}`")
+                spare.insert(0, f"`{self._show(factors[at])}`")
                 del needed[at]
         return spare
 

@@ -11,7 +11,6 @@ from casewright.core.decisions import Decision
 from casewright.core.diagnostics import InputError
 from casewright.core.expressions import conditions_in
 from casewright.core.formulas import Formula, members
-from casewright.core.printing import show
 from casewright.core.suites import Case, Mutant
 from casewright.logic import mutation
 from casewright.logic.boundaries import inputs_of
@@ -66,7 +65,9 @@ def inject(
 def _written(structure: Structure) -> Iterator[_Candidate]:
     for fault in mutation.single_faults(structure, relations=True, constants=True):
         about = tuple(structure.index[each] for each in conditions_in(fault.original))
-        yield _Candidate(fault.kind, str(fault), structure.formula(fault.predicate), about)
+        yield _Candidate(
+            fault.kind, fault.text(structure.decision), structure.formula(fault.predicate), about
+        )
 
 
 def _of_dnf(space: Space, notes: list[str]) -> list[_Candidate]:
@@ -87,4 +88,5 @@ def _mixed(structure: Structure, criterion: str, notes: list[str]) -> list[_Cand
     if len(first) > limits.MIXED_MUTANTS:
         first.pop()
         notes.append(f"Of the mixes, only the {len(first):,} with the fewest faults were injected.")
+    show = structure.decision.show
     return [_Candidate(f"{criterion}-mix", f"`{show(e)}`", structure.formula(e)) for e in first]

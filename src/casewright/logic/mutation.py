@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from casewright.core.decisions import Decision
 from casewright.core.expressions import (
     RELATIONS,
     Connective,
@@ -17,9 +18,8 @@ from casewright.core.expressions import (
     names_in,
     with_children,
 )
-from casewright.core.printing import show
 from casewright.core.types import Number
-from casewright.core.values import decimal_places
+from casewright.core.values import decimal_places, is_number
 from casewright.logic.structure import Structure
 
 _SWAPS: dict[Connective, tuple[Connective, ...]] = {
@@ -39,8 +39,8 @@ class Fault:
     """The part of the predicate that has the fault."""
     faulty: Expr
 
-    def __str__(self) -> str:
-        return f"`{show(self.original)}` written as `{show(self.faulty)}`"
+    def text(self, decision: Decision) -> str:
+        return f"`{decision.show(self.original)}` written as `{decision.show(self.faulty)}`"
 
 
 def single_faults(
@@ -88,7 +88,7 @@ def off_by_one(clause: Expr, structure: Structure) -> Iterator[Expr]:
     steps = [each.step for each in types if isinstance(each, Number) and each.step]
 
     def within(expr: Expr, compared: bool) -> Iterator[Expr]:
-        if isinstance(expr, Const) and not isinstance(expr.value, bool | str):
+        if isinstance(expr, Const) and is_number(expr.value):
             last_place = Fraction(1, 10 ** max(decimal_places(expr.value) or 0, 1))
             step = last_place if isinstance(expr.value, Fraction) else 1
             # A threshold moves by a step of its variable, or it would often not move at all.

@@ -8,8 +8,8 @@ from casewright.core.deadline import Deadline
 from casewright.core.decisions import Assumption
 from casewright.core.expressions import Const, names_in, walk
 from casewright.core.formulas import Cube
-from casewright.core.types import Boolean, Enumeration, Number, String, Type, Variable
-from casewright.core.values import listed, show_value
+from casewright.core.types import Enumeration, Named, Number, String, Type, Variable, unnamed
+from casewright.core.values import Symbol, listed, show_value
 from casewright.logic.coupling import Conflict
 from casewright.logic.parts import Piece, part_of
 from casewright.logic.space import Impossible, Space
@@ -52,7 +52,7 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
         return not deadline.passed and part_of(trial, deadline).admits(cube) is False
 
     needed: list[Assumption | Variable] = []
-    for assumption in piece.assumptions:
+    for assumption in sorted(piece.assumptions, key=lambda each: not each.minor):
         rest = tuple(each for each in piece.assumptions if each is not assumption)
         if impossible(trial := replace(piece, assumptions=rest)):
             piece = trial
@@ -61,7 +61,7 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
     mentioned = names_in(*piece.exprs)
     strings = [each for each in piece.variables if each.type == String() and each.name in mentioned]
     for variable in piece.variables:
-        wide = replace(variable, type=_widest(variable.type))
+        wide = replace(variable, type=_widest(variable.type, piece.is_scalar))
         rest_of_variables = tuple(wide if each is variable else each for each in piece.variables)
         trial = replace(piece, variables=rest_of_variables)
         # That its values differ from each other is itself a guess in an inferred enumeration.
@@ -79,11 +79,15 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
     return Premises([*dict.fromkeys(texts)], inferred or (bare and bool(strings)))
 
 
-def _widest(declared: Type) -> Type:
+def _widest(declared: Type, plain: bool) -> Type:
+    """Only a `plain` piece can be solved with reals where it has integers."""
     match declared:
         case Number():
-            return Number(integral=False)
+            return Number(integral=False) if plain else Number(declared.integral)
+        case Enumeration((Symbol(), *_)):  # Widened, it would be of another notation.
+            return declared
         case Enumeration():
             return Number(integral=False) if declared.numeric else String()
-        case Boolean() | String():
-            return declared
+        case Named() if isinstance(number := unnamed(declared), Number):
+            return Number(number.integral)
+    return declared

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 from casewright.core.deadline import Deadline
 from casewright.logic.coupling import Conflict, Coupling, Search
@@ -26,6 +27,15 @@ class Impossible:
     """Empty if the predicate's form is enough; None if there was no time to single them out."""
 
 
+class Feasibility(Protocol):
+    """What a criterion may ask about a decision."""
+
+    structure: Structure
+    deadline: Deadline
+
+    def find(self, need: Need) -> Witness | Impossible | None: ...
+
+
 class Space:
     def __init__(self, structure: Structure, deadline: Deadline, known: Sequence[int] = ()) -> None:
         self.structure, self.deadline = structure, deadline
@@ -33,6 +43,7 @@ class Space:
         self.known = self.tabulate(known)
         """The vectors of the cases that exist already."""
         self._found: dict[Need, Witness | Impossible | None] = {}
+        self._searched: dict[Need, int] = {}
 
     def tabulate(self, vectors: Sequence[int]) -> Table:
         return Table(vectors, self.coupling.width)
@@ -63,8 +74,12 @@ class Space:
             self._found[need] = self._find(need)
         return self._found[need]
 
-    def rules_out(self, need: Need) -> bool:
-        return isinstance(self.find(need), Impossible)
+    def doubt(self, need: Need) -> str:
+        """Why `find` gave neither answer."""
+        if size := self._searched.get(need):
+            return f"none up to size {size}, and larger collections were not ruled out"
+        decimal = " with decimal values" * all(each.piece.is_scalar for each in self.coupling.parts)
+        return f"no case{decimal} was found, and none was ruled out"
 
     def _find(self, need: Need) -> Witness | Impossible | None:
         if found := self.known.vectors_for(need) or self.seeds.vectors_for(need):
@@ -85,5 +100,6 @@ class Space:
         rows = search.meeting(need)
         answer = search.solve()
         if answer is None:
+            self._searched[need] = search.searched_to
             return None
         return tuple(row.vector() for row in rows) if answer else Impossible((*search.culprits(),))

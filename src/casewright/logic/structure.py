@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeGuard
 
@@ -24,7 +24,6 @@ from casewright.core.expressions import (
 from casewright.core.formulas import ALWAYS, Formula, all_of, any_of, atom, restrict
 from casewright.core.inference import NUMBERS, kind_of_type
 from casewright.core.partial import has_value, total
-from casewright.core.printing import show
 from casewright.core.values import Inputs, is_number
 
 ORDERS: dict[Relation, int] = {"<": -1, "=": 0, ">": 1}
@@ -60,13 +59,13 @@ class Structure:
         self.clauses = list(dict.fromkeys(self._occurrences))
         defined = [each for each in map(has_value, self.clauses) if each != TRUE]
         ordered = [
-            Compare(order, clause.left, clause.right)
+            replace(clause, relation=order)
             for clause in self.clauses
             if orders and self.compares_numbers(clause)
             for order in ORDERS
         ]
         atoms = list(dict.fromkeys([*self.clauses, *defined, *ordered, *probes]))
-        self.names = [show(each) for each in atoms]
+        self.names = [decision.show(each) for each in atoms]
         self.atoms = [total(each) for each in atoms]
         self.index = {each: at for at, each in enumerate(atoms)}
         self._partial = [
@@ -85,6 +84,8 @@ class Structure:
         return len(self._occurrences) == len(self.clauses)
 
     def is_numeric(self, clause: Expr) -> bool:
+        if isinstance(clause, Compare) and clause.numeric is not None:
+            return clause.numeric
         return isinstance(clause, Compare | Member) and (
             any(map(is_number, constants_in(clause)))
             or any(kind_of_type(self._types[name]) in NUMBERS for name in names_in(clause))

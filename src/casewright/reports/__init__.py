@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from casewright.core.diagnostics import Place, refusal
-from casewright.core.results import Command, Extras, Result
+from casewright.core.results import Command, Extras, Result, SourceKind, module_of
 
 _EVERY: tuple[Command, ...] = ("generate", "assess", "check", "explain", "report")
 _NAME = r"(?:[^\W\d]|\{id\})(?:\w|\{id\})*"
@@ -27,13 +27,14 @@ class Format:
         return bytes(importlib.import_module(f"{__name__}.{self.module}").render(result, extras))
 
 
+_PYTEST = Format(".py", "pytest_file", ["generate"])
 FORMATS = (
     Format(".csv", "csv_file", ["generate"], is_table=True),
     Format(".html", "html", _EVERY, draws_maps=True),
     Format(".info", "lcov", ["report"]),
     Format(".json", "json_file", _EVERY),
     Format(".lcov", "lcov", ["report"]),
-    Format(".py", "pytest_file", ["generate"]),
+    _PYTEST,
     Format(".sarif", "sarif", ["check"]),
     Format(".txt", "terminal", _EVERY),
     Format(".xlsx", "workbook", ["generate", "assess"], is_table=True),
@@ -43,11 +44,19 @@ FORMATS = (
 
 
 def format_for(
-    path: Path, command: Command, against: str | None, *, python: bool = False, force: bool = False
+    path: Path,
+    command: Command,
+    against: str | None,
+    *,
+    source: SourceKind = "requirements",
+    force: bool = False,
 ) -> Format:
     """Raises `InputError` unless `command` can write this file."""
+    python, sofl = source == "python", source == "sofl"
     usable = (each for each in FORMATS if not (python and each.is_table))
     offered = {each.suffix: each for each in usable if command in each.commands}
+    if sofl and command == "assess":
+        offered[".py"] = _PYTEST
     place, suffix = Place(str(path)), path.suffix.lower()
     if suffix not in offered:
         message = f"the extension chooses the format, and {command} does not write this one"
@@ -55,7 +64,8 @@ def format_for(
     if suffix == ".py" and python and path.exists() and not force:
         message = "this file exists, and may hold tests that someone has edited"
         raise refusal("file", message, place, "write to another name, or give --force")
-    if suffix == ".py" and not python and not (against and _TARGET.fullmatch(against)):
+    named = against and (module_of(against) if sofl else _TARGET.fullmatch(against))
+    if suffix == ".py" and not python and not named:
         message = "a pytest file needs the name of the code that it tests"
-        raise refusal("usage", message, place, "give --against module:function")
+        raise refusal("usage", message, place, f"give --against module{':function' * (not sofl)}")
     return offered[suffix]

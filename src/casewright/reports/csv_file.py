@@ -5,7 +5,7 @@ import io
 
 from casewright.core.cells import guarded
 from casewright.core.results import Extras, Result
-from casewright.core.values import show_value
+from casewright.core.values import is_number, show_value
 from casewright.reports import grids
 
 
@@ -18,6 +18,6 @@ def render(result: Result, extras: Extras) -> bytes:
 
 
 def _cell(value: grids.Cell) -> str:
-    if isinstance(value, str):
-        return guarded(value)
-    return "" if value is None else show_value(value)
+    if value is None:
+        return ""
+    return show_value(value) if is_number(value) else guarded(show_value(value))

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from casewright.core.cells import quoted
+from casewright.core.processes import plain_name
 from casewright.core.suites import Suite
 from casewright.core.values import Value
+from casewright.reports.words import several_results
 
 Cell = Value | None
 
@@ -29,6 +31,8 @@ def carried(suite: Suite, columns: Sequence[str]) -> list[Cell]:
 
 def cases(suites: Sequence[Suite], *, additions: bool = False) -> Grid:
     """A row for each case or addition, and a column for each variable that any suite reads."""
+    if any(suite.process for suite in suites):
+        return _process_cases(suites, additions)
     names = [*dict.fromkeys(each.name for suite in suites for each in suite.decision.variables)]
     results = ["outcome", "action"] if any(s.decision.action for s in suites) else ["outcome"]
     others = carried_columns(suites)
@@ -52,3 +56,30 @@ def cases(suites: Sequence[Suite], *, additions: bool = False) -> Grid:
                 ]
 
     return Grid(headings, rows())
+
+
+def _process_cases(suites: Sequence[Suite], additions: bool) -> Grid:
+    processes = [suite.process for suite in suites if suite.process]
+    inputs = [*dict.fromkeys(plain_name(each.name) for p in processes for each in p.inputs)]
+    outputs = [*dict.fromkeys(each.name for p in processes for each in p.outputs)]
+    chosen = [(s, case) for s in suites for case in (s.additions if additions else s.cases)]
+    ran = any(case.verdict for _, case in chosen)
+    headings = [
+        "process name",
+        "case id",
+        "scenario number",
+        *inputs,
+        *(f"expected {each}" for each in outputs),
+    ]
+    rows: list[list[Cell]] = [
+        [
+            *(suite.subject, case.id, case.scenario or "invalid"),
+            *map(case.inputs.get, inputs),
+            *map(case.expected.get, outputs),
+            case.oracle and several_results(case).replace("`", ""),
+            " ".join(case.covers),
+            *[case.verdict] * ran,
+        ]
+        for suite, case in chosen
+    ]
+    return Grid([*headings, "other results", "obligations covered", *["test verdict"] * ran], rows)

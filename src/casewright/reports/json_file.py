@@ -10,9 +10,19 @@ from casewright.core.coverage import MEASURES, DecisionCoverage, FileCoverage, F
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import Diagnostic, Place
 from casewright.core.explanations import Explanation, FunctionExplanation
+from casewright.core.processes import Process, plain_name
 from casewright.core.results import Extras, Finding, Result
 from casewright.core.suites import Case, Score, Status, Suite, detection
-from casewright.core.values import show_value
+from casewright.core.values import (
+    Character,
+    MapValue,
+    Mark,
+    Record,
+    SeqValue,
+    SetValue,
+    Value,
+    show_value,
+)
 from casewright.core.version import VERSION
 from casewright.reports.python_code import Printer
 from casewright.reports.words import vector_in_words
@@ -36,6 +46,7 @@ def render(result: Result, extras: Extras) -> bytes:
         case "explain":
             document["explanations"] = [_explanation(each) for each in result.explanations]
             document["functions"] = [_explained(each) for each in result.functions]
+            document["processes"] = [_process(each) for each in result.processes]
         case "report":
             document["files"] = [_file(each) for each in result.files]
             document["totals"] = _totals(result.files)
@@ -48,8 +59,28 @@ def render(result: Result, extras: Extras) -> bytes:
 
 
 def dumps(document: Object, indent: int | None = None) -> bytes:
-    text = json.dumps(document, ensure_ascii=False, indent=indent, default=_real)
+    text = json.dumps(document, ensure_ascii=False, indent=indent, default=as_json)
     return f"{text}\n".encode(errors="backslashreplace")
+
+
+def as_json(value: Value) -> object:
+    """One level of a value, as JSON has it."""
+    match value:
+        case Fraction():
+            return _real(value)
+        case Mark():
+            return None if value is Mark.NIL else value.value
+        case Character(code):
+            return chr(code)
+        case SeqValue(is_text=True):
+            return value.text
+        case MapValue():
+            return value.pairs
+        case Record() if value.fields:
+            return dict(zip(value.fields, value.items, strict=True))
+        case SetValue() | SeqValue() | Record():
+            return value.items
+    return str(value) if isinstance(value, str) else value
 
 
 def _real(number: Fraction) -> float | str:
@@ -89,14 +120,37 @@ def _decision(decision: Decision) -> Object:
         "predicate": decision.text,
         **_keys(decision, "action", "group", "attributes"),
         "variables": [
-            {"name": each.name, "type": str(each.type), "inferred": each.inferred}
+            {"name": plain_name(each.name), "type": str(each.type), "inferred": each.inferred}
             for each in decision.variables
         ],
         "assumptions": decision.assumed,
     }
 
 
-def _case(case: Case) -> Object:
+def _process(process: Process) -> Object:
+    return {
+        **_keys(process, "name", "module", "subject", "readable"),
+        **_place(process.decision.place),
+        "inputs": [{"name": plain_name(e.name), "type": str(e.type)} for e in process.inputs],
+        "outputs": [{"name": e.name, "type": str(e.type)} for e in process.outputs],
+        "assumptions": [each.text for each in process.decision.assumptions if each.shared],
+        "pre": process.show(process.pre),
+        "scenarios": [
+            {
+                "number": e.number,
+                "guard": process.show(e.guard),
+                "defines": process.show(e.defines),
+                "line": e.place.line,
+            }
+            for e in process.scenarios
+        ],
+    }
+
+
+def _case(case: Case, suite: Suite) -> Object:
+    if suite.process:
+        own = ("id", "scenario", "inputs", "expected", "open", "oracle", "verdict")
+        return _keys(case, *own, "covers", "given", "counts")
     shown = _keys(
         case, "id", "inputs", "expected", "vector", "constraint", "covers", "given", "counts"
     )
@@ -108,10 +162,12 @@ def _suite(suite: Suite) -> Object:
     described = _decision(suite.decision) | {
         **_keys(suite, "criterion", "conditions", "notes", "lower_bound", "minimal"),
         "score": _score(suite.score),
-        "cases": [_case(each) for each in suite.cases],
-        "additions": [_case(each) for each in suite.additions],
+        "cases": [_case(each, suite) for each in suite.cases],
+        "additions": [_case(each, suite) for each in suite.additions],
         "obligations": [_keys(each, *obligation) for each in suite.obligations],
     }
+    if suite.process:
+        described["scenarios"] = _process(suite.process)["scenarios"]
     if suite.mutants is not None:
         mutant = ("id", "kind", "text", "status", "detected_by", "witness")
         described["faults"] = {

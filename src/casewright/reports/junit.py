@@ -30,6 +30,13 @@ def render(result: Result, extras: Extras) -> bytes:
         for each in suite.obligations:
             name = f"{suite.criterion} {each.id}: {each.text}"
             add(suite.subject, name, _OUTCOMES.get(each.status), _message(each, suite))
+        for case in (each for each in suite.cases if each.verdict in ("passed", "skipped")):
+            add(
+                suite.subject,
+                case.id,
+                "skipped" if case.verdict == "skipped" else None,
+                "not judged",
+            )
     for finding in result.findings:
         add(finding.subject, f"{finding.code} at {finding.place}", "failure", finding.message)
     for diagnostic in (each for each in result.diagnostics if each.severity == "error"):

@@ -1,22 +1,24 @@
 """Suites as a parametrized pytest file that calls the user's code."""
 
-import keyword
-import unicodedata
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from casewright.core.diagnostics import refusal
 from casewright.core.results import Extras, Result
 from casewright.core.suites import Suite
-from casewright.core.values import Value, show_value
+from casewright.core.values import MapValue, Record, SeqValue, SetValue, Value, show_value
 from casewright.core.version import VERSION
+from casewright.reports.json_file import as_json
+from casewright.reports.pytest_processes import render_processes
 from casewright.reports.pytest_scripts import render_scripts
-from casewright.reports.python_code import Bracketed, laid_out, literal, unused
+from casewright.reports.python_code import Bracketed, identifier, laid_out, literal, unused
 
 
 def render(result: Result, extras: Extras) -> bytes:
-    if result.python:
+    if result.source == "python":
         return render_scripts(result)
+    if result.source == "sofl":
+        return render_processes(result, str(extras.against))
     module, _, function = str(extras.against).partition(":")
     criterion = result.settings["criterion"]
     lines = [
@@ -45,16 +47,19 @@ def render(result: Result, extras: Extras) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def identifier(name: str) -> str:
-    """A Python name for any text: `car.speed` is `car_speed`, and `class` is `class_`."""
-    allowed = (c if f"_{c}".isidentifier() else " " for c in unicodedata.normalize("NFKC", name))
-    text = "_".join("".join(allowed).split())
-    text = text if text.isidentifier() else f"_{text}"
-    return f"{text}_" if keyword.iskeyword(text) or text == "__debug__" else text
-
-
 def _literal(value: Value) -> str:
-    return show_value(value) if isinstance(value, Fraction) else literal(value)
+    match value:
+        case Fraction():
+            return show_value(value)
+        case SetValue(items=items):
+            return f"frozenset([{', '.join(map(_literal, items))}])"
+        case SeqValue(items=items, is_text=False):
+            return f"[{', '.join(map(_literal, items))}]"
+        case MapValue(pairs=pairs):
+            return f"{{{', '.join(': '.join(map(_literal, pair)) for pair in pairs)}}}"
+        case Record(items=items):
+            return f"({', '.join(map(_literal, items))},)"
+    return literal(as_json(value))
 
 
 def _bracketed(opening: str, items: Sequence[str], closing: str, indent: str) -> Iterator[str]:

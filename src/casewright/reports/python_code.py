@@ -5,6 +5,7 @@ import itertools
 import keyword
 import math
 import sys
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, assert_never
@@ -68,6 +69,14 @@ def literal(value: object) -> str:
         prefix, _, body = text[:-1].partition("'")
         return f'{prefix}"{body}"'
     return text
+
+
+def identifier(name: str) -> str:
+    """A Python name for any text: `car.speed` is `car_speed`, and `class` is `class_`."""
+    allowed = (c if f"_{c}".isidentifier() else " " for c in unicodedata.normalize("NFKC", name))
+    text = "_".join("".join(allowed).split())
+    text = text if text.isidentifier() else f"_{text}"
+    return f"{text}_" if keyword.iskeyword(text) or text == "__debug__" else text
 
 
 def unused(name: str, taken: set[str]) -> str:

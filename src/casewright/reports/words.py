@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from casewright.core.cells import quoted
 from casewright.core.coverage import MEASURES, DecisionCoverage, PathCoverage
 from casewright.core.explanations import TruthRow
-from casewright.core.results import Result
+from casewright.core.results import NOUNS, Result
 from casewright.core.suites import Case, Mutant, Score, Status, Suite, detection
 from casewright.core.values import Inputs, counted, listed, show_value
 
@@ -36,13 +36,14 @@ def verdict(result: Result) -> str:
     """The whole result in one line."""
     suites, requirements = (
         result.suites,
-        counted(len(result.subjects), "function" if result.python else "requirement"),
+        counted(len(result.subjects), NOUNS[result.source]),
     )
     match result.command:
         case "generate":
             minimal, cases = sum(s.minimal for s in suites), sum(len(s.cases) for s in suites)
             parts = [
-                counted(len(suites), "suite") + f", {minimal:,} minimal" * (not result.python),
+                counted(len(suites), "suite")
+                + f", {minimal:,} minimal" * (result.source != "python"),
                 counted(cases, "case"),
             ]
             parts.append(tally(suites))
@@ -59,6 +60,16 @@ def verdict(result: Result) -> str:
             parts = [f"{requirements} explained"]
         case "report":
             parts = _measures(result)
+    if verdicts := Counter(
+        case.verdict for suite in suites for case in suite.cases if case.verdict
+    ):
+        parts.append(
+            ", ".join(
+                f"{verdicts[each]:,} {each}"
+                for each in ("passed", "failed", "skipped")
+                if verdicts[each]
+            )
+        )
     if mutants := [each for suite in suites for each in suite.mutants or ()]:
         parts.append(f"{detection(mutants)} of faults detected")
     parts += [
@@ -120,6 +131,17 @@ def path_in_words(path: PathCoverage) -> str:
 
 def assignments(inputs: Inputs) -> list[str]:
     return [f"{name} = {show_value(quoted(value))}" for name, value in inputs.items()]
+
+
+def scenario_of(case: Case) -> str:
+    return f"scenario {case.scenario}" if case.scenario else "breaks the pre-condition"
+
+
+def several_results(case: Case) -> str:
+    """For a case that has an oracle."""
+    if not case.expected:
+        return f"no result was found that satisfies `{case.oracle}`"
+    return f"{listed([f'`{name}`' for name in case.open])} may differ; judge by `{case.oracle}`"
 
 
 def short_id(case: Case, suite: Suite) -> str:

@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import itertools
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
@@ -13,6 +14,22 @@ from casewright.reports.grids import Cell, Grid
 from casewright.reports.words import assignments, size_claim, verdict
 from casewright.reports.worksheet import add_sheet
 
+_PROCESS_HEADINGS = {"requirement id": "process", "predicate": "signature", "group": "module"}
+_RESERVED = (
+    "Summary",
+    "Scenarios",
+    "Missing",
+    "Trace",
+    "Infeasible",
+    "Faults",
+    "Findings",
+    "Problems",
+    "Run",
+    "History",
+)
+"""Excel keeps the last for itself."""
+_LONGEST_NAME = 31
+
 
 def render(result: Result, extras: Extras) -> bytes:
     import xlsxwriter
@@ -22,7 +39,12 @@ def render(result: Result, extras: Extras) -> bytes:
         # A fixed date, so that the same result is the same file.
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})
         for name, grid, frozen in _sheets(result):
-            add_sheet(book, name, grid, frozen=frozen)
+            add_sheet(
+                book,
+                name,
+                _about_processes(grid) if result.source == "sofl" else grid,
+                frozen=frozen,
+            )
     return file.getvalue()
 
 
@@ -30,7 +52,12 @@ def _sheets(result: Result) -> Iterator[tuple[str, Grid, int]]:
     """Each with the number of columns that stay in view."""
     suites, scored = result.suites, result.command == "assess"
     yield "Summary", _summary(suites, scored), 1
-    yield "Cases", grids.cases(suites), 2
+    if result.source == "sofl":
+        yield "Scenarios", _scenarios(suites), 2
+        taken = {each.casefold() for each in _RESERVED}
+        yield from ((_sheet_name(each.subject, taken), grids.cases([each]), 2) for each in suites)
+    else:
+        yield "Cases", grids.cases(suites), 2
     if scored:
         yield "Missing", grids.cases(suites, additions=True), 2
     yield "Trace", _trace(suites), 2
@@ -39,16 +66,47 @@ def _sheets(result: Result) -> Iterator[tuple[str, Grid, int]]:
         yield "Faults", _faults(suites), 2
     if result.findings or result.redundant:
         yield "Findings", _findings(result), 1
-    yield "Variables", _variables(suites), 1
+    if result.source != "sofl":
+        yield "Variables", _variables(suites), 1
     if result.diagnostics:
         yield "Problems", _problems(result), 1
     yield "Run", _run(result), 1
 
 
+def _about_processes(grid: Grid) -> Grid:
+    """The sheets that all sources have, with the headings that suit processes."""
+    return (
+        Grid([_PROCESS_HEADINGS.get(each, each) for each in grid.headings], grid.rows)
+        if "requirement id" in grid.headings
+        else grid
+    )
+
+
+def _sheet_name(subject: str, taken: set[str]) -> str:
+    numbered = (f"{subject[: _LONGEST_NAME - 6]} ({n})" for n in itertools.count(2))
+    name = next(
+        each
+        for each in itertools.chain([subject[:_LONGEST_NAME]], numbered)
+        if each.casefold() not in taken
+    )
+    taken.add(name.casefold())
+    return name
+
+
+def _scenarios(suites: Sequence[Suite]) -> Grid:
+    rows: list[list[Cell]] = [
+        [p.subject, each.number, *map(p.show, (p.pre, each.guard, each.defines))]
+        for p in filter(None, (suite.process for suite in suites))
+        for each in p.scenarios
+    ]
+    return Grid(["process", "scenario", "pre-condition", "guard", "defines"], rows)
+
+
 def _summary(suites: Sequence[Suite], scored: bool) -> Grid:
     others = grids.carried_columns(suites)
     statuses = [s for s in Status if s == Status.COVERED or any(each.having(s) for each in suites)]
-    headings = ["requirement id", "predicate", "action", "criterion", "cases"]
+    acts = not any(suite.process for suite in suites)
+    headings = ["requirement id", "predicate", *["action"] * acts, "criterion", "cases"]
     headings += [
         "score (%)" if scored else "suite size",
         *statuses,
@@ -59,7 +117,12 @@ def _summary(suites: Sequence[Suite], scored: bool) -> Grid:
 
     def row(suite: Suite) -> list[Cell]:
         decision = suite.decision
-        cells: list[Cell] = [suite.subject, decision.text, decision.action, suite.criterion]
+        cells: list[Cell] = [
+            suite.subject,
+            decision.text,
+            *[decision.action] * acts,
+            suite.criterion,
+        ]
         score = Fraction(str(suite.score.rounded)) if suite.score.total else None
         cells += [len(suite.cases), score if scored else size_claim(suite)]
         cells += [len(suite.having(each)) for each in statuses]

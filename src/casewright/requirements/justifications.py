@@ -2,15 +2,13 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from casewright.core.decisions import Decision
-from casewright.core.diagnostics import InputError, Log, Place, Source, refusal, suggestion
+from casewright.core.diagnostics import InputError, Log, Place, refusal, suggestion
 from casewright.core.files import decode, read_bytes
 from casewright.core.suites import Status, Suite
-from casewright.core.syntax import parse
 from casewright.core.values import listed
 from casewright.logic.criteria import CRITERIA
 
@@ -71,33 +69,38 @@ def _justification(entry: object, place: Place) -> Justification:
 
 
 def current(
-    entries: Iterable[Justification], decisions: Sequence[Decision], syntax: str, log: Log
+    entries: Iterable[Justification],
+    text_for: Callable[[Justification], str | None],
+    meaning: Callable[[str], object],
+    log: Log,
 ) -> list[Justification]:
-    """The entries whose predicates are unchanged, but for spelling. The others are logged."""
-    by_subject, fresh = {each.subject: each for each in decisions}, []
+    """The entries whose predicates still have the same `meaning`. The others are logged."""
+    fresh = []
     for entry in entries:
-        if (decision := by_subject.get(entry.subject)) is None:
+        if (text := text_for(entry)) is None:
             log.warn(
-                "stale",
-                f"no requirement that could be read has the id '{entry.subject}'",
-                entry.place,
+                "stale", f"nothing that could be read has the id '{entry.subject}'", entry.place
             )
-        elif not _same(entry.predicate, decision.text, syntax):
+        elif not _same(entry.predicate, text, meaning):
             message = (
                 f"the predicate of {entry.subject} has changed, so the entry no longer applies"
             )
-            hint = f"if the reason still holds, set its predicate to: {decision.text}"
+            hint = f"if the reason still holds, set its predicate to: {text}"
             log.warn("stale", message, entry.place, hint)
         else:
             fresh.append(entry)
     return fresh
 
 
-def _same(one: str, two: str, syntax: str) -> bool:
+def _same(one: str, two: str, meaning: Callable[[str], object]) -> bool:
     try:
-        return parse(Source(one), syntax) == parse(Source(two), syntax)
+        return meaning(one) == meaning(two)
     except InputError:
         return False
+
+
+def reasons(entries: Iterable[Justification], subject: str) -> dict[str, str]:
+    return {each.obligation: each.reason for each in entries if each.subject == subject}
 
 
 def report_idle(entries: Iterable[Justification], suites: Sequence[Suite], log: Log) -> None:

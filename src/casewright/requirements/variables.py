@@ -101,7 +101,7 @@ def _listed(
     if isinstance(named, String) and not ranged:
         return Enumeration(words)
     allowed: Type | None = None if named == Enumeration(()) else named
-    if ranged and not isinstance(allowed, Boolean | Enumeration | String):
+    if ranged and isinstance(allowed, Number | None):
         low, high, step = bounds
         allowed = number_type(allowed or Number(integral=False), low, high, step, cell.place)
     for value in listed.values:

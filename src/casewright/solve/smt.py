@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, assert_never
 
 from casewright.core.expressions import Apply, Compare, Const, Expr, Gate, Member, Not, Var
 from casewright.core.types import Boolean, Enumeration, FiniteText, Number
-from casewright.core.values import Numeric, Value
+from casewright.core.values import Numeric, Value, is_number
 from casewright.solve import z3_process
 
 
@@ -57,7 +57,7 @@ class Problem:
         verdict, printed = z3_process.check(script, terms, seconds)
         if verdict != "sat" or "root-obj" in printed:
             return NoValues.IMPOSSIBLE if verdict == "unsat" else NoValues.UNKNOWN
-        pairs = zip(self._types, _read_values(printed), strict=True)
+        pairs = zip(self._types, read_values(printed), strict=True)
         return {name: self._decode(name, value) for name, value in pairs}
 
     def _declare(self, name: str, declared: FiniteText) -> str:
@@ -104,6 +104,7 @@ class Problem:
             case str():
                 return _number(self._codes.setdefault(value, len(self._codes)))
             case _:
+                assert is_number(value)
                 return _number(value)
 
     def _term(self, expr: Expr) -> _Term:
@@ -124,15 +125,17 @@ class Problem:
             case Apply(function, arguments):
                 return _arithmetic(function, [self._term(each) for each in arguments])
             case _:
-                assert_never(expr)
+                raise TypeError(f"{expr} is for `solve.structured`")
+
+
+def numeral(number: Numeric) -> str:
+    size = max(number, -number)
+    text = str(size) if isinstance(size, int) else f"(/ {size.numerator}.0 {size.denominator}.0)"
+    return f"(- {text})" if number < 0 else text
 
 
 def _number(number: Numeric) -> _Term:
-    if isinstance(number, int):
-        term = _Term(str(abs(number)), "Int")
-    else:
-        term = _Term(f"(/ {abs(number.numerator)}.0 {number.denominator}.0)", "Real")
-    return _call("-", [term]) if number < 0 else term
+    return _Term(numeral(number), "Int" if isinstance(number, int) else "Real")
 
 
 def _alike(terms: list[_Term]) -> list[_Term]:
@@ -182,7 +185,7 @@ def _arithmetic(function: str, arguments: list[_Term]) -> _Term:
             return _call(function, arguments)
 
 
-def _read_values(printed: str) -> list[bool | Fraction]:
+def read_values(printed: str) -> list[bool | Fraction]:
     """The values in `((v0 true) (v1 (- (/ 1.0 2.0))))`."""
     values: list[bool | Fraction] = []
     for entry in re.split(r"\(v\d+\s", printed)[1:]:

@@ -71,12 +71,17 @@ def _take() -> _Worker:
     return _Worker()
 
 
-def check(script: str, terms: str, seconds: float) -> tuple[str, str]:
-    """`sat`, `unsat` or `unknown`, and with `sat` the values of `terms` as Z3 prints them."""
+def check(script: str, terms: str, seconds: float, *, series: int | None = 0) -> tuple[str, str]:
+    """`sat`, `unsat` or `unknown`, and with `sat` the values of `terms` as Z3 prints them.
+
+    Queries of one `series` share a context, which is quicker, but each answer may then depend on
+    the earlier ones. A query of none starts afresh, and gets all of Z3's preprocessing.
+    """
     worker, answer = _take(), ""
     seconds = min(seconds, 86_400)
     try:
-        answer = worker.ask(json.dumps([script, terms, max(1, round(seconds * 1000))]), seconds)
+        query = [script, terms, max(1, round(seconds * 1000)), series]
+        answer = worker.ask(json.dumps(query), seconds)
     finally:
         if answer:
             _idle.append(worker)

@@ -3,9 +3,12 @@
 It is started by its path and imports nothing of casewright.
 """
 
+import functools
 import json
 import signal
 import sys
+
+_MOST_SERIES = 6
 
 
 def serve() -> None:
@@ -13,17 +16,20 @@ def serve() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when this process ends.
     z3.set_param("ctrl_c", False)
-    context = z3.Context()
+    contexts = functools.lru_cache(_MOST_SERIES)(lambda series: z3.Context())
 
     def run(script: str) -> str:
         return str(z3.Z3_eval_smtlib2_string(context.ref(), script)).strip()
 
     print(json.dumps(["ready", ""]), flush=True)
     for line in sys.stdin:
-        script, terms, milliseconds = json.loads(line)
-        verdict = run(f"(set-option :timeout {milliseconds})(push){script}(check-sat)")
+        script, terms, milliseconds, series = json.loads(line)
+        context, push, pop = (
+            (z3.Context(), "", "") if series is None else (contexts(series), "(push)", "(pop)")
+        )
+        verdict = run(f"(set-option :timeout {milliseconds}){push}{script}(check-sat)")
         values = run(f"(get-value ({terms}))") if verdict == "sat" and terms else "()"
-        run("(set-option :timeout 4294967295)(pop)")
+        run(f"(set-option :timeout 4294967295){pop}")
         print(json.dumps([verdict, values]), flush=True)
 
 

@@ -70,7 +70,7 @@ def _range(cursor: Cursor, named: Number | None) -> Number:
 def _signed(cursor: Cursor) -> Numeric | None:
     sign = cursor.accept("-") or cursor.accept("+")
     value = cursor.next.value
-    if isinstance(value, bool | str):
+    if not is_number(value):
         if sign:
             raise cursor.unexpected("a number")
         return None

@@ -225,6 +225,6 @@ class Parser(Cursor):
 
 
 def _negated(expr: Expr) -> Expr:
-    if isinstance(expr, Const) and not isinstance(expr.value, bool | str):
+    if isinstance(expr, Const) and is_number(expr.value):
         return Const(-expr.value)
     return Apply("negate", (expr,))

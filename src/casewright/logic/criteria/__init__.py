@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from casewright.logic.criteria import clauses, dnf, mcdc, operators
 from casewright.logic.goals import Demand, Goal
-from casewright.logic.space import Space
+from casewright.logic.space import Feasibility
 from casewright.logic.structure import Structure
 
 
 @dataclass(frozen=True, slots=True)
 class Criterion:
-    demand: Callable[[Space], Demand]
+    demand: Callable[[Feasibility], Demand]
     orders: bool = False
     """Whether it tells `<`, `=` and `>` apart in each comparison."""
 

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from casewright.core import limits
 from casewright.core.deadline import Deadline
 from casewright.core.diagnostics import refusal
-from casewright.core.expressions import Const, Expr, Gate, Not, conjunction
+from casewright.core.expressions import Expr, Not, conjunction, disjunction
 from casewright.core.formulas import NEVER, Cube, Formula, all_of, any_of, members
-from casewright.core.printing import show
 from casewright.logic.criteria.clauses import others_equal
 from casewright.logic.goals import BOTH, EQUIVALENT, Demand, Goal, Pair, Point
 from casewright.logic.normal_forms import minimal_dnf
-from casewright.logic.space import Space
+from casewright.logic.space import Feasibility
 
 _LONGEST_NOTE = 40
 """A DNF of more terms than this is counted, and not written out."""
@@ -37,7 +36,11 @@ class Dnf:
     """A minimal DNF of the predicate, or of another formula over its clauses."""
 
     def __init__(
-        self, space: Space, formula: Formula | None = None, *, deadline: Deadline | None = None
+        self,
+        space: Feasibility,
+        formula: Formula | None = None,
+        *,
+        deadline: Deadline | None = None,
     ) -> None:
         self.space, self.structure = space, space.structure
         self.formula = formula or self.structure.outcome
@@ -61,7 +64,7 @@ class Dnf:
         return conjunction(*(clauses[at] if v else Not(clauses[at]) for at, v in cube.literals()))
 
     def text(self, cube: Cube) -> str:
-        return f"`{show(self.expr(cube))}`"
+        return f"`{self.structure.decision.show(self.expr(cube))}`"
 
     def literal(self, clause: int, value: bool) -> tuple[str, str]:
         """Its id and its text."""
@@ -79,11 +82,11 @@ class Dnf:
 
     def __str__(self) -> str:
         parts = tuple(self.expr(term.cube) for term in self.terms)
-        return show(Gate("or", parts) if len(parts) > 1 else parts[0] if parts else Const(False))
+        return self.structure.decision.show(disjunction(*parts))
 
 
-def on_dnf(*parts: Callable[[Dnf], Iterator[Goal]]) -> Callable[[Space], Demand]:
-    def demand(space: Space) -> Demand:
+def on_dnf(*parts: Callable[[Dnf], Iterator[Goal]]) -> Callable[[Feasibility], Demand]:
+    def demand(space: Feasibility) -> Demand:
         dnf = Dnf(space)
         goals = itertools.chain.from_iterable(part(dnf) for part in parts)
         first = list(itertools.islice(goals, limits.OBLIGATIONS + 1))

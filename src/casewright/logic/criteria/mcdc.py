@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from casewright.core.values import listed
 from casewright.logic.goals import BOTH, Demand, Goal, Pair, Point
-from casewright.logic.space import Space
+from casewright.logic.space import Feasibility, Impossible
 from casewright.logic.structure import Condition, Structure
 
 
@@ -38,11 +38,11 @@ def _unmasked(condition: Condition, structure: Structure) -> Iterator[Goal]:
         yield Goal(f"{condition.id}.{word}", text, point, (condition.clause,), hopeless)
 
 
-def mcdc(space: Space) -> Demand:
+def mcdc(space: Feasibility) -> Demand:
     """A unique-cause pair where one exists, and masking where it is proved that none does."""
     structure, goals, masked = space.structure, list[Goal](), []
     for condition, pair in zip(structure.conditions, unique_cause(structure), strict=True):
-        if space.rules_out(pair.need):
+        if isinstance(space.find(pair.need), Impossible):
             goals += _unmasked(condition, structure)
             masked.append(condition.id)
         else:

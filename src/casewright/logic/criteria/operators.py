@@ -21,7 +21,7 @@ from casewright.core.expressions import (
 from casewright.core.formulas import Formula, all_of
 from casewright.logic.goals import BOTH, EQUIVALENT, Demand, Goal, Point
 from casewright.logic.mutation import single_faults
-from casewright.logic.space import Space
+from casewright.logic.space import Feasibility
 from casewright.logic.structure import ORDERS, Structure
 
 Constraint = tuple[str, ...]
@@ -99,15 +99,15 @@ def _iff(left: ConstraintSets, right: ConstraintSets) -> ConstraintSets:
     return ConstraintSets(same, _onto(left.true, right.false) + _onto(left.false, right.true))
 
 
-def bor(space: Space) -> Demand:
+def bor(space: Feasibility) -> Demand:
     return _demand(space, relations=False)
 
 
-def bro(space: Space) -> Demand:
+def bro(space: Feasibility) -> Demand:
     return _demand(space, relations=True)
 
 
-def _demand(space: Space, *, relations: bool) -> Demand:
+def _demand(space: Feasibility, *, relations: bool) -> Demand:
     structure = space.structure
     predicate = structure.decision.predicate
     sets = constraint_sets(predicate, structure, relations=relations)
@@ -120,12 +120,16 @@ def _demand(space: Space, *, relations: bool) -> Demand:
     for number, mutant in enumerate(single_faults(structure, relations=relations), 1):
         point = Point(structure.exposes(structure.formula(mutant.predicate)))
         about = tuple(structure.index[each] for each in conditions_in(mutant.original))
-        goals.append(Goal(f"m{number}", f"detects {mutant}", point, about, EQUIVALENT))
+        goals.append(
+            Goal(
+                f"m{number}", f"detects {mutant.text(structure.decision)}", point, about, EQUIVALENT
+            )
+        )
     note = f"Guarantee: single faults only ({faults}), because {obstacle}."
     return Demand(goals, (note,))
 
 
-def _obstacle(space: Space, goals: list[Goal]) -> str | None:
+def _obstacle(space: Feasibility, goals: list[Goal]) -> str | None:
     """What keeps Tai's guarantee from holding."""
     if not space.structure.singular:
         return "a clause occurs more than once"

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from casewright.core.deadline import Deadline
 from casewright.core.decisions import Assumption
 from casewright.core.expressions import Expr, constants_in, names_in
-from casewright.core.types import Variable, close_texts
+from casewright.core.types import Scalar, Variable, close_texts
 from casewright.logic.parts.base import Part, Piece
 from casewright.logic.parts.listed import ListedPart, candidates
 from casewright.logic.parts.solved import SolvedPart
@@ -44,7 +44,12 @@ def split(
 
 def part_of(piece: Piece, deadline: Deadline) -> Part:
     """Try the values one by one where few are enough, and otherwise ask the SMT solver."""
-    types = close_texts({v.name: v.type for v in piece.variables}, constants_in(*piece.exprs))
+    if not piece.is_scalar:
+        from casewright.logic.parts.structured import StructuredPart
+
+        return StructuredPart(piece, deadline)
+    scalars = {v.name: v.type for v in piece.variables if isinstance(v.type, Scalar)}
+    types = close_texts(scalars, constants_in(*piece.exprs))
     if (values := candidates(piece, types)) is not None:
         return ListedPart(piece, types, values)
     return SolvedPart(piece, types, deadline)

@@ -1,4 +1,4 @@
-"""What the two ways of solving a part have in common."""
+"""What the ways of solving a part have in common."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -9,10 +9,10 @@ from functools import cached_property
 from casewright.core.deadline import Deadline
 from casewright.core.decisions import Assumption
 from casewright.core.evaluate import evaluate
-from casewright.core.expressions import Expr, constants_in
+from casewright.core.expressions import Compare, Const, Expr, Simple, constants_in, walk
 from casewright.core.formulas import Cube, union
-from casewright.core.types import Enumeration, FiniteText, Number, Variable
-from casewright.core.values import Inputs, Numeric, decimal_places
+from casewright.core.types import Enumeration, Number, Scalar, Variable
+from casewright.core.values import Inputs, Numeric, decimal_places, is_number
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,12 @@ class Piece:
         return [*self.atoms.values(), *(each.expr for each in self.assumptions)]
 
     @cached_property
+    def is_scalar(self) -> bool:
+        """Whether it has only what a requirement can have."""
+        types = all(isinstance(each.type, Scalar) for each in self.variables)
+        return types and all(map(_is_scalar, walk(*self.exprs)))
+
+    @cached_property
     def numbers(self) -> list[Numeric]:
         """Every number that is written in the expressions or in the types."""
         ranges = [each.type for each in self.variables if isinstance(each.type, Number)]
@@ -39,7 +45,7 @@ class Piece:
             *constants_in(*self.exprs),
             *(n for r in ranges for n in (r.low, r.high, r.step)),
         ]
-        return [each for each in written if not isinstance(each, bool | str | None)]
+        return [each for each in written if is_number(each)]
 
     @cached_property
     def resolution(self) -> Fraction:
@@ -47,11 +53,20 @@ class Piece:
         return Fraction(1, 10 ** max([1, *(decimal_places(each) or 0 for each in self.numbers)]))
 
 
+def _is_scalar(node: Expr) -> bool:
+    match node:
+        case Const(value):
+            return isinstance(value, bool | str) or is_number(value)
+        case Compare(numeric=False):  # Its sides may be of different kinds.
+            return False
+    return isinstance(node, Simple)
+
+
 class Part(ABC):
     """A *pattern* is a vector in which only this part's atoms can be set."""
 
-    def __init__(self, piece: Piece, types: Mapping[str, FiniteText]) -> None:
-        self.piece, self.types = piece, types
+    def __init__(self, piece: Piece) -> None:
+        self.piece = piece
         self.mask = union(1 << at for at in piece.atoms)
 
     def pattern(self, inputs: Inputs) -> int | None:
@@ -63,6 +78,10 @@ class Part(ABC):
     @abstractmethod
     def admits(self, cube: Cube) -> bool | None:
         """Whether some inputs give the atoms these values; None if that is not known."""
+
+    def searched_to(self, cube: Cube) -> int:
+        """If `admits` did not know: a size of collections up to which there are no inputs."""
+        return 0
 
     @abstractmethod
     def patterns(self, deadline: Deadline) -> list[int] | None:

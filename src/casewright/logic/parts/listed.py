@@ -5,11 +5,12 @@ import math
 from collections.abc import Mapping, Sequence
 
 from casewright.core.deadline import Deadline
-from casewright.core.evaluate import Undefined, evaluate
+from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Compare, Const, Expr, Member, Var, children, names_in, walk
 from casewright.core.formulas import Cube
+from casewright.core.operations import Undefined
 from casewright.core.types import Boolean, Enumeration, FiniteText, Number
-from casewright.core.values import Inputs, Numeric, Value
+from casewright.core.values import Inputs, Numeric, Value, is_number
 from casewright.logic.parts.base import Part, Piece
 
 _MOST_COMBINATIONS = 600
@@ -64,7 +65,7 @@ class ListedPart(Part):
     def __init__(
         self, piece: Piece, types: Mapping[str, FiniteText], values: Sequence[Sequence[Value]]
     ) -> None:
-        super().__init__(piece, types)
+        super().__init__(piece)
         self._trials: list[tuple[int, Inputs]] = []
         for combination in itertools.product(*values):
             inputs = dict(zip(types, combination, strict=True))
@@ -83,7 +84,7 @@ class ListedPart(Part):
         return min(fitting, key=lambda inputs: self._cost(inputs, gaps))
 
     def _cost(self, inputs: Inputs, gaps: Sequence[Expr]) -> tuple[Value | float, ...]:
-        numbers = [value for value in inputs.values() if not isinstance(value, bool | str)]
+        numbers = [value for value in inputs.values() if is_number(value)]
         too_fine = sum(n % self.piece.resolution != 0 for n in numbers if n.denominator > 1)
         return too_fine, *(_size(gap, inputs) for gap in gaps), sum(n < 0 for n in numbers)
 

@@ -10,7 +10,7 @@ from casewright.core.expressions import Apply, Compare, Const, Expr, Not, Var, c
 from casewright.core.formulas import Cube
 from casewright.core.partial import has_value, total
 from casewright.core.types import Boolean, Enumeration, FiniteText, Number
-from casewright.core.values import Inputs, Numeric, decimal_places
+from casewright.core.values import Inputs, Numeric, decimal_places, is_number
 from casewright.logic.parts.base import Part, Piece
 from casewright.solve.smt import NoValues, Problem
 
@@ -23,8 +23,8 @@ _EXTRA_PLACES = (0, 1, 2, 3, 6, 9)
 
 class SolvedPart(Part):
     def __init__(self, piece: Piece, types: Mapping[str, FiniteText], deadline: Deadline) -> None:
-        super().__init__(piece, types)
-        self._deadline = deadline
+        super().__init__(piece)
+        self.types, self._deadline = types, deadline
         self._problem = Problem(types)
         self._continuous = any(isinstance(t, Number) and not t.spacing for t in types.values())
         self._witnesses: dict[int, Inputs] = {}
@@ -139,7 +139,9 @@ class _Descent:
             return
 
         def units() -> int:
-            return math.ceil(Fraction(evaluate(size, self.best)) / unit)
+            now = evaluate(size, self.best)
+            assert is_number(now)
+            return math.ceil(now / unit)
 
         def at_most(count: int) -> bool:
             limit = count * unit

@@ -18,7 +18,7 @@ from casewright.core.expressions import (
     Relation,
     conjunction,
 )
-from casewright.core.types import Boolean, Enumeration, Number, String, Type
+from casewright.core.types import Boolean, Enumeration, Number, Scalar, String
 from casewright.python.proving.names import Names
 from casewright.python.proving.theory import Premise, Theory, equals
 
@@ -31,7 +31,7 @@ _RELATIONS: dict[type, Relation] = {
     ast.GtE: ">=",
 }
 _ARITHMETIC: dict[type, Function] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Mod: "%"}
-_TYPES: dict[str, Type] = {"int": Number(), "bool": Boolean(), "str": String()}
+_TYPES: dict[str, Scalar] = {"int": Number(), "bool": Boolean(), "str": String()}
 _LARGEST = 10**100
 
 

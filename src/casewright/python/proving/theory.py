@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from casewright.core.deadline import Deadline
 from casewright.core.expressions import Const, Expr, Not, Var, constants_in, names_in
-from casewright.core.types import Boolean, Type, close_texts
+from casewright.core.types import Boolean, Scalar, close_texts
 from casewright.solve.smt import NoValues, Problem
 
 _QUERY_SECONDS = 2.0
@@ -39,7 +39,7 @@ class Theory:
 
     def __init__(self, deadline: Deadline) -> None:
         self._deadline = deadline
-        self._types: dict[str, Type] = {}
+        self._types: dict[str, Scalar] = {}
         self._definitions: dict[str, Expr] = {}
         self._premises: dict[str, Premise] = {}
         self._cores: list[list[Fact]] = []
@@ -49,7 +49,7 @@ class Theory:
 
     def unknown(
         self,
-        type: Type,
+        type: Scalar,
         define: Callable[[Var], Expr] | None = None,
         premise: Premise | None = None,
     ) -> Var:

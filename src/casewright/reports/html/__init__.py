@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 from casewright.core.cells import quoted
 from casewright.core.coverage import MEASURES
-from casewright.core.results import FINDINGS, Extras, Result
+from casewright.core.results import FINDINGS, NOUNS, Extras, Result
 from casewright.core.suites import Status, Suite, detection
 from casewright.core.values import counted, show_value
 from casewright.core.version import VERSION
@@ -54,6 +54,7 @@ def render(result: Result, extras: Extras) -> bytes:
     mutants = [each for suite in result.suites for each in suite.mutants or ()]
     facts: dict[str, Any] = {
         "result": result,
+        "noun": NOUNS[result.source],
         "maps": extras.maps,
         "title": _TITLES[result.command],
         "version": VERSION,

@@ -8,6 +8,7 @@ from casewright.reports.terminal.coverage import coverage_lines
 from casewright.reports.terminal.explanations import explanation_lines
 from casewright.reports.terminal.functions import function_lines, script_lines
 from casewright.reports.terminal.layout import Screen, inert
+from casewright.reports.terminal.processes import heading_lines
 from casewright.reports.terminal.suites import suite_lines
 from casewright.reports.words import assignments, verdict, width
 
@@ -26,7 +27,7 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
     if result.command == "report":
         yield from coverage_lines(result, screen)
     for suite in result.suites:
-        if result.python:
+        if result.source == "python":
             yield from script_lines(suite, screen)
         else:
             yield from suite_lines(suite, result.command == "assess", screen)
@@ -35,6 +36,8 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
         yield from explanation_lines(explanation, screen)
     for function in result.functions:
         yield from function_lines(function, screen)
+    for process in result.processes if result.command == "explain" else ():
+        yield from heading_lines(process, screen, defines=True)
     for finding in result.findings:
         yield from _finding(finding, screen)
         yield ""

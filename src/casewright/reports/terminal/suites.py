@@ -6,6 +6,7 @@ from casewright.core.cells import quoted
 from casewright.core.suites import Case, Mutant, Obligation, Status, Suite, detection
 from casewright.core.values import counted, show_value
 from casewright.reports.terminal.layout import Screen, inert, padded
+from casewright.reports.terminal.processes import case_lines, heading_lines
 from casewright.reports.words import assignments, fault_classes, short_id, size_claim, tally, width
 
 _MOST_LISTED = 40
@@ -19,7 +20,10 @@ _STYLES = {Status.COVERED: "good", Status.INFEASIBLE: "notable", Status.JUSTIFIE
 def suite_lines(suite: Suite, scored: bool, screen: Screen) -> Iterator[str]:
     named = all(each.id.startswith("c") for each in suite.obligations)
     conditions = [] if named else [f"`{each}`" for each in suite.conditions]
-    yield from screen.heading(suite.decision, conditions=conditions)
+    if suite.process:
+        yield from heading_lines(suite.process, screen, defines=False)
+    else:
+        yield from screen.heading(suite.decision, conditions=conditions)
     idle = [case for case in suite.cases if not case.covers]
     hide = scored and len(idle) > _MOST_IDLE_ROWS
     yield from _cases("case", [c for c in suite.cases if c.covers or not hide], suite, screen)
@@ -41,6 +45,8 @@ def _some(ids: Sequence[str]) -> str:
 
 
 def _cases(title: str, cases: Sequence[Case], suite: Suite, screen: Screen) -> Iterator[str]:
+    if suite.process:
+        return case_lines(cases, screen, "" if title == "case" else f"{title}: ")
     names = [each.name for each in suite.decision.variables]
     rows = [
         [

@@ -1,0 +1,63 @@
+"""The judge that a pytest file for a specification uses."""
+
+from collections.abc import Mapping
+
+from casewright.core.diagnostics import InputError, Log, Place, Source, refusal, suggestion
+from casewright.core.processes import plain_name
+from casewright.core.syntax.literals import read_literal
+
+
+class Oracle:
+    """Judges an implementation by the post-conditions and invariants of a SOFL specification."""
+
+    def __init__(
+        self,
+        *specifications: str,
+        variables: Mapping[str, str] | None = None,
+        time_limit: float = 10.0,
+    ) -> None:
+        """`specifications` are texts. `variables` has types for names that they do not declare."""
+        from casewright.sofl.reading import read_processes
+        from casewright.sofl.results import Results
+        from casewright.sofl.syntax.tree import Document
+
+        self._log, self._seconds = Log(), time_limit
+        documents = [Document(text, Place("specification"), self._log) for text in specifications]
+        declarations = [f"{name}: {declared}" for name, declared in (variables or {}).items()]
+        processes = read_processes(documents, declarations, (), self._log)
+        self._results = {each.subject: Results(each) for each in processes if each.readable}
+
+    def check(self, module: object, process: str, inputs: Mapping[str, str]) -> None:
+        """Call the function of `process` in `module`. `inputs` are written in SOFL.
+
+        Raises `AssertionError` unless the result is proved to be allowed, and `InputError` if the
+        call cannot be made or the inputs are outside the specification.
+        """
+        __tracebackhide__ = True
+        from casewright.sofl.running import complaint, own_names
+        from casewright.sofl.running.calling import call
+
+        if not (results := self._results.get(process)):
+            for error in (each for each in self._log if each.severity == "error"):
+                raise InputError(error)
+            raise refusal(
+                "unknown-name",
+                f"there is no process '{process}'",
+                hint=suggestion(process, self._results),
+            )
+        types = {plain_name(each.name): each.type for each in results.process.inputs}
+        if types.keys() != inputs.keys():
+            raise refusal("value", f"the inputs of {process} are {', '.join(types) or 'none'}")
+        values = {
+            name: read_literal(Source(inputs[name], Place(name)), each)
+            for name, each in types.items()
+        }
+        own = own_names(results.process, values)
+        if why := results.process.decision.objection(own) or (
+            "" if results.applying(own) else "no scenario applies"
+        ):
+            raise refusal("outside", f"this is no case of {process}: {why}")
+        if wrong := complaint(
+            results, values, call(results.process, values, module), self._seconds
+        ):
+            raise AssertionError(f"{process}: {wrong}")

@@ -1,0 +1,126 @@
+"""`generate`, `assess`, `check` and `explain` where the sources are SOFL specifications."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from casewright.api.run import File, Run, first_numbers
+from casewright.core.diagnostics import Place, UsageError
+from casewright.core.processes import Process
+from casewright.core.results import Command, Result, module_of
+from casewright.core.suites import Suite
+from casewright.core.trials import Task
+from casewright.requirements import justifications as excuses
+from casewright.sofl.checks import check_process
+from casewright.sofl.rows import Row
+from casewright.sofl.running import run_suite
+from casewright.sofl.suites import Job, Wishes, build_suite
+from casewright.sofl.tables import read_rows
+
+
+def check(run: Run) -> Result:
+    jobs = [(each.decision, each) for each in run.chosen_processes if each.readable]
+    found = run.each(partial(check_process, seconds=run.seconds), jobs)
+    return run.finish(
+        Result(command="check", findings=tuple(each for some in found for each in some))
+    )
+
+
+def suites(
+    command: Command,
+    run: Run,
+    *,
+    criterion: str,
+    tests: Sequence[Path],
+    faults: bool,
+    invalid: bool,
+    justifications: File | None,
+) -> Result:
+    """Without `tests`, there is nothing to score, and so cases are generated."""
+    processes, log = [each for each in run.chosen_processes if each.readable], run.log
+    rows: dict[str, list[Row]] | None = None
+    entries: list[excuses.Justification] = []
+    with log.catching():
+        rows = read_rows(
+            tests if processes else (),
+            run.processes,
+            {p.subject for p in processes},
+            run.encoding,
+            log,
+        )
+    with log.catching():
+        every = (
+            excuses.read_justifications(Path(justifications), run.encoding, log)
+            if justifications
+            else []
+        )
+        fresh = excuses.current(every, partial(_excused_text, run.processes), str.split, log)
+        entries = [each for each in fresh if each.criterion == criterion]
+    if rows is None:
+        return Result(command=command)
+    numbers = first_numbers(row.id for own in rows.values() for row in own)
+    jobs = [
+        Job(
+            p,
+            (*rows[p.subject],),
+            Task(p.decision, (), excuses.reasons(entries, p.subject), numbers[p.subject]),
+        )
+        for p in processes
+    ]
+    scored = command == "assess" and bool(tests)
+    wishes = Wishes(
+        criterion=criterion, seconds=run.seconds, scored=scored, invalid=invalid, faults=faults
+    )
+    built = run.each(
+        partial(build_suite, wishes=wishes), [(job.process.decision, job) for job in jobs]
+    )
+    for diagnostic in (each for one in built for each in one.diagnostics):
+        log.add(diagnostic)
+    found = tuple(each.suite for each in built)
+    excuses.report_idle(entries, found, log)
+    return Result(
+        command=command,
+        suites=found,
+        findings=tuple(each for one in built for each in one.findings),
+        redundant=tuple(row for suite in found for row in _redundant(suite, rows[suite.subject]))
+        if scored
+        else (),
+    )
+
+
+def _excused_text(processes: Sequence[Process], entry: excuses.Justification) -> str | None:
+    """What a justification has to quote: its scenario's guard, or else the pre-condition."""
+    for process in (each for each in processes if each.subject == entry.subject and each.readable):
+        own = (
+            s.guard
+            for s in process.scenarios
+            if entry.obligation.partition(".")[0] == f"s{s.number}"
+        )
+        return process.show(next(own, process.pre))
+    return None
+
+
+def _redundant(suite: Suite, rows: Sequence[Row]) -> list[tuple[str, Place]]:
+    spare = {case.id for case in suite.cases if case.counts and case.scenario} - suite.needed()
+    return [(row.id, row.place) for row in rows if row.id in spare]
+
+
+def against(result: Result, run: Run, target: str) -> Result:
+    """`result`, with its cases run on the code."""
+    if not (module := module_of(target)):
+        raise UsageError(f"'{target}' is neither the name of a module nor a .py file")
+    folders = [Path(target).parent] if target.endswith(".py") else []
+    folders += [Path.cwd(), *(Path(name).parent for name in run.texts)]
+    work = partial(
+        run_suite, against=module, folders=[each.resolve() for each in folders], seconds=run.seconds
+    )
+    ran = {
+        suite.subject: (suite, found)
+        for suite, found in run.each(work, [(s.decision, s) for s in result.suites])
+    }
+    return replace(
+        result,
+        suites=tuple(ran[s.subject][0] if s.subject in ran else s for s in result.suites),
+        findings=(*result.findings, *(each for _, found in ran.values() for each in found)),
+    )

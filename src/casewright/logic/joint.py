@@ -1,0 +1,85 @@
+"""Several decisions over the same inputs, so that one case can serve them all."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from casewright.core.decisions import Decision
+from casewright.core.expressions import TRUE, Expr, Gate
+from casewright.core.formulas import ALWAYS, Formula, fold
+from casewright.core.partial import has_value
+from casewright.logic.criteria import Criterion
+from casewright.logic.goals import Demand, Need, Pair, Point
+from casewright.logic.space import Impossible, Space, Witness
+from casewright.logic.structure import Structure
+
+
+class Joint:
+    """Unlike the predicate of a `Decision`, each of these may be undefined in places."""
+
+    def __init__(
+        self,
+        context: Decision,
+        predicates: Sequence[Expr],
+        criterion: Criterion,
+        probes: Sequence[Expr],
+    ) -> None:
+        self._context, self._criterion = context, criterion
+        defined = (each for each in map(has_value, predicates) if each != TRUE)
+        self.structure = Structure(
+            replace(context, predicate=Gate("or", (*predicates,))),
+            orders=criterion.orders,
+            probes=[*defined, *probes],
+        )
+
+    def demand(self, predicate: Expr, space: Space, prefix: str) -> Demand:
+        """The criterion's goals for one predicate, among the cases in which that has a value."""
+        own = Structure(replace(self._context, predicate=predicate), orders=self._criterion.orders)
+        view = _View(own, space)
+        demand = self._criterion.demand(view)
+        goals = [
+            replace(
+                each,
+                id=prefix + each.id,
+                need=view.lifted(each.need),
+                about=(*map(view.atoms.__getitem__, each.about),),
+            )
+            for each in demand.goals
+        ]
+        return Demand(goals, demand.notes)
+
+
+class _View:
+    """The joint space, in the atoms of one predicate."""
+
+    def __init__(self, structure: Structure, space: Space) -> None:
+        self.structure, self.deadline, self._space = structure, space.deadline, space
+        whole = space.structure
+        self.atoms = [whole.index[each] for each in structure.index]
+        defined = has_value(structure.decision.predicate)
+        self._defined = ALWAYS if defined == TRUE else whole.value(whole.index[defined])
+        self._formulas: dict[Formula, Formula] = {}
+        self._needs: dict[Need, Need] = {}
+
+    def _renamed(self, formula: Formula) -> Formula:
+        def step(node: Formula, operands: list[Formula]) -> Formula:
+            if node.operation == "atom":
+                return self._space.structure.value(self.atoms[node.index])
+            return Formula(node.operation, (*operands,))
+
+        return fold(formula, step, self._formulas)
+
+    def lifted(self, need: Need) -> Need:
+        """What a need says of its rivals is dropped, since it holds only within one predicate."""
+        if need not in self._needs:
+            if isinstance(need, Point):
+                self._needs[need] = Point(self._renamed(need.formula) & self._defined)
+            else:
+                first, second = (
+                    self._renamed(e) & self._defined for e in (need.first, need.second)
+                )
+                clashes = ((self._renamed(f), self._renamed(g)) for f, g in need.clashes)
+                self._needs[need] = Pair(first, second, (*clashes,))
+        return self._needs[need]
+
+    def find(self, need: Need) -> Witness | Impossible | None:
+        return self._space.find(self.lifted(need))

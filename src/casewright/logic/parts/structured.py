@@ -1,0 +1,116 @@
+"""A part that has collections, composites, unions or partial operators."""
+
+from collections.abc import Sequence
+
+from casewright.core.deadline import Deadline
+from casewright.core.expressions import (
+    Compare,
+    Const,
+    Expr,
+    Not,
+    Operation,
+    conjunction,
+    walk,
+    with_bodies,
+)
+from casewright.core.formulas import Cube
+from casewright.core.operations import Unevaluable
+from casewright.core.values import Inputs
+from casewright.logic.parts.base import Part, Piece
+from casewright.solve.structured import Found, Impossible, Problem, Unsettled
+
+_MOST_PATTERNS = 128
+_QUERY_SHARE = 0.25
+_WISH_SHARE = 0.08
+"""Of a subject's time, for one query; and for one that would only make a case better."""
+
+
+def _counts(expr: Expr) -> bool:
+    nodes = walk(*with_bodies([expr]))
+    return any(isinstance(each, Operation) and each.name in ("card", "len") for each in nodes)
+
+
+class StructuredPart(Part):
+    def __init__(self, piece: Piece, deadline: Deadline) -> None:
+        super().__init__(piece)
+        self._deadline = deadline
+        minor = [each.expr for each in piece.assumptions if each.minor]
+        self._problem = Problem({v.name: v.type for v in piece.variables}, piece.exprs, minor=minor)
+        self._witnesses: dict[int, Found] = {}
+        self._complete = False
+        """Whether every feasible pattern has its witness."""
+        self._refuted: list[Cube] = []
+        self._unsettled: dict[Cube, Unsettled] = {}
+
+    def admits(self, cube: Cube) -> bool | None:
+        if any(map(cube.holds, self._witnesses)):
+            return True
+        if self._complete or any(
+            c.mask & cube.mask == c.mask and c.holds(cube.bits) for c in self._refuted
+        ):
+            return False
+        if cube not in self._unsettled:
+            answer = self._ask([self._literals(cube)], self._slice(_QUERY_SHARE))
+            if isinstance(answer, Found):
+                return True
+            if isinstance(answer, Impossible):
+                self._refuted.append(cube)
+                return False
+            self._unsettled[cube] = answer
+        return None
+
+    def searched_to(self, cube: Cube) -> int:
+        return self._unsettled.get(cube, Unsettled()).size
+
+    def patterns(self, deadline: Deadline) -> list[int] | None:
+        """Asks for one more pattern, until it is proved that there is none."""
+        while not self._complete:
+            known = (Not(self._literals(Cube(self.mask, each))) for each in self._witnesses)
+            answer = self._ask([*known], deadline)
+            if isinstance(answer, Unsettled) or len(self._witnesses) > _MOST_PATTERNS:
+                return None
+            self._complete = isinstance(answer, Impossible)
+        return sorted(self._witnesses)
+
+    def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
+        best = next(found for pattern, found in self._witnesses.items() if cube.holds(pattern))
+        facts = self._facts([self._literals(cube)])
+        # A boundary may need larger collections than the witness has room for.
+        for gap in filter(_counts, gaps):
+            for wish in (Compare("<=", gap, Const(most)) for most in (0, 1)):
+                found = self._problem.improve(best, facts, wish, self._slice(_WISH_SHARE))
+                if found:
+                    best, facts = found, [*facts, wish]
+                    break
+        return self.tidy(facts, best, gaps)
+
+    def tidy(self, facts: Sequence[Expr], found: Found, gaps: Sequence[Expr]) -> Inputs:
+        deadline, grain = self._slice(_WISH_SHARE), self.piece.resolution
+        inputs = self._problem.tidy(facts, found, deadline, least=gaps, varied=True, grain=grain)
+        return inputs if self._pattern(inputs) is not None else found.inputs
+
+    def _slice(self, share: float) -> Deadline:
+        return Deadline(min(self._deadline.remaining, self._deadline.seconds * share))
+
+    def _literals(self, cube: Cube) -> Expr:
+        atoms = self.piece.atoms
+        return conjunction(*(atoms[at] if on else Not(atoms[at]) for at, on in cube.literals()))
+
+    def _facts(self, more: Sequence[Expr]) -> list[Expr]:
+        return [*(each.expr for each in self.piece.assumptions), *more]
+
+    def _pattern(self, inputs: Inputs) -> int | None:
+        try:
+            return self.pattern(inputs)
+        except Unevaluable:
+            return None
+
+    def _ask(
+        self, constraints: Sequence[Expr], deadline: Deadline
+    ) -> Found | Impossible | Unsettled:
+        answer = self._problem.solve(self._facts(constraints), deadline)
+        if isinstance(answer, Found):
+            if (pattern := self._pattern(answer.inputs)) is None:
+                return Unsettled()
+            self._witnesses[pattern] = answer
+        return answer

@@ -1,0 +1,1 @@
+"""SOFL specifications: their processes, the tests for them, and the faults in them."""

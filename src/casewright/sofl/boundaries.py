@@ -1,0 +1,131 @@
+"""The edges of a process's inputs: the sizes of its collections, and its limits."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from casewright.core import limits
+from casewright.core.expressions import (
+    Apply,
+    Binding,
+    Compare,
+    Const,
+    Expr,
+    Gate,
+    Operation,
+    Var,
+    children,
+    conjunction,
+    names_in,
+)
+from casewright.core.partial import holds
+from casewright.core.processes import Process, plain_name
+from casewright.core.types import Composite, MapOf, SeqOf, SetOf, Type, members_of
+from casewright.core.values import is_number
+
+_SIZES = {
+    "empty": ("=", 0, "is empty"),
+    "one": ("=", 1, "has one element"),
+    "several": (">=", 3, "has three elements or more"),
+}
+
+
+class Boundary(NamedTuple):
+    id: str
+    text: str
+    fact: Expr
+    rivals: Expr | None = None
+    """No case is at two boundaries that have the same one."""
+    otherwise: "Boundary | None" = None
+    """What stands in for it if it is impossible."""
+
+
+def only_just(test: Expr) -> Expr | None:
+    """Where a comparison of order holds with no more than one unit to spare."""
+    if not isinstance(test, Compare) or test.relation in ("=", "!="):
+        return None
+    sides = (test.right, test.left) if "<" in test.relation else (test.left, test.right)
+    return conjunction(
+        test, Compare("<=", Apply("-", sides), Const(0 if "=" in test.relation else 1))
+    )
+
+
+def of(process: Process) -> list[Boundary]:
+    """Some may be impossible."""
+    written = [
+        process.pre,
+        *(e for s in process.scenarios for e in (s.guard, s.defines, s.besides)),
+    ]
+    used = {*names_in(*written)}
+    found = [
+        boundary
+        for each in process.inputs
+        if each.name in used
+        for boundary in _sizes(Var(each.name), each.type, process)
+    ]
+    edges = {
+        edge: comparison
+        for each in process.decision.assumptions
+        for comparison, edge in _limits(each.expr, sizes_only=False)
+        if not used.isdisjoint(names_in(edge))
+    }
+    near = ((edge, each) for edge, each in edges.items() if not _is_far(each))
+    for number, (edge, comparison) in enumerate(near, 1):
+        found.append(
+            Boundary(f"limit{number}", f"`{process.show(comparison)}` is at its limit", holds(edge))
+        )
+    return found
+
+
+def notes(process: Process) -> list[str]:
+    comparisons = (
+        c for each in process.decision.assumptions for c, _ in _limits(each.expr, sizes_only=True)
+    )
+    return [
+        f"No case is at the limit of `{process.show(each)}`, which is over {limits.BOUNDARY_SIZE}."
+        for each in dict.fromkeys(filter(_is_far, comparisons))
+    ]
+
+
+def _is_size(comparison: Compare) -> bool:
+    return any(isinstance(e, Operation) and e.name in ("card", "len") for e in children(comparison))
+
+
+def _is_far(comparison: Compare) -> bool:
+    sides = (each.value for each in children(comparison) if isinstance(each, Const))
+    return _is_size(comparison) and any(is_number(n) and n > limits.BOUNDARY_SIZE for n in sides)
+
+
+def _sizes(value: Expr, declared: Type, process: Process) -> Iterator[Boundary]:
+    members, name = members_of(declared), plain_name(process.show(value))
+    kinds = [each for each in members if isinstance(each, SetOf | SeqOf | MapOf | Composite)]
+    for member in kinds[:1]:
+        own = Operation("as", (value,), member) if members[1:] else value
+        if isinstance(member, Composite):
+            for at, part in enumerate(member.parts):
+                yield from _sizes(Operation("field", (own,), (member, at)), part, process)
+            continue
+        keys = Operation("dom", (own,)) if isinstance(member, MapOf) else own
+        size = Operation("len" if isinstance(member, SeqOf) else "card", (keys,))
+        for id, (relation, count, words) in _SIZES.items():
+            fact = holds(Compare("=" if relation == "=" else ">=", size, Const(count)))
+            yield Boundary(f"{name}.{id}", f"`{name}` {words}", fact, size)
+
+
+def _limits(expr: Expr, *, sizes_only: bool) -> Iterator[tuple[Compare, Expr]]:
+    """Each comparison that bounds a number, and where it only just holds."""
+    match expr:
+        case Gate("and" | "or", operands):
+            yield from (
+                found for each in operands for found in _limits(each, sizes_only=sizes_only)
+            )
+        case Gate("implies", (premise, conclusion)):
+            yield from (
+                (c, conjunction(premise, edge))
+                for c, edge in _limits(conclusion, sizes_only=sizes_only)
+            )
+        case Binding("forall", _, condition):
+            inner = _limits(condition, sizes_only=True)
+            yield from ((c, replace(expr, kind="exists", condition=edge)) for c, edge in inner)
+        case Compare() if (edge := only_just(expr)) and (_is_size(expr) or not sizes_only):
+            yield expr, edge

@@ -1,0 +1,113 @@
+"""The choices inside conditions and definitions, which no criterion on a guard can see.
+
+They are the tests of `if` and `case`, in the functions that are called too, and the comparisons
+inside quantifiers and comprehensions.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from casewright.core.expressions import (
+    UNDEFINED,
+    Apply,
+    Binding,
+    Bound,
+    Call,
+    Compare,
+    Conditional,
+    Const,
+    Definition,
+    Expr,
+    Gate,
+    children,
+    conjunction,
+    names_in,
+    rewritten,
+    unbound_in,
+    walk,
+)
+from casewright.core.partial import holds
+from casewright.core.processes import Process
+from casewright.core.ranges import negated
+from casewright.sofl.boundaries import Boundary, only_just
+
+_DEEPEST_CALL = 3
+
+
+def choices(process: Process) -> Iterator[Boundary]:
+    """Without ids. One choice can come several times, by different ways."""
+    finder = _Finder(process)
+    for each in process.scenarios:
+        yield from finder.within(each.guard, (), ())
+        yield from finder.within(each.defines, (each.guard,), ())
+
+
+class _Finder:
+    def __init__(self, process: Process) -> None:
+        self._show, self._inputs = process.show, {each.name for each in process.inputs}
+
+    def _is_of_inputs(self, expr: Expr) -> bool:
+        names = {*names_in(expr)}
+        return bool(names) and names <= self._inputs and not unbound_in(expr)
+
+    def within(
+        self, expr: Expr, path: Sequence[Expr], calls: Sequence[Definition]
+    ) -> Iterator[Boundary]:
+        match expr:
+            case Conditional(test, then, otherwise) if self._is_of_inputs(test):
+                for taken, branch in ((test, then), (negated(test), otherwise)):
+                    if branch != UNDEFINED:
+                        yield self._side(taken, path)
+                        yield from self.within(branch, (*path, taken), calls)
+                return
+            case Gate("and" | "or" | "implies" as kind, operands):
+                for each in operands:  # As short-circuit evaluation reaches them.
+                    yield from self.within(each, path, calls)
+                    if self._is_of_inputs(each):
+                        path = (*path, negated(each) if kind == "or" else each)
+                return
+            case Call(function, arguments) if function not in calls and len(calls) < _DEEPEST_CALL:
+                if body := _inlined(function, arguments):
+                    yield from self.within(body, path, (*calls, function))
+            case Binding() if self._is_of_inputs(expr):
+                yield from self._thresholds(expr, path)
+        for each in children(expr):
+            yield from self.within(each, path, calls)
+
+    def _side(self, test: Expr, path: Sequence[Expr]) -> Boundary:
+        plain = Boundary("", f"`{self._show(test)}` holds", holds(conjunction(*path, test)))
+        if not (near := only_just(test)):
+            return plain
+        text = f"`{self._show(test)}` only just holds"
+        return Boundary("", text, holds(conjunction(*path, near)), otherwise=plain)
+
+    def _thresholds(self, binding: Binding, path: Sequence[Expr]) -> Iterator[Boundary]:
+        """Inputs for which it matters that a comparison is not off by one."""
+        for each in walk(binding.condition):
+            if (
+                isinstance(each, Compare)
+                and only_just(each)
+                and not all(map(unbound_in, children(each)))
+            ):
+                for step, word in ((-1, "lower"), (1, "higher")):
+                    moved = replace(each, right=Apply("+", (each.right, Const(step))))
+                    differs = Compare("!=", binding, _replaced(binding, each, moved))
+                    text = f"it matters that the threshold in `{self._show(each)}` is not {word}"
+                    yield Boundary("", text, holds(conjunction(*path, differs)))
+
+
+def _replaced(whole: Expr, old: Expr, new: Expr) -> Expr:
+    return rewritten(whole, lambda node: new if node is old else None)
+
+
+def _inlined(function: Definition, arguments: Sequence[Expr]) -> Expr | None:
+    """None if a variable of the body would capture one of the arguments."""
+    own = {
+        b.name for node in walk(function.body) if isinstance(node, Binding) for b in node.binders
+    }
+    if not own.isdisjoint(names_in(*arguments)) or any(map(unbound_in, arguments)):
+        return None
+    values = dict(zip(function.parameters, arguments, strict=True))
+    return rewritten(
+        function.body, lambda node: values.get(node.name) if isinstance(node, Bound) else None
+    )

@@ -1,0 +1,197 @@
+"""The variables of a process, with the departures that authors make in naming them."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Literal
+
+from casewright.core.expressions import Expr, Var, names_in, unbound_in
+from casewright.core.types import Type, Variable
+from casewright.core.values import Mark
+from casewright.sofl.meaning.lattice import Typed, comparable, or_nil
+from casewright.sofl.meaning.scopes import Scope
+from casewright.sofl.meaning.surroundings import Surroundings
+from casewright.sofl.syntax.tree import Declaration, Node, Routine
+
+Part = Literal["pre", "guard", "post", "defines"]
+"""Of a process. A `post` has both guards and definitions in it."""
+
+
+def _equations(*nodes: Node) -> Iterator[Node]:
+    every = (each for node in nodes for each in node.walk())
+    return (each for each in every if each.form == "=" and each.parts[0].form == "name")
+
+
+class Variables(Surroundings):
+    def __init__(self, scope: Scope, routine: Routine, given: Mapping[str, Type]) -> None:
+        """`given` has types for names that the text does not declare."""
+        super().__init__(scope)
+        self._routine, self._given = routine, given
+        self.part: Part = "pre"
+        self.inputs: dict[str, Variable] = {}
+        self.outputs: dict[str, Variable] = {}
+        self.locals: dict[str, Variable] = {}
+        self.stores: dict[str, Variable] = {}
+        self.written: set[str] = set()
+        self.plain_types: dict[str, Type] = {}
+        """As declared, before any of them could be nil."""
+        self._after = [*filter(None, [routine.post]), *(each.defines for each in routine.clauses)]
+        self._targets = {id(each.parts[0]) for each in _equations(*self._after)}
+        everything = [*self._after, *(each.guard for each in routine.clauses if each.guard)]
+        self._tilded = {name for each in everything for name in each.names("initial")}
+        # In `x = x + 1`, with no `~x` anywhere, the tilde has been forgotten.
+        self._untilded = {
+            name
+            for each in _equations(*self._after)
+            if (name := each.parts[0].value) in each.parts[1].names() - self._tilded
+        }
+        speaks_of_nil = any(
+            each.value is Mark.NIL or each.value == "bound"
+            for node in self._after
+            for each in node.walk()
+        )
+        self._declare(routine.inputs, self.inputs, len(routine.inputs) > 1)
+        self._declare(routine.outputs, self.outputs, len(routine.outputs) > 1 or speaks_of_nil)
+        self._declare([routine.locals], self.locals, False)
+        for access in routine.accesses:
+            self._list(access.store, access.written)
+
+    def _declare(
+        self, ports: Sequence[Sequence[Declaration]], into: dict[str, Variable], optional: bool
+    ) -> None:
+        for each in (each for port in ports for each in port):
+            assert each.body
+            self._require_new(each)
+            declared = self.plain_types[each.name] = self.scope.type(each.body)
+            into[each.name] = Variable(each.name, or_nil(declared) if optional else declared)
+
+    def _require_new(self, declaration: Declaration) -> None:
+        if declaration.name in self.declared:
+            message = f"{self._routine.name} has two variables named '{declaration.name}'"
+            raise self.document.error(declaration.span, "duplicate", message, "rename one")
+
+    def _list(self, store: Declaration, written: bool) -> None:
+        name, stated = store.name, self.scope.type(store.body) if store.body else None
+        if name not in self.stores:
+            self._require_new(store)
+        if (declared := self.scope.store_type(name)) is None:
+            message = f"the store '{name}' is not declared in a var section"
+            if not stated:
+                raise self.document.error(store.span, "unknown-name", message, "declare it there")
+            self.document.depart(store.span, message)
+        elif stated and not comparable(stated, declared):
+            message = f"the store '{name}' is declared as {declared}, and not as {stated}"
+            raise self.document.error(store.span, "type", message, "leave out the type here")
+        declared = declared or stated
+        assert declared
+        self.stores[name], self.plain_types[name] = Variable(name, declared), declared
+        self.written |= {name} if written else set()
+
+    def names(self) -> Collection[str]:
+        return {*self.declared, *self._given}
+
+    @property
+    def declared(self) -> Collection[str]:
+        return self.inputs | self.outputs | self.locals | self.stores
+
+    @property
+    def results(self) -> set[str]:
+        return {*self.outputs, *self.written}
+
+    def variable(self, node: Node) -> Typed | None:
+        name = node.value
+        if name not in self.declared and not self.scope.find("constants", name):
+            self._adopt(node)
+        if name in self.stores:
+            return Typed(
+                Var(f"~{name}" if self._is_initial(node) else name), self.stores[name].type
+            )
+        if (
+            not (found := (self.inputs | self.outputs | self.locals).get(name))
+            or node.form != "name"
+        ):
+            return None
+        if (name in self.outputs and self.part in ("pre", "guard")) or (
+            name in self.locals and self.part == "pre"
+        ):
+            message = f"'{name}' has no value before the process runs"
+            raise self.document.error(
+                node.span, "type", message, "a guard or pre-condition is about inputs and stores"
+            )
+        return Typed(Var(name), found.type)
+
+    def _adopt(self, node: Node) -> None:
+        """Take in a store that `ext` does not list, or a name that has its type from outside."""
+        name = node.value
+        if self.scope.find("stores", name):
+            in_clauses = _equations(*(each.defines for each in self._routine.clauses))
+            assigned = name in {
+                *self._tilded,
+                *self._untilded,
+                *(e.parts[0].value for e in in_clauses),
+            }
+            written = assigned or (self._routine.name == "Init" and self.part != "pre")
+            self._list(Declaration(name, node.span, None), written)
+            mode = "wr" if written else "rd"
+            message = f"{self._routine.name} does not list '{name}' after ext; it is read as {mode}"
+            self.document.depart(node.span, message)
+        elif name in self._given:
+            self._add(node, Variable(name, self._given[name]))
+
+    def _is_initial(self, node: Node) -> bool:
+        name = node.value
+        if name not in self.written:
+            return False
+        if node.form == "initial" or self.part == "pre":
+            return True
+        if self.part == "guard" or (name in self._untilded and id(node) not in self._targets):
+            self.document.depart(
+                node.span, f"'{name}' is read as '~{name}' in {self._routine.name}"
+            )
+            return True
+        return False
+
+    def _add(self, node: Node, variable: Variable) -> Typed:
+        assigned = self.part == "defines" and id(node) in self._targets
+        (self.outputs if assigned else self.inputs)[variable.name] = variable
+        self.plain_types[variable.name] = variable.type
+        return Typed(Var(variable.name), variable.type)
+
+    def undeclared(self, node: Node, declared: Type) -> Typed:
+        typed = self._add(node, Variable(node.value, declared, inferred=True))
+        role = "an output" if node.value in self.outputs else "an input"
+        if self._routine.name:
+            message = f"'{node.value}' is not declared, and is read as {role} of type {declared}"
+            self.document.warn(node.span, "departure", message, "declare it")
+        return typed
+
+    def informal(self, node: Node, text: str, declared: Type, arguments: Sequence[Expr]) -> Typed:
+        if any(map(unbound_in, arguments)):
+            message = f"`{text}` is not specified, and is called on a bound variable"
+            raise self.document.error(node.span, "unsupported", message, "define the function")
+        if node.form == "prose":
+            about_results = self.part == "defines" or (self.part == "post" and self._defines(node))
+        else:
+            about_results = not {*self.results, *self.locals}.isdisjoint(names_in(*arguments))
+        into, other = (self.locals, self.inputs) if about_results else (self.inputs, self.locals)
+        while text in other:
+            text += "'"
+        if text not in into and self._routine.name:
+            fate = (
+                "is not checked" if about_results else "is an input that the tester has to arrange"
+            )
+            self.document.warn(node.span, "informal", f"`{text}` is not formal, and {fate}")
+        return Typed(Var(text), into.setdefault(text, Variable(text, declared, inferred=True)).type)
+
+    def _defines(self, words: Node) -> bool:
+        """Whether prose in a post-condition names a result, or follows what does."""
+        gates = (
+            e.parts
+            for node in self._after
+            for e in node.walk()
+            if e.form == "and" and words in e.parts
+        )
+        before = {
+            name for parts in gates for each in parts[: parts.index(words)] for name in each.names()
+        }
+        alone = self._after[0] is words
+        return alone or not self.results.isdisjoint({*before, *re.findall(r"\w+", words.value)})

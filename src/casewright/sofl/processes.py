@@ -1,0 +1,248 @@
+"""Builds a process: its inputs and their context, its outputs, and its scenarios."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from casewright.core.decisions import Assumption, Decision
+from casewright.core.diagnostics import InputError, Span
+from casewright.core.expressions import (
+    TRUE,
+    UNDEFINED,
+    Binder,
+    Binding,
+    Bound,
+    Compare,
+    Expr,
+    Operation,
+    Var,
+    conjunction,
+    conjuncts,
+    names_in,
+    substituted,
+    walk,
+)
+from casewright.core.partial import holds
+from casewright.core.printing import show
+from casewright.core.processes import Process, Scenario
+from casewright.core.ranges import confined
+from casewright.core.types import Type, Variable
+from casewright.sofl import ports, scenarios
+from casewright.sofl.meaning.expressions import Checker
+from casewright.sofl.meaning.invariants import StateInvariants, linked
+from casewright.sofl.meaning.narrowing import narrowing
+from casewright.sofl.meaning.scopes import Scope, Spoilt
+from casewright.sofl.meaning.variables import Part, Variables
+from casewright.sofl.scenarios import Branch
+from casewright.sofl.syntax.tree import Document, Node, Routine
+
+
+@dataclass(slots=True)
+class Additions:
+    """What the options add to every process."""
+
+    types: Mapping[str, Type]
+    assumptions: Sequence[tuple[Document, Node]]
+    applied: set[int] = field(default_factory=set)
+    """The positions of the assumptions that fitted some process."""
+
+
+def assumption(expr: Expr, *, shared: bool = True) -> Assumption:
+    return Assumption(f"`{show(expr, 'sofl')}`", holds(expr), shared)
+
+
+class Builder:
+    def __init__(
+        self,
+        scope: Scope,
+        routine: Routine,
+        invariants: Sequence[StateInvariants],
+        additions: Additions,
+    ) -> None:
+        self._scope, self._routine, self._invariants = scope, routine, invariants
+        self._additions = additions
+        self._variables = Variables(scope, routine, additions.types)
+
+    def _typed(self, node: Node, part: Part) -> Expr:
+        self._variables.part = part
+        return Checker(self._scope, self._variables).whole(node).expr
+
+    def process(self) -> Process:
+        routine, v = self._routine, self._variables
+        pre = self._typed(routine.pre, "pre") if routine.pre else TRUE
+        found, complete = self._branches()
+        found = [(self._without_locals(branch, span), span) for branch, span in found]
+        stores, facts = self._state()
+        initial = {name: Var(f"~{name}") for name in v.written}
+        changed = [each for each in facts if not v.written.isdisjoint(names_in(each))]
+        assumed = [
+            substituted(f, initial) for f in facts if routine.name != "Init" or f not in changed
+        ]
+        mentioned = names_in(
+            pre, *(e for b, _ in found for e in (*b.guards, *b.defines, *b.besides))
+        )
+        before = [
+            replace(each, name=f"~{n}") if n in v.written else each for n, each in stores.items()
+        ]
+        before = [
+            e for e in before if routine.name != "Init" or e.name in mentioned or e.name in stores
+        ]
+        inputs = (*v.inputs.values(), *before)
+        assumed += [self._narrowing(each) for each in inputs]
+        assumptions = [
+            *ports.one_input_port([[each.name for each in port] for port in routine.inputs]),
+            *(assumption(each) for whole in assumed for each in conjuncts(whole)),
+            *self._added(),
+            *(assumption(each, shared=False) for each in conjuncts(pre)),
+        ]
+        outputs = (*v.outputs.values(), *(each for n, each in stores.items() if n in v.written))
+        everything = (*inputs, *outputs, *v.locals.values())
+        return Process(
+            name=routine.name,
+            module=self._scope.module.name,
+            decision=Decision(
+                routine.name, self._signature(), TRUE, inputs, (*assumptions,), notation="sofl"
+            ),
+            pre=pre,
+            outputs=outputs,
+            locals=(*v.locals.values(),),
+            stores=(*stores,),
+            linked=(*(name for name in stores if name not in v.stores),),
+            invariants=(*map(assumption, changed),),
+            scenarios=(*(self._scenario(n, *each, outputs) for n, each in enumerate(found, 1)),),
+            complete=complete,
+            guessed=any(e.inferred for e in everything)
+            or any(e.informal for e in self._invariants),
+        )
+
+    def _signature(self) -> str:
+        inputs, outputs = (
+            " | ".join(
+                ", ".join(f"{e.name}: {self._variables.plain_types[e.name]}" for e in port)
+                for port in side
+            )
+            for side in (self._routine.inputs, self._routine.outputs)
+        )
+        return f"({inputs}) {outputs}".rstrip()
+
+    def _branches(self) -> tuple[list[tuple[Branch, Span]], bool]:
+        routine, v, found = self._routine, self._variables, list[tuple[Branch, Span]]()
+        if routine.post:
+            post = self._typed(routine.post, "post")
+            results = v.results | {name for name, each in v.locals.items() if each.inferred}
+            try:
+                split = scenarios.branches(post, results)
+            except InputError as error:
+                place = self._scope.document.place(routine.post.span)
+                raise InputError(replace(error.diagnostic, place=place)) from None
+            found += [(each, _start(each) or routine.post.span) for each in split]
+        for clause in routine.clauses:
+            guard = clause.guard and self._typed(clause.guard, "guard")
+            if (defines := self._typed(clause.defines, "defines")) == UNDEFINED and not guard:
+                return found, False
+            branch = (
+                Branch((*conjuncts(guard),), (defines,))
+                if guard
+                else (scenarios.others((self._without_locals(*each) for each in found), defines))
+            )
+            found.append((branch, clause.span))
+        return found or [(Branch(), routine.span)], True
+
+    def _without_locals(self, branch: Branch, span: Span) -> Branch:
+        """A guard that has a local variable holds if some value of it would do."""
+        own, guards = self._variables.locals, [*branch.guards]
+        for each in guards:
+            match each:
+                case Compare("=", Var(name), value) if name in own and name not in names_in(value):
+                    rest = replace(branch, guards=(*(e for e in guards if e is not each),))
+                    stand_in = Operation("as", (value,), own[name].type)
+                    return self._without_locals(rest.substituted({name: stand_in}), span)
+        if not (tied := [each for each in guards if not own.keys().isdisjoint(names_in(each))]):
+            return branch
+        names = [name for name in names_in(*tied) if name in own]
+        fact = substituted(conjunction(*tied), {name: Bound(name) for name in names})
+        binders, loose = confined([Binder(name, type=own[name].type) for name in names], fact)
+        if loose and names_in(fact):
+            message = f"a guard depends on the local '{loose[0].name}', and nothing confines it"
+            raise self._scope.document.error(
+                span, "unsupported", message, "give it an equation or bounds"
+            )
+        guards = [e for e in guards if e not in tied] + (
+            [] if loose else [Binding("exists", (*binders,), fact)]
+        )
+        return replace(branch, guards=(*guards,), defines=(*tied, *branch.defines))
+
+    def _state(self) -> tuple[dict[str, Variable], list[Expr]]:
+        """The stores that matter to the process, in the order of their declarations."""
+        v, scope = self._variables, self._scope
+        names, facts = linked({*v.stores}, [f for each in self._invariants for f in each.facts])
+        for name in sorted(names):
+            if any(name in each.spoilt for each in self._invariants):
+                raise Spoilt(f"an invariant of '{name}'")
+            if name in v.declared and name not in v.stores:
+                message = f"'{name}' is also a store, which an invariant ties to this process"
+                raise scope.document.error(self._routine.span, "duplicate", message, "rename one")
+        declared = {
+            n: Variable(n, t)
+            for n in scope.names("stores")
+            if n in names and (t := scope.store_type(n))
+        }
+        return v.stores | declared, facts
+
+    def _narrowing(self, variable: Variable) -> Expr:
+        return narrowing(Var(variable.name), variable.type, self._scope.specification)
+
+    def _added(self) -> Iterator[Assumption]:
+        """Each `--assume` that is about what this process has."""
+        v, scope = self._variables, self._scope
+        for at, (document, node) in enumerate(self._additions.assumptions):
+            known = {*v.inputs, *v.stores, *scope.names("constants")}
+            if free_names(node) <= known:
+                own, scope.document = scope.document, document
+                try:
+                    yield assumption(self._typed(node, "pre"))
+                finally:
+                    scope.document = own
+                self._additions.applied.add(at)
+
+    def _scenario(
+        self, number: int, branch: Branch, span: Span, outputs: Sequence[Variable]
+    ) -> Scenario:
+        document, defines = self._scope.document, conjunction(*branch.defines)
+        names = [[each.name for each in port] for port in self._routine.outputs]
+        produced = ports.produced(
+            names, defines, branch.besides, outputs, self._variables.plain_types
+        )
+        if produced.several:
+            message = f"scenario {number} of {self._routine.name} defines outputs of several ports"
+            document.warn(span, "departure", message, "only one port is meant to be produced")
+        narrowed = [self._narrowing(Variable(name, each)) for name, each in produced.types.items()]
+        narrowed += map(self._narrowing, self._variables.locals.values())
+        return Scenario(
+            number=number,
+            guard=conjunction(*branch.guards),
+            defines=defines,
+            types=produced.types,
+            besides=conjunction(*branch.besides, produced.constraint, *narrowed),
+            origin=branch.origin,
+            place=document.place(span),
+        )
+
+
+def free_names(node: Node) -> set[str]:
+    """The names that are neither called nor bound."""
+    bound = {each.value for each in node.walk() if each.form in ("binder", "let")}
+    called = {each.parts[0].value for each in node.walk() if each.form == "apply"}
+    typed = {name for each in node.walk() if each.form == "binder" for name in each.names()} & {
+        "nat",
+        "nat0",
+        "int",
+    }
+    return (node.names() | node.names("initial")) - bound - called - typed
+
+
+def _start(branch: Branch) -> Span | None:
+    """Of the first condition that is the scenario's own, as far as that can be told."""
+    spans = [
+        e.span for part in (branch.defines or branch.guards) for e in walk(part) if e.span != (0, 0)
+    ]
+    return spans[0] if spans else None

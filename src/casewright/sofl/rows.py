@@ -1,0 +1,103 @@
+"""Judges the rows of a saved table: which are tests of a process, and which of those are wrong."""
+
+from dataclasses import dataclass, field
+
+from casewright.core.deadline import Deadline
+from casewright.core.diagnostics import Diagnostic, Place
+from casewright.core.evaluate import attempt
+from casewright.core.expressions import Const, substituted
+from casewright.core.results import Finding
+from casewright.core.trials import Trial
+from casewright.core.values import Inputs
+from casewright.sofl.context import Context
+from casewright.sofl.questions import shown
+from casewright.sofl.results import Allowed
+from casewright.solve.structured import Found, Problem, Unsettled
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    id: str
+    inputs: Inputs
+    """It may lack the stores that are only linked to the process."""
+    stated: Inputs
+    """The outputs that it expects."""
+    place: Place
+    scenario: int | None = None
+    invalid: bool = False
+    """Whether it says that it breaks the pre-condition."""
+
+
+@dataclass(slots=True)
+class Judged:
+    trials: list[Trial] = field(default_factory=list)
+    invalid: dict[str, Inputs] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+
+def judge(rows: tuple[Row, ...], context: Context, seconds: float) -> Judged:
+    judged = Judged()
+    for row in rows:
+        if why := _judge(row, context, judged, Deadline(seconds)):
+            message = f"{row.id} does not count for {context.process.subject}: {why}"
+            judged.diagnostics.append(Diagnostic("outside", message, row.place, severity="warning"))
+    return judged
+
+
+def _judge(row: Row, context: Context, judged: Judged, deadline: Deadline) -> str | None:
+    process, results = context.process, context.results
+    if (inputs := _completed(row, context, deadline)) is None:
+        return "no values of the stores that it leaves out were found to keep the invariants"
+    if broken := [each for each in process.decision.assumptions if not attempt(each.expr, inputs)]:
+        if broken[0].shared or not row.invalid:
+            what = "the assumption that" if broken[0].shared else "the pre-condition"
+            return f"it breaks {what} {broken[0].text}"
+        judged.invalid[row.id] = inputs
+        return None
+    if not results.applying(inputs):
+        return "no scenario applies to it"
+    allowed = results.allowed(inputs, deadline, first=row.scenario)
+    if isinstance(allowed, Unsettled):
+        return f"no result was found for it: {allowed}"
+    own = allowed if isinstance(allowed, Allowed) else None
+    if (whole := context.hidden(inputs, own)) is None:
+        return (
+            "its result breaks an invariant" if own else "the specification allows no result for it"
+        )
+    objection = (
+        results.objection(inputs, row.stated, deadline)
+        if row.stated and own and own.sound
+        else None
+    )
+    if isinstance(objection, Unsettled):
+        return f"it was not settled whether its result is allowed: {objection}"
+    judged.trials.append(Trial(row.id, whole, row.place, counts=not objection))
+    if objection:
+        message = f"{row.id} expects a result that is not allowed: {objection}"
+        judged.findings.append(
+            Finding(
+                code="wrong-outcome",
+                severity="error",
+                subject=process.subject,
+                message=message,
+                witness=shown(inputs),
+                place=row.place,
+            )
+        )
+    return None
+
+
+def _completed(row: Row, context: Context, deadline: Deadline) -> Inputs | None:
+    decision = context.process.decision
+    if not (
+        absent := {name: each for name, each in decision.types.items() if name not in row.inputs}
+    ):
+        return row.inputs
+    known = {name: Const(value) for name, value in row.inputs.items()}
+    facts = [substituted(each.expr, known) for each in decision.assumptions if each.shared]
+    problem = Problem(absent, facts)
+    if not isinstance(found := problem.solve(facts, deadline), Found):
+        return None
+    whole = {**row.inputs, **problem.tidy(facts, found, deadline)}
+    return {name: whole[name] for name in decision.types}

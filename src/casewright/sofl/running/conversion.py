@@ -1,0 +1,179 @@
+"""SOFL's values as Python's, and back."""
+
+import contextlib
+import enum
+import inspect
+import math
+from collections.abc import Iterable, Mapping, Set
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Real
+from typing import Any
+
+from casewright.core.types import (
+    Anything,
+    Boolean,
+    Char,
+    Composite,
+    Enumeration,
+    MapOf,
+    Named,
+    Number,
+    OneOf,
+    Only,
+    SeqOf,
+    SetOf,
+    Type,
+    members_of,
+    unnamed,
+)
+from casewright.core.values import (
+    Character,
+    MapValue,
+    Mark,
+    Numeric,
+    Record,
+    SeqValue,
+    SetValue,
+    Symbol,
+    Value,
+)
+
+_ANY = Anything()
+_EVERYTHING = (Boolean(), Number(False), SeqOf(_ANY), SetOf(_ANY), MapOf(_ANY, _ANY))
+_FLOAT_ERROR = Fraction(1, 10**12)
+
+
+class Fields(dict[str, Any]):
+    """A composite for which the module has no class. `c.f` and `c["f"]` both work."""
+
+    __setattr__ = dict.__setitem__
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+    def __hash__(self) -> int:  # type: ignore[override]  # So that it can be in a set.
+        return hash(tuple(self.values()))
+
+
+class Mismatch(Exception):
+    """A Python value stands for no value of the type."""
+
+
+def to_python(value: Value, declared: Type, module: object, *, frozen: bool = False) -> Any:
+    """A `frozen` value can be hashed. A class of `module` is used for the type of its name."""
+    own = None
+    while isinstance(declared, Named | OneOf):
+        if isinstance(declared, Named):
+            own, declared = getattr(module, declared.name, own), declared.base
+        else:
+            declared = next(each for each in declared.members if value in each)
+
+    def inner(item: Value, part: str, *, hashed: bool = frozen) -> Any:
+        return to_python(item, getattr(declared, part, _ANY), module, frozen=hashed)
+
+    match value:
+        case Mark():
+            return True if value is Mark.SIGNAL else None
+        case Character(code):
+            return chr(code)
+        case str():
+            members: Iterable[object] = own if isinstance(own, enum.EnumMeta) else ()
+            return next((each for each in members if _is_symbol(each, value)), str(value))
+        case SetValue():
+            return (frozenset if frozen else set)(
+                inner(e, "element", hashed=True) for e in value.items
+            )
+        case SeqValue(is_text=True):
+            return value.text
+        case SeqValue():
+            return (tuple if frozen else list)(inner(each, "element") for each in value.items)
+        case MapValue():
+            return (Fields if frozen else dict)(
+                (inner(k, "key", hashed=True), inner(v, "value")) for k, v in value.pairs
+            )
+        case Record():
+            parts = getattr(declared, "parts", [_ANY] * len(value.items))
+            items = [
+                to_python(*each, module, frozen=frozen)
+                for each in zip(value.items, parts, strict=True)
+            ]
+            fields = dict(zip(value.fields, items, strict=False))
+            return (own if inspect.isclass(own) else Fields)(**fields) if fields else tuple(items)
+    return float(value) if isinstance(value, Fraction) else value
+
+
+def _is_symbol(given: object, symbol: Value) -> bool:
+    if isinstance(given, enum.Enum):
+        return given.value == symbol or given.name.casefold() == str(symbol).casefold().replace(
+            " ", "_"
+        )
+    return given in (symbol, f"<{symbol}>")
+
+
+def from_python(given: Any, declared: Type) -> Value:
+    """A value of the right kind, and if possible of the type. Raises `Mismatch`."""
+    if given is None:
+        return Mark.NIL
+    members, values = members_of(declared), []
+    for member in _EVERYTHING if _ANY in members else members:
+        with contextlib.suppress(Mismatch):
+            values.append(_of(given, member))
+    if not values:
+        raise Mismatch
+    return next((each for each in values if each in declared), values[0])
+
+
+def _of(given: Any, declared: Type) -> Value:
+    match declared, given:
+        case Boolean(), bool():
+            return given
+        case Only(Mark.SIGNAL), True | "!":
+            return Mark.SIGNAL
+        case Number(), Real() | Decimal() if not isinstance(given, bool) and math.isfinite(given):
+            return _exact(given)
+        case Char(), str() if len(given) == 1:
+            return Character(ord(given))
+        case Enumeration(values), str() | enum.Enum():
+            return next((each for each in values if _is_symbol(given, each)), Symbol(given))
+        case SeqOf(element), str() if unnamed(element) in (Char(), _ANY):
+            return SeqValue.of_text(given)
+        case SetOf(element), Set() | list() | tuple() if isinstance(given, Set) or element != _ANY:
+            found = SetValue(from_python(each, element) for each in given)
+            if len(found.items) == len(given):  # A list with a repeat in it is no set.
+                return found
+        case SeqOf(element), Iterable() if not isinstance(given, Set | Mapping | str):
+            return SeqValue(from_python(each, element) for each in given)
+        case MapOf(keys, values), Mapping():
+            return MapValue(
+                (from_python(k, keys), from_python(v, values)) for k, v in given.items()
+            )
+        case Composite(), _:
+            return declared.make(map(from_python, _parts(given, declared), declared.parts))
+    raise Mismatch
+
+
+def _parts(given: Any, composite: Composite) -> list[Any]:
+    fields = composite.fields
+    if isinstance(given, Mapping) and fields and given.keys() == {*fields}:
+        return [given[each] for each in fields]
+    if fields and not isinstance(given, Mapping) and all(each in dir(given) for each in fields):
+        return [getattr(given, each) for each in fields]
+    if isinstance(given, tuple | list) and len(given) == len(composite.parts):
+        return [*given]
+    raise Mismatch
+
+
+def _exact(number: Any) -> Numeric:
+    """A float stands for the simplest fraction that it could be a rounding of."""
+    exact = Fraction(number)
+    if isinstance(number, float):
+        scale = Fraction(min(max(abs(number), 1.0), 1000.0))
+        simpler = (exact.limit_denominator(10**digits) for digits in range(13))
+        exact = next(
+            (e for e in simpler if abs(e - exact) <= _FLOAT_ERROR * scale),
+            Fraction(repr(number)),
+        )
+    return int(exact) if exact.denominator == 1 else exact

@@ -1,0 +1,147 @@
+"""Splits a post-condition into functional scenarios, in the order in which they are written.
+
+After S. Liu, "Agile-SOFL" (2024), section 7.2. Unlike there, nothing is merged, and a disjunction
+of guards, or of definitions, is left whole.
+"""
+
+import itertools
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from typing import Literal
+
+from casewright.core import limits
+from casewright.core.diagnostics import refusal
+from casewright.core.expressions import (
+    FALSE,
+    UNDEFINED,
+    Conditional,
+    Expr,
+    Gate,
+    Not,
+    children,
+    conjunction,
+    conjuncts,
+    disjunction,
+    names_in,
+    substituted,
+)
+from casewright.core.ranges import negated
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    guards: tuple[Expr, ...] = ()
+    defines: tuple[Expr, ...] = ()
+    besides: tuple[Expr, ...] = ()
+    origin: Literal["written", "implied", "others", "derived"] = "written"
+
+    def __and__(self, other: "Branch") -> "Branch":
+        origin = max(self.origin, other.origin, key=["written", "implied", "derived"].index)
+        parts = (
+            self.guards + other.guards,
+            self.defines + other.defines,
+            self.besides + other.besides,
+        )
+        return Branch(*parts, origin)
+
+    def substituted(self, values: Mapping[str, Expr]) -> "Branch":
+        parts = (self.guards, self.defines, self.besides)
+        guards, defines, besides = ((*(substituted(e, values) for e in part),) for part in parts)
+        return Branch(guards, defines, besides, self.origin)
+
+
+def branches(post: Expr, results: Set[str]) -> list[Branch]:
+    """`results` are the variables that a guard cannot have."""
+    splitter = _Splitter(results)
+    ways = post.operands if isinstance(post, Gate) and post.kind == "or" else ()
+    if ways and splitter.has_guard(post):
+        return _few(each for way in ways for each in branches(way, results))
+    return splitter.split(post)
+
+
+def _few(every: Iterable[Branch]) -> list[Branch]:
+    first = [*itertools.islice(every, limits.SCENARIOS + 1)]
+    if len(first) > limits.SCENARIOS:
+        message = f"the post-condition has more than {limits.SCENARIOS} scenarios"
+        raise refusal(
+            "too-large", message, hint="split the process, or move choices into functions"
+        )
+    return first
+
+
+class _Splitter:
+    def __init__(self, results: Set[str]) -> None:
+        self._results = results
+
+    def _is_guard(self, expr: Expr) -> bool:
+        return self._results.isdisjoint(names_in(expr))
+
+    def has_guard(self, expr: Expr) -> bool:
+        if isinstance(expr, Conditional):
+            return self._is_guard(expr.test)
+        connects = isinstance(expr, Gate | Not)
+        return self._is_guard(expr) or (connects and any(map(self.has_guard, children(expr))))
+
+    def split(self, expr: Expr) -> list[Branch]:
+        if self._is_guard(expr):
+            return [Branch(guards=(*conjuncts(expr),))]
+        match expr if self.has_guard(expr) else None:
+            case Gate("or", operands):
+                return _few(each for operand in operands for each in self.split(operand))
+            case Gate("and" | "implies"):
+                return self._conjunction(conjuncts(expr))
+            case Conditional(test, then, otherwise):
+                return [*self._under(test, then), *self._under(negated(test), otherwise)]
+            case Gate("iff", (test, other)) if self._is_guard(test):
+                return self.split(Conditional(test, other, negated(other)))
+            case Gate("iff", (other, test)) if self._is_guard(test):
+                return self.split(Conditional(test, other, negated(other)))
+            case Not(Gate("and" | "or" as kind, operands)):
+                return self.split(
+                    Gate("or" if kind == "and" else "and", (*map(negated, operands),))
+                )
+        return [Branch(defines=(expr,))]
+
+    def _under(self, test: Expr, expr: Expr) -> list[Branch]:
+        own = [] if expr in (FALSE, UNDEFINED) else self.split(expr)
+        return [Branch(guards=(*conjuncts(test),)) & each for each in own]
+
+    def _is_rule(self, expr: Expr) -> bool:
+        implies = isinstance(expr, Gate) and expr.kind == "implies"
+        return implies and self._is_guard(children(expr)[0]) and not self._is_guard(expr)
+
+    def _conjunction(self, parts: list[Expr]) -> list[Branch]:
+        rules = [each for each in parts if self._is_rule(each)]
+        factors = [
+            [Branch(defines=(each,))] if self._is_odd_implication(each) else self.split(each)
+            for each in parts
+            if each not in rules
+        ]
+        if rules:
+            defined_anyway = any(each.defines for factor in factors for each in factor)
+            factors.append(self._rules(rules, defined_anyway))
+        combined = sum(len(each) > 1 for each in factors) > 1
+        found = [Branch(origin="derived" if combined else "written")]
+        for factor in factors:
+            found = _few(first & second for first in found for second in factor)
+        return found
+
+    def _is_odd_implication(self, expr: Expr) -> bool:
+        """One whose premise is about a result."""
+        return isinstance(expr, Gate) and expr.kind == "implies" and not self._is_guard(expr)
+
+    def _rules(self, rules: list[Expr], defined_anyway: bool) -> list[Branch]:
+        """Each of `(G1 => D1) and (G2 => D2)` is a scenario, in which the others hold too."""
+        found = []
+        for rule in rules:
+            others = Branch(
+                besides=(*(each for each in rules if each is not rule),), origin="implied"
+            )
+            found += [each & others for each in self._under(*children(rule))]
+        none = negated(disjunction(*(children(each)[0] for each in rules)))
+        return found + [Branch(guards=(none,), origin="derived")] * defined_anyway
+
+
+def others(earlier: Iterable[Branch], defines: Expr) -> Branch:
+    guard = negated(disjunction(*(conjunction(*each.guards) for each in earlier)))
+    return Branch((*conjuncts(guard),), (defines,), origin="others")

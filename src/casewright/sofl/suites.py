@@ -1,0 +1,208 @@
+"""The suite of a process: each scenario, the criterion on each guard, and the boundaries."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from casewright.core.deadline import Deadline
+from casewright.core.decisions import Assumption
+from casewright.core.diagnostics import Diagnostic, refusal
+from casewright.core.evaluate import attempt
+from casewright.core.expressions import conditions_in
+from casewright.core.partial import has_value
+from casewright.core.processes import Process, Scenario
+from casewright.core.results import Finding
+from casewright.core.suites import Case, Mutant, Obligation, Status, Suite
+from casewright.core.trials import Task
+from casewright.core.values import Inputs
+from casewright.logic import injection
+from casewright.logic.criteria import CRITERIA
+from casewright.logic.goals import Demand, Goal, Point
+from casewright.logic.joint import Joint
+from casewright.logic.space import Space
+from casewright.logic.work import Work, covers_of, settled
+from casewright.sofl.context import SCENARIO, Context, is_in
+from casewright.sofl.edges import Edges
+from casewright.sofl.invalid import breaches
+from casewright.sofl.questions import shown
+from casewright.sofl.results import Allowed
+from casewright.sofl.rows import Row, judge
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    process: Process
+    rows: tuple[Row, ...]
+    task: Task
+    """Without trials: they come from the rows."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Wishes:
+    criterion: str
+    seconds: float
+    scored: bool
+    """Whether only the rows count, and new cases are suggestions."""
+    invalid: bool
+    faults: bool
+
+
+class Built(NamedTuple):
+    suite: Suite
+    findings: Sequence[Finding]
+    diagnostics: Sequence[Diagnostic]
+
+
+def build_suite(job: Job, wishes: Wishes) -> Built:
+    builder = _Builder(job, wishes)
+    return Built(builder.suite(), builder.judged.findings, builder.judged.diagnostics)
+
+
+def _reach(scenario: Scenario) -> tuple[str, str]:
+    return f"s{scenario.number}", f"scenario {scenario.number} applies"
+
+
+class _Builder:
+    def __init__(self, job: Job, wishes: Wishes) -> None:
+        self._process, self._wishes, self._rows = job.process, wishes, job.rows
+        self._deadline = Deadline(wishes.seconds)
+        self._context = context = Context(job.process, self._deadline.share(0.4))
+        if not context.live:
+            message = f"no scenario can apply: {next(iter(context.dead.values()))}"
+            raise refusal(
+                "contradiction", message, hint="check the pre-condition and the invariants"
+            )
+        left = self._deadline.remaining
+        self.judged = judge(job.rows, context, wishes.seconds)
+        trials = (
+            each if wishes.scored else replace(each, counts=True) for each in self.judged.trials
+        )
+        self._guarded = [s for s in context.live if s.origin != "others" and conditions_in(s.guard)]
+        guards, probes = [s.guard for s in self._guarded], [*map(is_in, context.live)]
+        self._joint = Joint(context.decision, guards, CRITERIA[wishes.criterion], probes)
+        # The rows are as many as the user has, so their time is not taken from the search.
+        self._deadline = Deadline(left)
+        task = replace(job.task, trials=(*trials,))
+        self._work = Work(task, self._joint.structure, self._demand, self._deadline.share(0.8))
+
+    def _demand(self, space: Space) -> Demand:
+        structure, goals, notes = space.structure, list[Goal](), list[str]()
+        for each in self._context.live:
+            point = Point(structure.value(structure.index[is_in(each)]), alone=True)
+            goals.append(Goal(*_reach(each), point, (), "it never applies"))
+            if each in self._guarded:
+                own = self._joint.demand(each.guard, space, f"s{each.number}.")
+                goals += own.goals
+                notes += [f"Scenario {each.number}: {note}" for note in own.notes]
+        return Demand(goals, (*notes,))
+
+    def suite(self) -> Suite:
+        work, process, scored = self._work, self._process, self._wishes.scored
+        edges = Edges(process, work, self._deadline)
+        obligations = work.obligations(*work.duties(scored=scored))
+        for number, reason in self._context.dead.items():
+            if (scenario := process.scenarios[number - 1]).origin != "derived":
+                id, text = _reach(scenario)
+                obligations.append(
+                    Obligation(id=id, text=text, status=Status.INFEASIBLE, reason=reason)
+                )
+        obligations.sort(key=lambda each: int(each.id.partition(".")[0][1:]))
+        obligations += edges.obligations(
+            scored=scored, busy=[id for o in obligations for id in o.cases]
+        )
+        broken: dict[str, Inputs] = {}
+        if self._wishes.invalid:
+            obligations += self._breaches(broken)
+        known = {each.id: each.inputs for each in work.task.trials} | self.judged.invalid
+        wrong = {each.id for each in work.task.trials if not each.counts}
+        covers = covers_of(obligations, suggested=False)
+        given = [
+            replace(
+                self._case(row.id, known[row.id], covers), given=True, counts=row.id not in wrong
+            )
+            for row in self._rows
+            if row.id in known
+        ]
+        covers = covers_of(obligations, suggested=scored)
+        new = [self._case(id, inputs, covers) for id, inputs in (work.new | broken).items()]
+        suite = Suite(
+            decision=process.decision,
+            process=process,
+            criterion=self._wishes.criterion,
+            conditions=(),
+            cases=(*given, *([] if scored else new)),
+            additions=(*new,) if scored else (),
+            obligations=(*obligations,),
+            lower_bound=len(given) + max(work.completion.bound, edges.bound) + len(broken),
+            notes=(*self._context.notes, *work.demand.notes, *edges.notes),
+        )
+        rows = {each.id: each.inputs for each in work.task.trials if each.counts}
+        return (
+            self._with_mutants(suite, rows if scored else rows | work.new)
+            if self._wishes.faults
+            else suite
+        )
+
+    def _breaches(self, broken: dict[str, Inputs]) -> list[Obligation]:
+        """New cases go into `broken`."""
+        task, obligations = self._work.task, []
+        for each in breaches(
+            self._process, self.judged.invalid, Deadline(self._wishes.seconds / 3)
+        ):
+            new: tuple[str, ...] = ()
+            if each.new is not None and each.obligation.id not in task.justified:
+                new = (task.case_id(len(self._work.new) + len(broken)),)
+                broken[new[0]] = each.new
+            obligations.append(
+                settled(
+                    each.obligation,
+                    cases=each.given or (() if self._wishes.scored else new),
+                    suggested=new,
+                    infeasible=each.infeasible,
+                    justified=task.justified,
+                    doubt=each.doubt,
+                )
+            )
+        return obligations
+
+    def _case(self, id: str, values: Inputs, covers: Mapping[str, Sequence[str]]) -> Case:
+        inputs, results = (
+            {each.name: values[each.name] for each in self._process.inputs},
+            self._context.results,
+        )
+        case = Case(id=id, inputs=shown(inputs), expected={}, covers=(*covers.get(id, ()),))
+        if not isinstance(number := values.get(SCENARIO), int):
+            return case
+        deadline = Deadline(self._wishes.seconds / 5)
+        if not isinstance(allowed := results.allowed(inputs, deadline, first=number), Allowed):
+            every = (*(each.name for each in self._process.outputs),)
+            return replace(case, scenario=number, open=every, oracle=results.oracle(inputs))
+        open = (*results.open(inputs, allowed, deadline),)
+        oracle = results.oracle(inputs) if open else None
+        return replace(
+            case, scenario=number, expected=results.outputs(allowed), open=open, oracle=oracle
+        )
+
+    def _with_mutants(self, suite: Suite, rows: Mapping[str, Inputs]) -> Suite:
+        """Faults in each guard, among the cases in which it has a value."""
+        mutants, notes = list[Mutant](), [*suite.notes]
+        context, deadline = self._context.decision, Deadline(self._wishes.seconds)
+        for at, each in enumerate(self._guarded):
+            defined = Assumption("the guard has a value", has_value(each.guard))
+            decision = replace(
+                context, predicate=each.guard, assumptions=(*context.assumptions, defined)
+            )
+            cases = [
+                Case(id=id, inputs=row, expected={}, covers=())
+                for id, row in rows.items()
+                if attempt(defined.expr, row)
+            ]
+            own = deadline.share(1 / (len(self._guarded) - at))
+            found, remarks = injection.inject(decision, cases, suite.criterion, own)
+            notes += [f"Scenario {each.number}: {remark}" for remark in remarks]
+            for mutant in found:
+                witness = mutant.witness and shown(
+                    {v.name: mutant.witness[v.name] for v in self._process.inputs}
+                )
+                mutants.append(replace(mutant, id=f"s{each.number}.{mutant.id}", witness=witness))
+        return replace(suite, mutants=(*mutants,), notes=(*notes,))

@@ -1,0 +1,1 @@
+"""Reads the text of SOFL into trees. Names are not looked up here."""

@@ -1,0 +1,10 @@
+"""Solves constraints over collections, composites, unions and partial operators.
+
+Slots find values, with ever more room. An unbounded encoding proves that there are none. Whatever
+is found is replayed by plain evaluation before it counts.
+"""
+
+from casewright.solve.structured.answers import Found, Impossible, Unsettled
+from casewright.solve.structured.problem import Problem
+
+__all__ = ["Found", "Impossible", "Problem", "Unsettled"]

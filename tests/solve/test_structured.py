@@ -1,0 +1,125 @@
+"""The evaluator against plain Python, and both encodings against the evaluator."""
+
+import os
+import random
+
+import pytest
+
+from casewright.core.deadline import Deadline
+from casewright.core.diagnostics import Log, Source
+from casewright.core.evaluate import attempt
+from casewright.core.expressions import Compare, Const, Defined, Not, Var
+from casewright.core.syntax.literals import read_literal
+from casewright.core.values import show_value
+from casewright.sofl.reading import read_predicates
+from casewright.solve.smt import NoValues
+from casewright.solve.structured import Found, Impossible, Problem, Unsettled
+from casewright.solve.structured.slots import Room
+
+from support import sofl
+
+SCALE = int(os.environ.get("CASEWRIGHT_SCALE", 1))
+DECLARED = [f"{name}: {sofl.TYPES[kind]}" for name, kind in sofl.VARIABLES.items()]
+
+
+def decision(text, declared=DECLARED):
+    found = read_predicates([text], declared, (), log := Log())
+    assert [each for each in log if each.severity == "error"] == [], text
+    return found[0]
+
+
+def samples(seed, count, depth):
+    """Each a decision, inputs, and its truth there by the reference: True, False or None."""
+    source = sofl.Expressions(random.Random(seed))
+    for _ in range(count):
+        text, meaning = source.of("bool", depth)
+        read = decision(text)
+        values = {name: source.value(kind) for name, kind in sofl.VARIABLES.items()}
+        inputs = {v.name: read_literal(Source(values[v.name][1]), v.type) for v in read.variables}
+        yield read, inputs, sofl.attempt(meaning, {name: each[0] for name, each in values.items()})
+
+
+def verdicts(predicate):
+    return {True: predicate, False: Not(predicate), None: Not(Defined(predicate))}
+
+
+def fixed(inputs):
+    return [Compare("=", Var(name), Const(value)) for name, value in inputs.items()]
+
+
+@pytest.mark.parametrize("seed", range(2 * SCALE))
+def test_evaluation_agrees_with_plain_python_and_survives_printing(seed):
+    for read, inputs, truth in samples(seed, 200, 3):
+        assert attempt(read.predicate, inputs) is truth, (read.text, inputs)
+        printed = decision(read.show(read.predicate))
+        assert attempt(printed.predicate, inputs) is truth, (printed.text, inputs)
+        for each in read.variables:
+            value = inputs[each.name]
+            assert read_literal(Source(show_value(value)), each.type) == value
+
+
+@pytest.mark.parametrize("seed", range(2 * SCALE))
+def test_slots_give_the_one_verdict_of_the_reference(seed):
+    for read, inputs, truth in samples(100 + seed, 40, 2):
+        problem = Problem(read.types)
+        for verdict, fact in verdicts(read.predicate).items():
+            found, _ = problem.in_room(Room(3, 3), [*fixed(inputs), fact], Deadline(20))
+            assert found == (inputs if verdict is truth else NoValues.IMPOSSIBLE), (
+                read.text,
+                inputs,
+            )
+
+
+@pytest.mark.parametrize("seed", range(2 * SCALE))
+def test_the_unbounded_encoding_never_refutes_what_is_so(seed):
+    refuted = 0
+    for read, inputs, truth in samples(200 + seed, 25, 2):
+        problem, facts = Problem(read.types), verdicts(read.predicate)
+        assert not problem.refutes([*fixed(inputs), facts[truth]], Deadline(0.1)), (
+            read.text,
+            inputs,
+        )
+        refuted += problem.refutes([*fixed(inputs), facts[not truth]], Deadline(0.2))
+    assert refuted
+
+
+def answer(text, seconds=30):
+    read = decision(text, [*DECLARED, "t: seq of int", "w: string", "n: map string to nat"])
+    return Problem(read.types, [read.predicate]).solve([read.predicate], Deadline(seconds))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "card(a) > 500 and subset(b, a) and card(b) = 7",
+        "card(inter(a, b)) = 20 and card(diff(a, b)) = 21",
+        "len(s) = 12 and (forall[i, j: inds(s)] | i < j => s(i) > s(j))",
+        'conc(w, "é!") = "café!" and n(w) = 2',
+        "x * x * y = 147 and x > 1",
+        "card(ss) = 3 and dinter(ss) = {5}",
+    ],
+)
+def test_finds_large_and_awkward_values(text):
+    assert isinstance(answer(text), Found)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "card(union(a, b)) > card(a) + card(b)",
+        "subset(dom(m), a) and card(rng(m)) > card(a)",
+        "psubset(a, b) and card(a) >= card(b)",
+        "card(elems(s)) > len(s)",
+        "len(conc(s, t)) < len(t)",
+        "x inset dom(domrb({x}, m))",
+        "len(s) <= 3 and card(power(elems(s))) = 3",
+    ],
+)
+def test_proves_for_every_size(text):
+    assert answer(text) == Impossible()
+
+
+def test_a_solution_that_is_out_of_reach_is_not_called_impossible():
+    found = answer("card(elems(s)) = 100000", seconds=2)
+    assert isinstance(found, Unsettled)
+    assert str(found) == f"none up to size {found.size}"
