@@ -80,7 +80,9 @@ post mode = <on> and count = card(union(pins, {pin})) and total = ~total + 0.1""
     [
         ("def P(pin, total, pins): return 'on', len(pins | {pin}), total + 0.1", None),
         (
-            "def p(pin, **s): return {'mode': 'on', 'count': len({pin.n} | {e['n'] for e in s['pins']}), 'total': s['total'] + 0.3 - 0.2}",
+            "def p(pin, **s): return {'mode': 'on', 'count': "
+            "len({pin.n} | {e['n'] for e in s['pins']}),"
+            " 'total': s['total'] + 0.3 - 0.2}",
             None,
         ),
         (

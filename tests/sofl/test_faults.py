@@ -48,12 +48,15 @@ def test_each_fault_has_a_small_witness(text, code, severity, witness):
     "text",
     [
         "(x: Small) y: int FSF: x < 3 && y = 1 || x = 3 or x = 4 && y = 2",
-        "(i: nat) y: int ext rd ids rd owners FSF: i notin ids && y = 0 || i inset dom(owners) && y = 1 || others && y = 2",
-        "(s: seq of int) y: int post hd(s) > 0 and s <> [] and y = 1 or (s = [] or hd(s) <= 0) and y = 0",
+        "(i: nat) y: int ext rd ids rd owners "
+        "FSF: i notin ids && y = 0 || i inset dom(owners) && y = 1 || others && y = 2",
+        "(s: seq of int) y: int post hd(s) > 0 and s <> [] and y = 1 "
+        "or (s = [] or hd(s) <= 0) and y = 0",
         "(x: int) y: int post (x > 0 => y > 0) and (x > 5 => y > 1) and (x <= 0 => y = 0)",
         "(x: nat) y: real post y > x",
         "(s: set of int) y: int pre s <> {} post y = get(s)",
-        "(x: int) y, z: int post (if x > 0 then y = 1 else y = 2) and (if x > 5 then z = 1 else z = 2)",
+        "(x: int) y, z: int post (if x > 0 then y = 1 else y = 2) "
+        "and (if x > 5 then z = 1 else z = 2)",
         "(x: int) y: int FSF: x > 0 && y = 1 || others && undefined",
         "(a: int | b: int) c: int | d: int post bound(a) and c = a or bound(b) and d = b",
         "(x: int) y: nat post x > 0 and y = x or x <= 0 and y = nil",

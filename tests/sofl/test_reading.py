@@ -170,7 +170,8 @@ def test_modules_see_their_ancestors_and_name_the_others():
     )
     write(
         "b.sofl",
-        "module B / A; process P(t: T) y: int post y = k * C.k end_process process Q equal P end_process end_module",
+        "module B / A; process P(t: T) y: int post y = k * C.k end_process "
+        "process Q equal P end_process end_module",
     )
     result = casewright.generate("a.sofl", "b.sofl")
     assert {each.subject: each.cases[0].expected for each in result.suites} == {

@@ -12,12 +12,14 @@ from support.sofl import module, process, suite
 pytestmark = pytest.mark.usefixtures("folder")
 
 DISCOUNT = """(n: nat, member: bool) percent: nat0 pre n <= 99
-FSF: n < 10 && percent = 0 || n >= 10 and not member && percent = 5 || n >= 10 and member && percent = 9"""
+FSF: n < 10 && percent = 0 || n >= 10 and not member && percent = 5
+  || n >= 10 and member && percent = 9"""
 TYPES = """type Item = composed of name: string size: real end; Mode = {<on>, <off duty>};
 var items: map char to Item; inv card(dom(items)) <= 4;"""
 MIXED = """(key: char, item: Item | mode: Mode, pair: int * bool) seen: set of string | same: Mode
 ext wr items
-FSF: bound(key) and key inset dom(~items) && seen = {item.name, "=1"} and items = override(~items, {key -> item})
+FSF: bound(key) and key inset dom(~items) && seen = {item.name, "=1"}
+  and items = override(~items, {key -> item})
   || others && same = <off duty> and items = ~items"""
 
 
