@@ -106,7 +106,10 @@ post mode = <on> and count = card(union(pins, {pin})) and total = ~total + 0.1""
 )
 def test_the_calling_convention(code, complaint):
     write("code_under_test.py", code)
-    result = casewright.assess(process(ADD, STATE), against="code_under_test", time_limit=60)
+    write("rows.csv", 'pin,total,pins\nmk_Pin(1),123456789.7,"{mk_Pin(2)}"\n')
+    result = casewright.assess(
+        process(ADD, STATE), tests="rows.csv", against="code_under_test", criterion="pc"
+    )
     assert result.exit_code == bool(complaint)
     assert all(complaint in each.message for each in result.findings)
 

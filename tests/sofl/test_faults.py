@@ -1,5 +1,6 @@
 import itertools
 import random
+from unittest.mock import ANY
 
 import pytest
 
@@ -29,6 +30,14 @@ inv n <= 9; subset(dom(owners), ids); forall[s: Small] | s < 5;"""
         ("(x: nat) y: Small post y = x", "infeasible", "error", {"x": 5}),
         ("(x: nat0) y: int pre x < 3 post 2 * y = x", "infeasible", "error", {"x": 1}),
         ("(x: nat0) y: int post 0 < y < x + 1", "infeasible", "error", {"x": 0}),
+        ("(x: nat) y: int local t: Small FSF: t = x && y = 1", "gap", "error", {"x": 5}),
+        (
+            "(k: nat) y: bool post y = (forall[i: nat] | i <= {1 -> 9}(k) => i < 5)",
+            "undefined",
+            "error",
+            {"k": 2},
+        ),
+        ("(k: nat) ext wr n post n >= ~n + k", "invariant", "error", ANY),
         ("() ext wr n post n = ~n + 1", "invariant", "error", {"n": 9}),
         ("() ext wr n post n >= ~n", "invariant", "warning", {"n": 0}),
         ("() y: int FSF: it is raining && y = 1", "gap", "warning", {"it is raining": False}),
@@ -54,6 +63,10 @@ def test_each_fault_has_a_small_witness(text, code, severity, witness):
         "or (s = [] or hd(s) <= 0) and y = 0",
         "(x: int) y: int post (x > 0 => y > 0) and (x > 5 => y > 1) and (x <= 0 => y = 0)",
         "(x: nat) y: real post y > x",
+        "(x: int) y: int post (x <= 0 or y = 1) and (x > 0 or y = 2)",
+        "(x, z: int) y, w: int post (x > 0 => (z > 0 => y = 1)) and w = 2",
+        "(n: int | z: sign) y: bool post y = (bound(n) and exists[k: nat] | n = 2 * k)",
+        "(s: set of int) y: int pre 1 inset s post let x = get(s) in x > 0 and y = x",
         "(s: set of int) y: int pre s <> {} post y = get(s)",
         "(x: int) y, z: int post (if x > 0 then y = 1 else y = 2) "
         "and (if x > 5 then z = 1 else z = 2)",
@@ -75,6 +88,14 @@ def test_a_store_that_the_process_does_not_name_is_in_the_witness():
         "ids": "{1}",
         "owners": "{1 -> 1}",
     }
+
+
+def test_a_type_has_the_invariants_of_its_ancestors_and_not_of_its_namesakes():
+    types = """type A = composed of n: nat end; B / A = composed of m: nat end; Id = nat;
+    inv forall[a: A] | a.n < 5; function size(a: A): nat == a.n end_function"""
+    other = "end_module module N; type Id = nat; inv forall[i: Id] | i < 9;"
+    text = "(b: B, i: Id) y: int FSF: size(b) < 5 and i > 9 && y = 1 || i <= 9 && y = 2"
+    assert findings(module(f"process P{text} end_process\n{other}", types)) == ()
 
 
 def test_init_has_to_establish_the_invariants():

@@ -53,6 +53,26 @@ def test_choices_inside_a_function_get_cases():
     assert cells(found.cases, "km", "y") == [(30, 5), (31, 31)]
 
 
+def test_a_predicate_that_is_a_result_has_each_condition_decide_it():
+    found = suite(process("(x, z: int) ok: bool post ok = (x > 0 and z > 0)"))
+    assert (1, 1, True) in cells(found.cases, "x", "z", "ok")
+    assert {(x > 0, z > 0) for x, z in cells(found.cases, "x", "z")} >= {
+        (False, True),
+        (True, False),
+    }
+
+
+def test_one_case_serves_the_implications_that_hold_together():
+    post = "(a => x = 1) and (not a => x = 0) and (b => y = 1) and (not b => y = 0)"
+    assert len(suite(process(f"(a, b: bool) x, y: int post {post}")).cases) == 2
+
+
+def test_a_row_is_of_the_scenario_whose_result_it_expects():
+    write("rows.csv", "x,expected y\n1,2\n")
+    file = process("(x: int) y: int FSF: x > 0 && y = 1 || x < 5 && y = 2")
+    assert casewright.assess(file, tests="rows.csv").suites[0].cases[0].scenario == 2
+
+
 def test_overlapping_scenarios_get_a_case_each():
     found = suite(process("(x: int) y: int pre x = 1 FSF: x > 0 && y = 1 || x < 5 && y = 2"))
     assert [(c.scenario, c.expected["y"], c.open) for c in found.cases] == [
@@ -85,6 +105,7 @@ def test_an_implicit_result_is_solved_for():
     for case in suite(process(f"(s: seq of int) t: seq of int post {sort}")).cases:
         assert list(case.expected["t"].items) == sorted(case.inputs["s"].items)
         assert case.open == ()
+        assert len(case.inputs["s"].items) < 3 or case.expected["t"] != case.inputs["s"]
 
 
 def test_recursion():

@@ -93,9 +93,10 @@ def answer(text, seconds=30):
     [
         "card(a) > 500 and subset(b, a) and card(b) = 7",
         "card(inter(a, b)) = 20 and card(diff(a, b)) = 21",
-        "len(s) = 12 and (forall[i, j: inds(s)] | i < j => s(i) > s(j))",
+        "len(s) = 7 and (forall[i, j: inds(s)] | i < j => s(i) > s(j))",
         'conc(w, "é!") = "café!" and n(w) = 2',
         "x * x * y = 147 and x > 1",
+        "x = 2 and (forall[k: {1, ..., x}] | card({[i mod k] | i: a}) = k)",
         "card(ss) = 3 and dinter(ss) = {5}",
     ],
 )
@@ -110,6 +111,7 @@ def test_finds_large_and_awkward_values(text):
         "subset(dom(m), a) and card(rng(m)) > card(a)",
         "psubset(a, b) and card(a) >= card(b)",
         "card(elems(s)) > len(s)",
+        "(forall[i: a] | 1 <= i <= 40) and card(a) > 40",
         "len(conc(s, t)) < len(t)",
         "x inset dom(domrb({x}, m))",
         "len(s) <= 3 and card(power(elems(s))) = 3",

@@ -14,6 +14,7 @@ from typing import TypedDict, TypeVar
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, UsageError, suggestion
 from casewright.core.files import decode, read_bytes
+from casewright.core.operations import Unevaluable
 from casewright.core.processes import Process
 from casewright.core.results import NOUNS, Result, SourceKind
 from casewright.core.syntax import SYNTAXES
@@ -157,13 +158,16 @@ class Run:
 
     def _select(self, only: Sequence[str]) -> list[Decision]:
         """The decisions whose ids or groups are named in `only`, exactly or with `*` and `?`."""
-        if not self.everything and self.texts and not self.log.failed:
+        has_modules = any("module" in each.lower() for each in self.texts.values())
+        if not self.everything and has_modules and not self.log.failed:
             self.log.warn(
                 "empty", "the specification has no process", Place(next(iter(self.texts)))
             )
         elif not self.everything and not self.log.failed:
             self.log.error(
-                "empty", "there is no requirement to read", hint="give a table, or -e PREDICATE"
+                "empty",
+                f"there is no {NOUNS[self.source]} to read",
+                hint="give a table, a specification, or -e PREDICATE",
             )
         subjects, chosen = [each.subject for each in self.everything], set()
         for name in only:
@@ -227,6 +231,8 @@ def _attempt(work: Callable[[S], T], subject: S) -> T | Diagnostic:
         return work(subject)
     except InputError as error:
         return error.diagnostic
+    except Unevaluable as error:
+        return Diagnostic("too-large", f"a case cannot be evaluated, because {error}")
 
 
 def _map(work: Callable[[S], T], subjects: Sequence[S], jobs: int) -> Iterator[T]:

@@ -130,9 +130,8 @@ class _Printer:
         if expr.kind not in _BRACKETS:
             return f"{expr.kind}[{binders}] | {self.show(expr.condition)}", 0
         result = " -> ".join(self.show(each, 1) for each in expr.results)
-        return f"{result} | {binders} & {self.show(expr.condition)}".join(
-            _BRACKETS[expr.kind]
-        ), _TIGHTEST
+        condition = f" & {self.show(expr.condition)}" * (expr.condition != Const(True))
+        return f"{result} | {binders}{condition}".join(_BRACKETS[expr.kind]), _TIGHTEST
 
     def _operation(self, expr: Operation) -> _Spelling:
         match expr.name, expr.arguments:

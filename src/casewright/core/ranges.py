@@ -5,13 +5,14 @@ results that a post-condition allows.
 """
 
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
 
 from casewright.core.domains import every_value, plainest
 from casewright.core.expressions import (
     FALSE,
     TRUE,
+    UNDEFINED,
     Apply,
     Binder,
     Binding,
@@ -28,7 +29,7 @@ from casewright.core.expressions import (
     conjunction,
     unbound_in,
 )
-from casewright.core.partial import may_fail
+from casewright.core.partial import fails, may_fail
 from casewright.core.types import Composite, Number, Type, members_of
 from casewright.core.values import SetValue, is_number
 
@@ -57,53 +58,77 @@ def negated(expr: Expr) -> Expr:
     return Not(expr)
 
 
-def confined(binders: Sequence[Binder], fact: Expr) -> tuple[list[Binder], list[Binder]]:
+def confined(
+    binders: Sequence[Binder], fact: Expr, *, only_true: bool = False
+) -> tuple[list[Binder], list[Binder]]:
     """The binders that have or can be given finite domains, in a workable order, and the rest.
 
-    Outside those domains, `fact` is false.
+    Outside those domains, `fact` is false. Where a bound is undefined, so is the domain; or if
+    `only_true` values matter, the domain then has one value, at which the fact is not true.
     """
     done, waiting = list[Binder](), list(binders)
-    while found := _next_confined(waiting, fact):
+    while found := _Finder(fact, {each.name for each in waiting}, only_true).first(waiting):
         done.append(found)
         waiting = [each for each in waiting if each.name != found.name]
     return done, waiting
 
 
-def _next_confined(waiting: Sequence[Binder], fact: Expr) -> Binder | None:
-    unknown = {each.name for each in waiting}
-    for each in waiting:
-        if each.domain:
-            if unknown.isdisjoint(unbound_in(each.domain)):
+@dataclass(frozen=True, slots=True)
+class _Finder:
+    fact: Expr
+    unknown: Set[str]
+    only_true: bool
+
+    def _known(self, expr: Expr) -> bool:
+        return self.unknown.isdisjoint(unbound_in(expr))
+
+    def first(self, waiting: Sequence[Binder]) -> Binder | None:
+        for each in waiting:
+            if each.domain:
+                if self._known(each.domain):
+                    return each
+            elif each.type and (domain := self.candidates(Bound(each.name), each.type)):
+                return replace(each, domain=domain)
+            elif each.type and every_value(each.type) is not None:
                 return each
-        elif each.type and (domain := candidates(Bound(each.name), each.type, fact, unknown)):
-            return replace(each, domain=domain)
-        elif each.type and every_value(each.type) is not None:
-            return each
-    return None
+        return None
 
+    def candidates(self, target: Expr, declared: Type) -> Expr | None:
+        """A set with every value of `target` for which the fact can be true."""
+        facts = list(_facts(self.fact))
+        for options in filter(self._known, _options(target, declared, facts)):
+            if not may_fail(options):
+                return options
+            ruled_out = fails(conjunction(*filter(self._known, facts)))
+            spare: Expr = Conditional(ruled_out, Const(SetValue()), UNDEFINED)
+            spare = Const(SetValue([plainest(declared)])) if self.only_true else spare
+            return Conditional(Defined(options), options, spare)
+        for at, each in enumerate(facts):
+            if isinstance(each, Gate) and each.kind == "or":
+                others = [
+                    f
+                    for f in facts[:at] + facts[at + 1 :]
+                    if isinstance(f, Compare) or self._known(f)
+                ]
+                others = [f for f in others if not isinstance(f, Gate)]
+                ways = (replace(self, fact=conjunction(way, *others)) for way in each.operands)
+                sets = [s for way in ways if (s := way.candidates(target, declared))]
+                if len(sets) == len(each.operands):
+                    return reduce(lambda a, b: Operation("union", (a, b)), sets)
+        return self._by_field(target, declared)
 
-def candidates(target: Expr, declared: Type, fact: Expr, unknown: Set[str]) -> Expr | None:
-    """A set with every value of `target` for which `fact` can be true. It has no `unknown`."""
-    facts = list(_facts(fact))
-
-    def known(expr: Expr) -> bool:
-        return unknown.isdisjoint(unbound_in(expr))
-
-    for options in _options(target, declared, facts):
-        if known(options):
-            # Where the bound is undefined, any one value shows what that does to the predicate.
-            spare = Const(SetValue([plainest(declared)]))
-            return Conditional(Defined(options), options, spare) if may_fail(options) else options
-    for at, each in enumerate(facts):
-        if isinstance(each, Gate) and each.kind == "or":
-            others = conjunction(
-                *(f for f in facts[:at] + facts[at + 1 :] if isinstance(f, Compare))
-            )
-            ways = (conjunction(way, others) for way in each.operands)
-            sets = [s for way in ways if (s := candidates(target, declared, way, unknown))]
-            if len(sets) == len(each.operands):
-                return reduce(lambda a, b: Operation("union", (a, b)), sets)
-    return _by_field(target, declared, fact, unknown)
+    def _by_field(self, target: Expr, declared: Type) -> Expr | None:
+        match members_of(declared):
+            case [Composite() as composite]:
+                binders = []
+                for at, part in enumerate(composite.parts):
+                    domain = self.candidates(Operation("field", (target,), (composite, at)), part)
+                    if domain is None and every_value(part) is None:
+                        return None
+                    binders.append(Binder(f"{composite.name}.{at}", domain, part))
+                whole = Operation("make", tuple(Bound(each.name) for each in binders), composite)
+                return Binding("set", tuple(binders), TRUE, (whole,))
+        return None
 
 
 def _facts(expr: Expr) -> Iterator[Expr]:
@@ -134,7 +159,7 @@ def _options(target: Expr, declared: Type, facts: Sequence[Expr]) -> Iterator[Ex
         (relation, solved)
         for each in facts
         if isinstance(each, Compare)
-        for relation, solved in _solved(target, each.relation, each.left, each.right)
+        for relation, solved in _solved(target, each)
     ]
     yield from (Operation("set", (value,)) for relation, value in sides if relation == "=")
     for each in facts:
@@ -158,9 +183,7 @@ def _bare(expr: Expr) -> Expr:
     return expr.arguments[0] if isinstance(expr, Operation) and expr.name == "as" else expr
 
 
-def _solved(
-    target: Expr, relation: Relation, left: Expr, right: Expr
-) -> Iterator[tuple[Relation, Expr]]:
+def _solved(target: Expr, comparison: Compare) -> Iterator[tuple[Relation, Expr]]:
     """The comparison as `target` against something else, by undoing sums and constant factors."""
 
     def undo(relation: Relation, side: Expr, other: Expr) -> Iterator[tuple[Relation, Expr]]:
@@ -177,20 +200,12 @@ def _solved(
             case Apply("*", (Const(n), a) | (a, Const(n))) if is_number(n) and n != 0:
                 yield from undo(relation if n > 0 else flipped, a, Apply("/", (other, Const(n))))
 
-    yield from undo(relation, left, right)
-    yield from undo(_MIRRORED.get(relation, relation), right, left)
-
-
-def _by_field(target: Expr, declared: Type, fact: Expr, unknown: Set[str]) -> Expr | None:
-    match members_of(declared):
-        case [Composite() as composite]:
-            binders = []
-            for at, part in enumerate(composite.parts):
-                field = Operation("field", (target,), (composite, at))
-                domain = candidates(field, part, fact, unknown)
-                if domain is None and every_value(part) is None:
-                    return None
-                binders.append(Binder(f"{composite.name}.{at}", domain, part))
-            whole = Operation("make", tuple(Bound(each.name) for each in binders), composite)
-            return Binding("set", tuple(binders), TRUE, (whole,))
-    return None
+    relation, left, right = comparison.relation, comparison.left, comparison.right
+    for own, side, other in (
+        (relation, left, right),
+        (_MIRRORED.get(relation, relation), right, left),
+    ):
+        may_be_nil = isinstance(_bare(side), Apply) and not comparison.numeric
+        yield from undo(
+            own, side, Operation("as", (other,), Number(False)) if may_be_nil else other
+        )

@@ -216,6 +216,10 @@ class Anything:
 class Named:
     name: str
     base: Type
+    module: str = ""
+    """Two modules may give one name different invariants."""
+    parent: Type | None = None
+    """The composite that it inherits from."""
 
     def __contains__(self, value: Value) -> bool:
         return value in self.base

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
@@ -135,6 +135,35 @@ def same(one: Value, two: Value) -> bool:
 
 def is_number(value: object) -> TypeGuard[Numeric]:
     return type(value) in (int, Fraction)
+
+
+def with_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
+    """`value` with each part that has no parts changed, in order."""
+    match value:
+        case SetValue():
+            return SetValue([with_leaves(each, change) for each in value.items])
+        case SeqValue():
+            return SeqValue(
+                [with_leaves(each, change) for each in value.items], is_text=value.is_text
+            )
+        case MapValue():
+            return MapValue(
+                [(with_leaves(k, change), with_leaves(v, change)) for k, v in value.pairs]
+            )
+        case Record():
+            return Record(
+                value.name, value.fields, [with_leaves(each, change) for each in value.items]
+            )
+    return change(value)
+
+
+def leaves_of(value: Value) -> list[Value]:
+    match value:
+        case MapValue():
+            return [leaf for pair in value.pairs for side in pair for leaf in leaves_of(side)]
+        case SetValue() | SeqValue() | Record():
+            return [leaf for each in value.items for leaf in leaves_of(each)]
+    return [value]
 
 
 def decimal_places(number: Numeric) -> int | None:

@@ -20,7 +20,7 @@ from casewright.core.expressions import (
 )
 from casewright.core.partial import holds
 from casewright.core.processes import Process, plain_name
-from casewright.core.types import Composite, MapOf, SeqOf, SetOf, Type, members_of
+from casewright.core.types import Composite, MapOf, Number, SeqOf, SetOf, Type, members_of, unnamed
 from casewright.core.values import is_number
 
 _SIZES = {
@@ -109,7 +109,22 @@ def _sizes(value: Expr, declared: Type, process: Process) -> Iterator[Boundary]:
         size = Operation("len" if isinstance(member, SeqOf) else "card", (keys,))
         for id, (relation, count, words) in _SIZES.items():
             fact = holds(Compare("=" if relation == "=" else ">=", size, Const(count)))
-            yield Boundary(f"{name}.{id}", f"`{name}` {words}", fact, size)
+            plain = Boundary(f"{name}.{id}", f"`{name}` {words}", fact, size)
+            yield _unordered(plain, own) if id == "several" and _is_of_numbers(member) else plain
+        if _is_of_numbers(member):
+            repeats = Compare("<", Operation("card", (Operation("elems", (own,)),)), size)
+            yield Boundary(f"{name}.repeat", f"`{name}` has an element twice", holds(repeats))
+
+
+def _is_of_numbers(declared: Type) -> bool:
+    return isinstance(declared, SeqOf) and isinstance(unnamed(declared.element), Number)
+
+
+def _unordered(several: Boundary, sequence: Expr) -> Boundary:
+    first, second, third = (Operation("index", (sequence, Const(n))) for n in (1, 2, 3))
+    mixed = conjunction(Compare("<", second, third), Compare("<", third, first))
+    fact = conjunction(several.fact, holds(mixed))
+    return several._replace(text=f"{several.text}, in no order", fact=fact, otherwise=several)
 
 
 def _limits(expr: Expr, *, sizes_only: bool) -> Iterator[tuple[Compare, Expr]]:

@@ -9,6 +9,7 @@ from casewright.core.deadline import Deadline
 from casewright.core.decisions import Assumption
 from casewright.core.evaluate import attempt
 from casewright.core.expressions import (
+    TRUE,
     Binder,
     Binding,
     Bound,
@@ -24,7 +25,7 @@ from casewright.core.results import Finding
 from casewright.core.types import Number, unnamed
 from casewright.core.values import Inputs, counted
 from casewright.sofl import boundaries, diagnosis
-from casewright.sofl.questions import Questions, shown
+from casewright.sofl.questions import Answer, Questions, shown
 from casewright.sofl.results import Relation, Results
 from casewright.solve.structured import Found, Impossible, Unsettled
 
@@ -67,8 +68,7 @@ def check_process(process: Process, *, seconds: float) -> list[Finding]:
 class _Checker:
     def __init__(self, process: Process) -> None:
         self._process, self._results = process, Results(process)
-        unknowns = {each.name: each.type for each in (*process.outputs, *process.locals)}
-        self._questions = Questions(process, process.decision.assumptions, unknowns)
+        self._questions = Questions(process, process.decision.assumptions, self._results.unknowns)
         self._guards = [each.guard for each in process.scenarios]
         self._dead: set[int] = set()
 
@@ -128,7 +128,8 @@ class _Checker:
         return self.finding("dead", f"{name} can never apply: {why}", scenario)
 
     def _gap(self, deadline: Deadline) -> _Outcome:
-        found = self._witness(deadline, *map(fails, self._guards))
+        whatever_is_picked = (Relation.of(each, {}).some() for each in self._guards)
+        found = self._witness(deadline, *map(fails, whatever_is_picked))
         if isinstance(found, Impossible | Unsettled):
             return _doubt("some inputs have no scenario", found)
         return self.finding("gap", "no scenario applies", witness=found)
@@ -155,11 +156,12 @@ class _Checker:
         both = self._results.relation(one.number, two.number)
         clash = self._without_result(both, guards, deadline)
         if not isinstance(clash, Impossible | Unsettled):
-            deliberate = one.guard == two.guard
+            # A disjunct with no guard, or with the guard of another, offers a choice on purpose.
+            deliberate = one.guard == two.guard or TRUE in guards
             message = f"{names} both apply, and no result satisfies both"
             return self.finding("overlap", message, two, clash, certain=not deliberate)
         if "implied" in (one.origin, two.origin):
-            return None
+            return _doubt(f"{names} can contradict each other", clash)
         return self.finding("overlap", f"{names} both apply", two, found, certain=False)
 
     def _no_result(self, scenario: Scenario, deadline: Deadline) -> _Outcome:
@@ -173,50 +175,57 @@ class _Checker:
         code, why = diagnosis.no_result(
             relation, scenario, inputs, self._process, _at_least(deadline)
         )
-        return self.finding(code, f"{name} applies, but {why}", scenario, inputs)
+        no_other = isinstance(self._results.allowed(inputs, _at_least(deadline)), Impossible)
+        return self.finding(code, f"{name} applies, but {why}", scenario, inputs, certain=no_other)
 
     def _without_result(
-        self, relation: Relation, guards: Sequence[Expr], deadline: Deadline
+        self, relation: Relation, guards: Sequence[Expr], deadline: Deadline, *more: Expr
     ) -> Inputs | Impossible | Unsettled:
-        """Inputs for which the relation has no solution."""
-        lacking, free = Not(holds(relation.some())), relation.free_in()
+        """Inputs for which the relation has no solution that also meets `more`."""
+        lacking, free = Not(holds(relation.some(*more))), relation.free_in(*more)
         if not free:
             return self._witness(deadline, *guards, lacking)
-        # If even one fixed choice of the loose outputs always serves, there is always a result.
         if isinstance(self._questions.ask(deadline.share(0.1), *guards, lacking), Impossible):
-            return Impossible()
-        doubt = Unsettled()
-        samples = [self._questions.ask(deadline.share(0.1), *guards)]
+            return Impossible()  # Any values of the loose outputs will do.
+        suspects, doubt = list[Answer](), Unsettled()
         if all(isinstance(unnamed(each), Number) for each in free.values()):
             binders = (*(Binder(name, type=each) for name, each in free.items()),)
-            never = Binding(
-                "forall", binders, substituted(lacking, {name: Bound(name) for name in free})
+            never = Binding("forall", binders, substituted(lacking, {n: Bound(n) for n in free}))
+            suspects.append(
+                answer := self._questions.ask(deadline.share(0.7), *guards, unchecked=[never])
             )
-            samples.insert(0, self._questions.ask(deadline.share(0.7), *guards, unchecked=[never]))
-            if isinstance(samples[0], Impossible):
-                return Impossible()
-            doubt = samples[0] if isinstance(samples[0], Unsettled) else doubt
-        edges = (
-            self._questions.ask(deadline.share(0.1), *guards, e.fact)
-            for e in boundaries.of(self._process)
-        )
+            if isinstance(answer, Impossible):
+                return answer
+            doubt = answer if isinstance(answer, Unsettled) else doubt
         tried = 0
-        for each in (each for each in itertools.chain(samples, edges) if isinstance(each, Found)):
-            inputs = self._questions.inputs_in(each.inputs)
-            if isinstance(result := relation.solve(inputs, deadline.share(0.3)), Impossible):
+        for inputs in self._samples(suspects, guards, deadline):
+            if isinstance(result := relation.solve(inputs, deadline.share(0.3), *more), Impossible):
                 return inputs
             tried += not isinstance(result, Unsettled)
-        return doubt if doubt.size else Unsettled(why=f"each of {counted(tried, 'sample')} has one")
+        return doubt if doubt.size else Unsettled(why=f"{counted(tried, 'sample')} had one")
+
+    def _samples(
+        self, first: Sequence[Answer], guards: Sequence[Expr], deadline: Deadline
+    ) -> Iterator[Inputs]:
+        edges = [TRUE, *(each.fact for each in boundaries.of(self._process))]
+        later = (self._questions.ask(deadline.share(0.1), *guards, each) for each in edges)
+        every = itertools.chain(first, later)
+        return (self._questions.inputs_in(each.inputs) for each in every if isinstance(each, Found))
 
     def _invariant(self, scenario: Scenario, invariant: Assumption, deadline: Deadline) -> _Outcome:
         if scenario.number in self._dead:
             return None
         relation, name = self._results.relation(scenario.number), f"scenario {scenario.number}"
-        found = self._witness(deadline, scenario.guard, relation.some(Not(invariant.expr)))
+        breaking = (scenario.guard, relation.some(Not(invariant.expr)))
+        found = self._witness(deadline, *breaking)
         if isinstance(found, Impossible | Unsettled):
             return _doubt(f"{name} can break the invariant {invariant.text}", found)
         inputs, spare = self._questions.inputs_in(found), _at_least(deadline)
-        forced = isinstance(relation.solve(inputs, spare, invariant.expr), Impossible)
+        keeping = self._results.invariants
+        if not (forced := isinstance(relation.solve(inputs, spare, *keeping), Impossible)):
+            worse = self._without_result(relation, breaking, deadline.share(0.5), *keeping)
+            if not isinstance(worse, Impossible | Unsettled):
+                forced, inputs, spare = True, self._questions.inputs_in(worse), _at_least(deadline)
         after = relation.solve(inputs, spare, Not(invariant.expr))
         how = diagnosis.breach(invariant, scenario, after, self._process)
         verb = "breaks" if forced else "allows a result that breaks"

@@ -28,6 +28,8 @@ from casewright.sofl.results import Allowed, Results
 from casewright.solve.structured import Found, Impossible
 
 SCENARIO = "the scenario"
+APPLIES = "some scenario applies"
+HAS_RESULT = "it has a result that keeps the invariants"
 
 
 def is_in(scenario: Scenario) -> Expr:
@@ -40,7 +42,7 @@ class Context:
         self.dead: dict[int, str] = {}
         """By number, the reasons why scenarios never apply."""
         self.notes: list[str] = []
-        self._unknowns = {each.name: each.type for each in (*process.outputs, *process.locals)}
+        self._unknowns = self.results.unknowns
         self._loose: dict[str, Variable] = {}
         self._questions = Questions(process, process.decision.assumptions, self._unknowns)
         count = len(process.scenarios)
@@ -59,8 +61,8 @@ class Context:
             )
         )
         tested = (
-            Assumption("some scenario applies", applies, True),
-            Assumption("it has a result that keeps the invariants", has_result, True, minor=True),
+            Assumption(APPLIES, applies, True),
+            Assumption(HAS_RESULT, has_result, True, minor=True),
         )
         own = process.decision
         self.decision = replace(

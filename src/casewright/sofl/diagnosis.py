@@ -5,15 +5,20 @@ from casewright.core.decisions import Assumption
 from casewright.core.evaluate import attempt
 from casewright.core.expressions import (
     UNDEFINED,
+    Binding,
+    Call,
     Compare,
     Conditional,
+    Defined,
     Expr,
     Operation,
     Var,
     children,
+    conjunction,
     conjuncts,
     names_in,
     unbound_in,
+    walk,
 )
 from casewright.core.processes import Process, Scenario
 from casewright.core.values import Inputs, Value, listed, show_value
@@ -39,6 +44,7 @@ def _culprit(expr: Expr, values: Inputs) -> Expr | None:
     parts = children(expr)
     if known and isinstance(expr, Conditional) and (test := attempt(expr.test, values)) is not None:
         parts = (expr.then if test else expr.otherwise,)
+        parts = children(expr.test) if isinstance(expr.test, Defined) and not test else parts
     inner = (_culprit(each, values) for each in parts if each != UNDEFINED)
     return next(filter(None, inner), expr if known else None)
 
@@ -46,6 +52,8 @@ def _culprit(expr: Expr, values: Inputs) -> Expr | None:
 def undefined_part(expr: Expr, values: Inputs, process: Process) -> str:
     part = _culprit(expr, values) or expr
     cause = "is undefined"
+    if isinstance(part, Binding) and part.kind == "map":
+        cause = "gives one key two values, or has a part that is undefined"
     if isinstance(part, Operation):
         cause = _CAUSES.get(part.name, cause)
         if part.name == "as":
@@ -96,8 +104,20 @@ def no_result(
     parts = conjuncts(scenario.defines) + conjuncts(scenario.besides)
     false = (e for e in parts if values.keys() >= {*names_in(e)} and attempt(e, values) is False)
     if part := next(false, None):
-        return "infeasible", f"its result would make `{process.show(part)}` false"
-    return "infeasible", f"no result satisfies `{process.show(scenario.defines)}`"
+        outputs = [
+            f"`{n} = {show_value(values[n])}`" for n in names_in(part) if n in scenario.types
+        ]
+        broken = (
+            "break an invariant of its type"
+            if _is_narrowing(part)
+            else f"make `{process.show(part)}` false"
+        )
+        return "infeasible", f"{listed(outputs) or 'it'} would {broken}"
+    return "infeasible", f"no result satisfies `{process.show(conjunction(*parts))}`"
+
+
+def _is_narrowing(fact: Expr) -> bool:
+    return any(isinstance(e, Call) and e.function.name.startswith("is_") for e in walk(fact))
 
 
 def breach(

@@ -31,6 +31,7 @@ class Edges:
         self._work, self._deadline = work, deadline
         self._questions = Questions(process, context.assumptions, context.types)
         self._given = {each.id: each.inputs for each in work.task.trials if each.counts}
+        self._cases = itertools.count(1)
         self._boundaries: list[Boundary] = []
         self._doubts: dict[str, Unsettled] = {}
         self._open: dict[Boundary, Found] = {}
@@ -102,7 +103,11 @@ class Edges:
             facts.append(each.fact)
             taken.add(each.rivals)
             del self._open[each]
-        return self._questions.tidy(found, self._slice(), *facts, varied=True) if found else inputs
+        return (
+            self._questions.tidy(found, self._slice(), *facts, varied=next(self._cases))
+            if found
+            else inputs
+        )
 
     def _slice(self) -> Deadline:
         return Deadline(min(self._deadline.remaining, self._deadline.seconds / 8))

@@ -1,13 +1,16 @@
 """The choices inside conditions and definitions, which no criterion on a guard can see.
 
-They are the tests of `if` and `case`, in the functions that are called too, and the comparisons
-inside quantifiers and comprehensions.
+They are the tests of `if` and `case`, in the functions that are called too, predicates that give
+a result, and the comparisons inside quantifiers and comprehensions.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TypeGuard
 
 from casewright.core.expressions import (
+    FALSE,
+    TRUE,
     UNDEFINED,
     Apply,
     Binding,
@@ -19,7 +22,10 @@ from casewright.core.expressions import (
     Definition,
     Expr,
     Gate,
+    Not,
+    Operation,
     children,
+    conditions_in,
     conjunction,
     names_in,
     rewritten,
@@ -29,6 +35,7 @@ from casewright.core.expressions import (
 from casewright.core.partial import holds
 from casewright.core.processes import Process
 from casewright.core.ranges import negated
+from casewright.core.types import Boolean, unnamed
 from casewright.sofl.boundaries import Boundary, only_just
 
 _DEEPEST_CALL = 3
@@ -60,6 +67,11 @@ class _Finder:
                         yield self._side(taken, path)
                         yield from self.within(branch, (*path, taken), calls)
                 return
+            case Compare("=" | "!=", one, two) | Gate("iff", (one, two)) if not self._is_of_inputs(
+                expr
+            ):
+                for each in (e for e in (one, two) if _is_predicate(e) and self._is_of_inputs(e)):
+                    yield from self._conditions(each, path)
             case Gate("and" | "or" | "implies" as kind, operands):
                 for each in operands:  # As short-circuit evaluation reaches them.
                     yield from self.within(each, path, calls)
@@ -81,19 +93,42 @@ class _Finder:
         text = f"`{self._show(test)}` only just holds"
         return Boundary("", text, holds(conjunction(*path, near)), otherwise=plain)
 
+    def _conditions(self, predicate: Expr, path: Sequence[Expr]) -> Iterator[Boundary]:
+        """Of a predicate whose value is a result: each condition decides it, both ways."""
+        for each in conditions_in(predicate):
+            decides = Gate("xor", (*(_replaced(predicate, each, e) for e in (TRUE, FALSE)),))
+            for side in (each, negated(each)):
+                yield self._side(side, path if each is predicate else (*path, decides))
+
     def _thresholds(self, binding: Binding, path: Sequence[Expr]) -> Iterator[Boundary]:
         """Inputs for which it matters that a comparison is not off by one."""
+        if binding.kind == "forall":
+            premise = binding.condition.operands[0] if _is_rule(binding.condition) else TRUE
+            some = replace(binding, kind="exists", condition=premise)
+            text = f"`{self._show(binding)}` holds, and not for want of elements"
+            yield Boundary("", text, holds(conjunction(*path, binding, some)))
         for each in walk(binding.condition):
-            if (
-                isinstance(each, Compare)
-                and only_just(each)
-                and not all(map(unbound_in, children(each)))
-            ):
+            if isinstance(each, Compare) and only_just(each) and len(unbound_in(each)) < 2:
                 for step, word in ((-1, "lower"), (1, "higher")):
                     moved = replace(each, right=Apply("+", (each.right, Const(step))))
                     differs = Compare("!=", binding, _replaced(binding, each, moved))
                     text = f"it matters that the threshold in `{self._show(each)}` is not {word}"
                     yield Boundary("", text, holds(conjunction(*path, differs)))
+
+
+def _is_rule(expr: Expr) -> TypeGuard[Gate]:
+    return isinstance(expr, Gate) and expr.kind == "implies"
+
+
+def _is_predicate(expr: Expr) -> bool:
+    match expr:
+        case Binding(kind):
+            return kind in ("forall", "exists", "exists!")
+        case Operation(name):
+            return name in ("inset", "notin", "subset", "psubset", "between", "is", "bound")
+        case Call(function):
+            return unnamed(function.result) == Boolean()
+    return isinstance(expr, Gate | Not | Compare)
 
 
 def _replaced(whole: Expr, old: Expr, new: Expr) -> Expr:

@@ -43,7 +43,7 @@ def breaches(process: Process, rows: Mapping[str, Inputs], deadline: Deadline) -
             least = [gap(part)] if isinstance(part, Compare) and part.numeric else []
             for wish in (Compare("<=", each, Const(1)) for each in least):
                 found = questions.improve(found, facts, wish, own.share(0.5)) or found
-            yield breach._replace(new=questions.tidy(found, own, *facts, least=least, varied=True))
+            yield breach._replace(new=questions.tidy(found, own, *facts, least=least, varied=1))
         elif isinstance(found, Impossible):
             yield breach._replace(
                 infeasible=questions.why_never(conjunction(negated(part), *others), own)

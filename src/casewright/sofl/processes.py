@@ -8,10 +8,12 @@ from casewright.core.diagnostics import InputError, Span
 from casewright.core.expressions import (
     TRUE,
     UNDEFINED,
+    Apply,
     Binder,
     Binding,
     Bound,
     Compare,
+    Const,
     Expr,
     Operation,
     Var,
@@ -23,12 +25,14 @@ from casewright.core.expressions import (
 )
 from casewright.core.partial import holds
 from casewright.core.printing import show
-from casewright.core.processes import Process, Scenario
+from casewright.core.processes import Process, Scenario, plain_name
 from casewright.core.ranges import confined
 from casewright.core.types import Type, Variable
 from casewright.sofl import ports, scenarios
+from casewright.sofl.meaning.applications import is_of_type
 from casewright.sofl.meaning.expressions import Checker
 from casewright.sofl.meaning.invariants import StateInvariants, linked
+from casewright.sofl.meaning.lattice import ANY, INT, REAL, Typed, is_integral
 from casewright.sofl.meaning.narrowing import narrowing
 from casewright.sofl.meaning.scopes import Scope, Spoilt
 from casewright.sofl.meaning.variables import Part, Variables
@@ -87,10 +91,15 @@ class Builder:
             e for e in before if routine.name != "Init" or e.name in mentioned or e.name in stores
         ]
         inputs = (*v.inputs.values(), *before)
-        assumed += [self._narrowing(each) for each in inputs]
+        narrowed = {each.name: self._narrowing(each) for each in inputs}
         assumptions = [
             *ports.one_input_port([[each.name for each in port] for port in routine.inputs]),
             *(assumption(each) for whole in assumed for each in conjuncts(whole)),
+            *(
+                Assumption(f"`{name}` meets the invariants of its type", holds(fact), True)
+                for name, fact in narrowed.items()
+                if fact != TRUE
+            ),
             *self._added(),
             *(assumption(each, shared=False) for each in conjuncts(pre)),
         ]
@@ -153,13 +162,16 @@ class Builder:
         for each in guards:
             match each:
                 case Compare("=", Var(name), value) if name in own and name not in names_in(value):
+                    declared = own[name].type
                     rest = replace(branch, guards=(*(e for e in guards if e is not each),))
-                    stand_in = Operation("as", (value,), own[name].type)
+                    rest = Branch(guards=(*conjuncts(self._fits(value, declared)),)) & rest
+                    stand_in = Operation("as", (value,), declared)
                     return self._without_locals(rest.substituted({name: stand_in}), span)
         if not (tied := [each for each in guards if not own.keys().isdisjoint(names_in(each))]):
             return branch
         names = [name for name in names_in(*tied) if name in own]
-        fact = substituted(conjunction(*tied), {name: Bound(name) for name in names})
+        narrowed = (self._narrowing(own[name]) for name in names)
+        fact = substituted(conjunction(*tied, *narrowed), {name: Bound(name) for name in names})
         binders, loose = confined([Binder(name, type=own[name].type) for name in names], fact)
         if loose and names_in(fact):
             message = f"a guard depends on the local '{loose[0].name}', and nothing confines it"
@@ -170,6 +182,21 @@ class Builder:
             [] if loose else [Binding("exists", (*binders,), fact)]
         )
         return replace(branch, guards=(*guards,), defines=(*tied, *branch.defines))
+
+    def _fits(self, value: Expr, declared: Type) -> Expr:
+        is_plain = declared == REAL or (declared == INT and not self._may_be_real(value))
+        checker = Checker(self._scope, self._variables)
+        return TRUE if is_plain else is_of_type(checker, Typed(value, ANY), declared).expr
+
+    def _may_be_real(self, value: Expr) -> bool:
+        """False for sums and products of integers, whose type goes without saying."""
+        types = self._variables.plain_types
+        leaves = (e for e in walk(value) if not (isinstance(e, Apply) and e.function != "/"))
+        return not all(
+            (isinstance(e, Const) and type(e.value) is int)
+            or (isinstance(e, Var) and is_integral(types[plain_name(e.name)]))
+            for e in leaves
+        )
 
     def _state(self) -> tuple[dict[str, Variable], list[Expr]]:
         """The stores that matter to the process, in the order of their declarations."""
@@ -196,7 +223,7 @@ class Builder:
         v, scope = self._variables, self._scope
         for at, (document, node) in enumerate(self._additions.assumptions):
             known = {*v.inputs, *v.stores, *scope.names("constants")}
-            if free_names(node) <= known:
+            if _free_names(node, scope) <= known | scope.symbols():
                 own, scope.document = scope.document, document
                 try:
                     yield assumption(self._typed(node, "pre"))
@@ -228,16 +255,12 @@ class Builder:
         )
 
 
-def free_names(node: Node) -> set[str]:
-    """The names that are neither called nor bound."""
+def _free_names(node: Node, scope: Scope) -> set[str]:
+    """The names that are not called, bound, or of types."""
     bound = {each.value for each in node.walk() if each.form in ("binder", "let")}
     called = {each.parts[0].value for each in node.walk() if each.form == "apply"}
-    typed = {name for each in node.walk() if each.form == "binder" for name in each.names()} & {
-        "nat",
-        "nat0",
-        "int",
-    }
-    return (node.names() | node.names("initial")) - bound - called - typed
+    named = (each for each in node.walk() if each.form in ("name", "initial"))
+    return {each.value for each in named if not scope.is_type(each)} - bound - called
 
 
 def _start(branch: Branch) -> Span | None:

@@ -57,7 +57,7 @@ class Questions:
         deadline: Deadline,
         *facts: Expr,
         least: Sequence[Expr] = (),
-        varied: bool = False,
+        varied: int = 0,
     ) -> Inputs:
         every = [*self._facts, *facts]
         return self._problem.tidy(

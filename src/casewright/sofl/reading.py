@@ -17,7 +17,12 @@ from casewright.core.syntax.declarations import parse_declaration
 from casewright.core.types import Type
 from casewright.sofl.meaning import definitions
 from casewright.sofl.meaning.expressions import Checker
-from casewright.sofl.meaning.invariants import StateInvariants, linked, read_invariants
+from casewright.sofl.meaning.invariants import (
+    StateInvariants,
+    declare_narrowings,
+    linked,
+    read_invariants,
+)
 from casewright.sofl.meaning.scopes import Scope, Specification, Spoilt
 from casewright.sofl.meaning.variables import Variables
 from casewright.sofl.processes import Additions, Builder, assumption
@@ -35,6 +40,8 @@ def read_processes(
     specification = _specification(module for each in documents for module in parse_modules(each))
     scopes = [*specification.scopes.values()]
     invariants = {scope: StateInvariants() for scope in scopes}
+    for scope in scopes:
+        declare_narrowings(scope)
     for of_types in (True, False):
         for scope in scopes:
             read_invariants(scope, invariants[scope], of_types=of_types)

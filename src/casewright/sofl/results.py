@@ -37,7 +37,7 @@ from casewright.core.operations import Unevaluable
 from casewright.core.partial import holds
 from casewright.core.processes import Process, Scenario
 from casewright.core.ranges import confined
-from casewright.core.types import Type
+from casewright.core.types import NIL, Type
 from casewright.core.values import Inputs, SeqValue, SetValue, Value, same
 from casewright.solve.structured import Found, Impossible, Problem, Unsettled
 
@@ -61,7 +61,7 @@ class Relation:
             bound: dict[str, Expr] = {name: Bound(name) for name in unknowns if name not in loose}
             wanted = [Binder(name, substituted(among, bound)) for name, among in choices.items()]
             wanted += [Binder(name, type=unknowns[name]) for name in bound]
-            binders, waiting = confined(wanted, body := substituted(fact, bound))
+            binders, waiting = confined(wanted, body := substituted(fact, bound), only_true=True)
             waiting += [each for each in binders if _is_long(each)]
             if not (stuck := [each.name for each in waiting if each.name in bound]):
                 return cls((*binders,), loose, body)
@@ -163,6 +163,7 @@ class Results:
     def __init__(self, process: Process) -> None:
         self.process = process
         self.invariants = [each.expr for each in process.invariants]
+        self.unknowns = {each.name: each.type for each in (*process.outputs, *process.locals)}
         self.relation = cache(self._relation)
         self._scenarios = {each.number: each for each in process.scenarios}
 
@@ -241,7 +242,17 @@ class Results:
         return [name for name in values if name not in fixed]
 
     def oracle(self, inputs: Inputs) -> str:
-        return self.process.show(disjunction(*(each.defines for each in self.applying(inputs))))
+        """Implications all have to hold; of other scenarios, one will do."""
+        applying = self.applying(inputs)
+        implied = (
+            part
+            for each in applying
+            if each.origin == "implied"
+            for part in conjuncts(each.defines)
+        )
+        ways = [each.defines for each in applying if each.origin != "implied"]
+        ways += [conjunction(*parts)] if (parts := dict.fromkeys(implied)) else []
+        return self.process.show(disjunction(*ways))
 
     def objection(
         self, inputs: Inputs, stated: Inputs, deadline: Deadline
@@ -261,7 +272,10 @@ class Results:
     def _broken(self, scenario: Scenario, values: Inputs) -> str:
         for name, declared in scenario.types.items():
             if name in values and values[name] not in declared:
-                return f"scenario {scenario.number} requires `{name}` to be of type {declared}"
+                wanted = (
+                    "nil, as its port is not produced" if declared == NIL else f"of type {declared}"
+                )
+                return f"scenario {scenario.number} requires `{name}` to be {wanted}"
         parts = conjuncts(conjunction(scenario.defines, scenario.besides))
         plain = (
             e

@@ -6,6 +6,7 @@ from casewright.core.deadline import Deadline
 from casewright.core.diagnostics import Diagnostic, Place
 from casewright.core.evaluate import attempt
 from casewright.core.expressions import Const, substituted
+from casewright.core.operations import Unevaluable
 from casewright.core.results import Finding
 from casewright.core.trials import Trial
 from casewright.core.values import Inputs
@@ -39,7 +40,11 @@ class Judged:
 def judge(rows: tuple[Row, ...], context: Context, seconds: float) -> Judged:
     judged = Judged()
     for row in rows:
-        if why := _judge(row, context, judged, Deadline(seconds)):
+        try:
+            why = _judge(row, context, judged, Deadline(seconds))
+        except Unevaluable as error:
+            why = f"it cannot be evaluated, because {error}"
+        if why:
             message = f"{row.id} does not count for {context.process.subject}: {why}"
             judged.diagnostics.append(Diagnostic("outside", message, row.place, severity="warning"))
     return judged
@@ -60,18 +65,17 @@ def _judge(row: Row, context: Context, judged: Judged, deadline: Deadline) -> st
     allowed = results.allowed(inputs, deadline, first=row.scenario)
     if isinstance(allowed, Unsettled):
         return f"no result was found for it: {allowed}"
-    own = allowed if isinstance(allowed, Allowed) else None
+    own, objection = allowed if isinstance(allowed, Allowed) else None, None
+    if row.stated:  # Where scenarios overlap, the row is of the one whose result it expects.
+        stated = results.allowed(inputs, deadline, first=row.scenario, stated=row.stated)
+        if isinstance(stated, Allowed) and own and stated.sound == own.sound:
+            own = stated
+        elif isinstance(objection := results.objection(inputs, row.stated, deadline), Unsettled):
+            return f"it was not settled whether its result is allowed: {objection}"
     if (whole := context.hidden(inputs, own)) is None:
         return (
             "its result breaks an invariant" if own else "the specification allows no result for it"
         )
-    objection = (
-        results.objection(inputs, row.stated, deadline)
-        if row.stated and own and own.sound
-        else None
-    )
-    if isinstance(objection, Unsettled):
-        return f"it was not settled whether its result is allowed: {objection}"
     judged.trials.append(Trial(row.id, whole, row.place, counts=not objection))
     if objection:
         message = f"{row.id} expects a result that is not allowed: {objection}"

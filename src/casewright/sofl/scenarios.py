@@ -36,7 +36,9 @@ class Branch:
     origin: Literal["written", "implied", "others", "derived"] = "written"
 
     def __and__(self, other: "Branch") -> "Branch":
-        origin = max(self.origin, other.origin, key=["written", "implied", "derived"].index)
+        origin = max(
+            self.origin, other.origin, key=["written", "implied", "derived", "others"].index
+        )
         parts = (
             self.guards + other.guards,
             self.defines + other.defines,
@@ -70,8 +72,9 @@ def _few(every: Iterable[Branch]) -> list[Branch]:
 
 
 class _Splitter:
-    def __init__(self, results: Set[str]) -> None:
-        self._results = results
+    def __init__(self, results: Set[str], *, defined_anyway: bool = False) -> None:
+        """Where a conjunct beside it defines something, an implication leaves no gap."""
+        self._results, self._defined_anyway = results, defined_anyway
 
     def _is_guard(self, expr: Expr) -> bool:
         return self._results.isdisjoint(names_in(expr))
@@ -79,7 +82,7 @@ class _Splitter:
     def has_guard(self, expr: Expr) -> bool:
         if isinstance(expr, Conditional):
             return self._is_guard(expr.test)
-        connects = isinstance(expr, Gate | Not)
+        connects = isinstance(expr, Not) or (isinstance(expr, Gate) and expr.kind != "iff")
         return self._is_guard(expr) or (connects and any(map(self.has_guard, children(expr))))
 
     def split(self, expr: Expr) -> list[Branch]:
@@ -92,10 +95,6 @@ class _Splitter:
                 return self._conjunction(conjuncts(expr))
             case Conditional(test, then, otherwise):
                 return [*self._under(test, then), *self._under(negated(test), otherwise)]
-            case Gate("iff", (test, other)) if self._is_guard(test):
-                return self.split(Conditional(test, other, negated(other)))
-            case Gate("iff", (other, test)) if self._is_guard(test):
-                return self.split(Conditional(test, other, negated(other)))
             case Not(Gate("and" | "or" as kind, operands)):
                 return self.split(
                     Gate("or" if kind == "and" else "and", (*map(negated, operands),))
@@ -106,20 +105,36 @@ class _Splitter:
         own = [] if expr in (FALSE, UNDEFINED) else self.split(expr)
         return [Branch(guards=(*conjuncts(test),)) & each for each in own]
 
+    def _as_rule(self, expr: Expr) -> Expr:
+        """`G or D`, and `not (G and D)`, are implications."""
+        match expr if not self._is_guard(expr) else None:
+            case Not(Gate("and", operands)):
+                return self._as_rule(Gate("or", (*map(negated, operands),)))
+            case Gate("or", operands) if guards := [*filter(self._is_guard, operands)]:
+                rest = disjunction(*(each for each in operands if each not in guards))
+                return Gate("implies", (conjunction(*map(negated, guards)), rest))
+        return expr
+
     def _is_rule(self, expr: Expr) -> bool:
         implies = isinstance(expr, Gate) and expr.kind == "implies"
         return implies and self._is_guard(children(expr)[0]) and not self._is_guard(expr)
 
     def _conjunction(self, parts: list[Expr]) -> list[Branch]:
+        parts = [*map(self._as_rule, parts)]
         rules = [each for each in parts if self._is_rule(each)]
+        rest = [each for each in parts if each not in rules]
+
+        def beside(own: Expr | None) -> _Splitter:
+            defines = any(not self._is_guard(each) for each in rest if each is not own)
+            return _Splitter(self._results, defined_anyway=self._defined_anyway or defines)
+
         factors = [
-            [Branch(defines=(each,))] if self._is_odd_implication(each) else self.split(each)
-            for each in parts
-            if each not in rules
+            [Branch(defines=(each,))]
+            if self._is_odd_implication(each)
+            else beside(each).split(each)
+            for each in rest
         ]
-        if rules:
-            defined_anyway = any(each.defines for factor in factors for each in factor)
-            factors.append(self._rules(rules, defined_anyway))
+        factors += [beside(None)._rules(rules)] if rules else []
         combined = sum(len(each) > 1 for each in factors) > 1
         found = [Branch(origin="derived" if combined else "written")]
         for factor in factors:
@@ -130,7 +145,7 @@ class _Splitter:
         """One whose premise is about a result."""
         return isinstance(expr, Gate) and expr.kind == "implies" and not self._is_guard(expr)
 
-    def _rules(self, rules: list[Expr], defined_anyway: bool) -> list[Branch]:
+    def _rules(self, rules: list[Expr]) -> list[Branch]:
         """Each of `(G1 => D1) and (G2 => D2)` is a scenario, in which the others hold too."""
         found = []
         for rule in rules:
@@ -139,7 +154,7 @@ class _Splitter:
             )
             found += [each & others for each in self._under(*children(rule))]
         none = negated(disjunction(*(children(each)[0] for each in rules)))
-        return found + [Branch(guards=(none,), origin="derived")] * defined_anyway
+        return found + [Branch(guards=(none,), origin="derived")] * self._defined_anyway
 
 
 def others(earlier: Iterable[Branch], defines: Expr) -> Branch:

@@ -8,20 +8,20 @@ from casewright.core.deadline import Deadline
 from casewright.core.decisions import Assumption
 from casewright.core.diagnostics import Diagnostic, refusal
 from casewright.core.evaluate import attempt
-from casewright.core.expressions import conditions_in
-from casewright.core.partial import has_value
+from casewright.core.expressions import Expr, conditions_in
+from casewright.core.partial import has_value, holds
 from casewright.core.processes import Process, Scenario
 from casewright.core.results import Finding
 from casewright.core.suites import Case, Mutant, Obligation, Status, Suite
 from casewright.core.trials import Task
-from casewright.core.values import Inputs
+from casewright.core.values import Inputs, listed
 from casewright.logic import injection
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.goals import Demand, Goal, Point
 from casewright.logic.joint import Joint
 from casewright.logic.space import Space
 from casewright.logic.work import Work, covers_of, settled
-from casewright.sofl.context import SCENARIO, Context, is_in
+from casewright.sofl.context import APPLIES, HAS_RESULT, SCENARIO, Context, is_in
 from casewright.sofl.edges import Edges
 from casewright.sofl.invalid import breaches
 from casewright.sofl.questions import shown
@@ -58,8 +58,21 @@ def build_suite(job: Job, wishes: Wishes) -> Built:
     return Built(builder.suite(), builder.judged.findings, builder.judged.diagnostics)
 
 
+def _reached(scenario: Scenario) -> Expr:
+    """Implications all hold together, so one case can serve several."""
+    return holds(scenario.guard) if scenario.origin == "implied" else is_in(scenario)
+
+
 def _reach(scenario: Scenario) -> tuple[str, str]:
     return f"s{scenario.number}", f"scenario {scenario.number} applies"
+
+
+def _in_faults(obligations: Sequence[Obligation]) -> list[str]:
+    ids = [
+        o.id for o in obligations if any(each in (o.reason or "") for each in (APPLIES, HAS_RESULT))
+    ]
+    note = f"For {listed(ids)}, inputs that the specification gives no result for may be needed"
+    return [f"{note}; `casewright check` finds any such."] if ids else []
 
 
 class _Builder:
@@ -78,7 +91,7 @@ class _Builder:
             each if wishes.scored else replace(each, counts=True) for each in self.judged.trials
         )
         self._guarded = [s for s in context.live if s.origin != "others" and conditions_in(s.guard)]
-        guards, probes = [s.guard for s in self._guarded], [*map(is_in, context.live)]
+        guards, probes = [s.guard for s in self._guarded], [*map(_reached, context.live)]
         self._joint = Joint(context.decision, guards, CRITERIA[wishes.criterion], probes)
         # The rows are as many as the user has, so their time is not taken from the search.
         self._deadline = Deadline(left)
@@ -88,7 +101,9 @@ class _Builder:
     def _demand(self, space: Space) -> Demand:
         structure, goals, notes = space.structure, list[Goal](), list[str]()
         for each in self._context.live:
-            point = Point(structure.value(structure.index[is_in(each)]), alone=True)
+            point = Point(
+                structure.value(structure.index[_reached(each)]), alone=each.origin != "implied"
+            )
             goals.append(Goal(*_reach(each), point, (), "it never applies"))
             if each in self._guarded:
                 own = self._joint.demand(each.guard, space, f"s{each.number}.")
@@ -134,7 +149,12 @@ class _Builder:
             additions=(*new,) if scored else (),
             obligations=(*obligations,),
             lower_bound=len(given) + max(work.completion.bound, edges.bound) + len(broken),
-            notes=(*self._context.notes, *work.demand.notes, *edges.notes),
+            notes=(
+                *self._context.notes,
+                *work.demand.notes,
+                *edges.notes,
+                *_in_faults(obligations),
+            ),
         )
         rows = {each.id: each.inputs for each in work.task.trials if each.counts}
         return (

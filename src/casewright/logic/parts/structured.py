@@ -1,5 +1,6 @@
 """A part that has collections, composites, unions or partial operators."""
 
+import itertools
 from collections.abc import Sequence
 
 from casewright.core.deadline import Deadline
@@ -37,6 +38,7 @@ class StructuredPart(Part):
         minor = [each.expr for each in piece.assumptions if each.minor]
         self._problem = Problem({v.name: v.type for v in piece.variables}, piece.exprs, minor=minor)
         self._witnesses: dict[int, Found] = {}
+        self._cases = itertools.count(1)
         self._complete = False
         """Whether every feasible pattern has its witness."""
         self._refuted: list[Cube] = []
@@ -75,10 +77,13 @@ class StructuredPart(Part):
     def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
         best = next(found for pattern, found in self._witnesses.items() if cube.holds(pattern))
         facts = self._facts([self._literals(cube)])
-        # A boundary may need larger collections than the witness has room for.
-        for gap in filter(_counts, gaps):
+        for gap in gaps:
             for wish in (Compare("<=", gap, Const(most)) for most in (0, 1)):
-                found = self._problem.improve(best, facts, wish, self._slice(_WISH_SHARE))
+                deadline = self._slice(_WISH_SHARE)
+                if _counts(gap):  # It may need larger collections than the witness has room for.
+                    found = self._problem.improve(best, facts, wish, deadline)
+                else:
+                    found = self._problem.within(best.room, [*facts, wish], deadline)
                 if found:
                     best, facts = found, [*facts, wish]
                     break
@@ -86,7 +91,9 @@ class StructuredPart(Part):
 
     def tidy(self, facts: Sequence[Expr], found: Found, gaps: Sequence[Expr]) -> Inputs:
         deadline, grain = self._slice(_WISH_SHARE), self.piece.resolution
-        inputs = self._problem.tidy(facts, found, deadline, least=gaps, varied=True, grain=grain)
+        inputs = self._problem.tidy(
+            facts, found, deadline, least=gaps, varied=next(self._cases), grain=grain
+        )
         return inputs if self._pattern(inputs) is not None else found.inputs
 
     def _slice(self, share: float) -> Deadline:

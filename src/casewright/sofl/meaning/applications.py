@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from casewright.core.diagnostics import closest, suggestion
 from casewright.core.expressions import Call, Operation, conjunction
-from casewright.core.types import Composite, Type, members_of, unnamed
+from casewright.core.printing import show
+from casewright.core.types import Composite, Named, Type, members_of, unnamed
 from casewright.sofl.meaning import definitions
 from casewright.sofl.meaning.lattice import ANY, BOOL, Typed, join
-from casewright.sofl.meaning.narrowing import narrowing
+from casewright.sofl.meaning.narrowing import inherited_part, narrowing
 from casewright.sofl.meaning.operators import FUNCTIONS, MAP, OPERATORS, SEQ, fitting, settled
 from casewright.sofl.syntax.tree import Node
 
@@ -72,6 +73,15 @@ def _can_be_applied(declared: Type) -> bool:
     return bool(fitting(declared, SEQ) or fitting(declared, MAP) or _composites(declared))
 
 
+def as_ancestor(value: Typed, wanted: Type) -> Typed:
+    """Where a composite is wanted that the value's type inherits from: the inherited fields."""
+    ancestor = value.type
+    while isinstance(ancestor, Named) and ancestor.parent:
+        if (ancestor := ancestor.parent) == wanted:
+            return Typed(inherited_part(value.expr, value.type, wanted), wanted)
+    return value
+
+
 def is_of_type(checker: Checker, value: Typed, declared: Type) -> Typed:
     inner = narrowing(
         Operation("as", (value.expr,), declared), declared, checker.scope.specification
@@ -80,7 +90,8 @@ def is_of_type(checker: Checker, value: Typed, declared: Type) -> Typed:
 
 
 def _unknown(checker: Checker, node: Node, declared: Type, arguments: Sequence[Typed]) -> Typed:
-    text = checker.scope.document.quote(node.span)
+    shown = ", ".join(show(each.expr, "sofl") for each in arguments)
+    text = f"{checker.scope.document.quote(node.parts[0].span)}({shown})"
     return checker.around.informal(node, text, declared, [each.expr for each in arguments])
 
 

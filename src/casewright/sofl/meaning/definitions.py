@@ -24,6 +24,7 @@ from casewright.core.expressions import (
 from casewright.core.operations import Undefined, Unevaluable
 from casewright.core.ranges import confined
 from casewright.sofl.meaning.lattice import Typed
+from casewright.sofl.meaning.narrowing import narrowing
 from casewright.sofl.meaning.scopes import Scope
 from casewright.sofl.meaning.surroundings import Informal, Surroundings
 from casewright.sofl.syntax.tree import Declaration, Node, Routine
@@ -122,6 +123,8 @@ def _implicit(checker: Checker, routine: Routine, definition: Definition) -> Exp
     ways = [checker.whole(routine.post).expr] if routine.post else []
     for guard, clause in zip([*guards, Not(disjunction(*guards))], routine.clauses, strict=False):
         ways.append(conjunction(guard, checker.whole(clause.defines).expr))
-    post = disjunction(*ways)
+    post = conjunction(
+        disjunction(*ways), narrowing(result, definition.result, checker.scope.specification)
+    )
     binders, loose = confined([Binder(routine.name, type=definition.result)], post)
     return None if loose else Operation("get", (Binding("set", (*binders,), post, (result,)),))

@@ -109,7 +109,7 @@ class Checker:
 
     def matching(self, node: Node, other: Type) -> Typed:
         """A value that is to be compared with one of `other`, or to be used as one."""
-        typed = self.value(node, other)
+        typed = applications.as_ancestor(self.value(node, other), other)
         self.require_comparable(node, typed.type, other)
         return typed
 

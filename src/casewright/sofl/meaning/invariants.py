@@ -4,8 +4,7 @@ import contextlib
 import re
 from dataclasses import dataclass, field
 
-from casewright.core.expressions import Bound, Definition, Expr, conjuncts, names_in
-from casewright.core.types import Named
+from casewright.core.expressions import TRUE, Bound, Definition, Expr, conjuncts, names_in
 from casewright.sofl.meaning.expressions import Checker
 from casewright.sofl.meaning.lattice import BOOL, Typed
 from casewright.sofl.meaning.scopes import Scope, Spoilt
@@ -33,6 +32,18 @@ def _narrowed_type(scope: Scope, body: Node | None) -> Node | None:
     )
 
 
+def declare_narrowings(scope: Scope) -> None:
+    """Before any invariant is read, since one type's can speak of another type."""
+    for each in scope.module.invariants:
+        with contextlib.suppress(Spoilt):
+            if binder := _narrowed_type(scope, each.body):
+                declared = scope.type(binder.parts[0])
+                definition = Definition(f"is_{declared}", {binder.value: declared}, BOOL)
+                definition.body = TRUE
+                scope.specification.narrowings.setdefault(declared, []).append(definition)
+                scope.specification.meanings[id(each)] = definition
+
+
 def read_invariants(scope: Scope, found: StateInvariants, *, of_types: bool) -> None:
     """Those of types are read first, in every module, because the others can rest on them."""
     for each in scope.module.invariants:
@@ -47,12 +58,10 @@ def _read(
     checker, body = Checker(scope, Stores(scope)), invariant.body
 
     def narrow(body: Node, binder: Node) -> None:
-        declared = scope.type(binder.parts[0])
-        assert isinstance(declared, Named)
-        inner = checker.having(binder.value, Typed(Bound(binder.value), declared))
-        definition = Definition(f"is_{declared}", {binder.value: declared}, BOOL)
-        definition.body = inner.whole(body.parts[0]).expr
-        scope.specification.narrowings.setdefault(declared, []).append(definition)
+        inner = checker.having(
+            binder.value, Typed(Bound(binder.value), scope.type(binder.parts[0]))
+        )
+        scope.specification.meanings[id(invariant)].body = inner.whole(body.parts[0]).expr
 
     def read(body: Node) -> None:
         try:

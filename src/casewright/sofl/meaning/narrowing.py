@@ -12,7 +12,7 @@ from casewright.core.expressions import (
     conjunction,
     depth,
 )
-from casewright.core.types import Composite, MapOf, Named, OneOf, SeqOf, SetOf, Type
+from casewright.core.types import Composite, MapOf, Named, OneOf, SeqOf, SetOf, Type, unnamed
 from casewright.sofl.meaning.scopes import Specification, Spoilt
 
 
@@ -20,7 +20,7 @@ def narrowing(value: Expr, declared: Type, specification: Specification) -> Expr
     """What the invariants of types ask of a value that is otherwise of `declared`."""
 
     def of_each(collection: Expr, element: Type) -> Expr:
-        name = f"·{depth(collection)}{element}"
+        name = "e" + "'" * depth(collection)
         inner = narrowing(Bound(name), element, specification)
         return TRUE if inner == TRUE else Binding("forall", (Binder(name, collection),), inner)
 
@@ -35,7 +35,12 @@ def narrowing(value: Expr, declared: Type, specification: Specification) -> Expr
             if name in specification.spoilt_types:
                 raise Spoilt(f"an invariant of '{name}'")
             own = (Call(each, (value,)) for each in specification.narrowings.get(declared, ()))
-            return conjunction(narrowing(value, base, specification), *own)
+            facts = (
+                *_inherited(value, declared, specification),
+                narrowing(value, base, specification),
+                *own,
+            )
+            return conjunction(*dict.fromkeys(facts))
         case SetOf(element):
             return of_each(value, element)
         case SeqOf(element):
@@ -49,3 +54,19 @@ def narrowing(value: Expr, declared: Type, specification: Specification) -> Expr
         case OneOf(members):
             return conjunction(*map(of_member, members))
     return TRUE
+
+
+def _inherited(value: Expr, declared: Named, specification: Specification) -> list[Expr]:
+    parent = declared.parent
+    return (
+        [narrowing(inherited_part(value, declared, parent), parent, specification)]
+        if parent
+        else []
+    )
+
+
+def inherited_part(value: Expr, declared: Type, ancestor: Type) -> Expr:
+    whole, part = unnamed(declared), unnamed(ancestor)
+    assert isinstance(part, Composite)
+    fields = (Operation("field", (value,), (whole, at)) for at in range(len(part.parts)))
+    return Operation("make", (*fields,), part)

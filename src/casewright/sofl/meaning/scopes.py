@@ -178,13 +178,14 @@ class Scope:
         def read() -> Type:
             assert body
             if not base:
-                return Named(name, self.type(body, name))
-            parent = unnamed(self.type(base))
+                return Named(name, self.type(body, name), self.module.name)
+            parent = unnamed(named := self.type(base))
             if not (isinstance(parent, Composite) and parent.fields and body.form == "composed"):
                 message = "only a composite can inherit, and only from a composite"
                 raise self.document.error(base.span, "type", message, "leave out the '/'")
             inherited = dict(zip(parent.fields, parent.parts, strict=True))
-            return Named(name, self._composite(name, body.span, inherited, body.parts))
+            composite = self._composite(name, body.span, inherited, body.parts)
+            return Named(name, composite, self.module.name, named)
 
         return self.once(declaration, read)
 

@@ -44,6 +44,7 @@ class Variables(Surroundings):
             for each in _equations(*self._after)
             if (name := each.parts[0].value) in each.parts[1].names() - self._tilded
         }
+        self._targets |= {*map(id, self._after_assignment())}
         speaks_of_nil = any(
             each.value is Mark.NIL or each.value == "bound"
             for node in self._after
@@ -54,6 +55,16 @@ class Variables(Surroundings):
         self._declare([routine.locals], self.locals, False)
         for access in routine.accesses:
             self._list(access.store, access.written)
+
+    def _after_assignment(self) -> Iterator[Node]:
+        """In `x = x + 1 and y = x`, the last `x` is the final one."""
+        for gate in (e for node in self._after for e in node.walk() if e.form == "and"):
+            assigned: set[str] = set()
+            for part in gate.parts:
+                yield from (e for e in part.walk() if e.form == "name" and e.value in assigned)
+                assigned |= {
+                    e.parts[0].value for e in _equations(part) if e is part
+                } & self._untilded
 
     def _declare(
         self, ports: Sequence[Sequence[Declaration]], into: dict[str, Variable], optional: bool

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 from casewright.core.deadline import Deadline
+from casewright.core.operations import Unevaluable
 from casewright.core.processes import Process, plain_name
 from casewright.core.results import Finding
 from casewright.core.suites import Suite
-from casewright.core.values import Inputs, listed, show_value
-from casewright.sofl.results import Results
+from casewright.core.values import Inputs, leaves_of, listed, show_value
+from casewright.sofl.results import Allowed, Results
 from casewright.sofl.running.calling import Failure
+from casewright.sofl.running.conversion import snapped
 from casewright.sofl.running.worker import call_apart
 from casewright.solve.structured import Unsettled
 
@@ -26,11 +29,26 @@ def complaint(
     """What is wrong with the outcome of a call."""
     if isinstance(outcome, Failure):
         return outcome.why
-    objection = results.objection(own_names(results.process, inputs), outcome, Deadline(seconds))
+    own, deadline = own_names(results.process, inputs), Deadline(seconds)
+    try:
+        objection = results.objection(own, outcome, deadline)
+        if objection and isinstance(allowed := results.allowed(own, deadline), Allowed):
+            rounded = snapped(outcome, [*allowed.values.values(), *own.values()])
+            objection = (
+                results.objection(own, rounded, deadline) if rounded != outcome else objection
+            )
+    except Unevaluable as error:
+        return Unsettled(why=str(error))
     if not isinstance(objection, str):
         return objection
     given = listed([f"`{name} = {show_value(value)}`" for name, value in outcome.items()])
-    return f"it gave {given}, but {objection}"
+    reals = (
+        each for value in inputs.values() for each in leaves_of(value) if isinstance(each, Fraction)
+    )
+    rounding = "; an input has no exact float, so rounding may be the cause"
+    return f"it gave {given}, but {objection}" + rounding * any(
+        each != float(each) for each in reals
+    )
 
 
 def run_suite(

@@ -4,7 +4,7 @@ import inspect
 import keyword
 import reprlib
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -98,14 +98,21 @@ def _arguments(
 
 
 def _outputs(process: Process, returned: Any, stores: Mapping[str, Any]) -> Inputs | Failure:
-    """A store that is not returned counts as the function left it."""
+    """By the first reading of what was returned under which each value is of the right kind."""
     names = [each.name for each in process.outputs]
     own = [name for name in names if name not in process.stores]
-    if (given := _named(returned, names, own)) is None:
-        wanted = listed([f"`{each}`" for each in names]) or "nothing"
-        return Failure(
-            f"it returned {reprlib.repr(returned)}, but a dict or tuple of {wanted} is expected"
-        )
+    readings = [_values(process, each, stores) for each in _readings(returned, names, own)]
+    wanted = listed([f"`{each}`" for each in names]) or "nothing"
+    misfit = Failure(
+        f"it returned {reprlib.repr(returned)}, but a dict or tuple of {wanted} is expected"
+    )
+    return min([*readings, misfit], key=lambda each: isinstance(each, Failure))
+
+
+def _values(
+    process: Process, given: Mapping[str, Any], stores: Mapping[str, Any]
+) -> Inputs | Failure:
+    """A store that is not returned counts as the function left it."""
     outputs = {}
     for each in process.outputs:
         value = given.get(
@@ -119,23 +126,23 @@ def _outputs(process: Process, returned: Any, stores: Mapping[str, Any]) -> Inpu
     return outputs
 
 
-def _named(returned: Any, names: list[str], own: list[str]) -> Mapping[str, Any] | None:
-    if hasattr(returned, "_asdict") and {*returned._fields} <= {*names}:
-        returned = returned._asdict()
+def _readings(returned: Any, names: list[str], own: list[str]) -> Iterator[Mapping[str, Any]]:
+    named = returned._asdict() if hasattr(returned, "_asdict") else returned
     if (
-        isinstance(returned, Mapping)
-        and returned.keys() <= {*names}
-        and (returned or len(own or names) != 1)
+        isinstance(named, Mapping)
+        and named.keys() <= {*names}
+        and (named or len(own or names) != 1)
     ):
-        return returned
+        yield named
     for order in (names, own):
         if isinstance(returned, tuple) and len(returned) == len(order) > 1:
-            return dict(zip(order, returned, strict=True))
+            yield dict(zip(order, returned, strict=True))
     if returned is None and len(own) != 1:
-        return {}
-    if len(own or names) == 1:
-        return {(own or names)[0]: returned}
-    return {name: getattr(returned, name) for name in names if hasattr(returned, name)} or None
+        yield {}
+    elif len(own or names) == 1:
+        yield {(own or names)[0]: returned}
+    if not isinstance(returned, tuple | Mapping) and any(hasattr(returned, each) for each in names):
+        yield {name: getattr(returned, name) for name in names if hasattr(returned, name)}
 
 
 def _read(name: str, given: Any, declared: Any) -> Value | Failure:

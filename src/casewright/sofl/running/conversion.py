@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Real
+from numbers import Rational, Real
 from typing import Any
 
 from casewright.core.types import (
@@ -29,6 +29,7 @@ from casewright.core.types import (
 )
 from casewright.core.values import (
     Character,
+    Inputs,
     MapValue,
     Mark,
     Numeric,
@@ -37,11 +38,14 @@ from casewright.core.values import (
     SetValue,
     Symbol,
     Value,
+    is_number,
+    leaves_of,
+    with_leaves,
 )
 
 _ANY = Anything()
 _EVERYTHING = (Boolean(), Number(False), SeqOf(_ANY), SetOf(_ANY), MapOf(_ANY, _ANY))
-_FLOAT_ERROR = Fraction(1, 10**12)
+_FLOAT_ERROR = 1e-12
 
 
 class Fields(dict[str, Any]):
@@ -132,7 +136,9 @@ def _of(given: Any, declared: Type) -> Value:
             return given
         case Only(Mark.SIGNAL), True | "!":
             return Mark.SIGNAL
-        case Number(), Real() | Decimal() if not isinstance(given, bool) and math.isfinite(given):
+        case Number(), Real() | Decimal() if not isinstance(given, bool) and (
+            isinstance(given, Rational) or math.isfinite(given)
+        ):
             return _exact(given)
         case Char(), str() if len(given) == 1:
             return Character(ord(given))
@@ -169,11 +175,24 @@ def _parts(given: Any, composite: Composite) -> list[Any]:
 def _exact(number: Any) -> Numeric:
     """A float stands for the simplest fraction that it could be a rounding of."""
     exact = Fraction(number)
-    if isinstance(number, float):
-        scale = Fraction(min(max(abs(number), 1.0), 1000.0))
-        simpler = (exact.limit_denominator(10**digits) for digits in range(13))
-        exact = next(
-            (e for e in simpler if abs(e - exact) <= _FLOAT_ERROR * scale),
-            Fraction(repr(number)),
-        )
-    return int(exact) if exact.denominator == 1 else exact
+    if not isinstance(number, float):
+        return int(exact) if exact.denominator == 1 else exact
+    simpler = (exact.limit_denominator(10**digits) for digits in range(5))
+    return next((each for each in simpler if _is_near(each, exact)), Fraction(repr(number)))
+
+
+def _is_near(one: Numeric, two: Numeric) -> bool:
+    return math.isclose(one, two, rel_tol=_FLOAT_ERROR, abs_tol=_FLOAT_ERROR)
+
+
+def snapped(outcome: Inputs, exact: Iterable[Value]) -> Inputs:
+    """With each real replaced by a number in `exact` that is within rounding error of it."""
+    numbers = [
+        n for each in exact for n in leaves_of(each) if is_number(n) and -(10**300) < n < 10**300
+    ]
+
+    def snap(leaf: Value) -> Value:
+        near = (n for n in numbers if type(leaf) is Fraction and _is_near(n, leaf))
+        return next(near, leaf)
+
+    return {name: with_leaves(value, snap) for name, value in outcome.items()}

@@ -28,10 +28,13 @@ class Counts:
         self._counts: dict[Node, _Count] = {}
         self._diagrams: dict[tuple[_Count, ...], Term] = {}
 
-    def unknown(self, variables: tuple[Node, ...], test: Term) -> Node:
-        """A size that is zero exactly if no values of `variables` meet `test`."""
+    def unknown(self, variables: tuple[Node, ...], test: Term, *also: Node) -> Node:
+        """A size that is zero exactly if no values of `variables` meet `test`.
+
+        It can `also` depend on bound variables that the test does not mention.
+        """
         t = self.t
-        size = t.unknown("Int", [each for each in free_in(test) if each not in variables])
+        size = t.unknown("Int", [each for each in free_in(test, *also) if each not in variables])
         t.note(size, t.at_most(0, size))
         t.note(size, t.equal(t.less(0, size), t.exists(variables, test)))
         return size

@@ -7,53 +7,39 @@ from casewright.core.deadline import Deadline
 from casewright.core.values import (
     Character,
     Inputs,
-    MapValue,
-    Record,
-    SeqValue,
-    SetValue,
     Value,
     is_number,
+    leaves_of,
     same,
+    with_leaves,
 )
 
 _MOST_LEAVES = 120
 
 
-def marks() -> Iterator[int]:
-    """3, 1, 2, 6, 4, 5 and so on. Values that differ, and are in no order, expose more faults."""
-    return (n + d for n in itertools.count(0, 3) for d in (3, 1, 2))
+def marks(varied: int) -> Iterator[int]:
+    """3, 1, 2, 6, 4, 5 and so on, from a start that `varied` chooses.
 
-
-def _mapped(value: Value, change: Callable[[Value], Value]) -> Value:
-    match value:
-        case SetValue():
-            return SetValue([_mapped(each, change) for each in value.items])
-        case SeqValue():
-            return SeqValue([_mapped(each, change) for each in value.items], is_text=value.is_text)
-        case MapValue():
-            return MapValue([(_mapped(k, change), _mapped(v, change)) for k, v in value.pairs])
-        case Record():
-            return Record(value.name, value.fields, [_mapped(each, change) for each in value.items])
-    return change(value)
+    Values that are in no order, and differ within a case and between cases, expose more faults.
+    """
+    return (n + d for n in itertools.count((varied - 1) % 4, 3) for d in (3, 1, 2))
 
 
 def polished(
-    inputs: Inputs, fits: Callable[[Inputs], bool], deadline: Deadline, *, varied: bool
+    inputs: Inputs, fits: Callable[[Inputs], bool], deadline: Deadline, *, varied: int
 ) -> Inputs:
     """Each number and character in turn is changed alone, or else with all that equal it."""
-    leaves: list[Value] = []
-
-    def note(leaf: Value) -> Value:
-        leaves.append(leaf)
-        return leaf
+    leaves = [leaf for value in inputs.values() for leaf in leaves_of(value)]
 
     def built(new: list[Value]) -> Inputs:
         rest = iter(new)
-        return {name: _mapped(value, lambda _: next(rest)) for name, value in inputs.items()}
+        return {name: with_leaves(value, lambda _: next(rest)) for name, value in inputs.items()}
 
-    for value in inputs.values():
-        _mapped(value, note)
-    numbers, letters, settled = marks(), itertools.cycle(range(ord("a"), ord("z") + 1)), set[int]()
+    numbers, letters, settled = (
+        marks(varied),
+        itertools.cycle(range(ord("a"), ord("z") + 1)),
+        set[int](),
+    )
     for at in range(len(leaves) if len(leaves) <= _MOST_LEAVES else 0):
         old = leaves[at]
         if at in settled or deadline.passed:

@@ -94,7 +94,7 @@ class Problem:
         deadline: Deadline,
         *,
         least: Sequence[Expr] = (),
-        varied: bool = False,
+        varied: int = 0,
         grain: Fraction = Fraction(1, 10),
     ) -> Inputs:
         """A solution like `found` that makes each of `least` least in turn, and then is small."""

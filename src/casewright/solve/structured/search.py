@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING
 from casewright.core.deadline import Deadline
 from casewright.core.expressions import (
     Expr,
+    constants_in,
     disjunction,
+    with_bodies,
 )
+from casewright.core.values import is_number, leaves_of
 from casewright.solve.smt import NoValues
 from casewright.solve.structured.answers import Found, Impossible, replays
 from casewright.solve.structured.slots import Room, Slots
@@ -17,7 +20,7 @@ from casewright.solve.structured.slots import Room, Slots
 if TYPE_CHECKING:
     from casewright.solve.structured.problem import Problem
 
-_SMALL = (Room(2, 2), Room(4, 4))
+_SMALL = (Room(2, 2), Room(4, 2), Room(4, 4))
 _MEDIUM = (Room(8, 4), Room(4, 2, runs=True), Room(8, 2, runs=True))
 _LARGE = tuple(room for n in range(4, 11) for room in (Room(2**n, 2), Room(2, 2**n // 2)))
 _FIRST_PROOF_SECONDS = 0.25
@@ -37,7 +40,8 @@ class Search:
 
     def steps(self, deadline: Deadline) -> Iterator[Found | Impossible | None]:
         for room in _SMALL:
-            yield self._find(room, deadline.share(0.4))
+            if room.outer == room.inner or (self._empty and self._empty.nested):
+                yield self._find(room, deadline.share(0.4))
         yield self._refute(self._major, _briefly(deadline))
         yield self._refute_larger(_briefly(deadline))
         for room in _MEDIUM:
@@ -46,7 +50,10 @@ class Search:
                 yield self._refute(self._all, _briefly(deadline))
                 yield self._refute_larger(_briefly(deadline))
         yield self._refute(self._all, deadline.share(0.4))
-        for room in _LARGE:
+        # Large collections seldom help unless a large number asks for them.
+        numbers = (n for each in constants_in(*with_bodies(self._all)) for n in leaves_of(each))
+        largest = 4 * max([4, *(max(n, -n) for n in numbers if is_number(n))])
+        for room in (each for each in _LARGE if max(each.outer, each.inner) <= largest):
             if room.outer > room.inner or (self._empty and self._empty.nested):
                 yield self._find(room, deadline.share(0.5))
 

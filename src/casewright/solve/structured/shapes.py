@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, assert_never
 
 from casewright.core.types import Composite
 from casewright.core.values import Mark
-from casewright.solve.structured.terms import Node, Term
+from casewright.solve.structured.terms import Node, Term, free_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,3 +132,24 @@ def _mapped(
             return Fields(shape.type, tuple(mapped(each, change) for each in shape.items), handle)
         case _:
             assert_never(shape)
+
+
+def free_of(shape: Shape) -> set[Node]:
+    """The bound variables that it mentions and does not bind."""
+    match shape:
+        case Leaf(_, term):
+            return {*free_in(term)}
+        case Either(options):
+            return {v for guard, each in options for v in (*free_in(guard), *free_of(each))}
+        case Many(_, families):
+            return {
+                v
+                for f in families
+                for v in (*free_in(f.guard), *free_of(f.element))
+                if v not in f.variables
+            }
+        case Row(length, items, index):
+            return {v for each in items for v in free_of(each) if v is not index} | {
+                *free_in(length)
+            }
+    return {v for each in shape.items for v in free_of(each)}

@@ -74,7 +74,9 @@ class Slots(Universe):
         self.overflows: list[Expr] = []
         self.nested = False
         self._spare_letters = max(map(len, texts), default=0)
-        self._letters = sorted({ord(each) for each in "".join(texts)} - {*range(32, 127)})
+        self._letters = sorted(
+            {ord(each) for each in "".join(texts)} - {*range(ord("a"), ord("z") + 1)}
+        )
         self._run = terms.function(["Int"], "Int")
         self._starts: list[tuple[Term, Term]] = []
 
@@ -97,8 +99,9 @@ class Slots(Universe):
                 return leaf
             case types.Char():
                 self.exact, code = False, t.unknown("Int")
+                first, last = map(ord, "az" if self.room.is_small else " ~")
                 others = (t.equal(code, each) for each in self._letters)
-                self.facts.append(t.or_(t.between(32, code, 126), *others))
+                self.facts.append(t.or_(t.between(first, code, last), *others))
                 return Leaf("character", code)
             case types.Composite(_, _, parts):
                 fields = (

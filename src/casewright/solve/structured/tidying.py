@@ -13,10 +13,10 @@ _MOST_PLACED = 12
 
 
 class Tidiness:
-    def __init__(self, slots: Slots, shapes: Iterable[Shape], *, varied: bool) -> None:
+    def __init__(self, slots: Slots, shapes: Iterable[Shape], *, varied: int) -> None:
         """Numbers keep near zero; or if `varied`, near the `marks`."""
         self._slots, self.t, self._varied = slots, slots.t, varied
-        self._marks: Iterator[int] = marks()
+        self._marks: Iterator[int] = marks(varied)
         self._sizes: list[Term] = []
         self._distances: list[Term] = []
         self._reals: list[Term] = []
@@ -57,7 +57,7 @@ class Tidiness:
             case Row(length, items):
                 text = any(isinstance(each, Leaf) and each.kind == "character" for each in items)
                 self._sizes.append(
-                    t.ite(present, t.distance(length, int(text and self._varied)), 0)
+                    t.ite(present, t.distance(length, int(text and self._varied > 0)), 0)
                 )
                 for at, each in enumerate(items):
                     self._visit(each, t.and_(present, t.less(at, length)))
@@ -76,7 +76,7 @@ class Tidiness:
                 return leaf.term
             case "character":
                 return t.distance(
-                    leaf.term, ord("a") + self._varied * ((next(self._marks) - 1) % 26)
+                    leaf.term, ord("a") + bool(self._varied) * ((next(self._marks) - 1) % 26)
                 )
             case "number":
                 self._reals += [leaf.term] * (sort_of(leaf.term) == "Real")

@@ -20,6 +20,7 @@ from casewright.solve.structured.shapes import (
     Many,
     Row,
     Shape,
+    free_of,
     handle_of,
     number,
     pair,
@@ -174,7 +175,7 @@ class Unbounded(Universe):
         if variables == (handle,):
             return indices
         if handle is None:
-            size = self.counts.unknown(variables, guard)
+            size = self.counts.unknown(variables, guard, *free_of(element))
         else:
             value = t.variable(sort_of(handle))
             size = self.counts.of(
