@@ -22,6 +22,7 @@ benchmark: .venv/.tools
 	$(BIN)/pip install -q -c constraints.txt slipcover
 	$(BIN)/python benchmarks/logic.py
 	$(BIN)/python benchmarks/sofl.py
+	$(BIN)/python benchmarks/diagrams.py
 	$(BIN)/python benchmarks/measuring.py
 	$(BIN)/python benchmarks/synthesis.py
 

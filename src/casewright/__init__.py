@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING
 from casewright.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from casewright.api import Oracle, assess, check, combine, explain, generate, report, write
+    from casewright.api import (
+        Oracle,
+        assess,
+        check,
+        combine,
+        explain,
+        export,
+        generate,
+        report,
+        write,
+    )
     from casewright.core.coverage import FileCoverage
     from casewright.core.diagnostics import Diagnostic, InputError
     from casewright.core.explanations import Explanation
@@ -34,6 +44,7 @@ __all__ = [
     "check",
     "combine",
     "explain",
+    "export",
     "generate",
     "report",
     "write",

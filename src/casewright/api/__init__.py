@@ -4,10 +4,20 @@ Bad input is reported in the result's diagnostics, and costs only the rows that 
 argument that is wrong in itself, such as an unknown criterion, raises `ValueError`.
 """
 
-from casewright.api.logic import check, explain
+from casewright.api.logic import check, explain, export
 from casewright.api.measuring import combine, report
 from casewright.api.oracle import Oracle
 from casewright.api.suites import assess, generate
 from casewright.api.writing import write
 
-__all__ = ["Oracle", "assess", "check", "combine", "explain", "generate", "report", "write"]
+__all__ = [
+    "Oracle",
+    "assess",
+    "check",
+    "combine",
+    "explain",
+    "export",
+    "generate",
+    "report",
+    "write",
+]

@@ -4,8 +4,9 @@ from collections import defaultdict
 from functools import partial
 from typing import Unpack
 
-from casewright.api.run import File, Options, Run, one_of, source_kind
+from casewright.api.run import File, Options, Run, Texts, one_of, several, source_kind
 from casewright.core.decisions import Decision
+from casewright.core.diagnostics import UsageError
 from casewright.core.results import Result
 from casewright.logic.checks import check_decision
 from casewright.logic.criteria import CRITERIA
@@ -17,12 +18,16 @@ def check(*sources: File, **options: Unpack[Options]) -> Result:
     """Find constant requirements, dead conditions, and the gaps and overlaps in each group.
 
     In Python files, find the conditions that cannot matter and the statements that cannot run. In
-    specifications, find the faults of each process.
+    specifications, find the faults of each process; and in diagrams, those of the drawing.
     """
     if source_kind(sources) == "python":
         from casewright.api import python
 
         return python.check(sources, options)
+    if source_kind(sources) == "diagrams":
+        from casewright.api import diagrams
+
+        return diagrams.check(sources, options)
     run = Run(sources, options)
     if run.source == "sofl":
         from casewright.api import sofl
@@ -48,13 +53,22 @@ def _key(decision: Decision) -> str:
     return " ".join((decision.group or "").casefold().split())
 
 
-def explain(*sources: File, criterion: str = "mcdc", **options: Unpack[Options]) -> Result:
+def explain(
+    *sources: File, criterion: str = "mcdc", events: Texts | None = None, **options: Unpack[Options]
+) -> Result:
     """The truth table, normal forms and Karnaugh map of each requirement.
 
     `criterion` matters only if it is `bor` or `bro`: it then chooses the sets on the syntax tree.
     For Python files: each function's paths, and the condition under which each decision is reached.
-    For specifications: the scenarios of each process.
+    For specifications: the scenarios of each process. For diagrams: how each label was read, and
+    a run on `events`.
     """
+    if source_kind(sources) == "diagrams":
+        from casewright.api import diagrams
+
+        return diagrams.explain(sources, options, None if events is None else several(events))
+    if events is not None:
+        raise UsageError("--events is for diagrams")
     if source_kind(sources) == "python":
         from casewright.api import python
 
@@ -65,3 +79,12 @@ def explain(*sources: File, criterion: str = "mcdc", **options: Unpack[Options])
     work = partial(explain_decision, criterion=criterion, seconds=run.seconds)
     explanations = run.each(work, [(each, each) for each in run.chosen])
     return run.finish(Result(command="explain", explanations=tuple(explanations)))
+
+
+def export(*sources: File, fix: bool = False, **options: Unpack[Options]) -> Result:
+    """Diagrams, for `write` to save as PlantUML or a picture. `fix` makes the safe fixes."""
+    if source_kind(sources) != "diagrams":
+        raise UsageError("export takes diagrams: PlantUML, Mermaid, astah, XMI or SCXML")
+    from casewright.api import diagrams
+
+    return diagrams.export(sources, options, fix=fix)

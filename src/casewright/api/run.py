@@ -1,6 +1,7 @@
 """What every command does: read the sources, work through them, and record how."""
 
 import codecs
+import contextlib
 import fnmatch
 import os
 import re
@@ -25,6 +26,9 @@ S = TypeVar("S")
 T = TypeVar("T")
 Texts = str | Iterable[str]
 File = str | os.PathLike[str]
+
+_DIAGRAMS = {".puml", ".plantuml", ".pu", ".iuml", ".wsd", ".mmd", ".mermaid", ".md", ".markdown"}
+_DIAGRAMS |= {".asta", ".uml", ".xmi", ".scxml", ".xml", ".ctl"}
 
 
 class Options(TypedDict, total=False):
@@ -62,13 +66,27 @@ def _holds_python(folder: Path) -> bool:
 def _kind_of(path: Path) -> SourceKind:
     if path.suffix.lower() == ".py" or _holds_python(path):
         return "python"
+    if path.suffix.lower() in _DIAGRAMS or _starts_diagram(path):
+        return "diagrams"
     return "sofl" if path.suffix.lower() in (".sofl", ".asfl") else "requirements"
+
+
+def _starts_diagram(path: Path) -> bool:
+    if path.suffix.lower() not in ("", ".txt") or not path.is_file():
+        return False
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return bool(
+            re.search(rb"(?m)^\W*(@startuml|stateDiagram|sequenceDiagram)", file.read(4096))
+        )
+    return False
 
 
 def source_kind(sources: Iterable[File]) -> SourceKind:
     kinds = {_kind_of(split_source(each)[0]) for each in sources}
     if len(kinds) > 1:
-        raise UsageError("tables, specifications and Python files cannot be given together")
+        raise UsageError(
+            "tables, specifications, diagrams and Python files cannot be given together"
+        )
     return kinds.pop() if kinds else "requirements"
 
 
@@ -90,21 +108,26 @@ class Run:
                 f"unexpected keyword '{keyword}'; {suggestion(keyword, Options.__annotations__)}"
             )
 
+    @staticmethod
+    def declarations(options: Options) -> list[str]:
+        variables = options.get("variables", ())
+        if isinstance(variables, Mapping):
+            return [f"{name}: {declared}" for name, declared in variables.items()]
+        return several(variables)
+
     def __init__(self, sources: Sequence[File], options: Options) -> None:
         self.vet(options)
         self.log = Log()
         self.syntax = one_of(options.get("syntax", "standard"), [*SYNTAXES, "sofl"], "syntax")
-        self.encoding = _encoding(options.get("encoding"))
+        self.encoding = encoding_named(options.get("encoding"))
         self.seconds, self._jobs = options.get("time_limit", 10.0), options.get("jobs", 1)
         self._progress = options.get("progress") or (lambda done, total: None)
-        columns, variables = options.get("columns") or {}, options.get("variables", ())
-        self.headings = Headings(columns)
-        if isinstance(variables, Mapping):
-            variables = [f"{name}: {declared}" for name, declared in variables.items()]
-        declarations, assume, only = map(
-            several, (variables, options.get("assume", ()), options.get("only", ()))
-        )
+        self.headings = Headings(columns := options.get("columns") or {})
+        declarations = self.declarations(options)
+        assume, only = several(options.get("assume", ())), several(options.get("only", ()))
         self.source, self._declarations = source_kind(sources), declarations
+        if self.source == "diagrams":
+            raise UsageError("diagrams can be given to check, explain and export")
         self.processes: list[Process] = []
         self.texts: dict[str, str] = {}
         """Of the specifications, by file."""
@@ -219,7 +242,7 @@ def several(texts: Texts) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
 
-def _encoding(name: str | None) -> str | None:
+def encoding_named(name: str | None) -> str | None:
     try:
         return name and codecs.lookup(name).name.removesuffix("-sig")
     except LookupError:

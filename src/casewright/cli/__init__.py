@@ -109,7 +109,7 @@ def assess(sources: tuple[Path, ...], **arguments: Any) -> None:
 @options.writing(".html, .json, .txt or .sarif")
 def check(**arguments: Any) -> None:
     """Find constant requirements, dead conditions, gaps, overlaps, the faults of a
-    specification, and unreachable Python.
+    specification or a diagram, and unreachable Python.
     """
     _run("check", **arguments)
 
@@ -123,12 +123,36 @@ def check(**arguments: Any) -> None:
     metavar="NAME",
     help="bor or bro: the sets to show. By default bro if numbers are compared.",
 )
+@click.option(
+    "--events",
+    multiple=True,
+    metavar="A,B,X=1",
+    callback=lambda context, option, given: given or None,
+    help="Diagrams: run these events, and changes of inputs, in turn.",
+)
 @options.reading
 @options.searching
 @options.writing(".html, .json or .txt")
 def explain(**arguments: Any) -> None:
-    """Show a requirement's truth table, normal forms and map; scenarios; or paths."""
+    """Show a requirement's truth table, normal forms and map; scenarios; paths; or how a diagram
+    was read.
+    """
     _run("explain", **arguments)
+
+
+@main.command()
+@options.sources
+@click.option("--fix", is_flag=True, help="Make the safe fixes in the copy, and list them.")
+@click.option("--only", multiple=True, metavar="NAME", help="Only this diagram. Repeatable.")
+@options.encoding
+@options.writing(".puml or .svg")
+def export(**arguments: Any) -> None:
+    """Write diagrams as PlantUML or as a picture. With no -o, PlantUML is printed.
+
+    \b
+    casewright export model.asta -o model.puml -o model.svg
+    """
+    _run("export", **arguments)
 
 
 @main.command(context_settings={"allow_interspersed_args": False})

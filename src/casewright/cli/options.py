@@ -36,6 +36,8 @@ criterion = click.option(
     "For Python, the default is masking, and path is one more.",
 )
 
+encoding = click.option("--encoding", metavar="NAME", help="Of text files; detected by default.")
+
 reading = _together(
     click.option(
         "-e",
@@ -79,7 +81,7 @@ reading = _together(
         callback=_mapping,
         help="Read a column with another heading, as in predicate=Rule. Repeatable.",
     ),
-    click.option("--encoding", metavar="NAME", help="Of text files; detected by default."),
+    encoding,
 )
 
 searching = _together(

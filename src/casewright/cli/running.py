@@ -15,7 +15,7 @@ from casewright.api.run import source_kind, split_source
 from casewright.cli.progress import progress_display
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
 from casewright.core.results import Command, Extras, Result
-from casewright.reports import json_file, terminal
+from casewright.reports import json_file, plantuml, terminal
 
 _STYLES: dict[str, dict[str, Any]] = {
     "strong": {"bold": True},
@@ -80,10 +80,14 @@ def run(
     result = replace(result, diagnostics=(*result.diagnostics, *log))
     if format == "json":
         click.echo(json_file.render(result, Extras()), nl=False)
+    elif worked and command == "export":
+        click.echo(b"" if outputs else plantuml.render(result, Extras()), nl=False)
     elif worked:
         _show(result, detail)
     for diagnostic in result.diagnostics:
         click.echo(terminal.show_diagnostic(diagnostic, terminal.Screen(paint=_paint)), err=True)
+    for fix in result.design.fixes if result.design else ():
+        click.echo(terminal.inert(fix), err=True)
     for path in written:
         click.echo(f"wrote {path}", err=True)
     sys.exit(result.exit_code)
@@ -91,7 +95,7 @@ def run(
 
 def _worked(result: Result) -> bool:
     match result.command:
-        case "check":
+        case "check" | "export":
             return bool(result.subjects)
         case "report":  # A branch that changes no code has an empty report.
             return bool(result.files) or result.exit_code != 2
@@ -99,7 +103,11 @@ def _worked(result: Result) -> bool:
         result.suites
         or result.explanations
         or result.functions
-        or (result.command == "explain" and result.processes)
+        or (
+            result.command == "explain"
+            and (result.processes or result.subjects)
+            and result.source != "requirements"
+        )
     )
 
 

@@ -12,25 +12,37 @@ from casewright.core.diagnostics import NOWHERE, Diagnostic, Place
 from casewright.core.explanations import Explanation, FunctionExplanation, KarnaughMap
 from casewright.core.processes import Process
 from casewright.core.suites import Score, Status, Suite, coverage
+from casewright.core.systems import Design
 from casewright.core.values import Value
 
-Command = Literal["generate", "assess", "check", "explain", "report", "combine"]
-SourceKind = Literal["requirements", "python", "sofl"]
+Command = Literal["generate", "assess", "check", "explain", "export", "report", "combine"]
+SourceKind = Literal["requirements", "python", "sofl", "diagrams"]
 
-NOUNS = {"requirements": "requirement", "python": "function", "sofl": "process"}
+NOUNS = {
+    "requirements": "requirement",
+    "python": "function",
+    "sofl": "process",
+    "diagrams": "diagram",
+}
 """What the subjects of each kind of source are called."""
 
 FINDINGS = {
     "constant": "A requirement or decision is always true, or never.",
-    "dead": "A condition makes no difference to any outcome, or a scenario never applies.",
-    "gap": "No rule of a group, or scenario of a process, covers some inputs.",
-    "overlap": "Rules with different actions, or scenarios, cover the same inputs.",
+    "dead": "A condition makes no difference, or a scenario or guard never holds.",
+    "gap": "No rule of a group, scenario of a process, or branch of a choice covers some inputs.",
+    "overlap": "Rules with different actions, scenarios, or transitions cover the same inputs.",
     "undefined": "An operator that decides the result of a process is used outside its domain.",
     "infeasible": "A scenario applies, but no result satisfies it.",
     "invariant": "A scenario allows a final state that breaks an invariant.",
     "wrong-outcome": "A test expects an outcome that its requirement or process does not give.",
     "failed": "The code does not do what its process specifies.",
-    "unreachable": "A statement can never run.",
+    "unreachable": "A statement can never run, or no arrow leads to a state.",
+    "initial": "A region has no initial state or several, or its initial arrow is malformed.",
+    "final": "An arrow leaves a final state.",
+    "junction": "An arrow from a junction has a trigger.",
+    "unreceived": "A message is sent that no machine has as a trigger.",
+    "misspelling": "A name is one slip away from another.",
+    "notation": "A notation is read, but only approximated.",
     "undecided": "A question was not settled within the time limit.",
 }
 """The code of each kind of finding, and what it means."""
@@ -47,6 +59,8 @@ class Finding:
     witness: Mapping[str, Value] | None = None
     simpler: str | None = None
     """For a dead condition: the predicate without it."""
+    fix: str | None = None
+    """For a diagram: text to paste, or what to do."""
     place: Place = NOWHERE
 
 
@@ -73,6 +87,8 @@ class Result:
     source: SourceKind = "requirements"
     processes: tuple[Process, ...] = ()
     """Of a specification: those that were chosen, even if they have errors."""
+    design: Design | None = None
+    """Of diagrams."""
     specifications: tuple[str, ...] = ()
     """Their texts."""
     declarations: Mapping[str, str] = field(default_factory=dict)

@@ -24,6 +24,7 @@ from casewright.core.values import (
     show_value,
 )
 from casewright.core.version import VERSION
+from casewright.reports.json_designs import described
 from casewright.reports.python_code import Printer
 from casewright.reports.words import vector_in_words
 
@@ -53,6 +54,8 @@ def render(result: Result, extras: Extras) -> bytes:
         case "assess":
             document["score"] = _score(result.score)
             document["redundant"] = [{"id": id, **_place(place)} for id, place in result.redundant]
+    if result.design and result.command != "check":
+        document |= described(result.design)
     if result.command in ("generate", "assess"):
         document["suites"] = [_suite(each) for each in result.suites]
     return dumps(document)
@@ -102,7 +105,7 @@ def _diagnostic(diagnostic: Diagnostic) -> Object:
 
 
 def _finding(finding: Finding) -> Object:
-    said = _keys(finding, "code", "severity", "subject", "message", "witness", "simpler")
+    said = _keys(finding, "code", "severity", "subject", "message", "witness", "simpler", "fix")
     return said | _place(finding.place)
 
 

@@ -57,7 +57,9 @@ def _location(place: Place, result: Result) -> Object:
 
 def _result(finding: Finding, result: Result) -> Object:
     witness = finding.witness and f"For example: {', '.join(assignments(finding.witness))}"
-    simpler = finding.simpler and f"Simpler: {finding.simpler}"
+    simpler = (
+        f"Fix: {finding.fix}" if finding.fix else finding.simpler and f"Simpler: {finding.simpler}"
+    )
     logical = {"logicalLocations": [{"name": finding.subject}]}
     return {
         "ruleId": finding.code,

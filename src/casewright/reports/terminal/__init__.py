@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from casewright.core.diagnostics import Diagnostic
 from casewright.core.results import Extras, Finding, Result
 from casewright.reports.terminal.coverage import coverage_lines
+from casewright.reports.terminal.designs import design_lines
 from casewright.reports.terminal.explanations import explanation_lines
 from casewright.reports.terminal.functions import function_lines, script_lines
 from casewright.reports.terminal.layout import Screen, inert
@@ -12,7 +13,7 @@ from casewright.reports.terminal.processes import heading_lines
 from casewright.reports.terminal.suites import suite_lines
 from casewright.reports.words import assignments, verdict, width
 
-__all__ = ["Screen", "lines", "render", "show_diagnostic"]
+__all__ = ["Screen", "inert", "lines", "render", "show_diagnostic"]
 
 _MOST_REDUNDANT = 200
 _STYLES = {"error": "bad", "warning": "notable"}
@@ -38,6 +39,8 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
         yield from function_lines(function, screen)
     for process in result.processes if result.command == "explain" else ():
         yield from heading_lines(process, screen, defines=True)
+    if result.design and result.command == "explain":
+        yield from design_lines(result.design, screen)
     for finding in result.findings:
         yield from _finding(finding, screen)
         yield ""
@@ -60,6 +63,8 @@ def _finding(finding: Finding, screen: Screen) -> Iterator[str]:
     yield from screen.wrapped("  with:", assignments(finding.witness or {}), ",")
     if finding.simpler:
         yield f"  simpler: {inert(finding.simpler)}"
+    for at, line in enumerate(finding.fix.split("\n") if finding.fix else ()):
+        yield f"  {'    ' if at else 'fix:'} {inert(line)}"
 
 
 def show_diagnostic(diagnostic: Diagnostic, screen: Screen) -> str:

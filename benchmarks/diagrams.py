@@ -1,0 +1,60 @@
+"""Loads large diagrams, by the command: a machine of 10,000 transitions in each kind of file."""
+
+import random
+import sys
+
+from measuring import HERE, WORK, cpu
+
+sys.path.append(str(HERE.parent / "tests"))
+from support.java import named, write_asta
+
+STATES, TRANSITIONS = 2000, 10_000
+
+
+def transitions():
+    choose = random.Random(1).randrange
+    for n in range(TRANSITIONS):
+        target = (n + 1) % STATES if n < STATES else choose(STATES)
+        yield (
+            n % STATES,
+            target,
+            f"e{n // STATES}",
+            f"x{choose(50)} > {choose(20)}",
+            f"y{choose(50)}++",
+        )
+
+
+def plantuml(path):
+    lines = (f"s{a} --> s{b} : {e} [{g}] / {act}\n" for a, b, e, g, act in transitions())
+    path.write_text(f"@startuml\n[*] --> s0\n{''.join(lines)}@enduml\n")
+
+
+def astah(path):
+    """Notes of random text bring it to the size of a project with pictures."""
+    source, states = random.Random(2), [named(f"s{n}") for n in range(STATES)]
+    arrows = [
+        {
+            "source": states[a],
+            "target": states[b],
+            "trigger": named(e),
+            "guard": named(g),
+            "effect": named(act),
+            "definition": named(source.randbytes(260).hex()),
+        }
+        for a, b, e, g, act in transitions()
+    ]
+    write_asta(path, [named("M", "UStateMachineImp", top={"subvertex": states}, transition=arrows)])
+
+
+def main():
+    WORK.mkdir(parents=True, exist_ok=True)
+    print("| File | MB | explain | check |\n|---|---|---|---|")
+    for write, name in ((plantuml, "large.puml"), (astah, "large.asta")):
+        write(path := WORK / name)
+        times = (cpu(["-m", "casewright", each, name], WORK) for each in ("explain", "check"))
+        cells = " | ".join(f"{each:.1f} s" for each in times)
+        print(f"| `{name}` | {path.stat().st_size / 1e6:.1f} | {cells} |")
+
+
+if __name__ == "__main__":
+    main()

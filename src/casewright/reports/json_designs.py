@@ -1,0 +1,98 @@
+"""Diagrams in JSON."""
+
+from dataclasses import asdict
+from typing import Any
+
+from casewright.core.diagrams import Arrow, Fragment, Interaction, Machine, Message, Operand
+from casewright.core.systems import Design, kind_of
+
+Object = dict[str, Any]
+
+
+def described(design: Design) -> Object:
+    return {
+        "machines": [_machine(each, design) for each in design.machines],
+        "interactions": [*map(_interaction, design.interactions)],
+        "variables": [
+            {
+                "name": e.name,
+                "type": str(e.type),
+                "role": e.role,
+                "initial": e.initial,
+                "inferred": not e.declared,
+                "declaration": e.declaration,
+            }
+            for e in design.quantities
+        ],
+        "outside": design.outside,
+        "steps": [*map(asdict, design.run)],
+        "fixes": design.fixes,
+    }
+
+
+def _machine(machine: Machine, design: Design) -> Object:
+    regions = machine.regions()
+    states = [
+        {
+            "name": each.name,
+            "id": each.id,
+            "kind": kind_of(each, len(regions.get(each, ()))),
+            "parent": each.parent and each.parent.name,
+            "region": each.region.number,
+            **{
+                word: getattr(each, word)
+                for word in ("entry", "do", "exit", "defers", "submachine")
+            },
+        }
+        for each in machine.vertices
+    ]
+    transitions = [_transition(each, design) for each in machine.arrows if each.drawn]
+    return {"name": machine.name, "states": states, "transitions": transitions}
+
+
+def _transition(arrow: Arrow, design: Design) -> Object:
+    reading = design.readings.get(arrow)
+    return {
+        "source": arrow.source.name,
+        "target": arrow.target.name,
+        "ends": [arrow.source.id, arrow.target.id],
+        "trigger": " | ".join(arrow.label.triggers) or None,
+        "guard": arrow.label.guard,
+        "action": arrow.label.action,
+        "internal": arrow.internal,
+        "line": arrow.place.line,
+        "reading": reading
+        and {
+            "events": reading.events,
+            "guard": reading.guard,
+            "actions": [*map(str, reading.actions)],
+        },
+    }
+
+
+def _interaction(interaction: Interaction) -> Object:
+    numbers = {id(each): at for at, each in enumerate(interaction.messages)}
+
+    def steps(operand: Operand) -> list[Object]:
+        return [
+            {"message": numbers[id(step)]}
+            if isinstance(step, Message)
+            else {
+                "operator": step.operator,
+                "operands": [{"guard": e.guard or None, "steps": steps(e)} for e in step.operands],
+            }
+            if isinstance(step, Fragment)
+            else {"ref": step.name}
+            for step in operand.steps
+        ]
+
+    messages = [
+        {key: getattr(e, key) for key in ("sender", "receiver", "text", "sort")}
+        for e in interaction.messages
+    ]
+    return {
+        "name": interaction.name,
+        "lifelines": interaction.lifelines,
+        "messages": messages,
+        "steps": steps(interaction.body),
+    }

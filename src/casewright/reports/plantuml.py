@@ -1,0 +1,198 @@
+"""Diagrams as PlantUML, which reads back as the same diagrams."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from casewright.core.diagrams import (
+    MARKS,
+    Arrow,
+    Fragment,
+    Interaction,
+    Label,
+    Machine,
+    Message,
+    Operand,
+    Region,
+    Vertex,
+)
+from casewright.core.results import Extras, Result
+
+_STEREOTYPES = {
+    "initial": "start",
+    "final": "end",
+    "shallow history": "history",
+    "deep history": "history*",
+    "entry point": "entryPoint",
+    "exit point": "exitPoint",
+}
+_SHAFTS = {"synchronous": "->", "asynchronous": "->>", "reply": "-->"}
+_OPERATORS = ("alt", "opt", "loop", "par", "break", "critical")
+_RESERVED = re.compile(
+    r"(?i)state|note|end|hide|show|title|set|scale|legend|header|footer|remove|skin|url|as|caption"
+)
+_OBEYED = r"""\\|%(?=\w+\()|/(?=')|<(?=/?[A-Za-z][^<>]*>)|\*(?=\*)|\[(?=\[)|[\x00-\x09\x0b-\x1f]"""
+"""What PlantUML would take for a command, a comment or markup."""
+
+
+def render(result: Result, extras: Extras) -> bytes:
+    assert result.design
+    texts = [_Writer(each).lines() for each in result.design.machines]
+    texts += map(_interaction, result.design.interactions)
+    return "\n".join("".join(f"{line}\n" for line in each) for each in texts).encode(
+        errors="backslashreplace"
+    )
+
+
+def _text(text: str, more: str = "") -> str:
+    obeyed = f"{_OBEYED}|[{re.escape(more)}]" if more else _OBEYED
+    return re.sub(obeyed, lambda match: f"<U+{ord(match[0]):04X}>", text).replace("\n", "\\n")
+
+
+def _opening(name: str) -> str:
+    return "@startuml " + _text(name, '()"')
+
+
+def _label(label: Label) -> str:
+    balanced = label.guard and label.guard.count("[") == label.guard.count("]")
+    triggers = (
+        *(
+            _text(each, "[]/^|," if re.search(r"[\[\]/^|,]", each) else "")
+            for each in label.triggers
+        ),
+    )
+    guard = label.guard and _text(label.guard, "" if balanced else "[]")
+    return str(Label(triggers, guard, label.action and _text(label.action)))
+
+
+class _Writer:
+    def __init__(self, machine: Machine) -> None:
+        self._machine, self._children, self._regions = (
+            machine,
+            machine.children(),
+            machine.regions(),
+        )
+        self._arrows: defaultdict[Region | Vertex, list[Arrow]] = defaultdict(list)
+        homes = defaultdict(set)
+        for arrow in machine.arrows:
+            around = {each.region for each in arrow.target.lineage}
+            home = next(
+                (e.region for e in arrow.source.lineage if e.region in around),
+                arrow.source.lineage[-1].region,
+            )
+            self._arrows[arrow.source if arrow.internal else home].append(arrow)
+            for end in (arrow.source, arrow.target):
+                homes[end].add((home, end is arrow.source))
+        self._ids, taken = dict[Vertex, str](), set[str]()
+        for each in machine.vertices:
+            alike = (
+                sum(other.kind == each.kind for other in self._children[each.region])
+                if each.kind in MARKS
+                else 0
+            )
+            is_bare = (
+                each.name == "[*]"
+                and alike == 1
+                and homes[each] == {(each.region, each.kind == "initial")}
+            )
+            self._ids[each] = "[*]" if is_bare else _unused(each, taken)
+
+    def lines(self) -> Iterator[str]:
+        yield _opening(self._machine.name)
+        yield "hide empty description"
+        if self._machine.ordered:
+            yield "' In the source, the first transition of a state wins a tie. Here it does not."
+        yield from self._inside(None, "")
+        yield "@enduml"
+
+    def _inside(self, owner: Vertex | None, indent: str) -> Iterator[str]:
+        for at, region in enumerate(self._regions.get(owner, ())):
+            yield from [f"{indent}--"] * (at > 0)
+            for vertex in self._children[region]:
+                yield from self._vertex(vertex, indent) if self._ids[vertex] != "[*]" else ()
+            for arrow in self._arrows[region]:
+                eager = (
+                    self._machine.ordered
+                    and arrow.source.kind == "state"
+                    and arrow.label == Label()
+                )
+                label = "<<local>> " * arrow.local + _label(
+                    Label(guard="true") if eager else arrow.label
+                )
+                ends = f"{indent}{self._ids[arrow.source]} --> {self._ids[arrow.target]}"
+                yield f"{ends} : {label.rstrip()}" if label else ends
+
+    def _vertex(self, vertex: Vertex, indent: str) -> Iterator[str]:
+        id = self._ids[vertex]
+        title = (
+            ""
+            if vertex.name in (id, MARKS.get(vertex.kind))
+            else '"' + _text(vertex.name, '"') + '" as '
+        )
+        stereotype = (
+            "" if vertex.kind == "state" else f" <<{_STEREOTYPES.get(vertex.kind, vertex.kind)}>>"
+        )
+        if vertex in self._regions:
+            yield f"{indent}state {title}{id}{stereotype} {{"
+            yield from self._inside(vertex, f"{indent}  ")
+            yield f"{indent}}}"
+        else:
+            yield f"{indent}state {title}{id}{stereotype}"
+        body = [_text(each, "/:;") for each in vertex.descriptions]
+        body += [f"include / {_text(vertex.submachine)}"] if vertex.submachine is not None else []
+        body += [
+            f"{word} / {_text(each)}"
+            for word in ("entry", "do", "exit")
+            for each in getattr(vertex, word)
+        ]
+        body += [f"{_label(Label((each,)))} / defer" for each in vertex.defers]
+        for arrow in self._arrows[vertex]:
+            plain = arrow.label.action and all(
+                re.fullmatch(r"(?!(entry|enter|exit|do)$)\w+", e) for e in arrow.label.triggers
+            )
+            body.append("Internal: " * (not plain) + _label(arrow.label))
+        yield from (f"{indent}{id} : {each}" for each in body)
+
+
+def _unused(vertex: Vertex, taken: set[str]) -> str:
+    own = (
+        vertex.id if re.fullmatch(r"[^\W_]\w*", vertex.id) and len(vertex.id) < 20 else vertex.name
+    )
+    base = (
+        "_".join(re.findall(r"\w+", vertex.kind if vertex.name in MARKS.values() else own)) or "s"
+    )
+    options = itertools.chain([base], (f"{base}_{n}" for n in itertools.count(2)))
+    taken.add(
+        id := next(each for each in options if each not in taken and not _RESERVED.fullmatch(each))
+    )
+    return id
+
+
+def _interaction(interaction: Interaction) -> Iterator[str]:
+    ids = {name: f"L{at}" for at, name in enumerate(dict.fromkeys(interaction.lifelines), 1)}
+
+    def steps(operand: Operand, indent: str) -> Iterator[str]:
+        for step in operand.steps:
+            if isinstance(step, Message):
+                sender, receiver = ids.get(step.sender or ""), ids.get(step.receiver or "")
+                tail, head = f"{sender} " if sender else "[", f" {receiver}" if receiver else "]"
+                arrow = tail + _SHAFTS[step.sort] + head
+                yield f"{indent}{arrow} : {_text(step.text)}".rstrip()
+            elif isinstance(step, Fragment):
+                opening = (
+                    step.operator
+                    if step.operator in _OPERATORS
+                    else f"group {_text(step.operator)}"
+                )
+                for at, each in enumerate(step.operands or [Operand()]):
+                    yield f"{indent}{'else' if at else opening} {_text(each.guard, '#')}".rstrip()
+                    yield from steps(each, f"{indent}  ")
+                yield f"{indent}end"
+            else:
+                yield f"{indent}ref over L1 : {_text(step.name) or '?'}"
+
+    yield _opening(interaction.name)
+    yield from ('participant "' + _text(name, '"') + f'" as {id}' for name, id in ids.items())
+    yield from steps(interaction.body, "")
+    yield "@enduml"

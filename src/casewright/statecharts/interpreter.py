@@ -1,0 +1,342 @@
+"""Runs the machines as they are drawn. It is the reference that replays every trace.
+
+docs/diagrams-semantics.md states each rule. Every outcome that the drawing allows is given.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeVar
+
+from casewright.core.diagrams import HISTORIES, Arrow, Region, Vertex
+from casewright.core.evaluate import attempt
+from casewright.core.systems import Action, Assign, Output, stored
+from casewright.core.values import Inputs, Value, show_value
+from casewright.statecharts.charts import RESTING, Chart, is_within, scope_of
+from casewright.statecharts.system import System, event_name
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Configuration:
+    active: frozenset[Vertex]
+    history: frozenset[Vertex]
+    """The last state of each region that a history can restore."""
+    variables: tuple[tuple[str, Value], ...]
+    queues: tuple[tuple[str, ...], ...]
+    """In the order of the machines."""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    machine: str | None
+    """None for the start."""
+    event: str | None
+    outside: bool
+    after: Configuration
+    fired: tuple[Arrow, ...] = ()
+    outputs: tuple[str, ...] = ()
+    sent: tuple[str, ...] = ()
+
+
+class Obstacle(NamedTuple):
+    """Why a step does not happen."""
+
+    code: Literal["overflow", "queue", "choice"]
+    why: str
+
+
+class _Compound(NamedTuple):
+    """Arrows from some active states, through any junctions, to where a guard is next read."""
+
+    sources: tuple[Vertex, ...]
+    arrows: tuple[Arrow, ...]
+
+
+class Interpreter:
+    """For one set of values of the inputs."""
+
+    def __init__(self, system: System, inputs: Inputs) -> None:
+        self._system, self._inputs = system, inputs
+        self._order = {name: at for at, name in enumerate(system.charts)}
+        self.obstacles: dict[Obstacle, None] = {}
+        """Those that have been met."""
+
+    def starts(self) -> list[Step]:
+        own = (each for each in self._system.quantities.all.values() if each.role == "variable")
+        variables = (*((each.name, each.initial) for each in own),)
+        nothing = Configuration(frozenset(), frozenset(), variables, ((),) * len(self._order))
+        regions = [
+            (chart, r)
+            for chart in self._system.charts.values()
+            for r in chart.regions.get(None, ())
+        ]
+        return _in_turn(
+            Step(None, None, False, nothing),
+            regions,
+            lambda step, each: self._enter(step, *each, ()),
+        )
+
+    def steps(self, now: Configuration) -> list[Step]:
+        """Those that need no outside event."""
+        return [each for name in self._system.charts for each in self._own_steps(now, name) or ()]
+
+    def arrivals(self, now: Configuration, machine: str, event: str) -> list[Step]:
+        """Of an outside event. There are none while the machine has something to do."""
+        if self._own_steps(now, machine) is not None:
+            return []
+        step, chart = Step(machine, event, True, now), self._system.charts[machine]
+        if self._defers(now, chart, event):
+            return [*self._post(step, event, machine)]
+        return self._fire(step, chart, self._enabled(now, chart, event))
+
+    def _own_steps(self, now: Configuration, machine: str) -> list[Step] | None:
+        """None if it has nothing to do; but no steps if what it has to do is blocked."""
+        chart, at = self._system.charts[machine], self._order[machine]
+        if enabled := self._enabled(now, chart, None):
+            return self._fire(Step(machine, None, False, now), chart, enabled)
+        for position, event in enumerate(queue := now.queues[at]):
+            if not self._defers(now, chart, event):
+                rest = _with(now.queues, at, queue[:position] + queue[position + 1 :])
+                step = Step(machine, event, False, replace(now, queues=rest))
+                return self._fire(step, chart, self._enabled(now, chart, event))
+        return None
+
+    def _defers(self, now: Configuration, chart: Chart, event: str) -> bool:
+        deferred = (e for state in now.active if state in chart.leaving for e in state.defers)
+        return event in map(event_name, deferred) and not self._enabled(now, chart, event)
+
+    def _values(self, now: Configuration) -> Inputs:
+        tests = {name: state in now.active for name, state in self._system.tests.items()}
+        return {**self._inputs, **dict(now.variables), **tests}
+
+    def _is_open(self, arrow: Arrow, now: Configuration) -> bool:
+        return bool(attempt(self._system.guards[arrow], self._values(now)))
+
+    # Choosing transitions
+
+    def _enabled(self, now: Configuration, chart: Chart, event: str | None) -> list[_Compound]:
+        found = []
+        for state in _active(now, chart, None):
+            for arrow in chart.leaving[state] if state.kind == "state" else ():
+                joins = arrow.target.kind == "join"
+                first = chart.arriving[arrow.target] if joins else [arrow]
+                leading = [*first, *(chart.leaving[arrow.target] if joins else ())]
+                events = {e for each in leading for e in self._system.events[each]}
+                ready = all(self._is_ready(each, now, chart, bool(events)) for each in first)
+                if arrow is first[0] and ready and (event in events if event else not events):
+                    sources, before = (*(each.source for each in first),), (*leading[:-1],)
+                    found += [
+                        _Compound(sources, before + way)
+                        for way in self._ways(leading[-1], now, chart)
+                    ]
+        return found
+
+    def _is_ready(self, arrow: Arrow, now: Configuration, chart: Chart, triggered: bool) -> bool:
+        finals = (
+            [e for e in chart.children[r] if e.kind == "final"]
+            for r in chart.regions.get(arrow.source, ())
+        )
+        finished = (
+            triggered or arrow.internal or all(not now.active.isdisjoint(e) for e in finals if e)
+        )
+        return arrow.source in now.active and finished and self._is_open(arrow, now)
+
+    def _ways(self, arrow: Arrow, now: Configuration, chart: Chart) -> Iterator[tuple[Arrow, ...]]:
+        if not self._is_open(arrow, now):
+            return
+        if arrow.target.kind != "junction":
+            yield (arrow,)
+            return
+        for each in chart.leaving[arrow.target]:
+            yield from ((arrow, *way) for way in self._ways(each, now, chart))
+
+    def _fire(self, step: Step, chart: Chart, enabled: Sequence[_Compound]) -> list[Step]:
+        best = [
+            each for each in enabled if not any(_outranks(other, each, chart) for other in enabled)
+        ]
+        return [
+            after
+            for chosen in _largest_sets(
+                best, lambda one, two: _ousts(one, two, chart) or _ousts(two, one, chart)
+            )
+            for after in _in_turn(step, chosen, lambda s, each: self._travel(s, chart, *each))
+        ]
+
+    # Taking them
+
+    def _travel(
+        self, step: Step, chart: Chart, sources: Sequence[Vertex], arrows: Sequence[Arrow]
+    ) -> Iterator[Step]:
+        end, first = arrows[-1].target, arrows[0]
+        arrows = [*arrows, *(chart.leaving[end] if end.kind == "fork" else ())]
+        targets = [each.target for each in chart.leaving[end]] if end.kind == "fork" else [end]
+        effects = [action for each in arrows for action in self._system.effect(each)]
+        step = replace(step, fired=(*step.fired, *arrows))
+        if first.internal:
+            yield from self._act(step, effects)
+            return
+        scope = scope_of([*sources, *targets], first)
+        for left in self._leave(step, chart, scope):
+            for acted in self._act(left, effects):
+                for entered in self._enter(acted, chart, scope, targets):
+                    goes_on = end.kind in ("choice", "initial")
+                    yield from (
+                        self._branch(entered, chart, chart.leaving[end], end)
+                        if goes_on
+                        else [entered]
+                    )
+
+    def _branch(
+        self, step: Step, chart: Chart, arrows: Sequence[Arrow], at: Vertex
+    ) -> Iterator[Step]:
+        if not (ways := [way for each in arrows for way in self._ways(each, step.after, chart)]):
+            self.obstacles[Obstacle("choice", f"no branch of {at.name} is open")] = None
+        for way in ways:
+            yield from self._travel(step, chart, [way[0].source], way)
+
+    def _leave(self, step: Step, chart: Chart, region: Region) -> Iterator[Step]:
+        if not (
+            state := next(
+                (e for e in step.after.active if e.region == region and e in chart.leaving), None
+            )
+        ):
+            yield step
+            return
+        for inner in _in_turn(
+            step, chart.regions.get(state, ()), lambda s, r: self._leave(s, chart, r)
+        ):
+            for each in self._act(inner, self._system.on_exit(state)):
+                yield replace(each, after=replace(each.after, active=each.after.active - {state}))
+
+    def _enter(
+        self, step: Step, chart: Chart, region: Region, targets: Sequence[Vertex]
+    ) -> Iterator[Step]:
+        own = next((e for target in targets for e in target.lineage if e.region == region), None)
+        if not own:
+            yield from self._branch(
+                step, chart, chart.starts[region], chart.starts[region][0].source
+            )
+        elif own.kind in RESTING:
+            yield from self._arrive(
+                step, chart, own, lambda s, r: self._enter(s, chart, r, targets)
+            )
+        elif own.kind in HISTORIES:
+            yield from self._restore(
+                step, chart, region, chart.onward(own), deep=own.kind == "deep history"
+            )
+        else:
+            yield step
+
+    def _restore(
+        self, step: Step, chart: Chart, region: Region, default: Sequence[Arrow], *, deep: bool
+    ) -> Iterator[Step]:
+        def inside(step: Step, inner: Region) -> Iterator[Step]:
+            if deep:
+                return self._restore(step, chart, inner, chart.starts[inner], deep=True)
+            return self._enter(step, chart, inner, ())
+
+        if last := next((e for e in chart.children[region] if e in step.after.history), None):
+            return self._arrive(step, chart, last, inside)
+        return self._branch(step, chart, default, default[0].source)
+
+    def _arrive(
+        self,
+        step: Step,
+        chart: Chart,
+        state: Vertex,
+        inside: Callable[[Step, Region], Iterable[Step]],
+    ) -> Iterator[Step]:
+        history = step.after.history
+        if state.region in chart.remembering:
+            history = history.difference(chart.children[state.region]) | (
+                {state} if state.kind == "state" else set()
+            )
+        step = replace(
+            step, after=replace(step.after, active=step.after.active | {state}, history=history)
+        )
+        for each in self._act(step, self._system.on_entry(state)):
+            yield from _in_turn(each, chart.regions.get(state, ()), inside)
+
+    def _act(self, step: Step, actions: Sequence[Action]) -> list[Step]:
+        def one(step: Step, action: Action) -> Iterable[Step]:
+            if isinstance(action, Output):
+                return [replace(step, outputs=(*step.outputs, action.text))]
+            if isinstance(action, Assign):
+                return self._assign(step, action)
+            step = replace(step, sent=(*step.sent, action.message))
+            return _in_turn(step, action.receivers, lambda s, to: self._post(s, action.message, to))
+
+        return _in_turn(step, actions, one)
+
+    def _assign(self, step: Step, action: Assign) -> Iterator[Step]:
+        declared = self._system.quantities.all[action.variable].type
+        wanted = attempt(action.value, self._values(step.after))
+        if (value := stored(wanted, declared)) is None:
+            what = "undefined" if wanted is None else f"{show_value(wanted)}, outside {declared}"
+            self.obstacles[Obstacle("overflow", f"{action.variable} would be {what}")] = None
+        else:
+            variables = (*(dict(step.after.variables) | {action.variable: value}).items(),)
+            yield replace(step, after=replace(step.after, variables=variables))
+
+    def _post(self, step: Step, message: str, receiver: str) -> Iterator[Step]:
+        queues, at = step.after.queues, self._order[receiver]
+        if len(queues[at]) == self._system.queues[receiver]:
+            self.obstacles[
+                Obstacle("queue", f"the queue of {receiver} has no room for {message}")
+            ] = None
+        else:
+            yield replace(
+                step, after=replace(step.after, queues=_with(queues, at, (*queues[at], message)))
+            )
+
+
+def _with(items: tuple[T, ...], at: int, item: T) -> tuple[T, ...]:
+    return (*items[:at], item, *items[at + 1 :])
+
+
+def _in_turn(step: Step, items: Iterable[T], do: Callable[[Step, T], Iterable[Step]]) -> list[Step]:
+    steps = [step]
+    for item in items:
+        steps = [after for each in steps for after in do(each, item)]
+    return steps
+
+
+def _active(now: Configuration, chart: Chart, owner: Vertex | None) -> Iterator[Vertex]:
+    """Outer states first, and regions in the order drawn."""
+    for region in chart.regions.get(owner, ()):
+        for state in (e for e in now.active if e.region == region and e in chart.leaving):
+            yield from (state, *_active(now, chart, state))
+
+
+def _outranks(one: _Compound, two: _Compound, chart: Chart) -> bool:
+    if chart.drawing.ordered and one.sources == two.sources:
+        order = chart.leaving[one.sources[0]]
+        return order.index(one.arrows[0]) < order.index(two.arrows[0])
+    return any(outer in inner.lineage[1:] for inner in one.sources for outer in two.sources)
+
+
+def _ousts(one: _Compound, two: _Compound, chart: Chart) -> bool:
+    """Whether `one` shares a source with `two`, or may leave one."""
+    if not {*one.sources}.isdisjoint(two.sources):
+        return True
+    if one.arrows[0].internal:
+        return False
+    scope = chart.widest_scope(one.sources, one.arrows)
+    return any(is_within(each, scope) for each in two.sources)
+
+
+def _largest_sets(items: Sequence[T], clash: Callable[[T, T], bool]) -> Iterator[list[T]]:
+    """Each set with no clash in it, to which nothing can be added."""
+
+    def grow(chosen: list[T], at: int) -> Iterator[list[T]]:
+        if at == len(items):
+            if all(any(each is other or clash(each, other) for other in chosen) for each in items):
+                yield chosen
+            return
+        if not any(clash(items[at], other) for other in chosen):
+            yield from grow([*chosen, items[at]], at + 1)
+        if any(other is not items[at] and clash(items[at], other) for other in items):
+            yield from grow(chosen, at + 1)
+
+    return grow([], 0)

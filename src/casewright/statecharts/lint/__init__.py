@@ -1,0 +1,66 @@
+"""The faults that show in a drawing, without running it."""
+
+from collections.abc import Iterator, Sequence
+
+from casewright.core.diagrams import Fragment, Interaction, Remark
+from casewright.core.results import Finding
+from casewright.statecharts.lint import guards, spelling, structure
+from casewright.statecharts.lint.findings import finding
+from casewright.statecharts.notations import NOTATIONS
+from casewright.statecharts.system import System, event_name
+
+_MODELLED = ("alt", "opt", "loop", "par")
+
+
+def lint(system: System, interactions: Sequence[Interaction], *, seconds: float) -> list[Finding]:
+    found: list[Finding] = []
+    for chart in system.charts.values():
+        own = [
+            *structure.faults(chart),
+            *guards.faults(chart, system, seconds),
+            *_notations(chart.name, chart.remarks),
+        ]
+        found += sorted(own, key=lambda each: each.place.line or 0)
+    found += [*_unheard(system), *spelling.slips(system)]
+    for each in interactions:
+        odd = (s for s in each.steps() if isinstance(s, Fragment) and s.operator not in _MODELLED)
+        found += _notations(
+            each.name,
+            [*each.remarks, *(Remark("other fragment", s.operator, s.place) for s in odd)],
+        )
+        found += _untaken(each, system)
+    return [*{(each.subject, each.message, each.place): each for each in found}.values()]
+
+
+def _notations(diagram: str, remarks: Sequence[Remark]) -> Iterator[Finding]:
+    for notation, element, place in remarks:
+        own = NOTATIONS[notation]
+        message = f"`{element}`: {own.message}" if element else own.message
+        yield finding("notation", diagram, message, place, own.instead)
+
+
+def _unheard(system: System) -> Iterator[Finding]:
+    for chart, place, text in system.unheard:
+        message = f"no machine has `{text}` as a trigger, so nobody receives it"
+        machine, _, event = event_name(text).partition(".")
+        event = event if machine in system.charts else text
+        fix = f"STATE --> NEXT : {event}" + f"    (in {machine})" * (machine in system.charts)
+        yield finding("unreceived", chart.name, message, place, fix)
+
+
+def _untaken(interaction: Interaction, system: System) -> Iterator[Finding]:
+    for each in interaction.messages:
+        machine = (each.receiver or "").rpartition(":")[2].strip()
+        if (
+            machine in system.charts
+            and each.sort != "reply"
+            and machine not in system.listeners.get(event_name(each.text), ())
+        ):
+            message = f"{machine} has no trigger `{each.text}`, so it does not receive that message"
+            yield finding(
+                "unreceived",
+                interaction.name,
+                message,
+                each.place,
+                f"STATE --> NEXT : {each.text}    (in {machine})",
+            )

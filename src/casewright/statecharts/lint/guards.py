@@ -1,0 +1,181 @@
+"""Guards that never hold, that hold together, or that leave a choice with no way on.
+
+These are questions about the guards alone. Whether a run gets there is left open, so only a
+guard that contradicts itself or its declarations is an error.
+"""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from casewright.core.deadline import Deadline
+from casewright.core.diagrams import Arrow, Vertex
+from casewright.core.expressions import (
+    TRUE,
+    Compare,
+    Const,
+    Expr,
+    Not,
+    Var,
+    conjunction,
+    disjunction,
+    names_in,
+)
+from casewright.core.formulas import Cube
+from casewright.core.partial import total
+from casewright.core.results import Finding
+from casewright.core.types import Boolean, Variable
+from casewright.core.values import Inputs, Value, listed, show_value
+from casewright.logic.parts import Piece, part_of
+from casewright.statecharts.charts import Chart
+from casewright.statecharts.lint.findings import finding
+from casewright.statecharts.system import System, is_else
+
+_MOST_RIVALS = 30
+
+
+def faults(chart: Chart, system: System, seconds: float) -> Iterator[Finding]:
+    checker = _Checker(chart, system, Deadline(seconds))
+    for vertex, leaving in chart.leaving.items():
+        yield from (each for arrow in leaving for each in checker.dead(arrow))
+        yield from checker.overlaps(vertex, leaving)
+        if leaving and vertex.kind in ("choice", "initial"):
+            yield from checker.gap(vertex, leaving)
+    if checker.unsettled:
+        message = f"{checker.unsettled:,} questions about its guards were not settled in time"
+        yield finding("undecided", chart.name, message, chart.drawing.place, "raise --time-limit")
+
+
+class _Checker:
+    def __init__(self, chart: Chart, system: System, deadline: Deadline) -> None:
+        self._chart, self._system, self._deadline = chart, system, deadline
+        self._quantities = system.quantities
+        self._solve = cache(self._solution)
+        self.unsettled = 0
+
+    def _solution(self, fact: Expr, *, as_assigned: bool = True) -> Inputs | bool:
+        """Values that meet `fact`, or else whether that is still possible."""
+        if not (names := names_in(fact)) and fact == TRUE:
+            return {}
+        known = (
+            (n, self._quantities.constants(n))
+            for n in names
+            if as_assigned and n in self._quantities.all
+        )
+        sets = (
+            disjunction(*(_equal(name, v) for v in dict.fromkeys(values)))
+            for name, values in known
+            if values
+        )
+        variables = (*(Variable(name, self._quantities.types[name]) for name in names),)
+        part = part_of(Piece({0: total(conjunction(fact, *sets))}, variables, ()), self._deadline)
+        if admitted := part.admits(Cube(1, 1)):
+            return part.choose(Cube(1, 1), ())
+        self.unsettled += admitted is None
+        return admitted is None
+
+    def _caveat(self, *guards: Expr) -> str:
+        every = self._quantities.all
+        unknown = [f"`{n}`" for n in names_in(*guards) if n in every and every[n].role == "unknown"]
+        return f"; this depends on {listed(unknown)}, of which nothing is known" if unknown else ""
+
+    def dead(self, arrow: Arrow) -> Iterator[Finding]:
+        guard, name = self._system.guards[arrow], self._chart.name
+        if not arrow.label.guard or self._solve(guard) is not False:
+            return
+        if is_else(arrow):
+            message = f"`{arrow}` is never taken, because the other guards leave nothing"
+            yield finding("dead", name, message, arrow.place, "delete it")
+        elif self._solve(guard, as_assigned=False) is False:
+            own = [self._quantities.all[n] for n in names_in(guard) if n in self._quantities.all]
+            given = [f"`{each.declaration}`" for each in own if each.declared]
+            message = f"the guard of `{arrow}` can never hold" + f", given {listed(given)}" * bool(
+                given
+            )
+            certain = all(
+                each.declared or each.type == Boolean() for each in own
+            ) and not self._caveat(guard)
+            yield finding(
+                "dead",
+                name,
+                message + self._caveat(guard),
+                arrow.place,
+                "mend the guard, or delete the arrow",
+                certain=certain,
+            )
+        else:
+            fixed = {
+                n: v
+                for n in names_in(guard)
+                if n in self._quantities.all and (v := self._quantities.constants(n))
+            }
+            only = [
+                f"`{n}` is only ever {' or '.join(dict.fromkeys(map(show_value, v)))}"
+                for n, v in fixed.items()
+            ]
+            message = f"the guard of `{arrow}` can never hold: {listed(only)}. "
+            message += "If something else changes it, declare an input"
+            fix = "\n".join(self._quantities.all[n].as_input().declaration for n in fixed)
+            yield finding("dead", name, message, arrow.place, fix)
+
+    def overlaps(self, vertex: Vertex, leaving: Sequence[Arrow]) -> Iterator[Finding]:
+        if vertex.kind not in ("state", "choice", "junction") or self._chart.drawing.ordered:
+            return
+        rivals: defaultdict[str | None, list[Arrow]] = defaultdict(list)
+        for arrow in (each for each in leaving if each.target.kind != "join"):
+            for event in self._system.events[arrow] or [None]:
+                rivals[event].append(arrow)
+        for own in rivals.values():
+            pairs = itertools.combinations(own[:_MOST_RIVALS], 2)
+            yield from itertools.islice(filter(None, itertools.starmap(self._overlap, pairs)), 1)
+
+    def _overlap(self, one: Arrow, two: Arrow) -> Finding | None:
+        first, second = self._system.guards[one], self._system.guards[two]
+        if isinstance(witness := self._solve(conjunction(first, second)), bool):
+            return None
+        message = f"`{one}` and `{two}` can both be taken{self._caveat(first, second)}"
+        loose, other = (one, two) if first == TRUE else (two, one)
+        written = f"({loose.label.guard}) && " if loose.label.guard else ""
+        guard = f"{written}!({other.label.guard})" if other.label.guard else "CONDITION"
+        fix = str(
+            Arrow(
+                loose.source,
+                loose.target,
+                loose.label._replace(guard=guard),
+                loose.place,
+                loose.internal,
+            )
+        )
+        return finding(
+            "overlap", self._chart.name, message, two.place, fix, witness=witness or None
+        )
+
+    def gap(self, vertex: Vertex, leaving: Sequence[Arrow]) -> Iterator[Finding]:
+        guards = [self._system.guards[each] for each in leaving]
+        if TRUE in guards or isinstance(witness := self._solve(Not(disjunction(*guards))), bool):
+            return
+        if vertex.kind == "initial":
+            code, message = (
+                "initial",
+                f"the guard of `{leaving[0]}` can be false, and then nothing starts",
+            )
+            fix = f"[*] --> {leaving[0].target.name}"
+        else:
+            code, message, fix = (
+                "gap",
+                f"the choice `{vertex.name}` can have no open branch",
+                f"{vertex.name} --> STATE : [else]",
+            )
+        yield finding(
+            code,
+            self._chart.name,
+            message + self._caveat(*guards),
+            leaving[0].place,
+            fix,
+            witness=witness,
+        )
+
+
+def _equal(name: str, value: Value) -> Expr:
+    return Compare("=", Var(name), Const(value))

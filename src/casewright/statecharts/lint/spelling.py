@@ -1,0 +1,106 @@
+"""Names that are used once, and are one slip away from another."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+
+from casewright.core.diagnostics import Place
+from casewright.core.expressions import names_in
+from casewright.core.results import Finding
+from casewright.core.systems import Output
+from casewright.statecharts.lint.findings import finding
+from casewright.statecharts.system import System, event_name, place_of
+
+_SHORTEST = 5
+Where = tuple[str, Place]
+
+
+def slips(system: System) -> Iterator[Finding]:
+    uses, first = Counter[str](), dict[str, Where]()
+    read: dict[str, Where] = {}
+    for chart in system.charts.values():
+        states = [each for each in chart.vertices if each.kind == "state"]
+        arrows = {each: len(chart.leaving[each]) + len(chart.arriving[each]) for each in states}
+        ends = (
+            e
+            for e in states
+            if not (chart.leaving[e] and chart.arriving[e]) and not chart.regions.get(e)
+        )
+        lonely = {e.name: (chart.name, e.place) for e in sorted(ends, key=arrows.__getitem__)}
+        yield from _slips("state", lonely, [each.name for each in states])
+        for arrow in chart.arrows:
+            uses.update(system.events[arrow])
+            first |= dict.fromkeys(system.events[arrow], (chart.name, arrow.place))
+            read |= dict.fromkeys(names_in(system.guards[arrow]), (chart.name, arrow.place))
+    sent = {message for message, _ in system.sent}
+    once = {
+        event: first[event] for event, count in uses.items() if count == 1 and event not in sent
+    }
+    yield from _slips("event", once, uses)
+    for chart, key, action in (
+        (c, k, a) for k, c in system.owners.items() for a in system.actions[k]
+    ):
+        if isinstance(action, Output) and system.charts.keys() - {chart.name}:
+            theirs = [
+                event for event, machines in system.listeners.items() if chart.name not in machines
+            ]
+            yield from _slips(
+                "message", {event_name(action.text): (chart.name, place_of(key))}, theirs
+            )
+    every = system.quantities.all
+    unset = {
+        n: at
+        for n, at in read.items()
+        if n in every and every[n].role == "input" and not every[n].declared
+    }
+    yield from _slips("variable", unset, every)
+
+
+def _slips(kind: str, suspects: Mapping[str, Where], names: Collection[str]) -> Iterator[Finding]:
+    near = defaultdict(list)
+    for name in names if suspects else ():
+        for key in _keys(name):
+            near[key].append(name)
+    named: set[str] = set()
+    for name, (diagram, place) in suspects.items():
+        others = (other for key in _keys(name) for other in near[key] if other not in named)
+        if meant := next((each for each in others if _is_slip(name, each)), None):
+            named.add(name)
+            yield finding(
+                "misspelling",
+                diagram,
+                f"the {kind} `{name}` may be a slip for `{meant}`",
+                place,
+                meant,
+            )
+
+
+def _folded(name: str) -> str:
+    return "".join(each for each in name.casefold() if each not in " _-")
+
+
+def _keys(name: str) -> list[str]:
+    """Two names that are one slip apart have a key in common."""
+    folded = _folded(name)
+    places = range(len(folded)) if _SHORTEST <= len(folded) < 60 else ()
+    return [
+        folded,
+        *(
+            folded[:at] + folded[at + 1 :]
+            for at in places
+            if folded[at].isalpha() and folded[at].isascii()
+        ),
+    ]
+
+
+def _is_slip(one: str, two: str) -> bool:
+    """`inputOK` and `inputNOK`, or `stateA` and `stateB`, differ on purpose."""
+    if _folded(one) == _folded(two):
+        return one != two and len(one) > 1
+    extra = (Counter(one) - Counter(two)) + (Counter(two) - Counter(one))
+    if not extra:
+        return sum(a != b for a, b in zip(one, two, strict=True)) == 2
+    changed = [a != b for a, b in zip(one, two, strict=False)]
+    replaced = len(one) == len(two) and sum(changed) == 1 and not (changed[0] or changed[-1])
+    mixed_case = not (one.isupper() or two.isupper())
+    meant = any(each.isupper() and mixed_case for each in extra)
+    return not meant and ((extra.total() == 1 and not changed[0]) or replaced)

@@ -1,0 +1,94 @@
+"""What becomes of each notation that is read but not modelled exactly. The manual lists them."""
+
+from typing import Literal, NamedTuple
+
+
+class Notation(NamedTuple):
+    fate: Literal["approximated", "refused"]
+    message: str
+    instead: str
+    """What to draw in its place."""
+
+
+def _approximated(message: str, instead: str) -> Notation:
+    return Notation("approximated", message, instead)
+
+
+NOTATIONS = {
+    "entry point": _approximated(
+        "an entry point is read as a junction", "draw an arrow straight to the inner state"
+    ),
+    "exit point": _approximated(
+        "an exit point is read as a junction", "draw an arrow straight from the inner state"
+    ),
+    "terminate": _approximated(
+        "a terminate pseudostate is read as a final state of the whole machine",
+        "draw an arrow to a final state at the top",
+    ),
+    "do activity": _approximated(
+        "a do activity that assigns or sends is read as one more entry action",
+        "make it an entry action",
+    ),
+    "state invariant": _approximated("a state invariant is not checked", "state it in a guard"),
+    "missing submachine": _approximated(
+        "a submachine that is not given is read as a simple state",
+        "give its file too, or draw its states",
+    ),
+    "flat fork": _approximated(
+        "a fork or join whose arrows do not each have a region is read as a junction, "
+        "so one branch is taken",
+        "draw a composite state with a region for each branch",
+    ),
+    "triggered choice": _approximated(
+        "a choice whose exits have triggers is read as a state", "draw a state"
+    ),
+    "semicolon": _approximated(
+        "Mermaid ends the label at ';', and so draws less than is read",
+        "write #59; for the semicolon",
+    ),
+    "invoke": _approximated(
+        "an invoked service does not run, and its events may come at any time",
+        "draw the service as another machine",
+    ),
+    "delayed send": _approximated(
+        "a delayed event may come at any time, or never", "use a trigger such as after(5s)"
+    ),
+    "event pattern": _approximated(
+        "an event pattern is read as the name of one event", "draw a transition for each event"
+    ),
+    "conditional action": _approximated(
+        "a conditional action is an output, and what it assigns becomes an input",
+        "draw a choice with guards",
+    ),
+    "parallel history": _approximated(
+        "the history of a parallel state remembers only its first region",
+        "draw a history in each region",
+    ),
+    "create": _approximated(
+        "a create message is read as asynchronous", "draw an asynchronous message"
+    ),
+    "destroy": _approximated(
+        "a destroy message is read as asynchronous", "draw an asynchronous message"
+    ),
+    "stop": _approximated("the end of a lifeline is not modelled", "draw a last message to it"),
+    "other fragment": _approximated(
+        "a fragment of this kind is read as its steps in order",
+        "use alt, opt, loop or par",
+    ),
+    "recursive submachine": Notation(
+        "refused", "a machine cannot contain itself", "draw the inner states"
+    ),
+    "pseudostate loop": Notation(
+        "refused", "a loop with no state on it might never end", "draw a state on the loop"
+    ),
+    "escaping start": Notation(
+        "refused",
+        "an initial or history arrow cannot leave its region",
+        "draw an arrow from a state",
+    ),
+    "region crossing": Notation(
+        "refused",
+        "an arrow cannot join two regions of the top",
+        "draw a composite state around the regions",
+    ),
+}

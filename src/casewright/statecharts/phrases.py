@@ -1,0 +1,133 @@
+"""Reads guards and actions, which people write in C, in JavaScript, or in words."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from casewright.core.diagnostics import InputError, Source
+from casewright.core.expressions import Apply, Const, Expr, Gate, Not, Var
+from casewright.core.syntax import parse
+from casewright.core.syntax.tokens import fold
+from casewright.statecharts.readers.labels import one_line, outside_brackets, split
+
+_QUOTED = re.compile(r"""("[^"]*"|'[^']*')""")
+_WORDS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_REWRITES = [
+    (re.compile(r"\b(?:this|self)(?:->|\.)|\b\w+::(?=\w+\b(?!\s*\())"), ""),
+    (re.compile(r"(?<=\w)(?:->|::)(?=\w)"), "."),
+    (re.compile(r"\b([0-9]+\.[0-9]*)[fF]\b|\b([0-9]+)[uUlL]+\b"), r"\1\2"),
+    (re.compile(r"(?i)\b(?:is_?)?in\s*\("), "IN_STATE("),
+    (re.compile(r"(?<=\s)(eq|ne|lt|le|gt|ge)(?=\s)"), lambda match: _WORDS[match[0]]),
+]
+_VARIABLE = r"[^\W\d][\w.]*"
+_ASSIGNMENT = re.compile(rf"(?s)(?:(?:var|let|int|bool)\s+)?({_VARIABLE})\s*([-+*/%:]?)=(?!=)(.+)")
+_STEP = re.compile(rf"({_VARIABLE})\s*(\+\+|--)|(\+\+|--)\s*({_VARIABLE})")
+_WRITTEN = re.compile(
+    rf"({_VARIABLE})\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--|&)({_VARIABLE})"
+)
+_SEND = re.compile(r"(?is)(?:\^\s*|(?:send|raise)\s+)(.+)|(?:send|raise)\s*\(\s*([^(),]+?)\s*\)")
+_STATE_TEST = re.compile(r"""IN_STATE\(["'`]?(.*?)["'`]?\)""")
+_NOTHING = re.compile(r"(?i)\(?(no-?op|none|nil|nothing|-)\)?")
+
+
+def _normal(text: str) -> str:
+    parts = _QUOTED.split(fold(text))
+    for pattern, replacement in _REWRITES:
+        parts[::2] = [pattern.sub(replacement, each) for each in parts[::2]]  # type: ignore[call-overload]
+    return one_line("".join(parts))
+
+
+def state_tested(name: str) -> str | None:
+    """The state, if the variable stands for `in(State)`."""
+    return match[1] if (match := _STATE_TEST.fullmatch(name)) else None
+
+
+def is_unknown(name: str) -> bool:
+    """Whether a variable stands for a call or for prose."""
+    return not re.fullmatch(rf"{_VARIABLE}(\[[0-9]+\][\w.]*)*", name)
+
+
+def _parsed(text: str) -> Expr | None:
+    has_bits = re.search(r"(?<![&|])[&|](?![&|])\s*[0-9(A-Z]|<<|>>", text)
+    try:
+        return None if has_bits else parse(Source(text))
+    except InputError:
+        return None
+
+
+@cache
+def guard_of(text: str) -> Expr:
+    """Not yet typed. Whatever is not a formula becomes a variable, named by its words."""
+    return _loosely(_normal(text), 0)
+
+
+def _loosely(text: str, depth: int) -> Expr:
+    if expr := _parsed(text):
+        return expr
+    top = {at for at, _ in outside_brackets(text)}
+    for kind, signs in (("or", r"\|\||\s(?:or|OR)\s"), ("and", r"&&|\s(?:and|AND)\s")):
+        cuts = [match.span() for match in re.finditer(signs, text) if match.start() in top]
+        parts = [
+            text[a:b].strip()
+            for (_, a), (b, _) in zip([(0, 0), *cuts], [*cuts, (len(text), 0)], strict=True)
+        ]
+        if cuts and all(parts) and depth < 20:
+            return Gate(
+                "or" if kind == "or" else "and", (*(_loosely(e, depth + 1) for e in parts),)
+            )
+    if depth < 20 and (negated := re.fullmatch(r"(?i)(?:!(?!=)|not\s)\s*(.+)", text)):
+        return Not(_loosely(negated[1], depth + 1))
+    if depth < 20 and top == {0} and text[:1] + text[-1:] == "()" and text[1:-1].strip():
+        return _loosely(text[1:-1].strip(), depth + 1)
+    return Var(text)
+
+
+@dataclass(frozen=True, slots=True)
+class Assignment:
+    variable: str
+    value: Expr
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """Any other. It is a message or an output, depending on who listens."""
+
+    text: str
+    sends: bool
+    """Whether it is written as a sending."""
+
+    @property
+    def written(self) -> list[str]:
+        """The variables that it may change."""
+        return [a or b for a, b in _WRITTEN.findall(_QUOTED.sub("", _normal(self.text)))]
+
+
+@cache
+def actions_of(text: str) -> tuple[Assignment | Statement, ...]:
+    text = text.strip()
+    if text[:1] + text[-1:] == "{}" and len([*outside_brackets(text)]) == 1:
+        text = text[1:-1]
+    found: list[Assignment | Statement] = []
+    for line in split(text, ";\n"):
+        parts = split(line, ",")
+        listed = all(re.fullmatch(r"\^?[\w.]+(\s*\(.*\))?", e) or _assignment(e) for e in parts)
+        for each in map(one_line, parts if listed else [line]):
+            sent = _SEND.fullmatch(each)
+            if not _NOTHING.fullmatch(each):
+                found.append(
+                    _assignment(each)
+                    or Statement((sent[1] or sent[2]) if sent else each, bool(sent))
+                )
+    return (*found,)
+
+
+def _assignment(text: str) -> Assignment | None:
+    if step := _STEP.fullmatch(plain := _normal(text)):
+        name, sign = step[1] or step[4], step[2] or step[3]
+        return Assignment(name, Apply("+" if sign == "++" else "-", (Var(name), Const(1))), text)
+    if not (match := _ASSIGNMENT.fullmatch(plain)):
+        return None
+    name, sign, right = match.groups()
+    value = _parsed(f"{name} {sign} ({right})" if sign.strip(":") else right)
+    return Assignment(name, value, text) if value else None

@@ -1,0 +1,104 @@
+"""Reads diagrams from the files of each tool into one model."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from casewright.core import limits
+from casewright.core.diagnostics import Log, Place, refusal
+from casewright.core.diagrams import Diagram, Machine
+from casewright.core.files import decode, read_bytes
+from casewright.statecharts.readers import astah, mermaid, plantuml, scxml, xmi, xml
+from casewright.statecharts.readers.sketching import Line, too_deep
+
+_FENCE = re.compile(r"(?:>\s*)*(`{3,}|~{3,}|:::)\s*\{?\.?([\w-]*).*")
+_MERMAID = re.compile(r"stateDiagram|sequenceDiagram")
+_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
+
+
+def read_diagrams(paths: Sequence[Path], encoding: str | None, log: Log) -> list[Diagram]:
+    """Each with a name of its own, and vertices with names too."""
+    diagrams: list[Diagram] = []
+    for path in dict.fromkeys(paths):
+        with log.catching():
+            before = len(diagrams), sum(each.severity == "error" for each in log)
+            for each in _read(path, encoding, log):
+                with log.catching():
+                    diagrams.append(_named(each) if isinstance(each, Machine) else each)
+            if before == (len(diagrams), sum(each.severity == "error" for each in log)):
+                raise refusal(
+                    "empty", "the file has no state machine or sequence diagram", Place(str(path))
+                )
+    seen = Counter[str]()
+    for each in diagrams:
+        seen[name := each.name] += 1
+        each.name += f"_{seen[name]}" * (seen[name] > 1)
+    return diagrams
+
+
+def _read(path: Path, encoding: str | None, log: Log) -> Iterator[Diagram]:
+    data, place, name = read_bytes(path, log), Place(str(path)), path.stem
+    if path.suffix.lower() == ".asta":
+        return astah.read(data, place, log)
+    declared = _DECLARED.match(data)
+    text = decode(data, place, encoding or (declared[1].decode() if declared else None), log)
+    if path.suffix.lower() in (".md", ".markdown"):
+        return _fenced(lines_of(text, place), name, log)
+    if not text.lstrip("\ufeff \t\r\n").startswith("<") or "@startuml" in text:
+        return _textual(
+            lines_of(text, place), name, log, path.suffix.lower() in (".mmd", ".mermaid")
+        )
+    root = xml.parse(text, place)
+    return iter([scxml.read(root, name)]) if root.tag == "scxml" else xmi.read(root, name, log)
+
+
+def lines_of(text: str, place: Place) -> list[Line]:
+    lines = []
+    for number, raw in enumerate(re.split(r"\r\n?|\n", text), 1):
+        at = Place(place.file, number, len(raw) - len(raw.lstrip()) + 1)
+        lines.append((at, raw.strip()))
+    return lines
+
+
+def _textual(lines: Sequence[Line], name: str, log: Log, is_mermaid: bool) -> Iterator[Diagram]:
+    for place, _ in (each for each in lines if len(each[1]) > limits.LINE_CHARACTERS):
+        raise refusal(
+            "too-large",
+            f"the line has more than {limits.LINE_CHARACTERS:,} characters",
+            place,
+            "split it",
+        )
+    is_mermaid |= any(_MERMAID.match(text) for _, text in lines)
+    return (mermaid.read if is_mermaid else plantuml.read)(lines, name, log)
+
+
+def _fenced(lines: Sequence[Line], name: str, log: Log) -> Iterator[Diagram]:
+    rest = iter(lines)
+    for _, text in rest:
+        if not (fence := _FENCE.fullmatch(text)):
+            continue
+        mark, language = fence[1], fence[2].lower()
+        inside = _until(mark, rest)
+        if language in ("mermaid", "plantuml", "puml", "uml") or any(
+            t.startswith("@startuml") for _, t in inside
+        ):
+            with log.catching():
+                yield from _textual(inside, name, log, language == "mermaid")
+
+
+def _until(mark: str, lines: Iterator[Line]) -> list[Line]:
+    return [*itertools.takewhile(lambda line: not line[1].startswith(mark), lines)]
+
+
+def _named(machine: Machine) -> Machine:
+    """With names for the vertices that have none."""
+    numbers = Counter[str]()
+    for each in machine.vertices:
+        if len(each.lineage) > limits.DIAGRAM_NESTING + 1:
+            raise too_deep(each.place)
+        if not each.name:
+            numbers[each.kind] += 1
+            each.name = f"{each.kind.replace(' ', '_')}{numbers[each.kind]}"
+    return machine

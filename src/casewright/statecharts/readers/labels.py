@@ -1,0 +1,123 @@
+"""Splits the text on an arrow, or inside a state, into trigger, guard and action."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from casewright.core.diagnostics import Place
+from casewright.core.diagrams import Arrow, Label, Machine, Vertex
+from casewright.core.syntax.tokens import fold
+
+_BREAK = re.compile(r"\\[nlr]|<br\s*/?>", re.IGNORECASE)
+_MARKUP = re.compile(
+    r"</?(?:b|i|u|color|size|font)(?:[ :=][^<>]*)?>|\*\*(?=\w)|(?<=\w)\*\*(?!\s*\d)", re.IGNORECASE
+)
+_QUOTED = re.compile(r'"[^"]*"')
+_NAME = r"[^\s\[\]/()]+(?:\s*\([^()]*\))?"
+_BEHAVIOUR = re.compile(r"(?is)(?:on[ _]?)?(entry|enter|exit|do|internal|include)\s*[/:]\s*(.*)")
+_INTERNAL = re.compile(rf"(?s)(?:{_NAME}(?:\s*[|,]\s*{_NAME})*)?\s*(?:\[.*\])?\s*/\s*(.*)")
+_CODE = re.compile(r"\w\(|=|\+\+|--|\^|^defer$")
+
+
+def plain(text: str) -> str:
+    """Without the marks that only say how to draw it."""
+    return _BREAK.sub("\n", _MARKUP.sub("", text)).strip()
+
+
+def literal(text: str) -> str:
+    """With each `<U+005B>` as its character, once that can no longer be taken for a sign."""
+    return re.sub(r"<U\+([0-9A-Fa-f]{4})>", lambda match: chr(int(match[1], 16)), text)
+
+
+def shown(text: str) -> str:
+    return literal(one_line(plain(text)))
+
+
+def outside_brackets(text: str) -> Iterator[tuple[int, str]]:
+    """The characters that are in no bracket or quotation, an opening bracket included."""
+    depth = 0
+    for at, character in enumerate(_QUOTED.sub(lambda m: "_" * len(m[0]), fold(text))):
+        if depth == 0:
+            yield at, character
+        depth = max(0, depth + (character in "([{") - (character in ")]}"))
+
+
+def split(text: str, separators: str) -> list[str]:
+    cuts = [-1, *(at for at, each in outside_brackets(text) if each in separators), len(text)]
+    return [part for a, b in pairwise(cuts) if (part := text[a + 1 : b].strip())]
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def triggers_in(text: str) -> tuple[str, ...]:
+    """`A | B` is two. So is `A, B`, where both are single words."""
+    listed = split(text, "|,")
+    parts = listed if all(re.fullmatch(r"[\w.-]+", each) for each in listed) else split(text, "|")
+    return (*dict.fromkeys(map(one_line, parts)),)
+
+
+def label_of(trigger: str = "", guard: str = "", action: str = "") -> Label:
+    """From parts that a tool keeps apart."""
+    if not (guard or action) and re.search(r"\[.*\]|/", trigger):  # All typed into the first field.
+        return parse_label(trigger)
+    guard = one_line(guard)
+    guard = guard[1:-1].strip() if guard[:1] + guard[-1:] == "[]" else guard
+    return Label(triggers_in(trigger), guard or None, action.strip() or None)
+
+
+def parse_label(text: str) -> Label:
+    triggers, guard, action = _parts(text)
+    return Label((*map(literal, triggers),), guard and literal(guard), action and literal(action))
+
+
+def _parts(text: str) -> Label:
+    marks = [*outside_brackets(text := plain(text))]
+    end = next((at for at, each in marks if each in "/^"), len(text))
+    head, action = text[:end], text[end:].lstrip("/／")
+    opening = next((at for at, each in marks if each == "[" and at < end), None)
+    if opening is None:
+        return Label(triggers_in(head), None, action.strip() or None)
+    after = next((at for at, _ in marks if at > opening), len(text))
+    guard = one_line(text[opening + 1 : after]).removesuffix("]").removesuffix("］").strip()
+    before, rest = head[:opening].strip(), head[after:].strip()
+    # Words after the guard are the trigger if there is none, and otherwise say what is done.
+    action = "\n".join(filter(None, (rest if before else "", action.strip())))
+    return Label(triggers_in(before or rest), guard or None, action or None)
+
+
+def read_body(machine: Machine, state: Vertex, text: str, place: Place) -> None:
+    """A line inside a state: a behaviour, an internal transition, or only a description."""
+    lines: list[str] = []
+    for line in plain(text).split("\n"):
+        if lines and _is_behaviour(lines[-1]) and not _is_behaviour(line.strip()):
+            lines[-1] += f"\n{line}"
+        else:
+            lines.append(line.strip())
+    for line in filter(None, lines):
+        _read_line(machine, state, line, place)
+
+
+def _is_behaviour(line: str) -> bool:
+    if _BEHAVIOUR.fullmatch(line):
+        return True
+    # `I/O wait` is a description.
+    match = _INTERNAL.fullmatch(line)
+    return bool(match and (re.search(r"\s/|/\s|\]", line) or _CODE.search(match[1])))
+
+
+def _read_line(machine: Machine, state: Vertex, line: str, place: Place) -> None:
+    match = _BEHAVIOUR.fullmatch(line)
+    word = match[1].lower().replace("enter", "entry") if match else ""
+    if match and word == "include":
+        state.submachine = literal(match[2].strip())
+    elif match and word != "internal":
+        getattr(state, word).extend(filter(None, [literal(match[2].strip())]))
+    elif not _is_behaviour(line):
+        continues = state.entry and line.endswith(";") and _CODE.search(line)
+        (state.entry if continues else state.descriptions).append(literal(line))
+    elif (label := parse_label(match[2] if match else line)).action == "defer":
+        state.defers += label.triggers
+    else:
+        machine.arrows.append(Arrow(state, state, label, place, internal=True))

@@ -1,0 +1,145 @@
+"""SCXML. Executable content becomes actions, and scripts are text."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from casewright.core.diagnostics import refusal, suggestion
+from casewright.core.diagrams import MARKS, Arrow, Kind, Label, Machine, Region, Remark, Vertex
+from casewright.statecharts.readers.labels import one_line
+from casewright.statecharts.readers.xml import Element
+
+_STATES = ("state", "parallel", "final", "history")
+
+
+def read(root: Element, name: str) -> Machine:
+    return _Reader(root, root["name"] or name).machine
+
+
+class _Reader:
+    def __init__(self, root: Element, name: str) -> None:
+        self.machine = Machine(name, root.place, ordered=True)
+        self._vertices: dict[str, Vertex] = {}
+        self._elements: dict[Vertex, Element] = {}
+        self._numbers = itertools.count(1)
+        self._declare(root, None)
+        self._start(root, None)
+        for vertex, element in [*self._elements.items()]:
+            self._start(element, vertex)
+            for transition in element.all("transition"):
+                self._transition(transition, vertex)
+        for data in (each for each in root.walk() if each.tag == "data" and each["expr"]):
+            self.machine.initial_values[data["id"]] = data["expr"]
+
+    def _vertex(self, kind: Kind, region: Region, element: Element, id: str = "") -> Vertex:
+        if id in self._vertices:
+            raise refusal(
+                "duplicate", f"two states have the id '{id}'", element.place, "rename one"
+            )
+        own = id or f"{kind}{next(self._numbers)}"
+        vertex = self._vertices[own] = Vertex(
+            own, id or MARKS.get(kind, own), kind, region, element.place
+        )
+        self.machine.vertices.append(vertex)
+        return vertex
+
+    def _declare(self, element: Element, owner: Vertex | None) -> None:
+        regions = itertools.count() if element.tag == "parallel" else itertools.repeat(0)
+        for child in element.all(*_STATES):
+            history: Kind = "deep history" if child["type"] == "deep" else "shallow history"
+            kind: Kind = (
+                history if child.tag == "history" else "final" if child.tag == "final" else "state"
+            )
+            region = Region(owner, 0 if kind == history else next(regions))
+            self._elements[vertex := self._vertex(kind, region, child, child["id"])] = child
+            vertex.entry += filter(None, map(self._actions, child.all("onentry")))
+            vertex.exit += filter(None, map(self._actions, child.all("onexit")))
+            for invoke in child.all("invoke"):
+                self._remark("invoke", vertex.name, invoke)
+            if kind == history and element.tag == "parallel":
+                self._remark("parallel history", vertex.name, child)
+            self._declare(child, vertex)
+
+    def _remark(self, notation: str, what: str, element: Element) -> None:
+        self.machine.remarks.append(Remark(notation, what, element.place))
+
+    def _start(self, element: Element, owner: Vertex | None) -> None:
+        states = (
+            [v for v, own in self._elements.items() if own.tag != "history" and v.parent is owner]
+            if element.all(*_STATES)
+            else []
+        )
+        for first in states if element.tag == "parallel" else states[:1]:
+            initial = self._vertex("initial", first.region, element)
+            if written := [
+                each for holder in element.all("initial") for each in holder.all("transition")
+            ]:
+                self._transition(written[0], initial)
+            else:
+                targets = self._targets(element["initial"], element) or [first]
+                self._connect(
+                    Arrow(initial, initial, Label(), element.place, drawn=False), targets, element
+                )
+
+    def _targets(self, ids: str, element: Element) -> list[Vertex]:
+        for id in (each for each in ids.split() if each not in self._vertices):
+            raise refusal(
+                "unknown-name",
+                f"no state has the id '{id}'",
+                element.place,
+                suggestion(id, self._vertices),
+            )
+        return [self._vertices[each] for each in ids.split()]
+
+    def _transition(self, element: Element, source: Vertex) -> None:
+        events = [each.removesuffix(".*") for each in element["event"].split()]
+        if events == [f"done.state.{source.id}"]:
+            events = []
+        elif "*" in element["event"] or any(each.startswith("done.") for each in events):
+            self._remark("event pattern", element["event"], element)
+        label = Label((*events,), one_line(element["cond"]) or None, self._actions(element) or None)
+        targets = self._targets(element["target"], element)
+        local = element["type"] == "internal" and all(
+            source in each.lineage[1:] for each in targets
+        )
+        arrow = Arrow(
+            source,
+            source,
+            label,
+            element.place,
+            internal=not targets,
+            local=local and bool(targets),
+        )
+        self._connect(arrow, targets or [source], element)
+
+    def _connect(self, arrow: Arrow, targets: Sequence[Vertex], element: Element) -> None:
+        self.machine.arrows.append(arrow)
+        arrow.target = (
+            self._vertex("fork", arrow.source.region, element) if targets[1:] else targets[0]
+        )
+        for each in targets if targets[1:] else ():
+            self.machine.arrows.append(
+                Arrow(arrow.target, each, Label(), element.place, drawn=False)
+            )
+
+    def _actions(self, element: Element) -> str:
+        return "; ".join(self._statements(element))
+
+    def _statements(self, element: Element) -> Iterator[str]:
+        for each in element.children:
+            match each.tag:
+                case "assign" | "var":
+                    name = each["location"] or each["name"]
+                    yield f"{name} = {one_line(each['expr'] or each.text)}"
+                case "send" if each["delay"] or each["delayexpr"]:
+                    self._remark("delayed send", each["event"], each)
+                    yield f"start timer for {each['event']}"
+                case "raise" | "send":
+                    yield f"^{each['event'] or each['eventexpr']}"
+                case "script":
+                    yield (each["src"] or each.text).strip()
+                case "if" | "foreach":
+                    head = each["cond"] or each["array"]
+                    self._remark("conditional action", head, each)
+                    yield f"{each.tag} ({one_line(head)}) {{ {self._actions(each)} }}"
+                case "log" | "cancel":
+                    yield f"{each.tag}({one_line(each['label'] or each['expr'] or each['sendid'])})"

@@ -1,0 +1,239 @@
+"""Gives the labels of all machines their meaning: guards, actions, and who sends what to whom."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from casewright.core.diagnostics import Log, Place, suggestion
+from casewright.core.diagrams import Arrow, Remark, Vertex
+from casewright.core.expressions import (
+    TRUE,
+    Compare,
+    Expr,
+    Not,
+    Var,
+    conjunction,
+    disjunction,
+    rewritten,
+)
+from casewright.core.systems import Action, Assign, Output, Send
+from casewright.core.types import Boolean
+from casewright.statecharts import phrases
+from casewright.statecharts.charts import Chart
+from casewright.statecharts.declarations import Declarations
+from casewright.statecharts.phrases import Assignment, Statement
+from casewright.statecharts.quantities import Quantities
+
+QUEUE = 2
+Behaviour = Literal["entry", "do", "exit"]
+BEHAVIOURS: tuple[Behaviour, ...] = ("entry", "do", "exit")
+Key = Arrow | tuple[Vertex, Behaviour]
+"""Of some actions."""
+_CHANGE = re.compile(r"(?i)when\s*\((.+)\)")
+_CALL = re.compile(r"(?!(?i:after|at|timeout|every)\b)([\w.]+)\s*\(.*\)")
+_ELSE = ("else", "otherwise", "default")
+
+
+def event_name(text: str) -> str:
+    """`start(n)` is the event `start`, but each `after(…)` is an event of its own."""
+    return match[1] if (match := _CALL.fullmatch(text)) else text
+
+
+def place_of(key: Key) -> Place:
+    return (key if isinstance(key, Arrow) else key[0]).place
+
+
+def is_else(arrow: Arrow) -> bool:
+    return (arrow.label.guard or "").lower() in _ELSE
+
+
+class System:
+    def __init__(self, charts: Sequence[Chart], declarations: Declarations, log: Log) -> None:
+        self.charts = {each.name: each for each in charts}
+        self.events = {a: _events(a) for chart in charts for a in chart.arrows}
+        self.tests: dict[str, Vertex] = {}
+        """The variables that stand for a state being active."""
+        self.listeners: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        for chart in charts:
+            heard = [
+                *(e for a in chart.arrows for e in self.events[a]),
+                *(event_name(e) for v in chart.vertices for e in v.defers),
+            ]
+            for event in heard:
+                self.listeners[event][chart.name] = None
+        self._states = {
+            chart: {
+                key: v
+                for v in reversed(chart.vertices)
+                if v.kind == "state"
+                for key in (v.id, v.name)
+            }
+            for chart in charts
+        }
+        untyped = {a: self._untyped_guard(a, chart) for chart in charts for a in chart.arrows}
+        written = {
+            key: (chart, phrases.actions_of(text))
+            for chart in charts
+            for key, text in _action_texts(chart)
+        }
+        every = dict.fromkeys(each for _, own in written.values() for each in own)
+        starts = (
+            phrases.actions_of(f"{n} = {text}")
+            for c in charts
+            for n, text in c.drawing.initial_values.items()
+        )
+        self.quantities = Quantities(
+            dict.fromkeys(untyped.values()),
+            [each for each in every if isinstance(each, Assignment)],
+            disturbed=(
+                name for each in every if isinstance(each, Statement) for name in each.written
+            ),
+            initial={e.variable: e for own in starts for e in own if isinstance(e, Assignment)},
+            declared=declarations.variables,
+            given=dict.fromkeys(self.tests, Boolean()),
+        )
+        self.own_guards = {arrow: self.quantities.guards[each] for arrow, each in untyped.items()}
+        """As written, with `else` left out."""
+        self.guards = {a: self._with_else(a, chart) for chart in charts for a in chart.arrows}
+        self.unheard: list[tuple[Chart, Place, str]] = []
+        """What is sent to nobody."""
+        self.owners = {key: chart for key, (chart, _) in written.items()}
+        self.actions = {
+            key: (*(self._action(e, chart, key) for e in own),)
+            for key, (chart, own) in written.items()
+        }
+        self.sent = {
+            (a.message, to)
+            for own in self.actions.values()
+            for a in own
+            if isinstance(a, Send)
+            for to in a.receivers
+        }
+        self.queues = dict.fromkeys(self.charts, QUEUE) | {
+            n: size for n, (size, _) in declarations.queues.items()
+        }
+        self._remark_on_activities()
+        self._require_known(declarations, log)
+
+    def outside(self, machine: str) -> list[str]:
+        """The triggers of a machine that no machine sends it."""
+        own = (e for arrow in self.charts[machine].arrows for e in self.events[arrow])
+        return [each for each in dict.fromkeys(own) if (each, machine) not in self.sent]
+
+    def on_entry(self, state: Vertex) -> tuple[Action, ...]:
+        return self.actions.get((state, "entry"), ()) + self.actions.get((state, "do"), ())
+
+    def on_exit(self, state: Vertex) -> tuple[Action, ...]:
+        return self.actions.get((state, "exit"), ())
+
+    def effect(self, arrow: Arrow) -> tuple[Action, ...]:
+        return self.actions.get(arrow, ())
+
+    def _untyped_guard(self, arrow: Arrow, chart: Chart) -> Expr:
+        texts = [match[1] for each in arrow.label.triggers if (match := _CHANGE.fullmatch(each))]
+        texts += [arrow.label.guard] if arrow.label.guard and not is_else(arrow) else []
+        guard = conjunction(*map(phrases.guard_of, texts))
+        return rewritten(guard, lambda node: self._state_test(node, chart)) if texts else guard
+
+    def _state_test(self, node: Expr, own: Chart) -> Expr | None:
+        """`in(State)`, `in(Other.State)` or `Other = State`."""
+        match node:
+            case Compare("=" | "!=" as relation, Var(machine), Var(state)) if (
+                machine in self.charts
+            ):
+                test = self._test(self.charts[machine], state)
+                return Not(test) if test and relation == "!=" else test
+            case Var(name) if state := phrases.state_tested(name) or "":
+                machine, _, inner = state.partition(".")
+                named = self._test(self.charts[machine], inner) if machine in self.charts else None
+                anywhere = (self._test(chart, state) for chart in (own, *self.charts.values()))
+                return named or next(filter(None, anywhere), Var(f"in({state})"))
+        return None
+
+    def _test(self, chart: Chart, name: str) -> Expr | None:
+        if not (state := self._states[chart].get(name)):
+            return None
+        self.tests[variable := f"in({chart.name}.{name})"] = state
+        return Var(variable)
+
+    def _with_else(self, arrow: Arrow, chart: Chart) -> Expr:
+        branching = arrow.source.kind in ("choice", "junction", "initial")
+        if not (is_else(arrow) or (branching and not arrow.label.guard)):
+            return self.own_guards[arrow]
+        siblings = chart.leaving[arrow.source]
+        rivals = (e for e in siblings if branching or self.events[e] == self.events[arrow])
+        guards = [
+            self.own_guards[each] for each in rivals if each.label.guard and not is_else(each)
+        ]
+        return Not(disjunction(*guards)) if guards else TRUE
+
+    def _action(self, written: Assignment | Statement, chart: Chart, key: Key) -> Action:
+        if isinstance(written, Assignment):
+            assign = self.quantities.assigns[written]
+            is_stored = assign and self.quantities.all[assign.variable].role == "variable"
+            return assign if assign and is_stored else Output(written.text)
+        message = event_name(written.text)
+        machine, _, inner = message.partition(".")
+        if machine in self.charts and inner and message not in self.listeners:
+            if machine not in self.listeners.get(inner, ()):
+                self.unheard.append((chart, place_of(key), written.text))
+            return Send(inner, (machine,))
+        receivers = self.listeners.get(message, {})
+        if receivers.keys() - {chart.name} or (written.sends and receivers):
+            return Send(message, (*receivers,))
+        if written.sends:
+            self.unheard.append((chart, place_of(key), written.text))
+        return Output(written.text)
+
+    def _remark_on_activities(self) -> None:
+        for chart in self.charts.values():
+            for state in chart.vertices:
+                if any(
+                    isinstance(each, Assign | Send) for each in self.actions.get((state, "do"), ())
+                ):
+                    chart.remarks.append(Remark("do activity", state.name, state.place))
+
+    def _require_known(self, declarations: Declarations, log: Log) -> None:
+        for name, (_, place) in declarations.queues.items():
+            if name not in self.charts:
+                log.error(
+                    "unknown-name",
+                    f"there is no machine '{name}'",
+                    place,
+                    suggestion(name, self.charts),
+                )
+        for name, place in declarations.fair.items():
+            if name not in self.listeners:
+                log.error(
+                    "unknown-name",
+                    f"'{name}' is no trigger",
+                    place,
+                    suggestion(name, self.listeners),
+                )
+
+
+def _events(arrow: Arrow) -> tuple[str, ...]:
+    """A trigger on an arrow from a pseudostate, other than a join, is never waited for."""
+    waits = arrow.source.kind in ("state", "join")
+    return (
+        *dict.fromkeys(
+            event_name(e) for e in arrow.label.triggers if waits and not _CHANGE.fullmatch(e)
+        ),
+    )
+
+
+def _action_texts(chart: Chart) -> Iterator[tuple[Key, str]]:
+    yield from ((each, each.label.action) for each in chart.arrows if each.label.action)
+    for state in chart.vertices:
+        for behaviour in (each for each in BEHAVIOURS if getattr(state, each)):
+            yield (
+                (state, behaviour),
+                "\n".join(_unbraced(each) for each in getattr(state, behaviour)),
+            )
+
+
+def _unbraced(text: str) -> str:
+    return (
+        text[1:-1] if text.startswith("{") and text.endswith("}") and text.count("{") == 1 else text
+    )

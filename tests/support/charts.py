@@ -1,0 +1,200 @@
+"""Random machines as PlantUML, and a plain executor of the reduced form."""
+
+import itertools
+from pathlib import Path
+
+import casewright
+from casewright.core.diagnostics import Log
+from casewright.core.diagrams import Arrow
+from casewright.core.evaluate import attempt
+from casewright.core.systems import Assign, Output, Send
+from casewright.statecharts.charts import chart_of
+from casewright.statecharts.declarations import read_declarations
+from casewright.statecharts.readers import read_diagrams
+from casewright.statecharts.system import System
+
+from support import write
+
+
+def puml(*bodies, ctl=None):
+    """Writes machines M, N and so on, whose lines ` ;; ` separates. Gives the files."""
+    texts = (
+        f"@startuml {name}\n{body.replace(' ;; ', chr(10))}\n@enduml\n"
+        for name, body in zip("MNO", bodies, strict=False)
+    )
+    return [write("model.puml", "".join(texts)), *([write("model.ctl", ctl)] if ctl else [])]
+
+
+def system_of(files):
+    log, paths = Log(), [*map(Path, files)]
+    machines = {each.name: each for each in read_diagrams(paths[:1], None, log)}
+    system = System(
+        [chart_of(each, machines) for each in machines.values()],
+        read_declarations(paths[1:], (), None, log),
+        log,
+    )
+    assert not log.failed, [*log]
+    return system
+
+
+def explained(*files, **options):
+    result = casewright.explain(*files, **options)
+    assert [each for each in result.diagnostics if each.severity == "error"] == []
+    return result.design
+
+
+def run_of(files, events=""):
+    return explained(*files, events=events).run
+
+
+def random_machine(random, own, other):
+    """It hears the events `own`, and sends those of `other`."""
+    choose, numbers, lines = random.choice, itertools.count(), []
+    states, stops, parallels = [], [], []
+
+    def action():
+        sends = [f"^{choose(other)}", f"^{choose(own)}"]
+        return choose(
+            [
+                f"o{next(numbers)}()",
+                f"o{next(numbers)}()",
+                "x = x + 1",
+                "x = 0",
+                *sends[: choose([0, 0, 2])],
+            ]
+        )
+
+    def guard():
+        return choose(["x < 1", "x > 0", "i", "!i", f"in({choose(states)})"])
+
+    def label(triggered):
+        trigger = choose([*own, *own, "e", "f", "e | f", ""]) * triggered
+        guarded = random.random() < (0.9 if triggered and not trigger else 0.3)
+        return f"{trigger} {f'[{guard()}]' * guarded} {f'/ {action()}' * (random.random() < 0.5)}"
+
+    def region(depth):
+        here = [f"s{next(numbers)}" for _ in range(choose([1, 2, 2, 3]))]
+        for state in here:
+            lines.append(f"state {state} {{")
+            inner = []
+            for at in range(choose([0, 0, 1, 2]) if depth else 0):
+                lines.extend(["--"] * (at > 0))
+                inner.append(region(depth - 1))
+            parallels.extend([inner] * (len(inner) > 1))
+            lines.append("}")
+            lines.extend(
+                f"{state} : {word} / {action()}"
+                for word in ("entry", "exit")
+                if random.random() < 0.4
+            )
+            lines.extend([f"{state} : {choose(own)} / defer"] * (random.random() < 0.1))
+        for kind in ("end", "history", "history*", "choice", "junction"):
+            if random.random() < 0.3:
+                stops.append((name := f"p{next(numbers)}", kind))
+                lines.append(f"state {name} <<{kind}>>")
+        lines.extend([f"[*] --> {choose(here)} : / {action()}"] * (random.random() < 0.9))
+        states.extend(here)
+        return here
+
+    region(2)
+    for at, (name, kind) in enumerate(stops):
+        onward = [*states, *(later for later, _ in stops[at + 1 :])]
+        branches = choose([1, 2, 2]) * (kind in ("choice", "junction"))
+        lines += [f"{name} --> {choose(onward)} : {label(False)}" for _ in range(branches)]
+    for at, regions in enumerate(parallels):
+        lines += [f"state fork{at} <<fork>>", f"{choose(states)} --> fork{at} : {label(True)}"]
+        lines += [f"fork{at} --> {choose(each)} : / {action()}" for each in regions]
+        lines += [f"state join{at} <<join>>", f"join{at} --> {choose(states)} : {label(True)}"]
+        lines += [f"{choose(each)} --> join{at}" for each in regions]
+    for source in states * 2:
+        target = choose([*states, *(name for name, _ in stops)])
+        lines.append(
+            f"{source} --> {target} : {'<<local>>' * (random.random() < 0.5)} {label(True)}"
+        )
+    lines += [
+        f"{each} : Internal: {choose(own)} / {action()}" for each in states if random.random() < 0.2
+    ]
+    return "\n".join(lines)
+
+
+class Executor:
+    """A state is the values of the variables, and the queues, by machine."""
+
+    def __init__(self, reduced, inputs):
+        self.reduced, self.inputs = reduced, inputs
+
+    def holds(self, guard, values):
+        return attempt(guard, self.inputs | values)
+
+    def run(self, program, runs):
+        for command in program:
+            runs = [after for each in runs for after in self.command(command, *each)]
+        return runs
+
+    def command(self, command, values, queues, trace):
+        match command:
+            case Arrow() | Output():
+                return [(values, queues, (*trace, getattr(command, "text", command)))]
+            case Assign(variable, expr):
+                value = self.holds(expr, values)
+                return [(values | {variable: value}, queues, trace)] * (
+                    value in self.reduced.types[variable]
+                )
+            case Send(message, receivers):
+                queues = queues | {each: (*queues[each], message) for each in receivers}
+                fits = all(
+                    len(queues[name]) <= m.queue for name, m in self.reduced.machines.items()
+                )
+                return [(values, queues, trace)] * fits
+        taken = [program for guard, program in command.options if self.holds(guard, values)]
+        return [after for each in taken for after in self.run(each, [(values, queues, trace)])]
+
+    def starts(self):
+        program = [command for each in self.reduced.machines.values() for command in each.start]
+        return self.run(
+            program, [(dict(self.reduced.initial), dict.fromkeys(self.reduced.machines, ()), ())]
+        )
+
+    def enabled(self, machine, event, values):
+        able = [
+            each for each in machine.moves if each.event == event and self.holds(each.guard, values)
+        ]
+        return [each for each in able if not set(machine.beaten_by.get(each, ())) & set(able)]
+
+    def fire(self, moves, values, queues):
+        subsets = (c for n in range(len(moves) + 1) for c in itertools.combinations(moves, n))
+        apart = [
+            c
+            for c in subsets
+            if all(not a.claims & b.claims for a, b in itertools.combinations(c, 2))
+        ]
+        largest = [c for c in apart if not any(set(c) < set(other) for other in apart)]
+        return [
+            after
+            for c in largest
+            for after in self.run([e for move in c for e in move.program], [(values, queues, ())])
+        ]
+
+    def steps(self, name, values, queues):
+        """Each as its event, whether that is from outside, and where it leads."""
+        machine = self.reduced.machines[name]
+
+        def waits(event):
+            deferred = event in machine.defers and self.holds(machine.defers[event], values)
+            return deferred and not self.enabled(machine, event, values)
+
+        def taking(event, outside, queue):
+            runs = self.fire(self.enabled(machine, event, values), values, queues | {name: queue})
+            return [(event, outside, *each) for each in runs]
+
+        queue = queues[name]
+        if self.enabled(machine, None, values):
+            return taking(None, False, queue)
+        for at, event in enumerate(queue):
+            if not waits(event):
+                return taking(event, False, queue[:at] + queue[at + 1 :])
+        kept = [e for e in machine.outside if waits(e) and len(queue) < machine.queue]
+        steps = [(e, True, values, queues | {name: (*queue, e)}, ()) for e in kept]
+        return steps + [
+            each for e in machine.outside if not waits(e) for each in taking(e, True, queue)
+        ]
