@@ -130,6 +130,10 @@ SAMPLES = {
     "delayed send": scxml('<onentry><send event="e" delay="1s"/></onentry>'),
     "event pattern": scxml('<transition event="*"/>'),
     "conditional action": scxml('<onentry><if cond="c"/></onentry>'),
+    "unread assignment": "[*] --> a\na --> a : e [n > 0] / n <<= 1",
+    "fork label": "state P {\nstate b\n--\nstate c\n}\nstate f <<fork>>\n"
+    "[*] --> f\nf --> b : [p]\nf --> c",
+    "own send": scxml('<transition event="e f"><send event="e"/><raise event="f"/></transition>'),
     "parallel history": scxml('<history id="h"/><state id="b"/>', "parallel"),
     "create": "create B\nA -> B : new",
     "destroy": "A -> B !! : bye",

@@ -56,7 +56,7 @@ def test_variables_are_inferred_as_lines_that_can_be_pasted():
     assert lines == [
         "input level : 0..21",
         "input `g()` : bool",
-        "input mode : {AUTO, other}",
+        "input mode : {other, AUTO}",
         "input t : 0.0..2.0",
         "input bits : 0..4",
         "var n : 0..4 = 0",

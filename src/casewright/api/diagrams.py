@@ -1,5 +1,6 @@
 """`check`, `explain` and `export` where the sources are diagrams."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -8,7 +9,7 @@ from pathlib import Path
 from casewright.api.run import File, Options, Run, encoding_named, several
 from casewright.core.diagnostics import Log, Place, UsageError, suggestion
 from casewright.core.diagrams import Interaction, Machine
-from casewright.core.expressions import TRUE
+from casewright.core.expressions import TRUE, disjunction
 from casewright.core.printing import show
 from casewright.core.results import Result
 from casewright.core.systems import Design, Reading
@@ -70,9 +71,14 @@ class _Sources:
     def design(self) -> Design:
         system, readings = self.system, dict[object, Reading]()
         for chart in self.charts:
+            copies = defaultdict(list)
             for arrow, drawn in chart.drawn_as.items():
-                guard = None if system.guards[arrow] == TRUE else show(system.guards[arrow])
-                readings[drawn] = Reading(system.events[arrow], guard, system.effect(arrow))
+                copies[drawn].append(arrow)
+            for drawn, own in copies.items():
+                events = dict.fromkeys(e for each in own for e in system.events[each])
+                guard = disjunction(*dict.fromkeys(system.guards[each] for each in own))
+                shown = None if guard == TRUE else show(guard)
+                readings[drawn] = Reading((*events,), shown, system.effect(own[0]))
             for state, drawn_state in chart.drawn_from.items():
                 for each in (each for each in BEHAVIOURS if (state, each) in system.actions):
                     readings[drawn_state, each] = Reading((), None, system.actions[state, each])

@@ -117,9 +117,11 @@ class _Writer:
                     and arrow.source.kind == "state"
                     and arrow.label == Label()
                 )
-                label = "<<local>> " * arrow.local + _label(
-                    Label(guard="true") if eager else arrow.label
-                )
+                own = Label(guard="true") if eager else arrow.label
+                if arrow.source.kind == "initial" and (owner, at) == (None, 0):
+                    starts = (f"{n} = {v}" for n, v in self._machine.initial_values.items())
+                    own = own._replace(action="; ".join(filter(None, (*starts, own.action))))
+                label = "<<local>> " * arrow.local + _label(own)
                 ends = f"{indent}{self._ids[arrow.source]} --> {self._ids[arrow.target]}"
                 yield f"{ends} : {label.rstrip()}" if label else ends
 

@@ -3,7 +3,9 @@
 The drawing is left as it is. A chart has copies of its vertices and arrows.
 """
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from casewright.core import limits
@@ -13,6 +15,12 @@ from casewright.statecharts.notations import NOTATIONS
 
 RESTING = ("state", "final")
 """The kinds of vertex at which a step can end."""
+CHANGE = re.compile(r"(?i)when\s*\((.+)\)")
+_TIMER = re.compile(r"(?i)(after|timeout|every)\s*[(0-9]")
+
+
+def is_else(arrow: Arrow) -> bool:
+    return (arrow.label.guard or "").lower() in ("else", "otherwise", "default")
 
 
 @dataclass(eq=False, slots=True)
@@ -49,7 +57,19 @@ class Chart:
         end = arrows[-1].target
         further = self.beyond[end] if end.kind in ("choice", "initial", "fork") else ()
         ends = [*sources, *([] if end.kind == "fork" else [end]), *further]
-        return scope_of(ends, arrows[0])
+        return scope_of([*ends, *self._passed([*(e.target for e in arrows), *further])], arrows[0])
+
+    def scope(self, ends: Sequence[Vertex], arrows: Sequence[Arrow]) -> Region:
+        """What a transition leaves, on its way to the next choice or state."""
+        return scope_of([*ends, *self._passed(each.target for each in arrows)], arrows[0])
+
+    def _passed(self, vertices: Iterable[Vertex]) -> list[Vertex]:
+        """The junctions among them. To pass an exit point is to leave its state."""
+        return [
+            each.parent if self.drawn_from[each].kind == "exit point" and each.parent else each
+            for each in vertices
+            if each.kind == "junction"
+        ]
 
     def onward(self, vertex: Vertex) -> list[Arrow]:
         """The arrows that a step can follow from a pseudostate."""
@@ -67,6 +87,8 @@ def chart_of(machine: Machine, machines: Mapping[str, Machine]) -> Chart:
     """Raises `InputError` for notation that is refused."""
     chart = Chart(machine)
     _copy(machine, None, chart, machines, (machine,))
+    _split_triggers(chart)
+    _name_timers(chart)
     _index(chart)
     _read_points(chart)
     for each in chart.vertices:
@@ -128,6 +150,31 @@ def _index(chart: Chart) -> None:
         chart.arriving[arrow.target].append(arrow)
 
 
+def _split_triggers(chart: Chart) -> None:
+    """Alternatives get an arrow each, where they would not all have the same guard."""
+    arrows, chart.arrows = chart.arrows, []
+    for arrow in arrows:
+        triggers = arrow.label.triggers
+        if triggers[1:] and (is_else(arrow) or any(map(CHANGE.fullmatch, triggers))):
+            parts = [replace(arrow, label=arrow.label._replace(triggers=(e,))) for e in triggers]
+            chart.drawn_as |= dict.fromkeys(parts, chart.drawn_as.pop(arrow))
+            chart.arrows += parts
+        else:
+            chart.arrows.append(arrow)
+
+
+def _name_timers(chart: Chart) -> None:
+    """States that may be active together do not share a timer."""
+    regions = defaultdict(set)
+    for arrow in chart.arrows:
+        for each in filter(_TIMER.match, arrow.label.triggers):
+            regions[each].add(arrow.source.region)
+    shared = {timer for timer, own in regions.items() if len(own) > 1}
+    for arrow in (each for each in chart.arrows if shared.intersection(each.label.triggers)):
+        own = (f"{e} in {arrow.source.name}" if e in shared else e for e in arrow.label.triggers)
+        arrow.label = arrow.label._replace(triggers=(*own,))
+
+
 def _read_points(chart: Chart) -> None:
     """A point on a submachine state is the point, or the state, of its name inside."""
     points = [each for each in chart.vertices if each.kind in ("entry point", "exit point")]
@@ -136,6 +183,7 @@ def _read_points(chart: Chart) -> None:
         inner = [
             e for e in siblings if e.name == point.name and e is not point and e in chart.leaving
         ]
+        inner = [] if point.parent and point.parent.submachine is None else inner
         if inner or not (chart.leaving[point] or point.parent is None):
             stand_in = inner[-1] if inner else point.parent
             assert stand_in
@@ -163,6 +211,8 @@ def _settle_kind(vertex: Vertex, chart: Chart) -> None:
         if not _side_by_side(ends) or (vertex.kind == "join" and len(other) != 1):
             chart.remarks += [Remark("flat fork", vertex.name, vertex.place)] * (len(own) > 1)
             vertex.kind = "junction"
+        elif vertex.kind == "fork" and any(e.label.guard or e.label.triggers for e in leaving):
+            chart.remarks.append(Remark("fork label", vertex.name, vertex.place))
     if vertex.kind in ("choice", "junction") and any(each.label.triggers for each in leaving):
         if vertex.kind == "choice":
             chart.remarks.append(Remark("triggered choice", vertex.name, vertex.place))

@@ -11,7 +11,7 @@ from casewright.core.diagrams import HISTORIES, Arrow, Region, Vertex
 from casewright.core.evaluate import attempt
 from casewright.core.systems import Action, Assign, Output, stored
 from casewright.core.values import Inputs, Value, show_value
-from casewright.statecharts.charts import RESTING, Chart, is_within, scope_of
+from casewright.statecharts.charts import RESTING, Chart, is_within
 from casewright.statecharts.system import System, event_name
 
 T = TypeVar("T")
@@ -123,7 +123,8 @@ class Interpreter:
                 first = chart.arriving[arrow.target] if joins else [arrow]
                 leading = [*first, *(chart.leaving[arrow.target] if joins else ())]
                 events = {e for each in leading for e in self._system.events[each]}
-                ready = all(self._is_ready(each, now, chart, bool(events)) for each in first)
+                triggered = any(each.label.triggers for each in leading)
+                ready = all(self._is_ready(each, now, chart, triggered) for each in first)
                 if arrow is first[0] and ready and (event in events if event else not events):
                     sources, before = (*(each.source for each in first),), (*leading[:-1],)
                     found += [
@@ -176,7 +177,7 @@ class Interpreter:
         if first.internal:
             yield from self._act(step, effects)
             return
-        scope = scope_of([*sources, *targets], first)
+        scope = chart.scope([*sources, *targets], arrows)
         for left in self._leave(step, chart, scope):
             for acted in self._act(left, effects):
                 for entered in self._enter(acted, chart, scope, targets):
@@ -329,14 +330,14 @@ def _ousts(one: _Compound, two: _Compound, chart: Chart) -> bool:
 def _largest_sets(items: Sequence[T], clash: Callable[[T, T], bool]) -> Iterator[list[T]]:
     """Each set with no clash in it, to which nothing can be added."""
 
-    def grow(chosen: list[T], at: int) -> Iterator[list[T]]:
-        if at == len(items):
-            if all(any(each is other or clash(each, other) for other in chosen) for each in items):
-                yield chosen
-            return
-        if not any(clash(items[at], other) for other in chosen):
-            yield from grow([*chosen, items[at]], at + 1)
-        if any(other is not items[at] and clash(items[at], other) for other in items):
-            yield from grow(chosen, at + 1)
+    def grow(chosen: list[T], free: list[T], tried: list[T]) -> Iterator[list[T]]:
+        if not free and not tried:
+            yield sorted(chosen, key=items.index)
+        # Each such set has the first free item, or one that clashes with it.
+        for pick in [each for each in free if each is free[0] or clash(each, free[0])]:
+            free = [each for each in free if each is not pick]
+            fitting = ([each for each in own if not clash(each, pick)] for own in (free, tried))
+            yield from grow([*chosen, pick], *fitting)
+            tried = [*tried, pick]
 
-    return grow([], 0)
+    return grow([], [*items], [])

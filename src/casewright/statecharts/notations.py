@@ -60,6 +60,18 @@ NOTATIONS = {
         "a conditional action is an output, and what it assigns becomes an input",
         "draw a choice with guards",
     ),
+    "unread assignment": _approximated(
+        "this action is read as an output, so the value that it assigns is not modelled",
+        "write it with + - * / and %, or declare what it sets as an input",
+    ),
+    "fork label": _approximated(
+        "a guard after a fork holds up the whole fork, and a trigger there is left out",
+        "move it to the arrow into the fork",
+    ),
+    "own send": _approximated(
+        "an event that a machine sends itself shares one queue with those that it raises",
+        "raise it",
+    ),
     "parallel history": _approximated(
         "the history of a parallel state remembers only its first region",
         "draw a history in each region",
@@ -84,7 +96,7 @@ NOTATIONS = {
     "escaping start": Notation(
         "refused",
         "an initial or history arrow cannot leave its region",
-        "draw an arrow from a state",
+        "draw it from a state; or if two states have one name, rename one",
     ),
     "region crossing": Notation(
         "refused",

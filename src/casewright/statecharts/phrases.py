@@ -14,19 +14,23 @@ _QUOTED = re.compile(r"""("[^"]*"|'[^']*')""")
 _WORDS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _REWRITES = [
     (re.compile(r"\b(?:this|self)(?:->|\.)|\b\w+::(?=\w+\b(?!\s*\())"), ""),
+    (re.compile(r"\b(?:NULL|nullptr)\b"), "0"),
     (re.compile(r"(?<=\w)(?:->|::)(?=\w)"), "."),
     (re.compile(r"\b([0-9]+\.[0-9]*)[fF]\b|\b([0-9]+)[uUlL]+\b"), r"\1\2"),
-    (re.compile(r"(?i)\b(?:is_?)?in\s*\("), "IN_STATE("),
+    (re.compile(r"(?i)\b(?:is_?)?in\s*\((?![^()]*,)"), "IN_STATE("),
     (re.compile(r"(?<=\s)(eq|ne|lt|le|gt|ge)(?=\s)"), lambda match: _WORDS[match[0]]),
 ]
 _VARIABLE = r"[^\W\d][\w.]*"
 _ASSIGNMENT = re.compile(rf"(?s)(?:(?:var|let|int|bool)\s+)?({_VARIABLE})\s*([-+*/%:]?)=(?!=)(.+)")
 _STEP = re.compile(rf"({_VARIABLE})\s*(\+\+|--)|(\+\+|--)\s*({_VARIABLE})")
 _WRITTEN = re.compile(
-    rf"({_VARIABLE})\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--|&)({_VARIABLE})"
+    rf"(?<![\w.])({_VARIABLE})\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)"
+    rf"|(?:\+\+|--|[(,]\s*&)({_VARIABLE})"
 )
 _SEND = re.compile(r"(?is)(?:\^\s*|(?:send|raise)\s+)(.+)|(?:send|raise)\s*\(\s*([^(),]+?)\s*\)")
 _STATE_TEST = re.compile(r"""IN_STATE\(["'`]?(.*?)["'`]?\)""")
+_CONTROL = re.compile(r"(else\s+)?(if|while|for)\s*\((?:[^()]|\([^()]*\))*\)|else")
+_CHAIN = re.compile(rf"({_VARIABLE})\s*=\s*(({_VARIABLE})\s*=(?!=).+)")
 _NOTHING = re.compile(r"(?i)\(?(no-?op|none|nil|nothing|-)\)?")
 
 
@@ -58,7 +62,7 @@ def _parsed(text: str) -> Expr | None:
 @cache
 def guard_of(text: str) -> Expr:
     """Not yet typed. Whatever is not a formula becomes a variable, named by its words."""
-    return _loosely(_normal(text), 0)
+    return _loosely(_normal(text).removeprefix("return ").rstrip("; "), 0)
 
 
 def _loosely(text: str, depth: int) -> Expr:
@@ -75,7 +79,8 @@ def _loosely(text: str, depth: int) -> Expr:
             return Gate(
                 "or" if kind == "or" else "and", (*(_loosely(e, depth + 1) for e in parts),)
             )
-    if depth < 20 and (negated := re.fullmatch(r"(?i)(?:!(?!=)|not\s)\s*(.+)", text)):
+    is_term = not any(text[at] in "&|^<>=" for at in top)
+    if depth < 20 and is_term and (negated := re.fullmatch(r"(?i)(?:!|not\s)\s*(.+)", text)):
         return Not(_loosely(negated[1], depth + 1))
     if depth < 20 and top == {0} and text[:1] + text[-1:] == "()" and text[1:-1].strip():
         return _loosely(text[1:-1].strip(), depth + 1)
@@ -109,10 +114,13 @@ def actions_of(text: str) -> tuple[Assignment | Statement, ...]:
     if text[:1] + text[-1:] == "{}" and len([*outside_brackets(text)]) == 1:
         text = text[1:-1]
     found: list[Assignment | Statement] = []
-    for line in split(text, ";\n"):
+    for line in _statements(text):
         parts = split(line, ",")
-        listed = all(re.fullmatch(r"\^?[\w.]+(\s*\(.*\))?", e) or _assignment(e) for e in parts)
-        for each in map(one_line, parts if listed else [line]):
+        listed = all(
+            re.fullmatch(r"\^?[\w.]+(\s*\(.*\))?", e) or _SEND.fullmatch(e) or _assignment(e)
+            for e in parts
+        )
+        for each in (e for part in (parts if listed else [line]) for e in _unchained(part)):
             sent = _SEND.fullmatch(each)
             if not _NOTHING.fullmatch(each):
                 found.append(
@@ -120,6 +128,27 @@ def actions_of(text: str) -> tuple[Assignment | Statement, ...]:
                     or Statement((sent[1] or sent[2]) if sent else each, bool(sent))
                 )
     return (*found,)
+
+
+def _statements(text: str) -> list[str]:
+    """`^m` starts one. `if (…)` at the end of a line goes on to the next."""
+    sends = {at for at, _ in outside_brackets(text) if re.match(r"\s\^\w", text[at : at + 3])}
+    found: list[str] = []
+    for each in split("".join(";" if at in sends else c for at, c in enumerate(text)), ";\n"):
+        if found and _CONTROL.fullmatch(found[-1]):
+            found[-1] += f" {each}"
+        else:
+            found.append(each)
+    return found
+
+
+def _unchained(text: str) -> list[str]:
+    """`x = y = 0` is `y = 0`, and then `x = y`."""
+    later: list[str] = []
+    while chain := _CHAIN.fullmatch(text := one_line(text)):
+        later.insert(0, f"{chain[1]} = {chain[3]}")
+        text = chain[2]
+    return [text, *later]
 
 
 def _assignment(text: str) -> Assignment | None:

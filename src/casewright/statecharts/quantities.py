@@ -26,7 +26,7 @@ from casewright.core.expressions import (
 )
 from casewright.core.inference import infer
 from casewright.core.printing import show
-from casewright.core.systems import Assign, Quantity, Role
+from casewright.core.systems import Assign, Quantity, Role, stored
 from casewright.core.types import Boolean, Enumeration, Number, String, Type
 from casewright.core.values import Numeric, Value, is_number
 from casewright.statecharts.declarations import Declared
@@ -39,16 +39,20 @@ def _equation(assignment: Assignment) -> Expr:
     return Compare("=", Var(assignment.variable), assignment.value)
 
 
-def _counted(exprs: Iterable[Expr]) -> set[str]:
+def _counted(exprs: Collection[Expr], declared: Iterable[str]) -> set[str]:
     """The names in arithmetic, in an ordering, or equated with a number that is no truth value."""
-    names: set[str] = set()
+    names, equated = {*declared}, []
     for node in walk(*exprs):
+        if isinstance(node, Compare) and isinstance(node.left, Var) and isinstance(node.right, Var):
+            equated.append({node.left.name, node.right.name})
         ordered = isinstance(node, Compare) and node.relation not in ("=", "!=")
         large = isinstance(node, Compare) and any(
             is_number(n) and n not in (0, 1) for n in constants_in(node)
         )
         if ordered or large or isinstance(node, Apply):
             names.update(names_in(node))
+    while joined := [each for each in equated if len(each - names) == len(each & names) == 1]:
+        names = names.union(*joined)
     return names
 
 
@@ -78,8 +82,8 @@ class Quantities:
         self._declared = declared
         known = {**given, **{name: each.type for name, each in declared.items()}}
         every = [*assignments, *initial.values()]
-        counted = _counted([*guards, *map(_equation, every)])
-        counted |= {name for name, each in known.items() if isinstance(each, Number)}
+        numbers = (name for name, each in known.items() if isinstance(each, Number))
+        counted = _counted([*guards, *map(_equation, every)], numbers)
         tests = {each: _as_in_c(each, counted) for each in guards}
         exprs = [*tests.values(), *map(_equation, every)]
         # A name that is assigned is a variable, even where it looks like a value of another.
@@ -98,7 +102,9 @@ class Quantities:
         self._stores: defaultdict[str, list[Expr]] = defaultdict(list)
         for each in filter(None, map(self.assigns.get, assignments)):
             self._stores[each.variable].append(each.value)
-        self._initial = {name: own.value for name, e in initial.items() if (own := self.assigns[e])}
+        self._initial = {n: e.initial for n, e in declared.items() if e.initial is not None}
+        for name, start in initial.items():
+            self._start(name, self.assigns[start])
         typed = [
             *self.guards.values(),
             *(Compare("=", Var(e.variable), e.value) for e in self.assigns.values() if e),
@@ -126,6 +132,15 @@ class Quantities:
         target, value = children(typed)
         return Assign(assignment.variable, value) if target == Var(assignment.variable) else None
 
+    def _start(self, name: str, assign: Assign | None) -> None:
+        """A variable whose first value is not known is an input, unless it is declared."""
+        known = assign and self._initial.keys() >= {*names_in(assign.value)}
+        value = attempt(assign.value, self._initial) if assign and known else None
+        if (value := stored(value, self.types[name])) is not None:
+            self._initial.setdefault(name, value)
+        else:
+            self._loose.add(name)
+
     def constants(self, name: str) -> list[Value] | None:
         """Every value that a variable can have, if it is only ever set to constants."""
         quantity, values = self.all[name], self._stores[name]
@@ -135,27 +150,26 @@ class Quantities:
 
     def _quantity(self, name: str) -> Quantity:
         if own := self._declared.get(name):
-            initial = plainest(own.type) if own.initial is None else own.initial
+            initial = self._initial.get(name, plainest(own.type))
             return Quantity(name, own.type, "input" if own.is_input else "variable", initial, True)
-        start = self._initial.get(name)
-        is_set = (name in self._stores or start) and name not in self._loose
-        declared = self._finite(name, is_set=bool(is_set))
-        value = attempt(start, {}) if start and not names_in(start) else None
+        value = self._initial.get(name)
+        is_set = (name in self._stores or value is not None) and name not in self._loose
+        declared = self._finite(name, is_set=is_set and value is not None)
         role: Role = "unknown" if is_unknown(name) else "variable" if is_set else "input"
         return Quantity(name, declared, role, plainest(declared) if value is None else value, False)
 
     def _finite(self, name: str, *, is_set: bool) -> Type:
-        marks = self._marks[name]
+        marks = [*self._marks[name], self._initial.get(name)]
         match self.types[name]:
             case Number(integral):
-                numbers: list[Numeric] = [0, *filter(is_number, marks)]
+                numbers: list[Numeric] = [0, *(each for each in marks if is_number(each))]
                 low, high = math.floor(min(numbers)), math.ceil(max(numbers)) + 1
                 cast = int if integral else Fraction
                 return Number(integral, cast(low - (low < 0)), cast(high))
             case Enumeration() | String():
                 values = dict.fromkeys(each for each in marks if isinstance(each, str))
-                spare = [_OTHER] * (not is_set or not values)
-                return Enumeration((*dict.fromkeys([*values, *spare]),))
+                spare = [] if is_set and values else [_OTHER]
+                return Enumeration((*dict.fromkeys([*spare, *values]),))
         return Boolean()
 
 

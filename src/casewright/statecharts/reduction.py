@@ -28,7 +28,7 @@ from casewright.core.expressions import (
 from casewright.core.systems import Action, Assign
 from casewright.core.types import Enumeration, Type
 from casewright.core.values import Value
-from casewright.statecharts.charts import RESTING, Chart, scope_of
+from casewright.statecharts.charts import RESTING, Chart
 from casewright.statecharts.system import System, event_name
 
 NOWHERE = "-"
@@ -134,7 +134,7 @@ class _Reducer:
         chart, system = self._chart, self._system
         moves = [*self._moves(None)]
         deferring = defaultdict(list)
-        for state in chart.vertices:
+        for state in (each for each in chart.vertices if each.kind in RESTING):
             for event in state.defers:
                 deferring[event_name(event)].append(_is(*self._places[state]))
         return ReducedMachine(
@@ -184,7 +184,8 @@ class _Reducer:
     def _compound(self, first: tuple[Arrow, ...], onward: Arrow) -> Iterator[Move]:
         sources = (*(each.source for each in first),)
         events = dict.fromkeys(e for each in (*first, onward) for e in self._system.events[each])
-        waiting = [] if events or onward.internal else [*map(self._finished, sources)]
+        triggered = any(each.label.triggers for each in (*first, onward))
+        waiting = [] if triggered or onward.internal else [*map(self._finished, sources)]
         for path in self._paths(onward):
             arrows = (*dict.fromkeys((*first, *path)),)
             guard = conjunction(
@@ -243,7 +244,7 @@ class _Reducer:
         if arrows[0].internal:
             return taken + effects
         targets = [each.target for each in prongs] or [end]
-        scope = scope_of([*sources, *targets], arrows[0])
+        scope = self._chart.scope([*sources, *targets], arrows)
         onward = (
             self._follow(*self._chart.leaving[end]) if end.kind in ("choice", "initial") else ()
         )

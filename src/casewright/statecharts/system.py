@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from casewright.core.diagnostics import Log, Place, suggestion
@@ -20,7 +21,7 @@ from casewright.core.expressions import (
 from casewright.core.systems import Action, Assign, Output, Send
 from casewright.core.types import Boolean
 from casewright.statecharts import phrases
-from casewright.statecharts.charts import Chart
+from casewright.statecharts.charts import CHANGE, RESTING, Chart, is_else
 from casewright.statecharts.declarations import Declarations
 from casewright.statecharts.phrases import Assignment, Statement
 from casewright.statecharts.quantities import Quantities
@@ -30,9 +31,8 @@ Behaviour = Literal["entry", "do", "exit"]
 BEHAVIOURS: tuple[Behaviour, ...] = ("entry", "do", "exit")
 Key = Arrow | tuple[Vertex, Behaviour]
 """Of some actions."""
-_CHANGE = re.compile(r"(?i)when\s*\((.+)\)")
+Written = Assignment | Statement
 _CALL = re.compile(r"(?!(?i:after|at|timeout|every)\b)([\w.]+)\s*\(.*\)")
-_ELSE = ("else", "otherwise", "default")
 
 
 def event_name(text: str) -> str:
@@ -42,10 +42,6 @@ def event_name(text: str) -> str:
 
 def place_of(key: Key) -> Place:
     return (key if isinstance(key, Arrow) else key[0]).place
-
-
-def is_else(arrow: Arrow) -> bool:
-    return (arrow.label.guard or "").lower() in _ELSE
 
 
 class System:
@@ -62,18 +58,14 @@ class System:
             ]
             for event in heard:
                 self.listeners[event][chart.name] = None
-        self._states = {
-            chart: {
-                key: v
-                for v in reversed(chart.vertices)
-                if v.kind == "state"
-                for key in (v.id, v.name)
-            }
-            for chart in charts
-        }
+        self._states: defaultdict[tuple[Chart, str], list[Vertex]] = defaultdict(list)
+        for chart in charts:
+            for state in (each for each in chart.vertices if each.kind in RESTING):
+                for name in {state.id, state.name}:
+                    self._states[chart, name].append(state)
         untyped = {a: self._untyped_guard(a, chart) for chart in charts for a in chart.arrows}
         written = {
-            key: (chart, phrases.actions_of(text))
+            key: (chart, [self._with_tests(e, chart, key) for e in phrases.actions_of(text)])
             for chart in charts
             for key, text in _action_texts(chart)
         }
@@ -96,6 +88,13 @@ class System:
         self.own_guards = {arrow: self.quantities.guards[each] for arrow, each in untyped.items()}
         """As written, with `else` left out."""
         self.guards = {a: self._with_else(a, chart) for chart in charts for a in chart.arrows}
+        for chart in charts:
+            for arrow in (each for each in chart.arrows if each.target.kind == "fork"):
+                prongs = (self.own_guards[each] for each in chart.leaving[arrow.target])
+                if guarded := [each for each in prongs if each != TRUE]:
+                    self.guards[arrow] = conjunction(self.guards[arrow], *guarded)
+        self.unread: dict[str, Place] = {}
+        """The declared variables that an action changes in a way that is not modelled."""
         self.unheard: list[tuple[Chart, Place, str]] = []
         """What is sent to nobody."""
         self.owners = {key: chart for key, (chart, _) in written.items()}
@@ -131,30 +130,40 @@ class System:
         return self.actions.get(arrow, ())
 
     def _untyped_guard(self, arrow: Arrow, chart: Chart) -> Expr:
-        texts = [match[1] for each in arrow.label.triggers if (match := _CHANGE.fullmatch(each))]
+        texts = [match[1] for each in arrow.label.triggers if (match := CHANGE.fullmatch(each))]
         texts += [arrow.label.guard] if arrow.label.guard and not is_else(arrow) else []
         guard = conjunction(*map(phrases.guard_of, texts))
-        return rewritten(guard, lambda node: self._state_test(node, chart)) if texts else guard
+        return rewritten(guard, lambda node: self._state_test(node, chart, arrow.source))
 
-    def _state_test(self, node: Expr, own: Chart) -> Expr | None:
+    def _with_tests(self, action: Written, chart: Chart, key: Key) -> Written:
+        if isinstance(action, Statement):
+            return action
+        near = key.source if isinstance(key, Arrow) else key[0]
+        value = rewritten(action.value, lambda node: self._state_test(node, chart, near))
+        return replace(action, value=value)
+
+    def _state_test(self, node: Expr, own: Chart, near: Vertex) -> Expr | None:
         """`in(State)`, `in(Other.State)` or `Other = State`."""
         match node:
             case Compare("=" | "!=" as relation, Var(machine), Var(state)) if (
                 machine in self.charts
             ):
-                test = self._test(self.charts[machine], state)
+                test = self._test(self.charts[machine], state, near)
                 return Not(test) if test and relation == "!=" else test
             case Var(name) if state := phrases.state_tested(name) or "":
                 machine, _, inner = state.partition(".")
-                named = self._test(self.charts[machine], inner) if machine in self.charts else None
-                anywhere = (self._test(chart, state) for chart in (own, *self.charts.values()))
+                other = self.charts.get(machine)
+                named = self._test(other, inner, near) if other else None
+                anywhere = (self._test(e, state, near) for e in (own, *self.charts.values()))
                 return named or next(filter(None, anywhere), Var(f"in({state})"))
         return None
 
-    def _test(self, chart: Chart, name: str) -> Expr | None:
-        if not (state := self._states[chart].get(name)):
+    def _test(self, chart: Chart, name: str, near: Vertex) -> Expr | None:
+        """Of several states with that name, it means the nearest."""
+        if not (states := self._states.get((chart, name))):
             return None
-        self.tests[variable := f"in({chart.name}.{name})"] = state
+        state = max(states, key=lambda each: len({*each.lineage[1:]} & {*near.lineage}))
+        self.tests[variable := f"in({chart.name}.{state.id if states[1:] else name})"] = state
         return Var(variable)
 
     def _with_else(self, arrow: Arrow, chart: Chart) -> Expr:
@@ -162,19 +171,23 @@ class System:
         if not (is_else(arrow) or (branching and not arrow.label.guard)):
             return self.own_guards[arrow]
         siblings = chart.leaving[arrow.source]
-        rivals = (e for e in siblings if branching or self.events[e] == self.events[arrow])
-        guards = [
-            self.own_guards[each] for each in rivals if each.label.guard and not is_else(each)
-        ]
+        events = {*(self.events[arrow] or [""])}
+        rivals = (e for e in siblings if branching or events <= {*(self.events[e] or [""])})
+        guarded = (e for e in rivals if e.label.guard or self.own_guards[e] != TRUE)
+        guards = [self.own_guards[each] for each in guarded if not is_else(each)]
         return Not(disjunction(*guards)) if guards else TRUE
 
-    def _action(self, written: Assignment | Statement, chart: Chart, key: Key) -> Action:
+    def _action(self, written: Written, chart: Chart, key: Key) -> Action:
         if isinstance(written, Assignment):
             assign = self.quantities.assigns[written]
             is_stored = assign and self.quantities.all[assign.variable].role == "variable"
-            return assign if assign and is_stored else Output(written.text)
+            if assign and is_stored:
+                return assign
+            self._remark_on_unread([written.variable], written.text, chart, key)
+            return Output(written.text)
+        self._remark_on_unread(written.written, written.text, chart, key)
         message = event_name(written.text)
-        machine, _, inner = message.partition(".")
+        machine, _, inner = message.replace("->", ".").partition(".")
         if machine in self.charts and inner and message not in self.listeners:
             if machine not in self.listeners.get(inner, ()):
                 self.unheard.append((chart, place_of(key), written.text))
@@ -185,6 +198,12 @@ class System:
         if written.sends:
             self.unheard.append((chart, place_of(key), written.text))
         return Output(written.text)
+
+    def _remark_on_unread(self, names: Sequence[str], text: str, chart: Chart, key: Key) -> None:
+        known = [self.quantities.all[each] for each in names if each in self.quantities.all]
+        if known:
+            chart.remarks.append(Remark("unread assignment", text, place_of(key)))
+        self.unread |= {each.name: place_of(key) for each in known if each.role == "variable"}
 
     def _remark_on_activities(self) -> None:
         for chart in self.charts.values():
@@ -218,13 +237,14 @@ def _events(arrow: Arrow) -> tuple[str, ...]:
     waits = arrow.source.kind in ("state", "join")
     return (
         *dict.fromkeys(
-            event_name(e) for e in arrow.label.triggers if waits and not _CHANGE.fullmatch(e)
+            event_name(e) for e in arrow.label.triggers if waits and not CHANGE.fullmatch(e)
         ),
     )
 
 
 def _action_texts(chart: Chart) -> Iterator[tuple[Key, str]]:
-    yield from ((each, each.label.action) for each in chart.arrows if each.label.action)
+    taken = (each for each in chart.arrows if each.source.kind != "final")
+    yield from ((each, each.label.action) for each in taken if each.label.action)
     for state in chart.vertices:
         for behaviour in (each for each in BEHAVIOURS if getattr(state, each)):
             yield (

@@ -11,7 +11,7 @@ from casewright.reports.words import assignments
 _SHAFTS = {"synchronous": "->", "asynchronous": "->>", "reply": "-->"}
 _ROLES = {
     "variable": "assumed",
-    "input": "assumed; nothing assigns it",
+    "input": "assumed; set from outside",
     "unknown": "an unknown condition",
 }
 

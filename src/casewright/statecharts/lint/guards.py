@@ -5,6 +5,7 @@ guard that contradicts itself or its declarations is an error.
 """
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -28,9 +29,9 @@ from casewright.core.results import Finding
 from casewright.core.types import Boolean, Variable
 from casewright.core.values import Inputs, Value, listed, show_value
 from casewright.logic.parts import Piece, part_of
-from casewright.statecharts.charts import Chart
+from casewright.statecharts.charts import Chart, is_else
 from casewright.statecharts.lint.findings import finding
-from casewright.statecharts.system import System, is_else
+from casewright.statecharts.system import System
 
 _MOST_RIVALS = 30
 
@@ -93,9 +94,10 @@ class _Checker:
             message = f"the guard of `{arrow}` can never hold" + f", given {listed(given)}" * bool(
                 given
             )
-            certain = all(
-                each.declared or each.type == Boolean() for each in own
-            ) and not self._caveat(guard)
+            # C divides integers otherwise, and what meets a number may not be a flag.
+            has_number = re.search(r"\b[0-9]", arrow.label.guard)
+            typed = all(e.declared or (e.type == Boolean() and not has_number) for e in own)
+            certain = typed and not re.search("[/%]", arrow.label.guard) and not self._caveat(guard)
             yield finding(
                 "dead",
                 name,

@@ -13,7 +13,7 @@ from casewright.core.files import decode, read_bytes
 from casewright.statecharts.readers import astah, mermaid, plantuml, scxml, xmi, xml
 from casewright.statecharts.readers.sketching import Line, too_deep
 
-_FENCE = re.compile(r"(?:>\s*)*(`{3,}|~{3,}|:::)\s*\{?\.?([\w-]*).*")
+_FENCE = re.compile(r"(`{3,}|~{3,}|:::)\s*\{?\.?([\w-]*).*")
 _MERMAID = re.compile(r"stateDiagram|sequenceDiagram")
 _DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
 
@@ -70,13 +70,16 @@ def _textual(lines: Sequence[Line], name: str, log: Log, is_mermaid: bool) -> It
             place,
             "split it",
         )
-    is_mermaid |= any(_MERMAID.match(text) for _, text in lines)
+    if not any(text.lower().startswith("@startuml") for _, text in lines):
+        is_mermaid |= any(_MERMAID.match(text) for _, text in lines)
     return (mermaid.read if is_mermaid else plantuml.read)(lines, name, log)
 
 
 def _fenced(lines: Sequence[Line], name: str, log: Log) -> Iterator[Diagram]:
-    rest = iter(lines)
+    rest = iter([(place, re.sub(r"^(>\s*)+", "", text)) for place, text in lines])
     for _, text in rest:
+        if text.startswith("<!--") and not text.endswith("-->"):
+            next((each for _, each in rest if each.endswith("-->")), None)
         if not (fence := _FENCE.fullmatch(text)):
             continue
         mark, language = fence[1], fence[2].lower()

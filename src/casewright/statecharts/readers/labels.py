@@ -76,7 +76,9 @@ def _parts(text: str) -> Label:
     marks = [*outside_brackets(text := plain(text))]
     end = next((at for at, each in marks if each in "/^"), len(text))
     head, action = text[:end], text[end:].lstrip("/／")
-    opening = next((at for at, each in marks if each == "[" and at < end), None)
+    indexes = {each.start() for each in re.finditer(r"(?<=\w)\[[0-9]+\]", text)}
+    openings = (at for at, each in marks if each == "[" and at < end and at not in indexes)
+    opening = next(openings, None)
     if opening is None:
         return Label(triggers_in(head), None, action.strip() or None)
     after = next((at for at, _ in marks if at > opening), len(text))

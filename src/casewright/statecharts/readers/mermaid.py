@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from casewright.core.diagnostics import Log, Place
 from casewright.core.diagrams import Diagram, Interaction, Machine, Remark, Sort
@@ -44,7 +44,7 @@ def read(lines: Sequence[Line], name: str, log: Log) -> Iterator[Diagram]:
         if header.startswith("stateDiagram"):
             yield _states([*_meaningful(body)], name, place)
         elif header.startswith("sequenceDiagram"):
-            yield _sequence([*_meaningful(body)], name, place)
+            yield _sequence([*_statements(_meaningful(body))], name, place)
         else:
             log.warn("skipped", f"{name} is neither a state machine nor a sequence diagram", place)
 
@@ -58,6 +58,13 @@ def _meaningful(lines: Sequence[Line]) -> Iterator[Line]:
             closing = "}" if "{" in line[1] else "end note"
         elif not _DECORATION.fullmatch(line[1]):
             yield line
+
+
+def _statements(lines: Iterable[Line]) -> Iterator[Line]:
+    """A semicolon ends a message, if another message or an `end` follows."""
+    for place, text in lines:
+        parts = re.split(r";\s*(?=end\b|\w+\s*--?(?:>>|>|x|\))[^:;]+:)", text)
+        yield from ((place, each) for each in parts)
 
 
 def _decoded(text: str | None) -> str:

@@ -22,7 +22,7 @@ _FRAGMENT = re.compile(
     r"(?i)(alt|opt|loop|par2?|break|critical|group|box|partition)\b(?:\s*#\w+)*\s*(.*)"
 )
 _DECORATION = re.compile(
-    r"(?i)(autonumber|autoactivate|activate|deactivate|newpage|ignore newpage)\b.*"
+    r"(?i)(autonumber|autoactivate|newpage|ignore newpage)\b.*"
     r"|==.*==|\.\.\..*|\|\|\d*\|+|\{\w+\}\s*<->.*"
 )
 
@@ -39,6 +39,8 @@ class _Reader:
         self.sketch = InteractionSketch(name, place)
         self._calls: list[tuple[str | None, str | None]] = []
         """Those that no reply has answered, for `return`."""
+        self._active: list[tuple[str | None, str | None]] = []
+        """Those that started an activation that has not ended. `return` ends the last."""
         self._created: set[str] = set()
 
     def statement(self, line: Line, rest: Iterator[Line]) -> None:
@@ -66,8 +68,12 @@ class _Reader:
             sketch.close(line)
         elif word.lower() == "ref":
             sketch.refer(text.partition(":")[2] or _until(rest, r"end(\s*ref)?"), place)
-        elif word.lower() == "return" and self._calls:
-            caller, callee = self._calls.pop()
+        elif word.lower() == "activate":
+            self._active += self._calls[-1:]
+        elif word.lower() == "deactivate":
+            del self._active[-1:]
+        elif word.lower() == "return" and (self._active or self._calls):
+            caller, callee = (self._active or self._calls).pop()
             sketch.send(callee, caller, tail, "reply", place)
         elif word.lower() == "destroy":
             sketch.remark("stop", tail, place)
@@ -87,6 +93,10 @@ class _Reader:
             sketch.lifeline(right, title.strip('"'))
         sender, receiver = (left, right) if match["forward"] else (right, left)
         text, head = match["text"] or "", match["forward"] or match["back"]
+        if "--" in match["marks"]:
+            del self._active[-1:]
+        if "++" in match["marks"]:
+            self._active.append((sender, receiver))
         creates = "**" in match["marks"] or receiver in self._created
         if creates or "!!" in match["marks"]:
             self._created.discard(receiver)

@@ -21,6 +21,10 @@ class _Reader:
         self._vertices: dict[str, Vertex] = {}
         self._elements: dict[Vertex, Element] = {}
         self._numbers = itertools.count(1)
+        self._raised = [each["event"] for each in root.walk() if each.tag == "raise"]
+        self._heard = {e for t in root.walk() if t.tag == "transition" for e in t["event"].split()}
+        sent = (each["event"] for each in root.walk() if each.tag == "send")
+        self._events = sorted(e for e in {*self._raised, *self._heard, *sent} if "*" not in e)
         self._declare(root, None)
         self._start(root, None)
         for vertex, element in [*self._elements.items()]:
@@ -93,10 +97,17 @@ class _Reader:
     def _transition(self, element: Element, source: Vertex) -> None:
         events = [each.removesuffix(".*") for each in element["event"].split()]
         if events == [f"done.state.{source.id}"]:
-            events = []
+            events = [f"when({self._done(self._elements[source])})"]
+        elif not events and source.kind == "state" and self._elements[source].all("final"):
+            events = ["when(true)"]
         elif "*" in element["event"] or any(each.startswith("done.") for each in events):
             self._remark("event pattern", element["event"], element)
-        label = Label((*events,), one_line(element["cond"]) or None, self._actions(element) or None)
+        events += [each for e in events for each in self._events if each.startswith(f"{e}.")]
+        label = Label(
+            (*dict.fromkeys(events),),
+            one_line(element["cond"]) or None,
+            self._actions(element) or None,
+        )
         targets = self._targets(element["target"], element)
         local = element["type"] == "internal" and all(
             source in each.lineage[1:] for each in targets
@@ -110,6 +121,12 @@ class _Reader:
             local=local and bool(targets),
         )
         self._connect(arrow, targets or [source], element)
+
+    def _done(self, element: Element) -> str:
+        if element.tag == "parallel":
+            return " && ".join(f"({self._done(e)})" for e in element.all("state", "parallel"))
+        finals = (v for v, own in self._elements.items() if own in element.all("final"))
+        return " || ".join(f"In('{each.id}')" for each in finals) or "false"
 
     def _connect(self, arrow: Arrow, targets: Sequence[Vertex], element: Element) -> None:
         self.machine.arrows.append(arrow)
@@ -134,6 +151,8 @@ class _Reader:
                     self._remark("delayed send", each["event"], each)
                     yield f"start timer for {each['event']}"
                 case "raise" | "send":
+                    if each.tag == "send" and self._raised and each["event"] in self._heard:
+                        self._remark("own send", each["event"], each)
                     yield f"^{each['event'] or each['eventexpr']}"
                 case "script":
                     yield (each["src"] or each.text).strip()

@@ -1,5 +1,6 @@
 """Builds diagrams from a text that names its elements as it goes, as PlantUML and Mermaid do."""
 
+import re
 from collections import Counter
 
 from casewright.core import limits
@@ -66,7 +67,11 @@ class MachineSketch:
     def mention(
         self, id: str, place: Place, kind: Kind = "state", region: Region | None = None
     ) -> Vertex:
-        here = region or self._open[-1]
+        here, (outer, _, inner) = region or self._open[-1], id.rpartition(".")
+        if not (region or self._adopts or id in self._vertices) and outer in self._vertices:
+            own = self._vertices.get(inner)
+            id = inner if not own or own.parent is self._vertices[outer] else id
+            self._declared.add(self.mention(id, place, kind, Region(self._vertices[outer])))
         if not (vertex := self._vertices.get(id)):
             vertex = self._vertices[id] = Vertex(id, MARKS.get(kind, id), kind, here, place)
             self.machine.vertices.append(vertex)
@@ -138,6 +143,10 @@ class MachineSketch:
         for each in self.machine.vertices:  # Both are drawn as a bar, and people use either word.
             if each.kind in ("fork", "join") and (leaving[each] > 1) != (arriving[each] > 1):
                 each.kind = "fork" if leaving[each] > 1 else "join"
+        for arrow in (each for each in self.machine.arrows if each.source.kind == "choice"):
+            words = re.fullmatch(r"(?i)if\b\s*(.+)|(else)", " || ".join(arrow.label.triggers))
+            if words and not arrow.label.guard:
+                arrow.label = arrow.label._replace(triggers=(), guard=words[1] or words[2])
         return self.machine
 
 

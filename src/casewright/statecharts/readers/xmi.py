@@ -3,6 +3,7 @@
 They differ in whether a part is an attribute, a child, or a reference to an element elsewhere.
 """
 
+import re
 from collections.abc import Iterator
 
 from casewright.core.diagnostics import Log, refusal
@@ -13,6 +14,7 @@ from casewright.core.diagrams import (
     Fragment,
     Interaction,
     Kind,
+    Label,
     Machine,
     Message,
     Operand,
@@ -37,6 +39,8 @@ PSEUDOSTATES: dict[str, Kind] = {
     "exitPoint": "exit point",
     "terminate": "terminate",
 }
+_DEFAULTS = {"LiteralBoolean": "false", "LiteralInteger": "0"}
+"""A literal with this value is saved without it."""
 
 
 def _type(element: Element) -> str:
@@ -59,6 +63,10 @@ def read(root: Element, name: str, log: Log) -> Iterator[Diagram]:
 class _Model:
     def __init__(self, root: Element) -> None:
         self._elements = {each["xmi:id"]: each for each in root.walk() if each["xmi:id"]}
+        self.names_are_labels = any("Enterprise Architect" in e["exporter"] for e in root.children)
+        """Elsewhere a transition's name is only for reference."""
+        attributes = (each for each in root.walk() if each.tag == "ownedAttribute")
+        self.defaults = {e["name"]: self.text(e, "defaultValue") for e in attributes}
 
     def parts(self, owner: Element, role: str) -> list[Element]:
         found = [self._elements.get(each) for each in owner[role].split()]
@@ -85,6 +93,7 @@ class _Model:
                 or each["value"]
                 or each["symbol"]
                 or self._expression(each)
+                or _DEFAULTS.get(_type(each))
             ):
                 return found
         return next((each["name"] for each in self.parts(owner, role)), "")
@@ -98,6 +107,8 @@ class _Model:
             return f"after({self.text(event, 'when') or event['name']})"
         if _type(event) == "ChangeEvent":
             return f"when({self.text(event, 'changeExpression') or event['name']})"
+        if _type(event) == "AnyReceiveEvent":
+            return "all"
         named = (self.part(event, "signal"), self.part(event, "operation"), event, trigger)
         return next(
             (one_line(each["name"]) for each in named if each and each["name"]), "unnamed event"
@@ -112,6 +123,12 @@ class _MachineReader:
         self._contents(element, None)
         for each in self._transitions:
             self._transition(each)
+        actions = [each.label.action or "" for each in self.machine.arrows]
+        actions += [e for each in self.machine.vertices for e in (*each.entry, *each.exit)]
+        assigned = {*re.findall(r"\b(\w+)\s*(?:\+\+|--|[-+*/]?=(?!=))", "\n".join(actions))}
+        self.machine.initial_values |= {
+            n: v for n, v in model.defaults.items() if v and n in assigned
+        }
 
     def _contents(self, element: Element, owner: Vertex | None) -> None:
         for number, region in enumerate(element.all("region")):
@@ -170,6 +187,10 @@ class _MachineReader:
         label = label._replace(
             triggers=(*dict.fromkeys(map(model.event, model.parts(element, "trigger"))),)
         )
+        if "all" in label.triggers:
+            self.machine.remarks.append(Remark("event pattern", "all", element.place))
+        if model.names_are_labels and label == Label():
+            label = label_of(element["name"])
         local = element["kind"] == "local" and source in target.lineage[1:]
         internal = element["kind"] == "internal" and source is target
         self.machine.arrows.append(Arrow(source, target, label, element.place, internal, local))
