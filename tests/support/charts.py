@@ -47,7 +47,7 @@ def run_of(files, events=""):
     return explained(*files, events=events).run
 
 
-def random_machine(random, own, other):
+def random_machine(random, own, other, depth=2):
     """It hears the events `own`, and sends those of `other`."""
     choose, numbers, lines = random.choice, itertools.count(), []
     states, stops, parallels = [], [], []
@@ -96,7 +96,7 @@ def random_machine(random, own, other):
         states.extend(here)
         return here
 
-    region(2)
+    region(depth)
     for at, (name, kind) in enumerate(stops):
         onward = [*states, *(later for later, _ in stops[at + 1 :])]
         branches = choose([1, 2, 2]) * (kind in ("choice", "junction"))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from casewright.api.run import File, Options, Run, encoding_named, several
@@ -13,14 +14,17 @@ from casewright.core.expressions import TRUE, disjunction
 from casewright.core.printing import show
 from casewright.core.results import Result
 from casewright.core.systems import Design, Reading
+from casewright.solve.bdd import EXHAUSTION, why, with_deep_stack
 from casewright.statecharts.charts import chart_of
 from casewright.statecharts.declarations import read_declarations
 from casewright.statecharts.fixes import mend
 from casewright.statecharts.lint import lint
+from casewright.statecharts.lint.findings import finding
 from casewright.statecharts.readers import read_diagrams
 from casewright.statecharts.readers.labels import split
 from casewright.statecharts.stepping import play
 from casewright.statecharts.system import BEHAVIOURS, System
+from casewright.statecharts.verify.verifier import Method, Verifier
 
 
 class _Sources:
@@ -101,21 +105,57 @@ class _Sources:
         )
 
 
-def check(sources: Sequence[File], options: Options) -> Result:
+def check(sources: Sequence[File], options: Options, method: Method, *, smv: bool) -> Result:
+    """With `smv`, the result has the model for NuSMV too."""
     read = _Sources(sources, options)
     design, chosen = read.design(), {each.name for each in read.chosen}
-    for each in read.declarations.properties:
-        read.log.warn(
-            "skipped",
-            f"this is no declaration, and properties are not checked: {each.text}",
-            each.place,
-        )
     found = lint(read.system, design.interactions, seconds=read.seconds)
+    result = Result(command="check", design=design, findings=(*found,))
+    if read.log.failed and read.declarations.properties:
+        read.log.warn("skipped", "the properties are not checked while the model has errors")
+    elif not read.log.failed and (read.charts or read.declarations.properties):
+        method = replace(method, seconds=read.seconds)
+        verifier = Verifier(read.system, read.declarations, method, read.log)
+        with read.log.catching():
+            work = partial(_verified, result, verifier, read, options, smv=smv)
+            result = with_deep_stack(work, verifier.stop)
     return read.finish(
-        Result(
-            command="check", design=design, findings=(*(e for e in found if e.subject in chosen),)
-        )
+        replace(result, findings=(*(e for e in result.findings if e.subject in chosen),))
     )
+
+
+def _verified(
+    result: Result, verifier: Verifier, read: _Sources, options: Options, *, smv: bool
+) -> Result:
+    verdicts = (*verifier.verdicts(options.get("progress")),)
+    drawn = {(each.code, each.place) for each in result.findings}
+    faults = () if read.declarations.properties else verifier.faults()
+    found = [each for each in faults if each.trace or (each.code, each.place) not in drawn]
+    shown = (each for each in read.chosen if isinstance(each, Interaction))
+    fates = (*(fate for each in shown for fate in verifier.fates(each)),)
+    unheard = {place for code, place in drawn if code == "unreceived"}
+    for each in (e for e in fates if e.fate == "never sent" and e.place not in unheard):
+        message = f"no run of the machines sends `{each.message}`"
+        found.append(
+            finding("impossible", each.diagram, message, each.place, "send it, or delete it")
+        )
+    return replace(
+        result,
+        findings=(*result.findings, *found),
+        properties=verdicts,
+        messages=fates,
+        smv=_smv(verifier, read.log) if smv else None,
+        nusmv_output=verifier.output,
+    )
+
+
+def _smv(verifier: Verifier, log: Log) -> str | None:
+    with log.catching():
+        try:
+            return verifier.smv.text
+        except EXHAUSTION as error:
+            log.error("too-large", "the model cannot be written for NuSMV", hint=why(error))
+    return None
 
 
 def explain(sources: Sequence[File], options: Options, events: Sequence[str] | None) -> Result:
@@ -130,9 +170,15 @@ def explain(sources: Sequence[File], options: Options, events: Sequence[str] | N
     return read.finish(Result(command="explain", design=replace(read.design(), run=(*run,))))
 
 
-def export(sources: Sequence[File], options: Options, *, fix: bool) -> Result:
+def export(
+    sources: Sequence[File], options: Options, method: Method, *, fix: bool, smv: bool
+) -> Result:
     read = _Sources(sources, options)
     design = read.design()
     mended = (chart for chart in read.charts if fix and chart.drawing in design.machines)
     fixes = (*(f"{chart.name}: {each}" for chart in mended for each in mend(chart)),)
-    return read.finish(Result(command="export", design=replace(design, fixes=fixes)))
+    text = None
+    if smv and not read.log.failed:
+        verifier = Verifier(read.system, read.declarations, method, read.log)
+        text = with_deep_stack(partial(_smv, verifier, read.log), verifier.stop)
+    return read.finish(Result(command="export", design=replace(design, fixes=fixes), smv=text))

@@ -14,20 +14,39 @@ from casewright.logic.explain import explain_decision
 from casewright.logic.groups import check_group
 
 
-def check(*sources: File, **options: Unpack[Options]) -> Result:
+def check(
+    *sources: File,
+    fairness: bool = True,
+    slice: int | None = None,
+    abstract: bool = False,
+    nusmv: File | None = None,
+    smv: bool = False,
+    **options: Unpack[Options],
+) -> Result:
     """Find constant requirements, dead conditions, and the gaps and overlaps in each group.
 
     In Python files, find the conditions that cannot matter and the statements that cannot run. In
-    specifications, find the faults of each process; and in diagrams, those of the drawing.
+    specifications, find the faults of each process; and in diagrams, those of the drawing and
+    of its runs, or the verdicts on the properties of a `.ctl` file. The named keywords are for
+    diagrams. With `smv`, the result also has the model for NuSMV.
     """
+    if slice not in (None, 1, 2, 3, 4):
+        raise UsageError("--slice takes a level from 1 to 4")
+    if source_kind(sources) != "diagrams" and (slice or abstract or nusmv or smv or not fairness):
+        raise UsageError(
+            "--no-fairness, --slice, --abstract, --nusmv and --out-dir are for diagrams"
+        )
     if source_kind(sources) == "python":
         from casewright.api import python
 
         return python.check(sources, options)
     if source_kind(sources) == "diagrams":
         from casewright.api import diagrams
+        from casewright.statecharts.verify.verifier import Method
 
-        return diagrams.check(sources, options)
+        program = None if nusmv is None else str(nusmv)
+        method = Method(fairness=fairness, slice=slice, abstract=abstract, nusmv=program)
+        return diagrams.check(sources, options, method, smv=smv)
     run = Run(sources, options)
     if run.source == "sofl":
         from casewright.api import sofl
@@ -81,10 +100,20 @@ def explain(
     return run.finish(Result(command="explain", explanations=tuple(explanations)))
 
 
-def export(*sources: File, fix: bool = False, **options: Unpack[Options]) -> Result:
-    """Diagrams, for `write` to save as PlantUML or a picture. `fix` makes the safe fixes."""
+def export(
+    *sources: File,
+    fix: bool = False,
+    smv: bool = False,
+    fairness: bool = True,
+    **options: Unpack[Options],
+) -> Result:
+    """Diagrams, for `write` to save as PlantUML or a picture. `fix` makes the safe fixes.
+
+    With `smv`, they can be saved for NuSMV too.
+    """
     if source_kind(sources) != "diagrams":
         raise UsageError("export takes diagrams: PlantUML, Mermaid, astah, XMI or SCXML")
     from casewright.api import diagrams
+    from casewright.statecharts.verify.verifier import Method
 
-    return diagrams.export(sources, options, fix=fix)
+    return diagrams.export(sources, options, Method(fairness=fairness), fix=fix, smv=smv)

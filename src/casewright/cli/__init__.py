@@ -106,10 +106,12 @@ def assess(sources: tuple[Path, ...], **arguments: Any) -> None:
 @options.sources
 @options.reading
 @options.searching
-@options.writing(".html, .json, .txt or .sarif")
+@options.fairness
+@options.verifying
+@options.writing(".html, .json, .txt, .sarif or, for traces, .puml")
 def check(**arguments: Any) -> None:
     """Find constant requirements, dead conditions, gaps, overlaps, the faults of a
-    specification or a diagram, and unreachable Python.
+    specification or a diagram, and unreachable Python. Prove or refute the properties of diagrams.
     """
     _run("check", **arguments)
 
@@ -145,7 +147,8 @@ def explain(**arguments: Any) -> None:
 @click.option("--fix", is_flag=True, help="Make the safe fixes in the copy, and list them.")
 @click.option("--only", multiple=True, metavar="NAME", help="Only this diagram. Repeatable.")
 @options.encoding
-@options.writing(".puml or .svg")
+@options.fairness
+@options.writing(".puml, .svg or .smv")
 def export(**arguments: Any) -> None:
     """Write diagrams as PlantUML or as a picture. With no -o, PlantUML is printed.
 

@@ -91,7 +91,7 @@ searching = _together(
         default=10.0,
         show_default=True,
         metavar="SECONDS",
-        help="For each requirement, process or function.",
+        help="For each requirement, process, function or property.",
     ),
     click.option(
         "--jobs",
@@ -100,6 +100,29 @@ searching = _together(
         show_default=True,
         metavar="N",
         help="Processes to work in.",
+    ),
+)
+
+fairness = click.option(
+    "--fairness/--no-fairness",
+    default=True,
+    help="Diagrams: whether a machine that can always step does step. By default it does.",
+)
+
+verifying = _together(
+    click.option(
+        "--slice",
+        type=click.IntRange(1, 4),
+        metavar="N",
+        help="Diagrams: start from the relevance levels up to N.",
+    ),
+    click.option("--abstract", is_flag=True, help="Diagrams: start from the related variables."),
+    click.option("--nusmv", metavar="PATH", help="Diagrams: check properties with this program."),
+    click.option(
+        "--out-dir",
+        type=click.Path(path_type=Path, file_okay=False),
+        metavar="DIR",
+        help="Diagrams: keep the .smv, .out, .result and .ce files here.",
     ),
 )
 

@@ -36,10 +36,17 @@ def run(
     lcov_mcdc: bool = False,
     force: bool = False,
     detail: str = "gaps",
+    out_dir: Path | None = None,
     **arguments: Any,
 ) -> NoReturn:
     log, result = Log(), Result(command=command)
     files = [split_source(each)[0] for each in sources]
+    if out_dir and files:
+        name = next((each for each in files if each.suffix.lower() != ".ctl"), files[0]).stem
+        suffixes = [".smv", *[".out"] * bool(arguments["nusmv"]), ".result", ".ce"]
+        outputs = [*outputs, *(out_dir / f"{name}{each}" for each in suffixes)]
+    if command in ("check", "export"):
+        arguments["smv"] = any(each.suffix.lower() == ".smv" for each in outputs)
     inputs = [
         *files,
         *arguments.get("keep", ()),

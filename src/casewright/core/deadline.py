@@ -18,6 +18,9 @@ class Deadline:
     def passed(self) -> bool:
         return time.monotonic() >= self._end
 
+    def expire(self) -> None:
+        self._end = 0.0
+
     def share(self, fraction: float) -> Deadline:
         """An earlier deadline, which leaves the rest of the time for later steps."""
         return Deadline(self.remaining * fraction)

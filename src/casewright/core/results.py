@@ -14,6 +14,7 @@ from casewright.core.processes import Process
 from casewright.core.suites import Score, Status, Suite, coverage
 from casewright.core.systems import Design
 from casewright.core.values import Value
+from casewright.core.verdicts import MessageFate, Trace, Verdict
 
 Command = Literal["generate", "assess", "check", "explain", "export", "report", "combine"]
 SourceKind = Literal["requirements", "python", "sofl", "diagrams"]
@@ -43,6 +44,12 @@ FINDINGS = {
     "unreceived": "A message is sent that no machine has as a trigger.",
     "misspelling": "A name is one slip away from another.",
     "notation": "A notation is read, but only approximated.",
+    "deadlock": "No transition can ever fire again, and some machine is not final.",
+    "livelock": "The machines can come to step for ever, and never be stable again.",
+    "overflow": "A step can take a variable outside its range.",
+    "discarded": "A message can reach a machine in a state that discards it.",
+    "full": "A sender can have to wait for a full queue.",
+    "impossible": "No run sends a message of a sequence diagram.",
     "undecided": "A question was not settled within the time limit.",
 }
 """The code of each kind of finding, and what it means."""
@@ -62,6 +69,8 @@ class Finding:
     fix: str | None = None
     """For a diagram: text to paste, or what to do."""
     place: Place = NOWHERE
+    trace: Trace | None = None
+    """For a fault of some machines: a run that leads to it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -89,6 +98,11 @@ class Result:
     """Of a specification: those that were chosen, even if they have errors."""
     design: Design | None = None
     """Of diagrams."""
+    properties: tuple[Verdict, ...] = ()
+    messages: tuple[MessageFate, ...] = ()
+    smv: str | None = None
+    """The machines and their properties, for NuSMV."""
+    nusmv_output: str | None = None
     specifications: tuple[str, ...] = ()
     """Their texts."""
     declarations: Mapping[str, str] = field(default_factory=dict)
@@ -120,6 +134,10 @@ class Result:
             return 2
         if self.below_threshold or any(each.severity == "error" for each in self.findings):
             return 1
+        if any(each.verdict == "fails" for each in self.properties):
+            return 1
+        if "unknown" in (*(e.verdict for e in self.properties), *(e.fate for e in self.messages)):
+            return 3
         statuses = [each.code for each in self.findings]
         for suite in self.suites:
             statuses += [each.status for each in suite.obligations]

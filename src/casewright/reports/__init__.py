@@ -29,14 +29,19 @@ class Format:
 
 _PYTEST = Format(".py", "pytest_file", ["generate"])
 FORMATS = (
+    Format(".ce", "counterexamples", ["check"]),
     Format(".csv", "csv_file", ["generate"], is_table=True),
     Format(".html", "html", _EVERY, draws_maps=True),
     Format(".info", "lcov", ["report"]),
     Format(".json", "json_file", _EVERY),
     Format(".lcov", "lcov", ["report"]),
+    Format(".out", "nusmv_output", ["check"]),
     Format(".puml", "plantuml", ["export"]),
+    Format(".puml", "trace_diagrams", ["check"]),
     _PYTEST,
+    Format(".result", "verdict_list", ["check"]),
     Format(".sarif", "sarif", ["check"]),
+    Format(".smv", "smv_file", ["check", "export"]),
     Format(".svg", "svg", ["export"]),
     Format(".txt", "terminal", _EVERY),
     Format(".xlsx", "workbook", ["generate", "assess"], is_table=True),

@@ -1,10 +1,11 @@
 """Diagrams in JSON."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 from casewright.core.diagrams import Arrow, Fragment, Interaction, Machine, Message, Operand
 from casewright.core.systems import Design, kind_of
+from casewright.core.verdicts import Trace, TraceStep, Verdict
 
 Object = dict[str, Any]
 
@@ -28,6 +29,17 @@ def described(design: Design) -> Object:
         "steps": [*map(asdict, design.run)],
         "fixes": design.fixes,
     }
+
+
+def verdict_of(verdict: Verdict) -> Object:
+    own = {key: getattr(verdict, key) for key in ("text", "verdict", "vacuous", "notes")}
+    return own | {"line": verdict.place.line} | trace_of(verdict.trace)
+
+
+def trace_of(trace: Trace) -> Object:
+    keys = [each.name for each in fields(TraceStep) if each.name != "active"]
+    steps = [{key: getattr(each, key) for key in keys} for each in trace.steps]
+    return {"trace": steps, "loop": trace.loop, "last_inputs": trace.inputs}
 
 
 def _machine(machine: Machine, design: Design) -> Object:

@@ -24,7 +24,7 @@ from casewright.core.values import (
     show_value,
 )
 from casewright.core.version import VERSION
-from casewright.reports.json_designs import described
+from casewright.reports.json_designs import described, verdict_of
 from casewright.reports.python_code import Printer
 from casewright.reports.words import vector_in_words
 
@@ -43,7 +43,11 @@ def render(result: Result, extras: Extras) -> bytes:
     }
     match result.command:
         case "check":
-            document["properties"] = []
+            document["properties"] = [*map(verdict_of, result.properties)]
+            document["messages"] = [
+                {"diagram": e.diagram, "message": e.message, "fate": e.fate}
+                for e in result.messages
+            ]
         case "explain":
             document["explanations"] = [_explanation(each) for each in result.explanations]
             document["functions"] = [_explained(each) for each in result.functions]
@@ -106,7 +110,7 @@ def _diagnostic(diagnostic: Diagnostic) -> Object:
 
 def _finding(finding: Finding) -> Object:
     said = _keys(finding, "code", "severity", "subject", "message", "witness", "simpler", "fix")
-    return said | _place(finding.place)
+    return said | _place(finding.place) | (trace_of(finding.trace) if finding.trace else {})
 
 
 def _score(score: Score) -> Object:

@@ -45,25 +45,25 @@ def render(result: Result, extras: Extras) -> bytes:
     )
 
 
-def _text(text: str, more: str = "") -> str:
+def escaped(text: str, more: str = "") -> str:
     obeyed = f"{_OBEYED}|[{re.escape(more)}]" if more else _OBEYED
     return re.sub(obeyed, lambda match: f"<U+{ord(match[0]):04X}>", text).replace("\n", "\\n")
 
 
 def _opening(name: str) -> str:
-    return "@startuml " + _text(name, '()"')
+    return "@startuml " + escaped(name, '()"')
 
 
 def _label(label: Label) -> str:
     balanced = label.guard and label.guard.count("[") == label.guard.count("]")
     triggers = (
         *(
-            _text(each, "[]/^|," if re.search(r"[\[\]/^|,]", each) else "")
+            escaped(each, "[]/^|," if re.search(r"[\[\]/^|,]", each) else "")
             for each in label.triggers
         ),
     )
-    guard = label.guard and _text(label.guard, "" if balanced else "[]")
-    return str(Label(triggers, guard, label.action and _text(label.action)))
+    guard = label.guard and escaped(label.guard, "" if balanced else "[]")
+    return str(Label(triggers, guard, label.action and escaped(label.action)))
 
 
 class _Writer:
@@ -130,7 +130,7 @@ class _Writer:
         title = (
             ""
             if vertex.name in (id, MARKS.get(vertex.kind))
-            else '"' + _text(vertex.name, '"') + '" as '
+            else '"' + escaped(vertex.name, '"') + '" as '
         )
         stereotype = (
             "" if vertex.kind == "state" else f" <<{_STEREOTYPES.get(vertex.kind, vertex.kind)}>>"
@@ -141,10 +141,10 @@ class _Writer:
             yield f"{indent}}}"
         else:
             yield f"{indent}state {title}{id}{stereotype}"
-        body = [_text(each, "/:;") for each in vertex.descriptions]
-        body += [f"include / {_text(vertex.submachine)}"] if vertex.submachine is not None else []
+        body = [escaped(each, "/:;") for each in vertex.descriptions]
+        body += [f"include / {escaped(vertex.submachine)}"] if vertex.submachine is not None else []
         body += [
-            f"{word} / {_text(each)}"
+            f"{word} / {escaped(each)}"
             for word in ("entry", "do", "exit")
             for each in getattr(vertex, word)
         ]
@@ -180,21 +180,21 @@ def _interaction(interaction: Interaction) -> Iterator[str]:
                 sender, receiver = ids.get(step.sender or ""), ids.get(step.receiver or "")
                 tail, head = f"{sender} " if sender else "[", f" {receiver}" if receiver else "]"
                 arrow = tail + _SHAFTS[step.sort] + head
-                yield f"{indent}{arrow} : {_text(step.text)}".rstrip()
+                yield f"{indent}{arrow} : {escaped(step.text)}".rstrip()
             elif isinstance(step, Fragment):
                 opening = (
                     step.operator
                     if step.operator in _OPERATORS
-                    else f"group {_text(step.operator)}"
+                    else f"group {escaped(step.operator)}"
                 )
                 for at, each in enumerate(step.operands or [Operand()]):
-                    yield f"{indent}{'else' if at else opening} {_text(each.guard, '#')}".rstrip()
+                    yield f"{indent}{'else' if at else opening} {escaped(each.guard, '#')}".rstrip()
                     yield from steps(each, f"{indent}  ")
                 yield f"{indent}end"
             else:
-                yield f"{indent}ref over L1 : {_text(step.name) or '?'}"
+                yield f"{indent}ref over L1 : {escaped(step.name) or '?'}"
 
     yield _opening(interaction.name)
-    yield from ('participant "' + _text(name, '"') + f'" as {id}' for name, id in ids.items())
+    yield from ('participant "' + escaped(name, '"') + f'" as {id}' for name, id in ids.items())
     yield from steps(interaction.body, "")
     yield "@enduml"

@@ -10,7 +10,8 @@ from casewright.core.coverage import MEASURES, DecisionCoverage, PathCoverage
 from casewright.core.explanations import TruthRow
 from casewright.core.results import NOUNS, Result
 from casewright.core.suites import Case, Mutant, Score, Status, Suite, detection
-from casewright.core.values import Inputs, counted, listed, show_value
+from casewright.core.values import Inputs, Value, counted, listed, show_value
+from casewright.core.verdicts import Trace
 
 _MOST_REPEATS = 2
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
@@ -30,6 +31,34 @@ def tally(suites: Iterable[Suite]) -> str:
     counts = Counter(each.status for suite in suites for each in suite.obligations)
     parts = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
     return f"{counted(counts.total(), 'obligation')}: {parts}".removesuffix(": ")
+
+
+def traces(result: Result) -> list[tuple[str, Trace]]:
+    """Each with a title."""
+    found = [(f"{e.subject}: {e.code}", e.trace) for e in result.findings if e.trace]
+    return found + [(f"{e.text}: {e.verdict}", e.trace) for e in result.properties if e.trace.steps]
+
+
+def trace_rows(trace: Trace) -> list[tuple[str, str, str, str]]:
+    """For each step: its number, what happens, the states after it, and what else it does."""
+    rows, inputs = [], dict[str, Value]()
+    for at, step in enumerate(trace.steps):
+        changed = {name: value for name, value in step.inputs.items() if inputs.get(name) != value}
+        cause = (
+            f"{step.machine}: {step.event or 'no event'}"
+            if step.machine
+            else "stable"
+            if at
+            else "start"
+        )
+        cause += f" [{', '.join(assignments(changed))}]" if changed else ""
+        states = (f"{name} = {', '.join(own)}" for name, own in step.states.items())
+        sent = (f"{message} to {receiver}" for message, receiver in step.sent)
+        unmoved = ["fires nothing"] if step.machine and not step.fired else []
+        effects = (*unmoved, *assignments(step.variables), *sent, *step.outputs)
+        rows.append((str(at), cause, "; ".join(states), "; ".join(effects)))
+        inputs |= changed
+    return rows
 
 
 def verdict(result: Result) -> str:
@@ -56,6 +85,8 @@ def verdict(result: Result) -> str:
             parts += [counted(len(result.redundant), "redundant row")] * bool(result.redundant)
         case "check":
             parts = [f"{requirements} checked", *["no findings"] * (not result.findings)]
+            outcomes = Counter(each.verdict for each in result.properties)
+            parts += [f"{verdict}: {n:,}" for verdict, n in outcomes.items()]
         case "explain":
             parts = [f"{requirements} explained"]
         case "report":

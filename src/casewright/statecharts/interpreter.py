@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from casewright.core.diagrams import HISTORIES, Arrow, Region, Vertex
 from casewright.core.evaluate import attempt
-from casewright.core.systems import Action, Assign, Output, stored
+from casewright.core.systems import Action, Assign, Output, Send, stored
 from casewright.core.values import Inputs, Value, show_value
 from casewright.statecharts.charts import RESTING, Chart, is_within
 from casewright.statecharts.system import System, event_name
@@ -36,7 +36,7 @@ class Step:
     after: Configuration
     fired: tuple[Arrow, ...] = ()
     outputs: tuple[str, ...] = ()
-    sent: tuple[str, ...] = ()
+    sent: tuple[Send, ...] = ()
 
 
 class Obstacle(NamedTuple):
@@ -79,18 +79,18 @@ class Interpreter:
 
     def steps(self, now: Configuration) -> list[Step]:
         """Those that need no outside event."""
-        return [each for name in self._system.charts for each in self._own_steps(now, name) or ()]
+        return [each for name in self._system.charts for each in self.own_steps(now, name) or ()]
 
     def arrivals(self, now: Configuration, machine: str, event: str) -> list[Step]:
         """Of an outside event. There are none while the machine has something to do."""
-        if self._own_steps(now, machine) is not None:
+        if self.own_steps(now, machine) is not None:
             return []
         step, chart = Step(machine, event, True, now), self._system.charts[machine]
         if self._defers(now, chart, event):
             return [*self._post(step, event, machine)]
         return self._fire(step, chart, self._enabled(now, chart, event))
 
-    def _own_steps(self, now: Configuration, machine: str) -> list[Step] | None:
+    def own_steps(self, now: Configuration, machine: str) -> list[Step] | None:
         """None if it has nothing to do; but no steps if what it has to do is blocked."""
         chart, at = self._system.charts[machine], self._order[machine]
         if enabled := self._enabled(now, chart, None):
@@ -265,7 +265,7 @@ class Interpreter:
                 return [replace(step, outputs=(*step.outputs, action.text))]
             if isinstance(action, Assign):
                 return self._assign(step, action)
-            step = replace(step, sent=(*step.sent, action.message))
+            step = replace(step, sent=(*step.sent, action))
             return _in_turn(step, action.receivers, lambda s, to: self._post(s, action.message, to))
 
         return _in_turn(step, actions, one)

@@ -96,7 +96,7 @@ def reduce_system(system: System) -> Reduced:
     for name, chart in system.charts.items():
         for region, cell in cells[name].items():
             values = Enumeration((NOWHERE, *(e.id for e in chart.children[region] if e in places)))
-            for each in (cell, *[_memory(cell)] * (region in chart.remembering)):
+            for each in (cell, *[memory_of(cell)] * (region in chart.remembering)):
                 types[each], initial[each] = values, NOWHERE
     machines = {
         n: _Reducer(system, c, cells[n], places).machine() for n, c in system.charts.items()
@@ -104,7 +104,7 @@ def reduce_system(system: System) -> Reduced:
     return Reduced(types, initial, machines, places)
 
 
-def _memory(cell: str) -> str:
+def memory_of(cell: str) -> str:
     return f"{cell} history"
 
 
@@ -292,12 +292,12 @@ class _Reducer:
 
     def _arrive(self, state: Vertex) -> Program:
         cell, value = self._places[state]
-        remembered = Assign(_memory(cell), Const(value if state.kind == "state" else NOWHERE))
+        remembered = Assign(memory_of(cell), Const(value if state.kind == "state" else NOWHERE))
         memory = [remembered] * (state.region in self._chart.remembering)
         return (Assign(cell, Const(value)), *memory, *self._acts(self._system.on_entry(state)))
 
     def _restoring(self, region: Region, default: tuple[Arrow, ...], deep: bool) -> Program:
-        chart, memory = self._chart, _memory(self._cells[region])
+        chart, memory = self._chart, memory_of(self._cells[region])
 
         def again(state: Vertex) -> Program:
             regions = chart.regions.get(state, ())

@@ -11,6 +11,7 @@ from casewright.reports.terminal.functions import function_lines, script_lines
 from casewright.reports.terminal.layout import Screen, inert
 from casewright.reports.terminal.processes import heading_lines
 from casewright.reports.terminal.suites import suite_lines
+from casewright.reports.terminal.verdicts import trace_lines, verdict_lines
 from casewright.reports.words import assignments, verdict, width
 
 __all__ = ["Screen", "inert", "lines", "render", "show_diagnostic"]
@@ -44,6 +45,10 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
     for finding in result.findings:
         yield from _finding(finding, screen)
         yield ""
+    for each in result.properties:
+        yield from verdict_lines(each, screen)
+    for fate in result.messages:
+        yield f"{inert(fate.diagram)}: {inert(fate.message)}: {fate.fate}"
     if result.redundant:
         ids = [id for id, _ in result.redundant]
         more = [f"and {len(ids) - _MOST_REDUNDANT:,} more"] * (len(ids) > _MOST_REDUNDANT)
@@ -61,6 +66,8 @@ def _opening(item: Diagnostic | Finding, screen: Screen) -> str:
 def _finding(finding: Finding, screen: Screen) -> Iterator[str]:
     yield f"{_opening(finding, screen)}: {inert(finding.subject)}: {inert(finding.message)}"
     yield from screen.wrapped("  with:", assignments(finding.witness or {}), ",")
+    if finding.trace:
+        yield from trace_lines(finding.trace, screen)
     if finding.simpler:
         yield f"  simpler: {inert(finding.simpler)}"
     for at, line in enumerate(finding.fix.split("\n") if finding.fix else ()):

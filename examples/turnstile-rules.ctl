@@ -1,0 +1,4 @@
+coin precedes Open
+CTL AG (Jammed -> EF Locked)
+SAFE(Jammed)
+Open leads to Locked

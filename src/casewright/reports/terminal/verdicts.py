@@ -1,0 +1,32 @@
+"""Verdicts, and traces as tables of steps."""
+
+from collections.abc import Iterator
+
+from casewright.core.verdicts import Trace, Verdict
+from casewright.reports.terminal.layout import Screen, inert
+from casewright.reports.words import assignments, trace_rows, width
+
+_STYLES = {"holds": "good", "fails": "bad", "unknown": "notable"}
+_MOST_STEPS = 40
+
+
+def verdict_lines(verdict: Verdict, screen: Screen) -> Iterator[str]:
+    yield f"{screen.paint(verdict.verdict, _STYLES[verdict.verdict])}: {inert(verdict.text)}"
+    yield from (f"  {inert(each)}" for each in verdict.notes)
+    yield from (*trace_lines(verdict.trace, screen), "")
+
+
+def trace_lines(trace: Trace, screen: Screen) -> Iterator[str]:
+    rows = [[*map(inert, row)] for row in trace_rows(trace)]
+    left = 0 if screen.detail == "all" else max(0, len(rows) - _MOST_STEPS)
+    rows = rows[: len(rows) - left]
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    for at, row in enumerate(rows):
+        if at == trace.loop:
+            yield screen.paint("  and then, for ever:", "notable")
+        cells = (cell + " " * (own - width(cell)) for cell, own in zip(row, widths, strict=True))
+        yield f"  {'  '.join(cells)}".rstrip()
+    if left:
+        yield f"  and {left:,} more steps; -o FILE.txt has them all"
+    elif trace.inputs and trace.loop is None:
+        yield f"  with {inert(', '.join(assignments(trace.inputs)))}"

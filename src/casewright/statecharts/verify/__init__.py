@@ -1,0 +1,1 @@
+"""Model checking: properties, the symbolic engine, reductions and NuSMV."""

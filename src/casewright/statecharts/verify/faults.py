@@ -1,0 +1,160 @@
+"""The faults that show only in a run, and that need no property to be written."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from casewright.core.diagnostics import Place
+from casewright.core.diagrams import Arrow, Vertex
+from casewright.core.expressions import Compare, Const, Var
+from casewright.core.results import Finding
+from casewright.core.verdicts import Trace
+from casewright.solve.bdd import Set
+from casewright.statecharts.charts import Chart
+from casewright.statecharts.lint.findings import finding
+from casewright.statecharts.reduction import Reduced
+from casewright.statecharts.system import System
+from casewright.statecharts.verify.model import Model
+from casewright.statecharts.verify.rules import Block, both
+
+
+def blocks(model: Model) -> dict[tuple[str, Block], Set]:
+    """For each machine and what holds it up: the reachable states in which it does."""
+    places = defaultdict(list)
+    for rule in model.rules.all:
+        for block, when in rule.blocks:
+            places[rule.machine or "", block].append(model.encoding.possible(when))
+    found = {key: model.space.any(own) & model.reachable for key, own in places.items()}
+    return {key: states for key, states in found.items() if states.satisfiable()}
+
+
+class Faults:
+    def __init__(
+        self, model: Model, system: System, reduced: Reduced, trace: Callable[[Set], Trace]
+    ) -> None:
+        self._model, self._system, self._places, self._trace = model, system, reduced.places, trace
+        quantities = system.quantities.all.values()
+        self._exact = not system.unread and all(each.declared for each in quantities)
+
+    def all(self) -> Iterator[Finding]:
+        """Those with no trace come last, and only if no guessed range has cut the runs short."""
+        held = blocks(self._model)
+        yield from (self._blocked(*key, states) for key, states in held.items())
+        yield from self._discarded()
+        known = self._system.quantities.all
+        if self._system.unread or any(
+            b.code == "overflow" and not known[b.name].declared for _, b in held
+        ):
+            return
+        yield from self._stuck()
+        yield from self._unused()
+
+    def _shown(
+        self, code: str, machine: str, message: str, fix: str, states: Set, *, certain: bool = False
+    ) -> Finding:
+        place: Place = self._system.charts[machine].drawing.place
+        found = finding(code, machine, message, place, fix, certain=certain and self._exact)
+        return replace(found, trace=self._trace(states))
+
+    def _blocked(self, machine: str, block: Block, states: Set) -> Finding:
+        if block.code == "queue":
+            message = f"it can have to wait, because the queue of {block.name} is full"
+            fix = f"queue {block.name} {self._system.queues[block.name] + 1}"
+            return self._shown("full", machine, message, fix, states)
+        own = self._system.quantities.all[block.name]
+        message = f"a step can take `{own.name}` outside {own.type}"
+        if own.declared:
+            return self._shown(
+                "overflow",
+                machine,
+                message,
+                "guard the step, or widen the range",
+                states,
+                certain=True,
+            )
+        message += ", which is only assumed; runs past that are not checked"
+        return self._shown("overflow", machine, message, f"var {own.name} : LOW..HIGH", states)
+
+    def _discarded(self) -> Iterator[Finding]:
+        model = self._model
+        for rule in (each for each in model.relations if each.discards):
+            if (states := model.able(rule) & model.reachable).satisfiable():
+                message = f"`{rule.event}` can be sent to it in a state that discards it"
+                fix = f"STATE : {rule.event} / defer"
+                yield self._shown("discarded", rule.machine or "", message, fix, states)
+
+    def _active(self, state: Vertex) -> Set:
+        cell, value = self._places[state]
+        return self._model.encoding.truth(Compare("=", Var(cell), Const(value)))
+
+    def _stuck(self) -> Iterator[Finding]:
+        model, space, charts = self._model, self._model.space, self._system.charts
+        firing = space.any(model.able(each) for each in model.relations if each.takes)
+        dead = model.reachable & ~model.until(model.reachable, firing & model.reachable)
+        for name, chart in charts.items():
+            waiting = (e for e in chart.vertices if e.kind == "state" and chart.leaving[e])
+            stuck = dead & space.any(map(self._active, waiting))
+            states = stuck if stuck.satisfiable() else dead & ~self._final(chart)
+            if states.satisfiable():
+                message = (
+                    "no transition can ever fire again, and this machine is not in a final state"
+                )
+                fix = "draw a way on, or an arrow to [*]"
+                yield self._shown("deadlock", name, message, fix, states, certain=states == stuck)
+                break
+        busy = model.reachable & ~model.until(model.reachable, model.stable & model.reachable)
+        for duty in model.own:
+            if (states := busy & duty.able).satisfiable():
+                message = "the machines can come to step for ever, and never be stable again"
+                fix = "give an arrow of the loop a trigger"
+                yield self._shown("livelock", duty.machine, message, fix, states)
+                break
+
+    def _final(self, chart: Chart) -> Set:
+        space = self._model.space
+        finals = (
+            [self._active(e) for e in chart.children[region] if e.kind == "final"]
+            for region in chart.regions.get(None, ())
+        )
+        return space.all(map(space.any, finals))
+
+    def _unused(self) -> Iterator[Finding]:
+        model, taken = self._model, set[Arrow]()
+        for rule in (model.rules.start, *model.relations):
+            model.space.tick()
+            states = model.space.true if rule is model.rules.start else model.reachable
+            for arrow, when in rule.takes:
+                if (
+                    arrow not in taken
+                    and (model.encoding.possible(both(when, rule.guard)) & states).satisfiable()
+                ):
+                    taken.add(arrow)
+        for name, chart in self._system.charts.items():
+            passed = {e for a in chart.arrows if a in taken for e in a.target.lineage}
+            states_ = (each for each in chart.vertices if each.kind == "state")
+            seen = {
+                e
+                for e in states_
+                if e in passed or (self._active(e) & model.reachable).satisfiable()
+            }
+            drawn_seen = {chart.drawn_from.get(each) for each in seen}
+            for state, drawn in chart.drawn_from.items():
+                if (
+                    state.kind == "state"
+                    and state in self._places
+                    and drawn not in drawn_seen
+                    and (not state.parent or state.parent in seen)
+                ):
+                    message = f"no run reaches `{state.name}`"
+                    yield finding(
+                        "unreachable", name, message, state.place, "mend the guards on the way"
+                    )
+            used = {chart.drawn_as.get(each) for each in chart.arrows if each in taken}
+            for arrow, drawn_arrow in chart.drawn_as.items():
+                live = arrow.source in seen or (
+                    arrow.source in passed and arrow.source.kind in ("choice", "junction")
+                )
+                if live and arrow.drawn and drawn_arrow not in used:
+                    message = f"no run takes `{arrow}`: its guard is false, "
+                    message += "its event does not come, or another arrow wins"
+                    yield finding("dead", name, message, arrow.place, "mend it, or delete it")

@@ -1,0 +1,127 @@
+"""Reads the predicates in properties, which speak of states and messages as well as variables."""
+
+from collections import defaultdict
+
+from casewright.core.checking import check
+from casewright.core.diagnostics import InputError, Source, suggestion
+from casewright.core.diagrams import Vertex
+from casewright.core.expressions import (
+    Apply,
+    Compare,
+    Const,
+    Expr,
+    Gate,
+    Member,
+    Not,
+    Var,
+    children,
+    disjunction,
+    substituted,
+    walk,
+    with_children,
+)
+from casewright.core.syntax import parse
+from casewright.core.systems import Output, Send
+from casewright.core.types import Boolean
+from casewright.statecharts.reduction import Reduced
+from casewright.statecharts.system import System, event_name
+from casewright.statecharts.verify.rules import flag
+
+
+def _word(expr: Expr) -> str | None:
+    if isinstance(expr, Var):
+        return expr.name
+    return str(expr.value) if isinstance(expr, Const) and not isinstance(expr.value, bool) else None
+
+
+class Names:
+    def __init__(self, system: System, reduced: Reduced) -> None:
+        self._system, self._places = system, reduced.places
+        self._types = {name: each.type for name, each in system.quantities.all.items()}
+        self._states: defaultdict[str, dict[Vertex, str]] = defaultdict(dict)
+        for machine, chart in system.charts.items():
+            for state in (each for each in chart.vertices if each in reduced.places):
+                path = ".".join(each.name for each in reversed(state.lineage))
+                ends = ["final"] if state.name == "[*]" and not state.parent else []
+                for name in (state.name, state.id, path, *ends):
+                    self._states[name][state] = self._states[f"{machine}.{name}"][state] = machine
+        actions = [each for own in system.actions.values() for each in own]
+        self.messages = {
+            *(e for machine in system.charts for e in system.outside(machine)),
+            *(each.message for each in actions if isinstance(each, Send)),
+            *(event_name(each.text) for each in actions if isinstance(each, Output)),
+        }
+        self.watched: dict[str, None] = {}
+        """The messages that predicates have named."""
+        self._tests: dict[str, Expr] = {}
+
+    def predicate(self, source: Source) -> Expr:
+        """On the variables of the rules. Raises `InputError`."""
+        expr = self._resolved(parse(source), source)
+        for each in (e for e in walk(expr) if isinstance(e, Apply) and e.function in "/%"):
+            if not (isinstance(divisor := each.arguments[1], Const) and divisor.value):
+                message = "a property can divide only by a number other than zero"
+                raise source.error(each.span, "unsupported", message, "multiply it out")
+        types = self._types | dict.fromkeys(self._tests, Boolean())
+        return substituted(check(expr, source, types), self._tests)
+
+    def _resolved(self, expr: Expr, source: Source) -> Expr:
+        match expr:
+            case Not() | Gate():
+                return with_children(expr, [self._resolved(e, source) for e in children(expr)])
+            case Compare("=" | "!=" as relation, left, right) if self._is_machine(left):
+                test = self._state(_word(left), _word(right) or "", right, source)
+                return test if relation == "=" else Not(test)
+            case Member(left, options) if self._is_machine(left):
+                tests = (self._state(_word(left), _word(e) or "", e, source) for e in options)
+                return disjunction(*tests)
+            case Var() | Const(str()):
+                return self._bare(_word(expr) or "", expr, source)
+        return expr
+
+    def _is_machine(self, expr: Expr) -> bool:
+        return _word(expr) in self._system.charts and _word(expr) not in self._types
+
+    def _bare(self, name: str, expr: Expr, source: Source) -> Expr:
+        message = name if name in self.messages else event_name(name)
+        meanings = {
+            "variable": name in self._types,
+            "state": name in self._states,
+            "message": message in self.messages and name not in self._types,
+        }
+        match [kind for kind, fits in meanings.items() if fits]:
+            case ["variable"]:
+                return Var(name)
+            case ["state"]:
+                return self._state(None, name, expr, source)
+            case ["message"]:
+                self.watched[message] = None
+                return self._standing(Var(flag(message)))
+            case []:
+                known = [*self._types, *self._states, *sorted(self.messages)]
+                text = f"'{name}' is no state, message or variable"
+                raise source.error(expr.span, "unknown-name", text, suggestion(name, known))
+            case kinds:
+                raise _ambiguous(f"'{name}' is a {' and a '.join(kinds)}", expr, source)
+
+    def _state(self, machine: str | None, name: str, expr: Expr, source: Source) -> Expr:
+        states = [s for s, own in self._states.get(name, {}).items() if machine in (None, own)]
+        if not states:
+            known = (
+                e.name for e in self._system.charts[machine or ""].vertices if e in self._places
+            )
+            text = f"{machine} has no state '{name}'"
+            raise source.error(expr.span, "unknown-name", text, suggestion(name, known))
+        if states[1:]:
+            raise _ambiguous(f"{len(states)} states are named '{name}'", expr, source)
+        cell, value = self._places[states[0]]
+        return self._standing(Compare("=", Var(cell), Const(value)))
+
+    def _standing(self, test: Expr) -> Expr:
+        """A truth value that stands for the test while the predicate is typed."""
+        self._tests[name := f"({test})"] = test
+        return Var(name)
+
+
+def _ambiguous(message: str, expr: Expr, source: Source) -> InputError:
+    return source.error(expr.span, "ambiguous", message, "write Machine = Outer.State for a state")

@@ -1,0 +1,107 @@
+"""Runs a witness on the interpreter, which shares no logic with the engines."""
+
+from collections.abc import Collection, Sequence
+
+from casewright.core.evaluate import attempt
+from casewright.core.values import Inputs, Value
+from casewright.core.verdicts import Trace, TraceStep
+from casewright.statecharts.interpreter import Configuration, Interpreter, Step
+from casewright.statecharts.reduction import NOWHERE, Reduced, memory_of
+from casewright.statecharts.system import System, event_name
+from casewright.statecharts.verify.rules import Rule, Rules, flag
+from casewright.statecharts.verify.witnesses import Witness
+
+
+class Mismatch(Exception):
+    """An engine gave a run that the machines do not have."""
+
+
+class Replayer:
+    def __init__(
+        self, system: System, reduced: Reduced, rules: Rules, fair: Collection[str] | None
+    ) -> None:
+        self._system, self._places, self._rules, self._fair = system, reduced.places, rules, fair
+        self._inputs: dict[str, Value] = {}
+        self._interpreter = Interpreter(system, self._inputs)
+        self._blank = dict.fromkeys(rules.start.updates, NOWHERE)
+
+    def replay(self, witness: Witness) -> Trace:
+        """Raises `Mismatch`."""
+        self._inputs.update(witness.first_inputs)
+        values, taken, shown = dict[str, Value](), list[Step](), list[TraceStep]()
+        held: list[tuple[Configuration, Inputs]] = []
+        for at, (rule, changes) in enumerate(witness.steps):
+            values |= {name: changes[name] for name in changes if name in self._blank}
+            options = self._options(rule, taken[-1].after) if at else self._interpreter.starts()
+            if not (step := next((e for e in options if self._values(e) == values), None)):
+                raise Mismatch(f"step {at} is not possible")
+            shown.append(self._told(step, taken[-1].after if at else None))
+            self._inputs.update({name: changes[name] for name in self._rules.inputs})
+            taken.append(step)
+            held.append((step.after, {**self._inputs}))
+            for predicate in (own for steps, own in witness.claims if at in steps):
+                if not attempt(predicate, values | self._inputs):
+                    raise Mismatch(f"step {at} does not show what it should")
+        last = {**self._inputs}
+        if (loop := witness.loop) is not None:
+            if held[loop] != held[-1] or loop == len(held) - 1:
+                raise Mismatch("the loop does not close")
+            self._require_fair(taken[loop + 1 :], held[loop + 1 :])
+        return Trace((*shown,), None if loop is None else loop + 1, last)
+
+    def _options(self, rule: Rule, now: Configuration) -> Sequence[Step]:
+        if rule.machine is None:
+            return [] if self._interpreter.steps(now) else [Step(None, None, False, now)]
+        if rule.outside:
+            return self._interpreter.arrivals(now, rule.machine, rule.event or "")
+        own = self._interpreter.own_steps(now, rule.machine) or ()
+        return [each for each in own if each.event == rule.event]
+
+    def _values(self, step: Step) -> Inputs:
+        now, values = step.after, dict[str, Value](self._blank)
+        values.update(now.variables)
+        values.update(map(self._places.__getitem__, now.active))
+        values.update((memory_of(self._places[each][0]), each.id) for each in now.history)
+        for slots, queue in zip(self._rules.queues.values(), now.queues, strict=True):
+            values.update(zip(slots, queue, strict=False) if queue else ())
+        seen = [*(e.message for e in step.sent), *map(event_name, step.outputs)]
+        raised = {*map(flag, seen), flag(step.event or "") if step.outside else ""}
+        return values | {name: name in raised for name in self._rules.flags}
+
+    def _require_fair(
+        self, steps: Sequence[Step], states: Sequence[tuple[Configuration, Inputs]]
+    ) -> None:
+        done = {(each.machine, each.event if each.outside else None) for each in steps}
+
+        def able(machine: str, event: str | None, now: Configuration, inputs: Inputs) -> bool:
+            self._inputs.update(inputs)
+            if event:
+                return bool(self._interpreter.arrivals(now, machine, event))
+            return bool(self._interpreter.own_steps(now, machine))
+
+        for machine in self._system.charts if self._fair is not None else ():
+            events = (each for each in self._system.outside(machine) if each in (self._fair or ()))
+            for event in (each for each in (None, *events) if (machine, each) not in done):
+                if all(able(machine, event, *each) for each in states):
+                    raise Mismatch(f"the loop is not fair to {machine}")
+
+    def _told(self, step: Step, before: Configuration | None) -> TraceStep:
+        charts, active = self._system.charts, step.after.active
+        moved = [charts[step.machine]] if step.machine else [] if before else [*charts.values()]
+        own = {chart: [each for each in chart.vertices if each in active] for chart in moved}
+        pairs = zip(step.after.variables, (before or step.after).variables, strict=True)
+        return TraceStep(
+            machine=step.machine,
+            event=step.event,
+            outside=step.outside,
+            inputs={**self._inputs},
+            states={
+                chart.name: (*(e.name for e in states if all(s.parent is not e for s in states)),)
+                for chart, states in own.items()
+            },
+            variables=dict(new for new, old in pairs if new != old or not before),
+            outputs=step.outputs,
+            sent=(*((each.message, to) for each in step.sent for to in each.receivers),),
+            fired=(*(str(each) for each in step.fired if each.drawn),),
+            active=frozenset(c.drawn_from.get(e, e) for c, states in own.items() for e in states),
+        )

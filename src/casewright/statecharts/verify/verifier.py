@@ -1,0 +1,226 @@
+"""Proves or refutes the properties of some machines."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from casewright.core.deadline import Deadline
+from casewright.core.diagnostics import Log
+from casewright.core.diagrams import Interaction
+from casewright.core.expressions import Var
+from casewright.core.results import Finding
+from casewright.core.types import Number
+from casewright.core.values import listed
+from casewright.core.verdicts import MessageFate, Trace, Verdict
+from casewright.solve.bdd import EXHAUSTION, Exhausted, Set, tick, why
+from casewright.statecharts.declarations import Declarations
+from casewright.statecharts.lint.findings import finding
+from casewright.statecharts.reduction import reduce_system
+from casewright.statecharts.system import System, event_name
+from casewright.statecharts.verify import nusmv
+from casewright.statecharts.verify.faults import Faults, blocks
+from casewright.statecharts.verify.formulas import (
+    Atom,
+    forever,
+    goal_of,
+    no,
+    predicates_in,
+)
+from casewright.statecharts.verify.model import Model
+from casewright.statecharts.verify.names import Names
+from casewright.statecharts.verify.narrowing import Focus, Search, focus_of
+from casewright.statecharts.verify.properties import Property, read_property
+from casewright.statecharts.verify.replay import Mismatch, Replayer
+from casewright.statecharts.verify.rules import Rules, flag
+from casewright.statecharts.verify.smv import Smv
+from casewright.statecharts.verify.witnesses import Walker, Witness
+
+Answer = tuple[bool, Witness | None, Sequence[str]]
+"""Whether some initial state has what a trace would show; a run; and notes on the search."""
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    seconds: float = 10.0
+    """For building the model, and then for each question."""
+    fairness: bool = True
+    slice: int | None = None
+    abstract: bool = False
+    nusmv: str | None = None
+
+
+class Verifier:
+    def __init__(
+        self, system: System, declarations: Declarations, method: Method, log: Log
+    ) -> None:
+        self._system, self._method, self._reduced = system, method, reduce_system(system)
+        self._fair = declarations.fair.keys() if method.fairness else None
+        self._names, self.properties = Names(system, self._reduced), list[Property]()
+        for each in declarations.properties:
+            with log.catching():
+                self.properties.append(read_property(each, self._names))
+        self._deadline, self._stopped = Deadline(method.seconds), False
+        self._models: dict[tuple[str, ...], Model | BaseException] = {}
+        self.output: str | None = None
+        """NuSMV's, once it has run."""
+
+    def stop(self) -> None:
+        """From another thread."""
+        self._stopped = True
+        self._deadline.expire()
+
+    def _restart(self) -> Deadline:
+        self._deadline = Deadline(0 if self._stopped else self._method.seconds)
+        return self._deadline
+
+    def _model(self, *messages: str) -> Model:
+        """With the clock started for one question. It has a flag for each of `messages`."""
+        messages = messages or (*self._names.watched,)
+        if messages not in self._models:
+            deadline = self._restart()
+            try:
+                rules = Rules(self._system, self._reduced, messages, lambda: tick(deadline))
+                self._models[messages] = Model(rules, self._fair, deadline)
+            except EXHAUSTION as error:
+                self._models[messages] = error
+        if isinstance(model := self._models[messages], BaseException):
+            raise model
+        model.space.deadline = self._restart()
+        return model
+
+    def _replay(self, model: Model, witness: Witness) -> Trace:
+        return Replayer(self._system, self._reduced, model.rules, self._fair).replay(witness)
+
+    @cached_property
+    def smv(self) -> Smv:
+        return Smv(self._model(), self.properties)
+
+    def focus(self, own: Property) -> Focus:
+        rules = Rules(self._system, self._reduced, self._names.watched, lambda: None)
+        return focus_of(predicates_in(own.shown), self._system, self._reduced, rules)
+
+    def verdicts(self, progress: Callable[[int, int], object] | None) -> Iterator[Verdict]:
+        for at, each in enumerate(self.properties):
+            if progress:
+                progress(at, len(self.properties))
+            unknown = Verdict(text=each.source.text, verdict="unknown", place=each.source.place)
+            try:
+                yield self._verdict(each, unknown)
+            except EXHAUSTION as error:
+                yield replace(unknown, notes=(why(error),))
+            except Mismatch as error:
+                yield replace(unknown, notes=(f"the engine's trace does not replay: {error}",))
+
+    def _verdict(self, own: Property, unknown: Verdict) -> Verdict:
+        if self._system.unread:
+            names = listed([f"`{each}`" for each in self._system.unread])
+            raise Exhausted(f"an action changes {names} in a way that is not modelled; rewrite it")
+        model = self._model()
+        found, witness, notes = self._by_nusmv(own) if self._method.nusmv else self._ask(model, own)
+        goal = goal_of(own.shown)
+        if not (found and isinstance(goal, Atom)):  # A run to a state stays one in wider ranges.
+            self._require_ranges(model)
+        holds, trace = found == own.wanted, self._replay(model, witness) if witness else Trace()
+        idle = [
+            text for text, p in own.premises.items() if holds and not model.where(p).satisfiable()
+        ]
+        notes = [*(f"only vacuously: `{each}` never happens" for each in idle), *notes]
+        known = self._system.quantities.all.values()
+        assumed = (e for e in known if not e.declared and e.role != "unknown")
+        if lines := [f"`{each.declaration}`" for each in assumed]:
+            notes.append(f"it assumes {listed(lines)}")
+        verdict: Literal["holds", "fails"] = "holds" if holds else "fails"
+        return replace(unknown, verdict=verdict, trace=trace, vacuous=bool(idle), notes=(*notes,))
+
+    def _require_ranges(self, model: Model) -> None:
+        known = self._system.quantities.all
+        guessed = {n for n, e in known.items() if not e.declared and isinstance(e.type, Number)}
+        for _, (code, name) in blocks(model) if guessed else ():
+            if code == "overflow" and name in guessed:
+                raise Exhausted(
+                    f"`{name}` can leave {known[name].type}, which is assumed; declare it"
+                )
+
+    def _ask(self, model: Model, own: Property) -> Answer:
+        single = model.space.is_single(model.initial)
+        if isinstance(goal := goal_of(own.shown), Atom):
+            return self._reach(model, goal)
+        if single and isinstance(goal := goal_of(no(own.shown)), Atom):
+            found, witness, notes = self._reach(model, goal)
+            return not found, witness, notes
+        notes = ["no reduction keeps this kind of verdict, so all of the model had to come back"]
+        notes = notes if self._method.slice or self._method.abstract else []
+        goal = goal_of(own.shown)
+        start = model.initial if goal else model.initial & model.where(own.shown)
+        if not (model.where(goal) if goal else start).satisfiable():
+            return False, None, notes
+        return True, Walker(model).show(own.shown, start), notes
+
+    def _reach(self, model: Model, goal: Atom) -> Answer:
+        search, method, states = Search(model, goal.predicate), self._method, None
+        if method.slice or method.abstract:
+            focus = focus_of([goal.predicate], self._system, self._reduced, model.rules)
+            variables = [
+                e.name for e in self._system.quantities.all.values() if e.role == "variable"
+            ]
+            if method.abstract and search.excluded(focus, variables):
+                return False, None, search.notes
+            states = search.sliced(focus, method.slice) if method.slice else None
+        states = search.reached() if states is None else states
+        if not (target := states & search.goal).satisfiable():
+            return False, None, search.notes
+        return True, Walker(model, search.rules).reach(target, states, goal), search.notes
+
+    def _by_nusmv(self, own: Property) -> Answer:
+        if self.output is None:
+            self.output = ""
+            seconds = self._method.seconds * (len(self.properties) + 1)
+            self.output = nusmv.run(self._method.nusmv or "", self.smv, seconds)
+        answers = [*nusmv.answers(self.output, self.smv, self._model())]
+        if len(answers) != len(self.properties):
+            last = self.output.strip().rpartition("\n")[2]
+            raise Exhausted(f"NuSMV did not give every verdict: {last or 'it did not finish'}")
+        witness = answers[self.properties.index(own)]
+        return witness is not None, witness, ()
+
+    def faults(self) -> Iterator[Finding]:
+        try:
+            model = self._model()
+
+            def trace(states: Set) -> Trace:
+                return self._replay(model, Walker(model).reach(states, model.reachable))
+
+            yield from Faults(model, self._system, self._reduced, trace).all()
+        except (*EXHAUSTION, Mismatch) as error:
+            first = next(iter(self._system.charts.values()))
+            message = "the runs of the machines were not all checked"
+            yield finding("undecided", first.name, message, first.drawing.place, why(error))
+
+    def fates(self, interaction: Interaction) -> Iterator[MessageFate]:
+        """Of the messages from or to a machine."""
+        charts = self._system.charts
+        for each in interaction.messages:
+            ends = [(end or "").rpartition(":")[2].strip() for end in (each.sender, each.receiver)]
+            name = event_name(each.text)
+            if (
+                name
+                and any(end in charts for end in ends)
+                and (each.sort != "reply" or name in self._names.messages)
+            ):
+                yield MessageFate(interaction.name, each.text, self._fate(name), each.place)
+
+    def _fate(self, message: str) -> Literal["never sent", "possible", "always sent", "unknown"]:
+        if message not in self._names.messages:
+            return "never sent"
+        try:
+            model, sent = self._model(message), Atom(Var(flag(message)))
+            self._require_ranges(model)
+            if self._system.unread:
+                return "unknown"
+            if not model.where(sent).satisfiable():
+                return "never sent"
+            avoided = model.initial & model.where(forever(no(sent)))
+        except EXHAUSTION:
+            return "unknown"
+        return "possible" if avoided.satisfiable() else "always sent"

@@ -1,0 +1,204 @@
+"""Finds a run that shows why a formula holds."""
+
+import bisect
+import math
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from casewright.core.expressions import Expr
+from casewright.core.values import Inputs
+from casewright.solve.bdd import Set
+from casewright.statecharts.verify.formulas import ALWAYS, Atom, Formula, Node, no
+from casewright.statecharts.verify.model import Duty, Model
+from casewright.statecharts.verify.rules import Rule
+
+_SHORTEST = 20_000
+"""The search is breadth first, if that takes no more nodes than this in all."""
+_DETOUR = 16
+
+
+@dataclass(slots=True)
+class Witness:
+    steps: list[tuple[Rule, Inputs]] = field(default_factory=list)
+    """From the start on, each with the values after it of what it writes and of all inputs."""
+    first_inputs: Inputs = field(default_factory=dict)
+    """Those that the start reads."""
+    loop: int | None = None
+    """The run goes on after its last step as it did after this one."""
+    claims: list[tuple[range, Expr]] = field(default_factory=list)
+    """What is true after some of the steps."""
+
+
+class Walker:
+    def __init__(self, model: Model, rules: Collection[Rule] | None = None) -> None:
+        self._model, self._space = model, model.space
+        own = model.relations if rules is None else rules
+        self._rules = sorted(own, key=lambda each: model.relations[each].top)
+        self._run: list[tuple[Rule, Set]] = []
+        self._witness = Witness()
+
+    def reach(self, goal: Set, within: Set, claim: Atom = ALWAYS) -> Witness:
+        """From any initial state."""
+        self._go(self._model.initial, goal, within)
+        self._claim(claim, range(len(self._run) - 1, len(self._run)))
+        return self._finish()
+
+    def show(self, formula: Formula, start: Set) -> Witness:
+        """`start` has the initial states to choose from."""
+        self._show(formula, start)
+        return self._finish()
+
+    def _finish(self) -> Witness:
+        model, witness = self._model, self._witness
+        for rule, state in self._run:
+            witness.steps.append((rule, self._values(state, [*rule.updates, *model.rules.inputs])))
+        witness.first_inputs = self.first_inputs(witness.steps[0][1])
+        return witness
+
+    def first_inputs(self, start: Inputs) -> Inputs:
+        """Some with which the machines start like that."""
+        model, space = self._model, self._space
+        if not (inputs := model.rules.inputs):
+            return {}
+        numbers = ((n, model.encoding.values[n].index(start[n])) for n in model.rules.start.updates)
+        reading = model.starting.backward(space.all(space.equal(*each) for each in numbers))
+        return self._values(space.one(reading & model.encoding.valid(inputs)), inputs)
+
+    def _values(self, state: Set, names: Iterable[str]) -> Inputs:
+        values = self._model.encoding.values
+        return {name: values[name][at] for name, at in self._space.numbers(state, names).items()}
+
+    def _take(self, rule: Rule, states: Set) -> None:
+        self._space.tick()
+        self._run.append((rule, self._space.one(states)))
+
+    @property
+    def _now(self) -> Set:
+        return self._run[-1][1]
+
+    def _show(self, formula: Formula, here: Set) -> None:
+        """`here` is the last state, or before the start it is a choice of initial ones."""
+        model, begin = self._model, max(len(self._run) - 1, 0)
+        if isinstance(formula, Node) and formula.operator == "EU":
+            way, goal = formula.operands
+            self._go(here, model.where(goal), model.where(way))
+            self._claim(way, range(begin, len(self._run) - 1))
+            self._show(goal, self._now)
+            return
+        if not self._run:
+            self._take(model.rules.start, here & model.where(formula))
+        match formula:
+            case Atom():
+                self._claim(formula, range(begin, begin + 1))
+            case Node("EX", (goal,)):
+                self._step(self._rules, model.where(goal))
+                self._show(goal, self._now)
+            case Node("EG", (way,)):
+                self._circle(model.where(formula))
+                self._claim(way, range(begin, len(self._run)))
+            case Node("and", parts):  # One run can follow only one of them.
+                for each in (each for each in parts if isinstance(each, Atom)):
+                    self._show(each, self._now)
+                for part in parts:
+                    if len(self._run) == begin + 1:
+                        self._show(part, self._now)
+            case Node("not", (Node("and", parts),)):
+                true = (e for e in map(no, parts) if self._meet(self._now, model.where(e)))
+                self._show(next(true), self._now)
+
+    def _claim(self, formula: Formula, steps: range) -> None:
+        if isinstance(formula, Atom):
+            self._witness.claims.append((steps, formula.predicate))
+
+    def _meet(self, one: Set, two: Set) -> bool:
+        return (one & two).satisfiable()
+
+    def _step(self, rules: Iterable[Rule], goal: Set) -> bool:
+        for rule in rules:
+            if (
+                after := self._model.after(self._model.relations[rule], self._now) & goal
+            ).satisfiable():
+                self._take(rule, after)
+                return True
+        return False
+
+    def _go(self, here: Set, goal: Set, within: Set) -> bool:
+        """Searches backwards from the goal, so that the run has only steps that lead to it."""
+        layers = self._layers(here, goal, within, [self._rules], _SHORTEST)
+        if layers is None:
+            layers = self._layers(here, goal, within, [[each] for each in self._rules], math.inf)
+        if not layers:
+            return False
+        if not self._run:
+            self._take(self._model.rules.start, here & layers[-1][0])
+        at = len(layers)
+        while at := bisect.bisect_left(
+            layers, True, hi=at, key=lambda e: self._meet(e[0], self._now)
+        ):
+            self._step(layers[at][1], layers[at - 1][0])
+        return True
+
+    def _layers(
+        self, here: Set, goal: Set, within: Set, groups: list[list[Rule]], nodes: float
+    ) -> list[tuple[Set, list[Rule]]] | None:
+        """Ever larger sets, each with rules that lead from it into the one before.
+
+        There are none if `here` has no way to the goal. It is None if `nodes` are not enough.
+        """
+        model, layers, last = self._model, [(goal, list[Rule]())], None
+        if self._meet(found := goal, here):
+            return layers
+        while found != last:
+            last = found
+            for group in groups:
+                self._space.tick()
+                if group[1:]:
+                    if (nodes := nodes - found.node_count() - len(group)) < 0:
+                        return None
+                    before = model.leading(group, found)
+                else:
+                    before = model.relations[group[0]].backward(model.loose(found))
+                if (more := found | within & before) != found:
+                    layers.append((found := more, group))
+                    if self._meet(found, here):
+                        return layers
+            groups.reverse()
+        return []
+
+    def _circle(self, fair: Set) -> None:
+        """Does each duty and comes back. If there is no way back, it tries again from there."""
+        while True:
+            loop, home = len(self._run) - 1, self._now
+            for duty in self._model.duties:
+                done = any(rule in duty.rules for rule, _ in self._run[loop + 1 :][-_DETOUR:])
+                if not done and self._meet(self._now, duty.able):
+                    self._serve(duty, fair)
+            if len(self._run) == loop + 1 and not self._step(self._rules[::-1], home):
+                self._step(self._rules, fair)
+            if self._now == home or self._meet(self._now, self._model.until(fair, home)):
+                self._go(self._now, home, fair)
+                self._witness.loop = loop
+                return
+            self._straighten(loop)
+
+    def _straighten(self, begin: int) -> None:
+        """Cuts out the steps after `begin` that only go round."""
+        last = {state: at for at, (_, state) in enumerate(self._run) if at >= begin}
+        kept = self._run[: begin + 1]
+        while (at := last[kept[-1][1]] + 1) < len(self._run):
+            kept.append(self._run[at])
+        self._run = kept
+
+    def _serve(self, duty: Duty, fair: Set) -> None:
+        """A machine that can come back by its own steps does so, to keep the way home short."""
+        origin = self._now
+        if not self._step(duty.rules, fair):
+            self._go(self._now, self._model.serving(duty, fair), fair)
+            self._step(duty.rules, fair)
+            return
+        length = len(self._run)
+        for _ in range(_DETOUR):
+            if self._now == origin or not self._step(duty.rules, fair):
+                break
+        if self._now != origin:
+            del self._run[length:]
