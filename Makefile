@@ -23,6 +23,7 @@ benchmark: .venv/.tools
 	$(BIN)/python benchmarks/logic.py
 	$(BIN)/python benchmarks/sofl.py
 	$(BIN)/python benchmarks/diagrams.py
+	$(BIN)/python benchmarks/verifying.py
 	$(BIN)/python benchmarks/measuring.py
 	$(BIN)/python benchmarks/synthesis.py
 

@@ -24,6 +24,7 @@ from casewright.statecharts.readers import read_diagrams
 from casewright.statecharts.readers.labels import split
 from casewright.statecharts.stepping import play
 from casewright.statecharts.system import BEHAVIOURS, System
+from casewright.statecharts.verify.pruning import pruned, relevance
 from casewright.statecharts.verify.verifier import Method, Verifier
 
 
@@ -129,7 +130,7 @@ def _verified(
 ) -> Result:
     verdicts = (*verifier.verdicts(options.get("progress")),)
     drawn = {(each.code, each.place) for each in result.findings}
-    faults = () if read.declarations.properties else verifier.faults()
+    faults = verifier.faults() if read.charts else ()
     found = [each for each in faults if each.trace or (each.code, each.place) not in drawn]
     shown = (each for each in read.chosen if isinstance(each, Interaction))
     fates = (*(fate for each in shown for fate in verifier.fates(each)),)
@@ -167,7 +168,14 @@ def explain(sources: Sequence[File], options: Options, events: Sequence[str] | N
             else ()
         ):
             run.append(moment)  # Those before a bad event are kept.
-    return read.finish(Result(command="explain", design=replace(read.design(), run=(*run,))))
+    design = replace(read.design(), run=(*run,))
+    if read.declarations.properties and events is None and not read.log.failed:
+        verifier = Verifier(read.system, read.declarations, Method(), read.log)
+        own = (
+            relevance(e.source.text, verifier.focus(e), read.system) for e in verifier.properties
+        )
+        design = replace(design, relevance=(*own,))
+    return read.finish(Result(command="explain", design=design))
 
 
 def export(
@@ -178,6 +186,14 @@ def export(
     mended = (chart for chart in read.charts if fix and chart.drawing in design.machines)
     fixes = (*(f"{chart.name}: {each}" for chart in mended for each in mend(chart)),)
     text = None
+    if method.slice or method.abstract:
+        if smv or not read.declarations.properties:
+            raise UsageError("--slice and --abstract need properties, and write .puml or .svg")
+        verifier = Verifier(read.system, read.declarations, method, read.log)
+        focus = verifier.focus(*verifier.properties)
+        machines = pruned(read.system, focus, method.slice or 4, abstract=method.abstract)
+        caveat = "Unrefined reduction: its verdicts may not be those of the whole model."
+        design = replace(design, machines=(*machines,), interactions=(), caveat=caveat)
     if smv and not read.log.failed:
         verifier = Verifier(read.system, read.declarations, method, read.log)
         text = with_deep_stack(partial(_smv, verifier, read.log), verifier.stop)

@@ -30,8 +30,6 @@ def check(
     of its runs, or the verdicts on the properties of a `.ctl` file. The named keywords are for
     diagrams. With `smv`, the result also has the model for NuSMV.
     """
-    if slice not in (None, 1, 2, 3, 4):
-        raise UsageError("--slice takes a level from 1 to 4")
     if source_kind(sources) != "diagrams" and (slice or abstract or nusmv or smv or not fairness):
         raise UsageError(
             "--no-fairness, --slice, --abstract, --nusmv and --out-dir are for diagrams"
@@ -105,15 +103,18 @@ def export(
     fix: bool = False,
     smv: bool = False,
     fairness: bool = True,
+    slice: int | None = None,
+    abstract: bool = False,
     **options: Unpack[Options],
 ) -> Result:
     """Diagrams, for `write` to save as PlantUML or a picture. `fix` makes the safe fixes.
 
-    With `smv`, they can be saved for NuSMV too.
+    With `smv`, they can be saved for NuSMV too. `slice` and `abstract` reduce them.
     """
     if source_kind(sources) != "diagrams":
         raise UsageError("export takes diagrams: PlantUML, Mermaid, astah, XMI or SCXML")
     from casewright.api import diagrams
     from casewright.statecharts.verify.verifier import Method
 
-    return diagrams.export(sources, options, Method(fairness=fairness), fix=fix, smv=smv)
+    method = Method(fairness=fairness, slice=slice, abstract=abstract)
+    return diagrams.export(sources, options, method, fix=fix, smv=smv)

@@ -107,6 +107,7 @@ def assess(sources: tuple[Path, ...], **arguments: Any) -> None:
 @options.reading
 @options.searching
 @options.fairness
+@options.reducing
 @options.verifying
 @options.writing(".html, .json, .txt, .sarif or, for traces, .puml")
 def check(**arguments: Any) -> None:
@@ -148,6 +149,7 @@ def explain(**arguments: Any) -> None:
 @click.option("--only", multiple=True, metavar="NAME", help="Only this diagram. Repeatable.")
 @options.encoding
 @options.fairness
+@options.reducing
 @options.writing(".puml, .svg or .smv")
 def export(**arguments: Any) -> None:
     """Write diagrams as PlantUML or as a picture. With no -o, PlantUML is printed.

@@ -109,7 +109,7 @@ fairness = click.option(
     help="Diagrams: whether a machine that can always step does step. By default it does.",
 )
 
-verifying = _together(
+reducing = _together(
     click.option(
         "--slice",
         type=click.IntRange(1, 4),
@@ -117,6 +117,9 @@ verifying = _together(
         help="Diagrams: start from the relevance levels up to N.",
     ),
     click.option("--abstract", is_flag=True, help="Diagrams: start from the related variables."),
+)
+
+verifying = _together(
     click.option("--nusmv", metavar="PATH", help="Diagrams: check properties with this program."),
     click.option(
         "--out-dir",

@@ -9,6 +9,7 @@ from casewright.core.expressions import Expr
 from casewright.core.printing import show
 from casewright.core.types import Number, Type
 from casewright.core.values import Inputs, Value, is_number, show_value
+from casewright.core.verdicts import Relevance
 
 Role = Literal["variable", "input", "unknown"]
 
@@ -113,6 +114,9 @@ class Design:
     run: tuple[Moment, ...] = ()
     fixes: tuple[str, ...] = ()
     """What was changed, if it is a corrected copy."""
+    relevance: tuple[Relevance, ...] = ()
+    caveat: str = ""
+    """To be written on each diagram."""
 
 
 def kind_of(vertex: Vertex, regions: int) -> str:

@@ -57,3 +57,13 @@ class MessageFate:
     message: str
     fate: Literal["never sent", "possible", "always sent", "unknown"]
     place: Place
+
+
+@dataclass(frozen=True, slots=True)
+class Relevance:
+    """What a property is about."""
+
+    text: str
+    levels: Mapping[int, tuple[str, ...]]
+    """Arrows at levels 1 and 2, and machines at 3 and 4."""
+    related: tuple[str, ...]

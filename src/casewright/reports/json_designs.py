@@ -27,6 +27,7 @@ def described(design: Design) -> Object:
         ],
         "outside": design.outside,
         "steps": [*map(asdict, design.run)],
+        "relevance": [*map(asdict, design.relevance)],
         "fixes": design.fixes,
     }
 

@@ -24,7 +24,7 @@ from casewright.core.values import (
     show_value,
 )
 from casewright.core.version import VERSION
-from casewright.reports.json_designs import described, verdict_of
+from casewright.reports.json_designs import described, trace_of, verdict_of
 from casewright.reports.python_code import Printer
 from casewright.reports.words import vector_in_words
 

@@ -38,7 +38,7 @@ _OBEYED = r"""\\|%(?=\w+\()|/(?=')|<(?=/?[A-Za-z][^<>]*>)|\*(?=\*)|\[(?=\[)|[\x0
 
 def render(result: Result, extras: Extras) -> bytes:
     assert result.design
-    texts = [_Writer(each).lines() for each in result.design.machines]
+    texts = [_Writer(each).lines(result.design.caveat) for each in result.design.machines]
     texts += map(_interaction, result.design.interactions)
     return "\n".join("".join(f"{line}\n" for line in each) for each in texts).encode(
         errors="backslashreplace"
@@ -98,9 +98,11 @@ class _Writer:
             )
             self._ids[each] = "[*]" if is_bare else _unused(each, taken)
 
-    def lines(self) -> Iterator[str]:
+    def lines(self, caveat: str) -> Iterator[str]:
         yield _opening(self._machine.name)
         yield "hide empty description"
+        if caveat:
+            yield f"caption {caveat}"
         if self._machine.ordered:
             yield "' In the source, the first transition of a state wins a tie. Here it does not."
         yield from self._inside(None, "")

@@ -1,7 +1,7 @@
 """Diagrams as one picture. Graphviz lays out the machines; a sequence needs no layout."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import count
 from typing import NamedTuple
@@ -42,6 +42,17 @@ class _Picture(NamedTuple):
 def render(result: Result, extras: Extras) -> bytes:
     assert result.design
     pictures = [*map(_machine, result.design.machines), *map(_sequence, result.design.interactions)]
+    if caveat := result.design.caveat:
+        pictures.insert(0, _Picture(_LETTER * len(caveat) * 1.3, 0, _words(4, 16, caveat)))
+    return _stacked(pictures).encode()
+
+
+def picture(machine: Machine) -> str:
+    """Each vertex has the class `v` and its number."""
+    return _stacked([_machine(machine)])
+
+
+def _stacked(pictures: Sequence[_Picture]) -> str:
     top, parts = 0.0, []
     for each in pictures:
         parts.append(f'<g transform="translate(0 {top:g})">{each.content}</g>')
@@ -50,7 +61,7 @@ def render(result: Result, extras: Extras) -> bytes:
     size = f'width="{wide:g}" height="{top:g}" viewBox="0 0 {wide:g} {top:g}"'
     paper = '<rect width="100%" height="100%" fill="white"/>'
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size}>'
-    return "\n".join((opening, paper, *parts, "</svg>\n")).encode()
+    return "\n".join((opening, paper, *parts, "</svg>\n"))
 
 
 def _quoted(*lines: str) -> str:
@@ -94,12 +105,12 @@ def _dot(machine: Machine) -> Iterator[str]:
         node = f"v{numbers[each]}"
         text = _quoted(each.name, *bodies[each], *(f"{e} / defer" for e in each.defers))
         if each in regions:
-            yield f"subgraph cluster_{node} {{ label={text}; style=rounded;"
+            yield f"subgraph cluster_{node} {{ label={text}; style=rounded; class={node};"
             yield from (f"{node} [shape=point style=invis];", *inside(each), "}")
         elif each.kind in _LETTERS:
             yield f'{node} [{_RING} label="{_LETTERS[each.kind]}"];'
         else:
-            yield f"{node} [{_SHAPES.get(each.kind, f'label={text}')}];"
+            yield f"{node} [class={node} {_SHAPES.get(each.kind, f'label={text}')}];"
 
     def inside(owner: Vertex | None) -> Iterator[str]:
         own = regions.get(owner, [])

@@ -10,7 +10,8 @@ from casewright.reports.words import assignments, traces
 
 def render(result: Result, extras: Extras) -> bytes:
     lines = (line for title, trace in traces(result) for line in _diagram(title, trace))
-    return "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace")
+    text = "".join(f"{line}\n" for line in lines) or "' No verdict or finding has a trace.\n"
+    return text.encode(errors="backslashreplace")
 
 
 def _diagram(title: str, trace: Trace) -> Iterator[str]:

@@ -16,7 +16,7 @@ from casewright.statecharts.notations import NOTATIONS
 RESTING = ("state", "final")
 """The kinds of vertex at which a step can end."""
 CHANGE = re.compile(r"(?i)when\s*\((.+)\)")
-_TIMER = re.compile(r"(?i)(after|timeout|every)\s*[(0-9]")
+TIMER = re.compile(r"(?i)(after|timeout|every)\s*[(0-9]")
 
 
 def is_else(arrow: Arrow) -> bool:
@@ -167,7 +167,7 @@ def _name_timers(chart: Chart) -> None:
     """States that may be active together do not share a timer."""
     regions = defaultdict(set)
     for arrow in chart.arrows:
-        for each in filter(_TIMER.match, arrow.label.triggers):
+        for each in filter(TIMER.match, arrow.label.triggers):
             regions[each].add(arrow.source.region)
     shared = {timer for timer, own in regions.items() if len(own) > 1}
     for arrow in (each for each in chart.arrows if shared.intersection(each.label.triggers)):

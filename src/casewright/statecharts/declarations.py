@@ -47,7 +47,11 @@ def read_declarations(
             )
     for place, raw in lines:
         with log.catching():
-            if text := re.sub(r"""("[^"]*"|'[^']*')|#.*""", r"\1", fold(raw)).strip().rstrip(";"):
+            if (
+                text := re.sub(r"""^(?://|--|'[^']*$).*|("[^"]*"|'[^']*')|#.*""", r"\1", fold(raw))
+                .strip()
+                .rstrip(";")
+            ):
                 _read(Source(text, place), found)
     return found
 

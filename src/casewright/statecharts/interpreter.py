@@ -11,7 +11,7 @@ from casewright.core.diagrams import HISTORIES, Arrow, Region, Vertex
 from casewright.core.evaluate import attempt
 from casewright.core.systems import Action, Assign, Output, Send, stored
 from casewright.core.values import Inputs, Value, show_value
-from casewright.statecharts.charts import RESTING, Chart, is_within
+from casewright.statecharts.charts import RESTING, TIMER, Chart, is_within
 from casewright.statecharts.system import System, event_name
 
 T = TypeVar("T")
@@ -86,6 +86,8 @@ class Interpreter:
         if self.own_steps(now, machine) is not None:
             return []
         step, chart = Step(machine, event, True, now), self._system.charts[machine]
+        if TIMER.match(event) and not self._enabled(now, chart, event):
+            return []
         if self._defers(now, chart, event):
             return [*self._post(step, event, machine)]
         return self._fire(step, chart, self._enabled(now, chart, event))

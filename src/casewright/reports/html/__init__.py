@@ -16,6 +16,7 @@ from casewright.core.version import VERSION
 from casewright.reports import words
 from casewright.reports.html.karnaugh import drawing
 from casewright.reports.html.listing import listing, ranges
+from casewright.reports.html.traces import Stage
 from casewright.reports.python_code import Printer
 
 _TITLES = {
@@ -55,6 +56,7 @@ def render(result: Result, extras: Extras) -> bytes:
     facts: dict[str, Any] = {
         "result": result,
         "noun": NOUNS[result.source],
+        "stage": Stage(result),
         "maps": extras.maps,
         "title": _TITLES[result.command],
         "version": VERSION,

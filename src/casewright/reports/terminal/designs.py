@@ -32,6 +32,11 @@ def design_lines(design: Design, screen: Screen) -> Iterator[str]:
         yield f"  {inert(each.declaration)}" + screen.paint(f"  # {_ROLES[each.role]}", "faint") * (
             not each.declared
         )
+    for own in design.relevance:
+        yield from ("", screen.paint(inert(own.text), "strong"))
+        for level, parts in own.levels.items():
+            yield from (f"  level {level}: {inert(part)}" for part in parts)
+        yield from screen.wrapped("  related:", own.related, ",")
 
 
 def _machine(machine: Machine, design: Design, screen: Screen) -> Iterator[str]:

@@ -18,13 +18,14 @@ from casewright.statecharts.verify.model import Model
 from casewright.statecharts.verify.rules import Block, both
 
 
-def blocks(model: Model) -> dict[tuple[str, Block], Set]:
+def blocks(model: Model, *codes: str) -> dict[tuple[str, Block], Set]:
     """For each machine and what holds it up: the reachable states in which it does."""
     places = defaultdict(list)
     for rule in model.rules.all:
-        for block, when in rule.blocks:
+        for block, when in (each for each in rule.blocks if each[0].code in codes):
             places[rule.machine or "", block].append(model.encoding.possible(when))
-    found = {key: model.space.any(own) & model.reachable for key, own in places.items()}
+    anywhere = {key: model.space.any(own) for key, own in places.items()}
+    found = {key: own & model.reachable for key, own in anywhere.items() if own.satisfiable()}
     return {key: states for key, states in found.items() if states.satisfiable()}
 
 
@@ -36,9 +37,13 @@ class Faults:
         quantities = system.quantities.all.values()
         self._exact = not system.unread and all(each.declared for each in quantities)
 
+    def overflows(self) -> Iterator[Finding]:
+        held = blocks(self._model, "overflow")
+        return (self._blocked(*key, states) for key, states in held.items())
+
     def all(self) -> Iterator[Finding]:
         """Those with no trace come last, and only if no guessed range has cut the runs short."""
-        held = blocks(self._model)
+        held = blocks(self._model, "overflow", "queue")
         yield from (self._blocked(*key, states) for key, states in held.items())
         yield from self._discarded()
         known = self._system.quantities.all

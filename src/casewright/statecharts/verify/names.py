@@ -23,6 +23,7 @@ from casewright.core.expressions import (
 from casewright.core.syntax import parse
 from casewright.core.systems import Output, Send
 from casewright.core.types import Boolean
+from casewright.core.values import TRUTH_WORDS
 from casewright.statecharts.reduction import Reduced
 from casewright.statecharts.system import System, event_name
 from casewright.statecharts.verify.rules import flag
@@ -63,6 +64,12 @@ class Names:
                 message = "a property can divide only by a number other than zero"
                 raise source.error(each.span, "unsupported", message, "multiply it out")
         types = self._types | dict.fromkeys(self._tests, Boolean())
+        values = {str(e).casefold() for t in types.values() for e in getattr(t, "values", ())}
+        for name in (e for e in walk(expr) if isinstance(e, Var) and e.name not in types):
+            if name.name.casefold() not in (*values, *TRUTH_WORDS):
+                hint = suggestion(name.name, [*self._types, *self._system.charts, *sorted(values)])
+                message = f"'{name.name}' is no variable, machine or value"
+                raise source.error(name.span, "unknown-name", message, hint)
         return substituted(check(expr, source, types), self._tests)
 
     def _resolved(self, expr: Expr, source: Source) -> Expr:

@@ -40,10 +40,8 @@ def focus_of(predicates: Iterable[Expr], system: System, reduced: Reduced, rules
     uses, owners = defaultdict[str, set[str]](set), set[str]()
     for rule in rules.all:
         uses[rule.machine or ""] |= rules.uses(rule)
-        if any(
-            rule.updates.get(name, lowered) != lowered
-            for name, lowered in ((n, rules.flags.get(n)) for n in named)
-        ):
+        writes = (n for n in named if rule.updates.get(n) not in (None, rules.flags.get(n)))
+        if any(writes):
             owners.add(rule.machine or "")
     shared = {name for each in owners for name in uses[each]}
     levels = {m: 2 if m in owners else 3 if uses[m] & shared else 4 for m in system.charts}

@@ -29,6 +29,7 @@ from casewright.core.expressions import (
 )
 from casewright.core.systems import Assign, Output, Send, stored
 from casewright.core.types import Boolean, Enumeration, Type
+from casewright.statecharts.charts import TIMER
 from casewright.statecharts.reduction import NOWHERE, Branch, Move, Program, Reduced
 from casewright.statecharts.system import System, event_name
 
@@ -201,6 +202,8 @@ class Rules:
         for event in machine.outside:
             raised = {flag(event): TRUE} if flag(event) in self.flags else {}
             yield from self._firing(name, event, True, moves[event], idle, {**raised})
+            if TIMER.match(event):  # It runs only in its state.
+                continue
             ignored = both(idle, none[event], negated(waits[event]))
             yield Rule(name, event, True, ignored, {**self.flags, **raised}, [], [])
             if event in machine.defers:

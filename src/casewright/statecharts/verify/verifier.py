@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Literal
 
 from casewright.core.deadline import Deadline
-from casewright.core.diagnostics import Log
+from casewright.core.diagnostics import Log, UsageError
 from casewright.core.diagrams import Interaction
 from casewright.core.expressions import Var
 from casewright.core.results import Finding
+from casewright.core.systems import Assign
 from casewright.core.types import Number
 from casewright.core.values import listed
 from casewright.core.verdicts import MessageFate, Trace, Verdict
@@ -49,6 +50,10 @@ class Method:
     abstract: bool = False
     nusmv: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.slice not in (None, 1, 2, 3, 4):
+            raise UsageError("--slice takes a level from 1 to 4")
+
 
 class Verifier:
     def __init__(
@@ -60,6 +65,15 @@ class Verifier:
         for each in declarations.properties:
             with log.catching():
                 self.properties.append(read_property(each, self._names))
+        self._has_properties = bool(declarations.properties)
+        actions = (each for own in system.actions.values() for each in own)
+        assigned = {*(e.variable for e in actions if isinstance(e, Assign)), *system.unread}
+        for name, own in declarations.variables.items():
+            if self._has_properties and not (own.is_input or name in assigned):
+                hint = f"if something outside sets it, write input {name}"
+                log.warn(
+                    "unused", f"nothing assigns '{name}', so it never changes", own.place, hint
+                )
         self._deadline, self._stopped = Deadline(method.seconds), False
         self._models: dict[tuple[str, ...], Model | BaseException] = {}
         self.output: str | None = None
@@ -96,9 +110,13 @@ class Verifier:
     def smv(self) -> Smv:
         return Smv(self._model(), self.properties)
 
-    def focus(self, own: Property) -> Focus:
-        rules = Rules(self._system, self._reduced, self._names.watched, lambda: None)
-        return focus_of(predicates_in(own.shown), self._system, self._reduced, rules)
+    def focus(self, *properties: Property) -> Focus:
+        predicates = (each for own in properties for each in predicates_in(own.shown))
+        return focus_of(predicates, self._system, self._reduced, self._rules)
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return Rules(self._system, self._reduced, self._names.watched, lambda: None)
 
     def verdicts(self, progress: Callable[[int, int], object] | None) -> Iterator[Verdict]:
         for at, each in enumerate(self.properties):
@@ -136,8 +154,8 @@ class Verifier:
     def _require_ranges(self, model: Model) -> None:
         known = self._system.quantities.all
         guessed = {n for n, e in known.items() if not e.declared and isinstance(e.type, Number)}
-        for _, (code, name) in blocks(model) if guessed else ():
-            if code == "overflow" and name in guessed:
+        for _, (_, name) in blocks(model, "overflow") if guessed else ():
+            if name in guessed:
                 raise Exhausted(
                     f"`{name}` can leave {known[name].type}, which is assumed; declare it"
                 )
@@ -185,13 +203,15 @@ class Verifier:
         return witness is not None, witness, ()
 
     def faults(self) -> Iterator[Finding]:
+        """Beside properties, only overflows: a step that one blocks can make a property hold."""
         try:
             model = self._model()
 
             def trace(states: Set) -> Trace:
                 return self._replay(model, Walker(model).reach(states, model.reachable))
 
-            yield from Faults(model, self._system, self._reduced, trace).all()
+            faults = Faults(model, self._system, self._reduced, trace)
+            yield from faults.overflows() if self._has_properties else faults.all()
         except (*EXHAUSTION, Mismatch) as error:
             first = next(iter(self._system.charts.values()))
             message = "the runs of the machines were not all checked"

@@ -173,7 +173,9 @@ class Walker:
                 done = any(rule in duty.rules for rule, _ in self._run[loop + 1 :][-_DETOUR:])
                 if not done and self._meet(self._now, duty.able):
                     self._serve(duty, fair)
-            if len(self._run) == loop + 1 and not self._step(self._rules[::-1], home):
+            if len(self._run) == loop + 1 and not self._step(
+                [self._model.stay, *self._rules], home
+            ):
                 self._step(self._rules, fair)
             if self._now == home or self._meet(self._now, self._model.until(fair, home)):
                 self._go(self._now, home, fair)
