@@ -3,10 +3,16 @@ import pytest
 import casewright
 from casewright.statecharts.notations import NOTATIONS
 
-from support import ROOT, codes, write
+from support import ROOT, write
 from support.charts import puml, run_of
 
 pytestmark = pytest.mark.usefixtures("folder")
+
+
+def drawn(*files):
+    """The findings of `check`, less those that come with a run."""
+    return [each for each in casewright.check(*files).findings if not each.trace]
+
 
 CHOICE = "[*] --> a ;; state c <<choice>> ;; a --> c : e ;; c --> a : [n > 0]"
 
@@ -60,7 +66,7 @@ CHOICE = "[*] --> a ;; state c <<choice>> ;; a --> c : e ;; c --> a : [n > 0]"
     ],
 )
 def test_each_fault_has_a_fix(body, code, severity, fix):
-    [found] = casewright.check(*puml(body)).findings
+    [found] = [each for each in drawn(*puml(body)) if not each.message.startswith("no run")]
     assert (found.code, found.severity, found.subject, found.fix) == (code, severity, "M", fix)
     assert found.place.line
 
@@ -77,20 +83,20 @@ def test_each_fault_has_a_fix(body, code, severity, fix):
     ],
 )
 def test_no_false_alarm(body):
-    assert codes(casewright.check(*puml(body))) == []
+    assert drawn(*puml(body)) == []
 
 
 def test_a_declared_range_makes_a_dead_guard_certain():
-    [found] = casewright.check(
-        *puml("[*] --> a ;; a --> b : [n > 3]", ctl="input n : 0..3")
-    ).findings
+    [found] = [
+        e
+        for e in drawn(*puml("[*] --> a ;; a --> b : [n > 3]", ctl="input n : 0..3"))
+        if e.code == "dead"
+    ]
     assert (found.severity, "input n : 0..3" in found.message) == ("error", True)
 
 
 def test_a_sequence_diagram_is_held_to_the_triggers_of_its_machines():
-    [found] = casewright.check(
-        *puml("[*] --> a ;; a --> b : e", "User -> M : e ;; User -> M : f")
-    ).findings
+    [found] = drawn(*puml("[*] --> a ;; a --> b : e", "User -> M : e ;; User -> M : f"))
     assert (found.code, found.subject) == ("unreceived", "N")
 
 
@@ -100,7 +106,7 @@ def test_fixes_change_no_run_and_leave_nothing_that_they_mend():
     c --> P ;; k --> z : f ;; z --> a ;; state P { ;; [*] --> b : e ;; }"""
     result = casewright.export(*(files := puml(body)), fix=True)
     casewright.write(result, "fixed.puml")
-    assert (len(result.design.fixes), codes(casewright.check("fixed.puml"))) == (5, [])
+    assert (len(result.design.fixes), drawn("fixed.puml")) == (5, [])
     for events in ("e", "n=1,e,f"):
         assert [each.states for each in run_of(["fixed.puml"], events)] == [
             each.states for each in run_of(files, events)

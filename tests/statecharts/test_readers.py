@@ -84,7 +84,7 @@ def test_mermaid_splits_at_the_first_colon_and_decodes_entities():
 def test_a_semicolon_in_mermaid_makes_two_actions_and_a_warning():
     design = explained(file := mermaid("[*] --> A ;; A --> B : go / open();beep"), events="go")
     assert (design.run[-1].outputs, len(design.machines[0].vertices)) == (("open()", "beep"), 3)
-    assert codes(casewright.check(file)) == ["notation"]
+    assert codes(casewright.check(file)) == ["notation", "deadlock"]
 
 
 def test_a_state_is_where_it_is_declared_or_else_where_it_is_first_mentioned():

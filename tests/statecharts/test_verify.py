@@ -38,6 +38,7 @@ def found(*bodies, ctl=None):
         ("never d between c and a", "never d after c until a"),
         ("eventually a between c and b", "eventually a after c until b"),
         ("b precedes c", "c precedes b"),
+        ("always(not (a and b))", "CTL EF b xor a"),
         ("b precedes b", "a precedes c after b"),
         ("a leads to d", "b leads to a"),
         ("a leads to b before c", "a leads to c before c"),
@@ -76,6 +77,8 @@ def test_vacuity():
     [
         ("a --> a : e / n++ ;; a --> b : [n * n == 4 * n + 45 + n * 90]", "", "declare it"),
         ("a --> a : e / n <<= 1 ;; a --> b : [n == 2]", "var n : 0..3 = 1", "not modelled"),
+        ("a --> a : e / n = read() ;; a --> b : [n == 4 * 9]", "var n : 0..99", "too little"),
+        ("a : entry / n = t ;; a --> b : [n > 1 && n < 0]", "input t : 0..9", "can leave"),
         ("a --> b : [t > 0.5]", "input t : 0.0..1.0", "with a step"),
     ],
 )
@@ -172,7 +175,7 @@ def test_what_can_make_a_property_hold_by_mistake_is_said_beside_it():
     ctl = "var n : 0..2\nvar sensor : 0..9\n// a comment\nalways n <= 2 and sensor < 5"
     result = casewright.check(*puml("[*] --> a ;; a --> a : e / n++", ctl=ctl))
     assert [each.verdict for each in result.properties] == ["holds"]
-    assert (codes(result), [each.code for each in result.findings]) == (["unused"], ["overflow"])
+    assert codes(result) == ["unused", "overflow"]
 
 
 def test_a_timer_runs_only_in_its_state():

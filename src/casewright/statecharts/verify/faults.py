@@ -1,6 +1,5 @@
 """The faults that show only in a run, and that need no property to be written."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -14,19 +13,9 @@ from casewright.statecharts.charts import Chart
 from casewright.statecharts.lint.findings import finding
 from casewright.statecharts.reduction import Reduced
 from casewright.statecharts.system import System
+from casewright.statecharts.verify.assumptions import blocks, doubt
 from casewright.statecharts.verify.model import Model
 from casewright.statecharts.verify.rules import Block, both
-
-
-def blocks(model: Model, *codes: str) -> dict[tuple[str, Block], Set]:
-    """For each machine and what holds it up: the reachable states in which it does."""
-    places = defaultdict(list)
-    for rule in model.rules.all:
-        for block, when in (each for each in rule.blocks if each[0].code in codes):
-            places[rule.machine or "", block].append(model.encoding.possible(when))
-    anywhere = {key: model.space.any(own) for key, own in places.items()}
-    found = {key: own & model.reachable for key, own in anywhere.items() if own.satisfiable()}
-    return {key: states for key, states in found.items() if states.satisfiable()}
 
 
 class Faults:
@@ -46,10 +35,7 @@ class Faults:
         held = blocks(self._model, "overflow", "queue")
         yield from (self._blocked(*key, states) for key, states in held.items())
         yield from self._discarded()
-        known = self._system.quantities.all
-        if self._system.unread or any(
-            b.code == "overflow" and not known[b.name].declared for _, b in held
-        ):
+        if self._system.unread or doubt(self._model, self._system):
             return
         yield from self._stuck()
         yield from self._unused()
@@ -67,7 +53,7 @@ class Faults:
             fix = f"queue {block.name} {self._system.queues[block.name] + 1}"
             return self._shown("full", machine, message, fix, states)
         own = self._system.quantities.all[block.name]
-        message = f"a step can take `{own.name}` outside {own.type}"
+        message = f"a step can leave `{own.name}` with no value in {own.type}"
         if own.declared:
             return self._shown(
                 "overflow",

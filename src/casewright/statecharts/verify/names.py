@@ -15,15 +15,16 @@ from casewright.core.expressions import (
     Not,
     Var,
     children,
+    conjunction,
     disjunction,
     substituted,
     walk,
     with_children,
 )
+from casewright.core.inference import TRUTH_WORDS
 from casewright.core.syntax import parse
 from casewright.core.systems import Output, Send
 from casewright.core.types import Boolean
-from casewright.core.values import TRUTH_WORDS
 from casewright.statecharts.reduction import Reduced
 from casewright.statecharts.system import System, event_name
 from casewright.statecharts.verify.rules import flag
@@ -113,6 +114,9 @@ class Names:
 
     def _state(self, machine: str | None, name: str, expr: Expr, source: Source) -> Expr:
         states = [s for s, own in self._states.get(name, {}).items() if machine in (None, own)]
+        if machine and name == "final" and states and all(e.name == "[*]" for e in states):
+            return self._finished(machine)
+        states = [each for each in states if machine and not each.parent] or states
         if not states:
             known = (
                 e.name for e in self._system.charts[machine or ""].vertices if e in self._places
@@ -121,7 +125,15 @@ class Names:
             raise source.error(expr.span, "unknown-name", text, suggestion(name, known))
         if states[1:]:
             raise _ambiguous(f"{len(states)} states are named '{name}'", expr, source)
-        cell, value = self._places[states[0]]
+        return self._active(states[0])
+
+    def _finished(self, machine: str) -> Expr:
+        chart = self._system.charts[machine]
+        finals = ([e for e in chart.children[r] if e.kind == "final"] for r in chart.regions[None])
+        return conjunction(*(disjunction(*map(self._active, each)) for each in finals))
+
+    def _active(self, state: Vertex) -> Expr:
+        cell, value = self._places[state]
         return self._standing(Compare("=", Var(cell), Const(value)))
 
     def _standing(self, test: Expr) -> Expr:

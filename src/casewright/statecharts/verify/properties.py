@@ -29,10 +29,13 @@ _UNARY: dict[str, Callable[[Formula], Formula]] = {
     "AF": lambda p: no(forever(no(p))),
     "AG": lambda p: no(possibly(no(p))),
 }
+_IFF, _IMPLIES = r"<->|<=>|↔|\biff\b", r"->|=>|→|\bimplies\b"
+_QUANTITIES = ("always", "never", "eventually")
 _CONNECTIVES: dict[str, Callable[[Formula, Formula], Formula]] = {
-    r"<->|<=>|↔|\biff\b": lambda p, q: some(every(p, q), every(no(p), no(q))),
-    r"->|=>|→|\bimplies\b": lambda p, q: some(no(p), q),
+    _IFF: lambda p, q: some(every(p, q), every(no(p), no(q))),
+    _IMPLIES: lambda p, q: some(no(p), q),
     r"\|\|?|∨|\bor\b": some,
+    r"⊕|\bxor\b": lambda p, q: some(every(p, no(q)), every(no(p), q)),
     r"&&?|∧|\band\b": every,
 }
 _OPERATOR = r"\b[AE][XFG]\b(?!\s*(?:[=<>.&|)]|!=|$))"
@@ -70,6 +73,10 @@ def _cut(source: Source, pattern: str) -> tuple[Source, Source] | None:
     return next(_cuts(source, pattern), None)
 
 
+def _first_word(source: Source) -> str:
+    return match[0].lower() if (match := re.match(r"\w+", source.text)) else ""
+
+
 def _inside(source: Source) -> Source | None:
     """If it is one bracket."""
     is_one = source.text[:1] + source.text[-1:] in ("()", "[]")
@@ -89,13 +96,15 @@ class _Reader:
         self._names, self._premises = names, dict[str, Formula]()
 
     def property(self, source: Source) -> Property:
-        word = match[0].lower() if (match := re.match(r"\w+", source.text)) else ""
+        word = _first_word(source)
         rest = _part(source, len(word))
         if word in ("safe", "live", "reachable") and (inner := _inside(rest)):
             goal = self._subject(inner)
             shown = forever(no(goal)) if word == "live" else possibly(goal)
             return Property(source, shown, wanted=word == "reachable")
-        if word in ("ctl", "spec", "ctlspec") or _TEMPORAL.search(source.text):
+        if word in ("ctl", "spec", "ctlspec") or (
+            word not in _QUANTITIES and _TEMPORAL.search(source.text)
+        ):
             formula = self._ctl(rest if word in ("ctl", "spec", "ctlspec") else source, 0)
             self._note_premise(rest if word in ("ctl", "spec", "ctlspec") else source)
             return Property(source, no(formula), premises=self._premises)
@@ -155,8 +164,8 @@ class _Reader:
             way = every(still, no(event))
             return some(until(way, closing), NEVER if must_close else forever(way))
 
-        word = source.text.partition(" ")[0].lower()
-        if word in ("always", "never", "eventually"):
+        word = _first_word(source)
+        if word in _QUANTITIES:
             subject = self._atom(_part(source, len(word)))
             if word == "eventually":
                 return missed(subject)
@@ -182,7 +191,7 @@ class _Reader:
                 return connect(self._ctl(parts[0], depth + 1), self._ctl(parts[1], depth + 1))
         if inner := _inside(source):
             return self._ctl(inner, depth + 1)
-        if negation := re.match(r"(?i)!|¬|not\b", text):
+        if negation := re.match(r"(?i)[!¬~]|not\b", text):
             return no(self._ctl(_part(source, negation.end()), depth + 1))
         if re.match(_OPERATOR, text):
             return _UNARY[text[:2]](self._ctl(_part(source, 2), depth + 1))
@@ -198,6 +207,6 @@ class _Reader:
     def _note_premise(self, source: Source) -> None:
         """The p of `AG (p -> q)`."""
         inner = _inside(_part(source, 2)) if source.text.startswith("AG") else None
-        parts = inner and not _cut(inner, "<->|<=>|↔") and _cut(inner, "->|=>|→")
+        parts = inner and not _cut(inner, _IFF) and _cut(inner, _IMPLIES)
         if parts and not _TEMPORAL.search(parts[0].text):
             self._premise(parts[0])

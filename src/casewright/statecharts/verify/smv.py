@@ -212,5 +212,9 @@ class Smv:
 
 
 def _inexpressible(what: str) -> Exception:
-    message = f"`{what}` cannot be written for NuSMV, which has only whole numbers"
-    return refusal("unsupported", message, hint="scale the numbers, or use the built-in engine")
+    message = f"`{what}` cannot be written for NuSMV"
+    return refusal(
+        "unsupported",
+        message,
+        hint="use whole numbers, no / and % only by a positive constant; or the built-in engine",
+    )

@@ -8,10 +8,10 @@ from typing import Literal
 from casewright.core.deadline import Deadline
 from casewright.core.diagnostics import Log, UsageError
 from casewright.core.diagrams import Interaction
-from casewright.core.expressions import Var
+from casewright.core.expressions import Expr, Var
 from casewright.core.results import Finding
 from casewright.core.systems import Assign
-from casewright.core.types import Number
+from casewright.core.types import Boolean
 from casewright.core.values import listed
 from casewright.core.verdicts import MessageFate, Trace, Verdict
 from casewright.solve.bdd import EXHAUSTION, Exhausted, Set, tick, why
@@ -20,7 +20,8 @@ from casewright.statecharts.lint.findings import finding
 from casewright.statecharts.reduction import reduce_system
 from casewright.statecharts.system import System, event_name
 from casewright.statecharts.verify import nusmv
-from casewright.statecharts.verify.faults import Faults, blocks
+from casewright.statecharts.verify.assumptions import doubt
+from casewright.statecharts.verify.faults import Faults
 from casewright.statecharts.verify.formulas import (
     Atom,
     forever,
@@ -138,27 +139,24 @@ class Verifier:
         found, witness, notes = self._by_nusmv(own) if self._method.nusmv else self._ask(model, own)
         goal = goal_of(own.shown)
         if not (found and isinstance(goal, Atom)):  # A run to a state stays one in wider ranges.
-            self._require_ranges(model)
+            self._require_ranges(model, *predicates_in(own.shown))
         holds, trace = found == own.wanted, self._replay(model, witness) if witness else Trace()
         idle = [
             text for text, p in own.premises.items() if holds and not model.where(p).satisfiable()
         ]
         notes = [*(f"only vacuously: `{each}` never happens" for each in idle), *notes]
         known = self._system.quantities.all.values()
-        assumed = (e for e in known if not e.declared and e.role != "unknown")
+        assumed = (
+            e for e in known if not e.declared and (e.role, e.type) != ("unknown", Boolean())
+        )
         if lines := [f"`{each.declaration}`" for each in assumed]:
             notes.append(f"it assumes {listed(lines)}")
         verdict: Literal["holds", "fails"] = "holds" if holds else "fails"
         return replace(unknown, verdict=verdict, trace=trace, vacuous=bool(idle), notes=(*notes,))
 
-    def _require_ranges(self, model: Model) -> None:
-        known = self._system.quantities.all
-        guessed = {n for n, e in known.items() if not e.declared and isinstance(e.type, Number)}
-        for _, (_, name) in blocks(model, "overflow") if guessed else ():
-            if name in guessed:
-                raise Exhausted(
-                    f"`{name}` can leave {known[name].type}, which is assumed; declare it"
-                )
+    def _require_ranges(self, model: Model, *predicates: Expr) -> None:
+        if reason := doubt(model, self._system, predicates):
+            raise Exhausted(reason)
 
     def _ask(self, model: Model, own: Property) -> Answer:
         single = model.space.is_single(model.initial)

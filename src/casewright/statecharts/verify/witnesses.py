@@ -14,6 +14,8 @@ from casewright.statecharts.verify.rules import Rule
 
 _SHORTEST = 20_000
 """The search is breadth first, if that takes no more nodes than this in all."""
+_NEAR = 10
+"""Or no more than about this many steps."""
 _DETOUR = 16
 
 
@@ -124,7 +126,8 @@ class Walker:
 
     def _go(self, here: Set, goal: Set, within: Set) -> bool:
         """Searches backwards from the goal, so that the run has only steps that lead to it."""
-        layers = self._layers(here, goal, within, [self._rules], _SHORTEST)
+        nodes = max(_SHORTEST, _NEAR * (within.node_count() + len(self._rules)))
+        layers = self._layers(here, goal, within, [self._rules], nodes)
         if layers is None:
             layers = self._layers(here, goal, within, [[each] for each in self._rules], math.inf)
         if not layers:
