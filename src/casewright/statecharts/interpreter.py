@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from casewright.core.diagrams import HISTORIES, Arrow, Region, Vertex
 from casewright.core.evaluate import attempt
+from casewright.core.expressions import TRUE
 from casewright.core.systems import Action, Assign, Output, Send, stored
 from casewright.core.values import Inputs, Value, show_value
 from casewright.statecharts.charts import RESTING, TIMER, Chart, is_within
@@ -113,7 +114,8 @@ class Interpreter:
         return {**self._inputs, **dict(now.variables), **tests}
 
     def _is_open(self, arrow: Arrow, now: Configuration) -> bool:
-        return bool(attempt(self._system.guards[arrow], self._values(now)))
+        guard = self._system.guards[arrow]
+        return guard == TRUE or bool(attempt(guard, self._values(now)))
 
     # Choosing transitions
 
@@ -199,11 +201,7 @@ class Interpreter:
             yield from self._travel(step, chart, [way[0].source], way)
 
     def _leave(self, step: Step, chart: Chart, region: Region) -> Iterator[Step]:
-        if not (
-            state := next(
-                (e for e in step.after.active if e.region == region and e in chart.leaving), None
-            )
-        ):
+        if not (state := next((e for e in chart.children[region] if e in step.after.active), None)):
             yield step
             return
         for inner in _in_turn(
@@ -308,7 +306,7 @@ def _in_turn(step: Step, items: Iterable[T], do: Callable[[Step, T], Iterable[St
 def _active(now: Configuration, chart: Chart, owner: Vertex | None) -> Iterator[Vertex]:
     """Outer states first, and regions in the order drawn."""
     for region in chart.regions.get(owner, ()):
-        for state in (e for e in now.active if e.region == region and e in chart.leaving):
+        for state in filter(now.active.__contains__, chart.children[region]):
             yield from (state, *_active(now, chart, state))
 
 

@@ -53,6 +53,8 @@ class Model:
         self.initial = self.after(self.starting, space.true)
         if self.initial == space.false:
             raise Exhausted("the machines cannot start; run explain --events '' to see why")
+        self.binding: set[Duty] = set()
+        """Those that have ruled out some states."""
         self._known: dict[Formula, Set] = {}
 
     def _relation(self, rule: Rule) -> Relation:
@@ -149,6 +151,7 @@ class Model:
                 self.space.tick()
                 while (kept := self.until(way, self.serving(duty, way))) != way:
                     way = kept
+                    self.binding.add(duty)
             if way == last:
                 way &= self.leading(self.relations, way)
             duties = duties[::-1]

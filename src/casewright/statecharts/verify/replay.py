@@ -1,5 +1,6 @@
 """Runs a witness on the interpreter, which shares no logic with the engines."""
 
+import itertools
 from collections.abc import Collection, Sequence
 
 from casewright.core.evaluate import attempt
@@ -62,8 +63,9 @@ class Replayer:
         values.update(now.variables)
         values.update(map(self._places.__getitem__, now.active))
         values.update((memory_of(self._places[each][0]), each.id) for each in now.history)
-        for slots, queue in zip(self._rules.queues.values(), now.queues, strict=True):
-            values.update(zip(slots, queue, strict=False) if queue else ())
+        queues = zip(self._rules.queues.values(), now.queues, strict=True)
+        for slots, queue in itertools.compress(queues, now.queues):
+            values.update(zip(slots, queue, strict=False))
         seen = [*(e.message for e in step.sent), *map(event_name, step.outputs)]
         raised = {*map(flag, seen), flag(step.event or "") if step.outside else ""}
         return values | {name: name in raised for name in self._rules.flags}

@@ -116,10 +116,9 @@ class Walker:
         return (one & two).satisfiable()
 
     def _step(self, rules: Iterable[Rule], goal: Set) -> bool:
-        for rule in rules:
-            if (
-                after := self._model.after(self._model.relations[rule], self._now) & goal
-            ).satisfiable():
+        for rule in (each for each in rules if self._meet(self._model.able(each), self._now)):
+            after = self._model.after(self._model.relations[rule], self._now) & goal
+            if after.satisfiable():
                 self._take(rule, after)
                 return True
         return False
@@ -170,17 +169,20 @@ class Walker:
 
     def _circle(self, fair: Set) -> None:
         """Does each duty and comes back. If there is no way back, it tries again from there."""
+        model = self._model
+        duties = sorted(model.duties, key=lambda each: each not in model.binding)
         while True:
             loop, home = len(self._run) - 1, self._now
-            for duty in self._model.duties:
+            homeward = model.until(fair, home)
+            for duty in duties:
                 done = any(rule in duty.rules for rule, _ in self._run[loop + 1 :][-_DETOUR:])
                 if not done and self._meet(self._now, duty.able):
                     self._serve(duty, fair)
-            if len(self._run) == loop + 1 and not self._step(
-                [self._model.stay, *self._rules], home
-            ):
+                if not self._meet(self._now, homeward):
+                    break
+            if len(self._run) == loop + 1 and not self._step([model.stay, *self._rules], home):
                 self._step(self._rules, fair)
-            if self._now == home or self._meet(self._now, self._model.until(fair, home)):
+            if self._meet(self._now, homeward):
                 self._go(self._now, home, fair)
                 self._witness.loop = loop
                 return
