@@ -1,5 +1,7 @@
 import json
+import shutil
 import zipfile
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -238,6 +240,14 @@ def test_astah():
         (("a", "b"), ()),
     ]
     assert [each.text for each in design.interactions[0].messages] == ["first", "second"]
+
+
+@pytest.mark.skipif(not shutil.which("NuSMV"), reason="NuSMV is not on the PATH")
+def test_astah_goes_all_the_way_to_the_files_of_nusmv():
+    files = write_asta("p.asta", astah_project()), write("p.ctl", "SAFE(b)")
+    assert run("check", *files, "--nusmv", "NuSMV", "--out-dir", "kept").exit_code == 1
+    assert {each.name for each in Path("kept").iterdir()} == {"p.smv", "p.out", "p.result", "p.ce"}
+    assert "Door: go" in Path("kept/p.ce").read_text()
 
 
 def test_a_damaged_astah_file_is_an_error_wherever_it_is_cut_or_changed():
