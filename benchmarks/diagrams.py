@@ -48,13 +48,8 @@ def astah(path):
 
 def main():
     WORK.mkdir(parents=True, exist_ok=True)
-    print("| File | MB | explain | check |\n|---|---|---|---|")
+    print("| File | MB | explain |\n|---|---|---|")
     for write, name in ((plantuml, "large.puml"), (astah, "large.asta")):
         write(path := WORK / name)
-        times = (cpu(["-m", "casewright", each, name], WORK) for each in ("explain", "check"))
-        cells = " | ".join(f"{each:.1f} s" for each in times)
-        print(f"| `{name}` | {path.stat().st_size / 1e6:.1f} | {cells} |")
-
-
-if __name__ == "__main__":
-    main()
+        seconds = cpu(["-m", "casewright", "explain", name], WORK)
+        print(f"| `{name}` | {path.stat().st_size / 1e6:.1f} | {seconds:.1f} s |")
