@@ -53,3 +53,7 @@ def main():
         write(path := WORK / name)
         seconds = cpu(["-m", "casewright", "explain", name], WORK)
         print(f"| `{name}` | {path.stat().st_size / 1e6:.1f} | {seconds:.1f} s |")
+
+
+if __name__ == "__main__":
+    main()
