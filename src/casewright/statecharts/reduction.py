@@ -77,6 +77,15 @@ class Reduced:
     places: Mapping[Vertex, tuple[str, str]]
     """For each state: the variable, and its value while the state is active."""
 
+    def active(self, state: Vertex) -> Expr:
+        return _is(*self.places[state])
+
+    def finished(self, chart: Chart) -> Expr:
+        """That each region of the top is in a final state."""
+        regions = (chart.children[each] for each in chart.regions.get(None, ()))
+        finals = ([self.active(e) for e in own if e.kind == "final"] for own in regions)
+        return conjunction(*(disjunction(*each) for each in finals))
+
 
 def reduce_system(system: System) -> Reduced:
     cells = {

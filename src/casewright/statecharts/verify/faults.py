@@ -5,11 +5,9 @@ from dataclasses import replace
 
 from casewright.core.diagnostics import Place
 from casewright.core.diagrams import Arrow, Vertex
-from casewright.core.expressions import Compare, Const, Var
 from casewright.core.results import Finding
 from casewright.core.verdicts import Trace
 from casewright.solve.bdd import Set
-from casewright.statecharts.charts import Chart
 from casewright.statecharts.lint.findings import finding
 from casewright.statecharts.reduction import Reduced
 from casewright.statecharts.system import System
@@ -22,7 +20,7 @@ class Faults:
     def __init__(
         self, model: Model, system: System, reduced: Reduced, trace: Callable[[Set], Trace]
     ) -> None:
-        self._model, self._system, self._places, self._trace = model, system, reduced.places, trace
+        self._model, self._system, self._reduced, self._trace = model, system, reduced, trace
         quantities = system.quantities.all.values()
         self._exact = not system.unread and all(each.declared for each in quantities)
 
@@ -75,8 +73,7 @@ class Faults:
                 yield self._shown("discarded", rule.machine or "", message, fix, states)
 
     def _active(self, state: Vertex) -> Set:
-        cell, value = self._places[state]
-        return self._model.encoding.truth(Compare("=", Var(cell), Const(value)))
+        return self._model.encoding.truth(self._reduced.active(state))
 
     def _stuck(self) -> Iterator[Finding]:
         model, space, charts = self._model, self._model.space, self._system.charts
@@ -85,7 +82,8 @@ class Faults:
         for name, chart in charts.items():
             waiting = (e for e in chart.vertices if e.kind == "state" and chart.leaving[e])
             stuck = dead & space.any(map(self._active, waiting))
-            states = stuck if stuck.satisfiable() else dead & ~self._final(chart)
+            final = model.encoding.truth(self._reduced.finished(chart))
+            states = stuck if stuck.satisfiable() else dead & ~final
             if states.satisfiable():
                 message = (
                     "no transition can ever fire again, and this machine is not in a final state"
@@ -100,14 +98,6 @@ class Faults:
                 fix = "give an arrow of the loop a trigger"
                 yield self._shown("livelock", duty.machine, message, fix, states)
                 break
-
-    def _final(self, chart: Chart) -> Set:
-        space = self._model.space
-        finals = (
-            [self._active(e) for e in chart.children[region] if e.kind == "final"]
-            for region in chart.regions.get(None, ())
-        )
-        return space.all(map(space.any, finals))
 
     def _unused(self) -> Iterator[Finding]:
         model, taken = self._model, set[Arrow]()
@@ -132,7 +122,7 @@ class Faults:
             for state, drawn in chart.drawn_from.items():
                 if (
                     state.kind == "state"
-                    and state in self._places
+                    and state in self._reduced.places
                     and drawn not in drawn_seen
                     and (not state.parent or state.parent in seen)
                 ):

@@ -15,7 +15,6 @@ from casewright.core.expressions import (
     Not,
     Var,
     children,
-    conjunction,
     disjunction,
     substituted,
     walk,
@@ -38,7 +37,7 @@ def _word(expr: Expr) -> str | None:
 
 class Names:
     def __init__(self, system: System, reduced: Reduced) -> None:
-        self._system, self._places = system, reduced.places
+        self._system, self._reduced = system, reduced
         self._types = {name: each.type for name, each in system.quantities.all.items()}
         self._states: defaultdict[str, dict[Vertex, str]] = defaultdict(dict)
         for machine, chart in system.charts.items():
@@ -115,26 +114,19 @@ class Names:
     def _state(self, machine: str | None, name: str, expr: Expr, source: Source) -> Expr:
         states = [s for s, own in self._states.get(name, {}).items() if machine in (None, own)]
         if machine and name == "final" and states and all(e.name == "[*]" for e in states):
-            return self._finished(machine)
+            return self._standing(self._reduced.finished(self._system.charts[machine]))
         states = [each for each in states if machine and not each.parent] or states
         if not states:
             known = (
-                e.name for e in self._system.charts[machine or ""].vertices if e in self._places
+                e.name
+                for e in self._system.charts[machine or ""].vertices
+                if e in self._reduced.places
             )
             text = f"{machine} has no state '{name}'"
             raise source.error(expr.span, "unknown-name", text, suggestion(name, known))
         if states[1:]:
             raise _ambiguous(f"{len(states)} states are named '{name}'", expr, source)
-        return self._active(states[0])
-
-    def _finished(self, machine: str) -> Expr:
-        chart = self._system.charts[machine]
-        finals = ([e for e in chart.children[r] if e.kind == "final"] for r in chart.regions[None])
-        return conjunction(*(disjunction(*map(self._active, each)) for each in finals))
-
-    def _active(self, state: Vertex) -> Expr:
-        cell, value = self._places[state]
-        return self._standing(Compare("=", Var(cell), Const(value)))
+        return self._standing(self._reduced.active(states[0]))
 
     def _standing(self, test: Expr) -> Expr:
         """A truth value that stands for the test while the predicate is typed."""
