@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
@@ -60,6 +61,18 @@ class Relation:
         return renamed.apply_exists(_AND, self.holds, self.then)
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class View:
+    """A few variables, while the others keep their values. Work on it is as small as they are."""
+
+    rest: Set
+    """The values of the others."""
+    others: Set
+
+    def of(self, states: Set) -> Set:
+        return states.apply_exists(_AND, self.rest, self.others)
+
+
 class Space:
     """Each variable has a value from 0 to its size. A bit's next copy is just below it."""
 
@@ -103,8 +116,18 @@ class Space:
     def bits(self, names: Iterable[str], *, then: bool = False) -> Set:
         return self.all(self._bits[level + then] for name in names for level in self.levels[name])
 
-    def one(self, states: Set) -> Set:
-        """A single state of them, with a value for every bit."""
+    @cached_property
+    def _every_bit(self) -> Set:
+        return self.bits(self.levels)
+
+    def view(self, state: Set, names: Iterable[str]) -> View:
+        own = self.bits(names)
+        return View(state.exists(own), self._every_bit.exists(own))
+
+    def one(self, states: Set, names: Iterable[str] | None = None) -> Set:
+        """A single state of them, with a value for every bit, or for those of `names`."""
+        if names is not None:
+            return self.all(self.equal(*each) for each in self.numbers(states, names).items())
         cube = states.pick_cube_dd()
         if cube.node_count() > len(self.owners):
             return cube

@@ -27,6 +27,8 @@ class Duty:
     able: Set
     relation: Relation
     """Of them all."""
+    names: Collection[str]
+    """The variables that matter to them, or that they change."""
 
 
 class Model:
@@ -68,7 +70,9 @@ class Model:
             own.holds & whole.same.exists(own.now & own.then)
             for own in map(self.relations.__getitem__, rules)
         )
-        return Duty(machine, event, rules, holds.exists(whole.then), space.relation(holds, written))
+        names = {*written, *self.rules.inputs}.union(*map(self.rules.uses, rules))
+        able = holds.exists(whole.then)
+        return Duty(machine, event, rules, able, space.relation(holds, written), names)
 
     def able(self, rule: Rule) -> Set:
         return self.relations[rule].holds.exists(self.relations[rule].then)

@@ -2,7 +2,7 @@
 
 import bisect
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from casewright.core.expressions import Expr
@@ -37,6 +37,7 @@ class Walker:
         own = model.relations if rules is None else rules
         self._rules = sorted(own, key=lambda each: model.relations[each].top)
         self._run: list[tuple[Rule, Set]] = []
+        """Inside a detour, which ends where it began, a state has only one duty's variables."""
         self._witness = Witness()
 
     def reach(self, goal: Set, within: Set, claim: Atom = ALWAYS) -> Witness:
@@ -115,13 +116,17 @@ class Walker:
     def _meet(self, one: Set, two: Set) -> bool:
         return (one & two).satisfiable()
 
-    def _step(self, rules: Iterable[Rule], goal: Set) -> bool:
-        for rule in (each for each in rules if self._meet(self._model.able(each), self._now)):
-            after = self._model.after(self._model.relations[rule], self._now) & goal
+    def _next(self, rules: Iterable[Rule], now: Set, goal: Set) -> tuple[Rule, Set] | None:
+        for rule in (each for each in rules if self._meet(self._model.able(each), now)):
+            after = self._model.after(self._model.relations[rule], now) & goal
             if after.satisfiable():
-                self._take(rule, after)
-                return True
-        return False
+                return rule, after
+        return None
+
+    def _step(self, rules: Iterable[Rule], goal: Set) -> bool:
+        if found := self._next(rules, self._now, goal):
+            self._take(*found)
+        return bool(found)
 
     def _go(self, here: Set, goal: Set, within: Set) -> bool:
         """Searches backwards from the goal, so that the run has only steps that lead to it."""
@@ -174,11 +179,13 @@ class Walker:
         while True:
             loop, home = len(self._run) - 1, self._now
             homeward = model.until(fair, home)
-            for duty in duties:
+            for at, duty in enumerate(duties):
                 done = any(rule in duty.rules for rule, _ in self._run[loop + 1 :][-_DETOUR:])
                 if not done and self._meet(self._now, duty.able):
                     self._serve(duty, fair)
                 if not self._meet(self._now, homeward):
+                    # The next attempt is likeliest to fail near here, so let it fail early.
+                    duties = [duties[i] for i in sorted(range(len(duties)), key=_distance(at))]
                     break
             if len(self._run) == loop + 1 and not self._step([model.stay, *self._rules], home):
                 self._step(self._rules, fair)
@@ -198,14 +205,22 @@ class Walker:
 
     def _serve(self, duty: Duty, fair: Set) -> None:
         """A machine that can come back by its own steps does so, to keep the way home short."""
-        origin = self._now
-        if not self._step(duty.rules, fair):
+        view = self._space.view(self._now, duty.names)
+        origin, within = view.of(self._now), view.of(fair)
+        now, steps = origin, list[tuple[Rule, Set]]()
+        while len(steps) <= _DETOUR and (found := self._next(duty.rules, now, within)):
+            steps.append((found[0], now := self._space.one(found[1], duty.names)))
+            if now == origin:
+                break
+        self._space.tick()
+        if not steps:
             self._go(self._now, self._model.serving(duty, fair), fair)
             self._step(duty.rules, fair)
-            return
-        length = len(self._run)
-        for _ in range(_DETOUR):
-            if self._now == origin or not self._step(duty.rules, fair):
-                break
-        if self._now != origin:
-            del self._run[length:]
+        elif now == origin:
+            self._run += [*steps[:-1], (steps[-1][0], self._now)]
+        else:
+            self._run.append((steps[0][0], view.rest & steps[0][1]))
+
+
+def _distance(origin: int) -> Callable[[int], int]:
+    return lambda at: abs(at - origin)
