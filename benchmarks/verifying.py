@@ -10,7 +10,7 @@ sys.path.append(str(SHARED / "acceptance"))
 import families  # noqa: E402
 
 SIZES = {"philosophers": 1000, "ring": 150, "pipeline": 150, "arbiter": 50}
-RELAY = 8
+RELAYS = (8, 16, 24)
 
 
 def relay(size, folder):
@@ -42,6 +42,7 @@ if __name__ == "__main__":
     (folder := WORK / "verifying").mkdir(parents=True, exist_ok=True)
     for family, size in SIZES.items():
         print(f"| {family} {size} | {seconds(folder, families.write(family, size, folder))} |")
-    wanted, nusmv = relay(RELAY, folder), SHARED / "statecharts/bin/NuSMV"
-    ours, theirs = seconds(folder, wanted), seconds(folder, wanted, "--nusmv", nusmv)
-    print(f"| relay {RELAY} | {ours} | NuSMV {theirs} |")
+    for size in RELAYS:
+        wanted, nusmv = relay(size, folder), SHARED / "statecharts/bin/NuSMV"
+        ours, theirs = seconds(folder, wanted), seconds(folder, wanted, "--nusmv", nusmv)
+        print(f"| relay {size} | {ours} | NuSMV {theirs} |", flush=True)

@@ -88,6 +88,7 @@ def test_the_engine_agrees_with_enumeration_under_every_reduction(seed, monkeypa
             assert verdicts(files, fairness=fairness, **options) == wanted
         with monkeypatch.context() as patch:  # As for large models.
             patch.setattr("casewright.statecharts.verify.witnesses._SHORTEST", 0)
+            patch.setattr("casewright.statecharts.verify.witnesses._MANY_RULES", 0)
             assert verdicts(files, fairness=fairness) == wanted
 
 

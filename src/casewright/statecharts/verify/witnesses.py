@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from casewright.core.expressions import Expr
 from casewright.core.values import Inputs
 from casewright.solve.bdd import Set
-from casewright.statecharts.verify.formulas import ALWAYS, Atom, Formula, Node, no
+from casewright.statecharts.verify.formulas import ALWAYS, Atom, Formula, Node, no, predicates_in
 from casewright.statecharts.verify.model import Duty, Model
 from casewright.statecharts.verify.rules import Rule
 
@@ -16,6 +16,8 @@ _SHORTEST = 20_000
 """The search is breadth first, if that takes no more nodes than this in all."""
 _NEAR = 10
 """Or no more than about this many steps."""
+_MANY_RULES = 300
+"""With more, the machines that the goal is about first try to reach it alone."""
 _DETOUR = 16
 
 
@@ -42,7 +44,7 @@ class Walker:
 
     def reach(self, goal: Set, within: Set, claim: Atom = ALWAYS) -> Witness:
         """From any initial state."""
-        self._go(self._model.initial, goal, within)
+        self._go(self._model.initial, goal, within, claim)
         self._claim(claim, range(len(self._run) - 1, len(self._run)))
         return self._finish()
 
@@ -84,7 +86,7 @@ class Walker:
         model, begin = self._model, max(len(self._run) - 1, 0)
         if isinstance(formula, Node) and formula.operator == "EU":
             way, goal = formula.operands
-            self._go(here, model.where(goal), model.where(way))
+            self._go(here, model.where(goal), model.where(way), goal)
             self._claim(way, range(begin, len(self._run) - 1))
             self._show(goal, self._now)
             return
@@ -128,10 +130,12 @@ class Walker:
             self._take(*found)
         return bool(found)
 
-    def _go(self, here: Set, goal: Set, within: Set) -> bool:
+    def _go(self, here: Set, goal: Set, within: Set, about: Formula = ALWAYS) -> bool:
         """Searches backwards from the goal, so that the run has only steps that lead to it."""
         nodes = max(_SHORTEST, _NEAR * (within.node_count() + len(self._rules)))
-        layers = self._layers(here, goal, within, [self._rules], nodes)
+        near = self._near(about) if len(self._rules) > _MANY_RULES else []
+        layers = self._layers(here, goal, within, [near], nodes) if near else None
+        layers = layers or self._layers(here, goal, within, [self._rules], nodes)
         if layers is None:
             layers = self._layers(here, goal, within, [[each] for each in self._rules], math.inf)
         if not layers:
@@ -144,6 +148,11 @@ class Walker:
         ):
             self._step(layers[at][1], layers[at - 1][0])
         return True
+
+    def _near(self, formula: Formula) -> list[Rule]:
+        names = self._model.rules.reads(*predicates_in(formula))
+        machines = {each.machine for each in self._rules if not names.isdisjoint(each.updates)}
+        return [each for each in self._rules if each.machine in machines]
 
     def _layers(
         self, here: Set, goal: Set, within: Set, groups: list[list[Rule]], nodes: float
