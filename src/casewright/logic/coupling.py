@@ -33,10 +33,13 @@ def _conflict(part: Part, cube: Cube) -> Conflict:
 
 
 class Coupling:
-    def __init__(self, structure: Structure, deadline: Deadline) -> None:
+    def __init__(
+        self, structure: Structure, deadline: Deadline, context: Part | None = None
+    ) -> None:
+        """A `context` has all the atoms, and speaks in place of the types and assumptions."""
         decision = structure.decision
         pieces = split(structure.atoms, decision.variables, decision.assumptions)
-        self.parts = [part_of(piece, deadline) for piece in pieces]
+        self.parts = [context] if context else [part_of(piece, deadline) for piece in pieces]
         self.width = len(structure.atoms)
         self.conflicts: list[Conflict] = []
         self._seen: dict[tuple[int, int], bool] = {}

@@ -9,6 +9,7 @@ from typing import Protocol
 from casewright.core.deadline import Deadline
 from casewright.logic.coupling import Conflict, Coupling, Search
 from casewright.logic.goals import Need
+from casewright.logic.parts import Part
 from casewright.logic.singular import independent_vectors
 from casewright.logic.structure import Structure
 from casewright.logic.table import Table
@@ -37,9 +38,15 @@ class Feasibility(Protocol):
 
 
 class Space:
-    def __init__(self, structure: Structure, deadline: Deadline, known: Sequence[int] = ()) -> None:
+    def __init__(
+        self,
+        structure: Structure,
+        deadline: Deadline,
+        known: Sequence[int] = (),
+        context: Part | None = None,
+    ) -> None:
         self.structure, self.deadline = structure, deadline
-        self.coupling = Coupling(structure, deadline)
+        self.coupling = Coupling(structure, deadline, context)
         self.known = self.tabulate(known)
         """The vectors of the cases that exist already."""
         self._found: dict[Need, Witness | Impossible | None] = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
@@ -152,6 +152,12 @@ class Space:
         top = min([self.level(holds), *levels])
         top = self.levels[self.owners[top]][0] if top in self.owners else top
         return Relation(holds, self.bits(names), self.bits(names, then=True), same, top)
+
+    def joined(self, relations: Iterable[Relation], written: Collection[str]) -> Relation:
+        """One that does what any of them does. They write nothing but `written`."""
+        same = self.relation(self.true, written).same
+        holds = self.any(each.holds & same.exists(each.now & each.then) for each in relations)
+        return self.relation(holds, written)
 
     def closure(
         self, relations: Iterable[Relation], *, backward: bool = False

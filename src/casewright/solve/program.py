@@ -1,4 +1,4 @@
-"""Zero-one linear programs, solved by HiGHS."""
+"""Integer linear programs, solved by HiGHS."""
 
 import math
 from collections.abc import Collection, Iterable
@@ -31,16 +31,18 @@ class Solution(NamedTuple):
 
 
 class Program:
-    """Minimises a sum of whole costs over variables that are 0 or 1."""
+    """Minimises a sum of whole costs over whole variables, which are 0 or 1 unless told."""
 
     def __init__(self) -> None:
         self._costs: list[float] = []
+        self._ceilings: list[float] = []
         self._floors: list[float] = []
         self._starts = [0]
         self._columns: list[int] = []
         self._weights: list[float] = []
 
-    def variable(self, cost: int = 0) -> int:
+    def variable(self, cost: int = 0, most: float = 1) -> int:
+        self._ceilings.append(most)
         self._costs.append(cost)
         return len(self._costs) - 1
 
@@ -84,13 +86,29 @@ class Program:
             chosen = {i for i, value in enumerate(highs.getSolution().col_value) if value > 0.5}
         return Solution(chosen, _rounded_up(info.mip_dual_bound))
 
+    def counts(self, deadline: Deadline, *, nodes: int) -> list[int] | None:
+        """The value of each variable in the best solution that a search of so many nodes finds."""
+        import highspy
+
+        highs = self._load(deadline, whole=True)
+        highs.setOptionValue("mip_rel_gap", 0.0)
+        highs.setOptionValue("mip_max_nodes", nodes)
+        highs.run()
+        status = highs.getInfo().primal_solution_status
+        found = status == highspy.SolutionStatus.kSolutionStatusFeasible
+        return [*map(round, highs.getSolution().col_value)] if found else None
+
     def _load(self, deadline: Deadline, *, whole: bool) -> "highspy.Highs":
         import highspy
 
         count = len(self._costs)
         model = highspy.HighsLp()
         model.num_col_, model.num_row_ = count, len(self._floors)
-        model.col_cost_, model.col_lower_, model.col_upper_ = self._costs, [0] * count, [1] * count
+        model.col_cost_, model.col_lower_, model.col_upper_ = (
+            self._costs,
+            [0] * count,
+            self._ceilings,
+        )
         model.row_lower_, model.row_upper_ = self._floors, [math.inf] * len(self._floors)
         if whole:
             model.integrality_ = [highspy.HighsVarType.kInteger] * count

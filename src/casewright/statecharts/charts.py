@@ -5,7 +5,7 @@ The drawing is left as it is. A chart has copies of its vertices and arrows.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from casewright.core import limits
@@ -47,6 +47,14 @@ class Chart:
     @property
     def name(self) -> str:
         return self.drawing.name
+
+    def innermost(self, active: Set[Vertex]) -> tuple[str, ...]:
+        """The names of those of its states that are active, and hold no active state."""
+        own = [each for each in self.vertices if each in active]
+        return (*(each.name for each in own if all(inner.parent is not each for inner in own)),)
+
+    def as_drawn(self, active: Set[Vertex]) -> list[Vertex]:
+        return [self.drawn_from.get(each, each) for each in self.vertices if each in active]
 
     def is_wrapper(self, region: Region) -> bool:
         """Whether it holds nothing but one composite state, as a frame around the rest."""

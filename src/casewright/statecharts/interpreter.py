@@ -12,7 +12,7 @@ from casewright.core.evaluate import attempt
 from casewright.core.expressions import TRUE
 from casewright.core.systems import Action, Assign, Output, Send, stored
 from casewright.core.values import Inputs, Value, show_value
-from casewright.statecharts.charts import RESTING, TIMER, Chart, is_within
+from casewright.statecharts.charts import RESTING, Chart, is_within
 from casewright.statecharts.system import System, event_name
 
 T = TypeVar("T")
@@ -36,8 +36,17 @@ class Step:
     outside: bool
     after: Configuration
     fired: tuple[Arrow, ...] = ()
-    outputs: tuple[str, ...] = ()
-    sent: tuple[Send, ...] = ()
+    said: tuple[Send | Output, ...] = ()
+    tried: tuple[tuple[Arrow, Configuration], ...] = ()
+    """The arrows from pseudostates whose guards it read on its way, and where it then was."""
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return (*(each.text for each in self.said if isinstance(each, Output)),)
+
+    @property
+    def sent(self) -> tuple[Send, ...]:
+        return (*(each for each in self.said if isinstance(each, Send)),)
 
 
 class Obstacle(NamedTuple):
@@ -87,7 +96,7 @@ class Interpreter:
         if self.own_steps(now, machine) is not None:
             return []
         step, chart = Step(machine, event, True, now), self._system.charts[machine]
-        if TIMER.match(event) and not self._enabled(now, chart, event):
+        if self._system.only_fires(event) and not self._enabled(now, chart, event):
             return []
         if self._defers(now, chart, event):
             return [*self._post(step, event, machine)]
@@ -105,37 +114,56 @@ class Interpreter:
                 return self._fire(step, chart, self._enabled(now, chart, event))
         return None
 
+    def tried(self, now: Configuration, machine: str, event: str | None) -> Iterator[Arrow]:
+        """Those whose guards decide whether they fire on `event`: no other arrow outranks them."""
+        chart = self._system.charts[machine]
+        enabled = self._enabled(now, chart, event)
+        for sources, leading in self._candidates(now, chart, event):
+            if any(_outranks(each, _Compound(sources, leading), chart) for each in enabled):
+                continue
+            for arrow in leading[:-1]:
+                yield arrow
+                if not self._is_open(arrow, now):
+                    break
+            else:
+                yield from self._read(leading[-1], now, chart)
+
     def _defers(self, now: Configuration, chart: Chart, event: str) -> bool:
         deferred = (e for state in now.active if state in chart.leaving for e in state.defers)
         return event in map(event_name, deferred) and not self._enabled(now, chart, event)
 
-    def _values(self, now: Configuration) -> Inputs:
+    def values(self, now: Configuration) -> Inputs:
         tests = {name: state in now.active for name, state in self._system.tests.items()}
         return {**self._inputs, **dict(now.variables), **tests}
 
     def _is_open(self, arrow: Arrow, now: Configuration) -> bool:
         guard = self._system.guards[arrow]
-        return guard == TRUE or bool(attempt(guard, self._values(now)))
+        return guard == TRUE or bool(attempt(guard, self.values(now)))
 
     # Choosing transitions
 
     def _enabled(self, now: Configuration, chart: Chart, event: str | None) -> list[_Compound]:
-        found = []
+        return [
+            _Compound(sources, leading[:-1] + way)
+            for sources, leading in self._candidates(now, chart, event)
+            if all(self._is_open(each, now) for each in leading[:-1])
+            for way in self._ways(leading[-1], now, chart)
+        ]
+
+    def _candidates(
+        self, now: Configuration, chart: Chart, event: str | None
+    ) -> Iterator[_Compound]:
+        """Those that wait for `event`, up to any junction, whatever their guards."""
         for state in _active(now, chart, None):
             for arrow in chart.leaving[state] if state.kind == "state" else ():
                 joins = arrow.target.kind == "join"
                 first = chart.arriving[arrow.target] if joins else [arrow]
                 leading = [*first, *(chart.leaving[arrow.target] if joins else ())]
                 events = {e for each in leading for e in self._system.events[each]}
-                triggered = any(each.label.triggers for each in leading)
-                ready = all(self._is_ready(each, now, chart, triggered) for each in first)
-                if arrow is first[0] and ready and (event in events if event else not events):
-                    sources, before = (*(each.source for each in first),), (*leading[:-1],)
-                    found += [
-                        _Compound(sources, before + way)
-                        for way in self._ways(leading[-1], now, chart)
-                    ]
-        return found
+                if arrow is first[0] and (event in events if event else not events):
+                    triggered = any(each.label.triggers for each in leading)
+                    if all(self._is_ready(each, now, chart, triggered) for each in first):
+                        yield _Compound((*(each.source for each in first),), (*leading,))
 
     def _is_ready(self, arrow: Arrow, now: Configuration, chart: Chart, triggered: bool) -> bool:
         finals = (
@@ -145,7 +173,7 @@ class Interpreter:
         finished = (
             triggered or arrow.internal or all(not now.active.isdisjoint(e) for e in finals if e)
         )
-        return arrow.source in now.active and finished and self._is_open(arrow, now)
+        return arrow.source in now.active and finished
 
     def _ways(self, arrow: Arrow, now: Configuration, chart: Chart) -> Iterator[tuple[Arrow, ...]]:
         if not self._is_open(arrow, now):
@@ -155,6 +183,13 @@ class Interpreter:
             return
         for each in chart.leaving[arrow.target]:
             yield from ((arrow, *way) for way in self._ways(each, now, chart))
+
+    def _read(self, arrow: Arrow, now: Configuration, chart: Chart) -> Iterator[Arrow]:
+        """The arrow, and those beyond each junction that open guards lead to."""
+        yield arrow
+        if arrow.target.kind == "junction" and self._is_open(arrow, now):
+            for each in chart.leaving[arrow.target]:
+                yield from self._read(each, now, chart)
 
     def _fire(self, step: Step, chart: Chart, enabled: Sequence[_Compound]) -> list[Step]:
         best = [
@@ -197,6 +232,8 @@ class Interpreter:
     ) -> Iterator[Step]:
         if not (ways := [way for each in arrows for way in self._ways(each, step.after, chart)]):
             self.obstacles[Obstacle("choice", f"no branch of {at.name} is open")] = None
+        tried = (each for arrow in arrows for each in self._read(arrow, step.after, chart))
+        step = replace(step, tried=(*step.tried, *((each, step.after) for each in tried)))
         for way in ways:
             yield from self._travel(step, chart, [way[0].source], way)
 
@@ -262,17 +299,17 @@ class Interpreter:
     def _act(self, step: Step, actions: Sequence[Action]) -> list[Step]:
         def one(step: Step, action: Action) -> Iterable[Step]:
             if isinstance(action, Output):
-                return [replace(step, outputs=(*step.outputs, action.text))]
+                return [replace(step, said=(*step.said, action))]
             if isinstance(action, Assign):
                 return self._assign(step, action)
-            step = replace(step, sent=(*step.sent, action))
+            step = replace(step, said=(*step.said, action))
             return _in_turn(step, action.receivers, lambda s, to: self._post(s, action.message, to))
 
         return _in_turn(step, actions, one)
 
     def _assign(self, step: Step, action: Assign) -> Iterator[Step]:
         declared = self._system.quantities.all[action.variable].type
-        wanted = attempt(action.value, self._values(step.after))
+        wanted = attempt(action.value, self.values(step.after))
         if (value := stored(wanted, declared)) is None:
             what = "undefined" if wanted is None else f"{show_value(wanted)}, outside {declared}"
             self.obstacles[Obstacle("overflow", f"{action.variable} would be {what}")] = None

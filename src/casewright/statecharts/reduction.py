@@ -10,9 +10,10 @@ such move beats. It runs, in order, a largest set of them whose claims do not me
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from casewright.core.diagrams import HISTORIES, Arrow, Region, Vertex
 from casewright.core.expressions import (
@@ -35,11 +36,19 @@ NOWHERE = "-"
 """The value of a region that is not active, or of a history that is empty."""
 
 
+class Look(NamedTuple):
+    """An arrow, and where its guard is read."""
+
+    arrow: Arrow
+    when: Expr
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Branch:
     """Any one option whose guard holds. If none does, the whole step does not happen."""
 
     options: tuple[tuple[Expr, Program], ...]
+    looks: tuple[Look, ...] = ()
 
 
 Program = tuple[Action | Branch | Arrow, ...]
@@ -55,6 +64,7 @@ class Move:
     arrows: tuple[Arrow, ...]
     claims: frozenset[str]
     """The regions that it may leave."""
+    looks: tuple[Look, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,8 +131,9 @@ def _is(variable: str, value: str) -> Expr:
     return Compare("=", Var(variable), Const(value))
 
 
-def _branch(options: Sequence[tuple[Expr, Program]]) -> Program:
-    return options[0][1] if len(options) == 1 and options[0][0] == TRUE else (Branch((*options,)),)
+def _branch(options: Sequence[tuple[Expr, Program]], looks: Iterable[Look] = ()) -> Program:
+    is_plain = len(options) == 1 and options[0][0] == TRUE
+    return options[0][1] if is_plain else (Branch((*options,), (*dict.fromkeys(looks),)),)
 
 
 class _Reducer:
@@ -197,9 +208,8 @@ class _Reducer:
         waiting = [] if triggered or onward.internal else [*map(self._finished, sources)]
         for path in self._paths(onward):
             arrows = (*dict.fromkeys((*first, *path)),)
-            guard = conjunction(
-                *(_is(*self._places[each]) for each in sources), *waiting, self._guard(arrows)
-            )
+            ready = (*(_is(*self._places[each]) for each in sources), *waiting)
+            guard, looks = conjunction(*ready, self._guard(arrows)), self._looks(arrows, *ready)
             claims = frozenset(self._cells[each.region] for each in sources)
             claims |= (
                 frozenset()
@@ -208,7 +218,8 @@ class _Reducer:
             )
             program = self._segment(sources, arrows)
             yield from (
-                Move(each, guard, program, sources, arrows, claims) for each in events or [None]
+                Move(each, guard, program, sources, arrows, claims, looks)
+                for each in events or [None]
             )
 
     def _finished(self, state: Vertex) -> Expr:
@@ -233,6 +244,10 @@ class _Reducer:
 
     def _guard(self, arrows: Sequence[Arrow]) -> Expr:
         return self._plain(conjunction(*map(self._system.guards.__getitem__, arrows)))
+
+    def _looks(self, arrows: Sequence[Arrow], *ready: Expr) -> tuple[Look, ...]:
+        before = (conjunction(*ready, self._guard(arrows[:at])) for at in range(len(arrows)))
+        return (*map(Look, arrows, before),)
 
     def _plain(self, expr: Expr) -> Expr:
         return substituted(expr, self._tests) if self._tests else expr
@@ -262,7 +277,8 @@ class _Reducer:
     def _following(self, *arrows: Arrow) -> Program:
         paths = [path for each in arrows for path in self._paths(each)]
         return _branch(
-            [(self._guard(path), self._segment([path[0].source], path)) for path in paths]
+            [(self._guard(path), self._segment([path[0].source], path)) for path in paths],
+            (each for path in paths for each in self._looks(path)),
         )
 
     def _leave(self, region: Region, known: Sequence[Vertex]) -> Program:

@@ -94,14 +94,10 @@ class _Player:
         notes = (*self._notes, *(f"blocked: {each.why}" for each in self._interpreter.obstacles))
         self._notes.clear()
         self._interpreter.obstacles.clear()
-        innermost = self._now.active - {each.parent for each in self._now.active}
         return Moment(
             event=event,
             inputs=inputs,
-            states={
-                name: (*(e.name for e in chart.vertices if e in innermost),)
-                for name, chart in self._system.charts.items()
-            },
+            states={n: own.innermost(self._now.active) for n, own in self._system.charts.items()},
             variables=dict(self._now.variables),
             outputs=(*(text for step in taken for text in step.outputs),),
             fired=(*(str(arrow) for step in taken for arrow in step.fired),),

@@ -21,7 +21,7 @@ from casewright.core.expressions import (
 from casewright.core.systems import Action, Assign, Output, Send
 from casewright.core.types import Boolean
 from casewright.statecharts import phrases
-from casewright.statecharts.charts import CHANGE, RESTING, Chart, is_else
+from casewright.statecharts.charts import CHANGE, RESTING, TIMER, Chart, is_else
 from casewright.statecharts.declarations import Declarations
 from casewright.statecharts.phrases import Assignment, Statement
 from casewright.statecharts.quantities import Quantities
@@ -112,6 +112,8 @@ class System:
         self.queues = dict.fromkeys(self.charts, QUEUE) | {
             n: size for n, (size, _) in declarations.queues.items()
         }
+        self.timers_lapse = False
+        """Whether a timer that fires nothing arrives all the same, as it does in a test."""
         self._remark_on_activities()
         self._require_known(declarations, log)
 
@@ -119,6 +121,10 @@ class System:
         """The triggers of a machine that no machine sends it."""
         own = (e for arrow in self.charts[machine].arrows for e in self.events[arrow])
         return [each for each in dict.fromkeys(own) if (each, machine) not in self.sent]
+
+    def only_fires(self, event: str) -> bool:
+        """Whether it arrives only where it fires a transition, as a timer does."""
+        return not self.timers_lapse and bool(TIMER.match(event))
 
     def on_entry(self, state: Vertex) -> tuple[Action, ...]:
         return self.actions.get((state, "entry"), ()) + self.actions.get((state, "do"), ())

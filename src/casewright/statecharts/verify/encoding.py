@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from casewright.core import limits
 from casewright.core.deadline import Deadline
@@ -22,7 +22,7 @@ from casewright.core.expressions import (
 )
 from casewright.core.systems import stored
 from casewright.core.types import Enumeration, Number, Type
-from casewright.core.values import Value
+from casewright.core.values import Inputs, Value
 from casewright.solve.bdd import Exhausted, Relation, Set, Space
 from casewright.statecharts.verify.ordering import ordered
 from casewright.statecharts.verify.rules import FITS, Rule, Rules
@@ -59,10 +59,12 @@ def _early(rules: Rules) -> set[str]:
 
 
 class Encoding:
-    def __init__(self, rules: Rules, deadline: Deadline) -> None:
-        self.values = {name: values_of(name, each) for name, each in rules.types.items()}
+    def __init__(self, rules: Rules, deadline: Deadline, extra: Mapping[str, Type]) -> None:
+        """No rule knows of the `extra` variables, which come first in the order."""
+        types = {**extra, **rules.types}
+        self.values = {name: values_of(name, each) for name, each in types.items()}
         others = [name for name in rules.types if name not in rules.flags]
-        order = [*rules.flags, *ordered(others, map(rules.uses, rules.all), _early(rules))]
+        order = [*extra, *rules.flags, *ordered(others, map(rules.uses, rules.all), _early(rules))]
         self.space = space = Space({name: len(self.values[name]) for name in order}, deadline)
         self._numbers = {n: {v: at for at, v in enumerate(own)} for n, own in self.values.items()}
         self._cases: dict[str, Cases] = {
@@ -86,7 +88,18 @@ class Encoding:
 
     def possible(self, expr: Expr) -> Set:
         """Where it holds, if ties go its way."""
-        return self.truth(expr).exists(self._coins)
+        return self.tossed(self.truth(expr))
+
+    def tossed(self, states: Set) -> Set:
+        return states.exists(self._coins)
+
+    def having(self, values: Inputs) -> Set:
+        """Empty if a value is not one of its variable's."""
+        return self.space.all(self._cases[n].get(v, self.space.false) for n, v in values.items())
+
+    def read(self, state: Set, names: Iterable[str]) -> dict[str, Value]:
+        """The values in a single state."""
+        return {n: self.values[n][at] for n, at in self.space.numbers(state, names).items()}
 
     def relation(self, rule: Rule, valid: Set) -> Relation:
         space, parts = self.space, [self.truth(rule.guard), valid]
@@ -94,7 +107,7 @@ class Encoding:
             numbers = self._numbers[name]
             cases = (item for item in self._of(expr).items() if item[0] in numbers)
             parts.append(space.any(s & space.equal(name, numbers[v], then=True) for v, s in cases))
-        return space.relation(space.all(parts).exists(self._coins), rule.updates)
+        return space.relation(self.tossed(space.all(parts)), rule.updates)
 
     def _decided(self, states: Set) -> Cases:
         return {True: states, False: ~states}

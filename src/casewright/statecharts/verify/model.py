@@ -4,12 +4,13 @@ A state includes the inputs, which are free again after every step.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from casewright.core.deadline import Deadline
 from casewright.core.expressions import TRUE
+from casewright.core.types import Type
 from casewright.solve.bdd import Exhausted, Relation, Set
 from casewright.statecharts.verify.encoding import Encoding
 from casewright.statecharts.verify.formulas import Atom, Formula
@@ -32,9 +33,15 @@ class Duty:
 
 
 class Model:
-    def __init__(self, rules: Rules, fair: Collection[str] | None, deadline: Deadline) -> None:
+    def __init__(
+        self,
+        rules: Rules,
+        fair: Collection[str] | None,
+        deadline: Deadline,
+        extra: Mapping[str, Type] | None = None,
+    ) -> None:
         """`fair` are the events that keep coming. With None, not even the machines are fair."""
-        self.rules, self.encoding = rules, Encoding(rules, deadline)
+        self.rules, self.encoding = rules, Encoding(rules, deadline, extra or {})
         self.space = space = self.encoding.space
         self.inputs, self._valid = space.bits(rules.inputs), self.encoding.valid(rules.inputs)
         self.relations: dict[Rule, Relation] = {}
@@ -46,6 +53,7 @@ class Model:
                 groups[rule.machine or "", rule.event if rule.outside else None].append(rule)
         duties = [self._duty(*key, own) for key, own in groups.items()]
         self.own = [each for each in duties if each.event is None]
+        self.arrivals = [each for each in duties if each.event is not None]
         kept = (e for e in duties if fair is not None and (e.event is None or e.event in fair))
         self.duties = sorted(kept, key=lambda e: max(self.relations[r].top for r in e.rules))
         self.stable = ~space.any(each.able for each in self.own)
@@ -65,14 +73,9 @@ class Model:
 
     def _duty(self, machine: str, event: str | None, rules: Sequence[Rule]) -> Duty:
         written = dict.fromkeys(name for each in rules for name in each.updates)
-        space, whole = self.space, self.space.relation(self.space.true, written)
-        holds = space.any(
-            own.holds & whole.same.exists(own.now & own.then)
-            for own in map(self.relations.__getitem__, rules)
-        )
+        whole = self.space.joined(map(self.relations.__getitem__, rules), written)
         names = {*written, *self.rules.inputs}.union(*map(self.rules.uses, rules))
-        able = holds.exists(whole.then)
-        return Duty(machine, event, rules, able, space.relation(holds, written), names)
+        return Duty(machine, event, rules, whole.holds.exists(whole.then), whole, names)
 
     def able(self, rule: Rule) -> Set:
         return self.relations[rule].holds.exists(self.relations[rule].then)

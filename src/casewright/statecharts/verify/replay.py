@@ -17,14 +17,27 @@ class Mismatch(Exception):
     """An engine gave a run that the machines do not have."""
 
 
+def values_in(now: Configuration, reduced: Reduced, rules: Rules) -> dict[str, Value]:
+    """A configuration as the rules have it, with no flag raised."""
+    values: dict[str, Value] = dict.fromkeys(rules.start.updates, NOWHERE)
+    values.update(dict.fromkeys(rules.flags, False))
+    values.update(now.variables)
+    values.update(map(reduced.places.__getitem__, now.active))
+    values.update((memory_of(reduced.places[each][0]), each.id) for each in now.history)
+    for slots, queue in itertools.compress(
+        zip(rules.queues.values(), now.queues, strict=True), now.queues
+    ):
+        values.update(zip(slots, queue, strict=False))
+    return values
+
+
 class Replayer:
     def __init__(
         self, system: System, reduced: Reduced, rules: Rules, fair: Collection[str] | None
     ) -> None:
-        self._system, self._places, self._rules, self._fair = system, reduced.places, rules, fair
+        self._system, self._reduced, self._rules, self._fair = system, reduced, rules, fair
         self._inputs: dict[str, Value] = {}
         self._interpreter = Interpreter(system, self._inputs)
-        self._blank = dict.fromkeys(rules.start.updates, NOWHERE)
 
     def replay(self, witness: Witness) -> Trace:
         """Raises `Mismatch`."""
@@ -32,7 +45,7 @@ class Replayer:
         values, taken, shown = dict[str, Value](), list[Step](), list[TraceStep]()
         held: list[tuple[Configuration, Inputs]] = []
         for at, (rule, changes) in enumerate(witness.steps):
-            values |= {name: changes[name] for name in changes if name in self._blank}
+            values |= {name: changes[name] for name in changes if name in self._rules.start.updates}
             options = self._options(rule, taken[-1].after) if at else self._interpreter.starts()
             if not (step := next((e for e in options if self._values(e) == values), None)):
                 raise Mismatch(f"step {at} is not possible")
@@ -59,13 +72,7 @@ class Replayer:
         return [each for each in own if each.event == rule.event]
 
     def _values(self, step: Step) -> Inputs:
-        now, values = step.after, dict[str, Value](self._blank)
-        values.update(now.variables)
-        values.update(map(self._places.__getitem__, now.active))
-        values.update((memory_of(self._places[each][0]), each.id) for each in now.history)
-        queues = zip(self._rules.queues.values(), now.queues, strict=True)
-        for slots, queue in itertools.compress(queues, now.queues):
-            values.update(zip(slots, queue, strict=False))
+        values = values_in(step.after, self._reduced, self._rules)
         seen = [*(e.message for e in step.sent), *map(event_name, step.outputs)]
         raised = {*map(flag, seen), flag(step.event or "") if step.outside else ""}
         return values | {name: name in raised for name in self._rules.flags}
@@ -90,20 +97,16 @@ class Replayer:
     def _told(self, step: Step, before: Configuration | None) -> TraceStep:
         charts, active = self._system.charts, step.after.active
         moved = [charts[step.machine]] if step.machine else [] if before else [*charts.values()]
-        own = {chart: [each for each in chart.vertices if each in active] for chart in moved}
         pairs = zip(step.after.variables, (before or step.after).variables, strict=True)
         return TraceStep(
             machine=step.machine,
             event=step.event,
             outside=step.outside,
             inputs={**self._inputs},
-            states={
-                chart.name: (*(e.name for e in states if all(s.parent is not e for s in states)),)
-                for chart, states in own.items()
-            },
+            states={chart.name: chart.innermost(active) for chart in moved},
             variables=dict(new for new, old in pairs if new != old or not before),
             outputs=step.outputs,
             sent=(*((each.message, to) for each in step.sent for to in each.receivers),),
             fired=(*(str(each) for each in step.fired if each.drawn),),
-            active=frozenset(c.drawn_from.get(e, e) for c, states in own.items() for e in states),
+            active=frozenset(each for chart in moved for each in chart.as_drawn(active)),
         )

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from casewright.core.diagrams import Arrow
@@ -29,7 +29,6 @@ from casewright.core.expressions import (
 )
 from casewright.core.systems import Assign, Output, Send, stored
 from casewright.core.types import Boolean, Enumeration, Type
-from casewright.statecharts.charts import TIMER
 from casewright.statecharts.reduction import NOWHERE, Branch, Move, Program, Reduced
 from casewright.statecharts.system import System, event_name
 
@@ -45,6 +44,15 @@ class Block(NamedTuple):
     name: str
 
 
+class Happening(NamedTuple):
+    """Within a step: it says something, or reads the guard of an arrow from a pseudostate."""
+
+    what: Send | Output | Arrow
+    when: Expr
+    values: Mapping[str, Expr]
+    """For a guard: those that the step has changed by then."""
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Rule:
     machine: str | None
@@ -56,6 +64,7 @@ class Rule:
     takes: list[tuple[Arrow, Expr]]
     """The arrows, each with when the step takes it."""
     blocks: list[tuple[Block, Expr]]
+    happenings: Sequence[Happening] = ()
     discards: bool = False
 
 
@@ -103,9 +112,14 @@ class _Run:
     values: dict[str, Expr] = field(default_factory=dict)
     takes: list[tuple[Arrow, Expr]] = field(default_factory=list)
     blocks: list[tuple[Block, Expr]] = field(default_factory=list)
+    happenings: list[Happening] = field(default_factory=list)
 
     def value(self, name: str) -> Expr:
         return self.values.get(name, Var(name))
+
+    def rule(self, machine: str | None, event: str | None, *, outside: bool) -> Rule:
+        done = self.takes, self.blocks, self.happenings
+        return Rule(machine, event, outside, self.alive, self.values, *done)
 
 
 class Rules:
@@ -113,7 +127,7 @@ class Rules:
         self, system: System, reduced: Reduced, messages: Collection[str], tick: Callable[[], None]
     ) -> None:
         """Each of `messages` gets a flag. `tick` may raise, to stop the work."""
-        self._reduced, self._tick = reduced, tick
+        self._system, self._reduced, self._tick = system, reduced, tick
         self.flags = {flag(each): FALSE for each in messages}
         self.types: dict[str, Type] = {**reduced.types, **dict.fromkeys(self.flags, Boolean())}
         self.inputs = [name for name in reduced.types if name not in reduced.initial]
@@ -138,7 +152,7 @@ class Rules:
         run.values |= {each: _EMPTY for own in self.queues.values() for each in own} | self.flags
         for machine in reduced.machines.values():
             self._execute(machine.start, run)
-        self.start = Rule(None, None, False, run.alive, run.values, run.takes, run.blocks)
+        self.start = run.rule(None, None, outside=False)
         self.all = [each for name in reduced.machines for each in self._machine(name)]
 
     def reads(self, *exprs: Expr) -> frozenset[str]:
@@ -202,7 +216,7 @@ class Rules:
         for event in machine.outside:
             raised = {flag(event): TRUE} if flag(event) in self.flags else {}
             yield from self._firing(name, event, True, moves[event], idle, {**raised})
-            if TIMER.match(event):  # It runs only in its state.
+            if self._system.only_fires(event):
                 continue
             ignored = both(idle, none[event], negated(waits[event]))
             yield Rule(name, event, True, ignored, {**self.flags, **raised}, [], [])
@@ -210,7 +224,7 @@ class Rules:
                 self._post(
                     event, name, run := _Run(both(idle, waits[event]), {**self.flags, **raised})
                 )
-                yield Rule(name, event, True, run.alive, run.values, [], run.blocks)
+                yield run.rule(name, event, outside=True)
 
     def _firing(
         self,
@@ -230,7 +244,7 @@ class Rules:
                 self._execute(next(iter(own)).program, run)
             else:
                 self._together(own, run)
-            yield Rule(machine, event, outside, run.alive, run.values, run.takes, run.blocks)
+            yield run.rule(machine, event, outside=outside)
 
     def _together(self, moves: dict[Move, Expr], run: _Run) -> None:
         """Runs any largest set of the moves whose claims do not meet."""
@@ -258,14 +272,19 @@ class Rules:
                 case Arrow():
                     run.takes.append((command, run.alive))
                 case Output(text):
+                    run.happenings.append(Happening(command, run.alive, {}))
                     self._raise(event_name(text), run)
                 case Assign():
                     self._assign(command, run)
                 case Send(message, receivers):
+                    run.happenings.append(Happening(command, run.alive, {}))
                     self._raise(message, run)
                     for each in receivers:
                         self._post(message, each, run)
-                case Branch(options):
+                case Branch(options, looks):
+                    for arrow, when in looks:
+                        here = both(run.alive, substituted(when, run.values))
+                        run.happenings.append(Happening(arrow, here, {**run.values}))
                     self._branch(options, run)
 
     def _raise(self, message: str, run: _Run) -> None:
@@ -315,7 +334,7 @@ class Rules:
         """Of options that exclude each other."""
         ends = []
         for test, program in options:
-            own = _Run(self._named(both(run.alive, test)), {**run.values}, run.takes, run.blocks)
+            own = replace(run, alive=self._named(both(run.alive, test)), values={**run.values})
             if own.alive != FALSE:
                 self._execute(program, own)
                 ends.append((test, own))

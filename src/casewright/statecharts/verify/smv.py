@@ -176,10 +176,13 @@ class Smv:
             cases = (f"  step = {at} : {self._expr(value)};" for at, value in writes)
             yield from (f"TRANS next({own}) = case", *cases, f"  TRUE : {own};", "esac")
         numbers = {rule: at for at, rule in enumerate(self.steps)}
+        if model.duties:  # With an input in a constraint, NuSMV can print a loop that is not fair.
+            yield from (f"VAR taken : 0..{len(self.steps)};", f"INIT taken = {len(self.steps)}")
+            yield "TRANS next(taken) = step"
         for duty in model.duties:
             taken = ", ".join(str(numbers[each]) for each in duty.rules)
             able = " | ".join(map(self._able, duty.rules))
-            yield f"FAIRNESS step in {{{taken}}} | !({able}) {_comment(duty.event or duty.machine)}"
+            yield f"FAIRNESS taken in {{{taken}}} | !({able}) {_comment(duty.event or duty.machine)}"
 
     def _lines(self, properties: Sequence[Property]) -> Iterator[str]:
         rules = self._rules

@@ -56,7 +56,9 @@ class Walker:
     def _finish(self) -> Witness:
         model, witness = self._model, self._witness
         for rule, state in self._run:
-            witness.steps.append((rule, self._values(state, [*rule.updates, *model.rules.inputs])))
+            witness.steps.append(
+                (rule, model.encoding.read(state, [*rule.updates, *model.rules.inputs]))
+            )
         witness.first_inputs = self.first_inputs(witness.steps[0][1])
         return witness
 
@@ -65,13 +67,9 @@ class Walker:
         model, space = self._model, self._space
         if not (inputs := model.rules.inputs):
             return {}
-        numbers = ((n, model.encoding.values[n].index(start[n])) for n in model.rules.start.updates)
-        reading = model.starting.backward(space.all(space.equal(*each) for each in numbers))
-        return self._values(space.one(reading & model.encoding.valid(inputs)), inputs)
-
-    def _values(self, state: Set, names: Iterable[str]) -> Inputs:
-        values = self._model.encoding.values
-        return {name: values[name][at] for name, at in self._space.numbers(state, names).items()}
+        started = model.encoding.having({name: start[name] for name in model.rules.start.updates})
+        reading = model.starting.backward(started)
+        return model.encoding.read(space.one(reading & model.encoding.valid(inputs)), inputs)
 
     def _take(self, rule: Rule, states: Set) -> None:
         self._space.tick()
