@@ -22,13 +22,15 @@ from casewright.statecharts.lint import lint
 from casewright.statecharts.lint.findings import finding
 from casewright.statecharts.readers import read_diagrams
 from casewright.statecharts.readers.labels import split
+from casewright.statecharts.scenarios.checking import judge
+from casewright.statecharts.scenarios.reading import outermost
 from casewright.statecharts.stepping import play
 from casewright.statecharts.system import BEHAVIOURS, System
 from casewright.statecharts.verify.pruning import pruned, relevance
 from casewright.statecharts.verify.verifier import Method, Verifier
 
 
-class _Sources:
+class Sources:
     """All the machines run together. `--only` chooses what is shown."""
 
     def __init__(self, sources: Sequence[File], options: Options) -> None:
@@ -36,7 +38,8 @@ class _Sources:
         if any(options.get(each) for each in ("predicates", "columns", "assume")):
             raise UsageError("-e, --assume and --column are not for diagrams")
         self.log, self.seconds = Log(), options.get("time_limit", 10.0)
-        encoding, paths = encoding_named(options.get("encoding")), [*map(Path, sources)]
+        self.encoding = encoding = encoding_named(options.get("encoding"))
+        paths = [*map(Path, sources)]
         controls = [each for each in paths if each.suffix.lower() == ".ctl"]
         diagrams = read_diagrams(
             [each for each in paths if each not in controls], encoding, self.log
@@ -52,6 +55,7 @@ class _Sources:
         for machine in [m for m in machines.values() if m.name not in inner] or machines.values():
             with self.log.catching():
                 self.charts.append(chart_of(machine, machines))
+        self.interactions = [each for each in diagrams if isinstance(each, Interaction)]
         self.system = System(self.charts, self.declarations, self.log)
         only, names = several(options.get("only", ())), [each.name for each in diagrams]
         self.chosen = [
@@ -72,6 +76,11 @@ class _Sources:
                 "there is no diagram to read",
                 hint="give the diagrams beside the .ctl file",
             )
+
+    @property
+    def scenarios(self) -> list[Interaction]:
+        """The chosen sequence diagrams that are no part of another, if there are machines."""
+        return [e for e in outermost(self.interactions) if e in self.chosen and self.charts]
 
     def design(self) -> Design:
         system, readings = self.system, dict[object, Reading]()
@@ -108,7 +117,7 @@ class _Sources:
 
 def check(sources: Sequence[File], options: Options, method: Method, *, smv: bool) -> Result:
     """With `smv`, the result has the model for NuSMV too."""
-    read = _Sources(sources, options)
+    read = Sources(sources, options)
     design, chosen = read.design(), {each.name for each in read.chosen}
     found = lint(read.system, design.interactions, seconds=read.seconds)
     result = Result(command="check", design=design, findings=(*found,))
@@ -119,14 +128,14 @@ def check(sources: Sequence[File], options: Options, method: Method, *, smv: boo
         verifier = Verifier(read.system, read.declarations, method, read.log)
         with read.log.catching():
             work = partial(_verified, result, verifier, read, options, smv=smv)
-            result = with_deep_stack(work, verifier.stop)
+            result = with_deep_stack(work, verifier.clock.stop)
     return read.finish(
         replace(result, findings=(*(e for e in result.findings if e.subject in chosen),))
     )
 
 
 def _verified(
-    result: Result, verifier: Verifier, read: _Sources, options: Options, *, smv: bool
+    result: Result, verifier: Verifier, read: Sources, options: Options, *, smv: bool
 ) -> Result:
     verdicts = (*verifier.verdicts(options.get("progress")),)
     drawn = {(each.code, each.place) for each in result.findings}
@@ -140,9 +149,12 @@ def _verified(
         found.append(
             finding("impossible", each.diagram, message, each.place, "send it, or delete it")
         )
+    judged = (judge(e, read.interactions, read.system, verifier.clock) for e in read.scenarios)
+    scenarios = [*filter(None, judged)]
     return replace(
         result,
-        findings=(*result.findings, *found),
+        findings=(*result.findings, *found, *(fault for _, fault in scenarios if fault)),
+        scenarios=(*(each for each, _ in scenarios),),
         properties=verdicts,
         messages=fates,
         smv=_smv(verifier, read.log) if smv else None,
@@ -160,7 +172,7 @@ def _smv(verifier: Verifier, log: Log) -> str | None:
 
 
 def explain(sources: Sequence[File], options: Options, events: Sequence[str] | None) -> Result:
-    read, run = _Sources(sources, options), []
+    read, run = Sources(sources, options), []
     with read.log.catching():
         for moment in (
             play(read.system, [e for each in events for e in split(each, ",")])
@@ -181,7 +193,7 @@ def explain(sources: Sequence[File], options: Options, events: Sequence[str] | N
 def export(
     sources: Sequence[File], options: Options, method: Method, *, fix: bool, smv: bool
 ) -> Result:
-    read = _Sources(sources, options)
+    read = Sources(sources, options)
     design = read.design()
     mended = (chart for chart in read.charts if fix and chart.drawing in design.machines)
     fixes = (*(f"{chart.name}: {each}" for chart in mended for each in mend(chart)),)
@@ -196,5 +208,5 @@ def export(
         design = replace(design, machines=(*machines,), interactions=(), caveat=caveat)
     if smv and not read.log.failed:
         verifier = Verifier(read.system, read.declarations, method, read.log)
-        text = with_deep_stack(partial(_smv, verifier, read.log), verifier.stop)
+        text = with_deep_stack(partial(_smv, verifier, read.log), verifier.clock.stop)
     return read.finish(Result(command="export", design=replace(design, fixes=fixes), smv=text))

@@ -126,8 +126,6 @@ class Run:
         declarations = self.declarations(options)
         assume, only = several(options.get("assume", ())), several(options.get("only", ()))
         self.source, self._declarations = source_kind(sources), declarations
-        if self.source == "diagrams":
-            raise UsageError("diagrams can be given to check, explain and export")
         self.processes: list[Process] = []
         self.texts: dict[str, str] = {}
         """Of the specifications, by file."""

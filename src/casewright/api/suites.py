@@ -34,12 +34,25 @@ def generate(
     invalid: bool = False,
     allow_side_effects: bool = False,
     root: File | None = None,
+    max_steps: int | None = None,
+    to_final: bool = False,
     **options: Unpack[Options],
 ) -> Result:
     """The smallest suite that meets `criterion` for each requirement, with the tests in `keep`.
 
     For Python files, `keep` names coverage data, and `root` the folder that tests import from.
+    For diagrams, a case is a sequence of at most `max_steps`, which `to_final` takes to the end.
     """
+    if allow_side_effects and source_kind(sources) != "python":
+        raise UsageError("--allow-side-effects is for Python files")
+    if source_kind(sources) == "diagrams":
+        from casewright.api import sequences
+
+        wishes = sequences.wishes(criterion, faults, invalid, max_steps, to_final)
+        kept = _paths(keep or ())
+        return sequences.suites("generate", sources, options, wishes, kept, justifications)
+    if max_steps is not None or to_final:
+        raise UsageError("--max-steps and --to-final are for diagrams")
     if source_kind(sources) == "python":
         from casewright.api import python
 
@@ -52,8 +65,6 @@ def generate(
         return python.generate(
             sources, options, criterion=criterion or "masking", keep=kept, root=root, **own
         )
-    if allow_side_effects:
-        raise UsageError("--allow-side-effects is for Python files")
     criterion, run = one_of(criterion or "mcdc", CRITERIA, "criterion"), Run(sources, options)
     settings = _settings(run, criterion, faults, invalid)
     if run.source == "sofl":
@@ -98,16 +109,22 @@ def assess(
         raise UsageError("Python's tests are scored by `casewright run` and `casewright report`")
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise UsageError("the threshold is a percentage, from 0 to 100")
+    if against and source_kind(sources) != "sofl":
+        raise UsageError("assess runs code only against a SOFL specification")
+    if not ((paths := _paths(tests)) or against):
+        raise UsageError("give a table of tests, or for a specification --against MODULE")
+    if source_kind(sources) == "diagrams":
+        from casewright.api import sequences
+
+        wishes = sequences.wishes(criterion, faults, invalid)
+        result = sequences.suites("assess", sources, options, wishes, paths, justifications)
+        return replace(result, fail_under=fail_under)
     criterion, run = one_of(criterion or "mcdc", CRITERIA, "criterion"), Run(sources, options)
     settings = _settings(run, criterion, faults, invalid)
     settings |= {
         "fail_under": "" if fail_under is None else f"{fail_under:g}%",
         "against": against or "",
     }
-    if against and run.source != "sofl":
-        raise UsageError("assess runs code only against a SOFL specification")
-    if not ((paths := _paths(tests)) or against):
-        raise UsageError("give a table of tests, or for a specification --against MODULE")
     if run.source == "sofl":
         from casewright.api import sofl
 
@@ -142,7 +159,7 @@ def assess(
 
 def _settings(run: Run, criterion: str, faults: bool, invalid: bool) -> dict[str, str]:
     if invalid and run.source != "sofl":
-        raise UsageError("--invalid is for specifications and Python files")
+        raise UsageError("--invalid is for specifications, diagrams and Python files")
     return {
         "criterion": criterion,
         "faults": "injected" * faults,

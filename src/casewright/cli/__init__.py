@@ -41,11 +41,21 @@ def main(context: click.Context) -> None:
 @click.option(
     "--against",
     metavar="MODULE:FUNCTION",
-    help="The code that a .py output tests. For SOFL, a module.",
+    help="The code that a .py output tests. For SOFL, a module. For diagrams, an adapter.",
 )
 @click.option(
-    "--invalid", is_flag=True, help="SOFL and Python: also break each conjunct of a pre-condition."
+    "--invalid",
+    is_flag=True,
+    help="SOFL and Python: also break each conjunct of a pre-condition. "
+    "Diagrams: also send the events that each state must ignore.",
 )
+@click.option(
+    "--max-steps",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Diagrams: the most steps in a sequence, counting its start.",
+)
+@click.option("--to-final", is_flag=True, help="Diagrams: end each sequence in a final state.")
 @click.option(
     "--allow-side-effects",
     is_flag=True,
@@ -53,15 +63,16 @@ def main(context: click.Context) -> None:
 )
 @click.option("--force", is_flag=True, help="Python: replace a .py output that exists.")
 def generate(**arguments: Any) -> None:
-    """Write the smallest test suite for each requirement, process or function.
+    """Write the smallest test suite for each requirement, process, machine or function.
 
     SOURCES are CSV, TSV or xlsx tables of requirements and of variables; SOFL
-    specifications; or Python files, whose code is then run.
+    specifications; diagrams; or Python files, whose code is then run.
 
     \b
     casewright generate -e 'speed > 30 and (armed or manual)'
     casewright generate brakes.xlsx -o tests.xlsx
     casewright generate atm.sofl -o tests.xlsx
+    casewright generate turnstile.puml turnstile.ctl -o tests.xlsx
     casewright generate price.py::discount -o test_price.py
     """
     _run("generate", **arguments)
@@ -84,13 +95,14 @@ def generate(**arguments: Any) -> None:
 @click.option(
     "--invalid",
     is_flag=True,
-    help="SOFL: also ask for each conjunct of a pre-condition to be broken.",
+    help="SOFL and diagrams: also ask for the cases that generate --invalid adds.",
 )
 def assess(sources: tuple[Path, ...], **arguments: Any) -> None:
     """Score existing tests, and find the cases that they lack.
 
-    The last of the SOURCES is the tests: a table with a column for each variable. With
-    --against it can be left out, and the cases are then generated.
+    The last of the SOURCES is the tests: a table with a column for each variable, or for
+    diagrams a row for each step. With --against it can be left out, and the cases are then
+    generated.
 
     \b
     casewright assess brakes.xlsx tests.xlsx --fail-under 100

@@ -33,7 +33,8 @@ criterion = click.option(
     metavar="NAME",
     help="mcdc (the default), unique-cause, masking, pc, cc, coc, gacc, cacc, racc, gicc, ricc, "
     "ic, mutp, cutpnfp, mnfp, mumcut, faults, bor or bro. "
-    "For Python, the default is masking, and path is one more.",
+    "For Python, the default is masking, and path is one more. "
+    "Diagrams also have states, transitions and transition-pairs.",
 )
 
 encoding = click.option("--encoding", metavar="NAME", help="Of text files; detected by default.")
@@ -91,7 +92,7 @@ searching = _together(
         default=10.0,
         show_default=True,
         metavar="SECONDS",
-        help="For each requirement, process, function or property.",
+        help="For each requirement, process, function or property, or stage of a machine's suite.",
     ),
     click.option(
         "--jobs",

@@ -24,3 +24,19 @@ class Deadline:
     def share(self, fraction: float) -> Deadline:
         """An earlier deadline, which leaves the rest of the time for later steps."""
         return Deadline(self.remaining * fraction)
+
+
+class Clock:
+    """Gives each stage of some work the same time, until it is stopped."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds, self._current = seconds, Deadline(seconds)
+
+    def restart(self) -> Deadline:
+        self._current = Deadline(self._seconds)
+        return self._current
+
+    def stop(self) -> None:
+        """From another thread."""
+        self._seconds = 0
+        self._current.expire()

@@ -28,3 +28,8 @@ VERTICES = 100_000
 VARIABLE_VALUES = 4096
 """Of a variable of a statechart that is verified."""
 VALUE_PAIRS = 1_000_000
+OUTCOMES = 1000
+SETTLING = 20_000
+"""The configurations that one step of a test may pass."""
+SCENARIO_MESSAGES = 2000
+"""Of a sequence diagram, with its references and counted loops written out."""

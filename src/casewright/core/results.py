@@ -14,7 +14,7 @@ from casewright.core.processes import Process
 from casewright.core.suites import Score, Status, Suite, coverage
 from casewright.core.systems import Design
 from casewright.core.values import Value
-from casewright.core.verdicts import MessageFate, Trace, Verdict
+from casewright.core.verdicts import MessageFate, Scenario, Trace, Verdict
 
 Command = Literal["generate", "assess", "check", "explain", "export", "report", "combine"]
 SourceKind = Literal["requirements", "python", "sofl", "diagrams"]
@@ -35,7 +35,7 @@ FINDINGS = {
     "undefined": "An operator that decides the result of a process is used outside its domain.",
     "infeasible": "A scenario applies, but no result satisfies it.",
     "invariant": "A scenario allows a final state that breaks an invariant.",
-    "wrong-outcome": "A test expects an outcome that its requirement or process does not give.",
+    "wrong-outcome": "A test expects an outcome that its source does not give.",
     "failed": "The code does not do what its process specifies.",
     "unreachable": "A statement can never run, or no arrow leads to a state.",
     "initial": "A region has no initial state or several, or its initial arrow is malformed.",
@@ -50,6 +50,7 @@ FINDINGS = {
     "discarded": "A message can reach a machine in a state that discards it.",
     "full": "A sender can have to wait for a full queue.",
     "impossible": "No run sends a message of a sequence diagram.",
+    "order": "The machines cannot perform the messages of a sequence diagram in its order.",
     "undecided": "A question was not settled within the time limit.",
 }
 """The code of each kind of finding, and what it means."""
@@ -100,6 +101,7 @@ class Result:
     """Of diagrams."""
     properties: tuple[Verdict, ...] = ()
     messages: tuple[MessageFate, ...] = ()
+    scenarios: tuple[Scenario, ...] = ()
     smv: str | None = None
     """The machines and their properties, for NuSMV."""
     nusmv_output: str | None = None
@@ -123,6 +125,11 @@ class Result:
         return Score.sum(file.score(measure) for file in self.files)
 
     @property
+    def verdicts(self) -> list[str]:
+        """Of the properties, and then of the sequence diagrams."""
+        return [*(e.verdict for e in self.properties), *(e.verdict for e in self.scenarios)]
+
+    @property
     def below_threshold(self) -> bool:
         missed = (self.total(measure).is_below(least) for measure, least in self.thresholds.items())
         return any(missed) if self.thresholds else self.score.is_below(self.fail_under)
@@ -136,7 +143,7 @@ class Result:
             return 1
         if any(each.verdict == "fails" for each in self.properties):
             return 1
-        if "unknown" in (*(e.verdict for e in self.properties), *(e.fate for e in self.messages)):
+        if "unknown" in (*self.verdicts, *(each.fate for each in self.messages)):
             return 3
         statuses = [each.code for each in self.findings]
         for suite in self.suites:

@@ -8,8 +8,10 @@ from fractions import Fraction
 from typing import Literal
 
 from casewright.core.decisions import Decision
+from casewright.core.diagrams import Arrow, Vertex
 from casewright.core.processes import Process
 from casewright.core.scripts import Script
+from casewright.core.sequences import SequenceStep
 from casewright.core.values import Value, listed
 
 
@@ -31,9 +33,11 @@ class Obligation:
     cases: tuple[str, ...] = ()
     """The case that meets it, or the two of an independence pair."""
     reason: str | None = None
-    """Why it is infeasible, justified or undecided."""
+    """Why it is infeasible, justified or undecided; or what its being covered depends on."""
     suggested: tuple[str, ...] = ()
     """If it is missing: cases that would meet it, one or both from the suite's `additions`."""
+    about: Arrow | Vertex | None = None
+    """Of a machine: the part of its drawing."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -61,6 +65,8 @@ class Case:
     """If any are open: the predicate that a result has to meet."""
     verdict: Literal["passed", "failed", "skipped"] | None = None
     """If code was run on it."""
+    steps: tuple[SequenceStep, ...] = ()
+    """For machines, in place of `inputs` and `expected`. The first is the start."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -59,6 +59,22 @@ class MessageFate:
     place: Place
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scenario:
+    """Whether the machines can perform a sequence diagram."""
+
+    diagram: str
+    verdict: Literal["possible", "impossible", "unknown"]
+    runs: tuple[Trace, ...] = ()
+    """If they can: together these have every message."""
+    message: str | None = None
+    """If they cannot: the first that cannot happen."""
+    states: Mapping[str, tuple[str, ...]] | None = None
+    """Where the machines then are."""
+    notes: tuple[str, ...] = ()
+    place: Place = NOWHERE
+
+
 @dataclass(frozen=True, slots=True)
 class Relevance:
     """What a property is about."""

@@ -74,5 +74,6 @@ def format_for(
     named = against and (module_of(against) if sofl else _TARGET.fullmatch(against))
     if suffix == ".py" and not python and not named:
         message = "a pytest file needs the name of the code that it tests"
-        raise refusal("usage", message, place, f"give --against module{':function' * (not sofl)}")
+        target = {"sofl": "module", "diagrams": "module:Adapter"}.get(source, "module:function")
+        raise refusal("usage", message, place, f"give --against {target}")
     return offered[suffix]

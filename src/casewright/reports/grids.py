@@ -7,6 +7,7 @@ from casewright.core.cells import quoted
 from casewright.core.processes import plain_name
 from casewright.core.suites import Suite
 from casewright.core.values import Value
+from casewright.reports import sequences
 from casewright.reports.words import several_results
 
 Cell = Value | None
@@ -33,6 +34,8 @@ def cases(suites: Sequence[Suite], *, additions: bool = False) -> Grid:
     """A row for each case or addition, and a column for each variable that any suite reads."""
     if any(suite.process for suite in suites):
         return _process_cases(suites, additions)
+    if any(case.steps for suite in suites for case in (*suite.cases, *suite.additions)):
+        return Grid(*sequences.table(suites, additions=additions))
     names = [*dict.fromkeys(each.name for suite in suites for each in suite.decision.variables)]
     results = ["outcome", "action"] if any(s.decision.action for s in suites) else ["outcome"]
     others = carried_columns(suites)

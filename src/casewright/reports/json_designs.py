@@ -4,8 +4,9 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from casewright.core.diagrams import Arrow, Fragment, Interaction, Machine, Message, Operand
+from casewright.core.sequences import Observation, SequenceStep
 from casewright.core.systems import Design, kind_of
-from casewright.core.verdicts import Trace, TraceStep, Verdict
+from casewright.core.verdicts import Scenario, Trace, TraceStep, Verdict
 
 Object = dict[str, Any]
 
@@ -35,6 +36,25 @@ def described(design: Design) -> Object:
 def verdict_of(verdict: Verdict) -> Object:
     own = {key: getattr(verdict, key) for key in ("text", "verdict", "vacuous", "notes")}
     return own | {"line": verdict.place.line} | trace_of(verdict.trace)
+
+
+def scenario_of(scenario: Scenario) -> Object:
+    keys = ("diagram", "verdict", "message", "states", "notes")
+    runs = [trace_of(each)["trace"] for each in scenario.runs]
+    return {key: getattr(scenario, key) for key in keys} | {"runs": runs}
+
+
+def step_of(step: SequenceStep) -> Object:
+    def seen(own: Observation) -> Object:
+        return {"states": own.states, "variables": own.variables, "outputs": own.outputs}
+
+    return {
+        "event": step.event,
+        "inputs": step.inputs,
+        "expected": seen(step.expected),
+        "alternatives": [*map(seen, step.alternatives)],
+        "covers": step.covers,
+    }
 
 
 def trace_of(trace: Trace) -> Object:

@@ -24,7 +24,7 @@ from casewright.core.values import (
     show_value,
 )
 from casewright.core.version import VERSION
-from casewright.reports.json_designs import described, trace_of, verdict_of
+from casewright.reports.json_designs import described, scenario_of, step_of, trace_of, verdict_of
 from casewright.reports.python_code import Printer
 from casewright.reports.words import vector_in_words
 
@@ -48,6 +48,7 @@ def render(result: Result, extras: Extras) -> bytes:
                 {"diagram": e.diagram, "message": e.message, "fate": e.fate}
                 for e in result.messages
             ]
+            document["scenarios"] = [*map(scenario_of, result.scenarios)]
         case "explain":
             document["explanations"] = [_explanation(each) for each in result.explanations]
             document["functions"] = [_explained(each) for each in result.functions]
@@ -58,10 +59,10 @@ def render(result: Result, extras: Extras) -> bytes:
         case "assess":
             document["score"] = _score(result.score)
             document["redundant"] = [{"id": id, **_place(place)} for id, place in result.redundant]
-    if result.design and result.command != "check":
+    if result.design and result.command in ("explain", "export"):
         document |= described(result.design)
     if result.command in ("generate", "assess"):
-        document["suites"] = [_suite(each) for each in result.suites]
+        document["suites"] = [_suite(each, sequences=bool(result.design)) for each in result.suites]
     return dumps(document)
 
 
@@ -154,7 +155,11 @@ def _process(process: Process) -> Object:
     }
 
 
-def _case(case: Case, suite: Suite) -> Object:
+def _case(case: Case, suite: Suite, *, sequence: bool) -> Object:
+    if sequence:
+        return _keys(case, "id", "covers", "given", "counts") | {
+            "steps": [*map(step_of, case.steps)]
+        }
     if suite.process:
         own = ("id", "scenario", "inputs", "expected", "open", "oracle", "verdict")
         return _keys(case, *own, "covers", "given", "counts")
@@ -164,13 +169,13 @@ def _case(case: Case, suite: Suite) -> Object:
     return shown | ({"call": Printer([case.script]).summary(case.script)} if case.script else {})
 
 
-def _suite(suite: Suite) -> Object:
+def _suite(suite: Suite, *, sequences: bool) -> Object:
     obligation = ("id", "text", "status", "cases", "reason", "suggested")
     described = _decision(suite.decision) | {
         **_keys(suite, "criterion", "conditions", "notes", "lower_bound", "minimal"),
         "score": _score(suite.score),
-        "cases": [_case(each, suite) for each in suite.cases],
-        "additions": [_case(each, suite) for each in suite.additions],
+        "cases": [_case(each, suite, sequence=sequences) for each in suite.cases],
+        "additions": [_case(each, suite, sequence=sequences) for each in suite.additions],
         "obligations": [_keys(each, *obligation) for each in suite.obligations],
     }
     if suite.process:

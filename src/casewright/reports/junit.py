@@ -50,5 +50,8 @@ def render(result: Result, extras: Extras) -> bytes:
 
 def _message(obligation: Obligation, suite: Suite) -> str:
     wanted = (case for case in suite.additions if case.id in obligation.suggested)
-    advice = " and ".join(f"a case with {', '.join(assignments(case.inputs))}" for case in wanted)
+    advice = " and ".join(
+        f"the sequence {e.id}" if e.steps else f"a case with {', '.join(assignments(e.inputs))}"
+        for e in wanted
+    )
     return f"{obligation.status}: {obligation.reason or f'add {advice}'}"

@@ -11,6 +11,7 @@ from casewright.core.version import VERSION
 from casewright.reports.json_file import as_json
 from casewright.reports.pytest_processes import render_processes
 from casewright.reports.pytest_scripts import render_scripts
+from casewright.reports.pytest_sequences import render_sequences
 from casewright.reports.python_code import Bracketed, identifier, laid_out, literal, unused
 
 
@@ -19,6 +20,8 @@ def render(result: Result, extras: Extras) -> bytes:
         return render_scripts(result)
     if result.source == "sofl":
         return render_processes(result, str(extras.against))
+    if result.source == "diagrams":
+        return render_sequences(result, str(extras.against))
     module, _, function = str(extras.against).partition(":")
     criterion = result.settings["criterion"]
     lines = [

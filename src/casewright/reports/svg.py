@@ -1,13 +1,13 @@
 """Diagrams as one picture. Graphviz lays out the machines; a sequence needs no layout."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from itertools import count
 from typing import NamedTuple
 
 from casewright.core.diagnostics import refusal
-from casewright.core.diagrams import Fragment, Interaction, Machine, Message, Operand, Vertex
+from casewright.core.diagrams import Arrow, Fragment, Interaction, Machine, Message, Operand, Vertex
 from casewright.core.results import Extras, Result
 from casewright.reports.words import printable, width
 
@@ -32,6 +32,9 @@ _LETTERS = {
     "terminate": "×",
 }
 
+Marks = Mapping[Arrow | Vertex, str]
+"""Signs to write after some labels."""
+
 
 class _Picture(NamedTuple):
     width: float
@@ -47,9 +50,9 @@ def render(result: Result, extras: Extras) -> bytes:
     return _stacked(pictures).encode()
 
 
-def picture(machine: Machine) -> str:
-    """Each vertex has the class `v` and its number."""
-    return _stacked([_machine(machine)])
+def picture(machine: Machine, marks: Marks | None = None) -> str:
+    """Each vertex has the class `v` and its number; and each arrow likewise, with `a`."""
+    return _stacked([_machine(machine, marks)])
 
 
 def _stacked(pictures: Sequence[_Picture]) -> str:
@@ -72,7 +75,7 @@ def _quoted(*lines: str) -> str:
     return '"{}"'.format("\\n".join(safe))
 
 
-def _machine(machine: Machine) -> _Picture:
+def _machine(machine: Machine, marks: Marks | None = None) -> _Picture:
     try:
         import pygraphviz
     except ImportError:
@@ -83,7 +86,11 @@ def _machine(machine: Machine) -> _Picture:
         raise refusal(
             "too-large", f"{machine.name} has more than {_MOST_ARROWS:,} arrows", hint="write .puml"
         )
-    svg = pygraphviz.AGraph(string="\n".join(_dot(machine))).draw(format="svg", prog="dot").decode()
+    svg = (
+        pygraphviz.AGraph(string="\n".join(_dot(machine, marks or {})))
+        .draw(format="svg", prog="dot")
+        .decode()
+    )
     box = re.search(r'viewBox="\S+ \S+ (\S+) (\S+)"[^>]*>(.*)</svg>', svg, re.DOTALL)
     assert box
     return _Picture(
@@ -91,7 +98,7 @@ def _machine(machine: Machine) -> _Picture:
     )
 
 
-def _dot(machine: Machine) -> Iterator[str]:
+def _dot(machine: Machine, marks: Marks) -> Iterator[str]:
     numbers = {each: at for at, each in enumerate(machine.vertices)}
     children, regions = machine.children(), machine.regions()
     bodies = {
@@ -99,11 +106,12 @@ def _dot(machine: Machine) -> Iterator[str]:
         for v in numbers
     }
     for arrow in (each for each in machine.arrows if each.internal):
-        bodies[arrow.source].append(str(arrow.label))
+        bodies[arrow.source].append(f"{arrow.label} {marks.get(arrow, '')}".rstrip())
 
     def vertex(each: Vertex) -> Iterator[str]:
         node = f"v{numbers[each]}"
-        text = _quoted(each.name, *bodies[each], *(f"{e} / defer" for e in each.defers))
+        name = f"{each.name} {marks.get(each, '')}".rstrip()
+        text = _quoted(name, *bodies[each], *(f"{e} / defer" for e in each.defers))
         if each in regions:
             yield f"subgraph cluster_{node} {{ label={text}; style=rounded; class={node};"
             yield from (f"{node} [shape=point style=invis];", *inside(each), "}")
@@ -125,15 +133,16 @@ def _dot(machine: Machine) -> Iterator[str]:
     yield f'node [shape=box style="rounded,filled" fillcolor="#eef3f8" {font}];'
     yield f"edge [arrowhead=vee {font}];"
     yield from inside(None)
-    for arrow in (each for each in machine.arrows if not each.internal):
+    for at, arrow in (each for each in enumerate(machine.arrows) if not each[1].internal):
         ends = (("ltail", arrow.source, arrow.target), ("lhead", arrow.target, arrow.source))
         clips = " ".join(
             f"{side}=cluster_v{numbers[own]}"
             for side, own, other in ends
             if own in regions and own not in other.lineage
         )
-        label = _quoted(f" {arrow.label} ")
-        yield f"v{numbers[arrow.source]} -> v{numbers[arrow.target]} [label={label} {clips}];"
+        label = _quoted(f" {arrow.label} {marks.get(arrow, '')}")
+        look = f"class=a{at} label={label} {clips}"
+        yield f"v{numbers[arrow.source]} -> v{numbers[arrow.target]} [{look}];"
     yield "}"
 
 

@@ -33,9 +33,16 @@ def tally(suites: Iterable[Suite]) -> str:
     return f"{counted(counts.total(), 'obligation')}: {parts}".removesuffix(": ")
 
 
+def case_count(result: Result) -> int:
+    """A sequence counts once, however many machines it serves."""
+    ids = [case.id for suite in result.suites for case in suite.cases]
+    return len({*ids} if result.source == "diagrams" else ids)
+
+
 def traces(result: Result) -> list[tuple[str, Trace]]:
     """Each with a title."""
     found = [(f"{e.subject}: {e.code}", e.trace) for e in result.findings if e.trace]
+    found += [(f"{e.diagram}: {e.verdict}", run) for e in result.scenarios for run in e.runs]
     return found + [(f"{e.text}: {e.verdict}", e.trace) for e in result.properties if e.trace.steps]
 
 
@@ -69,7 +76,7 @@ def verdict(result: Result) -> str:
     )
     match result.command:
         case "generate":
-            minimal, cases = sum(s.minimal for s in suites), sum(len(s.cases) for s in suites)
+            minimal, cases = sum(s.minimal for s in suites), case_count(result)
             parts = [
                 counted(len(suites), "suite")
                 + f", {minimal:,} minimal" * (result.source != "python"),
@@ -79,13 +86,12 @@ def verdict(result: Result) -> str:
         case "assess":
             below = f", below {result.fail_under:g}%" if result.below_threshold else ""
             parts = [f"score: {result.score}{below}", tally(suites)]
-            parts += [
-                f"{counted(n, 'case')} to add" for n in [sum(len(s.additions) for s in suites)] if n
-            ]
+            if more := len({each.id for suite in suites for each in suite.additions}):
+                parts.append(f"{counted(more, 'case')} to add")
             parts += [counted(len(result.redundant), "redundant row")] * bool(result.redundant)
         case "check":
             parts = [f"{requirements} checked", *["no findings"] * (not result.findings)]
-            outcomes = Counter(each.verdict for each in result.properties)
+            outcomes = Counter(result.verdicts)
             parts += [f"{verdict}: {n:,}" for verdict, n in outcomes.items()]
         case "explain":
             parts = [f"{requirements} explained"]

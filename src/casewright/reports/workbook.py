@@ -3,7 +3,7 @@
 import datetime
 import io
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from casewright.core.results import Extras, Result
@@ -14,7 +14,10 @@ from casewright.reports.grids import Cell, Grid
 from casewright.reports.words import assignments, size_claim, verdict
 from casewright.reports.worksheet import add_sheet
 
-_PROCESS_HEADINGS = {"requirement id": "process", "predicate": "signature", "group": "module"}
+_HEADINGS = {
+    "sofl": {"requirement id": "process", "predicate": "signature", "group": "module"},
+    "diagrams": {"requirement id": "subject id", "predicate": "size"},
+}
 _RESERVED = (
     "Summary",
     "Scenarios",
@@ -39,19 +42,14 @@ def render(result: Result, extras: Extras) -> bytes:
         # A fixed date, so that the same result is the same file.
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})
         for name, grid, frozen in _sheets(result):
-            add_sheet(
-                book,
-                name,
-                _about_processes(grid) if result.source == "sofl" else grid,
-                frozen=frozen,
-            )
+            add_sheet(book, name, _renamed(grid, _HEADINGS.get(result.source, {})), frozen=frozen)
     return file.getvalue()
 
 
 def _sheets(result: Result) -> Iterator[tuple[str, Grid, int]]:
     """Each with the number of columns that stay in view."""
     suites, scored = result.suites, result.command == "assess"
-    yield "Summary", _summary(suites, scored), 1
+    yield "Summary", _summary(suites, scored, acts=result.source == "requirements"), 1
     if result.source == "sofl":
         yield "Scenarios", _scenarios(suites), 2
         taken = {each.casefold() for each in _RESERVED}
@@ -73,13 +71,11 @@ def _sheets(result: Result) -> Iterator[tuple[str, Grid, int]]:
     yield "Run", _run(result), 1
 
 
-def _about_processes(grid: Grid) -> Grid:
-    """The sheets that all sources have, with the headings that suit processes."""
-    return (
-        Grid([_PROCESS_HEADINGS.get(each, each) for each in grid.headings], grid.rows)
-        if "requirement id" in grid.headings
-        else grid
-    )
+def _renamed(grid: Grid, headings: Mapping[str, str]) -> Grid:
+    """The sheets that all sources have, with the headings that suit one."""
+    if "requirement id" not in grid.headings:
+        return grid
+    return Grid([headings.get(each, each) for each in grid.headings], grid.rows)
 
 
 def _sheet_name(subject: str, taken: set[str]) -> str:
@@ -102,10 +98,9 @@ def _scenarios(suites: Sequence[Suite]) -> Grid:
     return Grid(["process", "scenario", "pre-condition", "guard", "defines"], rows)
 
 
-def _summary(suites: Sequence[Suite], scored: bool) -> Grid:
+def _summary(suites: Sequence[Suite], scored: bool, *, acts: bool) -> Grid:
     others = grids.carried_columns(suites)
     statuses = [s for s in Status if s == Status.COVERED or any(each.having(s) for each in suites)]
-    acts = not any(suite.process for suite in suites)
     headings = ["requirement id", "predicate", *["action"] * acts, "criterion", "cases"]
     headings += [
         "score (%)" if scored else "suite size",

@@ -10,7 +10,7 @@ from casewright.core.diagnostics import InputError, Log, Place, refusal, suggest
 from casewright.core.files import decode, read_bytes
 from casewright.core.suites import Status, Suite
 from casewright.core.values import listed
-from casewright.logic.criteria import CRITERIA
+from casewright.logic.criteria import CRITERIA, OF_MACHINES
 
 FORMAT = 1
 _KEYS = ("subject", "criterion", "obligation", "predicate", "reason")
@@ -58,7 +58,7 @@ def _justification(entry: object, place: Place) -> Justification:
         )
     if absent := [f"'{key}'" for key in _KEYS if not texts.get(key)]:
         raise refusal("justification", f"the entry needs text for {listed(absent)}", place)
-    if (criterion := texts["criterion"].lower()) not in CRITERIA:
+    if (criterion := texts["criterion"].lower()) not in (*CRITERIA, *OF_MACHINES):
         raise refusal(
             "justification",
             f"'{criterion}' is not a criterion",

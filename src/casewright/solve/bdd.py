@@ -134,6 +134,14 @@ class Space:
         bits = cube.pick_cube() or []
         return cube & self.all(~self._bits[level] for level in self.owners if bits[level] is None)
 
+    def least(self, states: Set, name: str) -> tuple[int, Set]:
+        """The variable's least value in them, and those that have it."""
+        number = 0
+        for level in self.levels[name]:
+            is_set = not (lower := states & ~self._bits[level]).satisfiable()
+            number, states = 2 * number + is_set, states if is_set else lower
+        return number, states
+
     def is_single(self, states: Set) -> bool:
         return self.one(states) == states
 

@@ -114,6 +114,10 @@ class Interpreter:
                 return self._fire(step, chart, self._enabled(now, chart, event))
         return None
 
+    def is_eager(self, now: Configuration, machine: str) -> bool:
+        """Whether it has a transition to take with no event."""
+        return bool(self._enabled(now, self._system.charts[machine], None))
+
     def tried(self, now: Configuration, machine: str, event: str | None) -> Iterator[Arrow]:
         """Those whose guards decide whether they fire on `event`: no other arrow outranks them."""
         chart = self._system.charts[machine]

@@ -41,3 +41,5 @@ CRITERIA = {
     "bor": Criterion(operators.bor),
     "bro": Criterion(operators.bro, orders=True),
 }
+OF_MACHINES = ("states", "transitions", "transition-pairs")
+"""The criteria for state machines that do not look into the guards."""

@@ -13,10 +13,10 @@ from casewright.core.results import FINDINGS, NOUNS, Extras, Result
 from casewright.core.suites import Status, Suite, detection
 from casewright.core.values import counted, show_value
 from casewright.core.version import VERSION
-from casewright.reports import words
+from casewright.reports import sequences, words
 from casewright.reports.html.karnaugh import drawing
 from casewright.reports.html.listing import listing, ranges
-from casewright.reports.html.traces import Stage
+from casewright.reports.html.traces import SIGNS, Stage
 from casewright.reports.python_code import Printer
 
 _TITLES = {
@@ -48,6 +48,8 @@ def render(result: Result, extras: Extras) -> bytes:
     }
     environment.globals |= {
         "words": words,
+        "sequences": sequences,
+        "SIGNS": SIGNS,
         "Status": Status,
         "Printer": Printer,
         "MEASURES": MEASURES,

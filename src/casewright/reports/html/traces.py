@@ -1,28 +1,60 @@
-"""Pictures of the machines, on which a trace lights up the active states."""
+"""Pictures of the machines, which show coverage, and on which a run lights up the active states."""
+
+from collections import defaultdict
 
 from markupsafe import Markup
 
 from casewright.core.diagnostics import InputError
+from casewright.core.diagrams import Arrow, Vertex
 from casewright.core.results import Result
+from casewright.core.sequences import SequenceStep
+from casewright.core.suites import Status
 from casewright.core.verdicts import TraceStep
 from casewright.reports import svg, words
 
 _MOST_ARROWS = 200
+SIGNS = {
+    Status.MISSING: "✗",
+    Status.UNDECIDED: "?",
+    Status.COVERED: "✓",
+    Status.JUSTIFIED: "§",
+    Status.INFEASIBLE: "∅",
+}
+"""A part of a drawing shows the first of these that any of its obligations has."""
 
 
 class Stage:
     """It has no pictures if the machines are large, or Graphviz is not installed."""
 
     def __init__(self, result: Result) -> None:
-        machines = result.design.machines if result.design and words.traces(result) else ()
+        is_shown = result.suites or words.traces(result)
+        machines = result.design.machines if result.design and is_shown else ()
         machines = machines if sum(len(each.arrows) for each in machines) <= _MOST_ARROWS else ()
+        found = defaultdict(set)
+        for each in (each for suite in result.suites for each in suite.obligations if each.about):
+            found[each.about].add(each.status)
+        statuses = {
+            part: next(each for each in SIGNS if each in own) for part, own in found.items()
+        }
+        signs = {part: SIGNS[own] for part, own in statuses.items() if part}
         try:
-            self.pictures = {each.name: Markup(svg.picture(each)) for each in machines}
+            self.pictures = {each.name: Markup(svg.picture(each, signs)) for each in machines}
         except InputError:
             self.pictures = {}
-        self._marks = {v: (m.name, f"v{at}") for m in machines for at, v in enumerate(m.vertices)}
+        self._marks: dict[Arrow | Vertex, tuple[str, str]] = {}
+        for own in machines:
+            self._marks |= {each: (own.name, f"v{at}") for at, each in enumerate(own.vertices)}
+            self._marks |= {each: (own.name, f"a{at}") for at, each in enumerate(own.arrows)}
+        self.statuses: dict[str, dict[str, Status]] = {each.name: {} for each in machines}
+        """By machine, and by the class of the part."""
+        for part, (machine, mark) in self._marks.items():
+            self.statuses[machine] |= {mark: statuses[part]} if part in statuses else {}
 
-    def lit(self, step: TraceStep) -> dict[str, list[str]]:
-        """By machine: the classes of its active states."""
-        marks = sorted(self._marks[each] for each in step.active if each in self._marks)
-        return {name: [mark for own, mark in marks if own == name] for name in step.states}
+    def lit(self, step: TraceStep | SequenceStep) -> dict[str, list[str]]:
+        """By machine: the classes of its active states, and in a test of the arrows just taken."""
+        if isinstance(step, SequenceStep):
+            parts, machines = [*step.active, *step.fired], step.expected.states
+        else:
+            parts, machines = [*step.active], step.states
+        marks = sorted(self._marks[each] for each in parts if each in self._marks)
+        return {name: [mark for own, mark in marks if own == name] for name in machines}

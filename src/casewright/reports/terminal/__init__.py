@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from casewright.core.diagnostics import Diagnostic
 from casewright.core.results import Extras, Finding, Result
+from casewright.reports.sequences import distinct
 from casewright.reports.terminal.coverage import coverage_lines
 from casewright.reports.terminal.designs import design_lines
 from casewright.reports.terminal.explanations import explanation_lines
@@ -11,7 +12,7 @@ from casewright.reports.terminal.functions import function_lines, script_lines
 from casewright.reports.terminal.layout import Screen, inert
 from casewright.reports.terminal.processes import heading_lines
 from casewright.reports.terminal.suites import suite_lines
-from casewright.reports.terminal.verdicts import trace_lines, verdict_lines
+from casewright.reports.terminal.verdicts import scenario_lines, trace_lines, verdict_lines
 from casewright.reports.words import assignments, verdict, width
 
 __all__ = ["Screen", "inert", "lines", "render", "show_diagnostic"]
@@ -28,11 +29,13 @@ def render(result: Result, extras: Extras) -> bytes:
 def lines(result: Result, screen: Screen) -> Iterator[str]:
     if result.command == "report":
         yield from coverage_lines(result, screen)
+    shared = result.suites if result.source == "diagrams" else ()
+    untold = {e.id: e for more in (False, True) for _, e in distinct(shared, additions=more)}
     for suite in result.suites:
         if result.source == "python":
             yield from script_lines(suite, screen)
         else:
-            yield from suite_lines(suite, result.command == "assess", screen)
+            yield from suite_lines(suite, result.command == "assess", screen, untold)
         yield ""
     for explanation in result.explanations:
         yield from explanation_lines(explanation, screen)
@@ -49,6 +52,8 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
         yield from verdict_lines(each, screen)
     for fate in result.messages:
         yield f"{inert(fate.diagram)}: {inert(fate.message)}: {fate.fate}"
+    for scenario in result.scenarios:
+        yield from scenario_lines(scenario, screen)
     if result.redundant:
         ids = [id for id, _ in result.redundant]
         more = [f"and {len(ids) - _MOST_REDUNDANT:,} more"] * (len(ids) > _MOST_REDUNDANT)

@@ -7,6 +7,7 @@ from casewright.core.suites import Case, Mutant, Obligation, Status, Suite, dete
 from casewright.core.values import counted, show_value
 from casewright.reports.terminal.layout import Screen, inert, padded
 from casewright.reports.terminal.processes import case_lines, heading_lines
+from casewright.reports.terminal.sequences import sequence_lines
 from casewright.reports.words import assignments, fault_classes, short_id, size_claim, tally, width
 
 _MOST_LISTED = 40
@@ -17,7 +18,10 @@ _MOST_MUTANTS = 150
 _STYLES = {Status.COVERED: "good", Status.INFEASIBLE: "notable", Status.JUSTIFIED: "notable"}
 
 
-def suite_lines(suite: Suite, scored: bool, screen: Screen) -> Iterator[str]:
+def suite_lines(
+    suite: Suite, scored: bool, screen: Screen, untold: dict[str, Case]
+) -> Iterator[str]:
+    """`untold` has the sequences that are still to be shown."""
     named = all(each.id.startswith("c") for each in suite.obligations)
     conditions = [] if named else [f"`{each}`" for each in suite.conditions]
     if suite.process:
@@ -26,10 +30,12 @@ def suite_lines(suite: Suite, scored: bool, screen: Screen) -> Iterator[str]:
         yield from screen.heading(suite.decision, conditions=conditions)
     idle = [case for case in suite.cases if not case.covers]
     hide = scored and len(idle) > _MOST_IDLE_ROWS
-    yield from _cases("case", [c for c in suite.cases if c.covers or not hide], suite, screen)
+    yield from _cases(
+        "case", [c for c in suite.cases if c.covers or not hide], suite, screen, untold
+    )
     if hide:
         yield f"  {len(idle):,} more rows are not needed for any obligation.\n"
-    yield from _cases("to add", suite.additions, suite, screen)
+    yield from _cases("to add", suite.additions, suite, screen, untold)
     yield from _obligations(suite, screen)
     yield from (f"  {inert(note)}" for note in suite.notes)
     size = suite.score if scored else f"{counted(len(suite.cases), 'case')} ({size_claim(suite)})"
@@ -44,9 +50,14 @@ def _some(ids: Sequence[str]) -> str:
     return " ".join(ids[:_MOST_IDS]) + (f" +{more}" if more > 0 else "")
 
 
-def _cases(title: str, cases: Sequence[Case], suite: Suite, screen: Screen) -> Iterator[str]:
+def _cases(
+    title: str, cases: Sequence[Case], suite: Suite, screen: Screen, untold: dict[str, Case]
+) -> Iterator[str]:
+    prefix = "" if title == "case" else f"{title}: "
     if suite.process:
-        return case_lines(cases, screen, "" if title == "case" else f"{title}: ")
+        return case_lines(cases, screen, prefix)
+    if not any(case.expected for case in cases):
+        return sequence_lines(cases, untold, screen, prefix)
     names = [each.name for each in suite.decision.variables]
     rows = [
         [
@@ -74,7 +85,10 @@ def _obligations(suite: Suite, screen: Screen) -> Iterator[str]:
             hidden.update(each.id for each in group[kept:])
     shown = [each for each in suite.obligations if each.id not in hidden]
     ids, texts = padded([each.id for each in shown]), padded([each.text for each in shown])
-    for each, id, text in zip(shown, ids, texts, strict=True):
+    is_wide = any(width(each) > screen.columns for each in texts)
+    for each, id, text in zip(
+        shown, ids, map(str.rstrip, texts) if is_wide else texts, strict=True
+    ):
         yield f"  {id}  {text}  {screen.paint(inert(_fate(each)), _STYLES.get(each.status, 'bad'))}"
         if each.reason:
             yield f"  {' ' * width(id)}    {inert(each.reason)}"

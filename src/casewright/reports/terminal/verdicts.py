@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from casewright.core.verdicts import Trace, Verdict
+from casewright.core.verdicts import Scenario, Trace, Verdict
 from casewright.reports.terminal.layout import Screen, inert
 from casewright.reports.words import assignments, trace_rows, width
 
 _STYLES = {"holds": "good", "fails": "bad", "unknown": "notable"}
+_STYLES |= {"possible": "good", "impossible": "bad"}
 _MOST_STEPS = 40
 
 
@@ -14,6 +15,13 @@ def verdict_lines(verdict: Verdict, screen: Screen) -> Iterator[str]:
     yield f"{screen.paint(verdict.verdict, _STYLES[verdict.verdict])}: {inert(verdict.text)}"
     yield from (f"  {inert(each)}" for each in verdict.notes)
     yield from (*trace_lines(verdict.trace, screen), "")
+
+
+def scenario_lines(scenario: Scenario, screen: Screen) -> Iterator[str]:
+    yield f"{screen.paint(scenario.verdict, _STYLES[scenario.verdict])}: {inert(scenario.diagram)}"
+    yield from (f"  {inert(each)}" for each in scenario.notes)
+    for each in scenario.runs or [Trace()]:
+        yield from (*trace_lines(each, screen), "")
 
 
 def trace_lines(trace: Trace, screen: Screen) -> Iterator[str]:

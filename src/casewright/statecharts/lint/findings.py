@@ -21,6 +21,6 @@ def finding(
         subject=diagram,
         message=message,
         place=place,
-        fix=fix,
+        fix=fix or None,
         witness=witness,
     )

@@ -101,6 +101,14 @@ class Encoding:
         """The values in a single state."""
         return {n: self.values[n][at] for n, at in self.space.numbers(state, names).items()}
 
+    def least(self, states: Set, names: Iterable[str]) -> dict[str, Value]:
+        """For each variable in turn, its first value that is left in `states`."""
+        found = {}
+        for name in names:
+            number, states = self.space.least(states, name)
+            found[name] = self.values[name][number]
+        return found
+
     def relation(self, rule: Rule, valid: Set) -> Relation:
         space, parts = self.space, [self.truth(rule.guard), valid]
         for name, expr in rule.updates.items():

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Collection, Sequence
 
 from casewright.core.evaluate import attempt
+from casewright.core.systems import Output, Send
 from casewright.core.values import Inputs, Value
 from casewright.core.verdicts import Trace, TraceStep
 from casewright.statecharts.interpreter import Configuration, Interpreter, Step
@@ -31,6 +32,10 @@ def values_in(now: Configuration, reduced: Reduced, rules: Rules) -> dict[str, V
     return values
 
 
+def _says(step: Step, wanted: Sequence[Send | Output]) -> bool:
+    return [each for each in step.said if each in wanted] == [*wanted]
+
+
 class Replayer:
     def __init__(
         self, system: System, reduced: Reduced, rules: Rules, fair: Collection[str] | None
@@ -47,6 +52,7 @@ class Replayer:
         for at, (rule, changes) in enumerate(witness.steps):
             values |= {name: changes[name] for name in changes if name in self._rules.start.updates}
             options = self._options(rule, taken[-1].after) if at else self._interpreter.starts()
+            options = [e for e in options if not witness.said or _says(e, witness.said[at])]
             if not (step := next((e for e in options if self._values(e) == values), None)):
                 raise Mismatch(f"step {at} is not possible")
             shown.append(self._told(step, taken[-1].after if at else None))

@@ -182,7 +182,8 @@ class Smv:
         for duty in model.duties:
             taken = ", ".join(str(numbers[each]) for each in duty.rules)
             able = " | ".join(map(self._able, duty.rules))
-            yield f"FAIRNESS taken in {{{taken}}} | !({able}) {_comment(duty.event or duty.machine)}"
+            whose = _comment(duty.event or duty.machine)
+            yield f"FAIRNESS taken in {{{taken}}} | !({able}) {whose}"
 
     def _lines(self, properties: Sequence[Property]) -> Iterator[str]:
         rules = self._rules

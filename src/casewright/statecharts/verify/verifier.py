@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from casewright.core.deadline import Deadline
+from casewright.core.deadline import Clock
 from casewright.core.diagnostics import Log, UsageError
 from casewright.core.diagrams import Interaction
 from casewright.core.expressions import Expr, Var
@@ -75,25 +75,16 @@ class Verifier:
                 log.warn(
                     "unused", f"nothing assigns '{name}', so it never changes", own.place, hint
                 )
-        self._deadline, self._stopped = Deadline(method.seconds), False
+        self.clock = Clock(method.seconds)
         self._models: dict[tuple[str, ...], Model | BaseException] = {}
         self.output: str | None = None
         """NuSMV's, once it has run."""
-
-    def stop(self) -> None:
-        """From another thread."""
-        self._stopped = True
-        self._deadline.expire()
-
-    def _restart(self) -> Deadline:
-        self._deadline = Deadline(0 if self._stopped else self._method.seconds)
-        return self._deadline
 
     def _model(self, *messages: str) -> Model:
         """With the clock started for one question. It has a flag for each of `messages`."""
         messages = messages or (*self._names.watched,)
         if messages not in self._models:
-            deadline = self._restart()
+            deadline = self.clock.restart()
             try:
                 rules = Rules(self._system, self._reduced, messages, lambda: tick(deadline))
                 self._models[messages] = Model(rules, self._fair, deadline)
@@ -101,7 +92,7 @@ class Verifier:
                 self._models[messages] = error
         if isinstance(model := self._models[messages], BaseException):
             raise model
-        model.space.deadline = self._restart()
+        model.space.deadline = self.clock.restart()
         return model
 
     def _replay(self, model: Model, witness: Witness) -> Trace:

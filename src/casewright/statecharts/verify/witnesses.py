@@ -2,10 +2,11 @@
 
 import bisect
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from casewright.core.expressions import Expr
+from casewright.core.systems import Output, Send
 from casewright.core.values import Inputs
 from casewright.solve.bdd import Set
 from casewright.statecharts.verify.formulas import ALWAYS, Atom, Formula, Node, no, predicates_in
@@ -31,6 +32,8 @@ class Witness:
     """The run goes on after its last step as it did after this one."""
     claims: list[tuple[range, Expr]] = field(default_factory=list)
     """What is true after some of the steps."""
+    said: list[Sequence[Send | Output]] = field(default_factory=list)
+    """If it matters: for each step, some of what it says, in order."""
 
 
 class Walker:

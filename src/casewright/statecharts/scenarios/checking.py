@@ -1,0 +1,110 @@
+"""The verdict on a sequence diagram, with runs that the interpreter has replayed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from casewright.core.deadline import Clock
+from casewright.core.diagrams import Interaction
+from casewright.core.results import Finding
+from casewright.core.values import listed
+from casewright.core.verdicts import Scenario, Trace
+from casewright.solve.bdd import EXHAUSTION, Exhausted, why
+from casewright.statecharts.lint.findings import finding
+from casewright.statecharts.scenarios.monitor import Monitor
+from casewright.statecharts.scenarios.reading import Reader
+from casewright.statecharts.scenarios.search import Search, Stride, fewest
+from casewright.statecharts.scenarios.terms import Line
+from casewright.statecharts.sequences.rig import Rig, groups
+from casewright.statecharts.sequences.runs import Runs
+from casewright.statecharts.system import System
+from casewright.statecharts.verify.assumptions import blocks
+from casewright.statecharts.verify.replay import Mismatch, Replayer
+from casewright.statecharts.verify.witnesses import Witness
+
+GUARDED = "the guards of its fragments are not read: any branch may be taken"
+
+
+class Staging:
+    """A diagram, with the machines that it needs. It is false if none of them has a lifeline."""
+
+    def __init__(self, diagram: Interaction, others: Sequence[Interaction], system: System) -> None:
+        """Raises `Exhausted`."""
+        reader = Reader(system, others)
+        self.monitor = Monitor(reader.term(diagram))
+        self.notes = (GUARDED,) if reader.is_guarded else ()
+        if self.monitor.lines and reader.problem:
+            raise Exhausted(reader.problem)
+        involved = (each for each in groups(system) if not self.monitor.machines.isdisjoint(each))
+        self.rig = Rig(system, [name for each in involved for name in each])
+
+    def __bool__(self) -> bool:
+        return bool(self.monitor.lines)
+
+    def doubt(self, runs: Runs) -> str | None:
+        """Why a run that was not found may exist all the same."""
+        known = self.rig.finite.quantities.all
+        guessed = (
+            name for _, (_, name) in blocks(runs.model, "overflow") if not known[name].declared
+        )
+        advice = (f"`{name}` can leave the range that was searched; declare it" for name in guessed)
+        return self.rig.doubt or next(advice, None)
+
+
+def judge(
+    diagram: Interaction, others: Sequence[Interaction], system: System, clock: Clock
+) -> tuple[Scenario, Finding | None] | None:
+    """None if it is not about the machines."""
+    unknown = Scenario(diagram=diagram.name, verdict="unknown", place=diagram.place)
+    try:
+        staging = Staging(diagram, others, system)
+        return _judge(unknown, staging, clock) if staging else None
+    except (*EXHAUSTION, Mismatch) as error:
+        return replace(unknown, notes=(why(error),)), None
+
+
+def _judge(unknown: Scenario, staging: Staging, clock: Clock) -> tuple[Scenario, Finding | None]:
+    if staging.rig.given.unread:
+        raise Exhausted(staging.rig.doubt)
+    runs, found = Runs(staging.rig, clock.restart()), []
+    runs.space.deadline = clock.restart()
+    for _, outcome in Search(runs.model, staging.monitor).covering():
+        if not (culprit := outcome.culprit):
+            found.append(outcome.run)
+            continue
+        if doubt := staging.doubt(runs):
+            raise Exhausted(doubt)
+        trace, drawn = trace_of(outcome.run, runs), culprit.message
+        message, fix = complaint(culprit, trace), "mend the order, or draw the transition"
+        fault = finding("order", unknown.diagram, message, drawn.place, fix, certain=True)
+        states = states_after(trace)
+        impossible = replace(unknown, verdict="impossible", message=drawn.text, states=states)
+        return impossible, replace(fault, trace=trace if trace.steps else None)
+    traces = (*(trace_of(each, runs) for each in fewest(found)),)
+    return replace(unknown, verdict="possible", runs=traces, notes=staging.notes), None
+
+
+def states_after(trace: Trace) -> dict[str, tuple[str, ...]]:
+    return {name: states for step in trace.steps for name, states in step.states.items()}
+
+
+def complaint(culprit: Line, trace: Trace) -> str:
+    states, message = states_after(trace), culprit.message
+    ends = dict.fromkeys(each for each in (culprit.receiver, culprit.sender) if each in states)
+    where = listed([f"{name} is in `{', '.join(states[name])}`" for name in ends if name])
+    route = f" from {message.sender}" * bool(message.sender)
+    route += f" to {message.receiver}" * bool(message.receiver)
+    return f"`{message.text}`{route} cannot happen here" + (f": {where}" if where else "")
+
+
+def trace_of(run: Sequence[Stride], runs: Runs) -> Trace:
+    """Raises `Mismatch`."""
+    if not run:
+        return Trace()
+    read, inputs = runs.encoding.read, runs.rules.inputs
+    witness = Witness(first_inputs=read(run[0].before, inputs))
+    for stride, later in zip(run, [*(each.before for each in run[1:]), run[-1].after], strict=True):
+        witness.steps.append(
+            (stride.rule, read(stride.after, stride.rule.updates) | read(later, inputs))
+        )
+        witness.said.append(stride.doing.said)
+    return Replayer(runs.rig.finite, runs.reduced, runs.rules, None).replay(witness)

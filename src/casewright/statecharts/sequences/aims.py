@@ -1,0 +1,67 @@
+"""What a walk sets out to do: a fact, or a reading of a guard that will serve its goals."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from casewright.core.diagrams import Arrow
+from casewright.core.formulas import Formula, all_of
+from casewright.logic.completion import assign
+from casewright.logic.goals import Goal, Point
+from casewright.logic.minimise import fewest_vectors
+from casewright.logic.space import Space
+from casewright.logic.table import Table
+from casewright.statecharts.sequences.facts import Fact, Plain, Read
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Wanted:
+    """Any reading in which `formula` holds."""
+
+    arrow: Arrow
+    formula: Formula
+    width: int
+
+
+Aim = Plain | Wanted
+
+
+def planned(arrow: Arrow, goals: Sequence[Goal], space: Space) -> Iterator[Wanted]:
+    """The fewest readings to add, each left as free as the goals that it serves allow."""
+    unmet = (each for each in goals if not space.known.witness(each.need))
+    found = {each: own for each in unmet if isinstance(own := space.find(each.need), tuple)}
+    witnesses = {goal.need: own for goal, own in found.items()}
+    added, _ = fewest_vectors(witnesses, space, space.deadline.share(0.2))
+    table, demands = space.tabulate([*space.known.vectors, *added]), defaultdict(list)
+    for goal, rows in assign([*found], table).items():
+        if isinstance(need := goal.need, Point):
+            demands[rows[0]].append(need.formula)
+            continue
+        demands[rows[0]].append(need.first)
+        demands[rows[1]].append(need.second)
+        for first, second in need.clashes:
+            has_first = table.where(first) >> rows[0] & 1
+            demands[rows[has_first]].append(~(second if has_first else first))
+    for row in sorted(each for each in demands if each >= len(space.known.vectors)):
+        yield Wanted(arrow, all_of(demands[row]), space.coupling.width)
+
+
+class Matcher:
+    def __init__(self, aims: Iterable[Aim]) -> None:
+        self._plain, self._wanted = set[Plain](), defaultdict[Arrow, list[Wanted]](list)
+        for each in aims:
+            if isinstance(each, Wanted):
+                self._wanted[each.arrow].append(each)
+            else:
+                self._plain.add(each)
+        self._served = cache(self._served_by)
+
+    def _served_by(self, fact: Fact) -> Sequence[Aim]:
+        if not isinstance(fact, Read):
+            return [fact] if fact in self._plain else []
+        own = self._wanted[fact.arrow]
+        return [each for each in own if Table([fact.vector], each.width).where(each.formula)]
+
+    def met(self, facts: Iterable[Fact]) -> frozenset[Aim]:
+        return frozenset(aim for fact in facts for aim in self._served(fact))

@@ -1,0 +1,51 @@
+"""What a step can be seen to do. An obligation asks for one of these, or for two readings."""
+
+from dataclasses import dataclass
+
+from casewright.core.diagrams import Arrow, Vertex
+
+
+@dataclass(frozen=True, slots=True)
+class Took:
+    arrow: Arrow
+    event: str | None = None
+    """Only if the arrow has several triggers."""
+
+
+@dataclass(frozen=True, slots=True)
+class Visited:
+    state: Vertex
+
+
+@dataclass(frozen=True, slots=True)
+class Followed:
+    """`second` is the next arrow from the vertex that `first` led to."""
+
+    first: Arrow
+    second: Arrow
+
+
+@dataclass(frozen=True, slots=True)
+class Ignored:
+    state: Vertex
+    event: str
+
+
+@dataclass(frozen=True, slots=True)
+class Read:
+    """The guard was read, with these values of its atoms. If it was true, its arrow fired."""
+
+    arrow: Arrow
+    vector: int
+
+
+Plain = Took | Visited | Followed | Ignored
+Fact = Plain | Read
+
+
+def about(fact: Plain) -> Arrow | Vertex:
+    match fact:
+        case Took(arrow) | Followed(_, arrow):
+            return arrow
+        case Visited(state) | Ignored(state):
+            return state

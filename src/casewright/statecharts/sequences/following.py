@@ -1,0 +1,121 @@
+"""Follows a sequence on the interpreter, through every run that agrees with what was seen."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from casewright.core.diagrams import Arrow
+from casewright.core.sequences import Observation, SequenceStep
+from casewright.statecharts.interpreter import Configuration
+from casewright.statecharts.sequences.facts import Fact, Took
+from casewright.statecharts.sequences.hops import Hop
+from casewright.statecharts.sequences.player import End, Outcomes, Player, Stimulus, then
+
+
+class Cue(NamedTuple):
+    """A step to follow."""
+
+    event: str | None
+    stimuli: Sequence[Stimulus]
+    """There are several if the event goes to several machines, each in its turn."""
+    objection: Callable[[Observation, Configuration], str | None]
+    """How an outcome differs from what was seen, if it does."""
+
+
+@dataclass(slots=True)
+class Course:
+    steps: list[SequenceStep] = field(default_factory=list)
+    sure: dict[Fact, int] = field(default_factory=dict)
+    """What every such run does, and in which step."""
+    possible: set[Fact] = field(default_factory=set)
+    departure: str | None = None
+    """Why the model does not allow the step after the last."""
+
+    @property
+    def fork(self) -> int | None:
+        """The first step that may well have another outcome."""
+        unsure = (at for at, each in enumerate(self.steps) if not each.is_certain)
+        return next(unsure, None)
+
+
+def cue_of(hop: Hop, player: Player) -> Cue:
+    """`player` may know of more variables than the one that made the hop."""
+    wanted = player.observe(hop.end)
+
+    def objection(seen: Observation, now: Configuration) -> str | None:
+        known = {name: seen.variables[name] for name in wanted.variables}
+        is_like = wanted.is_like(Observation(seen.states, known, seen.outputs))
+        return None if is_like else "it is not the step that was planned"
+
+    return Cue(
+        player.rig.label(hop.stimulus.machine, hop.stimulus.event), [hop.stimulus], objection
+    )
+
+
+def follow(player: Player, cues: Iterable[Cue], *, choosing: bool) -> Course:
+    """When `choosing`, each step takes one outcome, the one seen if it can, and expects it."""
+    course = Course()
+    belief: dict[Configuration | None, dict[Fact, int]] = {None: {}}
+    for at, cue in enumerate(cues):
+        options = [(now, *each) for now in belief for each in _play(player, now, cue).items()]
+        seen = {end: player.observe(end) for _, end, _ in options}
+        objections = {end: cue.objection(own, end.now) for end, own in seen.items()}
+        fitting = [end for end in seen if not objections[end]] or ([*seen] if choosing else [])
+        if not fitting:
+            course.departure = _departure(player, next(iter(belief)), cue, [*objections.values()])
+            break
+        kept = {e for e in seen if seen[e].is_like(seen[fitting[0]])} if choosing else {*fitting}
+        earlier, belief, fired = belief, {}, set()
+        for now, end, evidence in (each for each in options if each[1] in kept):
+            facts = dict.fromkeys(evidence.sure, at) | earlier[now]
+            other = belief.get(end.now, facts)
+            belief[end.now] = {e: max(own, other[e]) for e, own in facts.items() if e in other}
+            course.possible |= evidence.possible
+            fired |= {each.arrow for each in evidence.sure if isinstance(each, Took)}
+        course.steps.append(_step(player, cue, fitting[0], seen, fired))
+        if len(belief) == 1:
+            _conclude(course, belief)
+    _conclude(course, belief)
+    return course
+
+
+def _conclude(course: Course, belief: dict[Configuration | None, dict[Fact, int]]) -> None:
+    first, *others = belief.values()
+    for fact in [each for each in first if all(each in other for other in others)]:
+        course.sure.setdefault(fact, max(own.pop(fact) for own in belief.values()))
+
+
+def _play(player: Player, now: Configuration | None, cue: Cue) -> Outcomes:
+    outcomes = player.play(now, cue.stimuli[0])
+    for stimulus in cue.stimuli[1:]:
+        outcomes = then(outcomes, partial(player.play, stimulus=stimulus))
+    return outcomes
+
+
+def _departure(
+    player: Player, now: Configuration | None, cue: Cue, objections: Sequence[str | None]
+) -> str:
+    if obstacles := [each.why for each in player.obstacles(now, cue.stimuli[0])]:
+        blocked = f"the model blocks a step here, because {obstacles[0]}"
+        return f"{objections[0]}; {blocked}" if objections else blocked
+    if not objections:
+        return f"the machines cannot take `{cue.event}` now"
+    others = f"; no other of its {len(objections):,} outcomes fits" if objections[1:] else ""
+    return f"{objections[0]}{others}"
+
+
+def _step(
+    player: Player, cue: Cue, end: End, seen: dict[End, Observation], fired: set[Arrow]
+) -> SequenceStep:
+    charts, others = player.rig.charts.values(), list[Observation]()
+    for each in seen.values():
+        others += [] if each == seen[end] or each in others else [each]
+    return SequenceStep(
+        event=cue.event,
+        inputs=dict(cue.stimuli[0].inputs),
+        expected=seen[end],
+        alternatives=(*others,),
+        active=frozenset(each for chart in charts for each in chart.as_drawn(end.now.active)),
+        fired=frozenset(c.drawn_as[each] for each in fired for c in charts if each in c.drawn_as),
+    )

@@ -1,0 +1,174 @@
+"""Reads recorded sequences: a table with a row for each step, or the JSON that we write."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from casewright.core.cells import DASHES, unguarded
+from casewright.core.diagnostics import InputError, Log, Place, Source, refusal, suggestion
+from casewright.core.files import decode, read_bytes
+from casewright.core.sequences import START
+from casewright.statecharts.system import System
+from casewright.tables import Row, Table, heading_key, read_tables
+
+_EVENT = ("event", "events", "trigger", "stimulus", "event sent")
+_CASE = ("case id", "sequence id", "test id", "sequence", "case", "test", "test case", "run", "id")
+_SUBJECT = ("subject id", "machine")
+_OUTPUTS = ("expected outputs", "outputs", "output", "expected output")
+_STATE = ("expected state", "expected states", "state", "states")
+_UNREAD = {"step number", "step", "also allowed", "obligations covered", "comment", "note", "notes"}
+_WANTED = "sequences need a row for each step, with a column headed 'event'"
+
+
+@dataclass(slots=True)
+class Entry:
+    """One step as it was written. What it leaves out was not changed, or not observed."""
+
+    place: Place
+    event: Source | None = None
+    inputs: dict[str, Source] = field(default_factory=dict)
+    states: dict[str | None, Source] = field(default_factory=dict)
+    """By machine, or by None if the table does not say which."""
+    variables: dict[str, Source] = field(default_factory=dict)
+    outputs: str | None = None
+
+
+@dataclass(slots=True)
+class Recording:
+    id: str
+    subject: Source | None
+    entries: list[Entry]
+
+    @property
+    def place(self) -> Place:
+        return self.entries[0].place
+
+
+def read_recordings(path: Path, system: System, encoding: str | None, log: Log) -> list[Recording]:
+    if path.suffix.lower() == ".json":
+        place = Place(str(path))
+        return _from_json(decode(read_bytes(path, log), place, encoding, log), place)
+
+    def is_header(keys: Set[str]) -> bool:
+        return not keys.isdisjoint(_EVENT)
+
+    def skip(sheets: Set[str]) -> Set[str]:
+        return sheets - {"Cases"} if sheets >= {"Summary", "Cases", "Trace"} else set()
+
+    tables = read_tables(path, is_header, _WANTED, encoding=encoding, log=log, skip=skip)
+    name = {id(each): each.header.place.sheet or path.stem for each in tables}
+    return [each for table in tables for each in _Sheet(table, system, log).read(name[id(table)])]
+
+
+class _Sheet:
+    def __init__(self, table: Table, system: System, log: Log) -> None:
+        self._table, self._log, self._taken = table, log, set[int]()
+        known = system.quantities.all
+        self._event, self._case = self._column(*_EVENT), self._column(*_CASE[:3])
+        self._inputs = self._columns(
+            {n: (f"input {n}", n) for n, own in known.items() if own.role != "variable"}
+        )
+        self._variables = self._columns(
+            {n: (f"expected {n}", n) for n, own in known.items() if own.role == "variable"}
+        )
+        states = {
+            name: (f"expected state of {name}", f"state {name}", f"{name} state", name)
+            for name in system.charts
+        }
+        self._states = dict[str | None, int](self._columns(states).items())
+        self._case = self._column(*_CASE) if self._case is None else self._case
+        self._subject, self._outputs = self._column(*_SUBJECT), self._column(*_OUTPUTS)
+        if (state := self._column(*_STATE)) is not None:
+            self._states[None] = state
+        for at, key in enumerate(table.keys):
+            if key and at not in self._taken and key not in _UNREAD:
+                message = f"the column '{table.header.cells[at]}' is not read"
+                hint = suggestion(key.removeprefix("expected "), [*known, "state", "outputs"])
+                log.warn("unused", message, table.header.source(at).place, hint)
+
+    def _column(self, *headings: str) -> int | None:
+        """Names may differ only in letter case, so an exact heading comes first."""
+        cells, keys = [*map(unguarded, self._table.header.cells)], self._table.keys
+        free = [at for at in range(len(cells)) if at not in self._taken]
+        exact = (at for each in headings for at in free if cells[at] == each)
+        alike = (at for each in headings for at in free if keys[at] == heading_key(each))
+        if (found := next(exact, next(alike, None))) is not None:
+            self._taken.add(found)
+        return found
+
+    def _columns(self, headings: Mapping[str, Sequence[str]]) -> dict[str, int]:
+        return {n: at for n, own in headings.items() if (at := self._column(*own)) is not None}
+
+    def read(self, name: str) -> Iterator[Recording]:
+        """A row with no case id belongs to the sequence above it. A start begins another."""
+        found: list[Recording] = []
+        spoilt, stated = set[str](), ""
+        for row in self._table.rows:
+            entry, id = self._entry(row), unguarded(row.text(self._case))
+            starts = bool(entry.event and heading_key(entry.event.text) == START)
+            if not found or (id and id != stated) or (starts and not id):
+                stated, subject = id, self._cell(row, self._subject)
+                found.append(Recording(id or f"{name}-{len(found) + 1}", subject, []))
+            found[-1].entries.append(entry)
+            try:
+                self._table.require_width(row)
+            except InputError as error:
+                self._log.add(error.diagnostic)
+                spoilt.add(found[-1].id)
+        return (each for each in found if each.id not in spoilt)
+
+    def _cell(self, row: Row, column: int | None) -> Source | None:
+        if column is None or row.text(column) in ("", *DASHES):
+            return None
+        return replace(source := row.source(column), text=unguarded(source.text))
+
+    def _entry(self, row: Row) -> Entry:
+        def cells(columns: Mapping[Any, int]) -> dict[Any, Source]:
+            return {name: own for name, at in columns.items() if (own := self._cell(row, at))}
+
+        outputs = self._cell(row, self._outputs)
+        return Entry(
+            row.place,
+            self._cell(row, self._event),
+            cells(self._inputs),
+            cells(self._states),
+            cells(self._variables),
+            outputs=None if self._outputs is None else outputs.text if outputs else "",
+        )
+
+
+def _from_json(text: str, place: Place) -> list[Recording]:
+    def source(value: object) -> Source:
+        return Source(value if isinstance(value, str) else json.dumps(value), place)
+
+    def entry(step: Any) -> Entry:
+        seen = step.get("expected", {})
+        return Entry(
+            place,
+            source(step["event"]) if step.get("event") else None,
+            {name: source(value) for name, value in step.get("inputs", {}).items()},
+            {name: source(", ".join(own)) for name, own in seen.get("states", {}).items() if own},
+            {name: source(value) for name, value in seen.get("variables", {}).items()},
+            "; ".join(seen["outputs"]) if "outputs" in seen else None,
+        )
+
+    try:
+        if (document := json.loads(text))["format"] != 1:
+            raise refusal("file", "this format needs a later casewright", place)
+        found: dict[object, Recording] = {}
+        for suite in document["suites"]:
+            subject = source(suite["subject"]) if "subject" in suite else None
+            for at, case in enumerate(suite["cases"], 1):
+                id = str(case.get("id") or f"{suite.get('subject', 'case')}-{at}")
+                own = Recording(id, subject, [*map(entry, case["steps"])])
+                # A sequence is listed under each machine that it serves.
+                found.setdefault((id, repr(own.entries)), own)
+    except json.JSONDecodeError as error:
+        at_fault = replace(place, line=error.lineno, column=error.colno)
+        raise refusal("file", f"the file is not valid JSON: {error.msg}", at_fault) from None
+    except (KeyError, TypeError, AttributeError, RecursionError):
+        hint = "it needs format, and suites whose cases have steps, as generate writes them"
+        raise refusal("file", "the JSON holds no sequences", place, hint) from None
+    return [each for each in found.values() if each.entries]

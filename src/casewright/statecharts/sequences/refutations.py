@@ -1,0 +1,92 @@
+"""Why no sequence can meet an obligation."""
+
+from casewright.core.deadline import Deadline
+from casewright.core.diagrams import Arrow, Vertex
+from casewright.core.formulas import ALWAYS
+from casewright.core.values import listed, show_value
+from casewright.logic.goals import Goal
+from casewright.logic.space import Impossible, Space
+from casewright.statecharts.charts import RESTING
+from casewright.statecharts.lint.structure import Reach
+from casewright.statecharts.sequences.checklist import named
+from casewright.statecharts.sequences.context import Context
+from casewright.statecharts.sequences.facts import Followed, Ignored, Plain, Took, Visited, about
+from casewright.statecharts.sequences.terrain import Terrain
+
+_HURRIED = (
+    "it needs an input to change, or an event to come, before the machines are stable; "
+    "no step of a test can arrange that"
+)
+
+
+class Refutations:
+    def __init__(self, terrain: Terrain) -> None:
+        self._terrain, self._sightings = terrain, terrain.sightings
+        charts = terrain.runs.rig.charts.values()
+        self._connected = {each for chart in charts for each in Reach(chart).vertices}
+
+    def of_fact(self, fact: Plain) -> str | None:
+        """None if it can be met, or that is not known."""
+        terrain = self._terrain
+        vertex = part if isinstance(part := about(fact), Vertex) else part.source
+        if (spots := self._sightings.of(fact)).met(terrain.seen):
+            return None
+        if terrain.doubt:
+            return self._disconnected(vertex)
+        if spots.met(terrain.anyhow):
+            return _HURRIED
+        return self._unreached(vertex) or self._cause(fact)
+
+    def _disconnected(self, vertex: Vertex) -> str | None:
+        return None if vertex in self._connected else f"no arrow leads to {named(vertex)}"
+
+    def _unreached(self, vertex: Vertex) -> str | None:
+        is_dead = vertex.kind in RESTING and not self._is_visited(vertex)
+        return self._disconnected(vertex) or (
+            f"no run reaches {named(vertex)}" if is_dead else None
+        )
+
+    def _is_visited(self, state: Vertex) -> bool:
+        return bool(self._sightings.of(Visited(state)).met(self._terrain.anyhow))
+
+    def _cause(self, fact: Plain) -> str:
+        match fact:
+            case Ignored(_, event):
+                return f"there, `{event}` cannot arrive, or always fires a transition"
+            case Followed(first, second):
+                return self._untaken(first) or self._untaken(second) or "no run takes them in turn"
+            case Took(arrow, event):
+                return self._untaken(arrow) or f"`{event}` never fires it"
+        return "no run reaches it"
+
+    def _untaken(self, arrow: Arrow) -> str | None:
+        anyhow = self._terrain.anyhow
+        if self._sightings.of(Took(arrow)).met(anyhow):
+            return None
+        if reason := self._unreached(arrow.source):
+            return reason
+        if not self._sightings.tried(arrow).met(anyhow):
+            return f"no run tries `{arrow}`: its event does not come there, or another arrow wins"
+        if not self._sightings.tried(arrow, open=True).met(anyhow):
+            return f"in no run is the guard of `{arrow}` true when it is read"
+        return f"wherever `{arrow}` is open, its step is blocked or does not need it"
+
+    def of_goal(self, arrow: Arrow, goal: Goal, proof: Impossible, space: Space) -> str:
+        terrain, guard = self._terrain, space.structure
+        readings = self._sightings.readings(arrow, guard)
+        if not terrain.doubt:
+            deadline = Deadline(space.deadline.seconds)
+            context = Context(guard, readings, terrain.anyhow, deadline, whole=True)
+            if isinstance(Space(guard, deadline, context=context).find(goal.need), tuple):
+                return _HURRIED
+            if not readings.where(ALWAYS).met(terrain.anyhow):
+                return self._untaken(arrow) or goal.hopeless
+        if proof.conflicts is None:
+            return "every combination of the conditions that a run has was tried"
+        cubes = (
+            listed(
+                [f"`{guard.names[at]}` {show_value(value)}" for at, value in each.cube.literals()]
+            )
+            for each in proof.conflicts
+        )
+        return "; ".join(f"no step tests the guard with {each}" for each in cubes) or goal.hopeless

@@ -1,0 +1,135 @@
+"""Settles each obligation that the known sequences leave unmet, and finds walks for the rest."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from casewright.core.deadline import Clock
+from casewright.core.diagrams import Arrow
+from casewright.logic.criteria import CRITERIA
+from casewright.logic.goals import Demand, Goal
+from casewright.logic.space import Impossible, Space
+from casewright.solve.bdd import EXHAUSTION, Set, why
+from casewright.statecharts.sequences.aims import Aim, Matcher, planned
+from casewright.statecharts.sequences.context import Context
+from casewright.statecharts.sequences.facts import Fact, Plain, Read
+from casewright.statecharts.sequences.hops import Hops, Walk
+from casewright.statecharts.sequences.player import Player
+from casewright.statecharts.sequences.refutations import Refutations
+from casewright.statecharts.sequences.runs import Runs, Spots
+from casewright.statecharts.sequences.shortening import shortened
+from casewright.statecharts.sequences.terrain import Terrain
+from casewright.statecharts.sequences.walking import Walker
+
+Waived = Callable[[Plain | tuple[Arrow, str]], bool]
+"""Whether no step is to be added for a fact, or for the goal of a guard that has that id."""
+
+
+@dataclass(frozen=True, slots=True)
+class Wishes:
+    criterion: str = "mcdc"
+    invalid: bool = False
+    steps: float = float("inf")
+    to_final: bool = False
+
+
+@dataclass(slots=True)
+class Found:
+    demands: dict[Arrow, Demand] = field(default_factory=dict)
+    infeasible: dict[Plain | Goal, str] = field(default_factory=dict)
+    doubts: dict[Plain | Goal, str] = field(default_factory=dict)
+    """Why no walk was sought for some that may be feasible."""
+    walks: list[Walk] = field(default_factory=list)
+    trouble: str | None = None
+    """What cut the search short."""
+
+
+def vectors_in(facts: Collection[Fact]) -> Mapping[Arrow, Sequence[int]]:
+    found: dict[Arrow, list[int]] = {}
+    for each in facts:
+        if isinstance(each, Read):
+            found.setdefault(each.arrow, []).append(each.vector)
+    return {arrow: sorted(own) for arrow, own in found.items()}
+
+
+class Search:
+    def __init__(self, player: Player, wishes: Wishes, waived: Waived, clock: Clock) -> None:
+        """`player` has the lean system. Each stage of the search has its own time."""
+        self._player, self._wishes, self._waived, self._clock = player, wishes, waived, clock
+        self._found, self._spots = Found(), dict[Aim, Spots]()
+
+    def run(self, wanted: Sequence[Plain], known: Collection[Fact]) -> Found:
+        found, wishes, guards = self._found, self._wishes, self._player.guards
+        try:
+            runs = Runs(self._player.rig, self._clock.restart())
+            deadline = runs.space.deadline = self._clock.restart()
+            terrain = Terrain(
+                runs, deadline.share(0.5), steps=wishes.steps, to_final=wishes.to_final
+            )
+            runs.space.deadline, refutations = self._clock.restart(), Refutations(terrain)
+            for fact in (each for each in wanted if each not in known):
+                self._settle_fact(fact, terrain, refutations)
+            vectors = vectors_in(known)
+            for arrow in guards:
+                self._settle_guard(arrow, vectors.get(arrow, ()), terrain, refutations)
+            self._walk(terrain)
+        except EXHAUSTION as error:
+            found.trouble = why(error)
+        for arrow in guards.keys() - found.demands.keys():
+            space = Space(guards[arrow], self._clock.restart())
+            found.demands[arrow] = CRITERIA[wishes.criterion].demand(space)
+        return found
+
+    def _too_far(self) -> str:
+        return f"no sequence of {self._wishes.steps:g} steps meets it; raise --max-steps"
+
+    def _settle_fact(self, fact: Plain, terrain: Terrain, refutations: Refutations) -> None:
+        terrain.runs.space.tick()
+        if (spots := terrain.sightings.of(fact)).met(terrain.usable):
+            self._spots |= {} if self._waived(fact) else {fact: spots}
+        elif spots.met(terrain.seen):
+            self._found.doubts[fact] = self._too_far()
+        elif reason := refutations.of_fact(fact):
+            self._found.infeasible[fact] = reason
+        elif terrain.doubt:
+            self._found.doubts[fact] = terrain.doubt
+
+    def _settle_guard(
+        self,
+        arrow: Arrow,
+        known: Sequence[int],
+        terrain: Terrain,
+        refutations: Refutations,
+    ) -> None:
+        terrain.runs.space.tick()
+        guard, deadline = self._player.guards[arrow], terrain.runs.space.deadline
+        readings = terrain.sightings.readings(arrow, guard)
+
+        def within(seen: Spots, *, whole: bool) -> Space:
+            context = Context(guard, readings, seen, deadline, whole=whole)
+            return Space(guard, deadline, known, context)
+
+        space = within(terrain.seen, whole=not terrain.doubt)
+        is_same = terrain.usable == terrain.seen and not terrain.doubt
+        usable = space if is_same else within(terrain.usable, whole=True)
+        demand = self._found.demands[arrow] = CRITERIA[self._wishes.criterion].demand(space)
+        for goal in demand.goals:
+            if isinstance(answer := space.find(goal.need), Impossible):
+                self._found.infeasible[goal] = refutations.of_goal(arrow, goal, answer, space)
+            elif not answer:
+                self._found.doubts[goal] = terrain.doubt or "time ran out; raise --time-limit"
+            elif isinstance(usable.find(goal.need), Impossible):
+                self._found.doubts[goal] = self._too_far()
+        goals = [each for each in demand.goals if not self._waived((arrow, each.id))]
+        for each in planned(arrow, goals, usable):
+            self._spots[each] = readings.where(each.formula)
+
+    def _walk(self, terrain: Terrain) -> None:
+        runs = terrain.runs
+        runs.space.deadline = self._clock.restart()
+        targets: dict[Aim, Set] = {aim: runs.leading(own) for aim, own in self._spots.items()}
+        hops = Hops(runs, self._player, Matcher(targets))
+        walker = Walker(terrain, hops, targets)
+        self._found.walks = walker.walks
+        walker.walk()
+        deadline = runs.space.deadline = self._clock.restart()
+        self._found.walks = shortened(walker.walks, [*targets], terrain, hops, deadline)

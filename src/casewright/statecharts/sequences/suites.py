@@ -1,0 +1,213 @@
+"""For each machine, a suite: generated, completed, or only scored. They share their sequences."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from casewright.core.deadline import Clock
+from casewright.core.decisions import Decision
+from casewright.core.diagrams import Arrow, Vertex
+from casewright.core.expressions import TRUE, names_in
+from casewright.core.suites import Case, Obligation, Status, Suite
+from casewright.core.values import counted, listed
+from casewright.logic.criteria import CRITERIA
+from casewright.logic.goals import Goal
+from casewright.logic.table import Table
+from casewright.logic.work import settled
+from casewright.statecharts.charts import Chart
+from casewright.statecharts.sequences.checklist import arrow_ids, entries
+from casewright.statecharts.sequences.facts import Fact, Plain, Read, Took, about
+from casewright.statecharts.sequences.following import Course, cue_of, follow
+from casewright.statecharts.sequences.guards import guards_of
+from casewright.statecharts.sequences.player import Player
+from casewright.statecharts.sequences.rig import Rig
+from casewright.statecharts.sequences.search import Found, Search, Wishes, vectors_in
+
+_UNSEEN = "the runs that meet it cannot be told from others that the model allows"
+
+
+Where = tuple[str, int]
+"""A case, and one of its steps."""
+
+
+class _Item(NamedTuple):
+    """An obligation whose fate is not known yet."""
+
+    id: str
+    text: str
+    need: Plain | Goal
+    arrow: Arrow | None = None
+    """Of a goal."""
+
+    def drawn(self, chart: Chart) -> Arrow | Vertex | None:
+        part = self.arrow if isinstance(self.need, Goal) else about(self.need)
+        return chart.drawn_from[part] if isinstance(part, Vertex) else part and chart.drawn_as[part]
+
+
+class _Shown:
+    """What some sequences show, and where. Steps that are sure to be reached come first."""
+
+    def __init__(self, courses: Mapping[str, Course], player: Player) -> None:
+        self._guards, self._places = player.guards, dict[Fact, Where]()
+        for is_sure in (True, False):
+            for id, course in courses.items():
+                fork = course.fork
+                for fact, at in course.sure.items():
+                    if is_sure == (fork is None or at < fork):
+                        self._places.setdefault(fact, (id, at))
+        self._vectors = vectors_in(self._places)
+
+    def places(self, item: _Item) -> list[Where]:
+        """The step that meets it, or the two of a pair."""
+        if not isinstance(item.need, Goal):
+            return [self._places[item.need]] if item.need in self._places else []
+        assert item.arrow
+        vectors = self._vectors.get(item.arrow, ())
+        rows = Table(vectors, len(self._guards[item.arrow].atoms)).clearest(item.need.need)
+        return [self._places[Read(item.arrow, vectors[row])] for row in rows or ()]
+
+
+class Campaign:
+    def __init__(self, rig: Rig, machines: Sequence[str], wishes: Wishes) -> None:
+        self._rig, self._wishes = rig, wishes
+        self._charts = [rig.charts[each] for each in machines]
+        logic = CRITERIA.get(wishes.criterion)
+        guards = {
+            arrow: guard
+            for chart in (self._charts if logic else ())
+            for arrow, guard in guards_of(
+                chart, rig.given, orders=bool(logic and logic.orders)
+            ).items()
+        }
+        self.player, self._lean = Player(rig, rig.whole, guards), Player(rig, rig.lean, guards)
+        self._entries = {
+            chart: [*entries(chart, rig.given, wishes.criterion, invalid=wishes.invalid)]
+            for chart in self._charts
+        }
+        self._ids = {a: self._id(c, id) for c in self._charts for a, id in arrow_ids(c).items()}
+
+    def _id(self, chart: Chart, id: str) -> str:
+        return f"{chart.name}.{id}" if len(self._rig.charts) > 1 else id
+
+    def quotation(self, machine: str, obligation: str) -> str | None:
+        """The arrow or the state that an obligation is about, as a justification quotes it."""
+        chart = self._rig.charts[machine]
+        facts = {self._id(chart, each.id): each.fact for each in self._entries[chart]}
+        if fact := facts.get(obligation):
+            return part.name if isinstance(part := about(fact), Vertex) else str(part)
+        return next(
+            (str(a) for a, id in self._ids.items() if obligation.startswith(f"{id}.")), None
+        )
+
+    def suites(
+        self,
+        given: Mapping[str, Course],
+        justified: Mapping[str, str],
+        ids: Iterator[str],
+        clock: Clock,
+        *,
+        scored: bool,
+    ) -> Iterator[Suite]:
+        """`ids` are for new cases. If the given ones are `scored`, those are only suggested."""
+        found = self._search(given, justified, clock)
+        cues = ([cue_of(hop, self.player) for hop in walk] for walk in found.walks if walk)
+        new = {next(ids): follow(self.player, each, choosing=True) for each in cues}
+        every = _Shown({**given, **new}, self.player)
+        counting = _Shown(given, self.player) if scored else every
+        for chart in self._charts:
+            covers, obligations = defaultdict[Where, list[str]](list), []
+            for item in self._items(chart, found):
+                places = (met := counting.places(item)) or every.places(item)
+                own = settled(
+                    Obligation(
+                        id=item.id, text=item.text, status=Status.UNDECIDED, about=item.drawn(chart)
+                    ),
+                    cases=(*dict.fromkeys(id for id, _ in met),),
+                    suggested=(*dict.fromkeys(id for id, _ in places),),
+                    infeasible=None if places else found.infeasible.get(item.need),
+                    justified=justified,
+                    doubt=found.doubts.get(item.need) or found.trouble or _UNSEEN,
+                )
+                obligations.append(own if scored else with_proviso(own, met, {**given, **new}))
+                for place in dict.fromkeys(places) if own.cases or own.suggested else ():
+                    covers[place].append(item.id)
+            old = [case_of(id, own, covers, given=True) for id, own in given.items()]
+            added = (*(e for id, own in new.items() if (e := case_of(id, own, covers)).covers),)
+            yield Suite(
+                decision=self._decision(chart),
+                criterion=self._wishes.criterion,
+                conditions=(),
+                cases=(*old, *(() if scored else added)),
+                additions=added if scored else (),
+                obligations=(*obligations,),
+                lower_bound=min(1, len(old)) if scored else len(old) + min(1, len(added)),
+                notes=(*self._notes(chart, found),),
+            )
+
+    def _search(
+        self, given: Mapping[str, Course], justified: Mapping[str, str], clock: Clock
+    ) -> Found:
+        facts = {e.fact: self._id(c, e.id) for c, own in self._entries.items() for e in own}
+
+        def waived(need: Plain | tuple[Arrow, str]) -> bool:
+            id = f"{self._ids[need[0]]}.{need[1]}" if isinstance(need, tuple) else facts[need]
+            return id in justified
+
+        known = {fact for course in given.values() for fact in course.sure}
+        return Search(self._lean, self._wishes, waived, clock).run([*facts], known)
+
+    def _items(self, chart: Chart, found: Found) -> Iterator[_Item]:
+        """Those of a guard follow those of its arrow."""
+        own = self._entries[chart]
+        last = {each.fact.arrow: each for each in own if isinstance(each.fact, Took)}
+        guarded = {each: arrow for arrow, each in last.items() if arrow in found.demands}
+        for each in own:
+            yield _Item(self._id(chart, each.id), each.text, each.fact)
+            if arrow := guarded.get(each):
+                for goal in found.demands[arrow].goals:
+                    id, text = f"{self._ids[arrow]}.{goal.id}", f"in `{arrow}`, {goal.text}"
+                    yield _Item(id, text, goal, arrow)
+
+    def _notes(self, chart: Chart, found: Found) -> Iterator[str]:
+        for arrow in (each for each in chart.arrows if each in found.demands):
+            yield from (f"{self._ids[arrow]}: {each}" for each in found.demands[arrow].notes)
+        rig = self._rig
+        read = names_in(*rig.given.guards.values())
+        guessed = (
+            e for e in read if e in rig.variables and not rig.given.quantities.all[e].declared
+        )
+        if names := [f"`{each}`" for each in guessed]:
+            yield f"It assumes that only the diagram changes {listed(names)}; declare an input."
+        if names := [f"`{each}`" for each in rig.given.unread]:
+            yield f"An action that is not modelled changes {listed(names)}, so expect other values."
+
+    def _decision(self, chart: Chart) -> Decision:
+        states = counted(sum(each.kind == "state" for each in chart.drawn_from), "state")
+        text = f"{states}, {counted(len(arrow_ids(chart)), 'transition')}"
+        return Decision(chart.name, text, TRUE, self._rig.settable, place=chart.drawing.place)
+
+
+def with_proviso(
+    obligation: Obligation, places: Sequence[Where], courses: Mapping[str, Course]
+) -> Obligation:
+    for id, at in places:
+        if (fork := courses[id].fork) is not None and fork <= at:
+            reason = f"only if the outcomes are those expected, from step {fork} of {id} on"
+            return replace(obligation, reason=reason)
+    return obligation
+
+
+def case_of(
+    id: str, course: Course, covers: Mapping[Where, Sequence[str]], *, given: bool = False
+) -> Case:
+    steps = [replace(e, covers=(*covers.get((id, at), ()),)) for at, e in enumerate(course.steps)]
+    return Case(
+        id=id,
+        inputs={},
+        expected={},
+        covers=(*dict.fromkeys(each for step in steps for each in step.covers),),
+        given=given,
+        counts=not course.departure,
+        steps=(*steps,),
+    )
