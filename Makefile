@@ -24,6 +24,7 @@ benchmark: .venv/.tools
 	$(BIN)/python benchmarks/sofl.py
 	$(BIN)/python benchmarks/diagrams.py
 	$(BIN)/python benchmarks/verifying.py
+	$(BIN)/python benchmarks/sequences.py
 	$(BIN)/python benchmarks/measuring.py
 	$(BIN)/python benchmarks/synthesis.py
 

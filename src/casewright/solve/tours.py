@@ -32,8 +32,10 @@ def cheapest_walks(
     program = Program()
     entering, leaving = defaultdict[int, list[int]](list), defaultdict[int, list[int]](list)
     for edge in edges:
-        entering[edge.head].append(at := program.variable(edge.cost, math.inf))
-        leaving[edge.tail].append(at)
+        at = program.variable(edge.cost, math.inf)
+        if edge.tail != edge.head:
+            entering[edge.head].append(at)
+            leaving[edge.tail].append(at)
     for node in sorted((entering.keys() | leaving.keys()) - {ROOT}):
         program.at_least(0, entering[node], leaving[node])
         if node not in ends:

@@ -33,7 +33,9 @@ class Rehearsal:
         self._diagram, self._staging, self._wishes, self._clock = diagram, staging, wishes, clock
         messages = dict.fromkeys(each.message for each in staging.monitor.lines)
         self._open = {
-            each: Obligation(id=f"m{at}", text=f"`{_text(each)}` happens", status=Status.UNDECIDED)
+            each: Obligation(
+                id=f"m{at}", text=f"`{_text(each)}` happens in a whole run", status=Status.UNDECIDED
+            )
             for at, each in enumerate(messages, 1)
         }
         self._cases: list[Case] = []

@@ -37,7 +37,7 @@ def entries(chart: Chart, system: System, criterion: str, *, invalid: bool) -> I
 
 def named(state: Vertex) -> str:
     around = f" of `{state.parent.name}`" if state.parent else ""
-    return f"the final state{around}" if state.name == "[*]" else f"`{state.name}`"
+    return f"the {state.kind} state{around}" if state.name == "[*]" else f"`{state.name}`"
 
 
 def _transitions(arrows: dict[Arrow, str], system: System) -> Iterator[Entry]:

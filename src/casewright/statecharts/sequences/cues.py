@@ -112,8 +112,8 @@ def _objection(
     now: Configuration,
 ) -> str | None:
     for name in (name for name, meant in states if now.active.isdisjoint(meant)):
-        actual = ", ".join(each for own in seen.states.values() for each in own)
-        return f"it has the state `{name}`, but the model is in `{actual}`"
+        actual = "; ".join(f"{each} = {', '.join(own)}" for each, own in seen.states.items())
+        return f"it has the state `{name}`, but the model has `{actual}`"
     for name in (name for name, value in variables.items() if seen.variables[name] != value):
         said, actual = show_value(variables[name]), show_value(seen.variables[name])
         return f"it has `{name} = {said}`, but the model has {actual}"

@@ -184,7 +184,8 @@ class _Runs:
         yield from map(Visited, step.after.active - now.active if now else step.after.active)
         yield from self._readings(step.tried, step.fired)
         for arrow in step.fired:
-            yield Took(arrow, step.event if self._system.events[arrow][1:] else None)
+            for each in (arrow, *self._rig.twins(arrow, step.event)):
+                yield Took(each, step.event if self._system.events[each][1:] else None)
             if arrow.source.kind != "state" and self._rig.came:
                 yield from (Followed(e, arrow) for e in step.fired if e.target is arrow.source)
         if not (now and step.machine):

@@ -38,13 +38,17 @@ class Refutations:
         return self._unreached(vertex) or self._cause(fact)
 
     def _disconnected(self, vertex: Vertex) -> str | None:
-        return None if vertex in self._connected else f"no arrow leads to {named(vertex)}"
+        if vertex in self._connected:
+            return None
+        if vertex.kind == "initial" and vertex.parent in self._connected:
+            return f"every arrow into {named(vertex.parent)} goes past its initial state"
+        first = vertex.parent if vertex.kind == "initial" and vertex.parent else vertex
+        return f"no arrow from the start leads to {named(first)}"
 
     def _unreached(self, vertex: Vertex) -> str | None:
-        is_dead = vertex.kind in RESTING and not self._is_visited(vertex)
-        return self._disconnected(vertex) or (
-            f"no run reaches {named(vertex)}" if is_dead else None
-        )
+        state = vertex.parent if vertex.kind == "initial" and vertex.parent else vertex
+        is_dead = state.kind in RESTING and not self._is_visited(state)
+        return self._disconnected(vertex) or (f"no run reaches {named(state)}" if is_dead else None)
 
     def _is_visited(self, state: Vertex) -> bool:
         return bool(self._sightings.of(Visited(state)).met(self._terrain.anyhow))
@@ -89,4 +93,4 @@ class Refutations:
             )
             for each in proof.conflicts
         )
-        return "; ".join(f"no step tests the guard with {each}" for each in cubes) or goal.hopeless
+        return "; ".join(f"no step reads the guard with {each}" for each in cubes) or goal.hopeless

@@ -10,6 +10,7 @@ from functools import cached_property
 from casewright.core import limits
 from casewright.core.diagrams import Arrow, Vertex
 from casewright.core.expressions import (
+    TRUE,
     Compare,
     Const,
     Expr,
@@ -22,7 +23,7 @@ from casewright.core.expressions import (
 )
 from casewright.core.systems import Assign, Quantity, Send
 from casewright.core.types import Enumeration, Number, Variable
-from casewright.core.values import Numeric, decimal_places, is_number
+from casewright.core.values import Numeric, decimal_places, is_number, listed
 from casewright.statecharts.charts import Chart
 from casewright.statecharts.system import System
 
@@ -95,6 +96,7 @@ class Rig:
         """With `pairs`, hidden variables remember the arrow by which each state was entered."""
         self.given = given = _part(system, machines)
         self.charts = given.charts
+        self.owners = {vertex: own for own in self.charts.values() for vertex in own.vertices}
         self.variables = [name for name in given.quantities.all if _is_variable(given, name)]
         self.inputs = {n: e for n, e in given.quantities.all.items() if n not in self.variables}
         self.idle = self._idle()
@@ -140,6 +142,32 @@ class Rig:
             ),
         )
 
+    def twins(self, arrow: Arrow, event: str | None) -> list[Arrow]:
+        """Other arrows that are open whenever it fires on `event`, and do just the same."""
+        system, chart = self.given, self.owners[arrow.source]
+
+        def deed(each: Arrow) -> object:
+            return each.target, each.internal, each.local, system.effect(each)
+
+        return [
+            each
+            for each in chart.leaving[arrow.source]
+            if each is not arrow
+            and event in system.events[each]
+            and system.guards[each] in (TRUE, system.guards[arrow])
+            and deed(each) == deed(arrow)
+            and not (chart.drawing.ordered or arrow.target.kind == "join")
+        ]
+
+    @cached_property
+    def assumed(self) -> str | None:
+        """Of undeclared variables that guards read. Code outside may well change them too."""
+        known, read = self.given.quantities.all, names_in(*self.given.guards.values())
+        names = [
+            f"`{each}`" for each in read if each in self.variables and not known[each].declared
+        ]
+        return f"only the diagram changes {listed(names)}" if names else None
+
     def _idle(self) -> set[str]:
         known, assigns = self.given.quantities.all, [*_assigns(self.given, self.charts)]
         needed = {*names_in(*self.given.guards.values()), *(n for n in known if known[n].declared)}
@@ -162,9 +190,9 @@ class Rig:
                     actions[arrow] = (*self.given.effect(arrow), Assign(name, Const(number)))
                     owners[arrow] = chart
 
-    def number_of(self, arrow: Arrow, chart: Chart) -> int:
+    def number_of(self, arrow: Arrow) -> int:
         """What the hidden variable of its target holds after it."""
-        return chart.arriving[arrow.target].index(arrow) + 1
+        return self.owners[arrow.target].arriving[arrow.target].index(arrow) + 1
 
     def _unbounded(self, own: Quantity) -> Quantity:
         if own.declared or not isinstance(own.type, Number):

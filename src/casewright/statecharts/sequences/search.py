@@ -79,6 +79,10 @@ class Search:
             found.demands[arrow] = CRITERIA[wishes.criterion].demand(space)
         return found
 
+    def _refute(self, need: Plain | Goal, reason: str) -> None:
+        assumed = self._player.rig.assumed
+        self._found.infeasible[need] = f"{reason}, given that {assumed}" if assumed else reason
+
     def _too_far(self) -> str:
         return f"no sequence of {self._wishes.steps:g} steps meets it; raise --max-steps"
 
@@ -89,7 +93,7 @@ class Search:
         elif spots.met(terrain.seen):
             self._found.doubts[fact] = self._too_far()
         elif reason := refutations.of_fact(fact):
-            self._found.infeasible[fact] = reason
+            self._refute(fact, reason)
         elif terrain.doubt:
             self._found.doubts[fact] = terrain.doubt
 
@@ -114,7 +118,7 @@ class Search:
         demand = self._found.demands[arrow] = CRITERIA[self._wishes.criterion].demand(space)
         for goal in demand.goals:
             if isinstance(answer := space.find(goal.need), Impossible):
-                self._found.infeasible[goal] = refutations.of_goal(arrow, goal, answer, space)
+                self._refute(goal, refutations.of_goal(arrow, goal, answer, space))
             elif not answer:
                 self._found.doubts[goal] = terrain.doubt or "time ran out; raise --time-limit"
             elif isinstance(usable.find(goal.need), Impossible):

@@ -66,7 +66,6 @@ class Sightings:
                 earlier = self._takes[arrow].get(rule, self._space.false)
                 self._takes[arrow][rule] = earlier | self._truth(when) & self._happens(rule)
         self._steps: dict[tuple[str, str | None], Spots] = {}
-        self._machine = {v: name for name, own in runs.rig.charts.items() for v in own.vertices}
 
     def _of(self, places: Iterable[tuple[Rule, Set]]) -> Spots:
         found = self._runs.nowhere
@@ -84,8 +83,9 @@ class Sightings:
             case Visited(state):
                 return runs.nowhere._replace(passed=self._truth(runs.reduced.active(state)))
             case Followed(first, second) if second.source.kind == "state":
-                number = runs.rig.number_of(first, runs.rig.charts[self._machine[first.source]])
-                came = runs.encoding.having({runs.rig.came[second.source]: number})
+                came = runs.encoding.having(
+                    {runs.rig.came[second.source]: runs.rig.number_of(first)}
+                )
                 return self._of(self._takes[second].items()).within(came)
             case Followed(first, second):
                 both = self._takes[first]
@@ -93,7 +93,7 @@ class Sightings:
                     (r, s & both[r]) for r, s in self._takes[second].items() if r in both
                 )
             case Ignored(state, event):
-                rules = self._by_event[self._machine[state], event]
+                rules = self._by_event[runs.rig.owners[state].name, event]
                 idle = (e for e in rules if e.outside and not e.takes and not e.updates)
                 active = self._truth(runs.reduced.active(state))
                 return self._of((each, self._happens(each) & active) for each in idle)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from casewright.core.deadline import Clock
 from casewright.core.decisions import Decision
 from casewright.core.diagrams import Arrow, Vertex
-from casewright.core.expressions import TRUE, names_in
+from casewright.core.expressions import TRUE
 from casewright.core.suites import Case, Obligation, Status, Suite
 from casewright.core.values import counted, listed
 from casewright.logic.criteria import CRITERIA
@@ -173,12 +173,8 @@ class Campaign:
         for arrow in (each for each in chart.arrows if each in found.demands):
             yield from (f"{self._ids[arrow]}: {each}" for each in found.demands[arrow].notes)
         rig = self._rig
-        read = names_in(*rig.given.guards.values())
-        guessed = (
-            e for e in read if e in rig.variables and not rig.given.quantities.all[e].declared
-        )
-        if names := [f"`{each}`" for each in guessed]:
-            yield f"It assumes that only the diagram changes {listed(names)}; declare an input."
+        if rig.assumed:
+            yield f"It assumes that {rig.assumed}. Declare as an input what is set outside."
         if names := [f"`{each}`" for each in rig.given.unread]:
             yield f"An action that is not modelled changes {listed(names)}, so expect other values."
 
