@@ -122,3 +122,50 @@ def test_verdicts_agree_with_listing_every_word(seed):
     is_possible = set().union(*filter(runs, words)) == set().union(*words)
     verdict = judged(" ;; ".join(lines), machines=[machine]).verdict
     assert verdict == ("possible" if is_possible else "impossible")
+
+
+SWITCH = "[*] --> Off ;; Off --> On : on ;; On --> Off : off"
+
+
+@pytest.mark.parametrize(
+    ("machines", "diagram", "verdict"),
+    [
+        (
+            [SWITCH],
+            "loop 2 times ;; alt ;; U -> M : off ;; else ;; U -> M : on ;; end ;; end",
+            "possible",
+        ),
+        ([SWITCH], "loop 2 tries ;; U -> M : on ;; end", "impossible"),
+        (
+            [SWITCH],
+            "loop 3 ;; U -> M : on ;; break ;; end ;; U -> M : off ;; end ;; U -> M : off",
+            "possible",
+        ),
+        ([SWITCH], "loop 3..1 ;; U -> M : on ;; end", "unknown"),
+        ([SWITCH], 'participant "Main unit" as M ;; U -> M : off', "impossible"),
+        ([SWITCH], 'U -> "a : M" : on ;; U -> "b : M" : off', "unknown"),
+        (["[*] --> A : / beep()", SWITCH], "U -> N : on ;; N -> U : beep", "impossible"),
+        (["[*] --> A : / beep()", SWITCH], "M -> N : beep", "impossible"),
+        (["[*] --> A : / fan.on()"], "M -> Lamp : on", "impossible"),
+        (["[*] --> A : / fan.on()"], "M -> Fan : on", "possible"),
+        ([CLIENT, SERVER], "U -> M : ask ;; U -> N : req", "impossible"),
+        (["[*] --> A : / d = 0 ;; A --> B : e / y = 10 / d"], "U -> M : e", "unknown"),
+    ],
+)
+def test_what_a_diagram_means(machines, diagram, verdict):
+    assert judged(diagram, machines=machines).verdict == verdict
+
+
+def test_an_output_out_of_turn_is_the_cause():
+    story = files(
+        "U -> M : e ;; M -> U : y ;; M -> U : x", machines=["[*] --> A ;; A --> B : e / x; y"]
+    )
+    [finding] = casewright.check(*story, only="D0").findings
+    assert finding.message == "`y` from M to U cannot happen here: M is in `A`, and `x` comes first"
+
+
+def test_a_message_that_cannot_be_seen_is_not_covered():
+    machines = ["[*] --> S ;; S --> T : go / ^m ;; S --> T : go", "[*] --> S ;; S --> S : m"]
+    story = files("U -> M : go ;; M -> N : m", machines=machines)
+    [suite] = casewright.generate(*story, only="D0").suites
+    assert [each.status for each in suite.obligations] == ["covered", "undecided"]

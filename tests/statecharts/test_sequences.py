@@ -43,6 +43,7 @@ def test_a_counter_gets_there(ctl):
     own = suite("[*] --> A ;; A : tick / n++ ;; A --> B : go [n >= 200]", ctl)
     assert unmet(own) == {}
     assert [len(each) for each in events(own)] == [203]
+    assert events(own)[0][-3:] == ["go", "tick", "go"]
     assert own.cases[0].steps[-1].expected.variables == {"n": 200}
 
 
@@ -187,6 +188,30 @@ def test_a_recording_earns_only_what_every_fitting_run_does():
     assert scored(body, "event,outputs\ne,\nf,o()").score.met == 3
 
 
+def test_an_input_that_was_not_recorded_may_have_been_anything():
+    body = "[*] --> A ;; A --> B : e [!ok] ;; A --> C : e [ok]"
+    assert scored(body, "event\ne", criterion="transitions").score.met == 1
+    seen = scored(body, "event,state\ne,C", criterion="transitions")
+    assert (codes(seen), seen.score.met) == ([], 2)
+    kept = suite(body, keep="log.csv").cases[0].steps[1]
+    assert (kept.inputs, kept.expected.states) == ({"ok": True}, {"M": ("C",)})
+
+
+def test_a_guard_with_no_trigger_is_tested_just_short_of_its_boundary():
+    own = suite("[*] --> A ;; A --> B : go [t < 180] ;; B --> A : [t >= 200]", "input t : 0..300")
+    assert {179, 180, 199, 200} <= {step.inputs["t"] for step in own.cases[0].steps}
+
+
+def test_a_wide_input_can_be_latched():
+    ctl = "input x : 0..65535\nvar v : 0..65535"
+    assert unmet(suite("[*] --> A ;; A --> B : e / v = x ;; B --> C : f [v == 3000]", ctl)) == {}
+
+
+def test_a_proof_names_the_guessed_type_that_it_needs():
+    own = suite("[*] --> A ;; A --> B : e [x > 1 && x < 2]", criterion="transitions")
+    assert unmet(own)["t2"][1].endswith("given that `x` is an integer")
+
+
 def test_a_recording_may_pass_a_guessed_range():
     rows = "".join(f"e,{n}\n" for n in range(1, 40))
     assert (
@@ -223,6 +248,7 @@ BUGS = {
     "min(self.visitors + 1, MOST_VISITORS)": "self.visitors + 1",
     "if self.is_open or self.is_jammed:": "if self.is_open:",
     "self.motor.lock()": "pass",
+    '{"Gate": state}': '{"gate": state}',
 }
 
 

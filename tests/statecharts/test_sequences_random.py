@@ -7,7 +7,7 @@ import re
 import pytest
 
 import casewright
-from casewright.statecharts.sequences.rig import groups
+from casewright.statecharts.sequences.teams import groups
 
 from support.charts import puml, random_machine, system_of
 from support.enumeration import TooMany

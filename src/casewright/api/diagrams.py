@@ -14,6 +14,7 @@ from casewright.core.expressions import TRUE, disjunction
 from casewright.core.printing import show
 from casewright.core.results import Result
 from casewright.core.systems import Design, Reading
+from casewright.core.values import listed
 from casewright.solve.bdd import EXHAUSTION, why, with_deep_stack
 from casewright.statecharts.charts import chart_of
 from casewright.statecharts.declarations import read_declarations
@@ -28,6 +29,8 @@ from casewright.statecharts.stepping import play
 from casewright.statecharts.system import BEHAVIOURS, System
 from casewright.statecharts.verify.pruning import pruned, relevance
 from casewright.statecharts.verify.verifier import Method, Verifier
+
+_GLANCE_SECONDS = 1.0
 
 
 class Sources:
@@ -82,6 +85,11 @@ class Sources:
         """The chosen sequence diagrams that are no part of another, if there are machines."""
         return [e for e in outermost(self.interactions) if e in self.chosen and self.charts]
 
+    def pass_over(self, diagram: Interaction) -> None:
+        message = f"no message of {diagram.name} goes from or to a machine, so it is not run"
+        hint = f"name a lifeline after {listed([*self.system.charts][:3])}"
+        self.log.warn("skipped", message, diagram.place, hint)
+
     def design(self) -> Design:
         system, readings = self.system, dict[object, Reading]()
         for chart in self.charts:
@@ -134,6 +142,15 @@ def check(sources: Sequence[File], options: Options, method: Method, *, smv: boo
     )
 
 
+def diagnose(sources: Sequence[File]) -> Result:
+    """The errors in the diagrams and their properties, and the faults of the drawing."""
+    read = Sources(sources, {})
+    if read.declarations.properties and not read.log.failed:
+        Verifier(read.system, read.declarations, Method(), read.log)
+    found = lint(read.system, read.interactions, seconds=_GLANCE_SECONDS)
+    return read.finish(Result(command="check", findings=(*found,)))
+
+
 def _verified(
     result: Result, verifier: Verifier, read: Sources, options: Options, *, smv: bool
 ) -> Result:
@@ -149,8 +166,12 @@ def _verified(
         found.append(
             finding("impossible", each.diagram, message, each.place, "send it, or delete it")
         )
-    judged = (judge(e, read.interactions, read.system, verifier.clock) for e in read.scenarios)
-    scenarios = [*filter(None, judged)]
+    scenarios = []
+    for diagram in read.scenarios:
+        if judged := judge(diagram, read.interactions, read.system, verifier.clock):
+            scenarios.append(judged)
+        else:
+            read.pass_over(diagram)
     return replace(
         result,
         findings=(*result.findings, *found, *(fault for _, fault in scenarios if fault)),

@@ -27,8 +27,19 @@ T = TypeVar("T")
 Texts = str | Iterable[str]
 File = str | os.PathLike[str]
 
-_DIAGRAMS = {".puml", ".plantuml", ".pu", ".iuml", ".wsd", ".mmd", ".mermaid", ".md", ".markdown"}
-_DIAGRAMS |= {".asta", ".uml", ".xmi", ".scxml", ".xml", ".ctl"}
+DIAGRAM_SUFFIXES = {
+    ".puml",
+    ".plantuml",
+    ".pu",
+    ".iuml",
+    ".wsd",
+    ".mmd",
+    ".mermaid",
+    ".md",
+    ".markdown",
+}
+DIAGRAM_SUFFIXES |= {".asta", ".uml", ".xmi", ".scxml", ".xml", ".ctl"}
+SOFL_SUFFIXES = (".sofl", ".asfl")
 
 
 class Options(TypedDict, total=False):
@@ -66,9 +77,9 @@ def _holds_python(folder: Path) -> bool:
 def _kind_of(path: Path) -> SourceKind:
     if path.suffix.lower() == ".py" or _holds_python(path):
         return "python"
-    if path.suffix.lower() in _DIAGRAMS or _starts_diagram(path):
+    if path.suffix.lower() in DIAGRAM_SUFFIXES or _starts_diagram(path):
         return "diagrams"
-    return "sofl" if path.suffix.lower() in (".sofl", ".asfl") else "requirements"
+    return "sofl" if path.suffix.lower() in SOFL_SUFFIXES else "requirements"
 
 
 def _starts_diagram(path: Path) -> bool:

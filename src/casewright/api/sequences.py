@@ -21,9 +21,10 @@ from casewright.statecharts.scenarios.suites import Rehearsal
 from casewright.statecharts.sequences.cues import cues_of, machines_of
 from casewright.statecharts.sequences.following import Course, follow
 from casewright.statecharts.sequences.recordings import Recording, read_recordings
-from casewright.statecharts.sequences.rig import Rig, groups
+from casewright.statecharts.sequences.rig import Rig
 from casewright.statecharts.sequences.search import Wishes
 from casewright.statecharts.sequences.suites import Campaign
+from casewright.statecharts.sequences.teams import groups
 
 
 def wishes(
@@ -120,6 +121,8 @@ class _Job:
                 if staging := Staging(diagram, read.interactions, read.system):
                     rehearsal = Rehearsal(diagram, staging, self._wishes, self.clock)
                     found.append(rehearsal.suite(self._ids(_free(diagram.name, found))))
+                else:
+                    read.pass_over(diagram)
             except EXHAUSTION as error:
                 message = f"no test is made of it: {why(error)}"
                 self.findings.append(finding("undecided", diagram.name, message, diagram.place, ""))

@@ -1,5 +1,6 @@
 """The `casewright` command."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -261,7 +262,38 @@ def combine(**arguments: Any) -> None:
     _run("combine", outputs=(), **arguments)
 
 
+@main.command()
+@click.argument(
+    "folder", default=".", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8765,
+    show_default=True,
+    metavar="N",
+    help="0 takes any that is free.",
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def serve(folder: Path, port: int, no_browser: bool) -> None:
+    """Open the workbench on a folder: edit, generate, look and save in the browser."""
+    from casewright import workbench
+    from casewright.core.diagnostics import UsageError
+
+    def announce(address: str) -> None:
+        click.echo(f"The workbench is at {address} (Ctrl-C stops it)")
+
+    try:
+        workbench.serve(folder, port, browser=not no_browser, announce=announce)
+    except UsageError as error:
+        raise click.UsageError(str(error)) from None
+
+
 def _run(command: Any, **arguments: Any) -> None:
     from casewright.cli.running import run  # Not before it is needed, so that --help is quick.
 
-    run(command, **arguments)
+    try:
+        run(command, **arguments)
+    except KeyboardInterrupt:  # Click would exit with 1, which here means that a fault was found.
+        click.echo("\nStopped.", err=True)
+        sys.exit(130)

@@ -45,6 +45,13 @@ class Diagnostic:
     excerpt: tuple[str, str, str] | None = None
     """The text before the fault, the fault, and the text after it."""
 
+    @property
+    def sentence(self) -> str:
+        """On one line, and with no code."""
+        return ": ".join(filter(None, (str(self.place), self.message))) + f"; {self.hint}" * bool(
+            self.hint
+        )
+
     def __str__(self) -> str:
         place = f"{self.place}: " if str(self.place) else ""
         hint = f"\n  hint: {self.hint}" if self.hint else ""

@@ -171,6 +171,8 @@ class Interaction:
     lifelines: list[str] = field(default_factory=list)
     body: Operand = field(default_factory=Operand)
     remarks: list[Remark] = field(default_factory=list)
+    aliases: dict[str, str] = field(default_factory=dict)
+    """For a lifeline, the name by which its file refers to it."""
 
     def steps(self) -> Iterator[Message | Reference | Fragment]:
         """All of them, at any depth, from top to bottom."""

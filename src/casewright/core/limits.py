@@ -33,3 +33,6 @@ SETTLING = 20_000
 """The configurations that one step of a test may pass."""
 SCENARIO_MESSAGES = 2000
 """Of a sequence diagram, with its references and counted loops written out."""
+UPLOAD_BYTES = 30_000_000
+"""Of a request to the workbench. A file grows by a third on its way there."""
+LISTED_FILES = 2000

@@ -1,7 +1,7 @@
 """What the labels of some machines mean together: their variables, guards, actions and messages."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from casewright.core.diagrams import Interaction, Machine, Vertex
@@ -50,6 +50,7 @@ class Assign:
 class Send:
     message: str
     receivers: tuple[str, ...]
+    by: str = field(default="", compare=False)
 
     def __str__(self) -> str:
         return f"sends {self.message} to {', '.join(self.receivers)}"
@@ -58,6 +59,8 @@ class Send:
 @dataclass(frozen=True, slots=True)
 class Output:
     text: str
+    by: str = field(default="", compare=False)
+    """The machine."""
 
     def __str__(self) -> str:
         return f"outputs {self.text}"
@@ -98,6 +101,8 @@ class Moment:
     outputs: tuple[str, ...]
     fired: tuple[str, ...]
     notes: tuple[str, ...]
+    active: frozenset[Vertex]
+    """As drawn."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 from casewright.core.diagrams import Arrow, Fragment, Interaction, Machine, Message, Operand
 from casewright.core.sequences import Observation, SequenceStep
-from casewright.core.systems import Design, kind_of
+from casewright.core.systems import Design, Moment, kind_of
 from casewright.core.verdicts import Scenario, Trace, TraceStep, Verdict
 
 Object = dict[str, Any]
@@ -27,7 +27,7 @@ def described(design: Design) -> Object:
             for e in design.quantities
         ],
         "outside": design.outside,
-        "steps": [*map(asdict, design.run)],
+        "steps": [*map(_undrawn, design.run)],
         "relevance": [*map(asdict, design.relevance)],
         "fixes": design.fixes,
     }
@@ -58,9 +58,11 @@ def step_of(step: SequenceStep) -> Object:
 
 
 def trace_of(trace: Trace) -> Object:
-    keys = [each.name for each in fields(TraceStep) if each.name != "active"]
-    steps = [{key: getattr(each, key) for key in keys} for each in trace.steps]
-    return {"trace": steps, "loop": trace.loop, "last_inputs": trace.inputs}
+    return {"trace": [*map(_undrawn, trace.steps)], "loop": trace.loop, "last_inputs": trace.inputs}
+
+
+def _undrawn(step: TraceStep | Moment) -> Object:
+    return {each.name: getattr(step, each.name) for each in fields(step) if each.name != "active"}
 
 
 def _machine(machine: Machine, design: Design) -> Object:

@@ -22,11 +22,20 @@ def render_sequences(result: Result, against: str) -> bytes:
     parts = {
         "ABOUT": f"that meet {result.settings['criterion']}, written by casewright {VERSION}",
         "MODULE": module,
+        "NAMES": "\n".join(laid_out(between("NAMES = ", _names(result)))),
         "ADAPTER": f"implementation.{maker}()" if maker else "implementation",
     }
     text = resources.files(__package__).joinpath("pytest_sequences.py.txt").read_text()
     data = "\n".join(laid_out(Bracketed("SEQUENCES = {", [*cases], "}")))
     return Template(text).substitute(parts, SEQUENCES=data).encode(errors="backslashreplace")
+
+
+def _names(result: Result) -> Code:
+    assert result.design
+    starts = (case.steps[0].expected for _, case in distinct(result.suites) if case.steps)
+    machines = {*(e.name for e in result.design.machines), *(n for e in starts for n in e.states)}
+    variables = (each.name for each in result.design.quantities)
+    return _dictionary({"states": _list((*sorted(machines),)), "variables": _list((*variables,))})
 
 
 def _dictionary(items: Mapping[str, Code]) -> Code:

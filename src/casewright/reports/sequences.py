@@ -30,7 +30,7 @@ def table(
     """The headings, and a row for each step."""
     cases = distinct(suites, additions=additions)
     starts = [case.steps[0] for _, case in cases if case.steps]
-    inputs = [*dict.fromkeys(name for each in starts for name in each.inputs)]
+    inputs = [*dict.fromkeys(name for _, case in cases for e in case.steps for name in e.inputs)]
     machines = [*dict.fromkeys(name for each in starts for name in each.expected.states)]
     variables = [*dict.fromkeys(name for each in starts for name in each.expected.variables)]
     headings = [*_OWN, *(f"input {each}" for each in inputs)]
@@ -57,7 +57,7 @@ def _cell(value: Value | None) -> Value | None:
 
 
 def _assigned(new: Inputs, old: Inputs | None) -> list[str]:
-    changed = ((name, value) for name, value in new.items() if not old or old[name] != value)
+    changed = ((name, value) for name, value in new.items() if not old or old.get(name) != value)
     return [f"{name} = {show_value(quoted(value))}" for name, value in changed]
 
 

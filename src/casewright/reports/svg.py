@@ -55,6 +55,10 @@ def picture(machine: Machine, marks: Marks | None = None) -> str:
     return _stacked([_machine(machine, marks)])
 
 
+def sequence_picture(interaction: Interaction) -> str:
+    return _stacked([_sequence(interaction)])
+
+
 def _stacked(pictures: Sequence[_Picture]) -> str:
     top, parts = 0.0, []
     for each in pictures:

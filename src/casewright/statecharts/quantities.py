@@ -109,7 +109,7 @@ class Quantities:
             *self.guards.values(),
             *(Compare("=", Var(e.variable), e.value) for e in self.assigns.values() if e),
         ]
-        self._marks = _marks(typed)
+        self.marks = _marks(typed)
         names = (
             name for name in dict.fromkeys([*declared, *names_in(*typed)]) if name not in given
         )
@@ -159,7 +159,7 @@ class Quantities:
         return Quantity(name, declared, role, plainest(declared) if value is None else value, False)
 
     def _finite(self, name: str, *, is_set: bool) -> Type:
-        marks = [*self._marks[name], self._initial.get(name)]
+        marks = [*self.marks[name], self._initial.get(name)]
         match self.types[name]:
             case Number(integral):
                 numbers: list[Numeric] = [0, *(each for each in marks if is_number(each))]

@@ -102,4 +102,7 @@ class _Player:
             outputs=(*(text for step in taken for text in step.outputs),),
             fired=(*(str(arrow) for step in taken for arrow in step.fired),),
             notes=notes,
+            active=frozenset(
+                e for own in self._system.charts.values() for e in own.as_drawn(self._now.active)
+            ),
         )

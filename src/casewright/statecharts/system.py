@@ -190,20 +190,20 @@ class System:
             if assign and is_stored:
                 return assign
             self._remark_on_unread([written.variable], written.text, chart, key)
-            return Output(written.text)
+            return Output(written.text, chart.name)
         self._remark_on_unread(written.written, written.text, chart, key)
         message = event_name(written.text)
         machine, _, inner = message.replace("->", ".").partition(".")
         if machine in self.charts and inner and message not in self.listeners:
             if machine not in self.listeners.get(inner, ()):
                 self.unheard.append((chart, place_of(key), written.text))
-            return Send(inner, (machine,))
+            return Send(inner, (machine,), chart.name)
         receivers = self.listeners.get(message, {})
         if receivers.keys() - {chart.name} or (written.sends and receivers):
-            return Send(message, (*receivers,))
+            return Send(message, (*receivers,), chart.name)
         if written.sends:
             self.unheard.append((chart, place_of(key), written.text))
-        return Output(written.text)
+        return Output(written.text, chart.name)
 
     def _remark_on_unread(self, names: Sequence[str], text: str, chart: Chart, key: Key) -> None:
         known = [self.quantities.all[each] for each in names if each in self.quantities.all]

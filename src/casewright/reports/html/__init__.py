@@ -1,5 +1,6 @@
 """The result as one HTML file that needs nothing else, on screen or on paper."""
 
+import json
 import re
 from collections import Counter
 from typing import Any
@@ -9,6 +10,7 @@ from markupsafe import Markup, escape
 
 from casewright.core.cells import quoted
 from casewright.core.coverage import MEASURES
+from casewright.core.diagnostics import Place
 from casewright.core.results import FINDINGS, NOUNS, Extras, Result
 from casewright.core.suites import Status, Suite, detection
 from casewright.core.values import counted, show_value
@@ -38,6 +40,7 @@ def render(result: Result, extras: Extras) -> bytes:
     )
     environment.filters |= {
         "prose": _prose,
+        "anchor": _anchor,
         "value": lambda value: show_value(quoted(value)),
         "counted": counted,
         "drawing": drawing,
@@ -76,6 +79,14 @@ def _prose(text: str) -> Markup:
     return Markup().join(
         Markup("<code>%s</code>") % part if at % 2 else escape(part) for at, part in parts
     )
+
+
+def _anchor(place: Place) -> Markup:
+    """An attribute, of which the workbench makes a link to the source."""
+    if not (place.file and place.line):
+        return Markup()
+    parts = {key: getattr(place, key) for key in ("file", "line", "column", "sheet")}
+    return Markup(' data-place="%s"') % json.dumps(parts)
 
 
 def _pivots(suite: Suite) -> set[tuple[str, int]]:

@@ -9,6 +9,7 @@ from casewright.core.diagrams import Arrow, Vertex
 from casewright.core.results import Result
 from casewright.core.sequences import SequenceStep
 from casewright.core.suites import Status
+from casewright.core.systems import Moment
 from casewright.core.verdicts import TraceStep
 from casewright.reports import svg, words
 
@@ -26,8 +27,8 @@ SIGNS = {
 class Stage:
     """It has no pictures if the machines are large, or Graphviz is not installed."""
 
-    def __init__(self, result: Result) -> None:
-        is_shown = result.suites or words.traces(result)
+    def __init__(self, result: Result, *, always: bool = False) -> None:
+        is_shown = always or result.suites or words.traces(result)
         machines = result.design.machines if result.design and is_shown else ()
         machines = machines if sum(len(each.arrows) for each in machines) <= _MOST_ARROWS else ()
         found = defaultdict(set)
@@ -50,7 +51,7 @@ class Stage:
         for part, (machine, mark) in self._marks.items():
             self.statuses[machine] |= {mark: statuses[part]} if part in statuses else {}
 
-    def lit(self, step: TraceStep | SequenceStep) -> dict[str, list[str]]:
+    def lit(self, step: TraceStep | SequenceStep | Moment) -> dict[str, list[str]]:
         """By machine: the classes of its active states, and in a test of the arrows just taken."""
         if isinstance(step, SequenceStep):
             parts, machines = [*step.active, *step.fired], step.expected.states

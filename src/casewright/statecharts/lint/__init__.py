@@ -9,7 +9,7 @@ from casewright.statecharts.lint.findings import finding
 from casewright.statecharts.notations import NOTATIONS
 from casewright.statecharts.system import System, event_name
 
-_MODELLED = ("alt", "opt", "loop", "par")
+_MODELLED = ("alt", "opt", "loop", "par", "break")
 
 
 def lint(system: System, interactions: Sequence[Interaction], *, seconds: float) -> list[Finding]:

@@ -161,6 +161,7 @@ class InteractionSketch:
         if (id := id.strip('"')) not in self._titles:
             self._titles[id] = shown(title or id)
             self.interaction.lifelines.append(self._titles[id])
+            self.interaction.aliases[self._titles[id]] = id
         return self._titles[id]
 
     def _add(self, step: Message | Reference | Fragment) -> None:

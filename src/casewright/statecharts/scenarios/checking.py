@@ -12,10 +12,10 @@ from casewright.solve.bdd import EXHAUSTION, Exhausted, why
 from casewright.statecharts.lint.findings import finding
 from casewright.statecharts.scenarios.monitor import Monitor
 from casewright.statecharts.scenarios.reading import Reader
-from casewright.statecharts.scenarios.search import Search, Stride, fewest
-from casewright.statecharts.scenarios.terms import Line
-from casewright.statecharts.sequences.rig import Rig, groups
+from casewright.statecharts.scenarios.search import Outcome, RunSearch, Stride, fewest
+from casewright.statecharts.sequences.rig import Rig
 from casewright.statecharts.sequences.runs import Runs
+from casewright.statecharts.sequences.teams import groups
 from casewright.statecharts.system import System
 from casewright.statecharts.verify.assumptions import blocks
 from casewright.statecharts.verify.replay import Mismatch, Replayer
@@ -42,12 +42,8 @@ class Staging:
 
     def doubt(self, runs: Runs) -> str | None:
         """Why a run that was not found may exist all the same."""
-        known = self.rig.finite.quantities.all
-        guessed = (
-            name for _, (_, name) in blocks(runs.model, "overflow") if not known[name].declared
-        )
-        advice = (f"`{name}` can leave the range that was searched; declare it" for name in guessed)
-        return self.rig.doubt or next(advice, None)
+        overflowing = blocks(runs.model, "overflow")
+        return self.rig.doubt(block.name for _, block in overflowing)
 
 
 def judge(
@@ -64,18 +60,23 @@ def judge(
 
 def _judge(unknown: Scenario, staging: Staging, clock: Clock) -> tuple[Scenario, Finding | None]:
     if staging.rig.given.unread:
-        raise Exhausted(staging.rig.doubt)
+        raise Exhausted(staging.rig.doubt(()))
     runs, found = Runs(staging.rig, clock.restart()), []
     runs.space.deadline = clock.restart()
-    for _, outcome in Search(runs.model, staging.monitor).covering():
+    for _, outcome in RunSearch(runs.model, staging.monitor).covering():
         if not (culprit := outcome.culprit):
             found.append(outcome.run)
             continue
         if doubt := staging.doubt(runs):
             raise Exhausted(doubt)
         trace, drawn = trace_of(outcome.run, runs), culprit.message
-        message, fix = complaint(culprit, trace), "mend the order, or draw the transition"
-        fault = finding("order", unknown.diagram, message, drawn.place, fix, certain=True)
+        message, fix = (
+            staging.rig.qualified(complaint(outcome, trace)),
+            "mend the order, or draw the transition",
+        )
+        fault = finding(
+            "order", unknown.diagram, message, drawn.place, fix, certain=not staging.rig.assumed
+        )
         states = states_after(trace)
         impossible = replace(unknown, verdict="impossible", message=drawn.text, states=states)
         return impossible, replace(fault, trace=trace if trace.steps else None)
@@ -87,13 +88,16 @@ def states_after(trace: Trace) -> dict[str, tuple[str, ...]]:
     return {name: states for step in trace.steps for name, states in step.states.items()}
 
 
-def complaint(culprit: Line, trace: Trace) -> str:
+def complaint(outcome: Outcome, trace: Trace) -> str:
+    culprit = outcome.culprit
+    assert culprit
     states, message = states_after(trace), culprit.message
     ends = dict.fromkeys(each for each in (culprit.receiver, culprit.sender) if each in states)
     where = listed([f"{name} is in `{', '.join(states[name])}`" for name in ends if name])
     route = f" from {message.sender}" * bool(message.sender)
     route += f" to {message.receiver}" * bool(message.receiver)
-    return f"`{message.text}`{route} cannot happen here" + (f": {where}" if where else "")
+    why_not = ", and ".join(filter(None, (where, outcome.cause)))
+    return f"`{message.text}`{route} cannot happen here" + (f": {why_not}" if why_not else "")
 
 
 def trace_of(run: Sequence[Stride], runs: Runs) -> Trace:

@@ -9,8 +9,8 @@ from functools import cache
 from typing import NamedTuple
 
 from casewright.core.systems import Output, Send
-from casewright.statecharts.scenarios.reading import aliases
 from casewright.statecharts.scenarios.terms import DONE, Line, Term, lines_in, may_end, onward
+from casewright.statecharts.system import event_name
 
 
 class Doing(NamedTuple):
@@ -23,6 +23,7 @@ class Doing(NamedTuple):
     waits: bool
     """Whether its outside event is deferred."""
     said: Sequence[Send | Output]
+    """What the monitor minds of it."""
 
 
 class Stage(NamedTuple):
@@ -48,11 +49,10 @@ class Monitor:
         self._outputs = {(e.name, e.sender) for e in self.lines if e.kind == "output"}
         self.machines = {name for e in self.lines for name in (e.sender, e.receiver) if name}
 
-    def minds(self, machine: str | None, said: Send | Output) -> bool:
+    def minds(self, said: Send | Output) -> bool:
         if isinstance(said, Send):
             return any((said.message, each) in self._sends for each in said.receivers)
-        senders = [machine] if machine else self.machines
-        return any((name, by) in self._outputs for name in aliases(said.text) for by in senders)
+        return (event_name(said.text), said.by) in self._outputs
 
     def accepts(self, stage: Stage) -> bool:
         return stage.passed and not stage.pending and may_end(stage.rest)
@@ -60,14 +60,23 @@ class Monitor:
     def after(self, stage: Stage, doing: Doing, shown: Line) -> list[Passage]:
         """Where the step can lead, on a way through the line `shown`."""
         passages = self._receive(stage, doing)
-        for said in (each for each in doing.said if self.minds(doing.machine, each)):
-            passages = self._say(passages, doing.machine, said)
+        for said in doing.said:
+            passages = self._say(passages, said)
         found = []
         for own, done in passages:
             passed = own.passed or shown in (*done, *own.pending)
             if passed or shown in self._holds(own.rest):
                 found.append(Passage(own._replace(passed=passed), done))
         return [*dict.fromkeys(found)]
+
+    def stumble(self, stage: Stage, doing: Doing) -> tuple[Passage, Send | Output] | None:
+        """How far a step gets, if it then says something out of turn."""
+        passages = self._receive(stage, doing)
+        for said in doing.said if passages else ():
+            if not (later := self._say(passages, said)):
+                return passages[0], said
+            passages = later
+        return None
 
     def _receive(self, stage: Stage, doing: Doing) -> list[Passage]:
         own = (doing.event, doing.machine)
@@ -87,29 +96,28 @@ class Monitor:
         left = stage._replace(pending=stage.pending[:at] + stage.pending[at + 1 :])
         return [Passage(left, (line,))] if doing.fires else []
 
-    def _say(
-        self, passages: list[Passage], machine: str | None, said: Send | Output
-    ) -> list[Passage]:
+    def _say(self, passages: list[Passage], said: Send | Output) -> list[Passage]:
         """The copies of one message to several machines may be drawn in any order."""
         if isinstance(said, Output):
-            wanted = {(name, None) for name in aliases(said.text)}
-            return [e for own in passages for e, _ in self._match(own, machine, wanted)]
+            wanted = {(event_name(said.text), None)}
+            return [e for own in passages for e, _ in self._match(own, said.by, wanted)]
         copies = {(said.message, each) for each in said.receivers} & self._sends
         ways = [(each, copies) for each in passages]
         for _ in copies:
             ways = [
                 (e, left - {met})
                 for own, left in ways
-                for e, met in self._match(own, machine, left)
+                for e, met in self._match(own, said.by, left)
             ]
         return [each for each, _ in ways]
 
     def _match(
-        self, passage: Passage, machine: str | None, wanted: Iterable[tuple[str, str | None]]
+        self, passage: Passage, machine: str, wanted: Iterable[tuple[str, str | None]]
     ) -> Iterator[tuple[Passage, tuple[str, str | None] | None]]:
         stage, done = passage
+        sender = machine if machine in self.machines else None  # Or it is part of the environment.
         for line, rest in self.onward(stage.rest):
-            is_own = line.kind != "arrival" and (not machine or line.sender in (None, machine))
+            is_own = line.kind != "arrival" and line.sender == sender
             if is_own and (met := (line.name, line.receiver)) in wanted:
                 if line.receiver:
                     yield Passage(Stage(rest, (*stage.pending, line), stage.passed), done), met

@@ -1,18 +1,20 @@
 """Reads a sequence diagram as what it asks of the machines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import TypeGuard
 
 from casewright.core import limits
 from casewright.core.diagnostics import closest
 from casewright.core.diagrams import Fragment, Interaction, Message, Operand, Reference
 from casewright.core.systems import Output
 from casewright.solve.bdd import Exhausted
-from casewright.statecharts.scenarios.terms import DONE, Line, Term, optional, sequence
+from casewright.statecharts.scenarios.terms import DONE, NEVER, Line, Term, optional, sequence
 from casewright.statecharts.system import System, event_name
 
+Step = Message | Reference | Fragment
 _COUNT = re.compile(
-    r"(?i)\(?\s*(\d{1,9})\s*(?:(?:,|\.\.|to)\s*(\d{1,9}|\*|n))?\s*\)?\s*(?:times|x)?"
+    r"(?i)\(?\s*(\d{1,9})\s*(?:(?:,|\.\.|to)\s*(\d{1,9}|\*|n))?\s*\)?\s*(?:[^\W\d]+)?"
 )
 
 
@@ -42,9 +44,8 @@ class Reader:
     def __init__(self, system: System, interactions: Sequence[Interaction]) -> None:
         self._system, self._interactions = system, interactions
         actions = (each for own in system.actions.values() for each in own)
-        self._outputs = {
-            alias for each in actions if isinstance(each, Output) for alias in aliases(each.text)
-        }
+        self._outputs = {event_name(each.text) for each in actions if isinstance(each, Output)}
+        self._instances: dict[str, str] = {}
         self._open: list[Interaction] = []
         self._size = 0
         self.problem: str | None = None
@@ -61,22 +62,26 @@ class Reader:
         self._open.pop()
         return found
 
-    def _steps(self, steps: Sequence[Message | Reference | Fragment]) -> Term:
+    def _steps(self, steps: Sequence[Step], then: Term = DONE) -> Term:
+        """`then` comes after them, unless they break off."""
         parts: list[Term | Line] = []
         for at, step in enumerate(steps):
-            if isinstance(step, Fragment) and step.operator == "break":
+            if _is_break(step):
                 instead = sequence(*map(self._operand, step.operands))
-                return sequence(*parts, Term("alt", (instead, self._steps(steps[at + 1 :]))))
+                return sequence(*parts, Term("alt", (instead, self._steps(steps[at + 1 :], then))))
             parts.append(self._step(step))
-        return sequence(*parts)
+        return sequence(*parts, then)
 
     def _operand(self, operand: Operand) -> Term:
         return self._steps(operand.steps)
 
-    def _step(self, step: Message | Reference | Fragment) -> Term | Line:
+    def _count(self) -> None:
         self._size += 1
         if self._size > limits.SCENARIO_MESSAGES:
             raise Exhausted(f"it has more than {limits.SCENARIO_MESSAGES:,} messages, written out")
+
+    def _step(self, step: Step) -> Term | Line:
+        self._count()
         if isinstance(step, Message):
             return self._line(step) or DONE
         if isinstance(step, Reference):
@@ -95,43 +100,61 @@ class Reader:
         return optional(sequence(*parts)) if step.operator in ("alt", "opt") else sequence(*parts)
 
     def _loop(self, fragment: Fragment) -> Term:
-        def body() -> Term:
-            self._step(Fragment("seq", fragment.place))  # Even an empty turn counts to the limit.
-            return sequence(*map(self._operand, fragment.operands))
-
+        steps = [each for own in fragment.operands for each in own.steps]
         guard = fragment.operands[0].guard.strip("[] ") if fragment.operands else ""
-        if not (count := _COUNT.fullmatch(guard)):
-            return Term("loop", (body(),))
-        least, most = int(count[1]), count[2] or count[1]
-        turns = [body() for _ in range(least)]
+        count, found = _COUNT.fullmatch(guard), DONE
+        least, most = (int(count[1]), count[2] or count[1]) if count else (0, "*")
         if not most.isdigit():
-            return sequence(*turns, Term("loop", (body(),)))
-        return sequence(*turns, *(optional(body()) for _ in range(int(most) - least)))
+            going = self._steps([each for each in steps if not _is_break(each)])
+            last = optional(self._steps(steps, NEVER)) if any(map(_is_break, steps)) else DONE
+            found = sequence(Term("loop", (going,)), last)
+        elif int(most) < least:
+            self.problem = f"`loop {guard}` has its bounds the wrong way round"
+        for turn in reversed(range(int(most) if most.isdigit() else least)):
+            self._count()
+            found = self._steps(steps, found)
+            found = found if turn < least else optional(found)
+        return found
 
     def _machine(self, lifeline: str | None) -> str | None:
-        """Of `gate : Gate`, either side may name it."""
-        names = [lifeline or "", *map(str.strip, reversed((lifeline or "").split(":")))]
+        """Of `gate : Gate`, either side may name it; and so may the lifeline's alias."""
+        if not lifeline:
+            return None
+        instance, _, kind = map(str.strip, lifeline.rpartition(":"))
+        names = [lifeline, kind, instance, self._open[-1].aliases.get(lifeline, "")]
         folded = {each.casefold(): each for each in self._system.charts}
         exact = (each for each in names if each in self._system.charts)
-        return next(exact, None) or next(
-            filter(None, (folded.get(e.casefold()) for e in names)), None
+        found = next(exact, None) or next(
+            (folded[e] for n in names if (e := n.casefold()) in folded), None
         )
+        if found and instance and self._instances.setdefault(found, instance) != instance:
+            self.problem = f"it has several instances of {found}; draw a machine for each"
+        return found
 
     def _line(self, message: Message) -> Line | None:
         """None if it touches no machine, or is a reply that no machine knows by name."""
         sender, receiver = self._machine(message.sender), self._machine(message.receiver)
         name, system = event_name(message.text), self._system
-        is_sent = (name, receiver) in system.sent
         if receiver and name in system.outside(receiver) and sender in (None, receiver):
             return Line(message, "arrival", name, None, receiver)
-        is_known = is_sent or name in self._outputs or receiver in system.listeners.get(name, ())
-        if not (name and (sender or receiver)) or (message.sort == "reply" and not is_known):
+        is_heard = (name, receiver) in system.sent or receiver in system.listeners.get(name, ())
+        output = spoken(message, self._outputs)
+        is_reply = message.sort == "reply"
+        if not (name and (sender or receiver)) or (is_reply and not (is_heard or output)):
             return None
-        if is_sent or not sender or (receiver not in (None, sender) and name not in self._outputs):
-            return Line(message, "send", name, sender, receiver)
-        return Line(message, "output", name, sender, None)
+        if sender and not is_heard and (is_reply or receiver in (None, sender)):
+            return Line(message, "output", output or name, sender, None)
+        return Line(message, "send", name, sender, receiver)
 
 
-def aliases(output: str) -> set[str]:
-    """`lamp.on()` is drawn as `lamp.on`, or as `on`."""
-    return {name := event_name(output), name.rpartition(".")[2]}
+def _is_break(step: Step) -> TypeGuard[Fragment]:
+    return isinstance(step, Fragment) and step.operator == "break"
+
+
+def spoken(message: Message, names: Collection[str]) -> str | None:
+    """Its name among `names`. To the lifeline `Lamp`, the message `on` may be `lamp.on`."""
+    name = event_name(message.text)
+    dotted = {f"{each.strip()}.{name}".casefold() for each in (message.receiver or "").split(":")}
+    return (
+        name if name in names else next((e for e in sorted(names) if e.casefold() in dotted), None)
+    )

@@ -36,15 +36,18 @@ class Outcome:
     run: list[Stride]
     """Through the diagram; or if there is a `culprit`, to where that one is due."""
     culprit: Line | None = None
+    cause: str = ""
 
 
 @dataclass(slots=True)
 class _Progress:
     layers: list[dict[Stage, Set]] = field(default_factory=list)
     done: set[Line] = field(default_factory=set)
+    stumbles: list[tuple[int, Stage, Set, Stage, Send | Output]] = field(default_factory=list)
+    """Each with its layer, its stage and states there, the stage it gets to, and what it says."""
 
 
-class Search:
+class RunSearch:
     def __init__(self, model: Model, monitor: Monitor, pauses: Set | None = None) -> None:
         """With `pauses`, inputs change and events come only there, and the run ends there."""
         self._model, self._space, self._monitor = model, model.space, monitor
@@ -59,7 +62,7 @@ class Search:
         where = self._valid & (self._pauses if rule.outside else self._space.true)
         cases = [(where & encoding.truth(rule.guard), tuple[Send | Output, ...]())]
         for said, when, _ in rule.happenings:
-            if isinstance(said, Send | Output) and self._monitor.minds(rule.machine, said):
+            if isinstance(said, Send | Output) and self._monitor.minds(said):
                 self._space.tick()
                 says = encoding.truth(when)
                 split = (
@@ -93,6 +96,8 @@ class Search:
             loose = self._loosened(states)
             for way in self._ways if progress.layers[1:] else self._starts:
                 passages = self._monitor.after(stage, way.doing, line)
+                if not passages and way.doing.said:
+                    self._note_stumble(progress, stage, states, way)
                 if passages and (after := way.relation.forward(loose)).satisfiable():
                     for later, done in passages:
                         progress.done.update(done)
@@ -100,6 +105,14 @@ class Search:
                             seen[later] |= new
                             found[later] = found.get(later, self._space.false) | new
         return found
+
+    def _note_stumble(self, progress: _Progress, stage: Stage, states: Set, way: _Way) -> None:
+        if found := self._monitor.stumble(stage, way.doing):
+            able = self._model.loose(way.relation.holds.exists(way.relation.then)) & states
+            if able.satisfiable():
+                (later, done), said = found
+                progress.done.update(done)
+                progress.stumbles.append((len(progress.layers) - 1, stage, able, later, said))
 
     def _back(
         self, layers: Sequence[dict[Stage, Set]], stage: Stage, end: Set, line: Line
@@ -136,6 +149,7 @@ class Search:
             return {*stage.pending, *(each for each, _ in monitor.onward(stage.rest))}
 
         ever = due(Stage(monitor.term)).union(*(due(stage) for _, stage, _ in stages))
+        ever = ever.union(*(due(later) for *_, later, _ in progress.stumbles))
         culprit = next((e for e in monitor.lines if e in ever and e not in progress.done), line)
         own = (culprit.name, culprit.receiver)
         drops = self._space.any(
@@ -143,21 +157,37 @@ class Search:
             for each in self._ways
             if each.rule.discards and (each.rule.event, each.rule.machine) == own
         )
+        queued = [(*e, drops, "it is discarded") for e in stages if culprit in e[1].pending]
         waiting = [each for each in stages if culprit in due(each[1])]
-        queued = [each for each in waiting if culprit in each[1].pending]
-        for options, wanted in ((queued, drops), (waiting, self._model.stable), (waiting, ~drops)):
-            for at, stage, states in options:
-                if (telling := states & wanted).satisfiable():
-                    return Outcome(self._back(layers[: at + 1], stage, telling, line), culprit)
+        true, stable = self._space.true, self._model.stable
+        early = [
+            (at, stage, states, true, f"`{_words(said)}` comes first")
+            for at, stage, states, later, said in progress.stumbles
+            if culprit in due(later)
+        ]
+        resting, busy = ([(*each, own, "") for each in waiting] for own in (stable, true))
+        first, second = (resting, early) if culprit.kind == "arrival" else (early, resting)
+        for at, stage, states, wanted, cause in (*queued, *first, *second, *busy):
+            if (telling := states & wanted).satisfiable():
+                return Outcome(self._back(layers[: at + 1], stage, telling, line), culprit, cause)
         return Outcome([], culprit)
 
     def covering(self) -> Iterator[tuple[Line, Outcome]]:
         """For each message in turn, unless a run before it has that message too."""
         settled = set[Message]()
+        copies = defaultdict(list)
         for line in self._monitor.lines:
-            if line.message not in settled:
-                yield line, (outcome := self.through(line))
-                settled |= {line.message} if outcome.culprit else messages_in(outcome.run)
+            copies[line.message].append(line)
+        for message, (first, *others) in copies.items():
+            if message not in settled:
+                if (outcome := self.through(first)).culprit:
+                    outcome = next((e for e in map(self.through, others) if not e.culprit), outcome)
+                yield first, outcome
+                settled |= set() if outcome.culprit else messages_in(outcome.run)
+
+
+def _words(said: Send | Output) -> str:
+    return said.text if isinstance(said, Output) else said.message
 
 
 def fewest(runs: list[list[Stride]]) -> list[list[Stride]]:

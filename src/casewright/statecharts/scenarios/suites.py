@@ -13,16 +13,18 @@ from casewright.core.systems import Output
 from casewright.core.values import counted
 from casewright.solve.bdd import EXHAUSTION, Exhausted, why
 from casewright.statecharts.scenarios.checking import Staging, complaint, trace_of
-from casewright.statecharts.scenarios.search import Outcome, Search, Stride, fewest, messages_in
+from casewright.statecharts.scenarios.search import Outcome, RunSearch, Stride, fewest
+from casewright.statecharts.scenarios.terms import Line
 from casewright.statecharts.sequences.aims import Matcher
+from casewright.statecharts.sequences.facts import Heard
 from casewright.statecharts.sequences.following import cue_of, follow
 from casewright.statecharts.sequences.hops import Hops, Walk
 from casewright.statecharts.sequences.player import Player, Stimulus
 from casewright.statecharts.sequences.runs import Runs
 from casewright.statecharts.sequences.search import Wishes
-from casewright.statecharts.sequences.suites import Where, case_of, with_proviso
+from casewright.statecharts.sequences.suites import UNSEEN, Where, case_of, with_proviso
 from casewright.statecharts.sequences.terrain import Terrain
-from casewright.statecharts.sequences.walking import Walker
+from casewright.statecharts.sequences.walking import Pathfinder
 from casewright.statecharts.verify.replay import Mismatch
 
 
@@ -44,9 +46,12 @@ class Rehearsal:
         try:
             self._search(ids)
         except (*EXHAUSTION, Mismatch) as error:
-            for message, own in self._open.items():
-                if own.status == Status.UNDECIDED and not own.reason:
-                    self._open[message] = replace(own, reason=why(error))
+            reason = why(error)
+        else:
+            reason = UNSEEN
+        for message, own in self._open.items():
+            if own.status == Status.UNDECIDED and not own.reason:
+                self._open[message] = replace(own, reason=reason)
         text, diagram = counted(len(self._open), "message"), self._diagram
         return Suite(
             decision=Decision(
@@ -66,24 +71,27 @@ class Rehearsal:
         deadline = runs.space.deadline = self._clock.restart()
         terrain = Terrain(runs, deadline.share(0.5), steps=wishes.steps, to_final=wishes.to_final)
         runs.space.deadline, found = self._clock.restart(), []
-        for line, outcome in Search(runs.model, self._staging.monitor, runs.pauses).covering():
+        for line, outcome in RunSearch(runs.model, self._staging.monitor, runs.pauses).covering():
             if outcome.culprit:
                 self._refuse(line.message, outcome, runs)
             else:
                 found.append(outcome.run)
         hops, player = (
-            Hops(runs, Player(rig, rig.lean, {}), Matcher(())),
+            Hops(
+                runs,
+                Player(rig, rig.lean, {}),
+                Matcher(filter(None, map(_hearing, self._staging.monitor.lines))),
+            ),
             Player(rig, rig.whole, {}),
         )
         for run in fewest(found):
             walk, steps = _walk(run, runs, hops)
-            Walker(terrain, hops, {}).finish(walk)
+            Pathfinder(terrain, hops, {}).finish(walk)
             self._add(walk, steps, player, ids)
 
     def _refuse(self, message: Message, outcome: Outcome, runs: Runs) -> None:
-        assert outcome.culprit
         own, doubt = self._open[message], self._staging.doubt(runs)
-        reason = complaint(outcome.culprit, trace_of(outcome.run, runs))
+        reason = self._staging.rig.qualified(complaint(outcome, trace_of(outcome.run, runs)))
         reason = f"with each step run until the machines are stable, {reason}"
         status = Status.UNDECIDED if doubt else Status.INFEASIBLE
         self._open[message] = replace(own, status=status, reason=doubt or reason)
@@ -131,10 +139,13 @@ def _walk(run: Sequence[Stride], runs: Runs, hops: Hops) -> tuple[Walk, dict[Mes
         )
         if not (hop := next(fitting, None)):
             raise Mismatch(f"step {len(walk)} does not replay")
-        steps = dict.fromkeys(sorted(messages_in(own), key=_order), len(walk)) | steps
+        for line in (line for each in own for line in each.done):
+            if not (heard := _hearing(line)) or heard in hop.meets:
+                steps.setdefault(line.message, len(walk))
         walk.append(hop)
     return walk, steps
 
 
-def _order(message: Message) -> int:
-    return message.place.line or 0
+def _hearing(line: Line) -> Heard | None:
+    """What has to be sure of a step, since only outputs can be seen."""
+    return Heard(line.receiver, line.name) if line.receiver else None

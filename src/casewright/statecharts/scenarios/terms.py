@@ -27,7 +27,7 @@ class Term:
     parts: tuple[Term | Line, ...]
 
 
-DONE = Term("seq", ())
+DONE, NEVER = Term("seq", ()), Term("alt", ())
 
 
 def sequence(*parts: Term | Line) -> Term:

@@ -6,35 +6,46 @@ from dataclasses import dataclass
 from functools import cache
 
 from casewright.core.diagrams import Arrow
-from casewright.core.formulas import Formula, all_of
+from casewright.core.formulas import Formula, all_of, union
 from casewright.logic.completion import assign
 from casewright.logic.goals import Goal, Point
 from casewright.logic.minimise import fewest_vectors
 from casewright.logic.space import Space
 from casewright.logic.table import Table
-from casewright.statecharts.sequences.facts import Fact, Plain, Read
+from casewright.statecharts.sequences.facts import Fact, Heard, Plain, Read
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Wanted:
-    """Any reading in which `formula` holds."""
+    """Any reading in which `formula` holds, and the clauses in `edges` are on their boundaries."""
 
     arrow: Arrow
     formula: Formula
     width: int
+    edges: int
+
+    def is_met_by(self, read: Read) -> bool:
+        is_near = read.edges & self.edges == self.edges
+        return is_near and bool(Table([read.vector], self.width).where(self.formula))
 
 
-Aim = Plain | Wanted
+Aim = Plain | Heard | Wanted
 
 
 def planned(arrow: Arrow, goals: Sequence[Goal], space: Space) -> Iterator[Wanted]:
-    """The fewest readings to add, each left as free as the goals that it serves allow."""
+    """The fewest readings to add, each left as free as the goals that it serves allow.
+
+    Its `edges` are all that those goals are about, whether or not a run has them.
+    """
     unmet = (each for each in goals if not space.known.witness(each.need))
     found = {each: own for each in unmet if isinstance(own := space.find(each.need), tuple)}
     witnesses = {goal.need: own for goal, own in found.items()}
     added, _ = fewest_vectors(witnesses, space, space.deadline.share(0.2))
     table, demands = space.tabulate([*space.known.vectors, *added]), defaultdict(list)
+    about = defaultdict[int, int](int)
     for goal, rows in assign([*found], table).items():
+        for row in rows:
+            about[row] |= union(1 << each for each in goal.about)
         if isinstance(need := goal.need, Point):
             demands[rows[0]].append(need.formula)
             continue
@@ -44,12 +55,12 @@ def planned(arrow: Arrow, goals: Sequence[Goal], space: Space) -> Iterator[Wante
             has_first = table.where(first) >> rows[0] & 1
             demands[rows[has_first]].append(~(second if has_first else first))
     for row in sorted(each for each in demands if each >= len(space.known.vectors)):
-        yield Wanted(arrow, all_of(demands[row]), space.coupling.width)
+        yield Wanted(arrow, all_of(demands[row]), space.coupling.width, about[row])
 
 
 class Matcher:
     def __init__(self, aims: Iterable[Aim]) -> None:
-        self._plain, self._wanted = set[Plain](), defaultdict[Arrow, list[Wanted]](list)
+        self._plain, self._wanted = set[Plain | Heard](), defaultdict[Arrow, list[Wanted]](list)
         for each in aims:
             if isinstance(each, Wanted):
                 self._wanted[each.arrow].append(each)
@@ -60,8 +71,7 @@ class Matcher:
     def _served_by(self, fact: Fact) -> Sequence[Aim]:
         if not isinstance(fact, Read):
             return [fact] if fact in self._plain else []
-        own = self._wanted[fact.arrow]
-        return [each for each in own if Table([fact.vector], each.width).where(each.formula)]
+        return [each for each in self._wanted[fact.arrow] if each.is_met_by(fact)]
 
     def met(self, facts: Iterable[Fact]) -> frozenset[Aim]:
         return frozenset(aim for fact in facts for aim in self._served(fact))

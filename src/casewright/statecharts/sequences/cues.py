@@ -7,31 +7,33 @@ from functools import partial
 from casewright.core.cells import parse_value
 from casewright.core.diagnostics import Source, refusal, suggestion
 from casewright.core.diagrams import Vertex
-from casewright.core.sequences import START, Observation
+from casewright.core.sequences import Observation
 from casewright.core.values import Inputs, Value, show_value
 from casewright.statecharts.charts import RESTING, TIMER
 from casewright.statecharts.interpreter import Configuration
 from casewright.statecharts.sequences.following import Cue
 from casewright.statecharts.sequences.player import Stimulus
-from casewright.statecharts.sequences.recordings import Entry, Recording
+from casewright.statecharts.sequences.recordings import Recording, WrittenStep
 from casewright.statecharts.sequences.rig import Rig
 from casewright.statecharts.system import System, event_name
 from casewright.tables import heading_key
 
 
-def cues_of(recording: Recording, rig: Rig) -> Iterator[tuple[Entry, Cue]]:
+def cues_of(recording: Recording, rig: Rig) -> Iterator[tuple[WrittenStep, Cue]]:
     """The first is the start, which a recording may leave out. Raises `InputError`."""
-    inputs = {name: each.initial for name, each in rig.inputs.items()}
+    inputs: dict[str, Value] = {}
     entries = recording.entries
-    if entries and entries[0].event and not _is_start(entries[0]):
-        entries = [Entry(entries[0].place), *entries]
+    if entries and entries[0].event and not entries[0].is_start:
+        entries = [WrittenStep(entries[0].place), *entries]
     for at, entry in enumerate(entries):
         inputs |= _values(entry.inputs, rig, rig.inputs)
         given = (*inputs.items(),)
-        if at and _is_start(entry):
+        if at and entry.is_start:
             message = f"{recording.id} starts a second time"
             raise refusal("duplicate", message, entry.place, "give each sequence its own id")
-        sent = _receivers(entry.event, rig) if at and entry.event else [(None, None)]
+        sent = (
+            _receivers(entry.event, entry.receiver, rig) if at and entry.event else [(None, None)]
+        )
         states = [each for name, own in entry.states.items() for each in _states(name, own, rig)]
         variables = _values(entry.variables, rig, rig.variables, any_size=True)
         label = sent[0][1] if sent[1:] else rig.label(*sent[0])
@@ -43,13 +45,10 @@ def machines_of(recording: Recording, system: System) -> set[str]:
     """Those that a recording names, or whose events it sends if it has no subject."""
     named = {name for entry in recording.entries for name in entry.states if name}
     named |= {recording.subject.text} if recording.subject else set()
+    named |= {each.receiver.text for each in recording.entries if each.receiver}
     events = {event_name(each.event.text) for each in recording.entries if each.event}
     hearing = {name for each in events for name in system.listeners.get(each, ())}
     return named.intersection(system.charts) or hearing
-
-
-def _is_start(entry: Entry) -> bool:
-    return bool(entry.event and heading_key(entry.event.text) == START)
 
 
 def _spelt(source: Source, known: Iterable[str], what: str, *others: str) -> str:
@@ -63,13 +62,18 @@ def _spelt(source: Source, known: Iterable[str], what: str, *others: str) -> str
     raise refusal("unknown-name", message, source.place, suggestion(source.text, names))
 
 
-def _receivers(event: Source, rig: Rig) -> Sequence[tuple[str | None, str | None]]:
+def _receivers(
+    event: Source, receiver: Source | None, rig: Rig
+) -> Sequence[tuple[str | None, str | None]]:
     ways = {f"{m}.{name}": [(m, name)] for name, own in rig.receivers.items() for m in own}
     plain = {name: [(m, name) for m in own] for name, own in rig.receivers.items()}
+    if receiver:
+        machine = _spelt(receiver, rig.charts, "machine")
+        plain = {name: [(machine, name)] for name, own in rig.receivers.items() if machine in own}
     if (text := event.text) in (every := ways | plain):
         return every[text]
     known = plain | ways if "." in text else plain
-    bare = [] if TIMER.match(text) else [event_name(text)]
+    bare = [] if TIMER.match(text) or ")" in text[:-1] else [event_name(text)]
     return every[_spelt(event, known, "event that comes from outside", *bare)]
 
 
@@ -93,7 +97,13 @@ def _states(machine: str | None, cell: Source, rig: Rig) -> Iterator[tuple[str, 
     known: dict[str, set[Vertex]] = {}
     for name in own:
         for state in (each for each in rig.charts[name].vertices if each.kind in RESTING):
-            for alias in {state.name, *(["final"] if state.kind == "final" else [])}:
+            path = ".".join(each.name for each in reversed(state.lineage))
+            for alias in {
+                state.name,
+                path,
+                f"{name}.{path}",
+                *(["final"] if state.kind == "final" else []),
+            }:
                 known.setdefault(" ".join(alias.split()), set()).add(state)
     parts = [each.strip() for each in re.split(r"[,;]", " ".join(cell.text.split()))]
     while parts:  # A name may have commas of its own.

@@ -37,10 +37,20 @@ class Read:
 
     arrow: Arrow
     vector: int
+    edges: int = 0
+    """Clauses that were on their boundaries."""
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    """The event fired a transition."""
+
+    machine: str
+    event: str
 
 
 Plain = Took | Visited | Followed | Ignored
-Fact = Plain | Read
+Fact = Plain | Read | Heard
 
 
 def about(fact: Plain) -> Arrow | Vertex:

@@ -1,16 +1,20 @@
 """Follows a sequence on the interpreter, through every run that agrees with what was seen."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
+from casewright.core import limits
 from casewright.core.diagrams import Arrow
 from casewright.core.sequences import Observation, SequenceStep
+from casewright.core.values import Inputs, Value
+from casewright.solve.bdd import Exhausted
 from casewright.statecharts.interpreter import Configuration
 from casewright.statecharts.sequences.facts import Fact, Took
 from casewright.statecharts.sequences.hops import Hop
-from casewright.statecharts.sequences.player import End, Outcomes, Player, Stimulus, then
+from casewright.statecharts.sequences.player import End, Evidence, Outcomes, Player, Stimulus, then
+from casewright.statecharts.verify.encoding import values_of
 
 
 class Cue(NamedTuple):
@@ -28,7 +32,6 @@ class Course:
     steps: list[SequenceStep] = field(default_factory=list)
     sure: dict[Fact, int] = field(default_factory=dict)
     """What every such run does, and in which step."""
-    possible: set[Fact] = field(default_factory=set)
     departure: str | None = None
     """Why the model does not allow the step after the last."""
 
@@ -37,6 +40,14 @@ class Course:
         """The first step that may well have another outcome."""
         unsure = (at for at, each in enumerate(self.steps) if not each.is_certain)
         return next(unsure, None)
+
+
+class _Option(NamedTuple):
+    origin: Configuration | None
+    guesses: dict[str, Value]
+    """For the inputs that the step reads, and that were never recorded."""
+    end: End
+    evidence: Evidence
 
 
 def cue_of(hop: Hop, player: Player) -> Cue:
@@ -58,22 +69,27 @@ def follow(player: Player, cues: Iterable[Cue], *, choosing: bool) -> Course:
     course = Course()
     belief: dict[Configuration | None, dict[Fact, int]] = {None: {}}
     for at, cue in enumerate(cues):
-        options = [(now, *each) for now in belief for each in _play(player, now, cue).items()]
-        seen = {end: player.observe(end) for _, end, _ in options}
+        options = [each for now in belief for each in _options(player, now, cue)]
+        seen = {each.end: player.observe(each.end) for each in options}
         objections = {end: cue.objection(own, end.now) for end, own in seen.items()}
-        fitting = [end for end in seen if not objections[end]] or ([*seen] if choosing else [])
-        if not fitting:
+        fitting = [each for each in options if not objections[each.end]]
+        if not (fitting := fitting or (options if choosing else [])):
             course.departure = _departure(player, next(iter(belief)), cue, [*objections.values()])
             break
-        kept = {e for e in seen if seen[e].is_like(seen[fitting[0]])} if choosing else {*fitting}
+        first, inputs = fitting[0], dict(cue.stimuli[0].inputs)
+        if choosing:
+            plain = {name: each.initial for name, each in player.rig.inputs.items()}
+            inputs = plain | inputs | first.guesses
+            options = [each for each in options if each.guesses.items() <= inputs.items()]
+            seen = {each.end: seen[each.end] for each in options}
+            fitting = [each for each in options if seen[each.end].is_like(seen[first.end])]
         earlier, belief, fired = belief, {}, set()
-        for now, end, evidence in (each for each in options if each[1] in kept):
+        for now, _, end, evidence in fitting:
             facts = dict.fromkeys(evidence.sure, at) | earlier[now]
             other = belief.get(end.now, facts)
             belief[end.now] = {e: max(own, other[e]) for e, own in facts.items() if e in other}
-            course.possible |= evidence.possible
             fired |= {each.arrow for each in evidence.sure if isinstance(each, Took)}
-        course.steps.append(_step(player, cue, fitting[0], seen, fired))
+        course.steps.append(_step(player, cue.event, inputs, first.end, seen, fired))
         if len(belief) == 1:
             _conclude(course, belief)
     _conclude(course, belief)
@@ -86,9 +102,26 @@ def _conclude(course: Course, belief: dict[Configuration | None, dict[Fact, int]
         course.sure.setdefault(fact, max(own.pop(fact) for own in belief.values()))
 
 
-def _play(player: Player, now: Configuration | None, cue: Cue) -> Outcomes:
-    outcomes = player.play(now, cue.stimuli[0])
-    for stimulus in cue.stimuli[1:]:
+def _options(player: Player, now: Configuration | None, cue: Cue) -> Iterator[_Option]:
+    rig, pending = player.rig, [dict[str, Value]()]
+    for guesses in pending:
+        try:
+            outcomes = _play(player, now, cue, guesses)
+        except KeyError as error:
+            if (name := error.args[0]) not in rig.inputs:
+                raise
+            values = values_of(name, rig.finite.quantities.all[name].type)
+            pending += [guesses | {name: each} for each in values]
+            if name in rig.ranges.sampled or len(pending) > limits.OUTCOMES:
+                raise Exhausted(f"it does not record the input `{name}`; add a column") from None
+        else:
+            yield from (_Option(now, guesses, *each) for each in outcomes.items())
+
+
+def _play(player: Player, now: Configuration | None, cue: Cue, guesses: Inputs) -> Outcomes:
+    first, *others = (e._replace(inputs=(*e.inputs, *guesses.items())) for e in cue.stimuli)
+    outcomes = player.play(now, first)
+    for stimulus in others:
         outcomes = then(outcomes, partial(player.play, stimulus=stimulus))
     return outcomes
 
@@ -96,7 +129,8 @@ def _play(player: Player, now: Configuration | None, cue: Cue) -> Outcomes:
 def _departure(
     player: Player, now: Configuration | None, cue: Cue, objections: Sequence[str | None]
 ) -> str:
-    if obstacles := [each.why for each in player.obstacles(now, cue.stimuli[0])]:
+    is_whole = len(cue.stimuli[0].inputs) == len(player.rig.inputs)
+    if is_whole and (obstacles := [each.why for each in player.obstacles(now, cue.stimuli[0])]):
         blocked = f"the model blocks a step here, because {obstacles[0]}"
         return f"{objections[0]}; {blocked}" if objections else blocked
     if not objections:
@@ -106,14 +140,19 @@ def _departure(
 
 
 def _step(
-    player: Player, cue: Cue, end: End, seen: dict[End, Observation], fired: set[Arrow]
+    player: Player,
+    event: str | None,
+    inputs: Inputs,
+    end: End,
+    seen: dict[End, Observation],
+    fired: set[Arrow],
 ) -> SequenceStep:
     charts, others = player.rig.charts.values(), list[Observation]()
     for each in seen.values():
         others += [] if each == seen[end] or each in others else [each]
     return SequenceStep(
-        event=cue.event,
-        inputs=dict(cue.stimuli[0].inputs),
+        event=event,
+        inputs=inputs,
         expected=seen[end],
         alternatives=(*others,),
         active=frozenset(each for chart in charts for each in chart.as_drawn(end.now.active)),

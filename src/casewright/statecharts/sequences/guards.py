@@ -1,14 +1,26 @@
 """The guards of some machines as decisions, on which every logic criterion works."""
 
+import itertools
+
 from casewright.core.decisions import Decision
 from casewright.core.diagrams import Arrow
 from casewright.core.evaluate import evaluate
-from casewright.core.expressions import TRUE, names_in
+from casewright.core.expressions import (
+    TRUE,
+    Compare,
+    Const,
+    Expr,
+    Var,
+    constants_in,
+    disjunction,
+    names_in,
+)
 from casewright.core.partial import has_value
-from casewright.core.types import Boolean, Variable
-from casewright.core.values import Inputs
+from casewright.core.types import Boolean, Number, Variable
+from casewright.core.values import Inputs, is_number
 from casewright.logic.structure import Structure
 from casewright.statecharts.charts import Chart
+from casewright.statecharts.sequences.ranges import is_constant_test
 from casewright.statecharts.system import System
 
 
@@ -37,3 +49,22 @@ def reading(guard: Structure, values: Inputs, *, fired: bool) -> int | None:
     predicate = guard.decision.predicate
     counts = evaluate(has_value(predicate), values) and (fired or not evaluate(predicate, values))
     return guard.vector(values) if counts else None
+
+
+def edges_of(guard: Structure, finite: System) -> dict[int, Expr]:
+    """For each clause that compares a number with a constant: that it is as near as it can be."""
+    found = {}
+    for at, clause in enumerate(guard.clauses):
+        marks = [*filter(is_number, constants_in(clause))]
+        if not (marks and is_constant_test(clause)):
+            continue
+        [name] = names_in(clause)
+        match finite.quantities.all[name].type:
+            case Number() as own:
+                values = [e for mark in marks for e in own.around(mark, own.spacing or 1)]
+            case own:
+                values = [*filter(is_number, getattr(own, "values", ()))]
+        truths = [(each, evaluate(clause, {name: each})) for each in sorted({*values})]
+        turns = (each for a, b in itertools.pairwise(truths) if a[1] != b[1] for each in (a, b))
+        found[at] = disjunction(*(Compare("=", Var(name), Const(value)) for value, _ in turns))
+    return found

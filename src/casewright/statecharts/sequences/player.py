@@ -10,13 +10,22 @@ from typing import NamedTuple
 
 from casewright.core import limits
 from casewright.core.diagrams import Arrow
+from casewright.core.evaluate import evaluate
 from casewright.core.sequences import Observation
 from casewright.core.values import Inputs, Value
 from casewright.logic.structure import Structure
 from casewright.solve.bdd import Exhausted
 from casewright.statecharts.interpreter import Configuration, Interpreter, Obstacle, Step
-from casewright.statecharts.sequences.facts import Fact, Followed, Ignored, Read, Took, Visited
-from casewright.statecharts.sequences.guards import reading
+from casewright.statecharts.sequences.facts import (
+    Fact,
+    Followed,
+    Heard,
+    Ignored,
+    Read,
+    Took,
+    Visited,
+)
+from casewright.statecharts.sequences.guards import edges_of, reading
 from casewright.statecharts.sequences.rig import Rig
 from casewright.statecharts.system import System
 
@@ -57,6 +66,7 @@ Outcomes = dict[End, Evidence]
 class Player:
     def __init__(self, rig: Rig, system: System, guards: Mapping[Arrow, Structure]) -> None:
         self.rig, self.system, self.guards = rig, system, guards
+        self.edges = {arrow: edges_of(guard, rig.finite) for arrow, guard in guards.items()}
         self._runs: dict[Hashable, _Runs] = {}
         self._looks: dict[Configuration, Observation] = {}
 
@@ -66,7 +76,10 @@ class Player:
         return self._runs[stimulus.inputs]
 
     def play(self, now: Configuration | None, stimulus: Stimulus) -> Outcomes:
-        """From None, it is the start. Raises `Exhausted` if the outcomes are too many."""
+        """From None, it is the start. Raises `Exhausted` if the outcomes are too many.
+
+        Inputs may be left out. The first of those that the step reads raises `KeyError`.
+        """
         return self._with(stimulus).step(now, stimulus.machine, stimulus.event)
 
     def obstacles(self, now: Configuration | None, stimulus: Stimulus) -> Collection[Obstacle]:
@@ -107,6 +120,7 @@ class _Runs:
 
     def __init__(self, player: Player, inputs: Inputs) -> None:
         self._rig, self._system, self._guards = player.rig, player.system, player.guards
+        self._edges = player.edges
         self.interpreter = Interpreter(player.system, inputs)
         self._moves: dict[Configuration, list[Step]] = {}
         self._restless: dict[Hashable, bool] = {}
@@ -143,7 +157,7 @@ class _Runs:
                 for each in self._own(now):
                     if found := self._is_restless(each.after):
                         break
-            except Exhausted:
+            except (Exhausted, KeyError):
                 del self._restless[key]
                 raise
             self._restless[key] = found
@@ -179,6 +193,8 @@ class _Runs:
             values = self.interpreter.values(now)
             if (vector := reading(self._guards[arrow], values, fired=arrow in fired)) is not None:
                 yield Read(arrow, vector)
+                edges = (at for at, each in self._edges[arrow].items() if evaluate(each, values))
+                yield Read(arrow, vector, sum(1 << each for each in edges))
 
     def _facts(self, now: Configuration | None, step: Step) -> Iterator[Fact]:
         yield from map(Visited, step.after.active - now.active if now else step.after.active)
@@ -198,5 +214,7 @@ class _Runs:
         for event in {None, step.event} if self._guards else ():
             tried = self.interpreter.tried(now, step.machine, event)
             yield from self._readings(((each, now) for each in tried), step.fired)
+        if step.event and step.fired:
+            yield Heard(step.machine, step.event)
         if step.event and step.outside and not step.fired and step.after == now:
             yield from (Ignored(each, step.event) for each in now.active if each in chart.leaving)

@@ -15,15 +15,16 @@ from casewright.tables import Row, Table, heading_key, read_tables
 
 _EVENT = ("event", "events", "trigger", "stimulus", "event sent")
 _CASE = ("case id", "sequence id", "test id", "sequence", "case", "test", "test case", "run", "id")
-_SUBJECT = ("subject id", "machine")
+_RECEIVER = ("machine", "receiver", "to")
 _OUTPUTS = ("expected outputs", "outputs", "output", "expected output")
 _STATE = ("expected state", "expected states", "state", "states")
 _UNREAD = {"step number", "step", "also allowed", "obligations covered", "comment", "note", "notes"}
+_STEP_KEYS = ("event", "inputs", "expected", "alternatives", "covers")
 _WANTED = "sequences need a row for each step, with a column headed 'event'"
 
 
 @dataclass(slots=True)
-class Entry:
+class WrittenStep:
     """One step as it was written. What it leaves out was not changed, or not observed."""
 
     place: Place
@@ -33,13 +34,18 @@ class Entry:
     """By machine, or by None if the table does not say which."""
     variables: dict[str, Source] = field(default_factory=dict)
     outputs: str | None = None
+    receiver: Source | None = None
+
+    @property
+    def is_start(self) -> bool:
+        return bool(self.event and heading_key(self.event.text) == START)
 
 
 @dataclass(slots=True)
 class Recording:
     id: str
     subject: Source | None
-    entries: list[Entry]
+    entries: list[WrittenStep]
 
     @property
     def place(self) -> Place:
@@ -79,7 +85,8 @@ class _Sheet:
         }
         self._states = dict[str | None, int](self._columns(states).items())
         self._case = self._column(*_CASE) if self._case is None else self._case
-        self._subject, self._outputs = self._column(*_SUBJECT), self._column(*_OUTPUTS)
+        self._subject, self._outputs = self._column("subject id"), self._column(*_OUTPUTS)
+        self._receiver = self._column(*_RECEIVER)
         if (state := self._column(*_STATE)) is not None:
             self._states[None] = state
         for at, key in enumerate(table.keys):
@@ -107,8 +114,7 @@ class _Sheet:
         spoilt, stated = set[str](), ""
         for row in self._table.rows:
             entry, id = self._entry(row), unguarded(row.text(self._case))
-            starts = bool(entry.event and heading_key(entry.event.text) == START)
-            if not found or (id and id != stated) or (starts and not id):
+            if not found or (id and id != stated) or (entry.is_start and not id):
                 stated, subject = id, self._cell(row, self._subject)
                 found.append(Recording(id or f"{name}-{len(found) + 1}", subject, []))
             found[-1].entries.append(entry)
@@ -124,18 +130,19 @@ class _Sheet:
             return None
         return replace(source := row.source(column), text=unguarded(source.text))
 
-    def _entry(self, row: Row) -> Entry:
+    def _entry(self, row: Row) -> WrittenStep:
         def cells(columns: Mapping[Any, int]) -> dict[Any, Source]:
             return {name: own for name, at in columns.items() if (own := self._cell(row, at))}
 
         outputs = self._cell(row, self._outputs)
-        return Entry(
+        return WrittenStep(
             row.place,
             self._cell(row, self._event),
             cells(self._inputs),
             cells(self._states),
             cells(self._variables),
             outputs=None if self._outputs is None else outputs.text if outputs else "",
+            receiver=self._cell(row, self._receiver),
         )
 
 
@@ -143,9 +150,12 @@ def _from_json(text: str, place: Place) -> list[Recording]:
     def source(value: object) -> Source:
         return Source(value if isinstance(value, str) else json.dumps(value), place)
 
-    def entry(step: Any) -> Entry:
+    def entry(step: Any) -> WrittenStep:
         seen = step.get("expected", {})
-        return Entry(
+        for own, keys in ((step, _STEP_KEYS), (seen, ("states", "variables", "outputs"))):
+            for key in (each for each in own if each not in keys):
+                raise refusal("file", f"a step has no key '{key}'", place, suggestion(key, keys))
+        return WrittenStep(
             place,
             source(step["event"]) if step.get("event") else None,
             {name: source(value) for name, value in step.get("inputs", {}).items()},

@@ -1,103 +1,33 @@
-"""The machines that are tested together, and the finite model of them that is searched."""
+"""Some machines as they are tested: as drawn, without guessed ranges, and as a finite model."""
 
-import copy
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from fractions import Fraction
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from casewright.core import limits
 from casewright.core.diagrams import Arrow, Vertex
 from casewright.core.expressions import (
     TRUE,
-    Compare,
     Const,
-    Expr,
-    Member,
-    Var,
-    children,
-    conditions_in,
-    constants_in,
     names_in,
 )
-from casewright.core.systems import Assign, Quantity, Send
-from casewright.core.types import Enumeration, Number, Variable
-from casewright.core.values import Numeric, decimal_places, is_number, listed
+from casewright.core.partial import may_fail
+from casewright.core.systems import Assign, Quantity
+from casewright.core.types import Number, Variable
+from casewright.core.values import listed
 from casewright.statecharts.charts import Chart
+from casewright.statecharts.sequences.ranges import Ranges, unbounded
+from casewright.statecharts.sequences.teams import actions_of, is_variable, part_of, with_quantities
 from casewright.statecharts.system import System
-
-_SLACK = 8
-"""How far a guessed range is widened at least, so that a counter can step over its last mark."""
-
-
-def groups(system: System) -> list[list[str]]:
-    """Machines belong together if they share a variable, a message or a test of a state."""
-    owner = {vertex: name for name, chart in system.charts.items() for vertex in chart.vertices}
-    group = {name: {name} for name in system.charts}
-    users: dict[str, str] = {}
-    for name in system.charts:
-        names = names_in(*_expressions(system, [name]))
-        stored = (e for e in names if e not in system.tests and _is_variable(system, e))
-        others = {users.setdefault(each, name) for each in stored}
-        others |= {owner[system.tests[each]] for each in names if each in system.tests}
-        others |= {to for each in _sends(system, [name]) for to in each.receivers}
-        merged = group[name].union(*(group[each] for each in others))
-        group |= dict.fromkeys(merged, merged)
-    order = [*system.charts]
-    return [sorted(each, key=order.index) for each in {id(e): e for e in group.values()}.values()]
-
-
-def _is_variable(system: System, name: str) -> bool:
-    return system.quantities.all[name].role == "variable"
-
-
-def _sends(system: System, machines: Collection[str]) -> Iterator[Send]:
-    own = (own for key, own in system.actions.items() if system.owners[key].name in machines)
-    return (each for actions in own for each in actions if isinstance(each, Send))
-
-
-def _assigns(system: System, machines: Collection[str]) -> Iterator[Assign]:
-    own = (own for key, own in system.actions.items() if system.owners[key].name in machines)
-    return (each for actions in own for each in actions if isinstance(each, Assign))
-
-
-def _expressions(system: System, machines: Collection[str]) -> list[Expr]:
-    guards = (system.guards[each] for name in machines for each in system.charts[name].arrows)
-    sides = (side for e in _assigns(system, machines) for side in (Var(e.variable), e.value))
-    return [*guards, *sides]
-
-
-def _with(system: System, quantities: Iterable[Quantity]) -> System:
-    changed = copy.copy(system)
-    changed.quantities = copy.copy(system.quantities)
-    changed.quantities.all = {each.name: each for each in quantities}
-    return changed
-
-
-def _part(system: System, machines: Collection[str]) -> System:
-    names = {*names_in(*_expressions(system, machines))}
-    part = _with(system, (each for each in system.quantities.all.values() if each.name in names))
-    part.charts = {name: chart for name, chart in system.charts.items() if name in machines}
-    part.guards = {a: system.guards[a] for chart in part.charts.values() for a in chart.arrows}
-    part.actions = {
-        k: own for k, own in system.actions.items() if system.owners[k].name in machines
-    }
-    part.owners = {**system.owners}
-    part.tests = {name: state for name, state in system.tests.items() if name in names}
-    part.sent = {each for each in system.sent if each[1] in machines}
-    part.unread = {name: place for name, place in system.unread.items() if name in names}
-    part.timers_lapse = True
-    return part
 
 
 class Rig:
     def __init__(self, system: System, machines: Collection[str], *, pairs: bool = False) -> None:
         """With `pairs`, hidden variables remember the arrow by which each state was entered."""
-        self.given = given = _part(system, machines)
+        self.given = given = part_of(system, machines)
         self.charts = given.charts
         self.owners = {vertex: own for own in self.charts.values() for vertex in own.vertices}
-        self.variables = [name for name in given.quantities.all if _is_variable(given, name)]
+        self.variables = [name for name in given.quantities.all if is_variable(given, name)]
         self.inputs = {n: e for n, e in given.quantities.all.items() if n not in self.variables}
         self.idle = self._idle()
         """Variables of a guessed range that change nothing else. The search leaves them out."""
@@ -105,20 +35,28 @@ class Rig:
         for chart in self.charts.values() if pairs else ():
             self._remember(chart)
         known = given.quantities.all.values()
-        self.whole = _with(given, map(self._unbounded, known))
+        self.whole = with_quantities(given, map(unbounded, known))
         """With no guessed range, for what a test expects."""
-        self.lean = _with(
-            self.whole, (self._unbounded(e) for e in known if e.name not in self.idle)
+        self.lean = with_quantities(
+            self.whole, (unbounded(e) for e in known if e.name not in self.idle)
         )
         self.lean.actions = {
             key: (*(e for e in own if not (isinstance(e, Assign) and e.variable in self.idle)),)
             for key, own in given.actions.items()
         }
-        self.doubt: str | None = None
-        """Why the finite model may lack some runs, if that is known before the search."""
-        self.finite = _with(self.lean, (self._finite(e) for e in known if e.name not in self.idle))
-        for name in given.unread:
-            self.doubt = f"an action changes `{name}` in a way that is not modelled; rewrite it"
+        self.ranges = Ranges(self.lean, (each for each in known if each.name not in self.idle))
+        self.finite = with_quantities(self.lean, self.ranges.quantities)
+
+    def doubt(self, overflowing: Iterable[str]) -> str | None:
+        """Why the finite model may lack some runs, given the variables that overflow in it."""
+        advice = f"declare a range of at most {limits.VARIABLE_VALUES:,} values"
+        for name in self.given.unread:
+            return f"an action changes `{name}` in a way that is not modelled; rewrite it"
+        for name in (each for each in overflowing if each in self.ranges.narrowed):
+            return f"`{name}` can leave the range that was searched, so nothing is proved; {advice}"
+        for name in self.ranges.sampled:
+            return f"not all values of `{name}` were tried, so nothing is proved; {advice}"
+        return None
 
     @cached_property
     def receivers(self) -> Mapping[str, Sequence[str]]:
@@ -138,7 +76,7 @@ class Rig:
         return (
             *(
                 Variable(e.name, e.type, not e.declared)
-                for e in map(self._unbounded, self.inputs.values())
+                for e in map(unbounded, self.inputs.values())
             ),
         )
 
@@ -161,16 +99,28 @@ class Rig:
 
     @cached_property
     def assumed(self) -> str | None:
-        """Of undeclared variables that guards read. Code outside may well change them too."""
+        """What a proof takes for granted of undeclared names that guards read."""
         known, read = self.given.quantities.all, names_in(*self.given.guards.values())
-        names = [
-            f"`{each}`" for each in read if each in self.variables and not known[each].declared
-        ]
-        return f"only the diagram changes {listed(names)}" if names else None
+        names = [f"`{e}`" for e in read if e in self.variables and not known[e].declared]
+        facts = [f"only the diagram changes {listed(names)}"] if names else []
+        return listed([*facts, *(f"`{each}` is an integer" for each in self.ranges.whole)]) or None
+
+    def qualified(self, proof: str) -> str:
+        return f"{proof}, given that {self.assumed}" if self.assumed else proof
+
+    def is_invisible(self, arrow: Arrow) -> bool:
+        """Whether taking it changes nothing."""
+        system, state = self.given, arrow.source
+        around = () if arrow.internal else (*system.on_exit(state), *system.on_entry(state))
+        actions = (*system.effect(arrow), *around)
+        hidden = (isinstance(e, Assign) and e.variable not in self.variables for e in actions)
+        is_simple = arrow.internal or state not in self.owners[state].regions
+        return arrow.target is state and is_simple and all(hidden)
 
     def _idle(self) -> set[str]:
-        known, assigns = self.given.quantities.all, [*_assigns(self.given, self.charts)]
+        known, assigns = self.given.quantities.all, [*actions_of(self.given, self.charts, Assign)]
         needed = {*names_in(*self.given.guards.values()), *(n for n in known if known[n].declared)}
+        needed |= {each.variable for each in assigns if may_fail(each.value)}
         while more := {*names_in(*(e.value for e in assigns if e.variable in needed))} - needed:
             needed |= more
         return {*self.variables} - needed
@@ -193,69 +143,3 @@ class Rig:
     def number_of(self, arrow: Arrow) -> int:
         """What the hidden variable of its target holds after it."""
         return self.owners[arrow.target].arriving[arrow.target].index(arrow) + 1
-
-    def _unbounded(self, own: Quantity) -> Quantity:
-        if own.declared or not isinstance(own.type, Number):
-            return own
-        return replace(own, type=Number(own.type.integral))
-
-    def _finite(self, own: Quantity) -> Quantity:
-        if not isinstance(declared := own.type, Number):
-            return own
-        if own.role != "variable":
-            return self._finite_input(own, declared)
-        if not own.declared and declared.high is not None and declared.low is not None:
-            slack = max(_SLACK, (declared.high - declared.low) // 8)
-            declared = replace(declared, low=declared.low - slack, high=declared.high + slack)
-        if _is_small(declared):
-            return replace(own, type=declared)
-        assert is_number(own.initial)
-        stores = [e.value for e in _assigns(self.given, self.charts) if e.variable == own.name]
-        values = {own.initial, *filter(is_number, constants_in(*stores))}
-        if names_in(*stores):  # It may go further, but then the step is seen to overflow.
-            spacing = declared.spacing or _resolution(values)
-            steps = range(-_SLACK, limits.VARIABLE_VALUES // 4)
-            values |= {declared.cast(own.initial + each * spacing) for each in steps}
-        allowed = self._unbounded(own).type
-        kept = Enumeration((*sorted(each for each in values if each in allowed),))
-        return replace(own, type=kept, declared=False)
-
-    def _finite_input(self, own: Quantity, declared: Number) -> Quantity:
-        """One that is only compared with constants needs just the values at and beside them."""
-        guards = (e for each in self.lean.guards.values() for e in conditions_in(each))
-        uses = [each for each in guards if own.name in names_in(each)]
-        stores = [
-            e.value for e in _assigns(self.lean, self.charts) if own.name in names_in(e.value)
-        ]
-        if stores or not all(map(_is_constant_test, uses)):
-            if own.declared and _is_small(declared):
-                return own
-            advice = f"at most {limits.VARIABLE_VALUES:,} values"
-            self.doubt = f"not all values of `{own.name}` were tried; declare it, with {advice}"
-        others = [self.given.quantities.all.get(name) for name in names_in(*uses, *stores)]
-        types = [e.type for e in others if e and isinstance(e.type, Number)]
-        ends = (end for e in (declared, *types) for end in (e.low, e.high))
-        marks = {0, *(e for e in (*ends, *constants_in(*uses), own.initial) if is_number(e))}
-        unbounded = self._unbounded(own).type
-        assert isinstance(unbounded, Number)
-        spacing = declared.spacing or _resolution(marks)
-        values = {value for mark in marks for value in unbounded.around(mark, spacing)}
-        plain = sorted(values, key=lambda each: (each != own.initial, each < 0, abs(each)))
-        return replace(own, type=Enumeration((*plain,)), declared=True)
-
-
-def _is_small(declared: Number) -> bool:
-    if declared.low is None or declared.high is None or not declared.spacing:
-        return False
-    return (declared.high - declared.low) // declared.spacing < limits.VARIABLE_VALUES
-
-
-def _is_constant_test(condition: Expr) -> bool:
-    others: Sequence[Expr] = [e for e in children(condition) if not isinstance(e, Const)]
-    return isinstance(condition, Compare | Member) and [*map(type, others)] == [Var]
-
-
-def _resolution(marks: Collection[Numeric]) -> Fraction:
-    """The last decimal place written; or the next, if that leaves no room between two marks."""
-    step = Fraction(1, 10 ** max([1, *(decimal_places(each) or 0 for each in marks)]))
-    return step / 10 if any(each + step in marks for each in marks) else step

@@ -1,10 +1,11 @@
 """Settles each obligation that the known sequences leave unmet, and finds walks for the rest."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from casewright.core.deadline import Clock
 from casewright.core.diagrams import Arrow
+from casewright.core.formulas import atom
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.goals import Demand, Goal
 from casewright.logic.space import Impossible, Space
@@ -18,7 +19,7 @@ from casewright.statecharts.sequences.refutations import Refutations
 from casewright.statecharts.sequences.runs import Runs, Spots
 from casewright.statecharts.sequences.shortening import shortened
 from casewright.statecharts.sequences.terrain import Terrain
-from casewright.statecharts.sequences.walking import Walker
+from casewright.statecharts.sequences.walking import Pathfinder
 
 Waived = Callable[[Plain | tuple[Arrow, str]], bool]
 """Whether no step is to be added for a fact, or for the goal of a guard that has that id."""
@@ -44,14 +45,14 @@ class Found:
 
 
 def vectors_in(facts: Collection[Fact]) -> Mapping[Arrow, Sequence[int]]:
-    found: dict[Arrow, list[int]] = {}
+    found: dict[Arrow, set[int]] = {}
     for each in facts:
         if isinstance(each, Read):
-            found.setdefault(each.arrow, []).append(each.vector)
+            found.setdefault(each.arrow, set()).add(each.vector)
     return {arrow: sorted(own) for arrow, own in found.items()}
 
 
-class Search:
+class Survey:
     def __init__(self, player: Player, wishes: Wishes, waived: Waived, clock: Clock) -> None:
         """`player` has the lean system. Each stage of the search has its own time."""
         self._player, self._wishes, self._waived, self._clock = player, wishes, waived, clock
@@ -80,11 +81,11 @@ class Search:
         return found
 
     def _refute(self, need: Plain | Goal, reason: str) -> None:
-        assumed = self._player.rig.assumed
-        self._found.infeasible[need] = f"{reason}, given that {assumed}" if assumed else reason
+        self._found.infeasible[need] = self._player.rig.qualified(reason)
 
     def _too_far(self) -> str:
-        return f"no sequence of {self._wishes.steps:g} steps meets it; raise --max-steps"
+        ending = " and ends as --to-final asks" if self._wishes.to_final else ""
+        return f"no sequence of {self._wishes.steps:g} steps meets it{ending}; raise --max-steps"
 
     def _settle_fact(self, fact: Plain, terrain: Terrain, refutations: Refutations) -> None:
         terrain.runs.space.tick()
@@ -106,7 +107,7 @@ class Search:
     ) -> None:
         terrain.runs.space.tick()
         guard, deadline = self._player.guards[arrow], terrain.runs.space.deadline
-        readings = terrain.sightings.readings(arrow, guard)
+        readings = terrain.sightings.readings(arrow, guard, self._player.edges[arrow].values())
 
         def within(seen: Spots, *, whole: bool) -> Space:
             context = Context(guard, readings, seen, deadline, whole=whole)
@@ -125,14 +126,19 @@ class Search:
                 self._found.doubts[goal] = self._too_far()
         goals = [each for each in demand.goals if not self._waived((arrow, each.id))]
         for each in planned(arrow, goals, usable):
-            self._spots[each] = readings.where(each.formula)
+            formula, edges = each.formula, 0
+            for at, clause in enumerate(self._player.edges[arrow], len(guard.atoms)):
+                nearer = formula & atom(at)
+                if each.edges >> clause & 1 and readings.where(nearer).met(terrain.easy):
+                    formula, edges = nearer, edges | 1 << clause
+            self._spots[replace(each, edges=edges)] = readings.where(formula)
 
     def _walk(self, terrain: Terrain) -> None:
         runs = terrain.runs
         runs.space.deadline = self._clock.restart()
         targets: dict[Aim, Set] = {aim: runs.leading(own) for aim, own in self._spots.items()}
         hops = Hops(runs, self._player, Matcher(targets))
-        walker = Walker(terrain, hops, targets)
+        walker = Pathfinder(terrain, hops, targets)
         self._found.walks = walker.walks
         walker.walk()
         deadline = runs.space.deadline = self._clock.restart()

@@ -160,10 +160,11 @@ class Sightings:
             found = found.joined(spots.within(self._truth(substituted(self._plain(guard), values))))
         return found
 
-    def readings(self, arrow: Arrow, guard: Structure) -> Readings:
+    def readings(self, arrow: Arrow, guard: Structure, more: Iterable[Expr] = ()) -> Readings:
+        """`more` are numbered on from the atoms of the guard."""
         runs, places = self._runs, []
         predicate = guard.decision.predicate
-        exprs = [*map(self._plain, (predicate, has_value(predicate), *guard.atoms))]
+        exprs = [*map(self._plain, (predicate, has_value(predicate), *guard.atoms, *more))]
         for spots, fires, values in self._looks_at(arrow):
             true, defined, *atoms = (self._truth(substituted(each, values)) for each in exprs)
             places.append((spots.within(defined & (fires | ~true)), atoms))

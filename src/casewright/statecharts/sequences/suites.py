@@ -22,9 +22,9 @@ from casewright.statecharts.sequences.following import Course, cue_of, follow
 from casewright.statecharts.sequences.guards import guards_of
 from casewright.statecharts.sequences.player import Player
 from casewright.statecharts.sequences.rig import Rig
-from casewright.statecharts.sequences.search import Found, Search, Wishes, vectors_in
+from casewright.statecharts.sequences.search import Found, Survey, Wishes, vectors_in
 
-_UNSEEN = "the runs that meet it cannot be told from others that the model allows"
+UNSEEN = "the runs that meet it cannot be told from others that the model allows"
 
 
 Where = tuple[str, int]
@@ -53,9 +53,10 @@ class _Shown:
         for is_sure in (True, False):
             for id, course in courses.items():
                 fork = course.fork
-                for fact, at in course.sure.items():
+                for fact, at in sorted(course.sure.items(), key=lambda each: -_nearness(each[0])):
+                    plain = replace(fact, edges=0) if isinstance(fact, Read) else fact
                     if is_sure == (fork is None or at < fork):
-                        self._places.setdefault(fact, (id, at))
+                        self._places.setdefault(plain, (id, at))
         self._vectors = vectors_in(self._places)
 
     def places(self, item: _Item) -> list[Where]:
@@ -66,6 +67,10 @@ class _Shown:
         vectors = self._vectors.get(item.arrow, ())
         rows = Table(vectors, len(self._guards[item.arrow].atoms)).clearest(item.need.need)
         return [self._places[Read(item.arrow, vectors[row])] for row in rows or ()]
+
+
+def _nearness(fact: Fact) -> int:
+    return fact.edges.bit_count() if isinstance(fact, Read) else 0
 
 
 class Campaign:
@@ -127,7 +132,7 @@ class Campaign:
                     suggested=(*dict.fromkeys(id for id, _ in places),),
                     infeasible=None if places else found.infeasible.get(item.need),
                     justified=justified,
-                    doubt=found.doubts.get(item.need) or found.trouble or _UNSEEN,
+                    doubt=found.doubts.get(item.need) or found.trouble or UNSEEN,
                 )
                 obligations.append(own if scored else with_proviso(own, met, {**given, **new}))
                 for place in dict.fromkeys(places) if own.cases or own.suggested else ():
@@ -155,7 +160,7 @@ class Campaign:
             return id in justified
 
         known = {fact for course in given.values() for fact in course.sure}
-        return Search(self._lean, self._wishes, waived, clock).run([*facts], known)
+        return Survey(self._lean, self._wishes, waived, clock).run([*facts], known)
 
     def _items(self, chart: Chart, found: Found) -> Iterator[_Item]:
         """Those of a guard follow those of its arrow."""
@@ -173,8 +178,12 @@ class Campaign:
         for arrow in (each for each in chart.arrows if each in found.demands):
             yield from (f"{self._ids[arrow]}: {each}" for each in found.demands[arrow].notes)
         rig = self._rig
+        if ids := [
+            id for a, id in self._ids.items() if a in chart.drawn_as and rig.is_invisible(a)
+        ]:
+            yield f"No test can see whether the code takes {listed(ids)}, which changes nothing."
         if rig.assumed:
-            yield f"It assumes that {rig.assumed}. Declare as an input what is set outside."
+            yield f"It assumes that {rig.assumed}. Declare these in the .ctl file."
         if names := [f"`{each}`" for each in rig.given.unread]:
             yield f"An action that is not modelled changes {listed(names)}, so expect other values."
 

@@ -15,24 +15,23 @@ class Terrain:
     def __init__(self, runs: Runs, deadline: Deadline, *, steps: float, to_final: bool) -> None:
         """A sequence has at most so many `steps`. What is not explored in time is in `doubt`."""
         self.runs, self.sightings, self.steps = runs, Sightings(runs), steps
-        known = runs.rig.finite.quantities.all
-        guessed = [name for name, each in known.items() if not each.declared]
+        guessed = runs.rig.ranges.narrowed
         leaving = {
             name: runs.leading(self.sightings.blocked(("overflow", name).__eq__))
             for name in guessed
         }
         self.sound = ~runs.space.any(leaving.values())
         """The starts of the steps that stay within the ranges that are searched."""
-        self.doubt, self.starts = runs.rig.doubt, runs.space.false
+        self.starts, late = runs.space.false, None
         for layer in self.layers(runs.resets, self.sound, math.inf):
             self.starts |= layer
             if deadline.passed:
-                self.doubt = "not all runs were explored in time; raise --time-limit"
+                late = "not all runs were explored in time; raise --time-limit"
                 break
         self.seen = runs.spots(self.starts)
         asked = runs.resets | runs.starts(runs.configurations(self.seen.last))
-        for name in (name for name, own in leaving.items() if (own & asked).satisfiable()):
-            self.doubt = f"`{name}` can leave the range that was searched; declare a small one"
+        overflowing = (name for name, own in leaving.items() if (own & asked).satisfiable())
+        self.doubt = late or runs.rig.doubt(overflowing)
         self.ends = self._ends() if to_final else []
         """The configurations that are at most 0, 1, 2, ... steps from the final states."""
         self._room = cache(lambda left: runs.before(self.leeway(left)))
@@ -79,15 +78,24 @@ class Terrain:
         return runs.spots(runs.space.any(self.layers(runs.resets, self.starts, self.steps)))
 
     @cached_property
+    def easy(self) -> Spots:
+        """What they go through with no tie."""
+        runs = self.runs
+        return runs.spots(runs.space.any(self.layers(runs.resets, self._calm, self.steps)))
+
+    @cached_property
     def anyhow(self) -> Spots:
         """What runs go through if inputs and events may come at any moment."""
         reachable = self.runs.model.reachable
         return Spots(reachable | self.runs.resets, reachable, reachable, reachable)
 
     @cached_property
+    def _calm(self) -> Set:
+        blocked = self.sightings.blocked(lambda each: each.code != "queue")
+        return self.starts & ~self.runs.leading(self.sightings.ties().joined(blocked))
+
+    @cached_property
     def preferences(self) -> list[Set]:
         """Ever larger sets of starts: with one run, with no tie or held-up step, and all."""
-        runs, sightings = self.runs, self.sightings
-        blocked = sightings.blocked(lambda each: each.code != "queue")
-        calm = self.starts & ~runs.leading(sightings.ties().joined(blocked))
-        return [*dict.fromkeys([calm & ~runs.leading(sightings.races()), calm, self.starts])]
+        alone = self._calm & ~self.runs.leading(self.sightings.races())
+        return [*dict.fromkeys([alone, self._calm, self.starts])]

@@ -43,7 +43,7 @@ class _Targets:
                 yield from (*self.meeting(starts, 2 * at), *self.meeting(starts, 2 * at + 1))
 
 
-class Walker:
+class Pathfinder:
     def __init__(self, terrain: Terrain, hops: Hops, targets: Mapping[Aim, Set]) -> None:
         self._terrain, self._runs, self._hops = terrain, terrain.runs, hops
         self._targets, self._misses = _Targets(terrain.runs.space, targets), Counter[Aim]()
@@ -98,8 +98,8 @@ class Walker:
             self._take(walk, starts, self._terrain.leeway(self._terrain.steps - len(walk) - 1))
         for aim in (each for each in aims if each not in walk[-1].meets):
             self._misses[aim] += 1
-            left = self._targets.of(aim) & ~starts
-            self._targets.set(aim, left if self._misses[aim] < _ATTEMPTS else left & starts)
+            tried = starts if self._misses[aim] < _ATTEMPTS else self._runs.space.true
+            self._targets.set(aim, self._targets.of(aim) & ~tried)
 
     def _here(self, walk: Walk, starts: Set) -> Set:
         return starts & self._runs.holding(walk[-1].end.now) if walk else starts

@@ -33,7 +33,8 @@ def values_in(now: Configuration, reduced: Reduced, rules: Rules) -> dict[str, V
 
 
 def _says(step: Step, wanted: Sequence[Send | Output]) -> bool:
-    return [each for each in step.said if each in wanted] == [*wanted]
+    signed = [(each, each.by) for each in wanted]
+    return [own for each in step.said if (own := (each, each.by)) in signed] == signed
 
 
 class Replayer:

@@ -18,6 +18,7 @@ from casewright.solve.bdd import EXHAUSTION, Exhausted, Set, tick, why
 from casewright.statecharts.declarations import Declarations
 from casewright.statecharts.lint.findings import finding
 from casewright.statecharts.reduction import reduce_system
+from casewright.statecharts.scenarios.reading import spoken
 from casewright.statecharts.system import System, event_name
 from casewright.statecharts.verify import nusmv
 from casewright.statecharts.verify.assumptions import doubt
@@ -211,7 +212,7 @@ class Verifier:
         charts = self._system.charts
         for each in interaction.messages:
             ends = [(end or "").rpartition(":")[2].strip() for end in (each.sender, each.receiver)]
-            name = event_name(each.text)
+            name = spoken(each, self._names.messages) or event_name(each.text)
             if (
                 name
                 and any(end in charts for end in ends)

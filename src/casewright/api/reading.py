@@ -1,0 +1,13 @@
+"""What is wrong with some sources, as far as it shows without a search."""
+
+from casewright.api.run import File, Run, source_kind
+from casewright.core.results import Result
+
+
+def diagnose(*sources: File) -> Result:
+    """Quick enough to run as one types."""
+    if source_kind(sources) == "diagrams":
+        from casewright.api import diagrams
+
+        return diagrams.diagnose(sources)
+    return Run(sources, {}).finish(Result(command="check"))

@@ -1,0 +1,112 @@
+"""Finite types for the numbers of some machines, and what a search loses by them."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from casewright.core import limits
+from casewright.core.expressions import (
+    Compare,
+    Const,
+    Expr,
+    Member,
+    Var,
+    children,
+    conditions_in,
+    constants_in,
+    names_in,
+)
+from casewright.core.systems import Assign, Quantity
+from casewright.core.types import Enumeration, Number, Type
+from casewright.core.values import Numeric, decimal_places, is_number
+from casewright.statecharts.sequences.teams import actions_of
+from casewright.statecharts.system import System
+
+_SLACK = 8
+"""How far a guessed range is widened at least, so that a counter can step over its last mark."""
+
+
+def unbounded(own: Quantity) -> Quantity:
+    """Without the range that was guessed for it."""
+    if own.declared or not isinstance(own.type, Number):
+        return own
+    return replace(own, type=Number(own.type.integral))
+
+
+class Ranges:
+    def __init__(self, system: System, quantities: Iterable[Quantity]) -> None:
+        self._system, self._assigns = system, actions_of(system, system.charts, Assign)
+        self.narrowed: list[str] = []
+        """The variables for which an overflow may only mean that the search stops there."""
+        self.sampled: list[str] = []
+        """The inputs whose values do not stand for all that they can have."""
+        self.whole: list[str] = []
+        """The inputs that are only guessed to be integers, where that rules a value out."""
+        self.quantities = [replace(each, type=self._finite(each)) for each in quantities]
+
+    def _finite(self, own: Quantity) -> Type:
+        if not isinstance(own.type, Number):
+            self.narrowed += [] if own.declared or own.role != "variable" else [own.name]
+            return own.type
+        marks = {own.initial, own.type.low, own.type.high, *self._system.quantities.marks[own.name]}
+        finite = self._variable if own.role == "variable" else self._input
+        return finite(own, own.type, {*filter(is_number, marks)})
+
+    def _variable(self, own: Quantity, declared: Number, marks: set[Numeric]) -> Type:
+        if own.declared and _is_small(declared):
+            return declared
+        self.narrowed.append(own.name)
+        if not own.declared and declared.high is not None and declared.low is not None:
+            slack = max(_SLACK, (declared.high - declared.low) // 8)
+            declared = replace(declared, low=declared.low - slack, high=declared.high + slack)
+        if _is_small(declared):
+            return declared
+        stores = (each.value for each in self._assigns if each.variable == own.name)
+        spacing, start = declared.spacing or _resolution(marks), own.initial
+        assert is_number(start)
+        steps = range(-_SLACK, limits.VARIABLE_VALUES // 4) if names_in(*stores) else ()
+        return _sample(own, marks, {declared.cast(start + each * spacing) for each in steps})
+
+    def _input(self, own: Quantity, declared: Number, marks: set[Numeric]) -> Type:
+        """One that is only compared with constants needs just the values at and beside them."""
+        guards = (each for own in self._system.guards.values() for each in conditions_in(own))
+        uses = [each for each in guards if own.name in names_in(each)]
+        stores = [each.value for each in self._assigns if own.name in names_in(each.value)]
+        if stores or not all(map(is_constant_test, uses)):
+            if own.declared and _is_small(declared):
+                return declared
+            self.sampled.append(own.name)
+        compared = {*filter(is_number, constants_in(*uses))}
+        if declared.integral and not own.declared and any(e + 1 in compared for e in compared):
+            self.whole.append(own.name)
+        others = map(self._system.quantities.all.get, names_in(*uses, *stores))
+        types = (each.type for each in others if each and isinstance(each.type, Number))
+        ends = (end for each in types for end in (each.low, each.high) if end is not None)
+        return _sample(own, {*marks, *ends}, set())
+
+
+def _sample(own: Quantity, marks: set[Numeric], more: set[Numeric]) -> Enumeration:
+    """The values at and beside the marks, and `more`. The plainest come first."""
+    allowed, marks = unbounded(own).type, {0, *marks}
+    assert isinstance(allowed, Number)
+    spacing = allowed.spacing or _resolution(marks)
+    values = {value for mark in marks for value in allowed.around(mark, spacing)}
+    values |= {each for each in more if each in allowed}
+    return Enumeration((*sorted(values, key=lambda e: (e != own.initial, e < 0, abs(e))),))
+
+
+def _is_small(declared: Number) -> bool:
+    if declared.low is None or declared.high is None or not declared.spacing:
+        return False
+    return (declared.high - declared.low) // declared.spacing < limits.VARIABLE_VALUES
+
+
+def is_constant_test(condition: Expr) -> bool:
+    others: Sequence[Expr] = [e for e in children(condition) if not isinstance(e, Const)]
+    return isinstance(condition, Compare | Member) and [*map(type, others)] == [Var]
+
+
+def _resolution(marks: Collection[Numeric]) -> Fraction:
+    """The last decimal place written; or the next, if that leaves no room between two marks."""
+    step = Fraction(1, 10 ** max([1, *(decimal_places(each) or 0 for each in marks)]))
+    return step / 10 if any(each + step in marks for each in marks) else step
