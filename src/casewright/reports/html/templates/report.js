@@ -38,7 +38,10 @@ function stepThrough(trace) {
     for (const picture of own.children) light(picture, lit[picture.dataset.machine] ?? []);
   };
   for (const button of trace.querySelectorAll("[data-move]")) {
-    button.onclick = () => show(Number(button.dataset.move));
+    button.onclick = () => {
+      show(Number(button.dataset.move));
+      trace.scrollIntoView({ block: "nearest" });
+    };
   }
   if (!at) show(0);
 }

@@ -1,0 +1,105 @@
+"""The routes of the workbench. docs/workbench.md says what it guards against."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import (
+    FileResponse,
+    JSONResponse,
+    PlainTextResponse,
+    Response,
+    StreamingResponse,
+)
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from casewright.core.diagnostics import InputError
+from casewright.logic.criteria import CRITERIA, OF_MACHINES
+from casewright.workbench.folder import KINDS, Conflict, Folder
+from casewright.workbench.guard import Guard
+from casewright.workbench.lanes import Lanes
+
+_HERE = Path(__file__).parent
+_EXAMPLES = {
+    "Requirements": ("doors.csv", "doors-variables.csv"),
+    "SOFL specification": ("account.sofl",),
+    "State machines": ("printing.puml", "printing.ctl"),
+    "Sequence diagram": ("lamp.puml",),
+}
+
+
+def application(root: Path, port: int, editor: Path) -> Starlette:
+    """`editor` is a folder with CodeMirror as modules."""
+    folder, lanes = Folder(root), Lanes()
+
+    def page(request: Request) -> Response:
+        return FileResponse(_HERE / "static" / "index.html")
+
+    def overview(request: Request) -> Response:
+        examples = {
+            title: {name: (_HERE / "examples" / name).read_text("utf-8") for name in names}
+            for title, names in _EXAMPLES.items()
+        }
+        criteria = {"logic": [*CRITERIA], "machines": OF_MACHINES}
+        facts = {"folder": str(folder.root), "files": folder.names(), "kinds": KINDS}
+        return JSONResponse(facts | {"examples": examples, "criteria": criteria})
+
+    def read(request: Request) -> Response:
+        return JSONResponse(folder.read(request.query_params.get("name", ""))._asdict())
+
+    async def save(request: Request) -> Response:
+        body = await _body(request, "name", "text")
+        version = await run_in_threadpool(
+            folder.save, body["name"], body["text"], body.get("version")
+        )
+        return JSONResponse({"version": version})
+
+    async def work(request: Request) -> Response:
+        job = await _body(request, "lane", "task") | {"folder": str(folder.root)}
+        lines = lanes[job["lane"]].run(job, request.is_disconnected)
+        return StreamingResponse(lines, media_type="application/x-ndjson")
+
+    @contextlib.asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        with contextlib.closing(lanes):
+            yield
+
+    routes = [
+        Route("/", page),
+        Route("/api/folder", overview),
+        Route("/api/file", read),
+        Route("/api/file", save, methods=["PUT"]),
+        Route("/api/job", work, methods=["POST"]),
+        Mount("/static", StaticFiles(directory=_HERE / "static")),
+        Mount("/report", StaticFiles(directory=_HERE.parent / "reports" / "html" / "templates")),
+        Mount("/editor", StaticFiles(directory=editor)),
+    ]
+    guard = [Middleware(Guard, port)]
+    return Starlette(
+        routes=routes,
+        middleware=guard,
+        exception_handlers={InputError: _refused},
+        lifespan=lifespan,
+    )
+
+
+async def _body(request: Request, *texts: str) -> dict[str, Any]:
+    """A JSON object that has at least these `texts`."""
+    with contextlib.suppress(ValueError, RecursionError):
+        body = await request.json()
+        if isinstance(body, dict) and all(isinstance(body.get(each), str) for each in texts):
+            return body
+    raise HTTPException(400, f"the request must be JSON, with {' and '.join(texts)}")
+
+
+def _refused(request: Request, error: Exception) -> Response:
+    assert isinstance(error, InputError)
+    text = error.diagnostic.sentence.encode(errors="backslashreplace")
+    return PlainTextResponse(text, 409 if isinstance(error, Conflict) else 400)

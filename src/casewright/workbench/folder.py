@@ -1,0 +1,117 @@
+"""The files that the workbench may read and write: the sources and tests in one folder."""
+
+import contextlib
+import hashlib
+import itertools
+import os
+import threading
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Literal, NamedTuple
+
+from casewright.api.run import DIAGRAM_SUFFIXES, SOFL_SUFFIXES
+from casewright.core import limits
+from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, refusal
+from casewright.core.files import decode, read_bytes, write_bytes
+
+Kind = Literal["table", "workbook", "sofl", "diagram", "astah", "properties", "suite"]
+KINDS: dict[str, Kind] = {
+    **dict.fromkeys(DIAGRAM_SUFFIXES, "diagram"),
+    **dict.fromkeys(SOFL_SUFFIXES, "sofl"),
+    **dict.fromkeys((".csv", ".tsv"), "table"),
+    **dict.fromkeys((".xlsx", ".xlsm"), "workbook"),
+    ".asta": "astah",
+    ".ctl": "properties",
+    ".json": "suite",
+}
+_BINARY = ("workbook", "astah")
+_NOT_SOURCES = ("node_modules", "__pycache__", "venv", "site-packages")
+
+
+class Conflict(InputError):
+    """The file is not as it was when the editor read it."""
+
+
+class Document(NamedTuple):
+    text: str | None
+    """None if it cannot be edited."""
+    version: str
+    remarks: list[str]
+
+
+def kind_of(name: str) -> Kind:
+    """Raises `InputError` unless it is a plain relative name, of a file that we read."""
+    path = PurePosixPath(name)
+    is_plain = name.isprintable() and not {*name} & {*"\\:"} and name == path.as_posix()
+    if not is_plain or path.is_absolute() or any(each.startswith(".") for each in path.parts):
+        raise refusal("file", "this is not the name of a file in the folder", Place(name))
+    if not (kind := KINDS.get(path.suffix.lower())):
+        hint = "use .csv, .sofl, .puml, .mmd or .ctl"
+        raise refusal("file", "the workbench does not read this kind of file", Place(name), hint)
+    return kind
+
+
+def _version(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root, self._saving = root.resolve(), threading.Lock()
+
+    def inside(self, name: str) -> Path:
+        """With its links followed. Raises `InputError` if they lead out."""
+        if not (path := Path(os.path.realpath(self.root / name))).is_relative_to(self.root):
+            raise refusal("file", "it is outside the folder", Place(name))
+        return path
+
+    def _path(self, name: str) -> Path:
+        kind_of(name)
+        kind_of((path := self.inside(name)).relative_to(self.root).as_posix())
+        if os.path.exists(path) and not path.is_file():  # noqa: PTH110 (It never raises.)
+            raise refusal("file", "it is not a plain file", Place(name))
+        return path
+
+    def names(self) -> list[str]:
+        return [*itertools.islice(self._names(), limits.LISTED_FILES)]
+
+    def _names(self) -> Iterator[str]:
+        for parent, folders, files in os.walk(self.root):
+            folders[:] = sorted(e for e in folders if e[0] != "." and e not in _NOT_SOURCES)
+            for file in sorted(files, key=str.casefold):
+                name = Path(parent, file).relative_to(self.root).as_posix()
+                with contextlib.suppress(InputError):
+                    self._path(name)
+                    yield name
+
+    def data(self, name: str) -> bytes:
+        return read_bytes(self._path(name), Log(), name)
+
+    def read(self, name: str) -> Document:
+        data, log = self.data(name), Log()
+        text = None if kind_of(name) in _BINARY else decode(data, Place(name), None, log)
+        remarks = [f"{each.message}; it will be saved as UTF-8" for each in log]
+        return Document(text, _version(data), remarks)
+
+    def save(self, name: str, text: str, version: str | None) -> str:
+        """`version` is the one that was edited, or None for a new file. Gives the next."""
+        if kind_of(name) in _BINARY:
+            raise refusal("file", "this kind of file cannot be edited here", Place(name))
+        with self._saving:
+            old = self.data(name) if os.path.lexists(path := self._path(name)) else None
+            if old is not None and _version(old) != version:
+                message = "it has changed on disk" if version else "a file has that name already"
+                raise Conflict(Diagnostic("file", message, Place(name)))
+            if old is not None and not os.access(path, os.W_OK):
+                raise refusal("file", "it is read-only", Place(name))
+            if len(data := _encoded(text, old or b"")) > limits.FILE_BYTES:
+                raise refusal("too-large", "it would be too large to read again", Place(name))
+            write_bytes(path, data)
+        return _version(data)
+
+
+def _encoded(text: str, old: bytes) -> bytes:
+    """With the line ends that it had. A mark tells Excel that what was not UTF-8 now is."""
+    was_plain = old.decode("utf-8-sig", "ignore").encode() == old
+    lines = text.replace("\n", "\r\n") if b"\r" in old else text
+    return lines.encode("utf-8" if was_plain else "utf-8-sig", "backslashreplace")

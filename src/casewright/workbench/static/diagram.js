@@ -1,0 +1,59 @@
+// Draws the diagrams, and runs the machines on events that are fired by hand.
+
+import { $, debounced, make, reveal, table } from "./page.js";
+import { Lane } from "./server.js";
+
+export function setUpDiagram(files) {
+  const lane = new Lane("diagram");
+  const tab = document.querySelector("[aria-controls=diagram]");
+  let events = [];
+
+  async function play(wanted) {
+    events = wanted;
+    if ($("diagram").hidden) return;
+    const stage = await lane.run({ task: "play", files: files.sources, events }).catch((error) => {
+      $("now").textContent = `Error: ${error.message}`;
+    });
+    if (stage) show(stage);
+  }
+
+  function show({ machines, sequences, undrawn, lit, inputs, steps, errors, events: offered }) {
+    events = events.slice(0, Math.max(0, steps.length - 1)); // Without any that was refused.
+    const focused = [...$("controls").querySelectorAll("button, input, select")].indexOf(document.activeElement);
+    const fire = (event) => make("button", { onclick: () => play([...events, event]) }, event);
+    $("events").replaceChildren(...(offered.length ? ["Fire", ...offered.map(fire)] : []));
+    $("inputs").replaceChildren(...inputs.map(field));
+    $("undo").disabled = $("restart").disabled = !events.length;
+    $("controls").querySelectorAll("button, input, select")[focused]?.focus();
+    $("now").textContent = errors.length ? `Error: ${errors[0]}` : (steps.at(-1)?.[1] ?? "");
+    const picture = (markup) => make("span", { innerHTML: markup }); // The server has escaped its texts.
+    const drawn = Object.entries(machines).map(([name, markup]) => {
+      const own = picture(markup);
+      own.dataset.machine = name;
+      light(own, lit[name] ?? []);
+      return own;
+    });
+    const excuse = undrawn ? make("p", { className: "empty" }, "These machines are too large to draw.") : "";
+    $("pictures").replaceChildren(excuse, ...drawn, ...sequences.map(picture));
+    const rows = steps.map((each, at) => [String(at), ...each]);
+    $("played").replaceChildren(Object.keys(lit).length ? table(["Step", "Event", "States", "Effects"], rows) : "");
+  }
+
+  function field({ name, value, type, choices }) {
+    const options = (choices ?? []).map((each) => new Option(each));
+    const control = make(choices ? "select" : "input", { title: type }, ...options);
+    Object.assign(control, { value, onchange: () => play([...events, `${name}=${control.value}`]) });
+    return make("label", {}, `${name} `, control);
+  }
+
+  $("undo").onclick = () => play(events.slice(0, -1));
+  $("restart").onclick = () => play([]);
+  $("diagram").addEventListener("reveal", () => play(events));
+  files.addEventListener("change", debounced(400, () => play(events)));
+  files.addEventListener("switch", () => {
+    events = [];
+    tab.hidden = !files.ticked.length || files.source(files.ticked[0]) !== "diagrams";
+    $("pictures").replaceChildren();
+    reveal(tab.hidden ? "results" : "diagram");
+  });
+}

@@ -1,0 +1,110 @@
+// Runs a command in a worker, and shows its report with progress, Cancel and downloads.
+
+import { $, ask, make, sortable } from "./page.js";
+import { Lane } from "./server.js";
+
+const FORMATS = { xlsx: "xlsx", csv: "CSV", py: "pytest", html: "HTML", json: "JSON" };
+const TARGETS = {
+  requirements: ["module:function", "In the name of the function, {id} stands for the id of the requirement."],
+  sofl: ["module", "It has a function for each process."],
+  diagrams: ["module:Adapter", "The adapter has reset, send and observe."],
+};
+
+export class Outcome {
+  #lane;
+  #runs = 0;
+  #shown = null;
+
+  /** With `files`, each place in one of them is a link. */
+  constructor(panel, files = null) {
+    panel.append($("outcome").content.cloneNode(true));
+    panel.classList.add("job");
+    const parts = ["progress", "[role=status]", ".cancel", ".downloads", ".sheet"];
+    [this.bar, this.status, this.stop, this.downloads, this.sheet] = parts.map((each) => panel.querySelector(each));
+    this.#lane = new Lane(panel.id);
+    this.files = files;
+    this.stop.onclick = () => this.clear("Cancelled.");
+  }
+
+  clear(message) {
+    this.#lane.cancel();
+    this.#runs++;
+    this.#shown = null;
+    this.#rest(message);
+    this.sheet.replaceChildren();
+  }
+
+  /** Says that the result is not of the text as it now is. */
+  outdate() {
+    this.isStale = true;
+    this.status.classList.toggle("stale", Boolean(this.#shown));
+  }
+
+  /** Gives the answer, or null. `name` is for downloads. */
+  async run(job, name, source) {
+    const id = ++this.#runs;
+    this.#shown = null;
+    this.isStale = false;
+    this.#rest("Working…");
+    this.bar.hidden = this.stop.hidden = false;
+    this.bar.removeAttribute("value");
+    this.sheet.ariaBusy = true;
+    const progress = (done, total) => {
+      if (done) Object.assign(this.bar, { max: total, value: done });
+      this.status.textContent = total > 1 ? `Working… ${done} of ${total} done` : "Working…";
+    };
+    try {
+      const answer = await this.#lane.run({ ...job, id }, progress);
+      if (answer) this.#show(answer, { id, name, source });
+      return answer;
+    } catch (error) {
+      this.clear(`Error: ${error.message}`);
+      return null;
+    }
+  }
+
+  #rest(message) {
+    if (document.activeElement === this.stop) this.sheet.focus();
+    this.bar.hidden = this.stop.hidden = true;
+    this.sheet.ariaBusy = false;
+    Object.assign(this.status, { textContent: message, className: "" });
+    this.downloads.replaceChildren();
+  }
+
+  #show({ html, formats }, shown) {
+    const report = new DOMParser().parseFromString(html, "text/html");
+    this.#shown = shown;
+    this.#rest(report.querySelector(".verdict").textContent);
+    if (this.isStale) this.outdate();
+    this.sheet.replaceChildren(...report.querySelector("main").children);
+    if (this.files) this.sheet.scrollTop = 0;
+    enliven(this.sheet);
+    this.sheet.querySelectorAll("table").forEach(sortable);
+    const known = new Set(this.files?.names);
+    for (const each of this.sheet.querySelectorAll("[data-place]")) {
+      const place = JSON.parse(each.dataset.place);
+      if (!known.has(place.file)) continue;
+      const onclick = () => this.files.open(place.file, place);
+      const title = `Go to ${place.file}, line ${place.line}`;
+      each.append(make("button", { className: "link", title, onclick }, ...each.childNodes));
+    }
+    const button = (format) => make("button", { onclick: () => this.#download(format) }, FORMATS[format]);
+    this.downloads.append("Download ", ...formats.map(button));
+  }
+
+  async #download(format) {
+    const { id, name, source } = this.#shown;
+    const against = format === "py" ? await ask("The code that the tests call", ...TARGETS[source]) : undefined;
+    if (against === null) return;
+    try {
+      const encoded = await this.#lane.run({ task: "download", of: id, format, against });
+      if (encoded === null) return;
+      const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(encoded), (each) => each.charCodeAt(0))]));
+      const download = format === "py" ? `test_${name.replace(/[^\p{L}\d]/gu, "_")}.py` : `${name}.${format}`;
+      make("a", { href, download }).click();
+      setTimeout(URL.revokeObjectURL, 60_000, href);
+    } catch (error) {
+      this.status.textContent = `Error: ${error.message}`;
+    }
+  }
+}

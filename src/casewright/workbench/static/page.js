@@ -1,0 +1,106 @@
+// Small parts that every view uses.
+
+export const $ = (id) => document.getElementById(id);
+
+/** An element. Texts among its children stay text. */
+export function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+export function table(headings, rows) {
+  const row = (tag, cells) => make("tr", {}, ...cells.map((each) => make(tag, {}, each ?? "")));
+  const body = make("tbody", {}, ...rows.map((each) => row("td", each)));
+  return make("table", {}, make("thead", {}, row("th", headings)), body);
+}
+
+export function debounced(delay, action) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(action, delay);
+  };
+}
+
+/** Keeps values in the browser, under a prefix. `set` says whether there was room. */
+export function store(prefix) {
+  return {
+    get: (key) => JSON.parse(localStorage.getItem(prefix + key)),
+    drop: (key) => localStorage.removeItem(prefix + key),
+    keys: () => Object.keys(localStorage).filter((each) => each.startsWith(prefix)).map((each) => each.slice(prefix.length)),
+    set(key, value) {
+      try {
+        localStorage.setItem(prefix + key, JSON.stringify(value));
+        return true;
+      } catch {
+        return false;
+      }
+    },
+  };
+}
+
+/** Whether the dialog was confirmed. */
+export function confirmed(dialog) {
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "ok")));
+}
+
+/** The answer; or null if there is none. With no `suggestion`, it asks only for a yes. */
+export async function ask(question, suggestion = null, hint = "") {
+  const field = $("ask").querySelector("input");
+  Object.assign(field, { value: suggestion ?? "yes", hidden: suggestion === null, required: true });
+  $("question").textContent = question;
+  $("ask").querySelector(".why").textContent = hint;
+  const answer = confirmed($("ask"));
+  field.select();
+  return (await answer) ? field.value.trim() : null;
+}
+
+/** Shows the panel of that id, and tells it so. */
+export function reveal(id) {
+  const chosen = document.querySelector(`[role=tab][aria-controls="${id}"]`);
+  for (const tab of chosen.parentElement.children) {
+    tab.ariaSelected = tab === chosen;
+    tab.tabIndex = tab === chosen ? 0 : -1;
+    $(tab.getAttribute("aria-controls")).hidden = tab !== chosen;
+  }
+  $(id).dispatchEvent(new Event("reveal"));
+}
+
+for (const list of document.querySelectorAll("[role=tablist]")) {
+  list.onclick = ({ target }) => target.role === "tab" && reveal(target.getAttribute("aria-controls"));
+  list.onkeydown = ({ key, target }) => {
+    const tabs = [...list.children].filter((each) => !each.hidden);
+    const move = { ArrowLeft: -1, ArrowRight: 1 }[key];
+    const next = move && tabs.at((tabs.indexOf(target) + move) % tabs.length);
+    if (next) {
+      next.focus();
+      next.click();
+    }
+  };
+}
+
+/** Makes each heading a button that sorts the rows, unless their order carries meaning. */
+export function sortable(table) {
+  const [body, ...more] = table.tBodies;
+  if (!table.tHead || !body || more.length || table.closest(".trace") || body.querySelector("[rowspan]")) return;
+  const words = new Intl.Collator(undefined, { numeric: true });
+  const headings = [...table.tHead.rows[0].cells];
+  let column = 0;
+  for (const heading of headings) {
+    const at = column + heading.colSpan - 1;
+    column += heading.colSpan;
+    if (!heading.textContent.trim()) continue;
+    const text = (row) => row.cells[at]?.textContent.trim() ?? "";
+    const sort = () => {
+      const sign = heading.ariaSort === "ascending" ? -1 : 1;
+      for (const each of headings) each.ariaSort = null;
+      heading.ariaSort = sign > 0 ? "ascending" : "descending";
+      const order = (a, b) => text(a) - text(b) || words.compare(text(a), text(b));
+      body.append(...[...body.rows].sort((a, b) => sign * order(a, b)));
+    };
+    heading.append(make("button", { className: "plain", onclick: sort }, ...heading.childNodes));
+  }
+}

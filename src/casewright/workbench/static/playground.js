@@ -1,0 +1,85 @@
+// One predicate, whose suite follows the typing, and the sizes of its suites under all criteria.
+
+import { Editor, listed } from "./editor.js";
+import { Outcome } from "./outcome.js";
+import { $, debounced, make, sortable, store, table } from "./page.js";
+import { Lane } from "./server.js";
+
+const FIRST = { predicate: "speed > 30 and (armed or manual)", variables: "speed: 0..250", criterion: "mcdc" };
+
+export function setUpPlayground({ folder, criteria }) {
+  const memory = store(`${folder}\nplayground\n`);
+  const [outcome, comparer] = [new Outcome($("answers")), new Lane("comparison")];
+  const soon = debounced(300, () => generate(true));
+  const changed = () => {
+    remember();
+    outcome.outdate();
+    soon();
+  };
+  const predicate = new Editor($("predicate"), "Predicate", changed);
+  const variables = new Editor($("variables"), "Variables", changed);
+  const first = memory.get("state") ?? FIRST;
+  predicate.load(first.predicate, "predicate");
+  variables.load(first.variables, "predicate");
+  $("trying").append(...criteria.logic.map((each) => new Option(each, each, false, each === first.criterion)));
+
+  function remember() {
+    memory.set("state", { predicate: predicate.text, variables: variables.text, criterion: $("trying").value });
+  }
+
+  function choose(criterion) {
+    $("trying").value = criterion;
+    remember();
+    markChosen();
+    generate(false);
+  }
+
+  function markChosen() {
+    for (const row of $("comparison").querySelectorAll("tbody tr")) {
+      row.ariaCurrent = row.cells[0].textContent === $("trying").value ? "true" : null;
+    }
+  }
+
+  async function generate(isNew) {
+    const lines = [...variables.text.split("\n").entries()].filter(([, text]) => text.trim());
+    const given = { predicates: predicate.text.replaceAll("\n", " "), variables: lines.map(([, text]) => text) };
+    if (isNew) $("comparison").ariaBusy = true;
+    const options = { ...given, criterion: $("trying").value, faults: true };
+    const answer = await outcome.run({ task: "generate", options }, "predicate-tests", "requirements");
+    if (!answer) return;
+    const placed = answer.problems.map((each) => {
+      if (each.file === "--var") return { ...each, editor: variables, line: lines[each.line - 1][0] + 1, place: "Variables" };
+      const own = predicate.view.state.doc.lineAt(Math.min((each.column ?? 1) - 1, predicate.text.length));
+      return { ...each, editor: predicate, line: own.number, column: each.column && each.column - own.from, place: "Predicate" };
+    });
+    for (const editor of [predicate, variables]) editor.mark(placed.filter((each) => each.editor === editor));
+    $("slips").replaceChildren(...placed.map((each) => listed(each, () => each.editor.goTo(each))));
+    if ($("comparison").ariaBusy === "true") await compare(given, answer.formats.includes("xlsx"));
+  }
+
+  async function compare(options, isValid) {
+    const progress = (done, total) => ($("comparing").textContent = `Comparing… ${done} of ${total}`);
+    if (!isValid) comparer.cancel();
+    const rows = isValid ? await comparer.run({ task: "compare", options }, progress).catch(() => []) : [];
+    if (!rows) return;
+    const most = Math.max(1, ...rows.map((each) => each.cases ?? 0));
+    const grid = table(
+      ["Criterion", "Cases", "Size", "Infeasible", "Faults detected"],
+      rows.map(({ criterion, cases, claim, infeasible, detected }) => [
+        make("button", { className: "link", onclick: () => choose(criterion) }, criterion),
+        cases === undefined ? "" : make("span", {}, make("meter", { max: most, value: cases, ariaHidden: true }), ` ${cases}`),
+        claim,
+        infeasible ? String(infeasible) : "",
+        detected,
+      ]),
+    );
+    sortable(grid);
+    $("comparison").replaceChildren(rows.length ? grid : "");
+    $("comparison").ariaBusy = false;
+    $("comparing").textContent = "";
+    markChosen();
+  }
+
+  $("trying").onchange = () => choose($("trying").value);
+  $("playground").addEventListener("reveal", () => generate(true), { once: true });
+}

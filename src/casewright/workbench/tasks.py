@@ -1,0 +1,120 @@
+"""What the page can ask a worker to do. Jobs work on copies of the files, with the unsaved text."""
+
+import base64
+import contextlib
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import casewright
+from casewright.api.reading import diagnose
+from casewright.core.diagnostics import UsageError
+from casewright.core.files import write_bytes
+from casewright.core.results import Result
+from casewright.core.suites import Status, detection
+from casewright.logic.criteria import CRITERIA
+from casewright.python.recording.data import DEFAULT_NAME
+from casewright.reports import words
+from casewright.workbench import views
+from casewright.workbench.folder import Folder, kind_of
+
+Job = Mapping[str, Any]
+_COMMON = ("predicates", "variables", "time_limit")
+_SUITES = (*_COMMON, "criterion", "faults", "invalid")
+_OPTIONS = {
+    "generate": (*_SUITES, "max_steps", "to_final"),
+    "assess": _SUITES,
+    "check": _COMMON,
+    "explain": _COMMON,
+}
+"""No other is passed on. Some would run programs, or read other files."""
+_DOWNLOADS = ("xlsx", "csv", "py", "html", "json")
+_COMPARING_SECONDS = 1.0
+
+
+class Desk:
+    def __init__(self, scratch: Path, progress: Callable[[int, int], object]) -> None:
+        self._scratch, self._progress = scratch, progress
+        self._last: tuple[object, Result] | None = None
+        """The id of the last job that gave a result, and that result."""
+
+    def do(self, job: Job) -> object:
+        with self._copies(job) as names:
+            match job["task"]:
+                case "generate" | "assess" | "check" | "explain":
+                    return self._shown(job, self._command(job, names))
+                case "coverage":
+                    (folder := Folder(Path(job["folder"]))).inside(DEFAULT_NAME)
+                    return self._shown(job, casewright.report(".", root=folder.root))
+                case "download":
+                    return self._download(job)
+                case "compare":
+                    return [*self._compare(job)]
+                case "diagnose":
+                    return views.problems(diagnose(*names))
+                case "play":
+                    return views.stage(casewright.explain(*names, events=job["events"]))
+                case "view":
+                    return views.contents(Path(names[0]))
+        raise UsageError(f"there is no task '{job['task']}'")
+
+    @contextlib.contextmanager
+    def _copies(self, job: Job) -> Iterator[list[str]]:
+        """In the working directory, so that places have the names that the page knows."""
+        folder, names = Folder(Path(job["folder"])), []
+        with tempfile.TemporaryDirectory(dir=self._scratch) as own, contextlib.chdir(own):
+            for file in job.get("files", ()):
+                kind_of(name := file["name"])
+                if "upload" in file:
+                    data = base64.b64decode(file["upload"])
+                elif "text" in file:
+                    data = file["text"].encode(errors="backslashreplace")
+                else:
+                    data = folder.data(name)
+                write_bytes(Path(name), data)
+                names.append(name)
+            yield names
+
+    def _command(self, job: Job, names: Sequence[str]) -> Result:
+        task, given = job["task"], job.get("options", {})
+        options = {key: given[key] for key in _OPTIONS[task] if key in given}
+        if task == "assess":
+            names, options["tests"] = names[:-1], names[-1:]
+        result: Result = getattr(casewright, task)(*names, progress=self._progress, **options)
+        return result
+
+    def _shown(self, job: Job, result: Result) -> object:
+        self._last = job.get("id"), result
+        formats = [each for each in _DOWNLOADS if views.can_write(result, each)]
+        page = self._written(result, "html").decode()
+        return {"html": page, "formats": formats, "problems": views.problems(result)}
+
+    def _written(self, result: Result, format: str, against: str | None = None) -> bytes:
+        casewright.write(result, path := Path(f"result.{format}"), against=against)
+        return path.read_bytes()
+
+    def _download(self, job: Job) -> str:
+        if not self._last or self._last[0] != job["of"] or job["format"] not in _DOWNLOADS:
+            raise UsageError("that result is no longer held; run it again")
+        data = self._written(self._last[1], job["format"], job.get("against"))
+        return base64.b64encode(data).decode()
+
+    def _compare(self, job: Job) -> Iterator[object]:
+        given = {key: job["options"][key] for key in ("predicates", "variables")}
+        for at, criterion in enumerate(CRITERIA):
+            self._progress(at, len(CRITERIA))
+            result = casewright.generate(
+                criterion=criterion, faults=True, time_limit=_COMPARING_SECONDS, **given
+            )
+            if not result.suites:
+                yield {"criterion": criterion, "claim": result.diagnostics[-1].message}
+            for suite in result.suites:
+                faults = detection(suite.mutants or ())
+                yield {
+                    "criterion": criterion,
+                    "cases": len(suite.cases),
+                    "claim": words.size_claim(suite),
+                    "infeasible": len(suite.having(Status.INFEASIBLE)),
+                    "detected": f"{faults.rounded:g}%" if faults.total else "",
+                }

@@ -1,0 +1,35 @@
+"""The process of a lane: a line of JSON comes in for each job, and lines of JSON go out."""
+
+import json
+import os
+import sys
+import traceback
+from pathlib import Path
+
+from casewright.core.diagnostics import InputError, UsageError
+from casewright.reports.json_file import as_json
+from casewright.workbench.tasks import Desk
+
+
+def main(scratch: Path) -> None:
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # A solver may print.
+
+    def say(**answer: object) -> None:
+        print(json.dumps(answer, default=as_json), file=answers, flush=True)
+
+    desk = Desk(scratch, lambda done, total: say(progress=[done, total]))
+    for line in sys.stdin:
+        try:
+            say(answer=desk.do(json.loads(line)))
+        except InputError as error:
+            say(error=error.diagnostic.sentence)
+        except UsageError as error:
+            say(error=str(error))
+        except Exception as error:  # The page must hear of it, whatever it is.
+            traceback.print_exc()
+            say(error=f"the job failed with {error!r}; the terminal has more")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,197 @@
+"""The workbench in headless Chromium, as its users drive it."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from support import ROOT, write_workbook
+from support.serving import serving, workers_of
+
+CHROMIUM = shutil.which("chromium")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on the PATH")
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+@pytest.fixture
+def page(browser, folder):
+    """It fails on any error in a script, and on any request that leaves the workbench."""
+    faults = []
+    with serving(folder) as (address, process), browser.new_context() as context:
+        page = context.new_page()
+        page.set_viewport_size({"width": 1366, "height": 768})
+        page.on("pageerror", faults.append)
+        page.on("request", lambda e: address in e.url or e.url[:5] == "data:" or faults.append(e))
+        page.address, page.server = address, process
+        yield page
+    assert faults == []
+
+
+def start(page, *buttons):
+    page.goto(page.address)
+    for name in buttons:
+        press(page, name)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).first.click()
+
+
+def retype(page, label, text):
+    page.get_by_role("textbox", name=label).focus()
+    page.keyboard.press("Control+a")
+    page.keyboard.insert_text(text)
+
+
+def status(page):
+    return page.locator(".job:visible [role=status]")
+
+
+def lit(page, where):
+    return page.locator(f"{where} .node.lit text")
+
+
+def downloaded(page, button):
+    with page.expect_download() as download:
+        press(page, button)
+    download.value.save_as(path := Path("downloads", download.value.suggested_filename))
+    return path
+
+
+def shoot(page, name):
+    """`CASEWRIGHT_SCREENSHOTS=FOLDER` keeps a picture of each view."""
+    for scheme in ("dark", "light") if (folder := os.environ.get("CASEWRIGHT_SCREENSHOTS")) else ():
+        page.emulate_media(color_scheme=scheme)
+        page.screenshot(path=Path(folder, f"{name}-{scheme}.png"))
+
+
+def test_a_predicate_becomes_a_workbook(page):
+    start(page)
+    page.get_by_role("tab", name="Files").press("ArrowRight")
+    retype(page, "Predicate", "speed > 80 and (wet or")
+    expect(page.locator("#predicate .has-error")).to_be_visible()
+    retype(page, "Predicate", "speed > 80 and (wet or dark)")
+    expect(page.locator("#answers table.cases")).to_contain_text("81")
+    expect(page.get_by_role("img", name="Karnaugh map")).to_be_visible()
+    expect(page.locator("#answers .matrix")).to_be_visible()
+    expect(page.locator("#comparison tbody tr")).to_have_count(19)
+    shoot(page, "playground")
+    press(page, "Cases")
+    expect(page.locator("#comparison tbody tr").last).to_contain_text("coc")
+    press(page, "coc")
+    expect(status(page)).to_contain_text("8 cases")
+    assert openpyxl.load_workbook(downloaded(page, "xlsx"))["Cases"].max_row == 9
+
+
+def test_a_sofl_error_is_marked_and_its_fix_gives_cases(page):
+    right = (ROOT / "src/casewright/workbench/examples/account.sofl").read_text()
+    Path("bank.sofl").write_text(right.replace("~balance - amount", "~balance - amuont"))
+    start(page, "bank.sofl")
+    expect(page.locator("#editor .problem.error")).to_have_text("amuont")
+    expect(page.locator("#editor .token-heading").first).to_have_text("module")
+    shoot(page, "error")
+    page.locator("#problems button").click()
+    for _ in "amuont":
+        page.keyboard.press("Delete")
+    page.keyboard.type("amount")
+    expect(page.locator("#problems li")).to_have_count(0)
+    page.keyboard.press("Control+Enter")
+    expect(status(page)).to_contain_text("1 suite")
+    page.locator("#results [data-case] button").first.click()
+    expect(page.locator("#editor .cm-activeLine")).to_contain_text("amount")
+    shoot(page, "sofl")
+    page.keyboard.press("Control+s")
+    expect(page.locator("#name")).to_have_text("bank.sofl")
+    assert Path("bank.sofl").read_text() == right
+
+
+def test_a_deadlock_is_stepped_through_and_events_are_fired(page):
+    start(page, "State machines", "copy")
+    expect(lit(page, "#pictures")).to_have_text(["Printing", "Idle"])
+    shoot(page, "diagram")
+    press(page, "Undo")
+    expect(lit(page, "#pictures")).to_have_text(["Idle", "Idle"])
+    press(page, "Check")
+    trace = page.locator(".trace", has_text="deadlock")
+    expect(lit(trace, "")).to_have_text(["Idle", "Idle"])
+    for _ in range(2):
+        trace.get_by_role("button", name="Next step").press("Enter")
+    expect(lit(trace, "")).to_have_text(["Scanning", "Printing"])
+    shoot(page, "deadlock")
+    press(page, "Generate")
+    expect(status(page)).to_contain_text("2 suites")
+    page.get_by_role("button", name="Next step").first.click()
+    expect(lit(page, ".trace")).to_have_text(["Idle"])
+    shoot(page, "sequence")
+
+
+def test_cancel_kills_the_worker_and_the_page_goes_on(page):
+    counters = "".join(
+        f"A : e{at} [n{at} < 900] / n{at} = n{at} + n{at - 1} + 1\n" for at in range(1, 7)
+    )
+    Path("slow.puml").write_text(f"@startuml Slow\n[*] --> A : / n0 = 1\n{counters}@enduml")
+    start(page, "slow.puml")
+    expect(page.locator("#pictures svg")).to_be_visible()
+    page.get_by_label("Time limit").fill("600")
+    before = workers_of(page.server)
+    press(page, "Generate")
+    while not (workers := workers_of(page.server) - before):
+        time.sleep(0.05)
+    retype(page, "Source", "@startuml Quick\n[*] --> A\nA --> B : go\n@enduml")
+    expect(page.locator("#name")).to_contain_text("unsaved")
+    expect(status(page)).to_contain_text("Working")
+    shoot(page, "working")
+    press(page, "Cancel")
+    expect(status(page)).to_have_text("Cancelled.")
+    deadline = time.monotonic() + 30
+    while workers <= workers_of(page.server):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    press(page, "Generate")
+    expect(status(page)).to_contain_text("2 covered")
+
+
+def test_unsaved_text_survives_and_never_overwrites_a_changed_file(page):
+    (file := Path("rules.csv")).write_text("id,predicate\nR1,a and b\n")
+    start(page, "rules.csv", "Generate")
+    suite = downloaded(page, "CSV")
+    retype(page, "Source", "id,predicate\nR1,a or b\n")
+    file.write_text(theirs := "id,predicate\nR1,theirs\n")
+    page.reload()
+    expect(page.get_by_role("textbox", name="Source")).to_contain_text("a or b")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("Not saved")
+    assert file.read_text() == theirs
+    press(page, "Score a suite…")
+    page.get_by_label("Or from elsewhere").set_input_files(suite)
+    press(page, "Score")
+    expect(page.locator("#results")).to_contain_text("wrong-outcome")
+    shoot(page, "conflict")
+
+
+def test_workbooks_and_coverage_are_shown(page):
+    write_workbook("book.xlsx", Rules=[["id", "predicate"], ["<b>R1</b>", "a and not a"]])
+    Path("price.py").write_text("def f(a, b):\n    return 1 if a and b else 0\n\n\nf(1, 0)\n")
+    subprocess.run([sys.executable, "-m", "casewright", "run", "price.py"], check=True)
+    start(page, "book.xlsx", "Check")
+    page.get_by_role("button", name=re.compile("book.xlsx:Rules")).click()
+    expect(page.locator("#viewer [aria-current]")).to_contain_text("<b>R1</b>")
+    shoot(page, "workbook")
+    page.get_by_role("tab", name="Python coverage").click()
+    expect(page.locator("#measured .listing")).to_contain_text("a and b")
+    shoot(page, "coverage")
