@@ -1,0 +1,134 @@
+"""Fuzzes one reader: python fuzz/readers.py TARGET [SECONDS] [SAMPLE...]. It needs atheris.
+
+Any input has to give a result or a located error. One input for each kind of traceback or hang is
+kept in build/fuzz/TARGET, and the search goes on.
+"""
+
+import io
+import shutil
+import signal
+import sys
+import traceback
+import zipfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["casewright"]):
+    import casewright
+    import casewright.api.diagrams
+    import casewright.api.sequences
+    import casewright.sofl.reading
+    from casewright.api.reading import diagnose
+    from casewright.api.run import Run
+    from casewright.core.diagnostics import Log
+    from casewright.core.results import Extras
+    from casewright.python.recording import data
+    from casewright.reports import json_file, plantuml
+    from casewright.requirements.justifications import read_justifications
+    from casewright.statecharts.sequences.cues import cues_of
+    from casewright.statecharts.sequences.recordings import read_recordings
+    from casewright.statecharts.sequences.rig import Rig
+
+ROOT = Path(__file__).resolve().parents[1]
+EXAMPLES = ROOT / "examples"
+HANG_SECONDS = 20
+GATE = casewright.api.diagrams.Sources([EXAMPLES / "turnstile.puml"], {}).system
+RIG = Rig(GATE, GATE.charts)
+
+
+def predicate(path):
+    first, *declarations = path.read_text("utf-8", "replace").split("\n")
+    for syntax in ("standard", "algebra"):
+        Run([], {"predicates": first, "variables": declarations, "syntax": syntax})
+
+
+def explained(path):
+    json_file.render(result := casewright.explain(path), Extras())
+    if result.design:
+        plantuml.render(result, Extras())
+
+
+def astah(path):
+    """The input is the stream of Java objects inside the archive."""
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as zipped:
+        zipped.writestr("EntityStore", path.read_bytes())
+    path.write_bytes(archive.getvalue())
+    explained(path)
+
+
+def stored(path):
+    """Tables of requirements and of steps, and the files that we read back."""
+    match path.read_bytes().lstrip()[:1]:
+        case b"{":
+            try:
+                data.read(path)
+            except data.DataError:
+                recordings(path.replace(path.with_suffix(".json")))
+        case b"#":
+            read_justifications(path, None, Log())
+        case _:
+            diagnose(path)
+            recordings(path)
+
+
+def recordings(path):
+    for each in read_recordings(path, GATE, None, Log()):
+        list(cues_of(each, RIG))
+
+
+TARGETS = {
+    "predicate": (predicate, ".txt", []),
+    "sofl": (explained, ".sofl", ["*.sofl"]),
+    "plantuml": (explained, ".puml", ["*.puml"]),
+    "mermaid": (explained, ".mmd", ["*.mmd"]),
+    "xml": (explained, ".xml", []),
+    "astah": (astah, ".asta", []),
+    "ctl": (lambda path: diagnose(EXAMPLES / "turnstile.puml", path), ".ctl", ["*.ctl"]),
+    "stored": (stored, ".csv", ["*.csv", "*.toml", "../tests/stored/*/*.json"]),
+}
+PREDICATES = ["a && (x > 3.5 or m in {A, B}) -> not f(y) % 2 = 1\nx: 0.0..9.0 step 0.5", "ab + c'"]
+
+
+def hang(number, frame):
+    raise TimeoutError
+
+
+def main(target, seconds=600, *samples):
+    read, suffix, patterns = TARGETS[target]
+    (corpus := (folder := ROOT / "build" / "fuzz" / target) / "corpus").mkdir(
+        parents=True, exist_ok=True
+    )
+    for path in (*map(Path, samples), *(each for own in patterns for each in EXAMPLES.glob(own))):
+        if path.suffix == ".asta":
+            (corpus / path.name).write_bytes(zipfile.ZipFile(path).read("EntityStore"))
+        else:
+            shutil.copy(path, corpus)
+    for at, text in enumerate(PREDICATES if target == "predicate" else ()):
+        (corpus / str(at)).write_text(text)
+
+    def attempt(content):
+        (path := folder / f"input{suffix}").write_bytes(content)
+        signal.setitimer(signal.ITIMER_VIRTUAL, HANG_SECONDS)
+        try:
+            read(path)
+        except casewright.InputError:
+            pass
+        except Exception as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            last = [each for each in frames if "casewright" in each.filename][-1]
+            name = f"{type(error).__name__}-{Path(last.filename).stem}-{last.lineno}"
+            if not (kept := folder / f"{name}{suffix}").exists():
+                kept.write_bytes(content)
+                kept.with_suffix(".log").write_text(traceback.format_exc(-8), errors="replace")
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+    signal.signal(signal.SIGVTALRM, hang)
+    options = [f"-max_total_time={seconds}", "-timeout=0", "-print_final_stats=1"]
+    atheris.Setup([sys.argv[0], str(corpus), *options], attempt)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
