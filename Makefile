@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint gold benchmark
+.PHONY: demo test lint gold bench
 
 demo: .venv/.product
 	$(BIN)/casewright generate examples/brakes.csv examples/brake-variables.csv -o build/brake-tests.xlsx
@@ -18,7 +18,7 @@ lint: .venv/.tools
 gold: .venv/.tools
 	$(BIN)/pytest -q -n auto --refresh-gold
 
-benchmark: .venv/.tools
+bench: .venv/.tools
 	$(BIN)/pip install -q -c constraints.txt slipcover
 	$(BIN)/python benchmarks/logic.py
 	$(BIN)/python benchmarks/sofl.py

@@ -23,9 +23,9 @@ with atheris.instrument_imports(include=["casewright"]):
     from casewright.api.run import Run
     from casewright.core.diagnostics import Log
     from casewright.core.results import Extras
+    from casewright.logic.justifications import read_justifications
     from casewright.python.recording import data
     from casewright.reports import json_file, plantuml
-    from casewright.requirements.justifications import read_justifications
     from casewright.statecharts.sequences.cues import cues_of
     from casewright.statecharts.sequences.recordings import read_recordings
     from casewright.statecharts.sequences.rig import Rig

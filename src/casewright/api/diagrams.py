@@ -3,18 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from casewright.api.run import File, Options, Run, encoding_named, several
-from casewright.core.diagnostics import Log, Place, UsageError, suggestion
+from casewright.api.call import Call
+from casewright.api.options import File, Options
+from casewright.core.diagnostics import Log, UsageError
 from casewright.core.diagrams import Interaction, Machine
 from casewright.core.expressions import TRUE, disjunction
 from casewright.core.printing import show
 from casewright.core.results import Result
 from casewright.core.systems import Design, Reading
-from casewright.core.values import listed
 from casewright.solve.bdd import EXHAUSTION, why, with_deep_stack
 from casewright.statecharts.charts import chart_of
 from casewright.statecharts.declarations import read_declarations
@@ -23,7 +22,7 @@ from casewright.statecharts.lint import lint
 from casewright.statecharts.lint.findings import finding
 from casewright.statecharts.readers import read_diagrams
 from casewright.statecharts.readers.labels import split
-from casewright.statecharts.scenarios.checking import judge
+from casewright.statecharts.scenarios.checking import judge, passed_over
 from casewright.statecharts.scenarios.reading import outermost
 from casewright.statecharts.stepping import play
 from casewright.statecharts.system import BEHAVIOURS, System
@@ -33,23 +32,18 @@ from casewright.statecharts.verify.verifier import Method, Verifier
 _GLANCE_SECONDS = 1.0
 
 
-class Sources:
+class Sources(Call):
     """All the machines run together. `--only` chooses what is shown."""
 
     def __init__(self, sources: Sequence[File], options: Options) -> None:
-        Run.vet(options)
-        if any(options.get(each) for each in ("predicates", "columns", "assume")):
-            raise UsageError("-e, --assume and --column are not for diagrams")
-        self.log, self.seconds = Log(), options.get("time_limit", 10.0)
-        self.encoding = encoding = encoding_named(options.get("encoding"))
+        super().__init__("diagrams", options, without=("predicates", "columns", "assume"))
+        encoding = self.encoding
         paths = [*map(Path, sources)]
         controls = [each for each in paths if each.suffix.lower() == ".ctl"]
         diagrams = read_diagrams(
             [each for each in paths if each not in controls], encoding, self.log
         )
-        self.declarations = read_declarations(
-            controls, Run.declarations(options), encoding, self.log
-        )
+        self.declarations = read_declarations(controls, self.declared, encoding, self.log)
         machines = {each.name: each for each in diagrams if isinstance(each, Machine)}
         inner = {
             v.submachine for m in machines.values() for v in m.vertices if v.submachine != m.name
@@ -60,19 +54,8 @@ class Sources:
                 self.charts.append(chart_of(machine, machines))
         self.interactions = [each for each in diagrams if isinstance(each, Interaction)]
         self.system = System(self.charts, self.declarations, self.log)
-        only, names = several(options.get("only", ())), [each.name for each in diagrams]
-        self.chosen = [
-            d
-            for d in diagrams
-            if not only or any(d.name == p or fnmatchcase(d.name, p) for p in only)
-        ]
-        for name in (p for p in only if not any(n == p or fnmatchcase(n, p) for n in names)):
-            self.log.error(
-                "unknown-name",
-                f"no diagram is named '{name}'",
-                Place("--only"),
-                suggestion(name, names),
-            )
+        names = self.select([each.name for each in diagrams], {})
+        self.chosen = [each for each in diagrams if each.name in names]
         if not diagrams and not self.log.failed:
             self.log.error(
                 "empty",
@@ -84,11 +67,6 @@ class Sources:
     def scenarios(self) -> list[Interaction]:
         """The chosen sequence diagrams that are no part of another, if there are machines."""
         return [e for e in outermost(self.interactions) if e in self.chosen and self.charts]
-
-    def pass_over(self, diagram: Interaction) -> None:
-        message = f"no message of {diagram.name} goes from or to a machine, so it is not run"
-        hint = f"name a lifeline after {listed([*self.system.charts][:3])}"
-        self.log.warn("skipped", message, diagram.place, hint)
 
     def design(self) -> Design:
         system, readings = self.system, dict[object, Reading]()
@@ -112,15 +90,9 @@ class Sources:
             outside=(*dict.fromkeys(e for name in system.charts for e in system.outside(name)),),
         )
 
-    def finish(self, result: Result) -> Result:
+    def finish(self, result: Result, **settings: str) -> Result:
         subjects = (*(each.name for each in self.chosen),)
-        return replace(
-            result,
-            source="diagrams",
-            subjects=subjects,
-            diagnostics=(*self.log,),
-            checksums=self.log.checksums,
-        )
+        return super().finish(replace(result, subjects=subjects), **settings)
 
 
 def check(sources: Sequence[File], options: Options, method: Method, *, smv: bool) -> Result:
@@ -135,10 +107,14 @@ def check(sources: Sequence[File], options: Options, method: Method, *, smv: boo
         method = replace(method, seconds=read.seconds)
         verifier = Verifier(read.system, read.declarations, method, read.log)
         with read.log.catching():
-            work = partial(_verified, result, verifier, read, options, smv=smv)
+            work = partial(_verified, result, verifier, read, smv=smv)
             result = with_deep_stack(work, verifier.clock.stop)
     return read.finish(
-        replace(result, findings=(*(e for e in result.findings if e.subject in chosen),))
+        replace(result, findings=(*(e for e in result.findings if e.subject in chosen),)),
+        fairness="weak" if method.fairness else "none",
+        slice=str(method.slice or ""),
+        abstraction="to the related variables" if method.abstract else "",
+        engine="NuSMV" if method.nusmv else "",
     )
 
 
@@ -151,10 +127,8 @@ def diagnose(sources: Sequence[File]) -> Result:
     return read.finish(Result(command="check", findings=(*found,)))
 
 
-def _verified(
-    result: Result, verifier: Verifier, read: Sources, options: Options, *, smv: bool
-) -> Result:
-    verdicts = (*verifier.verdicts(options.get("progress")),)
+def _verified(result: Result, verifier: Verifier, read: Sources, *, smv: bool) -> Result:
+    verdicts = (*verifier.verdicts(read.progress),)
     drawn = {(each.code, each.place) for each in result.findings}
     faults = verifier.faults() if read.charts else ()
     found = [each for each in faults if each.trace or (each.code, each.place) not in drawn]
@@ -171,7 +145,7 @@ def _verified(
         if judged := judge(diagram, read.interactions, read.system, verifier.clock):
             scenarios.append(judged)
         else:
-            read.pass_over(diagram)
+            read.log.add(passed_over(diagram, read.system))
     return replace(
         result,
         findings=(*result.findings, *found, *(fault for _, fault in scenarios if fault)),

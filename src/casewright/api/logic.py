@@ -4,7 +4,9 @@ from collections import defaultdict
 from functools import partial
 from typing import Unpack
 
-from casewright.api.run import File, Options, Run, Texts, one_of, several, source_kind
+from casewright.api.kinds import source_kind
+from casewright.api.options import File, Options, Texts, one_of, several
+from casewright.api.run import Run
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import UsageError
 from casewright.core.results import Result

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from casewright.api.run import File, Texts, one_of, several
+from casewright.api.options import File, Texts, one_of, several
 from casewright.core.coverage import FileCoverage
 from casewright.core.diagnostics import Log, Place, UsageError, refusal, suggestion
 from casewright.core.files import note_checksum

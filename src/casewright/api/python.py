@@ -2,16 +2,19 @@
 
 import itertools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
+from casewright.api.call import Call
+from casewright.api.kinds import split_source
 from casewright.api.measuring import read_data, scorable
-from casewright.api.run import File, Options, Run, several, split_source
-from casewright.core.diagnostics import Log, Place, UsageError, suggestion
+from casewright.api.options import File, Options
+from casewright.core.diagnostics import Diagnostic, Log, Place, suggestion
 from casewright.core.files import read_bytes
 from casewright.core.results import Result
 from casewright.core.suites import Suite
@@ -21,11 +24,14 @@ from casewright.python.recording.data import Data, digest_of
 from casewright.python.recording.facts import Facts
 from casewright.python.recording.selection import Selection, name_for
 from casewright.python.scoring.survey import Standard, Survey
+from casewright.python.synthesis.jobs import Replay, Search
 from casewright.python.synthesis.preconditions import parse_condition
 from casewright.python.synthesis.suites import Synthesis, Wishes
+from casewright.python.synthesis.workers import Answers, work
 
 T = TypeVar("T")
-_FOR_REQUIREMENTS = ("predicates", "variables", "columns")
+_WAITING_THREADS = 32
+"""Each has one job with an executor at a time."""
 
 
 def _matches(name: str, pattern: str) -> bool:
@@ -37,15 +43,13 @@ def _ends_in(name: str, pattern: str) -> bool:
     return _matches(name, pattern) or _matches(name, f"*.{pattern}")
 
 
-class _Sources:
+class _Sources(Call):
     """The files, each with the names that were asked for in it."""
 
     def __init__(self, sources: Sequence[File], options: Options) -> None:
-        Run.vet(options)
-        if any(options.get(each) for each in _FOR_REQUIREMENTS):
-            raise UsageError("-e, --var and --column are for requirements, and not for Python")
-        self.log, self.seconds = Log(), options.get("time_limit", 10.0)
-        self._only, self._offered = several(options.get("only", ())), list[str]()
+        super().__init__("python", options, without=("predicates", "variables", "columns"))
+        self._offered = list[str]()
+        self._texts: dict[Path, bytes] = {}
         self._names: dict[Path, list[str]] = {}
         for path, name in map(split_source, sources):
             inside = Selection(path.resolve(), ["."], ()).files() if path.is_dir() else None
@@ -61,7 +65,7 @@ class _Sources:
     ) -> Iterator[tuple[Path, Survey]]:
         for path in self._names:
             with self.log.catching():
-                source = read_bytes(path, self.log)
+                source = self._texts[path] = read_bytes(path, self.log)
                 facts = self._facts(path, source, kept) if kept else Facts()
                 yield path, Survey(str(path), source, facts, standard, self.log)
 
@@ -97,18 +101,33 @@ class _Sources:
                     "unknown-name", message, Place(str(path)), suggestion(pattern, names)
                 )
         named = [(name, each) for name, each in named if any(_matches(name, p) for p in asked)]
-        return [each for name, each in named if any(_ends_in(name, p) for p in self._only or ["*"])]
+        return [each for name, each in named if any(_ends_in(name, p) for p in self.only or ["*"])]
 
     def is_narrowed(self, path: Path) -> bool:
-        return bool(self._only) or "*" not in self._names[path]
+        return bool(self.only) or "*" not in self._names[path]
 
-    def functions(self) -> Iterator[tuple[Survey, Scope]]:
-        for path, survey in self.surveys(Standard("masking", proof_seconds=self.seconds)):
-            named = [(each.name, each) for each in survey.functions]
-            yield from ((survey, each) for each in self.chosen(path, named))
+    def inspected(self, work: Callable[[Survey, Scope], T]) -> list[tuple[str, T]]:
+        """For each chosen function, its name and the result of `work`."""
+        names, functions = [], []
+        with deep_stack():
+            for path, survey in self.surveys(Standard("masking")):
+                for at in self.chosen(
+                    path, [(e.name, at) for at, e in enumerate(survey.functions)]
+                ):
+                    names.append(survey.functions[at].name)
+                    functions.append((str(path), self._texts[path], at))
+        found = []
+        outcomes = self.outcomes(partial(_inspect, work, self.seconds), functions)
+        for name, outcome in zip(names, outcomes, strict=True):
+            if isinstance(outcome, Diagnostic):
+                self.log.add(outcome)
+            else:
+                found.append((name, outcome))
+        _survey.cache_clear()
+        return found
 
     def finish(self, result: Result, **settings: str) -> Result:
-        for pattern in self._only:
+        for pattern in self.only:
             if not any(_ends_in(name, pattern) for name in self._offered):
                 message, hint = (
                     f"no function is named '{pattern}'",
@@ -117,21 +136,27 @@ class _Sources:
                 self.log.error("unknown-name", message, Place("--only"), hint)
         if not result.subjects and not self.log.failed:
             self.log.error("empty", "there is no function to work on")
-        settings |= {"time limit": f"{self.seconds:g} s", "only": "; ".join(self._only)}
-        shown = {name.replace("_", " "): value for name, value in settings.items() if value}
-        return replace(
-            result,
-            source="python",
-            diagnostics=tuple(self.log),
-            settings=shown,
-            checksums=self.log.checksums,
-        )
+        return super().finish(result, **settings)
+
+
+@lru_cache(maxsize=1)
+def _survey(name: str, source: bytes, seconds: float) -> Survey:
+    return Survey(name, source, Facts(), Standard("masking", proof_seconds=seconds), Log())
+
+
+def _inspect(
+    work: Callable[[Survey, Scope], T], seconds: float, function: tuple[str, bytes, int]
+) -> T:
+    """A survey does not pickle, so each process makes its own."""
+    name, source, at = function
+    with deep_stack():
+        survey = _survey(name, source, seconds)
+        return work(survey, survey.functions[at])
 
 
 def check(sources: Sequence[File], options: Options) -> Result:
     files = _Sources(sources, options)
-    with deep_stack():
-        found = [(scope.name, check_function(survey, scope)) for survey, scope in files.functions()]
+    found = files.inspected(check_function)
     findings = tuple(each for _, some in found for each in some)
     return files.finish(
         Result(command="check", findings=findings, subjects=tuple(name for name, _ in found))
@@ -140,8 +165,7 @@ def check(sources: Sequence[File], options: Options) -> Result:
 
 def explain(sources: Sequence[File], options: Options) -> Result:
     files = _Sources(sources, options)
-    with deep_stack():
-        found = tuple(filter(None, itertools.starmap(explain_function, files.functions())))
+    found = tuple(each for _, each in files.inspected(explain_function) if each)
     return files.finish(
         Result(command="explain", functions=found, subjects=tuple(each.name for each in found))
     )
@@ -158,13 +182,15 @@ def generate(
     root: File | None,
 ) -> Result:
     criterion, files, kept = scorable(criterion, "path"), _Sources(sources, options), Data()
-    log, texts, suites = files.log, several(options.get("assume", ())), list[Suite]()
-    progress, done, total = (
-        options.get("progress") or (lambda done, total: None),
-        itertools.count(1),
-        0,
-    )
-    with log.catching(), deep_stack(), ThreadPoolExecutor(options.get("jobs", 1)) as pool:
+    log, texts, suites = files.log, files.assume, list[Suite]()
+    done, total, executor = itertools.count(1), 0, files.executor
+    threads = _WAITING_THREADS if executor else files.jobs
+
+    def apart(job: Search | Replay, seconds: float, setting: Mapping[str, str]) -> Answers:
+        task = partial(work, job, seconds, setting)
+        return executor.submit(task).result() if executor else task()
+
+    with log.catching(), deep_stack(), ThreadPoolExecutor(threads) as pool:
         for path in keep:
             kept.absorb(read_data(path, str(path), log))
         wishes = Wishes(
@@ -175,7 +201,8 @@ def generate(
             side_effects=allow_side_effects,
             seconds=files.seconds,
             each=pool.map,
-            done=lambda: progress(next(done), total),
+            work=apart,
+            done=lambda: files.progress(next(done), total),
         )
         standard = Standard(
             "masking" if criterion == "path" else criterion,
@@ -206,7 +233,6 @@ def generate(
             subjects=tuple(each.subject for each in suites),
         ),
         criterion=criterion,
-        assume="; ".join(texts),
         invalid="inputs too" if invalid else "",
         side_effects="allowed" if allow_side_effects else "",
     )

@@ -1,6 +1,8 @@
 """What is wrong with some sources, as far as it shows without a search."""
 
-from casewright.api.run import File, Run, source_kind
+from casewright.api.kinds import source_kind
+from casewright.api.options import File
+from casewright.api.run import Run
 from casewright.core.results import Result
 
 

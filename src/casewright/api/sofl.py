@@ -5,13 +5,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from casewright.api.run import File, Run, first_numbers
+from casewright.api.call import first_numbers
+from casewright.api.options import File
+from casewright.api.run import Run
 from casewright.core.diagnostics import Place, UsageError
 from casewright.core.processes import Process
 from casewright.core.results import Command, Result, module_of
 from casewright.core.suites import Suite
 from casewright.core.trials import Task
-from casewright.requirements import justifications as excuses
+from casewright.logic import justifications as excuses
 from casewright.sofl.checks import check_process
 from casewright.sofl.rows import Row
 from casewright.sofl.running import run_suite
@@ -40,7 +42,6 @@ def suites(
     """Without `tests`, there is nothing to score, and so cases are generated."""
     processes, log = [each for each in run.chosen_processes if each.readable], run.log
     rows: dict[str, list[Row]] | None = None
-    entries: list[excuses.Justification] = []
     with log.catching():
         rows = read_rows(
             tests if processes else (),
@@ -49,14 +50,8 @@ def suites(
             run.encoding,
             log,
         )
-    with log.catching():
-        every = (
-            excuses.read_justifications(Path(justifications), run.encoding, log)
-            if justifications
-            else []
-        )
-        fresh = excuses.current(every, partial(_excused_text, run.processes), str.split, log)
-        entries = [each for each in fresh if each.criterion == criterion]
+    every = excuses.read_justifications(justifications, run.encoding, log)
+    entries = excuses.applying(every, criterion, partial(_excused_text, run.processes), log)
     if rows is None:
         return Result(command=command)
     numbers = first_numbers(row.id for own in rows.values() for row in own)

@@ -1,13 +1,14 @@
 """Generating suites, and scoring those that exist."""
 
-import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Unpack
 
-from casewright.api.run import File, Options, Run, first_numbers, one_of, source_kind
+from casewright.api.call import first_numbers
+from casewright.api.kinds import source_kind
+from casewright.api.options import File, Files, Options, one_of, paths_in
+from casewright.api.run import Run
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import Place, Source, UsageError
 from casewright.core.expressions import Expr
@@ -15,14 +16,12 @@ from casewright.core.results import Result
 from casewright.core.suites import Suite
 from casewright.core.syntax import parse
 from casewright.core.trials import Task
+from casewright.logic import justifications as excuses
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.injection import mutable_structure
 from casewright.logic.structure import Structure
 from casewright.logic.suites import assess_suite, generate_suite
-from casewright.requirements import justifications as excuses
 from casewright.requirements.trials import Telling, Trials
-
-Files = File | Iterable[File]
 
 
 def generate(
@@ -49,7 +48,7 @@ def generate(
         from casewright.api import sequences
 
         wishes = sequences.wishes(criterion, faults, invalid, max_steps, to_final)
-        kept = _paths(keep or ())
+        kept = paths_in(keep or ())
         return sequences.suites("generate", sources, options, wishes, kept, justifications)
     if max_steps is not None or to_final:
         raise UsageError("--max-steps and --to-final are for diagrams")
@@ -61,7 +60,7 @@ def generate(
                 "--faults and --justifications are for requirements, and not for Python"
             )
         own = {"invalid": invalid, "allow_side_effects": allow_side_effects}
-        kept = _paths(keep or ())
+        kept = paths_in(keep or ())
         return python.generate(
             sources, options, criterion=criterion or "masking", keep=kept, root=root, **own
         )
@@ -74,7 +73,7 @@ def generate(
             "generate",
             run,
             criterion=criterion,
-            tests=_paths(keep or ()),
+            tests=paths_in(keep or ()),
             faults=faults,
             invalid=invalid,
             justifications=justifications,
@@ -111,7 +110,7 @@ def assess(
         raise UsageError("the threshold is a percentage, from 0 to 100")
     if against and source_kind(sources) != "sofl":
         raise UsageError("assess runs code only against a SOFL specification")
-    if not ((paths := _paths(tests)) or against):
+    if not ((paths := paths_in(tests)) or against):
         raise UsageError("give a table of tests, or for a specification --against MODULE")
     if source_kind(sources) == "diagrams":
         from casewright.api import sequences
@@ -167,16 +166,12 @@ def _settings(run: Run, criterion: str, faults: bool, invalid: bool) -> dict[str
     }
 
 
-def _paths(files: Files) -> list[Path]:
-    return [Path(each) for each in ([files] if isinstance(files, str | os.PathLike) else files)]
-
-
 def _read_trials(run: Run, files: Files, telling: Telling | None) -> Trials | None:
     """None if a file could not be read at all: any result would then mislead."""
     trials = Trials(
         run.everything, {each.subject for each in run.chosen}, run.headings, telling, run.log
     )
-    paths = _paths(files)
+    paths = paths_in(files)
     with run.log.catching():
         for path in paths if run.chosen else ():
             trials.read(path, run.encoding, alone=len(paths) == 1)
@@ -193,14 +188,14 @@ def _build(
 ) -> tuple[Suite, ...]:
     if trials is None:
         return ()
-    entries = []
-    with run.log.catching():
-        every = excuses.read_justifications(Path(file), run.encoding, run.log) if file else []
-        texts = {each.subject: each.text for each in run.everything}
-        fresh = excuses.current(
-            every, lambda e: texts.get(e.subject), partial(_meaning, run.syntax), run.log
-        )
-        entries = [each for each in fresh if each.criterion == criterion]
+    texts = {each.subject: each.text for each in run.everything}
+    entries = excuses.applying(
+        excuses.read_justifications(file, run.encoding, run.log),
+        criterion,
+        lambda each: texts.get(each.subject),
+        run.log,
+        partial(_meaning, run.syntax),
+    )
     numbers = first_numbers(trials.ids)
     tasks = [
         (

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from casewright import reports
-from casewright.api.run import File
+from casewright.api.options import File
 from casewright.core.files import write_bytes
 from casewright.core.results import Extras, Result
 from casewright.logic.explain import karnaugh_map

@@ -109,7 +109,7 @@ def assess(sources: tuple[Path, ...], **arguments: Any) -> None:
     casewright assess brakes.xlsx tests.xlsx --fail-under 100
     casewright assess atm.sofl --against atm
     """
-    from casewright.api.run import source_kind
+    from casewright.api.kinds import source_kind
 
     tests = sources[-1:] if source_kind(sources[-1:]) == "requirements" else ()
     _run("assess", sources=sources[: len(sources) - len(tests)], tests=tests, **arguments)

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import click
 
 from casewright import api, reports
-from casewright.api.run import source_kind, split_source
+from casewright.api.kinds import source_kind, split_source
 from casewright.cli.progress import progress_display
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
 from casewright.core.results import Command, Extras, Result

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -31,6 +32,8 @@ MARKS: dict[Kind, str] = {
     "deep history": "[H*]",
 }
 """The names of vertices that have none."""
+_SERIALS = itertools.count()
+"""A vertex or an arrow keeps its number in a copy, and in another process."""
 
 
 class Region(NamedTuple):
@@ -53,6 +56,7 @@ class Vertex:
     defers: list[str] = field(default_factory=list)
     descriptions: list[str] = field(default_factory=list)
     submachine: str | None = None
+    serial: int = field(default_factory=_SERIALS.__next__)
 
     @property
     def parent(self) -> Vertex | None:
@@ -95,6 +99,7 @@ class Arrow:
     """Whether it stays inside its source, a composite state."""
     drawn: bool = True
     """False if the file only implies it."""
+    serial: int = field(default_factory=_SERIALS.__next__)
 
     def __str__(self) -> str:
         ends = self.source.name if self.internal else f"{self.source.name} --> {self.target.name}"

@@ -1,11 +1,11 @@
 """Reads a module into scopes, each with its decisions and its steps."""
 
 import ast
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
+from casewright.core.recursion import recursing
 from casewright.python.decisions import Finder, Site, fixed_truth
 from casewright.python.paths import Block, Region, Step, Way, count, region, settled
 
@@ -25,16 +25,9 @@ class Scope:
     """Whether numba compiles it, and so would fail on a probe."""
 
 
-@contextmanager
-def deep_stack() -> Iterator[None]:
+def deep_stack() -> AbstractContextManager[None]:
     """Room to recurse through any tree that Python parses, such as a thousand `elif`s."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(raised := max(limit, _STACK))
-    try:
-        yield
-    finally:
-        if sys.getrecursionlimit() == raised != limit:
-            sys.setrecursionlimit(limit)
+    return recursing(_STACK)
 
 
 def outline(module: ast.Module, source: bytes, *, asserts: bool) -> list[Scope]:

@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from casewright.core.diagnostics import refusal
-from casewright.core.diagrams import Arrow, Fragment, Interaction, Machine, Message, Operand, Vertex
+from casewright.core.diagrams import Fragment, Interaction, Machine, Message, Operand, Vertex
 from casewright.core.results import Extras, Result
 from casewright.reports.words import printable, width
 
@@ -32,8 +32,8 @@ _LETTERS = {
     "terminate": "×",
 }
 
-Marks = Mapping[Arrow | Vertex, str]
-"""Signs to write after some labels."""
+Marks = Mapping[int, str]
+"""Signs to write after the labels of the parts that have these serial numbers."""
 
 
 class _Picture(NamedTuple):
@@ -110,11 +110,11 @@ def _dot(machine: Machine, marks: Marks) -> Iterator[str]:
         for v in numbers
     }
     for arrow in (each for each in machine.arrows if each.internal):
-        bodies[arrow.source].append(f"{arrow.label} {marks.get(arrow, '')}".rstrip())
+        bodies[arrow.source].append(f"{arrow.label} {marks.get(arrow.serial, '')}".rstrip())
 
     def vertex(each: Vertex) -> Iterator[str]:
         node = f"v{numbers[each]}"
-        name = f"{each.name} {marks.get(each, '')}".rstrip()
+        name = f"{each.name} {marks.get(each.serial, '')}".rstrip()
         text = _quoted(name, *bodies[each], *(f"{e} / defer" for e in each.defers))
         if each in regions:
             yield f"subgraph cluster_{node} {{ label={text}; style=rounded; class={node};"
@@ -144,7 +144,7 @@ def _dot(machine: Machine, marks: Marks) -> Iterator[str]:
             for side, own, other in ends
             if own in regions and own not in other.lineage
         )
-        label = _quoted(f" {arrow.label} {marks.get(arrow, '')}")
+        label = _quoted(f" {arrow.label} {marks.get(arrow.serial, '')}")
         look = f"class=a{at} label={label} {clips}"
         yield f"v{numbers[arrow.source]} -> v{numbers[arrow.target]} [{look}];"
     yield "}"

@@ -15,12 +15,14 @@ from oxidd.bcdd import BCDDFunction, BCDDManager
 from oxidd.util import BooleanOperator, DDMemoryError
 
 from casewright.core.deadline import Deadline
+from casewright.core.recursion import recursing
 
 T = TypeVar("T")
 Set = BCDDFunction
 _AND = BooleanOperator.AND
 _NODES, _CACHE, _STACK, _DEPTH = 1 << 26, 1 << 20, 255 << 20, 200_000
 _REMEMBERED = 2_000_000
+_starting = threading.Lock()
 
 
 class Exhausted(Exception):
@@ -246,13 +248,15 @@ def with_deep_stack(work: Callable[[], T], stop: Callable[[], object]) -> T:
         except BaseException as error:
             outcome.set_exception(error)
 
-    depth, size = sys.getrecursionlimit(), threading.stack_size(_STACK)
-    sys.setrecursionlimit(_DEPTH)
-    (thread := threading.Thread(target=run)).start()
-    try:
-        return outcome.result()
-    finally:
-        stop()
-        thread.join()
-        threading.stack_size(size)
-        sys.setrecursionlimit(depth)
+    with recursing(_DEPTH):
+        with _starting:  # The size is one for the whole process.
+            size = threading.stack_size(_STACK)
+            try:
+                (thread := threading.Thread(target=run)).start()
+            finally:
+                threading.stack_size(size)
+        try:
+            return outcome.result()
+        finally:
+            stop()
+            thread.join()

@@ -34,6 +34,9 @@ def read_tables(
     place, suffix = Place(str(path)), path.suffix.lower()
     if suffix in _OTHER_FORMATS:
         raise refusal("file", f"{suffix} files are not read", place, "save it as .xlsx or .csv")
+    if suffix == ".json":
+        hint = "give a table, as generate writes with -o tests.xlsx or -o tests.csv"
+        raise refusal("file", "JSON is read only for the sequences of diagrams", place, hint)
     data = read_bytes(path, log)
     if suffix in (".xlsx", ".xlsm") or data.startswith(b"PK\x03\x04"):
         sheets = workbook.sheets(data, place, log, skip)

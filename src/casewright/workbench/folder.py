@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
-from casewright.api.run import DIAGRAM_SUFFIXES, SOFL_SUFFIXES
+from casewright.api.kinds import DIAGRAM_SUFFIXES, SOFL_SUFFIXES
 from casewright.core import limits
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, refusal
 from casewright.core.files import decode, read_bytes, write_bytes

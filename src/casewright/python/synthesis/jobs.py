@@ -8,8 +8,6 @@ from casewright.core.scripts import Raises, Recipe, Script
 from casewright.python.recording.facts import Facts
 
 IMPORT_SECONDS = 20
-FINISHED = 77
-"""A worker's exit status. Any other, even 0, is the doing of the user's code."""
 
 
 class Item(NamedTuple):

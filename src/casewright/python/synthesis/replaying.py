@@ -8,7 +8,7 @@ from typing import Any
 
 from casewright.core.scripts import RESULT, Script, builtin
 from casewright.python.synthesis.jobs import Items, Module, Observation, Replay
-from casewright.python.synthesis.workers import work
+from casewright.python.synthesis.workers import Answers, Work
 
 _SECONDS = 10
 _ROUNDS = 3
@@ -24,6 +24,7 @@ def confirm(
     *,
     uses_sets: bool,
     each: Callable[..., Iterable[Any]],
+    work: Work,
 ) -> list[tuple[Script, Items] | None]:
     """None for a script that does not even end alike each time. `each` is a `map`.
 
@@ -35,7 +36,7 @@ def confirm(
     jobs += [replace(backwards, rounds=1)] * (_SEEDS_FOR_SETS * uses_sets)
 
     def replayed(seed: int, job: Replay) -> list[Observation]:
-        def answers(job: Replay) -> tuple[list[Any], str | None]:
+        def answers(job: Replay) -> Answers:
             setting = {"PYTHONHASHSEED": str(seed + 1), **_PLACES[seed % 2]}
             return work(job, _SECONDS + len(job.scripts), setting)
 

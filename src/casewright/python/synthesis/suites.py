@@ -30,7 +30,7 @@ from casewright.python.synthesis.jobs import (
 )
 from casewright.python.synthesis.replaying import confirm
 from casewright.python.synthesis.subjects import Subject, entries_for, importing, subjects_in
-from casewright.python.synthesis.workers import work
+from casewright.python.synthesis.workers import Work
 
 _NOT_FOUND = "no input was found, and none was ruled out"
 _UNSTEADY = "the input that was found does not do the same on every run"
@@ -46,6 +46,7 @@ class Wishes:
     seconds: float
     each: Callable[..., Iterable[Any]]
     """A `map`, which may work in parallel."""
+    work: Work
     done: Callable[[], object]
     """Called after each subject."""
 
@@ -110,7 +111,9 @@ class Synthesis:
 
     def _confirmed(self, tests: Sequence[Test], module: Module) -> list[Test]:
         scripts, uses_sets = [each.script for each in tests], _uses_sets(self._survey.module)
-        replays = confirm(module, scripts, uses_sets=uses_sets, each=self._wishes.each)
+        replays = confirm(
+            module, scripts, uses_sets=uses_sets, each=self._wishes.each, work=self._wishes.work
+        )
         confirmed = []
         for test, replay in zip(tests, replays, strict=True):
             if replay and not (replay[0].erratic and test.subject.may_raise_by_chance):
@@ -145,7 +148,7 @@ class Synthesis:
         )
         seconds = self._wishes.seconds
         job = Search(module, tuple(entries), needs, known, seconds)
-        answers, failure = work(job, 1.5 * seconds + 3, {"PYTHONHASHSEED": "0"})
+        answers, failure = self._wishes.work(job, 1.5 * seconds + 3, {"PYTHONHASHSEED": "0"})
         if not answers or isinstance(answers[0], Unimportable):
             why = answers[0].why if answers else failure
             raise refusal(

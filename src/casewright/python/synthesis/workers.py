@@ -1,45 +1,32 @@
 """Runs the user's code in another process, in a scratch folder, for a limited time."""
 
 import os
-import pickle
 import subprocess
-import sys
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from casewright.core.apart import FINISHED, run_apart
 from casewright.core.deadline import Deadline
 from casewright.python.recording.session import VARIABLE
-from casewright.python.synthesis.jobs import FINISHED, IMPORT_SECONDS, Replay, Search
+from casewright.python.synthesis.jobs import IMPORT_SECONDS, Replay, Search
+
+Answers = tuple[list[Any], str | None]
+Work = Callable[[Search | Replay, float, Mapping[str, str]], Answers]
 
 
-def work(
-    job: Search | Replay, seconds: float, setting: Mapping[str, str]
-) -> tuple[list[Any], str | None]:
+def work(job: Search | Replay, seconds: float, setting: Mapping[str, str]) -> Answers:
     """The answers that the worker gave, and how it failed if it did.
 
     The time runs from its first answer. Until then it is importing, which has a limit of its own.
     """
     environment = {name: value for name, value in os.environ.items() if name != VARIABLE}
     environment |= {"OPENBLAS_NUM_THREADS": "1", **setting}
-    with tempfile.TemporaryDirectory(prefix="casewright-", ignore_cleanup_errors=True) as scratch:
-        question, answer = Path(scratch, "job"), Path(scratch, "answers")
-        question.write_bytes(pickle.dumps(job))
-        answer.touch()
-        command = [sys.executable, "-P", "-m", f"{__package__}.worker", str(question), str(answer)]
-        streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        with subprocess.Popen(command, cwd=scratch, env=environment, **streams) as process:
-            try:
-                failure = _wait(process, answer, seconds)
-            finally:
-                process.kill()
-        answers = []
-        with answer.open("rb") as file, suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                answers.append(pickle.load(file))
-    return answers, failure
+    wait = partial(_wait, seconds=seconds)
+    module = f"{__package__}.worker.serving"
+    return run_apart(module, job, wait, environment=environment, in_scratch=True)
 
 
 def _wait(process: "subprocess.Popen[Any]", answer: Path, seconds: float) -> str | None:

@@ -31,21 +31,24 @@ class Stage:
         is_shown = always or result.suites or words.traces(result)
         machines = result.design.machines if result.design and is_shown else ()
         machines = machines if sum(len(each.arrows) for each in machines) <= _MOST_ARROWS else ()
-        found = defaultdict(set)
-        for each in (each for suite in result.suites for each in suite.obligations if each.about):
-            found[each.about].add(each.status)
+        found = defaultdict[int, set[Status]](set)
+        for each in (each for suite in result.suites for each in suite.obligations):
+            if each.about:
+                found[each.about.serial].add(each.status)
         statuses = {
             part: next(each for each in SIGNS if each in own) for part, own in found.items()
         }
-        signs = {part: SIGNS[own] for part, own in statuses.items() if part}
+        signs = {part: SIGNS[own] for part, own in statuses.items()}
         try:
             self.pictures = {each.name: Markup(svg.picture(each, signs)) for each in machines}
         except InputError:
             self.pictures = {}
-        self._marks: dict[Arrow | Vertex, tuple[str, str]] = {}
+        self._marks: dict[int, tuple[str, str]] = {}
         for own in machines:
-            self._marks |= {each: (own.name, f"v{at}") for at, each in enumerate(own.vertices)}
-            self._marks |= {each: (own.name, f"a{at}") for at, each in enumerate(own.arrows)}
+            self._marks |= {
+                each.serial: (own.name, f"v{at}") for at, each in enumerate(own.vertices)
+            }
+            self._marks |= {each.serial: (own.name, f"a{at}") for at, each in enumerate(own.arrows)}
         self.statuses: dict[str, dict[str, Status]] = {each.name: {} for each in machines}
         """By machine, and by the class of the part."""
         for part, (machine, mark) in self._marks.items():
@@ -53,9 +56,10 @@ class Stage:
 
     def lit(self, step: TraceStep | SequenceStep | Moment) -> dict[str, list[str]]:
         """By machine: the classes of its active states, and in a test of the arrows just taken."""
+        parts: list[Vertex | Arrow]
         if isinstance(step, SequenceStep):
             parts, machines = [*step.active, *step.fired], step.expected.states
         else:
             parts, machines = [*step.active], step.states
-        marks = sorted(self._marks[each] for each in parts if each in self._marks)
+        marks = sorted(self._marks[e.serial] for e in parts if e.serial in self._marks)
         return {name: [mark for own, mark in marks if own == name] for name in machines}

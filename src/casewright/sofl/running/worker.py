@@ -1,16 +1,13 @@
 """The process in which the user's code runs, so that a hang or a crash costs only one case."""
 
-import contextlib
 import faulthandler
 import importlib
-import pickle
-import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from casewright.core.apart import run_apart, serve
 from casewright.core.diagnostics import Diagnostic, InputError, Place
 from casewright.core.processes import Process
 from casewright.core.values import Inputs
@@ -25,17 +22,8 @@ def call_apart(
     """The outcome of each case. Raises `InputError` if the code cannot be called at all."""
     outcomes: list[Inputs | Failure] = []
     while len(outcomes) < len(cases):
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, "outcomes")
-            order = (process, cases[len(outcomes) :], against, [*map(str, folders)], seconds, file)
-            done = subprocess.run(
-                [sys.executable, "-P", "-c", f"import {__name__} as worker; worker.serve()"],
-                input=pickle.dumps(order),
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                check=False,
-            )
-            answers = _answers(file)
+        order = (process, cases[len(outcomes) :], against, [*map(str, folders)], seconds)
+        answers, status = run_apart(__name__, order, lambda worker, file: worker.wait())
         for each in answers:
             if isinstance(each, Diagnostic):
                 raise InputError(each)
@@ -48,18 +36,10 @@ def call_apart(
                 Failure(
                     f"it ran for more than {seconds:g} s"
                     if hung
-                    else f"it ended Python, with status {done.returncode}"
+                    else f"it ended Python, with status {status}"
                 )
             )
     return outcomes
-
-
-def _answers(file: Path) -> list[Inputs | Failure | Diagnostic | float]:
-    answers = []
-    with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), file.open("rb") as stream:
-        while True:
-            answers.append(pickle.load(stream))
-    return answers
 
 
 def _unloadable(against: str, why: str) -> Diagnostic:
@@ -67,21 +47,25 @@ def _unloadable(against: str, why: str) -> Diagnostic:
     return Diagnostic("import", f"{against} cannot be imported: {why}", Place("--against"), hint)
 
 
-def serve() -> None:
-    """Writes the time before each call, and its outcome after it."""
-    process, cases, against, folders, seconds, file = pickle.load(sys.stdin.buffer)
+def main() -> None:
+    serve(lambda order: _answers(*order))
+
+
+def _answers(
+    process: Process, cases: Sequence[Inputs], against: str, folders: Sequence[str], seconds: float
+) -> Iterator[Inputs | Failure | Diagnostic | float]:
+    """The time before each call, and its outcome after it."""
     sys.path[:0] = folders
-    with file.open("wb", buffering=0) as stream:
-        faulthandler.dump_traceback_later(_IMPORT_SECONDS, exit=True)
-        try:
-            module = importlib.import_module(against)
-        except (Exception, SystemExit) as error:
-            return pickle.dump(_unloadable(against, repr(error)), stream)
+    faulthandler.dump_traceback_later(_IMPORT_SECONDS, exit=True)
+    try:
+        module = importlib.import_module(against)
+    except (Exception, SystemExit) as error:
+        yield _unloadable(against, repr(error))
+        return
+    try:
         for inputs in cases:
-            pickle.dump(time.time(), stream)
+            yield time.time()
             faulthandler.dump_traceback_later(min(seconds, 86_400), exit=True)
-            try:
-                pickle.dump(call(process, inputs, module), stream)
-            except InputError as error:
-                return pickle.dump(error.diagnostic, stream)
-    return None
+            yield call(process, inputs, module)
+    except InputError as error:
+        yield error.diagnostic

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from casewright.core.deadline import Clock
+from casewright.core.diagnostics import Diagnostic
 from casewright.core.diagrams import Interaction
 from casewright.core.results import Finding
 from casewright.core.values import listed
@@ -82,6 +83,12 @@ def _judge(unknown: Scenario, staging: Staging, clock: Clock) -> tuple[Scenario,
         return impossible, replace(fault, trace=trace if trace.steps else None)
     traces = (*(trace_of(each, runs) for each in fewest(found)),)
     return replace(unknown, verdict="possible", runs=traces, notes=staging.notes), None
+
+
+def passed_over(diagram: Interaction, system: System) -> Diagnostic:
+    message = f"no message of {diagram.name} goes from or to a machine, so it is not run"
+    hint = f"name a lifeline after a machine, such as {next(iter(system.charts))}"
+    return Diagnostic("skipped", message, diagram.place, hint, "warning")
 
 
 def states_after(trace: Trace) -> dict[str, tuple[str, ...]]:

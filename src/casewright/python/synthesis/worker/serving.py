@@ -1,11 +1,12 @@
+"""Answers one job, in the process that runs the user's code."""
+
 import os
-import pickle
-import sys
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from casewright.python.synthesis.jobs import FINISHED, Replay, Search, Unimportable
+from casewright.core.apart import serve
+from casewright.python.synthesis.jobs import Replay, Search, Unimportable
 from casewright.python.synthesis.worker.guard import Guard
 from casewright.python.synthesis.worker.loading import Loaded
 from casewright.python.synthesis.worker.observing import replay
@@ -26,13 +27,6 @@ def answers(job: Search | Replay) -> Iterator[object]:
     yield from search(job, loaded) if isinstance(job, Search) else replay(job, loaded)
 
 
-def main(question: Path, answer: Path) -> None:
+def main() -> None:
     warnings.simplefilter("ignore")
-    with answer.open("wb", buffering=0) as file:
-        for each in answers(pickle.loads(question.read_bytes())):
-            file.write(pickle.dumps(each))
-    os._exit(FINISHED)  # The user's threads and exit handlers have no say.
-
-
-if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    serve(answers)

@@ -1,5 +1,6 @@
 """Reads the file in which the user gives reasons for leaving obligations uncovered."""
 
+import os
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
@@ -28,7 +29,16 @@ class Justification:
     place: Place
 
 
-def read_justifications(path: Path, encoding: str | None, log: Log) -> list[Justification]:
+def read_justifications(
+    file: str | os.PathLike[str] | None, encoding: str | None, log: Log
+) -> list[Justification]:
+    """What cannot be read is logged."""
+    with log.catching():
+        return _read(Path(file), encoding, log) if file else []
+    return []
+
+
+def _read(path: Path, encoding: str | None, log: Log) -> list[Justification]:
     place = Place(str(path))
     text = decode(read_bytes(path, log), place, encoding, log)
     try:
@@ -68,13 +78,14 @@ def _justification(entry: object, place: Place) -> Justification:
     return Justification(**texts | {"criterion": criterion}, place=place)
 
 
-def current(
+def applying(
     entries: Iterable[Justification],
+    criterion: str,
     text_for: Callable[[Justification], str | None],
-    meaning: Callable[[str], object],
     log: Log,
+    meaning: Callable[[str], object] = str.split,
 ) -> list[Justification]:
-    """The entries whose predicates still have the same `meaning`. The others are logged."""
+    """Those for the criterion whose predicates still mean the same. Stale ones are logged."""
     fresh = []
     for entry in entries:
         if (text := text_for(entry)) is None:
@@ -87,7 +98,7 @@ def current(
             )
             hint = f"if the reason still holds, set its predicate to: {text}"
             log.warn("stale", message, entry.place, hint)
-        else:
+        elif entry.criterion == criterion:
             fresh.append(entry)
     return fresh
 

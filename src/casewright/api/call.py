@@ -1,0 +1,117 @@
+"""What a call does whatever its source: it chooses subjects, works on them, and records how."""
+
+import contextlib
+import fnmatch
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from casewright.api.options import Options, encoding_named, several
+from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, UsageError, suggestion
+from casewright.core.operations import Unevaluable
+from casewright.core.results import NOUNS, Result, SourceKind
+
+S = TypeVar("S")
+T = TypeVar("T")
+_FLAGS = {"predicates": "-e", "variables": "--var", "columns": "--column", "assume": "--assume"}
+
+
+class Call:
+    def __init__(
+        self, source: SourceKind, options: Options, *, without: Iterable[str] = ()
+    ) -> None:
+        """The source takes all options but those named in `without`."""
+        for keyword in options.keys() - Options.__annotations__.keys():
+            hint = suggestion(keyword, Options.__annotations__)
+            raise TypeError(f"unexpected keyword '{keyword}'; {hint}")
+        self.seconds, self.jobs = options.get("time_limit", 10.0), options.get("jobs", 1)
+        if not self.seconds > 0 or self.jobs < 1:
+            raise UsageError("the time limit and the number of jobs must be above zero")
+        for each in (each for each in without if options.get(each)):
+            raise UsageError(f"{_FLAGS[each]} has no meaning for a {NOUNS[source]}")
+        self.source, self.log, self.executor = source, Log(), options.get("executor")
+        self.encoding = encoding_named(options.get("encoding"))
+        self.progress = options.get("progress") or (lambda done, total: None)
+        self.only, self.assume = (
+            several(options.get("only", ())),
+            several(options.get("assume", ())),
+        )
+        variables = options.get("variables", ())
+        if isinstance(variables, Mapping):
+            variables = [f"{name}: {declared}" for name, declared in variables.items()]
+        self.declared = several(variables)
+
+    def select(self, subjects: Sequence[str], groups: Mapping[str, Sequence[str]]) -> set[str]:
+        """Those that `only` names: exactly, with `*` and `?`, or by their group."""
+        chosen = set() if self.only else {*subjects}
+        for name in self.only:
+            alike = (each for each in subjects if fnmatch.fnmatchcase(each, name))
+            matches = [name] if name in subjects else [*alike] or groups.get(name, ())
+            if subjects and not matches:
+                message = f"no {NOUNS[self.source]} that could be read has the id '{name}'"
+                self.log.error("unknown-name", message, Place("--only"), suggestion(name, subjects))
+            chosen.update(matches)
+        return chosen
+
+    def outcomes(self, work: Callable[[S], T], subjects: Sequence[S]) -> Iterator[T | Diagnostic]:
+        """For each subject in turn, its result or its refusal. All of these must pickle."""
+        tasks = [partial(_attempt, work, each) for each in subjects]
+        self.progress(0, len(tasks))
+        with contextlib.ExitStack() as stack:
+            if executor := self.executor or _pool(min(self.jobs, len(tasks)), stack):
+                futures = [executor.submit(each) for each in tasks]
+                stack.callback(lambda: [each.cancel() for each in futures])
+                results = (each.result() for each in futures)
+            else:
+                results = (each() for each in tasks)
+            for done, result in enumerate(results, 1):
+                self.progress(done, len(tasks))
+                yield result
+
+    def finish(self, result: Result, **settings: str) -> Result:
+        """Settings that are empty are left out."""
+        settings |= {
+            "time limit": f"{self.seconds:g} s",
+            "var": "; ".join(self.declared),
+            "assume": "; ".join(self.assume),
+            "only": "; ".join(self.only),
+            "encoding": self.encoding or "",
+        }
+        return replace(
+            result,
+            source=self.source,
+            diagnostics=(*self.log,),
+            settings={name.replace("_", " "): text for name, text in settings.items() if text},
+            checksums=self.log.checksums,
+        )
+
+
+def _attempt(work: Callable[[S], T], subject: S) -> T | Diagnostic:
+    try:
+        return work(subject)
+    except InputError as error:
+        return error.diagnostic
+    except Unevaluable as error:
+        return Diagnostic("too-large", f"a case cannot be evaluated, because {error}")
+
+
+def _pool(size: int, stack: contextlib.ExitStack) -> Executor | None:
+    if size <= 1:
+        return None
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    # Not forked: the solvers and the progress display keep threads.
+    return stack.enter_context(ProcessPoolExecutor(size, multiprocessing.get_context("spawn")))
+
+
+def first_numbers(ids: Iterable[str]) -> defaultdict[str, int]:
+    """By subject, the number for a new case that follows those of `ids`."""
+    numbers = defaultdict[str, int](lambda: 1)
+    for match in filter(None, map(re.compile(r"(?s)(.*)-([0-9]{1,9})").fullmatch, ids)):
+        numbers[match[1]] = max(numbers[match[1]], int(match[2]) + 1)
+    return numbers

@@ -1,0 +1,62 @@
+"""Which of the four sources some files are."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from casewright.api.options import File
+from casewright.core.diagnostics import UsageError
+from casewright.core.results import SourceKind
+
+DIAGRAM_SUFFIXES = {
+    ".puml",
+    ".plantuml",
+    ".pu",
+    ".iuml",
+    ".wsd",
+    ".mmd",
+    ".mermaid",
+    ".md",
+    ".markdown",
+}
+DIAGRAM_SUFFIXES |= {".asta", ".uml", ".xmi", ".scxml", ".xml", ".ctl"}
+SOFL_SUFFIXES = (".sofl", ".asfl")
+
+
+def split_source(source: File) -> tuple[Path, str]:
+    """A file, and the name after its `::` if it has one."""
+    file, _, name = os.fspath(source).partition("::")
+    return Path(file), name.replace("::", ".")
+
+
+def _holds_python(folder: Path) -> bool:
+    return folder.is_dir() and any(folder.rglob("*.py"))
+
+
+def _kind_of(path: Path) -> SourceKind:
+    if path.suffix.lower() == ".py" or _holds_python(path):
+        return "python"
+    if path.suffix.lower() in DIAGRAM_SUFFIXES or _starts_diagram(path):
+        return "diagrams"
+    return "sofl" if path.suffix.lower() in SOFL_SUFFIXES else "requirements"
+
+
+def _starts_diagram(path: Path) -> bool:
+    if path.suffix.lower() not in ("", ".txt") or not path.is_file():
+        return False
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return bool(
+            re.search(rb"(?m)^\W*(@startuml|stateDiagram|sequenceDiagram)", file.read(4096))
+        )
+    return False
+
+
+def source_kind(sources: Iterable[File]) -> SourceKind:
+    kinds = {_kind_of(split_source(each)[0]) for each in sources}
+    if len(kinds) > 1:
+        raise UsageError(
+            "tables, specifications, diagrams and Python files cannot be given together"
+        )
+    return kinds.pop() if kinds else "requirements"

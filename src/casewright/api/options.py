@@ -1,0 +1,53 @@
+"""The keywords that every function takes, and how arguments are read."""
+
+import codecs
+import os
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import TypedDict
+
+from casewright.core.diagnostics import UsageError, suggestion
+
+Texts = str | Iterable[str]
+File = str | os.PathLike[str]
+Files = File | Iterable[File]
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every function takes."""
+
+    predicates: Texts
+    variables: Texts | Mapping[str, str]
+    assume: Texts
+    only: Texts
+    syntax: str
+    columns: Mapping[str, str] | None
+    encoding: str | None
+    time_limit: float
+    jobs: int
+    executor: Executor | None
+    """Works on the subjects, in place of `jobs` processes."""
+    progress: Callable[[int, int], object] | None
+    """Called with the number of subjects done, and their total."""
+
+
+def one_of(name: str, known: Iterable[str], what: str) -> str:
+    if name.lower() not in known:
+        raise UsageError(f"'{name}' is not a {what}; {suggestion(name, known)}")
+    return name.lower()
+
+
+def several(texts: Texts) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
+def encoding_named(name: str | None) -> str | None:
+    try:
+        return name and codecs.lookup(name).name.removesuffix("-sig")
+    except LookupError:
+        raise UsageError(f"'{name}' is not an encoding; try utf-8, cp1252 or cp932") from None
+
+
+def paths_in(files: Files) -> list[Path]:
+    return [Path(each) for each in ([files] if isinstance(files, str | os.PathLike) else files)]

@@ -1,0 +1,26 @@
+"""Room for deep recursion. Python has one limit, so the threads that raise it take turns."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_turn = threading.Lock()
+_limits: list[int] = []
+"""The limit as it was, and then each that is still needed."""
+
+
+@contextmanager
+def recursing(depth: int) -> Iterator[None]:
+    with _turn:
+        _limits.extend([depth] if _limits else [sys.getrecursionlimit(), depth])
+        sys.setrecursionlimit(raised := max(sys.getrecursionlimit(), depth))
+    try:
+        yield
+    finally:
+        with _turn:
+            del _limits[_limits.index(depth, 1)]
+            if sys.getrecursionlimit() <= max(raised, *_limits):  # A program may set its own.
+                sys.setrecursionlimit(max(_limits))
+            if not _limits[1:]:
+                _limits.clear()
