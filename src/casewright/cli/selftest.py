@@ -1,0 +1,56 @@
+"""`casewright selftest`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from casewright.cli import options
+
+
+@click.command()
+@options.writing(".html, .json or .txt")
+def selftest(outputs: Sequence[Path], format: str) -> None:
+    """Run known-answer cases on this installation.
+
+    The report is evidence for a tool qualification. It is no certification.
+
+    \b
+    casewright selftest -o selftest.html
+    """
+    try:
+        sys.exit(_run(outputs, format))
+    except KeyboardInterrupt:  # Click would exit with 1, which here means that a case failed.
+        click.echo("\nStopped.", err=True)
+        sys.exit(130)
+
+
+def _run(outputs: Sequence[Path], format: str) -> int:
+    # Not before they are needed, so that --help is quick.
+    from casewright.core.diagnostics import Log
+    from casewright.core.files import write_bytes
+    from casewright.selftest.cases import load_cases
+    from casewright.selftest.installation import this_installation
+    from casewright.selftest.report import Report, as_json, as_text, writer_for
+    from casewright.selftest.running import run_case
+
+    log, writers = Log(), {}
+    for path in outputs:
+        with log.catching():
+            writers[path] = writer_for(path)
+    installation = this_installation()
+    outcomes = [] if log.failed else [*map(run_case, load_cases())]
+    written = []
+    for path, writer in writers.items() if outcomes else ():
+        with log.catching():
+            write_bytes(path, writer(Report(installation, outcomes)))
+            written.append(path)
+    report = Report(installation, outcomes, [*log])
+    if format == "json":
+        click.echo(as_json(report), nl=False)
+    elif outcomes:
+        click.echo(as_text(report), nl=False)
+    for line in (*map(str, log), *(f"wrote {path}" for path in written)):
+        click.echo(line, err=True)
+    return 2 if log.failed else 0 if report.passed else 1

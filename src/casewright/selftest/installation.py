@@ -1,0 +1,64 @@
+"""What identifies the installation that was tested."""
+
+import hashlib
+import platform
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+
+from casewright.core.version import VERSION
+from casewright.selftest.cases import CASES_FILE
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Installation:
+    version: str
+    package_sha256: str
+    cases_sha256: str
+    python: str
+    platform: str
+    dependencies: Mapping[str, str | None]
+    """The version of each that casewright requires, or None if it is absent."""
+    time: str
+
+
+def this_installation() -> Installation:
+    return Installation(
+        version=VERSION,
+        package_sha256=folder_checksum(Path(__file__).parents[1]),
+        cases_sha256=_sha256(CASES_FILE.read_bytes()),
+        python=f"{platform.python_implementation()} {platform.python_version()}",
+        platform=platform.platform(),
+        dependencies={name: _version(name) for name in _required()},
+        time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+    )
+
+
+def folder_checksum(folder: Path) -> str:
+    """The SHA-256 of what `sha256sum` prints for the files, in order of name, less bytecode."""
+    names = (each.relative_to(folder) for each in folder.rglob("*") if each.is_file())
+    kept = sorted(each.as_posix() for each in names if "__pycache__" not in each.parts)
+    listing = "".join(f"{_sha256((folder / name).read_bytes())}  {name}\n" for name in kept)
+    return _sha256(listing.encode(errors="surrogateescape"))
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _required() -> list[str]:
+    try:
+        lines = metadata.requires("casewright") or []
+    except metadata.PackageNotFoundError:
+        return []
+    return sorted(re.split(r"[^\w.-]", each)[0] for each in lines if "extra ==" not in each)
+
+
+def _version(name: str) -> str | None:
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return None
