@@ -125,7 +125,7 @@ def main(target, seconds=600, *samples):
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
     signal.signal(signal.SIGVTALRM, hang)
-    options = [f"-max_total_time={seconds}", "-timeout=0", "-print_final_stats=1"]
+    options = [f"-max_total_time={seconds}", "-timeout=120", "-print_final_stats=1"]
     atheris.Setup([sys.argv[0], str(corpus), *options], attempt)
     atheris.Fuzz()
 

@@ -111,3 +111,9 @@ def test_xmi_defaults_and_names():
 def test_sequences(name, text):
     (only,) = explained(write(name, text)).interactions
     assert [each.sender + each.receiver for each in only.messages] == ["AB", "BC", "BA"]
+
+
+@pytest.mark.parametrize("letter", "a温é")
+def test_a_guard_in_prose_may_begin_with_a_long_word(letter, folder):
+    design = explained(*puml(f"[*] --> A ;; A --> B : e [{letter * 200} is high]"))
+    assert [each.role for each in design.quantities] == ["unknown"]

@@ -141,17 +141,21 @@ def test_a_deadlock_is_stepped_through_and_events_are_fired(page):
 
 
 def test_cancel_kills_the_worker_and_the_page_goes_on(page):
-    counters = "".join(
-        f"A : e{at} [n{at} < 900] / n{at} = n{at} + n{at - 1} + 1\n" for at in range(1, 7)
-    )
-    Path("slow.puml").write_text(f"@startuml Slow\n[*] --> A : / n0 = 1\n{counters}@enduml")
+    counters = "".join(f"A : e{at} [n{at} < 900] / n{at}++\n" for at in range(4))
+    last = "A --> B : go [n0 + n1 > n2 + n3]"
+    Path("slow.puml").write_text(f"@startuml Slow\n[*] --> A\n{counters}{last}\n@enduml")
     start(page, "slow.puml")
     expect(page.locator("#pictures svg")).to_be_visible()
     page.get_by_label("Time limit").fill("600")
-    before = workers_of(page.server)
+    while len(before := workers_of(page.server)) < 2:  # Those that draw, and that mark problems.
+        time.sleep(0.05)
     press(page, "Generate")
     while not (workers := workers_of(page.server) - before):
         time.sleep(0.05)
+    page.wait_for_timeout(300)
+    scratch = Path(
+        re.search("TMPDIR=([^\0]+)", Path(f"/proc/{min(workers)}/environ").read_text())[1]
+    )
     retype(page, "Source", "@startuml Quick\n[*] --> A\nA --> B : go\n@enduml")
     expect(page.locator("#name")).to_contain_text("unsaved")
     expect(status(page)).to_contain_text("Working")
@@ -159,7 +163,7 @@ def test_cancel_kills_the_worker_and_the_page_goes_on(page):
     press(page, "Cancel")
     expect(status(page)).to_have_text("Cancelled.")
     deadline = time.monotonic() + 30
-    while workers <= workers_of(page.server):
+    while workers <= workers_of(page.server) or scratch.exists():
         assert time.monotonic() < deadline
         time.sleep(0.05)
     press(page, "Generate")
@@ -172,6 +176,10 @@ def test_unsaved_text_survives_and_never_overwrites_a_changed_file(page):
     suite = downloaded(page, "CSV")
     retype(page, "Source", "id,predicate\nR1,a or b\n")
     file.write_text(theirs := "id,predicate\nR1,theirs\n")
+    other = page.context.new_page()
+    other.goto(page.address)
+    retype(other, "Source", theirs)
+    page.on("dialog", lambda each: each.accept())
     page.reload()
     expect(page.get_by_role("textbox", name="Source")).to_contain_text("a or b")
     press(page, "Save")
@@ -195,3 +203,18 @@ def test_workbooks_and_coverage_are_shown(page):
     page.get_by_role("tab", name="Python coverage").click()
     expect(page.locator("#measured .listing")).to_contain_text("a and b")
     shoot(page, "coverage")
+
+
+def test_a_wrong_guess_at_an_encoding_can_be_put_right(page):
+    text = "id,predicate,description\r\n要1,速度 > 30 and 扉,ドアを閉める①\r\n"
+    (file := Path("rules.csv")).write_bytes(text.encode("cp932"))
+    start(page, "rules.csv")
+    page.get_by_label("Read it as").select_option("cp932")
+    expect(page.get_by_role("textbox", name="Source")).to_contain_text("速度")
+    press(page, "Generate")
+    expect(page.locator("#results")).to_contain_text("速度")
+    page.get_by_role("textbox", name="Source").press("Control+End")
+    page.keyboard.type("R2,a")
+    press(page, "Save")
+    expect(page.locator("#name")).to_have_text("rules.csv")
+    assert file.read_bytes() == f"{text}R2,a".encode("utf-8-sig")

@@ -8,6 +8,7 @@ import click
 
 import casewright
 from casewright.cli import options
+from casewright.cli.selftest import selftest
 from casewright.cli.settings import project_defaults
 
 
@@ -287,6 +288,9 @@ def serve(folder: Path, port: int, no_browser: bool) -> None:
         workbench.serve(folder, port, browser=not no_browser, announce=announce)
     except UsageError as error:
         raise click.UsageError(str(error)) from None
+
+
+main.add_command(selftest)
 
 
 def _run(command: Any, **arguments: Any) -> None:

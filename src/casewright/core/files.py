@@ -1,14 +1,16 @@
 """Reads the user's files and writes ours, with a diagnostic for each failure."""
 
 import hashlib
+import os
+from collections.abc import Callable
 from pathlib import Path
 
 from casewright.core import limits
 from casewright.core.atomic import replace_file
 from casewright.core.diagnostics import Log, Place, refusal
 
-_LIKELY_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
-_LIKELY_ENCODINGS += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251"]
+LIKELY_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+LIKELY_ENCODINGS += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251"]
 
 
 def read_bytes(path: Path, log: Log, name: str | None = None) -> bytes:
@@ -34,7 +36,7 @@ def decode(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
     import charset_normalizer
 
     # Formulas look like noise to the detector, so noise must not count against UTF-8.
-    choices = [encoding] if encoding else _LIKELY_ENCODINGS
+    choices = [encoding] if encoding else LIKELY_ENCODINGS
     readings = charset_normalizer.from_bytes(
         data, cp_isolation=choices, threshold=10, preemptive_behaviour=False
     )
@@ -47,9 +49,16 @@ def decode(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
     return str(guess)
 
 
-def write_bytes(path: Path, data: bytes) -> None:
+def write_bytes(path: Path, data: bytes, confirm: Callable[[], object] = lambda: None) -> None:
+    """`confirm` is called at the last moment, and may raise."""
+
+    def ready(scratch: Path) -> None:
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        confirm()
+
     try:
-        replace_file(path, data)
+        replace_file(path, data, ready)
     except OSError as error:
         message = f"cannot write the file: {error.strerror}"
         raise refusal("file", message, Place(str(path)), "is it open in another program?") from None

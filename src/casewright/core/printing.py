@@ -43,7 +43,7 @@ BINDING = {
 
 _TIGHTEST = max(BINDING.values()) + 1
 _PLAIN_NAME = re.compile(
-    r"(?is)(?!(and|or|not|xor|implies|iff|in|true|false)$|[0-9])([^\0-\x7f]|[\w.]|\[[0-9]+\])+(\(.*\))?"
+    r"(?is)(?!(and|or|not|xor|implies|iff|in|true|false)$|[0-9])([^\0-\x7f]|[\w.]|\[[0-9]+\])++(\(.*\))?"
 )
 _SIGNS: dict[Notation, dict[str, str]] = {
     "standard": {"implies": "->", "iff": "<->"},

@@ -20,7 +20,9 @@ from starlette.responses import (
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from casewright.core import limits
 from casewright.core.diagnostics import InputError
+from casewright.core.files import LIKELY_ENCODINGS
 from casewright.logic.criteria import CRITERIA, OF_MACHINES
 from casewright.workbench.folder import KINDS, Conflict, Folder
 from casewright.workbench.guard import Guard
@@ -48,11 +50,20 @@ def application(root: Path, port: int, editor: Path) -> Starlette:
             for title, names in _EXAMPLES.items()
         }
         criteria = {"logic": [*CRITERIA], "machines": OF_MACHINES}
-        facts = {"folder": str(folder.root), "files": folder.names(), "kinds": KINDS}
-        return JSONResponse(facts | {"examples": examples, "criteria": criteria})
+        facts = {
+            "folder": str(folder.root),
+            "files": folder.names(),
+            "kinds": KINDS,
+            "most_bytes": limits.FILE_BYTES,
+        }
+        choices = {"examples": examples, "criteria": criteria, "encodings": LIKELY_ENCODINGS}
+        return JSONResponse(facts | choices)
 
     def read(request: Request) -> Response:
-        return JSONResponse(folder.read(request.query_params.get("name", ""))._asdict())
+        name, encoding = (request.query_params.get(each, "") for each in ("name", "encoding"))
+        if encoding not in ("", *LIKELY_ENCODINGS):
+            raise HTTPException(400, "the workbench does not know that encoding")
+        return JSONResponse(folder.read(name, encoding or None)._asdict())
 
     async def save(request: Request) -> Response:
         body = await _body(request, "name", "text")
@@ -63,8 +74,12 @@ def application(root: Path, port: int, editor: Path) -> Starlette:
 
     async def work(request: Request) -> Response:
         job = await _body(request, "lane", "task") | {"folder": str(folder.root)}
-        lines = lanes[job["lane"]].run(job, request.is_disconnected)
+        lines = lanes.run(job["lane"], job, request.is_disconnected)
         return StreamingResponse(lines, media_type="application/x-ndjson")
+
+    async def release(request: Request) -> Response:
+        lanes.release((await _body(request, "page"))["page"])
+        return Response(status_code=204)
 
     @contextlib.asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -77,6 +92,7 @@ def application(root: Path, port: int, editor: Path) -> Starlette:
         Route("/api/file", read),
         Route("/api/file", save, methods=["PUT"]),
         Route("/api/job", work, methods=["POST"]),
+        Route("/api/job", release, methods=["DELETE"]),
         Mount("/static", StaticFiles(directory=_HERE / "static")),
         Mount("/report", StaticFiles(directory=_HERE.parent / "reports" / "html" / "templates")),
         Mount("/editor", StaticFiles(directory=editor)),

@@ -36,7 +36,8 @@ class Document(NamedTuple):
     text: str | None
     """None if it cannot be edited."""
     version: str
-    remarks: list[str]
+    guess: str | None
+    """If its encoding was guessed, words that say so."""
 
 
 def kind_of(name: str) -> Kind:
@@ -44,7 +45,8 @@ def kind_of(name: str) -> Kind:
     path = PurePosixPath(name)
     is_plain = name.isprintable() and not {*name} & {*"\\:"} and name == path.as_posix()
     if not is_plain or path.is_absolute() or any(each.startswith(".") for each in path.parts):
-        raise refusal("file", "this is not the name of a file in the folder", Place(name))
+        hint = "no part of it may start with a dot, or hold : or \\"
+        raise refusal("file", "this is not the name of a file in the folder", Place(name), hint)
     if not (kind := KINDS.get(path.suffix.lower())):
         hint = "use .csv, .sofl, .puml, .mmd or .ctl"
         raise refusal("file", "the workbench does not read this kind of file", Place(name), hint)
@@ -87,31 +89,36 @@ class Folder:
     def data(self, name: str) -> bytes:
         return read_bytes(self._path(name), Log(), name)
 
-    def read(self, name: str) -> Document:
+    def read(self, name: str, encoding: str | None = None) -> Document:
         data, log = self.data(name), Log()
-        text = None if kind_of(name) in _BINARY else decode(data, Place(name), None, log)
-        remarks = [f"{each.message}; it will be saved as UTF-8" for each in log]
-        return Document(text, _version(data), remarks)
+        text = None if kind_of(name) in _BINARY else decode(data, Place(name), encoding, log)
+        return Document(text, _version(data), next((each.message for each in log), None))
 
     def save(self, name: str, text: str, version: str | None) -> str:
         """`version` is the one that was edited, or None for a new file. Gives the next."""
         if kind_of(name) in _BINARY:
             raise refusal("file", "this kind of file cannot be edited here", Place(name))
         with self._saving:
-            old = self.data(name) if os.path.lexists(path := self._path(name)) else None
-            if old is not None and _version(old) != version:
-                message = "it has changed on disk" if version else "a file has that name already"
-                raise Conflict(Diagnostic("file", message, Place(name)))
-            if old is not None and not os.access(path, os.W_OK):
+            old, path = self._unchanged(name, version), self._path(name)
+            if old and not os.access(path, os.W_OK):
                 raise refusal("file", "it is read-only", Place(name))
-            if len(data := _encoded(text, old or b"")) > limits.FILE_BYTES:
+            if len(data := _encoded(text, old)) > limits.FILE_BYTES:
                 raise refusal("too-large", "it would be too large to read again", Place(name))
-            write_bytes(path, data)
+            write_bytes(path, data, lambda: self._unchanged(name, version))
         return _version(data)
+
+    def _unchanged(self, name: str, version: str | None) -> bytes:
+        """Its bytes, or none if there is no such file. Raises `Conflict`."""
+        if not os.path.lexists(self._path(name)):
+            return b""
+        if _version(old := self.data(name)) != version:
+            message = "it has changed on disk" if version else "a file has that name already"
+            raise Conflict(Diagnostic("file", message, Place(name)))
+        return old
 
 
 def _encoded(text: str, old: bytes) -> bytes:
-    """With the line ends that it had. A mark tells Excel that what was not UTF-8 now is."""
-    was_plain = old.decode("utf-8-sig", "ignore").encode() == old
-    lines = text.replace("\n", "\r\n") if b"\r" in old else text
-    return lines.encode("utf-8" if was_plain else "utf-8-sig", "backslashreplace")
+    """With most of the line ends that it had. A mark tells Excel that it is now UTF-8."""
+    earlier = decode(old, Place(), None, Log()) if old else ""
+    lines = text.replace("\n", "\r\n") if 2 * earlier.count("\r\n") > earlier.count("\n") else text
+    return lines.encode("utf-8" if earlier.encode() == old else "utf-8-sig", "backslashreplace")

@@ -26,9 +26,9 @@ class Guard:
     def _refusal(self, scope: Scope) -> PlainTextResponse | None:
         headers = Headers(scope=scope)
         own = f"http://{headers.get('host')}"
-        if headers.get("host") not in self._hosts or headers.get("origin", own) != own:
-            return PlainTextResponse("only the workbench's own page may ask", 403)
-        if scope["path"] != "/" and headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+        is_ours = headers.get("host") in self._hosts and headers.get("origin", own) == own
+        is_linked = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        if not is_ours or (is_linked and scope["path"] != "/"):
             return PlainTextResponse("only the workbench's own page may ask", 403)
         length = headers.get("content-length", "")
         if length.isdigit() and int(length) > limits.UPLOAD_BYTES:

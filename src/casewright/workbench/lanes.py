@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,79 +13,92 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 from casewright.core import limits
 
-_MOST_LANES = 10
+_MOST_IDLE = 20
 _PATIENCE = 0.1
 """Seconds between looks at whether the page still waits."""
 _ANSWER_BYTES = 10 * limits.UNPACKED_BYTES
 
 
-class Lane:
-    def __init__(self) -> None:
-        self.busy = asyncio.Lock()
-        self._process: asyncio.subprocess.Process | None = None
-        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+IsLeft = Callable[[], Awaitable[bool]]
+"""Whether the page has stopped waiting."""
 
-    async def _started(self) -> asyncio.subprocess.Process:
-        if not self._process or self._process.returncode is not None:
-            # With -P, no file of the user's can be imported in the place of a module.
-            self._process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "casewright.workbench.worker", self._scratch.name),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                limit=_ANSWER_BYTES,
-                start_new_session=True,
-            )
-        return self._process
 
-    async def run(
-        self, job: object, is_left: Callable[[], Awaitable[bool]]
-    ) -> AsyncIterator[bytes]:
-        """Lines of JSON: any number with `progress`, and then the answer."""
-        async with self.busy:
-            process, is_done = await self._started(), False
-            assert process.stdin and process.stdout
-            try:
-                process.stdin.write(f"{json.dumps(job)}\n".encode())
-                while not (is_done or await is_left()):
-                    with contextlib.suppress(TimeoutError):
-                        if not (
-                            line := await asyncio.wait_for(process.stdout.readline(), _PATIENCE)
-                        ):
-                            yield b'{"error": "the worker stopped; memory may have run out"}\n'
-                            return
-                        is_done = not line.startswith(b'{"progress"')
-                        yield line
-            finally:
-                if not is_done:
-                    self.kill()
+class _Worker:
+    def __init__(self, process: asyncio.subprocess.Process, scratch: str) -> None:
+        self.process, self._scratch = process, scratch
+
+    @classmethod
+    async def start(cls) -> "_Worker":
+        scratch = tempfile.mkdtemp(prefix="casewright-")
+        # With -P, no file of the user's can be imported in the place of a module.
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "casewright.workbench.worker"),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"TMPDIR": scratch},
+            limit=_ANSWER_BYTES,
+            start_new_session=True,
+        )
+        return cls(process, scratch)
+
+    async def lines(self, job: object, is_left: IsLeft) -> AsyncIterator[bytes]:
+        assert self.process.stdin and self.process.stdout
+        self.process.stdin.write(f"{json.dumps(job)}\n".encode())
+        while not await is_left():
+            with contextlib.suppress(TimeoutError):
+                yield await asyncio.wait_for(self.process.stdout.readline(), _PATIENCE)
 
     def kill(self) -> None:
-        """With the solver that the worker may have started, where there are process groups."""
-        process, self._process = self._process, None
+        """With the solver that it may have started, where there are process groups."""
         with contextlib.suppress(ProcessLookupError):
-            if process and sys.platform == "win32":
-                process.kill()
-            elif process:
-                os.killpg(process.pid, signal.SIGKILL)
-
-    def close(self) -> None:
-        self.kill()
-        self._scratch.cleanup()
+            if sys.platform == "win32":
+                self.process.kill()
+            else:
+                os.killpg(self.process.pid, signal.SIGKILL)
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
 
 class Lanes:
     def __init__(self) -> None:
-        self._lanes: dict[str, Lane] = {}
-        """The one that was used last comes last."""
+        self._idle: dict[str, _Worker] = {}
+        """By lane. The one that was used last comes last."""
+        self._busy: set[_Worker] = set()
 
-    def __getitem__(self, name: str) -> Lane:
-        lane = self._lanes.pop(name, None) or Lane()
-        idle = [name for name, each in self._lanes.items() if not each.busy.locked()]
-        for each in idle[: max(0, len(self._lanes) + 1 - _MOST_LANES)]:
-            self._lanes.pop(each).close()
-        self._lanes[name] = lane
-        return lane
+    async def run(self, lane: str, job: object, is_left: IsLeft) -> AsyncIterator[bytes]:
+        """Lines of JSON: any number with `progress`, and then the answer."""
+        self._busy.add(worker := self._idle.pop(lane, None) or await _Worker.start())
+        answer = b'{"error": "the worker stopped; memory may have run out"}\n'
+        try:
+            async for line in worker.lines(job, is_left):
+                if not line.startswith(b'{"progress"'):
+                    answer = line or answer
+                    if line:
+                        self._rest(lane, worker)
+                    break
+                yield line
+        finally:
+            if worker in self._busy:
+                self._busy.remove(worker)
+                worker.kill()
+        yield answer
+
+    def _rest(self, lane: str, worker: _Worker) -> None:
+        self._busy.discard(worker)
+        spare = [
+            self._idle.pop(each)
+            for each in (lane, *[*self._idle][:-_MOST_IDLE])
+            if each in self._idle
+        ]
+        self._idle[lane] = worker
+        for each in spare:
+            each.kill()
+
+    def release(self, prefix: str) -> None:
+        """Ends the idle workers of the lanes whose names start so."""
+        for lane in [each for each in self._idle if each.startswith(prefix)]:
+            self._idle.pop(lane).kill()
 
     def close(self) -> None:
-        for each in self._lanes.values():
-            each.close()
+        self.release("")
+        while self._busy:
+            self._busy.pop().kill()

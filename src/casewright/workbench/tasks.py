@@ -34,8 +34,8 @@ _COMPARING_SECONDS = 1.0
 
 
 class Desk:
-    def __init__(self, scratch: Path, progress: Callable[[int, int], object]) -> None:
-        self._scratch, self._progress = scratch, progress
+    def __init__(self, progress: Callable[[int, int], object]) -> None:
+        self._progress = progress
         self._last: tuple[object, Result] | None = None
         """The id of the last job that gave a result, and that result."""
 
@@ -45,7 +45,9 @@ class Desk:
                 case "generate" | "assess" | "check" | "explain":
                     return self._shown(job, self._command(job, names))
                 case "coverage":
-                    (folder := Folder(Path(job["folder"]))).inside(DEFAULT_NAME)
+                    folder = Folder(Path(job["folder"]))
+                    if not folder.inside(DEFAULT_NAME).exists():
+                        return {"nothing": "Nothing has been measured in this folder yet."}
                     return self._shown(job, casewright.report(".", root=folder.root))
                 case "download":
                     return self._download(job)
@@ -63,13 +65,15 @@ class Desk:
     def _copies(self, job: Job) -> Iterator[list[str]]:
         """In the working directory, so that places have the names that the page knows."""
         folder, names = Folder(Path(job["folder"])), []
-        with tempfile.TemporaryDirectory(dir=self._scratch) as own, contextlib.chdir(own):
+        with tempfile.TemporaryDirectory() as own, contextlib.chdir(own):
             for file in job.get("files", ()):
                 kind_of(name := file["name"])
                 if "upload" in file:
                     data = base64.b64decode(file["upload"])
                 elif "text" in file:
                     data = file["text"].encode(errors="backslashreplace")
+                elif "encoding" in file:
+                    data = (folder.read(name, file["encoding"]).text or "").encode()
                 else:
                     data = folder.data(name)
                 write_bytes(Path(name), data)
@@ -86,6 +90,8 @@ class Desk:
 
     def _shown(self, job: Job, result: Result) -> object:
         self._last = job.get("id"), result
+        if "predicates" in job.get("options", ()) and not result.suites:
+            return {"nothing": "No cases yet.", "problems": views.problems(result)}
         formats = [each for each in _DOWNLOADS if views.can_write(result, each)]
         page = self._written(result, "html").decode()
         return {"html": page, "formats": formats, "problems": views.problems(result)}
@@ -97,6 +103,8 @@ class Desk:
     def _download(self, job: Job) -> str:
         if not self._last or self._last[0] != job["of"] or job["format"] not in _DOWNLOADS:
             raise UsageError("that result is no longer held; run it again")
+        if not views.can_write(self._last[1], job["format"], job.get("against") or "code"):
+            raise UsageError(f"'{job.get('against')}' does not name Python code")
         data = self._written(self._last[1], job["format"], job.get("against"))
         return base64.b64encode(data).decode()
 

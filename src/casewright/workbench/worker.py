@@ -4,21 +4,20 @@ import json
 import os
 import sys
 import traceback
-from pathlib import Path
 
 from casewright.core.diagnostics import InputError, UsageError
 from casewright.reports.json_file import as_json
 from casewright.workbench.tasks import Desk
 
 
-def main(scratch: Path) -> None:
+def main() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # A solver may print.
 
     def say(**answer: object) -> None:
         print(json.dumps(answer, default=as_json), file=answers, flush=True)
 
-    desk = Desk(scratch, lambda done, total: say(progress=[done, total]))
+    desk = Desk(lambda done, total: say(progress=[done, total]))
     for line in sys.stdin:
         try:
             say(answer=desk.do(json.loads(line)))
@@ -32,4 +31,4 @@ def main(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

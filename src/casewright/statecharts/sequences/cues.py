@@ -8,6 +8,7 @@ from casewright.core.cells import parse_value
 from casewright.core.diagnostics import Source, refusal, suggestion
 from casewright.core.diagrams import Vertex
 from casewright.core.sequences import Observation
+from casewright.core.syntax.tokens import normal_name
 from casewright.core.values import Inputs, Value, show_value
 from casewright.statecharts.charts import RESTING, TIMER
 from casewright.statecharts.interpreter import Configuration
@@ -134,7 +135,10 @@ def _objection(
 
 def _plain(outputs: str) -> list[str]:
     """People leave out spaces and empty brackets, and separate in several ways."""
-    parts = ("".join(each.split()).removesuffix("()") for each in re.split(r"[;,\n]", outputs))
+    parts = (
+        "".join(each.split()).removesuffix("()")
+        for each in re.split(r"[;,\n]", normal_name(outputs))
+    )
     return [*filter(None, parts)]
 
 

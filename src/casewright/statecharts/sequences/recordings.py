@@ -123,7 +123,11 @@ class _Sheet:
             except InputError as error:
                 self._log.add(error.diagnostic)
                 spoilt.add(found[-1].id)
-        return (each for each in found if each.id not in spoilt)
+        for each in (each for each in found if each.id not in spoilt):
+            if each.entries[1:] or each.entries[0].event:
+                yield each
+            else:  # Such as a row of units, or of totals.
+                self._log.warn("skipped", "this row has no event, and stands alone", each.place)
 
     def _cell(self, row: Row, column: int | None) -> Source | None:
         if column is None or row.text(column) in ("", *DASHES):

@@ -3,8 +3,6 @@
 import { Outcome } from "./outcome.js";
 import { $, confirmed, reveal } from "./page.js";
 
-const MOST_UPLOADED = 20e6;
-
 export function setUpCommands(files) {
   const outcome = new Outcome($("results"), files);
   const source = () => files.ticked.length && files.source(files.ticked[0]);
@@ -18,21 +16,25 @@ export function setUpCommands(files) {
     return chosen;
   }
 
-  function run(task, ...more) {
+  async function run(task, ...more) {
     if (!$("options").reportValidity()) return;
+    await files.refresh();
     reveal("results");
     const name = `${files.title}-${task === "generate" ? "tests" : task}`;
-    outcome.run({ task, files: [...files.sources, ...more], options: options() }, name, source());
+    outcome.run({ task, files: [...files.sources, ...more], options: options() }, name, source(), `${[...more.map((each) => each.name), files.ticked[0]].join(" against ")}: `);
   }
 
   async function score() {
+    await files.refresh();
     const { file, upload } = $("choose").querySelector("form").elements;
     const isSuite = (each) => ["table", "workbook", "suite"].includes(files.kind(each)) && !files.ticked.includes(each);
-    file.replaceChildren(...files.names.filter(isSuite).map((each) => new Option(each)));
+    const likely = (a, b) => /test/i.test(b) - /test/i.test(a);
+    file.replaceChildren(...files.names.filter(isSuite).sort(likely).map((each) => new Option(each)));
     upload.value = "";
     if (!(await confirmed($("choose")))) return;
     const [chosen] = upload.files;
-    if (chosen?.size > MOST_UPLOADED) return outcome.clear(`Error: ${chosen.name} is larger than 20 MB.`);
+    const most = files.overview.most_bytes;
+    if (chosen?.size > most) return outcome.clear(`Error: ${chosen.name} is larger than ${most / 1e6} MB.`);
     if (chosen) return run("assess", { name: `uploaded/${chosen.name}`, upload: await base64(chosen) });
     if (file.value) run("assess", files.sent(file.value));
   }
@@ -40,6 +42,7 @@ export function setUpCommands(files) {
   for (const task of ["generate", "check", "explain"]) $(task).onclick = () => run(task);
   $("assess").onclick = score;
   $("options").onsubmit = (event) => event.preventDefault();
+  $("options").onchange = $("criterion").onchange = () => outcome.outdate();
   files.addEventListener("change", () => outcome.outdate());
   files.addEventListener("switch", () => {
     const { logic, machines } = files.overview.criteria;
@@ -49,7 +52,7 @@ export function setUpCommands(files) {
     for (const each of $("options").querySelectorAll("[data-for]")) each.hidden = !each.dataset.for.split(" ").includes(kind);
     const canRun = source() && source() !== "suite";
     for (const id of ["generate", "check", "explain", "assess"]) $(id).disabled = !canRun;
-    outcome.clear(canRun ? "Choose Generate or Check." : "Tick the files to read.");
+    if (outcome.isEmpty) outcome.clear(canRun ? "Choose Generate or Check." : "Tick the files to read.");
   });
 }
 

@@ -1,6 +1,7 @@
 // Draws the diagrams, and runs the machines on events that are fired by hand.
+/* global light (from report.js) */
 
-import { $, debounced, make, reveal, table } from "./page.js";
+import { $, debounced, keepingFocus, make, reveal, table } from "./page.js";
 import { Lane } from "./server.js";
 
 export function setUpDiagram(files) {
@@ -19,12 +20,12 @@ export function setUpDiagram(files) {
 
   function show({ machines, sequences, undrawn, lit, inputs, steps, errors, events: offered }) {
     events = events.slice(0, Math.max(0, steps.length - 1)); // Without any that was refused.
-    const focused = [...$("controls").querySelectorAll("button, input, select")].indexOf(document.activeElement);
     const fire = (event) => make("button", { onclick: () => play([...events, event]) }, event);
-    $("events").replaceChildren(...(offered.length ? ["Fire", ...offered.map(fire)] : []));
-    $("inputs").replaceChildren(...inputs.map(field));
-    $("undo").disabled = $("restart").disabled = !events.length;
-    $("controls").querySelectorAll("button, input, select")[focused]?.focus();
+    keepingFocus($("controls"), () => {
+      $("events").replaceChildren(...(offered.length ? ["Fire", ...offered.map(fire)] : []));
+      $("inputs").replaceChildren(...inputs.map(field));
+      $("undo").disabled = $("restart").disabled = !events.length;
+    });
     $("now").textContent = errors.length ? `Error: ${errors[0]}` : (steps.at(-1)?.[1] ?? "");
     const picture = (markup) => make("span", { innerHTML: markup }); // The server has escaped its texts.
     const drawn = Object.entries(machines).map(([name, markup]) => {
@@ -53,7 +54,8 @@ export function setUpDiagram(files) {
   files.addEventListener("switch", () => {
     events = [];
     tab.hidden = !files.ticked.length || files.source(files.ticked[0]) !== "diagrams";
-    $("pictures").replaceChildren();
+    for (const id of ["events", "inputs", "pictures", "played"]) $(id).replaceChildren();
+    $("now").textContent = "Drawing…";
     reveal(tab.hidden ? "results" : "diagram");
   });
 }

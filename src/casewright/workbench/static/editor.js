@@ -40,6 +40,9 @@ const marks = StateField.define({
 });
 
 export class Editor {
+  #states = new Map();
+  #name = null;
+
   constructor(parent, label, onChange) {
     this.view = new EditorView({ parent });
     this.extensions = [
@@ -57,7 +60,12 @@ export class Editor {
     return this.view.state.doc.toString();
   }
 
-  load(doc, kind, readOnly = false) {
+  /** A text that comes back under the same `name` keeps its history. */
+  load(doc, kind, readOnly = false, name = null) {
+    this.#states.set(this.#name, this.view.state);
+    const earlier = name && this.#states.get(name);
+    this.#name = name;
+    if (earlier?.doc?.toString() === doc) return this.view.setState(earlier);
     const extensions = [this.extensions, highlighting(kind), EditorState.readOnly.of(readOnly)];
     this.view.setState(EditorState.create({ doc, extensions }));
   }

@@ -1,7 +1,8 @@
 // The files of the folder: opening, editing and saving them, and which are read together.
 
+import { Drafts } from "./drafts.js";
 import { Editor, listed } from "./editor.js";
-import { $, ask, debounced, make, store, table } from "./page.js";
+import { $, ask, debounced, keepingFocus, make, store, table } from "./page.js";
 import * as server from "./server.js";
 
 const SOURCES = { table: "requirements", workbook: "requirements", sofl: "sofl" };
@@ -11,7 +12,11 @@ const stem = (name) => name.replace(/\.[^./]*$/, "");
 export class Files extends EventTarget {
   name = null;
   ticked = [];
-  #drafts = new Map();
+  #drafts;
+  #saving = Promise.resolve();
+  #loading = Promise.resolve();
+  #encodings = new Map();
+  #guess = null;
   #saved = null;
   #version = null;
   #opening = 0;
@@ -22,8 +27,7 @@ export class Files extends EventTarget {
     super();
     this.overview = overview;
     this.memory = store(`${overview.folder}\nview\n`);
-    this.stored = store(`${overview.folder}\ndraft\n`);
-    for (const name of this.stored.keys()) this.#drafts.set(name, this.stored.get(name));
+    this.#drafts = new Drafts(overview.folder);
     this.diagnose = debounced(300, () => this.#diagnose());
     this.editor = new Editor($("editor"), "Source", () => this.#edited());
     $("save").onclick = () => this.save();
@@ -34,7 +38,6 @@ export class Files extends EventTarget {
       $("examples").append(make("li", {}, make("button", { className: "link", onclick: () => this.#start(texts) }, title)));
     }
     addEventListener("focus", () => this.refresh());
-    addEventListener("beforeunload", (event) => this.isAtRisk && event.preventDefault());
   }
 
   async resume() {
@@ -45,7 +48,7 @@ export class Files extends EventTarget {
   }
 
   get names() {
-    return [...new Set([...this.overview.files, ...this.#drafts.keys()])];
+    return [...new Set([...this.overview.files, ...this.#drafts.names])];
   }
 
   kind(name) {
@@ -58,7 +61,7 @@ export class Files extends EventTarget {
 
   /** A file for a job, with its text if that is not saved. */
   sent(name) {
-    return { name, text: this.#drafts.get(name)?.text };
+    return { name, text: this.#drafts.get(name)?.text, encoding: this.#encodings.get(name) };
   }
 
   get sources() {
@@ -70,7 +73,7 @@ export class Files extends EventTarget {
   }
 
   async open(name, place = null) {
-    if (name !== this.name) await this.#attempt(() => this.#load(name));
+    if (name !== this.name) await (this.#loading = this.#attempt(() => this.#load(name, !place)));
     if (!place || name !== this.name) return;
     if (this.kind(name) !== "workbook") return this.editor.goTo(place);
     const rows = [...$("viewer").querySelectorAll("tbody tr")];
@@ -80,9 +83,14 @@ export class Files extends EventTarget {
     $("viewer").focus();
   }
 
-  async #load(name) {
+  /** With `choosing`, it becomes a source, if it is not one. */
+  async #load(name, choosing = true) {
     const own = ++this.#opening;
-    const file = this.overview.files.includes(name) ? await server.read(name) : { version: null, remarks: [] };
+    const unread = (error) => {
+      if (!this.#drafts.get(name)) throw error;
+      return { version: null, trouble: error.message };
+    };
+    const file = this.overview.files.includes(name) ? await this.#read(name).catch(unread) : { version: null };
     const view = file.text === null && (await this.#viewer.run({ task: "view", files: [{ name }] }));
     if (own !== this.#opening) return;
     const draft = this.#drafts.get(name);
@@ -90,14 +98,34 @@ export class Files extends EventTarget {
     this.#saved = file.text?.replace(/\r\n?/g, "\n") ?? null;
     this.#version = draft ? draft.version : file.version;
     this.isEditable = !view;
-    this.editor.load(draft?.text ?? file.text ?? view.text ?? "", this.kind(name), !this.isEditable);
+    this.editor.load(draft?.text ?? file.text ?? view.text ?? "", this.kind(name), !this.isEditable, name);
     $("viewer").replaceChildren(...(view.sheets ?? []).flatMap(sheet));
     $("viewer").hidden = !view.sheets;
     const isOld = draft && file.version && draft.version !== file.version;
-    this.#notify(isOld ? "The file has changed on disk since you began to edit it." : file.remarks.join(" "));
-    if (!this.ticked.includes(name)) this.#tick(this.#companions(name));
+    this.#notify(isOld ? "The file has changed on disk since you began to edit it." : (file.trouble ?? ""));
+    this.#guess = file.guess;
+    if (!isOld && (file.guess || this.#encodings.has(name))) this.#offerEncodings(name, file.guess);
+    if (choosing && !this.ticked.includes(name)) this.#tick(this.#companions(name));
     this.#render();
     this.diagnose();
+  }
+
+  #read(name) {
+    return server.read(name, this.#encodings.get(name));
+  }
+
+  #offerEncodings(name, guess) {
+    const options = ["", ...this.overview.encodings].map((each) => new Option(each, each, false, each === this.#encodings.get(name)));
+    const onchange = ({ target }) =>
+      this.#attempt(async () => {
+        if (this.#drafts.has(name)) throw new Error("Revert your changes first.");
+        await server.read(name, target.value);
+        this.#encodings.set(name, target.value);
+        await this.#load(name, false);
+        this.dispatchEvent(new Event("change"));
+      });
+    const choice = make("label", {}, "Read it as ", make("select", { onchange }, ...options));
+    $("notice").replaceChildren(guess ? `It is ${guess}. ` : "", choice);
   }
 
   /** What was read with it before; or else the files whose names say that they belong to it. */
@@ -119,10 +147,12 @@ export class Files extends EventTarget {
   }
 
   #draft(name, draft) {
-    draft ? this.#drafts.set(name, draft) : this.#drafts.delete(name);
-    this.stored.drop(name);
-    this.isAtRisk = draft && !this.stored.set(name, draft);
-    if (this.isAtRisk) this.#notify("The browser has no room to keep this text. Save it before you reload.");
+    draft ? this.#drafts.set(name, draft) : this.#drafts.drop(name);
+    if (this.#drafts.atRisk.has(name)) this.#notify("The browser has no room to keep this text. Save it before you reload.");
+  }
+
+  #requireFree(name) {
+    if (this.#drafts.has(name)) throw new Error(`${name} has unsaved text of its own`);
   }
 
   #edited() {
@@ -144,16 +174,28 @@ export class Files extends EventTarget {
     $("problems").replaceChildren(...problems.map((each) => listed(each, () => this.open(each.file, each))));
   }
 
-  async save(name = this.name) {
-    if (!this.isEditable) return;
-    const [origin, text] = [this.name, this.editor.text];
+  /** One save waits for the last, so that it starts from the version which that one made. */
+  save(name = this.name) {
+    const origin = this.name;
+    return (this.#saving = this.#saving.then(() => origin === this.name && this.isEditable && this.#save(origin, name)));
+  }
+
+  async #save(origin, name) {
+    const warning = "Its encoding was guessed. If the text looks wrong, cancel, revert, and choose another.";
+    if (this.#guess && name === origin && !(await ask(`Replace ${name} with UTF-8?`, null, warning))) return;
+    const text = this.editor.text;
     try {
+      if (name !== origin) this.#requireFree(name);
       const { version } = await server.save({ name, text, version: name === origin ? this.#version : null });
-      const later = this.#drafts.get(origin)?.text ?? text; // Typed while it was being saved.
+      // What was typed while it was being saved is a draft of the new version.
+      const later = this.name === origin ? this.editor.text : (this.#drafts.get(origin)?.text ?? text);
       this.#draft(origin, null);
       this.#draft(name, later === text ? null : { text: later, version });
       if (this.name === name) [this.#saved, this.#version] = [text, version];
+      this.#encodings.delete(name);
+      if (this.name === name) this.#guess = null;
       this.#notify("");
+      if (name === origin) await this.#saveCompanions(name);
       await this.refresh();
       if (name === origin) return;
       this.ticked = this.ticked.map((each) => (each === origin ? name : each));
@@ -161,6 +203,15 @@ export class Files extends EventTarget {
     } catch (error) {
       const advice = error.status === 409 && name === origin ? " Save as another name, or Revert to what is on disk." : "";
       this.#notify(`Not saved. ${error.message}.${advice}`);
+    }
+  }
+
+  /** The other files of an example come into being with it. */
+  async #saveCompanions(name) {
+    for (const other of this.ticked.filter((each) => each !== name && this.#drafts.get(each)?.version === null)) {
+      const draft = this.#drafts.get(other);
+      const isSaved = await server.save({ name: other, ...draft }).catch(() => false);
+      if (isSaved && draft === this.#drafts.get(other) && other !== this.name) this.#draft(other, null);
     }
   }
 
@@ -183,9 +234,11 @@ export class Files extends EventTarget {
     const name = await ask("Name of the new file", "model.puml", "It can end in .csv, .sofl, .puml, .mmd or .ctl.");
     if (!name) return;
     await this.#attempt(async () => {
+      this.#requireFree(name);
       await server.save({ name, text: "", version: null });
       await this.refresh();
-      await this.open(name, { line: 1 });
+      await this.open(name);
+      this.editor.view.focus();
     });
   }
 
@@ -202,13 +255,14 @@ export class Files extends EventTarget {
 
   /** Takes in what has changed on disk, unless the open file is being edited. */
   async refresh() {
+    await this.#loading;
     await this.#attempt(async () => {
       this.overview = await server.overview();
       this.#render();
-      const name = this.name;
-      if (!this.overview.files.includes(name) || (await server.read(name)).version === this.#version) return;
-      if (name !== this.name || this.#drafts.has(name)) return;
-      await this.#load(name);
+      const [name, loading] = [this.name, this.#loading];
+      if (!this.overview.files.includes(name) || (await this.#read(name)).version === this.#version) return;
+      if (name !== this.name || this.#drafts.has(name) || loading !== this.#loading) return;
+      await this.#load(name, false);
       this.dispatchEvent(new Event("change"));
     });
   }
@@ -222,9 +276,7 @@ export class Files extends EventTarget {
   }
 
   #render() {
-    const focused = [...$("files").querySelectorAll("input, button")].indexOf(document.activeElement);
-    $("files").replaceChildren(...this.names.map((each) => this.#item(each)));
-    $("files").querySelectorAll("input, button")[focused]?.focus();
+    keepingFocus($("files"), () => $("files").replaceChildren(...this.names.map((each) => this.#item(each))));
     const isDraft = this.#drafts.has(this.name);
     if (this.name) $("name").textContent = this.name + (isDraft ? " (unsaved)" : this.isEditable ? "" : " (read-only)");
     $("editor").hidden = !this.name || !$("viewer").hidden;

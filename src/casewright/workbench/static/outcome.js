@@ -1,4 +1,5 @@
 // Runs a command in a worker, and shows its report with progress, Cancel and downloads.
+/* global enliven (from report.js) */
 
 import { $, ask, make, sortable } from "./page.js";
 import { Lane } from "./server.js";
@@ -34,14 +35,18 @@ export class Outcome {
     this.sheet.replaceChildren();
   }
 
-  /** Says that the result is not of the text as it now is. */
+  get isEmpty() {
+    return !this.#shown && this.bar.hidden;
+  }
+
+  /** Says that the result is not of the text and options as they now are. */
   outdate() {
     this.isStale = true;
     this.status.classList.toggle("stale", Boolean(this.#shown));
   }
 
-  /** Gives the answer, or null. `name` is for downloads. */
-  async run(job, name, source) {
+  /** Gives the answer, or null. `name` is for downloads, and `about` says which files it is of. */
+  async run(job, name, source, about = "") {
     const id = ++this.#runs;
     this.#shown = null;
     this.isStale = false;
@@ -55,7 +60,8 @@ export class Outcome {
     };
     try {
       const answer = await this.#lane.run({ ...job, id }, progress);
-      if (answer) this.#show(answer, { id, name, source });
+      if (answer?.nothing) this.clear(answer.nothing);
+      else if (answer) this.#show(answer, { id, name, source, about });
       return answer;
     } catch (error) {
       this.clear(`Error: ${error.message}`);
@@ -74,7 +80,7 @@ export class Outcome {
   #show({ html, formats }, shown) {
     const report = new DOMParser().parseFromString(html, "text/html");
     this.#shown = shown;
-    this.#rest(report.querySelector(".verdict").textContent);
+    this.#rest(shown.about + report.querySelector(".verdict").textContent);
     if (this.isStale) this.outdate();
     this.sheet.replaceChildren(...report.querySelector("main").children);
     if (this.files) this.sheet.scrollTop = 0;
@@ -88,7 +94,7 @@ export class Outcome {
       const title = `Go to ${place.file}, line ${place.line}`;
       each.append(make("button", { className: "link", title, onclick }, ...each.childNodes));
     }
-    const button = (format) => make("button", { onclick: () => this.#download(format) }, FORMATS[format]);
+    const button = (format) => make("button", { value: format, onclick: () => this.#download(format) }, FORMATS[format]);
     this.downloads.append("Download ", ...formats.map(button));
   }
 
@@ -96,6 +102,7 @@ export class Outcome {
     const { id, name, source } = this.#shown;
     const against = format === "py" ? await ask("The code that the tests call", ...TARGETS[source]) : undefined;
     if (against === null) return;
+    this.downloads.inert = true; // A second job would take the place of this one.
     try {
       const encoded = await this.#lane.run({ task: "download", of: id, format, against });
       if (encoded === null) return;
@@ -105,6 +112,9 @@ export class Outcome {
       setTimeout(URL.revokeObjectURL, 60_000, href);
     } catch (error) {
       this.status.textContent = `Error: ${error.message}`;
+    } finally {
+      this.downloads.inert = false;
+      this.downloads.querySelector(`[value=${format}]`)?.focus();
     }
   }
 }

@@ -24,20 +24,28 @@ export function debounced(delay, action) {
 }
 
 /** Keeps values in the browser, under a prefix. `set` says whether there was room. */
-export function store(prefix) {
+export function store(prefix, storage = localStorage) {
   return {
-    get: (key) => JSON.parse(localStorage.getItem(prefix + key)),
-    drop: (key) => localStorage.removeItem(prefix + key),
-    keys: () => Object.keys(localStorage).filter((each) => each.startsWith(prefix)).map((each) => each.slice(prefix.length)),
+    get: (key) => JSON.parse(storage.getItem(prefix + key)),
+    drop: (key) => storage.removeItem(prefix + key),
+    keys: () => Object.keys(storage).filter((each) => each.startsWith(prefix)).map((each) => each.slice(prefix.length)),
     set(key, value) {
       try {
-        localStorage.setItem(prefix + key, JSON.stringify(value));
+        storage.setItem(prefix + key, JSON.stringify(value));
         return true;
       } catch {
         return false;
       }
     },
   };
+}
+
+/** Lets `rebuild` replace the controls inside `parent`, and puts the focus back where it was. */
+export function keepingFocus(parent, rebuild) {
+  const controls = () => [...parent.querySelectorAll("button, input, select")];
+  const at = controls().indexOf(document.activeElement);
+  rebuild();
+  controls()[at]?.focus();
 }
 
 /** Whether the dialog was confirmed. */

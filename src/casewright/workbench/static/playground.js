@@ -14,6 +14,7 @@ export function setUpPlayground({ folder, criteria }) {
   const changed = () => {
     remember();
     outcome.outdate();
+    $("slips").replaceChildren();
     soon();
   };
   const predicate = new Editor($("predicate"), "Predicate", changed);
@@ -54,12 +55,13 @@ export function setUpPlayground({ folder, criteria }) {
     });
     for (const editor of [predicate, variables]) editor.mark(placed.filter((each) => each.editor === editor));
     $("slips").replaceChildren(...placed.map((each) => listed(each, () => each.editor.goTo(each))));
-    if ($("comparison").ariaBusy === "true") await compare(given, answer.formats.includes("xlsx"));
+    if ($("comparison").ariaBusy === "true") await compare(given, !answer.nothing);
   }
 
   async function compare(options, isValid) {
     const progress = (done, total) => ($("comparing").textContent = `Comparing… ${done} of ${total}`);
     if (!isValid) comparer.cancel();
+    $("enough").hidden = !isValid;
     const rows = isValid ? await comparer.run({ task: "compare", options }, progress).catch(() => []) : [];
     if (!rows) return;
     const most = Math.max(1, ...rows.map((each) => each.cases ?? 0));
@@ -77,9 +79,11 @@ export function setUpPlayground({ folder, criteria }) {
     $("comparison").replaceChildren(rows.length ? grid : "");
     $("comparison").ariaBusy = false;
     $("comparing").textContent = "";
+    $("enough").hidden = true;
     markChosen();
   }
 
+  $("enough").onclick = () => compare(null, false);
   $("trying").onchange = () => choose($("trying").value);
   $("playground").addEventListener("reveal", () => generate(true), { once: true });
 }

@@ -13,8 +13,12 @@ async function request(path, method, body, signal) {
 }
 
 export const overview = async () => (await request("/api/folder")).json();
-export const read = async (name) => (await request(`/api/file?${new URLSearchParams({ name })}`)).json();
+export const read = async (name, encoding = "") => (await request(`/api/file?${new URLSearchParams({ name, encoding })}`)).json();
 export const save = async (file) => (await request("/api/file", "PUT", file)).json();
+
+addEventListener("pagehide", ({ persisted }) => {
+  if (!persisted) fetch("/api/job", { method: "DELETE", body: JSON.stringify({ page }), keepalive: true }).catch(() => {});
+});
 
 async function* lines(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
