@@ -11,7 +11,7 @@ import pytest
 
 import casewright
 
-from support import ROOT, codes, run
+from support import ROOT, codes, run, write
 from support.measuring import measure, project, python, report, vectors
 
 RULE = "def rule(a, b):\n    if a and b:\n        return 1\n    return 0\n"
@@ -218,3 +218,16 @@ def test_compare_branch_keeps_changed_lines_and_new_files():
     project({"rule.py": "if (\n 1 < 2\n and 2 < 3\n):\n pass"})
     assert vectors(report("--compare-branch", "HEAD")) == [[]]
     assert report("--compare-branch", "nowhere")["diagnostics"][0]["code"] == "git"
+
+
+def test_a_child_that_is_terminated_as_it_starts_does_end():
+    program = """
+import os, signal, time
+for _ in range(30):
+    if not (child := os.fork()):
+        time.sleep(3)
+        os._exit(0)
+    os.kill(child, signal.SIGTERM)
+    assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
+"""
+    assert measure(write("main.py", program)).returncode == 0

@@ -117,3 +117,8 @@ def test_sequences(name, text):
 def test_a_guard_in_prose_may_begin_with_a_long_word(letter, folder):
     design = explained(*puml(f"[*] --> A ;; A --> B : e [{letter * 200} is high]"))
     assert [each.role for each in design.quantities] == ["unknown"]
+
+
+def test_a_guard_that_is_true_only_beside_a_division_by_zero_is_not_dead(folder):
+    files = puml("[*] --> A ;; A --> A : e [1 / x > 5 || x == 0]", ctl="input x : 0..3")
+    assert casewright.check(*files).findings == ()

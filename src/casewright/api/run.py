@@ -78,7 +78,7 @@ class Run(Call):
             self.log.error(
                 "empty",
                 f"there is no {NOUNS[self.source]} to read",
-                hint="give a table, a specification, or -e PREDICATE",
+                hint="give a table, a specification, diagrams, Python files, or -e PREDICATE",
             )
         groups = defaultdict(list)
         for each in self.everything:

@@ -91,6 +91,7 @@ def verdict(result: Result) -> str:
             parts += [counted(len(result.redundant), "redundant row")] * bool(result.redundant)
         case "check":
             parts = [f"{requirements} checked", *["no findings"] * (not result.findings)]
+            parts[0] += " for the properties, and not for deadlocks" if result.properties else ""
             outcomes = Counter(result.verdicts)
             parts += [f"{verdict}: {n:,}" for verdict, n in outcomes.items()]
         case "explain":

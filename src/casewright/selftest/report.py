@@ -69,16 +69,9 @@ def as_json(report: Report) -> bytes:
 
 
 def as_html(report: Report) -> bytes:
-    import jinja2
+    from casewright.reports.html import templates
 
-    folders = [Path(__file__).parent, Path(__file__).parents[1] / "reports/html/templates"]
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(folders),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates(Path(__file__).parent)
     environment.filters |= {"calls": _calls, "answers": _answers}
     page = environment.get_template("selftest.html")
     text = page.render(report=report, facts=_facts(report.installation), statement=STATEMENT)

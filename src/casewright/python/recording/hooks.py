@@ -5,6 +5,7 @@ import functools
 import os
 import runpy
 import signal
+from _thread import get_ident
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
@@ -61,3 +62,18 @@ def on_termination(save: Callable[[], None]) -> None:
 
     if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, terminated)
+
+
+def on_fork(in_child: Callable[[], None]) -> None:
+    """SIGTERM waits meanwhile. Python forgets a signal that a new child has already caught."""
+    masks: dict[int, set[int | signal.Signals]] = {}
+
+    def hold() -> None:
+        masks[get_ident()] = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+
+    def release() -> None:
+        if signal.SIGTERM not in masks.pop(get_ident(), [signal.SIGTERM]):
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+
+    os.register_at_fork(after_in_child=in_child)
+    os.register_at_fork(before=hold, after_in_parent=release, after_in_child=release)

@@ -170,7 +170,7 @@ def start(settings: Settings) -> Recording:
         hooks.on_load(lambda file, module: _stack[-1].code_for(file, module) if _stack else None)
         hooks.on_exit(_save)
         if sys.platform != "win32":
-            os.register_at_fork(after_in_child=_forked)
+            hooks.on_fork(_forked)
     _stack.append(recording := Recording(settings))
     os.environ[VARIABLE] = str(recording.settings)
     return recording

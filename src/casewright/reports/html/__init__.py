@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -30,14 +31,19 @@ _TITLES = {
 }
 
 
-def render(result: Result, extras: Extras) -> bytes:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__name__),
+def templates(*others: Path) -> jinja2.Environment:
+    """Ours, and those in `others`, with everything escaped."""
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader([Path(__file__).with_name("templates"), *others]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+
+
+def render(result: Result, extras: Extras) -> bytes:
+    environment = templates()
     environment.filters |= {
         "prose": _prose,
         "anchor": _anchor,

@@ -17,6 +17,7 @@ from casewright.core.expressions import (
     Compare,
     Const,
     Expr,
+    Gate,
     Not,
     Var,
     conjunction,
@@ -24,7 +25,7 @@ from casewright.core.expressions import (
     names_in,
 )
 from casewright.core.formulas import Cube
-from casewright.core.partial import total
+from casewright.core.partial import may_fail, total
 from casewright.core.results import Finding
 from casewright.core.types import Boolean, Variable
 from casewright.core.values import Inputs, Value, listed, show_value
@@ -70,7 +71,9 @@ class _Checker:
             if values
         )
         variables = (*(Variable(name, self._quantities.types[name]) for name in names),)
-        part = part_of(Piece({0: total(conjunction(fact, *sets))}, variables, ()), self._deadline)
+        part = part_of(
+            Piece({0: _holding(conjunction(fact, *sets))}, variables, ()), self._deadline
+        )
         if admitted := part.admits(Cube(1, 1)):
             return part.choose(Cube(1, 1), ())
         self.unsettled += admitted is None
@@ -181,3 +184,14 @@ class _Checker:
 
 def _equal(name: str, value: Value) -> Expr:
     return Compare("=", Var(name), Const(value))
+
+
+def _holding(expr: Expr, value: bool = True) -> Expr:
+    """Where it has that value. As when it runs, one operand can decide beside an undefined one."""
+    match expr:
+        case Not(operand) if may_fail(expr):
+            return _holding(operand, not value)
+        case Gate("and" | "or" as kind, operands) if may_fail(expr):
+            join = conjunction if value == (kind == "and") else disjunction
+            return join(*(_holding(each, value) for each in operands))
+    return total(expr if value else Not(expr))
