@@ -5,15 +5,16 @@ import fnmatch
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import BrokenExecutor, Executor, Future
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from casewright.api.options import Options, encoding_named, several
+from casewright.api.options import Options, encoding_named, one_of, several
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, UsageError, suggestion
 from casewright.core.operations import Unevaluable
 from casewright.core.results import NOUNS, Result, SourceKind
+from casewright.core.syntax import SYNTAXES
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -34,6 +35,9 @@ class Call:
         for each in (each for each in without if options.get(each)):
             raise UsageError(f"{_FLAGS[each]} has no meaning for a {NOUNS[source]}")
         self.source, self.log, self.executor = source, Log(), options.get("executor")
+        self.syntax = one_of(options.get("syntax", "standard"), [*SYNTAXES, "sofl"], "syntax")
+        if source in ("python", "diagrams") and self.syntax != "standard":
+            self.log.warn("unused", f"--syntax has no effect on a {NOUNS[source]}")
         self.encoding = encoding_named(options.get("encoding"))
         self.progress = options.get("progress") or (lambda done, total: None)
         self.only, self.assume = (
@@ -65,7 +69,7 @@ class Call:
             if executor := self.executor or _pool(min(self.jobs, len(tasks)), stack):
                 futures = [executor.submit(each) for each in tasks]
                 stack.callback(lambda: [each.cancel() for each in futures])
-                results = (each.result() for each in futures)
+                results: Iterator[T | Diagnostic] = map(_received, futures)
             else:
                 results = (each() for each in tasks)
             for done, result in enumerate(results, 1):
@@ -97,6 +101,14 @@ def _attempt(work: Callable[[S], T], subject: S) -> T | Diagnostic:
         return error.diagnostic
     except Unevaluable as error:
         return Diagnostic("too-large", f"a case cannot be evaluated, because {error}")
+
+
+def _received(future: Future[T]) -> T | Diagnostic:
+    try:
+        return future.result()
+    except BrokenExecutor:
+        message = "a worker ended before it had an answer; memory may have run out"
+        return Diagnostic("too-large", message, hint="work in fewer processes")
 
 
 def _pool(size: int, stack: contextlib.ExitStack) -> Executor | None:

@@ -11,7 +11,7 @@ from casewright.core.decisions import Decision
 from casewright.core.diagnostics import UsageError
 from casewright.core.results import Result
 from casewright.logic.checks import check_decision
-from casewright.logic.criteria import CRITERIA
+from casewright.logic.criteria import CRITERIA, OF_MACHINES
 from casewright.logic.explain import explain_decision
 from casewright.logic.groups import check_group
 
@@ -82,6 +82,7 @@ def explain(
     For specifications: the scenarios of each process. For diagrams: how each label was read, and
     a run on `events`.
     """
+    criterion = one_of(criterion, [*CRITERIA, *OF_MACHINES, "path"], "criterion")
     if source_kind(sources) == "diagrams":
         from casewright.api import diagrams
 
@@ -92,7 +93,7 @@ def explain(
         from casewright.api import python
 
         return python.explain(sources, options)
-    criterion, run = one_of(criterion, CRITERIA, "criterion"), Run(sources, options)
+    run = Run(sources, options)
     if run.source == "sofl":
         return run.finish(Result(command="explain"))
     work = partial(explain_decision, criterion=criterion, seconds=run.seconds)

@@ -3,10 +3,9 @@
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
 from pathlib import Path
 
-from casewright.api.options import File, Texts, one_of, several
+from casewright.api.options import File, Texts, names_function, one_of, several
 from casewright.core.coverage import FileCoverage
 from casewright.core.diagnostics import Log, Place, UsageError, refusal, suggestion
 from casewright.core.files import note_checksum
@@ -124,13 +123,10 @@ def _chosen(names: list[str], paths: Sequence[File], root: Path, log: Log) -> li
 
 
 def _only(files: list[FileCoverage], patterns: Sequence[str], log: Log) -> list[FileCoverage]:
-    """A function goes by its full name, or by any end of it."""
-
-    def matches(name: str, pattern: str) -> bool:
-        return fnmatchcase(name, pattern) or fnmatchcase(name, f"*.{pattern}")
-
     names = [function.name for file in files for function in file.functions]
-    for pattern in (each for each in patterns if not any(matches(name, each) for name in names)):
+    for pattern in (
+        each for each in patterns if not any(names_function(each, name) for name in names)
+    ):
         log.error(
             "unknown-name",
             f"no function is named '{pattern}'",
@@ -139,7 +135,9 @@ def _only(files: list[FileCoverage], patterns: Sequence[str], log: Log) -> list[
         )
     chosen = []
     for file in files:
-        functions = (f for f in file.functions if any(matches(f.name, each) for each in patterns))
+        functions = (
+            f for f in file.functions if any(names_function(each, f.name) for each in patterns)
+        )
         if lines := [each.lines for each in functions]:
             chosen.append(restricted(file, lines))
     return chosen

@@ -4,6 +4,7 @@ import codecs
 import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TypedDict
 
@@ -51,3 +52,13 @@ def encoding_named(name: str | None) -> str | None:
 
 def paths_in(files: Files) -> list[Path]:
     return [Path(each) for each in ([files] if isinstance(files, str | os.PathLike) else files)]
+
+
+def holds_function(pattern: str, name: str) -> bool:
+    """A pattern chooses a function, or all that a class or function holds."""
+    return fnmatchcase(name, pattern) or fnmatchcase(name, f"{pattern}.*")
+
+
+def names_function(pattern: str, name: str) -> bool:
+    """For `only`, any end of a full name will do."""
+    return holds_function(pattern, name) or holds_function(f"*.{pattern}", name)

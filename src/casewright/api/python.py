@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +12,7 @@ from typing import TypeVar
 from casewright.api.call import Call
 from casewright.api.kinds import split_source
 from casewright.api.measuring import read_data, scorable
-from casewright.api.options import File, Options
+from casewright.api.options import File, Options, holds_function, names_function
 from casewright.core.diagnostics import Diagnostic, Log, Place, suggestion
 from casewright.core.files import read_bytes
 from casewright.core.results import Result
@@ -32,15 +31,6 @@ from casewright.python.synthesis.workers import Answers, work
 T = TypeVar("T")
 _WAITING_THREADS = 32
 """Each has one job with an executor at a time."""
-
-
-def _matches(name: str, pattern: str) -> bool:
-    """A pattern chooses a function, or all that a class or function holds."""
-    return fnmatchcase(name, pattern) or fnmatchcase(name, f"{pattern}.*")
-
-
-def _ends_in(name: str, pattern: str) -> bool:
-    return _matches(name, pattern) or _matches(name, f"*.{pattern}")
 
 
 class _Sources(Call):
@@ -95,13 +85,17 @@ class _Sources(Call):
         names, asked = [name for name, _ in named], self._names[path]
         self._offered += names
         for pattern in asked:
-            if pattern != "*" and not any(_matches(name, pattern) for name in names):
+            if pattern != "*" and not any(holds_function(pattern, name) for name in names):
                 message = f"there is no function or class '{pattern}'"
                 self.log.error(
                     "unknown-name", message, Place(str(path)), suggestion(pattern, names)
                 )
-        named = [(name, each) for name, each in named if any(_matches(name, p) for p in asked)]
-        return [each for name, each in named if any(_ends_in(name, p) for p in self.only or ["*"])]
+        named = [
+            (name, each) for name, each in named if any(holds_function(p, name) for p in asked)
+        ]
+        return [
+            each for name, each in named if any(names_function(p, name) for p in self.only or ["*"])
+        ]
 
     def is_narrowed(self, path: Path) -> bool:
         return bool(self.only) or "*" not in self._names[path]
@@ -128,7 +122,7 @@ class _Sources(Call):
 
     def finish(self, result: Result, **settings: str) -> Result:
         for pattern in self.only:
-            if not any(_ends_in(name, pattern) for name in self._offered):
+            if not any(names_function(pattern, name) for name in self._offered):
                 message, hint = (
                     f"no function is named '{pattern}'",
                     suggestion(pattern, self._offered),

@@ -8,13 +8,12 @@ from typing import TypeVar
 
 from casewright.api.call import Call
 from casewright.api.kinds import source_kind
-from casewright.api.options import File, Options, one_of, several
+from casewright.api.options import File, Options, several
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import Diagnostic, Place, UsageError
 from casewright.core.files import decode, read_bytes
 from casewright.core.processes import Process
 from casewright.core.results import NOUNS, Result
-from casewright.core.syntax import SYNTAXES
 from casewright.requirements import read_requirements
 from casewright.requirements.headings import Headings
 
@@ -25,7 +24,6 @@ T = TypeVar("T")
 class Run(Call):
     def __init__(self, sources: Sequence[File], options: Options) -> None:
         super().__init__(source_kind(sources), options)
-        self.syntax = one_of(options.get("syntax", "standard"), [*SYNTAXES, "sofl"], "syntax")
         self._columns = options.get("columns") or {}
         self.headings = Headings(self._columns)
         self.processes: list[Process] = []

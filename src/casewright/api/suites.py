@@ -117,7 +117,8 @@ def assess(
 
         wishes = sequences.wishes(criterion, faults, invalid)
         result = sequences.suites("assess", sources, options, wishes, paths, justifications)
-        return replace(result, fail_under=fail_under)
+        threshold = {} if fail_under is None else {"fail under": f"{fail_under:g}%"}
+        return replace(result, fail_under=fail_under, settings={**result.settings, **threshold})
     criterion, run = one_of(criterion or "mcdc", CRITERIA, "criterion"), Run(sources, options)
     settings = _settings(run, criterion, faults, invalid)
     settings |= {

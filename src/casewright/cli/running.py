@@ -13,6 +13,7 @@ import click
 from casewright import api, reports
 from casewright.api.kinds import source_kind, split_source
 from casewright.cli.progress import progress_display
+from casewright.cli.settings import without_idle_defaults
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
 from casewright.core.results import Command, Extras, Result
 from casewright.reports import json_file, plantuml, terminal
@@ -56,7 +57,7 @@ def run(
     ]
     try:
         kind = "requirements" if command in ("report", "combine") else source_kind(sources)
-        python = kind == "python"
+        python, arguments = kind == "python", without_idle_defaults(arguments, kind)
         for path in outputs:
             with log.catching():
                 _protect(path, filter(None, inputs))
@@ -77,6 +78,10 @@ def run(
         and not any(path.suffix.lower() == ".py" for path in outputs)
     ):
         log.warn("unused", "--against has no effect without -o FILE.py")
+    if out_dir and result.source != "diagrams" and not log.failed:
+        log.warn("unused", "--out-dir is for diagrams")
+    if lcov_mcdc and not any(path.suffix.lower() in (".info", ".lcov") for path in outputs):
+        log.warn("unused", "--lcov-mcdc has no effect without -o FILE.info")
     # A run that could do nothing must not replace a good file with an empty one.
     worked = _worked(result)
     written = [arguments["data_file"]] if command == "combine" and result.checksums else []

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import gc
+import math
+import os
 import sys
 import threading
 from collections import defaultdict
@@ -9,6 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TypeVar
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
@@ -21,7 +25,7 @@ T = TypeVar("T")
 Set = BCDDFunction
 _AND = BooleanOperator.AND
 _NODES, _CACHE, _STACK, _DEPTH = 1 << 26, 1 << 20, 255 << 20, 200_000
-_REMEMBERED = 2_000_000
+_REMEMBERED, _NODE_BYTES, _LEAST_ROOM = 2_000_000, 16, 400 << 20
 _starting = threading.Lock()
 
 
@@ -75,11 +79,32 @@ class View:
         return states.apply_exists(_AND, self.rest, self.others)
 
 
+def _room() -> float:
+    """The bytes of address space that are left, where a cap is set and can be seen."""
+    if sys.platform != "linux":
+        return math.inf
+    import resource
+
+    if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) == resource.RLIM_INFINITY:
+        return math.inf
+    gc.collect()  # Earlier managers are held in cycles.
+    return cap - int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+
+
+def _manager() -> BCDDManager:
+    """It reserves all of its memory at once, and ends the process if it cannot."""
+    with _starting:
+        if (room := _room()) < _LEAST_ROOM:
+            raise MemoryError
+        os.environ["OXIDD_STACK_SIZE"] = str(int(min(_STACK, room / 16)))
+        return BCDDManager(int(min(_NODES, room / 8 / _NODE_BYTES)), _CACHE, 1)
+
+
 class Space:
     """Each variable has a value from 0 to its size. A bit's next copy is just below it."""
 
     def __init__(self, sizes: Mapping[str, int], deadline: Deadline) -> None:
-        self._manager, self.deadline = BCDDManager(_NODES, _CACHE, 1), deadline
+        self._manager, self.deadline = _manager(), deadline
         self.true, self.false = self._manager.true(), self._manager.false()
         self.levels = {
             name: self._manager.add_vars(2 * (size - 1).bit_length())[::2]

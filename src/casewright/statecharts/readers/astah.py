@@ -97,11 +97,6 @@ def _title(machine: Any) -> str:
     )
 
 
-def _position(element: Object) -> tuple[float, float, str]:
-    drawn = next(iter(_members(element, "presentation")), None)
-    return _get(drawn, "location.y") or 0, _get(drawn, "location.x") or 0, _text(element, "id")
-
-
 class _MachineReader:
     def __init__(self, element: Object, place: Place) -> None:
         self.machine, self._place = Machine(_title(element), place), place

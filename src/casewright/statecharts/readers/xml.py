@@ -9,7 +9,6 @@ from xml.parsers import expat
 
 from casewright.core import limits
 from casewright.core.diagnostics import Place, refusal
-from casewright.statecharts.readers.sketching import too_deep
 
 
 @dataclass(eq=False, slots=True)
@@ -42,8 +41,9 @@ def parse(text: str, place: Place) -> Element:
         return replace(place, line=parser.CurrentLineNumber, column=parser.CurrentColumnNumber + 1)
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        if len(open) > 4 * limits.DIAGRAM_NESTING:
-            raise too_deep(here())
+        if len(open) > limits.XML_NESTING:
+            message = f"its XML elements are nested more than {limits.XML_NESTING} deep"
+            raise refusal("too-large", message, here())
         open[-1].children.append(element := Element(tag.rpartition(":")[2], attributes, here()))
         open.append(element)
 

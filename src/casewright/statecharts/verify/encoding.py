@@ -158,7 +158,8 @@ class Encoding:
         """By plain evaluation, on each combination of values."""
         space, own = self.space, [self._of(each) for each in operands]
         if math.prod(map(len, own)) > limits.VALUE_PAIRS:
-            raise Exhausted("an operation has too many pairs of values; narrow the ranges")
+            message = f"an operation has more than {limits.VALUE_PAIRS:,} pairs of values"
+            raise Exhausted(f"{message}; narrow the ranges")
         found: Cases = {}
         for values in itertools.product(*own):
             space.tick()

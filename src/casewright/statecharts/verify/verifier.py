@@ -85,6 +85,8 @@ class Verifier:
         """With the clock started for one question. It has a flag for each of `messages`."""
         messages = messages or (*self._names.watched,)
         if messages not in self._models:
+            watched = (*self._names.watched,)  # Any other is needed only for a moment.
+            self._models = {key: own for key, own in self._models.items() if key == watched}
             deadline = self.clock.restart()
             try:
                 rules = Rules(self._system, self._reduced, messages, lambda: tick(deadline))
