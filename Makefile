@@ -7,7 +7,7 @@ demo: .venv/.product
 	$(BIN)/casewright generate examples/brakes.csv examples/brake-variables.csv -o build/brake-tests.xlsx
 
 test: .venv/.tools
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/.tools
 	$(BIN)/ruff check .
