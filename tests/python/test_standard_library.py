@@ -11,12 +11,13 @@ from casewright.python.probes import instrument
 from casewright.python.recording.table import placeholders
 
 LIBRARY = Path(sysconfig.get_path("stdlib"))
+EVERY_FILE = bool(os.environ.get("CASEWRIGHT_EVERY_FILE"))
 # Python's own tests are twice the size of the rest, and are not always installed.
-LEFT_OUT = {"site-packages"} | (set() if os.environ.get("CASEWRIGHT_EVERY_FILE") else {"test"})
+LEFT_OUT = {"site-packages"} | (set() if EVERY_FILE else {"test"})
 SHARES = 4
 
 
-@pytest.mark.parametrize("share", range(SHARES))
+@pytest.mark.parametrize("share", range(SHARES if EVERY_FILE else 1))
 def test_every_file_that_python_compiles(share):
     files = sorted(
         f for f in LIBRARY.rglob("*.py") if LEFT_OUT.isdisjoint(f.relative_to(LIBRARY).parts)

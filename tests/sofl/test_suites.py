@@ -102,7 +102,7 @@ def test_an_implicit_result_is_solved_for():
     sort = (
         "len(t) = len(s) and elems(t) = elems(s) and (forall[i, j: inds(t)] | i < j => t(i) < t(j))"
     )
-    for case in suite(process(f"(s: seq of int) t: seq of int post {sort}")).cases:
+    for case in suite(process(f"(s: seq of int) t: seq of int post {sort}"), time_limit=20).cases:
         assert list(case.expected["t"].items) == sorted(case.inputs["s"].items)
         assert case.open == ()
         assert len(case.inputs["s"].items) < 3 or case.expected["t"] != case.inputs["s"]

@@ -122,3 +122,9 @@ def test_a_guard_in_prose_may_begin_with_a_long_word(letter, folder):
 def test_a_guard_that_is_true_only_beside_a_division_by_zero_is_not_dead(folder):
     files = puml("[*] --> A ;; A --> A : e [1 / x > 5 || x == 0]", ctl="input x : 0..3")
     assert casewright.check(*files).findings == ()
+
+
+@pytest.mark.parametrize("piece", [",", "a,", "a|", "a, "])
+def test_a_description_may_be_a_long_list(piece, folder):
+    [machine] = explained(*puml(f"[*] --> A ;; A : {piece * 200}z")).machines
+    assert len(machine.arrows) == 1

@@ -13,9 +13,9 @@ _MARKUP = re.compile(
     r"</?(?:b|i|u|color|size|font)(?:[ :=][^<>]*)?>|\*\*(?=\w)|(?<=\w)\*\*(?!\s*\d)", re.IGNORECASE
 )
 _QUOTED = re.compile(r'"[^"]*"')
-_NAME = r"[^\s\[\]/()]+(?:\s*\([^()]*\))?"
+_NAME = r"[^\s\[\]/()|,]++(?:\s*\([^()]*\))?"
 _BEHAVIOUR = re.compile(r"(?is)(?:on[ _]?)?(entry|enter|exit|do|internal|include)\s*[/:]\s*(.*)")
-_INTERNAL = re.compile(rf"(?s)(?:{_NAME}(?:\s*[|,]\s*{_NAME})*)?\s*(?:\[.*\])?\s*/\s*(.*)")
+_INTERNAL = re.compile(rf"(?s)(?:{_NAME}(?:\s*[|,]\s*{_NAME})*+)?\s*+(?:\[.*\])?\s*/\s*(.*)")
 _CODE = re.compile(r"\w\(|=|\+\+|--|\^|^defer$")
 
 
