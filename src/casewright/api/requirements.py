@@ -10,6 +10,7 @@ from casewright.api.run import Request, Run
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import Place, Source
 from casewright.core.expressions import Expr
+from casewright.core.kept import Kept
 from casewright.core.results import Result
 from casewright.core.suites import Suite
 from casewright.core.syntax import parse
@@ -58,11 +59,13 @@ def suites(run: Run, request: Request) -> Result:
     if trials is None:
         return Result(command=request.command)
     found = _build(run, request, trials)
+    origins = {(s, id): [row.place] for s, rows in trials.of.items() for id, row in rows.items()}
     return Result(
         command=request.command,
         suites=found,
         findings=tuple(trials.findings),
         redundant=_redundant(trials, found) if scored else (),
+        kept=Kept() if scored else Kept(run.log.tables, origins),
     )
 
 

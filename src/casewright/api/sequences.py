@@ -11,6 +11,7 @@ from casewright.api.diagrams import Sources
 from casewright.api.options import File, Options, one_of
 from casewright.core.diagnostics import Diagnostic, UsageError
 from casewright.core.diagrams import Interaction
+from casewright.core.kept import Kept
 from casewright.core.results import Command, Finding, Result
 from casewright.core.suites import Suite
 from casewright.logic import justifications as excuses
@@ -103,4 +104,8 @@ def _with_suites(
     spare = {case.id for suite in found for case in suite.cases if scored and case.counts}
     spare = spare.difference(*(each.needed() for each in found))
     redundant = ((each.id, each.place) for each in recordings if each.id in spare)
-    return replace(result, suites=(*found,), findings=(*findings,), redundant=(*redundant,))
+    origins = {("", one.id): [step.place for step in one.entries] for one in recordings}
+    kept = Kept() if scored else Kept(log.tables, origins)
+    return replace(
+        result, suites=(*found,), findings=(*findings,), redundant=(*redundant,), kept=kept
+    )

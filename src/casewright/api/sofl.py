@@ -8,6 +8,7 @@ from pathlib import Path
 from casewright.api.call import first_numbers
 from casewright.api.run import Request, Run
 from casewright.core.diagnostics import Place, UsageError
+from casewright.core.kept import Kept
 from casewright.core.processes import Process
 from casewright.core.results import Result, module_of
 from casewright.core.suites import Suite
@@ -69,6 +70,7 @@ def suites(run: Run, request: Request) -> Result:
         log.add(diagnostic)
     found = tuple(each.suite for each in built)
     excuses.report_idle(entries, found, log)
+    origins = {(subject, row.id): [row.place] for subject, own in rows.items() for row in own}
     return Result(
         command=command,
         suites=found,
@@ -76,6 +78,7 @@ def suites(run: Run, request: Request) -> Result:
         redundant=tuple(row for suite in found for row in _redundant(suite, rows[suite.subject]))
         if scored
         else (),
+        kept=Kept() if scored else Kept(log.tables, origins),
     )
 
 

@@ -1,6 +1,5 @@
 """Writes a file so that a failure leaves the old one whole."""
 
-import contextlib
 import os
 import stat
 from collections.abc import Callable
@@ -8,15 +7,27 @@ from pathlib import Path
 
 
 def replace_file(path: Path, data: bytes, ready: Callable[[Path], object] | None = None) -> None:
-    """`ready` gets the new file just before it takes the old one's place, and may raise."""
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    """Write `data` to the file that `path` leads to, keeping its links and its permissions.
+
+    `ready` gets the new file just before it takes the old one's place, and may raise.
+    """
     try:
+        mode = path.stat().st_mode
+    except (FileNotFoundError, NotADirectoryError):
+        mode = None
+    if mode is not None and not stat.S_ISREG(mode):  # A device or a pipe must stay one.
+        path.write_bytes(data)
+        return
+    target = path.resolve()
+    scratch = target.with_name(f".{target.name}.{os.getpid()}.part")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        scratch.touch(0o666 if mode is None else 0o600)
         scratch.write_bytes(data)
         if ready:
             ready(scratch)
-        with contextlib.suppress(FileNotFoundError):
-            scratch.chmod(stat.S_IMODE(path.stat().st_mode))
-        scratch.replace(path)
+        if mode is not None:
+            scratch.chmod(stat.S_IMODE(mode))
+        scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)

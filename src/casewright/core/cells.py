@@ -23,6 +23,8 @@ from casewright.core.values import Character, SeqValue, Symbol, Value
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'", "＝", "＋", "－", "＠")
 DASHES = ("-", "–", "—")
 """How people say that a cell has no value."""
+RETIRED = "Retired results"
+"""The sheet for what a tester wrote beside cases that have since changed or gone."""
 REPORT_SHEETS = frozenset(
     [
         "Summary",
@@ -35,6 +37,7 @@ REPORT_SHEETS = frozenset(
         "Variables",
         "Problems",
         "Run",
+        RETIRED,
     ]
 )
 """The sheets of our workbooks that hold no tests."""

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from casewright.core.kept import TableOfTests
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
@@ -80,6 +82,7 @@ class Log:
     def __init__(self) -> None:
         self._entries: dict[Diagnostic, None] = {}
         self.checksums: dict[str, str] = {}
+        self.tables: list[TableOfTests] = []
 
     @property
     def failed(self) -> bool:

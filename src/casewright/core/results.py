@@ -10,6 +10,7 @@ from casewright.core.coverage import FileCoverage
 from casewright.core.decisions import Decision
 from casewright.core.diagnostics import NOWHERE, Diagnostic, Place
 from casewright.core.explanations import Explanation, FunctionExplanation, KarnaughMap
+from casewright.core.kept import Kept
 from casewright.core.processes import Process
 from casewright.core.suites import Score, Status, Suite, coverage
 from casewright.core.systems import Design
@@ -113,6 +114,7 @@ class Result:
     settings: Mapping[str, str] = field(default_factory=dict)
     checksums: Mapping[str, str] = field(default_factory=dict)
     """The SHA-256 of each file that was read."""
+    kept: Kept = field(default_factory=Kept, compare=False, repr=False)
 
     @property
     def score(self) -> Score:

@@ -16,6 +16,7 @@ from casewright.core.diagnostics import Log, Place, refusal, suggestion
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Expr
 from casewright.core.formulas import lowest, members, union
+from casewright.core.kept import TableOfTests
 from casewright.core.results import Finding
 from casewright.core.trials import Trial
 from casewright.core.types import Variable
@@ -70,6 +71,14 @@ class Trials:
 
     def _read(self, table: Table, prefix: str) -> None:
         sheet = Sheet(table, self._names, self._decisions.keys(), self._headings, prefix)
+        read = {
+            *sheet.columns.values(),
+            sheet.requirement,
+            sheet.case,
+            sheet.expected,
+            sheet.action,
+        }
+        self._log.tables.append(TableOfTests(table.header, table.rows, read))
         free = []
         for row in table.rows:
             if row.cells[0].startswith("#") and not any(map(row.text, sheet.columns.values())):

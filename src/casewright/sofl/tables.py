@@ -5,6 +5,7 @@ from pathlib import Path
 
 from casewright.core.cells import DASHES, parse_value
 from casewright.core.diagnostics import Log, refusal, suggestion
+from casewright.core.kept import TableOfTests
 from casewright.core.processes import Process, plain_name
 from casewright.core.types import Variable
 from casewright.core.values import Mark, Value, listed
@@ -48,6 +49,7 @@ def read_rows(
                             raise refusal(
                                 "duplicate", message, row.place, "give each row its own id"
                             )
+            log.tables.append(TableOfTests(table.header, table.rows, sheet.columns_read()))
     return {subject: [*own_rows.values()] for subject, own_rows in rows.items()}
 
 
@@ -67,6 +69,10 @@ class _Sheet:
             for role, headings in _ROLES.items()
         }
         self._columns: dict[str, tuple[Mapping[Variable, int], Mapping[Variable, int]]] = {}
+
+    def columns_read(self) -> set[int | None]:
+        found = (at for pair in self._columns.values() for own in pair for at in own.values())
+        return {*self._roles.values(), *found}
 
     def read(self, cells: Cells, log: Log) -> Iterator[tuple[str, Row]]:
         if cells.cells == ["none"] or (cells.cells[0].startswith("#") and not cells.cells[1:]):

@@ -9,6 +9,7 @@ from typing import Any
 from casewright.core.cells import DASHES, unguarded
 from casewright.core.diagnostics import InputError, Log, Place, Source, refusal, suggestion
 from casewright.core.files import decode, read_bytes
+from casewright.core.kept import TableOfTests
 from casewright.core.sequences import START
 from casewright.core.syntax.tokens import normal_name
 from casewright.statecharts.system import System
@@ -19,7 +20,8 @@ _CASE = ("case id", "sequence id", "test id", "sequence", "case", "test", "test 
 _RECEIVER = ("machine", "receiver", "to")
 _OUTPUTS = ("expected outputs", "outputs", "output", "expected output")
 _STATE = ("expected state", "expected states", "state", "states")
-_UNREAD = {"step number", "step", "also allowed", "obligations covered", "comment", "note", "notes"}
+_UNREAD = {"step number", "step", "also allowed", "obligations covered", "row checksum"}
+_UNREAD |= {"comment", "note", "notes"}
 _STEP_KEYS = ("event", "inputs", "expected", "alternatives", "covers")
 _WANTED = "sequences need a row for each step, with a column headed 'event'"
 
@@ -87,6 +89,7 @@ class _Sheet:
         self._receiver = self._column(*_RECEIVER)
         if (state := self._column(*_STATE)) is not None:
             self._states[None] = state
+        log.tables.append(TableOfTests(table.header, table.rows, self._taken))
         for at, key in enumerate(table.keys):
             if key and at not in self._taken and key not in _UNREAD:
                 message = f"the column '{table.header.cells[at]}' is not read"
