@@ -4,6 +4,9 @@ from fractions import Fraction
 
 import pytest
 
+from casewright.core.deadline import CUT_SHORT
+from casewright.logic.parts.solved import SolvedPart
+
 from support import error_for, suite_for, values_of
 
 
@@ -121,3 +124,18 @@ def test_constants_break_nothing(predicate, criterion):
     suite = suite_for(predicate, criterion)
     assert suite.minimal
     assert all(each.reason for each in suite.having("infeasible"))
+
+
+def test_values_that_a_time_limit_kept_off_their_boundaries_get_a_note(monkeypatch):
+    predicate, types = "speed - wheel > 8", ["speed: 0..5000", "wheel: 0..5000"]
+    assert suite_for(predicate, variables=types).notes == ()
+    choose = SolvedPart.choose
+
+    def choose_too_late(part, cube, gaps):
+        part._deadline.expire()
+        return choose(part, cube, gaps)
+
+    monkeypatch.setattr(SolvedPart, "choose", choose_too_late)
+    suite = suite_for(predicate, variables=types)
+    assert suite.score.percent == 100
+    assert suite.notes == (CUT_SHORT,)

@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import time
 
+CUT_SHORT = "The time limit cut a search short. With more time, the cases and values may differ."
+"""The note on a suite whose deadline was `cut_short`."""
+
 
 class Deadline:
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
-        self._end = time.monotonic() + seconds
+    def __init__(self, seconds: float, *, within: Deadline | None = None) -> None:
+        """A deadline `within` another ends no later than that one."""
+        self.seconds = min(seconds, within.remaining) if within else seconds
+        self._end = time.monotonic() + self.seconds
+        self._outer = within
+        self.cut_short = False
+        """Whether some search stopped at this deadline, or at one within it."""
 
     @property
     def remaining(self) -> float:
@@ -16,14 +23,23 @@ class Deadline:
 
     @property
     def passed(self) -> bool:
-        return time.monotonic() >= self._end
+        """Whether the time is up. The caller is expected to stop, so this sets `cut_short`."""
+        if passed := time.monotonic() >= self._end:
+            self.record_cut()
+        return passed
+
+    def record_cut(self) -> None:
+        """Note that a search stopped for lack of time."""
+        self.cut_short = True
+        if self._outer:
+            self._outer.record_cut()
 
     def expire(self) -> None:
         self._end = 0.0
 
     def share(self, fraction: float) -> Deadline:
         """An earlier deadline, which leaves the rest of the time for later steps."""
-        return Deadline(self.remaining * fraction)
+        return Deadline(self.remaining * fraction, within=self)
 
 
 class Clock:

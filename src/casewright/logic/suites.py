@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from casewright.core.deadline import Deadline
+from casewright.core.deadline import CUT_SHORT, Deadline
 from casewright.core.evaluate import evaluate
 from casewright.core.suites import Case, Mutant, Suite
 from casewright.core.trials import Task, Trial
@@ -34,7 +34,8 @@ def assess_suite(task: Task, *, criterion: str, seconds: float, faults: bool = F
 
 def _suite(task: Task, criterion: str, seconds: float, *, scored: bool) -> Suite:
     structure = Structure(task.decision, orders=CRITERIA[criterion].orders)
-    work = Work(task, structure, CRITERIA[criterion].demand, Deadline(seconds))
+    deadline = Deadline(seconds)
+    work = Work(task, structure, CRITERIA[criterion].demand, deadline)
     met, suggested = work.duties(scored=scored)
     obligations = tuple(work.obligations(met, suggested))
     rows = {trial.id: trial.inputs for trial in task.trials}
@@ -56,7 +57,11 @@ def _suite(task: Task, criterion: str, seconds: float, *, scored: bool) -> Suite
         additions=new if scored else (),
         obligations=obligations,
         lower_bound=counting_bound(goal.need for goal in met) if scored else generated,
-        notes=(*work.demand.notes, *rounding_notes(task.decision, given + new)),
+        notes=(
+            *work.demand.notes,
+            *rounding_notes(task.decision, given + new),
+            *[CUT_SHORT] * deadline.cut_short,
+        ),
     )
 
 

@@ -82,6 +82,8 @@ class Program:
             first.col_value = [float(each in start) for each in range(len(self._costs))]
             highs.setSolution(first)
         highs.run()
+        if highs.getModelStatus() == highspy.HighsModelStatus.kTimeLimit:
+            deadline.record_cut()
         info, chosen = highs.getInfo(), None
         if info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible:
             chosen = {i for i, value in enumerate(highs.getSolution().col_value) if value > 0.5}

@@ -17,6 +17,8 @@ from casewright.solve.smt import NoValues, Problem
 _MOST_PATTERNS = 1024
 _QUERY_SHARE = 0.1
 """The share of a subject's time that one query may take."""
+_CLOCK_TOLERANCE = 0.005
+"""In seconds. The solver has its own clock, and counts in milliseconds."""
 _EXTRA_PLACES = (0, 1, 2, 3, 6, 9)
 """The decimal places beyond those written that a real without a step may be given."""
 
@@ -89,8 +91,11 @@ class SolvedPart(Part):
         return descent.best
 
     def solve(self, constraints: Sequence[Expr], grid: Fraction | None = None) -> Inputs | NoValues:
-        seconds = min(self._deadline.remaining, self._deadline.seconds * _QUERY_SHARE)
-        return self._problem.solve(constraints, seconds=seconds, grid=grid)
+        query = Deadline(self._deadline.seconds * _QUERY_SHARE, within=self._deadline)
+        found = self._problem.solve(constraints, seconds=query.remaining, grid=grid)
+        if found is NoValues.UNKNOWN and query.remaining < _CLOCK_TOLERANCE:
+            query.record_cut()
+        return found
 
     def _constraints(self, cube: Cube) -> list[Expr]:
         atoms = self.piece.atoms

@@ -97,7 +97,7 @@ class StructuredPart(Part):
         return inputs if self._pattern(inputs) is not None else found.inputs
 
     def _slice(self, share: float) -> Deadline:
-        return Deadline(min(self._deadline.remaining, self._deadline.seconds * share))
+        return Deadline(self._deadline.seconds * share, within=self._deadline)
 
     def _literals(self, cube: Cube) -> Expr:
         atoms = self.piece.atoms
