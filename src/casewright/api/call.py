@@ -101,11 +101,9 @@ def _received(future: Future[T]) -> T | Diagnostic:
 def _pool(size: int, stack: contextlib.ExitStack) -> Executor | None:
     if size <= 1:
         return None
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
+    from casewright.api.pool import process_pool
 
-    # Not forked: the solvers and the progress display keep threads.
-    return stack.enter_context(ProcessPoolExecutor(size, multiprocessing.get_context("spawn")))
+    return stack.enter_context(process_pool(size))
 
 
 def first_numbers(ids: Iterable[str]) -> defaultdict[str, int]:

@@ -35,6 +35,7 @@ class _Display(threading.Thread):
         columns = progress.SpinnerColumn(), progress.BarColumn(), progress.MofNCompleteColumn()
         console = Console(stderr=True)
         with progress.Progress(*columns, console=console, transient=True) as bar:
+            console.show_cursor()  # SIGTERM would leave it hidden.
             task = bar.add_task("", total=None)
             while not self.finished.wait(0.1):
                 bar.update(task, completed=self._done, total=self._total or None)

@@ -4,11 +4,12 @@ import os
 import pickle
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
+
+from casewright.core.workspace import Workspace
 
 T = TypeVar("T")
 FINISHED = 77
@@ -24,19 +25,16 @@ def run_apart(
     in_scratch: bool = False,
 ) -> tuple[list[Any], T]:
     """The `main` of `module` has to `serve`. It lives until `wait`, given it and its file, ends."""
-    with tempfile.TemporaryDirectory(prefix="casewright-", ignore_cleanup_errors=True) as scratch:
-        question, answer = Path(scratch, "job"), Path(scratch, "answers")
+    with Workspace() as workspace:
+        question, answer = workspace.folder / "job", workspace.folder / "answers"
         question.write_bytes(pickle.dumps(job))
         answer.touch()
         program = f"from {module} import main; main()"
         command = [sys.executable, "-P", "-c", program, str(question), str(answer)]
         streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        folder = scratch if in_scratch else None
-        with subprocess.Popen(command, cwd=folder, env=environment, **streams) as process:
-            try:
-                ending = wait(process, answer)
-            finally:
-                process.kill()
+        folder = workspace.folder if in_scratch else None
+        with workspace.running(command, cwd=folder, env=environment, **streams) as process:
+            ending = wait(process, answer)
         answers = []
         with answer.open("rb") as file, suppress(EOFError, pickle.UnpicklingError):
             while True:

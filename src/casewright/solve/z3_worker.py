@@ -5,10 +5,20 @@ It is started by its path and imports nothing of casewright.
 
 import functools
 import json
+import os
+import queue
 import signal
 import sys
+import threading
 
 _MOST_SERIES = 6
+
+
+def _read(queries: "queue.SimpleQueue[str]") -> None:
+    """The input ends when the parent does, and then so does this process, even within a query."""
+    for line in sys.stdin:
+        queries.put(line)
+    os._exit(0)
 
 
 def serve() -> None:
@@ -22,8 +32,10 @@ def serve() -> None:
         return str(z3.Z3_eval_smtlib2_string(context.ref(), script)).strip()
 
     print(json.dumps(["ready", ""]), flush=True)
-    for line in sys.stdin:
-        script, terms, milliseconds, series = json.loads(line)
+    queries = queue.SimpleQueue[str]()
+    threading.Thread(target=_read, args=[queries], daemon=True).start()
+    while True:
+        script, terms, milliseconds, series = json.loads(queries.get())
         context, push, pop = (
             (z3.Context(), "", "") if series is None else (contexts(series), "(push)", "(pop)")
         )
@@ -34,4 +46,7 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
-    serve()
+    try:
+        serve()
+    finally:  # An orderly exit would abort, since the other thread holds the lock of the input.
+        os._exit(1)

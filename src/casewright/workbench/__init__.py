@@ -2,7 +2,6 @@
 
 import contextlib
 import importlib.util
-import signal
 import socket
 import threading
 import webbrowser
@@ -36,7 +35,4 @@ def serve(folder: Path, port: int, *, browser: bool, announce: Callable[[str], o
         if browser:  # A browser in the terminal would not return.
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         config = uvicorn.Config(app, log_level="error", ws="none", timeout_graceful_shutdown=1)
-        server = uvicorn.Server(config)
-        if hasattr(signal, "SIGHUP"):  # Or closing the terminal would leave the workers.
-            signal.signal(signal.SIGHUP, lambda number, frame: setattr(server, "should_exit", True))
-        server.run([listener])
+        uvicorn.Server(config).run([listener])

@@ -4,14 +4,12 @@ import asyncio
 import contextlib
 import json
 import os
-import shutil
-import signal
 import subprocess
 import sys
-import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from casewright.core import limits
+from casewright.core.workspace import Workspace
 
 _MOST_IDLE = 20
 _PATIENCE = 0.1
@@ -24,22 +22,23 @@ IsLeft = Callable[[], Awaitable[bool]]
 
 
 class _Worker:
-    def __init__(self, process: asyncio.subprocess.Process, scratch: str) -> None:
-        self.process, self._scratch = process, scratch
+    def __init__(self, process: asyncio.subprocess.Process, workspace: Workspace) -> None:
+        self.process, self._workspace = process, workspace
 
     @classmethod
     async def start(cls) -> "_Worker":
-        scratch = tempfile.mkdtemp(prefix="casewright-")
+        workspace = Workspace()
         # With -P, no file of the user's can be imported in the place of a module.
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "casewright.workbench.worker"),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"TMPDIR": scratch},
+            env=os.environ | {"TMPDIR": str(workspace.folder)},
             limit=_ANSWER_BYTES,
             start_new_session=True,
         )
-        return cls(process, scratch)
+        workspace.adopt(process.pid)
+        return cls(process, workspace)
 
     async def lines(self, job: object, is_left: IsLeft) -> AsyncIterator[bytes]:
         assert self.process.stdin and self.process.stdout
@@ -49,13 +48,8 @@ class _Worker:
                 yield await asyncio.wait_for(self.process.stdout.readline(), _PATIENCE)
 
     def kill(self) -> None:
-        """With the solver that it may have started, where there are process groups."""
-        with contextlib.suppress(ProcessLookupError):
-            if sys.platform == "win32":
-                self.process.kill()
-            else:
-                os.killpg(self.process.pid, signal.SIGKILL)
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        """With the solver that it may have started."""
+        self._workspace.close()
 
 
 class Lanes:

@@ -2,12 +2,11 @@
 
 import re
 import subprocess
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 from casewright.core.diagnostics import Place, refusal
 from casewright.core.values import Value
+from casewright.core.workspace import Workspace
 from casewright.solve.bdd import Exhausted
 from casewright.statecharts.verify.model import Model
 from casewright.statecharts.verify.smv import Smv
@@ -15,18 +14,17 @@ from casewright.statecharts.verify.witnesses import Walker, Witness
 
 
 def run(program: str, smv: Smv, seconds: float) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "model.smv")).write_text(smv.text)
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with Workspace() as workspace:
+        (path := workspace.folder / "model.smv").write_text(smv.text)
         try:
-            done = subprocess.run(
-                [program, path], capture_output=True, text=True, errors="replace", timeout=seconds
-            )
+            with workspace.running([program, str(path)], errors="replace", **streams) as process:
+                return "".join(process.communicate(timeout=seconds))
         except subprocess.TimeoutExpired:
             raise Exhausted(f"NuSMV needs more than {seconds:g} s; raise --time-limit") from None
         except OSError as error:
             message = f"{program} cannot be run: {error.strerror}"
             raise refusal("file", message, Place("--nusmv"), "give the path of NuSMV") from None
-    return done.stdout + done.stderr
 
 
 def answers(output: str, smv: Smv, model: Model) -> Iterator[Witness | None]:
