@@ -9,11 +9,12 @@ from casewright.core.values import listed
 from casewright.python.decisions import Site
 from casewright.python.outline import Function
 from casewright.python.paths import Route
+from casewright.python.proving.codebase import Codebase
 from casewright.python.proving.execution import Execution
 from casewright.python.proving.names import Names
 from casewright.python.proving.theory import Fact, Theory, equals
 
-__all__ = ["Names", "Prover"]
+__all__ = ["Codebase", "Names", "Prover"]
 
 
 class Prover:

@@ -2,8 +2,10 @@
 
 import ast
 from collections import Counter
+from collections.abc import Set
 
 from casewright.python.bindings import bound_in, constants_of
+from casewright.python.proving.assignments import ANY
 
 _HARMLESS = {
     *(
@@ -25,11 +27,15 @@ _ENUMS = {"Enum", "IntEnum", "StrEnum"}
 
 
 class Names:
-    """A name is trusted only if nothing else in the module binds it, so nothing can shadow it."""
+    """A name is trusted only if nothing else binds it, so nothing can shadow or change it.
 
-    def __init__(self, module: ast.Module) -> None:
-        self._bindings = Counter(bound_in(module))
-        self.constants = constants_of(module)
+    `assigned` are those that the project may set from outside, as `Codebase` finds them.
+    """
+
+    def __init__(self, module: ast.Module, assigned: Set[str] = frozenset()) -> None:
+        self._bindings, self._assigned = Counter(bound_in(module)), assigned
+        constants = {} if ANY in assigned else constants_of(module)
+        self.constants = {name: value for name, value in constants.items() if name not in assigned}
         self.enums: dict[str, list[str]] = {}
         self._imports: dict[str, str] = {}
         for node in module.body:
@@ -38,11 +44,12 @@ class Names:
                     self._imports |= {a.asname or a.name: f"{home}.{a.name}" for a in aliases}
                 case ast.Import(aliases):
                     self._imports |= {a.asname or a.name: a.name for a in aliases}
-                case ast.ClassDef(name) if self._is_bound(name, 1):
+                case ast.ClassDef(name) if self._is_bound(name, 1) and ANY not in assigned:
                     self.enums |= {name: members} if (members := self._members(node)) else {}
 
     def _is_bound(self, name: str, times: int) -> bool:
-        return self._bindings[name] == times and not self._bindings["*"]
+        is_own = name not in self._assigned and not self._bindings["*"]
+        return is_own and self._bindings[name] == times
 
     def origin(self, node: ast.expr) -> str | None:
         """Such as `len` for the built-in, or `enum.auto`."""
