@@ -19,7 +19,6 @@ _SETTERS = {"setattr", "delattr", "object", "__setattr__", "__delattr__"}
 _READERS = {"getattr", "hasattr", "dir", "reload", "isinstance"}
 _IMPORTERS = {"import_module", "__import__", "importorskip"}
 _READING_METHODS = {"get", "items", "keys", "values", "copy"}
-_NAMESPACES = {"__dict__", "__globals__", "f_globals"}
 _DOTTED = re.compile(r"(?:[\w.]*\.)?(\w*)(?:\.|:\b)(\w*)")
 
 
@@ -42,7 +41,13 @@ class Assignments:
             self.imports[alias.asname or first].add(last if alias.asname else first)
             imported[alias.asname or first] += 1
         self._rebound = set(Counter(bound_in(tree)) - imported)
-        self._looks_up = any(self._looked_up(node) == ANY for node in nodes)
+        self._looked_up_names = {
+            name
+            for node in nodes
+            if isinstance(node, ast.Assign | ast.NamedExpr) and self._looked_up(node.value) == ANY
+            for name in bound_in(node)
+        }
+        """Those that hold a module whose name is computed."""
         self.found = {assignment for node in nodes for assignment in self._made_by(node)}
 
     def _made_by(self, node: ast.AST) -> Iterator[Assignment]:
@@ -52,13 +57,15 @@ class Assignments:
             case ast.Call(function, [owner, name, *_]) if _last_name(function) in _SETTERS:
                 yield from self._on(owner, _text(name))
             case ast.Call(ast.Name("vars"), [owner]) | ast.Attribute(owner, "__dict__"):
-                if name_set := self._set_in(node):
-                    yield from self._on(owner, name_set)
+                if own := self._set_in(node, known=bool(self._modules(owner) - {ANY})):
+                    yield from self._on(owner, own)
             case ast.Call(ast.Name("globals" | "vars" | "locals" as function), []):
-                if (function == "globals" or self._is_top(node)) and (own := self._set_in(node)):
+                is_global = function == "globals" or self._is_top(node)
+                if is_global and (own := self._set_in(node, known=True)):
                     yield Assignment(self._module, own)
-            case ast.Attribute(_, name) if name in _NAMESPACES and (own := self._set_in(node)):
-                yield Assignment(ANY, own)
+            case ast.Attribute(owner, "__globals__" | "f_globals"):
+                if own := self._set_in(node, known=False):
+                    yield Assignment(ANY, own)
             case ast.Call(ast.Name("exec"), [_]):
                 reached = {self._module}.union(*self.imports.values())
                 yield from (Assignment(module, ANY) for module in reached)
@@ -72,7 +79,7 @@ class Assignments:
             yield from (Assignment(module, ANY) for module in modules)
 
     def _on(self, owner: ast.expr, name: str) -> Iterator[Assignment]:
-        """An unknown object is taken for a module if the name or the file suggests one."""
+        """An unknown object is taken for a module if the name is in capitals."""
         modules = self._modules(owner)
         yield from (Assignment(module, name) for module in modules)
         root = owner
@@ -80,17 +87,19 @@ class Assignments:
             root = root.value
         unknown = not modules or _last_name(root) in self._rebound
         is_instance = isinstance(owner, ast.Name) and owner.id in ("self", "cls")
-        if unknown and not is_instance and (name.isupper() or self._looks_up):
+        if unknown and not is_instance and name.isupper():
             yield Assignment(ANY, name)
 
     def _modules(self, node: ast.AST) -> set[str]:
         """Those that an expression is known to stand for, if it stands for a module at all."""
         match node:
+            case ast.Name(name, ast.Load()) if name in self._looked_up_names:
+                return {ANY}
             case ast.Name(name, ast.Load()):
                 # With `import *`, a name that nothing binds may be a module too.
                 starred = ANY in self.imports and name not in self._rebound
                 return self.imports.get(name) or ({name} if starred else set())
-            case ast.Attribute(owner, name, ast.Load()) if self._modules(owner):
+            case ast.Attribute(owner, name, ast.Load()) if self._modules(owner) - {ANY}:
                 return {name}
         return {module} if (module := self._looked_up(node)) else set()
 
@@ -117,16 +126,23 @@ class Assignments:
                 return node is not function and not (known and arguments[:1] == [node])
         return not isinstance(self._parents[node], ast.Expr | ast.Compare)
 
-    def _set_in(self, namespace: ast.AST) -> str | None:
-        """The name that this use of a dictionary of names sets. None if it only reads."""
+    def _set_in(self, namespace: ast.AST, *, known: bool) -> str | None:
+        """The name that this use of a dictionary of names sets, or None.
+
+        That of a `known` module is taken to be changed by whatever it is handed to.
+        """
         match self._parents[namespace]:
             case ast.Subscript(_, key, context):
                 return None if isinstance(context, ast.Load) else _text(key)
-            case ast.Attribute(_, method) if method in _READING_METHODS:
-                return None
+            case ast.Attribute(_, method):
+                return None if method in _READING_METHODS else ANY
+            case ast.Call(ast.Attribute(_, "setitem"), [_, key, *_]):
+                return _text(key)
+            case ast.Call(ast.Attribute(_, "dict")):
+                return ANY
             case ast.Compare() | ast.For() | ast.comprehension() | ast.keyword(None):
                 return None
-        return ANY
+        return ANY if known else None
 
     def _is_top(self, node: ast.AST) -> bool:
         while not isinstance(node, ast.Module | ast.FunctionDef | ast.AsyncFunctionDef):
