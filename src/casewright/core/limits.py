@@ -2,6 +2,9 @@
 
 FILE_BYTES = 20_000_000
 UNPACKED_BYTES = 100_000_000
+WORKBOOK_TAGS = 10_000_000
+WORKBOOK_CELLS = 20_000_000
+"""With the blank ones before the last of each row, and more for each that a range changes."""
 PREDICATE_CHARACTERS = 20_000
 NUMBER_DIGITS = 40
 NESTING = 120

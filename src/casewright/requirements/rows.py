@@ -17,14 +17,15 @@ def requirements_in(table: Table, headings: Headings, syntax: str, log: Log) -> 
     roles = ("id", "predicate", "action", "assume", "group")
     columns = {role: headings.column(table, role) for role in roles}
     found = []
-    for row in table.rows:
+    content = [columns[role] for role in ("predicate", "action", "assume")]
+    for row in table.live_rows(content, columns["id"], log):
         if not row.text(columns["predicate"]) and row.cells[0].startswith("#"):
             continue
         if not row.text(columns["id"]) and not row.text(columns["predicate"]):
             log.warn("skipped", "this row has no id and no predicate, and was not read", row.place)
             continue
         with log.catching():
-            table.require_width(row)
+            table.require_readable(row, columns.values())
             if requirement := _requirement(row, table, columns, syntax, log):
                 found.append(requirement)
     return found
@@ -50,9 +51,9 @@ def _requirement(
         statements[0],
         tuple(statements[1:]),
         action=row.text(columns["action"]) or None,
-        group=row.text(columns["group"]) or None,
+        group=row.label(columns["group"]) or None,
         attributes={
-            _label(table, at): text
+            _label(table, at): row.label(at)
             for at, text in enumerate(row.cells)
             if text and at not in columns.values()
         },

@@ -78,7 +78,7 @@ class Sheet:
         """None if the cell does not hold one of the variable's values; `report` will say why."""
         column = self.columns[variable.name]
         key = column, variable, row.text(column)
-        if (found := self._values.get(key)) is None:
+        if (found := row.fault(column) or self._values.get(key)) is None:
             found = self._values[key] = _read(row.source(column), variable)
             if not isinstance(found, Diagnostic) and is_unnamed(found, variable.type):
                 message = (

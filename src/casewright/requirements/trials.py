@@ -23,7 +23,7 @@ from casewright.core.types import Variable
 from casewright.core.values import counted, listed, show_value
 from casewright.requirements.headings import Headings, without_unit
 from casewright.requirements.sheet import OWN_HEADINGS, Sheet
-from casewright.tables import Row, Table, heading_key, read_tables
+from casewright.tables import Row, Table, heading_key, id_key, read_tables
 
 Telling = Callable[[Decision], Sequence[Expr]]
 """The atoms by which rows are told apart. Of shared rows that agree on all of them, two will do."""
@@ -49,8 +49,8 @@ class Trials:
         """The rows that serve a requirement that was not chosen."""
         self.ids: set[str] = set()
         self._decisions = {each.subject: each for each in decisions}
-        spellings = Counter(map(heading_key, self._decisions))
-        self._spelt = {key: id for id in self._decisions if spellings[key := heading_key(id)] == 1}
+        spellings = Counter(map(id_key, self._decisions))
+        self._spelt = {key: id for id in self._decisions if spellings[key := id_key(id)] == 1}
         self._names = {variable.name for each in decisions for variable in each.variables}
         self._headings, self._telling, self._log = headings, telling, log
 
@@ -80,11 +80,13 @@ class Trials:
         }
         self._log.tables.append(TableOfTests(table.header, table.rows, read))
         free = []
-        for row in table.rows:
+        for row in table.live_rows(sheet.columns.values(), sheet.case, self._log):
             if row.cells[0].startswith("#") and not any(map(row.text, sheet.columns.values())):
                 continue
             with self._log.catching():
-                table.require_width(row)
+                table.require_readable(
+                    row, (sheet.requirement, sheet.case, sheet.expected, sheet.action)
+                )
                 self.ids.add(sheet.id_of(row))
                 if not row.text(sheet.requirement):
                     free.append(row)
@@ -95,9 +97,9 @@ class Trials:
 
     def _named(self, sheet: Sheet, row: Row) -> list[Decision]:
         text = row.label(sheet.requirement)
-        whole = text in self._decisions or heading_key(text) in self._spelt
+        whole = text in self._decisions or id_key(text) in self._spelt
         written = [text] if whole else re.findall(r"[^\s,;]+", text)
-        subjects = [self._spelt.get(heading_key(each), each) for each in written]
+        subjects = [self._spelt.get(id_key(each), each) for each in written]
         if not self.of.keys() >= set(subjects):
             self.spoken_for.add(row.place)
         if sheet.requirement is not None and not self._decisions.keys() >= set(subjects):

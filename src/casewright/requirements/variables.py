@@ -48,16 +48,18 @@ class Declared:
                 self._log.warn(
                     "unused", f"the column '{heading.text}' is not read", heading.place, hint
                 )
-        for row in table.rows:
+        for row in table.live_rows(columns.values(), columns["name"], self._log):
             cells = {
                 r: row.figure(at) if r in _FIGURES else row.source(at) for r, at in columns.items()
             }
             filled = {role: each for role, each in cells.items() if each.text not in {"", *DASHES}}
-            name = normal_name(cells["name"].text).strip("`")
-            if not filled or name.startswith("#"):
+            name = normal_name(row.restored().text(columns["name"])).strip("`")
+            if row.restored().fault(columns["name"]):
+                self.usable = False
+            elif not filled or name.startswith("#"):
                 continue
             try:
-                table.require_width(row)
+                table.require_readable(row, columns.values())
                 if not name:
                     raise refusal("row", "the row has no name", cells["name"].place)
                 declared = _type_of(filled, cells["name"].place)

@@ -41,7 +41,7 @@ def read_rows(
             path, is_header, _WANTED, encoding=encoding, log=log, of_tests=True
         ):
             sheet = _Sheet(table, processes, chosen, f"{path.stem}-" if paths[1:] else "")
-            for cells in table.rows:
+            for cells in sheet.live_rows(log):
                 with log.catching():
                     for subject, row in sheet.read(cells, log):
                         if (first := rows[subject].setdefault(row.id, row)) is not row:
@@ -74,17 +74,26 @@ class _Sheet:
         found = (at for pair in self._columns.values() for own in pair for at in own.values())
         return {*self._roles.values(), *found}
 
+    def live_rows(self, log: Log) -> Iterator[Cells]:
+        """The rows whose inputs are not struck through."""
+        names = {plain_name(v.name) for process in self._processes.values() for v in process.inputs}
+        keys = {heading_key(prefix + name) for name in names for prefix in ("", "~", "initial ")}
+        inputs = [at for at, key in enumerate(self._table.keys) if key in keys]
+        return self._table.live_rows(inputs, self._roles["case"], log)
+
     def read(self, cells: Cells, log: Log) -> Iterator[tuple[str, Row]]:
         if cells.cells == ["none"] or (cells.cells[0].startswith("#") and not cells.cells[1:]):
             return
-        self._table.require_width(cells)
+        self._table.require_readable(cells, [self._roles["process"]])
         if (process := self._process(cells)).subject not in self._chosen:
             return
         if process.subject not in self._columns:
             self._columns[process.subject] = self._find_columns(process, log)
         inputs, outputs = self._columns[process.subject]
+        needed = [*self._roles.values(), *inputs.values(), *outputs.values()]
+        self._table.require_readable(cells, needed)
         id = (
-            cells.text(self._roles["case"])
+            cells.label(self._roles["case"])
             or f"{self._prefix}{cells.place.sheet or 'row'}-{cells.number}"
         )
         values = {each.name: _input(cells, at, each) for each, at in inputs.items()}

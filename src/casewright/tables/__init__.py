@@ -6,10 +6,10 @@ from pathlib import Path
 
 from casewright.core.diagnostics import Log, Place, refusal
 from casewright.core.files import decode, read_bytes
-from casewright.tables import delimited, workbook
-from casewright.tables.rows import Row, Table, heading_key
+from casewright.tables import delimited, markup, workbook
+from casewright.tables.rows import Row, Table, heading_key, id_key
 
-__all__ = ["Row", "Table", "heading_key", "read_tables"]
+__all__ = ["Row", "Table", "heading_key", "id_key", "read_tables"]
 
 _TITLE_ROWS = 50
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".docx", ".pdf"}
@@ -39,14 +39,20 @@ def read_tables(
         raise refusal("file", "JSON is read only for the sequences of diagrams", place, hint)
     data = read_bytes(path, log)
     if suffix in (".xlsx", ".xlsm") or data.startswith(b"PK\x03\x04"):
-        sheets = workbook.sheets(data, place, log, of_tests=of_tests)
-        found = {name: _table(iter(rows), is_header) for name, rows in sheets.items() if rows}
+        sheets = workbook.sheets(data, place, of_tests=of_tests)
+        found = {
+            name: _table(iter(sheet.rows), is_header)
+            for name, sheet in sheets.items()
+            if sheet.rows
+        }
         if any(found.values()):
             for name in (name for name, table in found.items() if not table):
                 message = "this sheet has no header that is known, and was not read"
                 log.warn("skipped", message, Place(str(path), sheet=name), wanted)
-            return [table for table in found.values() if table]
-        tops = [row for rows in sheets.values() for row in rows[:_TITLE_ROWS]]
+            return [
+                markup.apply(table, sheets[name], log) for name, table in found.items() if table
+            ]
+        tops = [row for sheet in sheets.values() for row in sheet.rows[:_TITLE_ROWS]]
     else:
         text, tops = decode(data, place, encoding, log), []
         for separator in delimited.SEPARATORS:
@@ -66,7 +72,7 @@ def read_tables(
 
 def _table(rows: Iterator[Row], is_header: IsHeader) -> Table | None:
     for header in itertools.islice(rows, _TITLE_ROWS):
-        if is_header(set(map(heading_key, header.cells))):
+        if is_header(set(map(heading_key, set(header.cells)))):
             return Table(header, [row for row in rows if row.cells != header.cells])
     return None
 

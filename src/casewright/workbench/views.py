@@ -4,7 +4,7 @@ from pathlib import Path
 
 import casewright
 from casewright import reports
-from casewright.core.diagnostics import Diagnostic, InputError, Log, Place
+from casewright.core.diagnostics import Diagnostic, InputError, Place
 from casewright.core.results import Extras, Finding, Result
 from casewright.core.types import Boolean, Enumeration
 from casewright.core.values import show_value
@@ -40,15 +40,15 @@ def contents(path: Path) -> object:
     if path.suffix.lower() == ".asta":
         result = casewright.export(path)
         return {"text": plantuml.render(result, Extras()).decode() if result.subjects else ""}
-    sheets = workbook.sheets(path.read_bytes(), Place(str(path)), Log(), of_tests=False)
+    sheets = workbook.sheets(path.read_bytes(), Place(str(path)), of_tests=False)
     return {
         "sheets": [
             {
                 "name": name,
-                "rows": [[each.number, *each.cells] for each in rows[:_MOST_ROWS]],
-                "more": len(rows[_MOST_ROWS:]),
+                "rows": [[each.number, *each.cells] for each in sheet.rows[:_MOST_ROWS]],
+                "more": len(sheet.rows[_MOST_ROWS:]),
             }
-            for name, rows in sheets.items()
+            for name, sheet in sheets.items()
         ]
     }
 

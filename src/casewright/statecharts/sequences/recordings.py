@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from casewright.core.sequences import START
 from casewright.core.syntax.tokens import normal_name
 from casewright.statecharts.system import System
 from casewright.tables import Row, Table, heading_key, read_tables
+from casewright.tables.rows import log_struck
 
 _EVENT = ("event", "events", "trigger", "stimulus", "event sent")
 _CASE = ("case id", "sequence id", "test id", "sequence", "case", "test", "test case", "run", "id")
@@ -110,31 +112,66 @@ class _Sheet:
         return {n: at for n, own in headings.items() if (at := self._column(*own)) is not None}
 
     def read(self, name: str) -> Iterator[Recording]:
-        """A row with no case id belongs to the sequence above it. A start begins another."""
-        found: list[Recording] = []
-        spoilt, stated = set[str](), ""
-        for row in self._table.rows:
-            entry, id = self._entry(row), unguarded(row.text(self._case))
+        sequences, spoilt = self._sequences(name)
+        for recording, rows in sequences:
+            try:
+                del recording.entries[self._live_steps(recording.id, rows) :]
+            except InputError as error:
+                self._log.add(error.diagnostic)
+                spoilt.add(recording.id)
+        for recording, _ in sequences:
+            if recording.id in spoilt or not recording.entries:
+                continue
+            if recording.entries[1:] or recording.entries[0].event:
+                yield recording
+            else:  # Such as a row of units, or of totals.
+                message = "this row has no event, and stands alone"
+                self._log.warn("skipped", message, recording.place)
+
+    def _sequences(self, name: str) -> tuple[list[tuple[Recording, list[Row]]], set[str]]:
+        """Each sequence with its rows, struck or not, and the ids of those that are in doubt.
+
+        A row with no case id belongs to the sequence above it. A start begins another.
+        """
+        found: list[tuple[Recording, list[Row]]] = []
+        doubtful, stated = set[str](), ""
+        for written in self._table.rows:
+            row = written.restored()
+            entry, id = self._entry(row), unguarded(row.label(self._case))
             renamed = id and normal_name(id) != normal_name(stated)
             if found and renamed and not entry.is_start and _are_alike(id, stated):
                 message = f"'{id}' may be the sequence '{stated}' above it, or another"
                 hint = f"spell them the same, or begin the second with the event {START}"
                 self._log.add(refusal("ambiguous", message, row.place, hint).diagnostic)
-                spoilt |= {id, stated}
-            if not found or renamed or (entry.is_start and not id):
+                doubtful |= {id, stated}
+            if self._case is not None and row.fault(self._case) and found and not entry.is_start:
+                doubtful.add(found[-1][0].id)  # The row may be one of its steps.
+            # A struck sequence may be followed by its replacement, under the same id.
+            replaces = entry.is_start and found and self._is_struck(found[-1][1][-1])
+            if not found or renamed or replaces or (entry.is_start and not id):
                 stated, subject = id, self._cell(row, self._subject)
-                found.append(Recording(id or f"{name}-{len(found) + 1}", subject, []))
-            found[-1].entries.append(entry)
-            try:
-                self._table.require_width(row)
-            except InputError as error:
-                self._log.add(error.diagnostic)
-                spoilt.add(found[-1].id)
-        for each in (each for each in found if each.id not in spoilt):
-            if each.entries[1:] or each.entries[0].event:
-                yield each
-            else:  # Such as a row of units, or of totals.
-                self._log.warn("skipped", "this row has no event, and stands alone", each.place)
+                found.append((Recording(id or f"{name}-{len(found) + 1}", subject, []), []))
+            recording, rows = found[-1]
+            recording.entries.append(entry)
+            rows.append(written)
+        return found, doubtful
+
+    def _is_struck(self, row: Row) -> bool:
+        return row.is_struck(self._taken - {self._case, self._subject})
+
+    def _live_steps(self, id: str, rows: Sequence[Row]) -> int:
+        """How many steps come before those that are struck through. Raises `InputError`."""
+        live = [*takewhile(lambda row: not self._is_struck(row), rows)]
+        for row in live:
+            self._table.require_readable(row, sorted(self._taken))
+        if rest := rows[len(live) :]:
+            place = rest[0].source(self._event or 0).place
+            if not all(map(self._is_struck, rest)):
+                message = f"a step of {id} is struck through, and later steps may depend on it"
+                hint = "delete the row, or strike out the rest of the sequence too"
+                raise refusal("struck", message, place, hint)
+            log_struck(place, f"the rest of {id}" if live else id, self._log)
+        return len(live)
 
     def _cell(self, row: Row, column: int | None) -> Source | None:
         if column is None or row.text(column) in ("", *DASHES):

@@ -1,0 +1,115 @@
+"""The XML parts of an xlsx file, parsed within limits on time and memory."""
+
+import io
+import posixpath
+import zipfile
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
+
+from defusedxml.ElementTree import iterparse
+
+from casewright.core import limits
+from casewright.core.diagnostics import InputError, Place, refusal
+
+_CHUNK_BYTES = 1 << 16
+
+
+class Relationship(NamedTuple):
+    kind: str
+    """Such as `worksheet` or `styles`."""
+    part: str
+
+
+class Archive:
+    """An Open Packaging file. What is read from it counts against limits for the whole file."""
+
+    def __init__(self, data: bytes, place: Place) -> None:
+        self._place = place
+        self._zip = zipfile.ZipFile(io.BytesIO(data))
+        entries = self._zip.infolist()
+        self._entries = {entry.filename.replace("\\", "/").lower(): entry for entry in entries}
+        self._bytes = self._tags = self._cells = 0
+        self._require_unpacked(sum(entry.file_size for entry in entries))
+
+    def relationships(self, part: str) -> dict[str, Relationship]:
+        """The parts that `part` refers to, by id. The empty name stands for the whole file."""
+        folder, name = posixpath.split(part)
+        return {
+            element.attrib["Id"]: Relationship(
+                element.attrib["Type"].rpartition("/")[2],
+                posixpath.normpath(posixpath.join("/", folder, element.attrib["Target"]))[1:],
+            )
+            for element in self.root(posixpath.join(folder, "_rels", f"{name}.rels"))
+        }
+
+    def root(self, part: str) -> Element:
+        """The whole of a small part."""
+        [root] = self.stream(part, "none")
+        return root
+
+    def stream(self, part: str, path: str) -> Iterator[Element]:
+        """Each child of the element at `path`, and last the root with all that is left in it.
+
+        Children are dropped once they are yielded, so a long sheet is never in memory as a tree.
+        That is several times faster than an event for each element.
+        """
+        builder = TreeBuilder()
+        document, parser, held = builder.start("document", {}), XMLParser(target=builder), 0
+        for chunk in self._chunks(part):
+            parser.feed(chunk)
+            held += len(chunk)
+            if (parent := document[0].find(path)) is not None and len(parent) > 1:
+                yield from parent[:-1]  # The last may be incomplete.
+                del parent[:-1]
+                held = 0
+            if held > limits.FILE_BYTES:
+                raise self._too_large(
+                    f"has over {limits.FILE_BYTES // 10**6} MB of styles or ranges"
+                )
+        parser.close()
+        yield from document[0].findall(f"{path}/*")
+        yield document[0]
+
+    def count_cells(self, count: int) -> None:
+        """Raises `InputError` if the workbook has too many with these."""
+        self._cells += count
+        if self._cells > limits.WORKBOOK_CELLS:
+            raise self._too_large(
+                f"spans more than {limits.WORKBOOK_CELLS:,} cells",
+                "delete cells and merged ranges far from the table, or split the file",
+            )
+
+    def _chunks(self, part: str) -> Iterator[bytes]:
+        if (entry := self._entries.get(unquote(part).lower())) is None:
+            raise ValueError(f"it has no part '{part}'")
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError("it is compressed in a way that spreadsheets do not read")
+        with self._zip.open(entry) as file:
+            chunk = file.read(_CHUNK_BYTES)
+            # Entities could expand without end, and can be declared only before the root.
+            next(iterparse(io.BytesIO(chunk[:4096]), ["start"], forbid_dtd=True))
+            while chunk:
+                self._bytes += len(chunk)
+                self._tags += chunk.count(b"<")
+                self._require_unpacked(self._bytes)
+                if self._tags > limits.WORKBOOK_TAGS:
+                    raise self._too_large(f"has more than {limits.WORKBOOK_TAGS:,} XML tags")
+                yield chunk
+                chunk = file.read(_CHUNK_BYTES)
+
+    def _require_unpacked(self, size: int) -> None:
+        if size > limits.UNPACKED_BYTES:
+            raise self._too_large(f"unpacks to more than {limits.UNPACKED_BYTES // 10**6} MB")
+
+    def _too_large(self, excess: str, hint: str = "split it into several files") -> InputError:
+        return refusal("too-large", f"the workbook {excess}", self._place, hint)
+
+
+def is_set(element: Element | None, attribute: str, *, default: bool = False) -> bool:
+    """The value of a boolean attribute, which is false if there is no such element."""
+    if element is None:
+        return False
+    value = element.get(attribute)
+    return default if value is None else value.lower() in ("1", "true")

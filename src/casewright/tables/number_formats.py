@@ -1,0 +1,278 @@
+"""Values as a spreadsheet shows them under a number format (ECMA-376, part 1, 18.8.31).
+
+Separators and the names of months are those of US English, since a workbook does not record
+the language in which it was seen.
+"""
+
+import math
+import operator
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from fractions import Fraction
+from typing import NamedTuple
+
+EPOCH_1900, EPOCH_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
+
+_TOKEN = re.compile(
+    r"""
+      "(?P<quoted>[^"]*)"? | [\\!](?P<escaped>.) | \[\$(?P<currency>[^]-]*)[^]]*]
+    | (?P<space>_.) | (?P<elapsed>\[(?:h+|m+|s+)]) | \[(?P<condition>[<>=]+\ *-?\d+\.?\d*)]
+    | (?P<ignored>\*.|\[[^]]*]) | (?P<general>General) | (?P<exponent>E[+-])
+    | (?P<date>AM/PM|A/P|y+|m+|d+|h+|s+|e+|g+|a{3,}) | (?P<digit>[0#?])
+    | (?P<sign>[.,%/@;]) | (?P<literal>[1-9][0-9]*(?![#?])|.)
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "=": operator.eq,
+    "<>": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
+_PADDING = {"0": "0", "?": " ", "#": ""}
+_SECONDS = {"h": 3600, "m": 60, "s": 1}
+_MONTHS = "January February March April May June July August September October November December"
+_WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Section:
+    """The part of a format between semicolons."""
+
+    tokens: tuple[_Token, ...]
+    kinds: frozenset[str]
+    condition: tuple[str, float] | None
+
+    @property
+    def is_date(self) -> bool:
+        return not self.kinds.isdisjoint(("date", "elapsed"))
+
+
+class NumberFormat:
+    """A format code such as `"REQ-"000` or `0.0%;[Red]-0.0%`."""
+
+    def __init__(self, code: str, epoch: datetime = EPOCH_1900) -> None:
+        sections = list(_sections(code))
+        self._epoch = epoch
+        self._for_text = next((section for section in sections if "@" in section.kinds), None)
+        self._sections = [section for section in sections[:3] if "@" not in section.kinds]
+        kinds = "".join(t.text if t.kind in (".", "digit") else "" for t in sections[0].tokens)
+        self.is_date = any(section.is_date for section in self._sections)
+        self.is_percentage = any("%" in section.kinds for section in self._sections)
+        """Whether it multiplies by 100, which a percent sign in quotes does not."""
+        self.shows_decimals = ".0" in kinds and "exponent" not in sections[0].kinds
+        self.is_plain = code.casefold() in ("general", "@", "")
+
+    def exact(self, number: float) -> str:
+        """The number without rounding or decoration. A percentage or a date stays one."""
+        if self.is_date:
+            moment = _moment(number, self._epoch)
+            return "#" * 8 if moment is None else str(moment.time() if number < 1 else moment)
+        return f"{_general(number * 100)}%" if self.is_percentage else _general(number)
+
+    def show(self, value: float | str) -> str:
+        """What the cell displays, without its padding."""
+        if isinstance(value, str):
+            tokens = self._for_text.tokens if self._for_text else [_Token("@", "@")]
+            return "".join(value if kind == "@" else text for kind, text in tokens).strip()
+        section, signed = self._section_for(value)
+        if section is None:
+            return _general(value)
+        if section.is_date:
+            return _date(section.tokens, value, self._epoch).strip()
+        shown = _number(section, Fraction(_general(abs(value)))).strip()
+        return f"-{shown}" if signed and value < 0 and re.search("[1-9]", shown) else shown
+
+    def _section_for(self, number: float) -> tuple[_Section | None, bool]:
+        """The section that applies, and whether a minus sign must be put before it."""
+        sections = self._sections
+        if len(sections) == 3:
+            implied = [(">", 0.0), ("<", 0.0), None]
+        elif len(sections) == 2 and not sections[0].condition:
+            implied = [(">=", 0.0), ("<", 0.0)]
+        else:
+            implied = [None] * len(sections)
+        for section, default in zip(sections, implied, strict=True):
+            if (condition := section.condition or default) is None:
+                return section, True
+            comparison, bound = condition
+            if _COMPARISONS[comparison](number, bound):
+                return section, not (comparison == "<" and bound <= 0)
+        return None, True
+
+
+def _sections(code: str) -> Iterator[_Section]:
+    tokens: list[_Token] = []
+    condition = None
+    for match in (*_TOKEN.finditer(code), None):
+        kind, text = (match.lastgroup, match[match.lastgroup or 0]) if match else ("sign", ";")
+        if (kind, text) == ("sign", ";"):
+            yield _Section(tuple(tokens), frozenset(token.kind for token in tokens), condition)
+            tokens, condition = [], None
+        elif kind == "condition":
+            bound = text.lstrip("<>=")
+            comparison = text.removesuffix(bound)
+            condition = (comparison, float(bound)) if comparison in _COMPARISONS else None
+        elif kind in ("quoted", "escaped", "currency", "space"):
+            tokens.append(_Token("literal", " " if kind == "space" else text))
+        elif kind and kind != "ignored":
+            tokens.append(_Token(text if kind == "sign" else kind, text))
+
+
+def _general(number: float) -> str:
+    """A spreadsheet keeps 15 digits, and the rest of a float is binary noise."""
+    return str(number) if isinstance(number, int) else f"{number + 0.0:.15g}"
+
+
+def _rounded(number: Fraction) -> int:
+    return math.floor(number + Fraction(1, 2))
+
+
+def _split(tokens: Sequence[_Token], kind: str) -> tuple[Sequence[_Token], ...]:
+    """The tokens before the first of this kind, that one if there is one, and those after it."""
+    at = next((at for at, token in enumerate(tokens) if token.kind == kind), len(tokens))
+    return tokens[:at], tokens[at : at + 1], tokens[at + 1 :]
+
+
+def _places(tokens: Sequence[_Token]) -> int:
+    return sum(token.kind == "digit" for token in tokens)
+
+
+def _number(section: _Section, number: Fraction) -> str:
+    tokens = section.tokens
+    number *= 100 if "%" in section.kinds else 1
+    if "digit" not in section.kinds:
+        return "".join(_general(float(number)) if k == "general" else text for k, text in tokens)
+    if "exponent" in section.kinds:
+        return _scientific(tokens, number)
+    if "/" in section.kinds and (fraction := _fraction(tokens, number)):
+        return fraction
+    return _fixed(tokens, number)
+
+
+def _fixed(tokens: Sequence[_Token], number: Fraction) -> str:
+    """A comma between digits groups thousands, and each comma after them divides by 1000."""
+    shape = "".join(token.text if token.kind in ("digit", ".", ",") else "x" for token in tokens)
+    number /= 1000 ** sum(map(len, re.findall("(?<=[0#?]),++(?![0#?])", shape)))
+    before, point, after = _split([token for token in tokens if token.kind != ","], ".")
+    places = _places(after)
+    whole, decimals = divmod(_rounded(number * 10**places), 10**places)
+    if not _places(before):
+        before = [*before, _Token("digit", "#")]
+    grouped = bool(re.search("[0#?],+[0#?]", shape))
+    digits = iter(str(decimals).zfill(places).rstrip("0"))
+    tail = (next(digits, _PADDING[text]) if kind == "digit" else text for kind, text in after)
+    return _integer(before, whole, grouped=grouped) + "." * len(point) + "".join(tail)
+
+
+def _integer(tokens: Sequence[_Token], number: int, *, grouped: bool = False) -> str:
+    """Digits fill the placeholders from the right, and the leftmost takes all that remain."""
+    digits, left, written = list(str(number or "")), _places(tokens), 0
+    parts = []
+    for kind, text in reversed(tokens):
+        if kind != "digit":
+            parts.append(text)
+            continue
+        left -= 1
+        count = 1 if left else len(digits)
+        for digit in [digits.pop() for _ in range(count) if digits] or [_PADDING[text]]:
+            is_boundary = grouped and digit.isdigit() and written and written % 3 == 0
+            parts.append(f"{digit}," if is_boundary else digit)
+            written += 1
+    return "".join(reversed(parts))
+
+
+def _scientific(tokens: Sequence[_Token], number: Fraction) -> str:
+    """The exponent is a multiple of the number of places before the point."""
+    mantissa, (mark,), exponent = _split(tokens, "exponent")
+    before, _, after = _split(mantissa, ".")
+    step, scale = max(_places(before), 1), 10 ** _places(after)
+    power = math.floor(math.log10(number)) // step * step if number else 0
+    if _rounded(number / Fraction(10) ** power * scale) >= 10**step * scale:
+        power += step
+    sign = "-" if power < 0 else mark.text[1:].strip("-")
+    shown = _fixed(mantissa, number / Fraction(10) ** power)
+    return f"{shown}{mark.text[0]}{sign}{_integer(exponent, abs(power))}"
+
+
+def _fraction(tokens: Sequence[_Token], number: Fraction) -> str | None:
+    """As under `# ?/?` or `?/8`. None if the slash is not between digits."""
+    before, _, after = _split(tokens, "/")
+    start = len(before)
+    while start and before[start - 1].kind == "digit":
+        start -= 1
+    fixed = int(after[0].text) if after and after[0].text.isdecimal() else 0
+    if start == len(before) or not (fixed or _places(after[:1])):
+        return None
+    if fixed:
+        numerator, denominator = _rounded(number * fixed), fixed
+    else:
+        nearest = number.limit_denominator(10 ** _places(after) - 1)
+        numerator, denominator = nearest.as_integer_ratio()
+    whole, numerator = divmod(numerator, denominator) if _places(before[:start]) else (0, numerator)
+    head = _integer(before[:start], whole)
+    if _places(before[:start]) and not numerator:
+        return head.strip() or "0"
+    return f"{head}{numerator}/{_integer(after, denominator)}"
+
+
+def _moment(serial: float, epoch: datetime) -> datetime | None:
+    """None if no date has this serial number. Excel counts a 29 February 1900."""
+    if not 0 <= serial < (datetime.max - epoch).days:
+        return None
+    days = serial + (epoch == EPOCH_1900 and 1 <= serial < 60)
+    return epoch + timedelta(milliseconds=round(days * 86_400_000))
+
+
+def _date(tokens: Sequence[_Token], serial: float, epoch: datetime) -> str:
+    if (moment := _moment(serial, epoch)) is None:
+        return _general(serial)
+    codes = [text.lower().strip("[]") for kind, text in tokens if kind in ("date", "elapsed")]
+    twelve_hours = "am/pm" in codes or "a/p" in codes
+    neighbours = zip(["", *codes], codes, [*codes[1:], ""], strict=False)
+    decimals = iter(f"{moment.microsecond:06}")
+    parts = []
+    for kind, text in tokens:
+        if kind not in ("date", "elapsed"):
+            parts.append(next(decimals, "0") if kind == "digit" else text)
+            continue
+        previous, code, following = next(neighbours)
+        if kind == "elapsed":
+            parts.append(
+                str(round(serial * 86_400_000) // 1000 // _SECONDS[code[0]]).zfill(len(code))
+            )
+        elif code in ("m", "mm") and (previous.startswith("h") or following.startswith("s")):
+            parts.append(str(moment.minute).zfill(len(code)))
+        else:
+            parts.append(_date_part(code, moment, twelve_hours=twelve_hours))
+    return "".join(parts)
+
+
+def _date_part(code: str, moment: datetime, *, twelve_hours: bool) -> str:
+    month, weekday = _MONTHS.split()[moment.month - 1], _WEEKDAYS.split()[moment.weekday()]
+    match code[0], len(code):
+        case "a", _ if "/" in code:
+            return code.upper().split("/")[moment.hour >= 12]
+        case "y", 1 | 2:
+            return f"{moment.year % 100:02}"
+        case "y" | "e", _:
+            return str(moment.year)
+        case "m", length if length > 2:
+            return {3: month[:3], 5: month[0]}.get(length, month)
+        case "d" | "a", length if length > 2:
+            return weekday[:3] if length == 3 else weekday
+        case "g", _:  # The era, of which the Gregorian calendar shows none.
+            return ""
+        case letter, length:
+            hour = (moment.hour % 12 or 12) if twelve_hours else moment.hour
+            value = {"m": moment.month, "d": moment.day, "h": hour, "s": moment.second}[letter]
+            return str(value).zfill(min(length, 2))
