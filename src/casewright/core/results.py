@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from keyword import iskeyword
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Literal
 
 from casewright.core.coverage import FileCoverage
@@ -92,6 +92,10 @@ class Result:
     files: tuple[FileCoverage, ...] = ()
     thresholds: Mapping[str, float] = field(default_factory=dict)
     """For a report: the least percentage of each measure that passes."""
+    nothing_measured: bool = False
+    """Whether no code that the report is about ran. Then it meets no threshold."""
+    root: Path = field(default=Path(), compare=False, repr=False)
+    """The folder in which the names of its files start."""
     subjects: tuple[str, ...] = ()
     """The requirements or functions that were read and chosen."""
     decisions: tuple[Decision, ...] = ()
@@ -135,7 +139,9 @@ class Result:
     @property
     def below_threshold(self) -> bool:
         missed = (self.total(measure).is_below(least) for measure, least in self.thresholds.items())
-        return any(missed) if self.thresholds else self.score.is_below(self.fail_under)
+        if self.thresholds:
+            return self.nothing_measured or any(missed)
+        return self.score.is_below(self.fail_under)
 
     @property
     def exit_code(self) -> int:
@@ -175,3 +181,5 @@ class Extras:
     """By subject."""
     lcov_mcdc: bool = False
     """Whether lcov output has the records that lcov reads only from version 2.3."""
+    output: Path | None = None
+    """Where the report is saved."""

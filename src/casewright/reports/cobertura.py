@@ -1,11 +1,15 @@
 """A report as Cobertura XML. Its branches are conditions."""
 
 import itertools
+import os
 import posixpath
 from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from casewright.core.coverage import FileCoverage
+from casewright.core.repository import repository_of
 from casewright.core.results import Extras, Result
 from casewright.core.suites import Score
 from casewright.core.version import VERSION
@@ -24,14 +28,37 @@ def render(result: Result, extras: Extras) -> bytes:
         "timestamp": 0,  # The same data gives the same file.
     }
     root = Element("coverage", _rates(result.files) | {key: str(n) for key, n in counts.items()})
-    SubElement(SubElement(root, "sources"), "source").text = "."
+    top, base = _folders(result.root.resolve(), extras.output)
+    sources = SubElement(root, "sources")
+    # The first serves a reader at the top, and the second one in the base folder.
+    for source in dict.fromkeys((base.relative_to(top).as_posix(), ".")):
+        SubElement(sources, "source").text = printable(source)
+    renamed = (_renamed(file, result.root.resolve(), top, base) for file in result.files)
     packages = SubElement(root, "packages")
-    for folder, group in itertools.groupby(sorted(result.files, key=_folder), _folder):
-        files, name = list(group), printable(folder.strip("/").replace("/", ".")) or "."
+    for folder, group in itertools.groupby(sorted(renamed, key=_folder), _folder):
+        files, name = list(group), printable(folder.strip("./").replace("/", ".")) or "."
         classes = SubElement(SubElement(packages, "package", _rates(files), name=name), "classes")
         classes.extend([_class(each) for each in files])
     indent(root)
     return bytes(tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
+
+
+def _folders(root: Path, output: Path | None) -> tuple[Path, Path]:
+    """The top of the project, and the base folder in which the names of files start.
+
+    In a repository, the base is the nearest folder that holds both `root` and the report. Without
+    one, a report that is saved above `root` shows where the top is.
+    """
+    saved_in = output.parent.resolve() if output else root
+    if not (top := repository_of(root)):
+        return saved_in if saved_in in root.parents else root, root
+    return top, Path(os.path.commonpath([root, saved_in])) if saved_in.is_relative_to(top) else root
+
+
+def _renamed(file: FileCoverage, root: Path, top: Path, base: Path) -> FileCoverage:
+    if not (path := root / file.path).is_relative_to(top):
+        return file
+    return replace(file, path=Path(os.path.relpath(path, base)).as_posix())
 
 
 def _folder(file: FileCoverage) -> str:

@@ -1,11 +1,12 @@
 """A score as JUnit XML: a test suite for each requirement, and a test case for each obligation."""
 
+from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from casewright.core.results import Extras, Result
 from casewright.core.suites import Obligation, Status, Suite
 from casewright.reports.characters import printable
-from casewright.reports.words import assignments
+from casewright.reports.words import assignments, verdict
 
 _OUTCOMES = {
     Status.MISSING: "failure",
@@ -19,10 +20,14 @@ _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipp
 def render(result: Result, extras: Extras) -> bytes:
     root = Element("testsuites", name="casewright")
     groups: dict[str, Element] = {}
+    uses = Counter[tuple[str, str]]()
 
     def add(subject: str, name: str, outcome: str | None, message: str) -> None:
         if (subject := printable(subject)) not in groups:
             groups[subject] = SubElement(root, "testsuite", name=subject)
+        uses[subject, name] += 1
+        if uses[subject, name] > 1:  # GitLab shows only one test of a name.
+            name += f" ({uses[subject, name]})"
         case = SubElement(groups[subject], "testcase", classname=subject, name=printable(name))
         if outcome:
             SubElement(case, outcome, message=printable(message))
@@ -38,8 +43,12 @@ def render(result: Result, extras: Extras) -> bytes:
                 "skipped" if case.verdict == "skipped" else None,
                 "not judged",
             )
-    for finding in (each for each in result.findings if each.severity == "error"):
-        add(finding.subject, f"{finding.code} at {finding.place}", "failure", finding.message)
+    for finding in result.findings:
+        if finding.severity == "error" or finding.code == "undecided":
+            outcome = "failure" if finding.severity == "error" else "error"
+            add(finding.subject, f"{finding.code} at {finding.place}", outcome, finding.message)
+    if result.below_threshold:
+        add("threshold", "--fail-under", "failure", verdict(result))
     for diagnostic in (each for each in result.diagnostics if each.severity == "error"):
         add("input", f"{diagnostic.code} at {diagnostic.place}", "error", diagnostic.message)
     for element in (root, *groups.values()):
