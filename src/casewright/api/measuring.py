@@ -1,7 +1,7 @@
 """Reporting on measured runs of Python code, and merging their data."""
 
 import gc
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,9 +10,10 @@ from casewright.core.coverage import FileCoverage
 from casewright.core.diagnostics import Log, Place, UsageError, refusal, suggestion
 from casewright.core.files import note_checksum
 from casewright.core.results import Result
+from casewright.core.values import counted
 from casewright.python import scoring
 from casewright.python.changes import changed_lines
-from casewright.python.combining import Checkout
+from casewright.python.combining import Checkout, has_installed_copies
 from casewright.python.recording import data
 from casewright.python.scoring.files import restricted
 from casewright.python.scoring.survey import Standard
@@ -41,12 +42,15 @@ def report(
     """
     criterion, thresholds = scorable(criterion), read_thresholds(fail_under)
     log, folder, files = Log(), Path(root or ".").resolve(), list[FileCoverage]()
-    only, omit = several(only), several(omit)
+    only, omit, nothing_measured = several(only), several(omit), False
     with log.catching(), _no_collection():
         recorded = read_data(folder / data_file, str(data_file), log)
-        changes = changed_lines(compare_branch, folder) if compare_branch else None
-        names = _chosen(scoring.files_of(recorded, folder, omit, log), paths, folder, log)
-        names = [each for each in names if changes is None or changes.get(folder / each)]
+        if compare_branch and has_installed_copies(recorded):  # Git knows only the originals.
+            recorded = Checkout(folder).adopt(recorded)
+        chosen = _chosen(scoring.files_of(recorded, folder, omit, log), paths, folder, log)
+        measured = {folder / name for name in chosen}
+        changes = changed_lines(compare_branch, folder, measured) if compare_branch else None
+        names = [name for name in chosen if changes is None or changes.get(folder / name)]
         if criterion not in SHORT_CIRCUIT and "clauses" not in recorded.options:
             message = (
                 f"{criterion} needs the values that short-circuit skips, and no run recorded them"
@@ -60,6 +64,12 @@ def report(
             if progress:
                 progress(len(files), len(names))
         files = _only(files, only, log) if only else files
+        if thresholds and chosen and not scoring.any_ran(recorded, folder, chosen):
+            nothing_measured = changes is None or _changes_code(changes, measured, files)
+        if nothing_measured:
+            message = f"no threshold is met, since nothing ran in {counted(len(chosen), 'file')}"
+            hint = "check that tests ran, and that the source is the code that they import"
+            log.warn("empty", f"{message} that the report is about", hint=hint)
     settings = {
         "criterion": criterion,
         "fail under": ", ".join(f"{name} {least:g}%" for name, least in thresholds.items()),
@@ -74,6 +84,8 @@ def report(
         command="report",
         files=tuple(files),
         thresholds=thresholds,
+        nothing_measured=nothing_measured,
+        root=folder,
         diagnostics=tuple(log),
         settings={name: value for name, value in settings.items() if value},
         checksums=log.checksums,
@@ -120,6 +132,14 @@ def _chosen(names: list[str], paths: Sequence[File], root: Path, log: Log) -> li
             "file", "no measured file is here", Place(str(path)), suggestion(str(path), names)
         )
     return sorted(set().union(*below.values())) if paths else names
+
+
+def _changes_code(
+    changes: Mapping[Path, Sequence[range]], measured: Set[Path], files: Sequence[FileCoverage]
+) -> bool:
+    """Whether a change touches a statement of `files`, or Python that no run was to measure."""
+    unmeasured = (path for path, lines in changes.items() if lines and path not in measured)
+    return any(file.statements for file in files) or any(unmeasured)
 
 
 def _only(files: list[FileCoverage], patterns: Sequence[str], log: Log) -> list[FileCoverage]:

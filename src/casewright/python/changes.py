@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from collections.abc import Set
 from pathlib import Path
 
 from casewright.core.diagnostics import Place, refusal
@@ -10,8 +11,14 @@ _HUNK = re.compile(rb"(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@")
 _EVERY_LINE = range(1, 1 << 30)
 
 
-def changed_lines(branch: str, root: Path) -> dict[Path, list[range]]:
-    """Since this branch left that one, with what is not committed. New files count whole."""
+def changed_lines(branch: str, root: Path, measured: Set[Path]) -> dict[Path, list[range]]:
+    """The lines of Python that changed since this branch left that one, committed or not.
+
+    New files count whole. A file is Python if its name says so, or if it is among `measured`.
+    """
+
+    def is_python(name: str) -> bool:
+        return name.endswith(".py") or top / name in measured
 
     def git(*arguments: str, cwd: Path = root) -> bytes:
         try:
@@ -31,11 +38,12 @@ def changed_lines(branch: str, root: Path) -> dict[Path, list[range]]:
     changes = {
         top / name: [_EVERY_LINE]
         for name in names("ls-files", "-z", "--others", "--exclude-standard")
+        if is_python(name)
     }
     fields = iter(names(*diff, "-z", "--name-status"))
     for status in fields:
         both = [next(fields) for _ in range(2 if status[0] in "RC" else 1)]
-        if both[-1].endswith(".py"):
+        if is_python(both[-1]):
             patch = git(*diff, "--unified=0", "--inter-hunk-context=0", "--", *both, cwd=top)
             hunks = ((int(start), int(size or 1)) for start, size in _HUNK.findall(patch))
             changes[top / both[-1]] = [range(start, start + size) for start, size in hunks]

@@ -6,6 +6,12 @@ from pathlib import Path, PurePosixPath
 from casewright.python.recording.data import Data, digest_of
 from casewright.python.recording.selection import Selection, name_for
 
+_INSTALLED = {"site-packages", "dist-packages"}
+
+
+def has_installed_copies(data: Data) -> bool:
+    return any(_INSTALLED.intersection(PurePosixPath(name).parts) for name, _ in data.files)
+
 
 class Checkout:
     """Most names in data are relative, and hold anywhere. This finds the others by their ends."""
@@ -42,10 +48,11 @@ class Checkout:
             or longest < min(2, len(there.parts), len(best[0].parts))
         ):
             return None
-        exists = (self._root / there).exists()
-        return (
-            None if exists and digest_of((self._root / best[0]).read_bytes()) != digest else best[0]
-        )
+        # An installed copy that differs is an old version of the file, and so its data is stale.
+        installed = _INSTALLED.intersection(there.parts[-longest - 1 : -longest])
+        if installed or not (self._root / there).exists():
+            return best[0]
+        return best[0] if digest_of((self._root / best[0]).read_bytes()) == digest else None
 
 
 def _shared_end(one: PurePosixPath, other: PurePosixPath) -> int:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +25,17 @@ def files_of(data: Data, root: Path, omit: Sequence[str], log: Log) -> list[str]
         log.warn("unmeasured", message, hint="check its name, and the folder that you are in")
     measured = (name for name, _ in data.files if not selection.omits(root / name))
     return sorted({*measured, *(name_for(each, root) for each in selection.files())})
+
+
+def any_ran(data: Data, root: Path, names: Sequence[str]) -> bool:
+    """Whether a statement ran in one of these files, as the file is now."""
+    wanted = set(names)
+    for (name, digest), facts in data.files.items():
+        with suppress(OSError):
+            ran = name in wanted and facts.statements
+            if ran and digest == digest_of((root / name).read_bytes()):
+                return True
+    return False
 
 
 def score(
