@@ -1,13 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
+OLD := .venv/old-pytest/bin
 
-.PHONY: demo test lint gold bench
+.PHONY: demo test old-pytest lint gold bench
 
 demo: .venv/.product
 	$(BIN)/casewright generate examples/brakes.csv examples/brake-variables.csv -o build/brake-tests.xlsx
 
 test: .venv/.tools
 	$(BIN)/pytest -q -n auto --dist worksteal
+
+# The plug-in under old releases, each as pytest/pluggy. 6.2.0 with 0.12.0 is the oldest that measures.
+# Before 6.2.4, pytest cannot rewrite asserts on these versions of Python.
+old-pytest:
+	$(PYTHON) -m venv .venv/old-pytest
+	$(OLD)/pip install -q --no-deps --force-reinstall .
+	set -e; for pair in 6.1.2/0.13.1 6.2.0/0.12.0 6.2.5/1.0.0 7.0.0/0.12.0 8.0.0/1.3.0; do \
+	  $(OLD)/pip install -q --no-warn-conflicts pytest==$${pair%/*} pluggy==$${pair#*/}; \
+	  case $$pair in 6.1.*|6.2.0/*) plain=--assert=plain;; *) plain=;; esac; \
+	  PYTEST_ADDOPTS=$$plain $(OLD)/pytest -q -c /dev/null -p no:cacheprovider --noconftest \
+	    tests/python/test_pytest_versions.py; \
+	done
 
 lint: .venv/.tools
 	$(BIN)/ruff check .

@@ -1,56 +1,111 @@
-"""`pytest --mcdc`. Unless it is asked to measure, this adds its options and loads nothing more."""
+"""`pytest --mcdc`. Unless it is asked to measure, this adds nothing and loads nothing more.
+
+Every pytest run of the environment imports this module, so it must load under any pytest and
+pluggy, and must not take an option's name from another plug-in or a conftest.
+"""
+
+from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from typing import Any
 
 import pytest
 
-
-def pytest_addoption(parser: pytest.Parser) -> None:
-    add = parser.getgroup("casewright", "condition and path coverage").addoption
-    add(
-        "--mcdc",
-        action="append",
-        nargs="?",
-        const=".",
-        metavar="SOURCE",
-        help="Measure this package, folder or file; by default the current folder. Repeatable.",
-    )
-    add(
-        "--mcdc-report",
-        action="append",
-        metavar="KIND",
-        help="term (the default), term-missing, or html, json, xml, lcov or lcov-mcdc with an "
+_OLDEST_PYTEST = (6, 2)
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--mcdc": {
+        "action": "append",
+        "nargs": "?",
+        "const": ".",
+        "metavar": "SOURCE",
+        "help": "Measure this package, folder or file; by default the current folder. Repeatable.",
+    },
+    "--mcdc-report": {
+        "action": "append",
+        "metavar": "KIND",
+        "help": "term (the default), term-missing, or html, json, xml, lcov or lcov-mcdc with an "
         "optional :FILE. Repeatable; an empty one asks for none.",
-    )
-    add(
-        "--mcdc-fail-under",
-        action="append",
-        metavar="[MEASURE=]PERCENT",
-        help="Fail if conditions score lower; or paths, with paths=80. Repeatable.",
-    )
-    add("--mcdc-criterion", metavar="NAME", help="masking (the default), unique-cause, and others.")
-    add(
-        "--mcdc-omit", action="append", metavar="PATTERN", help="Leave out these files. Repeatable."
-    )
-    add("--mcdc-data-file", metavar="FILE", help="Where the data is kept; by default .casewright.")
-    for name, help in {
-        "append": "Add this run to the earlier ones.",
-        "context": "Record which test showed each vector.",
-        "clauses": "Also record skipped values, for cacc and the like.",
-        "asserts": "Count the test of an assert as a decision.",
-    }.items():
-        add(f"--mcdc-{name}", action="store_true", help=help)
+    },
+    "--mcdc-fail-under": {
+        "action": "append",
+        "metavar": "[MEASURE=]PERCENT",
+        "help": "Fail if conditions score lower; or paths, with paths=80. Repeatable.",
+    },
+    "--mcdc-criterion": {
+        "metavar": "NAME",
+        "help": "masking (the default), unique-cause, and others.",
+    },
+    "--mcdc-omit": {
+        "action": "append",
+        "metavar": "PATTERN",
+        "help": "Leave out these files. Repeatable.",
+    },
+    "--mcdc-data-file": {
+        "metavar": "FILE",
+        "help": "Where the data is kept; by default .casewright.",
+    },
+    "--mcdc-append": {"action": "store_true", "help": "Add this run to the earlier ones."},
+    "--mcdc-context": {"action": "store_true", "help": "Record which test showed each vector."},
+    "--mcdc-clauses": {
+        "action": "store_true",
+        "help": "Also record skipped values, for cacc and the like.",
+    },
+    "--mcdc-asserts": {
+        "action": "store_true",
+        "help": "Count the test of an assert as a decision.",
+    },
+}
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    """The earliest hook that has the options. No conftest has imported the program yet."""
-    options = early_config.known_args_namespace
-    if options.mcdc and not (options.collectonly or options.help):
-        from casewright.pytest_plugin.measuring import Measuring
-
-        early_config.pluginmanager.register(Measuring(early_config), "casewright-measuring")
+@pytest.hookimpl(hookwrapper=True)  # `wrapper=True` would need pluggy 1.1.
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> Iterator[None]:
+    """The earliest hook that has the arguments. No conftest has imported the program yet."""
+    _, unknown = parser.parse_known_and_unknown_args(args)
+    if any(argument.partition("=")[0] in _OPTIONS for argument in unknown):
+        _add_options(parser)
+        _start(early_config, parser, args)
     if "CASEWRIGHT_RUN" in os.environ:
         from casewright.pytest_plugin.asserts import measure_rewritten_modules
 
         measure_rewritten_modules(early_config)
+    yield
+    if getattr(early_config.known_args_namespace, "help", False) and _names_are_free(parser):
+        _add_options(parser)
+
+
+def _add_options(parser: pytest.Parser) -> None:
+    group = parser.getgroup("casewright", "condition and path coverage")
+    for name, attributes in _OPTIONS.items():
+        group.addoption(name, **attributes)
+
+
+def _names_are_free(parser: pytest.Parser) -> bool:
+    try:
+        return parser.parse_known_and_unknown_args([*_OPTIONS])[1] == [*_OPTIONS]
+    except pytest.UsageError:  # One of them is known, and lacks its value.
+        return False
+
+
+def _start(config: pytest.Config, parser: pytest.Parser, args: list[str]) -> None:
+    options = parser.parse_known_args(args)
+    # pytest looks for conftests beside these, and has taken the `shop` of `--mcdc shop` for one.
+    config.known_args_namespace.file_or_dir = options.file_or_dir
+    if options.collectonly or options.help:
+        return
+    if not options.mcdc:
+        # In `addopts`, a threshold is a default for the runs that measure.
+        if any(
+            str(typed).startswith("--mcdc-fail-under") for typed in config.invocation_params.args
+        ):
+            raise pytest.UsageError("--mcdc-fail-under has nothing to judge without --mcdc")
+        return
+    release = tuple(int(part) for part in pytest.__version__.split(".")[:2] if part.isdigit())
+    if release < _OLDEST_PYTEST:
+        message = f"--mcdc needs pytest 6.2 or later, and this is {pytest.__version__}"
+        raise pytest.UsageError(f"{message}; upgrade it with pip")
+    from casewright.pytest_plugin.measuring import Measuring
+
+    config.pluginmanager.register(Measuring(config, options), "casewright-measuring")

@@ -1,5 +1,7 @@
 """Measures the modules that pytest loads itself, to rewrite their asserts."""
 
+from __future__ import annotations
+
 import ast
 import sys
 from collections.abc import Sequence

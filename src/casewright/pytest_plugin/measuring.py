@@ -1,6 +1,9 @@
 """Records one pytest session, and reports on it."""
 
-from collections.abc import Generator
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +17,8 @@ from casewright.python.recording.selection import is_test
 
 
 class Measuring:
-    def __init__(self, config: pytest.Config) -> None:
-        options, self._root = config.known_args_namespace, config.invocation_params.dir.resolve()
+    def __init__(self, config: pytest.Config, options: Namespace) -> None:
+        self._root = config.invocation_params.dir.resolve()
         try:
             for source in (each for each in options.mcdc if is_test(Path(each.partition("::")[0]))):
                 raise UsageError(f"'{source}' is a test, not code to measure; write --mcdc=PACKAGE")
@@ -50,14 +53,12 @@ class Measuring:
         if not self._joined:
             session.stop(self._recording)
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
-        if not self._contexts:
-            return (yield)
-        self._recording.switch(item.nodeid)
-        try:
-            return (yield)
-        finally:
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
+        if self._contexts:
+            self._recording.switch(item.nodeid)
+        yield
+        if self._contexts:
             self._recording.switch("")
 
     @pytest.hookimpl(trylast=True)
