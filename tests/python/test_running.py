@@ -231,3 +231,28 @@ for _ in range(30):
     assert os.WIFSIGNALED(os.waitpid(child, 0)[1])
 """
     assert measure(write("main.py", program)).returncode == 0
+
+
+def test_a_file_named_like_a_standard_module_replaces_it_as_it_would_unmeasured():
+    names = "json", "token", "ast", "signal", "time"
+    project({f"app/{name}.py": "own = True" for name in names})
+    modules = ", ".join(names)
+    project({"app/main.py": f"import {modules}\nprint([hasattr(m, 'own') for m in ({modules})])"})
+    for _ in ("cold", "warm"):
+        done = measure("app/main.py")
+        assert (done.stdout, done.stderr) == (python("app/main.py").stdout, "")
+    unused = [
+        file.path for file in casewright.report().files if not file.score("statements").covered
+    ]
+    assert unused == ["app/time.py"]
+
+
+@posix
+def test_links_to_code_outside_the_sources_count():
+    project({"app/main.py": "import rule, linked.used", "far/rule.py": RULE})
+    project({"far/idle.py": RULE, "far/more/used.py": "x = 1"})
+    for name, target in (("rule.py", "rule.py"), ("idle.py", "idle.py"), ("linked", "more")):
+        Path("app", name).symlink_to(f"../far/{target}")
+    measure("--source", "app", "app/main.py")
+    ran = {file.path: file.score("statements").covered for file in casewright.report().files}
+    assert ran == {"app/idle.py": 0, "app/linked/used.py": 1, "app/main.py": 1, "app/rule.py": 1}

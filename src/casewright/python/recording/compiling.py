@@ -36,8 +36,8 @@ def _own_version() -> str:
 
 
 @cache
-def _probes() -> Any:
-    """Loaded only if needed. The library goes first, or the user's `ast.py` could stand in."""
+def probes() -> Any:
+    """The package that writes probes, loaded with the library ahead of any `ast.py` of a user."""
     sys.path.insert(0, library := str(Path(os.__file__).parent))
     try:
         return importlib.import_module("casewright.python.probes")
@@ -57,7 +57,7 @@ def compiled(
         found, code, plan = marshal.loads(files.get_data(place))
         if found == key:
             return code, plan
-    code, made = _probes().instrument(
+    code, made = probes().instrument(
         source,
         filename,
         placeholders(digest),

@@ -73,11 +73,13 @@ class Selection:
                     self._sources = [each for each in self._sources if each != name]
 
     def chosen(self, file: str) -> Path | None:
-        """The file's real path, if it is measured."""
-        real = _real(file)  # This is asked of every module, and most are far away.
-        near = [each for each in tuple(self.places) if real.startswith(str(each))]
-        wanted = near and any(_holds(each, Path(real)) for each in near)
-        return Path(real) if wanted and not self.omits(Path(real)) else None
+        """The file's path, if it is measured: the real one, or that of a link inside a source."""
+        for name in dict.fromkeys((_real(file), os.path.abspath(file))):  # noqa: PTH100
+            # This is asked of every module, and most are far away.
+            near = [place for place in tuple(self.places) if name.startswith(str(place))]
+            if any(_holds(place, Path(name)) for place in near):
+                return None if self.omits(Path(name)) else Path(name)
+        return None
 
     def omits(self, path: Path) -> bool:
         below_root = (each for each in (path, *path.parents) if self.root in each.parents)

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import NamedTuple
 
-from casewright.python.recording import data, hooks, script
+from casewright.python.recording import data, hooks, script, shadowing
 from casewright.python.recording.compiling import Rewriting, compiled
 from casewright.python.recording.plan import Packed
 from casewright.python.recording.selection import Selection, name_for
@@ -200,6 +200,7 @@ def join() -> None:
         recording = start(Settings(**json.loads(os.environ[VARIABLE])))
         script.take_over(lambda file: recording.code_for(file, ""))
         hooks.on_termination(_save)
+        shadowing.unload_shadowed_modules()
 
 
 def table_for(name: str, digest: str, plan: Packed) -> Table:
