@@ -232,3 +232,31 @@ def test_a_decision_too_large_to_check_says_so(folder):
 def test_a_local_keeps_its_name_where_its_source_has_changed(folder):
     project({"m.py": "def f(cart):\n n = len(cart)\n cart.append(1)\n if len(cart) > n: pass"})
     assert casewright.explain("m.py").functions[0].decisions[0].in_inputs == "len(cart) > n"
+
+
+@pytest.mark.parametrize("assigned", [False, True])
+def test_no_command_proves_from_a_flag_that_another_file_sets(folder, assigned):
+    body = "limits.STRICT = True" if assigned else "pass"
+    project(
+        {
+            "limits.py": "STRICT = False\ndef accept():\n if STRICT: return 0",
+            "cli.py": f"import limits\nlimits.accept()\ndef main(): {body}",
+        }
+    )
+    measure("cli.py")
+    results = [
+        casewright.report("limits.py", prove=True).files[0].decisions[0].conditions[0].status,
+        casewright.generate("limits.py", time_limit=0.5).suites[0].obligations[0].status,
+        [finding.code for finding in casewright.check("limits.py").findings],
+    ]
+    proved = ["infeasible", "infeasible", ["unreachable"]]
+    assert results == (["missing", "undecided", []] if assigned else proved)
+
+
+@pytest.mark.parametrize("change", ["m.abs = int", "builtins.abs = int", "m.Z = Wider"])
+def test_a_built_in_or_enumeration_that_is_replaced_proves_nothing(folder, change):
+    test = "z is not Z.A and z is not Z.B" if "Z" in change else "abs(n) < 0"
+    project({"m.py": f"{PRELUDE.format(2)}def f(n: int, z: Z):\n if {test}: return 1"})
+    assert casewright.check("m.py").findings
+    project({"other.py": f"import builtins, m\n{change}"})
+    assert not casewright.check("m.py").findings

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -19,6 +19,7 @@ from casewright.core.results import Result
 from casewright.core.suites import Suite
 from casewright.python.inspecting import check_function, explain_function
 from casewright.python.outline import Scope, deep_stack
+from casewright.python.proving import Codebase
 from casewright.python.recording.data import Data, digest_of
 from casewright.python.recording.facts import Facts
 from casewright.python.recording.selection import Selection, name_for
@@ -36,7 +37,7 @@ _WAITING_THREADS = 32
 class _Sources(Call):
     """The files, each with the names that were asked for in it."""
 
-    def __init__(self, sources: Sequence[File], options: Options) -> None:
+    def __init__(self, sources: Sequence[File], options: Options, root: File | None = None) -> None:
         super().__init__("python", options)
         self._offered = list[str]()
         self._texts: dict[Path, bytes] = {}
@@ -49,6 +50,8 @@ class _Sources(Call):
                 else [path]
             ):
                 self._names.setdefault(file, []).append(name or "*")
+        self.root = Path(root or ".").resolve()
+        self._assigned_in = cache(Codebase(self.root, self._names).assigned_in)
 
     def surveys(
         self, standard: Standard, kept: Data | None = None
@@ -57,7 +60,8 @@ class _Sources(Call):
             with self.log.catching():
                 source = self._texts[path] = read_bytes(path, self.log)
                 facts = self._facts(path, source, kept) if kept else Facts()
-                yield path, Survey(str(path), source, facts, standard, self.log)
+                assigned = self._assigned_in(path)
+                yield path, Survey(str(path), source, facts, standard, self.log, assigned)
 
     def _facts(self, path: Path, source: bytes, kept: Data) -> Facts:
         """Data of this very text counts, wherever the file stood when it ran."""
@@ -109,7 +113,7 @@ class _Sources(Call):
                     path, [(e.name, at) for at, e in enumerate(survey.functions)]
                 ):
                     names.append(survey.functions[at].name)
-                    functions.append((str(path), self._texts[path], at))
+                    functions.append((str(path), self._texts[path], self._assigned_in(path), at))
         found = []
         outcomes = self.outcomes(partial(_inspect, work, self.seconds), functions)
         for name, outcome in zip(names, outcomes, strict=True):
@@ -134,17 +138,20 @@ class _Sources(Call):
 
 
 @lru_cache(maxsize=1)
-def _survey(name: str, source: bytes, seconds: float) -> Survey:
-    return Survey(name, source, Facts(), Standard("masking", proof_seconds=seconds), Log())
+def _survey(name: str, source: bytes, assigned: frozenset[str], seconds: float) -> Survey:
+    standard = Standard("masking", proof_seconds=seconds)
+    return Survey(name, source, Facts(), standard, Log(), assigned)
 
 
 def _inspect(
-    work: Callable[[Survey, Scope], T], seconds: float, function: tuple[str, bytes, int]
+    work: Callable[[Survey, Scope], T],
+    seconds: float,
+    function: tuple[str, bytes, frozenset[str], int],
 ) -> T:
     """A survey does not pickle, so each process makes its own."""
-    name, source, at = function
+    name, source, assigned, at = function
     with deep_stack():
-        survey = _survey(name, source, seconds)
+        survey = _survey(name, source, assigned, seconds)
         return work(survey, survey.functions[at])
 
 
@@ -175,7 +182,7 @@ def generate(
     allow_side_effects: bool,
     root: File | None,
 ) -> Result:
-    criterion, files, kept = scorable(criterion, "path"), _Sources(sources, options), Data()
+    criterion, files, kept = scorable(criterion, "path"), _Sources(sources, options, root), Data()
     log, texts, suites = files.log, files.assume, list[Suite]()
     done, total, executor = itertools.count(1), 0, files.executor
     threads = _WAITING_THREADS if executor else files.jobs
@@ -188,7 +195,7 @@ def generate(
         for path in keep:
             kept.absorb(read_data(path, str(path), log))
         wishes = Wishes(
-            root=Path(root or ".").resolve(),
+            root=files.root,
             criterion=criterion,
             assumptions=[parse_condition(each, Place("--assume")) for each in texts],
             invalid=invalid,

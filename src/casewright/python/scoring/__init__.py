@@ -10,6 +10,7 @@ from casewright.core.coverage import FileCoverage
 from casewright.core.diagnostics import Log, Place
 from casewright.core.files import read_bytes
 from casewright.python.outline import deep_stack
+from casewright.python.proving import Codebase
 from casewright.python.recording.data import Data, digest_of
 from casewright.python.recording.facts import Facts
 from casewright.python.recording.selection import Selection, name_for
@@ -44,6 +45,7 @@ def score(
     versions: defaultdict[str, dict[str, Facts]] = defaultdict(dict)
     for (name, digest), facts in data.files.items():
         versions[name][digest] = facts
+    codebase = Codebase(root, (root / name for name in {*names, *versions}))
     gone = [name for name in names if not (root / name).exists()]
     for name in gone:
         hint = "report where the run started; `casewright combine` finds files that have moved"
@@ -60,5 +62,6 @@ def score(
                 log.warn("stale", message, Place(name), "measure it again")
             facts = versions[name].get(digest, Facts())
             with deep_stack():
-                scored = score_file(Survey(name, source, facts, standard, log))
+                assigned = codebase.assigned_in(root / name) if standard.proof_seconds else set()
+                scored = score_file(Survey(name, source, facts, standard, log, assigned))
             yield replace(scored, stale=stale)

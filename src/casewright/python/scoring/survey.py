@@ -38,8 +38,16 @@ class Survey:
     """Deep trees need `outline.deep_stack` while this is made or used."""
 
     def __init__(
-        self, name: str, source: bytes, facts: Facts, standard: Standard, log: Log
+        self,
+        name: str,
+        source: bytes,
+        facts: Facts,
+        standard: Standard,
+        log: Log,
+        assigned: Set[str] = frozenset(),
     ) -> None:
+        """`assigned` are the names of the module that no proof may take for constants."""
+        self._assigned = assigned
         self.name, self.facts, self.standard, self.log = name, facts, standard, log
         self.module, self.text = _parse(name, source)
         self.scopes = outline(self.module, source, asserts="asserts" in standard.options)
@@ -60,7 +68,7 @@ class Survey:
 
     @cached_property
     def _names(self) -> Names:
-        return Names(self.module)
+        return Names(self.module, self._assigned)
 
     def _prover(self, scope: Scope) -> Prover | None:
         if not self.standard.proof_seconds or not isinstance(function := scope.node, Function):
