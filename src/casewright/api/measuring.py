@@ -85,7 +85,7 @@ def report(
         files=tuple(files),
         thresholds=thresholds,
         nothing_measured=nothing_measured,
-        root=folder,
+        base_folder=folder,
         diagnostics=tuple(log),
         settings={name: value for name, value in settings.items() if value},
         checksums=log.checksums,

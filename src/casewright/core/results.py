@@ -94,7 +94,7 @@ class Result:
     """For a report: the least percentage of each measure that passes."""
     nothing_measured: bool = False
     """Whether no code that the report is about ran. Then it meets no threshold."""
-    root: Path = field(default=Path(), compare=False, repr=False)
+    base_folder: Path = field(default=Path(), compare=False, repr=False)
     """The folder in which the names of its files start."""
     subjects: tuple[str, ...] = ()
     """The requirements or functions that were read and chosen."""

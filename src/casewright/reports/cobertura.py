@@ -28,12 +28,13 @@ def render(result: Result, extras: Extras) -> bytes:
         "timestamp": 0,  # The same data gives the same file.
     }
     root = Element("coverage", _rates(result.files) | {key: str(n) for key, n in counts.items()})
-    top, base = _folders(result.root.resolve(), extras.output)
+    run_folder = result.base_folder.resolve()
+    top, base = _folders(run_folder, extras.output)
     sources = SubElement(root, "sources")
     # The first serves a reader at the top, and the second one in the base folder.
     for source in dict.fromkeys((base.relative_to(top).as_posix(), ".")):
         SubElement(sources, "source").text = printable(source)
-    renamed = (_renamed(file, result.root.resolve(), top, base) for file in result.files)
+    renamed = (_renamed(file, run_folder, top, base) for file in result.files)
     packages = SubElement(root, "packages")
     for folder, group in itertools.groupby(sorted(renamed, key=_folder), _folder):
         files, name = list(group), printable(folder.strip("./").replace("/", ".")) or "."

@@ -20,7 +20,7 @@ Records = Sequence[tuple[str, bool]]
 
 
 def render(result: Result, extras: Extras) -> bytes:
-    sections = (_section(file, result.root, extras.lcov_mcdc) for file in result.files)
+    sections = (_section(file, result.base_folder, extras.lcov_mcdc) for file in result.files)
     return "".join(f"{inert(line)}\n" for section in sections for line in section).encode()
 
 

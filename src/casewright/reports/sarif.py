@@ -30,7 +30,7 @@ _ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": 
 
 def render(result: Result, extras: Extras) -> bytes:
     findings = [*result.findings, *_verdict_findings(result)]
-    uris = {file: _uri(portable_path(file, result.root)) for file in result.checksums}
+    uris = {file: _uri(portable_path(file, result.base_folder)) for file in result.checksums}
     checksums = {uris[file]: checksum for file, checksum in result.checksums.items()}
     rules = [_rule(code) for code in sorted({finding.code for finding in findings})]
     invocation = {
