@@ -1,5 +1,6 @@
-"""An output that cannot be written whole leaves the earlier file as it was."""
+"""An output is written whole or not at all, to the file that its name leads to."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -29,6 +30,7 @@ def test_when_the_disk_is_full():
             "generate",
             "-e",
             "a or b",
+            "--force",
             *(f"-o{e}" for e in names),
         ],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50)),
@@ -46,5 +48,27 @@ def test_on_ctrl_c(monkeypatch):
 
     Path("old.csv").write_text("earlier")
     monkeypatch.setattr(Path, "write_bytes", interrupted)
-    assert run("generate", "-e", "a or b", "-o", "old.csv").exit_code == 130
+    assert run("generate", "-e", "a or b", "-o", "old.csv", "--force").exit_code == 130
     assert left() == {"old.csv": "earlier"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="links and permissions differ elsewhere")
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx", "t.json"])
+def test_links_and_permissions_stay(name):
+    (link := Path(name)).symlink_to(target := Path("shared", name))
+    assert run("generate", "-e", "a", "-o", link).exit_code == 0
+    target.chmod(0o640)
+    first = target.read_bytes()
+    assert run("generate", "-e", "b", "-o", link).exit_code == 0
+    assert (link.is_symlink(), target.stat().st_mode & 0o777) == (True, 0o640)
+    assert target.read_bytes() != first
+
+
+@pytest.mark.skipif(os.name != "posix", reason="links and pipes differ elsewhere")
+def test_a_pipe_stays_a_pipe_and_a_loop_of_links_is_reported():
+    os.mkfifo("pipe.txt")
+    with open(os.open("pipe.txt", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+        assert run("generate", "-e", "a", "-o", "pipe.txt").exit_code == 0
+        assert "P1-1" in pipe.read()
+    Path("loop.csv").symlink_to("loop.csv")
+    assert "cannot write the file" in run("generate", "-e", "a", "-o", "loop.csv").stderr

@@ -1,10 +1,12 @@
 """Saving a result."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
-from casewright import reports
+from casewright import reports, saving
 from casewright.api.options import File
-from casewright.core.files import protect, write_bytes
+from casewright.core.diagnostics import Diagnostic
+from casewright.core.files import protect
 from casewright.core.results import Extras, Result
 from casewright.logic.explain import karnaugh_map
 
@@ -18,16 +20,24 @@ def write(
     against: str | None = None,
     lcov_mcdc: bool = False,
     force: bool = False,
-) -> None:
+) -> tuple[Diagnostic, ...]:
     """Save `result` in the format that the extension names. Raises `InputError` if it cannot.
 
-    A pytest file needs `against`, the code to call: `module:function` for requirements, and a
-    module for a specification. One for Python code replaces a file only with `force`. With
-    `lcov_mcdc`, an lcov file has a record for each condition.
+    A table keeps what a tester has entered in it, and the warnings that are returned say which
+    results no longer apply. A table, diagram or code file with other edits is replaced only with
+    `force`. A pytest file needs `against`, the code to call: `module:function` for requirements,
+    and a module for a specification. With `lcov_mcdc`, lcov has a record for each condition.
     """
-    protect(path := Path(path), (Path(each) for each in result.checksums))
-    format = reports.format_for(path, result.command, against, source=result.source, force=force)
+    format = reports.format_for(path := Path(path), result.command, against, source=result.source)
+    protect(path, _inputs(result, but_kept=format.is_table))
     draws = format.draws_maps and result.source == "requirements"
     decisions = [suite.decision for suite in result.suites] if draws else []
     maps = {d.subject: map for d in decisions if (map := karnaugh_map(d, seconds=_MAP_SECONDS))}
-    write_bytes(path, format.render(result, Extras(against, maps, lcov_mcdc)))
+    return (*saving.save(result, path, format, Extras(against, maps, lcov_mcdc), force=force),)
+
+
+def _inputs(result: Result, *, but_kept: bool) -> Iterable[Path]:
+    """The files that were read. A table of `keep` may be regenerated, unless it is a source too."""
+    sources = {decision.place.file for decision in result.decisions}
+    kept = {str(file) for file in result.kept.files if but_kept} - sources
+    return (Path(name) for name in result.checksums if name not in kept)

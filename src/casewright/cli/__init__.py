@@ -45,7 +45,7 @@ def main(context: click.Context) -> None:
     multiple=True,
     type=click.Path(path_type=Path),
     metavar="TESTS",
-    help="Keep the rows of this table, with their ids, and add the fewest. "
+    help="Keep the rows of this table, with their ids and results, and add the fewest. "
     "For Python: coverage data, whose gaps to close. Repeatable.",
 )
 @options.auditing
@@ -75,7 +75,6 @@ def main(context: click.Context) -> None:
     is_flag=True,
     help="Python: let the code write files, connect and start processes.",
 )
-@click.option("--force", is_flag=True, help="Python: replace a .py output that exists.")
 def generate(**arguments: Any) -> None:
     """Write the smallest test suite for each requirement, process, machine or function.
 

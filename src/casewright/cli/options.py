@@ -176,5 +176,10 @@ def writing(formats: str) -> Decorator:
             type=click.Path(path_type=Path, dir_okay=False),
             help=f"Also write a {formats} file. Repeatable.",
         ),
+        click.option(
+            "--force",
+            is_flag=True,
+            help="Replace a table, diagram or code file that someone has written or edited.",
+        ),
         format,
     )

@@ -10,13 +10,13 @@ from typing import Any, NoReturn
 
 import click
 
-from casewright import api, reports
+from casewright import api, reports, saving
 from casewright.api.kinds import source_kind, split_source
 from casewright.api.usage import kind_taking, takes
 from casewright.cli.progress import progress_display
 from casewright.cli.settings import is_typed
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
-from casewright.core.files import protect
+from casewright.core.files import name_among, protect
 from casewright.core.results import Command, Extras, Result, SourceKind
 from casewright.reports import json_file, plantuml, terminal
 from casewright.reports.characters import inert
@@ -29,7 +29,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "bad": {"fg": "red", "bold": True},
 }
 _FOR_OUTPUTS = {
-    "generate": [("against", "--against", ".py"), ("force", "--force", ".py")],
+    "generate": [("against", "--against", ".py")],
     "export": [("fairness", "--no-fairness", ".smv")],
     "report": [("lcov_mcdc", "--lcov-mcdc", ".info")],
 }
@@ -49,7 +49,7 @@ def run(
     out_dir: Path | None = None,
     **arguments: Any,
 ) -> NoReturn:
-    log, result, outputs = Log(), Result(command=command), [*outputs]
+    log, result, outputs = Log(), Result(command=command), [*dict.fromkeys(outputs)]
     files = [split_source(each)[0] for each in sources]
     try:
         kind = "requirements" if command in ("report", "combine") else source_kind(sources)
@@ -62,12 +62,15 @@ def run(
             arguments["smv"] = any(each.suffix.lower() == ".smv" for each in outputs)
         if kind == "python" and command == "generate":
             arguments["root"] = _import_root(files, outputs)
-        inputs = [*files, *_other_inputs(arguments, against)]
+        inputs, keep = [*files, *_other_inputs(arguments, against)], arguments.get("keep", ())
         for path in outputs:
             with log.catching():
                 protect(path, inputs)
-                reports.format_for(path, command, against, source=kind, force=force)
-                _protect_kept(path, arguments.get("keep", ()) if kind == "python" else ())
+                written_as = reports.format_for(path, command, against, source=kind)
+                protect(path, () if written_as.is_table else keep)
+                _protect_kept(path, keep if kind == "python" else ())
+                if not force:
+                    saving.check(path, written_as, keep=keep, encoding=arguments.get("encoding"))
         if not log.failed:
             with progress_display() as progress:
                 arguments |= {} if command == "combine" else {"progress": progress}
@@ -79,9 +82,15 @@ def run(
     # A run that could do nothing must not replace a good file with an empty one.
     worked = _worked(result)
     written = [arguments["data_file"]] if command == "combine" and result.checksums else []
-    for path in outputs if worked else ():
+    # A table of --keep is replaced last, since the other outputs take its columns from it.
+    for path in (
+        sorted(outputs, key=lambda own: bool(name_among(own, result.kept.files))) if worked else ()
+    ):
         with log.catching():
-            api.write(result, path, against=against, lcov_mcdc=lcov_mcdc, force=force)
+            for warning in api.write(
+                result, path, against=against, lcov_mcdc=lcov_mcdc, force=force
+            ):
+                log.add(warning)
             written.append(path)
     result = replace(result, diagnostics=(*result.diagnostics, *log))
     if format == "json":
@@ -117,6 +126,8 @@ def _idle(
     for name, flag, suffix in _FOR_OUTPUTS.get(command, ()):
         if is_typed(name) and suffix not in suffixes:
             yield flag, f"-o FILE{suffix}"
+    if is_typed("force") and not outputs:
+        yield "--force", "-o FILE"
     if command == "report" and is_typed("time_limit") and not arguments["prove"]:
         yield "--time-limit", "--prove"
 
@@ -151,7 +162,7 @@ def _import_root(sources: Sequence[Path], outputs: Sequence[Path]) -> Path | Non
 
 
 def _other_inputs(arguments: Mapping[str, Any], against: str | None) -> Iterator[Path]:
-    yield from (*arguments.get("keep", ()), *arguments.get("tests", ()))
+    yield from arguments.get("tests", ())
     yield from filter(None, map(arguments.get, ("justifications", "data_file")))
     if against:
         module = against.partition(":")[0]

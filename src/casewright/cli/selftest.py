@@ -11,7 +11,7 @@ from casewright.cli import options
 
 @click.command()
 @options.writing(".html, .json or .txt")
-def selftest(outputs: Sequence[Path], format: str) -> None:
+def selftest(outputs: Sequence[Path], format: str, force: bool) -> None:
     """Run known-answer cases on this installation.
 
     The report is evidence for a tool qualification. It is no certification.

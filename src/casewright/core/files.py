@@ -49,8 +49,14 @@ def decode(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
     return str(guess)
 
 
+def name_among(path: Path, others: Iterable[Path]) -> str | None:
+    """The name by which `others` has the file that `path` leads to, if it has."""
+    existing = (other for other in others if path.exists() and other.exists())
+    return next((str(other) for other in existing if other.samefile(path)), None)
+
+
 def protect(output: Path, inputs: Iterable[Path]) -> None:
-    if output.exists() and any(each.exists() and each.samefile(output) for each in inputs):
+    if name_among(output, inputs):
         message = "this file is an input, and would be overwritten"
         raise refusal("file", message, Place(str(output)), "write to another name")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
@@ -33,3 +34,7 @@ class Kept:
 
     A sequence can serve several machines, so its subject is empty.
     """
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(name) for table in self.tables if (name := table.header.place.file)]

@@ -56,7 +56,6 @@ def format_for(
     against: str | None,
     *,
     source: SourceKind = "requirements",
-    force: bool = False,
 ) -> Format:
     """Raises `InputError` unless `command` can write this file."""
     python, sofl = source == "python", source == "sofl"
@@ -68,9 +67,6 @@ def format_for(
     if suffix not in offered:
         message = f"the extension chooses the format, and {command} does not write this one"
         raise refusal("file", message, place, f"use {', '.join(offered)}")
-    if suffix == ".py" and python and path.exists() and not force:
-        message = "this file exists, and may hold tests that someone has edited"
-        raise refusal("file", message, place, "write to another name, or give --force")
     named = against and (module_of(against) if sofl else _TARGET.fullmatch(against))
     if suffix == ".py" and not python and not named:
         message = "a pytest file needs the name of the code that it tests"

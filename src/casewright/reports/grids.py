@@ -1,6 +1,6 @@
 """The tables that CSV files and workbooks share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from casewright.core.cells import quoted
@@ -11,12 +11,34 @@ from casewright.reports import sequences
 from casewright.reports.words import several_results
 
 Cell = Value | None
+CHECKSUM = "row checksum"
+"""The heading of the column in which a CSV file has its manifest."""
 
 
 @dataclass(frozen=True, slots=True)
 class Grid:
     headings: Sequence[str]
     rows: Iterable[Sequence[Cell]]
+
+
+@dataclass(frozen=True, slots=True)
+class Sheet:
+    """A grid under its name, which is empty in a CSV file."""
+
+    name: str
+    headings: Sequence[str]
+    rows: Sequence[Mapping[int, Value]]
+    """The cells that are not blank, by column."""
+    frozen: int = 1
+    """The number of columns that stay in view."""
+
+    @classmethod
+    def of(cls, name: str, grid: Grid, frozen: int = 1) -> "Sheet":
+        rows = [
+            {at: cell for at, cell in enumerate(row) if cell is not None and cell != ""}
+            for row in grid.rows
+        ]
+        return cls(name, grid.headings, rows, frozen)
 
 
 def carried_columns(suites: Sequence[Suite]) -> list[str]:
@@ -42,7 +64,7 @@ def cases(suites: Sequence[Suite], *, additions: bool = False) -> Grid:
     # The fixed headings have two words, so that no plain variable's name can be one of them.
     headings = ["requirement id", "case id", *(f"expected {each}" for each in results)]
     headings += [*names, "obligations covered"]
-    taken = {heading.casefold() for heading in headings}
+    taken = {heading.casefold() for heading in (*headings, CHECKSUM)}
     headings += [f"{name} (source)" if name.casefold() in taken else name for name in others]
 
     def rows() -> Iterator[list[Cell]]:

@@ -1,8 +1,11 @@
 """The result as a workbook to hand over: summary, cases, trace and infeasible obligations."""
 
 import datetime
+import hashlib
 import io
 import itertools
+import json
+import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
@@ -11,7 +14,8 @@ from casewright.core.results import Extras, Result
 from casewright.core.suites import Obligation, Status, Suite
 from casewright.core.version import VERSION
 from casewright.reports import grids
-from casewright.reports.grids import Cell, Grid
+from casewright.reports.grids import Cell, Grid, Sheet
+from casewright.reports.manifest import Manifest
 from casewright.reports.words import assignments, size_claim, verdict
 from casewright.reports.worksheet import add_sheet
 
@@ -21,19 +25,48 @@ _HEADINGS = {
 }
 _RESERVED = (*REPORT_SHEETS, "History")
 """Excel keeps the last for itself."""
-_LONGEST_NAME = 31
+_LONGEST_NAME, _LONGEST_PROPERTY = 31, 255
+PROPERTY = "casewright manifest "
+"""With a number after it, the name of each document property that holds a part of the manifest."""
 
 
 def render(result: Result, extras: Extras) -> bytes:
+    return render_sheets(sheets(result))
+
+
+def sheets(result: Result) -> list[Sheet]:
+    headings = _HEADINGS.get(result.source, {})
+    return [Sheet.of(name, _renamed(grid, headings), n) for name, grid, n in _sheets(result)]
+
+
+def render_sheets(sheets: Sequence[Sheet]) -> bytes:
     import xlsxwriter
 
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         # A fixed date, so that the same result is the same file.
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})
-        for name, grid, frozen in _sheets(result):
-            add_sheet(book, name, _renamed(grid, _HEADINGS.get(result.source, {})), frozen=frozen)
+        for sheet in sheets:
+            add_sheet(book, sheet)
+        for name, text in _properties(sheets):
+            book.set_custom_property(name, text)
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.comment = archive_checksum(archive)
     return file.getvalue()
+
+
+def archive_checksum(archive: zipfile.ZipFile) -> bytes:
+    """The comment of an archive that no program has saved since we wrote it."""
+    parts = [(part.filename, part.CRC) for part in archive.infolist()]
+    return b"casewright " + hashlib.sha256(ascii(parts).encode()).hexdigest()[:16].encode()
+
+
+def _properties(sheets: Sequence[Sheet]) -> Iterator[tuple[str, str]]:
+    """The manifests as JSON, in pieces that Excel keeps whole and no program trims."""
+    manifests = {sheet.name: Manifest.of(sheet).as_cells() for sheet in sheets}
+    text = json.dumps(manifests, separators=(",", ":")).replace(" ", r"\u0020")
+    for number, at in enumerate(range(0, len(text), _LONGEST_PROPERTY), 1):
+        yield f"{PROPERTY}{number}", text[at : at + _LONGEST_PROPERTY]
 
 
 def _sheets(result: Result) -> Iterator[tuple[str, Grid, int]]:

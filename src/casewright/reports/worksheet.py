@@ -5,21 +5,20 @@ from fractions import Fraction
 from typing import Any
 
 from casewright.core.diagnostics import refusal
-from casewright.core.values import show_value
+from casewright.core.values import Value, show_value
 from casewright.core.version import VERSION
 from casewright.reports.characters import width
-from casewright.reports.grids import Cell, Grid
+from casewright.reports.grids import Sheet
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
 _WIDEST_COLUMN = 60
 _LINE_HEIGHT = 15
+NO_ROWS = "none"
 
 
-def add_sheet(book: Any, name: str, grid: Grid, *, frozen: int = 1) -> None:
+def add_sheet(book: Any, grid: Sheet) -> None:
     """A sheet with a frozen header, a filter, and a rule wherever the first column changes."""
-    rows = [
-        {at: cell for at, cell in enumerate(row) if cell not in (None, "")} for row in grid.rows
-    ]
+    name, rows, frozen = grid.name, grid.rows, grid.frozen
     if len(rows) >= _MOST_ROWS or len(grid.headings) > _MOST_COLUMNS:
         message = f"the sheet '{name}' would have more rows or columns than a workbook can hold"
         raise refusal("too-large", message, hint="write JSON, or choose requirements with --only")
@@ -45,7 +44,7 @@ def add_sheet(book: Any, name: str, grid: Grid, *, frozen: int = 1) -> None:
         for at, cell in row.items():
             _write(sheet, number, at, cell, style[isinstance(cell, bool)])
     if not rows:
-        sheet.write_string(1, 0, "none")
+        sheet.write_string(1, 0, NO_ROWS)
     sheet.freeze_panes(1, frozen)
     sheet.autofilter(0, 0, len(rows), len(widths) - 1)
     sheet.repeat_rows(0)
@@ -59,13 +58,13 @@ def _line_count(text: str, columns: int) -> int:
     return sum(math.ceil((width(line) + 1) / columns) for line in text.split("\n"))
 
 
-def _write(sheet: Any, row: int, column: int, cell: Cell, style: Any) -> None:
+def _write(sheet: Any, row: int, column: int, cell: Value, style: Any) -> None:
     """Text is always written as text. So is a number that a spreadsheet would round."""
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell, style)
     elif isinstance(cell, int | Fraction) and Fraction(f"{float(cell):.15g}") == cell:
         sheet.write_number(row, column, float(cell), style)
-    elif cell is not None:
+    else:
         text = show_value(cell).encode(errors="backslashreplace").decode()
         if len(text) > _LONGEST_TEXT:
             text = text[: _LONGEST_TEXT - 1] + "…"

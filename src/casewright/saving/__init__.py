@@ -1,0 +1,93 @@
+"""Writes a result over the file that is there, without losing what a person has put in it.
+
+Reports are simply replaced. Code and diagrams are replaced if they are as we wrote them. Tables
+are regenerated around the tester's entries. The modules for tables load on first use.
+"""
+
+import contextlib
+import itertools
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from casewright.core.diagnostics import Diagnostic, InputError, Log, Place
+from casewright.core.files import name_among, read_bytes, write_bytes
+from casewright.core.results import Extras, Result
+from casewright.reports import Format
+from casewright.saving import stamps
+from casewright.saving.outcome import Replacement, would_lose
+
+
+def check(path: Path, format: Format, *, keep: Iterable[Path], encoding: str | None) -> None:
+    """Raises `InputError` if `save` would refuse to replace `path`, whatever the result."""
+    if not _is_guarded(format) or not (old := _contents(path)):
+        return
+    place, is_kept = Place(str(path)), bool(name_among(path, keep))
+    if format.suffix == ".xlsx":
+        from casewright.saving import workbooks
+
+        workbooks.check(old, place, is_kept=is_kept)
+    elif format.suffix == ".csv":
+        from casewright.saving import delimited
+
+        delimited.check(old, place, encoding, is_kept=is_kept)
+    else:
+        stamps.check(old, format.suffix, place)
+
+
+def save(
+    result: Result, path: Path, format: Format, extras: Extras, *, force: bool
+) -> list[Diagnostic]:
+    """Write the file, and return the warnings about what it held. Raises `InputError`."""
+    if not _is_guarded(format):
+        write_bytes(path, format.render(result, extras))
+        return []
+    old, place = _contents(path, force=force), Place(str(path))
+    if format.is_table:
+        from casewright.saving import tables
+
+        new = tables.replacement(old, path, result, force=force)
+    else:
+        data = format.render(result, extras)
+        new = stamps.replacement(b"" if force else old, data, format.suffix, place)
+    warnings = [*new.warnings, *([_back_up(old, path, new)] if new.backup else [])]
+    for companion, data in new.companions.items():
+        _write_beside(companion, data, path)
+
+    def confirm() -> None:
+        if not force and _contents(path) != old:
+            raise would_lose("the file was saved by another program just now", place, "run again")
+
+    write_bytes(path, new.data, confirm)
+    return warnings
+
+
+def _is_guarded(format: Format) -> bool:
+    return format.is_table or format.suffix in stamps.SYNTAXES
+
+
+def _contents(path: Path, *, force: bool = False) -> bytes:
+    """The bytes of the file, or none if there is nothing in it to lose."""
+    with contextlib.suppress(OSError, *[InputError] * force):  # Writing will report an OSError.
+        if path.is_file() and (data := read_bytes(path, Log())).strip():
+            return data
+    return b""
+
+
+def _back_up(old: bytes, path: Path, new: Replacement) -> Diagnostic:
+    numbers = itertools.chain([""], (f".{number}" for number in itertools.count(2)))
+    copies = (path.with_name(f"{path.name}{number}.bak") for number in numbers)
+    copy = next(own for own in copies if not own.exists() or _contents(own, force=True) == old)
+    _write_beside(copy, old, path)
+    message = f"the earlier file is kept as {copy}, because {new.backup}"
+    hint = "delete the copy if there is nothing in it that you need"
+    return Diagnostic("backup", message, Place(str(path)), hint, "warning")
+
+
+def _write_beside(companion: Path, data: bytes, path: Path) -> None:
+    """A new file with a part of `path` in it is no more open to others than `path` is."""
+    is_new = not companion.exists()
+    write_bytes(companion, data)
+    with contextlib.suppress(OSError):  # Some file systems have no permissions.
+        if is_new:
+            shutil.copymode(path, companion)

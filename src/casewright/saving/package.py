@@ -1,0 +1,163 @@
+"""The zip archive of a workbook: what it says of its origin, and what openpyxl would drop."""
+
+import io
+import json
+import posixpath
+import re
+import zipfile
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from html import escape
+from typing import Any
+
+from openpyxl.utils.datetime import to_excel
+from openpyxl.writer.excel import ExcelWriter
+from openpyxl.xml.functions import fromstring
+
+from casewright.core import limits
+from casewright.core.diagnostics import Place
+from casewright.reports.manifest import Manifest
+from casewright.reports.workbook import PROPERTY, archive_checksum
+from casewright.saving.outcome import FORCE, would_lose
+
+_WORKBOOK = "xl/workbook.xml"
+_AS_WRITTEN = re.compile(rb"<dcterms:modified[^>]*>2000-01-01T00:00:00Z<")
+_CARRIED = {
+    *("worksheet", "styles", "theme", "sharedStrings", "externalLink"),
+    *("hyperlink", "comments", "vmlDrawing", "table"),
+}
+_DISPENSABLE = {"calcChain", "printerSettings", "person", "customXml", "metadata"}
+_CONTENT = {
+    "drawing": "a picture, chart or shape",
+    "image": "a picture",
+    "chartsheet": "a sheet with a chart",
+    "threadedComment": "a threaded comment",
+    "ctrlProp": "a form control",
+    "oleObject": "an embedded file",
+    "package": "an embedded file",
+    "pivotTable": "a pivot table",
+    "pivotCacheDefinition": "a pivot table",
+    "sheetMetadata": "a dynamic array or a picture in a cell",
+}
+_EXTENSIONS = {
+    b"dataValidations": "a drop-down list that draws on another sheet",
+    b"conditionalFormattings": "an extended conditional format",
+    b"sparklineGroups": "a sparkline",
+}
+_UNCALCULATED = re.compile(r'<c r="(\w+)"([^>]*)>(<f\b[^>]*>[^<]*</f>)<v(?: ?/>|></v>)')
+
+
+class Package:
+    def __init__(self, data: bytes, place: Place) -> None:
+        self._archive, self._place = zipfile.ZipFile(io.BytesIO(data)), place
+        if sum(part.file_size for part in self._archive.infolist()) > limits.UNPACKED_BYTES:
+            raise would_lose("the workbook is too large to be checked for edits", place)
+
+    def _read(self, name: str) -> bytes:
+        return self._archive.read(name) if name in self._archive.namelist() else b""
+
+    def _elements(self, name: str) -> list[Any]:
+        data = self._read(name)
+        return [*fromstring(data).iter()] if data else []
+
+    def _relations(self, part: str) -> dict[str, tuple[str, str]]:
+        """By id, the kind and the name of each part that `part` refers to."""
+        folder, name = posixpath.split(part)
+        return {
+            own.get("Id"): (
+                own.get("Type").rpartition("/")[2],
+                posixpath.normpath(posixpath.join(folder, own.get("Target"))).lstrip("/"),
+            )
+            for own in self._elements(f"{folder}/_rels/{name}.rels")[1:]
+        }
+
+    def _sheets(self) -> dict[str, str]:
+        """The part of each sheet, by its name."""
+        parts = self._relations(_WORKBOOK)
+        return {
+            sheet.get("name"): parts[id][1]
+            for sheet in self._elements(_WORKBOOK)
+            if sheet.tag.endswith("}sheet")
+            for key, id in sheet.items()
+            if key.endswith("}id")
+        }
+
+    def manifests(self) -> dict[str, Manifest | None]:
+        """By the name of the sheet. None are known unless all their properties are there."""
+        pieces = {
+            int(own.get("name").removeprefix(PROPERTY)): "".join(own.itertext()).strip()
+            for own in self._elements("docProps/custom.xml")
+            if own.get("name", "").startswith(PROPERTY)
+        }
+        try:
+            sheets = json.loads("".join(pieces[number] for number in sorted(pieces)))
+        except ValueError:
+            return {}
+        return {name: Manifest.from_cells(cells) for name, cells in sheets.items()}
+
+    def has_our_sheets(self) -> bool:
+        return bool(self.manifests()) or {"Summary", "Trace", "Infeasible", "Run"} <= {
+            *self._sheets()
+        }
+
+    def is_untouched(self) -> bool:
+        """Whether no program has saved it since we did. Any would have changed our fixed date."""
+        if self._archive.comment:
+            return self._archive.comment == archive_checksum(self._archive)
+        is_from_0_1 = self.has_our_sheets() and not self.manifests()
+        is_dated = _AS_WRITTEN.search(self._read("docProps/core.xml"))
+        has_additions = any(map(self._relations, self._sheets().values()))
+        return bool(is_from_0_1 and is_dated) and not has_additions
+
+    def check(self) -> None:
+        """Raises `InputError` if it has content that would not survive being saved."""
+        for sheet, what in self._fragile():
+            hint = f"move it to another file; or {FORCE}"
+            place = replace(self._place, sheet=sheet)
+            raise would_lose(f"there is {what}, which cannot be carried over", place, hint)
+
+    def _fragile(self) -> Iterator[tuple[str | None, str]]:
+        for sheet, part in (*self._sheets().items(), (None, _WORKBOOK)):
+            for kind, target in self._relations(part).values():
+                is_empty = kind == "drawing" and len(self._elements(target)) == 1
+                if not is_empty and kind not in _CARRIED | _DISPENSABLE:
+                    yield sheet, _CONTENT.get(kind, f"a part of the kind '{kind}'")
+            data = self._read(part)
+            if b"<legacyDrawingHF" in data:
+                yield sheet, "a picture in the header or footer"
+            extensions = data.partition(b"<extLst")[2]
+            yield from ((sheet, what) for tag, what in _EXTENSIONS.items() if tag in extensions)
+
+
+def packed(book: Any, results: Mapping[str, Mapping[str, Any]]) -> bytes:
+    """The file of `book`, with fixed dates, and with the saved results that openpyxl leaves out.
+
+    `results` has, by sheet and coordinate, the cells that hold those of its formulas.
+    """
+    ExcelWriter(book, zipfile.ZipFile(first := io.BytesIO(), "w")).save()
+    parts = {sheet.path.lstrip("/"): results.get(sheet.title) for sheet in book.worksheets}
+    with zipfile.ZipFile(first) as source, zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in source.namelist():
+            data = source.read(name)
+            if own := parts.get(name):
+                data = _calculated(data.decode(), own).encode()
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    return file.getvalue()
+
+
+def _calculated(sheet: str, results: Mapping[str, Any]) -> str:
+    def with_result(formula: re.Match[str]) -> str:
+        cell = results.get(formula[1])
+        if cell is None or (cell.value is None and cell.data_type == "n"):
+            return formula[0]
+        value = "" if cell.value is None else cell.value
+        match cell.data_type:
+            case "d":
+                kind, value = "n", to_excel(value, cell.parent.parent.epoch)  # type: ignore[no-untyped-call]
+            case "b":
+                kind, value = "b", int(value)
+            case other:
+                kind = other if other in ("n", "e") else "str"
+        return f'<c r="{formula[1]}"{formula[2]} t="{kind}">{formula[3]}<v>{escape(str(value))}</v>'
+
+    return _UNCALCULATED.sub(with_result, sheet)

@@ -1,0 +1,109 @@
+"""Makes formulas and ranges follow the cells that a merge moves, as a spreadsheet would."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from openpyxl.utils import column_index_from_string, get_column_letter
+
+_LAST_ROW, _LAST_COLUMN = 1_048_576, 16_384
+_CELL, _COLUMN, _ROW = r"\$?[A-Z]{1,3}\$?[0-9]+", r"\$?[A-Z]{1,3}", r"\$?[0-9]+"
+_PART = re.compile(
+    rf"""
+    "(?:[^"]|"")*" | \[[^\]]*\] (?:[\w.]*![$\w:]+)?    # Text, or a part of another workbook.
+    | (?<![\w.$])(?:(?P<sheet>'(?:[^']|'')+'|[\w.]+)!)?
+      (?P<area>{_CELL}(?::{_CELL})? | {_COLUMN}:{_COLUMN} | {_ROW}:{_ROW})(?![\w.(!])
+    """,
+    re.VERBOSE,
+)
+_CORNER = re.compile(r"(\$?(?=[A-Z]))?([A-Z]*)(\$?)([0-9]*)")
+
+
+class Dangling(Exception):
+    """A reference to cells that are gone, or are no longer side by side."""
+
+
+@dataclass(frozen=True, slots=True)
+class Moves:
+    """Where the rows and columns of one sheet go. All count from 1."""
+
+    columns: Mapping[int, int]
+    width: int
+    """The last column that was in use."""
+    new_width: int
+    rows: Mapping[int, int]
+    """Of the table, which lay between `header` and `last`."""
+    header: int
+    last: int
+    growth: int
+    """By how many rows what was under the table moves down."""
+
+    def column(self, old: int) -> int | None:
+        if old <= self.width:
+            return self.columns.get(old)
+        return min(old - self.width + self.new_width, _LAST_COLUMN)
+
+    def row(self, old: int) -> int | None:
+        if old <= self.header or old == _LAST_ROW:
+            return old
+        return self.rows.get(old) if old <= self.last else min(old + self.growth, _LAST_ROW)
+
+    def column_span(self, first: int, last: int) -> tuple[int, int]:
+        found = [new for old in range(first, last + 1) if (new := self.column(old))]
+        if not found:
+            raise Dangling
+        return found[0], found[-1]
+
+    def row_span(self, first: int, last: int, *, by_position: bool) -> tuple[int, int]:
+        """A span over the whole table stays so. With `by_position`, a part of it stays put."""
+        if first <= self.header + 1 and last >= self.last and (first < last or by_position):
+            return first, last if last == _LAST_ROW else min(last + self.growth, _LAST_ROW)
+        if first > self.last or last <= self.header:
+            return self.row(first) or first, self.row(last) or last
+        if by_position:
+            return first, max(first, last + self.growth * (self.last <= last < _LAST_ROW))
+        found = [self.row(old) or 0 for old in range(first, min(last, self.last + 1) + 1)]
+        if not all(found) or max(found) - min(found) >= len(found):
+            raise Dangling
+        return min(found), max(*found, self.row(last) or 0)
+
+    def area(self, text: str, *, by_position: bool = False) -> str:
+        """A reference such as `B2`, `$B$2:C9` or `B:B`, moved. Raises `Dangling`."""
+        corners = _corners(text)
+        (_, left, _, top), (_, right, _, bottom) = corners[0], corners[-1]
+        letters, numbers = ["", ""], ["", ""]
+        if left:
+            span = self.column_span(*sorted(map(column_index_from_string, (left, right))))
+            letters = [*map(get_column_letter, span)]
+        if top and not (by_position and not corners[1:]):
+            first, last = sorted(map(int, (top, bottom)))
+            numbers = [*map(str, self.row_span(first, last, by_position=by_position))]
+        elif top:
+            numbers = [top, top]
+        moved = zip(corners, letters, numbers, strict=False)
+        return ":".join(f"{own[0]}{letter}{own[2]}{number}" for own, letter, number in moved)
+
+
+def _corners(area: str) -> list[tuple[str, ...]]:
+    return [found.groups("") for text in area.split(":") if (found := _CORNER.fullmatch(text))]
+
+
+def followed(
+    formula: str, home: str, sheets: Mapping[str, Moves | None], *, by_position: bool = False
+) -> str:
+    """`formula`, which is on the sheet `home`, with its references moved. Raises `Dangling`.
+
+    `sheets` has those that change, by folded name, and None for one that is removed.
+    """
+
+    def moved(part: re.Match[str]) -> str:
+        name = (part["sheet"] or "").removeprefix("'").removesuffix("'").replace("''", "'")
+        if not part["area"] or (key := (name or home).casefold()) not in sheets:
+            return part[0]
+        if not (moves := sheets[key]):
+            raise Dangling
+        return part[0].removesuffix(part["area"]) + moves.area(
+            part["area"], by_position=by_position
+        )
+
+    return _PART.sub(moved, formula)

@@ -1,0 +1,136 @@
+"""What else a tester puts in a workbook follows its cells, or is named in a refusal."""
+
+import datetime
+from contextlib import contextmanager
+from pathlib import Path
+
+import openpyxl
+import pytest
+from openpyxl.chart import BarChart
+from openpyxl.comments import Comment
+from openpyxl.formatting.rule import FormulaRule
+from openpyxl.styles import PatternFill
+from openpyxl.worksheet.datavalidation import DataValidation
+
+import casewright
+from casewright.saving.references import Dangling, Moves, followed
+
+from support import write, write_workbook
+from support.testers import fill, records, retired
+
+RULES = "id,predicate\nR1,a and b\n"
+MORE = "id,predicate\nR0,z\nR1,a and b\n"
+"""It has two more rows at the top, and the column `z` at D."""
+GREEN = PatternFill("solid", start_color="00FF00", end_color="00FF00")
+
+
+def regenerate(rules):
+    return casewright.write(casewright.generate(write("r.csv", rules)), "t.xlsx")
+
+
+@contextmanager
+def editing():
+    yield (book := openpyxl.load_workbook("t.xlsx"))
+    book.save("t.xlsx")
+
+
+@pytest.fixture(autouse=True)
+def _workbook(folder):
+    regenerate(RULES)
+
+
+def test_formulas_notes_and_formats_follow_their_cells():
+    with editing() as book:
+        cases, day = book["Cases"], datetime.datetime(2025, 3, 4)
+        cases["G1"], cases["G2"], cases["H1"], cases["H2"] = "Day", day, "Check", "=D2=$C2"
+        cases["G2"].fill, cases["E2"].comment = GREEN, Comment("loose wire", "Kim")
+        cases["B2"].hyperlink, cases["G6"] = "logs/1.txt", "=COUNT(G2:G4)"
+        cases.column_dimensions["G"].width = 33
+        cases.add_data_validation(DataValidation("list", '"ok,not ok"', sqref="H2:H4"))
+        cases.conditional_formatting.add("G2:G4", FormulaRule(["$H2"], fill=GREEN))
+        book.create_sheet("Notes", 0).append(["=COUNT(Cases!G:G)", "=Cases!G2&G2"])
+    assert regenerate(MORE) == ()
+    cases = (book := openpyxl.load_workbook("t.xlsx"))["Cases"]
+    assert [cases[at].value for at in ("H4", "I4", "H8")] == [day, "=E4=$C4", "=COUNT(H2:H6)"]
+    assert (cases["H4"].fill, cases["F4"].comment.text) == (GREEN, "loose wire")
+    assert (cases["B4"].hyperlink.target, cases.column_dimensions["H"].width) == ("logs/1.txt", 33)
+    assert [str(rule.sqref) for rule in cases.data_validations.dataValidation] == ["I2:I6"]
+    [rules] = cases.conditional_formatting
+    assert (str(rules.sqref), rules.rules[0].formula) == ("H2:H6", ["$I2"])
+    assert [*book.worksheets[0].values] == [("=COUNT(Cases!H:H)", "=Cases!H4&G2")]
+
+
+def test_a_note_alone_is_an_entry():
+    with editing() as book:
+        book["Cases"]["E2"].comment = Comment("loose wire", "Kim")
+    regenerate("id,predicate\nR1,c\n")
+    aside = openpyxl.load_workbook("t.xlsx")["Retired results"]
+    assert [cell.comment.text for cell in aside[2] if cell.comment] == ["loose wire"]
+
+
+def test_columns_stay_on_our_other_sheets_and_those_come_and_go():
+    fill("t.xlsx", "Trace", heading="Reviewed")
+    regenerate(f"{MORE}R2,a and\n")
+    assert [bool(row.get("Reviewed")) for row in records("t.xlsx", "Trace")] == [False, True, True]
+    fill("t.xlsx", "Problems", heading="Owner")
+    regenerate(MORE)
+    assert "Problems" not in openpyxl.load_workbook("t.xlsx").sheetnames
+    assert [row["Owner"] for row in retired("t.xlsx")] == ["ran error #1"]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "<r>&</r>", "a\x1bb", "_x0041_", " two\nlines", "007"])
+def test_awkward_text_of_ours_is_no_edit(text):
+    rules = f'id,predicate,note\nR1,a and b,"{text}"\n'
+    regenerate(rules)
+    fill("t.xlsx", "Variables")
+    assert regenerate(rules) == regenerate(rules + "R2,c,\n") == regenerate(rules) == ()
+    assert openpyxl.load_workbook("t.xlsx")["Cases"]["G2"].data_type == "s"
+
+
+@pytest.mark.parametrize(
+    ("change", "place"),
+    [
+        (lambda book: book.create_sheet("Plot").add_chart(BarChart()), "t.xlsx:Plot"),
+        (lambda book: book.create_sheet("Sum").append(["=Cases!E2"]), "t.xlsx:Sum!A1"),
+        (lambda book: book["Summary"].cell(2, 2, "a or b"), "t.xlsx:Summary!A2"),
+        (lambda book: book["Cases"].cell(3, 3, "=D3"), "t.xlsx:Cases!C3"),
+        (lambda book: book.create_sheet("problems"), "t.xlsx:Problems"),
+        (lambda book: book.remove(book["Trace"]), "t.xlsx"),
+    ],
+)
+def test_what_cannot_be_carried_is_refused_with_its_place(change, place):
+    with editing() as book:
+        change(book)
+    before = Path("t.xlsx").read_bytes()
+    with pytest.raises(casewright.InputError) as refusal:
+        regenerate("id,predicate\nR1,a\nR2,a and\n")
+    assert (str(refusal.value.diagnostic.place), Path("t.xlsx").read_bytes()) == (place, before)
+
+
+def test_a_workbook_of_someone_else_is_refused():
+    write_workbook("t.xlsx", Cases=[["requirement id", "case id"], ["R1", "mine"]])
+    with pytest.raises(casewright.InputError, match="not written by casewright"):
+        regenerate(RULES)
+
+
+MOVES = {"my cases": Moves({1: 1, 3: 2}, 3, 4, {2: 4, 3: 2}, 1, 4, 2), "gone": None}
+
+
+@pytest.mark.parametrize(
+    ("formula", "moved"),
+    [
+        ('=IF(C2="C2",LOG10($C$3),Other!C2)', '=IF(B4="C2",LOG10($B$2),Other!C2)'),
+        ("=SUM('My Cases'!A2:C4,C:D,2:2,A1:A9)", "=SUM('My Cases'!A2:B6,B:E,4:4,A1:A11)"),
+        ("=[1]Gone!C2+Table1[C2]+C2_name+1E5", "=[1]Gone!C2+Table1[C2]+C2_name+1E5"),
+        ("=B2", None),
+        ("=A4", None),
+        ("=SUM(A2:A3)", None),
+        ("=Gone!A1", None),
+    ],
+)
+def test_references(formula, moved):
+    if moved:
+        assert followed(formula, "My Cases", MOVES) == moved
+    else:
+        with pytest.raises(Dangling):
+            followed(formula, "My Cases", MOVES)
