@@ -67,7 +67,7 @@ def test_links_and_permissions_stay(name):
 @pytest.mark.skipif(os.name != "posix", reason="links and pipes differ elsewhere")
 def test_a_pipe_stays_a_pipe_and_a_loop_of_links_is_reported():
     os.mkfifo("pipe.txt")
-    with open(os.open("pipe.txt", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+    with os.fdopen(os.open("pipe.txt", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
         assert run("generate", "-e", "a", "-o", "pipe.txt").exit_code == 0
         assert "P1-1" in pipe.read()
     Path("loop.csv").symlink_to("loop.csv")
