@@ -8,11 +8,16 @@ import click
 
 import casewright
 from casewright.cli import options
+from casewright.cli.process import exit_if_output_failed, whole_process
 from casewright.cli.selftest import selftest
 from casewright.cli.settings import project_defaults
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        with whole_process():
+            return super().__call__(*args, **kwargs)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -294,6 +299,7 @@ def serve(folder: Path, port: int, no_browser: bool) -> None:
 
     def announce(address: str) -> None:
         click.echo(f"The workbench is at {address} (Ctrl-C stops it)")
+        exit_if_output_failed()
 
     try:
         workbench.serve(folder, port, browser=not no_browser, announce=announce)

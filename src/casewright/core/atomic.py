@@ -5,6 +5,8 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
+from casewright.core.signals import termination_deferred
+
 
 def replace_file(path: Path, data: bytes, ready: Callable[[Path], object] | None = None) -> None:
     """Write `data` to the file that `path` leads to, keeping its links and its permissions.
@@ -21,13 +23,14 @@ def replace_file(path: Path, data: bytes, ready: Callable[[Path], object] | None
     target = path.resolve()
     scratch = target.with_name(f".{target.name}.{os.getpid()}.part")
     target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        scratch.touch(0o666 if mode is None else 0o600)
-        scratch.write_bytes(data)
-        if ready:
-            ready(scratch)
-        if mode is not None:
-            scratch.chmod(stat.S_IMODE(mode))
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with termination_deferred():
+        try:
+            scratch.touch(0o666 if mode is None else 0o600)
+            scratch.write_bytes(data)
+            if ready:
+                ready(scratch)
+            if mode is not None:
+                scratch.chmod(stat.S_IMODE(mode))
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)

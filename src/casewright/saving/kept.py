@@ -81,8 +81,8 @@ def follow(
     for sheet in of_cases:
         new, keys = texts(sheet), Manifest.of(sheet).keys
         cases = defaultdict(list)
-        for at, row in enumerate(new):
-            cases[row[sheet.headings[0]], row[CASE_ID]].append(at)
+        for at, cells in enumerate(new):
+            cases[cells[sheet.headings[0]], cells[CASE_ID]].append(at)
         for (subject, id), indices in cases.items():
             lines = origins.get(("" if STEP in sheet.headings else subject, id), [])
             # A recorded sequence need not have a row for the start.
