@@ -1,0 +1,124 @@
+"""Has Linux refuse this process each system call that changes a file, or starts a program.
+
+The filter sits below Python, so it holds for extension modules, `ctypes` and threads alike. A
+refused call is not made, and raises SIGSYS. The numbers are those of the kernel's `unistd.h`.
+"""
+
+import ctypes
+import errno
+import os
+import platform
+import struct
+import sys
+from collections.abc import Iterator
+
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
+_MACHINES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
+"""With their `AUDIT_ARCH`. Each system call below has a number for each, or None."""
+_REFUSED = {
+    "creat": (85, None),
+    "truncate": (76, 45),
+    "mkdir": (83, None),
+    "mkdirat": (258, 34),
+    "mknod": (133, None),
+    "mknodat": (259, 33),
+    "link": (86, None),
+    "linkat": (265, 37),
+    "symlink": (88, None),
+    "symlinkat": (266, 36),
+    "rename": (82, None),
+    "renameat": (264, 38),
+    "renameat2": (316, 276),
+    "rmdir": (84, None),
+    "unlink": (87, None),
+    "unlinkat": (263, 35),
+    "chmod": (90, None),
+    "fchmod": (91, 52),
+    "fchmodat": (268, 53),
+    "chown": (92, None),
+    "fchown": (93, 55),
+    "lchown": (94, None),
+    "fchownat": (260, 54),
+    "utime": (132, None),
+    "utimes": (235, None),
+    "futimesat": (261, None),
+    "utimensat": (280, 88),
+    "setxattr": (188, 5),
+    "lsetxattr": (189, 6),
+    "fsetxattr": (190, 7),
+    "removexattr": (197, 14),
+    "lremovexattr": (198, 15),
+    "fremovexattr": (199, 16),
+    "open_by_handle_at": (304, 265),
+    "mount": (165, 40),
+    "bind": (49, 200),
+    "fork": (57, None),
+    "vfork": (58, None),
+    "execve": (59, 221),
+    "execveat": (322, 281),
+    "kill": (62, 129),
+}
+_OPEN, _OPENAT, _IOCTL, _SOCKET, _CLONE = (2, None), (257, 56), (16, 29), (41, 198), (56, 220)
+_FIRST_NEW = 425
+"""Calls from Linux 5.1 on are said not to exist, and libraries fall back on the older ones."""
+_FS_IOC_SETFLAGS, _FS_IOC_FSSETXATTR = 0x40086602, 0x401C5820
+_AF_UNIX, _CLONE_VFORK, _CLONE_THREAD = 1, 0x4000, 0x10000
+_LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
+_ALLOW, _TRAP, _ERRNO = 0x7FFF0000, 0x00030000, 0x00050000
+_NUMBER, _ARCH, _ARGUMENTS = 0, 4, 16
+"""Offsets in `seccomp_data`."""
+_PR_SET_NO_NEW_PRIVS, _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 38, 22, 2
+
+
+def install_filter(*, may_fork: bool) -> bool:
+    """For this thread and all that it starts, for good. False on a system that has none."""
+    machine = platform.machine()
+    if sys.platform != "linux" or machine not in _MACHINES or sys.maxsize < 1 << 32:
+        return False
+    instructions = list(_program(machine, may_fork))
+    code = ctypes.create_string_buffer(b"".join(instructions))
+    program = struct.pack("HP", len(instructions), ctypes.addressof(code))
+    prctl, word = ctypes.CDLL(None).prctl, ctypes.c_ulong
+    prctl(_PR_SET_NO_NEW_PRIVS, word(1), word(0), word(0), word(0))
+    return not prctl(_PR_SET_SECCOMP, word(_SECCOMP_MODE_FILTER), program, word(0), word(0))
+
+
+def _program(machine: str, may_fork: bool) -> Iterator[bytes]:
+    column = list(_MACHINES).index(machine)
+    yield _instruction(_LOAD, _ARCH)
+    yield from _verdict(_IF_EQUAL, _MACHINES[machine], _TRAP, unless=True)
+    yield _instruction(_LOAD, _NUMBER)
+    yield from _verdict(_IF_AT_LEAST, _FIRST_NEW, _ERRNO | errno.ENOSYS)
+    for numbers in _REFUSED.values():
+        if (number := numbers[column]) is not None:
+            yield from _verdict(_IF_EQUAL, number, _TRAP)
+    starts_process = (
+        _verdict(_IF_ANY_BIT, _CLONE_VFORK, _TRAP)
+        if may_fork
+        else _verdict(_IF_ANY_BIT, _CLONE_THREAD, _TRAP, unless=True)
+    )
+    for numbers, argument, test in (
+        (_OPEN, 1, _verdict(_IF_ANY_BIT, WRITING, _TRAP)),
+        (_OPENAT, 2, _verdict(_IF_ANY_BIT, WRITING, _TRAP)),
+        (_IOCTL, 1, _verdict(_IF_EQUAL, _FS_IOC_SETFLAGS, _TRAP)),
+        (_IOCTL, 1, _verdict(_IF_EQUAL, _FS_IOC_FSSETXATTR, _TRAP)),
+        (_SOCKET, 0, _verdict(_IF_EQUAL, _AF_UNIX, _TRAP, unless=True)),
+        (_CLONE, 0, starts_process),
+    ):
+        if (number := numbers[column]) is not None:
+            yield _instruction(_LOAD, _NUMBER)
+            yield _instruction(_IF_EQUAL, number, if_false=1 + len(test))
+            yield _instruction(_LOAD, _ARGUMENTS + 8 * argument)
+            yield from test
+    yield _instruction(_RETURN, _ALLOW)
+
+
+def _verdict(test: int, operand: int, action: int, *, unless: bool = False) -> list[bytes]:
+    """The instructions that end with `action` if the loaded word passes the test."""
+    jump = _instruction(test, operand, if_true=int(unless), if_false=int(not unless))
+    return [jump, _instruction(_RETURN, action)]
+
+
+def _instruction(code: int, operand: int, *, if_true: int = 0, if_false: int = 0) -> bytes:
+    """One of classic BPF. A jump says how many to skip."""
+    return struct.pack("HBBI", code, if_true, if_false, operand)
