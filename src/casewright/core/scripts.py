@@ -131,5 +131,7 @@ class Script:
     erratic: bool = False
     """Whether something is left unchecked because it differs from run to run."""
     warns: bool = False
+    required: tuple[tuple[str, str], ...] = ()
+    """The environment variables that the import needs, each with a made-up value."""
     label: str = ""
     """Names what the test is there for, in words fit for an identifier."""

@@ -40,11 +40,14 @@ _SCRATCH = """
 
 @pytest.fixture(autouse=True)
 def scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)"""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))"""
 
 
 def render_scripts(result: Result) -> bytes:
-    printer = Printer(case.script for suite in result.suites for case in suite.cases if case.script)
+    scripts = [case.script for suite in result.suites for case in suite.cases if case.script]
+    printer, required = Printer(scripts), {n: v for script in scripts for n, v in script.required}
     body = _SCRATCH.split("\n")[1:] if "side effects" in result.settings else []
     body[:0] = [""] * bool(body)
     names = set(printer.taken)
@@ -58,7 +61,7 @@ def render_scripts(result: Result) -> bytes:
         "Check each expected value before you rely on it.",
         '"""',
     ]
-    imports = printer.imports(pytest=any("pytest." in line for line in body))
+    imports = printer.imports(pytest=any("pytest." in line for line in body), required=required)
     return "".join(f"{line}\n" for line in (*header, *imports, *body)).encode()
 
 

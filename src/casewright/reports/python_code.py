@@ -127,7 +127,8 @@ class Printer:
                     "_" * name.lower().startswith(_COLLECTED) + name, self.taken
                 )
 
-    def imports(self, *, pytest: bool) -> Iterator[str]:
+    def imports(self, *, pytest: bool, required: Mapping[str, str]) -> Iterator[str]:
+        """The environment variables in `required` get a value before the user's code loads."""
         names = defaultdict(list)
         for (module, name), alias in sorted(
             self._names.items(), key=lambda each: _order(each[0][1])
@@ -135,10 +136,12 @@ class Printer:
             names[module, "" if alias == name else name].append(
                 name if alias == name else f"{name} as {alias}"
             )
-        library, own = (
-            [f"import {each}" for each in sorted(self._modules - {"pytest"})],
-            list[str](),
-        )
+        modules = self._modules - {"pytest"} | ({"os"} if required else set())
+        library, own = [f"import {each}" for each in sorted(modules)], list[str]()
+        defaults = [
+            f"os.environ.setdefault({literal(name)}, {literal(value)})"
+            for name, value in sorted(required.items())
+        ]
         for (module, _), some in sorted(names.items()):
             line = f"from {module} import {', '.join(some)}"
             lines = (
@@ -147,7 +150,7 @@ class Printer:
                 else [*laid_out(Bracketed(f"from {module} import (", some, ")"))]
             )
             (library if module.partition(".")[0] in sys.stdlib_module_names else own).extend(lines)
-        for section in filter(None, (library, ["import pytest"] * pytest, own)):
+        for section in filter(None, (library, ["import pytest"] * pytest, defaults, own)):
             yield from ("", *section)
 
     def variable(self, name: str) -> str:

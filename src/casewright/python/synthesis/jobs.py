@@ -8,6 +8,8 @@ from casewright.core.scripts import Raises, Recipe, Script
 from casewright.python.recording.facts import Facts
 
 IMPORT_SECONDS = 20
+REFUSED = "it changes files, or uses a process or the network, which needs --allow-side-effects"
+"""Why a call was stopped, when all that is known is that the kernel refused it something."""
 
 
 class Item(NamedTuple):
@@ -86,7 +88,7 @@ class Replay:
     apart: bool = False
     """Whether each script starts from the module as it was imported."""
     disguised: bool = False
-    """Whether the environment says that this is another user's machine."""
+    """Whether the machine has another name, and the project another place."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,9 +105,14 @@ class Observation:
     """Whether the call read the clock, or drew a random number."""
     caches: tuple[str, ...] = ()
     """The functions of the module whose `functools` cache the call filled."""
-    rebound: tuple[str, ...] = ()
-    """The names of the module that the call bound anew."""
     warns: bool = False
+    variables: Mapping[str, str | None] = field(default_factory=dict)
+    """The environment variables that the call read. None for one that was not set."""
+    settings: Mapping[tuple[Recipe, ...], Recipe] = field(default_factory=dict)
+    """What to give `monkeypatch.setattr`, and the value: for the names that the call binds anew,
+    and those that it uses which were read from the environment on import."""
+    required: tuple[tuple[str, str], ...] = ()
+    """The environment variables without which the module cannot be imported."""
 
 
 class Unimportable(NamedTuple):

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from casewright.core.scripts import (
     Script,
     builtin,
 )
-from casewright.python.synthesis.jobs import Items, Module, Observation, Replay
+from casewright.python.synthesis.jobs import Items, Module, Observation, Replay, Unimportable
 from casewright.python.synthesis.spawning import Answers, Work
 
 _SECONDS = 10
@@ -40,8 +40,9 @@ def confirm(
     They run in order, in reverse without probes, and each alone, so that none leans on another.
     """
     numbered = tuple(enumerate(scripts))
-    backwards = Replay(module, numbered[::-1], _ROUNDS, probed=False, disguised=True)
-    jobs = [Replay(module, numbered, _ROUNDS), backwards, Replay(module, numbered, 1, apart=True)]
+    backwards = Replay(module, numbered[::-1], _ROUNDS, probed=False)
+    disguised = Replay(module, numbered, _ROUNDS, disguised=True)
+    jobs = [disguised, backwards, Replay(module, numbered, 1, apart=True)]
     jobs += [replace(backwards, rounds=1)] * (_SEEDS_FOR_SETS * uses_sets)
 
     def replayed(seed: int, job: Replay) -> list[Observation]:
@@ -50,6 +51,8 @@ def confirm(
             return work(job, _SECONDS + len(job.scripts), setting)
 
         found, failure = ([], "no fork") if job.apart and not hasattr(os, "fork") else answers(job)
+        if job.disguised and any(isinstance(answer, Unimportable) for answer in found):
+            return replayed(seed, replace(job, disguised=False))  # It cannot be moved.
         if failure:  # One script must not cost the others.
             found = [a for one in job.scripts for a in answers(replace(job, scripts=(one,)))[0]]
         return [answer for answer in found if isinstance(answer, Observation)]
@@ -71,17 +74,25 @@ def _isolated(script: Script, seen: Sequence[Observation], module: Module) -> Sc
     A cache that an earlier test filled would spare the call, and takes `False` for `0`.
     """
     caches = {name for each in seen for name in each.caches}
-    rebound = {name for each in seen for name in each.rebound}
     clearing = (Call(Attribute(Imported(module.name, e), "cache_clear")) for e in sorted(caches))
-    restoring = (
-        Call(
-            Attribute(MONKEYPATCH, "setattr"),
-            (Literal(f"{module.name}.{e}"), Imported(module.name, e)),
-        )
-        for e in sorted(rebound)
-    )
-    steps = (*restoring, *clearing, *script.steps)
-    return replace(script, steps=steps, warns=any(each.warns for each in seen))
+    steps = (*_arranging(seen), *clearing, *script.steps)
+    warns = any(each.warns for each in seen)
+    return replace(script, steps=steps, warns=warns, required=seen[0].required)
+
+
+def _arranging(seen: Sequence[Observation]) -> Iterator[Call]:
+    """The steps that give a test the environment of its replays, and undo what it binds anew."""
+    variables = {name: value for run in seen for name, value in run.variables.items()}
+    for name, value in sorted(variables.items()):
+        if value is None:
+            keywords = (("raising", Literal(False)),)
+            yield Call(Attribute(MONKEYPATCH, "delenv"), (Literal(name),), keywords)
+        else:
+            yield Call(Attribute(MONKEYPATCH, "setenv"), (Literal(name), Literal(value)))
+    for target in sorted({target for run in seen for target in run.settings}, key=repr):
+        values = {run.settings[target] for run in seen if target in run.settings}
+        if len(values) == 1:
+            yield Call(Attribute(MONKEYPATCH, "setattr"), (*target, *values))
 
 
 def _agreed(script: Script, seen: Sequence[Observation]) -> tuple[Script, Items] | None:

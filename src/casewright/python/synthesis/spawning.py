@@ -1,6 +1,7 @@
 """Runs the user's code in another process, in a scratch folder, for a limited time."""
 
 import os
+import signal
 import subprocess
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -10,11 +11,16 @@ from typing import Any
 
 from casewright.core.apart import FINISHED, run_apart
 from casewright.core.deadline import Deadline
-from casewright.python.recording.session import VARIABLE
-from casewright.python.synthesis.jobs import IMPORT_SECONDS, Replay, Search
+from casewright.python.synthesis.jobs import IMPORT_SECONDS, REFUSED, Replay, Search
 
 Answers = tuple[list[Any], str | None]
 Work = Callable[[Search | Replay, float, Mapping[str, str]], Answers]
+_STARTUP = {
+    *("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"),
+    *("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "HOME"),
+    *("SYSTEMROOT", "APPDATA", "USERPROFILE", "COMSPEC", "PATHEXT"),
+}
+"""The variables by which Python finds its libraries. A worker gets no others."""
 
 
 def work(job: Search | Replay, seconds: float, setting: Mapping[str, str]) -> Answers:
@@ -22,7 +28,7 @@ def work(job: Search | Replay, seconds: float, setting: Mapping[str, str]) -> An
 
     The time runs from its first answer. Until then it is importing, which has a limit of its own.
     """
-    environment = {name: value for name, value in os.environ.items() if name != VARIABLE}
+    environment = {name: value for name, value in os.environ.items() if name in _STARTUP}
     environment |= {"OPENBLAS_NUM_THREADS": "1", **setting}
     wait = partial(_wait, seconds=seconds)
     module = f"{__package__}.worker.serving"
@@ -34,6 +40,8 @@ def _wait(process: "subprocess.Popen[Any]", answer: Path, seconds: float) -> str
     while not deadline.passed:
         with suppress(subprocess.TimeoutExpired):
             status = process.wait(0.05)
+            if os.name == "posix" and status == -signal.SIGSYS:
+                return REFUSED
             return None if status == FINISHED else f"its process ended abruptly (status {status})"
         if not started and answer.stat().st_size:
             deadline, started = Deadline(seconds), True

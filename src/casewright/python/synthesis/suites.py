@@ -33,7 +33,7 @@ from casewright.python.synthesis.spawning import Work
 from casewright.python.synthesis.subjects import Subject, entries_for, subjects_in
 
 _NOT_FOUND = "no input was found, and none was ruled out"
-_UNSTEADY = "what the input that was found does can differ from run to run"
+_UNSTEADY = "what the input that was found does can differ between runs or machines"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""Whether a call reads the clock or draws on chance, and whether that can steer it.
+"""Whether a call reads the clock, chance or the machine, and whether that can steer it.
 
 Replays alone miss both: a branch that is taken nine times in ten often agrees with itself.
 """
@@ -8,9 +8,10 @@ import itertools
 import random
 import sys
 import traceback
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Callable, Collection, Iterator, Set
+from contextlib import contextmanager
 from functools import cache
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from casewright.python.outline import Function
@@ -50,33 +51,67 @@ def _site(frame: FrameType, callee: str) -> _Site:
 
 
 class Readings:
-    """Its `profile` is a function for `sys.setprofile`."""
+    """Those of one call. `varying` are the names that took a reading as they were imported."""
 
-    def __init__(self, file: str) -> None:
-        self._file = file
+    def __init__(self, file: str, varying: Set[str], is_project: Callable[[str], bool]) -> None:
+        self._file, self._varying, self._is_project = file, varying, is_project
         self._sites: set[_Site] = set()
         self._outside = False
         """Whether there was a reading that no code of the file led to, as in making an argument."""
-        self._ran: set[str] = set()
+        self._codes: set[CodeType] = set()
 
-    def profile(self, frame: FrameType, event: str, function: Any) -> None:
-        if event == "call" and frame.f_code.co_filename == self._file:
-            self._ran.add(frame.f_code.co_name)
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        sys.setprofile(self._profile)
+        try:
+            yield
+        finally:
+            sys.setprofile(None)
+
+    @property
+    def mentioned(self) -> set[str]:
+        """The names in the project's code that ran."""
+        own = (code for code in self._codes if self._is_project(code.co_filename))
+        return {name for code in own for name in (code.co_name, *code.co_names)}
+
+    def _profile(self, frame: FrameType, event: str, function: Any) -> None:
+        if event == "call":
+            self._codes.add(frame.f_code)
+            if self._varying and self._uses_varying(frame):
+                self.note(frame.f_back or frame)
         elif event == "c_call" and _changes(function, frame):
-            callee = ""
-            for each, _ in traceback.walk_stack(frame):
-                if each.f_code.co_filename == self._file:
-                    self._sites.add(_site(each, callee))
-                    callee = each.f_code.co_name
-            self._outside |= not callee
+            self.note(frame)
+
+    def _uses_varying(self, frame: FrameType) -> bool:
+        """For code that `influence` does not read: other files, and generated constructors."""
+        if (code := frame.f_code).co_filename == self._file:
+            return False
+        if (
+            code.co_name == "__init__"
+            and type(frame.f_locals.get("self")).__name__ in self._varying
+        ):
+            return True
+        names = (code.co_name, *code.co_names)
+        return not self._varying.isdisjoint(names) and self._is_project(code.co_filename)
+
+    def note(self, frame: FrameType) -> None:
+        """Record a reading that this frame takes."""
+        callee = ""
+        for each, _ in traceback.walk_stack(frame):
+            if each.f_code.co_filename == self._file:
+                self._sites.add(_site(each, callee))
+                callee = each.f_code.co_name
+        self._outside |= not callee
 
     def influence(self, source: bytes) -> Influence | None:
         """None if the call saw no reading. A name is one variable, wherever it stands."""
-        tree, tainted = _parsed(source), {*_read_on_import(source)}
+        tree, tainted = _parsed(source), {*_read_on_import(source), *self._varying}
         has_read = self._sites or self._outside
         if not (has_read or tainted):
             return None
-        functions = [e for e in ast.walk(tree) if isinstance(e, Function) and e.name in self._ran]
+        ran = {code.co_name for code in self._codes if code.co_filename == self._file}
+        functions = [e for e in ast.walk(tree) if isinstance(e, Function) and e.name in ran]
+        tainted |= {name for e in functions if e.name in self._varying for name in _optional(e)}
         fields = (e for e in ast.walk(tree) if isinstance(e, ast.AnnAssign) and self._outside)
         stamps = {n for e in fields if "default_factory" in ast.unparse(e) for n in _set_by(e)}
         tainted |= stamps
@@ -93,7 +128,7 @@ class Readings:
                 for each in ast.walk(node)
             )
 
-        if not (has_read or any(map(varies, functions))):
+        if not (has_read or followed & tainted or any(map(varies, functions))):
             return None
         flows = [each for function in functions for each in _flows(function, functions, makers)]
         while more := {n for value, names in flows if varies(value) for n in names} - tainted:
@@ -129,6 +164,13 @@ def _changes(function: Any, frame: FrameType) -> bool:
 
 def _name(node: ast.AST) -> str:
     return getattr(node, "id", "") or getattr(node, "attr", "")
+
+
+def _optional(function: Function) -> list[str]:
+    """The parameters that can have a default."""
+    signature = function.args
+    last = [*signature.posonlyargs, *signature.args][::-1][: len(signature.defaults)]
+    return [parameter.arg for parameter in (*last, *signature.kwonlyargs)]
 
 
 def _holder(node: ast.AST) -> str:

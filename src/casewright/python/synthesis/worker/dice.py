@@ -5,7 +5,7 @@ import math
 import random
 import re
 import string
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -23,7 +23,8 @@ _EXAMPLE = re.compile(r"(?m)^\s*>>> (.*(?:\n\s*\.\.\. .*)*)")
 
 
 class Dice:
-    def __init__(self) -> None:
+    def __init__(self, is_private: Callable[[object], bool]) -> None:
+        self._is_private = is_private
         self._random = random.Random(0)
         self._known: dict[type, dict[Any, None]] = {
             int: {0: None, 1: None},
@@ -61,7 +62,7 @@ class Dice:
         elif kind is bytes:
             self.learn(value.decode("latin-1"))
         elif (kind in (int, float) and abs(value) < _LARGEST) or (
-            kind is str and len(value) <= _LONGEST_TEXT
+            kind is str and len(value) <= _LONGEST_TEXT and not self._is_private(value)
         ):
             if len(known := self._known[kind]) < _MOST_KEPT:
                 known[value] = None
@@ -76,7 +77,8 @@ class Dice:
     def operand(self, kind: type) -> Any:
         """Something of this kind that the run compared, if there is any."""
         values = [each for _, *both in self.compared for each in both if type(each) is kind]
-        return self.pick(values) if values else None
+        value = self.pick(values) if values else None
+        return None if self._is_private(value) else value
 
     def gap(self) -> float | None:
         """The distance between two things that the run compared."""

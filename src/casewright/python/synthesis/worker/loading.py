@@ -9,7 +9,7 @@ import pickle
 import sys
 from functools import cache
 from pathlib import Path
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any, TypeVar
 
 from casewright.python.probes import instrument
@@ -18,6 +18,7 @@ from casewright.python.recording.facts import Facts
 from casewright.python.recording.plan import Key
 from casewright.python.recording.table import Table, bind, placeholders
 from casewright.python.synthesis.jobs import IMPORT_SECONDS, Entry, Items, Module, items_of
+from casewright.python.synthesis.worker.environment import Environment
 from casewright.python.synthesis.worker.guard import Guard, Stopped
 
 T = TypeVar("T")
@@ -39,7 +40,10 @@ class _SearchTable(Table):
 
 
 class Loaded:
-    def __init__(self, job: Module, guard: Guard, *, probed: bool) -> None:
+    def __init__(
+        self, job: Module, guard: Guard, environment: Environment, *, probed: bool
+    ) -> None:
+        self.environment = environment
         self.job, self.guard, file = job, guard, Path(job.file)
         self.source = file.read_bytes()
         self._slots, self._log, self._room = itertools.count(), list[tuple[int, Any]](), 0
@@ -56,7 +60,8 @@ class Loaded:
             )
         sys.path[:0] = job.search_path
         with guard.watching(IMPORT_SECONDS):
-            self.module = importlib.import_module(job.name)
+            self.module = self._imported()
+        environment.keep()
         if Path(getattr(self.module, "__file__", None) or "").resolve() != file:
             raise Stopped(f"the name '{job.name}' belongs to another module")
         names = vars(self.module)
@@ -73,6 +78,17 @@ class Loaded:
             if (function := self._function(entry))
         }
         """By the identity of the function, since a decorator may have taken its name."""
+
+    def _imported(self) -> ModuleType:
+        """It is tried again with a made-up value for each variable that it cannot do without."""
+        while True:
+            try:
+                return importlib.import_module(self.job.name)
+            except (Exception, SystemExit) as error:
+                if isinstance(error, ImportError) or not self.environment.supply(error):
+                    if names := ", ".join(self.environment.required):
+                        error.add_note(f"a made-up value stood for {names}")
+                    raise
 
     def clear_caches(self) -> None:
         """Those of `functools`. The tests that are written clear them too."""

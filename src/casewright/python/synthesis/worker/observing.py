@@ -2,18 +2,18 @@
 
 import copy
 import os
-import sys
+import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
-from functools import partial
 from types import NoneType
 from typing import Any
 
 from casewright.core.scripts import (
     RESULT,
     Attribute,
+    Imported,
     Literal,
     Raises,
     Recipe,
@@ -22,7 +22,13 @@ from casewright.core.scripts import (
     builtin,
 )
 from casewright.python.synthesis.jobs import Observation, Replay
-from casewright.python.synthesis.worker.chance import Readings
+from casewright.python.synthesis.worker.chance import Influence, Readings
+from casewright.python.synthesis.worker.configuration import (
+    Configuration,
+    Setting,
+    configuration_of,
+)
+from casewright.python.synthesis.worker.environment import Environment
 from casewright.python.synthesis.worker.guard import Stopped
 from casewright.python.synthesis.worker.literals import LONGEST_TEXT, imported, recipe_of
 from casewright.python.synthesis.worker.loading import Loaded
@@ -37,64 +43,97 @@ Values = dict[Recipe, Recipe]
 
 
 def replay(job: Replay, loaded: Loaded) -> Iterator[Observation]:
+    configuration, reads = Configuration({}, set()), 0
     for number, script in job.scripts * job.rounds:
+        if reads < len(loaded.environment.import_reads):  # A call may have imported more.
+            configuration = configuration_of(loaded.environment)
+            reads = len(loaded.environment.import_reads)
         forks = job.apart and len(job.scripts) > 1
         if forks and (child := os.fork()):
             os.waitpid(child, 0)
             continue
         try:
-            yield from _observed(number, script, loaded)
+            yield from _observed(number, script, loaded, configuration)
         finally:
             if forks:
                 os._exit(0)
 
 
-def _observed(number: int, script: Script, loaded: Loaded) -> list[Observation]:
-    """None if the call could not be made, or if the clock or chance may have steered it."""
-    readings = Readings(loaded.job.file)
+def _observed(
+    number: int, script: Script, loaded: Loaded, configuration: Configuration
+) -> list[Observation]:
+    """None if the call could not be made, or might go otherwise on another day or machine."""
+    environment = loaded.environment
+    readings = Readings(loaded.job.file, configuration.varying, environment.is_project_file)
     loaded.guard.fresh_folder()
-    before = {**vars(loaded.module)}
-    with warnings.catch_warnings(record=True, action="always") as warned:
-        sys.setprofile(readings.profile)
-        try:
-            outcome = run(script, loaded, _SECONDS, checked=False)
-        finally:
-            sys.setprofile(None)
-    if (influence := readings.influence(loaded.source)) and influence.steers:
+    before, environment.on_machine_read = {**vars(loaded.module)}, readings.note
+    with warnings.catch_warnings(record=True, action="always") as warned, readings.recording():
+        outcome = run(script, loaded, _SECONDS, checked=False)
+    influence, now = readings.influence(loaded.source), vars(loaded.module)
+    if not _is_repeatable(script, outcome, loaded, influence):
         return []
-    now = vars(loaded.module)
-    seen = partial(
-        Observation,
+    caches, error = loaded.filled_caches(), outcome.error
+    rebound = {
+        Setting(loaded.job.name, (name,)).target: Imported(loaded.job.name, name)
+        for name, own in before.items()
+        if now.get(name) is not own and not name.startswith("__")
+    }
+    try:
+        with loaded.guard.watching(_SECONDS), readings.recording():
+            raises = None if error is None else _raised(error, environment)
+            values = {} if raises else _values(script, outcome, loaded, influence)
+    except (Exception, Stopped):
+        return []
+    public = {read: v for read, v in values.items() if not environment.holds_private(v)}
+    kind, mentioned = imported(type(outcome.result)), readings.mentioned
+    # A default that is a number gives way to text, once its variable is set.
+    may_be_default = type(outcome.result) in _SIMPLE and mentioned & configuration.varying
+    observation = Observation(
         number,
         outcome.items if loaded.table is not None else None,
-        erratic=bool(influence),
-        caches=loaded.filled_caches(),
-        rebound=(
-            *(
-                name
-                for name, own in before.items()
-                if now.get(name) is not own and not name.startswith("__")
-            ),
-        ),
+        raises,
+        public,
+        None if may_be_default or kind.path == "object" else kind,
+        erratic=bool(influence) or public != values,
+        caches=caches,
         warns=bool(warned),
+        variables=dict(environment.read),
+        settings={**rebound} | configuration.needed_by(mentioned),
+        required=tuple(environment.required.items()),
     )
-    with suppress(Exception, Stopped), loaded.guard.watching(_SECONDS):
-        if outcome.usable and (error := outcome.error) is not None:
-            return [seen(_raised(error))]
-        if outcome.usable:
-            kind, values = imported(type(outcome.result)), _result(outcome.result)
-            if not influence:
-                values |= _changed(script, outcome, loaded)
-            elif influence.is_returned or type(outcome.result) not in _SIMPLE:
-                values = {}
-            return [seen(None, values, kind if kind.path != "object" else None)]
-    return []
+    return [observation]
 
 
-def _raised(error: BaseException) -> Raises:
+def _is_repeatable(
+    script: Script, outcome: Outcome, loaded: Loaded, influence: Influence | None
+) -> bool:
+    given = (*dict(script.inputs).values(), *script.steps, script.call)
+    if not outcome.usable or loaded.environment.holds_private(*given):
+        return False
+    if influence and influence.steers:
+        return False
+    if outcome.error is None or isinstance(outcome.error, SystemExit):
+        return True
+    if loaded.environment.read_by_lazy_import:
+        return False  # Another test may have imported that module already.
+    *_, (raiser, _) = traceback.walk_tb(outcome.error.__traceback__)
+    return not influence or (not outcome.crashed and raiser.f_code.co_filename == loaded.job.file)
+
+
+def _values(
+    script: Script, outcome: Outcome, loaded: Loaded, influence: Influence | None
+) -> Values:
+    if not influence:
+        return _result(outcome.result) | _changed(script, outcome, loaded)
+    is_safe = not influence.is_returned and type(outcome.result) in _SIMPLE
+    return _result(outcome.result) if is_safe else {}
+
+
+def _raised(error: BaseException, environment: Environment) -> Raises:
     worded = is_deliberate(error) and not isinstance(error, AssertionError)
     text = error.message if isinstance(error, BaseExceptionGroup) else str(error)  # As pytest does.
-    message = text if worded and 0 < len(text) <= LONGEST_TEXT else None
+    fits = 0 < len(text) <= LONGEST_TEXT and not environment.is_private(text)
+    message = text if worded and fits else None
     return Raises(imported(type(error)), message)
 
 

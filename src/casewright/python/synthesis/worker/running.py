@@ -140,6 +140,7 @@ def run(
 ) -> Outcome:
     """Without `checked`, the call itself may break a precondition."""
     scene, outcome = Scene(loaded), Outcome()
+    loaded.environment.reset()
     try:
         with loaded.guard.watching(seconds):
             loaded.clear_caches()

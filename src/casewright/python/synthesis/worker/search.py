@@ -10,6 +10,7 @@ from casewright.core.deadline import Deadline
 from casewright.python.synthesis.jobs import IMPORT_SECONDS, Found, Item, Items, Search, meets
 from casewright.python.synthesis.worker.calls import Calls
 from casewright.python.synthesis.worker.choosing import fewest, shrunk
+from casewright.python.synthesis.worker.configuration import configuration_of
 from casewright.python.synthesis.worker.dice import Dice, difference
 from casewright.python.synthesis.worker.domains import Domain, Draft, either, mutated
 from casewright.python.synthesis.worker.inference import Uses
@@ -66,7 +67,8 @@ def _domain(job: Search, kinds: Kinds) -> Domain:
 
 
 def _dice(job: Search, loaded: Loaded, uses: Uses, tree: ast.Module) -> Dice:
-    dice, names = Dice(), {each.name.rpartition(".")[2] for each in job.entries}
+    dice = Dice(loaded.environment.is_private)
+    names = {each.name.rpartition(".")[2] for each in job.entries}
     for node in (each for each in uses.by_line.values() if each.name in names):
         dice.read(node, near=True)
     for text in (text for each in job.entries for text in job.module.preconditions.get(each, ())):
@@ -76,7 +78,8 @@ def _dice(job: Search, loaded: Loaded, uses: Uses, tree: ast.Module) -> Dice:
         vars(loaded.module),
         *(vars(v) for v in vars(loaded.module).values() if isinstance(v, type)),
     ]
-    for value in (v for space in spaces for name, v in space.items() if not name.startswith("__")):
+    varying = configuration_of(loaded.environment).varying
+    for value in (v for s in spaces for n, v in s.items() if n[:2] != "__" and n not in varying):
         for each in value[:20] if type(value) in (list, tuple) else [value]:
             if isinstance(each, re.Pattern) and isinstance(each.pattern, str):
                 dice.patterns.append("(?x)" * bool(each.flags & re.VERBOSE) + each.pattern)

@@ -7,24 +7,31 @@ from pathlib import Path
 
 from casewright.core.apart import serve
 from casewright.python.synthesis.jobs import Replay, Search, Unimportable
-from casewright.python.synthesis.worker.guard import Guard
+from casewright.python.synthesis.worker.environment import Environment
+from casewright.python.synthesis.worker.guard import Guard, Stopped
 from casewright.python.synthesis.worker.loading import Loaded
+from casewright.python.synthesis.worker.moving import moved
 from casewright.python.synthesis.worker.observing import replay
 from casewright.python.synthesis.worker.search import search
 
-_PERSONAL = ("HOME", "USER", "LOGNAME", "USERNAME", "USERPROFILE", "HOSTNAME", "PWD", "SHELL")
-
 
 def answers(job: Search | Replay) -> Iterator[object]:
-    guard = Guard(Path(job.module.search_path[-1]), side_effects=job.module.side_effects)
-    if isinstance(job, Replay) and job.disguised:  # So that a result that shows these will differ.
-        os.environ.update(dict.fromkeys(_PERSONAL, "elsewhere"))
     try:
-        loaded = Loaded(job.module, guard, probed=isinstance(job, Search) or job.probed)
+        loaded = _load(job if isinstance(job, Replay) else Replay(job.module, (), rounds=0))
     except BaseException as error:
-        yield Unimportable(guard.obstacle or f"{type(error).__name__}: {error}")
+        words = str(error) if isinstance(error, Stopped) else f"{type(error).__name__}: {error}"
+        yield Unimportable("; ".join([words, *getattr(error, "__notes__", ())]))
         return
     yield from search(job, loaded) if isinstance(job, Search) else replay(job, loaded)
+
+
+def _load(job: Replay) -> Loaded:
+    module = moved(job.module) if job.disguised else job.module
+    environment, root = Environment(module, disguised=job.disguised), Path(module.search_path[-1])
+    guard = Guard(root, side_effects=module.side_effects, may_fork=job.apart)
+    if job.disguised and guard.is_confined:
+        os.chdir(root)  # As pytest will, so that a test of whether a file exists differs.
+    return Loaded(module, guard, environment, probed=job.probed)
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from casewright.core.scripts import Script
+from casewright.core.values import listed
 from casewright.python.synthesis.jobs import Item, Items, Search
 from casewright.python.synthesis.worker.calls import consuming, unbounded
 from casewright.python.synthesis.worker.domains import Draft
@@ -14,6 +15,8 @@ from casewright.python.synthesis.worker.loading import Loaded
 from casewright.python.synthesis.worker.running import Invalid, Outcome, run
 
 _CALL_SECONDS = 0.05
+_MOST_VARIABLES = 6
+"""More are likely to be named by the inputs."""
 
 
 class Trial(NamedTuple):
@@ -38,6 +41,8 @@ class Bench:
         }
         self._fit, self._unfit = 0, Counter[str]()
         self._spent = 0.0
+        self._unset: set[str] = set()
+        """The environment variables that calls looked for in vain."""
 
     @property
     def is_worth_solving(self) -> bool:
@@ -52,6 +57,8 @@ class Bench:
                 return why
             if not why.startswith("no input") and (why != TOO_SLOW or count * 20 > self._fit):
                 return f"no input was found, and some calls were stopped: {why}"
+        if 0 < len(self._unset) <= _MOST_VARIABLES:
+            return f"no input was found with {listed(sorted(self._unset))} not set"
         return None
 
     def attempt(self, draft: Draft) -> Trial:
@@ -65,6 +72,7 @@ class Bench:
         if why := self._objection(outcome, is_invalid=bool(invalid)):
             self._unfit[why] += 1
         self._fit += not why
+        self._unset.update(f"${n}" for n, v in loaded.environment.read.items() if v is None)
         return Trial(
             draft, script, frozenset() if why else items, outcome.crashed, loaded.comparisons()
         )
