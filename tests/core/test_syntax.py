@@ -80,7 +80,6 @@ def test_what_is_printed_parses_back(expr):
         ("a ^ b", 3, "'xor' or 'and'"),
         ("x² > 4", 2, "cannot be part of a name"),
         ("s = 'abc", 5, "close the quotation"),
-        ("flags & 4 != 0", 7, "bits"),
         ("x in [1, 5]", 6, "two values or an interval"),
         ("abs(x, y) > 1", 1, "one number"),
         ("速度 ＞ ＞ 3", 6, "found '＞'"),
@@ -152,7 +151,7 @@ def test_any_text_gives_a_suite_or_an_error(text):
     ],
 )
 def test_declarations(written, meant):
-    name, declared = parse_declaration(Source(written))
+    [(name, declared)] = parse_declaration(Source(written)).items()
     assert (name, str(declared)) == ("x", meant)
 
 

@@ -18,16 +18,16 @@ def types(suite):
             "(printerstatus = ON) ∧ (printertray != empty)",
             "printerstatus: {ON, …}; printertray: {empty, …}",
         ),
-        ("gas < stdvalue", "gas: int; stdvalue: int"),
+        ("gas < stdvalue", "gas: number; stdvalue: number"),
         ("t > 36.6 and t < limit", "t: real; limit: real"),
-        ("x = y", "x: int; y: int"),
+        ("x = y", "x: number; y: number"),
         ("x = y and y", "x: bool; y: bool"),
-        ("speed = limit and speed > 0", "speed: int; limit: int"),
+        ("speed = limit and speed > 0", "speed: number; limit: number"),
         ("ON = pump or pump = Mode.idle", "pump: {ON, Mode.idle, …}"),
         ("gear in {P, N} and wanted = gear", "gear: {P, N, …}; wanted: {…}"),
         ("name = 'x' and name != alias", "name: string; alias: string"),
         ("armed = true and armed != off", "armed: bool"),
-        ("valid(zip) and len(zip) = 5", "valid(zip): bool; len(zip): int"),
+        ("valid(zip) and len(zip) = 5", "valid(zip): bool; len(zip): number"),
         ("status(pump) = OK", "status(pump): {OK, …}"),
     ],
 )
@@ -51,12 +51,16 @@ def test_requirements_share_what_they_know_in_any_order():
         found = {s.decision.text: types(s) for s in casewright.generate(predicates=ordered).suites}
         assert found["t > 3 and t < 4"] == "t: real"
         assert found["mode = A"] in ("mode: {A, B, …}", "mode: {B, A, …}")
-        assert found["speed = limit"] == "speed: int; limit: int"
+        assert found["speed = limit"] == "speed: number; limit: number"
 
 
 def test_a_name_used_in_two_ways_is_left_to_each_requirement():
     result = casewright.generate(predicates=["a and idle", "a > 1", "state = idle"])
-    assert list(map(types, result.suites)) == ["a: bool; idle: bool", "a: int", "state: {idle, …}"]
+    assert list(map(types, result.suites)) == [
+        "a: bool; idle: bool",
+        "a: number",
+        "state: {idle, …}",
+    ]
 
 
 def test_declared_names_and_values_match_in_any_letter_case():
@@ -80,7 +84,6 @@ def test_equal_truth_values_expose_their_conditions():
         ("x + 1", (), "type", "truth value is needed"),
         ("a and a > 1", (), "type", "a number is needed"),
         ("x = 1 or x = 'one'", (), "type", "is a string"),
-        ("(flags & mask) != 0", (), "type", "is a truth value"),
         ("gear > P", "gear: {P, D}", "type", "only numbers can be ordered"),
         ("mode = STANBY", "mode: {OFF, STANDBY}", "unknown-name", "did you mean 'STANDBY'?"),
         ("mode = 3", "mode: {OFF, ON}", "unknown-name", "not a value of mode"),
@@ -94,6 +97,6 @@ def test_type_errors(predicate, declared, code, words):
 
 
 def test_a_near_miss_of_a_declared_name_is_pointed_out():
-    [warning] = casewright.generate(predicates="sped > 1", variables="speed: int").diagnostics
+    [warning] = casewright.generate(predicates="speed2 > 1", variables="speed: int").diagnostics
     assert (warning.severity, warning.code) == ("warning", "unknown-name")
     assert "did you mean 'speed'?" in warning.hint

@@ -74,7 +74,7 @@ def test_a_value_with_no_decimal_form_is_undecided_and_not_infeasible():
     [
         ("x > 10 and x > 5", {}, "`x > 10` cannot be true while `x > 5` is false"),
         ("x > 300", {"variables": "x: 0..250"}, "`x > 300` cannot be true, given `x: int 0..250`"),
-        ("x > 1 and x < 2", {}, "given `x: int (inferred)`"),
+        ("x > 1 and x < 2", {"variables": "x: int"}, "given `x: int`"),
         (
             "a and b",
             {"assume": "a -> b"},

@@ -145,7 +145,11 @@ def test_a_range_that_shows_decimals_is_real():
         for name in ("plain.xlsx", "shown.xlsx")
     )
     assert (codes(shown), shown.score.total) == ([], 2)
-    assert codes(plain) == ["type", "type"]
+    assert (codes(plain), plain.score.total) == ([], 2)
+    assert [str(each.suites[0].decision.types["ratio"]) for each in (plain, shown)] == [
+        "number 0..1",
+        "real 0.0..1.0",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -228,7 +232,7 @@ def test_parts_of_a_cell_that_are_struck_or_raised_do_not_join_a_number():
     ("table", "declared", "expected"),
     [
         ("name,Data type,Min (km/h),Max [km/h]\nv,float32,0,25", "real 0.0..25.0", []),
-        ("name,lower limit,upper limit,resolution\nv,0,50,10", "int 0..50", ["unused"]),
+        ("name,lower limit,upper limit,resolution\nv,0,50,10", "number 0..50", ["unused"]),
         ('name;values\nv;"1,1250| 22,5"', "{1.125, 22.5}", []),
         ("name,type,Highest limit\nv,int,25", "int", ["unused"]),
     ],

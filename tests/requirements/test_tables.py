@@ -160,7 +160,7 @@ def test_a_merged_cell_applies_to_each_of_its_rows():
 @pytest.mark.parametrize(
     ("row", "declared"),
     [
-        ("x;;0;9;;", "int 0..9"),
+        ("x;;0;9;;", "number 0..9"),
         ("x;Real;0;2,5;0,5;", "real 0.0..2.5 step 0.5"),
         ("x;uint8;;100;-;", "int 0..100"),
         ("x;0..5;;;;", "int 0..5"),

@@ -55,7 +55,7 @@ def generate(
             sources, options, criterion=criterion or "masking", keep=kept, root=root, **own
         )
     request = Request("generate", _of_logic(criterion), kept, faults, invalid, justifications)
-    run = Run(sources, options)
+    run = Run(sources, options, kept)
     return run.finish(_suites(run, request), **request.settings)
 
 
@@ -89,7 +89,7 @@ def assess(
         result = sequences.suites("assess", sources, options, wishes, paths, justifications)
     else:
         request = Request("assess", _of_logic(criterion), paths, faults, invalid, justifications)
-        run = Run(sources, options)
+        run = Run(sources, options, paths)
         result = _suites(run, request)
         if against:
             from casewright.api import sofl

@@ -1,22 +1,22 @@
 """`generate`, `assess`, `check` and `explain` where the sources are requirements."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from casewright.api.call import first_numbers
 from casewright.api.run import Request, Run
-from casewright.core.decisions import Decision
+from casewright.core.decisions import Decision, group_key
 from casewright.core.diagnostics import Place, Source
 from casewright.core.expressions import Expr
 from casewright.core.kept import Kept
-from casewright.core.results import Result
+from casewright.core.results import Finding, Result
 from casewright.core.suites import Suite
 from casewright.core.syntax import parse
 from casewright.core.trials import Task
 from casewright.logic import justifications as excuses
-from casewright.logic.checks import check_decision
+from casewright.logic.checks import check_constant, check_decision
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.explain import explain_decision
 from casewright.logic.groups import check_group
@@ -24,6 +24,7 @@ from casewright.logic.injection import mutable_structure
 from casewright.logic.structure import Structure
 from casewright.logic.suites import assess_suite, generate_suite
 from casewright.requirements.trials import Telling, Trials
+from casewright.tables import Table
 
 
 def check(run: Run) -> Result:
@@ -31,20 +32,16 @@ def check(run: Run) -> Result:
         partial(check_decision, seconds=run.seconds), [(each, each) for each in run.chosen]
     )
     # A group is checked whole even if only some of it is chosen, or the rest would look like gaps.
-    wanted = {_key(each) for each in run.chosen if each.group}
+    wanted = {group_key(each.group) for each in run.chosen if each.group}
     groups: defaultdict[str, list[Decision]] = defaultdict(list)
     for each in run.everything:
-        if _key(each) in wanted:
-            groups[_key(each)].append(each)
+        if (key := group_key(each.group)) in wanted:
+            groups[key].append(each)
     work = partial(check_group, seconds=run.seconds, whole=run.read_whole)
     found += run.each(work, [(rules[0], rules) for rules in groups.values()])
     return run.finish(
         Result(command="check", findings=tuple(each for some in found for each in some))
     )
-
-
-def _key(decision: Decision) -> str:
-    return " ".join((decision.group or "").casefold().split())
 
 
 def explain(run: Run, criterion: str) -> Result:
@@ -55,15 +52,15 @@ def explain(run: Run, criterion: str) -> Result:
 
 def suites(run: Run, request: Request) -> Result:
     scored = request.command == "assess"
-    trials = _read_trials(run, request.tests, partial(_telling, request) if scored else None)
-    if trials is None:
+    if run.tests is None:  # Without one of the files, any result would mislead.
         return Result(command=request.command)
+    trials = _trials(run, run.tests, partial(_telling, request) if scored else None)
     found = _build(run, request, trials)
     origins = {(s, id): [row.place] for s, rows in trials.of.items() for id, row in rows.items()}
     return Result(
         command=request.command,
         suites=found,
-        findings=tuple(trials.findings),
+        findings=(*trials.findings, *_constant(run, found)),
         redundant=_redundant(trials, found) if scored else (),
         kept=Kept() if scored else Kept(run.log.tables, origins),
     )
@@ -75,16 +72,24 @@ def _telling(request: Request, decision: Decision) -> list[Expr]:
     return Structure(decision, orders=CRITERIA[request.criterion].orders).atoms
 
 
-def _read_trials(run: Run, paths: Sequence[Path], telling: Telling | None) -> Trials | None:
-    """None if a file could not be read at all: any result would then mislead."""
-    trials = Trials(
-        run.everything, {each.subject for each in run.chosen}, run.headings, telling, run.log
-    )
-    with run.log.catching():
-        for path in paths if run.chosen else ():
-            trials.read(path, run.encoding, alone=len(paths) == 1)
-        return trials
-    return None
+def _trials(run: Run, tests: Mapping[Path, Sequence[Table]], telling: Telling | None) -> Trials:
+    chosen = {decision.subject for decision in run.chosen}
+    trials = Trials(run.everything, chosen, run.headings, telling, run.log)
+    for path, tables in tests.items() if chosen else ():
+        for table in tables:
+            with run.log.catching():
+                trials.read(table, f"{path.stem}-" if len(tests) > 1 else "")
+    return trials
+
+
+def _constant(run: Run, suites: Sequence[Suite]) -> list[Finding]:
+    """What `check` says of the predicates whose cases do not show both outcomes."""
+    doubtful = [
+        suite.decision
+        for suite in suites
+        if len({case.expected["outcome"] for case in (*suite.cases, *suite.additions)}) < 2
+    ]
+    return [found for d in doubtful for found in check_constant(d, seconds=run.seconds)]
 
 
 def _build(run: Run, request: Request, trials: Trials) -> tuple[Suite, ...]:

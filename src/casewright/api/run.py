@@ -1,7 +1,7 @@
 """A call whose sources are requirements or specifications."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -17,6 +17,7 @@ from casewright.core.results import NOUNS, Command, Result
 from casewright.core.syntax import SYNTAXES
 from casewright.requirements import read_requirements
 from casewright.requirements.headings import Headings
+from casewright.tables import Table
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -43,7 +44,9 @@ class Request:
 
 
 class Run(Call):
-    def __init__(self, sources: Sequence[File], options: Options) -> None:
+    def __init__(
+        self, sources: Sequence[File], options: Options, tests: Sequence[Path] = ()
+    ) -> None:
         super().__init__(source_kind(sources), options)
         self.syntax = one_of(options.get("syntax", "standard"), [*SYNTAXES, "sofl"], "syntax")
         self._columns = options.get("columns") or {}
@@ -51,20 +54,24 @@ class Run(Call):
         self.processes: list[Process] = []
         self.texts: dict[str, str] = {}
         """Of the specifications, by file."""
+        self.tests: Mapping[Path, Sequence[Table]] | None = {}
+        """Of requirements: the tables in each file of `tests`, or None if one cannot be read."""
         paths, predicates = [*map(Path, sources)], several(options.get("predicates", ()))
         if self.source == "sofl" or self.syntax == "sofl":
             self.everything = self._read_sofl(paths, predicates)
         else:
-            self.everything = read_requirements(
+            reading = read_requirements(
                 paths,
                 predicates=predicates,
                 declarations=self.declared,
                 assume=self.assume,
+                tests=tests,
                 syntax=self.syntax,
                 headings=self.headings,
                 encoding=self.encoding,
                 log=self.log,
             )
+            self.everything, self.tests = reading.decisions, reading.tests
         self.read_whole = not self.log.failed
         self.chosen = self._choose()
         subjects = {each.subject for each in self.chosen}

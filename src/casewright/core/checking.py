@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from casewright.core import limits
 from casewright.core.diagnostics import InputError, Source, suggestion
 from casewright.core.expressions import (
     Apply,
@@ -15,8 +16,11 @@ from casewright.core.expressions import (
     Not,
     Var,
     children,
+    depth,
+    walk_into_calls,
     with_children,
 )
+from casewright.core.functions import application, function_called, require_cheap
 from casewright.core.inference import (
     NUMBERS,
     TEXTS,
@@ -26,6 +30,7 @@ from casewright.core.inference import (
     kind_of_value,
 )
 from casewright.core.printing import show
+from casewright.core.syntax.parser import too_deep
 from casewright.core.types import Enumeration, Type
 from casewright.core.values import Value, show_value
 
@@ -52,10 +57,32 @@ class Declarations:
         return matches[0] if respell else name
 
     def resolve(self, expr: Expr, source: Source) -> Expr:
-        """`expr` with names spelt as declared, and the values of named sets filled in."""
+        """`expr` with names spelt as declared, named sets filled in, and known calls applied."""
+        self._require_one_spelling(expr, source)
+        resolved = self._resolve(expr, source)
+        if depth(resolved) > limits.NESTING:
+            raise too_deep(source, expr.span)
+        require_cheap(resolved, source, self.types)
+        return resolved
+
+    def _require_one_spelling(self, expr: Expr, source: Source) -> None:
+        """`timeout > TIMEOUT` compares two things, or has a slip."""
+        written: dict[str, str] = {}
+        for node in (node for node in walk_into_calls(expr) if isinstance(node, Var)):
+            declared = self.spelling(node.name)
+            if (first := written.setdefault(declared, node.name)) != node.name:
+                message = f"'{first}' and '{node.name}' could be one variable or two"
+                hint = f"declare each, or write '{declared}' for both"
+                raise source.error(node.span, "ambiguous", message, hint)
+
+    def _resolve(self, expr: Expr, source: Source) -> Expr:
         match expr:
-            case Var(name):
-                return replace(expr, name=self.spelling(name))
+            case Var(name, arguments):
+                function = function_called(expr)
+                if not function or self.spelling(name) in self.types:
+                    return replace(expr, name=self.spelling(name))
+                arguments = tuple(self._resolve(each, source) for each in arguments or ())
+                return application(Apply(function, arguments, span=expr.span), source, self.types)
             case Member(element, (), str(name)):
                 among = self.types.get(self.spelling(name))
                 if not isinstance(among, Enumeration):
@@ -63,8 +90,8 @@ class Declarations:
                     message = f"'{name}' is not a declared set"
                     raise source.error(expr.span, "unknown-name", message, hint)
                 options = [Const(v, isinstance(v, str), span=expr.span) for v in among.values]
-                return with_children(expr, [self.resolve(element, source), *options])
-        return with_children(expr, [self.resolve(child, source) for child in children(expr)])
+                return with_children(expr, [self._resolve(element, source), *options])
+        return with_children(expr, [self._resolve(child, source) for child in children(expr)])
 
 
 def check(expr: Expr, source: Source, types: Mapping[str, Type]) -> Expr:
@@ -113,7 +140,7 @@ class _Checker:
             case Const(value, bare):
                 return Kind.NAMED if bare else kind_of_value(value)
             case Apply(function, arguments):
-                real = function == "/" or Kind.REAL in map(self._kind, arguments)
+                real = function in ("/", "sqrt") or Kind.REAL in map(self._kind, arguments)
                 return Kind.REAL if real else Kind.INTEGER
             case _:
                 return Kind.TRUTH

@@ -1,17 +1,20 @@
 """A decision: the form in which every source hands its logic to the criteria."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from casewright.core.diagnostics import NOWHERE, Diagnostic, Place
+from casewright.core.diagnostics import NOWHERE, Diagnostic, Place, refusal
 from casewright.core.evaluate import evaluate
-from casewright.core.expressions import Expr
+from casewright.core.expressions import Compare, Expr, conditions_in, conjunction, conjuncts
+from casewright.core.partial import has_value, total
 from casewright.core.printing import Notation, show
 from casewright.core.types import Type, Variable
 from casewright.core.values import Inputs
 
 NO_DIVISION_BY_ZERO = "nothing is divided by zero"
-"""The text of the assumptions that a predicate's own divisions make."""
+NO_NEGATIVE_ROOT = "no square root is taken of a negative number"
+HAS_A_VALUE = (NO_DIVISION_BY_ZERO, NO_NEGATIVE_ROOT)
+"""The texts of the assumptions that a predicate's own arithmetic makes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +47,10 @@ class Decision:
     """What else the source says of the subject, carried into reports untouched."""
     place: Place = NOWHERE
     notation: Notation = "standard"
+    notes: tuple[str, ...] = ()
+    """What a tester has to know about how the predicate was read."""
+    is_default: bool = False
+    """Whether it is the rule `otherwise`, which applies where no other of its group does."""
 
     def show(self, expr: Expr) -> str:
         return show(expr, self.notation)
@@ -62,6 +69,16 @@ class Decision:
         """The assumptions in words."""
         return list(dict.fromkeys(each.text for each in self.assumptions))
 
+    @property
+    def scope(self) -> Expr:
+        """Where the requirement's own assumptions hold."""
+        own = (a for a in self.assumptions if not a.shared and a.text not in HAS_A_VALUE)
+        return conjunction(*(assumption.expr for assumption in own))
+
+    def guessed_fractions(self, inputs: Inputs) -> list[str]:
+        """The numbers that may have to be whole, and to which `inputs` gives a fraction."""
+        return [v.name for v in self.variables if v.has_guessed_fraction(inputs[v.name])]
+
     def objection(self, inputs: Inputs) -> str | None:
         """Why `inputs` is no case of this decision, or None if it is one."""
         for variable in self.variables:
@@ -71,3 +88,30 @@ class Decision:
             if not evaluate(assumption.expr, inputs):
                 return f"it breaks the assumption that {assumption.text}"
         return None
+
+
+def needs_of(predicate: Expr) -> list[Assumption]:
+    """The assumptions under which a predicate has a value."""
+
+    def text(need: Expr) -> str:
+        last = conditions_in(need)[-1]
+        is_of_root = isinstance(last, Compare) and last.relation == ">="
+        return NO_NEGATIVE_ROOT if is_of_root else NO_DIVISION_BY_ZERO
+
+    return [Assumption(text(need), total(need)) for need in conjuncts(has_value(predicate))]
+
+
+def group_key(group: str | None) -> str:
+    """The name of a group, without what does not matter in it: letter case and spacing."""
+    return " ".join((group or "").casefold().split())
+
+
+def variables_of(rules: Sequence[Decision]) -> tuple[Variable, ...]:
+    """The variables of a group of rules. Raises `InputError` if they disagree on a type."""
+    by_name: dict[str, Variable] = {}
+    for rule in rules:
+        for variable in rule.variables:
+            if (first := by_name.setdefault(variable.name, variable)) != variable:
+                message = f"the rules of this group disagree: `{first}`, but `{variable}`"
+                raise refusal("type", message, rule.place, "declare the variable")
+    return tuple(by_name.values())

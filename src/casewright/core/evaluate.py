@@ -4,13 +4,13 @@ The logic is Kleene's: `false and U` is false and `true or U` is true, in either
 are long conjunctions and disjunctions.
 """
 
+import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Any, assert_never
 
-from casewright.core import limits
+from casewright.core import limits, surds
 from casewright.core.domains import every_value
 from casewright.core.expressions import (
     Apply,
@@ -44,16 +44,22 @@ RELATE: dict[Relation, Callable[[Any, Any], bool]] = {
     ">=": operator.ge,
 }
 
-_FUNCTIONS: dict[Function, Callable[..., Value]] = {
+# Within a comparison a number can be a `Surd`. No input or result is one, so it is not a `Value`.
+_FUNCTIONS: dict[Function, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
-    "/": Fraction,
-    "%": operator.mod,
+    "/": surds.quotient,
+    "%": surds.remainder,
     "negate": operator.neg,
     "abs": abs,
     "min": min,
     "max": max,
+    "sqrt": surds.square_root,
+    "pow": surds.power,
+    "floor": math.floor,
+    "ceil": math.ceil,
+    "round": surds.rounded,
 }
 
 
@@ -91,9 +97,10 @@ def evaluate(expr: Expr, inputs: Inputs) -> Value:
             return evaluate(element, inputs) in [evaluate(each, inputs) for each in options]
         case Apply(function, arguments):
             try:
-                return _FUNCTIONS[function](*[evaluate(each, inputs) for each in arguments])
-            except ZeroDivisionError:
+                number: Value = _FUNCTIONS[function](*[evaluate(e, inputs) for e in arguments])
+            except ArithmeticError:
                 raise Undefined from None
+            return number
         case Bound(name):
             return inputs[name]
         case Operation(name, arguments, detail):

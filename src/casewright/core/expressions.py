@@ -16,7 +16,9 @@ from casewright.core.values import Value, same
 
 Connective = Literal["and", "or", "xor", "implies", "iff"]
 Relation = Literal["=", "!=", "<", "<=", ">", ">="]
-Function = Literal["+", "-", "*", "/", "%", "negate", "abs", "min", "max"]
+Function = Literal[
+    "+", "-", "*", "/", "%", "negate", "abs", "min", "max", "sqrt", "pow", "floor", "ceil", "round"
+]
 
 RELATIONS: tuple[Relation, ...] = ("<", "<=", "=", "!=", ">=", ">")
 
@@ -46,6 +48,8 @@ class Var(_Node):
     """An input. An opaque call such as `valid(zip)` is one too, named by its whole text."""
 
     name: str
+    arguments: tuple[Expr, ...] | None = field(default=None, compare=False, repr=False)
+    """Of an opaque call, as they were parsed. They are not among the node's `children`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -225,6 +229,14 @@ def walk(*exprs: Expr) -> Iterator[Expr]:
     while pending:
         yield (node := pending.pop())
         pending.extend(reversed(children(node)))
+
+
+def walk_into_calls(*exprs: Expr) -> Iterator[Expr]:
+    """As `walk`, with the arguments of opaque calls too."""
+    for node in walk(*exprs):
+        yield node
+        if isinstance(node, Var) and node.arguments:
+            yield from walk_into_calls(*node.arguments)
 
 
 def with_bodies(exprs: Sequence[Expr]) -> list[Expr]:

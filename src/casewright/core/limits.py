@@ -6,6 +6,9 @@ WORKBOOK_TAGS = 10_000_000
 WORKBOOK_CELLS = 20_000_000
 """With the blank ones before the last of each row, and more for each that a range changes."""
 PREDICATE_CHARACTERS = 20_000
+EXPONENT = 64
+SQUARE_ROOTS = 4
+"""In one condition."""
 NUMBER_DIGITS = 40
 NESTING = 120
 CONDITIONS = 256

@@ -13,16 +13,22 @@ from casewright.core.expressions import (
     Gate,
     Not,
     Operation,
+    Relation,
     children,
     conjunction,
 )
 from casewright.core.operations import PARTIAL
+from casewright.core.types import Number
 
 
 def _is_partial(node: Expr) -> bool:
     match node:
         case Apply("/" | "%", (_, divisor)) | Operation("div" | "rem" | "mod", (_, divisor)):
             return not (isinstance(divisor, Const) and divisor.value)
+        case Apply("sqrt"):
+            return True
+        case Apply("pow", (_, exponent)):
+            return not (isinstance(exponent, Const) and exponent.value in Number(low=0))
         case Operation("map", items):
             return len(items) > 2
         case Operation(name):
@@ -56,10 +62,23 @@ def _within_condition(expr: Expr) -> Expr:
         return TRUE
     needs = dict.fromkeys(map(_within_condition, children(expr)))
     if isinstance(expr, Apply) and _is_partial(expr):
-        return conjunction(*needs, Compare("!=", expr.arguments[1], Const(0), numeric=True))
+        return conjunction(*needs, _domain(expr))
     if _is_partial(expr) or isinstance(expr, Gate | Conditional | Binding):
         return Defined(expr)
     return conjunction(*needs)
+
+
+def _domain(call: Apply) -> Expr:
+    """Where a partial function has a value, given that its arguments have."""
+
+    def beside_zero(relation: Relation, at: int) -> Expr:
+        return Compare(relation, call.arguments[at], Const(0), numeric=True)
+
+    if call.function == "sqrt":
+        return beside_zero(">=", 0)
+    if call.function == "pow":
+        return Gate("or", (beside_zero(">=", 1), beside_zero("!=", 0)))
+    return beside_zero("!=", 1)
 
 
 def total(expr: Expr) -> Expr:

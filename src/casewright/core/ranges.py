@@ -41,7 +41,7 @@ OPPOSITE: dict[Relation, Relation] = {
     ">": "<=",
     ">=": "<",
 }
-_MIRRORED: dict[Relation, Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+MIRRORED: dict[Relation, Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def negated(expr: Expr) -> Expr:
@@ -187,7 +187,7 @@ def _solved(target: Expr, comparison: Compare) -> Iterator[tuple[Relation, Expr]
     """The comparison as `target` against something else, by undoing sums and constant factors."""
 
     def undo(relation: Relation, side: Expr, other: Expr) -> Iterator[tuple[Relation, Expr]]:
-        flipped = _MIRRORED.get(relation, relation)
+        flipped = MIRRORED.get(relation, relation)
         match _bare(side):
             case found if found == target:
                 yield relation, other
@@ -203,7 +203,7 @@ def _solved(target: Expr, comparison: Compare) -> Iterator[tuple[Relation, Expr]
     relation, left, right = comparison.relation, comparison.left, comparison.right
     for own, side, other in (
         (relation, left, right),
-        (_MIRRORED.get(relation, relation), right, left),
+        (MIRRORED.get(relation, relation), right, left),
     ):
         may_be_nil = isinstance(_bare(side), Apply) and not comparison.numeric
         yield from undo(

@@ -144,11 +144,24 @@ class Result:
         return self.score.is_below(self.fail_under)
 
     @property
+    def gate_objection(self) -> str | None:
+        """Why the run fails `fail_under` whatever its score is, if it does."""
+        if self.fail_under is None:
+            return None
+        if any(finding.code == "constant" for finding in self.findings):
+            return "a predicate has only one outcome"
+        if not any(case.counts for suite in self.suites for case in suite.cases):
+            return "no test counts"
+        return None
+
+    @property
     def exit_code(self) -> int:
         """2 for bad input, else 1 for an error or a missed threshold, else 3 if undecided."""
         if any(each.severity == "error" for each in self.diagnostics):
             return 2
-        if self.below_threshold or any(each.severity == "error" for each in self.findings):
+        if self.below_threshold or self.gate_objection:
+            return 1
+        if any(each.severity == "error" for each in self.findings):
             return 1
         if any(each.verdict == "fails" for each in self.properties):
             return 1

@@ -16,7 +16,7 @@ class Trial:
     inputs: Inputs
     place: Place
     counts: bool = True
-    """False if it expects the wrong outcome."""
+    """False if it expects the wrong outcome or action."""
     shared: bool = False
     """Whether it serves other decisions too. Then it is listed only where it is of use."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from casewright.core.values import (
@@ -39,6 +39,8 @@ class Number:
     low: Numeric | None = None
     high: Numeric | None = None
     step: Numeric | None = None
+    prefers_whole: bool = False
+    """Of a real: whether cases give it a fraction only where no whole number will do."""
 
     @property
     def spacing(self) -> Numeric | None:
@@ -50,7 +52,8 @@ class Number:
         return self.low if self.step and self.low is not None else 0
 
     def cast(self, number: Numeric) -> Numeric:
-        return int(number) if self.integral else Fraction(number)
+        is_whole = self.integral or (self.prefers_whole and number.denominator == 1)
+        return int(number) if is_whole else Fraction(number)
 
     def around(self, mark: Numeric, spacing: Numeric) -> list[Numeric]:
         """The values at `mark` and next to it on each side, in steps of `spacing`."""
@@ -70,7 +73,8 @@ class Number:
         low, high = ("" if end is None else show_value(end) for end in (self.low, self.high))
         bounds = f" {low}..{high}" if low or high else ""
         step = f" step {show_value(self.step)}" if self.step else ""
-        return ("int" if self.integral else "real") + bounds + step
+        name = "int" if self.integral else "number" if self.prefers_whole else "real"
+        return name + bounds + step
 
 
 @dataclass(frozen=True, slots=True)
@@ -233,6 +237,8 @@ FiniteText = Boolean | Number | Enumeration
 Scalar = FiniteText | String
 Type = Scalar | Char | Only | SetOf | SeqOf | MapOf | Composite | OneOf | Anything | Named
 
+ANY_NUMBER = Number(integral=False, prefers_whole=True)
+"""The type of a number of which nothing says whether it is whole."""
 NIL = Only(Mark.NIL)
 NOTHING = OneOf(())
 
@@ -258,6 +264,19 @@ class Variable:
     name: str
     type: Type
     inferred: bool = False
+
+    @property
+    def prefers_whole(self) -> bool:
+        """Whether it is a number of which nothing says whether it is whole."""
+        return isinstance(self.type, Number) and self.type.prefers_whole
+
+    def has_guessed_fraction(self, value: Value) -> bool:
+        """Whether `value` is a fraction, although the variable may have to be whole."""
+        return self.prefers_whole and value not in Number()
+
+    def as_integer(self) -> Variable:
+        assert isinstance(self.type, Number)
+        return replace(self, type=replace(self.type, integral=True, prefers_whole=False))
 
     def __str__(self) -> str:
         return f"{self.name}: {self.type}{' (inferred)' if self.inferred else ''}"

@@ -1,11 +1,13 @@
 """Turns vectors into inputs that sit on the boundaries of the conditions they are about."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import cache
 
-from casewright.core.expressions import Apply, Expr, children
+from casewright.core.expressions import Apply, Compare, Const, Expr, Var, children
 from casewright.core.formulas import Cube, members, union
-from casewright.core.values import Inputs, Value
+from casewright.core.ranges import MIRRORED
+from casewright.core.values import Inputs, Numeric, Value
 from casewright.logic.goals import Duties, Goal, Point
 from casewright.logic.parts import Part
 from casewright.logic.space import Space
@@ -13,6 +15,8 @@ from casewright.logic.table import Table
 
 _MOST_SPREAD = 200
 """With more goals than this about one part, its boundaries have cases enough."""
+_STEP_STARTS: dict[str, Numeric] = {"floor": 0, "ceil": -1, "round": Fraction(-1, 2)}
+"""The numbers that a function takes to n lie from n plus this, to one more."""
 
 
 def spread(duties: Duties, table: Table, space: Space) -> Duties:
@@ -94,6 +98,23 @@ def inputs_of(vector: int, space: Space, point: Point, about: tuple[int, ...]) -
 
 def gap(clause: Expr) -> Expr:
     """How far a comparison, or a test of membership, is from its nearest boundary."""
-    left, *others = children(clause)
-    distances = [Apply("abs", (Apply("-", (left, other)),)) for other in others or [left]]
+    distances = [Apply("abs", (Apply("-", sides),)) for sides in _boundaries(clause)]
     return Apply("min", tuple(distances)) if len(distances) > 1 else distances[0]
+
+
+def _boundaries(clause: Expr) -> list[tuple[Expr, Expr]]:
+    """Pairs of expressions that are equal where the clause changes its value."""
+    left, *others = children(clause)
+    relation = clause.relation if isinstance(clause, Compare) else "="
+    if len(others) == 1 and isinstance(left, Const | Var) and isinstance(others[0], Apply):
+        left, others, relation = others[0], [left], MIRRORED.get(relation, relation)
+    match left:
+        case Apply("sqrt", (square,)) if others:
+            return [(square, Apply("pow", (other, Const(2)))) for other in others]
+        case Apply(function, (number,)) if function in _STEP_STARTS and others:
+            start = _STEP_STARTS[function]
+            ends = {"<": [start], ">=": [start], "<=": [start + 1], ">": [start + 1]}
+            offsets = ends.get(relation, [start, start + 1])
+            return [(number, Apply("+", (other, Const(n)))) for other in others for n in offsets]
+    first, *rest = children(clause)
+    return [(first, other) for other in rest or [first]]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from casewright.core.deadline import Deadline
-from casewright.core.decisions import NO_DIVISION_BY_ZERO, Decision
+from casewright.core.decisions import HAS_A_VALUE, NO_DIVISION_BY_ZERO, Decision
 from casewright.core.expressions import (
     TRUE,
     Const,
@@ -24,15 +24,15 @@ from casewright.logic.reasons import Reasons
 from casewright.logic.space import Impossible, Space, Witness
 from casewright.logic.structure import Structure
 
+Severity = Literal["error", "warning"]
+
 
 def undecided(decision: Decision, question: str) -> Finding:
     message = f"it was not settled {question}"
     return finding("undecided", "warning", decision, message)
 
 
-def finding(
-    code: str, severity: Literal["error", "warning"], decision: Decision, message: str
-) -> Finding:
+def finding(code: str, severity: Severity, decision: Decision, message: str) -> Finding:
     subject, place = decision.subject, decision.place
     return Finding(code=code, severity=severity, subject=subject, message=message, place=place)
 
@@ -41,12 +41,15 @@ def check_decision(decision: Decision, *, seconds: float) -> list[Finding]:
     space = Space(Structure(decision), Deadline(seconds))
     require_some_case(space)
     constant = list(_constant(space))
-    # In a constant predicate, every condition is dead.
-    return (
-        constant
-        if any(each.code == "constant" for each in constant)
-        else [*constant, *_dead(space)]
-    )
+    # In a constant predicate every condition is dead, and nobody wrote those of a default rule.
+    if decision.is_default or any(found.code == "constant" for found in constant):
+        return constant
+    return [*constant, *_dead(space)]
+
+
+def check_constant(decision: Decision, *, seconds: float) -> list[Finding]:
+    """The part of `check_decision` that asks whether the predicate has both outcomes."""
+    return list(_constant(Space(Structure(decision), Deadline(seconds))))
 
 
 def _constant(space: Space) -> Iterator[Finding]:
@@ -59,10 +62,14 @@ def _constant(space: Space) -> Iterator[Finding]:
             yield undecided(decision, f"whether the predicate can be {word}")
         elif isinstance(found, Impossible):
             why = reasons.why(found, "that follows from its form, whatever the conditions are")
+            if decision.is_default and value:  # It may be there as a precaution.
+                yield finding(
+                    "dead", "warning", decision, f"the other rules leave it nothing: {why}"
+                )
+                continue
             message = f"the predicate is {'never' if value else 'always'} true: {why}"
-            yield finding(
-                "constant", "warning" if reasons.guessed(found) else "error", decision, message
-            )
+            severity: Severity = "warning" if reasons.guessed(found) else "error"
+            yield finding("constant", severity, decision, message)
 
 
 def _dead(space: Space) -> Iterator[Finding]:
@@ -76,8 +83,9 @@ def _dead(space: Space) -> Iterator[Finding]:
             answers.append(answer := _difference(simpler, space))
             if isinstance(answer, Impossible):
                 why = reasons.why(answer, "the other conditions decide wherever it would")
-                if NO_DIVISION_BY_ZERO in why:
-                    message = f"{condition.text} comes too late to guard a division: {why}"
+                if any(text in why for text in HAS_A_VALUE):
+                    guarded = "a division" if NO_DIVISION_BY_ZERO in why else "a square root"
+                    message = f"{condition.text} comes too late to guard {guarded}: {why}"
                     yield finding("dead", "warning", decision, message)
                 else:
                     fixed[at] = value

@@ -10,7 +10,7 @@ from casewright.logic.boundaries import choose_inputs, spread
 from casewright.logic.goals import Duties, Goal
 from casewright.logic.minimise import fewest_vectors
 from casewright.logic.reasons import Reasons, premises
-from casewright.logic.space import Impossible, Space
+from casewright.logic.space import Impossible, Space, Witness
 from casewright.logic.table import Table
 
 _SEARCH_SHARE = 0.9
@@ -38,17 +38,48 @@ def require_some_case(space: Space) -> None:
 
 def complete(goals: Sequence[Goal], space: Space, *, waived: Collection[str]) -> Completion:
     """No row is added for the sake of a goal whose id is in `waived`."""
-    known = space.known.vectors
-    found = {goal: space.find(goal.need) for goal in goals if not space.known.witness(goal.need)}
+    found = _unmet(goals, space)
     reasons = Reasons(space)
     infeasible = {
         goal: reasons.why(proof, goal.hopeless)
         for goal, proof in found.items()
         if isinstance(proof, Impossible)
     }
-    wanted = {
-        g: each for g, each in found.items() if isinstance(each, tuple) and g.id not in waived
-    }
+    wanted = [g for g, answer in found.items() if isinstance(answer, tuple) and g.id not in waived]
+    rows, bound, plan = _fewest_rows(wanted, space)
+    if any(space.structure.decision.guessed_fractions(row) for row in rows):
+        rows, plan = _with_fewest_fractions(wanted, space) or (rows, plan)
+    return Completion(rows, bound, plan, infeasible)
+
+
+def _unmet(goals: Sequence[Goal], space: Space) -> dict[Goal, Witness | Impossible | None]:
+    """What the search finds for each goal that the known vectors do not meet."""
+    return {goal: space.find(goal.need) for goal in goals if not space.known.witness(goal.need)}
+
+
+def _with_fewest_fractions(
+    goals: Sequence[Goal], space: Space
+) -> tuple[list[Inputs], Duties] | None:
+    """Rows of whole numbers for all the goals that allow it, and then rows for the others.
+
+    A number with no type may well be a count, and nobody can run a case that gives it a fraction.
+    Returns None if the time does not suffice to meet every goal again.
+    """
+    structure, known = space.structure, space.known.vectors
+    whole = Space(structure, space.deadline.share(0.5), known, whole_only=True)
+    first, _, first_plan = _fewest_rows(goals, whole)
+    rest = Space(structure, space.deadline, [*known, *map(structure.vector, first)])
+    second, _, second_plan = _fewest_rows(goals, rest)
+    table = space.tabulate([*rest.known.vectors, *map(structure.vector, second)])
+    if not all(table.witness(goal.need) for goal in goals):
+        return None
+    return first + second, {**first_plan, **second_plan}
+
+
+def _fewest_rows(goals: Sequence[Goal], space: Space) -> tuple[list[Inputs], int, Duties]:
+    """The rows to add for the goals that can be met, a bound on their number, and their plan."""
+    known = space.known.vectors
+    wanted = {g: answer for g, answer in _unmet(goals, space).items() if isinstance(answer, tuple)}
     witnesses = {goal.need: each for goal, each in wanted.items()}
     added, bound = fewest_vectors(witnesses, space, space.deadline.share(_SEARCH_SHARE))
     table = space.tabulate([*known, *added])
@@ -58,7 +89,7 @@ def complete(goals: Sequence[Goal], space: Space, *, waived: Collection[str]) ->
     moved = {row: at for at, row in enumerate(order)}
     plan = {goal: tuple(moved[row] for row in rows) for goal, rows in plan.items()}
     rows = choose_inputs([table.vectors[row] for row in order], plan, space, fixed=len(known))
-    return Completion(rows, bound, plan, infeasible)
+    return rows, bound, plan
 
 
 def assign(goals: Sequence[Goal], table: Table, plan: Duties | None = None) -> Duties:

@@ -34,11 +34,17 @@ def _conflict(part: Part, cube: Cube) -> Conflict:
 
 class Coupling:
     def __init__(
-        self, structure: Structure, deadline: Deadline, context: Part | None = None
+        self,
+        structure: Structure,
+        deadline: Deadline,
+        context: Part | None = None,
+        *,
+        whole_only: bool = False,
     ) -> None:
         """A `context` has all the atoms, and speaks in place of the types and assumptions."""
         decision = structure.decision
         pieces = split(structure.atoms, decision.variables, decision.assumptions)
+        pieces = [piece.with_whole_numbers() for piece in pieces] if whole_only else pieces
         self.parts = [context] if context else [part_of(piece, deadline) for piece in pieces]
         self.width = len(structure.atoms)
         self.conflicts: list[Conflict] = []

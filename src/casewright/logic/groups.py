@@ -4,14 +4,13 @@ A rule applies where its own assumptions hold and its predicate is true.
 """
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from casewright.core.deadline import Deadline
-from casewright.core.decisions import NO_DIVISION_BY_ZERO, Decision
-from casewright.core.diagnostics import refusal
+from casewright.core.decisions import NO_NEGATIVE_ROOT, Decision, variables_of
 from casewright.core.evaluate import evaluate
-from casewright.core.expressions import Gate, conjunction
+from casewright.core.expressions import Gate
 from casewright.core.formulas import Cube, Formula, any_of
 from casewright.core.partial import has_value, total
 from casewright.core.results import Finding
@@ -34,31 +33,16 @@ def check_group(rules: Sequence[Decision], *, seconds: float, whole: bool) -> li
     return [*group.gaps(whole), *group.overlaps()]
 
 
-def _variables(rules: Sequence[Decision]) -> tuple[Variable, ...]:
-    by_name: dict[str, Variable] = {}
-    for rule in rules:
-        for variable in rule.variables:
-            if (first := by_name.setdefault(variable.name, variable)) != variable:
-                message = f"the rules of this group disagree: `{first}`, but `{variable}`"
-                raise refusal("type", message, rule.place, "declare the variable")
-    return tuple(by_name.values())
-
-
 class _Group:
     def __init__(self, rules: Sequence[Decision], deadline: Deadline) -> None:
         self._rules = rules
         self._predicates = [total(rule.predicate) for rule in rules]
-        self._scopes = [
-            conjunction(
-                *(a.expr for a in r.assumptions if not a.shared and a.text != NO_DIVISION_BY_ZERO)
-            )
-            for r in rules
-        ]
+        self._scopes = [rule.scope for rule in rules]
         self._decision = Decision(
             subject=str(rules[0].group),
             text="",
             predicate=Gate("or", (*self._predicates, *self._scopes)),  # It gathers the clauses.
-            variables=_variables(rules),
+            variables=variables_of(rules),
             assumptions=(*dict.fromkeys(a for r in rules for a in r.assumptions if a.shared),),
             place=rules[0].place,
         )
@@ -125,7 +109,7 @@ class _Group:
             if evaluate(predicate, witness):
                 doubts.append(f"{rule.subject} would, but for its assumption")
             elif not evaluate(has_value(rule.predicate), witness):
-                doubts.append(f"{rule.subject} would divide by zero")
+                doubts.append(f"{rule.subject} {_why_undefined(rule)}")
         return doubts + _guesses(self._decision.variables, witness)
 
     def overlaps(self) -> Iterator[Finding]:
@@ -158,9 +142,13 @@ class _Group:
             )
 
 
-def _guesses(variables: Iterable[Variable], witness: Inputs) -> list[str]:
+def _guesses(variables: Collection[Variable], witness: Inputs) -> list[str]:
     """Why the witness may not be able to occur."""
-    doubts = []
+    doubts = [
+        f"`{variable.name}` has no declared type, and may be an integer"
+        for variable in variables
+        if variable.has_guessed_fraction(witness[variable.name])
+    ]
     for variable in (each for each in variables if each.inferred):
         kind = variable.type
         if "(" in variable.name:
@@ -168,6 +156,11 @@ def _guesses(variables: Iterable[Variable], witness: Inputs) -> list[str]:
         elif isinstance(kind, Enumeration) and witness[variable.name] not in kind.values:
             doubts.append(f"`{variable.name}` is not declared, and may have no other value")
     return doubts
+
+
+def _why_undefined(rule: Decision) -> str:
+    has_root = any(assumption.text == NO_NEGATIVE_ROOT for assumption in rule.assumptions)
+    return "would have no value" if has_root else "would divide by zero"
 
 
 def _folded(action: str) -> list[str]:

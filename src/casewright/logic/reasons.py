@@ -6,9 +6,18 @@ from typing import NamedTuple
 
 from casewright.core.deadline import Deadline
 from casewright.core.decisions import Assumption
-from casewright.core.expressions import Const, names_in, walk
+from casewright.core.expressions import Apply, Const, Var, names_in, walk
 from casewright.core.formulas import Cube
-from casewright.core.types import Enumeration, Named, Number, String, Type, Variable, unnamed
+from casewright.core.types import (
+    ANY_NUMBER,
+    Enumeration,
+    Named,
+    Number,
+    String,
+    Type,
+    Variable,
+    unnamed,
+)
 from casewright.core.values import Symbol, listed, show_value
 from casewright.logic.coupling import Conflict
 from casewright.logic.parts import Piece, part_of
@@ -60,7 +69,15 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
             needed.append(assumption)
     mentioned = names_in(*piece.exprs)
     strings = [each for each in piece.variables if each.type == String() and each.name in mentioned]
+    exponents = [
+        node.arguments[1]
+        for node in walk(*piece.exprs)
+        if isinstance(node, Apply) and node.function == "pow"
+    ]
     for variable in piece.variables:
+        if Var(variable.name) in exponents:  # The solver needs its range.
+            needed.append(variable)
+            continue
         wide = replace(variable, type=_widest(variable.type, piece.is_scalar))
         rest_of_variables = tuple(wide if each is variable else each for each in piece.variables)
         trial = replace(piece, variables=rest_of_variables)
@@ -82,6 +99,8 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
 def _widest(declared: Type, plain: bool) -> Type:
     """Only a `plain` piece can be solved with reals where it has integers."""
     match declared:
+        case Number(prefers_whole=True):
+            return ANY_NUMBER
         case Number():
             return Number(integral=False) if plain else Number(declared.integral)
         case Enumeration((Symbol(), *_)):  # Widened, it would be of another notation.

@@ -1,5 +1,6 @@
-"""Finds the cases whose outcome depends on arithmetic being exact."""
+"""Notes on the cases that depend on how numbers are represented or rounded."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -18,13 +19,16 @@ from casewright.core.expressions import (
     walk,
     with_children,
 )
+from casewright.core.functions import halves_avoided
 from casewright.core.operations import Undefined
+from casewright.core.partial import total
 from casewright.core.suites import Case
-from casewright.core.values import Inputs, listed
+from casewright.core.surds import Surd
+from casewright.core.values import Inputs, Value, listed
 
 
 def rounding_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
-    """A warning to those whose code calculates in IEEE 754 doubles, if any case needs one."""
+    """Notes on the cases that IEEE 754 doubles, or another rule for halves, could change."""
     nodes = [*walk(decision.predicate)]
     if not all(isinstance(each, Simple) for each in nodes):
         return []
@@ -36,10 +40,29 @@ def rounding_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
                 continue
             outcome = evaluate(_in_doubles(decision.predicate, case.inputs), {})
             fragile += [case.id] * (outcome != case.expected["outcome"])
-    if not fragile:
-        return []
-    ids = listed([*fragile[:3], *[f"{len(fragile) - 3:,} more"] * (len(fragile) > 3)])
-    return [f"Calculated in double precision, {ids} would have the other outcome."]
+    wishes = [total(wish) for wish in halves_avoided(decision.predicate)]
+    halves = [case.id for case in cases if not all(evaluate(w, case.inputs) for w in wishes)]
+    notes = {
+        "Calculated in double precision, {} would have the other outcome.": fragile,
+        "In {}, `round` may take a half away from zero. Python takes it to an even number.": halves,
+    }
+    return [text.format(_some(ids)) for text, ids in notes.items() if ids]
+
+
+def fraction_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
+    """A note on each number that may have to be whole, but has a fraction in some case."""
+    needing: defaultdict[str, list[str]] = defaultdict(list)
+    for case in cases:
+        for name in decision.guessed_fractions(case.inputs):
+            needing[name].append(case.id)
+    return [
+        f"`{name}` has a fraction in {_some(ids)}. If it can only be whole, declare it as int."
+        for name, ids in needing.items()
+    ]
+
+
+def _some(ids: Sequence[str]) -> str:
+    return listed([*ids[:3], *[f"{len(ids) - 3:,} more"] * (len(ids) > 3)])
 
 
 def _calculates(expr: Expr) -> bool:
@@ -55,5 +78,5 @@ def _in_doubles(expr: Expr, inputs: Inputs) -> Expr:
     expr = with_children(expr, [_in_doubles(each, inputs) for each in children(expr)])
     if not isinstance(expr, Var | Const | Apply):
         return expr
-    value = evaluate(expr, inputs)
-    return Const(Fraction(float(value)) if isinstance(value, Fraction) else value)
+    value: Value | Surd = evaluate(expr, inputs)
+    return Const(Fraction(float(value)) if isinstance(value, Fraction | Surd) else value)

@@ -44,9 +44,12 @@ class Space:
         deadline: Deadline,
         known: Sequence[int] = (),
         context: Part | None = None,
+        *,
+        whole_only: bool = False,
     ) -> None:
+        """With `whole_only`, a number that prefers whole values can have no others."""
         self.structure, self.deadline = structure, deadline
-        self.coupling = Coupling(structure, deadline, context)
+        self.coupling = Coupling(structure, deadline, context, whole_only=whole_only)
         self.known = self.tabulate(known)
         """The vectors of the cases that exist already."""
         self._found: dict[Need, Witness | Impossible | None] = {}

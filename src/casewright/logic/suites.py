@@ -12,7 +12,7 @@ from casewright.logic import injection
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.criteria.operators import constraint_of
 from casewright.logic.minimise import counting_bound
-from casewright.logic.rounding import rounding_notes
+from casewright.logic.rounding import fraction_notes, rounding_notes
 from casewright.logic.structure import Structure
 from casewright.logic.work import Work, covers_of
 
@@ -58,7 +58,9 @@ def _suite(task: Task, criterion: str, seconds: float, *, scored: bool) -> Suite
         obligations=obligations,
         lower_bound=counting_bound(goal.need for goal in met) if scored else generated,
         notes=(
+            *task.decision.notes,
             *work.demand.notes,
+            *fraction_notes(task.decision, new),
             *rounding_notes(task.decision, given + new),
             *[CUT_SHORT] * deadline.cut_short,
         ),

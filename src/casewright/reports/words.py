@@ -87,6 +87,8 @@ def verdict(result: Result) -> str:
         case "assess":
             below = f", below {result.fail_under:g}%" if result.below_threshold else ""
             parts = [f"score: {result.score}{below}", tally(suites)]
+            if result.gate_objection and not below:
+                parts.append(f"the threshold is not met, since {result.gate_objection}")
             if more := len({each.id for suite in suites for each in suite.additions}):
                 parts.append(f"{counted(more, 'case')} to add")
             parts += [counted(len(result.redundant), "redundant row")] * bool(result.redundant)

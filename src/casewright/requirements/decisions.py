@@ -1,19 +1,24 @@
 """Types the requirements, and gives each its context of ranges and assumptions."""
 
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from casewright.core.checking import Declarations, check
-from casewright.core.decisions import NO_DIVISION_BY_ZERO, Assumption, Decision
+from casewright.core.decisions import Assumption, Decision, needs_of
 from casewright.core.diagnostics import Log, Source
-from casewright.core.expressions import Expr, Var, conjuncts, names_in, walk
+from casewright.core.expressions import Expr, Var, conjuncts, names_in, walk, walk_into_calls
 from casewright.core.inference import infer
-from casewright.core.partial import has_value, total
+from casewright.core.partial import total
 from casewright.core.printing import show
-from casewright.core.types import Variable
-from casewright.requirements.doubts import Slips, question_guesses
+from casewright.core.types import ANY_NUMBER, Number, Type, Variable
+from casewright.core.units import require_like_units
+from casewright.core.values import listed
+from casewright.requirements import columns
+from casewright.requirements.doubts import Doubts
 from casewright.requirements.variables import Declared
+from casewright.tables import Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +27,8 @@ class Statement:
 
     source: Source
     expr: Expr
+    is_default: bool = False
+    """Whether the text is `otherwise`. Its meaning is found once its group has been read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,41 +41,81 @@ class Requirement:
     attributes: Mapping[str, str] = field(default_factory=dict)
 
 
-def decisions_of(
-    requirements: Sequence[Requirement], shared: Sequence[Statement], declared: Declared, log: Log
-) -> list[Decision]:
-    """The decisions of the requirements that are well typed. `shared` are assumed of them all."""
-    names = Declarations(declared.types)
-    resolved: list[tuple[Requirement, list[Statement]]] = []
-    for each in requirements:
-        with log.catching():
-            statements = [each.predicate, *each.assumptions, *shared]
-            _require_declarations(each, statements, declared)
-            resolved.append(
-                (each, [replace(s, expr=names.resolve(s.expr, s.source)) for s in statements])
-            )
-    guesses = infer([[s.expr for s in statements] for _, statements in resolved], declared.types)
-    slips, decisions = Slips(declared, log), []
-    applied: set[int] = set()
-    for (requirement, statements), inferred in zip(resolved, guesses, strict=True):
-        with log.catching():
-            types = ChainMap(inferred, declared.types)
-            typed = [check(each.expr, each.source, types) for each in statements]
-            for statement in statements:
-                slips.report(statement.expr, statement.source, inferred)
-            question_guesses(statements[0].expr, statements[0].source, inferred, types, log)
-            own = typed[: len(typed) - len(shared)]
-            relevant = _connected(own, typed[len(own) :])
-            applied |= {at for at, _ in relevant}
-            facts = [expr for _, expr in relevant]
-            exprs = [*own, *facts]
-            variables = [Variable(name, types[name], name in inferred) for name in names_in(*exprs)]
-            decisions.append(_decision(requirement, own[0], own[1:], facts, variables))
-    for at, statement in enumerate(shared):
-        if decisions and at not in applied:
-            message = "the assumption shares no variable with any requirement, and has no effect"
-            log.warn("unused", message, statement.source.place)
-    return decisions
+class Resolved:
+    """Requirements whose names are spelt as declared, and whose other types are yet to be found."""
+
+    def __init__(
+        self,
+        requirements: Sequence[Requirement],
+        shared: Sequence[Statement],
+        declared: Declared,
+        log: Log,
+    ) -> None:
+        """`shared` are assumed of all the requirements."""
+        self._shared, self._declared, self._log = shared, declared, log
+        self._units: Mapping[str, str] = declared.units
+        self._shown: Mapping[str, Type] = {}
+        """The undeclared names that only a column of the tests shows to be variables."""
+        self._statements: list[tuple[Requirement, list[Statement]]] = []
+        names = Declarations(declared.types)
+        for requirement in requirements:
+            with log.catching():
+                written = [requirement.predicate, *requirement.assumptions, *shared]
+                _require_declarations(requirement, written, declared)
+                resolved = [replace(s, expr=names.resolve(s.expr, s.source)) for s in written]
+                self._statements.append((requirement, resolved))
+
+    def read_tests(self, paths: Sequence[Path], encoding: str | None) -> dict[Path, list[Table]]:
+        """The tables of tests, from whose columns `decisions` then learns. Raises `InputError`."""
+        if not (paths and self._statements):
+            return {}
+        exprs = [statement.expr for _, own in self._statements for statement in own]
+        names = {name for inferred in self._inferred() for name in inferred}
+        names |= self._declared.types.keys() & names_in(*exprs)
+        found = {path: columns.read_test_tables(path, names, encoding, self._log) for path in paths}
+        tables = [table for own in found.values() for table in own]
+        self._shown = columns.variables_shown(tables, exprs, names, self._declared.types)
+        self._units = columns.units_in_headings(tables, {*names, *self._shown}, self._units)
+        return found
+
+    def _inferred(self) -> list[dict[str, Type]]:
+        """For each requirement, the types of its undeclared variables."""
+        groups = [[statement.expr for statement in own] for _, own in self._statements]
+        guesses = infer(groups, {**self._shown, **self._declared.types})
+        return [
+            {name: ANY_NUMBER if guess == Number() else guess for name, guess in types.items()}
+            for types in ({**self._shown, **own} for own in guesses)
+        ]
+
+    def decisions(self) -> list[Decision]:
+        """The decisions of the requirements that are well typed."""
+        log, guesses = self._log, self._inferred()
+        doubts, decisions = Doubts(self._declared, guesses, log), []
+        applied: set[int] = set()
+        for (requirement, statements), inferred in zip(self._statements, guesses, strict=True):
+            with log.catching():
+                types = ChainMap(inferred, self._declared.types)
+                typed = [replace(s, expr=check(s.expr, s.source, types)) for s in statements]
+                for statement in statements:
+                    doubts.question_names(statement.expr, statement.source, inferred)
+                doubts.question_guesses(statements[0].expr, statements[0].source, inferred)
+                own = typed[: len(typed) - len(self._shared)]
+                shared = _connected(own, typed[len(own) :])
+                applied |= {at for at, _ in shared}
+                facts = [fact for _, fact in shared]
+                for statement in (*own, *facts):
+                    _require_inputs(statement, self._declared)
+                    require_like_units(statement.expr, statement.source, self._units)
+                names = names_in(*(statement.expr for statement in (*own, *facts)))
+                variables = [Variable(name, types[name], name in inferred) for name in names]
+                decisions.append(_decision(requirement, own, facts, variables))
+        for at, statement in enumerate(self._shared):
+            if decisions and at not in applied:
+                message = (
+                    "the assumption shares no variable with any requirement, and has no effect"
+                )
+                log.warn("unused", message, statement.source.place)
+        return decisions
 
 
 def _require_declarations(
@@ -76,7 +123,7 @@ def _require_declarations(
 ) -> None:
     """A guess must not stand in for a declaration that could not be read."""
     for statement in statements if declared.broken else ():
-        for node in walk(statement.expr):
+        for node in walk_into_calls(statement.expr):
             if isinstance(node, Var) and node.name.casefold() in declared.broken:
                 message = (
                     f"{requirement.id} is left out: the declaration of '{node.name}' has an error"
@@ -84,36 +131,71 @@ def _require_declarations(
                 raise statement.source.error(node.span, "declaration", message)
 
 
-def _connected(own: Sequence[Expr], shared: Sequence[Expr]) -> list[tuple[int, Expr]]:
+def _require_inputs(statement: Statement, declared: Declared) -> None:
+    for node in walk(statement.expr) if declared.outputs else ():
+        if isinstance(node, Var) and node.name in declared.outputs:
+            message = f"'{node.name}' is listed as an output, so a test cannot set it"
+            hint = (
+                "write the condition as the predicate, and the output under 'action'; "
+                "or if its earlier value is read, list it as 'inout'"
+            )
+            raise statement.source.error(node.span, "output", message, hint)
+
+
+def _connected(
+    own: Sequence[Statement], shared: Sequence[Statement]
+) -> list[tuple[int, Statement]]:
     """The conjuncts of `shared`, with their positions, that variables link to `own`."""
-    parts = [(at, part) for at, each in enumerate(shared) for part in conjuncts(each)]
-    names = set(names_in(*own))
+    parts = [
+        (at, replace(statement, expr=part), set(names_in(part)))
+        for at, statement in enumerate(shared)
+        for part in conjuncts(statement.expr)
+    ]
+    names = set(names_in(*(statement.expr for statement in own)))
     while True:
-        linked = [(at, p) for at, p in parts if names & set(names_in(p)) or not names_in(p)]
-        if names >= (reached := set(names_in(*(part for _, part in linked)))):
-            return linked
+        linked = [(at, part, its) for at, part, its in parts if names & its or not its]
+        if names >= (reached := {name for _, _, its in linked for name in its}):
+            return [(at, part) for at, part, _ in linked]
         names |= reached
 
 
 def _decision(
     requirement: Requirement,
-    predicate: Expr,
-    assumed: Sequence[Expr],
-    shared: Sequence[Expr],
+    own: Sequence[Statement],
+    shared: Sequence[Statement],
     variables: Sequence[Variable],
 ) -> Decision:
-    parts = dict.fromkeys(part for each in (*assumed, *shared) for part in conjuncts(each))
-    assumptions = [Assumption(f"`{show(part)}`", total(part), part in shared) for part in parts]
-    divisions = conjuncts(has_value(predicate))
-    assumptions += [Assumption(NO_DIVISION_BY_ZERO, total(each)) for each in divisions]
+    """`own` is the typed predicate, and then the requirement's own assumptions."""
+    predicate, *assumed = (statement.expr for statement in own)
+    facts = [statement.expr for statement in shared]
+    parts = dict.fromkeys(part for expr in (*assumed, *facts) for part in conjuncts(expr))
+    assumptions = [Assumption(f"`{show(part)}`", total(part), part in facts) for part in parts]
     return Decision(
         subject=requirement.id,
         text=requirement.predicate.source.text,
         predicate=predicate,
         variables=tuple(variables),
-        assumptions=tuple(assumptions),
+        assumptions=(*assumptions, *needs_of(predicate)),
         action=requirement.action,
         group=requirement.group,
         attributes=requirement.attributes,
         place=requirement.predicate.source.place,
+        notes=tuple(_notes_on_calls([predicate, *parts])),
+        is_default=requirement.predicate.is_default,
     )
+
+
+def _notes_on_calls(exprs: Sequence[Expr]) -> Iterator[str]:
+    """A note on each opaque call that depends on a name on which another input depends too."""
+    depends = {
+        node.name: {part.name.casefold() for part in walk_into_calls(node) if isinstance(part, Var)}
+        for node in walk(*exprs)
+        if isinstance(node, Var)
+    }
+    for call in (name for name, names in depends.items() if len(names) > 1):
+        related = [f"`{n}`" for n, names in depends.items() if n != call and names & depends[call]]
+        if related:
+            yield (
+                f"`{call}` is not evaluated. The tester must arrange that it has the value shown, "
+                f"together with {listed(related)}; that may be impossible."
+            )

@@ -1,27 +1,33 @@
 """Which heading stands for which role in a table."""
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Collection, Mapping, Set
 from dataclasses import replace
 
 from casewright.core.diagnostics import UsageError, refusal, suggestion
+from casewright.core.syntax.tokens import normal_name
 from casewright.tables import Table, heading_key
 
+_REQUIREMENT_IDS = tuple(
+    f"{noun} {label}" for noun in ("requirement", "req") for label in ("id", "no", "number", "#")
+)
 ROLES = {
-    "id": ("id", "requirement id"),
-    "predicate": ("predicate",),
-    "action": ("action",),
+    "id": ("id", *_REQUIREMENT_IDS, "rule id", "identifier", "req", "rule", "no", "number", "#"),
+    "predicate": ("predicate", "condition", "conditions", "expression", "logic", "guard", "when"),
+    "action": ("action", "actions", "then"),
     "assume": ("assume", "assumption", "assumptions"),
     "group": ("group",),
-    "name": ("name", "variable"),
+    "name": ("name", "variable", "variable name", "signal", "signal name", "parameter"),
     "type": ("type", "data type", "datatype"),
     "min": ("min", "minimum", "min value", "lower limit", "lower bound"),
     "max": ("max", "maximum", "max value", "upper limit", "upper bound"),
     "step": ("step",),
-    "range": ("range",),
-    "values": ("values",),
-    "requirement": ("requirement id", "requirement", "req id", "req", "requirement ids"),
-    "case": ("case id", "case", "test id", "test case", "test"),
+    "range": ("range", "value range", "valid range"),
+    "values": ("values", "allowed values", "possible values"),
+    "unit": ("unit", "units", "physical unit"),
+    "direction": ("direction", "dir", "i/o", "in/out", "input/output"),
+    "requirement": (*_REQUIREMENT_IDS, "requirement", "req", "requirement ids"),
+    "case": ("case id", "case", "test id", "test case id", "test case", "test"),
     "expected": (
         "expected outcome",
         "expected",
@@ -42,36 +48,55 @@ def without_unit(heading: str) -> str:
     return _UNIT.sub("", heading).rstrip()
 
 
+def unit_in(heading: str) -> str:
+    """What `without_unit` leaves out, with no brackets."""
+    return match[0][1:-1].strip() if (match := _UNIT.search(normal_name(heading))) else ""
+
+
+def _letters(heading: str) -> str:
+    """`Req. ID`, `Req-ID` and `ReqID` are one heading."""
+    return re.sub(r"[\s./-]", "", heading_key(heading))
+
+
 class Headings:
     def __init__(self, mapped: Mapping[str, str]) -> None:
         self._mapped = {heading_key(role): heading for role, heading in mapped.items()}
         for role in self._mapped.keys() - ROLES:
             raise UsageError(f"'{role}' is not a role of a column; {suggestion(role, ROLES)}")
 
-    def _for(self, role: str) -> list[str]:
+    def _found(self, role: str, keys: Collection[str]) -> list[str]:
+        """Those of a table's heading keys that can have the role, the likeliest first."""
         taken = set(map(heading_key, self._mapped.values()))
-        usual = [heading for heading in ROLES[role] if heading not in taken]
-        return [self._mapped[role], *usual] if role in self._mapped else usual
-
-    def _has(self, role: str, keys: Set[str]) -> bool:
-        return any(heading_key(heading) in keys for heading in self._for(role))
+        mapped = [heading_key(self._mapped[role])] if role in self._mapped else []
+        free = {_letters(key): key for key in keys if key not in taken}
+        usual = [free[letters] for letters in map(_letters, ROLES[role]) if letters in free]
+        return [key for key in (*mapped, *usual) if key in keys]
 
     def of_requirements(self, keys: Set[str]) -> bool:
-        return self._has("id", keys) and self._has("predicate", keys)
+        predicates = self._found("predicate", keys)
+        # A list of signals may number its rows, and say under what condition each is valid.
+        is_sure = "predicate" in (*predicates, *self._mapped)
+        has_domains = any(self._found(role, keys) for role in ("min", "range", "values"))
+        return bool(predicates and self._found("id", keys)) and (is_sure or not has_domains)
 
     def of_variables(self, keys: Set[str]) -> bool:
         keys = {*map(without_unit, keys)}
-        return self._has("name", keys) and any(
-            self._has(r, keys) for r in ("type", "min", "range", "values")
+        return bool(self._found("name", keys)) and any(
+            self._found(role, keys) for role in ("type", "min", "range", "values")
         )
 
     def column(self, table: Table, role: str) -> int | None:
-        column = table.column(*self._for(role))
-        if column is None and role in ("min", "max", "step", "range"):
+        """The column that has the role. Raises `InputError` if that is in doubt."""
+        if role in ("min", "max", "step", "range") and not self._found(role, table.keys):
             header = replace(table.header, cells=[*map(without_unit, table.header.cells)])
-            column = replace(table, header=header).column(*self._for(role))
-        if column is None and role in self._mapped:
+            table = replace(table, header=header)
+        found = self._found(role, table.keys)
+        if not found and role in self._mapped:
             heading = self._mapped[role]
             hint = suggestion(heading, filter(None, table.header.cells))
             raise refusal("header", f"no column is headed '{heading}'", table.header.place, hint)
-        return column
+        if role == "predicate" and found[1:] and role not in (found[0], *self._mapped):
+            message = f"'{found[0]}' and '{found[1]}' could each hold the predicate"
+            hint = "choose with --column predicate=HEADING"
+            raise refusal("header", message, table.header.place, hint)
+        return table.column(*found)

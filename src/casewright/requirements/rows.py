@@ -1,11 +1,16 @@
-"""Reads the rows of a table of requirements."""
+"""Reads requirements from the rows of tables, and from `-e`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
-from casewright.core.diagnostics import Log, refusal
+from casewright.core.decisions import group_key
+from casewright.core.diagnostics import InputError, Log, Place, Source, refusal
+from casewright.core.expressions import TRUE
 from casewright.core.syntax import parse
 from casewright.requirements.decisions import Requirement, Statement
+from casewright.requirements.defaults import is_default
 from casewright.requirements.headings import Headings
+from casewright.requirements.variables import Declared
 from casewright.tables import Row, Table
 from casewright.tables.rows import column_letters
 
@@ -13,51 +18,79 @@ _NOTHING = {"-", "–", "—", "n/a", "none"}
 """How people say that a row has no assumption."""
 
 
-def requirements_in(table: Table, headings: Headings, syntax: str, log: Log) -> list[Requirement]:
-    roles = ("id", "predicate", "action", "assume", "group")
-    columns = {role: headings.column(table, role) for role in roles}
-    found = []
-    content = [columns[role] for role in ("predicate", "action", "assume")]
-    for row in table.live_rows(content, columns["id"], log):
-        if not row.text(columns["predicate"]) and row.cells[0].startswith("#"):
-            continue
-        if not row.text(columns["id"]) and not row.text(columns["predicate"]):
-            log.warn("skipped", "this row has no id and no predicate, and was not read", row.place)
-            continue
-        with log.catching():
-            table.require_readable(row, columns.values())
-            if requirement := _requirement(row, table, columns, syntax, log):
-                found.append(requirement)
-    return found
+class Requirements:
+    """Collects the requirements that can be parsed. The others are in the log."""
 
+    def __init__(self, declared: Declared, syntax: str, log: Log) -> None:
+        self.by_id: dict[str, Requirement] = {}
+        self.lost: set[str | None] = set()
+        """The key of the group of each rule that could not be read, or None where it is unknown."""
+        self._declared, self._syntax, self._log = declared, syntax, log
 
-def _requirement(
-    row: Row, table: Table, columns: Mapping[str, int | None], syntax: str, log: Log
-) -> Requirement | None:
-    sources = {role: row.source(at) for role, at in columns.items() if at is not None}
-    for role in ("id", "predicate"):
-        if not sources[role].text:
-            raise refusal("row", f"the row has no {role}", sources[role].place)
-    written = [sources[role] for role in ("predicate", "assume") if row.text(columns[role])]
-    written = [each for each in written if each is written[0] or each.text.lower() not in _NOTHING]
-    statements = []
-    for source in written:
-        with log.catching():
-            statements.append(Statement(source, parse(source, syntax)))
-    if len(statements) < len(written):
-        return None
-    return Requirement(
-        row.label(columns["id"]),
-        statements[0],
-        tuple(statements[1:]),
-        action=row.text(columns["action"]) or None,
-        group=row.label(columns["group"]) or None,
-        attributes={
+    @contextmanager
+    def catching(self, group: str | None = None) -> Iterator[None]:
+        """As `Log.catching`, where an error costs a rule of `group`, or else any rules."""
+        try:
+            yield
+        except InputError as error:
+            self._log.add(error.diagnostic)
+            self.lost.add(group and group_key(group))
+
+    def statement(self, source: Source) -> Statement:
+        return Statement(source, parse(source, self._syntax, flags=self._declared.flags))
+
+    def read_options(self, predicates: Sequence[str]) -> None:
+        for number, text in enumerate(predicates, 1):
+            with self.catching(group=""):
+                source = Source(text, Place("-e", number))
+                self._add(Requirement(f"P{number}", self._predicate(source)))
+
+    def read_table(self, table: Table, headings: Headings) -> None:
+        roles = ("id", "predicate", "action", "assume", "group")
+        columns = {role: headings.column(table, role) for role in roles}
+        content = [columns[role] for role in ("predicate", "action", "assume")]
+        for row in table.live_rows(content, columns["id"], self._log):
+            if not row.text(columns["predicate"]) and row.cells[0].startswith("#"):
+                continue
+            if not row.text(columns["id"]) and not row.text(columns["predicate"]):
+                message = "this row has no id and no predicate, and was not read"
+                self._log.warn("skipped", message, row.place)
+                continue
+            with self.catching():
+                table.require_readable(row, columns.values())
+                with self.catching(row.label(columns["group"])):
+                    self._read_row(row, table, columns)
+
+    def _read_row(self, row: Row, table: Table, columns: Mapping[str, int | None]) -> None:
+        sources = {role: row.source(at) for role, at in columns.items() if at is not None}
+        for role in ("id", "predicate"):
+            if not sources[role].text:
+                raise refusal("row", f"the row has no {role}", sources[role].place)
+        group, assumptions = row.label(columns["group"]), []
+        is_assumed = row.text(columns["assume"]).lower() not in {"", *_NOTHING}
+        with self.catching(group):  # Both cells are parsed, so that one run shows both errors.
+            assumptions = [self.statement(sources["assume"])] if is_assumed else []
+        predicate = self._predicate(sources["predicate"])
+        if is_assumed and not assumptions:
+            return
+        attributes = {
             _label(table, at): row.label(at)
             for at, text in enumerate(row.cells)
             if text and at not in columns.values()
-        },
-    )
+        }
+        id, action = row.label(columns["id"]), row.text(columns["action"]) or None
+        self._add(Requirement(id, predicate, (*assumptions,), action, group or None, attributes))
+
+    def _predicate(self, source: Source) -> Statement:
+        if is_default(source.text) and source.text.strip().casefold() not in self._declared.flags:
+            return Statement(source, TRUE, is_default=True)
+        return self.statement(source)
+
+    def _add(self, requirement: Requirement) -> None:
+        if (first := self.by_id.setdefault(requirement.id, requirement)) is not requirement:
+            message = f"the id '{first.id}' is already used at {first.predicate.source.place}"
+            place = requirement.predicate.source.place
+            raise refusal("duplicate", message, place, "give each row its own id")
 
 
 def _label(table: Table, column: int) -> str:

@@ -9,14 +9,11 @@ from typing import cast
 from casewright.core.cells import DASHES, is_truth, is_unnamed, parse_truth, parse_value
 from casewright.core.columns import Column, rows_of
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Source, refusal
-from casewright.core.syntax.tokens import normal_name
 from casewright.core.types import Variable
 from casewright.core.values import Value, counted
-from casewright.requirements.headings import Headings, without_unit
-from casewright.tables import Row, Table, heading_key
-
-OWN_HEADINGS = {"requirement id", "case id", "expected outcome", "expected action"}
-"""As `generate` writes them."""
+from casewright.requirements.columns import variable_columns
+from casewright.requirements.headings import Headings
+from casewright.tables import Row, Table
 
 _SAMPLE_ROWS = 200
 _RESULT = re.compile("expect|result|outcome|output")
@@ -33,7 +30,7 @@ class Sheet:
     ) -> None:
         """`prefix` goes before the id of a row that has none of its own."""
         self.table, self._prefix = table, prefix
-        self.columns = _variable_columns(table, names)
+        self.columns = _one_column_each(table, names)
         # A variable that is named `case` or `expected` keeps its column.
         taken = set(self.columns.values())
         cells = ["" if at in taken else cell for at, cell in enumerate(table.header.cells)]
@@ -46,7 +43,7 @@ class Sheet:
                 self.requirement = plain
             elif self.case is None:
                 self.case = plain
-        self.action = rest.column("expected action")
+        self.action = rest.column("expected action", "expected actions")
         self._unread = [
             at for at, key in enumerate(rest.keys) if _RESULT.search(key) and at != self.action
         ]
@@ -125,22 +122,8 @@ class Sheet:
             log.add(replace(diagnostic, message=diagnostic.message + more))
 
 
-def _variable_columns(table: Table, names: Collection[str]) -> dict[str, int]:
-    """A heading that is exactly a name wins over one that differs in case or has a unit."""
-    spellings: dict[str, list[str]] = {}
-    for name in names:
-        spellings.setdefault(heading_key(name), []).append(name)
-    exact: dict[str, list[int]] = {}
-    loose: dict[str, list[int]] = {}
-    for at, heading in enumerate(map(normal_name, table.header.cells)):
-        alike = spellings.get(heading_key(heading)) or spellings.get(
-            heading_key(without_unit(heading)), []
-        )
-        if heading in names:
-            exact.setdefault(heading, []).append(at)
-        elif len(alike) == 1 and heading_key(heading) not in OWN_HEADINGS:
-            loose.setdefault(alike[0], []).append(at)
-    for name, (_, *others) in (found := loose | exact).items():
+def _one_column_each(table: Table, names: Collection[str]) -> dict[str, int]:
+    for name, (_, *others) in (found := variable_columns(table, names)).items():
         if others:
             place = table.header.source(others[0]).place
             raise refusal("header", f"two columns are headed '{name}'", place, "rename one")

@@ -5,30 +5,30 @@ A row that names no requirement serves each one whose variables it fills in.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from functools import cache, partial
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence, Set
+from functools import cache
 
 from casewright.core import limits
-from casewright.core.columns import Column, rows_of, rows_where
+from casewright.core.columns import rows_of
 from casewright.core.decisions import Decision
-from casewright.core.diagnostics import Log, Place, refusal, suggestion
+from casewright.core.diagnostics import InputError, Log, Place, refusal, suggestion
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Expr
-from casewright.core.formulas import lowest, members, union
+from casewright.core.formulas import members, union
 from casewright.core.kept import TableOfTests
+from casewright.core.partial import total
 from casewright.core.results import Finding
 from casewright.core.trials import Trial
-from casewright.core.types import Variable
-from casewright.core.values import counted, listed, show_value
-from casewright.requirements.headings import Headings, without_unit
-from casewright.requirements.sheet import OWN_HEADINGS, Sheet
-from casewright.tables import Row, Table, heading_key, id_key, read_tables
+from casewright.core.values import listed
+from casewright.requirements.columns import WANTED
+from casewright.requirements.expectations import Expectations, Served
+from casewright.requirements.grid import Grid, common_rows
+from casewright.requirements.headings import Headings
+from casewright.requirements.sheet import Sheet
+from casewright.tables import Row, Table, id_key
 
 Telling = Callable[[Decision], Sequence[Expr]]
 """The atoms by which rows are told apart. Of shared rows that agree on all of them, two will do."""
-
-_WANTED = "tests need a column for each variable, headed with its name"
 
 
 class Trials:
@@ -54,22 +54,8 @@ class Trials:
         self._names = {variable.name for each in decisions for variable in each.variables}
         self._headings, self._telling, self._log = headings, telling, log
 
-    def read(self, path: Path, encoding: str | None, *, alone: bool) -> None:
-        """Unless the file is `alone`, a row with no id is named after it."""
-        wanted = set(map(heading_key, self._names))
-
-        def is_header(keys: Set[str]) -> bool:
-            known = keys >= OWN_HEADINGS - {"expected action"}
-            return known or any(key in wanted or without_unit(key) in wanted for key in keys)
-
-        log = self._log
-        for table in read_tables(
-            path, is_header, _WANTED, encoding=encoding, log=log, of_tests=True
-        ):
-            with log.catching():
-                self._read(table, "" if alone else f"{path.stem}-")
-
-    def _read(self, table: Table, prefix: str) -> None:
+    def read(self, table: Table, prefix: str) -> None:
+        """`prefix` goes before the id of a row that has none of its own. Raises `InputError`."""
         sheet = Sheet(table, self._names, self._decisions.keys(), self._headings, prefix)
         read = {
             *sheet.columns.values(),
@@ -79,7 +65,7 @@ class Trials:
             sheet.action,
         }
         self._log.tables.append(TableOfTests(table.header, table.rows, read))
-        free = []
+        expectations, free = Expectations(sheet, self._decisions.values()), []
         for row in table.live_rows(sheet.columns.values(), sheet.case, self._log):
             if row.cells[0].startswith("#") and not any(map(row.text, sheet.columns.values())):
                 continue
@@ -91,8 +77,8 @@ class Trials:
                 if not row.text(sheet.requirement):
                     free.append(row)
                 for decision in self._named(sheet, row):
-                    self._take(sheet, row, decision)
-        self._share(sheet, free)
+                    self._take(sheet, row, decision, expectations)
+        self._share(sheet, free, expectations)
         sheet.report(self._log)
 
     def _named(self, sheet: Sheet, row: Row) -> list[Decision]:
@@ -115,81 +101,102 @@ class Trials:
         absent = [f"'{v.name}'" for v in decision.variables if v.name not in sheet.columns]
         return f"{decision.subject} reads {listed(absent)}, for which there is no column"
 
-    def _take(self, sheet: Sheet, row: Row, decision: Decision, *, shared: bool = False) -> None:
+    def _take(
+        self, sheet: Sheet, row: Row, decision: Decision, expectations: Expectations | None
+    ) -> None:
+        """A row with no `expectations` serves several requirements, and has been checked."""
         if not self._has_columns(sheet, decision):
             raise refusal(
-                "header", self._no_columns(sheet, decision), sheet.table.header.place, _WANTED
+                "header", self._no_columns(sheet, decision), sheet.table.header.place, WANTED
             )
         values = {each.name: sheet.value(row, each) for each in decision.variables}
         inputs = {name: value for name, value in values.items() if value is not None}
         if len(inputs) < len(values):
             return
-        id, stated = sheet.id_of(row), None if shared else sheet.outcome(row)
-        if not shared and (objection := decision.objection(inputs)):  # The others were sieved.
+        id, shared = sheet.id_of(row), expectations is None
+        if not shared and (objection := decision.objection(inputs)):
             message = f"{id} does not count for {decision.subject}: {objection}"
             self._log.warn("outside", message, row.place)
             return
         if first := self.of[decision.subject].get(id):
             message = f"the case id '{id}' is already used at {first.place}"
             raise refusal("duplicate", message, row.place, "give each row its own id")
-        outcome = evaluate(decision.predicate, inputs)
-        right = stated in (None, outcome)
-        self.of[decision.subject][id] = Trial(id, inputs, row.place, counts=right, shared=shared)
-        wrong = partial(
-            Finding, code="wrong-outcome", subject=decision.subject, witness=inputs, place=row.place
-        )
-        if not right:
-            said, actual = show_value(not outcome), show_value(outcome)
-            message = f"{id} expects {said}, but the predicate is {actual}"
-            self.findings.append(wrong(severity="error", message=message))
-            return
-        self.valid[row.place] = id
-        action = "" if shared else row.text(sheet.action)
-        if (
-            action
-            and decision.action
-            and (heading_key(action) == heading_key(decision.action)) != outcome
-        ):
-            if outcome:
-                message = f"{id} expects '{action}', but the action is '{decision.action}'"
-            else:
-                message = f"{id} expects '{action}', but the predicate is false"
-            self.findings.append(wrong(severity="warning", message=message))
+        outcome = bool(evaluate(decision.predicate, inputs))
+        mistake = expectations and expectations.mistake(row, decision, outcome)
+        self.of[decision.subject][id] = Trial(id, inputs, row.place, not mistake, shared)
+        if mistake:
+            self._report(sheet, row, decision, mistake)
+        else:
+            self.valid[row.place] = id
 
-    def _share(self, sheet: Sheet, rows: Sequence[Row]) -> None:
+    def _report(self, sheet: Sheet, row: Row, decision: Decision, mistake: str) -> None:
+        values = {variable.name: sheet.value(row, variable) for variable in decision.variables}
+        self.findings.append(
+            Finding(
+                code="wrong-outcome",
+                severity="error",
+                subject=decision.subject,
+                message=f"{sheet.id_of(row)} {mistake}",
+                witness={name: value for name, value in values.items() if value is not None},
+                place=row.place,
+            )
+        )
+
+    def _share(self, sheet: Sheet, rows: Sequence[Row], expectations: Expectations) -> None:
         """Deal out the rows that name no requirement."""
         serving = self._serving(sheet, rows)
         once = twice = 0
-        for each in serving.values():
-            once, twice = once | each, twice | once & each
-        if serving:
-            self._remark(sheet, rows, idle=((1 << len(rows)) - 1) & ~once, shared=twice)
+        for served in serving.values():
+            once, twice = once | served, twice | once & served
+        for at in members(((1 << len(rows)) - 1) & ~once) if serving else ():
+            message = "the row has no requirement's variables all filled in"
+            self._log.warn("skipped", message, rows[at].place)
         if not self._telling and sum(map(int.bit_count, serving.values())) > limits.KEPT_CASES:
             message = f"the rows would make more than {limits.KEPT_CASES:,} cases"
             raise refusal("too-large", message, rows[0].place, "add a column 'requirement id'")
-        column = cache(lambda variable: sheet.column(rows, variable))
+        grid = Grid(sheet, rows)
+        stating = twice and twice & expectations.stating(rows)
+        shared = {subject: served & stating for subject, served in serving.items()}
+        refused = stating and self._check_shared(grid, shared, expectations)
         counting = unchosen = 0
         for subject, served in serving.items():
             if subject not in self.of:
                 unchosen |= served
                 continue
             decision = self._decisions[subject]
-            valid, telling = self._sieve(decision, served & twice, column, rows)
+            valid = grid.cases_of(decision, served & twice & ~refused, self._log)
             counting |= valid
-            for at in members(served & ~twice | telling):
+            atoms = self._telling(decision) if valid and self._telling else None
+            enough = valid if atoms is None else grid.representatives(decision, valid, atoms)
+            for at in members(served & ~twice | enough):
                 with self._log.catching():
-                    self._take(sheet, rows[at], decision, shared=bool(twice >> at & 1))
+                    self._take(sheet, rows[at], decision, None if twice >> at & 1 else expectations)
         self.valid |= {rows[at].place: sheet.id_of(rows[at]) for at in members(counting)}
         self.spoken_for |= {rows[at].place for at in members(unchosen)}
 
-    def _remark(self, sheet: Sheet, rows: Sequence[Row], *, idle: int, shared: int) -> None:
-        for at in members(idle):
-            message = "the row has no requirement's variables all filled in"
-            self._log.warn("skipped", message, rows[at].place)
-        if stating := [at for at in members(shared) if rows[at].text(sheet.expected)]:
-            message = f"the expected outcome of {counted(len(stating), 'row')} is not checked"
-            hint = "these rows serve several requirements; add a column 'requirement id'"
-            self._log.warn("unused", message, rows[stating[0]].place, hint)
+    def _check_shared(
+        self, grid: Grid, stating: Mapping[str, int], expectations: Expectations
+    ) -> int:
+        """Check what the rows of several requirements expect. Returns those that cannot count."""
+        sheet, rows, served = grid.sheet, grid.rows, []
+        for subject, own in stating.items():
+            decision = self._decisions[subject]
+            valid = grid.cases_of(decision, own, Log())
+            true = valid and valid & grid.where(decision, total(decision.predicate))
+            served.append(Served(decision, true, valid & ~true))
+        refused, outcomes = expectations.ambiguous(rows, served, self._log), {}
+        for at in members(union(one.true | one.false for one in served) & ~refused):
+            try:
+                if (outcome := sheet.outcome(rows[at])) is not None:
+                    outcomes[at] = outcome
+            except InputError as error:
+                self._log.add(error.diagnostic)
+                refused |= 1 << at
+        for at, decision, mistake in expectations.shared_mistakes(rows, served, outcomes):
+            self._report(sheet, rows[at], decision, mistake)
+            # `--keep` keeps a wrong row, with the right expectations.
+            refused |= bool(self._telling) << at
+        return refused
 
     def _serving(self, sheet: Sheet, rows: Sequence[Row]) -> Mapping[str, int]:
         """For each requirement, the rows that fill in its variables."""
@@ -197,7 +204,7 @@ class Trials:
         serving = {}
         for subject, decision in self._decisions.items() if rows else ():
             if self._has_columns(sheet, decision):
-                serving[subject] = _common(
+                serving[subject] = common_rows(
                     (filled(each.name) for each in decision.variables), len(rows)
                 )
             elif subject in self.of:
@@ -205,42 +212,3 @@ class Trials:
                     "header", self._no_columns(sheet, decision), sheet.table.header.place
                 )
         return serving
-
-    def _sieve(
-        self,
-        decision: Decision,
-        shared: int,
-        column: Callable[[Variable], tuple[Column, int]],
-        rows: Sequence[Row],
-    ) -> tuple[int, int]:
-        """Of shared rows: those that are cases of `decision`, and enough to stand for them all."""
-        if not shared:
-            return 0, 0
-        size = len(rows)
-        valid = shared & _common((column(each)[1] for each in decision.variables), size)
-        columns = {each.name: column(each)[0] for each in decision.variables}
-        for assumption in decision.assumptions if valid else ():
-            if breaking := valid & ~rows_where(assumption.expr, columns, size):
-                valid ^= breaking
-                message = (
-                    f"{decision.subject} leaves out {counted(breaking.bit_count(), 'row')}, "
-                    f"from this one on, for breaking the assumption that {assumption.text}"
-                )
-                self._log.warn("outside", message, rows[lowest(breaking)].place)
-        if not (valid and self._telling):
-            return valid, valid
-        classes = [valid]
-        for atom in self._telling(decision):
-            true = rows_where(atom, columns, size)
-            classes = [part for each in classes for part in (each & true, each & ~true) if part]
-        return valid, union(map(_first_two, classes))
-
-
-def _first_two(rows: int) -> int:
-    first = rows & -rows
-    rest = rows ^ first
-    return first | rest & -rest
-
-
-def _common(sets: Iterable[int], size: int) -> int:
-    return ((1 << size) - 1) & ~union(~each for each in sets)

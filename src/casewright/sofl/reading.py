@@ -178,8 +178,7 @@ def _declared(declarations: Sequence[str], log: Log) -> dict[str, Type]:
     for number, text in enumerate(declarations, 1):
         document = Document(text, Place("--var", number), log)
         if ".." in text:
-            name, declared = parse_declaration(Source(text, Place("--var", number)))
-            found[name] = declared
+            found |= parse_declaration(Source(text, Place("--var", number)))
             continue
         names = types.typed_names(s := Scanner(document), "a name")
         if s.peek().kind != "end":

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from fractions import Fraction
 from typing import Literal, NamedTuple, assert_never
 
+from casewright.core.domains import every_value
 from casewright.core.expressions import Apply, Compare, Const, Expr, Gate, Member, Not, Var
 from casewright.core.types import Boolean, Enumeration, FiniteText, Number
 from casewright.core.values import Numeric, Value, is_number
@@ -31,6 +32,11 @@ class _Term(NamedTuple):
 
 
 _CONNECTIVES = {"and": "and", "or": "or", "xor": "xor", "implies": "=>", "iff": "="}
+_TO_INTEGER = {
+    "floor": "(to_int a)",
+    "ceil": "(- (to_int (- a)))",
+    "round": "(ite (>= a 0.0) (to_int (+ a 0.5)) (- (to_int (- 0.5 a))))",
+}
 
 
 class Problem:
@@ -41,6 +47,7 @@ class Problem:
         self._codes: dict[str, int] = {}
         self._encoded: dict[Expr, str] = {}
         self._variables: dict[str, _Term] = {}
+        self._roots: dict[_Term, _Term] = {}
         self._preamble = "".join(self._declare(name, each) for name, each in types.items())
 
     def solve(
@@ -49,7 +56,8 @@ class Problem:
         """Values that meet `constraints`. With a `grid`, reals without a step are its multiples."""
         if seconds <= 0:
             return NoValues.UNKNOWN
-        script = self._preamble + "".join(map(self._assertion, constraints))
+        assertions = "".join(map(self._assertion, constraints))  # It may add to the preamble.
+        script = self._preamble + assertions
         for name, each in self._types.items():
             if grid and isinstance(each, Number) and each.spacing is None:
                 script += _on_grid(self._variables[name], 0, grid)
@@ -122,10 +130,49 @@ class Problem:
                 return _Term(_call(sign, [self._term(left), self._term(right)]).text, "Bool")
             case Member(element, options):
                 return _Term(_one_of(self._term(element), map(self._term, options)), "Bool")
+            case Apply("sqrt", (radicand,)):
+                return self._root(self._term(radicand))
+            case Apply("pow", (base, exponent)):
+                return self._power(self._term(base), exponent)
+            case Apply("round", (number, Const(int(places)))):
+                scale = _number(Fraction(10) ** places)
+                steps = _arithmetic("round", [_call("*", [self._term(number), scale])])
+                return _arithmetic("/", [steps, scale])
             case Apply(function, arguments):
                 return _arithmetic(function, [self._term(each) for each in arguments])
             case _:
                 raise TypeError(f"{expr} is for `solve.structured`")
+
+    def _root(self, radicand: _Term) -> _Term:
+        """A new constant whose square is `radicand`, unless that is negative."""
+        if radicand not in self._roots:
+            root, square = f"root{len(self._roots)}", radicand.real()
+            self._roots[radicand] = _Term(root, "Real")
+            self._preamble += (
+                f"(declare-const {root} Real)(assert (>= {root} 0.0))"
+                f"(assert (=> (>= {square} 0.0) (= (* {root} {root}) {square})))"
+            )
+        return self._roots[radicand]
+
+    def _power(self, base: _Term, exponent: Expr) -> _Term:
+        """A product; or for a variable exponent, a choice among products."""
+
+        def product(count: int) -> _Term:
+            factors = _call("*", [_number(1), _number(1), *[base._replace(text="a")] * abs(count)])
+            return factors if count >= 0 else _arithmetic("/", [_number(1), factors])
+
+        match exponent:
+            case Const(int(count)):
+                counts = [count]
+            case Var(name) if values := every_value(self._types[name]):
+                counts = [value for value in values if isinstance(value, int)]
+            case _:
+                raise TypeError(f"{exponent} is no exponent")
+        choice, *products = _alike([*map(product, counts)])
+        for count, term in zip(counts[1:], products, strict=True):
+            test = _call("=", [self._term(exponent), _number(count)])
+            choice = term._replace(text=f"(ite {test.text} {term.text} {choice.text})")
+        return choice._replace(text=f"(let ((a {base.text})) {choice.text})")
 
 
 def numeral(number: Numeric) -> str:
@@ -175,6 +222,10 @@ def _arithmetic(function: str, arguments: list[_Term]) -> _Term:
             return with_names(first, rest[0], "(ite (> b 0) (mod a b) (- (mod (- a) (- b))))")
         case "%":
             return with_names(first, rest[0], "(- a (* b (to_real (to_int (/ a b)))))")
+        case "floor" | "ceil" | "round" if first.sort == "Int":
+            return first
+        case "floor" | "ceil" | "round":
+            return _Term(f"(let ((a {first.text})) {_TO_INTEGER[function]})", "Int")
         case "min" | "max":
             for other in rest:
                 first = with_names(

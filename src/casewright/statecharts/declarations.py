@@ -78,7 +78,16 @@ def _read(line: Source, found: Declarations) -> None:
 def _variable(line: Source, start: int, found: Declarations, *, is_input: bool) -> None:
     declaration, _, value = re.sub(":=", " =", line.text[start:]).partition("=")
     place = replace(line.place, column=(line.place.column or 1) + start)
-    name, declared = parse_declaration(Source(declaration, place))
+    for name, declared in parse_declaration(Source(declaration, place)).items():
+        if first := found.variables.get(name):
+            message = f"'{name}' is already declared at {first.place}"
+            raise refusal("duplicate", message, place, "keep one")
+        initial = _initial(name, declared, value, place)
+        found.variables[name] = Declared(declared, initial, is_input, line.place)
+
+
+def _initial(name: str, declared: Type, value: str, place: Place) -> Value | None:
+    """The first value of a variable, if the declaration gives one."""
     if isinstance(declared, String):
         raise refusal(
             "declaration", f"'{name}' cannot be any string", place, "list its values, as in {A, B}"
@@ -91,8 +100,4 @@ def _variable(line: Source, start: int, found: Declarations, *, is_input: bool) 
             place,
             "start it within its range",
         )
-    if first := found.variables.get(name):
-        raise refusal(
-            "duplicate", f"'{name}' is already declared at {first.place}", place, "keep one"
-        )
-    found.variables[name] = Declared(declared, initial, is_input, line.place)
+    return initial

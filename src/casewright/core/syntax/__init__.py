@@ -1,11 +1,12 @@
 """Predicates and type declarations, as people write them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 
 from casewright.core import limits
 from casewright.core.diagnostics import Source
 from casewright.core.expressions import Expr, conditions_in, depth
 from casewright.core.syntax import algebra, tokens
+from casewright.core.syntax.c_operators import refuse_c_operators
 from casewright.core.syntax.parser import Parser, too_deep
 
 SYNTAXES: dict[str, Callable[[Source], list[tokens.Token]]] = {
@@ -14,15 +15,24 @@ SYNTAXES: dict[str, Callable[[Source], list[tokens.Token]]] = {
 }
 
 
-def parse(source: Source, syntax: str = "standard") -> Expr:
-    """The tree of a predicate, not yet typed. Raises `InputError`."""
+def parse(
+    source: Source, syntax: str = "standard", *, flags: Set[str] | None = frozenset()
+) -> Expr:
+    """The tree of a predicate, not yet typed. Raises `InputError`.
+
+    `flags` are the names, case-folded, that are known to be truth values. Beside any other name,
+    what looks like one of C's operators is refused. None stands for all names.
+    """
     whole = (0, len(source.text))
     if len(source.text) > limits.PREDICATE_CHARACTERS:
         message = f"the predicate is longer than {limits.PREDICATE_CHARACTERS:,} characters"
         raise source.error(whole, "too-large", message, "split it into several requirements")
-    expr = Parser(source, SYNTAXES[syntax](source)).predicate()
+    scanned = SYNTAXES[syntax](source)
+    expr = Parser(source, scanned).predicate()
     if depth(expr) > limits.NESTING:
         raise too_deep(source, whole)
+    if syntax == "standard" and flags is not None:
+        refuse_c_operators(expr, source, scanned, flags)
     if (count := len(conditions_in(expr))) > limits.CONDITIONS:
         message = f"the predicate has {count} conditions, and the limit is {limits.CONDITIONS}"
         raise source.error(whole, "too-large", message, "split it into several requirements")

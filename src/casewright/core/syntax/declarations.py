@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from casewright.core.diagnostics import Place, Source, refusal, suggestion
+from casewright.core.syntax.intervals import with_plain_range
 from casewright.core.syntax.parser import Cursor
 from casewright.core.syntax.tokens import fold, normal_name, scan
 from casewright.core.types import Boolean, Enumeration, Number, String, Type
@@ -19,8 +20,12 @@ NAMED_TYPES: dict[str, Type] = {
     ),
     **dict.fromkeys(("string", "str", "text"), String()),
     **dict.fromkeys(("enum", "enumeration", "set"), Enumeration(())),
-    **{f"int{n}": Number(True, -(2 ** (n - 1)), 2 ** (n - 1) - 1) for n in (8, 16, 32, 64)},
-    **{f"uint{n}": Number(True, 0, 2**n - 1) for n in (8, 16, 32, 64)},
+    **{
+        f"{name}{bits}{suffix}": Number(True, low, low + 2**bits - 1)
+        for bits in (8, 16, 32, 64)
+        for name, low in (("int", -(2 ** (bits - 1))), ("sint", -(2 ** (bits - 1))), ("uint", 0))
+        for suffix in ("", "_t")
+    },
 }
 
 _NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?|0[xX][0-9a-fA-F]+)")
@@ -28,19 +33,33 @@ _DECIMAL_COMMA = re.compile(r"[-+]?(0,[0-9]+|[0-9]+,(?![0-9]{3}$)[0-9]+)")
 _EXAMPLES = "a type is bool, int, real, string, 0..250, 0.0..5.0 step 0.5 or {OFF, ON}"
 
 
-def parse_declaration(source: Source) -> tuple[str, Type]:
-    """Read `name: type`."""
+def parse_declaration(source: Source) -> dict[str, Type]:
+    """Read `name: type`, or `one, another: type`."""
     colon = fold(source.text).find(":")
-    name = normal_name(source.text[: max(colon, 0)]).strip("`")
-    if not name:
+    names = parse_names(source.text[: max(colon, 0)])
+    if not names:
         whole = (0, len(source.text))
         raise source.error(whole, "declaration", "expected 'name: type'", _EXAMPLES)
     rest = Source(" " * (colon + 1) + source.text[colon + 1 :], source.place)
-    return name, complete(parse_type(rest), source.place)
+    return dict.fromkeys(names, complete(parse_type(rest), source.place))
+
+
+def parse_names(text: str) -> list[str]:
+    """The names in a list. A comma in backticks or brackets, as in `dist(a, b)`, is part of one."""
+    text = normal_name(text)
+    names, start, depth, quoted = [], 0, 0, False
+    for at, character in enumerate(text):
+        quoted ^= character == "`"
+        depth += (character in "([") - (character in ")]")
+        if character == "," and not depth and not quoted:
+            names.append(text[start:at])
+            start = at + 1
+    return [bare for name in (*names, text[start:]) if (bare := name.strip().strip("`"))]
 
 
 def parse_type(source: Source) -> Type:
     """Read a type. A bare `enum` has no values yet; see `complete`."""
+    source = with_plain_range(source)
     cursor = Cursor(source, scan(source))
     named = None
     if word := cursor.accept("name"):

@@ -18,10 +18,9 @@ from casewright.core.expressions import (
     Not,
     Var,
     depth,
-    names_in,
 )
 from casewright.core.printing import BINDING, show
-from casewright.core.syntax.tokens import Token, fold
+from casewright.core.syntax.tokens import Token
 from casewright.core.values import is_number
 
 _CLOSING = {"(": ")", "{": "}", "[": "]"}
@@ -125,13 +124,8 @@ class Parser(Cursor):
 
     def _series(self, kind: Connective, first: Expr) -> Expr:
         operands = [first]
-        while sign := self.accept(kind):
-            operands.append(operand := self._expression(BINDING[kind] + 1))
-            # `flags & 4 != 0` would otherwise read as `flags and (4 != 0)`.
-            constant = isinstance(operand, Compare) and not names_in(operand)
-            if constant and fold(self.text(sign.span)) in ("&", "|"):
-                message = "'&' and '|' join truth values; they do not work on bits"
-                raise self.source.error(sign.span, "syntax", message, "give the bit a name")
+        while self.accept(kind):
+            operands.append(self._expression(BINDING[kind] + 1))
         return Gate(kind, tuple(operands))
 
     def _chain(self, left: Expr) -> Expr:
@@ -205,7 +199,9 @@ class Parser(Cursor):
         elif token := self.accept("name"):
             expr = self._call(token) if self.accept("(") else Var(str(token.value))
         else:
-            hint = _HINTS_AFTER.get(self._tokens[self._at - 1].kind, "")
+            before = self._tokens[self._at - 1].kind
+            is_shift = before in ("<", ">") and self.next.kind == before
+            hint = "C's shifts are not read" if is_shift else _HINTS_AFTER.get(before, "")
             raise self.unexpected("a name, a value or '('", hint)
         while self.accept("prime"):
             expr = Not(expr)
@@ -217,7 +213,7 @@ class Parser(Cursor):
         if function not in ("abs", "min", "max"):
             if any(depth(each) > limits.NESTING for each in arguments):
                 raise too_deep(self.source, span)
-            return Var(f"{name.value}({', '.join(map(show, arguments))})")
+            return Var(f"{name.value}({', '.join(map(show, arguments))})", arguments)
         if len(arguments) != 1 if function == "abs" else len(arguments) < 2:
             wanted = "one number" if function == "abs" else "two numbers or more"
             raise self.source.error(span, "syntax", f"{function} takes {wanted}")

@@ -5,6 +5,7 @@ parts that are solved one by one.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from casewright.core.deadline import Deadline
 from casewright.core.decisions import Assumption
@@ -13,6 +14,7 @@ from casewright.core.types import Scalar, Variable, close_texts
 from casewright.logic.parts.base import Part, Piece
 from casewright.logic.parts.listed import ListedPart, candidates
 from casewright.logic.parts.solved import SolvedPart
+from casewright.logic.parts.whole import WholeFirstPart
 
 __all__ = ["Part", "Piece", "part_of", "split"]
 
@@ -48,6 +50,12 @@ def part_of(piece: Piece, deadline: Deadline) -> Part:
         from casewright.logic.parts.structured import StructuredPart
 
         return StructuredPart(piece, deadline)
+    if any(variable.prefers_whole for variable in piece.variables):
+        return WholeFirstPart(piece, partial(_scalar_part, deadline=deadline))
+    return _scalar_part(piece, deadline)
+
+
+def _scalar_part(piece: Piece, deadline: Deadline) -> Part:
     scalars = {v.name: v.type for v in piece.variables if isinstance(v.type, Scalar)}
     types = close_texts(scalars, constants_in(*piece.exprs))
     if (values := candidates(piece, types)) is not None:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -11,8 +11,12 @@ from casewright.core.decisions import Assumption
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Compare, Const, Expr, Simple, constants_in, walk
 from casewright.core.formulas import Cube, union
+from casewright.core.functions import halves_avoided
+from casewright.core.partial import total
 from casewright.core.types import Enumeration, Number, Scalar, Variable
 from casewright.core.values import Inputs, Numeric, decimal_places, is_number
+
+_MOST_PATTERNS = 1024
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,14 @@ class Piece:
     @property
     def exprs(self) -> list[Expr]:
         return [*self.atoms.values(), *(each.expr for each in self.assumptions)]
+
+    def with_whole_numbers(self, only: str | None = None) -> "Piece":
+        """The piece with integers for all numbers that prefer whole values, or `only` for one."""
+        narrowed = (
+            v.as_integer() if v.prefers_whole and only in (None, v.name) else v
+            for v in self.variables
+        )
+        return replace(self, variables=tuple(narrowed))
 
     @cached_property
     def is_scalar(self) -> bool:
@@ -46,6 +58,11 @@ class Piece:
             *(n for r in ranges for n in (r.low, r.high, r.step)),
         ]
         return [each for each in written if is_number(each)]
+
+    @cached_property
+    def preferences(self) -> list[Expr]:
+        """What should hold in a case if it can, so that the case means the same in any language."""
+        return [total(wish) for expr in self.exprs for wish in halves_avoided(expr)]
 
     @cached_property
     def resolution(self) -> Fraction:
@@ -83,9 +100,20 @@ class Part(ABC):
         """If `admits` did not know: a size of collections up to which there are no inputs."""
         return 0
 
-    @abstractmethod
     def patterns(self, deadline: Deadline) -> list[int] | None:
         """All feasible patterns, or None if they are too many or some are in doubt."""
+        cubes = [Cube()]
+        for index in self.piece.atoms:
+            longer = [cube.fixing(index, value) for cube in cubes for value in (False, True)]
+            cubes = []
+            for cube in longer:
+                if deadline.passed or (admitted := self.admits(cube)) is None:
+                    return None
+                if admitted:
+                    cubes.append(cube)
+            if len(cubes) > _MOST_PATTERNS:
+                return None
+        return [cube.bits for cube in cubes]
 
     @abstractmethod
     def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:

@@ -9,6 +9,7 @@ from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Compare, Const, Expr, Member, Var, children, names_in, walk
 from casewright.core.formulas import Cube
 from casewright.core.operations import Undefined
+from casewright.core.surds import Surd
 from casewright.core.types import Boolean, Enumeration, FiniteText, Number
 from casewright.core.values import Inputs, Numeric, Value, is_number
 from casewright.logic.parts.base import Part, Piece
@@ -89,11 +90,13 @@ class ListedPart(Part):
     def _cost(self, inputs: Inputs, gaps: Sequence[Expr]) -> tuple[Value | float, ...]:
         numbers = [value for value in inputs.values() if is_number(value)]
         too_fine = sum(n % self.piece.resolution != 0 for n in numbers if n.denominator > 1)
-        return too_fine, *(_size(gap, inputs) for gap in gaps), sum(n < 0 for n in numbers)
+        unmet = sum(not evaluate(wish, inputs) for wish in self.piece.preferences)
+        return unmet, too_fine, *(_size(gap, inputs) for gap in gaps), sum(n < 0 for n in numbers)
 
 
 def _size(gap: Expr, inputs: Inputs) -> Value | float:
     try:
-        return evaluate(gap, inputs)
+        size: Value | Surd = evaluate(gap, inputs)
+        return float(size) if isinstance(size, Surd) else size
     except Undefined:
         return math.inf

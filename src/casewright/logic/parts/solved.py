@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from typing import cast
 
 from casewright.core.deadline import Deadline
 from casewright.core.evaluate import evaluate
@@ -10,15 +11,15 @@ from casewright.core.expressions import Apply, Compare, Const, Expr, Not, Var, c
 from casewright.core.formulas import Cube
 from casewright.core.partial import has_value, total
 from casewright.core.types import Boolean, Enumeration, FiniteText, Number
-from casewright.core.values import Inputs, Numeric, decimal_places, is_number
+from casewright.core.values import Inputs, Numeric, decimal_places
 from casewright.logic.parts.base import Part, Piece
 from casewright.solve.smt import NoValues, Problem
 
-_MOST_PATTERNS = 1024
 _QUERY_SHARE = 0.1
 """The share of a subject's time that one query may take."""
 _CLOCK_TOLERANCE = 0.005
 """In seconds. The solver has its own clock, and counts in milliseconds."""
+_ROOT_PRECISION = Fraction(1, 1000)
 _EXTRA_PLACES = (0, 1, 2, 3, 6, 9)
 """The decimal places beyond those written that a real without a step may be given."""
 
@@ -50,20 +51,6 @@ class SolvedPart(Part):
         self._witnesses[pattern] = found
         return cube.holds(pattern) or None
 
-    def patterns(self, deadline: Deadline) -> list[int] | None:
-        cubes = [Cube()]
-        for index in self.piece.atoms:
-            longer = [cube.fixing(index, value) for cube in cubes for value in (False, True)]
-            cubes = []
-            for cube in longer:
-                if deadline.passed or (admitted := self.admits(cube)) is None:
-                    return None
-                if admitted:
-                    cubes.append(cube)
-            if len(cubes) > _MOST_PATTERNS:
-                return None
-        return [cube.bits for cube in cubes]
-
     def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
         constraints, grid = self._constraints(cube), None
         best = next(inputs for pattern, inputs in self._witnesses.items() if cube.holds(pattern))
@@ -73,6 +60,8 @@ class SolvedPart(Part):
                 return best
             best = found
         descent = _Descent(self, constraints, best, grid)
+        for wish in self.piece.preferences:
+            descent.prefer(wish)
         for gap in gaps:
             descent.minimise(gap)
         for name, declared in self.types.items():
@@ -140,13 +129,12 @@ class _Descent:
     def minimise(self, size: Expr) -> None:
         """Make a size least, in its own units: try 0, 1 and one less than now, then bisect."""
         unit = self._grain(size)
+        in_units = Apply("ceil", (Apply("/", (size, Const(unit))),))
         if not self.prefer(has_value(size)):
             return
 
         def units() -> int:
-            now = evaluate(size, self.best)
-            assert is_number(now)
-            return math.ceil(now / unit)
+            return cast(int, evaluate(in_units, self.best))
 
         def at_most(count: int) -> bool:
             limit = count * unit
@@ -162,7 +150,7 @@ class _Descent:
         at_most(units())
 
     def _grain(self, expr: Expr) -> Fraction:
-        """A number of which every value of `expr` is a multiple, unless a variable divides it."""
+        """A number of which every value of `expr` is a multiple, barring quotients and roots."""
         match expr:
             case Const(int() | Fraction() as number):
                 return Fraction(1, number.denominator)
@@ -173,6 +161,10 @@ class _Descent:
                 return self._grid or _common_grain(*self._part.piece.numbers)
             case Apply("*", (left, right)):
                 return self._grain(left) * self._grain(right)
+            case Apply("pow", (base, Const(int(exponent)))):
+                return self._grain(base) ** abs(exponent)
+            case Apply("sqrt", (radicand,)):
+                return self._grain(radicand) * _ROOT_PRECISION
             case Apply("/", (left, Const(int() | Fraction() as divisor))) if divisor:
                 return self._grain(left) / abs(Fraction(divisor))
         return _common_grain(*map(self._grain, children(expr)))

@@ -1,16 +1,16 @@
 """Names that are used once, and are one slip away from another."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
 from casewright.core.diagnostics import Place
 from casewright.core.expressions import names_in
 from casewright.core.results import Finding
+from casewright.core.slips import Spellings
 from casewright.core.systems import Output
 from casewright.statecharts.lint.findings import finding
 from casewright.statecharts.system import System, event_name, place_of
 
-_SHORTEST = 5
 Where = tuple[str, Place]
 
 
@@ -56,14 +56,10 @@ def slips(system: System) -> Iterator[Finding]:
 
 
 def _slips(kind: str, suspects: Mapping[str, Where], names: Collection[str]) -> Iterator[Finding]:
-    near = defaultdict(list)
-    for name in names if suspects else ():
-        for key in _keys(name):
-            near[key].append(name)
+    spellings = Spellings(names if suspects else ())
     named: set[str] = set()
     for name, (diagram, place) in suspects.items():
-        others = (other for key in _keys(name) for other in near[key] if other not in named)
-        if meant := next((each for each in others if _is_slip(name, each)), None):
+        if meant := next((other for other in spellings.meant_by(name) if other not in named), None):
             named.add(name)
             yield finding(
                 "misspelling",
@@ -72,35 +68,3 @@ def _slips(kind: str, suspects: Mapping[str, Where], names: Collection[str]) -> 
                 place,
                 meant,
             )
-
-
-def _folded(name: str) -> str:
-    return "".join(each for each in name.casefold() if each not in " _-")
-
-
-def _keys(name: str) -> list[str]:
-    """Two names that are one slip apart have a key in common."""
-    folded = _folded(name)
-    places = range(len(folded)) if _SHORTEST <= len(folded) < 60 else ()
-    return [
-        folded,
-        *(
-            folded[:at] + folded[at + 1 :]
-            for at in places
-            if folded[at].isalpha() and folded[at].isascii()
-        ),
-    ]
-
-
-def _is_slip(one: str, two: str) -> bool:
-    """`inputOK` and `inputNOK`, or `stateA` and `stateB`, differ on purpose."""
-    if _folded(one) == _folded(two):
-        return one != two and len(one) > 1
-    extra = (Counter(one) - Counter(two)) + (Counter(two) - Counter(one))
-    if not extra:
-        return sum(a != b for a, b in zip(one, two, strict=True)) == 2
-    changed = [a != b for a, b in zip(one, two, strict=False)]
-    replaced = len(one) == len(two) and sum(changed) == 1 and not (changed[0] or changed[-1])
-    mixed_case = not (one.isupper() or two.isupper())
-    meant = any(each.isupper() and mixed_case for each in extra)
-    return not meant and ((extra.total() == 1 and not changed[0]) or replaced)

@@ -61,7 +61,8 @@ class Names:
 
     def predicate(self, source: Source) -> Expr:
         """On the variables of the rules. Raises `InputError`."""
-        expr = self._resolved(parse(source), source)
+        # Every name is known, so the check of types tells C's operators from connectives.
+        expr = self._resolved(parse(source, flags=None), source)
         for each in (e for e in walk(expr) if isinstance(e, Apply) and e.function in "/%"):
             if not (isinstance(divisor := each.arguments[1], Const) and divisor.value):
                 message = "a property can divide only by a number other than zero"

@@ -1,0 +1,143 @@
+"""Refuses C's `->`, `&`, `|` and `~`, which would otherwise be misread as connectives."""
+
+import re
+from collections.abc import Sequence, Set
+from itertools import pairwise
+
+from casewright.core.diagnostics import InputError, Source, Span
+from casewright.core.expressions import (
+    Apply,
+    Compare,
+    Const,
+    Expr,
+    Gate,
+    Member,
+    Not,
+    Var,
+    children,
+)
+from casewright.core.syntax.tokens import Token, fold
+from casewright.core.values import is_number
+
+_MASK = re.compile(r"(?i:(?<![a-z])m(a?)sks?(?![a-z]))|Masks?(?![a-z])")
+
+
+def refuse_c_operators(
+    expr: Expr, source: Source, tokens: Sequence[Token], flags: Set[str]
+) -> None:
+    """Raises `InputError`. `flags` are the names, case-folded, that are declared `bool`."""
+    _Search(source, tokens, flags).visit(expr, as_value=False)
+
+
+class _Search:
+    def __init__(self, source: Source, tokens: Sequence[Token], flags: Set[str]) -> None:
+        self._source, self._text, self._flags = source, fold(source.text), flags
+        self._signs = {self._text[slice(*token.span)].lower() for token in tokens}
+
+    def visit(self, expr: Expr, *, as_value: bool) -> None:
+        """`as_value` says that `expr` is compared or calculated with."""
+        match expr:
+            case Gate("implies", (left, right)):
+                self._question_arrow(left, right)
+            case Gate("and" | "or" as kind, operands):
+                for left, right in pairwise(operands):
+                    self._question_bits(kind, left, right, as_value=as_value)
+            case Not(operand):
+                self._question_tilde(expr.span, operand, as_value=as_value)
+            case Var(arguments=tuple(arguments)):
+                for argument in arguments:
+                    self.visit(argument, as_value=True)
+        for child in children(expr):
+            self.visit(child, as_value=isinstance(expr, Compare | Member | Apply))
+
+    def _between(self, left: Expr, right: Expr) -> tuple[str, Span]:
+        """The text between two operands, and where its sign is."""
+        text = self._text[left.span[1] : right.span[0]]
+        start = left.span[1] + len(text) - len(text.lstrip())
+        return text, (start, start + len(text.strip()))
+
+    def _may_be_number(self, expr: Expr) -> bool:
+        match expr:
+            case Var(name):
+                return name.casefold() not in self._flags
+            case Const(value):
+                return is_number(value)
+            case Not(operand):
+                return self._text[slice(*expr.span)].lstrip("( ")[:1] == "~" and (
+                    self._may_be_number(operand)
+                )
+            case Gate("and" | "or", operands):
+                sign = self._between(operands[0], operands[1])[0].strip()
+                return sign in ("&", "|") and any(map(self._may_be_number, operands))
+        return isinstance(expr, Apply)
+
+    def _question_arrow(self, left: Expr, right: Expr) -> None:
+        between, span = self._between(left, right)
+        pointer, member = _edge(left, -1), _edge(right, 0)
+        if (
+            between.strip() == "->"
+            and not (between[0].isspace() and between[-1].isspace())
+            and isinstance(pointer, Var)
+            and pointer.span[1] == left.span[1]
+            and self._may_be_number(pointer)
+            and isinstance(member, Var)
+            and self._text[right.span[0]] != "("
+            and member.span[0] == right.span[0]
+        ):
+            message = "this '->' could be C's member access, which is not read, or an implication"
+            hint = (
+                f"write '{pointer.name}.{member.name}' for a member, "
+                "or put a space on each side of '->' for an implication"
+            )
+            raise self._source.error(span, "ambiguous", message, hint)
+
+    def _question_bits(self, kind: str, left: Expr, right: Expr, *, as_value: bool) -> None:
+        between, span = self._between(left, right)
+        if (sign := between.strip()) not in ("&", "|"):
+            return
+        # `flags & 4 != 0` parses as `flags and (4 != 0)`.
+        is_tested = (
+            isinstance(right, Compare) and _is_constant(right.left) and (_is_constant(right.right))
+        )
+        sides = left, right.left if isinstance(right, Compare) and is_tested else right
+        if not all(map(self._may_be_number, sides)):
+            return
+        names = [node.name for side in sides if isinstance(node := _edge(side, -1), Var)]
+        if (
+            as_value
+            or len(names) < 2
+            or any(map(_MASK.search, names))
+            or _is_constant(Var(names[0])) != _is_constant(Var(names[1]))
+            or not self._signs.isdisjoint(("&&", "||", kind))
+        ):
+            raise self._bitwise(span, sign, kind)
+
+    def _question_tilde(self, span: Span, operand: Expr, *, as_value: bool) -> None:
+        start = self._text.find("~", span[0], operand.span[0])
+        if start < 0:
+            return
+        # `~x == y` parses as `not (x == y)`.
+        is_compared = isinstance(operand, Compare) and self._text[operand.span[0]] != "("
+        if self._may_be_number(_edge(operand, 0)) and (
+            is_compared or (as_value and self._may_be_number(operand))
+        ):
+            raise self._bitwise((start, start + 1), "~", "not")
+
+    def _bitwise(self, span: Span, sign: str, word: str) -> InputError:
+        message = f"this '{sign}' looks like C's operator on bits, which is not read"
+        hint = f"give the bits that are tested a name; or for truth values, write '{word}'"
+        return self._source.error(span, "ambiguous", message, hint)
+
+
+def _edge(expr: Expr, side: int) -> Expr:
+    """The first leaf of the tree if `side` is 0, and the last if it is -1."""
+    while parts := children(expr):
+        expr = parts[side]
+    return expr
+
+
+def _is_constant(expr: Expr) -> bool:
+    """Whether it is a number, or a name in capitals such as `READY_BIT`."""
+    if isinstance(expr, Var):
+        return len(expr.name) > 1 and expr.name.isupper()
+    return isinstance(expr, Const) and is_number(expr.value)
