@@ -16,7 +16,7 @@ from casewright.core.trials import Task
 from casewright.logic import justifications as excuses
 from casewright.sofl.checks import check_process
 from casewright.sofl.rows import Row
-from casewright.sofl.running import run_suite
+from casewright.sofl.running import run_suite, without_credit
 from casewright.sofl.suites import Job, Wishes, build_suite
 from casewright.sofl.tables import read_rows
 
@@ -114,6 +114,8 @@ def against(result: Result, run: Run, target: str) -> Result:
     }
     return replace(
         result,
-        suites=tuple(ran[s.subject][0] if s.subject in ran else s for s in result.suites),
+        suites=tuple(
+            without_credit(ran[s.subject][0] if s.subject in ran else s) for s in result.suites
+        ),
         findings=(*result.findings, *(each for _, found in ran.values() for each in found)),
     )

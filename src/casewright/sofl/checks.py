@@ -1,7 +1,7 @@
 """The faults of a process, each with a witness or a proof."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -23,8 +23,9 @@ from casewright.core.partial import fails, holds, may_fail
 from casewright.core.processes import Process, Scenario
 from casewright.core.results import Finding
 from casewright.core.types import Number, unnamed
-from casewright.core.values import Inputs, counted
+from casewright.core.values import Inputs, counted, listed
 from casewright.sofl import boundaries, diagnosis
+from casewright.sofl.guesses import with_reals
 from casewright.sofl.questions import Answer, Questions, shown
 from casewright.sofl.results import Relation, Results
 from casewright.solve.structured import Found, Impossible, Unsettled
@@ -65,6 +66,46 @@ def check_process(process: Process, *, seconds: float) -> list[Finding]:
     ]
 
 
+def contradictions(
+    process: Process, dead: Mapping[int, str], barren: Collection[int], deadline: Deadline
+) -> tuple[list[Finding], list[str]]:
+    """The findings of `check` that spoil a suite, and notes on those that were not settled.
+
+    They are a process or scenario that can never apply, and scenarios that demand different
+    results. `dead` has the reasons for the former; `barren` scenarios never have a result.
+    """
+    checker = _Checker(process)
+    live = [scenario for scenario in process.scenarios if scenario.number not in dead]
+    if not live and (never := checker.precondition(deadline)):
+        return [never], []
+    findings = [
+        checker.dead(scenario, dead[scenario.number])
+        for scenario in process.scenarios
+        if scenario not in live and (scenario.origin in ("written", "implied") or not live)
+    ]
+    unsettled = []
+    for at, scenario in enumerate(live):
+        own = deadline.share(min(1, 2 / (len(live) - at)))
+        outcomes = [*checker.conflicts(live[:at], scenario, own)]
+        unsettled += [str(scenario.number)] * any(isinstance(o, _Doubt) for o in outcomes)
+        conflicts = [outcome for outcome in outcomes if isinstance(outcome, Finding)]
+        # Conjuncts can contradict each other within one scenario, or only three at a time.
+        # After an error, that would mostly say the same again.
+        is_conjunction = scenario.origin in ("implied", "derived")
+        if (is_conjunction or scenario.number in barren) and not _has_error(findings + conflicts):
+            lack = checker.no_result(scenario, own)
+            conflicts += [lack] if isinstance(lack, Finding) else []
+        findings += conflicts
+    if not unsettled:
+        return findings, []
+    names = f"scenario{'s' * (len(unsettled) > 1)} {listed(unsettled)}"
+    return findings, [f"It was not settled whether earlier scenarios conflict with {names}."]
+
+
+def _has_error(findings: Sequence[Finding]) -> bool:
+    return any(finding.severity == "error" and finding.code != "dead" for finding in findings)
+
+
 class _Checker:
     def __init__(self, process: Process) -> None:
         self._process, self._results = process, Results(process)
@@ -98,7 +139,7 @@ class _Checker:
         yield self._undefined_guards
         yield from (partial(self._overlap, *pair) for pair in itertools.combinations(scenarios, 2))
         for each in scenarios:
-            yield partial(self._no_result, each)
+            yield partial(self.no_result, each)
             yield from (partial(self._invariant, each, fact) for fact in self._process.invariants)
 
     def _witness(self, deadline: Deadline, *facts: Expr) -> Inputs | Impossible | Unsettled:
@@ -122,14 +163,18 @@ class _Checker:
         if isinstance(answer, Unsettled):
             return _Doubt(f"{name} can apply", str(answer))
         if scenario.origin == "others":
-            message = f"{name} can never apply: the earlier ones leave nothing for `others`"
-            return self.finding("dead", message, scenario, certain=False)
-        why = self._questions.why_never(scenario.guard, _at_least(deadline))
-        return self.finding("dead", f"{name} can never apply: {why}", scenario)
+            return self.dead(scenario, "the earlier ones leave nothing for `others`")
+        return self.dead(scenario, self._questions.why_never(scenario.guard, _at_least(deadline)))
+
+    def dead(self, scenario: Scenario, why: str) -> Finding:
+        message = f"scenario {scenario.number} can never apply: {why}"
+        return self.finding("dead", message, scenario, certain=scenario.origin != "others")
 
     def _gap(self, deadline: Deadline) -> _Outcome:
         whatever_is_picked = (Relation.of(each, {}).some() for each in self._guards)
         found = self._witness(deadline, *map(fails, whatever_is_picked))
+        if isinstance(found, Impossible) and (of_reals := with_reals(self._process)):
+            return _Checker(of_reals)._gap(deadline)
         if isinstance(found, Impossible | Unsettled):
             return _doubt("some inputs have no scenario", found)
         return self.finding("gap", "no scenario applies", witness=found)
@@ -153,19 +198,44 @@ class _Checker:
         found = self._witness(deadline, *guards)
         if isinstance(found, Impossible | Unsettled):
             return _doubt(f"{names} overlap", found)
-        both = self._results.relation(one.number, two.number)
-        clash = self._without_result(both, guards, deadline)
-        if not isinstance(clash, Impossible | Unsettled):
-            # A disjunct with no guard, or with the guard of another, offers a choice on purpose.
-            beside = any((gate, not guarded) in two.choices for gate, guarded in one.choices)
-            deliberate = one.guard == two.guard or TRUE in guards or beside
-            message = f"{names} both apply, and no result satisfies both"
-            return self.finding("overlap", message, two, clash, certain=not deliberate)
+        if isinstance(clash := self._conflict(one, two, deadline), Finding):
+            return clash
         if "implied" in (one.origin, two.origin):
             return _doubt(f"{names} can contradict each other", clash)
         return self.finding("overlap", f"{names} both apply", two, found, certain=False)
 
-    def _no_result(self, scenario: Scenario, deadline: Deadline) -> _Outcome:
+    def _conflict(
+        self, one: Scenario, two: Scenario, deadline: Deadline
+    ) -> Finding | Impossible | Unsettled:
+        both, guards = self._results.relation(one.number, two.number), (one.guard, two.guard)
+        clash = self._without_result(both, guards, deadline)
+        if isinstance(clash, Impossible | Unsettled):
+            return clash
+        # A disjunct with no guard, or with the guard of another, offers a choice on purpose.
+        beside = any((gate, not guarded) in two.choices for gate, guarded in one.choices)
+        deliberate = one.guard == two.guard or TRUE in guards or beside
+        message = f"scenarios {one.number} and {two.number} both apply, "
+        message += "and no result satisfies both"
+        return self.finding("overlap", message, two, clash, certain=not deliberate)
+
+    def conflicts(
+        self, earlier: Sequence[Scenario], scenario: Scenario, deadline: Deadline
+    ) -> Iterator[_Outcome]:
+        """With each earlier scenario. One query settles the usual case, that none overlaps it."""
+
+        def excludes(guard: Expr) -> bool:
+            answer = self._questions.ask(deadline.share(0.5), scenario.guard, guard)
+            return isinstance(answer, Impossible)
+
+        if not earlier or scenario.origin == "others":
+            return
+        if excludes(disjunction(*(other.guard for other in earlier))):
+            return
+        for other in (other for other in earlier if not excludes(other.guard)):
+            clash = self._conflict(other, scenario, deadline.share(0.7))
+            yield clash if isinstance(clash, Finding) else _doubt("they conflict", clash)
+
+    def no_result(self, scenario: Scenario, deadline: Deadline) -> _Outcome:
         if scenario.number in self._dead:
             return None
         relation, name = self._results.relation(scenario.number), f"scenario {scenario.number}"

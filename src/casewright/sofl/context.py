@@ -10,6 +10,7 @@ from casewright.core.deadline import Deadline
 from casewright.core.decisions import Assumption
 from casewright.core.domains import plainest
 from casewright.core.expressions import (
+    TRUE,
     Compare,
     Const,
     Expr,
@@ -41,6 +42,8 @@ class Context:
         self.process, self.results = process, Results(process)
         self.dead: dict[int, str] = {}
         """By number, the reasons why scenarios never apply."""
+        self.barren: set[int] = set()
+        """The scenarios that apply, and never have a result."""
         self.notes: list[str] = []
         self._unknowns = self.results.unknowns
         self._loose: dict[str, Variable] = {}
@@ -92,6 +95,8 @@ class Context:
                     self.notes.append(
                         f"Scenario {scenario.number} {flaw}; `casewright check` says why."
                     )
+                if fact == TRUE and flaw:
+                    self.barren.add(scenario.number)
                 self._loose |= {
                     n: Variable(n, self._unknowns[n]) for n in relation.free_in(*invariants)
                 }

@@ -53,11 +53,17 @@ class Edges:
     def _choices(self, process: Process) -> list[Boundary]:
         """One boundary for each choice, whichever way it is reached."""
         ways: dict[str, list[Boundary]] = {}
-        for each in itertools.islice(inner.choices(process), limits.CHOICES**2):
+        finder = inner.ChoiceFinder(process)
+        choices = finder.choices()
+        for each in itertools.islice(choices, limits.CHOICES**2):
             ways.setdefault(each.text, []).append(each)
-        if len(ways) > limits.CHOICES:
+        if finder.too_deep:
+            depth = inner.DEEPEST_CALL
+            self.notes.append(f"Choices that lie more than {depth} calls deep have no cases.")
+        if len(ways) > limits.CHOICES or next(choices, None):
             self.notes.append(
-                f"Only the first {limits.CHOICES} choices inside its expressions have cases."
+                f"Only the first {min(len(ways), limits.CHOICES)} choices inside its expressions "
+                "have cases."
             )
         first = itertools.islice(ways.values(), limits.CHOICES)
         return [_any_of(each, f"choice{number}") for number, each in enumerate(first, 1)]
@@ -110,7 +116,7 @@ class Edges:
         )
 
     def _slice(self) -> Deadline:
-        return Deadline(min(self._deadline.remaining, self._deadline.seconds / 8))
+        return Deadline(self._deadline.seconds / 8, within=self._deadline)
 
     def obligations(self, *, scored: bool, busy: Sequence[str]) -> list[Obligation]:
         """Cases that are `busy` already are preferred, so that others can be called redundant."""

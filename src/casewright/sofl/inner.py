@@ -41,7 +41,7 @@ from casewright.core.ranges import negated
 from casewright.core.types import Boolean, unnamed
 from casewright.sofl.boundaries import Boundary, only_just
 
-_DEEPEST_CALL = 3
+DEEPEST_CALL = 3
 _MEETING: dict[str, tuple[Any, Any]] = {
     **dict.fromkeys(("union", "inter", "diff"), (None, None)),
     **dict.fromkeys(("domrt", "domrb"), (None, "dom")),
@@ -51,18 +51,19 @@ _MEETING: dict[str, tuple[Any, Any]] = {
 """For each operator, what gives the set that it sees in each operand."""
 
 
-def choices(process: Process) -> Iterator[Boundary]:
-    """Without ids. One choice can come several times, by different ways."""
-    finder = _Finder(process)
-    for each in process.scenarios:
-        yield from finder.within(each.guard, (), ())
-        yield from finder.within(each.defines, (each.guard,), ())
-        yield from finder.changes(each)
-
-
-class _Finder:
+class ChoiceFinder:
     def __init__(self, process: Process) -> None:
         self._show, self._inputs = process.show, {each.name for each in process.inputs}
+        self._scenarios = process.scenarios
+        self.too_deep = False
+        """Whether `choices` has passed over a call that lies too deep."""
+
+    def choices(self) -> Iterator[Boundary]:
+        """Without ids. One choice can come several times, by different ways."""
+        for scenario in self._scenarios:
+            yield from self.within(scenario.guard, (), ())
+            yield from self.within(scenario.defines, (scenario.guard,), ())
+            yield from self.changes(scenario)
 
     def _is_of_inputs(self, expr: Expr) -> bool:
         names = {*names_in(expr)}
@@ -89,8 +90,10 @@ class _Finder:
                     if self._is_of_inputs(each):
                         path = (*path, negated(each) if kind == "or" else each)
                 return
-            case Call(function, arguments) if function not in calls and len(calls) < _DEEPEST_CALL:
-                if body := _inlined(function, arguments):
+            case Call(function, arguments) if function not in calls:
+                if len(calls) >= DEEPEST_CALL:
+                    self.too_deep = True
+                elif body := _inlined(function, arguments):
                     yield from self.within(body, path, (*calls, function))
             case Binding() if self._is_of_inputs(expr):
                 yield from self._thresholds(expr, path)

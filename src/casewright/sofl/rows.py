@@ -43,14 +43,27 @@ def judge(rows: tuple[Row, ...], context: Context, seconds: float) -> Judged:
         try:
             why = _judge(row, context, judged, Deadline(seconds))
         except Unevaluable as error:
-            why = f"it cannot be evaluated, because {error}"
-        if why:
+            why = Unsettled(why=f"it cannot be evaluated, because {error}")
+        if isinstance(why, Unsettled):
+            judged.findings.append(
+                Finding(
+                    code="undecided",
+                    severity="warning",
+                    subject=context.process.subject,
+                    message=f"{row.id} could not be judged, and does not count: {why}",
+                    place=row.place,
+                )
+            )
+        elif why:
             message = f"{row.id} does not count for {context.process.subject}: {why}"
             judged.diagnostics.append(Diagnostic("outside", message, row.place, severity="warning"))
     return judged
 
 
-def _judge(row: Row, context: Context, judged: Judged, deadline: Deadline) -> str | None:
+def _judge(
+    row: Row, context: Context, judged: Judged, deadline: Deadline
+) -> str | Unsettled | None:
+    """Adds the row to `judged`, or returns why it does not count."""
     process, results = context.process, context.results
     if (inputs := _completed(row, context, deadline)) is None:
         return "no values of the stores that it leaves out were found to keep the invariants"
@@ -64,19 +77,14 @@ def _judge(row: Row, context: Context, judged: Judged, deadline: Deadline) -> st
         return "no scenario applies to it"
     allowed = results.allowed(inputs, deadline, first=row.scenario)
     if isinstance(allowed, Unsettled):
-        return f"no result was found for it: {allowed}"
+        return allowed
     own, objection = allowed if isinstance(allowed, Allowed) else None, None
     if row.stated:  # Where scenarios overlap, the row is of the one whose result it expects.
         stated = results.allowed(inputs, deadline, first=row.scenario, stated=row.stated)
         if isinstance(stated, Allowed) and own and stated.sound == own.sound:
             own = stated
         elif isinstance(objection := results.objection(inputs, row.stated, deadline), Unsettled):
-            return f"it was not settled whether its result is allowed: {objection}"
-    if (whole := context.hidden(inputs, own)) is None:
-        return (
-            "its result breaks an invariant" if own else "the specification allows no result for it"
-        )
-    judged.trials.append(Trial(row.id, whole, row.place, counts=not objection))
+            return objection
     if objection:
         stated_text = listed([f"`{name} = {show_value(v)}`" for name, v in row.stated.items()])
         message = f"{row.id} expects {stated_text}, which is not allowed: {objection}"
@@ -90,6 +98,11 @@ def _judge(row: Row, context: Context, judged: Judged, deadline: Deadline) -> st
                 place=row.place,
             )
         )
+    if (whole := context.hidden(inputs, own)) is None:
+        return (
+            "its result breaks an invariant" if own else "the specification allows no result for it"
+        )
+    judged.trials.append(Trial(row.id, whole, row.place, counts=not objection))
     return None
 
 

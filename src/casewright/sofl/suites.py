@@ -1,10 +1,11 @@
 """The suite of a process: each scenario, the criterion on each guard, and the boundaries."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from casewright.core.deadline import Deadline
+from casewright.core.deadline import CUT_SHORT, Deadline
 from casewright.core.decisions import Assumption
 from casewright.core.diagnostics import Diagnostic, refusal
 from casewright.core.evaluate import attempt
@@ -21,12 +22,14 @@ from casewright.logic.goals import Demand, Goal, Point
 from casewright.logic.joint import Joint
 from casewright.logic.space import Space
 from casewright.logic.work import Work, covers_of, settled
+from casewright.sofl.checks import contradictions
 from casewright.sofl.context import APPLIES, HAS_RESULT, SCENARIO, Context, is_in
 from casewright.sofl.edges import Edges
+from casewright.sofl.guesses import with_reals, without_guessed_proofs
 from casewright.sofl.invalid import breaches
 from casewright.sofl.questions import shown
 from casewright.sofl.results import Allowed
-from casewright.sofl.rows import Row, judge
+from casewright.sofl.rows import Judged, Row, judge
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +57,41 @@ class Built(NamedTuple):
 
 
 def build_suite(job: Job, wishes: Wishes) -> Built:
-    builder = _Builder(job, wishes)
-    return Built(builder.suite(), builder.judged.findings, builder.judged.diagnostics)
+    built = _build(job, wishes)
+    if not (built.suite.having(Status.INFEASIBLE) and (process := with_reals(job.process))):
+        return built
+    of_reals = _build(Job(process, (), Task(process.decision)), replace(wishes, faults=False))
+    dead = {finding.place for finding in of_reals.findings if finding.code == "dead"}
+    findings = [f for f in built.findings if f.code != "dead" or f.place in dead]
+    return Built(without_guessed_proofs(built.suite, of_reals.suite), findings, built.diagnostics)
+
+
+def _build(job: Job, wishes: Wishes) -> Built:
+    process, whole = job.process, Deadline(math.inf)  # It learns of each stage that is cut short.
+    deadline = Deadline(wishes.seconds, within=whole)
+    context = Context(process, deadline.share(0.4))
+    left = deadline.remaining
+    # The rows are as many as the user has, so their time is not taken from the search.
+    judged = judge(job.rows, context, wishes.seconds)
+    faults, notes = contradictions(
+        process, context.dead, context.barren, Deadline(wishes.seconds / 2)
+    )
+    if context.live:
+        suite = _Builder(job, wishes, context, judged, whole, left).suite()
+    elif not faults:
+        raise refusal("contradiction", "no scenario can apply: it has none", hint="write one")
+    else:
+        suite = Suite(
+            decision=process.decision,
+            process=process,
+            criterion=wishes.criterion,
+            conditions=(),
+            cases=(),
+            obligations=(*_never_reached(context),),
+            lower_bound=0,
+        )
+    suite = replace(suite, notes=(*suite.notes, *notes, *[CUT_SHORT] * whole.cut_short))
+    return Built(suite, [*faults, *judged.findings], judged.diagnostics)
 
 
 def _reached(scenario: Scenario) -> Expr:
@@ -67,6 +103,13 @@ def _reach(scenario: Scenario) -> tuple[str, str]:
     return f"s{scenario.number}", f"scenario {scenario.number} applies"
 
 
+def _never_reached(context: Context) -> Iterator[Obligation]:
+    for number, reason in context.dead.items():
+        if (scenario := context.process.scenarios[number - 1]).origin != "derived":
+            id, text = _reach(scenario)
+            yield Obligation(id=id, text=text, status=Status.INFEASIBLE, reason=reason)
+
+
 def _in_faults(obligations: Sequence[Obligation]) -> list[str]:
     ids = [
         o.id for o in obligations if any(each in (o.reason or "") for each in (APPLIES, HAS_RESULT))
@@ -76,25 +119,25 @@ def _in_faults(obligations: Sequence[Obligation]) -> list[str]:
 
 
 class _Builder:
-    def __init__(self, job: Job, wishes: Wishes) -> None:
+    def __init__(
+        self,
+        job: Job,
+        wishes: Wishes,
+        context: Context,
+        judged: Judged,
+        whole: Deadline,
+        seconds: float,
+    ) -> None:
+        """The search has `seconds`. Every deadline lies within `whole`."""
         self._process, self._wishes, self._rows = job.process, wishes, job.rows
-        self._deadline = Deadline(wishes.seconds)
-        self._context = context = Context(job.process, self._deadline.share(0.4))
-        if not context.live:
-            message = f"no scenario can apply: {next(iter(context.dead.values()), 'it has none')}"
-            raise refusal(
-                "contradiction", message, hint="check the pre-condition and the invariants"
-            )
-        left = self._deadline.remaining
-        self.judged = judge(job.rows, context, wishes.seconds)
+        self._context, self.judged, self._whole = context, judged, whole
         trials = (
             each if wishes.scored else replace(each, counts=True) for each in self.judged.trials
         )
         self._guarded = [s for s in context.live if s.origin != "others" and conditions_in(s.guard)]
         guards, probes = [s.guard for s in self._guarded], [*map(_reached, context.live)]
         self._joint = Joint(context.decision, guards, CRITERIA[wishes.criterion], probes)
-        # The rows are as many as the user has, so their time is not taken from the search.
-        self._deadline = Deadline(left)
+        self._deadline = Deadline(seconds, within=whole)
         task = replace(job.task, trials=(*trials,))
         self._work = Work(task, self._joint.structure, self._demand, self._deadline.share(0.8))
 
@@ -115,12 +158,7 @@ class _Builder:
         work, process, scored = self._work, self._process, self._wishes.scored
         edges = Edges(process, work, self._deadline)
         obligations = work.obligations(*work.duties(scored=scored))
-        for number, reason in self._context.dead.items():
-            if (scenario := process.scenarios[number - 1]).origin != "derived":
-                id, text = _reach(scenario)
-                obligations.append(
-                    Obligation(id=id, text=text, status=Status.INFEASIBLE, reason=reason)
-                )
+        obligations += _never_reached(self._context)
         obligations.sort(key=lambda each: int(each.id.partition(".")[0][1:]))
         obligations += edges.obligations(
             scored=scored, busy=[id for o in obligations for id in o.cases]
@@ -167,7 +205,9 @@ class _Builder:
         """New cases go into `broken`."""
         task, obligations = self._work.task, []
         for each in breaches(
-            self._process, self.judged.invalid, Deadline(self._wishes.seconds / 3)
+            self._process,
+            self.judged.invalid,
+            Deadline(self._wishes.seconds / 3, within=self._whole),
         ):
             new: tuple[str, ...] = ()
             if each.new is not None and each.obligation.id not in task.justified:
@@ -193,7 +233,7 @@ class _Builder:
         case = Case(id=id, inputs=shown(inputs), expected={}, covers=(*covers.get(id, ()),))
         if not isinstance(number := values.get(SCENARIO), int):
             return case
-        deadline = Deadline(self._wishes.seconds / 5)
+        deadline = Deadline(self._wishes.seconds / 5, within=self._whole)
         if not isinstance(allowed := results.allowed(inputs, deadline, first=number), Allowed):
             every = (*(each.name for each in self._process.outputs),)
             return replace(case, scenario=number, open=every, oracle=results.oracle(inputs))

@@ -6,10 +6,11 @@ from fractions import Fraction
 from pathlib import Path
 
 from casewright.core.deadline import Deadline
+from casewright.core.expressions import TRUE, names_in
 from casewright.core.operations import Unevaluable
 from casewright.core.processes import Process, plain_name
 from casewright.core.results import Finding
-from casewright.core.suites import Suite
+from casewright.core.suites import Mutant, Obligation, Status, Suite
 from casewright.core.values import Inputs, leaves_of, listed, show_value
 from casewright.sofl.results import Allowed, Results
 from casewright.sofl.running.calling import Failure
@@ -51,6 +52,41 @@ def complaint(
     )
 
 
+def _unchecked(results: Results, inputs: Inputs) -> Unsettled | None:
+    """Why a result proves nothing, if what the process asks of it is not all formal."""
+    process = results.process
+    if process.outputs and all(s.guard == s.defines == TRUE for s in process.scenarios):
+        return Unsettled(why="the process has no post-condition to judge it by")
+    scenarios = results.applying(own_names(process, inputs))
+    read = names_in(*(part for s in scenarios for part in (s.defines, s.besides)))
+    informal = [f"`{v.name}`" for v in process.locals if v.inferred and v.name in read]
+    return Unsettled(why=f"only a person can check {listed(informal)}") if informal else None
+
+
+def without_credit(suite: Suite) -> Suite:
+    """The suite in which a case that was not run, or not judged, earns nothing."""
+    idle = {case.id: case for case in suite.cases if case.verdict not in ("passed", "failed")}
+
+    def obligation_left(obligation: Obligation) -> Obligation:
+        if not (lacking := [id for id in obligation.cases if id in idle]):
+            return obligation
+        reason = f"the code was not judged on {listed(lacking)}"
+        return replace(obligation, status=Status.MISSING, cases=(), reason=reason)
+
+    def mutant_left(mutant: Mutant) -> Mutant:
+        detectors = tuple(id for id in mutant.detected_by if id not in idle)
+        if detectors or not mutant.detected_by:
+            return replace(mutant, detected_by=detectors)
+        witness = idle[mutant.detected_by[0]].inputs
+        return replace(mutant, status="undetected", detected_by=(), witness=witness)
+
+    obligations = tuple(map(obligation_left, suite.obligations))
+    met = {obligation.id for obligation in obligations if obligation.cases}
+    cases = (replace(c, covers=tuple(id for id in c.covers if id in met)) for c in suite.cases)
+    mutants = suite.mutants and tuple(map(mutant_left, suite.mutants))
+    return replace(suite, cases=tuple(cases), obligations=obligations, mutants=mutants)
+
+
 def run_suite(
     suite: Suite, *, against: str, folders: Sequence[Path], seconds: float
 ) -> tuple[Suite, list[Finding]]:
@@ -62,7 +98,7 @@ def run_suite(
     outcomes = call_apart(process, [case.inputs for case in runnable], against, folders, seconds)
     results, findings, judged = Results(process), [], {}
     for case, outcome in zip(runnable, outcomes, strict=True):
-        why = complaint(results, case.inputs, outcome, seconds)
+        why = complaint(results, case.inputs, outcome, seconds) or _unchecked(results, case.inputs)
         judged[case.id] = replace(
             case, verdict="failed" if isinstance(why, str) else "skipped" if why else "passed"
         )
@@ -80,9 +116,21 @@ def run_suite(
                     place=process.scenarios[(case.scenario or 1) - 1].place,
                 )
             )
-    notes = [
-        f"{listed([id for id, own in reasons.items() if own == why])} did not run: {why}."
-        for why in dict.fromkeys(filter(None, reasons.values()))
-    ]
+    notes = []
+    for reason in dict.fromkeys(filter(None, reasons.values())):
+        skipped = [case for case in suite.cases if reasons[case.id] == reason]
+        message = f"{listed([case.id for case in skipped])} did not run: {reason}"
+        if skipped[0].scenario is None:  # Nothing is asked of the code, so nothing is in doubt.
+            notes.append(f"{message}.")
+        else:
+            findings.append(
+                Finding(
+                    code="undecided",
+                    severity="warning",
+                    subject=suite.subject,
+                    message=message,
+                    place=process.decision.place,
+                )
+            )
     cases = (judged.get(case.id) or replace(case, verdict="skipped") for case in suite.cases)
     return replace(suite, cases=(*cases,), notes=(*suite.notes, *notes)), findings

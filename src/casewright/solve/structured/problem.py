@@ -32,6 +32,8 @@ from casewright.solve.structured.universe import Unsupported
 
 _SERIES = itertools.count(1)
 _HOPELESS = (TooLarge, Unsupported, RecursionError)
+_CLOCK_TOLERANCE = 0.005
+"""In seconds. The solver has its own clock, and counts in milliseconds."""
 
 
 class Problem:
@@ -52,13 +54,14 @@ class Problem:
         self, constraints: Sequence[Expr], deadline: Deadline, *, unchecked: Sequence[Expr] = ()
     ) -> Found | Impossible | Unsettled:
         """Inputs that make each constraint true. `unchecked` ones are not replayed."""
-        search = Search(self, constraints, unchecked)
-        for step in search.steps(deadline):
-            if step is not None:
-                return step
-            if deadline.passed:
+        search, own = Search(self, constraints, unchecked), Deadline(deadline.remaining)
+        answer = None
+        for answer in search.steps(own):
+            if answer is not None or own.passed:
                 break
-        return Unsettled(search.size)
+        if own.cut_short and not isinstance(answer, Impossible):  # More time changes no proof.
+            deadline.record_cut()
+        return answer or Unsettled(search.size)
 
     def improve(
         self, found: Found, constraints: Sequence[Expr], wish: Expr, deadline: Deadline
@@ -202,4 +205,7 @@ def _texts_of(value: Value) -> Iterator[str]:
 def _check(script: str, terms: str, deadline: Deadline, series: int | None) -> tuple[str, str]:
     if deadline.passed:
         return "unknown", ""
-    return z3_process.check(script, terms, deadline.remaining, series=series)
+    verdict, values = z3_process.check(script, terms, deadline.remaining, series=series)
+    if verdict not in ("sat", "unsat") and deadline.remaining < _CLOCK_TOLERANCE:
+        deadline.record_cut()
+    return verdict, values

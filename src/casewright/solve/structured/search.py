@@ -39,6 +39,7 @@ class Search:
         self.size = 0
 
     def steps(self, deadline: Deadline) -> Iterator[Found | Impossible | None]:
+        """A proof that runs out of time changes no value, so `deadline` records no cut for it."""
         for room in _SMALL:
             if room.outer == room.inner or (self._empty and self._empty.nested):
                 yield self._find(room, deadline.share(0.4))
@@ -49,7 +50,7 @@ class Search:
             if not room.runs:
                 yield self._refute(self._all, _briefly(deadline))
                 yield self._refute_larger(_briefly(deadline))
-        yield self._refute(self._all, deadline.share(0.4))
+        yield self._refute(self._all, Deadline(deadline.remaining * 0.4))
         # Large collections seldom help unless a large number asks for them.
         numbers = (n for each in constants_in(*with_bodies(self._all)) for n in leaves_of(each))
         largest = 4 * max([4, *(max(n, -n) for n in numbers if is_number(n))])

@@ -1,0 +1,123 @@
+"""A suite, and a threshold on its score, rest on evidence alone."""
+
+import pytest
+
+import casewright
+from casewright.core.deadline import CUT_SHORT
+from casewright.solve.structured import Problem
+
+from support import codes, write
+from support.sofl import process
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def assess_code(text, code="def P(x):\n    return -5\n", **options):
+    write("code_under_test.py", code)
+    return casewright.assess(process(text), against="code_under_test", **options)
+
+
+@pytest.mark.parametrize(
+    "conditions",
+    ["pre the door is shut\npost y = x + 1", "post y < 0 and y is the right fee", "pre x > 0"],
+)
+def test_a_case_that_was_not_run_or_not_judged_earns_nothing(conditions):
+    result = assess_code(f"(x: nat) y: int\n{conditions}", fail_under=0)
+    assert result.score.covered == 0 < result.score.total
+    assert {case.verdict for case in result.suites[0].cases} == {"skipped"}
+    assert result.exit_code == 1
+
+
+def test_without_a_threshold_it_is_undecided_and_detects_no_mutant():
+    text = "(x: nat) y: int\npre the door is shut\npost x > 3 and y = 1 or x <= 3 and y = 2"
+    result = assess_code(text, faults=True)
+    assert result.exit_code == 3
+    assert {mutant.status for mutant in result.suites[0].mutants} <= {"undetected", "equivalent"}
+
+
+def test_code_that_cannot_be_called_earns_nothing():
+    result = assess_code("(x: nat) y: int post y = x", code="")
+    assert (result.exit_code, result.score.covered) == (2, 0)
+
+
+def test_a_case_that_breaks_the_precondition_is_not_run_and_earns_nothing():
+    result = assess_code("(x: int) y: int pre x > 0 post y = -5", invalid=True)
+    assert [obligation.id for obligation in result.suites[0].having("missing")] == ["pre1"]
+    assert result.exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("conditions", "code"),
+    [
+        ("post (x <= 18 => y = 5) and (x >= 18 => y = 9)", "overlap"),
+        ("FSF: x <= 18 && y = 5 || x >= 18 && y = 9", "overlap"),
+        ("post y = 1 and (x > 5 => y = 2)", "infeasible"),
+        (
+            "post (x < 3 => y <> 1) and (x > 1 => y <> 2) and (x < 9 => y inset {1, 2})",
+            "infeasible",
+        ),
+        ("post x > 0 and y = 1 or x < 0 and y = 2", "dead"),
+        ("pre x > 5 and x < 3 post y = x", "dead"),
+    ],
+)
+def test_generate_and_assess_report_a_contradiction_as_check_does(conditions, code):
+    file = process(f"(x: nat) y: nat\n{conditions}")
+    checked = {(f.code, f.severity, f.message) for f in casewright.check(file).findings}
+    tests = write("tests.csv", "x\n30\n")
+    for result in casewright.generate(file), casewright.assess(file, tests=tests, fail_under=0):
+        found = {(f.code, f.severity, f.message) for f in result.findings}
+        assert found <= checked
+        assert (code, "error") in {finding[:2] for finding in found}
+        assert result.exit_code == 1
+
+
+def test_overlapping_scenarios_that_agree_are_no_fault():
+    file = process("(x: nat) y: nat post (x <= 18 => y > 5) and (x >= 18 => y < 9)")
+    assert codes(casewright.generate(file)) == []
+
+
+def test_a_dead_scenario_beside_prose_fails_the_gate():
+    file = process("(x: nat) y: nat FSF: x > 0 && y is the fee || x < 0 && y = 2")
+    tests = write("tests.csv", "x\n1\n")
+    assert casewright.assess(file, tests=tests).exit_code == 0
+    assert casewright.assess(file, tests=tests, fail_under=0).exit_code == 1
+
+
+def test_a_row_is_wrong_where_no_result_is_allowed():
+    tests = write("tests.csv", "x,expected y\n1,1\n2,1\n")
+    result = casewright.assess(process("(x: nat) y: nat post y = x - 1"), tests=tests, fail_under=0)
+    assert [finding.code for finding in result.findings] == ["wrong-outcome"]
+    assert result.exit_code == 1
+
+
+def test_no_proof_rests_on_an_undeclared_number_being_whole():
+    file = process("() y: nat FSF: temp > 59 and temp < 60 && y = 1 || others && y = 2")
+    [suite] = casewright.generate(file).suites
+    assert [obligation.id for obligation in suite.having("undecided")] == ["s1"]
+    [suite] = casewright.generate(file, variables="temp: int").suites
+    assert [obligation.id for obligation in suite.having("infeasible")] == ["s1"]
+    file = process("() y: nat FSF: temp <= 59 && y = 1 || temp >= 60 && y = 2")
+    [gap] = casewright.check(file).findings
+    assert 59 < gap.witness["temp"] < 60
+
+
+def test_values_that_time_left_untidy_get_a_note(monkeypatch):
+    file, tidy = process("(s: set of nat) y: nat0 post y = card(s)"), Problem.tidy
+
+    def too_late(problem, constraints, found, deadline, **options):
+        deadline.expire()
+        return tidy(problem, constraints, found, deadline, **options)
+
+    assert casewright.generate(file, time_limit=60).suites[0].notes == ()
+    monkeypatch.setattr(Problem, "tidy", too_late)
+    assert casewright.generate(file, time_limit=60).suites[0].notes == (CUT_SHORT,)
+
+
+def test_choices_in_calls_that_lie_too_deep_get_a_note():
+    calls = "".join(f"function f{n}(x: int): int == f{n + 1}(x) end_function;\n" for n in range(3))
+    last = "function f3(x: int): int == if x > 7 then 1 else 2 end_function;"
+    text = (
+        f"module M; process P(x: int) y: int post y = f0(x) end_process; {calls}{last} end_module;"
+    )
+    [suite] = casewright.generate(write("deep.sofl", text)).suites
+    assert suite.notes == ("Choices that lie more than 3 calls deep have no cases.",)
