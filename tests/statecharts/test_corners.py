@@ -202,9 +202,10 @@ def test_a_queue_that_is_too_short_is_named_beside_the_verdict():
         "[*] --> a ;; a --> Bad : go / ^p; ^q; ^r",
         "[*] --> w ;; w --> w : p | q | r",
     )
-    result = casewright.check(*puml(sender, receiver, ctl=BAD))
+    result = casewright.check(*puml(sender, receiver, ctl=f"queue N 2\n{BAD}"))
     assert [(each.code, each.fix) for each in result.findings] == [("full", "queue N 3")]
-    assert result.properties[0].notes == ("it assumes `queue N 2`",)
+    [verdict] = casewright.check(*puml(sender, receiver, ctl=BAD)).properties
+    assert (verdict.verdict, verdict.notes) == ("fails", ("it assumes `queue N 3`",))
 
 
 @pytest.mark.parametrize(

@@ -207,9 +207,9 @@ def test_a_wide_input_can_be_latched():
     assert unmet(suite("[*] --> A ;; A --> B : e / v = x ;; B --> C : f [v == 3000]", ctl)) == {}
 
 
-def test_a_proof_names_the_guessed_type_that_it_needs():
+def test_no_proof_rests_on_a_guessed_integer():
     own = suite("[*] --> A ;; A --> B : e [x > 1 && x < 2]", criterion="transitions")
-    assert unmet(own)["t2"][1].endswith("given that `x` is an integer")
+    assert unmet(own)["t2"] == ("undecided", "`x` may be 1.5, so nothing is proved; declare it")
 
 
 def test_a_recording_may_pass_a_guessed_range():

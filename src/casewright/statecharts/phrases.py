@@ -16,7 +16,7 @@ _WORDS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _REWRITES = [
     (re.compile(r"\b(?:this|self)(?:->|\.)|\b\w+::(?=\w+\b(?!\s*\())"), ""),
     (re.compile(r"\b(?:NULL|nullptr)\b"), "0"),
-    (re.compile(r"(?<=\w)(?:->|::)(?=\w)"), "."),
+    (re.compile(r"(?<=[\w)\]])->(?=\w)|(?<=\w)::(?=\w)"), "."),
     (re.compile(r"\b([0-9]+\.[0-9]*)[fF]\b|\b([0-9]+)[uUlL]+\b"), r"\1\2"),
     (re.compile(r"(?i)\b(?:is_?)?in\s*\((?![^()]*,)"), "IN_STATE("),
     (re.compile(r"(?<=\s)(eq|ne|lt|le|gt|ge)(?=\s)"), lambda match: _WORDS[match[0]]),
@@ -34,6 +34,9 @@ _BIT_TEST = re.compile(
     rf"(\()? ?(?P<of>{_VARIABLE}) ?& ?(?P<mask>{_WHOLE}) ?"
     rf"(?(1)\) ?(?P<test>(==|!=|>) ?({_WHOLE}))?)"
 )
+_BITS = re.compile(r"(?<![&|(,])(?<!, )[&|](?![&|])|<<|>>")
+_MASKING = re.compile(r"(?<![&|])[&|](?![&|])(?:\s*[0-9(A-Z~]|[\w. ]+\) ?[=!<>])|<<|>>")
+_BARE_OPERANDS = re.compile(rf"(?:^|[(&|]) ?({_VARIABLE}) ?[&|] ?({_VARIABLE})(?= ?(?:$|[)&|]))")
 _STATE_TEST = re.compile(r"""IN_STATE\(["'`]?(.*?)["'`]?\)""")
 _CONTROL = re.compile(r"(else\s+)?(if|while|for)\s*\((?:[^()]|\([^()]*\))*\)|else")
 _BRANCHING = re.compile(r"(?is)(if|while|for|foreach|else)\b(?!\s*=|\.|->)|switch\s*\(.*\{")
@@ -72,8 +75,16 @@ def is_unknown(name: str) -> bool:
     return not re.fullmatch(rf"{_VARIABLE}(\[[0-9]+\][\w.]*)*", name)
 
 
-def _parsed(text: str) -> Expr | None:
-    has_bits = re.search(r"(?<![&|])[&|](?![&|])\s*[0-9(A-Z]|<<|>>", text)
+def has_bit_operations(name: str) -> bool:
+    """Whether an unknown condition has bit operations, which are not read, outside its strings."""
+    return bool(_BITS.search(_QUOTED.sub("", name)))
+
+
+def _parsed(text: str, numbers: Collection[str] = ()) -> Expr | None:
+    """None also if `&` or `|` may work on bits: before a mask, or beside one of `numbers`."""
+    has_bits = _MASKING.search(text) or any(
+        match[1] in numbers or match[2] in numbers for match in _BARE_OPERANDS.finditer(text)
+    )
     try:
         return None if has_bits else parse(Source(text))
     except InputError:
@@ -81,13 +92,13 @@ def _parsed(text: str) -> Expr | None:
 
 
 @cache
-def guard_of(text: str) -> Expr:
+def guard_of(text: str, numbers: frozenset[str]) -> Expr:
     """Not yet typed. Whatever is not a formula becomes a variable, named by its words."""
-    return _loosely(_normal(text).removeprefix("return ").rstrip("; "), 0)
+    return _loosely(_normal(text).removeprefix("return ").rstrip("; "), numbers, 0)
 
 
-def _loosely(text: str, depth: int) -> Expr:
-    if expr := _parsed(text):
+def _loosely(text: str, numbers: Collection[str], depth: int) -> Expr:
+    if expr := _parsed(text, numbers):
         return expr
     top = {at for at, _ in outside_brackets(text)}
     for kind, signs in (("or", r"\|\||\s(?:or|OR)\s"), ("and", r"&&|\s(?:and|AND)\s")):
@@ -98,13 +109,14 @@ def _loosely(text: str, depth: int) -> Expr:
         ]
         if cuts and all(parts) and depth < 20:
             return Gate(
-                "or" if kind == "or" else "and", (*(_loosely(e, depth + 1) for e in parts),)
+                "or" if kind == "or" else "and",
+                (*(_loosely(e, numbers, depth + 1) for e in parts),),
             )
     is_term = not any(text[at] in "&|^<>=" for at in top)
     if depth < 20 and is_term and (negated := re.fullmatch(r"(?i)(?:!|not\s)\s*(.+)", text)):
-        return Not(_loosely(negated[1], depth + 1))
+        return Not(_loosely(negated[1], numbers, depth + 1))
     if depth < 20 and top == {0} and text[:1] + text[-1:] == "()" and text[1:-1].strip():
-        return _loosely(text[1:-1].strip(), depth + 1)
+        return _loosely(text[1:-1].strip(), numbers, depth + 1)
     return Var(text)
 
 

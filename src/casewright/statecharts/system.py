@@ -71,8 +71,10 @@ class System:
             for key, text in _action_texts(chart)
         }
         every = dict.fromkeys(each for _, own in written.values() for each in own)
-        self._stored = {e.variable for e in every if isinstance(e, Assignment)}
-        self._stored |= {n for n, e in declarations.variables.items() if isinstance(e.type, Number)}
+        self._numbers = frozenset(
+            name for name, own in declarations.variables.items() if isinstance(own.type, Number)
+        )
+        self._stored = {e.variable for e in every if isinstance(e, Assignment)} | self._numbers
         untyped = {a: self._untyped_guard(a, chart) for chart in charts for a in chart.arrows}
         starts = (
             phrases.actions_of(f"{n} = {text}")
@@ -127,11 +129,16 @@ class System:
         self._require_known(declarations, log)
 
     def _room(self, machine: str) -> int:
-        """A queue that has no limit gets a place for each action that adds to it."""
-        if machine not in self.unbounded:
-            return QUEUE
-        sends = (a for own in self.actions.values() for a in own if isinstance(a, Send))
-        return max(QUEUE, min(sum(machine in each.receivers for each in sends), _ROOMY_QUEUE))
+        """The assumed length of a queue, which holds at least what one label sends to it.
+
+        One that has no limit gets a place for each action that adds to it.
+        """
+        counts = [
+            sum(isinstance(action, Send) and machine in action.receivers for action in actions)
+            for actions in self.actions.values()
+        ]
+        wanted = sum(counts) if machine in self.unbounded else max(counts, default=0)
+        return max(QUEUE, min(wanted, _ROOMY_QUEUE))
 
     def outgrown(self, machine: str) -> str:
         """Why nothing is proved, if an `unbounded` queue can be full."""
@@ -181,7 +188,8 @@ class System:
     def _untyped_guard(self, arrow: Arrow, chart: Chart) -> Expr:
         texts = [match[1] for each in arrow.label.triggers if (match := CHANGE.fullmatch(each))]
         texts += [arrow.label.guard] if arrow.label.guard and not is_else(arrow) else []
-        guard = rewritten(conjunction(*map(phrases.guard_of, texts)), self._bit_test)
+        parts = (phrases.guard_of(text, self._numbers) for text in texts)
+        guard = rewritten(conjunction(*parts), self._bit_test)
         return rewritten(guard, lambda node: self._state_test(node, chart, arrow.source))
 
     def _bit_test(self, node: Expr) -> Expr | None:

@@ -13,6 +13,7 @@ from casewright.core.suites import Suite
 from casewright.logic import justifications as excuses
 from casewright.solve.bdd import EXHAUSTION, why, with_deep_stack
 from casewright.statecharts.lint.findings import finding
+from casewright.statecharts.lint.guards import dead_guards
 from casewright.statecharts.scenarios.checking import Staging, passed_over
 from casewright.statecharts.scenarios.suites import Rehearsal
 from casewright.statecharts.sequences.cues import cues_of, machines_of
@@ -85,6 +86,9 @@ def _test(team: Team, order: Order, clock: Clock, delivery: Delivery) -> None:
     names, log = [each for each in team.machines if each in order.chosen], delivery.log
     rig = Rig(order.system, team.machines, pairs=order.wishes.criterion == "transition-pairs")
     campaign, given = Campaign(rig, names, order.wishes), {}
+    for name in names:
+        dead = dead_guards(order.system.charts[name], order.system, clock.restart())
+        delivery.findings += {(found.message, found.place): found for found in dead}.values()
     for recording in team.recordings:
         with log.catching():
             course, departure = _followed(recording, campaign.player, scored=order.scored)

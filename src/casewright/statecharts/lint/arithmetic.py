@@ -1,6 +1,5 @@
 """Arithmetic that is not what C or JavaScript would make of the same text."""
 
-import re
 from collections.abc import Iterator
 
 from casewright.core.diagrams import Remark
@@ -8,9 +7,8 @@ from casewright.core.expressions import Apply, Expr, constants_in, names_in, wal
 from casewright.core.systems import Assign
 from casewright.core.types import Number
 from casewright.statecharts.charts import Chart
+from casewright.statecharts.phrases import has_bit_operations
 from casewright.statecharts.system import System, place_of
-
-_BITS = re.compile(r"(?<![&|])[&|](?![&|])|<<|>>")
 
 
 def remarks(chart: Chart, system: System) -> Iterator[Remark]:
@@ -20,17 +18,12 @@ def remarks(chart: Chart, system: System) -> Iterator[Remark]:
         for notation in _oddities(guard, system):
             if not (only_bits and notation == "remainder"):
                 yield Remark(notation, text, arrow.place)
-        if any(_BITS.search(each) and _reads_variable(each, system) for each in names_in(guard)):
+        if any(map(has_bit_operations, names_in(guard))):
             yield Remark("unread bits", text, arrow.place)
     for key, actions in system.actions.items():
         for each in (e for e in actions if isinstance(e, Assign) and system.owners[key] is chart):
             found = _oddities(each.value, system, rounded=each.value)
             yield from (Remark(notation, str(each), place_of(key)) for notation in found)
-
-
-def _reads_variable(text: str, system: System) -> bool:
-    known = map(system.quantities.all.get, re.findall(r"\w+", text))
-    return any(each and each.role == "variable" for each in known)
 
 
 def _oddities(expr: Expr, system: System, rounded: Expr | None = None) -> Iterator[str]:

@@ -27,7 +27,7 @@ from casewright.core.expressions import (
 from casewright.core.formulas import Cube
 from casewright.core.partial import may_fail, total
 from casewright.core.results import Finding
-from casewright.core.types import Boolean, Variable
+from casewright.core.types import Boolean, Number, Variable
 from casewright.core.values import Inputs, Value, listed, show_value
 from casewright.logic.parts import Piece, part_of
 from casewright.statecharts.charts import Chart, is_else
@@ -49,6 +49,13 @@ def faults(chart: Chart, system: System, seconds: float) -> Iterator[Finding]:
         yield finding("undecided", chart.name, message, chart.drawing.place, "raise --time-limit")
 
 
+def dead_guards(chart: Chart, system: System, deadline: Deadline) -> Iterator[Finding]:
+    """The written guards that can never hold. An idle `else` is only a precaution."""
+    checker = _Checker(chart, system, deadline)
+    for arrow in chart.arrows:
+        yield from () if is_else(arrow) else checker.dead(arrow)
+
+
 class _Checker:
     def __init__(self, chart: Chart, system: System, deadline: Deadline) -> None:
         self._chart, self._system, self._deadline = chart, system, deadline
@@ -57,7 +64,7 @@ class _Checker:
         self.unsettled = 0
 
     def _solution(self, fact: Expr, *, as_assigned: bool = True) -> Inputs | bool:
-        """Values that meet `fact`, or else whether that is still possible."""
+        """Values that meet `fact`, whole ones if they can; or else whether it is still possible."""
         if not (names := names_in(fact)) and fact == TRUE:
             return {}
         known = (
@@ -70,14 +77,20 @@ class _Checker:
             for name, values in known
             if values
         )
-        variables = (*(Variable(name, self._quantities.types[name]) for name in names),)
-        part = part_of(
-            Piece({0: _holding(conjunction(fact, *sets))}, variables, ()), self._deadline
-        )
-        if admitted := part.admits(Cube(1, 1)):
-            return part.choose(Cube(1, 1), ())
+        atoms = {0: _holding(conjunction(fact, *sets))}
+        guessed = tuple(Variable(name, self._quantities.types[name]) for name in names)
+        widest = tuple(Variable(name, self._quantities.widest_type(name)) for name in names)
+        for variables in dict.fromkeys([guessed, widest]):
+            part = part_of(Piece(atoms, variables, ()), self._deadline)
+            if admitted := part.admits(Cube(1, 1)):
+                return part.choose(Cube(1, 1), ())
         self.unsettled += admitted is None
         return admitted is None
+
+    def _unless_whole(self, witness: Inputs) -> str:
+        guessed = (name for name in witness if name in self._quantities.maybe_fractional)
+        names = [f"`{name}`" for name in guessed if witness[name] not in Number()]
+        return f"; if {listed(names)} can only be whole, declare that" if names else ""
 
     def _caveat(self, *guards: Expr) -> str:
         every = self._quantities.all
@@ -133,13 +146,20 @@ class _Checker:
                 rivals[event].append(arrow)
         for own in rivals.values():
             pairs = itertools.combinations(own[:_MOST_RIVALS], 2)
-            yield from itertools.islice(filter(None, itertools.starmap(self._overlap, pairs)), 1)
+            if found := next(filter(None, itertools.starmap(self._overlap, pairs)), None):
+                yield found
+            elif len(own) > _MOST_RIVALS:
+                message = f"overlaps are looked for among the first {_MOST_RIVALS} arrows that "
+                message += f"leave `{vertex.name}` on one event, and not from this one on"
+                place = own[_MOST_RIVALS].place
+                yield finding("skipped", self._chart.name, message, place, "split the state")
 
     def _overlap(self, one: Arrow, two: Arrow) -> Finding | None:
         first, second = self._system.guards[one], self._system.guards[two]
         if isinstance(witness := self._solve(conjunction(first, second)), bool):
             return None
         message = f"`{one}` and `{two}` can both be taken{self._caveat(first, second)}"
+        message += self._unless_whole(witness)
         loose, other = (one, two) if first == TRUE else (two, one)
         written = f"({loose.label.guard}) && " if loose.label.guard else ""
         guard = f"{written}!({other.label.guard})" if other.label.guard else "CONDITION"
@@ -175,7 +195,7 @@ class _Checker:
         yield finding(
             code,
             self._chart.name,
-            message + self._caveat(*guards),
+            message + self._caveat(*guards) + self._unless_whole(witness),
             leaving[0].place,
             fix,
             witness=witness,

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from casewright.core.deadline import Clock
+from casewright.core.deadline import CUT_SHORT, Clock
 from casewright.core.decisions import Decision
 from casewright.core.diagrams import Interaction, Message
 from casewright.core.expressions import TRUE
@@ -41,6 +41,7 @@ class Rehearsal:
             for at, each in enumerate(messages, 1)
         }
         self._cases: list[Case] = []
+        self._cut_short = False
 
     def suite(self, ids: Iterator[str]) -> Suite:
         try:
@@ -62,7 +63,10 @@ class Rehearsal:
             cases=(*self._cases,),
             obligations=(*self._open.values(),),
             lower_bound=min(1, len(self._cases)),
-            notes=(*(f"{each.capitalize()}." for each in self._staging.notes),),
+            notes=(
+                *(f"{each.capitalize()}." for each in self._staging.notes),
+                *[CUT_SHORT] * self._cut_short,
+            ),
         )
 
     def _search(self, ids: Iterator[str]) -> None:
@@ -70,6 +74,7 @@ class Rehearsal:
         runs = Runs(rig, self._clock.restart())
         deadline = runs.space.deadline = self._clock.restart()
         terrain = Terrain(runs, deadline.share(0.5), steps=wishes.steps, to_final=wishes.to_final)
+        self._cut_short = deadline.cut_short
         runs.space.deadline, found = self._clock.restart(), []
         for line, outcome in RunSearch(runs.model, self._staging.monitor, runs.pauses).covering():
             if outcome.culprit:

@@ -35,7 +35,7 @@ def guards_of(chart: Chart, system: System, *, orders: bool) -> dict[Arrow, Stru
                 Variable(name, Boolean())
                 if name in system.tests
                 else Variable(
-                    name, own.type if (own := known.all[name]).declared else known.types[name]
+                    name, own.type if (own := known.all[name]).declared else known.widest_type(name)
                 )
                 for name in names_in(predicate)
             )

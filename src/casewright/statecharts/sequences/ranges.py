@@ -13,12 +13,12 @@ from casewright.core.expressions import (
     Var,
     children,
     conditions_in,
-    constants_in,
     names_in,
 )
 from casewright.core.systems import Assign, Quantity
 from casewright.core.types import Enumeration, Number, Type
 from casewright.core.values import Numeric, decimal_places, is_number
+from casewright.statecharts.guesses import missed_values
 from casewright.statecharts.sequences.teams import actions_of
 from casewright.statecharts.system import System
 
@@ -40,8 +40,8 @@ class Ranges:
         """The variables for which an overflow may only mean that the search stops there."""
         self.sampled: list[str] = []
         """The inputs whose values do not stand for all that they can have."""
-        self.whole: list[str] = []
-        """The inputs that are only guessed to be integers, where that rules a value out."""
+        self.fractions: dict[str, Numeric] = {}
+        """For an input that is only guessed to be whole: a fraction that the guards tell apart."""
         self.quantities = [replace(each, type=self._finite(each)) for each in quantities]
 
     def _finite(self, own: Quantity) -> Type:
@@ -76,13 +76,14 @@ class Ranges:
             if own.declared and _is_small(declared):
                 return declared
             self.sampled.append(own.name)
-        compared = {*filter(is_number, constants_in(*uses))}
-        if declared.integral and not own.declared and any(e + 1 in compared for e in compared):
-            self.whole.append(own.name)
         others = map(self._system.quantities.all.get, names_in(*uses, *stores))
         types = (each.type for each in others if each and isinstance(each.type, Number))
         ends = (end for each in types for end in (each.low, each.high) if end is not None)
-        return _sample(own, {*marks, *ends}, set())
+        sample = _sample(own, {*marks, *ends}, set())
+        if own.name in self._system.quantities.maybe_fractional:
+            for value in missed_values(self._system, own.name, filter(is_number, sample.values)):
+                self.fractions.setdefault(own.name, value)
+        return sample
 
 
 def _sample(own: Quantity, marks: set[Numeric], more: set[Numeric]) -> Enumeration:

@@ -14,7 +14,7 @@ from casewright.core.expressions import (
 from casewright.core.partial import may_fail
 from casewright.core.systems import Assign, Quantity
 from casewright.core.types import Number, Variable
-from casewright.core.values import listed
+from casewright.core.values import listed, show_value
 from casewright.statecharts.charts import Chart
 from casewright.statecharts.sequences.ranges import Ranges, unbounded
 from casewright.statecharts.sequences.teams import actions_of, is_variable, part_of, with_quantities
@@ -65,6 +65,8 @@ class Rig:
             return f"`{name}` can leave the range that was searched, so nothing is proved; {advice}"
         for name in self.ranges.sampled:
             return f"not all values of `{name}` were tried, so nothing is proved; {advice}"
+        for name, value in self.ranges.fractions.items():
+            return f"`{name}` may be {show_value(value)}, so nothing is proved; declare it"
         return None
 
     @cached_property
@@ -111,8 +113,7 @@ class Rig:
         """What a proof takes for granted of undeclared names that guards read."""
         known, read = self.given.quantities.all, names_in(*self.given.guards.values())
         names = [f"`{e}`" for e in read if e in self.variables and not known[e].declared]
-        facts = [f"only the diagram changes {listed(names)}"] if names else []
-        return listed([*facts, *(f"`{each}` is an integer" for each in self.ranges.whole)]) or None
+        return f"only the diagram changes {listed(names)}" if names else None
 
     def qualified(self, proof: str) -> str:
         return f"{proof}, given that {self.assumed}" if self.assumed else proof

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from casewright.core.deadline import Clock
+from casewright.core.deadline import Clock, Deadline
 from casewright.core.diagrams import Arrow
 from casewright.core.formulas import atom
 from casewright.logic.criteria import CRITERIA
@@ -41,7 +41,9 @@ class Found:
     """Why no walk was sought for some that may be feasible."""
     walks: list[Walk] = field(default_factory=list)
     trouble: str | None = None
-    """What cut the search short."""
+    """What ended the search."""
+    cut_short: bool = False
+    """Whether the time limit stopped any stage, so that more time may give other walks."""
 
 
 def vectors_in(facts: Collection[Fact]) -> Mapping[Arrow, Sequence[int]]:
@@ -57,16 +59,21 @@ class Survey:
         """`player` has the lean system. Each stage of the search has its own time."""
         self._player, self._wishes, self._waived, self._clock = player, wishes, waived, clock
         self._found, self._spots = Found(), dict[Aim, Spots]()
+        self._stages: list[Deadline] = []
+
+    def _next_stage(self) -> Deadline:
+        self._stages.append(self._clock.restart())
+        return self._stages[-1]
 
     def run(self, wanted: Sequence[Plain], known: Collection[Fact]) -> Found:
         found, wishes, guards = self._found, self._wishes, self._player.guards
         try:
-            runs = Runs(self._player.rig, self._clock.restart())
-            deadline = runs.space.deadline = self._clock.restart()
+            runs = Runs(self._player.rig, self._next_stage())
+            deadline = runs.space.deadline = self._next_stage()
             terrain = Terrain(
                 runs, deadline.share(0.5), steps=wishes.steps, to_final=wishes.to_final
             )
-            runs.space.deadline, refutations = self._clock.restart(), Refutations(terrain)
+            runs.space.deadline, refutations = self._next_stage(), Refutations(terrain)
             for fact in (each for each in wanted if each not in known):
                 self._settle_fact(fact, terrain, refutations)
             vectors = vectors_in(known)
@@ -76,8 +83,9 @@ class Survey:
         except EXHAUSTION as error:
             found.trouble = why(error)
         for arrow in guards.keys() - found.demands.keys():
-            space = Space(guards[arrow], self._clock.restart())
+            space = Space(guards[arrow], self._next_stage())
             found.demands[arrow] = CRITERIA[wishes.criterion].demand(space)
+        found.cut_short = any(stage.cut_short for stage in self._stages)
         return found
 
     def _refute(self, need: Plain | Goal, reason: str) -> None:
@@ -135,11 +143,11 @@ class Survey:
 
     def _walk(self, terrain: Terrain) -> None:
         runs = terrain.runs
-        runs.space.deadline = self._clock.restart()
+        runs.space.deadline = self._next_stage()
         targets: dict[Aim, Set] = {aim: runs.leading(own) for aim, own in self._spots.items()}
         hops = Hops(runs, self._player, Matcher(targets))
         walker = Pathfinder(terrain, hops, targets)
         self._found.walks = walker.walks
         walker.walk()
-        deadline = runs.space.deadline = self._clock.restart()
+        deadline = runs.space.deadline = self._next_stage()
         self._found.walks = shortened(walker.walks, [*targets], terrain, hops, deadline)

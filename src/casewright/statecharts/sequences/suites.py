@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from casewright.core.deadline import Clock
+from casewright.core.deadline import CUT_SHORT, Clock
 from casewright.core.decisions import Decision
 from casewright.core.diagrams import Arrow, Vertex
 from casewright.core.expressions import TRUE
@@ -16,6 +16,7 @@ from casewright.logic.goals import Goal
 from casewright.logic.table import Table
 from casewright.logic.work import settled
 from casewright.statecharts.charts import Chart
+from casewright.statecharts.phrases import has_bit_operations
 from casewright.statecharts.sequences.checklist import arrow_ids, entries
 from casewright.statecharts.sequences.facts import Fact, Plain, Read, Took, about
 from casewright.statecharts.sequences.following import Course, cue_of, follow
@@ -188,6 +189,10 @@ class Campaign:
             yield f"It assumes that {rig.assumed}. Declare these in the .ctl file."
         if names := [f"`{each}`" for each in rig.given.unread]:
             yield f"An action that is not modelled changes {listed(names)}, so expect other values."
+        if names := [f"`{name}`" for name in rig.inputs if has_bit_operations(name)]:
+            yield f"The bit operations in {listed(names)} are not read; arrange each result."
+        if found.cut_short:
+            yield CUT_SHORT
 
     def _decision(self, chart: Chart) -> Decision:
         states = counted(sum(each.kind == "state" for each in chart.drawn_from), "state")

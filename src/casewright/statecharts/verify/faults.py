@@ -8,7 +8,7 @@ from casewright.core.diagnostics import Place
 from casewright.core.diagrams import Arrow, Vertex
 from casewright.core.results import Finding
 from casewright.core.verdicts import Trace
-from casewright.solve.bdd import Set
+from casewright.solve.bdd import Exhausted, Set
 from casewright.statecharts.charts import Chart
 from casewright.statecharts.lint.findings import finding
 from casewright.statecharts.reduction import Reduced
@@ -37,7 +37,10 @@ class Faults:
         held = blocks(self._model, "overflow", "queue")
         yield from (self._blocked(*key, states) for key, states in held.items())
         yield from self._discarded()
-        if self._system.unmodelled or doubt(self._model, self._system):
+        if reason := self._system.unmodelled or doubt(self._model, self._system):
+            known = self._system.quantities.all
+            if not any(b.code == "overflow" and not known[b.name].declared for _, b in held):
+                raise Exhausted(reason)  # An overflow of a guessed range has said it already.
             return
         yield from self._stuck()
         taken = self._taken()

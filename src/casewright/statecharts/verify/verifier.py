@@ -11,10 +11,11 @@ from casewright.core.diagrams import Interaction
 from casewright.core.expressions import Expr, Var
 from casewright.core.results import Finding
 from casewright.core.systems import Assign
-from casewright.core.values import listed
+from casewright.core.values import listed, show_value
 from casewright.core.verdicts import MessageFate, Trace, Verdict
 from casewright.solve.bdd import EXHAUSTION, Exhausted, Set, tick, why
 from casewright.statecharts.declarations import Declarations
+from casewright.statecharts.guesses import widened
 from casewright.statecharts.lint.findings import finding
 from casewright.statecharts.reduction import reduce_system
 from casewright.statecharts.scenarios.reading import spoken
@@ -40,6 +41,7 @@ from casewright.statecharts.verify.witnesses import Walker, Witness
 
 Answer = tuple[bool, Witness | None, Sequence[str]]
 """Whether some initial state has what a trace would show; a run; and notes on the search."""
+Fate = Literal["never sent", "possible", "always sent", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +63,7 @@ class Verifier:
         self, system: System, declarations: Declarations, method: Method, log: Log
     ) -> None:
         self._system, self._method, self._reduced = system, method, reduce_system(system)
+        self._declarations, self._widened = declarations, widened(system)
         self._fair = declarations.fair.keys() if method.fairness else None
         self._names, self.properties = Names(system, self._reduced), list[Property]()
         for each in declarations.properties:
@@ -98,6 +101,25 @@ class Verifier:
         model.space.deadline = self.clock.restart()
         return model
 
+    @cached_property
+    def _wider(self) -> "Verifier | None":
+        """The verifier of the `widened` system, if that is another."""
+        if not self._widened:
+            return None
+        method = Method(self._method.seconds, self._method.fairness)
+        wider = Verifier(self._widened[0], self._declarations, method, Log())
+        wider.clock = self.clock
+        return wider
+
+    def _require_same_when_wider(self, own: Property, found: bool) -> None:
+        if not (self._widened and (wider := self._wider)):
+            return
+        model = wider._model()
+        if wider._ask(model, wider.properties[self.properties.index(own)])[0] != found:
+            values = [f"`{name}` can be {show_value(v)}" for name, v in self._widened[1].items()]
+            raise Exhausted(f"it depends on whether {' or '.join(values)}; declare the type")
+        wider._require_ranges(model)
+
     def _replay(self, model: Model, witness: Witness) -> Trace:
         return Replayer(self._system, self._reduced, model.rules, self._fair).replay(witness)
 
@@ -133,6 +155,7 @@ class Verifier:
         goal = goal_of(own.shown)
         if not (found and isinstance(goal, Atom)):  # A run to a state stays one in wider ranges.
             self._require_ranges(model, *predicates_in(own.shown))
+            self._require_same_when_wider(own, found)
         holds, trace = found == own.wanted, self._replay(model, witness) if witness else Trace()
         idle = [
             text for text, p in own.premises.items() if holds and not model.where(p).satisfiable()
@@ -191,6 +214,9 @@ class Verifier:
 
     def faults(self) -> Iterator[Finding]:
         """Beside properties, only overflows: a step that one blocks can make a property hold."""
+        if self._wider:
+            yield from self._wider.faults()
+            return
         try:
             model = self._model()
 
@@ -216,9 +242,13 @@ class Verifier:
             ):
                 yield MessageFate(interaction.name, each.text, self._fate(name), each.place)
 
-    def _fate(self, message: str) -> Literal["never sent", "possible", "always sent", "unknown"]:
+    def _fate(self, message: str) -> Fate:
         if message not in self._names.messages:
             return "never sent"
+        fate = self._fate_as_assumed(message)
+        return "unknown" if self._wider and self._wider._fate(message) != fate else fate
+
+    def _fate_as_assumed(self, message: str) -> Fate:
         try:
             model, sent = self._model(message), Atom(Var(flag(message)))
             self._require_ranges(model)
