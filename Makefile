@@ -14,9 +14,9 @@ test: .venv/.tools
 # Before 6.2.4, pytest cannot rewrite asserts on these versions of Python.
 old-pytest:
 	$(PYTHON) -m venv .venv/old-pytest
-	$(OLD)/pip install -q --no-deps --force-reinstall .
+	$(OLD)/pip install -q -c constraints.txt -e .
 	set -e; for pair in 6.1.2/0.13.1 6.2.0/0.12.0 6.2.5/1.0.0 7.0.0/0.12.0 8.0.0/1.3.0; do \
-	  $(OLD)/pip install -q --no-warn-conflicts pytest==$${pair%/*} pluggy==$${pair#*/}; \
+	  $(OLD)/pip install -q pytest==$${pair%/*} pluggy==$${pair#*/}; \
 	  case $$pair in 6.1.*|6.2.0/*) plain=--assert=plain;; *) plain=;; esac; \
 	  PYTEST_ADDOPTS=$$plain $(OLD)/pytest -q -c /dev/null -p no:cacheprovider --noconftest \
 	    tests/python/test_pytest_versions.py; \

@@ -1,6 +1,6 @@
 """The plug-in beside other plug-ins and conftests, under whichever pytest runs these tests.
 
-`make old-pytest` runs this file under old releases, where casewright's dependencies are absent.
+`make old-pytest` runs this file under old releases, so it imports nothing but pytest.
 """
 
 import json

@@ -234,7 +234,7 @@ for _ in range(30):
 
 
 def test_a_file_named_like_a_standard_module_replaces_it_as_it_would_unmeasured():
-    names = "json", "token", "ast", "signal", "time"
+    names = "json", "token", "ast", "signal", "typing", "time"
     project({f"app/{name}.py": "own = True" for name in names})
     modules = ", ".join(names)
     project({"app/main.py": f"import {modules}\nprint([hasattr(m, 'own') for m in ({modules})])"})

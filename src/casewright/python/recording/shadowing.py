@@ -3,7 +3,7 @@
 import os
 import sys
 from contextlib import suppress
-from importlib.machinery import PathFinder
+from importlib.machinery import BuiltinImporter, FrozenImporter, PathFinder
 
 from casewright.python.recording.compiling import probes
 
@@ -17,9 +17,7 @@ def unload_shadowed_modules() -> None:
         return
     probes()  # Later, its imports would find the program's modules, or displace them.
     for name in [name for name in sys.modules if name.partition(".")[0] in shadowed]:
-        # Python finds these without looking at `sys.path`.
-        if getattr(sys.modules[name].__spec__, "origin", None) not in ("built-in", "frozen"):
-            del sys.modules[name]
+        del sys.modules[name]
 
 
 def _shadowed_names() -> set[str]:
@@ -31,6 +29,13 @@ def _shadowed_names() -> set[str]:
         is_script = sys.argv[0] not in ("", "-", "-c", "-m")
         folder = os.path.split(script)[0] if is_script else os.path.realpath(".")
         names = {entry.name.partition(".")[0] for entry in os.scandir(folder)}
-        specs = (PathFinder.find_spec(name, [folder]) for name in names & sys.stdlib_module_names)
-        return {spec.name for spec in specs if spec and spec.origin}
+        return {name for name in names & sys.stdlib_module_names if _is_found_in(folder, name)}
     return set()
+
+
+def _is_found_in(folder: str, name: str) -> bool:
+    """Whether an import would end there. Built-in and frozen modules come before any folder."""
+    if BuiltinImporter.find_spec(name) or FrozenImporter.find_spec(name):
+        return False
+    spec = PathFinder.find_spec(name, [folder])
+    return bool(spec and spec.origin)
