@@ -128,7 +128,8 @@ class Readings:
                 for each in ast.walk(node)
             )
 
-        if not (has_read or followed & tainted or any(map(varies, functions))):
+        undecorated = (part for function in functions for part in (function.args, *function.body))
+        if not (has_read or followed & tainted or any(map(varies, undecorated))):
             return None
         flows = [each for function in functions for each in _flows(function, functions, makers)]
         while more := {n for value, names in flows if varies(value) for n in names} - tainted:
