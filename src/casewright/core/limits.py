@@ -2,9 +2,10 @@
 
 FILE_BYTES = 20_000_000
 UNPACKED_BYTES = 100_000_000
-WORKBOOK_TAGS = 10_000_000
+WORKBOOK_ELEMENTS = 4_000_000
+"""Of its XML. A cell with a value takes two."""
 WORKBOOK_CELLS = 20_000_000
-"""With the blank ones before the last of each row, and more for each that a range changes."""
+"""With the blank ones before the last of each row. Rows, and what ranges change, count extra."""
 PREDICATE_CHARACTERS = 20_000
 EXPONENT = 64
 SQUARE_ROOTS = 4

@@ -30,8 +30,11 @@ class Archive:
         self._zip = zipfile.ZipFile(io.BytesIO(data))
         entries = self._zip.infolist()
         self._entries = {entry.filename.replace("\\", "/").lower(): entry for entry in entries}
-        self._bytes = self._tags = self._cells = 0
+        self._bytes = self._elements = self._cells = 0
         self._require_unpacked(sum(entry.file_size for entry in entries))
+
+    def __contains__(self, part: str) -> bool:
+        return unquote(part).lower() in self._entries
 
     def relationships(self, part: str) -> dict[str, Relationship]:
         """The parts that `part` refers to, by id. The empty name stands for the whole file."""
@@ -66,7 +69,7 @@ class Archive:
                 held = 0
             if held > limits.FILE_BYTES:
                 raise self._too_large(
-                    f"has over {limits.FILE_BYTES // 10**6} MB of styles or ranges"
+                    f"has over {limits.FILE_BYTES // 10**6} MB of XML outside its rows"
                 )
         parser.close()
         yield from document[0].findall(f"{path}/*")
@@ -82,8 +85,9 @@ class Archive:
             )
 
     def _chunks(self, part: str) -> Iterator[bytes]:
-        if (entry := self._entries.get(unquote(part).lower())) is None:
+        if part not in self:
             raise ValueError(f"it has no part '{part}'")
+        entry = self._entries[unquote(part).lower()]
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError("it is compressed in a way that spreadsheets do not read")
         with self._zip.open(entry) as file:
@@ -92,10 +96,10 @@ class Archive:
             next(iterparse(io.BytesIO(chunk[:4096]), ["start"], forbid_dtd=True))
             while chunk:
                 self._bytes += len(chunk)
-                self._tags += chunk.count(b"<")
+                self._elements += chunk.count(b"<") - chunk.count(b"</")
                 self._require_unpacked(self._bytes)
-                if self._tags > limits.WORKBOOK_TAGS:
-                    raise self._too_large(f"has more than {limits.WORKBOOK_TAGS:,} XML tags")
+                if self._elements > limits.WORKBOOK_ELEMENTS:
+                    raise self._too_large(f"has over {limits.WORKBOOK_ELEMENTS:,} XML elements")
                 yield chunk
                 chunk = file.read(_CHUNK_BYTES)
 

@@ -98,6 +98,8 @@ class CellReader:
         if not value.strip():
             return BLANK
         match kind:
+            case "s" if not 0 <= int(value) < len(self._strings):
+                raise ValueError("a cell refers to text that is missing")
             case "s":
                 return self._from_text(self._strings[int(value)], style)
             case "str" | "inlineStr":

@@ -17,10 +17,11 @@ EPOCH_1900, EPOCH_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
 
 _TOKEN = re.compile(
     r"""
-      "(?P<quoted>[^"]*)"? | [\\!](?P<escaped>.) | \[\$(?P<currency>[^]-]*)[^]]*]
+      "(?P<quoted>[^"]*)"? | \\(?P<escaped>.) | \[\$(?P<currency>[^]-]*)[^]]*]
     | (?P<space>_.) | (?P<elapsed>\[(?:h+|m+|s+)]) | \[(?P<condition>[<>=]+\ *-?\d+\.?\d*)]
     | (?P<ignored>\*.|\[[^]]*]) | (?P<general>General) | (?P<exponent>E[+-])
-    | (?P<date>AM/PM|A/P|y+|m+|d+|h+|s+|e+|g+|a{3,}) | (?P<digit>[0#?])
+    | (?P<date>AM/PM|A/P|y+|m+|d+|h+|s+|e+|g+|a{3,})
+    | (?P<subsecond>(?:(?<=[^\\]s\.)|(?<=s]\.))0+) | (?P<digit>[0#?])
     | (?P<sign>[.,%/@;]) | (?P<literal>[1-9][0-9]*(?![#?])|.)
     """,
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
@@ -65,11 +66,11 @@ class NumberFormat:
         self._epoch = epoch
         self._for_text = next((section for section in sections if "@" in section.kinds), None)
         self._sections = [section for section in sections[:3] if "@" not in section.kinds]
-        kinds = "".join(t.text if t.kind in (".", "digit") else "" for t in sections[0].tokens)
+        digits = "".join(text for kind, text in sections[0].tokens if kind in (".", "digit"))
         self.is_date = any(section.is_date for section in self._sections)
         self.is_percentage = any("%" in section.kinds for section in self._sections)
         """Whether it multiplies by 100, which a percent sign in quotes does not."""
-        self.shows_decimals = ".0" in kinds and "exponent" not in sections[0].kinds
+        self.shows_decimals = ".0" in digits and "exponent" not in sections[0].kinds
         self.is_plain = code.casefold() in ("general", "@", "")
 
     def exact(self, number: float) -> str:
@@ -90,7 +91,8 @@ class NumberFormat:
         if section.is_date:
             return _date(section.tokens, value, self._epoch).strip()
         shown = _number(section, Fraction(_general(abs(value)))).strip()
-        return f"-{shown}" if signed and value < 0 and re.search("[1-9]", shown) else shown
+        is_zero = "digit" in section.kinds and shown == _number(section, Fraction(0)).strip()
+        return f"-{shown}" if signed and value < 0 and not is_zero else shown
 
     def _section_for(self, number: float) -> tuple[_Section | None, bool]:
         """The section that applies, and whether a minus sign must be put before it."""
@@ -116,7 +118,7 @@ def _sections(code: str) -> Iterator[_Section]:
     for match in (*_TOKEN.finditer(code), None):
         kind, text = (match.lastgroup, match[match.lastgroup or 0]) if match else ("sign", ";")
         if (kind, text) == ("sign", ";"):
-            yield _Section(tuple(tokens), frozenset(token.kind for token in tokens), condition)
+            yield _section(tokens, condition)
             tokens, condition = [], None
         elif kind == "condition":
             bound = text.lstrip("<>=")
@@ -126,6 +128,13 @@ def _sections(code: str) -> Iterator[_Section]:
             tokens.append(_Token("literal", " " if kind == "space" else text))
         elif kind and kind != "ignored":
             tokens.append(_Token(text if kind == "sign" else kind, text))
+
+
+def _section(tokens: Sequence[_Token], condition: tuple[str, float] | None) -> _Section:
+    """Beside a number, as in `0 km/h`, letters are no codes for a date even without quotes."""
+    if any(token.kind in ("digit", "general") for token in tokens):
+        tokens = [_Token("literal" if kind == "date" else kind, text) for kind, text in tokens]
+    return _Section(tuple(tokens), frozenset(token.kind for token in tokens), condition)
 
 
 def _general(number: float) -> str:
@@ -222,7 +231,7 @@ def _fraction(tokens: Sequence[_Token], number: Fraction) -> str | None:
     head = _integer(before[:start], whole)
     if _places(before[:start]) and not numerator:
         return head.strip() or "0"
-    return f"{head}{numerator}/{_integer(after, denominator)}"
+    return f"{head}{numerator}/{_integer(after, denominator).lstrip()}"
 
 
 def _moment(serial: float, epoch: datetime) -> datetime | None:
@@ -239,11 +248,10 @@ def _date(tokens: Sequence[_Token], serial: float, epoch: datetime) -> str:
     codes = [text.lower().strip("[]") for kind, text in tokens if kind in ("date", "elapsed")]
     twelve_hours = "am/pm" in codes or "a/p" in codes
     neighbours = zip(["", *codes], codes, [*codes[1:], ""], strict=False)
-    decimals = iter(f"{moment.microsecond:06}")
     parts = []
     for kind, text in tokens:
         if kind not in ("date", "elapsed"):
-            parts.append(next(decimals, "0") if kind == "digit" else text)
+            parts.append(f"{moment.microsecond:06}"[: len(text)] if kind == "subsecond" else text)
             continue
         previous, code, following = next(neighbours)
         if kind == "elapsed":

@@ -33,7 +33,7 @@ def _sheets(archive: Archive, place: Place, *, of_tests: bool) -> dict[str, Work
     workbook, related = archive.root(main), archive.relationships(main)
     if not workbook.tag.endswith("}workbook"):
         raise ValueError("it is another kind of document")
-    parts = dict(related.values())
+    parts = {kind: part for kind, part in related.values() if part in archive}
     styles = archive.root(parts["styles"]) if "styles" in parts else Element("styleSheet")
     items = archive.stream(parts["sharedStrings"], ".") if "sharedStrings" in parts else ()
     strings = [read_string(item, item.tag[:-2]) for item in items if item.tag.endswith("}si")]

@@ -25,8 +25,8 @@ _MAYBE_STRUCK = Fault(
     "a conditional format may strike this cell through, and its rule is not evaluated",
     'write the rule as a comparison such as $E2="obsolete", or remove it',
 )
-_EDIT_COST = 20
-"""Changing a cell takes about as long as passing this many that are blank."""
+_ROW_COST, _EDIT_COST = 40, 10
+"""Making a row, or changing a cell, takes about as long as passing this many blank cells."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +97,7 @@ class _Grid:
                     for formula in element.iterfind("{*}f[@t='array'][@ref]"):
                         self._uncalculated.append((_range(formula.attrib["ref"]), text))
         if texts:
-            self._archive.count_cells(len(texts) + _EDIT_COST)
+            self._archive.count_cells(len(texts) + _ROW_COST)
             self._rows[number] = texts, details
         return bool(texts)
 
