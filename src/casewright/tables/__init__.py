@@ -1,17 +1,20 @@
 """Tables in CSV, TSV and xlsx files, as people save them."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator, Set
+from dataclasses import replace
 from pathlib import Path
 
 from casewright.core.diagnostics import Log, Place, refusal
 from casewright.core.files import decode, read_bytes
 from casewright.tables import delimited, markup, workbook
-from casewright.tables.rows import Row, Table, heading_key, id_key
+from casewright.tables.rows import POINT_OR_THOUSAND, Row, Table, heading_key, id_key
 
 __all__ = ["Row", "Table", "heading_key", "id_key", "read_tables"]
 
 _TITLE_ROWS = 50
+_DECIMAL = re.compile(r"[-+]?[0-9]+([.,])[0-9]+")
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".docx", ".pdf"}
 
 IsHeader = Callable[[Set[str]], bool]
@@ -60,8 +63,7 @@ def read_tables(
             if _table(iter(top), is_header) and (
                 table := _table(delimited.rows(text, separator, place, log), is_header)
             ):
-                _question_widths(table, log)
-                return [table]
+                return [_question_widths(table, log)]
             tops += top[:5]
     if not tops:
         raise refusal("header", "the file is empty", place, wanted)
@@ -73,19 +75,27 @@ def read_tables(
 def _table(rows: Iterator[Row], is_header: IsHeader) -> Table | None:
     for header in itertools.islice(rows, _TITLE_ROWS):
         if is_header(set(map(heading_key, set(header.cells)))):
-            return Table(header, [row for row in rows if row.cells != header.cells])
+            body = [row for row in rows if row.cells != header.cells]
+            return _question_points(Table(header, body))
     return None
 
 
-def _question_widths(table: Table, log: Log) -> None:
-    """A split cell moves the others to the right, and those that fall off the end may be empty."""
+def _question_widths(table: Table, log: Log) -> Table:
+    """The table with its usual width, since some programs end each row with a separator."""
     header, rows = table.header, table.rows
-    usual = max(header.width, min(each.width for each in rows) if rows[1:] else 0)
     for row in rows:
         lines = (line for cell in row.cells if "\n" in cell for line in cell.split("\n")[1:])
         if any(line.count(row.separator) == len(header.cells) - 1 > 1 for line in lines):
             message = "a quoted cell holds lines that look like rows, and they are read as its text"
             log.warn("row", message, row.place, "is a closing quote missing?")
-        if row.width > usual and len(row.cells) <= len(header.cells):
-            message = f"the row is wider than the header, so a '{row.separator}' may split a cell"
-            log.warn("row", message, row.place, 'put "double quotes" around a cell that holds one')
+    return replace(table, width=min(row.width for row in rows) if rows[1:] else 0)
+
+
+def _question_points(table: Table) -> Table:
+    """Among numbers such as `0,5`, and none such as `0.5`, the text `1.280` may be a thousand."""
+    texts = set[str]().union(*(row.cells for row in table.rows))
+    doubtful = set(filter(POINT_OR_THOUSAND.fullmatch, texts))
+    separators = {number[1] for number in map(_DECIMAL.fullmatch, texts - doubtful) if number}
+    if not doubtful or separators != {","}:
+        return table
+    return replace(table, rows=[replace(row, decimal_commas=True) for row in table.rows])

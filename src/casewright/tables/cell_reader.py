@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 
 from casewright.tables.archive import is_set
 from casewright.tables.number_formats import EPOCH_1900, EPOCH_1904, NumberFormat
-from casewright.tables.rows import Detail, Fault, marked
+from casewright.tables.rows import POINT_OR_THOUSAND, Detail, Fault, marked
 
 Cell = tuple[str, Detail | None]
 """A cell's text, and whatever else matters about it. Most cells have no more than their text."""
@@ -131,7 +131,8 @@ class CellReader:
 
 def _cell(text: str, style: _Style, value: float | str | None = None) -> Cell:
     shown = None if style.format.is_plain or value is None else style.format
-    if not (shown or style.struck):
+    is_typed_number = isinstance(value, str) and POINT_OR_THOUSAND.fullmatch(value)
+    if not (shown or style.struck or is_typed_number):
         return text, None
     return marked(text) if style.struck else text, Detail(value or 0, shown, style.struck)
 

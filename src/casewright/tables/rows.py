@@ -9,6 +9,7 @@ from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, Sour
 from casewright.core.syntax.tokens import normal_name
 from casewright.tables.number_formats import NumberFormat
 
+POINT_OR_THOUSAND = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _STRIKE_MARK = "~~"
 _WHOLE_NUMBER = re.compile(r"0*([1-9][0-9]*|0)(?:\.0+)?")
 
@@ -84,6 +85,8 @@ class Row:
     """In a text file, the number of its cells, with the empty ones at its end."""
     details: Mapping[int, Detail] = field(default_factory=dict)
     """In a workbook, by column, for the cells that have any."""
+    decimal_commas: bool = False
+    """Whether the numbers of its table are written as `0,5`."""
 
     def text(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
@@ -93,7 +96,9 @@ class Row:
         after = sum(len(cell) + 1 for cell in self.cells[:column]) if self.raw else 0
         start = max(self.raw.find(text.partition("\n")[0], after), 0) + 1
         cell = f"{column_letters(column)}{self.number}"
-        return Source(text, replace(self.place, cell=cell, column=start), self.separator == ";")
+        is_typed = bool(self.raw) or self._detail(column).value == text
+        continental = self.separator == ";" or (self.decimal_commas and is_typed)
+        return Source(text, replace(self.place, cell=cell, column=start), continental)
 
     def label(self, column: int | None) -> str:
         """A cell as it is shown, as for an id. A workbook can hold 7 and show REQ-007."""
@@ -144,6 +149,8 @@ class Row:
 class Table:
     header: Row
     rows: list[Row]
+    width: int = 0
+    """In a text file, the cells that each row has at least, with the empty ones at its end."""
 
     @property
     def keys(self) -> list[str]:
@@ -186,13 +193,19 @@ class Table:
             ]
             if fault := next(filter(None, faults), None):
                 raise InputError(fault)
-        # A cell beyond the headings of a text file means that a separator split another cell.
-        if row.raw and len(row.cells) > len(self.header.cells):
-            message = (
-                f"the row has {len(row.cells)} cells, but the header has {len(self.header.cells)}"
-            )
+        self._require_width(row)
+
+    def _require_width(self, row: Row) -> None:
+        """A split cell moves the others to the right, though those that fall off may be empty."""
+        headings = len(self.header.cells)
+        if row.raw and (
+            len(row.cells) > headings or row.width > max(self.width, self.header.width)
+        ):
+            count = len(row.cells) if len(row.cells) > headings else row.width
+            message = f"the row has {count} cells, but the header has {headings}"
             hint = 'put "double quotes" around a cell that holds the separator'
-            raise refusal("row", message, row.source(len(self.header.cells)).place, hint)
+            hint += ", or delete the last separator" * (len(row.cells) <= headings)
+            raise refusal("row", message, row.source(headings).place, hint)
 
 
 def log_struck(place: Place, name: str, log: Log) -> None:
