@@ -116,7 +116,8 @@ def test_any_other_format_leaves_the_value_alone(code):
 
 
 @pytest.mark.parametrize(
-    ("code", "kind"), [("0.0", "real"), ("#,##0.00", "real"), ('0" v0.0"', "int"), ("000", "int")]
+    ("code", "kind"),
+    [("0.0", "real"), ("#,##0.00", "real"), ('0" v0.0"', "number"), ("000", "number")],
 )
 def test_a_bound_is_real_if_it_shows_decimals(code, kind):
     variables = save("v.xlsx", [["name", "min", "max"], ["x", 0, shown(9, code)]])

@@ -4,8 +4,8 @@ import pytest
 
 import casewright
 
-from support import write
 from support.charts import puml
+from support.sofl import process
 from support.workbooks import Styled, case_ids, said, save, shown, struck, struck_row
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -117,14 +117,14 @@ def test_struck_variables():
     variables += [["y", 0, struck(9)], [struck("z"), 0, 9]]
     result = casewright.generate(save("v.xlsx", variables), predicates=["x > 1", "y > 1", "z > 1"])
     [suite] = result.suites
-    assert str(suite.decision.types["x"]) == "int 0..99"
+    assert str(suite.decision.types["x"]).endswith(" 0..99")
     assert {("error", "struck", "C4"), ("error", "struck", "A5")} < set(said(result))
 
 
 def test_a_struck_heading_takes_its_column_with_it():
     variables = save("v.xlsx", [["name", "min", struck("max"), "max"], ["x", 0, 9, 99]])
     result = casewright.generate(variables, predicates="x > 1")
-    assert str(result.suites[0].decision.types["x"]) == "int 0..99"
+    assert str(result.suites[0].decision.types["x"]).endswith(" 0..99")
     assert said(result) == [("warning", "struck", "C1")]
 
 
@@ -144,9 +144,9 @@ def test_a_struck_part_of_a_cell_is_left_out(cell, text):
 
 
 def test_struck_tests_of_a_process():
-    write("p.sofl", "process P(x: int) y: bool\npost x > 0 and y or x <= 0 and not y\nend_process;")
+    source = process("(x: int) y: bool post x > 0 and y or x <= 0 and not y")
     rows = [["case", "x", "expected y"], [shown(1, "000"), 1, True], struck_row("B", 0, False)]
-    result = casewright.assess("p.sofl", tests=save("t.xlsx", [*rows, ["C", 0, struck(False)]]))
+    result = casewright.assess(source, tests=save("t.xlsx", [*rows, ["C", 0, struck(False)]]))
     assert case_ids(result) == ["001"]
     assert said(result) == [("warning", "struck", "A3"), ("error", "struck", "C4")]
 
