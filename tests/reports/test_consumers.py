@@ -16,7 +16,7 @@ import casewright
 from casewright.core.results import Extras, Result
 from casewright.core.verdicts import Verdict
 from casewright.python.scoring.files import restricted
-from casewright.reports import cobertura, lcov, sarif
+from casewright.reports import lcov, sarif
 
 from support import BRAKES, ROOT, run
 from support.measuring import Measured, measure, project
@@ -92,7 +92,8 @@ def backend(folder):
 
 def cobertura_names(result, output):
     """Each file's name, and the paths that diff-cover tries for them all."""
-    root = ElementTree.fromstring(cobertura.render(result, Extras(output=Path(output))))
+    casewright.write(result, output)
+    root = ElementTree.parse(output).getroot()
     names = {element.get("filename") for element in root.iter("class")}
     joined = (Path(source.text, name) for source in root.iter("source") for name in names)
     return names, names | {*map(os.path.normpath, joined)}

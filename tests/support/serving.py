@@ -21,6 +21,11 @@ def serving(folder):
 
 
 def workers_of(process):
-    """The ids of its children. It needs Linux."""
+    """The ids of its children, other than the reapers. It needs Linux."""
     lists = Path(f"/proc/{process.pid}/task").glob("*/children")
-    return {int(each) for file in lists for each in file.read_text().split()}
+    workers = set()
+    for child in (pid for file in lists for pid in file.read_text().split()):
+        with contextlib.suppress(OSError):
+            if b"workbench.worker" in Path(f"/proc/{child}/cmdline").read_bytes():
+                workers.add(int(child))
+    return workers

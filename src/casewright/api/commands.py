@@ -1,8 +1,8 @@
 """The commands that read sources. Each checks its keywords, and passes the work to the source."""
 
-from dataclasses import replace
 from typing import Unpack
 
+from casewright.api.gate import gated
 from casewright.api.kinds import source_kind
 from casewright.api.options import File, Files, Options, Texts, one_of, paths_in, several
 from casewright.api.run import Request, Run
@@ -96,8 +96,7 @@ def assess(
 
             result = sofl.against(result, run, against)
         result = run.finish(result, **request.settings, against=against or "")
-    threshold = {} if fail_under is None else {"fail under": f"{fail_under:g}%"}
-    return replace(result, fail_under=fail_under, settings={**result.settings, **threshold})
+    return result if fail_under is None else gated(result, fail_under)
 
 
 def _of_logic(criterion: str | None) -> str:

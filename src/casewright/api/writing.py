@@ -33,7 +33,8 @@ def write(
     draws = format.draws_maps and result.source == "requirements"
     decisions = [suite.decision for suite in result.suites] if draws else []
     maps = {d.subject: map for d in decisions if (map := karnaugh_map(d, seconds=_MAP_SECONDS))}
-    return (*saving.save(result, path, format, Extras(against, maps, lcov_mcdc), force=force),)
+    extras = Extras(against, maps, lcov_mcdc, output=path)
+    return (*saving.save(result, path, format, extras, force=force),)
 
 
 def _inputs(result: Result, *, but_kept: bool) -> Iterable[Path]:

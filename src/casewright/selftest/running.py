@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping
 from contextlib import chdir
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import casewright
+from casewright.core.workspace import Workspace
 from casewright.selftest.answers import ANSWERS, agrees
 from casewright.selftest.cases import KnownCase
 
@@ -40,8 +40,7 @@ def run_case(case: KnownCase) -> Outcome:
     """Whatever the case raises is its failure. Only an interrupt gets out."""
     actual: dict[str, object] = {}
     try:
-        scratch = tempfile.TemporaryDirectory(prefix="casewright-", ignore_cleanup_errors=True)
-        with scratch as folder, chdir(folder):
+        with Workspace() as workspace, chdir(workspace.folder):
             document = _perform(case)
         for name in case.expected:
             actual[name] = ANSWERS[name](document)
