@@ -256,6 +256,15 @@ def test_the_solver_and_enumeration_agree_on_functions(expression):
         assert [o.status for o in solved.obligations] == [o.status for o in enumerated.obligations]
 
 
+def test_a_column_may_give_the_result_of_a_call_in_place_of_its_argument():
+    own = "requirement id,case id,expected outcome"
+    write("t.csv", f"{own},sqrt(x)\nP1,T1,true,4\nP1,T2,false,3\n")
+    result = casewright.assess(predicates="sqrt(x) > 3", tests="t.csv")
+    assert (codes(result), result.score.percent) == ([], 100)
+    write("t.csv", f"{own},sqrt(x),x\nP1,T1,true,4,3\n")
+    assert codes(casewright.assess(predicates="sqrt(x) > 3", tests="t.csv")) == ["wrong-outcome"]
+
+
 def test_roots_are_exact():
     result = casewright.check(predicates="sqrt(x) * sqrt(4 * x) = 2 * x", variables="x: 0..50")
     assert "always true" in result.findings[0].message

@@ -126,7 +126,7 @@ def _build(run: Run, request: Request, trials: Trials) -> tuple[Suite, ...]:
 
 
 def _meaning(syntax: str, predicate: str) -> object:
-    return predicate.split() if syntax == "sofl" else parse(Source(predicate), syntax)
+    return predicate.split() if syntax == "sofl" else parse(Source(predicate), syntax, flags=None)
 
 
 def _redundant(trials: Trials, suites: Sequence[Suite]) -> tuple[tuple[str, Place], ...]:

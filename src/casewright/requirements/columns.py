@@ -5,7 +5,8 @@ from pathlib import Path
 
 from casewright.core.cells import is_truth
 from casewright.core.diagnostics import InputError, Log, Source, refusal
-from casewright.core.expressions import Compare, Expr, Member, Var, walk
+from casewright.core.expressions import Compare, Expr, Member, Var, names_in, walk, walk_into_calls
+from casewright.core.functions import function_called
 from casewright.core.syntax.declarations import parse_number
 from casewright.core.syntax.tokens import normal_name
 from casewright.core.types import Boolean, Enumeration, Number, String, Type
@@ -90,6 +91,18 @@ def variables_shown(
         if other.casefold() not in (str(value).casefold() for value in values):
             shown[other] = known or _type_of(cells[subject] | cells[other])
     return shown
+
+
+def calls_shown(tables: Sequence[Table], predicates: Iterable[Expr]) -> dict[str, Type]:
+    """The calls, such as `sqrt(x)`, whose results have a column although an argument has none."""
+    calls = [node for node in walk(*predicates) if isinstance(node, Var) and function_called(node)]
+    names = {node.name for node in walk_into_calls(*calls) if isinstance(node, Var)}
+    given = {name for table in tables if calls for name in variable_columns(table, names)}
+    return {
+        call.name: Number()
+        for call in calls
+        if call.name in given and not given.issuperset(names_in(*call.arguments or ()))
+    }
 
 
 def _equalities(predicates: Iterable[Expr]) -> Iterator[tuple[str, str]]:

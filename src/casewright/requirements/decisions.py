@@ -56,14 +56,21 @@ class Resolved:
         self._units: Mapping[str, str] = declared.units
         self._shown: Mapping[str, Type] = {}
         """The undeclared names that only a column of the tests shows to be variables."""
-        self._statements: list[tuple[Requirement, list[Statement]]] = []
-        names = Declarations(declared.types)
+        self._statements = list(self._resolved(requirements))
+
+    def _resolved(
+        self, requirements: Sequence[Requirement]
+    ) -> Iterator[tuple[Requirement, list[Statement]]]:
+        """Each requirement with its predicate, its own assumptions and the shared ones."""
+        names = Declarations({**self._shown, **self._declared.types})
         for requirement in requirements:
-            with log.catching():
-                written = [requirement.predicate, *requirement.assumptions, *shared]
-                _require_declarations(requirement, written, declared)
-                resolved = [replace(s, expr=names.resolve(s.expr, s.source)) for s in written]
-                self._statements.append((requirement, resolved))
+            with self._log.catching():
+                written = [requirement.predicate, *requirement.assumptions, *self._shared]
+                _require_declarations(requirement, written, self._declared)
+                yield (
+                    requirement,
+                    [replace(s, expr=names.resolve(s.expr, s.source)) for s in written],
+                )
 
     def read_tests(self, paths: Sequence[Path], encoding: str | None) -> dict[Path, list[Table]]:
         """The tables of tests, from whose columns `decisions` then learns. Raises `InputError`."""
@@ -75,6 +82,11 @@ class Resolved:
         found = {path: columns.read_test_tables(path, names, encoding, self._log) for path in paths}
         tables = [table for own in found.values() for table in own]
         self._shown = columns.variables_shown(tables, exprs, names, self._declared.types)
+        requirements = [requirement for requirement, _ in self._statements]
+        written = [s.expr for r in requirements for s in (r.predicate, *r.assumptions)]
+        if calls := columns.calls_shown(tables, written):
+            self._shown = {**self._shown, **calls}
+            self._statements = list(self._resolved(requirements))
         self._units = columns.units_in_headings(tables, {*names, *self._shown}, self._units)
         return found
 
