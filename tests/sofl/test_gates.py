@@ -101,6 +101,13 @@ def test_no_proof_rests_on_an_undeclared_number_being_whole():
     assert 59 < gap.witness["temp"] < 60
 
 
+def test_nor_does_one_about_a_lone_predicate():
+    [suite] = casewright.generate(predicates="t > 59 and t < 60", syntax="sofl").suites
+    assert not suite.having("infeasible")
+    [suite] = casewright.generate(predicates="card(s) > 1 and t > 59", syntax="sofl").suites
+    assert {case.inputs["t"] for case in suite.cases} == {59, 60}
+
+
 def test_values_that_time_left_untidy_get_a_note(monkeypatch):
     file, tidy = process("(s: set of nat) y: nat0 post y = card(s)"), Problem.tidy
 
