@@ -60,6 +60,7 @@ def test_the_life_of_a_file(output):
     [
         ("suites-1/saved_rules.py", "def test_mine():\n    assert rules\n"),
         ("outputs-1/lamp.puml", "' Reviewed.\n"),
+        ("outputs-1/lamp.puml", "@startuml\nhide empty description\n[*] --> Mine\n@enduml\n"),
     ],
     indirect=["output"],
 )

@@ -1,6 +1,8 @@
 """What else a tester puts in a workbook follows its cells, or is named in a refusal."""
 
 import datetime
+import re
+import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 import casewright
 from casewright.saving.references import Dangling, Moves, followed
 
-from support import write, write_workbook
+from support import codes, write, write_workbook
 from support.testers import fill, records, retired
 
 RULES = "id,predicate\nR1,a and b\n"
@@ -60,6 +62,21 @@ def test_formulas_notes_and_formats_follow_their_cells():
     assert [*book.worksheets[0].values] == [("=COUNT(Cases!H:H)", "=Cases!H4&G2")]
 
 
+def test_the_saved_result_of_a_formula_stays_only_while_it_is_right():
+    with editing() as book:
+        book["Cases"]["G1"], book["Cases"]["G2"] = "Check", '=IF(D2=TRUE,"a1 b","")'
+        book.create_sheet("Notes")["A1"] = "=COUNTA(Cases!A:A)"
+    with zipfile.ZipFile("t.xlsx") as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile("t.xlsx", "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>4</v>", part))
+    for rules, check, count in ((RULES, "G2", 4), (MORE, "H4", None)):
+        regenerate(rules)
+        book = openpyxl.load_workbook("t.xlsx", data_only=True)
+        assert (book["Cases"][check].value, book["Notes"]["A1"].value) == (4, count)
+
+
 def test_a_note_alone_is_an_entry():
     with editing() as book:
         book["Cases"]["E2"].comment = Comment("loose wire", "Kim")
@@ -85,6 +102,15 @@ def test_awkward_text_of_ours_is_no_edit(text):
     fill("t.xlsx", "Variables")
     assert regenerate(rules) == regenerate(rules + "R2,c,\n") == regenerate(rules) == ()
     assert openpyxl.load_workbook("t.xlsx")["Cases"]["G2"].data_type == "s"
+
+
+def test_an_escape_in_an_input_reads_back():
+    regenerate(rules := "id,predicate\nR1,s = '_x0041_'\n")
+    with zipfile.ZipFile("t.xlsx", "a") as archive:
+        archive.comment = b"saved by another program"
+    regenerate(rules), regenerate(rules)
+    scored = casewright.assess("r.csv", tests="t.xlsx")
+    assert (codes(scored), scored.score.percent) == ([], 100)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from casewright.core.cells import guarded
 from casewright.core.diagnostics import InputError, Log, Place
 from casewright.core.files import decode, read_bytes
 from casewright.core.results import Result
+from casewright.core.values import listed
 from casewright.reports import csv_file
 from casewright.reports.grids import CHECKSUM, Sheet
 from casewright.reports.manifest import Manifest, is_numeral, row_checksum, texts
@@ -60,7 +61,10 @@ def _doubt(plan: Merge, new: Sheet) -> str:
     earlier = plan.earlier
     now = {*map(row_checksum, texts(new))}
     is_within = all(row_checksum(earlier.own(row)) in now for row in earlier.rows)
-    return "" if earlier.sheet.manifest or is_within else UNMARKED
+    if earlier.sheet.manifest or is_within:
+        return ""
+    gone = [f"'{heading}'" for heading in earlier.ours.values() if heading not in new.headings]
+    return f"{UNMARKED}; taken for its own, and left out: {listed(gone)}" if gone else UNMARKED
 
 
 def _text(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
@@ -137,7 +141,7 @@ def _retired(plan: Merge, path: Path) -> bytes:
         rows = [dict(row.cells) for row in saved]
     columns = {heading: at for at, heading in rows[0].items()}
     width = 1 + max(map(max, rows))
-    for heading in plan.earlier.headings:
+    for heading in (plan.earlier.headings[at] for at in plan.earlier.used):
         if heading not in columns and heading != CHECKSUM:
             columns[heading], rows[0][width], width = width, heading, width + 1
     for row, why in plan.retired:

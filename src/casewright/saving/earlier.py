@@ -74,9 +74,9 @@ class Earlier:
             key=lambda row: len(codes & {*map(column_code, row.cells.values())}),
             default=nothing,
         )
-        self.width = 1 + max(
-            (at for row in sheet.rows for at in (*row.cells, *row.remarks)), default=0
-        )
+        self.used = sorted({at for row in sheet.rows for at in (*row.cells, *row.remarks)})
+        """The columns that are not blank."""
+        self.width = 1 + max(self.used, default=0)
         self.headings = unique(
             self.header.cells.get(at) or f"column {get_column_letter(at + 1)}"
             for at in range(self.width)

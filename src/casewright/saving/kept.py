@@ -117,7 +117,7 @@ def _rows(
     taken = {canonical(heading).casefold() for heading in new}
     theirs: Mapping[int, str] = {
         at: f"{heading} (kept)" if canonical(heading).casefold() in taken else heading
-        for at, heading in enumerate(earlier.headings)
+        for at, heading in ((at, earlier.headings[at]) for at in earlier.used)
         if at not in table.read and at not in earlier.ours and heading not in (STEP, COVERED)
     }
     for row in saved.rows[1:]:

@@ -54,6 +54,23 @@ class Merge:
     retired: list[tuple[SavedRow, str]] = field(default_factory=list)
     """The rows to put aside, each with the reason."""
 
+    def steady_rows(self) -> set[int]:
+        """The numbers of the saved rows in which no cell gets another value."""
+        rows = texts(self.new) if self.new else []
+        return {
+            row.number
+            for at, row in self.sources.items()
+            if canonical_row(self.earlier.own(row)) == canonical_row(rows[at])
+            and not self.entries.get(at)
+        }
+
+    def changes_nothing(self) -> bool:
+        """Whether each row stays where it is, and as it is."""
+        size, first = len(self.new.rows) if self.new else -1, self.earlier.header.number + 1
+        rows = [row for row in self.earlier.rows if not self.earlier.is_placeholder(row)]
+        is_still = all(row.number == first + at for at, row in self.sources.items())
+        return is_still and len(rows) == len(self.steady_rows()) == size
+
     def warnings(self, where: str) -> Iterator[Diagnostic]:
         for why in dict.fromkeys(why for _, why in self.retired):
             labels = [self.earlier.label(row) for row, own in self.retired if own == why]

@@ -5,11 +5,13 @@ import json
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from html import escape
 from typing import Any
 
+import openpyxl
+from openpyxl.utils import range_boundaries
 from openpyxl.utils.datetime import to_excel
 from openpyxl.writer.excel import ExcelWriter
 from openpyxl.xml.functions import fromstring
@@ -44,6 +46,10 @@ _EXTENSIONS = {
     b"conditionalFormattings": "an extended conditional format",
     b"sparklineGroups": "a sparkline",
 }
+_TEXT = re.compile(rb"<t[ >][^<]*")
+_RANGE = re.compile(rb'<(?:\w+:)?(?:mergeCell|hyperlink) [^>]*?ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
+_MOST_MERGED_CELLS = 200_000
+"""openpyxl makes an object for each."""
 _UNCALCULATED = re.compile(r'<c r="(\w+)"([^>]*)>(<f\b[^>]*>[^<]*</f>)<v(?: ?/>|></v>)')
 
 
@@ -125,8 +131,38 @@ class Package:
             data = self._read(part)
             if b"<legacyDrawingHF" in data:
                 yield sheet, "a picture in the header or footer"
+            if sum(map(_size, _RANGE.findall(data))) > _MOST_MERGED_CELLS:
+                yield sheet, f"a merged range of more than {_MOST_MERGED_CELLS:,} cells"
             extensions = data.partition(b"<extLst")[2]
             yield from ((sheet, what) for tag, what in _EXTENSIONS.items() if tag in extensions)
+
+
+def _size(area: bytes) -> int:
+    left, top, right, bottom = (bound or 0 for bound in range_boundaries(area.decode()))
+    return (right - left + 1) * (bottom - top + 1)
+
+
+def loaded(data: bytes, *, results: bool = False) -> Any:
+    """The workbook with its formulas, or with their saved `results`.
+
+    openpyxl deletes each `x005F_`, which would unescape text. Here it deletes one from within.
+    """
+
+    def protected(name: str, part: bytes) -> bytes:
+        if name.startswith(("xl/sharedStrings", "xl/worksheets/")) and b"x005F_" in part:
+            return _TEXT.sub(lambda text: text[0].replace(b"x005F_", b"x005x005F_F_"), part)
+        return part
+
+    file = io.BytesIO(data if results else _rewritten(data, protected, zipfile.ZIP_STORED))
+    return openpyxl.load_workbook(file, data_only=results, rich_text=not results)
+
+
+def _rewritten(data: bytes, change: Callable[[str, bytes], bytes], compression: int) -> bytes:
+    source = zipfile.ZipFile(io.BytesIO(data))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in source.namelist():
+            archive.writestr(zipfile.ZipInfo(name), change(name, source.read(name)), compression)
+    return file.getvalue()
 
 
 def packed(book: Any, results: Mapping[str, Mapping[str, Any]]) -> bytes:
@@ -136,13 +172,11 @@ def packed(book: Any, results: Mapping[str, Mapping[str, Any]]) -> bytes:
     """
     ExcelWriter(book, zipfile.ZipFile(first := io.BytesIO(), "w")).save()
     parts = {sheet.path.lstrip("/"): results.get(sheet.title) for sheet in book.worksheets}
-    with zipfile.ZipFile(first) as source, zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        for name in source.namelist():
-            data = source.read(name)
-            if own := parts.get(name):
-                data = _calculated(data.decode(), own).encode()
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-    return file.getvalue()
+
+    def with_results(name: str, part: bytes) -> bytes:
+        return _calculated(part.decode(), own).encode() if (own := parts.get(name)) else part
+
+    return _rewritten(first.getvalue(), with_results, zipfile.ZIP_DEFLATED)
 
 
 def _calculated(sheet: str, results: Mapping[str, Any]) -> str:

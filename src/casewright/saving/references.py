@@ -17,6 +17,9 @@ _PART = re.compile(
     re.VERBOSE,
 )
 _CORNER = re.compile(r"(\$?(?=[A-Z]))?([A-Z]*)(\$?)([0-9]*)")
+_NAME_OR_LOOKUP = re.compile(
+    r"(?i)(?<![\w.])(?:(?!(?:TRUE|FALSE)\b)[^\W\d][\w.]*+(?!\()|INDIRECT|OFFSET)"
+)
 
 
 class Dangling(Exception):
@@ -107,3 +110,14 @@ def followed(
         )
 
     return _PART.sub(moved, formula)
+
+
+def reads_only_row(formula: str, row: int) -> bool:
+    """Whether every cell that `formula` can read is in this row of its own sheet."""
+    parts = (part for part in _PART.finditer(formula) if not part[0].startswith('"'))
+    return not _NAME_OR_LOOKUP.search(_PART.sub("", formula)) and all(
+        part["area"]
+        and not part["sheet"]
+        and {own[3] for own in _corners(part["area"])} == {str(row)}
+        for part in parts
+    )

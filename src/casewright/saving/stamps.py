@@ -89,6 +89,10 @@ _HELPERS_OF_0_1 = {"adapter", "flat", "test_sequence", "in_any_order"}
 def _may_be_from_0_1(text: str, suffix: str) -> bool:
     if not re.fullmatch(_FILES_OF_0_1[suffix], text.rstrip() + "\n"):
         return False
+    if suffix == ".puml" and "\nhide empty description\n" in text:  # Each state was declared.
+        declared = re.findall(r'(?m)^ *state (?:".*" as )?(\w+)', text)
+        ends = re.findall(r"(?m)^ *(\w+|\[\*\]) --> (\w+|\[\*\])", text)
+        return {end for pair in ends for end in pair} <= {*declared, "[*]"}
     try:
         return suffix != ".py" or all(_is_generated(node, text) for node in ast.parse(text).body)
     except (SyntaxError, ValueError):

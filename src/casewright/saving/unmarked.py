@@ -3,6 +3,7 @@
 An edit to one of our cells cannot be seen in them, so the caller keeps a copy of the file.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence, Set
 
@@ -31,6 +32,7 @@ _OF_CASES = {
     *("expected outputs", "other results", "also allowed", COVERED, "test verdict", "group"),
 }
 _OF_SUMMARY = {*Status, "action", "suite size", "score (%)", "group", "module"}
+_OF_TESTERS = re.compile(r"(?i).*\b(result|verdict|tester|tested|comment|remark|note|actual)s?\b.*")
 
 
 def is_ours(sheet: SavedSheet) -> bool:
@@ -86,7 +88,10 @@ def _former_columns(earlier: Earlier, new: Sequence[Texts], inputs: Set[str] | N
         is_partial = any((subject, False) in filled for subject in users)
         return bool(users) and not is_partial and users.isdisjoint(unchanged)
 
-    return {headings[at] for at in unknown if headings[at].startswith("expected ") or is_input(at)}
+    found = {
+        headings[at] for at in unknown if is_input(at) and not _OF_TESTERS.fullmatch(headings[at])
+    }
+    return found | {headings[at] for at in unknown if headings[at].startswith("expected ")}
 
 
 def _subject(row: Texts) -> str:

@@ -2,7 +2,6 @@
 
 import contextlib
 import datetime
-import io
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +9,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import openpyxl
 from openpyxl.worksheet.formula import ArrayFormula
 
 from casewright.core.cells import REPORT_SHEETS, RETIRED
@@ -25,8 +23,8 @@ from casewright.saving.earlier import Earlier, SavedRow, SavedSheet
 from casewright.saving.kept import KeptRows
 from casewright.saving.merging import Merge, merge
 from casewright.saving.outcome import FORCE, UNMARKED, Replacement, not_ours, would_lose
-from casewright.saving.package import Package, packed
-from casewright.saving.references import Dangling, Moves, followed
+from casewright.saving.package import Package, loaded, packed
+from casewright.saving.references import Dangling, Moves, followed, reads_only_row
 from casewright.saving.worksheets import cells_of, following
 
 _CONSTANTS = ("=TRUE()", "=FALSE()")
@@ -88,7 +86,7 @@ def replacement(
         if not any(row.cells for rows in kept.of.values() for row in rows.values()):
             return Replacement(data, [*kept.warnings(set())])
         old, kept_as = data, None
-    saved, fresh, sheets = _Saved(old, place), _load(data), {sheet.name: sheet for sheet in new}
+    saved, fresh, sheets = _Saved(old, place), loaded(data), {sheet.name: sheet for sheet in new}
     saved.add_missing(new, fresh)
     plans = {
         name: merge(own, sheets.get(name), kept.of[name], result, kept_as, saved.inputs)
@@ -101,10 +99,6 @@ def replacement(
     return Replacement(saved.packed(), found, backup="" if is_marked else UNMARKED)
 
 
-def _load(data: bytes, *, results: bool = False) -> Any:
-    return openpyxl.load_workbook(io.BytesIO(data), data_only=results, rich_text=not results)
-
-
 class _Saved:
     """A workbook of ours that another program has saved."""
 
@@ -115,9 +109,9 @@ class _Saved:
             if not package.has_our_sheets():
                 raise not_ours(place)
             package.check()
-            manifests, self._book = package.manifests(), _load(data)
+            manifests, self._book = package.manifests(), loaded(data)
             formulas = [*self._formulas()]
-            results = _load(data, results=True) if formulas else self._book
+            results = loaded(data, results=True) if formulas else self._book
         self._results = {cell: results[cell.parent.title][cell.coordinate] for cell in formulas}
         """For each cell with a formula, one with its saved result."""
         self._copier = worksheets.Copier()
@@ -181,6 +175,7 @@ class _Saved:
             if plan.retired:
                 aside = book[RETIRED] if RETIRED in book.sheetnames else book.create_sheet(RETIRED)
                 worksheets.retire(book[name], self._results, plan, aside)
+        self._forget_stale_results(plans)
         self._follow(moves)
         for name, plan in plans.items():
             if own := moves[name.casefold()]:
@@ -189,6 +184,20 @@ class _Saved:
                 book.remove(book[name])
         theirs = [p for p in book.custom_doc_props if not p.name.startswith(workbook.PROPERTY)]
         book.custom_doc_props.props = [*theirs, *fresh.custom_doc_props]
+
+    def _forget_stale_results(self, plans: Mapping[str, Merge]) -> None:
+        """LibreOffice would show an outdated count as it was saved. Without one, it calculates."""
+        if all(plan.changes_nothing() for plan in plans.values()):
+            return
+        steady = {(name, row) for name, plan in plans.items() for row in plan.steady_rows()}
+        for cell in self._results:
+            if not (isinstance(cell.value, str) and reads_only_row(cell.value, cell.row)):
+                steady.discard((cell.parent.title, cell.row))
+        self._results = {
+            cell: result
+            for cell, result in self._results.items()
+            if (cell.parent.title, cell.row) in steady or cell.value in _CONSTANTS
+        }
 
     def _follow(self, moves: Mapping[str, Moves | None]) -> None:
         """Make all that refers to our sheets refer to where their cells are about to go."""

@@ -222,7 +222,7 @@ def retire(sheet: Any, results: Mapping[Any, Any], plan: Merge, aside: Any) -> N
         return saved[key]
 
     why_at, sheet_at = column(WHY_RETIRED), column("retired from")
-    columns = [*map(column, plan.earlier.headings)]
+    columns = {at: column(plan.earlier.headings[at]) for at in plan.earlier.used}
     for number, (row, why) in enumerate(plan.retired, aside.max_row + 1):
         _enter(aside.cell(number, why_at), why)
         _enter(aside.cell(number, sheet_at), sheet.title)
