@@ -76,7 +76,7 @@ _INTERACTION = (
     r"|(alt|else|opt|loop|par|break|critical|group)( .*)?)\n)*+"
 )
 _FILES_OF_0_1 = {
-    ".puml": rf"(@startuml.*\n({_MACHINE}|{_INTERACTION})@enduml\n+)+"
+    ".puml": rf"(@startuml.*\n({_MACHINE}|{_INTERACTION})?@enduml\n+)+"
     r"|' No verdict or finding has a trace\.\n",
     ".py": r'"""Test.*, written by casewright 0\.1\.0\.\n(?s:.*)',
     ".smv": r"(-- .*\n)*MODULE main\nIVAR\n  step : (?s:.*)",
