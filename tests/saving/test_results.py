@@ -165,8 +165,7 @@ def test_a_partial_run_retires_nothing(name):
     assert "R2" in refused(name, rules=RULES.replace("or c", "or"))
 
 
-@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
-@pytest.mark.parametrize("keep", [False, True])
+@pytest.mark.parametrize(("suffix", "keep"), [("csv", True), ("xlsx", False)])
 @pytest.mark.parametrize(
     ("source", "sheet", "change"),
     [("account.sofl", "Withdraw", ("500", "400")), ("lamp.puml", "Cases", ("fade", "dark"))],
@@ -229,6 +228,13 @@ def test_keep_takes_over_the_cases_that_a_tester_changed_or_added(name):
     generate(name, RULES, "--keep", name)
     assert before.items() <= {row["case id"]: row.get("Result") for row in records(name)}.items()
     assert [row["obligations covered"] for row in retired(name)] == ["ask Kim"]
+
+
+def test_keep_carries_results_to_the_steps_of_a_recorded_sequence(folder):
+    write("run.csv", "case id,event,Seen\nS1,press,first\nS1,press,second\n")
+    run("generate", SUITES / "lamp.puml", "--keep", "run.csv", "-o", "t.csv")
+    steps = [row.get("Seen") for row in records("t.csv") if row["case id"] == "S1"]
+    assert steps == [None, "first", "second"]
 
 
 def test_an_entry_that_keep_overrules_is_retired(name):

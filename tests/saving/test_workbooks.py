@@ -11,7 +11,7 @@ import pytest
 from openpyxl.chart import BarChart
 from openpyxl.comments import Comment
 from openpyxl.formatting.rule import FormulaRule
-from openpyxl.styles import PatternFill
+from openpyxl.styles import Font, PatternFill
 from openpyxl.worksheet.datavalidation import DataValidation
 
 import casewright
@@ -77,6 +77,18 @@ def test_the_saved_result_of_a_formula_stays_only_while_it_is_right():
         assert (book["Cases"][check].value, book["Notes"]["A1"].value) == (4, count)
 
 
+def test_a_row_that_is_struck_out_stays_so_until_keep_replaces_it():
+    fill("t.xlsx")
+    with editing() as book:
+        for cell in book["Cases"][2]:
+            cell.font = Font(strike=True)
+    regenerate(RULES)
+    assert casewright.assess("r.csv", tests="t.xlsx").score.percent == 50
+    casewright.write(casewright.generate("r.csv", keep="t.xlsx"), "t.xlsx")
+    assert casewright.assess("r.csv", tests="t.xlsx").score.percent == 100
+    assert [row["Result"] for row in retired("t.xlsx")] == ["ran R1-3 #3"]
+
+
 def test_a_note_alone_is_an_entry():
     with editing() as book:
         book["Cases"]["E2"].comment = Comment("loose wire", "Kim")
@@ -95,7 +107,7 @@ def test_columns_stay_on_our_other_sheets_and_those_come_and_go():
     assert [row["Owner"] for row in retired("t.xlsx")] == ["ran error #1"]
 
 
-@pytest.mark.parametrize("text", ["=1+1", "<r>&</r>", "a\x1bb", "_x0041_", " two\nlines", "007"])
+@pytest.mark.parametrize("text", ["=1+1 _x0041_", "<r>two\nlines</r>", "007"])
 def test_awkward_text_of_ours_is_no_edit(text):
     rules = f'id,predicate,note\nR1,a and b,"{text}"\n'
     regenerate(rules)

@@ -40,4 +40,6 @@ def _require_all_read(old: bytes, name: str, result: Result) -> None:
     for error in result.diagnostics:
         if error.severity == "error" and error.place.file == name:
             message = "the file is not replaced while --keep cannot read all of it"
-            raise would_lose(message, Place(name), f"mend the errors; or {FORCE}")
+            raise would_lose(
+                message, Place(name), f"mend the errors or leave out --keep; or {FORCE}"
+            )
