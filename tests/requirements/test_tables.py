@@ -76,6 +76,9 @@ WESTERN = (
         (JAPANESE, "cp932"),
         (CHINESE, "gbk"),
         (WESTERN, "cp1252"),
+        ("id,predicate\nR1,¬a and b\n", "cp1252"),
+        ("id,predicate\nR1,a×b > 3\n", "cp1252"),
+        ("id,predicate,action\nR1,a and b,\x1b[0m\n", "utf-8"),
     ],
 )
 def test_encodings(text, encoding):

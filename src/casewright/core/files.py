@@ -33,20 +33,27 @@ def note_checksum(name: str, data: bytes, log: Log) -> None:
 
 def decode(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
     """The text of a file. A guess at anything but Unicode is logged, because it can be wrong."""
-    import charset_normalizer
+    import chardet
 
-    # Formulas look like noise to the detector, so noise must not count against UTF-8.
-    choices = [encoding] if encoding else LIKELY_ENCODINGS
-    readings = charset_normalizer.from_bytes(
-        data, cp_isolation=choices, threshold=10, preemptive_behaviour=False
+    name = (
+        encoding
+        or chardet.detect(
+            data,
+            include_encodings=[*LIKELY_ENCODINGS, "utf_8_sig"],
+            max_bytes=limits.FILE_BYTES,
+            compat_names=False,
+            no_match_encoding=None,
+        )["encoding"]
     )
-    guess = min(readings, key=lambda each: each.encoding != "utf_8" or b"\0" in data, default=None)
     hint = "name its encoding with --encoding, or save it as UTF-8"
-    if guess is None:
-        raise refusal("encoding", f"the file is not {encoding or 'readable'} text", place, hint)
-    if not encoding and not guess.encoding.startswith(("utf", "ascii")):
-        log.warn("encoding", f"read as {guess.encoding}, which is a guess", place, hint)
-    return str(guess)
+    try:
+        text = data.decode(name or "utf-8")
+    except UnicodeError:
+        message = f"the file is not {encoding or 'readable'} text"
+        raise refusal("encoding", message, place, hint) from None
+    if name and not encoding and not name.startswith(("utf", "ascii")):
+        log.warn("encoding", f"read as {name}, which is a guess", place, hint)
+    return text.removeprefix("\ufeff")
 
 
 def name_among(path: Path, others: Iterable[Path]) -> str | None:

@@ -53,7 +53,7 @@ FINDINGS = {
     "full": "A sender can have to wait for a full queue.",
     "impossible": "No run sends a message of a sequence diagram.",
     "order": "The machines cannot perform the messages of a sequence diagram in its order.",
-    "undecided": "A question was not settled within the time limit.",
+    "undecided": "A question was not settled, or a case was not judged.",
 }
 """The code of each kind of finding, and what it means."""
 
