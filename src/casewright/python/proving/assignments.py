@@ -69,10 +69,10 @@ class Assignments:
             case ast.Call(ast.Name("exec"), [_]):
                 reached = {self._module}.union(*self.imports.values())
                 yield from (Assignment(module, ANY) for module in reached)
-            case ast.Call(function, [ast.Constant(str(path)), *_]) if (
-                _last_name(function) == "multiple"
-            ):
-                yield Assignment(path.rpartition(".")[2], ANY)
+            case ast.Call(function, arguments, keywords) if _last_name(function) == "multiple":
+                targets = [*arguments[:1], *(k.value for k in keywords if k.arg == "target")]
+                for module in (_text(target).rpartition(".")[2] for target in targets):
+                    yield from (Assignment(module, keyword.arg or ANY) for keyword in keywords)
             case ast.Constant(str(path)) if dotted := _DOTTED.fullmatch(path):
                 yield from _patched(*dotted.groups())
         if (modules := self._modules(node) - {ANY}) and self._escapes(node):
@@ -153,7 +153,7 @@ class Assignments:
 def _patched(module: str, name: str) -> Iterator[Assignment]:
     """For the target of a patch, such as "shop.limits.STRICT", or a piece of one."""
     if module or name.isupper():
-        yield Assignment(module or ANY, name or ANY)
+        yield Assignment(module or ANY, ANY if name in ("", "__dict__") else name)
 
 
 def _last_name(node: ast.AST) -> str:
