@@ -65,6 +65,7 @@ READING = """
             case 2: return sys.executable
             case 3: return os.getcwd().upper()
             case 4: return os.path.exists("settings.py")
+            case 5: return platform.release()
     def mined(path: str): return 1 if path == HERE else 0
 """
 
@@ -88,7 +89,8 @@ def test_tests_hold_nothing_of_the_environment_and_need_nothing(
         assert SECRET not in text.lower()
         assert not [own for own in (str(folder), digest, sys.executable) if own in text]
     text = Path("test_m.py").read_text()
-    assert not [own for own in (socket.gethostname(), getpass.getuser()) if f'"{own}"' in text]
+    names = (socket.gethostname(), getpass.getuser(), platform.release())
+    assert not [own for own in names if f'"{own}"' in text]
     undecided = {s.subject: n for s in result.suites if (n := len(s.having("undecided")))}
     assert undecided == {"unsettable": 1, "mined": 1}
     assert "== 0" in text and '[{"key": "1"}, "none", "", ""]' in text

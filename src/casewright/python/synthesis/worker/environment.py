@@ -197,6 +197,8 @@ def _rename_machine(disguised: bool) -> None:
     os.cpu_count = lambda: 64 if disguised else 1
     sys.argv = [host] * (1 + disguised)
     if hasattr(os, "uname"):
-        system, _, *rest = os.uname()
-        os.uname = lambda: os.uname_result((system, host, *rest))
+        system, _, release, version, machine = os.uname()
+        if disguised:
+            release, version = f"{release}.1", f"{version}.1"
+        os.uname = lambda: os.uname_result((system, host, release, version, machine))
     vars(platform)["_uname_cache"] = None
