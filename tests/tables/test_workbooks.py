@@ -8,6 +8,8 @@ import pytest
 
 import casewright
 from casewright.core import limits
+from casewright.reports.grids import Sheet
+from casewright.reports.workbook import render_sheets
 
 from support import write, write_workbook
 from support.workbooks import case_ids, edit, rows_of, said, save
@@ -89,7 +91,15 @@ def test_escapes_read_back(inline):
     assert cells(save("t.xlsx", [texts], constant_memory=inline)) == {1: texts}
 
 
-@pytest.mark.parametrize("text", ["REG_x0041_ON", "_x005F_", "_x0041__x0042_", "<r>a</r>"])
+def test_any_text_that_we_write_reads_back():
+    chance = random.Random(1)
+    pieces = ["_", "x005F", "x0041", "_x0041_", "<r>", "</r>", "\x01", "\r", "\ufdd0", "\uffff"]
+    texts = ["".join(chance.choices(pieces, k=6)).strip() for _ in range(2000)]
+    Path("t.xlsx").write_bytes(render_sheets([Sheet("Sheet1", texts, [dict(enumerate(texts))])]))
+    assert cells("t.xlsx") == {1: texts, 2: texts}
+
+
+@pytest.mark.parametrize("text", ["REG_x0041_ON", "_x005F_x0041_", "<r>_x0041_</r>"])
 def test_our_own_workbook_scores_in_full(text):
     options = {"predicates": f'mode = "{text}"', "variables": "mode: string"}
     casewright.write(casewright.generate(**options), "t.xlsx")

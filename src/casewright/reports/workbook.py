@@ -6,7 +6,7 @@ import io
 import itertools
 import json
 import zipfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from casewright.core.cells import REPORT_SHEETS
@@ -17,7 +17,7 @@ from casewright.reports import grids
 from casewright.reports.grids import Cell, Grid, Sheet
 from casewright.reports.manifest import Manifest
 from casewright.reports.words import assignments, size_claim, verdict
-from casewright.reports.worksheet import add_sheet
+from casewright.reports.worksheet import GUARD, add_sheet
 
 _HEADINGS = {
     "sofl": {"requirement id": "process", "predicate": "signature", "group": "module"},
@@ -50,8 +50,20 @@ def render_sheets(sheets: Sequence[Sheet]) -> bytes:
             add_sheet(book, sheet)
         for name, text in _properties(sheets):
             book.set_custom_property(name, text)
+    file = io.BytesIO(rewritten(file.getvalue(), lambda _, part: part.replace(GUARD.encode(), b"")))
     with zipfile.ZipFile(file, "a") as archive:
         archive.comment = archive_checksum(archive)
+    return file.getvalue()
+
+
+def rewritten(
+    data: bytes, change: Callable[[str, bytes], bytes], compression: int = zipfile.ZIP_DEFLATED
+) -> bytes:
+    """The archive with fixed dates, and with what `change` makes of each name and part."""
+    source = zipfile.ZipFile(io.BytesIO(data))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in source.namelist():
+            archive.writestr(zipfile.ZipInfo(name), change(name, source.read(name)), compression)
     return file.getvalue()
 
 

@@ -1,6 +1,7 @@
 """Lays a grid out on a worksheet, for reading and for printing."""
 
 import math
+import re
 from fractions import Fraction
 from typing import Any
 
@@ -14,6 +15,9 @@ _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
 _WIDEST_COLUMN = 60
 _LINE_HEIGHT = 15
 NO_ROWS = "none"
+GUARD = "\ufdd0"
+"""A noncharacter that hides our escapes from XlsxWriter. It is deleted from what that writes."""
+_NEEDS_ESCAPE = re.compile(f"_(?=x[0-9A-Fa-f]{{4}}[_\0-\x1f{GUARD}\ufffe\uffff])|{GUARD}")
 
 
 def add_sheet(book: Any, grid: Sheet) -> None:
@@ -68,7 +72,11 @@ def _write(sheet: Any, row: int, column: int, cell: Value, style: Any) -> None:
         text = show_value(cell).encode(errors="backslashreplace").decode()
         if len(text) > _LONGEST_TEXT:
             text = text[: _LONGEST_TEXT - 1] + "…"
-        if text.startswith("<r>"):  # XlsxWriter would pass this through as rich-text markup.
-            sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:], style)
-        else:
-            sheet.write_string(row, column, text, style)
+        # XlsxWriter misses escapes that overlap, and can take `<r>` for rich-text markup.
+        text = GUARD * text.startswith("<r>") + escaped(text, GUARD)
+        sheet.write_string(row, column, text, style)
+
+
+def escaped(text: str, guard: str = "") -> str:
+    """`text` as a workbook stores it, so that a literal `_x0041_` is not read as `A`."""
+    return _NEEDS_ESCAPE.sub(lambda found: f"_{guard}x{ord(found[0]):04X}_{guard}", text)

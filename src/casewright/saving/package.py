@@ -5,7 +5,7 @@ import json
 import posixpath
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from html import escape
 from typing import Any
@@ -19,7 +19,7 @@ from openpyxl.xml.functions import fromstring
 from casewright.core import limits
 from casewright.core.diagnostics import Place
 from casewright.reports.manifest import Manifest
-from casewright.reports.workbook import PROPERTY, archive_checksum
+from casewright.reports.workbook import PROPERTY, archive_checksum, rewritten
 from casewright.saving.outcome import FORCE, would_lose
 
 _WORKBOOK = "xl/workbook.xml"
@@ -153,16 +153,8 @@ def loaded(data: bytes, *, results: bool = False) -> Any:
             return _TEXT.sub(lambda text: text[0].replace(b"x005F_", b"x005x005F_F_"), part)
         return part
 
-    file = io.BytesIO(data if results else _rewritten(data, protected, zipfile.ZIP_STORED))
+    file = io.BytesIO(data if results else rewritten(data, protected, zipfile.ZIP_STORED))
     return openpyxl.load_workbook(file, data_only=results, rich_text=not results)
-
-
-def _rewritten(data: bytes, change: Callable[[str, bytes], bytes], compression: int) -> bytes:
-    source = zipfile.ZipFile(io.BytesIO(data))
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        for name in source.namelist():
-            archive.writestr(zipfile.ZipInfo(name), change(name, source.read(name)), compression)
-    return file.getvalue()
 
 
 def packed(book: Any, results: Mapping[str, Mapping[str, Any]]) -> bytes:
@@ -176,7 +168,7 @@ def packed(book: Any, results: Mapping[str, Mapping[str, Any]]) -> bytes:
     def with_results(name: str, part: bytes) -> bytes:
         return _calculated(part.decode(), own).encode() if (own := parts.get(name)) else part
 
-    return _rewritten(first.getvalue(), with_results, zipfile.ZIP_DEFLATED)
+    return rewritten(first.getvalue(), with_results)
 
 
 def _calculated(sheet: str, results: Mapping[str, Any]) -> str:

@@ -17,6 +17,7 @@ from casewright.core.diagnostics import Place
 from casewright.core.version import VERSION
 from casewright.reports.characters import printable
 from casewright.reports.manifest import canonical, is_numeral
+from casewright.reports.worksheet import escaped
 from casewright.saving.merging import WHY_RETIRED, Merge
 from casewright.saving.outcome import FORCE, would_lose
 from casewright.saving.references import Dangling, Moves, followed
@@ -204,10 +205,10 @@ def _fill(sheet: Any, fresh: Any, plan: Merge, header: int, copier: Copier) -> N
     for at, brought in enumerate(plan.columns, 1):
         if brought.old is None and brought.new is None:
             copier.style(new[1, 1], cell := sheet.cell(header, at))
-            _enter(cell, brought.heading)
+            _enter(cell, escaped(brought.heading))
     for row, entries in plan.entries.items():
         for at, text in entries.items():
-            _enter(sheet.cell(header + 1 + row, at + 1), text)
+            _enter(sheet.cell(header + 1 + row, at + 1), escaped(text))
 
 
 def retire(sheet: Any, results: Mapping[Any, Any], plan: Merge, aside: Any) -> None:
