@@ -277,3 +277,13 @@ def test_an_edit_that_the_first_release_cannot_show_stays_in_a_copy(folder, suff
     )
     assert Path(f"{name}.bak").read_bytes() == before
     assert (any(results(records(name)).values()), "mode" in grid(name)[0]) == (False, False)
+
+
+@pytest.mark.parametrize(("rule", "stays"), [("a,Go", []), ("a and b,", ["R1-2"])])
+def test_keep_gives_no_changed_case_a_result_from_a_sheet_without_checksums(folder, rule, stays):
+    header = "requirement id,case id,expected outcome,expected action,a,b,obligations covered"
+    rows = "R1,R1-1,true,Go,true,true,c1 c2,ok\nR1,R1-2,false,,F,true,c1,ok\n"
+    write("t.csv", f"{header},Result\n{rows}")
+    generate("t.csv", f"id,predicate,action\nR1,{rule}\n", "--keep", "t.csv")
+    assert [row["case id"] for row in records("t.csv") if "Result" in row] == stays
+    assert len(retired("t.csv")) == 2 - len(stays)

@@ -116,8 +116,28 @@ def test_awkward_text_of_ours_is_no_edit(text):
     assert openpyxl.load_workbook("t.xlsx")["Cases"]["G2"].data_type == "s"
 
 
-def test_an_escape_in_an_input_reads_back():
-    regenerate(rules := "id,predicate\nR1,s = '_x0041_'\n")
+def test_what_stands_above_a_sheet_that_goes_is_retired():
+    regenerate("id,predicate\nR1,a\nR2,a and\n")
+    book = openpyxl.load_workbook("t.xlsx")
+    book["Problems"].insert_rows(1)
+    book["Problems"]["A1"], book["Problems"]["B2"].comment = "Seen by Kim", Comment("Why?", "Kim")
+    book.save("t.xlsx")
+    regenerate("id,predicate\nR1,a\n")
+    aside = openpyxl.load_workbook("t.xlsx")["Retired results"]
+    assert (aside["C2"].value, aside["D3"].comment.text) == ("Seen by Kim", "Why?")
+
+
+def test_an_escape_in_a_kept_entry_reads_back():
+    write("run.csv", "case id,a,Log_x0042_\nT1,true,REG_x0041_ON\n")
+    casewright.write(casewright.generate(predicates="a", keep="run.csv"), "next.xlsx")
+    casewright.write(casewright.generate(predicates="a", keep="next.xlsx"), "last.csv")
+    header, first, _ = Path("last.csv").read_text("utf-8").splitlines()
+    assert (header.split(",")[-1], first.split(",")[-1]) == ("Log_x0042_", "REG_x0041_ON")
+
+
+@pytest.mark.parametrize("text", ["_x0041_", "_x005F_x0041_", "<r>_x0041_</r>"])
+def test_an_escape_in_an_input_reads_back(text):
+    regenerate(rules := f"id,predicate\nR1,s = '{text}'\n")
     with zipfile.ZipFile("t.xlsx", "a") as archive:
         archive.comment = b"saved by another program"
     regenerate(rules), regenerate(rules)

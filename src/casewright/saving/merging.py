@@ -16,6 +16,7 @@ from casewright.reports.manifest import (
     Texts,
     canonical,
     canonical_row,
+    defining,
     texts,
     unique,
 )
@@ -27,6 +28,7 @@ from casewright.saving.outcome import FORCE, no_longer_applies, would_lose
 WHY_RETIRED = "why retired"
 _GONE = "the case has changed, or is no longer needed"
 _CHANGED = "the row has changed, or is gone"
+_REMOVED = "the sheet is no longer written"
 _REWRITTEN = "the case is kept, but some of these cells were written anew"
 _OVERRULED = "the table of --keep has another entry for this case"
 _OBLIGATION_IDS = re.compile(r"([^\s\d]*\d\S* ?)*+")
@@ -97,6 +99,9 @@ def merge(
     lines = {line_of(row.place): at for at, row in sorted(kept.items(), reverse=True)}
     for row in earlier.rows:
         if (at := lines.get((kept_as, row.place.sheet, row.place.line))) is not None:
+            if not saved.manifest and not _is_within(_case_of(earlier, row), rows[at]):
+                kept = {other: own for other, own in kept.items() if other != at}
+                continue
             plan.sources[at] = row
             if row.number not in earlier.keys and not _is_within(earlier.own(row), rows[at]):
                 plan.retired.append((row, _REWRITTEN))
@@ -107,6 +112,10 @@ def merge(
         if row.number not in continued and (is_edited or earlier.is_annotated(row)):
             _require_whole_run(earlier, row, result)
             plan.retired.append((row, _GONE if saved.holds_cases else _CHANGED))
+    if not new:
+        above = [row for row in saved.rows if row.number < earlier.header.number]
+        header = [earlier.header] if earlier.header.remarks else []
+        plan.retired += [(row, _REMOVED) for row in (*above, *header)]
     _bring(plan, kept, kept_as)
     return plan
 
@@ -144,6 +153,12 @@ def _match(plan: Merge, keys: Sequence[str], rows: Sequence[Texts], *, skips_str
                 alike.remove(fitting[0])
                 taken.add(row.number)
                 plan.sources[fitting[0]] = row
+
+
+def _case_of(earlier: Earlier, row: SavedRow) -> Texts:
+    """The cells of ours that say what the case is."""
+    columns = defining([*map(canonical, earlier.headings)])
+    return {name: text for name, text in canonical_row(earlier.own(row)).items() if name in columns}
 
 
 def _is_within(edited: Texts, new: Texts) -> bool:
