@@ -264,6 +264,8 @@ class Variable:
     name: str
     type: Type
     inferred: bool = False
+    unit: str = ""
+    """As the table of variables spells it."""
 
     @property
     def prefers_whole(self) -> bool:

@@ -119,7 +119,12 @@ class Resolved:
                     _require_inputs(statement, self._declared)
                     require_like_units(statement.expr, statement.source, self._units)
                 names = names_in(*(statement.expr for statement in (*own, *facts)))
-                variables = [Variable(name, types[name], name in inferred) for name in names]
+                variables = [
+                    Variable(
+                        name, types[name], name in inferred, self._declared.units.get(name, "")
+                    )
+                    for name in names
+                ]
                 decisions.append(_decision(requirement, own, facts, variables))
         for at, statement in enumerate(self._shared):
             if decisions and at not in applied:
