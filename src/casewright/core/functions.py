@@ -1,6 +1,6 @@
 """Reads the calls that have a meaning in a requirement: sqrt, pow, floor, ceil and round."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from casewright.core import limits
@@ -15,9 +15,10 @@ from casewright.core.expressions import (
     children,
     conditions_in,
     walk,
+    walk_into_calls,
 )
 from casewright.core.types import Number, Type
-from casewright.core.values import is_number
+from casewright.core.values import is_number, listed
 
 _FUNCTIONS: dict[str, Function] = {
     "sqrt": "sqrt",
@@ -100,3 +101,19 @@ def halves_avoided(expr: Expr) -> list[Expr]:
                 number = Apply("*", (number, Apply("pow", (Const(10), places[0]))))
             avoided.append(Compare("!=", Apply("%", (number, Const(1))), Const(Fraction(1, 2))))
     return avoided
+
+
+def notes_on_calls(exprs: Sequence[Expr]) -> Iterator[str]:
+    """A note on each opaque call that depends on a name on which another input depends too."""
+    depends = {
+        node.name: {part.name.casefold() for part in walk_into_calls(node) if isinstance(part, Var)}
+        for node in walk(*exprs)
+        if isinstance(node, Var)
+    }
+    for call in (name for name, names in depends.items() if len(names) > 1):
+        related = [f"`{n}`" for n, names in depends.items() if n != call and names & depends[call]]
+        if related:
+            yield (
+                f"`{call}` is not evaluated. The tester must arrange that it has the value shown, "
+                f"together with {listed(related)}; that may be impossible."
+            )

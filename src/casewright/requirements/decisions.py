@@ -9,12 +9,12 @@ from casewright.core.checking import Declarations, check
 from casewright.core.decisions import Assumption, Decision, needs_of
 from casewright.core.diagnostics import Log, Source
 from casewright.core.expressions import Expr, Var, conjuncts, names_in, walk, walk_into_calls
+from casewright.core.functions import notes_on_calls
 from casewright.core.inference import infer
 from casewright.core.partial import total
 from casewright.core.printing import show
 from casewright.core.types import ANY_NUMBER, Number, Type, Variable
 from casewright.core.units import require_like_units
-from casewright.core.values import listed
 from casewright.requirements import columns
 from casewright.requirements.doubts import Doubts
 from casewright.requirements.variables import Declared
@@ -197,22 +197,6 @@ def _decision(
         group=requirement.group,
         attributes=requirement.attributes,
         place=requirement.predicate.source.place,
-        notes=tuple(_notes_on_calls([predicate, *parts])),
+        notes=tuple(notes_on_calls([predicate, *parts])),
         is_default=requirement.predicate.is_default,
     )
-
-
-def _notes_on_calls(exprs: Sequence[Expr]) -> Iterator[str]:
-    """A note on each opaque call that depends on a name on which another input depends too."""
-    depends = {
-        node.name: {part.name.casefold() for part in walk_into_calls(node) if isinstance(part, Var)}
-        for node in walk(*exprs)
-        if isinstance(node, Var)
-    }
-    for call in (name for name, names in depends.items() if len(names) > 1):
-        related = [f"`{n}`" for n, names in depends.items() if n != call and names & depends[call]]
-        if related:
-            yield (
-                f"`{call}` is not evaluated. The tester must arrange that it has the value shown, "
-                f"together with {listed(related)}; that may be impossible."
-            )
