@@ -6,6 +6,8 @@ import time
 
 CUT_SHORT = "The time limit cut a search short. With more time, the cases and values may differ."
 """The note on a suite whose deadline was `cut_short`."""
+_CLOCK_TOLERANCE = 0.005
+"""In seconds. The solver has its own clock, and counts in milliseconds."""
 
 
 class Deadline:
@@ -33,6 +35,11 @@ class Deadline:
         self.cut_short = True
         if self._outer:
             self._outer.record_cut()
+
+    def record_no_answer(self) -> None:
+        """Note that the solver gave up, which is a cut only if it had used up its time."""
+        if self.remaining < _CLOCK_TOLERANCE:
+            self.record_cut()
 
     def expire(self) -> None:
         self._end = 0.0

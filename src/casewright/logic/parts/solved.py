@@ -17,8 +17,6 @@ from casewright.solve.smt import NoValues, Problem
 
 _QUERY_SHARE = 0.1
 """The share of a subject's time that one query may take."""
-_CLOCK_TOLERANCE = 0.005
-"""In seconds. The solver has its own clock, and counts in milliseconds."""
 _ROOT_PRECISION = Fraction(1, 1000)
 _EXTRA_PLACES = (0, 1, 2, 3, 6, 9)
 """The decimal places beyond those written that a real without a step may be given."""
@@ -82,8 +80,8 @@ class SolvedPart(Part):
     def solve(self, constraints: Sequence[Expr], grid: Fraction | None = None) -> Inputs | NoValues:
         query = Deadline(self._deadline.seconds * _QUERY_SHARE, within=self._deadline)
         found = self._problem.solve(constraints, seconds=query.remaining, grid=grid)
-        if found is NoValues.UNKNOWN and query.remaining < _CLOCK_TOLERANCE:
-            query.record_cut()
+        if found is NoValues.UNKNOWN:
+            query.record_no_answer()
         return found
 
     def _constraints(self, cube: Cube) -> list[Expr]:

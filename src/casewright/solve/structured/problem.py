@@ -32,8 +32,6 @@ from casewright.solve.structured.universe import Unsupported
 
 _SERIES = itertools.count(1)
 _HOPELESS = (TooLarge, Unsupported, RecursionError)
-_CLOCK_TOLERANCE = 0.005
-"""In seconds. The solver has its own clock, and counts in milliseconds."""
 
 
 class Problem:
@@ -206,6 +204,6 @@ def _check(script: str, terms: str, deadline: Deadline, series: int | None) -> t
     if deadline.passed:
         return "unknown", ""
     verdict, values = z3_process.check(script, terms, deadline.remaining, series=series)
-    if verdict not in ("sat", "unsat") and deadline.remaining < _CLOCK_TOLERANCE:
-        deadline.record_cut()
+    if verdict not in ("sat", "unsat"):
+        deadline.record_no_answer()
     return verdict, values
