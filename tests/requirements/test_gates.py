@@ -9,6 +9,7 @@ from support import codes, run, write
 pytestmark = pytest.mark.usefixtures("folder")
 
 RULES = "id,predicate,action\nR1,hot,Open vent\nR2,wet,Close vent\nR3,smoke,Open vent\n"
+UNKNOWN = "which no requirement asks for; for no action, write 'none'"
 
 
 def assessed(table, rules=RULES, **options):
@@ -25,7 +26,14 @@ def assessed(table, rules=RULES, **options):
         ("R1,0,1,,Close vent", None),
         ("R1,0,,1,Open vent", None),
         ("R1,1,,,Close vent", "but the action is 'Open vent'"),
-        ("R1,0,,,Open vent", "but the predicate is false"),
+        ("R1,0,,,Open vent", "but R1 and R3 do not apply"),
+        ("R1,0,,,Vent stays shut", None),
+        ("R1,1,,,OPENVENT", None),
+        ("R1,1,,,none", "but the action is 'Open vent'"),
+        ("R1,0,,,Opne vent", UNKNOWN),
+        ("R1,1,,,Open vent; explode", UNKNOWN),
+        (",0,0,0,explode", UNKNOWN),
+        (",1,0,0,none", "but the action is 'Open vent'"),
         ("R1,0,0,,Close vent", "but R2 does not apply"),
         (",1,1,0,Open vent", None),
         (",0,0,1,Open vent", None),
@@ -57,6 +65,17 @@ def test_a_wrong_action_is_an_error_and_earns_nothing(row, mistake):
 def test_a_row_of_several_requirements_is_checked_or_refused(row, expected, covered):
     result = assessed(f"hot,wet,smoke,expected\n{row}\n", criterion="pc")
     assert (codes(result), result.score.covered) == (expected, covered)
+
+
+@pytest.mark.parametrize("heading", ["Then", "Action", "Exp. action", "Expected result"])
+def test_actions_are_checked_under_other_headings(heading):
+    rules = "id,predicate,action\nR1,hot,Open vent; Beep\n"
+    result = assessed(f'hot,{heading}\n1,"Beep, open vent"\n0,Beep\n', rules)
+    assert [(found.code, found.place.line) for found in result.findings] == [("wrong-outcome", 3)]
+
+
+def test_a_column_of_what_the_tester_does_is_no_expectation():
+    assert codes(assessed("requirement,hot,Action\nR1,1,Heat the rig\n", only="R1")) == []
 
 
 def test_choosing_one_requirement_does_not_settle_an_ambiguous_row():

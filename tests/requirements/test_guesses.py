@@ -43,6 +43,9 @@ def names(suite):
         ("(flags & wanted) and armed", 8),
         ("status & (READY | BUSY)", 8),
         ("~x == y", 1),
+        ("FLAGS & READY_BIT", 7),
+        ("flags & bit", 7),
+        ("status & wanted == wanted", 8),
     ],
 )
 def test_operators_of_c_are_refused_by_name(predicate, column):
@@ -61,6 +64,7 @@ def test_operators_of_c_are_refused_by_name(predicate, column):
         ("on->b", "on implies b"),
         ("a & b | ~c", "a and b or not c"),
         ("A & B", "A and B"),
+        ("ABS & brake | ESP", "ABS and brake or ESP"),
         ("PUMP & VALVE", "PUMP and VALVE"),
         ("armed & speed > 30", "armed and speed > 30"),
         ("(x > 1) & (y > 2) && c", "(x > 1) and (y > 2) and c"),
@@ -94,6 +98,14 @@ def test_a_variable_that_a_column_shows_takes_the_declared_type():
     write("t.csv", "mode,last_mode\nON,ON\nON,OFF\n")
     options = {"predicates": "mode = last_mode", "variables": "mode: {ON, OFF}"}
     assert casewright.assess(tests="t.csv", fail_under=100, **options).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "table", ["mode,Auto\nOFF,1\n", "mode,AUTO\nOFF,\n", "mode,AUTO\nMANUAL,yes\n"]
+)
+def test_an_unrelated_column_does_not_make_a_value_a_variable(table):
+    [suite] = casewright.assess(predicates="mode = AUTO", tests=write("t.csv", table)).suites
+    assert names(suite) == ["mode"]
 
 
 def test_a_word_that_the_column_holds_is_a_value_even_beside_its_own_column():
@@ -231,6 +243,7 @@ IN_PYTHON = {"sqrt": math.sqrt, "floor": math.floor, "ceil": math.ceil, "round":
         ("ceil(x) >= 3", "real", "2 2.1"),
         ("round(x) >= 3", "real", "2.4 2.6"),
         ("round(x) >= 3", "0.0..5.0 step 0.5", "2 3"),
+        ("round(x, 1) >= 2.5", "0.00..10.00 step 0.01", "2.44 2.46"),
         ("pow(x, 2) > 50", "0..", "7 8"),
         ("pow(2, x) > 1000", "0..32", "9 10"),
         ("pow(x, -1) > 0.3", "1..", "3 4"),
@@ -258,7 +271,7 @@ def test_the_solver_and_enumeration_agree_on_functions(expression):
 
 def test_a_column_may_give_the_result_of_a_call_in_place_of_its_argument():
     own = "requirement id,case id,expected outcome"
-    write("t.csv", f"{own},sqrt(x)\nP1,T1,true,4\nP1,T2,false,3\n")
+    write("t.csv", "sqrt(x)\n4\n3\n")
     result = casewright.assess(predicates="sqrt(x) > 3", tests="t.csv")
     assert (codes(result), result.score.percent) == ([], 100)
     write("t.csv", f"{own},sqrt(x),x\nP1,T1,true,4,3\n")
@@ -314,6 +327,7 @@ wait,real,ms
 water,real,°C
 air,real,degC
 ambient,real,K
+outside,real,°F
 share,real,%
 raw,real,ticks
 ratio,real,-
@@ -331,6 +345,13 @@ ratio,real,-
         ("speed * delay > distance", False),
         ("water > ambient", False),
         ("raw > wait", False),
+        ("speed / limit * 100 > 110", False),
+        ("outside > water * 1.8", False),
+        ("outside > water * 1.8 + 32", True),
+        ("(outside - 32) * 5 / 9 > water", True),
+        ("ambient > water + 273.15", True),
+        ("water - air > ambient", True),
+        ("distance < 0.5 * speed", True),
         ("speed > 30 and limit > 30", True),
         ("speed > cap + 5", True),
         ("water > air", True),

@@ -33,11 +33,28 @@ def test_two_columns_that_could_be_the_predicate_need_a_choice():
     assert casewright.generate("r.csv", columns={"predicate": "When"}).decisions[0].text == "a"
 
 
-def test_a_numbered_list_of_signals_is_not_taken_for_requirements():
-    write("v.csv", "No,Signal name,Type,Min,Max,Condition\n1,x,int,0,9,engine is on\n")
-    assert str(casewright.generate("v.csv", predicates="x > 1").decisions[0].types["x"]) == (
-        "int 0..9"
-    )
+@pytest.mark.parametrize(
+    ("table", "meant"),
+    [
+        ("No,Signal name,Type,Min,Max,Condition\n1,x,int,0,9,engine is on", "int 0..9"),
+        ("No,Name,Type,When\n1,x,int,always", "int"),
+        ("Tag,Range\nx,0-5", "number 0..5"),
+        ("name,type\nx [V],0..5\nx (rear),0..9", "int 0..5"),
+    ],
+)
+def test_lists_of_signals(table, meant):
+    [decision] = casewright.generate(write("v.csv", table), predicates="x > 1").decisions
+    assert str(decision.types["x"]) == meant
+
+
+def test_requirements_may_have_a_name_and_a_type():
+    write("r.csv", "ID,Name,Type,Condition\nR1,Overspeed,Safety,speed > 30\n")
+    assert casewright.generate("r.csv").subjects == ("R1",)
+
+
+def test_directions_and_units_under_other_headings():
+    write("v.csv", "name,type,Usage,Eng. Unit\na,int,Input,s\nb,int,Input,ms\nc,int,Output,\n")
+    assert codes(casewright.generate("v.csv", predicates=["a > b", "c > 1"])) == ["unit", "output"]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +74,7 @@ def test_a_numbered_list_of_signals_is_not_taken_for_requirements():
     ],
 )
 def test_usual_ranges(written, meant):
-    in_table = write("v.csv", f'name,range\nx,"{written}"\n')
+    in_table = write("v.csv", f'name,type,range\nx,{meant.split()[0]},"{written}"\n')
     for result in (
         casewright.generate(in_table, predicates="x > 1"),
         casewright.generate(predicates="x > 1", variables=f"x: {written}"),

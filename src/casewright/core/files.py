@@ -48,7 +48,7 @@ def decode(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
     hint = "name its encoding with --encoding, or save it as UTF-8"
     try:
         text = data.decode(name or "utf-8")
-    except UnicodeError:
+    except (UnicodeError, LookupError):  # `hex` is a codec, but not of text.
         message = f"the file is not {encoding or 'readable'} text"
         raise refusal("encoding", message, place, hint) from None
     if name and not encoding and not name.startswith(("utf", "ascii")):

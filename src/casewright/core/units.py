@@ -31,8 +31,12 @@ class _Unit:
     text: str
     powers: Mapping[str, float]
     scale: float = 1.0
+    offset: float | None = None
+    """What zero is in base units, such as 273.15 for °C. None for the result of a calculation."""
     factor: float = 1.0
     """The constant by which the predicate multiplies the quantity, perhaps to convert it."""
+    shift: float = 0.0
+    """The constant that it then adds."""
 
     def times(self, other: _Unit, exponent: float) -> _Unit:
         """The product with `other` raised to `exponent`."""
@@ -47,16 +51,28 @@ class _Unit:
             sign.join(filter(None, (self.text, other.text and raised))),
             powers,
             self.scale * other.scale**exponent,
+            other.offset if not self.text else None if other.text else self.offset,
             self.factor * other.factor**exponent,
+            self.shift * other.factor**exponent + other.shift * self.factor,
+        )
+
+    def converted(self) -> _Unit:
+        """The unit that the quantity has if its constants are there to convert it."""
+        scale = self.scale / self.factor
+        offset = None if self.offset is None else self.offset - self.shift * scale
+        return _Unit(self.text, self.powers, scale, offset)
+
+    def is_near(self, other: _Unit, tolerance: float) -> bool:
+        return math.isclose(self.scale, other.scale, rel_tol=tolerance) and (
+            self.offset is None or other.offset is None or abs(self.offset - other.offset) < 1
         )
 
     def is_like(self, other: _Unit) -> bool:
         """Whether the units are the same, or the predicate's constants convert between them."""
-        converted = self.scale / self.factor, other.scale / other.factor
-        return self.powers == other.powers and (
-            math.isclose(self.scale, other.scale)
-            or math.isclose(*converted, rel_tol=_CONVERSION_TOLERANCE)
-        )
+        if self.powers != other.powers:  # In `speed > 0.03 * rpm`, the constant has a unit.
+            return self.factor != other.factor
+        converted = self.converted().is_near(other.converted(), _CONVERSION_TOLERANCE)
+        return converted or self.is_near(other, 1e-9)
 
 
 _ONE = _Unit("", {})
@@ -80,9 +96,10 @@ def _known(text: str) -> _Unit | None:
         zero, one = (_registry().Quantity(number, unit).to_root_units() for number in (0.0, 1.0))
     except Exception:  # Pint's parser raises errors of many classes.
         return None
-    if zero.magnitude:  # 0 °C is not 0 K, and decibels are not linear.
+    powers = dict(cast(Iterable[tuple[str, float]], one.unit_items()))
+    if zero.magnitude and powers != {"kelvin": 1}:  # Decibels are not linear.
         return _Unit(text, {str(unit): 1})
-    return _Unit(text, dict(cast(Iterable[tuple[str, float]], one.unit_items())), one.magnitude)
+    return _Unit(text, powers, one.magnitude - zero.magnitude, zero.magnitude)
 
 
 def _unit(text: str) -> _Unit:
@@ -109,7 +126,7 @@ def require_like_units(predicate: Expr, source: Source, units: Mapping[str, str]
                 message = (
                     f"'{show(first)}' is in {its_unit.text}, but '{show(part)}' in {unit.text}"
                 )
-                hint = "units are not converted: use one unit, or multiply by the factor"
+                hint = "use one unit, convert with constants, or clear the unit of a variable"
                 raise source.error(part.span, "unit", message, hint)
         return known[0][1] if known else None
 
@@ -121,7 +138,14 @@ def require_like_units(predicate: Expr, source: Source, units: Mapping[str, str]
                 return replace(_ONE, factor=abs(float(value)))
             case Apply("*" | "/" as sign, (left, right)):
                 one, other = unit_of(left), unit_of(right)
+                if sign == "/" and one and other and one.text and one.powers == other.powers:
+                    common((left, right))  # A ratio is a comparison.
                 return one and other and one.times(other, 1 if sign == "*" else -1)
+            case Apply("+" | "-" as sign, (left, Const(value))) if is_number(value):
+                added = float(value if sign == "+" else -value)
+                return (unit := unit_of(left)) and replace(unit, shift=unit.shift + added)
+            case Apply("-", sides) if all(map(unit_of, sides)):  # A difference has no zero point.
+                return (unit := common(sides)) and replace(unit, offset=None)
             case Apply("sqrt", (base,)):
                 return (unit := unit_of(base)) and _ONE.times(unit, 0.5)
             case Apply("pow", (base, Const(int(exponent)))):

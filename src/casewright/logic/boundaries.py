@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
+from typing import cast
 
+from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Apply, Compare, Const, Expr, Var, children
 from casewright.core.formulas import Cube, members, union
 from casewright.core.ranges import MIRRORED
@@ -111,10 +113,11 @@ def _boundaries(clause: Expr) -> list[tuple[Expr, Expr]]:
     match left:
         case Apply("sqrt", (square,)) if others:
             return [(square, Apply("pow", (other, Const(2)))) for other in others]
-        case Apply(function, (number,)) if function in _STEP_STARTS and others:
+        case Apply(function, (number, *places)) if function in _STEP_STARTS and others:
+            step = Fraction(10) ** -cast(int, evaluate(places[0], {})) if places else 1
             start = _STEP_STARTS[function]
             ends = {"<": [start], ">=": [start], "<=": [start + 1], ">": [start + 1]}
-            offsets = ends.get(relation, [start, start + 1])
-            return [(number, Apply("+", (other, Const(n)))) for other in others for n in offsets]
+            offsets = [Const(n * step) for n in ends.get(relation, [start, start + 1])]
+            return [(number, Apply("+", (other, n))) for other in others for n in offsets]
     first, *rest = children(clause)
     return [(first, other) for other in rest or [first]]

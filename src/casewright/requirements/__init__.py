@@ -10,14 +10,14 @@ from casewright.requirements.decisions import Resolved, Statement
 from casewright.requirements.defaults import with_defaults
 from casewright.requirements.headings import Headings
 from casewright.requirements.rows import Requirements
-from casewright.requirements.variables import Declared
+from casewright.requirements.variables import Declared, lists_variables
 from casewright.tables import Table, read_tables
 
 __all__ = ["Reading", "read_requirements"]
 
 _HEADERS = (
-    "requirements need the columns 'id' and 'predicate' (or use --column predicate=HEADING); "
-    "variables need 'name' and 'type'"
+    "requirements need the columns 'id' and 'predicate', and variables 'name' and 'type'; "
+    "map another heading as in --column predicate=HEADING"
 )
 
 
@@ -57,11 +57,15 @@ def read_requirements(
         with found.catching():
             tables += read_tables(path, is_header, _HEADERS, encoding=encoding, log=log)
     # Whether `a->b` is an implication depends on the declarations, so they are read first.
-    for table in (table for table in tables if not headings.of_requirements(set(table.keys))):
+    of_requirements = []
+    for table in tables:
         with log.catching():
-            declared.read_table(table, headings)
+            if lists_variables(table, headings):
+                declared.read_table(table, headings)
+            else:
+                of_requirements.append(table)
     declared.read_options(declarations)
-    for table in (table for table in tables if headings.of_requirements(set(table.keys))):
+    for table in of_requirements:
         with found.catching():
             found.read_table(table, headings)
     found.read_options(predicates)

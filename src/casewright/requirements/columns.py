@@ -63,6 +63,9 @@ def units_in_headings(
             if is_given and not same_unit(units.setdefault(name, unit), unit):
                 message = f"this column is in {unit}, but '{name}' is in {units[name]}"
                 hint = f"units are not converted: give the values in {units[name]}, and say so"
+                if not is_unit(unit):
+                    message = f"'{unit}' is not a known unit, and '{name}' is in {units[name]}"
+                    hint = f"if the values are in that unit, head the column '{name}'"
                 raise refusal("unit", message, heading.place, hint)
     return units
 
@@ -84,18 +87,28 @@ def variables_shown(
     for table in tables if pairs else ():
         for name, (at, *_) in variable_columns(table, names).items():
             cells.setdefault(name, set()).update(filter(None, (row.text(at) for row in table.rows)))
+    headings = {without_unit(cell) for table in tables for cell in table.header.cells}
     shown: dict[str, Type] = {}
-    for subject, other in (pair for pair in pairs if cells.keys() >= set(pair)):
+    for subject, other in (pair for pair in pairs if all(map(cells.get, pair))):
         known = declared.get(subject)
         values = [*cells[subject], *(known.values if isinstance(known, Enumeration) else ())]
-        if other.casefold() not in (str(value).casefold() for value in values):
+        is_value = other.casefold() in (str(value).casefold() for value in values)
+        # Beside `mode = AUTO`, a column `Auto` may well say whether the test is automated.
+        is_unrelated = (other.isupper() and other not in headings) or (
+            all(map(is_truth, cells[other])) and not any(map(_is_truth_or_number, cells[subject]))
+        )
+        if not (is_value or is_unrelated):
             shown[other] = known or _type_of(cells[subject] | cells[other])
     return shown
 
 
+def evaluated_calls(predicates: Iterable[Expr]) -> list[Var]:
+    return [node for node in walk(*predicates) if isinstance(node, Var) and function_called(node)]
+
+
 def calls_shown(tables: Sequence[Table], predicates: Iterable[Expr]) -> dict[str, Type]:
     """The calls, such as `sqrt(x)`, whose results have a column although an argument has none."""
-    calls = [node for node in walk(*predicates) if isinstance(node, Var) and function_called(node)]
+    calls = evaluated_calls(predicates)
     names = {node.name for node in walk_into_calls(*calls) if isinstance(node, Var)}
     given = {name for table in tables if calls for name in variable_columns(table, names)}
     return {
@@ -119,6 +132,10 @@ def _type_of(texts: Set[str]) -> Type:
     if all(map(_is_number, texts)):
         return Number()
     return Boolean() if all(map(is_truth, texts)) else String()
+
+
+def _is_truth_or_number(text: str) -> bool:
+    return is_truth(text) or _is_number(text)
 
 
 def _is_number(text: str) -> bool:

@@ -79,11 +79,14 @@ class Resolved:
         exprs = [statement.expr for _, own in self._statements for statement in own]
         names = {name for inferred in self._inferred() for name in inferred}
         names |= self._declared.types.keys() & names_in(*exprs)
-        found = {path: columns.read_test_tables(path, names, encoding, self._log) for path in paths}
-        tables = [table for own in found.values() for table in own]
-        self._shown = columns.variables_shown(tables, exprs, names, self._declared.types)
         requirements = [requirement for requirement, _ in self._statements]
         written = [s.expr for r in requirements for s in (r.predicate, *r.assumptions)]
+        wanted = {*names, *(call.name for call in columns.evaluated_calls(written))}
+        found = {
+            path: columns.read_test_tables(path, wanted, encoding, self._log) for path in paths
+        }
+        tables = [table for own in found.values() for table in own]
+        self._shown = columns.variables_shown(tables, exprs, names, self._declared.types)
         if calls := columns.calls_shown(tables, written):
             self._shown = {**self._shown, **calls}
             self._statements = list(self._resolved(requirements))

@@ -13,7 +13,7 @@ from casewright.core.printing import show
 from casewright.core.syntax.tokens import normal_name
 from casewright.core.values import listed
 
-_WORDS = re.compile(r"(?i)\(?(otherwise|else|default)\)?[.:]?")
+_WORDS = re.compile(r"(?i)\(?(otherwise|else|default|others)\)?[.:]?")
 
 
 def is_default(predicate: str) -> bool:

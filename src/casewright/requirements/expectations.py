@@ -1,10 +1,9 @@
 """Checks the outcome and the action that a row of tests expects."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
 
 from casewright.core.columns import rows_of
 from casewright.core.decisions import Decision
@@ -12,19 +11,9 @@ from casewright.core.diagnostics import Log
 from casewright.core.evaluate import evaluate
 from casewright.core.formulas import lowest, members, union
 from casewright.core.values import counted, listed, show_value
+from casewright.requirements.actions import Actions, means_nothing, parts_of
 from casewright.requirements.sheet import Sheet
-from casewright.tables import Row, heading_key
-
-
-def _key(action: str) -> str:
-    return heading_key(action).rstrip(".")
-
-
-@cache
-def _actions_in(cell: str) -> frozenset[str]:
-    """The keys of the actions that a cell may name: itself, or those of a list."""
-    lists = (re.split(separators, cell) for separators in ("[;\n]", "[,;\n]"))
-    return frozenset(map(_key, (cell, *(part for parts in lists for part in parts))))
+from casewright.tables import Row
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +28,8 @@ class Served:
 class Expectations:
     """The expectations in one sheet. A mistake is described by what follows the row's id."""
 
-    def __init__(self, sheet: Sheet, decisions: Iterable[Decision]) -> None:
-        self._sheet = sheet
-        self._causing: defaultdict[str, list[Decision]] = defaultdict(list)
-        for decision in decisions:
-            if decision.action:
-                self._causing[_key(decision.action)].append(decision)
+    def __init__(self, sheet: Sheet, actions: Actions) -> None:
+        self._sheet, self._actions = sheet, actions
 
     def mistake(self, row: Row, decision: Decision, outcome: bool) -> str | None:
         """What is wrong with a row as a case of one requirement. Raises `InputError`."""
@@ -52,19 +37,34 @@ class Expectations:
             return _wrong_outcome(outcome, "the predicate is")
         if not (cell := row.text(self._sheet.action)):
             return None
-        if outcome and decision.action and _key(decision.action) not in _actions_in(cell):
+        if outcome and not self._actions.named_in(cell) >= parts_of(decision.action):
             return f"expects '{cell}', but the action is '{decision.action}'"
-        for action in sorted(_actions_in(cell) & self._causing.keys()):
-            rules = self._causing[action]
-            applying = [self._applies(rule, row) for rule in rules]
-            if decision in rules and True not in applying:
-                return f"expects '{cell}', but the predicate is false"
-            if set(applying) == {False}:
-                return _uncaused(cell, rules)
+
+        def is_undue(rules: Sequence[Decision]) -> bool:
+            applying = {self._applies(rule, row) for rule in rules}
+            return applying == {False} or (decision in rules and True not in applying)
+
+        return self._undue(cell, is_undue, is_specified=bool(decision.action))
+
+    def _undue(
+        self, cell: str, is_undue: Callable[[Sequence[Decision]], bool], *, is_specified: bool
+    ) -> str | None:
+        """Describes an action in `cell` that no requirement asks for, if there is one.
+
+        Unless the row's requirements have actions, and so are `specified`, other text may be right.
+        """
+        for part in sorted(self._actions.named_in(cell)):
+            if (rules := self._actions.causing.get(part)) and is_undue(rules):
+                subjects = listed([rule.subject for rule in rules])
+                return f"expects '{cell}', but {subjects} {'do' if rules[1:] else 'does'} not apply"
+            if not rules and is_specified and not means_nothing(cell):
+                return (
+                    f"expects '{cell}', which no requirement asks for; for no action, write 'none'"
+                )
         return None
 
     def _applies(self, rule: Decision, row: Row) -> bool | None:
-        """None if the row does not give all the rule's inputs."""
+        """Whether the rule applies to the row, or None if the row lacks one of its inputs."""
         columns, inputs = self._sheet.columns, {}
         for variable in rule.variables:
             is_filled = variable.name in columns and row.text(columns[variable.name])
@@ -86,10 +86,8 @@ class Expectations:
             at, more = lowest(both), both.bit_count() - 1
             true = next(one.decision.subject for one in served if one.true >> at & 1)
             false = next(one.decision.subject for one in served if one.false >> at & 1)
-            message = (
-                f"the row expects one outcome, but {true} is true for it and {false} is false"
-                + f" (and {counted(more, 'more such row')})" * bool(more)
-            )
+            message = f"the row expects one outcome, but {true} is true for it and {false} is false"
+            message += f" (and {counted(more, 'more such row')})" * bool(more)
             log.error("ambiguous", message, rows[at].place, "add a column 'requirement id'")
         return both
 
@@ -98,46 +96,37 @@ class Expectations:
     ) -> Iterator[tuple[int, Decision, str]]:
         """Each wrong row of those that serve several requirements, by position.
 
-        `outcomes` are those that the rows expect, where all their requirements agree on one.
+        `outcomes` are those that the rows expect, where all their requirements agree on one. A row
+        need not name every action that is due, but must name one.
         """
-        true = union(one.true for one in served)
-        wrong = {at for at, outcome in outcomes.items() if outcome != bool(true >> at & 1)}
-        for at in sorted(wrong):
-            first = next(one.decision for one in served if (one.true | one.false) >> at & 1)
-            yield at, first, _wrong_outcome(not outcomes[at], "each predicate that it serves is")
-        naming: defaultdict[str, int] = defaultdict(int)
-        for at, row in enumerate(rows):
-            if at not in wrong and (cell := row.text(self._sheet.action)):
-                for action in _actions_in(cell):
-                    naming[action] |= 1 << at
-        yield from self._wrong_actions(rows, served, naming)
+        by_subject = {one.decision.subject: one for one in served}
+        acting = [one for one in served if one.decision.action]
+        any_true, any_due = (union(one.true for one in some) for some in (served, acting))
+        specified = any_due | union(one.false for one in acting)
+        due: defaultdict[str, int] = defaultdict(int)
+        for one in acting:
+            for part in parts_of(one.decision.action):
+                due[part] |= one.true
 
-    def _wrong_actions(
-        self, rows: Sequence[Row], served: Sequence[Served], naming: Mapping[str, int]
-    ) -> Iterator[tuple[int, Decision, str]]:
-        """A row is right if it names an action that is due, where any is, and none that is not."""
-        acting: defaultdict[str, list[Served]] = defaultdict(list)
-        for one in served:
-            if one.decision.action:
-                acting[_key(one.decision.action)].append(one)
-        due = {action: union(one.true for one in own) for action, own in acting.items()}
-        unnamed = union(naming.values()) & ~union(naming.get(a, 0) & due[a] for a in due)
-        reported = 0
-        for action, own in acting.items():
-            for one in own:
-                missed, undue = one.true & unnamed, one.false & naming.get(action, 0) & ~due[action]
-                for at in members((missed | undue) & ~reported):
-                    cell = rows[at].text(self._sheet.action)
-                    message = f"expects '{cell}', but the action is '{one.decision.action}'"
-                    rules = [rule.decision for rule in own]
-                    yield at, one.decision, message if missed >> at & 1 else _uncaused(cell, rules)
-                reported |= missed | undue
+        def is_undue(at: int, rules: Sequence[Decision]) -> bool:
+            own = [by_subject[rule.subject] for rule in rules if rule.subject in by_subject]
+            return any(o.false >> at & 1 for o in own) and not any(o.true >> at & 1 for o in own)
+
+        for at in members(any_true | union(one.false for one in served)):
+            cell, mistake = rows[at].text(self._sheet.action), None
+            if outcomes.get(at) == (not any_true >> at & 1):
+                mistake = _wrong_outcome(not outcomes[at], "each predicate that it serves is")
+            elif cell:
+                named = union(due[part] for part in self._actions.named_in(cell))
+                if (any_due & ~named) >> at & 1:
+                    action = next(one.decision.action for one in acting if one.true >> at & 1)
+                    mistake = f"expects '{cell}', but the action is '{action}'"
+                else:
+                    is_specified = bool(specified >> at & 1)
+                    mistake = self._undue(cell, partial(is_undue, at), is_specified=is_specified)
+            if mistake:
+                yield at, next(o.decision for o in served if (o.true | o.false) >> at & 1), mistake
 
 
 def _wrong_outcome(outcome: bool, subject: str) -> str:
     return f"expects {show_value(not outcome)}, but {subject} {show_value(outcome)}"
-
-
-def _uncaused(cell: str, rules: Sequence[Decision]) -> str:
-    verb = "does" if len(rules) == 1 else "do"
-    return f"expects '{cell}', but {listed([rule.subject for rule in rules])} {verb} not apply"

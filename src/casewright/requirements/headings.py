@@ -11,21 +11,34 @@ from casewright.tables import Table, heading_key
 _REQUIREMENT_IDS = tuple(
     f"{noun} {label}" for noun in ("requirement", "req") for label in ("id", "no", "number", "#")
 )
+_UNITS = ("unit", "units")
 ROLES = {
     "id": ("id", *_REQUIREMENT_IDS, "rule id", "identifier", "req", "rule", "no", "number", "#"),
     "predicate": ("predicate", "condition", "conditions", "expression", "logic", "guard", "when"),
     "action": ("action", "actions", "then"),
     "assume": ("assume", "assumption", "assumptions"),
     "group": ("group",),
-    "name": ("name", "variable", "variable name", "signal", "signal name", "parameter"),
+    "name": (
+        "name",
+        "variable",
+        "variable name",
+        "signal",
+        "signal name",
+        "parameter",
+        "tag",
+        "tag name",
+    ),
     "type": ("type", "data type", "datatype"),
     "min": ("min", "minimum", "min value", "lower limit", "lower bound"),
     "max": ("max", "maximum", "max value", "upper limit", "upper bound"),
     "step": ("step",),
     "range": ("range", "value range", "valid range"),
     "values": ("values", "allowed values", "possible values"),
-    "unit": ("unit", "units", "physical unit"),
-    "direction": ("direction", "dir", "i/o", "in/out", "input/output"),
+    "unit": (
+        *(f"{kind} {noun}" for kind in ("", "physical", "eng", "engineering") for noun in _UNITS),
+        *("unit of measure", "uom", "eu"),
+    ),
+    "direction": ("direction", "dir", "i/o", "in/out", "input/output", "signal direction"),
     "requirement": (*_REQUIREMENT_IDS, "requirement", "req", "requirement ids"),
     "case": ("case id", "case", "test id", "test case id", "test case", "test"),
     "expected": (
@@ -73,11 +86,11 @@ class Headings:
         return [key for key in (*mapped, *usual) if key in keys]
 
     def of_requirements(self, keys: Set[str]) -> bool:
-        predicates = self._found("predicate", keys)
-        # A list of signals may number its rows, and say under what condition each is valid.
-        is_sure = "predicate" in (*predicates, *self._mapped)
-        has_domains = any(self._found(role, keys) for role in ("min", "range", "values"))
-        return bool(predicates and self._found("id", keys)) and (is_sure or not has_domains)
+        return bool(self._found("predicate", keys) and self._found("id", keys))
+
+    def names_predicate(self, keys: Set[str]) -> bool:
+        """Whether a column is surely the predicate, and does not just have a synonym."""
+        return "predicate" in keys or "predicate" in self._mapped
 
     def of_variables(self, keys: Set[str]) -> bool:
         keys = {*map(without_unit, keys)}

@@ -11,11 +11,13 @@ from casewright.core.columns import Column, rows_of
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Source, refusal
 from casewright.core.types import Variable
 from casewright.core.values import Value, counted
+from casewright.requirements.actions import Actions
 from casewright.requirements.columns import variable_columns
 from casewright.requirements.headings import Headings
 from casewright.tables import Row, Table
 
 _SAMPLE_ROWS = 200
+_ACTION = re.compile(r"^(exp\b|expect|(re)?actions?$|response$)")
 _RESULT = re.compile("expect|result|outcome|output")
 
 
@@ -25,6 +27,7 @@ class Sheet:
         table: Table,
         names: Collection[str],
         subjects: Set[str],
+        actions: Actions,
         headings: Headings,
         prefix: str,
     ) -> None:
@@ -43,7 +46,8 @@ class Sheet:
                 self.requirement = plain
             elif self.case is None:
                 self.case = plain
-        self.action = rest.column("expected action", "expected actions")
+        self.action = _action_column(rest, actions)
+        self.expected = None if self.expected == self.action else self.expected
         self._unread = [
             at for at, key in enumerate(rest.keys) if _RESULT.search(key) and at != self.action
         ]
@@ -120,6 +124,17 @@ class Sheet:
         for key, diagnostic in self._complaints.items():
             more = f" (and {counted(counts[key] - 1, 'more such cell')})" if counts[key] > 1 else ""
             log.add(replace(diagnostic, message=diagnostic.message + more))
+
+
+def _action_column(table: Table, actions: Actions) -> int | None:
+    """The column of expected actions. Under a vaguer heading, its cells must show that it is."""
+    if (column := table.column("expected action", "expected actions", "then")) is not None:
+        return column
+    for at, key in enumerate(table.keys):
+        texts = {row.text(at) for row in table.rows[:_SAMPLE_ROWS]} - {""}
+        if _ACTION.search(key) and not all(map(is_truth, texts)) and actions.are_named_in(texts):
+            return at
+    return None
 
 
 def _one_column_each(table: Table, names: Collection[str]) -> dict[str, int]:

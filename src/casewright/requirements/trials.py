@@ -20,6 +20,7 @@ from casewright.core.partial import total
 from casewright.core.results import Finding
 from casewright.core.trials import Trial
 from casewright.core.values import listed
+from casewright.requirements.actions import Actions
 from casewright.requirements.columns import WANTED
 from casewright.requirements.expectations import Expectations, Served
 from casewright.requirements.grid import Grid, common_rows
@@ -52,11 +53,14 @@ class Trials:
         spellings = Counter(map(id_key, self._decisions))
         self._spelt = {key: id for id in self._decisions if spellings[key := id_key(id)] == 1}
         self._names = {variable.name for each in decisions for variable in each.variables}
+        self._actions = Actions(decisions)
         self._headings, self._telling, self._log = headings, telling, log
 
     def read(self, table: Table, prefix: str) -> None:
         """`prefix` goes before the id of a row that has none of its own. Raises `InputError`."""
-        sheet = Sheet(table, self._names, self._decisions.keys(), self._headings, prefix)
+        sheet = Sheet(
+            table, self._names, self._decisions.keys(), self._actions, self._headings, prefix
+        )
         read = {
             *sheet.columns.values(),
             sheet.requirement,
@@ -65,7 +69,7 @@ class Trials:
             sheet.action,
         }
         self._log.tables.append(TableOfTests(table.header, table.rows, read))
-        expectations, free = Expectations(sheet, self._decisions.values()), []
+        expectations, free = Expectations(sheet, self._actions), []
         for row in table.live_rows(sheet.columns.values(), sheet.case, self._log):
             if row.cells[0].startswith("#") and not any(map(row.text, sheet.columns.values())):
                 continue

@@ -24,7 +24,8 @@ from casewright.requirements.headings import Headings, unit_in, without_unit
 from casewright.tables import Table
 
 _CONSTRAINING = re.compile(
-    r"\b(type|min|max|limits?|bounds?|lower|upper|low|high|^value$|constant|resolution)\b"
+    r"\b(type|min|max|limits?|bounds?|lower|upper|low|high|^value$|constant|resolution"
+    r"|units?|direction)\b"
 )
 _FIGURES = ("min", "max", "step")
 _BOUNDS = (*_FIGURES, "range")
@@ -56,11 +57,15 @@ class Declared:
         self.from_table, usable, self.usable = True, self.usable, False
         roles = ("name", "type", "min", "max", "step", "range", "values", "unit", "direction")
         columns = {role: at for role in roles if (at := headings.column(table, role)) is not None}
+        if "direction" not in columns and (at := _directions(table, columns)) is not None:
+            columns["direction"] = at
         self.usable = usable
         for at, key in enumerate(table.keys):
             if at not in columns.values() and _CONSTRAINING.search(key):
                 heading = table.header.source(at)
-                hint = f"if it is the type, min, max or step, write --column ROLE='{heading.text}'"
+                hint = (
+                    f"if it has a role, such as min or unit, write --column ROLE='{heading.text}'"
+                )
                 self._log.warn(
                     "unused", f"the column '{heading.text}' is not read", heading.place, hint
                 )
@@ -70,7 +75,7 @@ class Declared:
             }
             filled = {role: each for role, each in cells.items() if each.text not in {"", *DASHES}}
             name = normal_name(row.restored().text(columns["name"]))
-            names = parse_names(without_unit(name))
+            names = parse_names(without_unit(name) if is_unit(unit_in(name)) else name)
             if row.restored().fault(columns["name"]):
                 self.usable = False
             elif not filled or name.startswith("#"):
@@ -92,7 +97,7 @@ class Declared:
         place = cells["name"].place
         declared = _type_of(cells, place)
         own_unit = normal_name(cells["unit"].text).strip("[]") if "unit" in cells else ""
-        units = [unit for unit in units if unit and is_unit(unit)]
+        units = [unit for unit in units if is_unit(unit)]
         units += [own_unit] * (own_unit.casefold() not in _NO_UNIT)
         is_output = "direction" in cells and self._is_output(cells["direction"])
         for name in names:
@@ -135,6 +140,35 @@ class Declared:
                 self.usable = False
 
 
+def _directions(table: Table, taken: Mapping[str, int]) -> int | None:
+    """A column that only says `input` or `output` and the like, whatever its heading is."""
+    for at in (at for at in range(len(table.keys)) if at not in taken.values()):
+        words = {row.text(at).casefold() for row in table.rows} - {""}
+        if words & {"out", "output", "tx"} and words <= _INWARD | _OUTWARD:
+            return at
+    return None
+
+
+def lists_variables(table: Table, headings: Headings) -> bool:
+    """Whether a table that may be of either kind is of variables, and not of requirements."""
+    keys = set(table.keys)
+    if not (headings.of_requirements(keys) and headings.of_variables(keys)):
+        return not headings.of_requirements(keys)
+    if headings.names_predicate(keys):
+        return False
+    # A list of signals may number its rows, and say under what condition each is valid.
+    column = headings.column(table, "type")
+    return column is None or any(_is_type(row.source(column)) for row in table.rows)
+
+
+def _is_type(cell: Source) -> bool:
+    try:
+        parse_type(cell)
+    except InputError:
+        return False
+    return True
+
+
 def _type_of(cells: Mapping[str, Source], place: Place) -> Type:
     named = parse_type(cells["type"]) if "type" in cells else None
     low, high, step = (parse_number(cells[r]) if r in cells else None for r in _FIGURES)
@@ -149,8 +183,8 @@ def _type_of(cells: Mapping[str, Source], place: Place) -> Type:
         return _listed(named, cells["values"], bool(ranged), (low, high, step))
     if ranged and (named is None or isinstance(named, Number)):
         number = number_type(named, low, high, step, cells[min(ranged)].place)
-        # A spreadsheet saves 0.0 and 1.0 as 0 and 1, so such bounds do not make an integer.
-        is_open = named is None and number.integral and ranged <= {"min", "max"}
+        # Whole bounds do not make an integer: 0-5 may be volts, and a spreadsheet saves 1.0 as 1.
+        is_open = named is None and number.integral and step is None
         return replace(number, integral=False, prefers_whole=True) if is_open else number
     if named is None:
         raise refusal("declaration", "the variable has no type, range or values", place)

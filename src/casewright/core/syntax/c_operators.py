@@ -19,7 +19,9 @@ from casewright.core.expressions import (
 from casewright.core.syntax.tokens import Token, fold
 from casewright.core.values import is_number
 
-_MASK = re.compile(r"(?i:(?<![a-z])m(a?)sks?(?![a-z]))|Masks?(?![a-z])")
+_MASK = re.compile(
+    r"(?i:(?<![a-z])(ma?sks?|flags|bits)(?![a-z])|^bit\d*$)|Masks?(?![a-z])|_BIT\d*$"
+)
 
 
 def refuse_c_operators(
@@ -96,8 +98,8 @@ class _Search:
         if (sign := between.strip()) not in ("&", "|"):
             return
         # `flags & 4 != 0` parses as `flags and (4 != 0)`.
-        is_tested = (
-            isinstance(right, Compare) and _is_constant(right.left) and (_is_constant(right.right))
+        is_tested = isinstance(right, Compare) and (
+            right.left == right.right or (_is_constant(right.left) and _is_constant(right.right))
         )
         sides = left, right.left if isinstance(right, Compare) and is_tested else right
         if not all(map(self._may_be_number, sides)):
@@ -107,7 +109,8 @@ class _Search:
             as_value
             or len(names) < 2
             or any(map(_MASK.search, names))
-            or _is_constant(Var(names[0])) != _is_constant(Var(names[1]))
+            or (sign == "&" and _is_constant(Var(names[1])) and not _is_constant(Var(names[0])))
+            or (isinstance(right, Compare) and right.left == right.right)
             or not self._signs.isdisjoint(("&&", "||", kind))
         ):
             raise self._bitwise(span, sign, kind)
