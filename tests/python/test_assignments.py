@@ -47,6 +47,7 @@ def may_change(files):
         "monkeypatch.setitem(accept.__globals__, 'STRICT', True)",
         "m = limits\nsetattr(m, key, True)",
         "configure(limits)",
+        "import pkg\nconfigure(getattr(pkg, 'limits'))",
         "def switch(module): module.STRICT = True",
         "sys.modules['pkg.limits'].STRICT = True",
         "setattr(importlib.import_module('pkg.limits'), key, 1)",
@@ -72,6 +73,22 @@ def test_what_can_assign_a_constant(name, code):
 )
 def test_a_module_can_assign_its_own_constant_indirectly(code):
     assert may_change({"pkg/limits.py": LIMITS + code})
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "setattr(getattr(pkg, 'limits'), key, 1)",
+        "setattr(getattr(pkg, name), key, 1)",
+        "m = getattr(pkg, name, None)\nsetattr(m, key, 1)",
+        "vars(getattr(pkg, 'limits')).update(settings)",
+        "setattr(vars(pkg)['limits'], key, 1)",
+        "setattr(pkg.__dict__[name], key, 1)",
+        "setattr(__import__(name).limits, key, 1)",
+    ],
+)
+def test_a_module_is_followed_out_of_its_package(code):
+    assert may_change({"cli.py": f"import pkg\n{code}"})
 
 
 @pytest.mark.parametrize("use", ["from pkg import rules", "from pkg import *"])

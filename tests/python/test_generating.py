@@ -277,7 +277,8 @@ def test_bad_input(source, arguments, code):
 
 
 def test_state_that_outlives_a_call_earns_no_false_credit():
-    result, _ = generated("""
+    result, _ = generated(
+        """
         import functools, itertools
         _seen, _status = {}, "down"
         def memo(n: int):
@@ -298,7 +299,9 @@ def test_state_that_outlives_a_call_earns_no_false_credit():
             def v(self):
                 if self._v is None: self._v = 1
                 return self._v
-    """)
+    """,
+        time_limit=1,
+    )
     [file] = report()["files"]
     seen = {each["line"]: each["seen"] for each in file["decisions"]}
     claims = [o.id for o in having(result, "covered") if ".c1." in o.id]
@@ -309,7 +312,8 @@ def test_state_that_outlives_a_call_earns_no_false_credit():
 
 def test_tests_pass_on_another_machine_and_day():
     project({"settings.txt": "x"})
-    _, text = generated("""
+    _, text = generated(
+        """
         import dataclasses, datetime, os, pathlib, time
         STARTED = datetime.date.today()
         @dataclasses.dataclass
@@ -324,7 +328,9 @@ def test_tests_pass_on_another_machine_and_day():
         def odd(): return {frozenset({1}): pathlib.PureWindowsPath("a")}
         def nan(): return P(float("nan"))
         def setup_module(name: str, force: bool): return name
-    """)
+    """,
+        time_limit=1,
+    )
     assert pytest_run("test_m.py", env={"TZ": "CCC-13", "HOME": "/"}).returncode == 0
     assert not {"load", "expired"} & set(re.findall(r"\w+", text))
 

@@ -102,6 +102,70 @@ def test_tests_hold_nothing_of_the_environment_and_need_nothing(
     assert pytest_run("test_m.py", cwd=elsewhere / "copy").returncode == 0, text
 
 
+OBJECTS = """
+    import dataclasses, os, re, threading
+    class Database:
+        __slots__ = ("port",)
+        def __init__(self): self.port = int(os.getenv("MY_PORT", "5"))
+    class Settings:
+        def __init__(self):
+            self.limit = int(os.getenv("MY_LIMIT", "100"))
+            self.database, self.lock = Database(), threading.Lock()
+    settings = Settings()
+    @dataclasses.dataclass
+    class Cfg:
+        url: str = os.getenv("MY_URL", "local")
+    CFG = Cfg()
+    @dataclasses.dataclass
+    class Late:
+        level: str = ""
+        def __post_init__(self): self.level = os.getenv("MY_LEVEL", "low")
+    LATE = Late()
+    class Live: rate = 9
+    class Trial: rate = 1
+    plan = Live() if os.getenv("MY_PLAN") else Trial()
+    WORD = re.compile(os.getenv("MY_WORD", "a"))
+"""
+USING = """
+    import platform, SYSTEM, sys
+    from conf import CFG, LATE, WORD, Cfg, plan, settings
+    def over(n: int): return "over" if n > settings.limit else settings.database.port
+    def url(a: bool): return CFG.url if a else "none"
+    def level(): return LATE.level
+    def fresh(): return Cfg().url
+    def rate(): return plan.rate
+    def word(a: bool): return 1 if WORD.match("a") else 0
+    def raw(): return SYSTEM.environ.get(b"MY_URL")
+    def system(n: int):
+        match n:
+            case 0: return platform.system()
+            case 1: return platform.machine()
+            case 2: return platform.python_version()
+    def kernel(): return sys.platform
+"""
+
+
+def test_settings_objects_are_pinned_and_the_machine_is_not_asserted():
+    using = USING.replace("SYSTEM", os.name)
+    project({"conf.py": OBJECTS, "m.py": using})
+    result = casewright.generate("m.py", time_limit=0.5, jobs=2)
+    casewright.write(result, "test_m.py")
+    text = Path("test_m.py").read_text()
+    results = {s.subject: [case.expected.get("result") for case in s.cases] for s in result.suites}
+    assert {name: set(results[name]) for name in ("over", "url", "level")} == {
+        "over": {"over", 5},
+        "url": {"local", "none"},
+        "level": {"low"},
+    }
+    assert results["system"] + results["kernel"] + results["fresh"] == [None] * 5
+    reasons = {o.reason for s in result.suites for o in s.having("undecided")}
+    assert all("$MY_WORD" in why and "$MY_URL" not in why for why in reasons)
+    assert any("plain constant" in why for why in reasons)
+    variables = {f"MY_{name}": "700" for name in ("PORT", "LIMIT", "URL", "LEVEL", "PLAN", "WORD")}
+    for env in ({}, variables):
+        assert pytest_run("test_m.py", env=env).returncode == 0, text
+
+
 def test_a_branch_that_needs_a_variable_is_undecided_and_names_it(monkeypatch):
     monkeypatch.setenv("DEMO_MODE", "fast")
     source = """

@@ -41,7 +41,8 @@ class Assignments:
             self.imports[alias.asname or first].add(last if alias.asname else first)
             imported[alias.asname or first] += 1
         self._rebound = set(Counter(bound_in(tree)) - imported)
-        self._looked_up_names = {
+        self._looked_up_names: set[str] = set()
+        self._looked_up_names |= {
             name
             for node in nodes
             if isinstance(node, ast.Assign | ast.NamedExpr) and self._looked_up(node.value) == ANY
@@ -99,12 +100,12 @@ class Assignments:
                 # With `import *`, a name that nothing binds may be a module too.
                 starred = ANY in self.imports and name not in self._rebound
                 return self.imports.get(name) or ({name} if starred else set())
-            case ast.Attribute(owner, name, ast.Load()) if self._modules(owner) - {ANY}:
+            case ast.Attribute(owner, name, ast.Load()) if self._modules(owner):
                 return {name}
         return {module} if (module := self._looked_up(node)) else set()
 
     def _looked_up(self, node: ast.AST) -> str | None:
-        """The module that an expression such as `sys.modules["a.b"]` finds by name."""
+        """The module that an expression such as `sys.modules["a.b"]` or `getattr(a, "b")` finds."""
         match node:
             case ast.Subscript(table, key, ast.Load()) | ast.Call(
                 ast.Attribute(table, "get"), [key, *_]
@@ -112,6 +113,12 @@ class Assignments:
                 pass
             case ast.Call(function, [key, *_]) if _last_name(function) in _IMPORTERS:
                 pass
+            case ast.Call(ast.Name("getattr"), [package, key, *_]) | ast.Subscript(
+                ast.Call(ast.Name("vars"), [package]) | ast.Attribute(package, "__dict__"),
+                key,
+                ast.Load(),
+            ) if self._modules(package):
+                return _text(key)
             case _:
                 return None
         return self._module if _last_name(key) == "__name__" else _text(key).rpartition(".")[2]

@@ -28,8 +28,9 @@ class Codebase:
         file = file.resolve()
         aliases, wider = set[str](), {_module_of(file)}
         capitals = {word for word in self._words.get(file, ()) if word.isupper()}
+        packages = {file.parent.name, *(p.name for p in file.parents if _is_package(p))}
         while wider != aliases:  # A module may be imported under another name, and so on.
-            aliases, clues = wider, wider | capitals | _INDIRECT
+            aliases, clues = wider, wider | capitals | packages | _INDIRECT
             related = [
                 self._assignments(path)
                 for path, words in self._words.items()
@@ -72,6 +73,10 @@ class Codebase:
         return own.found, own.imports
 
 
+def _is_package(folder: Path) -> bool:
+    return (folder / "__init__.py").exists()
+
+
 def _module_of(file: Path) -> str:
     return file.parent.name if file.stem == "__init__" else file.stem
 
@@ -79,7 +84,7 @@ def _module_of(file: Path) -> str:
 def _project_of(folder: Path, root: Path) -> Path:
     """The widest of: what holds its package, the nearest marked project, and the root."""
     top = folder
-    while (top / "__init__.py").exists() and top != top.parent:
+    while _is_package(top) and top != top.parent:
         top = top.parent
     too_wide = {Path(folder.anchor), Path(os.path.expanduser("~"))}  # noqa: PTH111
     above = [path for path in (folder, *folder.parents) if path not in too_wide]

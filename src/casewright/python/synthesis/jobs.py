@@ -76,6 +76,8 @@ class Found:
     scripts: tuple[tuple[Script, Items], ...] = ()
     obstacle: str | None = None
     """What stood in the search's way, if anything is known to have."""
+    unpinned: str | None = None
+    """The reason to give if a script is not confirmed, where the environment may be the cause."""
 
 
 @dataclass(frozen=True, slots=True)

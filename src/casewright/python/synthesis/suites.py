@@ -61,6 +61,7 @@ class Synthesis:
         }
         self._conjuncts: dict[Subject, list[ast.expr]] = {}
         self._obstacles: dict[Subject, str | None] = {}
+        self._unpinned: dict[Subject, str | None] = {}
         self._kept, self._file = items_of(survey.facts), file
 
     def _read_preconditions(self, chosen: Sequence[Subject]) -> Module:
@@ -161,14 +162,16 @@ class Synthesis:
             )
         found: Found = answers[-1]
         self._obstacles[subject] = failure or found.obstacle
+        self._unpinned[subject] = found.unpinned
         return [Test(subject, script, items) for script, items in found.scripts]
 
     def _suite(
         self, subject: Subject, aims: Sequence[Aim], assembly: Assembly, hoped: Items
     ) -> Suite:
         def why_unmet(aim: Aim) -> str:
-            unsteady = _UNSTEADY if meets(aim.need, hoped) else None
-            return unsteady or aim.reason or self._obstacles.get(subject) or _NOT_FOUND
+            if meets(aim.need, hoped):
+                return self._unpinned.get(subject) or _UNSTEADY
+            return aim.reason or self._obstacles.get(subject) or _NOT_FOUND
 
         given = (Assumption(f"`{ast.unparse(each)}`", TRUE) for each in self._conjuncts[subject])
         text, place = f"({ast.unparse(subject.node.args)})", self._survey.place(subject.node)

@@ -15,12 +15,14 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from casewright.python.outline import Function
+from casewright.python.synthesis.worker.configuration import Configuration
 
 _CHANGING = {"now", "utcnow", "today", "urandom", "getpid", "time", "time_ns", "monotonic"}
 _CHANGING |= {"perf_counter", "localtime", "gmtime", "ctime", "asctime"}
 _CHANGING_HOMES = {"time", "datetime", "posix", "nt"}
 _TIMEKEEPERS = ("logging", "asyncio", "threading")
 """They read the clock for their own ends."""
+_OF_MACHINE = {("sys", "platform"), ("os", "name")}
 _GENERATOR = random.random.__self__  # type: ignore[attr-defined]
 
 
@@ -51,10 +53,13 @@ def _site(frame: FrameType, callee: str) -> _Site:
 
 
 class Readings:
-    """Those of one call. `varying` are the names that took a reading as they were imported."""
+    """Those of one call, which include its uses of what took a reading on import."""
 
-    def __init__(self, file: str, varying: Set[str], is_project: Callable[[str], bool]) -> None:
-        self._file, self._varying, self._is_project = file, varying, is_project
+    def __init__(
+        self, file: str, configuration: Configuration, is_project: Callable[[str], bool]
+    ) -> None:
+        self._file, self._varying, self._is_project = file, {*configuration.varying}, is_project
+        self._fields = configuration.fields
         self._sites: set[_Site] = set()
         self._outside = False
         """Whether there was a reading that no code of the file led to, as in making an argument."""
@@ -77,10 +82,22 @@ class Readings:
     def _profile(self, frame: FrameType, event: str, function: Any) -> None:
         if event == "call":
             self._codes.add(frame.f_code)
+            if self._fields:
+                self._note_fields(frame)
             if self._varying and self._uses_varying(frame):
                 self.note(frame.f_back or frame)
         elif event == "c_call" and _changes(function, frame):
             self.note(frame)
+
+    def _note_fields(self, frame: FrameType) -> None:
+        """Take the fields of a dataclass for varying once code gets at their defaults."""
+        code, names = frame.f_code, set(frame.f_code.co_names)
+        first = frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else None
+        if code.co_name == "__init__" or names & {"type", "__class__"}:
+            first = type(first)
+        if isinstance(first, type):
+            names |= {base.__name__ for base in first.__mro__}
+        self._varying.update(*(self._fields[name] for name in names & self._fields.keys()))
 
     def _uses_varying(self, frame: FrameType) -> bool:
         """For code that `influence` does not read: other files, and generated constructors."""
@@ -107,7 +124,7 @@ class Readings:
         """None if the call saw no reading. A name is one variable, wherever it stands."""
         tree, tainted = _parsed(source), {*_read_on_import(source), *self._varying}
         has_read = self._sites or self._outside
-        if not (has_read or tainted):
+        if not (has_read or tainted or _reads_machine(source)):
             return None
         ran = {code.co_name for code in self._codes if code.co_filename == self._file}
         functions = [e for e in ast.walk(tree) if isinstance(e, Function) and e.name in ran]
@@ -124,7 +141,9 @@ class Readings:
 
         def varies(node: ast.AST) -> bool:
             return any(
-                _name(each) in tainted or (isinstance(each, ast.expr) and reads(each))
+                _name(each) in tainted
+                or _is_of_machine(each)
+                or (isinstance(each, ast.expr) and reads(each))
                 for each in ast.walk(node)
             )
 
@@ -149,9 +168,19 @@ def _read_on_import(source: bytes) -> set[str]:
     names = set[str]()
     for node in (e for e in _parsed(source).body if isinstance(e, ast.Assign | ast.AnnAssign)):
         called = {_name(each.func) for each in ast.walk(node) if isinstance(each, ast.Call)}
-        if called & {"now", "utcnow", "today"} or names & {*map(_name, ast.walk(node))}:
+        reads = called & {"now", "utcnow", "today"} or any(map(_is_of_machine, ast.walk(node)))
+        if reads or names & {*map(_name, ast.walk(node))}:
             names |= _set_by(node)
     return names
+
+
+@cache
+def _reads_machine(source: bytes) -> bool:
+    return any(map(_is_of_machine, ast.walk(_parsed(source))))
+
+
+def _is_of_machine(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and (_name(node.value), node.attr) in _OF_MACHINE
 
 
 def _changes(function: Any, frame: FrameType) -> bool:

@@ -1,125 +1,171 @@
 """The names of the project's modules whose values came from the environment on import.
 
 A test may find the module imported already, so setting variables is too late for these. It sets
-each name instead. Where it cannot, the name is treated like a reading of the clock.
+each name instead, or each attribute of a settings object. Where it cannot, the name is treated
+like a reading of the clock.
 """
 
-import ast
+import dataclasses
 import inspect
-import logging
-import os
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence, Set
-from functools import reduce
-from pathlib import Path
+from collections.abc import Collection, Iterator, Set
+from enum import Enum
 from types import ModuleType
-from typing import Any, NamedTuple
 
-from casewright.core.scripts import Attribute, Call, Imported, Literal, Recipe
-from casewright.python.bindings import bound_in
-from casewright.python.decisions import is_main_guard
-from casewright.python.outline import Function, first_line
+from casewright.core.scripts import Recipe
 from casewright.python.synthesis.worker.environment import Environment, ImportRead
+from casewright.python.synthesis.worker.import_flow import (
+    DEFAULTS,
+    Project,
+    Setting,
+    dependent,
+    existing,
+)
 from casewright.python.synthesis.worker.literals import recipe_of
 
-_DEFAULTS = ("__defaults__", "__kwdefaults__")
-_CONSTRUCTING = ("__new__", "__init__", "__post_init__")
-_REFLECTING = {"getattr", "globals", "vars", "__dict__"}
-_ABSENT = object()
+_REFLECTING = {"getattr", "globals", "vars", "__dict__", "asdict"}
 
 
-class Setting(NamedTuple):
-    module: str
-    path: tuple[str, ...]
-    """Such as `Config`, `DEBUG`; or `connect`, `__defaults__`."""
+class Configuration:
+    """What the project has read of the environment on import so far, and how a test pins it."""
 
-    @property
-    def names(self) -> set[str]:
-        """Code that uses it mentions one of these."""
-        owners = (self._replace(path=self.path[:at]) for at in range(1, len(self.path) + 1))
-        return {o.path[-1] for o in owners if not inspect.ismodule(o.value)} - {*_DEFAULTS}
-
-    @property
-    def owner(self) -> Any:
-        return self._replace(path=self.path[:-1]).value
-
-    @property
-    def target(self) -> tuple[Recipe, ...]:
-        """How `monkeypatch.setattr` finds it. A package may hide its module behind a namesake."""
-        top, *inner = self.module.split(".")
-        if Setting(top, tuple(inner)).value is sys.modules[self.module]:
-            return (Literal(".".join((self.module, *self.path))),)
-        module: Recipe = Call(Imported("importlib", "import_module"), (Literal(self.module),))
-        return reduce(Attribute, self.path[:-1], module), Literal(self.path[-1])
-
-    @property
-    def value(self) -> Any:
-        try:
-            return reduce(getattr, self.path, sys.modules[self.module])
-        except Exception:  # A property of the user's may raise anything.
-            return _ABSENT
-
-
-class Configuration(NamedTuple):
-    values: Mapping[Setting, Recipe]
-    """What a test can set."""
-    varying: Set[str]
-    """The names of what it cannot."""
+    def __init__(self, environment: Environment) -> None:
+        self._environment, self._reads = environment, environment.import_reads.copy()
+        self._values: dict[Setting, Recipe] = {}
+        """What a test can set."""
+        self.varying: set[str] = set()
+        """The names of what it cannot."""
+        self.fields: defaultdict[str, set[str]] = defaultdict(set)
+        """For a varying dataclass, by name, the fields that vary in the objects it makes anew."""
+        files = {name: str(vars(module).get("__file__")) for name, module in _modules()}
+        is_own = environment.is_project_file
+        files = {n: f for n, f in files.items() if self._reads and f.endswith(".py") and is_own(f)}
+        project = Project(files)
+        self._statements, self._classes = list(project.statements()), project.classes
+        real = dependent(self._statements, [read for read in self._reads if not read.made_up])
+        for setting in sorted(dependent(self._statements, self._reads)):
+            if setting not in real and _can_set(setting) and self._pin(setting):
+                continue
+            if setting.path[-1] in _fields_of(setting.owner):
+                self.fields[setting.owner.__name__].add(setting.path[-1])
+                self.varying |= setting.names - {setting.path[-1]}
+            else:
+                is_attribute = _is_plain_class(setting.owner)
+                self.varying |= {setting.path[-1]} if is_attribute else setting.names
 
     def needed_by(self, mentioned: Set[str]) -> dict[tuple[Recipe, ...], Recipe]:
         """What to set for code that mentions these names, by its target."""
-        return {
-            setting.target: value
-            for setting, value in self.values.items()
-            if mentioned & (setting.names | _REFLECTING)
-        }
+        needed = (s for s in self._values if mentioned & (s.names | _REFLECTING))
+        distinct = {(id(setting.owner), setting.path[-1]): setting for setting in needed}
+        return {setting.target: self._values[setting] for setting in distinct.values()}
+
+    def variables_behind(self, names: Set[str]) -> list[str]:
+        """The environment variables whose reading on import can reach one of these names."""
+
+        def reaches(read: ImportRead) -> bool:
+            settings = dependent(self._statements, [read])
+            own = (s.names.union(_attributes(s.value)) for s in settings)
+            return not all(map(names.isdisjoint, own))
+
+        return sorted({read.variable for read in self._reads if read.variable and reaches(read)})
+
+    def _pin(self, setting: Setting) -> bool:
+        """Record how to set it, whole or attribute by attribute. Says whether that can be done."""
+        if recipe := self._recipe(setting.value):
+            self._values[setting] = recipe
+            return True
+        parts = dict(self._parts(setting, ()))
+        if setting in parts or not self._is_of_one_class(setting):
+            return False
+        # A `repr` would show what cannot be set, without naming it.
+        opaque = {part for part, recipe in parts.items() if not recipe}
+        unwritable = (part for part in opaque if not recipe_of(part.value))
+        if any("__repr__" in vars(c) for p in unwritable for c in type(p.owner).__mro__[:-1]):
+            return False
+        self._values |= {part: recipe for part, recipe in parts.items() if recipe}
+        self.varying.update(*({part.path[-1], *_REFLECTING} for part in opaque))
+        return True
+
+    def _recipe(self, value: object) -> Recipe | None:
+        """None also if building the value would read the environment again."""
+        self._environment.reset()
+        recipe = recipe_of(value)
+        is_fit = recipe and not (self._environment.read or self._environment.holds_private(recipe))
+        return recipe if is_fit else None
+
+    def _parts(
+        self, setting: Setting, within: tuple[int, ...]
+    ) -> Iterator[tuple[Setting, Recipe | None]]:
+        """The attributes of an object of the project, and of those in it; or else itself."""
+        value = setting.value
+        recipe = self._recipe(value)
+        if recipe or type(value).__name__ not in self._classes or not _is_mutable(value):
+            yield setting, recipe
+        elif id(value) not in within:
+            inner = {setting._replace(path=(*setting.path, name)) for name in _attributes(value)}
+            for part in sorted(existing(inner)):
+                yield from self._parts(part, (*within, id(value)))
+
+    def _is_of_one_class(self, setting: Setting) -> bool:
+        """Whether the environment has no say in it, as it has in `Live() if LIVE else Trial()`."""
+        value, made = setting.value, defaultdict[Setting, set[str]](set)
+        for statement in (s for s in self._statements if s.lines):
+            for same in (written for written in statement.writes if written.value is value):
+                made[same] |= statement.reads & self._classes
+        held = [
+            value,
+            *(o for part, _ in self._parts(setting, ()) for o in (part.owner, part.value)),
+        ]
+        known = {base.__name__ for thing in held for base in type(thing).__mro__}
+        named = [made[setting]] if setting in made else made.values()
+        return any(type(value).__name__ in classes and classes <= known for classes in named)
 
 
-class _Statement(NamedTuple):
-    """One that runs on import."""
+def _attributes(value: object) -> list[str]:
+    """The names of those that an object stores itself."""
+    members = (member for base in type(value).__mro__ for member in vars(base).values())
+    slots = (member.__name__ for member in members if inspect.ismemberdescriptor(member))
+    names = (*getattr(value, "__dict__", ()), *slots)
+    return [name for name in names if not name.startswith("__")]
 
-    file: str
-    lines: range
-    reads: set[str]
-    writes: set[Setting]
+
+def _is_mutable(value: object) -> bool:
+    """Whether it is an object whose whole state can be set through its attributes."""
+    if isinstance(value, Collection | Enum) or not all(map(str.isidentifier, _attributes(value))):
+        return False
+    if any(_is_extension(base) for base in type(value).__mro__[:-1]):
+        return False
+    try:
+        for name in _attributes(value):
+            if hasattr(value, name):
+                setattr(value, name, getattr(value, name))
+    except Exception:  # It is frozen, in whichever way.
+        return False
+    return True
 
 
-def configuration_of(environment: Environment) -> Configuration:
-    if not (reads := environment.import_reads.copy()):
-        return Configuration({}, set())
-    files = {name: str(vars(module).get("__file__")) for name, module in _modules()}
-    files = {n: f for n, f in files.items() if f.endswith(".py") and environment.is_project_file(f)}
-    statements = list(_Project(files).statements())
-    real = _dependent(statements, [read for read in reads if not read.made_up])
-    values, varying = {}, set[str]()
-    for setting in sorted(_dependent(statements, reads)):
-        recipe = None if setting in real or not _can_set(setting) else recipe_of(setting.value)
-        if recipe and not environment.holds_private(recipe):
-            values[setting] = recipe
-        else:
-            varying |= {setting.path[-1]} if _is_plain_class(setting.owner) else setting.names
-    return Configuration(values, varying)
+def _is_extension(kind: type) -> bool:
+    """Whether it is written in C, and so may keep state outside of attributes."""
+    return "__new__" in vars(kind) and inspect.isbuiltin(vars(kind)["__new__"])
+
+
+def _fields_of(kind: object) -> Collection[str]:
+    """Those that the constructor of a dataclass or named tuple takes."""
+    if not isinstance(kind, type):
+        return ()
+    if dataclasses.is_dataclass(kind):
+        return [field.name for field in dataclasses.fields(kind) if field.init]
+    return getattr(kind, "_fields", ())
 
 
 def _modules() -> list[tuple[str, ModuleType]]:
     return [(name, module) for name, module in sys.modules.items() if type(module) is ModuleType]
 
 
-def _dependent(statements: Sequence[_Statement], reads: Collection[ImportRead]) -> set[Setting]:
-    """What these reads can flow into. A name is one variable, in whichever module it stands."""
-    reached = [s for s in statements if any(r.file == s.file and r.line in s.lines for r in reads)]
-    settings = set[Setting]()
-    while more := {setting for statement in reached for setting in statement.writes} - settings:
-        settings |= more
-        names = {name for setting in more for name in setting.names}
-        reached = [statement for statement in statements if statement.reads & names]
-    return settings
-
-
 def _can_set(setting: Setting) -> bool:
     """A dataclass has copied its defaults, and a decorator may hide those of a function."""
-    if setting.path[-1] in _DEFAULTS:
+    if setting.path[-1] in DEFAULTS:
         return inspect.isfunction(setting.owner) and setting.value is not None
     return not isinstance(setting.owner, type) or _is_plain_class(setting.owner)
 
@@ -129,108 +175,3 @@ def _is_plain_class(kind: object) -> bool:
     return type(kind).__module__ in ("builtins", "abc") and (
         isinstance(kind, type) and not any(hasattr(kind, mark) for mark in marks)
     )
-
-
-class _Project:
-    def __init__(self, files: Mapping[str, str]) -> None:
-        self._files = files
-        self._trees = {name: ast.parse(Path(file).read_bytes()) for name, file in files.items()}
-        self._functions: defaultdict[str, list[tuple[str, Function]]] = defaultdict(list)
-        """By the name that calls them, each with its module."""
-        for module, tree in self._trees.items():
-            for owners, node in _flattened(tree.body):
-                if isinstance(node, Function):
-                    name = owners[-1] if owners and node.name in _CONSTRUCTING else node.name
-                    self._functions[name].append((module, node))
-
-    def statements(self) -> Iterator[_Statement]:
-        for module, tree in self._trees.items():
-            for owners, node in _flattened(tree.body):
-                yield from self._of(module, owners, node)
-
-    def _of(self, module: str, owners: tuple[str, ...], node: ast.stmt) -> Iterator[_Statement]:
-        file, lines = self._files[module], range(first_line(node), (node.end_lineno or 0) + 1)
-        run = list(_run_on_import(node))
-        for alias in (inner for inner in run if isinstance(inner, ast.alias)):
-            for name in vars(sys.modules[module]) if alias.name == "*" else [alias.name]:
-                copy = Setting(module, (*owners, alias.asname or name))
-                yield _Statement(file, range(0), {name}, _existing({copy}))
-        writes = {Setting(module, (*owners, *path)) for path in _written(run)}
-        if isinstance(node, Function):
-            given = (node.args.defaults, any(node.args.kw_defaults))
-            kinds = (kind for kind, some in zip(_DEFAULTS, given, strict=True) if some)
-            writes = {Setting(module, (*owners, node.name, kind)) for kind in kinds}
-        for home, function in self._called(run):
-            run += (body := list(ast.walk(function)))
-            shared = {name for n in body if isinstance(n, ast.Global) for name in n.names}
-            own = set(bound_in(function)) - shared
-            writes |= {Setting(home, path) for path in _written(body) if path[0] not in own}
-        reads = {_name(n) for n in run if isinstance(getattr(n, "ctx", None), ast.Load)}
-        yield _Statement(file, lines, reads, _existing(writes))
-
-    def _called(self, nodes: Sequence[ast.AST]) -> list[tuple[str, Function]]:
-        """The functions of the project that this code calls, even at a remove."""
-        found, waiting = list[tuple[str, Function]](), list(nodes)
-        while waiting:
-            if isinstance(call := waiting.pop(), ast.Call):
-                new = [f for f in self._functions.get(_name(call.func), ()) if f not in found]
-                found += new
-                waiting += (node for _, function in new for node in ast.walk(function))
-        return found
-
-
-def _existing(settings: set[Setting]) -> set[Setting]:
-    """Without modules and loggers, whose set-up changes no result, and `os.environ` itself."""
-    values = ((setting, setting.value) for setting in settings)
-    inert = (ModuleType, logging.Logger, type(os.environ))
-    return {s for s, value in values if value is not _ABSENT and not issubclass(type(value), inert)}
-
-
-def _flattened(
-    body: Sequence[ast.stmt], owners: tuple[str, ...] = ()
-) -> Iterator[tuple[tuple[str, ...], ast.stmt]]:
-    """The statements of a module and of its classes, each with the classes that it is in."""
-    for node in body:
-        if isinstance(node, ast.ClassDef):
-            yield from _flattened(node.body, (*owners, node.name))
-        elif not (isinstance(node, ast.If) and is_main_guard(node.test)):
-            yield owners, node
-
-
-def _run_on_import(node: ast.AST) -> Iterator[ast.AST]:
-    """Of a function, that is only the defaults."""
-    yield node
-    inner: list[ast.AST] = list(ast.iter_child_nodes(node))
-    if isinstance(node, Function):
-        inner = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
-    for child in inner:
-        yield from _run_on_import(child)
-
-
-def _written(nodes: Sequence[ast.AST]) -> Iterator[tuple[str, ...]]:
-    """The dotted names that these nodes assign, or whose objects they plainly change."""
-    for node in nodes:
-        match node:
-            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
-                yield (name,)
-            case ast.Expr(ast.Call(ast.Attribute(changed))) if path := _path(changed):
-                yield path
-            case ast.expr() if isinstance(getattr(node, "ctx", None), ast.Store):
-                yield from filter(None, [_path(node)])
-
-
-def _path(node: ast.expr) -> tuple[str, ...]:
-    """`a`, `b` for `a.b[0].c`. Empty unless it starts from a name."""
-    match node:
-        case ast.Name(name):
-            return (name,)
-        case ast.Subscript(whole):
-            return _path(whole)
-        case ast.Attribute(owner, name) if path := _path(owner):
-            is_item = any(isinstance(inner, ast.Subscript) for inner in ast.walk(owner))
-            return path if is_item else (*path, name)
-    return ()
-
-
-def _name(node: ast.AST) -> str:
-    return getattr(node, "id", "") or getattr(node, "attr", "")

@@ -29,10 +29,19 @@ _PLACEHOLDER = "1"
 """For a variable without which the import fails. It passes for text, a number and a flag."""
 _WITHOUT_EFFECT = "PYTHONASYNCIODEBUG"
 _IDENTITY = {
-    "os": ("getlogin", "getuid", "geteuid", "getgid", "getegid", "getgroups", "getppid"),
+    "os": ("getlogin", "getuid", "geteuid", "getgid", "getegid", "getgroups", "getppid", "uname"),
+    "platform": (
+        *("uname", "platform", "architecture", "libc_ver", "mac_ver", "win32_ver"),
+        *("python_version", "python_version_tuple", "python_implementation"),
+    ),
     "pwd": ("getpwuid", "getpwnam", "getpwall"),
     "socket": ("gethostname",),
 }
+"""What tells of the machine. `platform.system` and the like call `platform.uname`."""
+_DICT_READS = (
+    *("__getitem__", "__contains__", "__iter__", "__len__", "__repr__", "__eq__"),
+    *("get", "keys", "values", "items", "copy"),
+)
 _DOTENV = re.compile(r"\.env(rc|\..*)?|.*\.env")
 _ALIKE_EVERYWHERE = ("/usr", "/dev")
 _LIBRARIES = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[3]))
@@ -46,6 +55,7 @@ class ImportRead(NamedTuple):
     line: int
     made_up: bool
     """Whether what it got is the same in every worker."""
+    variable: str | None
 
 
 class Environment:
@@ -93,9 +103,12 @@ class Environment:
             _before(variables, method, lambda _: self._note(None, made_up=True))
         for method in ("__setitem__", "__delitem__"):
             _before(variables, method, lambda *_: setattr(self, "_changed", True))
+        if os.supports_bytes_environ:  # `posix.environ` is the plain dict behind both.
+            reads = {name: getattr(os.environb, name) for name in _DICT_READS}
+            vars(sys.modules["posix"])["environ"] = type("environ", (dict,), reads)()
         for home, names in _IDENTITY.items():
-            with suppress(ImportError, AttributeError):  # Windows lacks some.
-                for name in names:
+            for name in names:
+                with suppress(ImportError, AttributeError):  # Windows lacks some.
                     _before(__import__(home), name, lambda *_: self._note(None, made_up=False))
         open_as_null(self._hides)
         sys.addaudithook(self._audit)
@@ -130,7 +143,7 @@ class Environment:
         here = sys._getframe()
         if importing := _importing_frame(here):
             if self.is_project_file(file := importing.f_code.co_filename):
-                self.import_reads.add(ImportRead(file, importing.f_lineno, made_up))
+                self.import_reads.add(ImportRead(file, importing.f_lineno, made_up, variable))
                 self.read_by_lazy_import = True
                 self._missed += [variable] if variable and variable not in self._initial else []
         elif variable is None:
@@ -179,13 +192,13 @@ def _importing_frame(frame: FrameType) -> FrameType | None:
 
 
 def _before(owner: object, name: str, note: Callable[..., None]) -> None:
-    """Have a function call `note` first, with its arguments."""
+    """Have a function call `note` first, with its positional arguments."""
     function = getattr(owner, name)
 
     @functools.wraps(function)
-    def noting(*arguments: Any) -> Any:
+    def noting(*arguments: Any, **keywords: Any) -> Any:
         note(*arguments)
-        return function(*arguments)
+        return function(*arguments, **keywords)
 
     setattr(owner, name, noting)
 

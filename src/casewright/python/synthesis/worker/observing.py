@@ -23,13 +23,10 @@ from casewright.core.scripts import (
 )
 from casewright.python.synthesis.jobs import Observation, Replay
 from casewright.python.synthesis.worker.chance import Influence, Readings
-from casewright.python.synthesis.worker.configuration import (
-    Configuration,
-    Setting,
-    configuration_of,
-)
+from casewright.python.synthesis.worker.configuration import Configuration
 from casewright.python.synthesis.worker.environment import Environment
 from casewright.python.synthesis.worker.guard import Stopped
+from casewright.python.synthesis.worker.import_flow import Setting
 from casewright.python.synthesis.worker.literals import LONGEST_TEXT, imported, recipe_of
 from casewright.python.synthesis.worker.loading import Loaded
 from casewright.python.synthesis.worker.running import Outcome, Scene, is_deliberate, run
@@ -43,10 +40,10 @@ Values = dict[Recipe, Recipe]
 
 
 def replay(job: Replay, loaded: Loaded) -> Iterator[Observation]:
-    configuration, reads = Configuration({}, set()), 0
+    configuration, reads = Configuration(loaded.environment), len(loaded.environment.import_reads)
     for number, script in job.scripts * job.rounds:
         if reads < len(loaded.environment.import_reads):  # A call may have imported more.
-            configuration = configuration_of(loaded.environment)
+            configuration = Configuration(loaded.environment)
             reads = len(loaded.environment.import_reads)
         forks = job.apart and len(job.scripts) > 1
         if forks and (child := os.fork()):
@@ -64,7 +61,7 @@ def _observed(
 ) -> list[Observation]:
     """None if the call could not be made, or might go otherwise on another day or machine."""
     environment = loaded.environment
-    readings = Readings(loaded.job.file, configuration.varying, environment.is_project_file)
+    readings = Readings(loaded.job.file, configuration, environment.is_project_file)
     loaded.guard.fresh_folder()
     before, environment.on_machine_read = {**vars(loaded.module)}, readings.note
     with warnings.catch_warnings(record=True, action="always") as warned, readings.recording():

@@ -3,14 +3,14 @@
 import ast
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import Any
 
 from casewright.core.deadline import Deadline
 from casewright.python.synthesis.jobs import IMPORT_SECONDS, Found, Item, Items, Search, meets
 from casewright.python.synthesis.worker.calls import Calls
 from casewright.python.synthesis.worker.choosing import fewest, shrunk
-from casewright.python.synthesis.worker.configuration import configuration_of
+from casewright.python.synthesis.worker.configuration import Configuration
 from casewright.python.synthesis.worker.dice import Dice, difference
 from casewright.python.synthesis.worker.domains import Domain, Draft, either, mutated
 from casewright.python.synthesis.worker.inference import Uses
@@ -35,9 +35,9 @@ def search(job: Search, loaded: Loaded) -> Iterator[Found]:
     except Unbuildable as error:
         yield Found(obstacle=str(error))
         return
-    hunt = _Hunt(
-        job, Bench(loaded, job, guessed=kinds.guessed), domain, _dice(job, loaded, uses, tree)
-    )
+    configuration = Configuration(loaded.environment)
+    bench = Bench(loaded, job, configuration, _mentioned(job, uses), guessed=kinds.guessed)
+    hunt = _Hunt(job, bench, domain, _dice(job, loaded, uses, tree, configuration.varying))
     hunt.mutate(_PATIENCE, deadline.share(0.3 if kinds.guessed else 0.5))
     if hunt.open and kinds.guessed:
         hunt.domain = _domain(job, Kinds(uses, loose=True))
@@ -66,7 +66,17 @@ def _domain(job: Search, kinds: Kinds) -> Domain:
     return either(domains)
 
 
-def _dice(job: Search, loaded: Loaded, uses: Uses, tree: ast.Module) -> Dice:
+def _mentioned(job: Search, uses: Uses) -> set[str]:
+    """The names in the entries, and in the functions of the file that they name in turn."""
+    names, wider = set[str](), {entry.name.rpartition(".")[2] for entry in job.entries}
+    while wider != names:
+        names = wider
+        nodes = (n for f in uses.by_line.values() if f.name in names for n in ast.walk(f))
+        wider = names | {getattr(node, "id", "") or getattr(node, "attr", "") for node in nodes}
+    return names
+
+
+def _dice(job: Search, loaded: Loaded, uses: Uses, tree: ast.Module, varying: Set[str]) -> Dice:
     dice = Dice(loaded.environment.is_private)
     names = {each.name.rpartition(".")[2] for each in job.entries}
     for node in (each for each in uses.by_line.values() if each.name in names):
@@ -78,7 +88,6 @@ def _dice(job: Search, loaded: Loaded, uses: Uses, tree: ast.Module) -> Dice:
         vars(loaded.module),
         *(vars(v) for v in vars(loaded.module).values() if isinstance(v, type)),
     ]
-    varying = configuration_of(loaded.environment).varying
     for value in (v for s in spaces for n, v in s.items() if n[:2] != "__" and n not in varying):
         for each in value[:20] if type(value) in (list, tuple) else [value]:
             if isinstance(each, re.Pattern) and isinstance(each.pattern, str):
@@ -163,4 +172,5 @@ class _Hunt:
             shrunk(trial, duties, self.bench, deadline.share(1 / (len(chosen) - at)))
             for at, (trial, duties) in enumerate(chosen)
         ]
-        return Found(tuple((each.script, each.items) for each in trials), self.bench.obstacle)
+        scripts = tuple((trial.script, trial.items) for trial in trials)
+        return Found(scripts, self.bench.obstacle, self.bench.unpinned)

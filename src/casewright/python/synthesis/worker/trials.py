@@ -2,13 +2,14 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any, NamedTuple
 
 from casewright.core.scripts import Script
 from casewright.core.values import listed
 from casewright.python.synthesis.jobs import Item, Items, Search
 from casewright.python.synthesis.worker.calls import consuming, unbounded
+from casewright.python.synthesis.worker.configuration import Configuration
 from casewright.python.synthesis.worker.domains import Draft
 from casewright.python.synthesis.worker.guard import TOO_SLOW
 from casewright.python.synthesis.worker.loading import Loaded
@@ -17,6 +18,7 @@ from casewright.python.synthesis.worker.running import Invalid, Outcome, run
 _CALL_SECONDS = 0.05
 _MOST_VARIABLES = 6
 """More are likely to be named by the inputs."""
+_OWN_TEST = "cover it with a test of your own, and use --keep"
 
 
 class Trial(NamedTuple):
@@ -29,7 +31,17 @@ class Trial(NamedTuple):
 
 
 class Bench:
-    def __init__(self, loaded: Loaded, job: Search, *, guessed: bool) -> None:
+    def __init__(
+        self,
+        loaded: Loaded,
+        job: Search,
+        configuration: Configuration,
+        mentioned: Set[str],
+        *,
+        guessed: bool,
+    ) -> None:
+        """`mentioned` are the names that the code under test uses."""
+        self._configuration, self._mentioned = configuration, mentioned
         self._loaded, self._guessed, self._job = loaded, guessed, job
         self._breakable = {
             i
@@ -58,8 +70,24 @@ class Bench:
             if not why.startswith("no input") and (why != TOO_SLOW or count * 20 > self._fit):
                 return f"no input was found, and some calls were stopped: {why}"
         if 0 < len(self._unset) <= _MOST_VARIABLES:
-            return f"no input was found with {listed(sorted(self._unset))} not set"
+            return f"no input was found with {listed(sorted(self._unset))} not set; {_OWN_TEST}"
+        if variables := self._variables_behind(self._mentioned):
+            return f"no input was found with what the import made of {variables}; {_OWN_TEST}"
         return None
+
+    @property
+    def unpinned(self) -> str | None:
+        """Why a test may not hold where a variable is set, if the code uses what none can pin."""
+        if variables := self._variables_behind(self._mentioned & self._configuration.varying):
+            return (
+                f"it uses what was made of {variables} on import, which a test cannot set; "
+                "keep the value in a plain constant or attribute, or read it during the call"
+            )
+        return None
+
+    def _variables_behind(self, names: Set[str]) -> str:
+        variables = [f"${name}" for name in self._configuration.variables_behind(names)]
+        return listed(variables) if variables else ""
 
     def attempt(self, draft: Draft) -> Trial:
         script, loaded = draft.made(), self._loaded
