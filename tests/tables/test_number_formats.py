@@ -123,3 +123,12 @@ def test_a_bound_is_real_if_it_shows_decimals(code, kind):
     variables = save("v.xlsx", [["name", "min", "max"], ["x", 0, shown(9, code)]])
     [suite] = casewright.generate(variables, predicates="x > 1").suites
     assert str(suite.decision.types["x"]).startswith(kind)
+
+
+@pytest.mark.parametrize("code", ["General%", "0.0E+00%", "0%", "# ?/?%"])
+def test_a_percentage_beyond_the_range_of_floats(code):
+    assert NumberFormat(code).show(-1.7e308) == NumberFormat(code).exact(-1.7e308) == "-1.7e+310%"
+
+
+def test_the_greatest_float_rounds_without_overflow():
+    assert NumberFormat('General" m"').show(1.7976931348623157e308) == "1.79769313486232e+308"

@@ -1,6 +1,9 @@
 """What is struck through earns nothing, and what is hidden counts. The result says both."""
 
+import openpyxl
 import pytest
+from openpyxl.formatting.rule import CellIsRule, FormulaRule
+from openpyxl.styles import Font
 
 import casewright
 
@@ -95,6 +98,64 @@ def test_a_conditional_format_strikes_too(rule, ids, codes):
 
     result = assessed(["T3", 1, 0, 0, "obsolete"], then=strike)
     assert (case_ids(result), said(result)) == (ids, codes)
+
+
+STATUSES = ["Obsolete", "obsolete ", "now deleted", None, 0, "0", 2, True]
+
+
+def struck_under(rule):
+    """For each of `STATUSES`: x if its requirement is left out, ? if refused, and - if read."""
+    book = openpyxl.Workbook()
+    book.active.append(["id", "predicate", "status"])
+    for at, status in enumerate(STATUSES):
+        book.active.append([f"R{at}", "a", status])
+    book.active.conditional_formatting.add("A2:C9", rule)
+    book.active.append(["last", "a"])
+    book.save("r.xlsx")
+    result = casewright.generate("r.xlsx")
+    found = {d.place.line: "?" if d.severity == "error" else "x" for d in result.diagnostics}
+    return "".join("-" if f"R{at}" in subjects(result) else found[at + 2] for at in range(8))
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ('OR($C2="obsolete", $C2="now deleted")', "x-x-----"),
+        ("$C2<>0", "xxx--xxx"),
+        ("$D2<>0", "--------"),
+        ("AND(ISNUMBER($C2),NOT(1>=$C2))", "???--?x?"),
+        ("$C2", "???--?xx"),
+        ("$C2=TRUE()", "-------x"),
+        ("$C2=1", "-------?"),
+        ("ISBLANK($C2)", "---x----"),
+        ('AND($C2<>"",$C$8=2)', "xxx-xxxx"),
+        ('ISNUMBER(SEARCH("LETE",$C2))', "xxx----?"),
+        ('NOT(ISERROR(SEARCH("del",$C2)))', "--x----?"),
+        ('ISNUMBER(SEARCH("o*e",$C2))', "????????"),
+        ('IFERROR(SEARCH("z",$C2),1)', "????????"),
+        ("$C2+1=3", "????????"),
+        ("Other!$C2=2", "????????"),
+        ("OR($C2=2", "????????"),
+    ],
+)
+def test_the_usual_rules_are_evaluated(formula, expected):
+    assert struck_under(FormulaRule([formula], font=Font(strike=True))) == expected
+
+
+def test_a_rule_on_the_value_of_the_cell_itself():
+    assert struck_under(CellIsRule("equal", ['"R1"'], font=Font(strike=True))) == "-?------"
+
+
+def test_a_row_or_column_of_no_size_is_hidden():
+    book = openpyxl.load_workbook(save("t.xlsx", TESTS))
+    # openpyxl leaves out a size of exactly 0.
+    book.active.row_dimensions[2].height, book.active.column_dimensions["B"].width = 0.1, 0.01
+    book.save("t.xlsx")
+    result = casewright.assess(predicates="a and b", tests="t.xlsx")
+    assert [found.message for found in result.diagnostics] == [
+        "1 hidden row is read like any other: 2",
+        "1 hidden column is read like any other: B",
+    ]
 
 
 def test_a_struck_requirement_makes_way_for_its_replacement():

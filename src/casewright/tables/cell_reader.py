@@ -10,6 +10,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from casewright.tables.archive import is_set
+from casewright.tables.format_rules import Stored, Unknown
 from casewright.tables.number_formats import EPOCH_1900, EPOCH_1904, NumberFormat
 from casewright.tables.rows import POINT_OR_THOUSAND, Detail, Fault, marked
 
@@ -83,6 +84,25 @@ class CellReader:
             text, struck = f"={formula}", self._style(style).struck
             return marked(text) if struck else text, Detail(struck=struck, fault=UNCALCULATED)
         return self._stored(kind, style, value or "")
+
+    def value(self, element: Element, namespace: str) -> Stored:
+        """What a formula sees in the cell, with its type and its spaces. Raises `Unknown`."""
+        if (detail := self.read(element, namespace)[1]) and detail.fault:
+            raise Unknown
+        kind, value = element.get("t"), element.findtext(namespace + "v", "")
+        if (inline := element.find(namespace + "is")) is not None:
+            string: str | Sequence[Run] = read_string(inline, namespace)
+        elif kind in ("str", "inlineStr"):
+            string = _unescaped(value)
+        elif not value.strip():
+            return None
+        elif kind == "s":
+            string = self._strings[int(value)]
+        elif kind == "b":
+            return value.lower() not in ("0", "false")
+        else:
+            return _serial(value, self._epoch) if kind == "d" else float(value)
+        return string if isinstance(string, str) else "".join(run.text for run in string)
 
     def _is_placeholder(self, kind: str | None, result: str | None) -> bool:
         """Libraries that cannot calculate store no result, or 0 and a request to calculate."""

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from decimal import Decimal
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
-_COMPARISONS = {
+COMPARISONS = {
     "<": operator.lt,
     "<=": operator.le,
     "=": operator.eq,
@@ -34,6 +35,8 @@ _COMPARISONS = {
     ">=": operator.ge,
     ">": operator.gt,
 }
+_HUGE = 1e300
+"""Scaling or rounding a greater number could overflow a float."""
 _PADDING = {"0": "0", "?": " ", "#": ""}
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 _MONTHS = "January February March April May June July August September October November December"
@@ -78,6 +81,8 @@ class NumberFormat:
         if self.is_date:
             moment = _moment(number, self._epoch)
             return "#" * 8 if moment is None else str(moment.time() if number < 1 else moment)
+        if self.is_percentage and abs(number) > _HUGE:
+            return f"{Decimal(_general(number)).scaleb(2):g}%"
         return f"{_general(number * 100)}%" if self.is_percentage else _general(number)
 
     def show(self, value: float | str) -> str:
@@ -90,6 +95,8 @@ class NumberFormat:
             return _general(value)
         if section.is_date:
             return _date(section.tokens, value, self._epoch).strip()
+        if abs(value) > _HUGE:
+            return self.exact(value)
         shown = _number(section, Fraction(_general(abs(value)))).strip()
         is_zero = "digit" in section.kinds and shown == _number(section, Fraction(0)).strip()
         return f"-{shown}" if signed and value < 0 and not is_zero else shown
@@ -107,7 +114,7 @@ class NumberFormat:
             if (condition := section.condition or default) is None:
                 return section, True
             comparison, bound = condition
-            if _COMPARISONS[comparison](number, bound):
+            if COMPARISONS[comparison](number, bound):
                 return section, not (comparison == "<" and bound <= 0)
         return None, True
 
@@ -123,7 +130,7 @@ def _sections(code: str) -> Iterator[_Section]:
         elif kind == "condition":
             bound = text.lstrip("<>=")
             comparison = text.removesuffix(bound)
-            condition = (comparison, float(bound)) if comparison in _COMPARISONS else None
+            condition = (comparison, float(bound)) if comparison in COMPARISONS else None
         elif kind in ("quoted", "escaped", "currency", "space"):
             tokens.append(_Token("literal", " " if kind == "space" else text))
         elif kind and kind != "ignored":

@@ -4,27 +4,26 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from casewright.core.diagnostics import Place
+from casewright.tables import format_rules
 from casewright.tables.archive import Archive, is_set
 from casewright.tables.cell_reader import UNCALCULATED, CellReader, is_struck
-from casewright.tables.rows import Detail, Fault, Row, marked, unmarked
+from casewright.tables.format_rules import Reference, Stored, Unknown
+from casewright.tables.rows import Detail, Fault, Row, column_letters, marked
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
 _REFERENCE = re.compile(r"\$?([A-Za-z]*)\$?([0-9]*)")
-_SIMPLE_RULE = re.compile(
-    r"""(?P<fixed_column>\$?)(?P<column>[A-Z]{1,3})(?P<fixed_row>\$?)(?P<row>[0-9]+)
-    \ *(?P<comparison>=|<>)\ *(?:"(?P<text>[^"]*)"|(?P<value>TRUE|FALSE|[1-9][0-9]*)(?:\(\))?)""",
-    re.VERBOSE,
-)
 _MAYBE_STRUCK = Fault(
     "struck",
     "a conditional format may strike this cell through, and its rule is not evaluated",
     'write the rule as a comparison such as $E2="obsolete", or remove it',
 )
+_PIXEL = {"ht": 0.75, "width": 0.07}
+"""About a pixel, in the points of a row's height and the characters of a column's width."""
 _ROW_COST, _EDIT_COST = 40, 10
 """Making a row, or changing a cell, takes about as long as passing this many blank cells."""
 
@@ -49,27 +48,46 @@ def read_worksheet(
     archive: Archive, part: str, reader: CellReader, place: Place, *, hidden: bool
 ) -> Worksheet:
     """Only the cells that are stored are visited, so the sheet's stated dimension is not used."""
-    grid, hidden_rows, number = _Grid(archive, reader, place), set(), 0
+    grid, hidden_rows, number = _Grid(archive, part, reader, place), set(), 0
     for element in archive.stream(part, "{*}sheetData"):
         if element.tag.endswith("}row"):
-            number = int(float(element.get("r") or number + 1))
-            if len(element) and grid.add_row(number, element) and is_set(element, "hidden"):
+            number = _row_number(element, number)
+            if len(element) and grid.add_row(number, element) and _is_hidden(element, "ht"):
                 hidden_rows.add(number)
     rows = grid.finish(root := element)
     hidden_columns = set[int]()
     for columns in root.iterfind("{*}cols/*"):
-        if is_set(columns, "hidden"):
+        if _is_hidden(columns, "width"):
             span = range(_MOST_COLUMNS)[int(columns.attrib["min"]) - 1 : int(columns.attrib["max"])]
             archive.count_cells(len(span))
             hidden_columns.update(span)
     return Worksheet(rows, hidden, frozenset(hidden_rows), frozenset(hidden_columns))
 
 
+def _is_hidden(element: Element, size: str) -> bool:
+    """Whether a row or column is marked as hidden, or is too small to be seen."""
+    return is_set(element, "hidden") or float(element.get(size) or "inf") < _PIXEL[size]
+
+
+def _row_number(row: Element, previous: int) -> int:
+    return int(float(row.get("r") or previous + 1))
+
+
+def _cells(row: Element) -> Iterator[tuple[int, Element]]:
+    """The cells that have any content, each after its column."""
+    column = -1
+    for element in row:
+        reference = element.get("r")
+        column = _column(reference.rstrip("0123456789")) if reference else column + 1
+        if len(element):
+            yield column, element
+
+
 class _Grid:
     """The rows of a sheet while it is read. Ranges follow the cells in the file, and edit them."""
 
-    def __init__(self, archive: Archive, reader: CellReader, place: Place) -> None:
-        self._archive, self._reader, self._place = archive, reader, place
+    def __init__(self, archive: Archive, part: str, reader: CellReader, place: Place) -> None:
+        self._archive, self._part, self._reader, self._place = archive, part, reader, place
         self._rows: dict[int, tuple[list[str], dict[int, Detail]]] = {}
         self._numbers: list[int] = []
         self._uncalculated: list[tuple[_Range, str]] = []
@@ -78,12 +96,7 @@ class _Grid:
         """Whether the row has anything in it."""
         namespace, read = row.tag.removesuffix("row"), self._reader.read
         texts, details = self._rows.get(number) or ([], {})
-        column = -1
-        for element in row:
-            reference = element.get("r")
-            column = _column(reference.rstrip("0123456789")) if reference else column + 1
-            if not len(element):
-                continue
+        for column, element in _cells(row):
             text, detail = read(element, namespace)
             if not text:
                 continue
@@ -159,33 +172,46 @@ class _Grid:
                 continue
             references = formatting.get("sqref") or formatting.findtext("{*}sqref", "")
             areas = [_range(reference) for reference in references.split()]
-            formula = rule.findtext("{*}formula", "") if rule.get("type") == "expression" else ""
-            simple = _SIMPLE_RULE.fullmatch(formula)
+            if not areas:
+                continue
+            top, left = areas[0].rows.start, areas[0].columns.start
+            formula, size = format_rules.parse(rule, f"{column_letters(left)}{top}") or (None, 0)
             for area in areas:
                 for number, texts, details, columns in self._rows_in(area):
-                    self._archive.count_cells(_EDIT_COST * len(columns))
+                    self._archive.count_cells((_EDIT_COST + size) * len(columns))
                     for column in filter(texts.__getitem__, columns):
                         detail = details.get(column, Detail())
-                        offset = number - areas[0].rows.start, column - areas[0].columns.start
-                        holds = self._holds(simple, *offset) if simple else None
+                        cell = partial(self._referred, number - top, column - left)
+                        holds = format_rules.holds(formula, cell) if size else None
                         if holds is None:
                             details[column] = detail._replace(fault=_MAYBE_STRUCK)
                         elif holds and not detail.struck:
                             texts[column] = marked(texts[column])
                             details[column] = detail._replace(struck=True)
 
-    def _holds(self, rule: re.Match[str], down: int, right: int) -> bool | None:
-        """A rule's value this far from the first cell of its range, or None if that is unknown."""
-        number = int(rule["row"]) + (0 if rule["fixed_row"] else down)
-        column = _column(rule["column"]) + (0 if rule["fixed_column"] else right)
-        texts, details = self._rows.get(number) or ([], {})
-        text, detail = "".join(texts[column : column + 1]), details.get(column, Detail())
-        if detail.fault is UNCALCULATED:
-            return None
-        text = unmarked(text) if detail.struck else text
-        wanted = rule["value"] or rule["text"]
-        is_equal = (text or "false" * (wanted == "FALSE")).casefold() == wanted.casefold()
-        return is_equal == (rule["comparison"] == "=")
+    def _referred(self, down: int, right: int, cell: Reference) -> Stored:
+        """The value that a rule reads this far from the first cell of its range."""
+        number = cell.row + (0 if cell.has_fixed_row else down)
+        column = _column(cell.letters) + (0 if cell.has_fixed_column else right)
+        _, details = self._rows.get(number) or ([], {})
+        value = self._values.get((number, column))
+        if isinstance(value, Unknown) or details.get(column, Detail()).fault is UNCALCULATED:
+            raise Unknown
+        return value
+
+    @cached_property
+    def _values(self) -> dict[tuple[int, int], Stored | Unknown]:
+        """The cells by row and column. Few sheets need their types, so this is a second pass."""
+        values, number = dict[tuple[int, int], Stored | Unknown](), 0
+        for row in self._archive.stream(self._part, "{*}sheetData"):
+            if row.tag.endswith("}row"):
+                number, namespace = _row_number(row, number), row.tag.removesuffix("row")
+                for column, element in _cells(row):
+                    try:
+                        values[number, column] = self._reader.value(element, namespace)
+                    except Unknown:
+                        values[number, column] = Unknown()
+        return values
 
 
 def _put(texts: list[str], column: int, text: str) -> None:
