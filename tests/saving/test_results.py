@@ -287,3 +287,58 @@ def test_keep_gives_no_changed_case_a_result_from_a_sheet_without_checksums(fold
     generate("t.csv", f"id,predicate,action\nR1,{rule}\n", "--keep", "t.csv")
     assert [row["case id"] for row in records("t.csv") if "Result" in row] == stays
     assert len(retired("t.csv")) == 2 - len(stays)
+
+
+@pytest.mark.parametrize("route", ["in place", "kept in place", "kept elsewhere"])
+@pytest.mark.parametrize(
+    ("old", "new", "stays"),
+    [("km/h", "mph", False), ("km/h", "", False), ("km/h", "kph", True), ("", "mph", True)],
+)
+def test_a_result_does_not_outlive_the_unit_of_an_input(name, old, new, stays, route):
+    generate(name, RULES, write("v.csv", f"name,type,unit\nx,real,{old}\n"))
+    fill(name)
+    output = f"other{name}" if route == "kept elsewhere" else name
+    options = ["--keep", name] * (route != "in place")
+    said = generate(output, RULES, write("v.csv", f"name,type,unit\nx,real,{new}\n"), *options)
+    having = [row["requirement id"] for row in records(output) if "Result" in row]
+    assert (having, "warning[retired]" in said) == (["R1"] * 3 + ["R2"] * 3 * stays, not stays)
+
+
+def test_an_entry_in_the_summary_stays_while_its_requirement_does(folder):
+    generate("t.xlsx", RULES)
+    fill("t.xlsx", "Summary")
+    assert "retired" not in generate("t.xlsx", RULES, "--keep", "t.xlsx")
+    generate("t.xlsx", RULES.replace("a and b", "b and a"))
+    assert ["Result" in row for row in records("t.xlsx", "Summary")] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "requirement id,case id,expected outcome,expected action,a,b,obligations covered,Result\n"
+        "R1,T1,true,Go,true,true,c1 c2,ok\nR1,T2,false,,false,true,c1,ok\n",
+        "Test,a,b,expected,expected action,Result\nT1,T,T,T,Go,ok\nT2,F,T,F,,ok\n",
+    ],
+)
+@pytest.mark.parametrize(
+    ("rule", "stays"),
+    [("a and b,Go", ["T1", "T2"]), ("a,Go", []), ("a and b,", ["T2"])],
+)
+def test_keep_carries_no_result_elsewhere_to_a_changed_case(folder, table, rule, stays):
+    rules = f"id,predicate,action\nR1,{rule}\n"
+    said = generate("t.csv", rules, "--keep", write("old.csv", table))
+    assert [row["case id"] for row in records("t.csv") if "Result" in row] == stays
+    assert ("warning[retired]" in said) == (len(stays) < 2)
+
+
+def test_an_input_is_lost_although_another_requirement_reads_it(folder):
+    write("old.csv", "requirement id,case id,a,b,Result\nR1,T1,T,T,ok\nR2,T2,T,,ok\nR3,T3,,T,ok\n")
+    generate("t.csv", "id,predicate\nR1,a\nR2,a\nR3,b\n", "--keep", "old.csv")
+    assert [row["case id"] for row in records("t.csv") if "Result" in row] == ["T2", "T3"]
+
+
+def test_a_column_headed_like_the_reason_is_retired_beside_it(name):
+    fill(name, heading="why retired")
+    generate(name, "id,predicate,action\nR1,a and b,Go\n")
+    cells = {(row["why retired"][:8], row["why retired (2)"][:6]) for row in retired(name)}
+    assert cells == {("the case", "ran R2")}

@@ -19,7 +19,7 @@ def render(result: Result, extras: Extras) -> bytes:
 
 def sheet(result: Result) -> Sheet:
     """The cases, with the manifest in the last column."""
-    cases = Sheet.of("", grids.cases(result.suites))
+    cases = replace(Sheet.of("", grids.cases(result.suites)), units=grids.units(result.suites))
     pairs = zip(cases.rows, Manifest.of(cases).as_cells(), strict=False)
     rows = [{**row, len(cases.headings): checksum} for row, checksum in pairs]
     return replace(cases, headings=[*cases.headings, CHECKSUM], rows=rows)

@@ -1,7 +1,7 @@
 """The tables that CSV files and workbooks share."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from casewright.core.cells import quoted
 from casewright.core.processes import plain_name
@@ -31,6 +31,8 @@ class Sheet:
     """The cells that are not blank, by column."""
     frozen: int = 1
     """The number of columns that stay in view."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Of the inputs that have one, by name."""
 
     @classmethod
     def of(cls, name: str, grid: Grid, frozen: int = 1) -> "Sheet":
@@ -39,6 +41,10 @@ class Sheet:
             for row in grid.rows
         ]
         return cls(name, grid.headings, rows, frozen)
+
+
+def units(suites: Sequence[Suite]) -> dict[str, str]:
+    return {v.name: v.unit for suite in suites for v in suite.decision.variables if v.unit}
 
 
 def carried_columns(suites: Sequence[Suite]) -> list[str]:

@@ -8,17 +8,22 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Context, Decimal
 from functools import lru_cache
 
+from casewright.core.suites import Suite
+from casewright.core.units import same_unit
 from casewright.core.values import is_number, show_value
 from casewright.reports.grids import CHECKSUM, Cell, Sheet
 
 CASE_ID, COVERED, STEP = "case id", "obligations covered", "step number"
 _LABELS = (CASE_ID, "scenario number")
 """These columns can change while the case stays the same."""
-_COLUMN_LETTERS, _ROW_LETTERS, _CASE_LETTERS = 4, 8, 10
+_OF_THE_RUN = ("cases", "suite size", "notes")
+"""These columns of the summary can change while the requirement stays the same."""
+_COLUMN_LETTERS, _ROW_LETTERS, _CASE_LETTERS, _INPUT_LETTERS = 4, 8, 10, 8
+_UNIT = re.compile(f"([a-z2-7]{{{_INPUT_LETTERS}}})((?:[0-9a-f]{{2}})+)")
 _COMPARED_CHARACTERS = 32_000
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)?([eE][+-]?[0-9]{1,3})?")
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -74,6 +79,12 @@ def row_checksum(row: Texts) -> str:
     return _digest(sorted(canonical_row(row).items()), _ROW_LETTERS)
 
 
+def row_key(row: Texts) -> str:
+    """What identifies a row that is not a case from one run to the next."""
+    ignored = _OF_THE_RUN if "suite size" in row else ()
+    return row_checksum({heading: text for heading, text in row.items() if heading not in ignored})
+
+
 def texts(sheet: Sheet) -> list[Texts]:
     names = unique(sheet.headings)
     return [{names[at]: show_value(cell) for at, cell in row.items()} for row in sheet.rows]
@@ -115,7 +126,9 @@ class Manifest:
     columns: Sequence[str]
     """The code of each heading."""
     rows: Sequence[str]
-    """The checksum of each row. In a sheet of cases, the key of its case follows."""
+    """The checksum of each row. Its key follows, if that is not the checksum itself."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """The unit of each input that has one, by a checksum of its name."""
 
     @classmethod
     def of(cls, sheet: Sheet) -> "Manifest":
@@ -123,8 +136,21 @@ class Manifest:
         if holds_cases(names):
             exact = [{names[at]: _exact(cell) for at, cell in row.items()} for row in sheet.rows]
             keys = case_keys(exact, defining(names))
+        elif "suite size" in names:
+            keys = [*map(row_key, texts(sheet))]
         rows = [row_checksum(row) + key for row, key in zip(texts(sheet), keys, strict=True)]
-        return cls([column_code(name) for name in names if name != CHECKSUM], rows)
+        units = {_digest(name, _INPUT_LETTERS): unit for name, unit in sheet.units.items()}
+        return cls([column_code(name) for name in names if name != CHECKSUM], rows, units)
+
+    def in_other_units(self, suites: Iterable[Suite]) -> set[str]:
+        """The subjects with an input that had a unit when we wrote, and now has another or none."""
+        return {
+            suite.subject
+            for suite in suites
+            for variable in suite.decision.variables
+            if (unit := self.units.get(_digest(variable.name, _INPUT_LETTERS)))
+            and not (variable.unit and same_unit(unit, variable.unit))
+        }
 
     @property
     def keys(self) -> list[tuple[str, str]]:
@@ -132,17 +158,20 @@ class Manifest:
         return [(row[:_ROW_LETTERS], row[_ROW_LETTERS:] or row) for row in self.rows]
 
     def as_cells(self) -> list[str]:
-        """A cell for each row. The first also says how many rows there are, and which columns."""
+        """A cell for each row. The first also has the number of rows, the columns and the units."""
         whole = f".{len(self.rows)}.{''.join(self.columns)}"
+        whole += "".join(f".{code}{unit.encode().hex()}" for code, unit in self.units.items())
         return [row + whole * (at == 0) for at, row in enumerate(self.rows)] or [whole]
 
     @classmethod
     def from_cells(cls, cells: Iterable[str]) -> "Manifest | None":
         """The inverse of `as_cells`, in any order. A row whose cell is gone matches no row."""
         parts = [cell.strip().split(".") for cell in cells]
-        whole = next((own for own in parts if len(own) == 3), None)
+        whole = next((own for own in parts if len(own) >= 3), None)
         if not whole or not re.fullmatch("[0-9]{1,7}", whole[1]):
             return None
         rows, size = [own[0] for own in parts if own[0]], int(whole[1])
         columns = re.findall("." * _COLUMN_LETTERS, whole[2])
-        return cls(columns, rows + ["?"] * (size - len(rows)))
+        stated = filter(None, map(_UNIT.fullmatch, whole[3:]))
+        units = {own[1]: bytes.fromhex(own[2]).decode(errors="replace") for own in stated}
+        return cls(columns, rows + ["?"] * (size - len(rows)), units)

@@ -7,6 +7,7 @@ import itertools
 import json
 import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from casewright.core.cells import REPORT_SHEETS
@@ -36,7 +37,9 @@ def render(result: Result, extras: Extras) -> bytes:
 
 def sheets(result: Result) -> list[Sheet]:
     headings = _HEADINGS.get(result.source, {})
-    return [Sheet.of(name, _renamed(grid, headings), n) for name, grid, n in _sheets(result)]
+    found = [Sheet.of(name, _renamed(grid, headings), n) for name, grid, n in _sheets(result)]
+    units = grids.units(result.suites)
+    return [replace(s, units=units) if "requirement id" in s.headings else s for s in found]
 
 
 def render_sheets(sheets: Sequence[Sheet]) -> bytes:

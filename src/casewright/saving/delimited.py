@@ -13,7 +13,7 @@ from casewright.core.results import Result
 from casewright.core.values import listed
 from casewright.reports import csv_file
 from casewright.reports.grids import CHECKSUM, Sheet
-from casewright.reports.manifest import Manifest, is_numeral, row_checksum, texts
+from casewright.reports.manifest import Manifest, is_numeral, row_checksum, texts, unique
 from casewright.saving import unmarked
 from casewright.saving.earlier import Earlier, SavedRow, SavedSheet
 from casewright.saving.kept import KeptRows
@@ -141,11 +141,12 @@ def _retired(plan: Merge, path: Path) -> bytes:
         rows = [dict(row.cells) for row in saved]
     columns = {heading: at for at, heading in rows[0].items()}
     width = 1 + max(map(max, rows))
-    for heading in (plan.earlier.headings[at] for at in plan.earlier.used):
+    headings = unique([WHY_RETIRED, *plan.earlier.headings])[1:]
+    for heading in (headings[at] for at in plan.earlier.used):
         if heading not in columns and heading != CHECKSUM:
             columns[heading], rows[0][width], width = width, heading, width + 1
     for row, why in plan.retired:
-        cells = {plan.earlier.headings[at]: text for at, text in row.cells.items()}
+        cells = {headings[at]: text for at, text in row.cells.items()}
         cells[WHY_RETIRED] = why
         placed = {columns[heading]: text for heading, text in cells.items() if heading != CHECKSUM}
         rows += [placed] * (placed not in rows)  # As after a run that could not write the cases.

@@ -26,6 +26,7 @@ from casewright.saving.kept import KeptRow, line_of
 from casewright.saving.outcome import FORCE, no_longer_applies, would_lose
 
 WHY_RETIRED = "why retired"
+_SUBJECT = "requirement id"
 _GONE = "the case has changed, or is no longer needed"
 _CHANGED = "the row has changed, or is gone"
 _REMOVED = "the sheet is no longer written"
@@ -93,8 +94,10 @@ def merge(
         earlier = Earlier.of(saved)
         earlier.check(is_kept=bool(kept_as))
         keys = [key for _, key in Manifest.of(new).keys] if new else []
+        changed = saved.manifest.in_other_units(result.suites)
     else:
         earlier, keys = unmarked.identified(saved, new, inputs)
+        changed = set()
     plan, rows = Merge(earlier, new, _columns(earlier, new)), texts(new) if new else []
     lines = {line_of(row.place): at for at, row in sorted(kept.items(), reverse=True)}
     for row in earlier.rows:
@@ -105,7 +108,8 @@ def merge(
             plan.sources[at] = row
             if row.number not in earlier.keys and not _is_within(earlier.own(row), rows[at]):
                 plan.retired.append((row, _REWRITTEN))
-    _match(plan, keys, rows, skips_struck=bool(kept_as))
+    open_keys = {at: key for at, key in enumerate(keys) if rows[at].get(_SUBJECT) not in changed}
+    _match(plan, open_keys, rows, skips_struck=bool(kept_as))
     continued = {row.number for row in plan.sources.values()}
     for row in (*earlier.rows, *([] if new else earlier.notes)):
         is_edited = row.number not in earlier.keys and not earlier.is_placeholder(row)
@@ -138,10 +142,12 @@ def _columns(earlier: Earlier, new: Sheet | None) -> list[Column]:
     return columns
 
 
-def _match(plan: Merge, keys: Sequence[str], rows: Sequence[Texts], *, skips_struck: bool) -> None:
+def _match(
+    plan: Merge, keys: Mapping[int, str], rows: Sequence[Texts], *, skips_struck: bool
+) -> None:
     """Pair the rows that have the same key. Of cases that are alike, those with the same id."""
     earlier, free = plan.earlier, defaultdict[str, list[int]](list)
-    for at in sorted(set(range(len(keys))) - plan.sources.keys()):
+    for at in sorted(keys.keys() - plan.sources.keys()):
         free[keys[at]].append(at)
     taken = {row.number for row in plan.sources.values()}
     for by_id in (True, False):

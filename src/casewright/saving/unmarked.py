@@ -20,6 +20,7 @@ from casewright.reports.manifest import (
     column_code,
     defining,
     row_checksum,
+    row_key,
     texts,
     unique,
 )
@@ -32,7 +33,7 @@ _OF_CASES = {
     *("expected outputs", "other results", "also allowed", COVERED, "test verdict", "group"),
 }
 _OF_SUMMARY = {*Status, "action", "suite size", "score (%)", "group", "module"}
-_OF_TESTERS = re.compile(r"(?i).*\b(result|verdict|tester|tested|comment|remark|note|actual)s?\b.*")
+OF_TESTERS = re.compile(r"(?i).*\b(result|verdict|tester|tested|comment|remark|note|actual)s?\b.*")
 
 
 def is_ours(sheet: SavedSheet) -> bool:
@@ -52,8 +53,8 @@ def identified(
     if not saved.holds_cases:
         top = saved.rows[0].cells.values() if saved.rows else ()
         earlier = Earlier(saved, {*map(column_code, [*headings, *_OF_SUMMARY] if new else top)})
-        earlier.keys = {row.number: row_checksum(earlier.own(row)) for row in earlier.rows}
-        return earlier, [*map(row_checksum, rows)]
+        earlier.keys = {row.number: row_key(earlier.own(row)) for row in earlier.rows}
+        return earlier, [*map(row_key, rows)]
     known = {*headings, *_OF_CASES}
     columns = defining(headings) if COVERED in headings else set()
     former = _former_columns(Earlier(saved, {*map(column_code, known)}), rows, inputs)
@@ -89,7 +90,7 @@ def _former_columns(earlier: Earlier, new: Sequence[Texts], inputs: Set[str] | N
         return bool(users) and not is_partial and users.isdisjoint(unchanged)
 
     found = {
-        headings[at] for at in unknown if is_input(at) and not _OF_TESTERS.fullmatch(headings[at])
+        headings[at] for at in unknown if is_input(at) and not OF_TESTERS.fullmatch(headings[at])
     }
     return found | {headings[at] for at in unknown if headings[at].startswith("expected ")}
 

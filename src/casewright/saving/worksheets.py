@@ -16,7 +16,7 @@ from openpyxl.worksheet.filters import AutoFilter
 from casewright.core.diagnostics import Place
 from casewright.core.version import VERSION
 from casewright.reports.characters import printable
-from casewright.reports.manifest import canonical, is_numeral
+from casewright.reports.manifest import canonical, is_numeral, unique
 from casewright.reports.worksheet import escaped
 from casewright.saving.merging import WHY_RETIRED, Merge
 from casewright.saving.outcome import FORCE, would_lose
@@ -222,8 +222,11 @@ def retire(sheet: Any, results: Mapping[Any, Any], plan: Merge, aside: Any) -> N
             cell.font, aside.column_dimensions[cell.column_letter].width = Font(bold=True), _WIDTH
         return saved[key]
 
-    why_at, sheet_at = column(WHY_RETIRED), column("retired from")
-    columns = {at: column(plan.earlier.headings[at]) for at in plan.earlier.used}
+    why_heading, sheet_heading, *headings = unique(
+        [WHY_RETIRED, "retired from", *plan.earlier.headings]
+    )
+    why_at, sheet_at = column(why_heading), column(sheet_heading)
+    columns = {at: column(headings[at]) for at in plan.earlier.used}
     for number, (row, why) in enumerate(plan.retired, aside.max_row + 1):
         _enter(aside.cell(number, why_at), why)
         _enter(aside.cell(number, sheet_at), sheet.title)
