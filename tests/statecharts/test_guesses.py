@@ -58,6 +58,29 @@ def test_what_only_a_fraction_reaches_is_not_infeasible():
     assert [o.status for o in suite.obligations] == ["covered", "covered", "undecided"]
 
 
+def test_a_remainder_does_not_show_that_a_number_is_whole():
+    body = "[*] --> A ;; A --> B : e [t > 59 && t < 60] ;; A --> A : f [t % 10 == 3]"
+    assert statuses(*puml(body)) == {"covered", "undecided"}
+    assert "dead" not in codes(casewright.check(*puml(body)))
+    assert "infeasible" in statuses(*puml(body, ctl="input t : 0..99"))
+    parity = WITH_ELSE.replace("t <= 59", "t % 2 == 0").replace("t >= 60", "t % 2 == 1")
+    assert verdicts(*puml(parity, ctl="SAFE(B)")) == ["unknown"]
+
+
+@pytest.mark.parametrize(
+    ("guard", "calls"),
+    [
+        ("sqrt(x) > 3 && x < 0", ["sqrt(x)"]),
+        ("odd(n) && even(n)", ["odd(n)", "even(n)"]),
+        ("valid(x) && x < 0 && the door's shut?", ["valid(x)"]),
+        ("sqrt(x) > 3 && y < 0", []),
+    ],
+)
+def test_a_call_beside_its_own_argument_gets_a_note(guard, calls):
+    [suite] = casewright.generate(*puml(f"[*] --> A ;; A --> B : e [{guard}]")).suites
+    assert [note.split("`")[1] for note in suite.notes if "is not evaluated" in note] == calls
+
+
 def test_missed_values_agree_with_trying_every_half():
     choose = random.Random(3).choice
     for _ in range(40):

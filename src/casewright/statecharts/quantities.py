@@ -115,19 +115,18 @@ class Quantities:
             name for name in dict.fromkeys([*declared, *names_in(*typed)]) if name not in given
         )
         self.all = {name: self._quantity(name) for name in names}
-        self.maybe_fractional = self._maybe_fractional(typed)
+        self.maybe_fractional = self._maybe_fractional()
         """The numbers that are only guessed to be whole."""
 
-    def _maybe_fractional(self, typed: Collection[Expr]) -> set[str]:
-        """Undeclared inputs, and variables that are set from them. A remainder shows an integer."""
-        remainders = (n for n in walk(*typed) if isinstance(n, Apply) and n.function == "%")
+    def _maybe_fractional(self) -> set[str]:
+        """Undeclared inputs, and variables that are set from them."""
         guessed = {
             name
             for name, quantity in self.all.items()
             if not quantity.declared
             and isinstance(quantity.type, Number)
             and quantity.type.integral
-        }.difference(names_in(*remainders))
+        }
         found = {name for name in guessed if self.all[name].role != "variable"}
         while more := {n for n in guessed - found if found & {*names_in(*self._stores.get(n, ()))}}:
             found |= more

@@ -9,6 +9,7 @@ from casewright.core.deadline import CUT_SHORT, Clock
 from casewright.core.decisions import Decision
 from casewright.core.diagrams import Arrow, Vertex
 from casewright.core.expressions import TRUE
+from casewright.core.functions import notes_on_calls
 from casewright.core.suites import Case, Obligation, Status, Suite
 from casewright.core.values import counted, listed
 from casewright.logic.criteria import CRITERIA
@@ -179,6 +180,9 @@ class Campaign:
         for arrow in (each for each in chart.arrows if each in found.demands):
             yield from (f"{self._ids[arrow]}: {each}" for each in found.demands[arrow].notes)
         rig = self._rig
+        for arrow in (each for each in chart.arrows if each in self._ids):
+            notes = notes_on_calls([rig.given.guards[arrow]])
+            yield from (f"{self._ids[arrow]}: {note}" for note in notes)
         if ids := [
             id for a, id in self._ids.items() if a in chart.drawn_as and rig.is_invisible(a)
         ]:
