@@ -93,7 +93,8 @@ def test_a_row_is_wrong_where_no_result_is_allowed():
 def test_no_proof_rests_on_an_undeclared_number_being_whole():
     file = process("() y: nat FSF: temp > 59 and temp < 60 && y = 1 || others && y = 2")
     [suite] = casewright.generate(file).suites
-    assert [obligation.id for obligation in suite.having("undecided")] == ["s1"]
+    assert suite.score.percent == 100
+    assert any("`temp` has a fraction" in note for note in suite.notes)
     [suite] = casewright.generate(file, variables="temp: int").suites
     assert [obligation.id for obligation in suite.having("infeasible")] == ["s1"]
     file = process("() y: nat FSF: temp <= 59 && y = 1 || temp >= 60 && y = 2")
@@ -106,6 +107,53 @@ def test_nor_does_one_about_a_lone_predicate():
     assert not suite.having("infeasible")
     [suite] = casewright.generate(predicates="card(s) > 1 and t > 59", syntax="sofl").suites
     assert {case.inputs["t"] for case in suite.cases} == {59, 60}
+
+
+def test_nor_does_one_about_a_masked_condition():
+    file = process("(a: bool) r: int post (t <= 59 or t >= 60) and a and r = 1 or not a and r = 2")
+    [suite] = casewright.generate(file).suites
+    assert {obligation.status for obligation in suite.obligations} == {"covered"}
+    assert sum(case.inputs["t"] % 1 != 0 for case in suite.cases) == 1
+
+
+@pytest.mark.parametrize(
+    ("conditions", "if_undeclared", "if_whole"),
+    [
+        ("post t < 60 and r = 1 or t > 59 and r = 2", ["overlap"], []),
+        ("post t > 59 and t < 60 and r = 1 or (t <= 59 or t >= 60) and r = 2", [], ["dead"]),
+        ("pre t > 59 and t < 60 post r = 1", [], ["dead"]),
+    ],
+)
+def test_nor_does_a_check(conditions, if_undeclared, if_whole):
+    file = process(f"() r: int {conditions}")
+    for variables, expected in ((), if_undeclared), ("t: int", if_whole):
+        assert [f.code for f in casewright.check(file, variables=variables).findings] == expected
+
+
+@pytest.mark.parametrize("use", ["t inset s", "floor(t) = 59", "t notin {1, 2}", "t ** 2 > 0"])
+def test_an_operator_that_takes_fractions_leaves_them_possible(use):
+    predicate = f"t > 59 and t < 60 and {use}"
+    [suite] = casewright.generate(predicates=predicate, syntax="sofl").suites
+    assert any(59 < case.inputs["t"] < 60 for case in suite.cases)
+
+
+@pytest.mark.parametrize(
+    "use", ["t mod 2 = 0", "(t + 1) div 2 > 3", "2 inset {1, ..., t}", "2 ** t > 3", "half(t) > 3"]
+)
+def test_one_that_is_undefined_on_fractions_shows_an_integer(use):
+    text = (
+        f"module M; process P() r: int pre t > 0 and t < 9 and {use} post r = 1 end_process; "
+        "function half(n: int): int == n div 2 end_function; end_module;"
+    )
+    [suite] = casewright.generate(write("whole.sofl", text)).suites
+    assert [*map(str, suite.decision.variables)] == ["t: int (inferred)"]
+
+
+def test_cases_are_whole_where_whole_numbers_will_do():
+    file = process("() r: int post 2 * t > 5 and k inset s and r = 1 or 2 * t <= 5 and r = 2")
+    [suite] = casewright.generate(file).suites
+    values = (n for c in suite.cases for n in (c.inputs["t"], c.inputs["k"], *c.inputs["s"].items))
+    assert {*map(type, values)} == {int}
 
 
 def test_values_that_time_left_untidy_get_a_note(monkeypatch):

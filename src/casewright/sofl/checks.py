@@ -25,7 +25,6 @@ from casewright.core.results import Finding
 from casewright.core.types import Number, unnamed
 from casewright.core.values import Inputs, counted, listed
 from casewright.sofl import boundaries, diagnosis
-from casewright.sofl.guesses import with_reals
 from casewright.sofl.questions import Answer, Questions, shown
 from casewright.sofl.results import Relation, Results
 from casewright.solve.structured import Found, Impossible, Unsettled
@@ -173,8 +172,6 @@ class _Checker:
     def _gap(self, deadline: Deadline) -> _Outcome:
         whatever_is_picked = (Relation.of(each, {}).some() for each in self._guards)
         found = self._witness(deadline, *map(fails, whatever_is_picked))
-        if isinstance(found, Impossible) and (of_reals := with_reals(self._process)):
-            return _Checker(of_reals)._gap(deadline)
         if isinstance(found, Impossible | Unsettled):
             return _doubt("some inputs have no scenario", found)
         return self.finding("gap", "no scenario applies", witness=found)

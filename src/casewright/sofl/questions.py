@@ -12,7 +12,7 @@ from casewright.core.types import Type, Variable
 from casewright.core.values import Inputs, listed
 from casewright.logic.parts import Piece
 from casewright.logic.reasons import premises
-from casewright.solve.structured import Found, Impossible, Problem, Unsettled
+from casewright.solve.structured import Found, Impossible, Unsettled, WholeFirstProblem
 
 Answer = Found | Impossible | Unsettled
 
@@ -29,7 +29,7 @@ class Questions:
         self._types = {**process.decision.types, **(more or {})}
         self._facts = [each.expr for each in assumptions]
         written = [part for each in process.scenarios for part in (each.guard, each.defines)]
-        self._problem = Problem(
+        self._problem = WholeFirstProblem(
             self._types, [*self._facts, *written], minor=[e.expr for e in assumptions if e.minor]
         )
         self._grain = Piece(

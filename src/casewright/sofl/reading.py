@@ -14,8 +14,7 @@ from casewright.core.expressions import TRUE, Var, conditions_in, conjuncts, nam
 from casewright.core.partial import has_value, total
 from casewright.core.processes import Process
 from casewright.core.syntax.declarations import parse_declaration
-from casewright.core.types import ANY_NUMBER, Type
-from casewright.sofl.guesses import guessed_integers
+from casewright.core.types import Type
 from casewright.sofl.meaning import definitions
 from casewright.sofl.meaning.expressions import Checker
 from casewright.sofl.meaning.invariants import (
@@ -229,13 +228,11 @@ def _decision(
     defined = (
         Assumption("every operator has a value", total(e)) for e in conjuncts(has_value(predicate))
     )
-    inputs = [variable for name, variable in variables.inputs.items() if name in names]
-    guessed = guessed_integers(inputs, predicate, *facts)
     return Decision(
         subject=subject,
         text=document.text,
         predicate=predicate,
-        variables=tuple(replace(v, type=ANY_NUMBER) if v.name in guessed else v for v in inputs),
+        variables=tuple(variable for name, variable in variables.inputs.items() if name in names),
         assumptions=(*map(assumption, facts), *defined),
         place=document.place((0, 0)),
         notation="sofl",

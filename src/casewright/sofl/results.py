@@ -39,7 +39,7 @@ from casewright.core.processes import Process, Scenario
 from casewright.core.ranges import confined
 from casewright.core.types import NIL, Type
 from casewright.core.values import Inputs, SeqValue, SetValue, Value, same
-from casewright.solve.structured import Found, Impossible, Problem, Unsettled
+from casewright.solve.structured import Found, Impossible, Unsettled, WholeFirstProblem
 
 _LONG = ("set range", "power")
 """Domains that are better left to the solver than listed."""
@@ -95,7 +95,7 @@ class Relation:
             goal = substituted(
                 self.some(*more), {name: Const(each) for name, each in known.items()}
             )
-            problem = Problem(free, [goal])
+            problem = WholeFirstProblem(free, [goal])
             if not isinstance(found := problem.solve([goal], deadline), Found):
                 return found
             values |= problem.tidy([goal], found, deadline.share(0.3))

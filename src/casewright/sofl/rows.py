@@ -13,7 +13,7 @@ from casewright.core.values import Inputs, listed, show_value
 from casewright.sofl.context import Context
 from casewright.sofl.questions import shown
 from casewright.sofl.results import Allowed
-from casewright.solve.structured import Found, Problem, Unsettled
+from casewright.solve.structured import Found, Unsettled, WholeFirstProblem
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,7 +114,7 @@ def _completed(row: Row, context: Context, deadline: Deadline) -> Inputs | None:
         return row.inputs
     known = {name: Const(value) for name, value in row.inputs.items()}
     facts = [substituted(each.expr, known) for each in decision.assumptions if each.shared]
-    problem = Problem(absent, facts)
+    problem = WholeFirstProblem(absent, facts)
     if not isinstance(found := problem.solve(facts, deadline), Found):
         return None
     whole = {**row.inputs, **problem.tidy(facts, found, deadline)}

@@ -20,12 +20,12 @@ from casewright.logic import injection
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.goals import Demand, Goal, Point
 from casewright.logic.joint import Joint
+from casewright.logic.rounding import fraction_notes
 from casewright.logic.space import Space
 from casewright.logic.work import Work, covers_of, settled
 from casewright.sofl.checks import contradictions
 from casewright.sofl.context import APPLIES, HAS_RESULT, SCENARIO, Context, is_in
 from casewright.sofl.edges import Edges
-from casewright.sofl.guesses import with_reals, without_guessed_proofs
 from casewright.sofl.invalid import breaches
 from casewright.sofl.questions import shown
 from casewright.sofl.results import Allowed
@@ -57,16 +57,6 @@ class Built(NamedTuple):
 
 
 def build_suite(job: Job, wishes: Wishes) -> Built:
-    built = _build(job, wishes)
-    if not (built.suite.having(Status.INFEASIBLE) and (process := with_reals(job.process))):
-        return built
-    of_reals = _build(Job(process, (), Task(process.decision)), replace(wishes, faults=False))
-    dead = {finding.place for finding in of_reals.findings if finding.code == "dead"}
-    findings = [f for f in built.findings if f.code != "dead" or f.place in dead]
-    return Built(without_guessed_proofs(built.suite, of_reals.suite), findings, built.diagnostics)
-
-
-def _build(job: Job, wishes: Wishes) -> Built:
     process, whole = job.process, Deadline(math.inf)  # It learns of each stage that is cut short.
     deadline = Deadline(wishes.seconds, within=whole)
     context = Context(process, deadline.share(0.4))
@@ -178,6 +168,7 @@ class _Builder:
         ]
         covers = covers_of(obligations, suggested=scored)
         new = [self._case(id, inputs, covers) for id, inputs in (work.new | broken).items()]
+        with_tildes = [replace(case, inputs=(work.new | broken)[case.id]) for case in new]
         suite = Suite(
             decision=process.decision,
             process=process,
@@ -191,6 +182,7 @@ class _Builder:
                 *self._context.notes,
                 *work.demand.notes,
                 *edges.notes,
+                *fraction_notes(process.decision, with_tildes),
                 *_in_faults(obligations),
             ),
         )

@@ -18,7 +18,7 @@ from casewright.core.formulas import Cube
 from casewright.core.operations import Unevaluable
 from casewright.core.values import Inputs
 from casewright.logic.parts.base import Part, Piece
-from casewright.solve.structured import Found, Impossible, Problem, Unsettled
+from casewright.solve.structured import Found, Impossible, Unsettled, WholeFirstProblem
 
 _MOST_PATTERNS = 128
 _QUERY_SHARE = 0.25
@@ -36,7 +36,9 @@ class StructuredPart(Part):
         super().__init__(piece)
         self._deadline = deadline
         minor = [each.expr for each in piece.assumptions if each.minor]
-        self._problem = Problem({v.name: v.type for v in piece.variables}, piece.exprs, minor=minor)
+        self._problem = WholeFirstProblem(
+            {v.name: v.type for v in piece.variables}, piece.exprs, minor=minor
+        )
         self._witnesses: dict[int, Found] = {}
         self._cases = itertools.count(1)
         self._complete = False

@@ -100,7 +100,7 @@ def _arguments(checker: Checker, node: Node, types: Sequence[Type]) -> list[Type
         raise checker.error(
             node, "type", message, f"it takes {', '.join(map(str, types)) or 'nothing'}"
         )
-    return [*map(checker.matching, given, types)]
+    return [*map(checker.around.restrict, map(checker.matching, given, types), types)]
 
 
 def _call(checker: Checker, node: Node, function: definitions.Function) -> Typed:

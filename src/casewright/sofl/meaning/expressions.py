@@ -99,7 +99,8 @@ class Checker:
     def narrowed(
         self, node: Node, wanted: Type, operator: str = "", hint: Type | None = None
     ) -> Typed:
-        expr, actual = self.value(node, hint or {REAL: INT, ANY: None}.get(wanted, wanted))
+        typed = self.value(node, hint or {REAL: INT, ANY: None}.get(wanted, wanted))
+        expr, actual = self.around.restrict(typed, wanted)
         if not (part := fitting(actual, wanted)):
             needed = operators.describe(wanted)
             message = f"{self.quote(node)} is of type {actual}, but {needed} is needed"
@@ -225,6 +226,8 @@ class Checker:
             raise self.error(node, "type", message, "count the arguments")
         pairs = [*zip(operands, signature.takes, strict=True)]
         typed = [self.narrowed(*each, name) for each in pairs]
+        if name == "**":
+            typed[1] = self.around.restrict(typed[1], INT)
         for at, (operand, wanted) in enumerate(pairs if name in _JOINING else ()):
             if operand.form in ("set", "seq", "map"):  # Its items may inherit from the others.
                 typed[at] = self.narrowed(operand, wanted, name, typed[1 - at].type)

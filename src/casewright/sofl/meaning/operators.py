@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from casewright.core.types import (
+    ANY_NUMBER,
     NIL,
     NOTHING,
     Enumeration,
@@ -33,7 +34,8 @@ def element(collection: Type) -> Type:
 
 
 def _numeric(*operands: Type) -> Type:
-    return INT if all(map(is_integral, operands)) else REAL
+    others = [each for each in operands if not is_integral(each)]
+    return INT if not others else ANY_NUMBER if {*others} == {ANY_NUMBER} else REAL
 
 
 def _power(base: Type, exponent: Type) -> Type:
@@ -165,4 +167,6 @@ def settled(want: Type) -> Type:
             return MapOf(settled(key), settled(value))
         case Enumeration((only,)):
             return Enumeration((only, Symbol("other")))
-    return INT if want in (ANY, NOTHING, NAT0) else or_nil(INT) if want == NIL else want
+    if want == NIL:
+        return or_nil(ANY_NUMBER)
+    return ANY_NUMBER if want == ANY or is_integral(want) else want

@@ -39,6 +39,10 @@ class Surroundings:
     def undeclared(self, node: Node, declared: Type) -> Typed | None:
         raise Informal(node)
 
+    def restrict(self, value: Typed, needed: Type) -> Typed:
+        """The value, now that an operator is applied to it that takes only the type `needed`."""
+        return value
+
 
 class Stores(Surroundings):
     """Of an invariant."""

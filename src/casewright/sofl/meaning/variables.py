@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
-from casewright.core.expressions import Expr, Var, names_in, unbound_in
+from casewright.core.expressions import Apply, Const, Expr, Var, names_in, unbound_in
 from casewright.core.types import Type, Variable
 from casewright.core.values import Mark
-from casewright.sofl.meaning.lattice import Typed, comparable, or_nil
+from casewright.sofl.meaning.lattice import INT, Typed, comparable, is_integral, or_nil
 from casewright.sofl.meaning.scopes import Scope
 from casewright.sofl.meaning.surroundings import Surroundings
 from casewright.sofl.syntax.tree import Declaration, Node, Routine
@@ -193,6 +194,20 @@ class Variables(Surroundings):
             message = f"'{node.value}' is not declared, and is read as {role} of type {declared}"
             self.document.warn(node.span, "departure", message, "declare it")
         return typed
+
+    def restrict(self, value: Typed, needed: Type) -> Typed:
+        """Only an operator that is undefined on fractions shows that a number is whole."""
+        if not is_integral(needed):
+            return value
+        match value.expr:
+            case Apply("+" | "-", (part, Const(int())) | (Const(int()), part)):
+                return value._replace(type=self.restrict(Typed(part, value.type), INT).type)
+            case Var(name):
+                for own in (self.inputs, self.outputs, self.locals):
+                    if name in own and own[name].prefers_whole:
+                        own[name], self.plain_types[name] = replace(own[name], type=needed), needed
+                        return value._replace(type=needed)
+        return value
 
     def informal(self, node: Node, text: str, declared: Type, arguments: Sequence[Expr]) -> Typed:
         if any(map(unbound_in, arguments)):

@@ -6,5 +6,6 @@ is found is replayed by plain evaluation before it counts.
 
 from casewright.solve.structured.answers import Found, Impossible, Unsettled
 from casewright.solve.structured.problem import Problem
+from casewright.solve.structured.whole import WholeFirstProblem
 
-__all__ = ["Found", "Impossible", "Problem", "Unsettled"]
+__all__ = ["Found", "Impossible", "Problem", "Unsettled", "WholeFirstProblem"]

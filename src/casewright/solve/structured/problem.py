@@ -61,15 +61,6 @@ class Problem:
             deadline.record_cut()
         return answer or Unsettled(search.size)
 
-    def improve(
-        self, found: Found, constraints: Sequence[Expr], wish: Expr, deadline: Deadline
-    ) -> Found | None:
-        """A solution that also meets `wish`, which is `found` itself if that does."""
-        answer = (
-            found if replays([wish], found.inputs) else self.solve([*constraints, wish], deadline)
-        )
-        return answer if isinstance(answer, Found) else None
-
     def within(self, room: Room, constraints: Sequence[Expr], deadline: Deadline) -> Found | None:
         """A solution no larger than `room`, for when it does not matter why there is none."""
         found = self.in_room(room, constraints, deadline)[0]
