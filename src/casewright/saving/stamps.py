@@ -21,11 +21,12 @@ SYNTAXES = {
     ".smv": _Syntax("-- {}"),
     ".svg": _Syntax("<!-- {} -->", "</svg>\n"),
 }
-_WORDS = "Written by casewright, which will not replace it once edited. Checksum: "
+_WORDS = "Written by casewright, which will not replace it if edited. Checksum: "
 _STAMP = re.compile(rf"(?m)^(?:'|#|--|<!--) {re.escape(_WORDS)}([0-9a-f]{{16}})(?: -->)?$\n?")
 
 
 def stamped(data: bytes, suffix: str) -> bytes:
+    data += b"\n\n" * (suffix == ".py")  # As a formatter leaves it after a function.
     syntax, text = SYNTAXES[suffix], data.decode()
     body = text.removesuffix(syntax.closing)
     stamp = syntax.comment.format(_WORDS + _checksum(_text(data)))
