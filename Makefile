@@ -19,7 +19,7 @@ old-pytest:
 	  $(OLD)/pip install -q pytest==$${pair%/*} pluggy==$${pair#*/}; \
 	  case $$pair in 6.1.*|6.2.0/*) plain=--assert=plain;; *) plain=;; esac; \
 	  PYTEST_ADDOPTS=$$plain $(OLD)/pytest -q -c /dev/null -p no:cacheprovider --noconftest \
-	    tests/python/test_pytest_versions.py; \
+	    tests/sources/python/test_pytest_versions.py; \
 	done
 
 lint: .venv/.tools
@@ -41,7 +41,7 @@ bench: .venv/.tools
 	$(BIN)/python benchmarks/measuring.py
 	$(BIN)/python benchmarks/synthesis.py
 
-.venv/.product: pyproject.toml constraints.txt
+.venv/.product: pyproject.toml constraints.txt src/casewright.pth
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -c constraints.txt -e .
 	$(BIN)/python -m compileall -q src

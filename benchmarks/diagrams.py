@@ -32,7 +32,7 @@ def plantuml(path):
 def astah(path):
     """Notes of random text bring it to the size of a project with pictures."""
     source, states = random.Random(2), [named(f"s{n}") for n in range(STATES)]
-    arrows = [
+    drawn = [
         {
             "source": states[a],
             "target": states[b],
@@ -43,7 +43,7 @@ def astah(path):
         }
         for a, b, e, g, act in transitions()
     ]
-    write_asta(path, [named("M", "UStateMachineImp", top={"subvertex": states}, transition=arrows)])
+    write_asta(path, [named("M", "UStateMachineImp", top={"subvertex": states}, transition=drawn)])
 
 
 def main():

@@ -10,11 +10,11 @@ from measuring import WORK, cpu
 FLAT = ((10, 30), (50, 200), (200, 1000), (500, 1000))
 
 
-def flat(states, arrows, seed):
+def flat(states, transitions, seed):
     """A ring, so that one tour can take everything, and then arrows at random."""
     choose = random.Random(seed).randrange
     edges = [(at, (at + 1) % states) for at in range(states)]
-    edges += [(choose(states), choose(states)) for _ in range(arrows - states)]
+    edges += [(choose(states), choose(states)) for _ in range(transitions - states)]
     lines = ["[*] --> s0", *(f"s{a} --> s{b} : e{at}" for at, (a, b) in enumerate(edges))]
     return lines, postman(edges)
 
@@ -53,8 +53,8 @@ def nested(seed):
         regions.append({(choose(range(3)), choose("efg")): choose(range(3)) for _ in "abc"} | ring)
     lines = ["[*] --> Off", "Off --> On : on", "On --> Off : off", "state On {"]
     for name, own in zip("ab", regions, strict=True):
-        arrows = (f"{name}{a} --> {name}{b} : {event}" for (a, event), b in own.items())
-        lines += [*(["--"] if name == "b" else []), f"[*] --> {name}0", *arrows]
+        transitions = (f"{name}{a} --> {name}{b} : {event}" for (a, event), b in own.items())
+        lines += [*(["--"] if name == "b" else []), f"[*] --> {name}0", *transitions]
     pending, seen = deque([((0, 0), frozenset(), 1)]), set()
     while len((each := pending.popleft())[1]) <= sum(map(len, regions)):
         states, done, steps = each

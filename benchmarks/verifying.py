@@ -19,11 +19,11 @@ def relay(size, folder):
     for at in range(size):
         take = f"job{at} " if at else ""
         answer = f"; ^done{at - 1}" if at else ""
-        arrows = [f"idle --> busy : {take}/ ^job{at + 1}{answer}", f"busy --> idle : done{at}"]
-        arrows += [f"busy : job{at} / defer"] if at else []
+        transitions = [f"idle --> busy : {take}/ ^job{at + 1}{answer}", f"busy --> idle : done{at}"]
+        transitions += [f"busy : job{at} / defer"] if at else []
         if at == size - 1:
-            arrows = [f"idle --> idle : job{at} / ^done{at - 1}"]
-        blocks += [f"@startuml S{at}", "[*] --> idle", *arrows, "@enduml"]
+            transitions = [f"idle --> idle : job{at} / ^done{at - 1}"]
+        blocks += [f"@startuml S{at}", "[*] --> idle", *transitions, "@enduml"]
     (folder / "model.puml").write_text("\n".join(blocks))
     (folder / "model.ctl").write_text(
         f"REACHABLE(S{size - 2} = busy)\nS0 = busy leads to S0 = idle\nCTL AG EF S1 = idle"

@@ -18,17 +18,18 @@ with atheris.instrument_imports(include=["casewright"]):
     import casewright
     import casewright.api.diagrams
     import casewright.api.sequences
-    import casewright.sofl.reading
+    import casewright.sources.sofl.reading
     from casewright.api.reading import diagnose
     from casewright.api.run import Run
     from casewright.core.diagnostics import Log
-    from casewright.core.results import Extras
     from casewright.logic.justifications import read_justifications
-    from casewright.python.recording import data
-    from casewright.reports import json_file, plantuml
-    from casewright.statecharts.sequences.cues import cues_of
-    from casewright.statecharts.sequences.recordings import read_recordings
-    from casewright.statecharts.sequences.rig import Rig
+    from casewright.model.results import Extras
+    from casewright.reports.diagrams import plantuml
+    from casewright.reports.json import results
+    from casewright.sources.python.recording import data
+    from casewright.sources.statecharts.sequences.cues import cues_of
+    from casewright.sources.statecharts.sequences.recordings import read_recordings
+    from casewright.sources.statecharts.sequences.rig import Rig
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "examples"
@@ -44,7 +45,7 @@ def predicate(path):
 
 
 def explained(path):
-    json_file.render(result := casewright.explain(path), Extras())
+    results.render(result := casewright.explain(path), Extras())
     if result.design:
         plantuml.render(result, Extras())
 
@@ -73,7 +74,7 @@ def stored(path):
 
 
 def recordings(path):
-    for each in read_recordings(path, GATE, None, Log()):
+    for each in read_recordings(path, GATE, None, Log())[0]:
         list(cues_of(each, RIG))
 
 

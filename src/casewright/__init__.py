@@ -20,11 +20,11 @@ if TYPE_CHECKING:
         report,
         write,
     )
-    from casewright.core.coverage import FileCoverage
     from casewright.core.diagnostics import Diagnostic, InputError
-    from casewright.core.explanations import Explanation
-    from casewright.core.results import Finding, Result
-    from casewright.core.suites import Case, Mutant, Obligation, Status, Suite
+    from casewright.model.coverage import FileCoverage
+    from casewright.model.explanations import Explanation
+    from casewright.model.results import Finding, Result
+    from casewright.model.suites import Case, Mutant, Obligation, Status, Suite
 
 __all__ = [
     "Case",
@@ -52,10 +52,10 @@ __all__ = [
 
 _HOMES = (
     "core.diagnostics",
-    "core.suites",
-    "core.results",
-    "core.explanations",
-    "core.coverage",
+    "model.suites",
+    "model.results",
+    "model.explanations",
+    "model.coverage",
     "api",
 )
 

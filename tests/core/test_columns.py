@@ -3,8 +3,8 @@ from fractions import Fraction
 
 import pytest
 
-from casewright.core.columns import Column, rows_where
 from casewright.core.evaluate import evaluate
+from casewright.sources.requirements.column_evaluation import Column, rows_where
 
 from support import suite_for
 

@@ -1,6 +1,6 @@
 """What a deadline records of the searches that it bounds."""
 
-from casewright.core.deadline import Deadline
+from casewright.runtime.deadline import Deadline
 
 
 def test_a_solver_that_gives_up_was_cut_short_only_if_its_time_was_up():

@@ -4,8 +4,8 @@ from fractions import Fraction
 
 import pytest
 
-from casewright.core.deadline import CUT_SHORT
 from casewright.logic.parts.solved import SolvedPart
+from casewright.runtime.deadline import CUT_SHORT
 
 from support import error_for, suite_for, values_of
 

@@ -75,7 +75,7 @@ def test_a_signal_to_the_command_alone_ends_all_that_it_started(folder, argument
 
 def test_a_signal_while_a_file_is_written_leaves_it_whole_and_alone(folder):
     program = (
-        "import pathlib, signal; from casewright.core.atomic import replace_file\n"
+        "import pathlib, signal; from casewright.runtime.atomic_write import replace_file\n"
         "replace_file(pathlib.Path('a'), b'new', lambda part: signal.raise_signal(signal.SIGTERM))"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == -signal.SIGTERM

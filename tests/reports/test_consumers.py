@@ -13,10 +13,10 @@ import openpyxl
 import pytest
 
 import casewright
-from casewright.core.results import Extras, Result
-from casewright.core.verdicts import Verdict
-from casewright.python.scoring.files import restricted
-from casewright.reports import lcov, sarif
+from casewright.model.results import Extras, Result
+from casewright.model.statecharts.verdicts import Verdict
+from casewright.reports.ci import lcov, sarif
+from casewright.sources.python.scoring.files import restricted
 
 from support import BRAKES, ROOT, run
 from support.measuring import Measured, measure, project

@@ -1,7 +1,7 @@
 import itertools
 import random
 
-from casewright.core.deadline import Deadline
+from casewright.runtime.deadline import Deadline
 from casewright.solve.cover import smallest_cover
 
 POINTS = 11

@@ -5,12 +5,12 @@ import itertools
 from hypothesis import given, settings
 
 import casewright
+from casewright.core.definedness import has_value, total
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Compare, Const, Gate, Not, Var
-from casewright.core.operations import Undefined
-from casewright.core.partial import has_value, total
-from casewright.solve import z3_process
-from casewright.solve.smt import NoValues, Problem
+from casewright.core.operators import Undefined
+from casewright.solve.smt import z3_process
+from casewright.solve.smt.scalar import NoValues, Problem
 
 from support import codes
 from support.expressions import TYPES, VALUES, inputs, numbers, predicates

@@ -5,16 +5,16 @@ import random
 
 import pytest
 
-from casewright.core.deadline import Deadline
 from casewright.core.diagnostics import Log, Source
 from casewright.core.evaluate import attempt
 from casewright.core.expressions import Compare, Const, Defined, Not, Var
 from casewright.core.syntax.literals import read_literal
 from casewright.core.values import show_value
-from casewright.sofl.reading import read_predicates
-from casewright.solve.smt import NoValues
-from casewright.solve.structured import Found, Impossible, Problem, Unsettled
-from casewright.solve.structured.slots import Room
+from casewright.runtime.deadline import Deadline
+from casewright.solve.smt import Found, Impossible, Problem, Unsettled
+from casewright.solve.smt.scalar import NoValues
+from casewright.solve.smt.slots import Room
+from casewright.sources.sofl.reading import read_predicates
 
 from support import sofl
 

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import casewright
 from casewright.core.diagnostics import Log
-from casewright.core.diagrams import Arrow
 from casewright.core.evaluate import attempt
-from casewright.core.systems import Assign, Output, Send
-from casewright.statecharts.charts import chart_of
-from casewright.statecharts.declarations import read_declarations
-from casewright.statecharts.readers import read_diagrams
-from casewright.statecharts.system import System
+from casewright.model.statecharts.designs import Assign, Output, Send
+from casewright.model.statecharts.diagrams import Transition
+from casewright.sources.statecharts.charts import chart_of
+from casewright.sources.statecharts.declarations import read_declarations
+from casewright.sources.statecharts.readers import read_diagrams
+from casewright.sources.statecharts.system import System
 
 from support import write
 
@@ -133,7 +133,7 @@ class Executor:
 
     def command(self, command, values, queues, trace):
         match command:
-            case Arrow() | Output():
+            case Transition() | Output():
                 return [(values, queues, (*trace, getattr(command, "text", command)))]
             case Assign(variable, expr):
                 value = self.holds(expr, values)

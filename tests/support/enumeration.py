@@ -2,7 +2,7 @@
 
 import itertools
 
-from casewright.statecharts.interpreter import Interpreter
+from casewright.sources.statecharts.interpreter import Interpreter
 
 
 class TooMany(Exception):

@@ -3,7 +3,7 @@
 import itertools
 
 from casewright.core.evaluate import attempt
-from casewright.statecharts.interpreter import Interpreter
+from casewright.sources.statecharts.interpreter import Interpreter
 
 from support.enumeration import TooMany
 
@@ -57,14 +57,17 @@ class Steps:
         waiting = (m for m in system.charts if not plain.is_eager(end, m))
         read = [(a, end, ()) for m in waiting for a in plain.tried(end, m, None)]
         for now, move in run:
-            yield from ((arrow, move.event) for arrow in move.fired)
+            yield from ((transition, move.event) for transition in move.fired)
             yield from move.after.active
             read += [(*each, move.fired) for each in move.tried]
             for event in {None, move.event} if now else ():
                 read += [(a, now, move.fired) for a in plain.tried(now, move.machine, event)]
-        for arrow, now, fired in read:
-            if not (value := attempt(system.guards[arrow], plain.values(now))) or arrow in fired:
-                yield arrow, bool(value)
+        for transition, now, fired in read:
+            if (
+                not (value := attempt(system.guards[transition], plain.values(now)))
+                or transition in fired
+            ):
+                yield transition, bool(value)
 
     def everything(self, most):
         """All the facts that any test can meet."""

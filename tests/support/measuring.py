@@ -9,12 +9,12 @@ import textwrap
 from pathlib import Path
 
 from casewright.core.diagnostics import Log
-from casewright.python.outline import deep_stack
-from casewright.python.probes import instrument
-from casewright.python.recording.facts import Facts
-from casewright.python.recording.table import Table, bind, placeholders
-from casewright.python.scoring.files import score_file
-from casewright.python.scoring.survey import Standard, Survey
+from casewright.sources.python.outline import deep_stack
+from casewright.sources.python.probes import instrument
+from casewright.sources.python.recording.facts import Facts
+from casewright.sources.python.recording.table import Table, bind, placeholders
+from casewright.sources.python.scoring.files import score_file
+from casewright.sources.python.scoring.survey import Standard, Survey
 
 
 class Measured:

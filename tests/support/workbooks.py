@@ -7,7 +7,7 @@ from pathlib import Path
 import xlsxwriter
 
 from casewright.core.diagnostics import Place
-from casewright.tables import workbook
+from casewright.formats.tables import workbook
 
 SHEET = "xl/worksheets/sheet1.xml"
 

@@ -12,8 +12,8 @@ from typing import TypeVar
 
 from casewright.api.options import Options, encoding_named, several
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, UsageError, suggestion
-from casewright.core.operations import Unevaluable
-from casewright.core.results import NOUNS, Result, SourceKind
+from casewright.core.operators import Unevaluable
+from casewright.model.results import NOUNS, Result, SourceKind
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class Call:
         """Those that `only` names: exactly, with `*` and `?`, or by their group."""
         chosen = set() if self.only else {*subjects}
         for name in self.only:
-            alike = (each for each in subjects if fnmatch.fnmatchcase(each, name))
+            alike = (subject for subject in subjects if fnmatch.fnmatchcase(subject, name))
             matches = [name] if name in subjects else [*alike] or groups.get(name, ())
             if subjects and not matches:
                 message = f"no {NOUNS[self.source]} that could be read has the id '{name}'"
@@ -50,15 +50,15 @@ class Call:
 
     def outcomes(self, work: Callable[[S], T], subjects: Sequence[S]) -> Iterator[T | Diagnostic]:
         """For each subject in turn, its result or its refusal. All of these must pickle."""
-        tasks = [partial(_attempt, work, each) for each in subjects]
+        tasks = [partial(_attempt, work, subject) for subject in subjects]
         self.progress(0, len(tasks))
         with contextlib.ExitStack() as stack:
             if executor := self.executor or _pool(min(self.jobs, len(tasks)), stack):
-                futures = [executor.submit(each) for each in tasks]
-                stack.callback(lambda: [each.cancel() for each in futures])
+                futures = [executor.submit(task) for task in tasks]
+                stack.callback(lambda: [future.cancel() for future in futures])
                 results: Iterator[T | Diagnostic] = map(_received, futures)
             else:
-                results = (each() for each in tasks)
+                results = (task() for task in tasks)
             for done, result in enumerate(results, 1):
                 self.progress(done, len(tasks))
                 yield result
@@ -101,7 +101,7 @@ def _received(future: Future[T]) -> T | Diagnostic:
 def _pool(size: int, stack: contextlib.ExitStack) -> Executor | None:
     if size <= 1:
         return None
-    from casewright.api.pool import process_pool
+    from casewright.runtime.process_pool import process_pool
 
     return stack.enter_context(process_pool(size))
 

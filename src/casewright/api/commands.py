@@ -8,8 +8,8 @@ from casewright.api.options import File, Files, Options, Texts, one_of, paths_in
 from casewright.api.run import Request, Run
 from casewright.api.usage import kind_taking
 from casewright.core.diagnostics import UsageError
-from casewright.core.results import Result
 from casewright.logic.criteria import CRITERIA, OF_MACHINES
+from casewright.model.results import Result
 
 
 def generate(
@@ -138,7 +138,7 @@ def check(
             return python.check(sources, options)
         case "diagrams":
             from casewright.api import diagrams
-            from casewright.statecharts.verify.verifier import Method
+            from casewright.sources.statecharts.verify.verifier import Method
 
             program = None if nusmv is None else str(nusmv)
             method = Method(fairness=fairness, slice=slice, abstract=abstract, nusmv=program)
@@ -197,7 +197,7 @@ def export(
     if kind_taking(sources, options) != "diagrams":
         raise UsageError("export takes diagrams: PlantUML, Mermaid, astah, XMI or SCXML")
     from casewright.api import diagrams
-    from casewright.statecharts.verify.verifier import Method
+    from casewright.sources.statecharts.verify.verifier import Method
 
     method = Method(fairness=fairness, slice=slice, abstract=abstract)
     return diagrams.export(sources, options, method, fix=fix, smv=smv)

@@ -9,25 +9,26 @@ from pathlib import Path
 from casewright.api.call import Call
 from casewright.api.options import File, Options
 from casewright.core.diagnostics import Log, UsageError
-from casewright.core.diagrams import Interaction, Machine
 from casewright.core.expressions import TRUE, disjunction
 from casewright.core.printing import show
-from casewright.core.results import Result
-from casewright.core.systems import Design, Reading
+from casewright.model.kept_tables import TableOfTests
+from casewright.model.results import Result
+from casewright.model.statecharts.designs import Design, Reading
+from casewright.model.statecharts.diagrams import Interaction, Machine
 from casewright.solve.bdd import EXHAUSTION, why, with_deep_stack
-from casewright.statecharts.charts import chart_of
-from casewright.statecharts.declarations import read_declarations
-from casewright.statecharts.fixes import mend
-from casewright.statecharts.lint import lint
-from casewright.statecharts.lint.findings import finding
-from casewright.statecharts.readers import read_diagrams
-from casewright.statecharts.readers.labels import split
-from casewright.statecharts.scenarios.checking import judge, passed_over
-from casewright.statecharts.scenarios.reading import outermost
-from casewright.statecharts.stepping import play
-from casewright.statecharts.system import BEHAVIOURS, System
-from casewright.statecharts.verify.pruning import pruned, relevance
-from casewright.statecharts.verify.verifier import Method, Verifier
+from casewright.sources.statecharts.charts import chart_of
+from casewright.sources.statecharts.declarations import read_declarations
+from casewright.sources.statecharts.fixes import mend
+from casewright.sources.statecharts.lint import lint
+from casewright.sources.statecharts.lint.findings import finding
+from casewright.sources.statecharts.readers import read_diagrams
+from casewright.sources.statecharts.readers.labels import split
+from casewright.sources.statecharts.scenarios.checking import judge, passed_over
+from casewright.sources.statecharts.scenarios.reading import outermost
+from casewright.sources.statecharts.stepping import play
+from casewright.sources.statecharts.system import BEHAVIOURS, System
+from casewright.sources.statecharts.verify.pruning import pruned, relevance
+from casewright.sources.statecharts.verify.verifier import Method, Verifier
 
 _GLANCE_SECONDS = 1.0
 
@@ -38,13 +39,14 @@ class Sources(Call):
     def __init__(self, sources: Sequence[File], options: Options) -> None:
         super().__init__("diagrams", options)
         encoding = self.encoding
+        self.tables: list[TableOfTests] = []
         paths = [*map(Path, sources)]
-        controls = [each for each in paths if each.suffix.lower() == ".ctl"]
+        controls = [path for path in paths if path.suffix.lower() == ".ctl"]
         diagrams = read_diagrams(
-            [each for each in paths if each not in controls], encoding, self.log
+            [path for path in paths if path not in controls], encoding, self.log
         )
         self.declarations = read_declarations(controls, self.declared, encoding, self.log)
-        machines = {each.name: each for each in diagrams if isinstance(each, Machine)}
+        machines = {diagram.name: diagram for diagram in diagrams if isinstance(diagram, Machine)}
         inner = {
             v.submachine for m in machines.values() for v in m.vertices if v.submachine != m.name
         }
@@ -52,10 +54,10 @@ class Sources(Call):
         for machine in [m for m in machines.values() if m.name not in inner] or machines.values():
             with self.log.catching():
                 self.charts.append(chart_of(machine, machines))
-        self.interactions = [each for each in diagrams if isinstance(each, Interaction)]
+        self.interactions = [diagram for diagram in diagrams if isinstance(diagram, Interaction)]
         self.system = System(self.charts, self.declarations, self.log)
-        names = self.select([each.name for each in diagrams], {})
-        self.chosen = [each for each in diagrams if each.name in names]
+        names = self.select([diagram.name for diagram in diagrams], {})
+        self.chosen = [diagram for diagram in diagrams if diagram.name in names]
         if not diagrams and not self.log.failed:
             self.log.error(
                 "empty",
@@ -72,15 +74,17 @@ class Sources(Call):
         system, readings = self.system, dict[object, Reading]()
         for chart in self.charts:
             copies = defaultdict(list)
-            for arrow, drawn in chart.drawn_as.items():
-                copies[drawn].append(arrow)
+            for transition, drawn in chart.drawn_as.items():
+                copies[drawn].append(transition)
             for drawn, own in copies.items():
                 events = dict.fromkeys(e for each in own for e in system.events[each])
                 guard = disjunction(*dict.fromkeys(system.guards[each] for each in own))
                 shown = None if guard == TRUE else show(guard)
                 readings[drawn] = Reading((*events,), shown, system.effect(own[0]))
             for state, drawn_state in chart.drawn_from.items():
-                for each in (each for each in BEHAVIOURS if (state, each) in system.actions):
+                for each in (
+                    behaviour for behaviour in BEHAVIOURS if (state, behaviour) in system.actions
+                ):
                     readings[drawn_state, each] = Reading((), None, system.actions[state, each])
         return Design(
             machines=(*(each for each in self.chosen if isinstance(each, Machine)),),
@@ -110,7 +114,10 @@ def check(sources: Sequence[File], options: Options, method: Method, *, smv: boo
             work = partial(_verified, result, verifier, read, smv=smv)
             result = with_deep_stack(work, verifier.clock.stop)
     return read.finish(
-        replace(result, findings=(*(e for e in result.findings if e.subject in chosen),)),
+        replace(
+            result,
+            findings=(*(finding for finding in result.findings if finding.subject in chosen),),
+        ),
         fairness="weak" if method.fairness else "none",
         slice=str(method.slice or ""),
         abstraction="to the related variables" if method.abstract else "",
@@ -129,9 +136,9 @@ def diagnose(sources: Sequence[File]) -> Result:
 
 def _verified(result: Result, verifier: Verifier, read: Sources, *, smv: bool) -> Result:
     verdicts = (*verifier.verdicts(read.progress),)
-    drawn = {(each.code, each.place) for each in result.findings}
+    drawn = {(finding.code, finding.place) for finding in result.findings}
     faults = verifier.faults() if read.charts else ()
-    found = [each for each in faults if each.trace or (each.code, each.place) not in drawn]
+    found = [fault for fault in faults if fault.trace or (fault.code, fault.place) not in drawn]
     shown = (each for each in read.chosen if isinstance(each, Interaction))
     fates = (*(fate for each in shown for fate in verifier.fates(each)),)
     unheard = {place for code, place in drawn if code == "unreceived"}
@@ -170,7 +177,7 @@ def explain(sources: Sequence[File], options: Options, events: Sequence[str] | N
     read, run = Sources(sources, options), []
     with read.log.catching():
         for moment in (
-            play(read.system, [e for each in events for e in split(each, ",")])
+            play(read.system, [e for event in events for e in split(event, ",")])
             if events is not None
             else ()
         ):
@@ -193,7 +200,9 @@ def export(
     mended = (chart for chart in read.charts if fix and chart.drawing in design.machines)
     fixes = (*(f"{chart.name}: {each}" for chart in mended for each in mend(chart)),)
     for machine in (
-        each for each in design.machines if not smv and each.ordered and _has_rivals(each)
+        machine
+        for machine in design.machines
+        if not smv and machine.ordered and _has_rivals(machine)
     ):
         message = f"in {machine.name}, the first transition wins a tie; a drawing cannot say that"
         read.log.warn("skipped", message, machine.place, "check the SCXML, and not its copy")
@@ -213,5 +222,7 @@ def export(
 
 
 def _has_rivals(machine: Machine) -> bool:
-    uses = [(a.source, trigger) for a in machine.arrows for trigger in a.label.triggers or [""]]
+    uses = [
+        (a.source, trigger) for a in machine.transitions for trigger in a.label.triggers or [""]
+    ]
     return len({*uses}) < len(uses)

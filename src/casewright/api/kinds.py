@@ -8,7 +8,7 @@ from pathlib import Path
 
 from casewright.api.options import File
 from casewright.core.diagnostics import UsageError
-from casewright.core.results import SourceKind
+from casewright.model.results import SourceKind
 
 DIAGRAM_SUFFIXES = {
     ".puml",
@@ -54,7 +54,7 @@ def _starts_diagram(path: Path) -> bool:
 
 
 def source_kind(sources: Iterable[File]) -> SourceKind:
-    kinds = {_kind_of(split_source(each)[0]) for each in sources}
+    kinds = {_kind_of(split_source(source)[0]) for source in sources}
     if len(kinds) > 1:
         raise UsageError(
             "tables, specifications, diagrams and Python files cannot be given together"

@@ -6,19 +6,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from casewright.api.options import File, Texts, names_function, one_of, several
-from casewright.core.coverage import FileCoverage
 from casewright.core.diagnostics import Log, Place, UsageError, refusal, suggestion
-from casewright.core.files import note_checksum
-from casewright.core.results import Result
 from casewright.core.values import counted
-from casewright.python import scoring
-from casewright.python.changes import changed_lines
-from casewright.python.combining import Checkout, has_installed_copies
-from casewright.python.recording import data
-from casewright.python.scoring.files import restricted
-from casewright.python.scoring.survey import Standard
-from casewright.python.scoring.verdicts import SCORABLE, SHORT_CIRCUIT
-from casewright.python.thresholds import Thresholds, read_thresholds
+from casewright.model.coverage import FileCoverage
+from casewright.model.results import Result
+from casewright.runtime.files import note_checksum
+from casewright.sources.python import scoring
+from casewright.sources.python.changes import changed_lines
+from casewright.sources.python.combining import Checkout, has_installed_copies
+from casewright.sources.python.recording import data
+from casewright.sources.python.scoring.files import restricted
+from casewright.sources.python.scoring.survey import Standard
+from casewright.sources.python.scoring.verdicts import SCORABLE, SHORT_CIRCUIT
+from casewright.sources.python.thresholds import Thresholds, read_thresholds
 
 
 def report(
@@ -127,7 +127,7 @@ def _chosen(names: list[str], paths: Sequence[File], root: Path, log: Log) -> li
         path: {n for n in names if (root / n).is_relative_to((root / path).resolve())}
         for path in paths
     }
-    for path in (each for each in paths if not below[each]):
+    for path in (path for path in paths if not below[path]):
         log.error(
             "file", "no measured file is here", Place(str(path)), suggestion(str(path), names)
         )
@@ -145,7 +145,7 @@ def _changes_code(
 def _only(files: list[FileCoverage], patterns: Sequence[str], log: Log) -> list[FileCoverage]:
     names = [function.name for file in files for function in file.functions]
     for pattern in (
-        each for each in patterns if not any(names_function(each, name) for name in names)
+        pattern for pattern in patterns if not any(names_function(pattern, name) for name in names)
     ):
         log.error(
             "unknown-name",
@@ -156,9 +156,11 @@ def _only(files: list[FileCoverage], patterns: Sequence[str], log: Log) -> list[
     chosen = []
     for file in files:
         functions = (
-            f for f in file.functions if any(names_function(each, f.name) for each in patterns)
+            f
+            for f in file.functions
+            if any(names_function(pattern, f.name) for pattern in patterns)
         )
-        if lines := [each.lines for each in functions]:
+        if lines := [function.lines for function in functions]:
             chosen.append(restricted(file, lines))
     return chosen
 
@@ -172,7 +174,7 @@ def combine(
     """Merge data files, or those in folders, into `data_file`. The sources stay as they are."""
     log, folder = Log(), Path(root or ".").resolve()
     target, whole, checkout = folder / data_file, data.Data(), Checkout(folder)
-    found = [name for each in sources for name in _data_in(folder, Path(each), log)]
+    found = [name for source in sources for name in _data_in(folder, Path(source), log)]
     if not sources:
         found = [Path(each.name) for each in data.beside(target)]
         if not found:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from casewright.core.diagnostics import InputError, Log, Place, Source, refusal, suggestion
-from casewright.core.processes import plain_name
 from casewright.core.syntax.literals import read_literal
+from casewright.model.processes import plain_name
 
 
 class Oracle:
@@ -17,15 +17,17 @@ class Oracle:
         time_limit: float = 10.0,
     ) -> None:
         """`specifications` are texts. `variables` has types for names that they do not declare."""
-        from casewright.sofl.reading import read_processes
-        from casewright.sofl.results import Results
-        from casewright.sofl.syntax.tree import Document
+        from casewright.sources.sofl.reading import read_processes
+        from casewright.sources.sofl.results import Results
+        from casewright.sources.sofl.syntax.tree import Document
 
         self._log, self._seconds = Log(), time_limit
         documents = [Document(text, Place("specification"), self._log) for text in specifications]
         declarations = [f"{name}: {declared}" for name, declared in (variables or {}).items()]
         processes = read_processes(documents, declarations, (), self._log)
-        self._results = {each.subject: Results(each) for each in processes if each.readable}
+        self._results = {
+            process.subject: Results(process) for process in processes if process.readable
+        }
 
     def check(self, module: object, process: str, inputs: Mapping[str, str]) -> None:
         """Call the function of `process` in `module`. `inputs` are written in SOFL.
@@ -34,11 +36,11 @@ class Oracle:
         call cannot be made or the inputs are outside the specification.
         """
         __tracebackhide__ = True
-        from casewright.sofl.running import complaint, own_names
-        from casewright.sofl.running.calling import call
+        from casewright.sources.sofl.running import complaint, own_names
+        from casewright.sources.sofl.running.calling import call
 
         if not (results := self._results.get(process)):
-            for error in (each for each in self._log if each.severity == "error"):
+            for error in (diagnostic for diagnostic in self._log if diagnostic.severity == "error"):
                 raise InputError(error)
             raise refusal(
                 "unknown-name",

@@ -14,20 +14,20 @@ from casewright.api.kinds import split_source
 from casewright.api.measuring import read_data, scorable
 from casewright.api.options import File, Options, holds_function, names_function
 from casewright.core.diagnostics import Diagnostic, Log, Place, suggestion
-from casewright.core.files import read_bytes
-from casewright.core.results import Result
-from casewright.core.suites import Suite
-from casewright.python.inspecting import check_function, explain_function
-from casewright.python.outline import Scope, deep_stack
-from casewright.python.proving import Codebase
-from casewright.python.recording.data import Data, digest_of
-from casewright.python.recording.facts import Facts
-from casewright.python.recording.selection import Selection, name_for
-from casewright.python.scoring.survey import Standard, Survey
-from casewright.python.synthesis.jobs import Replay, Search
-from casewright.python.synthesis.preconditions import parse_condition
-from casewright.python.synthesis.spawning import Answers, work
-from casewright.python.synthesis.suites import Synthesis, Wishes
+from casewright.model.results import Result
+from casewright.model.suites import Suite
+from casewright.runtime.files import read_bytes
+from casewright.sources.python.inspecting import check_function, explain_function
+from casewright.sources.python.outline import Scope, deep_stack
+from casewright.sources.python.proving import Codebase
+from casewright.sources.python.recording.data import Data, digest_of
+from casewright.sources.python.recording.facts import Facts
+from casewright.sources.python.recording.selection import Selection, name_for
+from casewright.sources.python.scoring.survey import Standard, Survey
+from casewright.sources.python.synthesis.jobs import Replay, Search
+from casewright.sources.python.synthesis.preconditions import parse_condition
+from casewright.sources.python.synthesis.spawning import Answers, work
+from casewright.sources.python.synthesis.suites import Synthesis, Wishes
 
 T = TypeVar("T")
 _WAITING_THREADS = 32
@@ -197,7 +197,7 @@ def generate(
         wishes = Wishes(
             root=files.root,
             criterion=criterion,
-            assumptions=[parse_condition(each, Place("--assume")) for each in texts],
+            assumptions=[parse_condition(text, Place("--assume")) for text in texts],
             invalid=invalid,
             side_effects=allow_side_effects,
             seconds=files.seconds,
@@ -214,7 +214,9 @@ def generate(
         for path, survey in surveys:
             with log.catching():
                 synthesis = Synthesis(survey, path.resolve(), wishes)
-                chosen = files.chosen(path, [(each.name, each) for each in synthesis.subjects])
+                chosen = files.chosen(
+                    path, [(subject.name, subject) for subject in synthesis.subjects]
+                )
                 total += len(chosen)
                 own = synthesis.suites(chosen, directly=files.is_narrowed(path))
                 suites += [_prefixed(each, path) for each in own] if len(surveys) > 1 else own
@@ -231,7 +233,7 @@ def generate(
         Result(
             command="generate",
             suites=tuple(suites),
-            subjects=tuple(each.subject for each in suites),
+            subjects=tuple(suite.subject for suite in suites),
         ),
         criterion=criterion,
         invalid="inputs too" if invalid else "",
@@ -245,7 +247,7 @@ def _prefixed(suite: Suite, path: Path) -> Suite:
     return replace(
         suite,
         decision=replace(suite.decision, subject=prefix + suite.subject),
-        cases=tuple(replace(each, id=prefix + each.id) for each in suite.cases),
+        cases=tuple(replace(case, id=prefix + case.id) for case in suite.cases),
         obligations=tuple(
             replace(o, cases=tuple(prefix + id for id in o.cases)) for o in suite.obligations
         ),

@@ -3,7 +3,7 @@
 from casewright.api.kinds import source_kind
 from casewright.api.options import File
 from casewright.api.run import Run
-from casewright.core.results import Result
+from casewright.model.results import Result
 
 
 def diagnose(*sources: File) -> Result:

@@ -7,14 +7,10 @@ from pathlib import Path
 
 from casewright.api.call import first_numbers
 from casewright.api.run import Request, Run
-from casewright.core.decisions import Decision, group_key
 from casewright.core.diagnostics import Place, Source
 from casewright.core.expressions import Expr
-from casewright.core.kept import Kept
-from casewright.core.results import Finding, Result
-from casewright.core.suites import Suite
 from casewright.core.syntax import parse
-from casewright.core.trials import Task
+from casewright.formats.tables import Table
 from casewright.logic import justifications as excuses
 from casewright.logic.checks import check_constant, check_decision
 from casewright.logic.criteria import CRITERIA
@@ -23,8 +19,12 @@ from casewright.logic.groups import check_group
 from casewright.logic.injection import mutable_structure
 from casewright.logic.structure import Structure
 from casewright.logic.suites import assess_suite, generate_suite
-from casewright.requirements.trials import Telling, Trials
-from casewright.tables import Table
+from casewright.model.decisions import Decision, group_key
+from casewright.model.existing_tests import Task
+from casewright.model.kept_tables import Kept
+from casewright.model.results import Finding, Result
+from casewright.model.suites import Suite
+from casewright.sources.requirements.trials import Telling, Trials
 
 
 def check(run: Run) -> Result:
@@ -62,7 +62,7 @@ def suites(run: Run, request: Request) -> Result:
         suites=found,
         findings=(*trials.findings, *_constant(run, found)),
         redundant=_redundant(trials, found) if scored else (),
-        kept=Kept() if scored else Kept(run.log.tables, origins),
+        kept=Kept() if scored else Kept(trials.tables, origins),
     )
 
 

@@ -9,15 +9,15 @@ from typing import TypeVar
 from casewright.api.call import Call
 from casewright.api.kinds import source_kind
 from casewright.api.options import File, Options, one_of, several
-from casewright.core.decisions import Decision
 from casewright.core.diagnostics import Diagnostic, Place, UsageError
-from casewright.core.files import decode, read_bytes
-from casewright.core.processes import Process
-from casewright.core.results import NOUNS, Command, Result
 from casewright.core.syntax import SYNTAXES
-from casewright.requirements import read_requirements
-from casewright.requirements.headings import Headings
-from casewright.tables import Table
+from casewright.formats.tables import Table
+from casewright.model.decisions import Decision
+from casewright.model.processes import Process
+from casewright.model.results import NOUNS, Command, Result
+from casewright.runtime.files import decode, read_bytes
+from casewright.sources.requirements import read_requirements
+from casewright.sources.requirements.headings import Headings
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -75,11 +75,13 @@ class Run(Call):
         self.read_whole = not self.log.failed
         self.chosen = self._choose()
         subjects = {each.subject for each in self.chosen}
-        self.chosen_processes = [each for each in self.processes if each.subject in subjects]
+        self.chosen_processes = [
+            process for process in self.processes if process.subject in subjects
+        ]
 
     def _read_sofl(self, paths: Sequence[Path], predicates: Sequence[str]) -> list[Decision]:
-        from casewright.sofl.reading import read_predicates, read_processes
-        from casewright.sofl.syntax.tree import Document
+        from casewright.sources.sofl.reading import read_predicates, read_processes
+        from casewright.sources.sofl.syntax.tree import Document
 
         log, self.syntax = self.log, "sofl"
         if not paths:
@@ -93,7 +95,7 @@ class Run(Call):
                 documents.append(Document(text, place, log))
                 self.texts[str(path)] = documents[-1].text
         self.processes = read_processes(documents, self.declared, self.assume, log)
-        return [each.decision for each in self.processes]
+        return [process.decision for process in self.processes]
 
     def _choose(self) -> list[Decision]:
         has_modules = any("module" in each.lower() for each in self.texts.values())
@@ -124,7 +126,7 @@ class Run(Call):
         return results
 
     def finish(self, result: Result, **settings: str) -> Result:
-        unread = {each.subject for each in self.processes if not each.readable}
+        unread = {process.subject for process in self.processes if not process.readable}
         chosen = [each for each in self.chosen if each.subject not in unread]
         own = replace(
             result,

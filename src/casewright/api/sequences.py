@@ -10,15 +10,15 @@ from casewright.api.call import first_numbers
 from casewright.api.diagrams import Sources
 from casewright.api.options import File, Options, one_of
 from casewright.core.diagnostics import Diagnostic, UsageError
-from casewright.core.diagrams import Interaction
-from casewright.core.kept import Kept
-from casewright.core.results import Command, Finding, Result
-from casewright.core.suites import Suite
 from casewright.logic import justifications as excuses
 from casewright.logic.criteria import CRITERIA, OF_MACHINES
-from casewright.statecharts.sequences.recordings import Recording, read_recordings
-from casewright.statecharts.sequences.search import Wishes
-from casewright.statecharts.testing import Order, Team, deliver, teams
+from casewright.model.kept_tables import Kept
+from casewright.model.results import Command, Finding, Result
+from casewright.model.statecharts.diagrams import Interaction
+from casewright.model.suites import Suite
+from casewright.sources.statecharts.sequences.recordings import Recording, read_recordings
+from casewright.sources.statecharts.sequences.search import Wishes
+from casewright.sources.statecharts.testing import Order, Team, deliver, teams
 
 
 def wishes(
@@ -61,10 +61,14 @@ def _recordings(read: Sources, tests: Sequence[Path]) -> list[Recording]:
     """Raises `InputError` if a file cannot be read at all: any result would then mislead."""
     known: dict[str, Recording] = {}
     for path in tests:
-        for each in read_recordings(path, read.system, read.encoding, read.log):
-            if known.setdefault(each.id, each) is not each:
-                message = f"the case id '{each.id}' is already used at {known[each.id].place}"
-                read.log.error("duplicate", message, each.place, "give each its own id")
+        recordings, tables = read_recordings(path, read.system, read.encoding, read.log)
+        read.tables += tables
+        for recording in recordings:
+            if known.setdefault(recording.id, recording) is not recording:
+                message = (
+                    f"the case id '{recording.id}' is already used at {known[recording.id].place}"
+                )
+                read.log.error("duplicate", message, recording.place, "give each its own id")
     return [*known.values()]
 
 
@@ -77,14 +81,18 @@ def _with_suites(
 ) -> Result:
     log, scored, charts = read.log, result.command == "assess", read.system.charts
     entries = excuses.read_justifications(justifications, read.encoding, log)
-    excuses.applying((e for e in entries if e.subject not in charts), "", lambda each: None, log)
+    excuses.applying(
+        (entry for entry in entries if entry.subject not in charts), "", lambda each: None, log
+    )
     order = Order(
         system=read.system,
         interactions=read.interactions,
-        chosen={e.name for e in read.chosen if e.name in charts and charts[e.name].drawing.arrows},
+        chosen={
+            e.name for e in read.chosen if e.name in charts and charts[e.name].drawing.transitions
+        },
         wishes=wishes,
         justifications=entries,
-        first_numbers={**first_numbers(each.id for each in recordings)},
+        first_numbers={**first_numbers(recording.id for recording in recordings)},
         seconds=read.seconds,
         scored=scored,
     )
@@ -103,9 +111,11 @@ def _with_suites(
         log.error("empty", "there is no state machine with a transition to test")
     spare = {case.id for suite in found for case in suite.cases if scored and case.counts}
     spare = spare.difference(*(each.needed() for each in found))
-    redundant = ((each.id, each.place) for each in recordings if each.id in spare)
+    redundant = (
+        (recording.id, recording.place) for recording in recordings if recording.id in spare
+    )
     origins = {("", one.id): [step.place for step in one.entries] for one in recordings}
-    kept = Kept() if scored else Kept(log.tables, origins)
+    kept = Kept() if scored else Kept(read.tables, origins)
     return replace(
         result, suites=(*found,), findings=(*findings,), redundant=(*redundant,), kept=kept
     )

@@ -8,21 +8,21 @@ from pathlib import Path
 from casewright.api.call import first_numbers
 from casewright.api.run import Request, Run
 from casewright.core.diagnostics import Place, UsageError
-from casewright.core.kept import Kept
-from casewright.core.processes import Process
-from casewright.core.results import Result, module_of
-from casewright.core.suites import Suite
-from casewright.core.trials import Task
 from casewright.logic import justifications as excuses
-from casewright.sofl.checks import check_process
-from casewright.sofl.rows import Row
-from casewright.sofl.running import run_suite, without_credit
-from casewright.sofl.suites import Job, Wishes, build_suite
-from casewright.sofl.tables import read_rows
+from casewright.model.existing_tests import Task
+from casewright.model.kept_tables import Kept
+from casewright.model.processes import Process
+from casewright.model.results import Result, module_of
+from casewright.model.suites import Suite
+from casewright.sources.sofl.checks import check_process
+from casewright.sources.sofl.rows import Row
+from casewright.sources.sofl.running import run_suite, without_credit
+from casewright.sources.sofl.suites import Job, Wishes, build_suite
+from casewright.sources.sofl.tables import read_rows
 
 
 def check(run: Run) -> Result:
-    jobs = [(each.decision, each) for each in run.chosen_processes if each.readable]
+    jobs = [(process.decision, process) for process in run.chosen_processes if process.readable]
     found = run.each(partial(check_process, seconds=run.seconds), jobs)
     return run.finish(
         Result(command="check", findings=tuple(each for some in found for each in some))
@@ -32,10 +32,10 @@ def check(run: Run) -> Result:
 def suites(run: Run, request: Request) -> Result:
     """Without tests, there is nothing to score, and so cases are generated."""
     command, criterion, tests = request.command, request.criterion, request.tests
-    processes, log = [each for each in run.chosen_processes if each.readable], run.log
+    processes, log = [process for process in run.chosen_processes if process.readable], run.log
     rows: dict[str, list[Row]] | None = None
     with log.catching():
-        rows = read_rows(
+        rows, tables = read_rows(
             tests if processes else (),
             run.processes,
             {p.subject for p in processes},
@@ -66,7 +66,7 @@ def suites(run: Run, request: Request) -> Result:
     built = run.each(
         partial(build_suite, wishes=wishes), [(job.process.decision, job) for job in jobs]
     )
-    for diagnostic in (each for one in built for each in one.diagnostics):
+    for diagnostic in (diagnostic for one in built for diagnostic in one.diagnostics):
         log.add(diagnostic)
     found = tuple(each.suite for each in built)
     excuses.report_idle(entries, found, log)
@@ -74,17 +74,19 @@ def suites(run: Run, request: Request) -> Result:
     return Result(
         command=command,
         suites=found,
-        findings=tuple(each for one in built for each in one.findings),
+        findings=tuple(finding for one in built for finding in one.findings),
         redundant=tuple(row for suite in found for row in _redundant(suite, rows[suite.subject]))
         if scored
         else (),
-        kept=Kept() if scored else Kept(log.tables, origins),
+        kept=Kept() if scored else Kept(tables, origins),
     )
 
 
 def _excused_text(processes: Sequence[Process], entry: excuses.Justification) -> str | None:
     """What a justification has to quote: its scenario's guard, or else the pre-condition."""
-    for process in (each for each in processes if each.subject == entry.subject and each.readable):
+    for process in (
+        process for process in processes if process.subject == entry.subject and process.readable
+    ):
         own = (
             s.guard
             for s in process.scenarios
@@ -106,7 +108,10 @@ def against(result: Result, run: Run, target: str) -> Result:
     folders = [Path(target).parent] if target.endswith(".py") else []
     folders += [Path.cwd(), *(Path(name).parent for name in run.texts)]
     work = partial(
-        run_suite, against=module, folders=[each.resolve() for each in folders], seconds=run.seconds
+        run_suite,
+        against=module,
+        folders=[folder.resolve() for folder in folders],
+        seconds=run.seconds,
     )
     ran = {
         suite.subject: (suite, found)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from casewright.api.kinds import source_kind
 from casewright.api.options import File, Options
 from casewright.core.diagnostics import UsageError, suggestion
-from casewright.core.results import SourceKind
 from casewright.core.values import listed
+from casewright.model.results import SourceKind
 
 _NAMES: dict[SourceKind, str] = {
     "requirements": "requirements",
@@ -64,6 +64,6 @@ def kind_taking(sources: Sequence[File], options: Options, **own: object) -> Sou
         if takes(kind, keyword) or (kind, keyword, value) == ("sofl", "syntax", "sofl"):
             continue
         if value not in (use := _USES[keyword]).idle:
-            takers = listed([_NAMES[each] for each in use.sources])
+            takers = listed([_NAMES[source] for source in use.sources])
             raise UsageError(f"{use.flag} is for {takers}, and not for {_NAMES[kind]}")
     return kind

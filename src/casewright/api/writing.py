@@ -6,9 +6,9 @@ from pathlib import Path
 from casewright import reports, saving
 from casewright.api.options import File
 from casewright.core.diagnostics import Diagnostic
-from casewright.core.files import protect
-from casewright.core.results import Extras, Result
 from casewright.logic.explain import karnaugh_map
+from casewright.model.results import Extras, Result
+from casewright.runtime.files import protect
 
 _MAP_SECONDS = 2.0
 

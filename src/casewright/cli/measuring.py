@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 from casewright.core.diagnostics import InputError, Place, refusal
-from casewright.python import launch
+from casewright.sources.python import launch
 
 
 def run(

@@ -45,7 +45,7 @@ class _Output(io.RawIOBase):
 
 
 def _interrupt(number: int, frame: object) -> NoReturn:
-    from casewright.core.workspace import kill_all
+    from casewright.runtime.workspace import kill_all
 
     kill_all()  # Or the threads that wait for those processes would hold up the exit.
     raise KeyboardInterrupt

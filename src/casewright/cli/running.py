@@ -16,10 +16,12 @@ from casewright.api.usage import kind_taking, takes
 from casewright.cli.progress import progress_display
 from casewright.cli.settings import is_typed
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
-from casewright.core.files import name_among, protect
-from casewright.core.results import Command, Extras, Result, SourceKind
-from casewright.reports import json_file, plantuml, terminal
+from casewright.model.results import Command, Extras, Result, SourceKind
+from casewright.reports import terminal
 from casewright.reports.characters import inert
+from casewright.reports.diagrams import plantuml
+from casewright.reports.json import results
+from casewright.runtime.files import name_among, protect
 
 _STYLES: dict[str, dict[str, Any]] = {
     "strong": {"bold": True},
@@ -50,7 +52,7 @@ def run(
     **arguments: Any,
 ) -> NoReturn:
     log, result, outputs = Log(), Result(command=command), [*dict.fromkeys(outputs)]
-    files = [split_source(each)[0] for each in sources]
+    files = [split_source(source)[0] for source in sources]
     try:
         kind = "requirements" if command in ("report", "combine") else source_kind(sources)
         arguments |= {"against": against} if command == "assess" else {}
@@ -94,7 +96,7 @@ def run(
             written.append(path)
     result = replace(result, diagnostics=(*result.diagnostics, *log))
     if format == "json":
-        click.echo(json_file.render(result, Extras()), nl=False)
+        click.echo(results.render(result, Extras()), nl=False)
     elif worked and command == "export":
         click.echo(b"" if outputs else plantuml.render(result, Extras()), nl=False)
     elif worked:
@@ -114,7 +116,7 @@ def _for_source(kind: SourceKind, arguments: Mapping[str, Any]) -> dict[str, Any
 
 
 def _kept_in(folder: Path, files: Sequence[Path], *, nusmv: bool) -> list[Path]:
-    name = next((each for each in files if each.suffix.lower() != ".ctl"), files[0]).stem
+    name = next((file for file in files if file.suffix.lower() != ".ctl"), files[0]).stem
     return [folder / f"{name}{each}" for each in (".smv", *[".out"] * nusmv, ".result", ".ce")]
 
 

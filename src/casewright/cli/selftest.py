@@ -21,7 +21,7 @@ def selftest(outputs: Sequence[Path], format: str, force: bool) -> None:
     """
     # Not before they are needed, so that --help is quick.
     from casewright.core.diagnostics import Log
-    from casewright.core.files import write_bytes
+    from casewright.runtime.files import write_bytes
     from casewright.selftest.cases import load_cases
     from casewright.selftest.installation import this_installation
     from casewright.selftest.report import Report, as_json, as_text, writer_for

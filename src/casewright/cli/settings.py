@@ -8,7 +8,7 @@ import click
 from click.core import ParameterSource
 
 from casewright.core.diagnostics import UsageError
-from casewright.core.project import dashed, find_project
+from casewright.runtime.project_settings import dashed, find_project
 
 
 def project_defaults(commands: Mapping[str, click.Command]) -> dict[str, dict[str, Any]]:
@@ -45,7 +45,7 @@ def project_defaults(commands: Mapping[str, click.Command]) -> dict[str, dict[st
 def _beside(project: Path, names: Any, *, several: bool) -> Any:
     """The project's file is found from its subfolders too, and its names start where it is."""
     if several and isinstance(names, list):
-        return [_beside(project, each, several=False) for each in names]
+        return [_beside(project, name, several=False) for name in names]
     return names if project.parent == Path.cwd() else project.parent / str(names)
 
 

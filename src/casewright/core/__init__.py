@@ -1,1 +1,1 @@
-"""What every source shares: expressions, types, evaluation, decisions, suites, diagnostics."""
+"""Expressions, types, values, the evaluator, and the syntax of predicates."""

@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from casewright.core.kept import TableOfTests
-
 
 @dataclass(frozen=True, slots=True)
 class Place:
@@ -82,11 +80,10 @@ class Log:
     def __init__(self) -> None:
         self._entries: dict[Diagnostic, None] = {}
         self.checksums: dict[str, str] = {}
-        self.tables: list[TableOfTests] = []
 
     @property
     def failed(self) -> bool:
-        return any(each.severity == "error" for each in self._entries)
+        return any(entry.severity == "error" for entry in self._entries)
 
     def __iter__(self) -> Iterator[Diagnostic]:
         return iter(self._entries)

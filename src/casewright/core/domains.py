@@ -81,13 +81,13 @@ def _of_each(types: Sequence[Type]) -> list[Sequence[Value]]:
 
 def normal(value: Value, declared: Type) -> Value:
     """The same value, written as its type has it: 2 or 2.0, and `[]` or `""`."""
-    match value, next((each for each in members_of(declared) if value in each), None):
+    match value, next((member for member in members_of(declared) if value in member), None):
         case _, Number() as number if is_number(value):
             return number.cast(value)
         case SetValue(), SetOf(element):
-            return SetValue(normal(each, element) for each in value.items)
+            return SetValue(normal(item, element) for item in value.items)
         case SeqValue(), SeqOf(element):
-            items = (normal(each, element) for each in value.items)
+            items = (normal(item, element) for item in value.items)
             return SeqValue(items, is_text=unnamed(element) == Char())
         case MapValue(), MapOf(keys, values):
             return MapValue((normal(k, keys), normal(v, values)) for k, v in value.pairs)

@@ -32,7 +32,7 @@ from casewright.core.expressions import (
     Relation,
     Var,
 )
-from casewright.core.operations import OPERATIONS, Undefined, Unevaluable, map_of
+from casewright.core.operators import OPERATIONS, Undefined, Unevaluable, map_of
 from casewright.core.values import Inputs, SeqValue, SetValue, Value, same
 
 RELATE: dict[Relation, Callable[[Any, Any], bool]] = {
@@ -94,10 +94,12 @@ def evaluate(expr: Expr, inputs: Inputs) -> Value:
         case Gate():
             return _connect(expr, inputs)
         case Member(element, options):
-            return evaluate(element, inputs) in [evaluate(each, inputs) for each in options]
+            return evaluate(element, inputs) in [evaluate(option, inputs) for option in options]
         case Apply(function, arguments):
             try:
-                number: Value = _FUNCTIONS[function](*[evaluate(e, inputs) for e in arguments])
+                number: Value = _FUNCTIONS[function](
+                    *[evaluate(argument, inputs) for argument in arguments]
+                )
             except ArithmeticError:
                 raise Undefined from None
             return number
@@ -105,7 +107,7 @@ def evaluate(expr: Expr, inputs: Inputs) -> Value:
             return inputs[name]
         case Operation(name, arguments, detail):
             fixed = () if detail is None else (detail,)
-            return OPERATIONS[name](*fixed, *[evaluate(each, inputs) for each in arguments])
+            return OPERATIONS[name](*fixed, *[evaluate(argument, inputs) for argument in arguments])
         case Conditional(test, then, otherwise):
             return evaluate(then if evaluate(test, inputs) else otherwise, inputs)
         case Defined(operand):
@@ -113,7 +115,9 @@ def evaluate(expr: Expr, inputs: Inputs) -> Value:
         case Binding():
             return _bind(expr, _Scope(inputs, inputs))
         case Call(function, arguments):
-            return _call(function, SeqValue([evaluate(each, inputs) for each in arguments]), inputs)
+            return _call(
+                function, SeqValue([evaluate(argument, inputs) for argument in arguments]), inputs
+            )
         case _:
             assert_never(expr)
 
@@ -129,12 +133,14 @@ def attempt(expr: Expr, inputs: Inputs) -> Value | None:
 def _connect(gate: Gate, inputs: Inputs) -> bool:
     match gate.kind:
         case "and" | "or":
-            return _decide((attempt(each, inputs) for each in gate.operands), gate.kind == "or")
+            return _decide(
+                (attempt(operand, inputs) for operand in gate.operands), gate.kind == "or"
+            )
         case "implies":
             premise, conclusion = gate.operands
             return _decide((attempt(each, inputs) for each in (Not(premise), conclusion)), True)
         case "xor" | "iff":
-            left, right = (evaluate(each, inputs) for each in gate.operands)
+            left, right = (evaluate(operand, inputs) for operand in gate.operands)
             return (left == right) == (gate.kind == "iff")
         case _:
             assert_never(gate.kind)
@@ -169,7 +175,7 @@ def _values(binder: Binder, scope: _Scope) -> Sequence[Value] | None:
             raise Unevaluable(f"`{binder.name}` has too many values to try")
         return values
     if isinstance(domain := attempt(binder.domain, scope), SetValue):
-        return [each for each in domain.items if not binder.type or each in binder.type]
+        return [item for item in domain.items if not binder.type or item in binder.type]
     return None
 
 

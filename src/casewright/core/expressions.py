@@ -21,6 +21,8 @@ Function = Literal[
 ]
 
 RELATIONS: tuple[Relation, ...] = ("<", "<=", "=", "!=", ">=", ">")
+MIRRORED: dict[Relation, Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+"""The relation that holds with the sides swapped, where that is another."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,7 +186,7 @@ def children(expr: Expr) -> tuple[Expr, ...]:
         case Conditional(test, then, otherwise):
             return (test, then, otherwise)
         case Binding(_, binders, condition, results):
-            return (*(each.domain for each in binders if each.domain), condition, *results)
+            return (*(binder.domain for binder in binders if binder.domain), condition, *results)
         case _:
             assert_never(expr)
 
@@ -215,7 +217,7 @@ def with_children(expr: Expr, new: Sequence[Expr]) -> Expr:
 
 def rewritten(expr: Expr, rule: Callable[[Expr], Expr | None]) -> Expr:
     """`expr` with each outermost part for which `rule` has a replacement replaced."""
-    return rule(expr) or with_children(expr, [rewritten(each, rule) for each in children(expr)])
+    return rule(expr) or with_children(expr, [rewritten(child, rule) for child in children(expr)])
 
 
 def substituted(expr: Expr, values: Mapping[str, Expr]) -> Expr:
@@ -268,7 +270,7 @@ def unbound_in(expr: Expr) -> set[str]:
     if isinstance(expr, Bound):
         return {expr.name}
     names = {name for child in children(expr) for name in unbound_in(child)}
-    return names - {each.name for each in expr.binders} if isinstance(expr, Binding) else names
+    return names - {binder.name for binder in expr.binders} if isinstance(expr, Binding) else names
 
 
 def constants_in(*exprs: Expr) -> list[Value]:
@@ -287,16 +289,16 @@ def conditions_in(expr: Expr) -> list[Expr]:
 
 
 def conjunction(*exprs: Expr) -> Expr:
-    needed = tuple(each for each in exprs if each != TRUE)
+    needed = tuple(expr for expr in exprs if expr != TRUE)
     return Gate("and", needed) if len(needed) > 1 else needed[0] if needed else TRUE
 
 
 def disjunction(*exprs: Expr) -> Expr:
-    needed = tuple(each for each in exprs if each != FALSE)
+    needed = tuple(expr for expr in exprs if expr != FALSE)
     return Gate("or", needed) if len(needed) > 1 else needed[0] if needed else FALSE
 
 
 def conjuncts(expr: Expr) -> list[Expr]:
     if isinstance(expr, Gate) and expr.kind == "and":
-        return [each for operand in expr.operands for each in conjuncts(operand)]
+        return [conjunct for operand in expr.operands for conjunct in conjuncts(operand)]
     return [] if expr == TRUE else [expr]

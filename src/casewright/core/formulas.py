@@ -50,14 +50,14 @@ def atom(index: int) -> Formula:
 
 
 def all_of(formulas: Iterable[Formula]) -> Formula:
-    operands = tuple(each for each in formulas if each is not ALWAYS)
+    operands = tuple(formula for formula in formulas if formula is not ALWAYS)
     if NEVER in operands:
         return NEVER
     return Formula("and", operands) if len(operands) > 1 else operands[0] if operands else ALWAYS
 
 
 def any_of(formulas: Iterable[Formula]) -> Formula:
-    return ~all_of(~each for each in formulas)
+    return ~all_of(~formula for formula in formulas)
 
 
 def fold(root: Formula, step: Callable[[Formula, list[T]], T], done: dict[Formula, T]) -> T:
@@ -67,10 +67,10 @@ def fold(root: Formula, step: Callable[[Formula, list[T]], T], done: dict[Formul
         node = pending[-1]
         if node in done:
             pending.pop()
-        elif waiting := [each for each in node.operands if each not in done]:
+        elif waiting := [operand for operand in node.operands if operand not in done]:
             pending += waiting
         else:
-            done[pending.pop()] = step(node, [done[each] for each in node.operands])
+            done[pending.pop()] = step(node, [done[operand] for operand in node.operands])
     return done[root]
 
 

@@ -92,7 +92,7 @@ class _Printer:
             case Gate(kind, operands):
                 # Mixed connectives get brackets even where precedence would do without.
                 context = _TIGHTEST if self._sofl and kind == "xor" else BINDING["not"]
-                parts = [self.show(each, context) for each in operands]
+                parts = [self.show(operand, context) for operand in operands]
                 return f" {self._signs.get(kind, kind)} ".join(parts), BINDING[kind]
             case Compare(relation, left, right):
                 return self._infix(relation, left, right, BINDING["compare"])
@@ -124,8 +124,8 @@ class _Printer:
 
     def _binding(self, expr: Binding) -> _Spelling:
         binders = ", ".join(
-            f"{each.name}: {each.type or (each.domain and self.show(each.domain, 1))}"
-            for each in expr.binders
+            f"{binder.name}: {binder.type or (binder.domain and self.show(binder.domain, 1))}"
+            for binder in expr.binders
         )
         if expr.kind not in _BRACKETS:
             return f"{expr.kind}[{binders}] | {self.show(expr.condition)}", 0
@@ -145,7 +145,7 @@ class _Printer:
             case "div" | "rem" | "mod", (left, right):
                 return self._infix(expr.name, left, right, BINDING["*"])
             case "**", _:
-                sides = (self.show(each, _TIGHTEST) for each in expr.arguments)
+                sides = (self.show(argument, _TIGHTEST) for argument in expr.arguments)
                 return " ** ".join(sides), BINDING["negate"]
         return self._closed(expr), _TIGHTEST
 

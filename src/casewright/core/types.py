@@ -133,7 +133,7 @@ class SetOf:
     element: Type
 
     def __contains__(self, value: Value) -> bool:
-        return isinstance(value, SetValue) and all(each in self.element for each in value.items)
+        return isinstance(value, SetValue) and all(item in self.element for item in value.items)
 
     def __str__(self) -> str:
         return f"set of {_tight(self.element)}"
@@ -144,7 +144,7 @@ class SeqOf:
     element: Type
 
     def __contains__(self, value: Value) -> bool:
-        return isinstance(value, SeqValue) and all(each in self.element for each in value.items)
+        return isinstance(value, SeqValue) and all(item in self.element for item in value.items)
 
     def __str__(self) -> str:
         return "string" if self.element == Char() else f"seq of {_tight(self.element)}"
@@ -201,7 +201,7 @@ class OneOf:
     members: tuple[Type, ...]
 
     def __contains__(self, value: Value) -> bool:
-        return any(value in each for each in self.members)
+        return any(value in member for member in self.members)
 
     def __str__(self) -> str:
         return " | ".join(map(str, self.members)) or "nothing"

@@ -49,7 +49,7 @@ class SetValue(Compound):
     __slots__ = ("_keys", "items")
 
     def __init__(self, items: Iterable[Value] = ()) -> None:
-        self._keys = {key_of(each): each for each in items}
+        self._keys = {key_of(item): item for item in items}
         self.key = (5, *sorted(self._keys))
         self.items: tuple[Value, ...] = tuple(self._keys[each] for each in self.key[1:])
 
@@ -65,7 +65,9 @@ class SeqValue(Compound):
     def __init__(self, items: Iterable[Value] = (), *, is_text: bool = False) -> None:
         self.items: tuple[Value, ...] = tuple(items)
         self.key = (6, *map(key_of, self.items))
-        self.is_text = all(isinstance(e, Character) for e in self.items) if self.items else is_text
+        self.is_text = (
+            all(isinstance(item, Character) for item in self.items) if self.items else is_text
+        )
 
     @classmethod
     def of_text(cls, text: str) -> SeqValue:
@@ -73,7 +75,7 @@ class SeqValue(Compound):
 
     @property
     def text(self) -> str:
-        return "".join(chr(each.code) for each in self.items if isinstance(each, Character))
+        return "".join(chr(item.code) for item in self.items if isinstance(item, Character))
 
 
 class MapValue(Compound):
@@ -141,10 +143,10 @@ def with_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
     """`value` with each part that has no parts changed, in order."""
     match value:
         case SetValue():
-            return SetValue([with_leaves(each, change) for each in value.items])
+            return SetValue([with_leaves(item, change) for item in value.items])
         case SeqValue():
             return SeqValue(
-                [with_leaves(each, change) for each in value.items], is_text=value.is_text
+                [with_leaves(item, change) for item in value.items], is_text=value.is_text
             )
         case MapValue():
             return MapValue(
@@ -152,7 +154,7 @@ def with_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
             )
         case Record():
             return Record(
-                value.name, value.fields, [with_leaves(each, change) for each in value.items]
+                value.name, value.fields, [with_leaves(item, change) for item in value.items]
             )
     return change(value)
 
@@ -162,7 +164,7 @@ def leaves_of(value: Value) -> list[Value]:
         case MapValue():
             return [leaf for pair in value.pairs for side in pair for leaf in leaves_of(side)]
         case SetValue() | SeqValue() | Record():
-            return [leaf for each in value.items for leaf in leaves_of(each)]
+            return [leaf for item in value.items for leaf in leaves_of(item)]
     return [value]
 
 

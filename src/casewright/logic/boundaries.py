@@ -6,9 +6,8 @@ from functools import cache
 from typing import cast
 
 from casewright.core.evaluate import evaluate
-from casewright.core.expressions import Apply, Compare, Const, Expr, Var, children
+from casewright.core.expressions import MIRRORED, Apply, Compare, Const, Expr, Var, children
 from casewright.core.formulas import Cube, members, union
-from casewright.core.ranges import MIRRORED
 from casewright.core.values import Inputs, Numeric, Value
 from casewright.logic.goals import Duties, Goal, Point
 from casewright.logic.parts import Part
@@ -87,7 +86,9 @@ def choose_inputs(
         inputs: dict[str, Value] = {}
         for part in space.coupling.parts:
             inputs |= inputs_for(row, part, subjects)
-        chosen.append({each.name: inputs[each.name] for each in structure.decision.variables})
+        chosen.append(
+            {variable.name: inputs[variable.name] for variable in structure.decision.variables}
+        )
     return chosen
 
 

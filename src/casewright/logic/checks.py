@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
-from casewright.core.deadline import Deadline
-from casewright.core.decisions import HAS_A_VALUE, NO_DIVISION_BY_ZERO, Decision
+from casewright.core.definedness import has_value
 from casewright.core.expressions import (
     TRUE,
     Const,
@@ -16,13 +15,14 @@ from casewright.core.expressions import (
     children,
     with_children,
 )
-from casewright.core.partial import has_value
-from casewright.core.results import Finding
 from casewright.logic.completion import require_some_case
 from casewright.logic.goals import BOTH, Point
 from casewright.logic.reasons import Reasons
 from casewright.logic.space import Impossible, Space, Witness
 from casewright.logic.structure import Structure
+from casewright.model.decisions import HAS_A_VALUE, NO_DIVISION_BY_ZERO, Decision
+from casewright.model.results import Finding
+from casewright.runtime.deadline import Deadline
 
 Severity = Literal["error", "warning"]
 
@@ -116,7 +116,7 @@ def _fixing(predicate: Expr, values: dict[int, bool]) -> Expr:
 
     def visit(expr: Expr) -> Expr:
         if isinstance(expr, Not | Gate):
-            return _folded(with_children(expr, [visit(each) for each in children(expr)]))
+            return _folded(with_children(expr, [visit(child) for child in children(expr)]))
         if isinstance(expr, Const) or (at := next(positions)) not in values:
             return expr
         return Const(values[at])
@@ -135,7 +135,7 @@ def _folded(expr: Expr) -> Expr:
             deciding, idle = Const(kind == "or"), Const(kind == "and")
             if deciding in operands:
                 return deciding
-            rest = tuple(each for each in operands if each != idle)
+            rest = tuple(operand for operand in operands if operand != idle)
             return Gate(kind, rest) if len(rest) > 1 else rest[0] if rest else idle
         case Gate(kind, (Const(value), other) | (other, Const(value))):
             return other if value == (kind == "iff") else _folded(Not(other))

@@ -7,11 +7,11 @@ fault says which of its atoms conflict, and that lesson is kept for every later 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from casewright.core.deadline import Deadline
 from casewright.core.formulas import Cube
 from casewright.logic.goals import Need, Pair, Point
 from casewright.logic.parts import Part, part_of, split
 from casewright.logic.structure import Structure
+from casewright.runtime.deadline import Deadline
 from casewright.solve.sat import Row, Solver
 
 

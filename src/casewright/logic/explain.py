@@ -6,10 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from casewright.core import limits
-from casewright.core.deadline import Deadline
-from casewright.core.decisions import Decision
 from casewright.core.diagnostics import InputError
-from casewright.core.explanations import Explanation, Implicant, KarnaughMap, TreeNode, TruthRow
 from casewright.core.expressions import Expr, Gate, Not, children, conjuncts
 from casewright.core.formulas import Cube, Formula, all_of, any_of, members
 from casewright.core.values import listed
@@ -19,6 +16,9 @@ from casewright.logic.criteria.operators import constraint_sets, label
 from casewright.logic.reasons import Reasons
 from casewright.logic.space import Impossible, Space
 from casewright.logic.structure import Structure
+from casewright.model.decisions import Decision
+from casewright.model.explanations import Explanation, Implicant, KarnaughMap, TreeNode, TruthRow
+from casewright.runtime.deadline import Deadline
 from casewright.solve.sat import Row, Solver
 
 _MAP_CLAUSES = range(2, 7)

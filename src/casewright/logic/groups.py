@@ -7,13 +7,10 @@ import itertools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from casewright.core.deadline import Deadline
-from casewright.core.decisions import NO_NEGATIVE_ROOT, Decision, variables_of
+from casewright.core.definedness import has_value, total
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Gate
 from casewright.core.formulas import Cube, Formula, any_of
-from casewright.core.partial import has_value, total
-from casewright.core.results import Finding
 from casewright.core.types import Enumeration, Variable
 from casewright.core.values import Inputs, counted, listed
 from casewright.logic.boundaries import inputs_of
@@ -22,6 +19,9 @@ from casewright.logic.completion import require_some_case
 from casewright.logic.goals import BOTH, Point
 from casewright.logic.space import Impossible, Space
 from casewright.logic.structure import Structure
+from casewright.model.decisions import NO_NEGATIVE_ROOT, Decision, variables_of
+from casewright.model.results import Finding
+from casewright.runtime.deadline import Deadline
 
 _MOST_GAPS = 5
 _MOST_OVERLAPS = 100
@@ -49,8 +49,8 @@ class _Group:
         self._space = Space(Structure(self._decision), deadline)
         require_some_case(self._space)
         formula = self._space.structure.formula
-        self._true = [formula(each) for each in self._predicates]
-        self._in_scope = [formula(each) for each in self._scopes]
+        self._true = [formula(predicate) for predicate in self._predicates]
+        self._in_scope = [formula(scope) for scope in self._scopes]
         self._applies = [a & b for a, b in zip(self._true, self._in_scope, strict=True)]
 
     def _applying(self, inputs: Inputs) -> list[Decision]:
@@ -149,7 +149,7 @@ def _guesses(variables: Collection[Variable], witness: Inputs) -> list[str]:
         for variable in variables
         if variable.has_guessed_fraction(witness[variable.name])
     ]
-    for variable in (each for each in variables if each.inferred):
+    for variable in (variable for variable in variables if variable.inferred):
         kind = variable.type
         if "(" in variable.name:
             doubts.append(f"`{variable.name}` is opaque, and may never have this value here")

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from casewright.core import limits
-from casewright.core.deadline import Deadline
-from casewright.core.decisions import Decision
 from casewright.core.diagnostics import InputError
 from casewright.core.expressions import conditions_in
 from casewright.core.formulas import Formula, members
-from casewright.core.suites import Case, Mutant
 from casewright.logic import mutation
 from casewright.logic.boundaries import inputs_of
 from casewright.logic.criteria.dnf import Dnf, dnf_faults
 from casewright.logic.goals import Point
 from casewright.logic.space import Impossible, Space
 from casewright.logic.structure import Structure
+from casewright.model.decisions import Decision
+from casewright.model.suites import Case, Mutant
+from casewright.runtime.deadline import Deadline
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,23 +42,29 @@ def inject(
     structure, notes = mutable_structure(decision), list[str]()
     space = Space(structure, deadline)
     candidates = [*_written(structure), *_of_dnf(space, notes)]
-    if any(mutation.is_large_set(e) and structure.is_numeric(e) for e in structure.clauses):
+    if any(
+        mutation.is_large_set(clause) and structure.is_numeric(clause)
+        for clause in structure.clauses
+    ):
         notes.append(f"No number was changed in a set of more than {limits.MUTATED_MEMBERS}.")
     if criterion in ("bor", "bro"):
         candidates += _mixed(structure, criterion, notes)
     table = space.tabulate([structure.vector(case.inputs) for case in cases])
     numbers, mutants = Counter[str](), []
-    for each in candidates:
-        numbers[each.kind] += 1
-        id, differs = f"{each.kind}.{numbers[each.kind]}", structure.exposes(each.formula)
-        mutant = Mutant(id=id, kind=each.kind, text=each.text, status="undecided")
+    for candidate in candidates:
+        numbers[candidate.kind] += 1
+        id, differs = (
+            f"{candidate.kind}.{numbers[candidate.kind]}",
+            structure.exposes(candidate.formula),
+        )
+        mutant = Mutant(id=id, kind=candidate.kind, text=candidate.text, status="undecided")
         if rows := table.where(differs):
             detectors = tuple(cases[row].id for row in members(rows))
             mutant = replace(mutant, status="detected", detected_by=detectors)
         elif isinstance(found := space.search(Point(differs)), Impossible):
             mutant = replace(mutant, status="equivalent")
         elif found:
-            inputs = inputs_of(found[0], space, Point(differs), each.about)
+            inputs = inputs_of(found[0], space, Point(differs), candidate.about)
             mutant = replace(mutant, status="undetected", witness=inputs)
         mutants.append(mutant)
     return tuple(mutants), notes
@@ -81,7 +87,7 @@ def _of_dnf(space: Space, notes: list[str]) -> list[_Candidate]:
     if len(faults) > limits.MUTANTS:
         notes.append(f"No DNF faults were injected: there are more than {limits.MUTANTS:,}.")
         return []
-    return [_Candidate(each.kind, each.text, each.formula, each.about) for each in faults]
+    return [_Candidate(fault.kind, fault.text, fault.formula, fault.about) for fault in faults]
 
 
 def _mixed(structure: Structure, criterion: str, notes: list[str]) -> list[_Candidate]:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from casewright.core.decisions import Decision
+from casewright.core.definedness import has_value
 from casewright.core.expressions import TRUE, Expr, Gate
 from casewright.core.formulas import ALWAYS, Formula, fold
-from casewright.core.partial import has_value
 from casewright.logic.criteria import Criterion
 from casewright.logic.goals import Demand, Need, Pair, Point
 from casewright.logic.space import Impossible, Space, Witness
 from casewright.logic.structure import Structure
+from casewright.model.decisions import Decision
 
 
 class Joint:
@@ -38,12 +38,12 @@ class Joint:
         demand = self._criterion.demand(view)
         goals = [
             replace(
-                each,
-                id=prefix + each.id,
-                need=view.lifted(each.need),
-                about=(*map(view.atoms.__getitem__, each.about),),
+                goal,
+                id=prefix + goal.id,
+                need=view.lifted(goal.need),
+                about=(*map(view.atoms.__getitem__, goal.about),),
             )
-            for each in demand.goals
+            for goal in demand.goals
         ]
         return Demand(goals, demand.notes)
 

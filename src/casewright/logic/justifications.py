@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from casewright.core.diagnostics import InputError, Log, Place, refusal, suggestion
-from casewright.core.files import decode, read_bytes
-from casewright.core.suites import Status, Suite
 from casewright.core.values import listed
 from casewright.logic.criteria import CRITERIA, OF_MACHINES
+from casewright.model.suites import Status, Suite
+from casewright.runtime.files import decode, read_bytes
 
 FORMAT = 1
 _KEYS = ("subject", "criterion", "obligation", "predicate", "reason")
@@ -111,14 +111,16 @@ def _same(one: str, two: str, meaning: Callable[[str], object]) -> bool:
 
 
 def reasons(entries: Iterable[Justification], subject: str) -> dict[str, str]:
-    return {each.obligation: each.reason for each in entries if each.subject == subject}
+    return {entry.obligation: entry.reason for entry in entries if entry.subject == subject}
 
 
 def report_idle(entries: Iterable[Justification], suites: Sequence[Suite], log: Log) -> None:
     """Point out each entry that excuses nothing."""
     by_subject = {suite.subject: suite for suite in suites}
-    for entry in (each for each in entries if each.subject in by_subject):
-        statuses = {each.id: each.status for each in by_subject[entry.subject].obligations}
+    for entry in (entry for entry in entries if entry.subject in by_subject):
+        statuses = {
+            obligation.id: obligation.status for obligation in by_subject[entry.subject].obligations
+        }
         if entry.obligation not in statuses:
             message = f"{entry.subject} has no obligation '{entry.obligation}'"
             log.warn("stale", message, entry.place, suggestion(entry.obligation, statuses))

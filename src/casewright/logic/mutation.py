@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from casewright.core import limits
-from casewright.core.decisions import Decision
 from casewright.core.expressions import (
     RELATIONS,
     Connective,
@@ -22,6 +21,7 @@ from casewright.core.expressions import (
 from casewright.core.types import Number
 from casewright.core.values import decimal_places, is_number
 from casewright.logic.structure import Structure
+from casewright.model.decisions import Decision
 
 _SWAPS: dict[Connective, tuple[Connective, ...]] = {
     "and": ("or",),
@@ -127,7 +127,7 @@ def mixes(structure: Structure, *, relations: bool) -> Iterator[Expr]:
                     left, open_kind = Gate(now, (*earlier, right)), now
                 return left
             case Gate():
-                return with_children(expr, [rebuilt(each, pick) for each in expr.operands])
+                return with_children(expr, [rebuilt(operand, pick) for operand in expr.operands])
             case Const():
                 return expr
         forms = [expr, *(_other_relations(expr, structure) if relations else ())]

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from casewright.core import limits
-from casewright.core.deadline import Deadline
 from casewright.core.diagnostics import InputError, refusal
 from casewright.core.formulas import Cube, Formula, any_of, members, union
+from casewright.runtime.deadline import Deadline
 from casewright.solve.program import Program
 from casewright.solve.sat import Row, Solver
 
@@ -68,11 +68,11 @@ def prime_implicants(formula: Formula, deadline: Deadline) -> list[Cube]:
             return _close([term for way in ways for term in way], deadline)
         if not value:
             return _close(
-                [term for each in node.operands for term in primes(each, False)], deadline
+                [term for operand in node.operands for term in primes(operand, False)], deadline
             )
         terms = [Cube()]
         # Few terms first: they cut down the others before the product grows.
-        for factor in sorted([primes(each, True) for each in node.operands], key=len):
+        for factor in sorted([primes(operand, True) for operand in node.operands], key=len):
             terms = _product(terms, factor, deadline)
         return terms
 

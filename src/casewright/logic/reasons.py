@@ -4,8 +4,6 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from casewright.core.deadline import Deadline
-from casewright.core.decisions import Assumption
 from casewright.core.expressions import Apply, Const, Var, names_in, walk
 from casewright.core.formulas import Cube
 from casewright.core.types import (
@@ -22,6 +20,8 @@ from casewright.core.values import Symbol, listed, show_value
 from casewright.logic.coupling import Conflict
 from casewright.logic.parts import Piece, part_of
 from casewright.logic.space import Impossible, Space
+from casewright.model.decisions import Assumption
+from casewright.runtime.deadline import Deadline
 
 
 class Premises(NamedTuple):
@@ -68,7 +68,11 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
         else:
             needed.append(assumption)
     mentioned = names_in(*piece.exprs)
-    strings = [each for each in piece.variables if each.type == String() and each.name in mentioned]
+    strings = [
+        variable
+        for variable in piece.variables
+        if variable.type == String() and variable.name in mentioned
+    ]
     exponents = [
         node.arguments[1]
         for node in walk(*piece.exprs)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 
-from casewright.core.decisions import Decision
+from casewright.core.definedness import total
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import (
     Apply,
@@ -19,20 +19,20 @@ from casewright.core.expressions import (
     walk,
     with_children,
 )
-from casewright.core.functions import halves_avoided
-from casewright.core.operations import Undefined
-from casewright.core.partial import total
-from casewright.core.suites import Case
+from casewright.core.operators import Undefined
 from casewright.core.surds import Surd
+from casewright.core.typecheck.functions import halves_avoided
 from casewright.core.values import Inputs, Value, listed
+from casewright.model.decisions import Decision
+from casewright.model.suites import Case
 
 
 def rounding_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
     """Notes on the cases that IEEE 754 doubles, or another rule for halves, could change."""
     nodes = [*walk(decision.predicate)]
-    if not all(isinstance(each, Simple) for each in nodes):
+    if not all(isinstance(node, Simple) for node in nodes):
         return []
-    calculating = [each for each in nodes if _calculates(each)]
+    calculating = [node for node in nodes if _calculates(node)]
     fragile = []
     for case in cases:
         with suppress(Undefined, OverflowError):
@@ -66,7 +66,9 @@ def _some(ids: Sequence[str]) -> str:
 
 
 def _calculates(expr: Expr) -> bool:
-    return isinstance(expr, Compare | Member) and any(isinstance(e, Apply) for e in walk(expr))
+    return isinstance(expr, Compare | Member) and any(
+        isinstance(node, Apply) for node in walk(expr)
+    )
 
 
 def _turns(condition: Expr, inputs: Inputs) -> bool:
@@ -75,7 +77,7 @@ def _turns(condition: Expr, inputs: Inputs) -> bool:
 
 def _in_doubles(expr: Expr, inputs: Inputs) -> Expr:
     """`expr` with each number and each result of arithmetic rounded to the nearest double."""
-    expr = with_children(expr, [_in_doubles(each, inputs) for each in children(expr)])
+    expr = with_children(expr, [_in_doubles(child, inputs) for child in children(expr)])
     if not isinstance(expr, Var | Const | Apply):
         return expr
     value: Value | Surd = evaluate(expr, inputs)

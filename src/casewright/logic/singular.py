@@ -22,7 +22,11 @@ def _vectors(expr: Expr, structure: Structure) -> dict[bool, list[int]]:
             return {not value: each for value, each in _vectors(operand, structure).items()}
         case Gate(kind, operands):
             parts = list(
-                zip([_vectors(each, structure) for each in operands], passing(expr), strict=True)
+                zip(
+                    [_vectors(operand, structure) for operand in operands],
+                    passing(expr),
+                    strict=True,
+                )
             )
             if not all(part[on] for part, on in parts):
                 return {True: [], False: []}

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
-from casewright.core.deadline import Deadline
 from casewright.logic.coupling import Conflict, Coupling, Search
 from casewright.logic.goals import Need
 from casewright.logic.parts import Part
 from casewright.logic.singular import independent_vectors
 from casewright.logic.structure import Structure
 from casewright.logic.table import Table
+from casewright.runtime.deadline import Deadline
 
 _MOST_ROWS = 1 << 16
 
@@ -88,7 +88,7 @@ class Space:
         """Why `find` gave neither answer."""
         if size := self._searched.get(need):
             return f"none up to size {size}, and larger collections were not ruled out"
-        decimal = " with decimal values" * all(each.piece.is_scalar for each in self.coupling.parts)
+        decimal = " with decimal values" * all(part.piece.is_scalar for part in self.coupling.parts)
         return f"no case{decimal} was found, and none was ruled out"
 
     def _find(self, need: Need) -> Witness | Impossible | None:

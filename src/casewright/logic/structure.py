@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeGuard
 
-from casewright.core.decisions import Decision
+from casewright.core.definedness import has_value, total
 from casewright.core.evaluate import RELATE, evaluate
 from casewright.core.expressions import (
     TRUE,
@@ -22,9 +22,9 @@ from casewright.core.expressions import (
     names_in,
 )
 from casewright.core.formulas import ALWAYS, Formula, all_of, any_of, atom, restrict
-from casewright.core.inference import NUMBERS, kind_of_type
-from casewright.core.partial import has_value, total
+from casewright.core.typecheck.inference import NUMBERS, kind_of_type
 from casewright.core.values import Inputs, is_number
+from casewright.model.decisions import Decision
 
 ORDERS: dict[Relation, int] = {"<": -1, "=": 0, ">": 1}
 """The three ways in which two numbers can stand, with the sign of their difference."""
@@ -65,8 +65,8 @@ class Structure:
             for order in ORDERS
         ]
         atoms = list(dict.fromkeys([*self.clauses, *defined, *ordered, *probes]))
-        self.names = [decision.show(each) for each in atoms]
-        self.atoms = [total(each) for each in atoms]
+        self.names = [decision.show(atom) for atom in atoms]
+        self.atoms = [total(atom) for atom in atoms]
         self.index = {each: at for at, each in enumerate(atoms)}
         self._partial = [
             (at, self.index[needs])
@@ -74,7 +74,7 @@ class Structure:
             if needs != TRUE and needs in self.index
         ]
         self._values = [atom(at) for at in range(len(atoms))]
-        self._negations = [~each for each in self._values]
+        self._negations = [~value for value in self._values]
         self._formulas: dict[int, tuple[Expr, Formula]] = {}
         self.outcome = self.formula(decision.predicate)
 

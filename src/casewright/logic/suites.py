@@ -3,10 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from casewright.core.deadline import CUT_SHORT, Deadline
 from casewright.core.evaluate import evaluate
-from casewright.core.suites import Case, Mutant, Suite
-from casewright.core.trials import Task, Trial
 from casewright.core.values import Inputs, Value
 from casewright.logic import injection
 from casewright.logic.criteria import CRITERIA
@@ -15,11 +12,14 @@ from casewright.logic.minimise import counting_bound
 from casewright.logic.rounding import fraction_notes, rounding_notes
 from casewright.logic.structure import Structure
 from casewright.logic.work import Work, covers_of
+from casewright.model.existing_tests import Task, Trial
+from casewright.model.suites import Case, Mutant, Suite
+from casewright.runtime.deadline import CUT_SHORT, Deadline
 
 
 def generate_suite(task: Task, *, criterion: str, seconds: float, faults: bool = False) -> Suite:
     """The task's trials, and the fewest further cases that meet `criterion`."""
-    corrected = tuple(replace(each, counts=True) for each in task.trials)
+    corrected = tuple(replace(trial, counts=True) for trial in task.trials)
     suite = _suite(replace(task, trials=corrected), criterion, seconds, scored=False)
     return _with_mutants(suite, suite.cases, seconds) if faults else suite
 
@@ -52,7 +52,7 @@ def _suite(task: Task, criterion: str, seconds: float, *, scored: bool) -> Suite
     return Suite(
         decision=task.decision,
         criterion=criterion,
-        conditions=tuple(structure.names[each.clause] for each in structure.conditions),
+        conditions=tuple(structure.names[condition.clause] for condition in structure.conditions),
         cases=given if scored else given + new,
         additions=new if scored else (),
         obligations=obligations,
@@ -106,9 +106,11 @@ def _with_mutants(suite: Suite, cases: Sequence[Case], seconds: float) -> Suite:
 def _without_idle_shared_rows(suite: Suite, trials: Sequence[Trial]) -> Suite:
     """Leave out rows that belong to no one requirement and do nothing for this one."""
     listed = {trial.id for trial in trials if not trial.shared}
-    listed |= {id for each in suite.obligations for id in (*each.cases, *each.suggested)}
+    listed |= {
+        id for obligation in suite.obligations for id in (*obligation.cases, *obligation.suggested)
+    }
     # Two detectors are enough to show that a mutant does not depend on one.
-    listed |= {id for each in suite.mutants or () for id in each.detected_by[:2]}
+    listed |= {id for mutant in suite.mutants or () for id in mutant.detected_by[:2]}
 
     def trimmed(mutant: Mutant) -> Mutant:
         return replace(mutant, detected_by=tuple(id for id in mutant.detected_by if id in listed))

@@ -35,8 +35,8 @@ class Table:
                 return operands[0] ^ operands[1]
             case "and":
                 rows = self.all
-                for each in operands:
-                    rows &= each
+                for operand in operands:
+                    rows &= operand
                 return rows
 
     def options(self, pair: Pair, among: int = -1) -> Iterator[tuple[int, int]]:

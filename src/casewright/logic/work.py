@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from casewright.core.deadline import Deadline
-from casewright.core.suites import Obligation, Status
-from casewright.core.trials import Task
 from casewright.core.values import Inputs
 from casewright.logic.completion import assign, complete, economical, require_some_case
 from casewright.logic.goals import Demand, Duties, Goal
 from casewright.logic.space import Space
 from casewright.logic.structure import Structure
+from casewright.model.existing_tests import Task
+from casewright.model.suites import Obligation, Status
+from casewright.runtime.deadline import Deadline
 
 
 class Work:
@@ -26,7 +26,7 @@ class Work:
         self.task, self.structure = task, structure
         self.vectors = {trial.id: self._replay(trial.inputs) for trial in task.trials}
         first: dict[int, str] = {}
-        for trial in (each for each in task.trials if each.counts):
+        for trial in (trial for trial in task.trials if trial.counts):
             first.setdefault(self.vectors[trial.id], trial.id)
         self.space = Space(structure, deadline, known=list(first))
         require_some_case(self.space)
@@ -102,7 +102,7 @@ def settled(
 def covers_of(obligations: Iterable[Obligation], *, suggested: bool) -> Mapping[str, Sequence[str]]:
     """For each case, the ids of the obligations that it meets, or would meet."""
     covers: dict[str, list[str]] = {}
-    for each in obligations:
-        for id in each.suggested if suggested else each.cases:
-            covers.setdefault(id, []).append(each.id)
+    for obligation in obligations:
+        for id in obligation.suggested if suggested else obligation.cases:
+            covers.setdefault(id, []).append(obligation.id)
     return covers

@@ -13,8 +13,8 @@ from typing import Any
 import pytest
 from _pytest.assertion.rewrite import AssertionRewritingHook, rewrite_asserts
 
-from casewright.python.recording import session
-from casewright.python.recording.compiling import Rewriting
+from casewright.sources.python.recording import session
+from casewright.sources.python.recording.compiling import Rewriting
 
 
 def measure_rewritten_modules(config: pytest.Config) -> None:

@@ -10,10 +10,10 @@ from typing import Any
 import pytest
 
 from casewright.core.diagnostics import InputError, UsageError
-from casewright.core.project import find_project
-from casewright.python import launch
-from casewright.python.recording import data, session
-from casewright.python.recording.selection import is_test
+from casewright.runtime.project_settings import find_project
+from casewright.sources.python import launch
+from casewright.sources.python.recording import data, session
+from casewright.sources.python.recording.selection import is_test
 
 
 class Measuring:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import casewright
 from casewright.core.diagnostics import Log, UsageError, suggestion
-from casewright.core.results import Result
-from casewright.python.thresholds import read_thresholds
+from casewright.model.results import Result
+from casewright.sources.python.thresholds import read_thresholds
 
 _DETAIL = {"term": "brief", "term-missing": "gaps"}
 _SUFFIXES = {
@@ -44,8 +44,8 @@ class Reporter:
         self, options: Namespace, defaults: Mapping[str, Any], root: Path, data_file: Path
     ) -> None:
         requests = [each for each in options.mcdc_report or ["term"] if each]
-        self._detail = next((_DETAIL[each] for each in requests if each in _DETAIL), None)
-        self._outputs = [_output(each) for each in requests if each not in _DETAIL]
+        self._detail = next((_DETAIL[request] for request in requests if request in _DETAIL), None)
+        self._outputs = [_output(request) for request in requests if request not in _DETAIL]
         self._root, self._written, self._result = root, list[Path](), Result(command="report")
         self._arguments: dict[str, Any] = {
             "data_file": data_file,
@@ -84,7 +84,7 @@ class Reporter:
             return str(writer.markup(text, **{_MARKUP[style]: True}))
 
         screen = terminal.Screen(max(writer.fullwidth, 100), paint, self._detail or "table")
-        lines = [terminal.show_diagnostic(each, screen) for each in result.diagnostics]
+        lines = [terminal.show_diagnostic(diagnostic, screen) for diagnostic in result.diagnostics]
         if result.files:
             lines += terminal.lines(result, screen) if self._detail else [words.verdict(result)]
         reporter.write_sep("=", "condition and path coverage")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from casewright.core.diagnostics import Place, refusal
-from casewright.core.results import Command, Extras, Result, SourceKind, module_of
+from casewright.model.results import Command, Extras, Result, SourceKind, module_of
 
 _EVERY: tuple[Command, ...] = ("generate", "assess", "check", "explain", "report")
 _NAME = r"(?:[^\W\d]|\{id\})(?:\w|\{id\})*"
@@ -27,26 +27,26 @@ class Format:
         return bytes(importlib.import_module(f"{__name__}.{self.module}").render(result, extras))
 
 
-_PYTEST = Format(".py", "pytest_file", ["generate"])
+_PYTEST = Format(".py", "pytest_files.rows", ["generate"])
 FORMATS = (
-    Format(".ce", "counterexamples", ["check"]),
-    Format(".csv", "csv_file", ["generate"], is_table=True),
+    Format(".ce", "model_checking.counterexamples", ["check"]),
+    Format(".csv", "sheets.csv_file", ["generate"], is_table=True),
     Format(".html", "html", _EVERY, draws_maps=True),
-    Format(".info", "lcov", ["report"]),
-    Format(".json", "json_file", _EVERY),
-    Format(".lcov", "lcov", ["report"]),
-    Format(".out", "nusmv_output", ["check"]),
-    Format(".puml", "plantuml", ["export"]),
-    Format(".puml", "trace_diagrams", ["check"]),
+    Format(".info", "ci.lcov", ["report"]),
+    Format(".json", "json.results", _EVERY),
+    Format(".lcov", "ci.lcov", ["report"]),
+    Format(".out", "model_checking.nusmv_output", ["check"]),
+    Format(".puml", "diagrams.plantuml", ["export"]),
+    Format(".puml", "diagrams.traces", ["check"]),
     _PYTEST,
-    Format(".result", "verdict_list", ["check"]),
-    Format(".sarif", "sarif", ["check"]),
-    Format(".smv", "smv_file", ["check", "export"]),
-    Format(".svg", "svg", ["export"]),
+    Format(".result", "model_checking.verdict_list", ["check"]),
+    Format(".sarif", "ci.sarif", ["check"]),
+    Format(".smv", "model_checking.smv_file", ["check", "export"]),
+    Format(".svg", "diagrams.svg", ["export"]),
     Format(".txt", "terminal", _EVERY),
-    Format(".xlsx", "workbook", ["generate", "assess"], is_table=True),
-    Format(".xml", "cobertura", ["report"]),
-    Format(".xml", "junit", ["assess"]),
+    Format(".xlsx", "sheets.workbook", ["generate", "assess"], is_table=True),
+    Format(".xml", "ci.cobertura", ["report"]),
+    Format(".xml", "ci.junit", ["assess"]),
 )
 
 

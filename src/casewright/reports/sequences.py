@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from casewright.core.cells import quoted
-from casewright.core.sequences import START, Observation, SequenceStep
-from casewright.core.suites import Case, Suite
 from casewright.core.values import Inputs, Value, show_value
+from casewright.formats.cells import quoted
+from casewright.model.suites import Case, Suite
+from casewright.model.test_steps import START, Observation, SequenceStep
 
 _OWN = ("subject id", "case id", "step number", "event")
 
@@ -30,18 +30,20 @@ def table(
     """The headings, and a row for each step."""
     cases = distinct(suites, additions=additions)
     starts = [case.steps[0] for _, case in cases if case.steps]
-    inputs = [*dict.fromkeys(name for _, case in cases for e in case.steps for name in e.inputs)]
+    inputs = [
+        *dict.fromkeys(name for _, case in cases for step in case.steps for name in step.inputs)
+    ]
     machines = [*dict.fromkeys(name for each in starts for name in each.expected.states)]
     variables = [*dict.fromkeys(name for each in starts for name in each.expected.variables)]
     headings = [*_OWN, *(f"input {each}" for each in inputs)]
-    headings += [f"expected state of {each}" for each in machines]
-    headings += [f"expected {each}" for each in variables]
+    headings += [f"expected state of {machine}" for machine in machines]
+    headings += [f"expected {variable}" for variable in variables]
     rows: list[list[Value | None]] = [
         [
             *(subject, case.id, at, step.event if at else START),
             *(_cell(step.inputs.get(each)) for each in inputs),
-            *(", ".join(step.expected.states.get(each, ())) for each in machines),
-            *(_cell(step.expected.variables.get(each)) for each in variables),
+            *(", ".join(step.expected.states.get(machine, ())) for machine in machines),
+            *(_cell(step.expected.variables.get(variable)) for variable in variables),
             "; ".join(step.expected.outputs),
             "\n".join(alternatives(step)),
             " ".join(step.covers),

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from casewright.core.cells import quoted
-from casewright.core.coverage import MEASURES, DecisionCoverage, PathCoverage
-from casewright.core.explanations import TruthRow
-from casewright.core.results import NOUNS, Result
-from casewright.core.suites import Case, Mutant, Score, Status, Suite, detection
 from casewright.core.values import Inputs, Value, counted, listed, show_value
-from casewright.core.verdicts import Trace
+from casewright.formats.cells import quoted
+from casewright.model.coverage import MEASURES, DecisionCoverage, PathCoverage
+from casewright.model.explanations import TruthRow
+from casewright.model.results import NOUNS, Result
+from casewright.model.statecharts.verdicts import Trace
+from casewright.model.suites import Case, Mutant, Score, Status, Suite, detection
 
 SHAFTS = {"synchronous": "->", "asynchronous": "->>", "reply": "-->"}
 """The arrow of each sort of message."""
@@ -27,7 +27,7 @@ def size_claim(suite: Suite) -> str:
 
 def tally(suites: Iterable[Suite]) -> str:
     """Such as `7 obligations: 6 covered, 1 infeasible`."""
-    counts = Counter(each.status for suite in suites for each in suite.obligations)
+    counts = Counter(obligation.status for suite in suites for obligation in suite.obligations)
     parts = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
     return f"{counted(counts.total(), 'obligation')}: {parts}".removesuffix(": ")
 
@@ -40,7 +40,11 @@ def case_count(result: Result) -> int:
 
 def traces(result: Result) -> list[tuple[str, Trace]]:
     """Each with a title."""
-    found = [(f"{e.subject}: {e.code}", e.trace) for e in result.findings if e.trace]
+    found = [
+        (f"{finding.subject}: {finding.code}", finding.trace)
+        for finding in result.findings
+        if finding.trace
+    ]
     found += [
         (f"{e.diagram}: {e.verdict}", run) for e in result.sequence_diagrams for run in e.runs
     ]
@@ -89,7 +93,7 @@ def verdict(result: Result) -> str:
             parts = [f"score: {result.score}{below}", tally(suites)]
             if result.gate_objection and not below:
                 parts.append(f"the threshold is not met, since {result.gate_objection}")
-            if more := len({each.id for suite in suites for each in suite.additions}):
+            if more := len({case.id for suite in suites for case in suite.additions}):
                 parts.append(f"{counted(more, 'case')} to add")
             parts += [counted(len(result.redundant), "redundant row")] * bool(result.redundant)
         case "check":
@@ -111,12 +115,12 @@ def verdict(result: Result) -> str:
                 if verdicts[each]
             )
         )
-    if mutants := [each for suite in suites for each in suite.mutants or ()]:
+    if mutants := [mutant for suite in suites for mutant in suite.mutants or ()]:
         parts.append(f"{detection(mutants)} of faults detected")
     parts += [
         counted(n, severity) for severity, n in Counter(f.severity for f in result.findings).items()
     ]
-    if bad := sum(each.severity == "error" for each in result.diagnostics):
+    if bad := sum(diagnostic.severity == "error" for diagnostic in result.diagnostics):
         parts.append(f"{counted(bad, 'error')} in the input, so some of it is left out")
     return "; ".join(parts)
 
@@ -124,13 +128,13 @@ def verdict(result: Result) -> str:
 def _measures(result: Result) -> list[str]:
     criterion, parts = result.settings.get("criterion", ""), []
     for measure in (
-        each for each in MEASURES if each in ("conditions", "paths", *result.thresholds)
+        measure for measure in MEASURES if measure in ("conditions", "paths", *result.thresholds)
     ):
         score, least = result.total(measure), result.thresholds.get(measure)
         name = f"{measure} ({criterion})" if measure == "conditions" else measure
         parts.append(f"{name}: {score}" + (f", below {least:g}%" if score.is_below(least) else ""))
     if criterion not in ("masking", "unique-cause", "mcdc"):
-        scores = (each.obligations for file in result.files for each in file.decisions)
+        scores = (decision.obligations for file in result.files for decision in file.decisions)
         parts.append(f"obligations: {Score.sum(scores)}")
     statuses = Counter(s for file in result.files for m in MEASURES for s in file.statuses(m))
     others = {
@@ -198,6 +202,6 @@ def feasibility(row: TruthRow) -> str:
 
 def fault_classes(mutants: Sequence[Mutant]) -> dict[str, dict[str, int]]:
     """For each kind of fault, how many mutants have each status."""
-    counts = Counter((each.kind, str(each.status)) for each in mutants)
+    counts = Counter((mutant.kind, str(mutant.status)) for mutant in mutants)
     statuses = ("detected", "undetected", "equivalent", "undecided")
     return {kind: {status: counts[kind, status] for status in statuses} for kind, _ in counts}

@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place
-from casewright.core.files import name_among, read_bytes, write_bytes
-from casewright.core.results import Extras, Result
+from casewright.model.results import Extras, Result
 from casewright.reports import Format
+from casewright.runtime.files import name_among, read_bytes, write_bytes
 from casewright.saving import stamps
 from casewright.saving.outcome import Replacement, would_lose
 

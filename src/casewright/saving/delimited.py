@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from casewright.core.cells import guarded
 from casewright.core.diagnostics import InputError, Log, Place
-from casewright.core.files import decode, read_bytes
-from casewright.core.results import Result
 from casewright.core.values import listed
-from casewright.reports import csv_file
-from casewright.reports.grids import CHECKSUM, Sheet
-from casewright.reports.manifest import Manifest, is_numeral, row_checksum, texts, unique
+from casewright.formats.cells import guarded
+from casewright.model.results import Result
+from casewright.reports.sheets import csv_file
+from casewright.reports.sheets.grids import CHECKSUM, Sheet
+from casewright.reports.sheets.manifest import Manifest, is_numeral, row_checksum, texts, unique
+from casewright.runtime.files import decode, read_bytes
 from casewright.saving import unmarked
 from casewright.saving.earlier import Earlier, SavedRow, SavedSheet
 from casewright.saving.kept import KeptRows

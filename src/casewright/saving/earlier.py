@@ -9,8 +9,8 @@ from openpyxl.utils import get_column_letter
 
 from casewright.core.diagnostics import InputError, Place
 from casewright.core.values import counted
-from casewright.reports.grids import CHECKSUM
-from casewright.reports.manifest import (
+from casewright.reports.sheets.grids import CHECKSUM
+from casewright.reports.sheets.manifest import (
     CASE_ID,
     Manifest,
     Texts,
@@ -20,7 +20,7 @@ from casewright.reports.manifest import (
     row_checksum,
     unique,
 )
-from casewright.reports.worksheet import NO_ROWS
+from casewright.reports.sheets.worksheet import NO_ROWS
 from casewright.saving.outcome import FORCE, would_lose
 
 _TITLE_ROWS = 50

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
 from casewright.core.diagnostics import Diagnostic, Place
-from casewright.core.kept import TableOfTests, TextRow
-from casewright.core.results import Result
-from casewright.reports.grids import CHECKSUM, Sheet
-from casewright.reports.manifest import (
+from casewright.model.kept_tables import TableOfTests, TextRow
+from casewright.model.results import Result
+from casewright.reports.sheets.grids import CHECKSUM, Sheet
+from casewright.reports.sheets.manifest import (
     CASE_ID,
     COVERED,
     STEP,

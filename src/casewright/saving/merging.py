@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
-from casewright.core.cells import is_truth, parse_truth
 from casewright.core.diagnostics import Diagnostic, Source
-from casewright.core.results import Result
-from casewright.reports.grids import Sheet
-from casewright.reports.manifest import (
+from casewright.formats.cells import is_truth, parse_truth
+from casewright.model.results import Result
+from casewright.reports.sheets.grids import Sheet
+from casewright.reports.sheets.manifest import (
     CASE_ID,
     COVERED,
     Manifest,

@@ -18,8 +18,8 @@ from openpyxl.xml.functions import fromstring
 
 from casewright.core import limits
 from casewright.core.diagnostics import Place
-from casewright.reports.manifest import Manifest
-from casewright.reports.workbook import PROPERTY, archive_checksum, rewritten
+from casewright.reports.sheets.manifest import Manifest
+from casewright.reports.sheets.workbook import PROPERTY, archive_checksum, rewritten
 from casewright.saving.outcome import FORCE, would_lose
 
 _WORKBOOK = "xl/workbook.xml"

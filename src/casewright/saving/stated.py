@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
-from casewright.core.cells import is_truth
-from casewright.reports.manifest import COVERED, Texts, canonical, defining, is_numeral
+from casewright.formats.cells import is_truth
+from casewright.reports.sheets.manifest import COVERED, Texts, canonical, defining, is_numeral
 from casewright.saving.earlier import Earlier, SavedRow
 from casewright.saving.unmarked import OF_TESTERS
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from casewright.core.diagnostics import Place
-from casewright.core.files import name_among
-from casewright.core.results import Result
-from casewright.reports import csv_file, workbook
+from casewright.model.results import Result
+from casewright.reports.sheets import csv_file, workbook
+from casewright.runtime.files import name_among
 from casewright.saving import delimited, workbooks
 from casewright.saving.kept import follow
 from casewright.saving.outcome import FORCE, Replacement, would_lose

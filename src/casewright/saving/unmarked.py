@@ -7,9 +7,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence, Set
 
-from casewright.core.suites import Status
-from casewright.reports.grids import Sheet
-from casewright.reports.manifest import (
+from casewright.model.suites import Status
+from casewright.reports.sheets.grids import Sheet
+from casewright.reports.sheets.manifest import (
     CASE_ID,
     COVERED,
     STEP,

@@ -11,13 +11,13 @@ from typing import Any
 
 from openpyxl.worksheet.formula import ArrayFormula
 
-from casewright.core.cells import REPORT_SHEETS, RETIRED
 from casewright.core.diagnostics import InputError, Log, Place
-from casewright.core.files import read_bytes
-from casewright.core.results import Result
-from casewright.reports import workbook
-from casewright.reports.grids import Sheet
-from casewright.reports.manifest import Manifest
+from casewright.formats.cells import REPORT_SHEETS, RETIRED
+from casewright.model.results import Result
+from casewright.reports.sheets import workbook
+from casewright.reports.sheets.grids import Sheet
+from casewright.reports.sheets.manifest import Manifest
+from casewright.runtime.files import read_bytes
 from casewright.saving import unmarked, worksheets
 from casewright.saving.earlier import Earlier, SavedRow, SavedSheet
 from casewright.saving.kept import KeptRows

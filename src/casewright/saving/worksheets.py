@@ -16,8 +16,8 @@ from openpyxl.worksheet.filters import AutoFilter
 from casewright.core.diagnostics import Place
 from casewright.core.version import VERSION
 from casewright.reports.characters import printable
-from casewright.reports.manifest import canonical, is_numeral, unique
-from casewright.reports.worksheet import escaped
+from casewright.reports.sheets.manifest import canonical, is_numeral, unique
+from casewright.reports.sheets.worksheet import escaped
 from casewright.saving.merging import WHY_RETIRED, Merge
 from casewright.saving.outcome import FORCE, would_lose
 from casewright.saving.references import Dangling, Moves, followed

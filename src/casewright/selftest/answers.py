@@ -35,11 +35,11 @@ def _row(case: Object) -> str:
 
 
 def _tally(items: Iterable[Object]) -> dict[str, int]:
-    return dict(sorted(Counter(each["status"] for each in items).items()))
+    return dict(sorted(Counter(item["status"] for item in items).items()))
 
 
 def _labelled(items: Iterable[Object], label: str, value: str) -> list[str]:
-    return [f"{each[label]}: {each[value]}" for each in items]
+    return [f"{item[label]}: {item[value]}" for item in items]
 
 
 def _finding(finding: Object) -> str:

@@ -40,7 +40,7 @@ def this_installation() -> Installation:
 def folder_checksum(folder: Path) -> str:
     """The SHA-256 of what `sha256sum` prints for the files, in order of name, less bytecode."""
     names = (each.relative_to(folder) for each in folder.rglob("*") if each.is_file())
-    kept = sorted(each.as_posix() for each in names if "__pycache__" not in each.parts)
+    kept = sorted(name.as_posix() for name in names if "__pycache__" not in name.parts)
     listing = "".join(f"{_sha256((folder / name).read_bytes())}  {name}\n" for name in kept)
     return _sha256(listing.encode(errors="surrogateescape"))
 
@@ -54,7 +54,7 @@ def _required() -> list[str]:
         lines = metadata.requires("casewright") or []
     except metadata.PackageNotFoundError:
         return []
-    return sorted(re.split(r"[^\w.-]", each)[0] for each in lines if "extra ==" not in each)
+    return sorted(re.split(r"[^\w.-]", line)[0] for line in lines if "extra ==" not in line)
 
 
 def _version(name: str) -> str | None:

@@ -26,7 +26,7 @@ class Report:
 
     @property
     def failures(self) -> list[Outcome]:
-        return [each for each in self.outcomes if not each.passed]
+        return [outcome for outcome in self.outcomes if not outcome.passed]
 
     @property
     def passed(self) -> bool:
@@ -45,7 +45,7 @@ def as_text(report: Report) -> bytes:
     # These come last, where a terminal leaves them in view.
     lines += [f"{name}: {value}" for name, value in _facts(report.installation).items()]
     lines += ["", fill(STATEMENT, 100), ""]
-    lines += [f"failed: {each.case.id}" for each in report.failures]
+    lines += [f"failed: {failure.case.id}" for failure in report.failures]
     return "\n".join([*lines, report.summary, ""]).encode(errors="backslashreplace")
 
 
@@ -56,9 +56,14 @@ def as_json(report: Report) -> bytes:
         **asdict(report.installation),
         "statement": STATEMENT,
         "diagnostics": [
-            {"severity": e.severity, "code": e.code, "message": e.message, "hint": e.hint or None}
-            | asdict(e.place)
-            for e in report.diagnostics
+            {
+                "severity": diagnostic.severity,
+                "code": diagnostic.code,
+                "message": diagnostic.message,
+                "hint": diagnostic.hint or None,
+            }
+            | asdict(diagnostic.place)
+            for diagnostic in report.diagnostics
         ],
         "verdict": ("passed" if report.passed else "failed") if report.outcomes else None,
         "passed": len(report.outcomes) - failed,

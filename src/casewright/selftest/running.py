@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import casewright
-from casewright.core.workspace import Workspace
+from casewright.runtime.workspace import Workspace
 from casewright.selftest.answers import ANSWERS, agrees
 from casewright.selftest.cases import KnownCase
 
@@ -63,7 +63,10 @@ def _perform(case: KnownCase) -> dict[str, Any]:
     casewright.write(result, output)
     text = output.read_text(encoding="utf-8")
     if case.command == "export":
-        diagnostics = [{"code": e.code, "severity": e.severity} for e in result.diagnostics]
+        diagnostics = [
+            {"code": diagnostic.code, "severity": diagnostic.severity}
+            for diagnostic in result.diagnostics
+        ]
         return {"exit": result.exit_code, "diagnostics": diagnostics, "text": text}
     return {"exit": result.exit_code, **json.loads(text)}
 

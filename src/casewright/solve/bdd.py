@@ -18,8 +18,8 @@ from typing import TypeVar
 from oxidd.bcdd import BCDDFunction, BCDDManager
 from oxidd.util import BooleanOperator, DDMemoryError
 
-from casewright.core.deadline import Deadline
-from casewright.core.recursion import recursing
+from casewright.runtime.deadline import Deadline
+from casewright.runtime.recursion import recursing
 
 T = TypeVar("T")
 Set = BCDDFunction
@@ -191,7 +191,9 @@ class Space:
     def joined(self, relations: Iterable[Relation], written: Collection[str]) -> Relation:
         """One that does what any of them does. They write nothing but `written`."""
         same = self.relation(self.true, written).same
-        holds = self.any(each.holds & same.exists(each.now & each.then) for each in relations)
+        holds = self.any(
+            relation.holds & same.exists(relation.now & relation.then) for relation in relations
+        )
         return self.relation(holds, written)
 
     def closure(
@@ -254,8 +256,8 @@ class Space:
 
 def _by_top(relations: Iterable[Relation]) -> tuple[Sequence[int], Sequence[Sequence[Relation]]]:
     groups = defaultdict(list)
-    for each in relations:
-        groups[each.top].append(each)
+    for relation in relations:
+        groups[relation.top].append(relation)
     return sorted(groups), [groups[top] for top in sorted(groups)]
 
 

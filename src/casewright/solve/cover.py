@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from casewright.core.deadline import Deadline
 from casewright.core.formulas import members, union
+from casewright.runtime.deadline import Deadline
 from casewright.solve.program import Program
 from casewright.solve.reduction import independent_groups, minimal_sets, reduced, undominated
 from casewright.solve.swapping import Choice, Swapper

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from casewright.core.deadline import Deadline
+from casewright.runtime.deadline import Deadline
 
 if TYPE_CHECKING:
     import highspy

@@ -6,8 +6,8 @@ A set of points is an integer whose bit i stands for point i.
 from collections import defaultdict
 from collections.abc import Iterable
 
-from casewright.core.deadline import Deadline
 from casewright.core.formulas import members, union
+from casewright.runtime.deadline import Deadline
 
 
 def smallest_first(sets: Iterable[int]) -> list[int]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from casewright.core.deadline import Deadline
 from casewright.core.formulas import Cube, Formula, fold
+from casewright.runtime.deadline import Deadline
 
 _CONFLICTS_BETWEEN_CLOCK_READINGS = 2000
 
@@ -72,7 +72,7 @@ class Row:
             return -operands[0]
         gate, require = self._solver.variable(), self._solver.require
         if node.operation == "and":
-            require(gate, *(-each for each in operands))
+            require(gate, *(-operand for operand in operands))
             for each in operands:
                 require(-gate, each)
         else:

@@ -9,8 +9,8 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 
-from casewright.core.deadline import Deadline
 from casewright.core.formulas import lowest, members, union
+from casewright.runtime.deadline import Deadline
 
 Option = tuple[int, int]
 """Two disjoint sets of points, from each of which one is needed."""

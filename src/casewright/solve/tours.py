@@ -9,7 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from casewright.core.deadline import Deadline
+from casewright.runtime.deadline import Deadline
 from casewright.solve.program import Program
 
 ROOT = 0

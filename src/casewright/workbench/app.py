@@ -22,8 +22,8 @@ from starlette.staticfiles import StaticFiles
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError
-from casewright.core.files import LIKELY_ENCODINGS
 from casewright.logic.criteria import CRITERIA, OF_MACHINES
+from casewright.runtime.files import LIKELY_ENCODINGS
 from casewright.workbench.folder import KINDS, Conflict, Folder
 from casewright.workbench.guard import Guard
 from casewright.workbench.lanes import Lanes
@@ -110,7 +110,7 @@ async def _body(request: Request, *texts: str) -> dict[str, Any]:
     """A JSON object that has at least these `texts`."""
     with contextlib.suppress(ValueError, RecursionError):
         body = await request.json()
-        if isinstance(body, dict) and all(isinstance(body.get(each), str) for each in texts):
+        if isinstance(body, dict) and all(isinstance(body.get(text), str) for text in texts):
             return body
     raise HTTPException(400, f"the request must be JSON, with {' and '.join(texts)}")
 

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from casewright.api.kinds import DIAGRAM_SUFFIXES, SOFL_SUFFIXES
 from casewright.core import limits
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, refusal
-from casewright.core.files import decode, read_bytes, write_bytes
+from casewright.runtime.files import decode, read_bytes, write_bytes
 
 Kind = Literal["table", "workbook", "sofl", "diagram", "astah", "properties", "suite"]
 KINDS: dict[str, Kind] = {
@@ -44,7 +44,7 @@ def kind_of(name: str) -> Kind:
     """Raises `InputError` unless it is a plain relative name, of a file that we read."""
     path = PurePosixPath(name)
     is_plain = name.isprintable() and not {*name} & {*"\\:"} and name == path.as_posix()
-    if not is_plain or path.is_absolute() or any(each.startswith(".") for each in path.parts):
+    if not is_plain or path.is_absolute() or any(part.startswith(".") for part in path.parts):
         hint = "no part of it may start with a dot, or hold : or \\"
         raise refusal("file", "this is not the name of a file in the folder", Place(name), hint)
     if not (kind := KINDS.get(path.suffix.lower())):
@@ -79,7 +79,9 @@ class Folder:
 
     def _names(self) -> Iterator[str]:
         for parent, folders, files in os.walk(self.root):
-            folders[:] = sorted(e for e in folders if e[0] != "." and e not in _NOT_SOURCES)
+            folders[:] = sorted(
+                folder for folder in folders if folder[0] != "." and folder not in _NOT_SOURCES
+            )
             for file in sorted(files, key=str.casefold):
                 name = Path(parent, file).relative_to(self.root).as_posix()
                 with contextlib.suppress(InputError):
@@ -92,7 +94,9 @@ class Folder:
     def read(self, name: str, encoding: str | None = None) -> Document:
         data, log = self.data(name), Log()
         text = None if kind_of(name) in _BINARY else decode(data, Place(name), encoding, log)
-        return Document(text, _version(data), next((each.message for each in log), None))
+        return Document(
+            text, _version(data), next((diagnostic.message for diagnostic in log), None)
+        )
 
     def save(self, name: str, text: str, version: str | None) -> str:
         """`version` is the one that was edited, or None for a new file. Gives the next."""

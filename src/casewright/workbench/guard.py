@@ -21,7 +21,7 @@ class Guard:
     def __init__(self, app: ASGIApp, port: int) -> None:
         names = ("127.0.0.1", "localhost")
         self._app = app
-        self._hosts = {f"{each}:{port}" for each in names}.union(names if port == 80 else ())
+        self._hosts = {f"{name}:{port}" for name in names}.union(names if port == 80 else ())
 
     def _refusal(self, scope: Scope) -> PlainTextResponse | None:
         headers = Headers(scope=scope)

@@ -9,7 +9,7 @@ import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from casewright.core import limits
-from casewright.core.workspace import Workspace
+from casewright.runtime.workspace import Workspace
 
 _MOST_IDLE = 20
 _PATIENCE = 0.1

@@ -10,12 +10,12 @@ from typing import Any
 import casewright
 from casewright.api.reading import diagnose
 from casewright.core.diagnostics import UsageError
-from casewright.core.files import write_bytes
-from casewright.core.results import Result
-from casewright.core.suites import Status, detection
 from casewright.logic.criteria import CRITERIA
-from casewright.python.recording.data import DEFAULT_NAME
+from casewright.model.results import Result
+from casewright.model.suites import Status, detection
 from casewright.reports import words
+from casewright.runtime.files import write_bytes
+from casewright.sources.python.recording.data import DEFAULT_NAME
 from casewright.workbench import views
 from casewright.workbench.folder import Folder, kind_of
 

@@ -5,12 +5,13 @@ from pathlib import Path
 import casewright
 from casewright import reports
 from casewright.core.diagnostics import Diagnostic, InputError, Place
-from casewright.core.results import Extras, Finding, Result
 from casewright.core.types import Boolean, Enumeration
 from casewright.core.values import show_value
-from casewright.reports import plantuml, svg, words
+from casewright.formats.tables import workbook
+from casewright.model.results import Extras, Finding, Result
+from casewright.reports import words
+from casewright.reports.diagrams import plantuml, svg
 from casewright.reports.html.traces import Stage
-from casewright.tables import workbook
 
 _MOST_ROWS, _MOST_PROBLEMS = 1000, 200
 
@@ -45,7 +46,7 @@ def contents(path: Path) -> object:
         "sheets": [
             {
                 "name": name,
-                "rows": [[each.number, *each.cells] for each in sheet.rows[:_MOST_ROWS]],
+                "rows": [[row.number, *row.cells] for row in sheet.rows[:_MOST_ROWS]],
                 "more": len(sheet.rows[_MOST_ROWS:]),
             }
             for name, sheet in sheets.items()
@@ -58,10 +59,14 @@ def stage(result: Result) -> object:
     design = result.design
     assert design
     pictures, run = Stage(result, always=True), design.run
-    inputs = {each.name: each.initial for each in design.quantities if each.role != "variable"}
+    inputs = {
+        quantity.name: quantity.initial
+        for quantity in design.quantities
+        if quantity.role != "variable"
+    }
     for moment in run:
         inputs |= moment.inputs
-    types = {each.name: each.type for each in design.quantities}
+    types = {quantity.name: quantity.type for quantity in design.quantities}
     return {
         "machines": pictures.pictures,
         "sequences": [*map(svg.sequence_picture, design.interactions)],
@@ -81,7 +86,11 @@ def stage(result: Result) -> object:
             ]
             for each in run
         ],
-        "errors": [each.sentence for each in result.diagnostics if each.severity == "error"],
+        "errors": [
+            diagnostic.sentence
+            for diagnostic in result.diagnostics
+            if diagnostic.severity == "error"
+        ],
     }
 
 

@@ -6,7 +6,7 @@ import sys
 import traceback
 
 from casewright.core.diagnostics import InputError, UsageError
-from casewright.reports.json_file import as_json
+from casewright.reports.json.results import as_json
 from casewright.workbench.tasks import Desk
 
 

@@ -132,7 +132,7 @@ def parse_values(source: Source, *, as_text: bool = False) -> Enumeration:
         message = f"the comma in '{tight[0]}' could be inside a number, or between two"
         raise refusal("number", message, source.place, "write 1200 and 0.5, as in 0.5, 1200")
     items = [(double or single, normal_name(bare)) for double, single, bare in _ITEM.findall(text)]
-    items = [each for each in items if any(each)]
+    items = [item for item in items if any(item)]
     values: list[Value] = [quoted or bare for quoted, bare in items]
     if not as_text and all(_NUMBER.fullmatch(bare) for _, bare in items):
         values = [parse_number(replace(source, text=bare)) for _, bare in items]

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, Source, suggestion
-from casewright.core.operations import Undefined, map_of
+from casewright.core.operators import Undefined, map_of
 from casewright.core.syntax.tokens import fold
 from casewright.core.types import (
     Anything,

@@ -150,7 +150,9 @@ class Parser(Cursor):
         if opening.kind in _CLOSING:
             options = self._list(_CLOSING[self.take().kind])
             numbers = [
-                each for each in options if isinstance(each, Const) and is_number(each.value)
+                option
+                for option in options
+                if isinstance(option, Const) and is_number(option.value)
             ]
             if opening.kind != "{" and len(options) == len(numbers) == 2:
                 hint = "write {a, b} for two values, or a..b for a range"
@@ -211,7 +213,7 @@ class Parser(Cursor):
         arguments = self._list(")")
         function, span = str(name.value).lower(), self.since(name.span)
         if function not in ("abs", "min", "max"):
-            if any(depth(each) > limits.NESTING for each in arguments):
+            if any(depth(argument) > limits.NESTING for argument in arguments):
                 raise too_deep(self.source, span)
             return Var(f"{name.value}({', '.join(map(show, arguments))})", arguments)
         if len(arguments) != 1 if function == "abs" else len(arguments) < 2:

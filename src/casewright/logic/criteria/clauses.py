@@ -54,7 +54,7 @@ def coc(structure: Structure) -> Iterator[Goal]:
     if 2 ** len(clauses) > limits.COC_ROWS:
         message = f"{len(clauses)} clauses have more than {limits.COC_ROWS:,} combinations"
         raise refusal("too-large", message, hint="use mcdc, which needs about one case a clause")
-    literals = [{value: structure.shows(each.at, value) for value in BOTH} for each in clauses]
+    literals = [{value: structure.shows(clause.at, value) for value in BOTH} for clause in clauses]
     everything = tuple(range(len(clauses)))
     for values in itertools.product(BOTH, repeat=len(clauses)):
         point = Point(all_of(literals[at][value] for at, value in enumerate(values)), alone=True)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from casewright.core import limits
-from casewright.core.deadline import Deadline
 from casewright.core.diagnostics import refusal
 from casewright.core.expressions import Expr, Not, conjunction, disjunction
 from casewright.core.formulas import NEVER, Cube, Formula, all_of, any_of, members
@@ -13,6 +12,7 @@ from casewright.logic.criteria.clauses import others_equal
 from casewright.logic.goals import BOTH, EQUIVALENT, Demand, Goal, Pair, Point
 from casewright.logic.normal_forms import minimal_dnf
 from casewright.logic.space import Feasibility
+from casewright.runtime.deadline import Deadline
 
 _LONGEST_NOTE = 40
 """A DNF of more terms than this is counted, and not written out."""
@@ -168,7 +168,7 @@ def dnf_faults(dnf: Dnf) -> Iterator[DnfFault]:
     for term in dnf.terms:
         yield from _term_faults(dnf, term)
     for one, two in itertools.combinations(dnf.terms, 2):
-        others = any_of(each.formula for each in dnf.terms if each is not one and each is not two)
+        others = any_of(term.formula for term in dnf.terms if term is not one and term is not two)
         text = f"{one.text} and {two.text} joined by `and`"
         yield DnfFault("ORF+", f"{one.id}.{two.id}", text, others | one.formula & two.formula, ())
 

@@ -11,11 +11,13 @@ from casewright.logic.structure import Structure
 
 
 def cc(structure: Structure) -> Iterator[Goal]:
-    for each in structure.conditions:
+    for condition in structure.conditions:
         for value, word in BOTH.items():
-            point = Point(each.evaluated & structure.value(each.clause).equals(value))
-            text = f"{each.text} is evaluated, and is {word}"
-            yield Goal(f"{each.id}.{word}", text, point, (each.clause,), "it is never evaluated")
+            point = Point(condition.evaluated & structure.value(condition.clause).equals(value))
+            text = f"{condition.text} is evaluated, and is {word}"
+            yield Goal(
+                f"{condition.id}.{word}", text, point, (condition.clause,), "it is never evaluated"
+            )
 
 
 def coc(structure: Structure) -> Iterator[Goal]:
@@ -41,7 +43,7 @@ def _ways(expr: Expr, structure: Structure) -> dict[bool, list[Cube]]:
         case Gate(kind, operands):
             on = kind == "and"
             going, ended = [Cube()], list[Cube]()
-            for own in (_ways(each, structure) for each in operands):
+            for own in (_ways(operand, structure) for operand in operands):
                 if len(ended) + len(going) * sum(map(len, own.values())) > limits.COC_ROWS:
                     message = f"it can be evaluated in more than {limits.COC_ROWS:,} ways"
                     raise refusal("too-large", message)

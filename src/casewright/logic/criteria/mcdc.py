@@ -11,8 +11,8 @@ from casewright.logic.structure import Condition, Structure
 def unique_cause(structure: Structure) -> Iterator[Goal]:
     """Two outcomes, from cases that differ in one condition among those that both evaluate."""
     seen = [
-        [each.evaluated & structure.value(each.clause).equals(value) for value in BOTH]
-        for each in structure.conditions
+        [condition.evaluated & structure.value(condition.clause).equals(value) for value in BOTH]
+        for condition in structure.conditions
     ]
     clashes = [((true, false), (false, true)) for true, false in seen]
     for at, condition in enumerate(structure.conditions):

@@ -61,12 +61,14 @@ def constraint_sets(expr: Expr, structure: Structure, *, relations: bool) -> Con
         case Not(operand):
             return constraint_sets(operand, structure, relations=relations).negated()
         case Gate(kind, operands):
-            parts = [constraint_sets(each, structure, relations=relations) for each in operands]
+            parts = [
+                constraint_sets(operand, structure, relations=relations) for operand in operands
+            ]
             match kind:
                 case "and":
                     return reduce(_and, parts)
                 case "or":
-                    return reduce(_and, [each.negated() for each in parts]).negated()
+                    return reduce(_and, [part.negated() for part in parts]).negated()
                 case "implies":
                     return _and(parts[0], parts[1].negated()).negated()
                 case "iff":
@@ -137,9 +139,9 @@ def _obstacle(space: Feasibility, goals: list[Goal]) -> str | None:
     parts = [
         part for node in nodes if isinstance(node, Gate | Not) for part in (node, *children(node))
     ]
-    if any(isinstance(each, Gate) and each.kind not in ("and", "or") for each in parts):
+    if any(isinstance(part, Gate) and part.kind not in ("and", "or") for part in parts):
         return "the predicate has connectives other than `and`, `or` and `not`"
-    if any(isinstance(each, Const) for each in parts):
+    if any(isinstance(part, Const) for part in parts):
         return "the predicate has a constant among its conditions"
     if not all(isinstance(space.find(goal.need), tuple) for goal in goals):
         return "some constraints cannot be met"

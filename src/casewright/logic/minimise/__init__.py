@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
-from casewright.core.deadline import Deadline
 from casewright.core.formulas import members, union
 from casewright.logic.goals import Need, Pair, Point
 from casewright.logic.minimise import forest, greedy
 from casewright.logic.space import Space, Witness
 from casewright.logic.table import Table
+from casewright.runtime.deadline import Deadline
 from casewright.solve.cover import smallest_cover
 
 _FEW_OPTIONS = 40

@@ -7,10 +7,10 @@ row and takes its partner from among the others; SAT is asked for one tree, then
 import itertools
 from collections.abc import Sequence
 
-from casewright.core.deadline import Deadline
 from casewright.logic.coupling import Search
 from casewright.logic.goals import Need, Pair
 from casewright.logic.space import Space
+from casewright.runtime.deadline import Deadline
 from casewright.solve.sat import Row
 
 _MOST_CLAUSES = 400_000

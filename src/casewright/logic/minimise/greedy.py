@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from casewright.core.deadline import Deadline
 from casewright.core.formulas import NEVER, Cube, Formula, all_of, lowest, members
 from casewright.logic.coupling import Search
 from casewright.logic.goals import Need, Pair, Point
 from casewright.logic.space import Space, Witness
 from casewright.logic.table import Table
+from casewright.runtime.deadline import Deadline
 
 _MOST_REPRESENTATIVES = 3000
 
@@ -133,5 +133,7 @@ def representatives(needs: Sequence[Need], space: Space, deadline: Deadline) -> 
         if not answer:
             return space.tabulate([*dict.fromkeys([*space.known.vectors, *vectors])])
         vectors.append(row.vector())
-        search.solver.require(*(-each if search.solver.holds(each) else each for each in literals))
+        search.solver.require(
+            *(-literal if search.solver.holds(literal) else literal for literal in literals)
+        )
     return None

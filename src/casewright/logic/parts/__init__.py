@@ -7,14 +7,14 @@ parts that are solved one by one.
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from casewright.core.deadline import Deadline
-from casewright.core.decisions import Assumption
 from casewright.core.expressions import Expr, constants_in, names_in
 from casewright.core.types import Scalar, Variable, close_texts
 from casewright.logic.parts.base import Part, Piece
 from casewright.logic.parts.listed import ListedPart, candidates
 from casewright.logic.parts.solved import SolvedPart
 from casewright.logic.parts.whole import WholeFirstPart
+from casewright.model.decisions import Assumption
+from casewright.runtime.deadline import Deadline
 
 __all__ = ["Part", "Piece", "part_of", "split"]
 
@@ -23,7 +23,7 @@ def split(
     atoms: Sequence[Expr], variables: Iterable[Variable], assumptions: Sequence[Assumption]
 ) -> list[Piece]:
     by_name = {variable.name: variable for variable in variables}
-    exprs = [*atoms, *(each.expr for each in assumptions)]
+    exprs = [*atoms, *(assumption.expr for assumption in assumptions)]
     # A group is its variables, and the positions of its expressions.
     groups: list[tuple[set[str], list[int]]] = [({name}, []) for name in by_name]
     for at, expr in enumerate(exprs):

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
-from casewright.core.deadline import Deadline
-from casewright.core.decisions import Assumption
+from casewright.core.definedness import total
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Compare, Const, Expr, Simple, constants_in, walk
 from casewright.core.formulas import Cube, union
-from casewright.core.functions import halves_avoided
-from casewright.core.partial import total
+from casewright.core.typecheck.functions import halves_avoided
 from casewright.core.types import Enumeration, Number, Scalar, Variable
 from casewright.core.values import Inputs, Numeric, decimal_places, is_number
+from casewright.model.decisions import Assumption
+from casewright.runtime.deadline import Deadline
 
 _MOST_PATTERNS = 1024
 
@@ -29,7 +29,7 @@ class Piece:
 
     @property
     def exprs(self) -> list[Expr]:
-        return [*self.atoms.values(), *(each.expr for each in self.assumptions)]
+        return [*self.atoms.values(), *(assumption.expr for assumption in self.assumptions)]
 
     def with_whole_numbers(self, only: str | None = None) -> "Piece":
         """The piece with integers for all numbers that prefer whole values, or `only` for one."""
@@ -42,15 +42,17 @@ class Piece:
     @cached_property
     def is_scalar(self) -> bool:
         """Whether it has only what a requirement can have."""
-        types = all(isinstance(each.type, Scalar) for each in self.variables)
+        types = all(isinstance(variable.type, Scalar) for variable in self.variables)
         return types and all(map(_is_scalar, walk(*self.exprs)))
 
     @cached_property
     def numbers(self) -> list[Numeric]:
         """Every number that is written in the expressions or in the types."""
-        ranges = [each.type for each in self.variables if isinstance(each.type, Number)]
+        ranges = [variable.type for variable in self.variables if isinstance(variable.type, Number)]
         choices = [
-            each.type.values for each in self.variables if isinstance(each.type, Enumeration)
+            variable.type.values
+            for variable in self.variables
+            if isinstance(variable.type, Enumeration)
         ]
         written = [
             *(value for values in choices for value in values),
@@ -67,7 +69,9 @@ class Piece:
     @cached_property
     def resolution(self) -> Fraction:
         """How far a real with no step stands from a boundary: the last decimal place written."""
-        return Fraction(1, 10 ** max([1, *(decimal_places(each) or 0 for each in self.numbers)]))
+        return Fraction(
+            1, 10 ** max([1, *(decimal_places(number) or 0 for number in self.numbers)])
+        )
 
 
 def _is_scalar(node: Expr) -> bool:
@@ -88,7 +92,7 @@ class Part(ABC):
 
     def pattern(self, inputs: Inputs) -> int | None:
         """What the atoms are for `inputs`, or None if `inputs` breaks an assumption."""
-        if not all(evaluate(each.expr, inputs) for each in self.piece.assumptions):
+        if not all(evaluate(assumption.expr, inputs) for assumption in self.piece.assumptions):
             return None
         return union(1 << at for at, each in self.piece.atoms.items() if evaluate(each, inputs))
 

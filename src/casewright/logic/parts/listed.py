@@ -4,15 +4,15 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 
-from casewright.core.deadline import Deadline
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Compare, Const, Expr, Member, Var, children, names_in, walk
 from casewright.core.formulas import Cube
-from casewright.core.operations import Undefined
+from casewright.core.operators import Undefined
 from casewright.core.surds import Surd
 from casewright.core.types import Boolean, Enumeration, FiniteText, Number
 from casewright.core.values import Inputs, Numeric, Value, is_number
 from casewright.logic.parts.base import Part, Piece
+from casewright.runtime.deadline import Deadline
 
 _MOST_COMBINATIONS = 600
 _MOST_STEPS = 500_000
@@ -45,7 +45,7 @@ def candidates(piece: Piece, types: Mapping[str, FiniteText]) -> list[Sequence[V
 
 
 def _against_constants(comparison: Compare | Member) -> bool:
-    others = [each for each in children(comparison) if not isinstance(each, Const)]
+    others = [child for child in children(comparison) if not isinstance(child, Const)]
     return len(others) == 1 and isinstance(others[0], Var)
 
 

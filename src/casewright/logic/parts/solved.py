@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import cast
 
-from casewright.core.deadline import Deadline
+from casewright.core.definedness import has_value, total
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Apply, Compare, Const, Expr, Not, Var, children
 from casewright.core.formulas import Cube
-from casewright.core.partial import has_value, total
 from casewright.core.types import Boolean, Enumeration, FiniteText, Number
 from casewright.core.values import Inputs, Numeric, decimal_places
 from casewright.logic.parts.base import Part, Piece
-from casewright.solve.smt import NoValues, Problem
+from casewright.runtime.deadline import Deadline
+from casewright.solve.smt.scalar import NoValues, Problem
 
 _QUERY_SHARE = 0.1
 """The share of a subject's time that one query may take."""
@@ -87,7 +87,7 @@ class SolvedPart(Part):
     def _constraints(self, cube: Cube) -> list[Expr]:
         atoms = self.piece.atoms
         literals = [atoms[at] if value else Not(atoms[at]) for at, value in cube.literals()]
-        return [*(each.expr for each in self.piece.assumptions), *literals]
+        return [*(assumption.expr for assumption in self.piece.assumptions), *literals]
 
     def _on_coarsest_grid(self, constraints: Sequence[Expr]) -> tuple[Inputs | NoValues, Fraction]:
         for places in _EXTRA_PLACES:
@@ -169,4 +169,4 @@ class _Descent:
 
 
 def _common_grain(*numbers: Numeric) -> Fraction:
-    return Fraction(1, math.lcm(*(each.denominator for each in numbers)))
+    return Fraction(1, math.lcm(*(number.denominator for number in numbers)))

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Sequence
 
-from casewright.core.deadline import Deadline
 from casewright.core.expressions import (
     Compare,
     Const,
@@ -15,10 +14,11 @@ from casewright.core.expressions import (
     with_bodies,
 )
 from casewright.core.formulas import Cube
-from casewright.core.operations import Unevaluable
+from casewright.core.operators import Unevaluable
 from casewright.core.values import Inputs
 from casewright.logic.parts.base import Part, Piece
-from casewright.solve.structured import Found, Impossible, Unsettled, WholeFirstProblem
+from casewright.runtime.deadline import Deadline
+from casewright.solve.smt import Found, Impossible, Unsettled, WholeFirstProblem
 
 _MOST_PATTERNS = 128
 _QUERY_SHARE = 0.25
@@ -28,14 +28,14 @@ _WISH_SHARE = 0.08
 
 def _counts(expr: Expr) -> bool:
     nodes = walk(*with_bodies([expr]))
-    return any(isinstance(each, Operation) and each.name in ("card", "len") for each in nodes)
+    return any(isinstance(node, Operation) and node.name in ("card", "len") for node in nodes)
 
 
 class StructuredPart(Part):
     def __init__(self, piece: Piece, deadline: Deadline) -> None:
         super().__init__(piece)
         self._deadline = deadline
-        minor = [each.expr for each in piece.assumptions if each.minor]
+        minor = [assumption.expr for assumption in piece.assumptions if assumption.minor]
         self._problem = WholeFirstProblem(
             {v.name: v.type for v in piece.variables}, piece.exprs, minor=minor
         )
@@ -69,7 +69,7 @@ class StructuredPart(Part):
     def patterns(self, deadline: Deadline) -> list[int] | None:
         """Asks for one more pattern, until it is proved that there is none."""
         while not self._complete:
-            known = (Not(self._literals(Cube(self.mask, each))) for each in self._witnesses)
+            known = (Not(self._literals(Cube(self.mask, witness))) for witness in self._witnesses)
             answer = self._ask([*known], deadline)
             if isinstance(answer, Unsettled) or len(self._witnesses) > _MOST_PATTERNS:
                 return None
@@ -106,7 +106,7 @@ class StructuredPart(Part):
         return conjunction(*(atoms[at] if on else Not(atoms[at]) for at, on in cube.literals()))
 
     def _facts(self, more: Sequence[Expr]) -> list[Expr]:
-        return [*(each.expr for each in self.piece.assumptions), *more]
+        return [*(assumption.expr for assumption in self.piece.assumptions), *more]
 
     def _pattern(self, inputs: Inputs) -> int | None:
         try:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from casewright.core.deadline import Deadline
 from casewright.core.expressions import Expr
 from casewright.core.formulas import Cube
 from casewright.core.values import Inputs
 from casewright.logic.parts.base import Part, Piece
 from casewright.logic.parts.listed import ListedPart
+from casewright.runtime.deadline import Deadline
 
 
 class WholeFirstPart(Part):

@@ -9,19 +9,19 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from casewright.core.cells import quoted
-from casewright.core.coverage import MEASURES
 from casewright.core.diagnostics import Place
-from casewright.core.results import FINDINGS, NOUNS, Extras, Result
-from casewright.core.suites import Status, Suite, detection
 from casewright.core.values import counted, show_value
 from casewright.core.version import VERSION
+from casewright.formats.cells import quoted
+from casewright.model.coverage import MEASURES
+from casewright.model.results import FINDINGS, NOUNS, Extras, Result
+from casewright.model.suites import Status, Suite, detection
 from casewright.reports import sequences, words
 from casewright.reports.characters import printable
 from casewright.reports.html.karnaugh import drawing
 from casewright.reports.html.listing import listing, ranges
 from casewright.reports.html.traces import SIGNS, Stage
-from casewright.reports.python_code import Printer
+from casewright.reports.pytest_files.python_code import Printer
 
 _TITLES = {
     "generate": "Test suites",
@@ -64,7 +64,7 @@ def render(result: Result, extras: Extras) -> bytes:
         "Printer": Printer,
         "MEASURES": MEASURES,
     }
-    mutants = [each for suite in result.suites for each in suite.mutants or ()]
+    mutants = [mutant for suite in result.suites for mutant in suite.mutants or ()]
     facts: dict[str, Any] = {
         "result": result,
         "noun": NOUNS[result.source],
@@ -73,7 +73,9 @@ def render(result: Result, extras: Extras) -> bytes:
         "title": _TITLES[result.command],
         "version": VERSION,
         "meanings": FINDINGS,
-        "statuses": Counter(each.status for suite in result.suites for each in suite.obligations),
+        "statuses": Counter(
+            obligation.status for suite in result.suites for obligation in suite.obligations
+        ),
         "faults": detection(mutants) if mutants else None,
     }
     page = "coverage.html" if result.command == "report" else "report.html"

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from casewright.core.explanations import KarnaughMap
+from casewright.model.explanations import KarnaughMap
 
 CELL = 44
 LEFT, TOP = 64, 44

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from casewright.core.coverage import DecisionCoverage, FileCoverage, FunctionCoverage
-from casewright.core.suites import Status
+from casewright.model.coverage import DecisionCoverage, FileCoverage, FunctionCoverage
+from casewright.model.suites import Status
 
 _WORST_LAST = (Status.COVERED, Status.INFEASIBLE, Status.JUSTIFIED, Status.MISSING)
 
@@ -27,7 +27,11 @@ def listing(file: FileCoverage) -> Iterator[Line]:
     statuses = {line: "excluded" for lines in file.excluded for line in lines}
     for statement in sorted(file.statements, key=lambda each: _WORST_LAST.index(each.status)):
         statuses |= dict.fromkeys(statement.lines, statement.status)
-    reasons = {each.lines.start: [each.reason] for each in file.statements if each.reason}
+    reasons = {
+        statement.lines.start: [statement.reason]
+        for statement in file.statements
+        if statement.reason
+    }
     functions, decisions = defaultdict(list), defaultdict(list)
     for function in file.functions:
         functions[function.lines.start].append(function)
@@ -43,7 +47,7 @@ def listing(file: FileCoverage) -> Iterator[Line]:
 def _marks(file: FileCoverage) -> dict[int, list[str]]:
     """For each line with a condition, the status of each character."""
     marks: dict[int, list[str]] = {}
-    conditions = (each for decision in file.decisions for each in decision.conditions)
+    conditions = (condition for decision in file.decisions for condition in decision.conditions)
     for condition in sorted(conditions, key=lambda each: _WORST_LAST.index(each.status)):
         extent = condition.extent
         for number in extent.lines:
@@ -64,9 +68,9 @@ def _pieces(text: str, marks: list[str]) -> list[tuple[str, str]]:
 def ranges(lines: Iterable[range]) -> str:
     """Such as `3-5 9-9`, with neighbours joined."""
     joined: list[list[int]] = []
-    for each in sorted(lines, key=lambda each: each.start):
-        if joined and each.start <= joined[-1][1] + 1:
-            joined[-1][1] = max(joined[-1][1], each.stop - 1)
+    for line in sorted(lines, key=lambda each: each.start):
+        if joined and line.start <= joined[-1][1] + 1:
+            joined[-1][1] = max(joined[-1][1], line.stop - 1)
         else:
-            joined.append([each.start, each.stop - 1])
+            joined.append([line.start, line.stop - 1])
     return " ".join(f"{first}-{last}" for first, last in joined)

@@ -5,13 +5,14 @@ from collections import defaultdict
 from markupsafe import Markup
 
 from casewright.core.diagnostics import InputError
-from casewright.core.diagrams import Arrow, Vertex
-from casewright.core.results import Result
-from casewright.core.sequences import SequenceStep
-from casewright.core.suites import Status
-from casewright.core.systems import Moment
-from casewright.core.verdicts import TraceStep
-from casewright.reports import svg, words
+from casewright.model.results import Result
+from casewright.model.statecharts.designs import Moment
+from casewright.model.statecharts.diagrams import Transition, Vertex
+from casewright.model.statecharts.verdicts import TraceStep
+from casewright.model.suites import Status
+from casewright.model.test_steps import SequenceStep
+from casewright.reports import words
+from casewright.reports.diagrams import svg
 
 _MOST_ARROWS = 200
 SIGNS = {
@@ -30,9 +31,13 @@ class Stage:
     def __init__(self, result: Result, *, always: bool = False) -> None:
         is_shown = always or result.suites or words.traces(result)
         machines = result.design.machines if result.design and is_shown else ()
-        machines = machines if sum(len(each.arrows) for each in machines) <= _MOST_ARROWS else ()
+        machines = (
+            machines
+            if sum(len(machine.transitions) for machine in machines) <= _MOST_ARROWS
+            else ()
+        )
         found = defaultdict[int, set[Status]](set)
-        for each in (each for suite in result.suites for each in suite.obligations):
+        for each in (obligation for suite in result.suites for obligation in suite.obligations):
             if each.about:
                 found[each.about.serial].add(each.status)
         statuses = {
@@ -40,7 +45,9 @@ class Stage:
         }
         signs = {part: SIGNS[own] for part, own in statuses.items()}
         try:
-            self.pictures = {each.name: Markup(svg.picture(each, signs)) for each in machines}
+            self.pictures = {
+                machine.name: Markup(svg.picture(machine, signs)) for machine in machines
+            }
         except InputError:
             self.pictures = {}
         self._marks: dict[int, tuple[str, str]] = {}
@@ -48,18 +55,20 @@ class Stage:
             self._marks |= {
                 each.serial: (own.name, f"v{at}") for at, each in enumerate(own.vertices)
             }
-            self._marks |= {each.serial: (own.name, f"a{at}") for at, each in enumerate(own.arrows)}
-        self.statuses: dict[str, dict[str, Status]] = {each.name: {} for each in machines}
+            self._marks |= {
+                each.serial: (own.name, f"a{at}") for at, each in enumerate(own.transitions)
+            }
+        self.statuses: dict[str, dict[str, Status]] = {machine.name: {} for machine in machines}
         """By machine, and by the class of the part."""
         for part, (machine, mark) in self._marks.items():
             self.statuses[machine] |= {mark: statuses[part]} if part in statuses else {}
 
     def lit(self, step: TraceStep | SequenceStep | Moment) -> dict[str, list[str]]:
         """By machine: the classes of its active states, and in a test of the arrows just taken."""
-        parts: list[Vertex | Arrow]
+        parts: list[Vertex | Transition]
         if isinstance(step, SequenceStep):
             parts, machines = [*step.active, *step.fired], step.expected.states
         else:
             parts, machines = [*step.active], step.states
-        marks = sorted(self._marks[e.serial] for e in parts if e.serial in self._marks)
+        marks = sorted(self._marks[part.serial] for part in parts if part.serial in self._marks)
         return {name: [mark for own, mark in marks if own == name] for name in machines}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from casewright.core.diagnostics import Diagnostic
-from casewright.core.results import Extras, Finding, Result
+from casewright.model.results import Extras, Finding, Result
 from casewright.reports.characters import inert, width
 from casewright.reports.sequences import distinct
 from casewright.reports.terminal.coverage import coverage_lines
@@ -23,7 +23,7 @@ _STYLES = {"error": "bad", "warning": "notable"}
 
 
 def render(result: Result, extras: Extras) -> bytes:
-    problems = [show_diagnostic(each, Screen()) for each in result.diagnostics]
+    problems = [show_diagnostic(diagnostic, Screen()) for diagnostic in result.diagnostics]
     return ("\n".join([*problems, *lines(result, Screen(detail="all"))]).rstrip() + "\n").encode()
 
 

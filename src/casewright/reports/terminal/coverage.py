@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
-from casewright.core.coverage import MEASURES, DecisionCoverage, FileCoverage, FunctionCoverage
-from casewright.core.results import Result
-from casewright.core.suites import Score, Status
 from casewright.core.values import counted
+from casewright.model.coverage import MEASURES, DecisionCoverage, FileCoverage, FunctionCoverage
+from casewright.model.results import Result
+from casewright.model.suites import Score, Status
 from casewright.reports.characters import inert
 from casewright.reports.terminal.layout import Screen
 from casewright.reports.words import missing_vectors, path_in_words
@@ -28,11 +28,11 @@ def coverage_lines(result: Result, screen: Screen) -> Iterator[str]:
     if len(shown) < len(gaps):
         yield from (f"and {len(gaps) - len(shown):,} more; `casewright report` lists them all", "")
     rows = [
-        [file.path + " (stale)" * file.stale, *(_cell(file.score(each)) for each in MEASURES)]
+        [file.path + " (stale)" * file.stale, *(_cell(file.score(measure)) for measure in MEASURES)]
         for file in result.files
         if file.statements or file.decisions
     ]
-    total = [["total", *(_cell(result.total(each)) for each in MEASURES)]] * (len(rows) > 1)
+    total = [["total", *(_cell(result.total(measure)) for measure in MEASURES)]] * (len(rows) > 1)
     yield from screen.rows(["file", *MEASURES], *rows, *total) if rows else ()
 
 
@@ -50,11 +50,13 @@ def _gaps(file: FileCoverage, screen: Screen) -> Iterator[Gap]:
     if statuses - {Status.COVERED}:
         yield (0, 0), _statements(file, path, screen)
     for function in file.functions:
-        if any(each.status != Status.COVERED for each in function.paths):
+        if any(path.status != Status.COVERED for path in function.paths):
             yield (function.lines.start, 0), _function(function, path, screen)
     for decision in file.decisions:
         unseen = screen.detail == "brief" and not decision.seen
-        if not unseen and any(each.status != Status.COVERED for each in decision.conditions):
+        if not unseen and any(
+            condition.status != Status.COVERED for condition in decision.conditions
+        ):
             yield decision.extent[:2], _decision(decision, path, screen)
 
 
@@ -86,10 +88,12 @@ def _decision(decision: DecisionCoverage, path: str, screen: Screen) -> Iterator
     yield from screen.wrapped("  seen:", seen or ["nothing"], ",")
     for vector, words in missing_vectors(decision):
         yield _entry(Status.MISSING, f"{vector}  {words}", screen)
-    for each in decision.conditions:
-        if each.reason and each.status != Status.MISSING:
-            yield _entry(each.status, f"`{each.text}`: {each.reason}", screen)
-    obstacles = (each.reason for each in decision.conditions if each.status == Status.MISSING)
+    for condition in decision.conditions:
+        if condition.reason and condition.status != Status.MISSING:
+            yield _entry(condition.status, f"`{condition.text}`: {condition.reason}", screen)
+    obstacles = (
+        condition.reason for condition in decision.conditions if condition.status == Status.MISSING
+    )
     yield from (f"  note: {inert(each)}" for each in dict.fromkeys(obstacles) if each)
 
 
@@ -104,7 +108,7 @@ def _function(function: FunctionCoverage, path: str, screen: Screen) -> Iterator
     never = "" if function.entered else "; it was never called"
     total = counted(len(function.paths), "path")
     yield f"{place}: {inert(function.name)} ran {ran:,} of {total}{uncut}{never}"
-    gaps = [each for each in function.paths if each.status != Status.COVERED]
+    gaps = [path for path in function.paths if path.status != Status.COVERED]
     most = (
         _MOST_PATHS.get(screen.detail, len(gaps))
         if function.entered or screen.detail != "brief"

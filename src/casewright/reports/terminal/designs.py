@@ -2,9 +2,16 @@
 
 from collections.abc import Iterator
 
-from casewright.core.diagrams import Fragment, Interaction, Machine, Message, Operand, Vertex
-from casewright.core.systems import Design, Moment, kind_of
 from casewright.core.values import counted
+from casewright.model.statecharts.designs import Design, Moment, kind_of
+from casewright.model.statecharts.diagrams import (
+    Fragment,
+    Interaction,
+    Machine,
+    Message,
+    Operand,
+    Vertex,
+)
 from casewright.reports.characters import inert
 from casewright.reports.terminal.layout import Screen
 from casewright.reports.words import SHAFTS, assignments
@@ -28,10 +35,10 @@ def design_lines(design: Design, screen: Screen) -> Iterator[str]:
         yield from (*screen.wrapped("outside events:", design.outside), "")
     if design.quantities:
         yield screen.paint("variables, as lines of a .ctl file", "strong")
-    for each in design.quantities:
-        yield f"  {inert(each.declaration)}" + screen.paint(f"  # {_ROLES[each.role]}", "faint") * (
-            not each.declared
-        )
+    for quantity in design.quantities:
+        yield f"  {inert(quantity.declaration)}" + screen.paint(
+            f"  # {_ROLES[quantity.role]}", "faint"
+        ) * (not quantity.declared)
     for own in design.relevance:
         yield from ("", screen.paint(inert(own.text), "strong"))
         for level, parts in own.levels.items():
@@ -61,15 +68,17 @@ def _machine(machine: Machine, design: Design, screen: Screen) -> Iterator[str]:
                 )
                 yield from inside(each, f"{indent}  ")
 
-    arrows = [each for each in machine.arrows if each.drawn]
-    states = counted(sum(each.kind == "state" for each in machine.vertices), "state")
+    transitions = [transition for transition in machine.transitions if transition.drawn]
+    states = counted(sum(vertex.kind == "state" for vertex in machine.vertices), "state")
     name = screen.paint(inert(machine.name), "strong")
-    yield f"{name}: {states}, {counted(len(arrows), 'transition')}"
+    yield f"{name}: {states}, {counted(len(transitions), 'transition')}"
     yield from (*inside(None, "  "), "")
-    for arrow in arrows:
-        yield f"  {inert(str(arrow))}" + " (internal)" * arrow.internal
-        reading = design.readings.get(arrow)
-        if reading and (reading.guard or reading.actions or reading.events != arrow.label.triggers):
+    for transition in transitions:
+        yield f"  {inert(str(transition))}" + " (internal)" * transition.internal
+        reading = design.readings.get(transition)
+        if reading and (
+            reading.guard or reading.actions or reading.events != transition.label.triggers
+        ):
             yield screen.paint(f"    {inert(str(reading))}", "faint")
     yield ""
 
@@ -101,4 +110,4 @@ def _moment(moment: Moment, design: Design, screen: Screen) -> Iterator[str]:
     states = [f"{name} = " * several + ", ".join(own) for name, own in moment.states.items()]
     yield from screen.wrapped("  outputs:", moment.outputs)
     yield from screen.wrapped("  now:", [*states, *assignments(moment.variables)])
-    yield from (f"  {screen.paint(inert(each), 'notable')}" for each in moment.notes)
+    yield from (f"  {screen.paint(inert(note), 'notable')}" for note in moment.notes)

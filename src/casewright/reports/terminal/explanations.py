@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from casewright.core.explanations import Explanation, KarnaughMap, TruthRow
 from casewright.core.values import show_value
+from casewright.model.explanations import Explanation, KarnaughMap, TruthRow
 from casewright.reports.characters import inert
 from casewright.reports.terminal.layout import Screen
 from casewright.reports.words import feasibility
@@ -58,7 +58,7 @@ def _points(explanation: Explanation, screen: Screen) -> Iterator[str]:
     impossible = {row.values for row in explanation.table if row.feasible is False}
 
     def marked(points: tuple[str, ...]) -> list[str]:
-        return [f"[{each}]" if each in impossible else each for each in points] or ["none"]
+        return [f"[{point}]" if point in impossible else point for point in points] or ["none"]
 
     for term in explanation.implicants if explanation.table else ():
         yield f"  {screen.paint(term.id, 'strong')}  {inert(term.text)}"
@@ -72,7 +72,10 @@ def _map(map: KarnaughMap, screen: Screen) -> Iterator[str]:
     """A true cell names the terms that cover it. An infeasible one is in brackets."""
 
     def cell(row: TruthRow) -> str:
-        text = ",".join(each.id for each in map.implicants if each.covers(row.values)) or "."
+        text = (
+            ",".join(implicant.id for implicant in map.implicants if implicant.covers(row.values))
+            or "."
+        )
         return f"[{text}]" if row.feasible is False else text
 
     split = len(map.rows[0])

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from casewright.core.explanations import FunctionExplanation
-from casewright.core.suites import Status, Suite
 from casewright.core.values import counted
+from casewright.model.explanations import FunctionExplanation
+from casewright.model.suites import Status, Suite
 from casewright.reports.characters import inert
-from casewright.reports.python_code import Printer
+from casewright.reports.pytest_files.python_code import Printer
 from casewright.reports.terminal.layout import Screen, padded
 from casewright.reports.words import path_in_words, tally
 
@@ -21,7 +21,7 @@ def script_lines(suite: Suite, screen: Screen) -> Iterator[str]:
     for id, script in zip(padded([case.id for case in suite.cases]), scripts, strict=True):
         shown = inert(f"{printer.summary(script)}  ->  {printer.outcome(script)}")
         yield f"  {screen.paint(id, 'faint')}  {shown}"
-    others = [each for each in suite.obligations if each.status != Status.COVERED]
+    others = [obligation for obligation in suite.obligations if obligation.status != Status.COVERED]
     for each in others[:_MOST_LISTED]:
         status = screen.paint(each.status, "bad" if each.status == Status.UNDECIDED else "notable")
         yield from (f"  {status}: {inert(each.text)}", f"    {inert(each.reason or '')}")
@@ -36,10 +36,10 @@ def function_lines(function: FunctionExplanation, screen: Screen) -> Iterator[st
     uncut = f" ({function.uncut:,} if no region were cut)" if function.uncut else ""
     name = screen.paint(inert(f"{function.place}: {function.name}"), "strong")
     yield f"{name} has {counted(len(function.paths), 'path')}{uncut}"
-    for each in function.decisions:
-        yield f"  line {each.extent.line}: {inert(each.text)}"
-        yield from [f"    in inputs: {inert(each.in_inputs)}"] * each.is_rewritten
-        when = "always" if each.reached == "True" else f"when: {inert(each.reached)}"
+    for decision in function.decisions:
+        yield f"  line {decision.extent.line}: {inert(decision.text)}"
+        yield from [f"    in inputs: {inert(decision.in_inputs)}"] * decision.is_rewritten
+        when = "always" if decision.reached == "True" else f"when: {inert(decision.reached)}"
         yield f"    reached {when}"
     for path in function.paths:
         yield f"  {inert(f'in {path.region}, ' * bool(path.region) + path_in_words(path))}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from casewright.core.decisions import Decision
+from casewright.model.decisions import Decision
 from casewright.reports.characters import inert, width
 
 Paint = Callable[[str, str], str]

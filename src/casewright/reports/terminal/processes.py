@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from casewright.core.processes import Process
-from casewright.core.suites import Case
+from casewright.model.processes import Process
+from casewright.model.suites import Case
 from casewright.reports.characters import inert
 from casewright.reports.terminal.layout import Screen
 from casewright.reports.words import assignments, scenario_of, several_results
@@ -17,17 +17,21 @@ def heading_lines(process: Process, screen: Screen, *, defines: bool) -> Iterato
         yield "  It has an error, and is left out."
     facts = {
         "stores": [f"{name} ({process.access(name)})" for name in process.stores],
-        "assumes": [each.text for each in process.decision.assumptions if each.shared],
-        "pre": [each.text for each in process.decision.assumptions if not each.shared],
+        "assumes": [
+            assumption.text for assumption in process.decision.assumptions if assumption.shared
+        ],
+        "pre": [
+            assumption.text for assumption in process.decision.assumptions if not assumption.shared
+        ],
     }
     for label, items in facts.items():
         yield from (screen.paint(line, "faint") for line in screen.wrapped(f"  {label}:", items))
-    for each in process.scenarios:
-        guard = process.show(each.guard)
-        if each.origin == "others":
+    for scenario in process.scenarios:
+        guard = process.show(scenario.guard)
+        if scenario.origin == "others":
             guard = f"others: {guard}" if defines else "others"
-        yield f"  scenario {each.number}: {inert(guard)}"
-        yield from [f"    defines: {inert(process.show(each.defines))}"] * defines
+        yield f"  scenario {scenario.number}: {inert(guard)}"
+        yield from [f"    defines: {inert(process.show(scenario.defines))}"] * defines
     yield ""
 
 

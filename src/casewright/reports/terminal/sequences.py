@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from casewright.core.suites import Case
 from casewright.core.values import counted
+from casewright.model.suites import Case
 from casewright.reports import sequences
 from casewright.reports.characters import inert
 from casewright.reports.terminal.layout import Screen, padded
@@ -15,7 +15,7 @@ def sequence_lines(
     cases: Sequence[Case], untold: dict[str, Case], screen: Screen, prefix: str
 ) -> Iterator[str]:
     """Each is taken out of `untold`, so that one which serves several machines is shown once."""
-    for id in (each.id for each in cases):
+    for id in (case.id for case in cases):
         if not (case := untold.pop(id, None)):
             yield from (f"  {screen.paint(prefix + inert(id), 'strong')}  as above", "")
             continue

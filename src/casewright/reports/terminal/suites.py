@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from casewright.core.cells import quoted
-from casewright.core.suites import Case, Mutant, Obligation, Status, Suite, detection
 from casewright.core.values import counted, show_value
+from casewright.formats.cells import quoted
+from casewright.model.suites import Case, Mutant, Obligation, Status, Suite, detection
 from casewright.reports.characters import inert, width
 from casewright.reports.terminal.layout import Screen, padded
 from casewright.reports.terminal.processes import case_lines, heading_lines
@@ -23,8 +23,8 @@ def suite_lines(
     suite: Suite, scored: bool, screen: Screen, untold: dict[str, Case]
 ) -> Iterator[str]:
     """`untold` has the sequences that are still to be shown."""
-    named = all(each.id.startswith("c") for each in suite.obligations)
-    conditions = [] if named else [f"`{each}`" for each in suite.conditions]
+    named = all(obligation.id.startswith("c") for obligation in suite.obligations)
+    conditions = [] if named else [f"`{condition}`" for condition in suite.conditions]
     if suite.process:
         yield from heading_lines(suite.process, screen, defines=False)
     else:
@@ -59,7 +59,7 @@ def _cases(
         return case_lines(cases, screen, prefix)
     if not any(case.expected for case in cases):
         return sequence_lines(cases, untold, screen, prefix)
-    names = [each.name for each in suite.decision.variables]
+    names = [variable.name for variable in suite.decision.variables]
     rows = [
         [
             case.id,
@@ -84,9 +84,9 @@ def _obligations(suite: Suite, screen: Screen) -> Iterator[str]:
         group = suite.having(status)
         if len(group) > _MOST_LISTED and not all(len(each.cases) == 2 for each in group):
             hidden.update(each.id for each in group[kept:])
-    shown = [each for each in suite.obligations if each.id not in hidden]
+    shown = [obligation for obligation in suite.obligations if obligation.id not in hidden]
     ids, texts = padded([each.id for each in shown]), padded([each.text for each in shown])
-    is_wide = any(width(each) > screen.columns for each in texts)
+    is_wide = any(width(text) > screen.columns for text in texts)
     for each, id, text in zip(
         shown, ids, map(str.rstrip, texts) if is_wide else texts, strict=True
     ):
@@ -110,12 +110,12 @@ def _faults(suite: Suite, mutants: Sequence[Mutant], screen: Screen) -> Iterator
     yield from screen.rows(
         ["faults", "detected", "undetected", "equivalent", "undecided"], *classes
     )
-    live = [each for each in mutants if each.status != "equivalent"]
+    live = [mutant for mutant in mutants if mutant.status != "equivalent"]
     if len(live) <= _MOST_MUTANTS and len(suite.cases) <= _MOST_IDLE_ROWS:
         yield from _matrix(suite, live, screen)
     else:
         yield "  The matrix is too large to show; -o FILE.html and -o FILE.xlsx have it.\n"
-    undetected = [each for each in mutants if each.witness is not None]
+    undetected = [mutant for mutant in mutants if mutant.witness is not None]
     for mutant in undetected[:_MOST_MUTANTS]:
         yield f"  {screen.paint('undetected', 'bad')} {mutant.id}: {inert(mutant.text)}"
         yield from screen.wrapped(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from casewright.core.verdicts import DiagramVerdict, Trace, Verdict
+from casewright.model.statecharts.verdicts import DiagramVerdict, Trace, Verdict
 from casewright.reports.characters import inert, width
 from casewright.reports.terminal.layout import Screen
 from casewright.reports.words import assignments, trace_rows
@@ -14,13 +14,13 @@ _MOST_STEPS = 40
 
 def verdict_lines(verdict: Verdict, screen: Screen) -> Iterator[str]:
     yield f"{screen.paint(verdict.verdict, _STYLES[verdict.verdict])}: {inert(verdict.text)}"
-    yield from (f"  {inert(each)}" for each in verdict.notes)
+    yield from (f"  {inert(note)}" for note in verdict.notes)
     yield from (*trace_lines(verdict.trace, screen), "")
 
 
 def scenario_lines(scenario: DiagramVerdict, screen: Screen) -> Iterator[str]:
     yield f"{screen.paint(scenario.verdict, _STYLES[scenario.verdict])}: {inert(scenario.diagram)}"
-    yield from (f"  {inert(each)}" for each in scenario.notes)
+    yield from (f"  {inert(note)}" for note in scenario.notes)
     for each in scenario.runs or [Trace()]:
         yield from (*trace_lines(each, screen), "")
 

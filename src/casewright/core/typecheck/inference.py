@@ -1,0 +1,238 @@
+"""Works out what undeclared names are from how they are used.
+
+Each requirement is read alone, and then again knowing what the others found, until nothing new is
+learnt. A name that two requirements use in different ways is left to each of them.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
+from fractions import Fraction
+
+from casewright.core.expressions import (
+    Apply,
+    Compare,
+    Const,
+    Expr,
+    Gate,
+    Member,
+    Not,
+    Var,
+    children,
+    walk,
+)
+from casewright.core.types import Boolean, Enumeration, Number, String, Type
+from casewright.core.values import Value
+
+
+class Kind(StrEnum):
+    TRUTH = "a truth value"
+    INTEGER = "an integer"
+    REAL = "a real number"
+    STRING = "a string"
+    NAMED = "an enumeration"
+
+
+NUMBERS = (Kind.INTEGER, Kind.REAL)
+TEXTS = (Kind.STRING, Kind.NAMED)
+TRUTH_WORDS = {"on": True, "off": False, "yes": True, "no": False}
+
+_PLAIN_TYPES: dict[Kind, Type] = {
+    Kind.TRUTH: Boolean(),
+    Kind.INTEGER: Number(),
+    Kind.REAL: Number(integral=False),
+    Kind.STRING: String(),
+}
+
+
+def kind_of_type(declared: Type) -> Kind:
+    match declared:
+        case Boolean():
+            return Kind.TRUTH
+        case Number(integral):
+            return Kind.INTEGER if integral else Kind.REAL
+        case Enumeration(values) if declared.numeric:
+            return Kind.REAL if Kind.REAL in map(kind_of_value, values) else Kind.INTEGER
+        case Enumeration():
+            return Kind.NAMED
+    return Kind.STRING
+
+
+def kind_of_value(value: Value) -> Kind:
+    return {bool: Kind.TRUTH, int: Kind.INTEGER, Fraction: Kind.REAL, str: Kind.STRING}[type(value)]
+
+
+def infer(groups: Sequence[Sequence[Expr]], declared: Mapping[str, Type]) -> list[dict[str, Type]]:
+    """For each group of predicates, the types of its undeclared variables.
+
+    A name that is in neither `declared` nor the result is an enumeration's value.
+    """
+    known = {name: kind_of_type(each) for name, each in declared.items()}
+    hints: dict[str, Kind] = {}
+    disputed: set[str] = set()
+    while True:
+        readings = [_Reading(group, declared, known, hints) for group in groups]
+        agreed = _agreed((reading.kinds for reading in readings), disputed)
+        if agreed == hints:
+            break
+        hints = agreed
+    values: defaultdict[str, dict[Value, None]] = defaultdict(dict)
+    for reading in readings:
+        reading.guess_the_rest()
+        for name, value in reading.named_values():
+            values[name].setdefault(value)
+    return [
+        {
+            name: _PLAIN_TYPES.get(kind) or Enumeration(tuple(values[name]), open=True)
+            for name, kind in reading.kinds.items()
+        }
+        for reading in readings
+    ]
+
+
+def _agreed(readings: Iterable[Mapping[str, Kind]], disputed: set[str]) -> dict[str, Kind]:
+    uses: defaultdict[str, set[Kind]] = defaultdict(set)
+    for kinds in readings:
+        for name, kind in kinds.items():
+            uses[name].add(kind)
+    agreed = {}
+    for name, kinds_used in uses.items():
+        if kinds_used == set(NUMBERS):
+            kinds_used = {Kind.REAL}
+        if len(kinds_used) > 1:
+            disputed.add(name)
+        elif name not in disputed:
+            [agreed[name]] = kinds_used
+    return agreed
+
+
+class _Reading:
+    """The kinds of the undeclared names in one requirement."""
+
+    def __init__(
+        self,
+        predicates: Sequence[Expr],
+        declared: Mapping[str, Type],
+        known: Mapping[str, Kind],
+        hints: Mapping[str, Kind],
+    ) -> None:
+        self.kinds: dict[str, Kind] = {}
+        self._declared, self._known, self._hints = declared, known, hints
+        self._comparisons: list[Expr] = []
+        self._equalities: list[tuple[Expr, Expr]] = []
+        self._assign(predicates, Kind.TRUTH)
+        for node in walk(*predicates):
+            self._visit(node)
+        self._subjects = {left.name for left, _ in self._equalities if isinstance(left, Var)}
+        self._propagate()
+        self._adopt_hints()
+        self._propagate()
+
+    def _visit(self, node: Expr) -> None:
+        match node:
+            case Not() | Gate():
+                self._assign(children(node), Kind.TRUTH)
+            case Compare("=" | "!=", left, right):
+                self._equalities.append(self._subject_first(left, right))
+            case Compare() | Apply():
+                self._assign(children(node), Kind.INTEGER)
+            case Member(element, options):
+                self._equalities += [(element, option) for option in options]
+        if isinstance(node, Compare | Member):
+            self._comparisons.append(node)
+
+    def _subject_first(self, left: Expr, right: Expr) -> tuple[Expr, Expr]:
+        """The side that is surely no enumeration's value, then the other: `ON = pump` is turned."""
+        if isinstance(left, Var) and isinstance(right, Var) and left.name not in self._known:
+            shouts = left.name.isupper() and not right.name.isupper()
+            if shouts or right.name in self._known:
+                return right, left
+        return (right, left) if isinstance(left, Const) else (left, right)
+
+    def _assign(self, exprs: Iterable[Expr], kind: Kind) -> None:
+        for expr in exprs:
+            if isinstance(expr, Var) and self._kind(expr) is None:
+                self.kinds[expr.name] = kind
+
+    def _kind(self, expr: Expr) -> Kind | None:
+        match expr:
+            case Var(name):
+                return self._known.get(name) or self.kinds.get(name)
+            case Const(value, bare):
+                return Kind.NAMED if bare else kind_of_value(value)
+            case Apply():
+                return Kind.INTEGER
+            case _:
+                return Kind.TRUTH
+
+    def _adopt_hints(self) -> None:
+        for subject, other in self._equalities:
+            if isinstance(subject, Var) and (hint := self._hints.get(subject.name)):
+                self._assign([subject], hint)
+            if isinstance(other, Var) and (hint := self._hints.get(other.name)):
+                fits = self._kind(subject) is None or (
+                    hint in TEXTS and self._kind(subject) in TEXTS
+                )
+                # `state = idle` does not speak of another requirement's flag `idle`.
+                if fits and hint != Kind.TRUTH:
+                    self._assign([other], hint)
+        for name, kind in self.kinds.items():
+            if kind == Kind.INTEGER and self._hints.get(name) == Kind.REAL:
+                self.kinds[name] = Kind.REAL
+
+    def _propagate(self) -> None:
+        before = None
+        while before != self.kinds:
+            before = dict(self.kinds)
+            for subject, other in self._equalities:
+                if kind := self._kind(other):
+                    self._assign([subject], kind)
+                elif (kind := self._kind(subject)) and not self._is_value(other, subject):
+                    self._assign([other], kind)
+            for comparison in self._comparisons:
+                leaves = [node for node in walk(comparison) if isinstance(node, Var | Const)]
+                if Kind.REAL in map(self._kind, leaves):
+                    for leaf in leaves:
+                        if isinstance(leaf, Var) and self.kinds.get(leaf.name) == Kind.INTEGER:
+                            self.kinds[leaf.name] = Kind.REAL
+
+    def _is_value(self, other: Expr, subject: Expr) -> bool:
+        """Whether `other`, which has no kind yet, names a value of `subject`."""
+        if not isinstance(other, Var) or other.name in self._subjects or "(" in other.name:
+            return False
+        if isinstance(subject, Var) and self._kind(subject) == Kind.NAMED:
+            return subject.name in self._declared or not _ALGEBRAIC.fullmatch(other.name)
+        match self._kind(subject):
+            case Kind.TRUTH:
+                return other.name.lower() in TRUTH_WORDS
+            case Kind.STRING:
+                return other.name.isupper()
+            case None:
+                return not _ALGEBRAIC.fullmatch(other.name)
+        return False
+
+    def guess_the_rest(self) -> None:
+        """Settle the equalities that nothing else explains: `pump = ON`, and then `x = y`."""
+        for subject, other in self._equalities:
+            if self._kind(other) is None and self._is_value(other, subject):
+                self._assign([subject], Kind.NAMED)
+        self._propagate()
+        for subject, _ in self._equalities:
+            self._assign([subject], Kind.INTEGER)
+        self._propagate()
+        for comparison in self._comparisons:
+            if isinstance(comparison, Member):
+                self._assign([comparison.element], Kind.INTEGER)
+
+    def named_values(self) -> Iterable[tuple[str, Value]]:
+        for subject, other in self._equalities:
+            if isinstance(subject, Var) and self.kinds.get(subject.name) == Kind.NAMED:
+                if isinstance(other, Const) and isinstance(other.value, str):
+                    yield subject.name, other.value
+                elif isinstance(other, Var) and self._kind(other) is None:
+                    yield subject.name, other.name
+
+
+_ALGEBRAIC = re.compile("[a-z][0-9]*")
+"""Names such as `y` and `x2`, which are taken for variables and not for values."""

@@ -1,0 +1,1 @@
+"""File formats as rows, elements and objects that know their places."""

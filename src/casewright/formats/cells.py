@@ -1,0 +1,128 @@
+"""Values as the cells of a table hold them, such that what is written reads back the same."""
+
+import re
+
+from casewright.core.diagnostics import Source, refusal
+from casewright.core.printing import Notation
+from casewright.core.syntax.declarations import parse_number
+from casewright.core.syntax.literals import read_literal
+from casewright.core.syntax.tokens import fold, normal_name
+from casewright.core.types import (
+    NIL,
+    Boolean,
+    Char,
+    Enumeration,
+    Number,
+    Scalar,
+    SeqOf,
+    Type,
+    members_of,
+)
+from casewright.core.values import Character, SeqValue, Symbol, Value
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'", "＝", "＋", "－", "＠")
+DASHES = ("-", "–", "—")
+"""How people say that a cell has no value."""
+RETIRED = "Retired results"
+"""The sheet for what a tester wrote beside cases that have since changed or gone."""
+REPORT_SHEETS = frozenset(
+    [
+        "Summary",
+        "Scenarios",
+        "Missing",
+        "Trace",
+        "Infeasible",
+        "Faults",
+        "Findings",
+        "Variables",
+        "Problems",
+        "Run",
+        RETIRED,
+    ]
+)
+"""The sheets of our workbooks that hold no tests."""
+_TRUE = ("true", "t", "1", "yes", "y", "on", "wahr", "vrai", "verdadero", "真", "○")
+_FALSE = ("false", "f", "0", "no", "n", "off", "falsch", "faux", "falso", "偽", "假", "×")
+_TRUTH = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
+
+
+def guarded(text: str) -> str:
+    """Text for CSV. An apostrophe keeps a spreadsheet from running it."""
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text
+
+
+def quoted(value: Value) -> Value:
+    """An input for a cell. Text that a reader would trim, or take for no value, gets quotes."""
+    if type(value) is str and (
+        value in ("", *DASHES) or value != value.strip() or _is_quoted(value)
+    ):
+        return f'"{value}"'
+    return value
+
+
+def _is_quoted(text: str) -> bool:
+    return len(text) > 1 and text[0] == text[-1] == '"'
+
+
+def is_truth(text: str) -> bool:
+    return text.casefold() in _TRUTH
+
+
+def parse_truth(source: Source) -> bool:
+    truth = _TRUTH.get(source.text.casefold(), _TRUTH.get(normal_name(source.text).casefold()))
+    if truth is None:
+        message = f"'{source.text}' is not a truth value"
+        raise refusal("value", message, source.place, "write true or false, T or F, 1 or 0")
+    return truth
+
+
+def parse_value(source: Source, declared: Type, *, notation: Notation = "standard") -> Value:
+    """A value of the right kind for `declared`, though perhaps not in its range."""
+    if notation == "sofl" or not isinstance(declared, Scalar) or _has_symbols(declared):
+        return _parse_sofl(source, declared)
+    if isinstance(declared, Boolean):
+        return parse_truth(source)
+    if isinstance(declared, Number) or (isinstance(declared, Enumeration) and declared.numeric):
+        number = parse_number(source)
+        return (
+            declared.cast(number) if isinstance(declared, Number) and number in declared else number
+        )
+    text = source.text[1:-1] if _is_quoted(source.text) else source.text
+    if isinstance(declared, Enumeration) and text not in declared.values:
+        key = normal_name(text).casefold()
+        alike = [value for value in declared.values if str(value).casefold() == key]
+        if not alike and declared.open and key in _TRUTH:  # `Y`, where a requirement says `yes`.
+            alike = [v for v in declared.values if _TRUTH.get(str(v).casefold()) is _TRUTH[key]]
+        return alike[0] if len(alike) == 1 else text
+    return text
+
+
+def _has_symbols(declared: Type) -> bool:
+    return isinstance(declared, Enumeration) and any(
+        isinstance(value, Symbol) for value in declared.values[:1]
+    )
+
+
+def _parse_sofl(source: Source, declared: Type) -> Value:
+    """A cell that holds one number, truth value or string can say it as a spreadsheet would."""
+    kinds = [member for member in members_of(declared) if member != NIL]
+    plain = source.text != "nil" and len(kinds) == 1
+    if plain and isinstance(kinds[0], Boolean | Number) and "/" not in source.text:
+        return parse_value(source, kinds[0])
+    if plain and kinds[0] == SeqOf(Char()) and not fold(source.text).startswith(('"', "[")):
+        return SeqValue.of_text(source.text)
+    if plain and kinds[0] == Char() and len(source.text) == 1:
+        return Character(ord(source.text))
+    return read_literal(source, declared)
+
+
+def is_unnamed(value: Value, declared: Type) -> bool:
+    """Whether `value` is in an inferred enumeration only because that takes any text."""
+    if not isinstance(declared, Enumeration) or value in declared.values:
+        return False
+    truths = {_TRUTH.get(str(each).casefold()) for each in (value, *declared.values)}
+    return truths != {True, False} and not re.fullmatch("other[0-9]*", str(value))

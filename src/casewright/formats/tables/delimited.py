@@ -1,0 +1,39 @@
+"""Rows from CSV and TSV text."""
+
+import csv
+import io
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+
+from casewright.core.diagnostics import Log, Place
+from casewright.formats.cells import unguarded
+from casewright.formats.tables.rows import Row
+
+SEPARATORS = ",;\t|"
+
+
+def rows(text: str, separator: str, place: Place, log: Log) -> Iterator[Row]:
+    """The rows that are not blank. A row with a stray quote costs its first line only."""
+    lines = list(io.StringIO(text.rstrip("\x1a"), newline=None))
+    at = 0
+    for number in itertools.count(1):
+        if at >= len(lines):
+            return
+        here, first = replace(place, line=at + 1), lines[at]
+        rest = (lines[each].rstrip(" \n") + "\n" for each in range(at, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        try:
+            cells = [
+                unguarded(cell.strip()) if "'" in cell else cell.strip() for cell in next(reader)
+            ]
+        except csv.Error as error:
+            hint = 'put the whole cell in "double quotes", and double each quote inside it'
+            log.error("row", f"the row cannot be split into cells: {error}", here, hint)
+            at += 1
+            continue
+        at, width = at + reader.line_num, len(cells)
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield Row(cells, number, here, first, separator, width)

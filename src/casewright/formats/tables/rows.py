@@ -1,0 +1,212 @@
+"""Rows of text that know where they came from."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, Source, refusal
+from casewright.core.syntax.tokens import normal_name
+from casewright.formats.tables.number_formats import NumberFormat
+
+POINT_OR_THOUSAND = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
+_STRIKE_MARK = "~~"
+_WHOLE_NUMBER = re.compile(r"0*([1-9][0-9]*|0)(?:\.0+)?")
+
+
+def heading_key(heading: str) -> str:
+    """A heading without what does not matter in it: letter case, width, spacing, a final colon."""
+    return re.sub(r"[\s_]+", " ", normal_name(heading).casefold()).strip(" :*")
+
+
+def id_key(id: str) -> str:
+    """An id without what a spreadsheet may change in it: 7, 007 and 7.0 have one key."""
+    number = _WHOLE_NUMBER.fullmatch(key := heading_key(id))
+    return number[1] if number else key
+
+
+def column_letters(column: int) -> str:
+    """0 is A, and 26 is AA."""
+    before, last = divmod(column, 26)
+    return (column_letters(before - 1) if before else "") + chr(ord("A") + last)
+
+
+def marked(text: str) -> str:
+    """The text of a cell that is struck through, such that it cannot pass for one that is not."""
+    return f"{_STRIKE_MARK}{text}{_STRIKE_MARK}"
+
+
+def unmarked(text: str) -> str:
+    return text.removeprefix(_STRIKE_MARK).removesuffix(_STRIKE_MARK)
+
+
+class Fault(NamedTuple):
+    """Why the text of a cell cannot be relied on."""
+
+    code: str
+    message: str
+    hint: str
+
+
+class Detail(NamedTuple):
+    """What a cell of a workbook has beside its text."""
+
+    value: float | str = ""
+    format: NumberFormat | None = None
+    """It shows the value."""
+    struck: bool = False
+    edited: bool = False
+    """Whether a part is struck through, and so left out of the text."""
+    merged: bool = False
+    """Whether it is shared with other rows."""
+    fault: Fault | None = None
+
+
+_PLAIN = Detail()
+_PARTLY_STRUCK = Fault(
+    "struck",
+    "this cell is struck through but the rest of its row is not, so the row may stand or not",
+    "strike out the whole row, or clear or restore this cell",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A row that is not blank. Its cells are stripped, and the last of them is not empty."""
+
+    cells: list[str]
+    number: int
+    """As a spreadsheet counts it."""
+    place: Place
+    raw: str = ""
+    """Its first line, in a text file."""
+    separator: str = ""
+    width: int = 0
+    """In a text file, the number of its cells, with the empty ones at its end."""
+    details: Mapping[int, Detail] = field(default_factory=dict)
+    """In a workbook, by column, for the cells that have any."""
+    decimal_commas: bool = False
+    """Whether the numbers of its table are written as `0,5`."""
+
+    def text(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+    def source(self, column: int) -> Source:
+        text = self.text(column)
+        after = sum(len(cell) + 1 for cell in self.cells[:column]) if self.raw else 0
+        start = max(self.raw.find(text.partition("\n")[0], after), 0) + 1
+        cell = f"{column_letters(column)}{self.number}"
+        is_typed = bool(self.raw) or self._detail(column).value == text
+        continental = self.separator == ";" or (self.decimal_commas and is_typed)
+        return Source(text, replace(self.place, cell=cell, column=start), continental)
+
+    def label(self, column: int | None) -> str:
+        """A cell as it is shown, as for an id. A workbook can hold 7 and show REQ-007."""
+        detail = self._detail(column)
+        if detail.format and not detail.fault and (shown := detail.format.show(detail.value)):
+            return marked(shown) if detail.struck else shown
+        return self.text(column)
+
+    def figure(self, column: int) -> Source:
+        """A bound. A workbook can hold 1 and show 1.0, which makes a variable real."""
+        source, (value, shown, *_) = self.source(column), self._detail(column)
+        is_whole = source.text.lstrip("-").isdecimal() and not isinstance(value, str)
+        if is_whole and shown and shown.shows_decimals:
+            return replace(source, text=f"{source.text}.0")
+        return source
+
+    def fault(self, column: int | None) -> Diagnostic | None:
+        """The error for a reader that needs this cell, if it cannot be used."""
+        detail = self._detail(column)
+        if column is None or not (fault := _PARTLY_STRUCK if detail.struck else detail.fault):
+            return None
+        return Diagnostic(fault.code, fault.message, self.source(column).place, fault.hint)
+
+    def is_struck(self, columns: Iterable[int | None]) -> bool:
+        """Whether what it has in these columns is struck through, or else all that it has.
+
+        A cell that it shares with other rows says nothing about this one.
+        """
+        if not any(detail.struck for detail in self.details.values()):
+            return False
+        filled = [at for at, text in enumerate(self.cells) if text]
+        own = {at for at in filled if not self._detail(at).merged} or set(filled)
+        return all(self._detail(at).struck for at in own.intersection(columns) or own)
+
+    def restored(self) -> "Row":
+        """The row as it was before any cell was struck through."""
+        struck = {at: old._replace(struck=False) for at, old in self.details.items() if old.struck}
+        if not struck:
+            return self
+        cells = [unmarked(text) if at in struck else text for at, text in enumerate(self.cells)]
+        return replace(self, cells=cells, details={**self.details, **struck})
+
+    def _detail(self, column: int | None) -> Detail:
+        return _PLAIN if column is None else self.details.get(column, _PLAIN)
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    header: Row
+    rows: list[Row]
+    width: int = 0
+    """In a text file, the cells that each row has at least, with the empty ones at its end."""
+
+    @property
+    def keys(self) -> list[str]:
+        return [heading_key(cell) for cell in self.header.cells]
+
+    def column(self, *headings: str) -> int | None:
+        """The column with the first of these headings that the table has."""
+        keys = self.keys
+        for heading in headings:
+            found = [at for at, key in enumerate(keys) if key == heading_key(heading)]
+            if len(found) > 1:
+                place = self.header.source(found[1]).place
+                raise refusal("header", f"two columns are headed '{heading}'", place, "rename one")
+            if found:
+                return found[0]
+        return None
+
+    def live_rows(self, content: Iterable[int | None], id: int | None, log: Log) -> Iterator[Row]:
+        """The rows that are not struck through in the columns of their `content`.
+
+        Each of the others is logged, under the name that it has in the column `id`.
+        """
+        columns = list(content)
+        for row in self.rows:
+            if row.is_struck(columns):
+                log_struck(row.source(id or 0).place, row.restored().label(id) or "this row", log)
+            else:
+                yield row
+
+    def require_readable(self, row: Row, needed: Iterable[int | None]) -> None:
+        """Raises `InputError` unless the row's cells in these columns mean what their text says."""
+        if row.details or self.header.details:
+            # People also strike out a row by its first cell, and any heading may be a needed one.
+            first = next(at for at, text in enumerate(row.cells) if text)
+            faults = [*map(row.fault, needed), row.fault(first) if row.is_struck([first]) else None]
+            faults += [
+                self.header.fault(at)
+                for at, detail in self.header.details.items()
+                if detail.fault and detail.fault.code == "row" and row.text(at)
+            ]
+            if fault := next(filter(None, faults), None):
+                raise InputError(fault)
+        self._require_width(row)
+
+    def _require_width(self, row: Row) -> None:
+        """A split cell moves the others to the right, though those that fall off may be empty."""
+        headings = len(self.header.cells)
+        if row.raw and (
+            len(row.cells) > headings or row.width > max(self.width, self.header.width)
+        ):
+            count = len(row.cells) if len(row.cells) > headings else row.width
+            message = f"the row has {count} cells, but the header has {headings}"
+            hint = 'put "double quotes" around a cell that holds the separator'
+            hint += ", or delete the last separator" * (len(row.cells) <= headings)
+            raise refusal("row", message, row.source(headings).place, hint)
+
+
+def log_struck(place: Place, name: str, log: Log) -> None:
+    log.warn("struck", f"{name} is struck through, and is left out", place)

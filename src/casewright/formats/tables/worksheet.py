@@ -1,0 +1,241 @@
+"""The rows of one worksheet, with its merged ranges and conditional formats applied."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from casewright.core.diagnostics import Place
+from casewright.formats.tables import format_rules
+from casewright.formats.tables.archive import Archive, is_set
+from casewright.formats.tables.cell_reader import UNCALCULATED, CellReader, is_struck
+from casewright.formats.tables.format_rules import Reference, Stored, Unknown
+from casewright.formats.tables.rows import Detail, Fault, Row, column_letters, marked
+
+_MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
+_REFERENCE = re.compile(r"\$?([A-Za-z]*)\$?([0-9]*)")
+_MAYBE_STRUCK = Fault(
+    "struck",
+    "a conditional format may strike this cell through, and its rule is not evaluated",
+    'write the rule as a comparison such as $E2="obsolete", or remove it',
+)
+_PIXEL = {"ht": 0.75, "width": 0.07}
+"""About a pixel, in the points of a row's height and the characters of a column's width."""
+_ROW_COST, _EDIT_COST = 40, 10
+"""Making a row, or changing a cell, takes about as long as passing this many blank cells."""
+
+
+@dataclass(frozen=True, slots=True)
+class Worksheet:
+    rows: list[Row]
+    """Those that are not blank."""
+    hidden: bool
+    hidden_rows: frozenset[int]
+    hidden_columns: frozenset[int]
+
+
+class _Range(NamedTuple):
+    """Rows count from 1, and columns from 0."""
+
+    rows: range
+    columns: range
+
+
+def read_worksheet(
+    archive: Archive, part: str, reader: CellReader, place: Place, *, hidden: bool
+) -> Worksheet:
+    """Only the cells that are stored are visited, so the sheet's stated dimension is not used."""
+    grid, hidden_rows, number = _Grid(archive, part, reader, place), set(), 0
+    for element in archive.stream(part, "{*}sheetData"):
+        if element.tag.endswith("}row"):
+            number = _row_number(element, number)
+            if len(element) and grid.add_row(number, element) and _is_hidden(element, "ht"):
+                hidden_rows.add(number)
+    rows = grid.finish(root := element)
+    hidden_columns = set[int]()
+    for columns in root.iterfind("{*}cols/*"):
+        if _is_hidden(columns, "width"):
+            span = range(_MOST_COLUMNS)[int(columns.attrib["min"]) - 1 : int(columns.attrib["max"])]
+            archive.count_cells(len(span))
+            hidden_columns.update(span)
+    return Worksheet(rows, hidden, frozenset(hidden_rows), frozenset(hidden_columns))
+
+
+def _is_hidden(element: Element, size: str) -> bool:
+    """Whether a row or column is marked as hidden, or is too small to be seen."""
+    return is_set(element, "hidden") or float(element.get(size) or "inf") < _PIXEL[size]
+
+
+def _row_number(row: Element, previous: int) -> int:
+    return int(float(row.get("r") or previous + 1))
+
+
+def _cells(row: Element) -> Iterator[tuple[int, Element]]:
+    """The cells that have any content, each after its column."""
+    column = -1
+    for element in row:
+        reference = element.get("r")
+        column = _column(reference.rstrip("0123456789")) if reference else column + 1
+        if len(element):
+            yield column, element
+
+
+class _Grid:
+    """The rows of a sheet while it is read. Ranges follow the cells in the file, and edit them."""
+
+    def __init__(self, archive: Archive, part: str, reader: CellReader, place: Place) -> None:
+        self._archive, self._part, self._reader, self._place = archive, part, reader, place
+        self._rows: dict[int, tuple[list[str], dict[int, Detail]]] = {}
+        self._numbers: list[int] = []
+        self._uncalculated: list[tuple[_Range, str]] = []
+
+    def add_row(self, number: int, row: Element) -> bool:
+        """Whether the row has anything in it."""
+        namespace, read = row.tag.removesuffix("row"), self._reader.read
+        texts, details = self._rows.get(number) or ([], {})
+        for column, element in _cells(row):
+            text, detail = read(element, namespace)
+            if not text:
+                continue
+            if column == len(texts):
+                texts.append(text)
+            else:
+                _put(texts, column, text)
+            if detail:
+                details[column] = detail
+                if detail.fault is UNCALCULATED:
+                    for formula in element.iterfind("{*}f[@t='array'][@ref]"):
+                        self._uncalculated.append((_range(formula.attrib["ref"]), text))
+        if texts:
+            self._archive.count_cells(len(texts) + _ROW_COST)
+            self._rows[number] = texts, details
+        return bool(texts)
+
+    def finish(self, sheet: Element) -> list[Row]:
+        self._numbers = sorted(self._rows)
+        for area, formula in self._uncalculated:
+            self._spread_array_formula(area, formula)
+        for formatting in sheet.iterfind(".//{*}conditionalFormatting"):
+            self._apply_conditional_format(formatting)
+        for merged in sheet.iterfind("{*}mergeCells/*"):
+            self._merge(_range(merged.attrib["ref"]))
+        file, name, rows = self._place.file, self._place.sheet, []
+        for number in self._numbers:
+            texts, details = self._rows[number]
+            while texts and not texts[-1]:
+                texts.pop()
+            if texts:
+                rows.append(Row(texts, number, Place(file, number, sheet=name), details=details))
+        return rows
+
+    def _rows_in(self, area: _Range) -> Iterator[tuple[int, list[str], dict[int, Detail], range]]:
+        """The rows of a range that are not blank, each with the columns that it has there."""
+        first = bisect_left(self._numbers, area.rows.start)
+        for number in self._numbers[first : bisect_right(self._numbers, area.rows.stop - 1)]:
+            texts, details = self._rows[number]
+            start, width = area.columns.start, len(texts)
+            columns = range(start, min(area.columns.stop, width))
+            self._archive.count_cells(_EDIT_COST + len(columns) + max(start - width, 0))
+            yield number, texts, details, columns
+
+    def _spread_array_formula(self, area: _Range, formula: str) -> None:
+        """Only the first cell of an array formula holds it, but none of them has a result."""
+        for _, texts, details, _ in self._rows_in(area):
+            self._archive.count_cells(_EDIT_COST * len(area.columns))
+            for column in area.columns:
+                _put(texts, column, formula)
+                details[column] = details.get(column, Detail())._replace(fault=UNCALCULATED)
+
+    def _merge(self, area: _Range) -> None:
+        """A cell merged downwards speaks for each of its rows. What it covers is not shown."""
+        top_texts, top_details = self._rows.get(area.rows.start) or ([], {})
+        left = area.columns.start
+        text, detail = "".join(top_texts[left : left + 1]), top_details.get(left, Detail())
+        detail = detail._replace(merged=len(area.rows) > 1)
+        for number, texts, details, columns in self._rows_in(area):
+            for column in columns:
+                texts[column] = ""
+                details.pop(column, None)
+            if text and (number == area.rows.start or any(texts)):
+                _put(texts, left, text)
+                details[left] = detail
+
+    def _apply_conditional_format(self, formatting: Element) -> None:
+        """Strike the cells for which a rule that strikes text is true."""
+        for rule in formatting.iterfind("{*}cfRule"):
+            if rule.get("dxfId") not in self._reader.striking_formats and not is_struck(
+                rule.find("{*}dxf/{*}font")
+            ):
+                continue
+            references = formatting.get("sqref") or formatting.findtext("{*}sqref", "")
+            areas = [_range(reference) for reference in references.split()]
+            if not areas:
+                continue
+            top, left = areas[0].rows.start, areas[0].columns.start
+            formula, size = format_rules.parse(rule, f"{column_letters(left)}{top}") or (None, 0)
+            for area in areas:
+                for number, texts, details, columns in self._rows_in(area):
+                    self._archive.count_cells((_EDIT_COST + size) * len(columns))
+                    for column in filter(texts.__getitem__, columns):
+                        detail = details.get(column, Detail())
+                        cell = partial(self._referred, number - top, column - left)
+                        holds = format_rules.holds(formula, cell) if size else None
+                        if holds is None:
+                            details[column] = detail._replace(fault=_MAYBE_STRUCK)
+                        elif holds and not detail.struck:
+                            texts[column] = marked(texts[column])
+                            details[column] = detail._replace(struck=True)
+
+    def _referred(self, down: int, right: int, cell: Reference) -> Stored:
+        """The value that a rule reads this far from the first cell of its range."""
+        number = cell.row + (0 if cell.has_fixed_row else down)
+        column = _column(cell.letters) + (0 if cell.has_fixed_column else right)
+        _, details = self._rows.get(number) or ([], {})
+        value = self._values.get((number, column))
+        if isinstance(value, Unknown) or details.get(column, Detail()).fault is UNCALCULATED:
+            raise Unknown
+        return value
+
+    @cached_property
+    def _values(self) -> dict[tuple[int, int], Stored | Unknown]:
+        """The cells by row and column. Few sheets need their types, so this is a second pass."""
+        values, number = dict[tuple[int, int], Stored | Unknown](), 0
+        for row in self._archive.stream(self._part, "{*}sheetData"):
+            if row.tag.endswith("}row"):
+                number, namespace = _row_number(row, number), row.tag.removesuffix("row")
+                for column, element in _cells(row):
+                    try:
+                        values[number, column] = self._reader.value(element, namespace)
+                    except Unknown:
+                        values[number, column] = Unknown()
+        return values
+
+
+def _put(texts: list[str], column: int, text: str) -> None:
+    texts += [""] * (column + 1 - len(texts))
+    texts[column] = text
+
+
+@cache
+def _column(letters: str) -> int:
+    """A is 0, and AA is 26."""
+    number = 0
+    for letter in letters[:4].upper():
+        number = number * 26 + ord(letter) - ord("A") + 1
+    if not (letters.isalpha() and 0 < number <= _MOST_COLUMNS):
+        raise ValueError(f"no column is named '{letters[:20]}'")
+    return number - 1
+
+
+def _range(reference: str) -> _Range:
+    """A range such as `B2:C9`, `B2`, `B:C` or `2:9`."""
+    corners = [_REFERENCE.fullmatch(corner) for corner in reference.split(":")]
+    rows = [int(corner[2]) for corner in corners if corner and corner[2]] or [1, _MOST_ROWS]
+    columns = [_column(corner[1]) for corner in corners if corner and corner[1]]
+    if not all(corners) or not reference:
+        raise ValueError(f"'{reference[:20]}' is not a range")
+    columns = columns or [0, _MOST_COLUMNS - 1]
+    return _Range(range(min(rows), max(rows) + 1), range(min(columns), max(columns) + 1))

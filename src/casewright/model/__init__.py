@@ -1,0 +1,1 @@
+"""What the layers exchange: decisions, suites, findings and results."""

@@ -1,0 +1,140 @@
+"""A test of Python code as data: how to build its inputs, what to call, and what to expect."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, assert_never
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Literal:
+    value: bool | int | float | str | bytes | None
+
+    def __eq__(self, other: object) -> bool:
+        """So that `1` is not `True`, and NaN is itself."""
+        return isinstance(other, Literal) and repr(self.value) == repr(other.value)
+
+    def __hash__(self) -> int:
+        return hash(repr(self.value))
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    module: str
+    path: str
+    """Such as `Zone.HOME`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """An input of the script, or its `RESULT`."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Attribute:
+    of: Recipe
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Display:
+    kind: type
+    """`list`, `tuple`, `set` or `dict`. The items of a dict are keys and values in turn."""
+    items: tuple[Recipe, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    function: Recipe
+    arguments: tuple[Recipe, ...] = ()
+    keywords: tuple[tuple[str, Recipe], ...] = ()
+
+
+Recipe = Literal | Imported | Variable | Attribute | Display | Call
+MONKEYPATCH = Variable("monkeypatch")
+"""pytest's fixture."""
+RESULT = Variable("")
+_SIGNS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "add": "+"}
+_SIGNS |= {"sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"}
+OPERATORS = {name: f"{{0}} {sign} {{1}}" for name, sign in _SIGNS.items()}
+"""The functions of `operator` that a script may call, and how each is written."""
+OPERATORS |= {"neg": "-{0}", "getitem": "{0}[{1}]", "contains": "{1} in {0}"}
+
+
+def snake_case(text: str) -> str:
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", text)
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def builtin(name: str, *arguments: Recipe) -> Call:
+    return Call(Imported("builtins", name), arguments)
+
+
+def parts(recipe: Recipe) -> Iterator[Recipe]:
+    """Itself, and everything in it."""
+    yield recipe
+    match recipe:
+        case Attribute(of):
+            yield from parts(of)
+        case Display(_, items):
+            yield from (part for item in items for part in parts(item))
+        case Call(function, arguments, keywords):
+            for each in (function, *arguments, *(value for _, value in keywords)):
+                yield from parts(each)
+
+
+def plain(recipe: Recipe) -> Any:
+    """The value as JSON has it."""
+    match recipe:
+        case Literal(bytes(value)):
+            return list(value)
+        case Literal(value):
+            return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+        case Imported(_, name):
+            return name.rpartition(".")[2]
+        case Variable(name) | Attribute(_, name):
+            return name
+        case Display(kind, items):
+            values = [plain(item) for item in items]
+            return (
+                [values[at : at + 2] for at in range(0, len(values), 2)] if kind is dict else values
+            )
+        case Call(_, arguments, keywords):
+            values, named = (
+                [plain(argument) for argument in arguments],
+                {k: plain(v) for k, v in keywords},
+            )
+            if named:
+                return ({"arguments": values} if values else {}) | named
+            return values[0] if len(values) == 1 else values or {}
+        case _:
+            assert_never(recipe)
+
+
+class Raises(NamedTuple):
+    kind: Imported
+    message: str | None
+    """None unless the user's own code words it, and always alike."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Script:
+    inputs: tuple[tuple[str, Recipe], ...]
+    steps: tuple[Call, ...]
+    """Calls of public methods, which bring the inputs into the wanted state."""
+    call: Recipe
+    raises: Raises | None = None
+    checks: tuple[tuple[Recipe, Recipe], ...] = ()
+    """Each is something to read after the call, and the value that it has today."""
+    erratic: bool = False
+    """Whether something is left unchecked because it differs from run to run."""
+    warns: bool = False
+    required: tuple[tuple[str, str], ...] = ()
+    """The environment variables that the import needs, each with a made-up value."""
+    label: str = ""
+    """Names what the test is there for, in words fit for an identifier."""

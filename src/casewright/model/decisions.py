@@ -1,0 +1,117 @@
+"""A decision: the form in which every source hands its logic to the criteria."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from casewright.core.definedness import has_value, total
+from casewright.core.diagnostics import NOWHERE, Diagnostic, Place, refusal
+from casewright.core.evaluate import evaluate
+from casewright.core.expressions import Compare, Expr, conditions_in, conjunction, conjuncts
+from casewright.core.printing import Notation, show
+from casewright.core.types import Type, Variable
+from casewright.core.values import Inputs
+
+NO_DIVISION_BY_ZERO = "nothing is divided by zero"
+NO_NEGATIVE_ROOT = "no square root is taken of a negative number"
+HAS_A_VALUE = (NO_DIVISION_BY_ZERO, NO_NEGATIVE_ROOT)
+"""The texts of the assumptions that a predicate's own arithmetic makes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Assumption:
+    """A fact that every case respects. `expr` has a value for all inputs."""
+
+    text: str
+    expr: Expr
+    shared: bool = False
+    """Whether it is a fact about the whole system, and not the scope of one requirement."""
+    minor: bool = False
+    """Whether it is costly, and seldom the reason why something is impossible."""
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """A typed predicate, and the context in which it is reached.
+
+    Wherever the assumptions hold, the predicate has a value.
+    """
+
+    subject: str
+    text: str
+    predicate: Expr
+    variables: tuple[Variable, ...]
+    assumptions: tuple[Assumption, ...] = ()
+    action: str | None = None
+    group: str | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    """What else the source says of the subject, carried into reports untouched."""
+    place: Place = NOWHERE
+    notation: Notation = "standard"
+    notes: tuple[str, ...] = ()
+    """What a tester has to know about how the predicate was read."""
+    is_default: bool = False
+    """Whether it is the rule `otherwise`, which applies where no other of its group does."""
+
+    def show(self, expr: Expr) -> str:
+        return show(expr, self.notation)
+
+    def refusing(self, diagnostic: Diagnostic) -> Diagnostic:
+        """`diagnostic` as one about this decision."""
+        place = diagnostic.place if diagnostic.place.file else self.place
+        return replace(diagnostic, place=place, message=f"{self.subject}: {diagnostic.message}")
+
+    @property
+    def types(self) -> dict[str, Type]:
+        return {variable.name: variable.type for variable in self.variables}
+
+    @property
+    def assumed(self) -> list[str]:
+        """The assumptions in words."""
+        return list(dict.fromkeys(assumption.text for assumption in self.assumptions))
+
+    @property
+    def scope(self) -> Expr:
+        """Where the requirement's own assumptions hold."""
+        own = (a for a in self.assumptions if not a.shared and a.text not in HAS_A_VALUE)
+        return conjunction(*(assumption.expr for assumption in own))
+
+    def guessed_fractions(self, inputs: Inputs) -> list[str]:
+        """The numbers that may have to be whole, and to which `inputs` gives a fraction."""
+        return [v.name for v in self.variables if v.has_guessed_fraction(inputs[v.name])]
+
+    def objection(self, inputs: Inputs) -> str | None:
+        """Why `inputs` is no case of this decision, or None if it is one."""
+        for variable in self.variables:
+            if inputs[variable.name] not in variable.type:
+                return f"it is outside {variable}"
+        for assumption in self.assumptions:
+            if not evaluate(assumption.expr, inputs):
+                return f"it breaks the assumption that {assumption.text}"
+        return None
+
+
+def needs_of(predicate: Expr) -> list[Assumption]:
+    """The assumptions under which a predicate has a value."""
+
+    def text(need: Expr) -> str:
+        last = conditions_in(need)[-1]
+        is_of_root = isinstance(last, Compare) and last.relation == ">="
+        return NO_NEGATIVE_ROOT if is_of_root else NO_DIVISION_BY_ZERO
+
+    return [Assumption(text(need), total(need)) for need in conjuncts(has_value(predicate))]
+
+
+def group_key(group: str | None) -> str:
+    """The name of a group, without what does not matter in it: letter case and spacing."""
+    return " ".join((group or "").casefold().split())
+
+
+def variables_of(rules: Sequence[Decision]) -> tuple[Variable, ...]:
+    """The variables of a group of rules. Raises `InputError` if they disagree on a type."""
+    by_name: dict[str, Variable] = {}
+    for rule in rules:
+        for variable in rule.variables:
+            if (first := by_name.setdefault(variable.name, variable)) != variable:
+                message = f"the rules of this group disagree: `{first}`, but `{variable}`"
+                raise refusal("type", message, rule.place, "declare the variable")
+    return tuple(by_name.values())

@@ -1,0 +1,111 @@
+"""What `explain` says of a decision. A row of clause values is written as `TFT`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from casewright.core.diagnostics import Place
+from casewright.model.coverage import Extent, PathCoverage
+from casewright.model.decisions import Decision
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TruthRow:
+    values: str
+    outcome: bool
+    feasible: bool | None
+    """None if that is undecided."""
+    reason: str | None
+    determining: tuple[str, ...]
+    """The labels of the clauses that determine the outcome here."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Implicant:
+    """A term of a minimal DNF. Its points are listed only where there is a truth table."""
+
+    id: str
+    text: str
+    pattern: str
+    """`T`, `F` or `-` for each clause."""
+    unique_true: tuple[str, ...] = ()
+    near_false: Mapping[str, tuple[str, ...]] | None = None
+    """By literal."""
+
+    def covers(self, values: str) -> bool:
+        return all(mine in ("-", theirs) for mine, theirs in zip(self.pattern, values, strict=True))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class KarnaughMap:
+    """The first clauses label the rows, and the others the columns, both in Gray code order."""
+
+    labels: tuple[str, ...]
+    clauses: tuple[str, ...]
+    rows: tuple[str, ...]
+    columns: tuple[str, ...]
+    cells: Mapping[str, TruthRow]
+    """By a row's values followed by a column's."""
+    implicants: tuple[Implicant, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TreeNode:
+    """A node of the syntax tree, with its BOR or BRO sets."""
+
+    depth: int
+    text: str
+    true: tuple[str, ...]
+    false: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Explanation:
+    """A part that would be too large is empty or None, and `notes` says so."""
+
+    decision: Decision
+    labels: tuple[str, ...]
+    """For each clause: its own name if that is short, and otherwise its id."""
+    clauses: tuple[str, ...]
+    table: tuple[TruthRow, ...]
+    determines: Mapping[str, str]
+    """By label: the condition under which the clause determines the outcome."""
+    dnf: str | None
+    negation: str | None
+    implicants: tuple[Implicant, ...]
+    remarks: tuple[str, ...]
+    """On the terms as written: which are redundant, and which are not prime."""
+    method: str
+    """`bor` or `bro`."""
+    tree: tuple[TreeNode, ...]
+    map: KarnaughMap | None
+    notes: tuple[str, ...]
+
+    @property
+    def subject(self) -> str:
+        return self.decision.subject
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """A decision in Python code."""
+
+    text: str
+    extent: Extent
+    in_inputs: str
+    """With each local replaced by what it was computed from."""
+    reached: str
+    """What the tests before it require, in the same terms."""
+
+    @property
+    def is_rewritten(self) -> bool:
+        plain = str.maketrans("'", '"', " ()_")
+        return self.in_inputs.translate(plain) != self.text.translate(plain)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FunctionExplanation:
+    name: str
+    place: Place
+    decisions: tuple[Reach, ...]
+    paths: tuple[PathCoverage, ...]
+    uncut: int | None

@@ -1,0 +1,37 @@
+"""Where the cases of `--keep` came from, so that the tester's own columns can follow them."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from casewright.core.diagnostics import Place
+
+
+class TextRow(Protocol):
+    @property
+    def cells(self) -> Sequence[str]: ...
+    @property
+    def place(self) -> Place: ...
+
+
+@dataclass(frozen=True, slots=True)
+class TableOfTests:
+    header: TextRow
+    rows: Sequence[TextRow]
+    read: Set[int | None]
+    """The columns that mean something to the reader of the tests."""
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    tables: Sequence[TableOfTests] = ()
+    origins: Mapping[tuple[str, str], Sequence[Place]] = field(default_factory=dict)
+    """By subject and case id, the row of a case or the rows of a sequence's steps.
+
+    A sequence can serve several machines, so its subject is empty.
+    """
+
+    @property
+    def files(self) -> list[Path]:
+        return [Path(name) for table in self.tables if (name := table.header.place.file)]

@@ -1,0 +1,72 @@
+"""A process of a specification: its scenarios, and the results that each allows.
+
+The initial value of a written store `s` is the variable `~s`, and its final value is `s`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from casewright.core.diagnostics import Place
+from casewright.core.expressions import TRUE, Expr
+from casewright.core.types import Type, Variable
+from casewright.model.decisions import Assumption, Decision
+
+
+def plain_name(variable: str) -> str:
+    return variable.removeprefix("~")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Scenario:
+    number: int
+    guard: Expr
+    defines: Expr
+    types: Mapping[str, Type]
+    """Of the outputs here. Those of a port that is not produced are nil."""
+    besides: Expr = TRUE
+    """What else a result must meet: other implications, and the invariants of its types."""
+    origin: Literal["written", "implied", "others", "derived"] = "written"
+    """`implied` ones may hold together. A `derived` one is a combination that nobody wrote."""
+    choices: frozenset[tuple[Expr, bool]] = frozenset()
+    """The disjunctions that it takes a side of, and whether that side has a guard of its own."""
+    place: Place
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Process:
+    name: str
+    module: str
+    decision: Decision
+    """Its inputs and their context. The assumptions that are not `shared` are the pre-condition."""
+    readable: bool = True
+    pre: Expr = TRUE
+    outputs: tuple[Variable, ...] = ()
+    """With the written stores last."""
+    locals: tuple[Variable, ...] = ()
+    """Unknowns of the post-condition. A result is allowed if some values of them allow it."""
+    stores: tuple[str, ...] = ()
+    linked: tuple[str, ...] = ()
+    """Those of the stores that only an invariant ties to the process."""
+    invariants: tuple[Assumption, ...] = ()
+    """Those that the process could break, as they read on the final state."""
+    scenarios: tuple[Scenario, ...] = ()
+    complete: bool = True
+    """False if the process says that it leaves the other inputs undefined."""
+    guessed: bool = False
+    """Whether some of it is prose or undeclared, so that what is found in it is not certain."""
+
+    @property
+    def subject(self) -> str:
+        return self.decision.subject
+
+    @property
+    def inputs(self) -> tuple[Variable, ...]:
+        return self.decision.variables
+
+    def access(self, store: str) -> str:
+        written = any(each.name == store for each in self.outputs)
+        return "wr" if written else "tied by an invariant" if store in self.linked else "rd"
+
+    def show(self, expr: Expr) -> str:
+        return self.decision.show(expr)

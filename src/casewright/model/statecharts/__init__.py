@@ -1,0 +1,1 @@
+"""State machines and sequence diagrams, what their labels mean, and the verdicts on them."""

@@ -1,0 +1,1 @@
+"""The formats that CI services read: JUnit, SARIF, lcov and Cobertura."""

@@ -1,0 +1,69 @@
+"""A score as JUnit XML: a test suite for each requirement, and a test case for each obligation."""
+
+from collections import Counter
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from casewright.model.results import Extras, Result
+from casewright.model.suites import Obligation, Status, Suite
+from casewright.reports.characters import printable
+from casewright.reports.words import assignments, verdict
+
+_OUTCOMES = {
+    Status.MISSING: "failure",
+    Status.UNDECIDED: "error",
+    Status.INFEASIBLE: "skipped",
+    Status.JUSTIFIED: "skipped",
+}
+_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def render(result: Result, extras: Extras) -> bytes:
+    root = Element("testsuites", name="casewright")
+    groups: dict[str, Element] = {}
+    uses = Counter[tuple[str, str]]()
+
+    def add(subject: str, name: str, outcome: str | None, message: str) -> None:
+        if (subject := printable(subject)) not in groups:
+            groups[subject] = SubElement(root, "testsuite", name=subject)
+        uses[subject, name] += 1
+        if uses[subject, name] > 1:  # GitLab shows only one test of a name.
+            name += f" ({uses[subject, name]})"
+        case = SubElement(groups[subject], "testcase", classname=subject, name=printable(name))
+        if outcome:
+            SubElement(case, outcome, message=printable(message))
+
+    for suite in result.suites:
+        for obligation in suite.obligations:
+            name = f"{suite.criterion} {obligation.id}: {obligation.text}"
+            add(suite.subject, name, _OUTCOMES.get(obligation.status), _message(obligation, suite))
+        for case in (case for case in suite.cases if case.verdict in ("passed", "skipped")):
+            add(
+                suite.subject,
+                case.id,
+                "skipped" if case.verdict == "skipped" else None,
+                "not judged",
+            )
+    for finding in result.findings:
+        if finding.severity == "error" or finding.code == "undecided":
+            outcome = "failure" if finding.severity == "error" else "error"
+            add(finding.subject, f"{finding.code} at {finding.place}", outcome, finding.message)
+    if result.below_threshold:
+        add("threshold", "--fail-under", "failure", verdict(result))
+    for diagnostic in (
+        diagnostic for diagnostic in result.diagnostics if diagnostic.severity == "error"
+    ):
+        add("input", f"{diagnostic.code} at {diagnostic.place}", "error", diagnostic.message)
+    for element in (root, *groups.values()):
+        for attribute, tag in _COUNTS.items():
+            element.set(attribute, str(sum(1 for _ in element.iter(tag))))
+    indent(root)
+    return bytes(tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
+
+
+def _message(obligation: Obligation, suite: Suite) -> str:
+    wanted = (case for case in suite.additions if case.id in obligation.suggested)
+    advice = " and ".join(
+        f"the sequence {e.id}" if e.steps else f"a case with {', '.join(assignments(e.inputs))}"
+        for e in wanted
+    )
+    return f"{obligation.status}: {obligation.reason or f'add {advice}'}"

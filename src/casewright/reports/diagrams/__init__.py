@@ -1,0 +1,1 @@
+"""Diagrams and traces as PlantUML and SVG."""

@@ -1,0 +1,1 @@
+"""The files of a model checker: its model, verdicts and counterexamples."""

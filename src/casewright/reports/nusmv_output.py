@@ -1,7 +1,0 @@
-"""What NuSMV printed."""
-
-from casewright.core.results import Extras, Result
-
-
-def render(result: Result, extras: Extras) -> bytes:
-    return (result.nusmv_output or "").encode(errors="backslashreplace")

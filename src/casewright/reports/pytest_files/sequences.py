@@ -1,0 +1,64 @@
+"""Sequences as a pytest file that drives an adapter, and needs nothing else."""
+
+from collections.abc import Mapping
+from importlib import resources
+from string import Template
+
+from casewright.core.values import Inputs
+from casewright.core.version import VERSION
+from casewright.model.results import Result
+from casewright.model.test_steps import Observation, SequenceStep
+from casewright.reports.json.results import as_json
+from casewright.reports.pytest_files.python_code import Bracketed, Code, between, laid_out, literal
+from casewright.reports.sequences import distinct
+
+
+def render_sequences(result: Result, against: str) -> bytes:
+    module, _, maker = against.partition(":")
+    cases = (
+        between(f"{literal(case.id)}: ", Bracketed("[", [*map(_step, case.steps)], "]"))
+        for _, case in distinct(result.suites)
+    )
+    parts = {
+        "ABOUT": f"that meet {result.settings['criterion']}, written by casewright {VERSION}",
+        "MODULE": module,
+        "NAMES": "\n".join(laid_out(between("NAMES = ", _names(result)))),
+        "ADAPTER": f"implementation.{maker}()" if maker else "implementation",
+    }
+    text = resources.files(__package__).joinpath("sequences.py.txt").read_text()
+    data = "\n".join(laid_out(Bracketed("SEQUENCES = {", [*cases], "}")))
+    return Template(text).substitute(parts, SEQUENCES=data).encode(errors="backslashreplace")
+
+
+def _names(result: Result) -> Code:
+    assert result.design
+    starts = (case.steps[0].expected for _, case in distinct(result.suites) if case.steps)
+    machines = {
+        *(machine.name for machine in result.design.machines),
+        *(n for e in starts for n in e.states),
+    }
+    variables = (quantity.name for quantity in result.design.quantities)
+    return _dictionary({"states": _list((*sorted(machines),)), "variables": _list((*variables,))})
+
+
+def _dictionary(items: Mapping[str, Code]) -> Code:
+    return Bracketed("{", [between(f"{literal(key)}: ", own) for key, own in items.items()], "}")
+
+
+def _list(texts: tuple[str, ...]) -> Code:
+    return Bracketed("[", [*map(literal, texts)], "]")
+
+
+def _values(values: Inputs) -> Code:
+    return _dictionary({name: literal(as_json(value)) for name, value in values.items()})
+
+
+def _seen(seen: Observation) -> Code:
+    states = _dictionary({name: _list(own) for name, own in seen.states.items()})
+    parts = {"states": states, "variables": _values(seen.variables), "outputs": _list(seen.outputs)}
+    return _dictionary(parts)
+
+
+def _step(step: SequenceStep) -> Code:
+    outcomes = map(_seen, (step.expected, *step.alternatives))
+    return Bracketed("(", [literal(step.event), _values(step.inputs), *outcomes], ")")

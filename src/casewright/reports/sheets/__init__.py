@@ -1,0 +1,1 @@
+"""Suites as CSV files and workbooks."""

@@ -1,0 +1,42 @@
+"""The cases as CSV, in UTF-8 with the mark that makes Excel read it as such."""
+
+import csv
+import io
+from collections.abc import Iterable
+from dataclasses import replace
+
+from casewright.core.values import is_number, show_value
+from casewright.formats.cells import guarded
+from casewright.model.results import Extras, Result
+from casewright.reports.sheets import grids
+from casewright.reports.sheets.grids import CHECKSUM, Sheet
+from casewright.reports.sheets.manifest import Manifest
+
+
+def render(result: Result, extras: Extras) -> bytes:
+    return render_sheet(sheet(result))
+
+
+def sheet(result: Result) -> Sheet:
+    """The cases, with the manifest in the last column."""
+    cases = replace(Sheet.of("", grids.cases(result.suites)), units=grids.units(result.suites))
+    pairs = zip(cases.rows, Manifest.of(cases).as_cells(), strict=False)
+    rows = [{**row, len(cases.headings): checksum} for row, checksum in pairs]
+    return replace(cases, headings=[*cases.headings, CHECKSUM], rows=rows)
+
+
+def render_sheet(cases: Sheet) -> bytes:
+    columns = range(len(cases.headings))
+    rows = ([cell_text(row.get(at)) for at in columns] for row in cases.rows)
+    return encoded([map(cell_text, cases.headings), *rows])
+
+
+def encoded(rows: Iterable[Iterable[str]]) -> bytes:
+    csv.writer(text := io.StringIO()).writerows(rows)
+    return text.getvalue().encode("utf-8-sig", errors="backslashreplace")
+
+
+def cell_text(value: grids.Cell) -> str:
+    if value is None:
+        return ""
+    return show_value(value) if is_number(value) else guarded(show_value(value))

@@ -1,0 +1,249 @@
+"""The result as a workbook to hand over: summary, cases, trace and infeasible obligations."""
+
+import datetime
+import hashlib
+import io
+import itertools
+import json
+import zipfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from casewright.core.version import VERSION
+from casewright.formats.cells import REPORT_SHEETS
+from casewright.model.results import Extras, Result
+from casewright.model.suites import Obligation, Status, Suite
+from casewright.reports.sheets import grids
+from casewright.reports.sheets.grids import Cell, Grid, Sheet
+from casewright.reports.sheets.manifest import Manifest
+from casewright.reports.sheets.worksheet import GUARD, add_sheet
+from casewright.reports.words import assignments, size_claim, verdict
+
+_HEADINGS = {
+    "sofl": {"requirement id": "process", "predicate": "signature", "group": "module"},
+    "diagrams": {"requirement id": "subject id", "predicate": "size"},
+}
+_RESERVED = (*REPORT_SHEETS, "History")
+"""Excel keeps the last for itself."""
+_LONGEST_NAME, _LONGEST_PROPERTY = 31, 255
+PROPERTY = "casewright manifest "
+"""With a number after it, the name of each document property that holds a part of the manifest."""
+
+
+def render(result: Result, extras: Extras) -> bytes:
+    return render_sheets(sheets(result))
+
+
+def sheets(result: Result) -> list[Sheet]:
+    headings = _HEADINGS.get(result.source, {})
+    found = [Sheet.of(name, _renamed(grid, headings), n) for name, grid, n in _sheets(result)]
+    units = grids.units(result.suites)
+    return [replace(s, units=units) if "requirement id" in s.headings else s for s in found]
+
+
+def render_sheets(sheets: Sequence[Sheet]) -> bytes:
+    import xlsxwriter
+
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        # A fixed date, so that the same result is the same file.
+        book.set_properties({"created": datetime.datetime(2000, 1, 1)})
+        for sheet in sheets:
+            add_sheet(book, sheet)
+        for name, text in _properties(sheets):
+            book.set_custom_property(name, text)
+    file = io.BytesIO(rewritten(file.getvalue(), lambda _, part: part.replace(GUARD.encode(), b"")))
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.comment = archive_checksum(archive)
+    return file.getvalue()
+
+
+def rewritten(
+    data: bytes, change: Callable[[str, bytes], bytes], compression: int = zipfile.ZIP_DEFLATED
+) -> bytes:
+    """The archive with fixed dates, and with what `change` makes of each name and part."""
+    source = zipfile.ZipFile(io.BytesIO(data))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in source.namelist():
+            archive.writestr(zipfile.ZipInfo(name), change(name, source.read(name)), compression)
+    return file.getvalue()
+
+
+def archive_checksum(archive: zipfile.ZipFile) -> bytes:
+    """The comment of an archive that no program has saved since we wrote it."""
+    parts = [(part.filename, part.CRC) for part in archive.infolist()]
+    return b"casewright " + hashlib.sha256(ascii(parts).encode()).hexdigest()[:16].encode()
+
+
+def _properties(sheets: Sequence[Sheet]) -> Iterator[tuple[str, str]]:
+    """The manifests as JSON, in pieces that Excel keeps whole and no program trims."""
+    manifests = {sheet.name: Manifest.of(sheet).as_cells() for sheet in sheets}
+    text = json.dumps(manifests, separators=(",", ":")).replace(" ", r"\u0020")
+    for number, at in enumerate(range(0, len(text), _LONGEST_PROPERTY), 1):
+        yield f"{PROPERTY}{number}", text[at : at + _LONGEST_PROPERTY]
+
+
+def _sheets(result: Result) -> Iterator[tuple[str, Grid, int]]:
+    """Each with the number of columns that stay in view."""
+    suites, scored = result.suites, result.command == "assess"
+    yield "Summary", _summary(suites, scored, acts=result.source == "requirements"), 1
+    if result.source == "sofl":
+        yield "Scenarios", _scenarios(suites), 2
+        taken = {each.casefold() for each in _RESERVED}
+        yield from (
+            (_sheet_name(suite.subject, taken), grids.cases([suite]), 2) for suite in suites
+        )
+    else:
+        yield "Cases", grids.cases(suites), 2
+    if scored:
+        yield "Missing", grids.cases(suites, additions=True), 2
+    yield "Trace", _trace(suites), 2
+    yield "Infeasible", _infeasible(suites), 2
+    if any(suite.mutants for suite in suites):
+        yield "Faults", _faults(suites), 2
+    if result.findings or result.redundant:
+        yield "Findings", _findings(result), 1
+    if result.source != "sofl":
+        yield "Variables", _variables(suites), 1
+    if result.diagnostics:
+        yield "Problems", _problems(result), 1
+    yield "Run", _run(result), 1
+
+
+def _renamed(grid: Grid, headings: Mapping[str, str]) -> Grid:
+    """The sheets that all sources have, with the headings that suit one."""
+    if "requirement id" not in grid.headings:
+        return grid
+    return Grid([headings.get(heading, heading) for heading in grid.headings], grid.rows)
+
+
+def _sheet_name(subject: str, taken: set[str]) -> str:
+    numbered = (f"{subject[: _LONGEST_NAME - 6]} ({n})" for n in itertools.count(2))
+    name = next(
+        each
+        for each in itertools.chain([subject[:_LONGEST_NAME]], numbered)
+        if each.casefold() not in taken
+    )
+    taken.add(name.casefold())
+    return name
+
+
+def _scenarios(suites: Sequence[Suite]) -> Grid:
+    rows: list[list[Cell]] = [
+        [p.subject, scenario.number, *map(p.show, (p.pre, scenario.guard, scenario.defines))]
+        for p in filter(None, (suite.process for suite in suites))
+        for scenario in p.scenarios
+    ]
+    return Grid(["process", "scenario", "pre-condition", "guard", "defines"], rows)
+
+
+def _summary(suites: Sequence[Suite], scored: bool, *, acts: bool) -> Grid:
+    others = grids.carried_columns(suites)
+    statuses = [
+        s for s in Status if s == Status.COVERED or any(suite.having(s) for suite in suites)
+    ]
+    headings = ["requirement id", "predicate", *["action"] * acts, "criterion", "cases"]
+    headings += [
+        "score (%)" if scored else "suite size",
+        *statuses,
+        "assumptions",
+        "notes",
+        *others,
+    ]
+
+    def row(suite: Suite) -> list[Cell]:
+        decision = suite.decision
+        cells: list[Cell] = [
+            suite.subject,
+            decision.text,
+            *[decision.action] * acts,
+            suite.criterion,
+        ]
+        score = Fraction(str(suite.score.rounded)) if suite.score.total else None
+        cells += [len(suite.cases), score if scored else size_claim(suite)]
+        cells += [len(suite.having(status)) for status in statuses]
+        cells += [_bare("; ".join(decision.assumed)), _bare(" ".join(suite.notes))]
+        return cells + grids.carried(suite, others)
+
+    return Grid(headings, map(row, suites))
+
+
+def _trace(suites: Sequence[Suite]) -> Grid:
+    def remark(each: Obligation) -> str:
+        if each.suggested:
+            return f"would be met by {' / '.join(each.suggested)}"
+        return each.reason or "" if each.status == Status.JUSTIFIED else _bare(each.reason or "")
+
+    rows = [
+        [suite.subject, o.id, _bare(o.text), str(o.status), " / ".join(o.cases), remark(o)]
+        for suite in suites
+        for o in suite.obligations
+    ]
+    return Grid(
+        ["requirement id", "obligation", "what it asks", "status", "met by", "remark"], rows
+    )
+
+
+def _infeasible(suites: Sequence[Suite]) -> Grid:
+    rows = [
+        [suite.subject, each.id, _bare(each.text), _bare(each.reason or "")]
+        for suite in suites
+        for each in suite.having(Status.INFEASIBLE)
+    ]
+    return Grid(["requirement id", "obligation", "what it asks", "why no case can meet it"], rows)
+
+
+def _variables(suites: Sequence[Suite]) -> Grid:
+    variables = dict.fromkeys(variable for suite in suites for variable in suite.decision.variables)
+    rows = [[v.name, str(v.type), "inferred" if v.inferred else "declared"] for v in variables]
+    return Grid(["input", "values it can take", "origin"], rows)
+
+
+def _problems(result: Result) -> Grid:
+    rows = [[str(d.place), d.severity, d.code, d.message, d.hint] for d in result.diagnostics]
+    return Grid(["place", "severity", "code", "message", "hint"], rows)
+
+
+def _faults(suites: Sequence[Suite]) -> Grid:
+    def rows(suite: Suite) -> Iterator[list[Cell]]:
+        names = {c.id: f"{c.id} {c.constraint}" if c.constraint else c.id for c in suite.cases}
+        for mutant in suite.mutants or ():
+            by = [names[id] for id in mutant.detected_by]
+            inputs = ", ".join(assignments(mutant.witness or {}))
+            only = by[0] if len(by) == 1 else None
+            yield [
+                suite.subject,
+                mutant.id,
+                _bare(mutant.text),
+                mutant.status,
+                ", ".join(by),
+                only,
+                inputs,
+            ]
+
+    headings = ["requirement id", "mutant", "fault", "status", "detected by", "undetected without"]
+    return Grid([*headings, "would be detected with"], (r for suite in suites for r in rows(suite)))
+
+
+def _findings(result: Result) -> Grid:
+    rows = [
+        [finding.code, finding.severity, str(finding.place), finding.subject, finding.message]
+        for finding in result.findings
+    ]
+    rows += [
+        ["redundant", "", str(place), "", f"{id} adds nothing"] for id, place in result.redundant
+    ]
+    return Grid(["finding", "severity", "place", "requirement id", "message"], rows)
+
+
+def _run(result: Result) -> Grid:
+    rows = [("result", verdict(result)), ("casewright", VERSION), *result.settings.items()]
+    rows += [(f"SHA-256 of {file}", checksum) for file, checksum in result.checksums.items()]
+    return Grid(["item", "value"], rows)
+
+
+def _bare(text: str) -> str:
+    """Our own sentences, with quotation marks where other formats set code apart."""
+    parts = text.split("`")
+    return "".join(f"‘{part}’" if at % 2 else part for at, part in enumerate(parts))

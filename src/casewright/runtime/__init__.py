@@ -1,0 +1,1 @@
+"""Files, processes, time limits and project settings."""

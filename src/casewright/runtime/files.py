@@ -1,0 +1,83 @@
+"""Reads the user's files and writes ours, with a diagnostic for each failure."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from casewright.core import limits
+from casewright.core.diagnostics import Log, Place, refusal
+from casewright.runtime.atomic_write import replace_file
+
+LIKELY_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+LIKELY_ENCODINGS += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251"]
+
+
+def read_bytes(path: Path, log: Log, name: str | None = None) -> bytes:
+    place = Place(name := name or str(path))
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.FILE_BYTES + 1)
+    except OSError as error:
+        raise refusal("file", f"cannot read the file: {error.strerror}", place) from None
+    if len(data) > limits.FILE_BYTES:
+        message = f"the file is larger than {limits.FILE_BYTES // 10**6} MB"
+        raise refusal("too-large", message, place, "split it into several files")
+    note_checksum(name, data, log)
+    return data
+
+
+def note_checksum(name: str, data: bytes, log: Log) -> None:
+    log.checksums[name] = hashlib.sha256(data).hexdigest()
+
+
+def decode(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
+    """The text of a file. A guess at anything but Unicode is logged, because it can be wrong."""
+    import chardet
+
+    name = (
+        encoding
+        or chardet.detect(
+            data,
+            include_encodings=[*LIKELY_ENCODINGS, "utf_8_sig"],
+            max_bytes=limits.FILE_BYTES,
+            compat_names=False,
+            no_match_encoding=None,
+        )["encoding"]
+    )
+    hint = "name its encoding with --encoding, or save it as UTF-8"
+    try:
+        text = data.decode(name or "utf-8")
+    except (UnicodeError, LookupError):  # `hex` is a codec, but not of text.
+        message = f"the file is not {encoding or 'readable'} text"
+        raise refusal("encoding", message, place, hint) from None
+    if name and not encoding and not name.startswith(("utf", "ascii")):
+        log.warn("encoding", f"read as {name}, which is a guess", place, hint)
+    return text.removeprefix("\ufeff")
+
+
+def name_among(path: Path, others: Iterable[Path]) -> str | None:
+    """The name by which `others` has the file that `path` leads to, if it has."""
+    existing = (other for other in others if path.exists() and other.exists())
+    return next((str(other) for other in existing if other.samefile(path)), None)
+
+
+def protect(output: Path, inputs: Iterable[Path]) -> None:
+    if name_among(output, inputs):
+        message = "this file is an input, and would be overwritten"
+        raise refusal("file", message, Place(str(output)), "write to another name")
+
+
+def write_bytes(path: Path, data: bytes, confirm: Callable[[], object] = lambda: None) -> None:
+    """`confirm` is called at the last moment, and may raise."""
+
+    def ready(scratch: Path) -> None:
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        confirm()
+
+    try:
+        replace_file(path, data, ready)
+    except OSError as error:
+        message = f"cannot write the file: {error.strerror}"
+        raise refusal("file", message, Place(str(path)), "is it open in another program?") from None

@@ -1,0 +1,79 @@
+"""A temporary folder and the processes that work in it, none of which outlives this process."""
+
+import contextlib
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from casewright.runtime import reaper
+
+_running: set[int] = set()
+"""The leaders of the process groups of all workspaces."""
+
+
+class Workspace:
+    """`close` kills its processes and removes its folder. If we die first, a `reaper` does that.
+
+    So SIGTERM needs no handler, which would have to wait for a solver's native code to return.
+    """
+
+    def __init__(self) -> None:
+        self._reaper = subprocess.Popen(
+            [sys.executable, "-I", "-S", reaper.__file__],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        self._leaders: list[int] = []
+        self.folder = Path(tempfile.mkdtemp(prefix="casewright-"))
+        self._tell_reaper(str(self.folder))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _tell_reaper(self, item: str | int) -> None:
+        assert self._reaper.stdin
+        self._reaper.stdin.write(f"{json.dumps(item)}\n".encode())
+
+    def adopt(self, leader: int) -> None:
+        """Takes charge of a process that was started with `start_new_session`."""
+        self._tell_reaper(leader)
+        self._leaders.append(leader)
+        _running.add(leader)
+
+    @contextlib.contextmanager
+    def running(self, command: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[Any]"]:
+        """A new process, which is killed at the end of the block with all that it has started."""
+        with subprocess.Popen(command, start_new_session=True, **options) as process:
+            try:
+                self.adopt(process.pid)
+                yield process
+            finally:
+                self._kill()
+
+    def _kill(self) -> None:
+        while self._leaders:
+            reaper.kill_group(leader := self._leaders.pop())
+            _running.discard(leader)
+
+    def close(self) -> None:
+        self._kill()
+        shutil.rmtree(self.folder, ignore_errors=True)
+        with self._reaper:
+            self._reaper.kill()
+
+
+def kill_all() -> None:
+    """Kills the processes of every workspace. Ctrl-C does not reach them, in their own sessions."""
+    for leader in [*_running]:
+        reaper.kill_group(leader)

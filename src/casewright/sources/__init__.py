@@ -1,0 +1,1 @@
+"""The kinds of input: requirements, SOFL, statecharts and Python."""

@@ -1,0 +1,355 @@
+"""Finds the decisions in Python expressions, and the order in which their conditions run."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
+
+from casewright.sources.python.recording.plan import EXITS
+
+Shape = int | Literal["T", "F"] | tuple[Any, ...]
+"""A condition's number, a constant, or `and`, `or` or `not` followed by its operands."""
+
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_UNVISITED = {"annotation", "returns", "type_params", "pattern", "ctx", "op", "ops"}
+"""Annotations are never rewritten, and the other fields cannot hold a decision."""
+
+
+class Slot(NamedTuple):
+    """Where a node stands in the tree: a list and an index, or a node's fields and a name."""
+
+    holder: Any
+    key: int | str
+
+    def get(self) -> Any:
+        return self.holder[self.key]
+
+    def put(self, node: ast.expr) -> None:
+        self.holder[self.key] = node
+
+
+@dataclass(eq=False, slots=True)
+class Leaf:
+    """An operand of a decision, or one comparison of a chain."""
+
+    slot: Slot
+    node: ast.expr
+    link: int | None = None
+    """Which comparison of the chain `node` it is."""
+    literal: bool | None = None
+    """Its truth, if that is fixed. Then it is not a condition."""
+    next: dict[bool, int] = field(default_factory=dict)
+    """For each of its values: the index of the leaf that runs next, or one of `EXITS`."""
+
+    @property
+    def expr(self) -> ast.expr:
+        if self.link is None or not isinstance(chain := self.node, ast.Compare):
+            return self.node
+        left, right = [chain.left, *chain.comparators][self.link : self.link + 2]
+        return ast.Compare(left, [chain.ops[self.link]], [right])
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What surrounds an expression."""
+
+    frame: Literal["scope", "lambda", "comprehension"] = "scope"
+    nameless: bool = False
+    """Whether `:=` is forbidden here, even inside a lambda."""
+    depth: int = 0
+    """How many decisions it is inside."""
+    string: ast.JoinedStr | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Site:
+    """A decision, where it stands in the code."""
+
+    key: str
+    """Names it in stored data. It is the same under every version of Python."""
+    slot: Slot
+    node: ast.expr
+    statement: ast.stmt
+    tested: bool
+    """Whether the code takes only its truth, and not the value of an operand."""
+    setting: Setting
+    leaves: list[Leaf]
+    shape: Shape
+    measurable: bool = True
+
+    @property
+    def governs(self) -> bool:
+        """Whether it is the test of its statement."""
+        return getattr(self.statement, "test", None) is self.node
+
+    @property
+    def conditions(self) -> list[Leaf]:
+        return [leaf for leaf in self.leaves if leaf.literal is None]
+
+
+def position(node: ast.stmt | ast.expr) -> str:
+    return f"{node.lineno}:{node.col_offset}"
+
+
+def literal_truth(node: ast.expr) -> bool | None:
+    match node:
+        case ast.Constant(value) | ast.UnaryOp(ast.USub(), ast.Constant(value)):
+            return bool(value)
+        case ast.List(items) | ast.Tuple(items) | ast.Set(items):
+            return None if any(isinstance(item, ast.Starred) for item in items) else bool(items)
+        case ast.Dict(keys):
+            return None if None in keys else bool(keys)
+        case ast.Lambda() | ast.GeneratorExp():
+            return True
+    return None
+
+
+def fixed_truth(test: ast.expr) -> bool | None:
+    """The value of a test that is no decision. `__name__ == "__main__"` counts as true."""
+    match test:
+        case ast.UnaryOp(ast.Not(), operand):
+            return None if (truth := fixed_truth(operand)) is None else not truth
+        case ast.Name("TYPE_CHECKING") | ast.Attribute(ast.Name(), "TYPE_CHECKING"):
+            return False
+        case ast.Name("__debug__"):
+            return True
+    return True if is_main_guard(test) else literal_truth(test)
+
+
+def is_main_guard(test: ast.expr) -> bool:
+    match test:
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
+            return True
+        case ast.Compare(ast.Constant("__main__"), [ast.Eq()], [ast.Name("__name__")]):
+            return True
+    return False
+
+
+def _is_gate(node: ast.expr) -> bool:
+    while isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        node = node.operand
+    return isinstance(node, ast.BoolOp)
+
+
+def _makes_object(node: ast.expr) -> bool:
+    if not isinstance(node, ast.Call):
+        return isinstance(node, ast.JoinedStr)
+    name = getattr(node.func, "id", "") or getattr(node.func, "attr", "")
+    return name in _MAKERS or (isinstance(node.func, ast.Name) and name.istitle())
+
+
+def _is_one(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and node.value == 1
+
+
+_MAKERS = {"dict", "list", "set", "tuple", "timedelta", "datetime", "now", "today", "uuid4"}
+Constants = Callable[[], Mapping[str, ast.expr]]
+"""Gives those of the module. Finding them is slow, and seldom needed."""
+
+
+class _Wiring:
+    """Lays a decision out as leaves, each of which knows what runs after it."""
+
+    Ends = dict[bool, list[tuple[Leaf, bool]]]
+    """For each value of a part, the leaves and their values that end it so."""
+
+    def __init__(self, slot: Slot, tested: bool, constants: Constants) -> None:
+        self._constants = constants
+        self.leaves: list[Leaf] = []
+        self._conditions = 0
+        self.shape, ends = self._part(slot, fallback=None, last=not tested)
+        for outcome, target in EXITS.items():
+            self._join(ends[outcome], target)
+
+    @staticmethod
+    def _join(ends: list[tuple[Leaf, bool]], target: int) -> None:
+        for leaf, value in ends:
+            leaf.next[value] = target
+
+    def _part(self, slot: Slot, fallback: bool | None, last: bool) -> tuple[Shape, Ends]:
+        match node := slot.get():
+            case ast.UnaryOp(ast.Not()):
+                shape, ends = self._part(Slot(vars(node), "operand"), None, False)
+                return ("not", shape), {True: ends[False], False: ends[True]}
+            case ast.BoolOp(op, values):
+                on, final = isinstance(op, ast.And), len(values) - 1
+                parts = (
+                    self._part(Slot(values, at), on, last and at == final)
+                    for at in range(len(values))
+                )
+                return self._series(on, parts)
+            case ast.Compare(ops=ops) if len(ops) > 1:
+                return self._series(
+                    True, (self._leaf(Leaf(slot, node, n)) for n in range(len(ops)))
+                )
+        is_default = last and fallback is False and self._is_default(node)
+        shape, ends = self._leaf(Leaf(slot, node, literal=is_default or literal_truth(node)))
+        if last and isinstance(shape, str):
+            # In `name or "nobody"`, the text is a result. It must not mask `name`.
+            shape = "T" if fallback else "F"
+        return shape, ends
+
+    def _is_default(self, node: ast.expr) -> bool:
+        """Whether it is plainly a value to fall back on, and no flag that a test may turn."""
+        name = getattr(node, "id", "") or getattr(node, "attr", "")
+        if isinstance(node, ast.Name) and name.isupper() and (own := self._constants().get(name)):
+            return _makes_object(own) or (literal_truth(own) is True and not _is_one(own))
+        return _makes_object(node) or (name.isupper() and "DEFAULT" in name.split("_"))
+
+    def _leaf(self, leaf: Leaf) -> tuple[Shape, Ends]:
+        self.leaves.append(leaf)
+        ends = {True: [(leaf, True)], False: [(leaf, False)]}
+        if leaf.literal is not None:
+            return "T" if leaf.literal else "F", ends
+        self._conditions += 1
+        return self._conditions - 1, ends
+
+    def _series(self, on: bool, parts: Iterator[tuple[Shape, Ends]]) -> tuple[Shape, Ends]:
+        """Parts that run for as long as they have the value `on`. Each is wired as it is drawn."""
+        shapes, start = [], len(self.leaves)
+        ends: _Wiring.Ends = {True: [], False: []}
+        for shape, own in parts:
+            self._join(ends[on], start)
+            shapes.append(shape)
+            ends, start = {on: own[on], not on: ends[not on] + own[not on]}, len(self.leaves)
+        return ("and" if on else "or", *shapes), ends
+
+
+class Finder:
+    """Collects what the expressions of one function, class or module hold."""
+
+    def __init__(self, ordinals: dict[str, int], constants: Constants, *, asserts: bool) -> None:
+        self.sites: list[Site] = []
+        """A decision comes before those inside it."""
+        self.introspects = False
+        """Whether the code can see its own local variables by name."""
+        self._ordinals, self._constants, self._asserts = ordinals, constants, asserts
+        self._statement: ast.stmt
+        self._pauses = False
+
+    def scan(self, statement: ast.stmt) -> bool:
+        """Visit a statement, but not those inside it. Says whether it yields or awaits."""
+        self._statement, self._pauses = statement, isinstance(statement, ast.AsyncWith)
+        match statement:
+            case ast.If() | ast.While():
+                self._test(Slot(vars(statement), "test"), Setting())
+            case ast.Assert() if not self._asserts:
+                known = len(self.sites)
+                self._children(statement, Setting())  # It may still await, or read `locals()`.
+                del self.sites[known:]
+            case ast.Assert():
+                self._test(Slot(vars(statement), "test"), Setting())
+                self._visit(vars(statement), "msg", Setting())
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                self._children(statement, Setting(nameless=True))
+            case _ if type(statement).__name__ != "TypeAlias":
+                self._children(statement, Setting())
+        return self._pauses
+
+    def _children(self, node: ast.AST, setting: Setting) -> None:
+        fields = vars(node)
+        for name in node._fields:
+            child = fields.get(name)
+            if type(child) is list:
+                if child and not isinstance(child[0], ast.stmt) and name not in _UNVISITED:
+                    for at in range(len(child)):
+                        self._visit(child, at, setting)
+            elif name not in _UNVISITED:
+                self._visit(fields, name, setting)
+
+    def _visit(self, holder: Any, key: int | str, setting: Setting) -> None:
+        node = holder[key]
+        kind = type(node)  # This runs for every node of every file, and `match` is slower.
+        if kind is ast.Name:
+            self.introspects |= node.id in ("locals", "eval", "exec")
+        elif kind in _SPECIAL:
+            self._special(Slot(holder, key), setting)
+        elif kind is not ast.Constant and issubclass(kind, ast.AST):
+            if kind is ast.Attribute:
+                self.introspects |= node.attr in ("locals", "f_locals")
+            elif kind is ast.Call and not node.args and type(node.func) is ast.Name:
+                self.introspects |= node.func.id in ("vars", "dir")
+            self._children(node, setting)
+
+    def _special(self, slot: Slot, setting: Setting) -> None:
+        match node := slot.get():
+            case ast.BoolOp() | ast.UnaryOp() if _is_gate(node):
+                self._decision(slot, setting, tested=False)
+            case ast.IfExp():
+                self._operand(slot, setting, tested=False)
+            case ast.match_case(guard=ast.expr()):
+                self._test(Slot(vars(node), "guard"), setting)
+            case ast.comprehension(ifs=filters):
+                self._pauses |= bool(node.is_async)
+                self._visit(vars(node), "iter", replace(setting, nameless=True))
+                self._visit(vars(node), "target", replace(setting, nameless=True))
+                for at in range(len(filters)):
+                    self._test(Slot(filters, at), setting)
+            case ast.Lambda():
+                self._visit(vars(node), "args", setting)
+                self._visit(vars(node), "body", replace(setting, frame="lambda"))
+            case ast.JoinedStr():
+                self._children(node, replace(setting, string=setting.string or node))
+            case _ if isinstance(node, _COMPREHENSIONS):
+                self._children(node, replace(setting, frame="comprehension"))
+            case _:
+                self._pauses |= isinstance(node, ast.Await | ast.Yield | ast.YieldFrom)
+                self._children(node, setting)
+
+    def _test(self, slot: Slot, setting: Setting) -> None:
+        if fixed_truth(slot.get()) is None:
+            self._decision(slot, setting, tested=True)
+
+    def _operand(
+        self, slot: Slot, setting: Setting, *, tested: bool, retested: bool = False
+    ) -> None:
+        """The branches of a conditional expression are used in the way that it is."""
+        node = slot.get()
+        if isinstance(node, ast.IfExp):
+            self._test(Slot(vars(node), "test"), setting)
+            for branch in ("body", "orelse"):
+                self._operand(Slot(vars(node), branch), setting, tested=tested, retested=retested)
+        elif _is_gate(node):
+            # Python 3.11 spares such an operand a second truth test, unless a probe stands between.
+            self._decision(slot, setting, tested=tested, measurable=not retested)
+        else:
+            self._visit(*slot, setting)
+
+    def _decision(
+        self, slot: Slot, setting: Setting, *, tested: bool, measurable: bool = True
+    ) -> None:
+        node, wiring = slot.get(), _Wiring(slot, tested, self._constants)
+        leaves = wiring.leaves
+        if any(leaf.literal is None for leaf in leaves):
+            key = self._key(node, setting)
+            self.sites.append(
+                Site(
+                    key,
+                    slot,
+                    node,
+                    self._statement,
+                    tested,
+                    setting,
+                    leaves,
+                    wiring.shape,
+                    measurable,
+                )
+            )
+        inside = replace(setting, depth=setting.depth + 1)
+        for leaf in (leaf for leaf in leaves if not leaf.link):
+            retested = not tested and (leaf is not leaves[-1] or not measurable)
+            self._operand(leaf.slot, inside, tested=tested, retested=retested)
+
+    def _key(self, node: ast.expr, setting: Setting) -> str:
+        """Its position. Inside an f-string, where 3.11 has other positions, it is the string's."""
+        key = position(setting.string or node)
+        count = self._ordinals[key] = self._ordinals.get(key, 0) + 1
+        return key if count == 1 else f"{key}#{count}"
+
+
+_SPECIAL = {
+    *(ast.BoolOp, ast.UnaryOp, ast.IfExp, ast.match_case, ast.comprehension, ast.Lambda),
+    *(ast.JoinedStr, ast.Await, ast.Yield, ast.YieldFrom, *_COMPREHENSIONS),
+}

@@ -1,0 +1,100 @@
+"""The Python files around those under proof, and what they assign in each other."""
+
+import ast
+import os
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from pathlib import Path
+
+from casewright.sources.python.proving.assignments import ANY, Assignment, Assignments
+
+_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
+_INSTALLED = {"site-packages", "dist-packages", "node_modules"}
+_INDIRECT = {"builtins", "modules", "import_module", "__import__", "__globals__", "f_globals"}
+"""With one of these words, a file can reach a module that it does not name."""
+
+
+class Codebase:
+    """Some files, and all others of their projects, tests included. They are read on first use."""
+
+    def __init__(self, root: Path, files: Iterable[Path]) -> None:
+        self._root, self._given = root, list(files)
+        self._assignments = cache(self._read)
+
+    def assigned_in(self, file: Path) -> frozenset[str]:
+        """The names of this module that may be assigned from outside. `ANY` stands for all."""
+        file = file.resolve()
+        aliases, wider = set[str](), {_module_of(file)}
+        capitals = {word for word in self._words.get(file, ()) if word.isupper()}
+        packages = {file.parent.name, *(p.name for p in file.parents if _is_package(p))}
+        while wider != aliases:  # A module may be imported under another name, and so on.
+            aliases, clues = wider, wider | capitals | packages | _INDIRECT
+            related = [
+                self._assignments(path)
+                for path, words in self._words.items()
+                if path == file or not clues.isdisjoint(words)
+            ]
+            imports = (item for _, own in related for item in own.items())
+            wider = aliases | {name for name, modules in imports if modules & aliases}
+        owners = {*aliases, ANY, "builtins"}
+        return frozenset(
+            name
+            for found, _ in related
+            for module, name in found
+            if (module in owners and (module, name) != ("builtins", ANY))
+            or (name.isupper() and module not in self._modules)
+        )
+
+    @cached_property
+    def _words(self) -> dict[Path, set[str]]:
+        """Those of each file, which say whether it is worth parsing."""
+        given = {path.resolve() for path in self._given}
+        homes = {_project_of(folder, self._root) for folder in {path.parent for path in given}}
+        outermost = (home for home in homes if homes.isdisjoint(home.parents))
+        return {
+            path: set(re.findall(r"\w+", path.read_text("utf-8", "replace")))
+            for path in given.union(*map(_python_files, outermost))
+            if path.is_file() and os.access(path, os.R_OK)
+        }
+
+    @cached_property
+    def _modules(self) -> set[str]:
+        return set(map(_module_of, self._words))
+
+    def _read(self, path: Path) -> tuple[set[Assignment], dict[str, set[str]]]:
+        """What a file assigns and imports. One that cannot be parsed may assign what it names."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                own = Assignments(ast.parse(path.read_bytes()), _module_of(path))
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return {Assignment(ANY, word) for word in self._words[path] if word.isupper()}, {}
+        return own.found, own.imports
+
+
+def _is_package(folder: Path) -> bool:
+    return (folder / "__init__.py").exists()
+
+
+def _module_of(file: Path) -> str:
+    return file.parent.name if file.stem == "__init__" else file.stem
+
+
+def _project_of(folder: Path, root: Path) -> Path:
+    """The widest of: what holds its package, the nearest marked project, and the root."""
+    top = folder
+    while _is_package(top) and top != top.parent:
+        top = top.parent
+    too_wide = {Path(folder.anchor), Path(os.path.expanduser("~"))}  # noqa: PTH111
+    above = [path for path in (folder, *folder.parents) if path not in too_wide]
+    marked = [path for path in above if any((path / name).exists() for name in _MARKERS)]
+    return min([top, *marked[:1], *{root}.intersection(above)], key=lambda path: len(path.parts))
+
+
+def _python_files(home: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(home):
+        if "pyvenv.cfg" in names or "conda-meta" in folders:
+            folders.clear()
+        folders[:] = [name for name in folders if name not in _INSTALLED and name[0] != "."]
+        yield from (Path(folder, name) for name in names if name.endswith(".py"))

@@ -1,0 +1,155 @@
+"""The object that a measured file's probes store into. It is a constant of the file's code."""
+
+import pickle
+import sys
+from collections.abc import Callable
+from itertools import compress, count
+from types import CodeType, FrameType
+from typing import Any, TypeVar
+
+from casewright.sources.python.recording import peeking
+from casewright.sources.python.recording.facts import Facts
+from casewright.sources.python.recording.plan import Key, Packed, Plan
+
+T = TypeVar("T")
+_LONGEST_LIST = 1 << 17
+PATH = "path"
+"""The name of the counter that holds the number of the path so far."""
+
+
+def temporary(name: str) -> str:
+    """The local variable for a counter. A class does not mangle such a name."""
+    return f"__casewright_{name}__"
+
+
+class Counters:
+    """Stands in for local variables, where the program would see them."""
+
+    def put(self, name: str, value: int) -> bool:
+        self.__dict__[name] = value
+        return True
+
+
+class Table(dict[Key, int]):
+    """Its keys, and the places set in `hits`, are the numbers that were stored.
+
+    Methods that probes call may run while the interpreter shuts down, so they take what they need
+    from their defaults.
+    """
+
+    __slots__ = ("_frames", "_packed", "_plan", "digest", "hits", "path")
+    __hash__ = object.__hash__  # type: ignore[assignment]  # Code hashes its constants.
+    TooDeep = RecursionError
+
+    def __init__(self, path: str, digest: str, plan: Packed) -> None:
+        self.path, self.digest, self._packed = path, digest, plan
+        self.hits: list[int] | Table = [0] * plan[0] if plan[0] <= _LONGEST_LIST else self
+        """Python stores into a plain list twice as fast. A file has about one number a line."""
+        self._plan: Plan | None = None
+        self._frames: dict[int, Counters] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """cloudpickle sends a function's constants along with it."""
+        from casewright.sources.python.recording.session import table_for
+
+        return table_for, (self.path, self.digest, self._packed)
+
+    def stored(self) -> list[Key]:
+        if isinstance(self.hits, list) and any(self.hits):
+            for number in compress(count(), self.hits):
+                self[number], self.hits[number] = 1, 0
+        return list(self)
+
+    def drain(self, facts: Facts, context: str) -> None:
+        """Move what was stored into `facts`. Other threads may go on storing meanwhile."""
+        self._plan = self._plan or pickle.loads(self._packed[1])
+        for key in self.stored():
+            self._plan.decode(key, facts, context)
+            self.pop(key, None)
+
+    def raised(self, number: int, exc_info: Callable[[], Any] = sys.exc_info) -> None:
+        traceback = exc_info()[2]
+        self[number, (traceback and traceback.tb_lineno) or 0] = 1
+
+    def value(
+        self,
+        result: T,
+        number: int,
+        plain: frozenset[int] = peeking.PLAIN,
+        id: Callable[[object], int] = id,
+        type: Callable[[object], type] = type,
+    ) -> T:
+        """Store an `and` or `or` whose result the program uses, with its truth if that is safe."""
+        if result is True or result is False or id(type(result)) in plain:
+            self[number + 1 if result else number] = 1
+        else:
+            truth = peeking.truth(result) if peeking else None
+            self[number + (2 if truth is None else truth)] = 1
+        return result
+
+    def peek(self, decision: str, terms: tuple[peeking.Term, ...], depth: int = 1) -> bool:
+        if peeking and (values := peeking.clause_values(terms, sys._getframe(depth))):
+            self[decision, values] = 1
+        return True
+
+    @property
+    def counters(
+        self,
+        frame: Callable[[int], FrameType] = sys._getframe,
+        id: Callable[[object], int] = id,
+        new: type[Counters] = Counters,
+    ) -> Counters:
+        """Those of the calling frame."""
+        key = id(frame(1))
+        return self._frames.get(key) or self._frames.setdefault(key, new())
+
+    def take(
+        self,
+        name: str,
+        frame: Callable[[int], FrameType] = sys._getframe,
+        id: Callable[[object], int] = id,
+    ) -> int:
+        counters = self._frames[key := id(frame(1))].__dict__
+        value: int = counters.pop(name)
+        if not counters:
+            del self._frames[key]
+        return value
+
+    @property
+    def forgotten(
+        self,
+        frame: Callable[[int], FrameType] = sys._getframe,
+        id: Callable[[object], int] = id,
+    ) -> None:
+        """Reading it drops the calling frame's counters. Some probes may not hold a call."""
+        self._frames.pop(id(frame(1)), None)
+
+    def note_running(self, frame: FrameType) -> None:
+        """Store how far a frame of this file has come, since the process is about to end."""
+        code = frame.f_code
+        if temporary(PATH) in code.co_varnames:
+            number = frame.f_locals.get(temporary(PATH))
+        else:
+            held = (each for each in code.co_consts if type(each) is Counters)
+            number = getattr(next(held, self._frames.get(id(frame))), PATH, None)
+        if number is not None:
+            self[number, frame.f_lineno or 0] = 1
+
+
+def placeholders(digest: str) -> tuple[str, str]:
+    """For the table and the module's counters. No source can hold its own digest."""
+    return f"table {digest}", f"counters {digest}"
+
+
+def bind(code: CodeType, table: Table) -> CodeType:
+    """`code` with its placeholders replaced, ready to run once."""
+    objects = dict(zip(placeholders(table.digest), (table, Counters()), strict=True))
+
+    def bound(code: CodeType) -> CodeType:
+        constants = [
+            bound(c) if type(c) is CodeType else objects.get(c, c) if type(c) is str else c
+            for c in code.co_consts
+        ]
+        return code.replace(co_consts=tuple(constants))
+
+    return bound(code)

@@ -1,0 +1,157 @@
+"""The obligations of a subject, each in terms of what calls must show to meet it."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from casewright.model.suites import Status
+from casewright.sources.python.decisions import position
+from casewright.sources.python.outline import Function, Scope, blocks_of, is_silent
+from casewright.sources.python.paths import steps_in
+from casewright.sources.python.scoring.decisions import Hearing, hearings
+from casewright.sources.python.scoring.functions import score_function
+from casewright.sources.python.scoring.survey import Survey
+from casewright.sources.python.synthesis.jobs import Item, Target
+from casewright.sources.python.synthesis.subjects import Subject
+
+_WORDS = {"==": "is", "!=": "is not", "<=": "at most", ">=": "at least", "<": "below", ">": "above"}
+_WORDS |= {
+    "+": "plus",
+    "-": "minus",
+    "*": "times",
+    "//": "over",
+    "/": "over",
+    "%": "mod",
+    "self.": "",
+}
+_SIGNS = re.compile("|".join(map(re.escape, _WORDS)))
+_LONGEST_LABEL = 44
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Aim:
+    id: str
+    text: str
+    label: str
+    need: Target
+    status: Status
+    """`missing` unless it is settled before any search."""
+    reason: str | None = None
+    better: Target = ()
+    """A narrower need, to meet if that can be done."""
+
+
+def aims_of(survey: Survey, subject: Subject, *, paths: bool) -> list[Aim]:
+    aims: list[Aim] = []
+    for scope in subject.scopes:
+        if paths:
+            aims += _paths(survey, scope, nested=scope is not subject.scopes[0])
+        else:
+            heard = sorted(hearings(survey, scope), key=lambda each: each.extent)
+            aims += (aim for each in heard for aim in _conditions(each))
+            aims += _clauses(survey, scope, entry=not heard)
+    return aims
+
+
+def label(text: str) -> str:
+    """Such as `speed_above_30`."""
+    spelt = _SIGNS.sub(lambda sign: f" {_WORDS[sign[0]]} ", text)
+    return "_".join(re.findall(r"[a-z0-9]+", spelt.lower()))[:_LONGEST_LABEL].strip("_")
+
+
+def _one_of(*items: Item) -> Target:
+    return [(frozenset(items),)]
+
+
+def _conditions(hearing: Hearing) -> Iterator[Aim]:
+    texts, (line, column, *_) = [text for text, _ in hearing.conditions], hearing.extent
+    for rule, (status, reason) in hearing.rulings.items():
+        goal, sets = rule.goal, hearing.judge.options(rule)
+        need = [
+            tuple(frozenset(Item("vector", hearing.site.key, v) for v in side) for side in each)
+            for each in sets
+        ]
+        words = re.sub(r"`c(\d+)`", lambda name: f"`{texts[int(name[1])]}`", goal.text)
+        about = hearing.text if rule.pivot is None else texts[rule.pivot]
+        value = {"true": "_true" * (" " not in about), "false": "_false"}.get(
+            goal.id.rpartition(".")[2], "_decides" * (rule.pivot is not None)
+        )
+        text = f"line {line}: {words}" + (f", in `{hearing.text}`" if "`" not in words else "")
+        yield Aim(f"{line}:{column}.{goal.id}", text, label(about) + value, need, status, reason)
+
+
+def _clauses(survey: Survey, scope: Scope, *, entry: bool) -> Iterator[Aim]:
+    """What no condition leads to: a `case`, an `except`, or a function that has no decision."""
+    blocks: list[tuple[Sequence[ast.stmt], int, str]] = []
+    if entry:
+        blocks.append((scope.node.body, getattr(scope.node, "lineno", 1), f"`{scope.name}` runs"))
+    for way in (way for step in steps_in(*scope.body.segments) for way in step.ways):
+        match way.clause:
+            case ast.match_case(pattern, None, body):
+                blocks.append((body, pattern.lineno, f"`case {ast.unparse(pattern)}` matches"))
+            case ast.ExceptHandler(kind, _, body) as handler:
+                blocks.append(
+                    (
+                        body,
+                        handler.lineno,
+                        f"`{f'except {ast.unparse(kind)}' if kind else 'except'}` catches",
+                    )
+                )
+    for rest, line in _after_matches(scope.node.body):
+        blocks.append((rest, rest[0].lineno, f"what follows the `match` of line {line} runs"))
+    waivers, prover = survey.waivers, survey.prover(scope)
+    for block, line, words in sorted(blocks, key=lambda each: each[1]):
+        first = next(
+            (each for each in block if not is_silent(each) and each not in waivers.excluded), None
+        )
+        if not first:
+            continue
+        status, reason = Status.MISSING, None
+        if waivers.ran(first):
+            status = Status.COVERED
+        elif prover and (reason := prover.against_statement(first)):
+            status = Status.INFEASIBLE
+        elif pragma := waivers.justifying(first):
+            status, reason = Status.JUSTIFIED, pragma.reason
+        name = "" if block is scope.node.body else label(words.rpartition(" ")[0])
+        need = _one_of(Item("statement", position(first)))
+        yield Aim(f"{line}.runs", f"line {line}: {words}", name, need, status, reason)
+
+
+def _after_matches(block: Sequence[ast.stmt]) -> Iterator[tuple[Sequence[ast.stmt], int]]:
+    for at, node in enumerate(block, 1):
+        if isinstance(node, ast.Match) and block[at:]:
+            yield block[at:], node.lineno
+        for inner in () if isinstance(node, Function | ast.ClassDef) else blocks_of(node):
+            yield from _after_matches(inner)
+
+
+def _paths(survey: Survey, scope: Scope, *, nested: bool) -> Iterator[Aim]:
+    function = score_function(survey, scope)
+    for path in sorted(
+        function.paths if function else (), key=lambda each: (each.lines[0].start, each.digits)
+    ):
+        region = path.region or (f"`{scope.name}`" if nested else "")
+        id = f"{path.lines[0].start}.p{path.digits}"
+        text = (f"in {region}, " if region else "") + (
+            f"path `{path.digits}`: {path.text}" if path.digits else "the only path"
+        )
+        name = label(f"{region.removeprefix('the ')} path {path.digits}") if path.digits else ""
+        yield Aim(
+            id,
+            text,
+            name,
+            _one_of(Item("path", path.segment, path.digits)),
+            path.status,
+            path.reason,
+        )
+
+
+def breaches(subject: Subject, conjuncts: Sequence[ast.expr]) -> Iterator[Aim]:
+    for at, text in enumerate(map(ast.unparse, conjuncts)):
+        first, alone = (_one_of(Item("broken", subject.name, f"{at}{mark}")) for mark in ("", "!"))
+        words = f"the precondition `{text}` is broken"
+        yield Aim(
+            f"invalid{at + 1}", words, f"invalid_{label(text)}", first, Status.MISSING, better=alone
+        )

@@ -1,0 +1,48 @@
+"""Runs the user's code in another process, in a scratch folder, for a limited time."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from casewright.runtime.deadline import Deadline
+from casewright.runtime.subprocesses import FINISHED, run_apart
+from casewright.sources.python.synthesis.jobs import IMPORT_SECONDS, REFUSED, Replay, Search
+
+Answers = tuple[list[Any], str | None]
+Work = Callable[[Search | Replay, float, Mapping[str, str]], Answers]
+_STARTUP = {
+    *("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"),
+    *("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "HOME"),
+    *("SYSTEMROOT", "APPDATA", "USERPROFILE", "COMSPEC", "PATHEXT"),
+}
+"""The variables by which Python finds its libraries. A worker gets no others."""
+
+
+def work(job: Search | Replay, seconds: float, setting: Mapping[str, str]) -> Answers:
+    """The answers that the worker gave, and how it failed if it did.
+
+    The time runs from its first answer. Until then it is importing, which has a limit of its own.
+    """
+    environment = {name: value for name, value in os.environ.items() if name in _STARTUP}
+    environment |= {"OPENBLAS_NUM_THREADS": "1", **setting}
+    wait = partial(_wait, seconds=seconds)
+    module = f"{__package__}.worker.serving"
+    return run_apart(module, job, wait, environment=environment, in_scratch=True)
+
+
+def _wait(process: "subprocess.Popen[Any]", answer: Path, seconds: float) -> str | None:
+    deadline, started = Deadline(IMPORT_SECONDS + 5), False
+    while not deadline.passed:
+        with suppress(subprocess.TimeoutExpired):
+            status = process.wait(0.05)
+            if os.name == "posix" and status == -signal.SIGSYS:
+                return REFUSED
+            return None if status == FINISHED else f"its process ended abruptly (status {status})"
+        if not started and answer.stat().st_size:
+            deadline, started = Deadline(seconds), True
+    return "it hung, and its process was ended"

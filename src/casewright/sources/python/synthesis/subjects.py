@@ -1,0 +1,81 @@
+"""The functions of a file that get a suite, and those through which a test can reach each."""
+
+import ast
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from casewright.sources.python.bindings import bound_in
+from casewright.sources.python.outline import Function, Scope
+from casewright.sources.python.scoring.survey import Survey
+from casewright.sources.python.synthesis.jobs import Entry
+
+_CONSTRUCTING = ("__new__", "__post_init__")
+_MOST_ENTRIES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A function or method, with the functions that are nested in it."""
+
+    node: Function
+    entry: Entry
+    scopes: list[Scope]
+    """Its own comes first."""
+
+    @property
+    def name(self) -> str:
+        return str(self.entry)
+
+    @property
+    def private_names(self) -> set[str]:
+        return {each for each in self.entry.name.split(".") if each[0] == "_" and each[-2:] != "__"}
+
+    @property
+    def is_public(self) -> bool:
+        parts = self.entry.name.split(".")
+        special = parts[-1].endswith("__") and parts[-1] not in _CONSTRUCTING
+        return not any(part.startswith("_") for part in parts[: -1 if special else None])
+
+
+def subjects_in(survey: Survey) -> list[Subject]:
+    subjects: list[Subject] = []
+    for scope in survey.functions:
+        node = scope.node
+        assert isinstance(node, Function)
+        if subjects and node.lineno <= (subjects[-1].node.end_lineno or 0):
+            subjects[-1].scopes.append(scope)
+        else:
+            setter = any(getattr(each, "attr", "") == "setter" for each in node.decorator_list)
+            subjects.append(Subject(node, Entry(scope.name, setter), [scope]))
+    return subjects
+
+
+def entries_for(subject: Subject, subjects: Sequence[Subject], module: ast.Module) -> list[Entry]:
+    """For a private one: the nearest public functions that mention it, even at a remove."""
+    if subject.is_public:
+        return [subject.entry]
+    owner, _, short = subject.entry.name.rpartition(".")
+    if short in _CONSTRUCTING:
+        return [Entry(f"{owner}.__init__")]
+    tables = (each for each in module.body if isinstance(each, ast.Assign | ast.AnnAssign))
+    passing_on = [(_mentioned(table), set(bound_in(table))) for table in tables]
+    passing_on += [(_mentioned(subject.node), subject.private_names) for subject in subjects]
+    mentions = {
+        subject.entry: _mentioned(subject.node) for subject in subjects if subject.is_public
+    }
+    public: list[Entry] = []
+    names, wider = set[str](), subject.private_names
+    while wider != names:
+        names = wider
+        public += [entry for entry, own in mentions.items() if own & names and entry not in public]
+        wider = names.union(*(defined for own, defined in passing_on if own & names))
+    siblings = [
+        subject.entry
+        for subject in subjects
+        if subject.is_public and subject.entry.name.startswith(f"{owner}.")
+    ]
+    return (public or siblings or [subject.entry])[:_MOST_ENTRIES]
+
+
+def _mentioned(node: ast.AST) -> set[str]:
+    return {getattr(node, "id", "") or getattr(node, "attr", "") for node in ast.walk(node)}

@@ -1,0 +1,77 @@
+"""Keeps the fewest inputs, and makes each as plain as its duties allow."""
+
+from collections.abc import Sequence
+
+from casewright.core.formulas import members, union
+from casewright.runtime.deadline import Deadline
+from casewright.solve.cover import smallest_cover
+from casewright.sources.python.synthesis.jobs import Items, Target, meets
+from casewright.sources.python.synthesis.worker.trials import Bench, Trial
+
+_COVER_SECONDS = 1.0
+_MOST_TRIES = 2500
+
+
+def fewest(
+    pool: Sequence[Trial], needs: Sequence[Target], kept: Items
+) -> list[tuple[Trial, list[Items]]]:
+    """Each with the sets from which it must show an item. One that crashes is a last resort."""
+    chosen: list[Trial] = []
+    duties: dict[int, list[Items]] = {}
+    for crashed in (False, True):
+        trials = sorted(
+            (each for each in pool if each.crashed == crashed), key=lambda t: t.draft.size()
+        )
+        known = kept.union(*(each.items for each in chosen))
+        chosen += _cover(trials, [each for each in needs if not meets(each, known)], known)
+    everything = kept.union(*(each.items for each in chosen))
+    for need in needs:
+        option = next((each for each in need if meets([each], everything)), ())
+        for side in (each for each in option if each.isdisjoint(kept)):
+            first = next(at for at, trial in enumerate(chosen) if not side.isdisjoint(trial.items))
+            duties.setdefault(first, []).append(side)
+    return [(chosen[at], sides) for at, sides in sorted(duties.items())]
+
+
+def _cover(trials: Sequence[Trial], needs: Sequence[Target], known: Items) -> list[Trial]:
+    sets, choices = [], []
+    for need in needs:
+        singles, pairs = 0, []
+        for option in need:
+            sides = [
+                union(1 << at for at, t in enumerate(trials) if not s.isdisjoint(t.items))
+                for s in option
+                if s.isdisjoint(known)
+            ]
+            if all(sides):
+                singles |= sides[0] & sides[-1]
+                pairs.append((sides[0], sides[-1]))
+        if singles:
+            sets.append(singles)
+        elif pairs:
+            choices.append(pairs)
+    points = (
+        smallest_cover(sets, choices, Deadline(_COVER_SECONDS)).points if sets or choices else 0
+    )
+    return [trials[at] for at in members(points)]
+
+
+def shrunk(trial: Trial, duties: Sequence[Items], bench: Bench, deadline: Deadline) -> Trial:
+    tries, at, changed = 0, 0, False
+    while tries < _MOST_TRIES and not deadline.passed:
+        places = list(trial.draft.places())
+        if at == len(places):
+            if not changed:
+                break
+            at, changed = 0, False
+        path, part = places[at]
+        for plainer in part.domain.simpler(part):
+            tries, other = tries + 1, bench.attempt(trial.draft.put(path, plainer))
+            if other.crashed <= trial.crashed and not any(map(other.items.isdisjoint, duties)):
+                trial, changed = other, True
+                break
+            if deadline.passed:
+                break
+        else:
+            at += 1
+    return trial

@@ -1,0 +1,217 @@
+"""Gives the user's code a made-up environment, and records what it reads of it.
+
+The user's own variables never reach a worker, so no route can carry one into a test.
+"""
+
+import functools
+import inspect
+import os
+import platform
+import re
+import socket
+import sys
+import sysconfig
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from types import FrameType
+from typing import Any, NamedTuple
+
+from casewright.model.call_scripts import Literal, Recipe, parts
+from casewright.sources.python.synthesis.jobs import Module
+from casewright.sources.python.synthesis.worker.guard import open_as_null
+
+_HOME = "/home/someone"
+_MADE_UP = {"HOME": _HOME, "USERPROFILE": _HOME, "PATH": f"{_HOME}/bin"}
+_MADE_UP |= dict.fromkeys(("USER", "LOGNAME", "USERNAME"), "someone")
+_PLACEHOLDER = "1"
+"""For a variable without which the import fails. It passes for text, a number and a flag."""
+_WITHOUT_EFFECT = "PYTHONASYNCIODEBUG"
+_IDENTITY = {
+    "os": ("getlogin", "getuid", "geteuid", "getgid", "getegid", "getgroups", "getppid", "uname"),
+    "platform": (
+        *("uname", "platform", "architecture", "libc_ver", "mac_ver", "win32_ver"),
+        *("python_version", "python_version_tuple", "python_implementation"),
+    ),
+    "pwd": ("getpwuid", "getpwnam", "getpwall"),
+    "socket": ("gethostname",),
+}
+"""What tells of the machine. `platform.system` and the like call `platform.uname`."""
+_DICT_READS = (
+    *("__getitem__", "__contains__", "__iter__", "__len__", "__repr__", "__eq__"),
+    *("get", "keys", "values", "items", "copy"),
+)
+_DOTENV = re.compile(r"\.env(rc|\..*)?|.*\.env")
+_ALIKE_EVERYWHERE = ("/usr", "/dev")
+_LIBRARIES = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[4]))
+_INSTALLED = {"site-packages", "dist-packages"}
+
+
+class ImportRead(NamedTuple):
+    """A line of a module or class of the project that read the environment as it was imported."""
+
+    file: str
+    line: int
+    made_up: bool
+    """Whether what it got is the same in every worker."""
+    variable: str | None
+
+
+class Environment:
+    def __init__(self, module: Module, *, disguised: bool) -> None:
+        self._module, self._scratch = module, str(Path.cwd())
+        self.import_reads: set[ImportRead] = set()
+        self.required: dict[str, str] = {}
+        """The variables that the import needs."""
+        self.read: dict[str, str | None] = {}
+        """By the latest call, each with its value at the start, or None if it was not set."""
+        self.read_by_lazy_import = False
+        self.on_machine_read: Callable[[FrameType], None] = lambda frame: None
+        """Told when a call reads something that a test cannot set, such as the host's name."""
+        self._missed: list[str] = []
+        self._private = self._private_pattern()
+        self.is_project_file = functools.cache(self._is_project_file)
+        self._replace_variables()
+        self._initial, self._changed = dict(os.environ), False
+        _rename_machine(disguised)
+        self._record()
+
+    def _private_pattern(self) -> re.Pattern[str]:
+        places = {*self._module.search_path, self._scratch, sys.prefix, sys.base_prefix}
+        places |= {os.environ.get(name, "") for name in ("HOME", "USERPROFILE", "PATH")}
+        source = Path(self._module.file).read_text("utf-8", "replace")
+        paths = (Path(place) for place in places if place not in source)
+        texts = {text for path in paths if path.name for text in (str(path), path.as_posix())}
+        return re.compile(rf"(?:{'|'.join(map(re.escape, texts))})(?![\w-])")
+
+    def _replace_variables(self) -> None:
+        """Those that started Python stay for the C library and for child processes."""
+        startup = dict(os.environ)
+        os.environ.clear()
+        for name, value in startup.items():
+            os.putenv(name, value)
+        os.environ.update(_MADE_UP)
+        if self._module.side_effects:
+            writable = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR"), self._scratch)
+            os.environ.update(writable, PATH=startup.get("PATH", os.defpath))
+
+    def _record(self) -> None:
+        variables = type(os.environ)  # `os.environb` is one too.
+        _before(variables, "__getitem__", lambda _, name: self._note_variable(name))
+        for method in ("__iter__", "__len__", "__repr__"):
+            _before(variables, method, lambda _: self._note(None, made_up=True))
+        for method in ("__setitem__", "__delitem__"):
+            _before(variables, method, lambda *_: setattr(self, "_changed", True))
+        if os.supports_bytes_environ:  # `posix.environ` is the plain dict behind both.
+            reads = {name: getattr(os.environb, name) for name in _DICT_READS}
+            vars(sys.modules["posix"])["environ"] = type("environ", (dict,), reads)()
+        for home, names in _IDENTITY.items():
+            for name in names:
+                with suppress(ImportError, AttributeError):  # Windows lacks some.
+                    _before(__import__(home), name, lambda *_: self._note(None, made_up=False))
+        open_as_null(self._hides)
+        sys.addaudithook(self._audit)
+
+    def _hides(self, path: str) -> bool:
+        """A `.env` file holds variables too, so it reads as empty."""
+        hidden = bool(_DOTENV.fullmatch(Path(path).name)) and Path(path).is_absolute()
+        if hidden:
+            self._note(None, made_up=True)
+        return hidden
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in ("open", "os.listdir", "os.scandir"):
+            with suppress(OSError, TypeError, ValueError):
+                if self._is_machines(Path(os.fsdecode(arguments[0]))):
+                    self._note(None, made_up=False)
+
+    def _is_machines(self, path: Path) -> bool:
+        """Whether it is neither the project's nor Python's, as a file of credentials is not."""
+        if not path.is_absolute() or path.suffix in (".py", ".pyc") or not path.exists():
+            return False
+        ours = (*sys.path, sys.prefix, sys.base_prefix, self._scratch, *_ALIKE_EVERYWHERE)
+        return not any(path.is_relative_to(place) for place in ours)
+
+    def _note_variable(self, key: object) -> None:
+        if isinstance(key, str | bytes) and (name := os.fsdecode(key)) != _WITHOUT_EFFECT:
+            made_up = not self.is_private(self._initial.get(name))
+            self._note(name if made_up else None, made_up=made_up)
+
+    def _note(self, variable: str | None, *, made_up: bool) -> None:
+        """Without a `variable`, it is a read that a test cannot arrange."""
+        here = sys._getframe()
+        if importing := _importing_frame(here):
+            if self.is_project_file(file := importing.f_code.co_filename):
+                self.import_reads.add(ImportRead(file, importing.f_lineno, made_up, variable))
+                self.read_by_lazy_import = True
+                self._missed += [variable] if variable and variable not in self._initial else []
+        elif variable is None:
+            self.on_machine_read(here)
+        else:
+            self.read[variable] = self._initial.get(variable)
+
+    def _is_project_file(self, file: str) -> bool:
+        """Whether it is the user's: neither installed, nor Python's, nor ours."""
+        path = Path(file)
+        foreign = _INSTALLED.intersection(path.parts) or any(map(path.is_relative_to, _LIBRARIES))
+        return file == self._module.file or (path.is_absolute() and not foreign)
+
+    def is_private(self, value: object) -> bool:
+        """Whether it is text that names a folder of this machine."""
+        return isinstance(value, str | bytes) and bool(self._private.search(os.fsdecode(value)))
+
+    def holds_private(self, *recipes: Recipe) -> bool:
+        literals = (p for recipe in recipes for p in parts(recipe) if isinstance(p, Literal))
+        return any(self.is_private(literal.value) for literal in literals)
+
+    def supply(self, error: BaseException) -> bool:
+        """Set the variable whose lack most likely made the import fail. Says if there was one."""
+        missed, self._missed = [name for name in self._missed if name not in self.required], []
+        named = [name for name in missed if name in re.findall(r"\w+", str(error))]
+        for name in (named or missed)[-1:]:
+            os.environ[name] = self._initial[name] = self.required[name] = _PLACEHOLDER
+        return bool(missed)
+
+    def keep(self) -> None:
+        """Take the variables as they are now for those with which each call starts."""
+        self._initial, self._changed = dict(os.environ), False
+
+    def reset(self) -> None:
+        if self._changed:
+            os.environ.clear()
+            os.environ.update(self._initial)
+        self.read, self.read_by_lazy_import, self._changed = {}, False, False
+
+
+def _importing_frame(frame: FrameType) -> FrameType | None:
+    """That of the innermost module or class being defined, if an import is under way."""
+    files = (f for f, _ in traceback.walk_stack(frame) if not f.f_code.co_filename.startswith("<"))
+    defining = [f for f in files if not f.f_code.co_flags & inspect.CO_OPTIMIZED]
+    return defining[0] if any(f.f_code.co_name == "<module>" for f in defining) else None
+
+
+def _before(owner: object, name: str, note: Callable[..., None]) -> None:
+    """Have a function call `note` first, with its positional arguments."""
+    function = getattr(owner, name)
+
+    @functools.wraps(function)
+    def noting(*arguments: Any, **keywords: Any) -> Any:
+        note(*arguments)
+        return function(*arguments, **keywords)
+
+    setattr(owner, name, noting)
+
+
+def _rename_machine(disguised: bool) -> None:
+    """Libraries cache these, so that a read may go unseen. A disguised replay then differs."""
+    host = "elsewhere.invalid" if disguised else "host"
+    socket.gethostname = lambda: host
+    os.cpu_count = lambda: 64 if disguised else 1
+    sys.argv = [host] * (1 + disguised)
+    if hasattr(os, "uname"):
+        system, _, release, version, machine = os.uname()
+        if disguised:
+            release, version = f"{release}.1", f"{version}.1"
+        os.uname = lambda: os.uname_result((system, host, release, version, machine))
+    vars(platform)["_uname_cache"] = None

@@ -1,0 +1,164 @@
+"""Limits what one call of the user's code may do. It catches accidents, and is no sandbox.
+
+Python's audit events name an effect, on any system. Below them, `seccomp` stops what has none.
+"""
+
+import builtins
+import functools
+import io
+import multiprocessing
+import os
+import signal
+import socket
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from casewright.sources.python.synthesis.jobs import REFUSED
+from casewright.sources.python.synthesis.worker.seccomp import WRITING, install_filter
+
+TOO_SLOW = "it takes too long"
+_MEMORY = 4 << 30
+_FILES = (
+    "chflags chmod chown link mkdir remove removexattr rename rmdir setxattr symlink truncate utime"
+)
+_UNAUDITED = ("mkfifo", "mknod")
+_PROCESSES = "exec fork forkpty kill killpg posix_spawn spawn startfile system"
+_EFFECTS = {
+    **{f"os.{name}": "changes files" for name in (*_FILES.split(), *_UNAUDITED)},
+    **{f"os.{name}": "starts or signals a process" for name in _PROCESSES.split()},
+    **dict.fromkeys(["subprocess.Popen", "webbrowser.open"], "starts or signals a process"),
+    **dict.fromkeys(["signal.pthread_kill"], "starts or signals a process"),
+    **dict.fromkeys(
+        ["winreg.CreateKey", "winreg.DeleteKey", "winreg.SetValue"], "changes the registry"
+    ),
+    "syslog.syslog": "writes to the system's log",
+    "builtins.input": "reads the keyboard",
+    "builtins.breakpoint": "starts a debugger",
+}
+
+
+class Stopped(BaseException):
+    """Not an `Exception`, so that the user's handlers let it pass."""
+
+
+def _effect(event: str, arguments: tuple[Any, ...]) -> str | None:
+    match event:
+        case "open":
+            path, _, flags = arguments
+            return "writes a file" if flags & WRITING and path != os.devnull else None
+        case "sqlite3.connect":
+            return None if arguments[0] == ":memory:" else "opens a database"
+        case "socket.__new__" if arguments[1] == getattr(socket, "AF_UNIX", None):
+            return None  # asyncio wakes itself through a pair of these.
+    return (
+        "uses the network"
+        if event.startswith("socket.") and event != "socket.gethostname"
+        else _EFFECTS.get(event)
+    )
+
+
+def open_as_null(is_redirected: Callable[[str], bool]) -> None:
+    """Have `open` and `os.open` give the null device for some paths, without opening it anew."""
+    null, open_file, open_descriptor = os.open(os.devnull, os.O_RDWR), io.open, os.open
+
+    def is_null(path: Any) -> bool:
+        return isinstance(path, str | bytes | os.PathLike) and is_redirected(os.fsdecode(path))
+
+    @functools.wraps(open_file)
+    def file_or_null(file: Any, *arguments: Any, **options: Any) -> Any:
+        if is_null(file):
+            options["opener"] = lambda *_: os.dup(null)
+        return open_file(file, *arguments, **options)
+
+    @functools.wraps(open_descriptor)
+    def descriptor_or_null(path: Any, *arguments: Any, **options: Any) -> int:
+        return os.dup(null) if is_null(path) else open_descriptor(path, *arguments, **options)
+
+    builtins.open = io.open = file_or_null
+    os.open = descriptor_or_null
+
+
+def _confine(may_fork: bool) -> bool:
+    for name in (name for name in _UNAUDITED if hasattr(os, name)):
+        setattr(os, name, functools.partial(_audited, f"os.{name}"))
+    # Two harmless things that the filter would take for writing: a lock is a file in /dev/shm.
+    open_as_null(lambda path: path == os.devnull)
+    vars(multiprocessing).update(Lock=threading.Lock, RLock=threading.RLock)
+    return install_filter(may_fork=may_fork)
+
+
+def _audited(event: str, *arguments: object, **options: object) -> None:
+    sys.audit(event, *arguments)
+
+
+class Guard:
+    def __init__(self, project: Path, *, side_effects: bool, may_fork: bool) -> None:
+        self._project = project
+        self.obstacle: str | None = None
+        """Why the latest call was stopped, even if it swallowed the exception."""
+        self._watching, self._side_effects, self._home = False, side_effects, Path.cwd()
+        sys.dont_write_bytecode = True
+        sys.addaudithook(self._audit)
+        if sys.platform != "win32":
+            import resource
+
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_AS, (_MEMORY, _MEMORY))
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            signal.signal(signal.SIGALRM, self._alarm)
+            signal.signal(signal.SIGSYS, self._refused)
+        self.is_confined = not side_effects and _confine(may_fork)
+        """Whether the kernel keeps this process from changing any file."""
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        ours = not self._watching and threading.current_thread() is threading.main_thread()
+        if ours:
+            return
+        if not self._side_effects and (effect := _effect(event, arguments)):
+            self._stop(f"it {effect}, which needs --allow-side-effects")
+        if event in ("open", "os.listdir", "os.scandir") and self._is_projects(arguments[0]):
+            self._stop("it reads a file that the project has, and the scratch folder has not")
+
+    def _is_projects(self, path: object) -> bool:
+        with suppress(OSError, TypeError, ValueError):
+            name = Path(os.fsdecode(path))  # type: ignore[arg-type]
+            return (
+                not self._side_effects
+                and not name.is_absolute()
+                and (self._project / name).exists()
+            )
+        return False
+
+    def _alarm(self, number: int, frame: object) -> None:
+        if self._watching:
+            self._stop(TOO_SLOW)
+
+    def _refused(self, number: int, frame: object) -> None:
+        self.obstacle = self.obstacle or REFUSED
+        if self._watching:
+            raise Stopped(self.obstacle)
+
+    def _stop(self, why: str) -> None:
+        self.obstacle = why
+        raise Stopped(why)
+
+    def fresh_folder(self) -> None:
+        if self._side_effects:
+            os.chdir(tempfile.mkdtemp(dir=self._home))
+
+    @contextmanager
+    def watching(self, seconds: float) -> Iterator[None]:
+        self.obstacle, self._watching = None, True
+        try:
+            if sys.platform != "win32":
+                signal.setitimer(signal.ITIMER_REAL, seconds, 0.05)
+            yield
+        finally:
+            self._watching = False
+            if sys.platform != "win32":
+                signal.setitimer(signal.ITIMER_REAL, 0)

@@ -1,0 +1,193 @@
+"""Guesses the type of a parameter that has no annotation, from its default and its use."""
+
+import ast
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from keyword import iskeyword
+from typing import Any, NamedTuple
+
+from casewright.sources.python.decisions import fixed_truth
+from casewright.sources.python.outline import Function, first_line
+from casewright.sources.python.synthesis.worker.dice import examples_in
+
+_MOST_EXAMPLES = 12
+_ONLY = {
+    kind: {name for name in dir(kind) if name[0] != "_"}
+    for kind in (str, dict, list, set, datetime, float)
+}
+_SIZED = (list[Any], str)
+_BUILTINS: dict[str, tuple[Any, ...]] = {
+    **dict.fromkeys(
+        ("len", "enumerate", "sorted", "reversed", "iter", "list", "tuple", "set", "zip"), _SIZED
+    ),
+    **dict.fromkeys(("abs", "round", "divmod", "sqrt", "floor", "ceil"), (int, float)),
+    **dict.fromkeys(("sum", "any", "all"), (list[int],)),
+    **dict.fromkeys(("int", "float"), (int, str)),
+    **dict.fromkeys(("match", "search", "fullmatch", "sub", "findall"), (str,)),
+    **dict.fromkeys(("range", "chr"), (int,)),
+    **dict.fromkeys(("map", "filter", "reduce", "starmap"), (Callable, list[int])),
+    "callable": (Callable,),
+}
+
+
+class Duck(NamedTuple):
+    """Any object that has these attributes."""
+
+    attributes: tuple[tuple[str, tuple[Any, ...]], ...]
+
+
+class Uses:
+    def __init__(self, tree: ast.Module, names: dict[str, Any]) -> None:
+        self._names, nodes = names, list(ast.walk(tree))
+        self._parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        self._functions = {node.name: node for node in tree.body if isinstance(node, Function)}
+        self.by_line = {first_line(node): node for node in nodes if isinstance(node, Function)}
+        shown = (node for example in examples_in(tree) for node in ast.walk(example))
+        self._calls = [each for each in (*shown, *nodes) if isinstance(each, ast.Call)]
+        self.for_checkers: dict[str, Any] = {"__package__": names["__package__"]}
+        """What the module imports only under `TYPE_CHECKING`."""
+        for test in (
+            n for n in tree.body if isinstance(n, ast.If) and fixed_truth(n.test) is False
+        ):
+            for node in (
+                each for each in test.body if isinstance(each, ast.Import | ast.ImportFrom)
+            ):
+                with suppress(Exception):
+                    exec(ast.unparse(node), self.for_checkers)
+
+    def keys(self, mapping: str, within: ast.AST) -> list[str]:
+        """The texts that stand next to a name, as in `options.get("depth")`."""
+        uses = (n for n in ast.walk(within) if isinstance(n, ast.Name) and n.id == mapping)
+        around = (
+            self._parents[p] if isinstance(p := self._parents[n], ast.Attribute) else p
+            for n in uses
+        )
+        values = (
+            getattr(child, "value", 0) for each in around for child in ast.iter_child_nodes(each)
+        )
+        return [
+            *dict.fromkeys(
+                v for v in values if isinstance(v, str) and v.isidentifier() and not iskeyword(v)
+            )
+        ]
+
+    def definition(self, function: Any) -> Function | None:
+        body = function.__init__ if isinstance(function, type) else function  # type: ignore[misc]
+        code = getattr(inspect.unwrap(body), "__code__", None)
+        here = code and code.co_filename == self._names["__file__"]
+        return self.by_line.get(code.co_firstlineno) if code and here else None
+
+    def examples(self, function: str, parameter: str, place: int) -> list[Any]:
+        """The literals that the module, or a docstring in it, passes for a parameter."""
+        found = {}
+        for call in (
+            c
+            for c in self._calls
+            if function in (getattr(c.func, "id", 0), getattr(c.func, "attr", 0))
+        ):
+            for node in (
+                *call.args[place : place + 1],
+                *(k.value for k in call.keywords if k.arg == parameter),
+            ):
+                with suppress(ValueError, TypeError):
+                    found[ast.dump(node)] = ast.literal_eval(node)
+        return list(found.values())[:_MOST_EXAMPLES]
+
+    def guess(self, text: str, within: ast.AST, depth: int = 3) -> tuple[Any, ...]:
+        """Types for the expression with this text. None of them is sure."""
+        nodes = (n for n in ast.walk(within) if isinstance(n, ast.Name | ast.Attribute) and depth)
+        uses = [n for n in nodes if isinstance(n.ctx, ast.Load) and ast.unparse(n) == text]
+        found = [kind for node in uses for kind in self._from_use(node, within, depth)]
+        read = {p.attr for n in uses if isinstance(p := self._parents[n], ast.Attribute)}
+        fitting = [kind for kind, own in _ONLY.items() if read and read <= own]
+        if read and not fitting:
+            fitting = [kind for kind, own in _ONLY.items() if read & own]
+            attributes = (
+                (name, self.guess(f"{text}.{name}", within, depth - 1)) for name in sorted(read)
+            )
+            found.append(Duck(tuple(attributes)))
+        return tuple(dict.fromkeys([*fitting, *found]))
+
+    def _from_use(self, node: ast.expr, within: ast.AST, depth: int) -> Iterator[Any]:
+        match parent := self._parents[node]:
+            case ast.Compare(left, [ast.In() | ast.NotIn()], [right]) if right is node:
+                item = next(self._kinds(left), str)
+                yield from (list[item], dict[item, Any], str)  # type: ignore[valid-type]
+            case ast.Compare(left, operators, rights):
+                kinds = [
+                    k for each in (left, *rights) if each is not node for k in self._kinds(each)
+                ]
+                yield from kinds or [int] * isinstance(
+                    operators[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE
+                )
+            case ast.BinOp(left, _, right):
+                yield from [*self._kinds(right if left is node else left)] or (int, float)
+            case ast.UnaryOp(ast.USub()) | ast.AugAssign() | ast.Slice():
+                yield int
+            case ast.If() | ast.While() | ast.BoolOp() | ast.UnaryOp() | ast.IfExp() if (
+                getattr(parent, "test", node) is node
+            ):
+                yield bool
+            case ast.For(target, source) | ast.comprehension(target, source) if source is node:
+                items = self.guess(ast.unparse(target), within, depth - 1)
+                if isinstance(target, ast.Tuple):
+                    items = (tuple[(Any,) * len(target.elts)],)  # type: ignore[misc]
+                yield from [list[item] for item in items] + [str] * (str in items) or _SIZED  # type: ignore[valid-type]
+            case ast.Subscript(whole, index) if whole is node:
+                yield from (
+                    (dict[str, Any],) if str in self._kinds(index) else (*_SIZED, dict[Any, Any])
+                )
+            case ast.Subscript():
+                yield from (int, str)
+            case ast.Match(_, cases):
+                values = (
+                    n.value
+                    for c in cases
+                    for n in ast.walk(c.pattern)
+                    if isinstance(n, ast.MatchValue)
+                )
+                yield from (kind for value in values for kind in self._kinds(value))
+            case ast.Assign([ast.Name() | ast.Attribute() as target]):
+                owner = self._parents.get(within) if isinstance(target, ast.Attribute) else None
+                yield from self.guess(ast.unparse(target), owner or within, depth - 1)
+            case ast.Call(function) if function is node:
+                yield Callable
+            case ast.Call(ast.Name("isinstance"), [first, kinds]) if first is node:
+                named = (
+                    self._evaluated(node)
+                    for node in ast.walk(kinds)
+                    if isinstance(node, ast.Name | ast.Attribute)
+                )
+                yield from (*(each for each in named if isinstance(each, type)), None, int)
+            case ast.Call(ast.Name(name), given) if name in self._functions:
+                callee = self._functions[name]
+                for argument, parameter in zip(given, callee.args.args, strict=False):
+                    if argument is node:
+                        note = parameter.annotation and self._evaluated(parameter.annotation)
+                        yield from [note] if note else self.guess(parameter.arg, callee, depth - 1)
+            case ast.Call(ast.Name(name) | ast.Attribute(_, name)):
+                yield from _BUILTINS.get(name, ())
+
+    def _kinds(self, node: ast.expr) -> Iterator[Any]:
+        """Of a constant, or of the members of a collection of them."""
+        for each in node.elts if isinstance(node, ast.Tuple | ast.List | ast.Set) else [node]:
+            if isinstance(each, ast.Constant):
+                yield type(each.value)
+            elif isinstance(each, ast.UnaryOp):
+                yield from self._kinds(each.operand)
+            elif (value := self._evaluated(each)) is not None and not callable(value):
+                members = (
+                    value if isinstance(value, tuple | list | set | frozenset | dict) else [value]
+                )
+                yield from dict.fromkeys(map(type, members))
+
+    def _evaluated(self, node: ast.expr) -> Any:
+        """What a dotted name stands for in the module, if anything."""
+        match node:
+            case ast.Name(name):
+                return self._names.get(name, self._names["__builtins__"].get(name))
+            case ast.Attribute(of, name):
+                return getattr(self._evaluated(of), name, None)
+        return None

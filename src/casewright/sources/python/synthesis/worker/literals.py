@@ -1,0 +1,99 @@
+"""Writes a value down as a recipe that gives an equal one."""
+
+import dataclasses
+import datetime as dt
+import enum
+import math
+import sys
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path, PurePath
+from typing import Any
+
+from casewright.model.call_scripts import Call, Display, Imported, Literal, Recipe, builtin, parts
+from casewright.sources.python.synthesis.worker.running import resolve
+
+LONGEST_TEXT = 400
+_MOST_PARTS = 150
+
+
+def imported(kind: type) -> Imported:
+    """Its name, or that of its nearest base that can be imported."""
+    for each in kind.__mro__:
+        module = (
+            each.__module__.partition("._")[0]
+            if each.__module__.partition(".")[0] in sys.stdlib_module_names
+            else each.__module__
+        )
+        with suppress(Exception):
+            if resolve(name := Imported(module, each.__qualname__)) is each:
+                return name
+    return Imported("builtins", "object")
+
+
+def recipe_of(value: Any) -> Recipe | None:
+    """One that gives an equal value, if there is a short one."""
+    try:
+        recipe = _recipe(value)
+    except (TypeError, ValueError, RecursionError):
+        return None
+    return recipe if sum(1 for _ in parts(recipe)) <= _MOST_PARTS else None
+
+
+def _recipe(value: Any) -> Recipe:
+    kind = type(value)
+    if value is None or kind in (bool, int, float, str, bytes):
+        if len(repr(value)) <= LONGEST_TEXT:
+            return Literal(value)
+    elif kind in (list, tuple, set, frozenset, dict):
+        if len(value) <= _MOST_PARTS:
+            items = [
+                _recipe(x) for each in (value.items() if kind is dict else zip(value)) for x in each
+            ]
+            if kind in (set, frozenset):
+                members = _exact(Display(set, tuple(sorted(items, key=repr))))
+                return members if kind is set else builtin("frozenset", members)
+            for key in items[::2] if kind is dict else ():
+                _exact(key)
+            return Display(kind, tuple(items))
+    elif isinstance(value, type) and (name := imported(value)).path == value.__qualname__:
+        return name
+    elif (name := imported(kind)).path == kind.__qualname__:
+        return _exact(_instance(value, name))
+    raise TypeError
+
+
+def _instance(value: Any, name: Imported) -> Recipe:
+    kind, fields = type(value), None
+    if isinstance(value, enum.Enum):
+        if value.name in kind.__members__ and value.name.isidentifier():
+            return Imported(name.module, f"{name.path}.{value.name}")
+        return Call(name, (_recipe(value.value),))
+    if (kind is Decimal and not value.is_nan()) or kind is Fraction:
+        return Call(name, (Literal(str(value)),))
+    if isinstance(value, PurePath):
+        own = Imported("pathlib", "Path" if isinstance(value, Path) else kind.__name__)
+        return Call(own, (Literal(value.as_posix()),))
+    if kind is dt.timedelta:
+        fields = [each for each in ("days", "seconds", "microseconds") if getattr(value, each)]
+    elif kind in (dt.date, dt.time, dt.datetime) and not getattr(value, "tzinfo", None):
+        numbers = repr(value).partition("(")[2].rstrip(")").split(", ")
+        return Call(name, tuple(Literal(int(number)) for number in numbers))
+    elif isinstance(value, tuple):
+        fields = getattr(value, "_fields", None)
+    elif dataclasses.is_dataclass(value):
+        fields = [each.name for each in dataclasses.fields(value) if each.init]
+    if fields is None or any(field.startswith("_") for field in fields):
+        raise TypeError
+    if kind(**{field: getattr(value, field) for field in fields}) != value:
+        raise ValueError
+    return Call(name, (), tuple((field, _recipe(getattr(value, field))) for field in fields))
+
+
+def _exact(recipe: Recipe) -> Recipe:
+    """For where `pytest.approx` cannot stand, and so NaN would never compare equal."""
+    floats = (each.value for each in parts(recipe) if isinstance(each, Literal))
+    if any(isinstance(each, float) and math.isnan(each) for each in floats):
+        raise ValueError
+    return recipe

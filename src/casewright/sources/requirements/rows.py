@@ -1,0 +1,101 @@
+"""Reads requirements from the rows of tables, and from `-e`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from casewright.core.diagnostics import InputError, Log, Place, Source, refusal
+from casewright.core.expressions import TRUE
+from casewright.core.syntax import parse
+from casewright.formats.tables import Row, Table
+from casewright.formats.tables.rows import column_letters
+from casewright.model.decisions import group_key
+from casewright.sources.requirements.decisions import Requirement, Statement
+from casewright.sources.requirements.defaults import is_default
+from casewright.sources.requirements.headings import Headings
+from casewright.sources.requirements.variables import Declared
+
+_NOTHING = {"-", "–", "—", "n/a", "none"}
+"""How people say that a row has no assumption."""
+
+
+class Requirements:
+    """Collects the requirements that can be parsed. The others are in the log."""
+
+    def __init__(self, declared: Declared, syntax: str, log: Log) -> None:
+        self.by_id: dict[str, Requirement] = {}
+        self.lost: set[str | None] = set()
+        """The key of the group of each rule that could not be read, or None where it is unknown."""
+        self._declared, self._syntax, self._log = declared, syntax, log
+
+    @contextmanager
+    def catching(self, group: str | None = None) -> Iterator[None]:
+        """As `Log.catching`, where an error costs a rule of `group`, or else any rules."""
+        try:
+            yield
+        except InputError as error:
+            self._log.add(error.diagnostic)
+            self.lost.add(group and group_key(group))
+
+    def statement(self, source: Source) -> Statement:
+        return Statement(source, parse(source, self._syntax, flags=self._declared.flags))
+
+    def read_options(self, predicates: Sequence[str]) -> None:
+        for number, text in enumerate(predicates, 1):
+            with self.catching(group=""):
+                source = Source(text, Place("-e", number))
+                self._add(Requirement(f"P{number}", self._predicate(source)))
+
+    def read_table(self, table: Table, headings: Headings) -> None:
+        roles = ("id", "predicate", "action", "assume", "group")
+        columns = {role: headings.column(table, role) for role in roles}
+        content = [columns[role] for role in ("predicate", "action", "assume")]
+        for row in table.live_rows(content, columns["id"], self._log):
+            if not row.text(columns["predicate"]) and row.cells[0].startswith("#"):
+                continue
+            if not row.text(columns["id"]) and not row.text(columns["predicate"]):
+                message = "this row has no id and no predicate, and was not read"
+                self._log.warn("skipped", message, row.place)
+                continue
+            with self.catching():
+                table.require_readable(row, columns.values())
+                with self.catching(row.label(columns["group"])):
+                    self._read_row(row, table, columns)
+
+    def _read_row(self, row: Row, table: Table, columns: Mapping[str, int | None]) -> None:
+        sources = {role: row.source(at) for role, at in columns.items() if at is not None}
+        for role in ("id", "predicate"):
+            if not sources[role].text:
+                raise refusal("row", f"the row has no {role}", sources[role].place)
+        group, assumptions = row.label(columns["group"]), []
+        is_assumed = row.text(columns["assume"]).lower() not in {"", *_NOTHING}
+        with self.catching(group):  # Both cells are parsed, so that one run shows both errors.
+            assumptions = [self.statement(sources["assume"])] if is_assumed else []
+        predicate = self._predicate(sources["predicate"])
+        if is_assumed and not assumptions:
+            return
+        attributes = {
+            _label(table, at): row.label(at)
+            for at, text in enumerate(row.cells)
+            if text and at not in columns.values()
+        }
+        id, action = row.label(columns["id"]), row.text(columns["action"]) or None
+        self._add(Requirement(id, predicate, (*assumptions,), action, group or None, attributes))
+
+    def _predicate(self, source: Source) -> Statement:
+        if is_default(source.text) and source.text.strip().casefold() not in self._declared.flags:
+            return Statement(source, TRUE, is_default=True)
+        return self.statement(source)
+
+    def _add(self, requirement: Requirement) -> None:
+        if (first := self.by_id.setdefault(requirement.id, requirement)) is not requirement:
+            message = f"the id '{first.id}' is already used at {first.predicate.source.place}"
+            place = requirement.predicate.source.place
+            raise refusal("duplicate", message, place, "give each row its own id")
+
+
+def _label(table: Table, column: int) -> str:
+    """The column's heading, with its letter if it has none or shares it."""
+    heading, letters = table.header.text(column), column_letters(column)
+    if not heading:
+        return f"column {letters}"
+    return f"{heading} ({letters})" if heading in table.header.cells[:column] else heading

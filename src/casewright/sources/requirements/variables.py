@@ -1,0 +1,217 @@
+"""Declared variables, from tables and from options."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from casewright.core.diagnostics import InputError, Log, Place, Source, refusal
+from casewright.core.syntax.declarations import (
+    complete,
+    number_type,
+    parse_declaration,
+    parse_names,
+    parse_number,
+    parse_type,
+    parse_values,
+)
+from casewright.core.syntax.intervals import is_range
+from casewright.core.syntax.tokens import normal_name
+from casewright.core.typecheck.units import is_unit, same_unit
+from casewright.core.types import Boolean, Enumeration, Number, String, Type
+from casewright.core.values import Numeric, show_value
+from casewright.formats.cells import DASHES
+from casewright.formats.tables import Table
+from casewright.sources.requirements.headings import Headings, unit_in, without_unit
+
+_CONSTRAINING = re.compile(
+    r"\b(type|min|max|limits?|bounds?|lower|upper|low|high|^value$|constant|resolution"
+    r"|units?|direction)\b"
+)
+_FIGURES = ("min", "max", "step")
+_BOUNDS = (*_FIGURES, "range")
+_NO_UNIT = {"", "1", "n/a", "na", "none", "unitless", "dimensionless", *DASHES}
+_OUTWARD = {"out", "output", "outputs", "o", "do", "ao", "tx", "send", "transmit", "write", "出力"}
+_INWARD = {
+    *("in", "input", "inputs", "i", "di", "ai", "rx", "receive", "read", "入力"),
+    *("inout", "io", "both", "bidirectional", "入出力"),
+    *("local", "internal", "state", "parameter", "calibration", "constant"),
+}
+_BOTH_TRUTH_VALUES = [{"true", "false"}, {"0", "1"}, {"on", "off"}, {"yes", "no"}]
+
+
+class Declared:
+    def __init__(self, log: Log) -> None:
+        self.types: dict[str, Type] = {}
+        self.flags: set[str] = set()
+        """Names, case-folded, of the truth values."""
+        self.units: dict[str, str] = {}
+        self.outputs: set[str] = set()
+        self.broken: set[str] = set()
+        """Names, case-folded, whose declarations could not be read."""
+        self.usable = True
+        """False if a declaration could not be read, and nobody can tell whose it was."""
+        self.from_table = False
+        self._log = log
+
+    def read_table(self, table: Table, headings: Headings) -> None:
+        self.from_table, usable, self.usable = True, self.usable, False
+        roles = ("name", "type", "min", "max", "step", "range", "values", "unit", "direction")
+        columns = {role: at for role in roles if (at := headings.column(table, role)) is not None}
+        if "direction" not in columns and (at := _directions(table, columns)) is not None:
+            columns["direction"] = at
+        self.usable = usable
+        for at, key in enumerate(table.keys):
+            if at not in columns.values() and _CONSTRAINING.search(key):
+                heading = table.header.source(at)
+                hint = (
+                    f"if it has a role, such as min or unit, write --column ROLE='{heading.text}'"
+                )
+                self._log.warn(
+                    "unused", f"the column '{heading.text}' is not read", heading.place, hint
+                )
+        for row in table.live_rows(columns.values(), columns["name"], self._log):
+            cells = {
+                r: row.figure(at) if r in _FIGURES else row.source(at) for r, at in columns.items()
+            }
+            filled = {role: each for role, each in cells.items() if each.text not in {"", *DASHES}}
+            name = normal_name(row.restored().text(columns["name"]))
+            names = parse_names(without_unit(name) if is_unit(unit_in(name)) else name)
+            if row.restored().fault(columns["name"]):
+                self.usable = False
+            elif not filled or name.startswith("#"):
+                continue
+            try:
+                table.require_readable(row, columns.values())
+                if not names:
+                    raise refusal("row", "the row has no name", cells["name"].place)
+                bounds = [table.header.text(columns[role]) for role in _BOUNDS if role in filled]
+                self._declare(names, filled, [*map(unit_in, (name, *bounds))])
+            except InputError as error:
+                self._log.add(error.diagnostic)
+                self.broken.update(map(str.casefold, names))
+
+    def _declare(
+        self, names: Sequence[str], cells: Mapping[str, Source], units: Sequence[str]
+    ) -> None:
+        """`units` are those in the row's name and in the headings of its bounds."""
+        place = cells["name"].place
+        declared = _type_of(cells, place)
+        own_unit = normal_name(cells["unit"].text).strip("[]") if "unit" in cells else ""
+        units = [unit for unit in units if is_unit(unit)]
+        units += [own_unit] * (own_unit.casefold() not in _NO_UNIT)
+        is_output = "direction" in cells and self._is_output(cells["direction"])
+        for name in names:
+            for unit in units:
+                if not same_unit(self.units.setdefault(name, unit), unit):
+                    message = f"'{name}' is given in both {self.units[name]} and {unit}"
+                    raise refusal("unit", message, place, "units are not converted; use one")
+            # A signal that one table lists as an output and another as an input can be set.
+            if not is_output:
+                self.outputs.discard(name)
+            elif name not in self.types:
+                self.outputs.add(name)
+            if self.types.get(name, declared) != declared:
+                message = f"'{name}' is already declared as {self.types[name]}"
+                raise refusal("duplicate", message, place)
+            self._set(name, declared)
+
+    def _is_output(self, direction: Source) -> bool:
+        words = set(re.findall(r"[^\W\d_]+", normal_name(direction.text).casefold()))
+        if words.isdisjoint({*_INWARD, *_OUTWARD}):
+            message = f"'{direction.text}' is not a known direction, and is taken for an input"
+            self._log.warn("guess", message, direction.place, "write in, out or inout")
+        return words.isdisjoint(_INWARD) and not words.isdisjoint(_OUTWARD)
+
+    def _set(self, name: str, declared: Type) -> None:
+        self.types[name] = declared
+        self.flags -= {name.casefold()}
+        self.flags |= {name.casefold()} if declared == Boolean() else set()
+
+    def read_options(self, declarations: Sequence[str]) -> None:
+        """An option overrides a table."""
+        for number, text in enumerate(declarations, 1):
+            try:
+                for name, declared in parse_declaration(
+                    Source(text, Place("--var", number))
+                ).items():
+                    self._set(name, declared)
+            except InputError as error:
+                self._log.add(error.diagnostic)
+                self.usable = False
+
+
+def _directions(table: Table, taken: Mapping[str, int]) -> int | None:
+    """A column that only says `input` or `output` and the like, whatever its heading is."""
+    for at in (at for at in range(len(table.keys)) if at not in taken.values()):
+        words = {row.text(at).casefold() for row in table.rows} - {""}
+        if words & {"out", "output", "tx"} and words <= _INWARD | _OUTWARD:
+            return at
+    return None
+
+
+def lists_variables(table: Table, headings: Headings) -> bool:
+    """Whether a table that may be of either kind is of variables, and not of requirements."""
+    keys = set(table.keys)
+    if not (headings.of_requirements(keys) and headings.of_variables(keys)):
+        return not headings.of_requirements(keys)
+    if headings.names_predicate(keys):
+        return False
+    # A list of signals may number its rows, and say under what condition each is valid.
+    column = headings.column(table, "type")
+    return column is None or any(_is_type(row.source(column)) for row in table.rows)
+
+
+def _is_type(cell: Source) -> bool:
+    try:
+        parse_type(cell)
+    except InputError:
+        return False
+    return True
+
+
+def _type_of(cells: Mapping[str, Source], place: Place) -> Type:
+    named = parse_type(cells["type"]) if "type" in cells else None
+    low, high, step = (parse_number(cells[r]) if r in cells else None for r in _FIGURES)
+    if "range" in cells:
+        span = parse_type(cells["range"])
+        if not isinstance(span, Number) or cells.keys() & {"min", "max"}:
+            message = "this cell takes a range such as 0..250, in place of a minimum and maximum"
+            raise refusal("declaration", message, cells["range"].place)
+        low, high, step = span.low, span.high, step or span.step
+    ranged = cells.keys() & {"min", "max", "step", "range"}
+    if "values" in cells:
+        return _listed(named, cells["values"], bool(ranged), (low, high, step))
+    if ranged and (named is None or isinstance(named, Number)):
+        number = number_type(named, low, high, step, cells[min(ranged)].place)
+        # Whole bounds do not make an integer: 0-5 may be volts, and a spreadsheet saves 1.0 as 1.
+        is_open = named is None and number.integral and step is None
+        return replace(number, integral=False, prefers_whole=True) if is_open else number
+    if named is None:
+        raise refusal("declaration", "the variable has no type, range or values", place)
+    if ranged and (named, low, high) != (Boolean(), 0, 1):
+        message = "only a number can have a minimum, a maximum or a step"
+        raise refusal("declaration", message, cells[min(ranged)].place)
+    return complete(named, cells["type"].place)
+
+
+def _listed(
+    named: Type | None, cell: Source, ranged: bool, bounds: tuple[Numeric | None, ...]
+) -> Type:
+    if ".." in cell.text or is_range(cell.text):
+        hint = "put a range in a column 'range'; or for values, write {1, 2}"
+        raise refusal("declaration", "this cell takes a list of values", cell.place, hint)
+    listed = parse_values(cell, as_text=isinstance(named, String))
+    words = tuple(map(show_value, listed.values))
+    if isinstance(named, Boolean) and set(map(str.lower, words)) in _BOTH_TRUTH_VALUES:
+        return named
+    if isinstance(named, String) and not ranged:
+        return Enumeration(words)
+    allowed: Type | None = None if named == Enumeration(()) else named
+    if ranged and isinstance(allowed, Number | None):
+        low, high, step = bounds
+        allowed = number_type(allowed or Number(integral=False), low, high, step, cell.place)
+    for value in listed.values:
+        if allowed and value not in allowed:
+            message = f"the value {show_value(value)} is not of the type {allowed}"
+            raise refusal("declaration", message, cell.place)
+    return complete(listed, cell.place)

@@ -1,0 +1,190 @@
+"""The choices inside conditions and definitions, which no criterion on a guard can see.
+
+They are the tests of `if` and `case`, in the functions that are called too, predicates that give
+a result, the comparisons inside quantifiers and comprehensions, and the cases of the operators
+that join collections.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, TypeGuard
+
+from casewright.core.definedness import holds
+from casewright.core.expressions import (
+    FALSE,
+    TRUE,
+    UNDEFINED,
+    Apply,
+    Binding,
+    Bound,
+    Call,
+    Compare,
+    Conditional,
+    Const,
+    Definition,
+    Expr,
+    Gate,
+    Not,
+    Operation,
+    Var,
+    children,
+    conditions_in,
+    conjunction,
+    conjuncts,
+    names_in,
+    rewritten,
+    unbound_in,
+    walk,
+)
+from casewright.core.types import Boolean, unnamed
+from casewright.model.processes import Process, Scenario
+from casewright.sources.sofl.boundaries import Boundary, only_just
+from casewright.sources.sofl.finite_domains import negated
+
+DEEPEST_CALL = 3
+_MEETING: dict[str, tuple[Any, Any]] = {
+    **dict.fromkeys(("union", "inter", "diff"), (None, None)),
+    **dict.fromkeys(("domrt", "domrb"), (None, "dom")),
+    **dict.fromkeys(("rngrt", "rngrb"), ("rng", None)),
+    "override": ("dom", "dom"),
+}
+"""For each operator, what gives the set that it sees in each operand."""
+
+
+class ChoiceFinder:
+    def __init__(self, process: Process) -> None:
+        self._show, self._inputs = process.show, {each.name for each in process.inputs}
+        self._scenarios = process.scenarios
+        self.too_deep = False
+        """Whether `choices` has passed over a call that lies too deep."""
+
+    def choices(self) -> Iterator[Boundary]:
+        """Without ids. One choice can come several times, by different ways."""
+        for scenario in self._scenarios:
+            yield from self.within(scenario.guard, (), ())
+            yield from self.within(scenario.defines, (scenario.guard,), ())
+            yield from self.changes(scenario)
+
+    def _is_of_inputs(self, expr: Expr) -> bool:
+        names = {*names_in(expr)}
+        return bool(names) and names <= self._inputs and not unbound_in(expr)
+
+    def within(
+        self, expr: Expr, path: Sequence[Expr], calls: Sequence[Definition]
+    ) -> Iterator[Boundary]:
+        match expr:
+            case Conditional(test, then, otherwise) if self._is_of_inputs(test):
+                for taken, branch in ((test, then), (negated(test), otherwise)):
+                    if branch != UNDEFINED:
+                        yield self._side(taken, path)
+                        yield from self.within(branch, (*path, taken), calls)
+                return
+            case Compare("=" | "!=", one, two) | Gate("iff", (one, two)) if not self._is_of_inputs(
+                expr
+            ):
+                for each in (e for e in (one, two) if _is_predicate(e) and self._is_of_inputs(e)):
+                    yield from self._conditions(each, path)
+            case Gate("and" | "or" | "implies" as kind, operands):
+                for operand in operands:  # As short-circuit evaluation reaches them.
+                    yield from self.within(operand, path, calls)
+                    if self._is_of_inputs(operand):
+                        path = (*path, negated(operand) if kind == "or" else operand)
+                return
+            case Call(function, arguments) if function not in calls:
+                if len(calls) >= DEEPEST_CALL:
+                    self.too_deep = True
+                elif body := _inlined(function, arguments):
+                    yield from self.within(body, path, (*calls, function))
+            case Binding() if self._is_of_inputs(expr):
+                yield from self._thresholds(expr, path)
+            case Operation() if self._is_of_inputs(expr):
+                yield from self._meetings(expr, path)
+        for child in children(expr):
+            yield from self.within(child, path, calls)
+
+    def changes(self, scenario: Scenario) -> Iterator[Boundary]:
+        """Code that leaves a store alone would pass a case in which it is set to what it was."""
+        for conjunct in conjuncts(scenario.defines):
+            match conjunct:
+                case Compare("=", Var(name), value) if self._is_reset(name, value):
+                    differs = Compare("!=", Var(f"~{name}"), value, numeric=False)
+                    text = f"`{name}` is not `{self._show(value)}` already"
+                    yield Boundary("", text, holds(conjunction(scenario.guard, differs)))
+
+    def _is_reset(self, name: str, value: Expr) -> bool:
+        names = {*names_in(value)}
+        return f"~{name}" in self._inputs and names <= self._inputs - {f"~{name}"}
+
+    def _meetings(self, operation: Operation, path: Sequence[Expr]) -> Iterator[Boundary]:
+        """That the operands have a member or key in common, and that one has another."""
+        if not (views := _MEETING.get(operation.name)):
+            return
+        pairs = zip(views, operation.arguments, strict=True)
+        sets = [Operation(view, (each,)) if view else each for view, each in pairs]
+        own, other = sets if operation.name.startswith("dom") else sets[::-1]
+        shown = f"in `{self._show(operation)}`,"
+        ways: dict[Any, str] = {"inter": "the two overlap", "diff": "something is not in both"}
+        for name, words in ways.items():
+            some = Compare(">", Operation("card", (Operation(name, (own, other)),)), Const(0))
+            yield Boundary("", f"{shown} {words}", holds(conjunction(*path, some)))
+
+    def _side(self, test: Expr, path: Sequence[Expr]) -> Boundary:
+        plain = Boundary("", f"`{self._show(test)}` holds", holds(conjunction(*path, test)))
+        if not (near := only_just(test)):
+            return plain
+        text = f"`{self._show(test)}` only just holds"
+        return Boundary("", text, holds(conjunction(*path, near)), otherwise=plain)
+
+    def _conditions(self, predicate: Expr, path: Sequence[Expr]) -> Iterator[Boundary]:
+        """Of a predicate whose value is a result: each condition decides it, both ways."""
+        for each in conditions_in(predicate):
+            decides = Gate("xor", (*(_replaced(predicate, each, e) for e in (TRUE, FALSE)),))
+            for side in (each, negated(each)):
+                yield self._side(side, path if each is predicate else (*path, decides))
+
+    def _thresholds(self, binding: Binding, path: Sequence[Expr]) -> Iterator[Boundary]:
+        """Inputs for which it matters that a comparison is not off by one."""
+        if binding.kind == "forall":
+            premise = binding.condition.operands[0] if _is_rule(binding.condition) else TRUE
+            some = replace(binding, kind="exists", condition=premise)
+            text = f"`{self._show(binding)}` holds, and not for want of elements"
+            yield Boundary("", text, holds(conjunction(*path, binding, some)))
+        for node in walk(binding.condition):
+            if isinstance(node, Compare) and only_just(node) and len(unbound_in(node)) < 2:
+                for step, word in ((-1, "lower"), (1, "higher")):
+                    moved = replace(node, right=Apply("+", (node.right, Const(step))))
+                    differs = Compare("!=", binding, _replaced(binding, node, moved))
+                    text = f"it matters that the threshold in `{self._show(node)}` is not {word}"
+                    yield Boundary("", text, holds(conjunction(*path, differs)))
+
+
+def _is_rule(expr: Expr) -> TypeGuard[Gate]:
+    return isinstance(expr, Gate) and expr.kind == "implies"
+
+
+def _is_predicate(expr: Expr) -> bool:
+    match expr:
+        case Binding(kind):
+            return kind in ("forall", "exists", "exists!")
+        case Operation(name):
+            return name in ("inset", "notin", "subset", "psubset", "between", "is", "bound")
+        case Call(function):
+            return unnamed(function.result) == Boolean()
+    return isinstance(expr, Gate | Not | Compare)
+
+
+def _replaced(whole: Expr, old: Expr, new: Expr) -> Expr:
+    return rewritten(whole, lambda node: new if node is old else None)
+
+
+def _inlined(function: Definition, arguments: Sequence[Expr]) -> Expr | None:
+    """None if a variable of the body would capture one of the arguments."""
+    own = {
+        b.name for node in walk(function.body) if isinstance(node, Binding) for b in node.binders
+    }
+    if not own.isdisjoint(names_in(*arguments)) or any(map(unbound_in, arguments)):
+        return None
+    values = dict(zip(function.parameters, arguments, strict=True))
+    return rewritten(
+        function.body, lambda node: values.get(node.name) if isinstance(node, Bound) else None
+    )

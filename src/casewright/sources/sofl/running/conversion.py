@@ -1,0 +1,210 @@
+"""SOFL's values as Python's, and back."""
+
+import contextlib
+import enum
+import inspect
+import math
+from collections.abc import Iterable, Mapping, Set
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Rational, Real
+from typing import Any
+
+from casewright.core.types import (
+    Anything,
+    Boolean,
+    Char,
+    Composite,
+    Enumeration,
+    MapOf,
+    Named,
+    Number,
+    OneOf,
+    Only,
+    SeqOf,
+    SetOf,
+    Type,
+    members_of,
+    unnamed,
+)
+from casewright.core.values import (
+    Character,
+    Inputs,
+    MapValue,
+    Mark,
+    Numeric,
+    Record,
+    SeqValue,
+    SetValue,
+    Symbol,
+    Value,
+    is_number,
+    leaves_of,
+    with_leaves,
+)
+
+_ANY = Anything()
+_EVERYTHING = (Boolean(), Number(False), SeqOf(_ANY), SetOf(_ANY), MapOf(_ANY, _ANY))
+_FLOAT_ERROR = 1e-12
+_CANCELLING = Fraction(1, 10**15)
+
+
+class _Hashable(dict[Any, Any]):
+    """So that it can be in a set."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(dict.values(self)))
+
+
+class Fields(_Hashable):
+    """A composite for which the module has no class. `c.f` and `c["f"]` both work."""
+
+    __setattr__ = dict.__setitem__
+
+    def __getattribute__(self, name: str) -> Any:
+        """A field named `items` wins over the method."""
+        return self[name] if name in self else super().__getattribute__(name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Fields, ([*dict.items(self)],)
+
+
+class Mismatch(Exception):
+    """A Python value stands for no value of the type."""
+
+
+def to_python(value: Value, declared: Type, module: object, *, frozen: bool = False) -> Any:
+    """A `frozen` value can be hashed. A class of `module` is used for the type of its name."""
+    own = None
+    while isinstance(declared, Named | OneOf):
+        if isinstance(declared, Named):
+            own, declared = getattr(module, declared.name, own), declared.base
+        else:
+            declared = next(member for member in declared.members if value in member)
+
+    def inner(item: Value, part: str, *, hashed: bool = frozen) -> Any:
+        return to_python(item, getattr(declared, part, _ANY), module, frozen=hashed)
+
+    match value:
+        case Mark():
+            return True if value is Mark.SIGNAL else None
+        case Character(code):
+            return chr(code)
+        case str():
+            members: Iterable[object] = own if isinstance(own, enum.EnumMeta) else ()
+            return next((member for member in members if _is_symbol(member, value)), str(value))
+        case SetValue():
+            return (frozenset if frozen else set)(
+                inner(item, "element", hashed=True) for item in value.items
+            )
+        case SeqValue(is_text=True):
+            return value.text
+        case SeqValue():
+            return (tuple if frozen else list)(inner(item, "element") for item in value.items)
+        case MapValue():
+            return (_Hashable if frozen else dict)(
+                (inner(k, "key", hashed=True), inner(v, "value")) for k, v in value.pairs
+            )
+        case Record():
+            parts = getattr(declared, "parts", [_ANY] * len(value.items))
+            items = [
+                to_python(*each, module, frozen=frozen)
+                for each in zip(value.items, parts, strict=True)
+            ]
+            fields = dict(zip(value.fields, items, strict=False))
+            return (own if inspect.isclass(own) else Fields)(**fields) if fields else tuple(items)
+    return float(value) if isinstance(value, Fraction) else value
+
+
+def _is_symbol(given: object, symbol: Value) -> bool:
+    if isinstance(given, enum.Enum):
+        return given.value == symbol or given.name.casefold() == str(symbol).casefold().replace(
+            " ", "_"
+        )
+    return given in (symbol, f"<{symbol}>")
+
+
+def from_python(given: Any, declared: Type) -> Value:
+    """A value of the right kind, and if possible of the type. Raises `Mismatch`."""
+    if given is None:
+        return Mark.NIL
+    members, values = members_of(declared), []
+    for member in _EVERYTHING if _ANY in members else members:
+        with contextlib.suppress(Mismatch):
+            values.append(_of(given, member))
+    if not values:
+        raise Mismatch
+    return next((value for value in values if value in declared), values[0])
+
+
+def _of(given: Any, declared: Type) -> Value:
+    match declared, given:
+        case Boolean(), bool():
+            return given
+        case Only(Mark.SIGNAL), True | "!":
+            return Mark.SIGNAL
+        case Number(), Real() | Decimal() if not isinstance(given, bool) and (
+            isinstance(given, Rational) or math.isfinite(given)
+        ):
+            return _exact(given)
+        case Char(), str() if len(given) == 1:
+            return Character(ord(given))
+        case Enumeration(values), str() | enum.Enum():
+            return next((value for value in values if _is_symbol(given, value)), Symbol(given))
+        case SeqOf(element), str() if unnamed(element) in (Char(), _ANY):
+            return SeqValue.of_text(given)
+        case SetOf(element), Set() | list() | tuple() if isinstance(given, Set) or element != _ANY:
+            found = SetValue(from_python(each, element) for each in given)
+            if len(found.items) == len(given):  # A list with a repeat in it is no set.
+                return found
+        case SeqOf(element), Iterable() if not isinstance(given, Set | Mapping | str):
+            return SeqValue(from_python(each, element) for each in given)
+        case MapOf(keys, values), Mapping():
+            return MapValue(
+                (from_python(k, keys), from_python(v, values)) for k, v in given.items()
+            )
+        case Composite(), _:
+            return declared.make(map(from_python, _parts(given, declared), declared.parts))
+    raise Mismatch
+
+
+def _parts(given: Any, composite: Composite) -> list[Any]:
+    fields = composite.fields
+    if isinstance(given, Mapping) and fields and {*given} == {*fields}:
+        return [given[field] for field in fields]
+    if fields and not isinstance(given, Mapping) and all(field in dir(given) for field in fields):
+        return [getattr(given, field) for field in fields]
+    if isinstance(given, tuple | list) and len(given) == len(composite.parts):
+        return [*given]
+    raise Mismatch
+
+
+def _exact(number: Any) -> Numeric:
+    """A float stands for the simplest fraction that it could be a rounding of."""
+    exact = Fraction(number)
+    if not isinstance(number, float):
+        return int(exact) if exact.denominator == 1 else exact
+    simpler = (exact.limit_denominator(10**digits) for digits in range(5))
+    return next((each for each in simpler if _is_near(each, exact)), Fraction(repr(number)))
+
+
+def _is_near(one: Numeric, two: Numeric) -> bool:
+    return math.isclose(one, two, rel_tol=_FLOAT_ERROR, abs_tol=_FLOAT_ERROR)
+
+
+def snapped(outcome: Inputs, exact: Iterable[Value]) -> Inputs:
+    """With each real replaced by a number in `exact` that is within rounding error of it."""
+    numbers = [
+        n for each in exact for n in leaves_of(each) if is_number(n) and -(10**300) < n < 10**300
+    ]
+
+    # A difference of two floats keeps the error of the larger.
+    sizes = [abs(Fraction(n)) for n in numbers if n.denominator > 1]
+    spare = _CANCELLING * max(sizes, default=Fraction(0))
+
+    def snap(leaf: Value) -> Value:
+        if type(leaf) is not Fraction:
+            return leaf
+        return next((n for n in numbers if _is_near(n, leaf) or abs(n - leaf) <= spare), leaf)
+
+    return {name: with_leaves(value, snap) for name, value in outcome.items()}

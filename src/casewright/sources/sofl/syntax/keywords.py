@@ -1,0 +1,50 @@
+"""The words that give a module its outline. They also end any expression or prose."""
+
+from casewright.sources.sofl.syntax.scanner import Scanner, Token
+
+SECTIONS = ("const", "type", "var", "inv", "behav", "process", "function", "class")
+BETWEEN_ITEMS = (*SECTIONS, "module", "end_module")
+_CLOSED = ("process", "function", "module", "case", "class")
+_OUTLINE = {
+    *BETWEEN_ITEMS,
+    *("ext", "local", "pre", "post", "FSF", "decom", "explicit", "comment"),
+    *(f"end_{each}" for each in _CLOSED),
+}
+_SPELLINGS = {each.lower(): each for each in _OUTLINE}
+_PHRASES = {("end", each): f"end_{each}" for each in _CLOSED}
+_PHRASES_OF_THREE = {("functional", "scenario", "form"): "FSF"}
+_WITH_COLON = ("pre", "post", "FSF", "decom", "comment", "explicit")
+
+
+def _ahead(scanner: Scanner, skip: int) -> tuple[str | None, int]:
+    words = tuple(scanner.peek(skip + n).text.lower() for n in range(3))
+    first, second = scanner.peek(skip), scanner.peek(skip + 1)
+    one_line = "\n" not in scanner.folded[first.span[1] : second.span[0]]
+    if words in _PHRASES_OF_THREE:
+        return _PHRASES_OF_THREE[words], 3
+    if (phrase := _PHRASES.get((words[0], words[1]))) and one_line:
+        return phrase, 2
+    word = _SPELLINGS.get(words[0])
+    # `Type = ...` and `type: nat` declare a name.
+    is_name = second.text == "=" or (second.text == ":" and word not in _WITH_COLON)
+    return None if is_name else word, 1
+
+
+def keyword(scanner: Scanner, skip: int = 0) -> str | None:
+    """The word of the outline that comes next, in its proper spelling."""
+    return _ahead(scanner, skip)[0]
+
+
+def accept_keyword(scanner: Scanner, *words: str) -> Token | None:
+    word, length = _ahead(scanner, 0)
+    if word not in words:
+        return None
+    first, *_ = [scanner.take() for _ in range(length)]
+    span = scanner.since(first)
+    scanner.read_as(Token("word", scanner.document.quote(span), span), word)
+    return Token("word", word, span)
+
+
+def expect_keyword(scanner: Scanner, word: str, hint: str) -> None:
+    if not accept_keyword(scanner, word):
+        raise scanner.unexpected(f"'{word}'", hint)

@@ -1,0 +1,114 @@
+"""Reads diagrams from the files of each tool into one model."""
+
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from casewright.core import limits
+from casewright.core.diagnostics import Log, Place, refusal
+from casewright.formats import xml_tree
+from casewright.model.statecharts.diagrams import Diagram, Machine
+from casewright.runtime.files import decode, read_bytes
+from casewright.sources.statecharts.readers import astah, mermaid, plantuml, scxml, xmi
+from casewright.sources.statecharts.readers.sketching import Line, too_deep
+
+_FENCE = re.compile(r"(`{3,}|~{3,}|:::)\s*\{?\.?([\w-]*).*")
+_COMMENT_END = re.compile("^-->|-->$")
+"""An arrow in a diagram that is commented out does not end the comment."""
+_MERMAID = re.compile(r"stateDiagram|sequenceDiagram")
+_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
+
+
+def read_diagrams(paths: Sequence[Path], encoding: str | None, log: Log) -> list[Diagram]:
+    """Each with a name of its own, and vertices with names too."""
+    diagrams: list[Diagram] = []
+    for path in dict.fromkeys(paths):
+        with log.catching():
+            before = len(diagrams), sum(diagnostic.severity == "error" for diagnostic in log)
+            for each in _read(path, encoding, log):
+                with log.catching():
+                    diagrams.append(_named(each) if isinstance(each, Machine) else each)
+            if before == (len(diagrams), sum(diagnostic.severity == "error" for diagnostic in log)):
+                raise refusal(
+                    "empty", "the file has no state machine or sequence diagram", Place(str(path))
+                )
+    written, taken = {diagram.name for diagram in diagrams}, set[str]()
+    numbers = defaultdict[str, Iterator[int]](lambda: itertools.count(2))
+    for each in diagrams:
+        if each.name in taken:
+            numbered = (f"{each.name}_{number}" for number in numbers[each.name])
+            each.name = next(name for name in numbered if name not in written)
+        taken.add(each.name)
+    return diagrams
+
+
+def _read(path: Path, encoding: str | None, log: Log) -> Iterator[Diagram]:
+    data, place, name = read_bytes(path, log), Place(str(path)), path.stem
+    if path.suffix.lower() == ".asta":
+        return astah.read(data, place, log)
+    declared = _DECLARED.match(data)
+    text = decode(data, place, encoding or (declared[1].decode() if declared else None), log)
+    if path.suffix.lower() in (".md", ".markdown"):
+        return _fenced(lines_of(text, place), name, log)
+    if not text.lstrip("\ufeff \t\r\n").startswith("<") or "@startuml" in text:
+        return _textual(
+            lines_of(text, place), name, log, path.suffix.lower() in (".mmd", ".mermaid")
+        )
+    root = xml_tree.parse(text, place)
+    return iter([scxml.read(root, name)]) if root.tag == "scxml" else xmi.read(root, name, log)
+
+
+def lines_of(text: str, place: Place) -> list[Line]:
+    lines = []
+    for number, raw in enumerate(re.split(r"\r\n?|\n", text), 1):
+        at = Place(place.file, number, len(raw) - len(raw.lstrip()) + 1)
+        lines.append((at, raw.strip()))
+    return lines
+
+
+def _textual(lines: Sequence[Line], name: str, log: Log, is_mermaid: bool) -> Iterator[Diagram]:
+    for place, _ in (line for line in lines if len(line[1]) > limits.LINE_CHARACTERS):
+        raise refusal(
+            "too-large",
+            f"the line has more than {limits.LINE_CHARACTERS:,} characters",
+            place,
+            "split it",
+        )
+    if not any(text.lower().startswith("@startuml") for _, text in lines):
+        is_mermaid |= any(_MERMAID.match(text) for _, text in lines)
+    return (mermaid.read if is_mermaid else plantuml.read)(lines, name, log)
+
+
+def _fenced(lines: Sequence[Line], name: str, log: Log) -> Iterator[Diagram]:
+    rest = iter([(place, re.sub(r"^(>\s*)+", "", text)) for place, text in lines])
+    for place, text in rest:
+        is_open = text.startswith("<!--") and "-->" not in text
+        if is_open and not any(_COMMENT_END.search(each) for _, each in rest):
+            log.warn("skipped", "this comment is never closed, so the rest is not read", place)
+        if not (fence := _FENCE.fullmatch(text)):
+            continue
+        mark, language = fence[1], fence[2].lower()
+        inside = _until(mark, rest)
+        if language in ("mermaid", "plantuml", "puml", "uml") or any(
+            t.startswith("@startuml") for _, t in inside
+        ):
+            with log.catching():
+                yield from _textual(inside, name, log, language == "mermaid")
+
+
+def _until(mark: str, lines: Iterator[Line]) -> list[Line]:
+    return [*itertools.takewhile(lambda line: not line[1].startswith(mark), lines)]
+
+
+def _named(machine: Machine) -> Machine:
+    """With names for the vertices that have none."""
+    numbers = Counter[str]()
+    for vertex in machine.vertices:
+        if len(vertex.lineage) > limits.DIAGRAM_NESTING + 1:
+            raise too_deep(vertex.place)
+        if not vertex.name:
+            numbers[vertex.kind] += 1
+            vertex.name = f"{vertex.kind.replace(' ', '_')}{numbers[vertex.kind]}"
+    return machine

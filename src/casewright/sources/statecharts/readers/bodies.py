@@ -1,0 +1,68 @@
+"""Reads the lines inside a state: behaviours, internal transitions, and mere descriptions."""
+
+import re
+
+from casewright.core.diagnostics import Place
+from casewright.model.statecharts.diagrams import Machine, Remark, Transition, Vertex
+from casewright.sources.statecharts.readers.labels import literal, parse_label, plain, uncommented
+
+_NAME = r"[^\s\[\]/()|,]++(?:\s*\([^()]*\))?"
+_BEHAVIOUR = re.compile(
+    r"(?is)(?:on[ _]?)?(entry|enter|exit|do|internal|include)(?:[ _]action|\(\))?\s*[/:]\s*(.*)"
+)
+_INTERNAL = re.compile(rf"(?s)(?:{_NAME}(?:\s*[|,]\s*{_NAME})*+)?\s*+(?:\[.*\])?\s*/\s*(.*)")
+_ASSIGNS = re.compile(r"\w\s*+[-+|&]?=(?!=)\s*+\w|\w(\+\+|--);")
+_CODE = re.compile(r"\w\(|=|\+\+|--|\^|^defer$")
+
+
+class Bodies:
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._last: dict[Vertex, list[str] | Transition] = {}
+        """What a further statement in a state belongs to."""
+
+    def read(self, state: Vertex, text: str, place: Place) -> None:
+        lines: list[str] = []
+        for line in uncommented(plain(text)).split("\n"):
+            if lines and _is_behaviour(lines[-1]) and not _is_behaviour(line.strip()):
+                lines[-1] += f"\n{line}"
+            else:
+                lines.append(line.strip())
+        for line in filter(None, lines):
+            self._read_line(state, line, place)
+
+    def _read_line(self, state: Vertex, line: str, place: Place) -> None:
+        match = _BEHAVIOUR.fullmatch(line)
+        word = match[1].lower().replace("enter", "entry") if match else ""
+        if match and word == "include":
+            state.submachine = literal(match[2].strip())
+        elif match and word != "internal":
+            own = self._last[state] = getattr(state, word)
+            own.extend(filter(None, [literal(match[2].strip())]))
+        elif not _is_behaviour(line):
+            self._go_on(state, literal(line), place)
+        elif (label := parse_label(match[2] if match else line, place)).action == "defer":
+            state.defers += label.triggers
+        else:
+            transition = self._last[state] = Transition(state, state, label, place, internal=True)
+            self._machine.transitions.append(transition)
+
+    def _go_on(self, state: Vertex, line: str, place: Place) -> None:
+        is_code = line.endswith(";") and _CODE.search(line)
+        match self._last.get(state) if is_code else None:
+            case Transition(label=label) as transition:
+                transition.label = label._replace(action=f"{label.action or ''}\n{line}".strip())
+            case list() as behaviour:
+                behaviour.append(line)
+            case None:
+                state.descriptions.append(line)
+                if _ASSIGNS.search(line):
+                    self._machine.remarks.append(Remark("description", line, place))
+
+
+def _is_behaviour(line: str) -> bool:
+    if _BEHAVIOUR.fullmatch(line):
+        return True
+    # `I/O wait` is a description.
+    match = _INTERNAL.fullmatch(line)
+    return bool(match and (re.search(r"\s/|/\s|\]", line) or _CODE.search(match[1])))

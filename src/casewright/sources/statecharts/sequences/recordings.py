@@ -1,0 +1,243 @@
+"""Reads recorded sequences: a table with a row for each step, or the JSON that we write."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from casewright.core.diagnostics import InputError, Log, Place, Source, refusal, suggestion
+from casewright.core.syntax.tokens import normal_name
+from casewright.formats.cells import DASHES, unguarded
+from casewright.formats.tables import Row, Table, heading_key, read_tables
+from casewright.formats.tables.rows import log_struck
+from casewright.model.kept_tables import TableOfTests
+from casewright.model.test_steps import START
+from casewright.runtime.files import decode, read_bytes
+from casewright.sources.statecharts.system import System
+
+_EVENT = ("event", "events", "trigger", "stimulus", "event sent")
+_CASE = ("case id", "sequence id", "test id", "sequence", "case", "test", "test case", "run", "id")
+_RECEIVER = ("machine", "receiver", "to")
+_OUTPUTS = ("expected outputs", "outputs", "output", "expected output")
+_STATE = ("expected state", "expected states", "state", "states")
+_UNREAD = {"step number", "step", "also allowed", "obligations covered", "row checksum"}
+_UNREAD |= {"comment", "note", "notes"}
+_STEP_KEYS = ("event", "inputs", "expected", "alternatives", "covers")
+_WANTED = "sequences need a row for each step, with a column headed 'event'"
+
+
+@dataclass(slots=True)
+class WrittenStep:
+    """One step as it was written. What it leaves out was not changed, or not observed."""
+
+    place: Place
+    event: Source | None = None
+    inputs: dict[str, Source] = field(default_factory=dict)
+    states: dict[str | None, Source] = field(default_factory=dict)
+    """By machine, or by None if the table does not say which."""
+    variables: dict[str, Source] = field(default_factory=dict)
+    outputs: str | None = None
+    receiver: Source | None = None
+
+    @property
+    def is_start(self) -> bool:
+        return bool(self.event and heading_key(self.event.text) == START)
+
+
+@dataclass(slots=True)
+class Recording:
+    id: str
+    subject: Source | None
+    entries: list[WrittenStep]
+
+    @property
+    def place(self) -> Place:
+        return self.entries[0].place
+
+
+def read_recordings(
+    path: Path, system: System, encoding: str | None, log: Log
+) -> tuple[list[Recording], list[TableOfTests]]:
+    """The sequences in a file, and the tables that they stand in."""
+    if path.suffix.lower() == ".json":
+        place = Place(str(path))
+        return _from_json(decode(read_bytes(path, log), place, encoding, log), place), []
+
+    def is_header(keys: Set[str]) -> bool:
+        return not keys.isdisjoint(_EVENT)
+
+    tables = read_tables(path, is_header, _WANTED, encoding=encoding, log=log, of_tests=True)
+    recordings, read = list[Recording](), []
+    for table in tables:
+        sheet = _Sheet(table, system, log)
+        recordings += sheet.read(table.header.place.sheet or path.stem)
+        read.append(sheet.as_read)
+    return recordings, read
+
+
+class _Sheet:
+    def __init__(self, table: Table, system: System, log: Log) -> None:
+        self._table, self._log, self._taken = table, log, set[int]()
+        known = system.quantities.all
+        self._event, self._case = self._column(*_EVENT), self._column(*_CASE[:3])
+        self._inputs = self._columns(
+            {n: (f"input {n}", n) for n, own in known.items() if own.role != "variable"}
+        )
+        self._variables = self._columns(
+            {n: (f"expected {n}", n) for n, own in known.items() if own.role == "variable"}
+        )
+        states = {
+            name: (f"expected state of {name}", f"state {name}", f"{name} state", name)
+            for name in system.charts
+        }
+        self._states = dict[str | None, int](self._columns(states).items())
+        self._case = self._column(*_CASE) if self._case is None else self._case
+        self._subject, self._outputs = self._column("subject id"), self._column(*_OUTPUTS)
+        self._receiver = self._column(*_RECEIVER)
+        if (state := self._column(*_STATE)) is not None:
+            self._states[None] = state
+        self.as_read = TableOfTests(table.header, table.rows, self._taken)
+        for at, key in enumerate(table.keys):
+            if key and at not in self._taken and key not in _UNREAD:
+                message = f"the column '{table.header.cells[at]}' is not read"
+                hint = suggestion(key.removeprefix("expected "), [*known, "state", "outputs"])
+                log.warn("unused", message, table.header.source(at).place, hint)
+
+    def _column(self, *headings: str) -> int | None:
+        """Names may differ only in letter case, so an exact heading comes first."""
+        cells, keys = [*map(unguarded, self._table.header.cells)], self._table.keys
+        free = [at for at in range(len(cells)) if at not in self._taken]
+        exact = (at for heading in headings for at in free if cells[at] == heading)
+        alike = (at for heading in headings for at in free if keys[at] == heading_key(heading))
+        if (found := next(exact, next(alike, None))) is not None:
+            self._taken.add(found)
+        return found
+
+    def _columns(self, headings: Mapping[str, Sequence[str]]) -> dict[str, int]:
+        return {n: at for n, own in headings.items() if (at := self._column(*own)) is not None}
+
+    def read(self, name: str) -> Iterator[Recording]:
+        sequences, spoilt = self._sequences(name)
+        for recording, rows in sequences:
+            try:
+                del recording.entries[self._live_steps(recording.id, rows) :]
+            except InputError as error:
+                self._log.add(error.diagnostic)
+                spoilt.add(recording.id)
+        for recording, _ in sequences:
+            if recording.id in spoilt or not recording.entries:
+                continue
+            if recording.entries[1:] or recording.entries[0].event:
+                yield recording
+            else:  # Such as a row of units, or of totals.
+                message = "this row has no event, and stands alone"
+                self._log.warn("skipped", message, recording.place)
+
+    def _sequences(self, name: str) -> tuple[list[tuple[Recording, list[Row]]], set[str]]:
+        """Each sequence with its rows, struck or not, and the ids of those that are in doubt.
+
+        A row with no case id belongs to the sequence above it. A start begins another.
+        """
+        found: list[tuple[Recording, list[Row]]] = []
+        doubtful, stated = set[str](), ""
+        for written in self._table.rows:
+            row = written.restored()
+            entry, id = self._entry(row), unguarded(row.label(self._case))
+            renamed = id and normal_name(id) != normal_name(stated)
+            if found and renamed and not entry.is_start and _are_alike(id, stated):
+                message = f"'{id}' may be the sequence '{stated}' above it, or another"
+                hint = f"spell them the same, or begin the second with the event {START}"
+                self._log.add(refusal("ambiguous", message, row.place, hint).diagnostic)
+                doubtful |= {id, stated}
+            if self._case is not None and row.fault(self._case) and found and not entry.is_start:
+                doubtful.add(found[-1][0].id)  # The row may be one of its steps.
+            # A struck sequence may be followed by its replacement, under the same id.
+            replaces = entry.is_start and found and self._is_struck(found[-1][1][-1])
+            if not found or renamed or replaces or (entry.is_start and not id):
+                stated, subject = id, self._cell(row, self._subject)
+                found.append((Recording(id or f"{name}-{len(found) + 1}", subject, []), []))
+            recording, rows = found[-1]
+            recording.entries.append(entry)
+            rows.append(written)
+        return found, doubtful
+
+    def _is_struck(self, row: Row) -> bool:
+        return row.is_struck(self._taken - {self._case, self._subject})
+
+    def _live_steps(self, id: str, rows: Sequence[Row]) -> int:
+        """How many steps come before those that are struck through. Raises `InputError`."""
+        live = [*takewhile(lambda row: not self._is_struck(row), rows)]
+        for row in live:
+            self._table.require_readable(row, sorted(self._taken))
+        if rest := rows[len(live) :]:
+            place = rest[0].source(self._event or 0).place
+            if not all(map(self._is_struck, rest)):
+                message = f"a step of {id} is struck through, and later steps may depend on it"
+                hint = "delete the row, or strike out the rest of the sequence too"
+                raise refusal("struck", message, place, hint)
+            log_struck(place, f"the rest of {id}" if live else id, self._log)
+        return len(live)
+
+    def _cell(self, row: Row, column: int | None) -> Source | None:
+        if column is None or row.text(column) in ("", *DASHES):
+            return None
+        return replace(source := row.source(column), text=unguarded(source.text))
+
+    def _entry(self, row: Row) -> WrittenStep:
+        def cells(columns: Mapping[Any, int]) -> dict[Any, Source]:
+            return {name: own for name, at in columns.items() if (own := self._cell(row, at))}
+
+        outputs = self._cell(row, self._outputs)
+        return WrittenStep(
+            row.place,
+            self._cell(row, self._event),
+            cells(self._inputs),
+            cells(self._states),
+            cells(self._variables),
+            outputs=None if self._outputs is None else outputs.text if outputs else "",
+            receiver=self._cell(row, self._receiver),
+        )
+
+
+def _are_alike(one: str, other: str) -> bool:
+    return heading_key(one).rstrip(".") == heading_key(other).rstrip(".")
+
+
+def _from_json(text: str, place: Place) -> list[Recording]:
+    def source(value: object) -> Source:
+        return Source(value if isinstance(value, str) else json.dumps(value), place)
+
+    def entry(step: Any) -> WrittenStep:
+        seen = step.get("expected", {})
+        for own, keys in ((step, _STEP_KEYS), (seen, ("states", "variables", "outputs"))):
+            for key in (each for each in own if each not in keys):
+                raise refusal("file", f"a step has no key '{key}'", place, suggestion(key, keys))
+        return WrittenStep(
+            place,
+            source(step["event"]) if step.get("event") else None,
+            {name: source(value) for name, value in step.get("inputs", {}).items()},
+            {name: source(", ".join(own)) for name, own in seen.get("states", {}).items() if own},
+            {name: source(value) for name, value in seen.get("variables", {}).items()},
+            "; ".join(seen["outputs"]) if "outputs" in seen else None,
+        )
+
+    try:
+        if (document := json.loads(text))["format"] != 1:
+            raise refusal("file", "this format needs a later casewright", place)
+        found: dict[object, Recording] = {}
+        for suite in document["suites"]:
+            subject = source(suite["subject"]) if "subject" in suite else None
+            for at, case in enumerate(suite["cases"], 1):
+                id = str(case.get("id") or f"{suite.get('subject', 'case')}-{at}")
+                own = Recording(id, subject, [*map(entry, case["steps"])])
+                # A sequence is listed under each machine that it serves.
+                found.setdefault((id, repr(own.entries)), own)
+    except json.JSONDecodeError as error:
+        at_fault = replace(place, line=error.lineno, column=error.colno)
+        raise refusal("file", f"the file is not valid JSON: {error.msg}", at_fault) from None
+    except (KeyError, TypeError, AttributeError, RecursionError):
+        hint = "it needs format, and suites whose cases have steps, as generate writes them"
+        raise refusal("file", "the JSON holds no sequences", place, hint) from None
+    return [each for each in found.values() if each.entries]

@@ -1,0 +1,54 @@
+"""Runs NuSMV on our export, and reads its verdicts and traces back."""
+
+import re
+import subprocess
+from collections.abc import Iterator
+
+from casewright.core.diagnostics import Place, refusal
+from casewright.core.values import Value
+from casewright.runtime.workspace import Workspace
+from casewright.solve.bdd import Exhausted
+from casewright.sources.statecharts.verify.model import Model
+from casewright.sources.statecharts.verify.smv import Smv
+from casewright.sources.statecharts.verify.witnesses import Walker, Witness
+
+
+def run(program: str, smv: Smv, seconds: float) -> str:
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with Workspace() as workspace:
+        (path := workspace.folder / "model.smv").write_text(smv.text)
+        try:
+            with workspace.running([program, str(path)], errors="replace", **streams) as process:
+                return "".join(process.communicate(timeout=seconds))
+        except subprocess.TimeoutExpired:
+            raise Exhausted(f"NuSMV needs more than {seconds:g} s; raise --time-limit") from None
+        except OSError as error:
+            message = f"{program} cannot be run: {error.strerror}"
+            raise refusal("file", message, Place("--nusmv"), "give the path of NuSMV") from None
+
+
+def answers(output: str, smv: Smv, model: Model) -> Iterator[Witness | None]:
+    """For each specification in turn: None if it is true, and otherwise what refutes it."""
+    for section in re.split(r"(?m)^-- specification ", output)[1:]:
+        is_true = section.partition("\n")[0].rstrip().endswith("is true")
+        yield None if is_true else _witness(section, smv, model)
+
+
+def _witness(section: str, smv: Smv, model: Model) -> Witness:
+    """NuSMV prints only what has changed."""
+    witness, rules = Witness(), model.rules
+    values: dict[str, Value] = {name: own[0] for name, own in model.encoding.values.items()}
+    step = 0
+    for kind, body in re.findall(r"(?s)-> (State|Input): \S+ <-(.*?)(?=-> [SI]|\Z)", section):
+        for name, text in re.findall(r"(?m)^\s+(\w+) = (\S+)$", body):
+            if name == "step":
+                step = int(text)
+            elif name.startswith("v_"):
+                values[smv.originals[name]] = smv.read(smv.originals[name], text)
+        if kind == "State":
+            witness.steps.append((smv.steps[step] if witness.steps else rules.start, {**values}))
+    if (mark := section.find("-- Loop starts here")) >= 0:
+        witness.loop = section.count("-> State:", 0, mark)
+    if witness.steps:
+        witness.first_inputs = Walker(model).first_inputs(witness.steps[0][1])
+    return witness

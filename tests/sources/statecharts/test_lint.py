@@ -1,0 +1,171 @@
+import pytest
+
+import casewright
+from casewright.sources.statecharts.notations import NOTATIONS
+
+from support import ROOT, write
+from support.charts import puml, run_of
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def drawn(*files):
+    """The findings of `check`, less those that come with a run."""
+    return [each for each in casewright.check(*files).findings if not each.trace]
+
+
+CHOICE = "[*] --> a ;; state c <<choice>> ;; a --> c : e ;; c --> a : [n > 0]"
+
+
+@pytest.mark.parametrize(
+    ("body", "code", "severity", "fix"),
+    [
+        ("state b ;; a --> b : e", "initial", "warning", "[*] --> a"),
+        ("[*] --> a ;; [*] --> b", "initial", "error", "[*] --> a"),
+        ("[*] --> a : e / f()", "initial", "warning", "[*] --> a : / f()"),
+        ("[*] --> a : [g()]", "initial", "warning", "[*] --> a"),
+        ("state i <<start>> ;; i --> a ;; a --> i : e", "initial", "error", "a --> a : e"),
+        ("[*] --> a ;; state i <<start>>", "initial", "error", "[*] --> a"),
+        (
+            "[*] --> a ;; state z <<end>> ;; a --> z ;; z --> a",
+            "final",
+            "error",
+            "delete it, or write: state z",
+        ),
+        (
+            "[*] --> j ;; state j <<junction>> ;; j --> b : e",
+            "junction",
+            "error",
+            "STATE --> j : e",
+        ),
+        (CHOICE, "gap", "warning", "c --> STATE : [else]"),
+        (f"{CHOICE} ;; c --> a : [n < 2]", "overlap", "warning", "c --> a : [(n < 2) && !(n > 0)]"),
+        (
+            "[*] --> a ;; a --> b : e [p && !p]",
+            "dead",
+            "error",
+            "mend the guard, or delete the arrow",
+        ),
+        (
+            "[*] --> a ;; a --> b : e [g() && !g()]",
+            "dead",
+            "warning",
+            "mend the guard, or delete the arrow",
+        ),
+        ("[*] --> a : / t = 0 ;; a --> b : [t > 50]", "dead", "warning", "input t : 0..51"),
+        ("[*] --> a ;; b --> a : e", "unreachable", "warning", "STATE --> b : EVENT"),
+        ("[*] --> a ;; a --> a : e / ^m", "unreceived", "warning", "STATE --> NEXT : m"),
+        ("[*] --> Running ;; Running --> Runing : e", "misspelling", "warning", "Running"),
+        (
+            "[*] --> a ;; a --> b : toggle ;; b --> a : toggle ;; b --> b : toggel",
+            "misspelling",
+            "warning",
+            "toggle",
+        ),
+        ("[*] --> a ;; a --> a : e [cuont < 2] / count++", "misspelling", "warning", "count"),
+    ],
+)
+def test_each_fault_has_a_fix(body, code, severity, fix):
+    [found] = [each for each in drawn(*puml(body)) if not each.message.startswith("no run")]
+    assert (found.code, found.severity, found.subject, found.fix) == (code, severity, "M", fix)
+    assert found.place.line
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"{CHOICE} ;; c --> a : [n <= 0]",
+        f"{CHOICE} ;; c --> a",
+        "[*] --> a ;; a --> b : inputOK ;; a --> stateA : inputNOK ;; "
+        "a --> stateB : lock ;; b --> a : unlock",
+        "[*] --> b ;; state P { ;; state b ;; state c ;; } ;; b --> c : e",
+        "[*] --> a ;; a --> b ;; a --> c",
+    ],
+)
+def test_no_false_alarm(body):
+    assert drawn(*puml(body)) == []
+
+
+def test_a_declared_range_makes_a_dead_guard_certain():
+    [found] = [
+        e
+        for e in drawn(*puml("[*] --> a ;; a --> b : [n > 3]", ctl="input n : 0..3"))
+        if e.code == "dead"
+    ]
+    assert (found.severity, "input n : 0..3" in found.message) == ("error", True)
+
+
+def test_a_sequence_diagram_is_held_to_the_triggers_of_its_machines():
+    [found] = drawn(*puml("[*] --> a ;; a --> b : e", "User -> M : e ;; User -> M : f"))
+    assert (found.code, found.subject) == ("unreceived", "N")
+
+
+def test_fixes_change_no_run_and_leave_nothing_that_they_mend():
+    body = """state c <<choice>> ;; state k <<choice>> ;; state z <<end>>
+    a --> c : e ;; c --> k : [n > 0]
+    c --> P ;; k --> z : f ;; z --> a ;; state P { ;; [*] --> b : e ;; }"""
+    result = casewright.export(*(files := puml(body)), fix=True)
+    casewright.write(result, "fixed.puml")
+    assert (len(result.design.fixes), drawn("fixed.puml")) == (5, [])
+    for events in ("e", "n=1,e,f"):
+        assert [each.states for each in run_of(["fixed.puml"], events)] == [
+            each.states for each in run_of(files, events)
+        ]
+
+
+def scxml(inside, tag="state"):
+    return "n.scxml", f'<scxml><{tag} id="a">{inside}</{tag}></scxml>'
+
+
+INSIDE = "[*] --> a\nstate P {{\n[*] --> b\nstate p <<{}>>\n}}\n"
+SAMPLES = {
+    "entry point": INSIDE.format("entryPoint") + "a --> p : e\np --> b",
+    "exit point": INSIDE.format("exitPoint") + "a --> P : e\nb --> p : e\np --> a",
+    "terminate": "[*] --> a\nstate t <<terminate>>\na --> t : e",
+    "do activity": "[*] --> a\na : do / n = 1",
+    "state invariant": (
+        "n.uml",
+        '<x xmi:type="uml:StateMachine" xmi:id="m"><region>'
+        '<subvertex name="a"><stateInvariant/></subvertex></region></x>',
+    ),
+    "missing submachine": "[*] --> a\na : include / Other",
+    "flat fork": "[*] --> f\nstate f <<fork>>\nf --> a\nf --> b",
+    "triggered choice": "[*] --> c\nstate c <<choice>>\nc --> a : e",
+    "semicolon": "stateDiagram\n[*] --> a : / f(); g()",
+    "invoke": scxml("<invoke/>"),
+    "delayed send": scxml('<onentry><send event="e" delay="1s"/></onentry>'),
+    "event pattern": scxml('<transition event="*"/>'),
+    "conditional action": scxml('<onentry><if cond="c"/></onentry>'),
+    "unread assignment": "[*] --> a\na --> a : e [n > 0] / n <<= 1",
+    "unknown state": "[*] --> a\na --> a : e [in(b)]",
+    "fork label": "state P {\nstate b\n--\nstate c\n}\nstate f <<fork>>\n"
+    "[*] --> f\nf --> b : [p]\nf --> c",
+    "own send": scxml('<transition event="e f"><send event="e"/><raise event="f"/></transition>'),
+    "parallel history": scxml('<history id="h"/><state id="b"/><state id="c"/>', "parallel"),
+    "parallel done": scxml('<transition event="done.state.a"/><state id="b"/>', "parallel"),
+    "bare completion": "[*] --> P\nstate P {\n[*] --> a\na --> [*] : e\n}\nP --> b\nP --> c : f",
+    "description": "[*] --> a\na : en: fan = 1",
+    "division": "[*] --> a\na --> a : e [n / 2 == 1]",
+    "remainder": "[*] --> a\na --> a : e / n = (n - 1) % 4",
+    "unread bits": "[*] --> a\na --> a : e [n & MASK] / n = 1",
+    "create": "create B\nA -> B : new",
+    "destroy": "A -> B !! : bye",
+    "stop": "A -> B : bye\ndestroy B",
+    "other fragment": "critical\nA -> B : go\nend",
+    "recursive submachine": "@startuml M\n[*] --> a\na : include / M\n@enduml",
+    "pseudostate loop": "[*] --> c\nstate c <<choice>>\nc --> c : [g()]",
+    "escaping start": "state a\nstate P {\n[*] --> a\n}",
+    "region crossing": "[*] --> a\n--\n[*] --> b\na --> b : e",
+}
+
+
+@pytest.mark.parametrize("notation", NOTATIONS)
+def test_each_notation_gets_the_message_that_the_manual_gives(notation):
+    sample, (fate, message, instead) = SAMPLES[notation], NOTATIONS[notation]
+    result = casewright.check(
+        write(*sample) if isinstance(sample, tuple) else write("n.puml", sample)
+    )
+    said = result.findings if fate == "approximated" else result.diagnostics
+    assert any(each.message.endswith(message) for each in said)
+    row = f"| {notation} | {fate} | {message} | {instead} |"
+    assert row in (ROOT / "docs" / "diagrams-notation.md").read_text(encoding="utf-8")

@@ -1,0 +1,131 @@
+"""Random machines: the reduced form against the interpreter, and export against reading."""
+
+import os
+import random
+
+import pytest
+
+import casewright
+from casewright.model.statecharts.diagrams import Transition
+from casewright.sources.statecharts.interpreter import Interpreter
+from casewright.sources.statecharts.reduction import NOWHERE, reduce_system
+
+from support import write
+from support.charts import Executor, explained, puml, random_machine, system_of
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+SEEDS = range(4 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+DECLARED = "var x : 0..2\ninput i : bool"
+
+
+def models(seed, count):
+    source = random.Random(seed)
+    for _ in range(count):
+        yield puml(
+            random_machine(source, "ab", "c"), random_machine(source, "c", "ab"), ctl=DECLARED
+        )
+
+
+def as_values(now, reduced):
+    values = dict.fromkeys(reduced.initial, NOWHERE) | dict(now.variables)
+    values |= dict(reduced.places[each] for each in now.active)
+    return values | {f"{reduced.places[each][0]} history": each.id for each in now.history}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_reduced_form_and_the_interpreter_take_the_same_steps(seed):
+    choose, fired = random.Random(seed).choice, 0
+    for files in models(seed, 25):
+        reduced = reduce_system(system := system_of(files))
+        names = [*system.charts]
+
+        def drawn(step, reduced=reduced, names=names):
+            state = (
+                sorted(as_values(step.after, reduced).items()),
+                dict(zip(names, step.after.queues, strict=True)),
+            )
+            return repr((*state, step.outputs, [*map(id, step.fired)]))
+
+        def executed(values, queues, trace):
+            transitions = [id(each) for each in trace if isinstance(each, Transition)]
+            return repr(
+                (
+                    sorted(values.items()),
+                    queues,
+                    tuple(e for e in trace if isinstance(e, str)),
+                    transitions,
+                )
+            )
+
+        steps = Interpreter(system, {"i": True}).starts()
+        assert {*map(drawn, steps)} == {
+            executed(*each) for each in Executor(reduced, {"i": True}).starts()
+        }
+        for _ in range(30):
+            if not steps:
+                break
+            now, inputs = (
+                choose([each for each in steps if each.fired] or steps).after,
+                {"i": choose([True, False])},
+            )
+            plain, executor = Interpreter(system, inputs), Executor(reduced, inputs)
+            steps = plain.steps(now) + [
+                s for m in names for e in system.outside(m) for s in plain.arrivals(now, m, e)
+            ]
+            values, queues = as_values(now, reduced), dict(zip(names, now.queues, strict=True))
+            theirs = {
+                (m, *s[:2], executed(*s[2:]))
+                for m in names
+                for s in executor.steps(m, values, queues)
+            }
+            assert {(s.machine, s.event, s.outside, drawn(s)) for s in steps} == theirs
+            fired += sum(len(each.fired) for each in steps)
+    assert fired > 500
+
+
+def outline(design):
+    def path(vertex):
+        return [(each.name, each.kind, each.region.number) for each in vertex.lineage]
+
+    return [
+        (
+            machine.name,
+            sorted(
+                (path(v), v.entry, v.do, v.exit, v.defers, v.submachine or "")
+                for v in machine.vertices
+            ),
+            sorted(
+                (path(a.source), path(a.target), repr(a.label), a.internal, a.local)
+                for a in machine.transitions
+            ),
+        )
+        for machine in design.machines
+    ]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_export_reads_back_the_same(seed):
+    for file, _ in models(seed, 10):
+        casewright.write(casewright.export(file), "copy.puml")
+        assert outline(explained("copy.puml")) == outline(explained(file))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a/b", "[x", "x]", "%getenv(A)", "/' y", "<b>", "\\n", '"q"', "**z**", "é 日本", "a, b", "^"],
+)
+def test_any_text_stays_text(text):
+    quoted = text.replace("<", "&lt;").replace('"', "&quot;")
+    write(
+        "odd.uml",
+        f"""<XMI><a xmi:type="uml:StateMachine" xmi:id="m" name="M{quoted}"><region>
+        <subvertex xmi:type="uml:State" xmi:id="s" name="{quoted}">
+        <entry name="f {quoted}"/></subvertex>
+        <transition source="s" target="s"><trigger name="{quoted}"/><guard name="g {quoted}"/>
+        <effect name="h {quoted}"/></transition></region></a></XMI>""",
+    )
+    result = casewright.export("odd.uml")
+    for name in ("copy.puml", "copy.svg"):
+        casewright.write(result, name)
+    assert outline(explained("copy.puml")) == outline(explained("odd.uml"))

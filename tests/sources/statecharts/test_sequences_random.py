@@ -1,0 +1,84 @@
+"""Suites for random machines, against plain enumeration on the interpreter."""
+
+import os
+import random
+import re
+
+import pytest
+
+import casewright
+from casewright.sources.statecharts.sequences.teams import groups
+
+from support.charts import puml, random_machine, system_of
+from support.enumeration import TooMany
+from support.macrosteps import Steps
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+SEEDS = range(3 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+
+
+def models(seed, count):
+    source = random.Random(seed)
+    while count:
+        bodies = [random_machine(source, "ab", "c", 1), random_machine(source, "c", "ab", 0)]
+        files = puml(*bodies[: source.choice([1, 2])], ctl="var x : 0..2\ninput i : bool\n")
+        steps = Steps(system_of(files))
+        try:
+            facts = steps.everything(most=25)
+        except TooMany:
+            continue
+        if len(facts) > 12 and len(groups(steps.system)) == 1:
+            count -= 1
+            yield files, steps, facts
+
+
+def is_met(obligation, subject, system, facts):
+    """The guards of these machines have one condition, unless they are in a fork."""
+    chart = system.charts[subject]
+    kind, number, rest = re.search(r"([st])(\d+)(.*)", obligation.id).groups()
+    if kind == "s":
+        states = [
+            e for e in chart.vertices if e.kind in ("state", "final") and e in chart.drawn_from
+        ]
+        return states[int(number) - 1] in facts
+    transition = [each for each in chart.transitions if each.drawn][int(number) - 1]
+    if rest.startswith(".e"):
+        return (transition, system.events[transition][int(rest[2:]) - 1]) in facts
+    if not rest:
+        return any((transition, event) in facts for event in (None, *system.listeners))
+    negated = transition.label.guard.startswith("!")
+    wanted = {".c1": (False, True), ".c1.true": (not negated,), ".c1.false": (negated,)}[rest]
+    return all((transition, each) in facts for each in wanted)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_covered_and_infeasible_agree_with_enumeration(seed):
+    for files, steps, possible in models(seed, 3):
+        for criterion in ("mcdc", "states"):
+            result = casewright.generate(*files, criterion=criterion, time_limit=60)
+            for suite in result.suites:
+                shown = {case.id: steps.replay(case) for case in suite.cases}
+                for each in suite.obligations:
+                    feasible = is_met(each, suite.subject, steps.system, possible)
+                    assert feasible == (each.status != "infeasible"), each
+                    met = set().union(*(shown[id] for id in each.cases))
+                    if each.status == "covered":
+                        assert is_met(each, suite.subject, steps.system, met), each
+                    elif feasible:
+                        assert "cannot be told" in each.reason
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_generated_suite_scores_what_it_claims(seed):
+    for files, steps, _ in models(seed, 2):
+        options = {"criterion": "transition-pairs", "invalid": True, "time_limit": 60}
+        result = casewright.generate(*files, max_steps=6, to_final=True, **options)
+        if cases := [case for suite in result.suites for case in suite.cases]:
+            assert all(steps.replay(case) and len(case.steps) <= 6 for case in cases)
+            casewright.write(result, "tests.csv")
+            scored = casewright.assess(*files, tests="tests.csv", **options)
+            assert (scored.findings, scored.diagnostics) == ((), ())
+            for one, two in zip(result.suites, scored.suites, strict=True):
+                for status in map(casewright.Status, ("covered", "infeasible")):
+                    assert {e.id for e in one.having(status)} == {e.id for e in two.having(status)}
