@@ -156,10 +156,15 @@ class Table:
     def keys(self) -> list[str]:
         return [heading_key(cell) for cell in self.header.cells]
 
-    def column(self, *headings: str) -> int | None:
-        """The column with the first of these headings that the table has."""
+    def column(self, *headings: str, prefer_exact: bool = False) -> int | None:
+        """The column with the first of these headings that the table has.
+
+        Raises `InputError` if two have it, unless `prefer_exact` and just one is spelt the same.
+        """
         keys = self.keys
         for heading in headings:
+            if prefer_exact and self.header.cells.count(heading) == 1:
+                return self.header.cells.index(heading)
             found = [at for at, key in enumerate(keys) if key == heading_key(heading)]
             if len(found) > 1:
                 place = self.header.source(found[1]).place

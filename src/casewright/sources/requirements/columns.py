@@ -12,7 +12,7 @@ from casewright.core.typecheck.units import is_unit, same_unit
 from casewright.core.types import Boolean, Enumeration, Number, String, Type
 from casewright.formats.cells import is_truth
 from casewright.formats.tables import Table, heading_key, read_tables
-from casewright.sources.requirements.headings import unit_in, without_unit
+from casewright.formats.tables.columns import unit_in, variable_columns, without_unit
 
 OWN_HEADINGS = {"requirement id", "case id", "expected outcome", "expected action"}
 """As `generate` writes them."""
@@ -32,30 +32,13 @@ def read_test_tables(
     return read_tables(path, is_header, WANTED, encoding=encoding, log=log, of_tests=True)
 
 
-def variable_columns(table: Table, names: Collection[str]) -> dict[str, list[int]]:
-    """The columns headed with each name. Exact headings win over those that differ in case."""
-    spellings: dict[str, list[str]] = {}
-    for name in names:
-        spellings.setdefault(heading_key(name), []).append(name)
-    exact: dict[str, list[int]] = {}
-    loose: dict[str, list[int]] = {}
-    for at, heading in enumerate(map(normal_name, table.header.cells)):
-        bare = without_unit(heading)
-        alike = spellings.get(heading_key(heading)) or spellings.get(heading_key(bare), [])
-        if heading in names:
-            exact.setdefault(heading, []).append(at)
-        elif (bare in alike or len(alike) == 1) and heading_key(heading) not in OWN_HEADINGS:
-            loose.setdefault(bare if bare in alike else alike[0], []).append(at)
-    return loose | exact
-
-
 def units_in_headings(
     tables: Sequence[Table], names: Collection[str], declared: Mapping[str, str]
 ) -> dict[str, str]:
     """`declared`, with the units that only headings give. Raises `InputError` if two differ."""
     units = dict(declared)
     for table in tables:
-        for name, (at, *_) in variable_columns(table, names).items():
+        for name, (at, *_) in variable_columns(table, names, OWN_HEADINGS).items():
             heading = table.header.source(at)
             unit = "" if normal_name(heading.text) == name else unit_in(heading.text)
             # `speed (rear)` has no unit, but nothing says that `speed (knts)` is in km/h.
@@ -85,7 +68,7 @@ def variables_shown(
     names = {name for pair in pairs for name in pair}
     cells: dict[str, set[str]] = {}
     for table in tables if pairs else ():
-        for name, (at, *_) in variable_columns(table, names).items():
+        for name, (at, *_) in variable_columns(table, names, OWN_HEADINGS).items():
             cells.setdefault(name, set()).update(filter(None, (row.text(at) for row in table.rows)))
     headings = {without_unit(cell) for table in tables for cell in table.header.cells}
     shown: dict[str, Type] = {}
@@ -110,7 +93,9 @@ def calls_shown(tables: Sequence[Table], predicates: Iterable[Expr]) -> dict[str
     """The calls, such as `sqrt(x)`, whose results have a column although an argument has none."""
     calls = evaluated_calls(predicates)
     names = {node.name for node in walk_into_calls(*calls) if isinstance(node, Var)}
-    given = {name for table in tables if calls for name in variable_columns(table, names)}
+    given = {
+        name for table in tables if calls for name in variable_columns(table, names, OWN_HEADINGS)
+    }
     return {
         call.name: Number()
         for call in calls

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from casewright.core.components import linked_to
 from casewright.core.definedness import total
 from casewright.core.diagnostics import Log, Source
 from casewright.core.expressions import Expr, Var, conjuncts, names_in, walk, walk_into_calls
@@ -167,16 +168,12 @@ def _connected(
 ) -> list[tuple[int, Statement]]:
     """The conjuncts of `shared`, with their positions, that variables link to `own`."""
     parts = [
-        (at, replace(statement, expr=part), set(names_in(part)))
-        for at, statement in enumerate(shared)
+        (index, replace(statement, expr=part))
+        for index, statement in enumerate(shared)
         for part in conjuncts(statement.expr)
     ]
-    names = set(names_in(*(statement.expr for statement in own)))
-    while True:
-        linked = [(at, part, its) for at, part, its in parts if names & its or not its]
-        if names >= (reached := {name for _, _, its in linked for name in its}):
-            return [(at, part) for at, part, _ in linked]
-        names |= reached
+    names = names_in(*(statement.expr for statement in own))
+    return linked_to(names, parts, lambda part: names_in(part[1].expr))
 
 
 def _decision(

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Set
 from dataclasses import replace
 
 from casewright.core.diagnostics import UsageError, refusal, suggestion
-from casewright.core.syntax.tokens import normal_name
 from casewright.formats.tables import Table, heading_key
+from casewright.formats.tables.columns import without_unit
 
 _REQUIREMENT_IDS = tuple(
     f"{noun} {label}" for noun in ("requirement", "req") for label in ("id", "no", "number", "#")
@@ -53,17 +53,6 @@ ROLES = {
     ),
 }
 """The headings that each role has without being mapped."""
-_UNIT = re.compile(r"(?<=\s)\([^()]*+\)$|\[(?![0-9]*+\])[^\[\]]*+\]$")
-
-
-def without_unit(heading: str) -> str:
-    """`speed (km/h)` and `speed [km/h]` are headings for `speed`."""
-    return _UNIT.sub("", heading).rstrip()
-
-
-def unit_in(heading: str) -> str:
-    """What `without_unit` leaves out, with no brackets."""
-    return match[0][1:-1].strip() if (match := _UNIT.search(normal_name(heading))) else ""
 
 
 def _letters(heading: str) -> str:

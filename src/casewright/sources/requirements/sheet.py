@@ -11,9 +11,10 @@ from casewright.core.types import Variable
 from casewright.core.values import Value, counted
 from casewright.formats.cells import DASHES, is_truth, is_unnamed, parse_truth, parse_value
 from casewright.formats.tables import Row, Table
+from casewright.formats.tables.columns import variable_columns
 from casewright.sources.requirements.actions import Actions
 from casewright.sources.requirements.column_evaluation import Column, rows_of
-from casewright.sources.requirements.columns import variable_columns
+from casewright.sources.requirements.columns import OWN_HEADINGS
 from casewright.sources.requirements.headings import Headings
 
 _SAMPLE_ROWS = 200
@@ -138,7 +139,7 @@ def _action_column(table: Table, actions: Actions) -> int | None:
 
 
 def _one_column_each(table: Table, names: Collection[str]) -> dict[str, int]:
-    for name, (_, *others) in (found := variable_columns(table, names)).items():
+    for name, (_, *others) in (found := variable_columns(table, names, OWN_HEADINGS)).items():
         if others:
             place = table.header.source(others[0]).place
             raise refusal("header", f"two columns are headed '{name}'", place, "rename one")

@@ -21,7 +21,8 @@ from casewright.core.types import Boolean, Enumeration, Number, String, Type
 from casewright.core.values import Numeric, show_value
 from casewright.formats.cells import DASHES
 from casewright.formats.tables import Table
-from casewright.sources.requirements.headings import Headings, unit_in, without_unit
+from casewright.formats.tables.columns import unit_in, without_unit
+from casewright.sources.requirements.headings import Headings
 
 _CONSTRAINING = re.compile(
     r"\b(type|min|max|limits?|bounds?|lower|upper|low|high|^value$|constant|resolution"
