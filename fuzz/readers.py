@@ -23,7 +23,7 @@ with atheris.instrument_imports(include=["casewright"]):
     from casewright.api.run import Run
     from casewright.core.diagnostics import Log
     from casewright.logic.justifications import read_justifications
-    from casewright.model.results import Extras
+    from casewright.model.report_options import ReportOptions
     from casewright.reports.diagrams import plantuml
     from casewright.reports.json import results
     from casewright.sources.python.recording import data
@@ -45,9 +45,9 @@ def predicate(path):
 
 
 def explained(path):
-    results.render(result := casewright.explain(path), Extras())
+    results.render(result := casewright.explain(path), ReportOptions())
     if result.design:
-        plantuml.render(result, Extras())
+        plantuml.render(result, ReportOptions())
 
 
 def astah(path):

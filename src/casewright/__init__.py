@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     from casewright.core.diagnostics import Diagnostic, InputError
     from casewright.model.coverage import FileCoverage
     from casewright.model.explanations import Explanation
-    from casewright.model.results import Finding, Result
+    from casewright.model.result import Result
+    from casewright.model.results import Finding
     from casewright.model.suites import Case, Mutant, Obligation, Status, Suite
 
 __all__ = [
@@ -53,6 +54,7 @@ __all__ = [
 _HOMES = (
     "core.diagnostics",
     "model.suites",
+    "model.result",
     "model.results",
     "model.explanations",
     "model.coverage",

@@ -4,8 +4,8 @@ import dataclasses
 import inspect
 
 import casewright
-from casewright.api.options import Options
 from casewright.cli import main
+from casewright.runtime.arguments import Options
 
 from support import ROOT
 

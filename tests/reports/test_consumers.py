@@ -13,7 +13,10 @@ import openpyxl
 import pytest
 
 import casewright
-from casewright.model.results import Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
+from casewright.model.result_parts import CoveragePart, DesignPart
+from casewright.model.statecharts.designs import Design
 from casewright.model.statecharts.verdicts import Verdict
 from casewright.reports.ci import lcov, sarif
 from casewright.sources.python.scoring.files import restricted
@@ -28,8 +31,8 @@ pytestmark = pytest.mark.usefixtures("folder")
 def tracefile(file):
     """The fields of each record by its kind, once they have passed the checks of lcov 2."""
     records = defaultdict(list)
-    result = Result(command="report", files=(file,))
-    for record in lcov.render(result, Extras(lcov_mcdc=True)).decode().splitlines():
+    result = Result(command="report", part=CoveragePart((file,)))
+    for record in lcov.render(result, ReportOptions(lcov_mcdc=True)).decode().splitlines():
         kind, _, fields = record.partition(":")
         records[kind].append(fields.split(","))
     hit = {line: count != "0" for line, count in records["DA"]}
@@ -107,7 +110,7 @@ def test_coverage_of_a_subfolder_is_found_from_the_top_in_any_checkout(backend):
     assert {*from_top, "app.py"} <= tried
     assert not any(map(os.path.isabs, tried))
     assert cobertura_names(backend, "build/coverage.xml") == (from_top, from_top)
-    assert {*re.findall("SF:(.*)", lcov.render(backend, Extras()).decode())} == from_top
+    assert {*re.findall("SF:(.*)", lcov.render(backend, ReportOptions()).decode())} == from_top
 
 
 def results_of(*arguments):
@@ -144,8 +147,11 @@ def test_an_impossible_sequence_diagram_is_one_result():
 
 
 def test_an_undecided_property_is_a_warning():
-    result = Result(command="check", properties=(Verdict(text="AG p", verdict="unknown"),))
-    [found] = json.loads(sarif.render(result, Extras()))["runs"][0]["results"]
+    result = Result(
+        command="check",
+        part=DesignPart(Design(readings={}), (Verdict(text="AG p", verdict="unknown"),)),
+    )
+    [found] = json.loads(sarif.render(result, ReportOptions()))["runs"][0]["results"]
     assert (found["ruleId"], found["level"]) == ("undecided", "warning")
 
 

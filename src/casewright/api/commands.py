@@ -4,12 +4,13 @@ from typing import Unpack
 
 from casewright.api.gate import gated
 from casewright.api.kinds import source_kind
-from casewright.api.options import File, Files, Options, Texts, one_of, paths_in, several
 from casewright.api.run import Request, Run
 from casewright.api.usage import kind_taking
 from casewright.core.diagnostics import UsageError
 from casewright.logic.criteria import CRITERIA, OF_MACHINES
-from casewright.model.results import Result
+from casewright.model.result import Result
+from casewright.runtime.arguments import File, Files, Options, Texts, one_of, paths_in, several
+from casewright.sources.base.request import Request as _Request
 
 
 def generate(
@@ -48,12 +49,20 @@ def generate(
         wishes = sequences.wishes(criterion, invalid, max_steps, to_final)
         return sequences.suites("generate", sources, options, wishes, kept, justifications)
     if kind == "python":
-        from casewright.api import python
+        from casewright.sources.python import commands
 
-        own = {"invalid": invalid, "allow_side_effects": allow_side_effects}
-        return python.generate(
-            sources, options, criterion=criterion or "masking", keep=kept, root=root, **own
+        own = _Request(
+            "generate",
+            kind,
+            sources,
+            options,
+            criterion or "masking",
+            kept,
+            invalid=invalid,
+            allow_side_effects=allow_side_effects,
+            root=root,
         )
+        return commands.generate(own)
     request = Request("generate", _of_logic(criterion), kept, faults, invalid, justifications)
     run = Run(sources, options, kept)
     return run.finish(_suites(run, request), **request.settings)
@@ -133,9 +142,9 @@ def check(
         sources, options, fairness=fairness, slice=slice, abstract=abstract, nusmv=nusmv, smv=smv
     ):
         case "python":
-            from casewright.api import python
+            from casewright.sources.python import commands
 
-            return python.check(sources, options)
+            return commands.check(_Request("check", "python", sources, options))
         case "diagrams":
             from casewright.api import diagrams
             from casewright.sources.statecharts.verify.verifier import Method
@@ -166,9 +175,9 @@ def explain(
     criterion = one_of(criterion, [*CRITERIA, *OF_MACHINES, "path"], "criterion")
     match kind_taking(sources, options, events=events):
         case "python":
-            from casewright.api import python
+            from casewright.sources.python import commands
 
-            return python.explain(sources, options)
+            return commands.explain(_Request("explain", "python", sources, options))
         case "diagrams":
             from casewright.api import diagrams
 

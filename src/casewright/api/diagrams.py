@@ -6,16 +6,18 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from casewright.api.call import Call
-from casewright.api.options import File, Options
 from casewright.core.diagnostics import Log, UsageError
 from casewright.core.expressions import TRUE, disjunction
 from casewright.core.printing import show
 from casewright.model.kept_tables import TableOfTests
-from casewright.model.results import Result
+from casewright.model.result import Result
+from casewright.model.result_parts import DesignPart
 from casewright.model.statecharts.designs import Design, Reading
 from casewright.model.statecharts.diagrams import Interaction, Machine
+from casewright.runtime.arguments import File, Options
 from casewright.solve.bdd import EXHAUSTION, why, with_deep_stack
+from casewright.sources.base.invocation import Invocation
+from casewright.sources.base.request import Request as _Request
 from casewright.sources.statecharts.charts import chart_of
 from casewright.sources.statecharts.declarations import read_declarations
 from casewright.sources.statecharts.fixes import mend
@@ -33,11 +35,11 @@ from casewright.sources.statecharts.verify.verifier import Method, Verifier
 _GLANCE_SECONDS = 1.0
 
 
-class Sources(Call):
+class Sources(Invocation):
     """All the machines run together. `--only` chooses what is shown."""
 
     def __init__(self, sources: Sequence[File], options: Options) -> None:
-        super().__init__("diagrams", options)
+        super().__init__(_Request("check", "diagrams", sources, options))
         encoding = self.encoding
         self.tables: list[TableOfTests] = []
         paths = [*map(Path, sources)]
@@ -104,7 +106,7 @@ def check(sources: Sequence[File], options: Options, method: Method, *, smv: boo
     read = Sources(sources, options)
     design, chosen = read.design(), {each.name for each in read.chosen}
     found = lint(read.system, design.interactions, seconds=read.seconds)
-    result = Result(command="check", design=design, findings=(*found,))
+    result = Result(command="check", part=DesignPart(design), findings=(*found,))
     if read.log.failed and read.declarations.properties:
         read.log.warn("skipped", "the properties are not checked while the model has errors")
     elif not read.log.failed and (read.charts or read.declarations.properties):
@@ -153,14 +155,18 @@ def _verified(result: Result, verifier: Verifier, read: Sources, *, smv: bool) -
             scenarios.append(judged)
         else:
             read.log.add(passed_over(diagram, read.system))
+    assert result.design
     return replace(
         result,
         findings=(*result.findings, *found, *(fault for _, fault in scenarios if fault)),
-        sequence_diagrams=(*(each for each, _ in scenarios),),
-        properties=verdicts,
-        messages=fates,
-        smv=_smv(verifier, read.log) if smv else None,
-        nusmv_output=verifier.output,
+        part=DesignPart(
+            result.design,
+            sequence_diagrams=(*(each for each, _ in scenarios),),
+            properties=verdicts,
+            messages=fates,
+            smv=_smv(verifier, read.log) if smv else None,
+            nusmv_output=verifier.output,
+        ),
     )
 
 
@@ -189,7 +195,7 @@ def explain(sources: Sequence[File], options: Options, events: Sequence[str] | N
             relevance(e.source.text, verifier.focus(e), read.system) for e in verifier.properties
         )
         design = replace(design, relevance=(*own,))
-    return read.finish(Result(command="explain", design=design))
+    return read.finish(Result(command="explain", part=DesignPart(design)))
 
 
 def export(
@@ -218,7 +224,9 @@ def export(
     if smv and not read.log.failed:
         verifier = Verifier(read.system, read.declarations, method, read.log)
         text = with_deep_stack(partial(_smv, verifier, read.log), verifier.clock.stop)
-    return read.finish(Result(command="export", design=replace(design, fixes=fixes), smv=text))
+    return read.finish(
+        Result(command="export", part=DesignPart(replace(design, fixes=fixes), smv=text))
+    )
 
 
 def _has_rivals(machine: Machine) -> bool:

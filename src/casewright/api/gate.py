@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from casewright.model.results import Result
+from casewright.model.result import Result
 
 _WITHOUT_EVIDENCE = ("dead", "undecided")
 """The findings that something can never apply, or that a case was not run or not judged."""

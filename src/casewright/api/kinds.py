@@ -1,14 +1,13 @@
 """Which of the four sources some files are."""
 
 import contextlib
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from casewright.api.options import File
 from casewright.core.diagnostics import UsageError
-from casewright.model.results import SourceKind
+from casewright.model.result import SourceKind
+from casewright.runtime.arguments import File, split_source
 
 DIAGRAM_SUFFIXES = {
     ".puml",
@@ -23,12 +22,6 @@ DIAGRAM_SUFFIXES = {
 }
 DIAGRAM_SUFFIXES |= {".asta", ".uml", ".xmi", ".scxml", ".xml", ".ctl"}
 SOFL_SUFFIXES = (".sofl", ".asfl")
-
-
-def split_source(source: File) -> tuple[Path, str]:
-    """A file, and the name after its `::` if it has one."""
-    file, _, name = os.fspath(source).partition("::")
-    return Path(file), name.replace("::", ".")
 
 
 def _holds_python(folder: Path) -> bool:

@@ -5,19 +5,20 @@ from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from pathlib import Path
 
-from casewright.api.options import File, Texts, names_function, one_of, several
-from casewright.core.diagnostics import Log, Place, UsageError, refusal, suggestion
+from casewright.core.diagnostics import Log, Place, refusal, suggestion
 from casewright.core.values import counted
 from casewright.model.coverage import FileCoverage
-from casewright.model.results import Result
-from casewright.runtime.files import note_checksum
+from casewright.model.result import Result
+from casewright.model.result_parts import CoveragePart
+from casewright.runtime.arguments import File, Texts, names_function, several
 from casewright.sources.python import scoring
+from casewright.sources.python.arguments import read_data, scorable
 from casewright.sources.python.changes import changed_lines
 from casewright.sources.python.combining import Checkout, has_installed_copies
 from casewright.sources.python.recording import data
 from casewright.sources.python.scoring.files import restricted
 from casewright.sources.python.scoring.survey import Standard
-from casewright.sources.python.scoring.verdicts import SCORABLE, SHORT_CIRCUIT
+from casewright.sources.python.scoring.verdicts import SHORT_CIRCUIT
 from casewright.sources.python.thresholds import Thresholds, read_thresholds
 
 
@@ -82,20 +83,11 @@ def report(
     }
     return Result(
         command="report",
-        files=tuple(files),
-        thresholds=thresholds,
-        nothing_measured=nothing_measured,
-        base_folder=folder,
+        part=CoveragePart(tuple(files), thresholds, nothing_measured, folder),
         diagnostics=tuple(log),
         settings={name: value for name, value in settings.items() if value},
         checksums=log.checksums,
     )
-
-
-def scorable(criterion: str, *more: str) -> str:
-    if criterion.lower() == "bro":
-        raise UsageError("bro needs the operands of each comparison, which a run does not record")
-    return one_of(criterion, [*SCORABLE, *more], "criterion")
 
 
 @contextmanager
@@ -108,16 +100,6 @@ def _no_collection() -> Iterator[None]:
     finally:
         if enabled:
             gc.enable()
-
-
-def read_data(path: Path, name: str, log: Log) -> data.Data:
-    try:
-        recorded = data.read(path)
-    except data.DataError as error:
-        hint = "" if path.exists() else "measure first, with `casewright run` or `pytest --mcdc`"
-        raise refusal("data", str(error), Place(name), hint) from None
-    note_checksum(name, path.read_bytes(), log)
-    return recorded
 
 
 def _chosen(names: list[str], paths: Sequence[File], root: Path, log: Log) -> list[str]:

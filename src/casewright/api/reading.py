@@ -1,9 +1,9 @@
 """What is wrong with some sources, as far as it shows without a search."""
 
 from casewright.api.kinds import source_kind
-from casewright.api.options import File
 from casewright.api.run import Run
-from casewright.model.results import Result
+from casewright.model.result import Result
+from casewright.runtime.arguments import File
 
 
 def diagnose(*sources: File) -> Result:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from casewright.api.call import first_numbers
 from casewright.api.run import Request, Run
 from casewright.core.diagnostics import Place, Source
 from casewright.core.expressions import Expr
@@ -22,8 +21,13 @@ from casewright.logic.suites import assess_suite, generate_suite
 from casewright.model.decisions import Decision, group_key
 from casewright.model.existing_tests import Task
 from casewright.model.kept_tables import Kept
-from casewright.model.results import Finding, Result
+from casewright.model.result import Result
+from casewright.model.result_parts import (
+    PredicatesPart,
+)
+from casewright.model.results import Finding
 from casewright.model.suites import Suite
+from casewright.sources.base.invocation import first_numbers
 from casewright.sources.requirements.trials import Telling, Trials
 
 
@@ -47,7 +51,7 @@ def check(run: Run) -> Result:
 def explain(run: Run, criterion: str) -> Result:
     work = partial(explain_decision, criterion=criterion, seconds=run.seconds)
     explanations = run.each(work, [(each, each) for each in run.chosen])
-    return run.finish(Result(command="explain", explanations=tuple(explanations)))
+    return run.finish(Result(command="explain", part=PredicatesPart(tuple(explanations))))
 
 
 def suites(run: Run, request: Request) -> Result:

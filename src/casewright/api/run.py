@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from casewright.api.call import Call
 from casewright.api.kinds import source_kind
-from casewright.api.options import File, Options, one_of, several
 from casewright.core.diagnostics import Diagnostic, Place, UsageError
 from casewright.core.syntax import SYNTAXES
 from casewright.formats.tables import Table
 from casewright.model.decisions import Decision
 from casewright.model.processes import Process
-from casewright.model.results import NOUNS, Command, Result
+from casewright.model.result import NOUNS, Command, Result
+from casewright.model.result_parts import SpecificationPart
+from casewright.runtime.arguments import File, Options, one_of, several
 from casewright.runtime.files import decode, read_bytes
+from casewright.sources.base.invocation import Invocation
+from casewright.sources.base.request import Request as _Request
 from casewright.sources.requirements import read_requirements
 from casewright.sources.requirements.headings import Headings
 
@@ -43,11 +45,11 @@ class Request:
         }
 
 
-class Run(Call):
+class Run(Invocation):
     def __init__(
         self, sources: Sequence[File], options: Options, tests: Sequence[Path] = ()
     ) -> None:
-        super().__init__(source_kind(sources), options)
+        super().__init__(_Request("check", source_kind(sources), sources, options))
         self.syntax = one_of(options.get("syntax", "standard"), [*SYNTAXES, "sofl"], "syntax")
         self._columns = options.get("columns") or {}
         self.headings = Headings(self._columns)
@@ -130,9 +132,13 @@ class Run(Call):
         chosen = [each for each in self.chosen if each.subject not in unread]
         own = replace(
             result,
-            processes=tuple(self.chosen_processes),
-            specifications=tuple(self.texts.values()),
-            declarations=dict(each.partition(":")[::2] for each in self.declared if self.texts),
+            part=SpecificationPart(
+                tuple(self.chosen_processes),
+                tuple(self.texts.values()),
+                dict(each.partition(":")[::2] for each in self.declared if self.texts),
+            )
+            if self.source == "sofl"
+            else result.part,
             decisions=tuple(chosen),
             subjects=tuple(each.subject for each in chosen),
         )

@@ -6,16 +6,20 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from casewright.api.call import first_numbers
 from casewright.api.diagrams import Sources
-from casewright.api.options import File, Options, one_of
 from casewright.core.diagnostics import Diagnostic, UsageError
 from casewright.logic import justifications as excuses
 from casewright.logic.criteria import CRITERIA, OF_MACHINES
 from casewright.model.kept_tables import Kept
-from casewright.model.results import Command, Finding, Result
+from casewright.model.result import Command, Result
+from casewright.model.result_parts import (
+    DesignPart,
+)
+from casewright.model.results import Finding
 from casewright.model.statecharts.diagrams import Interaction
 from casewright.model.suites import Suite
+from casewright.runtime.arguments import File, Options, one_of
+from casewright.sources.base.invocation import first_numbers
 from casewright.sources.statecharts.sequences.recordings import Recording, read_recordings
 from casewright.sources.statecharts.sequences.search import Wishes
 from casewright.sources.statecharts.testing import Order, Team, deliver, teams
@@ -42,7 +46,7 @@ def suites(
     justifications: File | None,
 ) -> Result:
     read = Sources(sources, options)
-    result = Result(command=command, design=read.design())
+    result = Result(command=command, part=DesignPart(read.design()))
     if read.log.failed and read.charts:
         read.log.warn("skipped", "no sequences are made or scored while the model has errors")
     elif not read.log.failed:

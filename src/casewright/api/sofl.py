@@ -5,15 +5,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from casewright.api.call import first_numbers
 from casewright.api.run import Request, Run
 from casewright.core.diagnostics import Place, UsageError
 from casewright.logic import justifications as excuses
 from casewright.model.existing_tests import Task
 from casewright.model.kept_tables import Kept
 from casewright.model.processes import Process
-from casewright.model.results import Result, module_of
+from casewright.model.report_options import module_of
+from casewright.model.result import Result
 from casewright.model.suites import Suite
+from casewright.sources.base.invocation import first_numbers
 from casewright.sources.sofl.checks import check_process
 from casewright.sources.sofl.rows import Row
 from casewright.sources.sofl.running import run_suite, without_credit

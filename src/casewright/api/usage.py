@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from casewright.api.kinds import source_kind
-from casewright.api.options import File, Options
 from casewright.core.diagnostics import UsageError, suggestion
 from casewright.core.values import listed
-from casewright.model.results import SourceKind
+from casewright.model.result import SourceKind
+from casewright.runtime.arguments import File, Options
 
 _NAMES: dict[SourceKind, str] = {
     "requirements": "requirements",

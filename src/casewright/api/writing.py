@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from casewright import reports, saving
-from casewright.api.options import File
 from casewright.core.diagnostics import Diagnostic
 from casewright.logic.explain import karnaugh_map
-from casewright.model.results import Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
+from casewright.runtime.arguments import File
 from casewright.runtime.files import protect
 
 _MAP_SECONDS = 2.0
@@ -33,8 +34,8 @@ def write(
     draws = format.draws_maps and result.source == "requirements"
     decisions = [suite.decision for suite in result.suites] if draws else []
     maps = {d.subject: map for d in decisions if (map := karnaugh_map(d, seconds=_MAP_SECONDS))}
-    extras = Extras(against, maps, lcov_mcdc, output=path)
-    return (*saving.save(result, path, format, extras, force=force),)
+    options = ReportOptions(against, maps, lcov_mcdc, output=path)
+    return (*saving.save(result, path, format, options, force=force),)
 
 
 def _inputs(result: Result, *, but_kept: bool) -> Iterable[Path]:

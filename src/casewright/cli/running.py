@@ -11,16 +11,18 @@ from typing import Any, NoReturn
 import click
 
 from casewright import api, reports, saving
-from casewright.api.kinds import source_kind, split_source
+from casewright.api.kinds import source_kind
 from casewright.api.usage import kind_taking, takes
 from casewright.cli.progress import progress_display
 from casewright.cli.settings import is_typed
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
-from casewright.model.results import Command, Extras, Result, SourceKind
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Command, Result, SourceKind
 from casewright.reports import terminal
 from casewright.reports.characters import inert
 from casewright.reports.diagrams import plantuml
 from casewright.reports.json import results
+from casewright.runtime.arguments import split_source
 from casewright.runtime.files import name_among, protect
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -96,9 +98,9 @@ def run(
             written.append(path)
     result = replace(result, diagnostics=(*result.diagnostics, *log))
     if format == "json":
-        click.echo(results.render(result, Extras()), nl=False)
+        click.echo(results.render(result, ReportOptions()), nl=False)
     elif worked and command == "export":
-        click.echo(b"" if outputs else plantuml.render(result, Extras()), nl=False)
+        click.echo(b"" if outputs else plantuml.render(result, ReportOptions()), nl=False)
     elif worked:
         _show(result, detail)
     for diagnostic in result.diagnostics:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import casewright
 from casewright.core.diagnostics import Log, UsageError, suggestion
-from casewright.model.results import Result
+from casewright.model.result import Result
 from casewright.sources.python.thresholds import read_thresholds
 
 _DETAIL = {"term": "brief", "term-missing": "gaps"}
@@ -57,7 +57,7 @@ class Reporter:
         }
 
         if self._arguments["criterion"] != "masking":  # A slip must not cost a whole run.
-            from casewright.api.measuring import scorable
+            from casewright.sources.python.arguments import scorable
 
             scorable(self._arguments["criterion"])
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from casewright.core.diagnostics import Place, refusal
-from casewright.model.results import Command, Extras, Result, SourceKind, module_of
+from casewright.model.report_options import ReportOptions, module_of
+from casewright.model.result import Command, Result, SourceKind
 
 _EVERY: tuple[Command, ...] = ("generate", "assess", "check", "explain", "report")
 _NAME = r"(?:[^\W\d]|\{id\})(?:\w|\{id\})*"
@@ -23,8 +24,8 @@ class Format:
     is_table: bool = False
     """Whether it needs each input to fit in a cell."""
 
-    def render(self, result: Result, extras: Extras) -> bytes:
-        return bytes(importlib.import_module(f"{__name__}.{self.module}").render(result, extras))
+    def render(self, result: Result, options: ReportOptions) -> bytes:
+        return bytes(importlib.import_module(f"{__name__}.{self.module}").render(result, options))
 
 
 _PYTEST = Format(".py", "pytest_files.rows", ["generate"])

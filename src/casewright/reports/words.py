@@ -7,7 +7,10 @@ from casewright.core.values import Inputs, Value, counted, listed, show_value
 from casewright.formats.cells import quoted
 from casewright.model.coverage import MEASURES, DecisionCoverage, PathCoverage
 from casewright.model.explanations import TruthRow
-from casewright.model.results import NOUNS, Result
+from casewright.model.result import NOUNS, Result
+from casewright.model.result_parts import (
+    CoveragePart,
+)
 from casewright.model.statecharts.verdicts import Trace
 from casewright.model.suites import Case, Mutant, Score, Status, Suite, detection
 
@@ -127,10 +130,9 @@ def verdict(result: Result) -> str:
 
 def _measures(result: Result) -> list[str]:
     criterion, parts = result.settings.get("criterion", ""), []
-    for measure in (
-        measure for measure in MEASURES if measure in ("conditions", "paths", *result.thresholds)
-    ):
-        score, least = result.total(measure), result.thresholds.get(measure)
+    thresholds = result.part.thresholds if isinstance(result.part, CoveragePart) else {}
+    for measure in (name for name in MEASURES if name in ("conditions", "paths", *thresholds)):
+        score, least = result.total(measure), thresholds.get(measure)
         name = f"{measure} ({criterion})" if measure == "conditions" else measure
         parts.append(f"{name}: {score}" + (f", below {least:g}%" if score.is_below(least) else ""))
     if criterion not in ("masking", "unique-cause", "mcdc"):

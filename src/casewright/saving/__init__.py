@@ -11,7 +11,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place
-from casewright.model.results import Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
 from casewright.reports import Format
 from casewright.runtime.files import name_among, read_bytes, write_bytes
 from casewright.saving import stamps
@@ -36,11 +37,11 @@ def check(path: Path, format: Format, *, keep: Iterable[Path], encoding: str | N
 
 
 def save(
-    result: Result, path: Path, format: Format, extras: Extras, *, force: bool
+    result: Result, path: Path, format: Format, options: ReportOptions, *, force: bool
 ) -> list[Diagnostic]:
     """Write the file, and return the warnings about what it held. Raises `InputError`."""
     if not _is_guarded(format):
-        write_bytes(path, format.render(result, extras))
+        write_bytes(path, format.render(result, options))
         return []
     old, place = _contents(path, force=force), Place(str(path))
     if format.is_table:
@@ -48,7 +49,7 @@ def save(
 
         new = tables.replacement(old, path, result, force=force)
     else:
-        data = format.render(result, extras)
+        data = format.render(result, options)
         new = stamps.replacement(b"" if force else old, data, format.suffix, place)
     warnings = [*new.warnings, *([_back_up(old, path, new)] if new.backup else [])]
     for companion, data in new.companions.items():

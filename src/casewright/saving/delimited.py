@@ -9,7 +9,7 @@ from pathlib import Path
 from casewright.core.diagnostics import InputError, Log, Place
 from casewright.core.values import listed
 from casewright.formats.cells import guarded
-from casewright.model.results import Result
+from casewright.model.result import Result
 from casewright.reports.sheets import csv_file
 from casewright.reports.sheets.grids import CHECKSUM, Sheet
 from casewright.reports.sheets.manifest import Manifest, is_numeral, row_checksum, texts, unique

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from casewright.core.diagnostics import Diagnostic, Place
 from casewright.model.kept_tables import TableOfTests, TextRow
-from casewright.model.results import Result
+from casewright.model.result import Result
 from casewright.reports.sheets.grids import CHECKSUM, Sheet
 from casewright.reports.sheets.manifest import (
     CASE_ID,

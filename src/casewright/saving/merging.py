@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from casewright.core.diagnostics import Diagnostic, Source
 from casewright.formats.cells import is_truth, parse_truth
-from casewright.model.results import Result
+from casewright.model.result import Result
 from casewright.reports.sheets.grids import Sheet
 from casewright.reports.sheets.manifest import (
     CASE_ID,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from casewright.core.diagnostics import Place
-from casewright.model.results import Result
+from casewright.model.result import Result
 from casewright.reports.sheets import csv_file, workbook
 from casewright.runtime.files import name_among
 from casewright.saving import delimited, workbooks

@@ -13,7 +13,7 @@ from openpyxl.worksheet.formula import ArrayFormula
 
 from casewright.core.diagnostics import InputError, Log, Place
 from casewright.formats.cells import REPORT_SHEETS, RETIRED
-from casewright.model.results import Result
+from casewright.model.result import Result
 from casewright.reports.sheets import workbook
 from casewright.reports.sheets.grids import Sheet
 from casewright.reports.sheets.manifest import Manifest

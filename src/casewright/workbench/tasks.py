@@ -11,7 +11,7 @@ import casewright
 from casewright.api.reading import diagnose
 from casewright.core.diagnostics import UsageError
 from casewright.logic.criteria import CRITERIA
-from casewright.model.results import Result
+from casewright.model.result import Result
 from casewright.model.suites import Status, detection
 from casewright.reports import words
 from casewright.runtime.files import write_bytes

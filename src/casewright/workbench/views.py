@@ -8,7 +8,9 @@ from casewright.core.diagnostics import Diagnostic, InputError, Place
 from casewright.core.types import Boolean, Enumeration
 from casewright.core.values import show_value
 from casewright.formats.tables import workbook
-from casewright.model.results import Extras, Finding, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
+from casewright.model.results import Finding
 from casewright.reports import words
 from casewright.reports.diagrams import plantuml, svg
 from casewright.reports.html.traces import Stage
@@ -40,7 +42,9 @@ def contents(path: Path) -> object:
     """Of a workbook, its rows; and of an astah project, its diagrams as PlantUML."""
     if path.suffix.lower() == ".asta":
         result = casewright.export(path)
-        return {"text": plantuml.render(result, Extras()).decode() if result.subjects else ""}
+        return {
+            "text": plantuml.render(result, ReportOptions()).decode() if result.subjects else ""
+        }
     sheets = workbook.sheets(path.read_bytes(), Place(str(path)), of_tests=False)
     return {
         "sheets": [

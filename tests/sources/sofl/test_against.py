@@ -23,7 +23,7 @@ def generated():
 def failures(result, code):
     implementation = types.ModuleType(__name__)
     exec(code, vars(implementation))
-    oracle, failed = casewright.Oracle(*result.specifications), set()
+    oracle, failed = casewright.Oracle(*result.part.texts), set()
     for suite in result.suites:
         for case in suite.cases:
             try:

@@ -10,14 +10,15 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from casewright.core.version import VERSION
 from casewright.model.coverage import FileCoverage
-from casewright.model.results import Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
 from casewright.model.suites import Score
 from casewright.reports.characters import printable
 from casewright.reports.ci.line_coverage import counted_conditions, decisions_by_line, hits
 from casewright.runtime.repository import repository_of
 
 
-def render(result: Result, extras: Extras) -> bytes:
+def render(result: Result, options: ReportOptions) -> bytes:
     lines, conditions = _scores(result.files)
     counts = {
         "lines-valid": lines.total,
@@ -29,7 +30,7 @@ def render(result: Result, extras: Extras) -> bytes:
     }
     root = Element("coverage", _rates(result.files) | {key: str(n) for key, n in counts.items()})
     run_folder = result.base_folder.resolve()
-    top, base = _folders(run_folder, extras.output)
+    top, base = _folders(run_folder, options.output)
     sources = SubElement(root, "sources")
     # The first serves a reader at the top, and the second one in the base folder.
     for source in dict.fromkeys((base.relative_to(top).as_posix(), ".")):

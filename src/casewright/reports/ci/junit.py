@@ -3,7 +3,8 @@
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from casewright.model.results import Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
 from casewright.model.suites import Obligation, Status, Suite
 from casewright.reports.characters import printable
 from casewright.reports.words import assignments, verdict
@@ -17,7 +18,7 @@ _OUTCOMES = {
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def render(result: Result, extras: Extras) -> bytes:
+def render(result: Result, options: ReportOptions) -> bytes:
     root = Element("testsuites", name="casewright")
     groups: dict[str, Element] = {}
     uses = Counter[tuple[str, str]]()

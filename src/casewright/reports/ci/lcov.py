@@ -9,7 +9,8 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from casewright.model.coverage import FileCoverage, FunctionCoverage
-from casewright.model.results import Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
 from casewright.model.suites import Status
 from casewright.reports.characters import inert
 from casewright.reports.ci.line_coverage import COUNTED, counted_conditions, decisions_by_line, hits
@@ -19,8 +20,8 @@ Records = Sequence[tuple[str, bool]]
 """The text of each record, and whether it was hit."""
 
 
-def render(result: Result, extras: Extras) -> bytes:
-    sections = (_section(file, result.base_folder, extras.lcov_mcdc) for file in result.files)
+def render(result: Result, options: ReportOptions) -> bytes:
+    sections = (_section(file, result.base_folder, options.lcov_mcdc) for file in result.files)
     return "".join(f"{inert(line)}\n" for section in sections for line in section).encode()
 
 

@@ -10,7 +10,9 @@ from urllib.parse import quote
 
 from casewright.core.diagnostics import Diagnostic, Place
 from casewright.core.version import VERSION
-from casewright.model.results import FINDINGS, Extras, Finding, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
+from casewright.model.results import FINDINGS, Finding
 from casewright.model.statecharts.verdicts import Trace
 from casewright.reports.json.designs import Object
 from casewright.reports.json.results import dumps
@@ -28,7 +30,7 @@ _ESCAPES = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": 
 """In a message, brackets would make a link and braces a placeholder."""
 
 
-def render(result: Result, extras: Extras) -> bytes:
+def render(result: Result, options: ReportOptions) -> bytes:
     findings = [*result.findings, *_verdict_findings(result)]
     uris = {file: _uri(portable_path(file, result.base_folder)) for file in result.checksums}
     checksums = {uris[file]: checksum for file, checksum in result.checksums.items()}

@@ -5,7 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from casewright.model.results import Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
 from casewright.model.statecharts.diagrams import (
     MARKS,
     Fragment,
@@ -36,7 +37,7 @@ _OBEYED = r"""\\|%(?=\w+\()|/(?=')|<(?=/?[A-Za-z][^<>]*>)|\*(?=\*)|\[(?=\[)|[\x0
 """What PlantUML would take for a command, a comment or markup."""
 
 
-def render(result: Result, extras: Extras) -> bytes:
+def render(result: Result, options: ReportOptions) -> bytes:
     assert result.design
     texts = [_Writer(machine).lines(result.design.caveat) for machine in result.design.machines]
     texts += map(_interaction, result.design.interactions)

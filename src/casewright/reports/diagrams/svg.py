@@ -7,7 +7,8 @@ from itertools import count
 from typing import NamedTuple
 
 from casewright.core.diagnostics import refusal
-from casewright.model.results import Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
 from casewright.model.statecharts.diagrams import (
     Fragment,
     Interaction,
@@ -49,7 +50,7 @@ class _Picture(NamedTuple):
     content: str
 
 
-def render(result: Result, extras: Extras) -> bytes:
+def render(result: Result, options: ReportOptions) -> bytes:
     assert result.design
     pictures = [*map(_machine, result.design.machines), *map(_sequence, result.design.interactions)]
     if caveat := result.design.caveat:

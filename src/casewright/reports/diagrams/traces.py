@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from casewright.model.results import Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
 from casewright.model.statecharts.verdicts import Trace
 from casewright.reports.diagrams.plantuml import escaped
 from casewright.reports.words import assignments, traces
 
 
-def render(result: Result, extras: Extras) -> bytes:
+def render(result: Result, options: ReportOptions) -> bytes:
     lines = (line for title, trace in traces(result) for line in _diagram(title, trace))
     text = "".join(f"{line}\n" for line in lines) or "' No verdict or finding has a trace.\n"
     return text.encode(errors="backslashreplace")

@@ -14,7 +14,9 @@ from casewright.core.values import counted, show_value
 from casewright.core.version import VERSION
 from casewright.formats.cells import quoted
 from casewright.model.coverage import MEASURES
-from casewright.model.results import FINDINGS, NOUNS, Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import NOUNS, Result
+from casewright.model.results import FINDINGS
 from casewright.model.suites import Status, Suite, detection
 from casewright.reports import sequences, words
 from casewright.reports.characters import printable
@@ -43,7 +45,7 @@ def templates(*others: Path) -> jinja2.Environment:
     )
 
 
-def render(result: Result, extras: Extras) -> bytes:
+def render(result: Result, options: ReportOptions) -> bytes:
     environment = templates()
     environment.filters |= {
         "prose": _prose,
@@ -69,7 +71,7 @@ def render(result: Result, extras: Extras) -> bytes:
         "result": result,
         "noun": NOUNS[result.source],
         "stage": Stage(result),
-        "maps": extras.maps,
+        "maps": options.maps,
         "title": _TITLES[result.command],
         "version": VERSION,
         "meanings": FINDINGS,

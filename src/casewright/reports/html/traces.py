@@ -5,7 +5,7 @@ from collections import defaultdict
 from markupsafe import Markup
 
 from casewright.core.diagnostics import InputError
-from casewright.model.results import Result
+from casewright.model.result import Result
 from casewright.model.statecharts.designs import Moment
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.verdicts import TraceStep

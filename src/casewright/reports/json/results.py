@@ -27,7 +27,9 @@ from casewright.model.coverage import (
 from casewright.model.decisions import Decision
 from casewright.model.explanations import Explanation, FunctionExplanation
 from casewright.model.processes import Process, plain_name
-from casewright.model.results import Extras, Finding, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
+from casewright.model.results import Finding
 from casewright.model.suites import Case, Score, Status, Suite, detection
 from casewright.reports.json.designs import (
     Object,
@@ -43,7 +45,7 @@ from casewright.reports.words import vector_in_words
 FORMAT = 1
 
 
-def render(result: Result, extras: Extras) -> bytes:
+def render(result: Result, options: ReportOptions) -> bytes:
     document: Object = {
         "format": FORMAT,
         "version": VERSION,

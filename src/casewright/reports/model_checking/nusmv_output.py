@@ -1,7 +1,12 @@
 """What NuSMV printed."""
 
-from casewright.model.results import Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
+from casewright.model.result_parts import (
+    DesignPart,
+)
 
 
-def render(result: Result, extras: Extras) -> bytes:
-    return (result.nusmv_output or "").encode(errors="backslashreplace")
+def render(result: Result, options: ReportOptions) -> bytes:
+    output = result.part.nusmv_output if isinstance(result.part, DesignPart) else None
+    return (output or "").encode(errors="backslashreplace")

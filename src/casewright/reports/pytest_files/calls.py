@@ -21,7 +21,7 @@ from casewright.model.call_scripts import (
     parts,
     snake_case,
 )
-from casewright.model.results import Result
+from casewright.model.result import Result
 from casewright.model.suites import Suite
 from casewright.reports.pytest_files.python_code import (
     LINE,

@@ -4,7 +4,11 @@ from collections.abc import Iterator
 
 from casewright.core.values import show_value
 from casewright.core.version import VERSION
-from casewright.model.results import Result, module_of
+from casewright.model.report_options import module_of
+from casewright.model.result import Result
+from casewright.model.result_parts import (
+    SpecificationPart,
+)
 from casewright.model.suites import Suite
 from casewright.reports.pytest_files.python_code import (
     Bracketed,
@@ -15,7 +19,7 @@ from casewright.reports.pytest_files.python_code import (
 )
 
 
-def render_processes(result: Result, against: str) -> bytes:
+def render_processes(result: Result, part: SpecificationPart, against: str) -> bytes:
     module, tests = str(module_of(against)), set[str]()
     alias = (
         "implementation"
@@ -35,8 +39,8 @@ def render_processes(result: Result, against: str) -> bytes:
         f"import {module}" + f" as {alias}" * (alias != module),
         "",
         "ORACLE = Oracle(",
-        *(f"    {_long_literal(text)}," for text in result.specifications),
-        *([f"    variables={literal(dict(result.declarations))},"] if result.declarations else []),
+        *(f"    {_long_literal(text)}," for text in part.texts),
+        *([f"    variables={literal(dict(part.declarations))},"] if part.declarations else []),
         ")",
     ]
     for suite in (suite for suite in result.suites if suite.cases):

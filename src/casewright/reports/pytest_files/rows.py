@@ -6,7 +6,11 @@ from fractions import Fraction
 from casewright.core.diagnostics import refusal
 from casewright.core.values import MapValue, Record, SeqValue, SetValue, Value, show_value
 from casewright.core.version import VERSION
-from casewright.model.results import Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
+from casewright.model.result_parts import (
+    SpecificationPart,
+)
 from casewright.model.suites import Suite
 from casewright.reports.characters import inert
 from casewright.reports.json.results import as_json
@@ -22,14 +26,14 @@ from casewright.reports.pytest_files.python_code import (
 from casewright.reports.pytest_files.sequences import render_sequences
 
 
-def render(result: Result, extras: Extras) -> bytes:
+def render(result: Result, options: ReportOptions) -> bytes:
     if result.source == "python":
         return render_scripts(result)
-    if result.source == "sofl":
-        return render_processes(result, str(extras.against))
+    if isinstance(result.part, SpecificationPart):
+        return render_processes(result, result.part, str(options.against))
     if result.source == "diagrams":
-        return render_sequences(result, str(extras.against))
-    module, _, function = str(extras.against).partition(":")
+        return render_sequences(result, str(options.against))
+    module, _, function = str(options.against).partition(":")
     criterion = result.settings["criterion"]
     lines = [
         f'"""Tests of {module} that meet {criterion}, written by casewright {VERSION}.',

@@ -6,7 +6,7 @@ from string import Template
 
 from casewright.core.values import Inputs
 from casewright.core.version import VERSION
-from casewright.model.results import Result
+from casewright.model.result import Result
 from casewright.model.test_steps import Observation, SequenceStep
 from casewright.reports.json.results import as_json
 from casewright.reports.pytest_files.python_code import Bracketed, Code, between, laid_out, literal

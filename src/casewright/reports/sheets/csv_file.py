@@ -7,13 +7,14 @@ from dataclasses import replace
 
 from casewright.core.values import is_number, show_value
 from casewright.formats.cells import guarded
-from casewright.model.results import Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
 from casewright.reports.sheets import grids
 from casewright.reports.sheets.grids import CHECKSUM, Sheet
 from casewright.reports.sheets.manifest import Manifest
 
 
-def render(result: Result, extras: Extras) -> bytes:
+def render(result: Result, options: ReportOptions) -> bytes:
     return render_sheet(sheet(result))
 
 

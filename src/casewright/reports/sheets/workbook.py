@@ -12,7 +12,8 @@ from fractions import Fraction
 
 from casewright.core.version import VERSION
 from casewright.formats.cells import REPORT_SHEETS
-from casewright.model.results import Extras, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
 from casewright.model.suites import Obligation, Status, Suite
 from casewright.reports.sheets import grids
 from casewright.reports.sheets.grids import Cell, Grid, Sheet
@@ -31,7 +32,7 @@ PROPERTY = "casewright manifest "
 """With a number after it, the name of each document property that holds a part of the manifest."""
 
 
-def render(result: Result, extras: Extras) -> bytes:
+def render(result: Result, options: ReportOptions) -> bytes:
     return render_sheets(sheets(result))
 
 

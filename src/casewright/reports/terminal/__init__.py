@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from casewright.core.diagnostics import Diagnostic
-from casewright.model.results import Extras, Finding, Result
+from casewright.model.report_options import ReportOptions
+from casewright.model.result import Result
+from casewright.model.results import Finding
 from casewright.reports.characters import inert, width
 from casewright.reports.sequences import distinct
 from casewright.reports.terminal.coverage import coverage_lines
@@ -22,7 +24,7 @@ _MOST_REDUNDANT = 200
 _STYLES = {"error": "bad", "warning": "notable"}
 
 
-def render(result: Result, extras: Extras) -> bytes:
+def render(result: Result, options: ReportOptions) -> bytes:
     problems = [show_diagnostic(diagnostic, Screen()) for diagnostic in result.diagnostics]
     return ("\n".join([*problems, *lines(result, Screen(detail="all"))]).rstrip() + "\n").encode()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from casewright.core.values import counted
 from casewright.model.coverage import MEASURES, DecisionCoverage, FileCoverage, FunctionCoverage
-from casewright.model.results import Result
+from casewright.model.result import Result
 from casewright.model.suites import Score, Status
 from casewright.reports.characters import inert
 from casewright.reports.terminal.layout import Screen

@@ -9,14 +9,15 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from casewright.api.call import Call
-from casewright.api.kinds import split_source
-from casewright.api.measuring import read_data, scorable
-from casewright.api.options import File, Options, holds_function, names_function
 from casewright.core.diagnostics import Diagnostic, Log, Place, suggestion
-from casewright.model.results import Result
+from casewright.model.result import Result
+from casewright.model.result_parts import CodePart
 from casewright.model.suites import Suite
+from casewright.runtime.arguments import holds_function, names_function, split_source
 from casewright.runtime.files import read_bytes
+from casewright.sources.base.invocation import Invocation
+from casewright.sources.base.request import Request
+from casewright.sources.python.arguments import read_data, scorable
 from casewright.sources.python.inspecting import check_function, explain_function
 from casewright.sources.python.outline import Scope, deep_stack
 from casewright.sources.python.proving import Codebase
@@ -34,15 +35,15 @@ _WAITING_THREADS = 32
 """Each has one job with an executor at a time."""
 
 
-class _Sources(Call):
+class _Sources(Invocation):
     """The files, each with the names that were asked for in it."""
 
-    def __init__(self, sources: Sequence[File], options: Options, root: File | None = None) -> None:
-        super().__init__("python", options)
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
         self._offered = list[str]()
         self._texts: dict[Path, bytes] = {}
         self._names: dict[Path, list[str]] = {}
-        for path, name in map(split_source, sources):
+        for path, name in map(split_source, request.files):
             inside = Selection(path.resolve(), ["."], ()).files() if path.is_dir() else None
             for file in (
                 sorted(path / each.relative_to(path.resolve()) for each in inside)
@@ -50,7 +51,7 @@ class _Sources(Call):
                 else [path]
             ):
                 self._names.setdefault(file, []).append(name or "*")
-        self.root = Path(root or ".").resolve()
+        self.root = Path(request.root or ".").resolve()
         self._assigned_in = cache(Codebase(self.root, self._names).assigned_in)
 
     def surveys(
@@ -155,8 +156,8 @@ def _inspect(
         return work(survey, survey.functions[at])
 
 
-def check(sources: Sequence[File], options: Options) -> Result:
-    files = _Sources(sources, options)
+def check(request: Request) -> Result:
+    files = _Sources(request)
     found = files.inspected(check_function)
     findings = tuple(each for _, some in found for each in some)
     return files.finish(
@@ -164,25 +165,17 @@ def check(sources: Sequence[File], options: Options) -> Result:
     )
 
 
-def explain(sources: Sequence[File], options: Options) -> Result:
-    files = _Sources(sources, options)
+def explain(request: Request) -> Result:
+    files = _Sources(request)
     found = tuple(each for _, each in files.inspected(explain_function) if each)
     return files.finish(
-        Result(command="explain", functions=found, subjects=tuple(each.name for each in found))
+        Result(command="explain", part=CodePart(found), subjects=tuple(each.name for each in found))
     )
 
 
-def generate(
-    sources: Sequence[File],
-    options: Options,
-    *,
-    criterion: str,
-    keep: Sequence[Path],
-    invalid: bool,
-    allow_side_effects: bool,
-    root: File | None,
-) -> Result:
-    criterion, files, kept = scorable(criterion, "path"), _Sources(sources, options, root), Data()
+def generate(request: Request) -> Result:
+    criterion, files, kept = scorable(request.criterion, "path"), _Sources(request), Data()
+    keep, invalid, allow_side_effects = request.tests, request.invalid, request.allow_side_effects
     log, texts, suites = files.log, files.assume, list[Suite]()
     done, total, executor = itertools.count(1), 0, files.executor
     threads = _WAITING_THREADS if executor else files.jobs

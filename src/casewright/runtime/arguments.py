@@ -64,3 +64,9 @@ def holds_function(pattern: str, name: str) -> bool:
 def names_function(pattern: str, name: str) -> bool:
     """For `only`, any end of a full name will do."""
     return holds_function(pattern, name) or holds_function(f"*.{pattern}", name)
+
+
+def split_source(source: File) -> tuple[Path, str]:
+    """A file, and the name after its `::` if it has one."""
+    file, _, name = os.fspath(source).partition("::")
+    return Path(file), name.replace("::", ".")

@@ -10,21 +10,25 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from casewright.api.options import Options, encoding_named, several
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, UsageError, suggestion
 from casewright.core.operators import Unevaluable
-from casewright.model.results import NOUNS, Result, SourceKind
+from casewright.model.result import NOUNS, Result
+from casewright.runtime.arguments import encoding_named, several
+from casewright.sources.base.request import Request
 
 S = TypeVar("S")
 T = TypeVar("T")
 
 
-class Call:
-    def __init__(self, source: SourceKind, options: Options) -> None:
+class Invocation:
+    """One command at work: its checked options, its log and its workers."""
+
+    def __init__(self, request: Request) -> None:
+        self.request, options = request, request.options
         self.seconds, self.jobs = options.get("time_limit", 10.0), options.get("jobs", 1)
         if not self.seconds > 0 or self.jobs < 1:
             raise UsageError("the time limit and the number of jobs must be above zero")
-        self.source, self.log, self.executor = source, Log(), options.get("executor")
+        self.source, self.log, self.executor = request.source, Log(), options.get("executor")
         self.encoding = encoding_named(options.get("encoding"))
         self.progress = options.get("progress") or (lambda done, total: None)
         self.only, self.assume = (

@@ -1,0 +1,29 @@
+"""What a report needs beside the result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from keyword import iskeyword
+from pathlib import Path, PurePath
+
+from casewright.model.explanations import KarnaughMap
+
+
+@dataclass(frozen=True, slots=True)
+class ReportOptions:
+    """What some formats need beside the result."""
+
+    against: str | None = None
+    """The code that a pytest file calls."""
+    maps: Mapping[str, KarnaughMap] = field(default_factory=dict)
+    """By subject."""
+    lcov_mcdc: bool = False
+    """Whether lcov output has the records that lcov reads only from version 2.3."""
+    output: Path | None = None
+    """Where the report is saved."""
+
+
+def module_of(against: str) -> str | None:
+    """The module that `--against` names, as `shop.cart` or `src/cart.py`; None if it names none."""
+    name = PurePath(against).stem if against.endswith(".py") else against
+    is_module = all(word.isidentifier() and not iskeyword(word) for word in name.split("."))
+    return name if is_module else None

@@ -1,0 +1,37 @@
+"""What a command asks of a source."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from casewright.model.result import Command, SourceKind
+from casewright.runtime.arguments import File, Options, Texts
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """The arguments of one call of the API. Those that the source does not take are defaults."""
+
+    command: Command
+    source: SourceKind
+    files: Sequence[File]
+    options: Options
+    criterion: str = ""
+    """As it was given, or else the source's default. The source checks it."""
+    tests: Sequence[Path] = ()
+    """The files of existing tests: those to keep, or those to score."""
+    faults: bool = False
+    invalid: bool = False
+    justifications: File | None = None
+    against: str | None = None
+    allow_side_effects: bool = False
+    root: File | None = None
+    max_steps: int | None = None
+    to_final: bool = False
+    fairness: bool = True
+    slice: int | None = None
+    abstract: bool = False
+    nusmv: File | None = None
+    smv: bool = False
+    events: Texts | None = None
+    fix: bool = False
