@@ -8,9 +8,11 @@ import casewright
 from casewright.core.definedness import has_value, total
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Compare, Const, Gate, Not, Var
-from casewright.core.operators import Undefined
+from casewright.core.operators import OPERATORS, OperatorName, Undefined, names_of
+from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import z3_process
-from casewright.solve.smt.scalar import NoValues, Problem
+from casewright.solve.smt.answers import NoValues
+from casewright.solve.smt.scalar import ScalarProblem
 
 from support import codes
 from support.expressions import TYPES, VALUES, inputs, numbers, predicates
@@ -20,7 +22,7 @@ EVERY = [dict(zip(VALUES, each, strict=True)) for each in itertools.product(*VAL
 
 def possible(values, *constraints):
     fixed = [Compare("=", Var(name), Const(value)) for name, value in values.items()]
-    found = Problem(TYPES).solve([*fixed, *constraints], seconds=60)
+    found = ScalarProblem(TYPES).solve([*fixed, *constraints], Deadline(60))
     assert found is not NoValues.UNKNOWN
     return found is not NoValues.IMPOSSIBLE
 
@@ -58,7 +60,7 @@ def test_a_predicate_has_one_value_in_both(expr, values):
 @given(predicates)
 def test_the_solver_agrees_with_enumeration(expr):
     solutions = [values for values in EVERY if evaluate(total(expr), values)]
-    found = Problem(TYPES).solve([total(expr)], seconds=2)
+    found = ScalarProblem(TYPES).solve([total(expr)], Deadline(2))
     if found is NoValues.IMPOSSIBLE:
         assert not solutions
     elif found is not NoValues.UNKNOWN:
@@ -75,6 +77,10 @@ def test_has_value_predicts_short_circuit_evaluation(expr, values):
     else:
         assert evaluate(has_value(expr), values)
         assert evaluate(expr, values) == truth
+
+
+def test_each_operator_has_a_meaning():
+    assert OPERATORS.keys() == names_of(OperatorName)
 
 
 def test_a_worker_that_dies_costs_one_answer():

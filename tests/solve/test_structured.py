@@ -12,7 +12,7 @@ from casewright.core.syntax.literals import read_literal
 from casewright.core.values import show_value
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Found, Impossible, Problem, Unsettled
-from casewright.solve.smt.scalar import NoValues
+from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.slots import Room
 from casewright.sources.sofl.reading import read_predicates
 

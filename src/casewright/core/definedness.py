@@ -12,27 +12,24 @@ from casewright.core.expressions import (
     Expr,
     Gate,
     Not,
-    Operation,
     Relation,
     children,
     conjunction,
 )
-from casewright.core.operators import PARTIAL
+from casewright.core.operators import OPERATORS, is_arithmetic
 from casewright.core.types import Number
 
 
 def _is_partial(node: Expr) -> bool:
     match node:
-        case Apply("/" | "%", (_, divisor)) | Operation("div" | "rem" | "mod", (_, divisor)):
+        case Apply("/" | "%" | "div" | "rem" | "mod", (_, divisor)):
             return not (isinstance(divisor, Const) and divisor.value)
-        case Apply("sqrt"):
-            return True
         case Apply("pow", (_, exponent)):
             return not (isinstance(exponent, Const) and exponent.value in Number(low=0))
-        case Operation("map", items):
+        case Apply("map", items):
             return len(items) > 2
-        case Operation(name):
-            return name in PARTIAL
+        case Apply(name):
+            return OPERATORS[name].is_partial
     return isinstance(node, Call) or (isinstance(node, Binding) and node.kind == "map")
 
 
@@ -61,7 +58,7 @@ def _within_condition(expr: Expr) -> Expr:
     if not may_fail(expr):
         return TRUE
     needs = dict.fromkeys(map(_within_condition, children(expr)))
-    if isinstance(expr, Apply) and _is_partial(expr):
+    if isinstance(expr, Apply) and is_arithmetic(expr.name) and _is_partial(expr):
         return conjunction(*needs, _domain(expr))
     if _is_partial(expr) or isinstance(expr, Gate | Conditional | Binding):
         return Defined(expr)
@@ -74,11 +71,14 @@ def _domain(call: Apply) -> Expr:
     def beside_zero(relation: Relation, at: int) -> Expr:
         return Compare(relation, call.arguments[at], Const(0), numeric=True)
 
-    if call.function == "sqrt":
-        return beside_zero(">=", 0)
-    if call.function == "pow":
-        return Gate("or", (beside_zero(">=", 1), beside_zero("!=", 0)))
-    return beside_zero("!=", 1)
+    match call.name:
+        case "/" | "%":
+            return beside_zero("!=", 1)
+        case "sqrt":
+            return beside_zero(">=", 0)
+        case "pow":
+            return Gate("or", (beside_zero(">=", 1), beside_zero("!=", 0)))
+    return Defined(call)
 
 
 def total(expr: Expr) -> Expr:

@@ -4,13 +4,12 @@ The logic is Kleene's: `false and U` is false and `true or U` is true, in either
 are long conjunctions and disjunctions.
 """
 
-import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, assert_never
 
-from casewright.core import limits, surds
+from casewright.core import limits
 from casewright.core.domains import every_value
 from casewright.core.expressions import (
     Apply,
@@ -24,15 +23,13 @@ from casewright.core.expressions import (
     Defined,
     Definition,
     Expr,
-    Function,
     Gate,
     Member,
     Not,
-    Operation,
     Relation,
     Var,
 )
-from casewright.core.operators import OPERATIONS, Undefined, Unevaluable, map_of
+from casewright.core.operators import OPERATORS, Undefined, Unevaluable, map_of
 from casewright.core.values import Inputs, SeqValue, SetValue, Value, same
 
 RELATE: dict[Relation, Callable[[Any, Any], bool]] = {
@@ -42,24 +39,6 @@ RELATE: dict[Relation, Callable[[Any, Any], bool]] = {
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
-}
-
-# Within a comparison a number can be a `Surd`. No input or result is one, so it is not a `Value`.
-_FUNCTIONS: dict[Function, Callable[..., Any]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": surds.quotient,
-    "%": surds.remainder,
-    "negate": operator.neg,
-    "abs": abs,
-    "min": min,
-    "max": max,
-    "sqrt": surds.square_root,
-    "pow": surds.power,
-    "floor": math.floor,
-    "ceil": math.ceil,
-    "round": surds.rounded,
 }
 
 
@@ -95,19 +74,17 @@ def evaluate(expr: Expr, inputs: Inputs) -> Value:
             return _connect(expr, inputs)
         case Member(element, options):
             return evaluate(element, inputs) in [evaluate(option, inputs) for option in options]
-        case Apply(function, arguments):
+        case Apply(name, arguments, detail):
+            fixed = () if detail is None else (detail,)
             try:
-                number: Value = _FUNCTIONS[function](
-                    *[evaluate(argument, inputs) for argument in arguments]
+                result: Value = OPERATORS[name].evaluate(
+                    *fixed, *[evaluate(argument, inputs) for argument in arguments]
                 )
             except ArithmeticError:
                 raise Undefined from None
-            return number
+            return result
         case Bound(name):
             return inputs[name]
-        case Operation(name, arguments, detail):
-            fixed = () if detail is None else (detail,)
-            return OPERATIONS[name](*fixed, *[evaluate(argument, inputs) for argument in arguments])
         case Conditional(test, then, otherwise):
             return evaluate(then if evaluate(test, inputs) else otherwise, inputs)
         case Defined(operand):

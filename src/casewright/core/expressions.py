@@ -11,14 +11,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, assert_never
 
 from casewright.core.diagnostics import Span
+from casewright.core.operators import OperatorName, is_arithmetic
 from casewright.core.types import Type
-from casewright.core.values import Value, same
+from casewright.core.values import Value, is_number, same
 
 Connective = Literal["and", "or", "xor", "implies", "iff"]
 Relation = Literal["=", "!=", "<", "<=", ">", ">="]
-Function = Literal[
-    "+", "-", "*", "/", "%", "negate", "abs", "min", "max", "sqrt", "pow", "floor", "ceil", "round"
-]
 
 RELATIONS: tuple[Relation, ...] = ("<", "<=", "=", "!=", ">=", ">")
 MIRRORED: dict[Relation, Relation] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -87,17 +85,14 @@ class Member(_Node):
 
 @dataclass(frozen=True, slots=True)
 class Apply(_Node):
-    function: Function
-    arguments: tuple[Expr, ...]
+    """An operator on its arguments. `detail` is its fixed part, such as a type or a position."""
 
-
-@dataclass(frozen=True, slots=True)
-class Operation(_Node):
-    """One of `core.operations`. `detail` is its fixed part, such as a type or a field's name."""
-
-    name: str
+    name: OperatorName
     arguments: tuple[Expr, ...]
     detail: Any = None
+
+
+Operation = Apply
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,13 +157,14 @@ class Call(_Node):
     arguments: tuple[Expr, ...]
 
 
-Simple = Const | Var | Not | Gate | Compare | Member | Apply
-"""The nodes of a requirement's predicate."""
-Expr = Simple | Operation | Conditional | Defined | Bound | Binding | Call
+Expr = (
+    (Const | Var | Not | Gate | Compare | Member | Apply)  # Those of a requirement's predicate.
+    | (Conditional | Defined | Bound | Binding | Call)
+)
 
 TRUE = Const(True)
 FALSE = Const(False)
-UNDEFINED = Operation("undefined", ())
+UNDEFINED = Apply("undefined", ())
 
 
 def children(expr: Expr) -> tuple[Expr, ...]:
@@ -177,7 +173,7 @@ def children(expr: Expr) -> tuple[Expr, ...]:
             return ()
         case Not(operand) | Defined(operand):
             return (operand,)
-        case Gate(_, operands) | Apply(_, operands) | Operation(_, operands) | Call(_, operands):
+        case Gate(_, operands) | Apply(_, operands) | Call(_, operands):
             return operands
         case Compare(_, left, right):
             return (left, right)
@@ -191,6 +187,23 @@ def children(expr: Expr) -> tuple[Expr, ...]:
             assert_never(expr)
 
 
+def is_scalar(node: Expr) -> bool:
+    """Whether the node, leaving its children aside, is one that a requirement can have."""
+    match node:
+        case Const(value):
+            return isinstance(value, bool | str) or is_number(value)
+        case Compare(numeric=numeric):
+            return numeric is not False  # Otherwise its sides may be of different kinds.
+        case Apply(name):
+            return is_arithmetic(name)
+        case Var() | Not() | Gate() | Member():
+            return True
+        case Conditional() | Defined() | Bound() | Binding() | Call():
+            return False
+        case _:
+            assert_never(node)
+
+
 def with_children(expr: Expr, new: Sequence[Expr]) -> Expr:
     match expr:
         case Const() | Var() | Bound():
@@ -199,7 +212,7 @@ def with_children(expr: Expr, new: Sequence[Expr]) -> Expr:
             return replace(expr, operand=new[0])
         case Gate():
             return replace(expr, operands=tuple(new))
-        case Apply() | Operation() | Call():
+        case Apply() | Call():
             return replace(expr, arguments=tuple(new))
         case Compare():
             return replace(expr, left=new[0], right=new[1])

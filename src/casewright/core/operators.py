@@ -1,13 +1,21 @@
-"""The plain meaning of each `Operation`. Its arguments are of the kinds that it takes."""
+"""The operators of expressions: their names by family, and the plain meaning of each.
+
+Code that treats operators one by one matches on a family and ends in `assert_never`, so that mypy
+names each place that a new operator must reach.
+"""
+
+from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import Any, NoReturn
+from functools import cache
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, get_args
 
-from casewright.core import limits
-from casewright.core.types import Composite, Type
+from casewright.core import limits, surds
+from casewright.core.types import Composite, Number, Type
 from casewright.core.values import (
     MapValue,
     Mark,
@@ -19,6 +27,58 @@ from casewright.core.values import (
     is_number,
     same,
 )
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
+Arithmetic = Literal[
+    "+", "-", "*", "/", "%", "negate", "abs", "min", "max", "sqrt", "pow", "floor", "ceil", "round"
+]
+"""The operators that a requirement or a guard can have."""
+SoflArithmetic = Literal["div", "rem", "mod", "**"]
+GeneralOperator = Literal["undefined", "is", "as", "store", "bound", "make", "field", "modify"]
+SetOperator = (
+    Literal["set", "set range", "between", "inset", "notin", "card", "union", "inter", "diff"]
+    | Literal["subset", "psubset", "dunion", "dinter", "power", "get"]
+)
+SequenceOperator = Literal[
+    "seq", "seq range", "len", "elems", "inds", "index", "slice", "hd", "tl", "conc", "dconc"
+]
+MapOperator = (
+    Literal["map", "lookup", "dom", "rng", "domrt", "domrb", "rngrt", "rngrb"]
+    | Literal["override", "comp", "inverse"]
+)
+OperatorName = (
+    Arithmetic | SoflArithmetic | GeneralOperator | SetOperator | SequenceOperator | MapOperator
+)
+
+
+@cache
+def names_of(family: object) -> frozenset[str]:
+    """The names of the operators in a family, such as `Arithmetic`."""
+    parts = get_args(family)
+    return frozenset(n for p in parts for n in ([p] if isinstance(p, str) else names_of(p)))
+
+
+def is_arithmetic(name: OperatorName) -> TypeIs[Arithmetic]:
+    return name in names_of(Arithmetic)
+
+
+def is_sofl_arithmetic(name: OperatorName) -> TypeIs[SoflArithmetic]:
+    return name in names_of(SoflArithmetic)
+
+
+def is_of_sets(name: OperatorName) -> TypeIs[SetOperator]:
+    return name in names_of(SetOperator)
+
+
+def is_of_sequences(name: OperatorName) -> TypeIs[SequenceOperator]:
+    return name in names_of(SequenceOperator)
+
+
+def is_of_maps(name: OperatorName) -> TypeIs[MapOperator]:
+    return name in names_of(MapOperator)
+
 
 _POWER_BITS = 100_000
 
@@ -43,6 +103,13 @@ def _undefined() -> NoReturn:
 def _narrow(wanted: Type, value: Value) -> Value:
     _require(value in wanted)
     return value
+
+
+def _store(declared: Type, value: Value) -> Value:
+    """What a variable holds once it is assigned. As in C, an integer drops a fraction."""
+    if is_number(value) and isinstance(declared, Number):
+        value = declared.cast(value)
+    return _narrow(declared, value)
 
 
 def _rem(x: Numeric, y: Numeric) -> int:
@@ -130,66 +197,85 @@ def _modify(detail: tuple[Composite, tuple[int, ...]], record: Record, *new: Val
     return detail[0].make(changes.get(at, old) for at, old in enumerate(record.items))
 
 
-OPERATIONS: dict[str, Callable[..., Value]] = {
-    "undefined": _undefined,
-    "is": lambda wanted, value: value in wanted,
-    "as": _narrow,
-    "bound": lambda value: value is not Mark.NIL,
-    # Numbers. Division is Euclidean: the remainder is never negative.
-    "floor": math.floor,
-    "div": lambda x, y: int((x - _rem(x, y)) // y),
-    "rem": _rem,
-    "mod": _rem,
-    "**": _power,
-    # Sets
-    "set": lambda *items: SetValue(items),
-    "set range": lambda low, high: SetValue(_integers(low, high)),
-    "between": lambda x, low, high: is_number(x) and x.denominator == 1 and low <= x <= high,
-    "inset": lambda x, s: x in s,
-    "notin": lambda x, s: x not in s,
-    "card": lambda s: len(s.items),
-    "union": lambda a, b: SetValue(a.items + b.items),
-    "inter": lambda a, b: SetValue(x for x in a.items if x in b),
-    "diff": lambda a, b: SetValue(x for x in a.items if x not in b),
-    "subset": _subset,
-    "psubset": lambda a, b: _subset(a, b) and a != b,
-    "dunion": lambda sets: SetValue(x for item in sets.items for x in item.items),
-    "dinter": _common,
-    "power": _subsets,
-    "get": _first,
-    # Sequences
-    "seq": lambda *items: SeqValue(items),
-    "seq range": lambda low, high: SeqValue(_integers(low, high)),
-    "len": lambda s: len(s.items),
-    "elems": lambda s: SetValue(s.items),
-    "inds": lambda s: SetValue(range(1, len(s.items) + 1)),
-    "index": _index,
-    "slice": _slice,
-    "hd": _first,
-    "tl": lambda s: SeqValue(s.items[1:]) if s.items else _undefined(),
-    "conc": lambda s, t: _joined((s, t)),
-    "dconc": lambda sequences: _joined(sequences.items),
-    # Maps
-    "map": lambda *items: map_of(zip(items[::2], items[1::2], strict=True)),
-    "lookup": _lookup,
-    "dom": lambda m: SetValue(k for k, _ in m.pairs),
-    "rng": lambda m: SetValue(v for _, v in m.pairs),
-    "domrt": lambda s, m: MapValue((k, v) for k, v in m.pairs if k in s),
-    "domrb": lambda s, m: MapValue((k, v) for k, v in m.pairs if k not in s),
-    "rngrt": lambda m, s: MapValue((k, v) for k, v in m.pairs if v in s),
-    "rngrb": lambda m, s: MapValue((k, v) for k, v in m.pairs if v not in s),
-    "override": lambda m, n: MapValue(m.pairs + n.pairs),
-    "comp": lambda m, n: MapValue((k, n[v]) for k, v in m.pairs if v in n),
-    "inverse": lambda m: map_of((v, k) for k, v in m.pairs),
-    # Composites and tuples. The detail is the type, with any positions.
-    "make": lambda composite, *items: composite.make(items),
-    "field": lambda detail, record: record.items[detail[1]],
-    "modify": _modify,
-}
-"""An operation with a `detail` takes it first."""
+class Operator(NamedTuple):
+    evaluate: Callable[..., Any]
+    """Takes the node's `detail`, if it has one, and then arguments of the kinds that it needs."""
+    is_partial: bool = False
+    """Whether it is undefined for some arguments."""
 
-PARTIAL = frozenset(
-    {"undefined", "as", "div", "rem", "mod", "**", "dinter", "get"}
-    | {"index", "slice", "hd", "tl", "map", "lookup", "inverse"}
-)
-"""Those that are undefined for some arguments."""
+
+OPERATORS: dict[OperatorName, Operator] = {
+    "undefined": Operator(_undefined, is_partial=True),
+    "is": Operator(lambda wanted, value: value in wanted),
+    "as": Operator(_narrow, is_partial=True),
+    "store": Operator(_store, is_partial=True),
+    "bound": Operator(lambda value: value is not Mark.NIL),
+    # Within a comparison a number can be a `Surd`. No input or result is one.
+    "+": Operator(operator.add),
+    "-": Operator(operator.sub),
+    "*": Operator(operator.mul),
+    "/": Operator(surds.quotient, is_partial=True),
+    "%": Operator(surds.remainder, is_partial=True),
+    "negate": Operator(operator.neg),
+    "abs": Operator(abs),
+    "min": Operator(min),
+    "max": Operator(max),
+    "sqrt": Operator(surds.square_root, is_partial=True),
+    "pow": Operator(surds.power, is_partial=True),
+    "floor": Operator(math.floor),
+    "ceil": Operator(math.ceil),
+    "round": Operator(surds.rounded),
+    # SOFL's division is Euclidean: the remainder is never negative.
+    "div": Operator(lambda x, y: int((x - _rem(x, y)) // y), is_partial=True),
+    "rem": Operator(_rem, is_partial=True),
+    "mod": Operator(_rem, is_partial=True),
+    "**": Operator(_power, is_partial=True),
+    # Sets
+    "set": Operator(lambda *items: SetValue(items)),
+    "set range": Operator(lambda low, high: SetValue(_integers(low, high))),
+    "between": Operator(
+        lambda x, low, high: is_number(x) and x.denominator == 1 and low <= x <= high
+    ),
+    "inset": Operator(lambda x, s: x in s),
+    "notin": Operator(lambda x, s: x not in s),
+    "card": Operator(lambda s: len(s.items)),
+    "union": Operator(lambda a, b: SetValue(a.items + b.items)),
+    "inter": Operator(lambda a, b: SetValue(x for x in a.items if x in b)),
+    "diff": Operator(lambda a, b: SetValue(x for x in a.items if x not in b)),
+    "subset": Operator(_subset),
+    "psubset": Operator(lambda a, b: _subset(a, b) and a != b),
+    "dunion": Operator(lambda sets: SetValue(x for item in sets.items for x in item.items)),
+    "dinter": Operator(_common, is_partial=True),
+    "power": Operator(_subsets),
+    "get": Operator(_first, is_partial=True),
+    # Sequences
+    "seq": Operator(lambda *items: SeqValue(items)),
+    "seq range": Operator(lambda low, high: SeqValue(_integers(low, high))),
+    "len": Operator(lambda s: len(s.items)),
+    "elems": Operator(lambda s: SetValue(s.items)),
+    "inds": Operator(lambda s: SetValue(range(1, len(s.items) + 1))),
+    "index": Operator(_index, is_partial=True),
+    "slice": Operator(_slice, is_partial=True),
+    "hd": Operator(_first, is_partial=True),
+    "tl": Operator(lambda s: SeqValue(s.items[1:]) if s.items else _undefined(), is_partial=True),
+    "conc": Operator(lambda s, t: _joined((s, t))),
+    "dconc": Operator(lambda sequences: _joined(sequences.items)),
+    # Maps
+    "map": Operator(
+        lambda *items: map_of(zip(items[::2], items[1::2], strict=True)), is_partial=True
+    ),
+    "lookup": Operator(_lookup, is_partial=True),
+    "dom": Operator(lambda m: SetValue(k for k, _ in m.pairs)),
+    "rng": Operator(lambda m: SetValue(v for _, v in m.pairs)),
+    "domrt": Operator(lambda s, m: MapValue((k, v) for k, v in m.pairs if k in s)),
+    "domrb": Operator(lambda s, m: MapValue((k, v) for k, v in m.pairs if k not in s)),
+    "rngrt": Operator(lambda m, s: MapValue((k, v) for k, v in m.pairs if v in s)),
+    "rngrb": Operator(lambda m, s: MapValue((k, v) for k, v in m.pairs if v not in s)),
+    "override": Operator(lambda m, n: MapValue(m.pairs + n.pairs)),
+    "comp": Operator(lambda m, n: MapValue((k, n[v]) for k, v in m.pairs if v in n)),
+    "inverse": Operator(lambda m: map_of((v, k) for k, v in m.pairs), is_partial=True),
+    # Composites and tuples. The detail is the type, with any positions.
+    "make": Operator(lambda composite, *items: composite.make(items)),
+    "field": Operator(lambda detail, record: record.items[detail[1]]),
+    "modify": Operator(_modify),
+}

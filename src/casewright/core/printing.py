@@ -17,7 +17,6 @@ from casewright.core.expressions import (
     Gate,
     Member,
     Not,
-    Operation,
     Var,
 )
 from casewright.core.values import Symbol, is_number, show_value
@@ -100,12 +99,6 @@ class _Printer:
                 among = set_name or f"{{{self._commas(options)}}}"
                 left_side = self.show(element, BINDING["compare"] + 1)
                 return f"{left_side} in {among}", BINDING["compare"]
-            case Apply("negate", arguments):
-                return f"-{self.show(arguments[0], _TIGHTEST)}", BINDING["negate"]
-            case Apply(sign, (left, right)) if sign in BINDING:
-                return self._infix(sign, left, right, BINDING[sign])
-            case Apply(function, arguments):
-                return f"{function}({self._commas(arguments)})", _TIGHTEST
             case Call(definition, arguments):
                 return f"{definition.name}({self._commas(arguments)})", _TIGHTEST
             case Defined(operand):
@@ -117,7 +110,7 @@ class _Printer:
                 )
             case Binding():
                 return self._binding(expr)
-            case Operation():
+            case Apply():
                 return self._operation(expr)
             case _:
                 assert_never(expr)
@@ -133,14 +126,18 @@ class _Printer:
         condition = f" & {self.show(expr.condition)}" * (expr.condition != Const(True))
         return f"{result} | {binders}{condition}".join(_BRACKETS[expr.kind]), _TIGHTEST
 
-    def _operation(self, expr: Operation) -> _Spelling:
+    def _operation(self, expr: Apply) -> _Spelling:
         match expr.name, expr.arguments:
+            case "negate", (operand,):
+                return f"-{self.show(operand, _TIGHTEST)}", BINDING["negate"]
+            case sign, (left, right) if sign in BINDING:
+                return self._infix(sign, left, right, BINDING[sign])
             case "as", (value,):
                 return self._spell(value)
             case "inset" | "notin", (left, right):
                 return self._infix(expr.name, left, right, BINDING["compare"])
             case "between", (element, *ends):
-                whole = Operation("set range", tuple(ends))
+                whole = Apply("set range", tuple(ends))
                 return self._infix("inset", element, whole, BINDING["compare"])
             case "div" | "rem" | "mod", (left, right):
                 return self._infix(expr.name, left, right, BINDING["*"])
@@ -149,9 +146,9 @@ class _Printer:
                 return " ** ".join(sides), BINDING["negate"]
         return self._closed(expr), _TIGHTEST
 
-    def _closed(self, expr: Operation) -> str:
+    def _closed(self, expr: Apply) -> str:
         """An operation that ends in a bracket or a name."""
-        name, arguments = expr.name, expr.arguments
+        name, arguments = str(expr.name), expr.arguments
         match name, expr.detail:
             case "undefined", _:
                 return name

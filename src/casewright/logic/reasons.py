@@ -76,7 +76,7 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
     exponents = [
         node.arguments[1]
         for node in walk(*piece.exprs)
-        if isinstance(node, Apply) and node.function == "pow"
+        if isinstance(node, Apply) and node.name == "pow"
     ]
     for variable in piece.variables:
         if Var(variable.name) in exponents:  # The solver needs its range.

@@ -13,9 +13,9 @@ from casewright.core.expressions import (
     Const,
     Expr,
     Member,
-    Simple,
     Var,
     children,
+    is_scalar,
     walk,
     with_children,
 )
@@ -30,7 +30,7 @@ from casewright.model.suites import Case
 def rounding_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
     """Notes on the cases that IEEE 754 doubles, or another rule for halves, could change."""
     nodes = [*walk(decision.predicate)]
-    if not all(isinstance(node, Simple) for node in nodes):
+    if not all(map(is_scalar, nodes)):
         return []
     calculating = [node for node in nodes if _calculates(node)]
     fragile = []

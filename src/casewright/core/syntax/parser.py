@@ -12,13 +12,13 @@ from casewright.core.expressions import (
     Connective,
     Const,
     Expr,
-    Function,
     Gate,
     Member,
     Not,
     Var,
     depth,
 )
+from casewright.core.operators import Arithmetic
 from casewright.core.printing import BINDING, show
 from casewright.core.syntax.tokens import Token
 from casewright.core.values import is_number
@@ -115,7 +115,7 @@ class Parser(Cursor):
                 self.take()
                 right = self._expression(_INFIX[kind] + (kind != "implies"))
                 if _INFIX[kind] >= _SUM:
-                    left = Apply(cast(Function, kind), (left, right))
+                    left = Apply(cast(Arithmetic, kind), (left, right))
                 else:
                     left = Gate(cast(Connective, kind), (left, right))
             left = replace(left, span=self.since(start))
@@ -219,7 +219,7 @@ class Parser(Cursor):
         if len(arguments) != 1 if function == "abs" else len(arguments) < 2:
             wanted = "one number" if function == "abs" else "two numbers or more"
             raise self.source.error(span, "syntax", f"{function} takes {wanted}")
-        return Apply(cast(Function, function), arguments)
+        return Apply(cast(Arithmetic, function), arguments)
 
 
 def _negated(expr: Expr) -> Expr:

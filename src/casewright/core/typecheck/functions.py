@@ -10,17 +10,17 @@ from casewright.core.expressions import (
     Compare,
     Const,
     Expr,
-    Function,
     Var,
     children,
     conditions_in,
     walk,
     walk_into_calls,
 )
+from casewright.core.operators import Arithmetic
 from casewright.core.types import Number, Type
 from casewright.core.values import is_number, listed
 
-_FUNCTIONS: dict[str, Function] = {
+_FUNCTIONS: dict[str, Arithmetic] = {
     "sqrt": "sqrt",
     "pow": "pow",
     "power": "pow",
@@ -32,7 +32,7 @@ _FUNCTIONS: dict[str, Function] = {
 _AS_INPUT = "or put the whole call in `backticks` to make it an input"
 
 
-def function_called(call: Var) -> Function | None:
+def function_called(call: Var) -> Arithmetic | None:
     """The function that `call` names, as in `sqrt(x)` or `Math.sqrt(x)`, if it is evaluated."""
     name = call.name.partition("(")[0].lower().removeprefix("math.")
     return None if call.arguments is None else _FUNCTIONS.get(name)
@@ -40,13 +40,13 @@ def function_called(call: Var) -> Function | None:
 
 def application(written: Apply, source: Source, declared: Mapping[str, Type]) -> Apply:
     """The call in the form that is evaluated. Raises `InputError` if it has no exact value."""
-    match written.function, written.arguments:
+    match written.name, written.arguments:
         case "sqrt" | "floor" | "ceil" | "round", (_,):
             return written
         case "pow", (base, Const(value)) if value == Fraction(1, 2):
             return Apply("sqrt", (base,), span=written.span)
         case "pow" | "round", (first, Const(value)) if is_number(value) and value in _EXPONENTS:
-            return Apply(written.function, (first, Const(int(value))), span=written.span)
+            return Apply(written.name, (first, Const(int(value))), span=written.span)
         case "pow", (_, Var(name)) if _largest_exponent(declared.get(name)) is not None:
             return written
         case "pow", (_, exponent):
@@ -54,7 +54,7 @@ def application(written: Apply, source: Source, declared: Mapping[str, Type]) ->
             hint = f"write a constant, or a variable that is declared in such a range; {_AS_INPUT}"
             raise source.error(exponent.span, "unsupported", message, hint)
     second = {"pow": " and an exponent", "round": ", and may take a constant number of places"}
-    message = f"{written.function} takes one number{second.get(written.function, '')}"
+    message = f"{written.name} takes one number{second.get(written.name, '')}"
     raise source.error(written.span, "syntax", message, f"correct it, {_AS_INPUT}")
 
 
@@ -81,7 +81,7 @@ def require_cheap(predicate: Expr, source: Source, declared: Mapping[str, Type])
         return max([1, *map(degree, children(expr))])
 
     for condition in conditions_in(predicate):
-        roots = sum(isinstance(node, Apply) and node.function == "sqrt" for node in walk(condition))
+        roots = sum(isinstance(node, Apply) and node.name == "sqrt" for node in walk(condition))
         if roots > limits.SQUARE_ROOTS:
             message = f"the condition has more than {limits.SQUARE_ROOTS} square roots"
         elif degree(condition) > limits.EXPONENT:
@@ -95,7 +95,7 @@ def halves_avoided(expr: Expr) -> list[Expr]:
     """For each `round` in `expr`, that it is not given a half, on which languages disagree."""
     avoided: list[Expr] = []
     for node in walk(expr):
-        if isinstance(node, Apply) and node.function == "round":
+        if isinstance(node, Apply) and node.name == "round":
             number, *places = node.arguments
             if places:
                 number = Apply("*", (number, Apply("pow", (Const(10), places[0]))))

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from fractions import Fraction
+from typing import assert_never
 
 from casewright.core.expressions import (
     Apply,
@@ -22,7 +23,22 @@ from casewright.core.expressions import (
     children,
     walk,
 )
-from casewright.core.types import Boolean, Enumeration, Number, String, Type
+from casewright.core.types import (
+    Anything,
+    Boolean,
+    Char,
+    Composite,
+    Enumeration,
+    MapOf,
+    Named,
+    Number,
+    OneOf,
+    Only,
+    SeqOf,
+    SetOf,
+    String,
+    Type,
+)
 from casewright.core.values import Value
 
 
@@ -32,6 +48,7 @@ class Kind(StrEnum):
     REAL = "a real number"
     STRING = "a string"
     NAMED = "an enumeration"
+    OTHER = "of a type that only a specification has"
 
 
 NUMBERS = (Kind.INTEGER, Kind.REAL)
@@ -56,7 +73,22 @@ def kind_of_type(declared: Type) -> Kind:
             return Kind.REAL if Kind.REAL in map(kind_of_value, values) else Kind.INTEGER
         case Enumeration():
             return Kind.NAMED
-    return Kind.STRING
+        case String():
+            return Kind.STRING
+        case (
+            Char()
+            | Only()
+            | SetOf()
+            | SeqOf()
+            | MapOf()
+            | Composite()
+            | OneOf()
+            | Anything()
+            | Named()
+        ):
+            return Kind.OTHER
+        case _:
+            assert_never(declared)
 
 
 def kind_of_value(value: Value) -> Kind:

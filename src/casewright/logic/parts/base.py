@@ -8,7 +8,7 @@ from functools import cached_property
 
 from casewright.core.definedness import total
 from casewright.core.evaluate import evaluate
-from casewright.core.expressions import Compare, Const, Expr, Simple, constants_in, walk
+from casewright.core.expressions import Expr, constants_in, is_scalar, walk
 from casewright.core.formulas import Cube, union
 from casewright.core.typecheck.functions import halves_avoided
 from casewright.core.types import Enumeration, Number, Scalar, Variable
@@ -43,7 +43,7 @@ class Piece:
     def is_scalar(self) -> bool:
         """Whether it has only what a requirement can have."""
         types = all(isinstance(variable.type, Scalar) for variable in self.variables)
-        return types and all(map(_is_scalar, walk(*self.exprs)))
+        return types and all(map(is_scalar, walk(*self.exprs)))
 
     @cached_property
     def numbers(self) -> list[Numeric]:
@@ -72,15 +72,6 @@ class Piece:
         return Fraction(
             1, 10 ** max([1, *(decimal_places(number) or 0 for number in self.numbers)])
         )
-
-
-def _is_scalar(node: Expr) -> bool:
-    match node:
-        case Const(value):
-            return isinstance(value, bool | str) or is_number(value)
-        case Compare(numeric=False):  # Its sides may be of different kinds.
-            return False
-    return isinstance(node, Simple)
 
 
 class Part(ABC):

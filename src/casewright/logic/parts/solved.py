@@ -13,7 +13,8 @@ from casewright.core.types import Boolean, Enumeration, FiniteText, Number
 from casewright.core.values import Inputs, Numeric, decimal_places
 from casewright.logic.parts.base import Part, Piece
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt.scalar import NoValues, Problem
+from casewright.solve.smt.answers import NoValues
+from casewright.solve.smt.scalar import ScalarProblem
 
 _QUERY_SHARE = 0.1
 """The share of a subject's time that one query may take."""
@@ -26,7 +27,7 @@ class SolvedPart(Part):
     def __init__(self, piece: Piece, types: Mapping[str, FiniteText], deadline: Deadline) -> None:
         super().__init__(piece)
         self.types, self._deadline = types, deadline
-        self._problem = Problem(types)
+        self._problem = ScalarProblem(types)
         self._continuous = any(isinstance(t, Number) and not t.spacing for t in types.values())
         self._witnesses: dict[int, Inputs] = {}
         self._answers: dict[Cube, bool | None] = {}
@@ -79,10 +80,7 @@ class SolvedPart(Part):
 
     def solve(self, constraints: Sequence[Expr], grid: Fraction | None = None) -> Inputs | NoValues:
         query = Deadline(self._deadline.seconds * _QUERY_SHARE, within=self._deadline)
-        found = self._problem.solve(constraints, seconds=query.remaining, grid=grid)
-        if found is NoValues.UNKNOWN:
-            query.record_no_answer()
-        return found
+        return self._problem.solve(constraints, query, grid=grid)
 
     def _constraints(self, cube: Cube) -> list[Expr]:
         atoms = self.piece.atoms

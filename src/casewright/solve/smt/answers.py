@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from casewright.core.evaluate import attempt
 from casewright.core.expressions import (
@@ -10,6 +11,13 @@ from casewright.core.expressions import (
 from casewright.core.operators import Unevaluable
 from casewright.core.values import Inputs
 from casewright.solve.smt.slots import Room
+
+
+class NoValues(Enum):
+    IMPOSSIBLE = auto()
+    """Proved."""
+    UNKNOWN = auto()
+    """The time ran out, or the only values found are irrational."""
 
 
 @dataclass(frozen=True, slots=True)

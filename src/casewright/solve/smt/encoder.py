@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, assert_never
 
 from casewright.core import types
 from casewright.core.definedness import may_fail
@@ -22,8 +22,8 @@ from casewright.core.expressions import (
     Definition,
     Expr,
     Gate,
+    Member,
     Not,
-    Operation,
     Relation,
     Var,
     children,
@@ -64,12 +64,17 @@ class _Way(NamedTuple):
 class Encoder:
     def __init__(self, universe: Universe, declared: Mapping[str, types.Type]) -> None:
         self.u, self.t, self._operations = universe, universe.t, Operations(universe)
-        self._declared = declared
+        self.declared = declared
         self.variables: dict[str, Shape] = {}
         """Those that have been met."""
         self._closed: dict[int, tuple[Expr, bool]] = {}
         self._verdicts: dict[Expr, Verdict] = {}
         self._values: dict[Expr, Partial] = {}
+
+    def variable(self, name: str) -> Shape:
+        if name not in self.variables:
+            self.variables[name] = self.u.variable(name, self.declared[name])
+        return self.variables[name]
 
     def true(self, expr: Expr) -> Term:
         return self._verdict(expr, _Scope()).true
@@ -248,14 +253,12 @@ class Encoder:
             case Bound(name):
                 return True, scope.values[name]
             case Var(name):
-                if name not in self.variables:
-                    self.variables[name] = u.variable(name, self._declared[name])
-                return True, self.variables[name]
-            case Not() | Gate() | Defined() | Binding("forall" | "exists"):
+                return True, self.variable(name)
+            case Binding(kind) if kind not in ("forall", "exists"):
+                return self._comprehension(expr, scope)
+            case Not() | Gate() | Defined() | Binding():
                 true, false = self._verdict(expr, scope)
                 return not may_fail(expr) or t.or_(true, false), truth(true)
-            case Binding():
-                return self._comprehension(expr, scope)
             case Conditional():
                 return self._conditional(expr, scope)
         defined, shapes = self._all(children(expr), scope)
@@ -265,12 +268,15 @@ class Encoder:
             case Call(function):
                 with self._where(defined):
                     own, shape = self._call(function, shapes, scope)
-            case Apply(name) | Operation(name):
-                detail = expr.detail if isinstance(expr, Operation) else None
+            case Member():
+                return defined, truth(t.any_(u.same(shapes[0], option) for option in shapes[1:]))
+            case Apply(name, arguments, detail):
+                if name == "pow" and isinstance(exponent := arguments[1], Var):
+                    detail = self.declared[exponent.name]
                 with self._where(defined):
                     own, shape = self._operations.apply(name, detail, shapes, scope.context)
             case _:
-                raise Unsupported
+                assert_never(expr)
         return t.and_(defined, own), shape
 
     def _compare(self, relation: Relation, left: Shape, right: Shape) -> Term:

@@ -1,14 +1,25 @@
 """Each of `core.operations` on symbolic values, with the condition under which it is defined."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
 from functools import reduce
-from typing import Any
+from typing import Any, assert_never
 
-from casewright.core import operators as plain
-from casewright.core.values import Mark, is_number
+from casewright.core.operators import (
+    GeneralOperator,
+    MapOperator,
+    OperatorName,
+    SequenceOperator,
+    SetOperator,
+    is_arithmetic,
+    is_of_maps,
+    is_of_sequences,
+    is_of_sets,
+    is_sofl_arithmetic,
+)
+from casewright.core.values import Mark
+from casewright.solve.smt.arithmetic import calculate
 from casewright.solve.smt.shapes import (
     VOID,
     Family,
@@ -30,7 +41,11 @@ Partial = tuple[Term, Shape]
 """Where there is a value, and what it is there."""
 
 _MOST_SUBSETS_OF = 9
-_EXPONENTS = range(-4, 33)
+
+
+def _ends_of(operands: Sequence[Shape]) -> tuple[Shape, Shape]:
+    """The first operand and the last, which may be one."""
+    return (operands[0], operands[-1]) if operands else (VOID, VOID)
 
 
 class Operations:
@@ -56,123 +71,92 @@ class Operations:
         return t.ite(t.is_integer(self.u.term(low)), first, t.plus(first, 1)), self._integer(high)
 
     def apply(
-        self, name: str, detail: Any, given: Sequence[Shape], context: Sequence[Node]
+        self, name: OperatorName, detail: Any, given: Sequence[Shape], context: Sequence[Node]
     ) -> Partial:
-        if name == "get":
-            among = self.as_set(given[0])
-            return self.u.some(among, lambda _: True), self.u.choice(among, context)
-        for group in (self._general, self._numbers, self._sets, self._sequences, self._maps):
-            if (result := group(name, *([] if detail is None else [detail]), *given)) is not None:
-                return result if isinstance(result, tuple) else (True, result)
-        raise Unsupported
+        if is_arithmetic(name) or is_sofl_arithmetic(name):
+            defined, term = calculate(self.u, name, [*map(self.u.term, given)], detail)
+            return defined, number(term)
+        if is_of_sets(name):
+            result = self._on_sets(name, given, context)
+        elif is_of_sequences(name):
+            result = self._on_sequences(name, given)
+        elif is_of_maps(name):
+            result = self._on_maps(name, given)
+        else:
+            result = self._on_any(name, detail, given)
+        return result if isinstance(result, tuple) else (True, result)
 
-    def _general(self, *call: Any) -> Partial | Shape | None:
-        u = self.u
-        match call:
-            case ("undefined",):
+    def _on_any(
+        self, name: GeneralOperator, detail: Any, given: Sequence[Shape]
+    ) -> Partial | Shape:
+        u, (value, *new) = self.u, given or [VOID]
+        match name:
+            case "undefined":
                 return False, VOID
-            case "is", wanted, value:
-                return truth(u.conforms(value, wanted))
-            case "as", wanted, value:
-                fitting = [o for _, o in options_of(value) if u.conforms(o, wanted) is not False]
-                return u.conforms(value, wanted), fitting[0] if len(fitting) == 1 else value
-            case "bound", value:
+            case "is":
+                return truth(u.conforms(value, detail))
+            case "as":
+                fitting = [o for _, o in options_of(value) if u.conforms(o, detail) is not False]
+                return u.conforms(value, detail), fitting[0] if len(fitting) == 1 else value
+            case "store":  # Only state machines assign, and decision diagrams encode them.
+                raise Unsupported
+            case "bound":
                 return truth(self.t.not_(u.same(value, Leaf(Mark.NIL))))
-            case "make", composite, *items:
-                return Fields(composite, tuple(items))
-            case "field", (composite, at), record:
-                return part(u.narrowed(record, composite.layout), at)
-            case "modify", (composite, positions), record, *new:
-                old, changes = (
-                    u.narrowed(record, composite.layout),
-                    dict(zip(positions, new, strict=True)),
-                )
+            case "make":
+                return Fields(detail, tuple(given))
+            case "field":
+                return part(u.narrowed(value, detail[0].layout), detail[1])
+            case "modify":
+                composite, changes = detail[0], dict(zip(detail[1], new, strict=True))
+                old = u.narrowed(value, composite.layout)
                 items = [changes.get(at, part(old, at)) for at in range(len(composite.parts))]
                 return Fields(composite, tuple(items))
-        return None
+            case _:
+                assert_never(name)
 
-    def _numbers(self, *call: Any) -> Partial | Shape | None:
-        t, term = self.t, self.u.term
-        match call:
-            case "+" | "-" | "*" as sign, a, b:
-                combine: dict[str, Callable[[Term, Term], Term]] = {
-                    "+": t.plus,
-                    "-": t.minus,
-                    "*": t.times,
-                }
-                return number(combine[sign](term(a), term(b)))
-            case "/", a, b:
-                return t.not_(t.equal(term(b), 0)), number(t.over(term(a), term(b)))
-            case "div" | "rem" | "mod" as name, a, b:
-                divide: Callable[[Term, Term], Term] = t.div if name == "div" else t.mod
-                return t.not_(t.equal(term(b), 0)), number(divide(*map(self._integer, (a, b))))
-            case "negate", a:
-                return number(t.minus(0, term(a)))
-            case "abs", a:
-                return number(t.distance(term(a), 0))
-            case "floor", a:
-                return number(self._integer(a))
-            case "**", a, b:
-                return self._power(term(a), term(b))
-        return None
-
-    def _power(self, base: Term, exponent: Term) -> Partial:
-        t = self.t
-        if is_number(base) and is_number(exponent):
-            try:
-                return True, self.u.constant(plain.OPERATIONS["**"](base, exponent))
-            except plain.Undefined:
-                return False, VOID
-            except plain.Unevaluable:
-                raise Unsupported from None
-        exponents = [n for n in _EXPONENTS if t.equal(exponent, n) is not False]
-        self.u.assume(t.any_(t.equal(exponent, n) for n in exponents))
-        power: Term = Fraction(0)
-        for at, n in enumerate(exponents):
-            product = reduce(t.times, [base] * abs(n)) if n else 1
-            power = t.ite(
-                not at or t.equal(exponent, n), t.over(1, product) if n < 0 else product, power
-            )
-        return t.or_(t.not_(t.equal(base, 0)), t.at_most(0, exponent)), number(power)
-
-    def _sets(self, *call: Any) -> Partial | Shape | None:
-        t, u, of = self.t, self.u, self.as_set
-        match call:
-            case "set", *items:
-                return Many("set", tuple(Family(True, item) for item in items))
-            case "set range", low, high:
-                return u.integers(*self._ends(low, high))
-            case "between", x, low, high:
-                numeric = t.any_(g for g, o in options_of(x) if u.narrowed(o, "number") is o)
-                inside = t.between(u.term(low), u.term(x), u.term(high))
-                return truth(t.and_(numeric, t.is_integer(u.term(x)), inside))
-            case "inset", x, s:
-                return truth(u.contains(of(s), x))
-            case "notin", x, s:
-                return truth(t.not_(u.contains(of(s), x)))
-            case "card", s:
-                return number(u.size(of(s)))
-            case "union", a, b:
-                return Many("set", of(a).families + of(b).families)
-            case "inter", a, b:
-                return u.keeping(of(a), lambda x: u.contains(of(b), x))
-            case "diff", a, b:
-                return u.keeping(of(a), lambda x: t.not_(u.contains(of(b), x)))
-            case "subset", a, b:
-                return truth(u.subset(of(a), of(b)))
-            case "psubset", a, b:
-                return truth(t.and_(u.subset(of(a), of(b)), t.not_(u.subset(of(b), of(a)))))
-            case "dunion", sets:
-                return self._union(of(sets))
-            case "dinter", sets:
+    def _on_sets(
+        self, name: SetOperator, given: Sequence[Shape], context: Sequence[Node]
+    ) -> Partial | Shape:
+        t, u, (first, last) = self.t, self.u, _ends_of(given)
+        a, b = self.as_set(first), self.as_set(last)
+        match name:
+            case "set":
+                return Many("set", tuple(Family(True, item) for item in given))
+            case "set range":
+                return u.integers(*self._ends(first, last))
+            case "between":
+                numeric = t.any_(g for g, o in options_of(first) if u.narrowed(o, "number") is o)
+                inside = t.between(u.term(given[1]), u.term(first), u.term(last))
+                return truth(t.and_(numeric, t.is_integer(u.term(first)), inside))
+            case "inset":
+                return truth(u.contains(b, first))
+            case "notin":
+                return truth(t.not_(u.contains(b, first)))
+            case "card":
+                return number(u.size(a))
+            case "union":
+                return Many("set", a.families + b.families)
+            case "inter":
+                return u.keeping(a, lambda x: u.contains(b, x))
+            case "diff":
+                return u.keeping(a, lambda x: t.not_(u.contains(b, x)))
+            case "subset":
+                return truth(u.subset(a, b))
+            case "psubset":
+                return truth(t.and_(u.subset(a, b), t.not_(u.subset(b, a))))
+            case "dunion":
+                return self._union(a)
+            case "dinter":
                 everywhere = u.keeping(
-                    self._union(of(sets)),
-                    lambda x: u.every(of(sets), lambda s: u.contains(of(s), x)),
+                    self._union(a), lambda x: u.every(a, lambda s: u.contains(self.as_set(s), x))
                 )
-                return u.some(of(sets), lambda _: True), everywhere
-            case "power", s:
-                return self._subsets(of(s))
-        return None
+                return u.some(a, lambda _: True), everywhere
+            case "power":
+                return self._subsets(a)
+            case "get":
+                return u.some(a, lambda _: True), u.choice(a, context)
+            case _:
+                assert_never(name)
 
     def _union(self, sets: Many) -> Many:
         u = self.u
@@ -193,36 +177,38 @@ class Operations:
         )
         return Many("set", tuple(subsets), distinct=True)
 
-    def _sequences(self, *call: Any) -> Partial | Shape | None:
-        t, u, of = self.t, self.u, self.as_row
-        match call:
-            case "seq", *items:
-                return Row(len(items), tuple(items))
-            case "seq range", low, high:
-                return u.integer_row(*self._ends(low, high))
-            case "len", s:
-                return number(of(s).length)
-            case "elems", s:
-                return u.elements(of(s))
-            case "inds", s:
-                return u.positions(of(s))
-            case "index", s, at:
-                return t.between(1, u.term(at), of(s).length), u.item(of(s), self._integer(at))
-            case "hd", s:
-                return t.less(0, of(s).length), u.item(of(s), 1)
-            case "tl", s:
-                return t.less(0, of(s).length), self._slice(of(s), 2, of(s).length)
-            case "slice", s, first, last:
-                inside = t.and_(t.at_most(1, u.term(first)), t.at_most(u.term(last), of(s).length))
-                return inside, self._slice(of(s), self._integer(first), self._integer(last))
-            case "conc", a, b:
-                return self._joined(of(a), of(b))
-            case "dconc", rows:
-                if of(rows).index:
+    def _on_sequences(self, name: SequenceOperator, given: Sequence[Shape]) -> Partial | Shape:
+        t, u, (first, last) = self.t, self.u, _ends_of(given)
+        row = self.as_row(first)
+        match name:
+            case "seq":
+                return Row(len(given), tuple(given))
+            case "seq range":
+                return u.integer_row(*self._ends(first, last))
+            case "len":
+                return number(row.length)
+            case "elems":
+                return u.elements(row)
+            case "inds":
+                return u.positions(row)
+            case "index":
+                return t.between(1, u.term(last), row.length), u.item(row, self._integer(last))
+            case "hd":
+                return t.less(0, row.length), u.item(row, 1)
+            case "tl":
+                return t.less(0, row.length), self._slice(row, 2, row.length)
+            case "slice":
+                inside = t.and_(t.at_most(1, u.term(given[1])), t.at_most(u.term(last), row.length))
+                return inside, self._slice(row, self._integer(given[1]), self._integer(last))
+            case "conc":
+                return self._joined(row, self.as_row(last))
+            case "dconc":
+                if row.index:
                     raise Unsupported
-                present = (u.merge(g, row, Row()) for g, row, *_ in u.elements(of(rows)).families)
-                return reduce(self._joined, map(of, present), Row())
-        return None
+                present = (u.merge(g, inner, Row()) for g, inner, *_ in u.elements(row).families)
+                return reduce(self._joined, map(self.as_row, present), Row())
+            case _:
+                assert_never(name)
 
     def _slice(self, row: Row, first: Term, last: Term) -> Row:
         t, before = self.t, self.t.minus(first, 1)
@@ -243,42 +229,44 @@ class Operations:
         slots = None if a.index or b.index else len(a.items) + len(b.items)
         return u.row(t.plus(a.length, b.length), slots, item)
 
-    def _maps(self, *call: Any) -> Partial | Shape | None:
-        t, u, of = self.t, self.u, self.as_map
+    def _on_maps(self, name: MapOperator, given: Sequence[Shape]) -> Partial | Shape:
+        t, u, (first, last) = self.t, self.u, _ends_of(given)
+        m, n = self.as_map(first), self.as_map(last)
 
-        def restricted(mapping: Shape, side: int, among: Shape, keep: bool) -> Many:
+        def restricted(mapping: Many, side: int, among: Shape, keep: bool) -> Many:
             def test(entry: Shape) -> Term:
                 inside = u.contains(self.as_set(among), part(entry, side))
                 return inside if keep else t.not_(inside)
 
-            return u.keeping(of(mapping), test)
+            return u.keeping(mapping, test)
 
-        match call:
-            case "map", *items:
-                entries = map(pair, items[::2], items[1::2])
+        match name:
+            case "map":
+                entries = map(pair, given[::2], given[1::2])
                 return self.mapping(Many("map", tuple(Family(True, entry) for entry in entries)))
-            case "lookup", m, key:
-                return u.lookup(of(m), key)
-            case "dom", m:
-                return u.keys(of(m))
-            case "rng", m:
-                return u.image(of(m), lambda entry: part(entry, 1))
-            case "domrt" | "domrb" as name, s, m:
-                return restricted(m, 0, s, name == "domrt")
-            case "rngrt" | "rngrb" as name, m, s:
-                return restricted(m, 1, s, name == "rngrt")
-            case "override", m, n:
-                rest = restricted(m, 0, u.keys(of(n)), False)
-                return Many("map", rest.families + of(n).families, rest.distinct and of(n).distinct)
-            case "comp", m, n:
-                linked = restricted(m, 1, u.keys(of(n)), True)
+            case "lookup":
+                return u.lookup(m, last)
+            case "dom":
+                return u.keys(m)
+            case "rng":
+                return u.image(m, lambda entry: part(entry, 1))
+            case "domrt" | "domrb":
+                return restricted(n, 0, first, name == "domrt")
+            case "rngrt" | "rngrb":
+                return restricted(m, 1, last, name == "rngrt")
+            case "override":
+                rest = restricted(m, 0, u.keys(n), False)
+                return Many("map", rest.families + n.families, rest.distinct and n.distinct)
+            case "comp":
+                linked = restricted(m, 1, u.keys(n), True)
                 whole = u.image(
-                    linked, lambda e: pair(part(e, 0), u.lookup(of(n), part(e, 1))[1]), "map"
+                    linked, lambda e: pair(part(e, 0), u.lookup(n, part(e, 1))[1]), "map"
                 )
                 return replace(whole, distinct=linked.distinct)
-            case "inverse", m:
-                return self.mapping(u.image(of(m), lambda e: pair(part(e, 1), part(e, 0)), "map"))
-        return None
+            case "inverse":
+                return self.mapping(u.image(m, lambda e: pair(part(e, 1), part(e, 0)), "map"))
+            case _:
+                assert_never(name)
 
     def mapping(self, pairs: Many) -> Partial:
         """A map is defined if no key has two values."""

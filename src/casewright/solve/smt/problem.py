@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
-from casewright.core.domains import normal, plainest
 from casewright.core.evaluate import attempt
 from casewright.core.expressions import (
     Compare,
@@ -18,14 +17,13 @@ from casewright.core.expressions import (
 from casewright.core.types import Type
 from casewright.core.values import Character, Inputs, MapValue, Record, SeqValue, SetValue, Value
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt import z3_process
-from casewright.solve.smt.answers import Found, Impossible, Unsettled, replays
+from casewright.solve.smt.answers import Found, Impossible, NoValues, Unsettled, replays
 from casewright.solve.smt.encoder import Encoder
 from casewright.solve.smt.polishing import polished
-from casewright.solve.smt.scalar import NoValues, read_values
 from casewright.solve.smt.search import Search
 from casewright.solve.smt.slots import Room, Slots
-from casewright.solve.smt.terms import Node, Term, Terms, TooLarge
+from casewright.solve.smt.solutions import check, solution
+from casewright.solve.smt.terms import Term, Terms, TooLarge
 from casewright.solve.smt.tidying import Tidiness
 from casewright.solve.smt.unbounded import Unbounded
 from casewright.solve.smt.universe import Unsupported
@@ -76,7 +74,7 @@ class Problem:
             assert isinstance(universe, Unbounded)
             facts = [*map(encoder.true, constraints), *universe.facts]
             script = encoder.t.script([*facts, *universe.counts.lemmas(facts)])
-            return _check(script, "", deadline, None)[0] == "unsat"
+            return check(script, "", deadline, None)[0] == "unsat"
         return False
 
     def tidy(
@@ -151,27 +149,8 @@ class Problem:
     ) -> Inputs | NoValues:
         slots = encoder.u
         assert isinstance(slots, Slots)
-        if any(fact is False for fact in facts):
-            return NoValues.IMPOSSIBLE
-        leaves = (term for shape in encoder.variables.values() for term in slots.terms_of(shape))
-        asked = [*dict.fromkeys(leaf for leaf in leaves if isinstance(leaf, Node))]
-        goals = [each for each in least if isinstance(each, Node)]
-        script = encoder.t.script([*slots.facts, *slots.assumed, *facts], [*asked, *goals])
-        script += "".join(f"(minimize {goal.text})" for goal in goals)
-        series = None if goals or not slots.room.is_small else self._series
-        verdict, printed = _check(script, " ".join(each.text for each in asked), deadline, series)
-        if verdict != "sat" or "root-obj" in printed:
-            return NoValues.IMPOSSIBLE if verdict == "unsat" else NoValues.UNKNOWN
-        values = dict(zip(asked, read_values(printed), strict=True))
-
-        def model(term: Term) -> bool | int | Fraction:
-            return values[term] if isinstance(term, Node) else term
-
-        found = {name: slots.value(shape, model) for name, shape in encoder.variables.items()}
-        return {
-            name: normal(found[name], declared) if name in found else plainest(declared)
-            for name, declared in self._types.items()
-        }
+        series = self._series if slots.room.is_small else None
+        return solution(encoder, facts, deadline, series=series, least=least)
 
 
 def _texts_in(exprs: Sequence[Expr]) -> list[str]:
@@ -189,12 +168,3 @@ def _texts_of(value: Value) -> Iterator[str]:
             yield from (text for pair in value.pairs for side in pair for text in _texts_of(side))
         case SetValue() | SeqValue() | Record():
             yield from (text for item in value.items for text in _texts_of(item))
-
-
-def _check(script: str, terms: str, deadline: Deadline, series: int | None) -> tuple[str, str]:
-    if deadline.passed:
-        return "unknown", ""
-    verdict, values = z3_process.check(script, terms, deadline.remaining, series=series)
-    if verdict not in ("sat", "unsat"):
-        deadline.record_no_answer()
-    return verdict, values

@@ -13,8 +13,7 @@ from casewright.core.expressions import (
 )
 from casewright.core.values import is_number, leaves_of
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt.answers import Found, Impossible, replays
-from casewright.solve.smt.scalar import NoValues
+from casewright.solve.smt.answers import Found, Impossible, NoValues, replays
 from casewright.solve.smt.slots import Room, Slots
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from fractions import Fraction
 
 from casewright.core import types
 from casewright.core.domains import every_value
-from casewright.core.expressions import Compare, Const, Definition, Expr, Operation, Var
+from casewright.core.expressions import Apply, Compare, Const, Definition, Expr, Var
 from casewright.core.values import (
     Character,
     MapValue,
@@ -105,7 +105,7 @@ class Slots(Universe):
                 return Leaf("character", code)
             case types.Composite(_, _, parts):
                 fields = (
-                    self._fresh(each, whole and Operation("field", (whole,), (declared, at)))
+                    self._fresh(each, whole and Apply("field", (whole,), (declared, at)))
                     for at, each in enumerate(parts)
                 )
                 return Fields(declared, tuple(fields))
@@ -118,12 +118,12 @@ class Slots(Universe):
                 return either
             case types.SeqOf(element):
                 spare = self._spare_letters if types.unnamed(element) == types.Char() else 0
-                length, count = self._length(whole and Operation("len", (whole,)), spare)
+                length, count = self._length(whole and Apply("len", (whole,)), spare)
                 return Row(length, tuple(self._fresh(element, None) for _ in range(count)))
             case types.SetOf(element):
                 return Many("set", tuple(self._members(element, whole)), distinct=True)
             case types.MapOf(keys, values):
-                slots = self._members(keys, whole and Operation("dom", (whole,)))
+                slots = self._members(keys, whole and Apply("dom", (whole,)))
                 entries = (
                     Family(s.guard, pair(s.element, self._fresh(values, None))) for s in slots
                 )
@@ -144,7 +144,7 @@ class Slots(Universe):
         t = self.t
         if (values := every_value(element)) is not None:
             return [Family(t.unknown("Bool"), self.constant(value)) for value in values]
-        length, count = self._length(whole and Operation("card", (whole,)))
+        length, count = self._length(whole and Apply("card", (whole,)))
         slots = [Family(t.less(at, length), self._fresh(element, None)) for at in range(count)]
         if isinstance(types.unnamed(element), types.Number):  # In order, which spares the solver.
             apart = (

@@ -14,7 +14,6 @@ from fractions import Fraction
 from typing import Any
 
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt.scalar import numeral
 
 _MOST_NODES = 400_000
 _STEPS_BETWEEN_CHECKS = 4096
@@ -49,7 +48,11 @@ def sort_of(term: Term) -> str:
 def text_of(term: Term) -> str:
     if isinstance(term, Node):
         return term.text
-    return str(term).lower() if isinstance(term, bool) else numeral(term)
+    if isinstance(term, bool):
+        return str(term).lower()
+    size = max(term, -term)
+    text = str(size) if isinstance(size, int) else f"(/ {size.numerator}.0 {size.denominator}.0)"
+    return f"(- {text})" if term < 0 else text
 
 
 def free_in(*terms: Term) -> tuple[Node, ...]:
@@ -265,6 +268,17 @@ class Terms:
 
     def mod(self, a: Term, b: Term) -> Term:
         return self._binary("mod", lambda x, y: y and x % abs(y), a, b)
+
+    def square_root(self, a: Term) -> Term:
+        """An unknown whose square is `a`, unless that is negative. `a` has no bound variable."""
+        if (key := f"(sqrt {text_of(a)})") not in self._nodes:
+            root = self._nodes[key] = self.unknown("Real")
+            is_root = self.and_(self.at_most(0, root), self.equal(self.times(root, root), a))
+            self.note(root, self.implies(self.at_most(0, a), is_root))
+        return self._nodes[key]
+
+    def smaller(self, a: Term, b: Term) -> Term:
+        return self.ite(self.less(a, b), a, b)
 
     def larger(self, a: Term, b: Term) -> Term:
         return self.ite(self.less(a, b), b, a)

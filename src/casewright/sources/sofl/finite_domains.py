@@ -31,6 +31,7 @@ from casewright.core.expressions import (
     conjunction,
     unbound_in,
 )
+from casewright.core.operators import is_arithmetic
 from casewright.core.types import Composite, Number, Type, members_of
 from casewright.core.values import SetValue, is_number
 
@@ -207,7 +208,8 @@ def _solved(target: Expr, comparison: Compare) -> Iterator[tuple[Relation, Expr]
         (relation, left, right),
         (MIRRORED.get(relation, relation), right, left),
     ):
-        may_be_nil = isinstance(_bare(side), Apply) and not comparison.numeric
+        calculates = isinstance(bare := _bare(side), Apply) and is_arithmetic(bare.name)
+        may_be_nil = calculates and not comparison.numeric
         yield from undo(
             own, side, Operation("as", (other,), Number(False)) if may_be_nil else other
         )

@@ -41,6 +41,8 @@ from casewright.sources.sofl.meaning.variables import Part, Variables
 from casewright.sources.sofl.scenarios import Branch
 from casewright.sources.sofl.syntax.tree import Document, Node, Routine
 
+_KEEPING_INTEGERS = ("+", "-", "*", "negate", "abs")
+
 
 @dataclass(slots=True)
 class Additions:
@@ -196,7 +198,9 @@ class Builder:
         """False for sums and products of integers, whose type goes without saying."""
         types = self._variables.plain_types
         leaves = (
-            node for node in walk(value) if not (isinstance(node, Apply) and node.function != "/")
+            node
+            for node in walk(value)
+            if not (isinstance(node, Apply) and node.name in _KEEPING_INTEGERS)
         )
         return not all(
             (isinstance(leaf, Const) and type(leaf.value) is int)

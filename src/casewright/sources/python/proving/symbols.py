@@ -11,13 +11,13 @@ from casewright.core.expressions import (
     Compare,
     Const,
     Expr,
-    Function,
     Gate,
     Member,
     Not,
     Relation,
     conjunction,
 )
+from casewright.core.operators import Arithmetic
 from casewright.core.types import Boolean, Enumeration, Number, Scalar, String
 from casewright.sources.python.proving.names import Names
 from casewright.sources.python.proving.theory import Premise, Theory, equals
@@ -30,7 +30,7 @@ _RELATIONS: dict[type, Relation] = {
     ast.Gt: ">",
     ast.GtE: ">=",
 }
-_ARITHMETIC: dict[type, Function] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Mod: "%"}
+_ARITHMETIC: dict[type, Arithmetic] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Mod: "%"}
 _TYPES: dict[str, Scalar] = {"int": Number(), "bool": Boolean(), "str": String()}
 _LARGEST = 10**100
 
@@ -142,6 +142,14 @@ class Symbols:
         match operator, a, b:
             case ast.Pow(), Const(int(base)), Const(int(power)) if 0 <= power <= 64:
                 return self.constant(base**power)
+        if isinstance(operator, ast.Mod) and not (isinstance(b, Const) and b.value):
+            # A definition has to hold somewhere even if the divisor is zero.
+            remainder = Apply("%", (a, b))
+            by_zero = Compare("=", b, Const(0))
+            defined = self._theory.unknown(
+                Number(), lambda result: Gate("or", (by_zero, Compare("=", result, remainder)))
+            )
+            return Symbol("int", defined)
         if function := _ARITHMETIC.get(type(operator)):
             return Symbol("int", Apply(function, (a, b)))
 

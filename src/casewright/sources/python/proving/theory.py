@@ -8,7 +8,8 @@ from typing import NamedTuple
 from casewright.core.expressions import Const, Expr, Not, Var, constants_in, names_in
 from casewright.core.types import Boolean, Scalar, close_texts
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt.scalar import NoValues, Problem
+from casewright.solve.smt.answers import NoValues
+from casewright.solve.smt.scalar import ScalarProblem
 
 _QUERY_SECONDS = 2.0
 
@@ -95,8 +96,8 @@ class Theory:
         exprs = [fact.expr for fact in facts]
         exprs += [self._definitions[name] for name in names if name in self._definitions]
         types = {name: self._types[name] for name in names} or {"u": Boolean()}
-        problem = Problem(close_texts(types, constants_in(*exprs)))
-        answer = problem.solve(exprs, seconds=min(_QUERY_SECONDS, self._deadline.remaining))
+        problem = ScalarProblem(close_texts(types, constants_in(*exprs)))
+        answer = problem.solve(exprs, Deadline(min(_QUERY_SECONDS, self._deadline.remaining)))
         self.undecided |= answer is NoValues.UNKNOWN
         return answer is NoValues.IMPOSSIBLE
 

@@ -246,7 +246,7 @@ class Checker:
         if signature.compares:
             self.require_comparable(node, *signature.compares(*types))
         gives = signature.gives(*types) if callable(signature.gives) else signature.gives
-        return Typed(Apply(name, exprs) if name in ARITHMETIC else Operation(name, exprs), gives)
+        return Typed(Apply(name, exprs), gives)
 
     def _display(self, node: Node, want: Type | None) -> Typed:
         if node.form != "map":
@@ -255,7 +255,9 @@ class Checker:
             items = [applications.as_ancestor(item, inner) for item in items]
             kind: Callable[[Type], Type] = SetOf if node.form == "set" else SeqOf
             return Typed(
-                Operation(node.form, (*(item.expr for item in items),)),
+                Operation(
+                    "set" if node.form == "set" else "seq", (*(item.expr for item in items),)
+                ),
                 kind(join(item.type for item in items)),
             )
         for odd in (part for part in node.parts if part.form != "maplet"):

@@ -33,9 +33,9 @@ def remarks(chart: Chart, system: System) -> Iterator[Remark]:
 def _oddities(expr: Expr, system: System, rounded: Expr | None = None) -> Iterator[str]:
     """The result of `rounded` is stored, and so is cut short as in C."""
     for node in (node for node in walk(expr) if isinstance(node, Apply)):
-        if node.function == "/" and node is not rounded and _is_whole(node, system):
+        if node.name == "/" and node is not rounded and _is_whole(node, system):
             yield "division"
-        elif node.function == "%" and _may_be_negative(node.arguments[0], system):
+        elif node.name == "%" and _may_be_negative(node.arguments[0], system):
             yield "remainder"
 
 
@@ -50,7 +50,5 @@ def _is_whole(expr: Expr, system: System) -> bool:
 
 
 def _may_be_negative(expr: Expr, system: System) -> bool:
-    subtracts = any(
-        isinstance(node, Apply) and node.function in ("-", "negate") for node in walk(expr)
-    )
+    subtracts = any(isinstance(node, Apply) and node.name in ("-", "negate") for node in walk(expr))
     return subtracts or any(each.low is None or each.low < 0 for each in _numbers(expr, system))

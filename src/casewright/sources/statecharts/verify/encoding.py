@@ -2,18 +2,24 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import assert_never
 
 from casewright.core import limits
 from casewright.core.evaluate import attempt
 from casewright.core.expressions import (
+    Apply,
+    Binding,
+    Bound,
+    Call,
     Compare,
     Conditional,
     Const,
+    Defined,
     Expr,
     Gate,
+    Member,
     Not,
-    Operation,
     Var,
     children,
     names_in,
@@ -21,11 +27,10 @@ from casewright.core.expressions import (
 )
 from casewright.core.types import Enumeration, Number, Type
 from casewright.core.values import Inputs, Value
-from casewright.model.statecharts.designs import stored
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import Exhausted, Relation, Set, Space
 from casewright.sources.statecharts.verify.ordering import ordered
-from casewright.sources.statecharts.verify.rules import FITS, Rule, Rules
+from casewright.sources.statecharts.verify.rules import Rule, Rules
 
 Cases = dict[Value, Set]
 """It is undefined in the states that no value has."""
@@ -50,8 +55,10 @@ def _early(rules: Rules) -> set[str]:
     """A guess at the variables that the first steps write."""
     values = {n: e.value for n, e in rules.start.updates.items() if isinstance(e, Const)}
     for name, expr in rules.definitions.items():
-        if isinstance(expr, Operation):
-            values |= {name: True} if expr.name == FITS else {}
+        if isinstance(expr, Defined):
+            values[name] = True
+        elif isinstance(expr, Apply) and expr.name == "store":
+            continue
         elif values.keys() >= {*names_in(expr)} and (value := attempt(expr, values)) is not None:
             values[name] = value
     able = (e for e in rules.all if isinstance(e.guard, Var) and values.get(e.guard.name))
@@ -145,18 +152,18 @@ class Encoding:
                     value: where.ite(one.get(value, space.false), two.get(value, space.false))
                     for value in one | two
                 }
-            case Operation(name, operands, declared):
-                kept = self._tabled(operands, lambda values: stored(values[0], declared))
-                return self._decided(space.any(kept.values())) if name == FITS else kept
-        return self._tabled(
-            children(expr), lambda values: attempt(with_children(expr, [*map(Const, values)]), {})
-        )
+            case Defined(operand):
+                return self._decided(space.any(self._of(operand).values()))
+            case Apply() | Compare() | Member() | Gate():  # Each is undefined where a child is.
+                return self._tabled(expr)
+            case Bound() | Binding() | Call():
+                raise TypeError("no label of a diagram has a quantifier or a function")
+            case _:
+                assert_never(expr)
 
-    def _tabled(
-        self, operands: Sequence[Expr], apply: Callable[[Sequence[Value]], Value | None]
-    ) -> Cases:
-        """By plain evaluation, on each combination of values."""
-        space, own = self.space, [self._of(operand) for operand in operands]
+    def _tabled(self, expr: Expr) -> Cases:
+        """The values of `expr`, by plain evaluation on each combination of its children's."""
+        space, own = self.space, [self._of(child) for child in children(expr)]
         if math.prod(map(len, own)) > limits.VALUE_PAIRS:
             message = f"an operation has more than {limits.VALUE_PAIRS:,} pairs of values"
             raise Exhausted(f"{message}; narrow the ranges")
@@ -166,6 +173,8 @@ class Encoding:
             states = space.true
             for cases, each in zip(own, values, strict=True):
                 states &= cases[each]
-            if states != space.false and (value := apply(values)) is not None:
+            if states == space.false:
+                continue
+            if (value := attempt(with_children(expr, [*map(Const, values)]), {})) is not None:
                 found[value] = found.get(value, space.false) | states
         return found

@@ -64,7 +64,7 @@ class Names:
         # Every name is known, so the check of types tells C's operators from connectives.
         expr = self._resolved(parse(source, flags=None), source)
         for each in (
-            node for node in walk(expr) if isinstance(node, Apply) and node.function in "/%"
+            node for node in walk(expr) if isinstance(node, Apply) and node.name in ("/", "%")
         ):
             if not (isinstance(divisor := each.arguments[1], Const) and divisor.value):
                 message = "a property can divide only by a number other than zero"

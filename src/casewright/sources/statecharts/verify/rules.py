@@ -15,12 +15,13 @@ from typing import NamedTuple
 from casewright.core.expressions import (
     FALSE,
     TRUE,
+    Apply,
     Compare,
     Conditional,
     Const,
+    Defined,
     Expr,
     Not,
-    Operation,
     Var,
     conjunction,
     disjunction,
@@ -33,8 +34,6 @@ from casewright.model.statecharts.diagrams import Transition
 from casewright.sources.statecharts.reduction import NOWHERE, Branch, Move, Program, Reduced
 from casewright.sources.statecharts.system import System, event_name
 
-STORED, FITS = "stored", "fits"
-"""Operations on a value and a type: what a variable then holds, and whether it holds anything."""
 _EMPTY = Const(NOWHERE)
 
 
@@ -302,10 +301,9 @@ class Rules:
         if isinstance(value, Const) and (own := stored(value.value, self.types[name])) is not None:
             run.values[name] = Const(own)
             return
-        operands = (self._named(value, truth=False),)
-        fits = self._named(Operation(FITS, operands, self.types[name]))
-        self._require(fits, Block("overflow", name), run)
-        run.values[name] = self._named(Operation(STORED, operands, self.types[name]), truth=False)
+        kept = Apply("store", (self._named(value, truth=False),), self.types[name])
+        self._require(self._named(Defined(kept)), Block("overflow", name), run)
+        run.values[name] = self._named(kept, truth=False)
 
     def _post(self, message: str, receiver: str, run: _Run) -> None:
         queue = self.queues[receiver]

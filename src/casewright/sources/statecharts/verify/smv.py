@@ -9,11 +9,11 @@ from casewright.core.expressions import (
     Compare,
     Conditional,
     Const,
+    Defined,
     Expr,
     Gate,
     Member,
     Not,
-    Operation,
     Var,
     names_in,
 )
@@ -24,7 +24,7 @@ from casewright.solve.bdd import Set
 from casewright.sources.statecharts.verify.formulas import Atom, Formula, goal_of, no
 from casewright.sources.statecharts.verify.model import Model
 from casewright.sources.statecharts.verify.properties import Property
-from casewright.sources.statecharts.verify.rules import FITS, Rule
+from casewright.sources.statecharts.verify.rules import Rule
 
 _CASE = "case {} : {}; TRUE : {}; esac"
 _GATES = {"and": "&", "or": "|", "xor": "xor", "implies": "->", "iff": "<->"}
@@ -90,12 +90,10 @@ class Smv:
                 )
             case Conditional(test, then, otherwise):
                 return _CASE.format(*map(self._expr, (test, then, otherwise)))
-            case Operation(name, (operand,), declared):
-                return (
-                    self._fits(self._expr(operand), declared)
-                    if name == FITS
-                    else self._expr(operand)
-                )
+            case Defined(Apply("store", (operand,), declared)):
+                return self._fits(self._expr(operand), declared)
+            case Apply("store", (operand,)):
+                return self._expr(operand)
             case Apply("%", (left, Const(int(size)))) if size > 0:
                 return f"(({self._expr(left)} mod {size} + {size}) mod {size})"
             case Apply("+" | "-" | "*" as sign, (left, right)):
