@@ -101,10 +101,10 @@ class Encoder:
         self, encode: Callable[[Expr, _Scope], T], known: dict[Expr, T], expr: Expr, scope: _Scope
     ) -> T:
         """An expression with no bound variable is encoded once, unless that rests on the path."""
-        if not self._is_closed(expr):
+        if scope.values and not self._is_closed(expr):
             return encode(expr, scope)
-        if expr in known:
-            return known[expr]
+        if (result := known.get(expr)) is not None:
+            return result
         before = len(self.u.assumed)
         result = encode(expr, _Scope(calls=scope.calls))
         if len(self.u.assumed) == before:

@@ -59,12 +59,23 @@ def solution(
 
 
 def _values_in(printed: str) -> list[bool | Fraction]:
-    """The values in `((v0 true) (v1 (- (/ 1.0 2.0))))`."""
+    """The values in `((f0 true) ((< f1 2) false) (f1 (- (/ 1.0 2.0))))`."""
     values: list[bool | Fraction] = []
-    for entry in re.split(r"\(v\d+\s", printed)[1:]:
-        if numbers := re.findall(r"[\d.]+", entry):
-            size = Fraction(numbers[0]) / Fraction(numbers[1] if numbers[1:] else 1)
-            values.append(-size if "-" in entry else size)
-        else:
-            values.append("true" in entry)
+    depth, words = 0, list[str]()
+    for token in re.findall(r"[()]|[^\s()]+", printed):
+        if depth == 2 and token != ")":  # The term or its value begins.
+            words.clear()
+        depth += (token == "(") - (token == ")")
+        if token not in "()":
+            words.append(token)
+        elif token == ")" and depth == 1:
+            values.append(_value_of(words))
     return values
+
+
+def _value_of(words: Sequence[str]) -> bool | Fraction:
+    """The value whose text has these words, such as `-`, `/`, `1.0` and `2.0`."""
+    if not (numbers := [Fraction(word) for word in words if word[0].isdigit()]):
+        return words[0] == "true"
+    size = numbers[0] / numbers[1] if numbers[1:] else numbers[0]
+    return -size if "-" in words else size

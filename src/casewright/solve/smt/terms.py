@@ -1,6 +1,6 @@
 """SMT-LIB terms as a shared graph. Constants are folded as it is built.
 
-Each node is one `define-fun` whose parameters are the bound variables that it mentions. So a script
+Each larger node is one `define-fun` whose parameters are the bound variables that it mentions. So a script
 is as long as the graph, and substitution is a call.
 """
 
@@ -17,6 +17,8 @@ from casewright.runtime.deadline import Deadline
 
 _MOST_NODES = 400_000
 _STEPS_BETWEEN_CHECKS = 4096
+_LONGEST_INLINE = 80
+"""A shorter term is written out wherever it is used, which Z3 reads faster than a definition."""
 
 
 class TooLarge(Exception):
@@ -62,13 +64,14 @@ def free_in(*terms: Term) -> tuple[Node, ...]:
 
 def reachable(roots: Iterable[Term]) -> list[Node]:
     """The nodes that `roots` need, in the order in which they were made."""
-    pending = [root for root in roots if isinstance(root, Node)]
-    seen = set(pending)
-    while pending:
-        node = pending.pop()
-        pending += (new := {*node.uses, *node.facts} - seen)
-        seen |= new
-    return sorted(seen, key=lambda each: each.number)
+    nodes = [root for root in roots if isinstance(root, Node)]
+    seen = set(nodes)
+    for node in nodes:  # It grows on the way.
+        for needed in node.uses + node.facts:
+            if needed not in seen:
+                seen.add(needed)
+                nodes.append(needed)
+    return sorted(seen, key=operator.attrgetter("number"))
 
 
 def _parameters(variables: Sequence[Node]) -> str:
@@ -106,6 +109,8 @@ class Terms:
             name = f"v{(number := self._number())}"
             text = f"({name} {' '.join(each.text for each in free)})" if free else name
             definition = f"(define-fun {name} ({_parameters(free)}) {sort} {body})"
+            if not free and len(body) <= _LONGEST_INLINE:
+                text, definition = body, ""
             needed = [each for each in uses if isinstance(each, Node)]
             self._nodes[body] = Node(number, sort, text, definition, needed, free)
         return self._nodes[body]
@@ -284,4 +289,7 @@ class Terms:
         return self.ite(self.less(a, b), b, a)
 
     def distance(self, a: Term, b: Term) -> Term:
-        return self.larger(self.minus(a, b), self.minus(b, a))
+        difference = a if b == 0 else self.minus(a, b)
+        if isinstance(difference, Node):
+            return self.apply("abs", difference.sort, difference)
+        return max(difference, -difference)
