@@ -16,17 +16,19 @@ import atheris
 
 with atheris.instrument_imports(include=["casewright"]):
     import casewright
-    import casewright.api.diagrams
-    import casewright.api.sequences
-    import casewright.sources.sofl.reading
-    from casewright.api.reading import diagnose
-    from casewright.api.run import Run
+    import casewright.sources.sofl.commands
+    import casewright.sources.statecharts.commands.suites
+    from casewright.api.commands import diagnose
     from casewright.core.diagnostics import Log
     from casewright.logic.justifications import read_justifications
     from casewright.model.report_options import ReportOptions
     from casewright.reports.diagrams import plantuml
     from casewright.reports.json import results
+    from casewright.sources.base.request import Request
     from casewright.sources.python.recording import data
+    from casewright.sources.registry import default_source, source_for
+    from casewright.sources.requirements.commands import RequirementsInvocation
+    from casewright.sources.statecharts.commands.invocation import DiagramsInvocation
     from casewright.sources.statecharts.sequences.cues import cues_of
     from casewright.sources.statecharts.sequences.recordings import read_recordings
     from casewright.sources.statecharts.sequences.rig import Rig
@@ -34,14 +36,16 @@ with atheris.instrument_imports(include=["casewright"]):
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "examples"
 HANG_SECONDS = 20
-GATE = casewright.api.diagrams.Sources([EXAMPLES / "turnstile.puml"], {}).system
+TURNSTILE = [EXAMPLES / "turnstile.puml"]
+GATE = DiagramsInvocation(Request("check", source_for(TURNSTILE), TURNSTILE, {})).system
 RIG = Rig(GATE, GATE.charts)
 
 
 def predicate(path):
     first, *declarations = path.read_text("utf-8", "replace").split("\n")
     for syntax in ("standard", "algebra"):
-        Run([], {"predicates": first, "variables": declarations, "syntax": syntax})
+        options = {"predicates": first, "variables": declarations, "syntax": syntax}
+        RequirementsInvocation(Request("check", default_source(), [], options))
 
 
 def explained(path):

@@ -9,23 +9,14 @@ from typing import TYPE_CHECKING
 from casewright.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from casewright.api import (
-        Oracle,
-        assess,
-        check,
-        combine,
-        explain,
-        export,
-        generate,
-        report,
-        write,
-    )
+    from casewright.api import assess, check, combine, explain, export, generate, report, write
     from casewright.core.diagnostics import Diagnostic, InputError
     from casewright.model.coverage import FileCoverage
     from casewright.model.explanations import Explanation
     from casewright.model.result import Result
     from casewright.model.results import Finding
     from casewright.model.suites import Case, Mutant, Obligation, Status, Suite
+    from casewright.sources.sofl.oracle import Oracle
 
 __all__ = [
     "Case",
@@ -59,6 +50,7 @@ _HOMES = (
     "model.explanations",
     "model.coverage",
     "api",
+    "sources.sofl.oracle",
 )
 
 

@@ -6,17 +6,6 @@ argument that is wrong in itself, such as an unknown criterion, raises `ValueErr
 
 from casewright.api.commands import assess, check, explain, export, generate
 from casewright.api.measuring import combine, report
-from casewright.api.oracle import Oracle
 from casewright.api.writing import write
 
-__all__ = [
-    "Oracle",
-    "assess",
-    "check",
-    "combine",
-    "explain",
-    "export",
-    "generate",
-    "report",
-    "write",
-]
+__all__ = ["assess", "check", "combine", "explain", "export", "generate", "report", "write"]

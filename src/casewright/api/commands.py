@@ -1,16 +1,22 @@
-"""The commands that read sources. Each checks its keywords, and passes the work to the source."""
+"""The commands that read sources. Each passes a request to the source that reads its files."""
 
-from typing import Unpack
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
 
-from casewright.api.gate import gated
-from casewright.api.kinds import source_kind
-from casewright.api.run import Request, Run
-from casewright.api.usage import kind_taking
-from casewright.core.diagnostics import UsageError
-from casewright.logic.criteria import CRITERIA, OF_MACHINES
+from casewright.api.usage import check_request
+from casewright.core.diagnostics import Diagnostic, UsageError
+from casewright.core.values import listed
+from casewright.logic.criteria import CRITERIA
 from casewright.model.result import Result
-from casewright.runtime.arguments import File, Files, Options, Texts, one_of, paths_in, several
-from casewright.sources.base.request import Request as _Request
+from casewright.model.source_traits import Command
+from casewright.runtime.arguments import File, Files, Options, Texts, one_of, paths_in
+from casewright.sources.base.request import Request
+from casewright.sources.registry import all_sources, owner_of, source_for
+
+_WITHOUT_EVIDENCE = ("dead", "undecided")
+"""The findings that something can never apply, or that a case was not run or not judged."""
 
 
 def generate(
@@ -31,9 +37,12 @@ def generate(
     For Python files, `keep` names coverage data, and `root` the folder that tests import from.
     For diagrams, a case is a sequence of at most `max_steps`, which `to_final` takes to the end.
     """
-    kind = kind_taking(
+    request = _request(
+        "generate",
         sources,
         options,
+        criterion=criterion,
+        tests=paths_in(keep or ()),
         faults=faults,
         justifications=justifications,
         invalid=invalid,
@@ -42,30 +51,7 @@ def generate(
         max_steps=max_steps,
         to_final=to_final,
     )
-    kept = paths_in(keep or ())
-    if kind == "diagrams":
-        from casewright.api import sequences
-
-        wishes = sequences.wishes(criterion, invalid, max_steps, to_final)
-        return sequences.suites("generate", sources, options, wishes, kept, justifications)
-    if kind == "python":
-        from casewright.sources.python import commands
-
-        own = _Request(
-            "generate",
-            kind,
-            sources,
-            options,
-            criterion or "masking",
-            kept,
-            invalid=invalid,
-            allow_side_effects=allow_side_effects,
-            root=root,
-        )
-        return commands.generate(own)
-    request = Request("generate", _of_logic(criterion), kept, faults, invalid, justifications)
-    run = Run(sources, options, kept)
-    return run.finish(_suites(run, request), **request.settings)
+    return _perform(request)
 
 
 def assess(
@@ -84,42 +70,23 @@ def assess(
     For a specification, `against` names a module to run them on. Without `tests`, they are
     generated.
     """
-    if source_kind(sources) == "python":
-        raise UsageError("Python's tests are scored by `casewright run` and `casewright report`")
-    kind = kind_taking(sources, options, against=against, invalid=invalid, faults=faults)
+    request = _request(
+        "assess",
+        sources,
+        options,
+        criterion=criterion,
+        tests=paths_in(tests),
+        against=against,
+        invalid=invalid,
+        faults=faults,
+        justifications=justifications,
+    )
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise UsageError("the threshold is a percentage, from 0 to 100")
-    if not ((paths := paths_in(tests)) or against):
+    if not (request.tests or against):
         raise UsageError("give a table of tests, or for a specification --against MODULE")
-    if kind == "diagrams":
-        from casewright.api import sequences
-
-        wishes = sequences.wishes(criterion, invalid)
-        result = sequences.suites("assess", sources, options, wishes, paths, justifications)
-    else:
-        request = Request("assess", _of_logic(criterion), paths, faults, invalid, justifications)
-        run = Run(sources, options, paths)
-        result = _suites(run, request)
-        if against:
-            from casewright.api import sofl
-
-            result = sofl.against(result, run, against)
-        result = run.finish(result, **request.settings, against=against or "")
-    return result if fail_under is None else gated(result, fail_under)
-
-
-def _of_logic(criterion: str | None) -> str:
-    return one_of(criterion or "mcdc", CRITERIA, "criterion")
-
-
-def _suites(run: Run, request: Request) -> Result:
-    if run.source == "sofl":
-        from casewright.api import sofl
-
-        return sofl.suites(run, request)
-    from casewright.api import requirements
-
-    return requirements.suites(run, request)
+    result = _perform(request)
+    return result if fail_under is None else _with_threshold(result, fail_under)
 
 
 def check(
@@ -138,28 +105,8 @@ def check(
     of its runs, or the verdicts on the properties of a `.ctl` file. The named keywords are for
     diagrams. With `smv`, the result also has the model for NuSMV.
     """
-    match kind_taking(
-        sources, options, fairness=fairness, slice=slice, abstract=abstract, nusmv=nusmv, smv=smv
-    ):
-        case "python":
-            from casewright.sources.python import commands
-
-            return commands.check(_Request("check", "python", sources, options))
-        case "diagrams":
-            from casewright.api import diagrams
-            from casewright.sources.statecharts.verify.verifier import Method
-
-            program = None if nusmv is None else str(nusmv)
-            method = Method(fairness=fairness, slice=slice, abstract=abstract, nusmv=program)
-            return diagrams.check(sources, options, method, smv=smv)
-        case "sofl":
-            from casewright.api import sofl
-
-            return sofl.check(Run(sources, options))
-        case "requirements":
-            from casewright.api import requirements
-
-            return requirements.check(Run(sources, options))
+    method = {"fairness": fairness, "slice": slice, "abstract": abstract}
+    return _perform(_request("check", sources, options, **method, nusmv=nusmv, smv=smv))
 
 
 def explain(
@@ -172,22 +119,9 @@ def explain(
     For specifications: the scenarios of each process. For diagrams: how each label was read, and
     a run on `events`.
     """
-    criterion = one_of(criterion, [*CRITERIA, *OF_MACHINES, "path"], "criterion")
-    match kind_taking(sources, options, events=events):
-        case "python":
-            from casewright.sources.python import commands
-
-            return commands.explain(_Request("explain", "python", sources, options))
-        case "diagrams":
-            from casewright.api import diagrams
-
-            return diagrams.explain(sources, options, None if events is None else several(events))
-        case "sofl":
-            return Run(sources, options).finish(Result(command="explain"))
-        case "requirements":
-            from casewright.api import requirements
-
-            return requirements.explain(Run(sources, options), criterion)
+    known = [*CRITERIA, *(name for source in all_sources() for name in source.own_criteria)]
+    criterion = one_of(criterion, known, "criterion")
+    return _perform(_request("explain", sources, options, criterion=criterion, events=events))
 
 
 def export(
@@ -203,10 +137,49 @@ def export(
 
     With `smv`, they can be saved for NuSMV too. `slice` and `abstract` reduce them.
     """
-    if kind_taking(sources, options) != "diagrams":
-        raise UsageError("export takes diagrams: PlantUML, Mermaid, astah, XMI or SCXML")
-    from casewright.api import diagrams
-    from casewright.sources.statecharts.verify.verifier import Method
+    method = {"fairness": fairness, "slice": slice, "abstract": abstract}
+    return _perform(_request("export", sources, options, **method, fix=fix, smv=smv))
 
-    method = Method(fairness=fairness, slice=slice, abstract=abstract)
-    return diagrams.export(sources, options, method, fix=fix, smv=smv)
+
+def diagnose(*sources: File) -> Result:
+    """What is wrong with the sources, as far as it shows without a search."""
+    request = _request("check", sources, {})
+    result: Result = request.source.load_commands().diagnose(request)
+    return result
+
+
+def _request(command: Command, files: Sequence[File], options: Options, **keywords: Any) -> Request:
+    """The request to the source that reads `files`. Raises `UsageError` if it cannot meet it."""
+    source = source_for(files)
+    keywords["criterion"] = keywords.get("criterion") or source.default_criterion
+    check_request(request := Request(command, source, files, options, **keywords))
+    return request
+
+
+def _perform(request: Request) -> Result:
+    result: Result = getattr(request.source.load_commands(), request.command)(request)
+    unknown = {
+        str(path) for path in map(Path, request.files) if path.exists() and not owner_of(path)
+    }
+    diagnostics = (
+        _with_known_kinds(d) if d.place.file in unknown else d for d in result.diagnostics
+    )
+    return replace(result, diagnostics=tuple(diagnostics))
+
+
+def _with_known_kinds(diagnostic: Diagnostic) -> Diagnostic:
+    """If it says that a file of unknown kind is no table either, it also says what can be read."""
+    if diagnostic.severity != "error" or diagnostic.code not in ("file", "encoding", "header"):
+        return diagnostic
+    known = f"the kinds of file that are read are {listed([*map(str, all_sources())])}"
+    return replace(diagnostic, hint="; ".join(filter(None, [diagnostic.hint, known])))
+
+
+def _with_threshold(result: Result, fail_under: float) -> Result:
+    """The result with its threshold, and an error for each finding that voids its score."""
+    findings = tuple(
+        replace(finding, severity="error") if finding.code in _WITHOUT_EVIDENCE else finding
+        for finding in result.findings
+    )
+    settings = {**result.settings, "fail under": f"{fail_under:g}%"}
+    return replace(result, findings=findings, fail_under=fail_under, settings=settings)

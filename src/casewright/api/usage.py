@@ -1,69 +1,57 @@
-"""Which source takes which keyword."""
+"""Refuses the commands and options that a source has no use for."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import fields
 
-from casewright.api.kinds import source_kind
 from casewright.core.diagnostics import UsageError, suggestion
 from casewright.core.values import listed
-from casewright.model.result import SourceKind
-from casewright.runtime.arguments import File, Options
+from casewright.runtime.arguments import Options
+from casewright.sources.base.descriptor import SourceDescriptor
+from casewright.sources.base.request import Request
+from casewright.sources.registry import all_sources
 
-_NAMES: dict[SourceKind, str] = {
-    "requirements": "requirements",
-    "sofl": "specifications",
-    "diagrams": "diagrams",
-    "python": "Python files",
+_FLAGS = {
+    "against": "assess --against",
+    "columns": "--column",
+    "fairness": "--no-fairness",
+    "predicates": "-e",
+    "root": "root",
+    "smv": "a .smv file",
+    "variables": "--var",
 }
+"""How messages name the keywords whose options are not spelt like them."""
 
 
-class _Use(NamedTuple):
-    flag: str
-    sources: tuple[SourceKind, ...]
-    idle: tuple[object, ...] = (None, False, "", (), [], {})
-    """The values that ask for nothing."""
+def takes(source: SourceDescriptor, keyword: str) -> bool:
+    """Whether `source` takes `keyword`. Every source takes those that no descriptor lists."""
+    return keyword in source.options or not _titles_taking(keyword)
 
 
-_USES = {
-    "abstract": _Use("--abstract", ("diagrams",)),
-    "against": _Use("assess --against", ("sofl",)),
-    "allow_side_effects": _Use("--allow-side-effects", ("python",)),
-    "assume": _Use("--assume", ("requirements", "sofl", "python")),
-    "columns": _Use("--column", ("requirements",)),
-    "encoding": _Use("--encoding", ("requirements", "sofl", "diagrams")),
-    "events": _Use("--events", ("diagrams",)),
-    "fairness": _Use("--no-fairness", ("diagrams",), (True,)),
-    "faults": _Use("--faults", ("requirements", "sofl")),
-    "invalid": _Use("--invalid", ("sofl", "diagrams", "python")),
-    "justifications": _Use("--justifications", ("requirements", "sofl", "diagrams")),
-    "max_steps": _Use("--max-steps", ("diagrams",)),
-    "nusmv": _Use("--nusmv", ("diagrams",)),
-    "out_dir": _Use("--out-dir", ("diagrams",)),
-    "predicates": _Use("-e", ("requirements",)),
-    "root": _Use("root", ("python",)),
-    "slice": _Use("--slice", ("diagrams",)),
-    "smv": _Use("a .smv file", ("diagrams",)),
-    "syntax": _Use("--syntax", ("requirements",), ("standard",)),
-    "to_final": _Use("--to-final", ("diagrams",)),
-    "variables": _Use("--var", ("requirements", "sofl", "diagrams")),
-}
-"""Every source takes the keywords that are not here."""
+def _titles_taking(keyword: str) -> list[str]:
+    return [source.title for source in all_sources() if keyword in source.options]
 
 
-def takes(source: SourceKind, keyword: str) -> bool:
-    return keyword not in _USES or source in _USES[keyword].sources
+def check_keyword(source: SourceDescriptor, keyword: str, value: object) -> None:
+    """Raises `UsageError` if `value` asks for something, and `source` does not take `keyword`."""
+    special = {"fairness": (True,), "syntax": ("standard", source.syntax or "standard")}
+    if not takes(source, keyword) and value not in special.get(
+        keyword, (None, False, "", (), [], {})
+    ):
+        flag, takers = (
+            _FLAGS.get(keyword, f"--{keyword.replace('_', '-')}"),
+            _titles_taking(keyword),
+        )
+        raise UsageError(f"{flag} is for {listed(takers)}, and not for {source.title}")
 
 
-def kind_taking(sources: Sequence[File], options: Options, **own: object) -> SourceKind:
-    """The kind of the `sources`. Raises `UsageError` if it has no use for a keyword's value."""
-    for keyword in options.keys() - Options.__annotations__.keys():
+def check_request(request: Request) -> None:
+    """Raises `UsageError` unless the source offers the command, and takes its keywords."""
+    command, source = request.command, request.source
+    for keyword in request.options.keys() - Options.__annotations__.keys():
         hint = suggestion(keyword, Options.__annotations__)
         raise TypeError(f"unexpected keyword '{keyword}'; {hint}")
-    kind = source_kind(sources)
-    for keyword, value in {**options, **own}.items():
-        if takes(kind, keyword) or (kind, keyword, value) == ("sofl", "syntax", "sofl"):
-            continue
-        if value not in (use := _USES[keyword]).idle:
-            takers = listed([_NAMES[source] for source in use.sources])
-            raise UsageError(f"{use.flag} is for {takers}, and not for {_NAMES[kind]}")
-    return kind
+    if command not in source.commands:
+        takers = [str(other) for other in all_sources() if command in other.commands]
+        raise UsageError(source.alternatives.get(command, f"{command} takes {listed(takers)}"))
+    named = {field.name: getattr(request, field.name) for field in fields(request)}
+    for keyword, value in {**request.options, **named}.items():
+        check_keyword(source, keyword, value)

@@ -1,4 +1,4 @@
-"""Saving a result."""
+"""Saves a result in a file."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +8,7 @@ from casewright.core.diagnostics import Diagnostic
 from casewright.logic.explain import karnaugh_map
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
+from casewright.model.result_parts import PredicatesPart
 from casewright.runtime.arguments import File
 from casewright.runtime.files import protect
 
@@ -29,16 +30,16 @@ def write(
     `force`. A pytest file needs `against`, the code to call: `module:function` for requirements,
     and a module for a specification. With `lcov_mcdc`, lcov has a record for each condition.
     """
-    format = reports.format_for(path := Path(path), result.command, against, source=result.source)
-    protect(path, _inputs(result, but_kept=format.is_table))
-    draws = format.draws_maps and result.source == "requirements"
+    format = reports.format_for(path := Path(path), result.command, against, result.traits)
+    protect(path, _input_files(result, but_kept=format.is_table))
+    draws = format.draws_maps and isinstance(result.part, PredicatesPart)
     decisions = [suite.decision for suite in result.suites] if draws else []
     maps = {d.subject: map for d in decisions if (map := karnaugh_map(d, seconds=_MAP_SECONDS))}
     options = ReportOptions(against, maps, lcov_mcdc, output=path)
     return (*saving.save(result, path, format, options, force=force),)
 
 
-def _inputs(result: Result, *, but_kept: bool) -> Iterable[Path]:
+def _input_files(result: Result, *, but_kept: bool) -> Iterable[Path]:
     """The files that were read. A table of `keep` may be regenerated, unless it is a source too."""
     sources = {decision.place.file for decision in result.decisions}
     kept = {str(file) for file in result.kept.files if but_kept} - sources

@@ -126,9 +126,9 @@ def assess(sources: tuple[Path, ...], **arguments: Any) -> None:
     casewright assess brakes.xlsx tests.xlsx --fail-under 100
     casewright assess atm.sofl --against atm
     """
-    from casewright.api.kinds import source_kind
+    from casewright.sources.registry import default_source, source_for
 
-    tests = sources[-1:] if source_kind(sources[-1:]) == "requirements" else ()
+    tests = sources[-1:] if source_for(sources[-1:]) is default_source() else ()
     _run("assess", sources=sources[: len(sources) - len(tests)], tests=tests, **arguments)
 
 

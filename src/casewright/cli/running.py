@@ -11,19 +11,22 @@ from typing import Any, NoReturn
 import click
 
 from casewright import api, reports, saving
-from casewright.api.kinds import source_kind
-from casewright.api.usage import kind_taking, takes
+from casewright.api.usage import check_keyword, takes
 from casewright.cli.progress import progress_display
 from casewright.cli.settings import is_typed
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
 from casewright.model.report_options import ReportOptions
-from casewright.model.result import Command, Result, SourceKind
+from casewright.model.result import Result
+from casewright.model.result_parts import PredicatesPart
+from casewright.model.source_traits import Command
 from casewright.reports import terminal
 from casewright.reports.characters import inert
 from casewright.reports.diagrams import plantuml
 from casewright.reports.json import results
 from casewright.runtime.arguments import split_source
 from casewright.runtime.files import name_among, protect
+from casewright.sources.base.descriptor import SourceDescriptor
+from casewright.sources.registry import source_for
 
 _STYLES: dict[str, dict[str, Any]] = {
     "strong": {"bold": True},
@@ -54,25 +57,25 @@ def run(
     **arguments: Any,
 ) -> NoReturn:
     log, result, outputs = Log(), Result(command=command), [*dict.fromkeys(outputs)]
-    files = [split_source(source)[0] for source in sources]
+    files = [split_source(name)[0] for name in sources]
     try:
-        kind = "requirements" if command in ("report", "combine") else source_kind(sources)
+        source = source_for(() if command in ("report", "combine") else sources)
         arguments |= {"against": against} if command == "assess" else {}
-        arguments = _for_source(kind, arguments | {"out_dir": out_dir})
+        arguments = _for_source(source, arguments | {"out_dir": out_dir})
         if out_dir := arguments.pop("out_dir", None):
-            kind_taking(sources, {}, out_dir=out_dir)
+            check_keyword(source, "out_dir", out_dir)
             outputs += _kept_in(out_dir, files, nusmv=bool(arguments["nusmv"]))
         if command in ("check", "export"):
             arguments["smv"] = any(each.suffix.lower() == ".smv" for each in outputs)
-        if kind == "python" and command == "generate":
+        if command == "generate" and takes(source, "root"):
             arguments["root"] = _import_root(files, outputs)
         inputs, keep = [*files, *_other_inputs(arguments, against)], arguments.get("keep", ())
         for path in outputs:
             with log.catching():
                 protect(path, inputs)
-                written_as = reports.format_for(path, command, against, source=kind)
+                written_as = reports.format_for(path, command, against, source.traits)
                 protect(path, () if written_as.is_table else keep)
-                _protect_kept(path, keep if kind == "python" else ())
+                _protect_kept(path, keep if source.traits.case_form == "call" else ())
                 if not force:
                     saving.check(path, written_as, keep=keep, encoding=arguments.get("encoding"))
         if not log.failed:
@@ -112,9 +115,9 @@ def run(
     sys.exit(result.exit_code)
 
 
-def _for_source(kind: SourceKind, arguments: Mapping[str, Any]) -> dict[str, Any]:
+def _for_source(source: SourceDescriptor, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """A project's default is for the sources that can use it. Only a typed option is refused."""
-    return {name: own for name, own in arguments.items() if takes(kind, name) or is_typed(name)}
+    return {key: value for key, value in arguments.items() if takes(source, key) or is_typed(key)}
 
 
 def _kept_in(folder: Path, files: Sequence[Path], *, nusmv: bool) -> list[Path]:
@@ -142,16 +145,9 @@ def _worked(result: Result) -> bool:
             return bool(result.subjects)
         case "report":  # A branch that changes no code has an empty report.
             return bool(result.files) or result.exit_code != 2
-    return bool(
-        result.suites
-        or result.explanations
-        or result.functions
-        or (
-            result.command == "explain"
-            and (result.processes or result.subjects)
-            and result.source != "requirements"
-        )
-    )
+        case "explain" if not isinstance(result.part, PredicatesPart):
+            return bool(result.subjects or result.processes)
+    return bool(result.suites or result.explanations)
 
 
 def _import_root(sources: Sequence[Path], outputs: Sequence[Path]) -> Path | None:

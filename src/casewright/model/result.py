@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from casewright.core.diagnostics import Diagnostic, Place
 from casewright.model.coverage import FileCoverage
@@ -20,20 +19,10 @@ from casewright.model.result_parts import (
     SpecificationPart,
 )
 from casewright.model.results import Finding
+from casewright.model.source_traits import Command, SourceTraits
 from casewright.model.statecharts.designs import Design
 from casewright.model.statecharts.verdicts import DiagramVerdict, MessageFate, Verdict
 from casewright.model.suites import Score, Status, Suite, coverage
-
-Command = Literal["generate", "assess", "check", "explain", "export", "report", "combine"]
-SourceKind = Literal["requirements", "python", "sofl", "diagrams"]
-
-NOUNS = {
-    "requirements": "requirement",
-    "python": "function",
-    "sofl": "process",
-    "diagrams": "diagram",
-}
-"""What the subjects of each kind of source are called."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,7 +30,7 @@ class Result:
     """Everything that one call found. Bad input is in `diagnostics`; the rest was processed."""
 
     command: Command = "generate"
-    source: SourceKind = "requirements"
+    traits: SourceTraits = field(default_factory=SourceTraits)
     subjects: tuple[str, ...] = ()
     """The names of the subjects that were read and chosen."""
     decisions: tuple[Decision, ...] = ()

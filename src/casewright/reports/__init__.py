@@ -8,7 +8,8 @@ from pathlib import Path
 
 from casewright.core.diagnostics import Place, refusal
 from casewright.model.report_options import ReportOptions, module_of
-from casewright.model.result import Command, Result, SourceKind
+from casewright.model.result import Result
+from casewright.model.source_traits import Command, SourceTraits
 
 _EVERY: tuple[Command, ...] = ("generate", "assess", "check", "explain", "report")
 _NAME = r"(?:[^\W\d]|\{id\})(?:\w|\{id\})*"
@@ -28,7 +29,7 @@ class Format:
         return bytes(importlib.import_module(f"{__name__}.{self.module}").render(result, options))
 
 
-_PYTEST = Format(".py", "pytest_files.rows", ["generate"])
+_PYTEST = Format(".py", "pytest_files.dispatch", ["generate"])
 FORMATS = (
     Format(".ce", "model_checking.counterexamples", ["check"]),
     Format(".csv", "sheets.csv_file", ["generate"], is_table=True),
@@ -51,26 +52,19 @@ FORMATS = (
 )
 
 
-def format_for(
-    path: Path,
-    command: Command,
-    against: str | None,
-    *,
-    source: SourceKind = "requirements",
-) -> Format:
-    """Raises `InputError` unless `command` can write this file."""
-    python, sofl = source == "python", source == "sofl"
-    usable = (each for each in FORMATS if not (python and each.is_table))
-    offered = {each.suffix: each for each in usable if command in each.commands}
-    if sofl and command == "assess":
+def format_for(path: Path, command: Command, against: str | None, traits: SourceTraits) -> Format:
+    """The format that the suffix names. Raises `InputError` unless `command` can write it."""
+    of_calls = traits.case_form == "call"
+    usable = (format for format in FORMATS if not (of_calls and format.is_table))
+    offered = {format.suffix: format for format in usable if command in format.commands}
+    if traits.has_oracle and command == "assess":
         offered[".py"] = _PYTEST
     place, suffix = Place(str(path)), path.suffix.lower()
     if suffix not in offered:
         message = f"the extension chooses the format, and {command} does not write this one"
         raise refusal("file", message, place, f"use {', '.join(offered)}")
-    named = against and (module_of(against) if sofl else _TARGET.fullmatch(against))
-    if suffix == ".py" and not python and not named:
+    named = against and (module_of(against) if traits.has_oracle else _TARGET.fullmatch(against))
+    if suffix == ".py" and not of_calls and not named:
         message = "a pytest file needs the name of the code that it tests"
-        target = {"sofl": "module", "diagrams": "module:Adapter"}.get(source, "module:function")
-        raise refusal("usage", message, place, f"give --against {target}")
+        raise refusal("usage", message, place, f"give --against {traits.target}")
     return offered[suffix]

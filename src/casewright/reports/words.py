@@ -7,7 +7,7 @@ from casewright.core.values import Inputs, Value, counted, listed, show_value
 from casewright.formats.cells import quoted
 from casewright.model.coverage import MEASURES, DecisionCoverage, PathCoverage
 from casewright.model.explanations import TruthRow
-from casewright.model.result import NOUNS, Result
+from casewright.model.result import Result
 from casewright.model.result_parts import (
     CoveragePart,
 )
@@ -38,7 +38,7 @@ def tally(suites: Iterable[Suite]) -> str:
 def case_count(result: Result) -> int:
     """A sequence counts once, however many machines it serves."""
     ids = [case.id for suite in result.suites for case in suite.cases]
-    return len({*ids} if result.source == "diagrams" else ids)
+    return len({*ids} if result.traits.case_form == "sequence" else ids)
 
 
 def traces(result: Result) -> list[tuple[str, Trace]]:
@@ -78,16 +78,13 @@ def trace_rows(trace: Trace) -> list[tuple[str, str, str, str]]:
 
 def verdict(result: Result) -> str:
     """The whole result in one line."""
-    suites, requirements = (
-        result.suites,
-        counted(len(result.subjects), NOUNS[result.source]),
-    )
+    suites, subjects = result.suites, counted(len(result.subjects), result.traits.noun)
     match result.command:
         case "generate":
             minimal, cases = sum(s.minimal for s in suites), case_count(result)
             parts = [
                 counted(len(suites), "suite")
-                + f", {minimal:,} minimal" * (result.source != "python"),
+                + f", {minimal:,} minimal" * (result.traits.case_form != "call"),
                 counted(cases, "case"),
             ]
             parts.append(tally(suites))
@@ -100,12 +97,12 @@ def verdict(result: Result) -> str:
                 parts.append(f"{counted(more, 'case')} to add")
             parts += [counted(len(result.redundant), "redundant row")] * bool(result.redundant)
         case "check":
-            parts = [f"{requirements} checked", *["no findings"] * (not result.findings)]
+            parts = [f"{subjects} checked", *["no findings"] * (not result.findings)]
             parts[0] += " for the properties, and not for deadlocks" if result.properties else ""
             outcomes = Counter(result.verdicts)
             parts += [f"{verdict}: {n:,}" for verdict, n in outcomes.items()]
         case "explain":
-            parts = [f"{requirements} explained"]
+            parts = [f"{subjects} explained"]
         case "report":
             parts = _measures(result)
     if verdicts := Counter(

@@ -1,1 +1,1 @@
-"""The kinds of input: requirements, SOFL, statecharts and Python."""
+"""The kinds of input, one package each. `registry` lists them, and `base` is what they share."""

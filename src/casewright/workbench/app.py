@@ -22,9 +22,10 @@ from starlette.staticfiles import StaticFiles
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError
-from casewright.logic.criteria import CRITERIA, OF_MACHINES
+from casewright.logic.criteria import CRITERIA
 from casewright.runtime.files import LIKELY_ENCODINGS
-from casewright.workbench.folder import KINDS, Conflict, Folder
+from casewright.sources.base.descriptor import SourceDescriptor
+from casewright.workbench.folder import Conflict, Folder, file_kinds, offered_sources
 from casewright.workbench.guard import Guard
 from casewright.workbench.lanes import Lanes
 
@@ -49,14 +50,14 @@ def application(root: Path, port: int, editor: Path) -> Starlette:
             title: {name: (_HERE / "examples" / name).read_text("utf-8") for name in names}
             for title, names in _EXAMPLES.items()
         }
-        criteria = {"logic": [*CRITERIA], "machines": OF_MACHINES}
         facts = {
             "folder": str(folder.root),
             "files": folder.names(),
-            "kinds": KINDS,
+            "kinds": file_kinds(),
+            "sources": [*map(_described, offered_sources())],
             "most_bytes": limits.FILE_BYTES,
         }
-        choices = {"examples": examples, "criteria": criteria, "encodings": LIKELY_ENCODINGS}
+        choices = {"examples": examples, "criteria": [*CRITERIA], "encodings": LIKELY_ENCODINGS}
         return JSONResponse(facts | choices)
 
     def read(request: Request) -> Response:
@@ -104,6 +105,18 @@ def application(root: Path, port: int, editor: Path) -> Starlette:
         exception_handlers={InputError: _refused},
         lifespan=lifespan,
     )
+
+
+def _described(source: SourceDescriptor) -> object:
+    """What the page needs to know of a source."""
+    return {
+        "suffixes": [*source.suffixes],
+        "options": sorted(source.options),
+        "criteria": [*CRITERIA, *source.own_criteria],
+        "criterion": source.default_criterion,
+        "form": source.traits.case_form,
+        "target": [source.traits.target, source.traits.target_help],
+    }
 
 
 async def _body(request: Request, *texts: str) -> dict[str, Any]:

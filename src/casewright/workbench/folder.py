@@ -1,29 +1,22 @@
 """The files that the workbench may read and write: the sources and tests in one folder."""
 
 import contextlib
+import functools
 import hashlib
 import itertools
 import os
 import threading
+from collections import ChainMap
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from casewright.api.kinds import DIAGRAM_SUFFIXES, SOFL_SUFFIXES
 from casewright.core import limits
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, refusal
 from casewright.runtime.files import decode, read_bytes, write_bytes
+from casewright.sources.base.descriptor import SourceDescriptor
+from casewright.sources.registry import all_sources
 
-Kind = Literal["table", "workbook", "sofl", "diagram", "astah", "properties", "suite"]
-KINDS: dict[str, Kind] = {
-    **dict.fromkeys(DIAGRAM_SUFFIXES, "diagram"),
-    **dict.fromkeys(SOFL_SUFFIXES, "sofl"),
-    **dict.fromkeys((".csv", ".tsv"), "table"),
-    **dict.fromkeys((".xlsx", ".xlsm"), "workbook"),
-    ".asta": "astah",
-    ".ctl": "properties",
-    ".json": "suite",
-}
 _BINARY = ("workbook", "astah")
 _NOT_SOURCES = ("node_modules", "__pycache__", "venv", "site-packages")
 
@@ -40,14 +33,26 @@ class Document(NamedTuple):
     """If its encoding was guessed, words that say so."""
 
 
-def kind_of(name: str) -> Kind:
-    """Raises `InputError` unless it is a plain relative name, of a file that we read."""
+def offered_sources() -> list[SourceDescriptor]:
+    """The sources that the workbench opens: those whose files are never executed."""
+    return [source for source in all_sources() if not source.runs_code]
+
+
+@functools.cache
+def file_kinds() -> dict[str, str]:
+    """The kind of file that each suffix marks."""
+    kinds = (source.suffixes for source in offered_sources())
+    return dict(ChainMap(*map(dict, kinds), {".json": "suite"}))
+
+
+def kind_of(name: str) -> str:
+    """The kind of a file. Raises `InputError` unless it is known, with a plain relative name."""
     path = PurePosixPath(name)
     is_plain = name.isprintable() and not {*name} & {*"\\:"} and name == path.as_posix()
     if not is_plain or path.is_absolute() or any(part.startswith(".") for part in path.parts):
         hint = "no part of it may start with a dot, or hold : or \\"
         raise refusal("file", "this is not the name of a file in the folder", Place(name), hint)
-    if not (kind := KINDS.get(path.suffix.lower())):
+    if not (kind := file_kinds().get(path.suffix.lower())):
         hint = "use .csv, .sofl, .puml, .mmd or .ctl"
         raise refusal("file", "the workbench does not read this kind of file", Place(name), hint)
     return kind

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import casewright
-from casewright.api.reading import diagnose
+from casewright.api.commands import diagnose
 from casewright.core.diagnostics import UsageError
 from casewright.logic.criteria import CRITERIA
 from casewright.model.result import Result

@@ -20,7 +20,7 @@ _MOST_ROWS, _MOST_PROBLEMS = 1000, 200
 
 def can_write(result: Result, format: str, against: str = "code") -> bool:
     try:
-        reports.format_for(Path(f"result.{format}"), result.command, against, source=result.source)
+        reports.format_for(Path(f"result.{format}"), result.command, against, result.traits)
     except InputError:
         return False
     return bool(result.suites) or format in ("html", "json")

@@ -15,7 +15,8 @@ from casewright.core.version import VERSION
 from casewright.formats.cells import quoted
 from casewright.model.coverage import MEASURES
 from casewright.model.report_options import ReportOptions
-from casewright.model.result import NOUNS, Result
+from casewright.model.result import Result
+from casewright.model.result_parts import PredicatesPart
 from casewright.model.results import FINDINGS
 from casewright.model.suites import Status, Suite, detection
 from casewright.reports import sequences, words
@@ -69,7 +70,8 @@ def render(result: Result, options: ReportOptions) -> bytes:
     mutants = [mutant for suite in result.suites for mutant in suite.mutants or ()]
     facts: dict[str, Any] = {
         "result": result,
-        "noun": NOUNS[result.source],
+        "noun": result.traits.noun,
+        "of_predicates": isinstance(result.part, PredicatesPart),
         "stage": Stage(result),
         "maps": options.maps,
         "title": _TITLES[result.command],

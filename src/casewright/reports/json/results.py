@@ -191,7 +191,7 @@ def _case(case: Case, suite: Suite, *, sequence: bool) -> Object:
 
 
 def _suite(suite: Suite, result: Result) -> Object:
-    sequences, scored = result.source == "diagrams", result.command == "assess"
+    sequences, scored = result.traits.case_form == "sequence", result.command == "assess"
     obligation = ("id", "text", "status", "cases", "reason", "suggested")
     described = _decision(suite.decision) | {
         **_keys(suite, "criterion", "conditions", "notes", "lower_bound"),

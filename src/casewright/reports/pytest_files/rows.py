@@ -1,4 +1,4 @@
-"""Suites as a parametrized pytest file that calls the user's code."""
+"""Suites of rows as a parametrized pytest file that calls the user's code."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -6,16 +6,10 @@ from fractions import Fraction
 from casewright.core.diagnostics import refusal
 from casewright.core.values import MapValue, Record, SeqValue, SetValue, Value, show_value
 from casewright.core.version import VERSION
-from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.result_parts import (
-    SpecificationPart,
-)
 from casewright.model.suites import Suite
 from casewright.reports.characters import inert
 from casewright.reports.json.results import as_json
-from casewright.reports.pytest_files.calls import render_scripts
-from casewright.reports.pytest_files.processes import render_processes
 from casewright.reports.pytest_files.python_code import (
     Bracketed,
     identifier,
@@ -23,17 +17,10 @@ from casewright.reports.pytest_files.python_code import (
     literal,
     unused,
 )
-from casewright.reports.pytest_files.sequences import render_sequences
 
 
-def render(result: Result, options: ReportOptions) -> bytes:
-    if result.source == "python":
-        return render_scripts(result)
-    if isinstance(result.part, SpecificationPart):
-        return render_processes(result, result.part, str(options.against))
-    if result.source == "diagrams":
-        return render_sequences(result, str(options.against))
-    module, _, function = str(options.against).partition(":")
+def render_rows(result: Result, against: str) -> bytes:
+    module, _, function = against.partition(":")
     criterion = result.settings["criterion"]
     lines = [
         f'"""Tests of {module} that meet {criterion}, written by casewright {VERSION}.',

@@ -14,6 +14,7 @@ from casewright.core.version import VERSION
 from casewright.formats.cells import REPORT_SHEETS
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
+from casewright.model.result_parts import PredicatesPart, SpecificationPart
 from casewright.model.suites import Obligation, Status, Suite
 from casewright.reports.sheets import grids
 from casewright.reports.sheets.grids import Cell, Grid, Sheet
@@ -21,10 +22,6 @@ from casewright.reports.sheets.manifest import Manifest
 from casewright.reports.sheets.worksheet import GUARD, add_sheet
 from casewright.reports.words import assignments, size_claim, verdict
 
-_HEADINGS = {
-    "sofl": {"requirement id": "process", "predicate": "signature", "group": "module"},
-    "diagrams": {"requirement id": "subject id", "predicate": "size"},
-}
 _RESERVED = (*REPORT_SHEETS, "History")
 """Excel keeps the last for itself."""
 _LONGEST_NAME, _LONGEST_PROPERTY = 31, 255
@@ -37,7 +34,7 @@ def render(result: Result, options: ReportOptions) -> bytes:
 
 
 def sheets(result: Result) -> list[Sheet]:
-    headings = _HEADINGS.get(result.source, {})
+    headings = result.traits.sheet_headings
     found = [Sheet.of(name, _renamed(grid, headings), n) for name, grid, n in _sheets(result)]
     units = grids.units(result.suites)
     return [replace(s, units=units) if "requirement id" in s.headings else s for s in found]
@@ -88,8 +85,8 @@ def _properties(sheets: Sequence[Sheet]) -> Iterator[tuple[str, str]]:
 def _sheets(result: Result) -> Iterator[tuple[str, Grid, int]]:
     """Each with the number of columns that stay in view."""
     suites, scored = result.suites, result.command == "assess"
-    yield "Summary", _summary(suites, scored, acts=result.source == "requirements"), 1
-    if result.source == "sofl":
+    yield "Summary", _summary(suites, scored, acts=isinstance(result.part, PredicatesPart)), 1
+    if isinstance(result.part, SpecificationPart):
         yield "Scenarios", _scenarios(suites), 2
         taken = {each.casefold() for each in _RESERVED}
         yield from (
@@ -105,7 +102,7 @@ def _sheets(result: Result) -> Iterator[tuple[str, Grid, int]]:
         yield "Faults", _faults(suites), 2
     if result.findings or result.redundant:
         yield "Findings", _findings(result), 1
-    if result.source != "sofl":
+    if not isinstance(result.part, SpecificationPart):
         yield "Variables", _variables(suites), 1
     if result.diagnostics:
         yield "Problems", _problems(result), 1

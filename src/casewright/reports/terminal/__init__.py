@@ -32,10 +32,10 @@ def render(result: Result, options: ReportOptions) -> bytes:
 def lines(result: Result, screen: Screen) -> Iterator[str]:
     if result.command == "report":
         yield from coverage_lines(result, screen)
-    shared = result.suites if result.source == "diagrams" else ()
+    shared = result.suites if result.traits.case_form == "sequence" else ()
     untold = {e.id: e for more in (False, True) for _, e in distinct(shared, additions=more)}
     for suite in result.suites:
-        if result.source == "python":
+        if result.traits.case_form == "call":
             yield from script_lines(suite, screen)
         else:
             yield from suite_lines(suite, result.command == "assess", screen, untold)

@@ -1,4 +1,4 @@
-"""What a call does whatever its source: it chooses subjects, works on them, and records how."""
+"""What a command does in every source: it chooses subjects, works on them, and records how."""
 
 import contextlib
 import fnmatch
@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, UsageError, suggestion
 from casewright.core.operators import Unevaluable
-from casewright.model.result import NOUNS, Result
+from casewright.model.result import Result
 from casewright.runtime.arguments import encoding_named, several
 from casewright.sources.base.request import Request
 
@@ -28,26 +28,25 @@ class Invocation:
         self.seconds, self.jobs = options.get("time_limit", 10.0), options.get("jobs", 1)
         if not self.seconds > 0 or self.jobs < 1:
             raise UsageError("the time limit and the number of jobs must be above zero")
-        self.source, self.log, self.executor = request.source, Log(), options.get("executor")
+        self.log, self.executor = Log(), options.get("executor")
         self.encoding = encoding_named(options.get("encoding"))
         self.progress = options.get("progress") or (lambda done, total: None)
-        self.only, self.assume = (
-            several(options.get("only", ())),
-            several(options.get("assume", ())),
-        )
+        self.only = several(options.get("only", ()))
+        self.assume = several(options.get("assume", ()))
+        self.noun = request.source.traits.noun
         variables = options.get("variables", ())
         if isinstance(variables, Mapping):
             variables = [f"{name}: {declared}" for name, declared in variables.items()]
         self.declared = several(variables)
 
     def select(self, subjects: Sequence[str], groups: Mapping[str, Sequence[str]]) -> set[str]:
-        """Those that `only` names: exactly, with `*` and `?`, or by their group."""
+        """The subjects that `only` names: exactly, with `*` and `?`, or by their group."""
         chosen = set() if self.only else {*subjects}
         for name in self.only:
             alike = (subject for subject in subjects if fnmatch.fnmatchcase(subject, name))
             matches = [name] if name in subjects else [*alike] or groups.get(name, ())
             if subjects and not matches:
-                message = f"no {NOUNS[self.source]} that could be read has the id '{name}'"
+                message = f"no {self.noun} that could be read has the id '{name}'"
                 self.log.error("unknown-name", message, Place("--only"), suggestion(name, subjects))
             chosen.update(matches)
         return chosen
@@ -57,10 +56,10 @@ class Invocation:
         tasks = [partial(_attempt, work, subject) for subject in subjects]
         self.progress(0, len(tasks))
         with contextlib.ExitStack() as stack:
-            if executor := self.executor or _pool(min(self.jobs, len(tasks)), stack):
+            if executor := self.executor or _start_pool(min(self.jobs, len(tasks)), stack):
                 futures = [executor.submit(task) for task in tasks]
                 stack.callback(lambda: [future.cancel() for future in futures])
-                results: Iterator[T | Diagnostic] = map(_received, futures)
+                results: Iterator[T | Diagnostic] = map(_outcome_of, futures)
             else:
                 results = (task() for task in tasks)
             for done, result in enumerate(results, 1):
@@ -68,7 +67,7 @@ class Invocation:
                 yield result
 
     def finish(self, result: Result, **settings: str) -> Result:
-        """Settings that are empty are left out."""
+        """`result` with the diagnostics, the checksums, and the settings that are not empty."""
         settings |= {
             "time limit": f"{self.seconds:g} s",
             "var": "; ".join(self.declared),
@@ -78,7 +77,8 @@ class Invocation:
         }
         return replace(
             result,
-            source=self.source,
+            command=self.request.command,
+            traits=self.request.source.traits,
             diagnostics=(*self.log,),
             settings={name.replace("_", " "): text for name, text in settings.items() if text},
             checksums=self.log.checksums,
@@ -86,6 +86,7 @@ class Invocation:
 
 
 def _attempt(work: Callable[[S], T], subject: S) -> T | Diagnostic:
+    """The result of `work`, or the diagnostic with which it refuses the subject."""
     try:
         return work(subject)
     except InputError as error:
@@ -94,7 +95,7 @@ def _attempt(work: Callable[[S], T], subject: S) -> T | Diagnostic:
         return Diagnostic("too-large", f"a case cannot be evaluated, because {error}")
 
 
-def _received(future: Future[T]) -> T | Diagnostic:
+def _outcome_of(future: Future[T]) -> T | Diagnostic:
     try:
         return future.result()
     except BrokenExecutor:
@@ -102,7 +103,7 @@ def _received(future: Future[T]) -> T | Diagnostic:
         return Diagnostic("too-large", message, hint="work in fewer processes")
 
 
-def _pool(size: int, stack: contextlib.ExitStack) -> Executor | None:
+def _start_pool(size: int, stack: contextlib.ExitStack) -> Executor | None:
     if size <= 1:
         return None
     from casewright.runtime.process_pool import process_pool

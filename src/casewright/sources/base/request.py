@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from casewright.model.result import Command, SourceKind
+from casewright.model.source_traits import Command
 from casewright.runtime.arguments import File, Options, Texts
+from casewright.sources.base.descriptor import SourceDescriptor
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,7 +14,7 @@ class Request:
     """The arguments of one call of the API. Those that the source does not take are defaults."""
 
     command: Command
-    source: SourceKind
+    source: SourceDescriptor
     files: Sequence[File]
     options: Options
     criterion: str = ""

@@ -5,7 +5,6 @@ import { $, confirmed, reveal } from "./page.js";
 
 export function setUpCommands(files) {
   const outcome = new Outcome($("results"), files);
-  const source = () => files.ticked.length && files.source(files.ticked[0]);
 
   function options() {
     const chosen = { criterion: $("criterion").value };
@@ -21,7 +20,7 @@ export function setUpCommands(files) {
     await files.refresh();
     reveal("results");
     const name = `${files.title}-${task === "generate" ? "tests" : task}`;
-    outcome.run({ task, files: [...files.sources, ...more], options: options() }, name, source(), `${[...more.map((each) => each.name), files.ticked[0]].join(" against ")}: `);
+    outcome.run({ task, files: [...files.sources, ...more], options: options() }, name, files.source(), `${[...more.map((each) => each.name), files.ticked[0]].join(" against ")}: `);
   }
 
   async function score() {
@@ -45,14 +44,13 @@ export function setUpCommands(files) {
   $("options").onchange = $("criterion").onchange = () => outcome.outdate();
   files.addEventListener("change", () => outcome.outdate());
   files.addEventListener("switch", () => {
-    const { logic, machines } = files.overview.criteria;
-    const [criteria, old] = [source() === "diagrams" ? [...logic, ...machines] : logic, $("criterion").value];
-    $("criterion").replaceChildren(...criteria.map((each) => new Option(each, each, false, each === old)));
-    const kind = files.ticked.length && files.kind(files.ticked[0]);
-    for (const each of $("options").querySelectorAll("[data-for]")) each.hidden = !each.dataset.for.split(" ").includes(kind);
-    const canRun = source() && source() !== "suite";
-    for (const id of ["generate", "check", "explain", "assess"]) $(id).disabled = !canRun;
-    if (outcome.isEmpty) outcome.clear(canRun ? "Choose Generate or Check." : "Tick the files to read.");
+    const source = files.source();
+    const criteria = source?.criteria ?? files.overview.criteria;
+    const chosen = criteria.includes($("criterion").value) ? $("criterion").value : source?.criterion;
+    $("criterion").replaceChildren(...criteria.map((name) => new Option(name, name, false, name === chosen)));
+    for (const field of $("options").querySelectorAll("[data-optional] input")) field.parentElement.hidden = !source?.options.includes(field.name);
+    for (const id of ["generate", "check", "explain", "assess"]) $(id).disabled = !source;
+    if (outcome.isEmpty) outcome.clear(source ? "Choose Generate or Check." : "Tick the files to read.");
   });
 }
 

@@ -53,7 +53,7 @@ export function setUpDiagram(files) {
   files.addEventListener("change", debounced(400, () => play(events)));
   files.addEventListener("switch", () => {
     events = [];
-    tab.hidden = !files.ticked.length || files.source(files.ticked[0]) !== "diagrams";
+    tab.hidden = files.source()?.form !== "sequence";
     for (const id of ["events", "inputs", "pictures", "played"]) $(id).replaceChildren();
     $("now").textContent = "Drawing…";
     reveal(tab.hidden ? "results" : "diagram");

@@ -5,8 +5,8 @@ import { Editor, listed } from "./editor.js";
 import { $, ask, debounced, keepingFocus, make, store, table } from "./page.js";
 import * as server from "./server.js";
 
-const SOURCES = { table: "requirements", workbook: "requirements", sofl: "sofl" };
 const stem = (name) => name.replace(/\.[^./]*$/, "");
+const suffix = (name) => name.slice(stem(name).length).toLowerCase();
 
 /** It sends "change" when the text of the sources changes, and "switch" when they are other ones. */
 export class Files extends EventTarget {
@@ -52,11 +52,12 @@ export class Files extends EventTarget {
   }
 
   kind(name) {
-    return this.overview.kinds[name.slice(stem(name).length).toLowerCase()];
+    return this.overview.kinds[suffix(name)];
   }
 
-  source(name) {
-    return this.kind(name) === "suite" ? "suite" : (SOURCES[this.kind(name)] ?? "diagrams");
+  /** The description of the source that reads a file, by default the first that is ticked. A saved suite has none. */
+  source(name = this.ticked[0] ?? "") {
+    return this.overview.sources.find((source) => source.suffixes.includes(suffix(name)));
   }
 
   /** A file for a job, with its text if that is not saved. */
@@ -166,7 +167,7 @@ export class Files extends EventTarget {
   async #diagnose() {
     const sources = this.ticked.includes(this.name) ? this.sources : this.name ? [this.sent(this.name)] : [];
     const [name, text] = [this.name, this.editor.text];
-    const isSource = sources.length && this.kind(name) !== "suite";
+    const isSource = sources.length && this.source(name);
     const job = isSource ? this.#checker.run({ task: "diagnose", files: sources }) : Promise.resolve([]);
     const problems = await job.catch(({ message }) => [{ severity: "error", message }]);
     if (!problems || name !== this.name || text !== this.editor.text) return;

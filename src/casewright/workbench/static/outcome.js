@@ -5,11 +5,6 @@ import { $, ask, make, sortable } from "./page.js";
 import { Lane } from "./server.js";
 
 const FORMATS = { xlsx: "xlsx", csv: "CSV", py: "pytest", html: "HTML", json: "JSON" };
-const TARGETS = {
-  requirements: ["module:function", "In the name of the function, {id} stands for the id of the requirement."],
-  sofl: ["module", "It has a function for each process."],
-  diagrams: ["module:Adapter", "The adapter has reset, send and observe."],
-};
 
 export class Outcome {
   #lane;
@@ -100,7 +95,7 @@ export class Outcome {
 
   async #download(format) {
     const { id, name, source } = this.#shown;
-    const against = format === "py" ? await ask("The code that the tests call", ...TARGETS[source]) : undefined;
+    const against = format === "py" ? await ask("The code that the tests call", ...source.target) : undefined;
     if (against === null) return;
     this.downloads.inert = true; // A second job would take the place of this one.
     try {

@@ -7,7 +7,7 @@ import { Lane } from "./server.js";
 
 const FIRST = { predicate: "speed > 30 and (armed or manual)", variables: "speed: 0..250", criterion: "mcdc" };
 
-export function setUpPlayground({ folder, criteria }) {
+export function setUpPlayground({ folder, criteria, sources }) {
   const memory = store(`${folder}\nplayground\n`);
   const [outcome, comparer] = [new Outcome($("answers")), new Lane("comparison")];
   const soon = debounced(300, () => generate(true));
@@ -22,7 +22,7 @@ export function setUpPlayground({ folder, criteria }) {
   const first = memory.get("state") ?? FIRST;
   predicate.load(first.predicate, "predicate");
   variables.load(first.variables, "predicate");
-  $("trying").append(...criteria.logic.map((each) => new Option(each, each, false, each === first.criterion)));
+  $("trying").append(...criteria.map((each) => new Option(each, each, false, each === first.criterion)));
 
   function remember() {
     memory.set("state", { predicate: predicate.text, variables: variables.text, criterion: $("trying").value });
@@ -46,7 +46,7 @@ export function setUpPlayground({ folder, criteria }) {
     const given = { predicates: predicate.text.replaceAll("\n", " "), variables: lines.map(([, text]) => text) };
     if (isNew) $("comparison").ariaBusy = true;
     const options = { ...given, criterion: $("trying").value, faults: true };
-    const answer = await outcome.run({ task: "generate", options }, "predicate-tests", "requirements");
+    const answer = await outcome.run({ task: "generate", options }, "predicate-tests", sources[0]);
     if (!answer) return;
     const placed = answer.problems.map((each) => {
       if (each.file === "--var") return { ...each, editor: variables, line: lines[each.line - 1][0] + 1, place: "Variables" };

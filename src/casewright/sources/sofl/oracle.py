@@ -1,10 +1,15 @@
-"""The judge that a pytest file for a specification uses."""
+"""The test oracle that a generated pytest file for a specification uses."""
 
 from collections.abc import Mapping
 
 from casewright.core.diagnostics import InputError, Log, Place, Source, refusal, suggestion
 from casewright.core.syntax.literals import read_literal
 from casewright.model.processes import plain_name
+from casewright.sources.sofl.reading import read_processes
+from casewright.sources.sofl.results import Results
+from casewright.sources.sofl.running import complaint, own_names
+from casewright.sources.sofl.running.calling import call
+from casewright.sources.sofl.syntax.tree import Document
 
 
 class Oracle:
@@ -17,10 +22,6 @@ class Oracle:
         time_limit: float = 10.0,
     ) -> None:
         """`specifications` are texts. `variables` has types for names that they do not declare."""
-        from casewright.sources.sofl.reading import read_processes
-        from casewright.sources.sofl.results import Results
-        from casewright.sources.sofl.syntax.tree import Document
-
         self._log, self._seconds = Log(), time_limit
         documents = [Document(text, Place("specification"), self._log) for text in specifications]
         declarations = [f"{name}: {declared}" for name, declared in (variables or {}).items()]
@@ -36,30 +37,23 @@ class Oracle:
         call cannot be made or the inputs are outside the specification.
         """
         __tracebackhide__ = True
-        from casewright.sources.sofl.running import complaint, own_names
-        from casewright.sources.sofl.running.calling import call
-
         if not (results := self._results.get(process)):
             for error in (diagnostic for diagnostic in self._log if diagnostic.severity == "error"):
                 raise InputError(error)
-            raise refusal(
-                "unknown-name",
-                f"there is no process '{process}'",
-                hint=suggestion(process, self._results),
-            )
-        types = {plain_name(each.name): each.type for each in results.process.inputs}
+            hint = suggestion(process, self._results)
+            raise refusal("unknown-name", f"there is no process '{process}'", hint=hint)
+        types = {plain_name(port.name): port.type for port in results.process.inputs}
         if types.keys() != inputs.keys():
             raise refusal("value", f"the inputs of {process} are {', '.join(types) or 'none'}")
         values = {
-            name: read_literal(Source(inputs[name], Place(name)), each)
-            for name, each in types.items()
+            name: read_literal(Source(inputs[name], Place(name)), declared)
+            for name, declared in types.items()
         }
-        own = own_names(results.process, values)
-        if why := results.process.decision.objection(own) or (
-            "" if results.applying(own) else "no scenario applies"
+        initial = own_names(results.process, values)
+        if why := results.process.decision.objection(initial) or (
+            "" if results.applying(initial) else "no scenario applies"
         ):
             raise refusal("outside", f"this is no case of {process}: {why}")
-        if wrong := complaint(
-            results, values, call(results.process, values, module), self._seconds
-        ):
+        outcome = call(results.process, values, module)
+        if wrong := complaint(results, values, outcome, self._seconds):
             raise AssertionError(f"{process}: {wrong}")

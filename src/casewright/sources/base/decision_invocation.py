@@ -1,0 +1,60 @@
+"""A command on a source whose subjects are one decision each, as requirements and processes are."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from casewright.core.diagnostics import Diagnostic
+from casewright.logic.criteria import CRITERIA
+from casewright.model.decisions import Decision
+from casewright.model.result import Result
+from casewright.runtime.arguments import one_of
+from casewright.sources.base.invocation import Invocation
+from casewright.sources.base.request import Request
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+
+class DecisionInvocation(Invocation):
+    """A subclass reads the files, and passes their decisions to `choose`."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.chosen: list[Decision] = []
+        self.criterion = ""
+        if request.command in ("generate", "assess"):
+            self.criterion = one_of(request.criterion, CRITERIA, "criterion")
+
+    def choose(self, decisions: Sequence[Decision]) -> None:
+        """Set `chosen` to the decisions that `only` names. It is an error if none was read."""
+        if not decisions and not self.log.failed:
+            hint = "give a table, a specification, diagrams, Python files, or -e PREDICATE"
+            self.log.error("empty", f"there is no {self.noun} to read", hint=hint)
+        groups = defaultdict(list)
+        for decision in decisions:
+            groups[decision.group or ""].append(decision.subject)
+        subjects = self.select([decision.subject for decision in decisions], groups)
+        self.chosen = [decision for decision in decisions if decision.subject in subjects]
+
+    def results(self, work: Callable[[S], T], tasks: Sequence[tuple[Decision, S]]) -> list[T]:
+        """The result of `work` on each task. A refusal is logged as one about its decision."""
+        outcomes, results = self.outcomes(work, [task for _, task in tasks]), []
+        for (decision, _), outcome in zip(tasks, outcomes, strict=True):
+            if isinstance(outcome, Diagnostic):
+                self.log.add(decision.refusing(outcome))
+            else:
+                results.append(outcome)
+        return results
+
+    def finish(self, result: Result, **settings: str) -> Result:
+        subjects = tuple(decision.subject for decision in self.chosen)
+        return super().finish(
+            replace(result, decisions=tuple(self.chosen), subjects=subjects),
+            criterion=self.criterion,
+            faults="injected" * self.request.faults,
+            invalid="inputs too" * self.request.invalid,
+            against=self.request.against or "",
+            **settings,
+        )

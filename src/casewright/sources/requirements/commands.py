@@ -1,0 +1,190 @@
+"""`generate`, `assess`, `check` and `explain` for requirements."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from casewright.core.diagnostics import Place, Source, UsageError
+from casewright.core.expressions import Expr
+from casewright.core.syntax import SYNTAXES, parse
+from casewright.formats.tables import Table
+from casewright.logic import justifications
+from casewright.logic.checks import check_constant, check_decision
+from casewright.logic.criteria import CRITERIA
+from casewright.logic.explain import explain_decision
+from casewright.logic.groups import check_group
+from casewright.logic.injection import mutable_structure
+from casewright.logic.structure import Structure
+from casewright.logic.suites import assess_suite, generate_suite
+from casewright.model.decisions import Decision, group_key
+from casewright.model.existing_tests import Task
+from casewright.model.kept_tables import Kept
+from casewright.model.result import Result
+from casewright.model.result_parts import (
+    PredicatesPart,
+)
+from casewright.model.results import Finding
+from casewright.model.suites import Suite
+from casewright.runtime.arguments import one_of, several
+from casewright.sources.base.decision_invocation import DecisionInvocation
+from casewright.sources.base.invocation import first_numbers
+from casewright.sources.base.request import Request
+from casewright.sources.registry import all_sources
+from casewright.sources.requirements import read_requirements
+from casewright.sources.requirements.headings import Headings
+from casewright.sources.requirements.trials import Telling, Trials
+
+
+class RequirementsInvocation(DecisionInvocation):
+    """A command that has read its requirements and their tables of tests."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        options = request.options
+        lenders = {source.syntax: source for source in all_sources() if source.syntax}
+        self.syntax = one_of(options.get("syntax", "standard"), [*SYNTAXES, *lenders], "syntax")
+        self._columns = options.get("columns") or {}
+        self.headings = Headings(self._columns)
+        self.tests: Mapping[Path, Sequence[Table]] | None = {}
+        """The tables in each file of tests, or None if one cannot be read."""
+        predicates = several(options.get("predicates", ()))
+        if lender := lenders.get(self.syntax):
+            if request.files or request.tests:
+                raise UsageError(f"--syntax {self.syntax} is for -e alone, and not for tables")
+            read = lender.load_commands().read_predicates
+            self.decisions: list[Decision] = read(predicates, self.declared, self.assume, self.log)
+        else:
+            reading = read_requirements(
+                [*map(Path, request.files)],
+                predicates=predicates,
+                declarations=self.declared,
+                assume=self.assume,
+                tests=request.tests,
+                syntax=self.syntax,
+                headings=self.headings,
+                encoding=self.encoding,
+                log=self.log,
+            )
+            self.decisions, self.tests = reading.decisions, reading.tests
+        self.read_whole = not self.log.failed
+        self.choose(self.decisions)
+
+    def finish(self, result: Result, **settings: str) -> Result:
+        columns = "; ".join(f"{role}={heading}" for role, heading in self._columns.items())
+        result = replace(result, part=result.part or PredicatesPart())
+        return super().finish(result, **settings, syntax=self.syntax, column=columns)
+
+
+def diagnose(request: Request) -> Result:
+    return RequirementsInvocation(request).finish(Result())
+
+
+def check(request: Request) -> Result:
+    run = RequirementsInvocation(request)
+    tasks = [(decision, decision) for decision in run.chosen]
+    findings = run.results(partial(check_decision, seconds=run.seconds), tasks)
+    # A group is checked whole even if only some of it is chosen, or the rest would look like gaps.
+    wanted = {group_key(decision.group) for decision in run.chosen if decision.group}
+    groups: defaultdict[str, list[Decision]] = defaultdict(list)
+    for decision in run.decisions:
+        if (key := group_key(decision.group)) in wanted:
+            groups[key].append(decision)
+    work = partial(check_group, seconds=run.seconds, whole=run.read_whole)
+    findings += run.results(work, [(rules[0], rules) for rules in groups.values()])
+    return run.finish(Result(findings=tuple(chain.from_iterable(findings))))
+
+
+def explain(request: Request) -> Result:
+    run = RequirementsInvocation(request)
+    work = partial(explain_decision, criterion=request.criterion, seconds=run.seconds)
+    explanations = run.results(work, [(decision, decision) for decision in run.chosen])
+    return run.finish(Result(part=PredicatesPart(tuple(explanations))))
+
+
+def generate(request: Request) -> Result:
+    """The suites for `generate`, or the scored tests for `assess`."""
+    run, scored = RequirementsInvocation(request), request.command == "assess"
+    if run.tests is None:  # Without one of the files, any result would mislead.
+        return run.finish(Result())
+    tests = _existing_tests(run, run.tests, partial(_scored_atoms, run) if scored else None)
+    suites = _suites(run, tests)
+    origins = {(s, id): [row.place] for s, rows in tests.of.items() for id, row in rows.items()}
+    result = Result(
+        suites=suites,
+        findings=(*tests.findings, *_constant_findings(run, suites)),
+        redundant=_redundant_tests(tests, suites) if scored else (),
+        kept=Kept() if scored else Kept(tests.tables, origins),
+    )
+    return run.finish(result)
+
+
+assess = generate
+
+
+def _scored_atoms(run: RequirementsInvocation, decision: Decision) -> list[Expr]:
+    """The atoms whose values decide what a test of `decision` scores."""
+    if run.request.faults:
+        return mutable_structure(decision).atoms
+    return Structure(decision, orders=CRITERIA[run.criterion].orders).atoms
+
+
+def _existing_tests(
+    run: RequirementsInvocation, files: Mapping[Path, Sequence[Table]], atoms_of: Telling | None
+) -> Trials:
+    chosen = {decision.subject for decision in run.chosen}
+    tests = Trials(run.decisions, chosen, run.headings, atoms_of, run.log)
+    for path, tables in files.items() if chosen else ():
+        for table in tables:
+            with run.log.catching():
+                tests.read(table, f"{path.stem}-" if len(files) > 1 else "")
+    return tests
+
+
+def _constant_findings(run: RequirementsInvocation, suites: Sequence[Suite]) -> list[Finding]:
+    """What `check` says of the predicates whose cases do not show both outcomes."""
+    return [
+        finding
+        for suite in suites
+        if len({case.expected["outcome"] for case in (*suite.cases, *suite.additions)}) < 2
+        for finding in check_constant(suite.decision, seconds=run.seconds)
+    ]
+
+
+def _suites(run: RequirementsInvocation, tests: Trials) -> tuple[Suite, ...]:
+    request, texts = run.request, {decision.subject: decision.text for decision in run.decisions}
+    entries = justifications.applying(
+        justifications.read_justifications(request.justifications, run.encoding, run.log),
+        run.criterion,
+        lambda entry: texts.get(entry.subject),
+        run.log,
+        partial(_comparable_form, run.syntax),
+    )
+    numbers, tasks = first_numbers(tests.ids), []
+    for decision in run.chosen:
+        subject = decision.subject
+        rows, reasons = tuple(tests.of[subject].values()), justifications.reasons(entries, subject)
+        tasks.append((decision, Task(decision, rows, reasons, numbers[subject])))
+    build = assess_suite if request.command == "assess" else generate_suite
+    work = partial(build, criterion=run.criterion, seconds=run.seconds, faults=request.faults)
+    suites = tuple(run.results(work, tasks))
+    justifications.report_idle(entries, suites, run.log)
+    return suites
+
+
+def _comparable_form(syntax: str, predicate: str) -> object:
+    """A value that is equal for two spellings of one predicate."""
+    return parse(Source(predicate), syntax, flags=None) if syntax in SYNTAXES else predicate.split()
+
+
+def _redundant_tests(tests: Trials, suites: Sequence[Suite]) -> tuple[tuple[str, Place], ...]:
+    """The rows that meet no obligation, are half of no suggested pair and alone detect nothing."""
+    needed = {subject: set(rows) for subject, rows in tests.of.items()}
+    for suite in suites:
+        needed[suite.subject] &= suite.needed()
+    places = {tests.of[subject][id].place for subject, ids in needed.items() for id in ids}
+    places |= tests.spoken_for
+    spare = [(id, place) for place, id in tests.valid.items() if place not in places]
+    return tuple(sorted(spare, key=lambda row: (row[1].file, row[1].sheet or "", row[1].line)))

@@ -1,0 +1,160 @@
+"""`generate`, `assess`, `check` and `explain` for SOFL specifications."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from casewright.core.diagnostics import Place, UsageError
+from casewright.logic import justifications
+from casewright.model.existing_tests import Task
+from casewright.model.kept_tables import Kept
+from casewright.model.processes import Process
+from casewright.model.report_options import module_of
+from casewright.model.result import Result
+from casewright.model.result_parts import SpecificationPart
+from casewright.model.suites import Suite
+from casewright.runtime.files import decode, read_bytes
+from casewright.sources.base.decision_invocation import DecisionInvocation
+from casewright.sources.base.invocation import first_numbers
+from casewright.sources.base.request import Request
+from casewright.sources.sofl.checks import check_process
+from casewright.sources.sofl.reading import read_predicates, read_processes
+from casewright.sources.sofl.rows import Row
+from casewright.sources.sofl.running import run_suite, without_credit
+from casewright.sources.sofl.suites import Job, Wishes, build_suite
+from casewright.sources.sofl.syntax.tree import Document
+from casewright.sources.sofl.tables import read_rows
+
+__all__ = ["assess", "check", "diagnose", "explain", "generate", "read_predicates"]
+
+
+class SoflInvocation(DecisionInvocation):
+    """A command that has read its specifications."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.texts: dict[str, str] = {}
+        """The specifications, by file."""
+        log, documents = self.log, []
+        for path in dict.fromkeys(map(Path, request.files)):
+            with log.catching():
+                text = decode(read_bytes(path, log), place := Place(str(path)), self.encoding, log)
+                documents.append(Document(text, place, log))
+                self.texts[str(path)] = documents[-1].text
+        self.processes = read_processes(documents, self.declared, self.assume, log)
+        has_modules = any("module" in text.lower() for text in self.texts.values())
+        if has_modules and not self.processes and not log.failed:
+            log.warn("empty", "the specification has no process", Place(next(iter(self.texts))))
+        else:
+            self.choose([process.decision for process in self.processes])
+        subjects = {decision.subject for decision in self.chosen}
+        self._listed = tuple(process for process in self.processes if process.subject in subjects)
+        self.readable = [process for process in self._listed if process.readable]
+        """The chosen processes that have no errors."""
+        self.chosen = [process.decision for process in self.readable]
+
+    def finish(self, result: Result, **settings: str) -> Result:
+        types = dict(text.partition(":")[::2] for text in self.declared)
+        part = SpecificationPart(self._listed, tuple(self.texts.values()), types)
+        return super().finish(replace(result, part=part), **settings, syntax="sofl")
+
+
+def explain(request: Request) -> Result:
+    """The processes as they were read, with their scenarios."""
+    return SoflInvocation(request).finish(Result())
+
+
+diagnose = explain
+
+
+def check(request: Request) -> Result:
+    run = SoflInvocation(request)
+    tasks = [(process.decision, process) for process in run.readable]
+    findings = run.results(partial(check_process, seconds=run.seconds), tasks)
+    return run.finish(Result(findings=tuple(chain.from_iterable(findings))))
+
+
+def generate(request: Request) -> Result:
+    run = SoflInvocation(request)
+    return run.finish(_with_suites(run, scored=False))
+
+
+def assess(request: Request) -> Result:
+    """Without tests, there is nothing to score, and so cases are generated to run on the code."""
+    run = SoflInvocation(request)
+    result = _with_suites(run, scored=bool(request.tests))
+    return run.finish(_run_on_code(result, run, request.against) if request.against else result)
+
+
+def _with_suites(run: SoflInvocation, *, scored: bool) -> Result:
+    request, log, subjects = run.request, run.log, {process.subject for process in run.readable}
+    rows: dict[str, list[Row]] | None = None
+    with log.catching():
+        tests = request.tests if subjects else ()
+        rows, tables = read_rows(tests, run.processes, subjects, run.encoding, log)
+    entries = justifications.read_justifications(request.justifications, run.encoding, log)
+    entries = justifications.applying(
+        entries, run.criterion, partial(_text_to_quote, run.processes), log
+    )
+    if rows is None:
+        return Result()
+    numbers, jobs = first_numbers(row.id for row in chain.from_iterable(rows.values())), []
+    for process in run.readable:
+        subject = process.subject
+        task = Task(
+            process.decision, (), justifications.reasons(entries, subject), numbers[subject]
+        )
+        jobs.append((process.decision, Job(process, tuple(rows[subject]), task)))
+    options = Wishes(
+        criterion=run.criterion,
+        seconds=run.seconds,
+        scored=scored,
+        invalid=request.invalid,
+        faults=request.faults,
+    )
+    outcomes = run.results(partial(build_suite, wishes=options), jobs)
+    for diagnostic in chain.from_iterable(outcome.diagnostics for outcome in outcomes):
+        log.add(diagnostic)
+    suites = tuple(outcome.suite for outcome in outcomes)
+    justifications.report_idle(entries, suites, log)
+    origins = {(subject, row.id): [row.place] for subject in rows for row in rows[subject]}
+    redundant = (row for suite in suites for row in _redundant_tests(suite, rows[suite.subject]))
+    return Result(
+        suites=suites,
+        findings=tuple(finding for outcome in outcomes for finding in outcome.findings),
+        redundant=tuple(redundant) if scored else (),
+        kept=Kept() if scored else Kept(tables, origins),
+    )
+
+
+def _text_to_quote(processes: Sequence[Process], entry: justifications.Justification) -> str | None:
+    """What a justification has to quote: its scenario's guard, or else the pre-condition."""
+    for process in processes:
+        if process.subject == entry.subject and process.readable:
+            guards = {f"s{scenario.number}": scenario.guard for scenario in process.scenarios}
+            return process.show(guards.get(entry.obligation.partition(".")[0], process.pre))
+    return None
+
+
+def _redundant_tests(suite: Suite, rows: Sequence[Row]) -> list[tuple[str, Place]]:
+    spare = {case.id for case in suite.cases if case.counts and case.scenario} - suite.needed()
+    return [(row.id, row.place) for row in rows if row.id in spare]
+
+
+def _run_on_code(result: Result, run: SoflInvocation, target: str) -> Result:
+    """`result`, with the verdict of each case on the module that `target` names."""
+    if not (module := module_of(target)):
+        raise UsageError(f"'{target}' is neither the name of a module nor a .py file")
+    folders = [Path(target).parent] if target.endswith(".py") else []
+    folders += [Path.cwd(), *(Path(name).parent for name in run.texts)]
+    folders = [folder.resolve() for folder in folders]
+    work = partial(run_suite, against=module, folders=folders, seconds=run.seconds)
+    outcomes = run.results(work, [(suite.decision, suite) for suite in result.suites])
+    ran = {suite.subject: suite for suite, _ in outcomes}
+    return replace(
+        result,
+        suites=tuple(without_credit(ran.get(suite.subject, suite)) for suite in result.suites),
+        findings=(*result.findings, *(finding for _, findings in outcomes for finding in findings)),
+    )

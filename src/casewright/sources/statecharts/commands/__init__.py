@@ -1,0 +1,160 @@
+"""`generate`, `assess`, `check`, `explain` and `export` for diagrams."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from casewright.core.diagnostics import Log, UsageError
+from casewright.model.result import Result
+from casewright.model.result_parts import DesignPart
+from casewright.model.results import Finding
+from casewright.model.statecharts.designs import Design
+from casewright.model.statecharts.diagrams import Machine
+from casewright.runtime.arguments import several
+from casewright.solve.bdd import EXHAUSTION, why, with_deep_stack
+from casewright.sources.base.request import Request
+from casewright.sources.statecharts.commands.invocation import DiagramsInvocation
+from casewright.sources.statecharts.fixes import mend
+from casewright.sources.statecharts.lint import lint
+from casewright.sources.statecharts.lint.findings import finding
+from casewright.sources.statecharts.readers.labels import split
+from casewright.sources.statecharts.scenarios.checking import judge, passed_over
+from casewright.sources.statecharts.stepping import play
+from casewright.sources.statecharts.verify.pruning import pruned, relevance
+from casewright.sources.statecharts.verify.verifier import Method, Verifier
+
+_DIAGNOSE_SECONDS = 1.0
+
+
+def generate(request: Request) -> Result:
+    """The test sequences for `generate`, or the scored recordings for `assess`."""
+    from casewright.sources.statecharts.commands import suites  # No other command needs it.
+
+    return suites.make_or_score(request)
+
+
+assess = generate
+
+
+def diagnose(request: Request) -> Result:
+    """The errors in the diagrams and their properties, and the faults of the drawing."""
+    run = DiagramsInvocation(request)
+    if run.declarations.properties and not run.log.failed:
+        _verifier(run, Method())
+    findings = lint(run.system, run.interactions, seconds=_DIAGNOSE_SECONDS)
+    return run.finish(Result(findings=tuple(findings)))
+
+
+def check(request: Request) -> Result:
+    run = DiagramsInvocation(request)
+    part, chosen = DesignPart(run.design()), {diagram.name for diagram in run.chosen}
+    findings = [*lint(run.system, part.design.interactions, seconds=run.seconds)]
+    if run.log.failed and run.declarations.properties:
+        run.log.warn("skipped", "the properties are not checked while the model has errors")
+    elif not run.log.failed and (run.charts or run.declarations.properties):
+        verifier = _verifier(run, replace(_method(request), seconds=run.seconds))
+        with run.log.catching():
+            work = partial(_model_check, run, verifier, part.design, findings)
+            part, findings = with_deep_stack(work, verifier.clock.stop)
+    return run.finish(
+        Result(part=part, findings=tuple(f for f in findings if f.subject in chosen)),
+        fairness="weak" if request.fairness else "none",
+        slice=str(request.slice or ""),
+        abstraction="to the related variables" if request.abstract else "",
+        engine="NuSMV" if request.nusmv else "",
+    )
+
+
+def _method(request: Request) -> Method:
+    nusmv = None if request.nusmv is None else str(request.nusmv)
+    return Method(
+        fairness=request.fairness, slice=request.slice, abstract=request.abstract, nusmv=nusmv
+    )
+
+
+def _verifier(run: DiagramsInvocation, method: Method) -> Verifier:
+    return Verifier(run.system, run.declarations, method, run.log)
+
+
+def _model_check(
+    run: DiagramsInvocation, verifier: Verifier, design: Design, linted: Sequence[Finding]
+) -> tuple[DesignPart, list[Finding]]:
+    """The verdicts on the model, and the findings of the lint with those of the model's runs."""
+    verdicts = tuple(verifier.verdicts(run.progress))
+    known = {(finding.code, finding.place) for finding in linted}
+    faults = verifier.faults() if run.charts else ()
+    findings = [*linted, *(f for f in faults if f.trace or (f.code, f.place) not in known)]
+    fates = tuple(fate for diagram in design.interactions for fate in verifier.fates(diagram))
+    for fate in fates:
+        if fate.fate == "never sent" and ("unreceived", fate.place) not in known:
+            message, fix = f"no run of the machines sends `{fate.message}`", "send it, or delete it"
+            findings.append(finding("impossible", fate.diagram, message, fate.place, fix))
+    scenarios = []
+    for diagram in run.scenarios:
+        if judged := judge(diagram, run.interactions, run.system, verifier.clock):
+            scenarios.append(judged)
+        else:
+            run.log.add(passed_over(diagram, run.system))
+    findings += [fault for _, fault in scenarios if fault]
+    smv = _smv_text(verifier, run.log) if run.request.smv else None
+    of_diagrams = tuple(verdict for verdict, _ in scenarios)
+    return DesignPart(design, verdicts, fates, of_diagrams, smv, verifier.output), findings
+
+
+def _smv_text(verifier: Verifier, log: Log) -> str | None:
+    with log.catching():
+        try:
+            return verifier.smv.text
+        except EXHAUSTION as error:
+            log.error("too-large", "the model cannot be written for NuSMV", hint=why(error))
+    return None
+
+
+def explain(request: Request) -> Result:
+    run, moments = DiagramsInvocation(request), []
+    if request.events is not None:
+        with run.log.catching():
+            events = [event for text in several(request.events) for event in split(text, ",")]
+            for moment in play(run.system, events):
+                moments.append(moment)  # Those before a bad event are kept.
+    design = replace(run.design(), run=tuple(moments))
+    if run.declarations.properties and request.events is None and not run.log.failed:
+        verifier = _verifier(run, Method())
+        relevant = (
+            relevance(p.source.text, verifier.focus(p), run.system) for p in verifier.properties
+        )
+        design = replace(design, relevance=tuple(relevant))
+    return run.finish(Result(part=DesignPart(design)))
+
+
+def export(request: Request) -> Result:
+    run, smv = DiagramsInvocation(request), None
+    design = run.design()
+    to_fix = (chart for chart in run.charts if request.fix and chart.drawing in design.machines)
+    fixes = tuple(f"{chart.name}: {fix}" for chart in to_fix for fix in mend(chart))
+    for machine in design.machines:
+        if not request.smv and machine.ordered and _has_shared_triggers(machine):
+            message = (
+                f"in {machine.name}, the first transition wins a tie; a drawing cannot say that"
+            )
+            run.log.warn("skipped", message, machine.place, "check the SCXML, and not its copy")
+    if request.slice or request.abstract:
+        if request.smv or not run.declarations.properties:
+            raise UsageError("--slice and --abstract need properties, and write .puml or .svg")
+        verifier = _verifier(run, _method(request))
+        focus = verifier.focus(*verifier.properties)
+        machines = pruned(run.system, focus, request.slice or 4, abstract=request.abstract)
+        caveat = "Unrefined reduction: its verdicts may not be those of the whole model."
+        design = replace(design, machines=tuple(machines), interactions=(), caveat=caveat)
+    if request.smv and not run.log.failed:
+        verifier = _verifier(run, _method(request))
+        smv = with_deep_stack(partial(_smv_text, verifier, run.log), verifier.clock.stop)
+    return run.finish(Result(part=DesignPart(replace(design, fixes=fixes), smv=smv)))
+
+
+def _has_shared_triggers(machine: Machine) -> bool:
+    """Whether two transitions leave one vertex on the same trigger."""
+    uses = [
+        (t.source, trigger) for t in machine.transitions for trigger in t.label.triggers or [""]
+    ]
+    return len({*uses}) < len(uses)

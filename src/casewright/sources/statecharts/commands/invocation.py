@@ -1,0 +1,82 @@
+"""Reads the diagrams of a command, and the declarations that go with them."""
+
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from casewright.core.expressions import TRUE, disjunction
+from casewright.core.printing import show
+from casewright.model.result import Result
+from casewright.model.statecharts.designs import Design, Reading
+from casewright.model.statecharts.diagrams import Interaction, Machine
+from casewright.sources.base.invocation import Invocation
+from casewright.sources.base.request import Request
+from casewright.sources.statecharts.charts import chart_of
+from casewright.sources.statecharts.declarations import read_declarations
+from casewright.sources.statecharts.readers import read_diagrams
+from casewright.sources.statecharts.scenarios.reading import outermost
+from casewright.sources.statecharts.system import BEHAVIOURS, System
+
+
+class DiagramsInvocation(Invocation):
+    """A command that has read its diagrams. All machines run; `only` chooses those shown."""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        log, paths = self.log, [*map(Path, request.files)]
+        controls = [path for path in paths if path.suffix.lower() == ".ctl"]
+        diagrams = read_diagrams(
+            [path for path in paths if path not in controls], self.encoding, log
+        )
+        self.declarations = read_declarations(controls, self.declared, self.encoding, log)
+        machines = {diagram.name: diagram for diagram in diagrams if isinstance(diagram, Machine)}
+        inner = {
+            v.submachine for m in machines.values() for v in m.vertices if v.submachine != m.name
+        }
+        self.charts = []
+        for machine in [m for m in machines.values() if m.name not in inner] or machines.values():
+            with log.catching():
+                self.charts.append(chart_of(machine, machines))
+        self.interactions = [diagram for diagram in diagrams if isinstance(diagram, Interaction)]
+        self.system = System(self.charts, self.declarations, log)
+        names = self.select([diagram.name for diagram in diagrams], {})
+        self.chosen = [diagram for diagram in diagrams if diagram.name in names]
+        if not diagrams and not log.failed:
+            hint = "give the diagrams beside the .ctl file"
+            log.error("empty", "there is no diagram to read", hint=hint)
+
+    @property
+    def scenarios(self) -> list[Interaction]:
+        """The chosen sequence diagrams that are no part of another, if there are machines."""
+        diagrams = outermost(self.interactions)
+        return [diagram for diagram in diagrams if diagram in self.chosen and self.charts]
+
+    def design(self) -> Design:
+        """The chosen diagrams, with how each of their labels was read."""
+        system, readings = self.system, dict[object, Reading]()
+        for chart in self.charts:
+            copies_of = defaultdict(list)
+            for transition, drawn in chart.drawn_as.items():
+                copies_of[drawn].append(transition)
+            for drawn, copies in copies_of.items():
+                events = dict.fromkeys(event for copy in copies for event in system.events[copy])
+                guard = disjunction(*dict.fromkeys(system.guards[copy] for copy in copies))
+                shown = None if guard == TRUE else show(guard)
+                readings[drawn] = Reading((*events,), shown, system.effect(copies[0]))
+            for state, drawn_state in chart.drawn_from.items():
+                for behaviour in BEHAVIOURS:
+                    if (state, behaviour) in system.actions:
+                        action = system.actions[state, behaviour]
+                        readings[drawn_state, behaviour] = Reading((), None, action)
+        outside = dict.fromkeys(event for name in system.charts for event in system.outside(name))
+        return Design(
+            machines=tuple(diagram for diagram in self.chosen if isinstance(diagram, Machine)),
+            interactions=tuple(d for d in self.chosen if isinstance(d, Interaction)),
+            quantities=tuple(system.quantities.all.values()),
+            readings=readings,
+            outside=tuple(outside),
+        )
+
+    def finish(self, result: Result, **settings: str) -> Result:
+        subjects = tuple(diagram.name for diagram in self.chosen)
+        return super().finish(replace(result, subjects=subjects), **settings)

@@ -1,0 +1,1 @@
+"""The smallest source: each line of a file names two switches that must both be on."""
