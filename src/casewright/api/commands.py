@@ -143,8 +143,8 @@ def export(
 
 def diagnose(*sources: File) -> Result:
     """What is wrong with the sources, as far as it shows without a search."""
-    request = _request("check", sources, {})
-    result: Result = request.source.load_commands().diagnose(request)
+    source = source_for(sources)
+    result: Result = source.load_commands().diagnose(Request("check", source, sources, {}))
     return result
 
 
