@@ -8,9 +8,7 @@ from casewright.formats.cells import quoted
 from casewright.model.coverage import MEASURES, DecisionCoverage, PathCoverage
 from casewright.model.explanations import TruthRow
 from casewright.model.result import Result
-from casewright.model.result_parts import (
-    CoveragePart,
-)
+from casewright.model.result_parts import CoveragePart
 from casewright.model.statecharts.verdicts import Trace
 from casewright.model.suites import Case, Mutant, Score, Status, Suite, detection
 

@@ -24,7 +24,7 @@ from casewright.reports.characters import printable
 from casewright.reports.html.karnaugh import drawing
 from casewright.reports.html.listing import listing, ranges
 from casewright.reports.html.traces import SIGNS, Stage
-from casewright.reports.pytest_files.python_code import Printer
+from casewright.reports.python_code import Printer
 
 _TITLES = {
     "generate": "Test suites",

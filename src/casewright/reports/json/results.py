@@ -39,7 +39,7 @@ from casewright.reports.json.designs import (
     trace_of,
     verdict_of,
 )
-from casewright.reports.pytest_files.python_code import Printer
+from casewright.reports.python_code import Printer
 from casewright.reports.words import vector_in_words
 
 FORMAT = 1

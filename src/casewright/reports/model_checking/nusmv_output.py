@@ -2,9 +2,7 @@
 
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.result_parts import (
-    DesignPart,
-)
+from casewright.model.result_parts import DesignPart
 
 
 def render(result: Result, options: ReportOptions) -> bytes:

@@ -6,17 +6,9 @@ from casewright.core.values import show_value
 from casewright.core.version import VERSION
 from casewright.model.report_options import module_of
 from casewright.model.result import Result
-from casewright.model.result_parts import (
-    SpecificationPart,
-)
+from casewright.model.result_parts import SpecificationPart
 from casewright.model.suites import Suite
-from casewright.reports.pytest_files.python_code import (
-    Bracketed,
-    identifier,
-    laid_out,
-    literal,
-    unused,
-)
+from casewright.reports.python_code import Bracketed, identifier, laid_out, literal, unused
 
 
 def render_processes(result: Result, part: SpecificationPart, against: str) -> bytes:

@@ -10,13 +10,7 @@ from casewright.model.result import Result
 from casewright.model.suites import Suite
 from casewright.reports.characters import inert
 from casewright.reports.json.results import as_json
-from casewright.reports.pytest_files.python_code import (
-    Bracketed,
-    identifier,
-    laid_out,
-    literal,
-    unused,
-)
+from casewright.reports.python_code import Bracketed, identifier, laid_out, literal, unused
 
 
 def render_rows(result: Result, against: str) -> bytes:

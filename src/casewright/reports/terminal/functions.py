@@ -6,7 +6,7 @@ from casewright.core.values import counted
 from casewright.model.explanations import FunctionExplanation
 from casewright.model.suites import Status, Suite
 from casewright.reports.characters import inert
-from casewright.reports.pytest_files.python_code import Printer
+from casewright.reports.python_code import Printer
 from casewright.reports.terminal.layout import Screen, padded
 from casewright.reports.words import path_in_words, tally
 

@@ -23,9 +23,7 @@ from casewright.model.decisions import Decision, group_key
 from casewright.model.existing_tests import Task
 from casewright.model.kept_tables import Kept
 from casewright.model.result import Result
-from casewright.model.result_parts import (
-    PredicatesPart,
-)
+from casewright.model.result_parts import PredicatesPart
 from casewright.model.results import Finding
 from casewright.model.suites import Suite
 from casewright.runtime.arguments import one_of, several

@@ -9,9 +9,7 @@ from casewright.logic import justifications
 from casewright.logic.criteria import CRITERIA
 from casewright.model.kept_tables import Kept, TableOfTests
 from casewright.model.result import Result
-from casewright.model.result_parts import (
-    DesignPart,
-)
+from casewright.model.result_parts import DesignPart
 from casewright.model.results import Finding
 from casewright.model.statecharts.diagrams import Interaction
 from casewright.model.suites import Suite
