@@ -1,7 +1,9 @@
 """The SMT encoding means what the evaluator means."""
 
 import itertools
+from fractions import Fraction
 
+import pytest
 from hypothesis import given, settings
 
 import casewright
@@ -9,6 +11,7 @@ from casewright.core.definedness import has_value, total
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Compare, Const, Gate, Not, Var
 from casewright.core.operators import OPERATORS, OperatorName, Undefined, names_of
+from casewright.core.types import Boolean, Enumeration, Number
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import z3_process
 from casewright.solve.smt.answers import NoValues
@@ -77,6 +80,32 @@ def test_has_value_predicts_short_circuit_evaluation(expr, values):
     else:
         assert evaluate(has_value(expr), values)
         assert evaluate(expr, values) == truth
+
+
+HALF = Fraction(1, 2)
+
+
+@pytest.mark.parametrize(
+    ("declared", "values"),
+    [
+        (Boolean(), [False, True]),
+        (Enumeration(("OFF", "ON")), ["OFF", "ON"]),
+        (Enumeration((1, 5)), [1, 5]),
+        (Enumeration((HALF, 3 * HALF)), [HALF, 3 * HALF]),
+        (Enumeration((-HALF, 1, Fraction(2))), [-HALF, 1, Fraction(2)]),
+        (Number(True, -3, 8, 5), [-3, 2, 7]),
+        (Number(False, HALF, Fraction(3), Fraction(1)), [HALF, 3 * HALF, 5 * HALF]),
+    ],
+    ids=str,
+)
+def test_the_solver_finds_each_value_of_a_type_and_no_other(declared, values):
+    problem, found = ScalarProblem({"x": declared}), []
+    for _ in values:
+        others = [Compare("!=", Var("x"), Const(value)) for value in found]
+        found.append(problem.solve(others, Deadline(60))["x"])
+    assert [*map(repr, sorted(found))] == [*map(repr, values)]
+    others = [Compare("!=", Var("x"), Const(value)) for value in found]
+    assert problem.solve(others, Deadline(60)) is NoValues.IMPOSSIBLE
 
 
 def test_each_operator_has_a_meaning():

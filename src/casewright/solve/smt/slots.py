@@ -91,12 +91,11 @@ class Slots(Universe):
                 return Leaf(mark)
             case types.Boolean():
                 return truth(t.unknown("Bool"))
-            case types.Number() | types.Enumeration():
-                real = isinstance(declared, types.Number) and not declared.integral
-                named = isinstance(declared, types.Enumeration) and not declared.numeric
-                leaf = Leaf("symbol" if named else "number", t.unknown("Real" if real else "Int"))
-                self.facts.append(self.conforms(leaf, declared))
-                return leaf
+            case types.Number(integral):
+                return self._typed(number(t.unknown("Int" if integral else "Real")), declared)
+            case types.Enumeration(values):
+                term = t.unknown("Real" if Fraction in map(type, values) else "Int")
+                return self._typed(Leaf("number" if declared.numeric else "symbol", term), declared)
             case types.Char():
                 self.exact, code = False, t.unknown("Int")
                 first, last = map(ord, "az" if self.room.is_small else " ~")
@@ -130,6 +129,11 @@ class Slots(Universe):
                 return Many("map", tuple(entries), distinct=True)
         self.exact = False
         return self._fresh(_SOME_OF_ANYTHING, None)
+
+    def _typed(self, leaf: Leaf, declared: types.Type) -> Leaf:
+        """`leaf`, which is from now on asserted to be of the type."""
+        self.facts.append(self.conforms(leaf, declared))
+        return leaf
 
     def _length(self, size: Expr | None, spare: int = 0) -> tuple[Node, int]:
         count = (self.room.outer if size else self.room.inner) + spare
