@@ -1,1 +1,1 @@
-"""File formats as rows, elements and objects that know their places."""
+"""Readers of tables, XML and Java streams, whose rows and elements know their place in the file."""

@@ -26,19 +26,8 @@ DASHES = ("-", "–", "—")
 RETIRED = "Retired results"
 """The sheet for what a tester wrote beside cases that have since changed or gone."""
 REPORT_SHEETS = frozenset(
-    [
-        "Summary",
-        "Scenarios",
-        "Missing",
-        "Trace",
-        "Infeasible",
-        "Faults",
-        "Findings",
-        "Variables",
-        "Problems",
-        "Run",
-        RETIRED,
-    ]
+    {"Summary", "Scenarios", "Missing", "Trace", "Infeasible", "Faults", "Findings", "Variables"}
+    | {"Problems", "Run", RETIRED}
 )
 """The sheets of our workbooks that hold no tests."""
 _TRUE = ("true", "t", "1", "yes", "y", "on", "wahr", "vrai", "verdadero", "真", "○")
@@ -47,7 +36,7 @@ _TRUTH = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 
 
 def guarded(text: str) -> str:
-    """Text for CSV. An apostrophe keeps a spreadsheet from running it."""
+    """Text for a CSV cell, after an apostrophe if a spreadsheet would run it as a formula."""
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 
@@ -56,12 +45,11 @@ def unguarded(text: str) -> str:
 
 
 def quoted(value: Value) -> Value:
-    """An input for a cell. Text that a reader would trim, or take for no value, gets quotes."""
-    if type(value) is str and (
-        value in ("", *DASHES) or value != value.strip() or _is_quoted(value)
-    ):
-        return f'"{value}"'
-    return value
+    """The value for a cell, in quotes if it is text that a reader would trim or take for none."""
+    if type(value) is not str:
+        return value
+    is_misread = value in ("", *DASHES) or value != value.strip() or _is_quoted(value)
+    return f'"{value}"' if is_misread else value
 
 
 def _is_quoted(text: str) -> bool:
@@ -81,16 +69,18 @@ def parse_truth(source: Source) -> bool:
 
 
 def parse_value(source: Source, declared: Type, *, notation: Notation = "standard") -> Value:
-    """A value of the right kind for `declared`, though perhaps not in its range."""
-    if notation == "sofl" or not isinstance(declared, Scalar) or _has_symbols(declared):
+    """A cell's value, of the right kind for `declared`, though perhaps not in its range."""
+    values = declared.values if isinstance(declared, Enumeration) else ()
+    has_symbols = values and isinstance(values[0], Symbol)
+    if notation == "sofl" or has_symbols or not isinstance(declared, Scalar):
         return _parse_sofl(source, declared)
     if isinstance(declared, Boolean):
         return parse_truth(source)
     if isinstance(declared, Number) or (isinstance(declared, Enumeration) and declared.numeric):
         number = parse_number(source)
-        return (
-            declared.cast(number) if isinstance(declared, Number) and number in declared else number
-        )
+        if isinstance(declared, Number) and number in declared:
+            return declared.cast(number)
+        return number
     text = source.text[1:-1] if _is_quoted(source.text) else source.text
     if isinstance(declared, Enumeration) and text not in declared.values:
         key = normal_name(text).casefold()
@@ -101,14 +91,8 @@ def parse_value(source: Source, declared: Type, *, notation: Notation = "standar
     return text
 
 
-def _has_symbols(declared: Type) -> bool:
-    return isinstance(declared, Enumeration) and any(
-        isinstance(value, Symbol) for value in declared.values[:1]
-    )
-
-
 def _parse_sofl(source: Source, declared: Type) -> Value:
-    """A cell that holds one number, truth value or string can say it as a spreadsheet would."""
+    """A SOFL literal, or one number, truth value or string as a spreadsheet would write it."""
     kinds = [member for member in members_of(declared) if member != NIL]
     plain = source.text != "nil" and len(kinds) == 1
     if plain and isinstance(kinds[0], Boolean | Number) and "/" not in source.text:
@@ -124,5 +108,5 @@ def is_unnamed(value: Value, declared: Type) -> bool:
     """Whether `value` is in an inferred enumeration only because that takes any text."""
     if not isinstance(declared, Enumeration) or value in declared.values:
         return False
-    truths = {_TRUTH.get(str(each).casefold()) for each in (value, *declared.values)}
+    truths = {_TRUTH.get(str(option).casefold()) for option in (value, *declared.values)}
     return truths != {True, False} and not re.fullmatch("other[0-9]*", str(value))

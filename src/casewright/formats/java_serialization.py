@@ -17,26 +17,26 @@ _PRIMITIVES = dict(zip("BCDFIJSZ", "bHdfiqh?", strict=True))
 _INT = struct.Struct(">i").unpack_from
 _END, _PENDING = object(), object()
 
-_Reading = Generator["_Reading", Any, Any]
-"""Yields a reading that it needs the result of, so that deep graphs need no deep stack."""
+_Parse = Generator["_Parse", Any, Any]
+"""A parse that yields each nested parse for its result, so that deep graphs need no deep stack."""
 
 
 class Malformed(Exception):
-    pass
+    """The stream is cut short, or breaks the protocol."""
 
 
 class TooDeep(Exception):
-    pass
+    """Its objects are nested deeper than the limit."""
 
 
 @dataclass(eq=False, slots=True)
-class _Class:
+class _JavaClass:
     name: str
     has_more: bool = False
     primitives: struct.Struct = field(default_factory=lambda: struct.Struct(""))
     primitive_names: list[str] = field(default_factory=list)
     object_names: list[str] = field(default_factory=list)
-    lineage: list[_Class] = field(default_factory=list)
+    lineage: list[_JavaClass] = field(default_factory=list)
     """From its farthest ancestor to itself."""
 
 
@@ -51,22 +51,22 @@ class Object:
 
 def read_stream(data: bytes, start: int) -> list[Any]:
     """The top-level contents from `start` on. Raises `Malformed` or `TooDeep`."""
-    stream, contents = _Stream(data, start), []
+    stream, contents = _StreamReader(data, start), []
     try:
-        while stream.at < len(data):
-            contents.append(stream.whole())
+        while stream.offset < len(data):
+            contents.append(stream.read_content())
     except (IndexError, AttributeError, KeyError, ValueError, struct.error):
-        raise Malformed(f"it is damaged near byte {stream.at:,}") from None
+        raise Malformed(f"it is damaged near byte {stream.offset:,}") from None
     return contents
 
 
-class _Stream:
+class _StreamReader:
     def __init__(self, data: bytes, start: int) -> None:
-        self._data, self.at = data, start
+        self._data, self.offset = data, start
         self._handles: list[Any] = []
 
-    def whole(self) -> Any:
-        if (value := self._simple()) is not _PENDING:
+    def read_content(self) -> Any:
+        if (value := self._leaf()) is not _PENDING:
             return value
         stack, value = [self._compound()], None
         while stack:
@@ -81,10 +81,10 @@ class _Stream:
         return value
 
     def _take(self, count: int) -> bytes:
-        if not 0 <= count <= len(self._data) - self.at:
+        if not 0 <= count <= len(self._data) - self.offset:
             raise IndexError
-        self.at += count
-        return self._data[self.at - count : self.at]
+        self.offset += count
+        return self._data[self.offset - count : self.offset]
 
     def _number(self, size: int) -> int:
         return int.from_bytes(self._take(size))
@@ -96,13 +96,13 @@ class _Stream:
         halves = raw.replace(b"\xc0\x80", b"\0").decode(errors="surrogatepass")
         return halves.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
-    def _simple(self) -> Any:
-        """The next content, unless it can hold others."""
-        tag = self._data[self.at]
-        self.at += 1
+    def _leaf(self) -> Any:
+        """The next content, or `_PENDING` if it can hold others and needs `_compound`."""
+        tag = self._data[self.offset]
+        self.offset += 1
         if tag == _REFERENCE:
-            self.at += 4
-            return self._handles[_INT(self._data, self.at - 4)[0] - _FIRST_HANDLE]
+            self.offset += 4
+            return self._handles[_INT(self._data, self.offset - 4)[0] - _FIRST_HANDLE]
         if tag == _NULL:
             return None
         if tag == _END_OF_BLOCK:
@@ -116,61 +116,53 @@ class _Stream:
             return self._handles.clear()
         return _PENDING
 
-    def _compound(self) -> _Reading:
-        tag, simple = self._data[self.at - 1], self._simple
+    def _compound(self) -> _Parse:
+        tag, leaf, nested = self._data[self.offset - 1], self._leaf, self._compound
         if tag == _CLASS_DESCRIPTION:
-            return (yield self._description())
+            return (yield self._class_description())
         if tag not in (_OBJECT, _ARRAY, _ENUM, _CLASS):
             raise ValueError
-        own = each if (each := simple()) is not _PENDING else (yield self._compound())
-        self._handles.append(made := Object(own.name))
+        java_class = item if (item := leaf()) is not _PENDING else (yield nested())
+        self._handles.append(instance := Object(name := java_class.name))
+        fields, members = instance.fields, instance.members
         if tag == _ENUM:
-            made.fields["name"] = simple()
+            fields["name"] = leaf()
         elif tag == _ARRAY:
             count = self._number(4)
-            if code := _PRIMITIVES.get(own.name[1:]) if own.name[0] == "[" else None:
+            if code := _PRIMITIVES.get(name[1:]) if name[0] == "[" else None:
                 self._take(count * struct.calcsize(code))
             for _ in range(0 if code else count):
-                made.members.append(
-                    each if (each := simple()) is not _PENDING else (yield self._compound())
-                )
-        for level in own.lineage if tag == _OBJECT else ():
+                members.append(item if (item := leaf()) is not _PENDING else (yield nested()))
+        for level in java_class.lineage if tag == _OBJECT else ():
             if level.primitive_names:
-                made.fields.update(
-                    zip(
-                        level.primitive_names,
-                        level.primitives.unpack_from(self._data, self.at),
-                        strict=True,
-                    )
-                )
-                self.at += level.primitives.size
+                values = level.primitives.unpack_from(self._data, self.offset)
+                fields.update(zip(level.primitive_names, values, strict=True))
+                self.offset += level.primitives.size
             for name in level.object_names:
-                made.fields[name] = (
-                    each if (each := simple()) is not _PENDING else (yield self._compound())
-                )
-            while level.has_more and (each := simple()) is not _END:
-                if type(each) is not bytes:
-                    made.members.append(each if each is not _PENDING else (yield self._compound()))
-        return made
+                fields[name] = item if (item := leaf()) is not _PENDING else (yield nested())
+            while level.has_more and (item := leaf()) is not _END:
+                if type(item) is not bytes:
+                    members.append(item if item is not _PENDING else (yield nested()))
+        return instance
 
-    def _description(self) -> _Reading:
-        self._handles.append(made := _Class(self._text().rpartition(".")[2]))
+    def _class_description(self) -> _Parse:
+        self._handles.append(java_class := _JavaClass(self._text().rpartition(".")[2]))
         self._take(8)
-        made.has_more, codes = bool(self._number(1) & (_WRITES_MORE | _EXTERNAL)), ">"
+        java_class.has_more, codes = bool(self._number(1) & (_WRITES_MORE | _EXTERNAL)), ">"
         for _ in range(self._number(2)):
             code, name = chr(self._number(1)), self._text()
             if code in _PRIMITIVES:
-                made.primitive_names.append(name)
+                java_class.primitive_names.append(name)
                 codes += _PRIMITIVES[code]
             else:
-                made.object_names.append(name)
-                self._simple()
-        made.primitives = struct.Struct(codes)
-        while (each := self._simple()) is not _END:
-            if each is _PENDING:
+                java_class.object_names.append(name)
+                self._leaf()
+        java_class.primitives = struct.Struct(codes)
+        while (item := self._leaf()) is not _END:
+            if item is _PENDING:
                 yield self._compound()
-        parent = each if (each := self._simple()) is not _PENDING else (yield self._compound())
-        made.lineage = [*(parent.lineage if parent else ()), made]
-        if len(made.lineage) > limits.DIAGRAM_NESTING:
+        parent = item if (item := self._leaf()) is not _PENDING else (yield self._compound())
+        java_class.lineage = [*(parent.lineage if parent else ()), java_class]
+        if len(java_class.lineage) > limits.DIAGRAM_NESTING:
             raise ValueError
-        return made
+        return java_class

@@ -24,6 +24,7 @@ class Element:
         return self.attributes.get(name, "")
 
     def all(self, *tags: str) -> list[Element]:
+        """The children that have one of these tags."""
         return [child for child in self.children if child.tag in tags]
 
     def walk(self) -> Iterator[Element]:
@@ -34,35 +35,32 @@ class Element:
 
 
 def parse(text: str, place: Place) -> Element:
-    parser, open = expat.ParserCreate(), [Element("", {}, place)]
+    """The root element of a document. Raises `InputError`."""
+    parser, stack = expat.ParserCreate(), [Element("", {}, place)]
     parser.buffer_text = True
 
     def here() -> Place:
         return replace(place, line=parser.CurrentLineNumber, column=parser.CurrentColumnNumber + 1)
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        if len(open) > limits.XML_NESTING:
+        if len(stack) > limits.XML_NESTING:
             message = f"its XML elements are nested more than {limits.XML_NESTING} deep"
             raise refusal("too-large", message, here())
-        open[-1].children.append(element := Element(tag.rpartition(":")[2], attributes, here()))
-        open.append(element)
+        stack[-1].children.append(element := Element(tag.rpartition(":")[2], attributes, here()))
+        stack.append(element)
 
     def characters(data: str) -> None:
-        open[-1].text += data if open[-1].text or not data.isspace() else ""
+        stack[-1].text += data if stack[-1].text or not data.isspace() else ""
 
     def entity(*_: object) -> NoReturn:
         raise refusal("file", "the file declares an XML entity", here(), "write its text out")
 
-    parser.StartElementHandler, parser.EndElementHandler = start, lambda _: open.pop()
+    parser.StartElementHandler, parser.EndElementHandler = start, lambda _: stack.pop()
     parser.CharacterDataHandler, parser.EntityDeclHandler = characters, entity
     try:
         parser.Parse(text.lstrip("\ufeff"), True)
     except expat.ExpatError as error:
-        at = replace(place, line=error.lineno, column=error.offset + 1)
-        raise refusal(
-            "syntax",
-            f"the XML is not well formed: {expat.ErrorString(error.code)}",
-            at,
-            "export it again",
-        ) from None
-    return open[0].children[0]
+        place = replace(place, line=error.lineno, column=error.offset + 1)
+        message = f"the XML is not well formed: {expat.ErrorString(error.code)}"
+        raise refusal("syntax", message, place, "export it again") from None
+    return stack[0].children[0]

@@ -60,6 +60,6 @@ class Clock:
         return self._current
 
     def stop(self) -> None:
-        """From another thread."""
+        """Ends this stage and all later ones at once. Another thread may call it."""
         self._seconds = 0
         self._current.expire()

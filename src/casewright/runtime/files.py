@@ -14,6 +14,7 @@ LIKELY_ENCODINGS += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251"]
 
 
 def read_bytes(path: Path, log: Log, name: str | None = None) -> bytes:
+    """A file's contents, whose checksum is logged under `name`. Raises `InputError`."""
     place = Place(name := name or str(path))
     try:
         with path.open("rb") as file:
@@ -33,18 +34,7 @@ def note_checksum(name: str, data: bytes, log: Log) -> None:
 
 def decode(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
     """The text of a file. A guess at anything but Unicode is logged, because it can be wrong."""
-    import chardet
-
-    name = (
-        encoding
-        or chardet.detect(
-            data,
-            include_encodings=[*LIKELY_ENCODINGS, "utf_8_sig"],
-            max_bytes=limits.FILE_BYTES,
-            compat_names=False,
-            no_match_encoding=None,
-        )["encoding"]
-    )
+    name = encoding or _guess_encoding(data)
     hint = "name its encoding with --encoding, or save it as UTF-8"
     try:
         text = data.decode(name or "utf-8")
@@ -56,8 +46,20 @@ def decode(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
     return text.removeprefix("\ufeff")
 
 
+def _guess_encoding(data: bytes) -> str | None:
+    import chardet
+
+    return chardet.detect(
+        data,
+        include_encodings=[*LIKELY_ENCODINGS, "utf_8_sig"],
+        max_bytes=limits.FILE_BYTES,
+        compat_names=False,
+        no_match_encoding=None,
+    )["encoding"]
+
+
 def name_among(path: Path, others: Iterable[Path]) -> str | None:
-    """The name by which `others` has the file that `path` leads to, if it has."""
+    """The first of `others` that is the same file as `path`, by its name there, or None."""
     existing = (other for other in others if path.exists() and other.exists())
     return next((str(other) for other in existing if other.samefile(path)), None)
 
@@ -69,15 +71,15 @@ def protect(output: Path, inputs: Iterable[Path]) -> None:
 
 
 def write_bytes(path: Path, data: bytes, confirm: Callable[[], object] = lambda: None) -> None:
-    """`confirm` is called at the last moment, and may raise."""
+    """Writes a file atomically. `confirm` is called at the last moment, and may raise."""
 
-    def ready(scratch: Path) -> None:
+    def before_replace(scratch: Path) -> None:
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
         confirm()
 
     try:
-        replace_file(path, data, ready)
+        replace_file(path, data, before_replace)
     except OSError as error:
         message = f"cannot write the file: {error.strerror}"
         raise refusal("file", message, Place(str(path)), "is it open in another program?") from None

@@ -12,32 +12,33 @@ _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
 }
 
 
-class Project(NamedTuple):
+class ProjectSettings(NamedTuple):
     path: Path | None
     table: dict[str, Any]
     """Its keys are written with `-`, as options are."""
 
     def defaults(self, command: str) -> dict[str, Any]:
-        """Those of all commands, and over them those of one, for a caller that is not click."""
-        own = self.table.get(command, {})
-        if not isinstance(own, dict):
+        """The shared settings overlaid with the command's own, for a caller that is not click."""
+        specific = self.table.get(command, {})
+        if not isinstance(specific, dict):
             raise UsageError(f"{self.path}: '{command}' must be a table")
-        found = self.table | dashed(own)
+        settings = self.table | dashed(specific)
         for key, (kinds, wanted) in _KINDS.items():
-            if key in found and not isinstance(found[key], kinds):
+            if key in settings and not isinstance(settings[key], kinds):
                 raise UsageError(f"{self.path}: '{key}' must be {wanted}")
-        return found
+        return settings
 
 
-def find_project(start: Path) -> Project:
+def find_project(start: Path) -> ProjectSettings:
+    """The settings in the nearest pyproject.toml at or above `start`, which may be empty."""
     candidates = (folder / "pyproject.toml" for folder in (start, *start.parents))
     if not (path := next((candidate for candidate in candidates if candidate.is_file()), None)):
-        return Project(None, {})
+        return ProjectSettings(None, {})
     import tomllib
 
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return Project(path, dashed(document.get("tool", {}).get("casewright", {})))
+        return ProjectSettings(path, dashed(document.get("tool", {}).get("casewright", {})))
     except (OSError, ValueError, TypeError, AttributeError) as error:
         raise UsageError(f"{path}: {error}") from None
 

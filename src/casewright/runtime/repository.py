@@ -1,4 +1,4 @@
-"""Names for files that hold in every checkout of their repository."""
+"""Finds the git checkout of a file, and a path for the file that is the same in any checkout."""
 
 import os
 from pathlib import Path

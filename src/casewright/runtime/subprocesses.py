@@ -24,27 +24,31 @@ def run_apart(
     environment: Mapping[str, str] | None = None,
     in_scratch: bool = False,
 ) -> tuple[list[Any], T]:
-    """The `main` of `module` has to `serve`. It lives until `wait`, given it and its file, ends."""
+    """Runs the `main` of `module`, which must `serve`. Returns its answers, and what `wait` did.
+
+    `wait` gets the process and its file of answers. The process is killed when `wait` returns.
+    """
     with Workspace() as workspace:
-        question, answer = workspace.folder / "job", workspace.folder / "answers"
-        question.write_bytes(pickle.dumps(job))
-        answer.touch()
+        job_file, answer_file = workspace.folder / "job", workspace.folder / "answers"
+        job_file.write_bytes(pickle.dumps(job))
+        answer_file.touch()
         program = f"from {module} import main; main()"
-        command = [sys.executable, "-P", "-c", program, str(question), str(answer)]
+        command = [sys.executable, "-P", "-c", program, str(job_file), str(answer_file)]
         streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         folder = workspace.folder if in_scratch else None
         with workspace.running(command, cwd=folder, env=environment, **streams) as process:
-            ending = wait(process, answer)
+            ending = wait(process, answer_file)
         answers = []
-        with answer.open("rb") as file, suppress(EOFError, pickle.UnpicklingError):
+        with answer_file.open("rb") as file, suppress(EOFError, pickle.UnpicklingError):
             while True:
                 answers.append(pickle.load(file))
     return answers, ending
 
 
-def serve(answers: Callable[[Any], Iterable[object]]) -> NoReturn:
-    question, answer = map(Path, sys.argv[1:])
-    with answer.open("wb", buffering=0) as file:
-        for each in answers(pickle.loads(question.read_bytes())):
-            file.write(pickle.dumps(each))
+def serve(answers_to: Callable[[Any], Iterable[object]]) -> NoReturn:
+    """The worker's side: reads the job, writes each answer as it comes, and exits."""
+    job_file, answer_file = map(Path, sys.argv[1:])
+    with answer_file.open("wb", buffering=0) as file:
+        for answer in answers_to(pickle.loads(job_file.read_bytes())):
+            file.write(pickle.dumps(answer))
     os._exit(FINISHED)  # The user's threads and exit handlers have no say.

@@ -1,39 +1,33 @@
 """A temporary folder and the processes that work in it, none of which outlives this process."""
 
 import contextlib
-import json
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from casewright.runtime import reaper
+from casewright.runtime.json_worker import JsonWorker
 
 _running: set[int] = set()
 """The leaders of the process groups of all workspaces."""
 
 
 class Workspace:
-    """`close` kills its processes and removes its folder. If we die first, a `reaper` does that.
+    """A temporary folder with its processes. `close` ends both, or the `reaper` if we die first.
 
     So SIGTERM needs no handler, which would have to wait for a solver's native code to return.
     """
 
     def __init__(self) -> None:
-        self._reaper = subprocess.Popen(
-            [sys.executable, "-I", "-S", reaper.__file__],
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
+        self._reaper = JsonWorker(
+            "-I", "-S", reaper.__file__, stdout=subprocess.DEVNULL, start_new_session=True
         )
         self._leaders: list[int] = []
         self.folder = Path(tempfile.mkdtemp(prefix="casewright-"))
-        self._tell_reaper(str(self.folder))
+        self._reaper.send(str(self.folder))
 
     def __enter__(self) -> Self:
         return self
@@ -41,13 +35,9 @@ class Workspace:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _tell_reaper(self, item: str | int) -> None:
-        assert self._reaper.stdin
-        self._reaper.stdin.write(f"{json.dumps(item)}\n".encode())
-
     def adopt(self, leader: int) -> None:
         """Takes charge of a process that was started with `start_new_session`."""
-        self._tell_reaper(leader)
+        self._reaper.send(leader)
         self._leaders.append(leader)
         _running.add(leader)
 
@@ -69,8 +59,7 @@ class Workspace:
     def close(self) -> None:
         self._kill()
         shutil.rmtree(self.folder, ignore_errors=True)
-        with self._reaper:
-            self._reaper.kill()
+        self._reaper.kill()
 
 
 def kill_all() -> None:

@@ -48,7 +48,7 @@ def test_an_impossible_row_earns_nothing(options):
 
 def test_every_bad_cell_is_named_and_the_rest_is_scored():
     result = assessed("speed,armed\nfast,true\n31,-\n31,true\n30,true\n")
-    assert [each.place.cell for each in result.diagnostics] == ["A2", "B3"]
+    assert [diagnostic.place.cell for diagnostic in result.diagnostics] == ["A2", "B3"]
     assert (result.exit_code, result.score.covered) == (2, 1)
 
 

@@ -27,7 +27,7 @@ def assessed(rows="R,a and b", entry=ENTRY, tests="a,b\n1,1\n0,1\n"):
 
 
 def statuses(result):
-    return [each.status for each in result.suites[0].obligations]
+    return [obligation.status for obligation in result.suites[0].obligations]
 
 
 @pytest.mark.parametrize("rows", ["R,a and b", "R,(a)&&b", "Q,b or a\nR,a and b"])
@@ -41,7 +41,9 @@ def test_a_justified_obligation_stays_visible_and_leaves_the_score(rows):
 def test_an_entry_goes_stale_when_its_predicate_changes():
     result = assessed("R,a and b and a")
     assert "justified" not in statuses(result)
-    assert [(each.code, each.place.line) for each in result.diagnostics] == [("stale", 3)]
+    assert [(diagnostic.code, diagnostic.place.line) for diagnostic in result.diagnostics] == [
+        ("stale", 3)
+    ]
 
 
 @pytest.mark.parametrize(

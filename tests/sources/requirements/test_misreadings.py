@@ -48,7 +48,9 @@ def test_expectations_are_checked_or_said_not_to_be():
     assert codes(assessed("a", "a,Result\n1,0\n")) == ["unused"]
     write("r.csv", "id,predicate,action\nR,a,Brake\n")
     write("t.csv", "a,expected action\n1,brake\n1,Go\n0,Brake\n0,\n")
-    assert [each.place.line for each in casewright.assess("r.csv", tests="t.csv").findings] == [
+    assert [
+        finding.place.line for finding in casewright.assess("r.csv", tests="t.csv").findings
+    ] == [
         3,
         4,
     ]
@@ -78,7 +80,7 @@ def test_numbers_in_a_file_with_semicolons():
 def test_a_column_of_ranges():
     write("v.csv", "name,type,range\nx,int,0..3\n")
     [suite] = casewright.generate("v.csv", predicates="x > 5", criterion="pc").suites
-    assert [each.status for each in suite.obligations] == ["infeasible", "covered"]
+    assert [obligation.status for obligation in suite.obligations] == ["infeasible", "covered"]
 
 
 def test_percentages_and_struck_text_in_a_workbook():
@@ -90,13 +92,13 @@ def test_percentages_and_struck_text_in_a_workbook():
 
 def test_two_divisions():
     suite = suite_for("a / b > 1 and a / c > 9", variables=dict.fromkeys("abc", "0..5"))
-    assert "infeasible" in [each.status for each in suite.obligations]
+    assert "infeasible" in [obligation.status for obligation in suite.obligations]
 
 
 @pytest.mark.parametrize("criterion", ["mcdc", "faults"])
 def test_dropping_a_guard_is_a_fault_that_can_be_detected(criterion):
     suite = suite_for("n != 0 and t / n > 5", criterion, faults=True)
-    assert {each.status for each in suite.mutants if each.kind == "LOF"} == {"detected"}
+    assert {mutant.status for mutant in suite.mutants if mutant.kind == "LOF"} == {"detected"}
     assert not suite.having("infeasible")
 
 
@@ -146,7 +148,7 @@ def test_a_range_that_shows_decimals_is_real():
     )
     assert (codes(shown), shown.score.total) == ([], 2)
     assert (codes(plain), plain.score.total) == ([], 2)
-    assert [str(each.suites[0].decision.types["ratio"]) for each in (plain, shown)] == [
+    assert [str(result.suites[0].decision.types["ratio"]) for result in (plain, shown)] == [
         "number 0..1",
         "real 0.0..1.0",
     ]
@@ -184,7 +186,7 @@ def test_names_that_differ_only_in_case_are_pointed_out():
 
 def test_text_that_looks_like_a_number_keeps_its_spelling():
     suite = suite_for('code = "01"', variables="code: string {01, 02}")
-    assert [each.inputs["code"] for each in suite.cases] == ["01", "02"]
+    assert [case.inputs["code"] for case in suite.cases] == ["01", "02"]
     assert suite_for('v = "1.10" or v = "1.1"', variables="v: {1.1, 1.10, beta}").score.total == 2
 
 
@@ -201,10 +203,12 @@ def test_an_enumeration_with_no_values_reads_back():
 def test_a_case_that_rounding_would_turn_has_a_note():
     suite = suite_for("x * 3 > 0.3")
     turned = [
-        e.id for e in suite.cases if (float(e.inputs["x"]) * 3 > 0.3) != e.expected["outcome"]
+        case.id
+        for case in suite.cases
+        if (float(case.inputs["x"]) * 3 > 0.3) != case.expected["outcome"]
     ]
     assert (
-        [f"Calculated in double precision, {e} would have the other outcome." for e in turned]
+        [f"Calculated in double precision, {case} would have the other outcome." for case in turned]
         == [*suite.notes]
         != []
     )
@@ -223,7 +227,7 @@ def test_parts_of_a_cell_that_are_struck_or_raised_do_not_join_a_number():
     book.save("r.xlsx")
     result = casewright.generate("r.xlsx")
     assert codes(result) == ["struck", "syntax"]
-    assert [(each.subject, each.decision.text) for each in result.suites] == [
+    assert [(suite.subject, suite.decision.text) for suite in result.suites] == [
         ("REQ-007", "speed > 40")
     ]
 

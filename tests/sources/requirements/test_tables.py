@@ -86,7 +86,7 @@ def test_encodings(text, encoding):
     assert clean[0][2][0].inputs.keys() <= set(re.findall(r"\w+", text))
     assert read(write("other.csv", text, encoding)) == clean
     assert read("other.csv", encoding=encoding) == clean
-    guessed = [each.code for each in casewright.generate("other.csv").diagnostics]
+    guessed = [diagnostic.code for diagnostic in casewright.generate("other.csv").diagnostics]
     assert guessed == ["encoding"] * (not encoding.startswith("utf"))
 
 

@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from casewright.core.diagnostics import Log, Place, refusal
-from casewright.formats.tables import delimited, markup, workbook
+from casewright.formats.tables import delimited, workbook
 from casewright.formats.tables.rows import POINT_OR_THOUSAND, Row, Table, heading_key, id_key
+from casewright.formats.tables.struck_and_hidden import without_struck_columns
 from casewright.runtime.files import decode, read_bytes
 
 __all__ = ["Row", "Table", "heading_key", "id_key", "read_tables"]
@@ -43,27 +44,20 @@ def read_tables(
     data = read_bytes(path, log)
     if suffix in (".xlsx", ".xlsm") or data.startswith(b"PK\x03\x04"):
         sheets = workbook.sheets(data, place, of_tests=of_tests)
-        found = {
-            name: _table(iter(sheet.rows), is_header)
-            for name, sheet in sheets.items()
-            if sheet.rows
-        }
-        if any(found.values()):
-            for name in (name for name, table in found.items() if not table):
+        tables = {name: _find_table(iter(sheet.rows), is_header) for name, sheet in sheets.items()}
+        if any(tables.values()):
+            for name in (name for name, table in tables.items() if sheets[name].rows and not table):
                 message = "this sheet has no header that is known, and was not read"
                 log.warn("skipped", message, Place(str(path), sheet=name), wanted)
-            return [
-                markup.apply(table, sheets[name], log) for name, table in found.items() if table
-            ]
+            return [without_struck_columns(t, sheets[name], log) for name, t in tables.items() if t]
         tops = [row for sheet in sheets.values() for row in sheet.rows[:_TITLE_ROWS]]
     else:
         text, tops = decode(data, place, encoding, log), []
         for separator in delimited.SEPARATORS:
             top = list(itertools.islice(delimited.rows(text, separator, place, Log()), _TITLE_ROWS))
-            if _table(iter(top), is_header) and (
-                table := _table(delimited.rows(text, separator, place, log), is_header)
-            ):
-                return [_question_widths(table, log)]
+            rows = delimited.rows(text, separator, place, log)
+            if _find_table(iter(top), is_header) and (table := _find_table(rows, is_header)):
+                return [_with_width(table, log)]
             tops += top[:5]
     if not tops:
         raise refusal("header", "the file is empty", place, wanted)
@@ -72,15 +66,15 @@ def read_tables(
     raise refusal("header", f"no header was recognised; this row has {seen}", widest.place, wanted)
 
 
-def _table(rows: Iterator[Row], is_header: IsHeader) -> Table | None:
+def _find_table(rows: Iterator[Row], is_header: IsHeader) -> Table | None:
     for header in itertools.islice(rows, _TITLE_ROWS):
         if is_header(set(map(heading_key, set(header.cells)))):
             body = [row for row in rows if row.cells != header.cells]
-            return _question_points(Table(header, body))
+            return _with_decimal_commas(Table(header, body))
     return None
 
 
-def _question_widths(table: Table, log: Log) -> Table:
+def _with_width(table: Table, log: Log) -> Table:
     """The table with its usual width, since some programs end each row with a separator."""
     header, rows = table.header, table.rows
     for row in rows:
@@ -91,8 +85,8 @@ def _question_widths(table: Table, log: Log) -> Table:
     return replace(table, width=min(row.width for row in rows) if rows[1:] else 0)
 
 
-def _question_points(table: Table) -> Table:
-    """Among numbers such as `0,5`, and none such as `0.5`, the text `1.280` may be a thousand."""
+def _with_decimal_commas(table: Table) -> Table:
+    """The table, marked if its numbers are all like `0,5`, so that `1.280` may be a thousand."""
     texts = set[str]().union(*(row.cells for row in table.rows))
     doubtful = set(filter(POINT_OR_THOUSAND.fullmatch, texts))
     separators = {number[1] for number in map(_DECIMAL.fullmatch, texts - doubtful) if number}

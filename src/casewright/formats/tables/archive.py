@@ -48,7 +48,7 @@ class Archive:
         }
 
     def root(self, part: str) -> Element:
-        """The whole of a small part."""
+        """The root element of a small part, with all that is in it."""
         [root] = self.stream(part, "none")
         return root
 
@@ -68,21 +68,18 @@ class Archive:
                 del parent[:-1]
                 held = 0
             if held > limits.FILE_BYTES:
-                raise self._too_large(
-                    f"has over {limits.FILE_BYTES // 10**6} MB of XML outside its rows"
-                )
+                megabytes = limits.FILE_BYTES // 10**6
+                raise self._too_large(f"has over {megabytes} MB of XML outside its rows")
         parser.close()
         yield from document[0].findall(f"{path}/*")
         yield document[0]
 
     def count_cells(self, count: int) -> None:
-        """Raises `InputError` if the workbook has too many with these."""
+        """Adds to the workbook's count of cells. Raises `InputError` if that passes the limit."""
         self._cells += count
         if self._cells > limits.WORKBOOK_CELLS:
-            raise self._too_large(
-                f"spans more than {limits.WORKBOOK_CELLS:,} cells",
-                "delete cells and merged ranges far from the table, or split the file",
-            )
+            hint = "delete cells and merged ranges far from the table, or split the file"
+            raise self._too_large(f"spans more than {limits.WORKBOOK_CELLS:,} cells", hint)
 
     def _chunks(self, part: str) -> Iterator[bytes]:
         if part not in self:

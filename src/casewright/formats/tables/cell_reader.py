@@ -10,15 +10,15 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from casewright.formats.tables.archive import is_set
-from casewright.formats.tables.format_rules import Stored, Unknown
+from casewright.formats.tables.conditional_formats import Stored, UnknownValue
 from casewright.formats.tables.number_formats import EPOCH_1900, EPOCH_1904, NumberFormat
-from casewright.formats.tables.rows import POINT_OR_THOUSAND, Detail, Fault, marked
+from casewright.formats.tables.rows import POINT_OR_THOUSAND, CellFault, Detail, mark_struck
 
 Cell = tuple[str, Detail | None]
 """A cell's text, and whatever else matters about it. Most cells have no more than their text."""
 
-BLANK: Cell = ("", None)
-UNCALCULATED = Fault(
+_BLANK: Cell = ("", None)
+UNCALCULATED = CellFault(
     "row",
     "the formula was never calculated",
     "recalculate the workbook (in LibreOffice, Ctrl+Shift+F9) and save it, or write the value",
@@ -36,7 +36,7 @@ _LOCAL_FORMATS = {
 """Built-in formats that the standard leaves to the language of the spreadsheet program."""
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """A part of a cell's text with one font."""
 
     text: str
@@ -44,7 +44,7 @@ class Run(NamedTuple):
     """None if it has the font of its cell."""
 
 
-class _Style(NamedTuple):
+class _CellStyle(NamedTuple):
     format: NumberFormat
     struck: bool
 
@@ -53,7 +53,7 @@ class CellReader:
     """Reads the `c` elements of one workbook."""
 
     def __init__(
-        self, workbook: Element, styles: Element, strings: Sequence[str | Sequence[Run]]
+        self, workbook: Element, styles: Element, strings: Sequence[str | Sequence[TextRun]]
     ) -> None:
         calculation = workbook.find("{*}calcPr")
         self._awaits_calculation = calculation is not None and (
@@ -63,13 +63,10 @@ class CellReader:
         from_1904 = is_set(workbook.find("{*}workbookPr"), "date1904")
         self._epoch = EPOCH_1904 if from_1904 else EPOCH_1900
         self._styles, self._strings = _styles(styles, self._epoch), strings
-        self._unstyled = self._styles.get("0", _Style(NumberFormat("General"), struck=False))
+        self._unstyled = self._styles.get("0", _CellStyle(NumberFormat("General"), struck=False))
         self._stored = lru_cache(maxsize=1 << 16)(self._from_value)
-        self.striking_formats = {
-            str(at)
-            for at, differential in enumerate(styles.iterfind("{*}dxfs/*"))
-            if is_struck(differential.find("{*}font"))
-        }
+        fonts = (differential.find("{*}font") for differential in styles.iterfind("{*}dxfs/*"))
+        self.striking_formats = {str(id) for id, font in enumerate(fonts) if is_struck(font)}
         """The ids of the conditional formats that strike text through."""
 
     def read(self, element: Element, namespace: str) -> Cell:
@@ -82,16 +79,16 @@ class CellReader:
         formula = element.findtext(namespace + "f")
         if formula is not None and self._is_placeholder(kind, value):
             text, struck = f"={formula}", self._style(style).struck
-            return marked(text) if struck else text, Detail(struck=struck, fault=UNCALCULATED)
+            return mark_struck(text) if struck else text, Detail(struck=struck, fault=UNCALCULATED)
         return self._stored(kind, style, value or "")
 
     def value(self, element: Element, namespace: str) -> Stored:
-        """What a formula sees in the cell, with its type and its spaces. Raises `Unknown`."""
+        """What a formula sees in the cell, with its type and its spaces. Raises `UnknownValue`."""
         if (detail := self.read(element, namespace)[1]) and detail.fault:
-            raise Unknown
+            raise UnknownValue
         kind, value = element.get("t"), element.findtext(namespace + "v", "")
         if (inline := element.find(namespace + "is")) is not None:
-            string: str | Sequence[Run] = read_string(inline, namespace)
+            string: str | Sequence[TextRun] = read_string(inline, namespace)
         elif kind in ("str", "inlineStr"):
             string = _unescaped(value)
         elif not value.strip():
@@ -105,18 +102,18 @@ class CellReader:
         return string if isinstance(string, str) else "".join(run.text for run in string)
 
     def _is_placeholder(self, kind: str | None, result: str | None) -> bool:
-        """Libraries that cannot calculate store no result, or 0 and a request to calculate."""
+        """Whether a result is missing, or is the 0 of a library that cannot calculate."""
         if self._awaits_calculation:
             return not result or (result in ("0", "0.0") and kind in (None, "n", "str"))
         return result is None or (not result and kind != "str")
 
-    def _style(self, id: str | None) -> _Style:
+    def _style(self, id: str | None) -> _CellStyle:
         return self._styles.get(id or "0", self._unstyled)
 
     def _from_value(self, kind: str | None, style_id: str | None, value: str) -> Cell:
         style = self._style(style_id)
         if not value.strip():
-            return BLANK
+            return _BLANK
         match kind:
             case "s" if not 0 <= int(value) < len(self._strings):
                 raise ValueError("a cell refers to text that is missing")
@@ -130,34 +127,34 @@ class CellReader:
                 shown = style.format if style.format.is_date else NumberFormat("yyyy-mm-dd")
                 serial = _serial(value, self._epoch)
                 return _cell(shown.exact(serial), style._replace(format=shown), serial)
-        if kind == "e" or (number := _number(value)) is None:
-            fault = Fault("row", f"the cell holds the error {value}", "mend it, or write the value")
-            return marked(value) if style.struck else value, Detail(
-                struck=style.struck, fault=fault
-            )
+        if kind == "e" or (number := _finite_number(value)) is None:
+            message = f"the cell holds the error {value}"
+            fault = CellFault("row", message, "mend it, or write the value")
+            text = mark_struck(value) if style.struck else value
+            return text, Detail(struck=style.struck, fault=fault)
         return _cell(style.format.exact(number), style, number)
 
-    def _from_text(self, string: str | Sequence[Run], style: _Style) -> Cell:
+    def _from_text(self, string: str | Sequence[TextRun], style: _CellStyle) -> Cell:
         if not isinstance(string, str):
-            runs = [Run(text, style.struck if own is None else own) for text, own in string]
+            runs = [TextRun(r.text, style.struck) if r.struck is None else r for r in string]
             states = {run.struck for run in runs if run.text.strip()}
             if len(states) == 2:
                 text = _without_struck(runs)
                 return text, Detail(text, style.format, edited=True)
             string = "".join(run.text for run in runs)
             style = style._replace(struck=True in states)
-        return _cell(text, style, text) if (text := string.strip()) else BLANK
+        return _cell(text, style, text) if (text := string.strip()) else _BLANK
 
 
-def _cell(text: str, style: _Style, value: float | str | None = None) -> Cell:
+def _cell(text: str, style: _CellStyle, value: float | str | None = None) -> Cell:
     shown = None if style.format.is_plain or value is None else style.format
     is_typed_number = isinstance(value, str) and POINT_OR_THOUSAND.fullmatch(value)
     if not (shown or style.struck or is_typed_number):
         return text, None
-    return marked(text) if style.struck else text, Detail(value or 0, shown, style.struck)
+    return mark_struck(text) if style.struck else text, Detail(value or 0, shown, style.struck)
 
 
-def _number(text: str) -> float | None:
+def _finite_number(text: str) -> float | None:
     try:
         number = float(text)
     except ValueError:
@@ -174,8 +171,8 @@ def _serial(iso: str, epoch: datetime) -> float:
     return ((moment or datetime.fromisoformat(iso)).replace(tzinfo=None) - epoch) / timedelta(1)
 
 
-def _without_struck(runs: Iterable[Run]) -> str:
-    """What is left of a text. Taking `and` out of `1 and 2` must not leave 12."""
+def _without_struck(runs: Iterable[TextRun]) -> str:
+    """The text of the runs that are not struck. Taking `and` out of `1 and 2` must not leave 12."""
     text, gap = "", False
     for struck, group in groupby(runs, key=lambda run: run.struck):
         part = "".join(run.text for run in group)
@@ -186,7 +183,7 @@ def _without_struck(runs: Iterable[Run]) -> str:
     return text.strip()
 
 
-def read_string(item: Element, namespace: str) -> str | list[Run]:
+def read_string(item: Element, namespace: str) -> str | list[TextRun]:
     """A shared or inline string, without its phonetic guide. A raised 3 after 10 is not 103."""
     plain = _unescaped(item.findtext(namespace + "t", ""))
     runs = []
@@ -194,8 +191,8 @@ def read_string(item: Element, namespace: str) -> str | list[Run]:
         text, font = _unescaped(run.findtext(namespace + "t", "")), run.find(namespace + "rPr")
         if font is not None and font.find("{*}vertAlign[@val='superscript']") is not None:
             text = text.translate(_RAISED)
-        runs.append(Run(text, None if font is None else is_struck(font)))
-    return [Run(plain, None), *runs] if runs else plain
+        runs.append(TextRun(text, None if font is None else is_struck(font)))
+    return [TextRun(plain, None), *runs] if runs else plain
 
 
 def _unescaped(text: str) -> str:
@@ -210,7 +207,7 @@ def is_struck(font: Element | None) -> bool:
     return font is not None and is_set(font.find("{*}strike"), "val", default=True)
 
 
-def _styles(styles: Element, epoch: datetime) -> dict[str, _Style]:
+def _styles(styles: Element, epoch: datetime) -> dict[str, _CellStyle]:
     """The styles of cells, by the id with which cells refer to them."""
     from openpyxl.styles.numbers import BUILTIN_FORMATS
 
@@ -218,10 +215,10 @@ def _styles(styles: Element, epoch: datetime) -> dict[str, _Style]:
     for custom in styles.iterfind("{*}numFmts/*"):
         codes[int(custom.attrib["numFmtId"])] = custom.get("formatCode", "")
     number_format = cache(lambda id: NumberFormat(codes.get(id, "General"), epoch))
-    struck = {at for at, font in enumerate(styles.iterfind("{*}fonts/*")) if is_struck(font)}
-    return {
-        str(at): _Style(
-            number_format(int(style.get("numFmtId", 0))), int(style.get("fontId", 0)) in struck
-        )
-        for at, style in enumerate(styles.iterfind("{*}cellXfs/*"))
-    }
+    struck = {id for id, font in enumerate(styles.iterfind("{*}fonts/*")) if is_struck(font)}
+
+    def cell_style(style: Element) -> _CellStyle:
+        format_id, font_id = int(style.get("numFmtId", 0)), int(style.get("fontId", 0))
+        return _CellStyle(number_format(format_id), font_id in struck)
+
+    return {str(id): cell_style(style) for id, style in enumerate(styles.iterfind("{*}cellXfs/*"))}

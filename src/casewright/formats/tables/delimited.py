@@ -16,23 +16,22 @@ SEPARATORS = ",;\t|"
 def rows(text: str, separator: str, place: Place, log: Log) -> Iterator[Row]:
     """The rows that are not blank. A row with a stray quote costs its first line only."""
     lines = list(io.StringIO(text.rstrip("\x1a"), newline=None))
-    at = 0
+    start = 0
     for number in itertools.count(1):
-        if at >= len(lines):
+        if start >= len(lines):
             return
-        here, first = replace(place, line=at + 1), lines[at]
-        rest = (lines[each].rstrip(" \n") + "\n" for each in range(at, len(lines)))
+        here, first = replace(place, line=start + 1), lines[start]
+        rest = (lines[index].rstrip(" \n") + "\n" for index in range(start, len(lines)))
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
-            cells = [
-                unguarded(cell.strip()) if "'" in cell else cell.strip() for cell in next(reader)
-            ]
+            cells = [*map(str.strip, next(reader))]
         except csv.Error as error:
             hint = 'put the whole cell in "double quotes", and double each quote inside it'
             log.error("row", f"the row cannot be split into cells: {error}", here, hint)
-            at += 1
+            start += 1
             continue
-        at, width = at + reader.line_num, len(cells)
+        cells = [unguarded(cell) if "'" in cell else cell for cell in cells]
+        start, width = start + reader.line_num, len(cells)
         while cells and not cells[-1]:
             cells.pop()
         if cells:

@@ -5,13 +5,13 @@ the language in which it was seen.
 """
 
 import math
-import operator
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from operator import eq, ge, gt, le, lt, ne
 from typing import NamedTuple
 
 EPOCH_1900, EPOCH_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
@@ -27,14 +27,7 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
-COMPARISONS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    "=": operator.eq,
-    "<>": operator.ne,
-    ">=": operator.ge,
-    ">": operator.gt,
-}
+COMPARISONS = {"<": lt, "<=": le, "=": eq, "<>": ne, ">=": ge, ">": gt}
 _HUGE = 1e300
 """Scaling or rounding a greater number could overflow a float."""
 _PADDING = {"0": "0", "?": " ", "#": ""}
@@ -43,7 +36,7 @@ _MONTHS = "January February March April May June July August September October N
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 
 
-class _Token(NamedTuple):
+class _Lexeme(NamedTuple):
     kind: str
     text: str
 
@@ -52,7 +45,7 @@ class _Token(NamedTuple):
 class _Section:
     """The part of a format between semicolons."""
 
-    tokens: tuple[_Token, ...]
+    tokens: tuple[_Lexeme, ...]
     kinds: frozenset[str]
     condition: tuple[str, float] | None
 
@@ -79,7 +72,7 @@ class NumberFormat:
     def exact(self, number: float) -> str:
         """The number without rounding or decoration. A percentage or a date stays one."""
         if self.is_date:
-            moment = _moment(number, self._epoch)
+            moment = _datetime(number, self._epoch)
             return "#" * 8 if moment is None else str(moment.time() if number < 1 else moment)
         if self.is_percentage and abs(number) > _HUGE:
             return f"{Decimal(_general(number)).scaleb(2):g}%"
@@ -88,17 +81,17 @@ class NumberFormat:
     def show(self, value: float | str) -> str:
         """What the cell displays, without its padding."""
         if isinstance(value, str):
-            tokens = self._for_text.tokens if self._for_text else [_Token("@", "@")]
+            tokens = self._for_text.tokens if self._for_text else [_Lexeme("@", "@")]
             return "".join(value if kind == "@" else text for kind, text in tokens).strip()
         section, signed = self._section_for(value)
         if section is None:
             return _general(value)
         if section.is_date:
-            return _date(section.tokens, value, self._epoch).strip()
+            return _show_date(section.tokens, value, self._epoch).strip()
         if abs(value) > _HUGE:
             return self.exact(value)
-        shown = _number(section, Fraction(_general(abs(value)))).strip()
-        is_zero = "digit" in section.kinds and shown == _number(section, Fraction(0)).strip()
+        shown = _show_number(section, Fraction(_general(abs(value)))).strip()
+        is_zero = "digit" in section.kinds and shown == _show_number(section, Fraction(0)).strip()
         return f"-{shown}" if signed and value < 0 and not is_zero else shown
 
     def _section_for(self, number: float) -> tuple[_Section | None, bool]:
@@ -120,7 +113,7 @@ class NumberFormat:
 
 
 def _sections(code: str) -> Iterator[_Section]:
-    tokens: list[_Token] = []
+    tokens: list[_Lexeme] = []
     condition = None
     for match in (*_TOKEN.finditer(code), None):
         kind, text = (match.lastgroup, match[match.lastgroup or 0]) if match else ("sign", ";")
@@ -132,20 +125,20 @@ def _sections(code: str) -> Iterator[_Section]:
             comparison = text.removesuffix(bound)
             condition = (comparison, float(bound)) if comparison in COMPARISONS else None
         elif kind in ("quoted", "escaped", "currency", "space"):
-            tokens.append(_Token("literal", " " if kind == "space" else text))
+            tokens.append(_Lexeme("literal", " " if kind == "space" else text))
         elif kind and kind != "ignored":
-            tokens.append(_Token(text if kind == "sign" else kind, text))
+            tokens.append(_Lexeme(text if kind == "sign" else kind, text))
 
 
-def _section(tokens: Sequence[_Token], condition: tuple[str, float] | None) -> _Section:
-    """Beside a number, as in `0 km/h`, letters are no codes for a date even without quotes."""
+def _section(tokens: Sequence[_Lexeme], condition: tuple[str, float] | None) -> _Section:
+    """A section of tokens. Beside a number, as in `0 km/h`, letters are no codes for a date."""
     if any(token.kind in ("digit", "general") for token in tokens):
-        tokens = [_Token("literal" if kind == "date" else kind, text) for kind, text in tokens]
+        tokens = [_Lexeme("literal" if kind == "date" else kind, text) for kind, text in tokens]
     return _Section(tuple(tokens), frozenset(token.kind for token in tokens), condition)
 
 
 def _general(number: float) -> str:
-    """A spreadsheet keeps 15 digits, and the rest of a float is binary noise."""
+    """A number under the format General: 15 digits, since the rest of a float is binary noise."""
     return str(number) if isinstance(number, int) else f"{number + 0.0:.15g}"
 
 
@@ -153,21 +146,22 @@ def _rounded(number: Fraction) -> int:
     return math.floor(number + Fraction(1, 2))
 
 
-def _split(tokens: Sequence[_Token], kind: str) -> tuple[Sequence[_Token], ...]:
+def _split(tokens: Sequence[_Lexeme], kind: str) -> tuple[Sequence[_Lexeme], ...]:
     """The tokens before the first of this kind, that one if there is one, and those after it."""
-    at = next((at for at, token in enumerate(tokens) if token.kind == kind), len(tokens))
-    return tokens[:at], tokens[at : at + 1], tokens[at + 1 :]
+    index = next((index for index, token in enumerate(tokens) if token.kind == kind), len(tokens))
+    return tokens[:index], tokens[index : index + 1], tokens[index + 1 :]
 
 
-def _places(tokens: Sequence[_Token]) -> int:
+def _places(tokens: Sequence[_Lexeme]) -> int:
     return sum(token.kind == "digit" for token in tokens)
 
 
-def _number(section: _Section, number: Fraction) -> str:
+def _show_number(section: _Section, number: Fraction) -> str:
     tokens = section.tokens
     number *= 100 if "%" in section.kinds else 1
     if "digit" not in section.kinds:
-        return "".join(_general(float(number)) if k == "general" else text for k, text in tokens)
+        general = _general(float(number)) if "general" in section.kinds else ""
+        return "".join(general if kind == "general" else text for kind, text in tokens)
     if "exponent" in section.kinds:
         return _scientific(tokens, number)
     if "/" in section.kinds and (fraction := _fraction(tokens, number)):
@@ -175,23 +169,23 @@ def _number(section: _Section, number: Fraction) -> str:
     return _fixed(tokens, number)
 
 
-def _fixed(tokens: Sequence[_Token], number: Fraction) -> str:
-    """A comma between digits groups thousands, and each comma after them divides by 1000."""
+def _fixed(tokens: Sequence[_Lexeme], number: Fraction) -> str:
+    """A number in fixed point. A comma between digits groups them; one after divides by 1000."""
     shape = "".join(token.text if token.kind in ("digit", ".", ",") else "x" for token in tokens)
     number /= 1000 ** sum(map(len, re.findall("(?<=[0#?]),++(?![0#?])", shape)))
     before, point, after = _split([token for token in tokens if token.kind != ","], ".")
     places = _places(after)
     whole, decimals = divmod(_rounded(number * 10**places), 10**places)
     if not _places(before):
-        before = [*before, _Token("digit", "#")]
+        before = [*before, _Lexeme("digit", "#")]
     grouped = bool(re.search("[0#?],+[0#?]", shape))
     digits = iter(str(decimals).zfill(places).rstrip("0"))
     tail = (next(digits, _PADDING[text]) if kind == "digit" else text for kind, text in after)
     return _integer(before, whole, grouped=grouped) + "." * len(point) + "".join(tail)
 
 
-def _integer(tokens: Sequence[_Token], number: int, *, grouped: bool = False) -> str:
-    """Digits fill the placeholders from the right, and the leftmost takes all that remain."""
+def _integer(tokens: Sequence[_Lexeme], number: int, *, grouped: bool = False) -> str:
+    """A whole number, whose digits fill the placeholders from the right; the leftmost takes all."""
     digits, left, written = list(str(number or "")), _places(tokens), 0
     parts = []
     for kind, text in reversed(tokens):
@@ -207,8 +201,8 @@ def _integer(tokens: Sequence[_Token], number: int, *, grouped: bool = False) ->
     return "".join(reversed(parts))
 
 
-def _scientific(tokens: Sequence[_Token], number: Fraction) -> str:
-    """The exponent is a multiple of the number of places before the point."""
+def _scientific(tokens: Sequence[_Lexeme], number: Fraction) -> str:
+    """A number with an exponent that is a multiple of the number of places before the point."""
     mantissa, (mark,), exponent = _split(tokens, "exponent")
     before, _, after = _split(mantissa, ".")
     step, scale = max(_places(before), 1), 10 ** _places(after)
@@ -220,8 +214,8 @@ def _scientific(tokens: Sequence[_Token], number: Fraction) -> str:
     return f"{shown}{mark.text[0]}{sign}{_integer(exponent, abs(power))}"
 
 
-def _fraction(tokens: Sequence[_Token], number: Fraction) -> str | None:
-    """As under `# ?/?` or `?/8`. None if the slash is not between digits."""
+def _fraction(tokens: Sequence[_Lexeme], number: Fraction) -> str | None:
+    """A number as a fraction, as under `# ?/?` or `?/8`. None if the slash is between no digits."""
     before, _, after = _split(tokens, "/")
     start = len(before)
     while start and before[start - 1].kind == "digit":
@@ -241,16 +235,16 @@ def _fraction(tokens: Sequence[_Token], number: Fraction) -> str | None:
     return f"{head}{numerator}/{_integer(after, denominator).lstrip()}"
 
 
-def _moment(serial: float, epoch: datetime) -> datetime | None:
-    """None if no date has this serial number. Excel counts a 29 February 1900."""
+def _datetime(serial: float, epoch: datetime) -> datetime | None:
+    """The time with this serial number, or None. Excel counts a 29 February 1900."""
     if not 0 <= serial < (datetime.max - epoch).days:
         return None
     days = serial + (epoch == EPOCH_1900 and 1 <= serial < 60)
     return epoch + timedelta(milliseconds=round(days * 86_400_000))
 
 
-def _date(tokens: Sequence[_Token], serial: float, epoch: datetime) -> str:
-    if (moment := _moment(serial, epoch)) is None:
+def _show_date(tokens: Sequence[_Lexeme], serial: float, epoch: datetime) -> str:
+    if (moment := _datetime(serial, epoch)) is None:
         return _general(serial)
     codes = [text.lower().strip("[]") for kind, text in tokens if kind in ("date", "elapsed")]
     twelve_hours = "am/pm" in codes or "a/p" in codes
@@ -262,9 +256,8 @@ def _date(tokens: Sequence[_Token], serial: float, epoch: datetime) -> str:
             continue
         previous, code, following = next(neighbours)
         if kind == "elapsed":
-            parts.append(
-                str(round(serial * 86_400_000) // 1000 // _SECONDS[code[0]]).zfill(len(code))
-            )
+            seconds = round(serial * 86_400_000) // 1000
+            parts.append(str(seconds // _SECONDS[code[0]]).zfill(len(code)))
         elif code in ("m", "mm") and (previous.startswith("h") or following.startswith("s")):
             parts.append(str(moment.minute).zfill(len(code)))
         else:

@@ -1,4 +1,4 @@
-"""Rows of text that know where they came from."""
+"""The rows and tables that all table formats are read into, with the place of each cell."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -31,16 +31,16 @@ def column_letters(column: int) -> str:
     return (column_letters(before - 1) if before else "") + chr(ord("A") + last)
 
 
-def marked(text: str) -> str:
+def mark_struck(text: str) -> str:
     """The text of a cell that is struck through, such that it cannot pass for one that is not."""
     return f"{_STRIKE_MARK}{text}{_STRIKE_MARK}"
 
 
-def unmarked(text: str) -> str:
+def _unmark(text: str) -> str:
     return text.removeprefix(_STRIKE_MARK).removesuffix(_STRIKE_MARK)
 
 
-class Fault(NamedTuple):
+class CellFault(NamedTuple):
     """Why the text of a cell cannot be relied on."""
 
     code: str
@@ -53,17 +53,17 @@ class Detail(NamedTuple):
 
     value: float | str = ""
     format: NumberFormat | None = None
-    """It shows the value."""
+    """The number format under which the value is shown."""
     struck: bool = False
     edited: bool = False
     """Whether a part is struck through, and so left out of the text."""
     merged: bool = False
     """Whether it is shared with other rows."""
-    fault: Fault | None = None
+    fault: CellFault | None = None
 
 
 _PLAIN = Detail()
-_PARTLY_STRUCK = Fault(
+_PARTLY_STRUCK = CellFault(
     "struck",
     "this cell is struck through but the rest of its row is not, so the row may stand or not",
     "strike out the whole row, or clear or restore this cell",
@@ -92,6 +92,7 @@ class Row:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
     def source(self, column: int) -> Source:
+        """A cell's text with its place, for a parser."""
         text = self.text(column)
         after = sum(len(cell) + 1 for cell in self.cells[:column]) if self.raw else 0
         start = max(self.raw.find(text.partition("\n")[0], after), 0) + 1
@@ -104,11 +105,11 @@ class Row:
         """A cell as it is shown, as for an id. A workbook can hold 7 and show REQ-007."""
         detail = self._detail(column)
         if detail.format and not detail.fault and (shown := detail.format.show(detail.value)):
-            return marked(shown) if detail.struck else shown
+            return mark_struck(shown) if detail.struck else shown
         return self.text(column)
 
-    def figure(self, column: int) -> Source:
-        """A bound. A workbook can hold 1 and show 1.0, which makes a variable real."""
+    def bound(self, column: int) -> Source:
+        """A cell as a numeric bound. A workbook can hold 1 and show 1.0, which makes it real."""
         source, (value, shown, *_) = self.source(column), self._detail(column)
         is_whole = source.text.lstrip("-").isdecimal() and not isinstance(value, str)
         if is_whole and shown and shown.shows_decimals:
@@ -123,22 +124,22 @@ class Row:
         return Diagnostic(fault.code, fault.message, self.source(column).place, fault.hint)
 
     def is_struck(self, columns: Iterable[int | None]) -> bool:
-        """Whether what it has in these columns is struck through, or else all that it has.
+        """Whether the row's cells in these columns are struck through, or if it has none, all are.
 
         A cell that it shares with other rows says nothing about this one.
         """
         if not any(detail.struck for detail in self.details.values()):
             return False
-        filled = [at for at, text in enumerate(self.cells) if text]
-        own = {at for at in filled if not self._detail(at).merged} or set(filled)
-        return all(self._detail(at).struck for at in own.intersection(columns) or own)
+        filled = {column for column, text in enumerate(self.cells) if text}
+        unshared = {column for column in filled if not self._detail(column).merged} or filled
+        return all(self._detail(i).struck for i in unshared.intersection(columns) or unshared)
 
     def restored(self) -> "Row":
         """The row as it was before any cell was struck through."""
-        struck = {at: old._replace(struck=False) for at, old in self.details.items() if old.struck}
+        struck = {i: old._replace(struck=False) for i, old in self.details.items() if old.struck}
         if not struck:
             return self
-        cells = [unmarked(text) if at in struck else text for at, text in enumerate(self.cells)]
+        cells = [_unmark(text) if i in struck else text for i, text in enumerate(self.cells)]
         return replace(self, cells=cells, details={**self.details, **struck})
 
     def _detail(self, column: int | None) -> Detail:
@@ -147,6 +148,8 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class Table:
+    """A header, and the rows below it that are not blank."""
+
     header: Row
     rows: list[Row]
     width: int = 0
@@ -165,12 +168,12 @@ class Table:
         for heading in headings:
             if prefer_exact and self.header.cells.count(heading) == 1:
                 return self.header.cells.index(heading)
-            found = [at for at, key in enumerate(keys) if key == heading_key(heading)]
-            if len(found) > 1:
-                place = self.header.source(found[1]).place
+            matches = [column for column, key in enumerate(keys) if key == heading_key(heading)]
+            if len(matches) > 1:
+                place = self.header.source(matches[1]).place
                 raise refusal("header", f"two columns are headed '{heading}'", place, "rename one")
-            if found:
-                return found[0]
+            if matches:
+                return matches[0]
         return None
 
     def live_rows(self, content: Iterable[int | None], id: int | None, log: Log) -> Iterator[Row]:
@@ -189,23 +192,22 @@ class Table:
         """Raises `InputError` unless the row's cells in these columns mean what their text says."""
         if row.details or self.header.details:
             # People also strike out a row by its first cell, and any heading may be a needed one.
-            first = next(at for at, text in enumerate(row.cells) if text)
+            first = next(column for column, text in enumerate(row.cells) if text)
             faults = [*map(row.fault, needed), row.fault(first) if row.is_struck([first]) else None]
             faults += [
-                self.header.fault(at)
-                for at, detail in self.header.details.items()
-                if detail.fault and detail.fault.code == "row" and row.text(at)
+                self.header.fault(column)
+                for column, detail in self.header.details.items()
+                if detail.fault and detail.fault.code == "row" and row.text(column)
             ]
             if fault := next(filter(None, faults), None):
                 raise InputError(fault)
         self._require_width(row)
 
     def _require_width(self, row: Row) -> None:
-        """A split cell moves the others to the right, though those that fall off may be empty."""
+        """Refuses a row that is too wide: a split cell moves the others right, even empty ones."""
         headings = len(self.header.cells)
-        if row.raw and (
-            len(row.cells) > headings or row.width > max(self.width, self.header.width)
-        ):
+        usual_width = max(self.width, self.header.width)
+        if row.raw and (len(row.cells) > headings or row.width > usual_width):
             count = len(row.cells) if len(row.cells) > headings else row.width
             message = f"the row has {count} cells, but the header has {headings}"
             hint = 'put "double quotes" around a cell that holds the separator'

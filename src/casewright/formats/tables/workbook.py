@@ -22,13 +22,13 @@ _DAMAGE_IN_XML = (ValueError, LookupError, OverflowError)
 def sheets(data: bytes, place: Place, *, of_tests: bool) -> dict[str, Worksheet]:
     """The sheets by name. With `of_tests`, our own sheets of reports are passed over."""
     try:
-        return _sheets(Archive(data, place), place, of_tests=of_tests)
+        return _read_sheets(Archive(data, place), place, of_tests=of_tests)
     except (*_DAMAGE, *_DAMAGE_IN_XML) as error:
         hint = "save it again as .xlsx, without a password"
         raise refusal("file", f"this is not a readable workbook ({error})", place, hint) from None
 
 
-def _sheets(archive: Archive, place: Place, *, of_tests: bool) -> dict[str, Worksheet]:
+def _read_sheets(archive: Archive, place: Place, *, of_tests: bool) -> dict[str, Worksheet]:
     main = dict(archive.relationships("").values())["officeDocument"]
     workbook, related = archive.root(main), archive.relationships(main)
     if not workbook.tag.endswith("}workbook"):
@@ -40,12 +40,12 @@ def _sheets(archive: Archive, place: Place, *, of_tests: bool) -> dict[str, Work
     reader = CellReader(workbook, styles, strings)
     listed = {sheet.attrib["name"]: sheet for sheet in workbook.iterfind("{*}sheets/*")}
     ours = {"Summary", "Trace", "Run"} <= listed.keys()
-    found = {}
+    worksheets = {}
     for name, sheet in listed.items():
         id = next((value for key, value in sheet.items() if key.endswith("}id")), "")
         is_report = of_tests and ours and name in REPORT_SHEETS
         if id and related[id].kind == "worksheet" and not is_report:
             hidden = sheet.get("state", "visible") != "visible"
-            here = replace(place, sheet=name)
-            found[name] = read_worksheet(archive, related[id].part, reader, here, hidden=hidden)
-    return found
+            part, here = related[id].part, replace(place, sheet=name)
+            worksheets[name] = read_worksheet(archive, part, reader, here, hidden=hidden)
+    return worksheets

@@ -9,15 +9,15 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from casewright.core.diagnostics import Place
-from casewright.formats.tables import format_rules
+from casewright.formats.tables import conditional_formats
 from casewright.formats.tables.archive import Archive, is_set
 from casewright.formats.tables.cell_reader import UNCALCULATED, CellReader, is_struck
-from casewright.formats.tables.format_rules import Reference, Stored, Unknown
-from casewright.formats.tables.rows import Detail, Fault, Row, column_letters, marked
+from casewright.formats.tables.conditional_formats import CellReference, Stored, UnknownValue
+from casewright.formats.tables.rows import CellFault, Detail, Row, column_letters, mark_struck
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
 _REFERENCE = re.compile(r"\$?([A-Za-z]*)\$?([0-9]*)")
-_MAYBE_STRUCK = Fault(
+_MAYBE_STRUCK = CellFault(
     "struck",
     "a conditional format may strike this cell through, and its rule is not evaluated",
     'write the rule as a comparison such as $E2="obsolete", or remove it',
@@ -26,6 +26,7 @@ _PIXEL = {"ht": 0.75, "width": 0.07}
 """About a pixel, in the points of a row's height and the characters of a column's width."""
 _ROW_COST, _EDIT_COST = 40, 10
 """Making a row, or changing a cell, takes about as long as passing this many blank cells."""
+_Details = dict[int, Detail]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +38,8 @@ class Worksheet:
     hidden_columns: frozenset[int]
 
 
-class _Range(NamedTuple):
-    """Rows count from 1, and columns from 0."""
+class _CellRange(NamedTuple):
+    """A rectangle of cells. Rows count from 1, and columns from 0."""
 
     rows: range
     columns: range
@@ -47,14 +48,14 @@ class _Range(NamedTuple):
 def read_worksheet(
     archive: Archive, part: str, reader: CellReader, place: Place, *, hidden: bool
 ) -> Worksheet:
-    """Only the cells that are stored are visited, so the sheet's stated dimension is not used."""
-    grid, hidden_rows, number = _Grid(archive, part, reader, place), set(), 0
+    """The sheet in `part`. Only stored cells are visited, so its stated dimension is not used."""
+    builder, hidden_rows, number = _SheetBuilder(archive, part, reader, place), set(), 0
     for element in archive.stream(part, "{*}sheetData"):
         if element.tag.endswith("}row"):
             number = _row_number(element, number)
-            if len(element) and grid.add_row(number, element) and _is_hidden(element, "ht"):
+            if len(element) and builder.add_row(number, element) and _is_hidden(element, "ht"):
                 hidden_rows.add(number)
-    rows = grid.finish(root := element)
+    rows = builder.finish(root := element)
     hidden_columns = set[int]()
     for columns in root.iterfind("{*}cols/*"):
         if _is_hidden(columns, "width"):
@@ -78,22 +79,22 @@ def _cells(row: Element) -> Iterator[tuple[int, Element]]:
     column = -1
     for element in row:
         reference = element.get("r")
-        column = _column(reference.rstrip("0123456789")) if reference else column + 1
+        column = _column_index(reference.rstrip("0123456789")) if reference else column + 1
         if len(element):
             yield column, element
 
 
-class _Grid:
+class _SheetBuilder:
     """The rows of a sheet while it is read. Ranges follow the cells in the file, and edit them."""
 
     def __init__(self, archive: Archive, part: str, reader: CellReader, place: Place) -> None:
         self._archive, self._part, self._reader, self._place = archive, part, reader, place
-        self._rows: dict[int, tuple[list[str], dict[int, Detail]]] = {}
+        self._rows: dict[int, tuple[list[str], _Details]] = {}
         self._numbers: list[int] = []
-        self._uncalculated: list[tuple[_Range, str]] = []
+        self._uncalculated: list[tuple[_CellRange, str]] = []
 
     def add_row(self, number: int, row: Element) -> bool:
-        """Whether the row has anything in it."""
+        """Reads the cells of a row, and returns whether it has anything in it."""
         namespace, read = row.tag.removesuffix("row"), self._reader.read
         texts, details = self._rows.get(number) or ([], {})
         for column, element in _cells(row):
@@ -108,20 +109,21 @@ class _Grid:
                 details[column] = detail
                 if detail.fault is UNCALCULATED:
                     for formula in element.iterfind("{*}f[@t='array'][@ref]"):
-                        self._uncalculated.append((_range(formula.attrib["ref"]), text))
+                        self._uncalculated.append((_parse_range(formula.attrib["ref"]), text))
         if texts:
             self._archive.count_cells(len(texts) + _ROW_COST)
             self._rows[number] = texts, details
         return bool(texts)
 
     def finish(self, sheet: Element) -> list[Row]:
+        """The rows that are not blank, once the ranges in the sheet's root have been applied."""
         self._numbers = sorted(self._rows)
         for area, formula in self._uncalculated:
             self._spread_array_formula(area, formula)
         for formatting in sheet.iterfind(".//{*}conditionalFormatting"):
             self._apply_conditional_format(formatting)
         for merged in sheet.iterfind("{*}mergeCells/*"):
-            self._merge(_range(merged.attrib["ref"]))
+            self._merge(_parse_range(merged.attrib["ref"]))
         file, name, rows = self._place.file, self._place.sheet, []
         for number in self._numbers:
             texts, details = self._rows[number]
@@ -131,7 +133,7 @@ class _Grid:
                 rows.append(Row(texts, number, Place(file, number, sheet=name), details=details))
         return rows
 
-    def _rows_in(self, area: _Range) -> Iterator[tuple[int, list[str], dict[int, Detail], range]]:
+    def _rows_in(self, area: _CellRange) -> Iterator[tuple[int, list[str], _Details, range]]:
         """The rows of a range that are not blank, each with the columns that it has there."""
         first = bisect_left(self._numbers, area.rows.start)
         for number in self._numbers[first : bisect_right(self._numbers, area.rows.stop - 1)]:
@@ -141,16 +143,16 @@ class _Grid:
             self._archive.count_cells(_EDIT_COST + len(columns) + max(start - width, 0))
             yield number, texts, details, columns
 
-    def _spread_array_formula(self, area: _Range, formula: str) -> None:
-        """Only the first cell of an array formula holds it, but none of them has a result."""
+    def _spread_array_formula(self, area: _CellRange, formula: str) -> None:
+        """Marks all cells of an uncalculated array formula, which only the first one holds."""
         for _, texts, details, _ in self._rows_in(area):
             self._archive.count_cells(_EDIT_COST * len(area.columns))
             for column in area.columns:
                 _put(texts, column, formula)
                 details[column] = details.get(column, Detail())._replace(fault=UNCALCULATED)
 
-    def _merge(self, area: _Range) -> None:
-        """A cell merged downwards speaks for each of its rows. What it covers is not shown."""
+    def _merge(self, area: _CellRange) -> None:
+        """Copies a cell that is merged downwards to each of its rows, and clears what it covers."""
         top_texts, top_details = self._rows.get(area.rows.start) or ([], {})
         left = area.columns.start
         text, detail = "".join(top_texts[left : left + 1]), top_details.get(left, Detail())
@@ -166,51 +168,50 @@ class _Grid:
     def _apply_conditional_format(self, formatting: Element) -> None:
         """Strike the cells for which a rule that strikes text is true."""
         for rule in formatting.iterfind("{*}cfRule"):
-            if rule.get("dxfId") not in self._reader.striking_formats and not is_struck(
-                rule.find("{*}dxf/{*}font")
-            ):
+            is_striking = rule.get("dxfId") in self._reader.striking_formats
+            if not (is_striking or is_struck(rule.find("{*}dxf/{*}font"))):
                 continue
             references = formatting.get("sqref") or formatting.findtext("{*}sqref", "")
-            areas = [_range(reference) for reference in references.split()]
+            areas = [_parse_range(reference) for reference in references.split()]
             if not areas:
                 continue
             top, left = areas[0].rows.start, areas[0].columns.start
-            formula, size = format_rules.parse(rule, f"{column_letters(left)}{top}") or (None, 0)
+            formula, size = conditional_formats.parse(rule, f"{column_letters(left)}{top}")
             for area in areas:
                 for number, texts, details, columns in self._rows_in(area):
                     self._archive.count_cells((_EDIT_COST + size) * len(columns))
                     for column in filter(texts.__getitem__, columns):
                         detail = details.get(column, Detail())
-                        cell = partial(self._referred, number - top, column - left)
-                        holds = format_rules.holds(formula, cell) if size else None
+                        cell = partial(self._referenced_value, number - top, column - left)
+                        holds = conditional_formats.holds(formula, cell) if size else None
                         if holds is None:
                             details[column] = detail._replace(fault=_MAYBE_STRUCK)
                         elif holds and not detail.struck:
-                            texts[column] = marked(texts[column])
+                            texts[column] = mark_struck(texts[column])
                             details[column] = detail._replace(struck=True)
 
-    def _referred(self, down: int, right: int, cell: Reference) -> Stored:
+    def _referenced_value(self, down: int, right: int, cell: CellReference) -> Stored:
         """The value that a rule reads this far from the first cell of its range."""
         number = cell.row + (0 if cell.has_fixed_row else down)
-        column = _column(cell.letters) + (0 if cell.has_fixed_column else right)
+        column = _column_index(cell.letters) + (0 if cell.has_fixed_column else right)
         _, details = self._rows.get(number) or ([], {})
         value = self._values.get((number, column))
-        if isinstance(value, Unknown) or details.get(column, Detail()).fault is UNCALCULATED:
-            raise Unknown
+        if isinstance(value, UnknownValue) or details.get(column, Detail()).fault is UNCALCULATED:
+            raise UnknownValue
         return value
 
     @cached_property
-    def _values(self) -> dict[tuple[int, int], Stored | Unknown]:
+    def _values(self) -> dict[tuple[int, int], Stored | UnknownValue]:
         """The cells by row and column. Few sheets need their types, so this is a second pass."""
-        values, number = dict[tuple[int, int], Stored | Unknown](), 0
+        values, number = dict[tuple[int, int], Stored | UnknownValue](), 0
         for row in self._archive.stream(self._part, "{*}sheetData"):
             if row.tag.endswith("}row"):
                 number, namespace = _row_number(row, number), row.tag.removesuffix("row")
                 for column, element in _cells(row):
                     try:
                         values[number, column] = self._reader.value(element, namespace)
-                    except Unknown:
-                        values[number, column] = Unknown()
+                    except UnknownValue:
+                        values[number, column] = UnknownValue()
         return values
 
 
@@ -220,8 +221,8 @@ def _put(texts: list[str], column: int, text: str) -> None:
 
 
 @cache
-def _column(letters: str) -> int:
-    """A is 0, and AA is 26."""
+def _column_index(letters: str) -> int:
+    """The index of the column with these letters: A is 0, and AA is 26."""
     number = 0
     for letter in letters[:4].upper():
         number = number * 26 + ord(letter) - ord("A") + 1
@@ -230,12 +231,12 @@ def _column(letters: str) -> int:
     return number - 1
 
 
-def _range(reference: str) -> _Range:
+def _parse_range(reference: str) -> _CellRange:
     """A range such as `B2:C9`, `B2`, `B:C` or `2:9`."""
     corners = [_REFERENCE.fullmatch(corner) for corner in reference.split(":")]
     rows = [int(corner[2]) for corner in corners if corner and corner[2]] or [1, _MOST_ROWS]
-    columns = [_column(corner[1]) for corner in corners if corner and corner[1]]
+    columns = [_column_index(corner[1]) for corner in corners if corner and corner[1]]
     if not all(corners) or not reference:
         raise ValueError(f"'{reference[:20]}' is not a range")
     columns = columns or [0, _MOST_COLUMNS - 1]
-    return _Range(range(min(rows), max(rows) + 1), range(min(columns), max(columns) + 1))
+    return _CellRange(range(min(rows), max(rows) + 1), range(min(columns), max(columns) + 1))

@@ -14,8 +14,8 @@ import threading
 _MOST_SERIES = 6
 
 
-def _read(queries: "queue.SimpleQueue[str]") -> None:
-    """The input ends when the parent does, and then so does this process, even within a query."""
+def _read_queries(queries: "queue.SimpleQueue[str]") -> None:
+    """Queues each line of input. When that ends with the parent, exits even within a query."""
     for line in sys.stdin:
         queries.put(line)
     os._exit(0)
@@ -33,7 +33,7 @@ def serve() -> None:
 
     print(json.dumps(["ready", ""]), flush=True)
     queries = queue.SimpleQueue[str]()
-    threading.Thread(target=_read, args=[queries], daemon=True).start()
+    threading.Thread(target=_read_queries, args=[queries], daemon=True).start()
     while True:
         script, terms, milliseconds, series = json.loads(queries.get())
         context, push, pop = (

@@ -1,4 +1,4 @@
-"""Requirements, from tables or given one by one, as decisions."""
+"""The source for requirements: predicates in tables or given one by one, read as decisions."""
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from pathlib import Path
 from casewright.core.diagnostics import Log, Place, Source
 from casewright.formats.tables import Table, read_tables
 from casewright.model.decisions import Decision, group_key
-from casewright.sources.requirements.decisions import Resolved, Statement
-from casewright.sources.requirements.defaults import with_defaults
+from casewright.sources.requirements.decisions import DecisionBuilder, Predicate
+from casewright.sources.requirements.declared_variables import DeclaredVariables, lists_variables
+from casewright.sources.requirements.default_rule import with_defaults
 from casewright.sources.requirements.headings import Headings
-from casewright.sources.requirements.rows import Requirements
-from casewright.sources.requirements.variables import Declared, lists_variables
+from casewright.sources.requirements.requirement_rows import RequirementReader
 
-__all__ = ["Reading", "read_requirements"]
+__all__ = ["LoadedRequirements", "read_requirements"]
 
 _HEADERS = (
     "requirements need the columns 'id' and 'predicate', and variables 'name' and 'type'; "
@@ -22,7 +22,7 @@ _HEADERS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class LoadedRequirements:
     """The requirements that could be read, and the tables of tests that were read with them."""
 
     decisions: list[Decision]
@@ -41,46 +41,46 @@ def read_requirements(
     headings: Headings,
     encoding: str | None,
     log: Log,
-) -> Reading:
+) -> LoadedRequirements:
     """Read requirements and their `tests`, whose columns help to tell what the names are.
 
     What could not be read is in `log`.
     """
-    declared = Declared(log)
-    found = Requirements(declared, syntax, log)
+    declared = DeclaredVariables(log)
+    reader = RequirementReader(declared, syntax, log)
 
     def is_header(keys: Set[str]) -> bool:
-        return headings.of_requirements(keys) or headings.of_variables(keys)
+        return headings.are_of_requirements(keys) or headings.are_of_variables(keys)
 
     tables: list[Table] = []
     for path in dict.fromkeys(paths):
-        with found.catching():
+        with reader.catching():
             tables += read_tables(path, is_header, _HEADERS, encoding=encoding, log=log)
     # Whether `a->b` is an implication depends on the declarations, so they are read first.
-    of_requirements = []
+    requirement_tables = []
     for table in tables:
         with log.catching():
             if lists_variables(table, headings):
                 declared.read_table(table, headings)
             else:
-                of_requirements.append(table)
+                requirement_tables.append(table)
     declared.read_options(declarations)
-    for table in of_requirements:
-        with found.catching():
-            found.read_table(table, headings)
-    found.read_options(predicates)
-    shared: list[Statement] = []
+    for table in requirement_tables:
+        with reader.catching():
+            reader.read_table(table, headings)
+    reader.read_options(predicates)
+    shared: list[Predicate] = []
     for number, text in enumerate(assume, 1):
         with log.catching():
-            shared.append(found.statement(Source(text, Place("--assume", number))))
-    resolved = Resolved([*found.by_id.values()], shared, declared, log)
-    of_tests = None
+            shared.append(reader.parse(Source(text, Place("--assume", number))))
+    builder = DecisionBuilder([*reader.by_id.values()], shared, declared, log)
+    test_tables = None
     with log.catching():
-        of_tests = resolved.read_tests(tests, encoding)
-    decisions = resolved.decisions()
+        test_tables = builder.read_tests(tests, encoding)
+    decisions = builder.decisions()
     # Without an assumption or a range that could not be read, any case might be impossible.
     if len(shared) < len(assume) or not declared.usable:
-        return Reading([], of_tests)
-    untyped = found.by_id.keys() - {decision.subject for decision in decisions}
-    lost = found.lost | {group_key(found.by_id[id].group) for id in untyped}
-    return Reading(with_defaults(decisions, lost, log), of_tests)
+        return LoadedRequirements([], test_tables)
+    untyped = reader.by_id.keys() - {decision.subject for decision in decisions}
+    lost = reader.lost | {group_key(reader.by_id[id].group) for id in untyped}
+    return LoadedRequirements(with_defaults(decisions, lost, log), test_tables)

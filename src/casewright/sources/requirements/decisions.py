@@ -1,8 +1,9 @@
-"""Types the requirements, and gives each its context of ranges and assumptions."""
+"""Turns parsed requirements into typed decisions, each with its ranges and assumptions."""
 
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
 from casewright.core.components import linked_to
@@ -17,13 +18,13 @@ from casewright.core.typecheck.units import require_like_units
 from casewright.core.types import ANY_NUMBER, Number, Type, Variable
 from casewright.formats.tables import Table
 from casewright.model.decisions import Assumption, Decision, needs_of
-from casewright.sources.requirements import columns
-from casewright.sources.requirements.doubts import Doubts
-from casewright.sources.requirements.variables import Declared
+from casewright.sources.requirements.declared_variables import DeclaredVariables
+from casewright.sources.requirements.existing_tests import inference
+from casewright.sources.requirements.lint import PredicateLint
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
+class Predicate:
     """A predicate as parsed, with the text that errors point into."""
 
     source: Source
@@ -34,125 +35,115 @@ class Statement:
 
 @dataclass(frozen=True, slots=True)
 class Requirement:
+    """A requirement as it was written: parsed, but not yet typed."""
+
     id: str
-    predicate: Statement
-    assumptions: tuple[Statement, ...] = ()
+    predicate: Predicate
+    assumptions: tuple[Predicate, ...] = ()
     action: str | None = None
     group: str | None = None
     attributes: Mapping[str, str] = field(default_factory=dict)
 
 
-class Resolved:
-    """Requirements whose names are spelt as declared, and whose other types are yet to be found."""
+class DecisionBuilder:
+    """Spells the names of requirements as declared, then infers types and builds decisions."""
 
     def __init__(
         self,
         requirements: Sequence[Requirement],
-        shared: Sequence[Statement],
-        declared: Declared,
+        shared: Sequence[Predicate],
+        declared: DeclaredVariables,
         log: Log,
     ) -> None:
-        """`shared` are assumed of all the requirements."""
+        """`shared` are the assumptions that hold for all the requirements."""
         self._shared, self._declared, self._log = shared, declared, log
         self._units: Mapping[str, str] = declared.units
-        self._shown: Mapping[str, Type] = {}
+        self._column_types: Mapping[str, Type] = {}
         """The undeclared names that only a column of the tests shows to be variables."""
         self._statements = list(self._resolved(requirements))
 
     def _resolved(
         self, requirements: Sequence[Requirement]
-    ) -> Iterator[tuple[Requirement, list[Statement]]]:
+    ) -> Iterator[tuple[Requirement, list[Predicate]]]:
         """Each requirement with its predicate, its own assumptions and the shared ones."""
-        names = Declarations({**self._shown, **self._declared.types})
+        names = Declarations({**self._column_types, **self._declared.types})
         for requirement in requirements:
             with self._log.catching():
                 written = [requirement.predicate, *requirement.assumptions, *self._shared]
-                _require_declarations(requirement, written, self._declared)
-                yield (
-                    requirement,
-                    [replace(s, expr=names.resolve(s.expr, s.source)) for s in written],
-                )
+                _require_declarations(requirement.id, written, self._declared)
+                resolved = [replace(s, expr=names.resolve(s.expr, s.source)) for s in written]
+                yield requirement, resolved
 
     def read_tests(self, paths: Sequence[Path], encoding: str | None) -> dict[Path, list[Table]]:
         """The tables of tests, from whose columns `decisions` then learns. Raises `InputError`."""
         if not (paths and self._statements):
             return {}
-        exprs = [statement.expr for _, own in self._statements for statement in own]
-        names = {name for inferred in self._inferred() for name in inferred}
+        exprs = [statement.expr for _, statements in self._statements for statement in statements]
+        names = {name for inferred in self._inferred_types() for name in inferred}
         names |= self._declared.types.keys() & names_in(*exprs)
         requirements = [requirement for requirement, _ in self._statements]
-        written = [s.expr for r in requirements for s in (r.predicate, *r.assumptions)]
-        wanted = {*names, *(call.name for call in columns.evaluated_calls(written))}
-        found = {
-            path: columns.read_test_tables(path, wanted, encoding, self._log) for path in paths
-        }
-        tables = [table for own in found.values() for table in own]
-        self._shown = columns.variables_shown(tables, exprs, names, self._declared.types)
-        if calls := columns.calls_shown(tables, written):
-            self._shown = {**self._shown, **calls}
+        written = [s.expr for rule in requirements for s in (rule.predicate, *rule.assumptions)]
+        wanted = {*names, *(call.name for call in inference.evaluated_calls(written))}
+        files = {path: inference.read_tests(path, wanted, encoding, self._log) for path in paths}
+        tables = [*chain(*files.values())]
+        self._column_types = inference.infer_variables(tables, exprs, names, self._declared.types)
+        if calls := inference.infer_calls(tables, written):
+            self._column_types = {**self._column_types, **calls}
             self._statements = list(self._resolved(requirements))
-        self._units = columns.units_in_headings(tables, {*names, *self._shown}, self._units)
-        return found
+        self._units = inference.infer_units(tables, {*names, *self._column_types}, self._units)
+        return files
 
-    def _inferred(self) -> list[dict[str, Type]]:
+    def _inferred_types(self) -> list[dict[str, Type]]:
         """For each requirement, the types of its undeclared variables."""
-        groups = [[statement.expr for statement in own] for _, own in self._statements]
-        guesses = infer(groups, {**self._shown, **self._declared.types})
+        groups = [[statement.expr for statement in group] for _, group in self._statements]
+        guesses = infer(groups, {**self._column_types, **self._declared.types})
         return [
             {name: ANY_NUMBER if guess == Number() else guess for name, guess in types.items()}
-            for types in ({**self._shown, **own} for own in guesses)
+            for types in ({**self._column_types, **inferred} for inferred in guesses)
         ]
 
     def decisions(self) -> list[Decision]:
         """The decisions of the requirements that are well typed."""
-        log, guesses = self._log, self._inferred()
-        doubts, decisions = Doubts(self._declared, guesses, log), []
+        log, guesses = self._log, self._inferred_types()
+        lint, decisions = PredicateLint(self._declared, guesses, log), []
         applied: set[int] = set()
         for (requirement, statements), inferred in zip(self._statements, guesses, strict=True):
             with log.catching():
                 types = ChainMap(inferred, self._declared.types)
                 typed = [replace(s, expr=check(s.expr, s.source, types)) for s in statements]
                 for statement in statements:
-                    doubts.question_names(statement.expr, statement.source, inferred)
-                doubts.question_guesses(statements[0].expr, statements[0].source, inferred)
-                own = typed[: len(typed) - len(self._shared)]
-                shared = _connected(own, typed[len(own) :])
-                applied |= {at for at, _ in shared}
+                    lint.check_names(statement.expr, statement.source, inferred)
+                lint.check_types(statements[0].expr, statements[0].source, inferred)
+                stated = typed[: len(typed) - len(self._shared)]
+                shared = _linked_conjuncts(stated, typed[len(stated) :])
+                applied |= {index for index, _ in shared}
                 facts = [fact for _, fact in shared]
-                for statement in (*own, *facts):
+                for statement in (*stated, *facts):
                     _require_inputs(statement, self._declared)
                     require_like_units(statement.expr, statement.source, self._units)
-                names = names_in(*(statement.expr for statement in (*own, *facts)))
-                variables = [
-                    Variable(
-                        name, types[name], name in inferred, self._declared.units.get(name, "")
-                    )
-                    for name in names
-                ]
-                decisions.append(_decision(requirement, own, facts, variables))
-        for at, statement in enumerate(self._shared):
-            if decisions and at not in applied:
-                message = (
-                    "the assumption shares no variable with any requirement, and has no effect"
-                )
+                exprs, fact_exprs = [s.expr for s in stated], [fact.expr for fact in facts]
+                names, units = names_in(*exprs, *fact_exprs), self._declared.units
+                inputs = [Variable(n, types[n], n in inferred, units.get(n, "")) for n in names]
+                decisions.append(_decision(requirement, exprs, fact_exprs, inputs))
+        message = "the assumption shares no variable with any requirement, and has no effect"
+        for index, statement in enumerate(self._shared):
+            if decisions and index not in applied:
                 log.warn("unused", message, statement.source.place)
         return decisions
 
 
 def _require_declarations(
-    requirement: Requirement, statements: Sequence[Statement], declared: Declared
+    id: str, statements: Sequence[Predicate], declared: DeclaredVariables
 ) -> None:
-    """A guess must not stand in for a declaration that could not be read."""
+    """Refuses a variable whose declaration could not be read: no guess may stand in for it."""
     for statement in statements if declared.broken else ():
         for node in walk_into_calls(statement.expr):
             if isinstance(node, Var) and node.name.casefold() in declared.broken:
-                message = (
-                    f"{requirement.id} is left out: the declaration of '{node.name}' has an error"
-                )
+                message = f"{id} is left out: the declaration of '{node.name}' has an error"
                 raise statement.source.error(node.span, "declaration", message)
 
 
-def _require_inputs(statement: Statement, declared: Declared) -> None:
+def _require_inputs(statement: Predicate, declared: DeclaredVariables) -> None:
     for node in walk(statement.expr) if declared.outputs else ():
         if isinstance(node, Var) and node.name in declared.outputs:
             message = f"'{node.name}' is listed as an output, so a test cannot set it"
@@ -163,35 +154,31 @@ def _require_inputs(statement: Statement, declared: Declared) -> None:
             raise statement.source.error(node.span, "output", message, hint)
 
 
-def _connected(
-    own: Sequence[Statement], shared: Sequence[Statement]
-) -> list[tuple[int, Statement]]:
-    """The conjuncts of `shared`, with their positions, that variables link to `own`."""
+def _linked_conjuncts(
+    stated: Sequence[Predicate], shared: Sequence[Predicate]
+) -> list[tuple[int, Predicate]]:
+    """The conjuncts of `shared`, with their positions, that variables link to `stated`."""
     parts = [
         (index, replace(statement, expr=part))
         for index, statement in enumerate(shared)
         for part in conjuncts(statement.expr)
     ]
-    names = names_in(*(statement.expr for statement in own))
+    names = names_in(*(statement.expr for statement in stated))
     return linked_to(names, parts, lambda part: names_in(part[1].expr))
 
 
 def _decision(
-    requirement: Requirement,
-    own: Sequence[Statement],
-    shared: Sequence[Statement],
-    variables: Sequence[Variable],
+    requirement: Requirement, stated: Sequence[Expr], facts: Sequence[Expr], inputs: list[Variable]
 ) -> Decision:
-    """`own` is the typed predicate, and then the requirement's own assumptions."""
-    predicate, *assumed = (statement.expr for statement in own)
-    facts = [statement.expr for statement in shared]
+    """A requirement's decision, from its typed predicate and assumptions, and the shared facts."""
+    predicate, *assumed = stated
     parts = dict.fromkeys(part for expr in (*assumed, *facts) for part in conjuncts(expr))
     assumptions = [Assumption(f"`{show(part)}`", total(part), part in facts) for part in parts]
     return Decision(
         subject=requirement.id,
         text=requirement.predicate.source.text,
         predicate=predicate,
-        variables=tuple(variables),
+        variables=tuple(inputs),
         assumptions=(*assumptions, *needs_of(predicate)),
         action=requirement.action,
         group=requirement.group,

@@ -19,14 +19,8 @@ ROLES = {
     "assume": ("assume", "assumption", "assumptions"),
     "group": ("group",),
     "name": (
-        "name",
-        "variable",
-        "variable name",
-        "signal",
-        "signal name",
-        "parameter",
-        "tag",
-        "tag name",
+        *("name", "variable", "variable name", "signal", "signal name"),
+        *("parameter", "tag", "tag name"),
     ),
     "type": ("type", "data type", "datatype"),
     "min": ("min", "minimum", "min value", "lower limit", "lower bound"),
@@ -42,31 +36,27 @@ ROLES = {
     "requirement": (*_REQUIREMENT_IDS, "requirement", "req", "requirement ids"),
     "case": ("case id", "case", "test id", "test case id", "test case", "test"),
     "expected": (
-        "expected outcome",
-        "expected",
-        "outcome",
-        "expected result",
-        "expected results",
-        "expected outcomes",
-        "expected output",
-        "expected value",
+        *("expected outcome", "expected", "outcome", "expected result", "expected results"),
+        *("expected outcomes", "expected output", "expected value"),
     ),
 }
 """The headings that each role has without being mapped."""
 
 
 def _letters(heading: str) -> str:
-    """`Req. ID`, `Req-ID` and `ReqID` are one heading."""
+    """A heading key without punctuation, so that `Req. ID`, `Req-ID` and `ReqID` are one."""
     return re.sub(r"[\s./-]", "", heading_key(heading))
 
 
 class Headings:
+    """Finds the column for a role, by its usual headings or the one that `--column` maps to it."""
+
     def __init__(self, mapped: Mapping[str, str]) -> None:
         self._mapped = {heading_key(role): heading for role, heading in mapped.items()}
         for role in self._mapped.keys() - ROLES:
             raise UsageError(f"'{role}' is not a role of a column; {suggestion(role, ROLES)}")
 
-    def _found(self, role: str, keys: Collection[str]) -> list[str]:
+    def _candidates(self, role: str, keys: Collection[str]) -> list[str]:
         """Those of a table's heading keys that can have the role, the likeliest first."""
         taken = set(map(heading_key, self._mapped.values()))
         mapped = [heading_key(self._mapped[role])] if role in self._mapped else []
@@ -74,31 +64,30 @@ class Headings:
         usual = [free[letters] for letters in map(_letters, ROLES[role]) if letters in free]
         return [key for key in (*mapped, *usual) if key in keys]
 
-    def of_requirements(self, keys: Set[str]) -> bool:
-        return bool(self._found("predicate", keys) and self._found("id", keys))
+    def are_of_requirements(self, keys: Set[str]) -> bool:
+        return bool(self._candidates("predicate", keys) and self._candidates("id", keys))
 
     def names_predicate(self, keys: Set[str]) -> bool:
         """Whether a column is surely the predicate, and does not just have a synonym."""
         return "predicate" in keys or "predicate" in self._mapped
 
-    def of_variables(self, keys: Set[str]) -> bool:
+    def are_of_variables(self, keys: Set[str]) -> bool:
         keys = {*map(without_unit, keys)}
-        return bool(self._found("name", keys)) and any(
-            self._found(role, keys) for role in ("type", "min", "range", "values")
-        )
+        is_typed = any(self._candidates(role, keys) for role in ("type", "min", "range", "values"))
+        return is_typed and bool(self._candidates("name", keys))
 
     def column(self, table: Table, role: str) -> int | None:
         """The column that has the role. Raises `InputError` if that is in doubt."""
-        if role in ("min", "max", "step", "range") and not self._found(role, table.keys):
+        if role in ("min", "max", "step", "range") and not self._candidates(role, table.keys):
             header = replace(table.header, cells=[*map(without_unit, table.header.cells)])
             table = replace(table, header=header)
-        found = self._found(role, table.keys)
-        if not found and role in self._mapped:
+        keys = self._candidates(role, table.keys)
+        if not keys and role in self._mapped:
             heading = self._mapped[role]
             hint = suggestion(heading, filter(None, table.header.cells))
             raise refusal("header", f"no column is headed '{heading}'", table.header.place, hint)
-        if role == "predicate" and found[1:] and role not in (found[0], *self._mapped):
-            message = f"'{found[0]}' and '{found[1]}' could each hold the predicate"
+        if role == "predicate" and keys[1:] and role not in (keys[0], *self._mapped):
+            message = f"'{keys[0]}' and '{keys[1]}' could each hold the predicate"
             hint = "choose with --column predicate=HEADING"
             raise refusal("header", message, table.header.place, hint)
-        return table.column(*found)
+        return table.column(*keys)

@@ -1,4 +1,4 @@
-"""Rows that serve many requirements, worked on all at once. A set of rows is an integer."""
+"""Evaluates at once the rows of tests that serve many requirements. A set of rows is an integer."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
@@ -9,16 +9,16 @@ from casewright.core.formulas import lowest, union
 from casewright.core.values import counted
 from casewright.formats.tables import Row
 from casewright.model.decisions import Decision
-from casewright.sources.requirements.column_evaluation import rows_where
-from casewright.sources.requirements.sheet import Sheet
+from casewright.sources.requirements.existing_tests.column_evaluation import rows_where
+from casewright.sources.requirements.existing_tests.table import TestTable
 
 
-class Grid:
-    """Some rows of a sheet, with the values of each column read once."""
+class RowBatch:
+    """Some rows of a table of tests, with the values of each column read once."""
 
-    def __init__(self, sheet: Sheet, rows: Sequence[Row]) -> None:
+    def __init__(self, sheet: TestTable, rows: Sequence[Row]) -> None:
         self.sheet, self.rows = sheet, rows
-        self._column = cache(partial(sheet.column, rows))
+        self._column = cache(partial(sheet.values_in, rows))
 
     def where(self, decision: Decision, expr: Expr) -> int:
         """The rows in which an expression over the decision's variables is true."""
@@ -42,7 +42,7 @@ class Grid:
         return valid
 
     def representatives(self, decision: Decision, among: int, atoms: Iterable[Expr]) -> int:
-        """Of each class of rows that agree on all the atoms, the first two."""
+        """The first two rows of each class of rows `among` that agree on all the atoms."""
         classes = [among]
         for atom in atoms:
             true = self.where(decision, atom)
@@ -57,4 +57,5 @@ def _first_two(rows: int) -> int:
 
 
 def common_rows(sets: Iterable[int], size: int) -> int:
+    """The rows that are in all the sets, out of `size` rows."""
     return ((1 << size) - 1) & ~union(~rows for rows in sets)

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence, Set
 from dataclasses import replace
-from typing import cast
 
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Source, refusal
 from casewright.core.types import Variable
@@ -12,9 +11,10 @@ from casewright.core.values import Value, counted
 from casewright.formats.cells import DASHES, is_truth, is_unnamed, parse_truth, parse_value
 from casewright.formats.tables import Row, Table
 from casewright.formats.tables.columns import variable_columns
-from casewright.sources.requirements.actions import Actions
-from casewright.sources.requirements.column_evaluation import Column, rows_of
-from casewright.sources.requirements.columns import OWN_HEADINGS
+from casewright.model.decisions import Decision
+from casewright.sources.requirements.existing_tests.actions import Actions
+from casewright.sources.requirements.existing_tests.column_evaluation import ValueColumn, rows_of
+from casewright.sources.requirements.existing_tests.inference import RESERVED
 from casewright.sources.requirements.headings import Headings
 
 _SAMPLE_ROWS = 200
@@ -22,7 +22,7 @@ _ACTION = re.compile(r"^(exp\b|expect|(re)?actions?$|response$)")
 _RESULT = re.compile("expect|result|outcome|output")
 
 
-class Sheet:
+class TestTable:
     def __init__(
         self,
         table: Table,
@@ -34,10 +34,10 @@ class Sheet:
     ) -> None:
         """`prefix` goes before the id of a row that has none of its own."""
         self.table, self._prefix = table, prefix
-        self.columns = _one_column_each(table, names)
+        self.columns = _unique_columns(table, names)
         # A variable that is named `case` or `expected` keeps its column.
         taken = set(self.columns.values())
-        cells = ["" if at in taken else cell for at, cell in enumerate(table.header.cells)]
+        cells = ["" if i in taken else cell for i, cell in enumerate(table.header.cells)]
         rest = replace(table, header=replace(table.header, cells=cells))
         self.requirement, self.case, self.expected = (
             headings.column(rest, role) for role in ("requirement", "case", "expected")
@@ -49,80 +49,74 @@ class Sheet:
                 self.case = plain
         self.action = _action_column(rest, actions)
         self.expected = None if self.expected == self.action else self.expected
-        self._unread = [
-            at for at, key in enumerate(rest.keys) if _RESULT.search(key) and at != self.action
-        ]
-        spare = {at for at, key in enumerate(rest.keys) if key} - {
-            self.requirement,
-            self.case,
-            self.expected,
-        }
-        texts = {
-            at: {row.text(at) for row in table.rows[:_SAMPLE_ROWS]} - {""} for at in sorted(spare)
-        }
-        self._unread += [at for at, own in texts.items() if own and all(map(is_truth, own))]
-        self._untraced = [at for at, own in texts.items() if not own.isdisjoint(subjects)]
+        self.role_columns = self.requirement, self.case, self.expected, self.action
+        keys = {column: key for column, key in enumerate(rest.keys) if key}
+        spare = {i: _sample(table, i) for i in keys if i not in self.role_columns[:3]}
+        self._unread = [i for i, key in keys.items() if _RESULT.search(key) and i != self.action]
+        self._unread += [i for i, texts in spare.items() if texts and all(map(is_truth, texts))]
+        self._untraced = [i for i, texts in spare.items() if not texts.isdisjoint(subjects)]
         self._values: dict[tuple[int, Variable, str], Value | Diagnostic] = {}
-        self._complaints: dict[tuple[int, str], Diagnostic] = {}
-        self._complained: set[tuple[int, str, int]] = set()
+        self._diagnostics: dict[tuple[int, str], Diagnostic] = {}
+        self._bad_cells: set[tuple[int, str, int]] = set()
 
     def id_of(self, row: Row) -> str:
         return row.label(self.case) or f"{self._prefix}{row.place.sheet or 'row'}-{row.number}"
 
     def outcome(self, row: Row) -> bool | None:
-        """What the row expects, if it says. Raises `InputError`."""
-        stated = self.expected is not None and row.text(self.expected)
-        return (
-            parse_truth(row.source(self.expected)) if stated and self.expected is not None else None
-        )
+        """The outcome that the row expects, or None if it states none. Raises `InputError`."""
+        if self.expected is None or not row.text(self.expected):
+            return None
+        return parse_truth(row.source(self.expected))
 
     def value(self, row: Row, variable: Variable) -> Value | None:
-        """None if the cell does not hold one of the variable's values; `report` will say why."""
+        """The variable's value in the row. None if the cell is bad, and `report` will say why."""
         column = self.columns[variable.name]
         key = column, variable, row.text(column)
-        if (found := row.fault(column) or self._values.get(key)) is None:
-            found = self._values[key] = _read(row.source(column), variable)
-            if not isinstance(found, Diagnostic) and is_unnamed(found, variable.type):
-                message = (
-                    f"no requirement names '{found}', so it counts as another value of `{variable}`"
-                )
-                hint, place = (
-                    "declare the variable, to have slips refused",
-                    row.source(column).place,
-                )
+        if (value := row.fault(column) or self._values.get(key)) is None:
+            value = self._values[key] = _parse_cell(row.source(column), variable)
+            if not isinstance(value, Diagnostic) and is_unnamed(value, variable.type):
+                message = f"no requirement names '{value}', "
+                message += f"so it counts as another value of `{variable}`"
+                hint = "declare the variable, to have slips refused"
+                place = row.source(column).place
                 warning = Diagnostic("unknown-name", message, place, hint, "warning")
-                self._complaints.setdefault((column, message), warning)
-        if not isinstance(found, Diagnostic):
-            return found
-        self._complaints.setdefault((column, found.message), found)
-        self._complained.add((column, found.message, row.number))
+                self._diagnostics.setdefault((column, message), warning)
+        if not isinstance(value, Diagnostic):
+            return value
+        self._diagnostics.setdefault((column, value.message), value)
+        self._bad_cells.add((column, value.message, row.number))
         return None
 
-    def column(self, rows: Sequence[Row], variable: Variable) -> tuple[Column, int]:
+    def inputs(self, row: Row, decision: Decision) -> dict[str, Value]:
+        """The row's values of the decision's variables, without those whose cells are bad."""
+        values = {variable.name: self.value(row, variable) for variable in decision.variables}
+        return {name: value for name, value in values.items() if value is not None}
+
+    def values_in(self, rows: Sequence[Row], variable: Variable) -> tuple[ValueColumn, int]:
         """The variable's values in `rows`, and the set of those rows that have one."""
-        at = self.columns[variable.name]
-        texts = [row.text(at) for row in rows]
-        example = dict(zip(reversed(texts), reversed(rows), strict=True))
+        column = self.columns[variable.name]
+        texts = [row.text(column) for row in rows]
+        first_row = dict(zip(reversed(texts), reversed(rows), strict=True))
         read = {
             text: self.value(row, variable) if text else None
-            for text, row in reversed(example.items())
+            for text, row in reversed(first_row.items())
         }
-        filler = next((each for each in read.values() if each is not None), 0)
-        values = [filler if read[text] is None else read[text] for text in texts]
-        return Column(cast(list[Value], values)), rows_of(read[text] is not None for text in texts)
+        filler = next((value for value in read.values() if value is not None), 0)
+        values = [filler if (value := read[text]) is None else value for text in texts]
+        return ValueColumn(values), rows_of(read[text] is not None for text in texts)
 
     def report(self, log: Log) -> None:
-        """Each bad text once for each column, at the first cell that has it."""
-        for at in self._unread[:1] if self.expected is None else ():
-            heading = self.table.header.source(at)
+        """Logs the columns that are not read, and each bad text at its first cell in a column."""
+        for column in self._unread[:1] if self.expected is None else ():
+            heading = self.table.header.source(column)
             hint = f"if it holds the outcomes, give --column expected='{heading.text}'"
             log.warn("unused", f"the column '{heading.text}' is not checked", heading.place, hint)
-        for at in self._untraced[:1] if self.requirement is None else ():
-            heading = self.table.header.source(at)
+        for column in self._untraced[:1] if self.requirement is None else ():
+            heading = self.table.header.source(column)
             hint = f"to trace the tests by it, give --column requirement='{heading.text}'"
             log.warn("unused", f"the column '{heading.text}' is not read", heading.place, hint)
-        counts = Counter(key[:2] for key in self._complained)
-        for key, diagnostic in self._complaints.items():
+        counts = Counter(key[:2] for key in self._bad_cells)
+        for key, diagnostic in self._diagnostics.items():
             more = f" (and {counted(counts[key] - 1, 'more such cell')})" if counts[key] > 1 else ""
             log.add(replace(diagnostic, message=diagnostic.message + more))
 
@@ -131,22 +125,26 @@ def _action_column(table: Table, actions: Actions) -> int | None:
     """The column of expected actions. Under a vaguer heading, its cells must show that it is."""
     if (column := table.column("expected action", "expected actions", "then")) is not None:
         return column
-    for at, key in enumerate(table.keys):
-        texts = {row.text(at) for row in table.rows[:_SAMPLE_ROWS]} - {""}
+    for column, key in enumerate(table.keys):
+        texts = _sample(table, column)
         if _ACTION.search(key) and not all(map(is_truth, texts)) and actions.are_named_in(texts):
-            return at
+            return column
     return None
 
 
-def _one_column_each(table: Table, names: Collection[str]) -> dict[str, int]:
-    for name, (_, *others) in (found := variable_columns(table, names, OWN_HEADINGS)).items():
+def _sample(table: Table, column: int) -> set[str]:
+    return {row.text(column) for row in table.rows[:_SAMPLE_ROWS]} - {""}
+
+
+def _unique_columns(table: Table, names: Collection[str]) -> dict[str, int]:
+    for name, (_, *others) in (by_name := variable_columns(table, names, RESERVED)).items():
         if others:
             place = table.header.source(others[0]).place
             raise refusal("header", f"two columns are headed '{name}'", place, "rename one")
-    return {name: columns[0] for name, columns in found.items()}
+    return {name: columns[0] for name, columns in by_name.items()}
 
 
-def _read(source: Source, variable: Variable) -> Value | Diagnostic:
+def _parse_cell(source: Source, variable: Variable) -> Value | Diagnostic:
     if source.text in ("", *DASHES):
         hint = "a condition that is skipped still needs a value"
         return Diagnostic("value", f"the row gives '{variable.name}' no value", source.place, hint)

@@ -6,22 +6,23 @@ from contextlib import contextmanager
 from casewright.core.diagnostics import InputError, Log, Place, Source, refusal
 from casewright.core.expressions import TRUE
 from casewright.core.syntax import parse
+from casewright.formats.cells import DASHES
 from casewright.formats.tables import Row, Table
 from casewright.formats.tables.rows import column_letters
 from casewright.model.decisions import group_key
-from casewright.sources.requirements.decisions import Requirement, Statement
-from casewright.sources.requirements.defaults import is_default
+from casewright.sources.requirements.decisions import Predicate, Requirement
+from casewright.sources.requirements.declared_variables import DeclaredVariables
+from casewright.sources.requirements.default_rule import is_default
 from casewright.sources.requirements.headings import Headings
-from casewright.sources.requirements.variables import Declared
 
-_NOTHING = {"-", "–", "—", "n/a", "none"}
+_NOTHING = {"", *DASHES, "n/a", "none"}
 """How people say that a row has no assumption."""
 
 
-class Requirements:
+class RequirementReader:
     """Collects the requirements that can be parsed. The others are in the log."""
 
-    def __init__(self, declared: Declared, syntax: str, log: Log) -> None:
+    def __init__(self, declared: DeclaredVariables, syntax: str, log: Log) -> None:
         self.by_id: dict[str, Requirement] = {}
         self.lost: set[str | None] = set()
         """The key of the group of each rule that could not be read, or None where it is unknown."""
@@ -29,15 +30,15 @@ class Requirements:
 
     @contextmanager
     def catching(self, group: str | None = None) -> Iterator[None]:
-        """As `Log.catching`, where an error costs a rule of `group`, or else any rules."""
+        """Logs an `InputError`, and notes that `group`, or else any group, has lost a rule."""
         try:
             yield
         except InputError as error:
             self._log.add(error.diagnostic)
             self.lost.add(group and group_key(group))
 
-    def statement(self, source: Source) -> Statement:
-        return Statement(source, parse(source, self._syntax, flags=self._declared.flags))
+    def parse(self, source: Source) -> Predicate:
+        return Predicate(source, parse(source, self._syntax, flags=self._declared.flags))
 
     def read_options(self, predicates: Sequence[str]) -> None:
         for number, text in enumerate(predicates, 1):
@@ -62,29 +63,29 @@ class Requirements:
                     self._read_row(row, table, columns)
 
     def _read_row(self, row: Row, table: Table, columns: Mapping[str, int | None]) -> None:
-        sources = {role: row.source(at) for role, at in columns.items() if at is not None}
+        sources = {role: row.source(i) for role, i in columns.items() if i is not None}
         for role in ("id", "predicate"):
             if not sources[role].text:
                 raise refusal("row", f"the row has no {role}", sources[role].place)
         group, assumptions = row.label(columns["group"]), []
-        is_assumed = row.text(columns["assume"]).lower() not in {"", *_NOTHING}
+        is_assumed = row.text(columns["assume"]).lower() not in _NOTHING
         with self.catching(group):  # Both cells are parsed, so that one run shows both errors.
-            assumptions = [self.statement(sources["assume"])] if is_assumed else []
+            assumptions = [self.parse(sources["assume"])] if is_assumed else []
         predicate = self._predicate(sources["predicate"])
         if is_assumed and not assumptions:
             return
         attributes = {
-            _label(table, at): row.label(at)
-            for at, text in enumerate(row.cells)
-            if text and at not in columns.values()
+            _attribute_name(table, column): row.label(column)
+            for column, text in enumerate(row.cells)
+            if text and column not in columns.values()
         }
         id, action = row.label(columns["id"]), row.text(columns["action"]) or None
         self._add(Requirement(id, predicate, (*assumptions,), action, group or None, attributes))
 
-    def _predicate(self, source: Source) -> Statement:
+    def _predicate(self, source: Source) -> Predicate:
         if is_default(source.text) and source.text.strip().casefold() not in self._declared.flags:
-            return Statement(source, TRUE, is_default=True)
-        return self.statement(source)
+            return Predicate(source, TRUE, is_default=True)
+        return self.parse(source)
 
     def _add(self, requirement: Requirement) -> None:
         if (first := self.by_id.setdefault(requirement.id, requirement)) is not requirement:
@@ -93,7 +94,7 @@ class Requirements:
             raise refusal("duplicate", message, place, "give each row its own id")
 
 
-def _label(table: Table, column: int) -> str:
+def _attribute_name(table: Table, column: int) -> str:
     """The column's heading, with its letter if it has none or shares it."""
     heading, letters = table.header.text(column), column_letters(column)
     if not heading:

@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 from casewright.core.evaluate import evaluate
-from casewright.sources.requirements.column_evaluation import Column, rows_where
+from casewright.sources.requirements.existing_tests.column_evaluation import ValueColumn, rows_where
 
 from support import suite_for
 
@@ -22,16 +22,16 @@ from support import suite_for
     ],
 )
 def test_all_rows_at_once_agree_with_one_at_a_time(predicate):
-    chance = random.Random(predicate)
+    generator = random.Random(predicate)
     decision = suite_for(predicate, "pc", variables=["r: real", "s: real", "n: int"]).decision
     rows = [
         {
-            "n": chance.randint(-4, 4),
-            "r": Fraction(chance.randint(-8, 8), 4),
-            "s": Fraction(chance.randint(-20, 20), 10),
+            "n": generator.randint(-4, 4),
+            "r": Fraction(generator.randint(-8, 8), 4),
+            "s": Fraction(generator.randint(-20, 20), 10),
         }
         for _ in range(300)
     ]
-    columns = {name: Column([row[name] for row in rows]) for name in "nrs"}
+    columns = {name: ValueColumn([row[name] for row in rows]) for name in "nrs"}
     plain = sum(1 << at for at, row in enumerate(rows) if evaluate(decision.predicate, row))
     assert rows_where(decision.predicate, columns, len(rows)) == plain != 0

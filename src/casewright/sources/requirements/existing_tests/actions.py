@@ -6,10 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from casewright.core.syntax.tokens import normal_name
-from casewright.formats.cells import DASHES
 from casewright.model.decisions import Decision
-
-_NOTHING = re.compile(r"(?i)\b(no|not|none|nothing|n/a|nil|stays?|remains?|unchanged)\b|なし")
 
 
 def _key(action: str) -> str:
@@ -17,31 +14,26 @@ def _key(action: str) -> str:
     return re.sub(r"[\s_]|:(?==)", "", normal_name(action).casefold()).rstrip(".")
 
 
-def parts_of(action: str | None) -> set[str]:
+def action_keys(action: str | None) -> set[str]:
     """The keys of the actions in a list that has semicolons or line breaks between them."""
     return set(filter(None, map(_key, re.split("[;\n]", action or ""))))
 
 
-def means_nothing(cell: str) -> bool:
-    """Whether a cell says that there is no action, as `none` and `vent stays shut` do."""
-    return cell in DASHES or _NOTHING.search(cell) is not None
-
-
 class Actions:
-    """The actions of some requirements."""
+    """An index of the actions that the requirements ask for."""
 
     def __init__(self, decisions: Iterable[Decision]) -> None:
         self.causing: defaultdict[str, list[Decision]] = defaultdict(list)
         """By the key of an action, the requirements that ask for it."""
         for decision in decisions:
-            for part in parts_of(decision.action):
+            for part in action_keys(decision.action):
                 self.causing[part].append(decision)
         self.named_in = cache(self._named_in)
 
     def _named_in(self, cell: str) -> set[str]:
         """The keys of the actions in a cell. A comma separates only actions that are known."""
         named = set()
-        for part in parts_of(cell):
+        for part in action_keys(cell):
             pieces = set(part.split(","))
             is_list = part not in self.causing and pieces <= self.causing.keys()
             named |= pieces if is_list else {part}

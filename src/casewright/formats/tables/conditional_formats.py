@@ -26,16 +26,16 @@ _OPERATORS = {
 _WITH_FORMULA = ("expression", "containsText", "notContainsText")
 
 
-class Unknown(Exception):
+class UnknownValue(Exception):
     """The value of a rule is not known."""
 
 
-class _NoValue(Exception):
+class _CellValueError(Exception):
     """The spreadsheet's error `#VALUE!`, under which a rule does not apply."""
 
 
 @dataclass(frozen=True, slots=True)
-class Reference:
+class CellReference:
     """A cell, as the first cell of the rule's range refers to it."""
 
     letters: str
@@ -45,40 +45,40 @@ class Reference:
 
 
 @dataclass(frozen=True, slots=True)
-class _Call:
+class _FormulaCall:
     """A function or a comparison."""
 
     name: str
-    arguments: Sequence["Formula"]
+    arguments: Sequence["RuleFormula"]
 
 
-Formula = Stored | Reference | _Call
+RuleFormula = Stored | CellReference | _FormulaCall
 
 
-def parse(rule: Element, first_cell: str) -> tuple[Formula, int] | None:
-    """The formula of a `cfRule` element and its size, or None if it cannot be read."""
+def parse(rule: Element, first_cell: str) -> tuple[RuleFormula, int]:
+    """The formula of a `cfRule` element and its size, which is 0 if it cannot be read."""
     text = rule.findtext("{*}formula") or rule.findtext("{*}f", "")
     if rule.get("type") == "cellIs" and (operator := _OPERATORS.get(rule.get("operator", ""))):
         text = f"{first_cell}{operator}({text})"
     elif rule.get("type") not in _WITH_FORMULA:
-        return None
+        return None, 0
     tokens = _TOKEN.findall(text.removeprefix("="))[::-1]
-    with contextlib.suppress(Unknown, IndexError):
+    with contextlib.suppress(UnknownValue, IndexError):
         if (size := len(tokens)) <= _MOST_TOKENS:
             formula = _comparison(tokens)
-            return None if tokens else (formula, size)
-    return None
+            return formula, 0 if tokens else size
+    return None, 0
 
 
-def _comparison(tokens: list[str]) -> Formula:
-    """The next token is the last of `tokens`."""
+def _comparison(tokens: list[str]) -> RuleFormula:
+    """Parses an operand or a comparison of two, taking tokens from the end of the list."""
     left = _operand(tokens)
     if tokens and tokens[-1] in COMPARISONS:
-        return _Call(tokens.pop(), [left, _operand(tokens)])
+        return _FormulaCall(tokens.pop(), [left, _operand(tokens)])
     return left
 
 
-def _operand(tokens: list[str]) -> Formula:
+def _operand(tokens: list[str]) -> RuleFormula:
     word = (token := tokens.pop()).upper()
     if token.startswith('"') and token[1:]:
         return token[1:-1].replace('""', '"')
@@ -87,43 +87,43 @@ def _operand(tokens: list[str]) -> Formula:
         while (separator := tokens.pop()) == ",":
             arguments.append(_comparison(tokens))
         if separator == ")":
-            return _Call(word[:-1], arguments)
+            return _FormulaCall(word[:-1], arguments)
     elif word in ("TRUE", "FALSE"):
         return word == "TRUE"
     elif _NUMBER.fullmatch(word):
         return float(word)
     elif cell := _REFERENCE.fullmatch(word):
-        return Reference(cell[2], int(cell[4]), bool(cell[1]), bool(cell[3]))
-    raise Unknown
+        return CellReference(cell[2], int(cell[4]), bool(cell[1]), bool(cell[3]))
+    raise UnknownValue
 
 
-def holds(rule: Formula, cell: Callable[[Reference], Stored]) -> bool | None:
-    """Whether the rule applies, or None if that is unknown. `cell` may raise `Unknown`."""
+def holds(rule: RuleFormula, cell: Callable[[CellReference], Stored]) -> bool | None:
+    """Whether the rule applies, or None if that is unknown. `cell` may raise `UnknownValue`."""
     try:
-        return _truth(_value(rule, cell))
-    except _NoValue:
+        return _truth(_evaluate(rule, cell))
+    except _CellValueError:
         return False
-    except Unknown:
+    except UnknownValue:
         return None
 
 
-def _value(formula: Formula, cell: Callable[[Reference], Stored]) -> Stored:
-    if isinstance(formula, Reference):
+def _evaluate(formula: RuleFormula, cell: Callable[[CellReference], Stored]) -> Stored:
+    if isinstance(formula, CellReference):
         return cell(formula)
-    if not isinstance(formula, _Call):
+    if not isinstance(formula, _FormulaCall):
         return formula
     try:
-        values = [_value(argument, cell) for argument in formula.arguments]
-    except _NoValue:
+        values = [_evaluate(argument, cell) for argument in formula.arguments]
+    except _CellValueError:
         if formula.name in ("ISERROR", "ISNUMBER", "ISBLANK"):
             return formula.name == "ISERROR"
         if formula.name in ("", "AND", "OR", "NOT", "SEARCH", *COMPARISONS):
             raise
-        raise Unknown from None  # Such as IFERROR.
-    return _apply(formula.name, values)
+        raise UnknownValue from None  # Such as IFERROR.
+    return _call_function(formula.name, values)
 
 
-def _apply(name: str, values: Sequence[Stored]) -> Stored:
+def _call_function(name: str, values: Sequence[Stored]) -> Stored:
     match name, values:
         case "", [value]:
             return value
@@ -131,7 +131,7 @@ def _apply(name: str, values: Sequence[Stored]) -> Stored:
             return name == "TRUE"
         case "AND" | "OR", _:
             if not (truths := [_truth(value) for value in values if value is not None]):
-                raise _NoValue
+                raise _CellValueError
             return all(truths) if name == "AND" else any(truths)
         case "NOT", [value]:
             return not _truth(value)
@@ -142,41 +142,41 @@ def _apply(name: str, values: Sequence[Stored]) -> Stored:
         case "ISNUMBER", [value] if not isinstance(value, bool):
             return isinstance(value, float)
         case "SEARCH", [str(part), text] if re.fullmatch("[^*?~]+", part):  # No wildcards.
-            if (at := _text(text).lower().find(part.lower())) < 0:
-                raise _NoValue
-            return at + 1.0
+            if (index := _text(text).lower().find(part.lower())) < 0:
+                raise _CellValueError
+            return index + 1.0
         case _, [left, right] if name in COMPARISONS:
             return _compare(name, left, right)
-    raise Unknown
+    raise UnknownValue
 
 
 def _truth(value: Stored) -> bool:
     if isinstance(value, str) and value:
-        raise Unknown
+        raise UnknownValue
     return bool(value)
 
 
 def _text(value: Stored) -> str:
-    """How a truth value or a fraction is spelt depends on the spreadsheet's language."""
+    """A value as text. Unknown for a truth value or fraction, whose spelling is by language."""
     if isinstance(value, bool) or (isinstance(value, float) and not value.is_integer()):
-        raise Unknown
+        raise UnknownValue
     return f"{value:.15g}" if isinstance(value, float) else value or ""
 
 
 def _compare(operator: str, left: Stored, right: Stored) -> bool:
-    """A blank is 0, false or the empty text, and no text equals a number."""
+    """Compares as a spreadsheet does: a blank is 0, false or "", and no text equals a number."""
     if left is None:
         left = 0.0 if right is None else type(right)()
     if right is None:
         right = type(left)()
     if isinstance(left, str) or isinstance(right, str):
         if operator not in ("=", "<>"):
-            raise Unknown
+            raise UnknownValue
         is_equal = type(left) is type(right) and str(left).lower() == str(right).lower()
         return is_equal == (operator == "=")
     # In Excel a truth value is greater than any number, but in LibreOffice it is 0 or 1.
     keys = [(isinstance(value, bool), float(f"{value:.15g}")) for value in (left, right)]
     in_excel = COMPARISONS[operator](*keys)
     if in_excel != COMPARISONS[operator](keys[0][1], keys[1][1]):
-        raise Unknown
+        raise UnknownValue
     return bool(in_excel)

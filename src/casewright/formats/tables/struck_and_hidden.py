@@ -1,4 +1,4 @@
-"""What is hidden or struck through in a worksheet's table, apart from rows that are struck out."""
+"""Leaves out the struck columns of a worksheet, and warns of what is hidden or partly struck."""
 
 from collections.abc import Sequence, Set
 from dataclasses import replace
@@ -12,53 +12,47 @@ from casewright.formats.tables.worksheet import Worksheet
 _MOST_LISTED = 10
 
 
-def apply(table: Table, sheet: Worksheet, log: Log) -> Table:
+def without_struck_columns(table: Table, sheet: Worksheet, log: Log) -> Table:
     """The table without the columns whose headings are struck, with a warning for each mark."""
     header = table.header
-    if struck := {at for at, detail in header.details.items() if detail.struck}:
-        for at in sorted(struck):
-            heading = header.restored().source(at)
+    if struck := {column for column, detail in header.details.items() if detail.struck}:
+        for column in sorted(struck):
+            heading = header.restored().source(column)
             log_struck(heading.place, f"the column '{heading.text}'", log)
-        rows = (_without(row, struck) for row in table.rows)
-        table = Table(_without(header, struck), [row for row in rows if row.cells])
+        rows = (_without_columns(row, struck) for row in table.rows)
+        table = Table(_without_columns(header, struck), [row for row in rows if row.cells])
     for row in (table.header, *table.rows):
-        for at in (at for at, detail in row.details.items() if detail.edited):
+        for column in (column for column, detail in row.details.items() if detail.edited):
             message = "a part of this cell is struck through, and is left out"
-            log.warn("struck", message, row.source(at).place)
+            log.warn("struck", message, row.source(column).place)
     _log_hidden(table, sheet, log)
     return table
 
 
-def _without(row: Row, columns: Set[int]) -> Row:
-    cells = ["" if at in columns else text for at, text in enumerate(row.cells)]
+def _without_columns(row: Row, columns: Set[int]) -> Row:
+    cells = ["" if i in columns else text for i, text in enumerate(row.cells)]
     while cells and not cells[-1]:
         cells.pop()
-    details = {at: detail for at, detail in row.details.items() if at not in columns}
+    details = {i: detail for i, detail in row.details.items() if i not in columns}
     return replace(row, cells=cells, details=details)
 
 
 def _log_hidden(table: Table, sheet: Worksheet, log: Log) -> None:
-    """A filter hides rows too, so what is hidden is not withdrawn."""
-    place, hint = (
-        replace(table.header.place, line=None),
-        "strike out or delete what should not count",
-    )
+    """Warns that what is hidden is read. A filter hides rows too, so hiding withdraws nothing."""
+    place = replace(table.header.place, line=None)
+    hint = "strike out or delete what should not count"
     if sheet.hidden:
-        message = (
-            f"this sheet is hidden, and is read like any other: {counted(len(table.rows), 'row')}"
-        )
+        size = counted(len(table.rows), "row")
+        message = f"this sheet is hidden, and is read like any other: {size}"
         log.warn("hidden", message, place, hint)
     rows = [row.number for row in table.rows if row.number in sheet.hidden_rows]
-    columns = [at for at in sorted(sheet.hidden_columns) if table.header.text(at)]
+    columns = [column for column in sorted(sheet.hidden_columns) if table.header.text(column)]
     for noun, numbers, name in (("row", rows, str), ("column", columns, column_letters)):
         if numbers:
             spans = [":".join(map(name, span)) for span in _spans(numbers)]
             where = ", ".join(spans[:_MOST_LISTED]) + ", …" * (len(spans) > _MOST_LISTED)
-            verb = "is" if len(numbers) == 1 else "are"
-            message = (
-                f"{counted(len(numbers), f'hidden {noun}')} {verb} read like any other: {where}"
-            )
-            log.warn("hidden", message, place, hint)
+            subject = counted(len(numbers), f"hidden {noun}") + (" are" if numbers[1:] else " is")
+            log.warn("hidden", f"{subject} read like any other: {where}", place, hint)
 
 
 def _spans(numbers: Sequence[int]) -> list[list[int]]:

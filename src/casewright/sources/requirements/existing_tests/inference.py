@@ -1,4 +1,4 @@
-"""Finds the tables of existing tests, and what their columns say about the variables."""
+"""Finds the tables of existing tests, and infers variables and units from their columns."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
@@ -14,32 +14,30 @@ from casewright.formats.cells import is_truth
 from casewright.formats.tables import Table, heading_key, read_tables
 from casewright.formats.tables.columns import unit_in, variable_columns, without_unit
 
-OWN_HEADINGS = {"requirement id", "case id", "expected outcome", "expected action"}
-"""As `generate` writes them."""
-WANTED = "tests need a column for each variable, headed with its name"
+RESERVED = {"requirement id", "case id", "expected outcome", "expected action"}
+"""The headings that `generate` writes beside those of the variables."""
+COLUMNS_HINT = "tests need a column for each variable, headed with its name"
 
 
-def read_test_tables(
-    path: Path, names: Iterable[str], encoding: str | None, log: Log
-) -> list[Table]:
+def read_tests(path: Path, names: Iterable[str], encoding: str | None, log: Log) -> list[Table]:
     """The tables in a file that have a column for one of the variables `names`."""
     wanted = set(map(heading_key, names))
 
     def is_header(keys: Set[str]) -> bool:
-        is_ours = keys >= OWN_HEADINGS - {"expected action"}
+        is_ours = keys >= RESERVED - {"expected action"}
         return is_ours or any(key in wanted or without_unit(key) in wanted for key in keys)
 
-    return read_tables(path, is_header, WANTED, encoding=encoding, log=log, of_tests=True)
+    return read_tables(path, is_header, COLUMNS_HINT, encoding=encoding, log=log, of_tests=True)
 
 
-def units_in_headings(
+def infer_units(
     tables: Sequence[Table], names: Collection[str], declared: Mapping[str, str]
 ) -> dict[str, str]:
-    """`declared`, with the units that only headings give. Raises `InputError` if two differ."""
+    """The `declared` units, and those that only headings give. Raises `InputError` on a clash."""
     units = dict(declared)
     for table in tables:
-        for name, (at, *_) in variable_columns(table, names, OWN_HEADINGS).items():
-            heading = table.header.source(at)
+        for name, (column, *_) in variable_columns(table, names, RESERVED).items():
+            heading = table.header.source(column)
             unit = "" if normal_name(heading.text) == name else unit_in(heading.text)
             # `speed (rear)` has no unit, but nothing says that `speed (knts)` is in km/h.
             is_given = unit and (name in units or is_unit(unit))
@@ -53,49 +51,44 @@ def units_in_headings(
     return units
 
 
-def variables_shown(
-    tables: Sequence[Table],
-    predicates: Iterable[Expr],
-    variables: Set[str],
-    declared: Mapping[str, Type],
+def infer_variables(
+    tables: Sequence[Table], exprs: Iterable[Expr], variables: Set[str], types: Mapping[str, Type]
 ) -> dict[str, Type]:
-    """The names that would be taken for values, such as `b` in `a = b`, but have a column.
+    """The types of names that have a column, but would be taken for values, as `b` in `a = b`.
 
     `variables` are the names that are known or inferred to be variables.
     """
-    pairs = [pair for pair in _equalities(predicates) if pair[0] in variables]
+    pairs = [pair for pair in _equalities(exprs) if pair[0] in variables]
     pairs = [(subject, other) for subject, other in pairs if other not in variables]
     names = {name for pair in pairs for name in pair}
     cells: dict[str, set[str]] = {}
     for table in tables if pairs else ():
-        for name, (at, *_) in variable_columns(table, names, OWN_HEADINGS).items():
-            cells.setdefault(name, set()).update(filter(None, (row.text(at) for row in table.rows)))
+        for name, (column, *_) in variable_columns(table, names, RESERVED).items():
+            cells.setdefault(name, set()).update({row.text(column) for row in table.rows} - {""})
     headings = {without_unit(cell) for table in tables for cell in table.header.cells}
-    shown: dict[str, Type] = {}
+    inferred: dict[str, Type] = {}
     for subject, other in (pair for pair in pairs if all(map(cells.get, pair))):
-        known = declared.get(subject)
+        known = types.get(subject)
         values = [*cells[subject], *(known.values if isinstance(known, Enumeration) else ())]
         is_value = other.casefold() in (str(value).casefold() for value in values)
         # Beside `mode = AUTO`, a column `Auto` may well say whether the test is automated.
-        is_unrelated = (other.isupper() and other not in headings) or (
-            all(map(is_truth, cells[other])) and not any(map(_is_truth_or_number, cells[subject]))
-        )
-        if not (is_value or is_unrelated):
-            shown[other] = known or _type_of(cells[subject] | cells[other])
-    return shown
+        is_constant = other.isupper() and other not in headings
+        is_wordy = not any(is_truth(text) or _is_number(text) for text in cells[subject])
+        if not (is_value or is_constant or (is_wordy and all(map(is_truth, cells[other])))):
+            inferred[other] = known or _type_of(cells[subject] | cells[other])
+    return inferred
 
 
 def evaluated_calls(predicates: Iterable[Expr]) -> list[Var]:
+    """The calls of functions that casewright can evaluate, such as `sqrt(x)`."""
     return [node for node in walk(*predicates) if isinstance(node, Var) and function_called(node)]
 
 
-def calls_shown(tables: Sequence[Table], predicates: Iterable[Expr]) -> dict[str, Type]:
-    """The calls, such as `sqrt(x)`, whose results have a column although an argument has none."""
+def infer_calls(tables: Sequence[Table], predicates: Iterable[Expr]) -> dict[str, Type]:
+    """The types of calls, such as `sqrt(x)`, that have a column although an argument has none."""
     calls = evaluated_calls(predicates)
     names = {node.name for node in walk_into_calls(*calls) if isinstance(node, Var)}
-    given = {
-        name for table in tables if calls for name in variable_columns(table, names, OWN_HEADINGS)
-    }
+    given = {name for table in tables if calls for name in variable_columns(table, names, RESERVED)}
     return {
         call.name: Number()
         for call in calls
@@ -119,12 +112,8 @@ def _type_of(texts: Set[str]) -> Type:
     return Boolean() if all(map(is_truth, texts)) else String()
 
 
-def _is_truth_or_number(text: str) -> bool:
-    return is_truth(text) or _is_number(text)
-
-
 def _is_number(text: str) -> bool:
-    """`0123` is a code, which differs from `123`."""
+    """Whether the text is a number. `0123` is not: it is a code, which differs from `123`."""
     try:
         parse_number(Source(text))
     except InputError:

@@ -1,19 +1,11 @@
-"""Declared variables, from tables and from options."""
+"""Reads the declarations of variables, from tables and from `--var`."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from casewright.core.diagnostics import InputError, Log, Place, Source, refusal
-from casewright.core.syntax.declarations import (
-    complete,
-    number_type,
-    parse_declaration,
-    parse_names,
-    parse_number,
-    parse_type,
-    parse_values,
-)
+from casewright.core.syntax import declarations as syntax
 from casewright.core.syntax.intervals import is_range
 from casewright.core.syntax.tokens import normal_name
 from casewright.core.typecheck.units import is_unit, same_unit
@@ -28,8 +20,9 @@ _CONSTRAINING = re.compile(
     r"\b(type|min|max|limits?|bounds?|lower|upper|low|high|^value$|constant|resolution"
     r"|units?|direction)\b"
 )
-_FIGURES = ("min", "max", "step")
-_BOUNDS = (*_FIGURES, "range")
+_Bound = Numeric | None
+_NUMERIC = ("min", "max", "step")
+_BOUNDS = (*_NUMERIC, "range")
 _NO_UNIT = {"", "1", "n/a", "na", "none", "unitless", "dimensionless", *DASHES}
 _OUTWARD = {"out", "output", "outputs", "o", "do", "ao", "tx", "send", "transmit", "write", "出力"}
 _INWARD = {
@@ -40,7 +33,9 @@ _INWARD = {
 _BOTH_TRUTH_VALUES = [{"true", "false"}, {"0", "1"}, {"on", "off"}, {"yes", "no"}]
 
 
-class Declared:
+class DeclaredVariables:
+    """The types, units and directions of the variables that have been declared so far."""
+
     def __init__(self, log: Log) -> None:
         self.types: dict[str, Type] = {}
         self.flags: set[str] = set()
@@ -57,26 +52,23 @@ class Declared:
     def read_table(self, table: Table, headings: Headings) -> None:
         self.from_table, usable, self.usable = True, self.usable, False
         roles = ("name", "type", "min", "max", "step", "range", "values", "unit", "direction")
-        columns = {role: at for role in roles if (at := headings.column(table, role)) is not None}
-        if "direction" not in columns and (at := _directions(table, columns)) is not None:
-            columns["direction"] = at
+        columns = {role: i for role in roles if (i := headings.column(table, role)) is not None}
+        if "direction" not in columns and (column := _direction_column(table, columns)) is not None:
+            columns["direction"] = column
         self.usable = usable
-        for at, key in enumerate(table.keys):
-            if at not in columns.values() and _CONSTRAINING.search(key):
-                heading = table.header.source(at)
-                hint = (
-                    f"if it has a role, such as min or unit, write --column ROLE='{heading.text}'"
-                )
-                self._log.warn(
-                    "unused", f"the column '{heading.text}' is not read", heading.place, hint
-                )
+        for column, key in enumerate(table.keys):
+            if column not in columns.values() and _CONSTRAINING.search(key):
+                text, place = table.header.text(column), table.header.source(column).place
+                hint = f"if it has a role, such as min or unit, write --column ROLE='{text}'"
+                self._log.warn("unused", f"the column '{text}' is not read", place, hint)
         for row in table.live_rows(columns.values(), columns["name"], self._log):
             cells = {
-                r: row.figure(at) if r in _FIGURES else row.source(at) for r, at in columns.items()
+                role: row.bound(column) if role in _NUMERIC else row.source(column)
+                for role, column in columns.items()
             }
-            filled = {role: each for role, each in cells.items() if each.text not in {"", *DASHES}}
+            filled = {role: cell for role, cell in cells.items() if cell.text not in {"", *DASHES}}
             name = normal_name(row.restored().text(columns["name"]))
-            names = parse_names(without_unit(name) if is_unit(unit_in(name)) else name)
+            names = syntax.parse_names(without_unit(name) if is_unit(unit_in(name)) else name)
             if row.restored().fault(columns["name"]):
                 self.usable = False
             elif not filled or name.startswith("#"):
@@ -94,12 +86,12 @@ class Declared:
     def _declare(
         self, names: Sequence[str], cells: Mapping[str, Source], units: Sequence[str]
     ) -> None:
-        """`units` are those in the row's name and in the headings of its bounds."""
+        """Declares a row's variables. `units` are those in its name and its bounds' headings."""
         place = cells["name"].place
         declared = _type_of(cells, place)
-        own_unit = normal_name(cells["unit"].text).strip("[]") if "unit" in cells else ""
+        stated_unit = normal_name(cells["unit"].text).strip("[]") if "unit" in cells else ""
         units = [unit for unit in units if is_unit(unit)]
-        units += [own_unit] * (own_unit.casefold() not in _NO_UNIT)
+        units += [stated_unit] * (stated_unit.casefold() not in _NO_UNIT)
         is_output = "direction" in cells and self._is_output(cells["direction"])
         for name in names:
             for unit in units:
@@ -128,33 +120,32 @@ class Declared:
         self.flags -= {name.casefold()}
         self.flags |= {name.casefold()} if declared == Boolean() else set()
 
-    def read_options(self, declarations: Sequence[str]) -> None:
-        """An option overrides a table."""
-        for number, text in enumerate(declarations, 1):
+    def read_options(self, options: Sequence[str]) -> None:
+        """Reads each `--var`, which overrides a table."""
+        for number, text in enumerate(options, 1):
+            source = Source(text, Place("--var", number))
             try:
-                for name, declared in parse_declaration(
-                    Source(text, Place("--var", number))
-                ).items():
+                for name, declared in syntax.parse_declaration(source).items():
                     self._set(name, declared)
             except InputError as error:
                 self._log.add(error.diagnostic)
                 self.usable = False
 
 
-def _directions(table: Table, taken: Mapping[str, int]) -> int | None:
+def _direction_column(table: Table, taken: Mapping[str, int]) -> int | None:
     """A column that only says `input` or `output` and the like, whatever its heading is."""
-    for at in (at for at in range(len(table.keys)) if at not in taken.values()):
-        words = {row.text(at).casefold() for row in table.rows} - {""}
+    for column in (column for column in range(len(table.keys)) if column not in taken.values()):
+        words = {row.text(column).casefold() for row in table.rows} - {""}
         if words & {"out", "output", "tx"} and words <= _INWARD | _OUTWARD:
-            return at
+            return column
     return None
 
 
 def lists_variables(table: Table, headings: Headings) -> bool:
     """Whether a table that may be of either kind is of variables, and not of requirements."""
     keys = set(table.keys)
-    if not (headings.of_requirements(keys) and headings.of_variables(keys)):
-        return not headings.of_requirements(keys)
+    if not (headings.are_of_requirements(keys) and headings.are_of_variables(keys)):
+        return not headings.are_of_requirements(keys)
     if headings.names_predicate(keys):
         return False
     # A list of signals may number its rows, and say under what condition each is valid.
@@ -164,26 +155,27 @@ def lists_variables(table: Table, headings: Headings) -> bool:
 
 def _is_type(cell: Source) -> bool:
     try:
-        parse_type(cell)
+        syntax.parse_type(cell)
     except InputError:
         return False
     return True
 
 
 def _type_of(cells: Mapping[str, Source], place: Place) -> Type:
-    named = parse_type(cells["type"]) if "type" in cells else None
-    low, high, step = (parse_number(cells[r]) if r in cells else None for r in _FIGURES)
+    """The type that a row's filled cells, by role, declare. Raises `InputError`."""
+    named = syntax.parse_type(cells["type"]) if "type" in cells else None
+    low, high, step = (syntax.parse_number(cells[r]) if r in cells else None for r in _NUMERIC)
     if "range" in cells:
-        span = parse_type(cells["range"])
+        span = syntax.parse_type(cells["range"])
         if not isinstance(span, Number) or cells.keys() & {"min", "max"}:
             message = "this cell takes a range such as 0..250, in place of a minimum and maximum"
             raise refusal("declaration", message, cells["range"].place)
         low, high, step = span.low, span.high, step or span.step
-    ranged = cells.keys() & {"min", "max", "step", "range"}
+    ranged = cells.keys() & _BOUNDS
     if "values" in cells:
-        return _listed(named, cells["values"], bool(ranged), (low, high, step))
+        return _enumeration_of(named, cells["values"], bool(ranged), (low, high, step))
     if ranged and (named is None or isinstance(named, Number)):
-        number = number_type(named, low, high, step, cells[min(ranged)].place)
+        number = syntax.number_type(named, low, high, step, cells[min(ranged)].place)
         # Whole bounds do not make an integer: 0-5 may be volts, and a spreadsheet saves 1.0 as 1.
         is_open = named is None and number.integral and step is None
         return replace(number, integral=False, prefers_whole=True) if is_open else number
@@ -192,16 +184,16 @@ def _type_of(cells: Mapping[str, Source], place: Place) -> Type:
     if ranged and (named, low, high) != (Boolean(), 0, 1):
         message = "only a number can have a minimum, a maximum or a step"
         raise refusal("declaration", message, cells[min(ranged)].place)
-    return complete(named, cells["type"].place)
+    return syntax.complete(named, cells["type"].place)
 
 
-def _listed(
-    named: Type | None, cell: Source, ranged: bool, bounds: tuple[Numeric | None, ...]
+def _enumeration_of(
+    named: Type | None, cell: Source, ranged: bool, bounds: tuple[_Bound, _Bound, _Bound]
 ) -> Type:
     if ".." in cell.text or is_range(cell.text):
         hint = "put a range in a column 'range'; or for values, write {1, 2}"
         raise refusal("declaration", "this cell takes a list of values", cell.place, hint)
-    listed = parse_values(cell, as_text=isinstance(named, String))
+    listed = syntax.parse_values(cell, as_text=isinstance(named, String))
     words = tuple(map(show_value, listed.values))
     if isinstance(named, Boolean) and set(map(str.lower, words)) in _BOTH_TRUTH_VALUES:
         return named
@@ -209,10 +201,9 @@ def _listed(
         return Enumeration(words)
     allowed: Type | None = None if named == Enumeration(()) else named
     if ranged and isinstance(allowed, Number | None):
-        low, high, step = bounds
-        allowed = number_type(allowed or Number(integral=False), low, high, step, cell.place)
+        allowed = syntax.number_type(allowed or Number(integral=False), *bounds, cell.place)
     for value in listed.values:
         if allowed and value not in allowed:
             message = f"the value {show_value(value)} is not of the type {allowed}"
             raise refusal("declaration", message, cell.place)
-    return complete(listed, cell.place)
+    return syntax.complete(listed, cell.place)

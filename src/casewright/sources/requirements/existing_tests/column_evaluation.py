@@ -28,10 +28,11 @@ Scaled = tuple[Iterable[int], int]
 
 
 def rows_of(flags: Iterable[bool]) -> int:
+    """The set of the rows whose flag is true."""
     return int(bytes(flags).translate(_DIGITS)[::-1] or b"0", 2)
 
 
-class Column:
+class ValueColumn:
     """The values of one variable. A row that has none holds any other row's value."""
 
     def __init__(self, values: Sequence[Value]) -> None:
@@ -46,7 +47,7 @@ class Column:
         return [number.numerator * (scale // number.denominator) for number in numbers], scale
 
 
-def rows_where(expr: Expr, columns: Mapping[str, Column], size: int) -> int:
+def rows_where(expr: Expr, columns: Mapping[str, ValueColumn], size: int) -> int:
     """The rows in which `expr`, which has a value for all inputs, is true."""
     if isinstance(expr, Compare) and (sides := _aligned((expr.left, expr.right), columns, size)):
         return rows_of(map(RELATE[expr.relation], *sides[0]))
@@ -57,25 +58,25 @@ def rows_where(expr: Expr, columns: Mapping[str, Column], size: int) -> int:
 
 
 def _aligned(
-    exprs: Sequence[Expr], columns: Mapping[str, Column], size: int
+    exprs: Sequence[Expr], columns: Mapping[str, ValueColumn], size: int
 ) -> tuple[list[Iterable[int]], int] | None:
     """The numerators of each expression over one denominator, if all are sums and products."""
     parts = [part for expr in exprs if (part := _scaled(expr, columns, size))]
     if len(parts) < len(exprs):
         return None
-    scale = math.lcm(*(own for _, own in parts))
-    return [ns if own == scale else map((scale // own).__mul__, ns) for ns, own in parts], scale
+    lcm = math.lcm(*(unit for _, unit in parts))
+    return [ints if unit == lcm else map((lcm // unit).__mul__, ints) for ints, unit in parts], lcm
 
 
-def _scaled(expr: Expr, columns: Mapping[str, Column], size: int) -> Scaled | None:
+def _scaled(expr: Expr, columns: Mapping[str, ValueColumn], size: int) -> Scaled | None:
     match expr:
         case Var(name):
             return columns[name].scaled
         case Const(value) if is_number(value):
             return repeat(value.numerator, size), value.denominator
-        case Apply("*", arguments) if found := _aligned(arguments, columns, size):
-            return map(operator.mul, *found[0]), found[1] ** 2
+        case Apply("*", arguments) if aligned := _aligned(arguments, columns, size):
+            return map(operator.mul, *aligned[0]), aligned[1] ** 2
         case Apply(function, arguments) if function in _ALIGNED:
-            found = _aligned(arguments, columns, size)
-            return found and (map(_ALIGNED[function], *found[0]), found[1])
+            aligned = _aligned(arguments, columns, size)
+            return aligned and (map(_ALIGNED[function], *aligned[0]), aligned[1])
     return None

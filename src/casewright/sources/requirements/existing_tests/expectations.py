@@ -1,5 +1,6 @@
 """Checks the outcome and the action that a row of tests expects."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,16 +10,20 @@ from casewright.core.diagnostics import Log
 from casewright.core.evaluate import evaluate
 from casewright.core.formulas import lowest, members, union
 from casewright.core.values import counted, listed, show_value
+from casewright.formats.cells import DASHES
 from casewright.formats.tables import Row
 from casewright.model.decisions import Decision
-from casewright.sources.requirements.actions import Actions, means_nothing, parts_of
-from casewright.sources.requirements.column_evaluation import rows_of
-from casewright.sources.requirements.sheet import Sheet
+from casewright.sources.requirements.existing_tests.actions import Actions, action_keys
+from casewright.sources.requirements.existing_tests.column_evaluation import rows_of
+from casewright.sources.requirements.existing_tests.table import TestTable
+
+_NO_ACTION = re.compile(r"(?i)\b(no|not|none|nothing|n/a|nil|stays?|remains?|unchanged)\b|なし")
+"""How a cell says that there is no action, as `none` and `vent stays shut` do."""
 
 
 @dataclass(frozen=True, slots=True)
-class Served:
-    """The rows, as sets of positions, that are cases of a requirement, by their outcome."""
+class RowOutcomes:
+    """The sets of rows that are cases of a requirement, with its predicate true and false."""
 
     decision: Decision
     true: int
@@ -26,9 +31,9 @@ class Served:
 
 
 class Expectations:
-    """The expectations in one sheet. A mistake is described by what follows the row's id."""
+    """Checks the rows of one table. A mistake is described by the words after the row's id."""
 
-    def __init__(self, sheet: Sheet, actions: Actions) -> None:
+    def __init__(self, sheet: TestTable, actions: Actions) -> None:
         self._sheet, self._actions = sheet, actions
 
     def mistake(self, row: Row, decision: Decision, outcome: bool) -> str | None:
@@ -37,30 +42,29 @@ class Expectations:
             return _wrong_outcome(outcome, "the predicate is")
         if not (cell := row.text(self._sheet.action)):
             return None
-        if outcome and not self._actions.named_in(cell) >= parts_of(decision.action):
+        if outcome and not self._actions.named_in(cell) >= action_keys(decision.action):
             return f"expects '{cell}', but the action is '{decision.action}'"
 
         def is_undue(rules: Sequence[Decision]) -> bool:
             applying = {self._applies(rule, row) for rule in rules}
             return applying == {False} or (decision in rules and True not in applying)
 
-        return self._undue(cell, is_undue, is_specified=bool(decision.action))
+        return self._undue_action(cell, is_undue, is_specified=bool(decision.action))
 
-    def _undue(
+    def _undue_action(
         self, cell: str, is_undue: Callable[[Sequence[Decision]], bool], *, is_specified: bool
     ) -> str | None:
         """Describes an action in `cell` that no requirement asks for, if there is one.
 
-        Unless the row's requirements have actions, and so are `specified`, other text may be right.
+        Other text may be right unless `is_specified`: that the row's requirements have actions.
         """
         for part in sorted(self._actions.named_in(cell)):
             if (rules := self._actions.causing.get(part)) and is_undue(rules):
                 subjects = listed([rule.subject for rule in rules])
                 return f"expects '{cell}', but {subjects} {'do' if rules[1:] else 'does'} not apply"
-            if not rules and is_specified and not means_nothing(cell):
-                return (
-                    f"expects '{cell}', which no requirement asks for; for no action, write 'none'"
-                )
+            if not rules and is_specified and not (cell in DASHES or _NO_ACTION.search(cell)):
+                hint = "for no action, write 'none'"
+                return f"expects '{cell}', which no requirement asks for; {hint}"
         return None
 
     def _applies(self, rule: Decision, row: Row) -> bool | None:
@@ -73,59 +77,59 @@ class Expectations:
             inputs[variable.name] = value
         return not rule.objection(inputs) and bool(evaluate(rule.predicate, inputs))
 
-    def stating(self, rows: Sequence[Row]) -> int:
+    def rows_with_expectations(self, rows: Sequence[Row]) -> int:
         """The rows that expect anything."""
         columns = self._sheet.expected, self._sheet.action
         return rows_of(any(map(row.text, columns)) for row in rows)
 
-    def ambiguous(self, rows: Sequence[Row], served: Sequence[Served], log: Log) -> int:
-        """The rows whose one expected outcome cannot be told to be right or wrong. Logs them."""
-        saying = rows_of(bool(row.text(self._sheet.expected)) for row in rows)
-        both = saying & union(one.true for one in served) & union(one.false for one in served)
+    def ambiguous_rows(self, rows: Sequence[Row], served: Sequence[RowOutcomes], log: Log) -> int:
+        """The rows that expect one outcome of requirements whose outcomes differ. Logs them."""
+        both = rows_of(bool(row.text(self._sheet.expected)) for row in rows)
+        both &= union(rule.true for rule in served) & union(rule.false for rule in served)
         if both:
-            at, more = lowest(both), both.bit_count() - 1
-            true = next(one.decision.subject for one in served if one.true >> at & 1)
-            false = next(one.decision.subject for one in served if one.false >> at & 1)
+            first, more = lowest(both), both.bit_count() - 1
+            true = next(rule.decision.subject for rule in served if rule.true >> first & 1)
+            false = next(rule.decision.subject for rule in served if rule.false >> first & 1)
             message = f"the row expects one outcome, but {true} is true for it and {false} is false"
             message += f" (and {counted(more, 'more such row')})" * bool(more)
-            log.error("ambiguous", message, rows[at].place, "add a column 'requirement id'")
+            log.error("ambiguous", message, rows[first].place, "add a column 'requirement id'")
         return both
 
     def shared_mistakes(
-        self, rows: Sequence[Row], served: Sequence[Served], outcomes: Mapping[int, bool]
+        self, rows: Sequence[Row], served: Sequence[RowOutcomes], outcomes: Mapping[int, bool]
     ) -> Iterator[tuple[int, Decision, str]]:
         """Each wrong row of those that serve several requirements, by position.
 
         `outcomes` are those that the rows expect, where all their requirements agree on one. A row
         need not name every action that is due, but must name one.
         """
-        by_subject = {one.decision.subject: one for one in served}
-        acting = [one for one in served if one.decision.action]
-        any_true, any_due = (union(one.true for one in some) for some in (served, acting))
-        specified = any_due | union(one.false for one in acting)
+        by_subject = {rule.decision.subject: rule for rule in served}
+        acting = [rule for rule in served if rule.decision.action]
+        any_true, any_due = union(rule.true for rule in served), union(rule.true for rule in acting)
+        specified = any_due | union(rule.false for rule in acting)
         due: defaultdict[str, int] = defaultdict(int)
-        for one in acting:
-            for part in parts_of(one.decision.action):
-                due[part] |= one.true
+        for rule in acting:
+            for part in action_keys(rule.decision.action):
+                due[part] |= rule.true
 
-        def is_undue(at: int, rules: Sequence[Decision]) -> bool:
-            own = [by_subject[rule.subject] for rule in rules if rule.subject in by_subject]
-            return any(o.false >> at & 1 for o in own) and not any(o.true >> at & 1 for o in own)
+        def is_undue(bit: int, rules: Sequence[Decision]) -> bool:
+            known = [by_subject[rule.subject] for rule in rules if rule.subject in by_subject]
+            return any(r.false & bit for r in known) and not any(r.true & bit for r in known)
 
-        for at in members(any_true | union(one.false for one in served)):
-            cell, mistake = rows[at].text(self._sheet.action), None
-            if outcomes.get(at) == (not any_true >> at & 1):
-                mistake = _wrong_outcome(not outcomes[at], "each predicate that it serves is")
+        for index in members(any_true | union(rule.false for rule in served)):
+            cell, bit, mistake = rows[index].text(self._sheet.action), 1 << index, None
+            if outcomes.get(index) == (not any_true & bit):
+                mistake = _wrong_outcome(not outcomes[index], "each predicate that it serves is")
             elif cell:
                 named = union(due[part] for part in self._actions.named_in(cell))
-                if (any_due & ~named) >> at & 1:
-                    action = next(one.decision.action for one in acting if one.true >> at & 1)
+                if any_due & ~named & bit:
+                    action = next(rule.decision.action for rule in acting if rule.true & bit)
                     mistake = f"expects '{cell}', but the action is '{action}'"
                 else:
-                    is_specified = bool(specified >> at & 1)
-                    mistake = self._undue(cell, partial(is_undue, at), is_specified=is_specified)
+                    undue, is_specified = partial(is_undue, bit), bool(specified & bit)
+                    mistake = self._undue_action(cell, undue, is_specified=is_specified)
             if mistake:
-                yield at, next(o.decision for o in served if (o.true | o.false) >> at & 1), mistake
+                yield index, next(r.decision for r in served if (r.true | r.false) & bit), mistake
 
 
 def _wrong_outcome(outcome: bool, subject: str) -> str:

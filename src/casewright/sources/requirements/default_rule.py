@@ -28,18 +28,18 @@ def with_defaults(decisions: Sequence[Decision], lost: Set[str | None], log: Log
     groups: defaultdict[str, list[Decision]] = defaultdict(list)
     for decision in decisions:
         groups[group_key(decision.group)].append(decision)
-    completed = []
+    kept = []
     for decision in decisions:
         key = group_key(decision.group)
         with log.catching():
             if decision.is_default and not lost.isdisjoint((key, None)):
                 message = f"{decision.subject} is left out: a rule of its group may have an error"
                 raise refusal("skipped", message, decision.place, "mend the other errors first")
-            completed.append(_rest(decision, groups[key]) if decision.is_default else decision)
-    return completed
+            kept.append(_completed(decision, groups[key]) if decision.is_default else decision)
+    return kept
 
 
-def _rest(default: Decision, group: Sequence[Decision]) -> Decision:
+def _completed(default: Decision, group: Sequence[Decision]) -> Decision:
     """`default`, with the negation of the other rules as its predicate."""
     word, place = default.text.strip(), default.place
     if not group_key(default.group):
