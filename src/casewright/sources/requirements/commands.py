@@ -31,8 +31,8 @@ from casewright.sources.base.decision_invocation import DecisionInvocation
 from casewright.sources.base.invocation import first_numbers
 from casewright.sources.base.request import Request
 from casewright.sources.registry import all_sources
-from casewright.sources.requirements import read_requirements
 from casewright.sources.requirements.headings import Headings
+from casewright.sources.requirements.reading import read_requirements
 from casewright.sources.requirements.trials import Telling, Trials
 
 

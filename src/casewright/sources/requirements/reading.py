@@ -1,0 +1,84 @@
+"""Reads the tables of requirements and variables, and `-e`, into decisions."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass
+from pathlib import Path
+
+from casewright.core.diagnostics import Log, Place, Source
+from casewright.formats.tables import Table, read_tables
+from casewright.model.decisions import Decision, group_key
+from casewright.sources.requirements.decisions import DecisionBuilder, Predicate
+from casewright.sources.requirements.declared_variables import DeclaredVariables, lists_variables
+from casewright.sources.requirements.default_rule import with_defaults
+from casewright.sources.requirements.headings import Headings
+from casewright.sources.requirements.requirement_rows import RequirementReader
+
+_HEADERS = (
+    "requirements need the columns 'id' and 'predicate', and variables 'name' and 'type'; "
+    "map another heading as in --column predicate=HEADING"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class LoadedRequirements:
+    """The requirements that could be read, and the tables of tests that were read with them."""
+
+    decisions: list[Decision]
+    tests: Mapping[Path, Sequence[Table]] | None
+    """None if a file of tests could not be read at all."""
+
+
+def read_requirements(
+    paths: Sequence[Path],
+    *,
+    predicates: Sequence[str],
+    declarations: Sequence[str],
+    assume: Sequence[str],
+    tests: Sequence[Path],
+    syntax: str,
+    headings: Headings,
+    encoding: str | None,
+    log: Log,
+) -> LoadedRequirements:
+    """Read requirements and their `tests`, whose columns help to tell what the names are.
+
+    What could not be read is in `log`.
+    """
+    declared = DeclaredVariables(log)
+    reader = RequirementReader(declared, syntax, log)
+
+    def is_header(keys: Set[str]) -> bool:
+        return headings.are_of_requirements(keys) or headings.are_of_variables(keys)
+
+    tables: list[Table] = []
+    for path in dict.fromkeys(paths):
+        with reader.catching():
+            tables += read_tables(path, is_header, _HEADERS, encoding=encoding, log=log)
+    # Whether `a->b` is an implication depends on the declarations, so they are read first.
+    requirement_tables = []
+    for table in tables:
+        with log.catching():
+            if lists_variables(table, headings):
+                declared.read_table(table, headings)
+            else:
+                requirement_tables.append(table)
+    declared.read_options(declarations)
+    for table in requirement_tables:
+        with reader.catching():
+            reader.read_table(table, headings)
+    reader.read_options(predicates)
+    shared: list[Predicate] = []
+    for number, text in enumerate(assume, 1):
+        with log.catching():
+            shared.append(reader.parse(Source(text, Place("--assume", number))))
+    builder = DecisionBuilder([*reader.by_id.values()], shared, declared, log)
+    test_tables = None
+    with log.catching():
+        test_tables = builder.read_tests(tests, encoding)
+    decisions = builder.decisions()
+    # Without an assumption or a range that could not be read, any case might be impossible.
+    if len(shared) < len(assume) or not declared.usable:
+        return LoadedRequirements([], test_tables)
+    untyped = reader.by_id.keys() - {decision.subject for decision in decisions}
+    lost = reader.lost | {group_key(reader.by_id[id].group) for id in untyped}
+    return LoadedRequirements(with_defaults(decisions, lost, log), test_tables)
