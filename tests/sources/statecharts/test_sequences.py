@@ -16,7 +16,7 @@ from support.charts import puml
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-TURNSTILE = [ROOT / "examples" / f"turnstile.{each}" for each in ("puml", "ctl")]
+TURNSTILE = [ROOT / "examples" / f"turnstile.{suffix}" for suffix in ("puml", "ctl")]
 TOGGLE = "[*] --> A ;; A --> B : go / on() ;; B --> A : back"
 
 
@@ -27,7 +27,7 @@ def suite(body, ctl=None, **options):
 
 
 def unmet(own):
-    return {e.id: (e.status, e.reason) for e in own.obligations if e.status != "covered"}
+    return {o.id: (o.status, o.reason) for o in own.obligations if o.status != "covered"}
 
 
 def events(own):
@@ -42,7 +42,7 @@ def scored(body, text, ctl=None, **options):
 def test_a_counter_gets_there(ctl):
     own = suite("[*] --> A ;; A : tick / n++ ;; A --> B : go [n >= 200]", ctl)
     assert unmet(own) == {}
-    assert [len(each) for each in events(own)] == [203]
+    assert [len(event) for event in events(own)] == [203]
     assert events(own)[0][-3:] == ["go", "tick", "go"]
     assert own.cases[0].steps[-1].expected.variables == {"n": 200}
 
@@ -88,8 +88,8 @@ def test_a_guard_with_a_free_context_needs_what_its_predicate_does(criterion):
     guard = "a && (b || v > 3)"
     own = suite(f"[*] --> A ;; A : e [{guard}] / o()", "input v : 0..9", criterion=criterion)
     [plain] = casewright.generate(predicates=guard, variables="v: 0..9", criterion=criterion).suites
-    statuses = {e.id.removeprefix("t2."): e.status for e in own.obligations[2:]}
-    assert statuses == {each.id: each.status for each in plain.obligations}
+    statuses = {o.id.removeprefix("t2."): o.status for o in own.obligations[2:]}
+    assert statuses == {obligation.id: obligation.status for obligation in plain.obligations}
     assert len(own.cases[0].steps) - 1 <= len(plain.cases) + 1
 
 
@@ -123,7 +123,7 @@ def test_invalid_events_are_sent_in_each_state():
 def test_sequences_are_bounded_and_end_where_they_should():
     body = f"{TOGGLE} ;; A : idle / o() ;; B --> C : on ;; C --> B : off ;; A --> [*] : quit"
     own = suite(body, max_steps=5, to_final=True)
-    assert all(len(each) <= 5 and each[-1] == "quit" for each in events(own))
+    assert all(len(event) <= 5 and event[-1] == "quit" for event in events(own))
     assert {id: status for id, (status, _) in unmet(own).items()} == {
         "t5": "undecided",
         "t6": "undecided",
@@ -134,14 +134,14 @@ def test_a_tie_is_avoided_or_else_listed():
     body = "[*] --> A ;; A --> B : e [x] ;; A --> C : e [y] ;; B --> D : f ;; B --> E : f"
     own = suite(body, criterion="transitions")
     for step in (step for case in own.cases for step in case.steps):
-        states = {each.states["M"] for each in (step.expected, *step.alternatives)}
+        states = {outcome.states["M"] for outcome in (step.expected, *step.alternatives)}
         assert (states == {("D",), ("E",)}) if step.event == "f" else len(states) == 1
-    assert [each.id for each in own.obligations if each.reason] == ["t4", "t5"]
+    assert [obligation.id for obligation in own.obligations if obligation.reason] == ["t4", "t5"]
 
 
 def test_a_machine_that_never_settles_takes_one_transition_a_step():
     [case] = suite("[*] --> On ;; On --> Off : / dark() ;; Off --> On : / light()").cases
-    assert [(e.event, e.expected.outputs) for e in case.steps] == [
+    assert [(step.event, step.expected.outputs) for step in case.steps] == [
         (None, ()),
         (None, ("dark()",)),
         (None, ("light()",)),
@@ -150,7 +150,7 @@ def test_a_machine_that_never_settles_takes_one_transition_a_step():
 
 def test_machines_that_share_nothing_are_tested_apart():
     result = casewright.generate(*puml(TOGGLE, TOGGLE))
-    assert [[*e.cases[0].steps[0].expected.states] for e in result.suites] == [["M"], ["N"]]
+    assert [[*suite.cases[0].steps[0].expected.states] for suite in result.suites] == [["M"], ["N"]]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "json"])
@@ -223,14 +223,16 @@ def test_a_bad_cell_costs_its_sequence_alone():
     result = scored(TOGGLE, "case,event\none,go\none,bakc\ntwo,go")
     [error] = result.diagnostics
     assert (error.place.line, error.hint) == (3, "did you mean 'back'?")
-    assert [each.id for each in result.suites[0].cases] == ["two"]
+    assert [case.id for case in result.suites[0].cases] == ["two"]
 
 
 @pytest.mark.parametrize("slip", ["ONE", "one."])
 def test_a_slip_in_an_id_does_not_make_two_sequences_of_one(slip):
     result = scored(TOGGLE, f"case,event\none,go\n{slip},go\ntwo,go")
-    assert [(each.code, each.place.line) for each in result.diagnostics] == [("ambiguous", 3)]
-    assert [each.id for each in result.suites[0].cases] == ["two"]
+    assert [(diagnostic.code, diagnostic.place.line) for diagnostic in result.diagnostics] == [
+        ("ambiguous", 3)
+    ]
+    assert [case.id for case in result.suites[0].cases] == ["two"]
 
 
 @pytest.mark.parametrize(
@@ -239,7 +241,7 @@ def test_a_slip_in_an_id_does_not_make_two_sequences_of_one(slip):
 )
 def test_ids_that_look_alike_are_read_where_there_is_no_doubt(rows, ids):
     result = scored(TOGGLE, f"case,event\n{rows}")
-    assert (codes(result), [each.id for each in result.suites[0].cases]) == ([], ids)
+    assert (codes(result), [case.id for case in result.suites[0].cases]) == ([], ids)
 
 
 def test_kept_sequences_are_completed_and_reasons_are_heard():
@@ -248,13 +250,13 @@ def test_kept_sequences_are_completed_and_reasons_are_heard():
     own = suite(
         f"{TOGGLE} ;; B --> C : x", keep=write("log.csv", "id,event\nM-1,go"), justifications=file
     )
-    assert [each.id for each in own.cases] == ["M-1", "M-2"]
+    assert [case.id for case in own.cases] == ["M-1", "M-2"]
     assert unmet(own) == {"t4": ("justified", "No.")}
 
 
 def test_out_of_time_nothing_is_claimed():
     own = suite("[*] --> A ;; A --> B : e [x && y]", time_limit=1e-9)
-    assert {each.status for each in own.obligations} == {"undecided"}
+    assert {obligation.status for obligation in own.obligations} == {"undecided"}
 
 
 BUGS = {

@@ -7,7 +7,7 @@ import re
 import pytest
 
 import casewright
-from casewright.sources.statecharts.sequences.teams import groups
+from casewright.sources.statecharts.sequences.teams import machine_groups
 
 from support.charts import puml, random_machine, system_of
 from support.enumeration import TooMany
@@ -28,7 +28,7 @@ def models(seed, count):
             facts = steps.everything(most=25)
         except TooMany:
             continue
-        if len(facts) > 12 and len(groups(steps.system)) == 1:
+        if len(facts) > 12 and len(machine_groups(steps.system)) == 1:
             count -= 1
             yield files, steps, facts
 
@@ -39,17 +39,19 @@ def is_met(obligation, subject, system, facts):
     kind, number, rest = re.search(r"([st])(\d+)(.*)", obligation.id).groups()
     if kind == "s":
         states = [
-            e for e in chart.vertices if e.kind in ("state", "final") and e in chart.drawn_from
+            v for v in chart.vertices if v.kind in ("state", "final") and v in chart.drawn_from
         ]
         return states[int(number) - 1] in facts
-    transition = [each for each in chart.transitions if each.drawn][int(number) - 1]
+    transition = [transition for transition in chart.transitions if transition.drawn][
+        int(number) - 1
+    ]
     if rest.startswith(".e"):
         return (transition, system.events[transition][int(rest[2:]) - 1]) in facts
     if not rest:
         return any((transition, event) in facts for event in (None, *system.listeners))
     negated = transition.label.guard.startswith("!")
     wanted = {".c1": (False, True), ".c1.true": (not negated,), ".c1.false": (negated,)}[rest]
-    return all((transition, each) in facts for each in wanted)
+    return all((transition, item) in facts for item in wanted)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -59,14 +61,14 @@ def test_covered_and_infeasible_agree_with_enumeration(seed):
             result = casewright.generate(*files, criterion=criterion, time_limit=60)
             for suite in result.suites:
                 shown = {case.id: steps.replay(case) for case in suite.cases}
-                for each in suite.obligations:
-                    feasible = is_met(each, suite.subject, steps.system, possible)
-                    assert feasible == (each.status != "infeasible"), each
-                    met = set().union(*(shown[id] for id in each.cases))
-                    if each.status == "covered":
-                        assert is_met(each, suite.subject, steps.system, met), each
+                for obligation in suite.obligations:
+                    feasible = is_met(obligation, suite.subject, steps.system, possible)
+                    assert feasible == (obligation.status != "infeasible"), obligation
+                    met = set().union(*(shown[id] for id in obligation.cases))
+                    if obligation.status == "covered":
+                        assert is_met(obligation, suite.subject, steps.system, met), obligation
                     elif feasible:
-                        assert "cannot be told" in each.reason
+                        assert "cannot be told" in obligation.reason
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -81,4 +83,4 @@ def test_a_generated_suite_scores_what_it_claims(seed):
             assert (scored.findings, scored.diagnostics) == ((), ())
             for one, two in zip(result.suites, scored.suites, strict=True):
                 for status in map(casewright.Status, ("covered", "infeasible")):
-                    assert {e.id for e in one.having(status)} == {e.id for e in two.having(status)}
+                    assert {o.id for o in one.having(status)} == {o.id for o in two.having(status)}

@@ -17,12 +17,12 @@ LINE = "[*] --> a ;; a --> b : / m() ;; b --> c ;; c --> d"
 
 def checked(*bodies, ctl, **options):
     result = casewright.check(*puml(*bodies, ctl=ctl), **options)
-    assert [each for each in result.diagnostics if each.severity == "error"] == []
+    assert [diagnostic for diagnostic in result.diagnostics if diagnostic.severity == "error"] == []
     return result.properties
 
 
 def found(*bodies, ctl=None):
-    return {(e.code, e.severity) for e in casewright.check(*puml(*bodies, ctl=ctl)).findings}
+    return {(f.code, f.severity) for f in casewright.check(*puml(*bodies, ctl=ctl)).findings}
 
 
 @pytest.mark.parametrize(
@@ -46,14 +46,14 @@ def found(*bodies, ctl=None):
     ],
 )
 def test_templates_patterns_and_scopes(holding, failing):
-    assert [e.verdict for e in checked(LINE, ctl=f"{holding}\n{failing}")] == ["holds", "fails"]
+    assert [p.verdict for p in checked(LINE, ctl=f"{holding}\n{failing}")] == ["holds", "fails"]
 
 
 def test_fairness():
     machines = "[*] --> a ;; a --> b ;; b --> c : tick", "[*] --> p ;; p --> p"
 
     def verdicts(more="", **options):
-        return [e.verdict for e in checked(*machines, ctl=f"{more}LIVE(b)\nLIVE(c)", **options)]
+        return [p.verdict for p in checked(*machines, ctl=f"{more}LIVE(b)\nLIVE(c)", **options)]
 
     assert verdicts() == ["holds", "fails"]
     assert verdicts("fair tick\n") == ["holds", "holds"]
@@ -63,13 +63,13 @@ def test_fairness():
 def test_a_trace_is_shortest_and_a_loop_is_marked():
     body = "[*] --> a ;; a --> b : e ;; b --> c : f ;; a --> c : g [t > 6]"
     safe, live = checked(body, ctl="input t : 0..7\nSAFE(c)\nLIVE(c)")
-    assert [(e.event, e.inputs) for e in safe.trace.steps[1:]] == [("g", {"t": 7})]
+    assert [(step.event, step.inputs) for step in safe.trace.steps[1:]] == [("g", {"t": 7})]
     assert (safe.trace.loop, live.trace.loop) == (None, 1)
 
 
 def test_vacuity():
     own = checked(LINE, ctl="a and b leads to c\nCTL AG (a & b -> AF c)\na leads to c")
-    assert [each.vacuous for each in own] == [True, True, False]
+    assert [verdict.vacuous for verdict in own] == [True, True, False]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,10 @@ def test_no_time_is_no_verdict():
 )
 def test_a_bad_property_costs_only_itself(line, code):
     result = casewright.check(*puml(LINE, ctl=f"{line}\nLIVE(d)"))
-    assert (codes(result), [each.verdict for each in result.properties]) == ([code], ["holds"])
+    assert (codes(result), [verdict.verdict for verdict in result.properties]) == (
+        [code],
+        ["holds"],
+    )
 
 
 def test_faults_with_no_properties():
@@ -121,8 +124,12 @@ def test_the_messages_of_a_sequence_diagram():
     machine = "[*] --> a ;; a --> b : / hi() ;; b --> [*] : e / bye() ;; z --> a : e / oh()"
     talk = write("s.puml", "M -> User : hi\nM -> User : bye\nM -> User : oh\nUser -> Log : x")
     result = casewright.check(*puml(machine), talk)
-    assert [each.fate for each in result.messages] == ["always sent", "possible", "never sent"]
-    assert "impossible" in [each.code for each in result.findings]
+    assert [message.fate for message in result.messages] == [
+        "always sent",
+        "possible",
+        "never sent",
+    ]
+    assert "impossible" in [finding.code for finding in result.findings]
 
 
 CHAIN = "[*] --> a ;; a --> b : [y == 0] / j = 0 ;; b --> c : / i = j + 1 ;; c --> d : / x = i"
@@ -154,7 +161,7 @@ def test_every_form_of_a_trace():
     files = puml("[*] --> a ;; a --> b : <x&y> / ^m", "[*] --> p ;; p --> q : m", ctl="SAFE(q)")
     outputs = ["-o", "t.puml", "-o", "t.html", "-o", "t.json", "--out-dir", "kept"]
     assert run("check", *files, *outputs).exit_code == 1
-    assert [e.text for e in explained("t.puml").interactions[0].messages] == ["<x&y>", "m"]
+    assert [m.text for m in explained("t.puml").interactions[0].messages] == ["<x&y>", "m"]
     assert "<x&y>" not in (page := Path("t.html").read_text())
     assert page.count("<tr data-lit") == 3
     assert len(json.loads(Path("t.json").read_text())["properties"][0]["trace"]) == 3
@@ -167,14 +174,14 @@ def test_names_that_nusmv_reserves_and_its_four_files():
         "[*] --> next ;; next --> 停止 : case / count++", ctl="var count : 0..1\nSAFE(停止)"
     )
     assert run("check", *files, "--nusmv", "NuSMV", "--out-dir", "kept").exit_code == 1
-    assert {each.suffix for each in Path("kept").iterdir()} == {".smv", ".out", ".result", ".ce"}
+    assert {path.suffix for path in Path("kept").iterdir()} == {".smv", ".out", ".result", ".ce"}
     assert "M = 停止" in Path("kept/model.ce").read_text()
 
 
 def test_what_can_make_a_property_hold_by_mistake_is_said_beside_it():
     ctl = "var n : 0..2\nvar sensor : 0..9\n// a comment\nalways n <= 2 and sensor < 5"
     result = casewright.check(*puml("[*] --> a ;; a --> a : e / n++", ctl=ctl))
-    assert [each.verdict for each in result.properties] == ["holds"]
+    assert [verdict.verdict for verdict in result.properties] == ["holds"]
     assert codes(result) == ["unused", "overflow"]
 
 

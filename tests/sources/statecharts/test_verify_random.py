@@ -22,7 +22,7 @@ def random_formula(source, graph, depth):
     every = graph.all
     if not depth:
         chart = source.choice([*graph.system.charts.values()])
-        state = source.choice([each for each in chart.vertices if each.kind == "state"])
+        state = source.choice([vertex for vertex in chart.vertices if vertex.kind == "state"])
         number = source.randrange(3)
         text, test = source.choice(
             [
@@ -77,8 +77,11 @@ def cases(seed, count):
 
 def verdicts(files, **options):
     result = casewright.check(*files, time_limit=60, **options)
-    assert [each for each in result.diagnostics if each.severity == "error"] == []
-    return [each.notes if each.verdict == "unknown" else each.verdict for each in result.properties]
+    assert [diagnostic for diagnostic in result.diagnostics if diagnostic.severity == "error"] == []
+    return [
+        verdict.notes if verdict.verdict == "unknown" else verdict.verdict
+        for verdict in result.properties
+    ]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

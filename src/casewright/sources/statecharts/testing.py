@@ -1,4 +1,4 @@
-"""The work of making or scoring suites, in pieces that can each be done in another process."""
+"""Makes or scores the suites of state machines and interactions, as jobs for separate workers."""
 
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from casewright.core.diagnostics import Log, Place, refusal
-from casewright.logic import justifications as excuses
+from casewright.logic.justifications import Justification, applying, report_idle
 from casewright.model.results import Finding
 from casewright.model.statecharts.diagrams import Interaction
 from casewright.model.suites import Suite
@@ -14,22 +14,22 @@ from casewright.runtime.deadline import Clock
 from casewright.solve.bdd import EXHAUSTION, why, with_deep_stack
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.lint.guards import dead_guards
-from casewright.sources.statecharts.scenarios.checking import Staging, passed_over
-from casewright.sources.statecharts.scenarios.suites import Rehearsal
+from casewright.sources.statecharts.scenarios.checking import InteractionModel, passed_over
+from casewright.sources.statecharts.scenarios.suites import InteractionSuite
 from casewright.sources.statecharts.sequences.cues import cues_of, machines_of
-from casewright.sources.statecharts.sequences.following import Course, follow
-from casewright.sources.statecharts.sequences.player import Player
 from casewright.sources.statecharts.sequences.recordings import Recording
 from casewright.sources.statecharts.sequences.rig import Rig
 from casewright.sources.statecharts.sequences.search import Wishes
-from casewright.sources.statecharts.sequences.suites import Campaign
-from casewright.sources.statecharts.sequences.teams import groups
+from casewright.sources.statecharts.sequences.sequence_replay import SequenceReplay, replay_sequence
+from casewright.sources.statecharts.sequences.simulator import Simulator
+from casewright.sources.statecharts.sequences.suites import MachineSuites
+from casewright.sources.statecharts.sequences.teams import machine_groups
 from casewright.sources.statecharts.system import System
 
 
 @dataclass(frozen=True, slots=True)
 class Team:
-    """Machines that run together."""
+    """Machines that run together, with the recorded sequences that are about them."""
 
     machines: Sequence[str]
     recordings: Sequence[Recording] = ()
@@ -37,109 +37,111 @@ class Team:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Order:
-    """What all the pieces share."""
+    """The model and the options that all the jobs share."""
 
     system: System
     interactions: Sequence[Interaction]
     chosen: Collection[str]
     wishes: Wishes
-    justifications: Sequence[excuses.Justification]
+    justifications: Sequence[Justification]
     first_numbers: Mapping[str, int]
-    """By subject, for the id of its first new case."""
+    """For each subject, the number in the id of its first new case."""
     seconds: float
     scored: bool
 
     def ids(self, subject: str) -> Iterator[str]:
-        return (f"{subject}-{each}" for each in itertools.count(self.first_numbers.get(subject, 1)))
+        return (f"{subject}-{n}" for n in itertools.count(self.first_numbers.get(subject, 1)))
 
 
 @dataclass(slots=True)
-class Delivery:
+class JobOutput:
     suites: list[Suite] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     log: Log = field(default_factory=Log)
 
 
 def teams(system: System, recordings: Iterable[Recording]) -> list[Team]:
-    """A recording can join machines that otherwise share nothing."""
-    found = [*map(Team, groups(system))]
+    """The groups of machines that run together. A recording can join ones that share nothing."""
+    parts = [*map(Team, machine_groups(system))]
     for recording in recordings:
         named = machines_of(recording, system)
-        first, *others = (each for each in found if not (named and named.isdisjoint(each.machines)))
+        first, *others = (part for part in parts if not (named and named.isdisjoint(part.machines)))
         joined = (first, *others)
-        machines = [name for name in system.charts if any(name in e.machines for e in joined)]
-        merged = Team(
-            machines, [*(recording for own in joined for recording in own.recordings), recording]
-        )
-        found = [merged if each is first else each for each in found if each not in others]
-    return found
+        machines = [name for name in system.charts if any(name in part.machines for part in joined)]
+        earlier = [known for part in joined for known in part.recordings]
+        merged = Team(machines, [*earlier, recording])
+        parts = [merged if part is first else part for part in parts if part not in others]
+    return parts
 
 
-def deliver(order: Order, piece: Team | Interaction) -> Delivery:
-    clock, delivery = Clock(order.seconds), Delivery()
-    if isinstance(piece, Team):
-        with_deep_stack(partial(_test, piece, order, clock, delivery), clock.stop)
+def deliver(request: Order, job: Team | Interaction) -> JobOutput:
+    """The suites and findings for one component or one interaction."""
+    clock, result = Clock(request.seconds), JobOutput()
+    if isinstance(job, Team):
+        with_deep_stack(partial(_test_component, job, request, clock, result), clock.stop)
     else:
-        with_deep_stack(partial(_rehearse, piece, order, clock, delivery), clock.stop)
-    return delivery
+        with_deep_stack(partial(_test_interaction, job, request, clock, result), clock.stop)
+    return result
 
 
-def _test(team: Team, order: Order, clock: Clock, delivery: Delivery) -> None:
-    names, log = [machine for machine in team.machines if machine in order.chosen], delivery.log
-    rig = Rig(order.system, team.machines, pairs=order.wishes.criterion == "transition-pairs")
-    campaign, given = Campaign(rig, names, order.wishes), {}
+def _test_component(component: Team, request: Order, clock: Clock, result: JobOutput) -> None:
+    names = [machine for machine in component.machines if machine in request.chosen]
+    system, options, log = request.system, request.wishes, result.log
+    model = Rig(system, component.machines, pairs=options.criterion == "transition-pairs")
+    builder, given = MachineSuites(model, names, options), {}
     for name in names:
-        dead = dead_guards(order.system.charts[name], order.system, clock.restart())
-        delivery.findings += {(found.message, found.place): found for found in dead}.values()
-    for recording in team.recordings:
+        dead = dead_guards(system.charts[name], system, clock.restart())
+        result.findings += {(found.message, found.place): found for found in dead}.values()
+    for recording in component.recordings:
         with log.catching():
-            course, departure = _followed(recording, campaign.player, scored=order.scored)
-            given[recording.id] = course
+            replay, departure = _replayed(recording, builder.simulator, scored=request.scored)
+            given[recording.id] = replay
             if departure:
-                delivery.findings.append(
-                    finding("wrong-outcome", names[0], *departure, "", certain=True)
-                )
-    entries = excuses.applying(
-        (justification for justification in order.justifications if justification.subject in names),
-        order.wishes.criterion,
-        lambda each: campaign.quotation(each.subject, each.obligation) or each.predicate,
-        log,
-    )
+                wrong = finding("wrong-outcome", names[0], *departure, "", certain=True)
+                result.findings.append(wrong)
+
+    def quote(entry: Justification) -> str | None:
+        return builder.quotation(entry.subject, entry.obligation) or entry.predicate
+
+    relevant = (entry for entry in request.justifications if entry.subject in names)
+    entries = applying(relevant, options.criterion, quote, log)
     reasons = {entry.obligation: entry.reason for entry in entries}
-    delivery.suites += campaign.suites(
-        given, reasons, order.ids(names[0]), clock, scored=order.scored
-    )
-    excuses.report_idle(entries, delivery.suites, log)
+    ids = request.ids(names[0])
+    result.suites += builder.suites(given, reasons, ids, clock, scored=request.scored)
+    report_idle(entries, result.suites, log)
 
 
-def _followed(
-    recording: Recording, player: Player, *, scored: bool
-) -> tuple[Course, tuple[str, Place] | None]:
-    """With where it leaves the model. A scored one counts up to there; a kept one is corrected."""
-    entries, cues = zip(*cues_of(recording, player.rig), strict=True)
+def _replayed(
+    recording: Recording, simulator: Simulator, *, scored: bool
+) -> tuple[SequenceReplay, tuple[str, Place] | None]:
+    """A recording's replay, with where it leaves the model if it does.
+
+    A scored recording counts up to there, and a kept one is corrected.
+    """
+    written, script = zip(*cues_of(recording, simulator.test_model), strict=True)
     try:
-        course = follow(player, cues, choosing=False)
-        kept = course if scored else follow(player, cues, choosing=True)
+        replay = replay_sequence(simulator, script, choosing=False)
+        kept = replay if scored else replay_sequence(simulator, script, choosing=True)
     except EXHAUSTION as error:
         message = f"{recording.id} cannot be followed: {why(error)}"
         raise refusal("too-large", message, recording.place) from None
-    if not course.departure:
+    if not replay.departure:
         return kept, None
-    at = len(course.steps)
-    step = f"step {at}" + (f" (`{cues[at].event}`)" if cues[at].event else "")
-    return kept, (
-        f"{recording.id} leaves the model at {step}: {course.departure}",
-        entries[at].place,
-    )
+    index = len(replay.steps)
+    step = f"step {index}" + (f" (`{script[index].event}`)" if script[index].event else "")
+    message = f"{recording.id} leaves the model at {step}: {replay.departure}"
+    return kept, (message, written[index].place)
 
 
-def _rehearse(diagram: Interaction, order: Order, clock: Clock, delivery: Delivery) -> None:
+def _test_interaction(
+    diagram: Interaction, request: Order, clock: Clock, result: JobOutput
+) -> None:
     try:
-        if staging := Staging(diagram, order.interactions, order.system):
-            ids = order.ids(diagram.name)
-            delivery.suites.append(Rehearsal(diagram, staging, order.wishes, clock).suite(ids))
+        if interaction := InteractionModel(diagram, request.interactions, request.system):
+            builder = InteractionSuite(diagram, interaction, request.wishes, clock)
+            result.suites.append(builder.suite(request.ids(diagram.name)))
         else:
-            delivery.log.add(passed_over(diagram, order.system))
+            result.log.add(passed_over(diagram, request.system))
     except EXHAUSTION as error:
         message = f"no test is made of it: {why(error)}"
-        delivery.findings.append(finding("undecided", diagram.name, message, diagram.place, ""))
+        result.findings.append(finding("undecided", diagram.name, message, diagram.place, ""))

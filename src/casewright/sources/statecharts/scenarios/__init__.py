@@ -1,1 +1,1 @@
-"""Whether some machines can perform the messages of a sequence diagram, in its order."""
+"""Whether state machines can perform the messages of an interaction (sequence diagram) in order."""

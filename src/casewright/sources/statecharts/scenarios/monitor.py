@@ -1,4 +1,4 @@
-"""Follows the steps of some machines through a sequence diagram.
+"""A monitor automaton that follows the steps of the machines through an interaction.
 
 A message that the diagram has anywhere may happen only where it is drawn; others pass freely. Its
 receiver has to take it by a transition.
@@ -9,18 +9,14 @@ from functools import cache
 from typing import NamedTuple
 
 from casewright.model.statecharts.designs import Output, Send
-from casewright.sources.statecharts.scenarios.terms import (
-    DONE,
-    Line,
-    Term,
-    lines_in,
-    may_end,
-    onward,
-)
+from casewright.sources.statecharts.scenarios import regular_terms as terms
+from casewright.sources.statecharts.scenarios.regular_terms import Occurrence, Regex
 from casewright.sources.statecharts.system import event_name
 
+Emission = Send | Output
 
-class Doing(NamedTuple):
+
+class StepView(NamedTuple):
     """What the monitor sees of a step."""
 
     machine: str | None
@@ -29,108 +25,106 @@ class Doing(NamedTuple):
     fires: bool
     waits: bool
     """Whether its outside event is deferred."""
-    said: Sequence[Send | Output]
-    """What the monitor minds of it."""
+    emissions: Sequence[Send | Output]
+    """Those of its sends and outputs that the interaction has somewhere."""
 
 
-class Stage(NamedTuple):
-    rest: Term
-    pending: tuple[Line, ...] = ()
-    """Sent, and not yet taken."""
+class MonitorState(NamedTuple):
+    rest: Regex
+    pending: tuple[Occurrence, ...] = ()
+    """The messages that were sent, and not yet taken."""
     passed: bool = False
-    """Whether the line that this run is to show has happened."""
+    """Whether the occurrence that this run is to show has happened."""
+
+    def awaiting(self, occurrence: Occurrence, rest: Regex) -> "MonitorState":
+        return MonitorState(rest, (*self.pending, occurrence), self.passed)
 
 
-class Passage(NamedTuple):
-    stage: Stage
-    done: tuple[Line, ...] = ()
-    """The lines that the step completes."""
+class MonitorMove(NamedTuple):
+    state: MonitorState
+    done: tuple[Occurrence, ...] = ()
+    """The occurrences that the step completes."""
 
 
 class Monitor:
-    def __init__(self, term: Term) -> None:
-        self.term, self.lines = term, [*dict.fromkeys(lines_in(term))]
-        self.onward = cache(lambda rest: [*dict.fromkeys(onward(rest))])
-        self._holds = cache(lambda rest: {*lines_in(rest)})
-        self._sends = {(line.name, line.receiver) for line in self.lines if line.kind == "send"}
-        self._outputs = {(line.name, line.sender) for line in self.lines if line.kind == "output"}
-        self.machines = {
-            name for line in self.lines for name in (line.sender, line.receiver) if name
-        }
+    def __init__(self, term: Regex) -> None:
+        self.term, self.occurrences = term, [*dict.fromkeys(terms.occurrences_in(term))]
+        self.derivatives = cache(lambda rest: [*dict.fromkeys(terms.derivatives(rest))])
+        self._contents = cache(lambda rest: {*terms.occurrences_in(rest)})
+        self._sends = {(o.name, o.receiver) for o in self.occurrences if o.kind == "send"}
+        self._outputs = {(o.name, o.sender) for o in self.occurrences if o.kind == "output"}
+        self.machines = {name for o in self.occurrences for name in (o.sender, o.receiver) if name}
 
-    def minds(self, said: Send | Output) -> bool:
-        if isinstance(said, Send):
-            return any((said.message, receiver) in self._sends for receiver in said.receivers)
-        return (event_name(said.text), said.by) in self._outputs
+    def is_watched(self, emission: Send | Output) -> bool:
+        if isinstance(emission, Send):
+            return any((emission.message, to) in self._sends for to in emission.receivers)
+        return (event_name(emission.text), emission.by) in self._outputs
 
-    def accepts(self, stage: Stage) -> bool:
-        return stage.passed and not stage.pending and may_end(stage.rest)
+    def accepts(self, state: MonitorState) -> bool:
+        return state.passed and not state.pending and terms.is_nullable(state.rest)
 
-    def after(self, stage: Stage, doing: Doing, shown: Line) -> list[Passage]:
-        """Where the step can lead, on a way through the line `shown`."""
-        passages = self._receive(stage, doing)
-        for said in doing.said:
-            passages = self._say(passages, said)
-        found = []
-        for own, done in passages:
-            passed = own.passed or shown in (*done, *own.pending)
-            if passed or shown in self._holds(own.rest):
-                found.append(Passage(own._replace(passed=passed), done))
-        return [*dict.fromkeys(found)]
+    def after(self, state: MonitorState, view: StepView, required: Occurrence) -> list[MonitorMove]:
+        """The moves that a step allows, if they can still pass the `required` occurrence."""
+        moves = self._receive(state, view)
+        for emission in view.emissions:
+            moves = self._emit(moves, emission)
+        onwards = []
+        for later, done in moves:
+            passed = later.passed or required in (*done, *later.pending)
+            if passed or required in self._contents(later.rest):
+                onwards.append(MonitorMove(later._replace(passed=passed), done))
+        return [*dict.fromkeys(onwards)]
 
-    def stumble(self, stage: Stage, doing: Doing) -> tuple[Passage, Send | Output] | None:
-        """How far a step gets, if it then says something out of turn."""
-        passages = self._receive(stage, doing)
-        for said in doing.said if passages else ():
-            if not (later := self._say(passages, said)):
-                return passages[0], said
-            passages = later
+    def violation(self, state: MonitorState, view: StepView) -> tuple[MonitorMove, Emission] | None:
+        """If a step emits something out of order: how far it gets, and what that is."""
+        moves = self._receive(state, view)
+        for emission in view.emissions if moves else ():
+            if not (later := self._emit(moves, emission)):
+                return moves[0], emission
+            moves = later
         return None
 
-    def _receive(self, stage: Stage, doing: Doing) -> list[Passage]:
-        own = (doing.event, doing.machine)
-        if doing.outside and doing.machine in self.machines:
-            next_ = (e for e in self.onward(stage.rest) if e[0].kind == "arrival")
-            return [
-                Passage(stage._replace(rest=rest), (line,))
-                if doing.fires
-                else Passage(stage._replace(rest=rest, pending=(*stage.pending, line)))
-                for line, rest in next_
-                if (line.name, line.receiver) == own and (doing.fires or doing.waits)
-            ]
-        line = next((each for each in stage.pending if (each.name, each.receiver) == own), None)
-        if line is None or doing.outside:
-            return [Passage(stage)]
-        at = stage.pending.index(line)
-        left = stage._replace(pending=stage.pending[:at] + stage.pending[at + 1 :])
-        return [Passage(left, (line,))] if doing.fires else []
+    def _receive(self, state: MonitorState, view: StepView) -> list[MonitorMove]:
+        received = (view.event, view.machine)
+        if view.outside and view.machine in self.machines:
+            arrivals = (pair for pair in self.derivatives(state.rest) if pair[0].kind == "arrival")
+            due = [(o, rest) for o, rest in arrivals if (o.name, o.receiver) == received]
+            if view.fires:
+                return [MonitorMove(state._replace(rest=rest), (o,)) for o, rest in due]
+            return [MonitorMove(state.awaiting(o, rest)) for o, rest in due if view.waits]
+        occurrence = next((o for o in state.pending if (o.name, o.receiver) == received), None)
+        if occurrence is None or view.outside:
+            return [MonitorMove(state)]
+        index = state.pending.index(occurrence)
+        left = state._replace(pending=state.pending[:index] + state.pending[index + 1 :])
+        return [MonitorMove(left, (occurrence,))] if view.fires else []
 
-    def _say(self, passages: list[Passage], said: Send | Output) -> list[Passage]:
-        """The copies of one message to several machines may be drawn in any order."""
-        if isinstance(said, Output):
-            wanted = {(event_name(said.text), None)}
-            return [e for own in passages for e, _ in self._match(own, said.by, wanted)]
-        copies = {(said.message, receiver) for receiver in said.receivers} & self._sends
-        ways = [(each, copies) for each in passages]
+    def _emit(self, moves: list[MonitorMove], emission: Send | Output) -> list[MonitorMove]:
+        """The moves after one emission. Copies to several machines may be drawn in any order."""
+        if isinstance(emission, Output):
+            wanted = {(event_name(emission.text), None)}
+            return [later for move in moves for later, _ in self._match(move, emission.by, wanted)]
+        copies = {(emission.message, receiver) for receiver in emission.receivers} & self._sends
+        ways = [(move, copies) for move in moves]
         for _ in copies:
             ways = [
-                (e, left - {met})
-                for own, left in ways
-                for e, met in self._match(own, said.by, left)
+                (to, left - {met})
+                for way, left in ways
+                for to, met in self._match(way, emission.by, left)
             ]
-        return [each for each, _ in ways]
+        return [move for move, _ in ways]
 
     def _match(
-        self, passage: Passage, machine: str, wanted: Iterable[tuple[str, str | None]]
-    ) -> Iterator[tuple[Passage, tuple[str, str | None] | None]]:
-        stage, done = passage
+        self, move: MonitorMove, machine: str, wanted: Iterable[tuple[str, str | None]]
+    ) -> Iterator[tuple[MonitorMove, tuple[str, str | None] | None]]:
+        state, done = move
         sender = machine if machine in self.machines else None  # Or it is part of the environment.
-        for line, rest in self.onward(stage.rest):
-            is_own = line.kind != "arrival" and line.sender == sender
-            if is_own and (met := (line.name, line.receiver)) in wanted:
-                if line.receiver:
-                    yield Passage(Stage(rest, (*stage.pending, line), stage.passed), done), met
+        for occurrence, rest in self.derivatives(state.rest):
+            is_own = occurrence.kind != "arrival" and occurrence.sender == sender
+            if is_own and (met := (occurrence.name, occurrence.receiver)) in wanted:
+                if occurrence.receiver:
+                    yield MonitorMove(state.awaiting(occurrence, rest), done), met
                 else:
-                    yield Passage(stage._replace(rest=rest), (*done, line)), met
-        if may_end(stage.rest):  # What comes after the end of the diagram is not its concern.
-            yield Passage(stage._replace(rest=DONE), done), None
+                    yield MonitorMove(state._replace(rest=rest), (*done, occurrence)), met
+        if terms.is_nullable(state.rest):  # What comes after the diagram is not its concern.
+            yield MonitorMove(state._replace(rest=terms.DONE), done), None

@@ -1,1 +1,1 @@
-"""Test sequences for machines. docs/sequences.md says what a step is, and what counts."""
+"""Test sequences for state machines. docs/sequences.md says what a step is, and what counts."""

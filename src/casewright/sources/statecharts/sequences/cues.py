@@ -1,4 +1,4 @@
-"""Gives the words of a recording their meaning for some machines."""
+"""Resolves the names in a recorded sequence against the machines, giving the steps to replay."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -13,46 +13,47 @@ from casewright.model.statecharts.diagrams import Vertex
 from casewright.model.test_steps import Observation
 from casewright.sources.statecharts.charts import RESTING, TIMER
 from casewright.sources.statecharts.interpreter import Configuration
-from casewright.sources.statecharts.sequences.following import Cue
-from casewright.sources.statecharts.sequences.player import Stimulus
 from casewright.sources.statecharts.sequences.recordings import Recording, WrittenStep
 from casewright.sources.statecharts.sequences.rig import Rig
+from casewright.sources.statecharts.sequences.sequence_replay import ExpectedStep
+from casewright.sources.statecharts.sequences.simulator import Stimulus
 from casewright.sources.statecharts.system import System, event_name
 
 
-def cues_of(recording: Recording, rig: Rig) -> Iterator[tuple[WrittenStep, Cue]]:
-    """The first is the start, which a recording may leave out. Raises `InputError`."""
+def cues_of(recording: Recording, model: Rig) -> Iterator[tuple[WrittenStep, ExpectedStep]]:
+    """Each written step with what it expects, from the start, which a recording may leave out.
+
+    Raises `InputError`.
+    """
     inputs: dict[str, Value] = {}
     entries = recording.entries
     if entries and entries[0].event and not entries[0].is_start:
         entries = [WrittenStep(entries[0].place), *entries]
-    for at, entry in enumerate(entries):
-        inputs |= _values(entry.inputs, rig, rig.inputs)
+    for index, entry in enumerate(entries):
+        inputs |= _values(entry.inputs, model, model.inputs)
         given = (*inputs.items(),)
-        if at and entry.is_start:
+        if index and entry.is_start:
             message = f"{recording.id} starts a second time"
             raise refusal("duplicate", message, entry.place, "give each sequence its own id")
-        sent = (
-            _receivers(entry.event, entry.receiver, rig) if at and entry.event else [(None, None)]
-        )
-        states = [each for name, own in entry.states.items() for each in _states(name, own, rig)]
-        variables = _values(entry.variables, rig, rig.variables, any_size=True)
-        label = sent[0][1] if sent[1:] else rig.label(*sent[0])
-        objection = partial(_objection, states, variables, entry.outputs)
-        yield entry, Cue(label, [Stimulus(given, *each) for each in sent], objection)
+        sent = _receivers(entry.event if index else None, entry.receiver, model)
+        states = [pair for column in entry.states.items() for pair in _states(*column, model)]
+        variables = _values(entry.variables, model, model.variables, any_size=True)
+        label = sent[0][1] if sent[1:] else model.label(*sent[0])
+        mismatch = partial(_mismatch, states, variables, entry.outputs)
+        yield entry, ExpectedStep(label, [Stimulus(given, *pair) for pair in sent], mismatch)
 
 
 def machines_of(recording: Recording, system: System) -> set[str]:
-    """Those that a recording names, or whose events it sends if it has no subject."""
+    """The machines that a recording names; or if it names none, those whose events it sends."""
     named = {name for entry in recording.entries for name in entry.states if name}
     named |= {recording.subject.text} if recording.subject else set()
     named |= {entry.receiver.text for entry in recording.entries if entry.receiver}
     events = {event_name(entry.event.text) for entry in recording.entries if entry.event}
-    hearing = {name for event in events for name in system.listeners.get(event, ())}
-    return named.intersection(system.charts) or hearing
+    listening = {name for event in events for name in system.listeners.get(event, ())}
+    return named.intersection(system.charts) or listening
 
 
-def _spelt(source: Source, known: Iterable[str], what: str, *others: str) -> str:
+def _known_name(source: Source, known: Iterable[str], what: str, *others: str) -> str:
     """The known name that the text is, or that one of `others` is."""
     names = [*known]
     for text in (source.text, *others):
@@ -64,58 +65,58 @@ def _spelt(source: Source, known: Iterable[str], what: str, *others: str) -> str
 
 
 def _receivers(
-    event: Source, receiver: Source | None, rig: Rig
+    event: Source | None, receiver: Source | None, model: Rig
 ) -> Sequence[tuple[str | None, str | None]]:
-    ways = {f"{m}.{name}": [(m, name)] for name, own in rig.receivers.items() for m in own}
-    plain = {name: [(m, name) for m in own] for name, own in rig.receivers.items()}
+    if not event:
+        return [(None, None)]
+    takers = model.receivers
+    qualified = {f"{m}.{name}": [(m, name)] for name in takers for m in takers[name]}
+    plain = {name: [(m, name) for m in takers[name]] for name in takers}
     if receiver:
-        machine = _spelt(receiver, rig.charts, "machine")
-        plain = {name: [(machine, name)] for name, own in rig.receivers.items() if machine in own}
-    if (text := event.text) in (every := ways | plain):
+        machine = _known_name(receiver, model.charts, "machine")
+        plain = {name: [(machine, name)] for name in takers if machine in takers[name]}
+    if (text := event.text) in (every := qualified | plain):
         return every[text]
-    known = plain | ways if "." in text else plain
+    known = plain | qualified if "." in text else plain
     bare = [] if TIMER.match(text) or ")" in text[:-1] else [event_name(text)]
-    return every[_spelt(event, known, "event that comes from outside", *bare)]
+    return every[_known_name(event, known, "event that comes from outside", *bare)]
 
 
 def _values(
-    cells: Mapping[str, Source], rig: Rig, known: Iterable[str], *, any_size: bool = False
+    cells: Mapping[str, Source], model: Rig, known: Iterable[str], *, any_size: bool = False
 ) -> dict[str, Value]:
-    found = {}
+    values = {}
     for written, source in cells.items():
         what = "variable of these machines" if any_size else "input of these machines"
-        own = rig.whole.quantities.all[_spelt(Source(written, source.place), known, what)]
-        found[own.name] = value = parse_value(source, own.type)
-        if not (any_size or value in own.type):
-            message = f"{source.text} is outside {own.name}: {own.type}"
-            raise refusal("value", message, source.place, f"declare {own.name} in the .ctl file")
-    return found
+        name = _known_name(Source(written, source.place), known, what)
+        declared = model.unbounded.quantities.all[name].type
+        values[name] = parse_value(source, declared)
+        if not (any_size or values[name] in declared):
+            message = f"{source.text} is outside {name}: {declared}"
+            raise refusal("value", message, source.place, f"declare {name} in the .ctl file")
+    return values
 
 
-def _states(machine: str | None, cell: Source, rig: Rig) -> Iterator[tuple[str, Set[Vertex]]]:
+def _states(machine: str | None, cell: Source, model: Rig) -> Iterator[tuple[str, Set[Vertex]]]:
     """For each name in the cell, the states that it can mean."""
-    own = [_spelt(Source(machine, cell.place), rig.charts, "machine")] if machine else rig.charts
+    machine = machine and _known_name(Source(machine, cell.place), model.charts, "machine")
     known: dict[str, set[Vertex]] = {}
-    for name in own:
-        for state in (vertex for vertex in rig.charts[name].vertices if vertex.kind in RESTING):
-            path = ".".join(each.name for each in reversed(state.lineage))
-            for alias in {
-                state.name,
-                path,
-                f"{name}.{path}",
-                *(["final"] if state.kind == "final" else []),
-            }:
+    for name in [machine] if machine else model.charts:
+        for state in (vertex for vertex in model.charts[name].vertices if vertex.kind in RESTING):
+            path = ".".join(vertex.name for vertex in reversed(state.lineage))
+            final = ["final"] if state.kind == "final" else []
+            for alias in {state.name, path, f"{name}.{path}", *final}:
                 known.setdefault(" ".join(alias.split()), set()).add(state)
-    parts = [each.strip() for each in re.split(r"[,;]", " ".join(cell.text.split()))]
+    parts = [part.strip() for part in re.split(r"[,;]", " ".join(cell.text.split()))]
     while parts:  # A name may have commas of its own.
         joined = ((n, ", ".join(parts[:n])) for n in range(len(parts), 0, -1))
-        size, text = next((each for each in joined if each[1] in known), (1, parts[0]))
+        size, text = next((pair for pair in joined if pair[1] in known), (1, parts[0]))
         del parts[:size]
         if text:
-            yield text, known[_spelt(Source(text, cell.place), known, "state")]
+            yield text, known[_known_name(Source(text, cell.place), known, "state")]
 
 
-def _objection(
+def _mismatch(
     states: Sequence[tuple[str, Set[Vertex]]],
     variables: Inputs,
     outputs: str | None,
@@ -123,23 +124,21 @@ def _objection(
     now: Configuration,
 ) -> str | None:
     for name in (name for name, meant in states if now.active.isdisjoint(meant)):
-        actual = "; ".join(f"{each} = {', '.join(own)}" for each, own in seen.states.items())
+        actual = "; ".join(f"{m} = {', '.join(names)}" for m, names in seen.states.items())
         return f"it has the state `{name}`, but the model has `{actual}`"
     for name in (name for name, value in variables.items() if seen.variables[name] != value):
-        said, actual = show_value(variables[name]), show_value(seen.variables[name])
-        return f"it has `{name} = {said}`, but the model has {actual}"
-    if outputs is not None and _plain(outputs) != _plain(actual := "; ".join(seen.outputs)):
+        written, actual = show_value(variables[name]), show_value(seen.variables[name])
+        return f"it has `{name} = {written}`, but the model has {actual}"
+    actual = "; ".join(seen.outputs)
+    if outputs is not None and _normal_outputs(outputs) != _normal_outputs(actual):
         return f"it has {_listed(outputs)}, but the model has {_listed(actual)}"
     return None
 
 
-def _plain(outputs: str) -> list[str]:
-    """People leave out spaces and empty brackets, and separate in several ways."""
-    parts = (
-        "".join(each.split()).removesuffix("()")
-        for each in re.split(r"[;,\n]", normal_name(outputs))
-    )
-    return [*filter(None, parts)]
+def _normal_outputs(outputs: str) -> list[str]:
+    """The outputs, without the spaces, empty brackets and separators in which people differ."""
+    parts = re.split(r"[;,\n]", normal_name(outputs))
+    return [*filter(None, ("".join(part.split()).removesuffix("()") for part in parts))]
 
 
 def _listed(outputs: str) -> str:

@@ -15,6 +15,7 @@ from casewright.formats.tables.rows import log_struck
 from casewright.model.kept_tables import TableOfTests
 from casewright.model.test_steps import START
 from casewright.runtime.files import decode, read_bytes
+from casewright.sources.statecharts.sequences.teams import is_variable
 from casewright.sources.statecharts.system import System
 
 _EVENT = ("event", "events", "trigger", "stimulus", "event sent")
@@ -36,7 +37,7 @@ class WrittenStep:
     event: Source | None = None
     inputs: dict[str, Source] = field(default_factory=dict)
     states: dict[str | None, Source] = field(default_factory=dict)
-    """By machine, or by None if the table does not say which."""
+    """The active states by machine, or by None if the table does not say which."""
     variables: dict[str, Source] = field(default_factory=dict)
     outputs: str | None = None
     receiver: Source | None = None
@@ -71,27 +72,22 @@ def read_recordings(
     tables = read_tables(path, is_header, _WANTED, encoding=encoding, log=log, of_tests=True)
     recordings, read = list[Recording](), []
     for table in tables:
-        sheet = _Sheet(table, system, log)
+        sheet = _SequenceTable(table, system, log)
         recordings += sheet.read(table.header.place.sheet or path.stem)
         read.append(sheet.as_read)
     return recordings, read
 
 
-class _Sheet:
+class _SequenceTable:
     def __init__(self, table: Table, system: System, log: Log) -> None:
         self._table, self._log, self._taken = table, log, set[int]()
         known = system.quantities.all
         self._event, self._case = self._column(*_EVENT), self._column(*_CASE[:3])
-        self._inputs = self._columns(
-            {n: (f"input {n}", n) for n, own in known.items() if own.role != "variable"}
-        )
-        self._variables = self._columns(
-            {n: (f"expected {n}", n) for n, own in known.items() if own.role == "variable"}
-        )
-        states = {
-            name: (f"expected state of {name}", f"state {name}", f"{name} state", name)
-            for name in system.charts
-        }
+        variables = [name for name in known if is_variable(system, name)]
+        self._inputs = self._columns({n: (f"input {n}", n) for n in known if n not in variables})
+        self._variables = self._columns({name: (f"expected {name}", name) for name in variables})
+        forms = ("expected state of {}", "state {}", "{} state", "{}")
+        states = {name: [form.format(name) for form in forms] for name in system.charts}
         self._states = dict[str | None, int](self._columns(states).items())
         self._case = self._column(*_CASE) if self._case is None else self._case
         self._subject, self._outputs = self._column("subject id"), self._column(*_OUTPUTS)
@@ -99,24 +95,24 @@ class _Sheet:
         if (state := self._column(*_STATE)) is not None:
             self._states[None] = state
         self.as_read = TableOfTests(table.header, table.rows, self._taken)
-        for at, key in enumerate(table.keys):
-            if key and at not in self._taken and key not in _UNREAD:
-                message = f"the column '{table.header.cells[at]}' is not read"
+        for column, key in enumerate(table.keys):
+            if key and column not in self._taken and key not in _UNREAD:
+                message = f"the column '{table.header.cells[column]}' is not read"
                 hint = suggestion(key.removeprefix("expected "), [*known, "state", "outputs"])
-                log.warn("unused", message, table.header.source(at).place, hint)
+                log.warn("unused", message, table.header.source(column).place, hint)
 
     def _column(self, *headings: str) -> int | None:
-        """Names may differ only in letter case, so an exact heading comes first."""
+        """Takes the first free column with one of the headings: an exact one, else in any case."""
         cells, keys = [*map(unguarded, self._table.header.cells)], self._table.keys
-        free = [at for at in range(len(cells)) if at not in self._taken]
-        exact = (at for heading in headings for at in free if cells[at] == heading)
-        alike = (at for heading in headings for at in free if keys[at] == heading_key(heading))
-        if (found := next(exact, next(alike, None))) is not None:
-            self._taken.add(found)
-        return found
+        free = [i for i in range(len(cells)) if i not in self._taken]
+        exact = (i for heading in headings for i in free if cells[i] == heading)
+        alike = (i for heading in headings for i in free if keys[i] == heading_key(heading))
+        if (column := next(exact, next(alike, None))) is not None:
+            self._taken.add(column)
+        return column
 
     def _columns(self, headings: Mapping[str, Sequence[str]]) -> dict[str, int]:
-        return {n: at for n, own in headings.items() if (at := self._column(*own)) is not None}
+        return {n: i for n, names in headings.items() if (i := self._column(*names)) is not None}
 
     def read(self, name: str) -> Iterator[Recording]:
         sequences, spoilt = self._sequences(name)
@@ -140,28 +136,29 @@ class _Sheet:
 
         A row with no case id belongs to the sequence above it. A start begins another.
         """
-        found: list[tuple[Recording, list[Row]]] = []
+        sequences: list[tuple[Recording, list[Row]]] = []
         doubtful, stated = set[str](), ""
         for written in self._table.rows:
             row = written.restored()
-            entry, id = self._entry(row), unguarded(row.label(self._case))
+            entry, id = self._step(row), unguarded(row.label(self._case))
             renamed = id and normal_name(id) != normal_name(stated)
-            if found and renamed and not entry.is_start and _are_alike(id, stated):
+            if sequences and renamed and not entry.is_start and _are_alike(id, stated):
                 message = f"'{id}' may be the sequence '{stated}' above it, or another"
                 hint = f"spell them the same, or begin the second with the event {START}"
                 self._log.add(refusal("ambiguous", message, row.place, hint).diagnostic)
                 doubtful |= {id, stated}
-            if self._case is not None and row.fault(self._case) and found and not entry.is_start:
-                doubtful.add(found[-1][0].id)  # The row may be one of its steps.
+            is_faulty = self._case is not None and row.fault(self._case)
+            if is_faulty and sequences and not entry.is_start:
+                doubtful.add(sequences[-1][0].id)  # The row may be one of its steps.
             # A struck sequence may be followed by its replacement, under the same id.
-            replaces = entry.is_start and found and self._is_struck(found[-1][1][-1])
-            if not found or renamed or replaces or (entry.is_start and not id):
+            replaces = entry.is_start and sequences and self._is_struck(sequences[-1][1][-1])
+            if not sequences or renamed or replaces or (entry.is_start and not id):
                 stated, subject = id, self._cell(row, self._subject)
-                found.append((Recording(id or f"{name}-{len(found) + 1}", subject, []), []))
-            recording, rows = found[-1]
+                sequences.append((Recording(id or f"{name}-{len(sequences) + 1}", subject, []), []))
+            recording, rows = sequences[-1]
             recording.entries.append(entry)
             rows.append(written)
-        return found, doubtful
+        return sequences, doubtful
 
     def _is_struck(self, row: Row) -> bool:
         return row.is_struck(self._taken - {self._case, self._subject})
@@ -185,9 +182,9 @@ class _Sheet:
             return None
         return replace(source := row.source(column), text=unguarded(source.text))
 
-    def _entry(self, row: Row) -> WrittenStep:
+    def _step(self, row: Row) -> WrittenStep:
         def cells(columns: Mapping[Any, int]) -> dict[Any, Source]:
-            return {name: own for name, at in columns.items() if (own := self._cell(row, at))}
+            return {name: cell for name, i in columns.items() if (cell := self._cell(row, i))}
 
         outputs = self._cell(row, self._outputs)
         return WrittenStep(
@@ -211,14 +208,15 @@ def _from_json(text: str, place: Place) -> list[Recording]:
 
     def entry(step: Any) -> WrittenStep:
         seen = step.get("expected", {})
-        for own, keys in ((step, _STEP_KEYS), (seen, ("states", "variables", "outputs"))):
-            for key in (each for each in own if each not in keys):
+        for part, keys in ((step, _STEP_KEYS), (seen, ("states", "variables", "outputs"))):
+            for key in (key for key in part if key not in keys):
                 raise refusal("file", f"a step has no key '{key}'", place, suggestion(key, keys))
+        states = seen.get("states", {}).items()
         return WrittenStep(
             place,
             source(step["event"]) if step.get("event") else None,
             {name: source(value) for name, value in step.get("inputs", {}).items()},
-            {name: source(", ".join(own)) for name, own in seen.get("states", {}).items() if own},
+            {name: source(", ".join(active)) for name, active in states if active},
             {name: source(value) for name, value in seen.get("variables", {}).items()},
             "; ".join(seen["outputs"]) if "outputs" in seen else None,
         )
@@ -226,18 +224,18 @@ def _from_json(text: str, place: Place) -> list[Recording]:
     try:
         if (document := json.loads(text))["format"] != 1:
             raise refusal("file", "this format needs a later casewright", place)
-        found: dict[object, Recording] = {}
+        recordings: dict[object, Recording] = {}
         for suite in document["suites"]:
             subject = source(suite["subject"]) if "subject" in suite else None
-            for at, case in enumerate(suite["cases"], 1):
-                id = str(case.get("id") or f"{suite.get('subject', 'case')}-{at}")
-                own = Recording(id, subject, [*map(entry, case["steps"])])
+            for number, case in enumerate(suite["cases"], 1):
+                id = str(case.get("id") or f"{suite.get('subject', 'case')}-{number}")
+                recording = Recording(id, subject, [*map(entry, case["steps"])])
                 # A sequence is listed under each machine that it serves.
-                found.setdefault((id, repr(own.entries)), own)
+                recordings.setdefault((id, repr(recording.entries)), recording)
     except json.JSONDecodeError as error:
         at_fault = replace(place, line=error.lineno, column=error.colno)
         raise refusal("file", f"the file is not valid JSON: {error.msg}", at_fault) from None
     except (KeyError, TypeError, AttributeError, RecursionError):
         hint = "it needs format, and suites whose cases have steps, as generate writes them"
         raise refusal("file", "the JSON holds no sequences", place, hint) from None
-    return [each for each in found.values() if each.entries]
+    return [kept for kept in recordings.values() if kept.entries]

@@ -1,4 +1,4 @@
-"""Settles each obligation that the known sequences leave unmet, and finds walks for the rest."""
+"""Decides each obligation that the existing sequences leave unmet, and finds walks to meet them."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,20 +9,20 @@ from casewright.logic.goals import Demand, Goal
 from casewright.logic.space import Impossible, Space
 from casewright.model.statecharts.diagrams import Transition
 from casewright.runtime.deadline import Clock, Deadline
-from casewright.solve.bdd import EXHAUSTION, Set, why
-from casewright.sources.statecharts.sequences.aims import Aim, Matcher, planned
-from casewright.sources.statecharts.sequences.context import Context
-from casewright.sources.statecharts.sequences.facts import Fact, Plain, Read
-from casewright.sources.statecharts.sequences.hops import Hops, Walk
-from casewright.sources.statecharts.sequences.player import Player
-from casewright.sources.statecharts.sequences.refutations import Refutations
-from casewright.sources.statecharts.sequences.runs import Runs, Spots
-from casewright.sources.statecharts.sequences.shortening import shortened
-from casewright.sources.statecharts.sequences.terrain import Terrain
-from casewright.sources.statecharts.sequences.walking import Pathfinder
+from casewright.solve.bdd import EXHAUSTION, why
+from casewright.sources.statecharts.sequences.coverage_items import GuardRead, Item, Structural
+from casewright.sources.statecharts.sequences.greedy_walks import GreedyWalker
+from casewright.sources.statecharts.sequences.guard_context import GuardContext
+from casewright.sources.statecharts.sequences.infeasibility import Infeasibility
+from casewright.sources.statecharts.sequences.reachability import Reachability
+from casewright.sources.statecharts.sequences.shortest_tours import shortened
+from casewright.sources.statecharts.sequences.simulator import Simulator
+from casewright.sources.statecharts.sequences.step_graph import StepGraph, Walk
+from casewright.sources.statecharts.sequences.symbolic_steps import StepStates, SymbolicSteps
+from casewright.sources.statecharts.sequences.targets import Target, TargetMatcher, guard_targets
 
-Waived = Callable[[Plain | tuple[Transition, str]], bool]
-"""Whether no step is to be added for a fact, or for the goal of a guard that has that id."""
+IsJustified = Callable[[Structural | tuple[Transition, str]], bool]
+"""Whether a coverage item, or the goal of a guard that has some id, needs no step."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,122 +34,120 @@ class Wishes:
 
 
 @dataclass(slots=True)
-class Found:
+class SearchResult:
     demands: dict[Transition, Demand] = field(default_factory=dict)
-    infeasible: dict[Plain | Goal, str] = field(default_factory=dict)
-    doubts: dict[Plain | Goal, str] = field(default_factory=dict)
-    """Why no walk was sought for some that may be feasible."""
+    infeasible: dict[Structural | Goal, str] = field(default_factory=dict)
+    doubts: dict[Structural | Goal, str] = field(default_factory=dict)
+    """For obligations that may be feasible: why no walk was sought."""
     walks: list[Walk] = field(default_factory=list)
-    trouble: str | None = None
-    """What ended the search."""
+    failure: str | None = None
+    """The limit that ended the search, if one did."""
     cut_short: bool = False
     """Whether the time limit stopped any stage, so that more time may give other walks."""
 
 
-def vectors_in(facts: Collection[Fact]) -> Mapping[Transition, Sequence[int]]:
-    found: dict[Transition, set[int]] = {}
-    for fact in facts:
-        if isinstance(fact, Read):
-            found.setdefault(fact.transition, set()).add(fact.vector)
-    return {transition: sorted(own) for transition, own in found.items()}
+def vectors_in(items: Collection[Item]) -> Mapping[Transition, Sequence[int]]:
+    """For each guard, the vectors with which it is read among some coverage items."""
+    vectors: dict[Transition, set[int]] = {}
+    for item in items:
+        if isinstance(item, GuardRead):
+            vectors.setdefault(item.transition, set()).add(item.vector)
+    return {transition: sorted(seen) for transition, seen in vectors.items()}
 
 
-class Survey:
-    def __init__(self, player: Player, wishes: Wishes, waived: Waived, clock: Clock) -> None:
-        """`player` has the lean system. Each stage of the search has its own time."""
-        self._player, self._wishes, self._waived, self._clock = player, wishes, waived, clock
-        self._found, self._spots = Found(), dict[Aim, Spots]()
+class SequenceSearch:
+    def __init__(
+        self, simulator: Simulator, options: Wishes, is_justified: IsJustified, clock: Clock
+    ) -> None:
+        """`simulator` has the reduced system. Each stage of the search has its own time."""
+        self._simulator, self._options = simulator, options
+        self._is_justified, self._clock = is_justified, clock
+        self._result, self._states = SearchResult(), dict[Target, StepStates]()
         self._stages: list[Deadline] = []
 
     def _next_stage(self) -> Deadline:
         self._stages.append(self._clock.restart())
         return self._stages[-1]
 
-    def run(self, wanted: Sequence[Plain], known: Collection[Fact]) -> Found:
-        found, wishes, guards = self._found, self._wishes, self._player.guards
+    def run(self, wanted: Sequence[Structural], known: Collection[Item]) -> SearchResult:
+        result, options, guards = self._result, self._options, self._simulator.guards
         try:
-            runs = Runs(self._player.rig, self._next_stage())
-            deadline = runs.space.deadline = self._next_stage()
-            terrain = Terrain(
-                runs, deadline.share(0.5), steps=wishes.steps, to_final=wishes.to_final
-            )
-            runs.space.deadline, refutations = self._next_stage(), Refutations(terrain)
-            for fact in (each for each in wanted if each not in known):
-                self._settle_fact(fact, terrain, refutations)
+            symbolic = SymbolicSteps(self._simulator.test_model, self._next_stage())
+            deadline = symbolic.space.deadline = self._next_stage()
+            reach = Reachability(symbolic, deadline, options.steps, options.to_final)
+            symbolic.space.deadline, reasons = self._next_stage(), Infeasibility(reach)
+            for item in (item for item in wanted if item not in known):
+                self._settle_item(item, reach, reasons)
             vectors = vectors_in(known)
             for transition in guards:
-                self._settle_guard(transition, vectors.get(transition, ()), terrain, refutations)
-            self._walk(terrain)
+                self._settle_guard(transition, vectors.get(transition, ()), reach, reasons)
+            self._walk(reach)
         except EXHAUSTION as error:
-            found.trouble = why(error)
-        for transition in guards.keys() - found.demands.keys():
+            result.failure = why(error)
+        for transition in guards.keys() - result.demands.keys():
             space = Space(guards[transition], self._next_stage())
-            found.demands[transition] = CRITERIA[wishes.criterion].demand(space)
-        found.cut_short = any(stage.cut_short for stage in self._stages)
-        return found
+            result.demands[transition] = CRITERIA[options.criterion].demand(space)
+        result.cut_short = any(stage.cut_short for stage in self._stages)
+        return result
 
-    def _refute(self, need: Plain | Goal, reason: str) -> None:
-        self._found.infeasible[need] = self._player.rig.qualified(reason)
+    def _refute(self, need: Structural | Goal, reason: str) -> None:
+        self._result.infeasible[need] = self._simulator.test_model.qualified(reason)
 
     def _too_far(self) -> str:
-        ending = " and ends as --to-final asks" if self._wishes.to_final else ""
-        return f"no sequence of {self._wishes.steps:g} steps meets it{ending}; raise --max-steps"
+        ending = " and ends as --to-final asks" if self._options.to_final else ""
+        return f"no sequence of {self._options.steps:g} steps meets it{ending}; raise --max-steps"
 
-    def _settle_fact(self, fact: Plain, terrain: Terrain, refutations: Refutations) -> None:
-        terrain.runs.space.tick()
-        if (spots := terrain.sightings.of(fact)).met(terrain.usable):
-            self._spots |= {} if self._waived(fact) else {fact: spots}
-        elif spots.met(terrain.seen):
-            self._found.doubts[fact] = self._too_far()
-        elif reason := refutations.of_fact(fact):
-            self._refute(fact, reason)
-        elif terrain.doubt:
-            self._found.doubts[fact] = terrain.doubt
+    def _settle_item(self, item: Structural, reach: Reachability, reasons: Infeasibility) -> None:
+        reach.symbolic.space.tick()
+        if (states := reach.target_states.of(item)) & reach.usable:
+            self._states |= {} if self._is_justified(item) else {item: states}
+        elif states & reach.seen:
+            self._result.doubts[item] = self._too_far()
+        elif reason := reasons.of_item(item):
+            self._refute(item, reason)
+        elif reach.incompleteness:
+            self._result.doubts[item] = reach.incompleteness
 
     def _settle_guard(
-        self,
-        transition: Transition,
-        known: Sequence[int],
-        terrain: Terrain,
-        refutations: Refutations,
+        self, guarded: Transition, known: Sequence[int], reach: Reachability, reasons: Infeasibility
     ) -> None:
-        terrain.runs.space.tick()
-        guard, deadline = self._player.guards[transition], terrain.runs.space.deadline
-        readings = terrain.sightings.readings(
-            transition, guard, self._player.edges[transition].values()
-        )
+        reach.symbolic.space.tick()
+        guard, deadline = self._simulator.guards[guarded], reach.symbolic.space.deadline
+        boundaries = self._simulator.boundaries[guarded]
+        states = reach.target_states.guard_states(guarded, guard, boundaries.values())
 
-        def within(seen: Spots, *, whole: bool) -> Space:
-            context = Context(guard, readings, seen, deadline, whole=whole)
+        def within(seen: StepStates, *, whole: bool) -> Space:
+            context = GuardContext(guard, states, seen, deadline, whole=whole)
             return Space(guard, deadline, known, context)
 
-        space = within(terrain.seen, whole=not terrain.doubt)
-        is_same = terrain.usable == terrain.seen and not terrain.doubt
-        usable = space if is_same else within(terrain.usable, whole=True)
-        demand = self._found.demands[transition] = CRITERIA[self._wishes.criterion].demand(space)
+        space = within(reach.seen, whole=not reach.incompleteness)
+        is_same = reach.usable == reach.seen and not reach.incompleteness
+        usable = space if is_same else within(reach.usable, whole=True)
+        demand = self._result.demands[guarded] = CRITERIA[self._options.criterion].demand(space)
         for goal in demand.goals:
             if isinstance(answer := space.find(goal.need), Impossible):
-                self._refute(goal, refutations.of_goal(transition, goal, answer, space))
+                self._refute(goal, reasons.of_goal(guarded, goal, answer, space))
             elif not answer:
-                self._found.doubts[goal] = terrain.doubt or "time ran out; raise --time-limit"
+                late = "time ran out; raise --time-limit"
+                self._result.doubts[goal] = reach.incompleteness or late
             elif isinstance(usable.find(goal.need), Impossible):
-                self._found.doubts[goal] = self._too_far()
-        goals = [goal for goal in demand.goals if not self._waived((transition, goal.id))]
-        for each in planned(transition, goals, usable):
-            formula, edges = each.formula, 0
-            for at, clause in enumerate(self._player.edges[transition], len(guard.atoms)):
-                nearer = formula & atom(at)
-                if each.edges >> clause & 1 and readings.where(nearer).met(terrain.easy):
-                    formula, edges = nearer, edges | 1 << clause
-            self._spots[replace(each, edges=edges)] = readings.where(formula)
+                self._result.doubts[goal] = self._too_far()
+        goals = [goal for goal in demand.goals if not self._is_justified((guarded, goal.id))]
+        for target in guard_targets(guarded, goals, usable):
+            formula, mask = target.formula, 0
+            for index, clause in enumerate(boundaries, len(guard.atoms)):
+                nearer = formula & atom(index)
+                if target.boundaries >> clause & 1 and states.where(nearer) & reach.deterministic:
+                    formula, mask = nearer, mask | 1 << clause
+            self._states[replace(target, boundaries=mask)] = states.where(formula)
 
-    def _walk(self, terrain: Terrain) -> None:
-        runs = terrain.runs
-        runs.space.deadline = self._next_stage()
-        targets: dict[Aim, Set] = {aim: runs.leading(own) for aim, own in self._spots.items()}
-        hops = Hops(runs, self._player, Matcher(targets))
-        walker = Pathfinder(terrain, hops, targets)
-        self._found.walks = walker.walks
+    def _walk(self, reach: Reachability) -> None:
+        symbolic = reach.symbolic
+        symbolic.space.deadline = self._next_stage()
+        targets = {target: symbolic.starts_through(where) for target, where in self._states.items()}
+        graph = StepGraph(symbolic, self._simulator, TargetMatcher(targets))
+        walker = GreedyWalker(reach, graph, targets)
+        self._result.walks = walker.walks
         walker.walk()
-        deadline = runs.space.deadline = self._next_stage()
-        self._found.walks = shortened(walker.walks, [*targets], terrain, hops, deadline)
+        deadline = symbolic.space.deadline = self._next_stage()
+        self._result.walks = shortened(walker.walks, [*targets], reach, graph, deadline)

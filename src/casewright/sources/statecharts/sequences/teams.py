@@ -1,56 +1,45 @@
-"""Which machines run together, and a system of just those."""
+"""The connected components of a system: which machines run together, and a system of just those."""
 
 import copy
 from collections.abc import Collection, Iterable
 from typing import TypeVar
 
-from casewright.core.expressions import (
-    Expr,
-    Var,
-    names_in,
-)
-from casewright.model.statecharts.designs import Assign, Quantity, Send
+from casewright.core.components import components
+from casewright.core.expressions import Expr, Var, names_in
+from casewright.model.statecharts.designs import Assign, Output, Quantity, Send
 from casewright.sources.statecharts.system import System
 
-A = TypeVar("A", Assign, Send)
+A = TypeVar("A", Assign, Output, Send)
 
 
-def groups(system: System) -> list[list[str]]:
-    """Machines belong together if they share a variable, a message or a test of a state."""
+def machine_groups(system: System) -> list[list[str]]:
+    """The names of the machines, grouped by sharing a variable, a message or a test of a state."""
     owner = {vertex: name for name, chart in system.charts.items() for vertex in chart.vertices}
-    group = {name: {name} for name in system.charts}
-    users: dict[str, str] = {}
-    for name in system.charts:
-        names = names_in(*_expressions(system, [name]))
-        stored = (name for name in names if name not in system.tests and is_variable(system, name))
-        others = {users.setdefault(each, name) for each in stored}
-        others |= {owner[system.tests[name]] for name in names if name in system.tests}
-        others |= {to for each in actions_of(system, [name], Send) for to in each.receivers}
-        merged = group[name].union(*(group[each] for each in others))
-        group |= dict.fromkeys(merged, merged)
-    order = [*system.charts]
-    return [sorted(each, key=order.index) for each in {id(e): e for e in group.values()}.values()]
+
+    def links(machine: str) -> set[object]:
+        names, tests = names_in(*_expressions(system, [machine])), system.tests
+        variables = (name for name in names if name not in tests and is_variable(system, name))
+        others = [owner[tests[name]] for name in names if name in tests]
+        others += (to for send in actions_of(system, Send, [machine]) for to in send.receivers)
+        return {*variables, *(system.charts[name] for name in (machine, *others))}
+
+    return components([*system.charts], links)
 
 
 def is_variable(system: System, name: str) -> bool:
     return system.quantities.all[name].role == "variable"
 
 
-def actions_of(system: System, machines: Collection[str], kind: type[A]) -> list[A]:
-    own = (own for key, own in system.actions.items() if system.owners[key].name in machines)
-    return [action for actions in own for action in actions if isinstance(action, kind)]
+def actions_of(system: System, kind: type[A], machines: Collection[str] | None = None) -> list[A]:
+    """The actions of one kind in some machines, or by default in all."""
+    keys = (k for k in system.actions if machines is None or system.owners[k].name in machines)
+    return [action for key in keys for action in system.actions[key] if isinstance(action, kind)]
 
 
 def _expressions(system: System, machines: Collection[str]) -> list[Expr]:
-    guards = (
-        system.guards[transition]
-        for name in machines
-        for transition in system.charts[name].transitions
-    )
-    sides = (
-        side for e in actions_of(system, machines, Assign) for side in (Var(e.variable), e.value)
-    )
-    return [*guards, *sides]
+    guards = (system.guards[t] for name in machines for t in system.charts[name].transitions)
+    assigns = actions_of(system, Assign, machines)
+    return [*guards, *(side for assign in assigns for side in (Var(assign.variable), assign.value))]
 
 
 def with_quantities(system: System, quantities: Iterable[Quantity]) -> System:
@@ -60,19 +49,18 @@ def with_quantities(system: System, quantities: Iterable[Quantity]) -> System:
     return changed
 
 
-def part_of(system: System, machines: Collection[str]) -> System:
+def subsystem(system: System, machines: Collection[str]) -> System:
+    """A copy of the system with only these machines, and the variables that they use."""
     names = {*names_in(*_expressions(system, machines))}
-    part = with_quantities(
-        system, (each for each in system.quantities.all.values() if each.name in names)
-    )
+    known = system.quantities.all
+    part = with_quantities(system, (known[name] for name in known if name in names))
     part.charts = {name: chart for name, chart in system.charts.items() if name in machines}
-    part.guards = {a: system.guards[a] for chart in part.charts.values() for a in chart.transitions}
-    part.actions = {
-        k: own for k, own in system.actions.items() if system.owners[k].name in machines
-    }
+    part.guards = {t: system.guards[t] for chart in part.charts.values() for t in chart.transitions}
+    owned = (key for key in system.actions if system.owners[key].name in machines)
+    part.actions = {key: system.actions[key] for key in owned}
     part.owners = {**system.owners}
     part.tests = {name: state for name, state in system.tests.items() if name in names}
-    part.sent = {each for each in system.sent if each[1] in machines}
+    part.sent = {pair for pair in system.sent if pair[1] in machines}
     part.unread = {name: place for name, place in system.unread.items() if name in names}
     part.timers_lapse = True
     return part

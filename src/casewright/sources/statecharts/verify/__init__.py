@@ -1,1 +1,1 @@
-"""Model checking: properties, the symbolic engine, reductions and NuSMV."""
+"""Model checking: CTL properties, a symbolic engine on decision diagrams, slicing and NuSMV."""

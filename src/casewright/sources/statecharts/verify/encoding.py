@@ -29,31 +29,30 @@ from casewright.core.types import Enumeration, Number, Type
 from casewright.core.values import Inputs, Value
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import Exhausted, Relation, Set, Space
-from casewright.sources.statecharts.verify.ordering import ordered
-from casewright.sources.statecharts.verify.rules import Rule, Rules
+from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
+from casewright.sources.statecharts.verify.variable_order import variable_order
 
-Cases = dict[Value, Set]
-"""It is undefined in the states that no value has."""
+ValueStates = dict[Value, Set]
+"""An expression's values, each with its states. It is undefined in all other states."""
 
 
 def values_of(name: str, declared: Type) -> Sequence[Value]:
+    """Every value of a variable's type. Raises `Exhausted` if they are too many."""
     match declared:
         case Enumeration(values):
             return values
         case Number(_, low, high) if low is not None and high is not None and declared.spacing:
             if (count := (high - low) // declared.spacing + 1) <= limits.VARIABLE_VALUES:
-                return [declared.cast(low + at * declared.spacing) for at in range(count)]
+                return [declared.cast(low + step * declared.spacing) for step in range(count)]
         case _ if not isinstance(declared, Number):
             return (False, True)
-    advice = (
-        f"declare a range of at most {limits.VARIABLE_VALUES:,} values, with a step if it is real"
-    )
-    raise Exhausted(f"`{name}` is {declared}; {advice}")
+    advice = f"declare a range of at most {limits.VARIABLE_VALUES:,} values"
+    raise Exhausted(f"`{name}` is {declared}; {advice}, with a step if it is real")
 
 
-def _early(rules: Rules) -> set[str]:
+def _written_early(rules: RuleSet) -> set[str]:
     """A guess at the variables that the first steps write."""
-    values = {n: e.value for n, e in rules.start.updates.items() if isinstance(e, Const)}
+    values = {name: e.value for name, e in rules.start.updates.items() if isinstance(e, Const)}
     for name, expr in rules.definitions.items():
         if isinstance(expr, Defined):
             values[name] = True
@@ -61,73 +60,76 @@ def _early(rules: Rules) -> set[str]:
             continue
         elif values.keys() >= {*names_in(expr)} and (value := attempt(expr, values)) is not None:
             values[name] = value
-    able = (e for e in rules.all if isinstance(e.guard, Var) and values.get(e.guard.name))
-    return {name for each in able for name in each.updates}
+    enabled = (r for r in rules.all if isinstance(r.guard, Var) and values.get(r.guard.name))
+    return {name for rule in enabled for name in rule.updates}
 
 
 class Encoding:
-    def __init__(self, rules: Rules, deadline: Deadline, extra: Mapping[str, Type]) -> None:
+    def __init__(self, rules: RuleSet, deadline: Deadline, extra: Mapping[str, Type]) -> None:
         """No rule knows of the `extra` variables, which come first in the order."""
         types = {**extra, **rules.types}
-        self.values = {name: values_of(name, each) for name, each in types.items()}
+        self.values = {name: values_of(name, declared) for name, declared in types.items()}
         others = [name for name in rules.types if name not in rules.flags]
-        order = [*extra, *rules.flags, *ordered(others, map(rules.uses, rules.all), _early(rules))]
+        rest = variable_order(others, map(rules.uses, rules.all), _written_early(rules))
+        order = [*extra, *rules.flags, *rest]
         self.space = space = Space({name: len(self.values[name]) for name in order}, deadline)
-        self._numbers = {n: {v: at for at, v in enumerate(own)} for n, own in self.values.items()}
-        self._cases: dict[str, Cases] = {
-            name: {value: space.equal(name, at) for at, value in enumerate(own)}
-            for name, own in self.values.items()
+        self._numbers = {name: {v: i for i, v in enumerate(self.values[name])} for name in types}
+        self._cases: dict[str, ValueStates] = {
+            name: {value: space.equal(name, i) for i, value in enumerate(self.values[name])}
+            for name in types
         }
-        coins = {name: space.spare_bit() for name in rules.coins}
-        self._cases |= {name: self._decided(bit) for name, bit in coins.items()}
-        self._coins = space.all(coins.values())
+        choices = {name: space.spare_bit() for name in rules.choices}
+        self._cases |= {name: self._boolean(bit) for name, bit in choices.items()}
+        self._choices = space.all(choices.values())
         for name, expr in rules.definitions.items():
             space.tick()
-            own = self._decided(self.truth(expr)) if name in rules.truths else self._of(expr)
-            self._cases[name] = own
+            is_truth = name in rules.truths
+            self._cases[name] = self._boolean(self.truth(expr)) if is_truth else self._encode(expr)
 
     def valid(self, names: Iterable[str]) -> Set:
-        """Where their bits spell values."""
+        """The states in which the bits of these variables encode values of their types."""
         return self.space.all(self.space.any(self._cases[name].values()) for name in names)
 
     def truth(self, expr: Expr) -> Set:
-        return self._of(expr).get(True, self.space.false)
+        return self._encode(expr).get(True, self.space.false)
 
     def possible(self, expr: Expr) -> Set:
-        """Where it holds, if ties go its way."""
-        return self.tossed(self.truth(expr))
+        """The states in which the expression is true for some nondeterministic choice."""
+        return self.any_choice(self.truth(expr))
 
-    def tossed(self, states: Set) -> Set:
-        return states.exists(self._coins)
+    def any_choice(self, states: Set) -> Set:
+        """The states, with the choice variables quantified away."""
+        return states.exists(self._choices)
 
-    def having(self, values: Inputs) -> Set:
-        """Empty if a value is not one of its variable's."""
-        return self.space.all(self._cases[n].get(v, self.space.false) for n, v in values.items())
+    def states_with(self, values: Inputs) -> Set:
+        """The states with these values; none if a value is outside its variable's type."""
+        return self.space.all(self._cases[n].get(values[n], self.space.false) for n in values)
 
     def read(self, state: Set, names: Iterable[str]) -> dict[str, Value]:
-        """The values in a single state."""
-        return {n: self.values[n][at] for n, at in self.space.numbers(state, names).items()}
+        """The values of some variables in a single state."""
+        return {name: self.values[name][i] for name, i in self.space.numbers(state, names).items()}
 
     def least(self, states: Set, names: Iterable[str]) -> dict[str, Value]:
         """For each variable in turn, its first value that is left in `states`."""
-        found = {}
+        values = {}
         for name in names:
             number, states = self.space.least(states, name)
-            found[name] = self.values[name][number]
-        return found
+            values[name] = self.values[name][number]
+        return values
 
-    def relation(self, rule: Rule, valid: Set) -> Relation:
+    def relation(self, rule: StepRule, valid: Set) -> Relation:
+        """The transition relation of a rule, from the `valid` states."""
         space, parts = self.space, [self.truth(rule.guard), valid]
         for name, expr in rule.updates.items():
             numbers = self._numbers[name]
-            cases = (item for item in self._of(expr).items() if item[0] in numbers)
+            cases = (item for item in self._encode(expr).items() if item[0] in numbers)
             parts.append(space.any(s & space.equal(name, numbers[v], then=True) for v, s in cases))
-        return space.relation(self.tossed(space.all(parts)), rule.updates)
+        return space.relation(self.any_choice(space.all(parts)), rule.updates)
 
-    def _decided(self, states: Set) -> Cases:
+    def _boolean(self, states: Set) -> ValueStates:
         return {True: states, False: ~states}
 
-    def _of(self, expr: Expr) -> Cases:
+    def _encode(self, expr: Expr) -> ValueStates:
         space = self.space
         match expr:
             case Const(value):
@@ -135,46 +137,44 @@ class Encoding:
             case Var(name):
                 return self._cases[name]
             case Compare("=", Var(name), Const(value)) if name in self.values:
-                return self._decided(self._cases[name].get(value, space.false))
+                return self._boolean(self._cases[name].get(value, space.false))
             case Not(operand):
-                return {not value: states for value, states in self._of(operand).items()}
+                return {not value: states for value, states in self._encode(operand).items()}
             case Gate("and" | "or" as kind, operands):
-                own, decisive = [*map(self._of, operands)], kind == "or"
+                parts, decisive = [*map(self._encode, operands)], kind == "or"
                 return {
-                    decisive: space.any(each.get(decisive, space.false) for each in own),
-                    not decisive: space.all(each.get(not decisive, space.false) for each in own),
+                    decisive: space.any(part.get(decisive, space.false) for part in parts),
+                    not decisive: space.all(part.get(not decisive, space.false) for part in parts),
                 }
             case Gate("implies", (premise, conclusion)):
-                return self._of(Gate("or", (Not(premise), conclusion)))
+                return self._encode(Gate("or", (Not(premise), conclusion)))
             case Conditional(test, then, otherwise):
-                where, one, two = self.truth(test), self._of(then), self._of(otherwise)
-                return {
-                    value: where.ite(one.get(value, space.false), two.get(value, space.false))
-                    for value in one | two
-                }
+                where, yes, no = self.truth(test), self._encode(then), self._encode(otherwise)
+                false = space.false
+                return {v: where.ite(yes.get(v, false), no.get(v, false)) for v in yes | no}
             case Defined(operand):
-                return self._decided(space.any(self._of(operand).values()))
+                return self._boolean(space.any(self._encode(operand).values()))
             case Apply() | Compare() | Member() | Gate():  # Each is undefined where a child is.
-                return self._tabled(expr)
+                return self._tabulate(expr)
             case Bound() | Binding() | Call():
                 raise TypeError("no label of a diagram has a quantifier or a function")
             case _:
                 assert_never(expr)
 
-    def _tabled(self, expr: Expr) -> Cases:
-        """The values of `expr`, by plain evaluation on each combination of its children's."""
-        space, own = self.space, [self._of(child) for child in children(expr)]
-        if math.prod(map(len, own)) > limits.VALUE_PAIRS:
+    def _tabulate(self, expr: Expr) -> ValueStates:
+        """The result of an operation, by plain evaluation on each combination of operand values."""
+        space, encoded = self.space, [self._encode(child) for child in children(expr)]
+        if math.prod(map(len, encoded)) > limits.VALUE_PAIRS:
             message = f"an operation has more than {limits.VALUE_PAIRS:,} pairs of values"
             raise Exhausted(f"{message}; narrow the ranges")
-        found: Cases = {}
-        for values in itertools.product(*own):
+        table: ValueStates = {}
+        for values in itertools.product(*encoded):
             space.tick()
             states = space.true
-            for cases, each in zip(own, values, strict=True):
-                states &= cases[each]
+            for cases, given in zip(encoded, values, strict=True):
+                states &= cases[given]
             if states == space.false:
                 continue
             if (value := attempt(with_children(expr, [*map(Const, values)]), {})) is not None:
-                found[value] = found.get(value, space.false) | states
-        return found
+                table[value] = table.get(value, space.false) | states
+        return table

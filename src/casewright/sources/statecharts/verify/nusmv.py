@@ -8,12 +8,12 @@ from casewright.core.diagnostics import Place, refusal
 from casewright.core.values import Value
 from casewright.runtime.workspace import Workspace
 from casewright.solve.bdd import Exhausted
-from casewright.sources.statecharts.verify.model import Model
-from casewright.sources.statecharts.verify.smv import Smv
-from casewright.sources.statecharts.verify.witnesses import Walker, Witness
+from casewright.sources.statecharts.verify.smv import SmvModel
+from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
+from casewright.sources.statecharts.verify.witnesses import Witness, WitnessBuilder
 
 
-def run(program: str, smv: Smv, seconds: float) -> str:
+def run_nusmv(program: str, smv: SmvModel, seconds: float) -> str:
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with Workspace() as workspace:
         (path := workspace.folder / "model.smv").write_text(smv.text)
@@ -27,17 +27,17 @@ def run(program: str, smv: Smv, seconds: float) -> str:
             raise refusal("file", message, Place("--nusmv"), "give the path of NuSMV") from None
 
 
-def answers(output: str, smv: Smv, model: Model) -> Iterator[Witness | None]:
+def counterexamples(output: str, smv: SmvModel, model: SymbolicModel) -> Iterator[Witness | None]:
     """For each specification in turn: None if it is true, and otherwise what refutes it."""
     for section in re.split(r"(?m)^-- specification ", output)[1:]:
         is_true = section.partition("\n")[0].rstrip().endswith("is true")
         yield None if is_true else _witness(section, smv, model)
 
 
-def _witness(section: str, smv: Smv, model: Model) -> Witness:
-    """NuSMV prints only what has changed."""
+def _witness(section: str, smv: SmvModel, model: SymbolicModel) -> Witness:
+    """The trace in one section of NuSMV's output, which has only the values that changed."""
     witness, rules = Witness(), model.rules
-    values: dict[str, Value] = {name: own[0] for name, own in model.encoding.values.items()}
+    values: dict[str, Value] = {name: domain[0] for name, domain in model.encoding.values.items()}
     step = 0
     for kind, body in re.findall(r"(?s)-> (State|Input): \S+ <-(.*?)(?=-> [SI]|\Z)", section):
         for name, text in re.findall(r"(?m)^\s+(\w+) = (\S+)$", body):
@@ -50,5 +50,5 @@ def _witness(section: str, smv: Smv, model: Model) -> Witness:
     if (mark := section.find("-- Loop starts here")) >= 0:
         witness.loop = section.count("-> State:", 0, mark)
     if witness.steps:
-        witness.first_inputs = Walker(model).first_inputs(witness.steps[0][1])
+        witness.first_inputs = WitnessBuilder(model).first_inputs(witness.steps[0][1])
     return witness

@@ -7,36 +7,26 @@ from dataclasses import dataclass, field, replace
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, Source, refusal
 from casewright.sources.statecharts.readers.labels import outside_brackets
-from casewright.sources.statecharts.verify.formulas import (
-    NEVER,
-    Atom,
-    Formula,
-    Node,
-    every,
-    forever,
-    no,
-    possibly,
-    some,
-    until,
-)
-from casewright.sources.statecharts.verify.names import Names
+from casewright.sources.statecharts.verify import ctl
+from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode, and_, not_, or_
+from casewright.sources.statecharts.verify.predicates import PredicateReader
 
-_UNARY: dict[str, Callable[[Formula], Formula]] = {
-    "EX": lambda p: Node("EX", (p,)),
-    "EF": possibly,
-    "EG": forever,
-    "AX": lambda p: no(Node("EX", (no(p),))),
-    "AF": lambda p: no(forever(no(p))),
-    "AG": lambda p: no(possibly(no(p))),
+_UNARY: dict[str, Callable[[CtlFormula], CtlFormula]] = {
+    "EX": lambda p: CtlNode("EX", (p,)),
+    "EF": ctl.ef,
+    "EG": ctl.eg,
+    "AX": lambda p: not_(CtlNode("EX", (not_(p),))),
+    "AF": lambda p: not_(ctl.eg(not_(p))),
+    "AG": lambda p: not_(ctl.ef(not_(p))),
 }
 _IFF, _IMPLIES = r"<->|<=>|↔|\biff\b", r"->|=>|→|\bimplies\b"
-_QUANTITIES = ("always", "never", "eventually")
-_CONNECTIVES: dict[str, Callable[[Formula, Formula], Formula]] = {
-    _IFF: lambda p, q: some(every(p, q), every(no(p), no(q))),
-    _IMPLIES: lambda p, q: some(no(p), q),
-    r"\|\|?|∨|\bor\b": some,
-    r"⊕|\bxor\b": lambda p, q: some(every(p, no(q)), every(no(p), q)),
-    r"&&?|∧|\band\b": every,
+_QUANTIFIERS = ("always", "never", "eventually")
+_CONNECTIVES: dict[str, Callable[[CtlFormula, CtlFormula], CtlFormula]] = {
+    _IFF: lambda p, q: or_(and_(p, q), and_(not_(p), not_(q))),
+    _IMPLIES: lambda p, q: or_(not_(p), q),
+    r"\|\|?|∨|\bor\b": or_,
+    r"⊕|\bxor\b": lambda p, q: or_(and_(p, not_(q)), and_(not_(p), q)),
+    r"&&?|∧|\band\b": and_,
 }
 _OPERATOR = r"\b[AE][XFG]\b(?!\s*(?:[=<>.&|)]|!=|$))"
 _TEMPORAL = re.compile(rf"{_OPERATOR}|\b[AE]\s*[\[(].*\bU\b")
@@ -46,11 +36,11 @@ _FORMS = "write SAFE(…), LIVE(…), REACHABLE(…), a pattern such as never P,
 @dataclass(frozen=True, slots=True)
 class Property:
     source: Source
-    shown: Formula
-    """What a trace shows, from some initial state."""
-    wanted: bool = False
-    """Whether the property then holds. Otherwise it then fails."""
-    premises: dict[str, Formula] = field(default_factory=dict)
+    formula: CtlFormula
+    """The formula that a witness or counterexample satisfies, from some initial state."""
+    is_existential: bool = False
+    """Whether the property holds if there is such a run. Otherwise that run refutes it."""
+    premises: dict[str, CtlFormula] = field(default_factory=dict)
     """If one of these never happens, the property says nothing."""
 
 
@@ -60,66 +50,65 @@ def _part(source: Source, start: int, end: int | None = None) -> Source:
     return Source(text.strip(), replace(source.place, column=column))
 
 
-def _cuts(source: Source, pattern: str) -> Iterator[tuple[Source, Source]]:
-    """At each match that is in no bracket or quotation."""
+def _splits(source: Source, pattern: str) -> Iterator[tuple[Source, Source]]:
+    """The text before and after each match of `pattern` that is in no bracket or quotation."""
     masked = re.sub(r"`[^`]*`|'[^']*'", lambda match: "_" * len(match[0]), source.text)
-    top = {at for at, _ in outside_brackets(masked)}
+    top = {index for index, _ in outside_brackets(masked)}
     for match in re.finditer(pattern, masked, re.IGNORECASE):
         if match.start() in top:
             yield _part(source, 0, match.start()), _part(source, match.end())
 
 
-def _cut(source: Source, pattern: str) -> tuple[Source, Source] | None:
-    return next(_cuts(source, pattern), None)
+def _split(source: Source, pattern: str) -> tuple[Source, Source] | None:
+    return next(_splits(source, pattern), None)
 
 
 def _first_word(source: Source) -> str:
     return match[0].lower() if (match := re.match(r"\w+", source.text)) else ""
 
 
-def _inside(source: Source) -> Source | None:
-    """If it is one bracket."""
+def _unbracketed(source: Source) -> Source | None:
+    """The text within the brackets, if one pair of them encloses all of `source`."""
     is_one = source.text[:1] + source.text[-1:] in ("()", "[]")
     return _part(source, 1, -1) if is_one and len([*outside_brackets(source.text)]) == 1 else None
 
 
-def read_property(source: Source, names: Names) -> Property:
-    """Raises `InputError`."""
+def read_property(source: Source, predicates: PredicateReader) -> Property:
+    """The property that a line of a `.ctl` file states. Raises `InputError`."""
     if len(source.text) > limits.PREDICATE_CHARACTERS:
         message = f"the property is longer than {limits.PREDICATE_CHARACTERS:,} characters"
         raise refusal("too-large", message, source.place, "split it")
-    return _Reader(names).property(source)
+    return _PropertyReader(predicates).property(source)
 
 
-class _Reader:
-    def __init__(self, names: Names) -> None:
-        self._names, self._premises = names, dict[str, Formula]()
+class _PropertyReader:
+    def __init__(self, predicates: PredicateReader) -> None:
+        self._predicates, self._premises = predicates, dict[str, CtlFormula]()
 
     def property(self, source: Source) -> Property:
         word = _first_word(source)
         rest = _part(source, len(word))
-        if word in ("safe", "live", "reachable") and (inner := _inside(rest)):
+        if word in ("safe", "live", "reachable") and (inner := _unbracketed(rest)):
             goal = self._subject(inner)
-            shown = forever(no(goal)) if word == "live" else possibly(goal)
-            return Property(source, shown, wanted=word == "reachable")
-        if word in ("ctl", "spec", "ctlspec") or (
-            word not in _QUANTITIES and _TEMPORAL.search(source.text)
-        ):
-            formula = self._ctl(rest if word in ("ctl", "spec", "ctlspec") else source, 0)
-            self._note_premise(rest if word in ("ctl", "spec", "ctlspec") else source)
-            return Property(source, no(formula), premises=self._premises)
+            shown = ctl.eg(not_(goal)) if word == "live" else ctl.ef(goal)
+            return Property(source, shown, is_existential=word == "reachable")
+        is_marked = word in ("ctl", "spec", "ctlspec")
+        if is_marked or (word not in _QUANTIFIERS and _TEMPORAL.search(source.text)):
+            formula = self._ctl(body := rest if is_marked else source, 0)
+            self._note_premise(body)
+            return Property(source, not_(formula), premises=self._premises)
         return Property(source, self._scoped(source), premises=self._premises)
 
-    def _atom(self, source: Source) -> Formula:
-        return Atom(self._names.predicate(source))
+    def _atom(self, source: Source) -> CtlFormula:
+        return CtlAtom(self._predicates.predicate(source))
 
-    def _premise(self, source: Source) -> Formula:
+    def _premise(self, source: Source) -> CtlFormula:
         self._premises[source.text] = self._atom(source)
         return self._premises[source.text]
 
-    def _subject(self, source: Source) -> Formula:
-        """A name may have spaces in it here."""
-        if parts := _cut(source, ","):
+    def _subject(self, source: Source) -> CtlFormula:
+        """The proposition in `SAFE(…)` and its like, where a name may have spaces in it."""
+        if parts := _split(source, ","):
             return self._atom(replace(source, text=f"{parts[0].text}=({parts[1].text})"))
         try:
             return self._atom(source)
@@ -132,81 +121,81 @@ class _Reader:
 
     # Patterns, as Dwyer, Avrunin and Corbett define them
 
-    def _scoped(self, source: Source) -> Formula:
-        opening: Formula | None = None
-        if parts := _cut(source, r"\sbetween\s"):
-            if len(ends := [*_cuts(parts[1], r"\sand\s")]) != 1:
+    def _scoped(self, source: Source) -> CtlFormula:
+        opening: CtlFormula | None = None
+        if parts := _split(source, r"\sbetween\s"):
+            if len(ends := [*_splits(parts[1], r"\sand\s")]) != 1:
                 message = "between needs one 'and' outside brackets"
                 raise refusal("syntax", message, parts[1].place, "write between (Q) and (R)")
             opening, closing = map(self._premise, ends[0])
-            broken = self._broken(parts[0], closing, must_close=True)
-        elif (parts := _cut(source, r"\safter\s")) and (pair := _cut(parts[1], r"\suntil\s")):
+            violation = self._violation(parts[0], closing, must_close=True)
+        elif (parts := _split(source, r"\safter\s")) and (pair := _split(parts[1], r"\suntil\s")):
             opening, closing = self._premise(pair[0]), self._atom(pair[1])
-            broken = self._broken(parts[0], closing, must_close=False)
+            violation = self._violation(parts[0], closing, must_close=False)
         elif parts:
             first = self._premise(parts[1])
-            return until(no(first), every(first, self._broken(parts[0], NEVER, must_close=False)))
-        elif parts := _cut(source, r"\sbefore\s"):
-            return self._broken(parts[0], self._premise(parts[1]), must_close=True)
+            violation = self._violation(parts[0], ctl.NEVER, must_close=False)
+            return ctl.eu(not_(first), and_(first, violation))
+        elif parts := _split(source, r"\sbefore\s"):
+            return self._violation(parts[0], self._premise(parts[1]), must_close=True)
         else:
-            return self._broken(source, NEVER, must_close=False)
-        return possibly(every(opening, no(closing), broken))
+            return self._violation(source, ctl.NEVER, must_close=False)
+        return ctl.ef(and_(opening, not_(closing), violation))
 
-    def _broken(self, source: Source, closing: Formula, *, must_close: bool) -> Formula:
-        """That the pattern is broken between now and `closing`."""
-        still = no(closing)
+    def _violation(self, source: Source, closing: CtlFormula, *, must_close: bool) -> CtlFormula:
+        """A formula that says that the pattern is violated between now and `closing`."""
+        still = not_(closing)
 
-        def occurs(way: Formula, event: Formula) -> Formula:
-            closes = [possibly(closing)] if must_close else []
-            return until(every(still, way), every(still, event, *closes))
+        def occurs(invariant: CtlFormula, event: CtlFormula) -> CtlFormula:
+            closes = [ctl.ef(closing)] if must_close else []
+            return ctl.eu(and_(still, invariant), and_(still, event, *closes))
 
-        def missed(event: Formula) -> Formula:
-            way = every(still, no(event))
-            return some(until(way, closing), NEVER if must_close else forever(way))
+        def missed(event: CtlFormula) -> CtlFormula:
+            invariant = and_(still, not_(event))
+            return or_(ctl.eu(invariant, closing), ctl.NEVER if must_close else ctl.eg(invariant))
 
         word = _first_word(source)
-        if word in _QUANTITIES:
+        if word in _QUANTIFIERS:
             subject = self._atom(_part(source, len(word)))
             if word == "eventually":
                 return missed(subject)
-            return occurs(still, subject if word == "never" else no(subject))
-        if parts := _cut(source, r"\sprecedes\s"):
+            return occurs(still, subject if word == "never" else not_(subject))
+        if parts := _split(source, r"\sprecedes\s"):
             first, second = self._atom(parts[0]), self._premise(parts[1])
-            return occurs(no(first), every(no(first), second))
-        if parts := _cut(source, r"\sleads\s+to\s"):
-            return until(still, every(still, self._premise(parts[0]), missed(self._atom(parts[1]))))
-        raise refusal(
-            "syntax", f"this is no declaration or property: {source.text}", source.place, _FORMS
-        )
+            return occurs(not_(first), and_(not_(first), second))
+        if parts := _split(source, r"\sleads\s+to\s"):
+            return ctl.eu(still, and_(still, self._premise(parts[0]), missed(self._atom(parts[1]))))
+        message = f"this is no declaration or property: {source.text}"
+        raise refusal("syntax", message, source.place, _FORMS)
 
     # CTL
 
-    def _ctl(self, source: Source, depth: int) -> Formula:
+    def _ctl(self, source: Source, depth: int) -> CtlFormula:
         if depth > limits.NESTING:
             raise refusal("too-large", "the formula is nested too deeply", source.place, "split it")
         if not _TEMPORAL.search(text := source.text):
             return self._atom(source)
         for sign, connect in _CONNECTIVES.items():
-            if parts := _cut(source, sign):
+            if parts := _split(source, sign):
                 return connect(self._ctl(parts[0], depth + 1), self._ctl(parts[1], depth + 1))
-        if inner := _inside(source):
+        if inner := _unbracketed(source):
             return self._ctl(inner, depth + 1)
         if negation := re.match(r"(?i)[!¬~]|not\b", text):
-            return no(self._ctl(_part(source, negation.end()), depth + 1))
+            return not_(self._ctl(_part(source, negation.end()), depth + 1))
         if re.match(_OPERATOR, text):
             return _UNARY[text[:2]](self._ctl(_part(source, 2), depth + 1))
-        inner = _inside(_part(source, 1)) if text[0] in "AE" else None
-        if not (parts := _cut(inner, r"(?-i:\bU\b)") if inner else None):
+        inner = _unbracketed(_part(source, 1)) if text[0] in "AE" else None
+        if not (parts := _split(inner, r"(?-i:\bU\b)") if inner else None):
             message = f"this is not a CTL formula: {text}"
             raise refusal("syntax", message, source.place, "write AG (p -> AF q), or A[p U q]")
-        way, goal = (self._ctl(part, depth + 1) for part in parts)
+        invariant, goal = (self._ctl(part, depth + 1) for part in parts)
         if text[0] == "E":
-            return until(way, goal)
-        return no(some(until(no(goal), every(no(way), no(goal))), forever(no(goal))))
+            return ctl.eu(invariant, goal)
+        return not_(or_(ctl.eu(not_(goal), and_(not_(invariant), not_(goal))), ctl.eg(not_(goal))))
 
     def _note_premise(self, source: Source) -> None:
-        """The p of `AG (p -> q)`."""
-        inner = _inside(_part(source, 2)) if source.text.startswith("AG") else None
-        parts = inner and not _cut(inner, _IFF) and _cut(inner, _IMPLIES)
+        """Records the p of `AG (p -> q)`, for the vacuity check."""
+        inner = _unbracketed(_part(source, 2)) if source.text.startswith("AG") else None
+        parts = inner and not _split(inner, _IFF) and _split(inner, _IMPLIES)
         if parts and not _TEMPORAL.search(parts[0].text):
             self._premise(parts[0])

@@ -1,4 +1,4 @@
-"""The drawing as a slice or an abstraction first has it, before anything comes back."""
+"""The diagrams as a slice or an abstraction first has them, before any refinement."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -7,60 +7,54 @@ from dataclasses import replace
 from casewright.model.statecharts.diagrams import Machine, Transition
 from casewright.model.statecharts.verdicts import Relevance
 from casewright.sources.statecharts.phrases import actions_of
+from casewright.sources.statecharts.sequences.teams import is_variable
 from casewright.sources.statecharts.system import System
-from casewright.sources.statecharts.verify.narrowing import Focus
+from casewright.sources.statecharts.verify.slicing import SliceLevels
 
 
-def relevance(text: str, focus: Focus, system: System) -> Relevance:
+def relevance(text: str, slices: SliceLevels, system: System) -> Relevance:
+    """The parts of the system at each slice level of a property, as `explain` shows them."""
     levels: dict[int, list[str]] = {level: [] for level in (1, 2, 3, 4)}
     for name, chart in system.charts.items():
-        if (level := focus.levels[name]) > 2:
+        if (level := slices.levels[name]) > 2:
             levels[level].append(name)
-        for transition in (
-            transition for transition in chart.transitions if level == 2 and transition.drawn
-        ):
-            levels[1 if transition in focus.way else 2].append(f"{name}: {transition}")
-    return Relevance(text, {n: (*own,) for n, own in levels.items()}, (*sorted(focus.related),))
+        for transition in chart.transitions:
+            if level == 2 and transition.drawn:
+                levels[1 if transition in slices.transitions else 2].append(f"{name}: {transition}")
+    parts = {level: (*names,) for level, names in levels.items()}
+    return Relevance(text, parts, (*sorted(slices.related),))
 
 
-def pruned(system: System, focus: Focus, level: int, *, abstract: bool) -> Iterator[Machine]:
-    """It changes the actions of the drawn states."""
-    own = (each for each in system.quantities.all.values() if each.role == "variable")
-    hidden = {each.name for each in own if abstract and each.name not in focus.related}
-    for chart in (e for name, e in system.charts.items() if focus.levels[name] <= max(level, 2)):
-        way = {chart.drawn_as.get(each) for each in focus.way}
-        transitions = [
-            transition for transition in chart.drawing.transitions if level > 1 or transition in way
-        ]
-        ends = {
-            e
-            for transition in transitions
-            for end in (transition.source, transition.target)
-            for e in end.lineage
-        }
-        vertices = [vertex for vertex in chart.drawing.vertices if level > 1 or vertex in ends]
-        for texts in (e for state in vertices for e in (state.entry, state.do, state.exit)):
+def pruned(system: System, slices: SliceLevels, level: int, *, abstract: bool) -> Iterator[Machine]:
+    """The machines of the slice at `level`. It edits the actions of the drawn states in place."""
+    variables = {name for name in system.quantities.all if is_variable(system, name)}
+    hidden = variables.difference(slices.related) if abstract else set()
+    for chart in (c for c in system.charts.values() if slices.levels[c.name] <= max(level, 2)):
+        transitions, vertices = [*chart.drawing.transitions], [*chart.drawing.vertices]
+        if level == 1:
+            kept = {*map(chart.drawn_as.get, slices.transitions)}
+            transitions = [transition for transition in transitions if transition in kept]
+            ends = {end for t in transitions for end in (*t.source.lineage, *t.target.lineage)}
+            vertices = [vertex for vertex in vertices if vertex in ends]
+        for texts in (texts for state in vertices for texts in (state.entry, state.do, state.exit)):
             texts[:] = filter(None, (_actions_without(text, hidden) for text in texts))
-        yield replace(
-            chart.drawing,
-            vertices=vertices,
-            transitions=[_without(transition, hidden) for transition in transitions],
-        )
+        transitions = [_without(transition, hidden) for transition in transitions]
+        yield replace(chart.drawing, vertices=vertices, transitions=transitions)
 
 
 def _mentions(text: str, names: Collection[str]) -> bool:
-    return any(each in names for each in re.findall(r"[\w.]+", text))
+    return any(word in names for word in re.findall(r"[\w.]+", text))
 
 
 def _actions_without(text: str, names: Collection[str]) -> str:
     if not _mentions(text, names):
         return text
-    kept = (each for each in actions_of(text) if not _mentions(each.text, names))
-    return "; ".join("^" * getattr(each, "sends", False) + each.text for each in kept)
+    kept = (action for action in actions_of(text) if not _mentions(action.text, names))
+    return "; ".join("^" * getattr(action, "sends", False) + action.text for action in kept)
 
 
 def _without(transition: Transition, names: Collection[str]) -> Transition:
-    """A guard that goes is left as `true` where the arrow would otherwise be bare."""
+    """The transition with no guard or action on `names`. A label left empty becomes `[true]`."""
     triggers, guard, action = transition.label
     action = _actions_without(action or "", names) or None
     guard = None if _mentions(guard or "", names) else guard

@@ -1,4 +1,4 @@
-"""The rules and properties as a model for NuSMV."""
+"""The rules and properties as a model in the input language of NuSMV."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,10 +21,10 @@ from casewright.core.printing import show
 from casewright.core.types import Boolean, Number, Type
 from casewright.core.values import Value
 from casewright.solve.bdd import Set
-from casewright.sources.statecharts.verify.formulas import Atom, Formula, goal_of, no
-from casewright.sources.statecharts.verify.model import Model
+from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, ef_goal, not_
 from casewright.sources.statecharts.verify.properties import Property
-from casewright.sources.statecharts.verify.rules import Rule
+from casewright.sources.statecharts.verify.rules import StepRule
+from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 _CASE = "case {} : {}; TRUE : {}; esac"
 _GATES = {"and": "&", "or": "|", "xor": "xor", "implies": "->", "iff": "<->"}
@@ -34,17 +34,17 @@ def _comment(text: object) -> str:
     return "-- " + ascii(" ".join(str(text).split()))[1:-1]
 
 
-class Smv:
-    """Names have a prefix, so that none is reserved: `v_` for a variable and `c_` for a value."""
+class SmvModel:
+    """The model's text. Variables start with `v_` and values with `c_`, so none is reserved."""
 
-    def __init__(self, model: Model, properties: Sequence[Property]) -> None:
+    def __init__(self, model: SymbolicModel, properties: Sequence[Property]) -> None:
         self._model, self._rules = model, model.rules
         self.originals: dict[str, str] = {}
         self._names: dict[tuple[str, str], str] = {}
         self._nodes: dict[Set, str] = {}
         self._defined: dict[str, str] = {}
         self.steps = [*model.relations]
-        """By the value of the input `step`."""
+        """The rules, indexed by the value of the input `step`."""
         self.text = "\n".join(self._lines(properties)) + "\n"
 
     def _name(self, prefix: str, text: str) -> str:
@@ -85,9 +85,8 @@ class Smv:
             case Compare(relation, left, right):
                 return f"({self._expr(left)} {relation} {self._expr(right)})"
             case Member(element, options):
-                return self._expr(
-                    Gate("or", (*(Compare("=", element, option) for option in options),))
-                )
+                tests = (Compare("=", element, option) for option in options)
+                return self._expr(Gate("or", (*tests,)))
             case Conditional(test, then, otherwise):
                 return _CASE.format(*map(self._expr, (test, then, otherwise)))
             case Defined(Apply("store", (operand,), declared)):
@@ -113,93 +112,89 @@ class Smv:
             return "TRUE"
         if isinstance(declared, Number) and declared.spacing == 1:
             return f"({declared.low} <= {value} & {value} <= {declared.high})"
-        name = next(name for name, each in self._rules.types.items() if each == declared)
+        name = next(name for name, other in self._rules.types.items() if other == declared)
         return f"({value} in {self._type(name, declared)})"
 
     def _states(self, states: Set) -> str:
-        """Where coins have to be quantified away, as a chain of definitions."""
+        """A set of states as a chain of definitions, where choices have to be quantified away."""
         space = self._model.space
         if not (branches := states.cofactors()):
             return self._value(states.valid())
         if states not in self._nodes:
             name = space.owners[level := space.level(states)]
             bit = space.levels[name][::-1].index(level)
-            values = [v for at, v in enumerate(self._model.encoding.values[name]) if at >> bit & 1]
+            values = [v for i, v in enumerate(self._model.encoding.values[name]) if i >> bit & 1]
             high, low = map(self._states, branches)
             test = self._expr(Member(Var(name), (*map(Const, values),)))
             self._nodes[states] = f"node_{len(self._nodes)}"
             self._defined[self._nodes[states]] = _CASE.format(test, high, low)
         return self._nodes[states]
 
-    def _able(self, rule: Rule) -> str:
-        tosses = not self._rules.reads(rule.guard).isdisjoint(self._rules.coins)
-        return self._states(self._model.able(rule)) if tosses else self._expr(rule.guard)
+    def _enabled(self, rule: StepRule) -> str:
+        chooses = not self._rules.reads(rule.guard).isdisjoint(self._rules.choices)
+        return self._states(self._model.enabled(rule)) if chooses else self._expr(rule.guard)
 
-    def _formula(self, formula: Formula) -> str:
-        if isinstance(formula, Atom):
+    def _formula(self, formula: CtlFormula) -> str:
+        if isinstance(formula, CtlAtom):
             return self._expr(formula.predicate)
-        if goal := goal_of(formula):
+        if goal := ef_goal(formula):
             return f"(EF {self._formula(goal)})"
-        if goal := goal_of(no(formula)):
-            return f"(AG {self._formula(no(goal))})"
-        own = [*map(self._formula, formula.operands)]
+        if goal := ef_goal(not_(formula)):
+            return f"(AG {self._formula(not_(goal))})"
+        operands = [*map(self._formula, formula.operands)]
         forms = {"not": "!{}", "EX": "(EX {})", "EG": "(EG {})", "EU": "E [{} U {}]"}
-        return (
-            f"({' & '.join(own)})"
-            if formula.operator == "and"
-            else forms[formula.operator].format(*own)
-        )
+        if formula.operator == "and":
+            return f"({' & '.join(operands)})"
+        return forms[formula.operator].format(*operands)
 
     def _start(self) -> str:
         start = self._rules.start
-        if self._rules.reads(start.guard, *start.updates.values()) or any(
-            not isinstance(each, Const) for each in start.updates.values()
-        ):
+        is_constant = all(isinstance(value, Const) for value in start.updates.values())
+        if not is_constant or self._rules.reads(start.guard):
             return self._states(self._model.initial)
         equations = (Compare("=", Var(name), value) for name, value in start.updates.items())
         return "\n  & ".join(map(self._expr, equations)) or "TRUE"
 
     def _steps(self) -> Iterator[str]:
         model = self._model
-        stable = " | ".join(self._able(rule) for duty in model.own for rule in duty.rules)
+        stable = " | ".join(self._enabled(rule) for group in model.internal for rule in group.rules)
         yield "TRANS case"
-        for at, rule in enumerate(self.steps):
-            transition = next((each for each, _ in rule.takes), f"{rule.event} fires nothing")
-            stays = rule is model.stay
+        for i, rule in enumerate(self.steps):
+            transition = next((taken for taken, _ in rule.takes), f"{rule.event} fires nothing")
+            stays = rule is model.stutter
             guard = f"!({stable or 'FALSE'})" if stays else self._expr(rule.guard)
             what = "stable" if stays else f"{rule.machine}: {transition}"
-            yield f"  step = {at} : {guard}; {_comment(what)}"
+            yield f"  step = {i} : {guard}; {_comment(what)}"
         yield from ("  TRUE : FALSE;", "esac")
         for name in self._rules.start.updates:
-            own = self._expr(Var(name))
-            writes = ((at, e.updates[name]) for at, e in enumerate(self.steps) if name in e.updates)
-            cases = (f"  step = {at} : {self._expr(value)};" for at, value in writes)
-            yield from (f"TRANS next({own}) = case", *cases, f"  TRUE : {own};", "esac")
-        numbers = {rule: at for at, rule in enumerate(self.steps)}
-        if model.duties:  # With an input in a constraint, NuSMV can print a loop that is not fair.
+            variable = self._expr(Var(name))
+            writes = (pair for pair in enumerate(self.steps) if name in pair[1].updates)
+            cases = (f"  step = {i} : {self._expr(rule.updates[name])};" for i, rule in writes)
+            yield from (f"TRANS next({variable}) = case", *cases, f"  TRUE : {variable};", "esac")
+        numbers = {rule: i for i, rule in enumerate(self.steps)}
+        if model.fairness:  # With an input in a constraint, NuSMV can print an unfair loop.
             yield from (f"VAR taken : 0..{len(self.steps)};", f"INIT taken = {len(self.steps)}")
             yield "TRANS next(taken) = step"
-        for duty in model.duties:
-            taken = ", ".join(str(numbers[rule]) for rule in duty.rules)
-            able = " | ".join(map(self._able, duty.rules))
-            whose = _comment(duty.event or duty.machine)
+        for group in model.fairness:
+            taken = ", ".join(str(numbers[rule]) for rule in group.rules)
+            able = " | ".join(map(self._enabled, group.rules))
+            whose = _comment(group.event or group.machine)
             yield f"FAIRNESS taken in {{{taken}}} | !({able}) {whose}"
 
     def _lines(self, properties: Sequence[Property]) -> Iterator[str]:
         rules = self._rules
         yield from ("MODULE main", "IVAR", f"  step : 0..{len(self.steps)};")
-        yield from (f"  {self._expr(Var(name))} : boolean;" for name in rules.coins)
+        yield from (f"  {self._expr(Var(name))} : boolean;" for name in rules.choices)
         yield "VAR"
         for name in self._model.space.levels:
             declared = self._type(name, rules.types[name])
             yield f"  {self._expr(Var(name))} : {declared}; {_comment(name)}"
         body = [f"INIT {self._start()}", *self._steps()]
-        for each in properties:
-            note = "it holds if this is false: " * each.wanted
-            body += [_comment(note + each.source.text), f"SPEC {self._formula(no(each.shown))}"]
-        needed = {
-            *names_in(*(e for rule in self.steps for e in (rule.guard, *rule.updates.values())))
-        }
+        for prop in properties:
+            note = "it holds if this is false: " * prop.is_existential
+            body += [_comment(note + prop.source.text), f"SPEC {self._formula(not_(prop.formula))}"]
+        exprs = (expr for rule in self.steps for expr in (rule.guard, *rule.updates.values()))
+        needed = {*names_in(*exprs)}
         for name, expr in reversed(rules.definitions.items()):
             if name in needed:
                 needed.update(names_in(expr))
@@ -211,14 +206,10 @@ class Smv:
         yield from body
 
     def read(self, name: str, text: str) -> Value:
-        """A value of a variable, as NuSMV prints it."""
-        return next(e for e in self._model.encoding.values[name] if self._value(e) == text)
+        """The value of a variable that NuSMV prints as `text`."""
+        return next(v for v in self._model.encoding.values[name] if self._value(v) == text)
 
 
 def _inexpressible(what: str) -> Exception:
-    message = f"`{what}` cannot be written for NuSMV"
-    return refusal(
-        "unsupported",
-        message,
-        hint="use whole numbers, no / and % only by a positive constant; or the built-in engine",
-    )
+    hint = "use whole numbers, no / and % only by a positive constant; or the built-in engine"
+    return refusal("unsupported", f"`{what}` cannot be written for NuSMV", hint=hint)

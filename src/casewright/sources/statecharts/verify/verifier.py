@@ -18,29 +18,27 @@ from casewright.sources.statecharts.declarations import Declarations
 from casewright.sources.statecharts.guesses import widened
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.reduction import reduce_system
-from casewright.sources.statecharts.scenarios.reading import spoken
+from casewright.sources.statecharts.sequences.teams import actions_of, is_variable
 from casewright.sources.statecharts.system import System, event_name
 from casewright.sources.statecharts.verify import nusmv
-from casewright.sources.statecharts.verify.assumptions import assumed, doubt
-from casewright.sources.statecharts.verify.faults import Faults
-from casewright.sources.statecharts.verify.formulas import (
-    Atom,
-    forever,
-    goal_of,
-    no,
-    predicates_in,
-)
-from casewright.sources.statecharts.verify.model import Model
-from casewright.sources.statecharts.verify.names import Names
-from casewright.sources.statecharts.verify.narrowing import Focus, Search, focus_of
+from casewright.sources.statecharts.verify.assumptions import assumed_declarations, incompleteness
+from casewright.sources.statecharts.verify.builtin_checks import BuiltinChecks
+from casewright.sources.statecharts.verify.ctl import CtlAtom, ef_goal, eg, not_, predicates_in
+from casewright.sources.statecharts.verify.predicates import PredicateReader, message_name
 from casewright.sources.statecharts.verify.properties import Property, read_property
-from casewright.sources.statecharts.verify.replay import Mismatch, Replayer
-from casewright.sources.statecharts.verify.rules import Rules, flag
-from casewright.sources.statecharts.verify.smv import Smv
-from casewright.sources.statecharts.verify.witnesses import Walker, Witness
+from casewright.sources.statecharts.verify.replay import Replayer, ReplayError
+from casewright.sources.statecharts.verify.rules import RuleSet, sent_flag
+from casewright.sources.statecharts.verify.slicing import (
+    ReachabilityQuery,
+    SliceLevels,
+    slice_levels,
+)
+from casewright.sources.statecharts.verify.smv import SmvModel
+from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
+from casewright.sources.statecharts.verify.witnesses import Witness, WitnessBuilder
 
 Answer = tuple[bool, Witness | None, Sequence[str]]
-"""Whether some initial state has what a trace would show; a run; and notes on the search."""
+"""Whether some initial state satisfies a property's formula; a run that does; and notes."""
 Fate = Literal["never sent", "possible", "always sent", "unknown"]
 
 
@@ -65,38 +63,33 @@ class Verifier:
         self._system, self._method, self._reduced = system, method, reduce_system(system)
         self._declarations, self._widened = declarations, widened(system)
         self._fair = declarations.fair.keys() if method.fairness else None
-        self._names, self.properties = Names(system, self._reduced), list[Property]()
-        for each in declarations.properties:
+        self._predicates, self.properties = PredicateReader(system, self._reduced), list[Property]()
+        for source in declarations.properties:
             with log.catching():
-                self.properties.append(read_property(each, self._names))
-        self._assumed = assumed(system, declarations)
+                self.properties.append(read_property(source, self._predicates))
+        self._assumed = assumed_declarations(system, declarations)
         self._has_properties = bool(declarations.properties)
-        actions = (each for own in system.actions.values() for each in own)
-        assigned = {
-            *(action.variable for action in actions if isinstance(action, Assign)),
-            *system.unread,
-        }
-        for name, own in declarations.variables.items():
-            if self._has_properties and not (own.is_input or name in assigned):
+        assigned = {assign.variable for assign in actions_of(system, Assign)}.union(system.unread)
+        for name, declared in declarations.variables.items():
+            if self._has_properties and not (declared.is_input or name in assigned):
                 hint = f"if something outside sets it, write input {name}"
-                log.warn(
-                    "unused", f"nothing assigns '{name}', so it never changes", own.place, hint
-                )
+                message = f"nothing assigns '{name}', so it never changes"
+                log.warn("unused", message, declared.place, hint)
         self.clock = Clock(method.seconds)
-        self._models: dict[tuple[str, ...], Model | BaseException] = {}
+        self._models: dict[tuple[str, ...], SymbolicModel | BaseException] = {}
         self.output: str | None = None
-        """NuSMV's, once it has run."""
+        """What NuSMV printed, once it has run."""
 
-    def _model(self, *messages: str) -> Model:
-        """With the clock started for one question. It has a flag for each of `messages`."""
-        messages = messages or (*self._names.watched,)
+    def _model(self, *messages: str) -> SymbolicModel:
+        """The model with a flag for each of `messages`, its clock started for one question."""
+        messages = messages or (*self._predicates.watched,)
         if messages not in self._models:
-            watched = (*self._names.watched,)  # Any other is needed only for a moment.
-            self._models = {key: own for key, own in self._models.items() if key == watched}
+            watched = (*self._predicates.watched,)  # Any other is needed only for a moment.
+            self._models = {key: model for key, model in self._models.items() if key == watched}
             deadline = self.clock.restart()
             try:
-                rules = Rules(self._system, self._reduced, messages, lambda: tick(deadline))
-                self._models[messages] = Model(rules, self._fair, deadline)
+                rules = RuleSet(self._system, self._reduced, messages, lambda: tick(deadline))
+                self._models[messages] = SymbolicModel(rules, self._fair, deadline)
             except EXHAUSTION as error:
                 self._models[messages] = error
         if isinstance(model := self._models[messages], BaseException):
@@ -114,109 +107,111 @@ class Verifier:
         wider.clock = self.clock
         return wider
 
-    def _require_same_when_wider(self, own: Property, found: bool) -> None:
+    def _require_same_when_wider(self, prop: Property, found: bool) -> None:
         if not (self._widened and (wider := self._wider)):
             return
         model = wider._model()
-        if wider._ask(model, wider.properties[self.properties.index(own)])[0] != found:
+        if wider._answer(model, wider.properties[self.properties.index(prop)])[0] != found:
             values = [f"`{name}` can be {show_value(v)}" for name, v in self._widened[1].items()]
             raise Exhausted(f"it depends on whether {' or '.join(values)}; declare the type")
         wider._require_ranges(model)
 
-    def _replay(self, model: Model, witness: Witness) -> Trace:
+    def _replay(self, model: SymbolicModel, witness: Witness) -> Trace:
         return Replayer(self._system, self._reduced, model.rules, self._fair).replay(witness)
 
     @cached_property
-    def smv(self) -> Smv:
-        return Smv(self._model(), self.properties)
+    def smv(self) -> SmvModel:
+        return SmvModel(self._model(), self.properties)
 
-    def focus(self, *properties: Property) -> Focus:
-        predicates = (each for own in properties for each in predicates_in(own.shown))
-        return focus_of(predicates, self._system, self._reduced, self._rules)
+    def focus(self, *properties: Property) -> SliceLevels:
+        predicates = (predicate for prop in properties for predicate in predicates_in(prop.formula))
+        return slice_levels(predicates, self._system, self._reduced, self._rules)
 
     @cached_property
-    def _rules(self) -> Rules:
-        return Rules(self._system, self._reduced, self._names.watched, lambda: None)
+    def _rules(self) -> RuleSet:
+        return RuleSet(self._system, self._reduced, self._predicates.watched, lambda: None)
 
     def verdicts(self, progress: Callable[[int, int], object] | None) -> Iterator[Verdict]:
-        for at, each in enumerate(self.properties):
+        for done, prop in enumerate(self.properties):
             if progress:
-                progress(at, len(self.properties))
-            unknown = Verdict(text=each.source.text, verdict="unknown", place=each.source.place)
+                progress(done, len(self.properties))
+            unknown = Verdict(text=prop.source.text, verdict="unknown", place=prop.source.place)
             try:
-                yield self._verdict(each, unknown)
+                yield self._verdict(prop, unknown)
             except EXHAUSTION as error:
                 yield replace(unknown, notes=(why(error),))
-            except Mismatch as error:
+            except ReplayError as error:
                 yield replace(unknown, notes=(f"the engine's trace does not replay: {error}",))
 
-    def _verdict(self, own: Property, unknown: Verdict) -> Verdict:
+    def _verdict(self, prop: Property, unknown: Verdict) -> Verdict:
         if reason := self._system.unmodelled:
             raise Exhausted(reason)
         model = self._model()
-        found, witness, notes = self._by_nusmv(own) if self._method.nusmv else self._ask(model, own)
-        goal = goal_of(own.shown)
-        if not (found and isinstance(goal, Atom)):  # A run to a state stays one in wider ranges.
-            self._require_ranges(model, *predicates_in(own.shown))
-            self._require_same_when_wider(own, found)
-        holds, trace = found == own.wanted, self._replay(model, witness) if witness else Trace()
-        idle = [
-            text for text, p in own.premises.items() if holds and not model.where(p).satisfiable()
-        ]
-        notes = [*(f"only vacuously: `{each}` never happens" for each in idle), *notes]
-        if lines := [f"`{each}`" for each in self._assumed]:
+        answer = self._by_nusmv(prop) if self._method.nusmv else self._answer(model, prop)
+        found, witness, notes = answer
+        goal = ef_goal(prop.formula)
+        if not (found and isinstance(goal, CtlAtom)):  # A run to a state stays one in wider ranges.
+            self._require_ranges(model, *predicates_in(prop.formula))
+            self._require_same_when_wider(prop, found)
+        holds = found == prop.is_existential
+        trace = self._replay(model, witness) if witness else Trace()
+        premises = prop.premises if holds else {}
+        unmet = [text for text in premises if not model.where(premises[text]).satisfiable()]
+        notes = [*(f"only vacuously: `{text}` never happens" for text in unmet), *notes]
+        if lines := [f"`{line}`" for line in self._assumed]:
             notes.append(f"it assumes {listed(lines)}")
         verdict: Literal["holds", "fails"] = "holds" if holds else "fails"
-        return replace(unknown, verdict=verdict, trace=trace, vacuous=bool(idle), notes=(*notes,))
+        return replace(unknown, verdict=verdict, trace=trace, vacuous=bool(unmet), notes=(*notes,))
 
-    def _require_ranges(self, model: Model, *predicates: Expr) -> None:
-        if reason := doubt(model, self._system, predicates):
+    def _require_ranges(self, model: SymbolicModel, *predicates: Expr) -> None:
+        if reason := incompleteness(model, self._system, predicates):
             raise Exhausted(reason)
 
-    def _ask(self, model: Model, own: Property) -> Answer:
+    def _answer(self, model: SymbolicModel, prop: Property) -> Answer:
         single = model.space.is_single(model.initial)
-        if isinstance(goal := goal_of(own.shown), Atom):
+        if isinstance(goal := ef_goal(prop.formula), CtlAtom):
             return self._reach(model, goal)
-        if single and isinstance(goal := goal_of(no(own.shown)), Atom):
+        if single and isinstance(goal := ef_goal(not_(prop.formula)), CtlAtom):
             found, witness, notes = self._reach(model, goal)
             return not found, witness, notes
         notes = ["no reduction keeps this kind of verdict, so all of the model had to come back"]
         notes = notes if self._method.slice or self._method.abstract else []
-        goal = goal_of(own.shown)
-        start = model.initial if goal else model.initial & model.where(own.shown)
+        goal = ef_goal(prop.formula)
+        start = model.initial if goal else model.initial & model.where(prop.formula)
         if not (model.where(goal) if goal else start).satisfiable():
             return False, None, notes
-        return True, Walker(model).show(own.shown, start), notes
+        return True, WitnessBuilder(model).satisfy(prop.formula, start), notes
 
-    def _reach(self, model: Model, goal: Atom) -> Answer:
-        search, method, states = Search(model, goal.predicate), self._method, None
+    def _reach(self, model: SymbolicModel, goal: CtlAtom) -> Answer:
+        query, method, states = ReachabilityQuery(model, goal.predicate), self._method, None
         if method.slice or method.abstract:
-            focus = focus_of([goal.predicate], self._system, self._reduced, model.rules)
-            variables = [
-                e.name for e in self._system.quantities.all.values() if e.role == "variable"
-            ]
-            if method.abstract and search.excluded(focus, variables):
-                return False, None, search.notes
-            states = search.sliced(focus, method.slice) if method.slice else None
-        states = search.reached() if states is None else states
-        if not (target := states & search.goal).satisfiable():
-            return False, None, search.notes
-        return True, Walker(model, search.rules).reach(target, states, goal), search.notes
+            focus = slice_levels([goal.predicate], self._system, self._reduced, model.rules)
+            variables = [n for n in self._system.quantities.all if is_variable(self._system, n)]
+            if method.abstract and query.is_excluded_by_abstraction(focus, variables):
+                return False, None, query.notes
+            states = query.reached_by_slice(focus, method.slice) if method.slice else None
+        states = query.reached() if states is None else states
+        if not (target := states & query.goal).satisfiable():
+            return False, None, query.notes
+        return True, WitnessBuilder(model, query.rules).reach(target, states, goal), query.notes
 
-    def _by_nusmv(self, own: Property) -> Answer:
+    def _by_nusmv(self, prop: Property) -> Answer:
         if self.output is None:
             self.output = ""
             seconds = self._method.seconds * (len(self.properties) + 1)
-            self.output = nusmv.run(self._method.nusmv or "", self.smv, seconds)
-        answers = [*nusmv.answers(self.output, self.smv, self._model())]
+            self.output = nusmv.run_nusmv(self._method.nusmv or "", self.smv, seconds)
+        answers = [*nusmv.counterexamples(self.output, self.smv, self._model())]
         if len(answers) != len(self.properties):
             last = self.output.strip().rpartition("\n")[2]
             raise Exhausted(f"NuSMV did not give every verdict: {last or 'it did not finish'}")
-        witness = answers[self.properties.index(own)]
+        witness = answers[self.properties.index(prop)]
         return witness is not None, witness, ()
 
     def faults(self) -> Iterator[Finding]:
-        """Beside properties, only overflows: a step that one blocks can make a property hold."""
+        """The findings of the built-in checks; beside properties, only overflows.
+
+        Those matter there too, since a step that one blocks can make a property hold.
+        """
         if self._wider:
             yield from self._wider.faults()
             return
@@ -224,42 +219,39 @@ class Verifier:
             model = self._model()
 
             def trace(states: Set) -> Trace:
-                return self._replay(model, Walker(model).reach(states, model.reachable))
+                return self._replay(model, WitnessBuilder(model).reach(states, model.reachable))
 
-            faults = Faults(model, self._system, self._reduced, trace)
+            faults = BuiltinChecks(model, self._system, self._reduced, trace)
             yield from faults.overflows() if self._has_properties else faults.all()
-        except (*EXHAUSTION, Mismatch) as error:
+        except (*EXHAUSTION, ReplayError) as error:
             first = next(iter(self._system.charts.values()))
             message = "the runs of the machines were not all checked"
             yield finding("undecided", first.name, message, first.drawing.place, why(error))
 
     def fates(self, interaction: Interaction) -> Iterator[MessageFate]:
-        """Of the messages from or to a machine."""
+        """For each message from or to a machine: whether no run, some run or every run sends it."""
         for message in interaction.messages:
             ends = (message.sender, message.receiver)
-            name = spoken(message, self._names.messages) or event_name(message.text)
-            if (
-                name
-                and any(self._system.machine_named(end, interaction.aliases) for end in ends)
-                and (message.sort != "reply" or name in self._names.messages)
-            ):
+            name = message_name(message, self._predicates.messages) or event_name(message.text)
+            involved = any(self._system.machine_named(end, interaction.aliases) for end in ends)
+            if name and involved and (message.sort != "reply" or name in self._predicates.messages):
                 yield MessageFate(interaction.name, message.text, self._fate(name), message.place)
 
     def _fate(self, message: str) -> Fate:
-        if message not in self._names.messages:
+        if message not in self._predicates.messages:
             return "never sent"
         fate = self._fate_as_assumed(message)
         return "unknown" if self._wider and self._wider._fate(message) != fate else fate
 
     def _fate_as_assumed(self, message: str) -> Fate:
         try:
-            model, sent = self._model(message), Atom(Var(flag(message)))
+            model, sent = self._model(message), CtlAtom(Var(sent_flag(message)))
             self._require_ranges(model)
             if self._system.unmodelled:
                 return "unknown"
             if not model.where(sent).satisfiable():
                 return "never sent"
-            avoided = model.initial & model.where(forever(no(sent)))
+            avoided = model.initial & model.where(eg(not_(sent)))
         except EXHAUSTION:
             return "unknown"
         return "possible" if avoided.satisfiable() else "always sent"

@@ -28,8 +28,8 @@ def files(*diagrams, machines=(CLIENT, SERVER)):
 
 
 def judged(*diagrams, **machines):
-    [scenario] = casewright.check(*files(*diagrams, **machines)).sequence_diagrams
-    return scenario
+    [checked] = casewright.check(*files(*diagrams, **machines)).sequence_diagrams
+    return checked
 
 
 @pytest.mark.parametrize(
@@ -43,10 +43,10 @@ def judged(*diagrams, **machines):
     ],
 )
 def test_a_possible_diagram_has_runs_and_tests(diagram, runs):
-    scenario = judged(diagram)
-    assert (scenario.verdict, len(scenario.runs)) == ("possible", runs)
+    checked = judged(diagram)
+    assert (checked.verdict, len(checked.runs)) == ("possible", runs)
     [suite] = casewright.generate(*files(diagram), only="D0").suites
-    assert {each.status for each in suite.obligations} == {"covered"}
+    assert {obligation.status for obligation in suite.obligations} == {"covered"}
 
 
 @pytest.mark.parametrize(
@@ -61,8 +61,8 @@ def test_a_possible_diagram_has_runs_and_tests(diagram, runs):
 )
 def test_the_first_impossible_message_is_named(diagram, message, state):
     result = casewright.check(*files(diagram), only="D0")
-    [scenario], [finding] = result.sequence_diagrams, result.findings
-    assert (scenario.message, scenario.states[state[0]]) == (message, state[1:])
+    [checked], [finding] = result.sequence_diagrams, result.findings
+    assert (checked.message, checked.states[state[0]]) == (message, state[1:])
     assert "{} is in `{}`".format(*state) in finding.message
     assert (finding.code, result.exit_code) == ("order", 1)
 
@@ -170,4 +170,4 @@ def test_a_message_that_cannot_be_seen_is_not_covered():
     machines = ["[*] --> S ;; S --> T : go / ^m ;; S --> T : go", "[*] --> S ;; S --> S : m"]
     story = files("U -> M : go ;; M -> N : m", machines=machines)
     [suite] = casewright.generate(*story, only="D0").suites
-    assert [each.status for each in suite.obligations] == ["covered", "undecided"]
+    assert [obligation.status for obligation in suite.obligations] == ["covered", "undecided"]

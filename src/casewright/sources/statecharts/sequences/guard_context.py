@@ -1,4 +1,4 @@
-"""The context of a guard: the values that its atoms have in some runs."""
+"""The context of a guard: the truth values that its atoms can have in the runs of the machines."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,19 +10,25 @@ from casewright.logic.coupling import Conflict, Coupling
 from casewright.logic.parts import Part, Piece
 from casewright.logic.structure import Structure
 from casewright.runtime.deadline import Deadline
-from casewright.sources.statecharts.sequences.runs import Spots
-from casewright.sources.statecharts.sequences.sightings import Readings
+from casewright.sources.statecharts.sequences.symbolic_steps import StepStates
+from casewright.sources.statecharts.sequences.target_states import GuardStates
 
 _MOST_LISTED = 512
 
 
-class Context(Part):
+class GuardContext(Part):
     def __init__(
-        self, guard: Structure, readings: Readings, seen: Spots, deadline: Deadline, *, whole: bool
+        self,
+        guard: Structure,
+        states: GuardStates,
+        seen: StepStates,
+        deadline: Deadline,
+        *,
+        whole: bool,
     ) -> None:
         """Unless `seen` is the `whole` of the runs, only logic rules a vector out."""
         super().__init__(Piece(dict(enumerate(guard.atoms)), guard.decision.variables, ()))
-        self._guard, self._readings, self._seen = guard, readings, seen
+        self._guard, self._states, self._seen = guard, states, seen
         self._whole, self._deadline = whole, deadline
 
     @cached_property
@@ -30,20 +36,20 @@ class Context(Part):
         return Coupling(self._guard, self._deadline)
 
     def admits(self, cube: Cube) -> bool | None:
-        if self._readings.where(cube.formula()).met(self._seen):
+        if self._states.where(cube.formula()) & self._seen:
             return True
         return False if self._whole or isinstance(self._logic.verdict(cube), Conflict) else None
 
     def patterns(self, deadline: Deadline) -> list[int] | None:
         cubes = [Cube()]
-        for at in self.piece.atoms:
-            longer = [cube.fixing(at, value) for cube in cubes for value in (False, True)]
+        for atom in self.piece.atoms:
+            longer = [cube.fixing(atom, value) for cube in cubes for value in (False, True)]
             answers = [*map(self.admits, longer)]
-            cubes = [each for each, answer in zip(longer, answers, strict=True) if answer]
+            cubes = [cube for cube, answer in zip(longer, answers, strict=True) if answer]
             if None in answers or len(cubes) > _MOST_LISTED or deadline.passed:
                 return None
         return [cube.bits for cube in cubes if self.admits(cube)]
 
     def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
-        """None yet: they depend on the run that leads there."""
+        """No inputs yet: they depend on the run that leads to the guard."""
         return {}

@@ -1,0 +1,103 @@
+"""Finite types for the numeric variables and inputs, and what a search loses by them."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from fractions import Fraction
+
+from casewright.core import limits
+from casewright.core.expressions import conditions_in, names_in
+from casewright.core.types import Enumeration, Number, Type
+from casewright.core.values import Numeric, decimal_places, is_number
+from casewright.model.statecharts.designs import Assign, Quantity
+from casewright.sources.statecharts.guesses import missed_values
+from casewright.sources.statecharts.sequences.guard_decisions import is_constant_test
+from casewright.sources.statecharts.sequences.teams import actions_of
+from casewright.sources.statecharts.system import System
+
+_SLACK = 8
+"""How far a guessed range is widened at least, so that a counter can step over its last mark."""
+
+
+def unbounded(variable: Quantity) -> Quantity:
+    """The variable without the range that was guessed for it."""
+    if variable.declared or not isinstance(variable.type, Number):
+        return variable
+    return replace(variable, type=Number(variable.type.integral))
+
+
+class FiniteRanges:
+    def __init__(self, system: System, quantities: Iterable[Quantity]) -> None:
+        self._system, self._assigns = system, actions_of(system, Assign)
+        self.narrowed: list[str] = []
+        """The variables for which an overflow may only mean that the search stops there."""
+        self.sampled: list[str] = []
+        """The inputs whose values do not stand for all that they can have."""
+        self.fractions: dict[str, Numeric] = {}
+        """For an input that is only guessed to be whole: a fraction that the guards tell apart."""
+        self.quantities = [replace(given, type=self._finite(given)) for given in quantities]
+
+    def _finite(self, variable: Quantity) -> Type:
+        name, declared, is_stored = variable.name, variable.type, variable.role == "variable"
+        if not isinstance(declared, Number):
+            self.narrowed += [name] if is_stored and not variable.declared else []
+            return declared
+        marks = {variable.initial, declared.low, declared.high}
+        marks.update(self._system.quantities.marks[name])
+        finite = self._variable if is_stored else self._input
+        return finite(variable, declared, {*filter(is_number, marks)})
+
+    def _variable(self, variable: Quantity, declared: Number, marks: set[Numeric]) -> Type:
+        if variable.declared and _is_small(declared):
+            return declared
+        self.narrowed.append(variable.name)
+        if not variable.declared and declared.high is not None and declared.low is not None:
+            slack = max(_SLACK, (declared.high - declared.low) // 8)
+            declared = replace(declared, low=declared.low - slack, high=declared.high + slack)
+        if _is_small(declared):
+            return declared
+        stores = (assign.value for assign in self._assigns if assign.variable == variable.name)
+        spacing, start = declared.spacing or _resolution(marks), variable.initial
+        assert is_number(start)
+        steps = range(-_SLACK, limits.VARIABLE_VALUES // 4) if names_in(*stores) else ()
+        return _sample(variable, marks, {declared.cast(start + step * spacing) for step in steps})
+
+    def _input(self, variable: Quantity, declared: Number, marks: set[Numeric]) -> Type:
+        """An input's finite type. If it meets only constants, the values around them will do."""
+        name, system = variable.name, self._system
+        tests = (test for guard in system.guards.values() for test in conditions_in(guard))
+        uses = [test for test in tests if name in names_in(test)]
+        stores = [assign.value for assign in self._assigns if name in names_in(assign.value)]
+        if stores or not all(map(is_constant_test, uses)):
+            if variable.declared and _is_small(declared):
+                return declared
+            self.sampled.append(name)
+        others = map(self._system.quantities.all.get, names_in(*uses, *stores))
+        types = (other.type for other in others if other and isinstance(other.type, Number))
+        ends = (end for number in types for end in (number.low, number.high) if end is not None)
+        sample = _sample(variable, {*marks, *ends}, set())
+        if name in system.quantities.maybe_fractional:
+            for value in missed_values(system, name, filter(is_number, sample.values)):
+                self.fractions.setdefault(name, value)
+        return sample
+
+
+def _sample(variable: Quantity, marks: set[Numeric], more: set[Numeric]) -> Enumeration:
+    """The values at and beside the marks, and `more`. The plainest come first."""
+    allowed, marks = unbounded(variable).type, {0, *marks}
+    assert isinstance(allowed, Number)
+    spacing = allowed.spacing or _resolution(marks)
+    values = {value for mark in marks for value in allowed.around(mark, spacing)}
+    values |= {value for value in more if value in allowed}
+    return Enumeration((*sorted(values, key=lambda v: (v != variable.initial, v < 0, abs(v))),))
+
+
+def _is_small(declared: Number) -> bool:
+    if declared.low is None or declared.high is None or not declared.spacing:
+        return False
+    return (declared.high - declared.low) // declared.spacing < limits.VARIABLE_VALUES
+
+
+def _resolution(marks: Collection[Numeric]) -> Fraction:
+    """The last decimal place written; or the next, if that leaves no room between two marks."""
+    step = Fraction(1, 10 ** max([1, *(decimal_places(mark) or 0 for mark in marks)]))
+    return step / 10 if any(mark + step in marks for mark in marks) else step

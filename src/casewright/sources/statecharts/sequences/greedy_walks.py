@@ -1,0 +1,125 @@
+"""Greedy walks, each time to the nearest target that is left.
+
+A route is found on sets of states, and the simulator then takes its steps.
+"""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from casewright.solve.bdd import Exhausted, Set, Space
+from casewright.sources.statecharts.sequences.reachability import Reachability
+from casewright.sources.statecharts.sequences.step_graph import StepEdge, StepGraph, Walk, end_of
+from casewright.sources.statecharts.sequences.targets import Target
+
+_ATTEMPTS = 3
+"""How often to try for a target that steps can meet, but not so that it can be seen."""
+
+
+class _TargetTree:
+    """For each target, the starts that can meet it. Their union is kept in a segment tree."""
+
+    def __init__(self, space: Space, targets: Mapping[Target, Set]) -> None:
+        self._order, self._size = [*targets], max(1, len(targets))
+        self._leaves = {target: leaf for leaf, target in enumerate(targets, self._size)}
+        self._tree = [space.false] * (2 * self._size)
+        for target, starts in targets.items():
+            self.set(target, starts)
+
+    @property
+    def union(self) -> Set:
+        return self._tree[1]
+
+    def of(self, target: Target) -> Set:
+        return self._tree[self._leaves[target]]
+
+    def set(self, target: Target, starts: Set) -> None:
+        self._tree[node := self._leaves[target]] = starts
+        while node := node // 2:
+            self._tree[node] = self._tree[2 * node] | self._tree[2 * node + 1]
+
+    def meeting(self, starts: Set, node: int = 1) -> Iterator[Target]:
+        if (self._tree[node] & starts).satisfiable():
+            if node >= self._size:
+                yield self._order[node - self._size]
+            else:
+                yield from (*self.meeting(starts, 2 * node), *self.meeting(starts, 2 * node + 1))
+
+
+class GreedyWalker:
+    def __init__(
+        self, reach: Reachability, graph: StepGraph, targets: Mapping[Target, Set]
+    ) -> None:
+        self._reach, self._symbolic, self._graph = reach, reach.symbolic, graph
+        self._targets, self._misses = _TargetTree(reach.symbolic.space, targets), Counter[Target]()
+        self.walks: list[Walk] = []
+        """The walks so far, which stand even if `walk` runs out of time."""
+
+    def walk(self) -> None:
+        walk: Walk = []
+        for allowed in self._reach.preferences:
+            while (targets := self._targets.union & allowed).satisfiable():
+                if not (walk and (route := self._route(walk, targets, allowed))):
+                    if not (route := self._route([], targets, allowed)):
+                        break
+                    self.finish(walk)
+                    self.walks.append(walk := [])
+                self._pursue(walk, route)
+        self.finish(walk)
+
+    def finish(self, walk: Walk) -> None:
+        """Goes on to the final states, if that is asked for and can be done."""
+        reach, ends = self._reach, self._reach.ends
+        if walk and not self._lands(walk[-1], reach.finishable(0)):
+            last = self._symbolic.before(ends[0])
+            routes = (self._route(walk, last, allowed) for allowed in reach.preferences)
+            if route := next(filter(None, routes), None):
+                self._approach(walk, route)
+                self._take(walk, route[-1], ends[0])
+
+    def _route(self, walk: Walk, targets: Set, allowed: Set) -> list[Set]:
+        """For each step of a shortest way there, the starts that it may have."""
+        symbolic, layers = self._symbolic, list[Set]()
+        here = symbolic.starts(symbolic.state_of(walk[-1].end.after)) if walk else symbolic.resets
+        for layer in self._reach.layers(here, allowed, self._reach.steps - len(walk)):
+            if (hit := layer & targets).satisfiable():
+                route = [hit]
+                for earlier in reversed(layers):
+                    route.append(earlier & symbolic.before(symbolic.configurations(route[-1])))
+                return route[::-1]
+            layers.append(layer)
+        return []
+
+    def _approach(self, walk: Walk, route: list[Set]) -> None:
+        for starts, later in itertools.pairwise(route):
+            self._take(walk, starts, self._symbolic.configurations(later))
+
+    def _pursue(self, walk: Walk, route: list[Set]) -> None:
+        self._approach(walk, route)
+        starts, chosen = self._here(walk, route[-1]), list[Target]()
+        for target in self._targets.meeting(starts):  # As many at once as can be.
+            if (fewer := starts & self._targets.of(target)).satisfiable():
+                starts, chosen = fewer, [*chosen, target]
+        if chosen:
+            self._take(walk, starts, self._reach.finishable(self._reach.steps - len(walk) - 1))
+        for target in (target for target in chosen if target not in walk[-1].meets):
+            self._misses[target] += 1
+            tried = starts if self._misses[target] < _ATTEMPTS else self._symbolic.space.true
+            self._targets.set(target, self._targets.of(target) & ~tried)
+
+    def _here(self, walk: Walk, starts: Set) -> Set:
+        return starts & self._symbolic.state_of(walk[-1].end.after) if walk else starts
+
+    def _lands(self, edge: StepEdge, configurations: Set) -> bool:
+        return (self._symbolic.state_of(edge.end.after) & configurations).satisfiable()
+
+    def _take(self, walk: Walk, starts: Set, landing: Set) -> None:
+        edges = self._graph.among(end_of(walk), self._here(walk, starts))
+        if not (fitting := [edge for edge in edges if self._lands(edge, landing)]):
+            raise Exhausted("the interpreter does not have a step that the engine found")
+        walk.append(edge := max(fitting, key=lambda edge: sum(map(self._is_left, edge.meets))))
+        for target in filter(self._is_left, edge.meets):
+            self._targets.set(target, self._symbolic.space.false)
+
+    def _is_left(self, target: Target) -> bool:
+        return self._targets.of(target).satisfiable()

@@ -1,0 +1,96 @@
+"""Which test steps are reachable, which are best avoided, and how far the final states are."""
+
+import math
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from casewright.core.expressions import conjunction
+from casewright.runtime.deadline import Deadline
+from casewright.solve.bdd import Set
+from casewright.sources.statecharts.sequences.symbolic_steps import StepStates, SymbolicSteps
+from casewright.sources.statecharts.sequences.target_states import TargetStates
+
+
+class Reachability:
+    def __init__(
+        self, symbolic: SymbolicSteps, deadline: Deadline, steps: float, to_final: bool
+    ) -> None:
+        """Explores sequences of at most `steps` steps, for up to half of the time that is left."""
+        deadline = deadline.share(0.5)
+        self.symbolic, self.target_states, self.steps = symbolic, TargetStates(symbolic), steps
+        blocked, bounds = self.target_states.blocked, symbolic.test_model.artificial_bounds
+        leaving = {bound: symbolic.starts_through(blocked(bound.__eq__)) for bound in bounds}
+        self.sound = ~symbolic.space.any(leaving.values())
+        """The starts of the steps that stay within the ranges and queues that are searched."""
+        self.starts, late = symbolic.space.false, None
+        for layer in self.layers(symbolic.resets, self.sound, math.inf):
+            self.starts |= layer
+            if deadline.passed:
+                late = "not all runs were explored in time; raise --time-limit"
+                break
+        self.seen = symbolic.passing(self.starts)
+        asked = symbolic.resets | symbolic.starts(symbolic.configurations(self.seen.last))
+        met = (bound for bound, starts in leaving.items() if (starts & asked).satisfiable())
+        self.incompleteness = late or symbolic.test_model.incompleteness(met)
+        self.ends = self._ends() if to_final else []
+        """The configurations that are at most 0, 1, 2, ... steps from the final states."""
+        self._finishable_starts = cache(lambda left: symbolic.before(self.finishable(left)))
+
+    def layers(self, starts: Set, allowed: Set, left: float) -> Iterator[Set]:
+        """The starts of the first step, of the second, and so on, from new configurations only."""
+        symbolic, is_first = self.symbolic, starts == self.symbolic.resets
+        seen = symbolic.space.false if is_first else symbolic.configurations(starts)
+        while left > 0 and (starts := starts & allowed & self._in_reach(left - 1)).satisfiable():
+            yield starts
+            new = symbolic.after(starts) & ~seen
+            seen, starts, left = seen | new, symbolic.starts(new), left - 1
+
+    def _ends(self) -> list[Set]:
+        symbolic, charts = self.symbolic, self.symbolic.test_model.charts.values()
+        ending = (c for c in charts if any(v.kind == "final" and not v.parent for v in c.vertices))
+        ends = [symbolic.encoding.truth(conjunction(*map(symbolic.reduced.finished, ending)))]
+        steps = self.starts & ~symbolic.resets
+        while len(ends) < 2 or ends[-1] != ends[-2]:
+            ends.append(ends[-1] | symbolic.configurations(symbolic.before(ends[-1]) & steps))
+        return ends[:-1]
+
+    def finishable(self, left: float) -> Set:
+        """The configurations from which a sequence can end as it should in `left` steps."""
+        if left == math.inf or left + 1 >= len(self.ends):
+            return self.symbolic.space.true
+        return self.ends[int(left)] | ~self.ends[-1]
+
+    def _in_reach(self, left: float) -> Set:
+        allowed = self.finishable(left)
+        return allowed if allowed == self.symbolic.space.true else self._finishable_starts(left)
+
+    def _passing(self, allowed: Set) -> StepStates:
+        layers = self.layers(self.symbolic.resets, allowed, self.steps)
+        return self.symbolic.passing(self.symbolic.space.any(layers))
+
+    @cached_property
+    def usable(self) -> StepStates:
+        """The states that sequences of the allowed length go through."""
+        return self.seen if self.steps == math.inf else self._passing(self.starts)
+
+    @cached_property
+    def deterministic(self) -> StepStates:
+        """The states that those sequences go through with no nondeterministic choice."""
+        return self._passing(self._untied)
+
+    @cached_property
+    def unconstrained(self) -> StepStates:
+        """The states that runs go through if inputs and events may come at any moment."""
+        reachable = self.symbolic.model.reachable
+        return StepStates(reachable | self.symbolic.resets, reachable, reachable, reachable)
+
+    @cached_property
+    def _untied(self) -> Set:
+        blocked = self.target_states.blocked(lambda bound: bound.code != "queue")
+        return self.starts & ~self.symbolic.starts_through(self.target_states.ties() | blocked)
+
+    @cached_property
+    def preferences(self) -> list[Set]:
+        """Ever larger sets of starts: with one run, with no choice or blocked step, and all."""
+        alone = self._untied & ~self.symbolic.starts_through(self.target_states.races())
+        return [*dict.fromkeys([alone, self._untied, self.starts])]

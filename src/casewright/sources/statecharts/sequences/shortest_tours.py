@@ -1,0 +1,119 @@
+"""Shortens walks: the cheapest tour of known steps that meets the same targets (rural postman)."""
+
+import itertools
+from collections import Counter, deque
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+from casewright.runtime.deadline import Deadline
+from casewright.solve.tours import ROOT, Edge, cheapest_walks
+from casewright.sources.statecharts.interpreter import Configuration
+from casewright.sources.statecharts.sequences.reachability import Reachability
+from casewright.sources.statecharts.sequences.simulator import Stimulus
+from casewright.sources.statecharts.sequences.step_graph import StepEdge, StepGraph, Walk
+from casewright.sources.statecharts.sequences.targets import GuardTarget, Target
+
+_RESTART = 30
+"""The steps that it is worth to save a sequence."""
+_MOST_TRIED = 400
+
+
+def shortened(
+    walks: Sequence[Walk],
+    targets: list[Target],
+    reach: Reachability,
+    graph: StepGraph,
+    deadline: Deadline,
+) -> list[Walk]:
+    """Fewer and shorter walks for the targets. Those that need an uncertain step are kept apart."""
+    walks = _pruned(walks, reach)
+    known = [*dict.fromkeys(itertools.chain(*walks))]
+    known += itertools.islice(_neighbours(known, reach, graph), _MOST_TRIED)
+    sure = _certainly_reached(known)
+    certain = {target for edge in sure for target in edge.meets}
+    met = {target for edge in known for target in edge.meets}
+    rest = [target for target in targets if target in met and target not in certain]
+    risky = _tour(known, known, rest, _RESTART, reach, deadline)
+    prefixes = (itertools.takewhile(lambda edge: edge.certain, walk) for walk in risky or ())
+    done = {target for prefix in prefixes for edge in prefix for target in edge.meets}
+    rest = [target for target in targets if target in certain and target not in done]
+    safe = _tour(known, sure, rest, 100 * _RESTART, reach, deadline)
+    if safe is None or risky is None or any(len(walk) > reach.steps for walk in (*safe, *risky)):
+        return walks
+    return [*safe, *risky]
+
+
+def _pruned(walks: Sequence[Walk], reach: Reachability) -> list[Walk]:
+    """The walks, without those and without the last steps that add nothing."""
+    uses, kept = Counter(target for walk in walks for edge in walk for target in edge.meets), []
+    for walk in reversed(walks):
+        walk, spare = [*walk], []
+        while walk and all(uses[target] > 1 for target in walk[-1].meets):
+            uses.subtract(walk[-1].meets)
+            spare.append(walk.pop())
+        while walk and spare and not _may_end(walk[-1].end.after, reach):
+            walk.append(spare.pop())
+            uses.update(walk[-1].meets)
+        kept.append(walk)
+    return [walk for walk in reversed(kept) if walk]
+
+
+def _may_end(now: Configuration, reach: Reachability) -> bool:
+    return not reach.ends or (reach.symbolic.state_of(now) & reach.finishable(0)).satisfiable()
+
+
+def _neighbours(known: list[StepEdge], reach: Reachability, graph: StepGraph) -> Iterator[StepEdge]:
+    """Steps that no walk took, each with the inputs of a step before it."""
+    symbolic, system = reach.symbolic, reach.symbolic.test_model.finite
+    outside = {name: {*system.outside(name)} for name in system.charts}
+    tried = {(edge.origin, *edge.stimulus[1:]) for edge in known}
+    pending, deterministic = deque(known), reach.preferences[0]
+    while pending:
+        now, inputs = (last := pending.popleft()).end.after, last.stimulus.inputs
+        for name, chart in system.charts.items():
+            transitions = (t for state in now.active for t in chart.leaving.get(state, ()))
+            for event in sorted({e for t in transitions for e in system.events[t]} & outside[name]):
+                if (now, name, event) in tried:
+                    continue
+                tried.add((now, name, event))
+                stimulus = Stimulus(inputs, name, event)
+                if (symbolic.start_with(now, stimulus) & deterministic).satisfiable():
+                    for edge in graph.of(now, stimulus):  # Its numbers may be off the boundaries.
+                        plain = (t for t in edge.meets if not isinstance(t, GuardTarget))
+                        pending.append(edge := replace(edge, meets=frozenset(plain)))
+                        yield edge
+
+
+def _certainly_reached(known: Sequence[StepEdge]) -> set[StepEdge]:
+    """The edges with one outcome, to which such edges lead from the start."""
+    leaving: dict[Configuration | None, list[StepEdge]] = {}
+    for edge in (edge for edge in known if edge.certain):
+        leaving.setdefault(edge.origin, []).append(edge)
+    reached, pending = set[StepEdge](), leaving.pop(None, [])
+    while pending:
+        reached.add(edge := pending.pop())
+        pending += leaving.pop(edge.end.after, ())
+    return reached
+
+
+def _tour(
+    known: Sequence[StepEdge],
+    serving: Collection[StepEdge],
+    targets: Sequence[Target],
+    risk: int,
+    reach: Reachability,
+    deadline: Deadline,
+) -> list[Walk] | None:
+    """The cheapest walks, or None. Only edges in `serving` count; an uncertain one costs `risk`."""
+    if not targets:
+        return []
+    nodes: dict[Configuration | None, int] = {None: ROOT}
+    arcs, wanted, serving = [], {target: list[int]() for target in targets}, {*serving}
+    for index, edge in enumerate(known):
+        tail, head = (nodes.setdefault(node, len(nodes)) for node in (edge.origin, edge.end.after))
+        arcs.append(Edge(tail, head, (1 if tail else _RESTART) + (0 if edge.certain else risk)))
+        for target in edge.meets & wanted.keys() if edge in serving else ():
+            wanted[target].append(index)
+    ends = {index for now, index in nodes.items() if now and _may_end(now, reach)}
+    tours = cheapest_walks(arcs, [*wanted.values()], ends, deadline)
+    return None if tours is None else [[known[index] for index in walk] for walk in tours]

@@ -1,0 +1,211 @@
+"""Simulates the steps of a test on the interpreter, and gives every outcome that the model allows.
+
+The machines *pause* where they are stable, or where they could go on for ever. A step makes one
+move, and then runs on to a pause. Its inputs stay as they are all the while.
+"""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from casewright.core import limits
+from casewright.core.evaluate import evaluate
+from casewright.core.values import Inputs, Value
+from casewright.logic.structure import Structure
+from casewright.model.statecharts.diagrams import Transition
+from casewright.model.test_steps import Observation
+from casewright.solve.bdd import Exhausted
+from casewright.sources.statecharts.interpreter import Configuration, Interpreter, Obstacle, Step
+from casewright.sources.statecharts.sequences import coverage_items as items
+from casewright.sources.statecharts.sequences.guard_decisions import boundaries_of, guard_vector
+from casewright.sources.statecharts.sequences.rig import Rig
+from casewright.sources.statecharts.system import System
+
+
+class Stimulus(NamedTuple):
+    inputs: tuple[tuple[str, Value], ...]
+    machine: str | None = None
+    event: str | None = None
+
+
+class StepResult(NamedTuple):
+    after: Configuration
+    outputs: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class StepCoverage:
+    """The coverage items of some runs that look alike."""
+
+    sure: frozenset[items.Item] = frozenset()
+    """What all of them do."""
+    possible: frozenset[items.Item] = frozenset()
+
+    def __add__(self, later: "StepCoverage") -> "StepCoverage":
+        return StepCoverage(self.sure | later.sure, self.possible | later.possible)
+
+    def __or__(self, other: "StepCoverage") -> "StepCoverage":
+        return StepCoverage(self.sure & other.sure, self.possible | other.possible)
+
+
+Outcomes = dict[StepResult, StepCoverage]
+
+
+class Simulator:
+    def __init__(self, model: Rig, system: System, guards: Mapping[Transition, Structure]) -> None:
+        self.test_model, self.system, self.guards = model, system, guards
+        self.boundaries = {t: boundaries_of(guard, model.finite) for t, guard in guards.items()}
+        self._by_inputs: dict[Hashable, _FixedInputSimulator] = {}
+        self._observations: dict[Configuration, Observation] = {}
+
+    def simulate(self, now: Configuration | None, stimulus: Stimulus) -> Outcomes:
+        """Every outcome of a step, or from None of the start. Raises `Exhausted` if too many.
+
+        Inputs may be left out. The first of those that the step reads raises `KeyError`.
+        """
+        if stimulus.inputs not in self._by_inputs:
+            self._by_inputs[stimulus.inputs] = _FixedInputSimulator(self, dict(stimulus.inputs))
+        return self._by_inputs[stimulus.inputs].step(now, stimulus.machine, stimulus.event)
+
+    def obstacles(self, now: Configuration | None, stimulus: Stimulus) -> Collection[Obstacle]:
+        fixed = _FixedInputSimulator(self, dict(stimulus.inputs))
+        fixed.step(now, stimulus.machine, stimulus.event)
+        return fixed.interpreter.obstacles
+
+    def observe(self, end: StepResult) -> Observation:
+        if not (seen := self._observations.get(end.after)):
+            now, model = end.after, self.test_model
+            states = {name: chart.innermost(now.active) for name, chart in model.charts.items()}
+            variables = {name: value for name, value in now.variables if name in model.variables}
+            seen = self._observations[end.after] = Observation(states, variables, ())
+        return Observation(seen.states, seen.variables, end.outputs)
+
+
+def _of_one_run(seen: Iterable[items.Item]) -> StepCoverage:
+    return StepCoverage(sure := frozenset(seen), sure)
+
+
+def _merged(outcomes: Iterable[tuple[StepResult, StepCoverage]]) -> Outcomes:
+    by_result: Outcomes = {}
+    for end, coverage in outcomes:
+        by_result[end] = by_result[end] | coverage if end in by_result else coverage
+        if len(by_result) > limits.OUTCOMES:
+            raise Exhausted(f"one step has more than {limits.OUTCOMES:,} outcomes")
+    return by_result
+
+
+def followed_by(outcomes: Outcomes, more: Callable[[Configuration], Outcomes]) -> Outcomes:
+    """The outcomes of two steps taken as one."""
+    return _merged(
+        (StepResult(end.after, first.outputs + end.outputs), earlier + later)
+        for first, earlier in outcomes.items()
+        for end, later in more(first.after).items()
+    )
+
+
+class _FixedInputSimulator:
+    """Simulates steps for one set of values of the inputs."""
+
+    def __init__(self, simulator: Simulator, inputs: Inputs) -> None:
+        self._model, self._system = simulator.test_model, simulator.system
+        self._guards, self._boundaries = simulator.guards, simulator.boundaries
+        self.interpreter = Interpreter(simulator.system, inputs)
+        self._moves: dict[Configuration, list[Step]] = {}
+        self._diverges: dict[Hashable, bool] = {}
+        self._ends: dict[Configuration, Outcomes] = {}
+        self._budget = 0
+
+    def step(self, now: Configuration | None, machine: str | None, event: str | None) -> Outcomes:
+        self._budget = limits.SETTLING
+        if now is None:
+            return self._outcomes(None, self.interpreter.starts())
+        if machine is None or event is None:
+            return self._outcomes(now, self._internal_steps(now)) or self._settle(now)
+        if self._pauses(now):  # Otherwise, what the new inputs set off comes before the event.
+            return self._outcomes(now, self.interpreter.arrivals(now, machine, event))
+        return followed_by(self._settle(now), lambda paused: self.step(paused, machine, event))
+
+    def _internal_steps(self, now: Configuration) -> list[Step]:
+        if now not in self._moves:
+            if (budget := self._budget - 1) < 0:
+                raise Exhausted(f"one step passes more than {limits.SETTLING:,} configurations")
+            self._budget, self._moves[now] = budget, self.interpreter.steps(now)
+        return self._moves[now]
+
+    def _pauses(self, now: Configuration) -> bool:
+        return not self._internal_steps(now) or self._can_diverge(now)
+
+    def _can_diverge(self, now: Configuration) -> bool:
+        """Whether a cycle can be reached. To meet what is still being searched is to close one."""
+        variables = (*(pair for pair in now.variables if pair[0] not in self._model.irrelevant),)
+        if (key := (now.active, now.history, variables, now.queues)) not in self._diverges:
+            self._diverges[key] = True
+            try:
+                diverges = False
+                for step in self._internal_steps(now):
+                    if diverges := self._can_diverge(step.after):
+                        break
+            except (Exhausted, KeyError):
+                del self._diverges[key]
+                raise
+            self._diverges[key] = diverges
+        return self._diverges[key]
+
+    def _settle(self, now: Configuration) -> Outcomes:
+        if now not in self._ends:
+            if self._pauses(now):
+                self._ends[now] = {StepResult(now, ()): _of_one_run(self._waiting(now))}
+            else:
+                self._ends[now] = self._outcomes(now, self._internal_steps(now))
+        return self._ends[now]
+
+    def _outcomes(self, now: Configuration | None, steps: Iterable[Step]) -> Outcomes:
+        outcomes: list[tuple[StepResult, StepCoverage]] = []
+        for step in steps:
+            first = _of_one_run(self._items(now, step))
+            for end, rest in self._settle(step.after).items():
+                outcomes.append((StepResult(end.after, step.outputs + end.outputs), first + rest))
+        return _merged(outcomes)
+
+    def _waiting(self, now: Configuration) -> Iterator[items.GuardRead]:
+        """The guards that keep a machine from going on with no event."""
+        for machine in self._model.charts if self._guards else ():
+            if not self.interpreter.is_eager(now, machine):
+                tried = self.interpreter.tried(now, machine, None)
+                yield from self._guard_reads(((transition, now) for transition in tried), ())
+
+    def _guard_reads(
+        self, tried: Iterable[tuple[Transition, Configuration]], fired: Collection[Transition]
+    ) -> Iterator[items.GuardRead]:
+        for transition, now in (pair for pair in tried if pair[0] in self._guards):
+            values = self.interpreter.values(now)
+            vector = guard_vector(self._guards[transition], values, fired=transition in fired)
+            if vector is not None:
+                yield items.GuardRead(transition, vector)
+                tests = self._boundaries[transition].items()
+                mask = sum(1 << clause for clause, test in tests if evaluate(test, values))
+                yield items.GuardRead(transition, vector, mask)
+
+    def _items(self, now: Configuration | None, step: Step) -> Iterator[items.Item]:
+        yield from map(items.Visited, step.after.active - now.active if now else step.after.active)
+        yield from self._guard_reads(step.tried, step.fired)
+        for transition in step.fired:
+            for taken in (transition, *self._model.equivalent_transitions(transition, step.event)):
+                yield items.Taken(taken, step.event if self._system.events[taken][1:] else None)
+            if transition.source.kind != "state" and self._model.entry_variables:
+                arriving = (first for first in step.fired if first.target is transition.source)
+                yield from (items.TakenInTurn(first, transition) for first in arriving)
+        if not (now and step.machine):
+            return
+        chart, before = self._model.charts[step.machine], dict(now.variables)
+        for transition in (t for t in step.fired if t.source in self._model.entry_variables):
+            if number := before[self._model.entry_variables[transition.source]]:
+                assert isinstance(number, int)
+                yield items.TakenInTurn(chart.arriving[transition.source][number - 1], transition)
+        for event in {None, step.event} if self._guards else ():
+            tried = self.interpreter.tried(now, step.machine, event)
+            yield from self._guard_reads(((transition, now) for transition in tried), step.fired)
+        if step.event and step.fired:
+            yield items.Accepted(step.machine, step.event)
+        if step.event and step.outside and not step.fired and step.after == now:
+            yield from (items.Ignored(s, step.event) for s in now.active if s in chart.leaving)

@@ -1,0 +1,84 @@
+"""The graph of simulated steps, with configurations as its nodes. It grows on demand."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from casewright.core.evaluate import attempt
+from casewright.core.expressions import names_in
+from casewright.core.values import Value, is_number
+from casewright.logic.boundaries import gap
+from casewright.solve.bdd import Set
+from casewright.sources.statecharts.interpreter import Configuration
+from casewright.sources.statecharts.sequences.coverage_items import GuardRead
+from casewright.sources.statecharts.sequences.simulator import (
+    Simulator,
+    StepCoverage,
+    StepResult,
+    Stimulus,
+)
+from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicSteps
+from casewright.sources.statecharts.sequences.targets import Target, TargetMatcher
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class StepEdge:
+    origin: Configuration | None
+    stimulus: Stimulus
+    end: StepResult
+    meets: frozenset[Target]
+    certain: bool
+    """Whether it is the only outcome of its step, but for the order of the outputs."""
+
+
+Walk = list[StepEdge]
+
+
+def end_of(walk: Walk) -> Configuration | None:
+    return walk[-1].end.after if walk else None
+
+
+class StepGraph:
+    def __init__(self, steps: SymbolicSteps, simulator: Simulator, matcher: TargetMatcher) -> None:
+        self._symbolic, self._simulator, self._matcher = steps, simulator, matcher
+        self._known: dict[tuple[Configuration | None, Stimulus], list[StepEdge]] = {}
+
+    def of(self, now: Configuration | None, stimulus: Stimulus) -> list[StepEdge]:
+        """The edges that a stimulus gives from a configuration, or from None for the start."""
+        if (now, stimulus) not in self._known:
+            alike: dict[StepResult, tuple[StepResult, StepCoverage]] = {}
+            for end, coverage in self._simulator.simulate(now, stimulus).items():
+                key = StepResult(end.after, (*sorted(end.outputs),))
+                first, earlier = alike.get(key, (end, coverage))
+                alike[key] = first, earlier | coverage
+            self._known[now, stimulus] = [
+                StepEdge(now, stimulus, end, self._matcher.met(coverage.sure), len(alike) == 1)
+                for end, coverage in alike.values()
+            ]
+        return self._known[now, stimulus]
+
+    def among(self, now: Configuration | None, starts: Set) -> Sequence[StepEdge]:
+        """The edges of one of `starts`, with numbers on the boundaries of the guards it reads."""
+        symbolic, stimulus = self._symbolic, self._symbolic.stimulus(starts)
+        starts &= symbolic.sending(stimulus)
+        for name in (name for name, value in stimulus.inputs if is_number(value)):
+            for value in self._nearest(now, stimulus, name):
+                if (fewer := starts & symbolic.encoding.states_with({name: value})).satisfiable():
+                    starts, stimulus = fewer, symbolic.stimulus(fewer)
+                    break
+        return self.of(now, stimulus)
+
+    def _nearest(self, now: Configuration | None, stimulus: Stimulus, name: str) -> Iterator[Value]:
+        outcomes = self._simulator.simulate(now, stimulus).values()
+        reads = (i for cover in outcomes for i in cover.possible if isinstance(i, GuardRead))
+        guards = {self._simulator.guards[read.transition] for read in reads}
+        numeric = (c for guard in guards for c in guard.clauses if guard.is_numeric(c))
+        if gaps := [gap(clause) for clause in numeric if name in names_in(clause)]:
+            known = self._simulator.system.quantities.all
+            values = {n: variable.initial for n, variable in known.items()} | dict(stimulus.inputs)
+            values |= now.variables if now else ()
+
+            def distance(value: Value) -> float:
+                sizes = (attempt(gap, values | {name: value}) for gap in gaps)
+                return min(map(float, filter(is_number, sizes)), default=float("inf"))
+
+            yield from sorted(self._symbolic.encoding.values[name], key=distance)

@@ -1,0 +1,69 @@
+"""The obligations of the structural criteria: states, transitions, pairs and invalid events."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from casewright.model.statecharts.diagrams import Transition, Vertex
+from casewright.sources.statecharts.charts import RESTING, TIMER, Chart
+from casewright.sources.statecharts.sequences import coverage_items as items
+from casewright.sources.statecharts.system import System, event_name
+
+
+class ItemObligation(NamedTuple):
+    id: str
+    text: str
+    item: items.Structural
+
+
+def transition_ids(chart: Chart) -> dict[Transition, str]:
+    drawn = (transition for transition in chart.transitions if transition.drawn)
+    return {transition: f"t{number}" for number, transition in enumerate(drawn, 1)}
+
+
+def structural_obligations(
+    chart: Chart, system: System, criterion: str, invalid: bool
+) -> Iterator[ItemObligation]:
+    drawn = (v for v in chart.vertices if v.kind in RESTING and v in chart.drawn_from)
+    states = {state: f"s{number}" for number, state in enumerate(drawn, 1)}
+    transitions = transition_ids(chart)
+    if criterion == "states":
+        for state, id in states.items():
+            yield ItemObligation(id, f"{state_phrase(state)} is active", items.Visited(state))
+    else:
+        yield from _transitions(transitions, system)
+    if criterion == "transition-pairs":
+        for first, id in transitions.items():
+            for second in filter(transitions.__contains__, chart.leaving[first.target]):
+                pair, text = f"{id}-{transitions[second]}", f"`{first}` is followed by `{second}`"
+                yield ItemObligation(pair, text, items.TakenInTurn(first, second))
+    if invalid:
+        yield from _ignored(states, chart, system)
+
+
+def state_phrase(state: Vertex) -> str:
+    around = f" of `{state.parent.name}`" if state.parent else ""
+    return f"the {state.kind} state{around}" if state.name == "[*]" else f"`{state.name}`"
+
+
+def _transitions(ids: dict[Transition, str], system: System) -> Iterator[ItemObligation]:
+    for transition, id in ids.items():
+        if len(events := system.events[transition]) < 2:
+            yield ItemObligation(id, f"`{transition}` is taken", items.Taken(transition))
+            continue
+        for number, event in enumerate(events, 1):
+            text = f"`{transition}` is taken on `{event}`"
+            yield ItemObligation(f"{id}.e{number}", text, items.Taken(transition, event))
+
+
+def _ignored(states: dict[Vertex, str], chart: Chart, system: System) -> Iterator[ItemObligation]:
+    """An obligation for each event that a state ignores. No test sends timers or unnamed events."""
+    written = {event_name(name) for t in chart.drawn_as.values() for name in t.label.triggers}
+    events = [e for e in system.outside(chart.name) if e in written and not TIMER.match(e)]
+    for state, id in (pair for pair in states.items() if pair[0] not in chart.regions):
+        leaving = (transition for outer in state.lineage for transition in chart.leaving[outer])
+        handled = {event for transition in leaving for event in system.events[transition]}
+        handled |= {event_name(name) for outer in state.lineage for name in outer.defers}
+        for number, event in enumerate(events, 1):
+            if event not in handled:
+                text = f"`{event}` is ignored in {state_phrase(state)}"
+                yield ItemObligation(f"{id}.e{number}", text, items.Ignored(state, event))

@@ -1,0 +1,166 @@
+"""The steps of a test on sets of states. `simulator` has the same rules for one state at a time.
+
+A *start* is a configuration with the inputs and the stimulus of a step, which hold until it ends.
+"""
+
+import operator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import reduce
+from typing import NamedTuple
+
+from casewright.core.types import Number
+from casewright.runtime.deadline import Deadline
+from casewright.solve.bdd import Relation, Set, tick
+from casewright.sources.statecharts.interpreter import Configuration
+from casewright.sources.statecharts.reduction import reduce_system
+from casewright.sources.statecharts.sequences.rig import Rig
+from casewright.sources.statecharts.sequences.simulator import Stimulus
+from casewright.sources.statecharts.verify.replay import configuration_values
+from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
+from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
+
+_STIMULUS = "the stimulus"
+_NO_EVENT, _RESET = 0, 1
+
+
+class StepStates(NamedTuple):
+    """Sets of states, by where they stand within a step of a test."""
+
+    first: Set
+    """Just before the machines start, or an event arrives."""
+    internal: Set
+    """Just before a machine steps by itself."""
+    passed: Set
+    """Just after any move."""
+    last: Set
+
+    def within(self, states: Set) -> "StepStates":
+        return StepStates(*(part & states for part in self))
+
+    def __or__(self, other: "StepStates") -> "StepStates":
+        return StepStates(*map(operator.or_, self, other))
+
+    def __and__(self, other: "StepStates") -> "StepStates":
+        return StepStates(*map(operator.and_, self, other))
+
+    def __bool__(self) -> bool:
+        return any(part.satisfiable() for part in self)
+
+
+class SymbolicSteps:
+    def __init__(self, test_model: Rig, deadline: Deadline) -> None:
+        system = test_model.finite
+        self.test_model, self.reduced = test_model, reduce_system(system)
+        self.rules = RuleSet(system, self.reduced, (), lambda: tick(deadline))
+        events = [(name, event) for name in system.charts for event in system.outside(name)]
+        self._events = dict(enumerate(events, _RESET + 1))
+        extra = {_STIMULUS: Number(True, 0, len(events) + _RESET)}
+        self.model = model = SymbolicModel(self.rules, None, deadline, extra)
+        self.space, self.encoding = space, encoding = model.space, model.encoding
+        self.empty = StepStates(*[space.false] * 4)
+        self._stimuli = {event: space.equal(_STIMULUS, n) for n, event in self._events.items()}
+        self._no_event, self._reset = (space.equal(_STIMULUS, n) for n in (_NO_EVENT, _RESET))
+        self._chosen = space.bits([_STIMULUS, *self.rules.inputs])
+        self._valid = encoding.valid([_STIMULUS, *self.rules.inputs])
+        self.resets = self._reset & self._valid
+        self._internal = [machine.relation for machine in model.internal]
+        starting = replace(model.starting, holds=model.starting.holds & self._reset)
+        self._first_moves = [*self._arrival_relations(), starting]
+        self.pauses = model.stable | self._divergent()
+        self._ahead = space.closure(self._internal)
+        self._behind = space.closure(self._internal, backward=True)
+        self._busy = model.reachable & ~self.pauses
+
+    def _arrival_relations(self) -> Iterator[Relation]:
+        """For each machine, the relation in which the stimulus's event arrives at it."""
+        for machine in self.test_model.charts:
+            if groups := [g for g in self.model.external if g.machine == machine]:
+                written = {name for g in groups for rule in g.rules for name in rule.updates}
+                pairs = ((g.relation, self.stimulus_of(g.rules[0])) for g in groups)
+                asked = (replace(relation, holds=relation.holds & sent) for relation, sent in pairs)
+                yield self.space.joined(asked, written)
+
+    def _divergent(self) -> Set:
+        states, last = self.model.reachable, None
+        while states != last:
+            states, last = states & self.space.before(states, self._internal), states
+        return states
+
+    def stimulus_of(self, rule: StepRule) -> Set:
+        """The stimulus of the start, or of a rule for an outside event."""
+        return self._stimuli[rule.machine, rule.event or ""] if rule.machine else self._reset
+
+    def at(self, rule: StepRule, states: Set) -> StepStates:
+        """The states, at the place within a step where the rule is about to be taken."""
+        if rule.machine and not rule.outside:
+            return self.empty._replace(internal=states)
+        return self.empty._replace(first=states & self.stimulus_of(rule))
+
+    def union(self, parts: Iterable[StepStates]) -> StepStates:
+        return reduce(operator.or_, parts, self.empty)
+
+    def configurations(self, states: Set) -> Set:
+        """The configurations of some states: without their inputs and stimulus."""
+        return states.exists(self._chosen)
+
+    def starts(self, configurations: Set) -> Set:
+        """The starts that a test can make of some configurations."""
+        return configurations & self._valid & (self._no_event | self.pauses & ~self._reset)
+
+    def _moved(self, states: Set, relations: Iterable[Relation]) -> Set:
+        if not states.satisfiable():
+            return self.space.false
+        return self.space.any(relation.forward(states) for relation in relations)
+
+    def passing(self, starts: Set) -> StepStates:
+        """All the states that the steps from `starts` go through."""
+        self.space.tick()
+        no_event = starts & self._no_event
+        moved = self._moved(starts, self._first_moves)
+        moved |= self._moved(no_event, self._internal)
+        busy = self._ahead(moved & self._busy, self._busy)
+        passed = moved | self._moved(busy, self._internal)
+        last = passed & self.pauses | no_event & self.model.stable
+        return StepStates(starts, no_event | busy, passed, last)
+
+    def starts_through(self, states: StepStates) -> Set:
+        """The starts of the steps that can go through `states`."""
+        self.space.tick()
+        space, starts = self.space, states.first | states.internal & self._no_event
+        starts |= states.last & self._no_event & self.model.stable
+        after = states.passed | states.last & self.pauses | states.internal & self._busy
+        if not after.satisfiable():
+            return starts
+        if self._busy.satisfiable():
+            after |= self._behind(self._busy & space.before(after, self._internal), self._busy)
+        starts |= space.any(first.backward(after) for first in self._first_moves)
+        return starts | self._no_event & space.before(after, self._internal)
+
+    def after(self, starts: Set) -> Set:
+        """The configurations in which the steps from `starts` can end."""
+        return self.configurations(self.passing(starts).last)
+
+    def before(self, configurations: Set) -> Set:
+        """The starts of the steps that can end in one of the configurations."""
+        return self.starts_through(self.empty._replace(last=configurations))
+
+    def state_of(self, now: Configuration) -> Set:
+        return self.encoding.states_with(configuration_values(now, self.reduced, self.rules))
+
+    def start_with(self, now: Configuration, stimulus: Stimulus) -> Set:
+        inputs = self.encoding.states_with(dict(stimulus.inputs))
+        return self.state_of(now) & inputs & self.sending(stimulus)
+
+    def stimulus(self, starts: Set) -> Stimulus:
+        """The plainest stimulus among some starts that have one configuration."""
+        values = self.encoding.least(starts, [_STIMULUS, *self.rules.inputs])
+        number = values.pop(_STIMULUS)
+        assert isinstance(number, int)
+        return Stimulus((*values.items(),), *self._events.get(number, ()))
+
+    def sending(self, stimulus: Stimulus) -> Set:
+        """The starts with the event of a stimulus, whatever their inputs."""
+        if stimulus.machine is None or stimulus.event is None:
+            return self._no_event | self._reset
+        return self._stimuli[stimulus.machine, stimulus.event]

@@ -1,0 +1,162 @@
+"""The checks that need no property: deadlock, livelock, overflow, and parts that no run reaches."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from casewright.core import limits
+from casewright.model.results import Finding
+from casewright.model.statecharts.diagrams import Transition, Vertex
+from casewright.model.statecharts.verdicts import Trace
+from casewright.solve.bdd import Exhausted, Set
+from casewright.sources.statecharts.charts import Chart
+from casewright.sources.statecharts.lint.findings import finding
+from casewright.sources.statecharts.reduction import Reduced
+from casewright.sources.statecharts.system import System
+from casewright.sources.statecharts.verify.assumptions import blocking_states, incompleteness
+from casewright.sources.statecharts.verify.rules import StepBound, both
+from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
+
+_BRANCHES = ("choice", "junction")
+
+
+class BuiltinChecks:
+    def __init__(
+        self, model: SymbolicModel, system: System, reduced: Reduced, trace: Callable[[Set], Trace]
+    ) -> None:
+        self._model, self._system, self._reduced, self._trace = model, system, reduced, trace
+        quantities = system.quantities.all.values()
+        self._exact = not system.unmodelled and all(quantity.declared for quantity in quantities)
+
+    def overflows(self) -> Iterator[Finding]:
+        blocked = blocking_states(self._model, "overflow")
+        return (self._blocked(*key, states) for key, states in blocked.items())
+
+    def all(self) -> Iterator[Finding]:
+        """Every finding. Those with no trace come last, if no guessed range cut the runs short."""
+        blocked = blocking_states(self._model, "overflow", "queue")
+        yield from (self._blocked(*key, states) for key, states in blocked.items())
+        yield from self._discarded()
+        if reason := self._system.unmodelled or incompleteness(self._model, self._system):
+            known = self._system.quantities.all
+            if not any(b.code == "overflow" and not known[b.name].declared for _, b in blocked):
+                raise Exhausted(reason)  # An overflow of a guessed range has said it already.
+            return
+        yield from self._deadlocks()
+        taken = self._taken()
+        for chart in self._system.charts.values():
+            targets = (transition.target for transition in chart.transitions if transition in taken)
+            passed = {vertex for target in targets for vertex in target.lineage}
+            states = (vertex for vertex in chart.vertices if vertex.kind == "state")
+            reachable = self._model.reachable
+            seen = {s for s in states if s in passed or (self._active(s) & reachable).satisfiable()}
+            yield from self._unreached(chart, seen)
+            branches = {vertex for vertex in passed if vertex.kind in _BRANCHES}
+            yield from _untaken(chart, taken, seen | branches)
+
+    def _traced(
+        self, code: str, machine: str, message: str, fix: str, states: Set, *, certain: bool = False
+    ) -> Finding:
+        place = self._system.charts[machine].drawing.place
+        certain = certain and self._exact and not incompleteness(self._model, self._system)
+        untraced = finding(code, machine, message, place, fix, certain=certain)
+        return replace(untraced, trace=self._trace(states))
+
+    def _blocked(self, machine: str, bound: StepBound, states: Set) -> Finding:
+        if bound.code == "queue":
+            message = f"it can have to wait, because the queue of {bound.name} is full"
+            fix = f"queue {bound.name} {self._system.queues[bound.name] + 1}"
+            return self._traced("full", machine, message, fix, states)
+        variable = self._system.quantities.all[bound.name]
+        message = f"a step can leave `{variable.name}` with no value in {variable.type}"
+        if variable.declared:
+            fix = "guard the step, or widen the range"
+            return self._traced("overflow", machine, message, fix, states, certain=True)
+        message += ", which is only assumed; runs past that are not checked"
+        fix = f"var {variable.name} : LOW..HIGH"
+        return self._traced("overflow", machine, message, fix, states)
+
+    def _discarded(self) -> Iterator[Finding]:
+        model = self._model
+        for rule in (rule for rule in model.relations if rule.discards):
+            if (states := model.enabled(rule) & model.reachable).satisfiable():
+                message = f"`{rule.event}` can be sent to it in a state that discards it"
+                fix = f"STATE : {rule.event} / defer"
+                yield self._traced("discarded", rule.machine or "", message, fix, states)
+
+    def _active(self, state: Vertex) -> Set:
+        return self._model.encoding.truth(self._reduced.active(state))
+
+    def _deadlocks(self) -> Iterator[Finding]:
+        model, space, charts = self._model, self._model.space, self._system.charts
+        firing = space.any(model.enabled(rule) for rule in model.relations if rule.takes)
+        dead = model.reachable & ~model.until(model.reachable, firing & model.reachable)
+        for name, chart in charts.items():
+            stuck = dead & self._waiting(chart)
+            final = model.encoding.truth(self._reduced.finished(chart))
+            states = stuck if stuck.satisfiable() else dead & ~final
+            if states.satisfiable():
+                message = "no transition can ever fire again, "
+                message += "and this machine is not in a final state"
+                fix = "draw a way on, or an arrow to [*]"
+                yield self._traced("deadlock", name, message, fix, states, certain=states == stuck)
+                break
+        else:
+            yield from self._stuck_machines()
+        busy = model.reachable & ~model.until(model.reachable, model.stable & model.reachable)
+        for group in model.internal:
+            if (states := busy & group.enabled).satisfiable():
+                message = "the machines can come to step for ever, and never be stable again"
+                fix = "give a transition of the loop a trigger"
+                yield self._traced("livelock", group.machine, message, fix, states)
+                break
+
+    def _stuck_machines(self) -> Iterator[Finding]:
+        """Findings for machines that can never fire again while others, if only blinking, go on."""
+        model, space, charts = self._model, self._model.space, self._system.charts
+        if len(charts) > limits.STUCK_MACHINES:
+            name, chart = next(iter(charts.items()))
+            message = f"among more than {limits.STUCK_MACHINES} machines, "
+            message += "one that is stuck while others go on is not looked for"
+            fix = "CTL AG EF MACHINE = STATE"
+            yield finding("skipped", name, message, chart.drawing.place, fix)
+            return
+        for name, chart in charts.items() if len(charts) > 1 else ():
+            rules = (rule for rule in model.relations if rule.takes and rule.machine == name)
+            enabled = space.any(map(model.enabled, rules)) & model.reachable
+            states = model.reachable & self._waiting(chart) & ~model.until(model.reachable, enabled)
+            if states.satisfiable():
+                message = "it can never take a transition again, though its state has a way out"
+                yield self._traced("stuck", name, message, "see what it waits for", states)
+
+    def _waiting(self, chart: Chart) -> Set:
+        """The states in which the machine is in a state that has an outgoing transition."""
+        states = (v for v in chart.vertices if v.kind == "state" and chart.leaving[v])
+        return self._model.space.any(map(self._active, states))
+
+    def _taken(self) -> set[Transition]:
+        model, taken = self._model, set[Transition]()
+        for rule in (model.rules.start, *model.relations):
+            model.space.tick()
+            states = model.space.true if rule is model.rules.start else model.reachable
+            for transition, when in (pair for pair in rule.takes if pair[0] not in taken):
+                if (model.encoding.possible(both(when, rule.guard)) & states).satisfiable():
+                    taken.add(transition)
+        return taken
+
+    def _unreached(self, chart: Chart, seen: set[Vertex]) -> Iterator[Finding]:
+        """A finding for each outermost state that no run reaches."""
+        drawn_seen = {chart.drawn_from.get(vertex) for vertex in seen}
+        for state, drawn in chart.drawn_from.items():
+            is_state = state.kind == "state" and state in self._reduced.places
+            if is_state and drawn not in drawn_seen and (not state.parent or state.parent in seen):
+                message, fix = f"no run reaches `{state.name}`", "mend the guards on the way"
+                yield finding("unreachable", chart.name, message, state.place, fix)
+
+
+def _untaken(chart: Chart, taken: set[Transition], reached: set[Vertex]) -> Iterator[Finding]:
+    used = {*map(chart.drawn_as.get, taken.intersection(chart.transitions))}
+    for transition, drawn in chart.drawn_as.items():
+        if transition.source in reached and transition.drawn and drawn not in used:
+            message = f"no run takes `{transition}`: its guard is false, "
+            message += "its event does not come, or another transition wins"
+            yield finding("dead", chart.name, message, transition.place, "mend it, or delete it")

@@ -1,0 +1,171 @@
+"""A system's transition relation on decision diagrams, and the states in which CTL formulas hold.
+
+A state includes the inputs, which are free again after every step.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from casewright.core.expressions import TRUE
+from casewright.core.types import Type
+from casewright.runtime.deadline import Deadline
+from casewright.solve.bdd import Exhausted, Relation, Set
+from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula
+from casewright.sources.statecharts.verify.encoding import Encoding
+from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class RuleGroup:
+    """Rules under weak fairness: again and again, a run takes one of them or has none enabled."""
+
+    machine: str
+    event: str | None
+    """An outside event; or None for the machine's own steps."""
+    rules: Sequence[StepRule]
+    enabled: Set
+    relation: Relation
+    """The union of the rules' relations."""
+    names: Collection[str]
+    """The variables that matter to them, or that they change."""
+
+
+class SymbolicModel:
+    def __init__(
+        self,
+        rules: RuleSet,
+        fair: Collection[str] | None,
+        deadline: Deadline,
+        extra: Mapping[str, Type] | None = None,
+    ) -> None:
+        """`fair` are the events that keep coming. With None, not even the machines are fair."""
+        self.rules, self.encoding = rules, Encoding(rules, deadline, extra or {})
+        self.space = space = self.encoding.space
+        self.inputs, self._valid = space.bits(rules.inputs), self.encoding.valid(rules.inputs)
+        self.relations: dict[StepRule, Relation] = {}
+        members_of = defaultdict[tuple[str, str | None], list[StepRule]](list)
+        for rule in rules.all:
+            space.tick()
+            if (relation := self._relation(rule)).holds != space.false:
+                self.relations[rule] = relation
+                members_of[rule.machine or "", rule.event if rule.outside else None].append(rule)
+        groups = [self._group(*key, members) for key, members in members_of.items()]
+        self.internal = [group for group in groups if group.event is None]
+        self.external = [group for group in groups if group.event is not None]
+        kept = [group for group in groups if fair is not None and group.event in (None, *fair)]
+        self.fairness = sorted(kept, key=lambda g: max(self.relations[r].top for r in g.rules))
+        self.stable = ~space.any(group.enabled for group in self.internal)
+        self.stutter = StepRule(None, None, False, TRUE, {**rules.flags}, [], [])
+        stutter = self.encoding.relation(self.stutter, self.stable & self._valid)
+        self.relations[self.stutter] = stutter
+        self.starting = self._relation(rules.start)
+        self.initial = self.after(self.starting, space.true)
+        if self.initial == space.false:
+            raise Exhausted("the machines cannot start; run explain --events '' to see why")
+        self.binding: set[RuleGroup] = set()
+        """The fairness constraints that have ruled out some states."""
+        self._known: dict[CtlFormula, Set] = {}
+
+    def _relation(self, rule: StepRule) -> Relation:
+        read = self.rules.uses(rule).intersection(self.rules.inputs)
+        return self.encoding.relation(rule, self.encoding.valid(read))
+
+    def _group(self, machine: str, event: str | None, rules: Sequence[StepRule]) -> RuleGroup:
+        written = dict.fromkeys(name for rule in rules for name in rule.updates)
+        whole = self.space.joined(map(self.relations.__getitem__, rules), written)
+        names = {*written, *self.rules.inputs}.union(*map(self.rules.uses, rules))
+        return RuleGroup(machine, event, rules, whole.holds.exists(whole.then), whole, names)
+
+    def enabled(self, rule: StepRule) -> Set:
+        return self.relations[rule].holds.exists(self.relations[rule].then)
+
+    def any_inputs(self, states: Set) -> Set:
+        """The same states with any values of the inputs."""
+        return states.exists(self.inputs)
+
+    def after(self, relation: Relation, states: Set) -> Set:
+        return self.any_inputs(relation.forward(states)) & self._valid
+
+    def preimage(self, rules: Iterable[StepRule], states: Set) -> Set:
+        """The states from which one of the rules leads into `states`."""
+        return self.space.before(self.any_inputs(states), (self.relations[rule] for rule in rules))
+
+    def changes(self, rules: Iterable[StepRule]) -> list[Relation]:
+        """The relations of the rules that write something, with the inputs quantified away."""
+        relations = (self.relations[rule] for rule in rules if rule.updates)
+        return [replace(relation, holds=self.any_inputs(relation.holds)) for relation in relations]
+
+    def reached(self, start: Set, relations: Iterable[Relation]) -> Set:
+        """The states that the relations can reach from `start`, in any number of steps."""
+        return self.space.closure(relations)(self.any_inputs(start), self.space.true) & self._valid
+
+    @cached_property
+    def _changes(self) -> list[Relation]:
+        return self.changes(self.relations)
+
+    @cached_property
+    def _origins(self) -> Callable[[Set, Set], Set]:
+        return self.space.closure(self._changes, backward=True)
+
+    @cached_property
+    def reachable(self) -> Set:
+        return self.reached(self.initial, self._changes)
+
+    def where(self, formula: CtlFormula) -> Set:
+        """The reachable states where a formula holds. Each has a fair run; only EG minds that."""
+        if formula not in self._known:
+            self._known[formula] = self._where(formula)
+        return self._known[formula]
+
+    def _where(self, formula: CtlFormula) -> Set:
+        if isinstance(formula, CtlAtom):
+            return self.encoding.truth(formula.predicate) & self.reachable
+        operands = [*map(self.where, formula.operands)]
+        match formula.operator:
+            case "not":
+                return self.reachable & ~operands[0]
+            case "and":
+                return self.space.all(operands)
+            case "EX":
+                return self.reachable & self.preimage(self.relations, operands[0])
+            case "EU":
+                return self.until(*operands)
+            case "EG":
+                return self._fair_eg(operands[0])
+
+    def until(self, way: Set, goal: Set) -> Set:
+        """The states that satisfy E[way U goal]."""
+        if goal == way:
+            return goal
+        if not self.rules.inputs or self.any_inputs(way) & self._valid == way:
+            start = self.any_inputs(goal)
+            back = self._origins(start, start | self.any_inputs(way))
+            return goal | way & self.preimage(self.relations, back) if self.rules.inputs else back
+        states, last = goal, None
+        while states != last:
+            states, last = states | way & self.preimage(self.relations, states), states
+        return states
+
+    def fulfilling(self, group: RuleGroup, states: Set) -> Set:
+        """The part of `states` in which its rules are disabled, or can be taken within `states`."""
+        return states & (~group.enabled | group.relation.backward(self.any_inputs(states)))
+
+    def _fair_eg(self, way: Set) -> Set:
+        """The states that satisfy EG under fairness, by the fixed point of Emerson and Lei.
+
+        The sweeps alternate, since we cannot tell which way work flows.
+        """
+        groups, last = self.fairness, None
+        while way not in (last, self.space.false):
+            last = way
+            for group in groups:
+                self.space.tick()
+                while (kept := self.until(way, self.fulfilling(group, way))) != way:
+                    way = kept
+                    self.binding.add(group)
+            if way == last:
+                way &= self.preimage(self.relations, way)
+            groups = groups[::-1]
+        return way
