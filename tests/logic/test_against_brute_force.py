@@ -26,9 +26,13 @@ def compare(criterion, tree, assumption="True"):
     for case in suite.cases:
         assert case.expected["outcome"] == reference.p(row_of[case.id]), text
         assert eval(assumption, dict(case.inputs)), text
-    assert all(brute_force.met(each, set(row_of.values())) for each in obligations if each), text
-    statuses = ["covered" if each else "infeasible" for each in obligations]
-    assert sorted(each.status for each in suite.obligations) == sorted(statuses), text
+    assert all(
+        brute_force.met(obligation, set(row_of.values()))
+        for obligation in obligations
+        if obligation
+    ), text
+    statuses = ["covered" if obligation else "infeasible" for obligation in obligations]
+    assert sorted(obligation.status for obligation in suite.obligations) == sorted(statuses), text
     if criterion not in ("ic", "mutp", "cutpnfp", "mnfp", "mumcut", "faults"):  # Same order.
         for ours, ways in zip(suite.obligations, obligations, strict=True):
             assert {row_of[id] for id in ours.cases} in ways or not (ways or ours.cases), text

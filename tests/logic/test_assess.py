@@ -39,17 +39,25 @@ def test_assess_agrees_with_brute_force(criterion):
         [suite] = result.suites
         rows = set(map(reference.row, given.values()))
         expected = [
-            "covered" if brute_force.met(each, rows) else "missing" if each else "infeasible"
-            for each in obligations
+            "covered"
+            if brute_force.met(obligation, rows)
+            else "missing"
+            if obligation
+            else "infeasible"
+            for obligation in obligations
         ]
-        assert sorted(each.status for each in suite.obligations) == sorted(expected), text
+        assert sorted(obligation.status for obligation in suite.obligations) == sorted(expected), (
+            text
+        )
 
         added = {reference.row(case.inputs) for case in suite.additions}
-        assert all(brute_force.met(each, rows | added) for each in obligations if each), text
+        assert all(
+            brute_force.met(obligation, rows | added) for obligation in obligations if obligation
+        ), text
 
         def met_without(ids, given=given, reference=reference, obligations=obligations):
             left = {reference.row(row) for id, row in given.items() if id not in ids}
-            return [brute_force.met(each, left) for each in obligations]
+            return [brute_force.met(obligation, left) for obligation in obligations]
 
         assert met_without({id for id, _ in result.redundant}) == met_without(()), text
 
@@ -62,7 +70,9 @@ def test_keep_completes_any_table_with_the_fewest(criterion, most_rows, monkeypa
         suite = suite_for(text, criterion, keep="t.csv", variables=trees.DECLARED)
         assert {case.id: case.inputs for case in suite.cases if case.given} == given, text
         rows = {reference.row(case.inputs) for case in suite.cases}
-        assert all(brute_force.met(each, rows) for each in obligations if each), text
+        assert all(brute_force.met(obligation, rows) for obligation in obligations if obligation), (
+            text
+        )
         kept = set(map(reference.row, given.values()))
         to_add = brute_force.fewest(obligations, kept) - len(kept)
         assert len(suite.cases) == suite.lower_bound == len(given) + to_add, text
@@ -88,7 +98,7 @@ def test_rows_that_serve_several_requirements_score_as_if_each_had_its_own():
     chance = random.Random(0)
     texts = [trees.text(trees.small_tree(chance, trees.COUPLED)) for _ in range(20)]
     write("r.csv", "id,predicate\n" + "".join(f"R{n},{text}\n" for n, text in enumerate(texts)))
-    rows = [{k: chance.choice(each) for k, each in trees.DOMAINS.items()} for _ in range(12)]
+    rows = [{k: chance.choice(domain) for k, domain in trees.DOMAINS.items()} for _ in range(12)]
     everyone = " ".join(f"R{n}" for n in range(len(texts)))
     write_tests("shared.csv", rows)
     write_tests("named.csv", [{"requirement id": everyone, **row} for row in rows])
@@ -97,7 +107,7 @@ def test_rows_that_serve_several_requirements_score_as_if_each_had_its_own():
         result = casewright.assess(
             "r.csv", tests=tests, variables=trees.DECLARED, assume="x != 3 or a", faults=True
         )
-        return [each.status for s in result.suites for each in (*s.obligations, *s.mutants)]
+        return [item.status for s in result.suites for item in (*s.obligations, *s.mutants)]
 
     assert statuses("shared.csv") == statuses("named.csv")
     assert {"covered", "missing", "detected", "undetected"} <= set(statuses("shared.csv"))

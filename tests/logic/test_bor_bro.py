@@ -30,7 +30,7 @@ def mixes(tree, *, relations, negations=True):
             for kind in {"and", "or", tree[0]}
             if kind == tree[0] or tree[0] in ("and", "or", "xor")
         ]
-    return forms + [(("not", each), n + 1) for each, n in forms if negations]
+    return forms + [(("not", form), n + 1) for form, n in forms if negations]
 
 
 def differs(tree, mutant, rows):
@@ -90,7 +90,7 @@ def test_the_note_says_why_the_full_guarantee_is_lost(predicate, reason):
 
 def test_gas_alarm_bor_kills_seven_mutants_and_needs_every_case():
     suite = suite_for(ALARM, "bor")
-    assert [each.id for each in suite.obligations] == ["(t,t)", "(f,t)", "(t,f)"]
+    assert [obligation.id for obligation in suite.obligations] == ["(t,t)", "(f,t)", "(t,f)"]
     tree = ("and", "gas < stdvalue", "time <= pertime")
     left, right = ([leaf, ("not", leaf)] for leaf in tree[1:])
     mutants = set(itertools.product(("and", "or"), left, right)) - {tree}
@@ -103,9 +103,15 @@ def test_gas_alarm_bor_kills_seven_mutants_and_needs_every_case():
 
 def test_gas_alarm_bro_kills_seventy_one_mutants():
     suite = suite_for(ALARM, "bro")
-    assert {each.id for each in suite.obligations} == {"(<,<)", "(<,=)", "(>,<)", "(=,<)", "(<,>)"}
+    assert {obligation.id for obligation in suite.obligations} == {
+        "(<,<)",
+        "(<,=)",
+        "(>,<)",
+        "(=,<)",
+        "(<,>)",
+    }
     tree = ("and", "gas < stdvalue", "time <= pertime")
-    mutants = [each for each, faults in mixes(tree, relations=True, negations=False) if faults]
+    mutants = [mutant for mutant, faults in mixes(tree, relations=True, negations=False) if faults]
     assert len(mutants) == 71
     assert all(differs(tree, mutant, [case.inputs for case in suite.cases]) for mutant in mutants)
     gaps = [(g - s, t - p) for g, s, t, p in values_of(suite, "gas", "stdvalue", "time", "pertime")]

@@ -21,7 +21,9 @@ def with_one_leaf_fixed(tree):
         yield from ("True", "False")
         return
     for at in range(1, len(tree)):
-        yield from ((*tree[:at], each, *tree[at + 1 :]) for each in with_one_leaf_fixed(tree[at]))
+        yield from (
+            (*tree[:at], simpler, *tree[at + 1 :]) for simpler in with_one_leaf_fixed(tree[at])
+        )
 
 
 def test_constant_and_dead_agree_with_brute_force():
@@ -29,9 +31,9 @@ def test_constant_and_dead_agree_with_brute_force():
     for _ in range(200):
         tree = trees.small_tree(chance, trees.COUPLED)
         text, inputs = trees.text(tree), list(trees.all_inputs(tree))
-        table = [outcome(tree, each) for each in inputs]
+        table = [outcome(tree, case) for case in inputs]
         dead = any(
-            [outcome(t, each) for each in inputs] == table for t in with_one_leaf_fixed(tree)
+            [outcome(t, case) for case in inputs] == table for t in with_one_leaf_fixed(tree)
         )
         expected = {"constant"} if len(set(table)) == 1 else {"dead"} if dead else set()
         result = casewright.check(predicates=text, variables=trees.DECLARED)
@@ -56,15 +58,17 @@ def test_gaps_and_overlaps_agree_with_brute_force():
         def actions(at, rules=rules):
             return {action for tree, action in rules if outcome(tree, at)}
 
-        gaps = [each.witness for each in findings if each.code == "gap" and each.witness]
-        assert bool(gaps) == any(not actions(each) for each in inputs)
+        gaps = [
+            finding.witness for finding in findings if finding.code == "gap" and finding.witness
+        ]
+        assert bool(gaps) == any(not actions(case) for case in inputs)
         assert not any(map(actions, gaps))
-        overlaps = [each.witness for each in findings if each.code == "overlap"]
+        overlaps = [finding.witness for finding in findings if finding.code == "overlap"]
         assert len(overlaps) == sum(
-            one[1] != two[1] and any(len(actions(each, [one, two])) == 2 for each in inputs)
+            one[1] != two[1] and any(len(actions(case, [one, two])) == 2 for case in inputs)
             for one, two in itertools.combinations(rules, 2)
         )
-        assert all(len(actions(each)) == 2 for each in overlaps)
+        assert all(len(actions(overlap)) == 2 for overlap in overlaps)
         seen.add((bool(gaps), bool(overlaps)))
     assert len(seen) == 4
 

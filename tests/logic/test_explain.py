@@ -14,7 +14,7 @@ def explained(predicate, **options):
 
 
 def row_of(letters):
-    return tuple(each == "T" for each in letters)
+    return tuple(letter == "T" for letter in letters)
 
 
 def test_the_truth_table_agrees_with_brute_force():
@@ -38,8 +38,8 @@ def test_normal_forms_and_points_agree_with_brute_force():
         tree = trees.small_tree(chance, trees.FLAGS)
         reference, explanation = brute_force.Reference(tree), explained(trees.text(tree))
         terms = [
-            frozenset((at, mark == "T") for at, mark in enumerate(each.pattern) if mark != "-")
-            for each in explanation.implicants
+            frozenset((at, mark == "T") for at, mark in enumerate(implicant.pattern) if mark != "-")
+            for implicant in explanation.implicants
         ]
         assert set(terms) in map(set, brute_force.minimal_dnfs(reference.p, reference.width))
         for term, ours in zip(terms, explanation.implicants, strict=True):

@@ -28,7 +28,9 @@ def test_racc_on_a_disjunction_is_the_dual():
 
 def test_two_cases_meet_implicant_coverage_of_both_polarities():
     suite = suite_for("ab + bc'", "ic", syntax="algebra")
-    negation = [each.text for each in suite.obligations if "negation" in each.text]
+    negation = [
+        obligation.text for obligation in suite.obligations if "negation" in obligation.text
+    ]
     assert [text.split("`")[1] for text in negation] == ["not a and c", "not b"]
     assert len(suite.cases) == 2
 
@@ -44,7 +46,7 @@ def test_mutp_on_two_terms():
 
 def test_the_nine_fault_classes_are_all_there():
     suite = suite_for("ab + cd", "faults", syntax="algebra")
-    kinds = {each.id.partition(".")[0] for each in suite.obligations}
+    kinds = {obligation.id.partition(".")[0] for obligation in suite.obligations}
     assert kinds == {"ENF", "TNF", "TOF", "LNF", "LRF", "LOF", "LIF", "ORF+", "ORF*"}
 
 

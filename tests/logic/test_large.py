@@ -47,7 +47,7 @@ def test_a_large_coupled_predicate_is_minimal(criterion):
     text = " or ".join(f"(mode = M{n} and x{n} > 0 and x{n} < 9 and ok{n})" for n in range(6))
     suite = suite_for(text, criterion, time_limit=60)
     assert suite.minimal
-    assert {each.status for each in suite.obligations} == {"covered"}
+    assert {obligation.status for obligation in suite.obligations} == {"covered"}
 
 
 def test_a_search_cut_short_gives_a_whole_suite_and_an_honest_bound():
@@ -64,7 +64,7 @@ def test_a_timeout_proves_nothing():
     cubes = "x*x*x + y*y*y = z*z*z + 33 and w > 0"
     result = casewright.generate(predicates=cubes, time_limit=2)
     [suite] = result.suites
-    assert {each.status for each in suite.obligations} == {"undecided"}
+    assert {obligation.status for obligation in suite.obligations} == {"undecided"}
     assert not suite.minimal
     assert result.exit_code == 3
 
@@ -72,7 +72,7 @@ def test_a_timeout_proves_nothing():
 @pytest.mark.parametrize("criterion", ["mcdc", "racc", "masking", "bro"])
 def test_no_time_at_all_rules_nothing_out(criterion):
     suite = suite_for("x + y > 3 and (x - y < 2 or b)", criterion, time_limit=1e-9)
-    assert {each.status for each in suite.obligations} == {"undecided"}
+    assert {obligation.status for obligation in suite.obligations} == {"undecided"}
 
 
 def test_a_large_set_of_numbers_is_not_tried_one_by_one():

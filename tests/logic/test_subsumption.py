@@ -30,7 +30,7 @@ def suites_with_each_row(rows):
     if not rows:
         return ()
     half = 1 << (rows - 1)
-    earlier = (each | each << half for each in suites_with_each_row(rows - 1))
+    earlier = (suite | suite << half for suite in suites_with_each_row(rows - 1))
     return (*earlier, ((1 << half) - 1) << half)
 
 
@@ -69,7 +69,7 @@ def subjects():
     chance = random.Random("subsumption")
     kinds = [trees.FLAGS, trees.COUPLED] * (PREDICATES // 2)
     made = [Subject(trees.small_tree(chance, atoms)) for atoms in kinds]
-    return [each for each in made if all(each.reference.obligations("pc"))]
+    return [tree for tree in made if all(tree.reference.obligations("pc"))]
 
 
 @pytest.mark.parametrize(("stronger", "weaker", "when"), CLAIMS)
@@ -107,7 +107,7 @@ def test_counterexample_meets_only_the_first_criterion(first, second, predicate,
 
     def is_adequate(criterion):
         feasible = filter(None, subject.reference.obligations(criterion))
-        return all(brute_force.met(each, rows) for each in feasible)
+        return all(brute_force.met(obligation, rows) for obligation in feasible)
 
     assert is_adequate(first)
     assert not is_adequate(second)

@@ -60,13 +60,13 @@ def test_an_unguarded_division_never_gets_zero():
 
 def test_a_clause_without_a_value_does_not_count_as_false():
     suite = suite_for("n = 0 or total / n > 5", "cc")
-    [false] = [each for each in suite.obligations if each.id == "c2.false"]
+    [false] = [obligation for obligation in suite.obligations if obligation.id == "c2.false"]
     assert next(case for case in suite.cases if case.id in false.cases).inputs["n"] != 0
 
 
 def test_a_value_with_no_decimal_form_is_undecided_and_not_infeasible():
     suite = suite_for("3 * x = 1", "pc", variables={"x": "real"})
-    assert [each.status for each in suite.obligations] == ["undecided", "covered"]
+    assert [obligation.status for obligation in suite.obligations] == ["undecided", "covered"]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +90,9 @@ def test_a_value_with_no_decimal_form_is_undecided_and_not_infeasible():
     ],
 )
 def test_reasons(predicate, options, reason):
-    reasons = [each.reason for each in suite_for(predicate, **options).having("infeasible")]
+    reasons = [
+        obligation.reason for obligation in suite_for(predicate, **options).having("infeasible")
+    ]
     assert any(reason in each for each in reasons), reasons
 
 
@@ -123,7 +125,7 @@ def test_strings_get_a_value_that_nobody_named():
 def test_constants_break_nothing(predicate, criterion):
     suite = suite_for(predicate, criterion)
     assert suite.minimal
-    assert all(each.reason for each in suite.having("infeasible"))
+    assert all(obligation.reason for obligation in suite.having("infeasible"))
 
 
 def test_values_that_a_time_limit_kept_off_their_boundaries_get_a_note(monkeypatch):

@@ -22,7 +22,7 @@ def random_problem(chance):
 
 
 def covers(points, sets, choices):
-    return all(points & each for each in sets) and all(
+    return all(points & subset for subset in sets) and all(
         any(points & a and points & b for a, b in choice) for choice in choices
     )
 
@@ -32,7 +32,9 @@ def test_the_cover_is_as_small_as_enumeration_finds():
     for _ in range(150):
         sets, choices = random_problem(chance)
         cover = smallest_cover(sets, choices, Deadline(60))
-        fewest = min(each.bit_count() for each in range(1 << POINTS) if covers(each, sets, choices))
+        fewest = min(
+            subset.bit_count() for subset in range(1 << POINTS) if covers(subset, sets, choices)
+        )
         assert covers(cover.points, sets, choices)
         assert cover.points.bit_count() == cover.bound == fewest
 

@@ -32,7 +32,7 @@ def spread(duties: Duties, table: Table, space: Space) -> Duties:
         goals = [goal for goal in duties if len(goal.about) == 1 and goal.about[0] in edges]
         for goal in goals if len(edges) > 1 and len(goals) <= _MOST_SPREAD else ():
             busy = union(
-                1 << row for each in goals if each.about != goal.about for row in moved[each]
+                1 << row for other in goals if other.about != goal.about for row in moved[other]
             )
             if not any(busy >> row & 1 for row in moved[goal]):
                 continue
@@ -59,10 +59,10 @@ def choose_inputs(
         return part.choose(cube, [gaps[clause] for clause in about])
 
     def still_serves(row: int, vector: int) -> bool:
-        rows = sorted({each for goal in goals_of[row] for each in duties[goal]})
-        trial = space.tabulate([vector if each == row else vectors[each] for each in rows])
+        rows = sorted({used for goal in goals_of[row] for used in duties[goal]})
+        trial = space.tabulate([vector if used == row else vectors[used] for used in rows])
         return all(
-            trial.witness(goal.need, among=union(1 << rows.index(each) for each in duties[goal]))
+            trial.witness(goal.need, among=union(1 << rows.index(used) for used in duties[goal]))
             for goal in goals_of[row]
         )
 
@@ -82,7 +82,9 @@ def choose_inputs(
 
     chosen: list[Inputs] = []
     for row, goals in enumerate(goals_of[fixed:], fixed):
-        subjects = list(dict.fromkeys(c for goal in goals for c in goal.about if c in gaps))
+        subjects = list(
+            dict.fromkeys(clause for goal in goals for clause in goal.about if clause in gaps)
+        )
         inputs: dict[str, Value] = {}
         for part in space.coupling.parts:
             inputs |= inputs_for(row, part, subjects)
@@ -118,7 +120,7 @@ def _boundaries(clause: Expr) -> list[tuple[Expr, Expr]]:
             step = Fraction(10) ** -cast(int, evaluate(places[0], {})) if places else 1
             start = _STEP_STARTS[function]
             ends = {"<": [start], ">=": [start], "<=": [start + 1], ">": [start + 1]}
-            offsets = [Const(n * step) for n in ends.get(relation, [start, start + 1])]
-            return [(number, Apply("+", (other, n))) for other in others for n in offsets]
+            offsets = [Const(end * step) for end in ends.get(relation, [start, start + 1])]
+            return [(number, Apply("+", (other, offset))) for other in others for offset in offsets]
     first, *rest = children(clause)
     return [(first, other) for other in rest or [first]]

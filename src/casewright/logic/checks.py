@@ -6,15 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from casewright.core.definedness import has_value
-from casewright.core.expressions import (
-    TRUE,
-    Const,
-    Expr,
-    Gate,
-    Not,
-    children,
-    with_children,
-)
+from casewright.core.expressions import TRUE, Const, Expr, Gate, Not, children, with_children
 from casewright.logic.completion import require_some_case
 from casewright.logic.goals import BOTH, Point
 from casewright.logic.reasons import Reasons
@@ -96,7 +88,7 @@ def _dead(space: Space) -> Iterator[Finding]:
             if None in answers:
                 yield undecided(decision, f"whether {condition.text} can be left out")
     simplest = decision.show(_fixing(decision.predicate, fixed))
-    yield from (replace(each, simpler=simplest) for each in reversed(found))
+    yield from (replace(removal, simpler=simplest) for removal in reversed(found))
 
 
 def _difference(simpler: Expr, space: Space) -> Witness | Impossible | None:

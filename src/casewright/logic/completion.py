@@ -80,7 +80,7 @@ def _fewest_rows(goals: Sequence[Goal], space: Space) -> tuple[list[Inputs], int
     """The rows to add for the goals that can be met, a bound on their number, and their plan."""
     known = space.known.vectors
     wanted = {g: answer for g, answer in _unmet(goals, space).items() if isinstance(answer, tuple)}
-    witnesses = {goal.need: each for goal, each in wanted.items()}
+    witnesses = {goal.need: witness for goal, witness in wanted.items()}
     added, bound = fewest_vectors(witnesses, space, space.deadline.share(_SEARCH_SHARE))
     table = space.tabulate([*known, *added])
     plan = spread(assign(list(wanted), table), table, space)
@@ -107,7 +107,7 @@ def economical(goals: Sequence[Goal], table: Table) -> Duties:
     duties = {goal: rows for goal in goals if (rows := table.witness(goal.need))}
     used = {row for rows in duties.values() for row in rows}
     for row in sorted(used, reverse=True):
-        others, moved = union(1 << each for each in used if each != row), {}
+        others, moved = union(1 << other for other in used if other != row), {}
         for goal in (goal for goal, rows in duties.items() if row in rows):
             if not (rows := table.witness(goal.need, others)):
                 break

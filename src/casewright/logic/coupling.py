@@ -122,8 +122,10 @@ class Search:
             if not answer:
                 if self._refuted_by(self._proved(), assumed):
                     return False
-                doubted = (each for each in self._switches.values() if not each.proved)
-                self.searched_to = min(each.part.searched_to(each.cube) for each in doubted)
+                doubted = (conflict for conflict in self._switches.values() if not conflict.proved)
+                self.searched_to = min(
+                    conflict.part.searched_to(conflict.cube) for conflict in doubted
+                )
                 return None
             if all(self._coupling.admits(row.vector()) for row in self._rows):
                 return True
@@ -133,7 +135,7 @@ class Search:
         core = self.solver.core()
         needed = [switch for switch in self._proved() if switch in core]
         for switch in list(needed):
-            rest = [each for each in needed if each != switch]
+            rest = [other for other in needed if other != switch]
             if self.solver.solve(rest, self._deadline) is False:
                 needed = rest
         return [self._switches[switch] for switch in needed]
@@ -142,7 +144,7 @@ class Search:
         for conflict in self._coupling.conflicts[len(self._switches) :]:
             self._switches[switch := self.solver.variable()] = conflict
             for row in self._rows:
-                self.solver.require(-switch, *(-each for each in row.literals(conflict.cube)))
+                self.solver.require(-switch, *(-literal for literal in row.literals(conflict.cube)))
 
     def _proved(self) -> list[int]:
         return [switch for switch, conflict in self._switches.items() if conflict.proved]

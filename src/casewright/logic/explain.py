@@ -131,7 +131,7 @@ class _View:
                 feasible=False if conflict else bool(verdict) or None,
                 reason=reasons.why(Impossible((conflict,)), "") if conflict else None,
                 determining=tuple(
-                    n for n, rows in zip(self.labels, active, strict=True) if rows >> at & 1
+                    name for name, rows in zip(self.labels, active, strict=True) if rows >> at & 1
                 ),
             )
 
@@ -188,7 +188,7 @@ class _View:
         kept = dict(enumerate(map(structure.formula, terms)))
         redundant = set()
         for at in reversed(range(len(terms))):  # Each given that those found before it are gone.
-            if within(kept[at], any_of(each for other, each in kept.items() if other != at)):
+            if within(kept[at], any_of(term for other, term in kept.items() if other != at)):
                 redundant.add(at)
                 del kept[at]
         for at, term in enumerate(terms):
@@ -203,7 +203,8 @@ class _View:
         needed, spare = dict(enumerate(map(self.structure.formula, factors))), list[str]()
         for at in reversed(range(len(factors))):
             if within(
-                all_of(f for other, f in needed.items() if other != at), self.structure.outcome
+                all_of(factor for other, factor in needed.items() if other != at),
+                self.structure.outcome,
             ):
                 spare.insert(0, f"`{self._show(factors[at])}`")
                 del needed[at]
@@ -212,5 +213,5 @@ class _View:
 
 def _disjuncts(expr: Expr) -> list[Expr]:
     if isinstance(expr, Gate) and expr.kind == "or":
-        return [each for operand in expr.operands for each in _disjuncts(operand)]
+        return [term for operand in expr.operands for term in _disjuncts(operand)]
     return [expr]

@@ -31,7 +31,7 @@ class _Candidate:
 def mutable_structure(decision: Decision) -> Structure:
     """A structure with an atom for every comparison that a mutant can have."""
     plain = Structure(decision)
-    probes = [each for clause in plain.clauses for each in mutation.off_by_one(clause, plain)]
+    probes = [mutant for clause in plain.clauses for mutant in mutation.off_by_one(clause, plain)]
     return Structure(decision, orders=True, probes=probes)
 
 
@@ -72,7 +72,7 @@ def inject(
 
 def _written(structure: Structure) -> Iterator[_Candidate]:
     for fault in mutation.single_faults(structure, relations=True, constants=True):
-        about = tuple(structure.index[each] for each in conditions_in(fault.original))
+        about = tuple(structure.index[clause] for clause in conditions_in(fault.original))
         yield _Candidate(
             fault.kind, fault.text(structure.decision), structure.formula(fault.predicate), about
         )
@@ -97,4 +97,6 @@ def _mixed(structure: Structure, criterion: str, notes: list[str]) -> list[_Cand
         first.pop()
         notes.append(f"Of the mixes, only the {len(first):,} with the fewest faults were injected.")
     show = structure.decision.show
-    return [_Candidate(f"{criterion}-mix", f"`{show(e)}`", structure.formula(e)) for e in first]
+    return [
+        _Candidate(f"{criterion}-mix", f"`{show(mix)}`", structure.formula(mix)) for mix in first
+    ]

@@ -24,7 +24,7 @@ class Joint:
         probes: Sequence[Expr],
     ) -> None:
         self._context, self._criterion = context, criterion
-        defined = (each for each in map(has_value, predicates) if each != TRUE)
+        defined = (expr for expr in map(has_value, predicates) if expr != TRUE)
         self.structure = Structure(
             replace(context, predicate=Gate("or", (*predicates,))),
             orders=criterion.orders,
@@ -54,7 +54,7 @@ class _View:
     def __init__(self, structure: Structure, space: Space) -> None:
         self.structure, self.deadline, self._space = structure, space.deadline, space
         whole = space.structure
-        self.atoms = [whole.index[each] for each in structure.index]
+        self.atoms = [whole.index[atom] for atom in structure.index]
         defined = has_value(structure.decision.predicate)
         self._defined = ALWAYS if defined == TRUE else whole.value(whole.index[defined])
         self._formulas: dict[Formula, Formula] = {}
@@ -75,7 +75,7 @@ class _View:
                 self._needs[need] = Point(self._renamed(need.formula) & self._defined)
             else:
                 first, second = (
-                    self._renamed(e) & self._defined for e in (need.first, need.second)
+                    self._renamed(side) & self._defined for side in (need.first, need.second)
                 )
                 clashes = ((self._renamed(f), self._renamed(g)) for f, g in need.clashes)
                 self._needs[need] = Pair(first, second, (*clashes,))

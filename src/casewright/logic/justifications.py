@@ -51,7 +51,7 @@ def _read(path: Path, encoding: str | None, log: Log) -> list[Justification]:
     if document != {"format": FORMAT} or not isinstance(entries, list):
         message = f"the file must have `format = {FORMAT}`, and then only [[justification]] entries"
         raise refusal("justification", message, place, "a later format needs a later casewright")
-    starts = (n for n, line in enumerate(text.split("\n"), 1) if _ENTRY.match(line))
+    starts = (number for number, line in enumerate(text.split("\n"), 1) if _ENTRY.match(line))
     found = []
     for entry in entries:
         with log.catching():
@@ -61,7 +61,7 @@ def _read(path: Path, encoding: str | None, log: Log) -> list[Justification]:
 
 def _justification(entry: object, place: Place) -> Justification:
     given = entry if isinstance(entry, dict) else {}
-    texts = {key: str(v).strip() for key, v in given.items() if type(v) in (str, int)}
+    texts = {key: str(value).strip() for key, value in given.items() if type(value) in (str, int)}
     if unknown := [key for key in given if key not in _KEYS]:
         raise refusal(
             "justification", f"'{unknown[0]}' is not a key", place, suggestion(unknown[0], _KEYS)

@@ -90,7 +90,7 @@ def off_by_one(clause: Expr, structure: Structure) -> Iterator[Expr]:
     if not structure.is_numeric(clause) or is_large_set(clause):
         return
     types = [structure.decision.types[name] for name in names_in(clause)]
-    steps = [each.step for each in types if isinstance(each, Number) and each.step]
+    steps = [kind.step for kind in types if isinstance(kind, Number) and kind.step]
 
     def within(expr: Expr, compared: bool) -> Iterator[Expr]:
         if isinstance(expr, Const) and is_number(expr.value):
@@ -154,4 +154,4 @@ def mixes(structure: Structure, *, relations: bool) -> Iterator[Expr]:
 def _other_relations(clause: Expr, structure: Structure) -> list[Expr]:
     if not structure.compares_numbers(clause):
         return []
-    return [replace(clause, relation=each) for each in RELATIONS if each != clause.relation]
+    return [replace(clause, relation=other) for other in RELATIONS if other != clause.relation]

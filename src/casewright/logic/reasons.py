@@ -61,8 +61,8 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
         return not deadline.passed and part_of(trial, deadline).admits(cube) is False
 
     needed: list[Assumption | Variable] = []
-    for assumption in sorted(piece.assumptions, key=lambda each: not each.minor):
-        rest = tuple(each for each in piece.assumptions if each is not assumption)
+    for assumption in sorted(piece.assumptions, key=lambda assumption: not assumption.minor):
+        rest = tuple(other for other in piece.assumptions if other is not assumption)
         if impossible(trial := replace(piece, assumptions=rest)):
             piece = trial
         else:
@@ -83,7 +83,7 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
             needed.append(variable)
             continue
         wide = replace(variable, type=_widest(variable.type, piece.is_scalar))
-        rest_of_variables = tuple(wide if each is variable else each for each in piece.variables)
+        rest_of_variables = tuple(wide if other is variable else other for other in piece.variables)
         trial = replace(piece, variables=rest_of_variables)
         # That its values differ from each other is itself a guess in an inferred enumeration.
         guessed = variable.inferred and isinstance(variable.type, Enumeration)
@@ -94,7 +94,7 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
         else:
             needed.append(variable)
     texts = (f"`{e}`" if isinstance(e, Variable) else f"that {e.text}" for e in needed)
-    inferred = any(isinstance(each, Variable) and each.inferred for each in needed)
+    inferred = any(isinstance(premise, Variable) and premise.inferred for premise in needed)
     # Beside a string, a bare word was taken for a text, but may name a constant.
     bare = any(isinstance(node, Const) and node.bare for node in walk(*piece.exprs))
     return Premises([*dict.fromkeys(texts)], inferred or (bare and bool(strings)))

@@ -36,7 +36,7 @@ def rounding_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
     fragile = []
     for case in cases:
         with suppress(Undefined, OverflowError):
-            if not any(_turns(each, case.inputs) for each in calculating):
+            if not any(_turns(clause, case.inputs) for clause in calculating):
                 continue
             outcome = evaluate(_in_doubles(decision.predicate, case.inputs), {})
             fragile += [case.id] * (outcome != case.expected["outcome"])

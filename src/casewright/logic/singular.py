@@ -19,7 +19,7 @@ def _vectors(expr: Expr, structure: Structure) -> dict[bool, list[int]]:
         case Const():
             return {True: [], False: []}
         case Not(operand):
-            return {not value: each for value, each in _vectors(operand, structure).items()}
+            return {not value: vectors for value, vectors in _vectors(operand, structure).items()}
         case Gate(kind, operands):
             parts = list(
                 zip(
@@ -35,8 +35,8 @@ def _vectors(expr: Expr, structure: Structure) -> dict[bool, list[int]]:
             found = {resting: [base], not resting: []}
             for part, on in parts:
                 others = base ^ part[on][0]
-                found[resting] += [others | each for each in part[on][1:]]
-                found[not resting] += [others | each for each in part[not on]]
+                found[resting] += [others | vector for vector in part[on][1:]]
+                found[not resting] += [others | vector for vector in part[not on]]
             return found
         case _:
             return {True: [1 << structure.index[expr]], False: [0]}

@@ -57,7 +57,7 @@ class Structure:
         self._types = decision.types
         self._occurrences = conditions_in(decision.predicate)
         self.clauses = list(dict.fromkeys(self._occurrences))
-        defined = [each for each in map(has_value, self.clauses) if each != TRUE]
+        defined = [expr for expr in map(has_value, self.clauses) if expr != TRUE]
         ordered = [
             replace(clause, relation=order)
             for clause in self.clauses
@@ -67,7 +67,7 @@ class Structure:
         atoms = list(dict.fromkeys([*self.clauses, *defined, *ordered, *probes]))
         self.names = [decision.show(atom) for atom in atoms]
         self.atoms = [total(atom) for atom in atoms]
-        self.index = {each: at for at, each in enumerate(atoms)}
+        self.index = {expr: at for at, expr in enumerate(atoms)}
         self._partial = [
             (at, self.index[needs])
             for at, needs in enumerate(map(has_value, atoms))
@@ -95,7 +95,7 @@ class Structure:
         return isinstance(clause, Compare) and self.is_numeric(clause)
 
     def vector(self, inputs: Inputs) -> int:
-        return sum(1 << at for at, each in enumerate(self.atoms) if evaluate(each, inputs))
+        return sum(1 << at for at, expr in enumerate(self.atoms) if evaluate(expr, inputs))
 
     def value(self, clause: int) -> Formula:
         return self._values[clause]
@@ -151,8 +151,8 @@ class Structure:
         if gate.kind in ("xor", "iff"):
             return [ALWAYS, ALWAYS]
         return [
-            self.formula(each).equals(on)
-            for each, on in zip(gate.operands, passing(gate), strict=True)
+            self.formula(operand).equals(on)
+            for operand, on in zip(gate.operands, passing(gate), strict=True)
         ]
 
     @cached_property

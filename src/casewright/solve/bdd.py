@@ -122,12 +122,12 @@ class Space:
     def all(self, sets: Iterable[Set]) -> Set:
         """From the bottom up, so that each step is short."""
         found = self.true
-        for each in sorted(sets, key=self.level, reverse=True):
-            found &= each
+        for states in sorted(sets, key=self.level, reverse=True):
+            found &= states
         return found
 
     def any(self, sets: Iterable[Set]) -> Set:
-        return ~self.all(~each for each in sets)
+        return ~self.all(~states for states in sets)
 
     def level(self, states: Set) -> int:
         level = states.node_level()
@@ -154,7 +154,7 @@ class Space:
     def one(self, states: Set, names: Iterable[str] | None = None) -> Set:
         """A single state of them, with a value for every bit, or for those of `names`."""
         if names is not None:
-            return self.all(self.equal(*each) for each in self.numbers(states, names).items())
+            return self.all(self.equal(*pair) for pair in self.numbers(states, names).items())
         cube = states.pick_cube_dd()
         if cube.node_count() > len(self.owners):
             return cube
@@ -221,8 +221,8 @@ class Space:
                 while found not in (last, bound):
                     self.tick()
                     last = found
-                    for each in groups[at]:
-                        if (more := found | image(each, found) & bound) != found:
+                    for relation in groups[at]:
+                        if (more := found | image(relation, found) & bound) != found:
                             found = close(more, bound, at + 1)
             if len(known) > _REMEMBERED:
                 known.clear()
@@ -246,8 +246,8 @@ class Space:
                 else:
                     self.tick()
                     found = back(own, at + 1)
-                    for each in groups[at]:
-                        found |= each.backward(own)
+                    for relation in groups[at]:
+                        found |= relation.backward(own)
                 known[own, at] = found
             return found
 

@@ -48,7 +48,7 @@ def smallest_cover(
         [(a & useful, b & useful) for a, b in choice if a & useful and b & useful]
         for choice in choices
     ]
-    return _search([each & useful for each in sets], narrowed, apart, deadline)
+    return _search([points & useful for points in sets], narrowed, apart, deadline)
 
 
 def _hit(sets: Sequence[int], deadline: Deadline) -> Cover:
@@ -69,18 +69,18 @@ def _first_fit(sets: Sequence[int]) -> int:
     chosen = 0
     while sets:
         shared = sets[0]
-        for each in sets:
-            shared = shared & each or shared
+        for points in sets:
+            shared = shared & points or shared
         chosen |= shared & -shared
-        sets = [each for each in sets if not each & chosen]
+        sets = [points for points in sets if not points & chosen]
     return chosen
 
 
 def _disjoint_count(sets: Sequence[int]) -> int:
     count = taken = 0
-    for each in sets:
-        if not each & taken:
-            count, taken = count + 1, taken | each
+    for points in sets:
+        if not points & taken:
+            count, taken = count + 1, taken | points
     return count
 
 
@@ -106,8 +106,8 @@ class _Model:
     def __init__(self, sets: Sequence[int], choices: Sequence[Choice]) -> None:
         self.program = Program()
         self._picks: defaultdict[int, int] = defaultdict(lambda: self.program.variable(cost=1))
-        for each in sets:
-            self.program.at_least(1, self._picked(each))
+        for points in sets:
+            self.program.at_least(1, self._picked(points))
         self._options = [self._add(choice) for choice in choices]
 
     def _picked(self, points: int) -> list[int]:

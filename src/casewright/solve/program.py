@@ -79,7 +79,7 @@ class Program:
             for option, value in _FOR_PROVING.items():
                 highs.setOptionValue(option, value)
             first = highspy.HighsSolution()
-            first.col_value = [float(each in start) for each in range(len(self._costs))]
+            first.col_value = [float(column in start) for column in range(len(self._costs))]
             highs.setSolution(first)
         highs.run()
         if highs.getModelStatus() == highspy.HighsModelStatus.kTimeLimit:

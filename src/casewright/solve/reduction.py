@@ -17,9 +17,9 @@ def smallest_first(sets: Iterable[int]) -> list[int]:
 def minimal_sets(sets: Iterable[int], deadline: Deadline) -> list[int]:
     """Without the sets that contain another: to hit the smaller is to hit both."""
     minimal: list[int] = []
-    for each in smallest_first(sets):
-        if deadline.passed or not any(smaller & each == smaller for smaller in minimal):
-            minimal.append(each)
+    for points in smallest_first(sets):
+        if deadline.passed or not any(smaller & points == smaller for smaller in minimal):
+            minimal.append(points)
     return minimal
 
 
@@ -28,11 +28,11 @@ def undominated(sets: Iterable[int], deadline: Deadline) -> int:
     holding: defaultdict[int, list[int]] = defaultdict(list)
     ordered = smallest_first(sets)
     alive = union(ordered)
-    for each in ordered:
+    for points in ordered:
         if deadline.passed:
             return alive
-        for point in members(each):
-            holding[point].append(each)
+        for point in members(points):
+            holding[point].append(points)
     for point in sorted(holding, reverse=True):
         rivals = others = alive ^ 1 << point
         for each in holding[point]:
@@ -50,14 +50,14 @@ def reduced(sets: Iterable[int], deadline: Deadline) -> list[int]:
         useful = undominated(minimal, deadline)
         if useful == union(minimal):
             return minimal
-        sets = [each & useful for each in minimal]
+        sets = [points & useful for points in minimal]
 
 
 def independent_groups(sets: Iterable[int]) -> list[list[int]]:
     """Groups of sets that share no point with another group, the smallest group first."""
     groups: dict[int, list[int]] = {}
-    for each in sets:
-        touched = [points for points in groups if points & each]
+    for subset in sets:
+        touched = [points for points in groups if points & subset]
         joined = [member for points in touched for member in groups.pop(points)]
-        groups[union(touched) | each] = [*joined, each]
+        groups[union(touched) | subset] = [*joined, subset]
     return sorted(map(smallest_first, groups.values()), key=len)

@@ -63,7 +63,7 @@ class Row:
 
     def vector(self) -> int:
         """Its value in the last solution."""
-        return sum(self._solver.holds(each) << index for index, each in enumerate(self.atoms))
+        return sum(self._solver.holds(atom) << index for index, atom in enumerate(self.atoms))
 
     def _define(self, node: Formula, operands: list[int]) -> int:
         if node.operation == "atom":
@@ -73,8 +73,8 @@ class Row:
         gate, require = self._solver.variable(), self._solver.require
         if node.operation == "and":
             require(gate, *(-operand for operand in operands))
-            for each in operands:
-                require(-gate, each)
+            for conjunct in operands:
+                require(-gate, conjunct)
         else:
             a, b = operands
             for clause in ((-gate, a, b), (-gate, -a, -b), (gate, -a, b), (gate, a, -b)):

@@ -50,7 +50,9 @@ class _PairGoal(_SetGoal):
         return [point for point, degree in degrees.items() if degree == pairs] if pairs else None
 
     def wanted(self, chosen: int) -> int:
-        return union(self._partners[each] for each in members(self.points & chosen)) or self.points
+        return (
+            union(self._partners[point] for point in members(self.points & chosen)) or self.points
+        )
 
 
 class Swapper:
@@ -80,8 +82,8 @@ class Swapper:
             self._toggle(removed := min(removable, key=self._loss.__getitem__))
             if self._chosen.bit_count() + 1 < self.best.bit_count() and self._unmet:
                 self._toggle(newest := self._best_addition(1 << removed))
-            for each in self._unmet:
-                self._weights[each] += 1
+            for unmet in self._unmet:
+                self._weights[unmet] += 1
             idle += 1
             if not self._unmet:
                 self.best, idle = self._chosen, 0
@@ -92,8 +94,8 @@ class Swapper:
         unmet = list(self._unmet)
         points = self._goals[self._chance.choice(unmet)].wanted(self._chosen)
         points = points & ~tabu or points
-        for each in sorted(unmet, key=self._weights.__getitem__, reverse=True):
-            points = points & self._goals[each].wanted(self._chosen) or points
+        for index in sorted(unmet, key=self._weights.__getitem__, reverse=True):
+            points = points & self._goals[index].wanted(self._chosen) or points
         skipped = self._chance.randrange(points.bit_length())
         return skipped + lowest(points >> skipped)
 
@@ -104,16 +106,16 @@ class Swapper:
         else:
             self._oldest_first[point] = None
         if point not in self._touching:
-            self._touching[point] = [at for at, each in enumerate(self._goals) if each.points & bit]
+            self._touching[point] = [at for at, goal in enumerate(self._goals) if goal.points & bit]
         for at in self._touching[point]:
             before, after = self._relied[at], self._goals[at].relies_on(self._chosen)
             if before == after:
                 continue
             self._relied[at] = after
-            for each in before or ():
-                self._loss[each] -= self._weights[at]
-            for each in after or ():
-                self._loss[each] += self._weights[at]
+            for critical in before or ():
+                self._loss[critical] -= self._weights[at]
+            for needed in after or ():
+                self._loss[needed] += self._weights[at]
             if after is None:
                 self._unmet[at] = None
             elif before is None:

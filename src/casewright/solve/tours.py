@@ -40,8 +40,8 @@ def cheapest_walks(
         program.at_least(0, entering[node], leaving[node])
         if node not in ends:
             program.at_least(0, leaving[node], entering[node])
-    for each in wanted:
-        program.at_least(1, each)
+    for choice in wanted:
+        program.at_least(1, choice)
     rounds = 0
     while not deadline.passed and (counts := program.counts(deadline, nodes=_NODES)):
         used = [at for at, count in enumerate(counts) if count]
@@ -54,8 +54,10 @@ def cheapest_walks(
                 at for node in island for at in entering[node] if edges[at].tail not in island
             }
             inner = {at for at in used if edges[at].tail in island}
-            for each in (each for each in wanted if not inner.isdisjoint(each)):
-                program.at_least(1, inward.union(at for at in each if edges[at].tail not in island))
+            for touched in (choice for choice in wanted if not inner.isdisjoint(choice)):
+                program.at_least(
+                    1, inward.union(at for at in touched if edges[at].tail not in island)
+                )
             # Cuts alone can take a round for each step of the way there.
             for at in _path(edges, leaving, rooted, island) if rounds > _CUTS else ():
                 program.at_least(1, [at])
@@ -116,4 +118,4 @@ def _ordered(edges: Sequence[Edge], counts: Sequence[int]) -> list[list[int]]:
             walks.append([])
         else:
             walks[-1].append(move)
-    return [each for each in walks if each]
+    return [walk for walk in walks if walk]

@@ -103,7 +103,7 @@ def on_dnf(*parts: Callable[[Dnf], Iterator[Goal]]) -> Callable[[Feasibility], D
 def ic(dnf: Dnf) -> Iterator[Goal]:
     for side, name in ((dnf, "the predicate"), (Dnf(dnf.space, ~dnf.formula), "its negation")):
         for term in side.terms:
-            point = Point(all_of(dnf.structure.shows(*each) for each in term.cube.literals()))
+            point = Point(all_of(dnf.structure.shows(*literal) for literal in term.cube.literals()))
             text = f"the term {term.text} of {name} is true"
             yield Goal(term.id, text, point, term.clauses, "the term is never true")
 
@@ -196,7 +196,7 @@ def _term_faults(dnf: Dnf, term: Term) -> Iterator[DnfFault]:
         if at:
             earlier = (1 << clause) - 1
             halves = (
-                Cube.of(term.cube.bits, term.cube.mask & each) for each in (earlier, ~earlier)
+                Cube.of(term.cube.bits, term.cube.mask & half) for half in (earlier, ~earlier)
             )
             yield fault("ORF*", f".{id}", f"`or` before {inside}", any_of(map(dnf.product, halves)))
 

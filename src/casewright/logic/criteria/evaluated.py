@@ -39,7 +39,7 @@ def _ways(expr: Expr, structure: Structure) -> dict[bool, list[Cube]]:
         case Const(value):
             return {bool(value): [Cube()], not value: []}
         case Not(operand):
-            return {not value: each for value, each in _ways(operand, structure).items()}
+            return {not value: cubes for value, cubes in _ways(operand, structure).items()}
         case Gate(kind, operands):
             on = kind == "and"
             going, ended = [Cube()], list[Cube]()

@@ -48,7 +48,7 @@ def constraint_of(vector: int, structure: Structure, *, relations: bool) -> str:
         clause = structure.clauses[at]
         if not (relations and structure.compares_numbers(clause)):
             return "ft"[vector >> at & 1]
-        orders = {o: structure.index[replace(clause, relation=o)] for o in ORDERS}
+        orders = {order: structure.index[replace(clause, relation=order)] for order in ORDERS}
         return next((order for order, index in orders.items() if vector >> index & 1), "-")
 
     return label(tuple(mark(condition.clause) for condition in structure.conditions))
@@ -92,7 +92,9 @@ def _onto(left: list[Constraint], right: list[Constraint]) -> list[Constraint]:
 def _and(left: ConstraintSets, right: ConstraintSets) -> ConstraintSets:
     # The guarantee needs the two true constraints held here to stand together in the true set.
     held_left, held_right = (left.true or left.false)[0], (right.true or right.false)[0]
-    false = [each + held_right for each in left.false] + [held_left + each for each in right.false]
+    false = [marks + held_right for marks in left.false] + [
+        held_left + marks for marks in right.false
+    ]
     return ConstraintSets(_onto(left.true, right.true), list(dict.fromkeys(false)))
 
 
@@ -113,7 +115,7 @@ def _demand(space: Feasibility, *, relations: bool) -> Demand:
     structure = space.structure
     predicate = structure.decision.predicate
     sets = constraint_sets(predicate, structure, relations=relations)
-    goals = [_goal(each, structure) for each in dict.fromkeys([*sets.true, *sets.false])]
+    goals = [_goal(marks, structure) for marks in dict.fromkeys([*sets.true, *sets.false])]
     faults = "swapped `and` and `or`, missing or extra `not`"
     faults += ", wrong relational operators" if relations else ""
     obstacle = _obstacle(space, goals)
@@ -121,7 +123,7 @@ def _demand(space: Feasibility, *, relations: bool) -> Demand:
         return Demand(goals, (f"Guarantee: a complete suite detects any mix of {faults}.",))
     for number, mutant in enumerate(single_faults(structure, relations=relations), 1):
         point = Point(structure.exposes(structure.formula(mutant.predicate)))
-        about = tuple(structure.index[each] for each in conditions_in(mutant.original))
+        about = tuple(structure.index[clause] for clause in conditions_in(mutant.original))
         goals.append(
             Goal(
                 f"m{number}", f"detects {mutant.text(structure.decision)}", point, about, EQUIVALENT

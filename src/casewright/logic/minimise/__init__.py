@@ -79,7 +79,7 @@ def counting_bound(needs: Iterable[Need]) -> int:
             alone += need.alone
         elif need.pivot is not None:
             pivots[need.family].add(need.pivot)
-    return max(least, alone, sum(len(each) + 1 for each in pivots.values()))
+    return max(least, alone, sum(len(family) + 1 for family in pivots.values()))
 
 
 def _many_options(table: Table, pairs: Sequence[Pair]) -> bool:

@@ -14,7 +14,7 @@ _MOST_REPRESENTATIVES = 3000
 
 def build(witnesses: Mapping[Need, Witness], space: Space, deadline: Deadline) -> list[int]:
     """Vectors that meet every need. Out of time, a need gets the witness that it came with."""
-    chained = [n for n in witnesses if isinstance(n, Pair) and n.pivot is not None]
+    chained = [need for need in witnesses if isinstance(need, Pair) and need.pivot is not None]
     vectors = _chain(chained, witnesses, space, deadline)
     table = space.tabulate(vectors)
     points = [
@@ -26,7 +26,10 @@ def build(witnesses: Mapping[Need, Witness], space: Space, deadline: Deadline) -
     vectors += _pack(points, space, deadline)
     table = space.tabulate(vectors)
     vectors += [
-        v for need, witness in witnesses.items() if not table.witness(need) for v in witness
+        vector
+        for need, witness in witnesses.items()
+        if not table.witness(need)
+        for vector in witness
     ]
     return list(dict.fromkeys(vectors))
 

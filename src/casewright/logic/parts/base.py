@@ -59,7 +59,7 @@ class Piece:
             *constants_in(*self.exprs),
             *(n for r in ranges for n in (r.low, r.high, r.step)),
         ]
-        return [each for each in written if is_number(each)]
+        return [value for value in written if is_number(value)]
 
     @cached_property
     def preferences(self) -> list[Expr]:
@@ -85,7 +85,7 @@ class Part(ABC):
         """What the atoms are for `inputs`, or None if `inputs` breaks an assumption."""
         if not all(evaluate(assumption.expr, inputs) for assumption in self.piece.assumptions):
             return None
-        return union(1 << at for at, each in self.piece.atoms.items() if evaluate(each, inputs))
+        return union(1 << at for at, atom in self.piece.atoms.items() if evaluate(atom, inputs))
 
     @abstractmethod
     def admits(self, cube: Cube) -> bool | None:

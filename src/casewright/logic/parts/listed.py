@@ -62,7 +62,7 @@ def _landmarks(declared: Number, piece: Piece) -> set[Numeric]:
     """A value at each constant and in each gap between constants, wherever the type has one."""
     spacings = [declared.spacing] if declared.spacing else [piece.resolution, piece.resolution / 10]
     marks = {0, *piece.numbers}
-    return {value for mark in marks for each in spacings for value in declared.around(mark, each)}
+    return {value for mark in marks for step in spacings for value in declared.around(mark, step)}
 
 
 class ListedPart(Part):

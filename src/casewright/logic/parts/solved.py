@@ -116,7 +116,7 @@ class _Descent:
         if not evaluate(wish, self.best):
             wanted = [*self._constraints, wish]
             found = self._part.solve(wanted, self._grid)
-            if isinstance(found, NoValues) or not all(evaluate(each, found) for each in wanted):
+            if isinstance(found, NoValues) or not all(evaluate(expr, found) for expr in wanted):
                 return False
             self.best = found
         self._constraints.append(wish)

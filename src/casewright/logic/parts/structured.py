@@ -50,7 +50,7 @@ class StructuredPart(Part):
         if any(map(cube.holds, self._witnesses)):
             return True
         if self._complete or any(
-            c.mask & cube.mask == c.mask and c.holds(cube.bits) for c in self._refuted
+            core.mask & cube.mask == core.mask and core.holds(cube.bits) for core in self._refuted
         ):
             return False
         if cube not in self._unsettled:
