@@ -31,9 +31,8 @@ def spread(duties: Duties, table: Table, space: Space) -> Duties:
         edges = list(members(part.mask & numeric))
         goals = [goal for goal in duties if len(goal.about) == 1 and goal.about[0] in edges]
         for goal in goals if len(edges) > 1 and len(goals) <= _MOST_SPREAD else ():
-            busy = union(
-                1 << row for other in goals if other.about != goal.about for row in moved[other]
-            )
+            others = (other for other in goals if other.about != goal.about)
+            busy = union(1 << row for other in others for row in moved[other])
             if not any(busy >> row & 1 for row in moved[goal]):
                 continue
             for among in (~busy, *(~busy | 1 << row for row in moved[goal])):
@@ -88,9 +87,7 @@ def choose_inputs(
         inputs: dict[str, Value] = {}
         for part in space.coupling.parts:
             inputs |= inputs_for(row, part, subjects)
-        chosen.append(
-            {variable.name: inputs[variable.name] for variable in structure.decision.variables}
-        )
+        chosen.append({name: inputs[name] for name in structure.decision.types})
     return chosen
 
 

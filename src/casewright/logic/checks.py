@@ -20,8 +20,7 @@ Severity = Literal["error", "warning"]
 
 
 def undecided(decision: Decision, question: str) -> Finding:
-    message = f"it was not settled {question}"
-    return finding("undecided", "warning", decision, message)
+    return finding("undecided", "warning", decision, f"it was not settled {question}")
 
 
 def finding(code: str, severity: Severity, decision: Decision, message: str) -> Finding:
@@ -34,7 +33,7 @@ def check_decision(decision: Decision, *, seconds: float) -> list[Finding]:
     require_some_case(space)
     constant = list(_constant(space))
     # In a constant predicate every condition is dead, and nobody wrote those of a default rule.
-    if decision.is_default or any(found.code == "constant" for found in constant):
+    if decision.is_default or any(mistake.code == "constant" for mistake in constant):
         return constant
     return [*constant, *_dead(space)]
 
@@ -55,9 +54,8 @@ def _constant(space: Space) -> Iterator[Finding]:
         elif isinstance(found, Impossible):
             why = reasons.why(found, "that follows from its form, whatever the conditions are")
             if decision.is_default and value:  # It may be there as a precaution.
-                yield finding(
-                    "dead", "warning", decision, f"the other rules leave it nothing: {why}"
-                )
+                message = f"the other rules leave it nothing: {why}"
+                yield finding("dead", "warning", decision, message)
                 continue
             message = f"the predicate is {'never' if value else 'always'} true: {why}"
             severity: Severity = "warning" if reasons.guessed(found) else "error"
@@ -129,6 +127,6 @@ def _folded(expr: Expr) -> Expr:
                 return deciding
             rest = tuple(operand for operand in operands if operand != idle)
             return Gate(kind, rest) if len(rest) > 1 else rest[0] if rest else idle
-        case Gate(kind, (Const(value), other) | (other, Const(value))):
+        case Gate("xor" | "iff" as kind, (Const(value), other) | (other, Const(value))):
             return other if value == (kind == "iff") else _folded(Not(other))
     return expr

@@ -40,11 +40,8 @@ def complete(goals: Sequence[Goal], space: Space, *, waived: Collection[str]) ->
     """No row is added for the sake of a goal whose id is in `waived`."""
     found = _unmet(goals, space)
     reasons = Reasons(space)
-    infeasible = {
-        goal: reasons.why(proof, goal.hopeless)
-        for goal, proof in found.items()
-        if isinstance(proof, Impossible)
-    }
+    proofs = {goal: proof for goal, proof in found.items() if isinstance(proof, Impossible)}
+    infeasible = {goal: reasons.why(proof, goal.hopeless) for goal, proof in proofs.items()}
     wanted = [g for g, answer in found.items() if isinstance(answer, tuple) and g.id not in waived]
     rows, bound, plan = _fewest_rows(wanted, space)
     if any(space.structure.decision.guessed_fractions(row) for row in rows):
@@ -66,7 +63,7 @@ def _with_fewest_fractions(
     Returns None if the time does not suffice to meet every goal again.
     """
     structure, known = space.structure, space.known.vectors
-    whole = Space(structure, space.deadline.share(0.5), known, whole_only=True)
+    whole = Space(structure.with_whole_numbers(), space.deadline.share(0.5), known)
     first, _, first_plan = _fewest_rows(goals, whole)
     rest = Space(structure, space.deadline, [*known, *map(structure.vector, first)])
     second, _, second_plan = _fewest_rows(goals, rest)

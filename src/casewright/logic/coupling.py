@@ -34,25 +34,16 @@ def _conflict(part: Part, cube: Cube) -> Conflict:
 
 class Coupling:
     def __init__(
-        self,
-        structure: Structure,
-        deadline: Deadline,
-        context: Part | None = None,
-        *,
-        whole_only: bool = False,
+        self, structure: Structure, deadline: Deadline, context: Part | None = None
     ) -> None:
-        """A `context` has all the atoms, and speaks in place of the types and assumptions."""
-        decision = structure.decision
-        pieces = split(structure.atoms, decision.variables, decision.assumptions)
-        pieces = [piece.with_whole_numbers() for piece in pieces] if whole_only else pieces
-        self.parts = [context] if context else [part_of(piece, deadline) for piece in pieces]
+        self.parts = [context] if context else [part_of(c, deadline) for c in split(structure)]
         self.width = len(structure.atoms)
         self.conflicts: list[Conflict] = []
-        self._seen: dict[tuple[int, int], bool] = {}
+        self._seen: dict[tuple[Part, int], bool] = {}
 
     def admits(self, vector: int) -> bool:
         """Whether inputs are known for `vector`. If none are, `conflicts` rules it out."""
-        answers = [self._admits(at, vector) for at in range(len(self.parts))]
+        answers = [self._admits(part, vector) for part in self.parts]
         return all(answers)  # Every part is asked, so that one round teaches all it can.
 
     def verdict(self, cube: Cube) -> Conflict | bool | None:
@@ -65,9 +56,8 @@ class Coupling:
             unknown |= answer is None
         return None if unknown else True
 
-    def _admits(self, at: int, vector: int) -> bool:
-        part = self.parts[at]
-        key = at, vector & part.mask
+    def _admits(self, part: Part, vector: int) -> bool:
+        key = part, vector & part.mask
         if key not in self._seen:
             cube = Cube.of(vector, part.mask)
             answer = part.admits(cube)
@@ -120,12 +110,10 @@ class Search:
             if answer is None:
                 return None
             if not answer:
-                if self._refuted_by(self._proved(), assumed):
+                if self._refuted_by_proofs(assumed):
                     return False
-                doubted = (conflict for conflict in self._switches.values() if not conflict.proved)
-                self.searched_to = min(
-                    conflict.part.searched_to(conflict.cube) for conflict in doubted
-                )
+                doubted = (c for c in self._switches.values() if not c.proved)
+                self.searched_to = min(c.part.searched_to(c.cube) for c in doubted)
                 return None
             if all(self._coupling.admits(row.vector()) for row in self._rows):
                 return True
@@ -149,7 +137,8 @@ class Search:
     def _proved(self) -> list[int]:
         return [switch for switch, conflict in self._switches.items() if conflict.proved]
 
-    def _refuted_by(self, switches: list[int], assumed: Sequence[int]) -> bool:
-        if len(switches) == len(self._switches):
+    def _refuted_by_proofs(self, assumed: Sequence[int]) -> bool:
+        """Whether the last refutation stands without the conflicts that are not proved."""
+        if len(proved := self._proved()) == len(self._switches):
             return True
-        return self.solver.solve([*switches, *assumed], self._deadline) is False
+        return self.solver.solve([*proved, *assumed], self._deadline) is False

@@ -70,16 +70,12 @@ def karnaugh_map(decision: Decision, *, seconds: float) -> KarnaughMap | None:
 
 def _tree(expr: Expr, depth: int, structure: Structure, relations: bool) -> Iterator[TreeNode]:
     sets = constraint_sets(expr, structure, relations=relations)
-    text = (
-        expr.kind
-        if isinstance(expr, Gate)
-        else "not"
-        if isinstance(expr, Not)
-        else structure.decision.show(expr)
-    )
+    is_leaf = not isinstance(expr, Gate | Not)
+    operator = expr.kind if isinstance(expr, Gate) else "not"
+    text = structure.decision.show(expr) if is_leaf else operator
     true, false = tuple(map(label, sets.true)), tuple(map(label, sets.false))
     yield TreeNode(depth=depth, text=text, true=true, false=false)
-    for child in children(expr) if isinstance(expr, Gate | Not) else ():
+    for child in () if is_leaf else children(expr):
         yield from _tree(child, depth + 1, structure, relations)
 
 
@@ -97,17 +93,13 @@ class _View:
         self.clauses = tuple(self.structure.names[: self._count])
         short = all(len(name) <= _LONGEST_LABEL for name in self.clauses)
         self.labels = self.clauses if short else tuple(self.structure.clause_ids)
-        rows = (
-            itertools.product((1, 0), repeat=self._count)
-            if self._count <= limits.TABLE_CLAUSES
-            else ()
-        )
+        small = self._count <= limits.TABLE_CLAUSES
+        rows = itertools.product((1, 0), repeat=self._count) if small else ()
         self._all = self.space.tabulate([sum(v << at for at, v in enumerate(row)) for row in rows])
 
     def _pattern(self, cube: Cube) -> str:
-        return "".join(
-            "FT"[cube.bits >> at & 1] if cube.mask >> at & 1 else "-" for at in range(self._count)
-        )
+        letters = {at: "FT"[value] for at, value in cube.literals()}
+        return "".join(letters.get(at, "-") for at in range(self._count))
 
     def _cube(self, row: int) -> Cube:
         return Cube.of(self._all.vectors[row], (1 << self._count) - 1)
@@ -125,14 +117,13 @@ class _View:
         def row(at: int) -> TruthRow:
             verdict = self.space.coupling.verdict(self._cube(at))
             conflict = None if isinstance(verdict, bool | None) else verdict
+            determines = (rows >> at & 1 for rows in active)
             return TruthRow(
                 values=self._pattern(self._cube(at)),
                 outcome=bool(true >> at & 1),
                 feasible=False if conflict else bool(verdict) or None,
                 reason=reasons.why(Impossible((conflict,)), "") if conflict else None,
-                determining=tuple(
-                    name for name, rows in zip(self.labels, active, strict=True) if rows >> at & 1
-                ),
+                determining=tuple(itertools.compress(self.labels, determines)),
             )
 
         return tuple(map(row, range(len(self._all.vectors))))
@@ -157,7 +148,7 @@ class _View:
             id=term.id,
             text=self._show(self.dnf.expr(term.cube)),
             pattern=self._pattern(term.cube),
-            unique_true=self._points(term.formula & ~term.rest),
+            unique_true=self._points(term.unique_true),
             near_false=near_false if self.table else None,
         )
 
@@ -179,20 +170,16 @@ class _View:
         row = Row(solver, len(structure.atoms))
 
         def within(inner: Formula, outer: Formula) -> bool:
-            return (
-                solver.solve([row.literal(inner), -row.literal(outer)], self.space.deadline)
-                is False
-            )
+            outside = [row.literal(inner), -row.literal(outer)]
+            return solver.solve(outside, self.space.deadline) is False
 
         terms = _disjuncts(structure.decision.predicate)
         kept = dict(enumerate(map(structure.formula, terms)))
-        redundant = set()
         for at in reversed(range(len(terms))):  # Each given that those found before it are gone.
             if within(kept[at], any_of(term for other, term in kept.items() if other != at)):
-                redundant.add(at)
                 del kept[at]
         for at, term in enumerate(terms):
-            if at in redundant:
+            if at not in kept:
                 yield f"`{self._show(term)}` is redundant: the other terms cover it."
             elif spare := self._spare(conjuncts(term), within):
                 yield f"`{self._show(term)}` is not prime: {listed(spare)} can be left out."

@@ -14,7 +14,7 @@ from casewright.core.formulas import Cube, Formula, any_of
 from casewright.core.types import Enumeration, Variable
 from casewright.core.values import Inputs, counted, listed
 from casewright.logic.boundaries import inputs_of
-from casewright.logic.checks import finding, undecided
+from casewright.logic.checks import Severity, finding, undecided
 from casewright.logic.completion import require_some_case
 from casewright.logic.goals import BOTH, Point
 from casewright.logic.space import Impossible, Space
@@ -63,9 +63,10 @@ class _Group:
         clauses = tuple(range(len(self._space.structure.clauses)))
         return inputs_of(vector, self._space, Point(where), clauses)
 
-    def _finding(self, code: str, message: str, doubts: Sequence[str]) -> Finding:
-        said = "; ".join([message, *doubts])
-        return finding(code, "warning" if doubts else "error", self._decision, said)
+    def _finding(self, code: str, message: str, witness: Inputs, doubts: Sequence[str]) -> Finding:
+        severity: Severity = "warning" if doubts else "error"
+        bare = finding(code, severity, self._decision, "; ".join([message, *doubts]))
+        return replace(bare, witness=witness)
 
     def gaps(self, whole: bool) -> Iterator[Finding]:
         scope = any_of(self._in_scope)
@@ -83,11 +84,8 @@ class _Group:
             assert not self._applying(witness)
             names = self._space.structure.names
             where = listed([f"`{names[at]}` is {BOTH[value]}" for at, value in region.literals()])
-            message, doubts = (
-                f"no rule applies{where and ' when '}{where}",
-                self._doubts(witness, whole),
-            )
-            yield replace(self._finding("gap", message, doubts), witness=witness)
+            message = f"no rule applies{where and ' when '}{where}"
+            yield self._finding("gap", message, witness, self._doubts(witness, whole))
             unreported &= ~region.formula()
         if not isinstance(self._space.search(Point(unreported)), Impossible):
             message = f"there may be more gaps than these {_MOST_GAPS}"
@@ -113,16 +111,12 @@ class _Group:
         return doubts + _guesses(self._decision.variables, witness)
 
     def overlaps(self) -> Iterator[Finding]:
-        rivals = (
-            (one, two, a & b)
-            for (one, a), (two, b) in itertools.combinations(
-                zip(self._rules, self._applies, strict=True), 2
-            )
-            if one.action and two.action and _folded(one.action) != _folded(two.action)
-        )
         reported = unsettled = 0
-        for one, two, both in rivals:
-            found = self._space.search(Point(both))
+        rules = zip(self._rules, self._applies, strict=True)
+        for (one, first_applies), (two, second_applies) in itertools.combinations(rules, 2):
+            if not (one.action and two.action) or _folded(one.action) == _folded(two.action):
+                continue
+            found = self._space.search(Point(both := first_applies & second_applies))
             unsettled += found is None
             if not isinstance(found, tuple):
                 continue
@@ -134,12 +128,10 @@ class _Group:
             assert one in self._applying(witness) and two in self._applying(witness)
             message = f"{one.subject} ({one.action}) and {two.subject} ({two.action}) both apply"
             doubts = _guesses(dict.fromkeys((*one.variables, *two.variables)), witness)
-            overlap = self._finding("overlap", message, doubts)
-            yield replace(overlap, witness=witness, place=two.place)
+            yield replace(self._finding("overlap", message, witness, doubts), place=two.place)
         if unsettled:
-            yield undecided(
-                self._decision, f"whether {counted(unsettled, 'pair')} of rules overlap"
-            )
+            pairs = counted(unsettled, "pair")
+            yield undecided(self._decision, f"whether {pairs} of rules overlap")
 
 
 def _guesses(variables: Collection[Variable], witness: Inputs) -> list[str]:

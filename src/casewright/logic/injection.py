@@ -2,17 +2,16 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError
-from casewright.core.expressions import conditions_in
-from casewright.core.formulas import Formula, members
-from casewright.logic import mutation
+from casewright.core.formulas import members
 from casewright.logic.boundaries import inputs_of
 from casewright.logic.criteria.dnf import Dnf, dnf_faults
 from casewright.logic.goals import Point
+from casewright.logic.mutation import Fault, is_large_set, mixed_mutants, off_by_one, single_faults
 from casewright.logic.space import Impossible, Space
 from casewright.logic.structure import Structure
 from casewright.model.decisions import Decision
@@ -20,18 +19,10 @@ from casewright.model.suites import Case, Mutant
 from casewright.runtime.deadline import Deadline
 
 
-@dataclass(frozen=True, slots=True)
-class _Candidate:
-    kind: str
-    text: str
-    formula: Formula
-    about: tuple[int, ...] = ()
-
-
 def mutable_structure(decision: Decision) -> Structure:
     """A structure with an atom for every comparison that a mutant can have."""
     plain = Structure(decision)
-    probes = [mutant for clause in plain.clauses for mutant in mutation.off_by_one(clause, plain)]
+    probes = [mutant for clause in plain.clauses for mutant in off_by_one(clause, plain)]
     return Structure(decision, orders=True, probes=probes)
 
 
@@ -41,11 +32,8 @@ def inject(
     """Each mutant with its fate, and notes on those that were too many to make."""
     structure, notes = mutable_structure(decision), list[str]()
     space = Space(structure, deadline)
-    candidates = [*_written(structure), *_of_dnf(space, notes)]
-    if any(
-        mutation.is_large_set(clause) and structure.is_numeric(clause)
-        for clause in structure.clauses
-    ):
+    candidates = [*single_faults(structure, relations=True, constants=True), *_of_dnf(space, notes)]
+    if any(map(is_large_set, filter(structure.is_numeric, structure.clauses))):
         notes.append(f"No number was changed in a set of more than {limits.MUTATED_MEMBERS}.")
     if criterion in ("bor", "bro"):
         candidates += _mixed(structure, criterion, notes)
@@ -53,10 +41,8 @@ def inject(
     numbers, mutants = Counter[str](), []
     for candidate in candidates:
         numbers[candidate.kind] += 1
-        id, differs = (
-            f"{candidate.kind}.{numbers[candidate.kind]}",
-            structure.exposes(candidate.formula),
-        )
+        id = f"{candidate.kind}.{numbers[candidate.kind]}"
+        differs = structure.exposes(candidate.formula)
         mutant = Mutant(id=id, kind=candidate.kind, text=candidate.text, status="undecided")
         if rows := table.where(differs):
             detectors = tuple(cases[row].id for row in members(rows))
@@ -70,15 +56,7 @@ def inject(
     return tuple(mutants), notes
 
 
-def _written(structure: Structure) -> Iterator[_Candidate]:
-    for fault in mutation.single_faults(structure, relations=True, constants=True):
-        about = tuple(structure.index[clause] for clause in conditions_in(fault.original))
-        yield _Candidate(
-            fault.kind, fault.text(structure.decision), structure.formula(fault.predicate), about
-        )
-
-
-def _of_dnf(space: Space, notes: list[str]) -> list[_Candidate]:
+def _of_dnf(space: Space, notes: list[str]) -> list[Fault]:
     try:
         faults = list(itertools.islice(dnf_faults(Dnf(space)), limits.MUTANTS + 1))
     except InputError as error:
@@ -87,16 +65,14 @@ def _of_dnf(space: Space, notes: list[str]) -> list[_Candidate]:
     if len(faults) > limits.MUTANTS:
         notes.append(f"No DNF faults were injected: there are more than {limits.MUTANTS:,}.")
         return []
-    return [_Candidate(fault.kind, fault.text, fault.formula, fault.about) for fault in faults]
+    return faults
 
 
-def _mixed(structure: Structure, criterion: str, notes: list[str]) -> list[_Candidate]:
-    mixes = mutation.mixes(structure, relations=criterion == "bro")
-    first = list(itertools.islice(mixes, limits.MIXED_MUTANTS + 1))
+def _mixed(structure: Structure, criterion: str, notes: list[str]) -> list[Fault]:
+    mutants = mixed_mutants(structure, relations=criterion == "bro")
+    first = list(itertools.islice(mutants, limits.MIXED_MUTANTS + 1))
     if len(first) > limits.MIXED_MUTANTS:
         first.pop()
         notes.append(f"Of the mixes, only the {len(first):,} with the fewest faults were injected.")
     show = structure.decision.show
-    return [
-        _Candidate(f"{criterion}-mix", f"`{show(mix)}`", structure.formula(mix)) for mix in first
-    ]
+    return [Fault(f"{criterion}-mix", f"`{show(mix)}`", structure.formula(mix)) for mix in first]

@@ -7,7 +7,7 @@ from casewright.core.definedness import has_value
 from casewright.core.expressions import TRUE, Expr, Gate
 from casewright.core.formulas import ALWAYS, Formula, fold
 from casewright.logic.criteria import Criterion
-from casewright.logic.goals import Demand, Need, Pair, Point
+from casewright.logic.goals import Demand, Goal, Need, Pair, Point
 from casewright.logic.space import Impossible, Space, Witness
 from casewright.logic.structure import Structure
 from casewright.model.decisions import Decision
@@ -21,30 +21,22 @@ class Joint:
         context: Decision,
         predicates: Sequence[Expr],
         criterion: Criterion,
-        probes: Sequence[Expr],
+        extra: Sequence[Expr],
     ) -> None:
         self._context, self._criterion = context, criterion
-        defined = (expr for expr in map(has_value, predicates) if expr != TRUE)
-        self.structure = Structure(
-            replace(context, predicate=Gate("or", (*predicates,))),
-            orders=criterion.orders,
-            probes=[*defined, *probes],
-        )
+        extra = [*(expr for expr in map(has_value, predicates) if expr != TRUE), *extra]
+        joined = replace(context, predicate=Gate("or", (*predicates,)))
+        self.structure = Structure(joined, orders=criterion.orders, probes=extra)
 
     def demand(self, predicate: Expr, space: Space, prefix: str) -> Demand:
         """The criterion's goals for one predicate, among the cases in which that has a value."""
         own = Structure(replace(self._context, predicate=predicate), orders=self._criterion.orders)
         view = _View(own, space)
         demand = self._criterion.demand(view)
-        goals = [
-            replace(
-                goal,
-                id=prefix + goal.id,
-                need=view.lifted(goal.need),
-                about=(*map(view.atoms.__getitem__, goal.about),),
-            )
-            for goal in demand.goals
-        ]
+        goals = []
+        for goal in demand.goals:
+            need, about = view.lifted(goal.need), tuple(view.atoms[clause] for clause in goal.about)
+            goals.append(Goal(prefix + goal.id, goal.text, need, about, goal.hopeless))
         return Demand(goals, demand.notes)
 
 
@@ -74,11 +66,9 @@ class _View:
             if isinstance(need, Point):
                 self._needs[need] = Point(self._renamed(need.formula) & self._defined)
             else:
-                first, second = (
-                    self._renamed(side) & self._defined for side in (need.first, need.second)
-                )
+                first, second = self._renamed(need.first), self._renamed(need.second)
                 clashes = ((self._renamed(f), self._renamed(g)) for f, g in need.clashes)
-                self._needs[need] = Pair(first, second, (*clashes,))
+                self._needs[need] = Pair(first & self._defined, second & self._defined, (*clashes,))
         return self._needs[need]
 
     def find(self, need: Need) -> Witness | Impossible | None:

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from casewright.core.diagnostics import InputError, Log, Place, refusal, suggestion
@@ -15,6 +16,7 @@ from casewright.runtime.files import decode, read_bytes
 
 FORMAT = 1
 _KEYS = ("subject", "criterion", "obligation", "predicate", "reason")
+_invalid = partial(refusal, "justification")
 _ENTRY = re.compile(r"\s*\[\[\s*justification\s*\]\]")
 
 
@@ -46,11 +48,11 @@ def _read(path: Path, encoding: str | None, log: Log) -> list[Justification]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
         at = replace(place, line=int(line[1]) if line else None)
-        raise refusal("justification", f"the file is not valid TOML: {error}", at) from None
+        raise _invalid(f"the file is not valid TOML: {error}", at) from None
     entries = document.pop("justification", [])
     if document != {"format": FORMAT} or not isinstance(entries, list):
         message = f"the file must have `format = {FORMAT}`, and then only [[justification]] entries"
-        raise refusal("justification", message, place, "a later format needs a later casewright")
+        raise _invalid(message, place, "a later format needs a later casewright")
     starts = (number for number, line in enumerate(text.split("\n"), 1) if _ENTRY.match(line))
     found = []
     for entry in entries:
@@ -63,18 +65,11 @@ def _justification(entry: object, place: Place) -> Justification:
     given = entry if isinstance(entry, dict) else {}
     texts = {key: str(value).strip() for key, value in given.items() if type(value) in (str, int)}
     if unknown := [key for key in given if key not in _KEYS]:
-        raise refusal(
-            "justification", f"'{unknown[0]}' is not a key", place, suggestion(unknown[0], _KEYS)
-        )
+        raise _invalid(f"'{unknown[0]}' is not a key", place, suggestion(unknown[0], _KEYS))
     if absent := [f"'{key}'" for key in _KEYS if not texts.get(key)]:
-        raise refusal("justification", f"the entry needs text for {listed(absent)}", place)
+        raise _invalid(f"the entry needs text for {listed(absent)}", place)
     if (criterion := texts["criterion"].lower()) not in (*CRITERIA, *OF_MACHINES):
-        raise refusal(
-            "justification",
-            f"'{criterion}' is not a criterion",
-            place,
-            suggestion(criterion, CRITERIA),
-        )
+        raise _invalid(f"'{criterion}' is not a criterion", place, suggestion(criterion, CRITERIA))
     return Justification(**texts | {"criterion": criterion}, place=place)
 
 
@@ -89,15 +84,12 @@ def applying(
     fresh = []
     for entry in entries:
         if (text := text_for(entry)) is None:
-            log.warn(
-                "stale", f"nothing that could be read has the id '{entry.subject}'", entry.place
-            )
+            message = f"nothing that could be read has the id '{entry.subject}'"
+            log.warn("stale", message, entry.place)
         elif not _same(entry.predicate, text, meaning):
-            message = (
-                f"the predicate of {entry.subject} has changed, so the entry no longer applies"
-            )
+            changed = f"the predicate of {entry.subject} has changed"
             hint = f"if the reason still holds, set its predicate to: {text}"
-            log.warn("stale", message, entry.place, hint)
+            log.warn("stale", f"{changed}, so the entry no longer applies", entry.place, hint)
         elif entry.criterion == criterion:
             fresh.append(entry)
     return fresh
@@ -116,11 +108,9 @@ def reasons(entries: Iterable[Justification], subject: str) -> dict[str, str]:
 
 def report_idle(entries: Iterable[Justification], suites: Sequence[Suite], log: Log) -> None:
     """Point out each entry that excuses nothing."""
-    by_subject = {suite.subject: suite for suite in suites}
+    by_subject = {suite.subject: suite.obligations for suite in suites}
     for entry in (entry for entry in entries if entry.subject in by_subject):
-        statuses = {
-            obligation.id: obligation.status for obligation in by_subject[entry.subject].obligations
-        }
+        statuses = {obligation.id: obligation.status for obligation in by_subject[entry.subject]}
         if entry.obligation not in statuses:
             message = f"{entry.subject} has no obligation '{entry.obligation}'"
             log.warn("stale", message, entry.place, suggestion(entry.obligation, statuses))

@@ -15,13 +15,14 @@ from casewright.core.expressions import (
     Member,
     Not,
     children,
+    conditions_in,
     names_in,
     with_children,
 )
+from casewright.core.formulas import Formula
 from casewright.core.types import Number
 from casewright.core.values import decimal_places, is_number
 from casewright.logic.structure import Structure
-from casewright.model.decisions import Decision
 
 _SWAPS: dict[Connective, tuple[Connective, ...]] = {
     "and": ("or",),
@@ -34,14 +35,15 @@ _SWAPS: dict[Connective, tuple[Connective, ...]] = {
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    kind: str
-    predicate: Expr
-    original: Expr
-    """The part of the predicate that has the fault."""
-    faulty: Expr
+    """A mutant of the predicate, as a formula over the atoms."""
 
-    def text(self, decision: Decision) -> str:
-        return f"`{decision.show(self.original)}` written as `{decision.show(self.faulty)}`"
+    kind: str
+    text: str
+    formula: Formula
+    about: tuple[int, ...] = ()
+    """The clauses on whose boundaries a case that detects it should sit."""
+    where: str = ""
+    """For a fault in the DNF: the ids of its term and literals."""
 
 
 def single_faults(
@@ -49,24 +51,28 @@ def single_faults(
 ) -> Iterator[Fault]:
     """Swapped connectives and missing or extra negations; if asked, wrong relations and numbers."""
 
-    def within(expr: Expr, negated: bool) -> Iterator[Fault]:
-        for kind, faulty in _slips(expr, negated):
-            yield Fault(kind, faulty, expr, faulty)
-        for faulty in _other_relations(expr, structure) if relations else ():
-            yield Fault("relation", faulty, expr, faulty)
-        for faulty in off_by_one(expr, structure) if constants else ():
-            yield Fault("constant", faulty, expr, faulty)
-        if isinstance(expr, Not | Gate):
-            parts = children(expr)
-            for at, part in enumerate(parts):
-                for fault in within(part, isinstance(expr, Not)):
-                    whole = with_children(expr, [*parts[:at], fault.predicate, *parts[at + 1 :]])
-                    yield replace(fault, predicate=whole)
+    def within(expr: Expr, negated: bool) -> Iterator[tuple[str, Expr, Expr, Expr]]:
+        """The kind of each fault, the part that has it, what that becomes, and what `expr` does."""
+        changes = [*_operator_faults(expr, negated)]
+        changes += [("relation", new) for new in _other_relations(expr, structure) if relations]
+        changes += [("constant", new) for new in off_by_one(expr, structure)] if constants else []
+        yield from ((kind, expr, new, new) for kind, new in changes)
+        for at, child in enumerate(children(expr) if isinstance(expr, Not | Gate) else ()):
+            for kind, old, new, mutant in within(child, isinstance(expr, Not)):
+                yield kind, old, new, _with_child(expr, at, mutant)
 
-    return within(structure.decision.predicate, False)
+    show = structure.decision.show
+    for kind, old, new, mutant in within(structure.decision.predicate, False):
+        about = tuple(structure.index[clause] for clause in conditions_in(old))
+        text = f"`{show(old)}` written as `{show(new)}`"
+        yield Fault(kind, text, structure.formula(mutant), about)
 
 
-def _slips(expr: Expr, negated: bool) -> Iterator[tuple[str, Expr]]:
+def _with_child(expr: Expr, at: int, child: Expr) -> Expr:
+    return with_children(expr, [*children(expr)[:at], child, *children(expr)[at + 1 :]])
+
+
+def _operator_faults(expr: Expr, negated: bool) -> Iterator[tuple[str, Expr]]:
     if isinstance(expr, Not):
         yield "negation", expr.operand
     elif not negated and not isinstance(expr, Const):  # Under a `not`, one more undoes that one.
@@ -99,16 +105,15 @@ def off_by_one(clause: Expr, structure: Structure) -> Iterator[Expr]:
             # A threshold moves by a step of its variable, or it would often not move at all.
             step = min(steps) if compared and steps else step
             yield from (Const(expr.value + step), Const(expr.value - step))
-        for at, part in enumerate(parts := children(expr)):
-            for changed in within(part, expr is clause):
-                yield with_children(expr, [*parts[:at], changed, *parts[at + 1 :]])
+        for at, child in enumerate(children(expr)):
+            yield from (_with_child(expr, at, new) for new in within(child, expr is clause))
 
     # A set with another member no longer goes by its name.
     clause = replace(clause, set_name=None) if isinstance(clause, Member) else clause
     yield from within(clause, False)
 
 
-def mixes(structure: Structure, *, relations: bool) -> Iterator[Expr]:
+def mixed_mutants(structure: Structure, *, relations: bool) -> Iterator[Expr]:
     """Every mix of swapped `and` and `or` with wrong conditions, those with fewest faults first.
 
     A wrong condition is negated or, with `relations`, a comparison with another relation.

@@ -1,6 +1,8 @@
 """Prime implicants and the minimal DNF. A term is a cube over the clauses."""
 
 from collections.abc import Iterable
+from functools import partial, reduce
+from typing import assert_never
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, refusal
@@ -51,6 +53,7 @@ def minimal_dnf(formula: Formula, width: int, deadline: Deadline) -> list[Cube]:
 def prime_implicants(formula: Formula, deadline: Deadline) -> list[Cube]:
     """Blake's complete sum: products are multiplied out, and sums closed under consensus."""
     known: dict[tuple[Formula, bool], list[Cube]] = {}
+    multiply = partial(_product, deadline=deadline)
 
     def primes(node: Formula, value: bool) -> list[Cube]:
         while node.operation == "not":
@@ -60,21 +63,22 @@ def prime_implicants(formula: Formula, deadline: Deadline) -> list[Cube]:
         return known[node, value]
 
     def compute(node: Formula, value: bool) -> list[Cube]:
-        if node.operation == "atom":
-            return [Cube().fixing(node.index, value)]
-        if node.operation == "xor":
-            a, b = node.operands
-            ways = (_product(primes(a, v), primes(b, v != value), deadline) for v in (True, False))
-            return _close([term for way in ways for term in way], deadline)
-        if not value:
-            return _close(
-                [term for operand in node.operands for term in primes(operand, False)], deadline
-            )
-        terms = [Cube()]
-        # Few terms first: they cut down the others before the product grows.
-        for factor in sorted([primes(operand, True) for operand in node.operands], key=len):
-            terms = _product(terms, factor, deadline)
-        return terms
+        match node.operation:
+            case "atom":
+                return [Cube().fixing(node.index, value)]
+            case "not":
+                return primes(node.operands[0], not value)
+            case "xor":
+                a, b = node.operands
+                true = multiply(primes(a, True), primes(b, not value))
+                return _close(true + multiply(primes(a, False), primes(b, value)), deadline)
+            case "and":
+                factors = [primes(operand, value) for operand in node.operands]
+                if not value:
+                    return _close([term for factor in factors for term in factor], deadline)
+                # Few terms first: they cut down the others before the product grows.
+                return reduce(multiply, sorted(factors, key=len), [Cube()])
+        assert_never(node.operation)
 
     return primes(formula, True)
 
@@ -91,9 +95,8 @@ def _close(terms: list[Cube], deadline: Deadline) -> list[Cube]:
     terms = _absorb(terms, deadline)
     for index in members(union(t.bits for t in terms) & union(t.mask ^ t.bits for t in terms)):
         having = [term for term in terms if term.mask >> index & 1]
-        true, false = (
-            [t.without(index) for t in having if t.bits >> index & 1 == v] for v in (1, 0)
-        )
+        true = [term.without(index) for term in having if term.bits >> index & 1]
+        false = [term.without(index) for term in having if not term.bits >> index & 1]
         terms = _absorb([*terms, *_product(true, false, deadline)], deadline)
     return terms
 

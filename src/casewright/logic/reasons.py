@@ -2,20 +2,12 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
+from casewright.core import types
 from casewright.core.expressions import Apply, Const, Var, names_in, walk
 from casewright.core.formulas import Cube
-from casewright.core.types import (
-    ANY_NUMBER,
-    Enumeration,
-    Named,
-    Number,
-    String,
-    Type,
-    Variable,
-    unnamed,
-)
+from casewright.core.types import Variable
 from casewright.core.values import Symbol, listed, show_value
 from casewright.logic.coupling import Conflict
 from casewright.logic.parts import Piece, part_of
@@ -68,11 +60,7 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
         else:
             needed.append(assumption)
     mentioned = names_in(*piece.exprs)
-    strings = [
-        variable
-        for variable in piece.variables
-        if variable.type == String() and variable.name in mentioned
-    ]
+    has_string = any(v.type == types.String() and v.name in mentioned for v in piece.variables)
     exponents = [
         node.arguments[1]
         for node in walk(*piece.exprs)
@@ -83,13 +71,12 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
             needed.append(variable)
             continue
         wide = replace(variable, type=_widest(variable.type, piece.is_scalar))
-        rest_of_variables = tuple(wide if other is variable else other for other in piece.variables)
-        trial = replace(piece, variables=rest_of_variables)
+        widened = tuple(wide if other is variable else other for other in piece.variables)
+        trial = replace(piece, variables=widened)
         # That its values differ from each other is itself a guess in an inferred enumeration.
-        guessed = variable.inferred and isinstance(variable.type, Enumeration)
-        if variable.name not in mentioned or (
-            not guessed and (wide == variable or impossible(trial))
-        ):
+        guessed = variable.inferred and isinstance(variable.type, types.Enumeration)
+        unused = variable.name not in mentioned
+        if unused or (not guessed and (wide == variable or impossible(trial))):
             piece = trial
         else:
             needed.append(variable)
@@ -97,20 +84,25 @@ def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
     inferred = any(isinstance(premise, Variable) and premise.inferred for premise in needed)
     # Beside a string, a bare word was taken for a text, but may name a constant.
     bare = any(isinstance(node, Const) and node.bare for node in walk(*piece.exprs))
-    return Premises([*dict.fromkeys(texts)], inferred or (bare and bool(strings)))
+    return Premises([*dict.fromkeys(texts)], inferred or (bare and has_string))
 
 
-def _widest(declared: Type, plain: bool) -> Type:
-    """Only a `plain` piece can be solved with reals where it has integers."""
+def _widest(declared: types.Type, plain: bool) -> types.Type:
+    """types.Only a `plain` piece can be solved with reals where it has integers."""
     match declared:
-        case Number(prefers_whole=True):
-            return ANY_NUMBER
-        case Number():
-            return Number(integral=False) if plain else Number(declared.integral)
-        case Enumeration((Symbol(), *_)):  # Widened, it would be of another notation.
+        case types.Number(prefers_whole=True):
+            return types.ANY_NUMBER
+        case types.Number():
+            return types.Number(integral=False) if plain else types.Number(declared.integral)
+        case types.Enumeration((Symbol(), *_)):  # Widened, it would be of another notation.
             return declared
-        case Enumeration():
-            return Number(integral=False) if declared.numeric else String()
-        case Named() if isinstance(number := unnamed(declared), Number):
-            return Number(number.integral)
-    return declared
+        case types.Enumeration():
+            return types.Number(integral=False) if declared.numeric else types.String()
+        case types.Named():
+            base = types.unnamed(declared)
+            return types.Number(base.integral) if isinstance(base, types.Number) else declared
+        case types.Boolean() | types.String() | types.Char() | types.Only() | types.Anything():
+            return declared
+        case types.SetOf() | types.SeqOf() | types.MapOf() | types.Composite() | types.OneOf():
+            return declared
+    assert_never(declared)

@@ -21,13 +21,8 @@ def _vectors(expr: Expr, structure: Structure) -> dict[bool, list[int]]:
         case Not(operand):
             return {not value: vectors for value, vectors in _vectors(operand, structure).items()}
         case Gate(kind, operands):
-            parts = list(
-                zip(
-                    [_vectors(operand, structure) for operand in operands],
-                    passing(expr),
-                    strict=True,
-                )
-            )
+            operand_vectors = [_vectors(operand, structure) for operand in operands]
+            parts = list(zip(operand_vectors, passing(expr), strict=True))
             if not all(part[on] for part, on in parts):
                 return {True: [], False: []}
             base = union(part[on][0] for part, on in parts)

@@ -44,12 +44,10 @@ class Space:
         deadline: Deadline,
         known: Sequence[int] = (),
         context: Part | None = None,
-        *,
-        whole_only: bool = False,
     ) -> None:
-        """With `whole_only`, a number that prefers whole values can have no others."""
+        """A `context` has all the atoms, and stands in place of the types and assumptions."""
         self.structure, self.deadline = structure, deadline
-        self.coupling = Coupling(structure, deadline, context, whole_only=whole_only)
+        self.coupling = Coupling(structure, deadline, context)
         self.known = self.tabulate(known)
         """The vectors of the cases that exist already."""
         self._found: dict[Need, Witness | Impossible | None] = {}

@@ -1,10 +1,11 @@
 """The Boolean structure of a decision: its clauses and conditions, as formulas over atoms."""
 
+import copy
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeGuard
+from typing import TypeGuard, assert_never
 
 from casewright.core.definedness import has_value, total
 from casewright.core.evaluate import RELATE, evaluate
@@ -68,15 +69,19 @@ class Structure:
         self.names = [decision.show(atom) for atom in atoms]
         self.atoms = [total(atom) for atom in atoms]
         self.index = {expr: at for at, expr in enumerate(atoms)}
-        self._partial = [
-            (at, self.index[needs])
-            for at, needs in enumerate(map(has_value, atoms))
-            if needs != TRUE and needs in self.index
-        ]
+        domains = enumerate(map(has_value, atoms))
+        self._partial = [(at, self.index[d]) for at, d in domains if d != TRUE and d in self.index]
         self._values = [atom(at) for at in range(len(atoms))]
         self._negations = [~value for value in self._values]
         self._formulas: dict[int, tuple[Expr, Formula]] = {}
         self.outcome = self.formula(decision.predicate)
+
+    def with_whole_numbers(self) -> "Structure":
+        """The same atoms, over integers in place of the numbers that prefer whole values."""
+        variables = (v.as_integer() if v.prefers_whole else v for v in self.decision.variables)
+        narrowed = copy.copy(self)
+        narrowed.decision = replace(self.decision, variables=tuple(variables))
+        return narrowed
 
     @property
     def singular(self) -> bool:
@@ -150,10 +155,7 @@ class Structure:
         """For each operand, where it leaves the gate's value to the operands after it."""
         if gate.kind in ("xor", "iff"):
             return [ALWAYS, ALWAYS]
-        return [
-            self.formula(operand).equals(on)
-            for operand, on in zip(gate.operands, passing(gate), strict=True)
-        ]
+        return [*map(Formula.equals, map(self.formula, gate.operands), passing(gate))]
 
     @cached_property
     def conditions(self) -> Sequence[Condition]:
@@ -190,6 +192,9 @@ class Structure:
 
 def passing(gate: Gate) -> list[bool]:
     """For each operand, a value at which it lets the other operands decide the gate."""
-    if gate.kind == "implies":
-        return [True, False]
-    return [gate.kind in ("and", "iff")] * len(gate.operands)
+    match gate.kind:
+        case "implies":
+            return [True, False]
+        case "and" | "iff" | "or" | "xor":
+            return [gate.kind in ("and", "iff")] * len(gate.operands)
+    assert_never(gate.kind)

@@ -39,13 +39,10 @@ def _suite(task: Task, criterion: str, seconds: float, *, scored: bool) -> Suite
     met, suggested = work.duties(scored=scored)
     obligations = tuple(work.obligations(met, suggested))
     rows = {trial.id: trial.inputs for trial in task.trials}
+    cases = _cases(work, rows, covers_of(obligations, suggested=False), criterion)
     given = tuple(
         replace(case, given=True, counts=trial.counts)
-        for case, trial in zip(
-            _cases(work, rows, covers_of(obligations, suggested=False), criterion),
-            task.trials,
-            strict=True,
-        )
+        for case, trial in zip(cases, task.trials, strict=True)
     )
     new = _cases(work, work.new, covers_of(obligations, suggested=scored), criterion)
     generated = len(task.trials) + work.completion.bound
@@ -74,28 +71,19 @@ def _cases(
     table = work.space.tabulate([work.vectors[id] for id in rows])
     evaluated = [(c.clause, table.where(c.evaluated)) for c in structure.conditions]
 
-    def case(at: int, id: str) -> Case:
-        outcome = evaluate(decision.predicate, rows[id])
+    cases = []
+    for row, (id, inputs) in enumerate(rows.items()):
+        vector, outcome = table.vectors[row], evaluate(decision.predicate, inputs)
         expected: dict[str, Value] = {"outcome": outcome}
         if outcome and decision.action:
             expected["action"] = decision.action
-        vector = "".join(
-            ("FT" if where >> at & 1 else "ft")[table.vectors[at] >> clause & 1]
-            for clause, where in evaluated
-        )
-        constraint = None
+        case = Case(id=id, inputs=inputs, expected=expected, covers=tuple(covers.get(id, ())))
         if criterion in ("bor", "bro"):
-            constraint = constraint_of(table.vectors[at], structure, relations=criterion == "bro")
-        return Case(
-            id=id,
-            inputs=rows[id],
-            expected=expected,
-            covers=tuple(covers.get(id, ())),
-            vector=vector,
-            constraint=constraint,
-        )
-
-    return tuple(case(at, id) for at, id in enumerate(rows))
+            constraint = constraint_of(vector, structure, relations=criterion == "bro")
+            case = replace(case, constraint=constraint)
+        marks = (("FT" if where >> row & 1 else "ft")[vector >> c & 1] for c, where in evaluated)
+        cases.append(replace(case, vector="".join(marks)))
+    return tuple(cases)
 
 
 def _with_mutants(suite: Suite, cases: Sequence[Case], seconds: float) -> Suite:
@@ -106,17 +94,13 @@ def _with_mutants(suite: Suite, cases: Sequence[Case], seconds: float) -> Suite:
 def _without_idle_shared_rows(suite: Suite, trials: Sequence[Trial]) -> Suite:
     """Leave out rows that belong to no one requirement and do nothing for this one."""
     listed = {trial.id for trial in trials if not trial.shared}
-    listed |= {
-        id for obligation in suite.obligations for id in (*obligation.cases, *obligation.suggested)
-    }
+    for obligation in suite.obligations:
+        listed.update(obligation.cases, obligation.suggested)
     # Two detectors are enough to show that a mutant does not depend on one.
     listed |= {id for mutant in suite.mutants or () for id in mutant.detected_by[:2]}
 
     def trimmed(mutant: Mutant) -> Mutant:
         return replace(mutant, detected_by=tuple(id for id in mutant.detected_by if id in listed))
 
-    return replace(
-        suite,
-        cases=tuple(case for case in suite.cases if case.id in listed),
-        mutants=suite.mutants and tuple(map(trimmed, suite.mutants)),
-    )
+    cases = tuple(case for case in suite.cases if case.id in listed)
+    return replace(suite, cases=cases, mutants=suite.mutants and tuple(map(trimmed, suite.mutants)))

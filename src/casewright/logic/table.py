@@ -6,6 +6,8 @@ choose cases from, and as a suite to score.
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import assert_never
 
 from casewright.core.formulas import Formula, fold, lowest, members
 from casewright.logic.goals import Need, Pair, Point
@@ -34,10 +36,8 @@ class Table:
             case "xor":
                 return operands[0] ^ operands[1]
             case "and":
-                rows = self.all
-                for operand in operands:
-                    rows &= operand
-                return rows
+                return reduce(int.__and__, operands, self.all)
+        assert_never(node.operation)
 
     def options(self, pair: Pair, among: int = -1) -> Iterator[tuple[int, int]]:
         """Pairs of row sets such that any row of one makes `pair` with any row of the other."""

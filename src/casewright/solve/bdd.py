@@ -191,9 +191,7 @@ class Space:
     def joined(self, relations: Iterable[Relation], written: Collection[str]) -> Relation:
         """One that does what any of them does. They write nothing but `written`."""
         same = self.relation(self.true, written).same
-        holds = self.any(
-            relation.holds & same.exists(relation.now & relation.then) for relation in relations
-        )
+        holds = self.any(r.holds & same.exists(r.now & r.then) for r in relations)
         return self.relation(holds, written)
 
     def closure(

@@ -73,7 +73,6 @@ class Program:
         if deadline.passed:
             return Solution(None, 0)
         highs = self._load(deadline, whole=True)
-        highs.setOptionValue("mip_rel_gap", 0.0)
         highs.setOptionValue("objective_target", goal + 0.5)
         if start:
             for option, value in _FOR_PROVING.items():
@@ -94,7 +93,6 @@ class Program:
         import highspy
 
         highs = self._load(deadline, whole=True)
-        highs.setOptionValue("mip_rel_gap", 0.0)
         highs.setOptionValue("mip_max_nodes", nodes)
         highs.run()
         status = highs.getInfo().primal_solution_status
@@ -107,11 +105,8 @@ class Program:
         count = len(self._costs)
         model = highspy.HighsLp()
         model.num_col_, model.num_row_ = count, len(self._floors)
-        model.col_cost_, model.col_lower_, model.col_upper_ = (
-            self._costs,
-            [0] * count,
-            self._ceilings,
-        )
+        model.col_cost_ = self._costs
+        model.col_lower_, model.col_upper_ = [0] * count, self._ceilings
         model.row_lower_, model.row_upper_ = self._floors, [math.inf] * len(self._floors)
         if whole:
             model.integrality_ = [highspy.HighsVarType.kInteger] * count
@@ -121,6 +116,7 @@ class Program:
         highs = highspy.Highs()  # type: ignore[no-untyped-call]
         highs.setOptionValue("output_flag", False)
         highs.setOptionValue("threads", 1)
+        highs.setOptionValue("mip_rel_gap", 0.0)
         highs.setOptionValue("time_limit", deadline.remaining)
         highs.passModel(model)
         return highs

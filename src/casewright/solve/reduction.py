@@ -35,8 +35,8 @@ def undominated(sets: Iterable[int], deadline: Deadline) -> int:
             holding[point].append(points)
     for point in sorted(holding, reverse=True):
         rivals = others = alive ^ 1 << point
-        for each in holding[point]:
-            if not (rivals := rivals & each):
+        for subset in holding[point]:
+            if not (rivals := rivals & subset):
                 break
         else:
             alive = others

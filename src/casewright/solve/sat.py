@@ -1,6 +1,7 @@
 """Satisfiability of formulas over several vectors at once."""
 
 from collections.abc import Iterable, Sequence
+from typing import assert_never
 
 from casewright.core.formulas import Cube, Formula, fold
 from casewright.runtime.deadline import Deadline
@@ -66,17 +67,20 @@ class Row:
         return sum(self._solver.holds(atom) << index for index, atom in enumerate(self.atoms))
 
     def _define(self, node: Formula, operands: list[int]) -> int:
-        if node.operation == "atom":
-            return self.atoms[node.index]
-        if node.operation == "not":
-            return -operands[0]
-        gate, require = self._solver.variable(), self._solver.require
-        if node.operation == "and":
-            require(gate, *(-operand for operand in operands))
-            for conjunct in operands:
-                require(-gate, conjunct)
-        else:
-            a, b = operands
-            for clause in ((-gate, a, b), (-gate, -a, -b), (gate, -a, b), (gate, a, -b)):
-                require(*clause)
+        require = self._solver.require
+        match node.operation:
+            case "atom":
+                return self.atoms[node.index]
+            case "not":
+                return -operands[0]
+            case "and":
+                require(gate := self._solver.variable(), *(-operand for operand in operands))
+                for operand in operands:
+                    require(-gate, operand)
+            case "xor":
+                gate, (a, b) = self._solver.variable(), operands
+                for clause in ((-gate, a, b), (-gate, -a, -b), (gate, -a, b), (gate, a, -b)):
+                    require(*clause)
+            case _:
+                assert_never(node.operation)
         return gate

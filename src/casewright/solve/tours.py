@@ -6,9 +6,11 @@ Hierholzer's method orders them. With one edge in each set, and all edges wanted
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import NamedTuple
 
+from casewright.core.components import components
 from casewright.runtime.deadline import Deadline
 from casewright.solve.program import Program
 
@@ -45,39 +47,20 @@ def cheapest_walks(
     rounds = 0
     while not deadline.passed and (counts := program.counts(deadline, nodes=_NODES)):
         used = [at for at, count in enumerate(counts) if count]
-        rooted, *islands = _components(edges[at] for at in used)
+        links = [(ROOT, ROOT), *(edges[at][:2] for at in used)]
+        rooted, *islands = (set(chain(*group)) for group in components(links, lambda link: link))
         if not islands:
             return _ordered(edges, counts)
         rounds += 1
         for island in islands:
-            inward = {
-                at for node in island for at in entering[node] if edges[at].tail not in island
-            }
+            inward = {i for node in island for i in entering[node] if edges[i].tail not in island}
             inner = {at for at in used if edges[at].tail in island}
-            for touched in (choice for choice in wanted if not inner.isdisjoint(choice)):
-                program.at_least(
-                    1, inward.union(at for at in touched if edges[at].tail not in island)
-                )
+            for choice in filter(inner.intersection, wanted):
+                program.at_least(1, inward.union(i for i in choice if edges[i].tail not in island))
             # Cuts alone can take a round for each step of the way there.
             for at in _path(edges, leaving, rooted, island) if rounds > _CUTS else ():
                 program.at_least(1, [at])
     return None
-
-
-def _components(edges: Iterable[Edge]) -> list[set[int]]:
-    """The root's comes first."""
-    near: dict[int, list[int]] = defaultdict(list, {ROOT: []})
-    for tail, head, _ in edges:
-        near[tail].append(head)
-        near[head].append(tail)
-    found = []
-    while near:
-        found.append(own := set[int]())
-        pending = [next(iter(near))]
-        while pending:
-            own.add(node := pending.pop())
-            pending += near.pop(node, ())
-    return found
 
 
 def _path(

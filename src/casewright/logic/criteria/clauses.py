@@ -20,9 +20,8 @@ class _Clause(NamedTuple):
 
 
 def _clauses(structure: Structure) -> list[_Clause]:
-    return [
-        _Clause(at, id, f"`{structure.names[at]}`") for at, id in enumerate(structure.clause_ids)
-    ]
+    ids, names = structure.clause_ids, structure.names
+    return [_Clause(at, id, f"`{names[at]}`") for at, id in enumerate(ids)]
 
 
 def others_equal(structure: Structure, clause: int) -> tuple[tuple[Formula, Formula], ...]:

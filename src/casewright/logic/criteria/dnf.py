@@ -10,6 +10,7 @@ from casewright.core.expressions import Expr, Not, conjunction, disjunction
 from casewright.core.formulas import NEVER, Cube, Formula, all_of, any_of, members
 from casewright.logic.criteria.clauses import others_equal
 from casewright.logic.goals import BOTH, EQUIVALENT, Demand, Goal, Pair, Point
+from casewright.logic.mutation import Fault
 from casewright.logic.normal_forms import minimal_dnf
 from casewright.logic.space import Feasibility
 from casewright.runtime.deadline import Deadline
@@ -28,6 +29,10 @@ class Term:
     """Where some other term is true."""
 
     @property
+    def unique_true(self) -> Formula:
+        return self.formula & ~self.rest
+
+    @property
     def clauses(self) -> tuple[int, ...]:
         return tuple(members(self.cube.mask))
 
@@ -36,11 +41,7 @@ class Dnf:
     """A minimal DNF of the predicate, or of another formula over its clauses."""
 
     def __init__(
-        self,
-        space: Feasibility,
-        formula: Formula | None = None,
-        *,
-        deadline: Deadline | None = None,
+        self, space: Feasibility, formula: Formula | None = None, deadline: Deadline | None = None
     ) -> None:
         self.space, self.structure = space, space.structure
         self.formula = formula or self.structure.outcome
@@ -50,10 +51,8 @@ class Dnf:
         after = list(itertools.accumulate(reversed(formulas), Formula.__or__, initial=NEVER))[::-1]
         letter = "n" if formula else "t"
         self.terms = [
-            Term(
-                f"{letter}{at + 1}", self.text(cube), cube, formulas[at], before[at] | after[at + 1]
-            )
-            for at, cube in enumerate(cubes)
+            Term(f"{letter}{i + 1}", self.text(cube), cube, formulas[i], before[i] | after[i + 1])
+            for i, cube in enumerate(cubes)
         ]
 
     def product(self, cube: Cube) -> Formula:
@@ -124,10 +123,8 @@ def _spread(
 
 def mutp(dnf: Dnf) -> Iterator[Goal]:
     for term in dnf.terms:
-        text = f"a unique true point of {term.text}"
-        yield from _spread(
-            dnf, term, f"{term.id}.utp", text, term.formula & ~term.rest, term.clauses
-        )
+        id, text = f"{term.id}.utp", f"a unique true point of {term.text}"
+        yield from _spread(dnf, term, id, text, term.unique_true, term.clauses)
 
 
 def mnfp(dnf: Dnf) -> Iterator[Goal]:
@@ -143,39 +140,29 @@ def cutpnfp(dnf: Dnf) -> Iterator[Goal]:
     structure = dnf.structure
     clashes = [others_equal(structure, clause) for clause in range(len(structure.clauses))]
     for term in dnf.terms:
-        unique = term.formula & ~term.rest
         for clause, value in term.cube.literals():
             id, literal = dnf.literal(clause, value)
-            ends = unique & structure.shows(clause, value), dnf.near_false(term, clause, value)
+            unique = term.unique_true & structure.shows(clause, value)
             text = f"a unique true and a near false point of {term.text} differ in {literal} alone"
             hopeless = "flipping it at a unique true point always makes another term true"
-            pair = Pair(*ends, clashes[clause], pivot=clause)
+            pair = Pair(unique, dnf.near_false(term, clause, value), clashes[clause], pivot=clause)
             yield Goal(f"{term.id}.{id}.pair", text, pair, (clause,), hopeless)
 
 
-@dataclass(frozen=True, slots=True)
-class DnfFault:
-    kind: str
-    where: str
-    text: str
-    formula: Formula
-    about: tuple[int, ...]
-
-
-def dnf_faults(dnf: Dnf) -> Iterator[DnfFault]:
+def dnf_faults(dnf: Dnf) -> Iterator[Fault]:
     """Every single fault of the nine classes."""
-    yield DnfFault("ENF", "p", "the predicate negated", ~dnf.formula, ())
+    yield Fault("ENF", "the predicate negated", ~dnf.formula, where="p")
     for term in dnf.terms:
         yield from _term_faults(dnf, term)
     for one, two in itertools.combinations(dnf.terms, 2):
         others = any_of(term.formula for term in dnf.terms if term is not one and term is not two)
         text = f"{one.text} and {two.text} joined by `and`"
-        yield DnfFault("ORF+", f"{one.id}.{two.id}", text, others | one.formula & two.formula, ())
+        yield Fault("ORF+", text, others | one.formula & two.formula, where=f"{one.id}.{two.id}")
 
 
-def _term_faults(dnf: Dnf, term: Term) -> Iterator[DnfFault]:
-    def fault(kind: str, where: str, text: str, new: Formula, *about: int) -> DnfFault:
-        return DnfFault(kind, f"{term.id}{where}", text, term.rest | new, about)
+def _term_faults(dnf: Dnf, term: Term) -> Iterator[Fault]:
+    def fault(kind: str, where: str, text: str, new: Formula, *about: int) -> Fault:
+        return Fault(kind, text, term.rest | new, about, f"{term.id}{where}")
 
     value_of = dnf.structure.value
     outside = [(*dnf.literal(at, v), value_of(at).equals(v)) for at, v in dnf.outside(term)]
@@ -190,14 +177,11 @@ def _term_faults(dnf: Dnf, term: Term) -> Iterator[DnfFault]:
         yield fault("LOF", f".{id}", f"{inside} omitted", shorter, clause)
         yield fault("LNF", f".{id}", f"{inside} negated", negated, clause)
         for other, text, extra in outside:
-            yield fault(
-                "LRF", f".{id}.{other}", f"{inside} replaced by {text}", shorter & extra, clause
-            )
+            change = f"{inside} replaced by {text}"
+            yield fault("LRF", f".{id}.{other}", change, shorter & extra, clause)
         if at:
-            earlier = (1 << clause) - 1
-            halves = (
-                Cube.of(term.cube.bits, term.cube.mask & half) for half in (earlier, ~earlier)
-            )
+            (mask, bits), earlier = term.cube, (1 << clause) - 1
+            halves = Cube.of(bits, mask & earlier), Cube.of(bits, mask & ~earlier)
             yield fault("ORF*", f".{id}", f"`or` before {inside}", any_of(map(dnf.product, halves)))
 
 

@@ -15,9 +15,8 @@ def cc(structure: Structure) -> Iterator[Goal]:
         for value, word in BOTH.items():
             point = Point(condition.evaluated & structure.value(condition.clause).equals(value))
             text = f"{condition.text} is evaluated, and is {word}"
-            yield Goal(
-                f"{condition.id}.{word}", text, point, (condition.clause,), "it is never evaluated"
-            )
+            id, about = f"{condition.id}.{word}", (condition.clause,)
+            yield Goal(id, text, point, about, "it is never evaluated")
 
 
 def coc(structure: Structure) -> Iterator[Goal]:
@@ -41,7 +40,7 @@ def _ways(expr: Expr, structure: Structure) -> dict[bool, list[Cube]]:
         case Not(operand):
             return {not value: cubes for value, cubes in _ways(operand, structure).items()}
         case Gate(kind, operands):
-            on = kind == "and"
+            on = {"and": True, "or": False}[kind]  # Code has no other connectives.
             going, ended = [Cube()], list[Cube]()
             for own in (_ways(operand, structure) for operand in operands):
                 if len(ended) + len(going) * sum(map(len, own.values())) > limits.COC_ROWS:

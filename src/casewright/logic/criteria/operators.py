@@ -6,18 +6,10 @@ rule for `xor` and `iff`; there each side runs through its constraints while the
 
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import assert_never
 
 from casewright.core.evaluate import RELATE
-from casewright.core.expressions import (
-    Compare,
-    Const,
-    Expr,
-    Gate,
-    Not,
-    children,
-    conditions_in,
-    walk,
-)
+from casewright.core.expressions import Compare, Const, Expr, Gate, Not, children, walk
 from casewright.core.formulas import Formula, all_of
 from casewright.logic.goals import BOTH, EQUIVALENT, Demand, Goal, Point
 from casewright.logic.mutation import single_faults
@@ -61,9 +53,7 @@ def constraint_sets(expr: Expr, structure: Structure, *, relations: bool) -> Con
         case Not(operand):
             return constraint_sets(operand, structure, relations=relations).negated()
         case Gate(kind, operands):
-            parts = [
-                constraint_sets(operand, structure, relations=relations) for operand in operands
-            ]
+            parts = [constraint_sets(child, structure, relations=relations) for child in operands]
             match kind:
                 case "and":
                     return reduce(_and, parts)
@@ -75,11 +65,11 @@ def constraint_sets(expr: Expr, structure: Structure, *, relations: bool) -> Con
                     return _iff(*parts)
                 case "xor":
                     return _iff(*parts).negated()
+            assert_never(kind)
         case Compare(relation) if relations and structure.compares_numbers(expr):
-            true: list[Constraint] = [
-                (o,) for o, sign in ORDERS.items() if RELATE[relation](sign, 0)
-            ]
-            return ConstraintSets(true, [(order,) for order in ORDERS if (order,) not in true])
+            holding = [order for order, sign in ORDERS.items() if RELATE[relation](sign, 0)]
+            failing = [order for order in ORDERS if order not in holding]
+            return ConstraintSets([(order,) for order in holding], [(order,) for order in failing])
     return ConstraintSets([("t",)], [("f",)])
 
 
@@ -92,9 +82,8 @@ def _onto(left: list[Constraint], right: list[Constraint]) -> list[Constraint]:
 def _and(left: ConstraintSets, right: ConstraintSets) -> ConstraintSets:
     # The guarantee needs the two true constraints held here to stand together in the true set.
     held_left, held_right = (left.true or left.false)[0], (right.true or right.false)[0]
-    false = [marks + held_right for marks in left.false] + [
-        held_left + marks for marks in right.false
-    ]
+    false = [marks + held_right for marks in left.false]
+    false += [held_left + marks for marks in right.false]
     return ConstraintSets(_onto(left.true, right.true), list(dict.fromkeys(false)))
 
 
@@ -103,32 +92,19 @@ def _iff(left: ConstraintSets, right: ConstraintSets) -> ConstraintSets:
     return ConstraintSets(same, _onto(left.true, right.false) + _onto(left.false, right.true))
 
 
-def bor(space: Feasibility) -> Demand:
-    return _demand(space, relations=False)
-
-
-def bro(space: Feasibility) -> Demand:
-    return _demand(space, relations=True)
-
-
-def _demand(space: Feasibility, *, relations: bool) -> Demand:
+def bor_or_bro(space: Feasibility, *, relations: bool) -> Demand:
+    """The goals of BRO, with `relations`, or else of BOR. A note says which guarantee holds."""
     structure = space.structure
-    predicate = structure.decision.predicate
-    sets = constraint_sets(predicate, structure, relations=relations)
+    sets = constraint_sets(structure.decision.predicate, structure, relations=relations)
     goals = [_goal(marks, structure) for marks in dict.fromkeys([*sets.true, *sets.false])]
     faults = "swapped `and` and `or`, missing or extra `not`"
     faults += ", wrong relational operators" if relations else ""
     obstacle = _obstacle(space, goals)
     if obstacle is None:
         return Demand(goals, (f"Guarantee: a complete suite detects any mix of {faults}.",))
-    for number, mutant in enumerate(single_faults(structure, relations=relations), 1):
-        point = Point(structure.exposes(structure.formula(mutant.predicate)))
-        about = tuple(structure.index[clause] for clause in conditions_in(mutant.original))
-        goals.append(
-            Goal(
-                f"m{number}", f"detects {mutant.text(structure.decision)}", point, about, EQUIVALENT
-            )
-        )
+    for number, fault in enumerate(single_faults(structure, relations=relations), 1):
+        point = Point(structure.exposes(fault.formula))
+        goals.append(Goal(f"m{number}", f"detects {fault.text}", point, fault.about, EQUIVALENT))
     note = f"Guarantee: single faults only ({faults}), because {obstacle}."
     return Demand(goals, (note,))
 
@@ -137,10 +113,8 @@ def _obstacle(space: Feasibility, goals: list[Goal]) -> str | None:
     """What keeps Tai's guarantee from holding."""
     if not space.structure.singular:
         return "a clause occurs more than once"
-    nodes = walk(space.structure.decision.predicate)
-    parts = [
-        part for node in nodes if isinstance(node, Gate | Not) for part in (node, *children(node))
-    ]
+    gates = [n for n in walk(space.structure.decision.predicate) if isinstance(n, Gate | Not)]
+    parts = [part for gate in gates for part in (gate, *children(gate))]
     if any(isinstance(part, Gate) and part.kind not in ("and", "or") for part in parts):
         return "the predicate has connectives other than `and`, `or` and `not`"
     if any(isinstance(part, Const) for part in parts):

@@ -96,11 +96,9 @@ def _cover(table: Table, needs: Sequence[Need], known: Set[int], deadline: Deadl
             return Selection(None, 0)
         choices.append(list(table.options(pair)))
     # A known vector that can be half of a pair is forced into the cover, and then not counted.
-    halves = (
-        union(side for choice in choices for option in choice for side in option) if known else 0
-    )
+    sides = (side for choice in choices for option in choice for side in option)
+    halves = union(sides) if known else 0
     forced = [1 << row for row in members(halves) if table.vectors[row] in known]
     cover = smallest_cover([*sets, *forced], choices, deadline, at_least=counting_bound(needs))
-    return Selection(
-        [table.vectors[row] for row in members(cover.points)], cover.bound - len(forced)
-    )
+    vectors = [table.vectors[row] for row in members(cover.points)]
+    return Selection(vectors, cover.bound - len(forced))

@@ -4,7 +4,6 @@ Such pairs form a forest over the cases, so n pairs in t trees take n + t cases.
 row and takes its partner from among the others; SAT is asked for one tree, then two, and so on.
 """
 
-import itertools
 from collections.abc import Sequence
 
 from casewright.logic.coupling import Search
@@ -62,8 +61,7 @@ def _plant(search: Search, pairs: Sequence[Pair], size: int) -> list[Row]:
         picks = [variable() for _ in others]
         require(*picks)
         for pick, other in zip(picks, others, strict=True):
-            for (a, b), sign in itertools.product(
-                zip(partner.atoms, other.atoms, strict=True), (1, -1)
-            ):
-                require(-pick, sign * a, -sign * b)
+            for ours, theirs in zip(partner.atoms, other.atoms, strict=True):
+                require(-pick, ours, -theirs)
+                require(-pick, -ours, theirs)
     return rows

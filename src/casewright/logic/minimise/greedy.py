@@ -1,5 +1,6 @@
 """Suites and bounds by SAT, for decisions with too many vectors to list."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 
 from casewright.core.formulas import NEVER, Cube, Formula, all_of, lowest, members
@@ -16,21 +17,14 @@ def build(witnesses: Mapping[Need, Witness], space: Space, deadline: Deadline) -
     """Vectors that meet every need. Out of time, a need gets the witness that it came with."""
     chained = [need for need in witnesses if isinstance(need, Pair) and need.pivot is not None]
     vectors = _chain(chained, witnesses, space, deadline)
-    table = space.tabulate(vectors)
-    points = [
-        point
-        for need, witness in witnesses.items()
-        if not table.witness(need)
-        for point in _as_points(need, witness, space)
-    ]
+
+    def unmet() -> list[Need]:
+        table = space.tabulate(vectors)
+        return [need for need in witnesses if not table.witness(need)]
+
+    points = [point for need in unmet() for point in _as_points(need, witnesses[need], space)]
     vectors += _pack(points, space, deadline)
-    table = space.tabulate(vectors)
-    vectors += [
-        vector
-        for need, witness in witnesses.items()
-        if not table.witness(need)
-        for vector in witness
-    ]
+    vectors += [vector for need in unmet() for vector in witnesses[need]]
     return list(dict.fromkeys(vectors))
 
 
@@ -54,13 +48,12 @@ def _beside(pair: Pair, table: Table, space: Space, deadline: Deadline) -> Witne
         return None
     search = Search(space.coupling, deadline)
     rows, everything = search.meeting(pair), (1 << space.coupling.width) - 1
-    search.solver.require(
-        *(
-            row.literal(Cube(everything, table.vectors[anchor]).formula())
-            for row, among in zip(rows, anchors, strict=True)
-            for anchor in members(among)
-        )
-    )
+    reused = [
+        row.literal(Cube(everything, table.vectors[anchor]).formula())
+        for row, among in zip(rows, anchors, strict=True)
+        for anchor in members(among)
+    ]
+    search.solver.require(*reused)
     return tuple(row.vector() for row in rows) if search.solve() else None
 
 
@@ -98,14 +91,16 @@ def _pack(points: Sequence[Formula], space: Space, deadline: Deadline) -> list[i
     return vectors
 
 
+def _formulas(need: Need) -> list[Formula]:
+    return [need.formula] if isinstance(need, Point) else [need.first, need.second]
+
+
 def exclusive_count(needs: Sequence[Need], suite: Table, space: Space, deadline: Deadline) -> int:
     """A lower bound: the number of some unmet points of which no case can meet two.
 
     Walking a first-fit suite backwards makes the bound tight for singular predicates.
     """
-    points = [
-        f for n in needs for f in ([n.formula] if isinstance(n, Point) else [n.first, n.second])
-    ]
+    points = [formula for need in needs for formula in _formulas(need)]
     search = Search(space.coupling, deadline)
     row, count, rows_used, any_chosen = search.row(), 0, 0, NEVER
     for point in sorted(points, key=lambda point: -lowest(suite.where(point))):
@@ -124,11 +119,8 @@ def representatives(needs: Sequence[Need], space: Space, deadline: Deadline) -> 
     """
     features: dict[Formula, None] = {}
     for need in needs:
-        if isinstance(need, Point):
-            features[need.formula] = None
-        else:
-            sides = (need.first, need.second, *(side for clash in need.clashes for side in clash))
-            features |= dict.fromkeys(sides)
+        clashes = need.clashes if isinstance(need, Pair) else ()
+        features |= dict.fromkeys(itertools.chain(_formulas(need), *clashes))
     search = Search(space.coupling, deadline)
     row, vectors = search.row(), list[int]()
     literals = [row.literal(feature) for feature in features if not deadline.passed]
@@ -136,7 +128,5 @@ def representatives(needs: Sequence[Need], space: Space, deadline: Deadline) -> 
         if not answer:
             return space.tabulate([*dict.fromkeys([*space.known.vectors, *vectors])])
         vectors.append(row.vector())
-        search.solver.require(
-            *(-literal if search.solver.holds(literal) else literal for literal in literals)
-        )
+        search.solver.require(*(-x if search.solver.holds(x) else x for x in literals))
     return None

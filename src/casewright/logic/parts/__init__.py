@@ -4,44 +4,37 @@ Atoms and assumptions that share no variable cannot constrain each other, so a d
 parts that are solved one by one.
 """
 
-from collections.abc import Iterable, Sequence
 from functools import partial
 
-from casewright.core.expressions import Expr, constants_in, names_in
-from casewright.core.types import Scalar, Variable, close_texts
+from casewright.core.components import components
+from casewright.core.expressions import constants_in, names_in
+from casewright.core.types import Scalar, close_texts
 from casewright.logic.parts.base import Part, Piece
 from casewright.logic.parts.listed import ListedPart, candidates
 from casewright.logic.parts.solved import SolvedPart
 from casewright.logic.parts.whole import WholeFirstPart
-from casewright.model.decisions import Assumption
+from casewright.logic.structure import Structure
 from casewright.runtime.deadline import Deadline
 
 __all__ = ["Part", "Piece", "part_of", "split"]
 
 
-def split(
-    atoms: Sequence[Expr], variables: Iterable[Variable], assumptions: Sequence[Assumption]
-) -> list[Piece]:
-    by_name = {variable.name: variable for variable in variables}
-    exprs = [*atoms, *(assumption.expr for assumption in assumptions)]
-    # A group is its variables, and the positions of its expressions.
-    groups: list[tuple[set[str], list[int]]] = [({name}, []) for name in by_name]
-    for at, expr in enumerate(exprs):
-        names, positions, apart = set(names_in(expr)), [at], []
-        for group in groups:
-            if names.isdisjoint(group[0]):
-                apart.append(group)
-            else:
-                names, positions = names | group[0], positions + group[1]
-        groups = [*apart, (names, sorted(positions))]
-    return [
-        Piece(
-            {at: exprs[at] for at in positions if at < len(atoms)},
-            tuple(variable for name, variable in by_name.items() if name in names),
-            tuple(assumptions[at - len(atoms)] for at in positions if at >= len(atoms)),
+def split(structure: Structure) -> list[Piece]:
+    """The connected components of a decision's atoms and assumptions, linked by their variables."""
+    atoms, decision = structure.atoms, structure.decision
+    exprs = [*atoms, *(assumption.expr for assumption in decision.assumptions)]
+
+    def component(indices: list[int]) -> Piece:
+        names = set(names_in(*(exprs[i] for i in indices)))
+        return Piece(
+            {i: atoms[i] for i in indices if i < len(atoms)},
+            tuple(variable for variable in decision.variables if variable.name in names),
+            tuple(decision.assumptions[i - len(atoms)] for i in indices if i >= len(atoms)),
         )
-        for names, positions in groups
-    ]
+
+    groups, used = components(range(len(exprs)), lambda i: names_in(exprs[i])), names_in(*exprs)
+    unused = [Piece({}, (v,), ()) for v in decision.variables if v.name not in used]
+    return unused + [component(indices) for indices in sorted(groups, key=max)]
 
 
 def part_of(piece: Piece, deadline: Deadline) -> Part:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from casewright.core.definedness import total
 from casewright.core.evaluate import evaluate
-from casewright.core.expressions import Expr, constants_in, is_scalar, walk
+from casewright.core.expressions import Expr, Not, constants_in, is_scalar, walk
 from casewright.core.formulas import Cube, union
 from casewright.core.typecheck.functions import halves_avoided
 from casewright.core.types import Enumeration, Number, Scalar, Variable
@@ -29,15 +29,21 @@ class Piece:
 
     @property
     def exprs(self) -> list[Expr]:
-        return [*self.atoms.values(), *(assumption.expr for assumption in self.assumptions)]
+        return [*self.atoms.values(), *self.constraints()]
 
     def with_whole_numbers(self, only: str | None = None) -> "Piece":
         """The piece with integers for all numbers that prefer whole values, or `only` for one."""
-        narrowed = (
-            v.as_integer() if v.prefers_whole and only in (None, v.name) else v
-            for v in self.variables
-        )
+        chosen = {v.name for v in self.variables if v.prefers_whole and only in (None, v.name)}
+        narrowed = (v.as_integer() if v.name in chosen else v for v in self.variables)
         return replace(self, variables=tuple(narrowed))
+
+    def literals(self, cube: Cube) -> list[Expr]:
+        """The atoms that `cube` fixes, each negated if it is false there."""
+        return [self.atoms[at] if value else Not(self.atoms[at]) for at, value in cube.literals()]
+
+    def constraints(self, *more: Expr) -> list[Expr]:
+        """The assumptions, followed by `more`."""
+        return [*(assumption.expr for assumption in self.assumptions), *more]
 
     @cached_property
     def is_scalar(self) -> bool:
@@ -48,16 +54,11 @@ class Piece:
     @cached_property
     def numbers(self) -> list[Numeric]:
         """Every number that is written in the expressions or in the types."""
-        ranges = [variable.type for variable in self.variables if isinstance(variable.type, Number)]
-        choices = [
-            variable.type.values
-            for variable in self.variables
-            if isinstance(variable.type, Enumeration)
-        ]
+        types = [variable.type for variable in self.variables]
         written = [
-            *(value for values in choices for value in values),
+            *(value for t in types if isinstance(t, Enumeration) for value in t.values),
             *constants_in(*self.exprs),
-            *(n for r in ranges for n in (r.low, r.high, r.step)),
+            *(bound for t in types if isinstance(t, Number) for bound in (t.low, t.high, t.step)),
         ]
         return [value for value in written if is_number(value)]
 
@@ -69,9 +70,8 @@ class Piece:
     @cached_property
     def resolution(self) -> Fraction:
         """How far a real with no step stands from a boundary: the last decimal place written."""
-        return Fraction(
-            1, 10 ** max([1, *(decimal_places(number) or 0 for number in self.numbers)])
-        )
+        places = (decimal_places(number) or 0 for number in self.numbers)
+        return Fraction(1, 10 ** max([1, *places]))
 
 
 class Part(ABC):

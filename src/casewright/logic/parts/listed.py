@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from typing import assert_never
 
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Compare, Const, Expr, Member, Var, children, names_in, walk
@@ -39,6 +40,8 @@ def candidates(piece: Piece, types: Mapping[str, FiniteText]) -> list[Sequence[V
                 if numbers is None:
                     return None
                 lists.append(sorted(numbers, key=lambda n: (n < 0, abs(n))))
+            case _:
+                assert_never(declared)
     count, nodes = math.prod(map(len, lists)), sum(1 for _ in walk(*piece.exprs))
     few = count <= _MOST_COMBINATIONS or (len(lists) == 1 and count * nodes <= _MOST_STEPS)
     return lists if few else None

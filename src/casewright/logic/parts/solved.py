@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import cast
+from typing import assert_never, cast
 
 from casewright.core.definedness import has_value, total
 from casewright.core.evaluate import evaluate
@@ -38,7 +38,7 @@ class SolvedPart(Part):
         return self._answers[cube]
 
     def _ask(self, cube: Cube) -> bool | None:
-        constraints = self._constraints(cube)
+        constraints = self.piece.constraints(*self.piece.literals(cube))
         found = self.solve(constraints)
         if found is NoValues.IMPOSSIBLE:
             return False
@@ -51,7 +51,7 @@ class SolvedPart(Part):
         return cube.holds(pattern) or None
 
     def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
-        constraints, grid = self._constraints(cube), None
+        constraints, grid = self.piece.constraints(*self.piece.literals(cube)), None
         best = next(inputs for pattern, inputs in self._witnesses.items() if cube.holds(pattern))
         if self._continuous:
             found, grid = self._on_coarsest_grid(constraints)
@@ -76,16 +76,13 @@ class SolvedPart(Part):
                             break
                 case Number():
                     descent.minimise(Apply("abs", (Var(name),)))
+                case _:
+                    assert_never(declared)
         return descent.best
 
     def solve(self, constraints: Sequence[Expr], grid: Fraction | None = None) -> Inputs | NoValues:
         query = Deadline(self._deadline.seconds * _QUERY_SHARE, within=self._deadline)
         return self._problem.solve(constraints, query, grid=grid)
-
-    def _constraints(self, cube: Cube) -> list[Expr]:
-        atoms = self.piece.atoms
-        literals = [atoms[at] if value else Not(atoms[at]) for at, value in cube.literals()]
-        return [*(assumption.expr for assumption in self.piece.assumptions), *literals]
 
     def _on_coarsest_grid(self, constraints: Sequence[Expr]) -> tuple[Inputs | NoValues, Fraction]:
         for places in _EXTRA_PLACES:
@@ -96,11 +93,9 @@ class SolvedPart(Part):
 
 
 def _writable(found: Inputs | NoValues) -> bool:
-    return not isinstance(found, NoValues) and all(
-        decimal_places(value) in range(10)
-        for value in found.values()
-        if isinstance(value, Fraction)
-    )
+    if isinstance(found, NoValues):
+        return False
+    return all(decimal_places(v) in range(10) for v in found.values() if isinstance(v, Fraction))
 
 
 class _Descent:
@@ -133,10 +128,8 @@ class _Descent:
             return cast(int, evaluate(in_units, self.best))
 
         def at_most(count: int) -> bool:
-            limit = count * unit
-            return self.prefer(
-                total(Compare("<=", size, Const(int(limit) if limit % 1 == 0 else limit)))
-            )
+            limit = int(count * unit) if count * unit % 1 == 0 else count * unit
+            return self.prefer(total(Compare("<=", size, Const(limit))))
 
         floor, guesses = 0, [0, 1, units() - 1]
         while floor < (now := units()):

@@ -36,9 +36,8 @@ class StructuredPart(Part):
         super().__init__(piece)
         self._deadline = deadline
         minor = [assumption.expr for assumption in piece.assumptions if assumption.minor]
-        self._problem = WholeFirstProblem(
-            {v.name: v.type for v in piece.variables}, piece.exprs, minor=minor
-        )
+        types = {variable.name: variable.type for variable in piece.variables}
+        self._problem = WholeFirstProblem(types, piece.exprs, minor=minor)
         self._witnesses: dict[int, Found] = {}
         self._cases = itertools.count(1)
         self._complete = False
@@ -49,9 +48,8 @@ class StructuredPart(Part):
     def admits(self, cube: Cube) -> bool | None:
         if any(map(cube.holds, self._witnesses)):
             return True
-        if self._complete or any(
-            core.mask & cube.mask == core.mask and core.holds(cube.bits) for core in self._refuted
-        ):
+        refuted = (Cube.of(cube.bits, core.mask & cube.mask) == core for core in self._refuted)
+        if self._complete or any(refuted):
             return False
         if cube not in self._unsettled:
             answer = self._ask([self._literals(cube)], self._slice(_QUERY_SHARE))
@@ -78,7 +76,7 @@ class StructuredPart(Part):
 
     def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
         best = next(found for pattern, found in self._witnesses.items() if cube.holds(pattern))
-        facts = self._facts([self._literals(cube)])
+        facts = self.piece.constraints(self._literals(cube))
         for gap in gaps:
             for wish in (Compare("<=", gap, Const(most)) for most in (0, 1)):
                 deadline = self._slice(_WISH_SHARE)
@@ -89,24 +87,15 @@ class StructuredPart(Part):
                 if found:
                     best, facts = found, [*facts, wish]
                     break
-        return self.tidy(facts, best, gaps)
-
-    def tidy(self, facts: Sequence[Expr], found: Found, gaps: Sequence[Expr]) -> Inputs:
-        deadline, grain = self._slice(_WISH_SHARE), self.piece.resolution
-        inputs = self._problem.tidy(
-            facts, found, deadline, least=gaps, varied=next(self._cases), grain=grain
-        )
-        return inputs if self._pattern(inputs) is not None else found.inputs
+        deadline, grain, varied = self._slice(_WISH_SHARE), self.piece.resolution, next(self._cases)
+        inputs = self._problem.tidy(facts, best, deadline, least=gaps, varied=varied, grain=grain)
+        return inputs if self._pattern(inputs) is not None else best.inputs
 
     def _slice(self, share: float) -> Deadline:
         return Deadline(self._deadline.seconds * share, within=self._deadline)
 
     def _literals(self, cube: Cube) -> Expr:
-        atoms = self.piece.atoms
-        return conjunction(*(atoms[at] if on else Not(atoms[at]) for at, on in cube.literals()))
-
-    def _facts(self, more: Sequence[Expr]) -> list[Expr]:
-        return [*(assumption.expr for assumption in self.piece.assumptions), *more]
+        return conjunction(*self.piece.literals(cube))
 
     def _pattern(self, inputs: Inputs) -> int | None:
         try:
@@ -114,10 +103,8 @@ class StructuredPart(Part):
         except Unevaluable:
             return None
 
-    def _ask(
-        self, constraints: Sequence[Expr], deadline: Deadline
-    ) -> Found | Impossible | Unsettled:
-        answer = self._problem.solve(self._facts(constraints), deadline)
+    def _ask(self, facts: list[Expr], deadline: Deadline) -> Found | Impossible | Unsettled:
+        answer = self._problem.solve(self.piece.constraints(*facts), deadline)
         if isinstance(answer, Found):
             if (pattern := self._pattern(answer.inputs)) is None:
                 return Unsettled()
