@@ -34,8 +34,8 @@ def mixes(tree, *, relations, negations=True):
 
 
 def differs(tree, mutant, rows):
-    def value(each, row):
-        return trees.holds(each, trees.truth_of(each, row))
+    def value(mutant, row):
+        return trees.holds(mutant, trees.truth_of(mutant, row))
 
     return any(value(tree, row) != value(mutant, row) for row in rows)
 

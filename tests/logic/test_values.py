@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from casewright.logic.parts.solved import SolvedPart
+from casewright.logic.parts.solved import ScalarSolver
 from casewright.runtime.deadline import CUT_SHORT
 
 from support import error_for, suite_for, values_of
@@ -93,7 +93,7 @@ def test_reasons(predicate, options, reason):
     reasons = [
         obligation.reason for obligation in suite_for(predicate, **options).having("infeasible")
     ]
-    assert any(reason in each for each in reasons), reasons
+    assert any(reason in text for text in reasons), reasons
 
 
 def test_a_reason_leaves_out_ranges_that_play_no_part():
@@ -131,13 +131,13 @@ def test_constants_break_nothing(predicate, criterion):
 def test_values_that_a_time_limit_kept_off_their_boundaries_get_a_note(monkeypatch):
     predicate, types = "speed - wheel > 8", ["speed: 0..5000", "wheel: 0..5000"]
     assert suite_for(predicate, variables=types).notes == ()
-    choose = SolvedPart.choose
+    choose = ScalarSolver.choose
 
     def choose_too_late(part, cube, gaps):
         part._deadline.expire()
         return choose(part, cube, gaps)
 
-    monkeypatch.setattr(SolvedPart, "choose", choose_too_late)
+    monkeypatch.setattr(ScalarSolver, "choose", choose_too_late)
     suite = suite_for(predicate, variables=types)
     assert suite.score.percent == 100
     assert suite.notes == (CUT_SHORT,)

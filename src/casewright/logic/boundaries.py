@@ -14,23 +14,23 @@ from casewright.logic.parts import Part
 from casewright.logic.space import Space
 from casewright.logic.table import Table
 
-_MOST_SPREAD = 200
-"""With more goals than this about one part, its boundaries have cases enough."""
+_MOST_SEPARATED = 200
+"""With more goals than this about one component, its boundaries have cases enough."""
 _STEP_STARTS: dict[str, Numeric] = {"floor": 0, "ceil": -1, "round": Fraction(-1, 2)}
 """The numbers that a function takes to n lie from n plus this, to one more."""
 
 
-def spread(duties: Duties, table: Table, space: Space) -> Duties:
+def spread(plan: Duties, table: Table, space: Space) -> Duties:
     """Move goals off rows that already serve another boundary of the same variables.
 
     A case can be at only one of `x > 500` and `x > 650`, so the two should not share it.
     """
-    structure, moved = space.structure, dict(duties)
-    numeric = union(1 << at for at, c in enumerate(structure.clauses) if structure.is_numeric(c))
-    for part in space.coupling.parts:
-        edges = list(members(part.mask & numeric))
-        goals = [goal for goal in duties if len(goal.about) == 1 and goal.about[0] in edges]
-        for goal in goals if len(edges) > 1 and len(goals) <= _MOST_SPREAD else ():
+    structure, moved = space.structure, dict(plan)
+    numeric = union(1 << i for i, c in enumerate(structure.clauses) if structure.is_numeric(c))
+    for theory in space.coupling.parts:
+        clauses = list(members(theory.mask & numeric))
+        goals = [goal for goal in plan if len(goal.about) == 1 and goal.about[0] in clauses]
+        for goal in goals if len(clauses) > 1 and len(goals) <= _MOST_SEPARATED else ():
             others = (other for other in goals if other.about != goal.about)
             busy = union(1 << row for other in others for row in moved[other])
             if not any(busy >> row & 1 for row in moved[goal]):
@@ -43,50 +43,49 @@ def spread(duties: Duties, table: Table, space: Space) -> Duties:
 
 
 def choose_inputs(
-    vectors: Sequence[int], duties: Duties, space: Space, *, fixed: int = 0
+    vectors: Sequence[int], plan: Duties, space: Space, *, fixed: int = 0
 ) -> list[Inputs]:
-    """Inputs for the vectors after the `fixed` ones, such that the rows still do their duties."""
+    """Inputs for each vector after the first `fixed`, such that each row still meets its goals."""
     structure, vectors = space.structure, list(vectors)
-    gaps = {at: gap(c) for at, c in enumerate(structure.clauses) if structure.is_numeric(c)}
+    distances = {i: gap(c) for i, c in enumerate(structure.clauses) if structure.is_numeric(c)}
     goals_of: list[list[Goal]] = [[] for _ in vectors]
-    for goal, rows in duties.items():
+    for goal, rows in plan.items():
         for row in rows:
             goals_of[row].append(goal)
 
     @cache
-    def choose(part: Part, cube: Cube, about: tuple[int, ...]) -> Inputs:
-        return part.choose(cube, [gaps[clause] for clause in about])
+    def choose(theory: Part, cube: Cube, about: tuple[int, ...]) -> Inputs:
+        return theory.choose(cube, [distances[clause] for clause in about])
 
-    def still_serves(row: int, vector: int) -> bool:
-        rows = sorted({used for goal in goals_of[row] for used in duties[goal]})
-        trial = space.tabulate([vector if used == row else vectors[used] for used in rows])
+    def still_meets_goals(row: int, vector: int) -> bool:
+        rows = sorted({other for goal in goals_of[row] for other in plan[goal]})
+        table = space.tabulate([vector if other == row else vectors[other] for other in rows])
         return all(
-            trial.witness(goal.need, among=union(1 << rows.index(used) for used in duties[goal]))
+            table.witness(goal.need, among=union(1 << rows.index(other) for other in plan[goal]))
             for goal in goals_of[row]
         )
 
-    def inputs_for(row: int, part: Part, subjects: Sequence[int]) -> Inputs:
-        about = tuple(clause for clause in subjects if part.mask >> clause & 1)
-        exact = choose(part, Cube.of(vectors[row], part.mask), about)
+    def inputs_for(row: int, theory: Part, targets: Sequence[int]) -> Inputs:
+        about = tuple(clause for clause in targets if theory.mask >> clause & 1)
+        exact = choose(theory, Cube.of(vectors[row], theory.mask), about)
         focus = union(1 << clause for clause in about)
-        if focus in (0, part.mask):
+        if focus in (0, theory.mask):
             return exact
         # An atom that matters to no goal of this row should not keep it off the boundary.
-        free = choose(part, Cube.of(vectors[row], focus), about)
-        vector = vectors[row] & ~part.mask | (part.pattern(free) or 0)
-        if vector != vectors[row] and still_serves(row, vector):
+        free = choose(theory, Cube.of(vectors[row], focus), about)
+        vector = vectors[row] & ~theory.mask | (theory.pattern(free) or 0)
+        if vector != vectors[row] and still_meets_goals(row, vector):
             vectors[row] = vector
             return free
         return exact
 
     chosen: list[Inputs] = []
     for row, goals in enumerate(goals_of[fixed:], fixed):
-        subjects = list(
-            dict.fromkeys(clause for goal in goals for clause in goal.about if clause in gaps)
-        )
+        about = dict.fromkeys(clause for goal in goals for clause in goal.about)
+        targets = [clause for clause in about if clause in distances]
         inputs: dict[str, Value] = {}
-        for part in space.coupling.parts:
-            inputs |= inputs_for(row, part, subjects)
+        for theory in space.coupling.parts:
+            inputs |= inputs_for(row, theory, targets)
         chosen.append({name: inputs[name] for name in structure.decision.types})
     return chosen
 
@@ -99,7 +98,7 @@ def inputs_of(vector: int, space: Space, point: Point, about: tuple[int, ...]) -
 
 
 def gap(clause: Expr) -> Expr:
-    """How far a comparison, or a test of membership, is from its nearest boundary."""
+    """An expression for how far a comparison or membership test is from its nearest boundary."""
     distances = [Apply("abs", (Apply("-", sides),)) for sides in _boundaries(clause)]
     return Apply("min", tuple(distances)) if len(distances) > 1 else distances[0]
 

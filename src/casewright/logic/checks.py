@@ -1,4 +1,4 @@
-"""Mistakes in one requirement: a constant outcome, and conditions that can be left out."""
+"""Finds mistakes in one requirement: a constant outcome, and conditions that can be left out."""
 
 import itertools
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ Severity = Literal["error", "warning"]
 
 
 def undecided(decision: Decision, question: str) -> Finding:
+    """The warning that `question` about the decision was not settled."""
     return finding("undecided", "warning", decision, f"it was not settled {question}")
 
 
@@ -29,47 +30,49 @@ def finding(code: str, severity: Severity, decision: Decision, message: str) -> 
 
 
 def check_decision(decision: Decision, *, seconds: float) -> list[Finding]:
+    """A finding if the predicate is constant, or else one for each of its dead conditions."""
     space = Space(Structure(decision), Deadline(seconds))
     require_some_case(space)
-    constant = list(_constant(space))
+    constant = list(_constant_outcome(space))
     # In a constant predicate every condition is dead, and nobody wrote those of a default rule.
     if decision.is_default or any(mistake.code == "constant" for mistake in constant):
         return constant
-    return [*constant, *_dead(space)]
+    return [*constant, *_dead_conditions(space)]
 
 
 def check_constant(decision: Decision, *, seconds: float) -> list[Finding]:
     """The part of `check_decision` that asks whether the predicate has both outcomes."""
-    return list(_constant(Space(Structure(decision), Deadline(seconds))))
+    return list(_constant_outcome(Space(Structure(decision), Deadline(seconds))))
 
 
-def _constant(space: Space) -> Iterator[Finding]:
+def _constant_outcome(space: Space) -> Iterator[Finding]:
     decision, reasons = space.structure.decision, Reasons(space)
     if decision.predicate == TRUE:
         return  # Nobody writes `true` by mistake.
     for value, word in BOTH.items():
-        found = space.search(Point(space.structure.outcome.equals(value)))
-        if found is None:
+        answer = space.search(Point(space.structure.outcome.equals(value)))
+        if answer is None:
             yield undecided(decision, f"whether the predicate can be {word}")
-        elif isinstance(found, Impossible):
-            why = reasons.why(found, "that follows from its form, whatever the conditions are")
+        elif isinstance(answer, Impossible):
+            why = reasons.why(answer, "that follows from its form, whatever the conditions are")
             if decision.is_default and value:  # It may be there as a precaution.
                 message = f"the other rules leave it nothing: {why}"
                 yield finding("dead", "warning", decision, message)
                 continue
             message = f"the predicate is {'never' if value else 'always'} true: {why}"
-            severity: Severity = "warning" if reasons.guessed(found) else "error"
+            severity: Severity = "warning" if reasons.guessed(answer) else "error"
             yield finding("constant", severity, decision, message)
 
 
-def _dead(space: Space) -> Iterator[Finding]:
-    """From the right, each given that those found before it are gone. So all can go together."""
+def _dead_conditions(space: Space) -> Iterator[Finding]:
+    """A finding for each condition that can be left out, such that all can go together."""
     structure, reasons = space.structure, Reasons(space)
-    decision, fixed, found = structure.decision, dict[int, bool](), []
-    for at, condition in reversed(list(enumerate(structure.conditions))):
+    decision, fixed, removals = structure.decision, dict[int, bool](), []
+    # From the right, each given that those found before it are gone.
+    for position, condition in reversed(list(enumerate(structure.conditions))):
         answers = []
         for value in BOTH:
-            simpler = _fixing(decision.predicate, {**fixed, at: value})
+            simpler = _with_fixed(decision.predicate, {**fixed, position: value})
             answers.append(answer := _difference(simpler, space))
             if isinstance(answer, Impossible):
                 why = reasons.why(answer, "the other conditions decide wherever it would")
@@ -78,44 +81,44 @@ def _dead(space: Space) -> Iterator[Finding]:
                     message = f"{condition.text} comes too late to guard {guarded}: {why}"
                     yield finding("dead", "warning", decision, message)
                 else:
-                    fixed[at] = value
+                    fixed[position] = value
                     message = f"{condition.text} can be left out: {why}"
-                    found.append(finding("dead", "warning", decision, message))
+                    removals.append(finding("dead", "warning", decision, message))
                 break
         else:
             if None in answers:
                 yield undecided(decision, f"whether {condition.text} can be left out")
-    simplest = decision.show(_fixing(decision.predicate, fixed))
-    yield from (replace(removal, simpler=simplest) for removal in reversed(found))
+    simplest = decision.show(_with_fixed(decision.predicate, fixed))
+    yield from (replace(removal, simpler=simplest) for removal in reversed(removals))
 
 
 def _difference(simpler: Expr, space: Space) -> Witness | Impossible | None:
-    """Where `simpler` differs from the predicate, if only by dividing by zero."""
+    """A vector where `simpler` differs from the predicate, if only by dividing by zero."""
     structure = space.structure
-    found = space.search(Point(structure.formula(simpler) ^ structure.outcome))
-    if isinstance(found, Impossible) and (safe := has_value(simpler)) != TRUE:
+    answer = space.search(Point(structure.formula(simpler) ^ structure.outcome))
+    if isinstance(answer, Impossible) and (safe := has_value(simpler)) != TRUE:
         unsafe = Space(Structure(replace(structure.decision, predicate=Not(safe))), space.deadline)
         if not isinstance(failure := unsafe.search(Point(unsafe.structure.outcome)), Impossible):
             return failure
-    return found
+    return answer
 
 
-def _fixing(predicate: Expr, values: dict[int, bool]) -> Expr:
+def _with_fixed(predicate: Expr, values: dict[int, bool]) -> Expr:
     """The predicate with some conditions, by position, made constant and then simplified away."""
     positions = itertools.count()
 
     def visit(expr: Expr) -> Expr:
         if isinstance(expr, Not | Gate):
             return _folded(with_children(expr, [visit(child) for child in children(expr)]))
-        if isinstance(expr, Const) or (at := next(positions)) not in values:
+        if isinstance(expr, Const) or (position := next(positions)) not in values:
             return expr
-        return Const(values[at])
+        return Const(values[position])
 
     return visit(predicate)
 
 
 def _folded(expr: Expr) -> Expr:
-    """A node without those of its own operands that are constants."""
+    """The node with its constant operands folded away."""
     match expr:
         case Not(Const(value)):
             return Const(not value)

@@ -19,6 +19,8 @@ _SEARCH_SHARE = 0.9
 
 @dataclass(frozen=True, slots=True)
 class Completion:
+    """The inputs of the cases to add, and the reason for each goal that is infeasible."""
+
     rows: list[Inputs]
     bound: int
     """No fewer rows would do."""
@@ -28,28 +30,29 @@ class Completion:
 
 
 def require_some_case(space: Space) -> None:
-    """Under assumptions that contradict each other, everything would be infeasible."""
-    for part in space.coupling.parts:
-        if part.admits(Cube()) is False:
-            given = listed(premises(part.piece, Cube(), space.deadline).texts)
+    """Raises `InputError` if the assumptions admit no case, which would make all infeasible."""
+    for theory in space.coupling.parts:
+        if theory.admits(Cube()) is False:
+            given = listed(premises(theory.piece, Cube(), space.deadline).texts)
             hint = "check the ranges and the assumptions"
             raise refusal("contradiction", f"no case is possible, given {given}", hint=hint)
 
 
-def complete(goals: Sequence[Goal], space: Space, *, waived: Collection[str]) -> Completion:
-    """No row is added for the sake of a goal whose id is in `waived`."""
-    found = _unmet(goals, space)
+def complete(goals: Sequence[Goal], space: Space, *, justified: Collection[str]) -> Completion:
+    """The fewest rows found that meet the goals, except those whose ids are in `justified`."""
+    answers = _solve_unmet(goals, space)
     reasons = Reasons(space)
-    proofs = {goal: proof for goal, proof in found.items() if isinstance(proof, Impossible)}
+    proofs = {goal: proof for goal, proof in answers.items() if isinstance(proof, Impossible)}
     infeasible = {goal: reasons.why(proof, goal.hopeless) for goal, proof in proofs.items()}
-    wanted = [g for g, answer in found.items() if isinstance(answer, tuple) and g.id not in waived]
+    feasible = (goal for goal, answer in answers.items() if isinstance(answer, tuple))
+    wanted = [goal for goal in feasible if goal.id not in justified]
     rows, bound, plan = _fewest_rows(wanted, space)
     if any(space.structure.decision.guessed_fractions(row) for row in rows):
         rows, plan = _with_fewest_fractions(wanted, space) or (rows, plan)
     return Completion(rows, bound, plan, infeasible)
 
 
-def _unmet(goals: Sequence[Goal], space: Space) -> dict[Goal, Witness | Impossible | None]:
+def _solve_unmet(goals: Sequence[Goal], space: Space) -> dict[Goal, Witness | Impossible | None]:
     """What the search finds for each goal that the known vectors do not meet."""
     return {goal: space.find(goal.need) for goal in goals if not space.known.witness(goal.need)}
 
@@ -76,40 +79,41 @@ def _with_fewest_fractions(
 def _fewest_rows(goals: Sequence[Goal], space: Space) -> tuple[list[Inputs], int, Duties]:
     """The rows to add for the goals that can be met, a bound on their number, and their plan."""
     known = space.known.vectors
-    wanted = {g: answer for g, answer in _unmet(goals, space).items() if isinstance(answer, tuple)}
+    answers = _solve_unmet(goals, space)
+    wanted = {goal: answer for goal, answer in answers.items() if isinstance(answer, tuple)}
     witnesses = {goal.need: witness for goal, witness in wanted.items()}
     added, bound = fewest_vectors(witnesses, space, space.deadline.share(_SEARCH_SHARE))
     table = space.tabulate([*known, *added])
     plan = spread(assign(list(wanted), table), table, space)
     # New rows go in the order in which the goals first use them.
     order = [*dict.fromkeys([*range(len(known)), *(row for rows in plan.values() for row in rows)])]
-    moved = {row: at for at, row in enumerate(order)}
-    plan = {goal: tuple(moved[row] for row in rows) for goal, rows in plan.items()}
+    renumbered = {row: index for index, row in enumerate(order)}
+    plan = {goal: tuple(renumbered[row] for row in rows) for goal, rows in plan.items()}
     rows = choose_inputs([table.vectors[row] for row in order], plan, space, fixed=len(known))
     return rows, bound, plan
 
 
 def assign(goals: Sequence[Goal], table: Table, plan: Duties | None = None) -> Duties:
-    """Find the rows that meet each goal, keeping to the planned ones where they do."""
-    duties = {}
+    """The rows that meet each goal, keeping to the planned ones where they do."""
+    assigned = {}
     for goal in goals:
         among = union(1 << row for row in (plan or {}).get(goal, ()))
         if rows := (among and table.witness(goal.need, among)) or table.clearest(goal.need):
-            duties[goal] = rows
-    return duties
+            assigned[goal] = rows
+    return assigned
 
 
 def economical(goals: Sequence[Goal], table: Table) -> Duties:
-    """As `assign`, using rows of which none can be spared. Earlier rows are preferred."""
-    duties = {goal: rows for goal in goals if (rows := table.witness(goal.need))}
-    used = {row for rows in duties.values() for row in rows}
+    """As `assign_rows`, but no row that is used can be spared. Earlier rows are preferred."""
+    assigned = {goal: rows for goal in goals if (rows := table.witness(goal.need))}
+    used = {row for rows in assigned.values() for row in rows}
     for row in sorted(used, reverse=True):
         others, moved = union(1 << other for other in used if other != row), {}
-        for goal in (goal for goal, rows in duties.items() if row in rows):
+        for goal in (goal for goal, rows in assigned.items() if row in rows):
             if not (rows := table.witness(goal.need, others)):
                 break
             moved[goal] = rows
         else:
             used.remove(row)
-            duties |= moved
-    return duties
+            assigned |= moved
+    return assigned

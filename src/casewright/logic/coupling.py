@@ -1,7 +1,7 @@
-"""SAT over the atoms, kept true to what they mean.
+"""SAT over the atoms, kept true to what they mean: lazy SMT, with a solver for each component.
 
-The solver sees only truth values. When it proposes a vector that no inputs produce, the part at
-fault says which of its atoms conflict, and that lesson is kept for every later search.
+The SAT solver sees only truth values. When it proposes a vector that no inputs produce, a theory
+solver says which atoms conflict, and that conflict is kept for every later search.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from casewright.logic.goals import Need, Pair, Point
 from casewright.logic.parts import Part, part_of, split
 from casewright.logic.structure import Structure
 from casewright.runtime.deadline import Deadline
-from casewright.solve.sat import Row, Solver
+from casewright.solve.sat import SatSolver, SatVector
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,121 +24,124 @@ class Conflict:
     proved: bool
 
 
-def _conflict(part: Part, cube: Cube) -> Conflict:
-    """As few values of an impossible cube as are still impossible."""
+def _minimal_conflict(theory: Part, cube: Cube) -> Conflict:
+    """A conflict of as few values of an impossible cube as are still impossible."""
     for index, _ in reversed(cube.literals()):
-        if part.admits(shorter := cube.without(index)) is False:
+        if theory.admits(shorter := cube.without(index)) is False:
             cube = shorter
-    return Conflict(part, cube, True)
+    return Conflict(theory, cube, True)
 
 
 class Coupling:
+    """The theory solvers of a decision, and the conflicts that they have reported so far."""
+
     def __init__(
         self, structure: Structure, deadline: Deadline, context: Part | None = None
     ) -> None:
         self.parts = [context] if context else [part_of(c, deadline) for c in split(structure)]
         self.width = len(structure.atoms)
         self.conflicts: list[Conflict] = []
-        self._seen: dict[tuple[Part, int], bool] = {}
+        self._admitted: dict[tuple[Part, int], bool] = {}
 
     def admits(self, vector: int) -> bool:
         """Whether inputs are known for `vector`. If none are, `conflicts` rules it out."""
-        answers = [self._admits(part, vector) for part in self.parts]
-        return all(answers)  # Every part is asked, so that one round teaches all it can.
+        answers = [self._admits(theory, vector) for theory in self.parts]
+        return all(answers)  # Every theory solver is asked, so that one round teaches all it can.
 
     def verdict(self, cube: Cube) -> Conflict | bool | None:
         """True if some inputs give `cube`, a conflict if none can, and None if that is unknown."""
         unknown = False
-        for part in self.parts:
-            answer = part.admits(own := Cube.of(cube.bits, cube.mask & part.mask))
+        for theory in self.parts:
+            answer = theory.admits(local := Cube.of(cube.bits, cube.mask & theory.mask))
             if answer is False:
-                return _conflict(part, own)
+                return _minimal_conflict(theory, local)
             unknown |= answer is None
         return None if unknown else True
 
-    def _admits(self, part: Part, vector: int) -> bool:
-        key = part, vector & part.mask
-        if key not in self._seen:
-            cube = Cube.of(vector, part.mask)
-            answer = part.admits(cube)
-            self._seen[key] = bool(answer)
+    def _admits(self, theory: Part, vector: int) -> bool:
+        key = theory, vector & theory.mask
+        if key not in self._admitted:
+            cube = Cube.of(vector, theory.mask)
+            answer = theory.admits(cube)
+            self._admitted[key] = bool(answer)
             if not answer:
-                found = _conflict(part, cube) if answer is False else Conflict(part, cube, False)
-                if found not in self.conflicts:
-                    self.conflicts.append(found)
-        return self._seen[key]
+                unproved = Conflict(theory, cube, False)
+                conflict = _minimal_conflict(theory, cube) if answer is False else unproved
+                if conflict not in self.conflicts:
+                    self.conflicts.append(conflict)
+        return self._admitted[key]
 
 
-class Search:
-    """A SAT problem whose rows are all feasible vectors."""
+class VectorSearch:
+    """A SAT problem whose unknowns, its rows, can only be feasible vectors."""
 
     def __init__(self, coupling: Coupling, deadline: Deadline) -> None:
-        self.solver = Solver()
+        self.solver = SatSolver()
         self._coupling, self._deadline = coupling, deadline
-        self._rows: list[Row] = []
-        self._switches: dict[int, Conflict] = {}
+        self._rows: list[SatVector] = []
+        self._selectors: dict[int, Conflict] = {}
         self.searched_to = 0
         """After an answer of None: a size of collections up to which there is no solution."""
 
-    def row(self) -> Row:
+    def new_row(self) -> SatVector:
         """A new unknown vector. All rows are made before the first `solve`."""
-        assert not self._switches
-        self._rows.append(Row(self.solver, self._coupling.width))
+        assert not self._selectors
+        self._rows.append(SatVector(self.solver, self._coupling.width))
         return self._rows[-1]
 
-    def meeting(self, need: Need) -> list[Row]:
-        """New rows that are required to meet `need`."""
-        first = self.row()
-        if isinstance(need, Point):
-            self.solver.require(first.literal(need.formula))
+    def rows_meeting(self, query: Need) -> list[SatVector]:
+        """New rows that are required to meet `query`."""
+        first = self.new_row()
+        if isinstance(query, Point):
+            self.solver.require(first.literal(query.formula))
             return [first]
-        second = self.row()
-        self.solver.require(first.literal(need.first))
-        self.solver.require(second.literal(need.second))
-        self.forbid_clashes(need, first, second)
+        second = self.new_row()
+        self.solver.require(first.literal(query.first))
+        self.solver.require(second.literal(query.second))
+        self.forbid_clashes(query, first, second)
         return [first, second]
 
-    def forbid_clashes(self, pair: Pair, first: Row, second: Row) -> None:
+    def forbid_clashes(self, pair: Pair, first: SatVector, second: SatVector) -> None:
         for f, g in pair.clashes:
             self.solver.require(-first.literal(f), -second.literal(g))
 
     def solve(self, assumed: Sequence[int] = ()) -> bool | None:
         """True with a solution, False with a proof that there is none, and otherwise None."""
         while True:
-            self._learn()
-            answer = self.solver.solve([*self._switches, *assumed], self._deadline)
+            self._add_conflicts()
+            answer = self.solver.solve([*self._selectors, *assumed], self._deadline)
             if answer is None:
                 return None
             if not answer:
                 if self._refuted_by_proofs(assumed):
                     return False
-                doubted = (c for c in self._switches.values() if not c.proved)
+                doubted = (c for c in self._selectors.values() if not c.proved)
                 self.searched_to = min(c.part.searched_to(c.cube) for c in doubted)
                 return None
             if all(self._coupling.admits(row.vector()) for row in self._rows):
                 return True
 
-    def culprits(self) -> list[Conflict]:
-        """After a refutation: conflicts that are enough for it, none of which can be spared."""
+    def minimal_core(self) -> list[Conflict]:
+        """After a refutation: a minimal unsatisfiable core of the conflicts."""
         core = self.solver.core()
-        needed = [switch for switch in self._proved() if switch in core]
-        for switch in list(needed):
-            rest = [other for other in needed if other != switch]
+        needed = [selector for selector in self._proved() if selector in core]
+        for selector in list(needed):
+            rest = [other for other in needed if other != selector]
             if self.solver.solve(rest, self._deadline) is False:
                 needed = rest
-        return [self._switches[switch] for switch in needed]
+        return [self._selectors[selector] for selector in needed]
 
-    def _learn(self) -> None:
-        for conflict in self._coupling.conflicts[len(self._switches) :]:
-            self._switches[switch := self.solver.variable()] = conflict
+    def _add_conflicts(self) -> None:
+        for conflict in self._coupling.conflicts[len(self._selectors) :]:
+            self._selectors[selector := self.solver.variable()] = conflict
             for row in self._rows:
-                self.solver.require(-switch, *(-literal for literal in row.literals(conflict.cube)))
+                self.solver.require(-selector, *(-x for x in row.literals(conflict.cube)))
 
     def _proved(self) -> list[int]:
-        return [switch for switch, conflict in self._switches.items() if conflict.proved]
+        return [selector for selector, conflict in self._selectors.items() if conflict.proved]
 
     def _refuted_by_proofs(self, assumed: Sequence[int]) -> bool:
         """Whether the last refutation stands without the conflicts that are not proved."""
-        if len(proved := self._proved()) == len(self._switches):
+        if len(proved := self._proved()) == len(self._selectors):
             return True
         return self.solver.solve([*proved, *assumed], self._deadline) is False

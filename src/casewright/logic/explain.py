@@ -11,7 +11,7 @@ from casewright.core.expressions import Expr, Gate, Not, children, conjuncts
 from casewright.core.formulas import Cube, Formula, all_of, any_of, members
 from casewright.core.values import listed
 from casewright.logic.completion import require_some_case
-from casewright.logic.criteria.dnf import Dnf, Term
+from casewright.logic.criteria.dnf import Dnf, DnfTerm
 from casewright.logic.criteria.operators import constraint_sets, label
 from casewright.logic.reasons import Reasons
 from casewright.logic.space import Impossible, Space
@@ -19,26 +19,26 @@ from casewright.logic.structure import Structure
 from casewright.model.decisions import Decision
 from casewright.model.explanations import Explanation, Implicant, KarnaughMap, TreeNode, TruthRow
 from casewright.runtime.deadline import Deadline
-from casewright.solve.sat import Row, Solver
+from casewright.solve.sat import SatSolver, SatVector
 
 _MAP_CLAUSES = range(2, 7)
 _LONGEST_LABEL = 3
 
 
 def explain_decision(decision: Decision, *, criterion: str, seconds: float) -> Explanation:
-    """The tree shows `criterion`'s sets if it has any, else BRO's if numbers are compared."""
-    view, notes = _View(decision, Deadline(seconds)), []
-    structure = view.structure
-    if not view.table:
+    """All views. The tree has `criterion`'s sets, if any, else BRO's if numbers are compared."""
+    views, notes = _Views(decision, Deadline(seconds)), []
+    structure = views.structure
+    if not views.table:
         notes.append(f"The truth table is shown for up to {limits.TABLE_CLAUSES} clauses.")
     dnf, negation, determines = None, None, {}
     implicants: tuple[Implicant, ...] = ()
     remarks: tuple[str, ...] = ()
     try:
-        dnf, implicants, remarks = str(view.dnf), view.implicants, tuple(view.remarks())
-        negation = str(Dnf(view.space, ~structure.outcome))
-        for at, name in enumerate(view.labels):
-            when = str(Dnf(view.space, structure.determines(at)))
+        dnf, implicants, remarks = str(views.dnf), views.implicants, tuple(views.remarks())
+        negation = str(Dnf(views.space, ~structure.outcome))
+        for clause, name in enumerate(views.labels):
+            when = str(Dnf(views.space, structure.determines(clause)))
             determines[name] = {"true": "always", "false": "never"}.get(when, when)
     except InputError as error:
         notes.append(f"Some forms are left out: {error.diagnostic.message}.")
@@ -46,29 +46,29 @@ def explain_decision(decision: Decision, *, criterion: str, seconds: float) -> E
     method = criterion if criterion in ("bor", "bro") else "bro" if compares else "bor"
     return Explanation(
         decision=decision,
-        labels=view.labels,
-        clauses=view.clauses,
-        table=view.table,
+        labels=views.labels,
+        clauses=views.clauses,
+        table=views.table,
         determines=determines,
         dnf=dnf,
         negation=negation,
         implicants=implicants,
         remarks=remarks,
         method=method,
-        tree=tuple(_tree(decision.predicate, 0, structure, method == "bro")),
-        map=view.map() if dnf else None,
+        tree=tuple(_nodes(decision.predicate, 0, structure, method == "bro")),
+        map=views.map() if dnf else None,
         notes=tuple(notes),
     )
 
 
 def karnaugh_map(decision: Decision, *, seconds: float) -> KarnaughMap | None:
-    """None unless the decision has two to six clauses."""
+    """The decision's Karnaugh map, or None unless it has two to six clauses."""
     if len(Structure(decision).clauses) not in _MAP_CLAUSES:
         return None
-    return _View(decision, Deadline(seconds)).map()
+    return _Views(decision, Deadline(seconds)).map()
 
 
-def _tree(expr: Expr, depth: int, structure: Structure, relations: bool) -> Iterator[TreeNode]:
+def _nodes(expr: Expr, depth: int, structure: Structure, relations: bool) -> Iterator[TreeNode]:
     sets = constraint_sets(expr, structure, relations=relations)
     is_leaf = not isinstance(expr, Gate | Not)
     operator = expr.kind if isinstance(expr, Gate) else "not"
@@ -76,15 +76,15 @@ def _tree(expr: Expr, depth: int, structure: Structure, relations: bool) -> Iter
     true, false = tuple(map(label, sets.true)), tuple(map(label, sets.false))
     yield TreeNode(depth=depth, text=text, true=true, false=false)
     for child in () if is_leaf else children(expr):
-        yield from _tree(child, depth + 1, structure, relations)
+        yield from _nodes(child, depth + 1, structure, relations)
 
 
-def _gray(bits: int) -> tuple[str, ...]:
+def _gray_codes(bits: int) -> tuple[str, ...]:
     codes = (f"{n ^ n >> 1:0{bits}b}" for n in range(1 << bits))
     return tuple(code.replace("0", "F").replace("1", "T") for code in codes)
 
 
-class _View:
+class _Views:
     def __init__(self, decision: Decision, deadline: Deadline) -> None:
         self.structure, self._show = Structure(decision), decision.show
         self.space = Space(self.structure, deadline)
@@ -95,38 +95,38 @@ class _View:
         self.labels = self.clauses if short else tuple(self.structure.clause_ids)
         small = self._count <= limits.TABLE_CLAUSES
         rows = itertools.product((1, 0), repeat=self._count) if small else ()
-        self._all = self.space.tabulate([sum(v << at for at, v in enumerate(row)) for row in rows])
+        self._rows = self.space.tabulate([sum(v << i for i, v in enumerate(row)) for row in rows])
 
     def _pattern(self, cube: Cube) -> str:
-        letters = {at: "FT"[value] for at, value in cube.literals()}
-        return "".join(letters.get(at, "-") for at in range(self._count))
+        letters = {i: "FT"[value] for i, value in cube.literals()}
+        return "".join(letters.get(i, "-") for i in range(self._count))
 
     def _cube(self, row: int) -> Cube:
-        return Cube.of(self._all.vectors[row], (1 << self._count) - 1)
+        return Cube.of(self._rows.vectors[row], (1 << self._count) - 1)
 
     def _points(self, formula: Formula) -> tuple[str, ...]:
-        return tuple(self._pattern(self._cube(row)) for row in members(self._all.where(formula)))
+        return tuple(self._pattern(self._cube(row)) for row in members(self._rows.where(formula)))
 
     @cached_property
     def table(self) -> tuple[TruthRow, ...]:
-        if not self._all.vectors:
+        if not self._rows.vectors:
             return ()
-        true, reasons = self._all.where(self.structure.outcome), Reasons(self.space)
-        active = [self._all.where(self.structure.determines(at)) for at in range(self._count)]
+        true, reasons = self._rows.where(self.structure.outcome), Reasons(self.space)
+        active = [self._rows.where(self.structure.determines(i)) for i in range(self._count)]
 
-        def row(at: int) -> TruthRow:
-            verdict = self.space.coupling.verdict(self._cube(at))
+        def row(index: int) -> TruthRow:
+            verdict = self.space.coupling.verdict(self._cube(index))
             conflict = None if isinstance(verdict, bool | None) else verdict
-            determines = (rows >> at & 1 for rows in active)
+            determines = (rows >> index & 1 for rows in active)
             return TruthRow(
-                values=self._pattern(self._cube(at)),
-                outcome=bool(true >> at & 1),
+                values=self._pattern(self._cube(index)),
+                outcome=bool(true >> index & 1),
                 feasible=False if conflict else bool(verdict) or None,
                 reason=reasons.why(Impossible((conflict,)), "") if conflict else None,
                 determining=tuple(itertools.compress(self.labels, determines)),
             )
 
-        return tuple(map(row, range(len(self._all.vectors))))
+        return tuple(map(row, range(len(self._rows.vectors))))
 
     @cached_property
     def dnf(self) -> Dnf:
@@ -137,13 +137,11 @@ class _View:
     def implicants(self) -> tuple[Implicant, ...]:
         return tuple(map(self._implicant, self.dnf.terms))
 
-    def _implicant(self, term: Term) -> Implicant:
-        near_false = {
-            self.dnf.literal(at, value)[1].strip("`"): self._points(
-                self.dnf.product(term.cube.fixing(at, not value)) & ~self.dnf.formula
-            )
-            for at, value in term.cube.literals()
-        }
+    def _implicant(self, term: DnfTerm) -> Implicant:
+        near_false = {}
+        for clause, value in term.cube.literals():
+            flipped = self.dnf.product(term.cube.fixing(clause, not value)) & ~self.dnf.formula
+            near_false[self.dnf.literal(clause, value)[1].strip("`")] = self._points(flipped)
         return Implicant(
             id=term.id,
             text=self._show(self.dnf.expr(term.cube)),
@@ -158,16 +156,16 @@ class _View:
         return KarnaughMap(
             labels=self.labels,
             clauses=self.clauses,
-            rows=_gray(self._count // 2),
-            columns=_gray(self._count - self._count // 2),
+            rows=_gray_codes(self._count // 2),
+            columns=_gray_codes(self._count - self._count // 2),
             cells={row.values: row for row in self.table},
             implicants=self.implicants,
         )
 
     def remarks(self) -> Iterator[str]:
-        """Of the terms as written, those that the rest cover, and those with a spare literal."""
-        structure, solver = self.structure, Solver()
-        row = Row(solver, len(structure.atoms))
+        """A remark on each term as written that the rest cover, or that has a spare literal."""
+        structure, solver = self.structure, SatSolver()
+        row = SatVector(solver, len(structure.atoms))
 
         def within(inner: Formula, outer: Formula) -> bool:
             outside = [row.literal(inner), -row.literal(outer)]
@@ -175,26 +173,24 @@ class _View:
 
         terms = _disjuncts(structure.decision.predicate)
         kept = dict(enumerate(map(structure.formula, terms)))
-        for at in reversed(range(len(terms))):  # Each given that those found before it are gone.
-            if within(kept[at], any_of(term for other, term in kept.items() if other != at)):
-                del kept[at]
-        for at, term in enumerate(terms):
-            if at not in kept:
+        for index in reversed(range(len(terms))):  # Each given that those found before it are gone.
+            if within(kept[index], any_of(term for other, term in kept.items() if other != index)):
+                del kept[index]
+        for index, term in enumerate(terms):
+            if index not in kept:
                 yield f"`{self._show(term)}` is redundant: the other terms cover it."
-            elif spare := self._spare(conjuncts(term), within):
+            elif spare := self._spare_literals(conjuncts(term), within):
                 yield f"`{self._show(term)}` is not prime: {listed(spare)} can be left out."
 
-    def _spare(
+    def _spare_literals(
         self, factors: Sequence[Expr], within: Callable[[Formula, Formula], bool]
     ) -> list[str]:
         needed, spare = dict(enumerate(map(self.structure.formula, factors))), list[str]()
-        for at in reversed(range(len(factors))):
-            if within(
-                all_of(factor for other, factor in needed.items() if other != at),
-                self.structure.outcome,
-            ):
-                spare.insert(0, f"`{self._show(factors[at])}`")
-                del needed[at]
+        for index in reversed(range(len(factors))):
+            rest = all_of(factor for other, factor in needed.items() if other != index)
+            if within(rest, self.structure.outcome):
+                spare.insert(0, f"`{self._show(factors[index])}`")
+                del needed[index]
         return spare
 
 

@@ -1,4 +1,4 @@
-"""What a criterion asks for, in a form that can be solved for and checked against cases alike."""
+"""Goals: what a criterion asks for, in a form that can be solved for and checked against cases."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
@@ -8,16 +8,16 @@ from casewright.core.formulas import Formula
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Point:
-    """One case in which `formula` holds."""
+    """A query for one case in which `formula` holds."""
 
     formula: Formula
     alone: bool = False
-    """Whether no case can meet both this point and another that is `alone`."""
+    """Whether no case can meet both this point and another that is `exclusive`."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Pair:
-    """A case in `first` and a case in `second`, which are disjoint.
+    """A query for a case in `first` and a case in `second`, which are disjoint.
 
     For each clash `(f, g)`, `f` must not hold in the first case while `g` holds in the second.
     """
@@ -25,10 +25,10 @@ class Pair:
     first: Formula
     second: Formula
     clashes: tuple[tuple[Formula, Formula], ...]
-    pivot: int | None = None
-    """The one clause or condition in which the two cases differ, if there is just one.
+    major: int | None = None
+    """The major clause or condition: the one in which the two cases differ, if just one does.
 
-    Pairs with different pivots cannot form a cycle, so n of them need n + 1 cases or more.
+    Pairs with different majors cannot form a cycle, so n of them need n + 1 cases or more.
     """
     family: Hashable = None
     """Pairs of different families share no case."""
@@ -39,7 +39,7 @@ Need = Point | Pair
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Goal:
-    """An obligation whose fate is not known yet."""
+    """An obligation as a formula, whose status is not known yet."""
 
     id: str
     text: str
@@ -52,6 +52,8 @@ class Goal:
 
 @dataclass(frozen=True, slots=True)
 class Demand:
+    """The goals that a criterion sets for one decision, with notes for the report."""
+
     goals: list[Goal]
     notes: tuple[str, ...] = ()
 

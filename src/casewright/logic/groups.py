@@ -1,4 +1,4 @@
-"""Mistakes between the rules of a group: inputs that none covers, or that two rivals both do.
+"""Finds gaps and overlaps in a group of rules: inputs that none covers, or that two both do.
 
 A rule applies where its own assumptions hold and its predicate is true.
 """
@@ -28,12 +28,12 @@ _MOST_OVERLAPS = 100
 
 
 def check_group(rules: Sequence[Decision], *, seconds: float, whole: bool) -> list[Finding]:
-    """`whole` says that no rule of the group can have been lost to a reading error."""
-    group = _Group(rules, Deadline(seconds))
+    """The gaps and overlaps. `whole` says that no rule can have been lost to a reading error."""
+    group = _RuleGroup(rules, Deadline(seconds))
     return [*group.gaps(whole), *group.overlaps()]
 
 
-class _Group:
+class _RuleGroup:
     def __init__(self, rules: Sequence[Decision], deadline: Deadline) -> None:
         self._rules = rules
         self._predicates = [total(rule.predicate) for rule in rules]
@@ -54,7 +54,7 @@ class _Group:
         self._applies = [a & b for a, b in zip(self._true, self._in_scope, strict=True)]
 
     def _applying(self, inputs: Inputs) -> list[Decision]:
-        """By plain evaluation."""
+        """The rules that apply to `inputs`, by plain evaluation."""
         assert self._decision.objection(inputs) is None
         valid = (rule for rule in self._rules if rule.objection(inputs) is None)
         return [rule for rule in valid if evaluate(rule.predicate, inputs)]
@@ -73,17 +73,17 @@ class _Group:
         gap = unreported = scope & ~any_of(self._applies)
         for _ in range(_MOST_GAPS):
             # Where a rule is true but its assumption is not, the inputs may well be impossible.
-            sure = self._space.search(Point(unreported & ~any_of(self._true)))
-            found = sure if isinstance(sure, tuple) else self._space.search(Point(unreported))
-            if not isinstance(found, tuple):
-                if found is None:
+            answer = self._space.search(Point(unreported & ~any_of(self._true)))
+            answer = answer if isinstance(answer, tuple) else self._space.search(Point(unreported))
+            if not isinstance(answer, tuple):
+                if answer is None:
                     yield undecided(self._decision, "whether the rules leave a gap")
                 return
-            region = self._widen(found[0], scope & ~gap)
-            witness = self._witness(found[0], region.formula() & unreported)
+            region = self._widen(answer[0], scope & ~gap)
+            witness = self._witness(answer[0], region.formula() & unreported)
             assert not self._applying(witness)
             names = self._space.structure.names
-            where = listed([f"`{names[at]}` is {BOTH[value]}" for at, value in region.literals()])
+            where = listed([f"`{names[i]}` is {BOTH[value]}" for i, value in region.literals()])
             message = f"no rule applies{where and ' when '}{where}"
             yield self._finding("gap", message, witness, self._doubts(witness, whole))
             unreported &= ~region.formula()
@@ -94,14 +94,14 @@ class _Group:
     def _widen(self, vector: int, covered: Formula) -> Cube:
         """The values of `vector` that are enough to keep it out of `covered`."""
         cube = Cube.of(vector, (1 << len(self._space.structure.clauses)) - 1)
-        for at, _ in reversed(cube.literals()):
-            wider = cube.without(at)
+        for clause, _ in reversed(cube.literals()):
+            wider = cube.without(clause)
             if isinstance(self._space.search(Point(wider.formula() & covered)), Impossible):
                 cube = wider
         return cube
 
     def _doubts(self, witness: Inputs, whole: bool) -> list[str]:
-        """Why a gap need not be a mistake."""
+        """The reasons why a gap need not be a mistake."""
         doubts = [] if whole else ["a row that could not be read may cover it"]
         for rule, predicate in zip(self._rules, self._predicates, strict=True):
             if evaluate(predicate, witness):
@@ -113,29 +113,30 @@ class _Group:
     def overlaps(self) -> Iterator[Finding]:
         reported = unsettled = 0
         rules = zip(self._rules, self._applies, strict=True)
-        for (one, first_applies), (two, second_applies) in itertools.combinations(rules, 2):
-            if not (one.action and two.action) or _folded(one.action) == _folded(two.action):
+        for (first, first_applies), (second, second_applies) in itertools.combinations(rules, 2):
+            if not _have_different_actions(first, second):
                 continue
-            found = self._space.search(Point(both := first_applies & second_applies))
-            unsettled += found is None
-            if not isinstance(found, tuple):
+            answer = self._space.search(Point(both := first_applies & second_applies))
+            unsettled += answer is None
+            if not isinstance(answer, tuple):
                 continue
             if (reported := reported + 1) > _MOST_OVERLAPS:
                 message = f"there are more overlaps than these {_MOST_OVERLAPS}"
                 yield finding("overlap", "warning", self._decision, message)
                 return
-            witness = self._witness(found[0], both)
-            assert one in self._applying(witness) and two in self._applying(witness)
-            message = f"{one.subject} ({one.action}) and {two.subject} ({two.action}) both apply"
-            doubts = _guesses(dict.fromkeys((*one.variables, *two.variables)), witness)
-            yield replace(self._finding("overlap", message, witness, doubts), place=two.place)
+            witness = self._witness(answer[0], both)
+            assert first in self._applying(witness) and second in self._applying(witness)
+            names = " and ".join(f"{r.subject} ({r.action})" for r in (first, second))
+            doubts = _guesses(dict.fromkeys((*first.variables, *second.variables)), witness)
+            overlap = self._finding("overlap", f"{names} both apply", witness, doubts)
+            yield replace(overlap, place=second.place)
         if unsettled:
             pairs = counted(unsettled, "pair")
             yield undecided(self._decision, f"whether {pairs} of rules overlap")
 
 
 def _guesses(variables: Collection[Variable], witness: Inputs) -> list[str]:
-    """Why the witness may not be able to occur."""
+    """The reasons why the witness may not be able to occur."""
     doubts = [
         f"`{variable.name}` has no declared type, and may be an integer"
         for variable in variables
@@ -155,5 +156,7 @@ def _why_undefined(rule: Decision) -> str:
     return "would have no value" if has_root else "would divide by zero"
 
 
-def _folded(action: str) -> list[str]:
-    return action.casefold().split()
+def _have_different_actions(first: Decision, second: Decision) -> bool:
+    if not (first.action and second.action):
+        return False
+    return first.action.casefold().split() != second.action.casefold().split()

@@ -1,4 +1,4 @@
-"""Fault injection: which case tells the predicate from which of its mutants."""
+"""Fault injection: which cases detect which mutants of a predicate."""
 
 import itertools
 from collections import Counter
@@ -22,41 +22,42 @@ from casewright.runtime.deadline import Deadline
 def mutable_structure(decision: Decision) -> Structure:
     """A structure with an atom for every comparison that a mutant can have."""
     plain = Structure(decision)
-    probes = [mutant for clause in plain.clauses for mutant in off_by_one(clause, plain)]
-    return Structure(decision, orders=True, probes=probes)
+    extra_atoms = [mutant for clause in plain.clauses for mutant in off_by_one(clause, plain)]
+    return Structure(decision, orders=True, extra_atoms=extra_atoms)
 
 
 def inject(
     decision: Decision, cases: Sequence[Case], criterion: str, deadline: Deadline
 ) -> tuple[tuple[Mutant, ...], list[str]]:
-    """Each mutant with its fate, and notes on those that were too many to make."""
+    """Each mutant with its status under `cases`, and notes on those that were too many to make."""
     structure, notes = mutable_structure(decision), list[str]()
     space = Space(structure, deadline)
-    candidates = [*single_faults(structure, relations=True, constants=True), *_of_dnf(space, notes)]
+    faults = [*single_faults(structure, relations=True, constants=True)]
+    faults += _faults_in_dnf(space, notes)
     if any(map(is_large_set, filter(structure.is_numeric, structure.clauses))):
         notes.append(f"No number was changed in a set of more than {limits.MUTATED_MEMBERS}.")
     if criterion in ("bor", "bro"):
-        candidates += _mixed(structure, criterion, notes)
+        faults += _mixed_faults(structure, criterion, notes)
     table = space.tabulate([structure.vector(case.inputs) for case in cases])
     numbers, mutants = Counter[str](), []
-    for candidate in candidates:
-        numbers[candidate.kind] += 1
-        id = f"{candidate.kind}.{numbers[candidate.kind]}"
-        differs = structure.exposes(candidate.formula)
-        mutant = Mutant(id=id, kind=candidate.kind, text=candidate.text, status="undecided")
+    for fault in faults:
+        numbers[fault.kind] += 1
+        id = f"{fault.kind}.{numbers[fault.kind]}"
+        differs = structure.detects(fault.formula)
+        mutant = Mutant(id=id, kind=fault.kind, text=fault.text, status="undecided")
         if rows := table.where(differs):
             detectors = tuple(cases[row].id for row in members(rows))
             mutant = replace(mutant, status="detected", detected_by=detectors)
-        elif isinstance(found := space.search(Point(differs)), Impossible):
+        elif isinstance(answer := space.search(Point(differs)), Impossible):
             mutant = replace(mutant, status="equivalent")
-        elif found:
-            inputs = inputs_of(found[0], space, Point(differs), candidate.about)
+        elif answer:
+            inputs = inputs_of(answer[0], space, Point(differs), fault.about)
             mutant = replace(mutant, status="undetected", witness=inputs)
         mutants.append(mutant)
     return tuple(mutants), notes
 
 
-def _of_dnf(space: Space, notes: list[str]) -> list[Fault]:
+def _faults_in_dnf(space: Space, notes: list[str]) -> list[Fault]:
     try:
         faults = list(itertools.islice(dnf_faults(Dnf(space)), limits.MUTANTS + 1))
     except InputError as error:
@@ -68,7 +69,7 @@ def _of_dnf(space: Space, notes: list[str]) -> list[Fault]:
     return faults
 
 
-def _mixed(structure: Structure, criterion: str, notes: list[str]) -> list[Fault]:
+def _mixed_faults(structure: Structure, criterion: str, notes: list[str]) -> list[Fault]:
     mutants = mixed_mutants(structure, relations=criterion == "bro")
     first = list(itertools.islice(mutants, limits.MIXED_MUTANTS + 1))
     if len(first) > limits.MIXED_MUTANTS:

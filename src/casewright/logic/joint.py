@@ -1,6 +1,5 @@
 """Several decisions over the same inputs, so that one case can serve them all."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from casewright.core.definedness import has_value
@@ -14,43 +13,39 @@ from casewright.model.decisions import Decision
 
 
 class Joint:
-    """Unlike the predicate of a `Decision`, each of these may be undefined in places."""
+    """Predicates that share their atoms. Unlike that of a `Decision`, each may be undefined."""
 
     def __init__(
-        self,
-        context: Decision,
-        predicates: Sequence[Expr],
-        criterion: Criterion,
-        extra: Sequence[Expr],
+        self, context: Decision, predicates: list[Expr], criterion: Criterion, extra: list[Expr]
     ) -> None:
         self._context, self._criterion = context, criterion
         extra = [*(expr for expr in map(has_value, predicates) if expr != TRUE), *extra]
         joined = replace(context, predicate=Gate("or", (*predicates,)))
-        self.structure = Structure(joined, orders=criterion.orders, probes=extra)
+        self.structure = Structure(joined, orders=criterion.orders, extra_atoms=extra)
 
     def demand(self, predicate: Expr, space: Space, prefix: str) -> Demand:
         """The criterion's goals for one predicate, among the cases in which that has a value."""
-        own = Structure(replace(self._context, predicate=predicate), orders=self._criterion.orders)
-        view = _View(own, space)
-        demand = self._criterion.demand(view)
+        decision = replace(self._context, predicate=predicate)
+        view = _PredicateView(Structure(decision, orders=self._criterion.orders), space)
+        goal_set = self._criterion.demand(view)
         goals = []
-        for goal in demand.goals:
-            need, about = view.lifted(goal.need), tuple(view.atoms[clause] for clause in goal.about)
-            goals.append(Goal(prefix + goal.id, goal.text, need, about, goal.hopeless))
-        return Demand(goals, demand.notes)
+        for goal in goal_set.goals:
+            about, query = tuple(view.atoms[i] for i in goal.about), view.lifted(goal.need)
+            goals.append(Goal(prefix + goal.id, goal.text, query, about, goal.hopeless))
+        return Demand(goals, goal_set.notes)
 
 
-class _View:
-    """The joint space, in the atoms of one predicate."""
+class _PredicateView:
+    """The joint search space, seen in the atoms of one predicate."""
 
     def __init__(self, structure: Structure, space: Space) -> None:
         self.structure, self.deadline, self._space = structure, space.deadline, space
-        whole = space.structure
-        self.atoms = [whole.index[atom] for atom in structure.index]
+        joint = space.structure
+        self.atoms = [joint.index[atom] for atom in structure.index]
         defined = has_value(structure.decision.predicate)
-        self._defined = ALWAYS if defined == TRUE else whole.value(whole.index[defined])
+        self._defined = ALWAYS if defined == TRUE else joint.value(joint.index[defined])
         self._formulas: dict[Formula, Formula] = {}
-        self._needs: dict[Need, Need] = {}
+        self._queries: dict[Need, Need] = {}
 
     def _renamed(self, formula: Formula) -> Formula:
         def step(node: Formula, operands: list[Formula]) -> Formula:
@@ -60,16 +55,17 @@ class _View:
 
         return fold(formula, step, self._formulas)
 
-    def lifted(self, need: Need) -> Need:
-        """What a need says of its rivals is dropped, since it holds only within one predicate."""
-        if need not in self._needs:
-            if isinstance(need, Point):
-                self._needs[need] = Point(self._renamed(need.formula) & self._defined)
+    def lifted(self, query: Need) -> Need:
+        """The query over the joint atoms. What it says of other queries no longer holds there."""
+        if query not in self._queries:
+            if isinstance(query, Point):
+                self._queries[query] = Point(self._renamed(query.formula) & self._defined)
             else:
-                first, second = self._renamed(need.first), self._renamed(need.second)
-                clashes = ((self._renamed(f), self._renamed(g)) for f, g in need.clashes)
-                self._needs[need] = Pair(first & self._defined, second & self._defined, (*clashes,))
-        return self._needs[need]
+                first = self._renamed(query.first) & self._defined
+                second = self._renamed(query.second) & self._defined
+                clashes = ((self._renamed(f), self._renamed(g)) for f, g in query.clashes)
+                self._queries[query] = Pair(first, second, (*clashes,))
+        return self._queries[query]
 
-    def find(self, need: Need) -> Witness | Impossible | None:
-        return self._space.find(self.lifted(need))
+    def find(self, query: Need) -> Witness | Impossible | None:
+        return self._space.find(self.lifted(query))

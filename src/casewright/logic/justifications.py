@@ -22,11 +22,13 @@ _ENTRY = re.compile(r"\s*\[\[\s*justification\s*\]\]")
 
 @dataclass(frozen=True, slots=True)
 class Justification:
+    """The user's reason for leaving one obligation uncovered."""
+
     subject: str
     criterion: str
     obligation: str
     predicate: str
-    """As it stood when the reason was written."""
+    """The predicate as it stood when the reason was written."""
     reason: str
     place: Place
 
@@ -34,7 +36,7 @@ class Justification:
 def read_justifications(
     file: str | os.PathLike[str] | None, encoding: str | None, log: Log
 ) -> list[Justification]:
-    """What cannot be read is logged."""
+    """The entries of the file, if there is one. What cannot be read is logged."""
     with log.catching():
         return _read(Path(file), encoding, log) if file else []
     return []
@@ -47,18 +49,18 @@ def _read(path: Path, encoding: str | None, log: Log) -> list[Justification]:
         document = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
-        at = replace(place, line=int(line[1]) if line else None)
-        raise _invalid(f"the file is not valid TOML: {error}", at) from None
+        where = replace(place, line=int(line[1]) if line else None)
+        raise _invalid(f"the file is not valid TOML: {error}", where) from None
     entries = document.pop("justification", [])
     if document != {"format": FORMAT} or not isinstance(entries, list):
         message = f"the file must have `format = {FORMAT}`, and then only [[justification]] entries"
         raise _invalid(message, place, "a later format needs a later casewright")
     starts = (number for number, line in enumerate(text.split("\n"), 1) if _ENTRY.match(line))
-    found = []
+    valid = []
     for entry in entries:
         with log.catching():
-            found.append(_justification(entry, replace(place, line=next(starts, None))))
-    return found
+            valid.append(_justification(entry, replace(place, line=next(starts, None))))
+    return valid
 
 
 def _justification(entry: object, place: Place) -> Justification:
@@ -80,13 +82,13 @@ def applying(
     log: Log,
     meaning: Callable[[str], object] = str.split,
 ) -> list[Justification]:
-    """Those for the criterion whose predicates still mean the same. Stale ones are logged."""
+    """The entries for the criterion whose predicates still mean the same. Stale ones are logged."""
     fresh = []
     for entry in entries:
         if (text := text_for(entry)) is None:
             message = f"nothing that could be read has the id '{entry.subject}'"
             log.warn("stale", message, entry.place)
-        elif not _same(entry.predicate, text, meaning):
+        elif not _mean_the_same(entry.predicate, text, meaning):
             changed = f"the predicate of {entry.subject} has changed"
             hint = f"if the reason still holds, set its predicate to: {text}"
             log.warn("stale", f"{changed}, so the entry no longer applies", entry.place, hint)
@@ -95,9 +97,9 @@ def applying(
     return fresh
 
 
-def _same(one: str, two: str, meaning: Callable[[str], object]) -> bool:
+def _mean_the_same(first: str, second: str, meaning: Callable[[str], object]) -> bool:
     try:
-        return meaning(one) == meaning(two)
+        return meaning(first) == meaning(second)
     except InputError:
         return False
 
@@ -107,7 +109,7 @@ def reasons(entries: Iterable[Justification], subject: str) -> dict[str, str]:
 
 
 def report_idle(entries: Iterable[Justification], suites: Sequence[Suite], log: Log) -> None:
-    """Point out each entry that excuses nothing."""
+    """Warns of each entry whose obligation does not exist, or needs no justification."""
     by_subject = {suite.subject: suite.obligations for suite in suites}
     for entry in (entry for entry in entries if entry.subject in by_subject):
         statuses = {obligation.id: obligation.status for obligation in by_subject[entry.subject]}

@@ -1,4 +1,4 @@
-"""Faults in a predicate as it is written."""
+"""The mutation operators: faults in a predicate as it is written."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -49,7 +49,7 @@ class Fault:
 def single_faults(
     structure: Structure, *, relations: bool, constants: bool = False
 ) -> Iterator[Fault]:
-    """Swapped connectives and missing or extra negations; if asked, wrong relations and numbers."""
+    """Each swapped connective and missing or extra `not`; if asked, wrong relations and numbers."""
 
     def within(expr: Expr, negated: bool) -> Iterator[tuple[str, Expr, Expr, Expr]]:
         """The kind of each fault, the part that has it, what that becomes, and what `expr` does."""
@@ -57,9 +57,9 @@ def single_faults(
         changes += [("relation", new) for new in _other_relations(expr, structure) if relations]
         changes += [("constant", new) for new in off_by_one(expr, structure)] if constants else []
         yield from ((kind, expr, new, new) for kind, new in changes)
-        for at, child in enumerate(children(expr) if isinstance(expr, Not | Gate) else ()):
+        for index, child in enumerate(children(expr) if isinstance(expr, Not | Gate) else ()):
             for kind, old, new, mutant in within(child, isinstance(expr, Not)):
-                yield kind, old, new, _with_child(expr, at, mutant)
+                yield kind, old, new, _with_child(expr, index, mutant)
 
     show = structure.decision.show
     for kind, old, new, mutant in within(structure.decision.predicate, False):
@@ -68,8 +68,8 @@ def single_faults(
         yield Fault(kind, text, structure.formula(mutant), about)
 
 
-def _with_child(expr: Expr, at: int, child: Expr) -> Expr:
-    return with_children(expr, [*children(expr)[:at], child, *children(expr)[at + 1 :]])
+def _with_child(expr: Expr, index: int, child: Expr) -> Expr:
+    return with_children(expr, [*children(expr)[:index], child, *children(expr)[index + 1 :]])
 
 
 def _operator_faults(expr: Expr, negated: bool) -> Iterator[tuple[str, Expr]]:
@@ -79,9 +79,9 @@ def _operator_faults(expr: Expr, negated: bool) -> Iterator[tuple[str, Expr]]:
         yield "negation", Not(expr)
     if isinstance(expr, Gate):
         # `a and b and c` is `(a and b) and c`, and either operator can be the wrong one.
-        for at in range(1, len(expr.operands)):
-            before, operand, after = expr.operands[:at], expr.operands[at], expr.operands[at + 1 :]
-            left = Gate(expr.kind, before) if at > 1 else before[0]
+        for index in range(1, len(expr.operands)):
+            before, (operand, *after) = expr.operands[:index], expr.operands[index:]
+            left = Gate(expr.kind, before) if index > 1 else before[0]
             for kind in _SWAPS[expr.kind]:
                 swapped = Gate(kind, (left, operand))
                 yield "operator", Gate(expr.kind, (swapped, *after)) if after else swapped
@@ -92,7 +92,7 @@ def is_large_set(clause: Expr) -> bool:
 
 
 def off_by_one(clause: Expr, structure: Structure) -> Iterator[Expr]:
-    """`clause` with one of its constants a step higher, or lower."""
+    """Each variant of `clause` that has one of its constants a step higher, or lower."""
     if not structure.is_numeric(clause) or is_large_set(clause):
         return
     types = [structure.decision.types[name] for name in names_in(clause)]
@@ -105,8 +105,8 @@ def off_by_one(clause: Expr, structure: Structure) -> Iterator[Expr]:
             # A threshold moves by a step of its variable, or it would often not move at all.
             step = min(steps) if compared and steps else step
             yield from (Const(expr.value + step), Const(expr.value - step))
-        for at, child in enumerate(children(expr)):
-            yield from (_with_child(expr, at, new) for new in within(child, expr is clause))
+        for index, child in enumerate(children(expr)):
+            yield from (_with_child(expr, index, new) for new in within(child, expr is clause))
 
     # A set with another member no longer goes by its name.
     clause = replace(clause, set_name=None) if isinstance(clause, Member) else clause

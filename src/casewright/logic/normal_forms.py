@@ -8,8 +8,8 @@ from casewright.core import limits
 from casewright.core.diagnostics import InputError, refusal
 from casewright.core.formulas import Cube, Formula, any_of, members, union
 from casewright.runtime.deadline import Deadline
-from casewright.solve.program import Program
-from casewright.solve.sat import Row, Solver
+from casewright.solve.program import IntegerProgram
+from casewright.solve.sat import SatSolver, SatVector
 
 _MOST_PRODUCTS = 250_000
 
@@ -23,20 +23,20 @@ def minimal_dnf(formula: Formula, width: int, deadline: Deadline) -> list[Cube]:
     if not union(p.bits for p in primes) & union(p.mask ^ p.bits for p in primes):
         return primes  # Without a clause of both signs, every prime is essential.
     # Collect points that the chosen terms miss, until the cheapest cover of those misses none.
-    solver = Solver()
-    row = Row(solver, width)
+    solver = SatSolver()
+    row = SatVector(solver, width)
     terms = [row.literal(prime.formula()) for prime in primes]
     solver.require(row.literal(any_of(prime.formula() for prime in primes)))
 
     def point_outside(chosen: Iterable[int]) -> list[int] | None:
-        answer = solver.solve([-terms[at] for at in chosen], deadline)
+        answer = solver.solve([-terms[i] for i in chosen], deadline)
         if answer is None:
             raise _too_slow()
-        return [at for at, term in enumerate(terms) if solver.holds(term)] if answer else None
+        return [i for i, term in enumerate(terms) if solver.holds(term)] if answer else None
 
     everything = range(len(primes))
-    chosen = {at for at in everything if point_outside(set(everything) - {at})}
-    program = Program()
+    chosen = {i for i in everything if point_outside(set(everything) - {i})}
+    program = IntegerProgram()
     for prime in primes:
         program.variable(cost=len(primes) * width + prime.mask.bit_count())
     for essential in sorted(chosen):
@@ -47,11 +47,11 @@ def minimal_dnf(formula: Formula, width: int, deadline: Deadline) -> list[Cube]:
             chosen.add(holding[0])
             holding = point_outside(sorted(chosen))
         chosen = program.minimise(deadline).chosen or set()
-    return [primes[at] for at in sorted(chosen)]
+    return [primes[i] for i in sorted(chosen)]
 
 
 def prime_implicants(formula: Formula, deadline: Deadline) -> list[Cube]:
-    """Blake's complete sum: products are multiplied out, and sums closed under consensus."""
+    """All prime implicants, as Blake's complete sum: products multiplied out, sums closed."""
     known: dict[tuple[Formula, bool], list[Cube]] = {}
     multiply = partial(_product, deadline=deadline)
 
@@ -91,7 +91,7 @@ def _product(left: list[Cube], right: list[Cube], deadline: Deadline) -> list[Cu
 
 
 def _close(terms: list[Cube], deadline: Deadline) -> list[Cube]:
-    """Tison's method: take every consensus on one clause after another."""
+    """The terms closed under consensus, by Tison's method: on one clause after another."""
     terms = _absorb(terms, deadline)
     for index in members(union(t.bits for t in terms) & union(t.mask ^ t.bits for t in terms)):
         having = [term for term in terms if term.mask >> index & 1]
@@ -102,6 +102,7 @@ def _close(terms: list[Cube], deadline: Deadline) -> list[Cube]:
 
 
 def _absorb(terms: Iterable[Cube], deadline: Deadline) -> list[Cube]:
+    """The terms without those that a shorter one absorbs."""
     kept: list[Cube] = []
     for term in sorted(set(terms), key=lambda term: (term.mask.bit_count(), term)):
         mask, bits = term

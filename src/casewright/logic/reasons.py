@@ -23,21 +23,24 @@ class Premises(NamedTuple):
 
 
 class Reasons:
+    """Puts proofs of infeasibility into words."""
+
     def __init__(self, space: Space) -> None:
         self._names = space.structure.names
         self._premises = cache(lambda c: premises(c.part.piece, c.cube, space.deadline))
 
-    def why(self, proof: Impossible, hopeless: str) -> str:
+    def why(self, proof: Impossible, structural_reason: str) -> str:
+        """The conflicts of the proof in words, or `structural_reason` if it needs none."""
         if proof.conflicts is None:
             return "every feasible combination of the conditions was tried, and none meets it"
-        return "; ".join(map(self._describe, proof.conflicts)) or hopeless
+        return "; ".join(map(self._describe, proof.conflicts)) or structural_reason
 
     def guessed(self, proof: Impossible) -> bool:
         """Whether the proof may rest on an inferred type."""
         return proof.conflicts is None or any(self._premises(c).guessed for c in proof.conflicts)
 
     def _describe(self, conflict: Conflict) -> str:
-        first, *others = [(self._names[at], show_value(v)) for at, v in conflict.cube.literals()]
+        first, *others = [(self._names[i], show_value(v)) for i, v in conflict.cube.literals()]
         text = f"`{first[0]}` cannot be {first[1]}"
         if others:
             text += " while " + listed([f"`{name}` is {value}" for name, value in others])
@@ -45,50 +48,50 @@ class Reasons:
         return f"{text}, given {listed(given)}" if given else text
 
 
-def premises(piece: Piece, cube: Cube, deadline: Deadline) -> Premises:
+def premises(component: Piece, cube: Cube, deadline: Deadline) -> Premises:
     """The assumptions and types without which `cube` would be possible. It must be impossible."""
-    piece = replace(piece, atoms={at: piece.atoms[at] for at, _ in cube.literals()})
+    component = replace(component, atoms={i: component.atoms[i] for i, _ in cube.literals()})
 
-    def impossible(trial: Piece) -> bool:
-        return not deadline.passed and part_of(trial, deadline).admits(cube) is False
+    def impossible(relaxed: Piece) -> bool:
+        return not deadline.passed and part_of(relaxed, deadline).admits(cube) is False
 
     needed: list[Assumption | Variable] = []
-    for assumption in sorted(piece.assumptions, key=lambda assumption: not assumption.minor):
-        rest = tuple(other for other in piece.assumptions if other is not assumption)
-        if impossible(trial := replace(piece, assumptions=rest)):
-            piece = trial
+    for assumption in sorted(component.assumptions, key=lambda assumption: not assumption.minor):
+        rest = tuple(other for other in component.assumptions if other is not assumption)
+        if impossible(relaxed := replace(component, assumptions=rest)):
+            component = relaxed
         else:
             needed.append(assumption)
-    mentioned = names_in(*piece.exprs)
-    has_string = any(v.type == types.String() and v.name in mentioned for v in piece.variables)
+    mentioned = names_in(*component.exprs)
+    has_string = any(v.type == types.String() and v.name in mentioned for v in component.variables)
     exponents = [
         node.arguments[1]
-        for node in walk(*piece.exprs)
+        for node in walk(*component.exprs)
         if isinstance(node, Apply) and node.name == "pow"
     ]
-    for variable in piece.variables:
+    for variable in component.variables:
         if Var(variable.name) in exponents:  # The solver needs its range.
             needed.append(variable)
             continue
-        wide = replace(variable, type=_widest(variable.type, piece.is_scalar))
-        widened = tuple(wide if other is variable else other for other in piece.variables)
-        trial = replace(piece, variables=widened)
+        wide = replace(variable, type=_widest(variable.type, component.is_scalar))
+        widened = tuple(wide if other is variable else other for other in component.variables)
+        relaxed = replace(component, variables=widened)
         # That its values differ from each other is itself a guess in an inferred enumeration.
         guessed = variable.inferred and isinstance(variable.type, types.Enumeration)
         unused = variable.name not in mentioned
-        if unused or (not guessed and (wide == variable or impossible(trial))):
-            piece = trial
+        if unused or (not guessed and (wide == variable or impossible(relaxed))):
+            component = relaxed
         else:
             needed.append(variable)
     texts = (f"`{e}`" if isinstance(e, Variable) else f"that {e.text}" for e in needed)
     inferred = any(isinstance(premise, Variable) and premise.inferred for premise in needed)
     # Beside a string, a bare word was taken for a text, but may name a constant.
-    bare = any(isinstance(node, Const) and node.bare for node in walk(*piece.exprs))
+    bare = any(isinstance(node, Const) and node.bare for node in walk(*component.exprs))
     return Premises([*dict.fromkeys(texts)], inferred or (bare and has_string))
 
 
 def _widest(declared: types.Type, plain: bool) -> types.Type:
-    """types.Only a `plain` piece can be solved with reals where it has integers."""
+    """The type without its limits. Only a `plain` component can take reals for integers."""
     match declared:
         case types.Number(prefers_whole=True):
             return types.ANY_NUMBER

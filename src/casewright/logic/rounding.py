@@ -32,21 +32,22 @@ def rounding_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
     nodes = [*walk(decision.predicate)]
     if not all(map(is_scalar, nodes)):
         return []
-    calculating = [node for node in nodes if _calculates(node)]
+    clauses = (node for node in nodes if isinstance(node, Compare | Member))
+    calculating = [c for c in clauses if any(isinstance(node, Apply) for node in walk(c))]
     fragile = []
     for case in cases:
         with suppress(Undefined, OverflowError):
-            if not any(_turns(clause, case.inputs) for clause in calculating):
+            if not any(_differs_in_doubles(clause, case.inputs) for clause in calculating):
                 continue
             outcome = evaluate(_in_doubles(decision.predicate, case.inputs), {})
             fragile += [case.id] * (outcome != case.expected["outcome"])
-    wishes = [total(wish) for wish in halves_avoided(decision.predicate)]
-    halves = [case.id for case in cases if not all(evaluate(w, case.inputs) for w in wishes)]
+    preferences = [total(wish) for wish in halves_avoided(decision.predicate)]
+    halves = [case.id for case in cases if not all(evaluate(w, case.inputs) for w in preferences)]
     notes = {
         "Calculated in double precision, {} would have the other outcome.": fragile,
         "In {}, `round` may take a half away from zero. Python takes it to an even number.": halves,
     }
-    return [text.format(_some(ids)) for text, ids in notes.items() if ids]
+    return [text.format(_first_few(ids)) for text, ids in notes.items() if ids]
 
 
 def fraction_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
@@ -56,22 +57,17 @@ def fraction_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
         for name in decision.guessed_fractions(case.inputs):
             needing[name].append(case.id)
     return [
-        f"`{name}` has a fraction in {_some(ids)}. If it can only be whole, declare it as int."
+        f"`{name}` has a fraction in {_first_few(ids)}. If it can only be whole, declare it as int."
         for name, ids in needing.items()
     ]
 
 
-def _some(ids: Sequence[str]) -> str:
+def _first_few(ids: Sequence[str]) -> str:
     return listed([*ids[:3], *[f"{len(ids) - 3:,} more"] * (len(ids) > 3)])
 
 
-def _calculates(expr: Expr) -> bool:
-    return isinstance(expr, Compare | Member) and any(
-        isinstance(node, Apply) for node in walk(expr)
-    )
-
-
-def _turns(condition: Expr, inputs: Inputs) -> bool:
+def _differs_in_doubles(condition: Expr, inputs: Inputs) -> bool:
+    """Whether the condition has another value when it is calculated in doubles."""
     return evaluate(_in_doubles(condition, inputs), {}) != evaluate(condition, inputs)
 
 

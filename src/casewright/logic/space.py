@@ -1,4 +1,4 @@
-"""The feasible vectors of a decision, and whether any of them meet a need."""
+"""The search space of a decision: its feasible vectors, and whether any of them meet a query."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
-from casewright.logic.coupling import Conflict, Coupling, Search
+from casewright.logic.coupling import Conflict, Coupling, VectorSearch
 from casewright.logic.goals import Need
 from casewright.logic.parts import Part
 from casewright.logic.singular import independent_vectors
@@ -17,12 +17,12 @@ from casewright.runtime.deadline import Deadline
 _MOST_ROWS = 1 << 16
 
 Witness = tuple[int, ...]
-"""The vector, or the two vectors, that meet a need."""
+"""The vector, or the two vectors, that meet a query."""
 
 
 @dataclass(frozen=True, slots=True)
 class Impossible:
-    """A proof that no cases meet a need."""
+    """A proof that no cases meet a query."""
 
     conflicts: tuple[Conflict, ...] | None = ()
     """Empty if the predicate's form is enough; None if there was no time to single them out."""
@@ -34,10 +34,12 @@ class Feasibility(Protocol):
     structure: Structure
     deadline: Deadline
 
-    def find(self, need: Need) -> Witness | Impossible | None: ...
+    def find(self, query: Need) -> Witness | Impossible | None: ...
 
 
 class Space:
+    """Answers queries from known vectors, from a table of all feasible ones, or by SAT."""
+
     def __init__(
         self,
         structure: Structure,
@@ -50,8 +52,8 @@ class Space:
         self.coupling = Coupling(structure, deadline, context)
         self.known = self.tabulate(known)
         """The vectors of the cases that exist already."""
-        self._found: dict[Need, Witness | Impossible | None] = {}
-        self._searched: dict[Need, int] = {}
+        self._answers: dict[Need, Witness | Impossible | None] = {}
+        self._sizes_searched: dict[Need, int] = {}
 
     def tabulate(self, vectors: Sequence[int]) -> Table:
         return Table(vectors, self.coupling.width)
@@ -65,8 +67,8 @@ class Space:
     def table(self) -> Table | None:
         """Every feasible vector, or None if they cannot all be listed."""
         deadline, lists = self.deadline.share(0.3), []
-        for part in self.coupling.parts:
-            if (patterns := part.patterns(deadline)) is None:
+        for theory in self.coupling.parts:
+            if (patterns := theory.patterns(deadline)) is None:
                 return None
             lists.append(patterns)
             if math.prod(map(len, lists)) > _MOST_ROWS:
@@ -76,38 +78,39 @@ class Space:
             vectors = [vector | pattern for pattern in patterns for vector in vectors]
         return self.tabulate(vectors)
 
-    def find(self, need: Need) -> Witness | Impossible | None:
-        """Vectors that meet `need`, or a proof that none do, or None for neither."""
-        if need not in self._found:
-            self._found[need] = self._find(need)
-        return self._found[need]
+    def find(self, query: Need) -> Witness | Impossible | None:
+        """Vectors that meet `query`, or a proof that none do, or None for neither."""
+        if query not in self._answers:
+            self._answers[query] = self._find(query)
+        return self._answers[query]
 
-    def doubt(self, need: Need) -> str:
-        """Why `find` gave neither answer."""
-        if size := self._searched.get(need):
+    def doubt(self, query: Need) -> str:
+        """The reason to report where `find` gave neither vectors nor a proof."""
+        if size := self._sizes_searched.get(query):
             return f"none up to size {size}, and larger collections were not ruled out"
-        decimal = " with decimal values" * all(part.piece.is_scalar for part in self.coupling.parts)
-        return f"no case{decimal} was found, and none was ruled out"
+        is_scalar = all(theory.piece.is_scalar for theory in self.coupling.parts)
+        return f"no case{' with decimal values' * is_scalar} was found, and none was ruled out"
 
-    def _find(self, need: Need) -> Witness | Impossible | None:
-        if found := self.known.vectors_for(need) or self.seeds.vectors_for(need):
-            return found
+    def _find(self, query: Need) -> Witness | Impossible | None:
+        if witness := self.known.vectors_for(query) or self.seeds.vectors_for(query):
+            return witness
         if self.table is None:
-            return self.search(need)
-        if found := self.table.vectors_for(need):
-            return found
+            return self.search(query)
+        if witness := self.table.vectors_for(query):
+            return witness
         if len(self.table.vectors) == 1 << self.coupling.width:
             return Impossible()
-        return self.search(need) or Impossible(None)  # Proved already; the search finds out why.
+        return self.search(query) or Impossible(None)  # Proved already; the search finds out why.
 
-    def search(self, need: Need) -> Witness | Impossible | None:
+    def search(self, query: Need) -> Witness | Impossible | None:
         """As `find`, by SAT alone. For a few needs that is cheaper than making the table."""
         if self.deadline.passed:
             return None
-        search = Search(self.coupling, self.deadline.share(0.5))
-        rows = search.meeting(need)
-        answer = search.solve()
+        search = VectorSearch(self.coupling, self.deadline.share(0.5))
+        rows = search.rows_meeting(query)
+        if answer := search.solve():
+            return tuple(row.vector() for row in rows)
         if answer is None:
-            self._searched[need] = search.searched_to
+            self._sizes_searched[query] = search.searched_to
             return None
-        return tuple(row.vector() for row in rows) if answer else Impossible((*search.culprits(),))
+        return Impossible(tuple(search.minimal_core()))

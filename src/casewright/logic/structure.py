@@ -48,11 +48,11 @@ class Structure:
     """Numbers the atoms of a decision. Its clauses come first, in order of appearance.
 
     An atom is false where it has no value. With `orders`, each comparison of numbers also gets
-    atoms for `<`, `=` and `>`. `probes` are further atoms.
+    atoms for `<`, `=` and `>`. `extra_atoms` come last.
     """
 
     def __init__(
-        self, decision: Decision, *, orders: bool = False, probes: Iterable[Expr] = ()
+        self, decision: Decision, *, orders: bool = False, extra_atoms: Iterable[Expr] = ()
     ) -> None:
         self.decision = decision
         self._types = decision.types
@@ -65,13 +65,13 @@ class Structure:
             if orders and self.compares_numbers(clause)
             for order in ORDERS
         ]
-        atoms = list(dict.fromkeys([*self.clauses, *defined, *ordered, *probes]))
+        atoms = list(dict.fromkeys([*self.clauses, *defined, *ordered, *extra_atoms]))
         self.names = [decision.show(atom) for atom in atoms]
         self.atoms = [total(atom) for atom in atoms]
-        self.index = {expr: at for at, expr in enumerate(atoms)}
+        self.index = {expr: i for i, expr in enumerate(atoms)}
         domains = enumerate(map(has_value, atoms))
-        self._partial = [(at, self.index[d]) for at, d in domains if d != TRUE and d in self.index]
-        self._values = [atom(at) for at in range(len(atoms))]
+        self._partial = [(i, self.index[d]) for i, d in domains if d != TRUE and d in self.index]
+        self._values = [atom(i) for i in range(len(atoms))]
         self._negations = [~value for value in self._values]
         self._formulas: dict[int, tuple[Expr, Formula]] = {}
         self.outcome = self.formula(decision.predicate)
@@ -100,36 +100,37 @@ class Structure:
         return isinstance(clause, Compare) and self.is_numeric(clause)
 
     def vector(self, inputs: Inputs) -> int:
-        return sum(1 << at for at, expr in enumerate(self.atoms) if evaluate(expr, inputs))
+        """The truth values of the atoms for `inputs`, with bit i for atom i."""
+        return sum(1 << i for i, expr in enumerate(self.atoms) if evaluate(expr, inputs))
 
     def value(self, clause: int) -> Formula:
         return self._values[clause]
 
     def values(self, clause: int) -> tuple[Formula, Formula]:
-        """Where the clause is true, and where it is not."""
+        """The formulas for the clause being true, and for its not being true."""
         return self._values[clause], self._negations[clause]
 
-    def shows(self, clause: int, value: bool) -> Formula:
-        """Where a clause really has this value, which it does not where it divides by zero."""
+    def literal(self, clause: int, value: bool) -> Formula:
+        """The formula for a clause having this value, which it has not where it divides by zero."""
         defined = has_value(self.clauses[clause])
         if value or defined == TRUE:
             return self._values[clause].equals(value)
         return ~self._values[clause] & self._values[self.index[defined]]
 
     def determines(self, clause: int) -> Formula:
-        """Where flipping the clause alone flips the outcome."""
+        """The formula for a clause determining the outcome: flipping it alone flips that."""
         return restrict(self.outcome, clause, True) ^ restrict(self.outcome, clause, False)
 
-    def exposes(self, mutant: Formula) -> Formula:
-        """Where a mutant has another outcome, or has none without dividing by zero."""
+    def detects(self, mutant: Formula) -> Formula:
+        """The formula for a mutant having another outcome, or none without dividing by zero."""
         ways = [mutant ^ self.outcome]
-        for at, defined in self._partial:
-            needed = restrict(mutant, at, True) ^ restrict(mutant, at, False)
+        for clause, defined in self._partial:
+            needed = restrict(mutant, clause, True) ^ restrict(mutant, clause, False)
             ways.append(needed & ~self._values[defined])
         return any_of(ways)
 
     def formula(self, expr: Expr) -> Formula:
-        """The predicate, a part of it, or a mutant of either, over the atoms."""
+        """The predicate, a part of it, or a mutant of either, as a formula over the atoms."""
         # Keyed by identity, since a mutant shares most of its nodes; the entry keeps `expr` alive.
         if id(expr) not in self._formulas:
             self._formulas[id(expr)] = expr, self._translate(expr)
@@ -144,22 +145,22 @@ class Structure:
             case Gate("xor" | "iff" as kind, (left, right)):
                 return (self.formula(left) ^ self.formula(right)).equals(kind == "xor")
             case Gate(kind):
-                return all_of(self._going_on(expr)).equals(kind == "and")
+                return all_of(self._non_controlling(expr)).equals(kind == "and")
             case Compare(relation, left, right) if expr not in self.index:
                 holding = (order for order, sign in ORDERS.items() if RELATE[relation](sign, 0))
                 return any_of(self._values[self.index[Compare(o, left, right)]] for o in holding)
             case _:
                 return self._values[self.index[expr]]
 
-    def _going_on(self, gate: Gate) -> list[Formula]:
+    def _non_controlling(self, gate: Gate) -> list[Formula]:
         """For each operand, where it leaves the gate's value to the operands after it."""
         if gate.kind in ("xor", "iff"):
             return [ALWAYS, ALWAYS]
-        return [*map(Formula.equals, map(self.formula, gate.operands), passing(gate))]
+        return [*map(Formula.equals, map(self.formula, gate.operands), non_controlling(gate))]
 
     @cached_property
     def conditions(self) -> Sequence[Condition]:
-        found: list[Condition] = []
+        conditions: list[Condition] = []
         totals, seen = Counter(self._occurrences), Counter[Expr]()
 
         def visit(expr: Expr, evaluated: Formula, unmasked: Formula) -> None:
@@ -169,28 +170,30 @@ class Structure:
                 case Not(operand):
                     visit(operand, evaluated, unmasked)
                 case Gate(_, operands):
-                    on = self._going_on(expr)
-                    for at, operand in enumerate(operands):
-                        reached, counts = all_of(on[:at]), ~on[at] | all_of(on[at + 1 :])
+                    on = self._non_controlling(expr)
+                    for index, operand in enumerate(operands):
+                        reached, counts = all_of(on[:index]), ~on[index] | all_of(on[index + 1 :])
                         visit(operand, evaluated & reached, all_of((unmasked, reached, counts)))
                 case _:
                     seen[expr] += 1
                     clause = self.index[expr]
                     which = f" (occurrence {seen[expr]})" if totals[expr] > 1 else ""
                     name = f"`{self.names[clause]}`{which}"
-                    found.append(Condition(f"c{len(found) + 1}", name, clause, evaluated, unmasked))
+                    conditions.append(
+                        Condition(f"c{seen.total()}", name, clause, evaluated, unmasked)
+                    )
 
         visit(self.decision.predicate, ALWAYS, ALWAYS)
-        return found
+        return conditions
 
     @cached_property
     def clause_ids(self) -> Sequence[str]:
-        """A clause goes by the id of its first occurrence."""
+        """The id of each clause, which is that of its first occurrence."""
         first = {condition.clause: condition.id for condition in reversed(self.conditions)}
         return [first[clause] for clause in range(len(self.clauses))]
 
 
-def passing(gate: Gate) -> list[bool]:
+def non_controlling(gate: Gate) -> list[bool]:
     """For each operand, a value at which it lets the other operands decide the gate."""
     match gate.kind:
         case "implies":

@@ -1,4 +1,4 @@
-"""From a task and a criterion to a suite: generated, completed, or only scored."""
+"""From a decision and a criterion to a suite: generated, completed, or only scored."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -17,37 +17,37 @@ from casewright.model.suites import Case, Mutant, Suite
 from casewright.runtime.deadline import CUT_SHORT, Deadline
 
 
-def generate_suite(task: Task, *, criterion: str, seconds: float, faults: bool = False) -> Suite:
-    """The task's trials, and the fewest further cases that meet `criterion`."""
-    corrected = tuple(replace(trial, counts=True) for trial in task.trials)
-    suite = _suite(replace(task, trials=corrected), criterion, seconds, scored=False)
+def generate_suite(request: Task, *, criterion: str, seconds: float, faults: bool = False) -> Suite:
+    """A suite of the existing tests, and the fewest further cases that meet `criterion`."""
+    corrected = tuple(replace(test, counts=True) for test in request.trials)
+    suite = _suite(replace(request, trials=corrected), criterion, seconds, scored=False)
     return _with_mutants(suite, suite.cases, seconds) if faults else suite
 
 
-def assess_suite(task: Task, *, criterion: str, seconds: float, faults: bool = False) -> Suite:
-    """The score of the task's trials, with the cases that would make up for what is missing."""
-    suite = _suite(task, criterion, seconds, scored=True)
+def assess_suite(request: Task, *, criterion: str, seconds: float, faults: bool = False) -> Suite:
+    """A suite that scores the existing tests, with cases that would add what is missing."""
+    suite = _suite(request, criterion, seconds, scored=True)
     if faults:
         suite = _with_mutants(suite, [case for case in suite.cases if case.counts], seconds)
-    return _without_idle_shared_rows(suite, task.trials)
+    return _without_unused_shared_tests(suite, request.trials)
 
 
-def _suite(task: Task, criterion: str, seconds: float, *, scored: bool) -> Suite:
-    structure = Structure(task.decision, orders=CRITERIA[criterion].orders)
+def _suite(request: Task, criterion: str, seconds: float, *, scored: bool) -> Suite:
+    structure = Structure(request.decision, orders=CRITERIA[criterion].orders)
     deadline = Deadline(seconds)
-    work = Work(task, structure, CRITERIA[criterion].demand, deadline)
-    met, suggested = work.duties(scored=scored)
-    obligations = tuple(work.obligations(met, suggested))
-    rows = {trial.id: trial.inputs for trial in task.trials}
-    cases = _cases(work, rows, covers_of(obligations, suggested=False), criterion)
+    builder = Work(request, structure, CRITERIA[criterion].demand, deadline)
+    met, suggested = builder.duties(scored=scored)
+    obligations = tuple(builder.obligations(met, suggested))
+    rows = {test.id: test.inputs for test in request.trials}
+    cases = _cases(builder, rows, covers_of(obligations, suggested=False), criterion)
     given = tuple(
-        replace(case, given=True, counts=trial.counts)
-        for case, trial in zip(cases, task.trials, strict=True)
+        replace(case, given=True, counts=test.counts)
+        for case, test in zip(cases, request.trials, strict=True)
     )
-    new = _cases(work, work.new, covers_of(obligations, suggested=scored), criterion)
-    generated = len(task.trials) + work.completion.bound
+    new = _cases(builder, builder.new, covers_of(obligations, suggested=scored), criterion)
+    generated = len(request.trials) + builder.completion.bound
     return Suite(
-        decision=task.decision,
+        decision=request.decision,
         criterion=criterion,
         conditions=tuple(structure.names[condition.clause] for condition in structure.conditions),
         cases=given if scored else given + new,
@@ -55,20 +55,20 @@ def _suite(task: Task, criterion: str, seconds: float, *, scored: bool) -> Suite
         obligations=obligations,
         lower_bound=counting_bound(goal.need for goal in met) if scored else generated,
         notes=(
-            *task.decision.notes,
-            *work.demand.notes,
-            *fraction_notes(task.decision, new),
-            *rounding_notes(task.decision, given + new),
+            *request.decision.notes,
+            *builder.demand.notes,
+            *fraction_notes(request.decision, new),
+            *rounding_notes(request.decision, given + new),
             *[CUT_SHORT] * deadline.cut_short,
         ),
     )
 
 
 def _cases(
-    work: Work, rows: Mapping[str, Inputs], covers: Mapping[str, Sequence[str]], criterion: str
+    builder: Work, rows: Mapping[str, Inputs], covers: Mapping[str, Sequence[str]], criterion: str
 ) -> tuple[Case, ...]:
-    structure, decision = work.structure, work.task.decision
-    table = work.space.tabulate([work.vectors[id] for id in rows])
+    structure, decision = builder.structure, builder.task.decision
+    table = builder.space.tabulate([builder.vectors[id] for id in rows])
     evaluated = [(c.clause, table.where(c.evaluated)) for c in structure.conditions]
 
     cases = []
@@ -91,9 +91,9 @@ def _with_mutants(suite: Suite, cases: Sequence[Case], seconds: float) -> Suite:
     return replace(suite, mutants=mutants, notes=(*suite.notes, *notes))
 
 
-def _without_idle_shared_rows(suite: Suite, trials: Sequence[Trial]) -> Suite:
-    """Leave out rows that belong to no one requirement and do nothing for this one."""
-    listed = {trial.id for trial in trials if not trial.shared}
+def _without_unused_shared_tests(suite: Suite, tests: Sequence[Trial]) -> Suite:
+    """The suite without the tests that belong to no one requirement and do nothing for this one."""
+    listed = {test.id for test in tests if not test.shared}
     for obligation in suite.obligations:
         listed.update(obligation.cases, obligation.suggested)
     # Two detectors are enough to show that a mutant does not depend on one.

@@ -20,10 +20,11 @@ class Table:
         self.vectors = vectors
         self.all = (1 << len(vectors)) - 1
         digits = "".join(f"{vector:0{width}b}" for vector in reversed(vectors))
-        self._columns = [int(digits[width - 1 - at :: width] or "0", 2) for at in range(width)]
+        self._columns = [int(digits[width - 1 - i :: width] or "0", 2) for i in range(width)]
         self._rows: dict[Formula, int] = {}
 
     def where(self, formula: Formula) -> int:
+        """The set of rows in which `formula` holds."""
         known = self._rows.get(formula)
         return fold(formula, self._step, self._rows) if known is None else known
 
@@ -44,35 +45,35 @@ class Table:
         pending = [(self.where(pair.first) & among, self.where(pair.second) & among, 0)]
         clashes = [(self.where(f), self.where(g)) for f, g in pair.clashes]
         while pending:
-            firsts, seconds, at = pending.pop()
-            while firsts and seconds and at < len(clashes):
-                (f, g), at = clashes[at], at + 1
+            firsts, seconds, index = pending.pop()
+            while firsts and seconds and index < len(clashes):
+                (f, g), index = clashes[index], index + 1
                 if (clashing := firsts & f) and (barred := seconds & g):
                     if clashing == firsts:
                         seconds ^= barred
                     else:
-                        pending.append((clashing, seconds ^ barred, at))
+                        pending.append((clashing, seconds ^ barred, index))
                         firsts ^= clashing
             if firsts and seconds:
                 yield firsts, seconds
 
-    def witness(self, need: Need, among: int = -1) -> tuple[int, ...] | None:
-        """The row or the two rows that meet `need`, if there are any."""
-        if isinstance(need, Point):
-            rows = self.where(need.formula) & among
+    def witness(self, query: Need, among: int = -1) -> tuple[int, ...] | None:
+        """The row or the two rows that meet `query`, if there are any."""
+        if isinstance(query, Point):
+            rows = self.where(query.formula) & among
             return (lowest(rows),) if rows else None
-        option = next(self.options(need, among), None)
+        option = next(self.options(query, among), None)
         return tuple(map(lowest, option)) if option else None
 
-    def vectors_for(self, need: Need) -> tuple[int, ...] | None:
-        rows = self.witness(need)
+    def vectors_for(self, query: Need) -> tuple[int, ...] | None:
+        rows = self.witness(query)
         return rows and tuple(self.vectors[row] for row in rows)
 
-    def clearest(self, need: Need, among: int = -1) -> tuple[int, ...] | None:
-        """As `witness`, but of several pairs the one whose vectors are most alike."""
-        if isinstance(need, Point):
-            return self.witness(need, among)
-        options = self.options(need, among)
+    def clearest(self, query: Need, among: int = -1) -> tuple[int, ...] | None:
+        """As `rows_for`, but of several pairs the one whose vectors are most alike."""
+        if isinstance(query, Point):
+            return self.witness(query, among)
+        options = self.options(query, among)
         pairs = (pair for a, b in options for pair in itertools.product(members(a), members(b)))
         return min(
             itertools.islice(pairs, _MOST_COMPARED),

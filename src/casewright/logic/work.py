@@ -1,4 +1,4 @@
-"""The goals of one subject, and their fate among the cases that exist and those that are added."""
+"""Builds the suite of one subject: its goals, the cases to add, and each obligation's status."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -14,31 +14,34 @@ from casewright.runtime.deadline import Deadline
 
 
 class Work:
-    """Its *rows* are one counted trial for each vector that they have, and then the new cases."""
+    """The goals of a subject and the cases that meet them, to which a source may add its own.
+
+    Its *rows* are one existing test for each vector that the counted ones have, then the new cases.
+    """
 
     def __init__(
         self,
-        task: Task,
+        request: Task,
         structure: Structure,
-        demand: Callable[[Space], Demand],
+        goals_for: Callable[[Space], Demand],
         deadline: Deadline,
     ) -> None:
-        self.task, self.structure = task, structure
-        self.vectors = {trial.id: self._replay(trial.inputs) for trial in task.trials}
-        first: dict[int, str] = {}
-        for trial in (trial for trial in task.trials if trial.counts):
-            first.setdefault(self.vectors[trial.id], trial.id)
-        self.space = Space(structure, deadline, known=list(first))
+        self.task, self.structure = request, structure
+        self.vectors = {test.id: self._replay(test.inputs) for test in request.trials}
+        first_with_vector: dict[int, str] = {}
+        for test in (test for test in request.trials if test.counts):
+            first_with_vector.setdefault(self.vectors[test.id], test.id)
+        self.space = Space(structure, deadline, known=list(first_with_vector))
         require_some_case(self.space)
-        self.demand = demand(self.space)
-        self.completion = complete(self.demand.goals, self.space, waived=task.justified)
+        self.demand = goals_for(self.space)
+        self.completion = complete(self.demand.goals, self.space, justified=request.justified)
         self.new: dict[str, Inputs] = {}
-        self.ids = [*first.values()]
-        """Of the rows."""
+        self.ids = [*first_with_vector.values()]
         for inputs in self.completion.rows:
             self.add(inputs)
 
     def add(self, inputs: Inputs) -> str:
+        """Appends a new case, and returns its id."""
         self.ids.append(id := self.task.case_id(len(self.new)))
         self.put(id, inputs)
         return id
@@ -48,23 +51,24 @@ class Work:
 
     def _replay(self, inputs: Inputs) -> int:
         """The vector that plain evaluation gives, so that nothing rests on a solver's word."""
-        objection = self.structure.decision.objection(inputs)
-        assert objection is None, f"the case {inputs} is not valid: {objection}"
+        problem = self.structure.decision.objection(inputs)
+        assert problem is None, f"the case {inputs} is not valid: {problem}"
         return self.structure.vector(inputs)
 
     def duties(self, *, scored: bool) -> tuple[Duties, Duties]:
-        """The goals that are met; and if only the trials are `scored`, those that could be."""
+        """The goals that are met; and if only existing tests are `scored`, those that could be."""
         goals, table = self.demand.goals, self.space.tabulate([self.vectors[id] for id in self.ids])
         possible = assign(goals, table, self.completion.plan)
         assert not possible.keys() & self.completion.infeasible, "an infeasible obligation is met"
         if not scored:
             return possible, {}
-        met, waived = economical(goals, self.space.known), self.task.justified
-        return met, {g: rows for g, rows in possible.items() if g not in met and g.id not in waived}
+        met = economical(goals, self.space.known)
+        missing = (g for g in possible if g not in met and g.id not in self.task.justified)
+        return met, {goal: possible[goal] for goal in missing}
 
     def obligations(self, met: Duties, suggested: Duties) -> list[Obligation]:
-        def ids(duties: Duties, goal: Goal) -> tuple[str, ...]:
-            return tuple(self.ids[row] for row in duties.get(goal, ()))
+        def ids(assigned: Duties, goal: Goal) -> tuple[str, ...]:
+            return tuple(self.ids[row] for row in assigned.get(goal, ()))
 
         return [
             settled(
@@ -88,6 +92,7 @@ def settled(
     justified: Mapping[str, str],
     doubt: str,
 ) -> Obligation:
+    """The obligation with the first status that applies, and the cases or reason for it."""
     if cases:
         return replace(obligation, status=Status.COVERED, cases=cases)
     if infeasible:

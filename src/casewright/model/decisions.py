@@ -56,7 +56,7 @@ class Decision:
         return show(expr, self.notation)
 
     def refusing(self, diagnostic: Diagnostic) -> Diagnostic:
-        """`diagnostic` as one about this decision."""
+        """`diagnostic` with this decision's subject, and with its place if it has none."""
         place = diagnostic.place if diagnostic.place.file else self.place
         return replace(diagnostic, place=place, message=f"{self.subject}: {diagnostic.message}")
 
@@ -71,7 +71,7 @@ class Decision:
 
     @property
     def scope(self) -> Expr:
-        """Where the requirement's own assumptions hold."""
+        """The conjunction of the requirement's own assumptions."""
         own = (a for a in self.assumptions if not a.shared and a.text not in HAS_A_VALUE)
         return conjunction(*(assumption.expr for assumption in own))
 
@@ -93,12 +93,13 @@ class Decision:
 def needs_of(predicate: Expr) -> list[Assumption]:
     """The assumptions under which a predicate has a value."""
 
-    def text(need: Expr) -> str:
-        last = conditions_in(need)[-1]
+    def text(condition: Expr) -> str:
+        last = conditions_in(condition)[-1]
         is_of_root = isinstance(last, Compare) and last.relation == ">="
         return NO_NEGATIVE_ROOT if is_of_root else NO_DIVISION_BY_ZERO
 
-    return [Assumption(text(need), total(need)) for need in conjuncts(has_value(predicate))]
+    conditions = conjuncts(has_value(predicate))
+    return [Assumption(text(condition), total(condition)) for condition in conditions]
 
 
 def group_key(group: str | None) -> str:

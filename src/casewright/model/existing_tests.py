@@ -23,15 +23,15 @@ class Trial:
 
 @dataclass(frozen=True, slots=True)
 class Task:
-    """A decision, with what is there to start from."""
+    """What a suite is built from: a decision, its existing tests and its justifications."""
 
     decision: Decision
     trials: tuple[Trial, ...] = ()
     justified: Mapping[str, str] = field(default_factory=dict)
-    """Reasons, by the id of the obligation."""
+    """The user's reasons, by the id of the obligation."""
     first_number: int = 1
-    """For the id of the first new case."""
+    """The number in the id of the first new case."""
 
     def case_id(self, earlier: int) -> str:
-        """For a new case that has so many new ones before it."""
+        """The id of a new case that has `earlier` new ones before it."""
         return f"{self.decision.subject}-{self.first_number + earlier}"

@@ -29,7 +29,7 @@ class Implicant:
     """`T`, `F` or `-` for each clause."""
     unique_true: tuple[str, ...] = ()
     near_false: Mapping[str, tuple[str, ...]] | None = None
-    """By literal."""
+    """The near false points of each literal."""
 
     def covers(self, values: str) -> bool:
         return all(mine in ("-", theirs) for mine, theirs in zip(self.pattern, values, strict=True))
@@ -37,14 +37,14 @@ class Implicant:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class KarnaughMap:
-    """The first clauses label the rows, and the others the columns, both in Gray code order."""
+    """A Karnaugh map. The first clauses label the rows, the others the columns, in Gray code."""
 
     labels: tuple[str, ...]
     clauses: tuple[str, ...]
     rows: tuple[str, ...]
     columns: tuple[str, ...]
     cells: Mapping[str, TruthRow]
-    """By a row's values followed by a column's."""
+    """The truth table, keyed by a row's values followed by a column's."""
     implicants: tuple[Implicant, ...]
 
 
@@ -60,7 +60,7 @@ class TreeNode:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Explanation:
-    """A part that would be too large is empty or None, and `notes` says so."""
+    """The views of one decision. One that is too large is empty or None, and `notes` says so."""
 
     decision: Decision
     labels: tuple[str, ...]
@@ -73,7 +73,7 @@ class Explanation:
     negation: str | None
     implicants: tuple[Implicant, ...]
     remarks: tuple[str, ...]
-    """On the terms as written: which are redundant, and which are not prime."""
+    """Which of the terms as written are redundant, and which are not prime."""
     method: str
     """`bor` or `bro`."""
     tree: tuple[TreeNode, ...]
@@ -87,12 +87,12 @@ class Explanation:
 
 @dataclass(frozen=True, slots=True)
 class Reach:
-    """A decision in Python code."""
+    """A decision in Python code, in terms of its function's inputs."""
 
     text: str
     extent: Extent
     in_inputs: str
-    """With each local replaced by what it was computed from."""
+    """The text with each local replaced by what it was computed from."""
     reached: str
     """What the tests before it require, in the same terms."""
 

@@ -25,12 +25,12 @@ T = TypeVar("T")
 Set = BCDDFunction
 _AND = BooleanOperator.AND
 _NODES, _CACHE, _STACK, _DEPTH = 1 << 26, 1 << 20, 255 << 20, 200_000
-_REMEMBERED, _NODE_BYTES, _LEAST_ROOM = 2_000_000, 16, 400 << 20
+_MOST_CACHED, _NODE_BYTES, _LEAST_ROOM = 2_000_000, 16, 400 << 20
 _starting = threading.Lock()
 
 
 class Exhausted(Exception):
-    """The search cannot go on. The message says why, and what to do."""
+    """The search ran out of time or another resource. The message says which, and what to do."""
 
 
 EXHAUSTION = (Exhausted, DDMemoryError, MemoryError, RecursionError)
@@ -42,13 +42,14 @@ def why(error: BaseException) -> str:
 
 
 def tick(deadline: Deadline) -> None:
+    """Raises `Exhausted` if the deadline has passed."""
     if deadline.passed:
         raise Exhausted(f"{deadline.seconds:g} s were not enough; raise --time-limit")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Relation:
-    """Between a state and the next values of the variables that it writes. The rest stay."""
+    """A transition relation: from a state to the next values of the variables that it writes."""
 
     holds: Set
     now: Set
@@ -59,6 +60,7 @@ class Relation:
     top: int
 
     def forward(self, states: Set) -> Set:
+        """The image of the states. Variables that are not written keep their values."""
         moved = states.apply_exists(_AND, self.holds, self.now)
         return moved.apply_exists(_AND, self.same, self.then)
 
@@ -76,10 +78,11 @@ class View:
     others: Set
 
     def of(self, states: Set) -> Set:
+        """The states in which the other variables have their values, without those variables."""
         return states.apply_exists(_AND, self.rest, self.others)
 
 
-def _room() -> float:
+def _free_address_space() -> float:
     """The bytes of address space that are left, where a cap is set and can be seen."""
     if sys.platform != "linux":
         return math.inf
@@ -92,16 +95,16 @@ def _room() -> float:
 
 
 def _manager() -> BCDDManager:
-    """It reserves all of its memory at once, and ends the process if it cannot."""
+    """A new BDD manager. It reserves all its memory at once, and ends the process if it cannot."""
     with _starting:
-        if (room := _room()) < _LEAST_ROOM:
+        if (room := _free_address_space()) < _LEAST_ROOM:
             raise MemoryError
         os.environ["OXIDD_STACK_SIZE"] = str(int(min(_STACK, room / 16)))
         return BCDDManager(int(min(_NODES, room / 8 / _NODE_BYTES)), _CACHE, 1)
 
 
 class Space:
-    """Each variable has a value from 0 to its size. A bit's next copy is just below it."""
+    """Encodes variables that run from 0 to their sizes in bits, each above its next-state copy."""
 
     def __init__(self, sizes: Mapping[str, int], deadline: Deadline) -> None:
         self._manager, self.deadline = _manager(), deadline
@@ -110,7 +113,7 @@ class Space:
             name: self._manager.add_vars(2 * (size - 1).bit_length())[::2]
             for name, size in sizes.items()
         }
-        self.owners = {level: name for name, own in self.levels.items() for level in own}
+        self.owners = {level: name for name, levels in self.levels.items() for level in levels}
         self._bits = [*map(self._manager.var, range(self._manager.num_vars()))]
 
     def tick(self) -> None:
@@ -120,11 +123,11 @@ class Space:
         return self._manager.var(self._manager.add_vars(1)[0])
 
     def all(self, sets: Iterable[Set]) -> Set:
-        """From the bottom up, so that each step is short."""
-        found = self.true
+        """The intersection, taken from the bottom up so that each step is short."""
+        result = self.true
         for states in sorted(sets, key=self.level, reverse=True):
-            found &= states
-        return found
+            result &= states
+        return result
 
     def any(self, sets: Iterable[Set]) -> Set:
         return ~self.all(~states for states in sets)
@@ -134,11 +137,12 @@ class Space:
         return sys.maxsize if level is None else level
 
     def equal(self, name: str, number: int, *, then: bool = False) -> Set:
-        found = self.true
-        for at, level in enumerate(reversed(self.levels[name])):
+        """The states in which the variable, or with `then` its next copy, has this value."""
+        result = self.true
+        for place, level in enumerate(reversed(self.levels[name])):
             bit = self._bits[level + then]
-            found &= bit if number >> at & 1 else ~bit
-        return found
+            result &= bit if number >> place & 1 else ~bit
+        return result
 
     def bits(self, names: Iterable[str], *, then: bool = False) -> Set:
         return self.all(self._bits[level + then] for name in names for level in self.levels[name])
@@ -148,11 +152,11 @@ class Space:
         return self.bits(self.levels)
 
     def view(self, state: Set, names: Iterable[str]) -> View:
-        own = self.bits(names)
-        return View(state.exists(own), self._every_bit.exists(own))
+        bits = self.bits(names)
+        return View(state.exists(bits), self._every_bit.exists(bits))
 
     def one(self, states: Set, names: Iterable[str] | None = None) -> Set:
-        """A single state of them, with a value for every bit, or for those of `names`."""
+        """A single one of the states, with a value for every bit, or for those of `names`."""
         if names is not None:
             return self.all(self.equal(*pair) for pair in self.numbers(states, names).items())
         cube = states.pick_cube_dd()
@@ -162,7 +166,7 @@ class Space:
         return cube & self.all(~self._bits[level] for level in self.owners if bits[level] is None)
 
     def least(self, states: Set, name: str) -> tuple[int, Set]:
-        """The variable's least value in them, and those that have it."""
+        """The variable's least value in the states, and the states that have it."""
         number = 0
         for level in self.levels[name]:
             is_set = not (lower := states & ~self._bits[level]).satisfiable()
@@ -173,10 +177,10 @@ class Space:
         return self.one(states) == states
 
     def numbers(self, state: Set, names: Iterable[str]) -> dict[str, int]:
-        """The values in a single state."""
+        """The values of these variables in a single state."""
         bits = state.pick_cube() or []
         return {
-            name: sum(bool(bits[level]) << at for at, level in enumerate(self.levels[name][::-1]))
+            name: sum(bool(bits[level]) << i for i, level in enumerate(self.levels[name][::-1]))
             for name in names
         }
 
@@ -189,7 +193,7 @@ class Space:
         return Relation(holds, self.bits(names), self.bits(names, then=True), same, top)
 
     def joined(self, relations: Iterable[Relation], written: Collection[str]) -> Relation:
-        """One that does what any of them does. They write nothing but `written`."""
+        """The union of relations that write nothing but `written`."""
         same = self.relation(self.true, written).same
         holds = self.any(r.holds & same.exists(r.now & r.then) for r in relations)
         return self.relation(holds, written)
@@ -197,57 +201,58 @@ class Space:
     def closure(
         self, relations: Iterable[Relation], *, backward: bool = False
     ) -> Callable[[Set, Set], Set]:
-        """Gives what some states lead to, or come from, without leaving a bound that holds them.
+        """A function from states, within a bound, to all that they lead to or come from.
 
-        The lower part of a diagram is closed under the lower relations before a higher one is used.
+        No path leaves the bound. This is saturation: the lower part of a diagram is closed under
+        the lower relations before a higher one is used.
         """
         tops, groups = _by_top(relations)
         image = Relation.backward if backward else Relation.forward
         known: dict[tuple[Set, Set, int], Set] = {}
 
-        def close(states: Set, bound: Set, at: int = 0) -> Set:
-            if at == len(tops) or states in (bound, self.false):
+        def close(states: Set, bound: Set, group: int = 0) -> Set:
+            if group == len(tops) or states in (bound, self.false):
                 return states
-            if (found := known.get((states, bound, at))) is not None:
-                return found
+            if (result := known.get((states, bound, group))) is not None:
+                return result
             level = min(self.level(states), self.level(bound))
-            if level < tops[at]:
-                (high, low), (above, below) = _split(states, level), _split(bound, level)
-                found = self._bits[level].ite(close(high, above, at), close(low, below, at))
+            if level < tops[group]:
+                (high, low), (above, below) = _cofactors(states, level), _cofactors(bound, level)
+                result = self._bits[level].ite(close(high, above, group), close(low, below, group))
             else:
-                found, last = close(states, bound, at + 1), None
-                while found not in (last, bound):
+                result, last = close(states, bound, group + 1), None
+                while result not in (last, bound):
                     self.tick()
-                    last = found
-                    for relation in groups[at]:
-                        if (more := found | image(relation, found) & bound) != found:
-                            found = close(more, bound, at + 1)
-            if len(known) > _REMEMBERED:
+                    last = result
+                    for relation in groups[group]:
+                        if (more := result | image(relation, result) & bound) != result:
+                            result = close(more, bound, group + 1)
+            if len(known) > _MOST_CACHED:
                 known.clear()
-            known[states, bound, at] = known[found, bound, at] = found
-            return found
+            known[states, bound, group] = known[result, bound, group] = result
+            return result
 
         return close
 
     def before(self, states: Set, relations: Iterable[Relation]) -> Set:
-        """The states with one step into `states`. Each relation meets only the nodes at its top."""
+        """The preimage: the states one step before. Each relation meets only nodes at its top."""
         tops, groups = _by_top(relations)
         known: dict[tuple[Set, int], Set] = {}
 
-        def back(own: Set, at: int) -> Set:
-            if at == len(tops) or own == self.false:
+        def back(targets: Set, group: int) -> Set:
+            if group == len(tops) or targets == self.false:
                 return self.false
-            if (found := known.get((own, at))) is None:
-                if (level := self.level(own)) < tops[at]:
-                    high, low = _split(own, level)
-                    found = self._bits[level].ite(back(high, at), back(low, at))
+            if (result := known.get((targets, group))) is None:
+                if (level := self.level(targets)) < tops[group]:
+                    high, low = _cofactors(targets, level)
+                    result = self._bits[level].ite(back(high, group), back(low, group))
                 else:
                     self.tick()
-                    found = back(own, at + 1)
-                    for relation in groups[at]:
-                        found |= relation.backward(own)
-                known[own, at] = found
-            return found
+                    result = back(targets, group + 1)
+                    for relation in groups[group]:
+                        result |= relation.backward(targets)
+                known[targets, group] = result
+            return result
 
         return back(states, 0)
 
@@ -259,12 +264,12 @@ def _by_top(relations: Iterable[Relation]) -> tuple[Sequence[int], Sequence[Sequ
     return sorted(groups), [groups[top] for top in sorted(groups)]
 
 
-def _split(states: Set, level: int) -> tuple[Set, Set]:
+def _cofactors(states: Set, level: int) -> tuple[Set, Set]:
     return (states.node_level() == level and states.cofactors()) or (states, states)
 
 
 def with_deep_stack(work: Callable[[], T], stop: Callable[[], object]) -> T:
-    """Diagrams are as deep as they have bits. On Ctrl-C, `stop` has to make `work` end."""
+    """The result of `work`, run on a stack as deep as a BDD. On Ctrl-C, `stop` has to end it."""
     outcome = Future[T]()
 
     def run() -> None:

@@ -1,6 +1,6 @@
-"""Minimum cover: the fewest points that hit each of some sets, and meet each of some choices.
+"""Set cover, as a hitting set: the fewest points that hit some sets and meet some choices.
 
-A choice is the shape of an independence pair; see `swapping.Choice`. Local search finds the
+A choice is the shape of an independence pair; see `local_search.Choice`. Local search finds the
 answers, and linear and integer programming prove the bounds.
 """
 
@@ -11,14 +11,16 @@ from typing import NamedTuple
 
 from casewright.core.formulas import members, union
 from casewright.runtime.deadline import Deadline
-from casewright.solve.program import Program
+from casewright.solve.program import IntegerProgram
 from casewright.solve.reduction import independent_groups, minimal_sets, reduced, undominated
-from casewright.solve.swapping import Choice, Swapper
+from casewright.solve.swapping import Choice, LocalSearch
 
 _PATIENCE_PER_GOAL = 30
 
 
 class Cover(NamedTuple):
+    """A set of points that is an answer, and a lower bound."""
+
     points: int
     bound: int
     """No answer has fewer points."""
@@ -31,12 +33,12 @@ class Cover(NamedTuple):
 def smallest_cover(
     sets: Sequence[int], choices: Sequence[Choice], deadline: Deadline, *, at_least: int = 0
 ) -> Cover:
-    """Exact if the time allows; otherwise the best answer found, with its bound."""
+    """The smallest cover if the time allows; otherwise the best found, with its bound."""
     sets = [*sets, *(side for choice in choices if len(choice) == 1 for side in choice[0])]
     choices = [choice for choice in choices if len(choice) > 1]
     # Any answer hits both sides of each choice, so the sides taken apart give a bound.
     sides = [union(option[side] for option in choice) for choice in choices for side in (0, 1)]
-    apart = _hit([*sets, *sides], deadline.share(0.2) if choices else deadline)
+    apart = _hitting_set([*sets, *sides], deadline.share(0.2) if choices else deadline)
     apart = Cover(apart.points, max(apart.bound, at_least))
     if not choices:
         return apart
@@ -51,21 +53,21 @@ def smallest_cover(
     return _search([points & useful for points in sets], narrowed, apart, deadline)
 
 
-def _hit(sets: Sequence[int], deadline: Deadline) -> Cover:
+def _hitting_set(sets: Sequence[int], deadline: Deadline) -> Cover:
     points = bound = 0
     groups = independent_groups(reduced(sets, deadline))
     for done, group in enumerate(groups, 1):
-        cover = Cover(_first_fit(group), _disjoint_count(group))
+        cover = Cover(_first_fit(group), _packing_bound(group))
         if not cover.proved:
             share = deadline.share(1 if done == len(groups) else 0.5)
-            relaxed = _Model(group, ()).program.relaxed_bound(share.share(0.3))
+            relaxed = _CoverProgram(group, ()).program.relaxed_bound(share.share(0.3))
             cover = _search(group, (), Cover(cover.points, max(cover.bound, relaxed)), share)
         points, bound = points | cover.points, bound + cover.bound
     return Cover(points, bound)
 
 
 def _first_fit(sets: Sequence[int]) -> int:
-    """Take a point from the smallest set not yet hit, and from as many others as can share it."""
+    """A cover, by taking a point of the smallest set not yet hit that many others share."""
     chosen = 0
     while sets:
         shared = sets[0]
@@ -76,7 +78,7 @@ def _first_fit(sets: Sequence[int]) -> int:
     return chosen
 
 
-def _disjoint_count(sets: Sequence[int]) -> int:
+def _packing_bound(sets: Sequence[int]) -> int:
     count = taken = 0
     for points in sets:
         if not points & taken:
@@ -87,24 +89,24 @@ def _disjoint_count(sets: Sequence[int]) -> int:
 def _search(
     sets: Sequence[int], choices: Sequence[Choice], start: Cover, deadline: Deadline
 ) -> Cover:
-    """Swap for a short while, then try for a proof, then swap until the time is up."""
-    swapper = Swapper(sets, choices, start.points)
+    """A better cover: by a short local search, a try for a proof, then more local search."""
+    search = LocalSearch(sets, choices, start.points)
     patience = _PATIENCE_PER_GOAL * (len(sets) + len(choices))
-    best = Cover(swapper.improve(start.bound, deadline.share(0.25), patience), start.bound)
+    best = Cover(search.improve(start.bound, deadline.share(0.25), patience), start.bound)
     if best.proved or deadline.passed:
         return best
-    best = _Model(sets, choices).improve(best, deadline.share(0.9))
+    best = _CoverProgram(sets, choices).improve(best, deadline.share(0.9))
     if best.proved:
         return best
-    points = swapper.improve(best.bound, deadline, math.inf)
+    points = search.improve(best.bound, deadline, math.inf)
     return Cover(min(best.points, points, key=int.bit_count), best.bound)
 
 
-class _Model:
+class _CoverProgram:
     """The zero-one program: a variable for each point, and one for each option."""
 
     def __init__(self, sets: Sequence[int], choices: Sequence[Choice]) -> None:
-        self.program = Program()
+        self.program = IntegerProgram()
         self._picks: defaultdict[int, int] = defaultdict(lambda: self.program.variable(cost=1))
         for points in sets:
             self.program.at_least(1, self._picked(points))
@@ -130,6 +132,6 @@ class _Model:
             next(taken for (a, b), taken in options.items() if a & best.points and b & best.points)
             for options in self._options
         }
-        chosen, bound = self.program.minimise(deadline, start=start, goal=best.bound)
+        chosen, bound = self.program.minimise(deadline, start=start, target=best.bound)
         points = union(1 << point for point, x in self._picks.items() if x in (chosen or start))
         return Cover(min(best.points, points, key=int.bit_count), max(bound, best.bound))

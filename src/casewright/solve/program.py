@@ -31,7 +31,7 @@ class Solution(NamedTuple):
     """No solution costs less."""
 
 
-class Program:
+class IntegerProgram:
     """Minimises a sum of whole costs over whole variables, which are 0 or 1 unless told."""
 
     def __init__(self) -> None:
@@ -65,15 +65,15 @@ class Program:
         return _rounded_up(highs.getInfo().objective_function_value) if solved else 0
 
     def minimise(
-        self, deadline: Deadline, *, start: Collection[int] = (), goal: int = 0
+        self, deadline: Deadline, *, start: Collection[int] = (), target: int = 0
     ) -> Solution:
-        """Search from the solution `start`, and stop early at a cost of `goal`."""
+        """The best solution found from `start`. The search stops early at a cost of `target`."""
         import highspy
 
         if deadline.passed:
             return Solution(None, 0)
         highs = self._load(deadline, whole=True)
-        highs.setOptionValue("objective_target", goal + 0.5)
+        highs.setOptionValue("objective_target", target + 0.5)
         if start:
             for option, value in _FOR_PROVING.items():
                 highs.setOptionValue(option, value)
@@ -88,7 +88,7 @@ class Program:
             chosen = {i for i, value in enumerate(highs.getSolution().col_value) if value > 0.5}
         return Solution(chosen, _rounded_up(info.mip_dual_bound))
 
-    def counts(self, deadline: Deadline, *, nodes: int) -> list[int] | None:
+    def best_values(self, deadline: Deadline, *, nodes: int) -> list[int] | None:
         """The value of each variable in the best solution that a search of so many nodes finds."""
         import highspy
 
@@ -96,8 +96,8 @@ class Program:
         highs.setOptionValue("mip_max_nodes", nodes)
         highs.run()
         status = highs.getInfo().primal_solution_status
-        found = status == highspy.SolutionStatus.kSolutionStatusFeasible
-        return [*map(round, highs.getSolution().col_value)] if found else None
+        is_feasible = status == highspy.SolutionStatus.kSolutionStatusFeasible
+        return [*map(round, highs.getSolution().col_value)] if is_feasible else None
 
     def _load(self, deadline: Deadline, *, whole: bool) -> "highspy.Highs":
         import highspy

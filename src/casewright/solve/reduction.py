@@ -15,7 +15,7 @@ def smallest_first(sets: Iterable[int]) -> list[int]:
 
 
 def minimal_sets(sets: Iterable[int], deadline: Deadline) -> list[int]:
-    """Without the sets that contain another: to hit the smaller is to hit both."""
+    """The sets that contain no other: to hit the smaller is to hit both."""
     minimal: list[int] = []
     for points in smallest_first(sets):
         if deadline.passed or not any(smaller & points == smaller for smaller in minimal):
@@ -44,7 +44,7 @@ def undominated(sets: Iterable[int], deadline: Deadline) -> int:
 
 
 def reduced(sets: Iterable[int], deadline: Deadline) -> list[int]:
-    """Drop needless sets and dominated points, in turn, until none is left to drop."""
+    """The sets once supersets and dominated points are dropped, in turn, until none is left."""
     while True:
         minimal = minimal_sets(sets, deadline)
         useful = undominated(minimal, deadline)

@@ -9,7 +9,7 @@ from casewright.runtime.deadline import Deadline
 _CONFLICTS_BETWEEN_CLOCK_READINGS = 2000
 
 
-class Solver:
+class SatSolver:
     """A set of clauses. A literal is a variable's number, negative for its negation."""
 
     def __init__(self) -> None:
@@ -48,22 +48,23 @@ class Solver:
         return set(self._solver.get_core() or ())
 
 
-class Row:
+class SatVector:
     """One unknown vector. Formulas about it become literals by Tseitin's encoding."""
 
-    def __init__(self, solver: Solver, width: int) -> None:
+    def __init__(self, solver: SatSolver, width: int) -> None:
         self._solver = solver
         self.atoms = [solver.variable() for _ in range(width)]
         self._literals: dict[Formula, int] = {}
 
     def literal(self, formula: Formula) -> int:
+        """A literal that is true exactly where `formula` holds of this vector."""
         return fold(formula, self._define, self._literals)
 
     def literals(self, cube: Cube) -> Iterable[int]:
         return (self.atoms[i] if value else -self.atoms[i] for i, value in cube.literals())
 
     def vector(self) -> int:
-        """Its value in the last solution."""
+        """The truth values of the atoms in the last solution."""
         return sum(self._solver.holds(atom) << index for index, atom in enumerate(self.atoms))
 
     def _define(self, node: Formula, operands: list[int]) -> int:

@@ -22,14 +22,14 @@ class _SetGoal:
     def __init__(self, points: int) -> None:
         self.points = points
 
-    def relies_on(self, chosen: int) -> list[int] | None:
+    def critical_points(self, chosen: int) -> list[int] | None:
         """The chosen points that it cannot do without, or None if it is unmet."""
         hit = self.points & chosen
         if not hit:
             return None
         return [] if hit & hit - 1 else [hit.bit_length() - 1]
 
-    def wanted(self, chosen: int) -> int:
+    def helpful_points(self, chosen: int) -> int:
         """The points that would meet it, or failing that bring it nearer."""
         return self.points
 
@@ -43,41 +43,39 @@ class _PairGoal(_SetGoal):
                 for point in members(side):
                     self._partners[point] |= other
 
-    def relies_on(self, chosen: int) -> list[int] | None:
+    def critical_points(self, chosen: int) -> list[int] | None:
         hit = self.points & chosen
         degrees = {point: (self._partners[point] & hit).bit_count() for point in members(hit)}
         pairs = sum(degrees.values()) // 2
         return [point for point, degree in degrees.items() if degree == pairs] if pairs else None
 
-    def wanted(self, chosen: int) -> int:
-        return (
-            union(self._partners[point] for point in members(self.points & chosen)) or self.points
-        )
+    def helpful_points(self, chosen: int) -> int:
+        return union(self._partners[p] for p in members(self.points & chosen)) or self.points
 
 
-class Swapper:
-    """Keeps its weights between calls, and repeats itself exactly from run to run."""
+class LocalSearch:
+    """A search that keeps its weights between calls, and repeats itself exactly from run to run."""
 
     def __init__(self, sets: Sequence[int], choices: Sequence[Choice], start: int) -> None:
         self._goals = [*map(_SetGoal, sets), *map(_PairGoal, choices)]
         self._weights = [1] * len(self._goals)
-        self._relied: list[list[int] | None] = [None] * len(self._goals)
+        self._critical: list[list[int] | None] = [None] * len(self._goals)
         self._unmet = dict.fromkeys(range(len(self._goals)))
         self._loss: defaultdict[int, int] = defaultdict(int)
         self._touching: dict[int, list[int]] = {}
         self._chosen = 0
         self._oldest_first: dict[int, None] = {}
-        self._chance = random.Random(0)
+        self._random = random.Random(0)
         for point in members(start):
             self._toggle(point)
         while self._unmet:
             self._toggle(self._best_addition(0))
         self.best = self._chosen
 
-    def improve(self, goal: int, deadline: Deadline, patience: float) -> int:
-        """The best cover, once it has `goal` points or `patience` swaps have gained nothing."""
+    def improve(self, target: int, deadline: Deadline, patience: float) -> int:
+        """The best cover, once it has `target` points or `patience` swaps have gained nothing."""
         idle, newest = 0, -1
-        while self.best.bit_count() > goal and idle < patience and not deadline.passed:
+        while self.best.bit_count() > target and idle < patience and not deadline.passed:
             removable = [point for point in self._oldest_first if point != newest] or [newest]
             self._toggle(removed := min(removable, key=self._loss.__getitem__))
             if self._chosen.bit_count() + 1 < self.best.bit_count() and self._unmet:
@@ -92,11 +90,11 @@ class Swapper:
     def _best_addition(self, tabu: int) -> int:
         """A point for a random unmet goal, which also serves the heaviest others that it can."""
         unmet = list(self._unmet)
-        points = self._goals[self._chance.choice(unmet)].wanted(self._chosen)
+        points = self._goals[self._random.choice(unmet)].helpful_points(self._chosen)
         points = points & ~tabu or points
         for index in sorted(unmet, key=self._weights.__getitem__, reverse=True):
-            points = points & self._goals[index].wanted(self._chosen) or points
-        skipped = self._chance.randrange(points.bit_length())
+            points = points & self._goals[index].helpful_points(self._chosen) or points
+        skipped = self._random.randrange(points.bit_length())
         return skipped + lowest(points >> skipped)
 
     def _toggle(self, point: int) -> None:
@@ -106,17 +104,17 @@ class Swapper:
         else:
             self._oldest_first[point] = None
         if point not in self._touching:
-            self._touching[point] = [at for at, goal in enumerate(self._goals) if goal.points & bit]
-        for at in self._touching[point]:
-            before, after = self._relied[at], self._goals[at].relies_on(self._chosen)
+            self._touching[point] = [i for i, goal in enumerate(self._goals) if goal.points & bit]
+        for index in self._touching[point]:
+            before, after = self._critical[index], self._goals[index].critical_points(self._chosen)
             if before == after:
                 continue
-            self._relied[at] = after
+            self._critical[index] = after
             for critical in before or ():
-                self._loss[critical] -= self._weights[at]
-            for needed in after or ():
-                self._loss[needed] += self._weights[at]
+                self._loss[critical] -= self._weights[index]
+            for critical in after or ():
+                self._loss[critical] += self._weights[index]
             if after is None:
-                self._unmet[at] = None
+                self._unmet[index] = None
             elif before is None:
-                del self._unmet[at]
+                del self._unmet[index]

@@ -10,98 +10,107 @@ from casewright.core.formulas import Formula, all_of
 from casewright.logic.goals import BOTH, Goal, Pair, Point
 from casewright.logic.structure import Structure
 
-_IDLE = "the clause never determines the outcome"
+_NEVER_DETERMINES = "the clause never determines the outcome"
 
 
-class _Clause(NamedTuple):
-    at: int
+class _NamedClause(NamedTuple):
+    number: int
     id: str
     text: str
 
 
-def _clauses(structure: Structure) -> list[_Clause]:
+def _clauses(structure: Structure) -> list[_NamedClause]:
     ids, names = structure.clause_ids, structure.names
-    return [_Clause(at, id, f"`{names[at]}`") for at, id in enumerate(ids)]
+    return [_NamedClause(i, id, f"`{names[i]}`") for i, id in enumerate(ids)]
 
 
 def others_equal(structure: Structure, clause: int) -> tuple[tuple[Formula, Formula], ...]:
     """The clashes that let two cases differ in no clause but this one."""
-    others = (structure.values(at) for at in range(len(structure.clauses)) if at != clause)
+    others = (structure.values(i) for i in range(len(structure.clauses)) if i != clause)
     return tuple(clash for true, false in others for clash in ((true, false), (false, true)))
 
 
-def _ends(structure: Structure, clause: int, where: Formula) -> tuple[Formula, Formula]:
-    return where & structure.shows(clause, True), where & structure.shows(clause, False)
+def _active(structure: Structure, clause: int) -> tuple[Formula, Formula]:
+    """The formulas for the clause being true, and false, while it determines the outcome."""
+    where = structure.determines(clause)
+    return where & structure.literal(clause, True), where & structure.literal(clause, False)
 
 
 def pc(structure: Structure) -> Iterator[Goal]:
+    """Predicate coverage: a goal for each outcome."""
     everything = tuple(range(len(structure.clauses)))
     for value, word in BOTH.items():
         point = Point(structure.outcome.equals(value), alone=True)
-        hopeless = f"the predicate is always {BOTH[not value]}"
-        yield Goal(word, f"the outcome is {word}", point, everything, hopeless)
+        reason = f"the predicate is always {BOTH[not value]}"
+        yield Goal(word, f"the outcome is {word}", point, everything, reason)
 
 
 def cc(structure: Structure) -> Iterator[Goal]:
-    for (at, id, text), (value, word) in itertools.product(_clauses(structure), BOTH.items()):
-        point = Point(structure.shows(at, value))
-        yield Goal(f"{id}.{word}", f"{text} is {word}", point, (at,), f"it is never {word}")
+    """Clause coverage: a goal for each value of each clause."""
+    for (clause, id, text), (value, word) in itertools.product(_clauses(structure), BOTH.items()):
+        point = Point(structure.literal(clause, value))
+        yield Goal(f"{id}.{word}", f"{text} is {word}", point, (clause,), f"it is never {word}")
 
 
 def coc(structure: Structure) -> Iterator[Goal]:
+    """Combinatorial coverage: a goal for each combination of the clauses' values."""
     clauses = _clauses(structure)
     if 2 ** len(clauses) > limits.COC_ROWS:
         message = f"{len(clauses)} clauses have more than {limits.COC_ROWS:,} combinations"
         raise refusal("too-large", message, hint="use mcdc, which needs about one case a clause")
-    literals = [{value: structure.shows(clause.at, value) for value in BOTH} for clause in clauses]
+    literals = [{v: structure.literal(clause.number, v) for v in BOTH} for clause in clauses]
     everything = tuple(range(len(clauses)))
     for values in itertools.product(BOTH, repeat=len(clauses)):
-        point = Point(all_of(literals[at][value] for at, value in enumerate(values)), alone=True)
+        point = Point(all_of(literals[i][value] for i, value in enumerate(values)), alone=True)
         id = "".join("T" if value else "F" for value in values) or "any"
-        text = ", ".join(f"{clauses[at].text} {BOTH[value]}" for at, value in enumerate(values))
+        text = ", ".join(f"{clauses[i].text} {BOTH[value]}" for i, value in enumerate(values))
         yield Goal(id, text or "any case", point, everything, "the values contradict each other")
 
 
 def gacc(structure: Structure) -> Iterator[Goal]:
-    for at, id, text in _clauses(structure):
-        ends = _ends(structure, at, structure.determines(at))
-        for end, word in zip(ends, BOTH.values(), strict=True):
+    """General active clause coverage: each clause is true, and false, while it determines."""
+    for clause, id, text in _clauses(structure):
+        for end, word in zip(_active(structure, clause), BOTH.values(), strict=True):
             wanted = f"{text} is {word} and determines the outcome"
-            yield Goal(f"{id}.{word}", wanted, Point(end), (at,), _IDLE)
+            yield Goal(f"{id}.{word}", wanted, Point(end), (clause,), _NEVER_DETERMINES)
 
 
 def cacc(structure: Structure) -> Iterator[Goal]:
+    """Correlated active clause coverage: as `gacc`, in a pair with different outcomes."""
     true, false = structure.outcome, ~structure.outcome
-    for at, id, text in _clauses(structure):
-        pair = Pair(*_ends(structure, at, structure.determines(at)), ((true, true), (false, false)))
-        yield Goal(id, f"{text} determines both outcomes", pair, (at,), _IDLE)
+    for clause, id, text in _clauses(structure):
+        pair = Pair(*_active(structure, clause), ((true, true), (false, false)))
+        yield Goal(id, f"{text} determines both outcomes", pair, (clause,), _NEVER_DETERMINES)
 
 
 def racc(structure: Structure) -> Iterator[Goal]:
-    for at, id, text in _clauses(structure):
-        ends = _ends(structure, at, structure.determines(at))
-        pair = Pair(*ends, others_equal(structure, at), pivot=at)
-        yield Goal(id, f"{text} alone changes the outcome", pair, (at,), _IDLE)
+    """Restricted active clause coverage: as `gacc`, in a pair that differs in no other clause."""
+    for clause, id, text in _clauses(structure):
+        pair = Pair(*_active(structure, clause), others_equal(structure, clause), major=clause)
+        yield Goal(id, f"{text} alone changes the outcome", pair, (clause,), _NEVER_DETERMINES)
 
 
-def _inactive(structure: Structure) -> Iterator[tuple[_Clause, str, tuple[Formula, Formula], str]]:
+def _inactive(structure: Structure) -> Iterator[tuple[_NamedClause, str, list[Formula], str]]:
     """For each clause and outcome: where the clause is true and false without determining it."""
     for clause in _clauses(structure):
-        idle = ~structure.determines(clause.at)
+        inactive = ~structure.determines(clause.number)
         for outcome, word in BOTH.items():
-            ends = _ends(structure, clause.at, idle & structure.outcome.equals(outcome))
+            where = inactive & structure.outcome.equals(outcome)
+            ends = [where & structure.literal(clause.number, value) for value in BOTH]
             yield clause, word, ends, f"wherever the outcome is {word}, the clause determines it"
 
 
 def gicc(structure: Structure) -> Iterator[Goal]:
-    for (at, id, text), outcome, ends, hopeless in _inactive(structure):
+    """General inactive clause coverage: both values with both outcomes, while not determining."""
+    for (clause, id, text), outcome, ends, reason in _inactive(structure):
         for end, word in zip(ends, BOTH.values(), strict=True):
             wanted = f"{text} is {word} and does not determine the outcome, which is {outcome}"
-            yield Goal(f"{id}.{word}.p-{outcome}", wanted, Point(end), (at,), hopeless)
+            yield Goal(f"{id}.{word}.p-{outcome}", wanted, Point(end), (clause,), reason)
 
 
 def ricc(structure: Structure) -> Iterator[Goal]:
-    for (at, id, text), outcome, ends, hopeless in _inactive(structure):
-        pair = Pair(*ends, others_equal(structure, at), pivot=at, family=outcome)
+    """Restricted inactive clause coverage: as `gicc`, in pairs that differ in no other clause."""
+    for (clause, id, text), outcome, (true, false), reason in _inactive(structure):
+        pair = Pair(true, false, others_equal(structure, clause), major=clause, family=outcome)
         wanted = f"{text} alone changes, and the outcome stays {outcome}"
-        yield Goal(f"{id}.p-{outcome}", wanted, pair, (at,), hopeless)
+        yield Goal(f"{id}.p-{outcome}", wanted, pair, (clause,), reason)

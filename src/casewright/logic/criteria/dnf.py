@@ -20,7 +20,9 @@ _LONGEST_NOTE = 40
 
 
 @dataclass(frozen=True, slots=True)
-class Term:
+class DnfTerm:
+    """A term of a minimal DNF."""
+
     id: str
     text: str
     cube: Cube
@@ -50,44 +52,47 @@ class Dnf:
         before = list(itertools.accumulate(formulas, Formula.__or__, initial=NEVER))
         after = list(itertools.accumulate(reversed(formulas), Formula.__or__, initial=NEVER))[::-1]
         letter = "n" if formula else "t"
+        rests = [before[i] | after[i + 1] for i in range(len(cubes))]
         self.terms = [
-            Term(f"{letter}{i + 1}", self.text(cube), cube, formulas[i], before[i] | after[i + 1])
+            DnfTerm(f"{letter}{i + 1}", self.text(cube), cube, formulas[i], rests[i])
             for i, cube in enumerate(cubes)
         ]
 
     def product(self, cube: Cube) -> Formula:
-        return all_of(self.structure.value(at).equals(value) for at, value in cube.literals())
+        return all_of(self.structure.value(i).equals(value) for i, value in cube.literals())
 
     def expr(self, cube: Cube) -> Expr:
         clauses = self.structure.clauses
-        return conjunction(*(clauses[at] if v else Not(clauses[at]) for at, v in cube.literals()))
+        return conjunction(*(clauses[i] if v else Not(clauses[i]) for i, v in cube.literals()))
 
     def text(self, cube: Cube) -> str:
         return f"`{self.structure.decision.show(self.expr(cube))}`"
 
     def literal(self, clause: int, value: bool) -> tuple[str, str]:
-        """Its id and its text."""
+        """The id and the text of a literal."""
         id = f"{'' if value else 'not-'}{self.structure.clause_ids[clause]}"
         return id, self.text(Cube().fixing(clause, value))
 
-    def outside(self, term: Term) -> list[tuple[int, bool]]:
+    def outside(self, term: DnfTerm) -> list[tuple[int, bool]]:
         """The literals over the clauses that `term` does not have."""
-        absent = (at for at in range(len(self.structure.clauses)) if not term.cube.mask >> at & 1)
+        absent = (i for i in range(len(self.structure.clauses)) if not term.cube.mask >> i & 1)
         return list(itertools.product(absent, BOTH))
 
-    def near_false(self, term: Term, clause: int, value: bool) -> Formula:
-        flipped = self.product(term.cube.without(clause)) & self.structure.shows(clause, not value)
-        return flipped & ~self.formula
+    def near_false(self, term: DnfTerm, clause: int, value: bool) -> Formula:
+        flipped = self.structure.literal(clause, not value)
+        return self.product(term.cube.without(clause)) & flipped & ~self.formula
 
     def __str__(self) -> str:
         parts = tuple(self.expr(term.cube) for term in self.terms)
         return self.structure.decision.show(disjunction(*parts))
 
 
-def on_dnf(*parts: Callable[[Dnf], Iterator[Goal]]) -> Callable[[Feasibility], Demand]:
-    def demand(space: Feasibility) -> Demand:
+def on_dnf(*criteria: Callable[[Dnf], Iterator[Goal]]) -> Callable[[Feasibility], Demand]:
+    """The criterion that has the goals of all these, on the predicate's minimal DNF."""
+
+    def goal_set(space: Feasibility) -> Demand:
         dnf = Dnf(space)
-        goals = itertools.chain.from_iterable(part(dnf) for part in parts)
+        goals = itertools.chain.from_iterable(criterion(dnf) for criterion in criteria)
         first = list(itertools.islice(goals, limits.OBLIGATIONS + 1))
         if len(first) > limits.OBLIGATIONS:
             message = f"the criterion has more than {limits.OBLIGATIONS:,} obligations here"
@@ -96,57 +101,61 @@ def on_dnf(*parts: Callable[[Dnf], Iterator[Goal]]) -> Callable[[Feasibility], D
         note = f"is `{dnf}`" if short else f"has {len(dnf.terms)} terms"
         return Demand(first, (f"The minimal DNF {note}.",))
 
-    return demand
+    return goal_set
 
 
 def ic(dnf: Dnf) -> Iterator[Goal]:
+    """Implicant coverage: each term of the predicate, and of its negation, is true."""
     for side, name in ((dnf, "the predicate"), (Dnf(dnf.space, ~dnf.formula), "its negation")):
         for term in side.terms:
-            point = Point(all_of(dnf.structure.shows(*literal) for literal in term.cube.literals()))
+            point = Point(all_of(itertools.starmap(dnf.structure.literal, term.cube.literals())))
             text = f"the term {term.text} of {name} is true"
             yield Goal(term.id, text, point, term.clauses, "the term is never true")
 
 
-def _spread(
-    dnf: Dnf, term: Term, id: str, text: str, points: Formula, about: tuple[int, ...]
+def _varying_outside(
+    dnf: Dnf, term: DnfTerm, id: str, text: str, points: Formula, about: tuple[int, ...]
 ) -> Iterator[Goal]:
     """Goals that give each clause outside `term` both values within `points`."""
     structure = dnf.structure
     if not (outside := dnf.outside(term)):
         yield Goal(id, text, Point(points), about, "there is no such point")
     for clause, value in outside:
-        name, point = structure.names[clause], Point(points & structure.shows(clause, value))
-        hopeless = f"`{name}` is {BOTH[not value]} at every such point"
+        name, point = structure.names[clause], Point(points & structure.literal(clause, value))
+        reason = f"`{name}` is {BOTH[not value]} at every such point"
         with_value = f"{id}.{structure.clause_ids[clause]}-{BOTH[value]}"
-        yield Goal(with_value, f"{text} with `{name}` {BOTH[value]}", point, about, hopeless)
+        yield Goal(with_value, f"{text} with `{name}` {BOTH[value]}", point, about, reason)
 
 
 def mutp(dnf: Dnf) -> Iterator[Goal]:
+    """Multiple unique true points: for each term, both values of each clause outside it."""
     for term in dnf.terms:
         id, text = f"{term.id}.utp", f"a unique true point of {term.text}"
-        yield from _spread(dnf, term, id, text, term.unique_true, term.clauses)
+        yield from _varying_outside(dnf, term, id, text, term.unique_true, term.clauses)
 
 
 def mnfp(dnf: Dnf) -> Iterator[Goal]:
+    """Multiple near false points: for each literal, both values of each clause outside its term."""
     for term in dnf.terms:
         for clause, value in term.cube.literals():
             id, literal = dnf.literal(clause, value)
             text = f"a near false point of {literal} in {term.text}"
             points = dnf.near_false(term, clause, value)
-            yield from _spread(dnf, term, f"{term.id}.{id}.nfp", text, points, (clause,))
+            yield from _varying_outside(dnf, term, f"{term.id}.{id}.nfp", text, points, (clause,))
 
 
 def cutpnfp(dnf: Dnf) -> Iterator[Goal]:
+    """Corresponding unique true point and near false point pairs: one for each literal."""
     structure = dnf.structure
     clashes = [others_equal(structure, clause) for clause in range(len(structure.clauses))]
     for term in dnf.terms:
         for clause, value in term.cube.literals():
             id, literal = dnf.literal(clause, value)
-            unique = term.unique_true & structure.shows(clause, value)
+            unique = term.unique_true & structure.literal(clause, value)
             text = f"a unique true and a near false point of {term.text} differ in {literal} alone"
-            hopeless = "flipping it at a unique true point always makes another term true"
-            pair = Pair(unique, dnf.near_false(term, clause, value), clashes[clause], pivot=clause)
-            yield Goal(f"{term.id}.{id}.pair", text, pair, (clause,), hopeless)
+            reason = "flipping it at a unique true point always makes another term true"
+            pair = Pair(unique, dnf.near_false(term, clause, value), clashes[clause], major=clause)
+            yield Goal(f"{term.id}.{id}.pair", text, pair, (clause,), reason)
 
 
 def dnf_faults(dnf: Dnf) -> Iterator[Fault]:
@@ -154,23 +163,24 @@ def dnf_faults(dnf: Dnf) -> Iterator[Fault]:
     yield Fault("ENF", "the predicate negated", ~dnf.formula, where="p")
     for term in dnf.terms:
         yield from _term_faults(dnf, term)
-    for one, two in itertools.combinations(dnf.terms, 2):
-        others = any_of(term.formula for term in dnf.terms if term is not one and term is not two)
-        text = f"{one.text} and {two.text} joined by `and`"
-        yield Fault("ORF+", text, others | one.formula & two.formula, where=f"{one.id}.{two.id}")
+    for first, second in itertools.combinations(dnf.terms, 2):
+        others = any_of(t.formula for t in dnf.terms if t is not first and t is not second)
+        text = f"{first.text} and {second.text} joined by `and`"
+        formula = others | first.formula & second.formula
+        yield Fault("ORF+", text, formula, where=f"{first.id}.{second.id}")
 
 
-def _term_faults(dnf: Dnf, term: Term) -> Iterator[Fault]:
+def _term_faults(dnf: Dnf, term: DnfTerm) -> Iterator[Fault]:
     def fault(kind: str, where: str, text: str, new: Formula, *about: int) -> Fault:
         return Fault(kind, text, term.rest | new, about, f"{term.id}{where}")
 
     value_of = dnf.structure.value
-    outside = [(*dnf.literal(at, v), value_of(at).equals(v)) for at, v in dnf.outside(term)]
+    outside = [(*dnf.literal(i, v), value_of(i).equals(v)) for i, v in dnf.outside(term)]
     yield fault("TNF", "", f"{term.text} negated", ~term.formula)
     yield fault("TOF", "", f"{term.text} omitted", NEVER, *term.clauses)
     for id, text, extra in outside:
         yield fault("LIF", f".{id}", f"{text} inserted in {term.text}", term.formula & extra)
-    for at, (clause, value) in enumerate(term.cube.literals()):
+    for position, (clause, value) in enumerate(term.cube.literals()):
         id, literal = dnf.literal(clause, value)
         inside, shorter = f"{literal} in {term.text}", dnf.product(term.cube.without(clause))
         negated = shorter & value_of(clause).equals(not value)
@@ -179,7 +189,7 @@ def _term_faults(dnf: Dnf, term: Term) -> Iterator[Fault]:
         for other, text, extra in outside:
             change = f"{inside} replaced by {text}"
             yield fault("LRF", f".{id}.{other}", change, shorter & extra, clause)
-        if at:
+        if position:
             (mask, bits), earlier = term.cube, (1 << clause) - 1
             halves = Cube.of(bits, mask & earlier), Cube.of(bits, mask & ~earlier)
             yield fault("ORF*", f".{id}", f"`or` before {inside}", any_of(map(dnf.product, halves)))
@@ -188,4 +198,4 @@ def _term_faults(dnf: Dnf, term: Term) -> Iterator[Fault]:
 def faults(dnf: Dnf) -> Iterator[Goal]:
     for fault in dnf_faults(dnf):
         id, text = f"{fault.kind}.{fault.where}", f"detects {fault.text}"
-        yield Goal(id, text, Point(dnf.structure.exposes(fault.formula)), fault.about, EQUIVALENT)
+        yield Goal(id, text, Point(dnf.structure.detects(fault.formula)), fault.about, EQUIVALENT)

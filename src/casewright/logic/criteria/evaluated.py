@@ -28,29 +28,30 @@ def coc(structure: Structure) -> Iterator[Goal]:
 
 
 def ways(structure: Structure) -> list[Cube]:
-    by_outcome = _ways(structure.decision.predicate, structure)
-    return by_outcome[True] + by_outcome[False]
+    """A cube for each way in which short-circuit evaluation can go, those that end true first."""
+    cubes = _by_outcome(structure.decision.predicate, structure)
+    return cubes[True] + cubes[False]
 
 
-def _ways(expr: Expr, structure: Structure) -> dict[bool, list[Cube]]:
+def _by_outcome(expr: Expr, structure: Structure) -> dict[bool, list[Cube]]:
     """By outcome, each way in which evaluation can go. No clause may occur twice."""
     match expr:
         case Const(value):
             return {bool(value): [Cube()], not value: []}
         case Not(operand):
-            return {not value: cubes for value, cubes in _ways(operand, structure).items()}
+            return {not value: cubes for value, cubes in _by_outcome(operand, structure).items()}
         case Gate(kind, operands):
-            on = {"and": True, "or": False}[kind]  # Code has no other connectives.
+            going_on = {"and": True, "or": False}[kind]  # Code has no other connectives.
             going, ended = [Cube()], list[Cube]()
-            for own in (_ways(operand, structure) for operand in operands):
-                if len(ended) + len(going) * sum(map(len, own.values())) > limits.COC_ROWS:
+            for of_operand in (_by_outcome(operand, structure) for operand in operands):
+                if len(ended) + len(going) * sum(map(len, of_operand.values())) > limits.COC_ROWS:
                     message = f"it can be evaluated in more than {limits.COC_ROWS:,} ways"
                     raise refusal("too-large", message)
-                ended += _joined(going, own[not on])
-                going = _joined(going, own[on])
-            return {on: going, not on: ended}
+                ended += _products(going, of_operand[not going_on])
+                going = _products(going, of_operand[going_on])
+            return {going_on: going, not going_on: ended}
     return {value: [Cube().fixing(structure.index[expr], value)] for value in BOTH}
 
 
-def _joined(firsts: list[Cube], seconds: list[Cube]) -> list[Cube]:
+def _products(firsts: list[Cube], seconds: list[Cube]) -> list[Cube]:
     return [Cube(a.mask | b.mask, a.bits | b.bits) for a in firsts for b in seconds]

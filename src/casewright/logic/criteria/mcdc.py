@@ -9,23 +9,26 @@ from casewright.logic.structure import Condition, Structure
 
 
 def unique_cause(structure: Structure) -> Iterator[Goal]:
-    """Two outcomes, from cases that differ in one condition among those that both evaluate."""
-    seen = [
+    """For each condition, a pair with both outcomes that differs in no other that both evaluate."""
+    evaluated_as = [
         [condition.evaluated & structure.value(condition.clause).equals(value) for value in BOTH]
         for condition in structure.conditions
     ]
-    clashes = [((true, false), (false, true)) for true, false in seen]
-    for at, condition in enumerate(structure.conditions):
-        others = tuple(clash for other, both in enumerate(clashes) if other != at for clash in both)
+    clashes = [((true, false), (false, true)) for true, false in evaluated_as]
+    for position, condition in enumerate(structure.conditions):
+        others = tuple(
+            clash for other, both in enumerate(clashes) if other != position for clash in both
+        )
         # Cases with different outcomes part somewhere, and this condition is the only place left.
         reached, outcome = condition.evaluated, structure.outcome
-        pair = Pair(reached & outcome, reached & ~outcome, others, pivot=at)
+        pair = Pair(reached & outcome, reached & ~outcome, others, major=position)
         text = f"{condition.text} decides the outcome"
-        hopeless = "it never changes the outcome while the other conditions evaluated stay the same"
-        yield Goal(condition.id, text, pair, (condition.clause,), hopeless)
+        reason = "it never changes the outcome while the other conditions evaluated stay the same"
+        yield Goal(condition.id, text, pair, (condition.clause,), reason)
 
 
 def masking(structure: Structure) -> Iterator[Goal]:
+    """For each condition, a goal for each value that it can have without being masked."""
     for condition in structure.conditions:
         yield from _unmasked(condition, structure)
 
@@ -34,8 +37,8 @@ def _unmasked(condition: Condition, structure: Structure) -> Iterator[Goal]:
     for value, word in BOTH.items():
         point = Point(condition.unmasked & structure.value(condition.clause).equals(value))
         text = f"{condition.text} is {word} and is not masked"
-        hopeless = f"wherever it is {word}, it is skipped or a later condition decides in its place"
-        yield Goal(f"{condition.id}.{word}", text, point, (condition.clause,), hopeless)
+        reason = f"wherever it is {word}, it is skipped or a later condition decides in its place"
+        yield Goal(f"{condition.id}.{word}", text, point, (condition.clause,), reason)
 
 
 def mcdc(space: Feasibility) -> Demand:

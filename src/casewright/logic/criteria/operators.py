@@ -36,10 +36,10 @@ def label(constraint: Constraint) -> str:
 def constraint_of(vector: int, structure: Structure, *, relations: bool) -> str:
     """The label of the constraint that a vector meets."""
 
-    def mark(at: int) -> str:
-        clause = structure.clauses[at]
+    def mark(index: int) -> str:
+        clause = structure.clauses[index]
         if not (relations and structure.compares_numbers(clause)):
-            return "ft"[vector >> at & 1]
+            return "ft"[vector >> index & 1]
         orders = {order: structure.index[replace(clause, relation=order)] for order in ORDERS}
         return next((order for order, index in orders.items() if vector >> index & 1), "-")
 
@@ -47,6 +47,7 @@ def constraint_of(vector: int, structure: Structure, *, relations: bool) -> str:
 
 
 def constraint_sets(expr: Expr, structure: Structure, *, relations: bool) -> ConstraintSets:
+    """Tai's constraints for `expr`, by the outcome that they give. `relations` chooses BRO."""
     match expr:
         case Const(value):
             return ConstraintSets([()], []) if value else ConstraintSets([], [()])
@@ -74,9 +75,9 @@ def constraint_sets(expr: Expr, structure: Structure, *, relations: bool) -> Con
 
 
 def _onto(left: list[Constraint], right: list[Constraint]) -> list[Constraint]:
-    """As few pairs as use every element of both. The first pair is the two first elements."""
+    """Tai's onto product: as few pairs as use every element of both, the two first ones first."""
     size = max(len(left), len(right)) if left and right else 0
-    return [left[at % len(left)] + right[at % len(right)] for at in range(size)]
+    return [left[i % len(left)] + right[i % len(right)] for i in range(size)]
 
 
 def _and(left: ConstraintSets, right: ConstraintSets) -> ConstraintSets:
@@ -103,14 +104,14 @@ def bor_or_bro(space: Feasibility, *, relations: bool) -> Demand:
     if obstacle is None:
         return Demand(goals, (f"Guarantee: a complete suite detects any mix of {faults}.",))
     for number, fault in enumerate(single_faults(structure, relations=relations), 1):
-        point = Point(structure.exposes(fault.formula))
+        point = Point(structure.detects(fault.formula))
         goals.append(Goal(f"m{number}", f"detects {fault.text}", point, fault.about, EQUIVALENT))
     note = f"Guarantee: single faults only ({faults}), because {obstacle}."
     return Demand(goals, (note,))
 
 
 def _obstacle(space: Feasibility, goals: list[Goal]) -> str | None:
-    """What keeps Tai's guarantee from holding."""
+    """What keeps Tai's guarantee from holding, or None if it holds."""
     if not space.structure.singular:
         return "a clause occurs more than once"
     gates = [n for n in walk(space.structure.decision.predicate) if isinstance(n, Gate | Not)]
@@ -125,17 +126,17 @@ def _obstacle(space: Feasibility, goals: list[Goal]) -> str | None:
 
 
 def _goal(constraint: Constraint, structure: Structure) -> Goal:
-    demands: list[Formula] = []
+    literals: list[Formula] = []
     words = []
     for condition, mark in zip(structure.conditions, constraint, strict=True):
         clause = structure.clauses[condition.clause]
         if isinstance(clause, Compare) and mark in ORDERS:
             order = structure.index[Compare(mark, clause.left, clause.right)]
-            demands.append(structure.value(order))
+            literals.append(structure.value(order))
             words.append(f"`{structure.names[order]}`")
         else:
-            demands.append(structure.shows(condition.clause, mark == "t"))
+            literals.append(structure.literal(condition.clause, mark == "t"))
             words.append(f"`{structure.names[condition.clause]}` {BOTH[mark == 't']}")
-    point, everything = Point(all_of(demands), alone=True), tuple(range(len(structure.clauses)))
-    hopeless = "it gives one clause two different values"
-    return Goal(label(constraint), ", ".join(words) or "any case", point, everything, hopeless)
+    point, everything = Point(all_of(literals), alone=True), tuple(range(len(structure.clauses)))
+    reason = "it gives one clause two different values"
+    return Goal(label(constraint), ", ".join(words) or "any case", point, everything, reason)

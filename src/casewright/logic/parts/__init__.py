@@ -1,7 +1,7 @@
-"""Coupling: which combinations of truth values the atoms can really take, and with what inputs.
+"""Theory solvers: which truth values the atoms can really take together, and with what inputs.
 
 Atoms and assumptions that share no variable cannot constrain each other, so a decision falls into
-parts that are solved one by one.
+components that are solved one by one.
 """
 
 from functools import partial
@@ -10,9 +10,9 @@ from casewright.core.components import components
 from casewright.core.expressions import constants_in, names_in
 from casewright.core.types import Scalar, close_texts
 from casewright.logic.parts.base import Part, Piece
-from casewright.logic.parts.listed import ListedPart, candidates
-from casewright.logic.parts.solved import SolvedPart
-from casewright.logic.parts.whole import WholeFirstPart
+from casewright.logic.parts.listed import EnumeratingSolver, values_to_try
+from casewright.logic.parts.solved import ScalarSolver
+from casewright.logic.parts.whole import IntegerFirstSolver
 from casewright.logic.structure import Structure
 from casewright.runtime.deadline import Deadline
 
@@ -37,20 +37,20 @@ def split(structure: Structure) -> list[Piece]:
     return unused + [component(indices) for indices in sorted(groups, key=max)]
 
 
-def part_of(piece: Piece, deadline: Deadline) -> Part:
-    """Try the values one by one where few are enough, and otherwise ask the SMT solver."""
-    if not piece.is_scalar:
-        from casewright.logic.parts.structured import StructuredPart
+def part_of(component: Piece, deadline: Deadline) -> Part:
+    """The solver for a component: by enumeration where few values are enough, else by SMT."""
+    if not component.is_scalar:
+        from casewright.logic.parts.structured import StructuredSolver
 
-        return StructuredPart(piece, deadline)
-    if any(variable.prefers_whole for variable in piece.variables):
-        return WholeFirstPart(piece, partial(_scalar_part, deadline=deadline))
-    return _scalar_part(piece, deadline)
+        return StructuredSolver(component, deadline)
+    if any(variable.prefers_whole for variable in component.variables):
+        return IntegerFirstSolver(component, partial(_scalar_solver, deadline=deadline))
+    return _scalar_solver(component, deadline)
 
 
-def _scalar_part(piece: Piece, deadline: Deadline) -> Part:
-    scalars = {v.name: v.type for v in piece.variables if isinstance(v.type, Scalar)}
-    types = close_texts(scalars, constants_in(*piece.exprs))
-    if (values := candidates(piece, types)) is not None:
-        return ListedPart(piece, types, values)
-    return SolvedPart(piece, types, deadline)
+def _scalar_solver(component: Piece, deadline: Deadline) -> Part:
+    scalars = {v.name: v.type for v in component.variables if isinstance(v.type, Scalar)}
+    types = close_texts(scalars, constants_in(*component.exprs))
+    if (values := values_to_try(component, types)) is not None:
+        return EnumeratingSolver(component, types, values)
+    return ScalarSolver(component, types, deadline)

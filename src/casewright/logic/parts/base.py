@@ -1,4 +1,4 @@
-"""What the ways of solving a part have in common."""
+"""A component of a decision, and the interface of the theory solvers that answer for one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -32,14 +32,14 @@ class Piece:
         return [*self.atoms.values(), *self.constraints()]
 
     def with_whole_numbers(self, only: str | None = None) -> "Piece":
-        """The piece with integers for all numbers that prefer whole values, or `only` for one."""
+        """A copy with integers for all numbers that prefer whole values, or `only` for one."""
         chosen = {v.name for v in self.variables if v.prefers_whole and only in (None, v.name)}
         narrowed = (v.as_integer() if v.name in chosen else v for v in self.variables)
         return replace(self, variables=tuple(narrowed))
 
     def literals(self, cube: Cube) -> list[Expr]:
         """The atoms that `cube` fixes, each negated if it is false there."""
-        return [self.atoms[at] if value else Not(self.atoms[at]) for at, value in cube.literals()]
+        return [self.atoms[i] if value else Not(self.atoms[i]) for i, value in cube.literals()]
 
     def constraints(self, *more: Expr) -> list[Expr]:
         """The assumptions, followed by `more`."""
@@ -47,7 +47,7 @@ class Piece:
 
     @cached_property
     def is_scalar(self) -> bool:
-        """Whether it has only what a requirement can have."""
+        """Whether its types and operators are all of those that a requirement can have."""
         types = all(isinstance(variable.type, Scalar) for variable in self.variables)
         return types and all(map(is_scalar, walk(*self.exprs)))
 
@@ -65,7 +65,7 @@ class Piece:
     @cached_property
     def preferences(self) -> list[Expr]:
         """What should hold in a case if it can, so that the case means the same in any language."""
-        return [total(wish) for expr in self.exprs for wish in halves_avoided(expr)]
+        return [total(preference) for expr in self.exprs for preference in halves_avoided(expr)]
 
     @cached_property
     def resolution(self) -> Fraction:
@@ -75,17 +75,17 @@ class Piece:
 
 
 class Part(ABC):
-    """A *pattern* is a vector in which only this part's atoms can be set."""
+    """Solves one component. A *pattern* is a vector in which only its atoms can be set."""
 
-    def __init__(self, piece: Piece) -> None:
-        self.piece = piece
-        self.mask = union(1 << at for at in piece.atoms)
+    def __init__(self, component: Piece) -> None:
+        self.piece = component
+        self.mask = union(1 << i for i in component.atoms)
 
     def pattern(self, inputs: Inputs) -> int | None:
-        """What the atoms are for `inputs`, or None if `inputs` breaks an assumption."""
+        """The pattern of `inputs`, or None if they break an assumption."""
         if not all(evaluate(assumption.expr, inputs) for assumption in self.piece.assumptions):
             return None
-        return union(1 << at for at, atom in self.piece.atoms.items() if evaluate(atom, inputs))
+        return union(1 << i for i, atom in self.piece.atoms.items() if evaluate(atom, inputs))
 
     @abstractmethod
     def admits(self, cube: Cube) -> bool | None:
@@ -111,5 +111,5 @@ class Part(ABC):
         return [cube.bits for cube in cubes]
 
     @abstractmethod
-    def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
-        """Inputs for an admitted cube that make each of `gaps` least in turn, then are plainest."""
+    def choose(self, cube: Cube, distances: Sequence[Expr]) -> Inputs:
+        """Inputs for an admitted cube that make each distance least in turn, then are plainest."""

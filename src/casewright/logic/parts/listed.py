@@ -1,4 +1,4 @@
-"""A part that is solved by trying a short list of values, among which is every behaviour."""
+"""The theory solver that tries a short list of values, among which is every behaviour."""
 
 import itertools
 import math
@@ -17,14 +17,16 @@ from casewright.runtime.deadline import Deadline
 
 _MOST_COMBINATIONS = 600
 _MOST_STEPS = 500_000
-"""Of evaluation, for the longer list that a single variable may have."""
+"""The limit on evaluation steps for the longer list that a single variable may have."""
 
 
-def candidates(piece: Piece, types: Mapping[str, FiniteText]) -> list[Sequence[Value]] | None:
+def values_to_try(
+    component: Piece, types: Mapping[str, FiniteText]
+) -> list[Sequence[Value]] | None:
     """For each variable the values to try, plainest first; None if there would be too many."""
     entangled = {
         name
-        for node in walk(*piece.exprs)
+        for node in walk(*component.exprs)
         if isinstance(node, Compare | Member) and not _against_constants(node)
         for name in names_in(node)
     }
@@ -36,13 +38,14 @@ def candidates(piece: Piece, types: Mapping[str, FiniteText]) -> list[Sequence[V
             case Enumeration(values):
                 lists.append(values)
             case Number():
-                numbers = _every(declared) if name in entangled else _landmarks(declared, piece)
+                alone = name not in entangled
+                numbers = _near_constants(declared, component) if alone else _all_values(declared)
                 if numbers is None:
                     return None
                 lists.append(sorted(numbers, key=lambda n: (n < 0, abs(n))))
             case _:
                 assert_never(declared)
-    count, nodes = math.prod(map(len, lists)), sum(1 for _ in walk(*piece.exprs))
+    count, nodes = math.prod(map(len, lists)), sum(1 for _ in walk(*component.exprs))
     few = count <= _MOST_COMBINATIONS or (len(lists) == 1 and count * nodes <= _MOST_STEPS)
     return lists if few else None
 
@@ -52,7 +55,8 @@ def _against_constants(comparison: Compare | Member) -> bool:
     return len(others) == 1 and isinstance(others[0], Var)
 
 
-def _every(declared: Number) -> set[Numeric] | None:
+def _all_values(declared: Number) -> set[Numeric] | None:
+    """Every value of the type, or None if it has too many."""
     if declared.low is None or declared.high is None or declared.spacing is None:
         return None
     count = (declared.high - declared.low) // declared.spacing + 1
@@ -61,24 +65,24 @@ def _every(declared: Number) -> set[Numeric] | None:
     return {declared.cast(declared.low + n * declared.spacing) for n in range(count)}
 
 
-def _landmarks(declared: Number, piece: Piece) -> set[Numeric]:
+def _near_constants(declared: Number, component: Piece) -> set[Numeric]:
     """A value at each constant and in each gap between constants, wherever the type has one."""
-    spacings = [declared.spacing] if declared.spacing else [piece.resolution, piece.resolution / 10]
-    marks = {0, *piece.numbers}
-    return {value for mark in marks for step in spacings for value in declared.around(mark, step)}
+    resolution, constants = component.resolution, {0, *component.numbers}
+    steps = [declared.spacing] if declared.spacing else [resolution, resolution / 10]
+    return {value for n in constants for step in steps for value in declared.around(n, step)}
 
 
-class ListedPart(Part):
+class EnumeratingSolver(Part):
     def __init__(
-        self, piece: Piece, types: Mapping[str, FiniteText], values: Sequence[Sequence[Value]]
+        self, component: Piece, types: Mapping[str, FiniteText], values: Sequence[Sequence[Value]]
     ) -> None:
-        super().__init__(piece)
-        self._trials: list[tuple[int, Inputs]] = []
+        super().__init__(component)
+        self._evaluated: list[tuple[int, Inputs]] = []
         for combination in itertools.product(*values):
             inputs = dict(zip(types, combination, strict=True))
             if (pattern := self.pattern(inputs)) is not None:
-                self._trials.append((pattern, inputs))
-        self._patterns = list(dict.fromkeys(pattern for pattern, _ in self._trials))
+                self._evaluated.append((pattern, inputs))
+        self._patterns = list(dict.fromkeys(pattern for pattern, _ in self._evaluated))
 
     def admits(self, cube: Cube) -> bool:
         return any(map(cube.holds, self._patterns))
@@ -86,20 +90,22 @@ class ListedPart(Part):
     def patterns(self, deadline: Deadline) -> list[int]:
         return self._patterns
 
-    def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
-        fitting = (inputs for pattern, inputs in self._trials if cube.holds(pattern))
-        return min(fitting, key=lambda inputs: self._cost(inputs, gaps))
+    def choose(self, cube: Cube, distances: Sequence[Expr]) -> Inputs:
+        fitting = (inputs for pattern, inputs in self._evaluated if cube.holds(pattern))
+        return min(fitting, key=lambda inputs: self._cost(inputs, distances))
 
-    def _cost(self, inputs: Inputs, gaps: Sequence[Expr]) -> tuple[Value | float, ...]:
+    def _cost(self, inputs: Inputs, distances: Sequence[Expr]) -> tuple[Value | float, ...]:
+        """The key that orders inputs: preferences kept, then boundaries neared, then plainness."""
         numbers = [value for value in inputs.values() if is_number(value)]
         too_fine = sum(n % self.piece.resolution != 0 for n in numbers if n.denominator > 1)
-        unmet = sum(not evaluate(wish, inputs) for wish in self.piece.preferences)
-        return unmet, too_fine, *(_size(gap, inputs) for gap in gaps), sum(n < 0 for n in numbers)
+        unmet = sum(not evaluate(preference, inputs) for preference in self.piece.preferences)
+        sizes = (_value_of(distance, inputs) for distance in distances)
+        return unmet, too_fine, *sizes, sum(n < 0 for n in numbers)
 
 
-def _size(gap: Expr, inputs: Inputs) -> Value | float:
+def _value_of(distance: Expr, inputs: Inputs) -> Value | float:
     try:
-        size: Value | Surd = evaluate(gap, inputs)
+        size: Value | Surd = evaluate(distance, inputs)
         return float(size) if isinstance(size, Surd) else size
     except Undefined:
         return math.inf

@@ -1,4 +1,4 @@
-"""A part that is solved by SMT. Each answer is replayed by plain evaluation before it counts."""
+"""The theory solver for scalars, by SMT. Each answer is replayed before it counts."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -23,9 +23,11 @@ _EXTRA_PLACES = (0, 1, 2, 3, 6, 9)
 """The decimal places beyond those written that a real without a step may be given."""
 
 
-class SolvedPart(Part):
-    def __init__(self, piece: Piece, types: Mapping[str, FiniteText], deadline: Deadline) -> None:
-        super().__init__(piece)
+class ScalarSolver(Part):
+    def __init__(
+        self, component: Piece, types: Mapping[str, FiniteText], deadline: Deadline
+    ) -> None:
+        super().__init__(component)
         self.types, self._deadline = types, deadline
         self._problem = ScalarProblem(types)
         self._continuous = any(isinstance(t, Number) and not t.spacing for t in types.values())
@@ -39,82 +41,84 @@ class SolvedPart(Part):
 
     def _ask(self, cube: Cube) -> bool | None:
         constraints = self.piece.constraints(*self.piece.literals(cube))
-        found = self.solve(constraints)
-        if found is NoValues.IMPOSSIBLE:
+        answer = self.solve(constraints)
+        if answer is NoValues.IMPOSSIBLE:
             return False
-        if self._continuous and not _writable(found):
+        if self._continuous and not _writable(answer):
             # A case must be written down, so 1/3 proves nothing infeasible and covers nothing.
-            found = self._on_coarsest_grid(constraints)[0]
-        if isinstance(found, NoValues) or (pattern := self.pattern(found)) is None:
+            answer = self._on_coarsest_grid(constraints)[0]
+        if isinstance(answer, NoValues) or (pattern := self.pattern(answer)) is None:
             return None
-        self._witnesses[pattern] = found
+        self._witnesses[pattern] = answer
         return cube.holds(pattern) or None
 
-    def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
+    def choose(self, cube: Cube, distances: Sequence[Expr]) -> Inputs:
         constraints, grid = self.piece.constraints(*self.piece.literals(cube)), None
         best = next(inputs for pattern, inputs in self._witnesses.items() if cube.holds(pattern))
         if self._continuous:
-            found, grid = self._on_coarsest_grid(constraints)
-            if isinstance(found, NoValues):
+            answer, grid = self._on_coarsest_grid(constraints)
+            if isinstance(answer, NoValues):
                 return best
-            best = found
-        descent = _Descent(self, constraints, best, grid)
-        for wish in self.piece.preferences:
-            descent.prefer(wish)
-        for gap in gaps:
-            descent.minimise(gap)
+            best = answer
+        optimiser = _Optimiser(self, constraints, best, grid)
+        for preference in self.piece.preferences:
+            optimiser.prefer(preference)
+        for distance in distances:
+            optimiser.minimise(distance)
         for name, declared in self.types.items():
             if isinstance(declared, Number):
-                descent.prefer(Compare(">=", Var(name), Const(0)))
+                optimiser.prefer(Compare(">=", Var(name), Const(0)))
         for name, declared in self.types.items():
             match declared:
                 case Boolean():
-                    descent.prefer(Not(Var(name)))
+                    optimiser.prefer(Not(Var(name)))
                 case Enumeration(values):
                     for value in values:
-                        if descent.prefer(Compare("=", Var(name), Const(value))):
+                        if optimiser.prefer(Compare("=", Var(name), Const(value))):
                             break
                 case Number():
-                    descent.minimise(Apply("abs", (Var(name),)))
+                    optimiser.minimise(Apply("abs", (Var(name),)))
                 case _:
                     assert_never(declared)
-        return descent.best
+        return optimiser.best
 
     def solve(self, constraints: Sequence[Expr], grid: Fraction | None = None) -> Inputs | NoValues:
-        query = Deadline(self._deadline.seconds * _QUERY_SHARE, within=self._deadline)
-        return self._problem.solve(constraints, query, grid=grid)
+        deadline = Deadline(self._deadline.seconds * _QUERY_SHARE, within=self._deadline)
+        return self._problem.solve(constraints, deadline, grid=grid)
 
     def _on_coarsest_grid(self, constraints: Sequence[Expr]) -> tuple[Inputs | NoValues, Fraction]:
         for places in _EXTRA_PLACES:
             grid = self.piece.resolution / 10**places
-            if (found := self.solve(constraints, grid)) is not NoValues.IMPOSSIBLE:
+            if (answer := self.solve(constraints, grid)) is not NoValues.IMPOSSIBLE:
                 break
-        return found, grid
+        return answer, grid
 
 
-def _writable(found: Inputs | NoValues) -> bool:
-    if isinstance(found, NoValues):
+def _writable(answer: Inputs | NoValues) -> bool:
+    """Whether these are inputs whose numbers all have short decimal forms."""
+    if isinstance(answer, NoValues):
         return False
-    return all(decimal_places(v) in range(10) for v in found.values() if isinstance(v, Fraction))
+    return all(decimal_places(v) in range(10) for v in answer.values() if isinstance(v, Fraction))
 
 
-class _Descent:
-    """Improves a solution wish by wish, never giving up what an earlier wish gained."""
+class _Optimiser:
+    """Optimises a solution lexicographically: no objective gives up what an earlier one gained."""
 
     def __init__(
-        self, part: SolvedPart, constraints: list[Expr], best: Inputs, grid: Fraction | None
+        self, theory: ScalarSolver, constraints: list[Expr], best: Inputs, grid: Fraction | None
     ) -> None:
-        self._part, self._constraints, self._grid = part, constraints, grid
+        self._theory, self._constraints, self._grid = theory, constraints, grid
         self.best = best
 
-    def prefer(self, wish: Expr) -> bool:
-        if not evaluate(wish, self.best):
-            wanted = [*self._constraints, wish]
-            found = self._part.solve(wanted, self._grid)
-            if isinstance(found, NoValues) or not all(evaluate(expr, found) for expr in wanted):
+    def prefer(self, preference: Expr) -> bool:
+        """Adds the constraint if a solution can meet it too, and returns whether it did."""
+        if not evaluate(preference, self.best):
+            wanted = [*self._constraints, preference]
+            answer = self._theory.solve(wanted, self._grid)
+            if isinstance(answer, NoValues) or not all(evaluate(expr, answer) for expr in wanted):
                 return False
-            self.best = found
-        self._constraints.append(wish)
+            self.best = answer
+        self._constraints.append(preference)
         return True
 
     def minimise(self, size: Expr) -> None:
@@ -144,10 +148,10 @@ class _Descent:
             case Const(int() | Fraction() as number):
                 return Fraction(1, number.denominator)
             case Var(name):
-                declared = self._part.types[name]
+                declared = self._theory.types[name]
                 if isinstance(declared, Number) and declared.spacing:
                     return _common_grain(declared.spacing, declared.origin)
-                return self._grid or _common_grain(*self._part.piece.numbers)
+                return self._grid or _common_grain(*self._theory.piece.numbers)
             case Apply("*", (left, right)):
                 return self._grain(left) * self._grain(right)
             case Apply("pow", (base, Const(int(exponent)))):

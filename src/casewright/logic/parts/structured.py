@@ -1,4 +1,4 @@
-"""A part that has collections, composites, unions or partial operators."""
+"""The theory solver for collections, composites, unions and partial operators, by SMT."""
 
 import itertools
 from collections.abc import Sequence
@@ -22,24 +22,25 @@ from casewright.solve.smt import Found, Impossible, Unsettled, WholeFirstProblem
 
 _MOST_PATTERNS = 128
 _QUERY_SHARE = 0.25
-_WISH_SHARE = 0.08
-"""Of a subject's time, for one query; and for one that would only make a case better."""
+_PREFERENCE_SHARE = 0.08
+"""The shares of a subject's time for one query, and for one that would only make a case better."""
 
 
-def _counts(expr: Expr) -> bool:
+def _has_cardinality(expr: Expr) -> bool:
+    """Whether the expression takes the size of a collection."""
     nodes = walk(*with_bodies([expr]))
     return any(isinstance(node, Operation) and node.name in ("card", "len") for node in nodes)
 
 
-class StructuredPart(Part):
-    def __init__(self, piece: Piece, deadline: Deadline) -> None:
-        super().__init__(piece)
+class StructuredSolver(Part):
+    def __init__(self, component: Piece, deadline: Deadline) -> None:
+        super().__init__(component)
         self._deadline = deadline
-        minor = [assumption.expr for assumption in piece.assumptions if assumption.minor]
-        types = {variable.name: variable.type for variable in piece.variables}
-        self._problem = WholeFirstProblem(types, piece.exprs, minor=minor)
+        minor = [assumption.expr for assumption in component.assumptions if assumption.minor]
+        types = {variable.name: variable.type for variable in component.variables}
+        self._problem = WholeFirstProblem(types, component.exprs, minor=minor)
         self._witnesses: dict[int, Found] = {}
-        self._cases = itertools.count(1)
+        self._case_numbers = itertools.count(1)
         self._complete = False
         """Whether every feasible pattern has its witness."""
         self._refuted: list[Cube] = []
@@ -52,7 +53,7 @@ class StructuredPart(Part):
         if self._complete or any(refuted):
             return False
         if cube not in self._unsettled:
-            answer = self._ask([self._literals(cube)], self._slice(_QUERY_SHARE))
+            answer = self._ask([self._literals(cube)], self._time_share(_QUERY_SHARE))
             if isinstance(answer, Found):
                 return True
             if isinstance(answer, Impossible):
@@ -65,7 +66,7 @@ class StructuredPart(Part):
         return self._unsettled.get(cube, Unsettled()).size
 
     def patterns(self, deadline: Deadline) -> list[int] | None:
-        """Asks for one more pattern, until it is proved that there is none."""
+        """All feasible patterns, asked for one by one until it is proved that none is left."""
         while not self._complete:
             known = (Not(self._literals(Cube(self.mask, witness))) for witness in self._witnesses)
             answer = self._ask([*known], deadline)
@@ -74,24 +75,25 @@ class StructuredPart(Part):
             self._complete = isinstance(answer, Impossible)
         return sorted(self._witnesses)
 
-    def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
+    def choose(self, cube: Cube, distances: Sequence[Expr]) -> Inputs:
         best = next(found for pattern, found in self._witnesses.items() if cube.holds(pattern))
         facts = self.piece.constraints(self._literals(cube))
-        for gap in gaps:
-            for wish in (Compare("<=", gap, Const(most)) for most in (0, 1)):
-                deadline = self._slice(_WISH_SHARE)
-                if _counts(gap):  # It may need larger collections than the witness has room for.
-                    found = self._problem.improve(best, facts, wish, deadline)
+        for distance in distances:
+            for near in (Compare("<=", distance, Const(most)) for most in (0, 1)):
+                deadline = self._time_share(_PREFERENCE_SHARE)
+                if _has_cardinality(distance):  # The witness may have too little room for that.
+                    found = self._problem.improve(best, facts, near, deadline)
                 else:
-                    found = self._problem.within(best.room, [*facts, wish], deadline)
+                    found = self._problem.within(best.room, [*facts, near], deadline)
                 if found:
-                    best, facts = found, [*facts, wish]
+                    best, facts = found, [*facts, near]
                     break
-        deadline, grain, varied = self._slice(_WISH_SHARE), self.piece.resolution, next(self._cases)
-        inputs = self._problem.tidy(facts, best, deadline, least=gaps, varied=varied, grain=grain)
+        deadline, grain = self._time_share(_PREFERENCE_SHARE), self.piece.resolution
+        tidy, varied = self._problem.tidy, next(self._case_numbers)
+        inputs = tidy(facts, best, deadline, least=distances, varied=varied, grain=grain)
         return inputs if self._pattern(inputs) is not None else best.inputs
 
-    def _slice(self, share: float) -> Deadline:
+    def _time_share(self, share: float) -> Deadline:
         return Deadline(self._deadline.seconds * share, within=self._deadline)
 
     def _literals(self, cube: Cube) -> Expr:

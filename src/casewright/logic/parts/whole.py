@@ -1,4 +1,4 @@
-"""A part with numbers that may be whole: proofs allow them fractions, and cases avoid those."""
+"""The theory solver for numbers that may be whole: proofs allow fractions, cases avoid them."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -7,17 +7,17 @@ from casewright.core.expressions import Expr
 from casewright.core.formulas import Cube
 from casewright.core.values import Inputs
 from casewright.logic.parts.base import Part, Piece
-from casewright.logic.parts.listed import ListedPart
+from casewright.logic.parts.listed import EnumeratingSolver
 from casewright.runtime.deadline import Deadline
 
 
-class WholeFirstPart(Part):
+class IntegerFirstSolver(Part):
     """Asks about integers first, and about real numbers only where no integers will do."""
 
-    def __init__(self, piece: Piece, solver_for: Callable[[Piece], Part]) -> None:
-        super().__init__(piece)
+    def __init__(self, component: Piece, solver_for: Callable[[Piece], Part]) -> None:
+        super().__init__(component)
         self._solver_for = solver_for
-        self._whole = solver_for(piece.with_whole_numbers())
+        self._whole = solver_for(component.with_whole_numbers())
 
     @cached_property
     def _real(self) -> Part:
@@ -27,17 +27,17 @@ class WholeFirstPart(Part):
         return self._whole.admits(cube) or self._real.admits(cube)
 
     def patterns(self, deadline: Deadline) -> list[int] | None:
-        if isinstance(self._whole, ListedPart) and isinstance(self._real, ListedPart):
+        if isinstance(self._whole, EnumeratingSolver) and isinstance(self._real, EnumeratingSolver):
             both = [*self._whole.patterns(deadline), *self._real.patterns(deadline)]
             return list(dict.fromkeys(both))
         return super().patterns(deadline)
 
-    def choose(self, cube: Cube, gaps: Sequence[Expr]) -> Inputs:
+    def choose(self, cube: Cube, distances: Sequence[Expr]) -> Inputs:
         if self._whole.admits(cube):
-            return self._whole.choose(cube, gaps)
-        part = self._real
+            return self._whole.choose(cube, distances)
+        theory = self._real
         for variable in self.piece.variables:  # Not all of them need a fraction.
             if variable.prefers_whole:
-                narrower = self._solver_for(part.piece.with_whole_numbers(only=variable.name))
-                part = narrower if narrower.admits(cube) else part
-        return part.choose(cube, gaps)
+                narrower = self._solver_for(theory.piece.with_whole_numbers(only=variable.name))
+                theory = narrower if narrower.admits(cube) else theory
+        return theory.choose(cube, distances)
