@@ -4,9 +4,7 @@ import random
 
 import pytest
 
-from casewright.logic import space
 from casewright.logic.criteria import CRITERIA
-from casewright.logic.parts import listed
 
 from support import brute_force, suite_for, trees
 
@@ -58,13 +56,13 @@ def test_coupled_predicates(criterion):
 
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
 def test_without_a_truth_table(criterion, monkeypatch):
-    monkeypatch.setattr(space, "_MOST_ROWS", 0)
+    monkeypatch.setattr("casewright.logic.space._MOST_ROWS", 0)
     compare_many(criterion, trees.COUPLED, 30, "sat")
 
 
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
 def test_coupling_solved_by_smt(criterion, monkeypatch):
-    monkeypatch.setattr(listed, "_MOST_COMBINATIONS", 0)
+    monkeypatch.setattr("casewright.logic.parts.enumeration._MOST_COMBINATIONS", 0)
     compare_many(criterion, trees.COUPLED, 15, "smt")
 
 

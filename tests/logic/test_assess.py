@@ -65,7 +65,7 @@ def test_assess_agrees_with_brute_force(criterion):
 @pytest.mark.parametrize("most_rows", [space._MOST_ROWS, 0], ids=["table", "sat"])
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
 def test_keep_completes_any_table_with_the_fewest(criterion, most_rows, monkeypatch):
-    monkeypatch.setattr(space, "_MOST_ROWS", most_rows)
+    monkeypatch.setattr("casewright.logic.space._MOST_ROWS", most_rows)
     for text, reference, obligations, given in samples(criterion, 15):
         suite = suite_for(text, criterion, keep="t.csv", variables=trees.DECLARED)
         assert {case.id: case.inputs for case in suite.cases if case.given} == given, text

@@ -11,8 +11,8 @@ from casewright.core.expressions import Expr, Gate, Not, children, conjuncts
 from casewright.core.formulas import Cube, Formula, all_of, any_of, members
 from casewright.core.values import listed
 from casewright.logic.completion import require_some_case
+from casewright.logic.criteria.bor_bro import constraint_sets, label
 from casewright.logic.criteria.dnf import Dnf, DnfTerm
-from casewright.logic.criteria.operators import constraint_sets, label
 from casewright.logic.reasons import Reasons
 from casewright.logic.space import Impossible, Space
 from casewright.logic.structure import Structure

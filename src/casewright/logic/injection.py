@@ -10,8 +10,14 @@ from casewright.core.diagnostics import InputError
 from casewright.core.formulas import members
 from casewright.logic.boundaries import inputs_of
 from casewright.logic.criteria.dnf import Dnf, dnf_faults
+from casewright.logic.faults.mutation import (
+    Fault,
+    is_large_set,
+    mixed_mutants,
+    off_by_one,
+    single_faults,
+)
 from casewright.logic.goals import Point
-from casewright.logic.mutation import Fault, is_large_set, mixed_mutants, off_by_one, single_faults
 from casewright.logic.space import Impossible, Space
 from casewright.logic.structure import Structure
 from casewright.model.decisions import Decision

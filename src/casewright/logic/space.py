@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Protocol
 
 from casewright.logic.coupling import Conflict, Coupling, VectorSearch
+from casewright.logic.feasibility.singular_vectors import independent_vectors
 from casewright.logic.goals import Need
 from casewright.logic.parts import Part
-from casewright.logic.singular import independent_vectors
 from casewright.logic.structure import Structure
 from casewright.logic.table import Table
 from casewright.runtime.deadline import Deadline

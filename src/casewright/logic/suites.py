@@ -7,7 +7,7 @@ from casewright.core.evaluate import evaluate
 from casewright.core.values import Inputs, Value
 from casewright.logic import injection
 from casewright.logic.criteria import CRITERIA
-from casewright.logic.criteria.operators import constraint_of
+from casewright.logic.criteria.bor_bro import constraint_of
 from casewright.logic.minimise import counting_bound
 from casewright.logic.rounding import fraction_notes, rounding_notes
 from casewright.logic.structure import Structure

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from casewright.core.components import components
 from casewright.runtime.deadline import Deadline
-from casewright.solve.program import IntegerProgram
+from casewright.solve.integer_program import IntegerProgram
 
 ROOT = 0
 _CUTS, _NODES = 8, 20

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from casewright.logic.criteria import clauses, dnf, mcdc, operators
+from casewright.logic.criteria import bor_bro, clauses, dnf, mcdc
 from casewright.logic.goals import Demand, Goal
 from casewright.logic.space import Feasibility
 from casewright.logic.structure import Structure
@@ -39,8 +39,8 @@ CRITERIA = {
     "mnfp": Criterion(dnf.on_dnf(dnf.mnfp)),
     "mumcut": Criterion(dnf.on_dnf(dnf.mutp, dnf.cutpnfp, dnf.mnfp)),
     "faults": Criterion(dnf.on_dnf(dnf.faults)),
-    "bor": Criterion(partial(operators.bor_or_bro, relations=False)),
-    "bro": Criterion(partial(operators.bor_or_bro, relations=True), orders=True),
+    "bor": Criterion(partial(bor_bro.constraint_goals, relations=False)),
+    "bro": Criterion(partial(bor_bro.constraint_goals, relations=True), orders=True),
 }
 OF_MACHINES = ("states", "transitions", "transition-pairs")
 """The criteria for state machines that do not look into the guards."""

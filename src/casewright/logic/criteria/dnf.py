@@ -9,9 +9,9 @@ from casewright.core.diagnostics import refusal
 from casewright.core.expressions import Expr, Not, conjunction, disjunction
 from casewright.core.formulas import NEVER, Cube, Formula, all_of, any_of, members
 from casewright.logic.criteria.clauses import others_equal
+from casewright.logic.criteria.minimal_dnf import minimal_dnf
+from casewright.logic.faults.mutation import Fault
 from casewright.logic.goals import BOTH, EQUIVALENT, Demand, Goal, Pair, Point
-from casewright.logic.mutation import Fault
-from casewright.logic.normal_forms import minimal_dnf
 from casewright.logic.space import Feasibility
 from casewright.runtime.deadline import Deadline
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from casewright.core.formulas import members, union
 from casewright.logic.goals import Need, Pair, Point
-from casewright.logic.minimise import forest, greedy
+from casewright.logic.minimise import greedy, pair_forest
 from casewright.logic.space import Space, Witness
 from casewright.logic.table import Table
 from casewright.runtime.deadline import Deadline
@@ -63,8 +63,12 @@ def _attempts(
         table = greedy.representatives(queries, space, deadline.share(0.3))
     pairs = [query for query in queries if isinstance(query, Pair)]
     # Known vectors are free to use, so with them the pairs need not be a forest.
-    if not known and forest.applies(queries) and (table is None or _many_options(table, pairs)):
-        yield _Attempt(*forest.search_forests(pairs, space, deadline.share(0.7)))
+    if (
+        not known
+        and pair_forest.applies(queries)
+        and (table is None or _many_options(table, pairs))
+    ):
+        yield _Attempt(*pair_forest.search_forests(pairs, space, deadline.share(0.7)))
     if table is not None:
         yield _cover(table, queries, known, deadline)
 

@@ -10,9 +10,9 @@ from casewright.core.components import components
 from casewright.core.expressions import constants_in, names_in
 from casewright.core.types import Scalar, close_texts
 from casewright.logic.parts.base import Part, Piece
-from casewright.logic.parts.listed import EnumeratingSolver, values_to_try
-from casewright.logic.parts.solved import ScalarSolver
-from casewright.logic.parts.whole import IntegerFirstSolver
+from casewright.logic.parts.enumeration import EnumeratingSolver, values_to_try
+from casewright.logic.parts.integers_first import IntegerFirstSolver
+from casewright.logic.parts.scalar_smt import ScalarSolver
 from casewright.logic.structure import Structure
 from casewright.runtime.deadline import Deadline
 
@@ -40,7 +40,7 @@ def split(structure: Structure) -> list[Piece]:
 def part_of(component: Piece, deadline: Deadline) -> Part:
     """The solver for a component: by enumeration where few values are enough, else by SMT."""
     if not component.is_scalar:
-        from casewright.logic.parts.structured import StructuredSolver
+        from casewright.logic.parts.structured_smt import StructuredSolver
 
         return StructuredSolver(component, deadline)
     if any(variable.prefers_whole for variable in component.variables):

@@ -11,8 +11,8 @@ from typing import assert_never
 from casewright.core.evaluate import RELATE
 from casewright.core.expressions import Compare, Const, Expr, Gate, Not, children, walk
 from casewright.core.formulas import Formula, all_of
+from casewright.logic.faults.mutation import single_faults
 from casewright.logic.goals import BOTH, EQUIVALENT, Demand, Goal, Point
-from casewright.logic.mutation import single_faults
 from casewright.logic.space import Feasibility
 from casewright.logic.structure import ORDERS, Structure
 
@@ -41,7 +41,7 @@ def constraint_of(vector: int, structure: Structure, *, relations: bool) -> str:
         if not (relations and structure.compares_numbers(clause)):
             return "ft"[vector >> index & 1]
         orders = {order: structure.index[replace(clause, relation=order)] for order in ORDERS}
-        return next((order for order, index in orders.items() if vector >> index & 1), "-")
+        return next((order for order, atom in orders.items() if vector >> atom & 1), "-")
 
     return label(tuple(mark(condition.clause) for condition in structure.conditions))
 
@@ -93,7 +93,7 @@ def _iff(left: ConstraintSets, right: ConstraintSets) -> ConstraintSets:
     return ConstraintSets(same, _onto(left.true, right.false) + _onto(left.false, right.true))
 
 
-def bor_or_bro(space: Feasibility, *, relations: bool) -> Demand:
+def constraint_goals(space: Feasibility, *, relations: bool) -> Demand:
     """The goals of BRO, with `relations`, or else of BOR. A note says which guarantee holds."""
     structure = space.structure
     sets = constraint_sets(structure.decision.predicate, structure, relations=relations)

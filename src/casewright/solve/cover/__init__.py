@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from casewright.core.formulas import members, union
 from casewright.runtime.deadline import Deadline
-from casewright.solve.program import IntegerProgram
-from casewright.solve.reduction import independent_groups, minimal_sets, reduced, undominated
-from casewright.solve.swapping import Choice, LocalSearch
+from casewright.solve.cover.local_search import Choice, LocalSearch
+from casewright.solve.cover.reduction import independent_groups, minimal_sets, reduced, undominated
+from casewright.solve.integer_program import IntegerProgram
 
 _PATIENCE_PER_GOAL = 30
 

@@ -7,7 +7,7 @@ from casewright.core.expressions import Expr
 from casewright.core.formulas import Cube
 from casewright.core.values import Inputs
 from casewright.logic.parts.base import Part, Piece
-from casewright.logic.parts.listed import EnumeratingSolver
+from casewright.logic.parts.enumeration import EnumeratingSolver
 from casewright.runtime.deadline import Deadline
 
 

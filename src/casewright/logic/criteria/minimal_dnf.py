@@ -8,7 +8,7 @@ from casewright.core import limits
 from casewright.core.diagnostics import InputError, refusal
 from casewright.core.formulas import Cube, Formula, any_of, members, union
 from casewright.runtime.deadline import Deadline
-from casewright.solve.program import IntegerProgram
+from casewright.solve.integer_program import IntegerProgram
 from casewright.solve.sat import SatSolver, SatVector
 
 _MOST_PRODUCTS = 250_000

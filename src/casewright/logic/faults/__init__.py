@@ -1,0 +1,1 @@
+"""Mutants of a predicate, and which cases detect them."""

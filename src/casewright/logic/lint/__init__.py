@@ -1,0 +1,1 @@
+"""The mistakes that `check` finds in requirements."""
