@@ -55,7 +55,7 @@ def some(truths):
 
 
 def every(truths):
-    return not some(None if each is None else not each for each in truths)
+    return not some(None if truth is None else not truth for truth in truths)
 
 
 STRICT = [
@@ -147,9 +147,9 @@ class Expressions:
             return (name := choose(names)), lambda env: env[name]
         if depth > 0 and self.random.random() < (0.4 if kind == "bool" else 0.15):
             return self._lazy(kind, depth - 1, bound)
-        _, form, kinds, meaning = choose([each for each in STRICT if each[0] == kind])
+        _, form, kinds, meaning = choose([entry for entry in STRICT if entry[0] == kind])
         texts, parts = zip(*(self.of(e, depth - 1, bound) for e in kinds.split()), strict=True)
-        return form.format(*texts), lambda env: meaning(*[each(env) for each in parts])
+        return form.format(*texts), lambda env: meaning(*[part(env) for part in parts])
 
     def _lazy(self, kind, depth, bound):
         form = self.random.choice(
@@ -169,19 +169,21 @@ class Expressions:
 
     def _binding(self, form, kind, depth, bound):
         name, (d, domain) = f"i{next(self.numbers)}", self.of("set", depth, bound)
-        (p, test), (e, result) = (self.of(each, depth, (*bound, name)) for each in ("bool", "int"))
+        (p, test), (e, result) = (
+            self.of(option, depth, (*bound, name)) for option in ("bool", "int")
+        )
 
         def scopes(env):
-            return [env | {name: each} for each in sorted(domain(env))]
+            return [env | {name: value} for value in sorted(domain(env))]
 
         def quantifier(env):
-            truths = [attempt(test, each) for each in scopes(env)]
+            truths = [attempt(test, scope) for scope in scopes(env)]
             if form == "exists!":
                 return truths.count(True) <= 1 and need(None not in truths, True in truths)
             return (every if form == "forall" else some)(truths)
 
         def pairs(env):
-            return [(each[name], result(each)) for each in scopes(env) if test(each)]
+            return [(scope[name], result(scope)) for scope in scopes(env) if test(scope)]
 
         tail = f"{e} | {name}: {d} & {p}"
         return {
@@ -224,14 +226,16 @@ def process(text, declarations=""):
 
 
 def errors(result):
-    return [each for each in result.diagnostics if each.severity == "error"]
+    return [diagnostic for diagnostic in result.diagnostics if diagnostic.severity == "error"]
 
 
 def scenarios(file, **options):
     result = casewright.explain(file, **options)
     assert errors(result) == []
     first = result.processes[0]
-    return [(first.show(each.guard), first.show(each.defines)) for each in first.scenarios]
+    return [
+        (first.show(scenario.guard), first.show(scenario.defines)) for scenario in first.scenarios
+    ]
 
 
 def suite(file, **options):

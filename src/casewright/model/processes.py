@@ -65,7 +65,7 @@ class Process:
         return self.decision.variables
 
     def access(self, store: str) -> str:
-        written = any(each.name == store for each in self.outputs)
+        written = any(output.name == store for output in self.outputs)
         return "wr" if written else "tied by an invariant" if store in self.linked else "rd"
 
     def show(self, expr: Expr) -> str:

@@ -28,7 +28,9 @@ def failures(result, code):
         for case in suite.cases:
             try:
                 oracle.check(
-                    implementation, suite.subject, {n: repr(v) for n, v in case.inputs.items()}
+                    implementation,
+                    suite.subject,
+                    {name: repr(value) for name, value in case.inputs.items()},
                 )
             except AssertionError:
                 failed.add(suite.subject)
@@ -111,7 +113,7 @@ def test_the_calling_convention(code, complaint):
         process(ADD, STATE), tests="rows.csv", against="code_under_test", criterion="pc"
     )
     assert result.exit_code == bool(complaint)
-    assert all(complaint in each.message for each in result.findings)
+    assert all(complaint in finding.message for finding in result.findings)
 
 
 def test_a_hang_costs_one_case():
@@ -134,4 +136,7 @@ def test_a_hang_costs_one_case():
 def test_code_that_cannot_be_called_is_bad_input(code, wrong):
     write("unfit.py", code)
     result = casewright.assess(process("(x: int) y: int post y = 1"), against="unfit")
-    assert ([each.code for each in result.diagnostics], result.exit_code) == ([wrong], 2)
+    assert ([diagnostic.code for diagnostic in result.diagnostics], result.exit_code) == (
+        [wrong],
+        2,
+    )

@@ -83,7 +83,7 @@ def test_a_sound_process_has_no_finding(text):
 def test_a_store_that_the_process_does_not_name_is_in_the_witness():
     [found] = findings(process("(i: nat) ext wr ids post ids = diff(~ids, {i})", STATE))
     assert found.code == "invariant"
-    assert {name: repr(each) for name, each in found.witness.items()} == {
+    assert {name: repr(value) for name, value in found.witness.items()} == {
         "i": "1",
         "ids": "{1}",
         "owners": "{1 -> 1}",
@@ -106,7 +106,7 @@ def test_init_has_to_establish_the_invariants():
 def test_what_is_only_out_of_reach_is_undecided():
     text = "(s: seq of int) y: int FSF: card(elems(s)) < 100000 && y = 1"
     result = casewright.check(process(text), time_limit=2)
-    assert ([each.code for each in result.findings], result.exit_code) == (["undecided"], 3)
+    assert ([finding.code for finding in result.findings], result.exit_code) == (["undecided"], 3)
 
 
 def test_the_examples():
@@ -139,7 +139,10 @@ def test_findings_agree_with_enumeration(seed):
                 else "invariant" * (value > 3)
             )
     expected |= {"dead" * (len(live) < 3)}
-    clauses = (f"{g} && s = {r}".replace("==", "=").replace("//", "div") for g, r in lines)
+    clauses = (
+        f"{guard} && s = {outcome}".replace("==", "=").replace("//", "div")
+        for guard, outcome in lines
+    )
     fsf = " || ".join(clauses).replace("and", "&").replace("n", "~s").replace(" & ", " and ")
     file = process(f"(x: nat0) ext wr s pre x <= 3 FSF: {fsf}", "var s: nat0; inv s <= 3;")
-    assert {each.code for each in findings(file)} == expected - {""}
+    assert {finding.code for finding in findings(file)} == expected - {""}

@@ -62,10 +62,13 @@ def test_a_case_that_breaks_the_precondition_is_not_run_and_earns_nothing():
 )
 def test_generate_and_assess_report_a_contradiction_as_check_does(conditions, code):
     file = process(f"(x: nat) y: nat\n{conditions}")
-    checked = {(f.code, f.severity, f.message) for f in casewright.check(file).findings}
+    checked = {
+        (finding.code, finding.severity, finding.message)
+        for finding in casewright.check(file).findings
+    }
     tests = write("tests.csv", "x\n30\n")
     for result in casewright.generate(file), casewright.assess(file, tests=tests, fail_under=0):
-        found = {(f.code, f.severity, f.message) for f in result.findings}
+        found = {(finding.code, finding.severity, finding.message) for finding in result.findings}
         assert found <= checked
         assert (code, "error") in {finding[:2] for finding in found}
         assert result.exit_code == 1
@@ -127,7 +130,9 @@ def test_nor_does_one_about_a_masked_condition():
 def test_nor_does_a_check(conditions, if_undeclared, if_whole):
     file = process(f"() r: int {conditions}")
     for variables, expected in ((), if_undeclared), ("t: int", if_whole):
-        assert [f.code for f in casewright.check(file, variables=variables).findings] == expected
+        assert [
+            finding.code for finding in casewright.check(file, variables=variables).findings
+        ] == expected
 
 
 @pytest.mark.parametrize("use", ["t inset s", "floor(t) = 59", "t notin {1, 2}", "t ** 2 > 0"])
@@ -152,7 +157,11 @@ def test_one_that_is_undefined_on_fractions_shows_an_integer(use):
 def test_cases_are_whole_where_whole_numbers_will_do():
     file = process("() r: int post 2 * t > 5 and k inset s and r = 1 or 2 * t <= 5 and r = 2")
     [suite] = casewright.generate(file).suites
-    values = (n for c in suite.cases for n in (c.inputs["t"], c.inputs["k"], *c.inputs["s"].items))
+    values = (
+        n
+        for case in suite.cases
+        for n in (case.inputs["t"], case.inputs["k"], *case.inputs["s"].items)
+    )
     assert {*map(type, values)} == {int}
 
 

@@ -15,7 +15,9 @@ STORE = "var n: nat0; inv n <= 3;"
 
 def found(file, **options):
     result = casewright.check(file, time_limit=60, **options)
-    return [f"{each.severity} {each.code}" for each in (*result.diagnostics, *result.findings)]
+    return [
+        f"{report.severity} {report.code}" for report in (*result.diagnostics, *result.findings)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +65,7 @@ def test_a_child_does_not_narrow_the_types_of_its_parent():
     body = "process P(d: Day) r: int post d <= 5 and r = 0 end_process; end_module;"
     child = f"module Child / Top; inv forall[d: Day] | d <= 5; {body}"
     result = casewright.check(write("s.sofl", f"module Top; type Day = nat; {body}\n{child}"))
-    assert [(each.subject, each.code) for each in result.findings] == [("Top.P", "gap")]
+    assert [(finding.subject, finding.code) for finding in result.findings] == [("Top.P", "gap")]
 
 
 def test_an_assumption_about_a_store_passes_over_its_initialisation():
@@ -78,7 +80,9 @@ def test_an_assumption_about_a_store_passes_over_its_initialisation():
 def test_a_function_that_is_not_specified_is_still_a_function():
     text = "(a, b: int) r: int\npost if a = b and f(a) <> f(b) then r = 1 else r = 0"
     obligations = suite(process(text, "function f(x: int): int end_function;")).obligations
-    assert [each.status for each in obligations if each.id == "s1"] == ["infeasible"]
+    assert [obligation.status for obligation in obligations if obligation.id == "s1"] == [
+        "infeasible"
+    ]
 
 
 def test_a_process_with_no_scenario_is_refused():

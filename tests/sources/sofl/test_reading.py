@@ -102,7 +102,7 @@ def test_prose_is_an_input_in_a_guard_and_unchecked_in_a_definition():
     result = casewright.generate(file)
     assert codes(result) == ["informal", "informal"]
     assert sorted(
-        (c.inputs["the card is valid"], c.expected["y"]) for c in result.suites[0].cases
+        (case.inputs["the card is valid"], case.expected["y"]) for case in result.suites[0].cases
     ) == [
         (False, 0),
         (True, 1),
@@ -128,7 +128,7 @@ def test_prose_is_an_input_in_a_guard_and_unchecked_in_a_definition():
             "function",
         ),
     ],
-    ids=lambda each: str(each)[:30],
+    ids=lambda value: str(value)[:30],
 )
 def test_an_error_has_its_place_and_costs_only_its_process(body, code, column, hint):
     bad = f"process Bad(amount: int, s: seq of int, mode: Mode) y: int\n{body}\nend_process"
@@ -139,8 +139,8 @@ def test_an_error_has_its_place_and_costs_only_its_process(body, code, column, h
     assert (error.code, error.place.line) == (code, 4)
     assert column in (None, error.place.column)
     assert hint in error.hint
-    assert [each.subject for each in result.suites] == ["Good"]
-    assert [(each.name, each.readable) for each in result.processes] == [
+    assert [suite.subject for suite in result.suites] == ["Good"]
+    assert [(process.name, process.readable) for process in result.processes] == [
         ("Bad", False),
         ("Good", True),
     ]
@@ -160,7 +160,7 @@ def test_an_error_has_its_place_and_costs_only_its_process(body, code, column, h
 def test_a_bad_declaration_costs_the_processes_that_need_it(declarations):
     processes = "process A(t: T) ext wr s post s = t end_process process B() post true end_process"
     result = casewright.generate(module(processes, declarations))
-    assert [each.subject for each in result.suites] == ["B"]
+    assert [suite.subject for suite in result.suites] == ["B"]
     assert errors(result)[-1].code == "skipped"
 
 
@@ -175,7 +175,7 @@ def test_modules_see_their_ancestors_and_name_the_others():
         "process Q equal P end_process end_module",
     )
     result = casewright.generate("a.sofl", "b.sofl")
-    assert {each.subject: each.cases[0].expected for each in result.suites} == {
+    assert {suite.subject: suite.cases[0].expected for suite in result.suites} == {
         "P": {"y": 10},
         "Q": {"y": 10},
     }

@@ -75,7 +75,7 @@ def test_a_row_is_of_the_scenario_whose_result_it_expects():
 
 def test_overlapping_scenarios_get_a_case_each():
     found = suite(process("(x: int) y: int pre x = 1 FSF: x > 0 && y = 1 || x < 5 && y = 2"))
-    assert [(c.scenario, c.expected["y"], c.open) for c in found.cases] == [
+    assert [(case.scenario, case.expected["y"], case.open) for case in found.cases] == [
         (1, 1, ("y",)),
         (2, 2, ("y",)),
     ]
@@ -130,7 +130,7 @@ def test_a_scenario_without_a_result_still_gets_a_case():
 
 def test_a_dead_scenario_is_infeasible_with_its_reason():
     found = suite(process("(x: nat) y: int FSF: x > 0 && y = 1 || x = 0 && y = 2"))
-    assert {o.id: o.reason for o in found.having("infeasible")}[
+    assert {obligation.id: obligation.reason for obligation in found.having("infeasible")}[
         "s2"
     ] == "`x = 0` is never true, given `x: nat`"
 
@@ -147,13 +147,13 @@ def test_invalid_cases_break_one_conjunct_each():
         (False, True, False),
         (False, False, True),
     ]
-    assert [each.id for each in found.having("infeasible")] == ["pre4"]
+    assert [obligation.id for obligation in found.having("infeasible")] == ["pre4"]
 
 
 def test_faults_in_guards_are_detected():
     found = suite(process(DISCOUNT), faults=True, criterion="bro")
-    assert {each.status for each in found.mutants} <= {"detected", "equivalent"}
-    assert {each.id.partition(".")[0] for each in found.mutants} == {"s1", "s2", "s3"}
+    assert {mutant.status for mutant in found.mutants} <= {"detected", "equivalent"}
+    assert {mutant.id.partition(".")[0] for mutant in found.mutants} == {"s1", "s2", "s3"}
 
 
 def test_options_add_types_and_assumptions():
@@ -179,8 +179,8 @@ def test_what_is_written_scores_fully_when_read_back():
     for name in ("tests.xlsx", "tests.csv"):
         scored = casewright.assess(file, tests=name, **options)
         assert (codes(scored), scored.score.percent) == ([], 100)
-        assert [c.inputs for c in scored.suites[0].cases] == [
-            c.inputs for c in result.suites[0].cases
+        assert [case.inputs for case in scored.suites[0].cases] == [
+            case.inputs for case in result.suites[0].cases
         ]
 
 
@@ -191,7 +191,7 @@ def test_a_table_is_scored_and_completed():
     assert codes(result) == ["outside", "wrong-outcome"]
     assert "requires `percent = 9`" in result.findings[0].message
     assert [id for id, _ in result.redundant] == ["row-4"]
-    assert {"s3", "limit1"} <= {each.id for each in result.suites[0].having("missing")}
+    assert {"s3", "limit1"} <= {obligation.id for obligation in result.suites[0].having("missing")}
     kept = suite(file, keep="mine.csv")
     assert cells(kept.cases, "n", "percent")[:4] == [(9, 0), (10, 5), (10, 9), (11, 5)]
     assert (len(kept.cases), kept.score.percent) == (5, 100)
@@ -201,12 +201,15 @@ def test_a_justification_spares_a_case():
     entry = 'subject="P"\ncriterion="mcdc"\nobligation="limit1"\npredicate="n <= 99"\nreason="r"'
     write("why.toml", f"format = 1\n[[justification]]\n{entry}")
     found = suite(process(DISCOUNT), justifications="why.toml")
-    assert (len(found.cases), [each.id for each in found.having("justified")]) == (3, ["limit1"])
+    assert (len(found.cases), [obligation.id for obligation in found.having("justified")]) == (
+        3,
+        ["limit1"],
+    )
 
 
 def test_processes_may_be_worked_on_apart():
     file = module(f"process A{DISCOUNT} end_process process Run{DISCOUNT} end_process")
     together, apart = (casewright.generate(file, jobs=n, time_limit=60) for n in (1, 2))
-    assert [each.cases for each in together.suites] == [each.cases for each in apart.suites]
+    assert [built.cases for built in together.suites] == [built.cases for built in apart.suites]
     casewright.write(apart, "tests.xlsx")
     assert casewright.assess(file, tests="tests.xlsx").score.percent == 100

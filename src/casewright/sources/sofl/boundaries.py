@@ -64,14 +64,18 @@ def of(process: Process) -> list[Boundary]:
     """Some may be impossible."""
     written = [
         process.pre,
-        *(e for s in process.scenarios for e in (s.guard, s.defines, s.besides)),
+        *(
+            part
+            for scenario in process.scenarios
+            for part in (scenario.guard, scenario.defines, scenario.besides)
+        ),
     ]
     used = {*names_in(*written)}
     found = [
         boundary
-        for each in process.inputs
-        if each.name in used
-        for boundary in _sizes(Var(each.name), each.type, process)
+        for variable in process.inputs
+        if variable.name in used
+        for boundary in _sizes(Var(variable.name), variable.type, process)
     ]
     edges = {
         edge: comparison
@@ -89,13 +93,13 @@ def of(process: Process) -> list[Boundary]:
 
 def notes(process: Process) -> list[str]:
     comparisons = (
-        c
+        comparison
         for assumption in process.decision.assumptions
-        for c, _ in _limits(assumption.expr, sizes_only=True)
+        for comparison, _ in _limits(assumption.expr, sizes_only=True)
     )
     return [
-        f"No case is at the limit of `{process.show(each)}`, which is over {limits.BOUNDARY_SIZE}."
-        for each in dict.fromkeys(filter(_is_far, comparisons))
+        f"No case is at the limit of `{process.show(comparison)}`, which is over {limits.BOUNDARY_SIZE}."
+        for comparison in dict.fromkeys(filter(_is_far, comparisons))
     ]
 
 
@@ -108,7 +112,9 @@ def _is_size(comparison: Compare) -> bool:
 
 def _is_far(comparison: Compare) -> bool:
     sides = (child.value for child in children(comparison) if isinstance(child, Const))
-    return _is_size(comparison) and any(is_number(n) and n > limits.BOUNDARY_SIZE for n in sides)
+    return _is_size(comparison) and any(
+        is_number(side) and side > limits.BOUNDARY_SIZE for side in sides
+    )
 
 
 def _sizes(value: Expr, declared: Type, process: Process) -> Iterator[Boundary]:
@@ -151,11 +157,14 @@ def _limits(expr: Expr, *, sizes_only: bool) -> Iterator[tuple[Compare, Expr]]:
             )
         case Gate("implies", (premise, conclusion)):
             yield from (
-                (c, conjunction(premise, edge))
-                for c, edge in _limits(conclusion, sizes_only=sizes_only)
+                (comparison, conjunction(premise, edge))
+                for comparison, edge in _limits(conclusion, sizes_only=sizes_only)
             )
         case Binding("forall", _, condition):
             inner = _limits(condition, sizes_only=True)
-            yield from ((c, replace(expr, kind="exists", condition=edge)) for c, edge in inner)
+            yield from (
+                (comparison, replace(expr, kind="exists", condition=edge))
+                for comparison, edge in inner
+            )
         case Compare() if (edge := only_just(expr)) and (_is_size(expr) or not sizes_only):
             yield expr, edge

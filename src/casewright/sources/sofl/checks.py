@@ -50,18 +50,20 @@ def check_process(process: Process, *, seconds: float) -> list[Finding]:
     # Each gets a short try first, so that a hard one cannot starve the others.
     for at, check in enumerate(checks):
         outcomes[at] = check(deadline.share(max(0.1, 0.5 / (len(checks) - at))))
-    doubted = [at for at, each in outcomes.items() if isinstance(each, _Doubt)]
+    doubted = [at for at, outcome in outcomes.items() if isinstance(outcome, _Doubt)]
     for done, at in enumerate(doubted):
         if deadline.remaining > seconds / 4 / (done + 1):
             outcomes[at] = checks[at](deadline.share(1 / (len(doubted) - done)))
     return [
         checker.finding(
-            "undecided", f"it was not settled whether {each.question}: {each.why}", certain=False
+            "undecided",
+            f"it was not settled whether {outcome.question}: {outcome.why}",
+            certain=False,
         )
-        if isinstance(each, _Doubt)
-        else each
-        for each in outcomes.values()
-        if each
+        if isinstance(outcome, _Doubt)
+        else outcome
+        for outcome in outcomes.values()
+        if outcome
     ]
 
 
@@ -86,7 +88,9 @@ def contradictions(
     for at, scenario in enumerate(live):
         own = deadline.share(min(1, 2 / (len(live) - at)))
         outcomes = [*checker.conflicts(live[:at], scenario, own)]
-        unsettled += [str(scenario.number)] * any(isinstance(o, _Doubt) for o in outcomes)
+        unsettled += [str(scenario.number)] * any(
+            isinstance(outcome, _Doubt) for outcome in outcomes
+        )
         conflicts = [outcome for outcome in outcomes if isinstance(outcome, Finding)]
         # Conjuncts can contradict each other within one scenario, or only three at a time.
         # After an error, that would mostly say the same again.
@@ -260,9 +264,11 @@ class _Checker:
         if isinstance(self._questions.ask(deadline.share(0.1), *guards, lacking), Impossible):
             return Impossible()  # Any values of the loose outputs will do.
         suspects, doubt = list[Answer](), Unsettled()
-        if all(isinstance(unnamed(each), Number) for each in free.values()):
-            binders = (*(Binder(name, type=each) for name, each in free.items()),)
-            never = Binding("forall", binders, substituted(lacking, {n: Bound(n) for n in free}))
+        if all(isinstance(unnamed(declared), Number) for declared in free.values()):
+            binders = (*(Binder(name, type=declared) for name, declared in free.items()),)
+            never = Binding(
+                "forall", binders, substituted(lacking, {name: Bound(name) for name in free})
+            )
             suspects.append(
                 answer := self._questions.ask(deadline.share(0.7), *guards, unchecked=[never])
             )
@@ -283,10 +289,14 @@ class _Checker:
     def _samples(
         self, first: Sequence[Answer], guards: Sequence[Expr], deadline: Deadline
     ) -> Iterator[Inputs]:
-        edges = [TRUE, *(each.fact for each in boundaries.of(self._process))]
+        edges = [TRUE, *(boundary.fact for boundary in boundaries.of(self._process))]
         later = (self._questions.ask(deadline.share(0.1), *guards, edge) for edge in edges)
         every = itertools.chain(first, later)
-        return (self._questions.inputs_in(each.inputs) for each in every if isinstance(each, Found))
+        return (
+            self._questions.inputs_in(answer.inputs)
+            for answer in every
+            if isinstance(answer, Found)
+        )
 
     def _invariant(self, scenario: Scenario, invariant: Assumption, deadline: Deadline) -> _Outcome:
         if scenario.number in self._dead:
@@ -307,9 +317,11 @@ class _Checker:
         verb = "breaks" if forced else "allows a result that breaks"
         message = f"{name} {verb} the invariant {invariant.text}{how}"
         certain = forced and all(
-            isinstance(self._results.relation(e.number).solve(inputs, spare, *keeping), Impossible)
-            for e in self._results.applying(inputs)
-            if e is not scenario
+            isinstance(
+                self._results.relation(other.number).solve(inputs, spare, *keeping), Impossible
+            )
+            for other in self._results.applying(inputs)
+            if other is not scenario
         )
         return self.finding("invariant", message, scenario, inputs, certain=certain)
 

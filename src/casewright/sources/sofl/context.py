@@ -50,16 +50,18 @@ class Context:
         self._questions = Questions(process, process.decision.assumptions, self._unknowns)
         count = len(process.scenarios)
         ways = [
-            self._way(s, deadline.share(2 / (count + 2 - at)))
-            for at, s in enumerate(process.scenarios)
+            self._way(scenario, deadline.share(2 / (count + 2 - at)))
+            for at, scenario in enumerate(process.scenarios)
         ]
         self.live = [scenario for scenario in process.scenarios if scenario.number not in self.dead]
         hidden = (Variable(SCENARIO, Number()), *self._loose.values())
-        applies = disjunction(*(conjunction(is_in(each), holds(each.guard)) for each in self.live))
+        applies = disjunction(
+            *(conjunction(is_in(scenario), holds(scenario.guard)) for scenario in self.live)
+        )
         has_result = conjunction(
             *(
-                Gate("implies", (is_in(s), way))
-                for s, way in zip(process.scenarios, ways, strict=True)
+                Gate("implies", (is_in(scenario), way))
+                for scenario, way in zip(process.scenarios, ways, strict=True)
                 if way
             )
         )
@@ -76,8 +78,8 @@ class Context:
         """A result that keeps the invariants; or where there never is one, the next best."""
         relation, invariants = self.results.relation(scenario.number), self.results.invariants
         typing = [
-            Operation("is", (Var(name),), each)
-            for name, each in relation.free_in(*invariants).items()
+            Operation("is", (Var(name),), declared)
+            for name, declared in relation.free_in(*invariants).items()
         ]
         levels = {
             "": conjunction(*typing, holds(relation.some(*invariants))),
@@ -98,7 +100,8 @@ class Context:
                 if fact == TRUE and flaw:
                     self.barren.add(scenario.number)
                 self._loose |= {
-                    n: Variable(n, self._unknowns[n]) for n in relation.free_in(*invariants)
+                    name: Variable(name, self._unknowns[name])
+                    for name in relation.free_in(*invariants)
                 }
                 return fact
         self.dead[scenario.number] = (
@@ -111,7 +114,8 @@ class Context:
     def hidden(self, inputs: Inputs, allowed: Allowed | None) -> Inputs | None:
         """`inputs` with the hidden variables, or None if they make no test."""
         loose = {
-            n: allowed.values[n] if allowed else plainest(v.type) for n, v in self._loose.items()
+            name: allowed.values[name] if allowed else plainest(variable.type)
+            for name, variable in self._loose.items()
         }
         for scenario in [allowed.scenario] if allowed else self.live:
             whole = {**inputs, SCENARIO: scenario.number, **loose}

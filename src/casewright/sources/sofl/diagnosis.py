@@ -67,18 +67,18 @@ def undefined_part(expr: Expr, values: Inputs, process: Process) -> str:
 def _equations(scenario: Scenario, inputs: Inputs) -> dict[str, Value]:
     """The inputs, and the outputs that follow from them by plain equations."""
     values = dict(inputs)
-    for each in conjuncts(scenario.defines) * 2:
-        if isinstance(each, Compare) and each.relation == "=":
+    for conjunct in conjuncts(scenario.defines) * 2:
+        if isinstance(conjunct, Compare) and conjunct.relation == "=":
             target = (
-                each.left.arguments[0]
-                if isinstance(each.left, Operation) and each.left.name == "as"
-                else each.left
+                conjunct.left.arguments[0]
+                if isinstance(conjunct.left, Operation) and conjunct.left.name == "as"
+                else conjunct.left
             )
-            known = values.keys() >= {*names_in(each.right)}
+            known = values.keys() >= {*names_in(conjunct.right)}
             if (
                 isinstance(target, Var)
                 and known
-                and (value := attempt(each.right, values)) is not None
+                and (value := attempt(conjunct.right, values)) is not None
             ):
                 values.setdefault(target.name, value)
     return values
@@ -109,7 +109,9 @@ def no_result(
     )
     if part := next(false, None):
         outputs = [
-            f"`{n} = {show_value(values[n])}`" for n in names_in(part) if n in scenario.types
+            f"`{name} = {show_value(values[name])}`"
+            for name in names_in(part)
+            if name in scenario.types
         ]
         broken = (
             "break an invariant of its type"
@@ -122,7 +124,9 @@ def no_result(
 
 def _is_narrowing(fact: Expr) -> bool:
     called = (node.function for node in walk(fact) if isinstance(node, Call))
-    return any(f.name == f"is_{own}" for f in called for own in f.parameters.values())
+    return any(
+        function.name == f"is_{own}" for function in called for own in function.parameters.values()
+    )
 
 
 def breach(

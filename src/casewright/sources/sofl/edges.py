@@ -20,8 +20,8 @@ from casewright.sources.sofl.questions import Questions
 
 
 def _any_of(ways: Sequence[Boundary], id: str) -> Boundary:
-    others = [each.otherwise for each in ways if each.otherwise]
-    fact = disjunction(*dict.fromkeys(each.fact for each in ways))
+    others = [way.otherwise for way in ways if way.otherwise]
+    fact = disjunction(*dict.fromkeys(way.fact for way in ways))
     return Boundary(id, ways[0].text, fact, otherwise=_any_of(others, id) if others else None)
 
 
@@ -38,9 +38,9 @@ class Edges:
         """Those that are possible, and that no case has been given yet."""
         self.notes = boundaries.notes(process)
         every = [*boundaries.of(process), *self._choices(process)]
-        for at, each in enumerate(every):
-            self._settle(each, deadline.share(min(0.4, 2 / (len(every) - at))))
-        rivals = Counter(each.rivals or each.id for each in self._open)
+        for at, boundary in enumerate(every):
+            self._settle(boundary, deadline.share(min(0.4, 2 / (len(every) - at))))
+        rivals = Counter(boundary.rivals or boundary.id for boundary in self._open)
         self.bound = max(rivals.values(), default=0)
         """No fewer new cases could be at all the boundaries."""
         for id in [*work.new]:
@@ -55,8 +55,8 @@ class Edges:
         ways: dict[str, list[Boundary]] = {}
         finder = inner.ChoiceFinder(process)
         choices = finder.choices()
-        for each in itertools.islice(choices, limits.CHOICES**2):
-            ways.setdefault(each.text, []).append(each)
+        for choice in itertools.islice(choices, limits.CHOICES**2):
+            ways.setdefault(choice.text, []).append(choice)
         if finder.too_deep:
             depth = inner.DEEPEST_CALL
             self.notes.append(f"Choices that lie more than {depth} calls deep have no cases.")
@@ -66,10 +66,10 @@ class Edges:
                 "have cases."
             )
         first = itertools.islice(ways.values(), limits.CHOICES)
-        return [_any_of(each, f"choice{number}") for number, each in enumerate(first, 1)]
+        return [_any_of(same, f"choice{number}") for number, same in enumerate(first, 1)]
 
     def _settle(self, boundary: Boundary, deadline: Deadline) -> None:
-        met = any(attempt(boundary.fact, each) for each in self._given.values())
+        met = any(attempt(boundary.fact, inputs) for inputs in self._given.values())
         answer = None if met else self._questions.ask(deadline, boundary.fact)
         if isinstance(answer, Unsettled):
             self._doubts[boundary.id] = answer
@@ -84,8 +84,8 @@ class Edges:
         """That the case keeps its vector, and its place on the boundaries of its conditions."""
         work, structure = self._work, self._work.structure
         facts = [
-            each if work.vectors[id] >> at & 1 else Not(each)
-            for at, each in enumerate(structure.atoms)
+            atom if work.vectors[id] >> at & 1 else Not(atom)
+            for at, atom in enumerate(structure.atoms)
         ]
         goals = (goal for goal, rows in work.completion.plan.items() if work.ids.index(id) in rows)
         clauses = (
@@ -98,17 +98,19 @@ class Edges:
 
     def _moved(self, facts: list[Expr], inputs: Inputs, found: Found | None = None) -> Inputs:
         taken: set[Expr | None] = set()
-        for each in [*self._open]:
-            if not attempt(each.fact, inputs):
-                if each.rivals and each.rivals in taken:
+        for boundary in [*self._open]:
+            if not attempt(boundary.fact, inputs):
+                if boundary.rivals and boundary.rivals in taken:
                     continue
-                like = [self._open[each], *filter(None, [found])]
-                if not (answer := self._questions.within(like, self._slice(), *facts, each.fact)):
+                like = [self._open[boundary], *filter(None, [found])]
+                if not (
+                    answer := self._questions.within(like, self._slice(), *facts, boundary.fact)
+                ):
                     continue
                 found, inputs = answer, answer.inputs
-            facts.append(each.fact)
-            taken.add(each.rivals)
-            del self._open[each]
+            facts.append(boundary.fact)
+            taken.add(boundary.rivals)
+            del self._open[boundary]
         return (
             self._questions.tidy(found, self._slice(), *facts, varied=next(self._cases))
             if found

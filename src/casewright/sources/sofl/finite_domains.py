@@ -68,9 +68,9 @@ def confined(
     `only_true` values matter, the domain then has one value, at which the fact is not true.
     """
     done, waiting = list[Binder](), list(binders)
-    while found := _Finder(fact, {each.name for each in waiting}, only_true).first(waiting):
+    while found := _Finder(fact, {binder.name for binder in waiting}, only_true).first(waiting):
         done.append(found)
-        waiting = [each for each in waiting if each.name != found.name]
+        waiting = [binder for binder in waiting if binder.name != found.name]
     return done, waiting
 
 
@@ -84,14 +84,14 @@ class _Finder:
         return self.unknown.isdisjoint(unbound_in(expr))
 
     def first(self, waiting: Sequence[Binder]) -> Binder | None:
-        for each in waiting:
-            if each.domain:
-                if self._known(each.domain):
-                    return each
-            elif each.type and (domain := self.candidates(Bound(each.name), each.type)):
-                return replace(each, domain=domain)
-            elif each.type and every_value(each.type) is not None:
-                return each
+        for binder in waiting:
+            if binder.domain:
+                if self._known(binder.domain):
+                    return binder
+            elif binder.type and (domain := self.candidates(Bound(binder.name), binder.type)):
+                return replace(binder, domain=domain)
+            elif binder.type and every_value(binder.type) is not None:
+                return binder
         return None
 
     def candidates(self, target: Expr, declared: Type) -> Expr | None:
@@ -104,17 +104,17 @@ class _Finder:
             spare: Expr = Conditional(ruled_out, Const(SetValue()), UNDEFINED)
             spare = Const(SetValue([plainest(declared)])) if self.only_true else spare
             return Conditional(Defined(options), options, spare)
-        for at, each in enumerate(facts):
-            if isinstance(each, Gate) and each.kind == "or":
+        for at, split in enumerate(facts):
+            if isinstance(split, Gate) and split.kind == "or":
                 others = [
-                    f
-                    for f in facts[:at] + facts[at + 1 :]
-                    if isinstance(f, Compare) or self._known(f)
+                    other
+                    for other in facts[:at] + facts[at + 1 :]
+                    if isinstance(other, Compare) or self._known(other)
                 ]
-                others = [f for f in others if not isinstance(f, Gate)]
-                ways = (replace(self, fact=conjunction(way, *others)) for way in each.operands)
+                others = [other for other in others if not isinstance(other, Gate)]
+                ways = (replace(self, fact=conjunction(way, *others)) for way in split.operands)
                 sets = [s for way in ways if (s := way.candidates(target, declared))]
-                if len(sets) == len(each.operands):
+                if len(sets) == len(split.operands):
                     return reduce(lambda a, b: Operation("union", (a, b)), sets)
         return self._by_field(target, declared)
 

@@ -53,7 +53,7 @@ _MEETING: dict[str, tuple[Any, Any]] = {
 
 class ChoiceFinder:
     def __init__(self, process: Process) -> None:
-        self._show, self._inputs = process.show, {each.name for each in process.inputs}
+        self._show, self._inputs = process.show, {variable.name for variable in process.inputs}
         self._scenarios = process.scenarios
         self.too_deep = False
         """Whether `choices` has passed over a call that lies too deep."""
@@ -82,8 +82,10 @@ class ChoiceFinder:
             case Compare("=" | "!=", one, two) | Gate("iff", (one, two)) if not self._is_of_inputs(
                 expr
             ):
-                for each in (e for e in (one, two) if _is_predicate(e) and self._is_of_inputs(e)):
-                    yield from self._conditions(each, path)
+                for predicate in (
+                    side for side in (one, two) if _is_predicate(side) and self._is_of_inputs(side)
+                ):
+                    yield from self._conditions(predicate, path)
             case Gate("and" | "or" | "implies" as kind, operands):
                 for operand in operands:  # As short-circuit evaluation reaches them.
                     yield from self.within(operand, path, calls)
@@ -120,7 +122,7 @@ class ChoiceFinder:
         if not (views := _MEETING.get(operation.name)):
             return
         pairs = zip(views, operation.arguments, strict=True)
-        sets = [Operation(view, (each,)) if view else each for view, each in pairs]
+        sets = [Operation(view, (operand,)) if view else operand for view, operand in pairs]
         own, other = sets if operation.name.startswith("dom") else sets[::-1]
         shown = f"in `{self._show(operation)}`,"
         ways: dict[Any, str] = {"inter": "the two overlap", "diff": "something is not in both"}
@@ -137,10 +139,12 @@ class ChoiceFinder:
 
     def _conditions(self, predicate: Expr, path: Sequence[Expr]) -> Iterator[Boundary]:
         """Of a predicate whose value is a result: each condition decides it, both ways."""
-        for each in conditions_in(predicate):
-            decides = Gate("xor", (*(_replaced(predicate, each, e) for e in (TRUE, FALSE)),))
-            for side in (each, negated(each)):
-                yield self._side(side, path if each is predicate else (*path, decides))
+        for condition in conditions_in(predicate):
+            decides = Gate(
+                "xor", (*(_replaced(predicate, condition, truth) for truth in (TRUE, FALSE)),)
+            )
+            for side in (condition, negated(condition)):
+                yield self._side(side, path if condition is predicate else (*path, decides))
 
     def _thresholds(self, binding: Binding, path: Sequence[Expr]) -> Iterator[Boundary]:
         """Inputs for which it matters that a comparison is not off by one."""
@@ -180,7 +184,10 @@ def _replaced(whole: Expr, old: Expr, new: Expr) -> Expr:
 def _inlined(function: Definition, arguments: Sequence[Expr]) -> Expr | None:
     """None if a variable of the body would capture one of the arguments."""
     own = {
-        b.name for node in walk(function.body) if isinstance(node, Binding) for b in node.binders
+        binder.name
+        for node in walk(function.body)
+        if isinstance(node, Binding)
+        for binder in node.binders
     }
     if not own.isdisjoint(names_in(*arguments)) or any(map(unbound_in, arguments)):
         return None

@@ -35,7 +35,7 @@ def breaches(process: Process, rows: Mapping[str, Inputs], deadline: Deadline) -
         text = f"the pre-condition is broken in `{process.show(part)}` alone"
         breach = Breach(Obligation(id=f"pre{at + 1}", text=text, status=Status.UNDECIDED))
         others, own = parts[:at] + parts[at + 1 :], deadline.share(1 / (len(parts) - at))
-        facts = [negated(part), *(Not(fails(each)) for each in others)]
+        facts = [negated(part), *(Not(fails(other)) for other in others)]
         if given := [id for id, row in rows.items() if all(attempt(fact, row) for fact in facts)]:
             yield breach._replace(given=(given[0],))
         elif isinstance(found := questions.ask(own, *facts), Found):
@@ -43,7 +43,7 @@ def breaches(process: Process, rows: Mapping[str, Inputs], deadline: Deadline) -
                 if better := questions.improve(found, facts, wish, own.share(0.3)):
                     found, facts = better, [*facts, wish]
             least = [gap(part)] if isinstance(part, Compare) and part.numeric else []
-            for wish in (Compare("<=", each, Const(1)) for each in least):
+            for wish in (Compare("<=", distance, Const(1)) for distance in least):
                 found = questions.improve(found, facts, wish, own.share(0.5)) or found
             yield breach._replace(new=questions.tidy(found, own, *facts, least=least, varied=1))
         elif isinstance(found, Impossible):

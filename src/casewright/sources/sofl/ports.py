@@ -33,7 +33,7 @@ def _exactly_one(ports: Ports) -> Expr:
     names = [name for port in ports for name in port]
     return disjunction(
         *(
-            conjunction(*(_bound(n) if n in port else Not(_bound(n)) for n in names))
+            conjunction(*(_bound(name) if name in port else Not(_bound(name)) for name in names))
             for port in ports
         )
     )
@@ -73,12 +73,12 @@ def produced(
     absent = {name for port in ports if port not in chosen for name in port}
     optional |= {name for port in chosen if undecided for name in port}
     types = {
-        each.name: NIL
-        if each.name in absent
-        else each.type
-        if each.name in optional
-        else plain[each.name]
-        for each in outputs
+        output.name: NIL
+        if output.name in absent
+        else output.type
+        if output.name in optional
+        else plain[output.name]
+        for output in outputs
     }
     return Produced(types, _exactly_one(chosen) if undecided else TRUE, len(apart) > 1)
 

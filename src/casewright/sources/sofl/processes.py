@@ -83,7 +83,9 @@ class Builder:
         initial = {name: Var(f"~{name}") for name in v.written}
         changed = [fact for fact in facts if not v.written.isdisjoint(names_in(fact))]
         assumed = [
-            substituted(f, initial) for f in facts if routine.name != "Init" or f not in changed
+            substituted(fact, initial)
+            for fact in facts
+            if routine.name != "Init" or fact not in changed
         ]
         mentioned = names_in(
             pre, *(e for b, _ in found for e in (*b.guards, *b.defines, *b.besides))
@@ -97,7 +99,7 @@ class Builder:
         inputs = (*v.inputs.values(), *before)
         narrowed = {each.name: self._narrowing(each) for each in inputs}
         assumptions = [
-            *ports.one_input_port([[each.name for each in port] for port in routine.inputs]),
+            *ports.one_input_port([[item.name for item in port] for port in routine.inputs]),
             *(assumption(conjunct) for whole in assumed for conjunct in conjuncts(whole)),
             *(
                 Assumption(f"`{name}` meets the invariants of its type", holds(fact), True)
@@ -125,14 +127,14 @@ class Builder:
             scenarios=(*(self._scenario(n, *each, outputs) for n, each in enumerate(found, 1)),),
             complete=complete,
             guessed=v.in_doubt
-            or any(e.inferred for e in everything)
+            or any(variable.inferred for variable in everything)
             or any(invariant.informal for invariant in self._invariants),
         )
 
     def _signature(self) -> str:
         inputs, outputs = (
             " | ".join(
-                ", ".join(f"{e.name}: {self._variables.plain_types[e.name]}" for e in port)
+                ", ".join(f"{item.name}: {self._variables.plain_types[item.name]}" for item in port)
                 for port in side
             )
             for side in (self._routine.inputs, self._routine.outputs)
@@ -143,13 +145,13 @@ class Builder:
         routine, v, found = self._routine, self._variables, list[tuple[Branch, Span]]()
         if routine.post:
             post = self._typed(routine.post, "post")
-            results = v.results | {name for name, each in v.locals.items() if each.inferred}
+            results = v.results | {name for name, local in v.locals.items() if local.inferred}
             try:
                 split = scenarios.branches(post, results)
             except InputError as error:
                 place = self._scope.document.place(routine.post.span)
                 raise InputError(replace(error.diagnostic, place=place)) from None
-            found += [(each, _start(each) or routine.post.span) for each in split]
+            found += [(draft, _start(draft) or routine.post.span) for draft in split]
         for clause in routine.clauses:
             guard = clause.guard and self._typed(clause.guard, "guard")
             if (defines := self._typed(clause.defines, "defines")) == UNDEFINED and not guard:
@@ -157,7 +159,7 @@ class Builder:
             branch = (
                 Branch((*conjuncts(guard),), (defines,))
                 if guard
-                else (scenarios.others((self._without_locals(*each) for each in found), defines))
+                else (scenarios.others((self._without_locals(*pair) for pair in found), defines))
             )
             found.append((branch, clause.span))
         return found or [(Branch(), routine.span)], True
@@ -169,7 +171,9 @@ class Builder:
             match guard:
                 case Compare("=", Var(name), value) if name in own and name not in names_in(value):
                     declared = own[name].type
-                    rest = replace(branch, guards=(*(e for e in guards if e is not guard),))
+                    rest = replace(
+                        branch, guards=(*(other for other in guards if other is not guard),)
+                    )
                     rest = Branch(guards=(*conjuncts(self._fits(value, declared)),)) & rest
                     stand_in = Operation("as", (value,), declared)
                     return self._without_locals(rest.substituted({name: stand_in}), span)
@@ -212,7 +216,7 @@ class Builder:
         """The stores that matter to the process, in the order of their declarations."""
         v, scope = self._variables, self._scope
         names, facts = linked(
-            {*v.stores}, [f for invariant in self._invariants for f in invariant.facts]
+            {*v.stores}, [fact for invariant in self._invariants for fact in invariant.facts]
         )
         for name in sorted(names):
             if any(name in invariant.spoilt for invariant in self._invariants):
@@ -221,9 +225,9 @@ class Builder:
                 message = f"'{name}' is also a store, which an invariant ties to this process"
                 raise scope.document.error(self._routine.span, "duplicate", message, "rename one")
         declared = {
-            n: Variable(n, t)
-            for n in scope.names("stores")
-            if n in names and (t := scope.store_type(n))
+            store: Variable(store, t)
+            for store in scope.names("stores")
+            if store in names and (t := scope.store_type(store))
         }
         return v.stores | declared, facts
 
@@ -248,14 +252,16 @@ class Builder:
         self, number: int, branch: Branch, span: Span, outputs: Sequence[Variable]
     ) -> Scenario:
         document, defines = self._scope.document, conjunction(*branch.defines)
-        names = [[each.name for each in port] for port in self._routine.outputs]
+        names = [[output.name for output in port] for port in self._routine.outputs]
         produced = ports.produced(
             names, defines, branch.besides, outputs, self._variables.plain_types
         )
         if produced.several:
             message = f"scenario {number} of {self._routine.name} defines outputs of several ports"
             document.warn(span, "departure", message, "only one port is meant to be produced")
-        narrowed = [self._narrowing(Variable(name, each)) for name, each in produced.types.items()]
+        narrowed = [
+            self._narrowing(Variable(name, declared)) for name, declared in produced.types.items()
+        ]
         narrowed += map(self._narrowing, self._variables.locals.values())
         return Scenario(
             number=number,
@@ -284,10 +290,10 @@ def _congruences(calls: Mapping[str, tuple[Variable, Sequence[Expr]]]) -> Iterat
 
 def _free_names(node: Node, scope: Scope) -> set[str]:
     """The names that are not called, bound, or of types."""
-    bound = {each.value for each in node.walk() if each.form in ("binder", "let")}
-    called = {each.parts[0].value for each in node.walk() if each.form == "apply"}
-    named = (each for each in node.walk() if each.form in ("name", "initial"))
-    return {each.value for each in named if not scope.is_type(each)} - bound - called
+    bound = {part.value for part in node.walk() if part.form in ("binder", "let")}
+    called = {part.parts[0].value for part in node.walk() if part.form == "apply"}
+    named = (part for part in node.walk() if part.form in ("name", "initial"))
+    return {part.value for part in named if not scope.is_type(part)} - bound - called
 
 
 def _start(branch: Branch) -> Span | None:

@@ -46,7 +46,7 @@ class Questions:
     def within(self, like: Sequence[Found], deadline: Deadline, *facts: Expr) -> Found | None:
         """A solution that is no larger than the largest of some others."""
         room = max(
-            (each.room for each in like), key=lambda each: (each.runs, each.outer * each.inner)
+            (found.room for found in like), key=lambda size: (size.runs, size.outer * size.inner)
         )
         return self._problem.within(room, [*self._facts, *facts], deadline)
 
@@ -69,16 +69,16 @@ class Questions:
         )
 
     def inputs_in(self, values: Inputs) -> Inputs:
-        return {each.name: values[each.name] for each in self.process.inputs}
+        return {variable.name: values[variable.name] for variable in self.process.inputs}
 
     def why_never(self, fact: Expr, deadline: Deadline) -> str:
         """The least of a fact that is proved impossible, and what that rests on."""
         needed = conjuncts(fact)
-        for each in reversed(needed[:] if needed[1:] else []):
-            rest = [other for other in needed if other is not each]
+        for conjunct in reversed(needed[:] if needed[1:] else []):
+            rest = [other for other in needed if other is not conjunct]
             if isinstance(self.ask(deadline.share(0.2), *rest), Impossible):
                 needed = rest
-        variables = (*(Variable(*each) for each in self._types.items()),)
+        variables = (*(Variable(*pair) for pair in self._types.items()),)
         piece = Piece({0: holds(conjunction(*needed))}, variables, self._assumptions)
         given = premises(piece, Cube(1, 1), deadline).texts
         never = (

@@ -59,7 +59,7 @@ def read_processes(
             if routine.equal:
                 return build(*_original(scope, routine.equal))
             return Builder(
-                scope, routine, [invariants[s] for s in scope.lineage], additions
+                scope, routine, [invariants[ancestor] for ancestor in scope.lineage], additions
             ).process()
 
         return scope.once(routine, read)
@@ -96,11 +96,13 @@ def read_processes(
 
 def _question_writers(scope: Scope, own: StateInvariants, processes: Sequence[Process]) -> None:
     """An invariant binds its module and those below. Others may write the same stores."""
-    narrowed = (each for each in scope.names("stores") if _narrows(scope, each))
+    narrowed = (store for store in scope.names("stores") if _narrows(scope, store))
     inherited = {*names_in(*own.facts), *narrowed} - scope.own["stores"].keys()
     for process in processes if inherited else ():
         home = scope.specification.scopes[process.module]
-        written = inherited.intersection(each.name for each in process.outputs) & {*process.stores}
+        written = inherited.intersection(output.name for output in process.outputs) & {
+            *process.stores
+        }
         for name in sorted(written) if scope not in home.lineage else ():
             if home.find("stores", name) == scope.find("stores", name):
                 message = (
@@ -115,7 +117,9 @@ def _narrows(scope: Scope, store: str) -> bool:
     """Whether a module asks more of the type of a store than its parent does."""
     with contextlib.suppress(Spoilt):
         if scope.parent and (declared := scope.store_type(store)):
-            here, above = (narrowing(Var(store), declared, e) for e in (scope, scope.parent))
+            here, above = (
+                narrowing(Var(store), declared, module) for module in (scope, scope.parent)
+            )
             return here != above
     return False
 
@@ -142,7 +146,11 @@ def _specification(modules: Iterable[Module]) -> Specification:
 
 def _original(scope: Scope, name: Node) -> tuple[Scope, Routine]:
     if not (found := scope.find("processes", name)):
-        known = [each for s in scope.specification.scopes.values() for each in s.own["processes"]]
+        known = [
+            process
+            for other in scope.specification.scopes.values()
+            for process in other.own["processes"]
+        ]
         message = f"there is no process {scope.document.quote(name.span)}"
         raise scope.document.error(
             name.span, "unknown-name", message, suggestion(name.value, known)
@@ -153,15 +161,15 @@ def _original(scope: Scope, name: Node) -> tuple[Scope, Routine]:
 def _read_the_rest(scope: Scope) -> None:
     """So that an error shows even in a declaration that nothing uses."""
     readers: dict[str, Callable[[Any], object]] = {
-        "constants": lambda each: definitions.read_constant(scope, each),
+        "constants": lambda item: definitions.read_constant(scope, item),
         "types": scope.named_type,
-        "stores": lambda each: scope.store_type(each.name),
-        "functions": lambda each: definitions.read_function(scope, each),
+        "stores": lambda item: scope.store_type(item.name),
+        "functions": lambda item: definitions.read_function(scope, item),
     }
     for kind, declared in scope.own.items():
-        for each in declared.values() if kind in readers else ():
+        for declaration in declared.values() if kind in readers else ():
             with contextlib.suppress(Spoilt):
-                readers[kind](each)
+                readers[kind](declaration)
 
 
 def _alone(document: Document) -> Scope:
@@ -218,8 +226,8 @@ def _decision(
     node = parse_alone(document, lambda s: Parser(s).expression())
     variables = Variables(_alone(document), Routine("", (0, 0)), declared)
     predicate, *facts = (
-        Checker(_alone(text), variables).whole(each).expr
-        for text, each in [(document, node), *assumed]
+        Checker(_alone(text), variables).whole(tree).expr
+        for text, tree in [(document, node), *assumed]
     )
     if (count := len(conditions_in(predicate))) > limits.CONDITIONS:
         message = f"the predicate has {count} conditions, and the limit is {limits.CONDITIONS}"

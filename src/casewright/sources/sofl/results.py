@@ -63,7 +63,7 @@ class Relation:
             wanted += [Binder(name, type=unknowns[name]) for name in bound]
             binders, waiting = confined(wanted, body := substituted(fact, bound), only_true=True)
             waiting += [binder for binder in binders if _is_long(binder)]
-            if not (stuck := [each.name for each in waiting if each.name in bound]):
+            if not (stuck := [binder.name for binder in waiting if binder.name in bound]):
                 return cls((*binders,), loose, body)
             # An output that has an equation is confined once what it depends on is known.
             equated = [
@@ -76,7 +76,7 @@ class Relation:
 
     def _with(self, more: Sequence[Expr]) -> Expr:
         bound = {binder.name: Bound(binder.name) for binder in self.binders}
-        return conjunction(self.fact, *(substituted(each, bound) for each in more))
+        return conjunction(self.fact, *(substituted(fact, bound) for fact in more))
 
     def some(self, *more: Expr) -> Expr:
         """That the confined unknowns can meet the fact and `more`. It may be undefined."""
@@ -92,10 +92,12 @@ class Relation:
         self, known: Inputs, deadline: Deadline, *more: Expr
     ) -> Inputs | Impossible | Unsettled:
         """Values of the unknowns."""
-        values: dict[str, Value] = {name: plainest(each) for name, each in self.loose.items()}
+        values: dict[str, Value] = {
+            name: plainest(declared) for name, declared in self.loose.items()
+        }
         if free := self.free_in(*more):
             goal = substituted(
-                self.some(*more), {name: Const(each) for name, each in known.items()}
+                self.some(*more), {name: Const(value) for name, value in known.items()}
             )
             problem = WholeFirstProblem(free, [goal])
             if not isinstance(found := problem.solve([goal], deadline), Found):
@@ -165,14 +167,16 @@ class Results:
     def __init__(self, process: Process) -> None:
         self.process = process
         self.invariants = [invariant.expr for invariant in process.invariants]
-        self.unknowns = {each.name: each.type for each in (*process.outputs, *process.locals)}
+        self.unknowns = {
+            unknown.name: unknown.type for unknown in (*process.outputs, *process.locals)
+        }
         self.relation = cache(self._relation)
         self._scenarios = {scenario.number: scenario for scenario in process.scenarios}
 
     def _relation(self, *numbers: int, known: Collection[str] = ()) -> Relation:
         """What all of some scenarios allow, for the outputs that are not `known`."""
         scenarios = [self._scenarios[number] for number in numbers]
-        types = {**scenarios[0].types, **{each.name: each.type for each in self.process.locals}}
+        types = {**scenarios[0].types, **{local.name: local.type for local in self.process.locals}}
         typing = (
             Operation("is", (Var(name),), declared)
             for scenario in scenarios
@@ -184,7 +188,7 @@ class Results:
             scenario.guard for scenario in scenarios if any(map(_is_choice, walk(scenario.guard)))
         )
         facts = (part for scenario in scenarios for part in (scenario.defines, scenario.besides))
-        unknowns = {name: each for name, each in types.items() if name not in known}
+        unknowns = {name: unknown_type for name, unknown_type in types.items() if name not in known}
         return Relation.of(conjunction(*typing, *guards, *facts), unknowns)
 
     def applying(self, inputs: Inputs) -> list[Scenario]:
@@ -203,7 +207,7 @@ class Results:
     ) -> Allowed | Impossible | Unsettled:
         """A result that agrees with `stated`. One that is sound, and then by `first`, is best."""
         stated, doubt = stated or {}, None
-        scenarios = sorted(self.applying(inputs), key=lambda each: each.number != first)
+        scenarios = sorted(self.applying(inputs), key=lambda scenario: scenario.number != first)
         for sound in (True, False) if self.invariants else (True,):
             for scenario in scenarios:
                 relation = self.relation(scenario.number, known=frozenset(stated))
@@ -220,7 +224,8 @@ class Results:
 
     def outputs(self, allowed: Allowed) -> Inputs:
         return {
-            each.name: normal(allowed.values[each.name], each.type) for each in self.process.outputs
+            output.name: normal(allowed.values[output.name], output.type)
+            for output in self.process.outputs
         }
 
     def open(self, inputs: Inputs, allowed: Allowed, deadline: Deadline) -> list[str]:
@@ -241,7 +246,7 @@ class Results:
                 fixed = (
                     []
                     if isinstance(other, Unsettled)
-                    else [n for n in fixed if same(other[n], values[n])]
+                    else [name for name in fixed if same(other[name], values[name])]
                 )
         return [name for name in values if name not in fixed]
 
@@ -250,11 +255,11 @@ class Results:
         applying = self.applying(inputs)
         implied = (
             part
-            for each in applying
-            if each.origin == "implied"
-            for part in conjuncts(each.defines)
+            for scenario in applying
+            if scenario.origin == "implied"
+            for part in conjuncts(scenario.defines)
         )
-        ways = [each.defines for each in applying if each.origin != "implied"]
+        ways = [scenario.defines for scenario in applying if scenario.origin != "implied"]
         ways += [conjunction(*parts)] if (parts := dict.fromkeys(implied)) else []
         return self.process.show(disjunction(*ways))
 
@@ -267,7 +272,7 @@ class Results:
             return found
         if isinstance(found, Impossible):
             return "; ".join(
-                self._broken(each, {**inputs, **stated}) for each in self.applying(inputs)
+                self._broken(scenario, {**inputs, **stated}) for scenario in self.applying(inputs)
             )
         after = {**inputs, **found.values}
         broken = (
@@ -290,5 +295,5 @@ class Results:
             for part in parts
             if values.keys() >= {*names_in(part)} and not any(map(_is_choice, walk(part)))
         )
-        broken = next((each for each in plain if not attempt(each, values)), scenario.defines)
+        broken = next((part for part in plain if not attempt(part, values)), scenario.defines)
         return f"scenario {scenario.number} requires `{self.process.show(broken)}`"

@@ -90,7 +90,9 @@ def _judge(
         elif isinstance(objection := results.objection(inputs, row.stated, deadline), Unsettled):
             return objection
     if objection:
-        stated_text = listed([f"`{name} = {show_value(v)}`" for name, v in row.stated.items()])
+        stated_text = listed(
+            [f"`{name} = {show_value(value)}`" for name, value in row.stated.items()]
+        )
         message = f"{row.id} expects {stated_text}, which is not allowed: {objection}"
         judged.findings.append(
             Finding(
@@ -113,7 +115,9 @@ def _judge(
 def _completed(row: Row, context: Context, deadline: Deadline) -> Inputs | None:
     decision = context.process.decision
     if not (
-        absent := {name: each for name, each in decision.types.items() if name not in row.inputs}
+        absent := {
+            name: declared for name, declared in decision.types.items() if name not in row.inputs
+        }
     ):
         return row.inputs
     known = {name: Const(value) for name, value in row.inputs.items()}

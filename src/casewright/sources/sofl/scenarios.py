@@ -49,7 +49,9 @@ class Branch:
 
     def substituted(self, values: Mapping[str, Expr]) -> "Branch":
         parts = (self.guards, self.defines, self.besides)
-        guards, defines, besides = ((*(substituted(e, values) for e in part),) for part in parts)
+        guards, defines, besides = (
+            (*(substituted(expr, values) for expr in part),) for part in parts
+        )
         return replace(self, guards=guards, defines=defines, besides=besides)
 
 
@@ -58,7 +60,7 @@ def branches(post: Expr, results: Set[str]) -> list[Branch]:
     splitter = _Splitter(results)
     ways = post.operands if isinstance(post, Gate) and post.kind == "or" else ()
     if ways and splitter.has_guard(post):
-        return _few(each for way in ways for each in branches(way, results))
+        return _few(draft for way in ways for draft in branches(way, results))
     return splitter.split(post)
 
 
@@ -91,8 +93,10 @@ class _Splitter:
             return [Branch(guards=(*conjuncts(expr),))]
         match expr if self.has_guard(expr) else None:
             case Gate("or", operands):
-                ways = (each for operand in operands for each in self.split(operand))
-                return _few(e & Branch(choices=frozenset([(expr, bool(e.guards))])) for e in ways)
+                ways = (draft for operand in operands for draft in self.split(operand))
+                return _few(
+                    way & Branch(choices=frozenset([(expr, bool(way.guards))])) for way in ways
+                )
             case Gate("and" | "implies"):
                 return self._conjunction(conjuncts(expr))
             case Conditional(test, then, otherwise):
@@ -105,7 +109,7 @@ class _Splitter:
 
     def _under(self, test: Expr, expr: Expr) -> list[Branch]:
         own = [] if expr in (FALSE, UNDEFINED) else self.split(expr)
-        return [Branch(guards=(*conjuncts(test),)) & each for each in own]
+        return [Branch(guards=(*conjuncts(test),)) & draft for draft in own]
 
     def _as_rule(self, expr: Expr) -> Expr:
         """`G or D`, and `not (G and D)`, are implications."""
@@ -127,14 +131,14 @@ class _Splitter:
         rest = [part for part in parts if part not in rules]
 
         def beside(own: Expr | None) -> _Splitter:
-            defines = any(not self._is_guard(each) for each in rest if each is not own)
+            defines = any(not self._is_guard(part) for part in rest if part is not own)
             return _Splitter(self._results, defined_anyway=self._defined_anyway or defines)
 
         factors = [
-            [Branch(defines=(each,))]
-            if self._is_odd_implication(each)
-            else beside(each).split(each)
-            for each in rest
+            [Branch(defines=(part,))]
+            if self._is_odd_implication(part)
+            else beside(part).split(part)
+            for part in rest
         ]
         factors += [beside(None)._rules(rules)] if rules else []
         combined = sum(len(factor) > 1 for factor in factors) > 1
@@ -152,13 +156,13 @@ class _Splitter:
         found = []
         for rule in rules:
             others = Branch(
-                besides=(*(each for each in rules if each is not rule),), origin="implied"
+                besides=(*(other for other in rules if other is not rule),), origin="implied"
             )
-            found += [each & others for each in self._under(*children(rule))]
+            found += [draft & others for draft in self._under(*children(rule))]
         none = negated(disjunction(*(children(rule)[0] for rule in rules)))
         return found + [Branch(guards=(none,), origin="derived")] * self._defined_anyway
 
 
 def others(earlier: Iterable[Branch], defines: Expr) -> Branch:
-    guard = negated(disjunction(*(conjunction(*each.guards) for each in earlier)))
+    guard = negated(disjunction(*(conjunction(*draft.guards) for draft in earlier)))
     return Branch((*conjuncts(guard),), (defines,), origin="others")

@@ -102,7 +102,9 @@ def _never_reached(context: Context) -> Iterator[Obligation]:
 
 def _in_faults(obligations: Sequence[Obligation]) -> list[str]:
     ids = [
-        o.id for o in obligations if any(each in (o.reason or "") for each in (APPLIES, HAS_RESULT))
+        obligation.id
+        for obligation in obligations
+        if any(premise in (obligation.reason or "") for premise in (APPLIES, HAS_RESULT))
     ]
     note = f"For {listed(ids)}, inputs that the specification gives no result for may be needed"
     return [f"{note}; `casewright check` finds any such."] if ids else []
@@ -124,8 +126,15 @@ class _Builder:
         trials = (
             trial if wishes.scored else replace(trial, counts=True) for trial in self.judged.trials
         )
-        self._guarded = [s for s in context.live if s.origin != "others" and conditions_in(s.guard)]
-        guards, probes = [s.guard for s in self._guarded], [*map(_reached, context.live)]
+        self._guarded = [
+            scenario
+            for scenario in context.live
+            if scenario.origin != "others" and conditions_in(scenario.guard)
+        ]
+        guards, probes = (
+            [scenario.guard for scenario in self._guarded],
+            [*map(_reached, context.live)],
+        )
         self._joint = Joint(context.decision, guards, CRITERIA[wishes.criterion], probes)
         self._deadline = Deadline(seconds, within=whole)
         task = replace(job.task, trials=(*trials,))
@@ -133,15 +142,16 @@ class _Builder:
 
     def _demand(self, space: Space) -> Demand:
         structure, goals, notes = space.structure, list[Goal](), list[str]()
-        for each in self._context.live:
+        for scenario in self._context.live:
             point = Point(
-                structure.value(structure.index[_reached(each)]), alone=each.origin != "implied"
+                structure.value(structure.index[_reached(scenario)]),
+                alone=scenario.origin != "implied",
             )
-            goals.append(Goal(*_reach(each), point, (), "it never applies"))
-            if each in self._guarded:
-                own = self._joint.demand(each.guard, space, f"s{each.number}.")
+            goals.append(Goal(*_reach(scenario), point, (), "it never applies"))
+            if scenario in self._guarded:
+                own = self._joint.demand(scenario.guard, space, f"s{scenario.number}.")
                 goals += own.goals
-                notes += [f"Scenario {each.number}: {note}" for note in own.notes]
+                notes += [f"Scenario {scenario.number}: {note}" for note in own.notes]
         return Demand(goals, (*notes,))
 
     def suite(self) -> Suite:
@@ -149,9 +159,9 @@ class _Builder:
         edges = Edges(process, work, self._deadline)
         obligations = work.obligations(*work.duties(scored=scored))
         obligations += _never_reached(self._context)
-        obligations.sort(key=lambda each: int(each.id.partition(".")[0][1:]))
+        obligations.sort(key=lambda obligation: int(obligation.id.partition(".")[0][1:]))
         obligations += edges.obligations(
-            scored=scored, busy=[id for o in obligations for id in o.cases]
+            scored=scored, busy=[id for obligation in obligations for id in obligation.cases]
         )
         broken: dict[str, Inputs] = {}
         if self._wishes.invalid:
@@ -196,30 +206,30 @@ class _Builder:
     def _breaches(self, broken: dict[str, Inputs]) -> list[Obligation]:
         """New cases go into `broken`."""
         task, obligations = self._work.task, []
-        for each in breaches(
+        for invalid in breaches(
             self._process,
             self.judged.invalid,
             Deadline(self._wishes.seconds / 3, within=self._whole),
         ):
             new: tuple[str, ...] = ()
-            if each.new is not None and each.obligation.id not in task.justified:
+            if invalid.new is not None and invalid.obligation.id not in task.justified:
                 new = (task.case_id(len(self._work.new) + len(broken)),)
-                broken[new[0]] = each.new
+                broken[new[0]] = invalid.new
             obligations.append(
                 settled(
-                    each.obligation,
-                    cases=each.given or (() if self._wishes.scored else new),
+                    invalid.obligation,
+                    cases=invalid.given or (() if self._wishes.scored else new),
                     suggested=new,
-                    infeasible=each.infeasible,
+                    infeasible=invalid.infeasible,
                     justified=task.justified,
-                    doubt=each.doubt,
+                    doubt=invalid.doubt,
                 )
             )
         return obligations
 
     def _case(self, id: str, values: Inputs, covers: Mapping[str, Sequence[str]]) -> Case:
         inputs, results = (
-            {each.name: values[each.name] for each in self._process.inputs},
+            {variable.name: values[variable.name] for variable in self._process.inputs},
             self._context.results,
         )
         case = Case(id=id, inputs=shown(inputs), expected={}, covers=(*covers.get(id, ()),))
@@ -227,7 +237,7 @@ class _Builder:
             return case
         deadline = Deadline(self._wishes.seconds / 5, within=self._whole)
         if not isinstance(allowed := results.allowed(inputs, deadline, first=number), Allowed):
-            every = (*(each.name for each in self._process.outputs),)
+            every = (*(output.name for output in self._process.outputs),)
             return replace(case, scenario=number, open=every, oracle=results.oracle(inputs))
         open = (*results.open(inputs, allowed, deadline),)
         oracle = results.oracle(inputs) if open else None
@@ -239,10 +249,10 @@ class _Builder:
         """Faults in each guard, among the cases in which it has a value."""
         mutants, notes = list[Mutant](), [*suite.notes]
         context, deadline = self._context.decision, Deadline(self._wishes.seconds)
-        for at, each in enumerate(self._guarded):
-            defined = Assumption("the guard has a value", has_value(each.guard))
+        for at, scenario in enumerate(self._guarded):
+            defined = Assumption("the guard has a value", has_value(scenario.guard))
             decision = replace(
-                context, predicate=each.guard, assumptions=(*context.assumptions, defined)
+                context, predicate=scenario.guard, assumptions=(*context.assumptions, defined)
             )
             cases = [
                 Case(id=id, inputs=row, expected={}, covers=())
@@ -251,10 +261,12 @@ class _Builder:
             ]
             own = deadline.share(1 / (len(self._guarded) - at))
             found, remarks = injection.inject(decision, cases, suite.criterion, own)
-            notes += [f"Scenario {each.number}: {remark}" for remark in remarks]
+            notes += [f"Scenario {scenario.number}: {remark}" for remark in remarks]
             for mutant in found:
                 witness = mutant.witness and shown(
                     {v.name: mutant.witness[v.name] for v in self._process.inputs}
                 )
-                mutants.append(replace(mutant, id=f"s{each.number}.{mutant.id}", witness=witness))
+                mutants.append(
+                    replace(mutant, id=f"s{scenario.number}.{mutant.id}", witness=witness)
+                )
         return replace(suite, mutants=(*mutants,), notes=(*notes,))

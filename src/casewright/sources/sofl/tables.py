@@ -97,8 +97,10 @@ class _Sheet:
             cells.label(self._roles["case"])
             or f"{self._prefix}{cells.place.sheet or 'row'}-{cells.number}"
         )
-        values = {each.name: _input(cells, at, each) for each, at in inputs.items()}
-        for outside in (each for each in inputs if values[each.name] not in each.type):
+        values = {variable.name: _input(cells, at, variable) for variable, at in inputs.items()}
+        for outside in (
+            variable for variable in inputs if values[variable.name] not in variable.type
+        ):
             source = cells.source(inputs[outside])
             log.warn(
                 "outside",
@@ -107,8 +109,8 @@ class _Sheet:
             )
             return
         stated = {
-            each.name: parse_value(cells.source(at), each.type, notation="sofl")
-            for each, at in outputs.items()
+            output.name: parse_value(cells.source(at), output.type, notation="sofl")
+            for output, at in outputs.items()
             if cells.text(at) not in ("", *DASHES)
         }
         scenario = cells.text(self._roles["scenario"])
@@ -174,7 +176,9 @@ class _Sheet:
     ) -> tuple[Mapping[Variable, int], Mapping[Variable, int]]:
         header = self._table.header
         inputs = {
-            each: at for each in process.inputs if (at := self._input_column(each)) is not None
+            variable: at
+            for variable in process.inputs
+            if (at := self._input_column(variable)) is not None
         }
         if absent := [
             f"'{plain_name(v.name)}'"
@@ -184,13 +188,15 @@ class _Sheet:
             message = f"{process.subject} reads {listed(absent)}, for which there is no column"
             raise refusal("header", message, header.place, _WANTED)
         blank = len(header.cells)
-        inputs |= {each: blank for each in _own_inputs(process) if each not in inputs}
+        inputs |= {variable: blank for variable in _own_inputs(process) if variable not in inputs}
         found = {
             v: self._column(f"expected {v.name}", f"final {v.name}", v.name)
             for v in process.outputs
         }
         outputs = {
-            each: at for each, at in found.items() if at is not None and at not in inputs.values()
+            output: at
+            for output, at in found.items()
+            if at is not None and at not in inputs.values()
         }
         every = {
             heading_key(f"expected {v.name}") for p in self._processes.values() for v in p.outputs
@@ -204,11 +210,13 @@ class _Sheet:
                     header.source(at).place,
                     hint,
                 )
-        return {each: inputs[each] for each in process.inputs if each in inputs}, outputs
+        return {
+            variable: inputs[variable] for variable in process.inputs if variable in inputs
+        }, outputs
 
 
 def _own_inputs(process: Process) -> list[Variable]:
-    return [each for each in process.inputs if each.name not in process.linked]
+    return [variable for variable in process.inputs if variable.name not in process.linked]
 
 
 def _input(cells: Cells, column: int, variable: Variable) -> Value:

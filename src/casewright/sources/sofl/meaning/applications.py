@@ -136,7 +136,9 @@ def _made(checker: Checker, node: Node, declared: Type) -> Typed:
     items = _arguments(checker, node, composite.parts)
     actual = replace(
         composite,
-        parts=(*(join([i.type, p]) for i, p in zip(items, composite.parts, strict=True)),),
+        parts=(
+            *(join([item.type, part]) for item, part in zip(items, composite.parts, strict=True)),
+        ),
     )
     return Typed(
         Operation("make", (*(item.expr for item in items),), composite),
@@ -160,7 +162,7 @@ def _owner(
     options = _composites(declared)
     for label in labels:
         if not (having := [option for option in options if label.value in places(option)]):
-            known = [str(each) for option in options for each in places(option)]
+            known = [str(place) for option in options for place in places(option)]
             message = (
                 f"{checker.quote(node)} is of type {declared}, which has no part '{label.value}'"
             )
@@ -193,9 +195,9 @@ def _selection(checker: Checker, owner: Node, label: Node) -> Typed:
 
 
 def _modified(checker: Checker, owner: Node, changes: Sequence[Node]) -> Typed:
-    for odd in (each for each in changes if each.form != "maplet"):
+    for odd in (change for change in changes if change.form != "maplet"):
         raise checker.error(odd, "syntax", "this is no change", "write modify(c, field -> value)")
-    typed, composite, positions = _owner(checker, owner, [each.parts[0] for each in changes])
+    typed, composite, positions = _owner(checker, owner, [change.parts[0] for change in changes])
     parts, exprs = [*composite.parts], [typed.expr]
     for change, at in zip(changes, positions, strict=True):
         expr, own = checker.matching(change.parts[1], parts[at])

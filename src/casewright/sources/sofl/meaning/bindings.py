@@ -40,7 +40,7 @@ def _declare(checker: Checker, nodes: Sequence[Node]) -> tuple[Checker, list[Bin
     binders, narrowed = [], []
     for node in nodes:
         name, domain = node.value, node.parts[0]
-        outer = {each for typed in checker.names.values() for each in unbound_in(typed.expr)}
+        outer = {used for typed in checker.names.values() for used in unbound_in(typed.expr)}
         while checker.knows(name) or name in outer:
             name += "'"
         if _names_type(checker, domain):
@@ -71,8 +71,8 @@ def _finite(
     checker: Checker, node: Node, binders: Sequence[Binder], fact: Expr
 ) -> tuple[Binder, ...]:
     found, loose = confined(binders, fact)
-    for each in loose:
-        message = f"'{each.name}' runs over all of {each.type}, and nothing confines it"
+    for binder in loose:
+        message = f"'{binder.name}' runs over all of {binder.type}, and nothing confines it"
         hint = "give it a set as its domain, or bounds on both sides"
         raise checker.error(node, "unsupported", message, hint)
     return (*found,)
@@ -103,14 +103,18 @@ def binding(checker: Checker, node: Node, want: Type | None) -> Typed:
 def _implicit_binders(checker: Checker, node: Node) -> list[Node]:
     """In `{e | P}`, the undeclared names of `e` are bound, by `x inset D` or else as numbers."""
     condition, result = node.parts
-    callees = {each.parts[0].value for each in result.walk() if each.form == "apply"}
+    callees = {part.parts[0].value for part in result.walk() if part.form == "apply"}
     facts = condition.parts if condition.form == "and" else (condition,)
     domains = {
-        f.parts[0].value: f.parts[1]
-        for f in reversed(facts)
-        if f.form == "inset" and f.parts[0].form == "name"
+        fact.parts[0].value: fact.parts[1]
+        for fact in reversed(facts)
+        if fact.form == "inset" and fact.parts[0].form == "name"
     }
-    names = {e.value: e.span for e in result.walk() if e.form == "name" and e.value not in callees}
+    names = {
+        part.value: part.span
+        for part in result.walk()
+        if part.form == "name" and part.value not in callees
+    }
     return [
         Node(
             "binder",
@@ -125,11 +129,18 @@ def _implicit_binders(checker: Checker, node: Node) -> list[Node]:
 
 def _kind(checker: Checker, condition: Node, name: str) -> str:
     """`int`, unless the condition takes a value for `name` from reals."""
-    facts = [(e, *e.parts) for e in condition.walk() if e.form in ("inset", "=")]
-    for each, left, right in [*facts, *((e, b, a) for e, a, b in facts if e.form == "=")]:
+    facts = [(fact, *fact.parts) for fact in condition.walk() if fact.form in ("inset", "=")]
+    for relation, left, right in [
+        *facts,
+        *((fact, b, a) for fact, a, b in facts if fact.form == "="),
+    ]:
         if left.form == "name" and left.value == name and all(map(checker.knows, right.names())):
             own = checker.value(right).type
-            own = element(own) if each.form == "inset" and isinstance(unnamed(own), SetOf) else own
+            own = (
+                element(own)
+                if relation.form == "inset" and isinstance(unnamed(own), SetOf)
+                else own
+            )
             if fitting(own, REAL) and not is_integral(own) and own != ANY:
                 return "real"
     return "int"
@@ -184,6 +195,6 @@ def membership(checker: Checker, node: Node) -> Typed:
         return Typed(test if node.form == "inset" else Not(test), BOOL)
     among = checker.narrowed(right, SET, "inset", SetOf(item.type))
     item = as_ancestor(item, element(among.type))
-    for each in right.parts if right.form == "set" else ():
-        checker.matching(each, item.type)
+    for member in right.parts if right.form == "set" else ():
+        checker.matching(member, item.type)
     return checker.combined(node, node.form, OPERATORS[node.form], [item, among])

@@ -77,7 +77,12 @@ def read_constant(scope: Scope, declaration: Declaration) -> Typed:
 def read_function(scope: Scope, routine: Routine) -> Function:
     def read() -> Function:
         assert routine.result
-        parameters = {p.name: scope.type(p.body) for port in routine.inputs for p in port if p.body}
+        parameters = {
+            parameter.name: scope.type(parameter.body)
+            for port in routine.inputs
+            for parameter in port
+            if parameter.body
+        }
         definition = Definition(routine.name, parameters, scope.type(routine.result))
         definition.body = UNDEFINED
         meanings = scope.specification.meanings
@@ -94,7 +99,7 @@ def read_function(scope: Scope, routine: Routine) -> Function:
             )
         except Informal as informal:
             why = f"`{scope.document.quote(informal.node.span)}` is not declared or not formal"
-        for other in [each for each in meanings if each not in earlier]:
+        for other in [key for key in meanings if key not in earlier]:
             del meanings[other]
         message = f"each call of {routine.name} stands for an unknown value, because {why}"
         scope.document.warn(routine.span, "informal", message, "define it with ==")

@@ -211,7 +211,7 @@ class Checker:
     def _comparison(self, sign: str, left: Node, right: Node) -> Expr:
         relation: Any = "!=" if sign == "<>" else sign
         if sign not in ("=", "<>"):
-            low, high = (self.narrowed(each, REAL).expr for each in (left, right))
+            low, high = (self.narrowed(side, REAL).expr for side in (left, right))
             return Compare(relation, low, high, numeric=True)
         if self.is_unknown(left) or left.form == "literal":
             two = self.value(right, type_of_literal(left.value) if left.form == "literal" else None)
@@ -220,7 +220,8 @@ class Checker:
             one = self.value(left)
             two = self.matching(right, one.type)
         numeric = all(
-            (part := fitting(e.type, REAL)) and part[1] and e.type != NOTHING for e in (one, two)
+            (part := fitting(side.type, REAL)) and part[1] and side.type != NOTHING
+            for side in (one, two)
         )
         return Compare(relation, one.expr, two.expr, numeric=numeric)
 
@@ -266,9 +267,9 @@ class Checker:
             )
         sides = [self.value(side) for part in node.parts for side in part.parts]
         if isinstance(whole := unnamed(want or NOTHING), MapOf):
-            sides[1::2] = [applications.as_ancestor(each, whole.value) for each in sides[1::2]]
-        keys, values = (join(each.type for each in sides[at::2]) for at in (0, 1))
-        return Typed(Operation("map", (*(each.expr for each in sides),)), MapOf(keys, values))
+            sides[1::2] = [applications.as_ancestor(side, whole.value) for side in sides[1::2]]
+        keys, values = (join(side.type for side in sides[at::2]) for at in (0, 1))
+        return Typed(Operation("map", (*(side.expr for side in sides),)), MapOf(keys, values))
 
     def _case(self, node: Node, want: Type | None) -> Typed:
         subject, *arms = node.parts
@@ -285,7 +286,7 @@ class Checker:
     def _choice(
         self, tests: Sequence[tuple[Expr, Node]], default: Node | None, want: Type | None
     ) -> Typed:
-        branches = [(test, self.branch(each, want)) for test, each in tests]
+        branches = [(test, self.branch(result, want)) for test, result in tests]
         expr, declared = self.branch(default, want) if default else (UNDEFINED, NOTHING)
         for test, branch in reversed(branches):
             expr, declared = Conditional(test, branch.expr, expr), join([branch.type, declared])

@@ -55,9 +55,11 @@ def read_invariants(scope: Scope, found: StateInvariants, *, of_types: bool) -> 
         if of_types == bool(binder or not invariant.body):
             _read(scope, invariant, binder, found)
     module = scope.module
-    for each in (e for e in (*module.constants, *module.types, *module.stores) if not e.body):
+    for unread in (
+        item for item in (*module.constants, *module.types, *module.stores) if not item.body
+    ):
         # It may be an invariant under a misspelt heading.
-        found.spoilt.update(re.findall(r"\w+", scope.document.quote(each.span))[1:])
+        found.spoilt.update(re.findall(r"\w+", scope.document.quote(unread.span))[1:])
 
 
 def _read(
@@ -95,7 +97,9 @@ def _read(
 def linked(stores: set[str], facts: list[Expr]) -> tuple[set[str], list[Expr]]:
     """The stores and the invariants that a chain of invariants ties to `stores`."""
     while True:
-        tied = [f for f in facts if not names_in(f) or not stores.isdisjoint(names_in(f))]
+        tied = [
+            fact for fact in facts if not names_in(fact) or not stores.isdisjoint(names_in(fact))
+        ]
         if stores >= (reached := {*names_in(*tied)}):
             return stores, tied
         stores = stores | reached

@@ -99,7 +99,7 @@ def _join(one: Type, two: Type) -> Type:
     members: list[Type] = []
     for new in (*members_of(one), *members_of(two)):
         merged = [_merged(old, new) for old in members]
-        members = [m or old for m, old in zip(merged, members, strict=True)] + [new] * (
+        members = [both or old for both, old in zip(merged, members, strict=True)] + [new] * (
             not any(merged)
         )
     return ANY if ANY in members else members[0] if len(members) == 1 else OneOf((*members,))

@@ -28,15 +28,20 @@ def narrowing(value: Expr, declared: Type, scope: Scope) -> Expr:
 
     def of_some(members: Sequence[Type]) -> Expr:
         """Two members may share their values, and then the invariants of either will do."""
-        inner = {m: narrowing(Operation("as", (value,), m), m, scope) for m in members}
-        ways = (conjunction(Operation("is", (value,), m), own) for m, own in inner.items())
+        inner = {
+            member: narrowing(Operation("as", (value,), member), member, scope)
+            for member in members
+        }
+        ways = (
+            conjunction(Operation("is", (value,), member), own) for member, own in inner.items()
+        )
         return TRUE if {*inner.values()} == {TRUE} else disjunction(*ways)
 
     match declared:
         case Named(name, base):
             if name in scope.specification.spoilt_types:
                 raise Spoilt(f"an invariant of '{name}'")
-            own = (Call(each, (value,)) for each in scope.narrowings(declared))
+            own = (Call(invariant, (value,)) for invariant in scope.narrowings(declared))
             facts = (
                 *_inherited(value, declared, scope),
                 narrowing(value, base, scope),

@@ -161,10 +161,10 @@ def describe(wanted: Type) -> str:
 
 def symbols_of(declared: Type) -> list[str]:
     return [
-        str(v)
+        str(value)
         for member in members_of(declared)
         if isinstance(member, Enumeration)
-        for v in member.values
+        for value in member.values
     ]
 
 

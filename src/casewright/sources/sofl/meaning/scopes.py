@@ -59,7 +59,7 @@ class Scope:
         self.module, self.document, self.specification = module, module.document, specification
         self.parent: Scope | None = None
         self.own: dict[Kind, dict[str, Any]] = {
-            k: self._by_name(getattr(module, k)) for k in _KINDS
+            kind: self._by_name(getattr(module, kind)) for kind in _KINDS
         }
 
     def _by_name(self, items: Sequence[Declaration | Routine]) -> dict[str, Declaration | Routine]:
@@ -86,7 +86,7 @@ class Scope:
     def narrowings(self, declared: Type) -> list[Definition]:
         """What a module adds to the type of another holds only in it and below it."""
         every = self.specification.narrowings.get(declared, ())
-        return [each for each, scope in every if scope is None or scope in self.lineage]
+        return [invariant for invariant, scope in every if scope is None or scope in self.lineage]
 
     def find(self, kind: Kind, name: Node | str) -> tuple[Scope, Any] | None:
         """The declaration of `Name` or `Module.Name`, and the module that has it."""
@@ -95,7 +95,9 @@ class Scope:
             qualified = name.form == "field" and name.parts[0].form == "name"
             owner = self.specification.module(name.parts[0].value) if qualified else None
             scopes = [owner] if owner else []
-        return next(((s, s.own[kind][word]) for s in scopes if word in s.own[kind]), None)
+        return next(
+            ((scope, scope.own[kind][word]) for scope in scopes if word in scope.own[kind]), None
+        )
 
     def once(self, item: Declaration | Routine, read: Callable[[], T]) -> T:
         """The meaning of one of this module's declarations. Raises `Spoilt` if it has none."""
@@ -111,7 +113,7 @@ class Scope:
                 meanings[key] = self.guarded(item.name, item.span, read) if readable else _SPOILT
             except Spoilt:
                 # What was read meanwhile may call this function, and so must be read again.
-                for other in [each for each in meanings if each not in earlier]:
+                for other in [newer for newer in meanings if newer not in earlier]:
                     del meanings[other]
                 meanings[key] = _SPOILT
         if meanings[key] is _SPOILT:
@@ -206,10 +208,17 @@ class Scope:
     def symbols(self) -> set[str]:
         """The values of the enumerations that are written in what the module can see."""
         modules = [scope.module for scope in self.lineage]
-        routines = [each for m in modules for each in (*m.processes, *m.functions)]
-        typed = [each for m in modules for each in (*m.types, *m.stores)]
-        typed += [each for r in routines for port in (*r.inputs, *r.outputs) for each in port]
-        return {value for each in typed if each.body for value in each.body.names("literal")}
+        routines = [
+            routine for module in modules for routine in (*module.processes, *module.functions)
+        ]
+        typed = [item for module in modules for item in (*module.types, *module.stores)]
+        typed += [
+            item
+            for routine in routines
+            for port in (*routine.inputs, *routine.outputs)
+            for item in port
+        ]
+        return {value for item in typed if item.body for value in item.body.names("literal")}
 
 
 def _basic(word: str) -> str | None:

@@ -18,8 +18,8 @@ Part = Literal["pre", "guard", "post", "defines"]
 
 
 def _equations(*nodes: Node) -> Iterator[Node]:
-    every = (each for node in nodes for each in node.walk())
-    return (each for each in every if each.form == "=" and each.parts[0].form == "name")
+    every = (part for node in nodes for part in node.walk())
+    return (part for part in every if part.form == "=" and part.parts[0].form == "name")
 
 
 class Variables(Surroundings):
@@ -43,27 +43,27 @@ class Variables(Surroundings):
             *filter(None, [routine.post]),
             *(clause.defines for clause in routine.clauses),
         ]
-        self._targets = {id(each.parts[0]) for each in _equations(*self._after)}
+        self._targets = {id(equation.parts[0]) for equation in _equations(*self._after)}
         everything = [*self._after, *(clause.guard for clause in routine.clauses if clause.guard)]
-        self._tilded = {name for each in everything for name in each.names("initial")}
+        self._tilded = {name for condition in everything for name in condition.names("initial")}
         # In `x = x + 1`, with no `~x` anywhere, the tilde has been forgotten.
         self._untilded = {
             name
-            for each in _equations(*self._after)
-            if (name := each.parts[0].value) in each.parts[1].names() - self._tilded
+            for equation in _equations(*self._after)
+            if (name := equation.parts[0].value) in equation.parts[1].names() - self._tilded
         }
         self._targets |= {*map(id, self._after_assignment())}
         self._nil_tested = {
             id(part)
             for node in (*everything, *filter(None, [routine.pre]))
-            for each in node.walk()
-            if each.form in ("=", "<>") and any(part.value is Mark.NIL for part in each.parts)
-            for part in each.parts
+            for test in node.walk()
+            if test.form in ("=", "<>") and any(part.value is Mark.NIL for part in test.parts)
+            for part in test.parts
         }
         speaks_of_nil = any(
-            each.value is Mark.NIL or each.value == "bound"
+            part.value is Mark.NIL or part.value == "bound"
             for node in self._after
-            for each in node.walk()
+            for part in node.walk()
         )
         self._declare(routine.inputs, self.inputs, len(routine.inputs) > 1)
         self._declare(routine.outputs, self.outputs, len(routine.outputs) > 1 or speaks_of_nil)
@@ -73,22 +73,26 @@ class Variables(Surroundings):
 
     def _after_assignment(self) -> Iterator[Node]:
         """In `x = x + 1 and y = x`, the last `x` is the final one."""
-        for gate in (e for node in self._after for e in node.walk() if e.form == "and"):
+        for gate in (inner for node in self._after for inner in node.walk() if inner.form == "and"):
             assigned: set[str] = set()
             for part in gate.parts:
-                yield from (e for e in part.walk() if e.form == "name" and e.value in assigned)
+                yield from (
+                    use for use in part.walk() if use.form == "name" and use.value in assigned
+                )
                 assigned |= {
-                    e.parts[0].value for e in _equations(part) if e is part
+                    equation.parts[0].value for equation in _equations(part) if equation is part
                 } & self._untilded
 
     def _declare(
         self, ports: Sequence[Sequence[Declaration]], into: dict[str, Variable], optional: bool
     ) -> None:
-        for each in (each for port in ports for each in port):
-            assert each.body
-            self._require_new(each)
-            declared = self.plain_types[each.name] = self.scope.type(each.body)
-            into[each.name] = Variable(each.name, or_nil(declared) if optional else declared)
+        for variable in (item for port in ports for item in port):
+            assert variable.body
+            self._require_new(variable)
+            declared = self.plain_types[variable.name] = self.scope.type(variable.body)
+            into[variable.name] = Variable(
+                variable.name, or_nil(declared) if optional else declared
+            )
 
     def _require_new(self, declaration: Declaration) -> None:
         if declaration.name in self.declared:
@@ -160,7 +164,7 @@ class Variables(Surroundings):
             assigned = name in {
                 *self._tilded,
                 *self._untilded,
-                *(e.parts[0].value for e in in_clauses),
+                *(equation.parts[0].value for equation in in_clauses),
             }
             written = assigned or (self._routine.name == "Init" and self.part != "pre")
             self._list(Declaration(name, node.span, None), written)
@@ -237,10 +241,10 @@ class Variables(Surroundings):
     def _defines(self, words: Node) -> bool:
         """Whether prose in a post-condition names a result, or follows what does."""
         gates = (
-            e.parts
+            gate.parts
             for node in self._after
-            for e in node.walk()
-            if e.form == "and" and words in e.parts
+            for gate in node.walk()
+            if gate.form == "and" and words in gate.parts
         )
         before = {
             name for parts in gates for part in parts[: parts.index(words)] for name in part.names()

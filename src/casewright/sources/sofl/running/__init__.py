@@ -21,7 +21,7 @@ from casewright.sources.sofl.running.worker import call_apart
 
 def own_names(process: Process, inputs: Inputs) -> Inputs:
     """With `~` before each written store."""
-    return {each.name: inputs[plain_name(each.name)] for each in process.inputs}
+    return {variable.name: inputs[plain_name(variable.name)] for variable in process.inputs}
 
 
 def complaint(
@@ -44,11 +44,11 @@ def complaint(
         return objection
     given = listed([f"`{name} = {show_value(value)}`" for name, value in outcome.items()])
     reals = (
-        each for value in inputs.values() for each in leaves_of(value) if isinstance(each, Fraction)
+        leaf for value in inputs.values() for leaf in leaves_of(value) if isinstance(leaf, Fraction)
     )
     rounding = "; an input has no exact float, so rounding may be the cause"
     return f"it gave {given}, but {objection}" + rounding * any(
-        each != float(each) for each in reals
+        real != float(real) for real in reals
     )
 
 
@@ -58,8 +58,12 @@ def _unchecked(results: Results, inputs: Inputs) -> Unsettled | None:
     if process.outputs and all(s.guard == s.defines == TRUE for s in process.scenarios):
         return Unsettled(why="the process has no post-condition to judge it by")
     scenarios = results.applying(own_names(process, inputs))
-    read = names_in(*(part for s in scenarios for part in (s.defines, s.besides)))
-    informal = [f"`{v.name}`" for v in process.locals if v.inferred and v.name in read]
+    read = names_in(
+        *(part for scenario in scenarios for part in (scenario.defines, scenario.besides))
+    )
+    informal = [
+        f"`{local.name}`" for local in process.locals if local.inferred and local.name in read
+    ]
     return Unsettled(why=f"only a person can check {listed(informal)}") if informal else None
 
 
@@ -82,7 +86,9 @@ def without_credit(suite: Suite) -> Suite:
 
     obligations = tuple(map(obligation_left, suite.obligations))
     met = {obligation.id for obligation in obligations if obligation.cases}
-    cases = (replace(c, covers=tuple(id for id in c.covers if id in met)) for c in suite.cases)
+    cases = (
+        replace(case, covers=tuple(id for id in case.covers if id in met)) for case in suite.cases
+    )
     mutants = suite.mutants and tuple(map(mutant_left, suite.mutants))
     return replace(suite, cases=tuple(cases), obligations=obligations, mutants=mutants)
 

@@ -24,12 +24,16 @@ def function_of(process: Process, module: object) -> Callable[..., Any]:
     """The one of the same name, letter case and underscores apart."""
     name = process.name
     known = [
-        each for each in dir(module) if callable(getattr(module, each, None)) and each[0] != "_"
+        member
+        for member in dir(module)
+        if callable(getattr(module, member, None)) and member[0] != "_"
     ]
     alike = [
-        each for each in known if each.lower().replace("_", "") == name.lower().replace("_", "")
+        member
+        for member in known
+        if member.lower().replace("_", "") == name.lower().replace("_", "")
     ]
-    routines = [each for each in alike if not inspect.isclass(getattr(module, each))]
+    routines = [member for member in alike if not inspect.isclass(getattr(module, member))]
     if not routines:
         message = f"the code has no function {name}"
         raise refusal(
@@ -48,7 +52,7 @@ def _spelt(name: str) -> str:
 def call(process: Process, inputs: Inputs, module: object) -> Inputs | Failure:
     """The outputs and final stores. Raises `InputError` if the function does not fit."""
     function = function_of(process, module)
-    types = {plain_name(each.name): each.type for each in process.inputs}
+    types = {plain_name(variable.name): variable.type for variable in process.inputs}
     try:
         values = {
             name: to_python(inputs[name], declared, module) for name, declared in types.items()
@@ -82,7 +86,9 @@ def _arguments(
     process: Process, function: Callable[..., Any], values: Mapping[str, Any]
 ) -> dict[str, Any]:
     signature = inspect.signature(function)
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values())
+    takes_any = any(
+        parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values()
+    )
     arguments = {
         _spelt(name): value
         for name, value in values.items()
@@ -102,14 +108,14 @@ def _arguments(
 
 def _outputs(process: Process, returned: Any, stores: Mapping[str, Any]) -> Inputs | Failure:
     """By the first reading of what was returned under which each value is of the right kind."""
-    names = [each.name for each in process.outputs]
+    names = [output.name for output in process.outputs]
     own = [name for name in names if name not in process.stores]
-    readings = [_values(process, each, stores) for each in _readings(returned, names, own)]
+    readings = [_values(process, reading, stores) for reading in _readings(returned, names, own)]
     wanted = listed([f"`{name}`" for name in names]) or "nothing"
     misfit = Failure(
         f"it returned {reprlib.repr(returned)}, but a dict or tuple of {wanted} is expected"
     )
-    return min([*readings, misfit], key=lambda each: isinstance(each, Failure))
+    return min([*readings, misfit], key=lambda reading: isinstance(reading, Failure))
 
 
 def _values(
@@ -117,15 +123,15 @@ def _values(
 ) -> Inputs | Failure:
     """A store that is not returned counts as the function left it."""
     outputs = {}
-    for each in process.outputs:
+    for output in process.outputs:
         value = given.get(
-            each.name, stores.get(each.name, None if Mark.NIL in each.type else _ABSENT)
+            output.name, stores.get(output.name, None if Mark.NIL in output.type else _ABSENT)
         )
         if value is _ABSENT:
-            return Failure(f"it returned no value for `{each.name}`")
-        if isinstance(read := _read(each.name, value, each.type), Failure):
+            return Failure(f"it returned no value for `{output.name}`")
+        if isinstance(read := _read(output.name, value, output.type), Failure):
             return read
-        outputs[each.name] = read
+        outputs[output.name] = read
     return outputs
 
 

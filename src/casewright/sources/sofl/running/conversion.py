@@ -103,13 +103,13 @@ def to_python(value: Value, declared: Type, module: object, *, frozen: bool = Fa
             return (tuple if frozen else list)(inner(item, "element") for item in value.items)
         case MapValue():
             return (_Hashable if frozen else dict)(
-                (inner(k, "key", hashed=True), inner(v, "value")) for k, v in value.pairs
+                (inner(key, "key", hashed=True), inner(item, "value")) for key, item in value.pairs
             )
         case Record():
             parts = getattr(declared, "parts", [_ANY] * len(value.items))
             items = [
-                to_python(*each, module, frozen=frozen)
-                for each in zip(value.items, parts, strict=True)
+                to_python(*pair, module, frozen=frozen)
+                for pair in zip(value.items, parts, strict=True)
             ]
             fields = dict(zip(value.fields, items, strict=False))
             return (own if inspect.isclass(own) else Fields)(**fields) if fields else tuple(items)
@@ -154,14 +154,14 @@ def _of(given: Any, declared: Type) -> Value:
         case SeqOf(element), str() if unnamed(element) in (Char(), _ANY):
             return SeqValue.of_text(given)
         case SetOf(element), Set() | list() | tuple() if isinstance(given, Set) or element != _ANY:
-            found = SetValue(from_python(each, element) for each in given)
+            found = SetValue(from_python(item, element) for item in given)
             if len(found.items) == len(given):  # A list with a repeat in it is no set.
                 return found
         case SeqOf(element), Iterable() if not isinstance(given, Set | Mapping | str):
-            return SeqValue(from_python(each, element) for each in given)
+            return SeqValue(from_python(item, element) for item in given)
         case MapOf(keys, values), Mapping():
             return MapValue(
-                (from_python(k, keys), from_python(v, values)) for k, v in given.items()
+                (from_python(key, keys), from_python(item, values)) for key, item in given.items()
             )
         case Composite(), _:
             return declared.make(map(from_python, _parts(given, declared), declared.parts))
@@ -185,7 +185,9 @@ def _exact(number: Any) -> Numeric:
     if not isinstance(number, float):
         return int(exact) if exact.denominator == 1 else exact
     simpler = (exact.limit_denominator(10**digits) for digits in range(5))
-    return next((each for each in simpler if _is_near(each, exact)), Fraction(repr(number)))
+    return next(
+        (fraction for fraction in simpler if _is_near(fraction, exact)), Fraction(repr(number))
+    )
 
 
 def _is_near(one: Numeric, two: Numeric) -> bool:
@@ -195,11 +197,14 @@ def _is_near(one: Numeric, two: Numeric) -> bool:
 def snapped(outcome: Inputs, exact: Iterable[Value]) -> Inputs:
     """With each real replaced by a number in `exact` that is within rounding error of it."""
     numbers = [
-        n for each in exact for n in leaves_of(each) if is_number(n) and -(10**300) < n < 10**300
+        leaf
+        for value in exact
+        for leaf in leaves_of(value)
+        if is_number(leaf) and -(10**300) < leaf < 10**300
     ]
 
     # A difference of two floats keeps the error of the larger.
-    sizes = [abs(Fraction(n)) for n in numbers if n.denominator > 1]
+    sizes = [abs(Fraction(number)) for number in numbers if number.denominator > 1]
     spare = _CANCELLING * max(sizes, default=Fraction(0))
 
     def snap(leaf: Value) -> Value:

@@ -30,7 +30,7 @@ _DIRECTIONS = ({"<", "<="}, {">", ">="})
 
 def starts_others(scanner: Scanner, skip: int = 0) -> int:
     """How many tokens spell `others` here, as the guard of a last scenario."""
-    first, second, third = (scanner.peek(skip + n).text.lower() for n in range(3))
+    first, second, third = (scanner.peek(skip + ahead).text.lower() for ahead in range(3))
     if (first, second) == ("other", "s") and third in (":", "&&"):
         return 2
     return first == "others" or (first in ("other", "otherwise") and second in (":", "&&"))
@@ -85,7 +85,7 @@ class Parser:
     def _chain(self, left: Node, first: Token) -> Node:
         links: list[Node] = []
         while _LEVELS.get(sign := self._spelling()) == _RELATION:
-            if links and not any({links[-1].form, sign} <= each for each in _DIRECTIONS):
+            if links and not any({links[-1].form, sign} <= direction for direction in _DIRECTIONS):
                 hint = "only a < b < c and a > b > c form a chain; is an 'and' missing?"
                 raise self._s.unexpected("the end of the comparison", hint)
             self._take_as_spelt()

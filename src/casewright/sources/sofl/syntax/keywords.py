@@ -8,16 +8,16 @@ _CLOSED = ("process", "function", "module", "case", "class")
 _OUTLINE = {
     *BETWEEN_ITEMS,
     *("ext", "local", "pre", "post", "FSF", "decom", "explicit", "comment"),
-    *(f"end_{each}" for each in _CLOSED),
+    *(f"end_{word}" for word in _CLOSED),
 }
-_SPELLINGS = {each.lower(): each for each in _OUTLINE}
-_PHRASES = {("end", each): f"end_{each}" for each in _CLOSED}
+_SPELLINGS = {word.lower(): word for word in _OUTLINE}
+_PHRASES = {("end", word): f"end_{word}" for word in _CLOSED}
 _PHRASES_OF_THREE = {("functional", "scenario", "form"): "FSF"}
 _WITH_COLON = ("pre", "post", "FSF", "decom", "comment", "explicit")
 
 
 def _ahead(scanner: Scanner, skip: int) -> tuple[str | None, int]:
-    words = tuple(scanner.peek(skip + n).text.lower() for n in range(3))
+    words = tuple(scanner.peek(skip + ahead).text.lower() for ahead in range(3))
     first, second = scanner.peek(skip), scanner.peek(skip + 1)
     one_line = "\n" not in scanner.folded[first.span[1] : second.span[0]]
     if words in _PHRASES_OF_THREE:

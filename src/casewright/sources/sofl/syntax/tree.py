@@ -75,7 +75,7 @@ class Node:
             pending += reversed(node.parts)
 
     def names(self, form: str = "name") -> set[str]:
-        return {each.value for each in self.walk() if each.form == form}
+        return {node.value for node in self.walk() if node.form == form}
 
 
 @dataclass(frozen=True, slots=True)

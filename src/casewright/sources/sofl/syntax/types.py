@@ -97,9 +97,9 @@ def _constructed(scanner: Scanner) -> tuple[str, tuple[Node, ...]]:
         return f"{word} of", (tight_type(scanner),)
     fields = []
     while not (scanner.peek(1).text != ":" and scanner.accept_for("end")):
-        for each in typed_names(scanner, "a field, or 'end'"):
-            assert each.body
-            fields.append(Node("binder", (each.body,), each.name, each.span))
+        for field in typed_names(scanner, "a field, or 'end'"):
+            assert field.body
+            fields.append(Node("binder", (field.body,), field.name, field.span))
         scanner.accept(",", ";")
     return "composed", (*fields,)
 
