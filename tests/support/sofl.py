@@ -153,7 +153,7 @@ class Expressions:
 
     def _lazy(self, kind, depth, bound):
         form = self.random.choice(
-            {"bool": "and or => forall exists exists! if"}.get(kind, "if each each").split()
+            {"bool": "and or => forall exists exists! if"}.get(kind, "if image image").split()
         )
         (p, test), (q, other) = (self.of("bool", depth, bound) for _ in range(2))
         if form in ("and", "or", "=>"):

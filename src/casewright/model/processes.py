@@ -14,27 +14,32 @@ from casewright.model.decisions import Assumption, Decision
 
 
 def plain_name(variable: str) -> str:
+    """The name of a variable without the `~` that marks the initial value of a store."""
     return variable.removeprefix("~")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scenario:
+    """A functional scenario: a guard on the inputs, and the defining condition of the result."""
+
     number: int
     guard: Expr
     defines: Expr
     types: Mapping[str, Type]
-    """Of the outputs here. Those of a port that is not produced are nil."""
-    besides: Expr = TRUE
+    """The type of each output in this scenario: nil, if its port is not produced."""
+    constraints: Expr = TRUE
     """What else a result must meet: other implications, and the invariants of its types."""
     origin: Literal["written", "implied", "others", "derived"] = "written"
     """`implied` ones may hold together. A `derived` one is a combination that nobody wrote."""
-    choices: frozenset[tuple[Expr, bool]] = frozenset()
+    disjunctions: frozenset[tuple[Expr, bool]] = frozenset()
     """The disjunctions that it takes a side of, and whether that side has a guard of its own."""
     place: Place
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Process:
+    """A SOFL process, typed and split into scenarios. One with an error is not `readable`."""
+
     name: str
     module: str
     decision: Decision
@@ -42,18 +47,18 @@ class Process:
     readable: bool = True
     pre: Expr = TRUE
     outputs: tuple[Variable, ...] = ()
-    """With the written stores last."""
+    """Its output variables, and then the stores that it writes."""
     locals: tuple[Variable, ...] = ()
     """Unknowns of the post-condition. A result is allowed if some values of them allow it."""
     stores: tuple[str, ...] = ()
     linked: tuple[str, ...] = ()
-    """Those of the stores that only an invariant ties to the process."""
+    """The stores that only an invariant ties to the process."""
     invariants: tuple[Assumption, ...] = ()
-    """Those that the process could break, as they read on the final state."""
+    """The state invariants that the process could break, as they read on the final state."""
     scenarios: tuple[Scenario, ...] = ()
     complete: bool = True
     """False if the process says that it leaves the other inputs undefined."""
-    guessed: bool = False
+    uncertain: bool = False
     """Whether some of it is prose or undeclared, so that what is found in it is not certain."""
 
     @property
@@ -65,6 +70,7 @@ class Process:
         return self.decision.variables
 
     def access(self, store: str) -> str:
+        """How the process uses a store, in the words that reports show."""
         written = any(output.name == store for output in self.outputs)
         return "wr" if written else "tied by an invariant" if store in self.linked else "rd"
 

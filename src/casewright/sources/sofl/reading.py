@@ -1,13 +1,14 @@
-"""From files and options to processes, or to the decisions of single predicates."""
+"""Reads SOFL files into processes, and the predicates of `-e` into decisions."""
 
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from casewright.core import limits
+from casewright.core.components import linked_to
 from casewright.core.definedness import has_value, total
 from casewright.core.diagnostics import Log, Place, Source, suggestion
 from casewright.core.expressions import TRUE, Var, conditions_in, conjuncts, names_in
@@ -15,95 +16,81 @@ from casewright.core.syntax.declarations import parse_declaration
 from casewright.core.types import Type
 from casewright.model.decisions import Assumption, Decision
 from casewright.model.processes import Process
-from casewright.sources.sofl.meaning import definitions
-from casewright.sources.sofl.meaning.expressions import Checker
-from casewright.sources.sofl.meaning.invariants import (
-    StateInvariants,
-    declare_narrowings,
-    linked,
-    read_invariants,
+from casewright.sources.sofl.semantics import definitions
+from casewright.sources.sofl.semantics.environments import TypingEnvironment
+from casewright.sources.sofl.semantics.expressions import SoflExpressionChecker
+from casewright.sources.sofl.semantics.invariants import StateInvariants, read_invariants
+from casewright.sources.sofl.semantics.process_builder import (
+    ExtraDeclarations,
+    ProcessBuilder,
+    assumption,
 )
-from casewright.sources.sofl.meaning.narrowing import narrowing
-from casewright.sources.sofl.meaning.scopes import Scope, Specification, Spoilt
-from casewright.sources.sofl.meaning.variables import Variables
-from casewright.sources.sofl.processes import Additions, Builder, assumption
+from casewright.sources.sofl.semantics.process_environment import ProcessEnvironment
+from casewright.sources.sofl.semantics.scopes import BrokenDeclaration, ModuleScope, Specification
+from casewright.sources.sofl.semantics.type_invariants import type_invariant
 from casewright.sources.sofl.syntax import types
-from casewright.sources.sofl.syntax.expressions import Parser
-from casewright.sources.sofl.syntax.modules import parse_alone, parse_modules
-from casewright.sources.sofl.syntax.scanner import Scanner
-from casewright.sources.sofl.syntax.tree import Document, Module, Node, Routine
+from casewright.sources.sofl.syntax.modules import parse_modules, parse_predicate
+from casewright.sources.sofl.syntax.scanner import SoflScanner
+from casewright.sources.sofl.syntax.tree import Document, Routine, SoflModule, SoflNode
 
 
 def read_processes(
     documents: Sequence[Document], declarations: Sequence[str], assume: Sequence[str], log: Log
 ) -> list[Process]:
-    """Every process, those with errors too."""
-    specification = _specification(
-        module for document in documents for module in parse_modules(document)
-    )
-    scopes = [*specification.scopes.values()]
-    invariants = {scope: StateInvariants() for scope in scopes}
-    for scope in scopes:
-        declare_narrowings(scope)
-    for of_types in (True, False):
-        for scope in scopes:
-            read_invariants(scope, invariants[scope], of_types=of_types)
-    additions = Additions({}, [])
-    usable = False
+    """Every process of the documents. One with an error is listed too, as not `readable`."""
+    modules = (module for document in documents for module in parse_modules(document))
+    scopes = [*_specification(modules).scopes.values()]
+    invariants = read_invariants(scopes)
+    extras, usable = ExtraDeclarations({}, []), False
     with log.catching():
-        additions = Additions(_declared(declarations, log), [*_parsed("--assume", assume, log)])
+        extras = _extra_declarations(declarations, assume, log)
         usable = True
 
-    def build(scope: Scope, routine: Routine) -> Process:
+    def build(scope: ModuleScope, routine: Routine) -> Process:
         def read() -> Process:
             if routine.equal:
-                return build(*_original(scope, routine.equal))
-            return Builder(
-                scope, routine, [invariants[ancestor] for ancestor in scope.lineage], additions
-            ).process()
+                return build(*_aliased_process(scope, routine.equal))
+            inherited = [invariants[ancestor] for ancestor in scope.ancestry]
+            return ProcessBuilder(scope, routine, inherited, extras).process()
 
-        return scope.once(routine, read)
+        return scope.resolve(routine, read)
 
     processes = []
     counts = Counter(name for scope in scopes for name in scope.own["processes"])
     for scope in scopes:
-        _read_the_rest(scope)
+        _resolve_declarations(scope)
+        module = scope.module.name
         for name, routine in scope.own["processes"].items():
-            process = Process(
-                name=name, module="", decision=Decision(name, "", TRUE, ()), readable=False
-            )
-            with contextlib.suppress(Spoilt):
+            empty = Decision(name, "", TRUE, ())
+            process = Process(name=name, module=module, decision=empty, readable=False)
+            with contextlib.suppress(BrokenDeclaration):
                 process = build(scope, routine) if usable else process
-            subject = f"{scope.module.name}.{name}" if counts[name] > 1 else name
+            subject = f"{module}.{name}" if counts[name] > 1 else name
             place = scope.document.place(routine.span)
-            decision = replace(
-                process.decision, subject=subject, group=scope.module.name, place=place
-            )
-            processes.append(
-                replace(process, name=name, module=scope.module.name, decision=decision)
-            )
+            decision = replace(process.decision, subject=subject, group=module, place=place)
+            processes.append(replace(process, name=name, module=module, decision=decision))
     for scope in scopes:
-        _question_writers(scope, invariants[scope], processes)
-    for at, (document, node) in enumerate(additions.assumptions):
-        if at not in additions.applied and not log.failed:
+        _warn_of_unchecked_writers(scope, invariants[scope], processes)
+    for index, (document, node) in enumerate(extras.assumptions):
+        if index not in extras.applied and not log.failed:
             message = "no process has all the variables that this speaks of"
-            log.add(
-                document.error(node.span, "unknown-name", message, "check the names").diagnostic
-            )
+            error = document.error(node.span, "unknown-name", message, "check the names")
+            log.add(error.diagnostic)
             processes = [replace(process, readable=False) for process in processes]
     return processes
 
 
-def _question_writers(scope: Scope, own: StateInvariants, processes: Sequence[Process]) -> None:
-    """An invariant binds its module and those below. Others may write the same stores."""
-    narrowed = (store for store in scope.names("stores") if _narrows(scope, store))
-    inherited = {*names_in(*own.facts), *narrowed} - scope.own["stores"].keys()
+def _warn_of_unchecked_writers(
+    scope: ModuleScope, invariants: StateInvariants, processes: Sequence[Process]
+) -> None:
+    """Warn of processes that write a store outside the modules that its invariant binds."""
+    narrowed = (store for store in scope.names("stores") if _adds_type_invariant(scope, store))
+    inherited = {*names_in(*invariants.facts), *narrowed} - scope.own["stores"].keys()
     for process in processes if inherited else ():
         home = scope.specification.scopes[process.module]
-        written = inherited.intersection(output.name for output in process.outputs) & {
-            *process.stores
-        }
-        for name in sorted(written) if scope not in home.lineage else ():
+        outputs = {output.name for output in process.outputs}
+        written = inherited & outputs & {*process.stores}
+        for name in sorted(written) if scope not in home.ancestry else ():
             if home.find("stores", name) == scope.find("stores", name):
                 message = (
                     f"{process.subject} writes '{name}', and is not checked against "
@@ -113,18 +100,17 @@ def _question_writers(scope: Scope, own: StateInvariants, processes: Sequence[Pr
                 scope.document.log.warn("skipped", message, process.decision.place, hint)
 
 
-def _narrows(scope: Scope, store: str) -> bool:
+def _adds_type_invariant(scope: ModuleScope, store: str) -> bool:
     """Whether a module asks more of the type of a store than its parent does."""
-    with contextlib.suppress(Spoilt):
+    with contextlib.suppress(BrokenDeclaration):
         if scope.parent and (declared := scope.store_type(store)):
-            here, above = (
-                narrowing(Var(store), declared, module) for module in (scope, scope.parent)
-            )
-            return here != above
+            invariant_in = partial(type_invariant, Var(store), declared)
+            return invariant_in(scope) != invariant_in(scope.parent)
     return False
 
 
-def _specification(modules: Iterable[Module]) -> Specification:
+def _specification(modules: Iterable[SoflModule]) -> Specification:
+    """The scopes of the modules, each linked to its parent."""
     specification = Specification()
     for module in modules:
         if first := specification.scopes.get(module.name):
@@ -132,11 +118,11 @@ def _specification(modules: Iterable[Module]) -> Specification:
             message = f"the module {module.name} is already declared at {place}"
             first.report(module.document.error(module.span, "duplicate", message, "rename one"))
         else:
-            specification.scopes[module.name] = Scope(module, specification)
+            specification.scopes[module.name] = ModuleScope(module, specification)
     for scope in specification.scopes.values():
         if named := scope.module.parent:
             parent = specification.module(named.value)
-            if parent and scope not in parent.lineage:
+            if parent and scope not in parent.ancestry:
                 scope.parent = parent
             else:
                 message = f"no module above {scope.module.name} is named {named.value}"
@@ -144,97 +130,86 @@ def _specification(modules: Iterable[Module]) -> Specification:
     return specification
 
 
-def _original(scope: Scope, name: Node) -> tuple[Scope, Routine]:
+def _aliased_process(scope: ModuleScope, name: SoflNode) -> tuple[ModuleScope, Routine]:
+    """The process that `process P equal Q` names, and its module."""
     if not (found := scope.find("processes", name)):
-        known = [
-            process
-            for other in scope.specification.scopes.values()
-            for process in other.own["processes"]
-        ]
+        known = [p for other in scope.specification.scopes.values() for p in other.own["processes"]]
         message = f"there is no process {scope.document.quote(name.span)}"
-        raise scope.document.error(
-            name.span, "unknown-name", message, suggestion(name.value, known)
-        )
+        hint = suggestion(name.value, known)
+        raise scope.document.error(name.span, "unknown-name", message, hint)
     return found
 
 
-def _read_the_rest(scope: Scope) -> None:
-    """So that an error shows even in a declaration that nothing uses."""
+def _resolve_declarations(scope: ModuleScope) -> None:
+    """Resolve every declaration, so that an error shows even in one that nothing uses."""
+    checker = SoflExpressionChecker(scope, TypingEnvironment(scope))
     readers: dict[str, Callable[[Any], object]] = {
-        "constants": lambda item: definitions.read_constant(scope, item),
+        "constants": partial(definitions.resolve_constant, checker),
         "types": scope.named_type,
         "stores": lambda item: scope.store_type(item.name),
-        "functions": lambda item: definitions.read_function(scope, item),
+        "functions": partial(definitions.resolve_function, checker),
     }
     for kind, declared in scope.own.items():
         for declaration in declared.values() if kind in readers else ():
-            with contextlib.suppress(Spoilt):
+            with contextlib.suppress(BrokenDeclaration):
                 readers[kind](declaration)
 
 
-def _alone(document: Document) -> Scope:
-    return Scope(Module("", (0, 0), document), Specification())
+def _empty_scope(document: Document) -> ModuleScope:
+    return ModuleScope(SoflModule("", (0, 0), document), Specification())
 
 
-def _parsed(option: str, texts: Sequence[str], log: Log) -> Iterator[tuple[Document, Node]]:
-    for number, text in enumerate(texts, 1):
-        document = Document(text, Place(option, number), log)
-        yield document, parse_alone(document, lambda s: Parser(s).expression())
+def _extra_declarations(
+    variables: Sequence[str], assume: Sequence[str], log: Log
+) -> ExtraDeclarations:
+    declared = _declared_types(variables, log)
+    documents = (Document(text, Place("--assume", n), log) for n, text in enumerate(assume, 1))
+    return ExtraDeclarations(declared, [(text, parse_predicate(text)) for text in documents])
 
 
-def _declared(declarations: Sequence[str], log: Log) -> dict[str, Type]:
-    """`a, b: set of int`, or a range as requirements have them."""
-    found: dict[str, Type] = {}
+def _declared_types(declarations: Sequence[str], log: Log) -> dict[str, Type]:
+    """The types that `--var` gives: `a, b: set of int`, or a range as requirements have them."""
+    declared: dict[str, Type] = {}
     for number, text in enumerate(declarations, 1):
         document = Document(text, Place("--var", number), log)
         if ".." in text:
-            found |= parse_declaration(Source(text, Place("--var", number)))
+            declared |= parse_declaration(Source(text, Place("--var", number)))
             continue
-        names = types.typed_names(s := Scanner(document), "a name")
-        if s.peek().kind != "end":
-            raise s.unexpected("the end of the type", "write name: type")
-        found |= {name.name: _alone(document).type(name.body) for name in names if name.body}
-    return found
+        names = types.typed_names(scanner := SoflScanner(document), "a name")
+        if scanner.peek().kind != "end":
+            raise scanner.unexpected("the end of the type", "write name: type")
+        scope = _empty_scope(document)
+        declared |= {name.name: scope.type(name.body) for name in names if name.body}
+    return declared
 
 
 def read_predicates(
     predicates: Sequence[str], declarations: Sequence[str], assume: Sequence[str], log: Log
 ) -> list[Decision]:
+    """A decision for each predicate of `-e` that can be read, named P1, P2 and so on."""
     decisions = []
     with log.catching():
-        declared, assumed = _declared(declarations, log), [*_parsed("--assume", assume, log)]
+        extras = _extra_declarations(declarations, assume, log)
         for number, text in enumerate(predicates, 1):
             document = Document(text, Place("-e", number), log)
-            with contextlib.suppress(Spoilt):
-                scope = _alone(document)
-                decisions.append(
-                    scope.guarded(
-                        "the predicate",
-                        (0, 0),
-                        partial(_decision, f"P{number}", document, declared, assumed),
-                    )
-                )
+            read = partial(_decision, f"P{number}", document, extras)
+            with contextlib.suppress(BrokenDeclaration):
+                decisions.append(_empty_scope(document).guarded("the predicate", (0, 0), read))
     return decisions
 
 
-def _decision(
-    subject: str,
-    document: Document,
-    declared: dict[str, Type],
-    assumed: Sequence[tuple[Document, Node]],
-) -> Decision:
-    node = parse_alone(document, lambda s: Parser(s).expression())
-    variables = Variables(_alone(document), Routine("", (0, 0)), declared)
+def _decision(subject: str, document: Document, extras: ExtraDeclarations) -> Decision:
+    node = parse_predicate(document)
+    variables = ProcessEnvironment(_empty_scope(document), Routine("", (0, 0)), extras.types)
     predicate, *facts = (
-        Checker(_alone(text), variables).whole(tree).expr
-        for text, tree in [(document, node), *assumed]
+        SoflExpressionChecker(_empty_scope(text), variables).top_level(tree).expr
+        for text, tree in [(document, node), *extras.assumptions]
     )
     if (count := len(conditions_in(predicate))) > limits.CONDITIONS:
         message = f"the predicate has {count} conditions, and the limit is {limits.CONDITIONS}"
         raise document.error(node.span, "too-large", message, "split it")
-    names, facts = linked(
-        {*names_in(predicate)}, [part for fact in facts for part in conjuncts(fact)]
-    )
+    facts = linked_to(names_in(predicate), [c for fact in facts for c in conjuncts(fact)], names_in)
+    names = {*names_in(predicate, *facts)}
     defined = (
         Assumption("every operator has a value", total(conjunct))
         for conjunct in conjuncts(has_value(predicate))

@@ -1,4 +1,4 @@
-"""Judges the rows of a saved table: which are tests of a process, and which of those are wrong."""
+"""Judges existing tests: which are cases of a process, and which expect a wrong result."""
 
 from dataclasses import dataclass, field
 
@@ -6,21 +6,24 @@ from casewright.core.diagnostics import Diagnostic, Place
 from casewright.core.evaluate import attempt
 from casewright.core.expressions import Const, substituted
 from casewright.core.operators import Unevaluable
-from casewright.core.values import Inputs, listed, show_value
+from casewright.core.values import Inputs
 from casewright.model.existing_tests import Trial
 from casewright.model.results import Finding
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Found, Unsettled, WholeFirstProblem
-from casewright.sources.sofl.context import Context
-from casewright.sources.sofl.questions import shown
-from casewright.sources.sofl.results import Allowed
+from casewright.sources.sofl.analysis.explanations import show_equations, undecided_finding
+from casewright.sources.sofl.analysis.input_solver import shared_assumptions, with_plain_names
+from casewright.sources.sofl.generation.case_space import CaseSpace
+from casewright.sources.sofl.results import AllowedResult
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """An existing test of a process, as a row of a table gives it."""
+
     id: str
     inputs: Inputs
-    """It may lack the stores that are only linked to the process."""
+    """Its inputs. The stores that only an invariant ties to the process may be missing."""
     stated: Inputs
     """The outputs that it expects."""
     place: Place
@@ -30,104 +33,87 @@ class Row:
 
 
 @dataclass(slots=True)
-class Judged:
+class JudgedTests:
+    """The existing tests that are cases, those that break the pre-condition, and the faults."""
+
     trials: list[Trial] = field(default_factory=list)
     invalid: dict[str, Inputs] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
 
-def judge(rows: tuple[Row, ...], context: Context, seconds: float) -> Judged:
-    judged = Judged()
-    for row in rows:
+def judge_tests(tests: tuple[Row, ...], cases: CaseSpace, seconds: float) -> JudgedTests:
+    """Sort the existing tests of a process. Each has `seconds` to be judged in."""
+    judged = JudgedTests()
+    for test in tests:
         try:
-            why = _judge(row, context, judged, Deadline(seconds))
+            why = _judge_test(test, cases, judged, Deadline(seconds))
         except Unevaluable as error:
             why = Unsettled(why=f"it cannot be evaluated, because {error}")
         if isinstance(why, Unsettled):
-            judged.findings.append(
-                Finding(
-                    code="undecided",
-                    severity="warning",
-                    subject=context.process.subject,
-                    message=f"{row.id} could not be judged, and does not count: {why}",
-                    place=row.place,
-                )
-            )
+            message = f"{test.id} could not be judged, and does not count: {why}"
+            judged.findings.append(undecided_finding(cases.process, message, test.place))
         elif why:
-            message = f"{row.id} does not count for {context.process.subject}: {why}"
-            judged.diagnostics.append(Diagnostic("outside", message, row.place, severity="warning"))
+            message = f"{test.id} does not count for {cases.process.subject}: {why}"
+            warning = Diagnostic("outside", message, test.place, severity="warning")
+            judged.diagnostics.append(warning)
     return judged
 
 
-def _judge(
-    row: Row, context: Context, judged: Judged, deadline: Deadline
+def _judge_test(
+    test: Row, cases: CaseSpace, judged: JudgedTests, deadline: Deadline
 ) -> str | Unsettled | None:
-    """Adds the row to `judged`, or returns why it does not count."""
-    process, results = context.process, context.results
-    if (inputs := _completed(row, context, deadline)) is None:
+    """Add a test to `judged`, or return why it does not count."""
+    process, results = cases.process, cases.results
+    if (inputs := _complete_inputs(test, cases, deadline)) is None:
         return "no values of the stores that it leaves out were found to keep the invariants"
-    if broken := [
-        assumption
-        for assumption in process.decision.assumptions
-        if not attempt(assumption.expr, inputs)
-    ]:
-        if broken[0].shared or not row.invalid:
+    if broken := [fact for fact in process.decision.assumptions if not attempt(fact.expr, inputs)]:
+        if broken[0].shared or not test.invalid:
             what = "the assumption that" if broken[0].shared else "the pre-condition"
             return f"it breaks {what} {broken[0].text}"
-        judged.invalid[row.id] = inputs
+        judged.invalid[test.id] = inputs
         return None
     if not results.applying(inputs):
         return "no scenario applies to it"
-    allowed = results.allowed(inputs, deadline, first=row.scenario)
+    allowed = results.allowed(inputs, deadline, first=test.scenario)
     if isinstance(allowed, Unsettled):
         return allowed
-    own, objection = allowed if isinstance(allowed, Allowed) else None, None
-    if row.stated:  # Where scenarios overlap, the row is of the one whose result it expects.
-        stated = results.allowed(inputs, deadline, first=row.scenario, stated=row.stated)
-        if isinstance(stated, Allowed) and own and stated.sound == own.sound:
-            own = stated
-        elif isinstance(objection := results.objection(inputs, row.stated, deadline), Unsettled):
+    result, objection = allowed if isinstance(allowed, AllowedResult) else None, None
+    if test.stated:  # Where scenarios overlap, the row is of the one whose result it expects.
+        stated = results.allowed(inputs, deadline, first=test.scenario, stated=test.stated)
+        if isinstance(stated, AllowedResult) and result and stated.sound == result.sound:
+            result = stated
+        elif isinstance(objection := results.objection(inputs, test.stated, deadline), Unsettled):
             return objection
     if objection:
-        stated_text = listed(
-            [f"`{name} = {show_value(value)}`" for name, value in row.stated.items()]
+        expects = f"{test.id} expects {show_equations(test.stated)}"
+        finding = Finding(
+            code="wrong-outcome",
+            severity="error",
+            subject=process.subject,
+            message=f"{expects}, which is not allowed: {objection}",
+            witness=with_plain_names(inputs),
+            place=test.place,
         )
-        message = f"{row.id} expects {stated_text}, which is not allowed: {objection}"
-        judged.findings.append(
-            Finding(
-                code="wrong-outcome",
-                severity="error",
-                subject=process.subject,
-                message=message,
-                witness=shown(inputs),
-                place=row.place,
-            )
-        )
-    if (whole := context.hidden(inputs, own)) is None:
-        return (
-            "its result breaks an invariant" if own else "the specification allows no result for it"
-        )
-    judged.trials.append(Trial(row.id, whole, row.place, counts=not objection))
+        judged.findings.append(finding)
+    if (whole := cases.with_hidden(inputs, result)) is None:
+        if result:
+            return "its result breaks an invariant"
+        return "the specification allows no result for it"
+    judged.trials.append(Trial(test.id, whole, test.place, counts=not objection))
     return None
 
 
-def _completed(row: Row, context: Context, deadline: Deadline) -> Inputs | None:
-    decision = context.process.decision
-    if not (
-        absent := {
-            name: declared for name, declared in decision.types.items() if name not in row.inputs
-        }
-    ):
-        return row.inputs
-    known = {name: Const(value) for name, value in row.inputs.items()}
-    facts = [
-        substituted(assumption.expr, known)
-        for assumption in decision.assumptions
-        if assumption.shared
-    ]
+def _complete_inputs(test: Row, cases: CaseSpace, deadline: Deadline) -> Inputs | None:
+    """The test's inputs, with values that keep the invariants for the stores that it leaves out."""
+    types = cases.process.decision.types
+    absent = {name: declared for name, declared in types.items() if name not in test.inputs}
+    if not absent:
+        return test.inputs
+    known = {name: Const(value) for name, value in test.inputs.items()}
+    facts = [substituted(fact.expr, known) for fact in shared_assumptions(cases.process)]
     problem = WholeFirstProblem(absent, facts)
-    if not isinstance(found := problem.solve(facts, deadline), Found):
+    if not isinstance(answer := problem.solve(facts, deadline), Found):
         return None
-    whole = {**row.inputs, **problem.tidy(facts, found, deadline)}
-    return {name: whole[name] for name in decision.types}
+    whole = {**test.inputs, **problem.tidy(facts, answer, deadline)}
+    return {name: whole[name] for name in types}

@@ -1,4 +1,4 @@
-"""The suite of a process: each scenario, the criterion on each guard, and the boundaries."""
+"""Builds the suite of a process: each scenario, the criterion on each guard, and the boundaries."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,21 +23,23 @@ from casewright.model.processes import Process, Scenario
 from casewright.model.results import Finding
 from casewright.model.suites import Case, Mutant, Obligation, Status, Suite
 from casewright.runtime.deadline import CUT_SHORT, Deadline
+from casewright.sources.sofl.analysis.input_solver import with_plain_names
 from casewright.sources.sofl.checks import contradictions
-from casewright.sources.sofl.context import APPLIES, HAS_RESULT, SCENARIO, Context, is_in
-from casewright.sources.sofl.edges import Edges
-from casewright.sources.sofl.invalid import breaches
-from casewright.sources.sofl.questions import shown
-from casewright.sources.sofl.results import Allowed
-from casewright.sources.sofl.rows import Judged, Row, judge
+from casewright.sources.sofl.generation.boundary_cases import BoundaryCoverer
+from casewright.sources.sofl.generation.case_space import PREMISES, SCENARIO, CaseSpace, is_in
+from casewright.sources.sofl.generation.invalid_cases import invalid_cases
+from casewright.sources.sofl.results import AllowedResult
+from casewright.sources.sofl.rows import JudgedTests, Row, judge_tests
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
+    """A process to build a suite for, with its existing tests and justifications."""
+
     process: Process
     rows: tuple[Row, ...]
     task: Task
-    """Without trials: they come from the rows."""
+    """Its existing tests are left out here, since `rows` have to be judged first."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -45,29 +47,29 @@ class Wishes:
     criterion: str
     seconds: float
     scored: bool
-    """Whether only the rows count, and new cases are suggestions."""
+    """Whether only the existing tests count, and new cases are suggestions."""
     invalid: bool
     faults: bool
 
 
-class Built(NamedTuple):
+class ProcessSuite(NamedTuple):
     suite: Suite
     findings: Sequence[Finding]
     diagnostics: Sequence[Diagnostic]
 
 
-def build_suite(job: Job, wishes: Wishes) -> Built:
+def build_suite(job: Job, wishes: Wishes) -> ProcessSuite:
+    """The suite of a process, with the findings on it and on its existing tests."""
     process, whole = job.process, Deadline(math.inf)  # It learns of each stage that is cut short.
     deadline = Deadline(wishes.seconds, within=whole)
-    context = Context(process, deadline.share(0.4))
+    cases = CaseSpace(process, deadline.share(0.4))
     left = deadline.remaining
-    # The rows are as many as the user has, so their time is not taken from the search.
-    judged = judge(job.rows, context, wishes.seconds)
-    faults, notes = contradictions(
-        process, context.dead, context.barren, Deadline(wishes.seconds / 2)
-    )
-    if context.live:
-        suite = _Builder(job, wishes, context, judged, whole, left).suite()
+    # The existing tests are as many as the user has, so their time is not taken from the search.
+    judged = judge_tests(job.rows, cases, wishes.seconds)
+    checking = Deadline(wishes.seconds / 2)
+    faults, notes = contradictions(process, cases.dead, cases.without_result, checking)
+    if cases.live:
+        suite = _ProcessSuiteBuilder(job, wishes, cases, judged, whole, left).suite()
     elif not faults:
         raise refusal("contradiction", "no scenario can apply: it has none", hint="write one")
     else:
@@ -77,140 +79,116 @@ def build_suite(job: Job, wishes: Wishes) -> Built:
             criterion=wishes.criterion,
             conditions=(),
             cases=(),
-            obligations=(*_never_reached(context),),
+            obligations=(*_dead_obligations(cases),),
             lower_bound=0,
         )
     suite = replace(suite, notes=(*suite.notes, *notes, *[CUT_SHORT] * whole.cut_short))
-    return Built(suite, [*faults, *judged.findings], judged.diagnostics)
+    return ProcessSuite(suite, [*faults, *judged.findings], judged.diagnostics)
 
 
 def _reached(scenario: Scenario) -> Expr:
-    """Implications all hold together, so one case can serve several."""
+    """The fact that a case covers the scenario. One case can cover several implications."""
     return holds(scenario.guard) if scenario.origin == "implied" else is_in(scenario)
 
 
-def _reach(scenario: Scenario) -> tuple[str, str]:
+def _scenario_obligation(scenario: Scenario) -> tuple[str, str]:
+    """The id and text of the obligation that the scenario applies."""
     return f"s{scenario.number}", f"scenario {scenario.number} applies"
 
 
-def _never_reached(context: Context) -> Iterator[Obligation]:
-    for number, reason in context.dead.items():
-        if (scenario := context.process.scenarios[number - 1]).origin != "derived":
-            id, text = _reach(scenario)
+def _dead_obligations(cases: CaseSpace) -> Iterator[Obligation]:
+    for number, reason in cases.dead.items():
+        if (scenario := cases.process.scenarios[number - 1]).origin != "derived":
+            id, text = _scenario_obligation(scenario)
             yield Obligation(id=id, text=text, status=Status.INFEASIBLE, reason=reason)
 
 
-def _in_faults(obligations: Sequence[Obligation]) -> list[str]:
-    ids = [
-        obligation.id
-        for obligation in obligations
-        if any(premise in (obligation.reason or "") for premise in (APPLIES, HAS_RESULT))
-    ]
+def _no_result_notes(obligations: Sequence[Obligation]) -> list[str]:
+    """A note on the obligations that may need inputs for which there is no result."""
+    ids = [o.id for o in obligations if any(p in (o.reason or "") for p in PREMISES)]
     note = f"For {listed(ids)}, inputs that the specification gives no result for may be needed"
     return [f"{note}; `casewright check` finds any such."] if ids else []
 
 
-class _Builder:
+class _ProcessSuiteBuilder:
     def __init__(
         self,
         job: Job,
-        wishes: Wishes,
-        context: Context,
-        judged: Judged,
+        options: Wishes,
+        cases: CaseSpace,
+        judged: JudgedTests,
         whole: Deadline,
         seconds: float,
     ) -> None:
         """The search has `seconds`. Every deadline lies within `whole`."""
-        self._process, self._wishes, self._rows = job.process, wishes, job.rows
-        self._context, self.judged, self._whole = context, judged, whole
-        trials = (
-            trial if wishes.scored else replace(trial, counts=True) for trial in self.judged.trials
-        )
-        self._guarded = [
-            scenario
-            for scenario in context.live
-            if scenario.origin != "others" and conditions_in(scenario.guard)
-        ]
-        guards, probes = (
-            [scenario.guard for scenario in self._guarded],
-            [*map(_reached, context.live)],
-        )
-        self._joint = Joint(context.decision, guards, CRITERIA[wishes.criterion], probes)
+        self._process, self._options, self._rows = job.process, options, job.rows
+        self._cases, self.judged, self._whole = cases, judged, whole
+        tests = (test if options.scored else replace(test, counts=True) for test in judged.trials)
+        self._guarded = [s for s in cases.live if s.origin != "others" and conditions_in(s.guard)]
+        guards, probes = [s.guard for s in self._guarded], [*map(_reached, cases.live)]
+        self._joint = Joint(cases.decision, guards, CRITERIA[options.criterion], probes)
         self._deadline = Deadline(seconds, within=whole)
-        task = replace(job.task, trials=(*trials,))
+        task = replace(job.task, trials=(*tests,))
         self._work = Work(task, self._joint.structure, self._demand, self._deadline.share(0.8))
 
     def _demand(self, space: Space) -> Demand:
         structure, goals, notes = space.structure, list[Goal](), list[str]()
-        for scenario in self._context.live:
-            point = Point(
-                structure.value(structure.index[_reached(scenario)]),
-                alone=scenario.origin != "implied",
-            )
-            goals.append(Goal(*_reach(scenario), point, (), "it never applies"))
+        for scenario in self._cases.live:
+            reached = structure.value(structure.index[_reached(scenario)])
+            point = Point(reached, alone=scenario.origin != "implied")
+            goals.append(Goal(*_scenario_obligation(scenario), point, (), "it never applies"))
             if scenario in self._guarded:
-                own = self._joint.demand(scenario.guard, space, f"s{scenario.number}.")
-                goals += own.goals
-                notes += [f"Scenario {scenario.number}: {note}" for note in own.notes]
+                demand = self._joint.demand(scenario.guard, space, f"s{scenario.number}.")
+                goals += demand.goals
+                notes += [f"Scenario {scenario.number}: {note}" for note in demand.notes]
         return Demand(goals, (*notes,))
 
     def suite(self) -> Suite:
-        work, process, scored = self._work, self._process, self._wishes.scored
-        edges = Edges(process, work, self._deadline)
+        work, process, scored = self._work, self._process, self._options.scored
+        boundaries = BoundaryCoverer(process, work, self._deadline)
         obligations = work.obligations(*work.duties(scored=scored))
-        obligations += _never_reached(self._context)
+        obligations += _dead_obligations(self._cases)
         obligations.sort(key=lambda obligation: int(obligation.id.partition(".")[0][1:]))
-        obligations += edges.obligations(
-            scored=scored, busy=[id for obligation in obligations for id in obligation.cases]
-        )
+        busy = [id for obligation in obligations for id in obligation.cases]
+        obligations += boundaries.obligations(scored=scored, busy=busy)
         broken: dict[str, Inputs] = {}
-        if self._wishes.invalid:
-            obligations += self._breaches(broken)
-        known = {trial.id: trial.inputs for trial in work.task.trials} | self.judged.invalid
-        wrong = {trial.id for trial in work.task.trials if not trial.counts}
+        if self._options.invalid:
+            obligations += self._invalid_obligations(broken)
+        known = {test.id: test.inputs for test in work.task.trials} | self.judged.invalid
+        wrong = {test.id for test in work.task.trials if not test.counts}
         covers = covers_of(obligations, suggested=False)
-        given = [
-            replace(
-                self._case(row.id, known[row.id], covers), given=True, counts=row.id not in wrong
-            )
-            for row in self._rows
-            if row.id in known
-        ]
+        cases = (self._case(row.id, known[row.id], covers) for row in self._rows if row.id in known)
+        given = [replace(case, given=True, counts=case.id not in wrong) for case in cases]
         covers = covers_of(obligations, suggested=scored)
         new = [self._case(id, inputs, covers) for id, inputs in (work.new | broken).items()]
         with_tildes = [replace(case, inputs=(work.new | broken)[case.id]) for case in new]
         suite = Suite(
             decision=process.decision,
             process=process,
-            criterion=self._wishes.criterion,
+            criterion=self._options.criterion,
             conditions=(),
             cases=(*given, *([] if scored else new)),
             additions=(*new,) if scored else (),
             obligations=(*obligations,),
-            lower_bound=len(given) + max(work.completion.bound, edges.bound) + len(broken),
+            lower_bound=len(given) + max(work.completion.bound, boundaries.bound) + len(broken),
             notes=(
-                *self._context.notes,
+                *self._cases.notes,
                 *work.demand.notes,
-                *edges.notes,
+                *boundaries.notes,
                 *fraction_notes(process.decision, with_tildes),
-                *_in_faults(obligations),
+                *_no_result_notes(obligations),
             ),
         )
-        rows = {trial.id: trial.inputs for trial in work.task.trials if trial.counts}
-        return (
-            self._with_mutants(suite, rows if scored else rows | work.new)
-            if self._wishes.faults
-            else suite
-        )
+        if not self._options.faults:
+            return suite
+        existing = {test.id: test.inputs for test in work.task.trials if test.counts}
+        return self._with_mutants(suite, existing if scored else existing | work.new)
 
-    def _breaches(self, broken: dict[str, Inputs]) -> list[Obligation]:
-        """New cases go into `broken`."""
+    def _invalid_obligations(self, broken: dict[str, Inputs]) -> list[Obligation]:
+        """The obligations to break the pre-condition. Their new cases go into `broken`."""
         task, obligations = self._work.task, []
-        for invalid in breaches(
-            self._process,
-            self.judged.invalid,
-            Deadline(self._wishes.seconds / 3, within=self._whole),
-        ):
+        deadline = Deadline(self._options.seconds / 3, within=self._whole)
+        for invalid in invalid_cases(self._process, self.judged.invalid, deadline):
             new: tuple[str, ...] = ()
             if invalid.new is not None and invalid.obligation.id not in task.justified:
                 new = (task.case_id(len(self._work.new) + len(broken)),)
@@ -218,7 +196,7 @@ class _Builder:
             obligations.append(
                 settled(
                     invalid.obligation,
-                    cases=invalid.given or (() if self._wishes.scored else new),
+                    cases=invalid.given or (() if self._options.scored else new),
                     suggested=new,
                     infeasible=invalid.infeasible,
                     justified=task.justified,
@@ -227,46 +205,42 @@ class _Builder:
             )
         return obligations
 
+    def _inputs_in(self, values: Inputs) -> Inputs:
+        return {variable.name: values[variable.name] for variable in self._process.inputs}
+
     def _case(self, id: str, values: Inputs, covers: Mapping[str, Sequence[str]]) -> Case:
-        inputs, results = (
-            {variable.name: values[variable.name] for variable in self._process.inputs},
-            self._context.results,
-        )
-        case = Case(id=id, inputs=shown(inputs), expected={}, covers=(*covers.get(id, ()),))
+        inputs, results = self._inputs_in(values), self._cases.results
+        covered = tuple(covers.get(id, ()))
+        case = Case(id=id, inputs=with_plain_names(inputs), expected={}, covers=covered)
         if not isinstance(number := values.get(SCENARIO), int):
             return case
-        deadline = Deadline(self._wishes.seconds / 5, within=self._whole)
-        if not isinstance(allowed := results.allowed(inputs, deadline, first=number), Allowed):
-            every = (*(output.name for output in self._process.outputs),)
-            return replace(case, scenario=number, open=every, oracle=results.oracle(inputs))
-        open = (*results.open(inputs, allowed, deadline),)
-        oracle = results.oracle(inputs) if open else None
-        return replace(
-            case, scenario=number, expected=results.outputs(allowed), open=open, oracle=oracle
-        )
+        deadline = Deadline(self._options.seconds / 5, within=self._whole)
+        allowed = results.allowed(inputs, deadline, first=number)
+        if not isinstance(allowed, AllowedResult):
+            outputs = (*(output.name for output in self._process.outputs),)
+            return replace(case, scenario=number, open=outputs, oracle=results.oracle(inputs))
+        open = (*results.open_outputs(inputs, allowed, deadline),)
+        expected, oracle = results.outputs(allowed), results.oracle(inputs) if open else None
+        return replace(case, scenario=number, expected=expected, open=open, oracle=oracle)
 
-    def _with_mutants(self, suite: Suite, rows: Mapping[str, Inputs]) -> Suite:
-        """Faults in each guard, among the cases in which it has a value."""
+    def _with_mutants(self, suite: Suite, tests: Mapping[str, Inputs]) -> Suite:
+        """The suite with the mutants of each guard, tried on the cases in which it has a value."""
         mutants, notes = list[Mutant](), [*suite.notes]
-        context, deadline = self._context.decision, Deadline(self._wishes.seconds)
-        for at, scenario in enumerate(self._guarded):
+        space, deadline = self._cases.decision, Deadline(self._options.seconds)
+        for index, scenario in enumerate(self._guarded):
             defined = Assumption("the guard has a value", has_value(scenario.guard))
-            decision = replace(
-                context, predicate=scenario.guard, assumptions=(*context.assumptions, defined)
-            )
+            assumptions = (*space.assumptions, defined)
+            decision = replace(space, predicate=scenario.guard, assumptions=assumptions)
             cases = [
-                Case(id=id, inputs=row, expected={}, covers=())
-                for id, row in rows.items()
-                if attempt(defined.expr, row)
+                Case(id=id, inputs=inputs, expected={}, covers=())
+                for id, inputs in tests.items()
+                if attempt(defined.expr, inputs)
             ]
-            own = deadline.share(1 / (len(self._guarded) - at))
-            found, remarks = injection.inject(decision, cases, suite.criterion, own)
+            share = deadline.share(1 / (len(self._guarded) - index))
+            injected, remarks = injection.inject(decision, cases, suite.criterion, share)
             notes += [f"Scenario {scenario.number}: {remark}" for remark in remarks]
-            for mutant in found:
-                witness = mutant.witness and shown(
-                    {v.name: mutant.witness[v.name] for v in self._process.inputs}
-                )
-                mutants.append(
-                    replace(mutant, id=f"s{scenario.number}.{mutant.id}", witness=witness)
-                )
+            for mutant in injected:
+                witness = mutant.witness and with_plain_names(self._inputs_in(mutant.witness))
+                id = f"s{scenario.number}.{mutant.id}"
+                mutants.append(replace(mutant, id=id, witness=witness))
         return replace(suite, mutants=(*mutants,), notes=(*notes,))

@@ -7,63 +7,55 @@ from pathlib import Path
 
 from casewright.core.expressions import TRUE, names_in
 from casewright.core.operators import Unevaluable
-from casewright.core.values import Inputs, leaves_of, listed, show_value
+from casewright.core.values import Inputs, leaves_of, listed
 from casewright.model.processes import Process, plain_name
 from casewright.model.results import Finding
 from casewright.model.suites import Mutant, Obligation, Status, Suite
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Unsettled
-from casewright.sources.sofl.results import Allowed, Results
-from casewright.sources.sofl.running.calling import Failure
-from casewright.sources.sofl.running.conversion import snapped
-from casewright.sources.sofl.running.worker import call_apart
+from casewright.sources.sofl.analysis.explanations import show_equations, undecided_finding
+from casewright.sources.sofl.results import AllowedResult, Results
+from casewright.sources.sofl.running.calling import CallFailure, CallOutcome
+from casewright.sources.sofl.running.conversion import snap_to_exact
+from casewright.sources.sofl.running.worker import call_in_worker
 
 
 def own_names(process: Process, inputs: Inputs) -> Inputs:
-    """With `~` before each written store."""
+    """The inputs under the names that the process uses, with `~` before each written store."""
     return {variable.name: inputs[plain_name(variable.name)] for variable in process.inputs}
 
 
 def complaint(
-    results: Results, inputs: Inputs, outcome: Inputs | Failure, seconds: float
+    results: Results, inputs: Inputs, outcome: CallOutcome, seconds: float
 ) -> str | Unsettled | None:
-    """What is wrong with the outcome of a call."""
-    if isinstance(outcome, Failure):
+    """What is wrong with the outcome of a call, or None if the process allows it."""
+    if isinstance(outcome, CallFailure):
         return outcome.why
-    own, deadline = own_names(results.process, inputs), Deadline(seconds)
+    initial, deadline = own_names(results.process, inputs), Deadline(seconds)
     try:
-        objection = results.objection(own, outcome, deadline)
-        if objection and isinstance(allowed := results.allowed(own, deadline), Allowed):
-            rounded = snapped(outcome, [*allowed.values.values(), *own.values()])
-            objection = (
-                results.objection(own, rounded, deadline) if rounded != outcome else objection
-            )
+        objection = results.objection(initial, outcome, deadline)
+        if objection and isinstance(allowed := results.allowed(initial, deadline), AllowedResult):
+            rounded = snap_to_exact(outcome, [*allowed.values.values(), *initial.values()])
+            if rounded != outcome:
+                objection = results.objection(initial, rounded, deadline)
     except Unevaluable as error:
         return Unsettled(why=str(error))
     if not isinstance(objection, str):
         return objection
-    given = listed([f"`{name} = {show_value(value)}`" for name, value in outcome.items()])
-    reals = (
-        leaf for value in inputs.values() for leaf in leaves_of(value) if isinstance(leaf, Fraction)
-    )
+    leaves = (leaf for value in inputs.values() for leaf in leaves_of(value))
+    inexact = any(isinstance(leaf, Fraction) and leaf != float(leaf) for leaf in leaves)
     rounding = "; an input has no exact float, so rounding may be the cause"
-    return f"it gave {given}, but {objection}" + rounding * any(
-        real != float(real) for real in reals
-    )
+    return f"it gave {show_equations(outcome)}, but {objection}" + rounding * inexact
 
 
-def _unchecked(results: Results, inputs: Inputs) -> Unsettled | None:
+def _why_unchecked(results: Results, inputs: Inputs) -> Unsettled | None:
     """Why a result proves nothing, if what the process asks of it is not all formal."""
     process = results.process
     if process.outputs and all(s.guard == s.defines == TRUE for s in process.scenarios):
         return Unsettled(why="the process has no post-condition to judge it by")
     scenarios = results.applying(own_names(process, inputs))
-    read = names_in(
-        *(part for scenario in scenarios for part in (scenario.defines, scenario.besides))
-    )
-    informal = [
-        f"`{local.name}`" for local in process.locals if local.inferred and local.name in read
-    ]
+    read = names_in(*(part for s in scenarios for part in (s.defines, s.constraints)))
+    informal = [f"`{v.name}`" for v in process.locals if v.inferred and v.name in read]
     return Unsettled(why=f"only a person can check {listed(informal)}") if informal else None
 
 
@@ -86,9 +78,7 @@ def without_credit(suite: Suite) -> Suite:
 
     obligations = tuple(map(obligation_left, suite.obligations))
     met = {obligation.id for obligation in obligations if obligation.cases}
-    cases = (
-        replace(case, covers=tuple(id for id in case.covers if id in met)) for case in suite.cases
-    )
+    cases = (replace(c, covers=tuple(id for id in c.covers if id in met)) for c in suite.cases)
     mutants = suite.mutants and tuple(map(mutant_left, suite.mutants))
     return replace(suite, cases=tuple(cases), obligations=obligations, mutants=mutants)
 
@@ -101,27 +91,23 @@ def run_suite(
     assert process
     reasons = {case.id: suite.why_not_runnable(case) for case in suite.cases}
     runnable = [case for case in suite.cases if not reasons[case.id]]
-    outcomes = call_apart(process, [case.inputs for case in runnable], against, folders, seconds)
+    inputs = [case.inputs for case in runnable]
+    outcomes = call_in_worker(process, inputs, against, folders, seconds)
     results, findings, judged = Results(process), [], {}
     for case, outcome in zip(runnable, outcomes, strict=True):
-        why = complaint(results, case.inputs, outcome, seconds) or _unchecked(results, case.inputs)
+        wrong = complaint(results, case.inputs, outcome, seconds)
+        why, failed = wrong or _why_unchecked(results, case.inputs), isinstance(wrong, str)
         judged[case.id] = replace(
-            case, verdict="failed" if isinstance(why, str) else "skipped" if why else "passed"
+            case, verdict="failed" if failed else "skipped" if why else "passed"
         )
+        place = process.scenarios[(case.scenario or 1) - 1].place
         if why:
-            failed = isinstance(why, str)
-            findings.append(
-                Finding(
-                    code="failed" if failed else "undecided",
-                    severity="error" if failed else "warning",
-                    subject=suite.subject,
-                    message=f"{case.id} fails: {why}"
-                    if failed
-                    else f"the result of {case.id} could not be judged: {why}",
-                    witness=case.inputs,
-                    place=process.scenarios[(case.scenario or 1) - 1].place,
-                )
-            )
+            message = f"the result of {case.id} could not be judged: {why}"
+            finding = replace(undecided_finding(process, message, place), witness=case.inputs)
+            if failed:
+                message = f"{case.id} fails: {why}"
+                finding = replace(finding, code="failed", severity="error", message=message)
+            findings.append(finding)
     notes = []
     for reason in dict.fromkeys(filter(None, reasons.values())):
         skipped = [case for case in suite.cases if reasons[case.id] == reason]
@@ -129,14 +115,6 @@ def run_suite(
         if skipped[0].scenario is None:  # Nothing is asked of the code, so nothing is in doubt.
             notes.append(f"{message}.")
         else:
-            findings.append(
-                Finding(
-                    code="undecided",
-                    severity="warning",
-                    subject=suite.subject,
-                    message=message,
-                    place=process.decision.place,
-                )
-            )
+            findings.append(undecided_finding(process, message, process.decision.place))
     cases = (judged.get(case.id) or replace(case, verdict="skipped") for case in suite.cases)
     return replace(suite, cases=(*cases,), notes=(*suite.notes, *notes)), findings

@@ -1,4 +1,4 @@
-"""SOFL's values as Python's, and back."""
+"""Converts SOFL's values to Python's, and back."""
 
 import contextlib
 import enum
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational, Real
-from typing import Any
+from typing import Any, assert_never
 
 from casewright.core.types import (
     Anything,
@@ -49,14 +49,14 @@ _FLOAT_ERROR = 1e-12
 _CANCELLING = Fraction(1, 10**15)
 
 
-class _Hashable(dict[Any, Any]):
-    """So that it can be in a set."""
+class _HashableDict(dict[Any, Any]):
+    """A dict that can be a member of a set, or a key."""
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(tuple(dict.values(self)))
 
 
-class Fields(_Hashable):
+class AttributeDict(_HashableDict):
     """A composite for which the module has no class. `c.f` and `c["f"]` both work."""
 
     __setattr__ = dict.__setitem__
@@ -66,19 +66,22 @@ class Fields(_Hashable):
         return self[name] if name in self else super().__getattribute__(name)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Fields, ([*dict.items(self)],)
+        return AttributeDict, ([*dict.items(self)],)
 
 
-class Mismatch(Exception):
+class ConversionError(Exception):
     """A Python value stands for no value of the type."""
 
 
 def to_python(value: Value, declared: Type, module: object, *, frozen: bool = False) -> Any:
-    """A `frozen` value can be hashed. A class of `module` is used for the type of its name."""
-    own = None
+    """The Python form of a value, which can be hashed if `frozen`.
+
+    A class of `module` is used for the type of its name.
+    """
+    user_class = None
     while isinstance(declared, Named | OneOf):
         if isinstance(declared, Named):
-            own, declared = getattr(module, declared.name, own), declared.base
+            user_class, declared = getattr(module, declared.name, user_class), declared.base
         else:
             declared = next(member for member in declared.members if value in member)
 
@@ -91,53 +94,54 @@ def to_python(value: Value, declared: Type, module: object, *, frozen: bool = Fa
         case Character(code):
             return chr(code)
         case str():
-            members: Iterable[object] = own if isinstance(own, enum.EnumMeta) else ()
+            members: Iterable[object] = user_class if isinstance(user_class, enum.EnumMeta) else ()
             return next((member for member in members if _is_symbol(member, value)), str(value))
         case SetValue():
-            return (frozenset if frozen else set)(
-                inner(item, "element", hashed=True) for item in value.items
-            )
+            elements = (inner(item, "element", hashed=True) for item in value.items)
+            return frozenset(elements) if frozen else set(elements)
         case SeqValue(is_text=True):
             return value.text
         case SeqValue():
             return (tuple if frozen else list)(inner(item, "element") for item in value.items)
         case MapValue():
-            return (_Hashable if frozen else dict)(
-                (inner(key, "key", hashed=True), inner(item, "value")) for key, item in value.pairs
-            )
+            pairs = {inner(k, "key", hashed=True): inner(v, "value") for k, v in value.pairs}
+            return _HashableDict(pairs) if frozen else pairs
         case Record():
             parts = getattr(declared, "parts", [_ANY] * len(value.items))
-            items = [
-                to_python(*pair, module, frozen=frozen)
-                for pair in zip(value.items, parts, strict=True)
-            ]
+            typed = zip(value.items, parts, strict=True)
+            items = [to_python(item, part, module, frozen=frozen) for item, part in typed]
             fields = dict(zip(value.fields, items, strict=False))
-            return (own if inspect.isclass(own) else Fields)(**fields) if fields else tuple(items)
-    return float(value) if isinstance(value, Fraction) else value
+            make = user_class if inspect.isclass(user_class) else AttributeDict
+            return make(**fields) if fields else tuple(items)
+        case Fraction():
+            return float(value)
+        case int():
+            return value
+        case _:
+            assert_never(value)
 
 
 def _is_symbol(given: object, symbol: Value) -> bool:
     if isinstance(given, enum.Enum):
-        return given.value == symbol or given.name.casefold() == str(symbol).casefold().replace(
-            " ", "_"
-        )
+        name = str(symbol).casefold().replace(" ", "_")
+        return given.value == symbol or given.name.casefold() == name
     return given in (symbol, f"<{symbol}>")
 
 
 def from_python(given: Any, declared: Type) -> Value:
-    """A value of the right kind, and if possible of the type. Raises `Mismatch`."""
+    """The SOFL value of the right kind, and if possible of the type. Raises `ConversionError`."""
     if given is None:
         return Mark.NIL
     members, values = members_of(declared), []
     for member in _EVERYTHING if _ANY in members else members:
-        with contextlib.suppress(Mismatch):
-            values.append(_of(given, member))
+        with contextlib.suppress(ConversionError):
+            values.append(_from_python_as(given, member))
     if not values:
-        raise Mismatch
+        raise ConversionError
     return next((value for value in values if value in declared), values[0])
 
 
-def _of(given: Any, declared: Type) -> Value:
+def _from_python_as(given: Any, declared: Type) -> Value:
     match declared, given:
         case Boolean(), bool():
             return given
@@ -154,21 +158,20 @@ def _of(given: Any, declared: Type) -> Value:
         case SeqOf(element), str() if unnamed(element) in (Char(), _ANY):
             return SeqValue.of_text(given)
         case SetOf(element), Set() | list() | tuple() if isinstance(given, Set) or element != _ANY:
-            found = SetValue(from_python(item, element) for item in given)
-            if len(found.items) == len(given):  # A list with a repeat in it is no set.
-                return found
+            members = SetValue(from_python(item, element) for item in given)
+            if len(members.items) == len(given):  # A list with a repeat in it is no set.
+                return members
         case SeqOf(element), Iterable() if not isinstance(given, Set | Mapping | str):
             return SeqValue(from_python(item, element) for item in given)
         case MapOf(keys, values), Mapping():
-            return MapValue(
-                (from_python(key, keys), from_python(item, values)) for key, item in given.items()
-            )
+            pairs = given.items()
+            return MapValue((from_python(k, keys), from_python(v, values)) for k, v in pairs)
         case Composite(), _:
-            return declared.make(map(from_python, _parts(given, declared), declared.parts))
-    raise Mismatch
+            return declared.make(map(from_python, _field_values(given, declared), declared.parts))
+    raise ConversionError
 
 
-def _parts(given: Any, composite: Composite) -> list[Any]:
+def _field_values(given: Any, composite: Composite) -> list[Any]:
     fields = composite.fields
     if isinstance(given, Mapping) and fields and {*given} == {*fields}:
         return [given[field] for field in fields]
@@ -176,33 +179,26 @@ def _parts(given: Any, composite: Composite) -> list[Any]:
         return [getattr(given, field) for field in fields]
     if isinstance(given, tuple | list) and len(given) == len(composite.parts):
         return [*given]
-    raise Mismatch
+    raise ConversionError
 
 
 def _exact(number: Any) -> Numeric:
-    """A float stands for the simplest fraction that it could be a rounding of."""
+    """The exact number; for a float, the simplest fraction that it could be a rounding of."""
     exact = Fraction(number)
     if not isinstance(number, float):
         return int(exact) if exact.denominator == 1 else exact
     simpler = (exact.limit_denominator(10**digits) for digits in range(5))
-    return next(
-        (fraction for fraction in simpler if _is_near(fraction, exact)), Fraction(repr(number))
-    )
+    return next((near for near in simpler if _is_near(near, exact)), Fraction(repr(number)))
 
 
-def _is_near(one: Numeric, two: Numeric) -> bool:
-    return math.isclose(one, two, rel_tol=_FLOAT_ERROR, abs_tol=_FLOAT_ERROR)
+def _is_near(left: Numeric, right: Numeric) -> bool:
+    return math.isclose(left, right, rel_tol=_FLOAT_ERROR, abs_tol=_FLOAT_ERROR)
 
 
-def snapped(outcome: Inputs, exact: Iterable[Value]) -> Inputs:
-    """With each real replaced by a number in `exact` that is within rounding error of it."""
-    numbers = [
-        leaf
-        for value in exact
-        for leaf in leaves_of(value)
-        if is_number(leaf) and -(10**300) < leaf < 10**300
-    ]
-
+def snap_to_exact(outcome: Inputs, exact: Iterable[Value]) -> Inputs:
+    """The outcome, with each real replaced by a number in `exact` that is within rounding error."""
+    leaves = (leaf for value in exact for leaf in leaves_of(value))
+    numbers = [leaf for leaf in leaves if is_number(leaf) and -(10**300) < leaf < 10**300]
     # A difference of two floats keeps the error of the larger.
     sizes = [abs(Fraction(number)) for number in numbers if number.denominator > 1]
     spare = _CANCELLING * max(sizes, default=Fraction(0))

@@ -1,4 +1,4 @@
-"""The process in which the user's code runs, so that a hang or a crash costs only one case."""
+"""The worker in which the user's code runs, so that a hang or a crash costs only one case."""
 
 import faulthandler
 import importlib
@@ -11,16 +11,16 @@ from casewright.core.diagnostics import Diagnostic, InputError, Place
 from casewright.core.values import Inputs
 from casewright.model.processes import Process
 from casewright.runtime.subprocesses import run_apart, serve
-from casewright.sources.sofl.running.calling import Failure, call
+from casewright.sources.sofl.running.calling import CallFailure, CallOutcome, call
 
 _IMPORT_SECONDS = 60
 
 
-def call_apart(
+def call_in_worker(
     process: Process, cases: Sequence[Inputs], against: str, folders: Sequence[Path], seconds: float
-) -> list[Inputs | Failure]:
-    """The outcome of each case. Raises `InputError` if the code cannot be called at all."""
-    outcomes: list[Inputs | Failure] = []
+) -> list[CallOutcome]:
+    """The outcome of each case, run in a worker. Raises `InputError` if no call can be made."""
+    outcomes: list[CallOutcome] = []
     while len(outcomes) < len(cases):
         order = (process, cases[len(outcomes) :], against, [*map(str, folders)], seconds)
         answers, status = run_apart(__name__, order, lambda worker, file: worker.wait())
@@ -28,21 +28,16 @@ def call_apart(
             if isinstance(answer, Diagnostic):
                 raise InputError(answer)
         if not answers:
-            raise InputError(_unloadable(against, "Python ended, or hung"))
+            raise InputError(_import_error(against, "Python ended, or hung"))
         outcomes += [answer for answer in answers if not isinstance(answer, float | Diagnostic)]
         if isinstance(started := answers[-1], float):
             hung = time.time() - started >= seconds
-            outcomes.append(
-                Failure(
-                    f"it ran for more than {seconds:g} s"
-                    if hung
-                    else f"it ended Python, with status {status}"
-                )
-            )
+            ended = f"it ended Python, with status {status}"
+            outcomes.append(CallFailure(f"it ran for more than {seconds:g} s" if hung else ended))
     return outcomes
 
 
-def _unloadable(against: str, why: str) -> Diagnostic:
+def _import_error(against: str, why: str) -> Diagnostic:
     hint = "name a module that can be imported from here, or a .py file"
     return Diagnostic("import", f"{against} cannot be imported: {why}", Place("--against"), hint)
 
@@ -53,14 +48,14 @@ def main() -> None:
 
 def _answers(
     process: Process, cases: Sequence[Inputs], against: str, folders: Sequence[str], seconds: float
-) -> Iterator[Inputs | Failure | Diagnostic | float]:
+) -> Iterator[CallOutcome | Diagnostic | float]:
     """The time before each call, and its outcome after it."""
     sys.path[:0] = folders
     faulthandler.dump_traceback_later(_IMPORT_SECONDS, exit=True)
     try:
         module = importlib.import_module(against)
     except (Exception, SystemExit) as error:
-        yield _unloadable(against, repr(error))
+        yield _import_error(against, repr(error))
         return
     try:
         for inputs in cases:

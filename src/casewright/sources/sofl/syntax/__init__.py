@@ -1,1 +1,1 @@
-"""Reads the text of SOFL into trees. Names are not looked up here."""
+"""The scanner and parser, which turn SOFL text into syntax trees. Names are not resolved here."""

@@ -5,142 +5,150 @@ from contextlib import contextmanager
 
 from casewright.core.diagnostics import InputError
 from casewright.sources.sofl.syntax import types
-from casewright.sources.sofl.syntax.expressions import Parser
+from casewright.sources.sofl.syntax.expressions import SoflParser
 from casewright.sources.sofl.syntax.keywords import BETWEEN_ITEMS, SECTIONS, accept_keyword, keyword
-from casewright.sources.sofl.syntax.routines import read_function, read_process
-from casewright.sources.sofl.syntax.scanner import Scanner
-from casewright.sources.sofl.syntax.tree import Declaration, Document, Module, Node, Routine
+from casewright.sources.sofl.syntax.routines import parse_function, parse_process
+from casewright.sources.sofl.syntax.scanner import SoflScanner
+from casewright.sources.sofl.syntax.tree import Declaration, Document, Routine, SoflModule, SoflNode
 
 
-def parse_modules(document: Document) -> list[Module]:
-    s, modules = Scanner(document), list[Module]()
-    while s.peek().kind != "end":
-        with _recovering(s, lambda: keyword(s) == "module"):
-            if keyword(s) == "class":
-                _skip_class(s)
-            elif accept_keyword(s, "module"):
-                name = types.name(s, "the name of the module")
-                modules.append(Module(name.text, name.span, document))
-                _read_module(s, modules[-1])
+def parse_modules(document: Document) -> list[SoflModule]:
+    scanner, modules = SoflScanner(document), list[SoflModule]()
+    while scanner.peek().kind != "end":
+        with _recovering(scanner, lambda: keyword(scanner) == "module"):
+            if keyword(scanner) == "class":
+                _skip_class(scanner)
+            elif accept_keyword(scanner, "module"):
+                name = types.name(scanner, "the name of the module")
+                modules.append(SoflModule(name.text, name.span, document))
+                _parse_module(scanner, modules[-1])
             else:
-                raise s.unexpected("'module'", "all text stands between module and end_module")
-            s.accept(";", ".")
+                hint = "all text stands between module and end_module"
+                raise scanner.unexpected("'module'", hint)
+            scanner.accept(";", ".")
     return modules
 
 
-def parse_alone(document: Document, read: Callable[[Scanner], Node]) -> Node:
-    """A predicate or type that is the whole text."""
-    node = read(s := Scanner(document))
-    if s.peek().kind != "end":
-        raise s.unexpected("the end", "is an operator or 'and' missing before it?")
+def parse_predicate(document: Document) -> SoflNode:
+    """The syntax tree of a predicate that is the whole text."""
+    node = SoflParser(scanner := SoflScanner(document)).expression()
+    if scanner.peek().kind != "end":
+        raise scanner.unexpected("the end", "is an operator or 'and' missing before it?")
     return node
 
 
 @contextmanager
-def _recovering(s: Scanner, resumes: Callable[[], bool]) -> Iterator[None]:
-    start = s.at
+def _recovering(scanner: SoflScanner, resumes: Callable[[], bool]) -> Iterator[None]:
+    """Log a syntax error, and skip tokens until `resumes` says that parsing can go on."""
+    start = scanner.offset
     try:
         yield
     except InputError as error:
-        s.document.log.add(error.diagnostic)
-        while s.peek().kind != "end" and (s.at == start or not resumes()):
-            s.take()
+        scanner.document.log.add(error.diagnostic)
+        while scanner.peek().kind != "end" and (scanner.offset == start or not resumes()):
+            scanner.take()
 
 
-def _at_item(s: Scanner) -> bool:
-    word = keyword(s)
-    after_end = s.folded.endswith((";", "end_process", "end_function"), 0, s.at)
-    return word == "end_module" or (word in BETWEEN_ITEMS and (s.starts_line() or after_end))
+def _at_item(scanner: SoflScanner) -> bool:
+    """Whether the next token starts a section, process or function, or ends the module."""
+    word = keyword(scanner)
+    after_end = scanner.folded.endswith((";", "end_process", "end_function"), 0, scanner.offset)
+    return word == "end_module" or (word in BETWEEN_ITEMS and (scanner.starts_line() or after_end))
 
 
-def _read_module(s: Scanner, module: Module) -> None:
-    with _recovering(s, lambda: _at_item(s)):
-        if s.accept("/"):
-            module.parent = types.qualified(s, "the parent module", "write module Child / Parent;")
-        if not s.accept(";"):
-            s.document.depart(module.span, "a ';' is missing after the name of the module")
-    while not accept_keyword(s, "end_module"):
-        if s.peek().kind == "end" or keyword(s) == "module":
-            s.document.depart(module.span, f"{module.name} has no 'end_module'")
+def _parse_module(scanner: SoflScanner, module: SoflModule) -> None:
+    with _recovering(scanner, lambda: _at_item(scanner)):
+        if scanner.accept("/"):
+            hint = "write module Child / Parent;"
+            module.parent = types.qualified(scanner, "the parent module", hint)
+        if not scanner.accept(";"):
+            scanner.document.depart(module.span, "a ';' is missing after the name of the module")
+    while not accept_keyword(scanner, "end_module"):
+        if scanner.peek().kind == "end" or keyword(scanner) == "module":
+            scanner.document.depart(module.span, f"{module.name} has no 'end_module'")
             return
-        with _recovering(s, lambda: _at_item(s)):
-            _read_section(s, module)
-            s.accept(";")
+        with _recovering(scanner, lambda: _at_item(scanner)):
+            _parse_section(scanner, module)
+            scanner.accept(";")
 
 
-def _read_section(s: Scanner, module: Module) -> None:
-    if keyword(s) == "class":
-        return _skip_class(s)
-    if not (section := accept_keyword(s, *SECTIONS)):
-        raise s.unexpected("a section or a process", f"one starts with {', '.join(SECTIONS[:-1])}")
+def _parse_section(scanner: SoflScanner, module: SoflModule) -> None:
+    if keyword(scanner) == "class":
+        return _skip_class(scanner)
+    if not (section := accept_keyword(scanner, *SECTIONS)):
+        hint = f"one starts with {', '.join(SECTIONS[:-1])}"
+        raise scanner.unexpected("a section or a process", hint)
     match section.text:
         case "process" | "function" as kind:
-            name = types.name(s, f"the name of the {kind}")
+            name = types.name(scanner, f"the name of the {kind}")
             routines = module.processes if kind == "process" else module.functions
             routines.append(Routine(name.text, name.span))
-            (read_process if kind == "process" else read_function)(s, routines[-1])
+            (parse_process if kind == "process" else parse_function)(scanner, routines[-1])
         case "behav":
-            while not (s.sees(";", "") or _at_item(s)):
-                s.take()
+            while not (scanner.sees(";", "") or _at_item(scanner)):
+                scanner.take()
         case "const":
-            _declarations(s, module.constants, _constant)
+            _declarations(scanner, module.constants, _constant)
         case "type":
-            _declarations(s, module.types, _type)
+            _declarations(scanner, module.types, _type)
         case "var":
-            _declarations(s, module.stores, _stores)
+            _declarations(scanner, module.stores, _stores)
         case "inv":
-            _declarations(s, module.invariants, _invariant)
+            _declarations(scanner, module.invariants, _invariant)
     return None
 
 
 def _declarations(
-    s: Scanner, found: list[Declaration], read: Callable[[Scanner], list[Declaration]]
+    scanner: SoflScanner, into: list[Declaration], read: Callable[[SoflScanner], list[Declaration]]
 ) -> None:
     def ended() -> bool:
-        return s.peek().kind == "end" or keyword(s) in BETWEEN_ITEMS
+        return scanner.peek().kind == "end" or keyword(scanner) in BETWEEN_ITEMS
 
     while not ended():
-        first, new = s.peek(), list[Declaration]()
-        name = next(text for n in range(3) if (text := s.peek(n).text) not in ("ext", "#") or n > 1)
-        with _recovering(s, lambda: s.sees(";") or _at_item(s)):
-            whole = read(s)
-            if not (s.sees(";") or ended()):
-                if not s.starts_line() or read is _invariant:
-                    raise s.unexpected("';'", "end each declaration with ';'")
-                s.document.depart(whole[-1].span, "a ';' is missing after this declaration")
+        first, new = scanner.peek(), list[Declaration]()
+        words = [scanner.peek(ahead).text for ahead in range(3)]
+        name = next((word for word in words if word not in ("ext", "#")), words[-1])
+        with _recovering(scanner, lambda: scanner.sees(";") or _at_item(scanner)):
+            whole = read(scanner)
+            if not (scanner.sees(";") or ended()):
+                if not scanner.starts_line() or read is _invariant:
+                    raise scanner.unexpected("';'", "end each declaration with ';'")
+                scanner.document.depart(whole[-1].span, "a ';' is missing after this declaration")
             new = whole
-        found += new or [Declaration(name, s.since(first), None)]
-        s.accept(";")
+        into += new or [Declaration(name, scanner.since(first), None)]
+        scanner.accept(";")
 
 
-def _constant(s: Scanner) -> list[Declaration]:
-    name = types.name(s, "the name of a constant")
-    declared = types.parse_type(s) if s.accept(":") else None
-    s.expect("=", "write name = value;")
-    return [Declaration(name.text, name.span, Parser(s, ",").expression(), declared)]
+def _constant(scanner: SoflScanner) -> list[Declaration]:
+    name = types.name(scanner, "the name of a constant")
+    declared = types.parse_type(scanner) if scanner.accept(":") else None
+    scanner.expect("=", "write name = value;")
+    return [Declaration(name.text, name.span, SoflParser(scanner, ",").expression(), declared)]
 
 
-def _type(s: Scanner) -> list[Declaration]:
-    name = types.name(s, "the name of a type")
-    base = types.qualified(s, "a type", "write T / Base = composed of") if s.accept("/") else None
-    if not s.accept_for("=", ":"):
-        raise s.unexpected("'='", "write Name = type;")
-    return [Declaration(name.text, name.span, types.parse_type(s), base)]
+def _type(scanner: SoflScanner) -> list[Declaration]:
+    name = types.name(scanner, "the name of a type")
+    hint = "write T / Base = composed of"
+    base = types.qualified(scanner, "a type", hint) if scanner.accept("/") else None
+    if not scanner.accept_for("=", ":"):
+        raise scanner.unexpected("'='", "write Name = type;")
+    return [Declaration(name.text, name.span, types.parse_type(scanner), base)]
 
 
-def _stores(s: Scanner) -> list[Declaration]:
-    external = s.accept("ext")
-    if (mark := s.accept("#")) and not external:
-        s.document.depart(mark.span, "'#' is read as 'ext #'")
-    return types.typed_names(s, "the name of a store")
+def _stores(scanner: SoflScanner) -> list[Declaration]:
+    external = scanner.accept("ext")
+    if (mark := scanner.accept("#")) and not external:
+        scanner.document.depart(mark.span, "'#' is read as 'ext #'")
+    return types.typed_names(scanner, "the name of a store")
 
 
-def _invariant(s: Scanner) -> list[Declaration]:
-    predicate = Parser(s).expression()
+def _invariant(scanner: SoflScanner) -> list[Declaration]:
+    predicate = SoflParser(scanner).expression()
     return [Declaration("", predicate.span, predicate)]
 
 
-def _skip_class(s: Scanner) -> None:
-    s.document.warn(s.take().span, "skipped", "classes are not read", "only modules are")
-    while not (s.peek().kind == "end" or accept_keyword(s, "end_class")):
-        s.take()
+def _skip_class(scanner: SoflScanner) -> None:
+    span = scanner.take().span
+    scanner.document.warn(span, "skipped", "classes are not read", "only modules are")
+    while not (scanner.peek().kind == "end" or accept_keyword(scanner, "end_class")):
+        scanner.take()

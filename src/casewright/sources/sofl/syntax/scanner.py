@@ -1,4 +1,4 @@
-"""Tokens, read only when asked for: what `<` or `comment` starts depends on the grammar."""
+"""The scanner. It reads on demand, since what `<` or `comment` starts depends on the grammar."""
 
 import re
 from collections.abc import Iterator
@@ -36,28 +36,28 @@ _HINTS = {
 }
 
 
-class Token(NamedTuple):
+class SoflToken(NamedTuple):
     kind: str
     """`word`, `number`, `string`, `character`, `sign` or `end`."""
     text: str
     span: Span
 
 
-class Scanner:
+class SoflScanner:
     def __init__(self, document: Document) -> None:
         self.document, self.folded = document, fold(document.text)
-        self.at = 0
+        self.offset = 0
         """Where the last token that was taken ends."""
-        self._tokens: dict[int, Token] = {}
+        self._tokens: dict[int, SoflToken] = {}
         self._depth = 0
 
-    def peek(self, ahead: int = 0) -> Token:
-        token = self._token(self.at)
+    def peek(self, ahead: int = 0) -> SoflToken:
+        token = self._token(self.offset)
         for _ in range(ahead):
             token = self._token(token.span[1])
         return token
 
-    def _token(self, after: int) -> Token:
+    def _token(self, after: int) -> SoflToken:
         if after not in self._tokens:
             space = _SPACE.match(self.folded, after)
             start, original = space.end() if space else after, self.document.text
@@ -71,32 +71,34 @@ class Scanner:
                 text = f"{text[0]}{original[start + 1 : match.end() - 1]}{text[0]}"
             elif not text.isascii():
                 text = normal_name(text)
-            self._tokens[after] = Token(kind, text, match.span())
+            self._tokens[after] = SoflToken(kind, text, match.span())
         return self._tokens[after]
 
-    def take(self) -> Token:
+    def take(self) -> SoflToken:
         token = self.peek()
-        self.at = token.span[1]
+        self.offset = token.span[1]
         return token
 
     def sees(self, *texts: str) -> bool:
         return self.peek().text in texts
 
-    def accept(self, *texts: str) -> Token | None:
+    def accept(self, *texts: str) -> SoflToken | None:
+        """Take the next token if it is one of `texts`."""
         return self.take() if self.sees(*texts) else None
 
-    def accept_for(self, proper: str, *others: str) -> Token | None:
+    def accept_for(self, proper: str, *others: str) -> SoflToken | None:
         """Take `proper`; or with a warning, one of `others` or either in other letter case."""
         if (token := self.peek()).text.lower() not in (proper.lower(), *others):
             return None
         self.read_as(token, proper)
         return self.take()
 
-    def read_as(self, token: Token, proper: str) -> None:
+    def read_as(self, token: SoflToken, proper: str) -> None:
+        """Warn of a departure, unless the token is spelt as `proper`."""
         if token.text != proper:
             self.document.depart(token.span, f"'{token.text}' is read as '{proper}'")
 
-    def expect(self, text: str, hint: str) -> Token:
+    def expect(self, text: str, hint: str) -> SoflToken:
         if not (token := self.accept_for(text)):
             raise self.unexpected(f"'{text}'", hint)
         return token
@@ -104,15 +106,16 @@ class Scanner:
     def unexpected(self, wanted: str, hint: str) -> InputError:
         token = self.peek()
         found = "the end of the text" if token.kind == "end" else f"'{token.text[:40]}'"
-        span = (self.at, self.at) if token.kind == "end" else token.span
+        span = (self.offset, self.offset) if token.kind == "end" else token.span
         message = f"expected {wanted}, but found {found}"
         return self.document.error(span, "syntax", message, _HINTS.get(token.text, hint))
 
-    def since(self, token: Token) -> Span:
-        return token.span[0], self.at
+    def since(self, token: SoflToken) -> Span:
+        """The span from the start of a token to the end of the last one that was taken."""
+        return token.span[0], self.offset
 
     def starts_line(self) -> bool:
-        return self.at == 0 or "\n" in self.folded[self.at : self.peek().span[0]]
+        return self.offset == 0 or "\n" in self.folded[self.offset : self.peek().span[0]]
 
     @contextmanager
     def nested(self) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""A specification as it is written."""
+"""The syntax tree: a specification as it is written."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ class Document:
         return replace(self._place, line=line, column=span[0] - self.text.rfind("\n", 0, span[0]))
 
     def quote(self, span: Span) -> str:
+        """The text of a span, with its white space collapsed."""
         return " ".join(self.text[slice(*span)].split())
 
     def error(self, span: Span, code: str, message: str, hint: str) -> InputError:
@@ -41,7 +42,7 @@ class Document:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Node:
+class SoflNode:
     """An expression or a type. `form` is an operator, or one of these:
 
     | form                          | parts                        | value        |
@@ -64,43 +65,46 @@ class Node:
     """
 
     form: str
-    parts: tuple[Node, ...] = ()
+    parts: tuple[SoflNode, ...] = ()
     value: Any = None
     span: Span = (0, 0)
 
-    def walk(self) -> Iterator[Node]:
+    def walk(self) -> Iterator[SoflNode]:
         pending = [self]
         while pending:
             yield (node := pending.pop())
             pending += reversed(node.parts)
 
     def names(self, form: str = "name") -> set[str]:
+        """The values of all nodes of one form in the tree: by default, the names that it uses."""
         return {node.value for node in self.walk() if node.form == form}
 
 
 @dataclass(frozen=True, slots=True)
 class Declaration:
-    """Of a constant, type, store or variable. It has no `body` if that could not be read."""
+    """A declared constant, type, store or variable. It has no `body` if that could not be read."""
 
     name: str
     span: Span
-    body: Node | None
-    base: Node | None = None
+    body: SoflNode | None
+    base: SoflNode | None = None
     """The type that a composite inherits from, or that a constant is declared to have."""
 
 
 @dataclass(frozen=True, slots=True)
 class Access:
+    """A store that a process lists after `ext`, with `rd` or `wr`."""
+
     store: Declaration
     written: bool
 
 
 @dataclass(frozen=True, slots=True)
-class Clause:
+class FsfLine:
     """A line of a functional scenario form. `others` has no guard."""
 
-    guard: Node | None
-    defines: Node
+    guard: SoflNode | None
+    defines: SoflNode
     span: Span
 
 
@@ -115,21 +119,21 @@ class Routine:
     outputs: list[list[Declaration]] = field(default_factory=list)
     accesses: list[Access] = field(default_factory=list)
     locals: list[Declaration] = field(default_factory=list)
-    pre: Node | None = None
-    post: Node | None = None
-    clauses: list[Clause] = field(default_factory=list)
-    equal: Node | None = None
+    pre: SoflNode | None = None
+    post: SoflNode | None = None
+    fsf_lines: list[FsfLine] = field(default_factory=list)
+    equal: SoflNode | None = None
     """The process that it is another name for."""
-    result: Node | None = None
-    body: Node | None = None
+    result: SoflNode | None = None
+    body: SoflNode | None = None
 
 
 @dataclass(slots=True)
-class Module:
+class SoflModule:
     name: str
     span: Span
     document: Document
-    parent: Node | None = None
+    parent: SoflNode | None = None
     constants: list[Declaration] = field(default_factory=list)
     types: list[Declaration] = field(default_factory=list)
     stores: list[Declaration] = field(default_factory=list)

@@ -31,18 +31,11 @@ from casewright.core.expressions import (
     conjunction,
     unbound_in,
 )
-from casewright.core.operators import is_arithmetic
 from casewright.core.types import Composite, Number, Type, members_of
 from casewright.core.values import SetValue, is_number
 
-OPPOSITE: dict[Relation, Relation] = {
-    "=": "!=",
-    "!=": "=",
-    "<": ">=",
-    "<=": ">",
-    ">": "<=",
-    ">=": "<",
-}
+_NEGATED: dict[Relation, Relation] = {"=": "!=", "<": ">=", ">": "<="}
+_NEGATED |= {negation: relation for relation, negation in _NEGATED.items()}
 
 
 def negated(expr: Expr) -> Expr:
@@ -53,13 +46,13 @@ def negated(expr: Expr) -> Expr:
         case Const(value):
             return Const(not value)
         case Compare(relation):
-            return replace(expr, relation=OPPOSITE[relation])
+            return replace(expr, relation=_NEGATED[relation])
         case Operation("inset" | "notin" as name):
             return replace(expr, name="notin" if name == "inset" else "inset")
     return Not(expr)
 
 
-def confined(
+def confine_binders(
     binders: Sequence[Binder], fact: Expr, *, only_true: bool = False
 ) -> tuple[list[Binder], list[Binder]]:
     """The binders that have or can be given finite domains, in a workable order, and the rest.
@@ -68,25 +61,28 @@ def confined(
     `only_true` values matter, the domain then has one value, at which the fact is not true.
     """
     done, waiting = list[Binder](), list(binders)
-    while found := _Finder(fact, {binder.name for binder in waiting}, only_true).first(waiting):
-        done.append(found)
-        waiting = [binder for binder in waiting if binder.name != found.name]
+    while ready := _DomainFinder(fact, {b.name for b in waiting}, only_true).first(waiting):
+        done.append(ready)
+        waiting = [binder for binder in waiting if binder.name != ready.name]
     return done, waiting
 
 
 @dataclass(frozen=True, slots=True)
-class _Finder:
+class _DomainFinder:
+    """Looks in `fact` for domains that depend on none of the `unknown` variables."""
+
     fact: Expr
     unknown: Set[str]
     only_true: bool
 
-    def _known(self, expr: Expr) -> bool:
+    def _is_known(self, expr: Expr) -> bool:
         return self.unknown.isdisjoint(unbound_in(expr))
 
     def first(self, waiting: Sequence[Binder]) -> Binder | None:
+        """The first of the binders that can be given a finite domain now, with that domain."""
         for binder in waiting:
             if binder.domain:
-                if self._known(binder.domain):
+                if self._is_known(binder.domain):
                     return binder
             elif binder.type and (domain := self.candidates(Bound(binder.name), binder.type)):
                 return replace(binder, domain=domain)
@@ -96,82 +92,74 @@ class _Finder:
 
     def candidates(self, target: Expr, declared: Type) -> Expr | None:
         """A set with every value of `target` for which the fact can be true."""
-        facts = list(_facts(self.fact))
-        for options in filter(self._known, _options(target, declared, facts)):
+        facts = list(_normal_conjuncts(self.fact))
+        for options in filter(self._is_known, _enclosing_sets(target, declared, facts)):
             if not may_fail(options):
                 return options
-            ruled_out = fails(conjunction(*filter(self._known, facts)))
+            ruled_out = fails(conjunction(*filter(self._is_known, facts)))
             spare: Expr = Conditional(ruled_out, Const(SetValue()), UNDEFINED)
             spare = Const(SetValue([plainest(declared)])) if self.only_true else spare
             return Conditional(Defined(options), options, spare)
-        for at, split in enumerate(facts):
-            if isinstance(split, Gate) and split.kind == "or":
-                others = [
-                    other
-                    for other in facts[:at] + facts[at + 1 :]
-                    if isinstance(other, Compare) or self._known(other)
-                ]
-                others = [other for other in others if not isinstance(other, Gate)]
-                ways = (replace(self, fact=conjunction(way, *others)) for way in split.operands)
-                sets = [s for way in ways if (s := way.candidates(target, declared))]
-                if len(sets) == len(split.operands):
+        for gate in facts:
+            if isinstance(gate, Gate) and gate.kind == "or":
+                rest = (fact for fact in facts if not isinstance(fact, Gate))
+                others = [f for f in rest if isinstance(f, Compare) or self._is_known(f)]
+                ways = (replace(self, fact=conjunction(way, *others)) for way in gate.operands)
+                sets = [domain for way in ways if (domain := way.candidates(target, declared))]
+                if len(sets) == len(gate.operands):
                     return reduce(lambda a, b: Operation("union", (a, b)), sets)
         return self._by_field(target, declared)
 
     def _by_field(self, target: Expr, declared: Type) -> Expr | None:
+        """The candidates for a composite: every combination of the candidates for its fields."""
         match members_of(declared):
             case [Composite() as composite]:
                 binders = []
-                for at, part in enumerate(composite.parts):
-                    domain = self.candidates(Operation("field", (target,), (composite, at)), part)
+                for index, part in enumerate(composite.parts):
+                    field = Operation("field", (target,), (composite, index))
+                    domain = self.candidates(field, part)
                     if domain is None and every_value(part) is None:
                         return None
-                    binders.append(Binder(f"{composite.name}.{at}", domain, part))
-                whole = Operation(
-                    "make", tuple(Bound(binder.name) for binder in binders), composite
-                )
+                    binders.append(Binder(f"{composite.name}.{index}", domain, part))
+                fields = tuple(Bound(binder.name) for binder in binders)
+                whole = Operation("make", fields, composite)
                 return Binding("set", tuple(binders), TRUE, (whole,))
         return None
 
 
-def _facts(expr: Expr) -> Iterator[Expr]:
+def _normal_conjuncts(expr: Expr) -> Iterator[Expr]:
     """Conjuncts, with negations moved inwards and choices written as disjunctions."""
     match expr:
         case Gate("and", operands):
-            for each in operands:
-                yield from _facts(each)
+            for operand in operands:
+                yield from _normal_conjuncts(operand)
         case Not(Gate("or", operands)):
-            yield from _facts(Gate("and", tuple(map(negated, operands))))
+            yield from _normal_conjuncts(Gate("and", tuple(map(negated, operands))))
         case Not(Gate("and", operands)):
             yield Gate("or", tuple(map(negated, operands)))
         case Not(Gate("implies", (premise, conclusion))):
-            yield from _facts(Gate("and", (premise, negated(conclusion))))
+            yield from _normal_conjuncts(Gate("and", (premise, negated(conclusion))))
         case Not(operand) if not isinstance(flipped := negated(operand), Not):
-            yield from _facts(flipped)
+            yield from _normal_conjuncts(flipped)
         case Conditional(test, then, otherwise):
             yield Gate("or", (conjunction(test, then), conjunction(negated(test), otherwise)))
         case _:
             yield expr
 
 
-def _options(target: Expr, declared: Type, facts: Sequence[Expr]) -> Iterator[Expr]:
+def _enclosing_sets(target: Expr, declared: Type, facts: Sequence[Expr]) -> Iterator[Expr]:
     """Sets that hold every value that `facts` leave, the smallest kinds first."""
     if FALSE in facts:
         yield Const(SetValue())
-    sides = [
-        (relation, solved)
-        for fact in facts
-        if isinstance(fact, Compare)
-        for relation, solved in _solved(target, fact)
-    ]
+    sides = [side for fact in facts if isinstance(fact, Compare) for side in _solved(target, fact)]
     yield from (Operation("set", (value,)) for relation, value in sides if relation == "=")
-    for each in facts:
-        match each:
-            case Operation("inset", (element, among)) if _bare(element) == target:
+    for fact in facts:
+        match fact:
+            case Operation("inset", (element, among)) if without_cast(element) == target:
                 yield among
-            case Operation("between", (element, *ends)) if _bare(element) == target:
+            case Operation("between", (element, *ends)) if without_cast(element) == target:
                 yield Operation("set range", tuple(ends))
-            case Operation("subset" | "psubset", (part, whole)) if _bare(part) == target:
+            case Operation("subset" | "psubset", (part, whole)) if without_cast(part) == target:
                 yield Operation("power", (whole,))
     match members_of(declared):
         case [Number(True, low, high)]:
@@ -182,7 +170,8 @@ def _options(target: Expr, declared: Type, facts: Sequence[Expr]) -> Iterator[Ex
                     yield Operation("set range", (first, last))
 
 
-def _bare(expr: Expr) -> Expr:
+def without_cast(expr: Expr) -> Expr:
+    """The operand of a cast with `as`, or else the expression itself."""
     return expr.arguments[0] if isinstance(expr, Operation) and expr.name == "as" else expr
 
 
@@ -191,8 +180,8 @@ def _solved(target: Expr, comparison: Compare) -> Iterator[tuple[Relation, Expr]
 
     def undo(relation: Relation, side: Expr, other: Expr) -> Iterator[tuple[Relation, Expr]]:
         flipped = MIRRORED.get(relation, relation)
-        match _bare(side):
-            case found if found == target:
+        match without_cast(side):
+            case bare if bare == target:
                 yield relation, other
             case Apply("+", (a, b)):
                 yield from undo(relation, a, Apply("-", (other, b)))
@@ -204,12 +193,8 @@ def _solved(target: Expr, comparison: Compare) -> Iterator[tuple[Relation, Expr]
                 yield from undo(relation if n > 0 else flipped, a, Apply("/", (other, Const(n))))
 
     relation, left, right = comparison.relation, comparison.left, comparison.right
-    for own, side, other in (
-        (relation, left, right),
-        (MIRRORED.get(relation, relation), right, left),
-    ):
-        calculates = isinstance(bare := _bare(side), Apply) and is_arithmetic(bare.name)
-        may_be_nil = calculates and not comparison.numeric
-        yield from undo(
-            own, side, Operation("as", (other,), Number(False)) if may_be_nil else other
-        )
+    mirrored = MIRRORED.get(relation, relation)
+    for sign, side, other in ((relation, left, right), (mirrored, right, left)):
+        if isinstance(without_cast(side), Apply) and not comparison.numeric:
+            other = Operation("as", (other,), Number(False))  # It may be nil.
+        yield from undo(sign, side, other)

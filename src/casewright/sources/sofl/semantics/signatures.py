@@ -1,4 +1,4 @@
-"""What each built-in operator takes and gives. `core.operations` says what it does."""
+"""The type signatures of the built-in operators, and how a type fits what an operator takes."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from casewright.core.types import (
     members_of,
 )
 from casewright.core.values import Symbol
-from casewright.sources.sofl.meaning.lattice import (
+from casewright.sources.sofl.semantics.type_lattice import (
     ANY,
     BOOL,
     INT,
@@ -33,28 +33,27 @@ SET, SEQ, MAP = SetOf(ANY), SeqOf(ANY), MapOf(ANY, ANY)
 class Signature(NamedTuple):
     takes: Sequence[Type]
     gives: Type | Callable[..., Type]
-    """A function of the types of the arguments, where it depends on them."""
+    """The result's type, or a function from the types of the arguments to it."""
     compares: Callable[..., tuple[Type, Type]] | None = None
-    """Two types in the arguments whose values it looks for among each other."""
+    """A function from the types of the arguments to two that have to be comparable."""
 
 
 def element(collection: Type) -> Type:
-    return join(
-        member.element for member in members_of(collection) if isinstance(member, SetOf | SeqOf)
-    )
+    """The type of the elements of a set or sequence, or of a union of them."""
+    return join(m.element for m in members_of(collection) if isinstance(m, SetOf | SeqOf))
 
 
-def _numeric(*operands: Type) -> Type:
+def _arithmetic_result(*operands: Type) -> Type:
     others = [operand for operand in operands if not is_integral(operand)]
     return INT if not others else ANY_NUMBER if {*others} == {ANY_NUMBER} else REAL
 
 
-def _power(base: Type, exponent: Type) -> Type:
+def _power_result(base: Type, exponent: Type) -> Type:
     whole = all(
         isinstance(member, Number) and member.integral and member.low is not None
         for member in members_of(exponent)
     )
-    return _numeric(base) if whole else REAL
+    return _arithmetic_result(base) if whole else REAL
 
 
 def _both(*types: Type) -> Any:
@@ -70,16 +69,16 @@ def _joined(*types: Type) -> Type:
 
 
 ARITHMETIC = {
-    **dict.fromkeys("+-*", Signature((REAL, REAL), _numeric)),
-    **dict.fromkeys(("negate", "abs"), Signature((REAL,), _numeric)),
+    **dict.fromkeys("+-*", Signature((REAL, REAL), _arithmetic_result)),
+    **dict.fromkeys(("negate", "abs"), Signature((REAL,), _arithmetic_result)),
     "/": Signature((REAL, REAL), REAL),
 }
-"""Those that requirements have too."""
+"""The operators that the predicates of requirements have too."""
 
 OPERATORS = {
     **dict.fromkeys(("rem", "mod"), Signature((INT, INT), NAT0)),
     "div": Signature((INT, INT), INT),
-    "**": Signature((REAL, REAL), _power),
+    "**": Signature((REAL, REAL), _power_result),
     **dict.fromkeys(("inset", "notin"), Signature((ANY, SET), BOOL, lambda x, s: (x, element(s)))),
     "set range": Signature((INT, INT), SetOf(INT)),
     "seq range": Signature((INT, INT), SeqOf(INT)),
@@ -124,28 +123,35 @@ FUNCTIONS = {
 }
 
 
-def fitting(actual: Type, wanted: Type) -> tuple[Type, bool] | None:
+def fitting_part(actual: Type, wanted: Type) -> tuple[Type, bool] | None:
     """The part of `actual` that an operator can take, and whether that is all of it."""
     if wanted == ANY or not (members := members_of(actual)):
         return MapOf(NOTHING, NOTHING) if wanted == MAP else actual, True
-    parts = [part for member in members if (part := _fitting(member, wanted))]
+    parts = [part for member in members if (part := _fitting_member(member, wanted))]
     whole = len(parts) == len(members) and all(exact for _, exact in parts)
     return (join(part for part, _ in parts), whole) if parts else None
 
 
-def _fitting(member: Type, wanted: Type) -> tuple[Type, bool] | None:
+def always_fits(actual: Type, wanted: Type) -> bool:
+    """Whether an operator that takes `wanted` can take every value of `actual`."""
+    part = fitting_part(actual, wanted)
+    return part is not None and part[1]
+
+
+def _fitting_member(member: Type, wanted: Type) -> tuple[Type, bool] | None:
     match member, wanted:
         case _ if member == ANY:
             return wanted, False
         case Number(False), Number(True):
             return wanted, False
-        case (SetOf(own), SetOf(inner)) | (SeqOf(own), SeqOf(inner)):
-            part = fitting(own, inner)
+        case (SetOf(actual), SetOf(inner)) | (SeqOf(actual), SeqOf(inner)):
+            part = fitting_part(actual, inner)
             return part and ((SetOf if isinstance(wanted, SetOf) else SeqOf)(part[0]), part[1])
     return (member, True) if type(member) is type(wanted) else None
 
 
-def describe(wanted: Type) -> str:
+def describe_type(wanted: Type) -> str:
+    """What an operator takes, in words for a message, such as "a set"."""
     kinds: dict[Type, str] = {
         REAL: "a number",
         INT: "an integer",
@@ -160,23 +166,20 @@ def describe(wanted: Type) -> str:
 
 
 def symbols_of(declared: Type) -> list[str]:
-    return [
-        str(value)
-        for member in members_of(declared)
-        if isinstance(member, Enumeration)
-        for value in member.values
-    ]
+    """The names of the enumeration values that a type has."""
+    enumerations = (member for member in members_of(declared) if isinstance(member, Enumeration))
+    return [str(value) for enumeration in enumerations for value in enumeration.values]
 
 
-def settled(want: Type) -> Type:
+def inferred_type(want: Type) -> Type:
     """A type for an undeclared name, from what little its use shows."""
     match want:
         case SetOf(inner):
-            return SetOf(settled(inner))
+            return SetOf(inferred_type(inner))
         case SeqOf(inner):
-            return SeqOf(settled(inner))
+            return SeqOf(inferred_type(inner))
         case MapOf(key, value):
-            return MapOf(settled(key), settled(value))
+            return MapOf(inferred_type(key), inferred_type(value))
         case Enumeration((only,)):
             return Enumeration((only, Symbol("other")))
     if want == NIL:

@@ -1,6 +1,7 @@
-"""How types relate: which can be compared, and which type holds the values of two."""
+"""SOFL's basic types, which types can be compared, and the join of several types."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
@@ -42,6 +43,8 @@ BASIC: dict[str, Type] = {
 
 
 class Typed(NamedTuple):
+    """An expression with its type."""
+
     expr: Expr
     type: Type
 
@@ -60,6 +63,7 @@ def type_of_literal(value: Value) -> Type:
             return Char()
         case SeqValue():
             return STRING
+    assert isinstance(value, Fraction), "no other value has a literal"
     return REAL
 
 
@@ -67,60 +71,61 @@ def is_integral(declared: Type) -> bool:
     return all(isinstance(member, Number) and member.integral for member in members_of(declared))
 
 
-def comparable(one: Type, two: Type) -> bool:
-    """False where `=` between their values would surely be a slip."""
-    firsts, seconds = members_of(one), members_of(two)
+def comparable(left: Type, right: Type) -> bool:
+    """Whether values of two types can be equal. If not, `=` between them is surely a slip."""
+    firsts, seconds = members_of(left), members_of(right)
     return not (firsts and seconds) or any(_alike(a, b) for a in firsts for b in seconds)
 
 
-def _alike(one: Type, two: Type) -> bool:
-    match one, two:
+def _alike(left: Type, right: Type) -> bool:
+    match left, right:
         case (Anything(), _) | (_, Anything()):
             return True
         case Enumeration(), Enumeration():
-            return any(value in two for value in one.values)
+            return any(value in right for value in left.values)
         case (SetOf(a), SetOf(b)) | (SeqOf(a), SeqOf(b)):
             return comparable(a, b)
         case MapOf(), MapOf():
-            return comparable(one.key, two.key) and comparable(one.value, two.value)
+            return comparable(left.key, right.key) and comparable(left.value, right.value)
         case Composite(), Composite():
-            return one.layout == two.layout and all(map(comparable, one.parts, two.parts))
-    return one == two or (isinstance(one, Number) and isinstance(two, Number))
+            return left.layout == right.layout and all(map(comparable, left.parts, right.parts))
+    return left == right or (isinstance(left, Number) and isinstance(right, Number))
 
 
 def join(types: Iterable[Type]) -> Type:
+    """A type that holds the values of all these types."""
     nothing: Type = NOTHING
     return reduce(_join, types, nothing)
 
 
-def _join(one: Type, two: Type) -> Type:
-    if NOTHING in (one, two) or one == two:
-        return two if one == NOTHING else one
+def _join(left: Type, right: Type) -> Type:
+    if NOTHING in (left, right) or left == right:
+        return right if left == NOTHING else left
     members: list[Type] = []
-    for new in (*members_of(one), *members_of(two)):
+    for new in (*members_of(left), *members_of(right)):
         merged = [_merged(old, new) for old in members]
-        members = [both or old for both, old in zip(merged, members, strict=True)] + [new] * (
-            not any(merged)
-        )
+        members = [both or old for both, old in zip(merged, members, strict=True)]
+        members += [] if any(merged) else [new]
     return ANY if ANY in members else members[0] if len(members) == 1 else OneOf((*members,))
 
 
-def _merged(one: Type, two: Type) -> Type | None:
-    match one, two:
-        case _ if one == two:
-            return one
+def _merged(left: Type, right: Type) -> Type | None:
+    """The join of two types of one kind, or None if they are of different kinds."""
+    match left, right:
+        case _ if left == right:
+            return left
         case Number(), Number():
-            return Number(one.integral and two.integral)
+            return Number(left.integral and right.integral)
         case Enumeration(a), Enumeration(b):
             return Enumeration((*dict.fromkeys(a + b),))
         case SetOf(), SetOf():
-            return SetOf(_join(one.element, two.element))
+            return SetOf(_join(left.element, right.element))
         case SeqOf(), SeqOf():
-            return SeqOf(_join(one.element, two.element))
+            return SeqOf(_join(left.element, right.element))
         case MapOf(), MapOf():
-            return MapOf(_join(one.key, two.key), _join(one.value, two.value))
-        case Composite(), Composite() if one.layout == two.layout:
-            return Composite(one.name, one.fields, (*map(_join, one.parts, two.parts),))
+            return MapOf(_join(left.key, right.key), _join(left.value, right.value))
+        case Composite(), Composite() if left.layout == right.layout:
+            return Composite(left.name, left.fields, (*map(_join, left.parts, right.parts),))
     return None
 
 

@@ -38,11 +38,11 @@ from casewright.core.expressions import (
 )
 from casewright.core.types import Boolean, unnamed
 from casewright.model.processes import Process, Scenario
-from casewright.sources.sofl.boundaries import Boundary, only_just
-from casewright.sources.sofl.finite_domains import negated
+from casewright.sources.sofl.analysis.boundaries import Boundary, only_just
+from casewright.sources.sofl.semantics.finite_domains import negated
 
 DEEPEST_CALL = 3
-_MEETING: dict[str, tuple[Any, Any]] = {
+_OPERAND_SETS: dict[str, tuple[Any, Any]] = {
     **dict.fromkeys(("union", "inter", "diff"), (None, None)),
     **dict.fromkeys(("domrt", "domrb"), (None, "dom")),
     **dict.fromkeys(("rngrt", "rngrb"), ("rng", None)),
@@ -52,6 +52,8 @@ _MEETING: dict[str, tuple[Any, Any]] = {
 
 
 class ChoiceFinder:
+    """Lists the choices inside the expressions of a process, each side as a boundary."""
+
     def __init__(self, process: Process) -> None:
         self._show, self._inputs = process.show, {variable.name for variable in process.inputs}
         self._scenarios = process.scenarios
@@ -59,53 +61,51 @@ class ChoiceFinder:
         """Whether `choices` has passed over a call that lies too deep."""
 
     def choices(self) -> Iterator[Boundary]:
-        """Without ids. One choice can come several times, by different ways."""
+        """Every choice, without an id. One that is reached in several ways comes once for each."""
         for scenario in self._scenarios:
-            yield from self.within(scenario.guard, (), ())
-            yield from self.within(scenario.defines, (scenario.guard,), ())
-            yield from self.changes(scenario)
+            yield from self._choices_in(scenario.guard, (), ())
+            yield from self._choices_in(scenario.defines, (scenario.guard,), ())
+            yield from self._store_changes(scenario)
 
-    def _is_of_inputs(self, expr: Expr) -> bool:
+    def _depends_on_inputs(self, expr: Expr) -> bool:
         names = {*names_in(expr)}
         return bool(names) and names <= self._inputs and not unbound_in(expr)
 
-    def within(
+    def _choices_in(
         self, expr: Expr, path: Sequence[Expr], calls: Sequence[Definition]
     ) -> Iterator[Boundary]:
+        """The choices in an expression that is reached where `path` holds, inside `calls`."""
         match expr:
-            case Conditional(test, then, otherwise) if self._is_of_inputs(test):
+            case Conditional(test, then, otherwise) if self._depends_on_inputs(test):
                 for taken, branch in ((test, then), (negated(test), otherwise)):
                     if branch != UNDEFINED:
                         yield self._side(taken, path)
-                        yield from self.within(branch, (*path, taken), calls)
+                        yield from self._choices_in(branch, (*path, taken), calls)
                 return
-            case Compare("=" | "!=", one, two) | Gate("iff", (one, two)) if not self._is_of_inputs(
-                expr
-            ):
-                for predicate in (
-                    side for side in (one, two) if _is_predicate(side) and self._is_of_inputs(side)
-                ):
-                    yield from self._conditions(predicate, path)
+            case Compare("=" | "!=") | Gate("iff", (_, _)) if not self._depends_on_inputs(expr):
+                for side in filter(_is_predicate, children(expr)):
+                    if self._depends_on_inputs(side):
+                        yield from self._conditions(side, path)
             case Gate("and" | "or" | "implies" as kind, operands):
                 for operand in operands:  # As short-circuit evaluation reaches them.
-                    yield from self.within(operand, path, calls)
-                    if self._is_of_inputs(operand):
+                    yield from self._choices_in(operand, path, calls)
+                    if self._depends_on_inputs(operand):
                         path = (*path, negated(operand) if kind == "or" else operand)
                 return
             case Call(function, arguments) if function not in calls:
                 if len(calls) >= DEEPEST_CALL:
                     self.too_deep = True
                 elif body := _inlined(function, arguments):
-                    yield from self.within(body, path, (*calls, function))
-            case Binding() if self._is_of_inputs(expr):
+                    yield from self._choices_in(body, path, (*calls, function))
+            case Binding() if self._depends_on_inputs(expr):
                 yield from self._thresholds(expr, path)
-            case Operation() if self._is_of_inputs(expr):
-                yield from self._meetings(expr, path)
+            case Operation() if self._depends_on_inputs(expr):
+                yield from self._overlaps(expr, path)
         for child in children(expr):
-            yield from self.within(child, path, calls)
+            yield from self._choices_in(child, path, calls)
 
-    def changes(self, scenario: Scenario) -> Iterator[Boundary]:
-        """Code that leaves a store alone would pass a case in which it is set to what it was."""
+    def _store_changes(self, scenario: Scenario) -> Iterator[Boundary]:
+        """That a store which is set anew had another value, or code that ignores it would pass."""
         for conjunct in conjuncts(scenario.defines):
             match conjunct:
                 case Compare("=", Var(name), value) if self._is_reset(name, value):
@@ -117,42 +117,43 @@ class ChoiceFinder:
         names = {*names_in(value)}
         return f"~{name}" in self._inputs and names <= self._inputs - {f"~{name}"}
 
-    def _meetings(self, operation: Operation, path: Sequence[Expr]) -> Iterator[Boundary]:
-        """That the operands have a member or key in common, and that one has another."""
-        if not (views := _MEETING.get(operation.name)):
+    def _overlaps(self, operation: Operation, path: Sequence[Expr]) -> Iterator[Boundary]:
+        """Boundaries where the operands share a member or key, and where one has a further one."""
+        if not (views := _OPERAND_SETS.get(operation.name)):
             return
         pairs = zip(views, operation.arguments, strict=True)
         sets = [Operation(view, (operand,)) if view else operand for view, operand in pairs]
-        own, other = sets if operation.name.startswith("dom") else sets[::-1]
+        inner, outer = sets if operation.name.startswith("dom") else sets[::-1]
         shown = f"in `{self._show(operation)}`,"
         ways: dict[Any, str] = {"inter": "the two overlap", "diff": "something is not in both"}
         for name, words in ways.items():
-            some = Compare(">", Operation("card", (Operation(name, (own, other)),)), Const(0))
-            yield Boundary("", f"{shown} {words}", holds(conjunction(*path, some)))
+            size = Operation("card", (Operation(name, (inner, outer)),))
+            non_empty = Compare(">", size, Const(0))
+            yield Boundary("", f"{shown} {words}", holds(conjunction(*path, non_empty)))
 
     def _side(self, test: Expr, path: Sequence[Expr]) -> Boundary:
+        """The boundary where a test only just holds, if it is an inequality, or else holds."""
         plain = Boundary("", f"`{self._show(test)}` holds", holds(conjunction(*path, test)))
         if not (near := only_just(test)):
             return plain
         text = f"`{self._show(test)}` only just holds"
-        return Boundary("", text, holds(conjunction(*path, near)), otherwise=plain)
+        return Boundary("", text, holds(conjunction(*path, near)), fallback=plain)
 
     def _conditions(self, predicate: Expr, path: Sequence[Expr]) -> Iterator[Boundary]:
-        """Of a predicate whose value is a result: each condition decides it, both ways."""
+        """Boundaries where each condition decides, both ways, a predicate that gives a result."""
         for condition in conditions_in(predicate):
-            decides = Gate(
-                "xor", (*(_replaced(predicate, condition, truth) for truth in (TRUE, FALSE)),)
-            )
+            outcomes = tuple(_replaced(predicate, condition, truth) for truth in (TRUE, FALSE))
+            decides = Gate("xor", outcomes)
             for side in (condition, negated(condition)):
                 yield self._side(side, path if condition is predicate else (*path, decides))
 
     def _thresholds(self, binding: Binding, path: Sequence[Expr]) -> Iterator[Boundary]:
-        """Inputs for which it matters that a comparison is not off by one."""
+        """Boundaries where a `forall` is not vacuous, or an off-by-one comparison would show."""
         if binding.kind == "forall":
-            premise = binding.condition.operands[0] if _is_rule(binding.condition) else TRUE
-            some = replace(binding, kind="exists", condition=premise)
+            premise = binding.condition.operands[0] if _is_implication(binding.condition) else TRUE
+            non_vacuous = replace(binding, kind="exists", condition=premise)
             text = f"`{self._show(binding)}` holds, and not for want of elements"
-            yield Boundary("", text, holds(conjunction(*path, binding, some)))
+            yield Boundary("", text, holds(conjunction(*path, binding, non_vacuous)))
         for node in walk(binding.condition):
             if isinstance(node, Compare) and only_just(node) and len(unbound_in(node)) < 2:
                 for step, word in ((-1, "lower"), (1, "higher")):
@@ -162,7 +163,7 @@ class ChoiceFinder:
                     yield Boundary("", text, holds(conjunction(*path, differs)))
 
 
-def _is_rule(expr: Expr) -> TypeGuard[Gate]:
+def _is_implication(expr: Expr) -> TypeGuard[Gate]:
     return isinstance(expr, Gate) and expr.kind == "implies"
 
 
@@ -182,16 +183,10 @@ def _replaced(whole: Expr, old: Expr, new: Expr) -> Expr:
 
 
 def _inlined(function: Definition, arguments: Sequence[Expr]) -> Expr | None:
-    """None if a variable of the body would capture one of the arguments."""
-    own = {
-        binder.name
-        for node in walk(function.body)
-        if isinstance(node, Binding)
-        for binder in node.binders
-    }
-    if not own.isdisjoint(names_in(*arguments)) or any(map(unbound_in, arguments)):
+    """The body of a function on the arguments; None if one of its variables would capture one."""
+    bindings = (node for node in walk(function.body) if isinstance(node, Binding))
+    bound = {binder.name for binding in bindings for binder in binding.binders}
+    if not bound.isdisjoint(names_in(*arguments)) or any(map(unbound_in, arguments)):
         return None
     values = dict(zip(function.parameters, arguments, strict=True))
-    return rewritten(
-        function.body, lambda node: values.get(node.name) if isinstance(node, Bound) else None
-    )
+    return rewritten(function.body, lambda e: values.get(e.name) if isinstance(e, Bound) else None)

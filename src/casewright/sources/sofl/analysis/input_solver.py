@@ -1,4 +1,4 @@
-"""Questions to the solver about the inputs of one process."""
+"""Solves for inputs of one process that make given facts true, or says why there are none."""
 
 from collections.abc import Mapping, Sequence
 
@@ -17,62 +17,59 @@ from casewright.solve.smt import Found, Impossible, Unsettled, WholeFirstProblem
 Answer = Found | Impossible | Unsettled
 
 
-class Questions:
+class InputSolver:
+    """The solver for one process. Each answer meets `assumptions`, and gives `more` values too."""
+
     def __init__(
         self,
         process: Process,
         assumptions: Sequence[Assumption],
         more: Mapping[str, Type] | None = None,
     ) -> None:
-        """Every answer meets `assumptions`, and has values for the inputs and for `more`."""
         self.process, self._assumptions = process, (*assumptions,)
         self._types = {**process.decision.types, **(more or {})}
         self._facts = [assumption.expr for assumption in assumptions]
-        written = [
-            part for scenario in process.scenarios for part in (scenario.guard, scenario.defines)
-        ]
-        self._problem = WholeFirstProblem(
-            self._types,
-            [*self._facts, *written],
-            minor=[assumption.expr for assumption in assumptions if assumption.minor],
-        )
-        self._grain = Piece(
-            dict(enumerate([*written, process.pre])), (), self._assumptions
-        ).resolution
+        written = [part for s in process.scenarios for part in (s.guard, s.defines)]
+        minor = [assumption.expr for assumption in assumptions if assumption.minor]
+        self._problem = WholeFirstProblem(self._types, [*self._facts, *written], minor=minor)
+        piece = Piece(dict(enumerate([*written, process.pre])), (), self._assumptions)
+        self._grain = piece.resolution
 
     def ask(self, deadline: Deadline, *facts: Expr, unchecked: Sequence[Expr] = ()) -> Answer:
+        """A solution in which the facts hold, a proof that there is none, or neither."""
         return self._problem.solve([*self._facts, *facts], deadline, unchecked=unchecked)
 
     def within(self, like: Sequence[Found], deadline: Deadline, *facts: Expr) -> Found | None:
-        """A solution that is no larger than the largest of some others."""
-        room = max(
-            (found.room for found in like), key=lambda size: (size.runs, size.outer * size.inner)
-        )
+        """A solution whose collections are no larger than the largest in the solutions `like`."""
+        sizes = (solution.room for solution in like)
+        room = max(sizes, key=lambda size: (size.runs, size.outer * size.inner))
         return self._problem.within(room, [*self._facts, *facts], deadline)
 
     def improve(
-        self, found: Found, facts: Sequence[Expr], wish: Expr, deadline: Deadline
+        self, solution: Found, facts: Sequence[Expr], preference: Expr, deadline: Deadline
     ) -> Found | None:
-        return self._problem.improve(found, [*self._facts, *facts], wish, deadline)
+        """A solution like the given one that also meets the preference, if one is found."""
+        return self._problem.improve(solution, [*self._facts, *facts], preference, deadline)
 
     def tidy(
         self,
-        found: Found,
+        solution: Found,
         deadline: Deadline,
         *facts: Expr,
         least: Sequence[Expr] = (),
         varied: int = 0,
     ) -> Inputs:
-        every = [*self._facts, *facts]
+        """The values of a solution, made as simple to read as the facts allow."""
+        required, grain = [*self._facts, *facts], self._grain
         return self._problem.tidy(
-            every, found, deadline, least=least, varied=varied, grain=self._grain
+            required, solution, deadline, least=least, varied=varied, grain=grain
         )
 
     def inputs_in(self, values: Inputs) -> Inputs:
         return {variable.name: values[variable.name] for variable in self.process.inputs}
 
     def why_never(self, fact: Expr, deadline: Deadline) -> str:
-        """The least of a fact that is proved impossible, and what that rests on."""
+        """Why an impossible fact never holds: its fewest conjuncts, and the assumptions needed."""
         needed = conjuncts(fact)
         for conjunct in reversed(needed[:] if needed[1:] else []):
             rest = [other for other in needed if other is not conjunct]
@@ -81,14 +78,16 @@ class Questions:
         variables = (*(Variable(*pair) for pair in self._types.items()),)
         piece = Piece({0: holds(conjunction(*needed))}, variables, self._assumptions)
         given = premises(piece, Cube(1, 1), deadline).texts
-        never = (
-            f"`{self.process.show(conjunction(*needed))}` is never true"
-            if needed
-            else "no inputs exist"
-        )
+        text = self.process.show(conjunction(*needed))
+        never = f"`{text}` is never true" if needed else "no inputs exist"
         return f"{never}, given {listed(given)}" if given else never
 
 
-def shown(inputs: Inputs) -> Inputs:
-    """With stores under their plain names."""
+def shared_assumptions(process: Process) -> list[Assumption]:
+    """All the assumptions of a process except its pre-condition."""
+    return [assumption for assumption in process.decision.assumptions if assumption.shared]
+
+
+def with_plain_names(inputs: Inputs) -> Inputs:
+    """The inputs, with each store under its name without `~`."""
     return {plain_name(name): value for name, value in inputs.items()}

@@ -1,29 +1,42 @@
-"""The variables of a process, with the departures that authors make in naming them."""
+"""The typing environment of a process, with the departures that authors make in naming."""
 
+import itertools
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
 from casewright.core.expressions import Apply, Const, Expr, Var, names_in, unbound_in
 from casewright.core.types import Type, Variable
 from casewright.core.values import Mark
-from casewright.sources.sofl.meaning.lattice import INT, Typed, comparable, is_integral, or_nil
-from casewright.sources.sofl.meaning.scopes import Scope
-from casewright.sources.sofl.meaning.surroundings import Surroundings
-from casewright.sources.sofl.syntax.tree import Declaration, Node, Routine
+from casewright.sources.sofl.semantics.environments import TypingEnvironment
+from casewright.sources.sofl.semantics.scopes import ModuleScope
+from casewright.sources.sofl.semantics.type_lattice import (
+    INT,
+    Typed,
+    comparable,
+    is_integral,
+    or_nil,
+)
+from casewright.sources.sofl.syntax.tree import Declaration, Routine, SoflNode
 
 Part = Literal["pre", "guard", "post", "defines"]
-"""Of a process. A `post` has both guards and definitions in it."""
+"""The part of a process that is being checked. A `post` has both guards and definitions in it."""
 
 
-def _equations(*nodes: Node) -> Iterator[Node]:
-    every = (part for node in nodes for part in node.walk())
-    return (part for part in every if part.form == "=" and part.parts[0].form == "name")
+def _walk(nodes: Iterable[SoflNode]) -> Iterator[SoflNode]:
+    return (part for node in nodes for part in node.walk())
 
 
-class Variables(Surroundings):
-    def __init__(self, scope: Scope, routine: Routine, given: Mapping[str, Type]) -> None:
+def _equations(*nodes: SoflNode) -> Iterator[SoflNode]:
+    """The equations with a name on the left, anywhere in the nodes."""
+    return (part for part in _walk(nodes) if part.form == "=" and part.parts[0].form == "name")
+
+
+class ProcessEnvironment(TypingEnvironment):
+    """The inputs, outputs, locals and stores of a process, declared or inferred from their use."""
+
+    def __init__(self, scope: ModuleScope, routine: Routine, given: Mapping[str, Type]) -> None:
         """`given` has types for names that the text does not declare."""
         super().__init__(scope)
         self._routine, self._given = routine, given
@@ -34,72 +47,62 @@ class Variables(Surroundings):
         self.stores: dict[str, Variable] = {}
         self.written: set[str] = set()
         self.plain_types: dict[str, Type] = {}
-        """As declared, before any of them could be nil."""
+        """The type of each variable as declared, before ports allowed it to be nil."""
         self.calls: dict[str, tuple[Variable, Sequence[Expr]]] = {}
         """For each input that stands for a call: the function with its type, and the arguments."""
         self.in_doubt = False
         """Whether the author may have meant a store in another way than it was read."""
-        self._after = [
-            *filter(None, [routine.post]),
-            *(clause.defines for clause in routine.clauses),
-        ]
-        self._targets = {id(equation.parts[0]) for equation in _equations(*self._after)}
-        everything = [*self._after, *(clause.guard for clause in routine.clauses if clause.guard)]
-        self._tilded = {name for condition in everything for name in condition.names("initial")}
+        lines = routine.fsf_lines
+        self._post_conditions = [*filter(None, [routine.post]), *(line.defines for line in lines)]
+        conditions = [*self._post_conditions, *(line.guard for line in lines if line.guard)]
+        self._with_tilde = {name for condition in conditions for name in condition.names("initial")}
+        sides = [equation.parts for equation in _equations(*self._post_conditions)]
         # In `x = x + 1`, with no `~x` anywhere, the tilde has been forgotten.
-        self._untilded = {
-            name
-            for equation in _equations(*self._after)
-            if (name := equation.parts[0].value) in equation.parts[1].names() - self._tilded
-        }
-        self._targets |= {*map(id, self._after_assignment())}
+        self._missing_tilde = {left.value for left, right in sides if left.value in right.names()}
+        self._missing_tilde -= self._with_tilde
+        self._targets = {id(left) for left, _ in sides} | {*map(id, self._uses_after_assignment())}
+        """The identities of the names that stand for a final value."""
         self._nil_tested = {
             id(part)
-            for node in (*everything, *filter(None, [routine.pre]))
-            for test in node.walk()
+            for test in _walk(filter(None, [*conditions, routine.pre]))
             if test.form in ("=", "<>") and any(part.value is Mark.NIL for part in test.parts)
             for part in test.parts
         }
-        speaks_of_nil = any(
-            part.value is Mark.NIL or part.value == "bound"
-            for node in self._after
-            for part in node.walk()
-        )
+        speaks_of_nil = any(n.value in (Mark.NIL, "bound") for n in _walk(self._post_conditions))
         self._declare(routine.inputs, self.inputs, len(routine.inputs) > 1)
         self._declare(routine.outputs, self.outputs, len(routine.outputs) > 1 or speaks_of_nil)
         self._declare([routine.locals], self.locals, False)
         for access in routine.accesses:
-            self._list(access.store, access.written)
+            self._add_store(access.store, access.written)
 
-    def _after_assignment(self) -> Iterator[Node]:
-        """In `x = x + 1 and y = x`, the last `x` is the final one."""
-        for gate in (inner for node in self._after for inner in node.walk() if inner.form == "and"):
+    def _uses_after_assignment(self) -> Iterator[SoflNode]:
+        """The uses of a store after its assignment, as the last `x` in `x = x + 1 and y = x`."""
+        for conjuncts in self._conjunctions():
             assigned: set[str] = set()
-            for part in gate.parts:
-                yield from (
-                    use for use in part.walk() if use.form == "name" and use.value in assigned
-                )
-                assigned |= {
-                    equation.parts[0].value for equation in _equations(part) if equation is part
-                } & self._untilded
+            for part in conjuncts:
+                yield from (n for n in part.walk() if n.form == "name" and n.value in assigned)
+                if part in _equations(part):
+                    assigned |= {part.parts[0].value} & self._missing_tilde
+
+    def _conjunctions(self) -> Iterator[tuple[SoflNode, ...]]:
+        return (node.parts for node in _walk(self._post_conditions) if node.form == "and")
 
     def _declare(
         self, ports: Sequence[Sequence[Declaration]], into: dict[str, Variable], optional: bool
     ) -> None:
-        for variable in (item for port in ports for item in port):
+        for variable in itertools.chain(*ports):
             assert variable.body
             self._require_new(variable)
-            declared = self.plain_types[variable.name] = self.scope.type(variable.body)
-            into[variable.name] = Variable(
-                variable.name, or_nil(declared) if optional else declared
-            )
+            name, declared = variable.name, self.scope.type(variable.body)
+            self.plain_types[name] = declared
+            into[name] = Variable(name, or_nil(declared) if optional else declared)
 
     def _require_new(self, declaration: Declaration) -> None:
         if declaration.name in self.declared:
             message = f"{self._routine.name} has two variables named '{declaration.name}'"
             raise self.document.error(declaration.span, "duplicate", message, "rename one")
 
-    def _list(self, store: Declaration, written: bool) -> None:
+    def _add_store(self, store: Declaration, written: bool) -> None:
         name, stated = store.name, self.scope.type(store.body) if store.body else None
         if name not in self.stores:
             self._require_new(store)
@@ -127,47 +130,39 @@ class Variables(Surroundings):
     def results(self) -> set[str]:
         return {*self.outputs, *self.written}
 
-    def variable(self, node: Node) -> Typed | None:
+    def variable(self, node: SoflNode) -> Typed | None:
         name = node.value
         if name not in self.declared and not self.scope.find("constants", name):
             self._adopt(node)
         if name in self.stores:
-            if name in self._tilded - self.written and id(node) in self._targets:
+            if name in self._with_tilde - self.written and id(node) in self._targets:
                 message = f"{self._routine.name} only reads '{name}', so this is a test of it"
                 self.document.warn(node.span, "departure", message, f"write ext wr {name}")
             if id(node) in self._nil_tested and Mark.NIL not in self.stores[name].type:
                 message = f"the store '{name}' is never nil, since its type does not allow that"
                 self.document.warn(node.span, "type", message, "add `| nil` to its type")
                 self.in_doubt = True
-            return Typed(
-                Var(f"~{name}" if self._is_initial(node) else name), self.stores[name].type
-            )
-        if (
-            not (found := (self.inputs | self.outputs | self.locals).get(name))
-            or node.form != "name"
-        ):
+            variable = Var(f"~{name}" if self._is_initial(node) else name)
+            return Typed(variable, self.stores[name].type)
+        known = (self.inputs | self.outputs | self.locals).get(name)
+        if not known or node.form != "name":
             return None
-        if (name in self.outputs and self.part in ("pre", "guard")) or (
-            name in self.locals and self.part == "pre"
-        ):
+        unset = {"pre": self.outputs | self.locals, "guard": self.outputs}.get(self.part, {})
+        if name in unset:
             message = f"'{name}' has no value before the process runs"
-            raise self.document.error(
-                node.span, "type", message, "a guard or pre-condition is about inputs and stores"
-            )
-        return Typed(Var(name), found.type)
+            hint = "a guard or pre-condition is about inputs and stores"
+            raise self.document.error(node.span, "type", message, hint)
+        return Typed(Var(name), known.type)
 
-    def _adopt(self, node: Node) -> None:
+    def _adopt(self, node: SoflNode) -> None:
         """Take in a store that `ext` does not list, or a name that has its type from outside."""
         name = node.value
         if self.scope.find("stores", name):
-            in_clauses = _equations(*(clause.defines for clause in self._routine.clauses))
-            assigned = name in {
-                *self._tilded,
-                *self._untilded,
-                *(equation.parts[0].value for equation in in_clauses),
-            }
+            equations = _equations(*(line.defines for line in self._routine.fsf_lines))
+            equated = {equation.parts[0].value for equation in equations}
+            assigned = name in self._with_tilde | self._missing_tilde | equated
             written = assigned or (self._routine.name == "Init" and self.part != "pre")
-            self._list(Declaration(name, node.span, None), written)
+            self._add_store(Declaration(name, node.span, None), written)
             self.in_doubt |= not written and id(node) in self._targets
             mode = "wr" if written else "rd"
             message = f"{self._routine.name} does not list '{name}' after ext; it is read as {mode}"
@@ -175,26 +170,25 @@ class Variables(Surroundings):
         elif name in self._given:
             self._add(node, Variable(name, self._given[name]))
 
-    def _is_initial(self, node: Node) -> bool:
+    def _is_initial(self, node: SoflNode) -> bool:
         name = node.value
         if name not in self.written:
             return False
         if node.form == "initial" or self.part == "pre":
             return True
-        if self.part == "guard" or (name in self._untilded and id(node) not in self._targets):
-            self.document.depart(
-                node.span, f"'{name}' is read as '~{name}' in {self._routine.name}"
-            )
+        if self.part == "guard" or (name in self._missing_tilde and id(node) not in self._targets):
+            message = f"'{name}' is read as '~{name}' in {self._routine.name}"
+            self.document.depart(node.span, message)
             return True
         return False
 
-    def _add(self, node: Node, variable: Variable) -> Typed:
+    def _add(self, node: SoflNode, variable: Variable) -> Typed:
         assigned = self.part == "defines" and id(node) in self._targets
         (self.outputs if assigned else self.inputs)[variable.name] = variable
         self.plain_types[variable.name] = variable.type
         return Typed(Var(variable.name), variable.type)
 
-    def undeclared(self, node: Node, declared: Type) -> Typed:
+    def undeclared(self, node: SoflNode, declared: Type) -> Typed:
         typed = self._add(node, Variable(node.value, declared, inferred=True))
         role = "an output" if node.value in self.outputs else "an input"
         if self._routine.name:
@@ -203,34 +197,37 @@ class Variables(Surroundings):
         return typed
 
     def restrict(self, value: Typed, needed: Type) -> Typed:
-        """Only an operator that is undefined on fractions shows that a number is whole."""
+        """The value, with an undeclared number in it made an integer if `needed` is integral."""
         if not is_integral(needed):
             return value
         match value.expr:
             case Apply("+" | "-", (part, Const(int())) | (Const(int()), part)):
                 return value._replace(type=self.restrict(Typed(part, value.type), INT).type)
             case Var(name):
-                for own in (self.inputs, self.outputs, self.locals):
-                    if name in own and own[name].prefers_whole:
-                        own[name], self.plain_types[name] = replace(own[name], type=needed), needed
+                for group in (self.inputs, self.outputs, self.locals):
+                    if name in group and group[name].prefers_whole:
+                        group[name] = replace(group[name], type=needed)
+                        self.plain_types[name] = needed
                         return value._replace(type=needed)
         return value
 
-    def informal(self, node: Node, text: str, declared: Type, arguments: Sequence[Expr]) -> Typed:
+    def informal(
+        self, node: SoflNode, text: str, declared: Type, arguments: Sequence[Expr]
+    ) -> Typed:
         if any(map(unbound_in, arguments)):
             message = f"`{text}` is not specified, and is called on a bound variable"
             raise self.document.error(node.span, "unsupported", message, "define the function")
         if node.form == "prose":
-            about_results = self.part == "defines" or (self.part == "post" and self._defines(node))
+            defining = self.part == "post" and self._is_defining(node)
+            about_results = defining or self.part == "defines"
         else:
             about_results = not {*self.results, *self.locals}.isdisjoint(names_in(*arguments))
         into, other = (self.locals, self.inputs) if about_results else (self.inputs, self.locals)
         while text in other:
             text += "'"
         if text not in into and self._routine.name:
-            fate = (
-                "is not checked" if about_results else "is an input that the tester has to arrange"
-            )
+            to_arrange = "is an input that the tester has to arrange"
+            fate = "is not checked" if about_results else to_arrange
             self.document.warn(node.span, "informal", f"`{text}` is not formal, and {fate}")
         self.plain_types.setdefault(text, declared)
         declared = into.setdefault(text, Variable(text, declared, inferred=True)).type
@@ -238,16 +235,9 @@ class Variables(Surroundings):
             self.calls[text] = Variable(text.partition("(")[0], declared), arguments
         return Typed(Var(text), declared)
 
-    def _defines(self, words: Node) -> bool:
+    def _is_defining(self, words: SoflNode) -> bool:
         """Whether prose in a post-condition names a result, or follows what does."""
-        gates = (
-            gate.parts
-            for node in self._after
-            for gate in node.walk()
-            if gate.form == "and" and words in gate.parts
-        )
-        before = {
-            name for parts in gates for part in parts[: parts.index(words)] for name in part.names()
-        }
-        alone = self._after[0] is words
+        earlier = (parts[: parts.index(words)] for parts in self._conjunctions() if words in parts)
+        before = {name for parts in earlier for part in parts for name in part.names()}
+        alone = self._post_conditions[0] is words
         return alone or not self.results.isdisjoint({*before, *re.findall(r"\w+", words.value)})

@@ -31,56 +31,48 @@ def _bound(name: str) -> Expr:
 
 def _exactly_one(ports: Ports) -> Expr:
     names = [name for port in ports for name in port]
-    return disjunction(
-        *(
-            conjunction(*(_bound(name) if name in port else Not(_bound(name)) for name in names))
-            for port in ports
-        )
-    )
+    ways = ([_bound(n) if n in port else Not(_bound(n)) for n in names] for port in ports)
+    return disjunction(*(conjunction(*way) for way in ways))
 
 
 def one_input_port(ports: Ports) -> list[Assumption]:
+    """The assumption that exactly one input port fires, if there are several."""
     return [Assumption("one input port fires", _exactly_one(ports), True)] if ports[1:] else []
 
 
-class Produced(NamedTuple):
+class ProducedOutputs(NamedTuple):
+    """The types of the outputs in a scenario, and what must hold for one port to be produced."""
+
     types: Mapping[str, Type]
     constraint: Expr
     several: bool
     """Whether the scenario defines several ports at once."""
 
 
-def produced(
+def produced_outputs(
     ports: Ports,
     defines: Expr,
-    besides: Sequence[Expr],
+    constraints: Sequence[Expr],
     outputs: Sequence[Variable],
-    plain: Mapping[str, Type],
-) -> Produced:
-    """The port that a scenario speaks of is the one that it produces."""
+    plain_types: Mapping[str, Type],
+) -> ProducedOutputs:
+    """Which outputs a scenario produces: those of the port that it mentions."""
     facts = [conjunct for conjunct in conjuncts(defines) if not _says_nil(conjunct)]
-    spoken = [port for port in ports if not {*port}.isdisjoint(names_in(*facts))]
-    # Ports that are spoken of in one breath, as in `a = 1 or b = 2`, are alternatives.
-    apart = [port for port in spoken if any(_ports_in(fact, ports) == [port] for fact in facts)]
-    optional = {
-        name for node in walk(defines, *besides) if _admits_nil(node) for name in names_in(node)
-    }
-    if not spoken:
+    mentioned = _ports_in(conjunction(*facts), ports)
+    # Ports that are mentioned in one conjunct, as in `a = 1 or b = 2`, are alternatives.
+    by_fact = [_ports_in(fact, ports) for fact in facts]
+    separate = [port for port in mentioned if [port] in by_fact]
+    optional = {*names_in(*filter(_admits_nil, walk(defines, *constraints)))}
+    if not mentioned:
         denied = names_in(*filter(_says_nil, conjuncts(defines)))
-        spoken = [port for port in ports if {*port}.isdisjoint(denied) or not ports[1:]]
-    chosen = apart or spoken
-    undecided = not apart and len(spoken) > 1
+        mentioned = [port for port in ports if {*port}.isdisjoint(denied) or not ports[1:]]
+    chosen = separate or mentioned
+    undecided = not separate and len(mentioned) > 1
     absent = {name for port in ports if port not in chosen for name in port}
     optional |= {name for port in chosen if undecided for name in port}
-    types = {
-        output.name: NIL
-        if output.name in absent
-        else output.type
-        if output.name in optional
-        else plain[output.name]
-        for output in outputs
-    }
-    return Produced(types, _exactly_one(chosen) if undecided else TRUE, len(apart) > 1)
+    types = {o.name: o.type if o.name in optional else plain_types[o.name] for o in outputs}
+    types |= dict.fromkeys(absent, NIL)
+    return ProducedOutputs(types, _exactly_one(chosen) if undecided else TRUE, len(separate) > 1)
 
 
 def _ports_in(expr: Expr, ports: Ports) -> Ports:

@@ -1,10 +1,10 @@
-"""What a module declares, and what it can see. Each declaration is read when it is first needed."""
+"""Symbol tables: what a module declares and can see. A declaration is resolved on first use."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 from casewright.core.diagnostics import InputError, Span, suggestion
 from casewright.core.expressions import Definition
@@ -19,47 +19,54 @@ from casewright.core.types import (
     Type,
     unnamed,
 )
-from casewright.sources.sofl.meaning.lattice import BASIC
-from casewright.sources.sofl.syntax.tree import Declaration, Module, Node, Routine
+from casewright.sources.sofl.semantics.type_lattice import BASIC
+from casewright.sources.sofl.syntax.tree import Declaration, Routine, SoflModule, SoflNode
 
 T = TypeVar("T")
 Kind = Literal["constants", "types", "stores", "functions", "processes"]
-_KINDS: tuple[Kind, ...] = ("constants", "types", "stores", "functions", "processes")
 _OTHER_NAMES = {"boolean": "bool", "integer": "int", "nat1": "nat", "character": "char"}
 
 
-class Spoilt(Exception):
-    """Something is needed whose own error has been reported. The argument names it."""
+_TypeInvariant = tuple[Definition, "ModuleScope | None"]
+"""A function of a value; and the module that states it, if that is not the type's own."""
+
+
+class BrokenDeclaration(Exception):
+    """A declaration is needed whose own error has been reported. The argument names it."""
 
 
 @dataclass(slots=True)
 class Specification:
-    """What the modules share."""
+    """The scopes of all modules, and what has been resolved in them."""
 
-    scopes: dict[str, Scope] = field(default_factory=dict)
-    narrowings: dict[Type, list[tuple[Definition, Scope | None]]] = field(default_factory=dict)
-    """The invariants of each named type, as functions of a value.
+    scopes: dict[str, ModuleScope] = field(default_factory=dict)
+    type_invariants: dict[Type, list[_TypeInvariant]] = field(default_factory=dict)
 
-    One that is not in the type's own module has its module beside it.
-    """
-    spoilt_types: set[str] = field(default_factory=set)
-    """Those that an invariant with an error may be about."""
+    broken_types: set[str] = field(default_factory=set)
+    """The types that an invariant with an error may be about."""
     meanings: dict[int, Any] = field(default_factory=dict)
-    """By the identity of each declaration that has been read."""
+    """What each declaration was resolved to, by its identity."""
 
-    def module(self, name: str) -> Scope | None:
+    def module(self, name: str) -> ModuleScope | None:
         return self.scopes.get(name) or self.scopes.get(f"SYSTEM_{name}")
 
+    def forget_all_but(self, earlier: Set[int]) -> None:
+        """Drop what was resolved since `earlier`: it may call a function that has now failed."""
+        for key in self.meanings.keys() - earlier:
+            del self.meanings[key]
 
-_READING, _SPOILT = object(), object()
+
+_RESOLVING, _BROKEN = object(), object()
 
 
-class Scope:
-    def __init__(self, module: Module, specification: Specification) -> None:
+class ModuleScope:
+    """The declarations of one module by kind and name, and the types that they resolve to."""
+
+    def __init__(self, module: SoflModule, specification: Specification) -> None:
         self.module, self.document, self.specification = module, module.document, specification
-        self.parent: Scope | None = None
+        self.parent: ModuleScope | None = None
         self.own: dict[Kind, dict[str, Any]] = {
-            kind: self._by_name(getattr(module, kind)) for kind in _KINDS
+            kind: self._by_name(getattr(module, kind)) for kind in get_args(Kind)
         }
 
     def _by_name(self, items: Sequence[Declaration | Routine]) -> dict[str, Declaration | Routine]:
@@ -69,100 +76,98 @@ class Scope:
                 message = f"'{item.name}' is already declared at {self.document.place(first.span)}"
                 self.report(self.document.error(item.span, "duplicate", message, "rename one"))
                 if isinstance(first, Declaration):  # Which of the two is meant cannot be known.
-                    self.specification.meanings[id(first)] = _SPOILT
+                    self.specification.meanings[id(first)] = _BROKEN
         return by_name
 
     def report(self, error: InputError) -> None:
         self.document.log.add(error.diagnostic)
 
     @property
-    def lineage(self) -> Iterator[Scope]:
+    def ancestry(self) -> Iterator[ModuleScope]:
+        """This scope and its ancestors, the nearest first."""
         yield self
-        yield from self.parent.lineage if self.parent else ()
+        yield from self.parent.ancestry if self.parent else ()
 
     def names(self, *kinds: Kind) -> list[str]:
-        return [name for scope in self.lineage for kind in kinds for name in scope.own[kind]]
+        return [name for scope in self.ancestry for kind in kinds for name in scope.own[kind]]
 
-    def narrowings(self, declared: Type) -> list[Definition]:
-        """What a module adds to the type of another holds only in it and below it."""
-        every = self.specification.narrowings.get(declared, ())
-        return [invariant for invariant, scope in every if scope is None or scope in self.lineage]
+    def type_invariants(self, declared: Type) -> list[Definition]:
+        """The invariants of a type that hold here. One added by a module holds in and below it."""
+        invariants = self.specification.type_invariants.get(declared, ())
+        return [invariant for invariant, scope in invariants if scope in (None, *self.ancestry)]
 
-    def find(self, kind: Kind, name: Node | str) -> tuple[Scope, Any] | None:
+    def find(self, kind: Kind, name: SoflNode | str) -> tuple[ModuleScope, Any] | None:
         """The declaration of `Name` or `Module.Name`, and the module that has it."""
-        scopes, word = [*self.lineage], name if isinstance(name, str) else name.value
-        if isinstance(name, Node) and name.form != "name":
+        scopes, word = [*self.ancestry], name if isinstance(name, str) else name.value
+        if isinstance(name, SoflNode) and name.form != "name":
             qualified = name.form == "field" and name.parts[0].form == "name"
             owner = self.specification.module(name.parts[0].value) if qualified else None
             scopes = [owner] if owner else []
-        return next(
-            ((scope, scope.own[kind][word]) for scope in scopes if word in scope.own[kind]), None
-        )
+        owner = next((scope for scope in scopes if word in scope.own[kind]), None)
+        return (owner, owner.own[kind][word]) if owner else None
 
-    def once(self, item: Declaration | Routine, read: Callable[[], T]) -> T:
-        """The meaning of one of this module's declarations. Raises `Spoilt` if it has none."""
+    def resolve(self, item: Declaration | Routine, read: Callable[[], T]) -> T:
+        """What `read` resolves a declaration to, cached. Raises `BrokenDeclaration` on an error."""
         meanings, key = self.specification.meanings, id(item)
-        if meanings.get(key) is _READING:
+        if meanings.get(key) is _RESOLVING:
             message = f"'{item.name}' is defined in terms of itself"
             hint = "only functions can be recursive; for a tree, use a map from keys to nodes"
             raise self.document.error(item.span, "unsupported", message, hint)
         if key not in meanings:
-            earlier, meanings[key] = {*meanings}, _READING
+            earlier, meanings[key] = {*meanings}, _RESOLVING
             try:
                 readable = item.readable if isinstance(item, Routine) else item.body
-                meanings[key] = self.guarded(item.name, item.span, read) if readable else _SPOILT
-            except Spoilt:
-                # What was read meanwhile may call this function, and so must be read again.
-                for other in [newer for newer in meanings if newer not in earlier]:
-                    del meanings[other]
-                meanings[key] = _SPOILT
-        if meanings[key] is _SPOILT:
-            raise Spoilt(f"'{item.name}'")
+                meanings[key] = self.guarded(item.name, item.span, read) if readable else _BROKEN
+            except BrokenDeclaration:
+                self.specification.forget_all_but(earlier)
+                meanings[key] = _BROKEN
+        if meanings[key] is _BROKEN:
+            raise BrokenDeclaration(f"'{item.name}'")
         meaning: T = meanings[key]
         return meaning
 
     def guarded(self, name: str, span: Span, read: Callable[[], T]) -> T:
-        """Report whatever goes wrong in `read`, and then raise `Spoilt`."""
+        """The result of `read`. Any error in it is reported, and becomes `BrokenDeclaration`."""
         try:
             return read()
         except InputError as error:
             self.report(error)
-        except Spoilt as cause:
+        except BrokenDeclaration as cause:
             message = f"{name} is left out, because it needs {cause}, which has an error"
-            self.document.log.error(
-                "skipped", message, self.document.place(span), "mend that first"
-            )
+            place = self.document.place(span)
+            self.document.log.error("skipped", message, place, "mend that first")
         except RecursionError:
             message = f"{name} is too long or too deeply nested"
             self.report(self.document.error(span, "too-large", message, "split it with functions"))
-        raise Spoilt(name)
+        raise BrokenDeclaration(name)
 
-    def is_type(self, node: Node) -> bool:
+    def is_type(self, node: SoflNode) -> bool:
         if node.form in ("set of", "seq of", "map of", "composed"):
             return True
-        return bool(self.find("types", node) or (node.form == "name" and _basic(node.value)))
+        basic = node.form == "name" and _basic_type_name(node.value)
+        return bool(basic or self.find("types", node))
 
-    def type(self, node: Node, name: str = "") -> Type:
-        """`name` is that of the declaration whose whole body `node` is."""
+    def type(self, node: SoflNode, name: str = "") -> Type:
+        """The type that a node denotes. `name` is of the declaration whose whole body it is."""
         match node:
-            case Node("set of" | "seq of" as form, (inner,)):
+            case SoflNode("set of" | "seq of" as form, (inner,)):
                 return (SetOf if form == "set of" else SeqOf)(self.type(inner))
-            case Node("map of", (key, value)):
+            case SoflNode("map of", (key, value)):
                 return MapOf(self.type(key), self.type(value))
-            case Node("set", values):
+            case SoflNode("set", values):
                 return Enumeration((*dict.fromkeys(value.value for value in values),))
-            case Node("union", members):
+            case SoflNode("union", members):
                 return OneOf((*map(self.type, members),))
-            case Node("product", parts):
+            case SoflNode("product", parts):
                 return Composite(name, (), (*map(self.type, parts),))
-            case Node("composed", fields):
+            case SoflNode("composed", fields):
                 return self._composite(name, node.span, {}, fields)
-            case Node("name", value="given"):
+            case SoflNode("name", value="given"):
                 return Composite(name, ("given",), (BASIC["nat"],))
         if found := self.find("types", node):
             owner, declaration = found
             return owner.named_type(declaration)
-        if node.form == "name" and (basic := _basic(node.value)):
+        if node.form == "name" and (basic := _basic_type_name(node.value)):
             if basic != node.value:
                 self.document.depart(node.span, f"'{node.value}' is read as '{basic}'")
             return BASIC[basic]
@@ -171,7 +176,7 @@ class Scope:
         raise self.document.error(node.span, "unknown-name", message, hint)
 
     def _composite(
-        self, name: str, span: Span, parts: dict[str, Type], fields: Sequence[Node]
+        self, name: str, span: Span, parts: dict[str, Type], fields: Sequence[SoflNode]
     ) -> Type:
         for node in fields:
             if node.value in parts:
@@ -197,30 +202,24 @@ class Scope:
             composite = self._composite(name, body.span, inherited, body.parts)
             return Named(name, composite, self.module.name, named)
 
-        return self.once(declaration, read)
+        return self.resolve(declaration, read)
 
     def store_type(self, name: str) -> Type | None:
+        """The type of a store that is visible here, or None if there is no such store."""
         if not (found := self.find("stores", name)):
             return None
         owner, declaration = found
-        return owner.once(declaration, lambda: owner.type(declaration.body))
+        return owner.resolve(declaration, lambda: owner.type(declaration.body))
 
     def symbols(self) -> set[str]:
         """The values of the enumerations that are written in what the module can see."""
-        modules = [scope.module for scope in self.lineage]
-        routines = [
-            routine for module in modules for routine in (*module.processes, *module.functions)
-        ]
+        modules = [scope.module for scope in self.ancestry]
+        routines = [r for module in modules for r in (*module.processes, *module.functions)]
         typed = [item for module in modules for item in (*module.types, *module.stores)]
-        typed += [
-            item
-            for routine in routines
-            for port in (*routine.inputs, *routine.outputs)
-            for item in port
-        ]
+        typed += [item for r in routines for port in (*r.inputs, *r.outputs) for item in port]
         return {value for item in typed if item.body for value in item.body.names("literal")}
 
 
-def _basic(word: str) -> str | None:
+def _basic_type_name(word: str) -> str | None:
     word = _OTHER_NAMES.get(word.lower(), word.lower())
     return word if word in BASIC else None

@@ -1,0 +1,1 @@
+"""Builds the test suite of a process, and scores the tests that exist."""

@@ -1,0 +1,1 @@
+"""Name resolution and type checking: turns syntax trees into expressions and processes."""
