@@ -84,15 +84,15 @@ def deliver(request: Order, job: Team | Interaction) -> JobOutput:
     return result
 
 
-def _test_component(component: Team, request: Order, clock: Clock, result: JobOutput) -> None:
-    names = [machine for machine in component.machines if machine in request.chosen]
+def _test_component(group: Team, request: Order, clock: Clock, result: JobOutput) -> None:
+    names = [machine for machine in group.machines if machine in request.chosen]
     system, options, log = request.system, request.wishes, result.log
-    model = Rig(system, component.machines, pairs=options.criterion == "transition-pairs")
+    model = Rig(system, group.machines, pairs=options.criterion == "transition-pairs")
     builder, given = MachineSuites(model, names, options), {}
     for name in names:
         dead = dead_guards(system.charts[name], system, clock.restart())
         result.findings += {(found.message, found.place): found for found in dead}.values()
-    for recording in component.recordings:
+    for recording in group.recordings:
         with log.catching():
             replay, departure = _replayed(recording, builder.simulator, scored=request.scored)
             given[recording.id] = replay

@@ -11,13 +11,9 @@ from casewright.model.statecharts.verdicts import DiagramVerdict, Trace
 from casewright.runtime.deadline import Clock
 from casewright.solve.bdd import EXHAUSTION, Exhausted, why
 from casewright.sources.statecharts.lint.findings import finding
+from casewright.sources.statecharts.scenarios import product_search
 from casewright.sources.statecharts.scenarios.monitor import Monitor
-from casewright.sources.statecharts.scenarios.product_search import (
-    ProductPath,
-    ProductSearch,
-    ProductStep,
-    without_redundant,
-)
+from casewright.sources.statecharts.scenarios.product_search import ProductPath, ProductStep
 from casewright.sources.statecharts.scenarios.reading import InteractionTranslator
 from casewright.sources.statecharts.sequences.rig import Rig
 from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicSteps
@@ -75,7 +71,7 @@ def _verdict(
         raise Exhausted(model.incompleteness(()))
     symbolic, possible = SymbolicSteps(model, clock.restart()), []
     symbolic.space.deadline = clock.restart()
-    for _, outcome in ProductSearch(symbolic.model, interaction.monitor).covering():
+    for _, outcome in product_search.ProductSearch(symbolic.model, interaction.monitor).covering():
         if not (missed := outcome.impossible):
             possible.append(outcome.run)
             continue
@@ -88,7 +84,7 @@ def _verdict(
         states = states_after(trace)
         impossible = replace(unknown, verdict="impossible", message=drawn.text, states=states)
         return impossible, replace(fault, trace=trace if trace.steps else None)
-    traces = (*(trace_of(run, symbolic) for run in without_redundant(possible)),)
+    traces = (*(trace_of(run, symbolic) for run in product_search.without_redundant(possible)),)
     return replace(unknown, verdict="possible", runs=traces, notes=interaction.notes), None
 
 

@@ -12,17 +12,13 @@ from casewright.model.statecharts.diagrams import Interaction, Message
 from casewright.model.suites import Case, Obligation, Status, Suite
 from casewright.runtime.deadline import CUT_SHORT, Clock
 from casewright.solve.bdd import EXHAUSTION, Exhausted, why
+from casewright.sources.statecharts.scenarios import product_search
 from casewright.sources.statecharts.scenarios.checking import (
     InteractionModel,
     trace_of,
     why_impossible,
 )
-from casewright.sources.statecharts.scenarios.product_search import (
-    ProductPath,
-    ProductSearch,
-    ProductStep,
-    without_redundant,
-)
+from casewright.sources.statecharts.scenarios.product_search import ProductPath, ProductStep
 from casewright.sources.statecharts.scenarios.regular_terms import Occurrence
 from casewright.sources.statecharts.sequences.coverage_items import Accepted
 from casewright.sources.statecharts.sequences.greedy_walks import GreedyWalker
@@ -84,7 +80,7 @@ class InteractionSuite:
         reach = Reachability(symbolic, deadline, options.steps, options.to_final)
         self._cut_short = deadline.cut_short
         symbolic.space.deadline, possible = self._clock.restart(), []
-        search = ProductSearch(symbolic.model, monitor, symbolic.pauses)
+        search = product_search.ProductSearch(symbolic.model, monitor, symbolic.pauses)
         for occurrence, outcome in search.covering():
             if outcome.impossible:
                 self._refuse(occurrence.message, outcome, symbolic)
@@ -93,7 +89,7 @@ class InteractionSuite:
         matcher = TargetMatcher(filter(None, map(_acceptance, monitor.occurrences)))
         graph = StepGraph(symbolic, Simulator(model, model.reduced, {}), matcher)
         simulator = Simulator(model, model.unbounded, {})
-        for run in without_redundant(possible):
+        for run in product_search.without_redundant(possible):
             walk, steps = _walk(run, symbolic, graph)
             GreedyWalker(reach, graph, {}).finish(walk)
             self._add(walk, steps, simulator, ids)

@@ -97,11 +97,11 @@ def _values(
     return values
 
 
-def _states(machine: str | None, cell: Source, model: Rig) -> Iterator[tuple[str, Set[Vertex]]]:
+def _states(owner: str | None, cell: Source, model: Rig) -> Iterator[tuple[str, Set[Vertex]]]:
     """For each name in the cell, the states that it can mean."""
-    machine = machine and _known_name(Source(machine, cell.place), model.charts, "machine")
+    owner = owner and _known_name(Source(owner, cell.place), model.charts, "machine")
     known: dict[str, set[Vertex]] = {}
-    for name in [machine] if machine else model.charts:
+    for name in [owner] if owner else model.charts:
         for state in (vertex for vertex in model.charts[name].vertices if vertex.kind in RESTING):
             path = ".".join(vertex.name for vertex in reversed(state.lineage))
             final = ["final"] if state.kind == "final" else []

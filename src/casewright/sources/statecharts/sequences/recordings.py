@@ -231,11 +231,12 @@ def _from_json(text: str, place: Place) -> list[Recording]:
                 id = str(case.get("id") or f"{suite.get('subject', 'case')}-{number}")
                 recording = Recording(id, subject, [*map(entry, case["steps"])])
                 # A sequence is listed under each machine that it serves.
-                recordings.setdefault((id, repr(recording.entries)), recording)
+                if recording.entries:
+                    recordings.setdefault((id, repr(recording.entries)), recording)
     except json.JSONDecodeError as error:
         at_fault = replace(place, line=error.lineno, column=error.colno)
         raise refusal("file", f"the file is not valid JSON: {error.msg}", at_fault) from None
     except (KeyError, TypeError, AttributeError, RecursionError):
         hint = "it needs format, and suites whose cases have steps, as generate writes them"
         raise refusal("file", "the JSON holds no sequences", place, hint) from None
-    return [kept for kept in recordings.values() if kept.entries]
+    return [*recordings.values()]
