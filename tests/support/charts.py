@@ -27,9 +27,9 @@ def puml(*bodies, ctl=None):
 
 def system_of(files):
     log, paths = Log(), [*map(Path, files)]
-    machines = {each.name: each for each in read_diagrams(paths[:1], None, log)}
+    machines = {diagram.name: diagram for diagram in read_diagrams(paths[:1], None, log)}
     system = System(
-        [chart_of(each, machines) for each in machines.values()],
+        [chart_of(machine, machines) for machine in machines.values()],
         read_declarations(paths[1:], (), None, log),
         log,
     )
@@ -39,7 +39,7 @@ def system_of(files):
 
 def explained(*files, **options):
     result = casewright.explain(*files, **options)
-    assert [each for each in result.diagnostics if each.severity == "error"] == []
+    assert [diagnostic for diagnostic in result.diagnostics if diagnostic.severity == "error"] == []
     return result.design
 
 
@@ -103,16 +103,18 @@ def random_machine(random, own, other, depth=2):
         lines += [f"{name} --> {choose(onward)} : {label(False)}" for _ in range(branches)]
     for at, regions in enumerate(parallels):
         lines += [f"state fork{at} <<fork>>", f"{choose(states)} --> fork{at} : {label(True)}"]
-        lines += [f"fork{at} --> {choose(each)} : / {action()}" for each in regions]
+        lines += [f"fork{at} --> {choose(region)} : / {action()}" for region in regions]
         lines += [f"state join{at} <<join>>", f"join{at} --> {choose(states)} : {label(True)}"]
-        lines += [f"{choose(each)} --> join{at}" for each in regions]
+        lines += [f"{choose(region)} --> join{at}" for region in regions]
     for source in states * 2:
         target = choose([*states, *(name for name, _ in stops)])
         lines.append(
             f"{source} --> {target} : {'<<local>>' * (random.random() < 0.5)} {label(True)}"
         )
     lines += [
-        f"{each} : Internal: {choose(own)} / {action()}" for each in states if random.random() < 0.2
+        f"{state} : Internal: {choose(own)} / {action()}"
+        for state in states
+        if random.random() < 0.2
     ]
     return "\n".join(lines)
 
@@ -128,7 +130,7 @@ class Executor:
 
     def run(self, program, runs):
         for command in program:
-            runs = [after for each in runs for after in self.command(command, *each)]
+            runs = [after for run in runs for after in self.command(command, *run)]
         return runs
 
     def command(self, command, values, queues, trace):
@@ -141,38 +143,47 @@ class Executor:
                     value in self.reduced.types[variable]
                 )
             case Send(message, receivers):
-                queues = queues | {each: (*queues[each], message) for each in receivers}
+                queues = queues | {receiver: (*queues[receiver], message) for receiver in receivers}
                 fits = all(
-                    len(queues[name]) <= m.queue for name, m in self.reduced.machines.items()
+                    len(queues[name]) <= machine.queue
+                    for name, machine in self.reduced.machines.items()
                 )
                 return [(values, queues, trace)] * fits
         taken = [program for guard, program in command.options if self.holds(guard, values)]
-        return [after for each in taken for after in self.run(each, [(values, queues, trace)])]
+        return [
+            after for command in taken for after in self.run(command, [(values, queues, trace)])
+        ]
 
     def starts(self):
-        program = [command for each in self.reduced.machines.values() for command in each.start]
+        program = [command for other in self.reduced.machines.values() for command in other.start]
         return self.run(
             program, [(dict(self.reduced.initial), dict.fromkeys(self.reduced.machines, ()), ())]
         )
 
     def enabled(self, machine, event, values):
         able = [
-            each for each in machine.moves if each.event == event and self.holds(each.guard, values)
+            move for move in machine.moves if move.event == event and self.holds(move.guard, values)
         ]
-        return [each for each in able if not set(machine.beaten_by.get(each, ())) & set(able)]
+        return [move for move in able if not set(machine.beaten_by.get(move, ())) & set(able)]
 
     def fire(self, moves, values, queues):
-        subsets = (c for n in range(len(moves) + 1) for c in itertools.combinations(moves, n))
+        subsets = (
+            subset for n in range(len(moves) + 1) for subset in itertools.combinations(moves, n)
+        )
         apart = [
-            c
-            for c in subsets
-            if all(not a.claims & b.claims for a, b in itertools.combinations(c, 2))
+            subset
+            for subset in subsets
+            if all(not a.claims & b.claims for a, b in itertools.combinations(subset, 2))
         ]
-        largest = [c for c in apart if not any(set(c) < set(other) for other in apart)]
+        largest = [
+            subset for subset in apart if not any(set(subset) < set(other) for other in apart)
+        ]
         return [
             after
-            for c in largest
-            for after in self.run([e for move in c for e in move.program], [(values, queues, ())])
+            for subset in largest
+            for after in self.run(
+                [command for move in subset for command in move.program], [(values, queues, ())]
+            )
         ]
 
     def steps(self, name, values, queues):
@@ -185,7 +196,7 @@ class Executor:
 
         def taking(event, outside, queue):
             runs = self.fire(self.enabled(machine, event, values), values, queues | {name: queue})
-            return [(event, outside, *each) for each in runs]
+            return [(event, outside, *run) for run in runs]
 
         queue = queues[name]
         if self.enabled(machine, None, values):
@@ -193,8 +204,11 @@ class Executor:
         for at, event in enumerate(queue):
             if not waits(event):
                 return taking(event, False, queue[:at] + queue[at + 1 :])
-        kept = [e for e in machine.outside if waits(e) and len(queue) < machine.queue]
-        steps = [(e, True, values, queues | {name: (*queue, e)}, ()) for e in kept]
+        kept = [event for event in machine.outside if waits(event) and len(queue) < machine.queue]
+        steps = [(event, True, values, queues | {name: (*queue, event)}, ()) for event in kept]
         return steps + [
-            each for e in machine.outside if not waits(e) for each in taking(e, True, queue)
+            step
+            for event in machine.outside
+            if not waits(event)
+            for step in taking(event, True, queue)
         ]

@@ -79,7 +79,7 @@ SCXML = """<scxml><data id="n" expr="2"/><data id="k" expr="n + 1"/>
 def test_scxml_completion_prefixes_and_data_survive_export():
     casewright.write(casewright.export(write("m.scxml", SCXML)), "copy.puml")
     for file in ("m.scxml", "copy.puml"):
-        states = [each.states["m"] for each in run_of([file], "y,x,y")]
+        states = [moment.states["m"] for moment in run_of([file], "y,x,y")]
         assert states == [("a1", "b1"), ("a1", "b1"), ("af", "b1"), ("z",)]
 
 
@@ -93,7 +93,10 @@ def test_xmi_defaults_and_names():
     <transition source="b" target="a"><guard><specification xmi:type="uml:LiteralBoolean"/></guard>
     </transition></region></x></XMI>"""
     run = run_of([write("m.xmi", text)], "close")
-    assert [(e.states["M"], e.variables["n"]) for e in run] == [(("a",), 3), (("b",), 1)]
+    assert [(moment.states["M"], moment.variables["n"]) for moment in run] == [
+        (("a",), 3),
+        (("b",), 1),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -110,18 +113,18 @@ def test_xmi_defaults_and_names():
 )
 def test_sequences(name, text):
     (only,) = explained(write(name, text)).interactions
-    assert [each.sender + each.receiver for each in only.messages] == ["AB", "BC", "BA"]
+    assert [message.sender + message.receiver for message in only.messages] == ["AB", "BC", "BA"]
 
 
 @pytest.mark.parametrize("letter", "a温é")
 def test_a_guard_in_prose_may_begin_with_a_long_word(letter, folder):
     design = explained(*puml(f"[*] --> A ;; A --> B : e [{letter * 200} is high]"))
-    assert [each.role for each in design.quantities] == ["unknown"]
+    assert [variable.role for variable in design.quantities] == ["unknown"]
 
 
 def test_a_guard_that_is_true_only_beside_a_division_by_zero_is_not_dead(folder):
     files = puml("[*] --> A ;; A --> A : e [1 / x > 5 || x == 0]", ctl="input x : 0..3")
-    assert [each.code for each in casewright.check(*files).findings] == ["notation"]
+    assert [finding.code for finding in casewright.check(*files).findings] == ["notation"]
 
 
 @pytest.mark.parametrize("piece", [",", "a,", "a|", "a, "])
@@ -141,7 +144,10 @@ def verdict(files):
 @pytest.mark.parametrize(
     ("body", "expected"),
     [
-        *((f"[*] --> {e} ;; {e}  --> Bad : go", "fails") for e in ("Set", "Note", "Title")),
+        *(
+            (f"[*] --> {word} ;; {word}  --> Bad : go", "fails")
+            for word in ("Set", "Note", "Title")
+        ),
         ("[*] --> a ;; a --> Bad : go [t < 0]", "fails"),
         ("[*] --> a ;; a --> b : go [c == '/'] ;; b --> Bad", "fails"),
         ("[*] --> a : / n = 0 ;; a --> Bad : go /* or not */ [n > 0]", "holds"),
@@ -203,7 +209,7 @@ def test_a_queue_that_is_too_short_is_named_beside_the_verdict():
         "[*] --> w ;; w --> w : p | q | r",
     )
     result = casewright.check(*puml(sender, receiver, ctl=f"queue N 2\n{BAD}"))
-    assert [(each.code, each.fix) for each in result.findings] == [("full", "queue N 3")]
+    assert [(finding.code, finding.fix) for finding in result.findings] == [("full", "queue N 3")]
     [verdict] = casewright.check(*puml(sender, receiver, ctl=BAD)).properties
     assert (verdict.verdict, verdict.notes) == ("fails", ("it assumes `queue N 3`",))
 
@@ -242,12 +248,16 @@ def test_a_first_value_comes_from_the_class_of_the_machine():
         '<subvertex name="a"><entry name="n = n + 1"/></subvertex></region></m>'
     )
     text = f"<x><c>{attribute.format(5)}{machine}</c><c>{attribute.format(9)}</c></x>"
-    assert [each.initial for each in explained(write("m.uml", text)).quantities] == [5]
+    assert [variable.initial for variable in explained(write("m.uml", text)).quantities] == [5]
 
 
 def test_no_two_machines_get_one_name():
     text = "".join(f"@startuml {name}\n[*] --> a\n@enduml\n" for name in ("M", "M", "M_2"))
-    assert [each.name for each in explained(write("m.puml", text)).machines] == ["M", "M_3", "M_2"]
+    assert [machine.name for machine in explained(write("m.puml", text)).machines] == [
+        "M",
+        "M_3",
+        "M_2",
+    ]
 
 
 @pytest.mark.parametrize("mask", [1, 2, 5, 6, 13])
@@ -278,7 +288,7 @@ def test_the_end_of_an_scxml_state_is_an_event_in_its_turn(transitions, state):
 def test_a_machine_that_blinks_does_not_hide_one_that_is_stuck():
     waiter = "[*] --> a ;; a --> b : e / n = 1 ;; b --> a : [n == 0]"
     found = casewright.check(*puml(waiter, "[*] --> on ;; on --> on : after(1s)")).findings
-    assert [each.subject for each in found if each.code == "stuck"] == ["M"]
+    assert [finding.subject for finding in found if finding.code == "stuck"] == ["M"]
 
 
 @pytest.mark.parametrize(("machines", "said"), [(20, False), (21, True)])
@@ -287,7 +297,7 @@ def test_it_is_said_when_stuck_machines_are_not_looked_for(machines, said):
         f"@startuml B{n}\n[*] --> on\non --> on : tick{n}\n@enduml" for n in range(machines)
     ]
     found = casewright.check(write("many.puml", "\n".join(blinkers))).findings
-    assert [each.code for each in found] == ["skipped"] * said
+    assert [finding.code for finding in found] == ["skipped"] * said
 
 
 @pytest.mark.parametrize(
@@ -325,11 +335,11 @@ def test_the_queue_of_an_scxml_machine_proves_nothing_by_being_short(raised, ver
     <state id="x"><transition event="f" target="a"/></state></scxml>"""
     files = write("m.scxml", text), write("m.ctl", "AG !(m = x)")
     result = casewright.check(*files)
-    assert [each.verdict for each in result.properties] == [verdict]
-    assert "error" not in [each.severity for each in result.findings]
+    assert [checked.verdict for checked in result.properties] == [verdict]
+    assert "error" not in [finding.severity for finding in result.findings]
     assert not casewright.generate(files[0], criterion="states").suites[0].having("infeasible")
 
 
 def test_a_bit_test_is_no_remainder():
     files = puml("[*] --> a ;; a --> a : e [n & 4]", ctl="input n : -8..7")
-    assert "notation" not in [each.code for each in casewright.check(*files).findings]
+    assert "notation" not in [finding.code for finding in casewright.check(*files).findings]

@@ -55,7 +55,11 @@ def test_what_only_a_fraction_reaches_is_not_infeasible():
     assert statuses(*puml(WITH_ELSE, ctl="input t : 0..99")) == {"covered", "infeasible"}
     copied = "[*] --> A ;; A --> A : read / x = t ;; A --> B : e [x > 59 && x < 60]"
     [suite] = casewright.generate(*puml(copied), criterion="transitions").suites
-    assert [o.status for o in suite.obligations] == ["covered", "covered", "undecided"]
+    assert [obligation.status for obligation in suite.obligations] == [
+        "covered",
+        "covered",
+        "undecided",
+    ]
 
 
 def test_a_remainder_does_not_show_that_a_number_is_whole():

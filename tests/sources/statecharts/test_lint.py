@@ -11,7 +11,7 @@ pytestmark = pytest.mark.usefixtures("folder")
 
 def drawn(*files):
     """The findings of `check`, less those that come with a run."""
-    return [each for each in casewright.check(*files).findings if not each.trace]
+    return [finding for finding in casewright.check(*files).findings if not finding.trace]
 
 
 CHOICE = "[*] --> a ;; state c <<choice>> ;; a --> c : e ;; c --> a : [n > 0]"
@@ -44,13 +44,13 @@ CHOICE = "[*] --> a ;; state c <<choice>> ;; a --> c : e ;; c --> a : [n > 0]"
             "[*] --> a ;; a --> b : e [p && !p]",
             "dead",
             "error",
-            "mend the guard, or delete the arrow",
+            "mend the guard, or delete the transition",
         ),
         (
             "[*] --> a ;; a --> b : e [g() && !g()]",
             "dead",
             "warning",
-            "mend the guard, or delete the arrow",
+            "mend the guard, or delete the transition",
         ),
         ("[*] --> a : / t = 0 ;; a --> b : [t > 50]", "dead", "warning", "input t : 0..51"),
         ("[*] --> a ;; b --> a : e", "unreachable", "warning", "STATE --> b : EVENT"),
@@ -66,7 +66,9 @@ CHOICE = "[*] --> a ;; state c <<choice>> ;; a --> c : e ;; c --> a : [n > 0]"
     ],
 )
 def test_each_fault_has_a_fix(body, code, severity, fix):
-    [found] = [each for each in drawn(*puml(body)) if not each.message.startswith("no run")]
+    [found] = [
+        finding for finding in drawn(*puml(body)) if not finding.message.startswith("no run")
+    ]
     assert (found.code, found.severity, found.subject, found.fix) == (code, severity, "M", fix)
     assert found.place.line
 
@@ -88,9 +90,9 @@ def test_no_false_alarm(body):
 
 def test_a_declared_range_makes_a_dead_guard_certain():
     [found] = [
-        e
-        for e in drawn(*puml("[*] --> a ;; a --> b : [n > 3]", ctl="input n : 0..3"))
-        if e.code == "dead"
+        finding
+        for finding in drawn(*puml("[*] --> a ;; a --> b : [n > 3]", ctl="input n : 0..3"))
+        if finding.code == "dead"
     ]
     assert (found.severity, "input n : 0..3" in found.message) == ("error", True)
 
@@ -108,8 +110,8 @@ def test_fixes_change_no_run_and_leave_nothing_that_they_mend():
     casewright.write(result, "fixed.puml")
     assert (len(result.design.fixes), drawn("fixed.puml")) == (5, [])
     for events in ("e", "n=1,e,f"):
-        assert [each.states for each in run_of(["fixed.puml"], events)] == [
-            each.states for each in run_of(files, events)
+        assert [moment.states for moment in run_of(["fixed.puml"], events)] == [
+            moment.states for moment in run_of(files, events)
         ]
 
 
@@ -166,6 +168,6 @@ def test_each_notation_gets_the_message_that_the_manual_gives(notation):
         write(*sample) if isinstance(sample, tuple) else write("n.puml", sample)
     )
     said = result.findings if fate == "approximated" else result.diagnostics
-    assert any(each.message.endswith(message) for each in said)
+    assert any(finding.message.endswith(message) for finding in said)
     row = f"| {notation} | {fate} | {message} | {instead} |"
     assert row in (ROOT / "docs" / "diagrams-notation.md").read_text(encoding="utf-8")

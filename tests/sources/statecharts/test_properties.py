@@ -29,8 +29,8 @@ def models(seed, count):
 
 def as_values(now, reduced):
     values = dict.fromkeys(reduced.initial, NOWHERE) | dict(now.variables)
-    values |= dict(reduced.places[each] for each in now.active)
-    return values | {f"{reduced.places[each][0]} history": each.id for each in now.history}
+    values |= dict(reduced.places[state] for state in now.active)
+    return values | {f"{reduced.places[state][0]} history": state.id for state in now.history}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -48,56 +48,74 @@ def test_the_reduced_form_and_the_interpreter_take_the_same_steps(seed):
             return repr((*state, step.outputs, [*map(id, step.fired)]))
 
         def executed(values, queues, trace):
-            transitions = [id(each) for each in trace if isinstance(each, Transition)]
+            transitions = [id(command) for command in trace if isinstance(command, Transition)]
             return repr(
                 (
                     sorted(values.items()),
                     queues,
-                    tuple(e for e in trace if isinstance(e, str)),
+                    tuple(command for command in trace if isinstance(command, str)),
                     transitions,
                 )
             )
 
         steps = Interpreter(system, {"i": True}).starts()
         assert {*map(drawn, steps)} == {
-            executed(*each) for each in Executor(reduced, {"i": True}).starts()
+            executed(*run) for run in Executor(reduced, {"i": True}).starts()
         }
         for _ in range(30):
             if not steps:
                 break
             now, inputs = (
-                choose([each for each in steps if each.fired] or steps).after,
+                choose([step for step in steps if step.fired] or steps).after,
                 {"i": choose([True, False])},
             )
             plain, executor = Interpreter(system, inputs), Executor(reduced, inputs)
             steps = plain.steps(now) + [
-                s for m in names for e in system.outside(m) for s in plain.arrivals(now, m, e)
+                step
+                for name in names
+                for event in system.outside(name)
+                for step in plain.arrivals(now, name, event)
             ]
             values, queues = as_values(now, reduced), dict(zip(names, now.queues, strict=True))
             theirs = {
-                (m, *s[:2], executed(*s[2:]))
-                for m in names
-                for s in executor.steps(m, values, queues)
+                (name, *step[:2], executed(*step[2:]))
+                for name in names
+                for step in executor.steps(name, values, queues)
             }
-            assert {(s.machine, s.event, s.outside, drawn(s)) for s in steps} == theirs
-            fired += sum(len(each.fired) for each in steps)
+            assert {
+                (step.machine, step.event, step.outside, drawn(step)) for step in steps
+            } == theirs
+            fired += sum(len(step.fired) for step in steps)
     assert fired > 500
 
 
 def outline(design):
     def path(vertex):
-        return [(each.name, each.kind, each.region.number) for each in vertex.lineage]
+        return [(outer.name, outer.kind, outer.region.number) for outer in vertex.lineage]
 
     return [
         (
             machine.name,
             sorted(
-                (path(v), v.entry, v.do, v.exit, v.defers, v.submachine or "")
-                for v in machine.vertices
+                (
+                    path(vertex),
+                    vertex.entry,
+                    vertex.do,
+                    vertex.exit,
+                    vertex.defers,
+                    vertex.submachine or "",
+                )
+                for vertex in machine.vertices
             ),
             sorted(
-                (path(a.source), path(a.target), repr(a.label), a.internal, a.local)
-                for a in machine.transitions
+                (
+                    path(transition.source),
+                    path(transition.target),
+                    repr(transition.label),
+                    transition.internal,
+                    transition.local,
+                )
+                for transition in machine.transitions
             ),
         )
         for machine in design.machines

@@ -21,11 +21,14 @@ def mermaid(body):
 
 
 def transitions(*files):
-    return [str(each) for each in explained(*files).machines[0].transitions]
+    return [str(transition) for transition in explained(*files).machines[0].transitions]
 
 
 def parents(*files):
-    return {v.name: v.parent and v.parent.name for v in explained(*files).machines[0].vertices}
+    return {
+        vertex.name: vertex.parent and vertex.parent.name
+        for vertex in explained(*files).machines[0].vertices
+    }
 
 
 @pytest.mark.parametrize(
@@ -54,7 +57,7 @@ def test_variables_are_inferred_as_lines_that_can_be_pasted():
     body = """[*] --> a
     a --> b : [level > 20 && g() && mode == AUTO && t < 0.5] / n = 3; bits |= 1
     b --> a : [bits > n]"""
-    lines = [each.declaration for each in explained(*puml(body)).quantities]
+    lines = [variable.declaration for variable in explained(*puml(body)).quantities]
     assert lines == [
         "input level : 0..21",
         "input `g()` : bool",
@@ -64,8 +67,8 @@ def test_variables_are_inferred_as_lines_that_can_be_pasted():
         "var n : 0..4 = 0",
     ]
     pasted = explained(*puml(body, ctl="\n".join(lines))).quantities
-    assert [(each.declaration.replace("`", ""), each.declared) for each in pasted] == [
-        (e.replace("`", ""), True) for e in lines
+    assert [(variable.declaration.replace("`", ""), variable.declared) for variable in pasted] == [
+        (line.replace("`", ""), True) for line in lines
     ]
 
 
@@ -97,10 +100,10 @@ def test_a_state_is_where_it_is_declared_or_else_where_it_is_first_mentioned():
 
 def test_a_deep_history_is_one_vertex_and_no_guard():
     [machine] = explained(*puml("Pause --> Run[H*] : r1 ;; Pause --> Run[H*] : r2")).machines
-    assert [(v.kind, v.parent.name) for v in machine.vertices if v.parent] == [
+    assert [(vertex.kind, vertex.parent.name) for vertex in machine.vertices if vertex.parent] == [
         ("deep history", "Run")
     ]
-    assert [each.label for each in machine.transitions] == [
+    assert [transition.label for transition in machine.transitions] == [
         (("r1",), None, None),
         (("r2",), None, None),
     ]
@@ -124,14 +127,16 @@ def test_markdown_holds_several_diagrams_and_a_bad_one_costs_only_itself():
     text = fence.format("A --> B") + fence.format("A -> B") + "~~~plantuml\nA -> B : hi\n~~~\n"
     result = casewright.explain(write("notes.md", text, "utf-16"))
     assert result.subjects == ("notes", "notes_2")
-    assert [(each.code, each.place.line) for each in result.diagnostics] == [("syntax", 8)]
+    assert [(diagnostic.code, diagnostic.place.line) for diagnostic in result.diagnostics] == [
+        ("syntax", 8)
+    ]
 
 
 def tree(operand):
     return [
         (step.sender, step.receiver, step.text, step.sort[0])
         if isinstance(step, Message)
-        else (step.operator, *((each.guard, tree(each)) for each in step.operands))
+        else (step.operator, *((operand.guard, tree(operand)) for operand in step.operands))
         if isinstance(step, Fragment)
         else step.name
         for step in operand.steps
@@ -238,18 +243,18 @@ def astah_project():
 
 def test_astah():
     design = explained(write_asta("p.asta", astah_project()), events="go")
-    assert [(each.states["Door"], each.outputs) for each in design.run] == [
+    assert [(moment.states["Door"], moment.outputs) for moment in design.run] == [
         (("待機 🙂",), ("lamp()",)),
         (("a", "b"), ()),
     ]
-    assert [each.text for each in design.interactions[0].messages] == ["first", "second"]
+    assert [message.text for message in design.interactions[0].messages] == ["first", "second"]
 
 
 @pytest.mark.skipif(not shutil.which("NuSMV"), reason="NuSMV is not on the PATH")
 def test_astah_goes_all_the_way_to_the_files_of_nusmv():
     files = write_asta("p.asta", astah_project()), write("p.ctl", "SAFE(b)")
     assert run("check", *files, "--nusmv", "NuSMV", "--out-dir", "kept").exit_code == 1
-    assert {each.name for each in Path("kept").iterdir()} == {"p.smv", "p.out", "p.result", "p.ce"}
+    assert {path.name for path in Path("kept").iterdir()} == {"p.smv", "p.out", "p.result", "p.ce"}
     assert "Door: go" in Path("kept/p.ce").read_text()
 
 
@@ -278,7 +283,7 @@ def test_a_damaged_astah_file_is_an_error_wherever_it_is_cut_or_changed():
         ("e.puml", "[*] --> a\nstate b {", "syntax"),
         ("e.md", "# Nothing here", "empty"),
     ],
-    ids=lambda each: each[:20],
+    ids=lambda text: text[:20],
 )
 def test_bad_files(name, text, code):
     result = casewright.check(write(name, text))

@@ -92,14 +92,14 @@ def test_messages_are_routed(action, states):
     last = run_of(
         puml(f"[*] --> a ;; a --> b : e / {action} ;; b --> c : m", listener, listener), "e"
     )[-1]
-    assert "".join(each[0] for each in last.states.values()) == states
+    assert "".join(names[0] for names in last.states.values()) == states
 
 
 def test_machines_share_variables_and_interleave():
     system = system_of(puml("[*] --> a ;; a --> b : / x = 1", "[*] --> a ;; a --> b : / x = 2"))
     interpreter = Interpreter(system, {})
     steps = interpreter.steps(interpreter.starts()[0].after)
-    assert {(each.machine, each.after.variables) for each in steps} == {
+    assert {(step.machine, step.after.variables) for step in steps} == {
         ("M", (("x", 1),)),
         ("N", (("x", 2),)),
     }
@@ -146,7 +146,7 @@ def test_a_submachine_runs_inside_each_state_that_includes_it():
         "[*] --> S ;; S : include / N ;; T : include / N ;; S --> T",
         "[*] --> a ;; a --> [*] : e / done",
     )
-    assert [(each.states, each.outputs) for each in run_of(files, "e")] == [
+    assert [(moment.states, moment.outputs) for moment in run_of(files, "e")] == [
         ({"M": ("a",)}, ()),
         ({"M": ("a",)}, ("done",)),
     ]
@@ -157,4 +157,7 @@ def test_in_scxml_the_first_transition_wins():
     <state id="r"><state id="x"/><state id="a"><transition event="e" cond="n gt 1" target="x"/>
     <transition event="e" target="a"/></state></state><state id="b"/></parallel></scxml>"""
     run = run_of([write("m.scxml", text)], "e")
-    assert [(each.states["m"], each.notes) for each in run] == [(("a", "b"), ()), (("x", "b"), ())]
+    assert [(moment.states["m"], moment.notes) for moment in run] == [
+        (("a", "b"), ()),
+        (("x", "b"), ()),
+    ]

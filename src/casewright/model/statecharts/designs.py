@@ -1,4 +1,4 @@
-"""What the labels of some machines mean together: their variables, guards, actions and messages."""
+"""What the labels of a set of machines mean: their variables, inputs, actions and messages."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -16,12 +16,12 @@ Role = Literal["variable", "input", "unknown"]
 
 @dataclass(frozen=True, slots=True)
 class Quantity:
-    """A variable of the machines."""
+    """A state variable, an input or an unknown condition, which all the machines share."""
 
     name: str
     type: Type
     role: Role
-    """The environment sets an input, and an unknown: a call, or prose."""
+    """The environment sets an input, and also an unknown, which stands for a call or for prose."""
     initial: Value
     declared: bool
 
@@ -30,7 +30,7 @@ class Quantity:
 
     @property
     def declaration(self) -> str:
-        """As a line of the `.ctl` file."""
+        """The line of a `.ctl` file that would declare it."""
         shown = str(self.type).removeprefix("int ").removeprefix("real ")
         if self.role == "variable":
             return f"var {self.name} : {shown} = {show_value(self.initial)}"
@@ -39,6 +39,8 @@ class Quantity:
 
 @dataclass(frozen=True, slots=True)
 class Assign:
+    """An action that sets a state variable."""
+
     variable: str
     value: Expr
 
@@ -48,6 +50,8 @@ class Assign:
 
 @dataclass(frozen=True, slots=True)
 class Send:
+    """An action that puts a message in the queue of each receiving machine."""
+
     message: str
     receivers: tuple[str, ...]
     by: str = field(default="", compare=False)
@@ -58,9 +62,11 @@ class Send:
 
 @dataclass(frozen=True, slots=True)
 class Output:
+    """An action that no machine receives, and so is visible only to the environment."""
+
     text: str
     by: str = field(default="", compare=False)
-    """The machine."""
+    """The machine that performs it."""
 
     def __str__(self) -> str:
         return f"outputs {self.text}"
@@ -70,7 +76,7 @@ Action = Assign | Send | Output
 
 
 def stored(value: Value | None, declared: Type) -> Value | None:
-    """What a variable holds once it is assigned, as in C; or None if that overflows."""
+    """The value that a variable holds after this assignment, cast as in C; None on overflow."""
     if is_number(value) and isinstance(declared, Number):
         value = declared.cast(value)
     return value if value is not None and value in declared else None
@@ -78,7 +84,7 @@ def stored(value: Value | None, declared: Type) -> Value | None:
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """How one label was read."""
+    """The events, guard and actions that one label was understood to have."""
 
     events: tuple[str, ...]
     guard: str | None
@@ -91,29 +97,29 @@ class Reading:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Moment:
-    """A system once it is stable again, after the start or an event."""
+    """A snapshot of the machines once they are stable, after the start, an event or a new input."""
 
     event: str | None
     inputs: Inputs
     states: Mapping[str, tuple[str, ...]]
-    """By machine: the innermost active ones."""
+    """The innermost active states of each machine."""
     variables: Inputs
     outputs: tuple[str, ...]
     fired: tuple[str, ...]
     notes: tuple[str, ...]
     active: frozenset[Vertex]
-    """As drawn."""
+    """All the active states, as vertices of the drawing."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Design:
-    """The diagrams that were read, and what was made of them."""
+    """The diagrams that were read, with their variables and the meaning of each label."""
 
     machines: tuple[Machine, ...] = ()
     interactions: tuple[Interaction, ...] = ()
     quantities: tuple[Quantity, ...] = ()
     readings: Mapping[object, Reading]
-    """By arrow, and by `(state, "entry")` and the like."""
+    """The key is a transition, or a state and one of its behaviours, as in `(state, "entry")`."""
     outside: tuple[str, ...] = ()
     """The events that only the environment sends."""
     run: tuple[Moment, ...] = ()
@@ -121,15 +127,13 @@ class Design:
     """What was changed, if it is a corrected copy."""
     relevance: tuple[Relevance, ...] = ()
     caveat: str = ""
-    """To be written on each diagram."""
+    """A warning to be written on each exported diagram."""
 
 
 def kind_of(vertex: Vertex, regions: int) -> str:
-    """With states told apart by the number of their regions."""
+    """The kind of a vertex; for a state, `simple`, `composite`, `orthogonal` or `submachine`."""
     if vertex.kind != "state":
         return vertex.kind
-    return (
-        "submachine"
-        if vertex.submachine is not None
-        else ("simple", "composite", "orthogonal")[min(regions, 2)]
-    )
+    if vertex.submachine is not None:
+        return "submachine"
+    return ("simple", "composite", "orthogonal")[min(regions, 2)]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from casewright.core.diagnostics import Place
 
-Kind = Literal[
+VertexKind = Literal[
     "state",
     "initial",
     "final",
@@ -23,31 +23,33 @@ Kind = Literal[
     "exit point",
     "terminate",
 ]
-Sort = Literal["synchronous", "asynchronous", "reply"]
+MessageSort = Literal["synchronous", "asynchronous", "reply"]
 HISTORIES = ("shallow history", "deep history")
-MARKS: dict[Kind, str] = {
+MARKS: dict[VertexKind, str] = {
     "initial": "[*]",
     "final": "[*]",
     "shallow history": "[H]",
     "deep history": "[H*]",
 }
-"""The names of vertices that have none."""
+"""The name that an unnamed vertex of each kind is given, which is PlantUML's sign for it."""
 _SERIALS = itertools.count()
-"""A vertex or an arrow keeps its number in a copy, and in another process."""
+"""A vertex or a transition keeps its number in a copy, and in another process."""
 
 
 class Region(NamedTuple):
     owner: Vertex | None
-    """None at the top."""
+    """The composite state that it belongs to, or None for a top-level region."""
     number: int = 0
 
 
 @dataclass(eq=False, slots=True)
 class Vertex:
+    """A state or a pseudostate."""
+
     id: str
-    """No other vertex of its machine has it."""
+    """Unique within its machine, unlike `name`."""
     name: str
-    kind: Kind
+    kind: VertexKind
     region: Region
     place: Place
     entry: list[str] = field(default_factory=list)
@@ -64,17 +66,19 @@ class Vertex:
 
     @property
     def lineage(self) -> list[Vertex]:
-        """Itself, and then the states around it."""
-        line = [self]
-        while parent := line[-1].parent:
-            line.append(parent)
-        return line
+        """This vertex followed by its ancestors, innermost first."""
+        chain = [self]
+        while parent := chain[-1].parent:
+            chain.append(parent)
+        return chain
 
     def __repr__(self) -> str:
         return self.id
 
 
 class Label(NamedTuple):
+    """The text on a transition, split as `triggers [guard] / action`."""
+
     triggers: tuple[str, ...] = ()
     guard: str | None = None
     action: str | None = None
@@ -107,65 +111,74 @@ class Transition:
 
 
 class Remark(NamedTuple):
-    """Of notation that is read but not modelled as its author may expect."""
+    """A use of notation that is only approximated, which `check` warns of."""
 
     notation: str
-    """A key of `statecharts.notations`."""
+    """A key of the table `NOTATIONS`."""
     element: str
     place: Place
 
 
 @dataclass(eq=False, slots=True)
 class Machine:
+    """A state machine as drawn, with its labels still as text."""
+
     name: str
     place: Place
     vertices: list[Vertex] = field(default_factory=list)
     transitions: list[Transition] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
     ordered: bool = False
-    """Whether the first arrow drawn wins a tie, and one with no label never waits, as in SCXML."""
+    """Whether document order breaks ties and eventless transitions never wait, as in SCXML."""
     unbounded: bool = False
     """Whether its notation sets no limit to its queue, as in SCXML."""
     initial_values: dict[str, str] = field(default_factory=dict)
 
     def children(self) -> dict[Region, list[Vertex]]:
-        found: dict[Region, list[Vertex]] = {}
+        """The vertices directly inside each region."""
+        children: dict[Region, list[Vertex]] = {}
         for vertex in self.vertices:
-            found.setdefault(vertex.region, []).append(vertex)
-        return found
+            children.setdefault(vertex.region, []).append(vertex)
+        return children
 
     def regions(self) -> dict[Vertex | None, list[Region]]:
-        """Of each state that has any, and of the top, in the order drawn."""
-        found: dict[Vertex | None, list[Region]] = {}
-        for each in sorted(self.children(), key=lambda region: region.number):
-            found.setdefault(each.owner, []).append(each)
-        return found
+        """The regions of each composite state, and under None of the top, in the order drawn."""
+        regions: dict[Vertex | None, list[Region]] = {}
+        for region in sorted(self.children(), key=lambda region: region.number):
+            regions.setdefault(region.owner, []).append(region)
+        return regions
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
     sender: str | None
-    """None if it comes from outside the diagram; and so for the receiver."""
+    """A lifeline, or None for the outside of the diagram. The same holds for `receiver`."""
     receiver: str | None
     text: str
-    sort: Sort
+    sort: MessageSort
     place: Place
 
 
 @dataclass(frozen=True, slots=True)
 class Reference:
+    """A `ref` frame, which stands for the sequence diagram of that name."""
+
     name: str
     place: Place
 
 
 @dataclass(eq=False, slots=True)
 class Operand:
+    """One compartment of a combined fragment, or the body of a whole sequence diagram."""
+
     guard: str = ""
     steps: list[Message | Reference | Fragment] = field(default_factory=list)
 
 
 @dataclass(eq=False, slots=True)
 class Fragment:
+    """A combined fragment, such as `alt`, `opt`, `loop` or `par`."""
+
     operator: str
     place: Place
     operands: list[Operand] = field(default_factory=list)
@@ -173,6 +186,8 @@ class Fragment:
 
 @dataclass(eq=False, slots=True)
 class Interaction:
+    """A sequence diagram as drawn."""
+
     name: str
     place: Place
     lifelines: list[str] = field(default_factory=list)
@@ -182,7 +197,7 @@ class Interaction:
     """For a lifeline, the name by which its file refers to it."""
 
     def steps(self) -> Iterator[Message | Reference | Fragment]:
-        """All of them, at any depth, from top to bottom."""
+        """Every message, `ref` and fragment, at any depth, from top to bottom."""
         pending = self.body.steps[::-1]
         while pending:
             yield (step := pending.pop())
@@ -191,7 +206,7 @@ class Interaction:
 
     @property
     def messages(self) -> Sequence[Message]:
-        return [each for each in self.steps() if isinstance(each, Message)]
+        return [step for step in self.steps() if isinstance(step, Message)]
 
 
 Diagram = Machine | Interaction

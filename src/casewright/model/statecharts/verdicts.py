@@ -1,4 +1,4 @@
-"""What became of a property of some machines."""
+"""The results of model checking: verdicts on properties and sequence diagrams, with traces."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,36 +11,40 @@ from casewright.model.statecharts.diagrams import Vertex
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TraceStep:
-    """One step of one machine. With no machine: the start, or a stable system staying as it is."""
+    """One step of one machine; or with no machine, the start or an idle step of a stable system."""
 
     machine: str | None
     event: str | None
     outside: bool
     inputs: Inputs
-    """As the step reads them."""
+    """The values of the inputs as the step reads them."""
     states: Mapping[str, tuple[str, ...]]
-    """The innermost active ones of the machine that stepped; at the start, of all."""
+    """The innermost active states of the machine that stepped, or of every machine at the start."""
     variables: Inputs
-    """Those that changed."""
+    """The new values of the state variables that changed."""
     outputs: tuple[str, ...]
     sent: tuple[tuple[str, str], ...]
-    """Each message with a receiver."""
+    """Pairs of a message and its receiver."""
     fired: tuple[str, ...]
     active: frozenset[Vertex]
-    """Of the same machines, as drawn."""
+    """All the active states of the machines in `states`, as vertices of the drawing."""
 
 
 @dataclass(frozen=True, slots=True)
 class Trace:
+    """A run of the machines, as a witness or a counterexample."""
+
     steps: tuple[TraceStep, ...] = ()
     loop: int | None = None
     """The steps from this one to the last repeat for ever."""
     inputs: Inputs | None = None
-    """After the last step."""
+    """The values of the inputs after the last step."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Verdict:
+    """Whether one property holds of the machines."""
+
     text: str
     verdict: Literal["holds", "fails", "unknown"]
     trace: Trace = Trace()
@@ -51,7 +55,7 @@ class Verdict:
 
 @dataclass(frozen=True, slots=True)
 class MessageFate:
-    """Of a message of a sequence diagram."""
+    """Whether the machines never, sometimes or always send a message of a sequence diagram."""
 
     diagram: str
     message: str
@@ -66,20 +70,20 @@ class DiagramVerdict:
     diagram: str
     verdict: Literal["possible", "impossible", "unknown"]
     runs: tuple[Trace, ...] = ()
-    """If they can: together these have every message."""
+    """If it is possible: traces that between them have every message."""
     message: str | None = None
-    """If they cannot: the first that cannot happen."""
+    """If it is impossible: the first message that cannot happen."""
     states: Mapping[str, tuple[str, ...]] | None = None
-    """Where the machines then are."""
+    """The states that the machines are in when `message` is due."""
     notes: tuple[str, ...] = ()
     place: Place = NOWHERE
 
 
 @dataclass(frozen=True, slots=True)
 class Relevance:
-    """What a property is about."""
+    """The transitions and machines that bear on one property, by how directly they do."""
 
     text: str
     levels: Mapping[int, tuple[str, ...]]
-    """Arrows at levels 1 and 2, and machines at 3 and 4."""
+    """Transitions at levels 1 and 2, and machines at 3 and 4."""
     related: tuple[str, ...]

@@ -1,12 +1,13 @@
-"""A machine as it runs: submachines written out, and each notation given its one reading.
+"""Normalises a drawn machine into a chart: submachines inlined, loose notation given one reading.
 
-The drawing is left as it is. A chart has copies of its vertices and arrows.
+The drawing is left as it is. A chart has copies of its vertices and transitions.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse, permutations
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, Place, refusal
@@ -22,8 +23,9 @@ from casewright.model.statecharts.diagrams import (
 from casewright.sources.statecharts.notations import NOTATIONS
 
 RESTING = ("state", "final")
-"""The kinds of vertex at which a step can end."""
-CHANGE = re.compile(r"(?i)when\s*\((.+)\)")
+"""The kinds of vertex that are states and not pseudostates, so that a step can end at them."""
+BRANCH_KINDS = ("choice", "junction")
+CHANGE_EVENT = re.compile(r"(?i)when\s*\((.+)\)")
 TIMER = re.compile(r"(?i)(after|timeout|every)(\s*\(|\s+[0-9])")
 
 
@@ -33,6 +35,8 @@ def is_else(transition: Transition) -> bool:
 
 @dataclass(eq=False, slots=True)
 class Chart:
+    """A state machine in normal form, indexed for execution and analysis."""
+
     drawing: Machine
     vertices: list[Vertex] = field(default_factory=list)
     transitions: list[Transition] = field(default_factory=list)
@@ -41,51 +45,61 @@ class Chart:
     arriving: dict[Vertex, list[Transition]] = field(default_factory=dict)
     children: dict[Region, list[Vertex]] = field(default_factory=dict)
     regions: dict[Vertex | None, list[Region]] = field(default_factory=dict)
-    starts: dict[Region, list[Transition]] = field(default_factory=dict)
-    """The initial arrows of each region. One that is not `drawn` may be our guess."""
-    guessed: dict[Region, Vertex] = field(default_factory=dict)
-    """The first state of each region that has no initial arrow."""
-    remembering: set[Region] = field(default_factory=set)
+    initial_transitions: dict[Region, list[Transition]] = field(default_factory=dict)
+    """Those of each region. One that is not `drawn` may be assumed."""
+    assumed_initial: dict[Region, Vertex] = field(default_factory=dict)
+    """The state in which a region starts, if it has no initial transition."""
+    history_regions: set[Region] = field(default_factory=set)
     """The regions that a history can restore."""
-    beyond: dict[Vertex, set[Vertex]] = field(default_factory=dict)
+    downstream: dict[Vertex, set[Vertex]] = field(default_factory=dict)
     """For each pseudostate, the vertices that a step can go on to."""
     drawn_as: dict[Transition, Transition] = field(default_factory=dict)
     drawn_from: dict[Vertex, Vertex] = field(default_factory=dict)
+    """The vertex of the drawing that each vertex copies. `drawn_as` does this for transitions."""
 
     @property
     def name(self) -> str:
         return self.drawing.name
 
     def innermost(self, active: Set[Vertex]) -> tuple[str, ...]:
-        """The names of those of its states that are active, and hold no active state."""
-        own = [vertex for vertex in self.vertices if vertex in active]
-        return (*(each.name for each in own if all(inner.parent is not each for inner in own)),)
+        """The names of this machine's active states that contain no active state."""
+        states = [vertex for vertex in self.vertices if vertex in active]
+        parents = {state.parent for state in states}
+        return (*(state.name for state in states if state not in parents),)
 
     def as_drawn(self, active: Set[Vertex]) -> list[Vertex]:
+        """This machine's active states, as vertices of the drawing."""
         return [self.drawn_from.get(vertex, vertex) for vertex in self.vertices if vertex in active]
 
+    def subvertices(self, owner: Vertex | None) -> list[Vertex]:
+        """The vertices directly inside a state, or at the top, with regions in the order drawn."""
+        return [child for region in self.regions.get(owner, ()) for child in self.children[region]]
+
+    def finals(self, owner: Vertex | None) -> Iterator[list[Vertex]]:
+        """For each region of a state, or of the top, its final states."""
+        for region in self.regions.get(owner, ()):
+            yield [child for child in self.children[region] if child.kind == "final"]
+
     def is_wrapper(self, region: Region) -> bool:
-        """Whether it holds nothing but one composite state, as a frame around the rest."""
-        return [e in self.regions for e in self.children[region] if e.kind != "initial"] == [True]
+        """Whether a region holds nothing but one composite state, as a frame around the rest."""
+        children = [child for child in self.children[region] if child.kind != "initial"]
+        return len(children) == 1 and children[0] in self.regions
 
-    def widest_scope(self, sources: Sequence[Vertex], transitions: Sequence[Transition]) -> Region:
-        """What a transition may leave, whichever branches of its choices it takes."""
-        end = transitions[-1].target
-        further = self.beyond[end] if end.kind in ("choice", "initial", "fork") else ()
+    def widest_domain(self, sources: Sequence[Vertex], path: Sequence[Transition]) -> Region:
+        """The region whose states `path` may exit, whichever branches of later choices it takes."""
+        end = path[-1].target
+        further = self.downstream[end] if end.kind in ("choice", "initial", "fork") else ()
         ends = [*sources, *([] if end.kind == "fork" else [end]), *further]
-        return scope_of(
-            [*ends, *self._passed([*(transition.target for transition in transitions), *further])],
-            transitions[0],
-        )
+        junctions = self._junctions([*(segment.target for segment in path), *further])
+        return _common_region([*ends, *junctions], path[0])
 
-    def scope(self, ends: Sequence[Vertex], transitions: Sequence[Transition]) -> Region:
-        """What a transition leaves, on its way to the next choice or state."""
-        return scope_of(
-            [*ends, *self._passed(transition.target for transition in transitions)], transitions[0]
-        )
+    def domain(self, ends: Sequence[Vertex], path: Sequence[Transition]) -> Region:
+        """The region whose states `path` exits, up to the next choice or state: SCXML's domain."""
+        junctions = self._junctions(segment.target for segment in path)
+        return _common_region([*ends, *junctions], path[0])
 
-    def _passed(self, vertices: Iterable[Vertex]) -> list[Vertex]:
-        """The junctions among them. To pass an exit point is to leave its state."""
+    def _junctions(self, vertices: Iterable[Vertex]) -> list[Vertex]:
+        """The junctions among `vertices`. An exit point counts as its state, which it leaves."""
         return [
             vertex.parent
             if self.drawn_from[vertex].kind == "exit point" and vertex.parent
@@ -94,81 +108,87 @@ class Chart:
             if vertex.kind == "junction"
         ]
 
-    def onward(self, vertex: Vertex) -> list[Transition]:
-        """The arrows that a step can follow from a pseudostate."""
+    def continuations(self, vertex: Vertex) -> list[Transition]:
+        """The transitions that a step can follow from a pseudostate."""
         return self.leaving[vertex] or (
-            self.starts[vertex.region] if vertex.kind in HISTORIES else []
+            self.initial_transitions[vertex.region] if vertex.kind in HISTORIES else []
         )
 
 
-def refused(notation: str, element: str, place: Place) -> InputError:
-    own = NOTATIONS[notation]
-    return refusal("unsupported", f"{element}: {own.message}", place, own.instead)
+def _unsupported(notation: str, element: str, place: Place) -> InputError:
+    entry = NOTATIONS[notation]
+    return refusal("unsupported", f"{element}: {entry.message}", place, entry.instead)
 
 
 def chart_of(machine: Machine, machines: Mapping[str, Machine]) -> Chart:
-    """Raises `InputError` for notation that is refused."""
+    """The chart of `machine`, whose submachines are looked up in `machines`.
+
+    Raises `InputError` for notation that is refused.
+    """
     chart = Chart(machine)
-    _copy(machine, None, chart, machines, (machine,))
+    _inline(machine, None, chart, machines, (machine,))
     _split_triggers(chart)
-    _name_timers(chart)
+    _separate_time_events(chart)
     _index(chart)
-    _read_points(chart)
+    _resolve_connection_points(chart)
     for vertex in chart.vertices:
-        _settle_kind(vertex, chart)
+        _normalise_kind(vertex, chart)
     _index(chart)
     for region in [*chart.children]:
-        _find_start(region, chart)
+        _find_initial(region, chart)
     _name_bare_transitions(chart)
-    _require_progress(chart)
-    histories = [vertex for vertex in chart.vertices if vertex.kind in HISTORIES]
-    restored = {history.region for history in histories}
-    for each in (
-        history for history in histories if not restored.issuperset(chart.regions[history.parent])
-    ):
-        chart.remarks.append(
-            Remark("parallel history", each.parent.name if each.parent else "", each.place)
-        )
-    deep = {history.region for history in histories if history.kind == "deep history"}
-    inner = (
-        r for r in chart.children if r.owner and any(e.region in deep for e in r.owner.lineage)
-    )
-    chart.remembering = {*restored, *inner}
+    _check_pseudostate_paths(chart)
+    _find_history_regions(chart)
     return chart
 
 
-def _copy(
+def _find_history_regions(chart: Chart) -> None:
+    histories = [vertex for vertex in chart.vertices if vertex.kind in HISTORIES]
+    chart.history_regions = {history.region for history in histories}
+    for history in histories:
+        if not chart.history_regions.issuperset(chart.regions[history.parent]):
+            owner = history.parent.name if history.parent else ""
+            chart.remarks.append(Remark("parallel history", owner, history.place))
+    deep = {history.region for history in histories if history.kind == "deep history"}
+    for region in chart.children:
+        if region.owner and any(outer.region in deep for outer in region.owner.lineage):
+            chart.history_regions.add(region)
+
+
+def _inline(
     machine: Machine,
     owner: Vertex | None,
     chart: Chart,
     machines: Mapping[str, Machine],
-    open: Sequence[Machine],
+    stack: Sequence[Machine],
 ) -> None:
+    """Copies `machine` into the chart under `owner`, and then each of its submachines."""
     prefix = f"{owner.id}." if owner else ""
     copies = {
         vertex: replace(vertex, id=prefix + vertex.id, entry=[*vertex.entry])
         for vertex in machine.vertices
     }
-    for each in copies.values():
-        each.region = Region(copies[each.parent] if each.parent else owner, each.region.number)
+    for drawn, copy in copies.items():
+        copy.region = Region(copies[copy.parent] if copy.parent else owner, copy.region.number)
+        chart.drawn_from[copy] = drawn
     chart.vertices += copies.values()
     chart.remarks += machine.remarks
-    chart.drawn_from |= {copy: each for each, copy in copies.items()}
     for transition in machine.transitions:
-        chart.transitions.append(
-            replace(transition, source=copies[transition.source], target=copies[transition.target])
-        )
+        source, target = copies[transition.source], copies[transition.target]
+        chart.transitions.append(replace(transition, source=source, target=target))
         chart.drawn_as[chart.transitions[-1]] = transition
-    if len(chart.vertices) > limits.VERTICES or len(open) > limits.DIAGRAM_NESTING:
+    if len(chart.vertices) > limits.VERTICES or len(stack) > limits.DIAGRAM_NESTING:
         message = f"{chart.name} has more than {limits.VERTICES:,} vertices, with its submachines"
         raise refusal("too-large", message, machine.place, "split it into machines")
-    for each in (each for each in copies.values() if each.submachine is not None):
-        if (inner := machines.get(each.submachine or "")) in open:
-            raise refused("recursive submachine", each.name, each.place)
+    for state in copies.values():
+        if state.submachine is None:
+            continue
+        if (inner := machines.get(state.submachine)) in stack:
+            raise _unsupported("recursive submachine", state.name, state.place)
         if inner:
-            _copy(inner, each, chart, machines, (*open, inner))
+            _inline(inner, state, chart, machines, (*stack, inner))
         else:
-            chart.remarks.append(Remark("missing submachine", each.name, each.place))
+            chart.remarks.append(Remark("missing submachine", state.name, state.place))
 
 
 def _index(chart: Chart) -> None:
@@ -182,48 +202,39 @@ def _index(chart: Chart) -> None:
 
 
 def _split_triggers(chart: Chart) -> None:
-    """Alternatives get an arrow each, where they would not all have the same guard."""
+    """Gives each trigger a transition of its own, where they would not all have the same guard."""
     transitions, chart.transitions = chart.transitions, []
     for transition in transitions:
-        triggers = transition.label.triggers
-        if triggers[1:] and (is_else(transition) or any(map(CHANGE.fullmatch, triggers))):
-            parts = [
-                replace(transition, label=transition.label._replace(triggers=(trigger,)))
-                for trigger in triggers
-            ]
+        label, triggers = transition.label, transition.label.triggers
+        if triggers[1:] and (is_else(transition) or any(map(CHANGE_EVENT.fullmatch, triggers))):
+            labels = (label._replace(triggers=(trigger,)) for trigger in triggers)
+            parts = [replace(transition, label=single) for single in labels]
             chart.drawn_as |= dict.fromkeys(parts, chart.drawn_as.pop(transition))
             chart.transitions += parts
         else:
             chart.transitions.append(transition)
 
 
-def _name_timers(chart: Chart) -> None:
-    """States that may be active together do not share a timer."""
+def _separate_time_events(chart: Chart) -> None:
+    """Renames time events so that states that may be active together do not share a timer."""
     regions = defaultdict(set)
     for transition in chart.transitions:
-        for each in filter(TIMER.match, transition.label.triggers):
-            regions[each].add(transition.source.region)
-    shared = {timer for timer, own in regions.items() if len(own) > 1}
-    for transition in (
-        transition
-        for transition in chart.transitions
-        if shared.intersection(transition.label.triggers)
-    ):
-        own = (
-            f"{trigger} in {transition.source.name}" if trigger in shared else trigger
-            for trigger in transition.label.triggers
-        )
-        transition.label = transition.label._replace(triggers=(*own,))
+        for timer in filter(TIMER.match, transition.label.triggers):
+            regions[timer].add(transition.source.region)
+    shared = {timer for timer, users in regions.items() if len(users) > 1}
+    for transition in chart.transitions:
+        label, state = transition.label, transition.source.name
+        if shared.intersection(label.triggers):
+            names = (f"{name} in {state}" if name in shared else name for name in label.triggers)
+            transition.label = label._replace(triggers=(*names,))
 
 
-def _read_points(chart: Chart) -> None:
-    """A point on a submachine state is the point, or the state, of its name inside."""
+def _resolve_connection_points(chart: Chart) -> None:
+    """Replaces each entry or exit point of a submachine state by the inner vertex of its name."""
     points = [vertex for vertex in chart.vertices if vertex.kind in ("entry point", "exit point")]
     for point in points:
-        siblings = (e for region in chart.regions[point.parent] for e in chart.children[region])
-        inner = [
-            e for e in siblings if e.name == point.name and e is not point and e in chart.leaving
-        ]
+        siblings = chart.subvertices(point.parent)
+        inner = [other for other in siblings if other.name == point.name and other is not point]
         inner = [] if point.parent and point.parent.submachine is None else inner
         if inner or not (chart.leaving[point] or point.parent is None):
             stand_in = inner[-1] if inner else point.parent
@@ -234,27 +245,29 @@ def _read_points(chart: Chart) -> None:
                 transition.source = stand_in
             chart.vertices.remove(point)
             _index(chart)
-        chart.remarks += [Remark(point.kind, point.name, point.place)] * (
-            not inner or inner[-1].kind != point.kind
-        )
+        if not inner or inner[-1].kind != point.kind:
+            chart.remarks.append(Remark(point.kind, point.name, point.place))
 
 
-def _settle_kind(vertex: Vertex, chart: Chart) -> None:
-    leaving, arriving = chart.leaving[vertex], chart.arriving[vertex]
+def _normalise_kind(vertex: Vertex, chart: Chart) -> None:
+    """Changes the kind of a vertex that is approximated, or that is used as another kind."""
+    outgoing, incoming = chart.leaving[vertex], chart.arriving[vertex]
     if vertex.kind == "terminate":
         chart.remarks.append(Remark("terminate", vertex.name, vertex.place))
         vertex.kind, vertex.region = "final", Region(None)
     elif vertex.kind in ("entry point", "exit point"):
-        vertex.kind = "junction" if leaving else "final"
+        vertex.kind = "junction" if outgoing else "final"
     elif vertex.kind in ("fork", "join"):
-        own, other = (leaving, arriving) if vertex.kind == "fork" else (arriving, leaving)
-        ends = [each.target if vertex.kind == "fork" else each.source for each in own]
-        if not _side_by_side(ends) or (vertex.kind == "join" and len(other) != 1):
-            chart.remarks += [Remark("flat fork", vertex.name, vertex.place)] * (len(own) > 1)
+        branches, stems = (outgoing, incoming) if vertex.kind == "fork" else (incoming, outgoing)
+        ends = [branch.target if vertex.kind == "fork" else branch.source for branch in branches]
+        if not _are_orthogonal(ends) or (vertex.kind == "join" and len(stems) != 1):
+            chart.remarks += [Remark("flat fork", vertex.name, vertex.place)] * (len(branches) > 1)
             vertex.kind = "junction"
-        elif vertex.kind == "fork" and any(e.label.guard or e.label.triggers for e in leaving):
+        elif vertex.kind == "fork" and any(
+            out.label.guard or out.label.triggers for out in outgoing
+        ):
             chart.remarks.append(Remark("fork label", vertex.name, vertex.place))
-    if vertex.kind in ("choice", "junction") and any(each.label.triggers for each in leaving):
+    if vertex.kind in BRANCH_KINDS and any(out.label.triggers for out in outgoing):
         if vertex.kind == "choice":
             chart.remarks.append(Remark("triggered choice", vertex.name, vertex.place))
         vertex.kind = "state"
@@ -262,152 +275,118 @@ def _settle_kind(vertex: Vertex, chart: Chart) -> None:
         vertex.kind = "state"
 
 
-def _side_by_side(states: Sequence[Vertex]) -> bool:
-    """Whether they can all be active at once, each in a region of its own."""
-    chosen: dict[Region, Vertex] = {}
-    apart = all(chosen.setdefault(e.region, e) is e for state in states for e in state.lineage)
-    nested = any(
-        a is b or a in b.lineage
-        for at, a in enumerate(states)
-        for b in (*states[:at], *states[at + 1 :])
-    )
-    return (
-        len(states) > 1
-        and apart
-        and not nested
-        and all(state.kind in (*RESTING, *HISTORIES) for state in states)
-    )
+def _are_orthogonal(states: Sequence[Vertex]) -> bool:
+    """Whether these are several states that can be active at once, each in a region of its own."""
+    if len(states) < 2 or any(state.kind not in (*RESTING, *HISTORIES) for state in states):
+        return False
+    active: dict[Region, Vertex] = {}
+    needed = (outer for state in states for outer in state.lineage)
+    compatible = all(active.setdefault(state.region, state) is state for state in needed)
+    return compatible and not any(a in b.lineage for a, b in permutations(states, 2))
 
 
-def _find_start(region: Region, chart: Chart) -> None:
-    own = chart.children[region]
-    starts = [
-        transition for each in own if each.kind == "initial" for transition in chart.leaving[each]
-    ]
-    states = [each for each in own if each.kind == "state"] or [e for e in own if e.kind in RESTING]
+def _find_initial(region: Region, chart: Chart) -> None:
+    """Records the initial transitions of a region. If none is drawn, it adds one."""
+    children, owner = chart.children[region], region.owner or ""
+    initials = (child for child in children if child.kind == "initial")
+    starts = [transition for initial in initials for transition in chart.leaving[initial]]
+    states = [child for child in children if child.kind == "state"]
+    states = states or [child for child in children if child.kind == "final"]
     if not states:
-        states = [
-            Vertex(
-                f"{region.owner or ''}[empty {region.number}]", "", "state", region, own[0].place
-            )
-        ]
-        _add(states[0], chart)
-    for history in (each for each in own if each.kind in HISTORIES and not chart.leaving[each]):
-        if any(each.target is history for each in starts):
+        empty = Vertex(f"{owner}[empty {region.number}]", "", "state", region, children[0].place)
+        states = [_add(empty, chart)]
+    for history in (child for child in children if child.kind in HISTORIES):
+        if not chart.leaving[history] and any(start.target is history for start in starts):
             _connect(history, states[0], chart)
     if not starts:
-        inside = {*own}
-        unentered = (
-            state
-            for state in states
-            if not any(
-                a.source is not state
-                and a.source.kind != "final"
-                and not inside.isdisjoint(a.source.lineage)
-                for a in chart.arriving[state]
-            )
-        )
-        first = chart.guessed[region] = next(unentered, states[0])
-        _add(
-            initial := Vertex(
-                f"{region.owner or ''}[start {region.number}]",
-                "[*]",
-                "initial",
-                region,
-                first.place,
-            ),
-            chart,
-        )
-        starts = [_connect(initial, first, chart)]
-    chart.starts[region] = starts
+        inside = {*children}
+
+        def is_entered(state: Vertex) -> bool:
+            sources = (transition.source for transition in chart.arriving[state])
+            live = (source for source in sources if source is not state and source.kind != "final")
+            return any(not inside.isdisjoint(source.lineage) for source in live)
+
+        first = chart.assumed_initial[region] = next(filterfalse(is_entered, states), states[0])
+        initial = Vertex(f"{owner}[start {region.number}]", "[*]", "initial", region, first.place)
+        starts = [_connect(_add(initial, chart), first, chart)]
+    chart.initial_transitions[region] = starts
 
 
-def _add(vertex: Vertex, chart: Chart) -> None:
+def _add(vertex: Vertex, chart: Chart) -> Vertex:
     chart.vertices.append(vertex)
     chart.children[vertex.region].append(vertex)
     chart.leaving[vertex], chart.arriving[vertex] = [], []
+    return vertex
 
 
 def _connect(source: Vertex, target: Vertex, chart: Chart) -> Transition:
-    chart.transitions.append(
-        transition := Transition(source, target, Label(), target.place, drawn=False)
-    )
+    transition = Transition(source, target, Label(), target.place, drawn=False)
+    chart.transitions.append(transition)
     chart.leaving[source].append(transition)
     chart.arriving[target].append(transition)
     return transition
 
 
 def _name_bare_transitions(chart: Chart) -> None:
-    """Beside other exits, people mean by a bare arrow that something unnamed happens."""
-    for state, leaving in chart.leaving.items():
-        exits = [each for each in leaving if not each.internal]
+    """Gives an unlabelled transition beside other exits an event, which is what people mean."""
+    for state, outgoing in chart.leaving.items():
+        exits = [transition for transition in outgoing if not transition.internal]
         if state.kind == "state" and len(exits) > 1 and not chart.drawing.ordered:
-            for each in exits:
-                if each.label == Label() and each.target.kind != "join":
-                    each.label = Label((f"{state.name}->{each.target.name}",))
-                    inner = (v for r in chart.regions.get(state, ()) for v in chart.children[r])
-                    if any(vertex.kind == "final" for vertex in inner):
-                        chart.remarks.append(Remark("bare completion", state.name, each.place))
+            for transition in exits:
+                if transition.label == Label() and transition.target.kind != "join":
+                    transition.label = Label((f"{state.name}->{transition.target.name}",))
+                    if any(chart.finals(state)):
+                        remark = Remark("bare completion", state.name, transition.place)
+                        chart.remarks.append(remark)
 
 
-def _require_progress(chart: Chart) -> None:
-    """Each step has to come to rest, and a region has to start inside itself."""
-    reaches, open = chart.beyond, list[Vertex]()
-    paths: dict[Vertex, int] = {}
+def _check_pseudostate_paths(chart: Chart) -> None:
+    """Fills `downstream`, and refuses paths that loop, multiply too far or leave their region."""
+    stack, paths = list[Vertex](), dict[Vertex, int]()
 
     def visit(vertex: Vertex) -> set[Vertex]:
-        if vertex in open or len(open) > limits.DIAGRAM_NESTING:
-            raise refused("pseudostate loop", vertex.name, vertex.place)
-        if vertex.kind not in RESTING and vertex not in reaches:
-            open.append(vertex)
-            reaches[vertex] = {
-                e
-                for transition in chart.onward(vertex)
-                for e in (transition.target, *visit(transition.target))
-            }
-            open.pop()
-            paths[vertex] = (
-                sum(paths.get(e.target, 1) for e in chart.leaving[vertex])
-                if vertex.kind == "junction"
-                else 1
-            )
-            if paths[vertex] > limits.COMPOUND_TRANSITIONS:
-                message = (
-                    f"more than {limits.COMPOUND_TRANSITIONS:,} ways lead on from {vertex.name}"
-                )
-                raise refusal("too-large", message, vertex.place, "make some junctions choices")
-        return reaches.get(vertex, set())
+        if vertex in stack or len(stack) > limits.DIAGRAM_NESTING:
+            raise _unsupported("pseudostate loop", vertex.name, vertex.place)
+        if vertex.kind not in RESTING and vertex not in chart.downstream:
+            targets = [transition.target for transition in chart.continuations(vertex)]
+            stack.append(vertex)
+            chart.downstream[vertex] = {*targets}.union(*map(visit, targets))
+            stack.pop()
+            if vertex.kind == "junction":
+                paths[vertex] = sum(paths.get(target, 1) for target in targets)
+                if paths[vertex] > (most := limits.COMPOUND_TRANSITIONS):
+                    message = f"more than {most:,} ways lead on from {vertex.name}"
+                    raise refusal("too-large", message, vertex.place, "make some junctions choices")
+        return chart.downstream.get(vertex, set())
 
-    for each in chart.vertices:
-        ends = visit(each)
-        if each.kind in ("initial", *HISTORIES) and not all(
-            is_within(e, each.region) for e in ends
-        ):
-            raise refused(
-                "escaping start",
-                f"{each.name} in {each.parent.name if each.parent else chart.name}",
-                each.place,
-            )
+    for vertex in chart.vertices:
+        ends = visit(vertex)
+        if vertex.kind in ("initial", *HISTORIES) and not _holds_all(vertex.region, ends):
+            where = f"{vertex.name} in {(vertex.parent or chart).name}"
+            raise _unsupported("escaping start", where, vertex.place)
     for transition in chart.transitions:
         if transition.source.lineage[-1].region != transition.target.lineage[-1].region:
-            raise refused("region crossing", str(transition), transition.place)
+            raise _unsupported("region crossing", str(transition), transition.place)
 
 
 def is_within(vertex: Vertex, region: Region) -> bool:
-    return any(each.region == region for each in vertex.lineage)
+    return any(outer.region == region for outer in vertex.lineage)
 
 
-def scope_of(ends: Sequence[Vertex], first: Transition) -> Region:
+def child_towards(region: Region, vertices: Iterable[Vertex]) -> Vertex | None:
+    """The vertex directly inside `region` that is, or contains, one of `vertices`."""
+    lineages = (outer for vertex in vertices for outer in vertex.lineage)
+    return next((outer for outer in lineages if outer.region == region), None)
+
+
+def _holds_all(region: Region, vertices: Iterable[Vertex]) -> bool:
+    return all(is_within(vertex, region) for vertex in vertices)
+
+
+def _common_region(ends: Sequence[Vertex], first: Transition) -> Region:
     """The innermost region that holds all of `ends`. A local transition stays in its source."""
-    others = [each for each in ends if each is not first.source]
-    inner = (
-        (e.region for e in others[0].lineage if e.parent is first.source)
-        if first.local and others
-        else ()
-    )
-    for region in inner:
-        if all(is_within(each, region) for each in others):
-            return region
-    return next(
-        e.region for e in ends[0].lineage if all(is_within(each, e.region) for each in ends)
-    )
+    if first.local and (others := [end for end in ends if end is not first.source]):
+        for outer in others[0].lineage:
+            if outer.parent is first.source and _holds_all(outer.region, others):
+                return outer.region
+    return next(outer.region for outer in ends[0].lineage if _holds_all(outer.region, ends))

@@ -15,10 +15,13 @@ from casewright.runtime.files import decode, read_bytes
 from casewright.sources.statecharts.readers import lines_of
 
 _LONGEST_QUEUE = 64
+_COMMENT = re.compile(r"""^(?://|--|'[^']*$).*|("[^"]*"|'[^']*')|#.*""")
 
 
 @dataclass(frozen=True, slots=True)
-class Declared:
+class CtlVariable:
+    """What a `var` or `input` line says of one name."""
+
     type: Type
     initial: Value | None
     is_input: bool
@@ -27,77 +30,67 @@ class Declared:
 
 @dataclass(slots=True)
 class Declarations:
-    variables: dict[str, Declared] = field(default_factory=dict)
+    """The contents of all the `.ctl` files, and of the `--var` options."""
+
+    variables: dict[str, CtlVariable] = field(default_factory=dict)
     queues: dict[str, tuple[int, Place]] = field(default_factory=dict)
     fair: dict[str, Place] = field(default_factory=dict)
     properties: list[Source] = field(default_factory=list)
-    """Every other line."""
+    """The lines that declare nothing, which are left for the parser of properties."""
 
 
 def read_declarations(
     paths: Sequence[Path], options: Sequence[str], encoding: str | None, log: Log
 ) -> Declarations:
-    """`options` are those of `--var`."""
-    found = Declarations()
-    lines = [(Place("--var", n), f"var {text}") for n, text in enumerate(options, 1)]
+    """Reads `.ctl` files and the `--var` values in `options`. A bad line is logged and skipped."""
+    declarations = Declarations()
+    lines = [(Place("--var", number), f"var {text}") for number, text in enumerate(options, 1)]
     for path in dict.fromkeys(paths):
         with log.catching():
-            lines += lines_of(
-                decode(read_bytes(path, log), place := Place(str(path)), encoding, log), place
-            )
+            place = Place(str(path))
+            lines += lines_of(decode(read_bytes(path, log), place, encoding, log), place)
     for place, raw in lines:
         with log.catching():
-            if (
-                text := re.sub(r"""^(?://|--|'[^']*$).*|("[^"]*"|'[^']*')|#.*""", r"\1", fold(raw))
-                .strip()
-                .rstrip(";")
-            ):
-                _read(Source(text, place), found)
-    return found
+            if text := _COMMENT.sub(r"\1", fold(raw)).strip().rstrip(";"):
+                _read_line(Source(text, place), declarations)
+    return declarations
 
 
-def _read(line: Source, found: Declarations) -> None:
+def _read_line(line: Source, into: Declarations) -> None:
     word, rest = (*line.text.split(None, 1), "")[:2]
     match word.lower():
-        case "var" | "input":
-            _variable(line, len(line.text) - len(rest), found, is_input=word.lower() == "input")
+        case "var" | "input" as keyword:
+            _read_variable(line, len(line.text) - len(rest), into, is_input=keyword == "input")
         case "queue":
-            if (
-                not (match := re.fullmatch(r"(.+?)[\s:=]+([0-9]{1,9})", rest))
-                or not 1 <= int(match[2]) <= _LONGEST_QUEUE
-            ):
+            match = re.fullmatch(r"(.+?)[\s:=]+([0-9]{1,9})", rest)
+            if not match or not 1 <= int(match[2]) <= _LONGEST_QUEUE:
                 message = f"a queue needs a machine, and a length from 1 to {_LONGEST_QUEUE}"
                 raise refusal("declaration", message, line.place, "write queue Pump 4")
-            found.queues[match[1]] = int(match[2]), line.place
+            into.queues[match[1]] = int(match[2]), line.place
         case "fair":
-            found.fair |= dict.fromkeys(filter(None, map(str.strip, rest.split(","))), line.place)
+            into.fair |= dict.fromkeys(filter(None, map(str.strip, rest.split(","))), line.place)
         case _:
-            found.properties.append(line)
+            into.properties.append(line)
 
 
-def _variable(line: Source, start: int, found: Declarations, *, is_input: bool) -> None:
+def _read_variable(line: Source, start: int, into: Declarations, *, is_input: bool) -> None:
     declaration, _, value = re.sub(":=", " =", line.text[start:]).partition("=")
     place = replace(line.place, column=(line.place.column or 1) + start)
     for name, declared in parse_declaration(Source(declaration, place)).items():
-        if first := found.variables.get(name):
+        if first := into.variables.get(name):
             message = f"'{name}' is already declared at {first.place}"
             raise refusal("duplicate", message, place, "keep one")
-        initial = _initial(name, declared, value, place)
-        found.variables[name] = Declared(declared, initial, is_input, line.place)
+        initial = _initial_value(name, declared, value, place)
+        into.variables[name] = CtlVariable(declared, initial, is_input, line.place)
 
 
-def _initial(name: str, declared: Type, value: str, place: Place) -> Value | None:
-    """The first value of a variable, if the declaration gives one."""
+def _initial_value(name: str, declared: Type, value: str, place: Place) -> Value | None:
+    """The initial value of a variable, if the declaration gives one."""
     if isinstance(declared, String):
-        raise refusal(
-            "declaration", f"'{name}' cannot be any string", place, "list its values, as in {A, B}"
-        )
+        message = f"'{name}' cannot be any string"
+        raise refusal("declaration", message, place, "list its values, as in {A, B}")
     initial = parse_value(Source(value.strip(), place), declared) if value.strip() else None
     if initial is not None and initial not in declared:
-        raise refusal(
-            "declaration",
-            f"{value.strip()} is outside {declared}",
-            place,
-            "start it within its range",
-        )
+        message = f"{value.strip()} is outside {declared}"
+        raise refusal("declaration", message, place, "start it within its range")
     return initial

@@ -1,46 +1,36 @@
-"""The safe fixes: each writes into the drawing what is already assumed, so no run changes."""
+"""The fixes of `export --fix`. Each draws what is already assumed, so no run changes."""
 
 from collections.abc import Iterator
 
 from casewright.model.statecharts.diagrams import Label, Transition, Vertex
-from casewright.sources.statecharts.charts import Chart
+from casewright.sources.statecharts.charts import BRANCH_KINDS, Chart
 from casewright.sources.statecharts.lint.structure import Reach
 
 
 def mend(chart: Chart) -> Iterator[str]:
-    """Changes `chart.drawing`, and says how."""
+    """Applies the safe fixes to `chart.drawing` in place, and yields a description of each."""
     machine = chart.drawing
     drawn, started = {vertex.id: vertex for vertex in machine.vertices}, Reach(chart).started
-    for region, guess in chart.guessed.items():
+    for region, guess in chart.assumed_initial.items():
         if (first := drawn.get(guess.id)) and region in started and not chart.is_wrapper(region):
-            machine.vertices.append(
-                initial := Vertex(f"{first.id}[start]", "[*]", "initial", first.region, first.place)
-            )
-            machine.transitions.append(
-                transition := Transition(initial, first, Label(), first.place)
-            )
-            yield f"added `{transition}`"
-    for each in chart.vertices:
-        if (
-            (own := drawn.get(each.id))
-            and own.kind in ("choice", "junction")
-            and each.kind == "state"
-        ):
-            yield f"made the {own.kind} `{own.name}` a state, since its exits have triggers"
-            own.kind = "state"
+            initial = Vertex(f"{first.id}[start]", "[*]", "initial", first.region, first.place)
+            machine.vertices.append(initial)
+            machine.transitions.append(Transition(initial, first, Label(), first.place))
+            yield f"added `{machine.transitions[-1]}`"
+    for copy in chart.vertices:
+        vertex = drawn.get(copy.id)
+        if vertex and vertex.kind in BRANCH_KINDS and copy.kind == "state":
+            yield f"made the {vertex.kind} `{vertex.name}` a state, since its exits have triggers"
+            vertex.kind = "state"
     guarded = {transition.source for transition in machine.transitions if transition.label.guard}
     for transition in [*machine.transitions]:
-        before, kind = str(transition), transition.source.kind
-        if kind == "final":
+        before, source, label = str(transition), transition.source, transition.label
+        if source.kind == "final":
             machine.transitions.remove(transition)
             yield f"removed `{before}`, which leaves a final state"
-        elif kind == "initial" and transition.label.triggers:
-            transition.label = transition.label._replace(triggers=())
+        elif source.kind == "initial" and label.triggers:
+            transition.label = label._replace(triggers=())
             yield f"removed the trigger of `{before}`"
-        elif (
-            kind in ("choice", "junction")
-            and transition.source in guarded
-            and not transition.label.guard
-        ):
-            transition.label = transition.label._replace(guard="else")
+        elif source.kind in BRANCH_KINDS and source in guarded and not label.guard:
+            transition.label = label._replace(guard="else")
             yield f"gave `{before}` the guard [else]"

@@ -1,9 +1,11 @@
-"""What becomes of each notation that is read but not modelled exactly. The manual lists them."""
+"""The notations that are approximated or refused, with their messages. The manual lists them."""
 
 from typing import Literal, NamedTuple
 
 
 class Notation(NamedTuple):
+    """How one notation that is not modelled exactly is treated, and what the user is told."""
+
     fate: Literal["approximated", "refused"]
     message: str
     instead: str
@@ -16,14 +18,14 @@ def _approximated(message: str, instead: str) -> Notation:
 
 NOTATIONS = {
     "entry point": _approximated(
-        "an entry point is read as a junction", "draw an arrow straight to the inner state"
+        "an entry point is read as a junction", "draw a transition straight to the inner state"
     ),
     "exit point": _approximated(
-        "an exit point is read as a junction", "draw an arrow straight from the inner state"
+        "an exit point is read as a junction", "draw a transition straight from the inner state"
     ),
     "terminate": _approximated(
         "a terminate pseudostate is read as a final state of the whole machine",
-        "draw an arrow to a final state at the top",
+        "draw a transition to a final state at the top",
     ),
     "do activity": _approximated(
         "a do activity that assigns or sends is read as one more entry action",
@@ -35,7 +37,7 @@ NOTATIONS = {
         "give its file too, or draw its states",
     ),
     "flat fork": _approximated(
-        "a fork or join whose arrows do not each have a region is read as a junction, "
+        "a fork or join whose transitions do not each have a region is read as a junction, "
         "so one branch is taken",
         "draw a composite state with a region for each branch",
     ),
@@ -70,7 +72,7 @@ NOTATIONS = {
     ),
     "fork label": _approximated(
         "a guard after a fork holds up the whole fork, and a trigger there is left out",
-        "move it to the arrow into the fork",
+        "move it to the transition into the fork",
     ),
     "own send": _approximated(
         "an event that a machine sends itself shares one queue with those that it raises",
@@ -85,7 +87,7 @@ NOTATIONS = {
         "use an event that its last region raises",
     ),
     "bare completion": _approximated(
-        "beside other exits, a bare arrow is an outside event and waits for no final state",
+        "beside other exits, a bare transition is an outside event and waits for no final state",
         "label it [true] to make it wait",
     ),
     "description": _approximated(
@@ -112,8 +114,7 @@ NOTATIONS = {
     ),
     "stop": _approximated("the end of a lifeline is not modelled", "draw a last message to it"),
     "other fragment": _approximated(
-        "a fragment of this kind is read as its steps in order",
-        "use alt, opt, loop or par",
+        "a fragment of this kind is read as its steps in order", "use alt, opt, loop or par"
     ),
     "recursive submachine": Notation(
         "refused", "a machine cannot contain itself", "draw the inner states"
@@ -123,12 +124,12 @@ NOTATIONS = {
     ),
     "escaping start": Notation(
         "refused",
-        "an initial or history arrow cannot leave its region",
+        "an initial or history transition cannot leave its region",
         "draw it from a state; or if two states have one name, rename one",
     ),
     "region crossing": Notation(
         "refused",
-        "an arrow cannot join two regions of the top",
+        "a transition cannot join two regions of the top",
         "draw a composite state around the regions",
     ),
 }

@@ -1,9 +1,11 @@
-"""Reads guards and actions, which people write in C, in JavaScript, or in words."""
+"""Parses guards and actions, which people write in C, in JavaScript, or in words."""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, pairwise
+from typing import Literal
 
 from casewright.core.diagnostics import InputError, Source
 from casewright.core.expressions import Apply, Const, Expr, Gate, Not, Var
@@ -16,6 +18,11 @@ from casewright.sources.statecharts.readers.labels import (
     uncommented,
 )
 
+_DEEPEST_PROSE = 20
+_CONNECTIVES: dict[Literal["or", "and"], str] = {
+    "or": r"\|\||\s(?:or|OR)\s",
+    "and": r"&&|\s(?:and|AND)\s",
+}
 _QUOTED = re.compile(r"""("[^"]*"|'[^']*')""")
 _WORDS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _REWRITES = [
@@ -28,16 +35,17 @@ _REWRITES = [
 ]
 _VARIABLE = r"[^\W\d][\w.]*"
 _ASSIGNMENT = re.compile(rf"(?s)(?:(?:var|let|int|bool)\s+)?({_VARIABLE})\s*([-+*/%:]?)=(?!=)(.+)")
-_STEP = re.compile(rf"({_VARIABLE})\s*(\+\+|--)|(\+\+|--)\s*({_VARIABLE})")
+_INCREMENT = re.compile(rf"({_VARIABLE})\s*(\+\+|--)|(\+\+|--)\s*({_VARIABLE})")
 _WRITTEN = re.compile(
     rf"(?<![\w.])({_VARIABLE})\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)"
     rf"|(?:\+\+|--|[(,]\s*&)({_VARIABLE})"
 )
+_CALL = re.compile(r"\^?[\w.]+(\s*\(.*\))?")
 _SEND = re.compile(r"(?is)(?:\^\s*|(?:send|raise)\s+)(.+)|(?:send|raise)\s*\(\s*([^(),]+?)\s*\)")
-_WHOLE = r"0[xX][0-9a-fA-F]{1,8}|0[bB][01]{1,32}|0|[1-9][0-9]{0,9}"
+_INTEGER = r"0[xX][0-9a-fA-F]{1,8}|0[bB][01]{1,32}|0|[1-9][0-9]{0,9}"
 _BIT_TEST = re.compile(
-    rf"(\()? ?(?P<of>{_VARIABLE}) ?& ?(?P<mask>{_WHOLE}) ?"
-    rf"(?(1)\) ?(?P<test>(==|!=|>) ?({_WHOLE}))?)"
+    rf"(\()? ?(?P<of>{_VARIABLE}) ?& ?(?P<mask>{_INTEGER}) ?"
+    rf"(?(1)\) ?(?P<test>(==|!=|>) ?({_INTEGER}))?)"
 )
 _BITS = re.compile(r"(?<![&|(,])(?<!, )[&|](?![&|])|<<|>>")
 _MASKING = re.compile(r"(?<![&|])[&|](?![&|])(?:\s*[0-9(A-Z~]|[\w. ]+\) ?[=!<>])|<<|>>")
@@ -51,7 +59,8 @@ _CHAIN = re.compile(rf"({_VARIABLE})\s*=\s*(({_VARIABLE})\s*=(?!=).+)")
 _NOTHING = re.compile(r"(?i)\(?(no-?op|none|nil|nothing|-)\)?")
 
 
-def _normal(text: str) -> str:
+def _normalised(text: str) -> str:
+    """The text on one line, with the spellings of C and JavaScript turned into predicate syntax."""
     parts = _QUOTED.split(fold(text))
     for pattern, replacement in _REWRITES:
         parts[::2] = [pattern.sub(replacement, part) for part in parts[::2]]  # type: ignore[call-overload]
@@ -59,18 +68,18 @@ def _normal(text: str) -> str:
 
 
 def state_tested(name: str) -> str | None:
-    """The state, if the variable stands for `in(State)`."""
+    """The name of the state, if the variable `name` stands for `in(State)`."""
     return match[1] if (match := _STATE_TEST.fullmatch(name)) else None
 
 
 def bit_test(name: str, numbers: Collection[str]) -> Expr | None:
-    """If the variable stands for `x & MASK`, compared or not: that test, in plain arithmetic."""
+    """The arithmetic form of a variable that stands for `x & MASK`, compared or not; else None."""
     if not (match := _BIT_TEST.fullmatch(name)) or (variable := match["of"]) not in numbers:
         return None
     runs = re.finditer("1+", f"{int(match['mask'], 0):b}"[::-1])
     parts = [
-        f"{variable} % {2 ** e.end()}" + f" - {variable} % {2 ** e.start()}" * bool(e.start())
-        for e in runs
+        f"{variable} % {2 ** run.end()}" + f" - {variable} % {2 ** run.start()}" * bool(run.start())
+        for run in runs
     ]
     return _parsed(f"{' + '.join(parts)} {match['test'] or '!= 0'}") if parts else None
 
@@ -86,7 +95,10 @@ def has_bit_operations(name: str) -> bool:
 
 
 def _parsed(text: str, numbers: Collection[str] = ()) -> Expr | None:
-    """None also if `&` or `|` may work on bits: before a mask, or beside one of `numbers`."""
+    """The expression, or None if it does not parse or if `&` or `|` may work on bits.
+
+    They may before a mask, or beside one of `numbers`.
+    """
     has_bits = _MASKING.search(text) or any(
         match[1] in numbers or match[2] in numbers for match in _BARE_OPERANDS.finditer(text)
     )
@@ -97,119 +109,128 @@ def _parsed(text: str, numbers: Collection[str] = ()) -> Expr | None:
 
 
 @cache
-def guard_of(text: str, numbers: frozenset[str]) -> Expr:
-    """Not yet typed. Whatever is not a formula becomes a variable, named by its words."""
-    return _loosely(_normal(text).removeprefix("return ").rstrip("; "), numbers, 0)
+def parse_guard(text: str, numbers: frozenset[str]) -> Expr:
+    """A guard as an untyped expression. A part that is no formula is a variable of that name."""
+    return _parse_leniently(_normalised(text).removeprefix("return ").rstrip("; "), numbers, 0)
 
 
-def _loosely(text: str, numbers: Collection[str], depth: int) -> Expr:
+def _parse_leniently(text: str, numbers: Collection[str], depth: int) -> Expr:
     if expr := _parsed(text, numbers):
         return expr
-    top = {at for at, _ in outside_brackets(text)}
-    for kind, signs in (("or", r"\|\||\s(?:or|OR)\s"), ("and", r"&&|\s(?:and|AND)\s")):
+    if depth >= _DEEPEST_PROSE:
+        return Var(text)
+    top = {index for index, _ in outside_brackets(text)}
+    for kind, signs in _CONNECTIVES.items():
         cuts = [match.span() for match in re.finditer(signs, text) if match.start() in top]
-        parts = [
-            text[a:b].strip()
-            for (_, a), (b, _) in zip([(0, 0), *cuts], [*cuts, (len(text), 0)], strict=True)
-        ]
-        if cuts and all(parts) and depth < 20:
-            return Gate(
-                "or" if kind == "or" else "and",
-                (*(_loosely(part, numbers, depth + 1) for part in parts),),
-            )
-    is_term = not any(text[at] in "&|^<>=" for at in top)
-    if depth < 20 and is_term and (negated := re.fullmatch(r"(?i)(?:!|not\s)\s*(.+)", text)):
-        return Not(_loosely(negated[1], numbers, depth + 1))
-    if depth < 20 and top == {0} and text[:1] + text[-1:] == "()" and text[1:-1].strip():
-        return _loosely(text[1:-1].strip(), numbers, depth + 1)
+        spans = pairwise([(0, 0), *cuts, (len(text), 0)])
+        parts = [text[start:end].strip() for (_, start), (end, _) in spans]
+        if cuts and all(parts):
+            return Gate(kind, (*(_parse_leniently(part, numbers, depth + 1) for part in parts),))
+    is_term = not any(text[index] in "&|^<>=" for index in top)
+    if is_term and (negated := re.fullmatch(r"(?i)(?:!|not\s)\s*(.+)", text)):
+        return Not(_parse_leniently(negated[1], numbers, depth + 1))
+    if top == {0} and text[:1] + text[-1:] == "()" and text[1:-1].strip():
+        return _parse_leniently(text[1:-1].strip(), numbers, depth + 1)
     return Var(text)
 
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
+    """An assignment as it is written, with its value not yet typed."""
+
     variable: str
     value: Expr
     text: str
 
 
 @dataclass(frozen=True, slots=True)
-class Statement:
-    """Any other. It is a message or an output, depending on who listens."""
+class OpaqueAction:
+    """An action that is no assignment: a message if a machine listens for it, or else an output."""
 
     text: str
     sends: bool
-    """Whether it is written as a sending."""
+    """Whether it is written as a message, as in `^m` or `send m`."""
 
     @property
-    def written(self) -> list[str]:
+    def assigned_names(self) -> list[str]:
         """The variables that it may change."""
-        return [a or b for a, b in _WRITTEN.findall(_QUOTED.sub("", _normal(self.text)))]
+        return [
+            before or after
+            for before, after in _WRITTEN.findall(_QUOTED.sub("", _normalised(self.text)))
+        ]
 
     @property
     def conditional_names(self) -> list[str]:
-        """If it is an `if` or a loop: the names in it, any of which may be a message."""
+        """The names inside an `if` or a loop, any of which may be a message; otherwise none."""
         return re.findall(r"[^\W\d]\w*", self.text)[1:] if _BRANCHING.match(self.text) else []
 
 
 @cache
-def actions_of(text: str) -> tuple[Assignment | Statement, ...]:
+def actions_of(text: str) -> tuple[Assignment | OpaqueAction, ...]:
+    """The separate actions in the text of an effect or of a state's behaviour, in order."""
     text = uncommented(text)
     if text[:1] + text[-1:] == "{}" and len([*outside_brackets(text)]) == 1:
         text = text[1:-1]
-    found: list[Assignment | Statement] = []
-    for line in _statements(text):
-        parts = [line] if _BRANCHING.match(line) else split(line, ",")
-        listed = all(
-            re.fullmatch(r"\^?[\w.]+(\s*\(.*\))?", part)
-            or _SEND.fullmatch(part)
-            or _assignment(part)
-            for part in parts
-        )
-        for each in (e for part in (parts if listed else [line]) for e in _unchained(part)):
-            sent = _SEND.fullmatch(each)
-            if not _NOTHING.fullmatch(each):
-                found.append(
-                    _assignment(each)
-                    or Statement((sent[1] or sent[2]) if sent else each, bool(sent))
-                )
-    return (*found,)
+    parts = chain.from_iterable(map(_split_at_commas, _statements(text)))
+    simple = chain.from_iterable(map(_unchained, parts))
+    return (
+        *(_assignment(part) or _opaque(part) for part in simple if not _NOTHING.fullmatch(part)),
+    )
+
+
+def _split_at_commas(statement: str) -> list[str]:
+    """The parts between its commas if all are code. Prose stays whole."""
+    parts = [statement] if _BRANCHING.match(statement) else split(statement, ",")
+    is_list = all(
+        _CALL.fullmatch(part) or _SEND.fullmatch(part) or _assignment(part) for part in parts
+    )
+    return parts if is_list else [statement]
+
+
+def _opaque(text: str) -> OpaqueAction:
+    sent = _SEND.fullmatch(text)
+    return OpaqueAction((sent[1] or sent[2]) if sent else text, bool(sent))
 
 
 def _statements(text: str) -> list[str]:
-    """`^m` starts one. `if (…)` at the end of a line goes on to the next."""
-    sends = {at for at, _ in outside_brackets(text) if re.match(r"\s\^\w", text[at : at + 3])}
-    found: list[str] = []
-    for each in split("".join(";" if at in sends else c for at, c in enumerate(text)), ";\n"):
-        if found and _CONTROL.fullmatch(found[-1]):
-            found[-1] += f" {each}"
+    """Splits a text into statements. `^m` starts one, and a bare `if (…)` takes in the next."""
+    sends = {
+        index for index, _ in outside_brackets(text) if re.match(r"\s\^\w", text[index : index + 3])
+    }
+    statements: list[str] = []
+    for part in split(
+        "".join(";" if index in sends else char for index, char in enumerate(text)), ";\n"
+    ):
+        if statements and _CONTROL.fullmatch(statements[-1]):
+            statements[-1] += f" {part}"
         else:
-            found.append(each)
-    return _with_blocks(found)
+            statements.append(part)
+    return _with_blocks(statements)
 
 
 def _with_blocks(statements: list[str]) -> list[str]:
-    """A block without braces is one statement, up to its last `end`, or else with all the rest."""
-    for at, each in enumerate(statements):
-        if _BRANCHING.match(each) and not each.endswith("}"):
-            ends = [n for n, other in enumerate(statements, 1) if n > at and _END.search(other)]
-            if ends or not _AS_IN_C.fullmatch(each):
+    """Joins a block without braces into one statement: to its last `end`, or with all the rest."""
+    for start, statement in enumerate(statements):
+        if _BRANCHING.match(statement) and not statement.endswith("}"):
+            ends = [n + 1 for n in range(start, len(statements)) if _END.search(statements[n])]
+            if ends or not _AS_IN_C.fullmatch(statement):
                 end = ends[-1] if ends else len(statements)
                 rest = _with_blocks(statements[end:])
-                return [*statements[:at], "; ".join(statements[at:end]), *rest]
+                return [*statements[:start], "; ".join(statements[start:end]), *rest]
     return statements
 
 
 def _unchained(text: str) -> list[str]:
-    """`x = y = 0` is `y = 0`, and then `x = y`."""
+    """Splits a chained assignment: `x = y = 0` becomes `y = 0` and then `x = y`."""
     later: list[str] = []
-    while chain := _CHAIN.fullmatch(text := one_line(text)):
-        later.insert(0, f"{chain[1]} = {chain[3]}")
-        text = chain[2]
+    while match := _CHAIN.fullmatch(text := one_line(text)):
+        later.insert(0, f"{match[1]} = {match[3]}")
+        text = match[2]
     return [text, *later]
 
 
 def _assignment(text: str) -> Assignment | None:
-    if step := _STEP.fullmatch(plain := _normal(text)):
+    if step := _INCREMENT.fullmatch(plain := _normalised(text)):
         name, sign = step[1] or step[4], step[2] or step[3]
         return Assignment(name, Apply("+" if sign == "++" else "-", (Var(name), Const(1))), text)
     if not (match := _ASSIGNMENT.fullmatch(plain)):

@@ -1,10 +1,10 @@
-"""Reduces the notation to guarded steps over plain variables, with no product of regions.
+"""Reduces the machines to guarded moves over plain variables, with no product of regions.
 
 Each region is a variable that holds the id of its active state. Each compound transition is a
 *move*: a guard, and a program with its exits, effects, choices and entries written out.
 
 For one event, or for none, a machine's step takes the moves whose guards hold and that no other
-such move beats. It runs, in order, a largest set of them whose claims do not meet.
+such move preempts. It runs, in order, a maximal set of them whose exit regions are disjoint.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from casewright.core.expressions import (
@@ -29,15 +30,15 @@ from casewright.core.types import Enumeration, Type
 from casewright.core.values import Value
 from casewright.model.statecharts.designs import Action, Assign
 from casewright.model.statecharts.diagrams import HISTORIES, Region, Transition, Vertex
-from casewright.sources.statecharts.charts import RESTING, Chart
+from casewright.sources.statecharts.charts import RESTING, Chart, child_towards
 from casewright.sources.statecharts.system import System, event_name
 
 NOWHERE = "-"
 """The value of a region that is not active, or of a history that is empty."""
 
 
-class Look(NamedTuple):
-    """An arrow, and where its guard is read."""
+class GuardRead(NamedTuple):
+    """A transition, and the condition under which a step evaluates its guard."""
 
     transition: Transition
     when: Expr
@@ -45,95 +46,101 @@ class Look(NamedTuple):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Branch:
-    """Any one option whose guard holds. If none does, the whole step does not happen."""
+    """A choice of any one option whose guard holds. If none does, the whole step is blocked."""
 
     options: tuple[tuple[Expr, Program], ...]
-    looks: tuple[Look, ...] = ()
+    looks: tuple[GuardRead, ...] = ()
 
 
 Program = tuple[Action | Branch | Transition, ...]
-"""An arrow does nothing. It says that the step takes that arrow of the drawing."""
+"""Commands in order. A transition among them only records that the step takes it."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Move:
+    """A compound transition on one event, or on none, as a guard and a program."""
+
     event: str | None
     guard: Expr
     program: Program
     sources: tuple[Vertex, ...]
     transitions: tuple[Transition, ...]
     claims: frozenset[str]
-    """The regions that it may leave."""
-    looks: tuple[Look, ...]
+    """The variables of the regions that it may exit."""
+    looks: tuple[GuardRead, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class ReducedMachine:
+    """One machine as its initial program and its moves."""
+
     start: Program
     moves: tuple[Move, ...]
     beaten_by: Mapping[Move, Sequence[Move]]
     defers: Mapping[str, Expr]
-    """Where each event waits, unless a move takes it."""
+    """For each event, the condition under which it is deferred unless a move takes it."""
     queue: int
     outside: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Reduced:
+    """A system as typed variables and the moves of each machine."""
+
     types: Mapping[str, Type]
     initial: Mapping[str, Value]
-    """Of all but the inputs, before any machine starts."""
+    """The value of every variable but the inputs, before any machine starts."""
     machines: Mapping[str, ReducedMachine]
     places: Mapping[Vertex, tuple[str, str]]
-    """For each state: the variable, and its value while the state is active."""
+    """For each state, its region's variable and the value of that while the state is active."""
 
     def active(self, state: Vertex) -> Expr:
-        return _is(*self.places[state])
+        """The condition that a state is active."""
+        return _equals(*self.places[state])
 
     def finished(self, chart: Chart) -> Expr:
-        """That each region of the top is in a final state."""
-        regions = (chart.children[each] for each in chart.regions.get(None, ()))
-        finals = ([self.active(e) for e in own if e.kind == "final"] for own in regions)
-        return conjunction(*(disjunction(*each) for each in finals))
+        """The condition that every top-level region of a machine is in a final state."""
+        return conjunction(
+            *(disjunction(*map(self.active, finals)) for finals in chart.finals(None))
+        )
 
 
 def reduce_system(system: System) -> Reduced:
-    cells = {
-        name: {r: f"{name} region {n}" for n, r in enumerate(c.children)}
-        for name, c in system.charts.items()
-    }
-    places = {
-        vertex: (cells[name][vertex.region], f"{vertex.id}")
-        for name, chart in system.charts.items()
-        for vertex in chart.vertices
-        if vertex.kind in RESTING
-    }
-    types = {name: each.type for name, each in system.quantities.all.items()}
-    initial = {
-        n: each.initial for n, each in system.quantities.all.items() if each.role == "variable"
-    }
+    """The system as guarded moves, which take the same steps as the interpreter does."""
+    known = system.quantities.all.values()
+    types = {variable.name: variable.type for variable in known}
+    initial = {variable.name: variable.initial for variable in known if variable.role == "variable"}
+    variables: dict[str, dict[Region, str]] = {name: {} for name in system.charts}
+    encoding: dict[Vertex, tuple[str, str]] = {}
     for name, chart in system.charts.items():
-        for region, cell in cells[name].items():
-            values = Enumeration((NOWHERE, *(e.id for e in chart.children[region] if e in places)))
-            for each in (cell, *[memory_of(cell)] * (region in chart.remembering)):
-                types[each], initial[each] = values, NOWHERE
+        for number, (region, children) in enumerate(chart.children.items()):
+            variable = variables[name][region] = f"{name} region {number}"
+            ids = [child.id for child in children if child.kind in RESTING]
+            types[variable], initial[variable] = Enumeration((NOWHERE, *ids)), NOWHERE
+            if region in chart.history_regions:
+                types[memory_of(variable)], initial[memory_of(variable)] = types[variable], NOWHERE
+        for state in (vertex for vertex in chart.vertices if vertex.kind in RESTING):
+            encoding[state] = variables[name][state.region], state.id
     machines = {
-        n: _Reducer(system, c, cells[n], places).machine() for n, c in system.charts.items()
+        name: _Reducer(system, chart, variables[name], encoding).machine()
+        for name, chart in system.charts.items()
     }
-    return Reduced(types, initial, machines, places)
+    return Reduced(types, initial, machines, encoding)
 
 
-def memory_of(cell: str) -> str:
-    return f"{cell} history"
+def memory_of(region_variable: str) -> str:
+    """The name of the variable that holds a region's last active state."""
+    return f"{region_variable} history"
 
 
-def _is(variable: str, value: str) -> Expr:
+def _equals(variable: str, value: str) -> Expr:
     return Compare("=", Var(variable), Const(value))
 
 
-def _branch(options: Sequence[tuple[Expr, Program]], looks: Iterable[Look] = ()) -> Program:
+def _branch(options: Sequence[tuple[Expr, Program]], reads: Iterable[GuardRead] = ()) -> Program:
+    """A program that chooses among `options`, with no test if the only one is unguarded."""
     is_plain = len(options) == 1 and options[0][0] == TRUE
-    return options[0][1] if is_plain else (Branch((*options,), (*dict.fromkeys(looks),)),)
+    return options[0][1] if is_plain else (Branch((*options,), (*dict.fromkeys(reads),)),)
 
 
 class _Reducer:
@@ -141,14 +148,18 @@ class _Reducer:
         self,
         system: System,
         chart: Chart,
-        cells: Mapping[Region, str],
-        places: Mapping[Vertex, tuple[str, str]],
+        variables: Mapping[Region, str],
+        encoding: Mapping[Vertex, tuple[str, str]],
     ) -> None:
-        self._system, self._chart, self._cells, self._places = system, chart, cells, places
-        self._tests = {name: _is(*places[state]) for name, state in system.tests.items()}
+        self._system, self._chart = system, chart
+        self._variables, self._encoding = variables, encoding
+        self._tests = {name: self._active(state) for name, state in system.tests.items()}
         # Shared, so that the form stays as small as the drawing.
-        self._follow, self._leave_any = cache(self._following), cache(self._leaving_any)
-        self._restore, self._under = cache(self._restoring), cache(self._regions_under)
+        self._branches, self._exit_any = cache(self._build_branches), cache(self._build_exit_any)
+        self._restore, self._regions_in = cache(self._build_restore), cache(self._find_regions_in)
+
+    def _active(self, state: Vertex) -> Expr:
+        return _equals(*self._encoding[state])
 
     def machine(self) -> ReducedMachine:
         chart, system = self._chart, self._system
@@ -156,199 +167,164 @@ class _Reducer:
         deferring = defaultdict(list)
         for state in (vertex for vertex in chart.vertices if vertex.kind in RESTING):
             for event in state.defers:
-                deferring[event_name(event)].append(_is(*self._places[state]))
+                deferring[event_name(event)].append(self._active(state))
         return ReducedMachine(
-            start=(
-                *(c for region in chart.regions.get(None, ()) for c in self._enter(region, ())),
-            ),
-            moves=(*moves,),
-            beaten_by=self._priorities(moves),
+            self._enter_regions(None, ()),
+            (*moves,),
+            self._priorities(moves),
             defers={event: disjunction(*where) for event, where in deferring.items()},
             queue=system.queues[chart.name],
             outside=(*system.outside(chart.name),),
         )
 
     def _priorities(self, moves: Sequence[Move]) -> Mapping[Move, Sequence[Move]]:
-        leaving: defaultdict[tuple[Vertex, str | None], list[Move]] = defaultdict(list)
-        beaten: defaultdict[Move, list[Move]] = defaultdict(list)
+        """For each move, the moves that preempt it."""
+        outgoing: defaultdict[tuple[Vertex, str | None], list[Move]] = defaultdict(list)
+        winners: defaultdict[Move, list[Move]] = defaultdict(list)
         for move in moves:
             if self._chart.drawing.ordered:
-                beaten[move] += [
-                    e
-                    for e in leaving[move.sources[0], move.event]
-                    if e.transitions[0] is not move.transitions[0]
-                ]
+                earlier, first = outgoing[move.sources[0], move.event], move.transitions[0]
+                winners[move] += [rival for rival in earlier if rival.transitions[0] is not first]
             for source in move.sources:
-                leaving[source, move.event].append(move)
+                outgoing[source, move.event].append(move)
         for move in moves:
             for outer in (outer for source in move.sources for outer in source.lineage[1:]):
-                for each in leaving.get((outer, move.event), ()):
-                    beaten[each].append(move)
-        return dict(beaten)
+                for loser in outgoing.get((outer, move.event), ()):
+                    winners[loser].append(move)
+        return dict(winners)
 
     def _moves(self, owner: Vertex | None) -> Iterator[Move]:
         chart = self._chart
-        for state in (
-            e
-            for region in chart.regions.get(owner, ())
-            for e in chart.children[region]
-            if e.kind == "state"
-        ):
+        for state in (child for child in chart.subvertices(owner) if child.kind == "state"):
             for transition in chart.leaving[state]:
                 if transition.target.kind != "join":
-                    yield from self._compound((transition,), transition)
-                elif transition is (arriving := chart.arriving[transition.target])[0]:
-                    yield from self._compound((*arriving,), chart.leaving[transition.target][0])
+                    yield from self._compound_moves((transition,), transition)
+                elif transition is (joined := chart.arriving[transition.target])[0]:
+                    yield from self._compound_moves(joined, chart.leaving[transition.target][0])
             yield from self._moves(state)
 
-    def _compound(self, first: tuple[Transition, ...], onward: Transition) -> Iterator[Move]:
-        sources = (*(each.source for each in first),)
-        events = dict.fromkeys(e for each in (*first, onward) for e in self._system.events[each])
-        triggered = any(each.label.triggers for each in (*first, onward))
-        waiting = [] if triggered or onward.internal else [*map(self._finished, sources)]
-        for path in self._paths(onward):
-            transitions = (*dict.fromkeys((*first, *path)),)
-            ready = (*(_is(*self._places[source]) for source in sources), *waiting)
-            guard, looks = (
-                conjunction(*ready, self._guard(transitions)),
-                self._looks(transitions, *ready),
-            )
-            claims = frozenset(self._cells[source.region] for source in sources)
-            claims |= (
-                frozenset()
-                if onward.internal
-                else self._under(self._chart.widest_scope(sources, transitions))
-            )
-            program = self._segment(sources, transitions)
-            yield from (
-                Move(each, guard, program, sources, transitions, claims, looks)
-                for each in events or [None]
-            )
+    def _compound_moves(self, first: Sequence[Transition], last: Transition) -> Iterator[Move]:
+        """The moves through `last`. `first` are the transitions into its join, or just itself."""
+        sources, head = (*(segment.source for segment in first),), (*first, last)
+        events = dict.fromkeys(event for segment in head for event in self._system.events[segment])
+        ready = [*map(self._active, sources)]
+        if not last.internal and not any(segment.label.triggers for segment in head):
+            ready += map(self._completed, sources)
+        for tail in self._paths(last):
+            path = (*dict.fromkeys((*first, *tail)),)
+            guard, reads = conjunction(*ready, self._guard(path)), self._guard_reads(path, *ready)
+            exited = frozenset(self._variables[source.region] for source in sources)
+            if not last.internal:
+                exited |= self._regions_in(self._chart.widest_domain(sources, path))
+            program = self._program(sources, path)
+            for event in events or [None]:
+                yield Move(event, guard, program, sources, path, exited, reads)
 
-    def _finished(self, state: Vertex) -> Expr:
-        regions = (self._chart.children[each] for each in self._chart.regions.get(state, ()))
-        finals = ([_is(*self._places[e]) for e in own if e.kind == "final"] for own in regions)
-        return conjunction(*(disjunction(*each) for each in finals if each))
+    def _completed(self, state: Vertex) -> Expr:
+        """The condition that each region of `state` that has a final state is in one."""
+        regions = filter(None, self._chart.finals(state))
+        return conjunction(*(disjunction(*map(self._active, finals)) for finals in regions))
 
-    def _regions_under(self, region: Region) -> frozenset[str]:
-        inner = (
-            r for state in self._chart.children[region] for r in self._chart.regions.get(state, ())
-        )
-        return frozenset([self._cells[region]]).union(*map(self._under, inner))
+    def _find_regions_in(self, region: Region) -> frozenset[str]:
+        """The variables of a region and of all the regions inside it."""
+        states, regions = self._chart.children[region], self._chart.regions
+        nested = (self._regions_in(inner) for state in states for inner in regions.get(state, ()))
+        return frozenset([self._variables[region]]).union(*nested)
 
     def _paths(self, transition: Transition) -> list[tuple[Transition, ...]]:
+        """Each path that starts with `transition` and goes on through any junctions."""
         if transition.target.kind != "junction":
             return [(transition,)]
-        return [
-            (transition, *path)
-            for each in self._chart.leaving[transition.target]
-            for path in self._paths(each)
-        ]
+        branches = self._chart.leaving[transition.target]
+        return [(transition, *path) for branch in branches for path in self._paths(branch)]
 
-    def _guard(self, transitions: Sequence[Transition]) -> Expr:
-        return self._plain(conjunction(*map(self._system.guards.__getitem__, transitions)))
+    def _guard(self, path: Sequence[Transition]) -> Expr:
+        return self._without_state_tests(conjunction(*map(self._system.guards.__getitem__, path)))
 
-    def _looks(self, transitions: Sequence[Transition], *ready: Expr) -> tuple[Look, ...]:
-        before = (
-            conjunction(*ready, self._guard(transitions[:at])) for at in range(len(transitions))
-        )
-        return (*map(Look, transitions, before),)
+    def _guard_reads(self, path: Sequence[Transition], *ready: Expr) -> tuple[GuardRead, ...]:
+        before = (conjunction(*ready, self._guard(path[:length])) for length in range(len(path)))
+        return (*map(GuardRead, path, before),)
 
-    def _plain(self, expr: Expr) -> Expr:
+    def _without_state_tests(self, expr: Expr) -> Expr:
         return substituted(expr, self._tests) if self._tests else expr
 
-    def _acts(self, actions: Sequence[Action]) -> Program:
-        return (
-            *(
-                Assign(action.variable, self._plain(action.value))
-                if isinstance(action, Assign)
-                else action
-                for action in actions
-            ),
-        )
+    def _command(self, action: Action) -> Action:
+        if isinstance(action, Assign):
+            return Assign(action.variable, self._without_state_tests(action.value))
+        return action
 
-    def _segment(self, sources: Sequence[Vertex], transitions: tuple[Transition, ...]) -> Program:
-        end = transitions[-1].target
-        prongs = self._chart.leaving[end] if end.kind == "fork" else []
-        taken = (*transitions, *prongs)
-        effects = self._acts([action for each in taken for action in self._system.effect(each)])
-        if transitions[0].internal:
+    def _program(self, sources: Sequence[Vertex], path: tuple[Transition, ...]) -> Program:
+        """The exits, effects and entries of a compound transition, and any choice at its end."""
+        chart, end = self._chart, path[-1].target
+        forked = chart.leaving[end] if end.kind == "fork" else []
+        taken = (*path, *forked)
+        actions = (action for segment in taken for action in self._system.effect(segment))
+        effects = (*map(self._command, actions),)
+        if path[0].internal:
             return taken + effects
-        targets = [each.target for each in prongs] or [end]
-        scope = self._chart.scope([*sources, *targets], transitions)
-        onward = (
-            self._follow(*self._chart.leaving[end]) if end.kind in ("choice", "initial") else ()
-        )
-        return taken + self._leave(scope, sources) + effects + self._enter(scope, targets) + onward
+        targets = [branch.target for branch in forked] or [end]
+        domain = chart.domain([*sources, *targets], path)
+        rest = self._branches(*chart.leaving[end]) if end.kind in ("choice", "initial") else ()
+        exits, entries = self._exit_region(domain, sources), self._enter(domain, targets)
+        return taken + exits + effects + entries + rest
 
-    def _following(self, *transitions: Transition) -> Program:
+    def _build_branches(self, *transitions: Transition) -> Program:
         paths = [path for transition in transitions for path in self._paths(transition)]
         return _branch(
-            [(self._guard(path), self._segment([path[0].source], path)) for path in paths],
-            (each for path in paths for each in self._looks(path)),
+            [(self._guard(path), self._program([path[0].source], path)) for path in paths],
+            (read for path in paths for read in self._guard_reads(path)),
         )
 
-    def _leave(self, region: Region, known: Sequence[Vertex]) -> Program:
-        """`known` vertices are where control is, so the states around them need no test."""
-        own = _child(region, known)
-        if not own:
-            return self._leave_any(region)
-        return self._exit(own, known) if own.kind in RESTING else ()
+    def _exit_region(self, region: Region, known: Sequence[Vertex]) -> Program:
+        """Exits the active state of a region. The states around `known` vertices need no test."""
+        if not (child := child_towards(region, known)):
+            return self._exit_any(region)
+        return self._exit_state(child, known) if child.kind in RESTING else ()
 
-    def _leaving_any(self, region: Region) -> Program:
-        states = (each for each in self._chart.children[region] if each.kind in RESTING)
-        options = [(_is(*self._places[state]), self._exit(state, ())) for state in states]
-        return _branch([*options, (_is(self._cells[region], NOWHERE), ())])
+    def _build_exit_any(self, region: Region) -> Program:
+        states = (child for child in self._chart.children[region] if child.kind in RESTING)
+        options = [(self._active(state), self._exit_state(state, ())) for state in states]
+        return _branch([*options, (_equals(self._variables[region], NOWHERE), ())])
 
-    def _exit(self, state: Vertex, known: Sequence[Vertex]) -> Program:
-        inner = (
-            c for region in self._chart.regions.get(state, ()) for c in self._leave(region, known)
-        )
-        return (
-            *inner,
-            *self._acts(self._system.on_exit(state)),
-            Assign(self._cells[state.region], Const(NOWHERE)),
-        )
+    def _exit_state(self, state: Vertex, known: Sequence[Vertex]) -> Program:
+        inner = (self._exit_region(region, known) for region in self._chart.regions.get(state, ()))
+        cleared = Assign(self._variables[state.region], Const(NOWHERE))
+        return (*chain(*inner), *map(self._command, self._system.on_exit(state)), cleared)
 
     def _enter(self, region: Region, targets: Sequence[Vertex]) -> Program:
-        if not (own := _child(region, targets)):
-            return self._follow(*self._chart.starts[region])
-        if own.kind in HISTORIES:
-            return self._restore(region, (*self._chart.onward(own),), own.kind == "deep history")
-        if own.kind not in RESTING:
+        if not (child := child_towards(region, targets)):
+            return self._branches(*self._chart.initial_transitions[region])
+        if child.kind in HISTORIES:
+            default = (*self._chart.continuations(child),)
+            return self._restore(region, default, child.kind == "deep history")
+        if child.kind not in RESTING:
             return ()
-        return (
-            *self._arrive(own),
-            *(c for r in self._chart.regions.get(own, ()) for c in self._enter(r, targets)),
-        )
+        return self._activate(child) + self._enter_regions(child, targets)
 
-    def _arrive(self, state: Vertex) -> Program:
-        cell, value = self._places[state]
-        remembered = Assign(memory_of(cell), Const(value if state.kind == "state" else NOWHERE))
-        memory = [remembered] * (state.region in self._chart.remembering)
-        return (Assign(cell, Const(value)), *memory, *self._acts(self._system.on_entry(state)))
+    def _enter_regions(self, owner: Vertex | None, targets: Sequence[Vertex]) -> Program:
+        regions = self._chart.regions.get(owner, ())
+        return (*chain(*(self._enter(region, targets) for region in regions)),)
 
-    def _restoring(self, region: Region, default: tuple[Transition, ...], deep: bool) -> Program:
-        chart, memory = self._chart, memory_of(self._cells[region])
+    def _activate(self, state: Vertex) -> Program:
+        variable, value = self._encoding[state]
+        assigns = [Assign(variable, Const(value))]
+        if state.region in self._chart.history_regions:
+            last = value if state.kind == "state" else NOWHERE
+            assigns.append(Assign(memory_of(variable), Const(last)))
+        return (*assigns, *map(self._command, self._system.on_entry(state)))
 
-        def again(state: Vertex) -> Program:
-            regions = chart.regions.get(state, ())
-            inner = (
-                self._restore(r, (*chart.starts[r],), True) if deep else self._enter(r, ())
-                for r in regions
-            )
-            return (*self._arrive(state), *(command for each in inner for command in each))
+    def _build_restore(
+        self, region: Region, default: tuple[Transition, ...], deep: bool
+    ) -> Program:
+        chart, history = self._chart, memory_of(self._variables[region])
 
-        options = [
-            (_is(memory, each.id), again(each))
-            for each in chart.children[region]
-            if each.kind == "state"
-        ]
-        return _branch([*options, (_is(memory, NOWHERE), self._follow(*default))])
+        def reenter(state: Vertex) -> Program:
+            if not deep:
+                return self._activate(state) + self._enter_regions(state, ())
+            regions, initial = chart.regions.get(state, ()), chart.initial_transitions
+            restored = (self._restore(inner, (*initial[inner],), True) for inner in regions)
+            return (*self._activate(state), *chain(*restored))
 
-
-def _child(region: Region, vertices: Sequence[Vertex]) -> Vertex | None:
-    """The vertex of `region` that is, or holds, one of `vertices`."""
-    return next(
-        (each for vertex in vertices for each in vertex.lineage if each.region == region), None
-    )
+        states = (child for child in chart.children[region] if child.kind == "state")
+        options = [(_equals(history, state.id), reenter(state)) for state in states]
+        return _branch([*options, (_equals(history, NOWHERE), self._branches(*default))])

@@ -1,4 +1,4 @@
-"""Plays a list of events, each until the machines are stable again."""
+"""Runs the machines on the events of `explain --events`, each until they are stable again."""
 
 from collections.abc import Iterator, Sequence
 
@@ -15,40 +15,39 @@ _OPTION = Place("--events")
 
 
 def play(system: System, items: Sequence[str]) -> Iterator[Moment]:
-    """An item is an event, or `input=value`. Of several possible steps, it takes the first."""
-    player = _Player(system)
-    yield player.start()
+    """Yields the stable configuration after the start, and after each event or `input=value`.
+
+    Of several possible steps, it takes the first.
+    """
+    runner = _EventRunner(system)
+    yield runner.start()
     for item in map(one_line, items):
         name, sign, value = item.rpartition("=")
         if event_name(item) in system.listeners:
-            yield player.deliver(event_name(item))
-        elif sign and name.strip() in player.inputs:
-            yield player.change(name.strip(), value.strip())
+            yield runner.deliver(event_name(item))
+        elif sign and name.strip() in runner.inputs:
+            yield runner.change(name.strip(), value.strip())
         else:
-            hint = suggestion(name if sign else item, player.inputs if sign else system.listeners)
-            raise refusal(
-                "unknown-name",
-                f"'{name if sign else item}' is no {'input' if sign else 'event'}",
-                _OPTION,
-                hint,
-            )
+            word, kind = (name, "input") if sign else (item, "event")
+            hint = suggestion(word, runner.inputs if sign else system.listeners)
+            raise refusal("unknown-name", f"'{word}' is no {kind}", _OPTION, hint)
 
 
-class _Player:
+class _EventRunner:
     def __init__(self, system: System) -> None:
         self._system = system
-        every = system.quantities.all.values()
-        self.inputs: dict[str, Value] = {e.name: e.initial for e in every if e.role != "variable"}
+        variables = system.quantities.all.values()
+        self.inputs = {var.name: var.initial for var in variables if var.role != "variable"}
         self._interpreter = Interpreter(system, self.inputs)
         self._steps: list[Step] = []
         self._notes: dict[str, None] = {}
 
     def start(self) -> Moment:
         if not (starts := self._interpreter.starts()):
-            why = "; ".join(each.why for each in self._interpreter.obstacles)
+            why = "; ".join(blocked.why for blocked in self._interpreter.obstacles)
             raise refusal("contradiction", f"the machines cannot start: {why}", _OPTION)
         self._take(starts)
-        return self._settle(None, {})
+        return self._run_until_stable(None, {})
 
     def deliver(self, event: str) -> Moment:
         for machine in self._system.listeners[event]:
@@ -59,30 +58,27 @@ class _Player:
                 fate = "ignores" if steps[0].after == self._now else "defers"
                 self._notes[f"{machine} {fate} {event}"] = None
             self._take(steps)
-        return self._settle(event, {})
+        return self._run_until_stable(event, {})
 
     def change(self, name: str, text: str) -> Moment:
-        quantity = self._system.quantities.all[name]
-        value = parse_value(Source(text, _OPTION), quantity.type)
-        if value not in (
-            quantity.type if quantity.declared else self._system.quantities.types[name]
-        ):
-            raise refusal(
-                "value", f"{text} is outside {quantity.type}", _OPTION, f"give {name} another value"
-            )
+        variable = self._system.quantities.all[name]
+        value = parse_value(Source(text, _OPTION), variable.type)
+        allowed = variable.type if variable.declared else self._system.quantities.types[name]
+        if value not in allowed:
+            message = f"{text} is outside {variable.type}"
+            raise refusal("value", message, _OPTION, f"give {name} another value")
         self.inputs[name] = value
-        return self._settle(None, {name: value})
+        return self._run_until_stable(None, {name: value})
 
     def _take(self, steps: Sequence[Step]) -> None:
         first = steps[0]
         if len({(step.after, step.outputs) for step in steps if step.machine == first.machine}) > 1:
-            self._notes[
-                f"{first.machine or 'the start'} has a tie; this run takes the first arrow"
-            ] = None
+            who = first.machine or "the start"
+            self._notes[f"{who} has a tie; this run takes the first transition"] = None
         self._steps.append(first)
         self._now = first.after
 
-    def _settle(self, event: str | None, inputs: dict[str, Value]) -> Moment:
+    def _run_until_stable(self, event: str | None, inputs: dict[str, Value]) -> Moment:
         seen = {self._now}
         while steps := self._interpreter.steps(self._now):
             self._take(steps)
@@ -91,18 +87,17 @@ class _Player:
                 break
             seen.add(self._now)
         taken, self._steps = self._steps, []
-        notes = (*self._notes, *(f"blocked: {each.why}" for each in self._interpreter.obstacles))
+        notes = (*self._notes, *(f"blocked: {why}" for _, why in self._interpreter.obstacles))
+        charts, active = self._system.charts.values(), self._now.active
         self._notes.clear()
         self._interpreter.obstacles.clear()
         return Moment(
             event=event,
             inputs=inputs,
-            states={n: own.innermost(self._now.active) for n, own in self._system.charts.items()},
+            states={chart.name: chart.innermost(active) for chart in charts},
             variables=dict(self._now.variables),
             outputs=(*(text for step in taken for text in step.outputs),),
             fired=(*(str(transition) for step in taken for transition in step.fired),),
             notes=notes,
-            active=frozenset(
-                e for own in self._system.charts.values() for e in own.as_drawn(self._now.active)
-            ),
+            active=frozenset(state for chart in charts for state in chart.as_drawn(active)),
         )

@@ -1,10 +1,12 @@
-"""Gives the labels of all machines their meaning: guards, actions, and who sends what to whom."""
+"""The machines as one system: typed guards and actions, shared variables, and message routing."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
-from typing import Literal
+from itertools import chain
+from typing import Literal, Self
 
 from casewright.core.diagnostics import Log, Place, suggestion
 from casewright.core.expressions import (
@@ -19,120 +21,114 @@ from casewright.core.expressions import (
 )
 from casewright.core.types import Boolean, Number
 from casewright.core.values import listed
-from casewright.model.statecharts.designs import Action, Assign, Output, Send
+from casewright.model.statecharts.designs import Action, Assign, Output, Quantity, Send
 from casewright.model.statecharts.diagrams import Remark, Transition, Vertex
 from casewright.sources.statecharts import phrases
-from casewright.sources.statecharts.charts import CHANGE, RESTING, TIMER, Chart, is_else
+from casewright.sources.statecharts.charts import CHANGE_EVENT, RESTING, TIMER, Chart, is_else
 from casewright.sources.statecharts.declarations import Declarations
-from casewright.sources.statecharts.phrases import Assignment, Statement
+from casewright.sources.statecharts.phrases import Assignment, OpaqueAction
 from casewright.sources.statecharts.quantities import Quantities
 
-QUEUE = 2
-_ROOMY_QUEUE = 8
+_DEFAULT_QUEUE = 2
+_LONGEST_ASSUMED_QUEUE = 8
 Behaviour = Literal["entry", "do", "exit"]
 BEHAVIOURS: tuple[Behaviour, ...] = ("entry", "do", "exit")
-Key = Transition | tuple[Vertex, Behaviour]
-"""Of some actions."""
-Written = Assignment | Statement
+ActionSite = Transition | tuple[Vertex, Behaviour]
+"""Where a list of actions is written: on a transition, or as a behaviour of a state."""
+_ParsedAction = Assignment | OpaqueAction
 _CALL = re.compile(r"(?!(?i:after|at|timeout|every)\b)([\w.]+)\s*\(.*\)")
 
 
 def event_name(text: str) -> str:
-    """`start(n)` is the event `start`, but each `after(…)` is an event of its own."""
+    """The event that a trigger names: `start` for `start(n)`, but `after(…)` stays whole."""
     return match[1] if (match := _CALL.fullmatch(text)) else text
 
 
-def place_of(key: Key) -> Place:
-    return (key if isinstance(key, Transition) else key[0]).place
+def place_of(site: ActionSite) -> Place:
+    return (site if isinstance(site, Transition) else site[0]).place
 
 
 class System:
+    """The charts that run together, with the meaning of every label."""
+
     def __init__(self, charts: Sequence[Chart], declarations: Declarations, log: Log) -> None:
         self.charts = {chart.name: chart for chart in charts}
-        self.events = {a: _events(a) for chart in charts for a in chart.transitions}
+        chart_of = {transition: chart for chart in charts for transition in chart.transitions}
+        self.events = {transition: _awaited_events(transition) for transition in chart_of}
         self.tests: dict[str, Vertex] = {}
-        """The variables that stand for a state being active."""
+        """The state that each Boolean variable of the form `in(Machine.State)` stands for."""
         self.listeners: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        for chart in charts:
-            heard = [
-                *(e for a in chart.transitions for e in self.events[a]),
-                *(event_name(e) for v in chart.vertices for e in v.defers),
-            ]
-            for event in heard:
-                self.listeners[event][chart.name] = None
+        """For each event, the machines that have it as a trigger or defer it."""
         self._states: defaultdict[tuple[Chart, str], list[Vertex]] = defaultdict(list)
         for chart in charts:
-            for state in (vertex for vertex in chart.vertices if vertex.kind in RESTING):
-                for name in {state.id, state.name}:
-                    self._states[chart, name].append(state)
-        written = {
-            key: (chart, [self._with_tests(e, chart, key) for e in phrases.actions_of(text)])
+            self._index(chart)
+        texts = {chart: _action_texts(chart) for chart in charts}
+        self.owners = {site: chart for chart in charts for site in texts[chart]}
+        """The chart that each list of actions is written in."""
+        parsed = {
+            site: [self._with_state_tests(action, site) for action in phrases.actions_of(text)]
             for chart in charts
-            for key, text in _action_texts(chart)
+            for site, text in texts[chart].items()
         }
-        every = dict.fromkeys(each for _, own in written.values() for each in own)
-        self._numbers = frozenset(
-            name for name, own in declarations.variables.items() if isinstance(own.type, Number)
-        )
-        self._stored = {e.variable for e in every if isinstance(e, Assignment)} | self._numbers
-        untyped = {a: self._untyped_guard(a, chart) for chart in charts for a in chart.transitions}
-        starts = (
-            phrases.actions_of(f"{n} = {text}")
-            for c in charts
-            for n, text in c.drawing.initial_values.items()
-        )
+        actions = dict.fromkeys(chain(*parsed.values()))
+        assignments = [action for action in actions if isinstance(action, Assignment)]
+        opaque = (action for action in actions if isinstance(action, OpaqueAction))
+        declared = declarations.variables
+        numbers = (name for name in declared if isinstance(declared[name].type, Number))
+        self._numbers = frozenset(numbers)
+        self._stored = self._numbers | {assignment.variable for assignment in assignments}
+        untyped = {edge: self._untyped_guard(edge, chart) for edge, chart in chart_of.items()}
         self.quantities = Quantities(
             dict.fromkeys(untyped.values()),
-            [each for each in every if isinstance(each, Assignment)],
-            disturbed=(
-                name for each in every if isinstance(each, Statement) for name in each.written
-            ),
-            initial={e.variable: e for own in starts for e in own if isinstance(e, Assignment)},
-            declared=declarations.variables,
+            assignments,
+            disturbed=(name for action in opaque for name in action.assigned_names),
+            initial={start.variable: start for chart in charts for start in _initialisers(chart)},
+            declared=declared,
             given=dict.fromkeys(self.tests, Boolean()),
         )
-        self.own_guards = {
-            transition: self.quantities.guards[each] for transition, each in untyped.items()
-        }
-        """As written, with `else` left out."""
-        self.guards = {a: self._with_else(a, chart) for chart in charts for a in chart.transitions}
-        for chart in charts:
-            for transition in (
-                transition for transition in chart.transitions if transition.target.kind == "fork"
-            ):
-                prongs = (self.own_guards[each] for each in chart.leaving[transition.target])
-                if guarded := [each for each in prongs if each != TRUE]:
-                    self.guards[transition] = conjunction(self.guards[transition], *guarded)
+        self.own_guards = {edge: self.quantities.guards[untyped[edge]] for edge in untyped}
+        """The typed guard of each transition as it is written, in which `else` is just true."""
+        self.guards = {edge: self._full_guard(edge, chart) for edge, chart in chart_of.items()}
+        """The condition under which each transition can be taken."""
         self.unread: dict[str, Place] = {}
         """The declared variables that an action changes in a way that is not modelled."""
-        self.hidden = {
-            name for c in charts for notation, name, _ in c.remarks if notation == "delayed send"
-        }
+        remarks = (remark for chart in charts for remark in chart.remarks)
+        self.hidden = {name for notation, name, _ in remarks if notation == "delayed send"}
         """What may be sent or output in a way that is not modelled: later, or on a condition."""
-        self.unheard: list[tuple[Chart, Place, str]] = []
-        """What is sent to nobody."""
-        self.owners = {key: chart for key, (chart, _) in written.items()}
+        self.unreceived: list[tuple[Chart, Place, str]] = []
+        """The sender, place and text of each message that no machine has as a trigger."""
         self.actions = {
-            key: (*(self._action(e, chart, key) for e in own),)
-            for key, (chart, own) in written.items()
+            site: (*(self._action(action, site) for action in parsed[site]),) for site in parsed
         }
-        self.sent = {
-            (a.message, to)
-            for own in self.actions.values()
-            for a in own
-            if isinstance(a, Send)
-            for to in a.receivers
-        }
-        declared = {name: size for name, (size, _) in declarations.queues.items()}
-        self.unbounded = {chart.name for chart in charts if chart.drawing.unbounded} - {*declared}
+        sends = (action for action in chain(*self.actions.values()) if isinstance(action, Send))
+        self.sent = {(send.message, receiver) for send in sends for receiver in send.receivers}
+        """Each pair of a message and a machine that some action sends it to."""
+        lengths = {name: length for name, (length, _) in declarations.queues.items()}
+        self.unbounded = {chart.name for chart in charts if chart.drawing.unbounded} - {*lengths}
         """The machines whose queue can be full only in the model."""
-        self.queues = {name: self._room(name) for name in self.charts} | declared
+        self.queues = {name: self._assumed_queue_length(name) for name in self.charts} | lengths
         self.timers_lapse = False
         """Whether a timer that fires nothing arrives all the same, as it does in a test."""
         self._remark_on_activities()
-        self._require_known(declarations, log)
+        self._check_declared_names(declarations, log)
 
-    def _room(self, machine: str) -> int:
+    def _index(self, chart: Chart) -> None:
+        awaited = (event for transition in chart.transitions for event in self.events[transition])
+        deferred = (event_name(text) for vertex in chart.vertices for text in vertex.defers)
+        for event in chain(awaited, deferred):
+            self.listeners[event][chart.name] = None
+        for state in (vertex for vertex in chart.vertices if vertex.kind in RESTING):
+            for name in {state.id, state.name}:
+                self._states[chart, name].append(state)
+
+    def with_variables(self, variables: Iterable[Quantity]) -> Self:
+        """A shallow copy of this system that has these variables in place of its own."""
+        changed = copy(self)
+        changed.quantities = copy(self.quantities)
+        changed.quantities.all = {variable.name: variable for variable in variables}
+        return changed
+
+    def _assumed_queue_length(self, machine: str) -> int:
         """The assumed length of a queue, which holds at least what one label sends to it.
 
         One that has no limit gets a place for each action that adds to it.
@@ -142,195 +138,191 @@ class System:
             for actions in self.actions.values()
         ]
         wanted = sum(counts) if machine in self.unbounded else max(counts, default=0)
-        return max(QUEUE, min(wanted, _ROOMY_QUEUE))
+        return max(_DEFAULT_QUEUE, min(wanted, _LONGEST_ASSUMED_QUEUE))
 
     def outgrown(self, machine: str) -> str:
-        """Why nothing is proved, if an `unbounded` queue can be full."""
+        """The message that says why nothing is proved, if an `unbounded` queue can be full."""
         size = self.queues[machine]
         return f"the queue of {machine} can outgrow the {size} places that are assumed; declare it"
 
     def outside(self, machine: str) -> list[str]:
-        """The triggers of a machine that no machine sends it."""
-        own = (
-            e for transition in self.charts[machine].transitions for e in self.events[transition]
-        )
-        return [each for each in dict.fromkeys(own) if (each, machine) not in self.sent]
+        """The triggers of a machine that no machine sends it, and so the environment may."""
+        events = chain(*(self.events[edge] for edge in self.charts[machine].transitions))
+        return [event for event in dict.fromkeys(events) if (event, machine) not in self.sent]
 
     @property
     def unmodelled(self) -> str | None:
-        """Why some runs of the machines are not runs of this model, and what to do.
+        """A message that says why this model misses some runs of the machines; None if it has all.
 
         An event that is sent only in hidden ways is no reason, since it may come at any time.
         """
-        if names := [f"`{each}`" for each in self.unread]:
+        if names := [f"`{name}`" for name in self.unread]:
             return f"an action changes {listed(names)} in a way that is not modelled; rewrite it"
         if names := sorted({f"`{message}`" for message, _ in self.sent if message in self.hidden}):
-            return f"an action sends {listed(names)} later or on a condition; draw an arrow for it"
+            advice = "draw a transition for it"
+            return f"an action sends {listed(names)} later or on a condition; {advice}"
         return None
 
     def machine_named(self, lifeline: str | None, aliases: Mapping[str, str]) -> str | None:
-        """Of `gate : Gate`, either side may name it; and so may the lifeline's alias."""
+        """The machine that a lifeline stands for, by its alias or either side of `gate : Gate`."""
         if not lifeline:
             return None
         instance, _, kind = map(str.strip, lifeline.rpartition(":"))
         names = [lifeline, kind, instance, aliases.get(lifeline, "")]
         folded = {chart.casefold(): chart for chart in self.charts}
-        alike = (folded[own] for name in names if (own := name.casefold()) in folded)
+        alike = (folded[lower] for name in names if (lower := name.casefold()) in folded)
         return next((name for name in names if name in self.charts), None) or next(alike, None)
 
     def only_fires(self, event: str) -> bool:
-        """Whether it arrives only where it fires a transition, as a timer does."""
+        """Whether an event arrives only where it fires a transition, as a time event does."""
         return not self.timers_lapse and bool(TIMER.match(event))
 
     def on_entry(self, state: Vertex) -> tuple[Action, ...]:
+        """The entry actions of a state, followed by its do activity."""
         return self.actions.get((state, "entry"), ()) + self.actions.get((state, "do"), ())
 
     def on_exit(self, state: Vertex) -> tuple[Action, ...]:
         return self.actions.get((state, "exit"), ())
 
     def effect(self, transition: Transition) -> tuple[Action, ...]:
+        """The actions on a transition."""
         return self.actions.get(transition, ())
 
     def _untyped_guard(self, transition: Transition, chart: Chart) -> Expr:
-        texts = [
-            match[1]
-            for trigger in transition.label.triggers
-            if (match := CHANGE.fullmatch(trigger))
-        ]
-        texts += (
-            [transition.label.guard] if transition.label.guard and not is_else(transition) else []
-        )
-        parts = (phrases.guard_of(text, self._numbers) for text in texts)
+        label = transition.label
+        texts = [match[1] for match in map(CHANGE_EVENT.fullmatch, label.triggers) if match]
+        texts += [label.guard] if label.guard and not is_else(transition) else []
+        parts = (phrases.parse_guard(text, self._numbers) for text in texts)
         guard = rewritten(conjunction(*parts), self._bit_test)
         return rewritten(guard, lambda node: self._state_test(node, chart, transition.source))
 
     def _bit_test(self, node: Expr) -> Expr | None:
         return phrases.bit_test(node.name, self._stored) if isinstance(node, Var) else None
 
-    def _with_tests(self, action: Written, chart: Chart, key: Key) -> Written:
-        if isinstance(action, Statement):
+    def _with_state_tests(self, action: _ParsedAction, site: ActionSite) -> _ParsedAction:
+        if isinstance(action, OpaqueAction):
             return action
-        near = key.source if isinstance(key, Transition) else key[0]
-        value = rewritten(action.value, lambda node: self._state_test(node, chart, near))
+        near = site.source if isinstance(site, Transition) else site[0]
+        value = rewritten(
+            action.value, lambda node: self._state_test(node, self.owners[site], near)
+        )
         return replace(action, value=value)
 
-    def _state_test(self, node: Expr, own: Chart, near: Vertex) -> Expr | None:
-        """`in(State)`, `in(Other.State)` or `Other = State`."""
+    def _state_test(self, node: Expr, home: Chart, near: Vertex) -> Expr | None:
+        """What replaces `in(State)`, `in(Other.State)` or `Other = State`; None for other nodes."""
         match node:
-            case Compare("=" | "!=" as relation, Var(machine), Var(state)) if (
-                machine in self.charts
-            ):
-                test = self._test(self.charts[machine], state, near)
+            case Compare("=" | "!=" as relation, Var(name), Var(state)) if name in self.charts:
+                test = self._in_state(self.charts[name], state, near)
                 return Not(test) if test and relation == "!=" else test
             case Var(name) if state := phrases.state_tested(name) or "":
                 machine, _, inner = state.partition(".")
-                other = self.charts.get(machine)
-                named = self._test(other, inner, near) if other else None
-                anywhere = (self._test(e, state, near) for e in (own, *self.charts.values()))
+                other, charts = self.charts.get(machine), (home, *self.charts.values())
+                named = self._in_state(other, inner, near) if other else None
+                anywhere = (self._in_state(chart, state, near) for chart in charts)
                 if not (test := named or next(filter(None, anywhere), None)):
-                    own.remarks.append(Remark("unknown state", state, near.place))
+                    home.remarks.append(Remark("unknown state", state, near.place))
                 return test or Var(f"in({state})")
         return None
 
-    def _test(self, chart: Chart, name: str, near: Vertex) -> Expr | None:
-        """Of several states with that name, it means the nearest."""
+    def _in_state(self, chart: Chart, name: str, near: Vertex) -> Expr | None:
+        """The variable for a state being active. Of several with that name, it is the nearest."""
         if not (states := self._states.get((chart, name))):
             return None
-        state = max(states, key=lambda each: len({*each.lineage[1:]} & {*near.lineage}))
+        state = max(states, key=lambda state: len({*state.lineage[1:]} & {*near.lineage}))
         self.tests[variable := f"in({chart.name}.{state.id if states[1:] else name})"] = state
         return Var(variable)
 
-    def _with_else(self, transition: Transition, chart: Chart) -> Expr:
+    def _full_guard(self, transition: Transition, chart: Chart) -> Expr:
+        """The guard with `else` spelt out, and with the guards beyond any fork that it enters."""
+        guard = self.own_guards[transition]
         branching = transition.source.kind in ("choice", "junction", "initial")
-        if not (is_else(transition) or (branching and not transition.label.guard)):
-            return self.own_guards[transition]
-        siblings = chart.leaving[transition.source]
-        events = {*(self.events[transition] or [""])}
-        rivals = (e for e in siblings if branching or events <= {*(self.events[e] or [""])})
-        guarded = (e for e in rivals if e.label.guard or self.own_guards[e] != TRUE)
-        guards = [self.own_guards[each] for each in guarded if not is_else(each)]
-        return Not(disjunction(*guards)) if guards else TRUE
+        if is_else(transition) or (branching and not transition.label.guard):
+            events = {*(self.events[transition] or [""])}
+            rivals = [
+                self.own_guards[rival]
+                for rival in chart.leaving[transition.source]
+                if branching or events <= {*(self.events[rival] or [""])}
+                if (rival.label.guard or self.own_guards[rival] != TRUE) and not is_else(rival)
+            ]
+            guard = Not(disjunction(*rivals)) if rivals else TRUE
+        branches = chart.leaving[transition.target] if transition.target.kind == "fork" else ()
+        later = [self.own_guards[branch] for branch in branches if self.own_guards[branch] != TRUE]
+        return conjunction(guard, *later) if later else guard
 
-    def _action(self, written: Written, chart: Chart, key: Key) -> Action:
-        if isinstance(written, Assignment):
-            assign = self.quantities.assigns[written]
-            is_stored = assign and self.quantities.all[assign.variable].role == "variable"
-            if assign and is_stored:
+    def _action(self, parsed: _ParsedAction, site: ActionSite) -> Action:
+        """The typed assignment, routed message or output that a parsed action amounts to."""
+        chart = self.owners[site]
+        if isinstance(parsed, Assignment):
+            assign = self.quantities.assigns[parsed]
+            if assign and self.quantities.all[assign.variable].role == "variable":
                 return assign
-            self._remark_on_unread([written.variable], written.text, chart, key)
-            return Output(written.text, chart.name)
-        self._remark_on_unread(written.written, written.text, chart, key)
-        self.hidden.update(written.conditional_names)
-        message = event_name(written.text)
+            self._remark_on_unread([parsed.variable], parsed.text, site)
+            return Output(parsed.text, chart.name)
+        self._remark_on_unread(parsed.assigned_names, parsed.text, site)
+        self.hidden.update(parsed.conditional_names)
+        message = event_name(parsed.text)
         machine, _, inner = message.replace("->", ".").partition(".")
         if machine in self.charts and inner and message not in self.listeners:
             if machine not in self.listeners.get(inner, ()):
-                self.unheard.append((chart, place_of(key), written.text))
+                self.unreceived.append((chart, place_of(site), parsed.text))
             return Send(inner, (machine,), chart.name)
         receivers = self.listeners.get(message, {})
-        if receivers.keys() - {chart.name} or (written.sends and receivers):
+        if receivers.keys() - {chart.name} or (parsed.sends and receivers):
             return Send(message, (*receivers,), chart.name)
-        if written.sends:
-            self.unheard.append((chart, place_of(key), written.text))
-        return Output(written.text, chart.name)
+        if parsed.sends:
+            self.unreceived.append((chart, place_of(site), parsed.text))
+        return Output(parsed.text, chart.name)
 
-    def _remark_on_unread(self, names: Sequence[str], text: str, chart: Chart, key: Key) -> None:
-        known = [self.quantities.all[name] for name in names if name in self.quantities.all]
-        if known:
-            chart.remarks.append(Remark("unread assignment", text, place_of(key)))
-        self.unread |= {each.name: place_of(key) for each in known if each.role == "variable"}
+    def _remark_on_unread(self, names: Sequence[str], text: str, site: ActionSite) -> None:
+        variables, place = self.quantities.all, place_of(site)
+        if known := [name for name in names if name in variables]:
+            self.owners[site].remarks.append(Remark("unread assignment", text, place))
+        self.unread |= {name: place for name in known if variables[name].role == "variable"}
 
     def _remark_on_activities(self) -> None:
         for chart in self.charts.values():
             for state in chart.vertices:
-                if any(
-                    isinstance(each, Assign | Send) for each in self.actions.get((state, "do"), ())
-                ):
+                activity = self.actions.get((state, "do"), ())
+                if any(isinstance(action, Assign | Send) for action in activity):
                     chart.remarks.append(Remark("do activity", state.name, state.place))
 
-    def _require_known(self, declarations: Declarations, log: Log) -> None:
+    def _check_declared_names(self, declarations: Declarations, log: Log) -> None:
         for name, (_, place) in declarations.queues.items():
             if name not in self.charts:
-                log.error(
-                    "unknown-name",
-                    f"there is no machine '{name}'",
-                    place,
-                    suggestion(name, self.charts),
-                )
+                hint = suggestion(name, self.charts)
+                log.error("unknown-name", f"there is no machine '{name}'", place, hint)
         for name, place in declarations.fair.items():
             if name not in self.listeners:
-                log.error(
-                    "unknown-name",
-                    f"'{name}' is no trigger",
-                    place,
-                    suggestion(name, self.listeners),
-                )
+                hint = suggestion(name, self.listeners)
+                log.error("unknown-name", f"'{name}' is no trigger", place, hint)
 
 
-def _events(transition: Transition) -> tuple[str, ...]:
-    """A trigger on an arrow from a pseudostate, other than a join, is never waited for."""
-    waits = transition.source.kind in ("state", "join")
-    return (
-        *dict.fromkeys(
-            event_name(trigger)
-            for trigger in transition.label.triggers
-            if waits and not CHANGE.fullmatch(trigger)
-        ),
-    )
+def _awaited_events(transition: Transition) -> tuple[str, ...]:
+    """The events that a transition waits for: none if it leaves a pseudostate other than a join."""
+    triggers = transition.label.triggers if transition.source.kind in ("state", "join") else ()
+    events = (event_name(trigger) for trigger in triggers if not CHANGE_EVENT.fullmatch(trigger))
+    return (*dict.fromkeys(events),)
 
 
-def _action_texts(chart: Chart) -> Iterator[tuple[Key, str]]:
-    taken = (transition for transition in chart.transitions if transition.source.kind != "final")
-    yield from ((each, each.label.action) for each in taken if each.label.action)
+def _action_texts(chart: Chart) -> dict[ActionSite, str]:
+    texts: dict[ActionSite, str] = {}
+    for transition in chart.transitions:
+        if transition.label.action and transition.source.kind != "final":
+            texts[transition] = transition.label.action
     for state in chart.vertices:
-        for behaviour in (behaviour for behaviour in BEHAVIOURS if getattr(state, behaviour)):
-            yield (
-                (state, behaviour),
-                "\n".join(_unbraced(each) for each in getattr(state, behaviour)),
-            )
+        for behaviour in BEHAVIOURS:
+            if lines := getattr(state, behaviour):
+                texts[state, behaviour] = "\n".join(map(_unbraced, lines))
+    return texts
+
+
+def _initialisers(chart: Chart) -> Iterator[Assignment]:
+    """The initial values that the diagram's own file gives, as assignments."""
+    for name, text in chart.drawing.initial_values.items():
+        actions = phrases.actions_of(f"{name} = {text}")
+        yield from (action for action in actions if isinstance(action, Assignment))
 
 
 def _unbraced(text: str) -> str:
-    return (
-        text[1:-1] if text.startswith("{") and text.endswith("}") and text.count("{") == 1 else text
-    )
+    is_block = text.startswith("{") and text.endswith("}") and text.count("{") == 1
+    return text[1:-1] if is_block else text

@@ -11,42 +11,40 @@ from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.notations import NOTATIONS
 from casewright.sources.statecharts.system import System, event_name, place_of
 
-_MODELLED = ("alt", "opt", "loop", "par", "break")
+_MODELLED_OPERATORS = ("alt", "opt", "loop", "par", "break")
 
 
 def lint(system: System, interactions: Sequence[Interaction], *, seconds: float) -> list[Finding]:
-    found: list[Finding] = []
+    """The static findings on all the diagrams. The guards of each machine get `seconds`."""
+    findings: list[Finding] = []
     for chart in system.charts.values():
-        own = [
+        faults = [
             *structure.faults(chart),
             *guards.faults(chart, system, seconds),
-            *_notations(chart.name, [*chart.remarks, *arithmetic.remarks(chart, system)]),
+            *_approximations(chart.name, [*chart.remarks, *arithmetic.remarks(chart, system)]),
         ]
-        found += sorted(own, key=lambda each: each.place.line or 0)
-    found += [*_unheard(system), *_crowded(system), *spelling.slips(system)]
+        findings += sorted(faults, key=lambda fault: fault.place.line or 0)
+    findings += [*_unreceived_sends(system), *_overfull_queues(system)]
+    findings += spelling.misspellings(system)
     for interaction in interactions:
-        odd = (
-            s
-            for s in interaction.steps()
-            if isinstance(s, Fragment) and s.operator not in _MODELLED
-        )
-        found += _notations(
-            interaction.name,
-            [*interaction.remarks, *(Remark("other fragment", s.operator, s.place) for s in odd)],
-        )
-        found += _untaken(interaction, system)
-    return [*{(each.subject, each.message, each.place): each for each in found}.values()]
+        remarks = [*interaction.remarks]
+        for step in interaction.steps():
+            if isinstance(step, Fragment) and step.operator not in _MODELLED_OPERATORS:
+                remarks.append(Remark("other fragment", step.operator, step.place))
+        findings += _approximations(interaction.name, remarks)
+        findings += _unreceived_messages(interaction, system)
+    return [*{(fault.subject, fault.message, fault.place): fault for fault in findings}.values()]
 
 
-def _notations(diagram: str, remarks: Sequence[Remark]) -> Iterator[Finding]:
+def _approximations(diagram: str, remarks: Sequence[Remark]) -> Iterator[Finding]:
     for notation, element, place in remarks:
-        own = NOTATIONS[notation]
-        message = f"`{element}`: {own.message}" if element else own.message
-        yield finding("notation", diagram, message, place, own.instead)
+        entry = NOTATIONS[notation]
+        message = f"`{element}`: {entry.message}" if element else entry.message
+        yield finding("notation", diagram, message, place, entry.instead)
 
 
-def _unheard(system: System) -> Iterator[Finding]:
-    for chart, place, text in system.unheard:
+def _unreceived_sends(system: System) -> Iterator[Finding]:
+    for chart, place, text in system.unreceived:
         message = f"no machine has `{text}` as a trigger, so nobody receives it"
         machine, _, event = event_name(text).partition(".")
         event = event if machine in system.charts else text
@@ -54,30 +52,21 @@ def _unheard(system: System) -> Iterator[Finding]:
         yield finding("unreceived", chart.name, message, place, fix)
 
 
-def _crowded(system: System) -> Iterator[Finding]:
-    for key, actions in system.actions.items():
-        sent = Counter(
-            to for action in actions if isinstance(action, Send) for to in action.receivers
-        )
-        for to, count in (each for each in sent.items() if each[1] > system.queues[each[0]]):
-            message = f"this never happens: it sends {to} more messages than its queue holds"
-            sender = system.owners[key].name
-            yield finding("full", sender, message, place_of(key), f"queue {to} {count}")
+def _overfull_queues(system: System) -> Iterator[Finding]:
+    for site, actions in system.actions.items():
+        sends = (action for action in actions if isinstance(action, Send))
+        for to, count in Counter(to for send in sends for to in send.receivers).items():
+            if count > system.queues[to]:
+                message = f"this never happens: it sends {to} more messages than its queue holds"
+                sender = system.owners[site].name
+                yield finding("full", sender, message, place_of(site), f"queue {to} {count}")
 
 
-def _untaken(interaction: Interaction, system: System) -> Iterator[Finding]:
-    for each in interaction.messages:
-        machine = system.machine_named(each.receiver, interaction.aliases)
-        if (
-            machine
-            and each.sort != "reply"
-            and machine not in system.listeners.get(event_name(each.text), ())
-        ):
-            message = f"{machine} has no trigger `{each.text}`, so it does not receive that message"
-            yield finding(
-                "unreceived",
-                interaction.name,
-                message,
-                each.place,
-                f"STATE --> NEXT : {each.text}    (in {machine})",
-            )
+def _unreceived_messages(interaction: Interaction, system: System) -> Iterator[Finding]:
+    for sent in interaction.messages:
+        machine = system.machine_named(sent.receiver, interaction.aliases)
+        listeners = system.listeners.get(event_name(sent.text), ())
+        if machine and sent.sort != "reply" and machine not in listeners:
+            message = f"{machine} has no trigger `{sent.text}`, so it does not receive that message"
+            fix = f"STATE --> NEXT : {sent.text}    (in {machine})"
+            yield finding("unreceived", interaction.name, message, sent.place, fix)

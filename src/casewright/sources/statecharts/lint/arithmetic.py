@@ -1,4 +1,4 @@
-"""Arithmetic that is not what C or JavaScript would make of the same text."""
+"""Finds arithmetic that is modelled differently from how C or JavaScript would compute it."""
 
 from collections.abc import Iterator
 
@@ -12,26 +12,24 @@ from casewright.sources.statecharts.system import System, place_of
 
 
 def remarks(chart: Chart, system: System) -> Iterator[Remark]:
+    """A remark on each division, remainder or bit operation that is not modelled as C has it."""
     for transition in chart.transitions:
         guard, text = system.own_guards[transition], transition.label.guard or ""
         only_bits = "&" in text and "%" not in text  # A bit test is read as remainders, exactly.
-        for notation in _oddities(guard, system):
+        for notation in _differences(guard, system):
             if not (only_bits and notation == "remainder"):
                 yield Remark(notation, text, transition.place)
         if any(map(has_bit_operations, names_in(guard))):
             yield Remark("unread bits", text, transition.place)
-    for key, actions in system.actions.items():
-        for each in (
-            action
-            for action in actions
-            if isinstance(action, Assign) and system.owners[key] is chart
-        ):
-            found = _oddities(each.value, system, rounded=each.value)
-            yield from (Remark(notation, str(each), place_of(key)) for notation in found)
+    for site, actions in system.actions.items():
+        for action in actions:
+            if isinstance(action, Assign) and system.owners[site] is chart:
+                for notation in _differences(action.value, system, rounded=action.value):
+                    yield Remark(notation, str(action), place_of(site))
 
 
-def _oddities(expr: Expr, system: System, rounded: Expr | None = None) -> Iterator[str]:
-    """The result of `rounded` is stored, and so is cut short as in C."""
+def _differences(expr: Expr, system: System, rounded: Expr | None = None) -> Iterator[str]:
+    """The notations in `expr` that differ from C. `rounded` is stored, so it truncates as in C."""
     for node in (node for node in walk(expr) if isinstance(node, Apply)):
         if node.name == "/" and node is not rounded and _is_whole(node, system):
             yield "division"
@@ -39,16 +37,17 @@ def _oddities(expr: Expr, system: System, rounded: Expr | None = None) -> Iterat
             yield "remainder"
 
 
-def _numbers(expr: Expr, system: System) -> list[Number]:
+def _number_types(expr: Expr, system: System) -> list[Number]:
     types = (system.quantities.all[name].type for name in names_in(expr))
-    return [each for each in types if isinstance(each, Number)]
+    return [declared for declared in types if isinstance(declared, Number)]
 
 
 def _is_whole(expr: Expr, system: System) -> bool:
-    whole = all(each.integral for each in _numbers(expr, system))
-    return whole and all(isinstance(each, int) for each in constants_in(expr))
+    whole = all(number.integral for number in _number_types(expr, system))
+    return whole and all(isinstance(constant, int) for constant in constants_in(expr))
 
 
 def _may_be_negative(expr: Expr, system: System) -> bool:
     subtracts = any(isinstance(node, Apply) and node.name in ("-", "negate") for node in walk(expr))
-    return subtracts or any(each.low is None or each.low < 0 for each in _numbers(expr, system))
+    lows = (number.low for number in _number_types(expr, system))
+    return subtracts or any(low is None or low < 0 for low in lows)

@@ -1,4 +1,4 @@
-"""The one way in which a fault of a drawing is reported."""
+"""Builds the finding that reports a fault of a diagram."""
 
 from casewright.core.diagnostics import Place
 from casewright.core.values import Inputs
@@ -15,6 +15,7 @@ def finding(
     certain: bool = False,
     witness: Inputs | None = None,
 ) -> Finding:
+    """A finding on `diagram`: an error if the fault is `certain`, and otherwise a warning."""
     return Finding(
         code=code,
         severity="error" if certain else "warning",

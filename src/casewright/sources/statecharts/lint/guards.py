@@ -8,6 +8,7 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 
 from casewright.core.definedness import may_fail, total
@@ -25,9 +26,10 @@ from casewright.core.expressions import (
 )
 from casewright.core.formulas import Cube
 from casewright.core.types import Boolean, Number, Variable
-from casewright.core.values import Inputs, Value, listed, show_value
+from casewright.core.values import Inputs, listed, show_value
 from casewright.logic.parts import Piece, part_of
 from casewright.model.results import Finding
+from casewright.model.statecharts.designs import Quantity
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.runtime.deadline import Deadline
 from casewright.sources.statecharts.charts import Chart, is_else
@@ -38,48 +40,47 @@ _MOST_RIVALS = 30
 
 
 def faults(chart: Chart, system: System, seconds: float) -> Iterator[Finding]:
-    checker = _Checker(chart, system, Deadline(seconds))
-    for vertex, leaving in chart.leaving.items():
-        yield from (each for transition in leaving for each in checker.dead(transition))
-        yield from checker.overlaps(vertex, leaving)
-        if leaving and vertex.kind in ("choice", "initial"):
-            yield from checker.gap(vertex, leaving)
+    """The findings on a machine's guards: dead ones, overlaps and gaps."""
+    checker = _GuardChecker(chart, system, Deadline(seconds))
+    for vertex, outgoing in chart.leaving.items():
+        yield from (fault for transition in outgoing for fault in checker.dead(transition))
+        yield from checker.overlaps(vertex, outgoing)
+        if outgoing and vertex.kind in ("choice", "initial"):
+            yield from checker.gap(vertex, outgoing)
     if checker.unsettled:
         message = f"{checker.unsettled:,} questions about its guards were not settled in time"
         yield finding("undecided", chart.name, message, chart.drawing.place, "raise --time-limit")
 
 
 def dead_guards(chart: Chart, system: System, deadline: Deadline) -> Iterator[Finding]:
-    """The written guards that can never hold. An idle `else` is only a precaution."""
-    checker = _Checker(chart, system, deadline)
+    """The findings on written guards that can never hold. An idle `else` is only a precaution."""
+    checker = _GuardChecker(chart, system, deadline)
     for transition in chart.transitions:
         yield from () if is_else(transition) else checker.dead(transition)
 
 
-class _Checker:
+class _GuardChecker:
     def __init__(self, chart: Chart, system: System, deadline: Deadline) -> None:
         self._chart, self._system, self._deadline = chart, system, deadline
-        self._quantities = system.quantities
+        self._variables = system.quantities
         self._solve = cache(self._solution)
         self.unsettled = 0
 
     def _solution(self, fact: Expr, *, as_assigned: bool = True) -> Inputs | bool:
-        """Values that meet `fact`, whole ones if they can; or else whether it is still possible."""
+        """Values that satisfy `fact`, whole if they can be; False if none do; True if undecided.
+
+        With `as_assigned`, a variable that is only ever set to constants has one of those.
+        """
         if not (names := names_in(fact)) and fact == TRUE:
             return {}
-        known = (
-            (n, self._quantities.constants(n))
-            for n in names
-            if as_assigned and n in self._quantities.all
-        )
-        sets = (
-            disjunction(*(_equal(name, v) for v in dict.fromkeys(values)))
-            for name, values in known
-            if values
-        )
-        atoms = {0: _holding(conjunction(fact, *sets))}
-        guessed = tuple(Variable(name, self._quantities.types[name]) for name in names)
-        widest = tuple(Variable(name, self._quantities.widest_type(name)) for name in names)
+        restrictions = [
+            disjunction(*(Compare("=", Var(name), Const(value)) for value in dict.fromkeys(values)))
+            for name in names
+            if as_assigned and (values := self._variables.constants(name))
+        ]
+        atoms = {0: _evaluates_to(conjunction(fact, *restrictions))}
+        guessed = tuple(Variable(name, self._variables.types[name]) for name in names)
+        widest = tuple(Variable(name, self._variables.widest_type(name)) for name in names)
         for variables in dict.fromkeys([guessed, widest]):
             part = part_of(Piece(atoms, variables, ()), self._deadline)
             if admitted := part.admits(Cube(1, 1)):
@@ -87,134 +88,104 @@ class _Checker:
         self.unsettled += admitted is None
         return admitted is None
 
-    def _unless_whole(self, witness: Inputs) -> str:
-        guessed = (name for name in witness if name in self._quantities.maybe_fractional)
+    def _fraction_note(self, witness: Inputs) -> str:
+        guessed = (name for name in witness if name in self._variables.maybe_fractional)
         names = [f"`{name}`" for name in guessed if witness[name] not in Number()]
         return f"; if {listed(names)} can only be whole, declare that" if names else ""
 
-    def _caveat(self, *guards: Expr) -> str:
-        every = self._quantities.all
-        unknown = [f"`{n}`" for n in names_in(*guards) if n in every and every[n].role == "unknown"]
+    def _variables_in(self, *guards: Expr) -> list[Quantity]:
+        return [*filter(None, map(self._variables.all.get, names_in(*guards)))]
+
+    def _unknowns_note(self, *guards: Expr) -> str:
+        unknown = [f"`{var.name}`" for var in self._variables_in(*guards) if var.role == "unknown"]
         return f"; this depends on {listed(unknown)}, of which nothing is known" if unknown else ""
 
     def dead(self, transition: Transition) -> Iterator[Finding]:
-        guard, name = self._system.guards[transition], self._chart.name
-        if not transition.label.guard or self._solve(guard) is not False:
+        """The finding, if any, that the guard of a transition can never hold."""
+        guard, text = self._system.guards[transition], transition.label.guard
+        if not text or self._solve(guard) is not False:
             return
+        variables, certain = self._variables_in(guard), False
+        message = f"the guard of `{transition}` can never hold"
         if is_else(transition):
             message = f"`{transition}` is never taken, because the other guards leave nothing"
-            yield finding("dead", name, message, transition.place, "delete it")
+            fix = "delete it"
         elif self._solve(guard, as_assigned=False) is False:
-            own = [self._quantities.all[n] for n in names_in(guard) if n in self._quantities.all]
-            given = [f"`{each.declaration}`" for each in own if each.declared]
-            message = (
-                f"the guard of `{transition}` can never hold"
-                + f", given {listed(given)}" * bool(given)
-            )
+            given = [f"`{variable.declaration}`" for variable in variables if variable.declared]
+            note = self._unknowns_note(guard)
+            message += f", given {listed(given)}" * bool(given) + note
+            fix = "mend the guard, or delete the transition"
             # C divides integers otherwise, and what meets a number may not be a flag.
-            has_number = re.search(r"\b[0-9]", transition.label.guard)
-            typed = all(e.declared or (e.type == Boolean() and not has_number) for e in own)
-            certain = (
-                typed and not re.search("[/%]", transition.label.guard) and not self._caveat(guard)
+            has_number = re.search(r"\b[0-9]", text)
+            typed = all(
+                var.declared or (var.type == Boolean() and not has_number) for var in variables
             )
-            yield finding(
-                "dead",
-                name,
-                message + self._caveat(guard),
-                transition.place,
-                "mend the guard, or delete the arrow",
-                certain=certain,
-            )
+            certain = typed and not re.search("[/%]", text) and not note
         else:
-            fixed = {
-                n: v
-                for n in names_in(guard)
-                if n in self._quantities.all and (v := self._quantities.constants(n))
-            }
-            only = [
-                f"`{n}` is only ever {' or '.join(dict.fromkeys(map(show_value, v)))}"
-                for n, v in fixed.items()
-            ]
-            message = f"the guard of `{transition}` can never hold: {listed(only)}. "
-            message += "If something else changes it, declare an input"
-            fix = "\n".join(self._quantities.all[n].as_input().declaration for n in fixed)
-            yield finding("dead", name, message, transition.place, fix)
+            reasons, declarations = [], []
+            for variable in variables:
+                if values := self._variables.constants(variable.name):
+                    shown = " or ".join(dict.fromkeys(map(show_value, values)))
+                    reasons.append(f"`{variable.name}` is only ever {shown}")
+                    declarations.append(variable.as_input().declaration)
+            message += f": {listed(reasons)}. If something else changes it, declare an input"
+            fix = "\n".join(declarations)
+        yield finding("dead", self._chart.name, message, transition.place, fix, certain=certain)
 
-    def overlaps(self, vertex: Vertex, leaving: Sequence[Transition]) -> Iterator[Finding]:
+    def overlaps(self, vertex: Vertex, outgoing: Sequence[Transition]) -> Iterator[Finding]:
+        """For each event, a finding on the first two transitions that can both be taken on it."""
         if vertex.kind not in ("state", "choice", "junction") or self._chart.drawing.ordered:
             return
-        rivals: defaultdict[str | None, list[Transition]] = defaultdict(list)
-        for transition in (each for each in leaving if each.target.kind != "join"):
+        by_event: defaultdict[str | None, list[Transition]] = defaultdict(list)
+        for transition in (edge for edge in outgoing if edge.target.kind != "join"):
             for event in self._system.events[transition] or [None]:
-                rivals[event].append(transition)
-        for own in rivals.values():
-            pairs = itertools.combinations(own[:_MOST_RIVALS], 2)
-            if found := next(filter(None, itertools.starmap(self._overlap, pairs)), None):
-                yield found
-            elif len(own) > _MOST_RIVALS:
-                message = f"overlaps are looked for among the first {_MOST_RIVALS} arrows that "
-                message += f"leave `{vertex.name}` on one event, and not from this one on"
-                place = own[_MOST_RIVALS].place
+                by_event[event].append(transition)
+        for rivals in by_event.values():
+            pairs = itertools.combinations(rivals[:_MOST_RIVALS], 2)
+            if overlap := next(filter(None, itertools.starmap(self._overlap, pairs)), None):
+                yield overlap
+            elif len(rivals) > _MOST_RIVALS:
+                message = f"overlaps are looked for among the first {_MOST_RIVALS} transitions "
+                message += f"that leave `{vertex.name}` on one event, and not from this one on"
+                place = rivals[_MOST_RIVALS].place
                 yield finding("skipped", self._chart.name, message, place, "split the state")
 
-    def _overlap(self, one: Transition, two: Transition) -> Finding | None:
-        first, second = self._system.guards[one], self._system.guards[two]
-        if isinstance(witness := self._solve(conjunction(first, second)), bool):
+    def _overlap(self, first: Transition, second: Transition) -> Finding | None:
+        guards = self._system.guards[first], self._system.guards[second]
+        if isinstance(witness := self._solve(conjunction(*guards)), bool):
             return None
-        message = f"`{one}` and `{two}` can both be taken{self._caveat(first, second)}"
-        message += self._unless_whole(witness)
-        loose, other = (one, two) if first == TRUE else (two, one)
+        message = f"`{first}` and `{second}` can both be taken{self._unknowns_note(*guards)}"
+        message += self._fraction_note(witness)
+        loose, other = (first, second) if guards[0] == TRUE else (second, first)
         written = f"({loose.label.guard}) && " if loose.label.guard else ""
         guard = f"{written}!({other.label.guard})" if other.label.guard else "CONDITION"
-        fix = str(
-            Transition(
-                loose.source,
-                loose.target,
-                loose.label._replace(guard=guard),
-                loose.place,
-                loose.internal,
-            )
-        )
-        return finding(
-            "overlap", self._chart.name, message, two.place, fix, witness=witness or None
-        )
+        fix, name = str(replace(loose, label=loose.label._replace(guard=guard))), self._chart.name
+        return finding("overlap", name, message, second.place, fix, witness=witness or None)
 
-    def gap(self, vertex: Vertex, leaving: Sequence[Transition]) -> Iterator[Finding]:
-        guards = [self._system.guards[each] for each in leaving]
+    def gap(self, vertex: Vertex, outgoing: Sequence[Transition]) -> Iterator[Finding]:
+        """The finding, if any, that all the guards that leave a pseudostate can be false."""
+        guards, first = [self._system.guards[transition] for transition in outgoing], outgoing[0]
         if TRUE in guards or isinstance(witness := self._solve(Not(disjunction(*guards))), bool):
             return
         if vertex.kind == "initial":
-            code, message = (
-                "initial",
-                f"the guard of `{leaving[0]}` can be false, and then nothing starts",
-            )
-            fix = f"[*] --> {leaving[0].target.name}"
+            message = f"the guard of `{first}` can be false, and then nothing starts"
+            code, fix = "initial", f"[*] --> {first.target.name}"
         else:
-            code, message, fix = (
-                "gap",
-                f"the choice `{vertex.name}` can have no open branch",
-                f"{vertex.name} --> STATE : [else]",
-            )
-        yield finding(
-            code,
-            self._chart.name,
-            message + self._caveat(*guards) + self._unless_whole(witness),
-            leaving[0].place,
-            fix,
-            witness=witness,
-        )
+            message = f"the choice `{vertex.name}` can have no open branch"
+            code, fix = "gap", f"{vertex.name} --> STATE : [else]"
+        message += self._unknowns_note(*guards) + self._fraction_note(witness)
+        yield finding(code, self._chart.name, message, first.place, fix, witness=witness)
 
 
-def _equal(name: str, value: Value) -> Expr:
-    return Compare("=", Var(name), Const(value))
+def _evaluates_to(expr: Expr, value: bool = True) -> Expr:
+    """The condition that `expr` is defined and has `value`.
 
-
-def _holding(expr: Expr, value: bool = True) -> Expr:
-    """Where it has that value. As when it runs, one operand can decide beside an undefined one."""
+    As when it runs, one operand can decide beside an undefined one.
+    """
     match expr:
         case Not(operand) if may_fail(expr):
-            return _holding(operand, not value)
+            return _evaluates_to(operand, not value)
         case Gate("and" | "or" as kind, operands) if may_fail(expr):
             join = conjunction if value == (kind == "and") else disjunction
-            return join(*(_holding(operand, value) for operand in operands))
+            return join(*(_evaluates_to(operand, value) for operand in operands))
     return total(expr if value else Not(expr))

@@ -1,4 +1,4 @@
-"""Names that are used once, and are one slip away from another."""
+"""Finds likely misspellings: names that are used once, and are one typing slip from another."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
@@ -8,67 +8,56 @@ from casewright.core.expressions import names_in
 from casewright.core.misspellings import Spellings
 from casewright.model.results import Finding
 from casewright.model.statecharts.designs import Output
+from casewright.sources.statecharts.charts import Chart
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.system import System, event_name, place_of
 
-Where = tuple[str, Place]
+_Location = tuple[str, Place]
 
 
-def slips(system: System) -> Iterator[Finding]:
-    uses, first = Counter[str](), dict[str, Where]()
-    read: dict[str, Where] = {}
+def misspellings(system: System) -> Iterator[Finding]:
+    """The findings on states, events, messages and variables that may be misspelt."""
+    event_uses, event_places = Counter[str](), dict[str, _Location]()
+    reads: dict[str, _Location] = {}
     for chart in system.charts.values():
-        states = [vertex for vertex in chart.vertices if vertex.kind == "state"]
-        transitions = {
-            state: len(chart.leaving[state]) + len(chart.arriving[state]) for state in states
-        }
-        ends = (
-            state
-            for state in states
-            if not (chart.leaving[state] and chart.arriving[state]) and not chart.regions.get(state)
-        )
-        lonely = {e.name: (chart.name, e.place) for e in sorted(ends, key=transitions.__getitem__)}
-        yield from _slips("state", lonely, [state.name for state in states])
+        yield from _misspelt_states(chart)
         for transition in chart.transitions:
-            uses.update(system.events[transition])
-            first |= dict.fromkeys(system.events[transition], (chart.name, transition.place))
-            read |= dict.fromkeys(
-                names_in(system.guards[transition]), (chart.name, transition.place)
-            )
+            location = chart.name, transition.place
+            event_uses.update(system.events[transition])
+            event_places |= dict.fromkeys(system.events[transition], location)
+            reads |= dict.fromkeys(names_in(system.guards[transition]), location)
     sent = {message for message, _ in system.sent}
-    once = {
-        event: first[event] for event, count in uses.items() if count == 1 and event not in sent
-    }
-    yield from _slips("event", once, uses)
-    for chart, key, action in (
-        (c, k, a) for k, c in system.owners.items() for a in system.actions[k]
-    ):
-        if isinstance(action, Output) and system.charts.keys() - {chart.name}:
-            theirs = [
-                event for event, machines in system.listeners.items() if chart.name not in machines
-            ]
-            yield from _slips(
-                "message", {event_name(action.text): (chart.name, place_of(key))}, theirs
-            )
-    every = system.quantities.all
-    unset = {
-        n: at
-        for n, at in read.items()
-        if n in every and every[n].role == "input" and not every[n].declared
-    }
-    yield from _slips("variable", unset, every)
+    rare = (event for event, count in event_uses.items() if count == 1 and event not in sent)
+    yield from _near_misses("event", {event: event_places[event] for event in rare}, event_uses)
+    for site, chart in system.owners.items():
+        for action in system.actions[site]:
+            if isinstance(action, Output) and len(system.charts) > 1:
+                theirs = [event for event, by in system.listeners.items() if chart.name not in by]
+                output = {event_name(action.text): (chart.name, place_of(site))}
+                yield from _near_misses("message", output, theirs)
+    variables = system.quantities.all
+    inputs = {name for name, var in variables.items() if var.role == "input" and not var.declared}
+    unset = {name: location for name, location in reads.items() if name in inputs}
+    yield from _near_misses("variable", unset, variables)
 
 
-def _slips(kind: str, suspects: Mapping[str, Where], names: Collection[str]) -> Iterator[Finding]:
+def _misspelt_states(chart: Chart) -> Iterator[Finding]:
+    """The findings on simple states with no way in or no way out, and a name like another's."""
+    states = [vertex for vertex in chart.vertices if vertex.kind == "state"]
+    simple = (state for state in states if state not in chart.regions)
+    ends = [state for state in simple if not (chart.leaving[state] and chart.arriving[state])]
+    ends.sort(key=lambda state: len(chart.leaving[state]) + len(chart.arriving[state]))
+    suspects = {state.name: (chart.name, state.place) for state in ends}
+    return _near_misses("state", suspects, [state.name for state in states])
+
+
+def _near_misses(
+    kind: str, suspects: Mapping[str, _Location], names: Collection[str]
+) -> Iterator[Finding]:
     spellings = Spellings(names if suspects else ())
     named: set[str] = set()
     for name, (diagram, place) in suspects.items():
         if meant := next((other for other in spellings.meant_by(name) if other not in named), None):
             named.add(name)
-            yield finding(
-                "misspelling",
-                diagram,
-                f"the {kind} `{name}` may be a slip for `{meant}`",
-                place,
-                meant,
-            )
+            message = f"the {kind} `{name}` may be a slip for `{meant}`"
+            yield finding("misspelling", diagram, message, place, meant)

@@ -1,159 +1,111 @@
-"""Faults in how the vertices are joined."""
+"""Finds faults in how the vertices are joined: unreachable states and misused pseudostates."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from casewright.core.values import listed
 from casewright.model.results import Finding
 from casewright.model.statecharts.diagrams import HISTORIES, Region, Vertex
-from casewright.sources.statecharts.charts import Chart
+from casewright.sources.statecharts.charts import BRANCH_KINDS, Chart
 from casewright.sources.statecharts.lint.findings import finding
 
 _MOST_NAMED = 8
 
 
 def faults(chart: Chart) -> Iterator[Finding]:
+    """The findings on a machine that follow from its graph, whatever the guards say."""
     reach = Reach(chart)
-    for region, own in chart.children.items():
-        yield from _initial(chart, region, reach)
-        lost = [
-            each
-            for each in own
-            if each.kind == "state" and each.name and each not in reach.vertices
-        ]
+    for region, children in chart.children.items():
+        yield from _initial_faults(chart, region, reach)
+        states = (child for child in children if child.kind == "state" and child.name)
+        lost = [state for state in states if state not in reach.vertices]
         if lost and (not region.owner or region.owner in reach.vertices):
-            names = [f"`{each.name}`" for each in lost[:_MOST_NAMED]] + [
-                f"{len(lost) - _MOST_NAMED:,} more"
-            ] * bool(lost[_MOST_NAMED:])
-            message = f"no arrow leads from the start to {listed(names)}"
-            yield finding(
-                "unreachable",
-                chart.name,
-                message,
-                lost[0].place,
-                f"STATE --> {lost[0].name} : EVENT",
-            )
+            names = [f"`{state.name}`" for state in lost[:_MOST_NAMED]]
+            names += [f"{len(lost) - _MOST_NAMED:,} more"] if lost[_MOST_NAMED:] else []
+            message = f"no transition leads from the start to {listed(names)}"
+            fix = f"STATE --> {lost[0].name} : EVENT"
+            yield finding("unreachable", chart.name, message, lost[0].place, fix)
     for transition in chart.drawing.transitions:
+        name = transition.source.name
         if transition.source.kind == "final":
             message = f"`{transition}` leaves a final state, and is never taken"
-            yield finding(
-                "final",
-                chart.name,
-                message,
-                transition.place,
-                f"delete it, or write: state {transition.source.name}",
-                certain=True,
-            )
+            fix = f"delete it, or write: state {name}"
+            yield finding("final", chart.name, message, transition.place, fix, certain=True)
         elif transition.source.kind == "junction" and transition.label.triggers:
-            name = transition.source.name
             message = f"`{transition}` has a trigger after a junction, so {name} is read as a state"
-            fix = f"STATE --> {transition.source.name} : {' | '.join(transition.label.triggers)}"
+            fix = f"STATE --> {name} : {' | '.join(transition.label.triggers)}"
             yield finding("junction", chart.name, message, transition.place, fix, certain=True)
     for vertex in chart.vertices:
-        if vertex.kind in ("choice", "junction") and not chart.leaving[vertex]:
-            message = f"the {vertex.kind} `{vertex.name}` has no branch, so no arrow "
+        if vertex.kind in BRANCH_KINDS and not chart.leaving[vertex]:
+            message = f"the {vertex.kind} `{vertex.name}` has no branch, so no transition "
             message += "into it is ever taken"
-            yield finding(
-                "gap",
-                chart.name,
-                message,
-                vertex.place,
-                f"{vertex.name} --> STATE : [else]",
-                certain=True,
-            )
+            fix = f"{vertex.name} --> STATE : [else]"
+            yield finding("gap", chart.name, message, vertex.place, fix, certain=True)
 
 
-def _initial(chart: Chart, region: Region, reach: "Reach") -> Iterator[Finding]:
-    where, own = region.owner.name if region.owner else chart.name, chart.children[region]
-    if (
-        (first := chart.guessed.get(region))
-        and region in reach.started
-        and not chart.is_wrapper(region)
-    ):
-        message = f"{where} has no initial state, so it starts in `{first.name}`"
-        yield finding(
-            "initial", chart.name, message, (region.owner or first).place, f"[*] --> {first.name}"
-        )
-    starts = chart.starts[region]
+def _initial_faults(chart: Chart, region: Region, reach: "Reach") -> Iterator[Finding]:
+    fault, owner = partial(finding, "initial", chart.name), (region.owner or chart).name
+    first, starts = chart.assumed_initial.get(region), chart.initial_transitions[region]
+    if first and region in reach.started and not chart.is_wrapper(region):
+        message = f"{owner} has no initial state, so it starts in `{first.name}`"
+        yield fault(message, (region.owner or first).place, f"[*] --> {first.name}")
+    single_start = f"[*] --> {starts[0].target.name}"
     if starts[1:]:
-        targets = listed([f"`{each.target.name}`" for each in starts])
-        message = f"{where} has {len(starts)} initial arrows, to {targets}"
-        guarded = any(each.label.guard for each in starts)
-        fix = (
-            "state start <<choice>>\n[*] --> start"
-            if guarded
-            else f"[*] --> {starts[0].target.name}"
-        )
-        yield finding("initial", chart.name, message, starts[1].place, fix, certain=not guarded)
-    for transition in (each for each in starts if each.label.triggers):
-        message = f"`{transition}` has a trigger, but an initial arrow is taken at once"
-        yield finding(
-            "initial",
-            chart.name,
-            message,
-            transition.place,
-            str(replace(transition, label=transition.label._replace(triggers=()))),
-        )
-    for initial in (each for each in own if each.kind == "initial"):
+        targets = listed([f"`{start.target.name}`" for start in starts])
+        message = f"{owner} has {len(starts)} initial transitions, to {targets}"
+        guarded = any(start.label.guard for start in starts)
+        fix = "state start <<choice>>\n[*] --> start" if guarded else single_start
+        yield fault(message, starts[1].place, fix, certain=not guarded)
+    for start in starts:
+        if start.label.triggers:
+            message = f"`{start}` has a trigger, but an initial transition is taken at once"
+            fix = str(replace(start, label=start.label._replace(triggers=())))
+            yield fault(message, start.place, fix)
+    for initial in (child for child in chart.children[region] if child.kind == "initial"):
         if not chart.leaving[initial]:
-            message = f"an initial pseudostate of {where} has no arrow"
-            yield finding(
-                "initial",
-                chart.name,
-                message,
-                initial.place,
-                f"[*] --> {starts[0].target.name}",
-                certain=True,
-            )
+            message = f"an initial pseudostate of {owner} has no transition"
+            yield fault(message, initial.place, single_start, certain=True)
         for transition in chart.arriving[initial]:
             message = f"`{transition}` enters an initial pseudostate"
-            yield finding(
-                "initial",
-                chart.name,
-                message,
-                transition.place,
-                str(replace(transition, target=starts[0].target)),
-                certain=True,
-            )
+            fix = str(replace(transition, target=starts[0].target))
+            yield fault(message, transition.place, fix, certain=True)
 
 
 class Reach:
-    """What arrows lead to from the start, whatever their guards."""
+    """The vertices that transitions lead to from the start, whatever their guards."""
 
     def __init__(self, chart: Chart) -> None:
         self._chart, self._pending = chart, list[Vertex]()
         self.vertices: set[Vertex] = set()
         self.started: set[Region] = set()
-        """The regions that can be entered by their initial arrows."""
+        """The regions that can be entered by their initial transitions."""
         for region in chart.regions.get(None, ()):
             self._start(region)
         while self._pending:
             vertex = self._pending.pop()
             if vertex.kind in HISTORIES and not chart.leaving[vertex]:
                 self._start(vertex.region)
-            targets = [
-                each.target
-                for each in chart.leaving[vertex]
-                if not each.internal and vertex.kind != "final"
-            ]
-            for each in [targets] if vertex.kind == "fork" else ([target] for target in targets):
-                self._enter(each, vertex)
+            outgoing = [] if vertex.kind == "final" else chart.leaving[vertex]
+            targets = [transition.target for transition in outgoing if not transition.internal]
+            for together in [targets] if vertex.kind == "fork" else ([end] for end in targets):
+                self._enter(together, vertex)
 
     def _start(self, region: Region) -> None:
         if region not in self.started:
             self.started.add(region)
-            self._add([each.source for each in self._chart.starts[region]])
+            self._add([start.source for start in self._chart.initial_transitions[region]])
 
     def _add(self, vertices: Sequence[Vertex]) -> None:
         self._pending += [vertex for vertex in vertices if vertex not in self.vertices]
         self.vertices.update(vertices)
 
     def _enter(self, targets: Sequence[Vertex], source: Vertex) -> None:
-        line = [each for target in targets for each in target.lineage]
-        self._add(line)
-        aimed, around = {each.region for each in line}, source.lineage[1:]
-        for state in (each for each in line if each in targets or each not in around):
-            for region in (
-                each for each in self._chart.regions.get(state, ()) if each not in aimed
-            ):
-                self._start(region)
+        entered = [outer for target in targets for outer in target.lineage]
+        self._add(entered)
+        targeted, still_active = {state.region for state in entered}, source.lineage[1:]
+        for state in entered:
+            if state in targets or state not in still_active:
+                for region in self._chart.regions.get(state, ()):
+                    if region not in targeted:
+                        self._start(region)

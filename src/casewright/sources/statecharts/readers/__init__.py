@@ -12,98 +12,94 @@ from casewright.formats import xml_tree
 from casewright.model.statecharts.diagrams import Diagram, Machine
 from casewright.runtime.files import decode, read_bytes
 from casewright.sources.statecharts.readers import astah, mermaid, plantuml, scxml, xmi
-from casewright.sources.statecharts.readers.sketching import Line, too_deep
+from casewright.sources.statecharts.readers.builders import Line, too_deep
 
 _FENCE = re.compile(r"(`{3,}|~{3,}|:::)\s*\{?\.?([\w-]*).*")
 _COMMENT_END = re.compile("^-->|-->$")
-"""An arrow in a diagram that is commented out does not end the comment."""
+"""An arrow sign in a diagram that is commented out does not end the comment."""
 _MERMAID = re.compile(r"stateDiagram|sequenceDiagram")
-_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
 
 
 def read_diagrams(paths: Sequence[Path], encoding: str | None, log: Log) -> list[Diagram]:
-    """Each with a name of its own, and vertices with names too."""
+    """The diagrams in the files, with unique names. One that cannot be read is logged."""
     diagrams: list[Diagram] = []
     for path in dict.fromkeys(paths):
         with log.catching():
             before = len(diagrams), sum(diagnostic.severity == "error" for diagnostic in log)
-            for each in _read(path, encoding, log):
+            for diagram in _read_file(path, encoding, log):
                 with log.catching():
-                    diagrams.append(_named(each) if isinstance(each, Machine) else each)
+                    if isinstance(diagram, Machine):
+                        _name_vertices(diagram)
+                    diagrams.append(diagram)
             if before == (len(diagrams), sum(diagnostic.severity == "error" for diagnostic in log)):
-                raise refusal(
-                    "empty", "the file has no state machine or sequence diagram", Place(str(path))
-                )
+                message = "the file has no state machine or sequence diagram"
+                raise refusal("empty", message, Place(str(path)))
     written, taken = {diagram.name for diagram in diagrams}, set[str]()
     numbers = defaultdict[str, Iterator[int]](lambda: itertools.count(2))
-    for each in diagrams:
-        if each.name in taken:
-            numbered = (f"{each.name}_{number}" for number in numbers[each.name])
-            each.name = next(name for name in numbered if name not in written)
-        taken.add(each.name)
+    for diagram in diagrams:
+        if diagram.name in taken:
+            numbered = (f"{diagram.name}_{number}" for number in numbers[diagram.name])
+            diagram.name = next(name for name in numbered if name not in written)
+        taken.add(diagram.name)
     return diagrams
 
 
-def _read(path: Path, encoding: str | None, log: Log) -> Iterator[Diagram]:
+def _read_file(path: Path, encoding: str | None, log: Log) -> Iterator[Diagram]:
     data, place, name = read_bytes(path, log), Place(str(path)), path.stem
-    if path.suffix.lower() == ".asta":
+    if (suffix := path.suffix.lower()) == ".asta":
         return astah.read(data, place, log)
-    declared = _DECLARED.match(data)
+    declared = _XML_ENCODING.match(data)
     text = decode(data, place, encoding or (declared[1].decode() if declared else None), log)
-    if path.suffix.lower() in (".md", ".markdown"):
-        return _fenced(lines_of(text, place), name, log)
+    if suffix in (".md", ".markdown"):
+        return _read_markdown(lines_of(text, place), name, log)
     if not text.lstrip("\ufeff \t\r\n").startswith("<") or "@startuml" in text:
-        return _textual(
-            lines_of(text, place), name, log, path.suffix.lower() in (".mmd", ".mermaid")
-        )
+        return _read_text(lines_of(text, place), name, log, suffix in (".mmd", ".mermaid"))
     root = xml_tree.parse(text, place)
     return iter([scxml.read(root, name)]) if root.tag == "scxml" else xmi.read(root, name, log)
 
 
 def lines_of(text: str, place: Place) -> list[Line]:
-    lines = []
-    for number, raw in enumerate(re.split(r"\r\n?|\n", text), 1):
-        at = Place(place.file, number, len(raw) - len(raw.lstrip()) + 1)
-        lines.append((at, raw.strip()))
-    return lines
+    """The lines of a file, stripped, each with the place of its first character."""
+    return [
+        (Place(place.file, number, len(raw) - len(raw.lstrip()) + 1), raw.strip())
+        for number, raw in enumerate(re.split(r"\r\n?|\n", text), 1)
+    ]
 
 
-def _textual(lines: Sequence[Line], name: str, log: Log, is_mermaid: bool) -> Iterator[Diagram]:
-    for place, _ in (line for line in lines if len(line[1]) > limits.LINE_CHARACTERS):
-        raise refusal(
-            "too-large",
-            f"the line has more than {limits.LINE_CHARACTERS:,} characters",
-            place,
-            "split it",
-        )
+def _read_text(lines: Sequence[Line], name: str, log: Log, is_mermaid: bool) -> Iterator[Diagram]:
+    for place, text in lines:
+        if len(text) > limits.LINE_CHARACTERS:
+            message = f"the line has more than {limits.LINE_CHARACTERS:,} characters"
+            raise refusal("too-large", message, place, "split it")
     if not any(text.lower().startswith("@startuml") for _, text in lines):
         is_mermaid |= any(_MERMAID.match(text) for _, text in lines)
     return (mermaid.read if is_mermaid else plantuml.read)(lines, name, log)
 
 
-def _fenced(lines: Sequence[Line], name: str, log: Log) -> Iterator[Diagram]:
+def _read_markdown(lines: Sequence[Line], name: str, log: Log) -> Iterator[Diagram]:
     rest = iter([(place, re.sub(r"^(>\s*)+", "", text)) for place, text in lines])
     for place, text in rest:
         is_open = text.startswith("<!--") and "-->" not in text
-        if is_open and not any(_COMMENT_END.search(each) for _, each in rest):
+        if is_open and not any(_COMMENT_END.search(line) for _, line in rest):
             log.warn("skipped", "this comment is never closed, so the rest is not read", place)
         if not (fence := _FENCE.fullmatch(text)):
             continue
         mark, language = fence[1], fence[2].lower()
-        inside = _until(mark, rest)
+        inside = _up_to_fence(mark, rest)
         if language in ("mermaid", "plantuml", "puml", "uml") or any(
-            t.startswith("@startuml") for _, t in inside
+            line.startswith("@startuml") for _, line in inside
         ):
             with log.catching():
-                yield from _textual(inside, name, log, language == "mermaid")
+                yield from _read_text(inside, name, log, language == "mermaid")
 
 
-def _until(mark: str, lines: Iterator[Line]) -> list[Line]:
+def _up_to_fence(mark: str, lines: Iterator[Line]) -> list[Line]:
     return [*itertools.takewhile(lambda line: not line[1].startswith(mark), lines)]
 
 
-def _named(machine: Machine) -> Machine:
-    """With names for the vertices that have none."""
+def _name_vertices(machine: Machine) -> None:
+    """Numbers the vertices that have no name, and refuses those that are nested too deep."""
     numbers = Counter[str]()
     for vertex in machine.vertices:
         if len(vertex.lineage) > limits.DIAGRAM_NESTING + 1:
@@ -111,4 +107,3 @@ def _named(machine: Machine) -> Machine:
         if not vertex.name:
             numbers[vertex.kind] += 1
             vertex.name = f"{vertex.kind.replace(' ', '_')}{numbers[vertex.kind]}"
-    return machine

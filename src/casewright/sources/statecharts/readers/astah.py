@@ -1,4 +1,4 @@
-"""astah's project files: a zip of one stream of Java objects, whose fields are read by name."""
+"""Reads astah's project files: a zip of one stream of Java objects, with fields found by name."""
 
 import io
 import zipfile
@@ -15,20 +15,20 @@ from casewright.model.statecharts.diagrams import (
     Diagram,
     Fragment,
     Interaction,
-    Kind,
     Machine,
     Message,
+    MessageSort,
     Operand,
     Reference,
     Region,
     Remark,
-    Sort,
     Transition,
     Vertex,
+    VertexKind,
 )
-from casewright.sources.statecharts.readers.labels import label_of, one_line
-from casewright.sources.statecharts.readers.sketching import too_deep
-from casewright.sources.statecharts.readers.xmi import PSEUDOSTATES
+from casewright.sources.statecharts.readers.builders import too_deep
+from casewright.sources.statecharts.readers.labels import label_from_fields, one_line
+from casewright.sources.statecharts.readers.xmi import PSEUDOSTATES, behaviours_by_role
 
 _SPLIT = "save the diagrams in a project of their own"
 _MAGIC = bytes.fromhex("aced0005")
@@ -38,22 +38,19 @@ _CREATE, _REPLY, _STOP, _DESTROY = 0, 2, 4, 6
 
 
 def _get(start: Any, path: str) -> Any:
+    """The value at a dotted path of fields, or None if one is missing."""
     for name in path.split("."):
         start = start.fields.get(name) if isinstance(start, Object) else None
     return start
 
 
 def _members(start: Any, path: str) -> list[Object]:
-    found = _get(start, path)
-    return (
-        [member for member in found.members if isinstance(member, Object)]
-        if isinstance(found, Object)
-        else []
-    )
+    members = value.members if isinstance(value := _get(start, path), Object) else []
+    return [member for member in members if isinstance(member, Object)]
 
 
 def _text(start: Any, path: str) -> str:
-    return found.strip() if isinstance(found := _get(start, path), str) else ""
+    return value.strip() if isinstance(value := _get(start, path), str) else ""
 
 
 def _name(start: Any, path: str = "") -> str:
@@ -61,17 +58,17 @@ def _name(start: Any, path: str = "") -> str:
 
 
 def read(data: bytes, place: Place, log: Log) -> Iterator[Diagram]:
-    elements = [each for root in _contents(data, place) for each in _members(root, "store")]
+    """The state machines and then the sequence diagrams of a project, each in order of name."""
+    elements = [element for root in _contents(data, place) for element in _members(root, "store")]
     machines = [element for element in elements if element.kind == "UStateMachineImp"]
     sequences = [element for element in elements if element.kind == "USequenceDiagramImp"]
-    for machine in sorted(machines, key=lambda each: (_title(each), _text(each, "id"))):
+    for machine in sorted(machines, key=lambda item: (_title(item), _text(item, "id"))):
         with log.catching():
-            yield _MachineReader(machine, replace(place, sheet=_title(machine))).machine
-    for sequence in sorted(sequences, key=lambda each: (_name(each), _text(each, "id"))):
+            yield _AstahMachineReader(machine, replace(place, sheet=_title(machine))).machine
+    for sequence in sorted(sequences, key=lambda item: (_name(item), _text(item, "id"))):
         with log.catching():
-            yield _InteractionReader(
-                sequence, replace(place, sheet=one_line(_name(sequence)))
-            ).interaction
+            title = one_line(_name(sequence))
+            yield _AstahInteractionReader(sequence, replace(place, sheet=title)).interaction
 
 
 def _contents(data: bytes, place: Place) -> list[Any]:
@@ -89,88 +86,70 @@ def _contents(data: bytes, place: Place) -> list[Any]:
         raise refusal("too-large", message, place, _SPLIT) from None
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, Malformed) as error:
         why = error if isinstance(error, Malformed) else "it is no zip of an EntityStore"
-        raise refusal(
-            "file", f"this is not an astah project: {why}", place, "save it again"
-        ) from None
+        message = f"this is not an astah project: {why}"
+        raise refusal("file", message, place, "save it again") from None
 
 
 def _title(machine: Any) -> str:
-    return (
-        one_line(_name(machine, "diagram") or _name(machine) or _name(machine, "context"))
-        or "Machine"
-    )
+    name = _name(machine, "diagram") or _name(machine) or _name(machine, "context")
+    return one_line(name) or "Machine"
 
 
-class _MachineReader:
+class _AstahMachineReader:
     def __init__(self, element: Object, place: Place) -> None:
         self.machine, self._place = Machine(_title(element), place), place
         self._vertices: dict[Object, Vertex] = {}
         self._contents(_get(element, "top"), None, 0)
-        for each in _members(element, "transition"):
-            source, target = (self._vertices.get(_get(each, end)) for end in ("source", "target"))
+        for edge in _members(element, "transition"):
+            source, target = (self._vertices.get(_get(edge, end)) for end in ("source", "target"))
             if not (source and target):
-                raise refusal(
-                    "unknown-name",
-                    "a transition has an end that is not in its diagram",
-                    place,
-                    "redraw it",
-                )
-            self._transition(each, source, target, internal=False)
+                message = "a transition has an end that is not in its diagram"
+                raise refusal("unknown-name", message, place, "redraw it")
+            self._transition(edge, source, target, internal=False)
 
     def _contents(self, state: Any, owner: Vertex | None, depth: int) -> None:
         if depth > limits.DIAGRAM_NESTING:
             raise too_deep(self._place)
         regions = _members(state, "subvertex") if _get(state, "isOrthogonal") else [state]
         for number, region in enumerate(regions):
-            for each in _members(region, "subvertex"):
-                if each not in self._vertices:
-                    self._contents(each, self._vertex(each, Region(owner, number)), depth + 1)
+            for child in _members(region, "subvertex"):
+                if child not in self._vertices:
+                    self._contents(child, self._vertex(child, Region(owner, number)), depth + 1)
 
     def _vertex(self, element: Object, region: Region) -> Vertex:
-        kinds: dict[str, Kind] = {"UFinalStateImp": "final", "UStubStateImp": "entry point"}
+        kinds: dict[str, VertexKind] = {"UFinalStateImp": "final", "UStubStateImp": "entry point"}
         kind, label = kinds.get(element.kind, "state"), _text(element, "kind.label")
         if element.kind == "UPseudostateImp":
             if label not in PSEUDOSTATES:
-                raise refusal(
-                    "unsupported",
-                    f"'{label}' is no known kind of pseudostate",
-                    self._place,
-                    "export it as XMI",
-                )
+                message = f"'{label}' is no known kind of pseudostate"
+                raise refusal("unsupported", message, self._place, "export it as XMI")
             kind = PSEUDOSTATES[label]
         if element.kind == "UStubStateImp" and _members(element, "outgoing"):
             kind = "exit point"
         # Pseudostates have automatic names, which the picture does not show.
         shown = kind in ("state", "entry point", "exit point")
         name = one_line(_name(element)) if shown else MARKS.get(kind, "")
-        vertex = self._vertices[element] = Vertex(
-            _text(element, "id"), name, kind, region, self._place
-        )
+        vertex = Vertex(_text(element, "id"), name, kind, region, self._place)
+        self._vertices[element] = vertex
         self.machine.vertices.append(vertex)
-        for role, texts in (
-            ("entry", vertex.entry),
-            ("doActivity", vertex.do),
-            ("exit", vertex.exit),
-        ):
+        for role, texts in behaviours_by_role(vertex).items():
             texts += filter(None, [_name(element, role)])
         if element.kind == "USubmachineStateImp":
             vertex.submachine = _title(inner) if (inner := _get(element, "submachine")) else ""
-        for each in _members(element, "internalTransitions"):
-            self._transition(each, vertex, vertex, internal=True)
+        for transition in _members(element, "internalTransitions"):
+            self._transition(transition, vertex, vertex, internal=True)
         return vertex
 
     def _transition(
         self, element: Object, source: Vertex, target: Vertex, *, internal: bool
     ) -> None:
-        label = label_of(
-            self.machine.place, *(_name(element, role) for role in ("trigger", "guard", "effect"))
-        )
+        fields = (_name(element, role) for role in ("trigger", "guard", "effect"))
+        label = label_from_fields(self._place, *fields)
         if internal and label.action == "defer":
             source.defers += label.triggers
         else:
-            self.machine.transitions.append(
-                Transition(source, target, label, self._place, internal)
-            )
+            transition = Transition(source, target, label, self._place, internal)
+            self.machine.transitions.append(transition)
 
 
 def _lifeline(role: Any) -> str | None:
@@ -179,34 +158,30 @@ def _lifeline(role: Any) -> str | None:
     return one_line(":".join(filter(None, (_name(role), _name(role, "base"))))) or "unnamed"
 
 
-def _height(drawn: Object) -> float:
+def _y_position(drawn: Object) -> float:
     points = _members(drawn, "allPoints")
     return float(_get(points[0], "y") if points else _get(drawn, "location.y") or 0)
 
 
-class _InteractionReader:
-    """The order of the steps is that of the picture."""
+class _AstahInteractionReader:
+    """Reads a sequence diagram, whose steps are in the order of their positions in the picture."""
 
     def __init__(self, diagram: Object, place: Place) -> None:
         self.interaction, self._place = Interaction(place.sheet or "Sequence", place), place
         self._operands: dict[Object, Operand] = {}
-        drawn = _members(diagram, "presentation")
-        roles = sorted(
-            (e for e in drawn if e.kind == "ClassifierRolePresentation"),
-            key=lambda e: _get(e, "location.x") or 0,
-        )
-        self.interaction.lifelines += filter(
-            None, (_lifeline(_get(role, "model")) for role in roles)
-        )
-        for each in sorted(drawn, key=_height):
-            model = _get(each, "model")
-            if each.kind == "MessagePresentation":
+        shapes = _members(diagram, "presentation")
+        roles = [shape for shape in shapes if shape.kind == "ClassifierRolePresentation"]
+        roles.sort(key=lambda role: _get(role, "location.x") or 0)
+        lifelines = (_lifeline(_get(role, "model")) for role in roles)
+        self.interaction.lifelines += filter(None, lifelines)
+        for shape in sorted(shapes, key=_y_position):
+            model = _get(shape, "model")
+            if shape.kind == "MessagePresentation":
                 self._message(model)
             elif isinstance(model, Object) and model.kind == "UInteractionUseImp":
                 name = _name(model, "refersTo.diagram") or _name(model, "refersTo") or _name(model)
-                self._operand(_get(model, "enclosingOperand")).steps.append(
-                    Reference(one_line(name), place)
-                )
+                operand = self._operand(_get(model, "enclosingOperand"))
+                operand.steps.append(Reference(one_line(name), place))
             elif isinstance(model, Object) and model.kind == "UStateInvariantImp":
                 self._remark("state invariant", _name(model))
 
@@ -214,48 +189,35 @@ class _InteractionReader:
         self.interaction.remarks.append(Remark(notation, element, self._place))
 
     def _operand(self, element: Any, depth: int = 0) -> Operand:
-        """A fragment takes its place when the first step inside it does."""
+        """The operand that an element stands for. Its fragment is placed on first use."""
         if not (owner := _get(element, "enclosingFragment")):
             return self.interaction.body
         if depth > limits.DIAGRAM_NESTING:
             raise too_deep(self._place)
         if element not in self._operands:
-            own = {
-                e: Operand(one_line(_name(e, "guard")))
-                for e in (*_members(owner, "operands"), element)
-            }
-            outer = self._operand(_get(owner, "enclosingOperand"), depth + 1)
-            outer.steps.append(
-                Fragment(_text(owner, "operator.label"), self._place, [*own.values()])
-            )
-            self._operands |= own
+            members = (*_members(owner, "operands"), element)
+            operands = {member: Operand(one_line(_name(member, "guard"))) for member in members}
+            fragment = Fragment(_text(owner, "operator.label"), self._place, [*operands.values()])
+            self._operand(_get(owner, "enclosingOperand"), depth + 1).steps.append(fragment)
+            self._operands |= operands
         return self._operands[element]
 
     def _message(self, model: Any) -> None:
-        sort, (sender, receiver) = (
-            _get(model, "action.actionType"),
-            (_lifeline(_get(model, e)) for e in ("sender", "receiver")),
-        )
-        if sort == _STOP:
+        action = _get(model, "action.actionType")
+        sender, receiver = (_lifeline(_get(model, end)) for end in ("sender", "receiver"))
+        if action == _STOP:
             return self._remark("stop", receiver or sender or "")
         text = one_line(_name(model, "action.operation") or _name(model))
-        if arguments := [
-            *filter(
-                None,
-                (_text(e, "value.body.body") for e in _members(model, "action.actualArgument")),
-            )
-        ]:
+        actuals = _members(model, "action.actualArgument")
+        if arguments := [*filter(None, (_text(actual, "value.body.body") for actual in actuals))]:
             text += f"({', '.join(arguments)})"
-        if sort in (_CREATE, _DESTROY):
-            self._remark("create" if sort == _CREATE else "destroy", text)
-        waits: Sort = (
-            "asynchronous"
-            if sort in (_CREATE, _DESTROY) or _get(model, "action.asynchronous")
-            else "synchronous"
-        )
-        step: Message | Fragment = Message(
-            sender, receiver, text, "reply" if sort == _REPLY else waits, self._place
-        )
+        sort: MessageSort = "asynchronous" if _get(model, "action.asynchronous") else "synchronous"
+        if action in (_CREATE, _DESTROY):
+            self._remark("create" if action == _CREATE else "destroy", text)
+            sort = "asynchronous"
+        elif action == _REPLY:
+            sort = "reply"
+        step: Message | Fragment = Message(sender, receiver, text, sort, self._place)
         if guard := one_line(_name(model, "guard")):
             step = Fragment("opt", self._place, [Operand(guard, [step])])
         return self._operand(_get(model, "operand")).steps.append(step)

@@ -1,4 +1,4 @@
-"""Splits the text on an arrow into trigger, guard and action."""
+"""Splits the label of a transition into triggers, guard and action."""
 
 import re
 from collections.abc import Iterator
@@ -22,8 +22,8 @@ _COMMENT = re.compile(
 """`//` may divide, if one word follows it, or a connective, or the end of a bracket."""
 
 
-def plain(text: str) -> str:
-    """Without the marks that only say how to draw it."""
+def without_markup(text: str) -> str:
+    """The text without PlantUML's and Mermaid's styling, and with their line breaks as newlines."""
     return _BREAK.sub("\n", _MARKUP.sub("", text)).strip()
 
 
@@ -31,27 +31,29 @@ def uncommented(text: str) -> str:
     return _COMMENT.sub(lambda match: match[1] or " ", text).strip()
 
 
-def literal(text: str) -> str:
-    """With each `<U+005B>` as its character, once that can no longer be taken for a sign."""
+def unescaped(text: str) -> str:
+    """The text with each `<U+005B>` as its character. Call it after splitting at brackets."""
     return re.sub(r"<U\+([0-9A-Fa-f]{4})>", lambda match: chr(int(match[1], 16)), text)
 
 
-def shown(text: str) -> str:
-    return literal(one_line(plain(text)))
+def display_text(text: str) -> str:
+    """A title or message as the picture shows it, on one line."""
+    return unescaped(one_line(without_markup(text)))
 
 
 def outside_brackets(text: str) -> Iterator[tuple[int, str]]:
-    """The characters that are in no bracket or quotation, an opening bracket included."""
+    """Yields (index, character) for the text outside brackets and quotes, and opening brackets."""
     depth = 0
-    for at, character in enumerate(_QUOTED.sub(lambda m: "_" * len(m[0]), fold(text))):
+    for index, character in enumerate(_QUOTED.sub(lambda match: "_" * len(match[0]), fold(text))):
         if depth == 0:
-            yield at, character
+            yield index, character
         depth = max(0, depth + (character in "([{") - (character in ")]}"))
 
 
 def split(text: str, separators: str) -> list[str]:
-    cuts = [-1, *(at for at, each in outside_brackets(text) if each in separators), len(text)]
-    return [part for a, b in pairwise(cuts) if (part := text[a + 1 : b].strip())]
+    """The non-empty parts of a text, cut at those `separators` that are outside brackets."""
+    cuts = [-1, *(index for index, char in outside_brackets(text) if char in separators), len(text)]
+    return [part for start, end in pairwise(cuts) if (part := text[start + 1 : end].strip())]
 
 
 def one_line(text: str) -> str:
@@ -59,14 +61,14 @@ def one_line(text: str) -> str:
 
 
 def triggers_in(text: str) -> tuple[str, ...]:
-    """`A | B` is two. So is `A, B`, where both are single words."""
+    """The triggers in a text. `A | B` is two, and so is `A, B` where both are single words."""
     listed = split(text, "|,")
-    parts = listed if all(re.fullmatch(r"[\w.-]+", each) for each in listed) else split(text, "|")
+    parts = listed if all(re.fullmatch(r"[\w.-]+", word) for word in listed) else split(text, "|")
     return (*dict.fromkeys(map(one_line, parts)),)
 
 
-def label_of(place: Place, trigger: str = "", guard: str = "", action: str = "") -> Label:
-    """From parts that a tool keeps apart."""
+def label_from_fields(place: Place, trigger: str = "", guard: str = "", action: str = "") -> Label:
+    """The label of a transition whose tool keeps trigger, guard and action in separate fields."""
     if not (guard or action) and re.search(r"\[.*\]|/", trigger):  # All typed into the first field.
         return parse_label(trigger, place)
     guard = one_line(uncommented(guard))
@@ -75,21 +77,28 @@ def label_of(place: Place, trigger: str = "", guard: str = "", action: str = "")
 
 
 def parse_label(text: str, place: Place) -> Label:
+    """Splits `trigger [guard] / action`. Raises `InputError` if the guard is not closed."""
     triggers, guard, action = _parts(text, place)
-    return Label((*map(literal, triggers),), guard and literal(guard), action and literal(action))
+    return Label(
+        (*map(unescaped, triggers),), guard and unescaped(guard), action and unescaped(action)
+    )
 
 
 def _parts(text: str, place: Place) -> Label:
-    marks = [*outside_brackets(text := uncommented(plain(text)))]
-    inside = {each.start() + 1 for each in re.finditer(r"\bI/O\b", text)}
-    end = next((at for at, each in marks if each in "/^" and at not in inside), len(text))
+    top = [*outside_brackets(text := uncommented(without_markup(text)))]
+    io_slashes = {match.start() + 1 for match in re.finditer(r"\bI/O\b", text)}
+    end = next(
+        (index for index, char in top if char in "/^" and index not in io_slashes), len(text)
+    )
     head, action = text[:end], text[end:].lstrip("/／")
-    indexes = {each.start() for each in re.finditer(r"(?<=\w)\[[0-9]+\]", text)}
-    openings = (at for at, each in marks if each == "[" and at < end and at not in indexes)
+    subscripts = {match.start() for match in re.finditer(r"(?<=\w)\[[0-9]+\]", text)}
+    openings = (
+        index for index, char in top if char == "[" and index < end and index not in subscripts
+    )
     opening = next(openings, None)
     if opening is None:
         return Label(triggers_in(head), None, action.strip() or None)
-    after = next((at for at, _ in marks if at > opening), len(text))
+    after = next((index for index, _ in top if index > opening), len(text))
     if "]" not in fold(text[opening:after]):
         raise refusal("syntax", f"the guard is not closed: {one_line(text)[:80]}", place, "add a ]")
     guard = one_line(text[opening + 1 : after]).removesuffix("]").removesuffix("］").strip()

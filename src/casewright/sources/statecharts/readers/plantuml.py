@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from casewright.core.diagnostics import Log
 from casewright.model.statecharts.diagrams import Diagram
 from casewright.sources.statecharts.readers import plantuml_sequences, plantuml_states
-from casewright.sources.statecharts.readers.labels import shown
-from casewright.sources.statecharts.readers.sketching import Line, unreadable
+from casewright.sources.statecharts.readers.builders import Line, unreadable
+from casewright.sources.statecharts.readers.labels import display_text
 
 _START = re.compile(r'(?i)@startuml\b[\s(]*(?:id=)?"?(.*?)[")]*')
 _COMMENT_START = re.compile(r"(?<!')/'")
@@ -32,25 +32,25 @@ _DECORATION = re.compile(
     r"|(left to right|top to bottom) direction|allow_?mixing"
     r"|!(theme|pragma)\b.*|<style>.*</style>"
 )
-_OF_STATES = re.compile(
+_STATE_SYNTAX = re.compile(
     r"(?i)^state\s|\[\*\]|\[H\*?\]|-(left|right|up|down|[lrud])-+>|^hide empty desc"
 )
-_OF_OTHERS = re.compile(
+_OTHER_SYNTAX = re.compile(
     r"(?i)(abstract |class |interface |enum |component |usecase |node |package "
     r"|object |rectangle |start$|:.*;$|\(\*\)|robust |concise )\s*+(?![-<:])"
 )
 
 
 def read(lines: Sequence[Line], name: str, log: Log) -> Iterator[Diagram]:
-    """`name` is for a diagram that has none. One with an error does not stop the others."""
-    starts = [at for at, (_, text) in enumerate(lines) if _START.fullmatch(text)]
+    """The diagrams of a text; an untitled one is called `name`. An error costs only its own."""
+    starts = [index for index, (_, text) in enumerate(lines) if _START.fullmatch(text)]
     for start, end in zip(starts or [0], [*starts[1:], len(lines)], strict=True):
-        own = lines[start:end]
-        last = next(
-            (at for at, (_, text) in enumerate(own) if text.lower().startswith("@enduml")), None
+        block = lines[start:end]
+        ends = (
+            index for index, (_, text) in enumerate(block) if text.lower().startswith("@enduml")
         )
         with log.catching():
-            if own and (diagram := _diagram(own[:last], name, log)):
+            if block and (diagram := _diagram(block[: next(ends, None)], name, log)):
                 yield diagram
 
 
@@ -59,19 +59,18 @@ def _diagram(lines: Sequence[Line], name: str, log: Log) -> Diagram | None:
     whole = [*_uncommented(lines[bool(opening) :])]
     titles, body = list[str](), list[Line]()
     for line in _without_blocks(whole):
-        if title := re.fullmatch(r"(?i)title\s++(?![-<])\W?(.*?)\"?|title:(.*)", line[1]):
-            titles.append(shown(line[1][6:]).strip('"'))
+        if re.fullmatch(r"(?i)title\s++(?![-<])\W?(.*?)\"?|title:(.*)", line[1]):
+            titles.append(display_text(line[1][6:]).strip('"'))
         elif line[1].startswith("!") and not _DECORATION.fullmatch(line[1]):
             message = f"'{line[1].split()[0]}' is not followed, so what it would add is not read"
-            log.warn(
-                "skipped", message, line[0], "if it holds more than styles, write that out here"
-            )
-        elif not (title or _DECORATION.fullmatch(line[1])):
+            hint = "if it holds more than styles, write that out here"
+            log.warn("skipped", message, line[0], hint)
+        elif not _DECORATION.fullmatch(line[1]):
             body.append(line)
-    name = (opening and shown(opening[1])) or next(iter(titles), name)
-    if any(_OF_STATES.search(text.partition(":")[0]) for _, text in whole):
+    name = (opening and display_text(opening[1])) or next(iter(titles), name)
+    if any(_STATE_SYNTAX.search(text.partition(":")[0]) for _, text in whole):
         return plantuml_states.read(body, name, place)
-    if not body or any(_OF_OTHERS.match(text) for _, text in body):
+    if not body or any(_OTHER_SYNTAX.match(text) for _, text in body):
         log.warn("skipped", f"{name} is neither a state machine nor a sequence diagram", place)
         return None
     if any(re.match(r"\w+\s*:", text) for _, text in body):
@@ -80,6 +79,7 @@ def _diagram(lines: Sequence[Line], name: str, log: Log) -> Diagram | None:
 
 
 def _uncommented(lines: Sequence[Line]) -> Iterator[Line]:
+    """The lines without comments, and with each that ends in a backslash joined to the next."""
     opened, held = None, list[Line]()
     for place, text in lines:
         if not opened and text.startswith("'"):
@@ -97,6 +97,7 @@ def _uncommented(lines: Sequence[Line]) -> Iterator[Line]:
 
 
 def _without_blocks(lines: Sequence[Line]) -> Iterator[Line]:
+    """The lines outside notes, legends, styles and macro definitions."""
     rest = iter(lines)
     for line in rest:
         closing = next((end for start, end in _BLOCKS if start.fullmatch(line[1])), None)
@@ -105,9 +106,8 @@ def _without_blocks(lines: Sequence[Line]) -> Iterator[Line]:
             continue
         depth = 1
         for _, text in rest:
-            depth += (text.endswith("{") and bool(closing.fullmatch("}"))) - bool(
-                closing.fullmatch(text)
-            )
+            depth += text.endswith("{") and bool(closing.fullmatch("}"))
+            depth -= bool(closing.fullmatch(text))
             if not depth:
                 break
         else:

@@ -1,11 +1,12 @@
-"""The statements of a PlantUML sequence diagram."""
+"""Reads the statements of a PlantUML sequence diagram."""
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from casewright.core.diagnostics import Place
-from casewright.model.statecharts.diagrams import Interaction
-from casewright.sources.statecharts.readers.sketching import InteractionSketch, Line, unreadable
+from casewright.model.statecharts.diagrams import Interaction, MessageSort
+from casewright.sources.statecharts.readers.builders import InteractionBuilder, Line, unreadable
 
 _PART = r'"[^"]+"|[\w.@]+'
 _KINDS = "participant|actor|boundary|control|entity|database|collections|queue"
@@ -28,69 +29,66 @@ _DECORATION = re.compile(
 
 
 def read(lines: Sequence[Line], name: str, place: Place) -> Interaction:
-    reader, rest = _Reader(name, place), iter(lines)
+    reader, rest = _PlantUmlSequenceReader(name, place), iter(lines)
     for line in rest:
         reader.statement(line, rest)
-    return reader.sketch.finish()
+    return reader.builder.finish()
 
 
-class _Reader:
+class _PlantUmlSequenceReader:
     def __init__(self, name: str, place: Place) -> None:
-        self.sketch = InteractionSketch(name, place)
+        self.builder = InteractionBuilder(name, place)
         self._calls: list[tuple[str | None, str | None]] = []
-        """Those that no reply has answered, for `return`."""
+        """The caller and callee of each call that no reply has answered, for `return`."""
         self._active: list[tuple[str | None, str | None]] = []
-        """Those that started an activation that has not ended. `return` ends the last."""
+        """The calls that started an activation that has not ended. `return` ends the last."""
         self._created: set[str] = set()
 
     def statement(self, line: Line, rest: Iterator[Line]) -> None:
-        (place, text), sketch = line, self.sketch
+        (place, text), builder = line, self.builder
         word, _, tail = text.partition(" ")
         if (message := _MESSAGE.fullmatch(text)) and (message["back"] or message["forward"]):
             self._message(message, place)
         elif lifeline := _LIFELINE.fullmatch(text):
             created, first, second, more = lifeline.groups()
-            title, id = (
-                (second, first) if second and second.startswith('"') else (first, second or first)
-            )
-            sketch.lifeline(id, title.strip('"'))
+            id = self._declare(first, second or first)
             self._created |= {id} if created else set()
             if more.strip() == "[":
-                _until(rest, r"\]")
+                _text_up_to(rest, r"\]")
         elif fragment := _FRAGMENT.fullmatch(text):
             operator = fragment[1].lower().removesuffix("2")
-            sketch.open(
-                None if operator in ("group", "box", "partition") else operator, fragment[2], place
-            )
+            decorates = operator in ("group", "box", "partition")
+            builder.open(None if decorates else operator, fragment[2], place)
         elif word.lower() in ("else", "also"):
-            sketch.next_operand(tail, line)
+            builder.next_operand(tail, line)
         elif word.lower() in ("end", "endbox"):
-            sketch.close(line)
+            builder.close(line)
         elif word.lower() == "ref":
-            sketch.refer(text.partition(":")[2] or _until(rest, r"end(\s*ref)?"), place)
+            builder.refer(text.partition(":")[2] or _text_up_to(rest, r"end(\s*ref)?"), place)
         elif word.lower() == "activate":
             self._active += self._calls[-1:]
         elif word.lower() == "deactivate":
             del self._active[-1:]
         elif word.lower() == "return" and (self._active or self._calls):
             caller, callee = (self._active or self._calls).pop()
-            sketch.send(callee, caller, tail, "reply", place)
+            builder.send(callee, caller, tail, "reply", place)
         elif word.lower() == "destroy":
-            sketch.remark("stop", tail, place)
+            builder.remark("stop", tail, place)
         elif not _DECORATION.fullmatch(text):
             raise unreadable(line, "write A -> B : message; a state diagram needs [*] or 'state'")
 
+    def _declare(self, first: str, second: str) -> str:
+        """Adds the lifeline `first as second`, either of which may be its title; returns its id."""
+        title, id = (second, first) if second.startswith('"') else (first, second)
+        self.builder.lifeline(id, title.strip('"'))
+        return id
+
     def _message(self, match: re.Match[str], place: Place) -> None:
-        left, right, sketch = match["left"], match["right"], self.sketch
+        left, right, builder = match["left"], match["right"], self.builder
         if left:
-            sketch.lifeline(left)
+            builder.lifeline(left)
         if match["alias"]:
-            title, right = (
-                (match["alias"], right)
-                if match["alias"].startswith('"')
-                else (right, match["alias"])
-            )
-            sketch.lifeline(right, title.strip('"'))
+            right = self._declare(right, match["alias"])
         sender, receiver = (left, right) if match["forward"] else (right, left)
         text, head = match["text"] or "", match["forward"] or match["back"]
         if "--" in match["marks"]:
@@ -100,24 +98,19 @@ class _Reader:
         creates = "**" in match["marks"] or receiver in self._created
         if creates or "!!" in match["marks"]:
             self._created.discard(receiver)
-            sketch.remark("create" if creates else "destroy", text.strip(), place)
-            sketch.send(sender, receiver, text, "asynchronous", place)
+            builder.remark("create" if creates else "destroy", text.strip(), place)
+            sort: MessageSort = "asynchronous"
         elif re.sub(r"\[.*\]", "", match["shaft"]) != "-":
-            self._calls = (
-                self._calls[:-1] if self._calls[-1:] == [(receiver, sender)] else self._calls
-            )
-            sketch.send(sender, receiver, text, "reply", place)
+            if self._calls[-1:] == [(receiver, sender)]:
+                self._calls.pop()
+            sort = "reply"
         else:
             self._calls.append((sender, receiver))
-            sketch.send(
-                sender, receiver, text, "asynchronous" if head[1:] else "synchronous", place
-            )
+            sort = "asynchronous" if head[1:] else "synchronous"
+        builder.send(sender, receiver, text, sort, place)
 
 
-def _until(lines: Iterator[Line], closing: str) -> str:
-    texts = []
-    for _, text in lines:
-        if re.fullmatch(closing, text):
-            break
-        texts.append(text)
-    return " ".join(texts)
+def _text_up_to(lines: Iterator[Line], closing: str) -> str:
+    """Consumes the lines up to one that matches `closing`, and returns their text."""
+    inside = takewhile(lambda line: not re.fullmatch(closing, line[1]), lines)
+    return " ".join(text for _, text in inside)

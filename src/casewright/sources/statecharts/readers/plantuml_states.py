@@ -1,18 +1,18 @@
-"""The statements of a PlantUML state diagram."""
+"""Reads the statements of a PlantUML state diagram."""
 
 import re
 from collections.abc import Sequence
 
 from casewright.core.diagnostics import Place
 from casewright.model.statecharts.diagrams import Machine
-from casewright.sources.statecharts.readers.sketching import Line, MachineSketch, unreadable
+from casewright.sources.statecharts.readers.builders import Line, MachineBuilder, unreadable
 
 _ID = r"[^\s\-<>:\[\]{}\"#|]+"
 _END = rf'(?:(?:{_ID})?\[[Hh]\*?\]|\[\*\]|{_ID}|"[^"]+")'
 _SHAFT = r"-+(?:\[[^\]]*\])?(?:left|right|up|down|le|ri|do|[lrud])?(?:\[[^\]]*\])?-*"
 _COLOUR = r"\#++(?:\[\w+\])?[\w\-/|\\]*(?:[.:;][\w.:;]+)?"
 _STYLE = rf"(?:\s*(?:<<(?P<stereotype>[^<>]*)>>|{_COLOUR}|(?>\[\[.*?\]\])|\$\w+))*"
-_ARROW = re.compile(
+_TRANSITION = re.compile(
     rf"(?P<left>{_END})(?:\s*<<[^<>]*>>)?\s*(?:x?(?P<forward>{_SHAFT})>(?:o\s)?|<(?P<back>{_SHAFT}))\s*"
     rf"(?P<right>{_END}){_STYLE}\s*(?::(?P<label>.*))?"
 )
@@ -25,35 +25,34 @@ _BODY = re.compile(rf'({_ID}|"[^"]+")\s*:(.*)')
 
 
 def read(lines: Sequence[Line], name: str, place: Place) -> Machine:
-    sketch = MachineSketch(name, place, adopts=False)
+    builder = MachineBuilder(name, place, adopts=False)
     for line in lines:
-        _statement(sketch, line)
-    return sketch.finish()
+        _statement(builder, line)
+    return builder.finish()
 
 
-def _statement(sketch: MachineSketch, line: Line) -> None:
+def _statement(builder: MachineBuilder, line: Line) -> None:
     place, text = line
-    if transition := _ARROW.fullmatch(text):
+    if transition := _TRANSITION.fullmatch(text):
         ends = (transition["left"], transition["right"])
         if transition["stereotype"]:
-            sketch.declare(transition["right"], place, stereotype=transition["stereotype"])
-        if "hidden" not in (
-            transition["forward"] or transition["back"]
-        ):  # That one is only for the layout.
+            builder.declare(transition["right"], place, stereotype=transition["stereotype"])
+        # A hidden arrow is drawn only to steer the layout.
+        if "hidden" not in (transition["forward"] or transition["back"]):
             source, target = ends if transition["forward"] else ends[::-1]
-            sketch.connect(source, target, transition["label"] or "", place)
+            builder.connect(source, target, transition["label"] or "", place)
     elif state := _STATE.fullmatch(text):
         id = state["id"] or state["first"] or state["bare"] or state["quoted"]
         title = state["title"] or state["second"] or state["word"]
-        vertex = sketch.declare(id, place, title, (state["stereotype"] or "").strip())
-        sketch.describe(vertex, state["body"] or "", place)
+        vertex = builder.declare(id, place, title, (state["stereotype"] or "").strip())
+        builder.describe(vertex, state["body"] or "", place)
         if state["open"] and not state["shut"]:
-            sketch.open(vertex, place)
+            builder.open(vertex, place)
     elif re.fullmatch(r"(?i)\}|end\s?state", text):
-        sketch.close(line)
+        builder.close(line)
     elif re.fullmatch(r"--+|\|\|+", text):
-        sketch.next_region()
+        builder.next_region()
     elif body := _BODY.fullmatch(text):
-        sketch.describe(sketch.mention(body[1].strip('"'), place), body[2], place)
+        builder.describe(builder.mention(body[1].strip('"'), place), body[2], place)
     else:
         raise unreadable(line, "write A --> B : trigger [guard] / action, with no spaces in a name")

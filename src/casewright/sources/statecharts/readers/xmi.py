@@ -1,11 +1,11 @@
-"""UML 2 in XMI, as Papyrus, Enterprise Architect and MagicDraw write it.
+"""Reads UML 2 in XMI, as Papyrus, Enterprise Architect and MagicDraw write it.
 
 They differ in whether a part is an attribute, a child, or a reference to an element elsewhere.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from casewright.core.diagnostics import Log, refusal
 from casewright.formats.xml_tree import Element
@@ -14,21 +14,21 @@ from casewright.model.statecharts.diagrams import (
     Diagram,
     Fragment,
     Interaction,
-    Kind,
     Label,
     Machine,
     Message,
+    MessageSort,
     Operand,
     Reference,
     Region,
     Remark,
-    Sort,
     Transition,
     Vertex,
+    VertexKind,
 )
-from casewright.sources.statecharts.readers.labels import label_of, one_line
+from casewright.sources.statecharts.readers.labels import label_from_fields, one_line
 
-PSEUDOSTATES: dict[str, Kind] = {
+PSEUDOSTATES: dict[str, VertexKind] = {
     "initial": "initial",
     "choice": "choice",
     "junction": "junction",
@@ -40,95 +40,107 @@ PSEUDOSTATES: dict[str, Kind] = {
     "exitPoint": "exit point",
     "terminate": "terminate",
 }
+_ENDS, _MESSAGE_ENDS = ("source", "target"), ("sendEvent", "receiveEvent")
 _DEFAULTS = {"LiteralBoolean": "false", "LiteralInteger": "0"}
 """A literal with this value is saved without it."""
 
 
-def _type(element: Element) -> str:
+def behaviours_by_role(state: Vertex) -> dict[str, list[str]]:
+    """A state's lists of entry, do and exit actions, by their names in the UML metamodel."""
+    return {"entry": state.entry, "doActivity": state.do, "exit": state.exit}
+
+
+def _metaclass(element: Element) -> str:
     return (element["xmi:type"] or element["xsi:type"] or element.tag).rpartition(":")[2]
 
 
+def _first_name(elements: Iterable[Element | None], default: str) -> str:
+    names = (element["name"] for element in elements if element)
+    return next(map(one_line, filter(None, names)), default)
+
+
 def read(root: Element, name: str, log: Log) -> Iterator[Diagram]:
+    """The state machines and interactions of an XMI document. An unnamed one is called `name`."""
     if root["xmi.version"].startswith("1"):
         raise refusal("file", "XMI 1 is not read", root.place, "export it as XMI 2.1 or later")
     root.children = [child for child in root.children if child.tag != "Extension"]
-    model = _Model(root)
+    model = _XmiModel(root)
     for element in root.walk():
         with log.catching():
-            if _type(element) in ("StateMachine", "ProtocolStateMachine") and element["xmi:id"]:
-                yield _MachineReader(model, element, name).machine
-            elif _type(element) == "Interaction" and element.all("lifeline"):
-                yield _InteractionReader(model, element, name).interaction
+            if (
+                _metaclass(element) in ("StateMachine", "ProtocolStateMachine")
+                and element["xmi:id"]
+            ):
+                yield _XmiMachineReader(model, element, name).machine
+            elif _metaclass(element) == "Interaction" and element.all("lifeline"):
+                yield _XmiInteractionReader(model, element, name).interaction
 
 
-class _Model:
+class _XmiModel:
+    """Looks up the parts of elements, whichever way the tool stored them."""
+
     def __init__(self, root: Element) -> None:
-        self._elements = {each["xmi:id"]: each for each in root.walk() if each["xmi:id"]}
-        self.names_are_labels = any(
-            "Enterprise Architect" in child["exporter"] for child in root.children
-        )
-        """Elsewhere a transition's name is only for reference."""
-        self._owners = {inner: each for each in root.walk() for inner in each.children}
+        self._elements = {
+            element["xmi:id"]: element for element in root.walk() if element["xmi:id"]
+        }
+        exporters = (child["exporter"] for child in root.children)
+        self.names_are_labels = any("Enterprise Architect" in exporter for exporter in exporters)
+        """Whether a transition's name is its label. In other tools it is only for reference."""
+        self._owners = {child: owner for owner in root.walk() for child in owner.children}
         self._attributes = defaultdict[str, list[Element]](list)
-        for each in (each for each in root.walk() if each.tag == "ownedAttribute"):
-            self._attributes[each["name"]].append(each)
+        for element in root.walk():
+            if element.tag == "ownedAttribute":
+                self._attributes[element["name"]].append(element)
 
     def default(self, name: str, machine: Element) -> str:
-        """Of the attribute of the machine or its class; or else of all that have that name."""
-        every, near = self._attributes[name], (machine, self._owners.get(machine))
-        own = [each for each in every if self._owners[each] in near] or every
-        values = {self.text(each, "defaultValue") for each in own}
+        """The default value of the attribute `name` of a machine or its class, or else of any.
+
+        Where the attributes of that name disagree, it is an unknown call.
+        """
+        named, near = self._attributes[name], (machine, self._owners.get(machine))
+        nearest = [attribute for attribute in named if self._owners[attribute] in near] or named
+        values = {self.text(attribute, "defaultValue") for attribute in nearest}
         return f"default({name})" if len(values) > 1 else "".join(values)
 
     def parts(self, owner: Element, role: str) -> list[Element]:
-        found = [self._elements.get(each) for each in owner[role].split()]
-        found += [
-            self._elements.get(e["xmi:idref"] or e["href"].partition("#")[2], e)
-            for e in owner.all(role)
-        ]
-        return [*dict.fromkeys(filter(None, found))]
+        """The elements in a role of `owner`, whether it contains them or refers to them."""
+        parts = [self._elements.get(id) for id in owner[role].split()]
+        for child in owner.all(role):
+            id = child["xmi:idref"] or child["href"].partition("#")[2]
+            parts.append(self._elements.get(id, child))
+        return [*dict.fromkeys(filter(None, parts))]
 
     def part(self, owner: Element, role: str) -> Element | None:
         return next(iter(self.parts(owner, role)), None)
 
     def text(self, owner: Element, role: str) -> str:
-        """Of a behaviour, constraint or expression: its body, or else its name."""
-        for each in (
-            e
-            for part in self.parts(owner, role)
-            for e in (*part.all("specification", "expr"), part)
-        ):
-            bodies = "\n".join(body.text for body in each.all("body")).strip()
-            if (
-                found := bodies
-                or each["body"]
-                or each["value"]
-                or each["symbol"]
-                or self._expression(each)
-                or _DEFAULTS.get(_type(each))
-            ):
-                return found
-        return next((each["name"] for each in self.parts(owner, role)), "")
+        """The body, or else the name, of the behaviour, constraint or expression in a role."""
+        parts = self.parts(owner, role)
+        holders = (inner for part in parts for inner in (*part.all("specification", "expr"), part))
+        return next(filter(None, map(self._body, holders)), parts[0]["name"] if parts else "")
 
-    def _expression(self, element: Element) -> str:
-        return self.text(element, "expr") if element.all("expr") else ""
+    def _body(self, element: Element) -> str:
+        bodies = "\n".join(body.text for body in element.all("body")).strip()
+        if text := bodies or element["body"] or element["value"] or element["symbol"]:
+            return text
+        nested = self.text(element, "expr") if element.all("expr") else ""
+        return nested or _DEFAULTS.get(_metaclass(element), "")
 
     def event(self, trigger: Element) -> str:
+        """The event of a trigger, as it would be written in a label."""
         event = self.part(trigger, "event") or trigger
-        if _type(event) == "TimeEvent":
+        if _metaclass(event) == "TimeEvent":
             return f"after({self.text(event, 'when') or event['name']})"
-        if _type(event) == "ChangeEvent":
+        if _metaclass(event) == "ChangeEvent":
             return f"when({self.text(event, 'changeExpression') or event['name']})"
-        if _type(event) == "AnyReceiveEvent":
+        if _metaclass(event) == "AnyReceiveEvent":
             return "all"
         named = (self.part(event, "signal"), self.part(event, "operation"), event, trigger)
-        return next(
-            (one_line(each["name"]) for each in named if each and each["name"]), "unnamed event"
-        )
+        return _first_name(named, "unnamed event")
 
 
-class _MachineReader:
-    def __init__(self, model: _Model, element: Element, name: str) -> None:
+class _XmiMachineReader:
+    def __init__(self, model: _XmiModel, element: Element, name: str) -> None:
         self._model, self.machine = model, Machine(one_line(element["name"]) or name, element.place)
         self._vertices: dict[Element, Vertex] = {}
         self._transitions: list[Element] = []
@@ -136,7 +148,9 @@ class _MachineReader:
         for transition in self._transitions:
             self._transition(transition)
         actions = [transition.label.action or "" for transition in self.machine.transitions]
-        actions += [e for vertex in self.machine.vertices for e in (*vertex.entry, *vertex.exit)]
+        actions += [
+            text for vertex in self.machine.vertices for text in (*vertex.entry, *vertex.exit)
+        ]
         assigned = {*re.findall(r"\b(\w+)\s*(?:\+\+|--|[-+*/]?=(?!=))", "\n".join(actions))}
         self.machine.initial_values |= {
             name: value for name in sorted(assigned) if (value := model.default(name, element))
@@ -145,36 +159,28 @@ class _MachineReader:
     def _contents(self, element: Element, owner: Vertex | None) -> None:
         for number, region in enumerate(element.all("region")):
             self._transitions += region.all("transition")
-            for each in region.all("subvertex"):
-                self._vertex(each, Region(owner, number))
-        for each in element.all("connectionPoint", "connection"):
-            self._vertex(each, Region(owner))
+            for child in region.all("subvertex"):
+                self._vertex(child, Region(owner, number))
+        for point in element.all("connectionPoint", "connection"):
+            self._vertex(point, Region(owner))
 
     def _vertex(self, element: Element, region: Region) -> None:
         model, name = self._model, one_line(element["name"])
-        kind: Kind | None = "final" if _type(element) == "FinalState" else "state"
-        if _type(element) == "Pseudostate" or element.tag == "connectionPoint":
+        kind: VertexKind | None = "final" if _metaclass(element) == "FinalState" else "state"
+        if _metaclass(element) == "Pseudostate" or element.tag == "connectionPoint":
             kind = PSEUDOSTATES.get(element["kind"] or "initial")
         elif element.tag == "connection":
             point = model.part(element, "entry") or model.part(element, "exit")
             kind = "entry point" if model.part(element, "entry") else "exit point"
             name = one_line(point["name"]) if point else name
         if not kind:
-            raise refusal(
-                "unsupported",
-                f"'{element['kind']}' is no kind of pseudostate",
-                element.place,
-                "redraw it",
-            )
+            message = f"'{element['kind']}' is no kind of pseudostate"
+            raise refusal("unsupported", message, element.place, "redraw it")
         vertex = Vertex(element["xmi:id"], name or MARKS.get(kind, ""), kind, region, element.place)
         self._vertices[element] = vertex
         self.machine.vertices.append(vertex)
         if kind == "state":
-            for role, texts in (
-                ("entry", vertex.entry),
-                ("doActivity", vertex.do),
-                ("exit", vertex.exit),
-            ):
+            for role, texts in behaviours_by_role(vertex).items():
                 texts += filter(None, [model.text(element, role)])
             vertex.defers += map(model.event, model.parts(element, "deferrableTrigger"))
             if element["submachine"] or element.all("submachine"):
@@ -185,43 +191,33 @@ class _MachineReader:
             self._contents(element, vertex)
 
     def _transition(self, element: Element) -> None:
-        model = self._model
-        source, target = (
-            self._vertices.get(model.part(element, role) or element)
-            for role in ("source", "target")
-        )
+        model, place = self._model, element.place
+        source, target = (self._vertices.get(model.part(element, end) or element) for end in _ENDS)
         if not (source and target):
             message = "this transition has an end that is not in its state machine"
-            raise refusal(
-                "unknown-name", message, element.place, "connect it, or delete it from the model"
-            )
-        label = label_of(
-            element.place, "", model.text(element, "guard"), model.text(element, "effect")
-        )
-        label = label._replace(
-            triggers=(*dict.fromkeys(map(model.event, model.parts(element, "trigger"))),)
-        )
-        if "all" in label.triggers:
-            self.machine.remarks.append(Remark("event pattern", "all", element.place))
+            raise refusal("unknown-name", message, place, "connect it, or delete it from the model")
+        guard, effect = model.text(element, "guard"), model.text(element, "effect")
+        triggers = dict.fromkeys(map(model.event, model.parts(element, "trigger")))
+        label = label_from_fields(place, "", guard, effect)._replace(triggers=(*triggers,))
+        if "all" in triggers:
+            self.machine.remarks.append(Remark("event pattern", "all", place))
         if model.names_are_labels and label == Label():
-            label = label_of(element.place, element["name"])
+            label = label_from_fields(place, element["name"])
         local = element["kind"] == "local" and source in target.lineage[1:]
         internal = element["kind"] == "internal" and source is target
-        self.machine.transitions.append(
-            Transition(source, target, label, element.place, internal, local)
-        )
+        self.machine.transitions.append(Transition(source, target, label, place, internal, local))
 
 
-class _InteractionReader:
-    def __init__(self, model: _Model, element: Element, name: str) -> None:
+class _XmiInteractionReader:
+    def __init__(self, model: _XmiModel, element: Element, name: str) -> None:
         self._model = model
         self.interaction = Interaction(one_line(element["name"]) or name, element.place)
         self.interaction.lifelines += map(self._lifeline, element.all("lifeline"))
         self._unplaced = dict.fromkeys(element.all("message"))
         ends = (
-            (model.part(each, role), each)
-            for each in self._unplaced
-            for role in ("sendEvent", "receiveEvent")
+            (model.part(message, role), message)
+            for message in self._unplaced
+            for role in _MESSAGE_ENDS
         )
         self._by_end = {end: message for end, message in ends if end}
         self._fill(self.interaction.body, element)
@@ -230,41 +226,34 @@ class _InteractionReader:
     def _lifeline(self, element: Element) -> str:
         role = self._model.part(element, "represents")
         named = (element, role, role and self._model.part(role, "type"))
-        return next(
-            (one_line(each["name"]) for each in named if each and each["name"]), element["xmi:id"]
-        )
+        return _first_name(named, element["xmi:id"])
 
     def _fill(self, operand: Operand, element: Element) -> None:
         model = self._model
-        for each in element.all("fragment"):
-            if (message := self._by_end.get(each)) and message in self._unplaced:
+        for child in element.all("fragment"):
+            if (message := self._by_end.get(child)) and message in self._unplaced:
                 operand.steps.append(self._message(message))
-            elif _type(each) == "CombinedFragment":
-                operand.steps.append(
-                    fragment := Fragment(each["interactionOperator"] or "seq", each.place)
-                )
-                for inner in each.all("operand"):
+            elif _metaclass(child) == "CombinedFragment":
+                fragment = Fragment(child["interactionOperator"] or "seq", child.place)
+                operand.steps.append(fragment)
+                for inner in child.all("operand"):
                     fragment.operands.append(Operand(one_line(model.text(inner, "guard"))))
                     self._fill(fragment.operands[-1], inner)
-            elif _type(each) == "InteractionUse":
-                operand.steps.append(
-                    Reference((model.part(each, "refersTo") or each)["name"], each.place)
-                )
-            elif _type(each) == "StateInvariant":
-                self.interaction.remarks.append(
-                    Remark("state invariant", model.text(each, "invariant"), each.place)
-                )
+            elif _metaclass(child) == "InteractionUse":
+                name = (model.part(child, "refersTo") or child)["name"]
+                operand.steps.append(Reference(name, child.place))
+            elif _metaclass(child) == "StateInvariant":
+                invariant = model.text(child, "invariant")
+                self.interaction.remarks.append(Remark("state invariant", invariant, child.place))
 
     def _message(self, element: Element) -> Message:
         del self._unplaced[element]
-        model, sort = self._model, element["messageSort"] or "synchCall"
-        ends = (model.part(element, role) for role in ("sendEvent", "receiveEvent"))
+        model, written = self._model, element["messageSort"] or "synchCall"
+        ends = (model.part(element, role) for role in _MESSAGE_ENDS)
         lifelines = (end and model.part(end, "covered") for end in ends)
-        sender, receiver = (
-            self._lifeline(lifeline) if lifeline else None for lifeline in lifelines
-        )
+        sender, receiver = (self._lifeline(line) if line else None for line in lifelines)
         text = one_line(element["name"] or (model.part(element, "signature") or element)["name"])
-        if note := {"createMessage": "create", "deleteMessage": "destroy"}.get(sort):
-            self.interaction.remarks.append(Remark(note, text, element.place))
-        waits: Sort = "synchronous" if sort == "synchCall" else "asynchronous"
-        return Message(sender, receiver, text, "reply" if sort == "reply" else waits, element.place)
+        if notation := {"createMessage": "create", "deleteMessage": "destroy"}.get(written):
+            self.interaction.remarks.append(Remark(notation, text, element.place))
+        sorts: dict[str, MessageSort] = {"synchCall": "synchronous", "reply": "reply"}
+        return Message(sender, receiver, text, sorts.get(written, "asynchronous"), element.place)

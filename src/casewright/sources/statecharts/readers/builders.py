@@ -9,23 +9,23 @@ from casewright.model.statecharts.diagrams import (
     MARKS,
     Fragment,
     Interaction,
-    Kind,
     Machine,
     Message,
+    MessageSort,
     Operand,
     Reference,
     Region,
     Remark,
-    Sort,
     Transition,
     Vertex,
+    VertexKind,
 )
-from casewright.sources.statecharts.readers.bodies import Bodies
-from casewright.sources.statecharts.readers.labels import parse_label, shown
+from casewright.sources.statecharts.readers.labels import display_text, parse_label
+from casewright.sources.statecharts.readers.state_bodies import StateBodyReader
 
 Line = tuple[Place, str]
 
-STEREOTYPES: dict[str, Kind] = {
+STEREOTYPES: dict[str, VertexKind] = {
     "choice": "choice",
     "junction": "junction",
     "fork": "fork",
@@ -43,16 +43,21 @@ STEREOTYPES: dict[str, Kind] = {
 
 
 def too_deep(place: Place) -> InputError:
+    """The error for a diagram that is nested beyond the limit."""
     message = f"the diagram is nested more than {limits.DIAGRAM_NESTING} deep"
     return refusal("too-large", message, place, "move parts of it into diagrams of their own")
 
 
 def unreadable(line: Line, hint: str) -> InputError:
+    """The syntax error for a line that is not understood."""
     return refusal("syntax", f"this line is not understood: {line[1][:80]}", line[0], hint)
 
 
-class MachineSketch:
-    """A state is where it is first declared; or if it never is, where it is first mentioned."""
+class MachineBuilder:
+    """Builds a state machine from statements that name its states as they go.
+
+    A state is where it is first declared; or if it never is, where it is first mentioned.
+    """
 
     def __init__(self, name: str, place: Place, *, adopts: bool) -> None:
         """If it `adopts`, a composite state takes in any state of the top that it mentions."""
@@ -60,19 +65,20 @@ class MachineSketch:
         self._vertices: dict[str, Vertex] = {}
         self._declared: set[Vertex] = set()
         self._open = [Region(None)]
-        self._bodies = Bodies(self.machine)
+        self._bodies = StateBodyReader(self.machine)
 
     def _move(self, vertex: Vertex, region: Region) -> None:
         if vertex not in (region.owner.lineage if region.owner else ()):
             vertex.region = region
 
     def mention(
-        self, id: str, place: Place, kind: Kind = "state", region: Region | None = None
+        self, id: str, place: Place, kind: VertexKind = "state", region: Region | None = None
     ) -> Vertex:
+        """The vertex with this id, created if it is new. `Outer.Inner` names a substate."""
         here, (outer, _, inner) = region or self._open[-1], id.rpartition(".")
         if not (region or self._adopts or id in self._vertices) and outer in self._vertices:
-            own = self._vertices.get(inner)
-            id = inner if not own or own.parent is self._vertices[outer] else id
+            known = self._vertices.get(inner)
+            id = inner if not known or known.parent is self._vertices[outer] else id
             self._declared.add(self.mention(id, place, kind, Region(self._vertices[outer])))
         if not (vertex := self._vertices.get(id)):
             vertex = self._vertices[id] = Vertex(id, MARKS.get(kind, id), kind, here, place)
@@ -84,11 +90,12 @@ class MachineSketch:
     def declare(
         self, id: str, place: Place, title: str | None = None, stereotype: str = ""
     ) -> Vertex:
+        """The vertex with this id, moved into the open region if this is its first declaration."""
         vertex = self.mention(id, place)
         if vertex not in self._declared:
             self._move(vertex, self._open[-1])
             self._declared.add(vertex)
-        vertex.name = shown(title) if title else vertex.name
+        vertex.name = display_text(title) if title else vertex.name
         vertex.kind = STEREOTYPES.get(stereotype.lower(), vertex.kind)
         return vertex
 
@@ -109,8 +116,9 @@ class MachineSketch:
         self._bodies.read(vertex, text, place)
 
     def _end(self, text: str, place: Place, *, leaves: bool) -> Vertex:
+        """The vertex at one end of a transition, which may be `[*]`, `[H]` or `State[H*]`."""
         owner, _, mark = text.partition("[")
-        kinds: dict[str, Kind] = {
+        kinds: dict[str, VertexKind] = {
             "*]": "initial" if leaves else "final",
             "H]": "shallow history",
             "H*]": "deep history",
@@ -122,52 +130,44 @@ class MachineSketch:
 
     def connect(self, source: str, target: str, label: str, place: Place) -> None:
         start, end = self._end(source, place, leaves=True), self._end(target, place, leaves=False)
-        if (
-            start.kind == "initial"
-            and not end.parent
-            and end not in self._declared
-            and end.kind == "state"
-        ):
+        is_unplaced = end.kind == "state" and not end.parent and end not in self._declared
+        if start.kind == "initial" and is_unplaced:
             self._move(end, start.region)
         before, local, after = label.partition("<<local>>")
-        stays = bool(local) and start in end.lineage[1:]
-        self.machine.transitions.append(
-            Transition(start, end, parse_label(before + after, place), place, local=stays)
-        )
+        parts, stays = parse_label(before + after, place), bool(local) and start in end.lineage[1:]
+        self.machine.transitions.append(Transition(start, end, parts, place, local=stays))
 
     def finish(self) -> Machine:
+        """The machine, with forks told from joins, and `if x` after a choice read as a guard."""
         if unclosed := self._open[-1].owner:
-            raise refusal(
-                "syntax", f"the state {unclosed.name} is never closed", unclosed.place, "add '}'"
-            )
-        leaving = Counter(transition.source for transition in self.machine.transitions)
-        arriving = Counter(transition.target for transition in self.machine.transitions)
+            message = f"the state {unclosed.name} is never closed"
+            raise refusal("syntax", message, unclosed.place, "add '}'")
+        outgoing = Counter(transition.source for transition in self.machine.transitions)
+        incoming = Counter(transition.target for transition in self.machine.transitions)
         for vertex in self.machine.vertices:  # Both are drawn as a bar, and people use either word.
-            if vertex.kind in ("fork", "join") and (leaving[vertex] > 1) != (arriving[vertex] > 1):
-                vertex.kind = "fork" if leaving[vertex] > 1 else "join"
-        for transition in (
-            transition
-            for transition in self.machine.transitions
-            if transition.source.kind == "choice"
-        ):
-            words = re.fullmatch(r"(?i)if\b\s*(.+)|(else)", " || ".join(transition.label.triggers))
-            if words and not transition.label.guard:
-                transition.label = transition.label._replace(
-                    triggers=(), guard=words[1] or words[2]
-                )
+            if vertex.kind in ("fork", "join") and (outgoing[vertex] > 1) != (incoming[vertex] > 1):
+                vertex.kind = "fork" if outgoing[vertex] > 1 else "join"
+        for transition in self.machine.transitions:
+            label = transition.label
+            words = re.fullmatch(r"(?i)if\b\s*(.+)|(else)", " || ".join(label.triggers))
+            if words and transition.source.kind == "choice" and not label.guard:
+                transition.label = label._replace(triggers=(), guard=words[1] or words[2])
         return self.machine
 
 
-class InteractionSketch:
+class InteractionBuilder:
+    """Builds a sequence diagram from its statements, in order."""
+
     def __init__(self, name: str, place: Place) -> None:
         self.interaction = Interaction(name, place)
         self._titles: dict[str, str] = {}
         self._open: list[Fragment | None] = []
-        """None for a frame that only decorates."""
+        """The frames that are not yet closed, with None for one that only decorates."""
 
     def lifeline(self, id: str, title: str | None = None) -> str:
+        """The title of the lifeline with this id, which is added if it is new."""
         if (id := id.strip('"')) not in self._titles:
-            self._titles[id] = shown(title or id)
+            self._titles[id] = display_text(title or id)
             self.interaction.lifelines.append(self._titles[id])
             self.interaction.aliases[self._titles[id]] = id
         return self._titles[id]
@@ -177,19 +177,13 @@ class InteractionSketch:
         (inner.operands[-1] if inner else self.interaction.body).steps.append(step)
 
     def send(
-        self,
-        sender: str | None,
-        receiver: str | None,
-        text: str,
-        sort: Sort,
-        place: Place,
-    ) -> Message:
-        first, second = (self.lifeline(each) if each else None for each in (sender, receiver))
-        self._add(message := Message(first, second, shown(text), sort, place))
-        return message
+        self, sender: str | None, receiver: str | None, text: str, sort: MessageSort, place: Place
+    ) -> None:
+        source, target = (self.lifeline(end) if end else None for end in (sender, receiver))
+        self._add(Message(source, target, display_text(text), sort, place))
 
     def refer(self, name: str, place: Place) -> None:
-        self._add(Reference(shown(name), place))
+        self._add(Reference(display_text(name), place))
 
     def remark(self, notation: str, element: str, place: Place) -> None:
         self.interaction.remarks.append(Remark(notation, element, place))
@@ -197,7 +191,7 @@ class InteractionSketch:
     def open(self, operator: str | None, guard: str, place: Place) -> None:
         if len(self._open) >= limits.DIAGRAM_NESTING:
             raise too_deep(place)
-        fragment = Fragment(operator, place, [Operand(shown(guard))]) if operator else None
+        fragment = Fragment(operator, place, [Operand(display_text(guard))]) if operator else None
         if fragment:
             self._add(fragment)
         self._open.append(fragment)
@@ -206,7 +200,7 @@ class InteractionSketch:
         if not self._open:
             raise unreadable(line, "it belongs inside alt or par")
         if fragment := self._open[-1]:
-            fragment.operands.append(Operand(shown(guard)))
+            fragment.operands.append(Operand(display_text(guard)))
 
     def close(self, line: Line) -> None:
         if not self._open:
@@ -214,8 +208,7 @@ class InteractionSketch:
         self._open.pop()
 
     def finish(self) -> Interaction:
-        for each in filter(None, self._open):
-            raise refusal(
-                "syntax", f"this {each.operator} is never closed", each.place, "add 'end'"
-            )
+        if unclosed := next(filter(None, self._open), None):
+            message = f"this {unclosed.operator} is never closed"
+            raise refusal("syntax", message, unclosed.place, "add 'end'")
         return self.interaction

@@ -4,7 +4,12 @@ import re
 
 from casewright.core.diagnostics import Place
 from casewright.model.statecharts.diagrams import Machine, Remark, Transition, Vertex
-from casewright.sources.statecharts.readers.labels import literal, parse_label, plain, uncommented
+from casewright.sources.statecharts.readers.labels import (
+    parse_label,
+    uncommented,
+    unescaped,
+    without_markup,
+)
 
 _NAME = r"[^\s\[\]/()|,]++(?:\s*\([^()]*\))?"
 _BEHAVIOUR = re.compile(
@@ -15,15 +20,17 @@ _ASSIGNS = re.compile(r"\w\s*+[-+|&]?=(?!=)\s*+\w|\w(\+\+|--);")
 _CODE = re.compile(r"\w\(|=|\+\+|--|\^|^defer$")
 
 
-class Bodies:
+class StateBodyReader:
+    """Adds what the lines inside its states say to a machine."""
+
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._last: dict[Vertex, list[str] | Transition] = {}
-        """What a further statement in a state belongs to."""
+        """For each state, the behaviour or internal transition that more code would continue."""
 
     def read(self, state: Vertex, text: str, place: Place) -> None:
         lines: list[str] = []
-        for line in uncommented(plain(text)).split("\n"):
+        for line in uncommented(without_markup(text)).split("\n"):
             if lines and _is_behaviour(lines[-1]) and not _is_behaviour(line.strip()):
                 lines[-1] += f"\n{line}"
             else:
@@ -35,19 +42,19 @@ class Bodies:
         match = _BEHAVIOUR.fullmatch(line)
         word = match[1].lower().replace("enter", "entry") if match else ""
         if match and word == "include":
-            state.submachine = literal(match[2].strip())
+            state.submachine = unescaped(match[2].strip())
         elif match and word != "internal":
-            own = self._last[state] = getattr(state, word)
-            own.extend(filter(None, [literal(match[2].strip())]))
+            behaviour = self._last[state] = getattr(state, word)
+            behaviour.extend(filter(None, [unescaped(match[2].strip())]))
         elif not _is_behaviour(line):
-            self._go_on(state, literal(line), place)
+            self._continue_or_describe(state, unescaped(line), place)
         elif (label := parse_label(match[2] if match else line, place)).action == "defer":
             state.defers += label.triggers
         else:
             transition = self._last[state] = Transition(state, state, label, place, internal=True)
             self._machine.transitions.append(transition)
 
-    def _go_on(self, state: Vertex, line: str, place: Place) -> None:
+    def _continue_or_describe(self, state: Vertex, line: str, place: Place) -> None:
         is_code = line.endswith(";") and _CODE.search(line)
         match self._last.get(state) if is_code else None:
             case Transition(label=label) as transition:
