@@ -1,0 +1,1 @@
+"""What state machines mean: their normal form, variables and actions, and the steps they take."""
