@@ -45,13 +45,12 @@ def main(context: click.Context) -> None:
 @main.command()
 @options.sources
 @options.criterion
-@click.option(
+@options.repeatable(
     "--keep",
-    multiple=True,
-    type=click.Path(path_type=Path),
+    type=options.PATH,
     metavar="TESTS",
     help="Keep the rows of this table, with their ids and results, and add the fewest. "
-    "For Python: coverage data, whose gaps to close. Repeatable.",
+    "For Python: coverage data, whose gaps to close.",
 )
 @options.auditing
 @options.reading
@@ -176,7 +175,7 @@ def explain(**arguments: Any) -> None:
 @main.command()
 @options.sources
 @click.option("--fix", is_flag=True, help="Make the safe fixes in the copy, and list them.")
-@click.option("--only", multiple=True, metavar="NAME", help="Only this diagram. Repeatable.")
+@options.repeatable("--only", metavar="NAME", help="Only this diagram.")
 @options.encoding
 @options.fairness
 @options.reducing
@@ -193,12 +192,11 @@ def export(**arguments: Any) -> None:
 @main.command(context_settings={"allow_interspersed_args": False})
 @click.argument("program", nargs=-1, required=True, metavar="SCRIPT [ARGUMENTS]...")
 @click.option("-m", "module", is_flag=True, help="Run a module, as python -m does.")
-@click.option(
+@options.repeatable(
     "--source",
     "sources",
-    multiple=True,
     metavar="NAME",
-    help="A folder, file or package to measure; by default the current folder. Repeatable.",
+    help="A folder, file or package to measure; by default the current folder.",
 )
 @options.omit
 @click.option("--append", is_flag=True, help="Add this run to the earlier ones.")
@@ -220,7 +218,7 @@ def run(**arguments: Any) -> None:
 
 
 @main.command()
-@click.argument("sources", nargs=-1, type=click.Path(path_type=Path), metavar="[PATHS]...")
+@click.argument("sources", nargs=-1, type=options.PATH, metavar="[PATHS]...")
 @click.option(
     "-c",
     "--criterion",
@@ -229,23 +227,22 @@ def run(**arguments: Any) -> None:
     help="masking (the default), unique-cause, pc, cc or coc; "
     "after run --clauses, also cacc, racc and the other clause criteria.",
 )
-@click.option(
+@options.repeatable(
     "--fail-under",
-    multiple=True,
     metavar="[MEASURE=]PERCENT",
-    help="Exit with 1 if conditions score lower; or paths, with paths=80. Repeatable.",
+    help="Exit with 1 if conditions score lower; or paths, with paths=80.",
 )
 @click.option("--module-paths", is_flag=True, help="Count the paths of modules and classes too.")
 @click.option("--prove", is_flag=True, help="Leave out what is proved to be infeasible.")
 @click.option(
     "--time-limit",
-    type=click.FloatRange(0, min_open=True),
+    type=options.SECONDS,
     default=10.0,
     metavar="SECONDS",
     help="For the proofs about each function.",
 )
 @click.option("--compare-branch", metavar="BRANCH", help="Only the lines changed since BRANCH.")
-@click.option("--only", multiple=True, metavar="NAME", help="Only this function. Repeatable.")
+@options.repeatable("--only", metavar="NAME", help="Only this function.")
 @options.omit
 @click.option(
     "--detail",
@@ -267,7 +264,7 @@ def report(**arguments: Any) -> None:
 
 
 @main.command()
-@click.argument("sources", nargs=-1, type=click.Path(path_type=Path), metavar="[DATA]...")
+@click.argument("sources", nargs=-1, type=options.PATH, metavar="[DATA]...")
 @click.option("--append", is_flag=True, help="Keep what the data file holds already.")
 @options.data_file
 @options.format

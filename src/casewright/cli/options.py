@@ -8,6 +8,12 @@ import click
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
+PATH = click.Path(path_type=Path)
+SECONDS = click.FloatRange(0, min_open=True)
+
+
+def repeatable(*names: str, help: str, **settings: Any) -> Decorator:
+    return click.option(*names, multiple=True, help=f"{help} Repeatable.", **settings)
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -25,7 +31,7 @@ def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) 
     return {role: heading for role, _, heading in (pair.partition("=") for pair in pairs)}
 
 
-sources = click.argument("sources", nargs=-1, type=click.Path(path_type=Path))
+sources = click.argument("sources", nargs=-1, type=PATH)
 
 criterion = click.option(
     "-c",
@@ -40,33 +46,24 @@ criterion = click.option(
 encoding = click.option("--encoding", metavar="NAME", help="Of text files; detected by default.")
 
 reading = _together(
-    click.option(
-        "-e",
-        "predicates",
-        multiple=True,
-        metavar="PREDICATE",
-        help="A predicate, as a requirement of its own. Repeatable.",
+    repeatable(
+        "-e", "predicates", metavar="PREDICATE", help="A predicate, as a requirement of its own."
     ),
-    click.option(
+    repeatable(
         "--var",
         "variables",
-        multiple=True,
         metavar="'NAME: TYPE'",
-        help="Declare a variable: bool, int, real, string, 0..250, 0.0..5.0 step 0.5 or {OFF, ON}. "
-        "Repeatable.",
+        help="Declare a variable: bool, int, real, string, 0..250, 0.0..5.0 step 0.5 or {OFF, ON}.",
     ),
-    click.option(
+    repeatable(
         "--assume",
-        multiple=True,
         metavar="PREDICATE",
-        help="A fact that every case respects; for Python, in Python. Repeatable.",
+        help="A fact that every case respects; for Python, in Python.",
     ),
-    click.option(
+    repeatable(
         "--only",
-        multiple=True,
         metavar="ID",
-        help="Only this requirement, group, process or function; * and ? are wildcards. "
-        "Repeatable.",
+        help="Only this requirement, group, process or function; * and ? are wildcards.",
     ),
     click.option(
         "--syntax",
@@ -74,13 +71,12 @@ reading = _together(
         metavar="NAME",
         help="standard (the default), algebra for the textbook's ab + bc', or sofl.",
     ),
-    click.option(
+    repeatable(
         "--column",
         "columns",
-        multiple=True,
         metavar="ROLE=HEADING",
         callback=_mapping,
-        help="Read a column with another heading, as in predicate=Rule. Repeatable.",
+        help="Read a column with another heading, as in predicate=Rule.",
     ),
     encoding,
 )
@@ -88,7 +84,7 @@ reading = _together(
 searching = _together(
     click.option(
         "--time-limit",
-        type=click.FloatRange(0, min_open=True),
+        type=SECONDS,
         default=10.0,
         show_default=True,
         metavar="SECONDS",
@@ -134,7 +130,7 @@ auditing = _together(
     click.option("--faults", is_flag=True, help="Show which case detects which mutant."),
     click.option(
         "--justifications",
-        type=click.Path(path_type=Path),
+        type=PATH,
         metavar="FILE",
         help="A TOML file of reasons for leaving obligations uncovered.",
     ),
@@ -143,18 +139,15 @@ auditing = _together(
 
 data_file = click.option(
     "--data-file",
-    type=click.Path(path_type=Path),
+    type=PATH,
     default=".casewright",
     show_default=True,
     metavar="FILE",
     help="Where the coverage data is kept.",
 )
 
-omit = click.option(
-    "--omit",
-    multiple=True,
-    metavar="PATTERN",
-    help="Leave out these files or folders; * and ? are wildcards. Repeatable.",
+omit = repeatable(
+    "--omit", metavar="PATTERN", help="Leave out these files or folders; * and ? are wildcards."
 )
 
 

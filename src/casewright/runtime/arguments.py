@@ -1,4 +1,4 @@
-"""The keywords that every function takes, and how arguments are read."""
+"""The keywords that the commands of the API share, and how their arguments are checked."""
 
 import codecs
 import os
@@ -16,7 +16,7 @@ Files = File | Iterable[File]
 
 
 class Options(TypedDict, total=False):
-    """The keywords that every function takes."""
+    """The keywords that every command on sources has."""
 
     predicates: Texts
     variables: Texts | Mapping[str, str]
@@ -34,6 +34,7 @@ class Options(TypedDict, total=False):
 
 
 def one_of(name: str, known: Iterable[str], what: str) -> str:
+    """`name` in lower case. Raises `UsageError` unless it is one of the `known`."""
     if name.lower() not in known:
         raise UsageError(f"'{name}' is not a {what}; {suggestion(name, known)}")
     return name.lower()
@@ -46,6 +47,7 @@ def several(texts: Texts) -> list[str]:
 
 
 def encoding_named(name: str | None) -> str | None:
+    """The codec's own name for an encoding. Raises `UsageError` if there is no such codec."""
     try:
         return name and codecs.lookup(name).name.removesuffix("-sig")
     except LookupError:
@@ -53,16 +55,16 @@ def encoding_named(name: str | None) -> str | None:
 
 
 def paths_in(files: Files) -> list[Path]:
-    return [Path(each) for each in ([files] if isinstance(files, str | os.PathLike) else files)]
+    return [Path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
 
 
 def holds_function(pattern: str, name: str) -> bool:
-    """A pattern chooses a function, or all that a class or function holds."""
+    """Whether `pattern` matches the function `name`, or a class or function that holds it."""
     return fnmatchcase(name, pattern) or fnmatchcase(name, f"{pattern}.*")
 
 
 def names_function(pattern: str, name: str) -> bool:
-    """For `only`, any end of a full name will do."""
+    """Whether a pattern of `only` chooses the function `name`. Any end of a full name will do."""
     return holds_function(pattern, name) or holds_function(f"*.{pattern}", name)
 
 

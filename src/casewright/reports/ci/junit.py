@@ -50,10 +50,8 @@ def render(result: Result, options: ReportOptions) -> bytes:
             add(finding.subject, f"{finding.code} at {finding.place}", outcome, finding.message)
     if result.below_threshold:
         add("threshold", "--fail-under", "failure", verdict(result))
-    for diagnostic in (
-        diagnostic for diagnostic in result.diagnostics if diagnostic.severity == "error"
-    ):
-        add("input", f"{diagnostic.code} at {diagnostic.place}", "error", diagnostic.message)
+    for error in (d for d in result.diagnostics if d.severity == "error"):
+        add("input", f"{error.code} at {error.place}", "error", error.message)
     for element in (root, *groups.values()):
         for attribute, tag in _COUNTS.items():
             element.set(attribute, str(sum(1 for _ in element.iter(tag))))
