@@ -18,7 +18,7 @@ from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class RuleGroup:
+class FairGroup:
     """Rules under weak fairness: again and again, a run takes one of them or has none enabled."""
 
     machine: str
@@ -64,7 +64,7 @@ class SymbolicModel:
         self.initial = self.after(self.starting, space.true)
         if self.initial == space.false:
             raise Exhausted("the machines cannot start; run explain --events '' to see why")
-        self.binding: set[RuleGroup] = set()
+        self.binding: set[FairGroup] = set()
         """The fairness constraints that have ruled out some states."""
         self._known: dict[CtlFormula, Set] = {}
 
@@ -72,11 +72,11 @@ class SymbolicModel:
         read = self.rules.uses(rule).intersection(self.rules.inputs)
         return self.encoding.relation(rule, self.encoding.valid(read))
 
-    def _group(self, machine: str, event: str | None, rules: Sequence[StepRule]) -> RuleGroup:
+    def _group(self, machine: str, event: str | None, rules: Sequence[StepRule]) -> FairGroup:
         written = dict.fromkeys(name for rule in rules for name in rule.updates)
         whole = self.space.joined(map(self.relations.__getitem__, rules), written)
         names = {*written, *self.rules.inputs}.union(*map(self.rules.uses, rules))
-        return RuleGroup(machine, event, rules, whole.holds.exists(whole.then), whole, names)
+        return FairGroup(machine, event, rules, whole.holds.exists(whole.then), whole, names)
 
     def enabled(self, rule: StepRule) -> Set:
         return self.relations[rule].holds.exists(self.relations[rule].then)
@@ -148,7 +148,7 @@ class SymbolicModel:
             states, last = states | way & self.preimage(self.relations, states), states
         return states
 
-    def fulfilling(self, group: RuleGroup, states: Set) -> Set:
+    def fulfilling(self, group: FairGroup, states: Set) -> Set:
         """The part of `states` in which its rules are disabled, or can be taken within `states`."""
         return states & (~group.enabled | group.relation.backward(self.any_inputs(states)))
 

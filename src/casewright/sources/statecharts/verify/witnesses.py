@@ -12,7 +12,7 @@ from casewright.solve.bdd import Set
 from casewright.sources.statecharts.verify import ctl
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode
 from casewright.sources.statecharts.verify.rules import StepRule
-from casewright.sources.statecharts.verify.symbolic_model import RuleGroup, SymbolicModel
+from casewright.sources.statecharts.verify.symbolic_model import FairGroup, SymbolicModel
 
 _SHORTEST = 20_000
 """The search is breadth first, if that takes no more nodes than this in all."""
@@ -216,7 +216,7 @@ class WitnessBuilder:
             kept.append(self._run[index])
         self._run = kept
 
-    def _fulfil(self, group: RuleGroup, fair: Set) -> None:
+    def _fulfil(self, group: FairGroup, fair: Set) -> None:
         """Fulfils a group. A machine that can return by its own steps does, to keep loops short."""
         view = self._space.view(self._now, group.names)
         origin, within = view.of(self._now), view.of(fair)
