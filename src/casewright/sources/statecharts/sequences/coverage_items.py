@@ -32,7 +32,7 @@ class Ignored:
 
 
 @dataclass(frozen=True, slots=True)
-class GuardRead:
+class Evaluated:
     """The guard was read, with these values of its atoms. If it was true, its transition fired."""
 
     transition: Transition
@@ -50,7 +50,7 @@ class Accepted:
 
 
 Structural = Taken | Visited | TakenInTurn | Ignored
-Item = Structural | GuardRead | Accepted
+Item = Structural | Evaluated | Accepted
 
 
 def element_of(item: Structural) -> Transition | Vertex:

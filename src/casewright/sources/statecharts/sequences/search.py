@@ -10,7 +10,7 @@ from casewright.logic.space import Impossible, Space
 from casewright.model.statecharts.diagrams import Transition
 from casewright.runtime.deadline import Clock, Deadline
 from casewright.solve.bdd import EXHAUSTION, why
-from casewright.sources.statecharts.sequences.coverage_items import GuardRead, Item, Structural
+from casewright.sources.statecharts.sequences.coverage_items import Evaluated, Item, Structural
 from casewright.sources.statecharts.sequences.greedy_walks import GreedyWalker
 from casewright.sources.statecharts.sequences.guard_context import GuardContext
 from casewright.sources.statecharts.sequences.infeasibility import Infeasibility
@@ -50,7 +50,7 @@ def vectors_in(items: Collection[Item]) -> Mapping[Transition, Sequence[int]]:
     """For each guard, the vectors with which it is read among some coverage items."""
     vectors: dict[Transition, set[int]] = {}
     for item in items:
-        if isinstance(item, GuardRead):
+        if isinstance(item, Evaluated):
             vectors.setdefault(item.transition, set()).add(item.vector)
     return {transition: sorted(seen) for transition, seen in vectors.items()}
 

@@ -167,7 +167,7 @@ class _FixedInputSimulator:
                 outcomes.append((StepResult(end.after, step.outputs + end.outputs), first + rest))
         return _merged(outcomes)
 
-    def _waiting(self, now: Configuration) -> Iterator[items.GuardRead]:
+    def _waiting(self, now: Configuration) -> Iterator[items.Evaluated]:
         """The guards that keep a machine from going on with no event."""
         for machine in self._model.charts if self._guards else ():
             if not self.interpreter.is_eager(now, machine):
@@ -176,15 +176,15 @@ class _FixedInputSimulator:
 
     def _guard_reads(
         self, tried: Iterable[tuple[Transition, Configuration]], fired: Collection[Transition]
-    ) -> Iterator[items.GuardRead]:
+    ) -> Iterator[items.Evaluated]:
         for transition, now in (pair for pair in tried if pair[0] in self._guards):
             values = self.interpreter.values(now)
             vector = guard_vector(self._guards[transition], values, fired=transition in fired)
             if vector is not None:
-                yield items.GuardRead(transition, vector)
+                yield items.Evaluated(transition, vector)
                 tests = self._boundaries[transition].items()
                 mask = sum(1 << clause for clause, test in tests if evaluate(test, values))
-                yield items.GuardRead(transition, vector, mask)
+                yield items.Evaluated(transition, vector, mask)
 
     def _items(self, now: Configuration | None, step: Step) -> Iterator[items.Item]:
         yield from map(items.Visited, step.after.active - now.active if now else step.after.active)

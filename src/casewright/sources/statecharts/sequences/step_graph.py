@@ -9,7 +9,7 @@ from casewright.core.values import Value, is_number
 from casewright.logic.boundaries import gap
 from casewright.solve.bdd import Set
 from casewright.sources.statecharts.interpreter import Configuration
-from casewright.sources.statecharts.sequences.coverage_items import GuardRead
+from casewright.sources.statecharts.sequences.coverage_items import Evaluated
 from casewright.sources.statecharts.sequences.simulator import (
     Simulator,
     StepCoverage,
@@ -69,7 +69,7 @@ class StepGraph:
 
     def _nearest(self, now: Configuration | None, stimulus: Stimulus, name: str) -> Iterator[Value]:
         outcomes = self._simulator.simulate(now, stimulus).values()
-        reads = (i for cover in outcomes for i in cover.possible if isinstance(i, GuardRead))
+        reads = (i for cover in outcomes for i in cover.possible if isinstance(i, Evaluated))
         guards = {self._simulator.guards[read.transition] for read in reads}
         numeric = (c for guard in guards for c in guard.clauses if guard.is_numeric(c))
         if gaps := [gap(clause) for clause in numeric if name in names_in(clause)]:

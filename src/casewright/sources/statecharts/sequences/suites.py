@@ -20,7 +20,7 @@ from casewright.runtime.deadline import CUT_SHORT, Clock
 from casewright.sources.statecharts.charts import Chart
 from casewright.sources.statecharts.phrases import has_bit_operations
 from casewright.sources.statecharts.sequences import coverage_items as items
-from casewright.sources.statecharts.sequences.coverage_items import GuardRead, Structural
+from casewright.sources.statecharts.sequences.coverage_items import Evaluated, Structural
 from casewright.sources.statecharts.sequences.guard_decisions import guard_decisions
 from casewright.sources.statecharts.sequences.rig import Rig
 from casewright.sources.statecharts.sequences.search import (
@@ -67,7 +67,7 @@ class _CoveredItems:
             for id, replay in replays.items():
                 uncertain = replay.first_uncertain
                 for item, step in sorted(replay.sure.items(), key=lambda pair: -_nearness(pair[0])):
-                    plain = replace(item, boundaries=0) if isinstance(item, GuardRead) else item
+                    plain = replace(item, boundaries=0) if isinstance(item, Evaluated) else item
                     if is_sure == (uncertain is None or step < uncertain):
                         self._places.setdefault(plain, (id, step))
         self._vectors = vectors_in(self._places)
@@ -80,11 +80,11 @@ class _CoveredItems:
         assert transition
         vectors = self._vectors.get(transition, ())
         rows = Table(vectors, len(self._guards[transition].atoms)).clearest(need.need)
-        return [self._places[GuardRead(transition, vectors[row])] for row in rows or ()]
+        return [self._places[Evaluated(transition, vectors[row])] for row in rows or ()]
 
 
 def _nearness(item: items.Item) -> int:
-    return item.boundaries.bit_count() if isinstance(item, GuardRead) else 0
+    return item.boundaries.bit_count() if isinstance(item, Evaluated) else 0
 
 
 class MachineSuites:

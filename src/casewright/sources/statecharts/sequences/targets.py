@@ -24,7 +24,7 @@ class GuardTarget:
     width: int
     boundaries: int
 
-    def is_met_by(self, read: items.GuardRead) -> bool:
+    def is_met_by(self, read: items.Evaluated) -> bool:
         is_near = read.boundaries & self.boundaries == self.boundaries
         return is_near and bool(Table([read.vector], self.width).where(self.formula))
 
@@ -73,7 +73,7 @@ class TargetMatcher:
         self._served = cache(self._served_by)
 
     def _served_by(self, item: items.Item) -> Sequence[Target]:
-        if not isinstance(item, items.GuardRead):
+        if not isinstance(item, items.Evaluated):
             return [item] if item in self._exact else []
         return [target for target in self._by_guard[item.transition] if target.is_met_by(item)]
 
