@@ -37,7 +37,7 @@ NOWHERE = "-"
 """The value of a region that is not active, or of a history that is empty."""
 
 
-class GuardRead(NamedTuple):
+class GuardEvaluation(NamedTuple):
     """A transition, and the condition under which a step evaluates its guard."""
 
     transition: Transition
@@ -49,7 +49,7 @@ class Branch:
     """A choice of any one option whose guard holds. If none does, the whole step is blocked."""
 
     options: tuple[tuple[Expr, Program], ...]
-    looks: tuple[GuardRead, ...] = ()
+    looks: tuple[GuardEvaluation, ...] = ()
 
 
 Program = tuple[Action | Branch | Transition, ...]
@@ -67,7 +67,7 @@ class Move:
     transitions: tuple[Transition, ...]
     claims: frozenset[str]
     """The variables of the regions that it may exit."""
-    looks: tuple[GuardRead, ...]
+    looks: tuple[GuardEvaluation, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,7 +137,9 @@ def _equals(variable: str, value: str) -> Expr:
     return Compare("=", Var(variable), Const(value))
 
 
-def _branch(options: Sequence[tuple[Expr, Program]], reads: Iterable[GuardRead] = ()) -> Program:
+def _branch(
+    options: Sequence[tuple[Expr, Program]], reads: Iterable[GuardEvaluation] = ()
+) -> Program:
     """A program that chooses among `options`, with no test if the only one is unguarded."""
     is_plain = len(options) == 1 and options[0][0] == TRUE
     return options[0][1] if is_plain else (Branch((*options,), (*dict.fromkeys(reads),)),)
@@ -241,9 +243,9 @@ class _Reducer:
     def _guard(self, path: Sequence[Transition]) -> Expr:
         return self._without_state_tests(conjunction(*map(self._system.guards.__getitem__, path)))
 
-    def _guard_reads(self, path: Sequence[Transition], *ready: Expr) -> tuple[GuardRead, ...]:
+    def _guard_reads(self, path: Sequence[Transition], *ready: Expr) -> tuple[GuardEvaluation, ...]:
         before = (conjunction(*ready, self._guard(path[:length])) for length in range(len(path)))
-        return (*map(GuardRead, path, before),)
+        return (*map(GuardEvaluation, path, before),)
 
     def _without_state_tests(self, expr: Expr) -> Expr:
         return substituted(expr, self._tests) if self._tests else expr

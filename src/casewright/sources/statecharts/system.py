@@ -2,11 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from copy import copy
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Literal, Self
+from typing import Literal
 
 from casewright.core.diagnostics import Log, Place, suggestion
 from casewright.core.expressions import (
@@ -21,7 +20,7 @@ from casewright.core.expressions import (
 )
 from casewright.core.types import Boolean, Number
 from casewright.core.values import listed
-from casewright.model.statecharts.designs import Action, Assign, Output, Quantity, Send
+from casewright.model.statecharts.designs import Action, Assign, Output, Send
 from casewright.model.statecharts.diagrams import Remark, Transition, Vertex
 from casewright.sources.statecharts import phrases
 from casewright.sources.statecharts.charts import CHANGE_EVENT, RESTING, TIMER, Chart, is_else
@@ -120,13 +119,6 @@ class System:
         for state in (vertex for vertex in chart.vertices if vertex.kind in RESTING):
             for name in {state.id, state.name}:
                 self._states[chart, name].append(state)
-
-    def with_variables(self, variables: Iterable[Quantity]) -> Self:
-        """A shallow copy of this system that has these variables in place of its own."""
-        changed = copy(self)
-        changed.quantities = copy(self.quantities)
-        changed.quantities.all = {variable.name: variable for variable in variables}
-        return changed
 
     def _assumed_queue_length(self, machine: str) -> int:
         """The assumed length of a queue, which holds at least what one label sends to it.
