@@ -65,7 +65,7 @@ def row(name, folder, root, plain, ours, source):
     ]
     jobs[0]()
     rounds = [[job() for job in jobs] for _ in range(ROUNDS)]
-    seconds, *others, report = (min(each) for each in zip(*rounds, strict=True))
+    seconds, *others, report = (min(times) for times in zip(*rounds, strict=True))
     ratios = " | ".join(f"{others[at] / seconds:.2f}" for at in (1, 0, 2, 3))
     print(f"| {name} | {seconds:.2f} s | {ratios} | {report:.2f} s |", flush=True)
 
@@ -77,7 +77,7 @@ def unpacked(name, version):
         subprocess.run([sys.executable, "-m", "pip", "download", *options], check=True)
         with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
             archive.extractall(folder, filter="data")
-    return next(each for each in folder.iterdir() if each.is_dir())
+    return next(path for path in folder.iterdir() if path.is_dir())
 
 
 def large_report():
@@ -111,7 +111,7 @@ def main():
         ours = [*plain, f"--mcdc={package}", "--mcdc-report="]
         row(f"{name} {version}", unpacked(name, version), root, plain, ours, package)
         if name == "tabulate":
-            plain, ours = ([*each, "--ignore=test/test_cli.py"] for each in (plain, ours))
+            plain, ours = ([*command, "--ignore=test/test_cli.py"] for command in (plain, ours))
             row(
                 "The same, with no subprocesses",
                 unpacked(name, version),

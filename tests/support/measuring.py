@@ -40,19 +40,21 @@ class Measured:
 
 
 def seen(file):
-    return [list(each.seen) for each in file.decisions]
+    return [list(decision.seen) for decision in file.decisions]
 
 
 def conditions(file):
-    return {c.text: str(c.status) for each in file.decisions for c in each.conditions}
+    return {c.text: str(c.status) for decision in file.decisions for c in decision.conditions}
 
 
 def paths(file, status="covered"):
-    return sorted(p.digits for each in file.functions for p in each.paths if p.status == status)
+    return sorted(
+        p.digits for function in file.functions for p in function.paths if p.status == status
+    )
 
 
 def lines(file, status="missing"):
-    return [each.lines.start for each in file.statements if each.status == status]
+    return [statement.lines.start for statement in file.statements if statement.status == status]
 
 
 def project(files):
@@ -82,4 +84,4 @@ def report(*arguments):
 
 
 def vectors(document):
-    return [each["seen"] for file in document["files"] for each in file["decisions"]]
+    return [decision["seen"] for file in document["files"] for decision in file["decisions"]]

@@ -91,8 +91,10 @@ class Tracer:
             return value
         if e.kind in ("and", "or"):
             on = e.kind == "and"
-            for each in e.operands:
-                value = self.evaluate(each, marks, live=live, last=last and each is e.operands[-1])
+            for operand in e.operands:
+                value = self.evaluate(
+                    operand, marks, live=live, last=last and operand is e.operands[-1]
+                )
                 live = live and value == on
             return on if live else not on
         if e.kind == "chain":

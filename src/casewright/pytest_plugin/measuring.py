@@ -20,7 +20,9 @@ class Measuring:
     def __init__(self, config: pytest.Config, options: Namespace) -> None:
         self._root = config.invocation_params.dir.resolve()
         try:
-            for source in (each for each in options.mcdc if is_test(Path(each.partition("::")[0]))):
+            for source in (
+                typed for typed in options.mcdc if is_test(Path(typed.partition("::")[0]))
+            ):
                 raise UsageError(f"'{source}' is a test, not code to measure; write --mcdc=PACKAGE")
             running, reporting = map(find_project(self._root).defaults, ("run", "report"))
             self._data_file = Path(
@@ -29,7 +31,7 @@ class Measuring:
             settings = launch.settings_for(
                 self._root,
                 self._data_file,
-                [each or "." for each in options.mcdc],
+                [source or "." for source in options.mcdc],
                 options.mcdc_omit or running.get("omit", ()),
                 append=options.mcdc_append,
                 contexts=options.mcdc_context,

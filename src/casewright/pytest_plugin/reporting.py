@@ -43,7 +43,7 @@ class Reporter:
     def __init__(
         self, options: Namespace, defaults: Mapping[str, Any], root: Path, data_file: Path
     ) -> None:
-        requests = [each for each in options.mcdc_report or ["term"] if each]
+        requests = [request for request in options.mcdc_report or ["term"] if request]
         self._detail = next((_DETAIL[request] for request in requests if request in _DETAIL), None)
         self._outputs = [_output(request) for request in requests if request not in _DETAIL]
         self._root, self._written, self._result = root, list[Path](), Result(command="report")

@@ -48,9 +48,9 @@ def check(seed):
     assert decoded == tracer.vectors
     assert set(lines(file, "covered")) - {1, 1 + (program.style != "plain")} == tracer.lines
     if function.uncut is None:
-        regions = {each.region for each in function.paths}
-        ran = {(each.region, each.digits) for each in function.paths if each.status == "covered"}
-        assert ran == {each for each in tracer.paths if each[0] in regions}
+        regions = {path.region for path in function.paths}
+        ran = {(path.region, path.digits) for path in function.paths if path.status == "covered"}
+        assert ran == {path for path in tracer.paths if path[0] in regions}
 
 
 @pytest.mark.parametrize("batch", range(BATCHES))

@@ -26,7 +26,7 @@ def generated(source, *, name="m.py", target="", **options):
 
 
 def having(result, status):
-    return [each for suite in result.suites for each in suite.having(status)]
+    return [obligation for suite in result.suites for obligation in suite.having(status)]
 
 
 def gaps(measure="conditions", *options):
@@ -150,7 +150,7 @@ def test_preconditions_hold_and_are_broken_in_turn():
     assert {id: t.index(False) for id, t in truths.items() if t.count(False) == 1} == {
         f"invalid{at + 1}": at for at in range(3)
     }
-    assert all(all(each) for id, each in truths.items() if "invalid" not in id)
+    assert all(all(row) for id, row in truths.items() if "invalid" not in id)
     assert "`n < 0` true conflicts with" in having(result, "infeasible")[0].reason
 
 
@@ -303,7 +303,7 @@ def test_state_that_outlives_a_call_earns_no_false_credit():
         time_limit=1,
     )
     [file] = report()["files"]
-    seen = {each["line"]: each["seen"] for each in file["decisions"]}
+    seen = {decision["line"]: decision["seen"] for decision in file["decisions"]}
     claims = [o.id for o in having(result, "covered") if ".c1." in o.id]
     assert all("FT"[id.endswith("true")] in seen[int(id.partition(":")[0])] for id in claims)
     assert [s.score.percent for s in result.suites if s.subject == "pure"] == [100]
@@ -370,7 +370,7 @@ def test_a_way_that_chance_or_the_clock_picks_is_not_credited():
             return (at, 1) if n > 0 else (at, 0)
     """
     result, _ = generated(source, only=["direct", "passed_on", "stamped"], time_limit=1)
-    scores = {each.subject: each.score.percent for each in result.suites}
+    scores = {suite.subject: suite.score.percent for suite in result.suites}
     assert scores == {"direct": 0, "passed_on": 0, "stamped": 100}
 
 
@@ -459,6 +459,6 @@ def test_a_reading_is_followed_through_properties_tables_and_arguments():
         def placed(amount: int): return _Order(amount if amount > 9 else 0, time.time())
     """
     result, text = generated(source, only=["left", "fare", "listed", "placed"], time_limit=1)
-    scores = {each.subject: each.score.percent for each in result.suites}
+    scores = {suite.subject: suite.score.percent for suite in result.suites}
     assert scores == {"left": 100, "fare": 0, "listed": 0, "placed": 100}
     assert "left() ==" not in text

@@ -54,7 +54,7 @@ def test_workers_merge_their_vectors_and_contexts():
     )
     [decision] = json.loads(Path("casewright.json").read_text())["files"][1]["decisions"]
     assert (done.returncode, decision["contexts"]["TF"]) == (0, ["test_shop.py::test_rule[10]"])
-    assert [each.name for each in Path().glob(".casewright*")] == [".casewright"]
+    assert [path.name for path in Path().glob(".casewright*")] == [".casewright"]
 
 
 def test_pytest_cov_sees_what_it_would_alone():
@@ -83,9 +83,9 @@ def test_module_whose_asserts_pytest_rewrites(start):
 
 def test_every_kind_of_report():
     kinds = ["html:pages", "xml", "lcov:a.info", "lcov-mcdc:b.info"]
-    done = pytest_run("--mcdc", *(f"--mcdc-report={each}" for each in kinds))
-    assert all(Path(each).exists() for each in ("pages/index.html", "casewright.xml")), done.stdout
-    assert ["MCDC:" in Path(each).read_text() for each in ("a.info", "b.info")] == [False, True]
+    done = pytest_run("--mcdc", *(f"--mcdc-report={kind}" for kind in kinds))
+    assert all(Path(name).exists() for name in ("pages/index.html", "casewright.xml")), done.stdout
+    assert ["MCDC:" in Path(name).read_text() for name in ("a.info", "b.info")] == [False, True]
     assert "path coverage" not in pytest_run("--mcdc", "--mcdc-report=").stdout
 
 

@@ -22,7 +22,7 @@ class Arithmetic:
         self.pick = random.Random(seed).choice
         body = ["x = y = 0", *self.block(2, looping=False), *self.block(2, looping=False)]
         self.source = "K = (1, 2, 4)\ndef f(a: int, b: int, p: bool):\n" + "".join(
-            f" {each}\n" for each in body
+            f" {line}\n" for line in body
         )
 
     def number(self, depth=1):
@@ -48,7 +48,7 @@ class Arithmetic:
 
     def statement(self, depth, looping):
         def clause(header, looping=looping):
-            return [f"{header}:", *(f" {each}" for each in self.block(depth - 1, looping))]
+            return [f"{header}:", *(f" {line}" for line in self.block(depth - 1, looping))]
 
         target = self.pick("xya")
         simple = [f"{target} = {self.number()}"] * 4 + [
@@ -85,13 +85,15 @@ class Arithmetic:
             case "match":
                 cases = clause(self.pick(["case 0 | 1", "case int(y) if p"]))
                 cases += clause(f"case y if {self.test()}")
-                return [f"match {self.number()}:", *(f" {each}" for each in cases)]
+                return [f"match {self.number()}:", *(f" {row}" for row in cases)]
         return [self.pick(simple)]
 
 
 def statuses(file):
-    outcomes = [status for each in file.decisions for status in each.outcomes.values()]
-    functions = {(p.segment, p.digits): p.status for each in file.functions for p in each.paths}
+    outcomes = [status for decision in file.decisions for status in decision.outcomes.values()]
+    functions = {
+        (p.segment, p.digits): p.status for function in file.functions for p in function.paths
+    }
     return outcomes + [functions[key] for key in sorted(functions)]
 
 
@@ -114,7 +116,9 @@ def test_nothing_that_is_proved_infeasible_ever_runs(batch):
 
 def infeasible(source):
     file = Measured(source).report(prove=True)
-    return [p.digits for each in file.functions for p in each.paths if p.status == "infeasible"]
+    return [
+        p.digits for function in file.functions for p in function.paths if p.status == "infeasible"
+    ]
 
 
 PRELUDE = "import enum\nfrom typing import Literal\nclass Z(enum.Enum):\n A = 1\n B = {}\n"
@@ -167,7 +171,7 @@ def test_run_that_breaks_an_annotation_voids_the_proofs():
     assert paths(measured.report(prove=True), "infeasible")
     file = measured.call(0.5).report(prove=True)
     assert (paths(file, "infeasible"), "infeasible" in conditions(file).values()) == ([], False)
-    assert [each.code for each in measured.log] == ["unproved"]
+    assert [diagnostic.code for diagnostic in measured.log] == ["unproved"]
 
 
 def test_report_takes_what_is_proved_out_of_the_total(folder):
@@ -196,7 +200,9 @@ def test_check_reports_each_cause_once_and_runs_nothing(folder):
         }
     )
     result = casewright.check("m.py")
-    assert [(each.place.line, each.code, each.severity) for each in result.findings] == [
+    assert [
+        (finding.place.line, finding.code, finding.severity) for finding in result.findings
+    ] == [
         (5, "unreachable", "error"),
         (6, "dead", "warning"),
         (8, "constant", "warning"),
@@ -212,7 +218,7 @@ def test_explain_replaces_locals_by_inputs(folder):
     [function] = casewright.explain("m.py::f").functions
     last = function.decisions[-1]
     assert (last.in_inputs, last.reached) == ("(2 * (a + 1) if b else a + 1) > 4", "not (a < 0)")
-    assert [each.digits for each in function.paths] == ["000", "001", "010", "011", "1"]
+    assert [path.digits for path in function.paths] == ["000", "001", "010", "011", "1"]
     assert run("explain", "m.py", "-o", "m.html", "-o", "m.json").exit_code == 0
 
 
@@ -220,13 +226,13 @@ def test_a_named_default_is_no_condition_but_a_flag_is():
     source = "PORT = 80\nDEBUG = True\ndef f(p):\n return p or PORT\ndef g(p):\n return p or DEBUG"
     source += "\ndef h(p):\n return p or m.DEFAULT_TIER, p or Config(), p or ready()"
     decisions = Measured(source).report().decisions
-    assert [len(each.conditions) for each in decisions] == [1, 2, 1, 1, 2]
+    assert [len(reach.conditions) for reach in decisions] == [1, 2, 1, 1, 2]
 
 
 def test_a_decision_too_large_to_check_says_so(folder):
     test = " and ".join(f"(a{n} or b{n})" for n in range(13))
     project({"big.py": f"def f():\n    if {test}:\n        pass"})
-    assert [each.code for each in casewright.check("big.py").findings] == ["undecided"]
+    assert [finding.code for finding in casewright.check("big.py").findings] == ["undecided"]
 
 
 def test_a_local_keeps_its_name_where_its_source_has_changed(folder):

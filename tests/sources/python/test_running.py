@@ -23,7 +23,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
 
 def names(document):
-    return [each["path"] for each in document["files"]]
+    return [file["path"] for file in document["files"]]
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_program_behaves_as_under_python(start, ending):
     shown = "__name__, __file__, __package__, sys.argv, sys.path[0], sorted(globals()), input()"
     project({"app/main.py": f"import sys\nprint({shown})\n{ending}"})
     plain, measured = (
-        each(*start, "--append", "-m", input="typed\n") for each in (python, measure)
+        runner(*start, "--append", "-m", input="typed\n") for runner in (python, measure)
     )
     assert (measured.returncode, measured.stdout) == (plain.returncode, plain.stdout)
     assert measured.stderr.splitlines()[-4:] == plain.stderr.splitlines()[-4:]
@@ -94,7 +94,7 @@ def test_other_threads_and_processes_count(work):
     done = measure("main.py")
     assert (done.returncode, done.stderr) == (0, "")
     assert vectors(report("rule.py")) == [["TF", "TT"]]
-    assert [each.name for each in Path().glob(".casewright*")] == [".casewright"]
+    assert [path.name for path in Path().glob(".casewright*")] == [".casewright"]
 
 
 @posix
@@ -147,7 +147,7 @@ def test_columns_count_characters(encoding):
     Path("main.py").write_bytes(f"{declared}\né = 'ü'; x = é == 'ß' or é\n".encode(encoding))
     measure("main.py")
     [decision] = report()["files"][0]["decisions"]
-    assert [(c["text"], c["column"]) for c in decision["conditions"]] == [
+    assert [(condition["text"], condition["column"]) for condition in decision["conditions"]] == [
         ("é == 'ß'", 14),
         ("é", 26),
     ]
@@ -190,8 +190,8 @@ def test_data_of_format_1_opens_whole():
         "F-": ["test_rule.py::test_no"],
         "TT": ["test_rule.py::test_yes"],
     }
-    assert [each["status"] for each in decision["conditions"]] == ["covered", "missing"]
-    assert [document["totals"][each]["covered"] for each in ("statements", "paths")] == [4, 2]
+    assert [condition["status"] for condition in decision["conditions"]] == ["covered", "missing"]
+    assert [document["totals"][kind]["covered"] for kind in ("statements", "paths")] == [4, 2]
     assert json.loads(Path("data.json").read_text())["format"] == 1
 
 
@@ -210,8 +210,8 @@ def test_compare_branch_keeps_changed_lines_and_new_files():
     measure("main.py", "11")
     document = report("--compare-branch", "main")
     assert names(document) == ["fresh.py", "rule.py"]
-    assert [each["name"] for each in document["files"][1]["functions"]] == ["more"]
-    assert [each["text"] for each in document["files"][1]["decisions"]] == ["c or not c"]
+    assert [function["name"] for function in document["files"][1]["functions"]] == ["more"]
+    assert [decision["text"] for decision in document["files"][1]["decisions"]] == ["c or not c"]
     git("commit", "-am", "second")
     project({"rule.py": "if (\n 1 < 2\n and 2 < 3\n and 3 < 4\n):\n pass"})
     git("commit", "-am", "third")

@@ -63,7 +63,7 @@ def test_suggested_vectors_close_every_gap(criterion):
         source = f"def f(a, b, c, d, e):\n if {random_test('abcde', chance)}: pass"
         measured = Measured(source, clauses=True).call(tuple(chance.choices([0, 1], k=5)))
         [decision] = measured.report(criterion).decisions
-        measured.call(*(tuple(mark == "T" for mark in each.vector) for each in decision.wanted))
+        measured.call(*(tuple(mark == "T" for mark in gap.vector) for gap in decision.wanted))
         assert "missing" not in conditions(measured.report(criterion)).values(), source
 
 
@@ -120,7 +120,7 @@ def test_what_is_no_decision():
         .call(1)
         .report()
     )
-    assert (file.decisions, lines(file), [each.name for each in file.functions]) == (
+    assert (file.decisions, lines(file), [function.name for function in file.functions]) == (
         (),
         [11],
         ["f"],
@@ -150,8 +150,8 @@ def test_missing_paths_in_words_nearest_first():
                 pass
     """)
     [function] = measured.call((1, [1], 1)).report().functions
-    missing = [each for each in function.paths if each.status == "missing"]
-    assert [each.digits for each in missing] == [
+    missing = [path for path in function.paths if path.status == "missing"]
+    assert [path.digits for path in missing] == [
         "011",
         "101",
         "110",
@@ -175,7 +175,10 @@ def test_paths_of_modules_and_classes_count_on_request():
     measured = Measured("a = 1\nif a: pass\nclass C:\n if not a: pass")
     assert measured.report().functions == ()
     file = measured.report(module_paths=True)
-    assert ([each.name for each in file.functions], paths(file)) == (["<module>", "C"], ["0", "1"])
+    assert ([function.name for function in file.functions], paths(file)) == (
+        ["<module>", "C"],
+        ["0", "1"],
+    )
 
 
 @pytest.mark.parametrize(
@@ -197,7 +200,9 @@ def test_paths_of_modules_and_classes_count_on_request():
 def test_common_pragmas_leave_the_rest_to_be_covered(body):
     measured = Measured(f"def f(a):\n{body}\n if a: pass").call(0)
     half, whole = measured.report(), measured.call(1).report()
-    assert [(each.score("paths").covered, each.score("paths").total) for each in (half, whole)] == [
+    assert [
+        (version.score("paths").covered, version.score("paths").total) for version in (half, whole)
+    ] == [
         (1, 2),
         (2, 2),
     ]
@@ -277,7 +282,7 @@ def test_justifying_a_loop_leaves_the_gaps_inside_it():
 def test_pragma_that_justifies_nothing_is_pointed_out(pragma, code):
     measured = Measured(f"def f(a):  # casewright: {pragma}\n if a: pass").call(1)
     assert conditions(measured.report()) == {"a": "missing"}
-    assert [(each.code, each.place.line) for each in measured.log] == [(code, 1)]
+    assert [(diagnostic.code, diagnostic.place.line) for diagnostic in measured.log] == [(code, 1)]
 
 
 @pytest.mark.parametrize("pragma", ["pragma: no cover", "casewright: justify: never"])
@@ -309,7 +314,7 @@ def test_pragma_keeps_to_its_own_line_and_indentation():
     file = measured.report()
     assert (conditions(file), lines(file)) == ({"a": "missing", "b": "justified"}, [2, 7])
     assert file.decisions[0].conditions[1].reason == "never"
-    assert [each.code for each in measured.log] == ["pragma"]
+    assert [diagnostic.code for diagnostic in measured.log] == ["pragma"]
 
 
 def test_skipped_values_are_read_without_running_the_programs_code():

@@ -34,6 +34,8 @@ def test_every_file_that_python_compiles(share):
         with warnings.catch_warnings(record=True) as probed:
             warnings.simplefilter("always")
             instrument(source, str(file), placeholders("x"), asserts=not plain, clauses=True)
-        assert {str(each.message) for each in probed} <= {str(each.message) for each in plain}, file
+        assert {str(warning.message) for warning in probed} <= {
+            str(warning.message) for warning in plain
+        }, file
         done += 1
     assert done > 100

@@ -123,7 +123,7 @@ def test_temporaries_do_not_show():
     """).names
     assert list(names["Size"].__members__) == ["SMALL", "LARGE"]
     assert (names["Point"](), names["Private"]().get(3)) == ((4,), 3)
-    assert [sorted(each) for each in names["keywords"](1, 1)] == [["a", "b"]] * 4
+    assert [sorted(result) for result in names["keywords"](1, 1)] == [["a", "b"]] * 4
     assert not [name for name in [*names, *vars(names["Private"])] if "casewright" in name]
 
 
@@ -146,8 +146,8 @@ def test_suspended_generator_and_coroutine_keep_their_vectors():
         {"sleep": asyncio.sleep},
     )
     kept = measured.names["f"](1, 1), measured.names["g"](0, 0 + 1)
-    for each in kept:
-        each.send(None)
+    for generator in kept:
+        generator.send(None)
     file = measured.report()
     assert (seen(file), paths(file)) == ([["TT"], ["FT"]], [])
 
@@ -215,7 +215,7 @@ def test_name_error_credits_nothing():
     with pytest.raises(NameError):
         measured.call((False, 0))
     [decision] = measured.report().decisions
-    assert (list(decision.seen), {each.vector for each in decision.wanted}) == (
+    assert (list(decision.seen), {gap.vector for gap in decision.wanted}) == (
         ["T-"],
         {"FT", "FF"},
     )

@@ -15,7 +15,7 @@ def bound_in(*nodes: ast.AST) -> Iterator[str]:
                 yield other or name.partition(".")[0]
             case _:
                 yield from (
-                    n for f in ("name", "rest") if isinstance(n := getattr(node, f, 0), str)
+                    n for field in ("name", "rest") if isinstance(n := getattr(node, field, 0), str)
                 )
 
 

@@ -39,9 +39,9 @@ class Checkout:
 
     def _find(self, there: PurePosixPath, digest: str) -> PurePosixPath | None:
         """The one file with the longest same end. A name alone is too little, if both have more."""
-        lengths = {each: _shared_end(each, there) for each in self._by_file_name[there.name]}
+        lengths = {path: _shared_end(path, there) for path in self._by_file_name[there.name]}
         longest = max(lengths.values(), default=0)
-        best = [each for each, length in lengths.items() if length == longest]
+        best = [path for path, length in lengths.items() if length == longest]
         if (
             there in lengths
             or len(best) != 1

@@ -182,7 +182,7 @@ class _Wiring:
                 return self._series(on, parts)
             case ast.Compare(ops=ops) if len(ops) > 1:
                 return self._series(
-                    True, (self._leaf(Leaf(slot, node, n)) for n in range(len(ops)))
+                    True, (self._leaf(Leaf(slot, node, link)) for link in range(len(ops)))
                 )
         is_default = last and fallback is False and self._is_default(node)
         shape, ends = self._leaf(Leaf(slot, node, literal=is_default or literal_truth(node)))

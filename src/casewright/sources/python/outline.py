@@ -43,7 +43,7 @@ def outline(module: ast.Module, source: bytes, *, asserts: bool) -> list[Scope]:
 def blocks_of(node: ast.stmt) -> list[list[ast.stmt]]:
     """Those that it has, in the order of the text."""
     own = vars(node)
-    clauses = (each.body for each in (*own.get("handlers", ()), *own.get("cases", ())))
+    clauses = (clause.body for clause in (*own.get("handlers", ()), *own.get("cases", ())))
     return [*filter(None, (own.get("body"), *clauses, own.get("orelse"), own.get("finalbody")))]
 
 

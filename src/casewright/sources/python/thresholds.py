@@ -17,7 +17,7 @@ def read_thresholds(given: Thresholds) -> dict[str, float]:
     texts = [str(given)] if isinstance(given, str | int | float) else list(given or ())
     thresholds = {}
     for text in texts:
-        entries = [_ENTRY.fullmatch(each) for each in text.split(",")]
+        entries = [_ENTRY.fullmatch(part) for part in text.split(",")]
         for entry in entries:
             # `90,5` may mean 90.5, and `90,75` two measures.
             if not entry or float(entry[2]) > 100 or (len(entries) > 1 and not entry[1]):

@@ -42,11 +42,11 @@ class Rewriter:
         node, pen = self._scope.node, self._pen
         opening = _opening(node)
         line = getattr(node, "lineno", node.body[0].lineno)
-        first = next((first_line(each) for each in node.body if not is_silent(each)), line)
+        first = next((first_line(child) for child in node.body if not is_silent(child)), line)
         start = pen.on_line(first).assign(self._path, self._numbers.bases[self._scope.body][0])
         _, *body, _ = self._region(self._scope.body, _Around())
         self._close(body, pen)
-        body = self._catching([each for each in body if each not in opening], line)
+        body = self._catching([child for child in body if child not in opening], line)
         if self._catch and self._path.home == "frame":
             body = [ast.Try(body, [], [], [pen.forget()], **pen.at)]
         node.body = [*opening, start, *body]
@@ -112,7 +112,7 @@ class Rewriter:
         return code
 
     def _way(self, way: Way, around: _Around) -> Code:
-        inside = [each for block in way.blocks for each in self._block(block, around)]
+        inside = [child for block in way.blocks for child in self._block(block, around)]
         weight = self._numbers.weights[way]
         return [self._pen.advance(self._path, weight), *inside] if weight else inside
 
@@ -166,10 +166,12 @@ class Rewriter:
         inside = _Around(around.depth + 1, breaking, again, around.protected)
         closing, before = pen.on_line(node.lineno), [pen.assign(outer, pen.read(path))]
         start, *body = self._region(step.inner, inside, closing)
-        for each in never_left:  # The outer path ends as soon as the loop is entered.
-            ending = self._numbers.weights[each] + self._numbers.halts[each.blocks[0][0]]
+        for ending_way in never_left:  # The outer path ends as soon as the loop is entered.
+            ending = (
+                self._numbers.weights[ending_way] + self._numbers.halts[ending_way.blocks[0][0]]
+            )
             body.insert(0, pen.store(pen.read(outer, ending)))
-        if again is None and not any(each.ways for each in step.inner.segments[0]):
+        if again is None and not any(inner.ways for inner in step.inner.segments[0]):
             # A straight body need be stored only once. Python 3.11 gives the jump back no line,
             # unless something with one stands right before it.
             fresh = self._counter("fresh", around)
@@ -196,9 +198,9 @@ class Rewriter:
         )
         (body, *rest), handlers = step.ways[0].blocks, step.ways[1:]
         node.body = self._block(body, inside)
-        node.orelse = [each for block in rest for each in self._block(block, inside)]
+        node.orelse = [child for block in rest for child in self._block(block, inside)]
         for handler, way in zip(node.handlers, handlers, strict=True):
-            caught = [each for block in way.blocks for each in self._block(block, inside)]
+            caught = [child for block in way.blocks for child in self._block(block, inside)]
             resume = pen.assign(self._path, pen.read(entry, self._numbers.weights[way]))
             handler.body = [
                 pen.on_line(handler.lineno).do("raised", pen.read(self._path)),
@@ -241,5 +243,9 @@ class Rewriter:
 def _opening(node: ast.Module | ast.ClassDef | Function) -> Code:
     """The statements that must stay first."""
     docstring = node.body[:1] if ast.get_docstring(node, clean=False) is not None else []
-    futures = [s for s in node.body if isinstance(s, ast.ImportFrom) and s.module == "__future__"]
+    futures = [
+        child
+        for child in node.body
+        if isinstance(child, ast.ImportFrom) and child.module == "__future__"
+    ]
     return [*docstring, *(future for future in futures if not future.level)]

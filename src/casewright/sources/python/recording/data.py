@@ -132,7 +132,7 @@ def _is_ours(path: Path) -> bool:
 def beside(path: Path) -> list[Path]:
     """The data files whose names begin as this one's, such as `.casewright.linux`."""
     found = path.parent.glob(f"{glob.escape(path.name)}[.-]*")
-    return sorted(each for each in found if each.suffix != ".part" and each.is_file())
+    return sorted(file for file in found if file.suffix != ".part" and file.is_file())
 
 
 def part_path(path: Path, run: str, process: str) -> Path:
@@ -142,7 +142,7 @@ def part_path(path: Path, run: str, process: str) -> Path:
 def parts_of(path: Path) -> dict[Path, str]:
     """Each with its run."""
     found = path.parent.glob(f"{glob.escape(path.name)}.{'[0-9a-f]' * 12}.*.part")
-    return {each: each.name.split(".")[-3] for each in found}
+    return {part: part.name.split(".")[-3] for part in found}
 
 
 def take_parts(data: Data, path: Path) -> list[Path]:

@@ -130,7 +130,7 @@ def _is_scalar(value: Any) -> bool:
         _inherited(kind, name)
         for name in ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
     )
-    standard = type(kind) is EnumType and all(type(each) is type(object.__eq__) for each in own)
+    standard = type(kind) is EnumType and all(type(method) is type(object.__eq__) for method in own)
     return standard and _inherited(kind, "__hash__") is _inherited(Enum, "__hash__")
 
 

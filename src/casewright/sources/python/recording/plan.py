@@ -50,7 +50,7 @@ class Program(NamedTuple):
         if at == last:
             targets = self.branches[at].targets
             marks[at] = "?" if outcome is None else "FT"[targets.index(EXITS[outcome])]
-        shown = (mark for mark, each in zip(marks, self.branches, strict=True) if each.is_condition)
+        shown = (mark for mark, leaf in zip(marks, self.branches, strict=True) if leaf.is_condition)
         return None if number else "".join(shown)
 
 
@@ -96,7 +96,7 @@ class Plan(NamedTuple):
         if isinstance(number, str) or isinstance(line, str):
             facts.clauses[str(number)].add(str(line))
             return
-        root = self.roots[bisect_right(self.roots, number, key=lambda each: each.base) - 1]
+        root = self.roots[bisect_right(self.roots, number, key=lambda entry: entry.base) - 1]
         if isinstance(root.start, Program):
             vector, outcome = divmod(number - root.base, len(OUTCOMES))
             facts.saw(root.start.key, root.start.vector(vector, OUTCOMES[outcome]), context)
@@ -135,5 +135,5 @@ class Plan(NamedTuple):
             if edge.weight:
                 credit(len(unsure))
             at, rest, digits = edge.target, rest - edge.weight, digits + edge.digit
-        credit(next((n for n, (each, _) in enumerate(unsure, 1) if line in each.lines), 0))
+        credit(next((n for n, (passed, _) in enumerate(unsure, 1) if line in passed.lines), 0))
         return None

@@ -21,7 +21,7 @@ def take_over(code_for: Callable[[str], CodeType | None]) -> None:
     def hook(path: str) -> Any:
         if os.path.realpath(path) == os.path.realpath(script):
             # A new list, since Python is going through this one.
-            sys.path_hooks = [each for each in sys.path_hooks if each is not hook]
+            sys.path_hooks = [other for other in sys.path_hooks if other is not hook]
             if code := code_for(path):
                 return _Script(path, code)
         raise ImportError

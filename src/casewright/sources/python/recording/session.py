@@ -154,7 +154,7 @@ def _modules() -> Iterator[tuple[str, str]]:
 
 def _note_stack(frame: FrameType | None) -> None:
     while frame:
-        for table in (each for each in frame.f_code.co_consts if type(each) is Table):
+        for table in (constant for constant in frame.f_code.co_consts if type(constant) is Table):
             table.note_running(frame)
         frame = frame.f_back
 

@@ -130,7 +130,7 @@ class Table(dict[Key, int]):
         if temporary(PATH) in code.co_varnames:
             number = frame.f_locals.get(temporary(PATH))
         else:
-            held = (each for each in code.co_consts if type(each) is Counters)
+            held = (constant for constant in code.co_consts if type(constant) is Counters)
             number = getattr(next(held, self._frames.get(id(frame))), PATH, None)
         if number is not None:
             self[number, frame.f_lineno or 0] = 1

@@ -24,7 +24,9 @@ from casewright.sources.python.decisions import Shape
 
 SHORT_CIRCUIT = ("masking", "unique-cause", "mcdc", "pc", "cc", "coc")
 """The criteria that need no value that was skipped."""
-_WHOLE = (name for name, each in CRITERIA.items() if name not in SHORT_CIRCUIT and not each.orders)
+_WHOLE = (
+    name for name, entry in CRITERIA.items() if name not in SHORT_CIRCUIT and not entry.orders
+)
 SCORABLE = (*SHORT_CIRCUIT, *_WHOLE)
 _OWN = {"cc": evaluated.cc, "coc": evaluated.coc}
 _MOST_LISTED = 10
@@ -67,7 +69,7 @@ class Judge:
             zip(BOTH, map(self._rule, CRITERIA["pc"].demand(space).goals), strict=True)
         )
         every, found = self._every_vector(), (space.find(rule.goal.need) for rule in self.rules)
-        witnesses = [vector for each in found if isinstance(each, tuple) for vector in each]
+        witnesses = [vector for answer in found if isinstance(answer, tuple) for vector in answer]
         self.complete = bool(every)
         """Whether all its vectors are listed. Otherwise nothing is refuted."""
         self._candidates = self._marks([*every, *witnesses])
@@ -76,7 +78,9 @@ class Judge:
 
     def _rule(self, goal: Goal) -> Rule:
         conditions = enumerate(self._structure.conditions)
-        about = tuple(at for at, each in conditions if each.clause in goal.about or not goal.about)
+        about = tuple(
+            at for at, condition in conditions if condition.clause in goal.about or not goal.about
+        )
         return Rule(goal, about, isinstance(self._space.find(goal.need), Impossible))
 
     def _every_vector(self) -> Sequence[int]:
@@ -100,7 +104,7 @@ class Judge:
         """A skipped condition is put down as false. No short-circuit criterion looks at it."""
         bits = [1 << condition.clause for condition in self._structure.conditions]
         true = (
-            {bit for bit, mark in zip(bits, each, strict=True) if mark == "T"} for each in marks
+            {bit for bit, mark in zip(bits, vector, strict=True) if mark == "T"} for vector in marks
         )
         return self._space.tabulate([*map(sum, true)])
 
@@ -119,7 +123,7 @@ class Judge:
             self._table(v for v in vectors if "?" not in v),
         )
         unsure = [] if self._whole else [vector for vector in vectors if "?" in vector]
-        true, false = (self._table(each.replace("?", value) for each in unsure) for value in "TF")
+        true, false = (self._table(row.replace("?", value) for row in unsure) for value in "TF")
 
         def meets(need: Need, table: Table) -> bool:
             either = isinstance(need, Point) and true.where(need.formula) & false.where(
@@ -127,7 +131,7 @@ class Judge:
             )
             return bool(either or table.witness(need))
 
-        outcomes = (each for each in self.outcomes.values() if meets(each.goal.need, sure))
+        outcomes = (rule for rule in self.outcomes.values() if meets(rule.goal.need, sure))
         return frozenset([*outcomes, *(rule for rule in self.rules if meets(rule.goal.need, rows))])
 
     def _wanted(self, vectors: Vectors) -> dict[Rule, list[str]]:
@@ -135,7 +139,7 @@ class Judge:
         seen = self._rows(vectors)
 
         def distance(marks: str) -> tuple[int, int]:
-            nearest = min((sum(map(str.__ne__, marks, each)) for each in seen[:32]), default=0)
+            nearest = min((sum(map(str.__ne__, marks, row)) for row in seen[:32]), default=0)
             return nearest, -marks.count("-")
 
         marks = seen + sorted(
@@ -163,7 +167,7 @@ class Judge:
             return None
         reasons: list[str] = []
         for option in self.options(rule):
-            side = next((sorted(each) for each in option if all(map(against, sorted(each)))), None)
+            side = next((sorted(rows) for rows in option if all(map(against, sorted(rows)))), None)
             if side is None:
                 return None
             reasons += filter(None, map(against, side))
@@ -181,5 +185,5 @@ def _predicate(shape: Shape, clauses: Sequence[int]) -> Expr:
         return Var(f"c{clauses[shape]}")
     if isinstance(shape, str):
         return Const(shape == "T")
-    operands = tuple(_predicate(each, clauses) for each in shape[1:])
+    operands = tuple(_predicate(operand, clauses) for operand in shape[1:])
     return Not(operands[0]) if shape[0] == "not" else Gate(shape[0], operands)
