@@ -9,12 +9,13 @@ import textwrap
 from pathlib import Path
 
 from casewright.core.diagnostics import Log
-from casewright.sources.python.outline import deep_stack
+from casewright.coverage.data import FileData
+from casewright.coverage.parsed_file import ScoringOptions
+from casewright.coverage.paths import deep_stack
+from casewright.coverage.scoring.files import score_file
+from casewright.sources.python.parsed_file import PythonFile
 from casewright.sources.python.probes import instrument
-from casewright.sources.python.recording.facts import Facts
-from casewright.sources.python.recording.table import Table, bind, placeholders
-from casewright.sources.python.scoring.files import score_file
-from casewright.sources.python.scoring.survey import Standard, Survey
+from casewright.sources.python.recording.hit_table import HitTable, bind, placeholders
 
 
 class Measured:
@@ -23,7 +24,10 @@ class Measured:
     def __init__(self, source, names=(), **options):
         self.source, self.options = textwrap.dedent(source).lstrip("\n").encode(), options
         code, plan = instrument(self.source, "m.py", placeholders("m"), **options)
-        self.table, self.facts = Table("m.py", "m", (plan.size, pickle.dumps(plan))), Facts()
+        self.table, self.recorded = (
+            HitTable("m.py", "m", (plan.size, pickle.dumps(plan))),
+            FileData(),
+        )
         self.names = {"__name__": "m", **dict(names)}
         exec(bind(code, self.table), self.names)
 
@@ -33,10 +37,13 @@ class Measured:
         return self
 
     def report(self, criterion="masking", *, module_paths=False, prove=False):
-        self.table.drain(self.facts, "")
-        self.log, standard = Log(), Standard(criterion, set(self.options), module_paths, 10 * prove)
+        self.table.drain(self.recorded, "")
+        self.log, options = (
+            Log(),
+            ScoringOptions(criterion, set(self.options), module_paths, 10 * prove),
+        )
         with deep_stack():
-            return score_file(Survey("m.py", self.source, self.facts, standard, self.log))
+            return score_file(PythonFile("m.py", self.source, self.recorded, options, self.log))
 
 
 def seen(file):

@@ -1,4 +1,4 @@
-"""Reporting on measured runs of Python code, and merging their data."""
+"""Reporting on measured runs of code, and merging their data."""
 
 import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
@@ -7,19 +7,23 @@ from pathlib import Path
 
 from casewright.core.diagnostics import Log, Place, refusal, suggestion
 from casewright.core.values import counted
+from casewright.coverage import data
+from casewright.coverage.arguments import read_data, scorable_criterion
+from casewright.coverage.changed_lines import changed_lines
+from casewright.coverage.checkout import Checkout, has_installed_copies
+from casewright.coverage.parsed_file import ScoringOptions
+from casewright.coverage.scoring.files import restricted
+from casewright.coverage.scoring.project import MeasuredProject
+from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
+from casewright.coverage.thresholds import Thresholds, read_thresholds
 from casewright.model.coverage import FileCoverage
 from casewright.model.result import Result
 from casewright.model.result_parts import CoveragePart
 from casewright.runtime.arguments import File, Texts, names_function, several
-from casewright.sources.python import scoring
-from casewright.sources.python.arguments import read_data, scorable
-from casewright.sources.python.changes import changed_lines
-from casewright.sources.python.combining import Checkout, has_installed_copies
-from casewright.sources.python.recording import data
-from casewright.sources.python.scoring.files import restricted
-from casewright.sources.python.scoring.survey import Standard
-from casewright.sources.python.scoring.verdicts import SHORT_CIRCUIT
-from casewright.sources.python.thresholds import Thresholds, read_thresholds
+from casewright.sources.python.parsed_file import PYTHON
+
+LANGUAGES = (PYTHON,)
+"""The languages whose files can be measured. A script with no known suffix is in the first."""
 
 
 def report(
@@ -41,31 +45,31 @@ def report(
     `root` is the folder in which the runs started, and by default the current one. Other relative
     names start there. `fail_under` is a percentage of conditions, or maps measures to percentages.
     """
-    criterion, thresholds = scorable(criterion), read_thresholds(fail_under)
+    criterion, thresholds = scorable_criterion(criterion), read_thresholds(fail_under)
     log, folder, files = Log(), Path(root or ".").resolve(), list[FileCoverage]()
     only, omit, nothing_measured = several(only), several(omit), False
     with log.catching(), _no_collection():
         recorded = read_data(folder / data_file, str(data_file), log)
         if compare_branch and has_installed_copies(recorded):  # Git knows only the originals.
-            recorded = Checkout(folder).adopt(recorded)
-        chosen = _chosen(scoring.files_of(recorded, folder, omit, log), paths, folder, log)
+            recorded = Checkout(folder, LANGUAGES).localise(recorded)
+        project = MeasuredProject(folder, recorded, LANGUAGES)
+        chosen = _names_under(project.file_names(omit, log), paths, folder, log)
         measured = {folder / name for name in chosen}
-        changes = changed_lines(compare_branch, folder, measured) if compare_branch else None
+        changes = None
+        if compare_branch:
+            changes = changed_lines(compare_branch, folder, measured, LANGUAGES)
         names = [name for name in chosen if changes is None or changes.get(folder / name)]
         if criterion not in SHORT_CIRCUIT and "clauses" not in recorded.options:
-            message = (
-                f"{criterion} needs the values that short-circuit skips, and no run recorded them"
-            )
-            log.warn(
-                "unmeasured", message, hint="run with --clauses, or pytest with --mcdc-clauses"
-            )
-        standard = Standard(criterion, recorded.options, module_paths, time_limit * prove)
-        for file in scoring.score(recorded, folder, names, standard, log):
+            message = f"{criterion} needs the values that short-circuit skips"
+            hint = "run with --clauses, or pytest with --mcdc-clauses"
+            log.warn("unmeasured", f"{message}, and no run recorded them", hint=hint)
+        options = ScoringOptions(criterion, recorded.options, module_paths, time_limit * prove)
+        for file in project.score(names, options, log):
             files.append(file if changes is None else restricted(file, changes[folder / file.path]))
             if progress:
                 progress(len(files), len(names))
-        files = _only(files, only, log) if only else files
-        if thresholds and chosen and not scoring.any_ran(recorded, folder, chosen):
+        files = _only_functions(files, only, log) if only else files
+        if thresholds and chosen and not project.any_ran(chosen):
             nothing_measured = changes is None or _changes_code(changes, measured, files)
         if nothing_measured:
             message = f"no threshold is met, since nothing ran in {counted(len(chosen), 'file')}"
@@ -92,7 +96,7 @@ def report(
 
 @contextmanager
 def _no_collection() -> Iterator[None]:
-    """Scoring makes millions of objects and little garbage. Collecting would double its time."""
+    """Pause the garbage collector. Scoring makes little garbage, and it would double the time."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -102,7 +106,7 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _chosen(names: list[str], paths: Sequence[File], root: Path, log: Log) -> list[str]:
+def _names_under(names: list[str], paths: Sequence[File], root: Path, log: Log) -> list[str]:
     if not names:
         raise refusal("empty", "no file was measured", hint="check --source and --omit")
     below = {
@@ -110,41 +114,30 @@ def _chosen(names: list[str], paths: Sequence[File], root: Path, log: Log) -> li
         for path in paths
     }
     for path in (path for path in paths if not below[path]):
-        log.error(
-            "file", "no measured file is here", Place(str(path)), suggestion(str(path), names)
-        )
+        hint = suggestion(str(path), names)
+        log.error("file", "no measured file is here", Place(str(path)), hint)
     return sorted(set().union(*below.values())) if paths else names
 
 
 def _changes_code(
     changes: Mapping[Path, Sequence[range]], measured: Set[Path], files: Sequence[FileCoverage]
 ) -> bool:
-    """Whether a change touches a statement of `files`, or Python that no run was to measure."""
+    """Whether a change touches a statement of `files`, or code that no run was to measure."""
     unmeasured = (path for path, lines in changes.items() if lines and path not in measured)
     return any(file.statements for file in files) or any(unmeasured)
 
 
-def _only(files: list[FileCoverage], patterns: Sequence[str], log: Log) -> list[FileCoverage]:
+def _only_functions(
+    files: list[FileCoverage], patterns: Sequence[str], log: Log
+) -> list[FileCoverage]:
     names = [function.name for file in files for function in file.functions]
-    for pattern in (
-        pattern for pattern in patterns if not any(names_function(pattern, name) for name in names)
-    ):
-        log.error(
-            "unknown-name",
-            f"no function is named '{pattern}'",
-            Place("--only"),
-            suggestion(pattern, names),
-        )
-    chosen = []
-    for file in files:
-        functions = (
-            f
-            for f in file.functions
-            if any(names_function(pattern, f.name) for pattern in patterns)
-        )
-        if lines := [function.lines for function in functions]:
-            chosen.append(restricted(file, lines))
-    return chosen
+    for pattern in patterns:
+        if not any(names_function(pattern, name) for name in names):
+            message = f"no function is named '{pattern}'"
+            log.error("unknown-name", message, Place("--only"), suggestion(pattern, names))
+    wanted = {name for name in names if any(names_function(p, name) for p in patterns)}
+    chosen = ((file, [f.lines for f in file.functions if f.name in wanted]) for file in files)
+    return [restricted(file, lines) for file, lines in chosen if lines]
 
 
 def combine(
@@ -155,21 +148,15 @@ def combine(
 ) -> Result:
     """Merge data files, or those in folders, into `data_file`. The sources stay as they are."""
     log, folder = Log(), Path(root or ".").resolve()
-    target, whole, checkout = folder / data_file, data.Data(), Checkout(folder)
-    found = [name for source in sources for name in _data_in(folder, Path(source), log)]
-    if not sources:
-        found = [Path(each.name) for each in data.beside(target)]
-        if not found:
-            log.error(
-                "empty", "there is no data to combine", hint="name the data files of the runs"
-            )
-    for name in found:
+    target, whole = folder / data_file, data.CoverageData()
+    checkout = Checkout(folder, LANGUAGES)
+    names = [name for source in sources for name in _data_files_in(folder, Path(source), log)]
+    if not sources and not (names := [Path(file.name) for file in data.sibling_files(target)]):
+        log.error("empty", "there is no data to combine", hint="name the data files of the runs")
+    for name in names:
         with log.catching():
-            whole.absorb(
-                checkout.adopt(
-                    read_data((folder if sources else target.parent) / name, str(name), log)
-                )
-            )
+            path = (folder if sources else target.parent) / name
+            whole.merge(checkout.localise(read_data(path, str(name), log)))
     try:
         if log.failed and target.exists() and not append:
             raise data.DataError("it would be replaced by only some of the data")
@@ -177,7 +164,7 @@ def combine(
             with data.locked(target):
                 data.require_writable(target, append=append)
                 if append and target.exists():
-                    whole.absorb(checkout.adopt(data.read(target)))
+                    whole.merge(checkout.localise(data.read(target)))
                 whole.write(target)
     except (OSError, data.DataError) as error:
         log.error("data", f"nothing was written: {error}", Place(str(data_file)))
@@ -185,17 +172,11 @@ def combine(
     return Result(command="combine", diagnostics=tuple(log), checksums=log.checksums)
 
 
-def _data_in(root: Path, source: Path, log: Log) -> list[Path]:
-    if not (root / source).is_dir():
+def _data_files_in(root: Path, source: Path, log: Log) -> list[Path]:
+    if not (folder := root / source).is_dir():
         return [source]
-    every = sorted((root / source).rglob(f"{data.DEFAULT_NAME}*"))
-    found = [
-        source / each.relative_to(root / source)
-        for each in every
-        if each.is_file() and each.suffix != ".part"
-    ]
-    if not found:
-        log.error(
-            "empty", f"this folder holds no file named {data.DEFAULT_NAME}*", Place(str(source))
-        )
-    return found
+    pattern = f"{data.DEFAULT_NAME}*"
+    files = sorted(f for f in folder.rglob(pattern) if f.is_file() and f.suffix != ".part")
+    if not files:
+        log.error("empty", f"this folder holds no file named {pattern}", Place(str(source)))
+    return [source / file.relative_to(folder) for file in files]

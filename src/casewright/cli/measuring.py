@@ -22,12 +22,11 @@ def run(
     root, script = Path.cwd(), None if module else Path(program[0])
     try:
         if script and not script.exists():
-            raise refusal(
-                "file", "there is no such script", Place(program[0]), "for a module, use -m"
-            )
+            hint = "for a module, use -m"
+            raise refusal("file", "there is no such script", Place(program[0]), hint)
         chosen = sources or launch.default_sources(root, script)
         settings = launch.settings_for(root, data_file, chosen, omit, **switches)
     except InputError as error:
         click.echo(error.diagnostic, err=True)
         sys.exit(2)
-    launch.become(["-m", *program] if module else program, settings)
+    launch.exec_python(["-m", *program] if module else program, settings)

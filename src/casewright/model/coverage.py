@@ -1,4 +1,4 @@
-"""What measured runs covered of a Python file, and what they left out."""
+"""What measured runs covered of a file, and what they left out."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,24 +25,24 @@ class Extent(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class StatementCoverage:
     lines: range
-    """Without those of its blocks."""
+    """Its lines, without those of its blocks."""
     status: Status
     reason: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ConditionCoverage:
-    """It is covered when every obligation that concerns it is met."""
+    """A condition. It is covered when every obligation that concerns it is met."""
 
     text: str
     extent: Extent
     status: Status
     shown: frozenset[bool]
-    """The values that have done their part."""
+    """The values whose obligations are met."""
     reason: str | None = None
 
 
-class Wanted(NamedTuple):
+class WantedVector(NamedTuple):
     """A vector that would close a gap."""
 
     vector: str
@@ -58,7 +58,7 @@ class DecisionCoverage:
     """Each vector that ran, with the tests that showed it, if those were recorded."""
     outcomes: Mapping[bool, Status]
     conditions: tuple[ConditionCoverage, ...]
-    wanted: tuple[Wanted, ...]
+    wanted: tuple[WantedVector, ...]
     obligations: Score
 
 
@@ -73,7 +73,7 @@ class PathCoverage:
     lines: tuple[range, ...]
     status: Status
     distance: int
-    """In choices, from the nearest path that ran."""
+    """The number of branches by which it differs from the nearest path that ran."""
     reason: str | None = None
 
 
@@ -107,18 +107,12 @@ class FileCoverage:
     """Whether only some of its lines were asked for."""
 
     def statuses(self, measure: str) -> list[Status]:
-        """For one of `MEASURES`. A decision counts as its two outcomes."""
+        """The status of each item of one of `MEASURES`. A decision counts as its two outcomes."""
         return {
             "statements": lambda: [statement.status for statement in self.statements],
-            "decisions": lambda: [
-                s for decision in self.decisions for s in decision.outcomes.values()
-            ],
-            "conditions": lambda: [
-                c.status for decision in self.decisions for c in decision.conditions
-            ],
-            "paths": lambda: [
-                path.status for function in self.functions for path in function.paths
-            ],
+            "decisions": lambda: [s for d in self.decisions for s in d.outcomes.values()],
+            "conditions": lambda: [c.status for d in self.decisions for c in d.conditions],
+            "paths": lambda: [path.status for f in self.functions for path in f.paths],
         }[measure]()
 
     def score(self, measure: str) -> Score:

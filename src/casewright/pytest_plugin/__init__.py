@@ -97,15 +97,14 @@ def _start(config: pytest.Config, parser: pytest.Parser, args: list[str]) -> Non
         return
     if not options.mcdc:
         # In `addopts`, a threshold is a default for the runs that measure.
-        if any(
-            str(typed).startswith("--mcdc-fail-under") for typed in config.invocation_params.args
-        ):
+        typed = map(str, config.invocation_params.args)
+        if any(argument.startswith("--mcdc-fail-under") for argument in typed):
             raise pytest.UsageError("--mcdc-fail-under has nothing to judge without --mcdc")
         return
     release = tuple(int(part) for part in pytest.__version__.split(".")[:2] if part.isdigit())
     if release < _OLDEST_PYTEST:
         message = f"--mcdc needs pytest 6.2 or later, and this is {pytest.__version__}"
         raise pytest.UsageError(f"{message}; upgrade it with pip")
-    from casewright.pytest_plugin.measuring import Measuring
+    from casewright.pytest_plugin.measuring import MeasuringPlugin
 
-    config.pluginmanager.register(Measuring(config, options), "casewright-measuring")
+    config.pluginmanager.register(MeasuringPlugin(config, options), "casewright-measuring")

@@ -10,27 +10,27 @@ from typing import Any
 import pytest
 
 from casewright.core.diagnostics import InputError, UsageError
+from casewright.coverage import data
 from casewright.runtime.project_settings import find_project
 from casewright.sources.python import launch
-from casewright.sources.python.recording import data, session
-from casewright.sources.python.recording.selection import is_test
+from casewright.sources.python.recording import session
+from casewright.sources.python.recording.selection import PythonSelection
 
 
-class Measuring:
+class MeasuringPlugin:
     def __init__(self, config: pytest.Config, options: Namespace) -> None:
         self._root = config.invocation_params.dir.resolve()
         try:
-            for source in (
-                typed for typed in options.mcdc if is_test(Path(typed.partition("::")[0]))
-            ):
-                raise UsageError(f"'{source}' is a test, not code to measure; write --mcdc=PACKAGE")
+            for typed in options.mcdc:
+                if PythonSelection.is_test(Path(typed.partition("::")[0])):
+                    raise UsageError(
+                        f"'{typed}' is a test, not code to measure; write --mcdc=PACKAGE"
+                    )
             running, reporting = map(find_project(self._root).defaults, ("run", "report"))
-            self._data_file = Path(
-                options.mcdc_data_file or running.get("data-file", data.DEFAULT_NAME)
-            )
+            data_file = Path(options.mcdc_data_file or running.get("data-file", data.DEFAULT_NAME))
             settings = launch.settings_for(
                 self._root,
-                self._data_file,
+                data_file,
                 [source or "." for source in options.mcdc],
                 options.mcdc_omit or running.get("omit", ()),
                 append=options.mcdc_append,
@@ -42,30 +42,30 @@ class Measuring:
             if options.mcdc_report != [""] or options.mcdc_fail_under or "fail-under" in reporting:
                 from casewright.pytest_plugin.reporting import Reporter
 
-                self._reporter = Reporter(options, reporting, self._root, self._data_file)
+                self._reporter = Reporter(options, reporting, self._root, data_file)
         except (InputError, UsageError) as error:
             raise pytest.UsageError(f"--mcdc: {error}") from None
         self._contexts, inherited = options.mcdc_context, session.current()
         # An xdist worker has been part of its controller's run since it started.
         self._joined = bool(inherited and inherited.settings._replace(run="") == settings)
-        self._recording = inherited if inherited and self._joined else session.start(settings)
+        self._recorder = inherited if inherited and self._joined else session.start(settings)
         config.add_cleanup(self._stop)
 
     def _stop(self) -> None:
         if not self._joined:
-            session.stop(self._recording)
+            session.stop(self._recorder)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Iterator[None]:
         if self._contexts:
-            self._recording.switch(item.nodeid)
+            self._recorder.switch_context(item.nodeid)
         yield
         if self._contexts:
-            self._recording.switch("")
+            self._recorder.switch_context("")
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        self._recording.save() if self._joined else self._stop()
+        self._recorder.save() if self._joined else self._stop()
         if hasattr(session.config, "workerinput"):
             self._reporter = None
         if self._reporter and not self._reporter.finish() and not session.exitstatus:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import casewright
 from casewright.core.diagnostics import Log, UsageError, suggestion
+from casewright.coverage.thresholds import read_thresholds
 from casewright.model.result import Result
-from casewright.sources.python.thresholds import read_thresholds
 
 _DETAIL = {"term": "brief", "term-missing": "gaps"}
 _SUFFIXES = {
@@ -22,12 +22,12 @@ _SUFFIXES = {
 _MARKUP = {"strong": "bold", "faint": "light", "good": "green", "notable": "yellow", "bad": "red"}
 
 
-class _Output(NamedTuple):
+class _ReportFile(NamedTuple):
     kind: str
     path: Path
 
 
-def _output(request: str) -> _Output:
+def _output(request: str) -> _ReportFile:
     kind, _, name = request.partition(":")
     if kind not in _SUFFIXES:
         raise UsageError(f"'{request}' is not a report; {suggestion(kind, [*_DETAIL, *_SUFFIXES])}")
@@ -36,7 +36,7 @@ def _output(request: str) -> _Output:
         path /= "index.html"
     if path.suffix.lower() not in _SUFFIXES[kind]:
         raise UsageError(f"the name in '{request}' must end in {' or '.join(_SUFFIXES[kind])}")
-    return _Output(kind, path)
+    return _ReportFile(kind, path)
 
 
 class Reporter:
@@ -57,9 +57,9 @@ class Reporter:
         }
 
         if self._arguments["criterion"] != "masking":  # A slip must not cost a whole run.
-            from casewright.sources.python.arguments import scorable
+            from casewright.coverage.arguments import scorable_criterion
 
-            scorable(self._arguments["criterion"])
+            scorable_criterion(self._arguments["criterion"])
 
     def finish(self) -> bool:
         """Write the files. False if one fails, or a threshold is not known to be met."""

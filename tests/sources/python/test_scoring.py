@@ -336,4 +336,7 @@ def test_skipped_values_are_read_without_running_the_programs_code():
         clauses=True,
     ).call(None)
     measured.report()
-    assert ([*measured.facts.clauses.values()], measured.names["Parcel"].calls) == ([{"FTFT"}], [])
+    assert ([*measured.recorded.clauses.values()], measured.names["Parcel"].calls) == (
+        [{"FTFT"}],
+        [],
+    )

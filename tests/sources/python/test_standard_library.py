@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from casewright.sources.python.probes import instrument
-from casewright.sources.python.recording.table import placeholders
+from casewright.sources.python.recording.hit_table import placeholders
 
 LIBRARY = Path(sysconfig.get_path("stdlib"))
 EVERY_FILE = bool(os.environ.get("CASEWRIGHT_EVERY_FILE"))

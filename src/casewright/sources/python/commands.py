@@ -10,6 +10,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from casewright.core.diagnostics import Diagnostic, Log, Place, suggestion
+from casewright.coverage.arguments import read_data, scorable_criterion
+from casewright.coverage.data import CoverageData, FileData, digest_of
+from casewright.coverage.outline import ParsedScope
+from casewright.coverage.parsed_file import ScoringOptions
+from casewright.coverage.paths import deep_stack
+from casewright.coverage.selection import name_for
 from casewright.model.result import Result
 from casewright.model.result_parts import CodePart
 from casewright.model.suites import Suite
@@ -17,14 +23,10 @@ from casewright.runtime.arguments import holds_function, names_function, split_s
 from casewright.runtime.files import read_bytes
 from casewright.sources.base.invocation import Invocation
 from casewright.sources.base.request import Request
-from casewright.sources.python.arguments import read_data, scorable
-from casewright.sources.python.inspecting import check_function, explain_function
-from casewright.sources.python.outline import Scope, deep_stack
+from casewright.sources.python.inspection import check_function, explain_function
+from casewright.sources.python.parsed_file import PythonFile
 from casewright.sources.python.proving import Codebase
-from casewright.sources.python.recording.data import Data, digest_of
-from casewright.sources.python.recording.facts import Facts
-from casewright.sources.python.recording.selection import Selection, name_for
-from casewright.sources.python.scoring.survey import Standard, Survey
+from casewright.sources.python.recording.selection import PythonSelection
 from casewright.sources.python.synthesis.jobs import Replay, Search
 from casewright.sources.python.synthesis.preconditions import parse_condition
 from casewright.sources.python.synthesis.spawning import Answers, work
@@ -32,10 +34,10 @@ from casewright.sources.python.synthesis.suites import Synthesis, Wishes
 
 T = TypeVar("T")
 _WAITING_THREADS = 32
-"""Each has one job with an executor at a time."""
+"""The threads that wait on an executor, each for one job at a time."""
 
 
-class _Sources(Invocation):
+class _PythonInvocation(Invocation):
     """The files, each with the names that were asked for in it."""
 
     def __init__(self, request: Request) -> None:
@@ -44,49 +46,44 @@ class _Sources(Invocation):
         self._texts: dict[Path, bytes] = {}
         self._names: dict[Path, list[str]] = {}
         for path, name in map(split_source, request.files):
-            inside = Selection(path.resolve(), ["."], ()).files() if path.is_dir() else None
-            for file in (
-                sorted(path / each.relative_to(path.resolve()) for each in inside)
-                if inside
-                else [path]
-            ):
+            files, folder = [path], path.resolve()
+            if path.is_dir():
+                inside = PythonSelection(folder, ["."], ()).files()
+                files = sorted(path / file.relative_to(folder) for file in inside)
+            for file in files:
                 self._names.setdefault(file, []).append(name or "*")
         self.root = Path(request.root or ".").resolve()
         self._assigned_in = cache(Codebase(self.root, self._names).assigned_in)
 
-    def surveys(
-        self, standard: Standard, kept: Data | None = None
-    ) -> Iterator[tuple[Path, Survey]]:
+    def parsed(
+        self, options: ScoringOptions, kept: CoverageData | None = None
+    ) -> Iterator[tuple[Path, PythonFile]]:
         for path in self._names:
             with self.log.catching():
                 source = self._texts[path] = read_bytes(path, self.log)
-                facts = self._facts(path, source, kept) if kept else Facts()
+                recorded = self._kept_data(path, source, kept) if kept else FileData()
                 assigned = self._assigned_in(path)
-                yield path, Survey(str(path), source, facts, standard, self.log, assigned)
+                yield path, PythonFile(str(path), source, recorded, options, self.log, assigned)
 
-    def _facts(self, path: Path, source: bytes, kept: Data) -> Facts:
-        """Data of this very text counts, wherever the file stood when it ran."""
-        here, facts = name_for(path.resolve(), Path.cwd()), Facts()
-        versions = {
-            key: own
-            for key, own in kept.files.items()
-            if Path(key[0]).name == path.name
-            and (path.resolve().as_posix().endswith(key[0]) or key[0].endswith(here))
-        }
-        for own in (own for (_, digest), own in versions.items() if digest == digest_of(source)):
-            facts.absorb(own)
-        if not facts.statements and b"def " in source:
-            why = (
-                "the file has changed since it was measured"
-                if versions
-                else "no run measured this file"
-            )
-            self.log.warn(
-                "stale", f"{why}, so nothing is kept", Place(str(path)), "measure it again"
-            )
-        return facts
+    def _kept_data(self, path: Path, source: bytes, kept: CoverageData) -> FileData:
+        """What was recorded of this very text, wherever the file stood when it ran."""
+        here, recorded = name_for(path.resolve(), Path.cwd()), FileData()
+        whole, digest = path.resolve().as_posix(), digest_of(source)
+        versions = [
+            (name, version)
+            for name, version in kept.files
+            if Path(name).name == path.name and (whole.endswith(name) or name.endswith(here))
+        ]
+        for name in (name for name, version in versions if version == digest):
+            recorded.merge(kept.files[name, digest])
+        if not recorded.statements and b"def " in source:
+            changed = "the file has changed since it was measured"
+            message = f"{changed if versions else 'no run measured this file'}, so nothing is kept"
+            self.log.warn("stale", message, Place(str(path)), "measure it again")
+        return recorded
 
     def chosen(self, path: Path, named: Sequence[tuple[str, T]]) -> list[T]:
+        """Those of a file's named functions that were asked for."""
         names, asked = [name for name, _ in named], self._names[path]
         self._offered += names
         for pattern in asked:
@@ -95,98 +92,100 @@ class _Sources(Invocation):
                 self.log.error(
                     "unknown-name", message, Place(str(path)), suggestion(pattern, names)
                 )
-        named = [
-            (name, each) for name, each in named if any(holds_function(p, name) for p in asked)
-        ]
         return [
-            each for name, each in named if any(names_function(p, name) for p in self.only or ["*"])
+            function
+            for name, function in named
+            if any(holds_function(pattern, name) for pattern in asked)
+            and any(names_function(pattern, name) for pattern in self.only or ["*"])
         ]
 
     def is_narrowed(self, path: Path) -> bool:
         return bool(self.only) or "*" not in self._names[path]
 
-    def inspected(self, work: Callable[[Survey, Scope], T]) -> list[tuple[str, T]]:
+    def inspected(self, work: Callable[[PythonFile, ParsedScope], T]) -> list[tuple[str, T]]:
         """For each chosen function, its name and the result of `work`."""
         names, functions = [], []
         with deep_stack():
-            for path, survey in self.surveys(Standard("masking")):
-                for at in self.chosen(
-                    path, [(e.name, at) for at, e in enumerate(survey.functions)]
-                ):
-                    names.append(survey.functions[at].name)
-                    functions.append((str(path), self._texts[path], self._assigned_in(path), at))
-        found = []
+            for path, file in self.parsed(ScoringOptions()):
+                numbered = [(scope.name, index) for index, scope in enumerate(file.functions)]
+                for index in self.chosen(path, numbered):
+                    names.append(file.functions[index].name)
+                    functions.append((str(path), self._texts[path], self._assigned_in(path), index))
+        results = []
         outcomes = self.outcomes(partial(_inspect, work, self.seconds), functions)
         for name, outcome in zip(names, outcomes, strict=True):
             if isinstance(outcome, Diagnostic):
                 self.log.add(outcome)
             else:
-                found.append((name, outcome))
-        _survey.cache_clear()
-        return found
+                results.append((name, outcome))
+        _parse.cache_clear()
+        return results
 
     def finish(self, result: Result, **settings: str) -> Result:
         for pattern in self.only:
             if not any(names_function(pattern, name) for name in self._offered):
-                message, hint = (
-                    f"no function is named '{pattern}'",
-                    suggestion(pattern, self._offered),
+                hint = suggestion(pattern, self._offered)
+                self.log.error(
+                    "unknown-name", f"no function is named '{pattern}'", Place("--only"), hint
                 )
-                self.log.error("unknown-name", message, Place("--only"), hint)
         if not result.subjects and not self.log.failed:
             self.log.error("empty", "there is no function to work on")
         return super().finish(result, **settings)
 
 
 @lru_cache(maxsize=1)
-def _survey(name: str, source: bytes, assigned: frozenset[str], seconds: float) -> Survey:
-    standard = Standard("masking", proof_seconds=seconds)
-    return Survey(name, source, Facts(), standard, Log(), assigned)
+def _parse(name: str, source: bytes, assigned: frozenset[str], seconds: float) -> PythonFile:
+    options = ScoringOptions(proof_seconds=seconds)
+    return PythonFile(name, source, FileData(), options, Log(), assigned)
 
 
 def _inspect(
-    work: Callable[[Survey, Scope], T],
+    work: Callable[[PythonFile, ParsedScope], T],
     seconds: float,
     function: tuple[str, bytes, frozenset[str], int],
 ) -> T:
-    """A survey does not pickle, so each process makes its own."""
-    name, source, assigned, at = function
+    """The result of `work` on a function. A parsed file does not pickle, so this parses it."""
+    name, source, assigned, index = function
     with deep_stack():
-        survey = _survey(name, source, assigned, seconds)
-        return work(survey, survey.functions[at])
+        file = _parse(name, source, assigned, seconds)
+        return work(file, file.functions[index])
 
 
 def check(request: Request) -> Result:
-    files = _Sources(request)
-    found = files.inspected(check_function)
-    findings = tuple(each for _, some in found for each in some)
+    files = _PythonInvocation(request)
+    results = files.inspected(check_function)
+    findings = tuple(finding for _, of_function in results for finding in of_function)
     return files.finish(
-        Result(command="check", findings=findings, subjects=tuple(name for name, _ in found))
+        Result(command="check", findings=findings, subjects=tuple(name for name, _ in results))
     )
 
 
 def explain(request: Request) -> Result:
-    files = _Sources(request)
-    found = tuple(each for _, each in files.inspected(explain_function) if each)
+    files = _PythonInvocation(request)
+    results = tuple(function for _, function in files.inspected(explain_function) if function)
     return files.finish(
-        Result(command="explain", part=CodePart(found), subjects=tuple(each.name for each in found))
+        Result(command="explain", part=CodePart(results), subjects=tuple(f.name for f in results))
     )
 
 
 def generate(request: Request) -> Result:
-    criterion, files, kept = scorable(request.criterion, "path"), _Sources(request), Data()
+    criterion, files, kept = (
+        scorable_criterion(request.criterion, "path"),
+        _PythonInvocation(request),
+        CoverageData(),
+    )
     keep, invalid, allow_side_effects = request.tests, request.invalid, request.allow_side_effects
     log, texts, suites = files.log, files.assume, list[Suite]()
     done, total, executor = itertools.count(1), 0, files.executor
     threads = _WAITING_THREADS if executor else files.jobs
 
-    def apart(job: Search | Replay, seconds: float, setting: Mapping[str, str]) -> Answers:
+    def run_job(job: Search | Replay, seconds: float, setting: Mapping[str, str]) -> Answers:
         task = partial(work, job, seconds, setting)
         return executor.submit(task).result() if executor else task()
 
     with log.catching(), deep_stack(), ThreadPoolExecutor(threads) as pool:
         for path in keep:
-            kept.absorb(read_data(path, str(path), log))
+            kept.merge(read_data(path, str(path), log))
         wishes = Wishes(
             root=files.root,
             criterion=criterion,
@@ -195,39 +194,31 @@ def generate(request: Request) -> Result:
             side_effects=allow_side_effects,
             seconds=files.seconds,
             each=pool.map,
-            work=apart,
+            work=run_job,
             done=lambda: files.progress(next(done), total),
         )
-        standard = Standard(
+        options = ScoringOptions(
             "masking" if criterion == "path" else criterion,
             kept.options - {"asserts"} | {"clauses"},
             proof_seconds=files.seconds / 2,
         )
-        applied, surveys = set(), list(files.surveys(standard, kept if keep else None))
-        for path, survey in surveys:
+        applied, parsed = set(), list(files.parsed(options, kept if keep else None))
+        for path, file in parsed:
             with log.catching():
-                synthesis = Synthesis(survey, path.resolve(), wishes)
-                chosen = files.chosen(
-                    path, [(subject.name, subject) for subject in synthesis.subjects]
-                )
+                synthesis = Synthesis(file, path.resolve(), wishes)
+                chosen = files.chosen(path, [(s.name, s) for s in synthesis.subjects])
                 total += len(chosen)
-                own = synthesis.suites(chosen, directly=files.is_narrowed(path))
-                suites += [_prefixed(each, path) for each in own] if len(surveys) > 1 else own
+                new = synthesis.suites(chosen, directly=files.is_narrowed(path))
+                suites += [_prefixed(suite, path) for suite in new] if len(parsed) > 1 else new
                 applied |= synthesis.assumed
         for text, assumption in zip(texts, wishes.assumptions, strict=True):
             if assumption not in applied and not log.failed:
-                log.error(
-                    "unknown-name",
-                    f"no function has the parameters that '{text}' speaks of",
-                    Place("--assume"),
-                )
+                message = f"no function has the parameters that '{text}' speaks of"
+                log.error("unknown-name", message, Place("--assume"))
                 suites.clear()
+    subjects = tuple(suite.subject for suite in suites)
     return files.finish(
-        Result(
-            command="generate",
-            suites=tuple(suites),
-            subjects=tuple(suite.subject for suite in suites),
-        ),
+        Result(command="generate", suites=tuple(suites), subjects=subjects),
         criterion=criterion,
         invalid="inputs too" if invalid else "",
         side_effects="allowed" if allow_side_effects else "",
@@ -235,7 +226,7 @@ def generate(request: Request) -> Result:
 
 
 def _prefixed(suite: Suite, path: Path) -> Suite:
-    """Two files may have functions of one name."""
+    """The suite with its file's name before its own, as two files may have functions alike."""
     prefix = f"{os.fspath(path)}::"
     return replace(
         suite,

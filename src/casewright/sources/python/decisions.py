@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from casewright.sources.python.recording.plan import EXITS
+from casewright.sources.python.recording.probe_plan import EXITS
 
-Shape = int | Literal["T", "F"] | tuple[Any, ...]
-"""A condition's number, a constant, or `and`, `or` or `not` followed by its operands."""
+if TYPE_CHECKING:  # A measured program need not load it.
+    from casewright.coverage.outline import Shape
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _UNVISITED = {"annotation", "returns", "type_params", "pattern", "ctx", "op", "ops"}
@@ -31,7 +31,7 @@ class Slot(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Leaf:
+class DecisionLeaf:
     """An operand of a decision, or one comparison of a chain."""
 
     slot: Slot
@@ -52,7 +52,7 @@ class Leaf:
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
+class Enclosure:
     """What surrounds an expression."""
 
     frame: Literal["scope", "lambda", "comprehension"] = "scope"
@@ -64,7 +64,7 @@ class Setting:
 
 
 @dataclass(eq=False, slots=True)
-class Site:
+class DecisionSite:
     """A decision, where it stands in the code."""
 
     key: str
@@ -74,26 +74,28 @@ class Site:
     statement: ast.stmt
     tested: bool
     """Whether the code takes only its truth, and not the value of an operand."""
-    setting: Setting
-    leaves: list[Leaf]
+    enclosure: Enclosure
+    leaves: list[DecisionLeaf]
     shape: Shape
     measurable: bool = True
 
     @property
-    def governs(self) -> bool:
+    def is_statement_test(self) -> bool:
         """Whether it is the test of its statement."""
         return getattr(self.statement, "test", None) is self.node
 
     @property
-    def conditions(self) -> list[Leaf]:
+    def conditions(self) -> list[DecisionLeaf]:
         return [leaf for leaf in self.leaves if leaf.literal is None]
 
 
 def position(node: ast.stmt | ast.expr) -> str:
+    """Where a node starts, as stored data names it: `line:offset`."""
     return f"{node.lineno}:{node.col_offset}"
 
 
 def literal_truth(node: ast.expr) -> bool | None:
+    """The truth of an expression whose form fixes it, or else None."""
     match node:
         case ast.Constant(value) | ast.UnaryOp(ast.USub(), ast.Constant(value)):
             return bool(value)
@@ -134,6 +136,7 @@ def _is_gate(node: ast.expr) -> bool:
 
 
 def _makes_object(node: ast.expr) -> bool:
+    """Whether an expression builds a new object, such as `dict()` or an f-string."""
     if not isinstance(node, ast.Call):
         return isinstance(node, ast.JoinedStr)
     name = getattr(node.func, "id", "") or getattr(node.func, "attr", "")
@@ -146,25 +149,25 @@ def _is_one(node: ast.expr) -> bool:
 
 _MAKERS = {"dict", "list", "set", "tuple", "timedelta", "datetime", "now", "today", "uuid4"}
 Constants = Callable[[], Mapping[str, ast.expr]]
-"""Gives those of the module. Finding them is slow, and seldom needed."""
+"""Returns the constants of the module. Finding them is slow, and seldom needed."""
 
 
-class _Wiring:
+class _LeafGraph:
     """Lays a decision out as leaves, each of which knows what runs after it."""
 
-    Ends = dict[bool, list[tuple[Leaf, bool]]]
+    Ends = dict[bool, list[tuple[DecisionLeaf, bool]]]
     """For each value of a part, the leaves and their values that end it so."""
 
     def __init__(self, slot: Slot, tested: bool, constants: Constants) -> None:
         self._constants = constants
-        self.leaves: list[Leaf] = []
+        self.leaves: list[DecisionLeaf] = []
         self._conditions = 0
         self.shape, ends = self._part(slot, fallback=None, last=not tested)
         for outcome, target in EXITS.items():
             self._join(ends[outcome], target)
 
     @staticmethod
-    def _join(ends: list[tuple[Leaf, bool]], target: int) -> None:
+    def _join(ends: list[tuple[DecisionLeaf, bool]], target: int) -> None:
         for leaf, value in ends:
             leaf.next[value] = target
 
@@ -176,16 +179,17 @@ class _Wiring:
             case ast.BoolOp(op, values):
                 on, final = isinstance(op, ast.And), len(values) - 1
                 parts = (
-                    self._part(Slot(values, at), on, last and at == final)
-                    for at in range(len(values))
+                    self._part(Slot(values, index), on, last and index == final)
+                    for index in range(len(values))
                 )
                 return self._series(on, parts)
             case ast.Compare(ops=ops) if len(ops) > 1:
-                return self._series(
-                    True, (self._leaf(Leaf(slot, node, link)) for link in range(len(ops)))
-                )
+                links = (DecisionLeaf(slot, node, link) for link in range(len(ops)))
+                return self._series(True, map(self._leaf, links))
         is_default = last and fallback is False and self._is_default(node)
-        shape, ends = self._leaf(Leaf(slot, node, literal=is_default or literal_truth(node)))
+        shape, ends = self._leaf(
+            DecisionLeaf(slot, node, literal=is_default or literal_truth(node))
+        )
         if last and isinstance(shape, str):
             # In `name or "nobody"`, the text is a result. It must not mask `name`.
             shape = "T" if fallback else "F"
@@ -194,11 +198,11 @@ class _Wiring:
     def _is_default(self, node: ast.expr) -> bool:
         """Whether it is plainly a value to fall back on, and no flag that a test may turn."""
         name = getattr(node, "id", "") or getattr(node, "attr", "")
-        if isinstance(node, ast.Name) and name.isupper() and (own := self._constants().get(name)):
-            return _makes_object(own) or (literal_truth(own) is True and not _is_one(own))
+        if isinstance(node, ast.Name) and name.isupper() and (value := self._constants().get(name)):
+            return _makes_object(value) or (literal_truth(value) is True and not _is_one(value))
         return _makes_object(node) or (name.isupper() and "DEFAULT" in name.split("_"))
 
-    def _leaf(self, leaf: Leaf) -> tuple[Shape, Ends]:
+    def _leaf(self, leaf: DecisionLeaf) -> tuple[Shape, Ends]:
         self.leaves.append(leaf)
         ends = {True: [(leaf, True)], False: [(leaf, False)]}
         if leaf.literal is not None:
@@ -209,20 +213,21 @@ class _Wiring:
     def _series(self, on: bool, parts: Iterator[tuple[Shape, Ends]]) -> tuple[Shape, Ends]:
         """Parts that run for as long as they have the value `on`. Each is wired as it is drawn."""
         shapes, start = [], len(self.leaves)
-        ends: _Wiring.Ends = {True: [], False: []}
-        for shape, own in parts:
+        ends: _LeafGraph.Ends = {True: [], False: []}
+        for shape, last in parts:
             self._join(ends[on], start)
             shapes.append(shape)
-            ends, start = {on: own[on], not on: ends[not on] + own[not on]}, len(self.leaves)
+            ends, start = {on: last[on], not on: ends[not on] + last[not on]}, len(self.leaves)
         return ("and" if on else "or", *shapes), ends
 
 
-class Finder:
-    """Collects what the expressions of one function, class or module hold."""
+class DecisionFinder:
+    """Collects the decisions of one function, class or module."""
 
     def __init__(self, ordinals: dict[str, int], constants: Constants, *, asserts: bool) -> None:
-        self.sites: list[Site] = []
+        self.sites: list[DecisionSite] = []
         """A decision comes before those inside it."""
+        self.site_of: dict[ast.expr | None, DecisionSite] = {}
         self.introspects = False
         """Whether the code can see its own local variables by name."""
         self._ordinals, self._constants, self._asserts = ordinals, constants, asserts
@@ -234,117 +239,109 @@ class Finder:
         self._statement, self._pauses = statement, isinstance(statement, ast.AsyncWith)
         match statement:
             case ast.If() | ast.While():
-                self._test(Slot(vars(statement), "test"), Setting())
+                self._test(Slot(vars(statement), "test"), Enclosure())
             case ast.Assert() if not self._asserts:
                 known = len(self.sites)
-                self._children(statement, Setting())  # It may still await, or read `locals()`.
+                self._children(statement, Enclosure())  # It may still await, or read `locals()`.
                 del self.sites[known:]
             case ast.Assert():
-                self._test(Slot(vars(statement), "test"), Setting())
-                self._visit(vars(statement), "msg", Setting())
+                self._test(Slot(vars(statement), "test"), Enclosure())
+                self._visit(vars(statement), "msg", Enclosure())
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-                self._children(statement, Setting(nameless=True))
+                self._children(statement, Enclosure(nameless=True))
             case _ if type(statement).__name__ != "TypeAlias":
-                self._children(statement, Setting())
+                self._children(statement, Enclosure())
         return self._pauses
 
-    def _children(self, node: ast.AST, setting: Setting) -> None:
+    def _children(self, node: ast.AST, enclosure: Enclosure) -> None:
         fields = vars(node)
         for name in node._fields:
             child = fields.get(name)
             if type(child) is list:
                 if child and not isinstance(child[0], ast.stmt) and name not in _UNVISITED:
-                    for at in range(len(child)):
-                        self._visit(child, at, setting)
+                    for index in range(len(child)):
+                        self._visit(child, index, enclosure)
             elif name not in _UNVISITED:
-                self._visit(fields, name, setting)
+                self._visit(fields, name, enclosure)
 
-    def _visit(self, holder: Any, key: int | str, setting: Setting) -> None:
+    def _visit(self, holder: Any, key: int | str, enclosure: Enclosure) -> None:
         node = holder[key]
         kind = type(node)  # This runs for every node of every file, and `match` is slower.
         if kind is ast.Name:
             self.introspects |= node.id in ("locals", "eval", "exec")
         elif kind in _SPECIAL:
-            self._special(Slot(holder, key), setting)
+            self._special(Slot(holder, key), enclosure)
         elif kind is not ast.Constant and issubclass(kind, ast.AST):
             if kind is ast.Attribute:
                 self.introspects |= node.attr in ("locals", "f_locals")
             elif kind is ast.Call and not node.args and type(node.func) is ast.Name:
                 self.introspects |= node.func.id in ("vars", "dir")
-            self._children(node, setting)
+            self._children(node, enclosure)
 
-    def _special(self, slot: Slot, setting: Setting) -> None:
+    def _special(self, slot: Slot, enclosure: Enclosure) -> None:
         match node := slot.get():
             case ast.BoolOp() | ast.UnaryOp() if _is_gate(node):
-                self._decision(slot, setting, tested=False)
+                self._decision(slot, enclosure, tested=False)
             case ast.IfExp():
-                self._operand(slot, setting, tested=False)
+                self._operand(slot, enclosure, tested=False)
             case ast.match_case(guard=ast.expr()):
-                self._test(Slot(vars(node), "guard"), setting)
+                self._test(Slot(vars(node), "guard"), enclosure)
             case ast.comprehension(ifs=filters):
                 self._pauses |= bool(node.is_async)
-                self._visit(vars(node), "iter", replace(setting, nameless=True))
-                self._visit(vars(node), "target", replace(setting, nameless=True))
-                for at in range(len(filters)):
-                    self._test(Slot(filters, at), setting)
+                self._visit(vars(node), "iter", replace(enclosure, nameless=True))
+                self._visit(vars(node), "target", replace(enclosure, nameless=True))
+                for index in range(len(filters)):
+                    self._test(Slot(filters, index), enclosure)
             case ast.Lambda():
-                self._visit(vars(node), "args", setting)
-                self._visit(vars(node), "body", replace(setting, frame="lambda"))
+                self._visit(vars(node), "args", enclosure)
+                self._visit(vars(node), "body", replace(enclosure, frame="lambda"))
             case ast.JoinedStr():
-                self._children(node, replace(setting, string=setting.string or node))
+                self._children(node, replace(enclosure, string=enclosure.string or node))
             case _ if isinstance(node, _COMPREHENSIONS):
-                self._children(node, replace(setting, frame="comprehension"))
+                self._children(node, replace(enclosure, frame="comprehension"))
             case _:
                 self._pauses |= isinstance(node, ast.Await | ast.Yield | ast.YieldFrom)
-                self._children(node, setting)
+                self._children(node, enclosure)
 
-    def _test(self, slot: Slot, setting: Setting) -> None:
+    def _test(self, slot: Slot, enclosure: Enclosure) -> None:
         if fixed_truth(slot.get()) is None:
-            self._decision(slot, setting, tested=True)
+            self._decision(slot, enclosure, tested=True)
 
     def _operand(
-        self, slot: Slot, setting: Setting, *, tested: bool, retested: bool = False
+        self, slot: Slot, enclosure: Enclosure, *, tested: bool, retested: bool = False
     ) -> None:
-        """The branches of a conditional expression are used in the way that it is."""
+        """Visit an operand. A conditional expression's branches are used in the way that it is."""
         node = slot.get()
         if isinstance(node, ast.IfExp):
-            self._test(Slot(vars(node), "test"), setting)
+            self._test(Slot(vars(node), "test"), enclosure)
             for branch in ("body", "orelse"):
-                self._operand(Slot(vars(node), branch), setting, tested=tested, retested=retested)
+                self._operand(Slot(vars(node), branch), enclosure, tested=tested, retested=retested)
         elif _is_gate(node):
             # Python 3.11 spares such an operand a second truth test, unless a probe stands between.
-            self._decision(slot, setting, tested=tested, measurable=not retested)
+            self._decision(slot, enclosure, tested=tested, measurable=not retested)
         else:
-            self._visit(*slot, setting)
+            self._visit(*slot, enclosure)
 
     def _decision(
-        self, slot: Slot, setting: Setting, *, tested: bool, measurable: bool = True
+        self, slot: Slot, enclosure: Enclosure, *, tested: bool, measurable: bool = True
     ) -> None:
-        node, wiring = slot.get(), _Wiring(slot, tested, self._constants)
-        leaves = wiring.leaves
+        node, graph = slot.get(), _LeafGraph(slot, tested, self._constants)
+        leaves = graph.leaves
         if any(leaf.literal is None for leaf in leaves):
-            key = self._key(node, setting)
-            self.sites.append(
-                Site(
-                    key,
-                    slot,
-                    node,
-                    self._statement,
-                    tested,
-                    setting,
-                    leaves,
-                    wiring.shape,
-                    measurable,
-                )
+            key = self._key(node, enclosure)
+            place = key, slot, node, self._statement
+            self.site_of[node] = DecisionSite(
+                *place, tested, enclosure, leaves, graph.shape, measurable
             )
-        inside = replace(setting, depth=setting.depth + 1)
+            self.sites.append(self.site_of[node])
+        inside = replace(enclosure, depth=enclosure.depth + 1)
         for leaf in (leaf for leaf in leaves if not leaf.link):
             retested = not tested and (leaf is not leaves[-1] or not measurable)
             self._operand(leaf.slot, inside, tested=tested, retested=retested)
 
-    def _key(self, node: ast.expr, setting: Setting) -> str:
-        """Its position. Inside an f-string, where 3.11 has other positions, it is the string's."""
-        key = position(setting.string or node)
+    def _key(self, node: ast.expr, enclosure: Enclosure) -> str:
+        """A decision's key: its position. In an f-string, where 3.11 differs, the string's."""
+        key = position(enclosure.string or node)
         count = self._ordinals[key] = self._ordinals.get(key, 0) + 1
         return key if count == 1 else f"{key}#{count}"
 

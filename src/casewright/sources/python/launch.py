@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from casewright.core.diagnostics import Place, refusal
-from casewright.sources.python.recording import data
-from casewright.sources.python.recording.selection import Selection, is_test
-from casewright.sources.python.recording.session import VARIABLE, Settings
+from casewright.coverage import data
+from casewright.sources.python.recording.selection import PythonSelection, is_module_name
+from casewright.sources.python.recording.session import VARIABLE, RunSettings
 
 
 def settings_for(
@@ -23,8 +23,8 @@ def settings_for(
     *,
     append: bool,
     **options: bool,
-) -> Settings:
-    """Raises `InputError` for a run that would lose data, or miss what it is to measure."""
+) -> RunSettings:
+    """The settings of a run. Raises `InputError` if it would lose data, or miss a source."""
     folders = [*site.getsitepackages(), site.getusersitepackages()]
     if not any(Path(folder, "casewright.pth").exists() for folder in folders):
         message = "casewright is not installed in this Python's environment, so it cannot measure"
@@ -34,34 +34,25 @@ def settings_for(
     except data.DataError as error:
         hint = "name another data file, or delete this one"
         raise refusal("data", str(error), Place(str(data_file)), hint) from None
-    for source in Selection(root, sources, ()).unseen:
-        if not all(map(str.isidentifier, source.split("."))):
+    for source in PythonSelection(root, sources, ()).unseen:
+        if not is_module_name(source):
             raise refusal("file", "this source is no file, folder or package", Place(source))
     chosen = sorted(name for name, wanted in options.items() if wanted)
-    return Settings(
-        str(root),
-        str(root / data_file),
-        list(sources),
-        [omit] if isinstance(omit, str) else list(omit),
-        chosen,
-        append,
-    )
+    patterns = [omit] if isinstance(omit, str) else list(omit)
+    return RunSettings(str(root), str(root / data_file), list(sources), patterns, chosen, append)
 
 
 def default_sources(root: Path, script: Path | None) -> list[str]:
     """The current folder; and the script, wherever it is, unless it is a test or is installed."""
     path = script.resolve() if script and script.is_file() else None
-    if (
-        not path
-        or is_test(path)
-        or (path.is_relative_to(Path(sys.prefix).resolve()) and path.suffix != ".py")
-    ):
+    installed = path and path.is_relative_to(Path(sys.prefix).resolve()) and path.suffix != ".py"
+    if not path or installed or PythonSelection.is_test(path):
         return ["."]
-    known = path.suffix == ".py" and Selection(root, ["."], ()).chosen(str(path))
+    known = path.suffix == ".py" and PythonSelection(root, ["."], ()).measured_path(str(path))
     return ["."] if known else [".", str(path)]
 
 
-def become(arguments: Sequence[str], settings: Settings) -> NoReturn:
+def exec_python(arguments: Sequence[str], settings: RunSettings) -> NoReturn:
     """Replace this process, so that signals, streams and exit status are the program's own."""
     command, environment = [sys.executable, *arguments], os.environ | {VARIABLE: str(settings)}
     if sys.platform == "win32":  # Its `exec` does not wait.

@@ -2,49 +2,51 @@
 
 import ast
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
 
-from casewright.runtime.recursion import recursing
+from casewright.coverage import paths
+from casewright.coverage.paths import Block, Branch, ParsedStatement, PathRegion, PathStep
 from casewright.sources.python.bindings import constants_of
-from casewright.sources.python.decisions import Finder, Site, fixed_truth
-from casewright.sources.python.paths import Block, Region, Step, Way, count, region, settled
+from casewright.sources.python.decisions import DecisionFinder, DecisionSite, fixed_truth, position
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+ScopeNode = ast.Module | ast.ClassDef | Function
 JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
-_STACK = 8000
+_KINDS: dict[type, paths.StatementKind] = {
+    **dict.fromkeys((ast.If, ast.Match), "selection"),
+    **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef), "definition"),
+    ast.Break: "break",
+    ast.Continue: "continue",
+}
 
 
 @dataclass(eq=False, slots=True)
-class Scope:
-    node: ast.Module | ast.ClassDef | Function
+class PythonScope:
+    node: ScopeNode
     name: str
-    body: Region
-    sites: list[Site]
+    body: PathRegion
+    sites: list[DecisionSite]
     introspects: bool
     compiled: bool
     """Whether numba compiles it, and so would fail on a probe."""
 
 
-def deep_stack() -> AbstractContextManager[None]:
-    """Room to recurse through any tree that Python parses, such as a thousand `elif`s."""
-    return recursing(_STACK)
-
-
-def outline(module: ast.Module, source: bytes, *, asserts: bool) -> list[Scope]:
-    """A scope comes after those inside it. With `asserts`, their tests are decisions."""
-    reading = _Module(module, _for_numba(module) if b"numba" in source else set(), asserts)
+def outline(module: ast.Module, source: bytes, *, asserts: bool) -> list[PythonScope]:
+    """A module's scopes, each after those inside it. With `asserts`, those are decisions too."""
+    context = _ModuleContext(module, _for_numba(module) if b"numba" in source else set(), asserts)
     if module.body:
-        _Reader(reading, module, "", compiled=False)
-    return reading.scopes
+        _ScopeReader(context, module, "", compiled=False)
+    return context.scopes
 
 
 def blocks_of(node: ast.stmt) -> list[list[ast.stmt]]:
-    """Those that it has, in the order of the text."""
-    own = vars(node)
-    clauses = (clause.body for clause in (*own.get("handlers", ()), *own.get("cases", ())))
-    return [*filter(None, (own.get("body"), *clauses, own.get("orelse"), own.get("finalbody")))]
+    """The blocks directly inside a statement, in the order of the text."""
+    fields = vars(node)
+    clauses = (clause.body for clause in (*fields.get("handlers", ()), *fields.get("cases", ())))
+    return [
+        *filter(None, (fields.get("body"), *clauses, fields.get("orelse"), fields.get("finalbody")))
+    ]
 
 
 def is_silent(statement: ast.stmt) -> bool:
@@ -55,6 +57,7 @@ def is_silent(statement: ast.stmt) -> bool:
 
 
 def first_line(node: ast.stmt) -> int:
+    """The line at which a statement starts, or its first decorator."""
     decorators = getattr(node, "decorator_list", None)
     return int(decorators[0].lineno) if decorators else node.lineno
 
@@ -97,120 +100,132 @@ def _for_numba(module: ast.Module) -> set[Function]:
     }
 
 
-class _Module:
+class _ModuleContext:
     def __init__(self, node: ast.Module, compiled: set[Function], asserts: bool) -> None:
         self.constants = cache(lambda: constants_of(node))
         self.compiled, self.asserts = compiled, asserts
-        self.scopes: list[Scope] = []
+        self.scopes: list[PythonScope] = []
         self.ordinals: dict[str, int] = {}
 
 
-class _Reader:
+class _ScopeReader:
     """Reads one scope, and adds it to the module's."""
 
-    def __init__(
-        self, module: _Module, node: ast.Module | ast.ClassDef | Function, name: str, compiled: bool
-    ) -> None:
+    def __init__(self, module: _ModuleContext, node: ScopeNode, name: str, compiled: bool) -> None:
         self._module, self._name, self._compiled = module, name, compiled
-        self._finder = finder = Finder(module.ordinals, module.constants, asserts=module.asserts)
-        body = region("body", node.body[0], self._block(node.body))
-        module.scopes.append(Scope(node, name, body, finder.sites, finder.introspects, compiled))
+        self._finder = DecisionFinder(module.ordinals, module.constants, asserts=module.asserts)
+        body, sites = self._region("body", node.body), self._finder.sites
+        module.scopes.append(
+            PythonScope(node, name, body, sites, self._finder.introspects, compiled)
+        )
+
+    def _region(self, kind: paths.RegionKind, statements: Sequence[ast.stmt]) -> PathRegion:
+        block = self._block(statements)
+        assert block[0].statement
+        return paths.build_region(kind, block[0].statement, block)
 
     def _block(self, statements: Sequence[ast.stmt]) -> Block:
         return [self._step(statement) for statement in statements]
 
-    def _step(self, node: ast.stmt) -> Step:
-        sites, known = self._finder.sites, len(self._finder.sites)
-        step = Step(node, pauses=self._finder.scan(node), halts=isinstance(node, JUMPS))
-        if (
-            isinstance(node, ast.If | ast.While)
-            and sites[known:]
-            and sites[known].node is node.test
-        ):
-            step.test = sites[known]
+    def _step(self, node: ast.stmt) -> PathStep:
+        kind = "silent" if is_silent(node) else _KINDS.get(type(node), "plain")
+        statement = ParsedStatement(node, position(node), node.lineno, header_lines(node), kind)
+        step = PathStep(statement, pauses=self._finder.scan(node), halts=isinstance(node, JUMPS))
         match node:
             case ast.If():
-                self._branch(step, node)
+                self._if(step, node)
             case ast.For() | ast.AsyncFor() | ast.While():
                 self._loop(step, node)
             case ast.Match():
                 self._match(step, node)
             case ast.Try() | ast.TryStar():
-                self._attempt(step, node)
+                self._try(step, node)
             case ast.With() | ast.AsyncWith():
-                step.ways = [Way("", (self._block(node.body), _pause()))]
+                step.branches = [Branch("", (self._block(node.body), _pause()))]
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 name = f"{self._name}.{node.name}".removeprefix(".")
-                _Reader(self._module, node, name, self._compiled or node in self._module.compiled)
-        return settled(step) if step.ways or step.halts else step
+                compiled = self._compiled or node in self._module.compiled
+                _ScopeReader(self._module, node, name, compiled)
+        return paths.with_count(step) if step.branches or step.halts else step
 
-    def _branch(self, step: Step, node: ast.If) -> None:
-        """The ways are false, then true."""
-        then, otherwise, fixed = (
-            self._block(node.body),
-            self._block(node.orelse),
-            fixed_truth(node.test),
-        )
-        false, true = {None: ("0", "1"), True: (None, ""), False: ("", None)}[fixed]
-        step.ways = [Way(false, (otherwise,), "false"), Way(true, (then,), "true")]
+    def _if(self, step: PathStep, node: ast.If) -> None:
+        """Its branches are false, then true."""
+        then, otherwise = self._block(node.body), self._block(node.orelse)
+        false, true = {None: ("0", "1"), True: (None, ""), False: ("", None)}[
+            fixed_truth(node.test)
+        ]
+        test = self._finder.site_of.get(node.test)
+        step.branches = [
+            Branch(false, (otherwise,), "false", test),
+            Branch(true, (then,), "true", test),
+        ]
 
-    def _loop(self, step: Step, node: ast.For | ast.AsyncFor | ast.While) -> None:
-        """The ways are: not entered; entered and run out; left by `break`; and never left."""
-        body = step.inner = region("loop", node.body[0], self._block(node.body))
+    def _loop(self, step: PathStep, node: ast.For | ast.AsyncFor | ast.While) -> None:
+        """Its branches are: not entered; entered and run out; left by `break`; and never left."""
+        body = step.inner = self._region("loop", node.body)
         otherwise = self._block(node.orelse)
         endless = isinstance(node, ast.While) and fixed_truth(node.test) is True
-        runs_out = not endless and (body.onward or ast.Continue in body.jumps)
-        breaks, entered = ast.Break in body.jumps, "" if endless else "1"
-        step.ways = [
-            Way(None if endless else "0", (otherwise,), "loop not entered"),
-            Way(entered if runs_out else None, (otherwise,), "loop entered"),
+        runs_out = not endless and (body.onward or "continue" in body.jumps)
+        breaks, entered = "break" in body.jumps, "" if endless else "1"
+        step.branches = [
+            Branch(None if endless else "0", (otherwise,), "loop not entered"),
+            Branch(entered if runs_out else None, (otherwise,), "loop entered"),
         ]
         if runs_out and otherwise:
-            step.ways.append(Way("2" if breaks else None, (), "loop left by `break`"))
+            step.branches.append(Branch("2" if breaks else None, (), "loop left by `break`"))
         elif not runs_out:
-            step.ways.append(Way(entered if breaks else None, (), "loop entered"))
+            step.branches.append(Branch(entered if breaks else None, (), "loop entered"))
             if not breaks:
-                step.ways.append(Way(entered, (_halt(),), "loop entered"))
+                step.branches.append(Branch(entered, (_halt(),), "loop entered"))
+        for branch in step.branches if isinstance(node, ast.While) else ():
+            branch.test = self._finder.site_of.get(step.node.test)
 
-    def _match(self, step: Step, node: ast.Match) -> None:
-        """The ways are: no case, unless the last takes everything; and then each case."""
+    def _match(self, step: PathStep, node: ast.Match) -> None:
+        """Its branches are: no case, unless the last takes everything; and then each case."""
         last = node.cases[-1]
         if last.guard or not _irrefutable(last.pattern):
-            step.ways.append(Way("0", (), "no case matches"))
+            step.branches.append(Branch("0", (), "no case matches"))
         for number, case in enumerate(node.cases, 1):
-            step.ways.append(Way(_digit(number), (self._block(case.body),), "matches", case))
+            step.branches.append(self._clause(number, "matches", case))
 
-    def _attempt(self, step: Step, node: ast.Try | ast.TryStar) -> None:
-        """The ways are: no exception; and then each handler."""
+    def _try(self, step: PathStep, node: ast.Try | ast.TryStar) -> None:
+        """Its branches are: no exception; and then each handler."""
         body = self._block(node.body)
         handlers = [
-            Way(_digit(number), (self._block(handler.body),), "catches", handler)
+            self._clause(number, "catches", handler)
             for number, handler in enumerate(node.handlers, 1)
         ]
         blocks = body, self._block(node.orelse)
-        step.ways = [Way("0" if handlers else "", blocks, "no exception"), *handlers]
-        for way in handlers if isinstance(node, ast.TryStar) else ():
-            way.blocks += (_pause(),)  # Another handler may run next.
+        step.branches = [Branch("0" if handlers else "", blocks, "no exception"), *handlers]
+        for branch in handlers if isinstance(node, ast.TryStar) else ():
+            branch.blocks += (_pause(),)  # Another handler may run next.
         if node.finalbody:
-            step.inner = region("finally", node.finalbody[0], self._block(node.finalbody))
-            for way in step.ways:
-                ends = not step.inner.onward and count(*way.blocks).onward
-                way.blocks += (_halt() if ends else _pause(),)
+            step.inner = self._region("finally", node.finalbody)
+            for branch in step.branches:
+                ends = not step.inner.onward and paths.count_paths(*branch.blocks).onward
+                branch.blocks += (_halt() if ends else _pause(),)
+
+    def _clause(
+        self, number: int, meaning: str, node: ast.match_case | ast.ExceptHandler
+    ) -> Branch:
+        """The branch into a `case` or an `except`."""
+        start = (node.pattern if isinstance(node, ast.match_case) else node).lineno
+        lines = range(start, max(start + 1, first_line(node.body[0])))
+        digit = str(number) if number < 10 else f"({number})"
+        test = self._finder.site_of.get(getattr(node, "guard", None))
+        return Branch(digit, (self._block(node.body),), meaning, test, node, lines)
 
 
 def _pause() -> Block:
-    return [Step(None, pauses=True)]
+    return [PathStep(None, pauses=True)]
 
 
 def _halt() -> Block:
-    return [settled(Step(None, halts=True))]
-
-
-def _digit(number: int) -> str:
-    return str(number) if number < 10 else f"({number})"
+    return [paths.with_count(PathStep(None, halts=True))]
 
 
 def _irrefutable(pattern: ast.pattern) -> bool:
+    """Whether a pattern matches every value."""
     match pattern:
         case ast.MatchAs(inner):
             return inner is None or _irrefutable(inner)

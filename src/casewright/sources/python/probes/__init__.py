@@ -4,14 +4,15 @@ import ast
 from collections.abc import Callable
 from types import CodeType
 
-from casewright.sources.python.clauses import readable_clauses
-from casewright.sources.python.decisions import Site
-from casewright.sources.python.outline import Function, Scope, deep_stack, outline
+from casewright.coverage.paths import deep_stack
+from casewright.sources.python.decisions import DecisionSite
+from casewright.sources.python.outline import Function, PythonScope, outline
 from casewright.sources.python.probes import decisions
-from casewright.sources.python.probes.numbering import Numbering, weigh
-from casewright.sources.python.probes.pen import Counter, Pen
-from casewright.sources.python.probes.statements import Rewriter, path_counter
-from casewright.sources.python.recording.plan import Plan
+from casewright.sources.python.probes.ast_builder import AstBuilder, Counter
+from casewright.sources.python.probes.numbering import PathNumbering, vector_weights
+from casewright.sources.python.probes.statements import StatementRewriter, path_counter
+from casewright.sources.python.readable_clauses import readable_clauses
+from casewright.sources.python.recording.probe_plan import ProbePlan
 
 
 def instrument(
@@ -22,17 +23,17 @@ def instrument(
     asserts: bool = False,
     clauses: bool = False,
     finish: Callable[[ast.Module], object] = lambda module: None,
-) -> tuple[CodeType, Plan]:
-    """`finish` may rewrite the tree further. Raises what `compile` raises."""
+) -> tuple[CodeType, ProbePlan]:
+    """The code with probes, and their plan. `finish` may rewrite more. Raises as `compile` does."""
 
-    def attempt(*, catch: bool) -> tuple[CodeType, Plan]:
+    def attempt(*, catch: bool) -> tuple[CodeType, ProbePlan]:
         module = ast.parse(source, filename)
-        numbering, pen = Numbering(fuse=catch), Pen(*placeholders)
+        numbering, build = PathNumbering(fuse=catch), AstBuilder(*placeholders)
         for scope in outline(module, source, asserts=asserts):
             if not scope.compiled:
-                numbering.region(scope.body)
-                _probe_decisions(scope, numbering, pen, clauses)
-                Rewriter(scope, numbering, pen, catch=catch).rewrite()
+                numbering.add_region(scope.body)
+                _probe_decisions(scope, numbering, build, clauses)
+                StatementRewriter(scope, numbering, build, catch=catch).rewrite()
         finish(module)
         return compile(module, filename, "exec", dont_inherit=True), numbering.plan
 
@@ -45,27 +46,29 @@ def instrument(
         return attempt(catch=False)
 
 
-def _probe_decisions(scope: Scope, numbering: Numbering, pen: Pen, clauses: bool) -> None:
+def _probe_decisions(
+    scope: PythonScope, numbering: PathNumbering, build: AstBuilder, clauses: bool
+) -> None:
     sites = [site for site in scope.sites if site.measurable]
     readable = {site: readable_clauses(site, scope) for site in sites} if clauses else {}
     for site in reversed(sites):  # An outer decision wraps what the inner ones have become.
-        pen = pen.on_line(site.node.lineno)
+        build = build.on_line(site.node.lineno)
         if stride := numbering.strides.get(site):
-            decisions.fuse(site, path_counter(scope), stride, pen)
+            decisions.fuse(site, path_counter(scope), stride, build)
         else:
-            weights = weigh(site)
-            base = numbering.alone(weights)
-            decisions.store_alone(site, weights, base, _counter(site, scope), pen)
-        if tests := readable.get(site):
-            peek = pen.call("peek", pen.constant(site.key), pen.constant(tests))
-            site.slot.put(pen.before(peek, site.slot.get()))
+            weights = vector_weights(site)
+            base = numbering.add_decision(weights)
+            decisions.store_alone(site, weights, base, _counter(site, scope), build)
+        if terms := readable.get(site):
+            peek = build.call("peek", build.constant(site.key), build.constant(terms))
+            site.slot.put(build.before(peek, site.slot.get()))
 
 
-def _counter(site: Site, scope: Scope) -> Counter:
-    """A local variable, where one is allowed, unseen, and shared with no running generator."""
-    setting = site.setting
-    own = setting.frame == "lambda" or (
-        setting.frame == "scope" and isinstance(scope.node, Function)
+def _counter(site: DecisionSite, scope: PythonScope) -> Counter:
+    """A decision's counter: a local, where that is allowed, unseen and shared with no generator."""
+    enclosure = site.enclosure
+    in_function = enclosure.frame == "scope" and isinstance(scope.node, Function)
+    local = (in_function or enclosure.frame == "lambda") and not (
+        enclosure.nameless or scope.introspects
     )
-    local = own and not setting.nameless and not scope.introspects
-    return Counter(f"vector{setting.depth}", "local" if local else "frame")
+    return Counter(f"vector{enclosure.depth}", "local" if local else "frame")

@@ -4,74 +4,82 @@ import ast
 from collections.abc import Callable
 from typing import cast
 
-from casewright.sources.python.decisions import Leaf, Site
-from casewright.sources.python.probes.numbering import Weights, weigh
-from casewright.sources.python.probes.pen import Counter, Pen
-from casewright.sources.python.recording.plan import EXITS, OUTCOMES
+from casewright.sources.python.decisions import DecisionLeaf, DecisionSite
+from casewright.sources.python.probes.ast_builder import AstBuilder, Counter
+from casewright.sources.python.probes.numbering import VectorWeights, vector_weights
+from casewright.sources.python.recording.probe_plan import EXITS, OUTCOMES
 
 Probe = Callable[[int, int], ast.expr | None]
 """The code for an edge, given its weight and its target. It must be true."""
 
 
-def fuse(site: Site, path: Counter, stride: int, pen: Pen) -> None:
+def fuse(site: DecisionSite, path: Counter, stride: int, build: AstBuilder) -> None:
     """Add the number of the test's vector to that of the path."""
 
     def probe(weight: int, target: int) -> ast.expr | None:
-        return pen.becoming(path, pen.read(path, weight * stride)) if weight else None
+        return build.assignment(path, build.read(path, weight * stride)) if weight else None
 
     if len(site.leaves) > 1:
-        _probe_edges(site, weigh(site), probe, pen)
+        _probe_edges(site, vector_weights(site), probe, build)
 
 
-def store_alone(site: Site, weights: Weights, base: int, counter: Counter, pen: Pen) -> None:
+def store_alone(
+    site: DecisionSite, weights: VectorWeights, base: int, counter: Counter, build: AstBuilder
+) -> None:
     """Store the vector as soon as the decision has an outcome."""
-    (_store_test if site.tested else _store_value)(site, weights, base, counter, pen)
+    (_store_test if site.tested else _store_value)(site, weights, base, counter, build)
 
 
-def _store_test(site: Site, weights: Weights, base: int, counter: Counter, pen: Pen) -> None:
-    edges = (
-        zip(branch.weights, branch.targets, strict=True) for branch in weights.program.branches
-    )
+def _store_test(
+    site: DecisionSite, weights: VectorWeights, base: int, counter: Counter, build: AstBuilder
+) -> None:
+    edges = (zip(edges.weights, edges.targets, strict=True) for edges in weights.program.leaves)
     counts = any(weight and target >= 0 for pair in edges for weight, target in pair)
 
     def probe(weight: int, target: int) -> ast.expr | None:
         more = weight * len(OUTCOMES)
         if target >= 0:
-            return pen.becoming(counter, pen.read(counter, more)) if more else None
+            return build.assignment(counter, build.read(counter, more)) if more else None
         more += target == EXITS[True]
-        return pen.mark(pen.take(counter, more) if counts else pen.constant(base + more))
+        return build.mark(build.take(counter, more) if counts else build.constant(base + more))
 
-    _probe_edges(site, weights, probe, pen)
+    _probe_edges(site, weights, probe, build)
     if counts:
-        _on_entry(site.leaves[0], pen.becoming(counter, pen.constant(base)), pen)
+        _on_entry(site.leaves[0], build.assignment(counter, build.constant(base)), build)
 
 
-def _probe_edges(site: Site, weights: Weights, probe: Probe, pen: Pen) -> None:
-    for leaf, branch in zip(site.leaves, weights.program.branches, strict=True):
-        false, true = map(probe, branch.weights, branch.targets)
+def _probe_edges(
+    site: DecisionSite, weights: VectorWeights, probe: Probe, build: AstBuilder
+) -> None:
+    for leaf, edges in zip(site.leaves, weights.program.leaves, strict=True):
+        false, true = map(probe, edges.weights, edges.targets)
         operand = leaf.slot.get()
         if leaf.link is not None and leaf.link + 1 < len(operand.ops):
             if true:
                 following = operand.comparators
-                following[leaf.link + 1] = pen.before(true, following[leaf.link + 1])
+                following[leaf.link + 1] = build.before(true, following[leaf.link + 1])
         elif true and false:
-            leaf.slot.put(ast.IfExp(operand, true, pen.negation(false), **pen.at))
+            leaf.slot.put(ast.IfExp(operand, true, build.negation(false), **build.at))
         elif true:
-            leaf.slot.put(pen.before(operand, true))
+            leaf.slot.put(build.before(operand, true))
         elif false:
-            leaf.slot.put(ast.BoolOp(ast.Or(), [operand, pen.negation(false)], **pen.at))
+            leaf.slot.put(ast.BoolOp(ast.Or(), [operand, build.negation(false)], **build.at))
 
 
-def _store_value(site: Site, weights: Weights, base: int, counter: Counter, pen: Pen) -> None:
+def _store_value(
+    site: DecisionSite, weights: VectorWeights, base: int, counter: Counter, build: AstBuilder
+) -> None:
     for leaf, weight in zip(site.leaves[1:], weights.entering[1:], strict=True):
-        _on_entry(leaf, pen.becoming(counter, pen.read(counter, weight * len(OUTCOMES))), pen)
-    _on_entry(site.leaves[0], pen.becoming(counter, pen.constant(base)), pen)
-    site.slot.put(pen.call("value", site.slot.get(), pen.take(counter)))
+        _on_entry(
+            leaf, build.assignment(counter, build.read(counter, weight * len(OUTCOMES))), build
+        )
+    _on_entry(site.leaves[0], build.assignment(counter, build.constant(base)), build)
+    site.slot.put(build.call("value", site.slot.get(), build.take(counter)))
 
 
-def _on_entry(leaf: Leaf, probe: ast.expr, pen: Pen) -> None:
+def _on_entry(leaf: DecisionLeaf, probe: ast.expr, build: AstBuilder) -> None:
     if leaf.link:
         operands = cast(ast.Compare, leaf.node).comparators
-        operands[leaf.link] = pen.before(probe, operands[leaf.link])
+        operands[leaf.link] = build.before(probe, operands[leaf.link])
     else:
-        leaf.slot.put(pen.before(probe, leaf.slot.get()))
+        leaf.slot.put(build.before(probe, leaf.slot.get()))

@@ -3,17 +3,23 @@
 import ast
 from dataclasses import dataclass, replace
 
-from casewright.sources.python.outline import Function, Scope, first_line, is_silent
-from casewright.sources.python.paths import Block, Region, Step, Way
-from casewright.sources.python.probes.numbering import Numbering
-from casewright.sources.python.probes.pen import Counter, Pen
-from casewright.sources.python.recording.table import PATH
+from casewright.coverage.paths import Block, Branch, PathRegion, PathStep
+from casewright.sources.python.outline import (
+    Function,
+    PythonScope,
+    ScopeNode,
+    first_line,
+    is_silent,
+)
+from casewright.sources.python.probes.ast_builder import AstBuilder, Counter
+from casewright.sources.python.probes.numbering import PathNumbering
+from casewright.sources.python.recording.hit_table import PATH
 
 Code = list[ast.stmt]
 
 
 @dataclass(frozen=True, slots=True)
-class _Around:
+class _BlockContext:
     """What encloses a block."""
 
     depth: int = 0
@@ -25,222 +31,235 @@ class _Around:
     """Whether a `finally` could outlive a value that is returned."""
 
 
-def path_counter(scope: Scope) -> Counter:
+def path_counter(scope: PythonScope) -> Counter:
+    """The counter in which a scope keeps the number of its path so far."""
     if isinstance(scope.node, ast.Module):
         return Counter(PATH, "module")
     plain = isinstance(scope.node, Function) and not scope.introspects
     return Counter(PATH, "local" if plain else "frame")
 
 
-class Rewriter:
-    def __init__(self, scope: Scope, numbering: Numbering, pen: Pen, *, catch: bool) -> None:
+class StatementRewriter:
+    def __init__(
+        self, scope: PythonScope, numbering: PathNumbering, build: AstBuilder, *, catch: bool
+    ) -> None:
         """Without `catch`, no `try` is added, and a path that is cut short leaves no trace."""
-        self._scope, self._numbers, self._pen, self._catch = scope, numbering, pen, catch
+        self._scope, self._numbering, self._build, self._catch = scope, numbering, build, catch
         self._path = path_counter(scope)
 
     def rewrite(self) -> None:
-        node, pen = self._scope.node, self._pen
+        node, build = self._scope.node, self._build
         opening = _opening(node)
         line = getattr(node, "lineno", node.body[0].lineno)
         first = next((first_line(child) for child in node.body if not is_silent(child)), line)
-        start = pen.on_line(first).assign(self._path, self._numbers.bases[self._scope.body][0])
-        _, *body, _ = self._region(self._scope.body, _Around())
-        self._close(body, pen)
+        start = build.on_line(first).assign(self._path, self._numbering.bases[self._scope.body][0])
+        _, *body, _ = self._region(self._scope.body, _BlockContext())
+        self._close(body, build)
         body = self._catching([child for child in body if child not in opening], line)
         if self._catch and self._path.home == "frame":
-            body = [ast.Try(body, [], [], [pen.forget()], **pen.at)]
+            body = [ast.Try(body, [], [], [build.forget()], **build.at)]
         node.body = [*opening, start, *body]
 
-    def _close(self, code: Code, pen: Pen) -> None:
+    def _close(self, code: Code, build: AstBuilder) -> None:
         """Store at each end of the scope. Python 3.11 gives a shared end the line of any branch."""
         match code[-1] if code else None:
             case ast.If() as last:
-                self._close(last.body, self._pen)
-                self._close(last.orelse, self._pen if last.orelse else pen.on_line(last.lineno))
+                self._close(last.body, self._build)
+                self._close(last.orelse, self._build if last.orelse else build.on_line(last.lineno))
             case ast.Match(cases=cases):
                 for case in cases:
-                    self._close(case.body, self._pen)
+                    self._close(case.body, self._build)
             case ast.Try(finalbody=[]) as last if last.lineno > 0:
                 for block in (
                     last.orelse or last.body,
                     *(handler.body for handler in last.handlers),
                 ):
-                    self._close(block, self._pen)
+                    self._close(block, self._build)
             case _:
-                code.append(self._store(pen=pen))
+                code.append(self._store(build=build))
 
     def _catching(self, body: Code, line: int) -> Code:
         """`body`, storing how far it came if it raises. At the recursion limit even that fails."""
         if not self._catch:
             return body
-        pen = self._pen.on_line(line)
-        too_deep = ast.ExceptHandler(pen.attribute("TooDeep"), None, [ast.Pass(**pen.at)], **pen.at)
-        note = ast.Try([pen.do("raised", pen.read(self._path))], [too_deep], [], [], **pen.at)
-        handler = ast.ExceptHandler(None, None, [note, ast.Raise(**pen.at)], **pen.at)
-        return [ast.Try(body, [handler], [], [], **self._pen.at)]
+        build = self._build.on_line(line)
+        too_deep = ast.ExceptHandler(
+            build.attribute("TooDeep"), None, [ast.Pass(**build.at)], **build.at
+        )
+        note = ast.Try(
+            [build.call_statement("raised", build.read(self._path))], [too_deep], [], [], **build.at
+        )
+        handler = ast.ExceptHandler(None, None, [note, ast.Raise(**build.at)], **build.at)
+        return [ast.Try(body, [handler], [], [], **self._build.at)]
 
-    def _counter(self, role: str, around: _Around) -> Counter:
-        return Counter(f"{role}{around.depth}", self._path.home)
+    def _counter(self, role: str, context: _BlockContext) -> Counter:
+        return Counter(f"{role}{context.depth}", self._path.home)
 
-    def _store(self, plus: int = 0, pen: Pen | None = None) -> ast.stmt:
-        pen = pen or self._pen
-        return pen.store(pen.read(self._path, plus))
+    def _store(self, plus: int = 0, build: AstBuilder | None = None) -> ast.stmt:
+        build = build or self._build
+        return build.store(build.read(self._path, plus))
 
-    def _region(self, region: Region, around: _Around, closing: Pen | None = None) -> Code:
+    def _region(
+        self, region: PathRegion, context: _BlockContext, closing: AstBuilder | None = None
+    ) -> Code:
         code = []
-        for segment, base in zip(region.segments, self._numbers.bases[region], strict=True):
+        for segment, base in zip(region.segments, self._numbering.bases[region], strict=True):
             last = segment is region.segments[-1]
-            code += [self._pen.assign(self._path, base), *self._block(segment, around)]
-            code.append(self._store(pen=closing if last else None))
+            code += [self._build.assign(self._path, base), *self._block(segment, context)]
+            code.append(self._store(build=closing if last else None))
         return code
 
-    def _apart(self, region: Region, around: _Around) -> Code:
-        outer, pen = self._counter("outer", around), self._pen
-        inside = self._region(region, replace(around, depth=around.depth + 1))
+    def _inner_region(self, region: PathRegion, context: _BlockContext) -> Code:
+        outer, build = self._counter("outer", context), self._build
+        inside = self._region(region, replace(context, depth=context.depth + 1))
         return [
-            pen.assign(outer, pen.read(self._path)),
+            build.assign(outer, build.read(self._path)),
             *inside,
-            pen.assign(self._path, pen.read(outer)),
+            build.assign(self._path, build.read(outer)),
         ]
 
-    def _block(self, block: Block, around: _Around) -> Code:
+    def _block(self, block: Block, context: _BlockContext) -> Code:
         code: Code = []
         for step in block:
-            if step in self._numbers.taps:
-                code.append(self._store(self._numbers.taps[step]))
-            code += self._step(step, around)
+            if step in self._numbering.stores:
+                code.append(self._store(self._numbering.stores[step]))
+            code += self._step(step, context)
         return code
 
-    def _way(self, way: Way, around: _Around) -> Code:
-        inside = [child for block in way.blocks for child in self._block(block, around)]
-        weight = self._numbers.weights[way]
-        return [self._pen.advance(self._path, weight), *inside] if weight else inside
+    def _branch(self, branch: Branch, context: _BlockContext) -> Code:
+        inside = [child for block in branch.blocks for child in self._block(block, context)]
+        weight = self._numbering.weights[branch]
+        return [self._build.advance(self._path, weight), *inside] if weight else inside
 
-    def _step(self, step: Step, around: _Around) -> Code:
+    def _step(self, step: PathStep, context: _BlockContext) -> Code:
         match node := step.node:
             case None:
-                code = [self._store(self._numbers.halts[step])] if step.halts else []
-                return code + self._apart(step.inner, around) if step.inner else code
+                code = [self._store(self._numbering.halts[step])] if step.halts else []
+                return code + self._inner_region(step.inner, context) if step.inner else code
             case ast.If():
-                node.orelse, node.body = (self._way(way, around) for way in step.ways)
+                node.orelse, node.body = (self._branch(branch, context) for branch in step.branches)
             case ast.Match():
-                self._match(step, node, around)
+                self._match(step, node, context)
             case ast.For() | ast.AsyncFor() | ast.While():
-                return self._loop(step, node, around)
+                return self._loop(step, node, context)
             case ast.Try() | ast.TryStar():
-                return self._attempt(step, node, around)
+                return self._try(step, node, context)
             case ast.With() | ast.AsyncWith():
-                return self._managed(step, node, around)
+                return self._with(step, node, context)
             case ast.Return() | ast.Raise():
-                return self._leave(node, around)
-            case ast.Break() if around.breaking:
+                return self._return_or_raise(node, context)
+            case ast.Break() if context.breaking:
                 return [
                     self._store(),
-                    self._pen.assign(self._path, self._pen.read(*around.breaking)),
+                    self._build.assign(self._path, self._build.read(*context.breaking)),
                     node,
                 ]
             case ast.Continue():
-                return [self._store(), *self._again(around), node]
+                return [self._store(), *self._again(context), node]
         return [node]
 
-    def _again(self, around: _Around) -> Code:
-        return [] if around.again is None else [self._pen.assign(self._path, around.again)]
+    def _again(self, context: _BlockContext) -> Code:
+        return [] if context.again is None else [self._build.assign(self._path, context.again)]
 
-    def _match(self, step: Step, node: ast.Match, around: _Around) -> None:
-        pen = self._pen.on_line(node.cases[-1].pattern.lineno)
-        for way in step.ways:
-            if isinstance(way.clause, ast.match_case):
-                way.clause.body = self._way(way, around)
+    def _match(self, step: PathStep, node: ast.Match, context: _BlockContext) -> None:
+        build = self._build.on_line(node.cases[-1].pattern.lineno)
+        for branch in step.branches:
+            if isinstance(branch.clause, ast.match_case):
+                branch.clause.body = self._branch(branch, context)
             else:
-                passing = pen.advance(self._path, self._numbers.weights[way])
-                node.cases.append(ast.match_case(ast.MatchAs(**pen.at), None, [passing]))
+                passing = build.advance(self._path, self._numbering.weights[branch])
+                node.cases.append(ast.match_case(ast.MatchAs(**build.at), None, [passing]))
 
-    def _loop(self, step: Step, node: ast.For | ast.AsyncFor | ast.While, around: _Around) -> Code:
+    def _loop(
+        self, step: PathStep, node: ast.For | ast.AsyncFor | ast.While, context: _BlockContext
+    ) -> Code:
         assert step.inner
-        pen, path, outer = self._pen, self._path, self._counter("outer", around)
-        unentered, finished, *others = step.ways
+        build, path, outer = self._build, self._path, self._counter("outer", context)
+        unentered, finished, *others = step.branches
         broken, never_left = (*others, finished)[0], others[1:]
-        skipped, ran = self._numbers.weights[unentered], self._numbers.weights[finished]
-        again = self._numbers.bases[step.inner][0] if isinstance(node, ast.While) else None
-        breaking = outer, self._numbers.weights[broken]
-        inside = _Around(around.depth + 1, breaking, again, around.protected)
-        closing, before = pen.on_line(node.lineno), [pen.assign(outer, pen.read(path))]
+        skipped, ran = self._numbering.weights[unentered], self._numbering.weights[finished]
+        again = self._numbering.bases[step.inner][0] if isinstance(node, ast.While) else None
+        breaking = outer, self._numbering.weights[broken]
+        inside = _BlockContext(context.depth + 1, breaking, again, context.protected)
+        closing, before = build.on_line(node.lineno), [build.assign(outer, build.read(path))]
         start, *body = self._region(step.inner, inside, closing)
-        for ending_way in never_left:  # The outer path ends as soon as the loop is entered.
-            ending = (
-                self._numbers.weights[ending_way] + self._numbers.halts[ending_way.blocks[0][0]]
-            )
-            body.insert(0, pen.store(pen.read(outer, ending)))
-        if again is None and not any(inner.ways for inner in step.inner.segments[0]):
+        for endless in never_left:  # The outer path ends as soon as the loop is entered.
+            ending = self._numbering.weights[endless] + self._numbering.halts[endless.blocks[0][0]]
+            body.insert(0, build.store(build.read(outer, ending)))
+        if again is None and not any(inner.branches for inner in step.inner.segments[0]):
             # A straight body need be stored only once. Python 3.11 gives the jump back no line,
             # unless something with one stands right before it.
-            fresh = self._counter("fresh", around)
-            before.append(pen.assign(fresh, True))
+            fresh = self._counter("fresh", context)
+            before.append(build.assign(fresh, True))
             once = [body.pop(), closing.assign(fresh, False)]
             body += ast.If(closing.read(fresh), once, [], **closing.at), ast.Continue(**closing.at)
-        otherwise = self._block(unentered.blocks[0], around)
+        otherwise = self._block(unentered.blocks[0], context)
         if again is None:
-            untouched = ast.Compare(pen.read(path), [ast.Eq()], [pen.read(outer)], **pen.at)
-            weight = ast.IfExp(untouched, pen.constant(skipped), pen.constant(ran), **pen.at)
+            untouched = ast.Compare(build.read(path), [ast.Eq()], [build.read(outer)], **build.at)
+            weight = ast.IfExp(untouched, build.constant(skipped), build.constant(ran), **build.at)
             node.body = [start, *body]
-            node.orelse = [closing.assign(path, pen.plus(pen.read(outer), weight)), *otherwise]
+            node.orelse = [closing.assign(path, build.plus(build.read(outer), weight)), *otherwise]
             return [*before, node]
-        way = self._counter("way", around)
-        node.body = [pen.advance(path, 2), pen.assign(way, ran), *body, *self._again(inside)]
-        resume = closing.assign(path, pen.plus(pen.read(outer), pen.read(way)))
+        branch = self._counter("branch", context)
+        node.body = [build.advance(path, 2), build.assign(branch, ran), *body, *self._again(inside)]
+        resume = closing.assign(path, build.plus(build.read(outer), build.read(branch)))
         node.orelse = [self._store(1, closing), resume, *otherwise]
-        return [*before, pen.assign(way, skipped), start, node]
+        return [*before, build.assign(branch, skipped), start, node]
 
-    def _attempt(self, step: Step, node: ast.Try | ast.TryStar, around: _Around) -> Code:
-        pen, entry = self._pen, self._counter("entry", around)
+    def _try(self, step: PathStep, node: ast.Try | ast.TryStar, context: _BlockContext) -> Code:
+        build, entry = self._build, self._counter("entry", context)
         inside = replace(
-            around, depth=around.depth + 1, protected=around.protected or bool(step.inner)
+            context, depth=context.depth + 1, protected=context.protected or bool(step.inner)
         )
-        (body, *rest), handlers = step.ways[0].blocks, step.ways[1:]
+        (body, *rest), handlers = step.branches[0].blocks, step.branches[1:]
         node.body = self._block(body, inside)
         node.orelse = [child for block in rest for child in self._block(block, inside)]
-        for handler, way in zip(node.handlers, handlers, strict=True):
-            caught = [child for block in way.blocks for child in self._block(block, inside)]
-            resume = pen.assign(self._path, pen.read(entry, self._numbers.weights[way]))
+        for handler, branch in zip(node.handlers, handlers, strict=True):
+            caught = [child for block in branch.blocks for child in self._block(block, inside)]
+            resume = build.assign(self._path, build.read(entry, self._numbering.weights[branch]))
             handler.body = [
-                pen.on_line(handler.lineno).do("raised", pen.read(self._path)),
+                build.on_line(handler.lineno).call_statement("raised", build.read(self._path)),
                 resume,
                 *caught,
             ]
         code = (
-            [pen.assign(entry, pen.read(self._path)), node] if handlers else node.body + node.orelse
+            [build.assign(entry, build.read(self._path)), node]
+            if handlers
+            else node.body + node.orelse
         )
         if not step.inner:
             return code
-        node.finalbody, final = [], self._apart(step.inner, around)
+        node.finalbody, final = [], self._inner_region(step.inner, context)
         return [
-            ast.Try(self._catching(code, node.lineno), [], [], final, **pen.on_line(node.lineno).at)
+            ast.Try(
+                self._catching(code, node.lineno), [], [], final, **build.on_line(node.lineno).at
+            )
         ]
 
-    def _managed(self, step: Step, node: ast.With | ast.AsyncWith, around: _Around) -> Code:
-        pen, finished = self._pen.on_line(node.lineno), self._counter("finished", around)
-        body = self._way(step.ways[0], replace(around, depth=around.depth + 1))
-        node.body = [*self._catching(body, node.lineno), self._pen.assign(finished, 1)]
-        swallowed = [pen.assign(self._path, self._numbers.swallowed[step])]
-        check = ast.If(pen.negation(pen.read(finished)), swallowed, [], **pen.at)
-        return [pen.assign(finished, 0), node, check]
+    def _with(self, step: PathStep, node: ast.With | ast.AsyncWith, context: _BlockContext) -> Code:
+        build, finished = self._build.on_line(node.lineno), self._counter("finished", context)
+        body = self._branch(step.branches[0], replace(context, depth=context.depth + 1))
+        node.body = [*self._catching(body, node.lineno), self._build.assign(finished, 1)]
+        swallowed = [build.assign(self._path, self._numbering.swallowed[step])]
+        check = ast.If(build.negation(build.read(finished)), swallowed, [], **build.at)
+        return [build.assign(finished, 0), node, check]
 
-    def _leave(self, node: ast.Return | ast.Raise, around: _Around) -> Code:
-        """The path is complete only once what is returned or raised has been evaluated."""
+    def _return_or_raise(self, node: ast.Return | ast.Raise, context: _BlockContext) -> Code:
+        """The statement with the store that completes its path, after its value is evaluated."""
         last = "value" if isinstance(node, ast.Return) else "cause" if node.cause else "exc"
-        value, pen = getattr(node, last), self._pen.on_line(node.lineno)
+        value, build = getattr(node, last), self._build.on_line(node.lineno)
         if value is None or (isinstance(value, ast.Constant) and last == "value"):
-            return [self._store(pen=pen), node]
-        if isinstance(node, ast.Raise) or around.protected or self._path.home != "local":
+            return [self._store(build=build), node]
+        if isinstance(node, ast.Raise) or context.protected or self._path.home != "local":
             # A variable would keep the value alive for longer than the program does.
-            setattr(node, last, pen.after(value, pen.mark(pen.read(self._path))))
+            setattr(node, last, build.after(value, build.mark(build.read(self._path))))
             return [node]
         result = Counter("result", "local")
-        node.value = pen.read(result)
-        return [pen.assign(result, value), self._store(pen=pen), node]
+        node.value = build.read(result)
+        return [build.assign(result, value), self._store(build=build), node]
 
 
-def _opening(node: ast.Module | ast.ClassDef | Function) -> Code:
+def _opening(node: ScopeNode) -> Code:
     """The statements that must stay first."""
     docstring = node.body[:1] if ast.get_docstring(node, clean=False) is not None else []
     futures = [

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from casewright.core.values import listed
+from casewright.coverage.paths import Route
 from casewright.runtime.deadline import Deadline
-from casewright.sources.python.decisions import Site
+from casewright.sources.python.decisions import DecisionSite
 from casewright.sources.python.outline import Function
-from casewright.sources.python.paths import Route
 from casewright.sources.python.proving.codebase import Codebase
 from casewright.sources.python.proving.execution import Execution
 from casewright.sources.python.proving.names import Names
@@ -45,7 +45,7 @@ class Prover:
         core = self._theory.core(self._run.reached[node].facts) or ()
         return any(each.is_constant for each in self._theory.premises(core))
 
-    def _against_vector(self, site: Site, vector: str) -> str | None:
+    def _against_vector(self, site: DecisionSite, vector: str) -> str | None:
         if not (state := self._run.evaluator.reached.get(site.node)):
             return None
         literals = (
@@ -53,7 +53,7 @@ class Prover:
         )
         return self._reason([*state.facts, *literals])
 
-    def _condition_is(self, site: Site, at: int, value: bool) -> Fact:
+    def _condition_is(self, site: DecisionSite, at: int, value: bool) -> Fact:
         leaf = site.conditions[at]
         truth = self._run.evaluator.truths[leaf.node, leaf.link]
         return Fact(
@@ -72,9 +72,9 @@ class Prover:
         )
 
     def _choices(self, route: Route) -> Iterator[Fact]:
-        for step, way in route:
-            if step.node and way and way.digit:
-                yield from self._run.choices.get((step.node, int(way.digit.strip("()"))), ())
+        for step, branch in route:
+            if step.node and branch and branch.digit:
+                yield from self._run.choices.get((step.node, int(branch.digit.strip("()"))), ())
 
     def _reason(self, facts: Sequence[Fact]) -> str | None:
         if not (core := self._theory.core(facts)):
@@ -84,7 +84,7 @@ class Prover:
         premises = [each.text for each in self._theory.premises(core)]
         return f"{conflict}, given {listed(premises)}" if premises else conflict
 
-    def reaching(self, site: Site) -> tuple[str, str]:
+    def reaching(self, site: DecisionSite) -> tuple[str, str]:
         """The decision, and the condition under which it is reached, in terms of the inputs."""
         own = self._run.evaluator.reached.get(site.node)
         state = own or self._run.reached[site.statement]

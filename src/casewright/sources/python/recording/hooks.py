@@ -1,4 +1,4 @@
-"""Where a recording takes hold of its process: as code is loaded, and as the process ends."""
+"""The hooks by which a recorder acts as code is loaded, and as the process forks or ends."""
 
 import atexit
 import functools
@@ -17,7 +17,7 @@ Measure = Callable[[str, str], CodeType | None]
 
 
 def on_load(measure: Measure) -> None:
-    """The loader is changed, and no finder added, so that `spec_from_file_location` counts too."""
+    """Instrument on import. The loader is changed, so that `spec_from_file_location` counts too."""
     get_code = SourceFileLoader.get_code
     standard = {name: getattr(SourceFileLoader, name) for name in ("get_data", "source_to_code")}
 
@@ -35,6 +35,7 @@ def on_load(measure: Measure) -> None:
 
 
 def on_exit(save: Callable[[], None]) -> None:
+    """Save at exit, and before `os._exit` and `os.exec*`."""
     atexit.register(save)
 
     def saving_first(leave: Callable[..., Any]) -> Callable[..., Any]:
@@ -52,7 +53,7 @@ def on_exit(save: Callable[[], None]) -> None:
 
 
 def on_termination(save: Callable[[], None]) -> None:
-    """Pools and servers are ended by SIGTERM. A handler of the program's own is left alone."""
+    """Save on SIGTERM, which ends pools and servers. The program's own handler is left alone."""
 
     def terminated(number: int, frame: FrameType | None) -> None:
         with suppress(BaseException):
@@ -65,7 +66,7 @@ def on_termination(save: Callable[[], None]) -> None:
 
 
 def on_fork(in_child: Callable[[], None]) -> None:
-    """SIGTERM waits meanwhile. Python forgets a signal that a new child has already caught."""
+    """Call this in each forked child. SIGTERM waits: Python forgets one that a new child caught."""
     masks: dict[int, set[int | signal.Signals]] = {}
 
     def hold() -> None:

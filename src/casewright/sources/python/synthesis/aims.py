@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from casewright.coverage.outline import ParsedScope
+from casewright.coverage.paths import steps_in
+from casewright.coverage.scoring.decisions import DecisionScorer, decision_scorers
+from casewright.coverage.scoring.paths import score_function
 from casewright.model.suites import Status
 from casewright.sources.python.decisions import position
-from casewright.sources.python.outline import Function, Scope, blocks_of, is_silent
-from casewright.sources.python.paths import steps_in
-from casewright.sources.python.scoring.decisions import Hearing, hearings
-from casewright.sources.python.scoring.functions import score_function
-from casewright.sources.python.scoring.survey import Survey
+from casewright.sources.python.outline import Function, blocks_of
+from casewright.sources.python.parsed_file import PythonFile
 from casewright.sources.python.synthesis.jobs import Item, Target
 from casewright.sources.python.synthesis.subjects import Subject
 
@@ -42,15 +43,15 @@ class Aim:
     """A narrower need, to meet if that can be done."""
 
 
-def aims_of(survey: Survey, subject: Subject, *, paths: bool) -> list[Aim]:
+def aims_of(parsed: PythonFile, subject: Subject, *, paths: bool) -> list[Aim]:
     aims: list[Aim] = []
     for scope in subject.scopes:
         if paths:
-            aims += _paths(survey, scope, nested=scope is not subject.scopes[0])
+            aims += _paths(parsed, scope, nested=scope is not subject.scopes[0])
         else:
-            heard = sorted(hearings(survey, scope), key=lambda each: each.extent)
-            aims += (aim for each in heard for aim in _conditions(each))
-            aims += _clauses(survey, scope, entry=not heard)
+            scorers = sorted(decision_scorers(parsed, scope), key=lambda each: each.decision.extent)
+            aims += (aim for each in scorers for aim in _conditions(each))
+            aims += _clauses(parsed, scope, entry=not scorers)
     return aims
 
 
@@ -64,30 +65,31 @@ def _one_of(*items: Item) -> Target:
     return [(frozenset(items),)]
 
 
-def _conditions(hearing: Hearing) -> Iterator[Aim]:
-    texts, (line, column, *_) = [text for text, _ in hearing.conditions], hearing.extent
-    for rule, (status, reason) in hearing.rulings.items():
-        goal, sets = rule.goal, hearing.judge.options(rule)
+def _conditions(scorer: DecisionScorer) -> Iterator[Aim]:
+    decision = scorer.decision
+    texts, (line, column, *_) = [text for text, _ in decision.conditions], decision.extent
+    for obligation, (status, reason) in scorer.statuses.items():
+        goal, sets = obligation.goal, scorer.criterion.options(obligation)
         need = [
-            tuple(frozenset(Item("vector", hearing.site.key, v) for v in side) for side in each)
+            tuple(frozenset(Item("vector", decision.key, v) for v in side) for side in each)
             for each in sets
         ]
         words = re.sub(r"`c(\d+)`", lambda name: f"`{texts[int(name[1])]}`", goal.text)
-        about = hearing.text if rule.pivot is None else texts[rule.pivot]
+        about = decision.text if obligation.pivot is None else texts[obligation.pivot]
         value = {"true": "_true" * (" " not in about), "false": "_false"}.get(
-            goal.id.rpartition(".")[2], "_decides" * (rule.pivot is not None)
+            goal.id.rpartition(".")[2], "_decides" * (obligation.pivot is not None)
         )
-        text = f"line {line}: {words}" + (f", in `{hearing.text}`" if "`" not in words else "")
+        text = f"line {line}: {words}" + (f", in `{decision.text}`" if "`" not in words else "")
         yield Aim(f"{line}:{column}.{goal.id}", text, label(about) + value, need, status, reason)
 
 
-def _clauses(survey: Survey, scope: Scope, *, entry: bool) -> Iterator[Aim]:
+def _clauses(parsed: PythonFile, scope: ParsedScope, *, entry: bool) -> Iterator[Aim]:
     """What no condition leads to: a `case`, an `except`, or a function that has no decision."""
     blocks: list[tuple[Sequence[ast.stmt], int, str]] = []
     if entry:
         blocks.append((scope.node.body, getattr(scope.node, "lineno", 1), f"`{scope.name}` runs"))
-    for way in (way for step in steps_in(*scope.body.segments) for way in step.ways):
-        match way.clause:
+    for branch in (branch for step in steps_in(*scope.body.segments) for branch in step.branches):
+        match branch.clause:
             case ast.match_case(pattern, None, body):
                 blocks.append((body, pattern.lineno, f"`case {ast.unparse(pattern)}` matches"))
             case ast.ExceptHandler(kind, _, body) as handler:
@@ -100,19 +102,17 @@ def _clauses(survey: Survey, scope: Scope, *, entry: bool) -> Iterator[Aim]:
                 )
     for rest, line in _after_matches(scope.node.body):
         blocks.append((rest, rest[0].lineno, f"what follows the `match` of line {line} runs"))
-    waivers, prover = survey.waivers, survey.prover(scope)
+    exclusions, prover = parsed.exclusions, parsed.prover(scope)
     for block, line, words in sorted(blocks, key=lambda each: each[1]):
-        first = next(
-            (each for each in block if not is_silent(each) and each not in waivers.excluded), None
-        )
+        first = next(filter(parsed.counts, block), None)
         if not first:
             continue
         status, reason = Status.MISSING, None
-        if waivers.ran(first):
+        if exclusions.ran(parsed.statement_of[first]):
             status = Status.COVERED
         elif prover and (reason := prover.against_statement(first)):
             status = Status.INFEASIBLE
-        elif pragma := waivers.justifying(first):
+        elif pragma := exclusions.justifying(parsed.statement_of[first]):
             status, reason = Status.JUSTIFIED, pragma.reason
         name = "" if block is scope.node.body else label(words.rpartition(" ")[0])
         need = _one_of(Item("statement", position(first)))
@@ -127,8 +127,8 @@ def _after_matches(block: Sequence[ast.stmt]) -> Iterator[tuple[Sequence[ast.stm
             yield from _after_matches(inner)
 
 
-def _paths(survey: Survey, scope: Scope, *, nested: bool) -> Iterator[Aim]:
-    function = score_function(survey, scope)
+def _paths(parsed: PythonFile, scope: ParsedScope, *, nested: bool) -> Iterator[Aim]:
+    function = score_function(parsed, scope)
     for path in sorted(
         function.paths if function else (), key=lambda each: (each.lines[0].start, each.digits)
     ):

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from casewright.coverage.data import FileData
 from casewright.model.call_scripts import Raises, Recipe, Script
-from casewright.sources.python.recording.facts import Facts
 
 IMPORT_SECONDS = 20
 REFUSED = "it changes files, or uses a process or the network, which needs --allow-side-effects"
@@ -26,7 +26,7 @@ Target = Sequence[tuple[Items, ...]]
 """Any one of these options meets a goal. An option needs an item from each of its sets."""
 
 
-def items_of(facts: Facts) -> Items:
+def items_of(facts: FileData) -> Items:
     rows = (*facts.vectors.items(), *facts.clauses.items())
     return frozenset(
         [Item("vector", key, vector) for key, vectors in rows for vector in vectors]

@@ -4,9 +4,10 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from casewright.coverage.outline import ParsedScope
 from casewright.sources.python.bindings import bound_in
-from casewright.sources.python.outline import Function, Scope
-from casewright.sources.python.scoring.survey import Survey
+from casewright.sources.python.outline import Function
+from casewright.sources.python.parsed_file import PythonFile
 from casewright.sources.python.synthesis.jobs import Entry
 
 _CONSTRUCTING = ("__new__", "__post_init__")
@@ -19,7 +20,7 @@ class Subject:
 
     node: Function
     entry: Entry
-    scopes: list[Scope]
+    scopes: list[ParsedScope]
     """Its own comes first."""
 
     @property
@@ -37,9 +38,9 @@ class Subject:
         return not any(part.startswith("_") for part in parts[: -1 if special else None])
 
 
-def subjects_in(survey: Survey) -> list[Subject]:
+def subjects_in(parsed: PythonFile) -> list[Subject]:
     subjects: list[Subject] = []
-    for scope in survey.functions:
+    for scope in parsed.functions:
         node = scope.node
         assert isinstance(node, Function)
         if subjects and node.lineno <= (subjects[-1].node.end_lineno or 0):

@@ -9,11 +9,11 @@ from typing import Any
 
 from casewright.core.diagnostics import InputError, Place, refusal
 from casewright.core.expressions import TRUE
+from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
 from casewright.model.decisions import Assumption, Decision
 from casewright.model.suites import Status, Suite
 from casewright.sources.python.bindings import bound_in
-from casewright.sources.python.scoring.survey import Survey
-from casewright.sources.python.scoring.verdicts import SHORT_CIRCUIT
+from casewright.sources.python.parsed_file import PythonFile
 from casewright.sources.python.synthesis import preconditions
 from casewright.sources.python.synthesis.aims import Aim, aims_of, breaches
 from casewright.sources.python.synthesis.assembly import Assembly, Test
@@ -52,21 +52,21 @@ class Wishes:
 
 
 class Synthesis:
-    def __init__(self, survey: Survey, file: Path, wishes: Wishes) -> None:
-        self._survey, self._wishes, self.subjects = survey, wishes, subjects_in(survey)
+    def __init__(self, parsed: PythonFile, file: Path, wishes: Wishes) -> None:
+        self._parsed, self._wishes, self.subjects = parsed, wishes, subjects_in(parsed)
         self.assumed: set[ast.expr] = set()
         """The assumptions that apply to some function."""
-        self._names = set(bound_in(*(s for s in survey.module.body if not hasattr(s, "body")))) | {
-            str(getattr(each, "name", "")) for each in survey.module.body
+        self._names = set(bound_in(*(s for s in parsed.module.body if not hasattr(s, "body")))) | {
+            str(getattr(each, "name", "")) for each in parsed.module.body
         }
         self._conjuncts: dict[Subject, list[ast.expr]] = {}
         self._obstacles: dict[Subject, str | None] = {}
         self._unpinned: dict[Subject, str | None] = {}
-        self._kept, self._file = items_of(survey.facts), file
+        self._kept, self._file = items_of(parsed.recorded), file
 
     def _read_preconditions(self, chosen: Sequence[Subject]) -> Module:
         """One that cannot be read costs its function."""
-        survey, texts = self._survey, dict[Entry, tuple[str, ...]]()
+        parsed, texts = self._parsed, dict[Entry, tuple[str, ...]]()
         for subject in self.subjects:
             own = [
                 a
@@ -76,21 +76,21 @@ class Synthesis:
             self.assumed.update(own)
             texts[subject.entry] = ("False",)  # Until it is read, nothing may call the function.
             try:
-                given = [*preconditions.documented(subject.node, survey.name, self._names), *own]
+                given = [*preconditions.documented(subject.node, parsed.name, self._names), *own]
                 self._conjuncts[subject] = list(preconditions.conjuncts(given))
                 texts[subject.entry] = tuple(map(ast.unparse, self._conjuncts[subject]))
             except InputError as error:
                 if subject in chosen:
-                    survey.log.add(error.diagnostic)
+                    parsed.log.add(error.diagnostic)
                 elif any(each.entry.name.startswith(_class_of(subject)) for each in chosen):
-                    survey.log.add(replace(error.diagnostic, severity="warning"))
-        survey.preconditions = {
+                    parsed.log.add(replace(error.diagnostic, severity="warning"))
+        parsed.preconditions = {
             s.scopes[0]: each for s, each in self._conjuncts.items() if s.is_public
         }
         name, search_path = importing(self._file, self._wishes.root)
         if (top := name.partition(".")[0]) in sys.stdlib_module_names:
             message = f"the tests may get the standard library's `{top}` in place of this module"
-            survey.log.warn("import", message, Place(survey.name), "give it another name")
+            parsed.log.warn("import", message, Place(parsed.name), "give it another name")
         clauses = self._wishes.criterion not in (*SHORT_CIRCUIT, "path")
         given_texts = {entry: each for entry, each in texts.items() if each}
         return Module(
@@ -116,7 +116,7 @@ class Synthesis:
         return [self._suite(each, own, assembly, hoped) for each, own in aims.items() if own]
 
     def _confirmed(self, tests: Sequence[Test], module: Module) -> list[Test]:
-        scripts, uses_sets = [test.script for test in tests], _uses_sets(self._survey.module)
+        scripts, uses_sets = [test.script for test in tests], _uses_sets(self._parsed.module)
         replays = confirm(
             module, scripts, uses_sets=uses_sets, each=self._wishes.each, work=self._wishes.work
         )
@@ -129,13 +129,13 @@ class Synthesis:
         return confirmed
 
     def _aims(self, subject: Subject) -> list[Aim]:
-        survey, given = self._survey, self._conjuncts[subject]
-        prover = survey.prover(subject.scopes[0])
+        parsed, given = self._parsed, self._conjuncts[subject]
+        prover = parsed.prover(subject.scopes[0])
         if given and prover and (why := prover.against_statement(subject.node.body[0])):
             message = f"no input meets the preconditions of `{subject.name}`: {why}"
-            survey.log.error("contradiction", message, survey.place(subject.node))
+            parsed.log.error("contradiction", message, parsed.place(subject.node.lineno))
             return []
-        aims = aims_of(survey, subject, paths=self._wishes.criterion == "path")
+        aims = aims_of(parsed, subject, paths=self._wishes.criterion == "path")
         return [*aims, *breaches(subject, given if self._wishes.invalid else [])]
 
     def _search(
@@ -150,7 +150,7 @@ class Synthesis:
             return []
         own = directly and "." not in subject.entry.name
         entries = (
-            [subject.entry] if own else entries_for(subject, self.subjects, self._survey.module)
+            [subject.entry] if own else entries_for(subject, self.subjects, self._parsed.module)
         )
         seconds = self._wishes.seconds
         job = Search(module, tuple(entries), needs, known, seconds)
@@ -158,7 +158,7 @@ class Synthesis:
         if not answers or isinstance(answers[0], Unimportable):
             why = answers[0].why if answers else failure
             raise refusal(
-                "import", f"the module cannot be imported: {why}", Place(self._survey.name)
+                "import", f"the module cannot be imported: {why}", Place(self._parsed.name)
             )
         found: Found = answers[-1]
         self._obstacles[subject] = failure or found.obstacle
@@ -174,7 +174,7 @@ class Synthesis:
             return aim.reason or self._obstacles.get(subject) or _NOT_FOUND
 
         given = (Assumption(f"`{ast.unparse(each)}`", TRUE) for each in self._conjuncts[subject])
-        text, place = f"({ast.unparse(subject.node.args)})", self._survey.place(subject.node)
+        text, place = f"({ast.unparse(subject.node.args)})", self._parsed.place(subject.node.lineno)
         return Suite(
             decision=Decision(subject.name, text, TRUE, (), tuple(given), place=place),
             criterion=self._wishes.criterion,

@@ -12,11 +12,11 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, TypeVar
 
+from casewright.coverage.data import FileData
 from casewright.sources.python.probes import instrument
 from casewright.sources.python.recording import hooks
-from casewright.sources.python.recording.facts import Facts
-from casewright.sources.python.recording.plan import Key
-from casewright.sources.python.recording.table import Table, bind, placeholders
+from casewright.sources.python.recording.hit_table import HitTable, bind, placeholders
+from casewright.sources.python.recording.probe_plan import Key
 from casewright.sources.python.synthesis.jobs import IMPORT_SECONDS, Entry, Items, Module, items_of
 from casewright.sources.python.synthesis.worker.environment import Environment
 from casewright.sources.python.synthesis.worker.guard import Guard, Stopped
@@ -26,7 +26,7 @@ _NOTE = "__casewright_note__"
 _LONGEST_LOG = 600
 
 
-class _SearchTable(Table):
+class _SearchTable(HitTable):
     symbolic = False
 
     def value(self, result: T, number: int) -> T:  # type: ignore[override]
@@ -155,5 +155,5 @@ class Loaded:
         return frozenset().union(*map(self._decode, keys))
 
     def _decoded(self, key: Key) -> Items:
-        self._plan.decode(key, facts := Facts(), "")
+        self._plan.decode(key, facts := FileData(), "")
         return items_of(facts)

@@ -7,9 +7,9 @@ from itertools import compress, count
 from types import CodeType, FrameType
 from typing import Any, TypeVar
 
-from casewright.sources.python.recording import peeking
-from casewright.sources.python.recording.facts import Facts
-from casewright.sources.python.recording.plan import Key, Packed, Plan
+from casewright.coverage.data import FileData
+from casewright.sources.python.recording import safe_eval
+from casewright.sources.python.recording.probe_plan import Key, PackedPlan, ProbePlan
 
 T = TypeVar("T")
 _LONGEST_LIST = 1 << 17
@@ -30,7 +30,7 @@ class Counters:
         return True
 
 
-class Table(dict[Key, int]):
+class HitTable(dict[Key, int]):
     """Its keys, and the places set in `hits`, are the numbers that were stored.
 
     Methods that probes call may run while the interpreter shuts down, so they take what they need
@@ -41,11 +41,11 @@ class Table(dict[Key, int]):
     __hash__ = object.__hash__  # type: ignore[assignment]  # Code hashes its constants.
     TooDeep = RecursionError
 
-    def __init__(self, path: str, digest: str, plan: Packed) -> None:
+    def __init__(self, path: str, digest: str, plan: PackedPlan) -> None:
         self.path, self.digest, self._packed = path, digest, plan
-        self.hits: list[int] | Table = [0] * plan[0] if plan[0] <= _LONGEST_LIST else self
+        self.hits: list[int] | HitTable = [0] * plan[0] if plan[0] <= _LONGEST_LIST else self
         """Python stores into a plain list twice as fast. A file has about one number a line."""
-        self._plan: Plan | None = None
+        self._plan: ProbePlan | None = None
         self._frames: dict[int, Counters] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -55,19 +55,21 @@ class Table(dict[Key, int]):
         return table_for, (self.path, self.digest, self._packed)
 
     def stored(self) -> list[Key]:
+        """The keys that probes have stored since the table was last drained."""
         if isinstance(self.hits, list) and any(self.hits):
             for number in compress(count(), self.hits):
                 self[number], self.hits[number] = 1, 0
         return list(self)
 
-    def drain(self, facts: Facts, context: str) -> None:
-        """Move what was stored into `facts`. Other threads may go on storing meanwhile."""
+    def drain(self, recorded: FileData, context: str) -> None:
+        """Move what was stored into `recorded`. Other threads may go on storing meanwhile."""
         self._plan = self._plan or pickle.loads(self._packed[1])
         for key in self.stored():
-            self._plan.decode(key, facts, context)
+            self._plan.decode(key, recorded, context)
             self.pop(key, None)
 
     def raised(self, number: int, exc_info: Callable[[], Any] = sys.exc_info) -> None:
+        """Store the number of a path that an exception cut short, with the exception's line."""
         traceback = exc_info()[2]
         self[number, (traceback and traceback.tb_lineno) or 0] = 1
 
@@ -75,7 +77,7 @@ class Table(dict[Key, int]):
         self,
         result: T,
         number: int,
-        plain: frozenset[int] = peeking.PLAIN,
+        plain: frozenset[int] = safe_eval.PLAIN,
         id: Callable[[object], int] = id,
         type: Callable[[object], type] = type,
     ) -> T:
@@ -83,12 +85,13 @@ class Table(dict[Key, int]):
         if result is True or result is False or id(type(result)) in plain:
             self[number + 1 if result else number] = 1
         else:
-            truth = peeking.truth(result) if peeking else None
+            truth = safe_eval.truth(result) if safe_eval else None
             self[number + (2 if truth is None else truth)] = 1
         return result
 
-    def peek(self, decision: str, terms: tuple[peeking.Term, ...], depth: int = 1) -> bool:
-        if peeking and (values := peeking.clause_values(terms, sys._getframe(depth))):
+    def peek(self, decision: str, terms: tuple[safe_eval.Term, ...], depth: int = 1) -> bool:
+        """Store the values of all of a decision's conditions, if that is safe. Returns True."""
+        if safe_eval and (values := safe_eval.clause_values(terms, sys._getframe(depth))):
             self[decision, values] = 1
         return True
 
@@ -99,7 +102,7 @@ class Table(dict[Key, int]):
         id: Callable[[object], int] = id,
         new: type[Counters] = Counters,
     ) -> Counters:
-        """Those of the calling frame."""
+        """The counters of the calling frame."""
         key = id(frame(1))
         return self._frames.get(key) or self._frames.setdefault(key, new())
 
@@ -109,6 +112,7 @@ class Table(dict[Key, int]):
         frame: Callable[[int], FrameType] = sys._getframe,
         id: Callable[[object], int] = id,
     ) -> int:
+        """Remove a counter of the calling frame, and return its value."""
         counters = self._frames[key := id(frame(1))].__dict__
         value: int = counters.pop(name)
         if not counters:
@@ -117,9 +121,7 @@ class Table(dict[Key, int]):
 
     @property
     def forgotten(
-        self,
-        frame: Callable[[int], FrameType] = sys._getframe,
-        id: Callable[[object], int] = id,
+        self, frame: Callable[[int], FrameType] = sys._getframe, id: Callable[[object], int] = id
     ) -> None:
         """Reading it drops the calling frame's counters. Some probes may not hold a call."""
         self._frames.pop(id(frame(1)), None)
@@ -137,11 +139,11 @@ class Table(dict[Key, int]):
 
 
 def placeholders(digest: str) -> tuple[str, str]:
-    """For the table and the module's counters. No source can hold its own digest."""
+    """Stand-ins for the table and the module's counters. No source can hold its own digest."""
     return f"table {digest}", f"counters {digest}"
 
 
-def bind(code: CodeType, table: Table) -> CodeType:
+def bind(code: CodeType, table: HitTable) -> CodeType:
     """`code` with its placeholders replaced, ready to run once."""
     objects = dict(zip(placeholders(table.digest), (table, Counters()), strict=True))
 

@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from importlib.machinery import BuiltinImporter, FrozenImporter, PathFinder
 
-from casewright.sources.python.recording.compiling import probes
+from casewright.sources.python.recording.code_cache import import_probes
 
 
 def unload_shadowed_modules() -> None:
@@ -15,7 +15,7 @@ def unload_shadowed_modules() -> None:
     """
     if not (shadowed := _shadowed_names()):
         return
-    probes()  # Later, its imports would find the program's modules, or displace them.
+    import_probes()  # Later, its imports would find the program's modules, or displace them.
     for name in [name for name in sys.modules if name.partition(".")[0] in shadowed]:
         del sys.modules[name]
 

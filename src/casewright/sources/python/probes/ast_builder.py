@@ -3,7 +3,7 @@
 import ast
 from typing import Any, Literal, NamedTuple
 
-from casewright.sources.python.recording.table import temporary
+from casewright.sources.python.recording.hit_table import temporary
 
 _LOAD, _STORE, _ADD = ast.Load(), ast.Store(), ast.Add()
 _NOWHERE = {"lineno": -1, "col_offset": -1, "end_lineno": -1, "end_col_offset": -1}
@@ -17,27 +17,29 @@ class Counter(NamedTuple):
     home: Literal["local", "frame", "module"]
 
 
-class Pen:
+class AstBuilder:
     """Writes nodes at one position. The loader swaps two placeholders for the objects they name."""
 
     def __init__(self, table: str, module: str, at: dict[str, Any] = _NOWHERE) -> None:
         self._table, self._module, self.at = table, module, at
 
-    def on_line(self, line: int) -> "Pen":
-        return Pen(self._table, self._module, _NOWHERE | {"lineno": line, "end_lineno": line})
+    def on_line(self, line: int) -> "AstBuilder":
+        return AstBuilder(
+            self._table, self._module, _NOWHERE | {"lineno": line, "end_lineno": line}
+        )
 
     def constant(self, value: Any) -> ast.expr:
         return ast.Constant(value, **self.at)
 
     def attribute(self, name: str, of: ast.expr | None = None) -> ast.expr:
-        """Of the table, unless another object is given."""
+        """An attribute of the hit table, unless another object is given."""
         return ast.Attribute(of or self.constant(self._table), name, _LOAD, **self.at)
 
     def call(self, method: str, *arguments: ast.expr, of: ast.expr | None = None) -> ast.expr:
         assert self.at is not _NOWHERE, "Python 3.13.0 miscompiles a call that has no line"
         return ast.Call(self.attribute(method, of), list(arguments), [], **self.at)
 
-    def do(self, method: str, *arguments: ast.expr) -> ast.stmt:
+    def call_statement(self, method: str, *arguments: ast.expr) -> ast.stmt:
         return ast.Expr(self.call(method, *arguments), **self.at)
 
     def plus(self, number: ast.expr, more: int | ast.expr) -> ast.expr:
@@ -46,11 +48,12 @@ class Pen:
         return ast.BinOp(number, _ADD, more, **self.at)
 
     def store(self, key: ast.expr) -> ast.stmt:
+        """A statement that records a number in the hit table."""
         target = ast.Subscript(self.attribute("hits"), key, _STORE, **self.at)
         return ast.Assign([target], self.constant(1), **self.at)
 
     def mark(self, key: ast.expr) -> ast.expr:
-        """As `store`, in an expression. It is true."""
+        """An expression that records a number in the hit table. It is true."""
         return self.call("setdefault", key, self.constant(1))
 
     def before(self, probe: ast.expr, value: ast.expr) -> ast.expr:
@@ -58,6 +61,7 @@ class Pen:
         return ast.BoolOp(ast.And(), [probe, value], **self.at)
 
     def after(self, value: ast.expr, probe: ast.expr) -> ast.expr:
+        """`value`, followed by a probe."""
         both = ast.Tuple([value, probe], _LOAD, **self.at)
         return ast.Subscript(both, self.constant(0), _LOAD, **self.at)
 
@@ -78,7 +82,7 @@ class Pen:
         return self.plus(self._place(counter, _LOAD), plus)
 
     def take(self, counter: Counter, plus: int = 0) -> ast.expr:
-        """As `read`, for the last time."""
+        """An expression that reads a counter for the last time."""
         if counter.home == "frame":
             return self.plus(self.call("take", self.constant(counter.name)), plus)
         return self.read(counter, plus)
@@ -91,11 +95,11 @@ class Pen:
         return ast.AugAssign(self._place(counter, _STORE), _ADD, self.constant(by), **self.at)
 
     def forget(self) -> ast.stmt:
-        """Drops the counters of the frame."""
+        """A statement that drops the counters of the frame."""
         return ast.Expr(self.attribute("forgotten"), **self.at)
 
-    def becoming(self, counter: Counter, value: ast.expr) -> ast.expr:
-        """As `assign`, in an expression. `value` must be above zero, so that this is true."""
+    def assignment(self, counter: Counter, value: ast.expr) -> ast.expr:
+        """An expression that sets a counter. `value` must be above zero, so that this is true."""
         if isinstance(place := self._place(counter, _STORE), ast.Name):
             return ast.NamedExpr(place, value, **self.at)
         return self.call("put", self.constant(counter.name), value, of=self._holder(counter))

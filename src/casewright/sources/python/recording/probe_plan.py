@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from casewright.sources.python.recording.facts import Facts
+from casewright.coverage.data import FileData
 
 EXITS = {False: -1, True: -2}
 """In place of a leaf's index: the decision ends with this outcome."""
@@ -21,11 +21,11 @@ VOID = "x"
 
 Key = int | tuple[int, int] | tuple[str, str]
 """A number; one with the line of the exception that cut it short; or a decision's clauses."""
-Packed = tuple[int, bytes]
+PackedPlan = tuple[int, bytes]
 """The size of a plan, and the plan pickled."""
 
 
-class Branch(NamedTuple):
+class LeafEdges(NamedTuple):
     """A leaf of a decision. The pairs are for its false and true values."""
 
     weights: tuple[int, int]
@@ -33,96 +33,101 @@ class Branch(NamedTuple):
     is_condition: bool
 
 
-class Program(NamedTuple):
-    """A decision."""
+class DecisionPlan(NamedTuple):
+    """How the vectors of one decision are numbered."""
 
     key: str
-    branches: Sequence[Branch]
+    leaves: Sequence[LeafEdges]
 
     def vector(self, number: int, outcome: bool | None) -> str | None:
-        """None if no evaluation has this number, as when an operand changes between two tests."""
-        marks, at, last = ["-"] * len(self.branches), 0, len(self.branches) - 1
-        while 0 <= at < last:
-            weights, targets, _ = self.branches[at]
+        """The vector with this number. None if none has it, as when an operand changes midway."""
+        marks, index, last = ["-"] * len(self.leaves), 0, len(self.leaves) - 1
+        while 0 <= index < last:
+            weights, targets, _ = self.leaves[index]
             heavier = weights[1] > weights[0]
             value = heavier if number >= weights[heavier] else not heavier
-            marks[at], number, at = "FT"[value], number - weights[value], targets[value]
-        if at == last:
-            targets = self.branches[at].targets
-            marks[at] = "?" if outcome is None else "FT"[targets.index(EXITS[outcome])]
-        shown = (mark for mark, leaf in zip(marks, self.branches, strict=True) if leaf.is_condition)
+            marks[index], number, index = "FT"[value], number - weights[value], targets[value]
+        if index == last:
+            targets = self.leaves[index].targets
+            marks[index] = "?" if outcome is None else "FT"[targets.index(EXITS[outcome])]
+        shown = (mark for mark, leaf in zip(marks, self.leaves, strict=True) if leaf.is_condition)
         return None if number else "".join(shown)
 
 
-class Edge(NamedTuple):
+class PlanEdge(NamedTuple):
     weight: int
     digit: str
     target: int
     outcome: bool = False
-    """Of the node's test."""
+    """The outcome of the node's test."""
 
 
-class Node(NamedTuple):
-    edges: Sequence[Edge]
+class PlanNode(NamedTuple):
+    edges: Sequence[PlanEdge]
     """Lightest first."""
     statement: str | None = None
     lines: range = range(0)
-    """Of the statement, without those of its blocks."""
-    tap: int | None = None
+    """The lines of the statement, without those of its blocks."""
+    store: int | None = None
     """What is added to the number that is stored here, if one is."""
     halts: bool = False
     """Whether the path is complete here."""
-    test: Program | None = None
+    test: DecisionPlan | None = None
     stride: int = 0
     """What the number of the test's vector is multiplied by."""
 
 
-class Root(NamedTuple):
+class PlanRoot(NamedTuple):
     """Starts a range of numbers: for a segment of a region, or a decision that is stored alone."""
 
     base: int
-    start: int | Program
+    start: int | DecisionPlan
     region: str | None = None
 
 
-class Plan(NamedTuple):
-    roots: Sequence[Root]
-    nodes: Sequence[Node]
+class ProbePlan(NamedTuple):
+    roots: Sequence[PlanRoot]
+    nodes: Sequence[PlanNode]
     size: int
     """Every number is below it."""
 
-    def decode(self, key: Key, facts: Facts, context: str) -> None:
+    def decode(self, key: Key, recorded: FileData, context: str) -> None:
+        """Add to `recorded` the statements, vectors and path that a stored key stands for."""
         number, line = key if isinstance(key, tuple) else (key, None)
         if isinstance(number, str) or isinstance(line, str):
-            facts.clauses[str(number)].add(str(line))
+            recorded.clauses[str(number)].add(str(line))
             return
         root = self.roots[bisect_right(self.roots, number, key=lambda entry: entry.base) - 1]
-        if isinstance(root.start, Program):
+        if isinstance(root.start, DecisionPlan):
             vector, outcome = divmod(number - root.base, len(OUTCOMES))
-            facts.saw(root.start.key, root.start.vector(vector, OUTCOMES[outcome]), context)
+            recorded.add_vector(
+                root.start.key, root.start.vector(vector, OUTCOMES[outcome]), context
+            )
             return
-        digits = self._follow(root.start, number - root.base, line, facts, context)
+        digits = self._follow(root.start, number - root.base, line, recorded, context)
         if root.region and digits is not None and VOID not in digits:
-            facts.paths[root.region].add(digits)
+            recorded.paths[root.region].add(digits)
 
     def _follow(
-        self, at: int, rest: int, line: int | None, facts: Facts, context: str
+        self, index: int, rest: int, line: int | None, recorded: FileData, context: str
     ) -> str | None:
         """Credit what is sure to have run. Returns the digits of the path, if it is complete."""
         digits = ""
-        unsure: list[tuple[Node, str | None]] = []  # Since the last probe, each with its vector.
+        unsure: list[
+            tuple[PlanNode, str | None]
+        ] = []  # Since the last probe, each with its vector.
 
         def credit(count: int) -> None:
             for node, vector in unsure[:count]:
                 if node.test:
-                    facts.saw(node.test.key, vector, context)
+                    recorded.add_vector(node.test.key, vector, context)
                 elif node.statement:
-                    facts.statements.add(node.statement)
+                    recorded.statements.add(node.statement)
             unsure.clear()
 
         while True:
-            node, number = self.nodes[at], 0
-            if line is None and rest == node.tap:
+            node, number = self.nodes[index], 0
+            if line is None and rest == node.store:
                 unsure.append((node, None))
                 credit(len(unsure))
                 return digits if node.halts else None
@@ -134,6 +139,6 @@ class Plan(NamedTuple):
             unsure.append((node, node.test and node.test.vector(number, edge.outcome)))
             if edge.weight:
                 credit(len(unsure))
-            at, rest, digits = edge.target, rest - edge.weight, digits + edge.digit
+            index, rest, digits = edge.target, rest - edge.weight, digits + edge.digit
         credit(next((n for n, (passed, _) in enumerate(unsure, 1) if line in passed.lines), 0))
         return None

@@ -51,7 +51,7 @@ class _Unsafe(Exception):
 
 
 def truth(value: object) -> bool | None:
-    """None if finding out would call a method that is not built in."""
+    """A value's truth, or None if finding out would call a method that is not built in."""
     bases = _BASES(type(value))
     for method in ("__bool__", "__len__"):
         for base in bases:
@@ -63,13 +63,13 @@ def truth(value: object) -> bool | None:
 def clause_values(terms: Sequence[Term], frame: FrameType) -> str | None:
     """`T` or `F` for each term, or None if any cannot be evaluated safely."""
     code, variables = frame.f_code, frame.f_locals
-    own = (*code.co_varnames, *code.co_cellvars, *code.co_freevars)
+    local_names = (*code.co_varnames, *code.co_cellvars, *code.co_freevars)
 
     def value(kind: str, *operands: Any) -> Any:
         if kind not in ("constant", "name"):
             return _apply(kind, [value(*operand) for operand in operands])
         [what] = operands
-        if kind == "constant" or what in own or what in variables:
+        if kind == "constant" or what in local_names or what in variables:
             return what if kind == "constant" else variables[what]
         return frame.f_globals[what] if what in frame.f_globals else frame.f_builtins[what]
 
@@ -112,7 +112,7 @@ def _inherited(kind: type, name: str) -> Any:
 
 
 def _attribute(of: Any, name: str) -> Any:
-    """One that is simply stored: in a module, an enumeration, a slot or an instance."""
+    """An attribute that is simply stored: in a module, an enumeration, a slot or an instance."""
     kind = type(of)
     if kind is ModuleType or kind is EnumType:
         return (vars(of) if kind is ModuleType else of.__members__)[name]
@@ -126,11 +126,8 @@ def _attribute(of: Any, name: str) -> Any:
 def _is_scalar(value: Any) -> bool:
     if id(kind := type(value)) in _SCALARS:
         return True
-    own = (
-        _inherited(kind, name)
-        for name in ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__")
-    )
-    standard = type(kind) is EnumType and all(type(method) is type(object.__eq__) for method in own)
+    methods = (_inherited(kind, f"__{name}__") for name in ("eq", "ne", "lt", "le", "gt", "ge"))
+    standard = type(kind) is EnumType and all(type(m) is type(object.__eq__) for m in methods)
     return standard and _inherited(kind, "__hash__") is _inherited(Enum, "__hash__")
 
 

@@ -3,19 +3,21 @@
 from pathlib import Path
 
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
+from casewright.coverage import data
+from casewright.coverage.scoring.vectors import SCORABLE
 from casewright.runtime.arguments import one_of
 from casewright.runtime.files import note_checksum
-from casewright.sources.python.recording import data
-from casewright.sources.python.scoring.verdicts import SCORABLE
 
 
-def scorable(criterion: str, *more: str) -> str:
+def scorable_criterion(criterion: str, *more: str) -> str:
+    """The criterion's name, if measured runs can be scored by it or it is among `more`."""
     if criterion.lower() == "bro":
         raise UsageError("bro needs the operands of each comparison, which a run does not record")
     return one_of(criterion, [*SCORABLE, *more], "criterion")
 
 
-def read_data(path: Path, name: str, log: Log) -> data.Data:
+def read_data(path: Path, name: str, log: Log) -> data.CoverageData:
+    """The data in a file. Raises `InputError`, at `name`, if it cannot be read."""
     try:
         recorded = data.read(path)
     except data.DataError as error:

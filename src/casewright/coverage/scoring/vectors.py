@@ -1,7 +1,7 @@
 """Scores vectors under the shared criteria. Decisions of one shape share the work.
 
-Conditions are taken to be independent here. So a rule is impossible only if the decision's form
-rules it out, whatever its conditions mean.
+Conditions are taken to be independent here. So an obligation is impossible only if the
+decision's form rules it out, whatever its conditions mean.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -13,6 +13,7 @@ from casewright.core.diagnostics import InputError
 from casewright.core.expressions import Const, Expr, Gate, Not, Var, names_in
 from casewright.core.formulas import lowest, members
 from casewright.core.types import Boolean, Variable
+from casewright.coverage.outline import Shape
 from casewright.logic.criteria import CRITERIA, evaluated
 from casewright.logic.goals import BOTH, Goal, Need, Point
 from casewright.logic.space import Impossible, Space
@@ -20,7 +21,6 @@ from casewright.logic.structure import Structure
 from casewright.logic.table import Table
 from casewright.model.decisions import Decision
 from casewright.runtime.deadline import Deadline
-from casewright.sources.python.decisions import Shape
 
 SHORT_CIRCUIT = ("masking", "unique-cause", "mcdc", "pc", "cc", "coc")
 """The criteria that need no value that was skipped."""
@@ -28,7 +28,7 @@ _WHOLE = (
     name for name, entry in CRITERIA.items() if name not in SHORT_CIRCUIT and not entry.orders
 )
 SCORABLE = (*SHORT_CIRCUIT, *_WHOLE)
-_OWN = {"cc": evaluated.cc, "coc": evaluated.coc}
+_EVALUATED = {"cc": evaluated.cc, "coc": evaluated.coc}
 _MOST_LISTED = 10
 """Up to so many conditions, all their combinations are listed."""
 _SECONDS = 10.0
@@ -37,7 +37,7 @@ Vectors = frozenset[str]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Rule:
+class ShapeObligation:
     """An obligation of a shape. In the goal's text, condition n is `cn`, counting from 0."""
 
     goal: Goal
@@ -47,61 +47,65 @@ class Rule:
 
     @property
     def pivot(self) -> int | None:
+        """The one condition that it is for, or None if it is for the whole decision."""
         return self.about[0] if len(self.goal.about) == 1 else None
 
 
-class Judge:
-    """For one shape. `clauses` gives each condition the number of the first that is the same."""
+class CriterionScorer:
+    """Scores one shape. `clauses` gives each condition the number of the first that is the same."""
 
     def __init__(self, shape: Shape, clauses: Sequence[int], criterion: str) -> None:
         predicate = _predicate(shape, clauses)
         variables = tuple(Variable(name, Boolean()) for name in names_in(predicate))
         self._structure = structure = Structure(Decision("", "", predicate, variables))
         self._space = space = Space(structure, Deadline(_SECONDS))
-        self._whole = criterion not in SHORT_CIRCUIT
-        goals = (
-            _OWN[criterion](structure)
-            if criterion in _OWN
-            else CRITERIA[criterion].demand(space).goals
-        )
-        self.rules = [self._rule(goal) for goal in goals]
-        self.outcomes = dict(
-            zip(BOTH, map(self._rule, CRITERIA["pc"].demand(space).goals), strict=True)
-        )
-        every, found = self._every_vector(), (space.find(rule.goal.need) for rule in self.rules)
-        witnesses = [vector for answer in found if isinstance(answer, tuple) for vector in answer]
+        self._needs_skipped = criterion not in SHORT_CIRCUIT
+        variant = _EVALUATED.get(criterion)
+        goals = variant(structure) if variant else CRITERIA[criterion].demand(space).goals
+        self.obligations = [self._obligation(goal) for goal in goals]
+        outcomes = map(self._obligation, CRITERIA["pc"].demand(space).goals)
+        self.outcomes = dict(zip(BOTH, outcomes, strict=True))
+        every, answers = self._every_vector(), (space.find(o.goal.need) for o in self.obligations)
+        witnesses = [vector for answer in answers if isinstance(answer, tuple) for vector in answer]
         self.complete = bool(every)
         """Whether all its vectors are listed. Otherwise nothing is refuted."""
         self._candidates = self._marks([*every, *witnesses])
         self.met, self.wanted = cache(self._met), cache(self._wanted)
         self.options = cache(self._options)
 
-    def _rule(self, goal: Goal) -> Rule:
+    def _obligation(self, goal: Goal) -> ShapeObligation:
         conditions = enumerate(self._structure.conditions)
         about = tuple(
-            at for at, condition in conditions if condition.clause in goal.about or not goal.about
+            index
+            for index, condition in conditions
+            if condition.clause in goal.about or not goal.about
         )
-        return Rule(goal, about, isinstance(self._space.find(goal.need), Impossible))
+        return ShapeObligation(goal, about, isinstance(self._space.find(goal.need), Impossible))
 
     def _every_vector(self) -> Sequence[int]:
-        """None at all if there are too many."""
+        """Every evaluation vector of the decision, or none if they exceed the limit."""
         with suppress(InputError):
-            if not self._whole:
+            if not self._needs_skipped:
                 return [cube.bits for cube in evaluated.ways(self._structure)]
         count = len(self._structure.clauses)
         return range(1 << count if count <= _MOST_LISTED else 0)
 
     def _marks(self, vectors: Sequence[int]) -> list[str]:
+        """The distinct vectors as text, such as `TF-`."""
         table, conditions = self._space.tabulate(vectors), self._structure.conditions
-        shown = [(c.clause, -1 if self._whole else table.where(c.evaluated)) for c in conditions]
+        shown = [
+            (c.clause, -1 if self._needs_skipped else table.where(c.evaluated)) for c in conditions
+        ]
         marks = (
-            "".join("FT"[vector >> clause & 1] if rows >> at & 1 else "-" for clause, rows in shown)
-            for at, vector in enumerate(vectors)
+            "".join(
+                "FT"[vector >> clause & 1] if rows >> index & 1 else "-" for clause, rows in shown
+            )
+            for index, vector in enumerate(vectors)
         )
         return list(dict.fromkeys(marks))
 
     def _table(self, marks: Iterable[str]) -> Table:
-        """A skipped condition is put down as false. No short-circuit criterion looks at it."""
+        """The vectors as a table. A skipped value is false: no criterion that allows it looks."""
         bits = [1 << condition.clause for condition in self._structure.conditions]
         true = (
             {bit for bit, mark in zip(bits, vector, strict=True) if mark == "T"} for vector in marks
@@ -109,64 +113,63 @@ class Judge:
         return self._space.tabulate([*map(sum, true)])
 
     def _rows(self, vectors: Vectors) -> list[str]:
-        """Those that say all that the criterion asks."""
+        """The vectors that show every value that the criterion needs."""
         return sorted(
             vector
             for vector in vectors
-            if "?" not in vector and not (self._whole and "-" in vector)
+            if "?" not in vector and not (self._needs_skipped and "-" in vector)
         )
 
-    def _met(self, vectors: Vectors) -> frozenset[Rule]:
-        """A vector with a `?` meets what it would meet with either value."""
-        rows, sure = (
-            self._table(self._rows(vectors)),
-            self._table(v for v in vectors if "?" not in v),
-        )
-        unsure = [] if self._whole else [vector for vector in vectors if "?" in vector]
+    def _met(self, vectors: Vectors) -> frozenset[ShapeObligation]:
+        """The obligations that the vectors meet. A `?` meets what either value would."""
+        rows = self._table(self._rows(vectors))
+        sure = self._table(vector for vector in vectors if "?" not in vector)
+        unsure = [] if self._needs_skipped else [vector for vector in vectors if "?" in vector]
         true, false = (self._table(row.replace("?", value) for row in unsure) for value in "TF")
 
         def meets(need: Need, table: Table) -> bool:
-            either = isinstance(need, Point) and true.where(need.formula) & false.where(
-                need.formula
-            )
-            return bool(either or table.witness(need))
+            if isinstance(need, Point) and true.where(need.formula) & false.where(need.formula):
+                return True
+            return bool(table.witness(need))
 
-        outcomes = (rule for rule in self.outcomes.values() if meets(rule.goal.need, sure))
-        return frozenset([*outcomes, *(rule for rule in self.rules if meets(rule.goal.need, rows))])
+        outcomes = (o for o in self.outcomes.values() if meets(o.goal.need, sure))
+        return frozenset([*outcomes, *(o for o in self.obligations if meets(o.goal.need, rows))])
 
-    def _wanted(self, vectors: Vectors) -> dict[Rule, list[str]]:
-        """For each rule, the fewest vectors to add. Those most like one that ran are preferred."""
+    def _wanted(self, vectors: Vectors) -> dict[ShapeObligation, list[str]]:
+        """The fewest vectors to add for each obligation, as like those that ran as can be."""
         seen = self._rows(vectors)
 
         def distance(marks: str) -> tuple[int, int]:
             nearest = min((sum(map(str.__ne__, marks, row)) for row in seen[:32]), default=0)
             return nearest, -marks.count("-")
 
-        marks = seen + sorted(
-            (candidate for candidate in self._candidates if candidate not in seen), key=distance
-        )
+        marks = seen + sorted((c for c in self._candidates if c not in seen), key=distance)
         table, wanted = self._table(marks), {}
-        for rule in self.rules:
-            choices = ([*map(lowest, sides)] for sides in _sides(rule.goal.need, table))
+        for obligation in self.obligations:
+            choices = ([*map(lowest, sides)] for sides in _sides(obligation.goal.need, table))
             new = ([row for row in rows if row >= len(seen)] for rows in choices)
-            wanted[rule] = [marks[row] for row in min(new, key=lambda r: (len(r), r), default=[])]
+            wanted[obligation] = [
+                marks[row] for row in min(new, key=lambda r: (len(r), r), default=[])
+            ]
         return wanted
 
-    def _options(self, rule: Rule) -> list[tuple[Vectors, ...]]:
-        """The ways to meet it. Each takes a vector from each of its sets."""
+    def _options(self, obligation: ShapeObligation) -> list[tuple[Vectors, ...]]:
+        """The ways to meet an obligation. Each takes a vector from each of its sets."""
         marks = self._candidates
-        options = _sides(rule.goal.need, self._table(marks))
+        options = _sides(obligation.goal.need, self._table(marks))
         return [
-            tuple(frozenset(marks[at] for at in members(rows)) for rows in option)
+            tuple(frozenset(marks[index] for index in members(rows)) for rows in option)
             for option in options
         ]
 
-    def refute(self, rule: Rule, against: Callable[[str], str | None]) -> str | None:
-        """Why it cannot be met, given why each impossible vector is so. None if unproved."""
+    def refute(
+        self, obligation: ShapeObligation, against: Callable[[str], str | None]
+    ) -> str | None:
+        """Why an obligation cannot be met, or None. `against` says why a vector is impossible."""
         if not self.complete:
             return None
         reasons: list[str] = []
-        for option in self.options(rule):
+        for option in self.options(obligation):
             side = next((sorted(rows) for rows in option if all(map(against, sorted(rows)))), None)
             if side is None:
                 return None

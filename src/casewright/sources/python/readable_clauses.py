@@ -2,17 +2,17 @@
 
 import ast
 
-from casewright.sources.python.decisions import Site
-from casewright.sources.python.outline import Scope
-from casewright.sources.python.recording.peeking import METHODS, OPERATORS, Term
+from casewright.sources.python.decisions import DecisionSite
+from casewright.sources.python.outline import PythonScope
+from casewright.sources.python.recording.safe_eval import METHODS, OPERATORS, Term
 
 
 class _Opaque(Exception):
     pass
 
 
-def readable_clauses(site: Site, scope: Scope) -> tuple[Term, ...] | None:
-    """A term for each condition, if none can have a side effect on built-in values."""
+def readable_clauses(site: DecisionSite, scope: PythonScope) -> tuple[Term, ...] | None:
+    """A term for each condition, or None if one may have a side effect on built-in values."""
     # Reading a frame would disturb its `locals()`, and a class's namespace may be user code.
     if len(site.conditions) < 2 or scope.introspects or isinstance(scope.node, ast.ClassDef):
         return None

@@ -12,8 +12,8 @@ from types import CodeType, TracebackType
 from typing import Any
 
 
-def take_over(code_for: Callable[[str], CodeType | None]) -> None:
-    """Call this as Python starts. `code_for` is asked for the script, if there is one."""
+def intercept(code_for: Callable[[str], CodeType | None]) -> None:
+    """Have the script, if there is one, run the code that `code_for` gives. Call this at start."""
     script = sys.argv[0]
     if script in ("", "-", "-c", "-m") or not os.path.isfile(script):  # noqa: PTH113
         return
@@ -23,13 +23,13 @@ def take_over(code_for: Callable[[str], CodeType | None]) -> None:
             # A new list, since Python is going through this one.
             sys.path_hooks = [other for other in sys.path_hooks if other is not hook]
             if code := code_for(path):
-                return _Script(path, code)
+                return _MainScriptLoader(path, code)
         raise ImportError
 
     sys.path_hooks.insert(0, hook)
 
 
-class _Script:
+class _MainScriptLoader:
     """A finder and loader for `__main__`, whose code undoes the detour and runs the script."""
 
     def __init__(self, path: str, code: CodeType) -> None:

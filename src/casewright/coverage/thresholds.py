@@ -11,7 +11,7 @@ _ENTRY = re.compile(r"\s*(?:([A-Za-z]+)\s*[=:]\s*)?([0-9]+(?:\.[0-9]*)?)\s*%?\s*
 
 
 def read_thresholds(given: Thresholds) -> dict[str, float]:
-    """From such as `90` or `conditions=90,paths=75`. A bare number is for conditions."""
+    """The least percentage for each measure, from `90` (conditions) or `conditions=90,paths=75`."""
     if isinstance(given, Mapping):
         given = [f"{measure}={least}" for measure, least in given.items()]
     texts = [str(given)] if isinstance(given, str | int | float) else list(given or ())

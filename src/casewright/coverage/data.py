@@ -1,0 +1,208 @@
+"""The data file; docs/python-data.md describes it.
+
+The process that starts a run writes the file. Every other process of the run writes a *part* beside
+it, which that first process takes in as it ends. A part that comes later is taken in on reading.
+"""
+
+import glob
+import hashlib
+import json
+import os
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from casewright.runtime.atomic_write import replace_file
+
+FORMAT = 1
+DEFAULT_NAME = ".casewright"
+_OPENING = b'{"casewright":"coverage"'
+
+
+class DataError(Exception):
+    """The file is not coverage data that this version can read."""
+
+
+def digest_of(source: bytes) -> str:
+    """The SHA-256 of a source, which is the same in a checkout with other line endings."""
+    return hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
+
+
+class FileData:
+    """What runs recorded of one version of one file. Its keys are positions in that file."""
+
+    def __init__(self) -> None:
+        self.statements: set[str] = set()
+        self.vectors: defaultdict[str, dict[str, set[str]]] = defaultdict(dict)
+        """By decision: each vector, with the tests that showed it."""
+        self.clauses: defaultdict[str, set[str]] = defaultdict(set)
+        """By decision: vectors with the values that short-circuit skipped."""
+        self.paths: defaultdict[str, set[str]] = defaultdict(set)
+        """By the first statement of a segment: the digits of its paths that ran."""
+        self.problems: set[str] = set()
+        """Why the file ran without being measured."""
+
+    def add_vector(self, decision: str, vector: str | None, *contexts: str) -> None:
+        if vector is not None:
+            self.vectors[decision].setdefault(vector, set()).update(filter(None, contexts))
+
+    def merge(self, other: "FileData") -> None:
+        self.statements |= other.statements
+        self.problems |= other.problems
+        for decision, vectors in other.vectors.items():
+            for vector, contexts in vectors.items():
+                self.add_vector(decision, vector, *contexts)
+        for decision, rows in other.clauses.items():
+            self.clauses[decision] |= rows
+        for segment, paths in other.paths.items():
+            self.paths[segment] |= paths
+
+
+class CoverageData:
+    """What some runs were asked to measure, and what they recorded."""
+
+    def __init__(self) -> None:
+        self.runs: set[str] = set()
+        self.sources: set[str] = set()
+        self.omit: set[str] = set()
+        self.options: set[str] = set()
+        """Of `asserts`, `clauses` and `contexts`, those that some run had."""
+        self.files: defaultdict[tuple[str, str], FileData] = defaultdict(FileData)
+        """By name and digest."""
+
+    def merge(self, other: "CoverageData") -> None:
+        # A file that one run left out, and another did not, counts.
+        self.omit = self.omit & other.omit if self.runs else set(other.omit)
+        self.runs |= other.runs
+        self.sources |= other.sources
+        self.options |= other.options
+        for key, recorded in other.files.items():
+            self.files[key].merge(recorded)
+
+    def write(self, path: Path) -> None:
+        contexts: dict[str, int] = {}
+
+        def numbers(names: set[str]) -> list[int]:
+            return [contexts.setdefault(name, len(contexts)) for name in sorted(names)]
+
+        files = [
+            {
+                "path": name,
+                "sha256": digest,
+                "statements": sorted(recorded.statements),
+                "vectors": {
+                    key: {vector: numbers(seen[vector]) for vector in sorted(seen)}
+                    for key, seen in sorted(recorded.vectors.items())
+                },
+                "clauses": {key: sorted(rows) for key, rows in sorted(recorded.clauses.items())},
+                "paths": {key: sorted(paths) for key, paths in sorted(recorded.paths.items())},
+                "problems": sorted(recorded.problems),
+            }
+            for (name, digest), recorded in sorted(self.files.items())
+        ]
+        lists = {key: sorted(getattr(self, key)) for key in ("runs", "sources", "omit", "options")}
+        document = {"casewright": "coverage", "format": FORMAT, **lists, "contexts": [*contexts]}
+        replace_file(path, json.dumps(document | {"files": files}, separators=(",", ":")).encode())
+
+
+def _texts(items: Any) -> set[str]:
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise TypeError
+    return set(items)
+
+
+def _parse(document: Any) -> CoverageData:
+    data, contexts = CoverageData(), document["contexts"]
+    data.runs, data.sources, data.omit, data.options, _ = (
+        _texts(document[key]) for key in ("runs", "sources", "omit", "options", "contexts")
+    )
+    for file in document["files"]:
+        recorded = data.files[str(file["path"]), str(file["sha256"])]
+        recorded.statements, recorded.problems = (
+            _texts(file["statements"]),
+            _texts(file["problems"]),
+        )
+        recorded.clauses.update({key: _texts(rows) for key, rows in file["clauses"].items()})
+        recorded.paths.update({key: _texts(paths) for key, paths in file["paths"].items()})
+        for key, seen in file["vectors"].items():
+            for vector, numbers in seen.items():
+                recorded.add_vector(key, vector, *(contexts[number] for number in numbers))
+    return data
+
+
+def read_file(path: Path) -> CoverageData:
+    """The data in this one file, without its parts."""
+    try:
+        document = json.loads(path.read_bytes())
+        if document["casewright"] == "coverage" and document["format"] > FORMAT:
+            raise DataError(f"the data has format {document['format']}, from a later casewright")
+        return _parse(document)
+    except OSError as error:
+        raise DataError(f"cannot read the data: {error.strerror}") from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise DataError("this is not casewright's coverage data, or it is damaged") from None
+
+
+def read(path: Path) -> CoverageData:
+    """The data in a file, with the parts of processes that outlived their run."""
+    data = read_file(path)
+    merge_parts(data, path)
+    return data
+
+
+def require_writable(path: Path, *, append: bool) -> None:
+    """Raises `DataError` if a run that ends in `path` would lose what is there."""
+    if path.exists() and (append or not path.is_file() or not _is_ours(path)):
+        read_file(path)
+
+
+def _is_ours(path: Path) -> bool:
+    """Whether a file is empty, or starts as our data does."""
+    with path.open("rb") as file:
+        return _OPENING.startswith(file.read(len(_OPENING)))
+
+
+def sibling_files(path: Path) -> list[Path]:
+    """The data files whose names begin as this one's, such as `.casewright.linux`."""
+    found = path.parent.glob(f"{glob.escape(path.name)}[.-]*")
+    return sorted(file for file in found if file.suffix != ".part" and file.is_file())
+
+
+def part_path(path: Path, run: str, process: str) -> Path:
+    return path.with_name(f"{path.name}.{run}.{process}.part")
+
+
+def part_files(path: Path) -> dict[Path, str]:
+    """The part files beside a data file, each mapped to the id of its run."""
+    found = path.parent.glob(f"{glob.escape(path.name)}.{'[0-9a-f]' * 12}.*.part")
+    return {part: part.name.split(".")[-3] for part in found}
+
+
+def merge_parts(data: CoverageData, path: Path) -> list[Path]:
+    """Merge into `data` the parts that its runs left beside `path`, and return their paths."""
+    taken = [part for part, run in part_files(path).items() if run in data.runs]
+    for part in taken:
+        with suppress(DataError):  # Another process took it in meanwhile.
+            data.merge(read_file(part))
+    return taken
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keeps two runs that end together from losing each other's data, where the system can."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        with suppress(OSError):
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)

@@ -1,0 +1,60 @@
+"""The scopes, blocks and decisions that a parser finds in a file, in any language."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from casewright.coverage.paths import ParsedStatement, PathRegion, SyntaxNode
+from casewright.model.coverage import Extent
+
+Shape = int | Literal["T", "F"] | tuple[Any, ...]
+"""A condition's number, a constant, or `and`, `or` or `not` followed by its operands."""
+
+
+class ParsedBlock(NamedTuple):
+    """One of the blocks of a compound statement."""
+
+    statements: Sequence[ParsedStatement]
+    opening: range = range(0)
+    """The lines of its `else`, `except`, `case` or `finally`."""
+    under_header: bool = True
+    """Whether `no cover` on the header of the statement excludes it too."""
+    dead: bool = False
+    """Whether a constant test switches it off."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class ParsedDecision:
+    node: SyntaxNode
+    key: str
+    """Names it in stored data."""
+    text: str
+    extent: Extent
+    conditions: Sequence[tuple[str, Extent]]
+    shape: Shape
+    statement: ParsedStatement
+    is_statement_test: bool
+    lines: range
+    """Where a `no branch` pragma applies to it."""
+    clauses: tuple[int, ...] | None = None
+    """If skipped values can be read: for each condition, the first that has the same clause."""
+    unmeasured: str | None = None
+    """Why it has no probes, if it has none."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class ParsedScope:
+    """A function, or other code that has paths of its own, such as the top of a module."""
+
+    node: SyntaxNode
+    name: str
+    lines: range
+    definition: ParsedStatement | None
+    """The statement that defines it, if there is one."""
+    statements: Sequence[ParsedStatement]
+    """Without those inside them."""
+    body: PathRegion
+    decisions: Sequence[ParsedDecision]
+    is_function: bool = True
+    unmeasured: str | None = None
+    """Why it has no probes, if it has none."""

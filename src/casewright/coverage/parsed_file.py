@@ -1,0 +1,94 @@
+"""What a language must provide to have its measured files scored."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from casewright.core.diagnostics import Log, Place
+from casewright.coverage.data import FileData
+from casewright.coverage.exclusions import Exclusions
+from casewright.coverage.outline import ParsedBlock, ParsedScope
+from casewright.coverage.paths import Branch, ParsedStatement, Route, SyntaxNode
+from casewright.coverage.pragmas import Pragma
+from casewright.coverage.selection import FileSelection
+
+
+@dataclass(frozen=True)
+class ScoringOptions:
+    criterion: str = "masking"
+    run_options: Set[str] = frozenset()
+    """Of `asserts`, `clauses` and `contexts`, those that some run had."""
+    module_paths: bool = False
+    proof_seconds: float = 0
+    """The time limit for each function. At zero, nothing is proved."""
+
+
+class InfeasibilityProver(Protocol):
+    """Each method returns the reason why something cannot happen, or None if it has no proof."""
+
+    def against_vector(self, decision: SyntaxNode, vector: str, /) -> str | None: ...
+    def against_path(self, route: Route, /) -> str | None: ...
+
+
+class ParsedFile(ABC):
+    """One version of a file, with what runs recorded of it. Compare coverage.py's `FileReporter`.
+
+    A subclass parses as it is made, sets the four attributes below, and raises `InputError` if it
+    cannot. Deep trees need `paths.deep_stack` while it is made or used.
+    """
+
+    lines: tuple[str, ...]
+    statements: Sequence[ParsedStatement]
+    """Those at the top of the file."""
+    scopes: Sequence[ParsedScope]
+    pragmas: Mapping[int, list[Pragma]]
+    """By the line of code that each is about."""
+
+    def __init__(self, name: str, recorded: FileData, options: ScoringOptions, log: Log) -> None:
+        self.name, self.recorded, self.options, self.log = name, recorded, options, log
+
+    @abstractmethod
+    def blocks(self, statement: ParsedStatement) -> Iterable[ParsedBlock]:
+        """The blocks directly inside a statement, in the order of the text."""
+
+    @abstractmethod
+    def quote(self, statement: ParsedStatement, branch: Branch) -> str:
+        """The code that chooses this branch, as the words of a path cite it. It may be empty."""
+
+    def splits_decision(self, statement: ParsedStatement, line: int) -> bool:
+        """Whether the line is one of several that a decision of the statement is spread over."""
+        return False
+
+    def prover(self, scope: ParsedScope) -> InfeasibilityProver | None:
+        """The prover for a scope, if it has one. This is asked often, so cache it."""
+        return None
+
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        parts = self.statements, self.scopes, self.pragmas, self.recorded.statements
+        return Exclusions(*parts, self.blocks, self.splits_decision)
+
+    @cached_property
+    def functions(self) -> list[ParsedScope]:
+        """The scopes that are functions, in the order of the file."""
+        functions = (scope for scope in self.scopes if scope.is_function)
+        return sorted(functions, key=lambda scope: scope.lines.start)
+
+    def place(self, line: int) -> Place:
+        return Place(self.name, line)
+
+
+FileParser = Callable[[str, bytes, FileData, ScoringOptions, Log], ParsedFile]
+"""Parses a file, given its name and its source first."""
+
+
+class Language(NamedTuple):
+    """A language whose measured files can be reported on."""
+
+    selection: type[FileSelection]
+    """Says which files are written in it."""
+    parser: Callable[[Path, Iterable[Path]], FileParser]
+    """Makes the parser for a project, given its root and its files in this language."""

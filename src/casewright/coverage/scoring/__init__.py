@@ -1,0 +1,1 @@
+"""Scores recorded data against the files as they are now."""

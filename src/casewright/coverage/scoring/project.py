@@ -1,0 +1,83 @@
+"""Finds the files that some data is about, and scores each with the parser of its language."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from casewright.core.diagnostics import Log, Place
+from casewright.coverage.data import CoverageData, FileData, digest_of
+from casewright.coverage.parsed_file import Language, ScoringOptions
+from casewright.coverage.paths import deep_stack
+from casewright.coverage.scoring.files import score_file
+from casewright.coverage.selection import name_for
+from casewright.model.coverage import FileCoverage
+from casewright.runtime.files import read_bytes
+
+
+class MeasuredProject:
+    """The files under `root`, and the data of the runs that started there."""
+
+    def __init__(self, root: Path, data: CoverageData, languages: Sequence[Language]) -> None:
+        self._root, self._data, self._languages = root, data, languages
+
+    def _language_of(self, name: str) -> Language:
+        """The language that has the file's suffix. A script with no known one is in the first."""
+        claiming = (known for known in self._languages if name.endswith(known.selection.suffixes))
+        return next(claiming, self._languages[0])
+
+    def file_names(self, omit: Sequence[str], log: Log) -> list[str]:
+        """The name of every file of the data's sources, whether or not it ran."""
+        root, data = self._root, self._data
+        selections = {
+            language: language.selection(root, data.sources, [*data.omit, *omit])
+            for language in self._languages
+        }
+        for source in selections[self._languages[0]].unseen:
+            message = f"the source '{source}' is not here, and no run imported it"
+            log.warn("unmeasured", message, hint="check its name, and the folder that you are in")
+        names = {n for n, _ in data.files if not selections[self._language_of(n)].omits(root / n)}
+        for selection in selections.values():
+            names.update(name_for(path, root) for path in selection.files())
+        return sorted(names)
+
+    def any_ran(self, names: Sequence[str]) -> bool:
+        """Whether a statement ran in one of these files, as the file is now."""
+        wanted = set(names)
+        for (name, digest), recorded in self._data.files.items():
+            with suppress(OSError):
+                ran = name in wanted and recorded.statements
+                if ran and digest == digest_of((self._root / name).read_bytes()):
+                    return True
+        return False
+
+    def score(
+        self, names: Sequence[str], options: ScoringOptions, log: Log
+    ) -> Iterator[FileCoverage]:
+        """The coverage of each of these files that can be read."""
+        root, versions = self._root, defaultdict[str, dict[str, FileData]](dict)
+        for (name, digest), recorded in self._data.files.items():
+            versions[name][digest] = recorded
+        paths = defaultdict[Language, list[Path]](list)
+        for name in {*names, *versions}:
+            paths[self._language_of(name)].append(root / name)
+        parsers = {language: language.parser(root, files) for language, files in paths.items()}
+        gone = [name for name in names if not (root / name).exists()]
+        for name in gone:
+            hint = "report where the run started; `casewright combine` finds files that have moved"
+            say = log.error if len(gone) == len(names) else log.warn
+            say("stale", "the file was measured, but is not here", Place(name), hint)
+        for name in (name for name in names if name not in gone):
+            with log.catching():
+                source = read_bytes(root / name, log, name)
+                digest, parse = digest_of(source), parsers[self._language_of(name)]
+                stale = bool(versions[name]) and digest not in versions[name]
+                if versions[name].keys() - {digest}:
+                    effect = "it counts as uncovered" if stale else "its older data is left out"
+                    message = f"the file has changed since it was measured, so {effect}"
+                    log.warn("stale", message, Place(name), "measure it again")
+                recorded = versions[name].get(digest, FileData())
+                with deep_stack():
+                    scored = score_file(parse(name, source, recorded, options, log))
+                yield replace(scored, stale=stale)

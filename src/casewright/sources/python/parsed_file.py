@@ -1,0 +1,178 @@
+"""Parses a Python file into the terms in which `casewright.coverage` scores it."""
+
+import ast
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from functools import cached_property
+from pathlib import Path
+
+from casewright.core.diagnostics import Log, Place, refusal
+from casewright.coverage.data import FileData
+from casewright.coverage.outline import ParsedBlock, ParsedDecision, ParsedScope
+from casewright.coverage.parsed_file import FileParser, Language, ParsedFile, ScoringOptions
+from casewright.coverage.paths import Branch, ParsedStatement, steps_in
+from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
+from casewright.sources.python.decisions import DecisionSite, fixed_truth, is_main_guard, position
+from casewright.sources.python.outline import Function, PythonScope, blocks_of, first_line, outline
+from casewright.sources.python.proving import Codebase, Names, Prover
+from casewright.sources.python.readable_clauses import readable_clauses
+from casewright.sources.python.recording.selection import PythonSelection
+from casewright.sources.python.source_text import PythonText
+
+_RETESTED = "its value is tested a second time, and a probe could change how often"
+
+
+class PythonFile(ParsedFile):
+    def __init__(
+        self,
+        name: str,
+        source: bytes,
+        recorded: FileData,
+        options: ScoringOptions,
+        log: Log,
+        assigned: Set[str] = frozenset(),
+    ) -> None:
+        """`assigned` are the names of the module that no proof may take for constants."""
+        super().__init__(name, recorded, options, log)
+        self.module, self._text = _parse(name, source)
+        self.preconditions: Mapping[ParsedScope, Sequence[ast.expr]] = {}
+        """Proofs may rest on these."""
+        self._assigned, self._provers = assigned, dict[ParsedScope, Prover | None]()
+        scopes = outline(self.module, source, asserts="asserts" in options.run_options)
+        steps = steps_in(*(segment for scope in scopes for segment in scope.body.segments))
+        self.statement_of = {step.node: step.statement for step in steps if step.statement}
+        self.lines, self.statements = self._text.lines, self._statements(self.module.body)
+        self.scopes, self.pragmas = [*map(self._scope, scopes)], self._text.pragmas(name, log)
+
+    def _statements(self, nodes: Iterable[ast.stmt]) -> list[ParsedStatement]:
+        return [self.statement_of[node] for node in nodes]
+
+    def _scope(self, scope: PythonScope) -> ParsedScope:
+        node = scope.node
+        start = getattr(node, "lineno", first_line(node.body[0]))
+        return ParsedScope(
+            node=node,
+            name=scope.name,
+            lines=range(start, (node.body[-1].end_lineno or 0) + 1),
+            definition=self.statement_of.get(node),
+            statements=self._statements(node.body),
+            body=scope.body,
+            decisions=[self._decision(site, scope) for site in scope.sites],
+            is_function=isinstance(node, Function),
+            unmeasured="numba compiles it" if scope.compiled else None,
+        )
+
+    def _decision(self, site: DecisionSite, scope: PythonScope) -> ParsedDecision:
+        (text, extent), statement = self._text.locate(site), self.statement_of[site.statement]
+        terms = None if self.options.criterion in SHORT_CIRCUIT else readable_clauses(site, scope)
+        clauses, is_test = [*map(repr, terms or ())], site.is_statement_test
+        return ParsedDecision(
+            node=site,
+            key=site.key,
+            text=text,
+            extent=extent,
+            conditions=[self._text.locate(site, leaf) for leaf in site.conditions],
+            shape=site.shape,
+            statement=statement,
+            is_statement_test=is_test,
+            lines=statement.lines if is_test else _lines(site.enclosure.string or site.node),
+            clauses=tuple(map(clauses.index, clauses)) or None,
+            unmeasured=None if site.measurable else _RETESTED,
+        )
+
+    def counts(self, node: ast.stmt) -> bool:
+        """Whether a statement is part of the score: it does something, and is not excluded."""
+        statement = self.statement_of[node]
+        return statement.kind != "silent" and statement not in self.exclusions.excluded
+
+    def blocks(self, statement: ParsedStatement) -> Iterator[ParsedBlock]:
+        node, start = statement.node, statement.lines.stop
+        for block in blocks_of(node):
+            opening, is_body = (
+                range(start, first_line(block[0])),
+                getattr(node, "body", block) is block,
+            )
+            yield ParsedBlock(self._statements(block), opening, is_body, _is_dead(node, block))
+            start = (block[-1].end_lineno or 0) + 1
+
+    def quote(self, statement: ParsedStatement, branch: Branch) -> str:
+        match branch.clause or statement.node:
+            case ast.match_case(pattern):
+                return f"case {self._text.quote(pattern)}"
+            case ast.ExceptHandler(kind):
+                return f"except {self._text.quote(kind)}" if kind else "except"
+            case ast.If(test):
+                return self._text.quote(test)
+        return ""
+
+    def splits_decision(self, statement: ParsedStatement, line: int) -> bool:
+        parts = (c for c in ast.iter_child_nodes(statement.node) if isinstance(c, ast.expr))
+        gates = (node for part in parts for node in ast.walk(part) if isinstance(node, ast.BoolOp))
+        return any(line in lines and len(lines) > 1 for lines in map(_lines, gates))
+
+    def prover(self, scope: ParsedScope) -> Prover | None:
+        if scope not in self._provers:
+            wanted = self.options.proof_seconds and scope.is_function
+            self._provers[scope] = self._checked_prover(scope) if wanted else None
+        return self._provers[scope]
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self.module, self._assigned)
+
+    def _checked_prover(self, scope: ParsedScope) -> Prover | None:
+        """A prover for a function, or None if it would refute what a run did."""
+        given, recorded = self.preconditions.get(scope, ()), self.recorded
+        prover = Prover(scope.node, self._names, self.options.proof_seconds, given)
+        refuted = [
+            prover.against_vector(decision.node, vector)
+            for decision in scope.decisions
+            for vector in recorded.vectors.get(decision.key, ())
+        ]
+        ran = (node for node in prover.statements if position(node) in recorded.statements)
+        refuted += map(prover.against_statement, ran)
+        if given or not (why := next(filter(None, refuted), None)):
+            return prover
+        message = f"nothing is proved of `{scope.name}`, since a run did what cannot be: {why}"
+        hint = "a caller breaks what is given"
+        self.log.warn("unproved", message, self.place(scope.lines.start), hint)
+        return None
+
+
+def _parse(name: str, source: bytes) -> tuple[ast.Module, PythonText]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source, name), PythonText(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        place = Place(name, *(getattr(error, key, None) or None for key in ("lineno", "offset")))
+        message = f"this Python cannot read the file: {getattr(error, 'msg', error)}"
+        hint = "use the version of Python that it is for; a report can leave it out with --omit"
+        raise refusal("syntax", message, place, hint) from None
+
+
+def _lines(node: ast.expr) -> range:
+    return range(node.lineno, (node.end_lineno or 0) + 1)
+
+
+def _is_dead(node: ast.stmt, block: Sequence[ast.stmt]) -> bool:
+    """Whether the statement has a constant test that never leads to this block of it."""
+    if isinstance(node, ast.While):
+        return block is node.body and fixed_truth(node.test) is False
+    if not isinstance(node, ast.If) or is_main_guard(node.test):
+        return False
+    return fixed_truth(node.test) is (block is not node.body)
+
+
+def _parser(root: Path, files: Iterable[Path]) -> FileParser:
+    codebase = Codebase(root, files)
+
+    def parse(
+        name: str, source: bytes, data: FileData, options: ScoringOptions, log: Log
+    ) -> PythonFile:
+        assigned = codebase.assigned_in(root / name) if options.proof_seconds else frozenset()
+        return PythonFile(name, source, data, options, log, assigned)
+
+    return parse
+
+
+PYTHON = Language(PythonSelection, _parser)
