@@ -4,12 +4,14 @@ A line of Toy is `COMMAND` or `if A and B ...: COMMAND`, and `;` starts a commen
 """
 
 import re
+import sys
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import casewright
-from casewright.api import measuring
 from casewright.coverage.data import CoverageData, digest_of
 from casewright.coverage.outline import ParsedBlock, ParsedDecision, ParsedScope
 from casewright.coverage.parsed_file import Language, ParsedFile
@@ -17,6 +19,8 @@ from casewright.coverage.paths import Branch, ParsedStatement, PathStep, build_r
 from casewright.coverage.pragmas import pragmas_in
 from casewright.coverage.selection import FileSelection
 from casewright.model.coverage import MEASURES, Extent
+from casewright.sources import registry
+from casewright.sources.python.descriptor import SOURCE
 
 from support import codes
 from support.measuring import conditions, lines, measure, paths, project
@@ -97,7 +101,10 @@ def run_toy(name, *true_names, data_file=".casewright"):
 @pytest.fixture(autouse=True)
 def toy(folder, monkeypatch):
     language = Language(ToySelection, lambda root, files: ToyFile)
-    monkeypatch.setattr(measuring, "LANGUAGES", (*measuring.LANGUAGES, language))
+    source = replace(SOURCE, package="toy", title="Toy files", suffixes={".toy": ""}, claims=None)
+    monkeypatch.setitem(sys.modules, "toy.descriptor", SimpleNamespace(SOURCE=source))
+    monkeypatch.setitem(sys.modules, "toy.parsed_file", SimpleNamespace(LANGUAGE=language))
+    monkeypatch.setattr(registry, "PACKAGES", [*registry.PACKAGES, "toy"])
     project({"brake.toy": BRAKE})
 
 

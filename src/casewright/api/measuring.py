@@ -1,6 +1,7 @@
 """Reporting on measured runs of code, and merging their data."""
 
 import gc
+import importlib
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,7 @@ from casewright.coverage import data
 from casewright.coverage.arguments import read_data, scorable_criterion
 from casewright.coverage.changed_lines import changed_lines
 from casewright.coverage.checkout import Checkout, has_installed_copies
-from casewright.coverage.parsed_file import ScoringOptions
+from casewright.coverage.parsed_file import Language, ScoringOptions
 from casewright.coverage.scoring.files import restricted
 from casewright.coverage.scoring.project import MeasuredProject
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
@@ -20,10 +21,7 @@ from casewright.model.coverage import FileCoverage
 from casewright.model.result import Result
 from casewright.model.result_parts import CoveragePart
 from casewright.runtime.arguments import File, Texts, names_function, several
-from casewright.sources.python.parsed_file import PYTHON
-
-LANGUAGES = (PYTHON,)
-"""The languages whose files can be measured. A script with no known suffix is in the first."""
+from casewright.sources.registry import all_sources
 
 
 def report(
@@ -49,15 +47,16 @@ def report(
     log, folder, files = Log(), Path(root or ".").resolve(), list[FileCoverage]()
     only, omit, nothing_measured = several(only), several(omit), False
     with log.catching(), _no_collection():
+        languages = _languages()
         recorded = read_data(folder / data_file, str(data_file), log)
         if compare_branch and has_installed_copies(recorded):  # Git knows only the originals.
-            recorded = Checkout(folder, LANGUAGES).localise(recorded)
-        project = MeasuredProject(folder, recorded, LANGUAGES)
+            recorded = Checkout(folder, languages).localise(recorded)
+        project = MeasuredProject(folder, recorded, languages)
         chosen = _names_under(project.file_names(omit, log), paths, folder, log)
         measured = {folder / name for name in chosen}
         changes = None
         if compare_branch:
-            changes = changed_lines(compare_branch, folder, measured, LANGUAGES)
+            changes = changed_lines(compare_branch, folder, measured, languages)
         names = [name for name in chosen if changes is None or changes.get(folder / name)]
         if criterion not in SHORT_CIRCUIT and "clauses" not in recorded.options:
             message = f"{criterion} needs the values that short-circuit skips"
@@ -92,6 +91,12 @@ def report(
         settings={name: value for name, value in settings.items() if value},
         checksums=log.checksums,
     )
+
+
+def _languages() -> list[Language]:
+    """The `LANGUAGE` in the module `parsed_file` of each source that is code."""
+    packages = (source.package for source in all_sources() if source.runs_code)
+    return [importlib.import_module(f"{package}.parsed_file").LANGUAGE for package in packages]
 
 
 @contextmanager
@@ -149,7 +154,7 @@ def combine(
     """Merge data files, or those in folders, into `data_file`. The sources stay as they are."""
     log, folder = Log(), Path(root or ".").resolve()
     target, whole = folder / data_file, data.CoverageData()
-    checkout = Checkout(folder, LANGUAGES)
+    checkout = Checkout(folder, _languages())
     names = [name for source in sources for name in _data_files_in(folder, Path(source), log)]
     if not sources and not (names := [Path(file.name) for file in data.sibling_files(target)]):
         log.error("empty", "there is no data to combine", hint="name the data files of the runs")

@@ -86,7 +86,7 @@ FileParser = Callable[[str, bytes, FileData, ScoringOptions, Log], ParsedFile]
 
 
 class Language(NamedTuple):
-    """A language whose measured files can be reported on."""
+    """What a source that is code defines as `LANGUAGE`, in its module `parsed_file`."""
 
     selection: type[FileSelection]
     """Says which files are written in it."""

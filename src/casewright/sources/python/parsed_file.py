@@ -175,4 +175,4 @@ def _parser(root: Path, files: Iterable[Path]) -> FileParser:
     return parse
 
 
-PYTHON = Language(PythonSelection, _parser)
+LANGUAGE = Language(PythonSelection, _parser)
