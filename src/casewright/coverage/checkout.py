@@ -43,11 +43,9 @@ class Checkout:
         lengths = {path: _common_suffix(path, there) for path in self._by_file_name[there.name]}
         longest = max(lengths.values(), default=0)
         best = [path for path, length in lengths.items() if length == longest]
-        if (
-            there in lengths
-            or len(best) != 1
-            or longest < min(2, len(there.parts), len(best[0].parts))
-        ):
+        if there in lengths or len(best) != 1:
+            return None
+        if longest < min(2, len(there.parts), len(best[0].parts)):
             return None
         # An installed copy that differs is an old version of the file, and so its data is stale.
         installed = INSTALLED.intersection(there.parts[-longest - 1 : -longest])

@@ -121,10 +121,8 @@ def _parse(document: Any) -> CoverageData:
     )
     for file in document["files"]:
         recorded = data.files[str(file["path"]), str(file["sha256"])]
-        recorded.statements, recorded.problems = (
-            _texts(file["statements"]),
-            _texts(file["problems"]),
-        )
+        recorded.statements = _texts(file["statements"])
+        recorded.problems = _texts(file["problems"])
         recorded.clauses.update({key: _texts(rows) for key, rows in file["clauses"].items()})
         recorded.paths.update({key: _texts(paths) for key, paths in file["paths"].items()})
         for key, seen in file["vectors"].items():

@@ -46,10 +46,8 @@ class Exclusions:
 
     def on(self, lines: range, kind: PragmaKind, path: str | None = None) -> Pragma | None:
         """The first pragma of this kind on these lines. One that names paths is only for those."""
-        pragmas = (p for line in lines for p in self._pragmas.get(line, ()) if p.kind == kind)
-        return next(
-            (p for p in pragmas if (path in p.paths if path is not None else not p.paths)), None
-        )
+        found = (p for line in lines for p in self._pragmas.get(line, ()) if p.kind == kind)
+        return next((p for p in found if (not p.paths if path is None else path in p.paths)), None)
 
     def on_statement(self, statement: ParsedStatement) -> Pragma | None:
         """A statement's own justification. One in a decision of several lines is a condition's."""

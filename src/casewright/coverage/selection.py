@@ -79,9 +79,7 @@ class FileSelection:
             if place.is_file() and not self.omits(place):
                 yield place
             for folder, inside, names in os.walk(place):
-                built = _BUILT if Path(folder) == self.root else ()
-                inside[:] = [
-                    f for f in inside if f not in built and not _is_foreign(Path(folder, f))
-                ]
-                paths = (Path(folder, name) for name in names if name.endswith(self.suffixes))
+                built = _BUILT if (here := Path(folder)) == self.root else ()
+                inside[:] = [f for f in inside if f not in built and not _is_foreign(here / f)]
+                paths = (here / name for name in names if name.endswith(self.suffixes))
                 yield from (p for p in paths if p.is_file() and self.measured_path(str(p)) == p)

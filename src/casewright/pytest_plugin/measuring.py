@@ -23,9 +23,8 @@ class MeasuringPlugin:
         try:
             for typed in options.mcdc:
                 if PythonSelection.is_test(Path(typed.partition("::")[0])):
-                    raise UsageError(
-                        f"'{typed}' is a test, not code to measure; write --mcdc=PACKAGE"
-                    )
+                    hint = "write --mcdc=PACKAGE"
+                    raise UsageError(f"'{typed}' is a test, not code to measure; {hint}")
             running, reporting = map(find_project(self._root).defaults, ("run", "report"))
             data_file = Path(options.mcdc_data_file or running.get("data-file", data.DEFAULT_NAME))
             settings = launch.settings_for(

@@ -63,9 +63,8 @@ def restricted(file: FileCoverage, chosen: Sequence[range]) -> FileCoverage:
     """
     cuts = {lines.start for lines in chosen if not lines}
     cut = (s.lines for s in file.statements if not cuts.isdisjoint(s.lines[:-1]))
-    lines = set[int]().union(
-        *(range(r.start, min(r.stop, len(file.source) + 1)) for r in chosen), *cut
-    )
+    spans = (range(r.start, min(r.stop, len(file.source) + 1)) for r in chosen)
+    lines = set[int]().union(*spans, *cut)
 
     def touches(*ranges: range) -> bool:
         return not all(map(lines.isdisjoint, ranges))

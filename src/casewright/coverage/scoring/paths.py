@@ -109,11 +109,9 @@ class _SegmentScorer:
         return {path: self._routes[path] for path in alike.values()}
 
     def _excludes(self, step: PathStep, branch: Branch) -> bool:
-        if self._is_avoided(step, branch) and self._exclusions.on(
-            _header(step, branch), "no branch"
-        ):
-            return True
-        return self._exclusions.excludes_branch(step, branch)
+        avoided = self._is_avoided(step, branch)
+        marked = avoided and self._exclusions.on(_header(step, branch), "no branch")
+        return bool(marked) or self._exclusions.excludes_branch(step, branch)
 
     def _is_avoided(self, step: PathStep, branch: Branch) -> bool:
         """Whether paths ran through the statement, but none by this branch."""

@@ -24,10 +24,8 @@ from casewright.runtime.deadline import Deadline
 
 SHORT_CIRCUIT = ("masking", "unique-cause", "mcdc", "pc", "cc", "coc")
 """The criteria that need no value that was skipped."""
-_WHOLE = (
-    name for name, entry in CRITERIA.items() if name not in SHORT_CIRCUIT and not entry.orders
-)
-SCORABLE = (*SHORT_CIRCUIT, *_WHOLE)
+_OTHERS = (name for name in CRITERIA if name not in SHORT_CIRCUIT and not CRITERIA[name].orders)
+SCORABLE = (*SHORT_CIRCUIT, *_OTHERS)
 _EVALUATED = {"cc": evaluated.cc, "coc": evaluated.coc}
 _MOST_LISTED = 10
 """Up to so many conditions, all their combinations are listed."""
@@ -59,7 +57,8 @@ class CriterionScorer:
         variables = tuple(Variable(name, Boolean()) for name in names_in(predicate))
         self._structure = structure = Structure(Decision("", "", predicate, variables))
         self._space = space = Space(structure, Deadline(_SECONDS))
-        self._needs_skipped = criterion not in SHORT_CIRCUIT
+        self._whole = criterion not in SHORT_CIRCUIT
+        """Whether the criterion needs whole vectors, with the values that were skipped."""
         variant = _EVALUATED.get(criterion)
         goals = variant(structure) if variant else CRITERIA[criterion].demand(space).goals
         self.obligations = [self._obligation(goal) for goal in goals]
@@ -75,17 +74,13 @@ class CriterionScorer:
 
     def _obligation(self, goal: Goal) -> ShapeObligation:
         conditions = enumerate(self._structure.conditions)
-        about = tuple(
-            index
-            for index, condition in conditions
-            if condition.clause in goal.about or not goal.about
-        )
+        about = tuple(n for n, c in conditions if c.clause in goal.about or not goal.about)
         return ShapeObligation(goal, about, isinstance(self._space.find(goal.need), Impossible))
 
     def _every_vector(self) -> Sequence[int]:
         """Every evaluation vector of the decision, or none if they exceed the limit."""
         with suppress(InputError):
-            if not self._needs_skipped:
+            if not self._whole:
                 return [cube.bits for cube in evaluated.ways(self._structure)]
         count = len(self._structure.clauses)
         return range(1 << count if count <= _MOST_LISTED else 0)
@@ -93,38 +88,28 @@ class CriterionScorer:
     def _marks(self, vectors: Sequence[int]) -> list[str]:
         """The distinct vectors as text, such as `TF-`."""
         table, conditions = self._space.tabulate(vectors), self._structure.conditions
-        shown = [
-            (c.clause, -1 if self._needs_skipped else table.where(c.evaluated)) for c in conditions
-        ]
+        shown = [(c.clause, -1 if self._whole else table.where(c.evaluated)) for c in conditions]
         marks = (
-            "".join(
-                "FT"[vector >> clause & 1] if rows >> index & 1 else "-" for clause, rows in shown
-            )
-            for index, vector in enumerate(vectors)
+            "".join("FT"[vector >> bit & 1] if rows >> row & 1 else "-" for bit, rows in shown)
+            for row, vector in enumerate(vectors)
         )
         return list(dict.fromkeys(marks))
 
     def _table(self, marks: Iterable[str]) -> Table:
         """The vectors as a table. A skipped value is false: no criterion that allows it looks."""
         bits = [1 << condition.clause for condition in self._structure.conditions]
-        true = (
-            {bit for bit, mark in zip(bits, vector, strict=True) if mark == "T"} for vector in marks
-        )
+        true = ({bit for bit, mark in zip(bits, row, strict=True) if mark == "T"} for row in marks)
         return self._space.tabulate([*map(sum, true)])
 
     def _rows(self, vectors: Vectors) -> list[str]:
         """The vectors that show every value that the criterion needs."""
-        return sorted(
-            vector
-            for vector in vectors
-            if "?" not in vector and not (self._needs_skipped and "-" in vector)
-        )
+        return sorted(v for v in vectors if "?" not in v and not (self._whole and "-" in v))
 
     def _met(self, vectors: Vectors) -> frozenset[ShapeObligation]:
         """The obligations that the vectors meet. A `?` meets what either value would."""
         rows = self._table(self._rows(vectors))
         sure = self._table(vector for vector in vectors if "?" not in vector)
-        unsure = [] if self._needs_skipped else [vector for vector in vectors if "?" in vector]
+        unsure = [] if self._whole else [vector for vector in vectors if "?" in vector]
         true, false = (self._table(row.replace("?", value) for row in unsure) for value in "TF")
 
         def meets(need: Need, table: Table) -> bool:
@@ -148,9 +133,8 @@ class CriterionScorer:
         for obligation in self.obligations:
             choices = ([*map(lowest, sides)] for sides in _sides(obligation.goal.need, table))
             new = ([row for row in rows if row >= len(seen)] for rows in choices)
-            wanted[obligation] = [
-                marks[row] for row in min(new, key=lambda r: (len(r), r), default=[])
-            ]
+            fewest = min(new, key=lambda rows: (len(rows), rows), default=[])
+            wanted[obligation] = [marks[row] for row in fewest]
         return wanted
 
     def _options(self, obligation: ShapeObligation) -> list[tuple[Vectors, ...]]:

@@ -14,9 +14,8 @@ def bound_in(*nodes: ast.AST) -> Iterator[str]:
             case ast.alias(name, other):
                 yield other or name.partition(".")[0]
             case _:
-                yield from (
-                    n for field in ("name", "rest") if isinstance(n := getattr(node, field, 0), str)
-                )
+                names = getattr(node, "name", None), getattr(node, "rest", None)
+                yield from (name for name in names if isinstance(name, str))
 
 
 def constants_of(module: ast.Module) -> dict[str, ast.expr]:

@@ -89,9 +89,8 @@ class _PythonInvocation(Invocation):
         for pattern in asked:
             if pattern != "*" and not any(holds_function(pattern, name) for name in names):
                 message = f"there is no function or class '{pattern}'"
-                self.log.error(
-                    "unknown-name", message, Place(str(path)), suggestion(pattern, names)
-                )
+                hint = suggestion(pattern, names)
+                self.log.error("unknown-name", message, Place(str(path)), hint)
         return [
             function
             for name, function in named
@@ -125,9 +124,8 @@ class _PythonInvocation(Invocation):
         for pattern in self.only:
             if not any(names_function(pattern, name) for name in self._offered):
                 hint = suggestion(pattern, self._offered)
-                self.log.error(
-                    "unknown-name", f"no function is named '{pattern}'", Place("--only"), hint
-                )
+                message = f"no function is named '{pattern}'"
+                self.log.error("unknown-name", message, Place("--only"), hint)
         if not result.subjects and not self.log.failed:
             self.log.error("empty", "there is no function to work on")
         return super().finish(result, **settings)
@@ -155,25 +153,20 @@ def check(request: Request) -> Result:
     files = _PythonInvocation(request)
     results = files.inspected(check_function)
     findings = tuple(finding for _, of_function in results for finding in of_function)
-    return files.finish(
-        Result(command="check", findings=findings, subjects=tuple(name for name, _ in results))
-    )
+    subjects = tuple(name for name, _ in results)
+    return files.finish(Result(command="check", findings=findings, subjects=subjects))
 
 
 def explain(request: Request) -> Result:
     files = _PythonInvocation(request)
     results = tuple(function for _, function in files.inspected(explain_function) if function)
-    return files.finish(
-        Result(command="explain", part=CodePart(results), subjects=tuple(f.name for f in results))
-    )
+    subjects = tuple(function.name for function in results)
+    return files.finish(Result(command="explain", part=CodePart(results), subjects=subjects))
 
 
 def generate(request: Request) -> Result:
-    criterion, files, kept = (
-        scorable_criterion(request.criterion, "path"),
-        _PythonInvocation(request),
-        CoverageData(),
-    )
+    criterion = scorable_criterion(request.criterion, "path")
+    files, kept = _PythonInvocation(request), CoverageData()
     keep, invalid, allow_side_effects = request.tests, request.invalid, request.allow_side_effects
     log, texts, suites = files.log, files.assume, list[Suite]()
     done, total, executor = itertools.count(1), 0, files.executor

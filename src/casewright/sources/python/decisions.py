@@ -187,9 +187,8 @@ class _LeafGraph:
                 links = (DecisionLeaf(slot, node, link) for link in range(len(ops)))
                 return self._series(True, map(self._leaf, links))
         is_default = last and fallback is False and self._is_default(node)
-        shape, ends = self._leaf(
-            DecisionLeaf(slot, node, literal=is_default or literal_truth(node))
-        )
+        literal = is_default or literal_truth(node)
+        shape, ends = self._leaf(DecisionLeaf(slot, node, literal=literal))
         if last and isinstance(shape, str):
             # In `name or "nobody"`, the text is a result. It must not mask `name`.
             shape = "T" if fallback else "F"
@@ -330,10 +329,9 @@ class DecisionFinder:
         if any(leaf.literal is None for leaf in leaves):
             key = self._key(node, enclosure)
             place = key, slot, node, self._statement
-            self.site_of[node] = DecisionSite(
-                *place, tested, enclosure, leaves, graph.shape, measurable
-            )
-            self.sites.append(self.site_of[node])
+            site = DecisionSite(*place, tested, enclosure, leaves, graph.shape, measurable)
+            self.site_of[node] = site
+            self.sites.append(site)
         inside = replace(enclosure, depth=enclosure.depth + 1)
         for leaf in (leaf for leaf in leaves if not leaf.link):
             retested = not tested and (leaf is not leaves[-1] or not measurable)

@@ -44,9 +44,8 @@ def blocks_of(node: ast.stmt) -> list[list[ast.stmt]]:
     """The blocks directly inside a statement, in the order of the text."""
     fields = vars(node)
     clauses = (clause.body for clause in (*fields.get("handlers", ()), *fields.get("cases", ())))
-    return [
-        *filter(None, (fields.get("body"), *clauses, fields.get("orelse"), fields.get("finalbody")))
-    ]
+    blocks = fields.get("body"), *clauses, fields.get("orelse"), fields.get("finalbody")
+    return [block for block in blocks if block]
 
 
 def is_silent(statement: ast.stmt) -> bool:
@@ -112,12 +111,10 @@ class _ScopeReader:
     """Reads one scope, and adds it to the module's."""
 
     def __init__(self, module: _ModuleContext, node: ScopeNode, name: str, compiled: bool) -> None:
-        self._module, self._name, self._compiled = module, name, compiled
-        self._finder = DecisionFinder(module.ordinals, module.constants, asserts=module.asserts)
-        body, sites = self._region("body", node.body), self._finder.sites
-        module.scopes.append(
-            PythonScope(node, name, body, sites, self._finder.introspects, compiled)
-        )
+        finder = DecisionFinder(module.ordinals, module.constants, asserts=module.asserts)
+        self._module, self._name, self._compiled, self._finder = module, name, compiled, finder
+        body, sites = self._region("body", node.body), finder.sites
+        module.scopes.append(PythonScope(node, name, body, sites, finder.introspects, compiled))
 
     def _region(self, kind: paths.RegionKind, statements: Sequence[ast.stmt]) -> PathRegion:
         block = self._block(statements)
@@ -146,19 +143,16 @@ class _ScopeReader:
                 name = f"{self._name}.{node.name}".removeprefix(".")
                 compiled = self._compiled or node in self._module.compiled
                 _ScopeReader(self._module, node, name, compiled)
+        for branch in step.branches if isinstance(node, ast.If | ast.While) else ():
+            branch.test = self._finder.site_of.get(step.node.test)
         return paths.with_count(step) if step.branches or step.halts else step
 
     def _if(self, step: PathStep, node: ast.If) -> None:
         """Its branches are false, then true."""
         then, otherwise = self._block(node.body), self._block(node.orelse)
-        false, true = {None: ("0", "1"), True: (None, ""), False: ("", None)}[
-            fixed_truth(node.test)
-        ]
-        test = self._finder.site_of.get(node.test)
-        step.branches = [
-            Branch(false, (otherwise,), "false", test),
-            Branch(true, (then,), "true", test),
-        ]
+        fixed = fixed_truth(node.test)
+        false, true = {None: ("0", "1"), True: (None, ""), False: ("", None)}[fixed]
+        step.branches = [Branch(false, (otherwise,), "false"), Branch(true, (then,), "true")]
 
     def _loop(self, step: PathStep, node: ast.For | ast.AsyncFor | ast.While) -> None:
         """Its branches are: not entered; entered and run out; left by `break`; and never left."""
@@ -177,8 +171,6 @@ class _ScopeReader:
             step.branches.append(Branch(entered if breaks else None, (), "loop entered"))
             if not breaks:
                 step.branches.append(Branch(entered, (_halt(),), "loop entered"))
-        for branch in step.branches if isinstance(node, ast.While) else ():
-            branch.test = self._finder.site_of.get(step.node.test)
 
     def _match(self, step: PathStep, node: ast.Match) -> None:
         """Its branches are: no case, unless the last takes everything; and then each case."""

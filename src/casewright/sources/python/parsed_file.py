@@ -88,10 +88,8 @@ class PythonFile(ParsedFile):
     def blocks(self, statement: ParsedStatement) -> Iterator[ParsedBlock]:
         node, start = statement.node, statement.lines.stop
         for block in blocks_of(node):
-            opening, is_body = (
-                range(start, first_line(block[0])),
-                getattr(node, "body", block) is block,
-            )
+            opening = range(start, first_line(block[0]))
+            is_body = getattr(node, "body", block) is block
             yield ParsedBlock(self._statements(block), opening, is_body, _is_dead(node, block))
             start = (block[-1].end_lineno or 0) + 1
 

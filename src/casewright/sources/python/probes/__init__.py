@@ -68,7 +68,6 @@ def _counter(site: DecisionSite, scope: PythonScope) -> Counter:
     """A decision's counter: a local, where that is allowed, unseen and shared with no generator."""
     enclosure = site.enclosure
     in_function = enclosure.frame == "scope" and isinstance(scope.node, Function)
-    local = (in_function or enclosure.frame == "lambda") and not (
-        enclosure.nameless or scope.introspects
-    )
+    allowed = (in_function or enclosure.frame == "lambda") and not enclosure.nameless
+    local = allowed and not scope.introspects
     return Counter(f"vector{enclosure.depth}", "local" if local else "frame")

@@ -24,9 +24,8 @@ class AstBuilder:
         self._table, self._module, self.at = table, module, at
 
     def on_line(self, line: int) -> "AstBuilder":
-        return AstBuilder(
-            self._table, self._module, _NOWHERE | {"lineno": line, "end_lineno": line}
-        )
+        position = _NOWHERE | {"lineno": line, "end_lineno": line}
+        return AstBuilder(self._table, self._module, position)
 
     def constant(self, value: Any) -> ast.expr:
         return ast.Constant(value, **self.at)
@@ -69,9 +68,8 @@ class AstBuilder:
         return ast.UnaryOp(ast.Not(), value, **self.at)
 
     def _holder(self, counter: Counter) -> ast.expr:
-        return (
-            self.constant(self._module) if counter.home == "module" else self.attribute("counters")
-        )
+        in_module = counter.home == "module"
+        return self.constant(self._module) if in_module else self.attribute("counters")
 
     def _place(self, counter: Counter, context: ast.expr_context) -> ast.Name | ast.Attribute:
         if counter.home == "local":

@@ -70,9 +70,8 @@ def _store_value(
     site: DecisionSite, weights: VectorWeights, base: int, counter: Counter, build: AstBuilder
 ) -> None:
     for leaf, weight in zip(site.leaves[1:], weights.entering[1:], strict=True):
-        _on_entry(
-            leaf, build.assignment(counter, build.read(counter, weight * len(OUTCOMES))), build
-        )
+        advanced = build.read(counter, weight * len(OUTCOMES))
+        _on_entry(leaf, build.assignment(counter, advanced), build)
     _on_entry(site.leaves[0], build.assignment(counter, build.constant(base)), build)
     site.slot.put(build.call("value", site.slot.get(), build.take(counter)))
 

@@ -70,10 +70,8 @@ class StatementRewriter:
                 for case in cases:
                     self._close(case.body, self._build)
             case ast.Try(finalbody=[]) as last if last.lineno > 0:
-                for block in (
-                    last.orelse or last.body,
-                    *(handler.body for handler in last.handlers),
-                ):
+                handlers = [handler.body for handler in last.handlers]
+                for block in (last.orelse or last.body, *handlers):
                     self._close(block, self._build)
             case _:
                 code.append(self._store(build=build))
@@ -82,14 +80,11 @@ class StatementRewriter:
         """`body`, storing how far it came if it raises. At the recursion limit even that fails."""
         if not self._catch:
             return body
-        build = self._build.on_line(line)
-        too_deep = ast.ExceptHandler(
-            build.attribute("TooDeep"), None, [ast.Pass(**build.at)], **build.at
-        )
-        note = ast.Try(
-            [build.call_statement("raised", build.read(self._path))], [too_deep], [], [], **build.at
-        )
-        handler = ast.ExceptHandler(None, None, [note, ast.Raise(**build.at)], **build.at)
+        at = (build := self._build.on_line(line)).at
+        ignore = ast.ExceptHandler(build.attribute("TooDeep"), None, [ast.Pass(**at)], **at)
+        store = build.call_statement("raised", build.read(self._path))
+        note = ast.Try([store], [ignore], [], [], **at)
+        handler = ast.ExceptHandler(None, None, [note, ast.Raise(**at)], **at)
         return [ast.Try(body, [handler], [], [], **self._build.at)]
 
     def _counter(self, role: str, context: _BlockContext) -> Counter:
@@ -112,11 +107,8 @@ class StatementRewriter:
     def _inner_region(self, region: PathRegion, context: _BlockContext) -> Code:
         outer, build = self._counter("outer", context), self._build
         inside = self._region(region, replace(context, depth=context.depth + 1))
-        return [
-            build.assign(outer, build.read(self._path)),
-            *inside,
-            build.assign(self._path, build.read(outer)),
-        ]
+        save = build.assign(outer, build.read(self._path))
+        return [save, *inside, build.assign(self._path, build.read(outer))]
 
     def _block(self, block: Block, context: _BlockContext) -> Code:
         code: Code = []
@@ -149,11 +141,8 @@ class StatementRewriter:
             case ast.Return() | ast.Raise():
                 return self._return_or_raise(node, context)
             case ast.Break() if context.breaking:
-                return [
-                    self._store(),
-                    self._build.assign(self._path, self._build.read(*context.breaking)),
-                    node,
-                ]
+                resume = self._build.assign(self._path, self._build.read(*context.breaking))
+                return [self._store(), resume, node]
             case ast.Continue():
                 return [self._store(), *self._again(context), node]
         return [node]
@@ -208,33 +197,23 @@ class StatementRewriter:
 
     def _try(self, step: PathStep, node: ast.Try | ast.TryStar, context: _BlockContext) -> Code:
         build, entry = self._build, self._counter("entry", context)
-        inside = replace(
-            context, depth=context.depth + 1, protected=context.protected or bool(step.inner)
-        )
+        protected = context.protected or bool(step.inner)
+        inside = replace(context, depth=context.depth + 1, protected=protected)
         (body, *rest), handlers = step.branches[0].blocks, step.branches[1:]
         node.body = self._block(body, inside)
         node.orelse = [child for block in rest for child in self._block(block, inside)]
         for handler, branch in zip(node.handlers, handlers, strict=True):
             caught = [child for block in branch.blocks for child in self._block(block, inside)]
             resume = build.assign(self._path, build.read(entry, self._numbering.weights[branch]))
-            handler.body = [
-                build.on_line(handler.lineno).call_statement("raised", build.read(self._path)),
-                resume,
-                *caught,
-            ]
-        code = (
-            [build.assign(entry, build.read(self._path)), node]
-            if handlers
-            else node.body + node.orelse
-        )
+            note = build.on_line(handler.lineno).call_statement("raised", build.read(self._path))
+            handler.body = [note, resume, *caught]
+        save = build.assign(entry, build.read(self._path))
+        code = [save, node] if handlers else node.body + node.orelse
         if not step.inner:
             return code
         node.finalbody, final = [], self._inner_region(step.inner, context)
-        return [
-            ast.Try(
-                self._catching(code, node.lineno), [], [], final, **build.on_line(node.lineno).at
-            )
-        ]
+        at = build.on_line(node.lineno).at
+        return [ast.Try(self._catching(code, node.lineno), [], [], final, **at)]
 
     def _with(self, step: PathStep, node: ast.With | ast.AsyncWith, context: _BlockContext) -> Code:
         build, finished = self._build.on_line(node.lineno), self._counter("finished", context)
@@ -262,9 +241,5 @@ class StatementRewriter:
 def _opening(node: ScopeNode) -> Code:
     """The statements that must stay first."""
     docstring = node.body[:1] if ast.get_docstring(node, clean=False) is not None else []
-    futures = [
-        child
-        for child in node.body
-        if isinstance(child, ast.ImportFrom) and child.module == "__future__"
-    ]
-    return [*docstring, *(future for future in futures if not future.level)]
+    imports = (child for child in node.body if isinstance(child, ast.ImportFrom))
+    return [*docstring, *(i for i in imports if i.module == "__future__" and not i.level)]

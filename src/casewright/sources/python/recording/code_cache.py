@@ -5,7 +5,7 @@ import marshal
 import os
 import pickle
 import sys
-from collections.abc import Callable, Set
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import SourceFileLoader
@@ -46,7 +46,7 @@ def import_probes() -> Any:
 
 
 def instrumented_code(
-    source: bytes, filename: str, digest: str, options: Set[str], rewriting: AstRewrite
+    source: bytes, filename: str, digest: str, options: Collection[str], rewriting: AstRewrite
 ) -> tuple[CodeType, PackedPlan]:
     """The code with probes, whose placeholders are still to be bound, and its plan."""
     asserts, clauses = "asserts" in options, "clauses" in options

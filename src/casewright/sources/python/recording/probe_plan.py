@@ -100,9 +100,8 @@ class ProbePlan(NamedTuple):
         root = self.roots[bisect_right(self.roots, number, key=lambda entry: entry.base) - 1]
         if isinstance(root.start, DecisionPlan):
             vector, outcome = divmod(number - root.base, len(OUTCOMES))
-            recorded.add_vector(
-                root.start.key, root.start.vector(vector, OUTCOMES[outcome]), context
-            )
+            marks = root.start.vector(vector, OUTCOMES[outcome])
+            recorded.add_vector(root.start.key, marks, context)
             return
         digits = self._follow(root.start, number - root.base, line, recorded, context)
         if root.region and digits is not None and VOID not in digits:
@@ -113,9 +112,7 @@ class ProbePlan(NamedTuple):
     ) -> str | None:
         """Credit what is sure to have run. Returns the digits of the path, if it is complete."""
         digits = ""
-        unsure: list[
-            tuple[PlanNode, str | None]
-        ] = []  # Since the last probe, each with its vector.
+        unsure = list[tuple[PlanNode, str | None]]()  # Since the last probe, with their vectors.
 
         def credit(count: int) -> None:
             for node, vector in unsure[:count]:

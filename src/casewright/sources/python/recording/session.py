@@ -80,9 +80,7 @@ class Recorder:
             return None
         name, digest = name_for(path, self.selection.root), data.digest_of(source)
         try:
-            code, plan = instrumented_code(
-                source, file, digest, set(self.settings.options), rewriting
-            )
+            code, plan = instrumented_code(source, file, digest, self.settings.options, rewriting)
         except Exception as error:
             self._data.files[name, digest].problems.add(f"it cannot be instrumented: {error!r}")
             return None
@@ -109,11 +107,8 @@ class Recorder:
         settings, recorded = self.settings, self._data
         if self.is_main:
             self._note_unmeasured()
-        recorded.runs, recorded.omit, recorded.options = (
-            {settings.run},
-            {*settings.omit},
-            {*settings.options},
-        )
+        recorded.runs, recorded.omit = {settings.run}, {*settings.omit}
+        recorded.options = {*settings.options}
         recorded.sources = {name_for(place, self.selection.root) for place in self.selection.places}
         recorded.sources.update(self.selection.unseen if self.is_main else ())
         path = Path(settings.data_file)
@@ -129,9 +124,8 @@ class Recorder:
         """Write the run's data, with what it or a run inside it has written since it began."""
         whole, append = data.CoverageData(), self.settings.append
         with data.locked(path):
-            if path.exists() and (
-                append or self._saved or _file_version(path) != self._version_at_start
-            ):
+            written = self._saved or _file_version(path) != self._version_at_start
+            if path.exists() and (append or written):
                 whole.merge(data.read_file(path))
             whole.merge(self._data)
             taken = data.merge_parts(whole, path)
@@ -166,9 +160,7 @@ def _modules() -> Iterator[tuple[str, str]]:
 
 def _note_stack(frame: FrameType | None) -> None:
     while frame:
-        for table in (
-            constant for constant in frame.f_code.co_consts if type(constant) is HitTable
-        ):
+        for table in (c for c in frame.f_code.co_consts if type(c) is HitTable):
             table.note_running(frame)
         frame = frame.f_back
 
