@@ -69,6 +69,11 @@ class Process:
     def inputs(self) -> tuple[Variable, ...]:
         return self.decision.variables
 
+    @property
+    def shared_assumptions(self) -> list[Assumption]:
+        """All its assumptions except the pre-condition."""
+        return [assumption for assumption in self.decision.assumptions if assumption.shared]
+
     def access(self, store: str) -> str:
         """How the process uses a store, in the words that reports show."""
         written = any(output.name == store for output in self.outputs)

@@ -27,12 +27,7 @@ from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Found, Impossible, Unsettled
 from casewright.sources.sofl.analysis import explanations
 from casewright.sources.sofl.analysis.boundaries import input_boundaries
-from casewright.sources.sofl.analysis.input_solver import (
-    Answer,
-    InputSolver,
-    shared_assumptions,
-    with_plain_names,
-)
+from casewright.sources.sofl.analysis.input_solver import Answer, InputSolver, with_plain_names
 from casewright.sources.sofl.results import ResultRelation, Results, Solution
 
 _LEAST_SECONDS = 0.5
@@ -159,7 +154,7 @@ class _ProcessChecker:
         """The finding that the pre-condition never holds, if that is proved."""
         if not isinstance(self._solver.ask(deadline), Impossible):
             return None
-        solver = InputSolver(self._process, shared_assumptions(self._process))
+        solver = InputSolver(self._process, self._process.shared_assumptions)
         why = solver.why_never(self._process.pre, _with_grace(deadline))
         return self.finding("dead", f"the process can never run: {why}")
 

@@ -12,7 +12,7 @@ from casewright.model.results import Finding
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Found, Unsettled, WholeFirstProblem
 from casewright.sources.sofl.analysis.explanations import show_equations, undecided_finding
-from casewright.sources.sofl.analysis.input_solver import shared_assumptions, with_plain_names
+from casewright.sources.sofl.analysis.input_solver import with_plain_names
 from casewright.sources.sofl.generation.case_space import CaseSpace
 from casewright.sources.sofl.results import AllowedResult
 
@@ -111,7 +111,7 @@ def _complete_inputs(test: Row, cases: CaseSpace, deadline: Deadline) -> Inputs 
     if not absent:
         return test.inputs
     known = {name: Const(value) for name, value in test.inputs.items()}
-    facts = [substituted(fact.expr, known) for fact in shared_assumptions(cases.process)]
+    facts = [substituted(fact.expr, known) for fact in cases.process.shared_assumptions]
     problem = WholeFirstProblem(absent, facts)
     if not isinstance(answer := problem.solve(facts, deadline), Found):
         return None

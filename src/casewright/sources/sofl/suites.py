@@ -184,26 +184,23 @@ class _ProcessSuiteBuilder:
         existing = {test.id: test.inputs for test in work.task.trials if test.counts}
         return self._with_mutants(suite, existing if scored else existing | work.new)
 
-    def _invalid_obligations(self, broken: dict[str, Inputs]) -> list[Obligation]:
+    def _invalid_obligations(self, broken: dict[str, Inputs]) -> Iterator[Obligation]:
         """The obligations to break the pre-condition. Their new cases go into `broken`."""
-        task, obligations = self._work.task, []
+        task = self._work.task
         deadline = Deadline(self._options.seconds / 3, within=self._whole)
         for invalid in invalid_cases(self._process, self.judged.invalid, deadline):
             new: tuple[str, ...] = ()
             if invalid.new is not None and invalid.obligation.id not in task.justified:
                 new = (task.case_id(len(self._work.new) + len(broken)),)
                 broken[new[0]] = invalid.new
-            obligations.append(
-                settled(
-                    invalid.obligation,
-                    cases=invalid.given or (() if self._options.scored else new),
-                    suggested=new,
-                    infeasible=invalid.infeasible,
-                    justified=task.justified,
-                    doubt=invalid.doubt,
-                )
+            yield settled(
+                invalid.obligation,
+                cases=invalid.given or (() if self._options.scored else new),
+                suggested=new,
+                infeasible=invalid.infeasible,
+                justified=task.justified,
+                doubt=invalid.doubt,
             )
-        return obligations
 
     def _inputs_in(self, values: Inputs) -> Inputs:
         return {variable.name: values[variable.name] for variable in self._process.inputs}

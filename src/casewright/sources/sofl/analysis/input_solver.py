@@ -83,11 +83,6 @@ class InputSolver:
         return f"{never}, given {listed(given)}" if given else never
 
 
-def shared_assumptions(process: Process) -> list[Assumption]:
-    """All the assumptions of a process except its pre-condition."""
-    return [assumption for assumption in process.decision.assumptions if assumption.shared]
-
-
 def with_plain_names(inputs: Inputs) -> Inputs:
     """The inputs, with each store under its name without `~`."""
     return {plain_name(name): value for name, value in inputs.items()}

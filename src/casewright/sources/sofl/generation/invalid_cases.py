@@ -12,7 +12,7 @@ from casewright.model.processes import Process
 from casewright.model.suites import Obligation, Status
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Found, Impossible
-from casewright.sources.sofl.analysis.input_solver import InputSolver, shared_assumptions
+from casewright.sources.sofl.analysis.input_solver import InputSolver
 from casewright.sources.sofl.semantics.finite_domains import negated
 
 
@@ -30,7 +30,7 @@ def invalid_cases(
     process: Process, tests: Mapping[str, Inputs], deadline: Deadline
 ) -> Iterator[InvalidCase]:
     """For each conjunct of the pre-condition, an existing test or new case that breaks it alone."""
-    solver = InputSolver(process, shared_assumptions(process))
+    solver = InputSolver(process, process.shared_assumptions)
     parts = [*dict.fromkeys(conjuncts(process.pre))]
     for index, part in enumerate(parts):
         text = f"the pre-condition is broken in `{process.show(part)}` alone"

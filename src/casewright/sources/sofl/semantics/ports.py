@@ -22,7 +22,6 @@ from casewright.core.values import Mark
 from casewright.model.decisions import Assumption
 
 Ports = Sequence[Sequence[str]]
-_NIL = Const(Mark.NIL)
 
 
 def _bound(name: str) -> Expr:
@@ -87,6 +86,5 @@ def _says_nil(fact: Expr) -> bool:
 
 
 def _admits_nil(node: Expr) -> bool:
-    if isinstance(node, Compare):
-        return _NIL in walk(node)
-    return isinstance(node, Operation) and node.name == "bound"
+    tests_nil = isinstance(node, Compare) and Const(Mark.NIL) in walk(node)
+    return tests_nil or (isinstance(node, Operation) and node.name == "bound")

@@ -9,15 +9,10 @@ from typing import Literal
 from casewright.core.expressions import Apply, Const, Expr, Var, names_in, unbound_in
 from casewright.core.types import Type, Variable
 from casewright.core.values import Mark
+from casewright.sources.sofl.semantics import type_lattice
 from casewright.sources.sofl.semantics.environments import TypingEnvironment
 from casewright.sources.sofl.semantics.scopes import ModuleScope
-from casewright.sources.sofl.semantics.type_lattice import (
-    INT,
-    Typed,
-    comparable,
-    is_integral,
-    or_nil,
-)
+from casewright.sources.sofl.semantics.type_lattice import INT, Typed, is_integral, or_nil
 from casewright.sources.sofl.syntax.tree import Declaration, Routine, SoflNode
 
 Part = Literal["pre", "guard", "post", "defines"]
@@ -111,7 +106,7 @@ class ProcessEnvironment(TypingEnvironment):
             if not stated:
                 raise self.document.error(store.span, "unknown-name", message, "declare it there")
             self.document.depart(store.span, message)
-        elif stated and not comparable(stated, declared):
+        elif stated and not type_lattice.comparable(stated, declared):
             message = f"the store '{name}' is declared as {declared}, and not as {stated}"
             raise self.document.error(store.span, "type", message, "leave out the type here")
         declared = declared or stated

@@ -16,16 +16,8 @@ from casewright.core.types import (
     members_of,
 )
 from casewright.core.values import Symbol
-from casewright.sources.sofl.semantics.type_lattice import (
-    ANY,
-    BOOL,
-    INT,
-    NAT0,
-    REAL,
-    is_integral,
-    join,
-    or_nil,
-)
+from casewright.sources.sofl.semantics import type_lattice
+from casewright.sources.sofl.semantics.type_lattice import ANY, BOOL, INT, NAT0, REAL, join
 
 SET, SEQ, MAP = SetOf(ANY), SeqOf(ANY), MapOf(ANY, ANY)
 
@@ -44,7 +36,7 @@ def element(collection: Type) -> Type:
 
 
 def _arithmetic_result(*operands: Type) -> Type:
-    others = [operand for operand in operands if not is_integral(operand)]
+    others = [operand for operand in operands if not type_lattice.is_integral(operand)]
     return INT if not others else ANY_NUMBER if {*others} == {ANY_NUMBER} else REAL
 
 
@@ -183,5 +175,5 @@ def inferred_type(want: Type) -> Type:
         case Enumeration((only,)):
             return Enumeration((only, Symbol("other")))
     if want == NIL:
-        return or_nil(ANY_NUMBER)
-    return ANY_NUMBER if want == ANY or is_integral(want) else want
+        return type_lattice.or_nil(ANY_NUMBER)
+    return ANY_NUMBER if want == ANY or type_lattice.is_integral(want) else want
