@@ -5,8 +5,8 @@ import random
 import pytest
 
 import casewright
-from casewright.logic import space
 from casewright.logic.criteria import CRITERIA
+from casewright.logic.space import _MOST_ROWS
 
 from support import BRAKES, brute_force, suite_for, trees, write, write_tests
 
@@ -62,7 +62,7 @@ def test_assess_agrees_with_brute_force(criterion):
         assert met_without({id for id, _ in result.redundant}) == met_without(()), text
 
 
-@pytest.mark.parametrize("most_rows", [space._MOST_ROWS, 0], ids=["table", "sat"])
+@pytest.mark.parametrize("most_rows", [_MOST_ROWS, 0], ids=["table", "sat"])
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
 def test_keep_completes_any_table_with_the_fewest(criterion, most_rows, monkeypatch):
     monkeypatch.setattr("casewright.logic.space._MOST_ROWS", most_rows)

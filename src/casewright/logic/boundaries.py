@@ -47,7 +47,8 @@ def choose_inputs(
 ) -> list[Inputs]:
     """Inputs for each vector after the first `fixed`, such that each row still meets its goals."""
     structure, vectors = space.structure, list(vectors)
-    distances = {i: gap(c) for i, c in enumerate(structure.clauses) if structure.is_numeric(c)}
+    numeric = filter(structure.is_numeric, structure.clauses)
+    distances = {structure.index[clause]: gap(clause) for clause in numeric}
     goals_of: list[list[Goal]] = [[] for _ in vectors]
     for goal, rows in plan.items():
         for row in rows:

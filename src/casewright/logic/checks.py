@@ -10,7 +10,7 @@ from casewright.core.expressions import TRUE, Const, Expr, Gate, Not, children, 
 from casewright.logic.completion import require_some_case
 from casewright.logic.goals import BOTH, Point
 from casewright.logic.reasons import Reasons
-from casewright.logic.space import Impossible, Space, Witness
+from casewright.logic.space import Answer, Impossible, Space
 from casewright.logic.structure import Structure
 from casewright.model.decisions import HAS_A_VALUE, NO_DIVISION_BY_ZERO, Decision
 from casewright.model.results import Finding
@@ -92,13 +92,14 @@ def _dead_conditions(space: Space) -> Iterator[Finding]:
     yield from (replace(removal, simpler=simplest) for removal in reversed(removals))
 
 
-def _difference(simpler: Expr, space: Space) -> Witness | Impossible | None:
+def _difference(simpler: Expr, space: Space) -> Answer:
     """A vector where `simpler` differs from the predicate, if only by dividing by zero."""
     structure = space.structure
     answer = space.search(Point(structure.formula(simpler) ^ structure.outcome))
     if isinstance(answer, Impossible) and (safe := has_value(simpler)) != TRUE:
-        unsafe = Space(Structure(replace(structure.decision, predicate=Not(safe))), space.deadline)
-        if not isinstance(failure := unsafe.search(Point(unsafe.structure.outcome)), Impossible):
+        undefined = Structure(replace(structure.decision, predicate=Not(safe)))
+        failure = Space(undefined, space.deadline).search(Point(undefined.outcome))
+        if not isinstance(failure, Impossible):
             return failure
     return answer
 

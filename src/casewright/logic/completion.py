@@ -10,7 +10,7 @@ from casewright.logic.boundaries import choose_inputs, spread
 from casewright.logic.goals import Duties, Goal
 from casewright.logic.minimise import fewest_vectors
 from casewright.logic.reasons import Reasons, premises
-from casewright.logic.space import Impossible, Space, Witness
+from casewright.logic.space import Answer, Impossible, Space
 from casewright.logic.table import Table
 
 _SEARCH_SHARE = 0.9
@@ -42,8 +42,8 @@ def complete(goals: Sequence[Goal], space: Space, *, justified: Collection[str])
     """The fewest rows found that meet the goals, except those whose ids are in `justified`."""
     answers = _solve_unmet(goals, space)
     reasons = Reasons(space)
-    proofs = {goal: proof for goal, proof in answers.items() if isinstance(proof, Impossible)}
-    infeasible = {goal: reasons.why(proof, goal.hopeless) for goal, proof in proofs.items()}
+    proofs = [(goal, proof) for goal, proof in answers.items() if isinstance(proof, Impossible)]
+    infeasible = {g: reasons.why(proof, g.hopeless) for g, proof in proofs}
     feasible = (goal for goal, answer in answers.items() if isinstance(answer, tuple))
     wanted = [goal for goal in feasible if goal.id not in justified]
     rows, bound, plan = _fewest_rows(wanted, space)
@@ -52,7 +52,7 @@ def complete(goals: Sequence[Goal], space: Space, *, justified: Collection[str])
     return Completion(rows, bound, plan, infeasible)
 
 
-def _solve_unmet(goals: Sequence[Goal], space: Space) -> dict[Goal, Witness | Impossible | None]:
+def _solve_unmet(goals: Sequence[Goal], space: Space) -> dict[Goal, Answer]:
     """What the search finds for each goal that the known vectors do not meet."""
     return {goal: space.find(goal.need) for goal in goals if not space.known.witness(goal.need)}
 
@@ -98,7 +98,8 @@ def assign(goals: Sequence[Goal], table: Table, plan: Duties | None = None) -> D
     assigned = {}
     for goal in goals:
         among = union(1 << row for row in (plan or {}).get(goal, ()))
-        if rows := (among and table.witness(goal.need, among)) or table.clearest(goal.need):
+        planned = among and table.witness(goal.need, among)
+        if rows := planned or table.clearest(goal.need):
             assigned[goal] = rows
     return assigned
 

@@ -29,11 +29,11 @@ _MOST_OVERLAPS = 100
 
 def check_group(rules: Sequence[Decision], *, seconds: float, whole: bool) -> list[Finding]:
     """The gaps and overlaps. `whole` says that no rule can have been lost to a reading error."""
-    group = _RuleGroup(rules, Deadline(seconds))
+    group = _GroupChecker(rules, Deadline(seconds))
     return [*group.gaps(whole), *group.overlaps()]
 
 
-class _RuleGroup:
+class _GroupChecker:
     def __init__(self, rules: Sequence[Decision], deadline: Deadline) -> None:
         self._rules = rules
         self._predicates = [total(rule.predicate) for rule in rules]

@@ -7,7 +7,7 @@ from casewright.core.expressions import TRUE, Expr, Gate
 from casewright.core.formulas import ALWAYS, Formula, fold
 from casewright.logic.criteria import Criterion
 from casewright.logic.goals import Demand, Goal, Need, Pair, Point
-from casewright.logic.space import Impossible, Space, Witness
+from casewright.logic.space import Answer, Space
 from casewright.logic.structure import Structure
 from casewright.model.decisions import Decision
 
@@ -67,5 +67,5 @@ class _PredicateView:
                 self._queries[query] = Pair(first, second, (*clashes,))
         return self._queries[query]
 
-    def find(self, query: Need) -> Witness | Impossible | None:
+    def find(self, query: Need) -> Answer:
         return self._space.find(self.lifted(query))

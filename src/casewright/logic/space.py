@@ -28,13 +28,16 @@ class Impossible:
     """Empty if the predicate's form is enough; None if there was no time to single them out."""
 
 
+Answer = Witness | Impossible | None
+
+
 class Feasibility(Protocol):
     """What a criterion may ask about a decision."""
 
     structure: Structure
     deadline: Deadline
 
-    def find(self, query: Need) -> Witness | Impossible | None: ...
+    def find(self, query: Need) -> Answer: ...
 
 
 class Space:
@@ -52,7 +55,7 @@ class Space:
         self.coupling = Coupling(structure, deadline, context)
         self.known = self.tabulate(known)
         """The vectors of the cases that exist already."""
-        self._answers: dict[Need, Witness | Impossible | None] = {}
+        self._answers: dict[Need, Answer] = {}
         self._sizes_searched: dict[Need, int] = {}
 
     def tabulate(self, vectors: Sequence[int]) -> Table:
@@ -78,7 +81,7 @@ class Space:
             vectors = [vector | pattern for pattern in patterns for vector in vectors]
         return self.tabulate(vectors)
 
-    def find(self, query: Need) -> Witness | Impossible | None:
+    def find(self, query: Need) -> Answer:
         """Vectors that meet `query`, or a proof that none do, or None for neither."""
         if query not in self._answers:
             self._answers[query] = self._find(query)
@@ -91,7 +94,7 @@ class Space:
         is_scalar = all(theory.piece.is_scalar for theory in self.coupling.parts)
         return f"no case{' with decimal values' * is_scalar} was found, and none was ruled out"
 
-    def _find(self, query: Need) -> Witness | Impossible | None:
+    def _find(self, query: Need) -> Answer:
         if witness := self.known.vectors_for(query) or self.seeds.vectors_for(query):
             return witness
         if self.table is None:
@@ -102,7 +105,7 @@ class Space:
             return Impossible()
         return self.search(query) or Impossible(None)  # Proved already; the search finds out why.
 
-    def search(self, query: Need) -> Witness | Impossible | None:
+    def search(self, query: Need) -> Answer:
         """As `find`, by SAT alone. For a few needs that is cheaper than making the table."""
         if self.deadline.passed:
             return None

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from casewright.core.evaluate import evaluate
 from casewright.core.values import Inputs, Value
-from casewright.logic import injection
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.criteria.bor_bro import constraint_of
+from casewright.logic.injection import inject
 from casewright.logic.minimise import counting_bound
 from casewright.logic.rounding import fraction_notes, rounding_notes
 from casewright.logic.structure import Structure
@@ -87,7 +87,7 @@ def _cases(
 
 
 def _with_mutants(suite: Suite, cases: Sequence[Case], seconds: float) -> Suite:
-    mutants, notes = injection.inject(suite.decision, cases, suite.criterion, Deadline(seconds))
+    mutants, notes = inject(suite.decision, cases, suite.criterion, Deadline(seconds))
     return replace(suite, mutants=mutants, notes=(*suite.notes, *notes))
 
 

@@ -1,6 +1,6 @@
 """Builds the suite of one subject: its goals, the cases to add, and each obligation's status."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from casewright.core.values import Inputs
@@ -57,7 +57,8 @@ class Work:
 
     def duties(self, *, scored: bool) -> tuple[Duties, Duties]:
         """The goals that are met; and if only existing tests are `scored`, those that could be."""
-        goals, table = self.demand.goals, self.space.tabulate([self.vectors[id] for id in self.ids])
+        goals = self.demand.goals
+        table = self.space.tabulate([self.vectors[id] for id in self.ids])
         possible = assign(goals, table, self.completion.plan)
         assert not possible.keys() & self.completion.infeasible, "an infeasible obligation is met"
         if not scored:
@@ -104,7 +105,7 @@ def settled(
     return replace(obligation, status=Status.UNDECIDED, reason=doubt)
 
 
-def covers_of(obligations: Iterable[Obligation], *, suggested: bool) -> Mapping[str, Sequence[str]]:
+def covers_of(obligations: Iterable[Obligation], *, suggested: bool) -> dict[str, list[str]]:
     """For each case, the ids of the obligations that it meets, or would meet."""
     covers: dict[str, list[str]] = {}
     for obligation in obligations:

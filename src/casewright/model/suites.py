@@ -1,4 +1,4 @@
-"""Cases, the fate of each obligation, and the mutants that the cases detect."""
+"""Cases, the status of each obligation, and the mutants that the cases detect."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -37,7 +37,7 @@ class Obligation:
     suggested: tuple[str, ...] = ()
     """If it is missing: cases that would meet it, one or both from the suite's `additions`."""
     about: Transition | Vertex | None = None
-    """Of a machine: the part of its drawing."""
+    """For a state machine: the transition or vertex that it is about."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,9 +52,9 @@ class Case:
     constraint: str | None = None
     """Under `bor` and `bro`, such as `(<,=)`."""
     given: bool = False
-    """Whether it is a row of the user's table."""
+    """Whether it is an existing test from the user's table."""
     counts: bool = True
-    """False for a row that earns nothing, because it expects the wrong outcome."""
+    """False for an existing test that earns nothing, because it expects the wrong outcome."""
     script: Script | None = None
     """For Python code: the test itself. Its inputs and results are then as JSON has them."""
     scenario: int | None = None
@@ -64,7 +64,7 @@ class Case:
     oracle: str | None = None
     """If any are open: the predicate that a result has to meet."""
     verdict: Literal["passed", "failed", "skipped"] | None = None
-    """If code was run on it."""
+    """How the code did, if code was run on it."""
     steps: tuple[SequenceStep, ...] = ()
     """For machines, in place of `inputs` and `expected`. The first is the start."""
 
@@ -84,22 +84,22 @@ class Mutant:
 
 @dataclass(frozen=True, slots=True)
 class Score:
-    """So many covered, out of so many that count."""
+    """The number of things covered, out of the number that count."""
 
     covered: int
     total: int
 
     @classmethod
     def of(cls, statuses: Iterable[Status]) -> "Score":
-        """What is infeasible or justified does not count. What is undecided counts as unmet."""
+        """The score, where infeasible and justified do not count, and undecided counts as unmet."""
         counts = Counter(statuses)
         covered = counts[Status.COVERED]
         return cls(covered, covered + counts[Status.MISSING] + counts[Status.UNDECIDED])
 
     @classmethod
     def sum(cls, scores: Iterable["Score"]) -> "Score":
-        every = list(scores)
-        return cls(sum(each.covered for each in every), sum(each.total for each in every))
+        parts = list(scores)
+        return cls(sum(part.covered for part in parts), sum(part.total for part in parts))
 
     def is_below(self, threshold: float | None) -> bool:
         return threshold is not None and self.percent < Fraction(str(threshold))
@@ -124,7 +124,7 @@ def coverage(obligations: Iterable[Obligation]) -> Score:
 
 
 def detection(mutants: Iterable[Mutant]) -> Score:
-    """Mutants that are proved equivalent do not count."""
+    """The mutants detected, out of those that are not proved equivalent."""
     counts = Counter(mutant.status for mutant in mutants)
     return Score(counts["detected"], counts.total() - counts["equivalent"])
 
@@ -164,19 +164,17 @@ class Suite:
         return [obligation for obligation in self.obligations if obligation.status == status]
 
     def needed(self) -> set[str]:
-        """The cases that meet an obligation or half of a suggested pair, and enough detectors."""
-        used = {
-            id
-            for obligation in self.obligations
-            for id in (*obligation.cases, *obligation.suggested)
-        }
+        """The ids of the cases that an obligation uses or suggests, and enough detectors."""
+        used: set[str] = set()
+        for obligation in self.obligations:
+            used.update(obligation.cases, obligation.suggested)
         for mutant in self.mutants or ():
             if used.isdisjoint(mutant.detected_by):
                 used.update(mutant.detected_by[:1])
         return used
 
     def why_not_runnable(self, case: Case) -> str | None:
-        """Of a process: why a call with these inputs could not be judged."""
+        """For a process: why a call with this case could not be judged, or None if it could."""
         if case.scenario is None:
             return "it breaks the pre-condition, so any behaviour is right"
         if informal := [f"`{name}`" for name in case.inputs if not name.isidentifier()]:

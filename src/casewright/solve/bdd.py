@@ -8,7 +8,7 @@ import os
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import cached_property
@@ -257,7 +257,7 @@ class Space:
         return back(states, 0)
 
 
-def _by_top(relations: Iterable[Relation]) -> tuple[Sequence[int], Sequence[Sequence[Relation]]]:
+def _by_top(relations: Iterable[Relation]) -> tuple[list[int], list[list[Relation]]]:
     groups = defaultdict(list)
     for relation in relations:
         groups[relation.top].append(relation)

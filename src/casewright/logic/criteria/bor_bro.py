@@ -137,6 +137,7 @@ def _goal(constraint: Constraint, structure: Structure) -> Goal:
         else:
             literals.append(structure.literal(condition.clause, mark == "t"))
             words.append(f"`{structure.names[condition.clause]}` {BOTH[mark == 't']}")
-    point, everything = Point(all_of(literals), alone=True), tuple(range(len(structure.clauses)))
+    point = Point(all_of(literals), alone=True)
+    everything = tuple(range(len(structure.clauses)))
     reason = "it gives one clause two different values"
     return Goal(label(constraint), ", ".join(words) or "any case", point, everything, reason)

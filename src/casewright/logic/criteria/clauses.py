@@ -47,9 +47,10 @@ def pc(structure: Structure) -> Iterator[Goal]:
 
 def cc(structure: Structure) -> Iterator[Goal]:
     """Clause coverage: a goal for each value of each clause."""
-    for (clause, id, text), (value, word) in itertools.product(_clauses(structure), BOTH.items()):
-        point = Point(structure.literal(clause, value))
-        yield Goal(f"{id}.{word}", f"{text} is {word}", point, (clause,), f"it is never {word}")
+    for clause, id, text in _clauses(structure):
+        for value, word in BOTH.items():
+            point, reason = Point(structure.literal(clause, value)), f"it is never {word}"
+            yield Goal(f"{id}.{word}", f"{text} is {word}", point, (clause,), reason)
 
 
 def coc(structure: Structure) -> Iterator[Goal]:
@@ -58,8 +59,8 @@ def coc(structure: Structure) -> Iterator[Goal]:
     if 2 ** len(clauses) > limits.COC_ROWS:
         message = f"{len(clauses)} clauses have more than {limits.COC_ROWS:,} combinations"
         raise refusal("too-large", message, hint="use mcdc, which needs about one case a clause")
-    literals = [{v: structure.literal(clause.number, v) for v in BOTH} for clause in clauses]
     everything = tuple(range(len(clauses)))
+    literals = [{value: structure.literal(i, value) for value in BOTH} for i in everything]
     for values in itertools.product(BOTH, repeat=len(clauses)):
         point = Point(all_of(literals[i][value] for i, value in enumerate(values)), alone=True)
         id = "".join("T" if value else "F" for value in values) or "any"

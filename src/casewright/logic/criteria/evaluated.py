@@ -23,7 +23,7 @@ def coc(structure: Structure) -> Iterator[Goal]:
     everything = tuple(range(len(structure.clauses)))
     for number, cube in enumerate(ways(structure), 1):
         point = Point(cube.formula(), alone=True)
-        text = ", ".join(f"`{structure.names[at]}` {BOTH[value]}" for at, value in cube.literals())
+        text = ", ".join(f"`{structure.names[i]}` {BOTH[value]}" for i, value in cube.literals())
         yield Goal(f"v{number}", text, point, everything, "")
 
 

@@ -10,11 +10,10 @@ from casewright.logic.structure import Condition, Structure
 
 def unique_cause(structure: Structure) -> Iterator[Goal]:
     """For each condition, a pair with both outcomes that differs in no other that both evaluate."""
-    evaluated_as = [
-        [condition.evaluated & structure.value(condition.clause).equals(value) for value in BOTH]
-        for condition in structure.conditions
-    ]
-    clashes = [((true, false), (false, true)) for true, false in evaluated_as]
+    clashes = []
+    for condition in structure.conditions:
+        true, false = (condition.evaluated & value for value in structure.values(condition.clause))
+        clashes.append(((true, false), (false, true)))
     for position, condition in enumerate(structure.conditions):
         others = tuple(
             clash for other, both in enumerate(clashes) if other != position for clash in both

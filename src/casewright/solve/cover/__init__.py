@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from casewright.core.formulas import members, union
 from casewright.runtime.deadline import Deadline
+from casewright.solve.cover import reduction
 from casewright.solve.cover.local_search import Choice, LocalSearch
-from casewright.solve.cover.reduction import independent_groups, minimal_sets, reduced, undominated
 from casewright.solve.integer_program import IntegerProgram
 
 _PATIENCE_PER_GOAL = 30
@@ -43,9 +43,9 @@ def smallest_cover(
     if not choices:
         return apart
     # The sides stay on as goals: they give local search credit for half a pair.
-    sets = minimal_sets([*sets, *sides], deadline)
+    sets = reduction.minimal_sets([*sets, *sides], deadline)
     ends = (side for choice in choices for option in choice for side in option)
-    useful = undominated([*sets, *ends], deadline) | apart.points
+    useful = reduction.undominated([*sets, *ends], deadline) | apart.points
     narrowed = [
         [(a & useful, b & useful) for a, b in choice if a & useful and b & useful]
         for choice in choices
@@ -55,7 +55,7 @@ def smallest_cover(
 
 def _hitting_set(sets: Sequence[int], deadline: Deadline) -> Cover:
     points = bound = 0
-    groups = independent_groups(reduced(sets, deadline))
+    groups = reduction.independent_groups(reduction.reduced(sets, deadline))
     for done, group in enumerate(groups, 1):
         cover = Cover(_first_fit(group), _packing_bound(group))
         if not cover.proved:
