@@ -29,16 +29,16 @@ with atheris.instrument_imports(include=["casewright"]):
     from casewright.sources.registry import default_source, source_for
     from casewright.sources.requirements.commands import RequirementsInvocation
     from casewright.sources.statecharts.commands.invocation import DiagramsInvocation
-    from casewright.sources.statecharts.sequences.cues import cues_of
+    from casewright.sources.statecharts.sequences.recorded_steps import steps_to_replay
     from casewright.sources.statecharts.sequences.recordings import read_recordings
-    from casewright.sources.statecharts.sequences.rig import Rig
+    from casewright.sources.statecharts.sequences.test_model import TestModel
 
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "examples"
 HANG_SECONDS = 20
 TURNSTILE = [EXAMPLES / "turnstile.puml"]
 GATE = DiagramsInvocation(Request("check", source_for(TURNSTILE), TURNSTILE, {})).system
-RIG = Rig(GATE, GATE.charts)
+RIG = TestModel(GATE, GATE.charts)
 
 
 def predicate(path):
@@ -79,7 +79,7 @@ def stored(path):
 
 def recordings(path):
     for each in read_recordings(path, GATE, None, Log())[0]:
-        list(cues_of(each, RIG))
+        list(steps_to_replay(each, RIG))
 
 
 TARGETS = {

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from casewright.core.diagnostics import Diagnostic, InputError
     from casewright.model.coverage import FileCoverage
     from casewright.model.explanations import Explanation
+    from casewright.model.findings import Finding
     from casewright.model.result import Result
-    from casewright.model.results import Finding
     from casewright.model.suites import Case, Mutant, Obligation, Status, Suite
     from casewright.sources.sofl.oracle import Oracle
 

@@ -14,7 +14,7 @@ from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Found, Impossible, Problem, Unsettled
 from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.slots import Room
-from casewright.sources.sofl.reading import read_predicates
+from casewright.sources.sofl.reader import read_predicates
 
 from support import sofl
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import casewright
 from casewright.core.diagnostics import Log
 from casewright.core.evaluate import attempt
-from casewright.model.statecharts.designs import Assign, Output, Send
 from casewright.model.statecharts.diagrams import Transition
-from casewright.sources.statecharts.charts import chart_of
-from casewright.sources.statecharts.declarations import read_declarations
+from casewright.model.statecharts.semantics import Assign, Output, Send
 from casewright.sources.statecharts.readers import read_diagrams
-from casewright.sources.statecharts.system import System
+from casewright.sources.statecharts.readers.ctl_file import read_declarations
+from casewright.sources.statecharts.semantics.charts import build_chart
+from casewright.sources.statecharts.semantics.system import System
 
 from support import write
 
@@ -29,7 +29,7 @@ def system_of(files):
     log, paths = Log(), [*map(Path, files)]
     machines = {diagram.name: diagram for diagram in read_diagrams(paths[:1], None, log)}
     system = System(
-        [chart_of(machine, machines) for machine in machines.values()],
+        [build_chart(machine, machines) for machine in machines.values()],
         read_declarations(paths[1:], (), None, log),
         log,
     )
@@ -164,7 +164,7 @@ class Executor:
         able = [
             move for move in machine.moves if move.event == event and self.holds(move.guard, values)
         ]
-        return [move for move in able if not set(machine.beaten_by.get(move, ())) & set(able)]
+        return [move for move in able if not set(machine.preempted_by.get(move, ())) & set(able)]
 
     def fire(self, moves, values, queues):
         subsets = (
@@ -173,7 +173,9 @@ class Executor:
         apart = [
             subset
             for subset in subsets
-            if all(not a.claims & b.claims for a, b in itertools.combinations(subset, 2))
+            if all(
+                not a.exit_regions & b.exit_regions for a, b in itertools.combinations(subset, 2)
+            )
         ]
         largest = [
             subset for subset in apart if not any(set(subset) < set(other) for other in apart)

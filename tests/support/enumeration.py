@@ -2,7 +2,7 @@
 
 import itertools
 
-from casewright.sources.statecharts.interpreter import Interpreter
+from casewright.sources.statecharts.semantics.interpreter import Interpreter
 
 
 class TooMany(Exception):
@@ -14,7 +14,7 @@ class Graph:
 
     def __init__(self, system, watched, fair, most):
         self.system, self.fair = system, fair
-        starts = {s for i in (False, True) for s in Interpreter(system, {"i": i}).starts()}
+        starts = {s for i in (False, True) for s in Interpreter(system, {"i": i}).initial_steps()}
         self.initial = {each for step in starts for each in self.after(step, watched)}
         self.edges, pending = {}, [*self.initial]
         while pending:
@@ -31,12 +31,12 @@ class Graph:
 
     def onward(self, state, watched):
         plain = Interpreter(self.system, {"i": bool(state[1])})
-        steps = plain.steps(state[0])
+        steps = plain.internal_steps(state[0])
         if not steps:
             yield from ((None, (state[0], i, False)) for i in (0, 1))
         for machine in self.system.charts:
-            for event in self.system.outside(machine):
-                steps += plain.arrivals(state[0], machine, event)
+            for event in self.system.outside_events(machine):
+                steps += plain.event_steps(state[0], machine, event)
         for step in steps:
             duty = step.machine, step.event if step.outside else None
             yield from ((duty, each) for each in self.after(step, watched))

@@ -3,7 +3,7 @@
 import itertools
 
 from casewright.core.evaluate import attempt
-from casewright.sources.statecharts.interpreter import Interpreter
+from casewright.sources.statecharts.semantics.interpreter import Interpreter
 
 from support.enumeration import TooMany
 
@@ -13,15 +13,17 @@ class Steps:
 
     def __init__(self, system):
         self.system, system.timers_lapse = system, True
-        self.names = [n for n, e in system.quantities.all.items() if e.role != "variable"]
-        self.events = [(m, e) for m in system.charts for e in system.outside(m)]
+        self.names = [n for n, e in system.variables.all.items() if e.role != "variable"]
+        self.events = [(m, e) for m in system.charts for e in system.outside_events(m)]
 
     def can_loop(self, plain, now):
         """Whether some configurations are left once those that lead nowhere are peeled off."""
         graph, pending = {}, [now]
         while pending:
             if (each := pending.pop()) not in graph:
-                pending += graph.setdefault(each, {step.after for step in plain.steps(each)})
+                pending += graph.setdefault(
+                    each, {step.after for step in plain.internal_steps(each)}
+                )
             if len(graph) > 60:
                 raise TooMany
         while dead := [each for each, later in graph.items() if not later & graph.keys()]:
@@ -29,16 +31,16 @@ class Steps:
         return bool(graph)
 
     def pauses(self, plain, now):
-        return not plain.steps(now) or self.can_loop(plain, now)
+        return not plain.internal_steps(now) or self.can_loop(plain, now)
 
     def runs(self, now, inputs, event):
         """Each as the configurations before its moves, the moves, and where it ends."""
         plain = Interpreter(self.system, inputs)
         if now is None:
-            moves = plain.starts()
+            moves = plain.initial_steps()
         elif event:
-            moves = plain.arrivals(now, *event) if self.pauses(plain, now) else []
-        elif not (moves := plain.steps(now)):
+            moves = plain.event_steps(now, *event) if self.pauses(plain, now) else []
+        elif not (moves := plain.internal_steps(now)):
             return [([], now)]
         pending, done = [[(now, each)] for each in moves], []
         while pending:
@@ -46,7 +48,7 @@ class Steps:
             if self.pauses(plain, last):
                 done.append((run, last))
             else:
-                pending += [[*run, (last, each)] for each in plain.steps(last)]
+                pending += [[*run, (last, each)] for each in plain.internal_steps(last)]
             if len(done) > 100:
                 raise TooMany
         return done
@@ -54,14 +56,14 @@ class Steps:
     def facts(self, run, end, inputs):
         """Arrows taken, states visited, and each guard with a value that counts."""
         plain, system = Interpreter(self.system, inputs), self.system
-        waiting = (m for m in system.charts if not plain.is_eager(end, m))
-        read = [(a, end, ()) for m in waiting for a in plain.tried(end, m, None)]
+        waiting = (m for m in system.charts if not plain.has_eventless_step(end, m))
+        read = [(a, end, ()) for m in waiting for a in plain.guards_read(end, m, None)]
         for now, move in run:
             yield from ((transition, move.event) for transition in move.fired)
             yield from move.after.active
-            read += [(*each, move.fired) for each in move.tried]
+            read += [(*each, move.fired) for each in move.guards_read]
             for event in {None, move.event} if now else ():
-                read += [(a, now, move.fired) for a in plain.tried(now, move.machine, event)]
+                read += [(a, now, move.fired) for a in plain.guards_read(now, move.machine, event)]
         for transition, now, fired in read:
             if (
                 not (value := attempt(system.guards[transition], plain.values(now)))

@@ -67,7 +67,7 @@ def edit(name, old, new, part=SHEET):
 
 
 def rows_of(name):
-    sheets = workbook.sheets(Path(name).read_bytes(), Place(name), of_tests=False)
+    sheets = workbook.read_sheets(Path(name).read_bytes(), Place(name), of_tests=False)
     return sheets["Sheet1"].rows
 
 

@@ -11,7 +11,7 @@ from casewright.core.values import listed
 from casewright.logic.criteria import CRITERIA
 from casewright.model.result import Result
 from casewright.model.source_traits import Command
-from casewright.runtime.arguments import File, Files, Options, Texts, one_of, paths_in
+from casewright.runtime.arguments import File, Files, Options, Texts, as_paths, one_of
 from casewright.sources.base.request import Request
 from casewright.sources.registry import all_sources, owner_of, source_for
 
@@ -42,7 +42,7 @@ def generate(
         sources,
         options,
         criterion=criterion,
-        tests=paths_in(keep or ()),
+        tests=as_paths(keep or ()),
         faults=faults,
         justifications=justifications,
         invalid=invalid,
@@ -75,7 +75,7 @@ def assess(
         sources,
         options,
         criterion=criterion,
-        tests=paths_in(tests),
+        tests=as_paths(tests),
         against=against,
         invalid=invalid,
         faults=faults,

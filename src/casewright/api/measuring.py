@@ -20,7 +20,7 @@ from casewright.coverage.thresholds import Thresholds, read_thresholds
 from casewright.model.coverage import FileCoverage
 from casewright.model.result import Result
 from casewright.model.result_parts import CoveragePart
-from casewright.runtime.arguments import File, Texts, names_function, several
+from casewright.runtime.arguments import File, Texts, as_text_list, names_function
 from casewright.sources.registry import all_sources
 
 
@@ -45,7 +45,7 @@ def report(
     """
     criterion, thresholds = scorable_criterion(criterion), read_thresholds(fail_under)
     log, folder, files = Log(), Path(root or ".").resolve(), list[FileCoverage]()
-    only, omit, nothing_measured = several(only), several(omit), False
+    only, omit, nothing_measured = as_text_list(only), as_text_list(omit), False
     with log.catching(), _no_collection():
         languages = _languages()
         recorded = read_data(folder / data_file, str(data_file), log)

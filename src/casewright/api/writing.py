@@ -10,7 +10,7 @@ from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.result_parts import PredicatesPart
 from casewright.runtime.arguments import File
-from casewright.runtime.files import protect
+from casewright.runtime.files import refuse_overwrite
 
 _MAP_SECONDS = 2.0
 
@@ -31,7 +31,7 @@ def write(
     and a module for a specification. With `lcov_mcdc`, lcov has a record for each condition.
     """
     format = reports.format_for(path := Path(path), result.command, against, result.traits)
-    protect(path, _input_files(result, but_kept=format.is_table))
+    refuse_overwrite(path, _input_files(result, but_kept=format.is_table))
     draws = format.draws_maps and isinstance(result.part, PredicatesPart)
     decisions = [suite.decision for suite in result.suites] if draws else []
     maps = {d.subject: map for d in decisions if (map := karnaugh_map(d, seconds=_MAP_SECONDS))}

@@ -24,7 +24,7 @@ from casewright.reports.characters import inert
 from casewright.reports.diagrams import plantuml
 from casewright.reports.json import results
 from casewright.runtime.arguments import split_source
-from casewright.runtime.files import name_among, protect
+from casewright.runtime.files import refuse_overwrite, same_file_in
 from casewright.sources.base.descriptor import SourceDescriptor
 from casewright.sources.registry import source_for
 
@@ -72,9 +72,9 @@ def run(
         inputs, keep = [*files, *_other_inputs(arguments, against)], arguments.get("keep", ())
         for path in outputs:
             with log.catching():
-                protect(path, inputs)
+                refuse_overwrite(path, inputs)
                 written_as = reports.format_for(path, command, against, source.traits)
-                protect(path, () if written_as.is_table else keep)
+                refuse_overwrite(path, () if written_as.is_table else keep)
                 _protect_kept(path, keep if source.traits.case_form == "call" else ())
                 if not force:
                     saving.check(path, written_as, keep=keep, encoding=arguments.get("encoding"))
@@ -91,7 +91,9 @@ def run(
     written = [arguments["data_file"]] if command == "combine" and result.checksums else []
     # A table of --keep is replaced last, since the other outputs take its columns from it.
     for path in (
-        sorted(outputs, key=lambda own: bool(name_among(own, result.kept.files))) if worked else ()
+        sorted(outputs, key=lambda own: bool(same_file_in(own, result.kept.files)))
+        if worked
+        else ()
     ):
         with log.catching():
             for warning in api.write(

@@ -8,16 +8,18 @@ import click
 from click.core import ParameterSource
 
 from casewright.core.diagnostics import UsageError
-from casewright.runtime.project_settings import dashed, find_project
+from casewright.runtime.project_settings import dashed_keys, find_settings
 
 
 def project_defaults(commands: Mapping[str, click.Command]) -> dict[str, dict[str, Any]]:
     """For each command, its defaults. A key is the long name of an option, or names a command."""
     try:
-        path, table = find_project(Path.cwd())
+        path, table = find_settings(Path.cwd())
     except UsageError as error:
         raise click.UsageError(str(error)) from None
-    own = {name: dashed(table.pop(name)) for name in commands if isinstance(table.get(name), dict)}
+    own = {
+        name: dashed_keys(table.pop(name)) for name in commands if isinstance(table.get(name), dict)
+    }
     tables = [("", table, [*commands]), *((f".{name}", each, [name]) for name, each in own.items())]
     if "output" in table:  # The commands write different formats, and would share one file.
         message = f"{path}: 'output' belongs to one command, as in [tool.casewright.generate]"

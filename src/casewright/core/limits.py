@@ -42,7 +42,7 @@ VALUE_PAIRS = 1_000_000
 OUTCOMES = 1000
 SETTLING = 20_000
 """The configurations that one step of a test may pass."""
-SCENARIO_MESSAGES = 2000
+INTERACTION_MESSAGES = 2000
 """Of a sequence diagram, with its references and counted loops written out."""
 UPLOAD_BYTES = 30_000_000
 """Of a request to the workbench. A file grows by a third on its way there."""

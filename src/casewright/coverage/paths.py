@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from casewright.core.limits import REGION_PATHS
-from casewright.runtime.recursion import recursing
+from casewright.runtime.recursion import recursion_limit
 
 SyntaxNode: TypeAlias = Any
 """A parser's own object. This package only hashes it, and hands it back."""
@@ -24,7 +24,7 @@ _STACK = 8000
 
 def deep_stack() -> AbstractContextManager[None]:
     """Room to recurse through any tree that a parser gives, such as a thousand `elif`s."""
-    return recursing(_STACK)
+    return recursion_limit(_STACK)
 
 
 class ParsedStatement:

@@ -23,11 +23,11 @@ from casewright.core.values import Character, SeqValue, Symbol, Value
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'", "＝", "＋", "－", "＠")
 DASHES = ("-", "–", "—")
 """How people say that a cell has no value."""
-RETIRED = "Retired results"
+RETIRED_SHEET = "Retired results"
 """The sheet for what a tester wrote beside cases that have since changed or gone."""
 REPORT_SHEETS = frozenset(
     {"Summary", "Scenarios", "Missing", "Trace", "Infeasible", "Faults", "Findings", "Variables"}
-    | {"Problems", "Run", RETIRED}
+    | {"Problems", "Run", RETIRED_SHEET}
 )
 """The sheets of our workbooks that hold no tests."""
 _TRUE = ("true", "t", "1", "yes", "y", "on", "wahr", "vrai", "verdadero", "真", "○")
@@ -35,16 +35,16 @@ _FALSE = ("false", "f", "0", "no", "n", "off", "falsch", "faux", "falso", "偽",
 _TRUTH = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 
 
-def guarded(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Text for a CSV cell, after an apostrophe if a spreadsheet would run it as a formula."""
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 
-def unguarded(text: str) -> str:
+def unescape_formula(text: str) -> str:
     return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text
 
 
-def quoted(value: Value) -> Value:
+def quote_if_needed(value: Value) -> Value:
     """The value for a cell, in quotes if it is text that a reader would trim or take for none."""
     if type(value) is not str:
         return value

@@ -21,11 +21,11 @@ _Parse = Generator["_Parse", Any, Any]
 """A parse that yields each nested parse for its result, so that deep graphs need no deep stack."""
 
 
-class Malformed(Exception):
+class MalformedStream(Exception):
     """The stream is cut short, or breaks the protocol."""
 
 
-class TooDeep(Exception):
+class StreamTooDeep(Exception):
     """Its objects are nested deeper than the limit."""
 
 
@@ -41,7 +41,7 @@ class _JavaClass:
 
 
 @dataclass(eq=False, slots=True, repr=False)
-class Object:
+class JavaObject:
     kind: str
     """The last part of the name of its class."""
     fields: dict[str, Any] = field(default_factory=dict)
@@ -50,13 +50,13 @@ class Object:
 
 
 def read_stream(data: bytes, start: int) -> list[Any]:
-    """The top-level contents from `start` on. Raises `Malformed` or `TooDeep`."""
+    """The top-level contents from `start` on. Raises `MalformedStream` or `StreamTooDeep`."""
     stream, contents = _StreamReader(data, start), []
     try:
         while stream.offset < len(data):
             contents.append(stream.read_content())
     except (IndexError, AttributeError, KeyError, ValueError, struct.error):
-        raise Malformed(f"it is damaged near byte {stream.offset:,}") from None
+        raise MalformedStream(f"it is damaged near byte {stream.offset:,}") from None
     return contents
 
 
@@ -77,7 +77,7 @@ class _StreamReader:
                 stack.pop()
                 value = done.value
             if len(stack) > limits.OBJECT_NESTING:
-                raise TooDeep
+                raise StreamTooDeep
         return value
 
     def _take(self, count: int) -> bytes:
@@ -123,7 +123,7 @@ class _StreamReader:
         if tag not in (_OBJECT, _ARRAY, _ENUM, _CLASS):
             raise ValueError
         java_class = item if (item := leaf()) is not _PENDING else (yield nested())
-        self._handles.append(instance := Object(name := java_class.name))
+        self._handles.append(instance := JavaObject(name := java_class.name))
         fields, members = instance.fields, instance.members
         if tag == _ENUM:
             fields["name"] = leaf()

@@ -13,7 +13,7 @@ from casewright.logic.reasons import Reasons
 from casewright.logic.space import Answer, Impossible, Space
 from casewright.logic.structure import Structure
 from casewright.model.decisions import HAS_A_VALUE, NO_DIVISION_BY_ZERO, Decision
-from casewright.model.results import Finding
+from casewright.model.findings import Finding
 from casewright.runtime.deadline import Deadline
 
 Severity = Literal["error", "warning"]

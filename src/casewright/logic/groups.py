@@ -20,7 +20,7 @@ from casewright.logic.goals import BOTH, Point
 from casewright.logic.space import Impossible, Space
 from casewright.logic.structure import Structure
 from casewright.model.decisions import NO_NEGATIVE_ROOT, Decision, variables_of
-from casewright.model.results import Finding
+from casewright.model.findings import Finding
 from casewright.runtime.deadline import Deadline
 
 _MOST_GAPS = 5

@@ -8,6 +8,7 @@ from casewright.core.diagnostics import Diagnostic, Place
 from casewright.model.coverage import FileCoverage
 from casewright.model.decisions import Decision
 from casewright.model.explanations import Explanation, FunctionExplanation
+from casewright.model.findings import Finding
 from casewright.model.kept_tables import Kept
 from casewright.model.processes import Process
 from casewright.model.result_parts import (
@@ -18,10 +19,9 @@ from casewright.model.result_parts import (
     PredicatesPart,
     SpecificationPart,
 )
-from casewright.model.results import Finding
 from casewright.model.source_traits import Command, SourceTraits
-from casewright.model.statecharts.designs import Design
-from casewright.model.statecharts.verdicts import DiagramVerdict, MessageFate, Verdict
+from casewright.model.statecharts.semantics import Design
+from casewright.model.statecharts.verdicts import DiagramVerdict, MessageVerdict, Verdict
 from casewright.model.suites import Score, Status, Suite, coverage
 
 
@@ -65,7 +65,7 @@ class Result:
         return self.part.properties if isinstance(self.part, DesignPart) else ()
 
     @property
-    def messages(self) -> tuple[MessageFate, ...]:
+    def messages(self) -> tuple[MessageVerdict, ...]:
         return self.part.messages if isinstance(self.part, DesignPart) else ()
 
     @property

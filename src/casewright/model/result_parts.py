@@ -7,8 +7,8 @@ from pathlib import Path
 from casewright.model.coverage import FileCoverage
 from casewright.model.explanations import Explanation, FunctionExplanation
 from casewright.model.processes import Process
-from casewright.model.statecharts.designs import Design
-from casewright.model.statecharts.verdicts import DiagramVerdict, MessageFate, Verdict
+from casewright.model.statecharts.semantics import Design
+from casewright.model.statecharts.verdicts import DiagramVerdict, MessageVerdict, Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class DesignPart:
 
     design: Design
     properties: tuple[Verdict, ...] = ()
-    messages: tuple[MessageFate, ...] = ()
+    messages: tuple[MessageVerdict, ...] = ()
     sequence_diagrams: tuple[DiagramVerdict, ...] = ()
     smv: str | None = None
     """The state machines and their properties, for NuSMV."""

@@ -11,7 +11,7 @@ import pytest
 
 from casewright.core.diagnostics import InputError, UsageError
 from casewright.coverage import data
-from casewright.runtime.project_settings import find_project
+from casewright.runtime.project_settings import find_settings
 from casewright.sources.python import launch
 from casewright.sources.python.recording import session
 from casewright.sources.python.recording.selection import PythonSelection
@@ -25,7 +25,7 @@ class MeasuringPlugin:
                 if PythonSelection.is_test(Path(typed.partition("::")[0])):
                     hint = "write --mcdc=PACKAGE"
                     raise UsageError(f"'{typed}' is a test, not code to measure; {hint}")
-            running, reporting = map(find_project(self._root).defaults, ("run", "report"))
+            running, reporting = map(find_settings(self._root).defaults, ("run", "report"))
             data_file = Path(options.mcdc_data_file or running.get("data-file", data.DEFAULT_NAME))
             settings = launch.settings_for(
                 self._root,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from casewright.core.values import Inputs, Value, show_value
-from casewright.formats.cells import quoted
+from casewright.formats.cells import quote_if_needed
 from casewright.model.suites import Case, Suite
 from casewright.model.test_steps import START, Observation, SequenceStep
 
@@ -55,12 +55,12 @@ def table(
 
 
 def _cell(value: Value | None) -> Value | None:
-    return None if value is None else quoted(value)
+    return None if value is None else quote_if_needed(value)
 
 
 def _assigned(new: Inputs, old: Inputs | None) -> list[str]:
     changed = ((name, value) for name, value in new.items() if not old or old.get(name) != value)
-    return [f"{name} = {show_value(quoted(value))}" for name, value in changed]
+    return [f"{name} = {show_value(quote_if_needed(value))}" for name, value in changed]
 
 
 def _states(seen: Observation) -> list[str]:

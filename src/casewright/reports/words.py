@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from casewright.core.values import Inputs, Value, counted, listed, show_value
-from casewright.formats.cells import quoted
+from casewright.formats.cells import quote_if_needed
 from casewright.model.coverage import MEASURES, DecisionCoverage, PathCoverage
 from casewright.model.explanations import TruthRow
 from casewright.model.result import Result
@@ -172,7 +172,7 @@ def path_in_words(path: PathCoverage) -> str:
 
 
 def assignments(inputs: Inputs) -> list[str]:
-    return [f"{name} = {show_value(quoted(value))}" for name, value in inputs.items()]
+    return [f"{name} = {show_value(quote_if_needed(value))}" for name, value in inputs.items()]
 
 
 def scenario_of(case: Case) -> str:

@@ -40,7 +40,7 @@ def one_of(name: str, known: Iterable[str], what: str) -> str:
     return name.lower()
 
 
-def several(texts: Texts) -> list[str]:
+def as_text_list(texts: Texts) -> list[str]:
     if isinstance(texts, Mapping):
         raise TypeError("give a text or a list of texts, and not a mapping")
     return [texts] if isinstance(texts, str) else list(texts)
@@ -54,7 +54,7 @@ def encoding_named(name: str | None) -> str | None:
         raise UsageError(f"'{name}' is not an encoding; try utf-8, cp1252 or cp932") from None
 
 
-def paths_in(files: Files) -> list[Path]:
+def as_paths(files: Files) -> list[Path]:
     return [Path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
 
 

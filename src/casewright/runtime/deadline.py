@@ -49,7 +49,7 @@ class Deadline:
         return Deadline(self.remaining * fraction, within=self)
 
 
-class Clock:
+class StageTimer:
     """Gives each stage of some work the same time, until it is stopped."""
 
     def __init__(self, seconds: float) -> None:

@@ -58,14 +58,14 @@ def _guess_encoding(data: bytes) -> str | None:
     )["encoding"]
 
 
-def name_among(path: Path, others: Iterable[Path]) -> str | None:
+def same_file_in(path: Path, others: Iterable[Path]) -> str | None:
     """The first of `others` that is the same file as `path`, by its name there, or None."""
     existing = (other for other in others if path.exists() and other.exists())
     return next((str(other) for other in existing if other.samefile(path)), None)
 
 
-def protect(output: Path, inputs: Iterable[Path]) -> None:
-    if name_among(output, inputs):
+def refuse_overwrite(output: Path, inputs: Iterable[Path]) -> None:
+    if same_file_in(output, inputs):
         message = "this file is an input, and would be overwritten"
         raise refusal("file", message, Place(str(output)), "write to another name")
 

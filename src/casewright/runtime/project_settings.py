@@ -22,14 +22,14 @@ class ProjectSettings(NamedTuple):
         specific = self.table.get(command, {})
         if not isinstance(specific, dict):
             raise UsageError(f"{self.path}: '{command}' must be a table")
-        settings = self.table | dashed(specific)
+        settings = self.table | dashed_keys(specific)
         for key, (kinds, wanted) in _KINDS.items():
             if key in settings and not isinstance(settings[key], kinds):
                 raise UsageError(f"{self.path}: '{key}' must be {wanted}")
         return settings
 
 
-def find_project(start: Path) -> ProjectSettings:
+def find_settings(start: Path) -> ProjectSettings:
     """The settings in the nearest pyproject.toml at or above `start`, which may be empty."""
     candidates = (folder / "pyproject.toml" for folder in (start, *start.parents))
     if not (path := next((candidate for candidate in candidates if candidate.is_file()), None)):
@@ -38,10 +38,10 @@ def find_project(start: Path) -> ProjectSettings:
 
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return ProjectSettings(path, dashed(document.get("tool", {}).get("casewright", {})))
+        return ProjectSettings(path, dashed_keys(document.get("tool", {}).get("casewright", {})))
     except (OSError, ValueError, TypeError, AttributeError) as error:
         raise UsageError(f"{path}: {error}") from None
 
 
-def dashed(table: dict[str, Any]) -> dict[str, Any]:
+def dashed_keys(table: dict[str, Any]) -> dict[str, Any]:
     return {key.replace("_", "-"): value for key, value in table.items()}

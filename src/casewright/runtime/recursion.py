@@ -11,7 +11,7 @@ _limits: list[int] = []
 
 
 @contextmanager
-def recursing(depth: int) -> Iterator[None]:
+def recursion_limit(depth: int) -> Iterator[None]:
     with _lock:
         _limits.extend([depth] if _limits else [sys.getrecursionlimit(), depth])
         sys.setrecursionlimit(raised := max(sys.getrecursionlimit(), depth))

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 
-def repository_of(folder: Path) -> Path | None:
+def repository_root(folder: Path) -> Path | None:
     """The top of the git checkout that holds this absolute folder, if any does."""
     # In a worktree or a submodule, `.git` is a file.
     return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), None)
@@ -17,6 +17,6 @@ def portable_path(name: str, root: Path) -> Path:
     """
     root = root.resolve()
     path = Path(os.path.realpath((root / name).parent), Path(name).name)
-    tops = repository_of(root), repository_of(path.parent), root
+    tops = repository_root(root), repository_root(path.parent), root
     inside = (path.relative_to(top) for top in tops if top and path.is_relative_to(top))
     return next(inside, Path(name))

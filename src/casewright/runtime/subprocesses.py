@@ -16,7 +16,7 @@ FINISHED = 77
 """The exit status of a worker that gave all its answers."""
 
 
-def run_apart(
+def run_in_subprocess(
     module: str,
     job: object,
     wait: Callable[["subprocess.Popen[Any]", Path], T],

@@ -14,7 +14,7 @@ from casewright.core.diagnostics import Diagnostic, InputError, Log, Place
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.reports import Format
-from casewright.runtime.files import name_among, read_bytes, write_bytes
+from casewright.runtime.files import read_bytes, same_file_in, write_bytes
 from casewright.saving import stamps
 from casewright.saving.outcome import Replacement, would_lose
 
@@ -23,7 +23,7 @@ def check(path: Path, format: Format, *, keep: Iterable[Path], encoding: str | N
     """Raises `InputError` if `save` would refuse to replace `path`, whatever the result."""
     if not _is_guarded(format) or not (old := _contents(path)):
         return
-    place, is_kept = Place(str(path)), bool(name_among(path, keep))
+    place, is_kept = Place(str(path)), bool(same_file_in(path, keep))
     if format.suffix == ".xlsx":
         from casewright.saving import workbooks
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from casewright.core.diagnostics import InputError, Log, Place
 from casewright.core.values import listed
-from casewright.formats.cells import guarded
+from casewright.formats.cells import escape_formula
 from casewright.model.result import Result
 from casewright.reports.sheets import csv_file
 from casewright.reports.sheets.grids import CHECKSUM, Sheet
@@ -118,13 +118,15 @@ def _rows(plan: Merge, new: Sheet) -> Iterator[Sequence[str]]:
         yield [title.cells.get(at, "") for at in range(max(len(columns), max(title.cells) + 1))]
     headings = zip(columns, saved(earlier.header), strict=True)
     yield [
-        guarded(c.heading if c.new is None else new.headings[c.new]) if c.old is None else text
+        escape_formula(c.heading if c.new is None else new.headings[c.new])
+        if c.old is None
+        else text
         for c, text in headings
     ]
     for at, row in enumerate(new.rows):
         cells = saved(plan.sources.get(at))
         for column, text in plan.entries.get(at, {}).items():
-            cells[column] = text if is_numeral(text) else guarded(text)
+            cells[column] = text if is_numeral(text) else escape_formula(text)
         yield [
             cell if column.new is None else csv_file.cell_text(row.get(column.new))
             for column, cell in zip(columns, cells, strict=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from casewright.core.diagnostics import Place
 from casewright.model.result import Result
 from casewright.reports.sheets import csv_file, workbook
-from casewright.runtime.files import name_among
+from casewright.runtime.files import same_file_in
 from casewright.saving import delimited, workbooks
 from casewright.saving.kept import follow
 from casewright.saving.outcome import FORCE, Replacement, would_lose
@@ -16,7 +16,7 @@ from casewright.saving.outcome import FORCE, Replacement, would_lose
 def replacement(old: bytes, path: Path, result: Result, *, force: bool) -> Replacement:
     """With `force`, nothing of `old` is carried over but what `--keep` has read from it."""
     place, base = Place(str(path)), b"" if force else old
-    if kept_as := name_among(path, result.kept.files) if base else None:
+    if kept_as := same_file_in(path, result.kept.files) if base else None:
         _require_all_read(old, kept_as, result)
     if path.suffix.lower() == ".csv":
         sheet = csv_file.sheet(result)
@@ -28,7 +28,7 @@ def replacement(old: bytes, path: Path, result: Result, *, force: bool) -> Repla
         kept = follow(result, sheets, workbooks.manifest_at)
         new = workbooks.replacement(base, path, sheets, kept, result, kept_as)
         is_filled = force and workbooks.has_entries(old, place)
-    if is_filled or (force and name_among(path, result.kept.files)):
+    if is_filled or (force and same_file_in(path, result.kept.files)):
         return replace(new, backup="it may hold a tester's results")
     return new
 

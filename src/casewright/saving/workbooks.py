@@ -12,7 +12,7 @@ from typing import Any
 from openpyxl.worksheet.formula import ArrayFormula
 
 from casewright.core.diagnostics import InputError, Log, Place
-from casewright.formats.cells import REPORT_SHEETS, RETIRED
+from casewright.formats.cells import REPORT_SHEETS, RETIRED_SHEET
 from casewright.model.result import Result
 from casewright.reports.sheets import workbook
 from casewright.reports.sheets.grids import Sheet
@@ -93,7 +93,9 @@ def replacement(
         for name, own in saved.ours.items()
     }
     saved.update(plans, fresh)
-    found = [own for plan in plans.values() for own in plan.warnings(f"the sheet '{RETIRED}'")]
+    found = [
+        own for plan in plans.values() for own in plan.warnings(f"the sheet '{RETIRED_SHEET}'")
+    ]
     found += kept.warnings({(kept_as, name) for name in plans})
     is_marked = all(own.manifest for own in saved.ours.values())
     return Replacement(saved.packed(), found, backup="" if is_marked else UNMARKED)
@@ -173,7 +175,11 @@ class _Saved:
         moves = {name.casefold(): worksheets.moves_of(plan) for name, plan in plans.items()}
         for name, plan in plans.items():
             if plan.retired:
-                aside = book[RETIRED] if RETIRED in book.sheetnames else book.create_sheet(RETIRED)
+                aside = (
+                    book[RETIRED_SHEET]
+                    if RETIRED_SHEET in book.sheetnames
+                    else book.create_sheet(RETIRED_SHEET)
+                )
                 worksheets.retire(book[name], self._results, plan, aside)
         self._forget_stale_results(plans)
         self._follow(moves)
@@ -257,6 +263,6 @@ def _by_layout(sheets: Mapping[str, SavedSheet]) -> dict[str, SavedSheet]:
         ):
             return unmarked.is_ours(sheet)
         headings = {text for row in sheet.top for text in row.cells.values()}
-        return name in REPORT_SHEETS - {RETIRED} and not headings.isdisjoint(_FIRST_HEADINGS)
+        return name in REPORT_SHEETS - {RETIRED_SHEET} and not headings.isdisjoint(_FIRST_HEADINGS)
 
     return {name: sheet for name, sheet in sheets.items() if is_ours(name, sheet)}

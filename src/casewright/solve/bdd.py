@@ -19,7 +19,7 @@ from oxidd.bcdd import BCDDFunction, BCDDManager
 from oxidd.util import BooleanOperator, DDMemoryError
 
 from casewright.runtime.deadline import Deadline
-from casewright.runtime.recursion import recursing
+from casewright.runtime.recursion import recursion_limit
 
 T = TypeVar("T")
 Set = BCDDFunction
@@ -278,7 +278,7 @@ def with_deep_stack(work: Callable[[], T], stop: Callable[[], object]) -> T:
         except BaseException as error:
             outcome.set_exception(error)
 
-    with recursing(_DEPTH):
+    with recursion_limit(_DEPTH):
         with _starting:  # The size is one for the whole process.
             size = threading.stack_size(_STACK)
             try:

@@ -8,9 +8,9 @@ from casewright.core.diagnostics import Diagnostic, InputError, Place
 from casewright.core.types import Boolean, Enumeration
 from casewright.core.values import show_value
 from casewright.formats.tables import workbook
+from casewright.model.findings import Finding
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.results import Finding
 from casewright.reports import words
 from casewright.reports.diagrams import plantuml, svg
 from casewright.reports.html.traces import Stage
@@ -45,7 +45,7 @@ def contents(path: Path) -> object:
         return {
             "text": plantuml.render(result, ReportOptions()).decode() if result.subjects else ""
         }
-    sheets = workbook.sheets(path.read_bytes(), Place(str(path)), of_tests=False)
+    sheets = workbook.read_sheets(path.read_bytes(), Place(str(path)), of_tests=False)
     return {
         "sheets": [
             {

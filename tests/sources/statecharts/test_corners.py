@@ -3,7 +3,7 @@
 import pytest
 
 import casewright
-from casewright.sources.statecharts.reduction import reduce_system
+from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 
 from support import write
 from support.charts import explained, puml, run_of, system_of

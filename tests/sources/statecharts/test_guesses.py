@@ -9,7 +9,7 @@ import pytest
 
 import casewright
 from casewright.runtime.deadline import CUT_SHORT
-from casewright.sources.statecharts.guesses import missed_values
+from casewright.sources.statecharts.semantics.missed_values import missed_values
 from casewright.sources.statecharts.sequences import search
 
 from support import codes, write

@@ -1,7 +1,7 @@
 import pytest
 
 import casewright
-from casewright.sources.statecharts.notations import NOTATIONS
+from casewright.sources.statecharts.semantics.inexact_notations import NOTATIONS
 
 from support import ROOT, write
 from support.charts import puml, run_of

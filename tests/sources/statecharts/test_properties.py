@@ -7,8 +7,8 @@ import pytest
 
 import casewright
 from casewright.model.statecharts.diagrams import Transition
-from casewright.sources.statecharts.interpreter import Interpreter
-from casewright.sources.statecharts.reduction import NOWHERE, reduce_system
+from casewright.sources.statecharts.semantics.guarded_moves import NO_STATE, reduce_system
+from casewright.sources.statecharts.semantics.interpreter import Interpreter
 
 from support import write
 from support.charts import Executor, explained, puml, random_machine, system_of
@@ -28,9 +28,11 @@ def models(seed, count):
 
 
 def as_values(now, reduced):
-    values = dict.fromkeys(reduced.initial, NOWHERE) | dict(now.variables)
-    values |= dict(reduced.places[state] for state in now.active)
-    return values | {f"{reduced.places[state][0]} history": state.id for state in now.history}
+    values = dict.fromkeys(reduced.initial, NO_STATE) | dict(now.variables)
+    values |= dict(reduced.state_encoding[state] for state in now.active)
+    return values | {
+        f"{reduced.state_encoding[state][0]} history": state.id for state in now.history
+    }
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -58,7 +60,7 @@ def test_the_reduced_form_and_the_interpreter_take_the_same_steps(seed):
                 )
             )
 
-        steps = Interpreter(system, {"i": True}).starts()
+        steps = Interpreter(system, {"i": True}).initial_steps()
         assert {*map(drawn, steps)} == {
             executed(*run) for run in Executor(reduced, {"i": True}).starts()
         }
@@ -70,11 +72,11 @@ def test_the_reduced_form_and_the_interpreter_take_the_same_steps(seed):
                 {"i": choose([True, False])},
             )
             plain, executor = Interpreter(system, inputs), Executor(reduced, inputs)
-            steps = plain.steps(now) + [
+            steps = plain.internal_steps(now) + [
                 step
                 for name in names
-                for event in system.outside(name)
-                for step in plain.arrivals(now, name, event)
+                for event in system.outside_events(name)
+                for step in plain.event_steps(now, name, event)
             ]
             values, queues = as_values(now, reduced), dict(zip(names, now.queues, strict=True))
             theirs = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from casewright.sources.statecharts.interpreter import Interpreter
+from casewright.sources.statecharts.semantics.interpreter import Interpreter
 
 from support import write
 from support.charts import explained, puml, run_of, system_of
@@ -98,7 +98,7 @@ def test_messages_are_routed(action, states):
 def test_machines_share_variables_and_interleave():
     system = system_of(puml("[*] --> a ;; a --> b : / x = 1", "[*] --> a ;; a --> b : / x = 2"))
     interpreter = Interpreter(system, {})
-    steps = interpreter.steps(interpreter.starts()[0].after)
+    steps = interpreter.internal_steps(interpreter.initial_steps()[0].after)
     assert {(step.machine, step.after.variables) for step in steps} == {
         ("M", (("x", 1),)),
         ("N", (("x", 2),)),
@@ -108,7 +108,7 @@ def test_machines_share_variables_and_interleave():
 def test_every_tie_is_a_step_and_a_run_says_so():
     files = puml("[*] --> a ;; a --> b : e ;; a --> c : e")
     interpreter = Interpreter(system_of(files), {})
-    assert len(interpreter.arrivals(interpreter.starts()[0].after, "M", "e")) == 2
+    assert len(interpreter.event_steps(interpreter.initial_steps()[0].after, "M", "e")) == 2
     assert "tie" in run_of(files, "e")[-1].notes[0]
 
 
@@ -116,7 +116,7 @@ def test_only_what_no_machine_sends_comes_from_outside_and_only_when_idle():
     files = puml("[*] --> a ;; a --> b : / ^m ;; a --> c : e", "[*] --> a ;; a --> b : m")
     assert explained(*files).outside == ("e",)
     interpreter = Interpreter(system_of(files), {})
-    assert interpreter.arrivals(interpreter.starts()[0].after, "M", "e") == []
+    assert interpreter.event_steps(interpreter.initial_steps()[0].after, "M", "e") == []
 
 
 @pytest.mark.parametrize(

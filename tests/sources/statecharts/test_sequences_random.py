@@ -7,7 +7,7 @@ import re
 import pytest
 
 import casewright
-from casewright.sources.statecharts.sequences.teams import machine_groups
+from casewright.sources.statecharts.semantics.components import machine_groups
 
 from support.charts import puml, random_machine, system_of
 from support.enumeration import TooMany
@@ -39,7 +39,7 @@ def is_met(obligation, subject, system, facts):
     kind, number, rest = re.search(r"([st])(\d+)(.*)", obligation.id).groups()
     if kind == "s":
         states = [
-            v for v in chart.vertices if v.kind in ("state", "final") and v in chart.drawn_from
+            v for v in chart.vertices if v.kind in ("state", "final") and v in chart.drawn_vertex
         ]
         return states[int(number) - 1] in facts
     transition = [transition for transition in chart.transitions if transition.drawn][

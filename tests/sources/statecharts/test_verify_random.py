@@ -29,7 +29,7 @@ def random_formula(source, graph, depth):
                 *[(f"{chart.name} = {state.name}", lambda s: state in s[0].active)] * 3,
                 (f"x = {number}", lambda s: dict(s[0].variables)["x"] == number),
                 ("i", lambda s: s[1]),
-                *[("e", lambda s: s[2])] * any("e" in graph.system.outside(m) for m in "MN"),
+                *[("e", lambda s: s[2])] * any("e" in graph.system.outside_events(m) for m in "MN"),
             ]
         )
         return f"({text})", {*filter(test, every)}

@@ -43,7 +43,7 @@ def read_tables(
         raise refusal("file", "JSON is read only for the sequences of diagrams", place, hint)
     data = read_bytes(path, log)
     if suffix in (".xlsx", ".xlsm") or data.startswith(b"PK\x03\x04"):
-        sheets = workbook.sheets(data, place, of_tests=of_tests)
+        sheets = workbook.read_sheets(data, place, of_tests=of_tests)
         tables = {name: _find_table(iter(sheet.rows), is_header) for name, sheet in sheets.items()}
         if any(tables.values()):
             for name in (name for name, table in tables.items() if sheets[name].rows and not table):

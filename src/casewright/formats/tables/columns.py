@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Container, Mapping, Sequence
 
 from casewright.core.syntax.tokens import normal_name
-from casewright.formats.cells import unguarded
+from casewright.formats.cells import unescape_formula
 from casewright.formats.tables.rows import Table, heading_key
 
 _UNIT = re.compile(r"(?<=\s)\([^()]*+\)$|\[(?![0-9]*+\])[^\[\]]*+\]$")
@@ -46,7 +46,7 @@ class ColumnClaims:
     """Gives each column of a table to the first role or variable that asks for its heading."""
 
     def __init__(self, table: Table) -> None:
-        self._cells, self._keys = [*map(unguarded, table.header.cells)], table.keys
+        self._cells, self._keys = [*map(unescape_formula, table.header.cells)], table.keys
         self.claimed: set[int] = set()
 
     def unclaimed(self) -> dict[int, str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from casewright.core.diagnostics import Log, Place
-from casewright.formats.cells import unguarded
+from casewright.formats.cells import unescape_formula
 from casewright.formats.tables.rows import Row
 
 SEPARATORS = ",;\t|"
@@ -30,7 +30,7 @@ def rows(text: str, separator: str, place: Place, log: Log) -> Iterator[Row]:
             log.error("row", f"the row cannot be split into cells: {error}", here, hint)
             start += 1
             continue
-        cells = [unguarded(cell) if "'" in cell else cell for cell in cells]
+        cells = [unescape_formula(cell) if "'" in cell else cell for cell in cells]
         start, width = start + reader.line_num, len(cells)
         while cells and not cells[-1]:
             cells.pop()

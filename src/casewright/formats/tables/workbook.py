@@ -19,7 +19,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, EOFError, RuntimeError)
 _DAMAGE_IN_XML = (ValueError, LookupError, OverflowError)
 
 
-def sheets(data: bytes, place: Place, *, of_tests: bool) -> dict[str, Worksheet]:
+def read_sheets(data: bytes, place: Place, *, of_tests: bool) -> dict[str, Worksheet]:
     """The sheets by name. With `of_tests`, our own sheets of reports are passed over."""
     try:
         return _read_sheets(Archive(data, place), place, of_tests=of_tests)

@@ -25,7 +25,7 @@ VertexKind = Literal[
 ]
 MessageSort = Literal["synchronous", "asynchronous", "reply"]
 HISTORIES = ("shallow history", "deep history")
-MARKS: dict[VertexKind, str] = {
+DEFAULT_NAMES: dict[VertexKind, str] = {
     "initial": "[*]",
     "final": "[*]",
     "shallow history": "[H]",
@@ -160,7 +160,7 @@ class Message:
 
 
 @dataclass(frozen=True, slots=True)
-class Reference:
+class InteractionUse:
     """A `ref` frame, which stands for the sequence diagram of that name."""
 
     name: str
@@ -172,7 +172,7 @@ class Operand:
     """One compartment of a combined fragment, or the body of a whole sequence diagram."""
 
     guard: str = ""
-    steps: list[Message | Reference | Fragment] = field(default_factory=list)
+    steps: list[Message | InteractionUse | Fragment] = field(default_factory=list)
 
 
 @dataclass(eq=False, slots=True)
@@ -196,7 +196,7 @@ class Interaction:
     aliases: dict[str, str] = field(default_factory=dict)
     """For a lifeline, the name by which its file refers to it."""
 
-    def steps(self) -> Iterator[Message | Reference | Fragment]:
+    def steps(self) -> Iterator[Message | InteractionUse | Fragment]:
         """Every message, `ref` and fragment, at any depth, from top to bottom."""
         pending = self.body.steps[::-1]
         while pending:

@@ -54,7 +54,7 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True)
-class MessageFate:
+class MessageVerdict:
     """Whether the machines never, sometimes or always send a message of a sequence diagram."""
 
     diagram: str

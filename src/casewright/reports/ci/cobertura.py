@@ -15,7 +15,7 @@ from casewright.model.result import Result
 from casewright.model.suites import Score
 from casewright.reports.characters import printable
 from casewright.reports.ci.line_coverage import counted_conditions, decisions_by_line, hits
-from casewright.runtime.repository import repository_of
+from casewright.runtime.repository import repository_root
 
 
 def render(result: Result, options: ReportOptions) -> bytes:
@@ -52,7 +52,7 @@ def _folders(root: Path, output: Path | None) -> tuple[Path, Path]:
     one, a report that is saved above `root` shows where the top is.
     """
     saved_in = output.parent.resolve() if output else root
-    if not (top := repository_of(root)):
+    if not (top := repository_root(root)):
         return saved_in if saved_in in root.parents else root, root
     return top, Path(os.path.commonpath([root, saved_in])) if saved_in.is_relative_to(top) else root
 

@@ -10,9 +10,9 @@ from urllib.parse import quote
 
 from casewright.core.diagnostics import Diagnostic, Place
 from casewright.core.version import VERSION
+from casewright.model.findings import FINDINGS, Finding
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.results import FINDINGS, Finding
 from casewright.model.statecharts.verdicts import Trace
 from casewright.reports.json.designs import Object
 from casewright.reports.json.results import dumps

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.statecharts.diagrams import (
-    MARKS,
+    DEFAULT_NAMES,
     Fragment,
     Interaction,
     Label,
@@ -89,7 +89,7 @@ class _Writer:
         for vertex in machine.vertices:
             alike = (
                 sum(other.kind == vertex.kind for other in self._children[vertex.region])
-                if vertex.kind in MARKS
+                if vertex.kind in DEFAULT_NAMES
                 else 0
             )
             is_bare = (
@@ -132,7 +132,7 @@ class _Writer:
         id = self._ids[vertex]
         title = (
             ""
-            if vertex.name in (id, MARKS.get(vertex.kind))
+            if vertex.name in (id, DEFAULT_NAMES.get(vertex.kind))
             else '"' + escaped(vertex.name, '"') + '" as '
         )
         stereotype = (
@@ -166,7 +166,8 @@ def _unused(vertex: Vertex, taken: set[str]) -> str:
         vertex.id if re.fullmatch(r"[^\W_]\w*", vertex.id) and len(vertex.id) < 20 else vertex.name
     )
     base = (
-        "_".join(re.findall(r"\w+", vertex.kind if vertex.name in MARKS.values() else own)) or "s"
+        "_".join(re.findall(r"\w+", vertex.kind if vertex.name in DEFAULT_NAMES.values() else own))
+        or "s"
     )
     options = itertools.chain([base], (f"{base}_{n}" for n in itertools.count(2)))
     taken.add(

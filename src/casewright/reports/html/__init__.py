@@ -12,12 +12,12 @@ from markupsafe import Markup, escape
 from casewright.core.diagnostics import Place
 from casewright.core.values import counted, show_value
 from casewright.core.version import VERSION
-from casewright.formats.cells import quoted
+from casewright.formats.cells import quote_if_needed
 from casewright.model.coverage import MEASURES
+from casewright.model.findings import FINDINGS
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.result_parts import PredicatesPart
-from casewright.model.results import FINDINGS
 from casewright.model.suites import Status, Suite, detection
 from casewright.reports import sequences, words
 from casewright.reports.characters import printable
@@ -51,7 +51,7 @@ def render(result: Result, options: ReportOptions) -> bytes:
     environment.filters |= {
         "prose": _prose,
         "anchor": _anchor,
-        "value": lambda value: show_value(quoted(value)),
+        "value": lambda value: show_value(quote_if_needed(value)),
         "counted": counted,
         "drawing": drawing,
         "detection": detection,

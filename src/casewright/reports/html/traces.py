@@ -6,8 +6,8 @@ from markupsafe import Markup
 
 from casewright.core.diagnostics import InputError
 from casewright.model.result import Result
-from casewright.model.statecharts.designs import Moment
 from casewright.model.statecharts.diagrams import Transition, Vertex
+from casewright.model.statecharts.semantics import StableConfiguration
 from casewright.model.statecharts.verdicts import TraceStep
 from casewright.model.suites import Status
 from casewright.model.test_steps import SequenceStep
@@ -63,7 +63,7 @@ class Stage:
         for part, (machine, mark) in self._marks.items():
             self.statuses[machine] |= {mark: statuses[part]} if part in statuses else {}
 
-    def lit(self, step: TraceStep | SequenceStep | Moment) -> dict[str, list[str]]:
+    def lit(self, step: TraceStep | SequenceStep | StableConfiguration) -> dict[str, list[str]]:
         """By machine: the classes of its active states, and in a test of the arrows just taken."""
         parts: list[Vertex | Transition]
         if isinstance(step, SequenceStep):

@@ -3,7 +3,6 @@
 from dataclasses import asdict, fields
 from typing import Any
 
-from casewright.model.statecharts.designs import Design, Moment, kind_of
 from casewright.model.statecharts.diagrams import (
     Fragment,
     Interaction,
@@ -12,6 +11,7 @@ from casewright.model.statecharts.diagrams import (
     Operand,
     Transition,
 )
+from casewright.model.statecharts.semantics import Design, StableConfiguration, kind_of
 from casewright.model.statecharts.verdicts import DiagramVerdict, Trace, TraceStep, Verdict
 from casewright.model.test_steps import Observation, SequenceStep
 
@@ -68,7 +68,7 @@ def trace_of(trace: Trace) -> Object:
     return {"trace": [*map(_undrawn, trace.steps)], "loop": trace.loop, "last_inputs": trace.inputs}
 
 
-def _undrawn(step: TraceStep | Moment) -> Object:
+def _undrawn(step: TraceStep | StableConfiguration) -> Object:
     return {each.name: getattr(step, each.name) for each in fields(step) if each.name != "active"}
 
 

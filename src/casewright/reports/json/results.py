@@ -26,10 +26,10 @@ from casewright.model.coverage import (
 )
 from casewright.model.decisions import Decision
 from casewright.model.explanations import Explanation, FunctionExplanation
+from casewright.model.findings import Finding
 from casewright.model.processes import Process, plain_name
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.results import Finding
 from casewright.model.suites import Case, Score, Status, Suite, detection
 from casewright.reports.json.designs import (
     Object,

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from casewright.core.values import is_number, show_value
-from casewright.formats.cells import guarded
+from casewright.formats.cells import escape_formula
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.reports.sheets import grids
@@ -40,4 +40,4 @@ def encoded(rows: Iterable[Iterable[str]]) -> bytes:
 def cell_text(value: grids.Cell) -> str:
     if value is None:
         return ""
-    return show_value(value) if is_number(value) else guarded(show_value(value))
+    return show_value(value) if is_number(value) else escape_formula(show_value(value))

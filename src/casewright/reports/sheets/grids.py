@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from casewright.core.values import Value
-from casewright.formats.cells import quoted
+from casewright.formats.cells import quote_if_needed
 from casewright.model.processes import plain_name
 from casewright.model.suites import Suite
 from casewright.reports import sequences
@@ -78,7 +78,7 @@ def cases(suites: Sequence[Suite], *, additions: bool = False) -> Grid:
     def rows() -> Iterator[list[Cell]]:
         for suite in suites:
             for case in suite.additions if additions else suite.cases:
-                inputs = {name: quoted(value) for name, value in case.inputs.items()}
+                inputs = {name: quote_if_needed(value) for name, value in case.inputs.items()}
                 values = [*map(case.expected.get, results), *map(inputs.get, names)]
                 yield [
                     suite.subject,

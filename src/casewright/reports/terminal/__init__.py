@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from casewright.core.diagnostics import Diagnostic
+from casewright.model.findings import Finding
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.results import Finding
 from casewright.reports.characters import inert, width
 from casewright.reports.sequences import distinct
 from casewright.reports.terminal.coverage import coverage_lines

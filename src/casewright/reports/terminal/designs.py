@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from casewright.core.values import counted
-from casewright.model.statecharts.designs import Design, Moment, kind_of
 from casewright.model.statecharts.diagrams import (
     Fragment,
     Interaction,
@@ -12,6 +11,7 @@ from casewright.model.statecharts.diagrams import (
     Operand,
     Vertex,
 )
+from casewright.model.statecharts.semantics import Design, StableConfiguration, kind_of
 from casewright.reports.characters import inert
 from casewright.reports.terminal.layout import Screen
 from casewright.reports.words import SHAFTS, assignments
@@ -101,7 +101,7 @@ def _interaction(interaction: Interaction, screen: Screen) -> Iterator[str]:
     yield from (*steps(interaction.body, "  "), "")
 
 
-def _moment(moment: Moment, design: Design, screen: Screen) -> Iterator[str]:
+def _moment(moment: StableConfiguration, design: Design, screen: Screen) -> Iterator[str]:
     yield screen.paint(
         inert(moment.event or ", ".join(assignments(moment.inputs)) or "start"), "strong"
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from casewright.core.values import counted, show_value
-from casewright.formats.cells import quoted
+from casewright.formats.cells import quote_if_needed
 from casewright.model.suites import Case, Mutant, Obligation, Status, Suite, detection
 from casewright.reports.characters import inert, width
 from casewright.reports.terminal.layout import Screen, padded
@@ -63,7 +63,7 @@ def _cases(
     rows = [
         [
             case.id,
-            *(show_value(quoted(case.inputs[name])) for name in names),
+            *(show_value(quote_if_needed(case.inputs[name])) for name in names),
             *(case.vector, show_value(case.expected["outcome"])),
             _some(case.covers) if case.counts else "(expects the wrong outcome)",
         ]

@@ -13,7 +13,7 @@ from typing import TypeVar
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, UsageError, suggestion
 from casewright.core.operators import Unevaluable
 from casewright.model.result import Result
-from casewright.runtime.arguments import encoding_named, several
+from casewright.runtime.arguments import as_text_list, encoding_named
 from casewright.sources.base.request import Request
 
 S = TypeVar("S")
@@ -31,13 +31,13 @@ class Invocation:
         self.log, self.executor = Log(), options.get("executor")
         self.encoding = encoding_named(options.get("encoding"))
         self.progress = options.get("progress") or (lambda done, total: None)
-        self.only = several(options.get("only", ()))
-        self.assume = several(options.get("assume", ()))
+        self.only = as_text_list(options.get("only", ()))
+        self.assume = as_text_list(options.get("assume", ()))
         self.noun = request.source.traits.noun
         variables = options.get("variables", ())
         if isinstance(variables, Mapping):
             variables = [f"{name}: {declared}" for name, declared in variables.items()]
-        self.declared = several(variables)
+        self.declared = as_text_list(variables)
 
     def select(self, subjects: Sequence[str], groups: Mapping[str, Sequence[str]]) -> set[str]:
         """The subjects that `only` names: exactly, with `*` and `?`, or by their group."""
@@ -111,7 +111,7 @@ def _start_pool(size: int, stack: contextlib.ExitStack) -> Executor | None:
     return stack.enter_context(process_pool(size))
 
 
-def first_numbers(ids: Iterable[str]) -> defaultdict[str, int]:
+def next_case_numbers(ids: Iterable[str]) -> defaultdict[str, int]:
     """By subject, the number for a new case that follows those of `ids`."""
     numbers = defaultdict[str, int](lambda: 1)
     for match in filter(None, map(re.compile(r"(?s)(.*)-([0-9]{1,9})").fullmatch, ids)):

@@ -7,7 +7,7 @@ from casewright.coverage.outline import ParsedScope
 from casewright.coverage.scoring.decisions import DecisionScorer, decision_scorers
 from casewright.coverage.scoring.paths import score_function
 from casewright.model.explanations import FunctionExplanation, Reach
-from casewright.model.results import Finding
+from casewright.model.findings import Finding
 from casewright.model.suites import Status
 from casewright.sources.python.outline import Function, blocks_of, is_silent
 from casewright.sources.python.parsed_file import PythonFile

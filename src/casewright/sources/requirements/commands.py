@@ -21,19 +21,19 @@ from casewright.logic.structure import Structure
 from casewright.logic.suites import assess_suite, generate_suite
 from casewright.model.decisions import Decision, group_key
 from casewright.model.existing_tests import Task
+from casewright.model.findings import Finding
 from casewright.model.kept_tables import Kept
 from casewright.model.result import Result
 from casewright.model.result_parts import PredicatesPart
-from casewright.model.results import Finding
 from casewright.model.suites import Suite
-from casewright.runtime.arguments import one_of, several
+from casewright.runtime.arguments import as_text_list, one_of
 from casewright.sources.base.decision_invocation import DecisionInvocation
-from casewright.sources.base.invocation import first_numbers
+from casewright.sources.base.invocation import next_case_numbers
 from casewright.sources.base.request import Request
 from casewright.sources.registry import all_sources
-from casewright.sources.requirements.headings import Headings
+from casewright.sources.requirements.column_roles import ColumnRoles
+from casewright.sources.requirements.existing_tests.reader import AtomsOf, ExistingTestReader
 from casewright.sources.requirements.reading import read_requirements
-from casewright.sources.requirements.trials import Telling, Trials
 
 
 class RequirementsInvocation(DecisionInvocation):
@@ -45,10 +45,10 @@ class RequirementsInvocation(DecisionInvocation):
         lenders = {source.syntax: source for source in all_sources() if source.syntax}
         self.syntax = one_of(options.get("syntax", "standard"), [*SYNTAXES, *lenders], "syntax")
         self._columns = options.get("columns") or {}
-        self.headings = Headings(self._columns)
+        self.headings = ColumnRoles(self._columns)
         self.tests: Mapping[Path, Sequence[Table]] | None = {}
         """The tables in each file of tests, or None if one cannot be read."""
-        predicates = several(options.get("predicates", ()))
+        predicates = as_text_list(options.get("predicates", ()))
         if lender := lenders.get(self.syntax):
             if request.files or request.tests:
                 raise UsageError(f"--syntax {self.syntax} is for -e alone, and not for tables")
@@ -130,10 +130,10 @@ def _scored_atoms(run: RequirementsInvocation, decision: Decision) -> list[Expr]
 
 
 def _existing_tests(
-    run: RequirementsInvocation, files: Mapping[Path, Sequence[Table]], atoms_of: Telling | None
-) -> Trials:
+    run: RequirementsInvocation, files: Mapping[Path, Sequence[Table]], atoms_of: AtomsOf | None
+) -> ExistingTestReader:
     chosen = {decision.subject for decision in run.chosen}
-    tests = Trials(run.decisions, chosen, run.headings, atoms_of, run.log)
+    tests = ExistingTestReader(run.decisions, chosen, run.headings, atoms_of, run.log)
     for path, tables in files.items() if chosen else ():
         for table in tables:
             with run.log.catching():
@@ -151,7 +151,7 @@ def _constant_findings(run: RequirementsInvocation, suites: Sequence[Suite]) -> 
     ]
 
 
-def _suites(run: RequirementsInvocation, tests: Trials) -> tuple[Suite, ...]:
+def _suites(run: RequirementsInvocation, tests: ExistingTestReader) -> tuple[Suite, ...]:
     request, texts = run.request, {decision.subject: decision.text for decision in run.decisions}
     entries = justifications.applying(
         justifications.read_justifications(request.justifications, run.encoding, run.log),
@@ -160,7 +160,7 @@ def _suites(run: RequirementsInvocation, tests: Trials) -> tuple[Suite, ...]:
         run.log,
         partial(_comparable_form, run.syntax),
     )
-    numbers, tasks = first_numbers(tests.ids), []
+    numbers, tasks = next_case_numbers(tests.ids), []
     for decision in run.chosen:
         subject = decision.subject
         rows, reasons = tuple(tests.of[subject].values()), justifications.reasons(entries, subject)
@@ -177,12 +177,14 @@ def _comparable_form(syntax: str, predicate: str) -> object:
     return parse(Source(predicate), syntax, flags=None) if syntax in SYNTAXES else predicate.split()
 
 
-def _redundant_tests(tests: Trials, suites: Sequence[Suite]) -> tuple[tuple[str, Place], ...]:
+def _redundant_tests(
+    tests: ExistingTestReader, suites: Sequence[Suite]
+) -> tuple[tuple[str, Place], ...]:
     """The rows that meet no obligation, are half of no suggested pair and alone detect nothing."""
     needed = {subject: set(rows) for subject, rows in tests.of.items()}
     for suite in suites:
         needed[suite.subject] &= suite.needed()
     places = {tests.of[subject][id].place for subject, ids in needed.items() for id in ids}
-    places |= tests.spoken_for
-    spare = [(id, place) for place, id in tests.valid.items() if place not in places]
+    places |= tests.serving_unchosen
+    spare = [(id, place) for place, id in tests.valid_ids.items() if place not in places]
     return tuple(sorted(spare, key=lambda row: (row[1].file, row[1].sheet or "", row[1].line)))

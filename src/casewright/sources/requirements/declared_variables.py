@@ -14,7 +14,7 @@ from casewright.core.values import Numeric, show_value
 from casewright.formats.cells import DASHES
 from casewright.formats.tables import Table
 from casewright.formats.tables.columns import unit_in, without_unit
-from casewright.sources.requirements.headings import Headings
+from casewright.sources.requirements.column_roles import ColumnRoles
 
 _CONSTRAINING = re.compile(
     r"\b(type|min|max|limits?|bounds?|lower|upper|low|high|^value$|constant|resolution"
@@ -49,7 +49,7 @@ class DeclaredVariables:
         self.from_table = False
         self._log = log
 
-    def read_table(self, table: Table, headings: Headings) -> None:
+    def read_table(self, table: Table, headings: ColumnRoles) -> None:
         self.from_table, usable, self.usable = True, self.usable, False
         roles = ("name", "type", "min", "max", "step", "range", "values", "unit", "direction")
         columns = {role: i for role in roles if (i := headings.column(table, role)) is not None}
@@ -141,7 +141,7 @@ def _direction_column(table: Table, taken: Mapping[str, int]) -> int | None:
     return None
 
 
-def lists_variables(table: Table, headings: Headings) -> bool:
+def lists_variables(table: Table, headings: ColumnRoles) -> bool:
     """Whether a table that may be of either kind is of variables, and not of requirements."""
     keys = set(table.keys)
     if not (headings.are_of_requirements(keys) and headings.are_of_variables(keys)):

@@ -7,10 +7,10 @@ from pathlib import Path
 from casewright.core.diagnostics import Log, Place, Source
 from casewright.formats.tables import Table, read_tables
 from casewright.model.decisions import Decision, group_key
+from casewright.sources.requirements.column_roles import ColumnRoles
 from casewright.sources.requirements.decisions import DecisionBuilder, Predicate
 from casewright.sources.requirements.declared_variables import DeclaredVariables, lists_variables
 from casewright.sources.requirements.default_rule import with_defaults
-from casewright.sources.requirements.headings import Headings
 from casewright.sources.requirements.requirement_rows import RequirementReader
 
 _HEADERS = (
@@ -36,7 +36,7 @@ def read_requirements(
     assume: Sequence[str],
     tests: Sequence[Path],
     syntax: str,
-    headings: Headings,
+    headings: ColumnRoles,
     encoding: str | None,
     log: Log,
 ) -> LoadedRequirements:

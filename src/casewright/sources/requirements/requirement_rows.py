@@ -10,10 +10,10 @@ from casewright.formats.cells import DASHES
 from casewright.formats.tables import Row, Table
 from casewright.formats.tables.rows import column_letters
 from casewright.model.decisions import group_key
+from casewright.sources.requirements.column_roles import ColumnRoles
 from casewright.sources.requirements.decisions import Predicate, Requirement
 from casewright.sources.requirements.declared_variables import DeclaredVariables
 from casewright.sources.requirements.default_rule import is_default
-from casewright.sources.requirements.headings import Headings
 
 _NOTHING = {"", *DASHES, "n/a", "none"}
 """How people say that a row has no assumption."""
@@ -46,7 +46,7 @@ class RequirementReader:
                 source = Source(text, Place("-e", number))
                 self._add(Requirement(f"P{number}", self._predicate(source)))
 
-    def read_table(self, table: Table, headings: Headings) -> None:
+    def read_table(self, table: Table, headings: ColumnRoles) -> None:
         roles = ("id", "predicate", "action", "assume", "group")
         columns = {role: headings.column(table, role) for role in roles}
         content = [columns[role] for role in ("predicate", "action", "assume")]

@@ -17,15 +17,15 @@ from casewright.model.result_parts import SpecificationPart
 from casewright.model.suites import Suite
 from casewright.runtime.files import decode, read_bytes
 from casewright.sources.base.decision_invocation import DecisionInvocation
-from casewright.sources.base.invocation import first_numbers
+from casewright.sources.base.invocation import next_case_numbers
 from casewright.sources.base.request import Request
-from casewright.sources.sofl.checks import check_process
-from casewright.sources.sofl.reading import read_predicates, read_processes
-from casewright.sources.sofl.rows import Row
-from casewright.sources.sofl.running import run_suite, without_credit
-from casewright.sources.sofl.suites import Job, Wishes, build_suite
-from casewright.sources.sofl.syntax.tree import Document
-from casewright.sources.sofl.tables import read_rows
+from casewright.sources.sofl.analysis.checks import check_process
+from casewright.sources.sofl.execution.verdicts import discount_unjudged_cases, run_suite
+from casewright.sources.sofl.generation.existing_tests import ProcessTest
+from casewright.sources.sofl.generation.suites import ProcessJob, SoflSuiteOptions, build_suite
+from casewright.sources.sofl.generation.table_reader import read_process_tests
+from casewright.sources.sofl.reader import read_predicates, read_processes
+from casewright.sources.sofl.syntax.tree import SoflDocument
 
 __all__ = ["assess", "check", "diagnose", "explain", "generate", "read_predicates"]
 
@@ -41,7 +41,7 @@ class SoflInvocation(DecisionInvocation):
         for path in dict.fromkeys(map(Path, request.files)):
             with log.catching():
                 text = decode(read_bytes(path, log), place := Place(str(path)), self.encoding, log)
-                documents.append(Document(text, place, log))
+                documents.append(SoflDocument(text, place, log))
                 self.texts[str(path)] = documents[-1].text
         self.processes = read_processes(documents, self.declared, self.assume, log)
         has_modules = any("module" in text.lower() for text in self.texts.values())
@@ -90,31 +90,31 @@ def assess(request: Request) -> Result:
 
 def _with_suites(run: SoflInvocation, *, scored: bool) -> Result:
     request, log, subjects = run.request, run.log, {process.subject for process in run.readable}
-    rows: dict[str, list[Row]] | None = None
+    rows: dict[str, list[ProcessTest]] | None = None
     with log.catching():
         tests = request.tests if subjects else ()
-        rows, tables = read_rows(tests, run.processes, subjects, run.encoding, log)
+        rows, tables = read_process_tests(tests, run.processes, subjects, run.encoding, log)
     entries = justifications.read_justifications(request.justifications, run.encoding, log)
     entries = justifications.applying(
         entries, run.criterion, partial(_text_to_quote, run.processes), log
     )
     if rows is None:
         return Result()
-    numbers, jobs = first_numbers(row.id for row in chain.from_iterable(rows.values())), []
+    numbers, jobs = next_case_numbers(row.id for row in chain.from_iterable(rows.values())), []
     for process in run.readable:
         subject = process.subject
         task = Task(
             process.decision, (), justifications.reasons(entries, subject), numbers[subject]
         )
-        jobs.append((process.decision, Job(process, tuple(rows[subject]), task)))
-    options = Wishes(
+        jobs.append((process.decision, ProcessJob(process, tuple(rows[subject]), task)))
+    options = SoflSuiteOptions(
         criterion=run.criterion,
         seconds=run.seconds,
         scored=scored,
         invalid=request.invalid,
         faults=request.faults,
     )
-    outcomes = run.results(partial(build_suite, wishes=options), jobs)
+    outcomes = run.results(partial(build_suite, options=options), jobs)
     for diagnostic in chain.from_iterable(outcome.diagnostics for outcome in outcomes):
         log.add(diagnostic)
     suites = tuple(outcome.suite for outcome in outcomes)
@@ -138,7 +138,7 @@ def _text_to_quote(processes: Sequence[Process], entry: justifications.Justifica
     return None
 
 
-def _redundant_tests(suite: Suite, rows: Sequence[Row]) -> list[tuple[str, Place]]:
+def _redundant_tests(suite: Suite, rows: Sequence[ProcessTest]) -> list[tuple[str, Place]]:
     spare = {case.id for case in suite.cases if case.counts and case.scenario} - suite.needed()
     return [(row.id, row.place) for row in rows if row.id in spare]
 
@@ -155,6 +155,8 @@ def _run_on_code(result: Result, run: SoflInvocation, target: str) -> Result:
     ran = {suite.subject: suite for suite, _ in outcomes}
     return replace(
         result,
-        suites=tuple(without_credit(ran.get(suite.subject, suite)) for suite in result.suites),
+        suites=tuple(
+            discount_unjudged_cases(ran.get(suite.subject, suite)) for suite in result.suites
+        ),
         findings=(*result.findings, *(finding for _, findings in outcomes for finding in findings)),
     )

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from casewright.core.diagnostics import InputError, Log, Place, Source, refusal, suggestion
 from casewright.core.syntax.literals import read_literal
 from casewright.model.processes import plain_name
-from casewright.sources.sofl.reading import read_processes
-from casewright.sources.sofl.results import Results
-from casewright.sources.sofl.running import complaint, own_names
-from casewright.sources.sofl.running.calling import call
-from casewright.sources.sofl.syntax.tree import Document
+from casewright.sources.sofl.analysis.result_solver import ResultSolver
+from casewright.sources.sofl.execution.calling_convention import call_function
+from casewright.sources.sofl.execution.verdicts import judge_outcome, with_initial_names
+from casewright.sources.sofl.reader import read_processes
+from casewright.sources.sofl.syntax.tree import SoflDocument
 
 
 class Oracle:
@@ -23,11 +23,13 @@ class Oracle:
     ) -> None:
         """`specifications` are texts. `variables` has types for names that they do not declare."""
         self._log, self._seconds = Log(), time_limit
-        documents = [Document(text, Place("specification"), self._log) for text in specifications]
+        documents = [
+            SoflDocument(text, Place("specification"), self._log) for text in specifications
+        ]
         declarations = [f"{name}: {declared}" for name, declared in (variables or {}).items()]
         processes = read_processes(documents, declarations, (), self._log)
         self._results = {
-            process.subject: Results(process) for process in processes if process.readable
+            process.subject: ResultSolver(process) for process in processes if process.readable
         }
 
     def check(self, module: object, process: str, inputs: Mapping[str, str]) -> None:
@@ -49,11 +51,11 @@ class Oracle:
             name: read_literal(Source(inputs[name], Place(name)), declared)
             for name, declared in types.items()
         }
-        initial = own_names(results.process, values)
+        initial = with_initial_names(results.process, values)
         if why := results.process.decision.objection(initial) or (
-            "" if results.applying(initial) else "no scenario applies"
+            "" if results.applicable_scenarios(initial) else "no scenario applies"
         ):
             raise refusal("outside", f"this is no case of {process}: {why}")
-        outcome = call(results.process, values, module)
-        if wrong := complaint(results, values, outcome, self._seconds):
+        outcome = call_function(results.process, values, module)
+        if wrong := judge_outcome(results, values, outcome, self._seconds):
             raise AssertionError(f"{process}: {wrong}")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from casewright.runtime.deadline import Deadline
-from casewright.runtime.subprocesses import FINISHED, run_apart
+from casewright.runtime.subprocesses import FINISHED, run_in_subprocess
 from casewright.sources.python.synthesis.jobs import IMPORT_SECONDS, REFUSED, Replay, Search
 
 Answers = tuple[list[Any], str | None]
@@ -32,7 +32,7 @@ def work(job: Search | Replay, seconds: float, setting: Mapping[str, str]) -> An
     environment |= {"OPENBLAS_NUM_THREADS": "1", **setting}
     wait = partial(_wait, seconds=seconds)
     module = f"{__package__}.worker.serving"
-    return run_apart(module, job, wait, environment=environment, in_scratch=True)
+    return run_in_subprocess(module, job, wait, environment=environment, in_scratch=True)
 
 
 def _wait(process: "subprocess.Popen[Any]", answer: Path, seconds: float) -> str | None:

@@ -12,10 +12,10 @@ from casewright.formats.cells import DASHES, is_truth, is_unnamed, parse_truth, 
 from casewright.formats.tables import Row, Table
 from casewright.formats.tables.columns import variable_columns
 from casewright.model.decisions import Decision
+from casewright.sources.requirements.column_roles import ColumnRoles
 from casewright.sources.requirements.existing_tests.actions import Actions
 from casewright.sources.requirements.existing_tests.column_evaluation import ValueColumn, rows_of
 from casewright.sources.requirements.existing_tests.inference import RESERVED
-from casewright.sources.requirements.headings import Headings
 
 _SAMPLE_ROWS = 200
 _ACTION = re.compile(r"^(exp\b|expect|(re)?actions?$|response$)")
@@ -29,7 +29,7 @@ class TestTable:
         names: Collection[str],
         subjects: Set[str],
         actions: Actions,
-        headings: Headings,
+        headings: ColumnRoles,
         prefix: str,
     ) -> None:
         """`prefix` goes before the id of a row that has none of its own."""

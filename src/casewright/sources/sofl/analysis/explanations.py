@@ -21,10 +21,10 @@ from casewright.core.expressions import (
 )
 from casewright.core.values import Inputs, Value, listed, show_value
 from casewright.model.decisions import Assumption
+from casewright.model.findings import Finding
 from casewright.model.processes import Process, Scenario
-from casewright.model.results import Finding
 from casewright.solve.smt import Impossible, Unsettled
-from casewright.sources.sofl.results import ResultRelation, Solution
+from casewright.sources.sofl.analysis.result_solver import ResultRelation, Solution
 from casewright.sources.sofl.semantics.finite_domains import without_cast
 
 _CAUSES = {

@@ -27,7 +27,7 @@ from casewright.model.processes import Process, Scenario
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Found, Impossible
 from casewright.sources.sofl.analysis.input_solver import InputSolver
-from casewright.sources.sofl.results import AllowedResult, Results
+from casewright.sources.sofl.analysis.result_solver import AllowedResult, ResultSolver
 
 SCENARIO = "the scenario"
 _APPLIES, _HAS_RESULT = "some scenario applies", "it has a result that keeps the invariants"
@@ -43,7 +43,7 @@ class CaseSpace:
     """Works out which scenarios can have cases, and the `decision` whose solutions are cases."""
 
     def __init__(self, process: Process, deadline: Deadline) -> None:
-        self.process, self.results = process, Results(process)
+        self.process, self.results = process, ResultSolver(process)
         self.dead: dict[int, str] = {}
         """The reason why each dead scenario never applies, by its number."""
         self.without_result: set[int] = set()

@@ -40,7 +40,7 @@ from casewright.sources.sofl.semantics.scenarios import DraftScenario
 from casewright.sources.sofl.semantics.scopes import BrokenDeclaration, ModuleScope
 from casewright.sources.sofl.semantics.type_invariants import type_invariant
 from casewright.sources.sofl.semantics.type_lattice import ANY, INT, REAL, Typed, is_integral
-from casewright.sources.sofl.syntax.tree import Document, Routine, SoflNode
+from casewright.sources.sofl.syntax.tree import Routine, SoflDocument, SoflNode
 
 _KEEPING_INTEGERS = ("+", "-", "*", "negate", "abs")
 
@@ -50,7 +50,7 @@ class ExtraDeclarations:
     """The types and assumptions that `--var` and `--assume` add to every process."""
 
     types: Mapping[str, Type]
-    assumptions: Sequence[tuple[Document, SoflNode]]
+    assumptions: Sequence[tuple[SoflDocument, SoflNode]]
     applied: set[int] = field(default_factory=set)
     """The positions of the assumptions that fitted some process."""
 

@@ -9,10 +9,16 @@ from casewright.sources.sofl.syntax.expressions import SoflParser
 from casewright.sources.sofl.syntax.keywords import BETWEEN_ITEMS, SECTIONS, accept_keyword, keyword
 from casewright.sources.sofl.syntax.routines import parse_function, parse_process
 from casewright.sources.sofl.syntax.scanner import SoflScanner
-from casewright.sources.sofl.syntax.tree import Declaration, Document, Routine, SoflModule, SoflNode
+from casewright.sources.sofl.syntax.tree import (
+    Declaration,
+    Routine,
+    SoflDocument,
+    SoflModule,
+    SoflNode,
+)
 
 
-def parse_modules(document: Document) -> list[SoflModule]:
+def parse_modules(document: SoflDocument) -> list[SoflModule]:
     scanner, modules = SoflScanner(document), list[SoflModule]()
     while scanner.peek().kind != "end":
         with _recovering(scanner, lambda: keyword(scanner) == "module"):
@@ -29,7 +35,7 @@ def parse_modules(document: Document) -> list[SoflModule]:
     return modules
 
 
-def parse_predicate(document: Document) -> SoflNode:
+def parse_predicate(document: SoflDocument) -> SoflNode:
     """The syntax tree of a predicate that is the whole text."""
     node = SoflParser(scanner := SoflScanner(document)).expression()
     if scanner.peek().kind != "end":

@@ -10,7 +10,7 @@ from typing import Any
 from casewright.core.diagnostics import InputError, Log, Place, Source, Span
 
 
-class Document:
+class SoflDocument:
     """A text of any number of lines, and the log for what is wrong with it."""
 
     def __init__(self, text: str, place: Place, log: Log) -> None:
@@ -132,7 +132,7 @@ class Routine:
 class SoflModule:
     name: str
     span: Span
-    document: Document
+    document: SoflDocument
     parent: SoflNode | None = None
     constants: list[Declaration] = field(default_factory=list)
     types: list[Declaration] = field(default_factory=list)

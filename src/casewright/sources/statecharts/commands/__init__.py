@@ -5,23 +5,23 @@ from dataclasses import replace
 from functools import partial
 
 from casewright.core.diagnostics import Log, UsageError
+from casewright.model.findings import Finding
 from casewright.model.result import Result
 from casewright.model.result_parts import DesignPart
-from casewright.model.results import Finding
-from casewright.model.statecharts.designs import Design
 from casewright.model.statecharts.diagrams import Machine
-from casewright.runtime.arguments import several
+from casewright.model.statecharts.semantics import Design
+from casewright.runtime.arguments import as_text_list
 from casewright.solve.bdd import EXHAUSTION, why, with_deep_stack
 from casewright.sources.base.request import Request
 from casewright.sources.statecharts.commands.invocation import DiagramsInvocation
-from casewright.sources.statecharts.fixes import mend
+from casewright.sources.statecharts.interactions.verdicts import check_interaction, skip_warning
 from casewright.sources.statecharts.lint import lint
 from casewright.sources.statecharts.lint.findings import finding
-from casewright.sources.statecharts.readers.labels import split
-from casewright.sources.statecharts.scenarios.checking import judge, passed_over
-from casewright.sources.statecharts.stepping import play
-from casewright.sources.statecharts.verify.pruning import pruned, relevance
-from casewright.sources.statecharts.verify.verifier import Method, Verifier
+from casewright.sources.statecharts.lint.fixes import apply_safe_fixes
+from casewright.sources.statecharts.readers.labels import split_top_level
+from casewright.sources.statecharts.semantics.event_runner import run_events
+from casewright.sources.statecharts.verify.sliced_diagrams import relevance, slice_machines
+from casewright.sources.statecharts.verify.verifier import Verifier, VerifyOptions
 
 _DIAGNOSE_SECONDS = 1.0
 
@@ -40,7 +40,7 @@ def diagnose(request: Request) -> Result:
     """The errors in the diagrams and their properties, and the faults of the drawing."""
     run = DiagramsInvocation(request)
     if run.declarations.properties and not run.log.failed:
-        _verifier(run, Method())
+        _verifier(run, VerifyOptions())
     findings = lint(run.system, run.interactions, seconds=_DIAGNOSE_SECONDS)
     return run.finish(Result(findings=tuple(findings)))
 
@@ -65,14 +65,14 @@ def check(request: Request) -> Result:
     )
 
 
-def _method(request: Request) -> Method:
+def _method(request: Request) -> VerifyOptions:
     nusmv = None if request.nusmv is None else str(request.nusmv)
-    return Method(
+    return VerifyOptions(
         fairness=request.fairness, slice=request.slice, abstract=request.abstract, nusmv=nusmv
     )
 
 
-def _verifier(run: DiagramsInvocation, method: Method) -> Verifier:
+def _verifier(run: DiagramsInvocation, method: VerifyOptions) -> Verifier:
     return Verifier(run.system, run.declarations, method, run.log)
 
 
@@ -84,17 +84,19 @@ def _model_check(
     known = {(finding.code, finding.place) for finding in linted}
     faults = verifier.faults() if run.charts else ()
     findings = [*linted, *(f for f in faults if f.trace or (f.code, f.place) not in known)]
-    fates = tuple(fate for diagram in design.interactions for fate in verifier.fates(diagram))
+    fates = tuple(
+        fate for diagram in design.interactions for fate in verifier.message_verdicts(diagram)
+    )
     for fate in fates:
         if fate.fate == "never sent" and ("unreceived", fate.place) not in known:
             message, fix = f"no run of the machines sends `{fate.message}`", "send it, or delete it"
             findings.append(finding("impossible", fate.diagram, message, fate.place, fix))
     scenarios = []
     for diagram in run.scenarios:
-        if judged := judge(diagram, run.interactions, run.system, verifier.clock):
+        if judged := check_interaction(diagram, run.interactions, run.system, verifier.clock):
             scenarios.append(judged)
         else:
-            run.log.add(passed_over(diagram, run.system))
+            run.log.add(skip_warning(diagram, run.system))
     findings += [fault for _, fault in scenarios if fault]
     smv = _smv_text(verifier, run.log) if run.request.smv else None
     of_diagrams = tuple(verdict for verdict, _ in scenarios)
@@ -114,14 +116,19 @@ def explain(request: Request) -> Result:
     run, moments = DiagramsInvocation(request), []
     if request.events is not None:
         with run.log.catching():
-            events = [event for text in several(request.events) for event in split(text, ",")]
-            for moment in play(run.system, events):
+            events = [
+                event
+                for text in as_text_list(request.events)
+                for event in split_top_level(text, ",")
+            ]
+            for moment in run_events(run.system, events):
                 moments.append(moment)  # Those before a bad event are kept.
     design = replace(run.design(), run=tuple(moments))
     if run.declarations.properties and request.events is None and not run.log.failed:
-        verifier = _verifier(run, Method())
+        verifier = _verifier(run, VerifyOptions())
         relevant = (
-            relevance(p.source.text, verifier.focus(p), run.system) for p in verifier.properties
+            relevance(p.source.text, verifier.slice_levels(p), run.system)
+            for p in verifier.properties
         )
         design = replace(design, relevance=tuple(relevant))
     return run.finish(Result(part=DesignPart(design)))
@@ -131,7 +138,7 @@ def export(request: Request) -> Result:
     run, smv = DiagramsInvocation(request), None
     design = run.design()
     to_fix = (chart for chart in run.charts if request.fix and chart.drawing in design.machines)
-    fixes = tuple(f"{chart.name}: {fix}" for chart in to_fix for fix in mend(chart))
+    fixes = tuple(f"{chart.name}: {fix}" for chart in to_fix for fix in apply_safe_fixes(chart))
     for machine in design.machines:
         if not request.smv and machine.ordered and _has_shared_triggers(machine):
             message = (
@@ -142,8 +149,8 @@ def export(request: Request) -> Result:
         if request.smv or not run.declarations.properties:
             raise UsageError("--slice and --abstract need properties, and write .puml or .svg")
         verifier = _verifier(run, _method(request))
-        focus = verifier.focus(*verifier.properties)
-        machines = pruned(run.system, focus, request.slice or 4, abstract=request.abstract)
+        focus = verifier.slice_levels(*verifier.properties)
+        machines = slice_machines(run.system, focus, request.slice or 4, abstract=request.abstract)
         caveat = "Unrefined reduction: its verdicts may not be those of the whole model."
         design = replace(design, machines=tuple(machines), interactions=(), caveat=caveat)
     if request.smv and not run.log.failed:

@@ -7,15 +7,15 @@ from pathlib import Path
 from casewright.core.expressions import TRUE, disjunction
 from casewright.core.printing import show
 from casewright.model.result import Result
-from casewright.model.statecharts.designs import Design, Reading
 from casewright.model.statecharts.diagrams import Interaction, Machine
+from casewright.model.statecharts.semantics import Design, LabelMeaning
 from casewright.sources.base.invocation import Invocation
 from casewright.sources.base.request import Request
-from casewright.sources.statecharts.charts import chart_of
-from casewright.sources.statecharts.declarations import read_declarations
+from casewright.sources.statecharts.interactions.translation import outermost
 from casewright.sources.statecharts.readers import read_diagrams
-from casewright.sources.statecharts.scenarios.reading import outermost
-from casewright.sources.statecharts.system import BEHAVIOURS, System
+from casewright.sources.statecharts.readers.ctl_file import read_declarations
+from casewright.sources.statecharts.semantics.charts import build_chart
+from casewright.sources.statecharts.semantics.system import BEHAVIOURS, System
 
 
 class DiagramsInvocation(Invocation):
@@ -36,7 +36,7 @@ class DiagramsInvocation(Invocation):
         self.charts = []
         for machine in [m for m in machines.values() if m.name not in inner] or machines.values():
             with log.catching():
-                self.charts.append(chart_of(machine, machines))
+                self.charts.append(build_chart(machine, machines))
         self.interactions = [diagram for diagram in diagrams if isinstance(diagram, Interaction)]
         self.system = System(self.charts, self.declarations, log)
         names = self.select([diagram.name for diagram in diagrams], {})
@@ -53,26 +53,28 @@ class DiagramsInvocation(Invocation):
 
     def design(self) -> Design:
         """The chosen diagrams, with how each of their labels was read."""
-        system, readings = self.system, dict[object, Reading]()
+        system, readings = self.system, dict[object, LabelMeaning]()
         for chart in self.charts:
             copies_of = defaultdict(list)
-            for transition, drawn in chart.drawn_as.items():
+            for transition, drawn in chart.drawn_transition.items():
                 copies_of[drawn].append(transition)
             for drawn, copies in copies_of.items():
                 events = dict.fromkeys(event for copy in copies for event in system.events[copy])
                 guard = disjunction(*dict.fromkeys(system.guards[copy] for copy in copies))
                 shown = None if guard == TRUE else show(guard)
-                readings[drawn] = Reading((*events,), shown, system.effect(copies[0]))
-            for state, drawn_state in chart.drawn_from.items():
+                readings[drawn] = LabelMeaning((*events,), shown, system.effect(copies[0]))
+            for state, drawn_state in chart.drawn_vertex.items():
                 for behaviour in BEHAVIOURS:
                     if (state, behaviour) in system.actions:
                         action = system.actions[state, behaviour]
-                        readings[drawn_state, behaviour] = Reading((), None, action)
-        outside = dict.fromkeys(event for name in system.charts for event in system.outside(name))
+                        readings[drawn_state, behaviour] = LabelMeaning((), None, action)
+        outside = dict.fromkeys(
+            event for name in system.charts for event in system.outside_events(name)
+        )
         return Design(
             machines=tuple(diagram for diagram in self.chosen if isinstance(diagram, Machine)),
             interactions=tuple(d for d in self.chosen if isinstance(d, Interaction)),
-            quantities=tuple(system.quantities.all.values()),
+            quantities=tuple(system.variables.all.values()),
             readings=readings,
             outside=tuple(outside),
         )

@@ -7,26 +7,33 @@ from functools import partial
 from casewright.core.diagnostics import Diagnostic, UsageError
 from casewright.logic import justifications
 from casewright.logic.criteria import CRITERIA
+from casewright.model.findings import Finding
 from casewright.model.kept_tables import Kept, TableOfTests
 from casewright.model.result import Result
 from casewright.model.result_parts import DesignPart
-from casewright.model.results import Finding
 from casewright.model.statecharts.diagrams import Interaction
 from casewright.model.suites import Suite
 from casewright.runtime.arguments import one_of
-from casewright.sources.base.invocation import first_numbers
+from casewright.sources.base.invocation import next_case_numbers
 from casewright.sources.base.request import Request
 from casewright.sources.statecharts.commands.invocation import DiagramsInvocation
-from casewright.sources.statecharts.sequences.recordings import Recording, read_recordings
-from casewright.sources.statecharts.sequences.search import Wishes
-from casewright.sources.statecharts.testing import Order, Team, deliver, teams
+from casewright.sources.statecharts.sequences.recordings import RecordedTest, read_recordings
+from casewright.sources.statecharts.sequences.search import SequenceOptions
+from casewright.sources.statecharts.suite_jobs import (
+    MachineGroup,
+    SuiteRequest,
+    groups_to_test,
+    run_job,
+)
 
 
 def make_or_score(request: Request) -> Result:
     if request.max_steps is not None and request.max_steps < 1:
         raise UsageError("--max-steps counts the start, and so is at least 1")
     criterion = one_of(request.criterion, [*request.source.own_criteria, *CRITERIA], "criterion")
-    options = Wishes(criterion, request.invalid, request.max_steps or math.inf, request.to_final)
+    options = SequenceOptions(
+        criterion, request.invalid, request.max_steps or math.inf, request.to_final
+    )
     run = DiagramsInvocation(request)
     result, part = Result(), DesignPart(run.design())
     if run.log.failed and run.charts:
@@ -43,9 +50,9 @@ def make_or_score(request: Request) -> Result:
     )
 
 
-def _read_tests(run: DiagramsInvocation) -> tuple[list[Recording], list[TableOfTests]]:
+def _read_tests(run: DiagramsInvocation) -> tuple[list[RecordedTest], list[TableOfTests]]:
     """The recorded sequences and their tables. Raises `InputError` if a file cannot be read."""
-    by_id, all_tables = dict[str, Recording](), list[TableOfTests]()
+    by_id, all_tables = dict[str, RecordedTest](), list[TableOfTests]()
     for path in run.request.tests:
         recordings, tables = read_recordings(path, run.system, run.encoding, run.log)
         all_tables += tables
@@ -56,7 +63,7 @@ def _read_tests(run: DiagramsInvocation) -> tuple[list[Recording], list[TableOfT
     return [*by_id.values()], all_tables
 
 
-def _with_suites(run: DiagramsInvocation, options: Wishes) -> Result:
+def _with_suites(run: DiagramsInvocation, options: SequenceOptions) -> Result:
     log, scored, charts = run.log, run.request.command == "assess", run.system.charts
     recordings, tables = _read_tests(run)  # Without one of the files, any result would mislead.
     entries = justifications.read_justifications(run.request.justifications, run.encoding, log)
@@ -64,21 +71,23 @@ def _with_suites(run: DiagramsInvocation, options: Wishes) -> Result:
     justifications.applying(strays, "", lambda entry: None, log)
     names = (diagram.name for diagram in run.chosen)
     chosen = {name for name in names if name in charts and charts[name].drawing.transitions}
-    order = Order(
+    order = SuiteRequest(
         system=run.system,
         interactions=run.interactions,
         chosen=chosen,
-        wishes=options,
+        options=options,
         justifications=entries,
-        first_numbers={**first_numbers(recording.id for recording in recordings)},
+        first_numbers={**next_case_numbers(recording.id for recording in recordings)},
         seconds=run.seconds,
         scored=scored,
     )
-    components = teams(run.system, recordings if charts else ())
-    subjects: list[Team | Interaction] = [c for c in components if chosen.intersection(c.machines)]
+    components = groups_to_test(run.system, recordings if charts else ())
+    subjects: list[MachineGroup | Interaction] = [
+        c for c in components if chosen.intersection(c.machines)
+    ]
     subjects += () if scored else run.scenarios
     suites, findings = list[Suite](), list[Finding]()
-    for outcome in run.outcomes(partial(deliver, order), subjects):
+    for outcome in run.outcomes(partial(run_job, order), subjects):
         for diagnostic in [outcome] if isinstance(outcome, Diagnostic) else outcome.log:
             log.add(diagnostic)
         if not isinstance(outcome, Diagnostic):
@@ -87,7 +96,7 @@ def _with_suites(run: DiagramsInvocation, options: Wishes) -> Result:
         log.error("empty", "there is no state machine with a transition to test")
     spare = {case.id for suite in suites for case in suite.cases if scored and case.counts}
     spare = spare.difference(*(suite.needed() for suite in suites))
-    origins = {("", test.id): [step.place for step in test.entries] for test in recordings}
+    origins = {("", test.id): [step.place for step in test.steps] for test in recordings}
     return Result(
         suites=tuple(suites),
         findings=tuple(findings),

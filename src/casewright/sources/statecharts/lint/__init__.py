@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from casewright.model.results import Finding
-from casewright.model.statecharts.designs import Send
+from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Fragment, Interaction, Remark
+from casewright.model.statecharts.semantics import Send
 from casewright.sources.statecharts.lint import arithmetic, guards, spelling, structure
 from casewright.sources.statecharts.lint.findings import finding
-from casewright.sources.statecharts.notations import NOTATIONS
-from casewright.sources.statecharts.system import System, event_name, place_of
+from casewright.sources.statecharts.semantics.inexact_notations import NOTATIONS
+from casewright.sources.statecharts.semantics.system import System, event_name, place_of
 
 _MODELLED_OPERATORS = ("alt", "opt", "loop", "par", "break")
 

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from casewright.core.expressions import Apply, Expr, constants_in, names_in, walk
 from casewright.core.types import Number
-from casewright.model.statecharts.designs import Assign
 from casewright.model.statecharts.diagrams import Remark
-from casewright.sources.statecharts.charts import Chart
-from casewright.sources.statecharts.phrases import has_bit_operations
-from casewright.sources.statecharts.system import System, place_of
+from casewright.model.statecharts.semantics import Assign
+from casewright.sources.statecharts.semantics.action_language import has_bit_operations
+from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.system import System, place_of
 
 
 def remarks(chart: Chart, system: System) -> Iterator[Remark]:
     """A remark on each division, remainder or bit operation that is not modelled as C has it."""
     for transition in chart.transitions:
-        guard, text = system.own_guards[transition], transition.label.guard or ""
+        guard, text = system.written_guards[transition], transition.label.guard or ""
         only_bits = "&" in text and "%" not in text  # A bit test is read as remainders, exactly.
         for notation in _differences(guard, system):
             if not (only_bits and notation == "remainder"):
@@ -38,7 +38,7 @@ def _differences(expr: Expr, system: System, rounded: Expr | None = None) -> Ite
 
 
 def _number_types(expr: Expr, system: System) -> list[Number]:
-    types = (system.quantities.all[name].type for name in names_in(expr))
+    types = (system.variables.all[name].type for name in names_in(expr))
     return [declared for declared in types if isinstance(declared, Number)]
 
 

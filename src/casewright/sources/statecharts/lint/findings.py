@@ -2,7 +2,7 @@
 
 from casewright.core.diagnostics import Place
 from casewright.core.values import Inputs
-from casewright.model.results import Finding
+from casewright.model.findings import Finding
 
 
 def finding(

@@ -28,13 +28,13 @@ from casewright.core.formulas import Cube
 from casewright.core.types import Boolean, Number, Variable
 from casewright.core.values import Inputs, listed, show_value
 from casewright.logic.parts import Piece, part_of
-from casewright.model.results import Finding
-from casewright.model.statecharts.designs import Quantity
+from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Transition, Vertex
+from casewright.model.statecharts.semantics import StateVariable
 from casewright.runtime.deadline import Deadline
-from casewright.sources.statecharts.charts import Chart, is_else
 from casewright.sources.statecharts.lint.findings import finding
-from casewright.sources.statecharts.system import System
+from casewright.sources.statecharts.semantics.charts import Chart, is_else
+from casewright.sources.statecharts.semantics.system import System
 
 _MOST_RIVALS = 30
 
@@ -42,7 +42,7 @@ _MOST_RIVALS = 30
 def faults(chart: Chart, system: System, seconds: float) -> Iterator[Finding]:
     """The findings on a machine's guards: dead ones, overlaps and gaps."""
     checker = _GuardChecker(chart, system, Deadline(seconds))
-    for vertex, outgoing in chart.leaving.items():
+    for vertex, outgoing in chart.outgoing.items():
         yield from (fault for transition in outgoing for fault in checker.dead(transition))
         yield from checker.overlaps(vertex, outgoing)
         if outgoing and vertex.kind in ("choice", "initial"):
@@ -62,7 +62,7 @@ def dead_guards(chart: Chart, system: System, deadline: Deadline) -> Iterator[Fi
 class _GuardChecker:
     def __init__(self, chart: Chart, system: System, deadline: Deadline) -> None:
         self._chart, self._system, self._deadline = chart, system, deadline
-        self._variables = system.quantities
+        self._variables = system.variables
         self._solve = cache(self._solution)
         self.unsettled = 0
 
@@ -93,7 +93,7 @@ class _GuardChecker:
         names = [f"`{name}`" for name in guessed if witness[name] not in Number()]
         return f"; if {listed(names)} can only be whole, declare that" if names else ""
 
-    def _variables_in(self, *guards: Expr) -> list[Quantity]:
+    def _variables_in(self, *guards: Expr) -> list[StateVariable]:
         return [*filter(None, map(self._variables.all.get, names_in(*guards)))]
 
     def _unknowns_note(self, *guards: Expr) -> str:

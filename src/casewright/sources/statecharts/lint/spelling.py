@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator, Mapping
 from casewright.core.diagnostics import Place
 from casewright.core.expressions import names_in
 from casewright.core.misspellings import Spellings
-from casewright.model.results import Finding
-from casewright.model.statecharts.designs import Output
-from casewright.sources.statecharts.charts import Chart
+from casewright.model.findings import Finding
+from casewright.model.statecharts.semantics import Output
 from casewright.sources.statecharts.lint.findings import finding
-from casewright.sources.statecharts.system import System, event_name, place_of
+from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.system import System, event_name, place_of
 
 _Location = tuple[str, Place]
 
@@ -35,7 +35,7 @@ def misspellings(system: System) -> Iterator[Finding]:
                 theirs = [event for event, by in system.listeners.items() if chart.name not in by]
                 output = {event_name(action.text): (chart.name, place_of(site))}
                 yield from _near_misses("message", output, theirs)
-    variables = system.quantities.all
+    variables = system.variables.all
     inputs = {name for name, var in variables.items() if var.role == "input" and not var.declared}
     unset = {name: location for name, location in reads.items() if name in inputs}
     yield from _near_misses("variable", unset, variables)
@@ -45,8 +45,8 @@ def _misspelt_states(chart: Chart) -> Iterator[Finding]:
     """The findings on simple states with no way in or no way out, and a name like another's."""
     states = [vertex for vertex in chart.vertices if vertex.kind == "state"]
     simple = (state for state in states if state not in chart.regions)
-    ends = [state for state in simple if not (chart.leaving[state] and chart.arriving[state])]
-    ends.sort(key=lambda state: len(chart.leaving[state]) + len(chart.arriving[state]))
+    ends = [state for state in simple if not (chart.outgoing[state] and chart.incoming[state])]
+    ends.sort(key=lambda state: len(chart.outgoing[state]) + len(chart.incoming[state]))
     suspects = {state.name: (chart.name, state.place) for state in ends}
     return _near_misses("state", suspects, [state.name for state in states])
 

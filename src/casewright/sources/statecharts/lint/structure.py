@@ -5,17 +5,17 @@ from dataclasses import replace
 from functools import partial
 
 from casewright.core.values import listed
-from casewright.model.results import Finding
+from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import HISTORIES, Region, Vertex
-from casewright.sources.statecharts.charts import BRANCH_KINDS, Chart
 from casewright.sources.statecharts.lint.findings import finding
+from casewright.sources.statecharts.semantics.charts import BRANCH_KINDS, Chart
 
 _MOST_NAMED = 8
 
 
 def faults(chart: Chart) -> Iterator[Finding]:
     """The findings on a machine that follow from its graph, whatever the guards say."""
-    reach = Reach(chart)
+    reach = StaticReachability(chart)
     for region, children in chart.children.items():
         yield from _initial_faults(chart, region, reach)
         states = (child for child in children if child.kind == "state" and child.name)
@@ -37,14 +37,14 @@ def faults(chart: Chart) -> Iterator[Finding]:
             fix = f"STATE --> {name} : {' | '.join(transition.label.triggers)}"
             yield finding("junction", chart.name, message, transition.place, fix, certain=True)
     for vertex in chart.vertices:
-        if vertex.kind in BRANCH_KINDS and not chart.leaving[vertex]:
+        if vertex.kind in BRANCH_KINDS and not chart.outgoing[vertex]:
             message = f"the {vertex.kind} `{vertex.name}` has no branch, so no transition "
             message += "into it is ever taken"
             fix = f"{vertex.name} --> STATE : [else]"
             yield finding("gap", chart.name, message, vertex.place, fix, certain=True)
 
 
-def _initial_faults(chart: Chart, region: Region, reach: "Reach") -> Iterator[Finding]:
+def _initial_faults(chart: Chart, region: Region, reach: "StaticReachability") -> Iterator[Finding]:
     fault, owner = partial(finding, "initial", chart.name), (region.owner or chart).name
     first, starts = chart.assumed_initial.get(region), chart.initial_transitions[region]
     if first and region in reach.started and not chart.is_wrapper(region):
@@ -63,16 +63,16 @@ def _initial_faults(chart: Chart, region: Region, reach: "Reach") -> Iterator[Fi
             fix = str(replace(start, label=start.label._replace(triggers=())))
             yield fault(message, start.place, fix)
     for initial in (child for child in chart.children[region] if child.kind == "initial"):
-        if not chart.leaving[initial]:
+        if not chart.outgoing[initial]:
             message = f"an initial pseudostate of {owner} has no transition"
             yield fault(message, initial.place, single_start, certain=True)
-        for transition in chart.arriving[initial]:
+        for transition in chart.incoming[initial]:
             message = f"`{transition}` enters an initial pseudostate"
             fix = str(replace(transition, target=starts[0].target))
             yield fault(message, transition.place, fix, certain=True)
 
 
-class Reach:
+class StaticReachability:
     """The vertices that transitions lead to from the start, whatever their guards."""
 
     def __init__(self, chart: Chart) -> None:
@@ -84,9 +84,9 @@ class Reach:
             self._start(region)
         while self._pending:
             vertex = self._pending.pop()
-            if vertex.kind in HISTORIES and not chart.leaving[vertex]:
+            if vertex.kind in HISTORIES and not chart.outgoing[vertex]:
                 self._start(vertex.region)
-            outgoing = [] if vertex.kind == "final" else chart.leaving[vertex]
+            outgoing = [] if vertex.kind == "final" else chart.outgoing[vertex]
             targets = [transition.target for transition in outgoing if not transition.internal]
             for together in [targets] if vertex.kind == "fork" else ([end] for end in targets):
                 self._enter(together, vertex)

@@ -9,17 +9,22 @@ from typing import Any
 
 from casewright.core import limits
 from casewright.core.diagnostics import Log, Place, refusal
-from casewright.formats.java_serialization import Malformed, Object, TooDeep, read_stream
+from casewright.formats.java_serialization import (
+    JavaObject,
+    MalformedStream,
+    StreamTooDeep,
+    read_stream,
+)
 from casewright.model.statecharts.diagrams import (
-    MARKS,
+    DEFAULT_NAMES,
     Diagram,
     Fragment,
     Interaction,
+    InteractionUse,
     Machine,
     Message,
     MessageSort,
     Operand,
-    Reference,
     Region,
     Remark,
     Transition,
@@ -40,13 +45,13 @@ _CREATE, _REPLY, _STOP, _DESTROY = 0, 2, 4, 6
 def _get(start: Any, path: str) -> Any:
     """The value at a dotted path of fields, or None if one is missing."""
     for name in path.split("."):
-        start = start.fields.get(name) if isinstance(start, Object) else None
+        start = start.fields.get(name) if isinstance(start, JavaObject) else None
     return start
 
 
-def _members(start: Any, path: str) -> list[Object]:
-    members = value.members if isinstance(value := _get(start, path), Object) else []
-    return [member for member in members if isinstance(member, Object)]
+def _members(start: Any, path: str) -> list[JavaObject]:
+    members = value.members if isinstance(value := _get(start, path), JavaObject) else []
+    return [member for member in members if isinstance(member, JavaObject)]
 
 
 def _text(start: Any, path: str) -> str:
@@ -79,13 +84,20 @@ def _contents(data: bytes, place: Place) -> list[Any]:
             message = f"the file unpacks to more than {limits.UNPACKED_BYTES // 10**6} MB"
             raise refusal("too-large", message, place, _SPLIT)
         if not stream.startswith(_MAGIC):
-            raise Malformed("it holds no Java objects")
+            raise MalformedStream("it holds no Java objects")
         return read_stream(stream, 8 if stream.startswith(_EXTRA, 4) else 4)
-    except TooDeep:
+    except StreamTooDeep:
         message = f"its objects are nested more than {limits.OBJECT_NESTING:,} deep"
         raise refusal("too-large", message, place, _SPLIT) from None
-    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, Malformed) as error:
-        why = error if isinstance(error, Malformed) else "it is no zip of an EntityStore"
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        KeyError,
+        EOFError,
+        RuntimeError,
+        MalformedStream,
+    ) as error:
+        why = error if isinstance(error, MalformedStream) else "it is no zip of an EntityStore"
         message = f"this is not an astah project: {why}"
         raise refusal("file", message, place, "save it again") from None
 
@@ -96,9 +108,9 @@ def _title(machine: Any) -> str:
 
 
 class _AstahMachineReader:
-    def __init__(self, element: Object, place: Place) -> None:
+    def __init__(self, element: JavaObject, place: Place) -> None:
         self.machine, self._place = Machine(_title(element), place), place
-        self._vertices: dict[Object, Vertex] = {}
+        self._vertices: dict[JavaObject, Vertex] = {}
         self._contents(_get(element, "top"), None, 0)
         for edge in _members(element, "transition"):
             source, target = (self._vertices.get(_get(edge, end)) for end in ("source", "target"))
@@ -116,7 +128,7 @@ class _AstahMachineReader:
                 if child not in self._vertices:
                     self._contents(child, self._vertex(child, Region(owner, number)), depth + 1)
 
-    def _vertex(self, element: Object, region: Region) -> Vertex:
+    def _vertex(self, element: JavaObject, region: Region) -> Vertex:
         kinds: dict[str, VertexKind] = {"UFinalStateImp": "final", "UStubStateImp": "entry point"}
         kind, label = kinds.get(element.kind, "state"), _text(element, "kind.label")
         if element.kind == "UPseudostateImp":
@@ -128,7 +140,7 @@ class _AstahMachineReader:
             kind = "exit point"
         # Pseudostates have automatic names, which the picture does not show.
         shown = kind in ("state", "entry point", "exit point")
-        name = one_line(_name(element)) if shown else MARKS.get(kind, "")
+        name = one_line(_name(element)) if shown else DEFAULT_NAMES.get(kind, "")
         vertex = Vertex(_text(element, "id"), name, kind, region, self._place)
         self._vertices[element] = vertex
         self.machine.vertices.append(vertex)
@@ -141,7 +153,7 @@ class _AstahMachineReader:
         return vertex
 
     def _transition(
-        self, element: Object, source: Vertex, target: Vertex, *, internal: bool
+        self, element: JavaObject, source: Vertex, target: Vertex, *, internal: bool
     ) -> None:
         fields = (_name(element, role) for role in ("trigger", "guard", "effect"))
         label = label_from_fields(self._place, *fields)
@@ -153,12 +165,12 @@ class _AstahMachineReader:
 
 
 def _lifeline(role: Any) -> str | None:
-    if not isinstance(role, Object) or role.kind != "UClassifierRoleImp":
+    if not isinstance(role, JavaObject) or role.kind != "UClassifierRoleImp":
         return None
     return one_line(":".join(filter(None, (_name(role), _name(role, "base"))))) or "unnamed"
 
 
-def _y_position(drawn: Object) -> float:
+def _y_position(drawn: JavaObject) -> float:
     points = _members(drawn, "allPoints")
     return float(_get(points[0], "y") if points else _get(drawn, "location.y") or 0)
 
@@ -166,9 +178,9 @@ def _y_position(drawn: Object) -> float:
 class _AstahInteractionReader:
     """Reads a sequence diagram, whose steps are in the order of their positions in the picture."""
 
-    def __init__(self, diagram: Object, place: Place) -> None:
+    def __init__(self, diagram: JavaObject, place: Place) -> None:
         self.interaction, self._place = Interaction(place.sheet or "Sequence", place), place
-        self._operands: dict[Object, Operand] = {}
+        self._operands: dict[JavaObject, Operand] = {}
         shapes = _members(diagram, "presentation")
         roles = [shape for shape in shapes if shape.kind == "ClassifierRolePresentation"]
         roles.sort(key=lambda role: _get(role, "location.x") or 0)
@@ -178,11 +190,11 @@ class _AstahInteractionReader:
             model = _get(shape, "model")
             if shape.kind == "MessagePresentation":
                 self._message(model)
-            elif isinstance(model, Object) and model.kind == "UInteractionUseImp":
+            elif isinstance(model, JavaObject) and model.kind == "UInteractionUseImp":
                 name = _name(model, "refersTo.diagram") or _name(model, "refersTo") or _name(model)
                 operand = self._operand(_get(model, "enclosingOperand"))
-                operand.steps.append(Reference(one_line(name), place))
-            elif isinstance(model, Object) and model.kind == "UStateInvariantImp":
+                operand.steps.append(InteractionUse(one_line(name), place))
+            elif isinstance(model, JavaObject) and model.kind == "UStateInvariantImp":
                 self._remark("state invariant", _name(model))
 
     def _remark(self, notation: str, element: str) -> None:

@@ -6,14 +6,14 @@ from collections import Counter
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, Place, refusal
 from casewright.model.statecharts.diagrams import (
-    MARKS,
+    DEFAULT_NAMES,
     Fragment,
     Interaction,
+    InteractionUse,
     Machine,
     Message,
     MessageSort,
     Operand,
-    Reference,
     Region,
     Remark,
     Transition,
@@ -81,7 +81,7 @@ class MachineBuilder:
             id = inner if not known or known.parent is self._vertices[outer] else id
             self._declared.add(self.mention(id, place, kind, Region(self._vertices[outer])))
         if not (vertex := self._vertices.get(id)):
-            vertex = self._vertices[id] = Vertex(id, MARKS.get(kind, id), kind, here, place)
+            vertex = self._vertices[id] = Vertex(id, DEFAULT_NAMES.get(kind, id), kind, here, place)
             self.machine.vertices.append(vertex)
         elif self._adopts and not vertex.parent and vertex not in self._declared and here.owner:
             self._move(vertex, here)
@@ -172,7 +172,7 @@ class InteractionBuilder:
             self.interaction.aliases[self._titles[id]] = id
         return self._titles[id]
 
-    def _add(self, step: Message | Reference | Fragment) -> None:
+    def _add(self, step: Message | InteractionUse | Fragment) -> None:
         inner = next(filter(None, reversed(self._open)), None)
         (inner.operands[-1] if inner else self.interaction.body).steps.append(step)
 
@@ -183,7 +183,7 @@ class InteractionBuilder:
         self._add(Message(source, target, display_text(text), sort, place))
 
     def refer(self, name: str, place: Place) -> None:
-        self._add(Reference(display_text(name), place))
+        self._add(InteractionUse(display_text(name), place))
 
     def remark(self, notation: str, element: str, place: Place) -> None:
         self.interaction.remarks.append(Remark(notation, element, place))

@@ -50,7 +50,7 @@ def outside_brackets(text: str) -> Iterator[tuple[int, str]]:
         depth = max(0, depth + (character in "([{") - (character in ")]}"))
 
 
-def split(text: str, separators: str) -> list[str]:
+def split_top_level(text: str, separators: str) -> list[str]:
     """The non-empty parts of a text, cut at those `separators` that are outside brackets."""
     cuts = [-1, *(index for index, char in outside_brackets(text) if char in separators), len(text)]
     return [part for start, end in pairwise(cuts) if (part := text[start + 1 : end].strip())]
@@ -62,8 +62,12 @@ def one_line(text: str) -> str:
 
 def triggers_in(text: str) -> tuple[str, ...]:
     """The triggers in a text. `A | B` is two, and so is `A, B` where both are single words."""
-    listed = split(text, "|,")
-    parts = listed if all(re.fullmatch(r"[\w.-]+", word) for word in listed) else split(text, "|")
+    listed = split_top_level(text, "|,")
+    parts = (
+        listed
+        if all(re.fullmatch(r"[\w.-]+", word) for word in listed)
+        else split_top_level(text, "|")
+    )
     return (*dict.fromkeys(map(one_line, parts)),)
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from casewright.core.diagnostics import refusal, suggestion
 from casewright.formats.xml_tree import Element
 from casewright.model.statecharts.diagrams import (
+    DEFAULT_NAMES,
     HISTORIES,
-    MARKS,
     Label,
     Machine,
     Region,
@@ -66,7 +66,7 @@ class _ScxmlReader:
             message = f"two states have the id '{id}'"
             raise refusal("duplicate", message, element.place, "rename one")
         key = id or f"{kind}{next(self._numbers)}"
-        vertex = Vertex(key, id or MARKS.get(kind, key), kind, region, element.place)
+        vertex = Vertex(key, id or DEFAULT_NAMES.get(kind, key), kind, region, element.place)
         self._vertices[key] = vertex
         self.machine.vertices.append(vertex)
         return vertex

@@ -10,16 +10,16 @@ from collections.abc import Iterable, Iterator
 from casewright.core.diagnostics import Log, refusal
 from casewright.formats.xml_tree import Element
 from casewright.model.statecharts.diagrams import (
-    MARKS,
+    DEFAULT_NAMES,
     Diagram,
     Fragment,
     Interaction,
+    InteractionUse,
     Label,
     Machine,
     Message,
     MessageSort,
     Operand,
-    Reference,
     Region,
     Remark,
     Transition,
@@ -176,7 +176,9 @@ class _XmiMachineReader:
         if not kind:
             message = f"'{element['kind']}' is no kind of pseudostate"
             raise refusal("unsupported", message, element.place, "redraw it")
-        vertex = Vertex(element["xmi:id"], name or MARKS.get(kind, ""), kind, region, element.place)
+        vertex = Vertex(
+            element["xmi:id"], name or DEFAULT_NAMES.get(kind, ""), kind, region, element.place
+        )
         self._vertices[element] = vertex
         self.machine.vertices.append(vertex)
         if kind == "state":
@@ -241,7 +243,7 @@ class _XmiInteractionReader:
                     self._fill(fragment.operands[-1], inner)
             elif _metaclass(child) == "InteractionUse":
                 name = (model.part(child, "refersTo") or child)["name"]
-                operand.steps.append(Reference(name, child.place))
+                operand.steps.append(InteractionUse(name, child.place))
             elif _metaclass(child) == "StateInvariant":
                 invariant = model.text(child, "invariant")
                 self.interaction.remarks.append(Remark("state invariant", invariant, child.place))

@@ -8,17 +8,17 @@ from casewright.core import limits
 from casewright.core.expressions import conditions_in, names_in
 from casewright.core.types import Enumeration, Number, Type
 from casewright.core.values import Numeric, decimal_places, is_number
-from casewright.model.statecharts.designs import Assign, Quantity
-from casewright.sources.statecharts.guesses import missed_values
+from casewright.model.statecharts.semantics import Assign, StateVariable
+from casewright.sources.statecharts.semantics.components import actions_of
+from casewright.sources.statecharts.semantics.missed_values import missed_values
+from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.guard_decisions import is_constant_test
-from casewright.sources.statecharts.sequences.teams import actions_of
-from casewright.sources.statecharts.system import System
 
 _SLACK = 8
 """How far a guessed range is widened at least, so that a counter can step over its last mark."""
 
 
-def unbounded(variable: Quantity) -> Quantity:
+def unbounded(variable: StateVariable) -> StateVariable:
     """The variable without the range that was guessed for it."""
     if variable.declared or not isinstance(variable.type, Number):
         return variable
@@ -26,7 +26,7 @@ def unbounded(variable: Quantity) -> Quantity:
 
 
 class FiniteRanges:
-    def __init__(self, system: System, quantities: Iterable[Quantity]) -> None:
+    def __init__(self, system: System, quantities: Iterable[StateVariable]) -> None:
         self._system, self._assigns = system, actions_of(system, Assign)
         self.narrowed: list[str] = []
         """The variables for which an overflow may only mean that the search stops there."""
@@ -36,17 +36,17 @@ class FiniteRanges:
         """For an input that is only guessed to be whole: a fraction that the guards tell apart."""
         self.quantities = [replace(given, type=self._finite(given)) for given in quantities]
 
-    def _finite(self, variable: Quantity) -> Type:
+    def _finite(self, variable: StateVariable) -> Type:
         name, declared, is_stored = variable.name, variable.type, variable.role == "variable"
         if not isinstance(declared, Number):
             self.narrowed += [name] if is_stored and not variable.declared else []
             return declared
         marks = {variable.initial, declared.low, declared.high}
-        marks.update(self._system.quantities.marks[name])
+        marks.update(self._system.variables.related_constants[name])
         finite = self._variable if is_stored else self._input
         return finite(variable, declared, {*filter(is_number, marks)})
 
-    def _variable(self, variable: Quantity, declared: Number, marks: set[Numeric]) -> Type:
+    def _variable(self, variable: StateVariable, declared: Number, marks: set[Numeric]) -> Type:
         if variable.declared and _is_small(declared):
             return declared
         self.narrowed.append(variable.name)
@@ -61,7 +61,7 @@ class FiniteRanges:
         steps = range(-_SLACK, limits.VARIABLE_VALUES // 4) if names_in(*stores) else ()
         return _sample(variable, marks, {declared.cast(start + step * spacing) for step in steps})
 
-    def _input(self, variable: Quantity, declared: Number, marks: set[Numeric]) -> Type:
+    def _input(self, variable: StateVariable, declared: Number, marks: set[Numeric]) -> Type:
         """An input's finite type. If it meets only constants, the values around them will do."""
         name, system = variable.name, self._system
         tests = (test for guard in system.guards.values() for test in conditions_in(guard))
@@ -71,17 +71,17 @@ class FiniteRanges:
             if variable.declared and _is_small(declared):
                 return declared
             self.sampled.append(name)
-        others = map(self._system.quantities.all.get, names_in(*uses, *stores))
+        others = map(self._system.variables.all.get, names_in(*uses, *stores))
         types = (other.type for other in others if other and isinstance(other.type, Number))
         ends = (end for number in types for end in (number.low, number.high) if end is not None)
         sample = _sample(variable, {*marks, *ends}, set())
-        if name in system.quantities.maybe_fractional:
+        if name in system.variables.maybe_fractional:
             for value in missed_values(system, name, filter(is_number, sample.values)):
                 self.fractions.setdefault(name, value)
         return sample
 
 
-def _sample(variable: Quantity, marks: set[Numeric], more: set[Numeric]) -> Enumeration:
+def _sample(variable: StateVariable, marks: set[Numeric], more: set[Numeric]) -> Enumeration:
     """The values at and beside the marks, and `more`. The plainest come first."""
     allowed, marks = unbounded(variable).type, {0, *marks}
     assert isinstance(allowed, Number)

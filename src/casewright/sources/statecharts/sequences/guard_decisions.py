@@ -21,8 +21,8 @@ from casewright.core.values import Inputs, is_number
 from casewright.logic.structure import Structure
 from casewright.model.decisions import Decision
 from casewright.model.statecharts.diagrams import Transition
-from casewright.sources.statecharts.charts import Chart
-from casewright.sources.statecharts.system import System
+from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.system import System
 
 
 def guard_decisions(chart: Chart, system: System, *, orders: bool) -> dict[Transition, Structure]:
@@ -32,8 +32,8 @@ def guard_decisions(chart: Chart, system: System, *, orders: bool) -> dict[Trans
     """
     decisions = {}
     for transition in (t for t in chart.transitions if t.source.kind != "fork"):
-        branches = chart.leaving[transition.target] if transition.target.kind == "fork" else ()
-        if any(system.own_guards[part] != TRUE for part in (transition, *branches)):
+        branches = chart.outgoing[transition.target] if transition.target.kind == "fork" else ()
+        if any(system.written_guards[part] != TRUE for part in (transition, *branches)):
             predicate = system.guards[transition]
             variables = (*(_variable(name, system) for name in names_in(predicate)),)
             text = str(transition)
@@ -43,10 +43,10 @@ def guard_decisions(chart: Chart, system: System, *, orders: bool) -> dict[Trans
 
 
 def _variable(name: str, system: System) -> Variable:
-    if name in system.tests:
+    if name in system.state_tests:
         return Variable(name, Boolean())
-    known = system.quantities.all[name]
-    return Variable(name, known.type if known.declared else system.quantities.widest_type(name))
+    known = system.variables.all[name]
+    return Variable(name, known.type if known.declared else system.variables.widest_type(name))
 
 
 def guard_vector(guard: Structure, values: Inputs, *, fired: bool) -> int | None:
@@ -70,7 +70,7 @@ def boundaries_of(guard: Structure, finite: System) -> dict[int, Expr]:
         if not (marks and is_constant_test(clause)):
             continue
         [name] = names_in(clause)
-        declared = finite.quantities.all[name].type
+        declared = finite.variables.all[name].type
         if isinstance(declared, Number):
             values = [v for mark in marks for v in declared.around(mark, declared.spacing or 1)]
         else:

@@ -6,8 +6,8 @@ from casewright.logic.goals import Goal
 from casewright.logic.space import Impossible, Space
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.runtime.deadline import Deadline
-from casewright.sources.statecharts.charts import RESTING
-from casewright.sources.statecharts.lint.structure import Reach
+from casewright.sources.statecharts.lint.structure import StaticReachability
+from casewright.sources.statecharts.semantics.charts import STATE_KINDS
 from casewright.sources.statecharts.sequences import coverage_items as items
 from casewright.sources.statecharts.sequences.guard_context import GuardContext
 from casewright.sources.statecharts.sequences.reachability import Reachability
@@ -28,7 +28,9 @@ class Infeasibility:
     def __init__(self, reach: Reachability) -> None:
         self._reach, self._states = reach, reach.target_states
         charts = reach.symbolic.test_model.charts.values()
-        self._connected = {vertex for chart in charts for vertex in Reach(chart).vertices}
+        self._connected = {
+            vertex for chart in charts for vertex in StaticReachability(chart).vertices
+        }
 
     def of_item(self, item: items.Structural) -> str | None:
         """Why the item is infeasible; None if it can be met, or if that is not known."""
@@ -53,7 +55,7 @@ class Infeasibility:
         if reason := self._disconnected(vertex):
             return reason
         state, anyhow = _entered_by(vertex), self._reach.unconstrained
-        is_dead = state.kind in RESTING and not self._states.of(items.Visited(state)) & anyhow
+        is_dead = state.kind in STATE_KINDS and not self._states.of(items.Visited(state)) & anyhow
         return f"no run reaches {state_phrase(state)}" if is_dead else None
 
     def _cause(self, item: items.Structural) -> str:

@@ -9,14 +9,15 @@ from typing import Any
 
 from casewright.core.diagnostics import InputError, Log, Place, Source, refusal, suggestion
 from casewright.core.syntax.tokens import normal_name
-from casewright.formats.cells import DASHES, unguarded
+from casewright.formats.cells import DASHES, unescape_formula
 from casewright.formats.tables import Row, Table, heading_key, read_tables
+from casewright.formats.tables.columns import ColumnClaims
 from casewright.formats.tables.rows import log_struck
 from casewright.model.kept_tables import TableOfTests
 from casewright.model.test_steps import START
 from casewright.runtime.files import decode, read_bytes
-from casewright.sources.statecharts.sequences.teams import is_variable
-from casewright.sources.statecharts.system import System
+from casewright.sources.statecharts.semantics.components import is_variable
+from casewright.sources.statecharts.semantics.system import System
 
 _EVENT = ("event", "events", "trigger", "stimulus", "event sent")
 _CASE = ("case id", "sequence id", "test id", "sequence", "case", "test", "test case", "run", "id")
@@ -48,19 +49,19 @@ class WrittenStep:
 
 
 @dataclass(slots=True)
-class Recording:
+class RecordedTest:
     id: str
     subject: Source | None
-    entries: list[WrittenStep]
+    steps: list[WrittenStep]
 
     @property
     def place(self) -> Place:
-        return self.entries[0].place
+        return self.steps[0].place
 
 
 def read_recordings(
     path: Path, system: System, encoding: str | None, log: Log
-) -> tuple[list[Recording], list[TableOfTests]]:
+) -> tuple[list[RecordedTest], list[TableOfTests]]:
     """The sequences in a file, and the tables that they stand in."""
     if path.suffix.lower() == ".json":
         place = Place(str(path))
@@ -70,7 +71,7 @@ def read_recordings(
         return not keys.isdisjoint(_EVENT)
 
     tables = read_tables(path, is_header, _WANTED, encoding=encoding, log=log, of_tests=True)
-    recordings, read = list[Recording](), []
+    recordings, read = list[RecordedTest](), []
     for table in tables:
         sheet = _SequenceTable(table, system, log)
         recordings += sheet.read(table.header.place.sheet or path.stem)
@@ -80,67 +81,55 @@ def read_recordings(
 
 class _SequenceTable:
     def __init__(self, table: Table, system: System, log: Log) -> None:
-        self._table, self._log, self._taken = table, log, set[int]()
-        known = system.quantities.all
-        self._event, self._case = self._column(*_EVENT), self._column(*_CASE[:3])
+        claims = ColumnClaims(table)
+        self._table, self._log, self._taken = table, log, claims.claimed
+        known = system.variables.all
+        self._event, self._case = claims.claim(*_EVENT), claims.claim(*_CASE[:3])
         variables = [name for name in known if is_variable(system, name)]
-        self._inputs = self._columns({n: (f"input {n}", n) for n in known if n not in variables})
-        self._variables = self._columns({name: (f"expected {name}", name) for name in variables})
+        self._inputs = claims.claim_all({n: (f"input {n}", n) for n in known if n not in variables})
+        self._variables = claims.claim_all({name: (f"expected {name}", name) for name in variables})
         forms = ("expected state of {}", "state {}", "{} state", "{}")
         states = {name: [form.format(name) for form in forms] for name in system.charts}
-        self._states = dict[str | None, int](self._columns(states).items())
-        self._case = self._column(*_CASE) if self._case is None else self._case
-        self._subject, self._outputs = self._column("subject id"), self._column(*_OUTPUTS)
-        self._receiver = self._column(*_RECEIVER)
-        if (state := self._column(*_STATE)) is not None:
+        self._states = dict[str | None, int](claims.claim_all(states).items())
+        self._case = claims.claim(*_CASE) if self._case is None else self._case
+        self._subject, self._outputs = claims.claim("subject id"), claims.claim(*_OUTPUTS)
+        self._receiver = claims.claim(*_RECEIVER)
+        if (state := claims.claim(*_STATE)) is not None:
             self._states[None] = state
         self.as_read = TableOfTests(table.header, table.rows, self._taken)
-        for column, key in enumerate(table.keys):
-            if key and column not in self._taken and key not in _UNREAD:
+        for column, key in claims.unclaimed().items():
+            if key and key not in _UNREAD:
                 message = f"the column '{table.header.cells[column]}' is not read"
                 hint = suggestion(key.removeprefix("expected "), [*known, "state", "outputs"])
                 log.warn("unused", message, table.header.source(column).place, hint)
 
-    def _column(self, *headings: str) -> int | None:
-        """Takes the first free column with one of the headings: an exact one, else in any case."""
-        cells, keys = [*map(unguarded, self._table.header.cells)], self._table.keys
-        free = [i for i in range(len(cells)) if i not in self._taken]
-        exact = (i for heading in headings for i in free if cells[i] == heading)
-        alike = (i for heading in headings for i in free if keys[i] == heading_key(heading))
-        if (column := next(exact, next(alike, None))) is not None:
-            self._taken.add(column)
-        return column
-
-    def _columns(self, headings: Mapping[str, Sequence[str]]) -> dict[str, int]:
-        return {n: i for n, names in headings.items() if (i := self._column(*names)) is not None}
-
-    def read(self, name: str) -> Iterator[Recording]:
+    def read(self, name: str) -> Iterator[RecordedTest]:
         sequences, spoilt = self._sequences(name)
         for recording, rows in sequences:
             try:
-                del recording.entries[self._live_steps(recording.id, rows) :]
+                del recording.steps[self._live_steps(recording.id, rows) :]
             except InputError as error:
                 self._log.add(error.diagnostic)
                 spoilt.add(recording.id)
         for recording, _ in sequences:
-            if recording.id in spoilt or not recording.entries:
+            if recording.id in spoilt or not recording.steps:
                 continue
-            if recording.entries[1:] or recording.entries[0].event:
+            if recording.steps[1:] or recording.steps[0].event:
                 yield recording
             else:  # Such as a row of units, or of totals.
                 message = "this row has no event, and stands alone"
                 self._log.warn("skipped", message, recording.place)
 
-    def _sequences(self, name: str) -> tuple[list[tuple[Recording, list[Row]]], set[str]]:
+    def _sequences(self, name: str) -> tuple[list[tuple[RecordedTest, list[Row]]], set[str]]:
         """Each sequence with its rows, struck or not, and the ids of those that are in doubt.
 
         A row with no case id belongs to the sequence above it. A start begins another.
         """
-        sequences: list[tuple[Recording, list[Row]]] = []
+        sequences: list[tuple[RecordedTest, list[Row]]] = []
         doubtful, stated = set[str](), ""
         for written in self._table.rows:
             row = written.restored()
-            entry, id = self._step(row), unguarded(row.label(self._case))
+            entry, id = self._step(row), unescape_formula(row.label(self._case))
             renamed = id and normal_name(id) != normal_name(stated)
             if sequences and renamed and not entry.is_start and _are_alike(id, stated):
                 message = f"'{id}' may be the sequence '{stated}' above it, or another"
@@ -154,9 +143,11 @@ class _SequenceTable:
             replaces = entry.is_start and sequences and self._is_struck(sequences[-1][1][-1])
             if not sequences or renamed or replaces or (entry.is_start and not id):
                 stated, subject = id, self._cell(row, self._subject)
-                sequences.append((Recording(id or f"{name}-{len(sequences) + 1}", subject, []), []))
+                sequences.append(
+                    (RecordedTest(id or f"{name}-{len(sequences) + 1}", subject, []), [])
+                )
             recording, rows = sequences[-1]
-            recording.entries.append(entry)
+            recording.steps.append(entry)
             rows.append(written)
         return sequences, doubtful
 
@@ -180,7 +171,7 @@ class _SequenceTable:
     def _cell(self, row: Row, column: int | None) -> Source | None:
         if column is None or row.text(column) in ("", *DASHES):
             return None
-        return replace(source := row.source(column), text=unguarded(source.text))
+        return replace(source := row.source(column), text=unescape_formula(source.text))
 
     def _step(self, row: Row) -> WrittenStep:
         def cells(columns: Mapping[Any, int]) -> dict[Any, Source]:
@@ -202,7 +193,7 @@ def _are_alike(one: str, other: str) -> bool:
     return heading_key(one).rstrip(".") == heading_key(other).rstrip(".")
 
 
-def _from_json(text: str, place: Place) -> list[Recording]:
+def _from_json(text: str, place: Place) -> list[RecordedTest]:
     def source(value: object) -> Source:
         return Source(value if isinstance(value, str) else json.dumps(value), place)
 
@@ -224,15 +215,15 @@ def _from_json(text: str, place: Place) -> list[Recording]:
     try:
         if (document := json.loads(text))["format"] != 1:
             raise refusal("file", "this format needs a later casewright", place)
-        recordings: dict[object, Recording] = {}
+        recordings: dict[object, RecordedTest] = {}
         for suite in document["suites"]:
             subject = source(suite["subject"]) if "subject" in suite else None
             for number, case in enumerate(suite["cases"], 1):
                 id = str(case.get("id") or f"{suite.get('subject', 'case')}-{number}")
-                recording = Recording(id, subject, [*map(entry, case["steps"])])
+                recording = RecordedTest(id, subject, [*map(entry, case["steps"])])
                 # A sequence is listed under each machine that it serves.
-                if recording.entries:
-                    recordings.setdefault((id, repr(recording.entries)), recording)
+                if recording.steps:
+                    recordings.setdefault((id, repr(recording.steps)), recording)
     except json.JSONDecodeError as error:
         at_fault = replace(place, line=error.lineno, column=error.colno)
         raise refusal("file", f"the file is not valid JSON: {error.msg}", at_fault) from None

@@ -8,7 +8,7 @@ from casewright.logic.criteria import CRITERIA
 from casewright.logic.goals import Demand, Goal
 from casewright.logic.space import Impossible, Space
 from casewright.model.statecharts.diagrams import Transition
-from casewright.runtime.deadline import Clock, Deadline
+from casewright.runtime.deadline import Deadline, StageTimer
 from casewright.solve.bdd import EXHAUSTION, why
 from casewright.sources.statecharts.sequences.coverage_items import Evaluated, Item, Structural
 from casewright.sources.statecharts.sequences.greedy_walks import GreedyWalker
@@ -26,7 +26,7 @@ IsJustified = Callable[[Structural | tuple[Transition, str]], bool]
 
 
 @dataclass(frozen=True, slots=True)
-class Wishes:
+class SequenceOptions:
     criterion: str = "mcdc"
     invalid: bool = False
     steps: float = float("inf")
@@ -57,7 +57,11 @@ def vectors_in(items: Collection[Item]) -> Mapping[Transition, Sequence[int]]:
 
 class SequenceSearch:
     def __init__(
-        self, simulator: Simulator, options: Wishes, is_justified: IsJustified, clock: Clock
+        self,
+        simulator: Simulator,
+        options: SequenceOptions,
+        is_justified: IsJustified,
+        clock: StageTimer,
     ) -> None:
         """`simulator` has the reduced system. Each stage of the search has its own time."""
         self._simulator, self._options = simulator, options

@@ -10,7 +10,7 @@ from casewright.core.values import Inputs, Value
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.test_steps import Observation, SequenceStep
 from casewright.solve.bdd import Exhausted
-from casewright.sources.statecharts.interpreter import Configuration
+from casewright.sources.statecharts.semantics.interpreter import Configuration
 from casewright.sources.statecharts.sequences.coverage_items import Item, Taken
 from casewright.sources.statecharts.sequences.simulator import (
     Outcomes,
@@ -131,7 +131,7 @@ def _possible_steps(
         except KeyError as error:
             if (name := error.args[0]) not in model.inputs:
                 raise
-            values = values_of(name, model.finite.quantities.all[name].type)
+            values = values_of(name, model.finite.variables.all[name].type)
             pending += [guesses | {name: value} for value in values]
             if name in model.ranges.sampled or len(pending) > limits.OUTCOMES:
                 raise Exhausted(f"it does not record the input `{name}`; add a column") from None
@@ -179,5 +179,5 @@ def _step(
         expected=seen[end],
         alternatives=(*others,),
         active=frozenset(state for chart in charts for state in chart.as_drawn(end.after.active)),
-        fired=frozenset(c.drawn_as[t] for t in fired for c in charts if t in c.drawn_as),
+        fired=frozenset(c.drawn_transition[t] for t in fired for c in charts if t in c.drawn_as),
     )

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from casewright.runtime.deadline import Deadline
 from casewright.solve.tours import ROOT, Edge, cheapest_walks
-from casewright.sources.statecharts.interpreter import Configuration
+from casewright.sources.statecharts.semantics.interpreter import Configuration
 from casewright.sources.statecharts.sequences.reachability import Reachability
 from casewright.sources.statecharts.sequences.simulator import Stimulus
 from casewright.sources.statecharts.sequences.step_graph import StepEdge, StepGraph, Walk
@@ -65,13 +65,13 @@ def _may_end(now: Configuration, reach: Reachability) -> bool:
 def _neighbours(known: list[StepEdge], reach: Reachability, graph: StepGraph) -> Iterator[StepEdge]:
     """Steps that no walk took, each with the inputs of a step before it."""
     symbolic, system = reach.symbolic, reach.symbolic.test_model.finite
-    outside = {name: {*system.outside(name)} for name in system.charts}
+    outside = {name: {*system.outside_events(name)} for name in system.charts}
     tried = {(edge.origin, *edge.stimulus[1:]) for edge in known}
     pending, deterministic = deque(known), reach.preferences[0]
     while pending:
         now, inputs = (last := pending.popleft()).end.after, last.stimulus.inputs
         for name, chart in system.charts.items():
-            transitions = (t for state in now.active for t in chart.leaving.get(state, ()))
+            transitions = (t for state in now.active for t in chart.outgoing.get(state, ()))
             for event in sorted({e for t in transitions for e in system.events[t]} & outside[name]):
                 if (now, name, event) in tried:
                     continue

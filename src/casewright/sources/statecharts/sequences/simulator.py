@@ -15,11 +15,16 @@ from casewright.logic.structure import Structure
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.test_steps import Observation
 from casewright.solve.bdd import Exhausted
-from casewright.sources.statecharts.interpreter import Configuration, Interpreter, Obstacle, Step
+from casewright.sources.statecharts.semantics.interpreter import (
+    BlockReason,
+    Configuration,
+    Interpreter,
+    MachineStep,
+)
+from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences import coverage_items as items
 from casewright.sources.statecharts.sequences.guard_decisions import boundaries_of, guard_vector
-from casewright.sources.statecharts.sequences.rig import Rig
-from casewright.sources.statecharts.system import System
+from casewright.sources.statecharts.sequences.test_model import TestModel
 
 
 class Stimulus(NamedTuple):
@@ -52,7 +57,9 @@ Outcomes = dict[StepResult, StepCoverage]
 
 
 class Simulator:
-    def __init__(self, model: Rig, system: System, guards: Mapping[Transition, Structure]) -> None:
+    def __init__(
+        self, model: TestModel, system: System, guards: Mapping[Transition, Structure]
+    ) -> None:
         self.test_model, self.system, self.guards = model, system, guards
         self.boundaries = {t: boundaries_of(guard, model.finite) for t, guard in guards.items()}
         self._by_inputs: dict[Hashable, _FixedInputSimulator] = {}
@@ -67,10 +74,10 @@ class Simulator:
             self._by_inputs[stimulus.inputs] = _FixedInputSimulator(self, dict(stimulus.inputs))
         return self._by_inputs[stimulus.inputs].step(now, stimulus.machine, stimulus.event)
 
-    def obstacles(self, now: Configuration | None, stimulus: Stimulus) -> Collection[Obstacle]:
+    def obstacles(self, now: Configuration | None, stimulus: Stimulus) -> Collection[BlockReason]:
         fixed = _FixedInputSimulator(self, dict(stimulus.inputs))
         fixed.step(now, stimulus.machine, stimulus.event)
-        return fixed.interpreter.obstacles
+        return fixed.interpreter.block_reasons
 
     def observe(self, end: StepResult) -> Observation:
         if not (seen := self._observations.get(end.after)):
@@ -110,7 +117,7 @@ class _FixedInputSimulator:
         self._model, self._system = simulator.test_model, simulator.system
         self._guards, self._boundaries = simulator.guards, simulator.boundaries
         self.interpreter = Interpreter(simulator.system, inputs)
-        self._moves: dict[Configuration, list[Step]] = {}
+        self._moves: dict[Configuration, list[MachineStep]] = {}
         self._diverges: dict[Hashable, bool] = {}
         self._ends: dict[Configuration, Outcomes] = {}
         self._budget = 0
@@ -118,18 +125,18 @@ class _FixedInputSimulator:
     def step(self, now: Configuration | None, machine: str | None, event: str | None) -> Outcomes:
         self._budget = limits.SETTLING
         if now is None:
-            return self._outcomes(None, self.interpreter.starts())
+            return self._outcomes(None, self.interpreter.initial_steps())
         if machine is None or event is None:
             return self._outcomes(now, self._internal_steps(now)) or self._settle(now)
         if self._pauses(now):  # Otherwise, what the new inputs set off comes before the event.
-            return self._outcomes(now, self.interpreter.arrivals(now, machine, event))
+            return self._outcomes(now, self.interpreter.event_steps(now, machine, event))
         return followed_by(self._settle(now), lambda paused: self.step(paused, machine, event))
 
-    def _internal_steps(self, now: Configuration) -> list[Step]:
+    def _internal_steps(self, now: Configuration) -> list[MachineStep]:
         if now not in self._moves:
             if (budget := self._budget - 1) < 0:
                 raise Exhausted(f"one step passes more than {limits.SETTLING:,} configurations")
-            self._budget, self._moves[now] = budget, self.interpreter.steps(now)
+            self._budget, self._moves[now] = budget, self.interpreter.internal_steps(now)
         return self._moves[now]
 
     def _pauses(self, now: Configuration) -> bool:
@@ -159,7 +166,7 @@ class _FixedInputSimulator:
                 self._ends[now] = self._outcomes(now, self._internal_steps(now))
         return self._ends[now]
 
-    def _outcomes(self, now: Configuration | None, steps: Iterable[Step]) -> Outcomes:
+    def _outcomes(self, now: Configuration | None, steps: Iterable[MachineStep]) -> Outcomes:
         outcomes: list[tuple[StepResult, StepCoverage]] = []
         for step in steps:
             first = _of_one_run(self._items(now, step))
@@ -170,8 +177,8 @@ class _FixedInputSimulator:
     def _waiting(self, now: Configuration) -> Iterator[items.Evaluated]:
         """The guards that keep a machine from going on with no event."""
         for machine in self._model.charts if self._guards else ():
-            if not self.interpreter.is_eager(now, machine):
-                tried = self.interpreter.tried(now, machine, None)
+            if not self.interpreter.has_eventless_step(now, machine):
+                tried = self.interpreter.guards_read(now, machine, None)
                 yield from self._guard_reads(((transition, now) for transition in tried), ())
 
     def _guard_reads(
@@ -186,9 +193,9 @@ class _FixedInputSimulator:
                 mask = sum(1 << clause for clause, test in tests if evaluate(test, values))
                 yield items.Evaluated(transition, vector, mask)
 
-    def _items(self, now: Configuration | None, step: Step) -> Iterator[items.Item]:
+    def _items(self, now: Configuration | None, step: MachineStep) -> Iterator[items.Item]:
         yield from map(items.Visited, step.after.active - now.active if now else step.after.active)
-        yield from self._guard_reads(step.tried, step.fired)
+        yield from self._guard_reads(step.guards_read, step.fired)
         for transition in step.fired:
             for taken in (transition, *self._model.equivalent_transitions(transition, step.event)):
                 yield items.Taken(taken, step.event if self._system.events[taken][1:] else None)
@@ -201,11 +208,11 @@ class _FixedInputSimulator:
         for transition in (t for t in step.fired if t.source in self._model.entry_variables):
             if number := before[self._model.entry_variables[transition.source]]:
                 assert isinstance(number, int)
-                yield items.TakenInTurn(chart.arriving[transition.source][number - 1], transition)
+                yield items.TakenInTurn(chart.incoming[transition.source][number - 1], transition)
         for event in {None, step.event} if self._guards else ():
-            tried = self.interpreter.tried(now, step.machine, event)
+            tried = self.interpreter.guards_read(now, step.machine, event)
             yield from self._guard_reads(((transition, now) for transition in tried), step.fired)
         if step.event and step.fired:
             yield items.Accepted(step.machine, step.event)
         if step.event and step.outside and not step.fired and step.after == now:
-            yield from (items.Ignored(s, step.event) for s in now.active if s in chart.leaving)
+            yield from (items.Ignored(s, step.event) for s in now.active if s in chart.outgoing)

@@ -8,7 +8,7 @@ from casewright.core.expressions import names_in
 from casewright.core.values import Value, is_number
 from casewright.logic.boundaries import gap
 from casewright.solve.bdd import Set
-from casewright.sources.statecharts.interpreter import Configuration
+from casewright.sources.statecharts.semantics.interpreter import Configuration
 from casewright.sources.statecharts.sequences.coverage_items import Evaluated
 from casewright.sources.statecharts.sequences.simulator import (
     Simulator,
@@ -73,7 +73,7 @@ class StepGraph:
         guards = {self._simulator.guards[read.transition] for read in reads}
         numeric = (c for guard in guards for c in guard.clauses if guard.is_numeric(c))
         if gaps := [gap(clause) for clause in numeric if name in names_in(clause)]:
-            known = self._simulator.system.quantities.all
+            known = self._simulator.system.variables.all
             values = {n: variable.initial for n, variable in known.items()} | dict(stimulus.inputs)
             values |= now.variables if now else ()
 

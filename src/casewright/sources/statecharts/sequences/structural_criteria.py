@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from casewright.model.statecharts.diagrams import Transition, Vertex
-from casewright.sources.statecharts.charts import RESTING, TIMER, Chart
+from casewright.sources.statecharts.semantics.charts import STATE_KINDS, TIME_EVENT, Chart
+from casewright.sources.statecharts.semantics.system import System, event_name
 from casewright.sources.statecharts.sequences import coverage_items as items
-from casewright.sources.statecharts.system import System, event_name
 
 
 class ItemObligation(NamedTuple):
@@ -23,7 +23,7 @@ def transition_ids(chart: Chart) -> dict[Transition, str]:
 def structural_obligations(
     chart: Chart, system: System, criterion: str, invalid: bool
 ) -> Iterator[ItemObligation]:
-    drawn = (v for v in chart.vertices if v.kind in RESTING and v in chart.drawn_from)
+    drawn = (v for v in chart.vertices if v.kind in STATE_KINDS and v in chart.drawn_vertex)
     states = {state: f"s{number}" for number, state in enumerate(drawn, 1)}
     transitions = transition_ids(chart)
     if criterion == "states":
@@ -33,7 +33,7 @@ def structural_obligations(
         yield from _transitions(transitions, system)
     if criterion == "transition-pairs":
         for first, id in transitions.items():
-            for second in filter(transitions.__contains__, chart.leaving[first.target]):
+            for second in filter(transitions.__contains__, chart.outgoing[first.target]):
                 pair, text = f"{id}-{transitions[second]}", f"`{first}` is followed by `{second}`"
                 yield ItemObligation(pair, text, items.TakenInTurn(first, second))
     if invalid:
@@ -57,10 +57,14 @@ def _transitions(ids: dict[Transition, str], system: System) -> Iterator[ItemObl
 
 def _ignored(states: dict[Vertex, str], chart: Chart, system: System) -> Iterator[ItemObligation]:
     """An obligation for each event that a state ignores. No test sends timers or unnamed events."""
-    written = {event_name(name) for t in chart.drawn_as.values() for name in t.label.triggers}
-    events = [e for e in system.outside(chart.name) if e in written and not TIMER.match(e)]
+    written = {
+        event_name(name) for t in chart.drawn_transition.values() for name in t.label.triggers
+    }
+    events = [
+        e for e in system.outside_events(chart.name) if e in written and not TIME_EVENT.match(e)
+    ]
     for state, id in (pair for pair in states.items() if pair[0] not in chart.regions):
-        leaving = (transition for outer in state.lineage for transition in chart.leaving[outer])
+        leaving = (transition for outer in state.lineage for transition in chart.outgoing[outer])
         handled = {event for transition in leaving for event in system.events[transition]}
         handled |= {event_name(name) for outer in state.lineage for name in outer.defers}
         for number, event in enumerate(events, 1):

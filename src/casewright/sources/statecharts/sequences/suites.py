@@ -16,17 +16,16 @@ from casewright.logic.work import settled
 from casewright.model.decisions import Decision
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.suites import Case, Obligation, Status, Suite
-from casewright.runtime.deadline import CUT_SHORT, Clock
-from casewright.sources.statecharts.charts import Chart
-from casewright.sources.statecharts.phrases import has_bit_operations
+from casewright.runtime.deadline import CUT_SHORT, StageTimer
+from casewright.sources.statecharts.semantics.action_language import has_bit_operations
+from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.sequences import coverage_items as items
 from casewright.sources.statecharts.sequences.coverage_items import Evaluated, Structural
 from casewright.sources.statecharts.sequences.guard_decisions import guard_decisions
-from casewright.sources.statecharts.sequences.rig import Rig
 from casewright.sources.statecharts.sequences.search import (
     SearchResult,
+    SequenceOptions,
     SequenceSearch,
-    Wishes,
     vectors_in,
 )
 from casewright.sources.statecharts.sequences.sequence_replay import SequenceReplay, replay_walk
@@ -36,6 +35,7 @@ from casewright.sources.statecharts.sequences.structural_criteria import (
     structural_obligations,
     transition_ids,
 )
+from casewright.sources.statecharts.sequences.test_model import TestModel
 
 UNOBSERVABLE = "the runs that meet it cannot be told from others that the model allows"
 
@@ -55,7 +55,11 @@ class _OpenObligation(NamedTuple):
 
     def drawn(self, chart: Chart) -> Transition | Vertex | None:
         part = self.transition if isinstance(self.need, Goal) else items.element_of(self.need)
-        return chart.drawn_from[part] if isinstance(part, Vertex) else part and chart.drawn_as[part]
+        return (
+            chart.drawn_vertex[part]
+            if isinstance(part, Vertex)
+            else part and chart.drawn_transition[part]
+        )
 
 
 class _CoveredItems:
@@ -88,7 +92,7 @@ def _nearness(item: items.Item) -> int:
 
 
 class MachineSuites:
-    def __init__(self, model: Rig, machines: Sequence[str], options: Wishes) -> None:
+    def __init__(self, model: TestModel, machines: Sequence[str], options: SequenceOptions) -> None:
         self._model, self._options = model, options
         self._charts = [model.charts[machine] for machine in machines]
         self._structural: dict[Chart, list[ItemObligation]] = {}
@@ -117,7 +121,7 @@ class MachineSuites:
         given: Mapping[str, SequenceReplay],
         justified: Mapping[str, str],
         ids: Iterator[str],
-        clock: Clock,
+        clock: StageTimer,
         *,
         scored: bool,
     ) -> Iterator[Suite]:
@@ -157,7 +161,7 @@ class MachineSuites:
             )
 
     def _search(
-        self, given: Mapping[str, SequenceReplay], justified: Mapping[str, str], clock: Clock
+        self, given: Mapping[str, SequenceReplay], justified: Mapping[str, str], clock: StageTimer
     ) -> SearchResult:
         ids = {o.item: o.id for chart in self._charts for o in self._structural[chart]}
 
@@ -188,13 +192,15 @@ class MachineSuites:
         for transition, id in ids.items():
             notes = notes_on_calls([model.system.guards[transition]])
             yield from (f"{id}: {note}" for note in notes)
-        if names := [id for t, id in ids.items() if t in chart.drawn_as and model.is_invisible(t)]:
+        if names := [
+            id for t, id in ids.items() if t in chart.drawn_transition and model.is_invisible(t)
+        ]:
             yield f"No test can see whether the code takes {listed(names)}, which changes nothing."
         if names := sorted({f"`{event}`" for vertex in chart.vertices for event in vertex.defers}):
             yield f"No obligation asks that {listed(names)} be deferred."
         if model.assumed:
             yield f"It assumes that {model.assumed}. Declare these in the .ctl file."
-        if names := [f"`{name}`" for name in model.system.unread]:
+        if names := [f"`{name}`" for name in model.system.unmodelled_writes]:
             yield f"An action that is not modelled changes {listed(names)}, so expect other values."
         if names := [f"`{name}`" for name in model.inputs if has_bit_operations(name)]:
             yield f"The bit operations in {listed(names)} are not read; arrange each result."
@@ -202,7 +208,7 @@ class MachineSuites:
             yield CUT_SHORT
 
     def _decision(self, chart: Chart) -> Decision:
-        states = counted(sum(vertex.kind == "state" for vertex in chart.drawn_from), "state")
+        states = counted(sum(vertex.kind == "state" for vertex in chart.drawn_vertex), "state")
         text = f"{states}, {counted(len(transition_ids(chart)), 'transition')}"
         inputs = self._model.input_variables
         return Decision(chart.name, text, TRUE, inputs, place=chart.drawing.place)

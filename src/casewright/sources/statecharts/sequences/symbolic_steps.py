@@ -12,10 +12,10 @@ from typing import NamedTuple
 from casewright.core.types import Number
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import Relation, Set, tick
-from casewright.sources.statecharts.interpreter import Configuration
-from casewright.sources.statecharts.reduction import reduce_system
-from casewright.sources.statecharts.sequences.rig import Rig
+from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
+from casewright.sources.statecharts.semantics.interpreter import Configuration
 from casewright.sources.statecharts.sequences.simulator import Stimulus
+from casewright.sources.statecharts.sequences.test_model import TestModel
 from casewright.sources.statecharts.verify.replay import configuration_values
 from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
@@ -49,11 +49,11 @@ class StepStates(NamedTuple):
 
 
 class SymbolicSteps:
-    def __init__(self, test_model: Rig, deadline: Deadline) -> None:
+    def __init__(self, test_model: TestModel, deadline: Deadline) -> None:
         system = test_model.finite
         self.test_model, self.reduced = test_model, reduce_system(system)
         self.rules = RuleSet(system, self.reduced, (), lambda: tick(deadline))
-        events = [(name, event) for name in system.charts for event in system.outside(name)]
+        events = [(name, event) for name in system.charts for event in system.outside_events(name)]
         self._events = dict(enumerate(events, _RESET + 1))
         extra = {_STIMULUS: Number(True, 0, len(events) + _RESET)}
         self.model = model = SymbolicModel(self.rules, None, deadline, extra)

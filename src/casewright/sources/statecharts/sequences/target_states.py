@@ -103,9 +103,9 @@ class TargetStates:
                     finders[what].append(partial(self._site_within_step, what, rule, when, values))
         for name, machine in self._symbolic.reduced.machines.items():
             for move in machine.moves:
-                rivals = [rival.guard for rival in machine.beaten_by.get(move, ())]
+                rivals = [rival.guard for rival in machine.preempted_by.get(move, ())]
                 find = partial(self._sites_before_step, name, move.event, rivals)
-                for transition, when in move.looks:
+                for transition, when in move.guard_reads:
                     finders[transition].append(partial(find, transition, when))
         return finders
 
@@ -142,7 +142,7 @@ class TargetStates:
 
     def _expanded(self, expr: Expr) -> Expr:
         """The expression with its tests of states written out."""
-        tests, active = self._symbolic.test_model.finite.tests, self._symbolic.reduced.active
+        tests, active = self._symbolic.test_model.finite.state_tests, self._symbolic.reduced.active
         return substituted(expr, {name: active(state) for name, state in tests.items()})
 
     def guard_read(self, transition: Transition, *, enabled: bool = False) -> StepStates:

@@ -5,18 +5,18 @@ from collections.abc import Iterable
 
 from casewright.core.expressions import Compare, Const, Expr, Var, names_in, rewritten
 from casewright.core.types import Boolean
-from casewright.model.statecharts.designs import Assign
+from casewright.model.statecharts.semantics import Assign
 from casewright.solve.bdd import Set
-from casewright.sources.statecharts.declarations import Declarations
-from casewright.sources.statecharts.sequences.teams import actions_of
-from casewright.sources.statecharts.system import System
+from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
+from casewright.sources.statecharts.semantics.components import actions_of
+from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.rules import StepBound
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 
-def assumed_declarations(system: System, declarations: Declarations) -> list[str]:
+def assumed_declarations(system: System, declarations: CtlDeclarations) -> list[str]:
     """The declarations that stand in for those that were not given."""
-    guessed = (v for v in system.quantities.all.values() if not v.declared)
+    guessed = (v for v in system.variables.all.values() if not v.declared)
     types = [v.declaration for v in guessed if (v.role, v.type) != ("unknown", Boolean())]
     queues = sorted({receiver for _, receiver in system.sent} - declarations.queues.keys())
     return types + [f"queue {queue} {system.queues[queue]}" for queue in queues]
@@ -46,7 +46,7 @@ def incompleteness(
 
     An input's guessed type is enough only to meet the constants in the guards.
     """
-    known = system.quantities.all
+    known = system.variables.all
     guessed = {name for name in known if not known[name].declared and known[name].type != Boolean()}
     stored = (assign.value for assign in actions_of(system, Assign))
     guards = (rewritten(guard, _without_constant_test) for guard in system.guards.values())
@@ -58,7 +58,7 @@ def incompleteness(
             return f"`{name}` can leave {known[name].type}, which is assumed; declare it"
     for _, (_, name) in blocking_states(model, "queue") if system.unbounded else ():
         if name in system.unbounded:
-            return system.outgrown(name)
+            return system.queue_bound_reason(name)
     return None
 
 

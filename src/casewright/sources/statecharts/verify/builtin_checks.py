@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from casewright.core import limits
-from casewright.model.results import Finding
+from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.verdicts import Trace
 from casewright.solve.bdd import Exhausted, Set
-from casewright.sources.statecharts.charts import Chart
 from casewright.sources.statecharts.lint.findings import finding
-from casewright.sources.statecharts.reduction import Reduced
-from casewright.sources.statecharts.system import System
+from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
+from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.assumptions import blocking_states, incompleteness
 from casewright.sources.statecharts.verify.rules import StepBound, both
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
@@ -21,10 +21,14 @@ _BRANCHES = ("choice", "junction")
 
 class BuiltinChecks:
     def __init__(
-        self, model: SymbolicModel, system: System, reduced: Reduced, trace: Callable[[Set], Trace]
+        self,
+        model: SymbolicModel,
+        system: System,
+        reduced: ReducedSystem,
+        trace: Callable[[Set], Trace],
     ) -> None:
         self._model, self._system, self._reduced, self._trace = model, system, reduced, trace
-        quantities = system.quantities.all.values()
+        quantities = system.variables.all.values()
         self._exact = not system.unmodelled and all(quantity.declared for quantity in quantities)
 
     def overflows(self) -> Iterator[Finding]:
@@ -37,7 +41,7 @@ class BuiltinChecks:
         yield from (self._blocked(*key, states) for key, states in blocked.items())
         yield from self._discarded()
         if reason := self._system.unmodelled or incompleteness(self._model, self._system):
-            known = self._system.quantities.all
+            known = self._system.variables.all
             if not any(b.code == "overflow" and not known[b.name].declared for _, b in blocked):
                 raise Exhausted(reason)  # An overflow of a guessed range has said it already.
             return
@@ -66,7 +70,7 @@ class BuiltinChecks:
             message = f"it can have to wait, because the queue of {bound.name} is full"
             fix = f"queue {bound.name} {self._system.queues[bound.name] + 1}"
             return self._traced("full", machine, message, fix, states)
-        variable = self._system.quantities.all[bound.name]
+        variable = self._system.variables.all[bound.name]
         message = f"a step can leave `{variable.name}` with no value in {variable.type}"
         if variable.declared:
             fix = "guard the step, or widen the range"
@@ -130,7 +134,7 @@ class BuiltinChecks:
 
     def _waiting(self, chart: Chart) -> Set:
         """The states in which the machine is in a state that has an outgoing transition."""
-        states = (v for v in chart.vertices if v.kind == "state" and chart.leaving[v])
+        states = (v for v in chart.vertices if v.kind == "state" and chart.outgoing[v])
         return self._model.space.any(map(self._active, states))
 
     def _taken(self) -> set[Transition]:
@@ -145,17 +149,17 @@ class BuiltinChecks:
 
     def _unreached(self, chart: Chart, seen: set[Vertex]) -> Iterator[Finding]:
         """A finding for each outermost state that no run reaches."""
-        drawn_seen = {chart.drawn_from.get(vertex) for vertex in seen}
-        for state, drawn in chart.drawn_from.items():
-            is_state = state.kind == "state" and state in self._reduced.places
+        drawn_seen = {chart.drawn_vertex.get(vertex) for vertex in seen}
+        for state, drawn in chart.drawn_vertex.items():
+            is_state = state.kind == "state" and state in self._reduced.state_encoding
             if is_state and drawn not in drawn_seen and (not state.parent or state.parent in seen):
                 message, fix = f"no run reaches `{state.name}`", "mend the guards on the way"
                 yield finding("unreachable", chart.name, message, state.place, fix)
 
 
 def _untaken(chart: Chart, taken: set[Transition], reached: set[Vertex]) -> Iterator[Finding]:
-    used = {*map(chart.drawn_as.get, taken.intersection(chart.transitions))}
-    for transition, drawn in chart.drawn_as.items():
+    used = {*map(chart.drawn_transition.get, taken.intersection(chart.transitions))}
+    for transition, drawn in chart.drawn_transition.items():
         if transition.source in reached and transition.drawn and drawn not in used:
             message = f"no run takes `{transition}`: its guard is false, "
             message += "its event does not come, or another transition wins"

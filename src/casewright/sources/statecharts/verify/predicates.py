@@ -24,11 +24,11 @@ from casewright.core.syntax import parse
 from casewright.core.typecheck.checker import check
 from casewright.core.typecheck.inference import TRUTH_WORDS
 from casewright.core.types import Boolean
-from casewright.model.statecharts.designs import Output, Send
 from casewright.model.statecharts.diagrams import Message, Vertex
-from casewright.sources.statecharts.reduction import Reduced
-from casewright.sources.statecharts.sequences.teams import actions_of
-from casewright.sources.statecharts.system import System, event_name
+from casewright.model.statecharts.semantics import Output, Send
+from casewright.sources.statecharts.semantics.components import actions_of
+from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
+from casewright.sources.statecharts.semantics.system import System, event_name
 from casewright.sources.statecharts.verify.rules import sent_flag
 
 
@@ -47,12 +47,12 @@ def _word(expr: Expr) -> str | None:
 
 
 class PredicateReader:
-    def __init__(self, system: System, reduced: Reduced) -> None:
+    def __init__(self, system: System, reduced: ReducedSystem) -> None:
         self._system, self._reduced = system, reduced
-        self._types = {name: variable.type for name, variable in system.quantities.all.items()}
+        self._types = {name: variable.type for name, variable in system.variables.all.items()}
         self._states: defaultdict[str, dict[Vertex, str]] = defaultdict(dict)
         for machine, chart in system.charts.items():
-            for state in (vertex for vertex in chart.vertices if vertex in reduced.places):
+            for state in (vertex for vertex in chart.vertices if vertex in reduced.state_encoding):
                 path = ".".join(vertex.name for vertex in reversed(state.lineage))
                 ends = ["final"] if state.name == "[*]" and not state.parent else []
                 for name in (state.name, state.id, path, *ends):
@@ -60,7 +60,9 @@ class PredicateReader:
         self._outputs = defaultdict[str, set[str]](set)
         for output in actions_of(system, Output):
             self._outputs[event_name(output.text)].add("".join(output.text.split()))
-        self.messages = {event for machine in system.charts for event in system.outside(machine)}
+        self.messages = {
+            event for machine in system.charts for event in system.outside_events(machine)
+        }
         self.messages.update((send.message for send in actions_of(system, Send)), self._outputs)
         self.watched: dict[str, None] = {}
         """The messages that predicates have named."""
@@ -128,7 +130,7 @@ class PredicateReader:
 
     def _require_watchable(self, name: str, message: str, expr: Expr, source: Source) -> None:
         """Refuses a message that its flag would misstate: one flag stands for all its arguments."""
-        if message in self._system.hidden and message in self._outputs:
+        if message in self._system.unmodelled_names and message in self._outputs:
             text = f"'{message}' is also inside a conditional action, which is not modelled"
             raise source.error(expr.span, "unsupported", text, "draw a choice with guards")
         tight = "".join(name.split())
@@ -145,7 +147,7 @@ class PredicateReader:
         states = [state for state in states if machine and not state.parent] or states
         if not states:
             vertices = self._system.charts[machine or ""].vertices
-            known = (vertex.name for vertex in vertices if vertex in self._reduced.places)
+            known = (vertex.name for vertex in vertices if vertex in self._reduced.state_encoding)
             text = f"{machine} has no state '{name}'"
             raise source.error(expr.span, "unknown-name", text, suggestion(name, known))
         if states[1:]:

@@ -5,11 +5,19 @@ from collections.abc import Collection, Sequence
 
 from casewright.core.evaluate import attempt
 from casewright.core.values import Inputs, Value
-from casewright.model.statecharts.designs import Output, Send
+from casewright.model.statecharts.semantics import Output, Send
 from casewright.model.statecharts.verdicts import Trace, TraceStep
-from casewright.sources.statecharts.interpreter import Configuration, Interpreter, Step
-from casewright.sources.statecharts.reduction import NOWHERE, Reduced, memory_of
-from casewright.sources.statecharts.system import System, event_name
+from casewright.sources.statecharts.semantics.guarded_moves import (
+    NO_STATE,
+    ReducedSystem,
+    history_variable,
+)
+from casewright.sources.statecharts.semantics.interpreter import (
+    Configuration,
+    Interpreter,
+    MachineStep,
+)
+from casewright.sources.statecharts.semantics.system import System, event_name
 from casewright.sources.statecharts.verify.rules import RuleSet, StepRule, sent_flag
 from casewright.sources.statecharts.verify.witnesses import Witness
 
@@ -18,28 +26,32 @@ class ReplayError(Exception):
     """An engine gave a run that the machines do not have."""
 
 
-def configuration_values(now: Configuration, reduced: Reduced, rules: RuleSet) -> dict[str, Value]:
+def configuration_values(
+    now: Configuration, reduced: ReducedSystem, rules: RuleSet
+) -> dict[str, Value]:
     """The values of the rules' variables in a configuration, with no flag raised."""
-    values: dict[str, Value] = dict.fromkeys(rules.start.updates, NOWHERE)
+    values: dict[str, Value] = dict.fromkeys(rules.start.updates, NO_STATE)
     values.update(dict.fromkeys(rules.flags, False))
     values.update(now.variables)
-    values.update(map(reduced.places.__getitem__, now.active))
-    values.update((memory_of(reduced.places[state][0]), state.id) for state in now.history)
+    values.update(map(reduced.state_encoding.__getitem__, now.active))
+    values.update(
+        (history_variable(reduced.state_encoding[state][0]), state.id) for state in now.history
+    )
     queues = zip(rules.queues.values(), now.queues, strict=True)
     for slots, queue in itertools.compress(queues, now.queues):
         values.update(zip(slots, queue, strict=False))
     return values
 
 
-def _emits(step: Step, wanted: Sequence[Send | Output]) -> bool:
+def _emits(step: MachineStep, wanted: Sequence[Send | Output]) -> bool:
     """Whether the step has just these sends and outputs, in this order, among any others."""
     signed = [(action, action.by) for action in wanted]
-    return [pair for action in step.said if (pair := (action, action.by)) in signed] == signed
+    return [pair for action in step.emitted if (pair := (action, action.by)) in signed] == signed
 
 
 class Replayer:
     def __init__(
-        self, system: System, reduced: Reduced, rules: RuleSet, fair: Collection[str] | None
+        self, system: System, reduced: ReducedSystem, rules: RuleSet, fair: Collection[str] | None
     ) -> None:
         self._system, self._reduced, self._rules, self._fair = system, reduced, rules, fair
         self._inputs: dict[str, Value] = {}
@@ -48,11 +60,13 @@ class Replayer:
     def replay(self, witness: Witness) -> Trace:
         """The trace of a witness. Raises `ReplayError` if the machines have no such run."""
         self._inputs.update(witness.first_inputs)
-        values, taken, shown = dict[str, Value](), list[Step](), list[TraceStep]()
+        values, taken, shown = dict[str, Value](), list[MachineStep](), list[TraceStep]()
         held: list[tuple[Configuration, Inputs]] = []
         for index, (rule, changes) in enumerate(witness.steps):
             values |= {name: changes[name] for name in changes if name in self._rules.start.updates}
-            options = self._steps(rule, taken[-1].after) if index else self._interpreter.starts()
+            options = (
+                self._steps(rule, taken[-1].after) if index else self._interpreter.initial_steps()
+            )
             if witness.emissions:
                 options = [option for option in options if _emits(option, witness.emissions[index])]
             step = next((option for option in options if self._values(option) == values), None)
@@ -72,38 +86,46 @@ class Replayer:
             self._require_fair(taken[loop + 1 :], held[loop + 1 :])
         return Trace((*shown,), None if loop is None else loop + 1, last)
 
-    def _steps(self, rule: StepRule, now: Configuration) -> Sequence[Step]:
+    def _steps(self, rule: StepRule, now: Configuration) -> Sequence[MachineStep]:
         if rule.machine is None:
-            return [] if self._interpreter.steps(now) else [Step(None, None, False, now)]
+            return (
+                []
+                if self._interpreter.internal_steps(now)
+                else [MachineStep(None, None, False, now)]
+            )
         if rule.outside:
-            return self._interpreter.arrivals(now, rule.machine, rule.event or "")
-        steps = self._interpreter.own_steps(now, rule.machine) or ()
+            return self._interpreter.event_steps(now, rule.machine, rule.event or "")
+        steps = self._interpreter.internal_steps_of(now, rule.machine) or ()
         return [step for step in steps if step.event == rule.event]
 
-    def _values(self, step: Step) -> Inputs:
+    def _values(self, step: MachineStep) -> Inputs:
         values = configuration_values(step.after, self._reduced, self._rules)
         seen = [*(send.message for send in step.sent), *map(event_name, step.outputs)]
         raised = {*map(sent_flag, seen), sent_flag(step.event or "") if step.outside else ""}
         return values | {name: name in raised for name in self._rules.flags}
 
     def _require_fair(
-        self, steps: Sequence[Step], states: Sequence[tuple[Configuration, Inputs]]
+        self, steps: Sequence[MachineStep], states: Sequence[tuple[Configuration, Inputs]]
     ) -> None:
         done = {(step.machine, step.event if step.outside else None) for step in steps}
 
         def is_enabled(machine: str, event: str | None, now: Configuration, inputs: Inputs) -> bool:
             self._inputs.update(inputs)
             if event:
-                return bool(self._interpreter.arrivals(now, machine, event))
-            return bool(self._interpreter.own_steps(now, machine))
+                return bool(self._interpreter.event_steps(now, machine, event))
+            return bool(self._interpreter.internal_steps_of(now, machine))
 
         for machine in self._system.charts if self._fair is not None else ():
-            fair = (event for event in self._system.outside(machine) if event in (self._fair or ()))
+            fair = (
+                event
+                for event in self._system.outside_events(machine)
+                if event in (self._fair or ())
+            )
             for event in (event for event in (None, *fair) if (machine, event) not in done):
                 if all(is_enabled(machine, event, *state) for state in states):
                     raise ReplayError(f"the loop is not fair to {machine}")
 
-    def _trace_step(self, step: Step, before: Configuration | None) -> TraceStep:
+    def _trace_step(self, step: MachineStep, before: Configuration | None) -> TraceStep:
         charts, active = self._system.charts, step.after.active
         moved = [charts[step.machine]] if step.machine else [] if before else [*charts.values()]
         pairs = zip(step.after.variables, (before or step.after).variables, strict=True)

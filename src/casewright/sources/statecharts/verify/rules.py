@@ -27,12 +27,18 @@ from casewright.core.expressions import (
     substituted,
 )
 from casewright.core.types import Boolean, Enumeration, Type
-from casewright.model.statecharts.designs import Assign, Output, Send, stored
 from casewright.model.statecharts.diagrams import Transition
-from casewright.sources.statecharts.reduction import NOWHERE, Branch, Move, Program, Reduced
-from casewright.sources.statecharts.system import System, event_name
+from casewright.model.statecharts.semantics import Assign, Output, Send, stored_value
+from casewright.sources.statecharts.semantics.guarded_moves import (
+    NO_STATE,
+    GuardedChoice,
+    Move,
+    Program,
+    ReducedSystem,
+)
+from casewright.sources.statecharts.semantics.system import System, event_name
 
-_EMPTY = Const(NOWHERE)
+_EMPTY = Const(NO_STATE)
 
 
 class StepBound(NamedTuple):
@@ -116,7 +122,11 @@ class _PartialStep:
 
 class RuleSet:
     def __init__(
-        self, system: System, reduced: Reduced, messages: Collection[str], tick: Callable[[], None]
+        self,
+        system: System,
+        reduced: ReducedSystem,
+        messages: Collection[str],
+        tick: Callable[[], None],
     ) -> None:
         """Each of `messages` gets a flag. `tick` may raise, to stop the work."""
         self._system, self._reduced, self._tick = system, reduced, tick
@@ -139,7 +149,7 @@ class RuleSet:
             n: queue_slots(n, machines[n].queue) if self._queued[n] else [] for n in machines
         }
         for name, queue in self.queues.items():
-            self.types |= dict.fromkeys(queue, Enumeration((NOWHERE, *self._queued[name])))
+            self.types |= dict.fromkeys(queue, Enumeration((NO_STATE, *self._queued[name])))
         step = _PartialStep(TRUE, {name: Const(value) for name, value in reduced.initial.items()})
         step.values |= {slot: _EMPTY for queue in self.queues.values() for slot in queue}
         step.values |= self.flags
@@ -180,7 +190,7 @@ class RuleSet:
         guards = {move: self._define(move.guard) for move in machine.moves}
         moves: defaultdict[str | None, dict[Move, Expr]] = defaultdict(dict)
         for move in machine.moves:
-            beaten = either(*(guards[rival] for rival in machine.beaten_by.get(move, ())))
+            beaten = either(*(guards[rival] for rival in machine.preempted_by.get(move, ())))
             moves[move.event][move] = self._define(both(guards[move], negated(beaten)))
         events = (None, *self._queued[name], *machine.outside)
         none = {event: negated(self._define(either(*moves[event].values()))) for event in events}
@@ -210,7 +220,7 @@ class RuleSet:
         for event in machine.outside:
             raised = {sent_flag(event): TRUE} if sent_flag(event) in self.flags else {}
             yield from self._firing_rules(name, event, True, moves[event], idle, {**raised})
-            if self._system.only_fires(event):
+            if self._system.arrives_only_if_enabled(event):
                 continue
             ignored = both(idle, none[event], negated(waits[event]))
             yield StepRule(name, event, True, ignored, {**self.flags, **raised}, [], [])
@@ -229,7 +239,7 @@ class RuleSet:
         first: dict[str, Expr],
     ) -> Iterator[StepRule]:
         """One rule for each move, unless some of them can fire together."""
-        exclusive = not moves or frozenset.intersection(*(move.claims for move in moves))
+        exclusive = not moves or frozenset.intersection(*(move.exit_regions for move in moves))
         for group in [{move: enabled} for move, enabled in moves.items()] if exclusive else [moves]:
             self._choice_count = 0
             alive = self._define(both(ready, either(*group.values())))
@@ -243,7 +253,9 @@ class RuleSet:
     def _fire_together(self, moves: dict[Move, Expr], step: _PartialStep) -> None:
         """Runs any maximal set of the moves that do not conflict."""
         taken: dict[Move, Expr] = {}
-        rivals = {a: [b for b in moves if b is not a and b.claims & a.claims] for a in moves}
+        rivals = {
+            a: [b for b in moves if b is not a and b.exit_regions & a.exit_regions] for a in moves
+        }
         for move, enabled in moves.items():
             self._tick()
             earlier = either(*(taken[rival] for rival in rivals[move] if rival in taken))
@@ -275,7 +287,7 @@ class RuleSet:
                     self._raise_flag(message, step)
                     for receiver in receivers:
                         self._enqueue(message, receiver, step)
-                case Branch(options, looks):
+                case GuardedChoice(options, looks):
                     for transition, when in looks:
                         here = both(step.alive, substituted(when, step.values))
                         step.substeps.append(Substep(transition, here, {**step.values}))
@@ -292,7 +304,7 @@ class RuleSet:
 
     def _assign(self, assign: Assign, step: _PartialStep) -> None:
         name, value = assign.variable, substituted(assign.value, step.values)
-        constant = stored(value.value, self.types[name]) if isinstance(value, Const) else None
+        constant = stored_value(value.value, self.types[name]) if isinstance(value, Const) else None
         if constant is not None:
             step.values[name] = Const(constant)
             return

@@ -11,13 +11,13 @@ from typing import TypeVar
 
 from casewright.core.expressions import Compare, Const, Expr, Var, names_in, walk
 from casewright.core.values import listed
-from casewright.model.statecharts.designs import Assign
 from casewright.model.statecharts.diagrams import Transition, Vertex
+from casewright.model.statecharts.semantics import Assign
 from casewright.solve.bdd import Set
-from casewright.sources.statecharts.charts import Chart
-from casewright.sources.statecharts.reduction import Reduced
-from casewright.sources.statecharts.sequences.teams import actions_of
-from casewright.sources.statecharts.system import System
+from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.components import actions_of
+from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
+from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.rules import RuleSet
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
@@ -37,7 +37,7 @@ class SliceLevels:
 
 
 def slice_levels(
-    predicates: Iterable[Expr], system: System, reduced: Reduced, rules: RuleSet
+    predicates: Iterable[Expr], system: System, reduced: ReducedSystem, rules: RuleSet
 ) -> SliceLevels:
     named = {*names_in(*(predicates := [*predicates]))}
     uses, owners = defaultdict[str, set[str]](set), set[str]()
@@ -50,21 +50,23 @@ def slice_levels(
     tests = {(node.left, node.right) for node in walk(*predicates) if isinstance(node, Compare)}
     transitions: list[Transition] = []
     for chart in (chart for name, chart in system.charts.items() if name in owners):
-        places = ((v, reduced.places[v]) for v in chart.vertices if v in reduced.places)
+        places = (
+            (v, reduced.state_encoding[v]) for v in chart.vertices if v in reduced.state_encoding
+        )
         goals = [v for v, (cell, value) in places if (Var(cell), Const(value)) in tests]
         transitions += _leading_to(goals, chart) if goals else chart.transitions
     sources = defaultdict(set)
     for assign in actions_of(system, Assign):
         sources[assign.variable].update(names_in(assign.value))
-    related = _closure(named, sources).intersection(system.quantities.all)
+    related = _closure(named, sources).intersection(system.variables.all)
     return SliceLevels(levels, {*transitions}, related)
 
 
 def _leading_to(goals: Collection[Vertex], chart: Chart) -> list[Transition]:
-    before = {v: {t.source for t in chart.arriving[v]} | {*v.lineage} for v in chart.vertices}
+    before = {v: {t.source for t in chart.incoming[v]} | {*v.lineage} for v in chart.vertices}
     for vertex in (vertex for vertex in chart.vertices if vertex.parent):
         # A transition from a composite state may be taken from any state in it.
-        before[vertex.lineage[1]].update([vertex] if chart.leaving[vertex.lineage[1]] else ())
+        before[vertex.lineage[1]].update([vertex] if chart.outgoing[vertex.lineage[1]] else ())
     kept = _closure(goals, before)
     return [transition for transition in chart.transitions if transition.target in kept]
 

@@ -8,18 +8,18 @@ from typing import Literal
 from casewright.core.diagnostics import Log, UsageError
 from casewright.core.expressions import Expr, Var
 from casewright.core.values import listed, show_value
-from casewright.model.results import Finding
-from casewright.model.statecharts.designs import Assign
+from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Interaction
-from casewright.model.statecharts.verdicts import MessageFate, Trace, Verdict
-from casewright.runtime.deadline import Clock
+from casewright.model.statecharts.semantics import Assign
+from casewright.model.statecharts.verdicts import MessageVerdict, Trace, Verdict
+from casewright.runtime.deadline import StageTimer
 from casewright.solve.bdd import EXHAUSTION, Exhausted, Set, tick, why
-from casewright.sources.statecharts.declarations import Declarations
-from casewright.sources.statecharts.guesses import widened
 from casewright.sources.statecharts.lint.findings import finding
-from casewright.sources.statecharts.reduction import reduce_system
-from casewright.sources.statecharts.sequences.teams import actions_of, is_variable
-from casewright.sources.statecharts.system import System, event_name
+from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
+from casewright.sources.statecharts.semantics.components import actions_of, is_variable
+from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
+from casewright.sources.statecharts.semantics.missed_values import with_missed_values
+from casewright.sources.statecharts.semantics.system import System, event_name
 from casewright.sources.statecharts.verify import nusmv
 from casewright.sources.statecharts.verify.assumptions import assumed_declarations, incompleteness
 from casewright.sources.statecharts.verify.builtin_checks import BuiltinChecks
@@ -43,7 +43,7 @@ Fate = Literal["never sent", "possible", "always sent", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
-class Method:
+class VerifyOptions:
     seconds: float = 10.0
     """For building the model, and then for each question."""
     fairness: bool = True
@@ -58,10 +58,10 @@ class Method:
 
 class Verifier:
     def __init__(
-        self, system: System, declarations: Declarations, method: Method, log: Log
+        self, system: System, declarations: CtlDeclarations, method: VerifyOptions, log: Log
     ) -> None:
         self._system, self._method, self._reduced = system, method, reduce_system(system)
-        self._declarations, self._widened = declarations, widened(system)
+        self._declarations, self._widened = declarations, with_missed_values(system)
         self._fair = declarations.fair.keys() if method.fairness else None
         self._predicates, self.properties = PredicateReader(system, self._reduced), list[Property]()
         for source in declarations.properties:
@@ -69,13 +69,15 @@ class Verifier:
                 self.properties.append(read_property(source, self._predicates))
         self._assumed = assumed_declarations(system, declarations)
         self._has_properties = bool(declarations.properties)
-        assigned = {assign.variable for assign in actions_of(system, Assign)}.union(system.unread)
+        assigned = {assign.variable for assign in actions_of(system, Assign)}.union(
+            system.unmodelled_writes
+        )
         for name, declared in declarations.variables.items():
             if self._has_properties and not (declared.is_input or name in assigned):
                 hint = f"if something outside sets it, write input {name}"
                 message = f"nothing assigns '{name}', so it never changes"
                 log.warn("unused", message, declared.place, hint)
-        self.clock = Clock(method.seconds)
+        self.clock = StageTimer(method.seconds)
         self._models: dict[tuple[str, ...], SymbolicModel | BaseException] = {}
         self.output: str | None = None
         """What NuSMV printed, once it has run."""
@@ -102,7 +104,7 @@ class Verifier:
         """The verifier of the `widened` system, if that is another."""
         if not self._widened:
             return None
-        method = Method(self._method.seconds, self._method.fairness)
+        method = VerifyOptions(self._method.seconds, self._method.fairness)
         wider = Verifier(self._widened[0], self._declarations, method, Log())
         wider.clock = self.clock
         return wider
@@ -123,7 +125,7 @@ class Verifier:
     def smv(self) -> SmvModel:
         return SmvModel(self._model(), self.properties)
 
-    def focus(self, *properties: Property) -> SliceLevels:
+    def slice_levels(self, *properties: Property) -> SliceLevels:
         predicates = (predicate for prop in properties for predicate in predicates_in(prop.formula))
         return slice_levels(predicates, self._system, self._reduced, self._rules)
 
@@ -186,7 +188,7 @@ class Verifier:
         query, method, states = ReachabilityQuery(model, goal.predicate), self._method, None
         if method.slice or method.abstract:
             focus = slice_levels([goal.predicate], self._system, self._reduced, model.rules)
-            variables = [n for n in self._system.quantities.all if is_variable(self._system, n)]
+            variables = [n for n in self._system.variables.all if is_variable(self._system, n)]
             if method.abstract and query.is_excluded_by_abstraction(focus, variables):
                 return False, None, query.notes
             states = query.reached_by_slice(focus, method.slice) if method.slice else None
@@ -228,14 +230,16 @@ class Verifier:
             message = "the runs of the machines were not all checked"
             yield finding("undecided", first.name, message, first.drawing.place, why(error))
 
-    def fates(self, interaction: Interaction) -> Iterator[MessageFate]:
+    def message_verdicts(self, interaction: Interaction) -> Iterator[MessageVerdict]:
         """For each message from or to a machine: whether no run, some run or every run sends it."""
         for message in interaction.messages:
             ends = (message.sender, message.receiver)
             name = message_name(message, self._predicates.messages) or event_name(message.text)
             involved = any(self._system.machine_named(end, interaction.aliases) for end in ends)
             if name and involved and (message.sort != "reply" or name in self._predicates.messages):
-                yield MessageFate(interaction.name, message.text, self._fate(name), message.place)
+                yield MessageVerdict(
+                    interaction.name, message.text, self._fate(name), message.place
+                )
 
     def _fate(self, message: str) -> Fate:
         if message not in self._predicates.messages:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from casewright.core.expressions import Expr
 from casewright.core.values import Inputs
-from casewright.model.statecharts.designs import Output, Send
+from casewright.model.statecharts.semantics import Output, Send
 from casewright.solve.bdd import Set
 from casewright.sources.statecharts.verify import ctl
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode

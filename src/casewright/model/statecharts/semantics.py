@@ -1,0 +1,139 @@
+"""What the labels of a set of machines mean: their variables, inputs, actions and messages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from casewright.core.expressions import Expr
+from casewright.core.printing import show
+from casewright.core.types import Number, Type
+from casewright.core.values import Inputs, Value, is_number, show_value
+from casewright.model.statecharts.diagrams import Interaction, Machine, Vertex
+from casewright.model.statecharts.verdicts import Relevance
+
+Role = Literal["variable", "input", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class StateVariable:
+    """A state variable, an input or an unknown condition, which all the machines share."""
+
+    name: str
+    type: Type
+    role: Role
+    """The environment sets an input, and also an unknown, which stands for a call or for prose."""
+    initial: Value
+    declared: bool
+
+    def as_input(self) -> "StateVariable":
+        return replace(self, role="input")
+
+    @property
+    def declaration(self) -> str:
+        """The line of a `.ctl` file that would declare it."""
+        shown = str(self.type).removeprefix("int ").removeprefix("real ")
+        if self.role == "variable":
+            return f"var {self.name} : {shown} = {show_value(self.initial)}"
+        return f"input {self.name if self.role == 'input' else f'`{self.name}`'} : {shown}"
+
+
+@dataclass(frozen=True, slots=True)
+class Assign:
+    """An action that sets a state variable."""
+
+    variable: str
+    value: Expr
+
+    def __str__(self) -> str:
+        return f"assigns {self.variable} = {show(self.value)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Send:
+    """An action that puts a message in the queue of each receiving machine."""
+
+    message: str
+    receivers: tuple[str, ...]
+    by: str = field(default="", compare=False)
+
+    def __str__(self) -> str:
+        return f"sends {self.message} to {', '.join(self.receivers)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """An action that no machine receives, and so is visible only to the environment."""
+
+    text: str
+    by: str = field(default="", compare=False)
+    """The machine that performs it."""
+
+    def __str__(self) -> str:
+        return f"outputs {self.text}"
+
+
+Action = Assign | Send | Output
+
+
+def stored_value(value: Value | None, declared: Type) -> Value | None:
+    """The value that a variable holds after this assignment, cast as in C; None on overflow."""
+    if is_number(value) and isinstance(declared, Number):
+        value = declared.cast(value)
+    return value if value is not None and value in declared else None
+
+
+@dataclass(frozen=True, slots=True)
+class LabelMeaning:
+    """The events, guard and actions that one label was understood to have."""
+
+    events: tuple[str, ...]
+    guard: str | None
+    actions: tuple[Action, ...]
+
+    def __str__(self) -> str:
+        on = [f"on {' or '.join(self.events)}"] * bool(self.events)
+        return "; ".join([*on, *[f"if {self.guard}"] * bool(self.guard), *map(str, self.actions)])
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StableConfiguration:
+    """A snapshot of the machines once they are stable, after the start, an event or a new input."""
+
+    event: str | None
+    inputs: Inputs
+    states: Mapping[str, tuple[str, ...]]
+    """The innermost active states of each machine."""
+    variables: Inputs
+    outputs: tuple[str, ...]
+    fired: tuple[str, ...]
+    notes: tuple[str, ...]
+    active: frozenset[Vertex]
+    """All the active states, as vertices of the drawing."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Design:
+    """The diagrams that were read, with their variables and the meaning of each label."""
+
+    machines: tuple[Machine, ...] = ()
+    interactions: tuple[Interaction, ...] = ()
+    quantities: tuple[StateVariable, ...] = ()
+    readings: Mapping[object, LabelMeaning]
+    """The key is a transition, or a state and one of its behaviours, as in `(state, "entry")`."""
+    outside: tuple[str, ...] = ()
+    """The events that only the environment sends."""
+    run: tuple[StableConfiguration, ...] = ()
+    fixes: tuple[str, ...] = ()
+    """What was changed, if it is a corrected copy."""
+    relevance: tuple[Relevance, ...] = ()
+    caveat: str = ""
+    """A warning to be written on each exported diagram."""
+
+
+def kind_of(vertex: Vertex, regions: int) -> str:
+    """The kind of a vertex; for a state, `simple`, `composite`, `orthogonal` or `submachine`."""
+    if vertex.kind != "state":
+        return vertex.kind
+    if vertex.submachine is not None:
+        return "submachine"
+    return ("simple", "composite", "orthogonal")[min(regions, 2)]

@@ -1,0 +1,272 @@
+"""Solves for the results that a process allows on given inputs, and judges stated results.
+
+Outputs that an equation or a set confines are bound by a quantifier, which plain evaluation
+decides. The others are *loose*: they stay variables, for the solver.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from casewright.core.definedness import holds
+from casewright.core.domains import every_value, normal, plainest
+from casewright.core.evaluate import attempt
+from casewright.core.expressions import (
+    UNDEFINED,
+    Binder,
+    Binding,
+    Bound,
+    Compare,
+    Conditional,
+    Const,
+    Defined,
+    Expr,
+    Operation,
+    Var,
+    conjunction,
+    conjuncts,
+    disjunction,
+    names_in,
+    rewritten,
+    substituted,
+    unbound_in,
+    walk,
+    with_children,
+)
+from casewright.core.operators import Unevaluable
+from casewright.core.types import NIL, Type
+from casewright.core.values import Inputs, SeqValue, SetValue, same
+from casewright.model.processes import Process, Scenario
+from casewright.runtime.deadline import Deadline
+from casewright.solve.smt import Found, Impossible, Unsettled, WholeFirstProblem
+from casewright.sources.sofl.semantics.finite_domains import confine_binders
+
+Solution = Inputs | Impossible | Unsettled
+_LONG_DOMAINS = ("set range", "power")
+"""Domains that are better left to the solver than listed."""
+
+
+@dataclass(frozen=True, slots=True)
+class ResultRelation:
+    """A fact about some unknowns: a binder for each that it confines, and the loose ones."""
+
+    binders: tuple[Binder, ...]
+    loose: Mapping[str, Type]
+    fact: Expr
+
+    @classmethod
+    def of(cls, fact: Expr, unknowns: Mapping[str, Type]) -> "ResultRelation":
+        """The relation that binds as many of the unknowns as `fact` confines to short domains."""
+        fact, choices = _with_choices_bound(fact)
+        loose: dict[str, Type] = {}
+        while True:
+            bound: dict[str, Expr] = {name: Bound(name) for name in unknowns if name not in loose}
+            wanted = [Binder(name, substituted(among, bound)) for name, among in choices.items()]
+            wanted += [Binder(name, type=unknowns[name]) for name in bound]
+            body = substituted(fact, bound)
+            binders, waiting = confine_binders(wanted, body, only_true=True)
+            waiting += [binder for binder in binders if _has_long_domain(binder)]
+            if not (stuck := [binder.name for binder in waiting if binder.name in bound]):
+                return cls((*binders,), loose, body)
+            # An output that has an equation is confined once what it depends on is known.
+            comparisons = (part for part in conjuncts(fact) if isinstance(part, Compare))
+            equated = [part.left for part in comparisons if part.relation == "="]
+            name = min(stuck, key=lambda name: Var(name) in equated)
+            loose[name] = unknowns[name]
+
+    def _with(self, more: Sequence[Expr]) -> Expr:
+        bound = {binder.name: Bound(binder.name) for binder in self.binders}
+        return conjunction(self.fact, *(substituted(fact, bound) for fact in more))
+
+    def exists(self, *more: Expr) -> Expr:
+        """That some values of the confined unknowns meet the fact and `more`. May be undefined."""
+        fact = self._with(more)
+        return Binding("exists", self.binders, fact) if self.binders else fact
+
+    def loose_in(self, *more: Expr) -> dict[str, Type]:
+        """The types of the loose unknowns that occur in the fact or in `more`."""
+        names = names_in(self.exists(*more))
+        return {name: self.loose[name] for name in names if name in self.loose}
+
+    def solve(self, known: Inputs, deadline: Deadline, *more: Expr) -> Solution:
+        """Values of the unknowns that meet the fact and `more`, given the `known` ones."""
+        values = {name: plainest(declared) for name, declared in self.loose.items()}
+        if free := self.loose_in(*more):
+            constants = {name: Const(value) for name, value in known.items()}
+            goal = substituted(self.exists(*more), constants)
+            problem = WholeFirstProblem(free, [goal])
+            if not isinstance(answer := problem.solve([goal], deadline), Found):
+                return answer
+            values |= problem.tidy([goal], answer, deadline.share(0.3))
+        names = [binder.name for binder in self.binders]
+        row = Operation("seq", (*map(Bound, names),))
+        solutions = Binding("set", self.binders, holds(self._with(more)), (row,))
+        try:
+            rows = attempt(solutions, {**known, **values})
+        except Unevaluable:
+            return Unsettled()
+        if not isinstance(rows, SetValue):
+            return Unsettled()
+        for first in rows.items:
+            assert isinstance(first, SeqValue)
+            return values | dict(zip(names, first.items, strict=True))
+        return Impossible()
+
+
+def _has_long_domain(binder: Binder) -> bool:
+    """Whether a binder of an infinite type runs over a range or a power set."""
+    if not (binder.domain and binder.type) or every_value(binder.type) is not None:
+        return False
+    domain = binder.domain.then if isinstance(binder.domain, Conditional) else binder.domain
+    if isinstance(domain, Operation) and domain.name == "set":
+        return False
+    nodes = walk(binder.domain)
+    return any(isinstance(node, Operation) and node.name in _LONG_DOMAINS for node in nodes)
+
+
+def _is_get(node: Expr) -> bool:
+    return isinstance(node, Operation) and node.name == "get" and not unbound_in(node)
+
+
+def _with_choices_bound(fact: Expr) -> tuple[Expr, dict[str, Expr]]:
+    """The fact with a variable for each `get`, which may pick any element, and their domains."""
+    stand_ins: dict[Expr, Expr] = {}
+    domains: dict[str, Expr] = {}
+
+    def rule(node: Expr) -> Expr | None:
+        if isinstance(node, Operation) and _is_get(node) and node not in stand_ins:
+            among = rewritten(node.arguments[0], rule)
+            possible, name = Defined(with_children(node, [among])), f"get {len(domains)}"
+            domains[name] = Conditional(possible, among, Const(SetValue([False])))
+            stand_ins[node] = Conditional(possible, Bound(name), UNDEFINED)
+        return stand_ins[node] if _is_get(node) else None
+
+    return rewritten(fact, rule), domains
+
+
+@dataclass(frozen=True, slots=True)
+class AllowedResult:
+    """One result that a process allows."""
+
+    scenario: Scenario
+    values: Inputs
+    """The values of the outputs and the locals."""
+    sound: bool
+    """Whether it keeps the invariants."""
+
+
+class ResultSolver:
+    """Finds the results that a process allows, and the reason why it does not allow another."""
+
+    def __init__(self, process: Process) -> None:
+        self.process = process
+        self.invariants = [invariant.expr for invariant in process.invariants]
+        self.unknowns = {v.name: v.type for v in (*process.outputs, *process.locals)}
+        self.relation = cache(self._relation)
+        self._scenarios = {scenario.number: scenario for scenario in process.scenarios}
+
+    def _relation(self, *numbers: int, known: Collection[str] = ()) -> ResultRelation:
+        """The relation that the numbered scenarios together put on the outputs not `known`."""
+        scenarios = [self._scenarios[number] for number in numbers]
+        types = {**scenarios[0].types, **{local.name: local.type for local in self.process.locals}}
+        typing = (
+            Operation("is", (Var(name),), declared)
+            for scenario in scenarios
+            for name, declared in scenario.types.items()
+            if name in known or declared != types[name]
+        )
+        # An element that the guard picks is the one that the definition means.
+        guards = (s.guard for s in scenarios if any(map(_is_get, walk(s.guard))))
+        facts = (part for s in scenarios for part in (s.defines, s.constraints))
+        unknowns = {name: types[name] for name in types if name not in known}
+        return ResultRelation.of(conjunction(*typing, *guards, *facts), unknowns)
+
+    def applicable_scenarios(self, inputs: Inputs) -> list[Scenario]:
+        """The scenarios whose guards hold for the inputs, whichever elements `get` has to pick."""
+        scenarios = self.process.scenarios
+        return [s for s in scenarios if attempt(ResultRelation.of(s.guard, {}).exists(), inputs)]
+
+    def allowed(
+        self,
+        inputs: Inputs,
+        deadline: Deadline,
+        *,
+        first: int | None = None,
+        stated: Inputs | None = None,
+    ) -> AllowedResult | Impossible | Unsettled:
+        """An allowed result that agrees with `stated`.
+
+        One that keeps the invariants is preferred, and then one of the scenario numbered `first`.
+        """
+        stated, doubt = stated or {}, None
+        scenarios = sorted(
+            self.applicable_scenarios(inputs), key=lambda scenario: scenario.number != first
+        )
+        for sound in (True, False) if self.invariants else (True,):
+            for scenario in scenarios:
+                relation = self.relation(scenario.number, known=frozenset(stated))
+                required = self.invariants if sound else []
+                result = relation.solve({**inputs, **stated}, deadline.share(0.5), *required)
+                if isinstance(result, Unsettled):
+                    doubt = result
+                elif not isinstance(result, Impossible):
+                    return AllowedResult(scenario, {**result, **stated}, sound)
+            if doubt:
+                return doubt
+        return Impossible()
+
+    def outputs(self, allowed: AllowedResult) -> Inputs:
+        """The outputs of a result, without the locals, each in the normal form of its type."""
+        return {v.name: normal(allowed.values[v.name], v.type) for v in self.process.outputs}
+
+    def open_outputs(self, inputs: Inputs, allowed: AllowedResult, deadline: Deadline) -> list[str]:
+        """The names of the outputs that may have other values than they have in `allowed`."""
+        values = self.outputs(allowed)
+        fixed, required = [*values], self.invariants if allowed.sound else []
+        for scenario in self.applicable_scenarios(inputs):
+            relation = self.relation(scenario.number, known=frozenset())
+            while fixed:
+                differs = disjunction(*(Compare("!=", Var(n), Const(values[n])) for n in fixed))
+                other = relation.solve(inputs, deadline.share(0.5), differs, *required)
+                if isinstance(other, Impossible):
+                    break
+                if isinstance(other, Unsettled):
+                    return [*values]
+                fixed = [name for name in fixed if same(other[name], values[name])]
+        return [name for name in values if name not in fixed]
+
+    def oracle(self, inputs: Inputs) -> str:
+        """The predicate to judge a result by, as text: all implications, or any other scenario."""
+        scenarios = self.applicable_scenarios(inputs)
+        implied = conjuncts(conjunction(*(s.defines for s in scenarios if s.origin == "implied")))
+        ways = [scenario.defines for scenario in scenarios if scenario.origin != "implied"]
+        ways += [conjunction(*parts)] if (parts := dict.fromkeys(implied)) else []
+        return self.process.show(disjunction(*ways))
+
+    def objection(
+        self, inputs: Inputs, stated: Inputs, deadline: Deadline
+    ) -> str | Unsettled | None:
+        """Why the process forbids a result, or None if it allows it. Outputs may be left out."""
+        result = self.allowed(inputs, deadline, stated=stated)
+        if isinstance(result, Unsettled):
+            return result
+        if isinstance(result, Impossible):
+            values = {**inputs, **stated}
+            return "; ".join(
+                self._unmet_requirement(s, values) for s in self.applicable_scenarios(inputs)
+            )
+        after = {**inputs, **result.values}
+        broken = (fact.text for fact in self.process.invariants if not attempt(fact.expr, after))
+        return None if result.sound else f"it breaks the invariant {next(broken)}"
+
+    def _unmet_requirement(self, scenario: Scenario, values: Inputs) -> str:
+        for name, declared in scenario.types.items():
+            if name in values and values[name] not in declared:
+                unproduced = "nil, as its port is not produced"
+                wanted = unproduced if declared == NIL else f"of type {declared}"
+                return f"scenario {scenario.number} requires `{name}` to be {wanted}"
+        parts = conjuncts(conjunction(scenario.defines, scenario.constraints))
+        known = (part for part in parts if values.keys() >= {*names_in(part)})
+        plain = (part for part in known if not any(map(_is_get, walk(part))))
+        broken = next((part for part in plain if not attempt(part, values)), scenario.defines)
+        return f"scenario {scenario.number} requires `{self.process.show(broken)}`"

@@ -1,0 +1,1 @@
+"""Calls a Python implementation of a process, and judges its results."""

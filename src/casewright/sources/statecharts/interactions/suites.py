@@ -1,0 +1,164 @@
+"""The suite of an interaction: test sequences that together have each of its messages."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from casewright.core.expressions import TRUE
+from casewright.core.values import counted
+from casewright.model.decisions import Decision
+from casewright.model.statecharts.diagrams import Interaction, Message
+from casewright.model.statecharts.semantics import Output
+from casewright.model.suites import Case, Obligation, Status, Suite
+from casewright.runtime.deadline import CUT_SHORT, StageTimer
+from casewright.solve.bdd import EXHAUSTION, Exhausted, why
+from casewright.sources.statecharts.interactions import product_search
+from casewright.sources.statecharts.interactions.product_search import ProductPath, ProductStep
+from casewright.sources.statecharts.interactions.regular_terms import Occurrence
+from casewright.sources.statecharts.interactions.verdicts import (
+    InteractionModel,
+    trace_of,
+    why_impossible,
+)
+from casewright.sources.statecharts.sequences.coverage_items import Accepted
+from casewright.sources.statecharts.sequences.greedy_walks import GreedyWalker
+from casewright.sources.statecharts.sequences.reachability import Reachability
+from casewright.sources.statecharts.sequences.search import SequenceOptions
+from casewright.sources.statecharts.sequences.sequence_replay import replay_walk
+from casewright.sources.statecharts.sequences.simulator import Simulator, Stimulus
+from casewright.sources.statecharts.sequences.step_graph import StepGraph, Walk, end_of
+from casewright.sources.statecharts.sequences.suites import (
+    UNOBSERVABLE,
+    StepId,
+    case_of,
+    with_proviso,
+)
+from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicSteps
+from casewright.sources.statecharts.sequences.targets import TargetMatcher
+from casewright.sources.statecharts.verify.replay import ReplayError
+
+
+class InteractionSuite:
+    def __init__(
+        self,
+        diagram: Interaction,
+        interaction: InteractionModel,
+        options: SequenceOptions,
+        clock: StageTimer,
+    ) -> None:
+        self._diagram, self._model = diagram, interaction
+        self._options, self._clock = options, clock
+        messages = dict.fromkeys(o.message for o in interaction.monitor.occurrences)
+        self._by_message = {
+            message: Obligation(id=f"m{number}", text=_text(message), status=Status.UNDECIDED)
+            for number, message in enumerate(messages, 1)
+        }
+        self._cases: list[Case] = []
+        self._cut_short = False
+
+    def suite(self, ids: Iterator[str]) -> Suite:
+        reason = UNOBSERVABLE
+        try:
+            self._search(ids)
+        except (*EXHAUSTION, ReplayError) as error:
+            reason = why(error)
+        for message, obligation in self._by_message.items():
+            if obligation.status == Status.UNDECIDED and not obligation.reason:
+                self._by_message[message] = replace(obligation, reason=reason)
+        text, diagram = counted(len(self._by_message), "message"), self._diagram
+        inputs, notes = self._model.test_model.input_variables, self._model.notes
+        return Suite(
+            decision=Decision(diagram.name, text, TRUE, inputs, place=diagram.place),
+            criterion="messages",
+            conditions=(),
+            cases=(*self._cases,),
+            obligations=(*self._by_message.values(),),
+            lower_bound=min(1, len(self._cases)),
+            notes=(*(f"{note.capitalize()}." for note in notes), *[CUT_SHORT] * self._cut_short),
+        )
+
+    def _search(self, ids: Iterator[str]) -> None:
+        model, monitor, options = self._model.test_model, self._model.monitor, self._options
+        symbolic = SymbolicSteps(model, self._clock.restart())
+        deadline = symbolic.space.deadline = self._clock.restart()
+        reach = Reachability(symbolic, deadline, options.steps, options.to_final)
+        self._cut_short = deadline.cut_short
+        symbolic.space.deadline, possible = self._clock.restart(), []
+        search = product_search.ProductSearch(symbolic.model, monitor, symbolic.pauses)
+        for occurrence, outcome in search.covering():
+            if outcome.impossible:
+                self._refuse(occurrence.message, outcome, symbolic)
+            else:
+                possible.append(outcome.run)
+        matcher = TargetMatcher(filter(None, map(_acceptance, monitor.occurrences)))
+        graph = StepGraph(symbolic, Simulator(model, model.reduced, {}), matcher)
+        simulator = Simulator(model, model.unbounded, {})
+        for run in product_search.without_redundant(possible):
+            walk, steps = _walk(run, symbolic, graph)
+            GreedyWalker(reach, graph, {}).finish(walk)
+            self._add(walk, steps, simulator, ids)
+
+    def _refuse(self, message: Message, outcome: ProductPath, symbolic: SymbolicSteps) -> None:
+        obligation, doubt = self._by_message[message], self._model.incompleteness(symbolic)
+        cause = why_impossible(outcome, trace_of(outcome.run, symbolic))
+        reason = f"with each step run until the machines are stable, {cause}"
+        status = Status.UNDECIDED if doubt else Status.INFEASIBLE
+        reason = doubt or self._model.test_model.qualified(reason)
+        self._by_message[message] = replace(obligation, status=status, reason=reason)
+
+    def _add(
+        self, walk: Walk, steps: Mapping[Message, int], simulator: Simulator, ids: Iterator[str]
+    ) -> None:
+        replay = replay_walk(simulator, walk)
+        if replay.departure:
+            raise Exhausted(replay.departure)
+        new = {m: step for m, step in steps.items() if not self._by_message[m].cases}
+        if len(walk) > self._options.steps:
+            reason = f"the sequence that was found has {len(walk)} steps; raise --max-steps"
+            self._by_message |= {m: replace(self._by_message[m], reason=reason) for m in new}
+            return
+        id, covers = next(ids), defaultdict[StepId, list[str]](list)
+        for message, step in new.items():
+            obligation = self._by_message[message]
+            covered = replace(obligation, status=Status.COVERED, cases=(id,), reason=None)
+            self._by_message[message] = with_proviso(covered, [(id, step)], {id: replay})
+            covers[id, step].append(covered.id)
+        self._cases.append(case_of(id, replay, covers))
+
+
+def _text(message: Message) -> str:
+    drawn = f"{message.sender or '?'} -> {message.receiver or '?'} : {message.text}"
+    return f"`{drawn}` happens in a whole run"
+
+
+def _walk(
+    run: Sequence[ProductStep], symbolic: SymbolicSteps, graph: StepGraph
+) -> tuple[Walk, dict[Message, int]]:
+    """The run as a walk whose steps end at pauses, and the step that completes each message."""
+    walk, steps, begin = Walk(), dict[Message, int](), 0
+    for index, last in enumerate(run):
+        if not (last.after & symbolic.pauses).satisfiable():
+            continue
+        moves, rule, begin = run[begin : index + 1], run[begin].rule, index + 1
+        inputs = symbolic.encoding.read(moves[0].before, symbolic.rules.inputs)
+        event = (rule.machine, rule.event) if rule.outside else ()
+        stimulus = Stimulus((*inputs.items(),), *event)
+        outputs = Counter(e.text for m in moves for e in m.view.emissions if isinstance(e, Output))
+        fitting = (
+            edge
+            for edge in graph.of(end_of(walk), stimulus)
+            if (symbolic.state_of(edge.end.after) & last.after).satisfiable()
+            and not outputs - Counter(edge.end.outputs)
+        )
+        if not (edge := next(fitting, None)):
+            raise ReplayError(f"step {len(walk)} does not replay")
+        for occurrence in (occurrence for move in moves for occurrence in move.done):
+            if not (accepted := _acceptance(occurrence)) or accepted in edge.meets:
+                steps.setdefault(occurrence.message, len(walk))
+        walk.append(edge)
+    return walk, steps
+
+
+def _acceptance(occurrence: Occurrence) -> Accepted | None:
+    """The item that a step must surely cover for an occurrence, since only outputs can be seen."""
+    return Accepted(occurrence.receiver, occurrence.name) if occurrence.receiver else None

@@ -1,0 +1,68 @@
+"""The connected components of a system: which machines run together, and a system of just those."""
+
+import copy
+from collections.abc import Collection, Iterable
+from typing import TypeVar
+
+from casewright.core.components import components
+from casewright.core.expressions import Expr, Var, names_in
+from casewright.model.statecharts.semantics import Assign, Output, Send, StateVariable
+from casewright.sources.statecharts.semantics.system import System
+
+A = TypeVar("A", Assign, Output, Send)
+
+
+def machine_groups(system: System) -> list[list[str]]:
+    """The names of the machines, grouped by sharing a variable, a message or a test of a state."""
+    owner = {vertex: name for name, chart in system.charts.items() for vertex in chart.vertices}
+
+    def links(machine: str) -> set[object]:
+        names, tests = names_in(*_expressions(system, [machine])), system.state_tests
+        variables = (name for name in names if name not in tests and is_variable(system, name))
+        others = [owner[tests[name]] for name in names if name in tests]
+        others += (to for send in actions_of(system, Send, [machine]) for to in send.receivers)
+        return {*variables, *(system.charts[name] for name in (machine, *others))}
+
+    return components([*system.charts], links)
+
+
+def is_variable(system: System, name: str) -> bool:
+    return system.variables.all[name].role == "variable"
+
+
+def actions_of(system: System, kind: type[A], machines: Collection[str] | None = None) -> list[A]:
+    """The actions of one kind in some machines, or by default in all."""
+    keys = (k for k in system.actions if machines is None or system.owners[k].name in machines)
+    return [action for key in keys for action in system.actions[key] if isinstance(action, kind)]
+
+
+def _expressions(system: System, machines: Collection[str]) -> list[Expr]:
+    guards = (system.guards[t] for name in machines for t in system.charts[name].transitions)
+    assigns = actions_of(system, Assign, machines)
+    return [*guards, *(side for assign in assigns for side in (Var(assign.variable), assign.value))]
+
+
+def with_quantities(system: System, quantities: Iterable[StateVariable]) -> System:
+    changed = copy.copy(system)
+    changed.variables = copy.copy(system.variables)
+    changed.variables.all = {quantity.name: quantity for quantity in quantities}
+    return changed
+
+
+def subsystem(system: System, machines: Collection[str]) -> System:
+    """A copy of the system with only these machines, and the variables that they use."""
+    names = {*names_in(*_expressions(system, machines))}
+    known = system.variables.all
+    part = with_quantities(system, (known[name] for name in known if name in names))
+    part.charts = {name: chart for name, chart in system.charts.items() if name in machines}
+    part.guards = {t: system.guards[t] for chart in part.charts.values() for t in chart.transitions}
+    owned = (key for key in system.actions if system.owners[key].name in machines)
+    part.actions = {key: system.actions[key] for key in owned}
+    part.owners = {**system.owners}
+    part.state_tests = {name: state for name, state in system.state_tests.items() if name in names}
+    part.sent = {pair for pair in system.sent if pair[1] in machines}
+    part.unmodelled_writes = {
+        name: place for name, place in system.unmodelled_writes.items() if name in names
+    }
+    part.timers_lapse = True
+    return part

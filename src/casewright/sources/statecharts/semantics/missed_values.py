@@ -1,0 +1,68 @@
+"""Finds the values that an undeclared number may have beside the whole ones assumed for it.
+
+No proof may rest on their absence: `temp <= 59` and `temp >= 60` leave 59.5.
+"""
+
+import bisect
+import itertools
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from fractions import Fraction
+
+from casewright.core.expressions import Compare, Const, Expr, Member, constants_in, names_in, walk
+from casewright.core.types import Enumeration, Number
+from casewright.core.values import Numeric, is_number
+from casewright.sources.statecharts.semantics.components import with_quantities
+from casewright.sources.statecharts.semantics.system import System
+
+_BELOW, _AT, _ABOVE = range(3)
+
+
+def _outcome_key(comparisons: Iterable[Expr]) -> Callable[[Numeric], object]:
+    """A key that is equal for two numbers if each comparison with a constant treats them alike."""
+    cuts, equated = list[tuple[Numeric, int]](), set[Numeric]()
+    for comparison in comparisons:
+        constants = [*filter(is_number, constants_in(comparison))]
+        if isinstance(comparison, Compare) and comparison.relation not in ("=", "!="):
+            is_below = (comparison.relation in ("<", ">=")) != isinstance(comparison.left, Const)
+            cuts += [(constant, _BELOW if is_below else _ABOVE) for constant in constants]
+        else:
+            equated.update(constants)
+    cuts.sort()
+    return lambda value: (bisect.bisect(cuts, (value, _AT)), value if value in equated else None)
+
+
+def missed_values(system: System, name: str, assumed: Iterable[Numeric]) -> list[Numeric]:
+    """One value of an input for each outcome of the guards that no `assumed` value gives."""
+    nodes = walk(*system.guards.values())
+    comparisons = [
+        node for node in nodes if isinstance(node, Compare | Member) and name in names_in(node)
+    ]
+    key, constants = (
+        _outcome_key(comparisons),
+        sorted({0, *filter(is_number, constants_in(*comparisons))}),
+    )
+    candidates: list[Numeric] = [constants[0] - 1]
+    if name in system.variables.maybe_fractional:
+        candidates += [Fraction(low + high, 2) for low, high in itertools.pairwise(constants)]
+    reached = {*map(key, assumed)}
+    return [*{key(value): value for value in candidates if key(value) not in reached}.values()]
+
+
+def with_missed_values(system: System) -> tuple[System, dict[str, Numeric]] | None:
+    """The system whose inputs also have their `missed_values`, with one of those for each input.
+
+    Returns None if no value is missed.
+    """
+    variables, examples = {**system.variables.all}, {}
+    for name, variable in system.variables.all.items():
+        guess = variable.type
+        if variable.declared or variable.role == "variable" or not isinstance(guess, Number):
+            continue
+        constants = filter(is_number, [0, *system.variables.related_constants[name]])
+        assumed = sorted({value for constant in constants for value in guess.around(constant, 1)})
+        if guess.integral and (missed := missed_values(system, name, assumed)):
+            values = sorted(assumed, key=lambda value: (value < 0, abs(value))) + missed
+            variables[name] = replace(variable, type=Enumeration(tuple(values)))
+            examples[name] = missed[0]
+    return (with_quantities(system, variables.values()), examples) if examples else None

@@ -1,0 +1,149 @@
+"""Makes or scores the suites of state machines and interactions, as jobs for separate workers."""
+
+import itertools
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from casewright.core.diagnostics import Log, Place, refusal
+from casewright.logic.justifications import Justification, applying, report_idle
+from casewright.model.findings import Finding
+from casewright.model.statecharts.diagrams import Interaction
+from casewright.model.suites import Suite
+from casewright.runtime.deadline import StageTimer
+from casewright.solve.bdd import EXHAUSTION, why, with_deep_stack
+from casewright.sources.statecharts.interactions.suites import InteractionSuite
+from casewright.sources.statecharts.interactions.verdicts import InteractionModel, skip_warning
+from casewright.sources.statecharts.lint.findings import finding
+from casewright.sources.statecharts.lint.guards import dead_guards
+from casewright.sources.statecharts.semantics.components import machine_groups
+from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.sequences.recorded_steps import machines_of, steps_to_replay
+from casewright.sources.statecharts.sequences.recordings import RecordedTest
+from casewright.sources.statecharts.sequences.search import SequenceOptions
+from casewright.sources.statecharts.sequences.sequence_replay import SequenceReplay, replay_sequence
+from casewright.sources.statecharts.sequences.simulator import Simulator
+from casewright.sources.statecharts.sequences.suites import MachineSuites
+from casewright.sources.statecharts.sequences.test_model import TestModel
+
+
+@dataclass(frozen=True, slots=True)
+class MachineGroup:
+    """Machines that run together, with the recorded sequences that are about them."""
+
+    machines: Sequence[str]
+    recordings: Sequence[RecordedTest] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SuiteRequest:
+    """The model and the options that all the jobs share."""
+
+    system: System
+    interactions: Sequence[Interaction]
+    chosen: Collection[str]
+    options: SequenceOptions
+    justifications: Sequence[Justification]
+    first_numbers: Mapping[str, int]
+    """For each subject, the number in the id of its first new case."""
+    seconds: float
+    scored: bool
+
+    def ids(self, subject: str) -> Iterator[str]:
+        return (f"{subject}-{n}" for n in itertools.count(self.first_numbers.get(subject, 1)))
+
+
+@dataclass(slots=True)
+class JobOutput:
+    suites: list[Suite] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    log: Log = field(default_factory=Log)
+
+
+def groups_to_test(system: System, recordings: Iterable[RecordedTest]) -> list[MachineGroup]:
+    """The groups of machines that run together. A recording can join ones that share nothing."""
+    parts = [*map(MachineGroup, machine_groups(system))]
+    for recording in recordings:
+        named = machines_of(recording, system)
+        first, *others = (part for part in parts if not (named and named.isdisjoint(part.machines)))
+        joined = (first, *others)
+        machines = [name for name in system.charts if any(name in part.machines for part in joined)]
+        earlier = [known for part in joined for known in part.recordings]
+        merged = MachineGroup(machines, [*earlier, recording])
+        parts = [merged if part is first else part for part in parts if part not in others]
+    return parts
+
+
+def run_job(request: SuiteRequest, job: MachineGroup | Interaction) -> JobOutput:
+    """The suites and findings for one component or one interaction."""
+    clock, result = StageTimer(request.seconds), JobOutput()
+    if isinstance(job, MachineGroup):
+        with_deep_stack(partial(_test_component, job, request, clock, result), clock.stop)
+    else:
+        with_deep_stack(partial(_test_interaction, job, request, clock, result), clock.stop)
+    return result
+
+
+def _test_component(
+    group: MachineGroup, request: SuiteRequest, clock: StageTimer, result: JobOutput
+) -> None:
+    names = [machine for machine in group.machines if machine in request.chosen]
+    system, options, log = request.system, request.options, result.log
+    model = TestModel(system, group.machines, pairs=options.criterion == "transition-pairs")
+    builder, given = MachineSuites(model, names, options), {}
+    for name in names:
+        dead = dead_guards(system.charts[name], system, clock.restart())
+        result.findings += {(found.message, found.place): found for found in dead}.values()
+    for recording in group.recordings:
+        with log.catching():
+            replay, departure = _replayed(recording, builder.simulator, scored=request.scored)
+            given[recording.id] = replay
+            if departure:
+                wrong = finding("wrong-outcome", names[0], *departure, "", certain=True)
+                result.findings.append(wrong)
+
+    def quote(entry: Justification) -> str | None:
+        return builder.quotation(entry.subject, entry.obligation) or entry.predicate
+
+    relevant = (entry for entry in request.justifications if entry.subject in names)
+    entries = applying(relevant, options.criterion, quote, log)
+    reasons = {entry.obligation: entry.reason for entry in entries}
+    ids = request.ids(names[0])
+    result.suites += builder.suites(given, reasons, ids, clock, scored=request.scored)
+    report_idle(entries, result.suites, log)
+
+
+def _replayed(
+    recording: RecordedTest, simulator: Simulator, *, scored: bool
+) -> tuple[SequenceReplay, tuple[str, Place] | None]:
+    """A recording's replay, with where it leaves the model if it does.
+
+    A scored recording counts up to there, and a kept one is corrected.
+    """
+    written, script = zip(*steps_to_replay(recording, simulator.test_model), strict=True)
+    try:
+        replay = replay_sequence(simulator, script, choosing=False)
+        kept = replay if scored else replay_sequence(simulator, script, choosing=True)
+    except EXHAUSTION as error:
+        message = f"{recording.id} cannot be followed: {why(error)}"
+        raise refusal("too-large", message, recording.place) from None
+    if not replay.departure:
+        return kept, None
+    index = len(replay.steps)
+    step = f"step {index}" + (f" (`{script[index].event}`)" if script[index].event else "")
+    message = f"{recording.id} leaves the model at {step}: {replay.departure}"
+    return kept, (message, written[index].place)
+
+
+def _test_interaction(
+    diagram: Interaction, request: SuiteRequest, clock: StageTimer, result: JobOutput
+) -> None:
+    try:
+        if interaction := InteractionModel(diagram, request.interactions, request.system):
+            builder = InteractionSuite(diagram, interaction, request.options, clock)
+            result.suites.append(builder.suite(request.ids(diagram.name)))
+        else:
+            result.log.add(skip_warning(diagram, request.system))
+    except EXHAUSTION as error:
+        message = f"no test is made of it: {why(error)}"
+        result.findings.append(finding("undecided", diagram.name, message, diagram.place, ""))
