@@ -20,12 +20,12 @@ with atheris.instrument_imports(include=["casewright"]):
     import casewright.sources.statecharts.commands.suites
     from casewright.api.commands import diagnose
     from casewright.core.diagnostics import Log
+    from casewright.coverage import data
     from casewright.logic.justifications import read_justifications
     from casewright.model.report_options import ReportOptions
     from casewright.reports.diagrams import plantuml
     from casewright.reports.json import results
     from casewright.sources.base.request import Request
-    from casewright.sources.python.recording import data
     from casewright.sources.registry import default_source, source_for
     from casewright.sources.requirements.commands import RequirementsInvocation
     from casewright.sources.statecharts.commands.invocation import DiagramsInvocation

@@ -13,13 +13,13 @@ import openpyxl
 import pytest
 
 import casewright
+from casewright.coverage.scoring.files import restricted
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.result_parts import CoveragePart, DesignPart
 from casewright.model.statecharts.semantics import Design
 from casewright.model.statecharts.verdicts import Verdict
 from casewright.reports.ci import lcov, sarif
-from casewright.sources.python.scoring.files import restricted
 
 from support import BRAKES, ROOT, run
 from support.measuring import Measured, measure, project

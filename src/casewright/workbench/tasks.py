@@ -10,12 +10,12 @@ from typing import Any
 import casewright
 from casewright.api.commands import diagnose
 from casewright.core.diagnostics import UsageError
+from casewright.coverage.data import DEFAULT_NAME
 from casewright.logic.criteria import CRITERIA
 from casewright.model.result import Result
 from casewright.model.suites import Status, detection
 from casewright.reports import words
 from casewright.runtime.files import write_bytes
-from casewright.sources.python.recording.data import DEFAULT_NAME
 from casewright.workbench import views
 from casewright.workbench.folder import Folder, kind_of
 

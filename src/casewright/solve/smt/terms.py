@@ -1,7 +1,7 @@
 """SMT-LIB terms as a shared graph. Constants are folded as it is built.
 
-Each larger node is one `define-fun` whose parameters are the bound variables that it mentions. So a script
-is as long as the graph, and substitution is a call.
+Each larger node is one `define-fun` whose parameters are the bound variables that it mentions. So a
+script is as long as the graph, and substitution is a call.
 """
 
 from __future__ import annotations

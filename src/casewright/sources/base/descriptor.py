@@ -34,7 +34,8 @@ class SourceDescriptor:
     """A `--syntax` that it lends to `-e`, through the function `read_predicates` of `commands`."""
     runs_code: bool = False
     """Whether its files are executed. If not, the workbench opens them, and `commands` has a
-    function `diagnose` that is quick enough to run as one types."""
+    function `diagnose` that is quick enough to run as one types. If so, they can be measured, and
+    its module `parsed_file` defines the `LANGUAGE` by which `report` and `combine` read them."""
     traits: SourceTraits
 
     def load_commands(self) -> ModuleType:

@@ -109,7 +109,9 @@ def generate(request: Request) -> Result:
         return run.finish(Result())
     tests = _existing_tests(run, run.tests, partial(_scored_atoms, run) if scored else None)
     suites = _suites(run, tests)
-    origins = {(s, id): [row.place] for s, rows in tests.of.items() for id, row in rows.items()}
+    origins = {
+        (s, id): [row.place] for s, rows in tests.by_subject.items() for id, row in rows.items()
+    }
     result = Result(
         suites=suites,
         findings=(*tests.findings, *_constant_findings(run, suites)),
@@ -163,7 +165,10 @@ def _suites(run: RequirementsInvocation, tests: ExistingTestReader) -> tuple[Sui
     numbers, tasks = next_case_numbers(tests.ids), []
     for decision in run.chosen:
         subject = decision.subject
-        rows, reasons = tuple(tests.of[subject].values()), justifications.reasons(entries, subject)
+        rows, reasons = (
+            tuple(tests.by_subject[subject].values()),
+            justifications.reasons(entries, subject),
+        )
         tasks.append((decision, Task(decision, rows, reasons, numbers[subject])))
     build = assess_suite if request.command == "assess" else generate_suite
     work = partial(build, criterion=run.criterion, seconds=run.seconds, faults=request.faults)
@@ -181,10 +186,10 @@ def _redundant_tests(
     tests: ExistingTestReader, suites: Sequence[Suite]
 ) -> tuple[tuple[str, Place], ...]:
     """The rows that meet no obligation, are half of no suggested pair and alone detect nothing."""
-    needed = {subject: set(rows) for subject, rows in tests.of.items()}
+    needed = {subject: set(rows) for subject, rows in tests.by_subject.items()}
     for suite in suites:
         needed[suite.subject] &= suite.needed()
-    places = {tests.of[subject][id].place for subject, ids in needed.items() for id in ids}
+    places = {tests.by_subject[subject][id].place for subject, ids in needed.items() for id in ids}
     places |= tests.serving_unchosen
     spare = [(id, place) for place, id in tests.valid_ids.items() if place not in places]
     return tuple(sorted(spare, key=lambda row: (row[1].file, row[1].sheet or "", row[1].line)))

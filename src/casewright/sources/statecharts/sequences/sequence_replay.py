@@ -179,5 +179,7 @@ def _step(
         expected=seen[end],
         alternatives=(*others,),
         active=frozenset(state for chart in charts for state in chart.as_drawn(end.after.active)),
-        fired=frozenset(c.drawn_transition[t] for t in fired for c in charts if t in c.drawn_as),
+        fired=frozenset(
+            c.drawn_transition[t] for t in fired for c in charts if t in c.drawn_transition
+        ),
     )

@@ -1,1 +1,0 @@
-"""Now `casewright.coverage.scoring`."""
