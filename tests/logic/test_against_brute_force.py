@@ -56,13 +56,13 @@ def test_coupled_predicates(criterion):
 
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
 def test_without_a_truth_table(criterion, monkeypatch):
-    monkeypatch.setattr("casewright.logic.space._MOST_ROWS", 0)
+    monkeypatch.setattr("casewright.logic.feasibility.search_space._MOST_ROWS", 0)
     compare_many(criterion, trees.COUPLED, 30, "sat")
 
 
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
 def test_coupling_solved_by_smt(criterion, monkeypatch):
-    monkeypatch.setattr("casewright.logic.parts.enumeration._MOST_COMBINATIONS", 0)
+    monkeypatch.setattr("casewright.logic.theory_solvers.enumeration._MOST_COMBINATIONS", 0)
     compare_many(criterion, trees.COUPLED, 15, "smt")
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import casewright
 from casewright.logic.criteria import CRITERIA
-from casewright.logic.space import _MOST_ROWS
+from casewright.logic.feasibility.search_space import _MOST_ROWS
 
 from support import BRAKES, brute_force, suite_for, trees, write, write_tests
 
@@ -65,7 +65,7 @@ def test_assess_agrees_with_brute_force(criterion):
 @pytest.mark.parametrize("most_rows", [_MOST_ROWS, 0], ids=["table", "sat"])
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
 def test_keep_completes_any_table_with_the_fewest(criterion, most_rows, monkeypatch):
-    monkeypatch.setattr("casewright.logic.space._MOST_ROWS", most_rows)
+    monkeypatch.setattr("casewright.logic.feasibility.search_space._MOST_ROWS", most_rows)
     for text, reference, obligations, given in samples(criterion, 15):
         suite = suite_for(text, criterion, keep="t.csv", variables=trees.DECLARED)
         assert {case.id: case.inputs for case in suite.cases if case.given} == given, text

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from casewright.logic.parts.scalar_smt import ScalarSolver
+from casewright.logic.theory_solvers.scalar_smt import ScalarSolver
 from casewright.runtime.deadline import CUT_SHORT
 
 from support import error_for, suite_for, values_of

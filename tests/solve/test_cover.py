@@ -2,7 +2,7 @@ import itertools
 import random
 
 from casewright.runtime.deadline import Deadline
-from casewright.solve.cover import smallest_cover
+from casewright.solve.set_cover import smallest_cover
 
 POINTS = 11
 

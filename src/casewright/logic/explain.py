@@ -10,12 +10,12 @@ from casewright.core.diagnostics import InputError
 from casewright.core.expressions import Expr, Gate, Not, children, conjuncts
 from casewright.core.formulas import Cube, Formula, all_of, any_of, members
 from casewright.core.values import listed
-from casewright.logic.completion import require_some_case
+from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria.bor_bro import constraint_sets, label
 from casewright.logic.criteria.dnf import Dnf, DnfTerm
-from casewright.logic.reasons import Reasons
-from casewright.logic.space import Impossible, Space
-from casewright.logic.structure import Structure
+from casewright.logic.feasibility.infeasibility_reasons import Reasons
+from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
+from casewright.logic.generation.completion import require_consistent
 from casewright.model.decisions import Decision
 from casewright.model.explanations import Explanation, Implicant, KarnaughMap, TreeNode, TruthRow
 from casewright.runtime.deadline import Deadline
@@ -87,8 +87,8 @@ def _gray_codes(bits: int) -> tuple[str, ...]:
 class _Views:
     def __init__(self, decision: Decision, deadline: Deadline) -> None:
         self.structure, self._show = Structure(decision), decision.show
-        self.space = Space(self.structure, deadline)
-        require_some_case(self.space)
+        self.space = SearchSpace(self.structure, deadline)
+        require_consistent(self.space)
         self._count = len(self.structure.clauses)
         self.clauses = tuple(self.structure.names[: self._count])
         short = all(len(name) <= _LONGEST_LABEL for name in self.clauses)
@@ -122,7 +122,7 @@ class _Views:
                 values=self._pattern(self._cube(index)),
                 outcome=bool(true >> index & 1),
                 feasible=False if conflict else bool(verdict) or None,
-                reason=reasons.why(Impossible((conflict,)), "") if conflict else None,
+                reason=reasons.why(Infeasible((conflict,)), "") if conflict else None,
                 determining=tuple(itertools.compress(self.labels, determines)),
             )
 

@@ -11,7 +11,7 @@ class Point:
     """A query for one case in which `formula` holds."""
 
     formula: Formula
-    alone: bool = False
+    exclusive: bool = False
     """Whether no case can meet both this point and another that is `exclusive`."""
 
 
@@ -34,7 +34,7 @@ class Pair:
     """Pairs of different families share no case."""
 
 
-Need = Point | Pair
+Query = Point | Pair
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,25 +43,25 @@ class Goal:
 
     id: str
     text: str
-    need: Need
+    query: Query
     about: tuple[int, ...]
     """The clauses on whose boundaries its cases should sit."""
-    hopeless: str
+    structural_reason: str
     """The reason to give if the predicate's form alone rules it out."""
 
 
 @dataclass(frozen=True, slots=True)
-class Demand:
+class GoalSet:
     """The goals that a criterion sets for one decision, with notes for the report."""
 
     goals: list[Goal]
     notes: tuple[str, ...] = ()
 
 
-Duties = Mapping[Goal, tuple[int, ...]]
+RowsByGoal = Mapping[Goal, tuple[int, ...]]
 """For each goal that a table meets, the rows that meet it."""
 
-BOTH = {True: "true", False: "false"}
+BOOLEANS = {True: "true", False: "false"}
 """The two truth values, with their words."""
 
 EQUIVALENT = "the fault leaves the predicate's meaning unchanged"

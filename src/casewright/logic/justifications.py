@@ -10,7 +10,7 @@ from pathlib import Path
 
 from casewright.core.diagnostics import InputError, Log, Place, refusal, suggestion
 from casewright.core.values import listed
-from casewright.logic.criteria import CRITERIA, OF_MACHINES
+from casewright.logic.criteria import CRITERIA, MACHINE_CRITERIA
 from casewright.model.suites import Status, Suite
 from casewright.runtime.files import decode, read_bytes
 
@@ -70,12 +70,12 @@ def _justification(entry: object, place: Place) -> Justification:
         raise _invalid(f"'{unknown[0]}' is not a key", place, suggestion(unknown[0], _KEYS))
     if absent := [f"'{key}'" for key in _KEYS if not texts.get(key)]:
         raise _invalid(f"the entry needs text for {listed(absent)}", place)
-    if (criterion := texts["criterion"].lower()) not in (*CRITERIA, *OF_MACHINES):
+    if (criterion := texts["criterion"].lower()) not in (*CRITERIA, *MACHINE_CRITERIA):
         raise _invalid(f"'{criterion}' is not a criterion", place, suggestion(criterion, CRITERIA))
     return Justification(**texts | {"criterion": criterion}, place=place)
 
 
-def applying(
+def applicable(
     entries: Iterable[Justification],
     criterion: str,
     text_for: Callable[[Justification], str | None],
@@ -104,11 +104,11 @@ def _mean_the_same(first: str, second: str, meaning: Callable[[str], object]) ->
         return False
 
 
-def reasons(entries: Iterable[Justification], subject: str) -> dict[str, str]:
+def reasons_by_obligation(entries: Iterable[Justification], subject: str) -> dict[str, str]:
     return {entry.obligation: entry.reason for entry in entries if entry.subject == subject}
 
 
-def report_idle(entries: Iterable[Justification], suites: Sequence[Suite], log: Log) -> None:
+def warn_of_unused(entries: Iterable[Justification], suites: Sequence[Suite], log: Log) -> None:
     """Warns of each entry whose obligation does not exist, or needs no justification."""
     by_subject = {suite.subject: suite.obligations for suite in suites}
     for entry in (entry for entry in entries if entry.subject in by_subject):

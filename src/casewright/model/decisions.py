@@ -55,7 +55,7 @@ class Decision:
     def show(self, expr: Expr) -> str:
         return show(expr, self.notation)
 
-    def refusing(self, diagnostic: Diagnostic) -> Diagnostic:
+    def with_subject(self, diagnostic: Diagnostic) -> Diagnostic:
         """`diagnostic` with this decision's subject, and with its place if it has none."""
         place = diagnostic.place if diagnostic.place.file else self.place
         return replace(diagnostic, place=place, message=f"{self.subject}: {diagnostic.message}")
@@ -79,7 +79,7 @@ class Decision:
         """The numbers that may have to be whole, and to which `inputs` gives a fraction."""
         return [v.name for v in self.variables if v.has_guessed_fraction(inputs[v.name])]
 
-    def objection(self, inputs: Inputs) -> str | None:
+    def why_invalid(self, inputs: Inputs) -> str | None:
         """Why `inputs` is no case of this decision, or None if it is one."""
         for variable in self.variables:
             if inputs[variable.name] not in variable.type:
@@ -90,7 +90,7 @@ class Decision:
         return None
 
 
-def needs_of(predicate: Expr) -> list[Assumption]:
+def definedness_assumptions(predicate: Expr) -> list[Assumption]:
     """The assumptions under which a predicate has a value."""
 
     def text(condition: Expr) -> str:

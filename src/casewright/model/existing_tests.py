@@ -9,7 +9,7 @@ from casewright.model.decisions import Decision
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class ExistingTest:
     """A row of the user's table, as a valid case of one decision."""
 
     id: str
@@ -22,11 +22,11 @@ class Trial:
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class SuiteRequest:
     """What a suite is built from: a decision, its existing tests and its justifications."""
 
     decision: Decision
-    trials: tuple[Trial, ...] = ()
+    tests: tuple[ExistingTest, ...] = ()
     justified: Mapping[str, str] = field(default_factory=dict)
     """The user's reasons, by the id of the obligation."""
     first_number: int = 1

@@ -86,7 +86,7 @@ class Explanation:
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
+class DecisionExplanation:
     """A decision in Python code, in terms of its function's inputs."""
 
     text: str
@@ -106,6 +106,6 @@ class Reach:
 class FunctionExplanation:
     name: str
     place: Place
-    decisions: tuple[Reach, ...]
+    decisions: tuple[DecisionExplanation, ...]
     paths: tuple[PathCoverage, ...]
     uncut: int | None

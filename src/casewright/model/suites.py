@@ -123,7 +123,7 @@ def coverage(obligations: Iterable[Obligation]) -> Score:
     return Score.of(obligation.status for obligation in obligations)
 
 
-def detection(mutants: Iterable[Mutant]) -> Score:
+def mutation_score(mutants: Iterable[Mutant]) -> Score:
     """The mutants detected, out of those that are not proved equivalent."""
     counts = Counter(mutant.status for mutant in mutants)
     return Score(counts["detected"], counts.total() - counts["equivalent"])
@@ -163,7 +163,7 @@ class Suite:
     def having(self, status: Status) -> list[Obligation]:
         return [obligation for obligation in self.obligations if obligation.status == status]
 
-    def needed(self) -> set[str]:
+    def needed_case_ids(self) -> set[str]:
         """The ids of the cases that an obligation uses or suggests, and enough detectors."""
         used: set[str] = set()
         for obligation in self.obligations:

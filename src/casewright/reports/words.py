@@ -10,7 +10,7 @@ from casewright.model.explanations import TruthRow
 from casewright.model.result import Result
 from casewright.model.result_parts import CoveragePart
 from casewright.model.statecharts.verdicts import Trace
-from casewright.model.suites import Case, Mutant, Score, Status, Suite, detection
+from casewright.model.suites import Case, Mutant, Score, Status, Suite, mutation_score
 
 SHAFTS = {"synchronous": "->", "asynchronous": "->>", "reply": "-->"}
 """The arrow of each sort of message."""
@@ -114,7 +114,7 @@ def verdict(result: Result) -> str:
             )
         )
     if mutants := [mutant for suite in suites for mutant in suite.mutants or ()]:
-        parts.append(f"{detection(mutants)} of faults detected")
+        parts.append(f"{mutation_score(mutants)} of faults detected")
     parts += [
         counted(n, severity) for severity, n in Counter(f.severity for f in result.findings).items()
     ]

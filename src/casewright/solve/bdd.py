@@ -22,62 +22,62 @@ from casewright.runtime.deadline import Deadline
 from casewright.runtime.recursion import recursion_limit
 
 T = TypeVar("T")
-Set = BCDDFunction
+StateSet = BCDDFunction
 _AND = BooleanOperator.AND
 _NODES, _CACHE, _STACK, _DEPTH = 1 << 26, 1 << 20, 255 << 20, 200_000
 _MOST_CACHED, _NODE_BYTES, _LEAST_ROOM = 2_000_000, 16, 400 << 20
 _starting = threading.Lock()
 
 
-class Exhausted(Exception):
+class ResourcesExhausted(Exception):
     """The search ran out of time or another resource. The message says which, and what to do."""
 
 
-EXHAUSTION = (Exhausted, DDMemoryError, MemoryError, RecursionError)
+RESOURCE_ERRORS = (ResourcesExhausted, DDMemoryError, MemoryError, RecursionError)
 
 
-def why(error: BaseException) -> str:
+def exhaustion_reason(error: BaseException) -> str:
     is_memory = isinstance(error, DDMemoryError | MemoryError | RecursionError)
     return "memory ran out; narrow the ranges, or shorten the queues" if is_memory else str(error)
 
 
-def tick(deadline: Deadline) -> None:
-    """Raises `Exhausted` if the deadline has passed."""
+def check_deadline(deadline: Deadline) -> None:
+    """Raises `ResourcesExhausted` if the deadline has passed."""
     if deadline.passed:
-        raise Exhausted(f"{deadline.seconds:g} s were not enough; raise --time-limit")
+        raise ResourcesExhausted(f"{deadline.seconds:g} s were not enough; raise --time-limit")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Relation:
+class TransitionRelation:
     """A transition relation: from a state to the next values of the variables that it writes."""
 
-    holds: Set
-    now: Set
-    then: Set
+    holds: StateSet
+    now: StateSet
+    then: StateSet
     """The bits that it writes, and their next copies."""
-    same: Set
+    same: StateSet
     """Where those are equal."""
     top: int
 
-    def forward(self, states: Set) -> Set:
+    def forward(self, states: StateSet) -> StateSet:
         """The image of the states. Variables that are not written keep their values."""
         moved = states.apply_exists(_AND, self.holds, self.now)
         return moved.apply_exists(_AND, self.same, self.then)
 
-    def backward(self, states: Set) -> Set:
+    def backward(self, states: StateSet) -> StateSet:
         renamed = states.apply_exists(_AND, self.same, self.now)
         return renamed.apply_exists(_AND, self.holds, self.then)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class View:
+class Projection:
     """A few variables, while the others keep their values. Work on it is as small as they are."""
 
-    rest: Set
+    rest: StateSet
     """The values of the others."""
-    others: Set
+    others: StateSet
 
-    def of(self, states: Set) -> Set:
+    def of(self, states: StateSet) -> StateSet:
         """The states in which the other variables have their values, without those variables."""
         return states.apply_exists(_AND, self.rest, self.others)
 
@@ -103,7 +103,7 @@ def _manager() -> BCDDManager:
         return BCDDManager(int(min(_NODES, room / 8 / _NODE_BYTES)), _CACHE, 1)
 
 
-class Space:
+class BddSpace:
     """Encodes variables that run from 0 to their sizes in bits, each above its next-state copy."""
 
     def __init__(self, sizes: Mapping[str, int], deadline: Deadline) -> None:
@@ -116,27 +116,27 @@ class Space:
         self.owners = {level: name for name, levels in self.levels.items() for level in levels}
         self._bits = [*map(self._manager.var, range(self._manager.num_vars()))]
 
-    def tick(self) -> None:
-        tick(self.deadline)
+    def check_deadline(self) -> None:
+        check_deadline(self.deadline)
 
-    def spare_bit(self) -> Set:
+    def spare_bit(self) -> StateSet:
         return self._manager.var(self._manager.add_vars(1)[0])
 
-    def all(self, sets: Iterable[Set]) -> Set:
+    def all(self, sets: Iterable[StateSet]) -> StateSet:
         """The intersection, taken from the bottom up so that each step is short."""
         result = self.true
         for states in sorted(sets, key=self.level, reverse=True):
             result &= states
         return result
 
-    def any(self, sets: Iterable[Set]) -> Set:
+    def any(self, sets: Iterable[StateSet]) -> StateSet:
         return ~self.all(~states for states in sets)
 
-    def level(self, states: Set) -> int:
+    def level(self, states: StateSet) -> int:
         level = states.node_level()
         return sys.maxsize if level is None else level
 
-    def equal(self, name: str, number: int, *, then: bool = False) -> Set:
+    def equal(self, name: str, number: int, *, then: bool = False) -> StateSet:
         """The states in which the variable, or with `then` its next copy, has this value."""
         result = self.true
         for place, level in enumerate(reversed(self.levels[name])):
@@ -144,18 +144,18 @@ class Space:
             result &= bit if number >> place & 1 else ~bit
         return result
 
-    def bits(self, names: Iterable[str], *, then: bool = False) -> Set:
+    def bits(self, names: Iterable[str], *, then: bool = False) -> StateSet:
         return self.all(self._bits[level + then] for name in names for level in self.levels[name])
 
     @cached_property
-    def _every_bit(self) -> Set:
+    def _every_bit(self) -> StateSet:
         return self.bits(self.levels)
 
-    def view(self, state: Set, names: Iterable[str]) -> View:
+    def projection(self, state: StateSet, names: Iterable[str]) -> Projection:
         bits = self.bits(names)
-        return View(state.exists(bits), self._every_bit.exists(bits))
+        return Projection(state.exists(bits), self._every_bit.exists(bits))
 
-    def one(self, states: Set, names: Iterable[str] | None = None) -> Set:
+    def pick_state(self, states: StateSet, names: Iterable[str] | None = None) -> StateSet:
         """A single one of the states, with a value for every bit, or for those of `names`."""
         if names is not None:
             return self.all(self.equal(*pair) for pair in self.numbers(states, names).items())
@@ -165,7 +165,7 @@ class Space:
         bits = cube.pick_cube() or []
         return cube & self.all(~self._bits[level] for level in self.owners if bits[level] is None)
 
-    def least(self, states: Set, name: str) -> tuple[int, Set]:
+    def least(self, states: StateSet, name: str) -> tuple[int, StateSet]:
         """The variable's least value in the states, and the states that have it."""
         number = 0
         for level in self.levels[name]:
@@ -173,10 +173,10 @@ class Space:
             number, states = 2 * number + is_set, states if is_set else lower
         return number, states
 
-    def is_single(self, states: Set) -> bool:
-        return self.one(states) == states
+    def is_single(self, states: StateSet) -> bool:
+        return self.pick_state(states) == states
 
-    def numbers(self, state: Set, names: Iterable[str]) -> dict[str, int]:
+    def numbers(self, state: StateSet, names: Iterable[str]) -> dict[str, int]:
         """The values of these variables in a single state."""
         bits = state.pick_cube() or []
         return {
@@ -184,33 +184,35 @@ class Space:
             for name in names
         }
 
-    def relation(self, holds: Set, written: Iterable[str]) -> Relation:
+    def relation(self, holds: StateSet, written: Iterable[str]) -> TransitionRelation:
         names = [*written]
         levels = [level for name in names for level in self.levels[name]]
         same = self.all(self._bits[level].equiv(self._bits[level + 1]) for level in levels)
         top = min([self.level(holds), *levels])
         top = self.levels[self.owners[top]][0] if top in self.owners else top
-        return Relation(holds, self.bits(names), self.bits(names, then=True), same, top)
+        return TransitionRelation(holds, self.bits(names), self.bits(names, then=True), same, top)
 
-    def joined(self, relations: Iterable[Relation], written: Collection[str]) -> Relation:
+    def union_of(
+        self, relations: Iterable[TransitionRelation], written: Collection[str]
+    ) -> TransitionRelation:
         """The union of relations that write nothing but `written`."""
         same = self.relation(self.true, written).same
         holds = self.any(r.holds & same.exists(r.now & r.then) for r in relations)
         return self.relation(holds, written)
 
     def closure(
-        self, relations: Iterable[Relation], *, backward: bool = False
-    ) -> Callable[[Set, Set], Set]:
+        self, relations: Iterable[TransitionRelation], *, backward: bool = False
+    ) -> Callable[[StateSet, StateSet], StateSet]:
         """A function from states, within a bound, to all that they lead to or come from.
 
         No path leaves the bound. This is saturation: the lower part of a diagram is closed under
         the lower relations before a higher one is used.
         """
         tops, groups = _by_top(relations)
-        image = Relation.backward if backward else Relation.forward
-        known: dict[tuple[Set, Set, int], Set] = {}
+        image = TransitionRelation.backward if backward else TransitionRelation.forward
+        known: dict[tuple[StateSet, StateSet, int], StateSet] = {}
 
-        def close(states: Set, bound: Set, group: int = 0) -> Set:
+        def close(states: StateSet, bound: StateSet, group: int = 0) -> StateSet:
             if group == len(tops) or states in (bound, self.false):
                 return states
             if (result := known.get((states, bound, group))) is not None:
@@ -222,7 +224,7 @@ class Space:
             else:
                 result, last = close(states, bound, group + 1), None
                 while result not in (last, bound):
-                    self.tick()
+                    self.check_deadline()
                     last = result
                     for relation in groups[group]:
                         if (more := result | image(relation, result) & bound) != result:
@@ -234,12 +236,12 @@ class Space:
 
         return close
 
-    def before(self, states: Set, relations: Iterable[Relation]) -> Set:
+    def preimage(self, states: StateSet, relations: Iterable[TransitionRelation]) -> StateSet:
         """The preimage: the states one step before. Each relation meets only nodes at its top."""
         tops, groups = _by_top(relations)
-        known: dict[tuple[Set, int], Set] = {}
+        known: dict[tuple[StateSet, int], StateSet] = {}
 
-        def back(targets: Set, group: int) -> Set:
+        def back(targets: StateSet, group: int) -> StateSet:
             if group == len(tops) or targets == self.false:
                 return self.false
             if (result := known.get((targets, group))) is None:
@@ -247,7 +249,7 @@ class Space:
                     high, low = _cofactors(targets, level)
                     result = self._bits[level].ite(back(high, group), back(low, group))
                 else:
-                    self.tick()
+                    self.check_deadline()
                     result = back(targets, group + 1)
                     for relation in groups[group]:
                         result |= relation.backward(targets)
@@ -257,14 +259,16 @@ class Space:
         return back(states, 0)
 
 
-def _by_top(relations: Iterable[Relation]) -> tuple[list[int], list[list[Relation]]]:
+def _by_top(
+    relations: Iterable[TransitionRelation],
+) -> tuple[list[int], list[list[TransitionRelation]]]:
     groups = defaultdict(list)
     for relation in relations:
         groups[relation.top].append(relation)
     return sorted(groups), [groups[top] for top in sorted(groups)]
 
 
-def _cofactors(states: Set, level: int) -> tuple[Set, Set]:
+def _cofactors(states: StateSet, level: int) -> tuple[StateSet, StateSet]:
     return (states.node_level() == level and states.cofactors()) or (states, states)
 
 

@@ -13,7 +13,7 @@ from casewright.core.diagnostics import UsageError
 from casewright.coverage.data import DEFAULT_NAME
 from casewright.logic.criteria import CRITERIA
 from casewright.model.result import Result
-from casewright.model.suites import Status, detection
+from casewright.model.suites import Status, mutation_score
 from casewright.reports import words
 from casewright.runtime.files import write_bytes
 from casewright.workbench import views
@@ -118,7 +118,7 @@ class Desk:
             if not result.suites:
                 yield {"criterion": criterion, "claim": result.diagnostics[-1].message}
             for suite in result.suites:
-                faults = detection(suite.mutants or ())
+                faults = mutation_score(suite.mutants or ())
                 yield {
                     "criterion": criterion,
                     "cases": len(suite.cases),

@@ -4,9 +4,9 @@ from pathlib import Path
 from casewright.core.diagnostics import Place, Source
 from casewright.core.syntax import parse
 from casewright.core.types import Boolean, Variable
-from casewright.logic.suites import generate_suite
+from casewright.logic.generation.suites import generate_suite
 from casewright.model.decisions import Decision
-from casewright.model.existing_tests import Task
+from casewright.model.existing_tests import SuiteRequest
 from casewright.model.result import Result
 from casewright.runtime.files import read_bytes
 from casewright.sources.base.decision_invocation import DecisionInvocation
@@ -34,5 +34,5 @@ def generate(request):
     work = partial(
         generate_suite, criterion=run.criterion, seconds=run.seconds, faults=request.faults
     )
-    suites = run.results(work, [(decision, Task(decision)) for decision in run.chosen])
+    suites = run.results(work, [(decision, SuiteRequest(decision)) for decision in run.chosen])
     return run.finish(Result(suites=tuple(suites)))

@@ -8,7 +8,7 @@ from casewright.core.diagnostics import InputError
 from casewright.coverage.outline import ParsedDecision, ParsedScope
 from casewright.coverage.parsed_file import ParsedFile
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT, CriterionScorer, ShapeObligation
-from casewright.logic.goals import BOTH
+from casewright.logic.goals import BOOLEANS
 from casewright.model.coverage import ConditionCoverage, DecisionCoverage, WantedVector
 from casewright.model.suites import Score, Status
 
@@ -103,7 +103,7 @@ class DecisionScorer:
     def _condition(self, index: int) -> ConditionCoverage:
         """A condition's coverage. It is infeasible if it cannot show both values, or any at all."""
         by_id = {key.goal.id: pair for key, pair in self.statuses.items() if index in key.about}
-        halves = {value: by_id.get(f"c{index + 1}.{word}") for value, word in BOTH.items()}
+        halves = {value: by_id.get(f"c{index + 1}.{word}") for value, word in BOOLEANS.items()}
         having = {pair.status: pair for pair in by_id.values()}
         hopeless = next((h for h in halves.values() if h and h.status == Status.INFEASIBLE), None)
         ranked = [having.get(Status.MISSING), having.get(Status.JUSTIFIED), hopeless]

@@ -14,11 +14,11 @@ from casewright.core.expressions import Const, Expr, Gate, Not, Var, names_in
 from casewright.core.formulas import lowest, members
 from casewright.core.types import Boolean, Variable
 from casewright.coverage.outline import Shape
-from casewright.logic.criteria import CRITERIA, evaluated
-from casewright.logic.goals import BOTH, Goal, Need, Point
-from casewright.logic.space import Impossible, Space
-from casewright.logic.structure import Structure
-from casewright.logic.table import Table
+from casewright.logic.boolean_structure import Structure
+from casewright.logic.criteria import CRITERIA, short_circuit
+from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
+from casewright.logic.goals import BOOLEANS, Goal, Point, Query
+from casewright.logic.vector_table import VectorTable
 from casewright.model.decisions import Decision
 from casewright.runtime.deadline import Deadline
 
@@ -26,7 +26,7 @@ SHORT_CIRCUIT = ("masking", "unique-cause", "mcdc", "pc", "cc", "coc")
 """The criteria that need no value that was skipped."""
 _OTHERS = (name for name in CRITERIA if name not in SHORT_CIRCUIT and not CRITERIA[name].orders)
 SCORABLE = (*SHORT_CIRCUIT, *_OTHERS)
-_EVALUATED = {"cc": evaluated.cc, "coc": evaluated.coc}
+_EVALUATED = {"cc": short_circuit.cc, "coc": short_circuit.coc}
 _MOST_LISTED = 10
 """Up to so many conditions, all their combinations are listed."""
 _SECONDS = 10.0
@@ -56,15 +56,15 @@ class CriterionScorer:
         predicate = _predicate(shape, clauses)
         variables = tuple(Variable(name, Boolean()) for name in names_in(predicate))
         self._structure = structure = Structure(Decision("", "", predicate, variables))
-        self._space = space = Space(structure, Deadline(_SECONDS))
+        self._space = space = SearchSpace(structure, Deadline(_SECONDS))
         self._whole = criterion not in SHORT_CIRCUIT
         """Whether the criterion needs whole vectors, with the values that were skipped."""
         variant = _EVALUATED.get(criterion)
-        goals = variant(structure) if variant else CRITERIA[criterion].demand(space).goals
+        goals = variant(structure) if variant else CRITERIA[criterion].goals_for(space).goals
         self.obligations = [self._obligation(goal) for goal in goals]
-        outcomes = map(self._obligation, CRITERIA["pc"].demand(space).goals)
-        self.outcomes = dict(zip(BOTH, outcomes, strict=True))
-        every, answers = self._every_vector(), (space.find(o.goal.need) for o in self.obligations)
+        outcomes = map(self._obligation, CRITERIA["pc"].goals_for(space).goals)
+        self.outcomes = dict(zip(BOOLEANS, outcomes, strict=True))
+        every, answers = self._every_vector(), (space.find(o.goal.query) for o in self.obligations)
         witnesses = [vector for answer in answers if isinstance(answer, tuple) for vector in answer]
         self.complete = bool(every)
         """Whether all its vectors are listed. Otherwise nothing is refuted."""
@@ -75,13 +75,13 @@ class CriterionScorer:
     def _obligation(self, goal: Goal) -> ShapeObligation:
         conditions = enumerate(self._structure.conditions)
         about = tuple(n for n, c in conditions if c.clause in goal.about or not goal.about)
-        return ShapeObligation(goal, about, isinstance(self._space.find(goal.need), Impossible))
+        return ShapeObligation(goal, about, isinstance(self._space.find(goal.query), Infeasible))
 
     def _every_vector(self) -> Sequence[int]:
         """Every evaluation vector of the decision, or none if they exceed the limit."""
         with suppress(InputError):
             if not self._whole:
-                return [cube.bits for cube in evaluated.ways(self._structure)]
+                return [cube.bits for cube in short_circuit.evaluation_paths(self._structure)]
         count = len(self._structure.clauses)
         return range(1 << count if count <= _MOST_LISTED else 0)
 
@@ -95,7 +95,7 @@ class CriterionScorer:
         )
         return list(dict.fromkeys(marks))
 
-    def _table(self, marks: Iterable[str]) -> Table:
+    def _table(self, marks: Iterable[str]) -> VectorTable:
         """The vectors as a table. A skipped value is false: no criterion that allows it looks."""
         bits = [1 << condition.clause for condition in self._structure.conditions]
         true = ({bit for bit, mark in zip(bits, row, strict=True) if mark == "T"} for row in marks)
@@ -112,13 +112,13 @@ class CriterionScorer:
         unsure = [] if self._whole else [vector for vector in vectors if "?" in vector]
         true, false = (self._table(row.replace("?", value) for row in unsure) for value in "TF")
 
-        def meets(need: Need, table: Table) -> bool:
+        def meets(need: Query, table: VectorTable) -> bool:
             if isinstance(need, Point) and true.where(need.formula) & false.where(need.formula):
                 return True
-            return bool(table.witness(need))
+            return bool(table.rows_for(need))
 
-        outcomes = (o for o in self.outcomes.values() if meets(o.goal.need, sure))
-        return frozenset([*outcomes, *(o for o in self.obligations if meets(o.goal.need, rows))])
+        outcomes = (o for o in self.outcomes.values() if meets(o.goal.query, sure))
+        return frozenset([*outcomes, *(o for o in self.obligations if meets(o.goal.query, rows))])
 
     def _wanted(self, vectors: Vectors) -> dict[ShapeObligation, list[str]]:
         """The fewest vectors to add for each obligation, as like those that ran as can be."""
@@ -131,7 +131,7 @@ class CriterionScorer:
         marks = seen + sorted((c for c in self._candidates if c not in seen), key=distance)
         table, wanted = self._table(marks), {}
         for obligation in self.obligations:
-            choices = ([*map(lowest, sides)] for sides in _sides(obligation.goal.need, table))
+            choices = ([*map(lowest, sides)] for sides in _sides(obligation.goal.query, table))
             new = ([row for row in rows if row >= len(seen)] for rows in choices)
             fewest = min(new, key=lambda rows: (len(rows), rows), default=[])
             wanted[obligation] = [marks[row] for row in fewest]
@@ -140,7 +140,7 @@ class CriterionScorer:
     def _options(self, obligation: ShapeObligation) -> list[tuple[Vectors, ...]]:
         """The ways to meet an obligation. Each takes a vector from each of its sets."""
         marks = self._candidates
-        options = _sides(obligation.goal.need, self._table(marks))
+        options = _sides(obligation.goal.query, self._table(marks))
         return [
             tuple(frozenset(marks[index] for index in members(rows)) for rows in option)
             for option in options
@@ -161,10 +161,10 @@ class CriterionScorer:
         return "; ".join([*dict.fromkeys(reasons)][:3]) or None
 
 
-def _sides(need: Need, table: Table) -> Iterable[tuple[int, ...]]:
+def _sides(need: Query, table: VectorTable) -> Iterable[tuple[int, ...]]:
     if isinstance(need, Point):
         return [(rows,)] if (rows := table.where(need.formula)) else []
-    return table.options(need)
+    return table.pair_options(need)
 
 
 def _predicate(shape: Shape, clauses: Sequence[int]) -> Expr:

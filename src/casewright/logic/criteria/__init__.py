@@ -4,21 +4,21 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
+from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria import bor_bro, clauses, dnf, mcdc
-from casewright.logic.goals import Demand, Goal
-from casewright.logic.space import Feasibility
-from casewright.logic.structure import Structure
+from casewright.logic.feasibility.search_space import Feasibility
+from casewright.logic.goals import Goal, GoalSet
 
 
 @dataclass(frozen=True, slots=True)
 class Criterion:
-    demand: Callable[[Feasibility], Demand]
+    goals_for: Callable[[Feasibility], GoalSet]
     orders: bool = False
     """Whether it tells `<`, `=` and `>` apart in each comparison."""
 
 
 def _plain(goals: Callable[[Structure], Iterable[Goal]]) -> Criterion:
-    return Criterion(lambda space: Demand(list(goals(space.structure))))
+    return Criterion(lambda space: GoalSet(list(goals(space.structure))))
 
 
 CRITERIA = {
@@ -42,5 +42,5 @@ CRITERIA = {
     "bor": Criterion(partial(bor_bro.constraint_goals, relations=False)),
     "bro": Criterion(partial(bor_bro.constraint_goals, relations=True), orders=True),
 }
-OF_MACHINES = ("states", "transitions", "transition-pairs")
+MACHINE_CRITERIA = ("states", "transitions", "transition-pairs")
 """The criteria for state machines that do not look into the guards."""

@@ -11,10 +11,10 @@ from typing import assert_never
 from casewright.core.evaluate import RELATE
 from casewright.core.expressions import Compare, Const, Expr, Gate, Not, children, walk
 from casewright.core.formulas import Formula, all_of
+from casewright.logic.boolean_structure import ORDERS, Structure
 from casewright.logic.faults.mutation import single_faults
-from casewright.logic.goals import BOTH, EQUIVALENT, Demand, Goal, Point
-from casewright.logic.space import Feasibility
-from casewright.logic.structure import ORDERS, Structure
+from casewright.logic.feasibility.search_space import Feasibility
+from casewright.logic.goals import BOOLEANS, EQUIVALENT, Goal, GoalSet, Point
 
 Constraint = tuple[str, ...]
 """For each condition, from left to right: `t`, `f`, `<`, `=` or `>`."""
@@ -93,7 +93,7 @@ def _iff(left: ConstraintSets, right: ConstraintSets) -> ConstraintSets:
     return ConstraintSets(same, _onto(left.true, right.false) + _onto(left.false, right.true))
 
 
-def constraint_goals(space: Feasibility, *, relations: bool) -> Demand:
+def constraint_goals(space: Feasibility, *, relations: bool) -> GoalSet:
     """The goals of BRO, with `relations`, or else of BOR. A note says which guarantee holds."""
     structure = space.structure
     sets = constraint_sets(structure.decision.predicate, structure, relations=relations)
@@ -102,12 +102,12 @@ def constraint_goals(space: Feasibility, *, relations: bool) -> Demand:
     faults += ", wrong relational operators" if relations else ""
     obstacle = _obstacle(space, goals)
     if obstacle is None:
-        return Demand(goals, (f"Guarantee: a complete suite detects any mix of {faults}.",))
+        return GoalSet(goals, (f"Guarantee: a complete suite detects any mix of {faults}.",))
     for number, fault in enumerate(single_faults(structure, relations=relations), 1):
         point = Point(structure.detects(fault.formula))
         goals.append(Goal(f"m{number}", f"detects {fault.text}", point, fault.about, EQUIVALENT))
     note = f"Guarantee: single faults only ({faults}), because {obstacle}."
-    return Demand(goals, (note,))
+    return GoalSet(goals, (note,))
 
 
 def _obstacle(space: Feasibility, goals: list[Goal]) -> str | None:
@@ -120,7 +120,7 @@ def _obstacle(space: Feasibility, goals: list[Goal]) -> str | None:
         return "the predicate has connectives other than `and`, `or` and `not`"
     if any(isinstance(part, Const) for part in parts):
         return "the predicate has a constant among its conditions"
-    if not all(isinstance(space.find(goal.need), tuple) for goal in goals):
+    if not all(isinstance(space.find(goal.query), tuple) for goal in goals):
         return "some constraints cannot be met"
     return None
 
@@ -136,8 +136,8 @@ def _goal(constraint: Constraint, structure: Structure) -> Goal:
             words.append(f"`{structure.names[order]}`")
         else:
             literals.append(structure.literal(condition.clause, mark == "t"))
-            words.append(f"`{structure.names[condition.clause]}` {BOTH[mark == 't']}")
-    point = Point(all_of(literals), alone=True)
+            words.append(f"`{structure.names[condition.clause]}` {BOOLEANS[mark == 't']}")
+    point = Point(all_of(literals), exclusive=True)
     everything = tuple(range(len(structure.clauses)))
     reason = "it gives one clause two different values"
     return Goal(label(constraint), ", ".join(words) or "any case", point, everything, reason)

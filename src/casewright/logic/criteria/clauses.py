@@ -7,8 +7,8 @@ from typing import NamedTuple
 from casewright.core import limits
 from casewright.core.diagnostics import refusal
 from casewright.core.formulas import Formula, all_of
-from casewright.logic.goals import BOTH, Goal, Pair, Point
-from casewright.logic.structure import Structure
+from casewright.logic.boolean_structure import Structure
+from casewright.logic.goals import BOOLEANS, Goal, Pair, Point
 
 _NEVER_DETERMINES = "the clause never determines the outcome"
 
@@ -39,16 +39,16 @@ def _active(structure: Structure, clause: int) -> tuple[Formula, Formula]:
 def pc(structure: Structure) -> Iterator[Goal]:
     """Predicate coverage: a goal for each outcome."""
     everything = tuple(range(len(structure.clauses)))
-    for value, word in BOTH.items():
-        point = Point(structure.outcome.equals(value), alone=True)
-        reason = f"the predicate is always {BOTH[not value]}"
+    for value, word in BOOLEANS.items():
+        point = Point(structure.outcome.equals(value), exclusive=True)
+        reason = f"the predicate is always {BOOLEANS[not value]}"
         yield Goal(word, f"the outcome is {word}", point, everything, reason)
 
 
 def cc(structure: Structure) -> Iterator[Goal]:
     """Clause coverage: a goal for each value of each clause."""
     for clause, id, text in _clauses(structure):
-        for value, word in BOTH.items():
+        for value, word in BOOLEANS.items():
             point, reason = Point(structure.literal(clause, value)), f"it is never {word}"
             yield Goal(f"{id}.{word}", f"{text} is {word}", point, (clause,), reason)
 
@@ -60,18 +60,18 @@ def coc(structure: Structure) -> Iterator[Goal]:
         message = f"{len(clauses)} clauses have more than {limits.COC_ROWS:,} combinations"
         raise refusal("too-large", message, hint="use mcdc, which needs about one case a clause")
     everything = tuple(range(len(clauses)))
-    literals = [{value: structure.literal(i, value) for value in BOTH} for i in everything]
-    for values in itertools.product(BOTH, repeat=len(clauses)):
-        point = Point(all_of(literals[i][value] for i, value in enumerate(values)), alone=True)
+    literals = [{value: structure.literal(i, value) for value in BOOLEANS} for i in everything]
+    for values in itertools.product(BOOLEANS, repeat=len(clauses)):
+        point = Point(all_of(literals[i][value] for i, value in enumerate(values)), exclusive=True)
         id = "".join("T" if value else "F" for value in values) or "any"
-        text = ", ".join(f"{clauses[i].text} {BOTH[value]}" for i, value in enumerate(values))
+        text = ", ".join(f"{clauses[i].text} {BOOLEANS[value]}" for i, value in enumerate(values))
         yield Goal(id, text or "any case", point, everything, "the values contradict each other")
 
 
 def gacc(structure: Structure) -> Iterator[Goal]:
     """General active clause coverage: each clause is true, and false, while it determines."""
     for clause, id, text in _clauses(structure):
-        for end, word in zip(_active(structure, clause), BOTH.values(), strict=True):
+        for end, word in zip(_active(structure, clause), BOOLEANS.values(), strict=True):
             wanted = f"{text} is {word} and determines the outcome"
             yield Goal(f"{id}.{word}", wanted, Point(end), (clause,), _NEVER_DETERMINES)
 
@@ -95,16 +95,16 @@ def _inactive(structure: Structure) -> Iterator[tuple[_NamedClause, str, list[Fo
     """For each clause and outcome: where the clause is true and false without determining it."""
     for clause in _clauses(structure):
         inactive = ~structure.determines(clause.number)
-        for outcome, word in BOTH.items():
+        for outcome, word in BOOLEANS.items():
             where = inactive & structure.outcome.equals(outcome)
-            ends = [where & structure.literal(clause.number, value) for value in BOTH]
+            ends = [where & structure.literal(clause.number, value) for value in BOOLEANS]
             yield clause, word, ends, f"wherever the outcome is {word}, the clause determines it"
 
 
 def gicc(structure: Structure) -> Iterator[Goal]:
     """General inactive clause coverage: both values with both outcomes, while not determining."""
     for (clause, id, text), outcome, ends, reason in _inactive(structure):
-        for end, word in zip(ends, BOTH.values(), strict=True):
+        for end, word in zip(ends, BOOLEANS.values(), strict=True):
             wanted = f"{text} is {word} and does not determine the outcome, which is {outcome}"
             yield Goal(f"{id}.{word}.p-{outcome}", wanted, Point(end), (clause,), reason)
 

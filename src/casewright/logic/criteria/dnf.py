@@ -11,8 +11,8 @@ from casewright.core.formulas import NEVER, Cube, Formula, all_of, any_of, membe
 from casewright.logic.criteria.clauses import others_equal
 from casewright.logic.criteria.minimal_dnf import minimal_dnf
 from casewright.logic.faults.mutation import Fault
-from casewright.logic.goals import BOTH, EQUIVALENT, Demand, Goal, Pair, Point
-from casewright.logic.space import Feasibility
+from casewright.logic.feasibility.search_space import Feasibility
+from casewright.logic.goals import BOOLEANS, EQUIVALENT, Goal, GoalSet, Pair, Point
 from casewright.runtime.deadline import Deadline
 
 _LONGEST_NOTE = 40
@@ -76,7 +76,7 @@ class Dnf:
     def outside(self, term: DnfTerm) -> list[tuple[int, bool]]:
         """The literals over the clauses that `term` does not have."""
         absent = (i for i in range(len(self.structure.clauses)) if not term.cube.mask >> i & 1)
-        return list(itertools.product(absent, BOTH))
+        return list(itertools.product(absent, BOOLEANS))
 
     def near_false(self, term: DnfTerm, clause: int, value: bool) -> Formula:
         flipped = self.structure.literal(clause, not value)
@@ -87,10 +87,10 @@ class Dnf:
         return self.structure.decision.show(disjunction(*parts))
 
 
-def on_dnf(*criteria: Callable[[Dnf], Iterator[Goal]]) -> Callable[[Feasibility], Demand]:
+def on_dnf(*criteria: Callable[[Dnf], Iterator[Goal]]) -> Callable[[Feasibility], GoalSet]:
     """The criterion that has the goals of all these, on the predicate's minimal DNF."""
 
-    def goal_set(space: Feasibility) -> Demand:
+    def goal_set(space: Feasibility) -> GoalSet:
         dnf = Dnf(space)
         goals = itertools.chain.from_iterable(criterion(dnf) for criterion in criteria)
         first = list(itertools.islice(goals, limits.OBLIGATIONS + 1))
@@ -99,7 +99,7 @@ def on_dnf(*criteria: Callable[[Dnf], Iterator[Goal]]) -> Callable[[Feasibility]
             raise refusal("too-large", message, hint="split the requirement, or use mcdc")
         short = len(dnf.terms) <= _LONGEST_NOTE
         note = f"is `{dnf}`" if short else f"has {len(dnf.terms)} terms"
-        return Demand(first, (f"The minimal DNF {note}.",))
+        return GoalSet(first, (f"The minimal DNF {note}.",))
 
     return goal_set
 
@@ -122,9 +122,9 @@ def _varying_outside(
         yield Goal(id, text, Point(points), about, "there is no such point")
     for clause, value in outside:
         name, point = structure.names[clause], Point(points & structure.literal(clause, value))
-        reason = f"`{name}` is {BOTH[not value]} at every such point"
-        with_value = f"{id}.{structure.clause_ids[clause]}-{BOTH[value]}"
-        yield Goal(with_value, f"{text} with `{name}` {BOTH[value]}", point, about, reason)
+        reason = f"`{name}` is {BOOLEANS[not value]} at every such point"
+        with_value = f"{id}.{structure.clause_ids[clause]}-{BOOLEANS[value]}"
+        yield Goal(with_value, f"{text} with `{name}` {BOOLEANS[value]}", point, about, reason)
 
 
 def mutp(dnf: Dnf) -> Iterator[Goal]:

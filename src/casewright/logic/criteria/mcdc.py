@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from casewright.core.values import listed
-from casewright.logic.goals import BOTH, Demand, Goal, Pair, Point
-from casewright.logic.space import Feasibility, Impossible
-from casewright.logic.structure import Condition, Structure
+from casewright.logic.boolean_structure import Condition, Structure
+from casewright.logic.feasibility.search_space import Feasibility, Infeasible
+from casewright.logic.goals import BOOLEANS, Goal, GoalSet, Pair, Point
 
 
 def unique_cause(structure: Structure) -> Iterator[Goal]:
@@ -33,21 +33,21 @@ def masking(structure: Structure) -> Iterator[Goal]:
 
 
 def _unmasked(condition: Condition, structure: Structure) -> Iterator[Goal]:
-    for value, word in BOTH.items():
+    for value, word in BOOLEANS.items():
         point = Point(condition.unmasked & structure.value(condition.clause).equals(value))
         text = f"{condition.text} is {word} and is not masked"
         reason = f"wherever it is {word}, it is skipped or a later condition decides in its place"
         yield Goal(f"{condition.id}.{word}", text, point, (condition.clause,), reason)
 
 
-def mcdc(space: Feasibility) -> Demand:
+def mcdc(space: Feasibility) -> GoalSet:
     """A unique-cause pair where one exists, and masking where it is proved that none does."""
     structure, goals, masked = space.structure, list[Goal](), []
     for condition, pair in zip(structure.conditions, unique_cause(structure), strict=True):
-        if isinstance(space.find(pair.need), Impossible):
+        if isinstance(space.find(pair.query), Infeasible):
             goals += _unmasked(condition, structure)
             masked.append(condition.id)
         else:
             goals.append(pair)
     note = f"Masking applies to {listed(masked)}, for which no unique-cause pair exists."
-    return Demand(goals, (note,) if masked else ())
+    return GoalSet(goals, (note,) if masked else ())

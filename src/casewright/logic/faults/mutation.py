@@ -22,7 +22,7 @@ from casewright.core.expressions import (
 from casewright.core.formulas import Formula
 from casewright.core.types import Number
 from casewright.core.values import decimal_places, is_number
-from casewright.logic.structure import Structure
+from casewright.logic.boolean_structure import Structure
 
 _SWAPS: dict[Connective, tuple[Connective, ...]] = {
     "and": ("or",),

@@ -2,7 +2,7 @@
 
 from casewright.core.expressions import Const, Expr, Gate, Not
 from casewright.core.formulas import union
-from casewright.logic.structure import Structure, non_controlling
+from casewright.logic.boolean_structure import Structure, non_controlling
 
 
 def independent_vectors(structure: Structure) -> list[int]:

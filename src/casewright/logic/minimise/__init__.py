@@ -9,12 +9,12 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from casewright.core.formulas import members, union
-from casewright.logic.goals import Need, Pair, Point
+from casewright.logic.feasibility.search_space import SearchSpace, Witness
+from casewright.logic.goals import Pair, Point, Query
 from casewright.logic.minimise import greedy, pair_forest
-from casewright.logic.space import Space, Witness
-from casewright.logic.table import Table
+from casewright.logic.vector_table import VectorTable
 from casewright.runtime.deadline import Deadline
-from casewright.solve.cover import smallest_cover
+from casewright.solve.set_cover import smallest_cover
 
 _FEW_OPTIONS = 40
 """With more ways than this to make the average pair, growing a forest beats covering."""
@@ -27,7 +27,7 @@ class _Attempt(NamedTuple):
 
 
 def fewest_vectors(
-    witnesses: Mapping[Need, Witness], space: Space, deadline: Deadline
+    witnesses: Mapping[Query, Witness], space: SearchSpace, deadline: Deadline
 ) -> tuple[Sequence[int], int]:
     """The fewest vectors found to add to the known ones, and a lower bound on their number.
 
@@ -50,10 +50,10 @@ def fewest_vectors(
 
 
 def _attempts(
-    witnesses: Mapping[Need, Witness], space: Space, deadline: Deadline
+    witnesses: Mapping[Query, Witness], space: SearchSpace, deadline: Deadline
 ) -> Iterator[_Attempt]:
     queries, known = list(witnesses), set(space.known.vectors)
-    if not known and all(map(space.seeds.witness, queries)):
+    if not known and all(map(space.seeds.rows_for, queries)):
         yield _Attempt(space.seeds.vectors, 0)
     table = space.table
     if table is None:
@@ -73,32 +73,34 @@ def _attempts(
         yield _cover(table, queries, known, deadline)
 
 
-def counting_bound(queries: Iterable[Need]) -> int:
+def counting_bound(queries: Iterable[Query]) -> int:
     """A lower bound on the number of cases, from `Pair.major` and `Point.exclusive` alone."""
     least = exclusive = 0
     majors: defaultdict[Hashable, set[int]] = defaultdict(set)
     for query in queries:
         least = max(least, 1 if isinstance(query, Point) else 2)
         if isinstance(query, Point):
-            exclusive += query.alone
+            exclusive += query.exclusive
         elif query.major is not None:
             majors[query.family].add(query.major)
     return max(least, exclusive, sum(len(family) + 1 for family in majors.values()))
 
 
-def _many_options(table: Table, pairs: Sequence[Pair]) -> bool:
-    options = itertools.chain.from_iterable(map(table.options, pairs))
+def _many_options(table: VectorTable, pairs: Sequence[Pair]) -> bool:
+    options = itertools.chain.from_iterable(map(table.pair_options, pairs))
     return any(itertools.islice(options, _FEW_OPTIONS * len(pairs), None))
 
 
-def _cover(table: Table, queries: Sequence[Need], known: Set[int], deadline: Deadline) -> _Attempt:
+def _cover(
+    table: VectorTable, queries: Sequence[Query], known: Set[int], deadline: Deadline
+) -> _Attempt:
     """A minimum cover. Its bound holds only if `table` has every way of meeting the queries."""
     sets = [table.where(query.formula) for query in queries if isinstance(query, Point)]
     choices = []
     for pair in (query for query in queries if isinstance(query, Pair)):
         if deadline.passed:
             return _Attempt(None, 0)
-        choices.append(list(table.options(pair)))
+        choices.append(list(table.pair_options(pair)))
     # A known vector that can be half of a pair is forced into the cover, and then not counted.
     sides = (side for choice in choices for option in choice for side in option)
     halves = union(sides) if known else 0

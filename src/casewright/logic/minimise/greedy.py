@@ -4,23 +4,25 @@ import itertools
 from collections.abc import Mapping, Sequence
 
 from casewright.core.formulas import NEVER, Cube, Formula, all_of, lowest, members
-from casewright.logic.coupling import VectorSearch
-from casewright.logic.goals import Need, Pair, Point
-from casewright.logic.space import Space, Witness
-from casewright.logic.table import Table
+from casewright.logic.feasibility.coupling import VectorSearch
+from casewright.logic.feasibility.search_space import SearchSpace, Witness
+from casewright.logic.goals import Pair, Point, Query
+from casewright.logic.vector_table import VectorTable
 from casewright.runtime.deadline import Deadline
 
 _MOST_REPRESENTATIVES = 3000
 
 
-def greedy_suite(witnesses: Mapping[Need, Witness], space: Space, deadline: Deadline) -> list[int]:
+def greedy_suite(
+    witnesses: Mapping[Query, Witness], space: SearchSpace, deadline: Deadline
+) -> list[int]:
     """Vectors that meet every query. Out of time, a query gets the witness that it came with."""
     chained = [query for query in witnesses if isinstance(query, Pair) and query.major is not None]
     vectors = _chain_pairs(chained, witnesses, space, deadline)
 
-    def unmet() -> list[Need]:
+    def unmet() -> list[Query]:
         table = space.tabulate(vectors)
-        return [query for query in witnesses if not table.witness(query)]
+        return [query for query in witnesses if not table.rows_for(query)]
 
     points = [point for query in unmet() for point in _as_points(query, witnesses[query], space)]
     vectors += _first_fit(points, space, deadline)
@@ -29,20 +31,22 @@ def greedy_suite(witnesses: Mapping[Need, Witness], space: Space, deadline: Dead
 
 
 def _chain_pairs(
-    pairs: list[Pair], witnesses: Mapping[Need, Witness], space: Space, deadline: Deadline
+    pairs: list[Pair], witnesses: Mapping[Query, Witness], space: SearchSpace, deadline: Deadline
 ) -> list[int]:
     """Vectors that meet each pair, by adding one beside an earlier one where that can be."""
     vectors = list(space.known.vectors or (space.seeds.vectors if pairs else ()))
     while not deadline.passed:
         table = space.tabulate(vectors)
-        if not (pairs := [pair for pair in pairs if not table.witness(pair)]):
+        if not (pairs := [pair for pair in pairs if not table.rows_for(pair)]):
             break
         joined = (_pair_reusing_row(pair, table, space, deadline) for pair in pairs)
         vectors += [v for v in next(filter(None, joined), witnesses[pairs[0]]) if v not in vectors]
     return vectors
 
 
-def _pair_reusing_row(pair: Pair, table: Table, space: Space, deadline: Deadline) -> Witness | None:
+def _pair_reusing_row(
+    pair: Pair, table: VectorTable, space: SearchSpace, deadline: Deadline
+) -> Witness | None:
     """Two vectors that meet `pair`, of which one is in `table`, if such are found."""
     anchors = [table.where(pair.first), table.where(pair.second)]
     if not any(anchors) or deadline.passed:
@@ -58,7 +62,7 @@ def _pair_reusing_row(pair: Pair, table: Table, space: Space, deadline: Deadline
     return tuple(row.vector() for row in rows) if search.solve() else None
 
 
-def _as_points(query: Need, witness: Witness, space: Space) -> list[Formula]:
+def _as_points(query: Query, witness: Witness, space: SearchSpace) -> list[Formula]:
     """The query as points. Those of a pair are narrowed so that any cases avoid its clashes."""
     if isinstance(query, Point):
         return [query.formula]
@@ -69,7 +73,7 @@ def _as_points(query: Need, witness: Witness, space: Space) -> list[Formula]:
     ]
 
 
-def _first_fit(points: Sequence[Formula], space: Space, deadline: Deadline) -> list[int]:
+def _first_fit(points: Sequence[Formula], space: SearchSpace, deadline: Deadline) -> list[int]:
     """Vectors that meet the points, by first fit: each takes on every remaining one that it can."""
     search = VectorSearch(space.coupling, deadline)
     row, vectors = search.new_row(), []
@@ -92,11 +96,13 @@ def _first_fit(points: Sequence[Formula], space: Space, deadline: Deadline) -> l
     return vectors
 
 
-def _formulas(query: Need) -> list[Formula]:
+def _formulas(query: Query) -> list[Formula]:
     return [query.formula] if isinstance(query, Point) else [query.first, query.second]
 
 
-def exclusion_bound(queries: Sequence[Need], suite: Table, space: Space, deadline: Deadline) -> int:
+def exclusion_bound(
+    queries: Sequence[Query], suite: VectorTable, space: SearchSpace, deadline: Deadline
+) -> int:
     """A lower bound on the cases to add: a count of unmet points of which no case meets two.
 
     Walking a first-fit suite backwards makes the bound tight for singular predicates.
@@ -113,7 +119,9 @@ def exclusion_bound(queries: Sequence[Need], suite: Table, space: Space, deadlin
     return count
 
 
-def representatives(queries: Sequence[Need], space: Space, deadline: Deadline) -> Table | None:
+def representatives(
+    queries: Sequence[Query], space: SearchSpace, deadline: Deadline
+) -> VectorTable | None:
     """One vector for each class that the queries can tell apart, if the classes are few.
 
     For MC/DC these are the short-circuit vectors, which are far fewer than the rows of the table.

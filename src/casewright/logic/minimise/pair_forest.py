@@ -6,23 +6,23 @@ row and takes its partner from among the others; SAT is asked for one tree, then
 
 from collections.abc import Sequence
 
-from casewright.logic.coupling import VectorSearch
-from casewright.logic.goals import Need, Pair
-from casewright.logic.space import Space
+from casewright.logic.feasibility.coupling import VectorSearch
+from casewright.logic.feasibility.search_space import SearchSpace
+from casewright.logic.goals import Pair, Query
 from casewright.runtime.deadline import Deadline
 from casewright.solve.sat import SatVector
 
 _MOST_CLAUSES = 400_000
 
 
-def applies(queries: Sequence[Need]) -> bool:
+def applies(queries: Sequence[Query]) -> bool:
     """Whether the queries are all pairs, each with a major clause of its own."""
     majors = {(n.family, n.major) for n in queries if isinstance(n, Pair) and n.major is not None}
     return len(majors) == len(queries)
 
 
 def search_forests(
-    pairs: Sequence[Pair], space: Space, deadline: Deadline
+    pairs: Sequence[Pair], space: SearchSpace, deadline: Deadline
 ) -> tuple[list[int] | None, int]:
     """The vectors of a forest for each family, if all were found, and a lower bound."""
     vectors: list[int] | None = []
@@ -36,7 +36,7 @@ def search_forests(
 
 
 def _search_family(
-    pairs: Sequence[Pair], space: Space, deadline: Deadline
+    pairs: Sequence[Pair], space: SearchSpace, deadline: Deadline
 ) -> tuple[list[int] | None, int]:
     bound = len(pairs) + 1
     for trees in range(1, len(pairs) + 1):

@@ -18,7 +18,7 @@ from casewright.model.findings import FINDINGS
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.result_parts import PredicatesPart
-from casewright.model.suites import Status, Suite, detection
+from casewright.model.suites import Status, Suite, mutation_score
 from casewright.reports import sequences, words
 from casewright.reports.characters import printable
 from casewright.reports.html.karnaugh import drawing
@@ -54,7 +54,7 @@ def render(result: Result, options: ReportOptions) -> bytes:
         "value": lambda value: show_value(quote_if_needed(value)),
         "counted": counted,
         "drawing": drawing,
-        "detection": detection,
+        "detection": mutation_score,
         "listing": listing,
         "ranges": ranges,
         "pivots": _pivots,
@@ -80,7 +80,7 @@ def render(result: Result, options: ReportOptions) -> bytes:
         "statuses": Counter(
             obligation.status for suite in result.suites for obligation in suite.obligations
         ),
-        "faults": detection(mutants) if mutants else None,
+        "faults": mutation_score(mutants) if mutants else None,
     }
     page = "coverage.html" if result.command == "report" else "report.html"
     return printable(environment.get_template(page).render(facts)).encode()

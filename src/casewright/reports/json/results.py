@@ -30,7 +30,7 @@ from casewright.model.findings import Finding
 from casewright.model.processes import Process, plain_name
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.suites import Case, Score, Status, Suite, detection
+from casewright.model.suites import Case, Score, Status, Suite, mutation_score
 from casewright.reports.json.designs import (
     Object,
     described,
@@ -207,7 +207,7 @@ def _suite(suite: Suite, result: Result) -> Object:
     if suite.mutants is not None:
         mutant = ("id", "kind", "text", "status", "detected_by", "witness")
         described["faults"] = {
-            "score": _score(detection(suite.mutants)),
+            "score": _score(mutation_score(suite.mutants)),
             "mutants": [_keys(each, *mutant) for each in suite.mutants],
             "lost_without": {id: [m.id for m in lost] for id, lost in suite.lost_without().items()},
         }

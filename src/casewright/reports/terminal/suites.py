@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from casewright.core.values import counted, show_value
 from casewright.formats.cells import quote_if_needed
-from casewright.model.suites import Case, Mutant, Obligation, Status, Suite, detection
+from casewright.model.suites import Case, Mutant, Obligation, Status, Suite, mutation_score
 from casewright.reports.characters import inert, width
 from casewright.reports.terminal.layout import Screen, padded
 from casewright.reports.terminal.processes import case_lines, heading_lines
@@ -125,7 +125,7 @@ def _faults(suite: Suite, mutants: Sequence[Mutant], screen: Screen) -> Iterator
         if lost or len(suite.cases) <= _MOST_IDLE_ROWS:
             name = inert(" ".join(filter(None, (case.id, case.constraint))))
             yield f"  only {name} detects: {_some([each.id for each in lost]) or 'nothing'}"
-    yield screen.paint(f"  faults: {detection(mutants)} detected", "strong")
+    yield screen.paint(f"  faults: {mutation_score(mutants)} detected", "strong")
 
 
 def _matrix(suite: Suite, mutants: Sequence[Mutant], screen: Screen) -> Iterator[str]:

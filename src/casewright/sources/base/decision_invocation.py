@@ -43,7 +43,7 @@ class DecisionInvocation(Invocation):
         outcomes, results = self.outcomes(work, [task for _, task in tasks]), []
         for (decision, _), outcome in zip(tasks, outcomes, strict=True):
             if isinstance(outcome, Diagnostic):
-                self.log.add(decision.refusing(outcome))
+                self.log.add(decision.with_subject(outcome))
             else:
                 results.append(outcome)
         return results

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from casewright.coverage.outline import ParsedScope
 from casewright.coverage.scoring.decisions import DecisionScorer, decision_scorers
 from casewright.coverage.scoring.paths import score_function
-from casewright.model.explanations import FunctionExplanation, Reach
+from casewright.model.explanations import DecisionExplanation, FunctionExplanation
 from casewright.model.findings import Finding
 from casewright.model.suites import Status
 from casewright.sources.python.outline import Function, blocks_of, is_silent
@@ -100,7 +100,7 @@ def explain_function(file: PythonFile, scope: ParsedScope) -> FunctionExplanatio
     if not function or not prover:
         return None
     decisions = (scorer.decision for scorer in decision_scorers(file, scope))
-    reaches = (Reach(d.text, d.extent, *prover.reaching(d.node)) for d in decisions)
+    reaches = (DecisionExplanation(d.text, d.extent, *prover.reaching(d.node)) for d in decisions)
     return FunctionExplanation(
         name=scope.name,
         place=file.place(scope.lines.start),

@@ -12,15 +12,15 @@ from casewright.core.expressions import Expr
 from casewright.core.syntax import SYNTAXES, parse
 from casewright.formats.tables import Table
 from casewright.logic import justifications
-from casewright.logic.checks import check_constant, check_decision
+from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.explain import explain_decision
-from casewright.logic.groups import check_group
-from casewright.logic.injection import mutable_structure
-from casewright.logic.structure import Structure
-from casewright.logic.suites import assess_suite, generate_suite
+from casewright.logic.faults.injection import mutable_structure
+from casewright.logic.generation.suites import assess_suite, generate_suite
+from casewright.logic.lint.constant_and_dead import check_constant, check_decision
+from casewright.logic.lint.gaps_and_overlaps import check_group
 from casewright.model.decisions import Decision, group_key
-from casewright.model.existing_tests import Task
+from casewright.model.existing_tests import SuiteRequest
 from casewright.model.findings import Finding
 from casewright.model.kept_tables import Kept
 from casewright.model.result import Result
@@ -155,7 +155,7 @@ def _constant_findings(run: RequirementsInvocation, suites: Sequence[Suite]) -> 
 
 def _suites(run: RequirementsInvocation, tests: ExistingTestReader) -> tuple[Suite, ...]:
     request, texts = run.request, {decision.subject: decision.text for decision in run.decisions}
-    entries = justifications.applying(
+    entries = justifications.applicable(
         justifications.read_justifications(request.justifications, run.encoding, run.log),
         run.criterion,
         lambda entry: texts.get(entry.subject),
@@ -167,13 +167,13 @@ def _suites(run: RequirementsInvocation, tests: ExistingTestReader) -> tuple[Sui
         subject = decision.subject
         rows, reasons = (
             tuple(tests.by_subject[subject].values()),
-            justifications.reasons(entries, subject),
+            justifications.reasons_by_obligation(entries, subject),
         )
-        tasks.append((decision, Task(decision, rows, reasons, numbers[subject])))
+        tasks.append((decision, SuiteRequest(decision, rows, reasons, numbers[subject])))
     build = assess_suite if request.command == "assess" else generate_suite
     work = partial(build, criterion=run.criterion, seconds=run.seconds, faults=request.faults)
     suites = tuple(run.results(work, tasks))
-    justifications.report_idle(entries, suites, run.log)
+    justifications.warn_of_unused(entries, suites, run.log)
     return suites
 
 
@@ -188,7 +188,7 @@ def _redundant_tests(
     """The rows that meet no obligation, are half of no suggested pair and alone detect nothing."""
     needed = {subject: set(rows) for subject, rows in tests.by_subject.items()}
     for suite in suites:
-        needed[suite.subject] &= suite.needed()
+        needed[suite.subject] &= suite.needed_case_ids()
     places = {tests.by_subject[subject][id].place for subject, ids in needed.items() for id in ids}
     places |= tests.serving_unchosen
     spare = [(id, place) for place, id in tests.valid_ids.items() if place not in places]

@@ -17,7 +17,7 @@ from casewright.core.typecheck.inference import infer
 from casewright.core.typecheck.units import require_like_units
 from casewright.core.types import ANY_NUMBER, Number, Type, Variable
 from casewright.formats.tables import Table
-from casewright.model.decisions import Assumption, Decision, needs_of
+from casewright.model.decisions import Assumption, Decision, definedness_assumptions
 from casewright.sources.requirements.declared_variables import DeclaredVariables
 from casewright.sources.requirements.existing_tests import inference
 from casewright.sources.requirements.lint import PredicateLint
@@ -179,7 +179,7 @@ def _decision(
         text=requirement.predicate.source.text,
         predicate=predicate,
         variables=tuple(inputs),
-        assumptions=(*assumptions, *needs_of(predicate)),
+        assumptions=(*assumptions, *definedness_assumptions(predicate)),
         action=requirement.action,
         group=requirement.group,
         attributes=requirement.attributes,

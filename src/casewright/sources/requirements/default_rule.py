@@ -11,7 +11,7 @@ from casewright.core.expressions import FALSE, Not, conditions_in, conjunction, 
 from casewright.core.printing import show
 from casewright.core.syntax.tokens import normal_name
 from casewright.core.values import listed
-from casewright.model.decisions import Decision, group_key, needs_of, variables_of
+from casewright.model.decisions import Decision, definedness_assumptions, group_key, variables_of
 
 _WORDS = re.compile(r"(?i)\(?(otherwise|else|default|others)\)?[.:]?")
 
@@ -61,6 +61,6 @@ def _completed(default: Decision, group: Sequence[Decision]) -> Decision:
         text=show(predicate),
         predicate=predicate,
         variables=variables_of([*others, default]),
-        assumptions=(*dict.fromkeys(assumed), *needs_of(predicate)),
+        assumptions=(*dict.fromkeys(assumed), *definedness_assumptions(predicate)),
         notes=(*dict.fromkeys([note, *(text for rule in group for text in rule.notes)]),),
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from casewright.core.diagnostics import Place, UsageError
 from casewright.logic import justifications
-from casewright.model.existing_tests import Task
+from casewright.model.existing_tests import SuiteRequest
 from casewright.model.kept_tables import Kept
 from casewright.model.processes import Process
 from casewright.model.report_options import module_of
@@ -95,7 +95,7 @@ def _with_suites(run: SoflInvocation, *, scored: bool) -> Result:
         tests = request.tests if subjects else ()
         rows, tables = read_process_tests(tests, run.processes, subjects, run.encoding, log)
     entries = justifications.read_justifications(request.justifications, run.encoding, log)
-    entries = justifications.applying(
+    entries = justifications.applicable(
         entries, run.criterion, partial(_text_to_quote, run.processes), log
     )
     if rows is None:
@@ -103,8 +103,11 @@ def _with_suites(run: SoflInvocation, *, scored: bool) -> Result:
     numbers, jobs = next_case_numbers(row.id for row in chain.from_iterable(rows.values())), []
     for process in run.readable:
         subject = process.subject
-        task = Task(
-            process.decision, (), justifications.reasons(entries, subject), numbers[subject]
+        task = SuiteRequest(
+            process.decision,
+            (),
+            justifications.reasons_by_obligation(entries, subject),
+            numbers[subject],
         )
         jobs.append((process.decision, ProcessJob(process, tuple(rows[subject]), task)))
     options = SoflSuiteOptions(
@@ -118,7 +121,7 @@ def _with_suites(run: SoflInvocation, *, scored: bool) -> Result:
     for diagnostic in chain.from_iterable(outcome.diagnostics for outcome in outcomes):
         log.add(diagnostic)
     suites = tuple(outcome.suite for outcome in outcomes)
-    justifications.report_idle(entries, suites, log)
+    justifications.warn_of_unused(entries, suites, log)
     origins = {(subject, row.id): [row.place] for subject in rows for row in rows[subject]}
     redundant = (row for suite in suites for row in _redundant_tests(suite, rows[suite.subject]))
     return Result(
@@ -139,7 +142,9 @@ def _text_to_quote(processes: Sequence[Process], entry: justifications.Justifica
 
 
 def _redundant_tests(suite: Suite, rows: Sequence[ProcessTest]) -> list[tuple[str, Place]]:
-    spare = {case.id for case in suite.cases if case.counts and case.scenario} - suite.needed()
+    spare = {
+        case.id for case in suite.cases if case.counts and case.scenario
+    } - suite.needed_case_ids()
     return [(row.id, row.place) for row in rows if row.id in spare]
 
 

@@ -52,7 +52,7 @@ class Oracle:
             for name, declared in types.items()
         }
         initial = with_initial_names(results.process, values)
-        if why := results.process.decision.objection(initial) or (
+        if why := results.process.decision.why_invalid(initial) or (
             "" if results.applicable_scenarios(initial) else "no scenario applies"
         ):
             raise refusal("outside", f"this is no case of {process}: {why}")

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from casewright.core.diagnostics import Log, Place, refusal
-from casewright.logic.justifications import Justification, applying, report_idle
+from casewright.logic.justifications import Justification, applicable, warn_of_unused
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Interaction
 from casewright.model.suites import Suite
 from casewright.runtime.deadline import StageTimer
-from casewright.solve.bdd import EXHAUSTION, why, with_deep_stack
+from casewright.solve.bdd import RESOURCE_ERRORS, exhaustion_reason, with_deep_stack
 from casewright.sources.statecharts.interactions.suites import InteractionSuite
 from casewright.sources.statecharts.interactions.verdicts import InteractionModel, skip_warning
 from casewright.sources.statecharts.lint.findings import finding
@@ -36,7 +36,7 @@ class MachineGroup:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class SuiteRequest:
+class SequenceRequest:
     """The model and the options that all the jobs share."""
 
     system: System
@@ -74,7 +74,7 @@ def groups_to_test(system: System, recordings: Iterable[RecordedTest]) -> list[M
     return parts
 
 
-def run_job(request: SuiteRequest, job: MachineGroup | Interaction) -> JobOutput:
+def run_job(request: SequenceRequest, job: MachineGroup | Interaction) -> JobOutput:
     """The suites and findings for one component or one interaction."""
     clock, result = StageTimer(request.seconds), JobOutput()
     if isinstance(job, MachineGroup):
@@ -85,7 +85,7 @@ def run_job(request: SuiteRequest, job: MachineGroup | Interaction) -> JobOutput
 
 
 def _test_component(
-    group: MachineGroup, request: SuiteRequest, clock: StageTimer, result: JobOutput
+    group: MachineGroup, request: SequenceRequest, clock: StageTimer, result: JobOutput
 ) -> None:
     names = [machine for machine in group.machines if machine in request.chosen]
     system, options, log = request.system, request.options, result.log
@@ -106,11 +106,11 @@ def _test_component(
         return builder.quotation(entry.subject, entry.obligation) or entry.predicate
 
     relevant = (entry for entry in request.justifications if entry.subject in names)
-    entries = applying(relevant, options.criterion, quote, log)
+    entries = applicable(relevant, options.criterion, quote, log)
     reasons = {entry.obligation: entry.reason for entry in entries}
     ids = request.ids(names[0])
     result.suites += builder.suites(given, reasons, ids, clock, scored=request.scored)
-    report_idle(entries, result.suites, log)
+    warn_of_unused(entries, result.suites, log)
 
 
 def _replayed(
@@ -124,8 +124,8 @@ def _replayed(
     try:
         replay = replay_sequence(simulator, script, choosing=False)
         kept = replay if scored else replay_sequence(simulator, script, choosing=True)
-    except EXHAUSTION as error:
-        message = f"{recording.id} cannot be followed: {why(error)}"
+    except RESOURCE_ERRORS as error:
+        message = f"{recording.id} cannot be followed: {exhaustion_reason(error)}"
         raise refusal("too-large", message, recording.place) from None
     if not replay.departure:
         return kept, None
@@ -136,7 +136,7 @@ def _replayed(
 
 
 def _test_interaction(
-    diagram: Interaction, request: SuiteRequest, clock: StageTimer, result: JobOutput
+    diagram: Interaction, request: SequenceRequest, clock: StageTimer, result: JobOutput
 ) -> None:
     try:
         if interaction := InteractionModel(diagram, request.interactions, request.system):
@@ -144,6 +144,6 @@ def _test_interaction(
             result.suites.append(builder.suite(request.ids(diagram.name)))
         else:
             result.log.add(skip_warning(diagram, request.system))
-    except EXHAUSTION as error:
-        message = f"no test is made of it: {why(error)}"
+    except RESOURCE_ERRORS as error:
+        message = f"no test is made of it: {exhaustion_reason(error)}"
         result.findings.append(finding("undecided", diagram.name, message, diagram.place, ""))

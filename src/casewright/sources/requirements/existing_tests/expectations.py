@@ -75,7 +75,7 @@ class Expectations:
             if not is_filled or (value := self._sheet.value(row, variable)) is None:
                 return None
             inputs[variable.name] = value
-        return not rule.objection(inputs) and bool(evaluate(rule.predicate, inputs))
+        return not rule.why_invalid(inputs) and bool(evaluate(rule.predicate, inputs))
 
     def rows_with_expectations(self, rows: Sequence[Row]) -> int:
         """The rows that expect anything."""

@@ -17,7 +17,7 @@ from casewright.core.formulas import members, union
 from casewright.core.values import listed
 from casewright.formats.tables import Row, Table, id_key
 from casewright.model.decisions import Decision
-from casewright.model.existing_tests import Trial
+from casewright.model.existing_tests import ExistingTest
 from casewright.model.findings import Finding
 from casewright.model.kept_tables import TableOfTests
 from casewright.sources.requirements.column_roles import ColumnRoles
@@ -44,7 +44,7 @@ class ExistingTestReader:
         log: Log,
     ) -> None:
         """Without `atoms_of`, every row is taken."""
-        self.by_subject: dict[str, dict[str, Trial]] = {subject: {} for subject in chosen}
+        self.by_subject: dict[str, dict[str, ExistingTest]] = {subject: {} for subject in chosen}
         self.findings: list[Finding] = []
         self.valid_ids: dict[Place, str] = {}
         """The id of each row that counts for some requirement."""
@@ -101,7 +101,7 @@ class ExistingTestReader:
         if len(inputs := sheet.inputs(row, decision)) < len(decision.variables):
             return
         id, shared = sheet.id_of(row), expectations is None
-        if not shared and (objection := decision.objection(inputs)):
+        if not shared and (objection := decision.why_invalid(inputs)):
             message = f"{id} does not count for {decision.subject}: {objection}"
             self._log.warn("outside", message, row.place)
             return
@@ -110,7 +110,9 @@ class ExistingTestReader:
             raise refusal("duplicate", message, row.place, "give each row its own id")
         outcome = bool(evaluate(decision.predicate, inputs))
         mistake = expectations and expectations.mistake(row, decision, outcome)
-        self.by_subject[decision.subject][id] = Trial(id, inputs, row.place, not mistake, shared)
+        self.by_subject[decision.subject][id] = ExistingTest(
+            id, inputs, row.place, not mistake, shared
+        )
         if mistake:
             self._report(sheet, row, decision, mistake)
         else:

@@ -7,8 +7,8 @@ from casewright.core.expressions import Expr, conjunction, conjuncts
 from casewright.core.formulas import Cube
 from casewright.core.types import Type, Variable
 from casewright.core.values import Inputs, listed
-from casewright.logic.parts import Piece
-from casewright.logic.reasons import premises
+from casewright.logic.feasibility.infeasibility_reasons import premises
+from casewright.logic.theory_solvers import Component
 from casewright.model.decisions import Assumption
 from casewright.model.processes import Process, plain_name
 from casewright.runtime.deadline import Deadline
@@ -32,7 +32,7 @@ class InputSolver:
         written = [part for s in process.scenarios for part in (s.guard, s.defines)]
         minor = [assumption.expr for assumption in assumptions if assumption.minor]
         self._problem = WholeFirstProblem(self._types, [*self._facts, *written], minor=minor)
-        piece = Piece(dict(enumerate([*written, process.pre])), (), self._assumptions)
+        piece = Component(dict(enumerate([*written, process.pre])), (), self._assumptions)
         self._grain = piece.resolution
 
     def ask(self, deadline: Deadline, *facts: Expr, unchecked: Sequence[Expr] = ()) -> Answer:
@@ -76,7 +76,7 @@ class InputSolver:
             if isinstance(self.ask(deadline.share(0.2), *rest), Impossible):
                 needed = rest
         variables = (*(Variable(*pair) for pair in self._types.items()),)
-        piece = Piece({0: holds(conjunction(*needed))}, variables, self._assumptions)
+        piece = Component({0: holds(conjunction(*needed))}, variables, self._assumptions)
         given = premises(piece, Cube(1, 1), deadline).texts
         text = self.process.show(conjunction(*needed))
         never = f"`{text}` is never true" if needed else "no inputs exist"

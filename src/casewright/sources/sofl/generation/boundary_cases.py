@@ -8,8 +8,8 @@ from casewright.core import limits
 from casewright.core.evaluate import attempt
 from casewright.core.expressions import Compare, Const, Expr, Not, disjunction
 from casewright.core.values import Inputs
-from casewright.logic.boundaries import gap
-from casewright.logic.work import Work, settled
+from casewright.logic.generation.boundary_values import boundary_distance
+from casewright.logic.generation.suite_builder import SuiteBuilder, with_status
 from casewright.model.processes import Process
 from casewright.model.suites import Obligation, Status
 from casewright.runtime.deadline import Deadline
@@ -29,11 +29,11 @@ def _any_of(ways: Sequence[Boundary], id: str) -> Boundary:
 class BoundaryCoverer:
     """Covers the boundaries of a process, by changing and adding to the new cases of `work`."""
 
-    def __init__(self, process: Process, work: Work, deadline: Deadline) -> None:
+    def __init__(self, process: Process, work: SuiteBuilder, deadline: Deadline) -> None:
         context = work.structure.decision
         self._work, self._deadline = work, deadline
         self._solver = InputSolver(process, context.assumptions, context.types)
-        self._given = {test.id: test.inputs for test in work.task.trials if test.counts}
+        self._given = {test.id: test.inputs for test in work.request.tests if test.counts}
         self._cases = itertools.count(1)
         self._boundaries: list[Boundary] = []
         self._doubts: dict[str, Unsettled] = {}
@@ -46,9 +46,9 @@ class BoundaryCoverer:
         per_size = Counter(boundary.size or boundary.id for boundary in self._open)
         self.bound = max(per_size.values(), default=0)
         """No fewer new cases could be at all the boundaries."""
-        for id in [*work.new]:
+        for id in [*work.new_cases]:
             if self._open:
-                work.put(id, self._move_to_boundaries(self._facts_to_keep(id), work.new[id]))
+                work.put(id, self._move_to_boundaries(self._facts_to_keep(id), work.new_cases[id]))
         while self._open:
             first, solution = next(iter(self._open.items()))
             work.add(self._move_to_boundaries([first.fact], solution.inputs, solution))
@@ -75,7 +75,7 @@ class BoundaryCoverer:
         answer = None if met else self._solver.ask(deadline, boundary.fact)
         if isinstance(answer, Unsettled):
             self._doubts[boundary.id] = answer
-        if isinstance(answer, Found) and boundary.id not in self._work.task.justified:
+        if isinstance(answer, Found) and boundary.id not in self._work.request.justified:
             self._open[boundary] = answer
         if not isinstance(answer, Impossible):  # Or it is no boundary of this process.
             self._boundaries.append(boundary)
@@ -87,11 +87,13 @@ class BoundaryCoverer:
         work, structure = self._work, self._work.structure
         vector, atoms = work.vectors[id], structure.atoms
         facts = [atom if vector >> bit & 1 else Not(atom) for bit, atom in enumerate(atoms)]
-        goals = (goal for goal, rows in work.completion.plan.items() if work.ids.index(id) in rows)
+        goals = (
+            goal for goal, rows in work.completion.plan.items() if work.row_ids.index(id) in rows
+        )
         about = dict.fromkeys(index for goal in goals for index in goal.about)
         clauses = (structure.clauses[index] for index in about)
-        for distance in map(gap, filter(structure.is_numeric, clauses)):
-            if (now := attempt(distance, work.new[id])) is not None:
+        for distance in map(boundary_distance, filter(structure.is_numeric, clauses)):
+            if (now := attempt(distance, work.new_cases[id])) is not None:
                 facts.append(Compare("<=", distance, Const(now)))
         return facts
 
@@ -121,20 +123,20 @@ class BoundaryCoverer:
 
     def obligations(self, *, scored: bool, busy: Sequence[str]) -> list[Obligation]:
         """An obligation for each boundary. `busy` cases go first, to leave others redundant."""
-        cases = self._given if scored else self._given | self._work.new
+        cases = self._given if scored else self._given | self._work.new_cases
         order = dict.fromkeys([*(id for id in busy if id in cases), *cases])
 
         def first_at(boundary: Boundary, among: Sequence[str]) -> tuple[str, ...]:
-            inputs = self._given | self._work.new
+            inputs = self._given | self._work.new_cases
             return next(((id,) for id in among if attempt(boundary.fact, inputs[id])), ())
 
         return [
-            settled(
+            with_status(
                 Obligation(id=boundary.id, text=boundary.text, status=Status.UNDECIDED),
                 cases=first_at(boundary, [*order]),
-                suggested=first_at(boundary, [*self._work.new]),
+                suggested=first_at(boundary, [*self._work.new_cases]),
                 infeasible=None,
-                justified=self._work.task.justified,
+                justified=self._work.request.justified,
                 doubt=str(self._doubts.get(boundary.id, "")),
             )
             for boundary in self._boundaries

@@ -103,6 +103,6 @@ class CaseSpace:
         loose = {n: allowed.values[n] if allowed else plainest(t) for n, t in self._loose.items()}
         for scenario in [allowed.scenario] if allowed else self.live:
             whole = {**inputs, SCENARIO: scenario.number, **loose}
-            if self.decision.objection(whole) is None:
+            if self.decision.why_invalid(whole) is None:
                 return whole
         return None

@@ -7,7 +7,7 @@ from casewright.core.evaluate import attempt
 from casewright.core.expressions import Const, substituted
 from casewright.core.operators import Unevaluable
 from casewright.core.values import Inputs
-from casewright.model.existing_tests import Trial
+from casewright.model.existing_tests import ExistingTest
 from casewright.model.findings import Finding
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Found, Unsettled, WholeFirstProblem
@@ -36,7 +36,7 @@ class ProcessTest:
 class JudgedTests:
     """The existing tests that are cases, those that break the pre-condition, and the faults."""
 
-    trials: list[Trial] = field(default_factory=list)
+    trials: list[ExistingTest] = field(default_factory=list)
     invalid: dict[str, Inputs] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
@@ -100,7 +100,7 @@ def _judge_test(
         if result:
             return "its result breaks an invariant"
         return "the specification allows no result for it"
-    judged.trials.append(Trial(test.id, whole, test.place, counts=not objection))
+    judged.trials.append(ExistingTest(test.id, whole, test.place, counts=not objection))
     return None
 
 

@@ -7,7 +7,7 @@ from casewright.core.definedness import fails
 from casewright.core.evaluate import attempt
 from casewright.core.expressions import Compare, Const, Not, conjunction, conjuncts
 from casewright.core.values import Inputs
-from casewright.logic.boundaries import gap
+from casewright.logic.generation.boundary_values import boundary_distance
 from casewright.model.processes import Process
 from casewright.model.suites import Obligation, Status
 from casewright.runtime.deadline import Deadline
@@ -44,7 +44,7 @@ def invalid_cases(
             for preference in others:
                 if better := solver.improve(answer, facts, preference, share.share(0.3)):
                     answer, facts = better, [*facts, preference]
-            least = [gap(part)] if isinstance(part, Compare) and part.numeric else []
+            least = [boundary_distance(part)] if isinstance(part, Compare) and part.numeric else []
             for preference in (Compare("<=", distance, Const(1)) for distance in least):
                 answer = solver.improve(answer, facts, preference, share.share(0.5)) or answer
             yield case._replace(new=solver.tidy(answer, share, *facts, least=least, varied=1))

@@ -10,15 +10,15 @@ from casewright.core.diagnostics import Diagnostic, refusal
 from casewright.core.evaluate import attempt
 from casewright.core.expressions import Expr, conditions_in
 from casewright.core.values import Inputs, listed
-from casewright.logic import injection
 from casewright.logic.criteria import CRITERIA
-from casewright.logic.goals import Demand, Goal, Point
-from casewright.logic.joint import Joint
-from casewright.logic.rounding import fraction_notes
-from casewright.logic.space import Space
-from casewright.logic.work import Work, covers_of, settled
+from casewright.logic.criteria.joint_decisions import JointDecision
+from casewright.logic.faults import injection
+from casewright.logic.feasibility.search_space import SearchSpace
+from casewright.logic.generation.rounding_notes import fraction_notes
+from casewright.logic.generation.suite_builder import SuiteBuilder, obligations_by_case, with_status
+from casewright.logic.goals import Goal, GoalSet, Point
 from casewright.model.decisions import Assumption
-from casewright.model.existing_tests import Task
+from casewright.model.existing_tests import SuiteRequest
 from casewright.model.findings import Finding
 from casewright.model.processes import Process, Scenario
 from casewright.model.suites import Case, Mutant, Obligation, Status, Suite
@@ -38,7 +38,7 @@ class ProcessJob:
 
     process: Process
     rows: tuple[ProcessTest, ...]
-    task: Task
+    task: SuiteRequest
     """Its existing tests are left out here, since `rows` have to be judged first."""
 
 
@@ -126,27 +126,29 @@ class _ProcessSuiteBuilder:
         tests = (test if options.scored else replace(test, counts=True) for test in judged.trials)
         self._guarded = [s for s in cases.live if s.origin != "others" and conditions_in(s.guard)]
         guards, probes = [s.guard for s in self._guarded], [*map(_reached, cases.live)]
-        self._joint = Joint(cases.decision, guards, CRITERIA[options.criterion], probes)
+        self._joint = JointDecision(cases.decision, guards, CRITERIA[options.criterion], probes)
         self._deadline = Deadline(seconds, within=whole)
-        task = replace(job.task, trials=(*tests,))
-        self._work = Work(task, self._joint.structure, self._demand, self._deadline.share(0.8))
+        task = replace(job.task, tests=(*tests,))
+        self._work = SuiteBuilder(
+            task, self._joint.structure, self._demand, self._deadline.share(0.8)
+        )
 
-    def _demand(self, space: Space) -> Demand:
+    def _demand(self, space: SearchSpace) -> GoalSet:
         structure, goals, notes = space.structure, list[Goal](), list[str]()
         for scenario in self._cases.live:
             reached = structure.value(structure.index[_reached(scenario)])
-            point = Point(reached, alone=scenario.origin != "implied")
+            point = Point(reached, exclusive=scenario.origin != "implied")
             goals.append(Goal(*_scenario_obligation(scenario), point, (), "it never applies"))
             if scenario in self._guarded:
-                demand = self._joint.demand(scenario.guard, space, f"s{scenario.number}.")
+                demand = self._joint.goals_for(scenario.guard, space, f"s{scenario.number}.")
                 goals += demand.goals
                 notes += [f"Scenario {scenario.number}: {note}" for note in demand.notes]
-        return Demand(goals, (*notes,))
+        return GoalSet(goals, (*notes,))
 
     def suite(self) -> Suite:
         work, process, scored = self._work, self._process, self._options.scored
         boundaries = BoundaryCoverer(process, work, self._deadline)
-        obligations = work.obligations(*work.duties(scored=scored))
+        obligations = work.obligations(*work.met_and_suggested(scored=scored))
         obligations += _dead_obligations(self._cases)
         obligations.sort(key=lambda obligation: int(obligation.id.partition(".")[0][1:]))
         busy = [id for obligation in obligations for id in obligation.cases]
@@ -154,14 +156,14 @@ class _ProcessSuiteBuilder:
         broken: dict[str, Inputs] = {}
         if self._options.invalid:
             obligations += self._invalid_obligations(broken)
-        known = {test.id: test.inputs for test in work.task.trials} | self.judged.invalid
-        wrong = {test.id for test in work.task.trials if not test.counts}
-        covers = covers_of(obligations, suggested=False)
+        known = {test.id: test.inputs for test in work.request.tests} | self.judged.invalid
+        wrong = {test.id for test in work.request.tests if not test.counts}
+        covers = obligations_by_case(obligations, suggested=False)
         cases = (self._case(row.id, known[row.id], covers) for row in self._rows if row.id in known)
         given = [replace(case, given=True, counts=case.id not in wrong) for case in cases]
-        covers = covers_of(obligations, suggested=scored)
-        new = [self._case(id, inputs, covers) for id, inputs in (work.new | broken).items()]
-        with_tildes = [replace(case, inputs=(work.new | broken)[case.id]) for case in new]
+        covers = obligations_by_case(obligations, suggested=scored)
+        new = [self._case(id, inputs, covers) for id, inputs in (work.new_cases | broken).items()]
+        with_tildes = [replace(case, inputs=(work.new_cases | broken)[case.id]) for case in new]
         suite = Suite(
             decision=process.decision,
             process=process,
@@ -173,7 +175,7 @@ class _ProcessSuiteBuilder:
             lower_bound=len(given) + max(work.completion.bound, boundaries.bound) + len(broken),
             notes=(
                 *self._cases.notes,
-                *work.demand.notes,
+                *work.goal_set.notes,
                 *boundaries.notes,
                 *fraction_notes(process.decision, with_tildes),
                 *_no_result_notes(obligations),
@@ -181,19 +183,19 @@ class _ProcessSuiteBuilder:
         )
         if not self._options.faults:
             return suite
-        existing = {test.id: test.inputs for test in work.task.trials if test.counts}
-        return self._with_mutants(suite, existing if scored else existing | work.new)
+        existing = {test.id: test.inputs for test in work.request.tests if test.counts}
+        return self._with_mutants(suite, existing if scored else existing | work.new_cases)
 
     def _invalid_obligations(self, broken: dict[str, Inputs]) -> Iterator[Obligation]:
         """The obligations to break the pre-condition. Their new cases go into `broken`."""
-        task = self._work.task
+        task = self._work.request
         deadline = Deadline(self._options.seconds / 3, within=self._whole)
         for invalid in invalid_cases(self._process, self.judged.invalid, deadline):
             new: tuple[str, ...] = ()
             if invalid.new is not None and invalid.obligation.id not in task.justified:
-                new = (task.case_id(len(self._work.new) + len(broken)),)
+                new = (task.case_id(len(self._work.new_cases) + len(broken)),)
                 broken[new[0]] = invalid.new
-            yield settled(
+            yield with_status(
                 invalid.obligation,
                 cases=invalid.given or (() if self._options.scored else new),
                 suggested=new,
@@ -234,7 +236,7 @@ class _ProcessSuiteBuilder:
                 if attempt(defined.expr, inputs)
             ]
             share = deadline.share(1 / (len(self._guarded) - index))
-            injected, remarks = injection.inject(decision, cases, suite.criterion, share)
+            injected, remarks = injection.inject_faults(decision, cases, suite.criterion, share)
             notes += [f"Scenario {scenario.number}: {remark}" for remark in remarks]
             for mutant in injected:
                 witness = mutant.witness and with_plain_names(self._inputs_in(mutant.witness))

@@ -11,7 +11,7 @@ from casewright.model.result_parts import DesignPart
 from casewright.model.statecharts.diagrams import Machine
 from casewright.model.statecharts.semantics import Design
 from casewright.runtime.arguments import as_text_list
-from casewright.solve.bdd import EXHAUSTION, why, with_deep_stack
+from casewright.solve.bdd import RESOURCE_ERRORS, exhaustion_reason, with_deep_stack
 from casewright.sources.base.request import Request
 from casewright.sources.statecharts.commands.invocation import DiagramsInvocation
 from casewright.sources.statecharts.interactions.verdicts import check_interaction, skip_warning
@@ -107,8 +107,10 @@ def _smv_text(verifier: Verifier, log: Log) -> str | None:
     with log.catching():
         try:
             return verifier.smv.text
-        except EXHAUSTION as error:
-            log.error("too-large", "the model cannot be written for NuSMV", hint=why(error))
+        except RESOURCE_ERRORS as error:
+            log.error(
+                "too-large", "the model cannot be written for NuSMV", hint=exhaustion_reason(error)
+            )
     return None
 
 

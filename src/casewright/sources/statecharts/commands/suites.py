@@ -21,7 +21,7 @@ from casewright.sources.statecharts.sequences.recordings import RecordedTest, re
 from casewright.sources.statecharts.sequences.search import SequenceOptions
 from casewright.sources.statecharts.suite_jobs import (
     MachineGroup,
-    SuiteRequest,
+    SequenceRequest,
     groups_to_test,
     run_job,
 )
@@ -68,10 +68,10 @@ def _with_suites(run: DiagramsInvocation, options: SequenceOptions) -> Result:
     recordings, tables = _read_tests(run)  # Without one of the files, any result would mislead.
     entries = justifications.read_justifications(run.request.justifications, run.encoding, log)
     strays = (entry for entry in entries if entry.subject not in charts)
-    justifications.applying(strays, "", lambda entry: None, log)
+    justifications.applicable(strays, "", lambda entry: None, log)
     names = (diagram.name for diagram in run.chosen)
     chosen = {name for name in names if name in charts and charts[name].drawing.transitions}
-    order = SuiteRequest(
+    order = SequenceRequest(
         system=run.system,
         interactions=run.interactions,
         chosen=chosen,
@@ -95,7 +95,7 @@ def _with_suites(run: DiagramsInvocation, options: SequenceOptions) -> Result:
     if not suites and not log.failed:
         log.error("empty", "there is no state machine with a transition to test")
     spare = {case.id for suite in suites for case in suite.cases if scored and case.counts}
-    spare = spare.difference(*(suite.needed() for suite in suites))
+    spare = spare.difference(*(suite.needed_case_ids() for suite in suites))
     origins = {("", test.id): [step.place for step in test.steps] for test in recordings}
     return Result(
         suites=tuple(suites),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from casewright.model.statecharts.diagrams import Message
 from casewright.model.statecharts.semantics import Output, Send
-from casewright.solve.bdd import Relation, Set
+from casewright.solve.bdd import StateSet, TransitionRelation
 from casewright.sources.statecharts.interactions.monitor import Monitor, MonitorState, StepView
 from casewright.sources.statecharts.interactions.regular_terms import Occurrence
 from casewright.sources.statecharts.verify.rules import StepRule
@@ -19,14 +19,14 @@ class _RuleCase(NamedTuple):
 
     rule: StepRule
     view: StepView
-    relation: Relation
+    relation: TransitionRelation
 
 
 class ProductStep(NamedTuple):
     rule: StepRule
     view: StepView
-    before: Set
-    after: Set
+    before: StateSet
+    after: StateSet
     """Single states, both with the inputs that the step reads."""
     done: tuple[Occurrence, ...]
 
@@ -42,15 +42,19 @@ class ProductPath:
 @dataclass(slots=True)
 class _Progress:
     required: Occurrence
-    seen: dict[MonitorState, Set]
-    layers: list[dict[MonitorState, Set]] = field(default_factory=list)
+    seen: dict[MonitorState, StateSet]
+    layers: list[dict[MonitorState, StateSet]] = field(default_factory=list)
     done: set[Occurrence] = field(default_factory=set)
-    violations: list[tuple[int, MonitorState, Set, MonitorState, str]] = field(default_factory=list)
+    violations: list[tuple[int, MonitorState, StateSet, MonitorState, str]] = field(
+        default_factory=list
+    )
     """Emissions out of order: layer, monitor state, states, the state reached, and the text."""
 
 
 class ProductSearch:
-    def __init__(self, model: SymbolicModel, monitor: Monitor, pauses: Set | None = None) -> None:
+    def __init__(
+        self, model: SymbolicModel, monitor: Monitor, pauses: StateSet | None = None
+    ) -> None:
         """With `pauses`, inputs change and events come only there, and the run ends there."""
         self._model, self._space, self._monitor = model, model.space, monitor
         self._pauses = model.space.true if pauses is None else pauses
@@ -65,7 +69,7 @@ class ProductSearch:
         cases = [(where & encoding.truth(rule.guard), tuple[Send | Output, ...]())]
         for emission, when, _ in rule.substeps:
             if isinstance(emission, Send | Output) and self._monitor.is_watched(emission):
-                self._space.tick()
+                self._space.check_deadline()
                 emits = encoding.truth(when)
                 pairs = (((s & emits, (*said, emission)), (s & ~emits, said)) for s, said in cases)
                 cases = [half for pair in pairs for half in pair if half[0].satisfiable()]
@@ -74,7 +78,7 @@ class ProductSearch:
             view = StepView(rule.machine, rule.event, rule.outside, fires, waits, emitted)
             yield _RuleCase(rule, view, encoding.relation(rule, states))
 
-    def _with_free_inputs(self, states: Set) -> Set:
+    def _with_free_inputs(self, states: StateSet) -> StateSet:
         """The states, with any inputs that the environment can give them."""
         return states | self._model.any_inputs(states & self._pauses) & self._valid
 
@@ -90,10 +94,10 @@ class ProductSearch:
                     return ProductPath(self._run_to(progress, len(progress.layers) - 1, state, end))
         return self._failure(progress)
 
-    def _next(self, progress: _Progress) -> dict[MonitorState, Set]:
-        layer, seen = dict[MonitorState, Set](), progress.seen
+    def _next(self, progress: _Progress) -> dict[MonitorState, StateSet]:
+        layer, seen = dict[MonitorState, StateSet](), progress.seen
         for state, states in progress.layers[-1].items():
-            self._space.tick()
+            self._space.check_deadline()
             loose = self._with_free_inputs(states)
             for case in self._cases if progress.layers[1:] else self._starts:
                 moves = self._monitor.after(state, case.view, progress.required)
@@ -108,7 +112,7 @@ class ProductSearch:
         return layer
 
     def _note_violation(
-        self, progress: _Progress, state: MonitorState, states: Set, case: _RuleCase
+        self, progress: _Progress, state: MonitorState, states: StateSet, case: _RuleCase
     ) -> None:
         if violation := self._monitor.violation(state, case.view):
             holds, ((later, done), emission) = case.relation.holds, violation
@@ -119,20 +123,20 @@ class ProductSearch:
                 progress.violations.append((len(progress.layers) - 1, state, enabled, later, text))
 
     def _run_to(
-        self, progress: _Progress, depth: int, state: MonitorState, end: Set
+        self, progress: _Progress, depth: int, state: MonitorState, end: StateSet
     ) -> list[ProductStep]:
-        run, now = [], self._space.one(end)
+        run, now = [], self._space.pick_state(end)
         for layer in reversed(range(depth)):
-            self._space.tick()
+            self._space.check_deadline()
             step, state, now = next(self._origins(progress, layer, state, now))
             run.append(step)
         return run[::-1]
 
     def _origins(
-        self, progress: _Progress, depth: int, state: MonitorState, now: Set
-    ) -> Iterator[tuple[ProductStep, MonitorState, Set]]:
+        self, progress: _Progress, depth: int, state: MonitorState, now: StateSet
+    ) -> Iterator[tuple[ProductStep, MonitorState, StateSet]]:
         """The steps from the layer at `depth` into `state` and `now`, each with where it began."""
-        one, any_inputs = self._space.one, self._model.any_inputs
+        one, any_inputs = self._space.pick_state, self._model.any_inputs
         for case in self._cases if depth else self._starts:
             if not (sources := case.relation.backward(now)).satisfiable():
                 continue

@@ -11,7 +11,7 @@ from casewright.model.statecharts.diagrams import Interaction, Message
 from casewright.model.statecharts.semantics import Output
 from casewright.model.suites import Case, Obligation, Status, Suite
 from casewright.runtime.deadline import CUT_SHORT, StageTimer
-from casewright.solve.bdd import EXHAUSTION, Exhausted, why
+from casewright.solve.bdd import RESOURCE_ERRORS, ResourcesExhausted, exhaustion_reason
 from casewright.sources.statecharts.interactions import product_search
 from casewright.sources.statecharts.interactions.product_search import ProductPath, ProductStep
 from casewright.sources.statecharts.interactions.regular_terms import Occurrence
@@ -60,8 +60,8 @@ class InteractionSuite:
         reason = UNOBSERVABLE
         try:
             self._search(ids)
-        except (*EXHAUSTION, ReplayError) as error:
-            reason = why(error)
+        except (*RESOURCE_ERRORS, ReplayError) as error:
+            reason = exhaustion_reason(error)
         for message, obligation in self._by_message.items():
             if obligation.status == Status.UNDECIDED and not obligation.reason:
                 self._by_message[message] = replace(obligation, reason=reason)
@@ -111,7 +111,7 @@ class InteractionSuite:
     ) -> None:
         replay = replay_walk(simulator, walk)
         if replay.departure:
-            raise Exhausted(replay.departure)
+            raise ResourcesExhausted(replay.departure)
         new = {m: step for m, step in steps.items() if not self._by_message[m].cases}
         if len(walk) > self._options.steps:
             reason = f"the sequence that was found has {len(walk)} steps; raise --max-steps"

@@ -8,7 +8,7 @@ from casewright.core import limits
 from casewright.core.diagnostics import closest
 from casewright.model.statecharts.diagrams import Fragment, Interaction, InteractionUse, Message
 from casewright.model.statecharts.semantics import Output
-from casewright.solve.bdd import Exhausted
+from casewright.solve.bdd import ResourcesExhausted
 from casewright.sources.statecharts.interactions import regular_terms as terms
 from casewright.sources.statecharts.interactions.regular_terms import Occurrence, Regex
 from casewright.sources.statecharts.semantics.components import actions_of
@@ -53,7 +53,7 @@ class InteractionTranslator:
         self.unknown_replies: dict[str, None] = {}
 
     def term(self, interaction: Interaction) -> Regex:
-        """The regular term of an interaction. Raises `Exhausted`."""
+        """The regular term of an interaction. Raises `ResourcesExhausted`."""
         if len(self._open) > limits.DIAGRAM_NESTING or interaction in self._open:
             self.problem = f"`{interaction.name}` refers to itself; draw a loop"
             return terms.DONE
@@ -76,7 +76,7 @@ class InteractionTranslator:
     def _count(self) -> None:
         self._size += 1
         if self._size > limits.INTERACTION_MESSAGES:
-            raise Exhausted(
+            raise ResourcesExhausted(
                 f"it has more than {limits.INTERACTION_MESSAGES:,} messages, written out"
             )
 

@@ -9,7 +9,7 @@ from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Interaction
 from casewright.model.statecharts.verdicts import DiagramVerdict, Trace
 from casewright.runtime.deadline import StageTimer
-from casewright.solve.bdd import EXHAUSTION, Exhausted, why
+from casewright.solve.bdd import RESOURCE_ERRORS, ResourcesExhausted, exhaustion_reason
 from casewright.sources.statecharts.interactions import product_search
 from casewright.sources.statecharts.interactions.monitor import Monitor
 from casewright.sources.statecharts.interactions.product_search import ProductPath, ProductStep
@@ -30,14 +30,14 @@ class InteractionModel:
     """An interaction's monitor and the machines that it needs. False if none has a lifeline."""
 
     def __init__(self, diagram: Interaction, others: Sequence[Interaction], system: System) -> None:
-        """Raises `Exhausted`."""
+        """Raises `ResourcesExhausted`."""
         translator = InteractionTranslator(system, others)
         self.monitor = Monitor(translator.term(diagram))
         self.notes: tuple[str, ...] = (GUARDED,) if translator.is_guarded else ()
         if replies := listed([*translator.unknown_replies]):
             self.notes += (f"dashed replies that no machine knows are passed over: {replies}",)
         if self.monitor.occurrences and translator.problem:
-            raise Exhausted(translator.problem)
+            raise ResourcesExhausted(translator.problem)
         groups, lifelines = machine_groups(system), self.monitor.machines
         involved = [name for group in groups if not lifelines.isdisjoint(group) for name in group]
         self.test_model = TestModel(system, involved)
@@ -60,15 +60,15 @@ def check_interaction(
     try:
         interaction = InteractionModel(diagram, others, system)
         return _verdict(unknown, interaction, clock) if interaction else None
-    except (*EXHAUSTION, ReplayError) as error:
-        return replace(unknown, notes=(why(error),)), None
+    except (*RESOURCE_ERRORS, ReplayError) as error:
+        return replace(unknown, notes=(exhaustion_reason(error),)), None
 
 
 def _verdict(
     unknown: DiagramVerdict, interaction: InteractionModel, clock: StageTimer
 ) -> tuple[DiagramVerdict, Finding | None]:
     if (model := interaction.test_model).system.unmodelled:
-        raise Exhausted(model.incompleteness(()))
+        raise ResourcesExhausted(model.incompleteness(()))
     symbolic, possible = SymbolicSteps(model, clock.restart()), []
     symbolic.space.deadline = clock.restart()
     for _, outcome in product_search.ProductSearch(symbolic.model, interaction.monitor).covering():
@@ -76,7 +76,7 @@ def _verdict(
             possible.append(outcome.run)
             continue
         if doubt := interaction.incompleteness(symbolic):
-            raise Exhausted(doubt)
+            raise ResourcesExhausted(doubt)
         trace, drawn = trace_of(outcome.run, symbolic), missed.message
         message, certain = model.qualified(why_impossible(outcome, trace)), not model.assumed
         fix = "mend the order, or draw the transition"

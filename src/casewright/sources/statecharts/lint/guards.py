@@ -27,7 +27,7 @@ from casewright.core.expressions import (
 from casewright.core.formulas import Cube
 from casewright.core.types import Boolean, Number, Variable
 from casewright.core.values import Inputs, listed, show_value
-from casewright.logic.parts import Piece, part_of
+from casewright.logic.theory_solvers import Component, theory_solver
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import StateVariable
@@ -82,7 +82,7 @@ class _GuardChecker:
         guessed = tuple(Variable(name, self._variables.types[name]) for name in names)
         widest = tuple(Variable(name, self._variables.widest_type(name)) for name in names)
         for variables in dict.fromkeys([guessed, widest]):
-            part = part_of(Piece(atoms, variables, ()), self._deadline)
+            part = theory_solver(Component(atoms, variables, ()), self._deadline)
             if admitted := part.admits(Cube(1, 1)):
                 return part.choose(Cube(1, 1), ())
         self.unsettled += admitted is None

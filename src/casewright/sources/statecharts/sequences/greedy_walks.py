@@ -7,7 +7,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from casewright.solve.bdd import Exhausted, Set, Space
+from casewright.solve.bdd import BddSpace, ResourcesExhausted, StateSet
 from casewright.sources.statecharts.sequences.reachability import Reachability
 from casewright.sources.statecharts.sequences.step_graph import StepEdge, StepGraph, Walk, end_of
 from casewright.sources.statecharts.sequences.targets import Target
@@ -19,7 +19,7 @@ _ATTEMPTS = 3
 class _TargetTree:
     """For each target, the starts that can meet it. Their union is kept in a segment tree."""
 
-    def __init__(self, space: Space, targets: Mapping[Target, Set]) -> None:
+    def __init__(self, space: BddSpace, targets: Mapping[Target, StateSet]) -> None:
         self._order, self._size = [*targets], max(1, len(targets))
         self._leaves = {target: leaf for leaf, target in enumerate(targets, self._size)}
         self._tree = [space.false] * (2 * self._size)
@@ -27,18 +27,18 @@ class _TargetTree:
             self.set(target, starts)
 
     @property
-    def union(self) -> Set:
+    def union(self) -> StateSet:
         return self._tree[1]
 
-    def of(self, target: Target) -> Set:
+    def of(self, target: Target) -> StateSet:
         return self._tree[self._leaves[target]]
 
-    def set(self, target: Target, starts: Set) -> None:
+    def set(self, target: Target, starts: StateSet) -> None:
         self._tree[node := self._leaves[target]] = starts
         while node := node // 2:
             self._tree[node] = self._tree[2 * node] | self._tree[2 * node + 1]
 
-    def meeting(self, starts: Set, node: int = 1) -> Iterator[Target]:
+    def meeting(self, starts: StateSet, node: int = 1) -> Iterator[Target]:
         if (self._tree[node] & starts).satisfiable():
             if node >= self._size:
                 yield self._order[node - self._size]
@@ -48,7 +48,7 @@ class _TargetTree:
 
 class GreedyWalker:
     def __init__(
-        self, reach: Reachability, graph: StepGraph, targets: Mapping[Target, Set]
+        self, reach: Reachability, graph: StepGraph, targets: Mapping[Target, StateSet]
     ) -> None:
         self._reach, self._symbolic, self._graph = reach, reach.symbolic, graph
         self._targets, self._misses = _TargetTree(reach.symbolic.space, targets), Counter[Target]()
@@ -77,9 +77,9 @@ class GreedyWalker:
                 self._approach(walk, route)
                 self._take(walk, route[-1], ends[0])
 
-    def _route(self, walk: Walk, targets: Set, allowed: Set) -> list[Set]:
+    def _route(self, walk: Walk, targets: StateSet, allowed: StateSet) -> list[StateSet]:
         """For each step of a shortest way there, the starts that it may have."""
-        symbolic, layers = self._symbolic, list[Set]()
+        symbolic, layers = self._symbolic, list[StateSet]()
         here = symbolic.starts(symbolic.state_of(walk[-1].end.after)) if walk else symbolic.resets
         for layer in self._reach.layers(here, allowed, self._reach.steps - len(walk)):
             if (hit := layer & targets).satisfiable():
@@ -90,11 +90,11 @@ class GreedyWalker:
             layers.append(layer)
         return []
 
-    def _approach(self, walk: Walk, route: list[Set]) -> None:
+    def _approach(self, walk: Walk, route: list[StateSet]) -> None:
         for starts, later in itertools.pairwise(route):
             self._take(walk, starts, self._symbolic.configurations(later))
 
-    def _pursue(self, walk: Walk, route: list[Set]) -> None:
+    def _pursue(self, walk: Walk, route: list[StateSet]) -> None:
         self._approach(walk, route)
         starts, chosen = self._here(walk, route[-1]), list[Target]()
         for target in self._targets.meeting(starts):  # As many at once as can be.
@@ -107,16 +107,16 @@ class GreedyWalker:
             tried = starts if self._misses[target] < _ATTEMPTS else self._symbolic.space.true
             self._targets.set(target, self._targets.of(target) & ~tried)
 
-    def _here(self, walk: Walk, starts: Set) -> Set:
+    def _here(self, walk: Walk, starts: StateSet) -> StateSet:
         return starts & self._symbolic.state_of(walk[-1].end.after) if walk else starts
 
-    def _lands(self, edge: StepEdge, configurations: Set) -> bool:
+    def _lands(self, edge: StepEdge, configurations: StateSet) -> bool:
         return (self._symbolic.state_of(edge.end.after) & configurations).satisfiable()
 
-    def _take(self, walk: Walk, starts: Set, landing: Set) -> None:
+    def _take(self, walk: Walk, starts: StateSet, landing: StateSet) -> None:
         edges = self._graph.among(end_of(walk), self._here(walk, starts))
         if not (fitting := [edge for edge in edges if self._lands(edge, landing)]):
-            raise Exhausted("the interpreter does not have a step that the engine found")
+            raise ResourcesExhausted("the interpreter does not have a step that the engine found")
         walk.append(edge := max(fitting, key=lambda edge: sum(map(self._is_left, edge.meets))))
         for target in filter(self._is_left, edge.meets):
             self._targets.set(target, self._symbolic.space.false)

@@ -6,9 +6,9 @@ from functools import cached_property
 from casewright.core.expressions import Expr
 from casewright.core.formulas import Cube
 from casewright.core.values import Inputs
-from casewright.logic.coupling import Conflict, Coupling
-from casewright.logic.parts import Part, Piece
-from casewright.logic.structure import Structure
+from casewright.logic.boolean_structure import Structure
+from casewright.logic.feasibility.coupling import Conflict, Coupling
+from casewright.logic.theory_solvers import Component, TheorySolver
 from casewright.runtime.deadline import Deadline
 from casewright.sources.statecharts.sequences.symbolic_steps import StepStates
 from casewright.sources.statecharts.sequences.target_states import GuardStates
@@ -16,7 +16,7 @@ from casewright.sources.statecharts.sequences.target_states import GuardStates
 _MOST_LISTED = 512
 
 
-class GuardContext(Part):
+class GuardContext(TheorySolver):
     def __init__(
         self,
         guard: Structure,
@@ -27,7 +27,7 @@ class GuardContext(Part):
         whole: bool,
     ) -> None:
         """Unless `seen` is the `whole` of the runs, only logic rules a vector out."""
-        super().__init__(Piece(dict(enumerate(guard.atoms)), guard.decision.variables, ()))
+        super().__init__(Component(dict(enumerate(guard.atoms)), guard.decision.variables, ()))
         self._guard, self._states, self._seen = guard, states, seen
         self._whole, self._deadline = whole, deadline
 
@@ -42,7 +42,7 @@ class GuardContext(Part):
 
     def patterns(self, deadline: Deadline) -> list[int] | None:
         cubes = [Cube()]
-        for atom in self.piece.atoms:
+        for atom in self.component.atoms:
             longer = [cube.fixing(atom, value) for cube in cubes for value in (False, True)]
             answers = [*map(self.admits, longer)]
             cubes = [cube for cube, answer in zip(longer, answers, strict=True) if answer]

@@ -18,7 +18,7 @@ from casewright.core.expressions import (
 )
 from casewright.core.types import Boolean, Number, Variable
 from casewright.core.values import Inputs, is_number
-from casewright.logic.structure import Structure
+from casewright.logic.boolean_structure import Structure
 from casewright.model.decisions import Decision
 from casewright.model.statecharts.diagrams import Transition
 from casewright.sources.statecharts.semantics.charts import Chart

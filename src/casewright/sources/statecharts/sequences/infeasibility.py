@@ -2,8 +2,8 @@
 
 from casewright.core.formulas import ALWAYS
 from casewright.core.values import listed, show_value
+from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
 from casewright.logic.goals import Goal
-from casewright.logic.space import Impossible, Space
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.runtime.deadline import Deadline
 from casewright.sources.statecharts.lint.structure import StaticReachability
@@ -82,21 +82,23 @@ class Infeasibility:
             return f"in no run is the guard of `{transition}` true when it is read"
         return f"wherever `{transition}` is enabled, its step is blocked or does not need it"
 
-    def of_goal(self, transition: Transition, goal: Goal, proof: Impossible, space: Space) -> str:
+    def of_goal(
+        self, transition: Transition, goal: Goal, proof: Infeasible, space: SearchSpace
+    ) -> str:
         """Why a goal of a guard is infeasible, given the proof that it is."""
         reach, guard = self._reach, space.structure
         guard_states = self._states.guard_states(transition, guard)
         if not reach.incompleteness:
             deadline = Deadline(space.deadline.seconds)
             context = GuardContext(guard, guard_states, reach.unconstrained, deadline, whole=True)
-            if isinstance(Space(guard, deadline, context=context).find(goal.need), tuple):
+            if isinstance(SearchSpace(guard, deadline, context=context).find(goal.query), tuple):
                 return _NEEDS_UNSTABLE_STIMULUS
             if not guard_states.where(ALWAYS) & reach.unconstrained:
-                return self._untaken(transition) or goal.hopeless
+                return self._untaken(transition) or goal.structural_reason
         if proof.conflicts is None:
             return "every combination of the conditions that a run has was tried"
         reasons = []
         for conflict in proof.conflicts:
             values = [f"`{guard.names[i]}` {show_value(v)}" for i, v in conflict.cube.literals()]
             reasons.append(f"no step reads the guard with {listed(values)}")
-        return "; ".join(reasons) or goal.hopeless
+        return "; ".join(reasons) or goal.structural_reason

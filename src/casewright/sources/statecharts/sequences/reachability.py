@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 from casewright.core.expressions import conjunction
 from casewright.runtime.deadline import Deadline
-from casewright.solve.bdd import Set
+from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.sequences.symbolic_steps import StepStates, SymbolicSteps
 from casewright.sources.statecharts.sequences.target_states import TargetStates
 
@@ -36,7 +36,7 @@ class Reachability:
         """The configurations that are at most 0, 1, 2, ... steps from the final states."""
         self._finishable_starts = cache(lambda left: symbolic.before(self.finishable(left)))
 
-    def layers(self, starts: Set, allowed: Set, left: float) -> Iterator[Set]:
+    def layers(self, starts: StateSet, allowed: StateSet, left: float) -> Iterator[StateSet]:
         """The starts of the first step, of the second, and so on, from new configurations only."""
         symbolic, is_first = self.symbolic, starts == self.symbolic.resets
         seen = symbolic.space.false if is_first else symbolic.configurations(starts)
@@ -45,7 +45,7 @@ class Reachability:
             new = symbolic.after(starts) & ~seen
             seen, starts, left = seen | new, symbolic.starts(new), left - 1
 
-    def _ends(self) -> list[Set]:
+    def _ends(self) -> list[StateSet]:
         symbolic, charts = self.symbolic, self.symbolic.test_model.charts.values()
         ending = (c for c in charts if any(v.kind == "final" and not v.parent for v in c.vertices))
         ends = [symbolic.encoding.truth(conjunction(*map(symbolic.reduced.finished, ending)))]
@@ -54,17 +54,17 @@ class Reachability:
             ends.append(ends[-1] | symbolic.configurations(symbolic.before(ends[-1]) & steps))
         return ends[:-1]
 
-    def finishable(self, left: float) -> Set:
+    def finishable(self, left: float) -> StateSet:
         """The configurations from which a sequence can end as it should in `left` steps."""
         if left == math.inf or left + 1 >= len(self.ends):
             return self.symbolic.space.true
         return self.ends[int(left)] | ~self.ends[-1]
 
-    def _in_reach(self, left: float) -> Set:
+    def _in_reach(self, left: float) -> StateSet:
         allowed = self.finishable(left)
         return allowed if allowed == self.symbolic.space.true else self._finishable_starts(left)
 
-    def _passing(self, allowed: Set) -> StepStates:
+    def _passing(self, allowed: StateSet) -> StepStates:
         layers = self.layers(self.symbolic.resets, allowed, self.steps)
         return self.symbolic.passing(self.symbolic.space.any(layers))
 
@@ -85,12 +85,12 @@ class Reachability:
         return StepStates(reachable | self.symbolic.resets, reachable, reachable, reachable)
 
     @cached_property
-    def _untied(self) -> Set:
+    def _untied(self) -> StateSet:
         blocked = self.target_states.blocked(lambda bound: bound.code != "queue")
         return self.starts & ~self.symbolic.starts_through(self.target_states.ties() | blocked)
 
     @cached_property
-    def preferences(self) -> list[Set]:
+    def preferences(self) -> list[StateSet]:
         """Ever larger sets of starts: with one run, with no choice or blocked step, and all."""
         alone = self._untied & ~self.symbolic.starts_through(self.target_states.races())
         return [*dict.fromkeys([alone, self._untied, self.starts])]

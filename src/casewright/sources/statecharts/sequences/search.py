@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from casewright.core.formulas import atom
 from casewright.logic.criteria import CRITERIA
-from casewright.logic.goals import Demand, Goal
-from casewright.logic.space import Impossible, Space
+from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
+from casewright.logic.goals import Goal, GoalSet
 from casewright.model.statecharts.diagrams import Transition
 from casewright.runtime.deadline import Deadline, StageTimer
-from casewright.solve.bdd import EXHAUSTION, why
+from casewright.solve.bdd import RESOURCE_ERRORS, exhaustion_reason
 from casewright.sources.statecharts.sequences.coverage_items import Evaluated, Item, Structural
 from casewright.sources.statecharts.sequences.greedy_walks import GreedyWalker
 from casewright.sources.statecharts.sequences.guard_context import GuardContext
@@ -35,7 +35,7 @@ class SequenceOptions:
 
 @dataclass(slots=True)
 class SearchResult:
-    demands: dict[Transition, Demand] = field(default_factory=dict)
+    demands: dict[Transition, GoalSet] = field(default_factory=dict)
     infeasible: dict[Structural | Goal, str] = field(default_factory=dict)
     doubts: dict[Structural | Goal, str] = field(default_factory=dict)
     """For obligations that may be feasible: why no walk was sought."""
@@ -86,11 +86,11 @@ class SequenceSearch:
             for transition in guards:
                 self._settle_guard(transition, vectors.get(transition, ()), reach, reasons)
             self._walk(reach)
-        except EXHAUSTION as error:
-            result.failure = why(error)
+        except RESOURCE_ERRORS as error:
+            result.failure = exhaustion_reason(error)
         for transition in guards.keys() - result.demands.keys():
-            space = Space(guards[transition], self._next_stage())
-            result.demands[transition] = CRITERIA[options.criterion].demand(space)
+            space = SearchSpace(guards[transition], self._next_stage())
+            result.demands[transition] = CRITERIA[options.criterion].goals_for(space)
         result.cut_short = any(stage.cut_short for stage in self._stages)
         return result
 
@@ -102,7 +102,7 @@ class SequenceSearch:
         return f"no sequence of {self._options.steps:g} steps meets it{ending}; raise --max-steps"
 
     def _settle_item(self, item: Structural, reach: Reachability, reasons: Infeasibility) -> None:
-        reach.symbolic.space.tick()
+        reach.symbolic.space.check_deadline()
         if (states := reach.target_states.of(item)) & reach.usable:
             self._states |= {} if self._is_justified(item) else {item: states}
         elif states & reach.seen:
@@ -115,26 +115,26 @@ class SequenceSearch:
     def _settle_guard(
         self, guarded: Transition, known: Sequence[int], reach: Reachability, reasons: Infeasibility
     ) -> None:
-        reach.symbolic.space.tick()
+        reach.symbolic.space.check_deadline()
         guard, deadline = self._simulator.guards[guarded], reach.symbolic.space.deadline
         boundaries = self._simulator.boundaries[guarded]
         states = reach.target_states.guard_states(guarded, guard, boundaries.values())
 
-        def within(seen: StepStates, *, whole: bool) -> Space:
+        def within(seen: StepStates, *, whole: bool) -> SearchSpace:
             context = GuardContext(guard, states, seen, deadline, whole=whole)
-            return Space(guard, deadline, known, context)
+            return SearchSpace(guard, deadline, known, context)
 
         space = within(reach.seen, whole=not reach.incompleteness)
         is_same = reach.usable == reach.seen and not reach.incompleteness
         usable = space if is_same else within(reach.usable, whole=True)
-        demand = self._result.demands[guarded] = CRITERIA[self._options.criterion].demand(space)
+        demand = self._result.demands[guarded] = CRITERIA[self._options.criterion].goals_for(space)
         for goal in demand.goals:
-            if isinstance(answer := space.find(goal.need), Impossible):
+            if isinstance(answer := space.find(goal.query), Infeasible):
                 self._refute(goal, reasons.of_goal(guarded, goal, answer, space))
             elif not answer:
                 late = "time ran out; raise --time-limit"
                 self._result.doubts[goal] = reach.incompleteness or late
-            elif isinstance(usable.find(goal.need), Impossible):
+            elif isinstance(usable.find(goal.query), Infeasible):
                 self._result.doubts[goal] = self._too_far()
         goals = [goal for goal in demand.goals if not self._is_justified((guarded, goal.id))]
         for target in guard_targets(guarded, goals, usable):

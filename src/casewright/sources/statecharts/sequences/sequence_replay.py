@@ -9,7 +9,7 @@ from casewright.core import limits
 from casewright.core.values import Inputs, Value
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.test_steps import Observation, SequenceStep
-from casewright.solve.bdd import Exhausted
+from casewright.solve.bdd import ResourcesExhausted
 from casewright.sources.statecharts.semantics.interpreter import Configuration
 from casewright.sources.statecharts.sequences.coverage_items import Item, Taken
 from casewright.sources.statecharts.sequences.simulator import (
@@ -134,7 +134,9 @@ def _possible_steps(
             values = values_of(name, model.finite.variables.all[name].type)
             pending += [guesses | {name: value} for value in values]
             if name in model.ranges.sampled or len(pending) > limits.OUTCOMES:
-                raise Exhausted(f"it does not record the input `{name}`; add a column") from None
+                raise ResourcesExhausted(
+                    f"it does not record the input `{name}`; add a column"
+                ) from None
         else:
             yield from (_PossibleStep(now, guesses, *outcome) for outcome in outcomes.items())
 

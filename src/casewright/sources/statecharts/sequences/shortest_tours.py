@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from casewright.runtime.deadline import Deadline
-from casewright.solve.tours import ROOT, Edge, cheapest_walks
+from casewright.solve.rural_postman import ROOT, WeightedEdge, cheapest_walks
 from casewright.sources.statecharts.semantics.interpreter import Configuration
 from casewright.sources.statecharts.sequences.reachability import Reachability
 from casewright.sources.statecharts.sequences.simulator import Stimulus
@@ -111,7 +111,9 @@ def _tour(
     arcs, wanted, serving = [], {target: list[int]() for target in targets}, {*serving}
     for index, edge in enumerate(known):
         tail, head = (nodes.setdefault(node, len(nodes)) for node in (edge.origin, edge.end.after))
-        arcs.append(Edge(tail, head, (1 if tail else _RESTART) + (0 if edge.certain else risk)))
+        arcs.append(
+            WeightedEdge(tail, head, (1 if tail else _RESTART) + (0 if edge.certain else risk))
+        )
         for target in edge.meets & wanted.keys() if edge in serving else ():
             wanted[target].append(index)
     ends = {index for now, index in nodes.items() if now and _may_end(now, reach)}

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from casewright.core import limits
 from casewright.core.evaluate import evaluate
 from casewright.core.values import Inputs, Value
-from casewright.logic.structure import Structure
+from casewright.logic.boolean_structure import Structure
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.test_steps import Observation
-from casewright.solve.bdd import Exhausted
+from casewright.solve.bdd import ResourcesExhausted
 from casewright.sources.statecharts.semantics.interpreter import (
     BlockReason,
     Configuration,
@@ -66,7 +66,7 @@ class Simulator:
         self._observations: dict[Configuration, Observation] = {}
 
     def simulate(self, now: Configuration | None, stimulus: Stimulus) -> Outcomes:
-        """Every outcome of a step, or from None of the start. Raises `Exhausted` if too many.
+        """Every outcome of a step, or from None of the start. Too many raise `ResourcesExhausted`.
 
         Inputs may be left out. The first of those that the step reads raises `KeyError`.
         """
@@ -97,7 +97,7 @@ def _merged(outcomes: Iterable[tuple[StepResult, StepCoverage]]) -> Outcomes:
     for end, coverage in outcomes:
         by_result[end] = by_result[end] | coverage if end in by_result else coverage
         if len(by_result) > limits.OUTCOMES:
-            raise Exhausted(f"one step has more than {limits.OUTCOMES:,} outcomes")
+            raise ResourcesExhausted(f"one step has more than {limits.OUTCOMES:,} outcomes")
     return by_result
 
 
@@ -135,7 +135,9 @@ class _FixedInputSimulator:
     def _internal_steps(self, now: Configuration) -> list[MachineStep]:
         if now not in self._moves:
             if (budget := self._budget - 1) < 0:
-                raise Exhausted(f"one step passes more than {limits.SETTLING:,} configurations")
+                raise ResourcesExhausted(
+                    f"one step passes more than {limits.SETTLING:,} configurations"
+                )
             self._budget, self._moves[now] = budget, self.interpreter.internal_steps(now)
         return self._moves[now]
 
@@ -152,7 +154,7 @@ class _FixedInputSimulator:
                 for step in self._internal_steps(now):
                     if diverges := self._can_diverge(step.after):
                         break
-            except (Exhausted, KeyError):
+            except (ResourcesExhausted, KeyError):
                 del self._diverges[key]
                 raise
             self._diverges[key] = diverges

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from casewright.core.evaluate import attempt
 from casewright.core.expressions import names_in
 from casewright.core.values import Value, is_number
-from casewright.logic.boundaries import gap
-from casewright.solve.bdd import Set
+from casewright.logic.generation.boundary_values import boundary_distance
+from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.semantics.interpreter import Configuration
 from casewright.sources.statecharts.sequences.coverage_items import Evaluated
 from casewright.sources.statecharts.sequences.simulator import (
@@ -56,7 +56,7 @@ class StepGraph:
             ]
         return self._known[now, stimulus]
 
-    def among(self, now: Configuration | None, starts: Set) -> Sequence[StepEdge]:
+    def among(self, now: Configuration | None, starts: StateSet) -> Sequence[StepEdge]:
         """The edges of one of `starts`, with numbers on the boundaries of the guards it reads."""
         symbolic, stimulus = self._symbolic, self._symbolic.stimulus(starts)
         starts &= symbolic.sending(stimulus)
@@ -72,7 +72,7 @@ class StepGraph:
         reads = (i for cover in outcomes for i in cover.possible if isinstance(i, Evaluated))
         guards = {self._simulator.guards[read.transition] for read in reads}
         numeric = (c for guard in guards for c in guard.clauses if guard.is_numeric(c))
-        if gaps := [gap(clause) for clause in numeric if name in names_in(clause)]:
+        if gaps := [boundary_distance(clause) for clause in numeric if name in names_in(clause)]:
             known = self._simulator.system.variables.all
             values = {n: variable.initial for n, variable in known.items()} | dict(stimulus.inputs)
             values |= now.variables if now else ()

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from casewright.core.expressions import TRUE
 from casewright.core.typecheck.functions import notes_on_calls
 from casewright.core.values import counted, listed
+from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria import CRITERIA
+from casewright.logic.generation.suite_builder import with_status
 from casewright.logic.goals import Goal
-from casewright.logic.structure import Structure
-from casewright.logic.table import Table
-from casewright.logic.work import settled
+from casewright.logic.vector_table import VectorTable
 from casewright.model.decisions import Decision
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.suites import Case, Obligation, Status, Suite
@@ -83,7 +83,9 @@ class _CoveredItems:
             return [self._places[need]] if need in self._places else []
         assert transition
         vectors = self._vectors.get(transition, ())
-        rows = Table(vectors, len(self._guards[transition].atoms)).clearest(need.need)
+        rows = VectorTable(vectors, len(self._guards[transition].atoms)).closest_rows_for(
+            need.query
+        )
         return [self._places[Evaluated(transition, vectors[row])] for row in rows or ()]
 
 
@@ -135,7 +137,7 @@ class MachineSuites:
             for wanted in self._obligations(chart, result):
                 id, text, need, drawn = wanted.id, wanted.text, wanted.need, wanted.drawn(chart)
                 places = (met := counting.places(wanted)) or every.places(wanted)
-                judged = settled(
+                judged = with_status(
                     Obligation(id=id, text=text, status=Status.UNDECIDED, about=drawn),
                     cases=(*dict.fromkeys(id for id, _ in met),),
                     suggested=(*dict.fromkeys(id for id, _ in places),),

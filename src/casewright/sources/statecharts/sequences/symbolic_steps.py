@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from casewright.core.types import Number
 from casewright.runtime.deadline import Deadline
-from casewright.solve.bdd import Relation, Set, tick
+from casewright.solve.bdd import StateSet, TransitionRelation, check_deadline
 from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.semantics.interpreter import Configuration
 from casewright.sources.statecharts.sequences.simulator import Stimulus
@@ -27,15 +27,15 @@ _NO_EVENT, _RESET = 0, 1
 class StepStates(NamedTuple):
     """Sets of states, by where they stand within a step of a test."""
 
-    first: Set
+    first: StateSet
     """Just before the machines start, or an event arrives."""
-    internal: Set
+    internal: StateSet
     """Just before a machine steps by itself."""
-    passed: Set
+    passed: StateSet
     """Just after any move."""
-    last: Set
+    last: StateSet
 
-    def within(self, states: Set) -> "StepStates":
+    def within(self, states: StateSet) -> "StepStates":
         return StepStates(*(part & states for part in self))
 
     def __or__(self, other: "StepStates") -> "StepStates":
@@ -52,7 +52,7 @@ class SymbolicSteps:
     def __init__(self, test_model: TestModel, deadline: Deadline) -> None:
         system = test_model.finite
         self.test_model, self.reduced = test_model, reduce_system(system)
-        self.rules = RuleSet(system, self.reduced, (), lambda: tick(deadline))
+        self.rules = RuleSet(system, self.reduced, (), lambda: check_deadline(deadline))
         events = [(name, event) for name in system.charts for event in system.outside_events(name)]
         self._events = dict(enumerate(events, _RESET + 1))
         extra = {_STIMULUS: Number(True, 0, len(events) + _RESET)}
@@ -72,26 +72,26 @@ class SymbolicSteps:
         self._behind = space.closure(self._internal, backward=True)
         self._busy = model.reachable & ~self.pauses
 
-    def _arrival_relations(self) -> Iterator[Relation]:
+    def _arrival_relations(self) -> Iterator[TransitionRelation]:
         """For each machine, the relation in which the stimulus's event arrives at it."""
         for machine in self.test_model.charts:
             if groups := [g for g in self.model.external if g.machine == machine]:
                 written = {name for g in groups for rule in g.rules for name in rule.updates}
                 pairs = ((g.relation, self.stimulus_of(g.rules[0])) for g in groups)
                 asked = (replace(relation, holds=relation.holds & sent) for relation, sent in pairs)
-                yield self.space.joined(asked, written)
+                yield self.space.union_of(asked, written)
 
-    def _divergent(self) -> Set:
+    def _divergent(self) -> StateSet:
         states, last = self.model.reachable, None
         while states != last:
-            states, last = states & self.space.before(states, self._internal), states
+            states, last = states & self.space.preimage(states, self._internal), states
         return states
 
-    def stimulus_of(self, rule: StepRule) -> Set:
+    def stimulus_of(self, rule: StepRule) -> StateSet:
         """The stimulus of the start, or of a rule for an outside event."""
         return self._stimuli[rule.machine, rule.event or ""] if rule.machine else self._reset
 
-    def at(self, rule: StepRule, states: Set) -> StepStates:
+    def at(self, rule: StepRule, states: StateSet) -> StepStates:
         """The states, at the place within a step where the rule is about to be taken."""
         if rule.machine and not rule.outside:
             return self.empty._replace(internal=states)
@@ -100,22 +100,22 @@ class SymbolicSteps:
     def union(self, parts: Iterable[StepStates]) -> StepStates:
         return reduce(operator.or_, parts, self.empty)
 
-    def configurations(self, states: Set) -> Set:
+    def configurations(self, states: StateSet) -> StateSet:
         """The configurations of some states: without their inputs and stimulus."""
         return states.exists(self._chosen)
 
-    def starts(self, configurations: Set) -> Set:
+    def starts(self, configurations: StateSet) -> StateSet:
         """The starts that a test can make of some configurations."""
         return configurations & self._valid & (self._no_event | self.pauses & ~self._reset)
 
-    def _moved(self, states: Set, relations: Iterable[Relation]) -> Set:
+    def _moved(self, states: StateSet, relations: Iterable[TransitionRelation]) -> StateSet:
         if not states.satisfiable():
             return self.space.false
         return self.space.any(relation.forward(states) for relation in relations)
 
-    def passing(self, starts: Set) -> StepStates:
+    def passing(self, starts: StateSet) -> StepStates:
         """All the states that the steps from `starts` go through."""
-        self.space.tick()
+        self.space.check_deadline()
         no_event = starts & self._no_event
         moved = self._moved(starts, self._first_moves)
         moved |= self._moved(no_event, self._internal)
@@ -124,42 +124,42 @@ class SymbolicSteps:
         last = passed & self.pauses | no_event & self.model.stable
         return StepStates(starts, no_event | busy, passed, last)
 
-    def starts_through(self, states: StepStates) -> Set:
+    def starts_through(self, states: StepStates) -> StateSet:
         """The starts of the steps that can go through `states`."""
-        self.space.tick()
+        self.space.check_deadline()
         space, starts = self.space, states.first | states.internal & self._no_event
         starts |= states.last & self._no_event & self.model.stable
         after = states.passed | states.last & self.pauses | states.internal & self._busy
         if not after.satisfiable():
             return starts
         if self._busy.satisfiable():
-            after |= self._behind(self._busy & space.before(after, self._internal), self._busy)
+            after |= self._behind(self._busy & space.preimage(after, self._internal), self._busy)
         starts |= space.any(first.backward(after) for first in self._first_moves)
-        return starts | self._no_event & space.before(after, self._internal)
+        return starts | self._no_event & space.preimage(after, self._internal)
 
-    def after(self, starts: Set) -> Set:
+    def after(self, starts: StateSet) -> StateSet:
         """The configurations in which the steps from `starts` can end."""
         return self.configurations(self.passing(starts).last)
 
-    def before(self, configurations: Set) -> Set:
+    def before(self, configurations: StateSet) -> StateSet:
         """The starts of the steps that can end in one of the configurations."""
         return self.starts_through(self.empty._replace(last=configurations))
 
-    def state_of(self, now: Configuration) -> Set:
+    def state_of(self, now: Configuration) -> StateSet:
         return self.encoding.states_with(configuration_values(now, self.reduced, self.rules))
 
-    def start_with(self, now: Configuration, stimulus: Stimulus) -> Set:
+    def start_with(self, now: Configuration, stimulus: Stimulus) -> StateSet:
         inputs = self.encoding.states_with(dict(stimulus.inputs))
         return self.state_of(now) & inputs & self.sending(stimulus)
 
-    def stimulus(self, starts: Set) -> Stimulus:
+    def stimulus(self, starts: StateSet) -> Stimulus:
         """The plainest stimulus among some starts that have one configuration."""
         values = self.encoding.least(starts, [_STIMULUS, *self.rules.inputs])
         number = values.pop(_STIMULUS)
         assert isinstance(number, int)
         return Stimulus((*values.items(),), *self._events.get(number, ()))
 
-    def sending(self, stimulus: Stimulus) -> Set:
+    def sending(self, stimulus: Stimulus) -> StateSet:
         """The starts with the event of a stimulus, whatever their inputs."""
         if stimulus.machine is None or stimulus.event is None:
             return self._no_event | self._reset

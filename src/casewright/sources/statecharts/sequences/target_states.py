@@ -8,9 +8,9 @@ from typing import NamedTuple, assert_never
 from casewright.core.definedness import has_value
 from casewright.core.expressions import TRUE, Expr, substituted
 from casewright.core.formulas import Formula, fold
-from casewright.logic.structure import Structure
+from casewright.logic.boolean_structure import Structure
 from casewright.model.statecharts.diagrams import Transition
-from casewright.solve.bdd import Set
+from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.sequences import coverage_items as items
 from casewright.sources.statecharts.sequences.symbolic_steps import StepStates, SymbolicSteps
 from casewright.sources.statecharts.verify.rules import StepBound, StepRule
@@ -20,7 +20,7 @@ class _GuardSite(NamedTuple):
     """A point at which a guard is read. These sets still depend on the choice variables."""
 
     states: StepStates
-    fires: Set
+    fires: StateSet
     values: Mapping[str, Expr]
     """The variables that the step has changed by then."""
 
@@ -28,9 +28,11 @@ class _GuardSite(NamedTuple):
 class GuardStates:
     """The states in which a guard is read and that counts, with where each of its atoms is true."""
 
-    def __init__(self, symbolic: SymbolicSteps, places: list[tuple[StepStates, list[Set]]]) -> None:
+    def __init__(
+        self, symbolic: SymbolicSteps, places: list[tuple[StepStates, list[StateSet]]]
+    ) -> None:
         self._symbolic, self._places = symbolic, places
-        self._known: list[dict[Formula, Set]] = [{} for _ in places]
+        self._known: list[dict[Formula, StateSet]] = [{} for _ in places]
 
     def where(self, formula: Formula) -> StepStates:
         parts = (
@@ -39,7 +41,7 @@ class GuardStates:
         )
         return StepStates(*map(self._symbolic.encoding.any_choice, self._symbolic.union(parts)))
 
-    def _connect(self, atoms: list[Set], node: Formula, operands: list[Set]) -> Set:
+    def _connect(self, atoms: list[StateSet], node: Formula, operands: list[StateSet]) -> StateSet:
         match node.operation:
             case "atom":
                 return atoms[node.index]
@@ -57,7 +59,7 @@ class TargetStates:
         rules, relations = symbolic.rules, symbolic.model.relations
         self._rules = [rules.start, *(rule for rule in rules.all if rule in relations)]
         self._guard_of = cache(lambda rule: self._truth(rule.guard))
-        self._takes: defaultdict[Transition, dict[StepRule, Set]] = defaultdict(dict)
+        self._takes: defaultdict[Transition, dict[StepRule, StateSet]] = defaultdict(dict)
         self._by_event = defaultdict[tuple[str | None, str | None], list[StepRule]](list)
         for rule in self._rules:
             self._by_event[rule.machine, rule.event].append(rule)
@@ -66,7 +68,7 @@ class TargetStates:
                 self._takes[transition][rule] = earlier | self._truth(when) & self._guard_of(rule)
         self._steps: dict[tuple[str, str | None], StepStates] = {}
 
-    def _before(self, places: Iterable[tuple[StepRule, Set]]) -> StepStates:
+    def _before(self, places: Iterable[tuple[StepRule, StateSet]]) -> StepStates:
         symbolic, any_choice = self._symbolic, self._symbolic.encoding.any_choice
         return symbolic.union(symbolic.at(rule, any_choice(states)) for rule, states in places)
 

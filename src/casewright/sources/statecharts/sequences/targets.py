@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 
 from casewright.core.formulas import Formula, all_of, union
-from casewright.logic.completion import assign
+from casewright.logic.feasibility.search_space import SearchSpace
+from casewright.logic.generation.completion import assign_rows
 from casewright.logic.goals import Goal, Point
 from casewright.logic.minimise import fewest_vectors
-from casewright.logic.space import Space
-from casewright.logic.table import Table
+from casewright.logic.vector_table import VectorTable
 from casewright.model.statecharts.diagrams import Transition
 from casewright.sources.statecharts.sequences import coverage_items as items
 
@@ -26,28 +26,30 @@ class GuardTarget:
 
     def is_met_by(self, read: items.Evaluated) -> bool:
         is_near = read.boundaries & self.boundaries == self.boundaries
-        return is_near and bool(Table([read.vector], self.width).where(self.formula))
+        return is_near and bool(VectorTable([read.vector], self.width).where(self.formula))
 
 
 Target = items.Structural | items.Accepted | GuardTarget
 
 
-def guard_targets(transition: Transition, goals: list[Goal], space: Space) -> Iterator[GuardTarget]:
+def guard_targets(
+    transition: Transition, goals: list[Goal], space: SearchSpace
+) -> Iterator[GuardTarget]:
     """The fewest guard vectors to add, each left as free as the goals that it serves allow.
 
     Their `boundaries` are all the clauses that those goals are about, even if no run has them.
     """
-    unmet = (goal for goal in goals if not space.known.witness(goal.need))
-    answers = {goal: space.find(goal.need) for goal in unmet}
+    unmet = (goal for goal in goals if not space.known.rows_for(goal.query))
+    answers = {goal: space.find(goal.query) for goal in unmet}
     feasible = {goal: answer for goal, answer in answers.items() if isinstance(answer, tuple)}
-    witnesses = {goal.need: vectors for goal, vectors in feasible.items()}
+    witnesses = {goal.query: vectors for goal, vectors in feasible.items()}
     added, _ = fewest_vectors(witnesses, space, space.deadline.share(0.2))
     table, demands = space.tabulate([*space.known.vectors, *added]), defaultdict(list)
     about = defaultdict[int, int](int)
-    for goal, rows in assign([*feasible], table).items():
+    for goal, rows in assign_rows([*feasible], table).items():
         for row in rows:
             about[row] |= union(1 << clause for clause in goal.about)
-        if isinstance(need := goal.need, Point):
+        if isinstance(need := goal.query, Point):
             demands[rows[0]].append(need.formula)
             continue
         demands[rows[0]].append(need.first)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from casewright.core.expressions import Compare, Const, Expr, Var, names_in, rewritten
 from casewright.core.types import Boolean
 from casewright.model.statecharts.semantics import Assign
-from casewright.solve.bdd import Set
+from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
 from casewright.sources.statecharts.semantics.components import actions_of
 from casewright.sources.statecharts.semantics.system import System
@@ -22,7 +22,7 @@ def assumed_declarations(system: System, declarations: CtlDeclarations) -> list[
     return types + [f"queue {queue} {system.queues[queue]}" for queue in queues]
 
 
-def blocking_states(model: SymbolicModel, *codes: str) -> dict[tuple[str, StepBound], Set]:
+def blocking_states(model: SymbolicModel, *codes: str) -> dict[tuple[str, StepBound], StateSet]:
     """The reachable states in which a step is blocked, by its machine and the bound that blocks it.
 
     A blocked start is put down to the first machine, in the initial states that remain.

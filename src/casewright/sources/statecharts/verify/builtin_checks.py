@@ -7,7 +7,7 @@ from casewright.core import limits
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.verdicts import Trace
-from casewright.solve.bdd import Exhausted, Set
+from casewright.solve.bdd import ResourcesExhausted, StateSet
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
@@ -25,7 +25,7 @@ class BuiltinChecks:
         model: SymbolicModel,
         system: System,
         reduced: ReducedSystem,
-        trace: Callable[[Set], Trace],
+        trace: Callable[[StateSet], Trace],
     ) -> None:
         self._model, self._system, self._reduced, self._trace = model, system, reduced, trace
         quantities = system.variables.all.values()
@@ -43,7 +43,9 @@ class BuiltinChecks:
         if reason := self._system.unmodelled or incompleteness(self._model, self._system):
             known = self._system.variables.all
             if not any(b.code == "overflow" and not known[b.name].declared for _, b in blocked):
-                raise Exhausted(reason)  # An overflow of a guessed range has said it already.
+                raise ResourcesExhausted(
+                    reason
+                )  # An overflow of a guessed range has said it already.
             return
         yield from self._deadlocks()
         taken = self._taken()
@@ -58,14 +60,21 @@ class BuiltinChecks:
             yield from _untaken(chart, taken, seen | branches)
 
     def _traced(
-        self, code: str, machine: str, message: str, fix: str, states: Set, *, certain: bool = False
+        self,
+        code: str,
+        machine: str,
+        message: str,
+        fix: str,
+        states: StateSet,
+        *,
+        certain: bool = False,
     ) -> Finding:
         place = self._system.charts[machine].drawing.place
         certain = certain and self._exact and not incompleteness(self._model, self._system)
         untraced = finding(code, machine, message, place, fix, certain=certain)
         return replace(untraced, trace=self._trace(states))
 
-    def _blocked(self, machine: str, bound: StepBound, states: Set) -> Finding:
+    def _blocked(self, machine: str, bound: StepBound, states: StateSet) -> Finding:
         if bound.code == "queue":
             message = f"it can have to wait, because the queue of {bound.name} is full"
             fix = f"queue {bound.name} {self._system.queues[bound.name] + 1}"
@@ -87,7 +96,7 @@ class BuiltinChecks:
                 fix = f"STATE : {rule.event} / defer"
                 yield self._traced("discarded", rule.machine or "", message, fix, states)
 
-    def _active(self, state: Vertex) -> Set:
+    def _active(self, state: Vertex) -> StateSet:
         return self._model.encoding.truth(self._reduced.active(state))
 
     def _deadlocks(self) -> Iterator[Finding]:
@@ -132,7 +141,7 @@ class BuiltinChecks:
                 message = "it can never take a transition again, though its state has a way out"
                 yield self._traced("stuck", name, message, "see what it waits for", states)
 
-    def _waiting(self, chart: Chart) -> Set:
+    def _waiting(self, chart: Chart) -> StateSet:
         """The states in which the machine is in a state that has an outgoing transition."""
         states = (v for v in chart.vertices if v.kind == "state" and chart.outgoing[v])
         return self._model.space.any(map(self._active, states))
@@ -140,7 +149,7 @@ class BuiltinChecks:
     def _taken(self) -> set[Transition]:
         model, taken = self._model, set[Transition]()
         for rule in (model.rules.start, *model.relations):
-            model.space.tick()
+            model.space.check_deadline()
             states = model.space.true if rule is model.rules.start else model.reachable
             for transition, when in (pair for pair in rule.takes if pair[0] not in taken):
                 if (model.encoding.possible(both(when, rule.guard)) & states).satisfiable():

@@ -28,16 +28,16 @@ from casewright.core.expressions import (
 from casewright.core.types import Enumeration, Number, Type
 from casewright.core.values import Inputs, Value
 from casewright.runtime.deadline import Deadline
-from casewright.solve.bdd import Exhausted, Relation, Set, Space
+from casewright.solve.bdd import BddSpace, ResourcesExhausted, StateSet, TransitionRelation
 from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
 from casewright.sources.statecharts.verify.variable_order import variable_order
 
-ValueStates = dict[Value, Set]
+ValueStates = dict[Value, StateSet]
 """An expression's values, each with its states. It is undefined in all other states."""
 
 
 def values_of(name: str, declared: Type) -> Sequence[Value]:
-    """Every value of a variable's type. Raises `Exhausted` if they are too many."""
+    """Every value of a variable's type. Raises `ResourcesExhausted` if they are too many."""
     match declared:
         case Enumeration(values):
             return values
@@ -47,7 +47,7 @@ def values_of(name: str, declared: Type) -> Sequence[Value]:
         case _ if not isinstance(declared, Number):
             return (False, True)
     advice = f"declare a range of at most {limits.VARIABLE_VALUES:,} values"
-    raise Exhausted(f"`{name}` is {declared}; {advice}, with a step if it is real")
+    raise ResourcesExhausted(f"`{name}` is {declared}; {advice}, with a step if it is real")
 
 
 def _written_early(rules: RuleSet) -> set[str]:
@@ -72,7 +72,7 @@ class Encoding:
         others = [name for name in rules.types if name not in rules.flags]
         rest = variable_order(others, map(rules.uses, rules.all), _written_early(rules))
         order = [*extra, *rules.flags, *rest]
-        self.space = space = Space({name: len(self.values[name]) for name in order}, deadline)
+        self.space = space = BddSpace({name: len(self.values[name]) for name in order}, deadline)
         self._numbers = {name: {v: i for i, v in enumerate(self.values[name])} for name in types}
         self._cases: dict[str, ValueStates] = {
             name: {value: space.equal(name, i) for i, value in enumerate(self.values[name])}
@@ -82,34 +82,34 @@ class Encoding:
         self._cases |= {name: self._boolean(bit) for name, bit in choices.items()}
         self._choices = space.all(choices.values())
         for name, expr in rules.definitions.items():
-            space.tick()
+            space.check_deadline()
             is_truth = name in rules.truths
             self._cases[name] = self._boolean(self.truth(expr)) if is_truth else self._encode(expr)
 
-    def valid(self, names: Iterable[str]) -> Set:
+    def valid(self, names: Iterable[str]) -> StateSet:
         """The states in which the bits of these variables encode values of their types."""
         return self.space.all(self.space.any(self._cases[name].values()) for name in names)
 
-    def truth(self, expr: Expr) -> Set:
+    def truth(self, expr: Expr) -> StateSet:
         return self._encode(expr).get(True, self.space.false)
 
-    def possible(self, expr: Expr) -> Set:
+    def possible(self, expr: Expr) -> StateSet:
         """The states in which the expression is true for some nondeterministic choice."""
         return self.any_choice(self.truth(expr))
 
-    def any_choice(self, states: Set) -> Set:
+    def any_choice(self, states: StateSet) -> StateSet:
         """The states, with the choice variables quantified away."""
         return states.exists(self._choices)
 
-    def states_with(self, values: Inputs) -> Set:
+    def states_with(self, values: Inputs) -> StateSet:
         """The states with these values; none if a value is outside its variable's type."""
         return self.space.all(self._cases[n].get(values[n], self.space.false) for n in values)
 
-    def read(self, state: Set, names: Iterable[str]) -> dict[str, Value]:
+    def read(self, state: StateSet, names: Iterable[str]) -> dict[str, Value]:
         """The values of some variables in a single state."""
         return {name: self.values[name][i] for name, i in self.space.numbers(state, names).items()}
 
-    def least(self, states: Set, names: Iterable[str]) -> dict[str, Value]:
+    def least(self, states: StateSet, names: Iterable[str]) -> dict[str, Value]:
         """For each variable in turn, its first value that is left in `states`."""
         values = {}
         for name in names:
@@ -117,7 +117,7 @@ class Encoding:
             values[name] = self.values[name][number]
         return values
 
-    def relation(self, rule: StepRule, valid: Set) -> Relation:
+    def relation(self, rule: StepRule, valid: StateSet) -> TransitionRelation:
         """The transition relation of a rule, from the `valid` states."""
         space, parts = self.space, [self.truth(rule.guard), valid]
         for name, expr in rule.updates.items():
@@ -126,7 +126,7 @@ class Encoding:
             parts.append(space.any(s & space.equal(name, numbers[v], then=True) for v, s in cases))
         return space.relation(self.any_choice(space.all(parts)), rule.updates)
 
-    def _boolean(self, states: Set) -> ValueStates:
+    def _boolean(self, states: StateSet) -> ValueStates:
         return {True: states, False: ~states}
 
     def _encode(self, expr: Expr) -> ValueStates:
@@ -166,10 +166,10 @@ class Encoding:
         space, encoded = self.space, [self._encode(child) for child in children(expr)]
         if math.prod(map(len, encoded)) > limits.VALUE_PAIRS:
             message = f"an operation has more than {limits.VALUE_PAIRS:,} pairs of values"
-            raise Exhausted(f"{message}; narrow the ranges")
+            raise ResourcesExhausted(f"{message}; narrow the ranges")
         table: ValueStates = {}
         for values in itertools.product(*encoded):
-            space.tick()
+            space.check_deadline()
             states = space.true
             for cases, given in zip(encoded, values, strict=True):
                 states &= cases[given]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from casewright.core.diagnostics import Place, refusal
 from casewright.core.values import Value
 from casewright.runtime.workspace import Workspace
-from casewright.solve.bdd import Exhausted
+from casewright.solve.bdd import ResourcesExhausted
 from casewright.sources.statecharts.verify.smv import SmvModel
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 from casewright.sources.statecharts.verify.witnesses import Witness, WitnessBuilder
@@ -21,7 +21,9 @@ def run_nusmv(program: str, smv: SmvModel, seconds: float) -> str:
             with workspace.running([program, str(path)], errors="replace", **streams) as process:
                 return "".join(process.communicate(timeout=seconds))
         except subprocess.TimeoutExpired:
-            raise Exhausted(f"NuSMV needs more than {seconds:g} s; raise --time-limit") from None
+            raise ResourcesExhausted(
+                f"NuSMV needs more than {seconds:g} s; raise --time-limit"
+            ) from None
         except OSError as error:
             message = f"{program} cannot be run: {error.strerror}"
             raise refusal("file", message, Place("--nusmv"), "give the path of NuSMV") from None

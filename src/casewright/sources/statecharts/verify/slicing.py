@@ -13,7 +13,7 @@ from casewright.core.expressions import Compare, Const, Expr, Var, names_in, wal
 from casewright.core.values import listed
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import Assign
-from casewright.solve.bdd import Set
+from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.semantics.components import actions_of
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
@@ -95,13 +95,13 @@ class ReachabilityQuery:
         if len(self.rules) == len(steps) or not rules.flags.keys().isdisjoint(named):
             self.rules = [*model.relations]
 
-    def reached(self) -> Set:
+    def reached(self) -> StateSet:
         model = self._model
         if len(self.rules) == len(model.relations):
             return model.reachable
         return model.reached(model.initial, model.changes(self.rules))
 
-    def reached_by_slice(self, slices: SliceLevels, level: int) -> Set | None:
+    def reached_by_slice(self, slices: SliceLevels, level: int) -> StateSet | None:
         """The states of the first slice from `level` up that reaches the goal. Keeps its rules."""
         model, whole = self._model, self.rules
         for size in range(level, 4):

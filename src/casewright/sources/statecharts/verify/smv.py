@@ -20,7 +20,7 @@ from casewright.core.expressions import (
 from casewright.core.printing import show
 from casewright.core.types import Boolean, Number, Type
 from casewright.core.values import Value
-from casewright.solve.bdd import Set
+from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, ef_goal, not_
 from casewright.sources.statecharts.verify.properties import Property
 from casewright.sources.statecharts.verify.rules import StepRule
@@ -41,7 +41,7 @@ class SmvModel:
         self._model, self._rules = model, model.rules
         self.originals: dict[str, str] = {}
         self._names: dict[tuple[str, str], str] = {}
-        self._nodes: dict[Set, str] = {}
+        self._nodes: dict[StateSet, str] = {}
         self._defined: dict[str, str] = {}
         self.steps = [*model.relations]
         """The rules, indexed by the value of the input `step`."""
@@ -115,7 +115,7 @@ class SmvModel:
         name = next(name for name, other in self._rules.types.items() if other == declared)
         return f"({value} in {self._type(name, declared)})"
 
-    def _states(self, states: Set) -> str:
+    def _states(self, states: StateSet) -> str:
         """A set of states as a chain of definitions, where choices have to be quantified away."""
         space = self._model.space
         if not (branches := states.cofactors()):

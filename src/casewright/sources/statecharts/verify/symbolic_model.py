@@ -11,7 +11,7 @@ from functools import cached_property
 from casewright.core.expressions import TRUE
 from casewright.core.types import Type
 from casewright.runtime.deadline import Deadline
-from casewright.solve.bdd import Exhausted, Relation, Set
+from casewright.solve.bdd import ResourcesExhausted, StateSet, TransitionRelation
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula
 from casewright.sources.statecharts.verify.encoding import Encoding
 from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
@@ -25,8 +25,8 @@ class FairGroup:
     event: str | None
     """An outside event; or None for the machine's own steps."""
     rules: Sequence[StepRule]
-    enabled: Set
-    relation: Relation
+    enabled: StateSet
+    relation: TransitionRelation
     """The union of the rules' relations."""
     names: Collection[str]
     """The variables that matter to them, or that they change."""
@@ -44,10 +44,10 @@ class SymbolicModel:
         self.rules, self.encoding = rules, Encoding(rules, deadline, extra or {})
         self.space = space = self.encoding.space
         self.inputs, self._valid = space.bits(rules.inputs), self.encoding.valid(rules.inputs)
-        self.relations: dict[StepRule, Relation] = {}
+        self.relations: dict[StepRule, TransitionRelation] = {}
         members_of = defaultdict[tuple[str, str | None], list[StepRule]](list)
         for rule in rules.all:
-            space.tick()
+            space.check_deadline()
             if (relation := self._relation(rule)).holds != space.false:
                 self.relations[rule] = relation
                 members_of[rule.machine or "", rule.event if rule.outside else None].append(rule)
@@ -63,63 +63,67 @@ class SymbolicModel:
         self.starting = self._relation(rules.start)
         self.initial = self.after(self.starting, space.true)
         if self.initial == space.false:
-            raise Exhausted("the machines cannot start; run explain --events '' to see why")
+            raise ResourcesExhausted(
+                "the machines cannot start; run explain --events '' to see why"
+            )
         self.binding: set[FairGroup] = set()
         """The fairness constraints that have ruled out some states."""
-        self._known: dict[CtlFormula, Set] = {}
+        self._known: dict[CtlFormula, StateSet] = {}
 
-    def _relation(self, rule: StepRule) -> Relation:
+    def _relation(self, rule: StepRule) -> TransitionRelation:
         read = self.rules.uses(rule).intersection(self.rules.inputs)
         return self.encoding.relation(rule, self.encoding.valid(read))
 
     def _group(self, machine: str, event: str | None, rules: Sequence[StepRule]) -> FairGroup:
         written = dict.fromkeys(name for rule in rules for name in rule.updates)
-        whole = self.space.joined(map(self.relations.__getitem__, rules), written)
+        whole = self.space.union_of(map(self.relations.__getitem__, rules), written)
         names = {*written, *self.rules.inputs}.union(*map(self.rules.uses, rules))
         return FairGroup(machine, event, rules, whole.holds.exists(whole.then), whole, names)
 
-    def enabled(self, rule: StepRule) -> Set:
+    def enabled(self, rule: StepRule) -> StateSet:
         return self.relations[rule].holds.exists(self.relations[rule].then)
 
-    def any_inputs(self, states: Set) -> Set:
+    def any_inputs(self, states: StateSet) -> StateSet:
         """The same states with any values of the inputs."""
         return states.exists(self.inputs)
 
-    def after(self, relation: Relation, states: Set) -> Set:
+    def after(self, relation: TransitionRelation, states: StateSet) -> StateSet:
         return self.any_inputs(relation.forward(states)) & self._valid
 
-    def preimage(self, rules: Iterable[StepRule], states: Set) -> Set:
+    def preimage(self, rules: Iterable[StepRule], states: StateSet) -> StateSet:
         """The states from which one of the rules leads into `states`."""
-        return self.space.before(self.any_inputs(states), (self.relations[rule] for rule in rules))
+        return self.space.preimage(
+            self.any_inputs(states), (self.relations[rule] for rule in rules)
+        )
 
-    def changes(self, rules: Iterable[StepRule]) -> list[Relation]:
+    def changes(self, rules: Iterable[StepRule]) -> list[TransitionRelation]:
         """The relations of the rules that write something, with the inputs quantified away."""
         relations = (self.relations[rule] for rule in rules if rule.updates)
         return [replace(relation, holds=self.any_inputs(relation.holds)) for relation in relations]
 
-    def reached(self, start: Set, relations: Iterable[Relation]) -> Set:
+    def reached(self, start: StateSet, relations: Iterable[TransitionRelation]) -> StateSet:
         """The states that the relations can reach from `start`, in any number of steps."""
         return self.space.closure(relations)(self.any_inputs(start), self.space.true) & self._valid
 
     @cached_property
-    def _changes(self) -> list[Relation]:
+    def _changes(self) -> list[TransitionRelation]:
         return self.changes(self.relations)
 
     @cached_property
-    def _origins(self) -> Callable[[Set, Set], Set]:
+    def _origins(self) -> Callable[[StateSet, StateSet], StateSet]:
         return self.space.closure(self._changes, backward=True)
 
     @cached_property
-    def reachable(self) -> Set:
+    def reachable(self) -> StateSet:
         return self.reached(self.initial, self._changes)
 
-    def where(self, formula: CtlFormula) -> Set:
+    def where(self, formula: CtlFormula) -> StateSet:
         """The reachable states where a formula holds. Each has a fair run; only EG minds that."""
         if formula not in self._known:
             self._known[formula] = self._where(formula)
         return self._known[formula]
 
-    def _where(self, formula: CtlFormula) -> Set:
+    def _where(self, formula: CtlFormula) -> StateSet:
         if isinstance(formula, CtlAtom):
             return self.encoding.truth(formula.predicate) & self.reachable
         operands = [*map(self.where, formula.operands)]
@@ -135,7 +139,7 @@ class SymbolicModel:
             case "EG":
                 return self._fair_eg(operands[0])
 
-    def until(self, way: Set, goal: Set) -> Set:
+    def until(self, way: StateSet, goal: StateSet) -> StateSet:
         """The states that satisfy E[way U goal]."""
         if goal == way:
             return goal
@@ -148,11 +152,11 @@ class SymbolicModel:
             states, last = states | way & self.preimage(self.relations, states), states
         return states
 
-    def fulfilling(self, group: FairGroup, states: Set) -> Set:
+    def fulfilling(self, group: FairGroup, states: StateSet) -> StateSet:
         """The part of `states` in which its rules are disabled, or can be taken within `states`."""
         return states & (~group.enabled | group.relation.backward(self.any_inputs(states)))
 
-    def _fair_eg(self, way: Set) -> Set:
+    def _fair_eg(self, way: StateSet) -> StateSet:
         """The states that satisfy EG under fairness, by the fixed point of Emerson and Lei.
 
         The sweeps alternate, since we cannot tell which way work flows.
@@ -161,7 +165,7 @@ class SymbolicModel:
         while way not in (last, self.space.false):
             last = way
             for group in groups:
-                self.space.tick()
+                self.space.check_deadline()
                 while (kept := self.until(way, self.fulfilling(group, way))) != way:
                     way = kept
                     self.binding.add(group)

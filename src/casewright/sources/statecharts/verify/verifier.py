@@ -13,7 +13,13 @@ from casewright.model.statecharts.diagrams import Interaction
 from casewright.model.statecharts.semantics import Assign
 from casewright.model.statecharts.verdicts import MessageVerdict, Trace, Verdict
 from casewright.runtime.deadline import StageTimer
-from casewright.solve.bdd import EXHAUSTION, Exhausted, Set, tick, why
+from casewright.solve.bdd import (
+    RESOURCE_ERRORS,
+    ResourcesExhausted,
+    StateSet,
+    check_deadline,
+    exhaustion_reason,
+)
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
 from casewright.sources.statecharts.semantics.components import actions_of, is_variable
@@ -90,9 +96,11 @@ class Verifier:
             self._models = {key: model for key, model in self._models.items() if key == watched}
             deadline = self.clock.restart()
             try:
-                rules = RuleSet(self._system, self._reduced, messages, lambda: tick(deadline))
+                rules = RuleSet(
+                    self._system, self._reduced, messages, lambda: check_deadline(deadline)
+                )
                 self._models[messages] = SymbolicModel(rules, self._fair, deadline)
-            except EXHAUSTION as error:
+            except RESOURCE_ERRORS as error:
                 self._models[messages] = error
         if isinstance(model := self._models[messages], BaseException):
             raise model
@@ -115,7 +123,9 @@ class Verifier:
         model = wider._model()
         if wider._answer(model, wider.properties[self.properties.index(prop)])[0] != found:
             values = [f"`{name}` can be {show_value(v)}" for name, v in self._widened[1].items()]
-            raise Exhausted(f"it depends on whether {' or '.join(values)}; declare the type")
+            raise ResourcesExhausted(
+                f"it depends on whether {' or '.join(values)}; declare the type"
+            )
         wider._require_ranges(model)
 
     def _replay(self, model: SymbolicModel, witness: Witness) -> Trace:
@@ -140,14 +150,14 @@ class Verifier:
             unknown = Verdict(text=prop.source.text, verdict="unknown", place=prop.source.place)
             try:
                 yield self._verdict(prop, unknown)
-            except EXHAUSTION as error:
-                yield replace(unknown, notes=(why(error),))
+            except RESOURCE_ERRORS as error:
+                yield replace(unknown, notes=(exhaustion_reason(error),))
             except ReplayError as error:
                 yield replace(unknown, notes=(f"the engine's trace does not replay: {error}",))
 
     def _verdict(self, prop: Property, unknown: Verdict) -> Verdict:
         if reason := self._system.unmodelled:
-            raise Exhausted(reason)
+            raise ResourcesExhausted(reason)
         model = self._model()
         answer = self._by_nusmv(prop) if self._method.nusmv else self._answer(model, prop)
         found, witness, notes = answer
@@ -167,7 +177,7 @@ class Verifier:
 
     def _require_ranges(self, model: SymbolicModel, *predicates: Expr) -> None:
         if reason := incompleteness(model, self._system, predicates):
-            raise Exhausted(reason)
+            raise ResourcesExhausted(reason)
 
     def _answer(self, model: SymbolicModel, prop: Property) -> Answer:
         single = model.space.is_single(model.initial)
@@ -205,7 +215,9 @@ class Verifier:
         answers = [*nusmv.counterexamples(self.output, self.smv, self._model())]
         if len(answers) != len(self.properties):
             last = self.output.strip().rpartition("\n")[2]
-            raise Exhausted(f"NuSMV did not give every verdict: {last or 'it did not finish'}")
+            raise ResourcesExhausted(
+                f"NuSMV did not give every verdict: {last or 'it did not finish'}"
+            )
         witness = answers[self.properties.index(prop)]
         return witness is not None, witness, ()
 
@@ -220,15 +232,17 @@ class Verifier:
         try:
             model = self._model()
 
-            def trace(states: Set) -> Trace:
+            def trace(states: StateSet) -> Trace:
                 return self._replay(model, WitnessBuilder(model).reach(states, model.reachable))
 
             faults = BuiltinChecks(model, self._system, self._reduced, trace)
             yield from faults.overflows() if self._has_properties else faults.all()
-        except (*EXHAUSTION, ReplayError) as error:
+        except (*RESOURCE_ERRORS, ReplayError) as error:
             first = next(iter(self._system.charts.values()))
             message = "the runs of the machines were not all checked"
-            yield finding("undecided", first.name, message, first.drawing.place, why(error))
+            yield finding(
+                "undecided", first.name, message, first.drawing.place, exhaustion_reason(error)
+            )
 
     def message_verdicts(self, interaction: Interaction) -> Iterator[MessageVerdict]:
         """For each message from or to a machine: whether no run, some run or every run sends it."""
@@ -256,6 +270,6 @@ class Verifier:
             if not model.where(sent).satisfiable():
                 return "never sent"
             avoided = model.initial & model.where(eg(not_(sent)))
-        except EXHAUSTION:
+        except RESOURCE_ERRORS:
             return "unknown"
         return "possible" if avoided.satisfiable() else "always sent"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from casewright.core.expressions import Expr
 from casewright.core.values import Inputs
 from casewright.model.statecharts.semantics import Output, Send
-from casewright.solve.bdd import Set
+from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.verify import ctl
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode
 from casewright.sources.statecharts.verify.rules import StepRule
@@ -42,17 +42,17 @@ class WitnessBuilder:
         self._model, self._space = model, model.space
         usable = model.relations if rules is None else rules
         self._rules = sorted(usable, key=lambda rule: model.relations[rule].top)
-        self._run: list[tuple[StepRule, Set]] = []
+        self._run: list[tuple[StepRule, StateSet]] = []
         """Inside a detour, which ends where it began, a state has only one group's variables."""
         self._witness = Witness()
 
-    def reach(self, goal: Set, within: Set, claim: CtlAtom = ctl.ALWAYS) -> Witness:
+    def reach(self, goal: StateSet, within: StateSet, claim: CtlAtom = ctl.ALWAYS) -> Witness:
         """A run from an initial state to `goal` that stays `within` some states."""
         self._extend_to(self._model.initial, goal, within, claim)
         self._claim(claim, range(len(self._run) - 1, len(self._run)))
         return self._finish()
 
-    def satisfy(self, formula: CtlFormula, start: Set) -> Witness:
+    def satisfy(self, formula: CtlFormula, start: StateSet) -> Witness:
         """A run that satisfies the formula, from one of the initial states in `start`."""
         self._satisfy(formula, start)
         return self._finish()
@@ -72,17 +72,17 @@ class WitnessBuilder:
             return {}
         started = model.encoding.states_with({n: start[n] for n in model.rules.start.updates})
         reading = model.starting.backward(started)
-        return model.encoding.read(space.one(reading & model.encoding.valid(inputs)), inputs)
+        return model.encoding.read(space.pick_state(reading & model.encoding.valid(inputs)), inputs)
 
-    def _take(self, rule: StepRule, states: Set) -> None:
-        self._space.tick()
-        self._run.append((rule, self._space.one(states)))
+    def _take(self, rule: StepRule, states: StateSet) -> None:
+        self._space.check_deadline()
+        self._run.append((rule, self._space.pick_state(states)))
 
     @property
-    def _now(self) -> Set:
+    def _now(self) -> StateSet:
         return self._run[-1][1]
 
-    def _satisfy(self, formula: CtlFormula, here: Set) -> None:
+    def _satisfy(self, formula: CtlFormula, here: StateSet) -> None:
         """Extends the run from `here`: its last state, or at first a choice of initial states."""
         model, begin = self._model, max(len(self._run) - 1, 0)
         if isinstance(formula, CtlNode) and formula.operator == "EU":
@@ -116,24 +116,26 @@ class WitnessBuilder:
         if isinstance(formula, CtlAtom):
             self._witness.claims.append((steps, formula.predicate))
 
-    def _meet(self, left: Set, right: Set) -> bool:
+    def _meet(self, left: StateSet, right: StateSet) -> bool:
         return (left & right).satisfiable()
 
     def _successor(
-        self, rules: Iterable[StepRule], now: Set, goal: Set
-    ) -> tuple[StepRule, Set] | None:
+        self, rules: Iterable[StepRule], now: StateSet, goal: StateSet
+    ) -> tuple[StepRule, StateSet] | None:
         for rule in (rule for rule in rules if self._meet(self._model.enabled(rule), now)):
             after = self._model.after(self._model.relations[rule], now) & goal
             if after.satisfiable():
                 return rule, after
         return None
 
-    def _step(self, rules: Iterable[StepRule], goal: Set) -> bool:
+    def _step(self, rules: Iterable[StepRule], goal: StateSet) -> bool:
         if successor := self._successor(rules, self._now, goal):
             self._take(*successor)
         return bool(successor)
 
-    def _extend_to(self, here: Set, goal: Set, within: Set, about: CtlFormula = ctl.ALWAYS) -> bool:
+    def _extend_to(
+        self, here: StateSet, goal: StateSet, within: StateSet, about: CtlFormula = ctl.ALWAYS
+    ) -> bool:
         """Extends the run to `goal` if it can. It searches backwards, so every step leads there."""
         nodes = max(_SHORTEST, _NEAR * (within.node_count() + len(self._rules)))
         near = self._local_rules(about) if len(self._rules) > _MANY_RULES else []
@@ -158,8 +160,13 @@ class WitnessBuilder:
         return [rule for rule in self._rules if rule.machine in machines]
 
     def _layers(
-        self, here: Set, goal: Set, within: Set, groups: list[list[StepRule]], nodes: float
-    ) -> list[tuple[Set, list[StepRule]]] | None:
+        self,
+        here: StateSet,
+        goal: StateSet,
+        within: StateSet,
+        groups: list[list[StepRule]],
+        nodes: float,
+    ) -> list[tuple[StateSet, list[StepRule]]] | None:
         """Ever larger sets, each with rules that lead from it into the one before.
 
         There are none if `here` has no way to the goal. It is None if `nodes` are not enough.
@@ -170,7 +177,7 @@ class WitnessBuilder:
         while reached != last:
             last = reached
             for group in groups:
-                self._space.tick()
+                self._space.check_deadline()
                 if group[1:]:
                     if (nodes := nodes - reached.node_count() - len(group)) < 0:
                         return None
@@ -184,7 +191,7 @@ class WitnessBuilder:
             groups.reverse()
         return []
 
-    def _close_fair_loop(self, fair: Set) -> None:
+    def _close_fair_loop(self, fair: StateSet) -> None:
         """Fulfils each group of rules and returns. With no way back, it tries again from there."""
         model = self._model
         groups = sorted(model.fairness, key=lambda other: other not in model.binding)
@@ -216,16 +223,16 @@ class WitnessBuilder:
             kept.append(self._run[index])
         self._run = kept
 
-    def _fulfil(self, group: FairGroup, fair: Set) -> None:
+    def _fulfil(self, group: FairGroup, fair: StateSet) -> None:
         """Fulfils a group. A machine that can return by its own steps does, to keep loops short."""
-        view = self._space.view(self._now, group.names)
+        view = self._space.projection(self._now, group.names)
         origin, within = view.of(self._now), view.of(fair)
-        now, steps = origin, list[tuple[StepRule, Set]]()
+        now, steps = origin, list[tuple[StepRule, StateSet]]()
         while len(steps) <= _DETOUR and (move := self._successor(group.rules, now, within)):
-            steps.append((move[0], now := self._space.one(move[1], group.names)))
+            steps.append((move[0], now := self._space.pick_state(move[1], group.names)))
             if now == origin:
                 break
-        self._space.tick()
+        self._space.check_deadline()
         if not steps:
             self._extend_to(self._now, self._model.fulfilling(group, fair), fair)
             self._step(group.rules, fair)

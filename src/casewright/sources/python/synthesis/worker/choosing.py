@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from casewright.core.formulas import members, union
 from casewright.runtime.deadline import Deadline
-from casewright.solve.cover import smallest_cover
+from casewright.solve.set_cover import smallest_cover
 from casewright.sources.python.synthesis.jobs import Items, Target, meets
 from casewright.sources.python.synthesis.worker.trials import Bench, Trial
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from casewright.core.formulas import members, union
 from casewright.runtime.deadline import Deadline
-from casewright.solve.cover import reduction
-from casewright.solve.cover.local_search import Choice, LocalSearch
 from casewright.solve.integer_program import IntegerProgram
+from casewright.solve.set_cover import reduction
+from casewright.solve.set_cover.local_search import Choice, LocalSearch
 
 _PATIENCE_PER_GOAL = 30
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from casewright.core.formulas import Cube
-from casewright.logic.goals import Need, Pair, Point
-from casewright.logic.parts import Part, part_of, split
-from casewright.logic.structure import Structure
+from casewright.logic.boolean_structure import Structure
+from casewright.logic.goals import Pair, Point, Query
+from casewright.logic.theory_solvers import TheorySolver, components_of, theory_solver
 from casewright.runtime.deadline import Deadline
 from casewright.solve.sat import SatSolver, SatVector
 
@@ -19,12 +19,12 @@ from casewright.solve.sat import SatSolver, SatVector
 class Conflict:
     """Truth values for which no inputs were found. Unless it is `proved`, there may be some."""
 
-    part: Part
+    theory: TheorySolver
     cube: Cube
     proved: bool
 
 
-def _minimal_conflict(theory: Part, cube: Cube) -> Conflict:
+def _minimal_conflict(theory: TheorySolver, cube: Cube) -> Conflict:
     """A conflict of as few values of an impossible cube as are still impossible."""
     for index, _ in reversed(cube.literals()):
         if theory.admits(shorter := cube.without(index)) is False:
@@ -36,29 +36,31 @@ class Coupling:
     """The theory solvers of a decision, and the conflicts that they have reported so far."""
 
     def __init__(
-        self, structure: Structure, deadline: Deadline, context: Part | None = None
+        self, structure: Structure, deadline: Deadline, context: TheorySolver | None = None
     ) -> None:
-        self.parts = [context] if context else [part_of(c, deadline) for c in split(structure)]
+        self.theories = (
+            [context] if context else [theory_solver(c, deadline) for c in components_of(structure)]
+        )
         self.width = len(structure.atoms)
         self.conflicts: list[Conflict] = []
-        self._admitted: dict[tuple[Part, int], bool] = {}
+        self._admitted: dict[tuple[TheorySolver, int], bool] = {}
 
     def admits(self, vector: int) -> bool:
         """Whether inputs are known for `vector`. If none are, `conflicts` rules it out."""
-        answers = [self._admits(theory, vector) for theory in self.parts]
+        answers = [self._admits(theory, vector) for theory in self.theories]
         return all(answers)  # Every theory solver is asked, so that one round teaches all it can.
 
     def verdict(self, cube: Cube) -> Conflict | bool | None:
         """True if some inputs give `cube`, a conflict if none can, and None if that is unknown."""
         unknown = False
-        for theory in self.parts:
+        for theory in self.theories:
             answer = theory.admits(local := Cube.of(cube.bits, cube.mask & theory.mask))
             if answer is False:
                 return _minimal_conflict(theory, local)
             unknown |= answer is None
         return None if unknown else True
 
-    def _admits(self, theory: Part, vector: int) -> bool:
+    def _admits(self, theory: TheorySolver, vector: int) -> bool:
         key = theory, vector & theory.mask
         if key not in self._admitted:
             cube = Cube.of(vector, theory.mask)
@@ -89,7 +91,7 @@ class VectorSearch:
         self._rows.append(SatVector(self.solver, self._coupling.width))
         return self._rows[-1]
 
-    def rows_meeting(self, query: Need) -> list[SatVector]:
+    def rows_meeting(self, query: Query) -> list[SatVector]:
         """New rows that are required to meet `query`."""
         first = self.new_row()
         if isinstance(query, Point):
@@ -116,7 +118,7 @@ class VectorSearch:
                 if self._refuted_by_proofs(assumed):
                     return False
                 doubted = (c for c in self._selectors.values() if not c.proved)
-                self.searched_to = min(c.part.searched_to(c.cube) for c in doubted)
+                self.searched_to = min(c.theory.searched_to(c.cube) for c in doubted)
                 return None
             if all(self._coupling.admits(row.vector()) for row in self._rows):
                 return True

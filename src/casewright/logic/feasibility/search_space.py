@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
-from casewright.logic.coupling import Conflict, Coupling, VectorSearch
+from casewright.logic.boolean_structure import Structure
+from casewright.logic.feasibility.coupling import Conflict, Coupling, VectorSearch
 from casewright.logic.feasibility.singular_vectors import independent_vectors
-from casewright.logic.goals import Need
-from casewright.logic.parts import Part
-from casewright.logic.structure import Structure
-from casewright.logic.table import Table
+from casewright.logic.goals import Query
+from casewright.logic.theory_solvers import TheorySolver
+from casewright.logic.vector_table import VectorTable
 from casewright.runtime.deadline import Deadline
 
 _MOST_ROWS = 1 << 16
@@ -21,14 +21,14 @@ Witness = tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Impossible:
+class Infeasible:
     """A proof that no cases meet a query."""
 
     conflicts: tuple[Conflict, ...] | None = ()
     """Empty if the predicate's form is enough; None if there was no time to single them out."""
 
 
-Answer = Witness | Impossible | None
+Answer = Witness | Infeasible | None
 
 
 class Feasibility(Protocol):
@@ -37,10 +37,10 @@ class Feasibility(Protocol):
     structure: Structure
     deadline: Deadline
 
-    def find(self, query: Need) -> Answer: ...
+    def find(self, query: Query) -> Answer: ...
 
 
-class Space:
+class SearchSpace:
     """Answers queries from known vectors, from a table of all feasible ones, or by SAT."""
 
     def __init__(
@@ -48,29 +48,29 @@ class Space:
         structure: Structure,
         deadline: Deadline,
         known: Sequence[int] = (),
-        context: Part | None = None,
+        context: TheorySolver | None = None,
     ) -> None:
         """A `context` has all the atoms, and stands in place of the types and assumptions."""
         self.structure, self.deadline = structure, deadline
         self.coupling = Coupling(structure, deadline, context)
         self.known = self.tabulate(known)
         """The vectors of the cases that exist already."""
-        self._answers: dict[Need, Answer] = {}
-        self._sizes_searched: dict[Need, int] = {}
+        self._answers: dict[Query, Answer] = {}
+        self._sizes_searched: dict[Query, int] = {}
 
-    def tabulate(self, vectors: Sequence[int]) -> Table:
-        return Table(vectors, self.coupling.width)
+    def tabulate(self, vectors: Sequence[int]) -> VectorTable:
+        return VectorTable(vectors, self.coupling.width)
 
     @cached_property
-    def seeds(self) -> Table:
+    def seeds(self) -> VectorTable:
         """Feasible vectors that cost no search, and often are the whole answer."""
         return self.tabulate([*filter(self.coupling.admits, independent_vectors(self.structure))])
 
     @cached_property
-    def table(self) -> Table | None:
+    def table(self) -> VectorTable | None:
         """Every feasible vector, or None if they cannot all be listed."""
         deadline, lists = self.deadline.share(0.3), []
-        for theory in self.coupling.parts:
+        for theory in self.coupling.theories:
             if (patterns := theory.patterns(deadline)) is None:
                 return None
             lists.append(patterns)
@@ -81,20 +81,20 @@ class Space:
             vectors = [vector | pattern for pattern in patterns for vector in vectors]
         return self.tabulate(vectors)
 
-    def find(self, query: Need) -> Answer:
+    def find(self, query: Query) -> Answer:
         """Vectors that meet `query`, or a proof that none do, or None for neither."""
         if query not in self._answers:
             self._answers[query] = self._find(query)
         return self._answers[query]
 
-    def doubt(self, query: Need) -> str:
+    def why_undecided(self, query: Query) -> str:
         """The reason to report where `find` gave neither vectors nor a proof."""
         if size := self._sizes_searched.get(query):
             return f"none up to size {size}, and larger collections were not ruled out"
-        is_scalar = all(theory.piece.is_scalar for theory in self.coupling.parts)
+        is_scalar = all(theory.component.is_scalar for theory in self.coupling.theories)
         return f"no case{' with decimal values' * is_scalar} was found, and none was ruled out"
 
-    def _find(self, query: Need) -> Answer:
+    def _find(self, query: Query) -> Answer:
         if witness := self.known.vectors_for(query) or self.seeds.vectors_for(query):
             return witness
         if self.table is None:
@@ -102,10 +102,10 @@ class Space:
         if witness := self.table.vectors_for(query):
             return witness
         if len(self.table.vectors) == 1 << self.coupling.width:
-            return Impossible()
-        return self.search(query) or Impossible(None)  # Proved already; the search finds out why.
+            return Infeasible()
+        return self.search(query) or Infeasible(None)  # Proved already; the search finds out why.
 
-    def search(self, query: Need) -> Answer:
+    def search(self, query: Query) -> Answer:
         """As `find`, by SAT alone. For a few needs that is cheaper than making the table."""
         if self.deadline.passed:
             return None
@@ -116,4 +116,4 @@ class Space:
         if answer is None:
             self._sizes_searched[query] = search.searched_to
             return None
-        return Impossible(tuple(search.minimal_core()))
+        return Infeasible(tuple(search.minimal_core()))

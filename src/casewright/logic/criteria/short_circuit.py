@@ -6,13 +6,13 @@ from casewright.core import limits
 from casewright.core.diagnostics import refusal
 from casewright.core.expressions import Const, Expr, Gate, Not
 from casewright.core.formulas import Cube
-from casewright.logic.goals import BOTH, Goal, Point
-from casewright.logic.structure import Structure
+from casewright.logic.boolean_structure import Structure
+from casewright.logic.goals import BOOLEANS, Goal, Point
 
 
 def cc(structure: Structure) -> Iterator[Goal]:
     for condition in structure.conditions:
-        for value, word in BOTH.items():
+        for value, word in BOOLEANS.items():
             point = Point(condition.evaluated & structure.value(condition.clause).equals(value))
             text = f"{condition.text} is evaluated, and is {word}"
             id, about = f"{condition.id}.{word}", (condition.clause,)
@@ -21,13 +21,15 @@ def cc(structure: Structure) -> Iterator[Goal]:
 
 def coc(structure: Structure) -> Iterator[Goal]:
     everything = tuple(range(len(structure.clauses)))
-    for number, cube in enumerate(ways(structure), 1):
-        point = Point(cube.formula(), alone=True)
-        text = ", ".join(f"`{structure.names[i]}` {BOTH[value]}" for i, value in cube.literals())
+    for number, cube in enumerate(evaluation_paths(structure), 1):
+        point = Point(cube.formula(), exclusive=True)
+        text = ", ".join(
+            f"`{structure.names[i]}` {BOOLEANS[value]}" for i, value in cube.literals()
+        )
         yield Goal(f"v{number}", text, point, everything, "")
 
 
-def ways(structure: Structure) -> list[Cube]:
+def evaluation_paths(structure: Structure) -> list[Cube]:
     """A cube for each way in which short-circuit evaluation can go, those that end true first."""
     cubes = _by_outcome(structure.decision.predicate, structure)
     return cubes[True] + cubes[False]
@@ -50,7 +52,7 @@ def _by_outcome(expr: Expr, structure: Structure) -> dict[bool, list[Cube]]:
                 ended += _products(going, of_operand[not going_on])
                 going = _products(going, of_operand[going_on])
             return {going_on: going, not going_on: ended}
-    return {value: [Cube().fixing(structure.index[expr], value)] for value in BOTH}
+    return {value: [Cube().fixing(structure.index[expr], value)] for value in BOOLEANS}
 
 
 def _products(firsts: list[Cube], seconds: list[Cube]) -> list[Cube]:

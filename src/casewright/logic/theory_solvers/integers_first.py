@@ -6,22 +6,24 @@ from functools import cached_property
 from casewright.core.expressions import Expr
 from casewright.core.formulas import Cube
 from casewright.core.values import Inputs
-from casewright.logic.parts.base import Part, Piece
-from casewright.logic.parts.enumeration import EnumeratingSolver
+from casewright.logic.theory_solvers.base import Component, TheorySolver
+from casewright.logic.theory_solvers.enumeration import EnumeratingSolver
 from casewright.runtime.deadline import Deadline
 
 
-class IntegerFirstSolver(Part):
+class IntegerFirstSolver(TheorySolver):
     """Asks about integers first, and about real numbers only where no integers will do."""
 
-    def __init__(self, component: Piece, solver_for: Callable[[Piece], Part]) -> None:
+    def __init__(
+        self, component: Component, solver_for: Callable[[Component], TheorySolver]
+    ) -> None:
         super().__init__(component)
         self._solver_for = solver_for
         self._whole = solver_for(component.with_whole_numbers())
 
     @cached_property
-    def _real(self) -> Part:
-        return self._solver_for(self.piece)
+    def _real(self) -> TheorySolver:
+        return self._solver_for(self.component)
 
     def admits(self, cube: Cube) -> bool | None:
         return self._whole.admits(cube) or self._real.admits(cube)
@@ -36,8 +38,8 @@ class IntegerFirstSolver(Part):
         if self._whole.admits(cube):
             return self._whole.choose(cube, distances)
         theory = self._real
-        for variable in self.piece.variables:  # Not all of them need a fraction.
+        for variable in self.component.variables:  # Not all of them need a fraction.
             if variable.prefers_whole:
-                narrower = self._solver_for(theory.piece.with_whole_numbers(only=variable.name))
+                narrower = self._solver_for(theory.component.with_whole_numbers(only=variable.name))
                 theory = narrower if narrower.admits(cube) else theory
         return theory.choose(cube, distances)

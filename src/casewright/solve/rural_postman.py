@@ -18,14 +18,14 @@ ROOT = 0
 _CUTS, _NODES = 8, 20
 
 
-class Edge(NamedTuple):
+class WeightedEdge(NamedTuple):
     tail: int
     head: int
     cost: int
 
 
 def cheapest_walks(
-    edges: Sequence[Edge],
+    edges: Sequence[WeightedEdge],
     wanted: Sequence[Collection[int]],
     ends: Collection[int],
     deadline: Deadline,
@@ -64,7 +64,7 @@ def cheapest_walks(
 
 
 def _shortest_path(
-    edges: Sequence[Edge], leaving: dict[int, list[int]], origins: set[int], goals: set[int]
+    edges: Sequence[WeightedEdge], leaving: dict[int, list[int]], origins: set[int], goals: set[int]
 ) -> list[int]:
     """The edges of a path to one of `goals`. Starting again from the root is the last resort."""
     for starts in (origins - {ROOT}, {ROOT}):
@@ -78,7 +78,7 @@ def _shortest_path(
     return []
 
 
-def _euler_walks(edges: Sequence[Edge], counts: Sequence[int]) -> list[list[int]]:
+def _euler_walks(edges: Sequence[WeightedEdge], counts: Sequence[int]) -> list[list[int]]:
     """Walks that take each edge so many times, cut from one Euler circuit."""
     # Where a walk stops, a move with no edge goes back to the root, which closes the circuit.
     moves = defaultdict[int, list[int | None]](list)

@@ -10,12 +10,12 @@ from functools import reduce
 from typing import assert_never
 
 from casewright.core.formulas import Formula, fold, lowest, members
-from casewright.logic.goals import Need, Pair, Point
+from casewright.logic.goals import Pair, Point, Query
 
 _MOST_COMPARED = 20_000
 
 
-class Table:
+class VectorTable:
     def __init__(self, vectors: Sequence[int], width: int) -> None:
         self.vectors = vectors
         self.all = (1 << len(vectors)) - 1
@@ -40,7 +40,7 @@ class Table:
                 return reduce(int.__and__, operands, self.all)
         assert_never(node.operation)
 
-    def options(self, pair: Pair, among: int = -1) -> Iterator[tuple[int, int]]:
+    def pair_options(self, pair: Pair, among: int = -1) -> Iterator[tuple[int, int]]:
         """Pairs of row sets such that any row of one makes `pair` with any row of the other."""
         pending = [(self.where(pair.first) & among, self.where(pair.second) & among, 0)]
         clashes = [(self.where(f), self.where(g)) for f, g in pair.clashes]
@@ -57,23 +57,23 @@ class Table:
             if firsts and seconds:
                 yield firsts, seconds
 
-    def witness(self, query: Need, among: int = -1) -> tuple[int, ...] | None:
+    def rows_for(self, query: Query, among: int = -1) -> tuple[int, ...] | None:
         """The row or the two rows that meet `query`, if there are any."""
         if isinstance(query, Point):
             rows = self.where(query.formula) & among
             return (lowest(rows),) if rows else None
-        option = next(self.options(query, among), None)
+        option = next(self.pair_options(query, among), None)
         return tuple(map(lowest, option)) if option else None
 
-    def vectors_for(self, query: Need) -> tuple[int, ...] | None:
-        rows = self.witness(query)
+    def vectors_for(self, query: Query) -> tuple[int, ...] | None:
+        rows = self.rows_for(query)
         return rows and tuple(self.vectors[row] for row in rows)
 
-    def clearest(self, query: Need, among: int = -1) -> tuple[int, ...] | None:
+    def closest_rows_for(self, query: Query, among: int = -1) -> tuple[int, ...] | None:
         """As `rows_for`, but of several pairs the one whose vectors are most alike."""
         if isinstance(query, Point):
-            return self.witness(query, among)
-        options = self.options(query, among)
+            return self.rows_for(query, among)
+        options = self.pair_options(query, among)
         pairs = (pair for a, b in options for pair in itertools.product(members(a), members(b)))
         return min(
             itertools.islice(pairs, _MOST_COMPARED),

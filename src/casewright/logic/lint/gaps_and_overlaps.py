@@ -13,12 +13,12 @@ from casewright.core.expressions import Gate
 from casewright.core.formulas import Cube, Formula, any_of
 from casewright.core.types import Enumeration, Variable
 from casewright.core.values import Inputs, counted, listed
-from casewright.logic.boundaries import inputs_of
-from casewright.logic.checks import Severity, finding, undecided
-from casewright.logic.completion import require_some_case
-from casewright.logic.goals import BOTH, Point
-from casewright.logic.space import Impossible, Space
-from casewright.logic.structure import Structure
+from casewright.logic.boolean_structure import Structure
+from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
+from casewright.logic.generation.boundary_values import inputs_of
+from casewright.logic.generation.completion import require_consistent
+from casewright.logic.goals import BOOLEANS, Point
+from casewright.logic.lint.constant_and_dead import Severity, finding, undecided
 from casewright.model.decisions import NO_NEGATIVE_ROOT, Decision, variables_of
 from casewright.model.findings import Finding
 from casewright.runtime.deadline import Deadline
@@ -46,8 +46,8 @@ class _GroupChecker:
             assumptions=(*dict.fromkeys(a for r in rules for a in r.assumptions if a.shared),),
             place=rules[0].place,
         )
-        self._space = Space(Structure(self._decision), deadline)
-        require_some_case(self._space)
+        self._space = SearchSpace(Structure(self._decision), deadline)
+        require_consistent(self._space)
         formula = self._space.structure.formula
         self._true = [formula(predicate) for predicate in self._predicates]
         self._in_scope = [formula(scope) for scope in self._scopes]
@@ -55,8 +55,8 @@ class _GroupChecker:
 
     def _applying(self, inputs: Inputs) -> list[Decision]:
         """The rules that apply to `inputs`, by plain evaluation."""
-        assert self._decision.objection(inputs) is None
-        valid = (rule for rule in self._rules if rule.objection(inputs) is None)
+        assert self._decision.why_invalid(inputs) is None
+        valid = (rule for rule in self._rules if rule.why_invalid(inputs) is None)
         return [rule for rule in valid if evaluate(rule.predicate, inputs)]
 
     def _witness(self, vector: int, where: Formula) -> Inputs:
@@ -83,11 +83,11 @@ class _GroupChecker:
             witness = self._witness(answer[0], region.formula() & unreported)
             assert not self._applying(witness)
             names = self._space.structure.names
-            where = listed([f"`{names[i]}` is {BOTH[value]}" for i, value in region.literals()])
+            where = listed([f"`{names[i]}` is {BOOLEANS[value]}" for i, value in region.literals()])
             message = f"no rule applies{where and ' when '}{where}"
             yield self._finding("gap", message, witness, self._doubts(witness, whole))
             unreported &= ~region.formula()
-        if not isinstance(self._space.search(Point(unreported)), Impossible):
+        if not isinstance(self._space.search(Point(unreported)), Infeasible):
             message = f"there may be more gaps than these {_MOST_GAPS}"
             yield finding("gap", "warning", self._decision, message)
 
@@ -96,7 +96,7 @@ class _GroupChecker:
         cube = Cube.of(vector, (1 << len(self._space.structure.clauses)) - 1)
         for clause, _ in reversed(cube.literals()):
             wider = cube.without(clause)
-            if isinstance(self._space.search(Point(wider.formula() & covered)), Impossible):
+            if isinstance(self._space.search(Point(wider.formula() & covered)), Infeasible):
                 cube = wider
         return cube
 

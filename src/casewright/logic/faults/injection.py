@@ -8,7 +8,7 @@ from dataclasses import replace
 from casewright.core import limits
 from casewright.core.diagnostics import InputError
 from casewright.core.formulas import members
-from casewright.logic.boundaries import inputs_of
+from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria.dnf import Dnf, dnf_faults
 from casewright.logic.faults.mutation import (
     Fault,
@@ -17,9 +17,9 @@ from casewright.logic.faults.mutation import (
     off_by_one,
     single_faults,
 )
+from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
+from casewright.logic.generation.boundary_values import inputs_of
 from casewright.logic.goals import Point
-from casewright.logic.space import Impossible, Space
-from casewright.logic.structure import Structure
 from casewright.model.decisions import Decision
 from casewright.model.suites import Case, Mutant
 from casewright.runtime.deadline import Deadline
@@ -32,12 +32,12 @@ def mutable_structure(decision: Decision) -> Structure:
     return Structure(decision, orders=True, extra_atoms=extra_atoms)
 
 
-def inject(
+def inject_faults(
     decision: Decision, cases: Sequence[Case], criterion: str, deadline: Deadline
 ) -> tuple[tuple[Mutant, ...], list[str]]:
     """Each mutant with its status under `cases`, and notes on those that were too many to make."""
     structure, notes = mutable_structure(decision), list[str]()
-    space = Space(structure, deadline)
+    space = SearchSpace(structure, deadline)
     faults = [*single_faults(structure, relations=True, constants=True)]
     faults += _faults_in_dnf(space, notes)
     if any(map(is_large_set, filter(structure.is_numeric, structure.clauses))):
@@ -54,7 +54,7 @@ def inject(
         if rows := table.where(differs):
             detectors = tuple(cases[row].id for row in members(rows))
             mutant = replace(mutant, status="detected", detected_by=detectors)
-        elif isinstance(answer := space.search(Point(differs)), Impossible):
+        elif isinstance(answer := space.search(Point(differs)), Infeasible):
             mutant = replace(mutant, status="equivalent")
         elif answer:
             inputs = inputs_of(answer[0], space, Point(differs), fault.about)
@@ -63,7 +63,7 @@ def inject(
     return tuple(mutants), notes
 
 
-def _faults_in_dnf(space: Space, notes: list[str]) -> list[Fault]:
+def _faults_in_dnf(space: SearchSpace, notes: list[str]) -> list[Fault]:
     try:
         faults = list(itertools.islice(dnf_faults(Dnf(space)), limits.MUTANTS + 1))
     except InputError as error:

@@ -9,9 +9,9 @@ from casewright.core.expressions import Apply, Const, Var, names_in, walk
 from casewright.core.formulas import Cube
 from casewright.core.types import Variable
 from casewright.core.values import Symbol, listed, show_value
-from casewright.logic.coupling import Conflict
-from casewright.logic.parts import Piece, part_of
-from casewright.logic.space import Impossible, Space
+from casewright.logic.feasibility.coupling import Conflict
+from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
+from casewright.logic.theory_solvers import Component, theory_solver
 from casewright.model.decisions import Assumption
 from casewright.runtime.deadline import Deadline
 
@@ -25,17 +25,17 @@ class Premises(NamedTuple):
 class Reasons:
     """Puts proofs of infeasibility into words."""
 
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: SearchSpace) -> None:
         self._names = space.structure.names
         self._premises = cache(lambda c: premises(c.part.piece, c.cube, space.deadline))
 
-    def why(self, proof: Impossible, structural_reason: str) -> str:
+    def why(self, proof: Infeasible, structural_reason: str) -> str:
         """The conflicts of the proof in words, or `structural_reason` if it needs none."""
         if proof.conflicts is None:
             return "every feasible combination of the conditions was tried, and none meets it"
         return "; ".join(map(self._describe, proof.conflicts)) or structural_reason
 
-    def guessed(self, proof: Impossible) -> bool:
+    def guessed(self, proof: Infeasible) -> bool:
         """Whether the proof may rest on an inferred type."""
         return proof.conflicts is None or any(self._premises(c).guessed for c in proof.conflicts)
 
@@ -48,12 +48,12 @@ class Reasons:
         return f"{text}, given {listed(given)}" if given else text
 
 
-def premises(component: Piece, cube: Cube, deadline: Deadline) -> Premises:
+def premises(component: Component, cube: Cube, deadline: Deadline) -> Premises:
     """The assumptions and types without which `cube` would be possible. It must be impossible."""
     component = replace(component, atoms={i: component.atoms[i] for i, _ in cube.literals()})
 
-    def impossible(relaxed: Piece) -> bool:
-        return not deadline.passed and part_of(relaxed, deadline).admits(cube) is False
+    def impossible(relaxed: Component) -> bool:
+        return not deadline.passed and theory_solver(relaxed, deadline).admits(cube) is False
 
     needed: list[Assumption | Variable] = []
     for assumption in sorted(component.assumptions, key=lambda assumption: not assumption.minor):

@@ -16,7 +16,7 @@ from casewright.core.expressions import (
 from casewright.core.formulas import Cube
 from casewright.core.operators import Unevaluable
 from casewright.core.values import Inputs
-from casewright.logic.parts.base import Part, Piece
+from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Found, Impossible, Unsettled, WholeFirstProblem
 
@@ -32,8 +32,8 @@ def _has_cardinality(expr: Expr) -> bool:
     return any(isinstance(node, Operation) and node.name in ("card", "len") for node in nodes)
 
 
-class StructuredSolver(Part):
-    def __init__(self, component: Piece, deadline: Deadline) -> None:
+class StructuredSolver(TheorySolver):
+    def __init__(self, component: Component, deadline: Deadline) -> None:
         super().__init__(component)
         self._deadline = deadline
         minor = [assumption.expr for assumption in component.assumptions if assumption.minor]
@@ -77,7 +77,7 @@ class StructuredSolver(Part):
 
     def choose(self, cube: Cube, distances: Sequence[Expr]) -> Inputs:
         best = next(found for pattern, found in self._witnesses.items() if cube.holds(pattern))
-        facts = self.piece.constraints(self._literals(cube))
+        facts = self.component.constraints(self._literals(cube))
         for distance in distances:
             for near in (Compare("<=", distance, Const(most)) for most in (0, 1)):
                 deadline = self._time_share(_PREFERENCE_SHARE)
@@ -88,7 +88,7 @@ class StructuredSolver(Part):
                 if found:
                     best, facts = found, [*facts, near]
                     break
-        deadline, grain = self._time_share(_PREFERENCE_SHARE), self.piece.resolution
+        deadline, grain = self._time_share(_PREFERENCE_SHARE), self.component.resolution
         tidy, varied = self._problem.tidy, next(self._case_numbers)
         inputs = tidy(facts, best, deadline, least=distances, varied=varied, grain=grain)
         return inputs if self._pattern(inputs) is not None else best.inputs
@@ -97,7 +97,7 @@ class StructuredSolver(Part):
         return Deadline(self._deadline.seconds * share, within=self._deadline)
 
     def _literals(self, cube: Cube) -> Expr:
-        return conjunction(*self.piece.literals(cube))
+        return conjunction(*self.component.literals(cube))
 
     def _pattern(self, inputs: Inputs) -> int | None:
         try:
@@ -106,7 +106,7 @@ class StructuredSolver(Part):
             return None
 
     def _ask(self, facts: list[Expr], deadline: Deadline) -> Found | Impossible | Unsettled:
-        answer = self._problem.solve(self.piece.constraints(*facts), deadline)
+        answer = self._problem.solve(self.component.constraints(*facts), deadline)
         if isinstance(answer, Found):
             if (pattern := self._pattern(answer.inputs)) is None:
                 return Unsettled()

@@ -12,7 +12,7 @@ from casewright.core.operators import Undefined
 from casewright.core.surds import Surd
 from casewright.core.types import Boolean, Enumeration, FiniteText, Number
 from casewright.core.values import Inputs, Numeric, Value, is_number
-from casewright.logic.parts.base import Part, Piece
+from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.runtime.deadline import Deadline
 
 _MOST_COMBINATIONS = 600
@@ -21,7 +21,7 @@ _MOST_STEPS = 500_000
 
 
 def values_to_try(
-    component: Piece, types: Mapping[str, FiniteText]
+    component: Component, types: Mapping[str, FiniteText]
 ) -> list[Sequence[Value]] | None:
     """For each variable the values to try, plainest first; None if there would be too many."""
     entangled = {
@@ -65,16 +65,19 @@ def _all_values(declared: Number) -> set[Numeric] | None:
     return {declared.cast(declared.low + n * declared.spacing) for n in range(count)}
 
 
-def _near_constants(declared: Number, component: Piece) -> set[Numeric]:
+def _near_constants(declared: Number, component: Component) -> set[Numeric]:
     """A value at each constant and in each gap between constants, wherever the type has one."""
     resolution, constants = component.resolution, {0, *component.numbers}
     steps = [declared.spacing] if declared.spacing else [resolution, resolution / 10]
     return {value for n in constants for step in steps for value in declared.around(n, step)}
 
 
-class EnumeratingSolver(Part):
+class EnumeratingSolver(TheorySolver):
     def __init__(
-        self, component: Piece, types: Mapping[str, FiniteText], values: Sequence[Sequence[Value]]
+        self,
+        component: Component,
+        types: Mapping[str, FiniteText],
+        values: Sequence[Sequence[Value]],
     ) -> None:
         super().__init__(component)
         self._evaluated: list[tuple[int, Inputs]] = []
@@ -97,8 +100,8 @@ class EnumeratingSolver(Part):
     def _cost(self, inputs: Inputs, distances: Sequence[Expr]) -> tuple[Value | float, ...]:
         """The key that orders inputs: preferences kept, then boundaries neared, then plainness."""
         numbers = [value for value in inputs.values() if is_number(value)]
-        too_fine = sum(n % self.piece.resolution != 0 for n in numbers if n.denominator > 1)
-        unmet = sum(not evaluate(preference, inputs) for preference in self.piece.preferences)
+        too_fine = sum(n % self.component.resolution != 0 for n in numbers if n.denominator > 1)
+        unmet = sum(not evaluate(preference, inputs) for preference in self.component.preferences)
         sizes = (_value_of(distance, inputs) for distance in distances)
         return unmet, too_fine, *sizes, sum(n < 0 for n in numbers)
 

@@ -20,7 +20,7 @@ _MOST_PATTERNS = 1024
 
 
 @dataclass(frozen=True)
-class Piece:
+class Component:
     """Atoms, by their numbers, with the variables and assumptions that tie them together."""
 
     atoms: Mapping[int, Expr]
@@ -31,7 +31,7 @@ class Piece:
     def exprs(self) -> list[Expr]:
         return [*self.atoms.values(), *self.constraints()]
 
-    def with_whole_numbers(self, only: str | None = None) -> "Piece":
+    def with_whole_numbers(self, only: str | None = None) -> "Component":
         """A copy with integers for all numbers that prefer whole values, or `only` for one."""
         chosen = {v.name for v in self.variables if v.prefers_whole and only in (None, v.name)}
         narrowed = (v.as_integer() if v.name in chosen else v for v in self.variables)
@@ -74,18 +74,18 @@ class Piece:
         return Fraction(1, 10 ** max([1, *places]))
 
 
-class Part(ABC):
+class TheorySolver(ABC):
     """Solves one component. A *pattern* is a vector in which only its atoms can be set."""
 
-    def __init__(self, component: Piece) -> None:
-        self.piece = component
+    def __init__(self, component: Component) -> None:
+        self.component = component
         self.mask = union(1 << i for i in component.atoms)
 
     def pattern(self, inputs: Inputs) -> int | None:
         """The pattern of `inputs`, or None if they break an assumption."""
-        if not all(evaluate(assumption.expr, inputs) for assumption in self.piece.assumptions):
+        if not all(evaluate(assumption.expr, inputs) for assumption in self.component.assumptions):
             return None
-        return union(1 << i for i, atom in self.piece.atoms.items() if evaluate(atom, inputs))
+        return union(1 << i for i, atom in self.component.atoms.items() if evaluate(atom, inputs))
 
     @abstractmethod
     def admits(self, cube: Cube) -> bool | None:
@@ -98,7 +98,7 @@ class Part(ABC):
     def patterns(self, deadline: Deadline) -> list[int] | None:
         """All feasible patterns, or None if they are too many or some are in doubt."""
         cubes = [Cube()]
-        for index in self.piece.atoms:
+        for index in self.component.atoms:
             longer = [cube.fixing(index, value) for cube in cubes for value in (False, True)]
             cubes = []
             for cube in longer:

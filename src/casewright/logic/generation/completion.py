@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from casewright.core.diagnostics import refusal
 from casewright.core.formulas import Cube, union
 from casewright.core.values import Inputs, listed
-from casewright.logic.boundaries import choose_inputs, spread
-from casewright.logic.goals import Duties, Goal
+from casewright.logic.feasibility.infeasibility_reasons import Reasons, premises
+from casewright.logic.feasibility.search_space import Answer, Infeasible, SearchSpace
+from casewright.logic.generation.boundary_values import choose_inputs, separate_boundaries
+from casewright.logic.goals import Goal, RowsByGoal
 from casewright.logic.minimise import fewest_vectors
-from casewright.logic.reasons import Reasons, premises
-from casewright.logic.space import Answer, Impossible, Space
-from casewright.logic.table import Table
+from casewright.logic.vector_table import VectorTable
 
 _SEARCH_SHARE = 0.9
 """The rest of the time is kept for moving values to their boundaries."""
@@ -24,26 +24,28 @@ class Completion:
     rows: list[Inputs]
     bound: int
     """No fewer rows would do."""
-    plan: Duties
+    plan: RowsByGoal
     """Which rows are meant for which goal, counting the known vectors first."""
     infeasible: Mapping[Goal, str]
 
 
-def require_some_case(space: Space) -> None:
+def require_consistent(space: SearchSpace) -> None:
     """Raises `InputError` if the assumptions admit no case, which would make all infeasible."""
-    for theory in space.coupling.parts:
+    for theory in space.coupling.theories:
         if theory.admits(Cube()) is False:
-            given = listed(premises(theory.piece, Cube(), space.deadline).texts)
+            given = listed(premises(theory.component, Cube(), space.deadline).texts)
             hint = "check the ranges and the assumptions"
             raise refusal("contradiction", f"no case is possible, given {given}", hint=hint)
 
 
-def complete(goals: Sequence[Goal], space: Space, *, justified: Collection[str]) -> Completion:
+def complete(
+    goals: Sequence[Goal], space: SearchSpace, *, justified: Collection[str]
+) -> Completion:
     """The fewest rows found that meet the goals, except those whose ids are in `justified`."""
     answers = _solve_unmet(goals, space)
     reasons = Reasons(space)
-    proofs = [(goal, proof) for goal, proof in answers.items() if isinstance(proof, Impossible)]
-    infeasible = {g: reasons.why(proof, g.hopeless) for g, proof in proofs}
+    proofs = [(goal, proof) for goal, proof in answers.items() if isinstance(proof, Infeasible)]
+    infeasible = {g: reasons.why(proof, g.structural_reason) for g, proof in proofs}
     feasible = (goal for goal, answer in answers.items() if isinstance(answer, tuple))
     wanted = [goal for goal in feasible if goal.id not in justified]
     rows, bound, plan = _fewest_rows(wanted, space)
@@ -52,39 +54,39 @@ def complete(goals: Sequence[Goal], space: Space, *, justified: Collection[str])
     return Completion(rows, bound, plan, infeasible)
 
 
-def _solve_unmet(goals: Sequence[Goal], space: Space) -> dict[Goal, Answer]:
+def _solve_unmet(goals: Sequence[Goal], space: SearchSpace) -> dict[Goal, Answer]:
     """What the search finds for each goal that the known vectors do not meet."""
-    return {goal: space.find(goal.need) for goal in goals if not space.known.witness(goal.need)}
+    return {goal: space.find(goal.query) for goal in goals if not space.known.rows_for(goal.query)}
 
 
 def _with_fewest_fractions(
-    goals: Sequence[Goal], space: Space
-) -> tuple[list[Inputs], Duties] | None:
+    goals: Sequence[Goal], space: SearchSpace
+) -> tuple[list[Inputs], RowsByGoal] | None:
     """Rows of whole numbers for all the goals that allow it, and then rows for the others.
 
     A number with no type may well be a count, and nobody can run a case that gives it a fraction.
     Returns None if the time does not suffice to meet every goal again.
     """
     structure, known = space.structure, space.known.vectors
-    whole = Space(structure.with_whole_numbers(), space.deadline.share(0.5), known)
+    whole = SearchSpace(structure.with_whole_numbers(), space.deadline.share(0.5), known)
     first, _, first_plan = _fewest_rows(goals, whole)
-    rest = Space(structure, space.deadline, [*known, *map(structure.vector, first)])
+    rest = SearchSpace(structure, space.deadline, [*known, *map(structure.vector, first)])
     second, _, second_plan = _fewest_rows(goals, rest)
     table = space.tabulate([*rest.known.vectors, *map(structure.vector, second)])
-    if not all(table.witness(goal.need) for goal in goals):
+    if not all(table.rows_for(goal.query) for goal in goals):
         return None
     return first + second, {**first_plan, **second_plan}
 
 
-def _fewest_rows(goals: Sequence[Goal], space: Space) -> tuple[list[Inputs], int, Duties]:
+def _fewest_rows(goals: Sequence[Goal], space: SearchSpace) -> tuple[list[Inputs], int, RowsByGoal]:
     """The rows to add for the goals that can be met, a bound on their number, and their plan."""
     known = space.known.vectors
     answers = _solve_unmet(goals, space)
     wanted = {goal: answer for goal, answer in answers.items() if isinstance(answer, tuple)}
-    witnesses = {goal.need: witness for goal, witness in wanted.items()}
+    witnesses = {goal.query: witness for goal, witness in wanted.items()}
     added, bound = fewest_vectors(witnesses, space, space.deadline.share(_SEARCH_SHARE))
     table = space.tabulate([*known, *added])
-    plan = spread(assign(list(wanted), table), table, space)
+    plan = separate_boundaries(assign_rows(list(wanted), table), table, space)
     # New rows go in the order in which the goals first use them.
     order = [*dict.fromkeys([*range(len(known)), *(row for rows in plan.values() for row in rows)])]
     renumbered = {row: index for index, row in enumerate(order)}
@@ -93,25 +95,27 @@ def _fewest_rows(goals: Sequence[Goal], space: Space) -> tuple[list[Inputs], int
     return rows, bound, plan
 
 
-def assign(goals: Sequence[Goal], table: Table, plan: Duties | None = None) -> Duties:
+def assign_rows(
+    goals: Sequence[Goal], table: VectorTable, plan: RowsByGoal | None = None
+) -> RowsByGoal:
     """The rows that meet each goal, keeping to the planned ones where they do."""
     assigned = {}
     for goal in goals:
         among = union(1 << row for row in (plan or {}).get(goal, ()))
-        planned = among and table.witness(goal.need, among)
-        if rows := planned or table.clearest(goal.need):
+        planned = among and table.rows_for(goal.query, among)
+        if rows := planned or table.closest_rows_for(goal.query):
             assigned[goal] = rows
     return assigned
 
 
-def economical(goals: Sequence[Goal], table: Table) -> Duties:
+def assign_fewest_rows(goals: Sequence[Goal], table: VectorTable) -> RowsByGoal:
     """As `assign_rows`, but no row that is used can be spared. Earlier rows are preferred."""
-    assigned = {goal: rows for goal in goals if (rows := table.witness(goal.need))}
+    assigned = {goal: rows for goal in goals if (rows := table.rows_for(goal.query))}
     used = {row for rows in assigned.values() for row in rows}
     for row in sorted(used, reverse=True):
         others, moved = union(1 << other for other in used if other != row), {}
         for goal in (goal for goal, rows in assigned.items() if row in rows):
-            if not (rows := table.witness(goal.need, others)):
+            if not (rows := table.rows_for(goal.query, others)):
                 break
             moved[goal] = rows
         else:

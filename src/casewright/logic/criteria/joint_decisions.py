@@ -5,14 +5,14 @@ from dataclasses import replace
 from casewright.core.definedness import has_value
 from casewright.core.expressions import TRUE, Expr, Gate
 from casewright.core.formulas import ALWAYS, Formula, fold
+from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria import Criterion
-from casewright.logic.goals import Demand, Goal, Need, Pair, Point
-from casewright.logic.space import Answer, Space
-from casewright.logic.structure import Structure
+from casewright.logic.feasibility.search_space import Answer, SearchSpace
+from casewright.logic.goals import Goal, GoalSet, Pair, Point, Query
 from casewright.model.decisions import Decision
 
 
-class Joint:
+class JointDecision:
     """Predicates that share their atoms. Unlike that of a `Decision`, each may be undefined."""
 
     def __init__(
@@ -23,29 +23,29 @@ class Joint:
         joined = replace(context, predicate=Gate("or", (*predicates,)))
         self.structure = Structure(joined, orders=criterion.orders, extra_atoms=extra)
 
-    def demand(self, predicate: Expr, space: Space, prefix: str) -> Demand:
+    def goals_for(self, predicate: Expr, space: SearchSpace, prefix: str) -> GoalSet:
         """The criterion's goals for one predicate, among the cases in which that has a value."""
         decision = replace(self._context, predicate=predicate)
         view = _PredicateView(Structure(decision, orders=self._criterion.orders), space)
-        goal_set = self._criterion.demand(view)
+        goal_set = self._criterion.goals_for(view)
         goals = []
         for goal in goal_set.goals:
-            about, query = tuple(view.atoms[i] for i in goal.about), view.lifted(goal.need)
-            goals.append(Goal(prefix + goal.id, goal.text, query, about, goal.hopeless))
-        return Demand(goals, goal_set.notes)
+            about, query = tuple(view.atoms[i] for i in goal.about), view.lifted(goal.query)
+            goals.append(Goal(prefix + goal.id, goal.text, query, about, goal.structural_reason))
+        return GoalSet(goals, goal_set.notes)
 
 
 class _PredicateView:
     """The joint search space, seen in the atoms of one predicate."""
 
-    def __init__(self, structure: Structure, space: Space) -> None:
+    def __init__(self, structure: Structure, space: SearchSpace) -> None:
         self.structure, self.deadline, self._space = structure, space.deadline, space
         joint = space.structure
         self.atoms = [joint.index[atom] for atom in structure.index]
         defined = has_value(structure.decision.predicate)
         self._defined = ALWAYS if defined == TRUE else joint.value(joint.index[defined])
         self._formulas: dict[Formula, Formula] = {}
-        self._queries: dict[Need, Need] = {}
+        self._queries: dict[Query, Query] = {}
 
     def _renamed(self, formula: Formula) -> Formula:
         def step(node: Formula, operands: list[Formula]) -> Formula:
@@ -55,7 +55,7 @@ class _PredicateView:
 
         return fold(formula, step, self._formulas)
 
-    def lifted(self, query: Need) -> Need:
+    def lifted(self, query: Query) -> Query:
         """The query over the joint atoms. What it says of other queries no longer holds there."""
         if query not in self._queries:
             if isinstance(query, Point):
@@ -67,5 +67,5 @@ class _PredicateView:
                 self._queries[query] = Pair(first, second, (*clashes,))
         return self._queries[query]
 
-    def find(self, query: Need) -> Answer:
+    def find(self, query: Query) -> Answer:
         return self._space.find(self.lifted(query))

@@ -9,10 +9,10 @@ from casewright.core.evaluate import evaluate
 from casewright.core.expressions import MIRRORED, Apply, Compare, Const, Expr, Var, children
 from casewright.core.formulas import Cube, members, union
 from casewright.core.values import Inputs, Numeric, Value
-from casewright.logic.goals import Duties, Goal, Point
-from casewright.logic.parts import Part
-from casewright.logic.space import Space
-from casewright.logic.table import Table
+from casewright.logic.feasibility.search_space import SearchSpace
+from casewright.logic.goals import Goal, Point, RowsByGoal
+from casewright.logic.theory_solvers import TheorySolver
+from casewright.logic.vector_table import VectorTable
 
 _MOST_SEPARATED = 200
 """With more goals than this about one component, its boundaries have cases enough."""
@@ -20,14 +20,14 @@ _STEP_STARTS: dict[str, Numeric] = {"floor": 0, "ceil": -1, "round": Fraction(-1
 """The numbers that a function takes to n lie from n plus this, to one more."""
 
 
-def spread(plan: Duties, table: Table, space: Space) -> Duties:
+def separate_boundaries(plan: RowsByGoal, table: VectorTable, space: SearchSpace) -> RowsByGoal:
     """Move goals off rows that already serve another boundary of the same variables.
 
     A case can be at only one of `x > 500` and `x > 650`, so the two should not share it.
     """
     structure, moved = space.structure, dict(plan)
     numeric = union(1 << i for i, c in enumerate(structure.clauses) if structure.is_numeric(c))
-    for theory in space.coupling.parts:
+    for theory in space.coupling.theories:
         clauses = list(members(theory.mask & numeric))
         goals = [goal for goal in plan if len(goal.about) == 1 and goal.about[0] in clauses]
         for goal in goals if len(clauses) > 1 and len(goals) <= _MOST_SEPARATED else ():
@@ -36,37 +36,37 @@ def spread(plan: Duties, table: Table, space: Space) -> Duties:
             if not any(busy >> row & 1 for row in moved[goal]):
                 continue
             for among in (~busy, *(~busy | 1 << row for row in moved[goal])):
-                if rows := table.clearest(goal.need, among):
+                if rows := table.closest_rows_for(goal.query, among):
                     moved[goal] = rows
                     break
     return moved
 
 
 def choose_inputs(
-    vectors: Sequence[int], plan: Duties, space: Space, *, fixed: int = 0
+    vectors: Sequence[int], plan: RowsByGoal, space: SearchSpace, *, fixed: int = 0
 ) -> list[Inputs]:
     """Inputs for each vector after the first `fixed`, such that each row still meets its goals."""
     structure, vectors = space.structure, list(vectors)
     numeric = filter(structure.is_numeric, structure.clauses)
-    distances = {structure.index[clause]: gap(clause) for clause in numeric}
+    distances = {structure.index[clause]: boundary_distance(clause) for clause in numeric}
     goals_of: list[list[Goal]] = [[] for _ in vectors]
     for goal, rows in plan.items():
         for row in rows:
             goals_of[row].append(goal)
 
     @cache
-    def choose(theory: Part, cube: Cube, about: tuple[int, ...]) -> Inputs:
+    def choose(theory: TheorySolver, cube: Cube, about: tuple[int, ...]) -> Inputs:
         return theory.choose(cube, [distances[clause] for clause in about])
 
     def still_meets_goals(row: int, vector: int) -> bool:
         rows = sorted({other for goal in goals_of[row] for other in plan[goal]})
         table = space.tabulate([vector if other == row else vectors[other] for other in rows])
         return all(
-            table.witness(goal.need, among=union(1 << rows.index(other) for other in plan[goal]))
+            table.rows_for(goal.query, among=union(1 << rows.index(other) for other in plan[goal]))
             for goal in goals_of[row]
         )
 
-    def inputs_for(row: int, theory: Part, targets: Sequence[int]) -> Inputs:
+    def inputs_for(row: int, theory: TheorySolver, targets: Sequence[int]) -> Inputs:
         about = tuple(clause for clause in targets if theory.mask >> clause & 1)
         exact = choose(theory, Cube.of(vectors[row], theory.mask), about)
         focus = union(1 << clause for clause in about)
@@ -85,20 +85,20 @@ def choose_inputs(
         about = dict.fromkeys(clause for goal in goals for clause in goal.about)
         targets = [clause for clause in about if clause in distances]
         inputs: dict[str, Value] = {}
-        for theory in space.coupling.parts:
+        for theory in space.coupling.theories:
             inputs |= inputs_for(row, theory, targets)
         chosen.append({name: inputs[name] for name in structure.decision.types})
     return chosen
 
 
-def inputs_of(vector: int, space: Space, point: Point, about: tuple[int, ...]) -> Inputs:
+def inputs_of(vector: int, space: SearchSpace, point: Point, about: tuple[int, ...]) -> Inputs:
     """Inputs that meet `point`, as `vector` does, on the boundaries of the clauses `about`."""
     [inputs] = choose_inputs([vector], {Goal("", "", point, about, ""): (0,)}, space)
-    assert space.tabulate([space.structure.vector(inputs)]).witness(point)
+    assert space.tabulate([space.structure.vector(inputs)]).rows_for(point)
     return inputs
 
 
-def gap(clause: Expr) -> Expr:
+def boundary_distance(clause: Expr) -> Expr:
     """An expression for how far a comparison or membership test is from its nearest boundary."""
     distances = [Apply("abs", (Apply("-", sides),)) for sides in _boundaries(clause)]
     return Apply("min", tuple(distances)) if len(distances) > 1 else distances[0]

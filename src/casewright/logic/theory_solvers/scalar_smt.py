@@ -11,7 +11,7 @@ from casewright.core.expressions import Apply, Compare, Const, Expr, Not, Var, c
 from casewright.core.formulas import Cube
 from casewright.core.types import Boolean, Enumeration, FiniteText, Number
 from casewright.core.values import Inputs, Numeric, decimal_places
-from casewright.logic.parts.base import Part, Piece
+from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.scalar import ScalarProblem
@@ -23,9 +23,9 @@ _EXTRA_PLACES = (0, 1, 2, 3, 6, 9)
 """The decimal places beyond those written that a real without a step may be given."""
 
 
-class ScalarSolver(Part):
+class ScalarSolver(TheorySolver):
     def __init__(
-        self, component: Piece, types: Mapping[str, FiniteText], deadline: Deadline
+        self, component: Component, types: Mapping[str, FiniteText], deadline: Deadline
     ) -> None:
         super().__init__(component)
         self.types, self._deadline = types, deadline
@@ -40,7 +40,7 @@ class ScalarSolver(Part):
         return self._answers[cube]
 
     def _ask(self, cube: Cube) -> bool | None:
-        constraints = self.piece.constraints(*self.piece.literals(cube))
+        constraints = self.component.constraints(*self.component.literals(cube))
         answer = self.solve(constraints)
         if answer is NoValues.IMPOSSIBLE:
             return False
@@ -53,7 +53,7 @@ class ScalarSolver(Part):
         return cube.holds(pattern) or None
 
     def choose(self, cube: Cube, distances: Sequence[Expr]) -> Inputs:
-        constraints, grid = self.piece.constraints(*self.piece.literals(cube)), None
+        constraints, grid = self.component.constraints(*self.component.literals(cube)), None
         best = next(inputs for pattern, inputs in self._witnesses.items() if cube.holds(pattern))
         if self._continuous:
             answer, grid = self._on_coarsest_grid(constraints)
@@ -61,7 +61,7 @@ class ScalarSolver(Part):
                 return best
             best = answer
         optimiser = _Optimiser(self, constraints, best, grid)
-        for preference in self.piece.preferences:
+        for preference in self.component.preferences:
             optimiser.prefer(preference)
         for distance in distances:
             optimiser.minimise(distance)
@@ -88,7 +88,7 @@ class ScalarSolver(Part):
 
     def _on_coarsest_grid(self, constraints: Sequence[Expr]) -> tuple[Inputs | NoValues, Fraction]:
         for places in _EXTRA_PLACES:
-            grid = self.piece.resolution / 10**places
+            grid = self.component.resolution / 10**places
             if (answer := self.solve(constraints, grid)) is not NoValues.IMPOSSIBLE:
                 break
         return answer, grid
@@ -151,7 +151,7 @@ class _Optimiser:
                 declared = self._theory.types[name]
                 if isinstance(declared, Number) and declared.spacing:
                     return _common_grain(declared.spacing, declared.origin)
-                return self._grid or _common_grain(*self._theory.piece.numbers)
+                return self._grid or _common_grain(*self._theory.component.numbers)
             case Apply("*", (left, right)):
                 return self._grain(left) * self._grain(right)
             case Apply("pow", (base, Const(int(exponent)))):

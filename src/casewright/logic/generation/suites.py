@@ -5,47 +5,53 @@ from dataclasses import replace
 
 from casewright.core.evaluate import evaluate
 from casewright.core.values import Inputs, Value
+from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.criteria.bor_bro import constraint_of
-from casewright.logic.injection import inject
+from casewright.logic.faults.injection import inject_faults
+from casewright.logic.generation.rounding_notes import fraction_notes, rounding_notes
+from casewright.logic.generation.suite_builder import SuiteBuilder, obligations_by_case
 from casewright.logic.minimise import counting_bound
-from casewright.logic.rounding import fraction_notes, rounding_notes
-from casewright.logic.structure import Structure
-from casewright.logic.work import Work, covers_of
-from casewright.model.existing_tests import Task, Trial
+from casewright.model.existing_tests import ExistingTest, SuiteRequest
 from casewright.model.suites import Case, Mutant, Suite
 from casewright.runtime.deadline import CUT_SHORT, Deadline
 
 
-def generate_suite(request: Task, *, criterion: str, seconds: float, faults: bool = False) -> Suite:
+def generate_suite(
+    request: SuiteRequest, *, criterion: str, seconds: float, faults: bool = False
+) -> Suite:
     """A suite of the existing tests, and the fewest further cases that meet `criterion`."""
-    corrected = tuple(replace(test, counts=True) for test in request.trials)
-    suite = _suite(replace(request, trials=corrected), criterion, seconds, scored=False)
+    corrected = tuple(replace(test, counts=True) for test in request.tests)
+    suite = _suite(replace(request, tests=corrected), criterion, seconds, scored=False)
     return _with_mutants(suite, suite.cases, seconds) if faults else suite
 
 
-def assess_suite(request: Task, *, criterion: str, seconds: float, faults: bool = False) -> Suite:
+def assess_suite(
+    request: SuiteRequest, *, criterion: str, seconds: float, faults: bool = False
+) -> Suite:
     """A suite that scores the existing tests, with cases that would add what is missing."""
     suite = _suite(request, criterion, seconds, scored=True)
     if faults:
         suite = _with_mutants(suite, [case for case in suite.cases if case.counts], seconds)
-    return _without_unused_shared_tests(suite, request.trials)
+    return _without_unused_shared_tests(suite, request.tests)
 
 
-def _suite(request: Task, criterion: str, seconds: float, *, scored: bool) -> Suite:
+def _suite(request: SuiteRequest, criterion: str, seconds: float, *, scored: bool) -> Suite:
     structure = Structure(request.decision, orders=CRITERIA[criterion].orders)
     deadline = Deadline(seconds)
-    builder = Work(request, structure, CRITERIA[criterion].demand, deadline)
-    met, suggested = builder.duties(scored=scored)
+    builder = SuiteBuilder(request, structure, CRITERIA[criterion].goals_for, deadline)
+    met, suggested = builder.met_and_suggested(scored=scored)
     obligations = tuple(builder.obligations(met, suggested))
-    rows = {test.id: test.inputs for test in request.trials}
-    cases = _cases(builder, rows, covers_of(obligations, suggested=False), criterion)
+    rows = {test.id: test.inputs for test in request.tests}
+    cases = _cases(builder, rows, obligations_by_case(obligations, suggested=False), criterion)
     given = tuple(
         replace(case, given=True, counts=test.counts)
-        for case, test in zip(cases, request.trials, strict=True)
+        for case, test in zip(cases, request.tests, strict=True)
     )
-    new = _cases(builder, builder.new, covers_of(obligations, suggested=scored), criterion)
-    generated = len(request.trials) + builder.completion.bound
+    new = _cases(
+        builder, builder.new_cases, obligations_by_case(obligations, suggested=scored), criterion
+    )
+    generated = len(request.tests) + builder.completion.bound
     return Suite(
         decision=request.decision,
         criterion=criterion,
@@ -53,10 +59,10 @@ def _suite(request: Task, criterion: str, seconds: float, *, scored: bool) -> Su
         cases=given if scored else given + new,
         additions=new if scored else (),
         obligations=obligations,
-        lower_bound=counting_bound(goal.need for goal in met) if scored else generated,
+        lower_bound=counting_bound(goal.query for goal in met) if scored else generated,
         notes=(
             *request.decision.notes,
-            *builder.demand.notes,
+            *builder.goal_set.notes,
             *fraction_notes(request.decision, new),
             *rounding_notes(request.decision, given + new),
             *[CUT_SHORT] * deadline.cut_short,
@@ -65,9 +71,12 @@ def _suite(request: Task, criterion: str, seconds: float, *, scored: bool) -> Su
 
 
 def _cases(
-    builder: Work, rows: Mapping[str, Inputs], covers: Mapping[str, Sequence[str]], criterion: str
+    builder: SuiteBuilder,
+    rows: Mapping[str, Inputs],
+    covers: Mapping[str, Sequence[str]],
+    criterion: str,
 ) -> tuple[Case, ...]:
-    structure, decision = builder.structure, builder.task.decision
+    structure, decision = builder.structure, builder.request.decision
     table = builder.space.tabulate([builder.vectors[id] for id in rows])
     evaluated = [(c.clause, table.where(c.evaluated)) for c in structure.conditions]
 
@@ -87,11 +96,11 @@ def _cases(
 
 
 def _with_mutants(suite: Suite, cases: Sequence[Case], seconds: float) -> Suite:
-    mutants, notes = inject(suite.decision, cases, suite.criterion, Deadline(seconds))
+    mutants, notes = inject_faults(suite.decision, cases, suite.criterion, Deadline(seconds))
     return replace(suite, mutants=mutants, notes=(*suite.notes, *notes))
 
 
-def _without_unused_shared_tests(suite: Suite, tests: Sequence[Trial]) -> Suite:
+def _without_unused_shared_tests(suite: Suite, tests: Sequence[ExistingTest]) -> Suite:
     """The suite without the tests that belong to no one requirement and do nothing for this one."""
     listed = {test.id for test in tests if not test.shared}
     for obligation in suite.obligations:

@@ -7,11 +7,11 @@ from typing import Literal
 
 from casewright.core.definedness import has_value
 from casewright.core.expressions import TRUE, Const, Expr, Gate, Not, children, with_children
-from casewright.logic.completion import require_some_case
-from casewright.logic.goals import BOTH, Point
-from casewright.logic.reasons import Reasons
-from casewright.logic.space import Answer, Impossible, Space
-from casewright.logic.structure import Structure
+from casewright.logic.boolean_structure import Structure
+from casewright.logic.feasibility.infeasibility_reasons import Reasons
+from casewright.logic.feasibility.search_space import Answer, Infeasible, SearchSpace
+from casewright.logic.generation.completion import require_consistent
+from casewright.logic.goals import BOOLEANS, Point
 from casewright.model.decisions import HAS_A_VALUE, NO_DIVISION_BY_ZERO, Decision
 from casewright.model.findings import Finding
 from casewright.runtime.deadline import Deadline
@@ -31,8 +31,8 @@ def finding(code: str, severity: Severity, decision: Decision, message: str) -> 
 
 def check_decision(decision: Decision, *, seconds: float) -> list[Finding]:
     """A finding if the predicate is constant, or else one for each of its dead conditions."""
-    space = Space(Structure(decision), Deadline(seconds))
-    require_some_case(space)
+    space = SearchSpace(Structure(decision), Deadline(seconds))
+    require_consistent(space)
     constant = list(_constant_outcome(space))
     # In a constant predicate every condition is dead, and nobody wrote those of a default rule.
     if decision.is_default or any(mistake.code == "constant" for mistake in constant):
@@ -42,18 +42,18 @@ def check_decision(decision: Decision, *, seconds: float) -> list[Finding]:
 
 def check_constant(decision: Decision, *, seconds: float) -> list[Finding]:
     """The part of `check_decision` that asks whether the predicate has both outcomes."""
-    return list(_constant_outcome(Space(Structure(decision), Deadline(seconds))))
+    return list(_constant_outcome(SearchSpace(Structure(decision), Deadline(seconds))))
 
 
-def _constant_outcome(space: Space) -> Iterator[Finding]:
+def _constant_outcome(space: SearchSpace) -> Iterator[Finding]:
     decision, reasons = space.structure.decision, Reasons(space)
     if decision.predicate == TRUE:
         return  # Nobody writes `true` by mistake.
-    for value, word in BOTH.items():
+    for value, word in BOOLEANS.items():
         answer = space.search(Point(space.structure.outcome.equals(value)))
         if answer is None:
             yield undecided(decision, f"whether the predicate can be {word}")
-        elif isinstance(answer, Impossible):
+        elif isinstance(answer, Infeasible):
             why = reasons.why(answer, "that follows from its form, whatever the conditions are")
             if decision.is_default and value:  # It may be there as a precaution.
                 message = f"the other rules leave it nothing: {why}"
@@ -64,17 +64,17 @@ def _constant_outcome(space: Space) -> Iterator[Finding]:
             yield finding("constant", severity, decision, message)
 
 
-def _dead_conditions(space: Space) -> Iterator[Finding]:
+def _dead_conditions(space: SearchSpace) -> Iterator[Finding]:
     """A finding for each condition that can be left out, such that all can go together."""
     structure, reasons = space.structure, Reasons(space)
     decision, fixed, removals = structure.decision, dict[int, bool](), []
     # From the right, each given that those found before it are gone.
     for position, condition in reversed(list(enumerate(structure.conditions))):
         answers = []
-        for value in BOTH:
+        for value in BOOLEANS:
             simpler = _with_fixed(decision.predicate, {**fixed, position: value})
             answers.append(answer := _difference(simpler, space))
-            if isinstance(answer, Impossible):
+            if isinstance(answer, Infeasible):
                 why = reasons.why(answer, "the other conditions decide wherever it would")
                 if any(text in why for text in HAS_A_VALUE):
                     guarded = "a division" if NO_DIVISION_BY_ZERO in why else "a square root"
@@ -92,14 +92,14 @@ def _dead_conditions(space: Space) -> Iterator[Finding]:
     yield from (replace(removal, simpler=simplest) for removal in reversed(removals))
 
 
-def _difference(simpler: Expr, space: Space) -> Answer:
+def _difference(simpler: Expr, space: SearchSpace) -> Answer:
     """A vector where `simpler` differs from the predicate, if only by dividing by zero."""
     structure = space.structure
     answer = space.search(Point(structure.formula(simpler) ^ structure.outcome))
-    if isinstance(answer, Impossible) and (safe := has_value(simpler)) != TRUE:
+    if isinstance(answer, Infeasible) and (safe := has_value(simpler)) != TRUE:
         undefined = Structure(replace(structure.decision, predicate=Not(safe)))
-        failure = Space(undefined, space.deadline).search(Point(undefined.outcome))
-        if not isinstance(failure, Impossible):
+        failure = SearchSpace(undefined, space.deadline).search(Point(undefined.outcome))
+        if not isinstance(failure, Infeasible):
             return failure
     return answer
 
