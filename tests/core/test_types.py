@@ -8,7 +8,7 @@ from support import error_for, suite_for
 
 
 def types(suite):
-    return "; ".join(f"{each.name}: {each.type}" for each in suite.decision.variables)
+    return "; ".join(f"{variable.name}: {variable.type}" for variable in suite.decision.variables)
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def types(suite):
 def test_inference(predicate, inferred):
     suite = suite_for(predicate)
     assert types(suite) == inferred
-    assert all(each.inferred for each in suite.decision.variables)
+    assert all(variable.inferred for variable in suite.decision.variables)
 
 
 def test_requirements_share_what_they_know_in_any_order():

@@ -20,7 +20,7 @@ from casewright.solve.smt.scalar import ScalarProblem
 from support import codes
 from support.expressions import TYPES, VALUES, inputs, numbers, predicates
 
-EVERY = [dict(zip(VALUES, each, strict=True)) for each in itertools.product(*VALUES.values())]
+EVERY = [dict(zip(VALUES, row, strict=True)) for row in itertools.product(*VALUES.values())]
 
 
 def possible(values, *constraints):

@@ -13,7 +13,7 @@ from casewright.core.values import show_value
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Found, Impossible, Problem, Unsettled
 from casewright.solve.smt.answers import NoValues
-from casewright.solve.smt.slots import Room
+from casewright.solve.smt.bounded import SizeBound
 from casewright.sources.sofl.reader import read_predicates
 
 from support import sofl
@@ -24,7 +24,7 @@ DECLARED = [f"{name}: {sofl.TYPES[kind]}" for name, kind in sofl.VARIABLES.items
 
 def decision(text, declared=DECLARED):
     found = read_predicates([text], declared, (), log := Log())
-    assert [each for each in log if each.severity == "error"] == [], text
+    assert [entry for entry in log if entry.severity == "error"] == [], text
     return found[0]
 
 
@@ -36,7 +36,7 @@ def samples(seed, count, depth):
         read = decision(text)
         values = {name: source.value(kind) for name, kind in sofl.VARIABLES.items()}
         inputs = {v.name: read_literal(Source(values[v.name][1]), v.type) for v in read.variables}
-        yield read, inputs, sofl.attempt(meaning, {name: each[0] for name, each in values.items()})
+        yield read, inputs, sofl.attempt(meaning, {name: pair[0] for name, pair in values.items()})
 
 
 def verdicts(predicate):
@@ -53,17 +53,17 @@ def test_evaluation_agrees_with_plain_python_and_survives_printing(seed):
         assert attempt(read.predicate, inputs) is truth, (read.text, inputs)
         printed = decision(read.show(read.predicate))
         assert attempt(printed.predicate, inputs) is truth, (printed.text, inputs)
-        for each in read.variables:
-            value = inputs[each.name]
-            assert read_literal(Source(show_value(value)), each.type) == value
+        for variable in read.variables:
+            value = inputs[variable.name]
+            assert read_literal(Source(show_value(value)), variable.type) == value
 
 
 @pytest.mark.parametrize("seed", range(2 * SCALE))
-def test_slots_give_the_one_verdict_of_the_reference(seed):
+def test_the_bounded_encoding_gives_the_one_verdict_of_the_reference(seed):
     for read, inputs, truth in samples(100 + seed, 40, 2):
         problem = Problem(read.types)
         for verdict, fact in verdicts(read.predicate).items():
-            found, _ = problem.in_room(Room(3, 3), [*fixed(inputs), fact], Deadline(20))
+            found, _ = problem.solve_bounded(SizeBound(3, 3), [*fixed(inputs), fact], Deadline(20))
             assert found == (inputs if verdict is truth else NoValues.IMPOSSIBLE), (
                 read.text,
                 inputs,

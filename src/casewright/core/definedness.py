@@ -1,9 +1,12 @@
-"""When an expression has a value, said as another expression that always has one."""
+"""The condition under which an expression has a value, as an expression that always has one."""
+
+from typing import assert_never
 
 from casewright.core.expressions import (
     TRUE,
     Apply,
     Binding,
+    Bound,
     Call,
     Compare,
     Conditional,
@@ -11,16 +14,19 @@ from casewright.core.expressions import (
     Defined,
     Expr,
     Gate,
+    Member,
     Not,
     Relation,
+    Var,
     children,
     conjunction,
 )
-from casewright.core.operators import OPERATORS, is_arithmetic
+from casewright.core.operators import OPERATORS
 from casewright.core.types import Number
 
 
 def _is_partial(node: Expr) -> bool:
+    """Whether the node can be undefined although its children are defined."""
     match node:
         case Apply("/" | "%" | "div" | "rem" | "mod", (_, divisor)):
             return not (isinstance(divisor, Const) and divisor.value)
@@ -30,23 +36,31 @@ def _is_partial(node: Expr) -> bool:
             return len(items) > 2
         case Apply(name):
             return OPERATORS[name].is_partial
-    return isinstance(node, Call) or (isinstance(node, Binding) and node.kind == "map")
+        case Call() | Binding("map"):
+            return True
+        case Var() | Const() | Compare() | Not() | Gate() | Member():
+            return False
+        case Bound() | Binding() | Conditional() | Defined():
+            return False
+        case _:
+            assert_never(node)
 
 
 def may_fail(expr: Expr) -> bool:
+    """Whether `expr` might be undefined for some inputs."""
     return not isinstance(expr, Defined) and (
         _is_partial(expr) or any(map(may_fail, children(expr)))
     )
 
 
 def has_value(expr: Expr) -> Expr:
-    """True exactly where each condition that short-circuit evaluation reaches has a value."""
+    """A predicate that is true where each condition that short-circuiting reaches is defined."""
     match expr:
         case Gate("and" | "or" | "implies" as kind, operands):
             stops = operands if kind == "or" else tuple(map(Not, operands))
             needs = (
-                Gate("or", (*stops[:at], need)) if at and need != TRUE else need
-                for at, need in enumerate(map(has_value, operands))
+                Gate("or", (*stops[:index], need)) if index and need != TRUE else need
+                for index, need in enumerate(map(has_value, operands))
             )
             return conjunction(*needs)
         case Gate() | Not():
@@ -55,42 +69,48 @@ def has_value(expr: Expr) -> Expr:
 
 
 def _within_condition(expr: Expr) -> Expr:
+    """Where a part of one condition has a value. `Defined` is the last resort."""
     if not may_fail(expr):
         return TRUE
     needs = dict.fromkeys(map(_within_condition, children(expr)))
-    if isinstance(expr, Apply) and is_arithmetic(expr.name) and _is_partial(expr):
-        return conjunction(*needs, _domain(expr))
-    if _is_partial(expr) or isinstance(expr, Gate | Conditional | Binding):
-        return Defined(expr)
-    return conjunction(*needs)
+    match expr:
+        case Apply() if _is_partial(expr):
+            domain = _domain(expr)
+            return Defined(expr) if domain is None else conjunction(*needs, domain)
+        case Apply() | Compare() | Member() | Not() | Const() | Var() | Bound() | Defined():
+            return conjunction(*needs)
+        case Gate() | Conditional() | Binding() | Call():
+            return Defined(expr)
+        case _:
+            assert_never(expr)
 
 
-def _domain(call: Apply) -> Expr:
-    """Where a partial function has a value, given that its arguments have."""
+def _domain(call: Apply) -> Expr | None:
+    """Where a partial operator is defined on defined arguments, if comparisons can say so."""
 
-    def beside_zero(relation: Relation, at: int) -> Expr:
-        return Compare(relation, call.arguments[at], Const(0), numeric=True)
+    def versus_zero(relation: Relation, index: int) -> Expr:
+        return Compare(relation, call.arguments[index], Const(0), numeric=True)
 
     match call.name:
         case "/" | "%":
-            return beside_zero("!=", 1)
+            return versus_zero("!=", 1)
         case "sqrt":
-            return beside_zero(">=", 0)
+            return versus_zero(">=", 0)
         case "pow":
-            return Gate("or", (beside_zero(">=", 1), beside_zero("!=", 0)))
-    return Defined(call)
+            return Gate("or", (versus_zero(">=", 1), versus_zero("!=", 0)))
+    return None
 
 
 def total(expr: Expr) -> Expr:
-    """`expr` where `has_value`, and false elsewhere."""
+    """A predicate that equals `expr` where `has_value(expr)` is true, and is false elsewhere."""
     return conjunction(has_value(expr), expr)
 
 
 def holds(expr: Expr) -> Expr:
-    """True where `expr` is, and false where it is false or undefined."""
+    """A predicate that is true where `expr` is, and false where that is false or undefined."""
     return Gate("and", (Defined(expr), expr)) if may_fail(expr) else expr
 
 
 def fails(expr: Expr) -> Expr:
-    """True where `expr` is false, and false where it is true or undefined."""
+    """A predicate that is true where `expr` is false, and false where that is true or undefined."""
     return holds(Not(expr))

@@ -47,10 +47,9 @@ class Diagnostic:
 
     @property
     def sentence(self) -> str:
-        """On one line, and with no code."""
-        return ": ".join(filter(None, (str(self.place), self.message))) + f"; {self.hint}" * bool(
-            self.hint
-        )
+        """The place, message and hint on one line, without the code."""
+        hint = f"; {self.hint}" if self.hint else ""
+        return ": ".join(filter(None, (str(self.place), self.message))) + hint
 
     def __str__(self) -> str:
         place = f"{self.place}: " if str(self.place) else ""
@@ -71,6 +70,7 @@ class UsageError(ValueError):
 
 
 def refusal(code: str, message: str, place: Place = NOWHERE, hint: str = "") -> InputError:
+    """An `InputError` with this diagnostic, for the caller to raise."""
     return InputError(Diagnostic(code, message, place, hint))
 
 
@@ -107,6 +107,7 @@ class Log:
 
 
 Span = tuple[int, int]
+"""The start and end of a piece of text, as in a slice."""
 _EXCERPT_MARGIN = 40
 
 
@@ -120,6 +121,7 @@ class Source:
     """Whether its file has semicolons between cells, so that `1.000` may be a thousand."""
 
     def error(self, span: Span, code: str, message: str, hint: str = "") -> InputError:
+        """An `InputError` that points at a span of the text, and quotes it."""
         start, end = span
         end = min(end, start + _EXCERPT_MARGIN)
         place = replace(self.place, column=(self.place.column or 1) + start)
@@ -132,8 +134,8 @@ class Source:
 
 
 def closest(word: str, known: Iterable[str], *, likeness: float = 0.6) -> str | None:
-    """The known word that `word` is most likely a slip for."""
-    by_folded = {each.casefold(): each for each in known}
+    """The known word of which `word` is most likely a misspelling, or None if none is near."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
     matches = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=likeness)
     return by_folded[matches[0]] if matches else None
 

@@ -1,4 +1,4 @@
-"""Plain evaluation: what an expression means. Every solver's answer is replayed by it.
+"""The evaluator, which defines what an expression means. It replays every solver's answer.
 
 The logic is Kleene's: `false and U` is false and `true or U` is true, in either order. Quantifiers
 are long conjunctions and disjunctions.
@@ -34,7 +34,7 @@ from casewright.core.values import Inputs, SeqValue, SetValue, Value, same
 
 RELATE: dict[Relation, Callable[[Any, Any], bool]] = {
     "=": same,
-    "!=": lambda one, two: not same(one, two),
+    "!=": lambda left, right: not same(left, right),
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -43,19 +43,23 @@ RELATE: dict[Relation, Callable[[Any, Any], bool]] = {
 
 
 @dataclass(slots=True)
-class _Effort:
+class _EvaluationState:
+    """The steps that one evaluation has taken, and the results of its calls so far."""
+
     steps: int = 0
     calls: dict[tuple[Definition, SeqValue], Value | None] = field(default_factory=dict)
 
 
-class _Scope(dict[str, Value]):
-    """The variables inside a binding or a call, which shares the effort of those around it."""
+class _LocalScope(dict[str, Value]):
+    """The variables inside a binding or a call, which shares the state of those around it."""
 
     def __init__(self, outer: Inputs, values: Inputs) -> None:
         super().__init__(values)
-        self.effort: _Effort = outer.effort if isinstance(outer, _Scope) else _Effort()
-        self.effort.steps += 1
-        if self.effort.steps > limits.EVALUATION_STEPS:
+        self.state: _EvaluationState = (
+            outer.state if isinstance(outer, _LocalScope) else _EvaluationState()
+        )
+        self.state.steps += 1
+        if self.state.steps > limits.EVALUATION_STEPS:
             raise Unevaluable(f"it takes more than {limits.EVALUATION_STEPS:,} steps")
 
 
@@ -71,7 +75,7 @@ def evaluate(expr: Expr, inputs: Inputs) -> Value:
         case Not(operand):
             return not evaluate(operand, inputs)
         case Gate():
-            return _connect(expr, inputs)
+            return _evaluate_gate(expr, inputs)
         case Member(element, options):
             return evaluate(element, inputs) in [evaluate(option, inputs) for option in options]
         case Apply(name, arguments, detail):
@@ -90,32 +94,32 @@ def evaluate(expr: Expr, inputs: Inputs) -> Value:
         case Defined(operand):
             return attempt(operand, inputs) is not None
         case Binding():
-            return _bind(expr, _Scope(inputs, inputs))
+            return _evaluate_binding(expr, _LocalScope(inputs, inputs))
         case Call(function, arguments):
-            return _call(
-                function, SeqValue([evaluate(argument, inputs) for argument in arguments]), inputs
-            )
+            values = [evaluate(argument, inputs) for argument in arguments]
+            return _call(function, SeqValue(values), inputs)
         case _:
             assert_never(expr)
 
 
 def attempt(expr: Expr, inputs: Inputs) -> Value | None:
-    """The value, or None if it is undefined."""
+    """The value of an expression, or None if it is undefined."""
     try:
         return evaluate(expr, inputs)
     except Undefined:
         return None
 
 
-def _connect(gate: Gate, inputs: Inputs) -> bool:
+def _evaluate_gate(gate: Gate, inputs: Inputs) -> bool:
     match gate.kind:
         case "and" | "or":
-            return _decide(
-                (attempt(operand, inputs) for operand in gate.operands), gate.kind == "or"
-            )
+            truths = (attempt(operand, inputs) for operand in gate.operands)
+            return _kleene(truths, gate.kind == "or")
         case "implies":
             premise, conclusion = gate.operands
-            return _decide((attempt(each, inputs) for each in (Not(premise), conclusion)), True)
+            return _kleene(
+                (attempt(operand, inputs) for operand in (Not(premise), conclusion)), True
+            )
         case "xor" | "iff":
             left, right = (evaluate(operand, inputs) for operand in gate.operands)
             return (left == right) == (gate.kind == "iff")
@@ -123,30 +127,32 @@ def _connect(gate: Gate, inputs: Inputs) -> bool:
             assert_never(gate.kind)
 
 
-def _decide(truths: Iterable[Value | None], decisive: bool) -> bool:
+def _kleene(truths: Iterable[Value | None], decisive: bool) -> bool:
+    """Kleene's `or` of the truths if `decisive` is true, and else their `and`."""
     undefined = False
-    for each in truths:
-        if each == decisive:
+    for truth in truths:
+        if truth == decisive:
             return decisive
-        undefined |= each is None
+        undefined |= truth is None
     if undefined:
         raise Undefined
     return not decisive
 
 
-def _scopes(binders: Sequence[Binder], scope: _Scope) -> Iterator[_Scope | None]:
+def _scopes(binders: Sequence[Binder], scope: _LocalScope) -> Iterator[_LocalScope | None]:
     """Each way to bind the variables, and None wherever a domain is undefined."""
     if not binders:
         yield scope
         return
-    values = _values(binders[0], scope)
+    values = _domain_values(binders[0], scope)
     if values is None:
         yield None
     for value in values or ():
-        yield from _scopes(binders[1:], _Scope(scope, {**scope, binders[0].name: value}))
+        yield from _scopes(binders[1:], _LocalScope(scope, {**scope, binders[0].name: value}))
 
 
-def _values(binder: Binder, scope: _Scope) -> Sequence[Value] | None:
+def _domain_values(binder: Binder, scope: _LocalScope) -> Sequence[Value] | None:
+    """The values that a bound variable runs over, or None if its domain is undefined."""
     if binder.domain is None:
         if (values := every_value(binder.type) if binder.type else None) is None:
             raise Unevaluable(f"`{binder.name}` has too many values to try")
@@ -156,20 +162,21 @@ def _values(binder: Binder, scope: _Scope) -> Sequence[Value] | None:
     return None
 
 
-def _bind(binding: Binding, scope: _Scope) -> Value:
+def _evaluate_binding(binding: Binding, scope: _LocalScope) -> Value:
+    """The value of a quantifier or comprehension."""
     tried = (
-        (each, None if each is None else attempt(binding.condition, each))
-        for each in _scopes(binding.binders, scope)
+        (inner, None if inner is None else attempt(binding.condition, inner))
+        for inner in _scopes(binding.binders, scope)
     )
-    if binding.kind in ("forall", "exists"):
-        return _decide((truth for _, truth in tried), binding.kind == "exists")
+    if binding.kind == "forall" or binding.kind == "exists":
+        return _kleene((truth for _, truth in tried), binding.kind == "exists")
     outcomes = list(tried)
-    chosen = [each for each, truth in outcomes if truth and each is not None]
+    chosen = [inner for inner, truth in outcomes if truth and inner is not None]
     if binding.kind == "exists!" and len(chosen) > 1:
         return False
     if any(truth is None for _, truth in outcomes):
         raise Undefined
-    columns = [[evaluate(result, each) for each in chosen] for result in binding.results]
+    columns = [[evaluate(result, inner) for inner in chosen] for result in binding.results]
     match binding.kind:
         case "set":
             return SetValue(columns[0])
@@ -177,12 +184,15 @@ def _bind(binding: Binding, scope: _Scope) -> Value:
             return SeqValue(columns[0])
         case "map":
             return map_of(zip(columns[0], columns[1], strict=True))
-    return len(chosen) == 1
+        case "exists!":
+            return len(chosen) == 1
+        case _:
+            assert_never(binding.kind)
 
 
 def _call(function: Definition, arguments: SeqValue, inputs: Inputs) -> Value:
-    scope = _Scope(inputs, dict(zip(function.parameters, arguments.items, strict=True)))
-    known, key = scope.effort.calls, (function, arguments)
+    scope = _LocalScope(inputs, dict(zip(function.parameters, arguments.items, strict=True)))
+    known, key = scope.state.calls, (function, arguments)
     if key not in known:
         fit = all(scope[name] in wanted for name, wanted in function.parameters.items())
         try:

@@ -34,7 +34,7 @@ class Const(_Node):
     bare: bool = False
     """Whether text is an enumeration's value, written without quotes."""
     name: str | None = None
-    """Of the declared constant that was written."""
+    """The name of the declared constant, if one was written."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Const) and same(self.value, other.value)
@@ -49,7 +49,7 @@ class Var(_Node):
 
     name: str
     arguments: tuple[Expr, ...] | None = field(default=None, compare=False, repr=False)
-    """Of an opaque call, as they were parsed. They are not among the node's `children`."""
+    """The arguments of an opaque call, as parsed. They are not among the node's `children`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,10 +157,9 @@ class Call(_Node):
     arguments: tuple[Expr, ...]
 
 
-Expr = (
-    (Const | Var | Not | Gate | Compare | Member | Apply)  # Those of a requirement's predicate.
-    | (Conditional | Defined | Bound | Binding | Call)
-)
+SpecificationNode = Conditional | Defined | Bound | Binding | Call
+"""The nodes that the parser of predicates never builds."""
+Expr = Const | Var | Not | Gate | Compare | Member | Apply | SpecificationNode
 
 TRUE = Const(True)
 FALSE = Const(False)
@@ -205,6 +204,7 @@ def is_scalar(node: Expr) -> bool:
 
 
 def with_children(expr: Expr, new: Sequence[Expr]) -> Expr:
+    """A copy of the node with other children, given in the order of `children`."""
     match expr:
         case Const() | Var() | Bound():
             return expr
@@ -247,7 +247,7 @@ def walk(*exprs: Expr) -> Iterator[Expr]:
 
 
 def walk_into_calls(*exprs: Expr) -> Iterator[Expr]:
-    """As `walk`, with the arguments of opaque calls too."""
+    """Every node, as `walk` gives them, and also those in the arguments of opaque calls."""
     for node in walk(*exprs):
         yield node
         if isinstance(node, Var) and node.arguments:
@@ -256,14 +256,13 @@ def walk_into_calls(*exprs: Expr) -> Iterator[Expr]:
 
 def with_bodies(exprs: Sequence[Expr]) -> list[Expr]:
     """`exprs`, and the body of each function that they can call."""
-    found, seen = [*exprs], set[Definition]()
-    for expr in found:
-        new = dict.fromkeys(
-            n.function for n in walk(expr) if isinstance(n, Call) and n.function not in seen
-        )
-        found += [each.body for each in new]
-        seen.update(new)
-    return found
+    reached, seen = [*exprs], set[Definition]()
+    for expr in reached:  # It grows on the way.
+        for node in walk(expr):
+            if isinstance(node, Call) and node.function not in seen:
+                seen.add(node.function)
+                reached.append(node.function.body)
+    return reached
 
 
 def depth(expr: Expr) -> int:
@@ -274,7 +273,7 @@ def depth(expr: Expr) -> int:
 
 
 def names_in(*exprs: Expr) -> list[str]:
-    """The variables, once each, in order of appearance."""
+    """The names of the variables, once each, in order of appearance."""
     return list(dict.fromkeys(node.name for node in walk(*exprs) if isinstance(node, Var)))
 
 
@@ -296,9 +295,13 @@ def conditions_in(expr: Expr) -> list[Expr]:
         case Const():
             return []
         case Not() | Gate():
-            return [each for child in children(expr) for each in conditions_in(child)]
-        case _:
+            return [condition for child in children(expr) for condition in conditions_in(child)]
+        case Var() | Compare() | Member() | Apply():
             return [expr]
+        case Conditional() | Defined() | Bound() | Binding() | Call():
+            return [expr]
+        case _:
+            assert_never(expr)
 
 
 def conjunction(*exprs: Expr) -> Expr:
@@ -312,6 +315,7 @@ def disjunction(*exprs: Expr) -> Expr:
 
 
 def conjuncts(expr: Expr) -> list[Expr]:
+    """The operands of a conjunction, with nested ones flattened and `true` left out."""
     if isinstance(expr, Gate) and expr.kind == "and":
         return [conjunct for operand in expr.operands for conjunct in conjuncts(operand)]
     return [] if expr == TRUE else [expr]

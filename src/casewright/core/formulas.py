@@ -6,20 +6,22 @@ some of them.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal, NamedTuple, TypeVar
+from functools import reduce
+from typing import Literal, NamedTuple, TypeVar, assert_never
 
 T = TypeVar("T")
-Operation = Literal["atom", "not", "and", "xor"]
+FormulaKind = Literal["atom", "not", "and", "xor"]
 
 
 class Formula:
-    """A node of a graph, shared by identity. Build with `atom`, `&`, `|`, `^` and `~`."""
+    """A node of a formula's graph, shared by identity. Build with `atom`, `&`, `|`, `^` and `~`."""
 
     __slots__ = ("index", "operands", "operation")
 
     def __init__(
-        self, operation: Operation, operands: tuple[Formula, ...] = (), index: int = -1
+        self, operation: FormulaKind, operands: tuple[Formula, ...] = (), index: int = -1
     ) -> None:
         self.operation, self.operands, self.index = operation, operands, index
 
@@ -38,6 +40,7 @@ class Formula:
         return Formula("xor", (self, other))
 
     def equals(self, value: bool) -> Formula:
+        """The formula if `value` is true, and else its negation."""
         return self if value else ~self
 
 
@@ -61,7 +64,7 @@ def any_of(formulas: Iterable[Formula]) -> Formula:
 
 
 def fold(root: Formula, step: Callable[[Formula, list[T]], T], done: dict[Formula, T]) -> T:
-    """Apply `step` to each node and its operands' results, once, remembering them in `done`."""
+    """The root's result, where `step` gives a node's from its operands'. `done` caches them."""
     pending = [root]
     while pending:
         node = pending[-1]
@@ -82,9 +85,17 @@ def restrict(root: Formula, index: int, value: bool) -> Formula:
             return ALWAYS.equals(value)
         if tuple(operands) == node.operands:
             return node
-        if node.operation == "and":
-            return all_of(operands)
-        return ~operands[0] if node.operation == "not" else operands[0] ^ operands[1]
+        match node.operation:
+            case "atom":
+                return node
+            case "and":
+                return all_of(operands)
+            case "not":
+                return ~operands[0]
+            case "xor":
+                return operands[0] ^ operands[1]
+            case _:
+                assert_never(node.operation)
 
     return fold(root, step, {})
 
@@ -96,24 +107,23 @@ def members(bits: int) -> Iterator[int]:
             yield lowest(bits)
             bits &= bits - 1
         return
-    digits, at = f"{bits:b}"[::-1], -1
-    while (at := digits.find("1", at + 1)) >= 0:
-        yield at
+    digits, position = f"{bits:b}"[::-1], -1
+    while (position := digits.find("1", position + 1)) >= 0:
+        yield position
 
 
 def lowest(bits: int) -> int:
+    """The position of the lowest bit that is set."""
     return (bits & -bits).bit_length() - 1
 
 
 def union(sets: Iterable[int]) -> int:
-    result = 0
-    for each in sets:
-        result |= each
-    return result
+    """The union of some bit sets."""
+    return reduce(operator.or_, sets, 0)
 
 
 class Cube(NamedTuple):
-    """The atoms in `mask` have the values in `bits`."""
+    """A partial assignment: the atoms in `mask` have the values in `bits`."""
 
     mask: int = 0
     bits: int = 0
@@ -132,6 +142,7 @@ class Cube(NamedTuple):
         return Cube.of(self.bits, self.mask & ~(1 << index))
 
     def holds(self, vector: int) -> bool:
+        """Whether the vector agrees with the cube."""
         return vector & self.mask == self.bits
 
     def formula(self) -> Formula:

@@ -3,13 +3,13 @@
 FILE_BYTES = 20_000_000
 UNPACKED_BYTES = 100_000_000
 WORKBOOK_ELEMENTS = 4_000_000
-"""Of its XML. A cell with a value takes two."""
+"""The elements of a workbook's XML. A cell with a value takes two."""
 WORKBOOK_CELLS = 20_000_000
-"""With the blank ones before the last of each row. Rows, and what ranges change, count extra."""
+"""Blank cells before the last of a row count too, as do rows and what ranges change."""
 PREDICATE_CHARACTERS = 20_000
 EXPONENT = 64
 SQUARE_ROOTS = 4
-"""In one condition."""
+"""The square roots in one condition."""
 NUMBER_DIGITS = 40
 NESTING = 120
 CONDITIONS = 256
@@ -35,15 +35,15 @@ LINE_CHARACTERS = 4000
 COMPOUND_TRANSITIONS = 1000
 VERTICES = 100_000
 VARIABLE_VALUES = 4096
-"""Of a variable of a statechart that is verified."""
+"""The values of one variable of a state machine that is verified."""
 STUCK_MACHINES = 20
-"""Each costs a search of its own."""
+"""The machines that are checked for getting stuck. Each costs a search of its own."""
 VALUE_PAIRS = 1_000_000
 OUTCOMES = 1000
 SETTLING = 20_000
 """The configurations that one step of a test may pass."""
 INTERACTION_MESSAGES = 2000
-"""Of a sequence diagram, with its references and counted loops written out."""
+"""The messages of a sequence diagram, with its references and counted loops written out."""
 UPLOAD_BYTES = 30_000_000
-"""Of a request to the workbench. A file grows by a third on its way there."""
+"""The size of a request to the workbench. A file grows by a third on its way there."""
 LISTED_FILES = 2000

@@ -1,4 +1,4 @@
-"""The operators of expressions: their names by family, and the plain meaning of each.
+"""The operators of expressions: their names by family, and how each is evaluated.
 
 Code that treats operators one by one matches on a family and ends in `assert_never`, so that mypy
 names each place that a new operator must reach.
@@ -11,7 +11,6 @@ import math
 import operator
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, get_args
 
 from casewright.core import limits, surds
@@ -53,31 +52,35 @@ OperatorName = (
 )
 
 
-@cache
 def names_of(family: object) -> frozenset[str]:
     """The names of the operators in a family, such as `Arithmetic`."""
-    parts = get_args(family)
-    return frozenset(n for p in parts for n in ([p] if isinstance(p, str) else names_of(p)))
+    if isinstance(family, str):
+        return frozenset([family])
+    return frozenset(name for part in get_args(family) for name in names_of(part))
+
+
+_ARITHMETIC, _SOFL_ARITHMETIC = names_of(Arithmetic), names_of(SoflArithmetic)
+_SETS, _SEQUENCES, _MAPS = map(names_of, (SetOperator, SequenceOperator, MapOperator))
 
 
 def is_arithmetic(name: OperatorName) -> TypeIs[Arithmetic]:
-    return name in names_of(Arithmetic)
+    return name in _ARITHMETIC
 
 
 def is_sofl_arithmetic(name: OperatorName) -> TypeIs[SoflArithmetic]:
-    return name in names_of(SoflArithmetic)
+    return name in _SOFL_ARITHMETIC
 
 
-def is_of_sets(name: OperatorName) -> TypeIs[SetOperator]:
-    return name in names_of(SetOperator)
+def is_set_operator(name: OperatorName) -> TypeIs[SetOperator]:
+    return name in _SETS
 
 
-def is_of_sequences(name: OperatorName) -> TypeIs[SequenceOperator]:
-    return name in names_of(SequenceOperator)
+def is_sequence_operator(name: OperatorName) -> TypeIs[SequenceOperator]:
+    return name in _SEQUENCES
 
 
-def is_of_maps(name: OperatorName) -> TypeIs[MapOperator]:
-    return name in names_of(MapOperator)
+def is_map_operator(name: OperatorName) -> TypeIs[MapOperator]:
+    return name in _MAPS
 
 
 _POWER_BITS = 100_000
@@ -100,7 +103,7 @@ def _undefined() -> NoReturn:
     raise Undefined
 
 
-def _narrow(wanted: Type, value: Value) -> Value:
+def _checked(wanted: Type, value: Value) -> Value:
     _require(value in wanted)
     return value
 
@@ -109,7 +112,7 @@ def _store(declared: Type, value: Value) -> Value:
     """What a variable holds once it is assigned. As in C, an integer drops a fraction."""
     if is_number(value) and isinstance(declared, Number):
         value = declared.cast(value)
-    return _narrow(declared, value)
+    return _checked(declared, value)
 
 
 def _rem(x: Numeric, y: Numeric) -> int:
@@ -123,7 +126,7 @@ def _power(base: Numeric, exponent: Numeric) -> Numeric:
     size = max(abs(base.numerator), base.denominator)
     if (size.bit_length() - 1) * abs(exponent.numerator) > _POWER_BITS:
         raise Unevaluable("a power is too large")
-    roots = [_root(each, exponent.denominator) for each in (base.numerator, base.denominator)]
+    roots = [_root(part, exponent.denominator) for part in (base.numerator, base.denominator)]
     result = Fraction(*roots) ** exponent.numerator
     return int(result) if result.denominator == 1 else result
 
@@ -143,14 +146,14 @@ def _integers(low: Numeric, high: Numeric) -> range:
     return range(math.ceil(low), math.floor(high) + 1)
 
 
-def _subsets(whole: SetValue) -> SetValue:
+def _power_set(whole: SetValue) -> SetValue:
     if 2 ** len(whole.items) > limits.ELEMENTS:
         raise Unevaluable(f"a power set has more than {limits.ELEMENTS:,} elements")
     sizes = range(len(whole.items) + 1)
     return SetValue(SetValue(c) for n in sizes for c in itertools.combinations(whole.items, n))
 
 
-def _common(sets: Any) -> SetValue:
+def _intersection(sets: Any) -> SetValue:
     return SetValue(x for x in _first(sets).items if all(x in item for item in sets.items))
 
 
@@ -159,13 +162,13 @@ def _first(collection: SetValue | SeqValue) -> Any:
     return collection.items[0]
 
 
-def _subset(a: SetValue, b: SetValue) -> bool:
+def _is_subset(a: SetValue, b: SetValue) -> bool:
     return all(item in b for item in a.items)
 
 
-def _index(sequence: SeqValue, at: Numeric) -> Value:
-    _require(1 <= at <= len(sequence.items))
-    return sequence.items[int(at) - 1]
+def _index(sequence: SeqValue, position: Numeric) -> Value:
+    _require(1 <= position <= len(sequence.items))
+    return sequence.items[int(position) - 1]
 
 
 def _slice(sequence: SeqValue, first: Numeric, last: Numeric) -> SeqValue:
@@ -173,7 +176,7 @@ def _slice(sequence: SeqValue, first: Numeric, last: Numeric) -> SeqValue:
     return SeqValue(sequence.items[int(first) - 1 : max(int(last), 0)])
 
 
-def _joined(sequences: Iterable[Any]) -> SeqValue:
+def _concatenation(sequences: Iterable[Any]) -> SeqValue:
     sequences = list(sequences)
     if sum(len(sequence.items) for sequence in sequences) > limits.ELEMENTS:
         raise Unevaluable(f"a sequence has more than {limits.ELEMENTS:,} elements")
@@ -181,7 +184,7 @@ def _joined(sequences: Iterable[Any]) -> SeqValue:
 
 
 def map_of(pairs: Iterable[tuple[Value, Value]]) -> MapValue:
-    """Undefined if one key has two values."""
+    """The map with these pairs. Raises `Undefined` if one key has two values."""
     mapping = MapValue(pairs := list(pairs))
     _require(all(same(mapping[key], value) for key, value in pairs))
     return mapping
@@ -194,10 +197,12 @@ def _lookup(mapping: MapValue, key: Value) -> Value:
 
 def _modify(detail: tuple[Composite, tuple[int, ...]], record: Record, *new: Value) -> Record:
     changes = dict(zip(detail[1], new, strict=True))
-    return detail[0].make(changes.get(at, old) for at, old in enumerate(record.items))
+    return detail[0].make(changes.get(position, old) for position, old in enumerate(record.items))
 
 
 class Operator(NamedTuple):
+    """An entry in the table of operators."""
+
     evaluate: Callable[..., Any]
     """Takes the node's `detail`, if it has one, and then arguments of the kinds that it needs."""
     is_partial: bool = False
@@ -207,7 +212,7 @@ class Operator(NamedTuple):
 OPERATORS: dict[OperatorName, Operator] = {
     "undefined": Operator(_undefined, is_partial=True),
     "is": Operator(lambda wanted, value: value in wanted),
-    "as": Operator(_narrow, is_partial=True),
+    "as": Operator(_checked, is_partial=True),
     "store": Operator(_store, is_partial=True),
     "bound": Operator(lambda value: value is not Mark.NIL),
     # Within a comparison a number can be a `Surd`. No input or result is one.
@@ -242,11 +247,11 @@ OPERATORS: dict[OperatorName, Operator] = {
     "union": Operator(lambda a, b: SetValue(a.items + b.items)),
     "inter": Operator(lambda a, b: SetValue(x for x in a.items if x in b)),
     "diff": Operator(lambda a, b: SetValue(x for x in a.items if x not in b)),
-    "subset": Operator(_subset),
-    "psubset": Operator(lambda a, b: _subset(a, b) and a != b),
+    "subset": Operator(_is_subset),
+    "psubset": Operator(lambda a, b: _is_subset(a, b) and a != b),
     "dunion": Operator(lambda sets: SetValue(x for item in sets.items for x in item.items)),
-    "dinter": Operator(_common, is_partial=True),
-    "power": Operator(_subsets),
+    "dinter": Operator(_intersection, is_partial=True),
+    "power": Operator(_power_set),
     "get": Operator(_first, is_partial=True),
     # Sequences
     "seq": Operator(lambda *items: SeqValue(items)),
@@ -258,8 +263,8 @@ OPERATORS: dict[OperatorName, Operator] = {
     "slice": Operator(_slice, is_partial=True),
     "hd": Operator(_first, is_partial=True),
     "tl": Operator(lambda s: SeqValue(s.items[1:]) if s.items else _undefined(), is_partial=True),
-    "conc": Operator(lambda s, t: _joined((s, t))),
-    "dconc": Operator(lambda sequences: _joined(sequences.items)),
+    "conc": Operator(lambda s, t: _concatenation((s, t))),
+    "dconc": Operator(lambda sequences: _concatenation(sequences.items)),
     # Maps
     "map": Operator(
         lambda *items: map_of(zip(items[::2], items[1::2], strict=True)), is_partial=True

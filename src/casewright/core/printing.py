@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal, assert_never
+from typing import TYPE_CHECKING, Literal, assert_never
 
 from casewright.core.expressions import (
     Apply,
@@ -19,28 +19,19 @@ from casewright.core.expressions import (
     Not,
     Var,
 )
+from casewright.core.operators import OperatorName, names_of
 from casewright.core.values import Symbol, is_number, show_value
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
 
 Notation = Literal["standard", "sofl"]
 
-BINDING = {
-    "iff": 1,
-    "implies": 2,
-    "or": 3,
-    "xor": 4,
-    "and": 5,
-    "not": 6,
-    "compare": 7,
-    "+": 8,
-    "-": 8,
-    "*": 9,
-    "/": 9,
-    "%": 9,
-    "negate": 10,
-}
-"""How tightly each operator holds its operands. The parser reads by the same table."""
+PRECEDENCE = {"iff": 1, "implies": 2, "or": 3, "xor": 4, "and": 5, "not": 6, "compare": 7}
+"""The higher, the tighter an operator binds. The parser reads by the same table."""
+PRECEDENCE |= {"+": 8, "-": 8, "*": 9, "/": 9, "%": 9, "negate": 10}
 
-_TIGHTEST = max(BINDING.values()) + 1
+_TIGHTEST = max(PRECEDENCE.values()) + 1
 _PLAIN_NAME = re.compile(
     r"(?is)(?!(and|or|not|xor|implies|iff|in|true|false)$|[0-9])([^\0-\x7f]|[\w.]|\[[0-9]+\])++(\(.*\))?"
 )
@@ -50,30 +41,46 @@ _SIGNS: dict[Notation, dict[str, str]] = {
 }
 _BRACKETS = {"set": "{}", "seq": "[]", "map": "{}"}
 
+_Function = (
+    Literal["abs", "min", "max", "sqrt", "pow", "floor", "ceil", "round", "store", "bound"]
+    | Literal["card", "union", "inter", "diff", "subset", "psubset", "dunion", "dinter", "power"]
+    | Literal["get", "len", "elems", "inds", "hd", "tl", "conc", "dconc", "dom", "rng"]
+    | Literal["domrt", "domrb", "rngrt", "rngrb", "override", "comp", "inverse"]
+)
+"""The operators that are written as calls."""
+_FUNCTIONS = names_of(_Function)
+
 _Spelling = tuple[str, int]
-"""Text, and how tightly it holds together."""
+"""Text, and the precedence of its outermost operator."""
 
 
 def show(expr: Expr, notation: Notation = "standard") -> str:
     """Text that parses back to `expr`."""
-    return _Printer(notation).show(expr)
+    return _ExpressionPrinter(notation).show(expr)
 
 
-class _Printer:
+def _is_function(name: OperatorName) -> "TypeIs[_Function]":
+    return name in _FUNCTIONS
+
+
+class _ExpressionPrinter:
     def __init__(self, notation: Notation) -> None:
         self._sofl, self._signs = notation == "sofl", _SIGNS[notation]
 
     def show(self, expr: Expr, context: int = 0) -> str:
-        text, binding = self._spell(expr)
-        return f"({text})" if binding < context else text
+        text, precedence = self._spell(expr)
+        return f"({text})" if precedence < context else text
 
     def _commas(self, exprs: Iterable[Expr]) -> str:
         return ", ".join(map(self.show, exprs))
 
-    def _infix(self, sign: str, left: Expr, right: Expr, binding: int) -> _Spelling:
-        chains = binding > BINDING["compare"]
-        sides = self.show(left, binding + (not chains)), self.show(right, binding + 1)
-        return f" {self._signs.get(sign, sign)} ".join(sides), binding
+    def _call(self, name: str, arguments: Iterable[Expr]) -> _Spelling:
+        return f"{name}({self._commas(arguments)})", _TIGHTEST
+
+    def _infix(self, sign: str, operands: tuple[Expr, ...], precedence: int) -> _Spelling:
+        (left, right), chains = operands, precedence > PRECEDENCE["compare"]
+        sides = self.show(left, precedence + (not chains)), self.show(right, precedence + 1)
+        return f" {self._signs.get(sign, sign)} ".join(sides), precedence
 
     def _spell(self, expr: Expr) -> _Spelling:
         match expr:
@@ -83,35 +90,33 @@ class _Printer:
                 return (f"'{text}'" if '"' in text else f'"{text}"'), _TIGHTEST
             case Const(value):
                 quotient = is_number(value) and "/" in show_value(value)
-                return show_value(value), BINDING["/"] if quotient else _TIGHTEST
+                return show_value(value), PRECEDENCE["/"] if quotient else _TIGHTEST
             case Var(name):
                 return name if self._sofl or _PLAIN_NAME.fullmatch(name) else f"`{name}`", _TIGHTEST
             case Not(operand):
-                return f"not {self.show(operand, _TIGHTEST)}", BINDING["not"]
+                return f"not {self.show(operand, _TIGHTEST)}", PRECEDENCE["not"]
             case Gate(kind, operands):
                 # Mixed connectives get brackets even where precedence would do without.
-                context = _TIGHTEST if self._sofl and kind == "xor" else BINDING["not"]
+                context = _TIGHTEST if self._sofl and kind == "xor" else PRECEDENCE["not"]
                 parts = [self.show(operand, context) for operand in operands]
-                return f" {self._signs.get(kind, kind)} ".join(parts), BINDING[kind]
+                return f" {self._signs.get(kind, kind)} ".join(parts), PRECEDENCE[kind]
             case Compare(relation, left, right):
-                return self._infix(relation, left, right, BINDING["compare"])
+                return self._infix(relation, (left, right), PRECEDENCE["compare"])
             case Member(element, options, set_name):
                 among = set_name or f"{{{self._commas(options)}}}"
-                left_side = self.show(element, BINDING["compare"] + 1)
-                return f"{left_side} in {among}", BINDING["compare"]
+                left_side = self.show(element, PRECEDENCE["compare"] + 1)
+                return f"{left_side} in {among}", PRECEDENCE["compare"]
             case Call(definition, arguments):
-                return f"{definition.name}({self._commas(arguments)})", _TIGHTEST
+                return self._call(definition.name, arguments)
             case Defined(operand):
-                return f"defined({self.show(operand)})", _TIGHTEST
+                return self._call("defined", [operand])
             case Conditional(test, then, otherwise):
-                return (
-                    f"if {self.show(test)} then {self.show(then, 1)} else {self.show(otherwise)}",
-                    0,
-                )
+                branches = f"then {self.show(then, 1)} else {self.show(otherwise)}"
+                return f"if {self.show(test)} {branches}", 0
             case Binding():
                 return self._binding(expr)
             case Apply():
-                return self._operation(expr)
+                return self._application(expr)
             case _:
                 assert_never(expr)
 
@@ -122,56 +127,62 @@ class _Printer:
         )
         if expr.kind not in _BRACKETS:
             return f"{expr.kind}[{binders}] | {self.show(expr.condition)}", 0
-        result = " -> ".join(self.show(each, 1) for each in expr.results)
+        result = " -> ".join(self.show(part, 1) for part in expr.results)
         condition = f" & {self.show(expr.condition)}" * (expr.condition != Const(True))
         return f"{result} | {binders}{condition}".join(_BRACKETS[expr.kind]), _TIGHTEST
 
-    def _operation(self, expr: Apply) -> _Spelling:
-        match expr.name, expr.arguments:
-            case "negate", (operand,):
-                return f"-{self.show(operand, _TIGHTEST)}", BINDING["negate"]
-            case sign, (left, right) if sign in BINDING:
-                return self._infix(sign, left, right, BINDING[sign])
-            case "as", (value,):
-                return self._spell(value)
-            case "inset" | "notin", (left, right):
-                return self._infix(expr.name, left, right, BINDING["compare"])
-            case "between", (element, *ends):
-                whole = Apply("set range", tuple(ends))
-                return self._infix("inset", element, whole, BINDING["compare"])
-            case "div" | "rem" | "mod", (left, right):
-                return self._infix(expr.name, left, right, BINDING["*"])
-            case "**", _:
-                sides = (self.show(argument, _TIGHTEST) for argument in expr.arguments)
-                return " ** ".join(sides), BINDING["negate"]
-        return self._closed(expr), _TIGHTEST
+    def _application(self, expr: Apply) -> _Spelling:
+        name, arguments = expr.name, expr.arguments
+        match name:
+            case "negate":
+                return f"-{self.show(arguments[0], _TIGHTEST)}", PRECEDENCE["negate"]
+            case "+" | "-" | "*" | "/" | "%" | "div" | "rem" | "mod":
+                return self._infix(name, arguments, PRECEDENCE.get(name, PRECEDENCE["*"]))
+            case "inset" | "notin":
+                return self._infix(name, arguments, PRECEDENCE["compare"])
+            case "between":
+                return self._spell(
+                    Apply("inset", (arguments[0], Apply("set range", arguments[1:])))
+                )
+            case "**":
+                sides = (self.show(argument, _TIGHTEST) for argument in arguments)
+                return " ** ".join(sides), PRECEDENCE["negate"]
+            case "as":
+                return self._spell(arguments[0])
+            case "undefined":
+                return name, _TIGHTEST
+            case "set" | "seq":
+                return self._commas(arguments).join(_BRACKETS[name]), _TIGHTEST
+            case "set range" | "seq range":
+                return ", ..., ".join(map(self.show, arguments)).join(
+                    _BRACKETS[name[:3]]
+                ), _TIGHTEST
+            case "map":
+                sides = (self.show(argument, 1) for argument in arguments)
+                maplets = (f"{key} -> {next(sides)}" for key in sides)
+                return f"{{{', '.join(maplets) or '->'}}}", _TIGHTEST
+            case "index" | "slice" | "lookup":
+                return self._call(self.show(arguments[0], _TIGHTEST), arguments[1:])
+            case "field" | "modify":
+                return self._on_record(expr), _TIGHTEST
+            case "make":
+                return self._call(f"mk_{expr.detail.name}", arguments)
+            case "is":
+                return self._call(f"is_{expr.detail}", arguments)
+            case _ if _is_function(name):
+                return self._call(name, arguments)
+            case _:
+                assert_never(name)
 
-    def _closed(self, expr: Apply) -> str:
-        """An operation that ends in a bracket or a name."""
-        name, arguments = str(expr.name), expr.arguments
-        match name, expr.detail:
-            case "undefined", _:
-                return name
-            case "set" | "seq", _:
-                return self._commas(arguments).join(_BRACKETS[name])
-            case "set range" | "seq range", _:
-                return ", ..., ".join(map(self.show, arguments)).join(_BRACKETS[name[:3]])
-            case "map", _:
-                pairs = zip(arguments[::2], arguments[1::2], strict=True)
-                maplets = (" -> ".join(self.show(each, 1) for each in pair) for pair in pairs)
-                return f"{{{', '.join(maplets) or '->'}}}"
-            case "index" | "slice" | "lookup", _:
-                return f"{self.show(arguments[0], _TIGHTEST)}({self._commas(arguments[1:])})"
-            case "field", (composite, at):
-                selector = f".{composite.fields[at]}" if composite.fields else f"({at + 1})"
-                return self.show(arguments[0], _TIGHTEST) + selector
-            case "modify", (composite, positions):
-                labels = (composite.fields[at] if composite.fields else at + 1 for at in positions)
-                changes = zip(labels, map(self.show, arguments[1:]), strict=True)
-                listing = ", ".join(f"{label} -> {value}" for label, value in changes)
-                return f"modify({self.show(arguments[0])}, {listing})"
-            case "make", composite:
-                name = f"mk_{composite.name}"
-            case "is", wanted:
-                name = f"is_{wanted}"
-        return f"{name}({self._commas(arguments)})"
+    def _on_record(self, expr: Apply) -> str:
+        """The selection of a field, or a `modify`."""
+        (record, *new), fields, where = expr.arguments, expr.detail[0].fields, expr.detail[1]
+        if expr.name == "field":
+            return self.show(record, _TIGHTEST) + (
+                f".{fields[where]}" if fields else f"({where + 1})"
+            )
+        labels = (fields[position] if fields else position + 1 for position in where)
+        changes = (
+            f"{label} -> {self.show(value)}" for label, value in zip(labels, new, strict=True)
+        )
+        return f"modify({self.show(record)}, {', '.join(changes)})"

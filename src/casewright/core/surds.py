@@ -10,7 +10,7 @@ from functools import total_ordering
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Root:
+class _Radical:
     """The square root of a positive number, in which only roots of a lower `rank` occur."""
 
     radicand: Exact
@@ -27,9 +27,9 @@ class Surd:
 
     a: Exact
     b: Exact
-    root: _Root
+    root: _Radical
 
-    def _aligned(self, other: Exact) -> tuple[Exact, Exact, Exact, Exact, _Root]:
+    def _aligned(self, other: Exact) -> tuple[Exact, Exact, Exact, Exact, _Radical]:
         """`a` and `b` of both numbers, for the highest root that either has."""
         if not isinstance(other, Surd) or other.root.rank < self.root.rank:
             return self.a, self.b, other, 0, self.root
@@ -67,7 +67,7 @@ class Surd:
         return sign(self - other) < 0
 
     def __floor__(self) -> int:
-        high = _ceiling_of_size(self) + 1
+        high = _magnitude_bound(self) + 1
         low = -high
         while high - low > 1:
             middle = (low + high) // 2
@@ -89,16 +89,16 @@ class Surd:
 Exact = int | Fraction | Surd
 
 
-def _surd(a: Exact, b: Exact, root: _Root) -> Exact:
+def _surd(a: Exact, b: Exact, root: _Radical) -> Exact:
     return Surd(a, b, root) if isinstance(b, Surd) or b else a
 
 
-def _ceiling_of_size(number: Exact) -> int:
+def _magnitude_bound(number: Exact) -> int:
     """A whole number that is no less than `abs(number)`."""
     if not isinstance(number, Surd):
         return math.ceil(max(number, -number))
-    root = math.isqrt(_ceiling_of_size(number.root.radicand)) + 1
-    return _ceiling_of_size(number.a) + _ceiling_of_size(number.b) * root
+    root = math.isqrt(_magnitude_bound(number.root.radicand)) + 1
+    return _magnitude_bound(number.a) + _magnitude_bound(number.b) * root
 
 
 def sign(number: Exact) -> int:
@@ -109,18 +109,18 @@ def sign(number: Exact) -> int:
 
 
 def square_root(number: Exact) -> Exact:
-    """The root that is not negative. Raises `ArithmeticError` if `number` is negative."""
-    if (own_sign := sign(number)) < 0:
+    """The square root that is not negative. Raises `ArithmeticError` for a negative `number`."""
+    if (its_sign := sign(number)) < 0:
         raise ArithmeticError
     if not isinstance(number, Surd):
         root = Fraction(math.isqrt(number.numerator), math.isqrt(number.denominator))
         if root * root == number:
             return root
-    return _surd(0, own_sign, _Root(number))
+    return _surd(0, its_sign, _Radical(number))
 
 
 def quotient(dividend: Exact, divisor: Exact) -> Exact:
-    """True division. Raises `ZeroDivisionError`."""
+    """The exact quotient. Raises `ZeroDivisionError`."""
     if not isinstance(divisor, Surd):
         if isinstance(dividend, Surd):
             return dividend * Fraction(1, divisor)
@@ -132,7 +132,7 @@ def quotient(dividend: Exact, divisor: Exact) -> Exact:
 
 
 def remainder(dividend: Exact, divisor: Exact) -> Exact:
-    """What is left by division. It has the sign of the divisor."""
+    """The remainder of a division, with the sign of the divisor."""
     if isinstance(dividend, Surd) or isinstance(divisor, Surd):
         return dividend - divisor * math.floor(quotient(dividend, divisor))
     return dividend % divisor

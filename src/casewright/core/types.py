@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import assert_never
 
 from casewright.core.values import (
     Character,
@@ -40,7 +41,7 @@ class Number:
     high: Numeric | None = None
     step: Numeric | None = None
     prefers_whole: bool = False
-    """Of a real: whether cases give it a fraction only where no whole number will do."""
+    """Whether cases give a real a fraction only where no whole number will do."""
 
     @property
     def spacing(self) -> Numeric | None:
@@ -49,15 +50,17 @@ class Number:
 
     @property
     def origin(self) -> Numeric:
+        """The value from which steps are counted."""
         return self.low if self.step and self.low is not None else 0
 
     def cast(self, number: Numeric) -> Numeric:
+        """The number as this type holds it: an `int`, which drops a fraction, or a `Fraction`."""
         is_whole = self.integral or (self.prefers_whole and number.denominator == 1)
         return int(number) if is_whole else Fraction(number)
 
-    def around(self, mark: Numeric, spacing: Numeric) -> list[Numeric]:
-        """The values at `mark` and next to it on each side, in steps of `spacing`."""
-        steps = Fraction(mark - self.origin) / spacing
+    def around(self, point: Numeric, spacing: Numeric) -> list[Numeric]:
+        """The type's values at `point` and next to it on each side, in steps of `spacing`."""
+        steps = Fraction(point - self.origin) / spacing
         near = range(math.ceil(steps) - 1, math.floor(steps) + 2)
         return [self.cast(value) for n in near if (value := self.origin + n * spacing) in self]
 
@@ -117,7 +120,7 @@ class Char:
 
 @dataclass(frozen=True, slots=True)
 class Only:
-    """The type of nil, or of a signal."""
+    """The type with one value: nil, or a signal."""
 
     mark: Mark
 
@@ -166,7 +169,7 @@ class MapOf:
 
 @dataclass(frozen=True, slots=True)
 class Composite:
-    """Records; or with no `fields`, tuples."""
+    """A record type; or with no `fields`, a tuple type."""
 
     name: str
     fields: tuple[str, ...]
@@ -218,6 +221,8 @@ class Anything:
 
 @dataclass(frozen=True, slots=True)
 class Named:
+    """A type that a specification declares under a name."""
+
     name: str
     base: Type
     module: str = ""
@@ -233,9 +238,11 @@ class Named:
 
 
 FiniteText = Boolean | Number | Enumeration
-"""A scalar type after `close_texts`."""
+"""A scalar type in which texts are finitely many, as `close_texts` leaves it."""
 Scalar = FiniteText | String
-Type = Scalar | Char | Only | SetOf | SeqOf | MapOf | Composite | OneOf | Anything | Named
+"""A type that a variable of a requirement can have."""
+Concrete = Scalar | Char | Only | SetOf | SeqOf | MapOf | Composite | Anything
+Type = Concrete | OneOf | Named
 
 ANY_NUMBER = Number(integral=False, prefers_whole=True)
 """The type of a number of which nothing says whether it is whole."""
@@ -244,18 +251,20 @@ NOTHING = OneOf(())
 
 
 def _tight(inner: Type) -> str:
+    """The type as text, in brackets if it would be ambiguous inside another."""
     loose = isinstance(inner, OneOf | MapOf) or (isinstance(inner, Composite) and not inner.name)
     return f"({inner})" if loose else str(inner)
 
 
-def unnamed(declared: Type) -> Type:
+def unnamed(declared: Type) -> Concrete | OneOf:
+    """The type that a name stands for; any other type itself."""
     return unnamed(declared.base) if isinstance(declared, Named) else declared
 
 
-def members_of(declared: Type) -> list[Type]:
+def members_of(declared: Type) -> list[Concrete]:
     """The members of a union, none of them a union or a name; or else the type itself."""
     if isinstance(plain := unnamed(declared), OneOf):
-        return [each for member in plain.members for each in members_of(member)]
+        return [inner for member in plain.members for inner in members_of(member)]
     return [plain]
 
 
@@ -265,7 +274,7 @@ class Variable:
     type: Type
     inferred: bool = False
     unit: str = ""
-    """As the table of variables spells it."""
+    """The unit of measure, as the table of variables spells it."""
 
     @property
     def prefers_whole(self) -> bool:
@@ -285,24 +294,28 @@ class Variable:
 
 
 def close_texts(types: Mapping[str, Scalar], constants: Iterable[Value]) -> dict[str, FiniteText]:
-    """Replace each string and open enumeration with a finite list that behaves the same.
+    """The types, with each string and open enumeration as a finite list that behaves the same.
 
     Text is only compared for equality. So the texts that anything names, and one more for each
     variable, can do whatever any other text could.
     """
-    members = (v for each in types.values() if isinstance(each, Enumeration) for v in each.values)
+    members = (
+        v for scalar in types.values() if isinstance(scalar, Enumeration) for v in scalar.values
+    )
     named = dict.fromkeys(v for v in (*constants, *members) if isinstance(v, str))
     taken = {text.casefold() for text in named}
     names = ("other" if n == 1 else f"other{n}" for n in itertools.count(1))
     spare = list(itertools.islice((name for name in names if name not in taken), len(types)))
 
-    def close(each: Scalar) -> FiniteText:
-        match each:
+    def close(scalar: Scalar) -> FiniteText:
+        match scalar:
             case String():
                 return Enumeration((*spare, *named))
             case Enumeration(values, open=True):
                 return Enumeration(tuple(dict.fromkeys((*values, *spare, *named))))
+            case Boolean() | Number() | Enumeration():
+                return scalar
             case _:
-                return each
+                assert_never(scalar)
 
-    return {name: close(each) for name, each in types.items()}
+    return {name: close(scalar) for name, scalar in types.items()}

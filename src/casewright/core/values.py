@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
-from typing import Any, TypeGuard
+from typing import Any, TypeGuard, assert_never, cast
 
 Numeric = int | Fraction
 
@@ -18,6 +18,8 @@ class Symbol(str):
 
 
 class Mark(Enum):
+    """A value that carries no data: nil, or a signal."""
+
     NIL = "nil"
     SIGNAL = "!"
 
@@ -27,85 +29,83 @@ class Character:
     code: int
 
 
-class Compound:
+class _CompoundValue:
     """A value made of others. It is immutable, and equal to any that has the same `key`."""
 
     __slots__ = ("key",)
     key: tuple[Any, ...]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Compound) and self.key == other.key
+        return isinstance(other, _CompoundValue) and self.key == other.key
 
     def __hash__(self) -> int:
         return hash(self.key)
 
     def __repr__(self) -> str:
-        return _show_compound(self)
+        return show_value(cast(Value, self))
 
 
-class SetValue(Compound):
-    """Its `items` are in ascending order."""
+class SetValue(_CompoundValue):
+    """A finite set. Its `items` are in ascending order."""
 
     __slots__ = ("_keys", "items")
 
     def __init__(self, items: Iterable[Value] = ()) -> None:
-        self._keys = {key_of(item): item for item in items}
+        self._keys = {_sort_key(item): item for item in items}
         self.key = (5, *sorted(self._keys))
-        self.items: tuple[Value, ...] = tuple(self._keys[each] for each in self.key[1:])
+        self.items: tuple[Value, ...] = tuple(self._keys[key] for key in self.key[1:])
 
     def __contains__(self, value: Value) -> bool:
-        return key_of(value) in self._keys
+        return _sort_key(value) in self._keys
 
 
-class SeqValue(Compound):
-    """A string is a sequence of characters. `is_text` only says how to write an empty one."""
+class SeqValue(_CompoundValue):
+    """A sequence, or a string of characters. `is_text` only says how to write an empty one."""
 
     __slots__ = ("is_text", "items")
 
     def __init__(self, items: Iterable[Value] = (), *, is_text: bool = False) -> None:
         self.items: tuple[Value, ...] = tuple(items)
-        self.key = (6, *map(key_of, self.items))
+        self.key = (6, *map(_sort_key, self.items))
         self.is_text = (
             all(isinstance(item, Character) for item in self.items) if self.items else is_text
         )
 
     @classmethod
     def of_text(cls, text: str) -> SeqValue:
-        return cls((Character(ord(each)) for each in text), is_text=True)
+        return cls((Character(ord(letter)) for letter in text), is_text=True)
 
     @property
     def text(self) -> str:
         return "".join(chr(item.code) for item in self.items if isinstance(item, Character))
 
 
-class MapValue(Compound):
-    """Its `pairs` are in the order of their keys. Of two with one key, the later counts."""
+class MapValue(_CompoundValue):
+    """A finite map, whose `pairs` are sorted by key. Of two with one key, the later counts."""
 
     __slots__ = ("_keys", "pairs")
 
     def __init__(self, pairs: Iterable[tuple[Value, Value]] = ()) -> None:
-        self._keys = {key_of(key): (key, value) for key, value in pairs}
-        self.pairs: tuple[tuple[Value, Value], ...] = tuple(
-            self._keys[each] for each in sorted(self._keys)
-        )
-        self.key = (7, *((key_of(key), key_of(value)) for key, value in self.pairs))
+        self._keys = {_sort_key(key): (key, value) for key, value in pairs}
+        self.pairs = tuple(self._keys[key] for key in sorted(self._keys))
+        self.key = (7, *((_sort_key(key), _sort_key(value)) for key, value in self.pairs))
 
     def __contains__(self, key: Value) -> bool:
-        return key_of(key) in self._keys
+        return _sort_key(key) in self._keys
 
     def __getitem__(self, key: Value) -> Value:
-        return self._keys[key_of(key)][1]
+        return self._keys[_sort_key(key)][1]
 
 
-class Record(Compound):
-    """A composite; or with no `fields` a tuple, whose `name` then does not matter."""
+class Record(_CompoundValue):
+    """A value of a composite type; or with no `fields` a tuple, whose `name` does not matter."""
 
     __slots__ = ("fields", "items", "name")
 
     def __init__(self, name: str, fields: tuple[str, ...], items: Iterable[Value]) -> None:
         self.name, self.fields = name, fields
         self.items: tuple[Value, ...] = tuple(items)
-        self.key = (8, name if fields else "", fields, *map(key_of, self.items))
+        self.key = (8, name if fields else "", fields, *map(_sort_key, self.items))
 
 
 Value = bool | int | Fraction | str | Mark | Character | SetValue | SeqValue | MapValue | Record
@@ -114,8 +114,8 @@ Value = bool | int | Fraction | str | Mark | Character | SetValue | SeqValue | M
 Inputs = Mapping[str, Value]
 
 
-def key_of(value: Value) -> tuple[Any, ...]:
-    """Puts all values in one order, and tells `true` from 1 as Python does not."""
+def _sort_key(value: Value) -> tuple[Any, ...]:
+    """A key that puts all values in one order, and tells `true` from 1 as Python does not."""
     match value:
         case bool():
             return 1, value
@@ -123,16 +123,19 @@ def key_of(value: Value) -> tuple[Any, ...]:
             return 2, value
         case str():
             return 3, value
-        case Compound():
+        case _CompoundValue():
             return value.key
         case Character(code):
             return 4, code
         case Mark():
             return 0, value.value
+        case _:
+            assert_never(value)
 
 
-def same(one: Value, two: Value) -> bool:
-    return one == two and isinstance(one, bool) == isinstance(two, bool)
+def same(left: Value, right: Value) -> bool:
+    """Whether two values are equal. `true` is not 1."""
+    return left == right and isinstance(left, bool) == isinstance(right, bool)
 
 
 def is_number(value: object) -> TypeGuard[Numeric]:
@@ -140,32 +143,46 @@ def is_number(value: object) -> TypeGuard[Numeric]:
 
 
 def with_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
-    """`value` with each part that has no parts changed, in order."""
+    """`value` with `change` applied, in order, to each part that has no parts."""
+
+    def changed(items: Iterable[Value]) -> list[Value]:
+        return [with_leaves(item, change) for item in items]
+
+    if not isinstance(value, _CompoundValue):
+        return change(value)
     match value:
         case SetValue():
-            return SetValue([with_leaves(item, change) for item in value.items])
+            return SetValue(changed(value.items))
         case SeqValue():
-            return SeqValue(
-                [with_leaves(item, change) for item in value.items], is_text=value.is_text
-            )
+            return SeqValue(changed(value.items), is_text=value.is_text)
         case MapValue():
-            return MapValue(
-                [(with_leaves(k, change), with_leaves(v, change)) for k, v in value.pairs]
-            )
+            return MapValue((key, item) for key, item in map(changed, value.pairs))
         case Record():
-            return Record(
-                value.name, value.fields, [with_leaves(item, change) for item in value.items]
-            )
-    return change(value)
+            return Record(value.name, value.fields, changed(value.items))
+        case _:
+            assert_never(value)
+
+
+def _parts_of(value: Value) -> Sequence[Value]:
+    if isinstance(value, MapValue):
+        return [side for pair in value.pairs for side in pair]
+    return value.items if isinstance(value, _CompoundValue) else ()
+
+
+def texts_in(value: Value) -> list[str]:
+    """The strings and lone characters in a value."""
+    if isinstance(value, Character):
+        return [chr(value.code)]
+    if isinstance(value, SeqValue) and value.is_text:
+        return [value.text]
+    return [text for part in _parts_of(value) for text in texts_in(part)]
 
 
 def leaves_of(value: Value) -> list[Value]:
-    match value:
-        case MapValue():
-            return [leaf for pair in value.pairs for side in pair for leaf in leaves_of(side)]
-        case SetValue() | SeqValue() | Record():
-            return [leaf for item in value.items for leaf in leaves_of(item)]
-    return [value]
+    """The atomic values in a value, in order."""
+    if not isinstance(value, _CompoundValue):
+        return [value]
+    return [leaf for part in _parts_of(value) for leaf in leaves_of(part)]
 
 
 def decimal_places(number: Numeric) -> int | None:
@@ -175,6 +192,7 @@ def decimal_places(number: Numeric) -> int | None:
 
 
 def show_value(value: Value) -> str:
+    """The value as reports write it, such as `true`, `0.5`, `<on>` or `{1, 2}`."""
     match value:
         case bool():
             return "true" if value else "false"
@@ -188,33 +206,33 @@ def show_value(value: Value) -> str:
             return value.value
         case Character(code):
             return f"'{chr(code)}'"
-        case _:
+        case int() | Fraction() | str():
             return str(value)
-
-
-def _show_compound(value: Compound) -> str:
-    def commas(items: Iterable[Value]) -> str:
-        return ", ".join(map(show_value, items))
-
-    match value:
         case SetValue():
-            return f"{{{commas(value.items)}}}"
+            return f"{{{_commas(value.items)}}}"
         case SeqValue() if value.is_text and '"' not in value.text:  # There are no escapes.
             return f'"{value.text}"'
         case SeqValue():
-            return f"[{commas(value.items)}]"
+            return f"[{_commas(value.items)}]"
         case MapValue():
             pairs = (" -> ".join(map(show_value, pair)) for pair in value.pairs)
             return f"{{{', '.join(pairs) or '->'}}}"
-    assert isinstance(value, Record)
-    return f"mk_{value.name}({commas(value.items)})"
+        case Record():
+            return f"mk_{value.name}({_commas(value.items)})"
+        case _:
+            assert_never(value)
+
+
+def _commas(items: Iterable[Value]) -> str:
+    return ", ".join(map(show_value, items))
 
 
 def counted(number: int, noun: str) -> str:
+    """A number with its noun, such as `1 case` or `1,200 cases`."""
     plural = "es" if noun.endswith("s") else "s"
     return f"{number:,} {noun}{'' if number == 1 else plural}"
 
 
 def listed(words: list[str]) -> str:
-    """`a`, `a and b`, or `a, b and c`."""
+    """The words as a list in prose: `a`, `a and b`, or `a, b and c`."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

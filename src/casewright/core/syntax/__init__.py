@@ -1,17 +1,17 @@
-"""Predicates and type declarations, as people write them."""
+"""The scanners and parsers of predicates, type declarations and literal values."""
 
 from collections.abc import Callable, Set
 
 from casewright.core import limits
 from casewright.core.diagnostics import Source
 from casewright.core.expressions import Expr, conditions_in, depth
-from casewright.core.syntax import algebra, tokens
+from casewright.core.syntax import boolean_algebra, tokens
 from casewright.core.syntax.c_operators import refuse_c_operators
 from casewright.core.syntax.parser import Parser, too_deep
 
 SYNTAXES: dict[str, Callable[[Source], list[tokens.Token]]] = {
     "standard": tokens.scan,
-    "algebra": algebra.scan,
+    "algebra": boolean_algebra.scan,
 }
 
 

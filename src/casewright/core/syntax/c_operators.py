@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence, Set
 from itertools import pairwise
+from typing import assert_never
 
 from casewright.core.diagnostics import InputError, Source, Span
 from casewright.core.expressions import (
@@ -13,6 +14,7 @@ from casewright.core.expressions import (
     Gate,
     Member,
     Not,
+    SpecificationNode,
     Var,
     children,
 )
@@ -27,25 +29,25 @@ _MASK = re.compile(
 def refuse_c_operators(
     expr: Expr, source: Source, tokens: Sequence[Token], flags: Set[str]
 ) -> None:
-    """Raises `InputError`. `flags` are the names, case-folded, that are declared `bool`."""
-    _Search(source, tokens, flags).visit(expr, as_value=False)
+    """Raise `InputError` at a sign that C reads otherwise. `flags` are the `bool`s, case-folded."""
+    _COperatorCheck(source, tokens, flags).visit(expr, as_value=False)
 
 
-class _Search:
+class _COperatorCheck:
     def __init__(self, source: Source, tokens: Sequence[Token], flags: Set[str]) -> None:
         self._source, self._text, self._flags = source, fold(source.text), flags
         self._signs = {self._text[slice(*token.span)].lower() for token in tokens}
 
     def visit(self, expr: Expr, *, as_value: bool) -> None:
-        """`as_value` says that `expr` is compared or calculated with."""
+        """Check each sign in `expr`. `as_value` says that it is compared or calculated with."""
         match expr:
             case Gate("implies", (left, right)):
-                self._question_arrow(left, right)
+                self._check_arrow(left, right)
             case Gate("and" | "or" as kind, operands):
                 for left, right in pairwise(operands):
-                    self._question_bits(kind, left, right, as_value=as_value)
+                    self._check_bitwise(kind, left, right, as_value=as_value)
             case Not(operand):
-                self._question_tilde(expr.span, operand, as_value=as_value)
+                self._check_tilde(expr.span, operand, as_value=as_value)
             case Var(arguments=tuple(arguments)):
                 for argument in arguments:
                     self.visit(argument, as_value=True)
@@ -65,17 +67,21 @@ class _Search:
             case Const(value):
                 return is_number(value)
             case Not(operand):
-                return self._text[slice(*expr.span)].lstrip("( ")[:1] == "~" and (
-                    self._may_be_number(operand)
-                )
+                is_tilde = self._text[slice(*expr.span)].lstrip("( ").startswith("~")
+                return is_tilde and self._may_be_number(operand)
             case Gate("and" | "or", operands):
                 sign = self._between(operands[0], operands[1])[0].strip()
                 return sign in ("&", "|") and any(map(self._may_be_number, operands))
-        return isinstance(expr, Apply)
+            case Gate() | Compare() | Member():
+                return False
+            case _ if isinstance(expr, Apply | SpecificationNode):
+                return True
+            case _:
+                assert_never(expr)
 
-    def _question_arrow(self, left: Expr, right: Expr) -> None:
+    def _check_arrow(self, left: Expr, right: Expr) -> None:
         between, span = self._between(left, right)
-        pointer, member = _edge(left, -1), _edge(right, 0)
+        pointer, member = _outer_leaf(left, -1), _outer_leaf(right, 0)
         if (
             between.strip() == "->"
             and not (between[0].isspace() and between[-1].isspace())
@@ -93,53 +99,58 @@ class _Search:
             )
             raise self._source.error(span, "ambiguous", message, hint)
 
-    def _question_bits(self, kind: str, left: Expr, right: Expr, *, as_value: bool) -> None:
+    def _check_bitwise(self, kind: str, left: Expr, right: Expr, *, as_value: bool) -> None:
         between, span = self._between(left, right)
         if (sign := between.strip()) not in ("&", "|"):
             return
         # `flags & 4 != 0` parses as `flags and (4 != 0)`.
         is_tested = isinstance(right, Compare) and (
-            right.left == right.right or (_is_constant(right.left) and _is_constant(right.right))
+            right.left == right.right
+            or (_looks_constant(right.left) and _looks_constant(right.right))
         )
         sides = left, right.left if isinstance(right, Compare) and is_tested else right
         if not all(map(self._may_be_number, sides)):
             return
-        names = [node.name for side in sides if isinstance(node := _edge(side, -1), Var)]
+        names = [node.name for side in sides if isinstance(node := _outer_leaf(side, -1), Var)]
         if (
             as_value
             or len(names) < 2
             or any(map(_MASK.search, names))
-            or (sign == "&" and _is_constant(Var(names[1])) and not _is_constant(Var(names[0])))
+            or (
+                sign == "&"
+                and _looks_constant(Var(names[1]))
+                and not _looks_constant(Var(names[0]))
+            )
             or (isinstance(right, Compare) and right.left == right.right)
             or not self._signs.isdisjoint(("&&", "||", kind))
         ):
-            raise self._bitwise(span, sign, kind)
+            raise self._bitwise_error(span, sign, kind)
 
-    def _question_tilde(self, span: Span, operand: Expr, *, as_value: bool) -> None:
+    def _check_tilde(self, span: Span, operand: Expr, *, as_value: bool) -> None:
         start = self._text.find("~", span[0], operand.span[0])
         if start < 0:
             return
         # `~x == y` parses as `not (x == y)`.
         is_compared = isinstance(operand, Compare) and self._text[operand.span[0]] != "("
-        if self._may_be_number(_edge(operand, 0)) and (
+        if self._may_be_number(_outer_leaf(operand, 0)) and (
             is_compared or (as_value and self._may_be_number(operand))
         ):
-            raise self._bitwise((start, start + 1), "~", "not")
+            raise self._bitwise_error((start, start + 1), "~", "not")
 
-    def _bitwise(self, span: Span, sign: str, word: str) -> InputError:
+    def _bitwise_error(self, span: Span, sign: str, word: str) -> InputError:
         message = f"this '{sign}' looks like C's operator on bits, which is not read"
         hint = f"give the bits that are tested a name; or for truth values, write '{word}'"
         return self._source.error(span, "ambiguous", message, hint)
 
 
-def _edge(expr: Expr, side: int) -> Expr:
+def _outer_leaf(expr: Expr, side: int) -> Expr:
     """The first leaf of the tree if `side` is 0, and the last if it is -1."""
     while parts := children(expr):
         expr = parts[side]
     return expr
 
 
-def _is_constant(expr: Expr) -> bool:
+def _looks_constant(expr: Expr) -> bool:
     """Whether it is a number, or a name in capitals such as `READY_BIT`."""
     if isinstance(expr, Var):
         return len(expr.name) > 1 and expr.name.isupper()

@@ -1,4 +1,4 @@
-"""Reads types: `bool`, `int`, `0..250`, `0.0..5.0 step 0.5`, `{OFF, ON}`, `string`."""
+"""Parses declarations and types: `bool`, `0..250`, `0.0..5.0 step 0.5`, `{OFF, ON}`, `string`."""
 
 import re
 from dataclasses import replace
@@ -6,18 +6,16 @@ from fractions import Fraction
 
 from casewright.core.diagnostics import Place, Source, refusal, suggestion
 from casewright.core.syntax.intervals import with_plain_range
-from casewright.core.syntax.parser import Cursor
+from casewright.core.syntax.parser import TokenCursor
 from casewright.core.syntax.tokens import fold, normal_name, scan
 from casewright.core.types import Boolean, Enumeration, Number, String, Type
 from casewright.core.values import Numeric, Value, is_number, show_value
 
-NAMED_TYPES: dict[str, Type] = {
+_NAMED_TYPES: dict[str, Type] = {
     **dict.fromkeys(("bool", "boolean"), Boolean()),
     **dict.fromkeys(("int", "integer"), Number()),
     **dict.fromkeys(("nat", "uint"), Number(low=0)),
-    **dict.fromkeys(
-        ("real", "float", "double", "decimal", "float32", "float64"), Number(integral=False)
-    ),
+    **dict.fromkeys(("real", "float", "double", "decimal", "float32", "float64"), Number(False)),
     **dict.fromkeys(("string", "str", "text"), String()),
     **dict.fromkeys(("enum", "enumeration", "set"), Enumeration(())),
     **{
@@ -34,7 +32,7 @@ _EXAMPLES = "a type is bool, int, real, string, 0..250, 0.0..5.0 step 0.5 or {OF
 
 
 def parse_declaration(source: Source) -> dict[str, Type]:
-    """Read `name: type`, or `one, another: type`."""
+    """The type of each name in `name: type` or `one, another: type`."""
     colon = fold(source.text).find(":")
     names = parse_names(source.text[: max(colon, 0)])
     if not names:
@@ -48,48 +46,49 @@ def parse_names(text: str) -> list[str]:
     """The names in a list. A comma in backticks or brackets, as in `dist(a, b)`, is part of one."""
     text = normal_name(text)
     names, start, depth, quoted = [], 0, 0, False
-    for at, character in enumerate(text):
+    for position, character in enumerate(text):
         quoted ^= character == "`"
         depth += (character in "([") - (character in ")]")
         if character == "," and not depth and not quoted:
-            names.append(text[start:at])
-            start = at + 1
+            names.append(text[start:position])
+            start = position + 1
     return [bare for name in (*names, text[start:]) if (bare := name.strip().strip("`"))]
 
 
 def parse_type(source: Source) -> Type:
-    """Read a type. A bare `enum` has no values yet; see `complete`."""
+    """The type that the text names. A bare `enum` has no values yet; see `require_values`."""
     source = with_plain_range(source)
-    cursor = Cursor(source, scan(source))
+    cursor = TokenCursor(source, scan(source))
     named = None
     if word := cursor.accept("name"):
-        named = NAMED_TYPES.get(str(word.value).lower())
+        named = _NAMED_TYPES.get(str(word.value).lower())
         if named is None:
             hint = suggestion(str(word.value), ["bool", "int", "real", "enum", "string"])
             raise source.error(word.span, "declaration", f"'{word.value}' is not a type", hint)
     if cursor.next.kind == "{":
         rest = replace(source, text=source.text[cursor.next.span[0] :])
         return parse_values(rest, as_text=named == String())
-    found = _range(cursor, named) if named is None or isinstance(named, Number) else named
+    declared = _range(cursor, named) if named is None or isinstance(named, Number) else named
     cursor.expect("end", "the end of the type", _EXAMPLES)
-    return found
+    return declared
 
 
-def _range(cursor: Cursor, named: Number | None) -> Number:
-    low = high = _signed(cursor)
+def _range(cursor: TokenCursor, named: Number | None) -> Number:
+    low = high = _signed_number(cursor)
     if cursor.accept(".."):
-        high = _signed(cursor)
+        high = _signed_number(cursor)
     if named is None and low is None and high is None:
         raise cursor.unexpected("a type", _EXAMPLES)
     step = None
     if str(cursor.next.value).lower() == "step":
         cursor.take()
-        if (step := _signed(cursor)) is None:
+        if (step := _signed_number(cursor)) is None:
             raise cursor.unexpected("a number")
     return number_type(named, low, high, step, cursor.source.place)
 
 
-def _signed(cursor: Cursor) -> Numeric | None:
+def _signed_number(cursor: TokenCursor) -> Numeric | None:
+    """The number that comes next, with its sign, or None if there is none."""
     sign = cursor.accept("-") or cursor.accept("+")
     value = cursor.next.value
     if not is_number(value):
@@ -101,13 +100,13 @@ def _signed(cursor: Cursor) -> Numeric | None:
 
 
 def parse_number(source: Source) -> Numeric:
-    """Read a cell that holds one number. `0,5` is a half, but `1,000` could be two things."""
+    """The one number in a cell. `0,5` is a half, but `1,000` could be two things."""
     text = fold(source.text).strip()
     if _DECIMAL_COMMA.fullmatch(text):
         text, source = text.replace(",", "."), replace(source, continental=False)
     if _NUMBER.fullmatch(text):
-        cursor = Cursor(source, scan(replace(source, text=text)))
-        if (number := _signed(cursor)) is not None:
+        cursor = TokenCursor(source, scan(replace(source, text=text)))
+        if (number := _signed_number(cursor)) is not None:
             return number
     hint = "write it as 1234.5, with no unit and no separator of thousands"
     raise refusal("number", f"'{source.text}' is not a plain number", source.place, hint)
@@ -119,14 +118,14 @@ _COMMA_NUMBER = re.compile(r"(?<![^;|\s])[-+]?[0-9]+,[0-9]+(?![^;|\s])")
 
 
 def parse_values(source: Source, *, as_text: bool = False) -> Enumeration:
-    """Read `{OFF, ON}`. The braces are optional, and `;`, `|` or a new line also separates."""
+    """The enumeration `{OFF, ON}`. Braces are optional; `;`, `|` or a new line also separates."""
     text = fold(source.text).strip()
     if text.startswith("{") != text.endswith("}"):
         raise refusal("declaration", "the braces around the values do not match", source.place)
     text = text.removeprefix("{").removesuffix("}")
     if re.search(r"[;|\n]", text):  # Then the comma in `0,5; 1,5` does not separate.
-        for each in _COMMA_NUMBER.findall(text):
-            parse_number(Source(each, source.place))  # It refuses `1,000`.
+        for number in _COMMA_NUMBER.findall(text):
+            parse_number(Source(number, source.place))  # It refuses `1,000`.
         text = _COMMA_NUMBER.sub(lambda match: match[0].replace(",", "."), text)
     elif ", " in text and (tight := _TIGHT_COMMAS.search(text)) and not as_text:
         message = f"the comma in '{tight[0]}' could be inside a number, or between two"
@@ -146,16 +145,16 @@ def number_type(
     step: Numeric | None,
     place: Place,
 ) -> Number:
-    """Narrow a named type to a range. With no name, a decimal point makes the type real."""
-    given = [each for each in (low, high, step) if each is not None]
-    named = named or Number(integral=not any(isinstance(each, Fraction) for each in given))
-    if named.integral and any(each.denominator > 1 for each in given):
+    """A named type narrowed to a range. With no name, a decimal point makes the type real."""
+    given = [number for number in (low, high, step) if number is not None]
+    named = named or Number(integral=not any(isinstance(number, Fraction) for number in given))
+    if named.integral and any(number.denominator > 1 for number in given):
         message = "an integer's bounds and step must be whole numbers"
         raise refusal("declaration", message, place, "declare it as real")
     if step is not None and step <= 0:
         raise refusal("declaration", "the step must be above zero", place)
-    for each in (e for e in (low, high) if e is not None and e not in named):
-        message = f"{show_value(each)} is outside the type {named}"
+    for bound in (end for end in (low, high) if end is not None and end not in named):
+        message = f"{show_value(bound)} is outside the type {named}"
         raise refusal("declaration", message, place)
     low = named.low if low is None else named.cast(low)
     high = named.high if high is None else named.cast(high)
@@ -166,7 +165,7 @@ def number_type(
 
 
 def complete(declared: Type, place: Place) -> Type:
-    """Refuse an enumeration that was given no values."""
+    """The type itself. Raises `InputError` for an enumeration that was given no values."""
     if declared == Enumeration(()):
         raise refusal("declaration", "an enumeration needs values", place, "such as {OFF, ON}")
     return declared

@@ -13,15 +13,14 @@ _ENDS = r"(?P<low>{0})\s*(?:{1})\s*(?P<high>{0})"
 # In `0,5 - 1,5` the commas are decimal, but that in `1,000` could be either.
 _WITH_COMMAS = _NUMBER.format(r"(?:\.|,(?![0-9]{3}\b))")
 _BETWEEN = r"-|to|~|〜|…|\.{2,3}"
+_BRACKETED = r"(?P<open>[\[(])\s*{}\s*(?P<close>[\])])"
 _FORMS = [
     re.compile(
         rf"(?i)(?P<type>\s*(?:(?!from\b)[a-z]\w*\b\s*)?){form}(?P<step>\s+step\b.*|\s*)", re.DOTALL
     )
     for form in (
-        r"(?P<open>[\[(])\s*" + _ENDS.format(_NUMBER.format(r"\."), ",") + r"\s*(?P<close>[\])])",
-        r"(?P<open>[\[(])\s*"
-        + _ENDS.format(_WITH_COMMAS, f";|{_BETWEEN}")
-        + r"\s*(?P<close>[\])])",
+        _BRACKETED.format(_ENDS.format(_NUMBER.format(r"\."), ",")),
+        _BRACKETED.format(_ENDS.format(_WITH_COMMAS, f";|{_BETWEEN}")),
         r"(?:from\s+)?" + _ENDS.format(_WITH_COMMAS, _BETWEEN),
         rf"(?:±|\+/-)\s*(?P<high>{_WITH_COMMAS})",
     )
@@ -41,7 +40,7 @@ def is_range(text: str) -> bool:
 
 
 def with_plain_range(source: Source) -> Source:
-    """A type with its range written `low..high`. Any other text is returned as it is."""
+    """The text of a type with its range written `low..high`. Any other text is left as it is."""
     if not (match := _match(source.text)) or _PLAIN.fullmatch(source.text):
         return source
     parts = match.groupdict()

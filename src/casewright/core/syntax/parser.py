@@ -19,18 +19,15 @@ from casewright.core.expressions import (
     depth,
 )
 from casewright.core.operators import Arithmetic
-from casewright.core.printing import BINDING, show
+from casewright.core.printing import PRECEDENCE, show
 from casewright.core.syntax.tokens import Token
-from casewright.core.values import is_number
+from casewright.core.values import Numeric, is_number
 
 _CLOSING = {"(": ")", "{": "}", "[": "]"}
-_INFIX = {kind: binding for kind, binding in BINDING.items() if kind not in ("not", "negate")}
-_INFIX |= dict.fromkeys((*RELATIONS, "in", "not in", "not"), BINDING["compare"])
-_HINTS_AFTER = {
-    "=": "'at most' is written '<='",
-    "%": "'%' is the remainder; leave out units",
-}
-_SUM = BINDING["+"]
+_INFIX = {kind: level for kind, level in PRECEDENCE.items() if kind not in ("not", "negate")}
+_INFIX |= dict.fromkeys((*RELATIONS, "in", "not in", "not"), PRECEDENCE["compare"])
+_HINTS_AFTER = {"=": "'at most' is written '<='", "%": "'%' is the remainder; leave out units"}
+_SUM = PRECEDENCE["+"]
 
 
 def too_deep(source: Source, span: Span) -> InputError:
@@ -38,23 +35,24 @@ def too_deep(source: Source, span: Span) -> InputError:
     return source.error(span, "too-large", message, "split it into several requirements")
 
 
-class Cursor:
+class TokenCursor:
     """A position in a list of tokens."""
 
     def __init__(self, source: Source, tokens: list[Token]) -> None:
         self.source = source
         self._tokens = tokens
-        self._at = 0
+        self._position = 0
 
     @property
     def next(self) -> Token:
-        return self._tokens[self._at]
+        return self._tokens[self._position]
 
     def take(self) -> Token:
-        self._at += 1
-        return self._tokens[self._at - 1]
+        self._position += 1
+        return self._tokens[self._position - 1]
 
     def accept(self, kind: str) -> Token | None:
+        """The next token, consumed, if it is of this kind."""
         return self.take() if self.next.kind == kind else None
 
     def expect(self, kind: str, wanted: str, hint: str = "") -> Token:
@@ -63,18 +61,19 @@ class Cursor:
         raise self.unexpected(wanted, hint)
 
     def unexpected(self, wanted: str, hint: str = "") -> InputError:
-        found = "the end" if self.next.kind == "end" else f"'{self.text(self.next.span)}'"
-        message = f"expected {wanted}, but found {found}"
+        actual = "the end" if self.next.kind == "end" else f"'{self.text(self.next.span)}'"
+        message = f"expected {wanted}, but found {actual}"
         return self.source.error(self.next.span, "syntax", message, hint)
 
     def text(self, span: Span) -> str:
         return self.source.text[slice(*span)]
 
     def since(self, start: Span) -> Span:
-        return (start[0], self._tokens[self._at - 1].span[1])
+        """The span from `start` to the end of the last token consumed."""
+        return (start[0], self._tokens[self._position - 1].span[1])
 
 
-class Parser(Cursor):
+class Parser(TokenCursor):
     _nesting = 0
 
     def predicate(self) -> Expr:
@@ -98,17 +97,17 @@ class Parser(Cursor):
                 return "this bracket was never opened"
         return ""
 
-    def _expression(self, weakest: int) -> Expr:
+    def _expression(self, min_precedence: int) -> Expr:
         self._nesting += 1
         if self._nesting > 2 * limits.NESTING:  # An operand in brackets costs two levels.
             raise too_deep(self.source, self.next.span)
         start = self.next.span
         left = self._operand()
-        while _INFIX.get(kind := self.next.kind, -1) >= weakest:
+        while _INFIX.get(kind := self.next.kind, -1) >= min_precedence:
             if kind in ("and", "or"):
-                left = self._series(cast(Connective, kind), left)
+                left = self._connected(cast(Connective, kind), left)
             elif kind in RELATIONS:
-                left = self._chain(left)
+                left = self._comparison_chain(left)
             elif kind in ("in", "not in", "not"):
                 left = self._membership(left)
             else:
@@ -122,13 +121,13 @@ class Parser(Cursor):
         self._nesting -= 1
         return left
 
-    def _series(self, kind: Connective, first: Expr) -> Expr:
+    def _connected(self, kind: Connective, first: Expr) -> Expr:
         operands = [first]
         while self.accept(kind):
-            operands.append(self._expression(BINDING[kind] + 1))
+            operands.append(self._expression(PRECEDENCE[kind] + 1))
         return Gate(kind, tuple(operands))
 
-    def _chain(self, left: Expr) -> Expr:
+    def _comparison_chain(self, left: Expr) -> Expr:
         """`a < b <= c` is `a < b and b <= c`."""
         links = []
         while (relation := self.next.kind) in RELATIONS:
@@ -146,15 +145,11 @@ class Parser(Cursor):
         return member if sign.kind == "in" else Not(member)
 
     def _collection(self, element: Expr) -> Expr:
+        """The test that `element` is in the list, range or named set that comes next."""
         opening = self.next
         if opening.kind in _CLOSING:
             options = self._list(_CLOSING[self.take().kind])
-            numbers = [
-                option
-                for option in options
-                if isinstance(option, Const) and is_number(option.value)
-            ]
-            if opening.kind != "{" and len(options) == len(numbers) == 2:
+            if opening.kind != "{" and len(options) == len(_numbers(*options)) == 2:
                 hint = "write {a, b} for two values, or a..b for a range"
                 message = "this could be two values or an interval"
                 raise self.source.error(self.since(opening.span), "syntax", message, hint)
@@ -162,11 +157,9 @@ class Parser(Cursor):
         low = self._expression(_SUM)
         if self.accept(".."):
             high, span = self._expression(_SUM), self.since(element.span)
-            bounds = [e.value for e in (low, high) if isinstance(e, Const) and is_number(e.value)]
-            if bounds != sorted(bounds):
-                raise self.source.error(
-                    span, "syntax", "the range is empty", "put the lower end first"
-                )
+            if (bounds := _numbers(low, high)) != sorted(bounds):
+                hint = "put the lower end first"
+                raise self.source.error(span, "syntax", "the range is empty", hint)
             ends = Compare(">=", element, low, span=span), Compare("<=", element, high, span=span)
             return Gate("and", ends)
         if isinstance(low, Var):
@@ -188,11 +181,11 @@ class Parser(Cursor):
         start = self.next.span
         expr: Expr
         if self.accept("not"):
-            expr = Not(self._expression(BINDING["not"]))
+            expr = Not(self._expression(PRECEDENCE["not"]))
         elif self.accept("-"):
-            expr = _negated(self._expression(BINDING["negate"]))
+            expr = _negated(self._expression(PRECEDENCE["negate"]))
         elif self.accept("+"):
-            expr = self._expression(BINDING["negate"])
+            expr = self._expression(PRECEDENCE["negate"])
         elif self.accept("("):
             expr = self._expression(0)
             self.expect(")", "')'", self._hint_after(expr))
@@ -201,7 +194,7 @@ class Parser(Cursor):
         elif token := self.accept("name"):
             expr = self._call(token) if self.accept("(") else Var(str(token.value))
         else:
-            before = self._tokens[self._at - 1].kind
+            before = self._tokens[self._position - 1].kind
             is_shift = before in ("<", ">") and self.next.kind == before
             hint = "C's shifts are not read" if is_shift else _HINTS_AFTER.get(before, "")
             raise self.unexpected("a name, a value or '('", hint)
@@ -222,7 +215,10 @@ class Parser(Cursor):
         return Apply(cast(Arithmetic, function), arguments)
 
 
+def _numbers(*exprs: Expr) -> list[Numeric]:
+    """The values of those expressions that are numerals."""
+    return [expr.value for expr in exprs if isinstance(expr, Const) and is_number(expr.value)]
+
+
 def _negated(expr: Expr) -> Expr:
-    if isinstance(expr, Const) and is_number(expr.value):
-        return Const(-expr.value)
-    return Apply("negate", (expr,))
+    return Const(-numbers[0]) if (numbers := _numbers(expr)) else Apply("negate", (expr,))

@@ -18,27 +18,22 @@ class Token:
     value: Value = ""
 
 
-def _spellings(**by_kind: str) -> dict[str, str]:
-    return {spelling: kind for kind, each in by_kind.items() for spelling in each.split()}
-
-
-SIGNS = _spellings(
-    **{
-        "and": "&& & ∧ ⋀ /\\",
-        "or": "|| | ∨ ⋁ \\/",
-        "not": "! ¬ ~",
-        "xor": "⊕ ⊻",
-        "implies": "-> --> => ==> → ⇒ ⟶ ⟹",
-        "iff": "<-> <=> ↔ ⇔ ⟷ ⟺",
-        "=": "= == ===",
-        "!=": "!= !== <> ≠",
-        "<=": "<= ≤ ≦ ⩽",
-        ">=": ">= ≥ ≧ ⩾",
-        "in": "∈",
-        "not in": "∉",
-    },
-    **{sign: sign for sign in (*"<>+-*/%(){}[],:", "..")},
-)
+_SPELLINGS = {
+    "and": "&& & ∧ ⋀ /\\",
+    "or": "|| | ∨ ⋁ \\/",
+    "not": "! ¬ ~",
+    "xor": "⊕ ⊻",
+    "implies": "-> --> => ==> → ⇒ ⟶ ⟹",
+    "iff": "<-> <=> ↔ ⇔ ⟷ ⟺",
+    "=": "= == ===",
+    "!=": "!= !== <> ≠",
+    "<=": "<= ≤ ≦ ⩽",
+    ">=": ">= ≥ ≧ ⩾",
+    "in": "∈",
+    "not in": "∉",
+}
+SIGNS = {sign: kind for kind, signs in _SPELLINGS.items() for sign in signs.split()}
+SIGNS |= {sign: sign for sign in (*"<>+-*/%(){}[],:", "..")}
 _WORDS = {"and", "or", "not", "xor", "implies", "iff", "in"}
 
 _LOOKALIKES = {
@@ -82,22 +77,25 @@ _HINTS = {
 
 
 def fold(text: str) -> str:
-    """Full-width and typographic characters as plain ones. Every character keeps its position."""
+    """The text with full-width and typographic characters as plain ones, each in its position."""
     return text.translate(_FOLDING)
 
 
 def normal_name(name: str) -> str:
+    """The name in Unicode's form NFKC, with plain characters and single spaces."""
     return " ".join(unicodedata.normalize("NFKC", fold(name)).split())
 
 
 def scan(source: Source) -> list[Token]:
-    text, tokens, at = fold(source.text), [], 0
-    while at < len(text):
-        match = _TOKEN.match(text, at)
+    text, tokens, offset = fold(source.text), [], 0
+    while offset < len(text):
+        match = _TOKEN.match(text, offset)
         if not match:
-            message = f"'{source.text[at]}' has no meaning here"
-            raise source.error((at, at + 1), "syntax", message, _HINTS.get(text[at], ""))
-        span, at = match.span(), match.end()
+            message = f"'{source.text[offset]}' has no meaning here"
+            raise source.error(
+                (offset, offset + 1), "syntax", message, _HINTS.get(text[offset], "")
+            )
+        span, offset = match.span(), match.end()
         match match.lastgroup:
             case "date":
                 hint = "count days in a number; to calculate, put spaces around the signs"
@@ -108,14 +106,14 @@ def scan(source: Source) -> list[Token]:
             case "number":
                 tokens.append(Token("literal", span, _number(match[0], source, span)))
             case "text":
-                tokens.append(Token("literal", span, source.text[span[0] + 1 : at - 1]))
+                tokens.append(Token("literal", span, source.text[span[0] + 1 : offset - 1]))
             case "quoted":
                 tokens.append(Token("name", span, normal_name(match[0][1:-1])))
             case "sign":
                 tokens.append(Token(SIGNS[match[0]], span))
             case "word":
                 tokens.append(_word(match[0], source, span))
-    return [*tokens, Token("end", (at, at))]
+    return [*tokens, Token("end", (offset, offset))]
 
 
 def _number(text: str, source: Source, span: Span) -> Numeric:
@@ -138,11 +136,13 @@ def _word(word: str, source: Source, span: Span) -> Token:
         return Token(lower, span)
     if lower in ("true", "false"):
         return Token("literal", span, lower == "true")
-    for at, character in enumerate(word, span[0]):
+    for offset, character in enumerate(word, span[0]):
         if character not in ".[]・" and not f"_{character}".isidentifier():
             message = f"'{character}' cannot be part of a name"
             hint = (
-                "put an odd name in `backticks`" if at > span[0] else "leave out units and powers"
+                "put an odd name in `backticks`"
+                if offset > span[0]
+                else "leave out units and powers"
             )
-            raise source.error((at, at + 1), "syntax", message, hint)
+            raise source.error((offset, offset + 1), "syntax", message, hint)
     return Token("name", span, normal_name(word))

@@ -1,4 +1,4 @@
-"""Reads the calls that have a meaning in a requirement: sqrt, pow, floor, ceil and round."""
+"""Checks the calls of mathematical functions in a requirement: sqrt, pow, floor, ceil and round."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -38,7 +38,7 @@ def function_called(call: Var) -> Arithmetic | None:
     return None if call.arguments is None else _FUNCTIONS.get(name)
 
 
-def application(written: Apply, source: Source, declared: Mapping[str, Type]) -> Apply:
+def checked_call(written: Apply, source: Source, declared: Mapping[str, Type]) -> Apply:
     """The call in the form that is evaluated. Raises `InputError` if it has no exact value."""
     match written.name, written.arguments:
         case "sqrt" | "floor" | "ceil" | "round", (_,):
@@ -62,7 +62,7 @@ _EXPONENTS = Number(low=-limits.EXPONENT, high=limits.EXPONENT)
 
 
 def _largest_exponent(declared: Type | None) -> int | None:
-    """The largest size of a value of the type, if each of its values can be an exponent."""
+    """The largest magnitude of a value of the type, if each of its values can be an exponent."""
     match declared:
         case Number(True, int(low), int(high)) if low in _EXPONENTS and high in _EXPONENTS:
             return max(-low, high)
@@ -92,7 +92,7 @@ def require_cheap(predicate: Expr, source: Source, declared: Mapping[str, Type])
 
 
 def halves_avoided(expr: Expr) -> list[Expr]:
-    """For each `round` in `expr`, that it is not given a half, on which languages disagree."""
+    """For each `round` in `expr`, the condition that it gets no half, on which languages differ."""
     avoided: list[Expr] = []
     for node in walk(expr):
         if isinstance(node, Apply) and node.name == "round":

@@ -1,4 +1,4 @@
-"""Works out what undeclared names are from how they are used.
+"""Infers the types of undeclared names from how they are used.
 
 Each requirement is read alone, and then again knowing what the others found, until nothing new is
 learnt. A name that two requirements use in different ways is left to each of them.
@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from fractions import Fraction
-from typing import assert_never
+from typing import assert_never, assert_type
 
 from casewright.core.expressions import (
     Apply,
@@ -19,30 +19,19 @@ from casewright.core.expressions import (
     Gate,
     Member,
     Not,
+    SpecificationNode,
     Var,
     children,
+    names_in,
     walk,
 )
-from casewright.core.types import (
-    Anything,
-    Boolean,
-    Char,
-    Composite,
-    Enumeration,
-    MapOf,
-    Named,
-    Number,
-    OneOf,
-    Only,
-    SeqOf,
-    SetOf,
-    String,
-    Type,
-)
-from casewright.core.values import Value
+from casewright.core.types import Boolean, Enumeration, Number, Scalar, String, Type
+from casewright.core.values import Character, MapValue, Mark, Record, SeqValue, SetValue, Value
 
 
 class Kind(StrEnum):
+    """A type without its range or values, worded as messages name it."""
+
     TRUTH = "a truth value"
     INTEGER = "an integer"
     REAL = "a real number"
@@ -75,24 +64,41 @@ def kind_of_type(declared: Type) -> Kind:
             return Kind.NAMED
         case String():
             return Kind.STRING
-        case (
-            Char()
-            | Only()
-            | SetOf()
-            | SeqOf()
-            | MapOf()
-            | Composite()
-            | OneOf()
-            | Anything()
-            | Named()
-        ):
+        case _ if not isinstance(declared, Scalar):
             return Kind.OTHER
         case _:
             assert_never(declared)
 
 
 def kind_of_value(value: Value) -> Kind:
-    return {bool: Kind.TRUTH, int: Kind.INTEGER, Fraction: Kind.REAL, str: Kind.STRING}[type(value)]
+    match value:
+        case bool():
+            return Kind.TRUTH
+        case str():
+            return Kind.STRING
+        case int() | Fraction():
+            return Kind.INTEGER if isinstance(value, int) else Kind.REAL
+        case Mark() | Character() | SetValue() | SeqValue() | MapValue() | Record():
+            return Kind.OTHER
+        case _:
+            assert_never(value)
+
+
+def kind_of_node(expr: Expr) -> Kind:
+    """The kind that a node has by its form alone. Arithmetic counts as an integer."""
+    match expr:
+        case Var() | Const(bare=True):
+            return Kind.NAMED
+        case Const(value):
+            return kind_of_value(value)
+        case Apply():
+            return Kind.INTEGER
+        case Not() | Gate() | Compare() | Member():
+            return Kind.TRUTH
+        case _ if isinstance(expr, SpecificationNode):
+            return Kind.OTHER
+        case _:
+            assert_never(expr)
 
 
 def infer(groups: Sequence[Sequence[Expr]], declared: Mapping[str, Type]) -> list[dict[str, Type]]:
@@ -100,32 +106,33 @@ def infer(groups: Sequence[Sequence[Expr]], declared: Mapping[str, Type]) -> lis
 
     A name that is in neither `declared` nor the result is an enumeration's value.
     """
-    known = {name: kind_of_type(each) for name, each in declared.items()}
+    known = {name: kind_of_type(type_) for name, type_ in declared.items()}
     hints: dict[str, Kind] = {}
     disputed: set[str] = set()
     while True:
-        readings = [_Reading(group, declared, known, hints) for group in groups]
-        agreed = _agreed((reading.kinds for reading in readings), disputed)
+        inferences = [_GroupInference(group, declared, known, hints) for group in groups]
+        agreed = _agreed_kinds((inference.kinds for inference in inferences), disputed)
         if agreed == hints:
             break
         hints = agreed
     values: defaultdict[str, dict[Value, None]] = defaultdict(dict)
-    for reading in readings:
-        reading.guess_the_rest()
-        for name, value in reading.named_values():
+    for inference in inferences:
+        inference.guess_the_rest()
+        for name, value in inference.named_values():
             values[name].setdefault(value)
     return [
         {
             name: _PLAIN_TYPES.get(kind) or Enumeration(tuple(values[name]), open=True)
-            for name, kind in reading.kinds.items()
+            for name, kind in inference.kinds.items()
         }
-        for reading in readings
+        for inference in inferences
     ]
 
 
-def _agreed(readings: Iterable[Mapping[str, Kind]], disputed: set[str]) -> dict[str, Kind]:
+def _agreed_kinds(inferences: Iterable[Mapping[str, Kind]], disputed: set[str]) -> dict[str, Kind]:
+    """The kind of each name on which all groups agree. The others are added to `disputed`."""
     uses: defaultdict[str, set[Kind]] = defaultdict(set)
-    for kinds in readings:
+    for kinds in inferences:
         for name, kind in kinds.items():
             uses[name].add(kind)
     agreed = {}
@@ -139,7 +146,7 @@ def _agreed(readings: Iterable[Mapping[str, Kind]], disputed: set[str]) -> dict[
     return agreed
 
 
-class _Reading:
+class _GroupInference:
     """The kinds of the undeclared names in one requirement."""
 
     def __init__(
@@ -171,14 +178,16 @@ class _Reading:
                 self._assign(children(node), Kind.INTEGER)
             case Member(element, options):
                 self._equalities += [(element, option) for option in options]
+            case _:
+                assert_type(node, Const | Var | SpecificationNode)
         if isinstance(node, Compare | Member):
             self._comparisons.append(node)
 
     def _subject_first(self, left: Expr, right: Expr) -> tuple[Expr, Expr]:
         """The side that is surely no enumeration's value, then the other: `ON = pump` is turned."""
         if isinstance(left, Var) and isinstance(right, Var) and left.name not in self._known:
-            shouts = left.name.isupper() and not right.name.isupper()
-            if shouts or right.name in self._known:
+            only_left_is_upper = left.name.isupper() and not right.name.isupper()
+            if only_left_is_upper or right.name in self._known:
                 return right, left
         return (right, left) if isinstance(left, Const) else (left, right)
 
@@ -188,24 +197,17 @@ class _Reading:
                 self.kinds[expr.name] = kind
 
     def _kind(self, expr: Expr) -> Kind | None:
-        match expr:
-            case Var(name):
-                return self._known.get(name) or self.kinds.get(name)
-            case Const(value, bare):
-                return Kind.NAMED if bare else kind_of_value(value)
-            case Apply():
-                return Kind.INTEGER
-            case _:
-                return Kind.TRUTH
+        if isinstance(expr, Var):
+            return self._known.get(expr.name) or self.kinds.get(expr.name)
+        return kind_of_node(expr)
 
     def _adopt_hints(self) -> None:
+        """Take over the kinds that other groups found, where they fit this one's equalities."""
         for subject, other in self._equalities:
             if isinstance(subject, Var) and (hint := self._hints.get(subject.name)):
                 self._assign([subject], hint)
             if isinstance(other, Var) and (hint := self._hints.get(other.name)):
-                fits = self._kind(subject) is None or (
-                    hint in TEXTS and self._kind(subject) in TEXTS
-                )
+                fits = (kind := self._kind(subject)) is None or (hint in TEXTS and kind in TEXTS)
                 # `state = idle` does not speak of another requirement's flag `idle`.
                 if fits and hint != Kind.TRUTH:
                     self._assign([other], hint)
@@ -225,9 +227,9 @@ class _Reading:
             for comparison in self._comparisons:
                 leaves = [node for node in walk(comparison) if isinstance(node, Var | Const)]
                 if Kind.REAL in map(self._kind, leaves):
-                    for leaf in leaves:
-                        if isinstance(leaf, Var) and self.kinds.get(leaf.name) == Kind.INTEGER:
-                            self.kinds[leaf.name] = Kind.REAL
+                    for name in names_in(*leaves):
+                        if self.kinds.get(name) == Kind.INTEGER:
+                            self.kinds[name] = Kind.REAL
 
     def _is_value(self, other: Expr, subject: Expr) -> bool:
         """Whether `other`, which has no kind yet, names a value of `subject`."""
@@ -258,6 +260,7 @@ class _Reading:
                 self._assign([comparison.element], Kind.INTEGER)
 
     def named_values(self) -> Iterable[tuple[str, Value]]:
+        """Each inferred enumeration's name, with each value that it is compared to."""
         for subject, other in self._equalities:
             if isinstance(subject, Var) and self.kinds.get(subject.name) == Kind.NAMED:
                 if isinstance(other, Const) and isinstance(other.value, str):

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, assert_never, cast
 
 from casewright.core.diagnostics import Source
 from casewright.core.expressions import Apply, Const, Expr, Var, children, conditions_in, names_in
+from casewright.core.operators import Arithmetic, is_arithmetic
 from casewright.core.printing import show
 from casewright.core.values import is_number
 
@@ -26,7 +27,7 @@ _CONVERSION_TOLERANCE = 0.01
 
 @dataclass(frozen=True, slots=True)
 class _Unit:
-    """`scale` times a product of powers of base units."""
+    """A unit of measure: `scale` times a product of powers of base units."""
 
     text: str
     powers: Mapping[str, float]
@@ -86,7 +87,8 @@ def _registry() -> pint.UnitRegistry[float]:
 
 
 @cache
-def _known(text: str) -> _Unit | None:
+def _parsed_unit(text: str) -> _Unit | None:
+    """The unit as pint reads it, or None if pint does not know it."""
     spelt = "N*m" if text == "Nm" else _SPELLINGS.get(text.lower(), text)
     spelt = re.sub(r"(?<=[^\W\d])([2-4])\b", r"^\1", spelt)  # `m/s²` has been folded to `m/s2`.
     if not _PLAIN.fullmatch(spelt) or "**" in spelt:
@@ -103,29 +105,28 @@ def _known(text: str) -> _Unit | None:
 
 
 def _unit(text: str) -> _Unit:
-    """A unit that pint does not know is like no other."""
-    return _known(text) or _Unit(text, {text.casefold(): 1})
+    """The unit with this spelling. One that pint does not know is like no other."""
+    return _parsed_unit(text) or _Unit(text, {text.casefold(): 1})
 
 
 def is_unit(text: str) -> bool:
-    return _known(text) is not None
+    return _parsed_unit(text) is not None
 
 
-def same_unit(one: str, other: str) -> bool:
-    return one == other or _unit(one).is_like(_unit(other))
+def same_unit(first: str, second: str) -> bool:
+    return first == second or _unit(first).is_like(_unit(second))
 
 
 def require_like_units(predicate: Expr, source: Source, units: Mapping[str, str]) -> None:
-    """Raises `InputError`. A constant, or a variable that has no unit, goes with any unit."""
+    """Raise `InputError` where units clash. A constant, or a variable with none, fits any unit."""
 
     def common(parts: tuple[Expr, ...]) -> _Unit | None:
+        """The unit that the parts share, if any has one. Raises `InputError` if they differ."""
         known = [(part, unit) for part in parts if (unit := unit_of(part)) and unit.text]
         for part, unit in known[1:]:
-            if not unit.is_like(known[0][1]):
-                first, its_unit = known[0]
-                message = (
-                    f"'{show(first)}' is in {its_unit.text}, but '{show(part)}' in {unit.text}"
-                )
+            first, wanted = known[0]
+            if not unit.is_like(wanted):
+                message = f"'{show(first)}' is in {wanted.text}, but '{show(part)}' in {unit.text}"
                 hint = "use one unit, convert with constants, or clear the unit of a variable"
                 raise source.error(part.span, "unit", message, hint)
         return known[0][1] if known else None
@@ -136,23 +137,34 @@ def require_like_units(predicate: Expr, source: Source, units: Mapping[str, str]
                 return _unit(units[name])
             case Const(value) if is_number(value) and value:
                 return replace(_ONE, factor=abs(float(value)))
-            case Apply("*" | "/" as sign, (left, right)):
-                one, other = unit_of(left), unit_of(right)
-                if sign == "/" and one and other and one.text and one.powers == other.powers:
-                    common((left, right))  # A ratio is a comparison.
-                return one and other and one.times(other, 1 if sign == "*" else -1)
-            case Apply("+" | "-" as sign, (left, Const(value))) if is_number(value):
-                added = float(value if sign == "+" else -value)
-                return (unit := unit_of(left)) and replace(unit, shift=unit.shift + added)
-            case Apply("-", sides) if all(map(unit_of, sides)):  # A difference has no zero point.
-                return (unit := common(sides)) and replace(unit, offset=None)
-            case Apply("sqrt", (base,)):
-                return (unit := unit_of(base)) and _ONE.times(unit, 0.5)
-            case Apply("pow", (base, Const(int(exponent)))):
-                return (unit := unit_of(base)) and _ONE.times(unit, exponent)
-            case Apply("pow"):
-                return None
+            case Apply(name, arguments) if is_arithmetic(name):
+                return result_of(name, arguments)
         return common(children(expr))
+
+    def result_of(name: Arithmetic, arguments: tuple[Expr, ...]) -> _Unit | None:
+        first, last = arguments[0], arguments[-1]
+        constant = last.value if isinstance(last, Const) and is_number(last.value) else None
+        match name:
+            case "*" | "/":
+                left, right = unit_of(first), unit_of(last)
+                if name == "/" and left and right and left.text and left.powers == right.powers:
+                    common(arguments)  # A ratio is a comparison.
+                return left and right and left.times(right, 1 if name == "*" else -1)
+            case "+" | "-" if constant is not None:
+                added = float(constant if name == "+" else -constant)
+                return (unit := unit_of(first)) and replace(unit, shift=unit.shift + added)
+            case "-" if all(map(unit_of, arguments)):  # A difference has no zero point.
+                return (unit := common(arguments)) and replace(unit, offset=None)
+            case "sqrt":
+                return (unit := unit_of(first)) and _ONE.times(unit, 0.5)
+            case "pow" if isinstance(constant, int):
+                return (unit := unit_of(first)) and _ONE.times(unit, constant)
+            case "pow":
+                return None
+            case "+" | "-" | "%" | "negate" | "abs" | "min" | "max" | "floor" | "ceil" | "round":
+                return common(arguments)
+            case _:
+                assert_never(name)
 
     for condition in conditions_in(predicate):
         if len({units[name] for name in names_in(condition) if name in units}) > 1:

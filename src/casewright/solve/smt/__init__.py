@@ -1,11 +1,11 @@
-"""Solves constraints over collections, composites, unions and partial operators.
+"""Solves constraints with Z3: over scalars, and over collections, composites and unions.
 
-Slots find values, with ever more room. An unbounded encoding proves that there are none. Whatever
-is found is replayed by plain evaluation before it counts.
+A bounded encoding finds values, with ever larger bounds. An unbounded one proves that there are
+none. Whatever is found is replayed by plain evaluation before it counts.
 """
 
 from casewright.solve.smt.answers import Found, Impossible, Unsettled
-from casewright.solve.smt.problem import Problem
-from casewright.solve.smt.whole import WholeFirstProblem
+from casewright.solve.smt.integer_first import WholeFirstProblem
+from casewright.solve.smt.structured import Problem
 
 __all__ = ["Found", "Impossible", "Problem", "Unsettled", "WholeFirstProblem"]

@@ -1,38 +1,42 @@
-"""What a query can come to."""
+"""The answers to a query: a solution, a proof that there is none, or neither."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from casewright.core.evaluate import attempt
-from casewright.core.expressions import (
-    Expr,
-)
+from casewright.core.expressions import Expr
 from casewright.core.operators import Unevaluable
 from casewright.core.values import Inputs
-from casewright.solve.smt.slots import Room
+from casewright.solve.smt.bounded import SizeBound
 
 
 class NoValues(Enum):
+    """Why a query gave no values."""
+
     IMPOSSIBLE = auto()
-    """Proved."""
+    """It is proved that there are none."""
     UNKNOWN = auto()
     """The time ran out, or the only values found are irrational."""
 
 
 @dataclass(frozen=True, slots=True)
 class Found:
+    """A solution, and the size bound within which it was found."""
+
     inputs: Inputs
-    room: Room
+    room: SizeBound
 
 
 @dataclass(frozen=True, slots=True)
 class Impossible:
-    """Proved, for collections of any size."""
+    """It is proved that there is no solution, with collections of any size."""
 
 
 @dataclass(frozen=True, slots=True)
 class Unsettled:
+    """The search ended with neither a solution nor a proof."""
+
     size: int = 0
     """There is no solution whose collections, inner ones included, have this size or less."""
     why: str = "the solver found no answer within the time limit"
@@ -41,7 +45,11 @@ class Unsettled:
         return f"none up to size {self.size}" if self.size else self.why
 
 
+Answer = Found | Impossible | Unsettled
+
+
 def replays(constraints: Sequence[Expr], inputs: Inputs) -> bool:
+    """Whether plain evaluation finds each constraint true of the inputs."""
     try:
         return all(attempt(constraint, inputs) for constraint in constraints)
     except Unevaluable:

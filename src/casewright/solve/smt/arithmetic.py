@@ -3,88 +3,87 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
-from typing import assert_never
+from typing import assert_never, cast
 
 from casewright.core.domains import every_value
-from casewright.core.operators import (
-    OPERATORS,
-    Arithmetic,
-    SoflArithmetic,
-    Undefined,
-    Unevaluable,
-)
+from casewright.core.operators import OPERATORS, Arithmetic, SoflArithmetic, Undefined, Unevaluable
 from casewright.core.types import Type
 from casewright.core.values import is_number
-from casewright.solve.smt.terms import Node, Term, Terms, sort_of
-from casewright.solve.smt.universe import Universe, Unsupported
+from casewright.solve.smt.encoding import SmtEncoding, Unsupported
+from casewright.solve.smt.terms import Term, TermBuilder, sort_of
+
+NumericOperator = Arithmetic | SoflArithmetic
 
 _EXPONENTS = range(-4, 33)
-"""Those that are tried for `**`, whose exponent has no declared range."""
+"""The exponents that are tried for `**`, whose exponent has no declared range."""
 
 
-def calculate(
-    u: Universe, name: Arithmetic | SoflArithmetic, operands: Sequence[Term], last: Type | None
+def encode_arithmetic(
+    encoding: SmtEncoding, name: NumericOperator, operands: Sequence[Term], detail: Type | None
 ) -> tuple[Term, Term]:
-    """Where the operator has a value, and that value. `last` is the type of a last operand."""
-    t, a, b = u.t, operands[0], operands[-1]
+    """Where the operator is defined, and its value there. `detail` is an exponent's type."""
+    smt, a, b = encoding.smt, operands[0], operands[-1]
     match name:
         case "+":
-            return True, t.plus(a, b)
+            return True, smt.plus(a, b)
         case "-":
-            return True, t.minus(a, b)
+            return True, smt.minus(a, b)
         case "*":
-            return True, t.times(a, b)
+            return True, smt.times(a, b)
         case "/":
-            return t.not_(t.equal(b, 0)), t.over(a, b)
+            return smt.not_(smt.equal(b, 0)), smt.divide(a, b)
         case "%":
-            return t.not_(t.equal(b, 0)), _remainder(t, a, b)
+            return smt.not_(smt.equal(b, 0)), _remainder(smt, a, b)
         case "div" | "rem" | "mod":
-            divide = t.div if name == "div" else t.mod
-            return t.not_(t.equal(b, 0)), divide(t.cast(a, "Int"), t.cast(b, "Int"))
+            divide = smt.div if name == "div" else smt.mod
+            return smt.not_(smt.equal(b, 0)), divide(smt.cast(a, "Int"), smt.cast(b, "Int"))
         case "negate":
-            return True, t.minus(0, a)
+            return True, smt.minus(0, a)
         case "abs":
-            return True, t.distance(a, 0)
+            return True, smt.distance(a, 0)
         case "min":
-            return True, reduce(t.smaller, operands)
+            return True, reduce(smt.minimum, operands)
         case "max":
-            return True, reduce(t.larger, operands)
+            return True, reduce(smt.maximum, operands)
         case "floor":
-            return True, t.cast(a, "Int")
+            return True, smt.cast(a, "Int")
         case "ceil":
-            return True, t.minus(0, t.cast(t.minus(0, a), "Int"))
+            return True, smt.minus(0, smt.cast(smt.minus(0, a), "Int"))
         case "round" if operands[1:]:
-            assert isinstance(b, int)
-            return True, t.over(_rounded(t, t.times(a, Fraction(10) ** b)), Fraction(10) ** b)
+            scale = Fraction(10) ** cast(int, b)
+            return True, smt.divide(_rounded(smt, smt.times(a, scale)), scale)
         case "round":
-            return True, _rounded(t, a)
+            return True, _rounded(smt, a)
         case "sqrt":
-            return t.at_most(0, a), t.square_root(a)
+            return smt.at_most(0, a), smt.square_root(a)
         case "pow":
-            exponents = ((last and every_value(last)) or ()) if isinstance(b, Node) else [b]
-            return _power(t, a, b, [n for n in exponents if isinstance(n, int)])
+            exponents: Sequence[object] = (detail and every_value(detail)) or [b]
+            return _power(smt, a, b, [n for n in exponents if isinstance(n, int)])
         case "**":
-            return _any_power(u, a, b)
+            return _any_power(encoding, a, b)
         case _:
             assert_never(name)
 
 
-def _remainder(t: Terms, a: Term, b: Term) -> Term:
-    """What is left of `a` by `b`, with the sign of `b`. SMT-LIB's `mod` is never negative."""
+def _remainder(smt: TermBuilder, a: Term, b: Term) -> Term:
+    """The remainder of `a` by `b`, with the sign of `b`. SMT-LIB's `mod` is never negative."""
     if sort_of(a) == sort_of(b) == "Int":
-        return t.ite(t.less(0, b), t.mod(a, b), t.minus(0, t.mod(t.minus(0, a), t.minus(0, b))))
-    return t.minus(a, t.times(b, t.cast(t.over(a, b), "Int")))
+        is_positive, by_positive = smt.less(0, b), smt.mod(a, b)
+        by_negative = smt.minus(0, smt.mod(smt.minus(0, a), smt.minus(0, b)))
+        return smt.ite(is_positive, by_positive, by_negative)
+    return smt.minus(a, smt.times(b, smt.cast(smt.divide(a, b), "Int")))
 
 
-def _rounded(t: Terms, a: Term) -> Term:
+def _rounded(smt: TermBuilder, a: Term) -> Term:
     """The nearest integer. A half goes away from zero."""
     if sort_of(a) == "Int":
         return a
-    size = t.cast(t.plus(t.distance(a, 0), Fraction(1, 2)), "Int")
-    return t.ite(t.less(a, 0), t.minus(0, size), size)
+    size = smt.cast(smt.plus(smt.distance(a, 0), Fraction(1, 2)), "Int")
+    return smt.ite(smt.less(a, 0), smt.minus(0, size), size)
 
 
-def _any_power(u: Universe, base: Term, exponent: Term) -> tuple[Term, Term]:
+def _any_power(encoding: SmtEncoding, base: Term, exponent: Term) -> tuple[Term, Term]:
+    """SOFL's `**`. An exponent that is not constant is assumed to be among `_EXPONENTS`."""
     if is_number(base) and is_number(exponent):
         try:
             return True, OPERATORS["**"].evaluate(base, exponent)
@@ -92,16 +91,18 @@ def _any_power(u: Universe, base: Term, exponent: Term) -> tuple[Term, Term]:
             return False, 0
         except Unevaluable:
             raise Unsupported from None
-    exponents = [n for n in _EXPONENTS if u.t.equal(exponent, n) is not False]
-    u.assume(u.t.any_(u.t.equal(exponent, n) for n in exponents))
-    return _power(u.t, base, exponent, exponents)
+    exponents = [n for n in _EXPONENTS if encoding.smt.equal(exponent, n) is not False]
+    encoding.assume(encoding.smt.any_(encoding.smt.equal(exponent, n) for n in exponents))
+    return _power(encoding.smt, base, exponent, exponents)
 
 
-def _power(t: Terms, base: Term, exponent: Term, exponents: Sequence[int]) -> tuple[Term, Term]:
+def _power(
+    smt: TermBuilder, base: Term, exponent: Term, exponents: Sequence[int]
+) -> tuple[Term, Term]:
     """A choice among products, for an exponent that is one of `exponents`."""
     power: Term = Fraction(0)
     for position, n in enumerate(exponents):
-        product = reduce(t.times, [base] * abs(n)) if n else 1
-        is_chosen = not position or t.equal(exponent, n)
-        power = t.ite(is_chosen, t.over(1, product) if n < 0 else product, power)
-    return t.or_(t.not_(t.equal(base, 0)), t.at_most(0, exponent)), power
+        product = reduce(smt.times, [base] * abs(n)) if n else 1
+        is_chosen = not position or smt.equal(exponent, n)
+        power = smt.ite(is_chosen, smt.divide(1, product) if n < 0 else product, power)
+    return smt.or_(smt.not_(smt.equal(base, 0)), smt.at_most(0, exponent)), power

@@ -3,50 +3,60 @@
 import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from typing import assert_never, cast
 
 from casewright.core.expressions import Expr
-from casewright.core.types import Enumeration, FiniteText, Number
-from casewright.core.values import Inputs
+from casewright.core.types import Boolean, Enumeration, FiniteText, Number
+from casewright.core.values import Inputs, Value
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt.answers import NoValues
-from casewright.solve.smt.encoder import Encoder
-from casewright.solve.smt.slots import Room, Slots
-from casewright.solve.smt.solutions import solution
-from casewright.solve.smt.terms import Term, Terms
+from casewright.solve.smt.bounded import BoundedEncoding, SizeBound
+from casewright.solve.smt.expression_encoder import ExpressionEncoder
+from casewright.solve.smt.queries import find_solution
+from casewright.solve.smt.terms import Term, TermBuilder
 
 
 class ScalarProblem:
-    """Some typed variables, about which many queries can be asked."""
+    """Some scalar variables, about which many queries can be asked."""
 
     def __init__(self, types: Mapping[str, FiniteText]) -> None:
         self._types = types
-        self._slots = Slots(Terms(Deadline(math.inf)), Room(0, 0), texts=())
-        self._encoder = Encoder(self._slots, types)
-        self._terms = {name: self._slots.term(self._encoder.variable(name)) for name in types}
+        self._smt = TermBuilder(Deadline(math.inf), max_nodes=math.inf)
+        encoding = BoundedEncoding(self._smt, SizeBound(0, 0), texts=())
+        self._encoder = ExpressionEncoder(encoding, types)
+        self._terms = {name: self._encoder.variable(name).as_number() for name in types}
         self._grids: dict[Fraction, list[Term]] = {}
 
     def solve(
         self, constraints: Iterable[Expr], deadline: Deadline, *, grid: Fraction | None = None
     ) -> Inputs | NoValues:
         """Values that meet `constraints`. With a `grid`, reals without a step are its multiples."""
-        facts = [*map(self._encoder.true, constraints), *(self._on_grid(grid) if grid else ())]
-        found = solution(self._encoder, facts, deadline, series=0)
-        if isinstance(found, NoValues):
-            return found
-        # The solver's 2 and 2.0 are one number, which an enumeration spells in its own way.
-        return {
-            name: own.values[own.values.index(found[name])]
-            if isinstance(own, Enumeration)
-            else found[name]
-            for name, own in self._types.items()
-        }
+        facts = [*map(self._encoder.holds, constraints), *(self._on_grid(grid) if grid else ())]
+        values = find_solution(self._encoder, facts, deadline, series=0)
+        if isinstance(values, NoValues):
+            return values
+        return {name: _typed(values[name], declared) for name, declared in self._types.items()}
 
     def _on_grid(self, grid: Fraction) -> list[Term]:
-        t = self._slots.t
+        """The facts that each real without a step is a multiple of `grid`."""
+        smt = self._smt
         if grid not in self._grids:
             self._grids[grid] = [
-                t.equal(self._terms[name], t.times(grid, t.unknown("Int")))
+                smt.equal(self._terms[name], smt.times(grid, smt.fresh("Int")))
                 for name, declared in self._types.items()
                 if isinstance(declared, Number) and declared.spacing is None
             ]
         return self._grids[grid]
+
+
+def _typed(value: Value, declared: FiniteText) -> Value:
+    """The solver's value as the type spells it. To the solver, 2 and 2.0 are one number."""
+    match declared:
+        case Boolean():
+            return value
+        case Number():
+            return declared.cast(cast(Fraction, value))
+        case Enumeration(values):
+            return values[values.index(value)]
+        case _:
+            assert_never(declared)

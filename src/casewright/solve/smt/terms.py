@@ -1,7 +1,7 @@
-"""SMT-LIB terms as a shared graph. Constants are folded as it is built.
+"""Builds SMT-LIB terms as a hash-consed graph, and folds constants on the way.
 
-Each larger node is one `define-fun` whose parameters are the bound variables that it mentions. So a
-script is as long as the graph, and substitution is a call.
+Each larger node is one `define-fun` whose parameters are the bound variables that it mentions. So
+a script is as long as the graph, and substitution is a call.
 """
 
 from __future__ import annotations
@@ -15,40 +15,43 @@ from typing import Any
 
 from casewright.runtime.deadline import Deadline
 
-_MOST_NODES = 400_000
 _STEPS_BETWEEN_CHECKS = 4096
+_SERIAL_NUMBER = operator.attrgetter("number")
 _LONGEST_INLINE = 80
 """A shorter term is written out wherever it is used, which Z3 reads faster than a definition."""
 
 
 class TooLarge(Exception):
-    """The encoding ran out of time or of room."""
+    """The encoding ran out of time, or has too many nodes."""
 
 
 @dataclass(eq=False, slots=True)
-class Node:
+class TermNode:
+    """A term that is not a constant. `text` refers to it, once `definition` has been sent."""
+
     number: int
     sort: str
     text: str
     definition: str = ""
-    uses: list[Node] = field(default_factory=list)
-    free: tuple[Node, ...] = ()
+    uses: list[TermNode] = field(default_factory=list)
+    free: tuple[TermNode, ...] = ()
     """The bound variables that it mentions."""
-    facts: list[Node] = field(default_factory=list)
-    """Asserted wherever the node is used."""
+    facts: list[TermNode] = field(default_factory=list)
+    """The axioms that are asserted wherever the node is used."""
 
 
-Term = Node | bool | int | Fraction
+Term = TermNode | bool | int | Fraction
 
 
 def sort_of(term: Term) -> str:
-    if isinstance(term, Node):
+    if isinstance(term, TermNode):
         return term.sort
     return "Bool" if isinstance(term, bool) else "Int" if isinstance(term, int) else "Real"
 
 
 def text_of(term: Term) -> str:
-    if isinstance(term, Node):
+    """The term in SMT-LIB's syntax."""
+    if isinstance(term, TermNode):
         return term.text
     if isinstance(term, bool):
         return str(term).lower()
@@ -57,118 +60,129 @@ def text_of(term: Term) -> str:
     return f"(- {text})" if term < 0 else text
 
 
-def free_in(*terms: Term) -> tuple[Node, ...]:
-    free = {each for term in terms if isinstance(term, Node) for each in term.free}
-    return tuple(sorted(free, key=lambda each: each.number)) if free else ()
+def free_in(*terms: Term) -> tuple[TermNode, ...]:
+    """The bound variables that occur free in the terms, oldest first."""
+    free = {variable for term in terms if isinstance(term, TermNode) for variable in term.free}
+    return tuple(sorted(free, key=_SERIAL_NUMBER)) if free else ()
 
 
-def reachable(roots: Iterable[Term]) -> list[Node]:
+def reachable(roots: Iterable[Term]) -> list[TermNode]:
     """The nodes that `roots` need, in the order in which they were made."""
-    nodes = [root for root in roots if isinstance(root, Node)]
+    nodes = [root for root in roots if isinstance(root, TermNode)]
     seen = set(nodes)
     for node in nodes:  # It grows on the way.
         for needed in node.uses + node.facts:
             if needed not in seen:
                 seen.add(needed)
                 nodes.append(needed)
-    return sorted(seen, key=operator.attrgetter("number"))
+    return sorted(seen, key=_SERIAL_NUMBER)
 
 
-def _parameters(variables: Sequence[Node]) -> str:
+def _parameters(variables: Sequence[TermNode]) -> str:
     return " ".join(f"({variable.text} {variable.sort})" for variable in variables)
 
 
-class Terms:
-    def __init__(self, deadline: Deadline) -> None:
-        self.deadline = deadline
+class TermBuilder:
+    """Makes the terms of one problem, and writes the scripts that assert them."""
+
+    def __init__(self, deadline: Deadline, max_nodes: float = 400_000) -> None:
+        self.deadline, self._max_nodes = deadline, max_nodes
         self._declarations: list[str] = []
-        self._nodes: dict[str, Node] = {}
+        self._nodes: dict[str, TermNode] = {}
         self._count = self._steps = 0
 
     def script(self, assertions: Sequence[Term], also: Iterable[Term] = ()) -> str:
-        """Commands that define `also`, and assert `assertions`."""
+        """The SMT-LIB commands that define `also`, and assert `assertions`."""
         nodes = reachable([*assertions, *also])
         facts = [*assertions, *(fact for node in nodes for fact in node.facts)]
         asserted = dict.fromkeys(f"(assert {text_of(fact)})" for fact in facts)
         return "".join([*self._declarations, *(node.definition for node in nodes), *asserted])
 
     def step(self) -> None:
+        """Count one unit of work. Raises `TooLarge` once the time or the nodes are used up."""
         self._steps += 1
-        if self._steps % _STEPS_BETWEEN_CHECKS == 0 and (
-            self.deadline.passed or self._count > _MOST_NODES
-        ):
+        is_due = self._steps % _STEPS_BETWEEN_CHECKS == 0
+        if is_due and (self.deadline.passed or self._count > self._max_nodes):
             raise TooLarge
 
     def _number(self) -> int:
         self._count += 1
         return self._count
 
-    def _node(self, body: str, sort: str, uses: Iterable[Term], free: tuple[Node, ...]) -> Node:
+    def _node(
+        self, body: str, sort: str, uses: Iterable[Term], free: tuple[TermNode, ...]
+    ) -> TermNode:
         self.step()
         if body not in self._nodes:
             name = f"v{(number := self._number())}"
-            text = f"({name} {' '.join(each.text for each in free)})" if free else name
+            text = f"({name} {' '.join(map(text_of, free))})" if free else name
             definition = f"(define-fun {name} ({_parameters(free)}) {sort} {body})"
             if not free and len(body) <= _LONGEST_INLINE:
                 text, definition = body, ""
-            needed = [each for each in uses if isinstance(each, Node)]
-            self._nodes[body] = Node(number, sort, text, definition, needed, free)
+            needed = [term for term in uses if isinstance(term, TermNode)]
+            self._nodes[body] = TermNode(number, sort, text, definition, needed, free)
         return self._nodes[body]
 
-    def apply(self, function: str, sort: str, *arguments: Term) -> Node:
+    def apply(self, function: str, sort: str, *arguments: Term) -> TermNode:
         body = f"({function} {' '.join(map(text_of, arguments))})" if arguments else function
         return self._node(body, sort, arguments, free_in(*arguments))
 
-    # Unknowns and quantifiers
+    # Declarations and quantifiers
 
     def new_sort(self) -> str:
         self._declarations.append(f"(declare-sort {(name := f's{self._number()}')} 0)")
         return name
 
-    def function(self, takes: Sequence[str], sort: str) -> Callable[..., Node]:
+    def function(self, domain: Sequence[str], sort: str) -> Callable[..., TermNode]:
+        """A new uninterpreted function, as a callable that builds its applications."""
         name = f"f{self._number()}"
-        self._declarations.append(f"(declare-fun {name} ({' '.join(takes)}) {sort})")
-        return lambda *arguments: self.apply(name, sort, *map(self.cast, arguments, takes))
+        self._declarations.append(f"(declare-fun {name} ({' '.join(domain)}) {sort})")
+        return lambda *arguments: self.apply(name, sort, *map(self.cast, arguments, domain))
 
-    def unknown(self, sort: str, depending_on: Sequence[Node] = ()) -> Node:
-        return self.function([each.sort for each in depending_on], sort)(*depending_on)
+    def fresh(self, sort: str, depending_on: Sequence[TermNode] = ()) -> TermNode:
+        """A new constant; or a Skolem function applied to the variables that it depends on."""
+        return self.function([*map(sort_of, depending_on)], sort)(*depending_on)
 
-    def variable(self, sort: str) -> Node:
-        """One for a quantifier to bind."""
-        node = Node(number := self._number(), sort, f"q{number}")
+    def variable(self, sort: str) -> TermNode:
+        """A new variable for a quantifier to bind."""
+        node = TermNode(number := self._number(), sort, f"q{number}")
         node.free = (node,)
         return node
 
-    def forall(self, variables: Sequence[Node], body: Term, pattern: Sequence[Node] = ()) -> Term:
-        if not isinstance(body, Node) or not (bound := [v for v in variables if v in body.free]):
+    def forall(
+        self, variables: Sequence[TermNode], body: Term, pattern: Sequence[TermNode] = ()
+    ) -> Term:
+        if not isinstance(body, TermNode) or not (
+            bound := [v for v in variables if v in body.free]
+        ):
             return body
-        triggers = " ".join(each.text for each in pattern)
+        triggers = " ".join(map(text_of, pattern))
         text = f"(! {body.text} :pattern ({triggers}))" if pattern else body.text
-        free = tuple(each for each in body.free if each not in bound)
+        free = tuple(variable for variable in body.free if variable not in bound)
         return self._node(f"(forall ({_parameters(bound)}) {text})", "Bool", [body], free)
 
-    def exists(self, variables: Sequence[Node], body: Term) -> Term:
+    def exists(self, variables: Sequence[TermNode], body: Term) -> Term:
         return self.not_(self.forall(variables, self.not_(body)))
 
-    def substitute(self, term: Term, values: Mapping[Node, Term]) -> Term:
-        if not isinstance(term, Node) or values.keys().isdisjoint(term.free):
+    def substitute(self, term: Term, values: Mapping[TermNode, Term]) -> Term:
+        if not isinstance(term, TermNode) or values.keys().isdisjoint(term.free):
             return term
         if term in values:
             return values[term]
-        arguments = [self.cast(values.get(each, each), each.sort) for each in term.free]
+        arguments = [self.cast(values.get(free, free), free.sort) for free in term.free]
         body = f"(v{term.number} {' '.join(map(text_of, arguments))})"
         return self._node(body, term.sort, [term, *arguments], free_in(*arguments))
 
-    def note(self, node: Node, fact: Term) -> None:
-        """State `fact`, for all values of its bound variables, wherever `node` is used."""
+    def add_axiom(self, node: TermNode, fact: Term) -> None:
+        """Assert `fact`, for all values of its bound variables, wherever `node` is used."""
         closed = self.forall(free_in(fact), fact)
-        if isinstance(closed, Node) and closed not in node.facts:
+        if isinstance(closed, TermNode) and closed not in node.facts:
             node.facts.append(closed)
 
     # Logic
 
     def not_(self, term: Term) -> Term:
-        return self.apply("not", "Bool", term) if isinstance(term, Node) else not term
+        return self.apply("not", "Bool", term) if isinstance(term, TermNode) else not term
 
     def all_(self, terms: Iterable[Term]) -> Term:
         return self._connect("and", terms, False)
@@ -186,10 +200,10 @@ class Terms:
         return self.or_(self.not_(premise), conclusion)
 
     def _connect(self, connective: str, terms: Iterable[Term], decisive: bool) -> Term:
-        nodes: dict[Node, None] = {}
+        nodes: dict[TermNode, None] = {}
         for term in terms:
             self.step()
-            if isinstance(term, Node):
+            if isinstance(term, TermNode):
                 nodes[term] = None
             elif term == decisive:
                 return decisive
@@ -198,26 +212,26 @@ class Terms:
         return next(iter(nodes), not decisive)
 
     def ite(self, test: Term, then: Term, otherwise: Term) -> Term:
-        if not isinstance(test, Node) or then == otherwise:
+        if not isinstance(test, TermNode) or then == otherwise:
             return then if test else otherwise
         if isinstance(then, bool):
             return self.or_(test, otherwise) if then else self.and_(self.not_(test), otherwise)
         then, otherwise = self._alike(then, otherwise)
         return self.apply("ite", sort_of(then), test, then, otherwise)
 
-    def equal(self, one: Term, two: Term) -> Term:
-        if one is two:
+    def equal(self, left: Term, right: Term) -> Term:
+        if left is right:
             return True
-        one, two = sorted((one, two), key=text_of)
-        return self._binary("=", operator.eq, one, two, "Bool")
+        left, right = sorted((left, right), key=text_of)
+        return self._binary("=", operator.eq, left, right, "Bool")
 
     # Arithmetic
 
     def cast(self, term: Term, sort: str) -> Term:
-        """A real becomes an integer by rounding down."""
+        """The term in another numeric sort. A real becomes an integer by rounding down."""
         if sort_of(term) == sort:
             return term
-        if isinstance(term, Node):
+        if isinstance(term, TermNode):
             return self.apply("to_int" if sort == "Int" else "to_real", sort, term)
         return math.floor(term) if sort == "Int" else Fraction(term)
 
@@ -225,15 +239,15 @@ class Terms:
         return sort_of(term) == "Int" or self.equal(self.cast(term, "Int"), term)
 
     def _alike(self, *terms: Term) -> Sequence[Term]:
-        return (
-            [self.cast(term, "Real") for term in terms] if "Real" in map(sort_of, terms) else terms
-        )
+        """The terms in one sort: integers become reals beside a real."""
+        has_real = "Real" in map(sort_of, terms)
+        return [self.cast(term, "Real") for term in terms] if has_real else terms
 
     def _binary(
         self, sign: str, fold: Callable[[Any, Any], Term], a: Term, b: Term, sort: str = ""
     ) -> Term:
         a, b = self._alike(a, b)
-        if isinstance(a, Node) or isinstance(b, Node):
+        if isinstance(a, TermNode) or isinstance(b, TermNode):
             return self.apply(sign, sort or sort_of(a), a, b)
         return fold(a, b)
 
@@ -248,12 +262,17 @@ class Terms:
 
     def sum(self, terms: Iterable[Term]) -> Term:
         terms = list(terms)
-        constant = sum(term for term in terms if not isinstance(term, Node))
-        parts = [*(term for term in terms if isinstance(term, Node)), *[constant] * bool(constant)]
+        parts: list[Term] = [term for term in terms if isinstance(term, TermNode)]
+        if constant := sum(term for term in terms if not isinstance(term, TermNode)):
+            parts.append(constant)
         if len(parts) < 2:
             return parts[0] if parts else 0
         alike = self._alike(*parts)
         return self.apply("+", sort_of(alike[0]), *alike)
+
+    def count(self, conditions: Iterable[Term]) -> Term:
+        """How many of the conditions hold."""
+        return self.sum(self.ite(condition, 1, 0) for condition in conditions)
 
     def plus(self, *terms: Term) -> Term:
         return self.sum(terms)
@@ -264,8 +283,8 @@ class Terms:
     def times(self, a: Term, b: Term) -> Term:
         return self._binary("*", operator.mul, a, b)
 
-    def over(self, a: Term, b: Term) -> Term:
-        """This and the next two give any value for a divisor of zero."""
+    def divide(self, a: Term, b: Term) -> Term:
+        """The real quotient. Like `div` and `mod`, it is arbitrary for a divisor of zero."""
         return self._binary("/", lambda x, y: y and x / y, self.cast(a, "Real"), b)
 
     def div(self, a: Term, b: Term) -> Term:
@@ -275,21 +294,25 @@ class Terms:
         return self._binary("mod", lambda x, y: y and x % abs(y), a, b)
 
     def square_root(self, a: Term) -> Term:
-        """An unknown whose square is `a`, unless that is negative. `a` has no bound variable."""
+        """A constant whose square is `a`, unless that is negative. `a` has no bound variable."""
         if (key := f"(sqrt {text_of(a)})") not in self._nodes:
-            root = self._nodes[key] = self.unknown("Real")
+            root = self._nodes[key] = self.fresh("Real")
             is_root = self.and_(self.at_most(0, root), self.equal(self.times(root, root), a))
-            self.note(root, self.implies(self.at_most(0, a), is_root))
+            self.add_axiom(root, self.implies(self.at_most(0, a), is_root))
         return self._nodes[key]
 
-    def smaller(self, a: Term, b: Term) -> Term:
+    def range_length(self, low: Term, high: Term) -> Term:
+        """How many integers there are from `low` to `high`."""
+        return self.maximum(self.plus(self.minus(high, low), 1), 0)
+
+    def minimum(self, a: Term, b: Term) -> Term:
         return self.ite(self.less(a, b), a, b)
 
-    def larger(self, a: Term, b: Term) -> Term:
+    def maximum(self, a: Term, b: Term) -> Term:
         return self.ite(self.less(a, b), b, a)
 
     def distance(self, a: Term, b: Term) -> Term:
         difference = a if b == 0 else self.minus(a, b)
-        if isinstance(difference, Node):
+        if isinstance(difference, TermNode):
             return self.apply("abs", difference.sort, difference)
         return max(difference, -difference)

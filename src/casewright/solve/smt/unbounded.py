@@ -1,226 +1,208 @@
-"""The encoding that proves: values of any size, as handles with quantified facts about them.
+"""The unbounded encoding, which proves: values of any size, as handles with quantified axioms.
 
-Take each compound type's values as a sort, and each function for what it is named after. Every fact
-here is then true, so `unsat` is a proof. Not every truth is here, so `sat` means nothing.
+Take each compound type's values as a sort, and each function for what it is named after. Every
+axiom here is then true, so `unsat` is a proof. Not every truth is here, so `sat` means nothing.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import assert_never
 
 from casewright.core import types
 from casewright.core.expressions import Definition
 from casewright.core.values import SeqValue, Value
-from casewright.solve.smt.counting import Counts
-from casewright.solve.smt.shapes import (
-    VOID,
-    Family,
-    Fields,
-    Leaf,
-    Many,
-    Row,
-    Shape,
-    free_of,
-    handle_of,
-    number,
-    pair,
-    part,
-    truth,
-)
-from casewright.solve.smt.terms import Node, Term, Terms, free_in, sort_of
-from casewright.solve.smt.universe import Universe, Unsupported
+from casewright.solve.smt import symbolic as sym
+from casewright.solve.smt.cardinalities import Cardinalities
+from casewright.solve.smt.encoding import SmtEncoding, Unsupported
+from casewright.solve.smt.symbolic import Guarded, SymRecord, SymScalar, SymSeq, SymSet, SymValue
+from casewright.solve.smt.terms import Term, TermBuilder, TermNode, free_in, sort_of
 
 _LONGEST_LISTED = 16
+_CompoundType = types.Composite | types.OneOf | types.SeqOf | types.SetOf | types.MapOf
 _TEXT = types.SeqOf(types.Char())
 
 
-class Unbounded(Universe):
-    recursion = 1
+class UnboundedEncoding(SmtEncoding):
+    """Represents each compound value by a handle, of an uninterpreted sort."""
 
-    def __init__(self, terms: Terms) -> None:
-        super().__init__(terms)
-        self.counts = Counts(terms)
-        self._patterns: dict[types.Type, tuple[Node, Shape]] = {}
-        self._texts: dict[SeqValue, Shape] = {}
+    max_recursion = 1
 
-    def variable(self, name: str, declared: types.Type) -> Shape:
-        shape = self._value(declared, self.t.unknown(self._sort(declared)))
-        self.facts.append(self._proper(shape, declared))
-        return shape
+    def __init__(self, smt: TermBuilder) -> None:
+        super().__init__(smt)
+        self.cardinalities = Cardinalities(smt)
+        self._templates: dict[types.Type, tuple[TermNode, SymValue]] = {}
+        self._texts: dict[SeqValue, SymValue] = {}
 
-    def constant(self, value: Value) -> Shape:
-        """A string gets a handle, so that it can be a key."""
+    def input_value(self, name: str, declared: types.Type) -> SymValue:
+        symbolic = self._value(declared, self.smt.fresh(self._sort(declared)))
+        self.facts.append(self._type_constraint(symbolic, declared))
+        return symbolic
+
+    def constant(self, value: Value) -> SymValue:
+        """The symbolic form of a value. A string gets a handle, so that it can be a key."""
         if not (isinstance(value, SeqValue) and value.items and value.is_text):
             return super().constant(value)
         if value not in self._texts:
-            listed, handle = super().constant(value), self.t.unknown(self._sort(_TEXT))
-            assert isinstance(listed, Row)
-            self.t.note(handle, self.same(listed, self._value(_TEXT, handle)))
+            listed, handle = super().constant(value), self.smt.fresh(self._sort(_TEXT))
+            assert isinstance(listed, SymSeq)
+            self.smt.add_axiom(handle, self.equal(listed, self._value(_TEXT, handle)))
             self._texts[value] = replace(listed, handle=handle)
         return self._texts[value]
 
     def _sort(self, declared: types.Type) -> str:
-        return self._pattern(declared)[0].sort
+        return self._template(declared)[0].sort
 
-    def _value(self, declared: types.Type, handle: Term) -> Shape:
-        variable, shape = self._pattern(declared)
-        return self.substitute(shape, {variable: handle})
+    def _value(self, declared: types.Type, handle: Term) -> SymValue:
+        """The value of the type that a handle stands for."""
+        variable, symbolic = self._template(declared)
+        return self.substitute(symbolic, {variable: handle})
 
-    def _proper(self, shape: Shape, declared: types.Type) -> Term:
-        """What the sort of a value does not say of its type."""
-        return self.conforms(shape, declared) if isinstance(shape, Leaf) else True
+    def _type_constraint(self, symbolic: SymValue, declared: types.Type) -> Term:
+        """The constraint of a type that its sort does not express, such as a range."""
+        return self.conforms(symbolic, declared) if isinstance(symbolic, SymScalar) else True
 
-    def _pattern(self, declared: types.Type) -> tuple[Node, Shape]:
-        """A handle of this type, and the value that it stands for."""
-        if (declared := types.unnamed(declared)) not in self._patterns:
-            self._patterns[declared] = self._new_pattern(declared)
-        return self._patterns[declared]
+    def _template(self, declared: types.Type) -> tuple[TermNode, SymValue]:
+        """A variable for a handle of this type, and the value in terms of that variable."""
+        if (declared := types.unnamed(declared)) not in self._templates:
+            self._templates[declared] = self._new_template(declared)
+        return self._templates[declared]
 
-    def _new_pattern(self, declared: types.Type) -> tuple[Node, Shape]:
-        t = self.t
+    def _new_template(self, declared: types.Concrete | types.OneOf) -> tuple[TermNode, SymValue]:
+        smt = self.smt
         match declared:
             case types.Boolean():
-                return (term := t.variable("Bool")), truth(term)
+                return (term := smt.variable("Bool")), sym.truth(term)
             case types.Number(integral):
-                return (term := t.variable("Int" if integral else "Real")), number(term)
-            case types.Enumeration() | types.Char():
-                named = isinstance(declared, types.Enumeration)
-                if isinstance(declared, types.Enumeration) and declared.numeric:
-                    return (term := t.variable("Real")), number(term)
-                return (term := t.variable("Int")), Leaf("symbol" if named else "character", term)
+                return (term := smt.variable("Int" if integral else "Real")), sym.number(term)
+            case types.Enumeration() if declared.numeric:
+                return (term := smt.variable("Real")), sym.number(term)
+            case types.Enumeration():
+                return (term := smt.variable("Int")), SymScalar("symbol", term)
+            case types.Char():
+                return (term := smt.variable("Int")), SymScalar("character", term)
             case types.Only(mark):
-                return t.variable("Int"), Leaf(mark)
-        handle = t.variable(t.new_sort())
+                return smt.variable("Int"), SymScalar(mark)
+            case types.String() | types.Anything():
+                raise Unsupported
+        handle = smt.variable(smt.new_sort())
         return handle, self._compound(declared, handle)
 
-    def _compound(self, declared: types.Type, handle: Node) -> Shape:
-        t = self.t
+    def _compound(self, declared: _CompoundType, handle: TermNode) -> SymValue:
+        smt = self.smt
         match declared:
             case types.Composite(_, _, parts):
-                held = [t.unknown(self._sort(part), [handle]) for part in parts]
-                made = t.function([each.sort for each in held], handle.sort)(*held)
-                self._axiom(t.equal(made, handle))
-                return Fields(declared, tuple(map(self._held, parts, held)), handle)
-            case types.OneOf(members):
-                tag = t.unknown("Int", [handle])
-                either: Shape = VOID
-                for at, each in enumerate(members):
-                    option = self._held(each, t.unknown(self._sort(each), [handle]))
-                    either = self.merge(t.equal(tag, at), option, either)
-                return either
+                held = [smt.fresh(self._sort(field), [handle]) for field in parts]
+                made = smt.function([*map(sort_of, held)], handle.sort)(*held)
+                self._axiom(smt.equal(made, handle))
+                return SymRecord(declared, tuple(map(self._typed_value, parts, held)), handle)
+            case types.OneOf(variants):
+                options = (self._selected(variant, handle) for variant in variants)
+                return self.choose(smt.fresh("Int", [handle]), options)
             case types.SeqOf(element):
-                length, index = t.unknown("Int", [handle]), t.variable("Int")
-                self._axiom(t.at_most(0, length))
-                item = self._held(element, t.unknown(self._sort(element), [handle, index]))
-                return Row(length, (item,), index, handle)
+                length, index = smt.fresh("Int", [handle]), smt.variable("Int")
+                self._axiom(smt.at_most(0, length))
+                return SymSeq(length, (self._selected(element, handle, index),), index, handle)
             case types.SetOf(element):
-                return self._keyed("set", element, handle, lambda key, _: key)
+                return self._keyed(handle, element, None)
             case types.MapOf(keys, values):
+                return self._keyed(handle, keys, values)
+            case _:
+                assert_never(declared)
 
-                def entry(key: Shape, index: Node) -> Shape:
-                    held = t.unknown(self._sort(values), [handle, index])
-                    return pair(key, self._held(values, held))
-
-                return self._keyed("map", keys, handle, entry)
-        raise Unsupported
-
-    def _keyed(
-        self,
-        kind: Literal["set", "map"],
-        keys: types.Type,
-        handle: Node,
-        element: Callable[[Shape, Node], Shape],
-    ) -> Many:
-        index = self.t.variable(self._sort(keys))
+    def _keyed(self, handle: TermNode, keys: types.Type, values: types.Type | None) -> SymSet:
+        """A set, or a map to `values`, whose keys meet a new predicate of its handle."""
+        index = self.smt.variable(self._sort(keys))
         key = self._value(keys, index)
-        guard = self.t.and_(self.t.unknown("Bool", [handle, index]), self._proper(key, keys))
-        return Many(kind, (Family(guard, element(key, index), (index,)),), True, handle)
+        is_key = self.smt.fresh("Bool", [handle, index])
+        guard = self.smt.and_(is_key, self._type_constraint(key, keys))
+        element = sym.pair(key, self._selected(values, handle, index)) if values else key
+        members = (Guarded(guard, element, (index,)),)
+        return SymSet("map" if values else "set", members, distinct=True, handle=handle)
 
-    def _held(self, declared: types.Type, term: Node) -> Shape:
-        shape = self._value(declared, term)
-        self._axiom(self._proper(shape, declared))
-        return shape
+    def _selected(self, declared: types.Type, *whole: TermNode) -> SymValue:
+        """The part that a new selector function picks from a handle, perhaps at an index."""
+        return self._typed_value(declared, self.smt.fresh(self._sort(declared), whole))
+
+    def _typed_value(self, declared: types.Type, term: TermNode) -> SymValue:
+        """The value that `term` stands for, with an axiom that it is of the type."""
+        symbolic = self._value(declared, term)
+        self._axiom(self._type_constraint(symbolic, declared))
+        return symbolic
 
     def _axiom(self, fact: Term) -> None:
-        self.facts.append(self.t.forall(free_in(fact), fact))
+        self.facts.append(self.smt.forall(free_in(fact), fact))
 
     def assume(self, fact: Term) -> None:
         if fact is not True:
             raise Unsupported
 
-    def positions(self, row: Row) -> Many:
-        return self.integers(1, row.length) if row.index else super().positions(row)
+    def positions(self, seq: SymSeq) -> SymSet:
+        return self.range_set(1, seq.length) if seq.index else super().positions(seq)
 
-    def integers(self, low: Term, high: Term) -> Many:
-        t = self.t
+    def range_set(self, low: Term, high: Term) -> SymSet:
+        smt = self.smt
         if isinstance(low, int) and isinstance(high, int) and high - low < _LONGEST_LISTED:
-            return Many("set", tuple(Family(True, number(n)) for n in range(low, high + 1)), True)
-        inside = t.between(low, index := t.variable("Int"), high)
-        size = self.counts.of((index,), inside)
-        t.note(size, t.equal(size, self.integer_row(low, high).length))
-        return Many("set", (Family(inside, number(index), (index,), (size,)),), distinct=True)
+            return sym.listed(map(sym.number, range(low, high + 1)), distinct=True)
+        inside = smt.between(low, index := smt.variable("Int"), high)
+        size = self.cardinalities.of((index,), inside)
+        smt.add_axiom(size, smt.equal(size, self.range_sequence(low, high).length))
+        return replace(sym.numbers_where(inside, index, size), distinct=True)
 
-    def integer_row(self, low: Term, high: Term) -> Row:
-        length = self.t.larger(self.t.plus(self.t.minus(high, low), 1), 0)
-        return self.row(length, None, lambda at: number(self.t.plus(low, at, -1)))
+    def range_sequence(self, low: Term, high: Term) -> SymSeq:
+        length = self.smt.range_length(low, high)
+        return self.sequence(length, None, lambda index: sym.number(self.smt.plus(low, index, -1)))
 
-    def size(self, many: Many) -> Term:
-        return self.t.sum(map(self._size, self.firsts(many)))
+    def size(self, collection: SymSet) -> Term:
+        return self.smt.sum(map(self._size, self.distinct_members(collection)))
 
-    def _size(self, family: Family) -> Term:
-        t, (guard, element, variables, within) = self.t, family
+    def _size(self, member: Guarded) -> Term:
+        smt, (guard, element, variables, size_hints) = self.smt, member
         if not variables:
-            return t.ite(guard, 1, 0)
-        indices, handle = self.counts.of(variables, guard, within), handle_of(element)
+            return smt.ite(guard, 1, 0)
+        indices, handle = self.cardinalities.of(variables, guard, *size_hints), element.handle
         if variables == (handle,):
             return indices
         if handle is None:
-            size = self.counts.unknown(variables, guard, *free_of(element))
+            size = self.cardinalities.abstract(variables, guard, *element.free_variables())
         else:
-            value = t.variable(sort_of(handle))
-            size = self.counts.of(
-                (value,), t.exists(variables, t.and_(guard, t.equal(handle, value)))
-            )
-        t.note(size, t.at_most(size, indices))
+            value = smt.variable(sort_of(handle))
+            is_element = smt.exists(variables, smt.and_(guard, smt.equal(handle, value)))
+            size = self.cardinalities.of((value,), is_element)
+        smt.add_axiom(size, smt.at_most(size, indices))
         return size
 
-    def choice(self, many: Many, context: Sequence[Node]) -> Shape:
-        t, chosen = self.t, list[tuple[Term, Shape]]()
-        for each in self.opened(many):
-            chosen.append(
-                self.instance(each, {v: t.unknown(v.sort, context) for v in each.variables})
-            )
-        which = t.unknown("Int", context)
-        present = (t.and_(t.equal(which, at), guard) for at, (guard, _) in enumerate(chosen))
-        fact = t.implies(self.some(many, lambda _: True), t.any_(present))
-        self._axiom(fact)
-        element: Shape = VOID
-        for at, (_, option) in enumerate(chosen):
-            element = self.merge(t.equal(which, at), option, element)
-        return element
+    def some_element(self, collection: SymSet, context: Sequence[TermNode]) -> SymValue:
+        smt = self.smt
+        options = [
+            self.instance(member, {v: smt.fresh(v.sort, context) for v in member.variables})
+            for member in self.fresh_members(collection)
+        ]
+        tag = smt.fresh("Int", context)
+        present = (smt.and_(smt.equal(tag, n), guard) for n, (guard, _) in enumerate(options))
+        self._axiom(smt.implies(self.is_inhabited(collection), smt.any_(present)))
+        return self.choose(tag, (element for _, element in options))
 
-    def ordered(self, pairs: Many) -> Row:
-        t, families = self.t, list(self.opened(pairs))
-        if len(families) != 1 or families[0].variables != (
-            handle_of(part(families[0].element, 0)),
-        ):
-            raise Unsupported
-        [(guard, entry, (variable,), within)] = families
-        length = self.counts.of((variable,), guard, within)
-        first, second = t.variable("Int"), t.variable("Int")
-        key = t.unknown(variable.sort, [*length.free, first])
-        inside = t.between(1, first, length)
-        t.note(key, t.implies(inside, t.substitute(guard, {variable: key})))
-        rises = t.less(key, t.substitute(key, {first: second}))
-        t.note(key, t.implies(t.and_(inside, t.between(t.plus(first, 1), second, length)), rises))
-        return Row(length, (self.substitute(part(entry, 1), {variable: key}),), first)
+    def sorted_sequence(self, pairs: SymSet) -> SymSeq:
+        smt, members = self.smt, list(self.fresh_members(pairs))
+        if [m.variables == (m.element.field(0).handle,) for m in members] != [True]:
+            raise Unsupported  # It takes one member, whose variable is the number.
+        [(guard, entry, (variable,), size_hints)] = members
+        length = self.cardinalities.of((variable,), guard, *size_hints)
+        first, second = smt.variable("Int"), smt.variable("Int")
+        key = smt.fresh(variable.sort, [*length.free, first])
+        inside = smt.between(1, first, length)
+        smt.add_axiom(key, smt.implies(inside, smt.substitute(guard, {variable: key})))
+        rises = smt.less(key, smt.substitute(key, {first: second}))
+        is_later = smt.between(smt.plus(first, 1), second, length)
+        smt.add_axiom(key, smt.implies(smt.and_(inside, is_later), rises))
+        return SymSeq(length, (self.substitute(entry.field(1), {variable: key}),), first)
 
-    def beyond(self, function: Definition, context: Sequence[Node]) -> tuple[Term, Shape]:
+    def deep_call(self, function: Definition, context: Sequence[TermNode]) -> sym.PartialValue:
         sort = self._sort(function.result)
-        result = self._value(function.result, held := self.t.unknown(sort, context))
-        self.t.note(held, self._proper(result, function.result))
-        return self.t.unknown("Bool", context), result
+        result = self._value(function.result, held := self.smt.fresh(sort, context))
+        self.smt.add_axiom(held, self._type_constraint(result, function.result))
+        return self.smt.fresh("Bool", context), result
 
-    def opaque(self, context: Sequence[Node]) -> tuple[Term, Term]:
-        true, false = (self.t.unknown("Bool", context) for _ in range(2))
-        return true, self.t.and_(false, self.t.not_(true))
+    def unsupported_condition(self, context: Sequence[TermNode]) -> tuple[Term, Term]:
+        true, false = (self.smt.fresh("Bool", context) for _ in range(2))
+        return true, self.smt.and_(false, self.smt.not_(true))

@@ -1,4 +1,4 @@
-"""The textbook's notation, `ab + bc'`, as tokens for the one parser.
+"""Scans the textbook's Boolean algebra, `ab + bc'`, into tokens for the parser of predicates.
 
 A name is a letter with optional digits. Names side by side are joined by `and`.
 """
@@ -8,11 +8,9 @@ import re
 from casewright.core.diagnostics import Source
 from casewright.core.syntax.tokens import SIGNS, Token, fold
 
-_SIGNS = {
-    sign: kind
-    for sign, kind in SIGNS.items()
-    if kind in ("and", "or", "not", "xor", "implies", "iff")
-} | {"+": "or", "V": "or", "^": "and", "*": "and", ".": "and", "(": "(", ")": ")"}
+_CONNECTIVES = ("and", "or", "not", "xor", "implies", "iff")
+_SIGNS = {sign: kind for sign, kind in SIGNS.items() if kind in _CONNECTIVES}
+_SIGNS |= {"+": "or", "V": "or", "^": "and", "*": "and", ".": "and", "(": "(", ")": ")"}
 _SIGNS |= {"[": "(", "]": ")", "'": "prime", "\N{COMBINING OVERLINE}": "prime"}
 
 _TOKEN = re.compile(

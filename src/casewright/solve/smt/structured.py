@@ -1,0 +1,207 @@
+"""Solves constraints over collections, by trying both encodings with ever larger size bounds."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from casewright.core import expressions
+from casewright.core.domains import normal, plainest
+from casewright.core.evaluate import attempt
+from casewright.core.expressions import Compare, Const, Expr, disjunction
+from casewright.core.types import Type
+from casewright.core.values import Inputs, Value, is_number, leaves_of, texts_in
+from casewright.runtime.deadline import Deadline
+from casewright.solve.smt.answers import Answer, Found, Impossible, NoValues, Unsettled, replays
+from casewright.solve.smt.bounded import BoundedEncoding, SizeBound
+from casewright.solve.smt.encoding import Unsupported
+from casewright.solve.smt.expression_encoder import ExpressionEncoder
+from casewright.solve.smt.objectives import SimplicityObjectives
+from casewright.solve.smt.queries import check_sat, find_solution
+from casewright.solve.smt.shrinking import shrink
+from casewright.solve.smt.terms import Term, TermBuilder, TooLarge
+from casewright.solve.smt.unbounded import UnboundedEncoding
+
+_Encoder = ExpressionEncoder[Any]
+_SERIES = itertools.count(1)
+_SMALL = (SizeBound(2, 2), SizeBound(4, 2), SizeBound(4, 4))
+_MEDIUM = (SizeBound(8, 4), SizeBound(4, 2, runs=True), SizeBound(8, 2, runs=True))
+_LARGE = [SizeBound(*sizes) for n in range(4, 11) for sizes in ((2**n, 2), (2, 2**n // 2))]
+_FIRST_PROOF_SECONDS = 0.25
+
+
+class Problem:
+    """Some variables of any type, about which many queries can be asked."""
+
+    def __init__(
+        self, types: Mapping[str, Type], about: Sequence[Expr] = (), *, minor: Sequence[Expr] = ()
+    ) -> None:
+        """Strings get enough slots for those that are written in `about`.
+
+        A `minor` constraint is costly and seldom part of a proof, so the first try does without it.
+        """
+        self._types, self.minor = types, minor
+        self._texts = [text for value in _constants(about) for text in texts_in(value)]
+        self._series = next(_SERIES)
+        self._encoders: dict[SizeBound | None, _Encoder] = {}
+
+    def solve(
+        self, constraints: Sequence[Expr], deadline: Deadline, *, unchecked: Sequence[Expr] = ()
+    ) -> Answer:
+        """Inputs that make each constraint true. `unchecked` ones are not replayed."""
+        search, budget = _SizeSearch(self, constraints, unchecked), Deadline(deadline.remaining)
+        answer = None
+        for answer in search.attempts(budget):
+            if answer is not None or budget.passed:
+                break
+        if budget.cut_short and not isinstance(answer, Impossible):  # More time changes no proof.
+            deadline.record_cut()
+        return answer or Unsettled(search.size)
+
+    def refutes(self, constraints: Sequence[Expr], deadline: Deadline) -> bool:
+        """Whether the unbounded encoding proves that the constraints have no solution."""
+        with self._encoder(None, deadline) as encoder:
+            encoding: UnboundedEncoding = encoder.encoding
+            facts = [*map(encoder.holds, constraints), *encoding.facts]
+            script = encoder.smt.script([*facts, *encoding.cardinalities.lemmas(facts)])
+            return check_sat(script, "", deadline, None)[0] == "unsat"
+        return False
+
+    def tidy(
+        self,
+        constraints: Sequence[Expr],
+        found: Found,
+        deadline: Deadline,
+        *,
+        least: Sequence[Expr] = (),
+        varied: int = 0,
+        grain: Fraction = Fraction(1, 10),
+    ) -> Inputs:
+        """A solution like `found` that minimises each of `least` in turn, and then is simple."""
+        best, needs_shrinking = found.inputs, True
+        with self._encoder(found.room, deadline) as encoder:
+            facts = [*map(encoder.holds, constraints)]
+            ite, partials = encoder.smt.ite, map(encoder.value, least)
+            sizes = [ite(defined, size.as_number(), 0) for defined, size in partials]
+            variables = [*map(encoder.variable, self._types)]
+            objectives = SimplicityObjectives(encoder.encoding, variables, varied)
+            for grid in objectives.grids(grain):
+                goals = [*sizes, *objectives.terms]
+                better = self._ask(encoder, [*facts, *grid], deadline.share(0.7), *goals)
+                if not isinstance(better, NoValues) and replays(constraints, better):
+                    best, needs_shrinking = better, not objectives.covers_scalars
+                    break
+        if not needs_shrinking:
+            return best
+        reached = ((size, attempt(size, best)) for size in least)
+        kept = [Compare("<=", size, Const(value)) for size, value in reached if value is not None]
+
+        def is_solution(inputs: Inputs) -> bool:
+            typed = all(inputs[name] in declared for name, declared in self._types.items())
+            return typed and replays([*kept, *constraints], inputs)
+
+        return shrink(best, is_solution, deadline, varied=varied)
+
+    @contextlib.contextmanager
+    def _encoder(self, bound: SizeBound | None, deadline: Deadline) -> Iterator[_Encoder]:
+        """The encoder for a bound, or the unbounded one. If it gives up, the block is left."""
+        if bound not in self._encoders:
+            smt = TermBuilder(deadline)
+            encoding = BoundedEncoding(smt, bound, self._texts) if bound else UnboundedEncoding(smt)
+            self._encoders[bound] = ExpressionEncoder(encoding, self._types)
+        self._encoders[bound].smt.deadline = deadline
+        try:
+            yield self._encoders[bound]
+        except (TooLarge, Unsupported, RecursionError):
+            del self._encoders[bound]
+        else:
+            self._encoders[bound].encoding.assumed.clear()
+
+    def solve_bounded(
+        self, bound: SizeBound, constraints: Sequence[Expr], deadline: Deadline
+    ) -> tuple[Inputs | NoValues, BoundedEncoding | None]:
+        """The solver's answer within a bound, not yet replayed, and the encoding that gave it."""
+        with self._encoder(bound, deadline) as encoder:
+            facts = [*map(encoder.holds, constraints)]
+            return self._ask(encoder, facts, deadline), encoder.encoding
+        return NoValues.UNKNOWN, None
+
+    def _ask(
+        self, encoder: _Encoder, facts: list[Term], deadline: Deadline, *goals: Term
+    ) -> Inputs | NoValues:
+        series = self._series if encoder.encoding.bound.is_small else None
+        values = find_solution(encoder, facts, deadline, series=series, objectives=goals)
+        if isinstance(values, NoValues):
+            return values
+        return {
+            name: normal(values[name], declared) if name in values else plainest(declared)
+            for name, declared in self._types.items()
+        }
+
+
+class _SizeSearch:
+    """The attempts at one query, from the cheapest on."""
+
+    def __init__(
+        self, problem: Problem, checked: Sequence[Expr], unchecked: Sequence[Expr]
+    ) -> None:
+        self._problem, self._checked, self._all = problem, checked, [*checked, *unchecked]
+        self._major = [e for e in self._all if not any(e is minor for minor in problem.minor)]
+        self._exhausted: BoundedEncoding | None = None
+        """The last bounded encoding in which there was no solution."""
+        self.size = 0
+        """The size of collections up to which there is no solution."""
+
+    def attempts(self, deadline: Deadline) -> Iterator[Found | Impossible | None]:
+        """The outcome of each attempt in turn, which is None if it settles nothing.
+
+        A proof that runs out of time changes no value, so `deadline` records no cut for it.
+        """
+        for bound in _SMALL:
+            if bound.outer == bound.inner or (self._exhausted and self._exhausted.nested):
+                yield self._find(bound, deadline.share(0.4))
+        yield self._refute(self._major, _briefly(deadline))
+        yield self._refute_larger(_briefly(deadline))
+        for bound in _MEDIUM:
+            yield self._find(bound, deadline.share(0.3))
+            if not bound.runs:
+                yield self._refute(self._all, _briefly(deadline))
+                yield self._refute_larger(_briefly(deadline))
+        yield self._refute(self._all, Deadline(deadline.remaining * 0.4))
+        # Large collections seldom help unless a large number asks for them.
+        numbers = (n for value in _constants(self._all) for n in leaves_of(value))
+        largest = 4 * max([4, *(max(n, -n) for n in numbers if is_number(n))])
+        for bound in _LARGE:
+            is_useful = bound.outer > bound.inner or (self._exhausted and self._exhausted.nested)
+            if is_useful and max(bound.outer, bound.inner) <= largest:
+                yield self._find(bound, deadline.share(0.5))
+
+    def _find(self, bound: SizeBound, deadline: Deadline) -> Found | Impossible | None:
+        inputs, encoding = self._problem.solve_bounded(bound, self._all, deadline)
+        if not isinstance(inputs, NoValues):
+            return Found(inputs, bound) if replays(self._checked, inputs) else None
+        if inputs is NoValues.IMPOSSIBLE and encoding and not bound.runs:
+            self._exhausted = encoding
+            size = min(bound.outer, bound.inner) if encoding.nested else bound.outer
+            self.size = max(self.size, size)
+            return Impossible() if encoding.exact and not encoding.overflows else None
+        return None
+
+    def _refute(self, constraints: Sequence[Expr], deadline: Deadline) -> Impossible | None:
+        return Impossible() if self._problem.refutes(constraints, deadline) else None
+
+    def _refute_larger(self, deadline: Deadline) -> Impossible | None:
+        """A proof that the constraints allow no collection larger than those already tried."""
+        if not (self._exhausted and self._exhausted.exact):
+            return None
+        return self._refute([*self._major, disjunction(*self._exhausted.overflows)], deadline)
+
+
+def _briefly(deadline: Deadline) -> Deadline:
+    return Deadline(min(_FIRST_PROOF_SECONDS, deadline.remaining / 4))
+
+
+def _constants(exprs: Sequence[Expr]) -> list[Value]:
+    """The constants in the expressions, and in the functions that they call."""
+    return expressions.constants_in(*expressions.with_bodies(exprs))
