@@ -28,6 +28,8 @@ from casewright.core.types import Number
 def _is_partial(node: Expr) -> bool:
     """Whether the node can be undefined although its children are defined."""
     match node:
+        case Var() | Const() | Compare() | Not() | Gate() | Member():
+            return False
         case Apply("/" | "%" | "div" | "rem" | "mod", (_, divisor)):
             return not (isinstance(divisor, Const) and divisor.value)
         case Apply("pow", (_, exponent)):
@@ -38,8 +40,6 @@ def _is_partial(node: Expr) -> bool:
             return OPERATORS[name].is_partial
         case Call() | Binding("map"):
             return True
-        case Var() | Const() | Compare() | Not() | Gate() | Member():
-            return False
         case Bound() | Binding() | Conditional() | Defined():
             return False
         case _:

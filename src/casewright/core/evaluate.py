@@ -66,10 +66,10 @@ class _LocalScope(dict[str, Value]):
 def evaluate(expr: Expr, inputs: Inputs) -> Value:
     """The value of a well-typed expression. Raises `Undefined` or `Unevaluable`."""
     match expr:
-        case Var(name):
-            return inputs[name]
-        case Const(value):
-            return value
+        case Var() | Bound():
+            return inputs[expr.name]
+        case Const():
+            return expr.value
         case Compare(relation, left, right):
             return RELATE[relation](evaluate(left, inputs), evaluate(right, inputs))
         case Not(operand):
@@ -87,8 +87,6 @@ def evaluate(expr: Expr, inputs: Inputs) -> Value:
             except ArithmeticError:
                 raise Undefined from None
             return result
-        case Bound(name):
-            return inputs[name]
         case Conditional(test, then, otherwise):
             return evaluate(then if evaluate(test, inputs) else otherwise, inputs)
         case Defined(operand):

@@ -168,14 +168,14 @@ UNDEFINED = Apply("undefined", ())
 
 def children(expr: Expr) -> tuple[Expr, ...]:
     match expr:
-        case Const() | Var() | Bound():
+        case Var() | Const() | Bound():
             return ()
+        case Compare():
+            return (expr.left, expr.right)
         case Not(operand) | Defined(operand):
             return (operand,)
         case Gate(_, operands) | Apply(_, operands) | Call(_, operands):
             return operands
-        case Compare(_, left, right):
-            return (left, right)
         case Member(element, options):
             return (element, *options)
         case Conditional(test, then, otherwise):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -60,8 +59,8 @@ class Number:
 
     def around(self, point: Numeric, spacing: Numeric) -> list[Numeric]:
         """The type's values at `point` and next to it on each side, in steps of `spacing`."""
-        steps = Fraction(point - self.origin) / spacing
-        near = range(math.ceil(steps) - 1, math.floor(steps) + 2)
+        steps, is_between = divmod(point - self.origin, spacing)
+        near = range(steps - (not is_between), steps + 2)
         return [self.cast(value) for n in near if (value := self.origin + n * spacing) in self]
 
     def __contains__(self, value: Value) -> bool:

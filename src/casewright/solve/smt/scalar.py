@@ -25,17 +25,24 @@ class ScalarProblem:
         encoding = BoundedEncoding(self._smt, SizeBound(0, 0), texts=())
         self._encoder = ExpressionEncoder(encoding, types)
         self._terms = {name: self._encoder.variable(name).as_number() for name in types}
+        self._facts: dict[int, tuple[Expr, Term]] = {}
         self._grids: dict[Fraction, list[Term]] = {}
 
     def solve(
         self, constraints: Iterable[Expr], deadline: Deadline, *, grid: Fraction | None = None
     ) -> Inputs | NoValues:
         """Values that meet `constraints`. With a `grid`, reals without a step are its multiples."""
-        facts = [*map(self._encoder.holds, constraints), *(self._on_grid(grid) if grid else ())]
+        facts = [*map(self._holds, constraints), *(self._on_grid(grid) if grid else ())]
         values = find_solution(self._encoder, facts, deadline, series=0)
         if isinstance(values, NoValues):
             return values
         return {name: _typed(values[name], declared) for name, declared in self._types.items()}
+
+    def _holds(self, constraint: Expr) -> Term:
+        # Queries repeat their constraints. A key by identity spares hashing each tree again.
+        if (known := self._facts.get(id(constraint))) is None:
+            known = self._facts[id(constraint)] = constraint, self._encoder.holds(constraint)
+        return known[1]
 
     def _on_grid(self, grid: Fraction) -> list[Term]:
         """The facts that each real without a step is a multiple of `grid`."""

@@ -90,10 +90,12 @@ class TermBuilder:
         self._declarations: list[str] = []
         self._nodes: dict[str, TermNode] = {}
         self._count = self._steps = 0
+        self._all_inline = True
+        """Whether no node has a definition or an axiom, so that a script need not look for any."""
 
     def script(self, assertions: Sequence[Term], also: Iterable[Term] = ()) -> str:
         """The SMT-LIB commands that define `also`, and assert `assertions`."""
-        nodes = reachable([*assertions, *also])
+        nodes = [] if self._all_inline else reachable([*assertions, *also])
         facts = [*assertions, *(fact for node in nodes for fact in node.facts)]
         asserted = dict.fromkeys(f"(assert {text_of(fact)})" for fact in facts)
         return "".join([*self._declarations, *(node.definition for node in nodes), *asserted])
@@ -119,6 +121,7 @@ class TermBuilder:
             definition = f"(define-fun {name} ({_parameters(free)}) {sort} {body})"
             if not free and len(body) <= _LONGEST_INLINE:
                 text, definition = body, ""
+            self._all_inline &= not definition
             needed = [term for term in uses if isinstance(term, TermNode)]
             self._nodes[body] = TermNode(number, sort, text, definition, needed, free)
         return self._nodes[body]
@@ -178,6 +181,7 @@ class TermBuilder:
         closed = self.forall(free_in(fact), fact)
         if isinstance(closed, TermNode) and closed not in node.facts:
             node.facts.append(closed)
+            self._all_inline = False
 
     # Logic
 
