@@ -46,7 +46,7 @@ _HOMES = (
     "core.diagnostics",
     "model.suites",
     "model.result",
-    "model.results",
+    "model.findings",
     "model.explanations",
     "model.coverage",
     "api",

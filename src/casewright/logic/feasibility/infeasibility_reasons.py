@@ -27,7 +27,7 @@ class Reasons:
 
     def __init__(self, space: SearchSpace) -> None:
         self._names = space.structure.names
-        self._premises = cache(lambda c: premises(c.part.piece, c.cube, space.deadline))
+        self._premises = cache(lambda c: premises(c.theory.component, c.cube, space.deadline))
 
     def why(self, proof: Infeasible, structural_reason: str) -> str:
         """The conflicts of the proof in words, or `structural_reason` if it needs none."""
