@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import casewright
-from casewright.core.diagnostics import Source
+from casewright.core.diagnostics import SourceText
 from casewright.core.printing import show
 from casewright.core.syntax import parse
 from casewright.core.syntax.declarations import parse_declaration
@@ -44,7 +44,7 @@ from support.expressions import predicates
     ],
 )
 def test_spellings(written, meant):
-    assert show(parse(Source(written))) == meant
+    assert show(parse(SourceText(written))) == meant
 
 
 @pytest.mark.parametrize(
@@ -59,13 +59,13 @@ def test_spellings(written, meant):
     ],
 )
 def test_algebra(written, meant):
-    assert show(parse(Source(written), "algebra")) == meant
+    assert show(parse(SourceText(written), "algebra")) == meant
 
 
 @settings(max_examples=300)
 @given(predicates)
 def test_what_is_printed_parses_back(expr):
-    assert parse(Source(show(expr))) == expr
+    assert parse(SourceText(show(expr))) == expr
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_any_text_gives_a_suite_or_an_error(text):
     ],
 )
 def test_declarations(written, meant):
-    [(name, declared)] = parse_declaration(Source(written)).items()
+    [(name, declared)] = parse_declaration(SourceText(written)).items()
     assert (name, str(declared)) == ("x", meant)
 
 

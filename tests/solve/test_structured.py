@@ -5,13 +5,13 @@ import random
 
 import pytest
 
-from casewright.core.diagnostics import Log, Source
-from casewright.core.evaluate import attempt
+from casewright.core.diagnostics import Log, SourceText
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import Compare, Const, Defined, Not, Var
-from casewright.core.syntax.literals import read_literal
+from casewright.core.syntax.sofl_literals import read_literal
 from casewright.core.values import show_value
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt import Found, Impossible, Problem, Unsettled
+from casewright.solve.smt import Inconclusive, Sat, StructuredProblem, Unsat
 from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.bounded import SizeBound
 from casewright.sources.sofl.reader import read_predicates
@@ -35,7 +35,9 @@ def samples(seed, count, depth):
         text, meaning = source.of("bool", depth)
         read = decision(text)
         values = {name: source.value(kind) for name, kind in sofl.VARIABLES.items()}
-        inputs = {v.name: read_literal(Source(values[v.name][1]), v.type) for v in read.variables}
+        inputs = {
+            v.name: read_literal(SourceText(values[v.name][1]), v.type) for v in read.variables
+        }
         yield read, inputs, sofl.attempt(meaning, {name: pair[0] for name, pair in values.items()})
 
 
@@ -50,18 +52,18 @@ def fixed(inputs):
 @pytest.mark.parametrize("seed", range(2 * SCALE))
 def test_evaluation_agrees_with_plain_python_and_survives_printing(seed):
     for read, inputs, truth in samples(seed, 200, 3):
-        assert attempt(read.predicate, inputs) is truth, (read.text, inputs)
+        assert try_evaluate(read.predicate, inputs) is truth, (read.text, inputs)
         printed = decision(read.show(read.predicate))
-        assert attempt(printed.predicate, inputs) is truth, (printed.text, inputs)
+        assert try_evaluate(printed.predicate, inputs) is truth, (printed.text, inputs)
         for variable in read.variables:
             value = inputs[variable.name]
-            assert read_literal(Source(show_value(value)), variable.type) == value
+            assert read_literal(SourceText(show_value(value)), variable.type) == value
 
 
 @pytest.mark.parametrize("seed", range(2 * SCALE))
 def test_the_bounded_encoding_gives_the_one_verdict_of_the_reference(seed):
     for read, inputs, truth in samples(100 + seed, 40, 2):
-        problem = Problem(read.types)
+        problem = StructuredProblem(read.types)
         for verdict, fact in verdicts(read.predicate).items():
             found, _ = problem.solve_bounded(SizeBound(3, 3), [*fixed(inputs), fact], Deadline(20))
             assert found == (inputs if verdict is truth else NoValues.IMPOSSIBLE), (
@@ -74,7 +76,7 @@ def test_the_bounded_encoding_gives_the_one_verdict_of_the_reference(seed):
 def test_the_unbounded_encoding_never_refutes_what_is_so(seed):
     refuted = 0
     for read, inputs, truth in samples(200 + seed, 25, 2):
-        problem, facts = Problem(read.types), verdicts(read.predicate)
+        problem, facts = StructuredProblem(read.types), verdicts(read.predicate)
         assert not problem.refutes([*fixed(inputs), facts[truth]], Deadline(0.1)), (
             read.text,
             inputs,
@@ -85,7 +87,9 @@ def test_the_unbounded_encoding_never_refutes_what_is_so(seed):
 
 def answer(text, seconds=30):
     read = decision(text, [*DECLARED, "t: seq of int", "w: string", "n: map string to nat"])
-    return Problem(read.types, [read.predicate]).solve([read.predicate], Deadline(seconds))
+    return StructuredProblem(read.types, [read.predicate]).solve(
+        [read.predicate], Deadline(seconds)
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,7 +105,7 @@ def answer(text, seconds=30):
     ],
 )
 def test_finds_large_and_awkward_values(text):
-    assert isinstance(answer(text), Found)
+    assert isinstance(answer(text), Sat)
 
 
 @pytest.mark.parametrize(
@@ -118,10 +122,10 @@ def test_finds_large_and_awkward_values(text):
     ],
 )
 def test_proves_for_every_size(text):
-    assert answer(text) == Impossible()
+    assert answer(text) == Unsat()
 
 
 def test_a_solution_that_is_out_of_reach_is_not_called_impossible():
     found = answer("card(elems(s)) = 100000", seconds=2)
-    assert isinstance(found, Unsettled)
+    assert isinstance(found, Inconclusive)
     assert str(found) == f"none up to size {found.size}"

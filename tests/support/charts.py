@@ -5,7 +5,7 @@ from pathlib import Path
 
 import casewright
 from casewright.core.diagnostics import Log
-from casewright.core.evaluate import attempt
+from casewright.core.evaluate import try_evaluate
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.statecharts.semantics import Assign, Output, Send
 from casewright.sources.statecharts.readers import read_diagrams
@@ -126,7 +126,7 @@ class Executor:
         self.reduced, self.inputs = reduced, inputs
 
     def holds(self, guard, values):
-        return attempt(guard, self.inputs | values)
+        return try_evaluate(guard, self.inputs | values)
 
     def run(self, program, runs):
         for command in program:

@@ -2,7 +2,7 @@
 
 import itertools
 
-from casewright.core.evaluate import attempt
+from casewright.core.evaluate import try_evaluate
 from casewright.sources.statecharts.semantics.interpreter import Interpreter
 
 from support.enumeration import TooMany
@@ -66,7 +66,7 @@ class Steps:
                 read += [(a, now, move.fired) for a in plain.guards_read(now, move.machine, event)]
         for transition, now, fired in read:
             if (
-                not (value := attempt(system.guards[transition], plain.values(now)))
+                not (value := try_evaluate(system.guards[transition], plain.values(now)))
                 or transition in fired
             ):
                 yield transition, bool(value)

@@ -112,12 +112,12 @@ _EXCERPT_MARGIN = 40
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class SourceText:
     """A piece of the user's text, and where it starts."""
 
     text: str
     place: Place = NOWHERE
-    continental: bool = False
+    decimal_comma: bool = False
     """Whether its file has semicolons between cells, so that `1.000` may be a thousand."""
 
     def error(self, span: Span, code: str, message: str, hint: str = "") -> InputError:

@@ -12,7 +12,7 @@ from casewright.core.values import Character, MapValue, Numeric, Record, SeqValu
 _MOST_LISTED = 256
 
 
-def plainest(declared: Type) -> Value:
+def simplest_value(declared: Type) -> Value:
     """The simplest value of a type, such as false, the number nearest zero or the empty set."""
     match declared:
         case types.Number(_, low, high) as number:
@@ -21,24 +21,24 @@ def plainest(declared: Type) -> Value:
             return values[0]
         case types.Char():
             return Character(ord("a"))
-        case types.Only(mark):
+        case types.Singleton(mark):
             return mark
         case types.SetOf():
             return SetValue()
         case types.SeqOf():
-            return normal(SeqValue(), declared)
+            return normalised(SeqValue(), declared)
         case types.MapOf():
             return MapValue()
         case types.Composite() as composite:
-            return composite.make(map(plainest, composite.parts))
+            return composite.make(map(simplest_value, composite.parts))
         case types.OneOf((first, *_)):
-            return plainest(first)
+            return simplest_value(first)
         case types.Boolean() | types.OneOf() | types.Anything():
             return False
         case types.String():
             return ""
         case types.Named(_, base):
-            return plainest(base)
+            return simplest_value(base)
         case _:
             assert_never(declared)
 
@@ -50,7 +50,7 @@ def every_value(declared: Type) -> Sequence[Value] | None:
             return (False, True)
         case types.Enumeration(values, is_open):
             return None if is_open else values
-        case types.Only(mark):
+        case types.Singleton(mark):
             return (mark,)
         case types.Number(True, int(low), int(high)) if high - low < _MOST_LISTED:
             return [value for value in range(low, high + 1) if value in declared]
@@ -77,24 +77,26 @@ def _value_lists(parts: Sequence[Type]) -> list[Sequence[Value]]:
     return lists if len(lists) == len(parts) else []
 
 
-def normal(value: Value, declared: Type) -> Value:
+def normalised(value: Value, declared: Type) -> Value:
     """The same value, written as its type has it: 2 or 2.0, and `[]` or `""`."""
     match member := next((member for member in members_of(declared) if value in member), None):
         case types.Number():
             return member.cast(cast(Numeric, value))
         case types.SetOf(element):
-            return SetValue(normal(item, element) for item in cast(SetValue, value).items)
+            return SetValue(normalised(item, element) for item in cast(SetValue, value).items)
         case types.SeqOf(element):
-            items = (normal(item, element) for item in cast(SeqValue, value).items)
+            items = (normalised(item, element) for item in cast(SeqValue, value).items)
             return SeqValue(items, is_text=unnamed(element) == types.Char())
         case types.MapOf(keys, values):
             pairs = cast(MapValue, value).pairs
-            return MapValue((normal(key, keys), normal(item, values)) for key, item in pairs)
+            return MapValue(
+                (normalised(key, keys), normalised(item, values)) for key, item in pairs
+            )
         case types.Composite():
-            return member.make(map(normal, cast(Record, value).items, member.parts))
+            return member.make(map(normalised, cast(Record, value).items, member.parts))
         case types.Boolean() | types.Enumeration() | types.String() | types.Char():
             return value
-        case types.Only() | types.Anything() | None:
+        case types.Singleton() | types.Anything() | None:
             return value
         case _:
             assert_never(member)

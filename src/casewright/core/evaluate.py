@@ -90,7 +90,7 @@ def evaluate(expr: Expr, inputs: Inputs) -> Value:
         case Conditional(test, then, otherwise):
             return evaluate(then if evaluate(test, inputs) else otherwise, inputs)
         case Defined(operand):
-            return attempt(operand, inputs) is not None
+            return try_evaluate(operand, inputs) is not None
         case Binding():
             return _evaluate_binding(expr, _LocalScope(inputs, inputs))
         case Call(function, arguments):
@@ -100,7 +100,7 @@ def evaluate(expr: Expr, inputs: Inputs) -> Value:
             assert_never(expr)
 
 
-def attempt(expr: Expr, inputs: Inputs) -> Value | None:
+def try_evaluate(expr: Expr, inputs: Inputs) -> Value | None:
     """The value of an expression, or None if it is undefined."""
     try:
         return evaluate(expr, inputs)
@@ -111,12 +111,12 @@ def attempt(expr: Expr, inputs: Inputs) -> Value | None:
 def _evaluate_gate(gate: Gate, inputs: Inputs) -> bool:
     match gate.kind:
         case "and" | "or":
-            truths = (attempt(operand, inputs) for operand in gate.operands)
+            truths = (try_evaluate(operand, inputs) for operand in gate.operands)
             return _kleene(truths, gate.kind == "or")
         case "implies":
             premise, conclusion = gate.operands
             return _kleene(
-                (attempt(operand, inputs) for operand in (Not(premise), conclusion)), True
+                (try_evaluate(operand, inputs) for operand in (Not(premise), conclusion)), True
             )
         case "xor" | "iff":
             left, right = (evaluate(operand, inputs) for operand in gate.operands)
@@ -155,7 +155,7 @@ def _domain_values(binder: Binder, scope: _LocalScope) -> Sequence[Value] | None
         if (values := every_value(binder.type) if binder.type else None) is None:
             raise Unevaluable(f"`{binder.name}` has too many values to try")
         return values
-    if isinstance(domain := attempt(binder.domain, scope), SetValue):
+    if isinstance(domain := try_evaluate(binder.domain, scope), SetValue):
         return [item for item in domain.items if not binder.type or item in binder.type]
     return None
 
@@ -163,7 +163,7 @@ def _domain_values(binder: Binder, scope: _LocalScope) -> Sequence[Value] | None
 def _evaluate_binding(binding: Binding, scope: _LocalScope) -> Value:
     """The value of a quantifier or comprehension."""
     tried = (
-        (inner, None if inner is None else attempt(binding.condition, inner))
+        (inner, None if inner is None else try_evaluate(binding.condition, inner))
         for inner in _scopes(binding.binders, scope)
     )
     if binding.kind == "forall" or binding.kind == "exists":
@@ -194,7 +194,7 @@ def _call(function: Definition, arguments: SeqValue, inputs: Inputs) -> Value:
     if key not in known:
         fit = all(scope[name] in wanted for name, wanted in function.parameters.items())
         try:
-            known[key] = attempt(function.body, scope) if fit else None
+            known[key] = try_evaluate(function.body, scope) if fit else None
         except RecursionError:
             raise Unevaluable(f"`{function.name}` recurses too deeply") from None
     if (result := known[key]) is None or result not in function.result:

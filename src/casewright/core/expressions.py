@@ -92,9 +92,6 @@ class Apply(_Node):
     detail: Any = None
 
 
-Operation = Apply
-
-
 @dataclass(frozen=True, slots=True)
 class Conditional(_Node):
     """Only the branch that is taken needs a value."""

@@ -100,11 +100,11 @@ def restrict(root: Formula, index: int, value: bool) -> Formula:
     return fold(root, step, {})
 
 
-def members(bits: int) -> Iterator[int]:
+def set_bits(bits: int) -> Iterator[int]:
     """The positions of the bits that are set, lowest first."""
     if bits.bit_count() < 8:
         while bits:
-            yield lowest(bits)
+            yield lowest_bit(bits)
             bits &= bits - 1
         return
     digits, position = f"{bits:b}"[::-1], -1
@@ -112,7 +112,7 @@ def members(bits: int) -> Iterator[int]:
         yield position
 
 
-def lowest(bits: int) -> int:
+def lowest_bit(bits: int) -> int:
     """The position of the lowest bit that is set."""
     return (bits & -bits).bit_length() - 1
 
@@ -133,7 +133,7 @@ class Cube(NamedTuple):
         return cls(mask, vector & mask)
 
     def literals(self) -> list[tuple[int, bool]]:
-        return [(index, bool(self.bits >> index & 1)) for index in members(self.mask)]
+        return [(index, bool(self.bits >> index & 1)) for index in set_bits(self.mask)]
 
     def fixing(self, index: int, value: bool) -> Cube:
         return Cube(self.mask | 1 << index, self.bits & ~(1 << index) | value << index)

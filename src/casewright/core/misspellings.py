@@ -7,7 +7,7 @@ from string import ascii_letters
 _SHORTEST = 5
 
 
-class Spellings:
+class MisspellingIndex:
     """Some names, indexed by their misspellings."""
 
     def __init__(self, names: Iterable[str]) -> None:

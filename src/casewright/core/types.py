@@ -118,7 +118,7 @@ class Char:
 
 
 @dataclass(frozen=True, slots=True)
-class Only:
+class Singleton:
     """The type with one value: nil, or a signal."""
 
     mark: Mark
@@ -236,16 +236,16 @@ class Named:
         return self.name
 
 
-FiniteText = Boolean | Number | Enumeration
+ClosedScalar = Boolean | Number | Enumeration
 """A scalar type in which texts are finitely many, as `close_texts` leaves it."""
-Scalar = FiniteText | String
+Scalar = ClosedScalar | String
 """A type that a variable of a requirement can have."""
-Concrete = Scalar | Char | Only | SetOf | SeqOf | MapOf | Composite | Anything
+Concrete = Scalar | Char | Singleton | SetOf | SeqOf | MapOf | Composite | Anything
 Type = Concrete | OneOf | Named
 
 ANY_NUMBER = Number(integral=False, prefers_whole=True)
 """The type of a number of which nothing says whether it is whole."""
-NIL = Only(Mark.NIL)
+NIL = Singleton(Mark.NIL)
 NOTHING = OneOf(())
 
 
@@ -292,7 +292,7 @@ class Variable:
         return f"{self.name}: {self.type}{' (inferred)' if self.inferred else ''}"
 
 
-def close_texts(types: Mapping[str, Scalar], constants: Iterable[Value]) -> dict[str, FiniteText]:
+def close_texts(types: Mapping[str, Scalar], constants: Iterable[Value]) -> dict[str, ClosedScalar]:
     """The types, with each string and open enumeration as a finite list that behaves the same.
 
     Text is only compared for equality. So the texts that anything names, and one more for each
@@ -306,7 +306,7 @@ def close_texts(types: Mapping[str, Scalar], constants: Iterable[Value]) -> dict
     names = ("other" if n == 1 else f"other{n}" for n in itertools.count(1))
     spare = list(itertools.islice((name for name in names if name not in taken), len(types)))
 
-    def close(scalar: Scalar) -> FiniteText:
+    def close(scalar: Scalar) -> ClosedScalar:
         match scalar:
             case String():
                 return Enumeration((*spare, *named))

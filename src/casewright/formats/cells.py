@@ -2,11 +2,11 @@
 
 import re
 
-from casewright.core.diagnostics import Source, refusal
+from casewright.core.diagnostics import SourceText, refusal
 from casewright.core.printing import Notation
 from casewright.core.syntax.declarations import parse_number
-from casewright.core.syntax.literals import read_literal
-from casewright.core.syntax.tokens import fold, normal_name
+from casewright.core.syntax.sofl_literals import read_literal
+from casewright.core.syntax.tokens import fold_lookalikes, normal_name
 from casewright.core.types import (
     NIL,
     Boolean,
@@ -60,7 +60,7 @@ def is_truth(text: str) -> bool:
     return text.casefold() in _TRUTH
 
 
-def parse_truth(source: Source) -> bool:
+def parse_truth(source: SourceText) -> bool:
     truth = _TRUTH.get(source.text.casefold(), _TRUTH.get(normal_name(source.text).casefold()))
     if truth is None:
         message = f"'{source.text}' is not a truth value"
@@ -68,7 +68,7 @@ def parse_truth(source: Source) -> bool:
     return truth
 
 
-def parse_value(source: Source, declared: Type, *, notation: Notation = "standard") -> Value:
+def parse_value(source: SourceText, declared: Type, *, notation: Notation = "standard") -> Value:
     """A cell's value, of the right kind for `declared`, though perhaps not in its range."""
     values = declared.values if isinstance(declared, Enumeration) else ()
     has_symbols = values and isinstance(values[0], Symbol)
@@ -91,13 +91,17 @@ def parse_value(source: Source, declared: Type, *, notation: Notation = "standar
     return text
 
 
-def _parse_sofl(source: Source, declared: Type) -> Value:
+def _parse_sofl(source: SourceText, declared: Type) -> Value:
     """A SOFL literal, or one number, truth value or string as a spreadsheet would write it."""
     kinds = [member for member in members_of(declared) if member != NIL]
     plain = source.text != "nil" and len(kinds) == 1
     if plain and isinstance(kinds[0], Boolean | Number) and "/" not in source.text:
         return parse_value(source, kinds[0])
-    if plain and kinds[0] == SeqOf(Char()) and not fold(source.text).startswith(('"', "[")):
+    if (
+        plain
+        and kinds[0] == SeqOf(Char())
+        and not fold_lookalikes(source.text).startswith(('"', "["))
+    ):
         return SeqValue.of_text(source.text)
     if plain and kinds[0] == Char() and len(source.text) == 1:
         return Character(ord(source.text))

@@ -8,7 +8,7 @@ from functools import cached_property
 from casewright.core import limits
 from casewright.core.diagnostics import InputError
 from casewright.core.expressions import Expr, Gate, Not, children, conjuncts
-from casewright.core.formulas import Cube, Formula, all_of, any_of, members
+from casewright.core.formulas import Cube, Formula, all_of, any_of, set_bits
 from casewright.core.values import listed
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria.bor_bro import constraint_sets, label
@@ -105,7 +105,7 @@ class _Views:
         return Cube.of(self._rows.vectors[row], (1 << self._count) - 1)
 
     def _points(self, formula: Formula) -> tuple[str, ...]:
-        return tuple(self._pattern(self._cube(row)) for row in members(self._rows.where(formula)))
+        return tuple(self._pattern(self._cube(row)) for row in set_bits(self._rows.where(formula)))
 
     @cached_property
     def table(self) -> tuple[TruthRow, ...]:

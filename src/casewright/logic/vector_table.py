@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import assert_never
 
-from casewright.core.formulas import Formula, fold, lowest, members
+from casewright.core.formulas import Formula, fold, lowest_bit, set_bits
 from casewright.logic.goals import Pair, Point, Query
 
 _MOST_COMPARED = 20_000
@@ -61,9 +61,9 @@ class VectorTable:
         """The row or the two rows that meet `query`, if there are any."""
         if isinstance(query, Point):
             rows = self.where(query.formula) & among
-            return (lowest(rows),) if rows else None
+            return (lowest_bit(rows),) if rows else None
         option = next(self.pair_options(query, among), None)
-        return tuple(map(lowest, option)) if option else None
+        return tuple(map(lowest_bit, option)) if option else None
 
     def vectors_for(self, query: Query) -> tuple[int, ...] | None:
         rows = self.rows_for(query)
@@ -74,7 +74,7 @@ class VectorTable:
         if isinstance(query, Point):
             return self.rows_for(query, among)
         options = self.pair_options(query, among)
-        pairs = (pair for a, b in options for pair in itertools.product(members(a), members(b)))
+        pairs = (pair for a, b in options for pair in itertools.product(set_bits(a), set_bits(b)))
         return min(
             itertools.islice(pairs, _MOST_COMPARED),
             key=lambda rows: (self.vectors[rows[0]] ^ self.vectors[rows[1]]).bit_count(),

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
-from casewright.core.diagnostics import Diagnostic, Source
+from casewright.core.diagnostics import Diagnostic, SourceText
 from casewright.formats.cells import is_truth, parse_truth
 from casewright.model.result import Result
 from casewright.reports.sheets.grids import Sheet
@@ -171,7 +171,7 @@ def _is_within(edited: Texts, new: Texts) -> bool:
     """Whether the new row says all that an edited one does, apart from what it covers."""
 
     def meaning(text: str) -> object:
-        return parse_truth(Source(text)) if is_truth(text) else text
+        return parse_truth(SourceText(text)) if is_truth(text) else text
 
     now = canonical_row(new)
     return all(

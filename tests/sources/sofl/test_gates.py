@@ -4,7 +4,7 @@ import pytest
 
 import casewright
 from casewright.runtime.deadline import CUT_SHORT
-from casewright.solve.smt import Problem
+from casewright.solve.smt import StructuredProblem
 
 from support import codes, write
 from support.sofl import process
@@ -166,14 +166,14 @@ def test_cases_are_whole_where_whole_numbers_will_do():
 
 
 def test_values_that_time_left_untidy_get_a_note(monkeypatch):
-    file, tidy = process("(s: set of nat) y: nat0 post y = card(s)"), Problem.tidy
+    file, tidy = process("(s: set of nat) y: nat0 post y = card(s)"), StructuredProblem.tidy
 
     def too_late(problem, constraints, found, deadline, **options):
         deadline.expire()
         return tidy(problem, constraints, found, deadline, **options)
 
     assert casewright.generate(file, time_limit=60).suites[0].notes == ()
-    monkeypatch.setattr(Problem, "tidy", too_late)
+    monkeypatch.setattr(StructuredProblem, "simplify", too_late)
     assert casewright.generate(file, time_limit=60).suites[0].notes == (CUT_SHORT,)
 
 

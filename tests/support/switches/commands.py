@@ -1,7 +1,7 @@
 from functools import partial
 from pathlib import Path
 
-from casewright.core.diagnostics import Place, Source
+from casewright.core.diagnostics import Place, SourceText
 from casewright.core.syntax import parse
 from casewright.core.types import Boolean, Variable
 from casewright.logic.generation.suites import generate_suite
@@ -19,7 +19,7 @@ def read(request):
             if not line.startswith("#"):
                 text, place = " and ".join(line.split()), Place(str(path), number)
                 switches = tuple(Variable(name, Boolean()) for name in line.split())
-                predicate = parse(Source(text), "standard", flags=None)
+                predicate = parse(SourceText(text), "standard", flags=None)
                 decisions.append(Decision(f"L{number}", text, predicate, switches, place=place))
     run.choose(decisions)
     return run

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Set
 
 from casewright.core import limits
-from casewright.core.diagnostics import Source
+from casewright.core.diagnostics import SourceText
 from casewright.core.expressions import Expr, conditions_in, depth
 from casewright.core.syntax import boolean_algebra, tokens
 from casewright.core.syntax.c_operators import refuse_c_operators
 from casewright.core.syntax.parser import Parser, too_deep
 
-SYNTAXES: dict[str, Callable[[Source], list[tokens.Token]]] = {
+SYNTAXES: dict[str, Callable[[SourceText], list[tokens.Token]]] = {
     "standard": tokens.scan,
     "algebra": boolean_algebra.scan,
 }
 
 
 def parse(
-    source: Source, syntax: str = "standard", *, flags: Set[str] | None = frozenset()
+    source: SourceText, syntax: str = "standard", *, flags: Set[str] | None = frozenset()
 ) -> Expr:
     """The tree of a predicate, not yet typed. Raises `InputError`.
 

@@ -5,8 +5,8 @@ A name is a letter with optional digits. Names side by side are joined by `and`.
 
 import re
 
-from casewright.core.diagnostics import Source
-from casewright.core.syntax.tokens import SIGNS, Token, fold
+from casewright.core.diagnostics import SourceText
+from casewright.core.syntax.tokens import SIGNS, Token, fold_lookalikes
 
 _CONNECTIVES = ("and", "or", "not", "xor", "implies", "iff")
 _SIGNS = {sign: kind for sign, kind in SIGNS.items() if kind in _CONNECTIVES}
@@ -23,9 +23,9 @@ _TOKEN = re.compile(
 )
 
 
-def scan(source: Source) -> list[Token]:
+def scan(source: SourceText) -> list[Token]:
     tokens: list[Token] = []
-    for match in _TOKEN.finditer(fold(source.text)):
+    for match in _TOKEN.finditer(fold_lookalikes(source.text)):
         token = _token(match, source)
         after_operand = tokens and tokens[-1].kind in ("name", "literal", ")", "prime")
         if after_operand and token.kind in ("name", "literal", "(", "not"):
@@ -34,7 +34,7 @@ def scan(source: Source) -> list[Token]:
     return [*tokens, Token("end", (len(source.text), len(source.text)))]
 
 
-def _token(match: re.Match[str], source: Source) -> Token:
+def _token(match: re.Match[str], source: SourceText) -> Token:
     match match.lastgroup:
         case "sign":
             return Token(_SIGNS[match[0]], match.span())

@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 from itertools import pairwise
 from typing import assert_never
 
-from casewright.core.diagnostics import InputError, Source, Span
+from casewright.core.diagnostics import InputError, SourceText, Span
 from casewright.core.expressions import (
     Apply,
     Compare,
@@ -18,7 +18,7 @@ from casewright.core.expressions import (
     Var,
     children,
 )
-from casewright.core.syntax.tokens import Token, fold
+from casewright.core.syntax.tokens import Token, fold_lookalikes
 from casewright.core.values import is_number
 
 _MASK = re.compile(
@@ -27,15 +27,15 @@ _MASK = re.compile(
 
 
 def refuse_c_operators(
-    expr: Expr, source: Source, tokens: Sequence[Token], flags: Set[str]
+    expr: Expr, source: SourceText, tokens: Sequence[Token], flags: Set[str]
 ) -> None:
     """Raise `InputError` at a sign that C reads otherwise. `flags` are the `bool`s, case-folded."""
     _COperatorCheck(source, tokens, flags).visit(expr, as_value=False)
 
 
 class _COperatorCheck:
-    def __init__(self, source: Source, tokens: Sequence[Token], flags: Set[str]) -> None:
-        self._source, self._text, self._flags = source, fold(source.text), flags
+    def __init__(self, source: SourceText, tokens: Sequence[Token], flags: Set[str]) -> None:
+        self._source, self._text, self._flags = source, fold_lookalikes(source.text), flags
         self._signs = {self._text[slice(*token.span)].lower() for token in tokens}
 
     def visit(self, expr: Expr, *, as_value: bool) -> None:

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from fractions import Fraction
 
-from casewright.core.diagnostics import Place, Source, refusal, suggestion
+from casewright.core.diagnostics import Place, SourceText, refusal, suggestion
 from casewright.core.syntax.intervals import with_plain_range
 from casewright.core.syntax.parser import TokenCursor
-from casewright.core.syntax.tokens import fold, normal_name, scan
+from casewright.core.syntax.tokens import fold_lookalikes, normal_name, scan
 from casewright.core.types import Boolean, Enumeration, Number, String, Type
 from casewright.core.values import Numeric, Value, is_number, show_value
 
@@ -31,15 +31,15 @@ _DECIMAL_COMMA = re.compile(r"[-+]?(0,[0-9]+|[0-9]+,(?![0-9]{3}$)[0-9]+)")
 _EXAMPLES = "a type is bool, int, real, string, 0..250, 0.0..5.0 step 0.5 or {OFF, ON}"
 
 
-def parse_declaration(source: Source) -> dict[str, Type]:
+def parse_declaration(source: SourceText) -> dict[str, Type]:
     """The type of each name in `name: type` or `one, another: type`."""
-    colon = fold(source.text).find(":")
+    colon = fold_lookalikes(source.text).find(":")
     names = parse_names(source.text[: max(colon, 0)])
     if not names:
         whole = (0, len(source.text))
         raise source.error(whole, "declaration", "expected 'name: type'", _EXAMPLES)
-    rest = Source(" " * (colon + 1) + source.text[colon + 1 :], source.place)
-    return dict.fromkeys(names, complete(parse_type(rest), source.place))
+    rest = SourceText(" " * (colon + 1) + source.text[colon + 1 :], source.place)
+    return dict.fromkeys(names, require_values(parse_type(rest), source.place))
 
 
 def parse_names(text: str) -> list[str]:
@@ -55,7 +55,7 @@ def parse_names(text: str) -> list[str]:
     return [bare for name in (*names, text[start:]) if (bare := name.strip().strip("`"))]
 
 
-def parse_type(source: Source) -> Type:
+def parse_type(source: SourceText) -> Type:
     """The type that the text names. A bare `enum` has no values yet; see `require_values`."""
     source = with_plain_range(source)
     cursor = TokenCursor(source, scan(source))
@@ -99,11 +99,11 @@ def _signed_number(cursor: TokenCursor) -> Numeric | None:
     return -value if sign and sign.kind == "-" else value
 
 
-def parse_number(source: Source) -> Numeric:
+def parse_number(source: SourceText) -> Numeric:
     """The one number in a cell. `0,5` is a half, but `1,000` could be two things."""
-    text = fold(source.text).strip()
+    text = fold_lookalikes(source.text).strip()
     if _DECIMAL_COMMA.fullmatch(text):
-        text, source = text.replace(",", "."), replace(source, continental=False)
+        text, source = text.replace(",", "."), replace(source, decimal_comma=False)
     if _NUMBER.fullmatch(text):
         cursor = TokenCursor(source, scan(replace(source, text=text)))
         if (number := _signed_number(cursor)) is not None:
@@ -117,15 +117,15 @@ _TIGHT_COMMAS = re.compile(r"[0-9],[0-9]{3}\b|[0-9],[0-9]++, [0-9]++,[0-9]")
 _COMMA_NUMBER = re.compile(r"(?<![^;|\s])[-+]?[0-9]+,[0-9]+(?![^;|\s])")
 
 
-def parse_values(source: Source, *, as_text: bool = False) -> Enumeration:
+def parse_values(source: SourceText, *, as_text: bool = False) -> Enumeration:
     """The enumeration `{OFF, ON}`. Braces are optional; `;`, `|` or a new line also separates."""
-    text = fold(source.text).strip()
+    text = fold_lookalikes(source.text).strip()
     if text.startswith("{") != text.endswith("}"):
         raise refusal("declaration", "the braces around the values do not match", source.place)
     text = text.removeprefix("{").removesuffix("}")
     if re.search(r"[;|\n]", text):  # Then the comma in `0,5; 1,5` does not separate.
         for number in _COMMA_NUMBER.findall(text):
-            parse_number(Source(number, source.place))  # It refuses `1,000`.
+            parse_number(SourceText(number, source.place))  # It refuses `1,000`.
         text = _COMMA_NUMBER.sub(lambda match: match[0].replace(",", "."), text)
     elif ", " in text and (tight := _TIGHT_COMMAS.search(text)) and not as_text:
         message = f"the comma in '{tight[0]}' could be inside a number, or between two"
@@ -164,7 +164,7 @@ def number_type(
     return Number(named.integral, low, high, named.cast(step) if step else named.step)
 
 
-def complete(declared: Type, place: Place) -> Type:
+def require_values(declared: Type, place: Place) -> Type:
     """The type itself. Raises `InputError` for an enumeration that was given no values."""
     if declared == Enumeration(()):
         raise refusal("declaration", "an enumeration needs values", place, "such as {OFF, ON}")

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from casewright.core.diagnostics import Source, refusal
-from casewright.core.syntax.tokens import fold
+from casewright.core.diagnostics import SourceText, refusal
+from casewright.core.syntax.tokens import fold_lookalikes
 
 _NUMBER = (
     r"[-+]?\s*(?:0[xX][0-9a-fA-F]+|(?:[0-9][0-9_]*(?:{}[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)"
@@ -30,7 +30,7 @@ _LONGEST = 200
 
 
 def _match(text: str) -> re.Match[str] | None:
-    text = fold(text) if len(text.strip()) <= _LONGEST else ""
+    text = fold_lookalikes(text) if len(text.strip()) <= _LONGEST else ""
     return next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
 
 
@@ -39,7 +39,7 @@ def is_range(text: str) -> bool:
     return (match := _match(text)) is not None and not match["type"].strip()
 
 
-def with_plain_range(source: Source) -> Source:
+def with_plain_range(source: SourceText) -> SourceText:
     """The text of a type with its range written `low..high`. Any other text is left as it is."""
     if not (match := _match(source.text)) or _PLAIN.fullmatch(source.text):
         return source

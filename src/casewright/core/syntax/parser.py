@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import cast
 
 from casewright.core import limits
-from casewright.core.diagnostics import InputError, Source, Span
+from casewright.core.diagnostics import InputError, SourceText, Span
 from casewright.core.expressions import (
     RELATIONS,
     Apply,
@@ -30,7 +30,7 @@ _HINTS_AFTER = {"=": "'at most' is written '<='", "%": "'%' is the remainder; le
 _SUM = PRECEDENCE["+"]
 
 
-def too_deep(source: Source, span: Span) -> InputError:
+def too_deep(source: SourceText, span: Span) -> InputError:
     message = f"the predicate is nested more than {limits.NESTING} deep"
     return source.error(span, "too-large", message, "split it into several requirements")
 
@@ -38,7 +38,7 @@ def too_deep(source: Source, span: Span) -> InputError:
 class TokenCursor:
     """A position in a list of tokens."""
 
-    def __init__(self, source: Source, tokens: list[Token]) -> None:
+    def __init__(self, source: SourceText, tokens: list[Token]) -> None:
         self.source = source
         self._tokens = tokens
         self._position = 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from casewright.core import limits
-from casewright.core.diagnostics import Source, Span
+from casewright.core.diagnostics import SourceText, Span
 from casewright.core.values import Numeric, Value
 
 
@@ -76,18 +76,18 @@ _HINTS = {
 }
 
 
-def fold(text: str) -> str:
+def fold_lookalikes(text: str) -> str:
     """The text with full-width and typographic characters as plain ones, each in its position."""
     return text.translate(_FOLDING)
 
 
 def normal_name(name: str) -> str:
     """The name in Unicode's form NFKC, with plain characters and single spaces."""
-    return " ".join(unicodedata.normalize("NFKC", fold(name)).split())
+    return " ".join(unicodedata.normalize("NFKC", fold_lookalikes(name)).split())
 
 
-def scan(source: Source) -> list[Token]:
-    text, tokens, offset = fold(source.text), [], 0
+def scan(source: SourceText) -> list[Token]:
+    text, tokens, offset = fold_lookalikes(source.text), [], 0
     while offset < len(text):
         match = _TOKEN.match(text, offset)
         if not match:
@@ -116,8 +116,8 @@ def scan(source: Source) -> list[Token]:
     return [*tokens, Token("end", (offset, offset))]
 
 
-def _number(text: str, source: Source, span: Span) -> Numeric:
-    if source.continental and _THOUSANDS_POINT.fullmatch(text):
+def _number(text: str, source: SourceText, span: Span) -> Numeric:
+    if source.decimal_comma and _THOUSANDS_POINT.fullmatch(text):
         hint = f"write {text.replace('.', '')}, or {text}0"
         raise source.error(span, "number", f"'{text}' could be two numbers", hint)
     radix = text[:2].lower() in ("0x", "0b")
@@ -131,7 +131,7 @@ def _number(text: str, source: Source, span: Span) -> Numeric:
     return number if "." in text or number.denominator > 1 else int(number)
 
 
-def _word(word: str, source: Source, span: Span) -> Token:
+def _word(word: str, source: SourceText, span: Span) -> Token:
     if (lower := word.lower()) in _WORDS:
         return Token(lower, span)
     if lower in ("true", "false"):

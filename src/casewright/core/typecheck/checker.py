@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import assert_never
 
 from casewright.core import limits
-from casewright.core.diagnostics import InputError, Source, suggestion
+from casewright.core.diagnostics import InputError, SourceText, suggestion
 from casewright.core.expressions import (
     Apply,
     Compare,
@@ -25,7 +25,6 @@ from casewright.core.expressions import (
 from casewright.core.operators import is_arithmetic
 from casewright.core.printing import show
 from casewright.core.syntax.parser import too_deep
-from casewright.core.typecheck.functions import checked_call, function_called, require_cheap
 from casewright.core.typecheck.inference import (
     NUMBERS,
     TEXTS,
@@ -34,6 +33,7 @@ from casewright.core.typecheck.inference import (
     kind_of_node,
     kind_of_type,
 )
+from casewright.core.typecheck.math_functions import checked_call, function_called, require_cheap
 from casewright.core.types import Enumeration, Type
 from casewright.core.values import Value, show_value
 
@@ -56,7 +56,7 @@ class Declarations:
         respell = len(matches) == 1 and len(name) > 1 and name not in self._values
         return matches[0] if respell else name
 
-    def resolve(self, expr: Expr, source: Source) -> Expr:
+    def resolve(self, expr: Expr, source: SourceText) -> Expr:
         """`expr` with names spelt as declared, named sets filled in, and known calls applied."""
         self._require_one_spelling(expr, source)
         resolved = self._resolve(expr, source)
@@ -65,7 +65,7 @@ class Declarations:
         require_cheap(resolved, source, self.types)
         return resolved
 
-    def _require_one_spelling(self, expr: Expr, source: Source) -> None:
+    def _require_one_spelling(self, expr: Expr, source: SourceText) -> None:
         """Refuse two spellings of a name: `timeout > TIMEOUT` compares two things, or is a slip."""
         written: dict[str, str] = {}
         for node in (node for node in walk_into_calls(expr) if isinstance(node, Var)):
@@ -75,7 +75,7 @@ class Declarations:
                 hint = f"declare each, or write '{declared}' for both"
                 raise source.error(node.span, "ambiguous", message, hint)
 
-    def _resolve(self, expr: Expr, source: Source) -> Expr:
+    def _resolve(self, expr: Expr, source: SourceText) -> Expr:
         match expr:
             case Var(name, arguments):
                 function = function_called(expr)
@@ -94,13 +94,13 @@ class Declarations:
         return with_children(expr, [self._resolve(child, source) for child in children(expr)])
 
 
-def check(expr: Expr, source: Source, types: Mapping[str, Type]) -> Expr:
+def check(expr: Expr, source: SourceText, types: Mapping[str, Type]) -> Expr:
     """The well-typed form of a predicate. A name with no type must be an enumeration's value."""
     return _TypeChecker(source, types).expect(expr, (Kind.TRUTH,))
 
 
 class _TypeChecker:
-    def __init__(self, source: Source, types: Mapping[str, Type]) -> None:
+    def __init__(self, source: SourceText, types: Mapping[str, Type]) -> None:
         self._source, self._types = source, types
 
     def expect(self, expr: Expr, kinds: tuple[Kind, ...]) -> Expr:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, assert_never, cast
 
-from casewright.core.diagnostics import Source
+from casewright.core.diagnostics import SourceText
 from casewright.core.expressions import Apply, Const, Expr, Var, children, conditions_in, names_in
 from casewright.core.operators import Arithmetic, is_arithmetic
 from casewright.core.printing import show
@@ -117,7 +117,7 @@ def same_unit(first: str, second: str) -> bool:
     return first == second or _unit(first).is_like(_unit(second))
 
 
-def require_like_units(predicate: Expr, source: Source, units: Mapping[str, str]) -> None:
+def require_like_units(predicate: Expr, source: SourceText, units: Mapping[str, str]) -> None:
     """Raise `InputError` where units clash. A constant, or a variable with none, fits any unit."""
 
     def common(parts: tuple[Expr, ...]) -> _Unit | None:

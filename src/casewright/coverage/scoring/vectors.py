@@ -11,7 +11,7 @@ from functools import cache
 
 from casewright.core.diagnostics import InputError
 from casewright.core.expressions import Const, Expr, Gate, Not, Var, names_in
-from casewright.core.formulas import lowest, members
+from casewright.core.formulas import lowest_bit, set_bits
 from casewright.core.types import Boolean, Variable
 from casewright.coverage.outline import Shape
 from casewright.logic.boolean_structure import Structure
@@ -131,7 +131,7 @@ class CriterionScorer:
         marks = seen + sorted((c for c in self._candidates if c not in seen), key=distance)
         table, wanted = self._table(marks), {}
         for obligation in self.obligations:
-            choices = ([*map(lowest, sides)] for sides in _sides(obligation.goal.query, table))
+            choices = ([*map(lowest_bit, sides)] for sides in _sides(obligation.goal.query, table))
             new = ([row for row in rows if row >= len(seen)] for rows in choices)
             fewest = min(new, key=lambda rows: (len(rows), rows), default=[])
             wanted[obligation] = [marks[row] for row in fewest]
@@ -142,7 +142,7 @@ class CriterionScorer:
         marks = self._candidates
         options = _sides(obligation.goal.query, self._table(marks))
         return [
-            tuple(frozenset(marks[index] for index in members(rows)) for rows in option)
+            tuple(frozenset(marks[index] for index in set_bits(rows)) for rows in option)
             for option in options
         ]
 

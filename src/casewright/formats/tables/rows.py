@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, Source, refusal
+from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, SourceText, refusal
 from casewright.core.syntax.tokens import normal_name
 from casewright.formats.tables.number_formats import NumberFormat
 
@@ -91,7 +91,7 @@ class Row:
     def text(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
-    def source(self, column: int) -> Source:
+    def source(self, column: int) -> SourceText:
         """A cell's text with its place, for a parser."""
         text = self.text(column)
         after = sum(len(cell) + 1 for cell in self.cells[:column]) if self.raw else 0
@@ -99,7 +99,7 @@ class Row:
         cell = f"{column_letters(column)}{self.number}"
         is_typed = bool(self.raw) or self._detail(column).value == text
         continental = self.separator == ";" or (self.decimal_commas and is_typed)
-        return Source(text, replace(self.place, cell=cell, column=start), continental)
+        return SourceText(text, replace(self.place, cell=cell, column=start), continental)
 
     def label(self, column: int | None) -> str:
         """A cell as it is shown, as for an id. A workbook can hold 7 and show REQ-007."""
@@ -108,7 +108,7 @@ class Row:
             return mark_struck(shown) if detail.struck else shown
         return self.text(column)
 
-    def bound(self, column: int) -> Source:
+    def bound(self, column: int) -> SourceText:
         """A cell as a numeric bound. A workbook can hold 1 and show 1.0, which makes it real."""
         source, (value, shown, *_) = self.source(column), self._detail(column)
         is_whole = source.text.lstrip("-").isdecimal() and not isinstance(value, str)

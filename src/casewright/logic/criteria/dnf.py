@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from casewright.core import limits
 from casewright.core.diagnostics import refusal
 from casewright.core.expressions import Expr, Not, conjunction, disjunction
-from casewright.core.formulas import NEVER, Cube, Formula, all_of, any_of, members
+from casewright.core.formulas import NEVER, Cube, Formula, all_of, any_of, set_bits
 from casewright.logic.criteria.clauses import others_equal
 from casewright.logic.criteria.minimal_dnf import minimal_dnf
 from casewright.logic.faults.mutation import Fault
@@ -36,7 +36,7 @@ class DnfTerm:
 
     @property
     def clauses(self) -> tuple[int, ...]:
-        return tuple(members(self.cube.mask))
+        return tuple(set_bits(self.cube.mask))
 
 
 class Dnf:

@@ -6,7 +6,7 @@ from typing import assert_never
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, refusal
-from casewright.core.formulas import Cube, Formula, any_of, members, union
+from casewright.core.formulas import Cube, Formula, any_of, set_bits, union
 from casewright.runtime.deadline import Deadline
 from casewright.solve.integer_program import IntegerProgram
 from casewright.solve.sat import SatSolver, SatVector
@@ -93,7 +93,7 @@ def _product(left: list[Cube], right: list[Cube], deadline: Deadline) -> list[Cu
 def _close(terms: list[Cube], deadline: Deadline) -> list[Cube]:
     """The terms closed under consensus, by Tison's method: on one clause after another."""
     terms = _absorb(terms, deadline)
-    for index in members(union(t.bits for t in terms) & union(t.mask ^ t.bits for t in terms)):
+    for index in set_bits(union(t.bits for t in terms) & union(t.mask ^ t.bits for t in terms)):
         having = [term for term in terms if term.mask >> index & 1]
         true = [term.without(index) for term in having if term.bits >> index & 1]
         false = [term.without(index) for term in having if not term.bits >> index & 1]

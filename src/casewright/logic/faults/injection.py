@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError
-from casewright.core.formulas import members
+from casewright.core.formulas import set_bits
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria.dnf import Dnf, dnf_faults
 from casewright.logic.faults.mutation import (
@@ -52,7 +52,7 @@ def inject_faults(
         differs = structure.detects(fault.formula)
         mutant = Mutant(id=id, kind=fault.kind, text=fault.text, status="undecided")
         if rows := table.where(differs):
-            detectors = tuple(cases[row].id for row in members(rows))
+            detectors = tuple(cases[row].id for row in set_bits(rows))
             mutant = replace(mutant, status="detected", detected_by=detectors)
         elif isinstance(answer := space.search(Point(differs)), Infeasible):
             mutant = replace(mutant, status="equivalent")

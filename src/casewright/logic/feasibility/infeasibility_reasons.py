@@ -104,7 +104,7 @@ def _widest(declared: types.Type, plain: bool) -> types.Type:
         case types.Named():
             base = types.unnamed(declared)
             return types.Number(base.integral) if isinstance(base, types.Number) else declared
-        case types.Boolean() | types.String() | types.Char() | types.Only() | types.Anything():
+        case types.Boolean() | types.String() | types.Char() | types.Singleton() | types.Anything():
             return declared
         case types.SetOf() | types.SeqOf() | types.MapOf() | types.Composite() | types.OneOf():
             return declared

@@ -7,7 +7,7 @@ from typing import cast
 
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import MIRRORED, Apply, Compare, Const, Expr, Var, children
-from casewright.core.formulas import Cube, members, union
+from casewright.core.formulas import Cube, set_bits, union
 from casewright.core.values import Inputs, Numeric, Value
 from casewright.logic.feasibility.search_space import SearchSpace
 from casewright.logic.goals import Goal, Point, RowsByGoal
@@ -28,7 +28,7 @@ def separate_boundaries(plan: RowsByGoal, table: VectorTable, space: SearchSpace
     structure, moved = space.structure, dict(plan)
     numeric = union(1 << i for i, c in enumerate(structure.clauses) if structure.is_numeric(c))
     for theory in space.coupling.theories:
-        clauses = list(members(theory.mask & numeric))
+        clauses = list(set_bits(theory.mask & numeric))
         goals = [goal for goal in plan if len(goal.about) == 1 and goal.about[0] in clauses]
         for goal in goals if len(clauses) > 1 and len(goals) <= _MOST_SEPARATED else ():
             others = (other for other in goals if other.about != goal.about)

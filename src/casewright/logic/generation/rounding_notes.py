@@ -21,7 +21,7 @@ from casewright.core.expressions import (
 )
 from casewright.core.operators import Undefined
 from casewright.core.surds import Surd
-from casewright.core.typecheck.functions import halves_avoided
+from casewright.core.typecheck.math_functions import no_rounding_ties
 from casewright.core.values import Inputs, Value, listed
 from casewright.model.decisions import Decision
 from casewright.model.suites import Case
@@ -41,7 +41,7 @@ def rounding_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
                 continue
             outcome = evaluate(_in_doubles(decision.predicate, case.inputs), {})
             fragile += [case.id] * (outcome != case.expected["outcome"])
-    preferences = [total(wish) for wish in halves_avoided(decision.predicate)]
+    preferences = [total(wish) for wish in no_rounding_ties(decision.predicate)]
     halves = [case.id for case in cases if not all(evaluate(w, case.inputs) for w in preferences)]
     notes = {
         "Calculated in double precision, {} would have the other outcome.": fragile,

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
-from casewright.core.formulas import members, union
+from casewright.core.formulas import set_bits, union
 from casewright.logic.feasibility.search_space import SearchSpace, Witness
 from casewright.logic.goals import Pair, Point, Query
 from casewright.logic.minimise import greedy, pair_forest
@@ -104,7 +104,7 @@ def _cover(
     # A known vector that can be half of a pair is forced into the cover, and then not counted.
     sides = (side for choice in choices for option in choice for side in option)
     halves = union(sides) if known else 0
-    forced = [1 << row for row in members(halves) if table.vectors[row] in known]
+    forced = [1 << row for row in set_bits(halves) if table.vectors[row] in known]
     cover = smallest_cover([*sets, *forced], choices, deadline, at_least=counting_bound(queries))
-    vectors = [table.vectors[row] for row in members(cover.points)]
+    vectors = [table.vectors[row] for row in set_bits(cover.points)]
     return _Attempt(vectors, cover.bound - len(forced))

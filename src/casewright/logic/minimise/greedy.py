@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
-from casewright.core.formulas import NEVER, Cube, Formula, all_of, lowest, members
+from casewright.core.formulas import NEVER, Cube, Formula, all_of, lowest_bit, set_bits
 from casewright.logic.feasibility.coupling import VectorSearch
 from casewright.logic.feasibility.search_space import SearchSpace, Witness
 from casewright.logic.goals import Pair, Point, Query
@@ -56,7 +56,7 @@ def _pair_reusing_row(
     reused = [
         row.literal(Cube(everything, table.vectors[anchor]).formula())
         for row, among in zip(rows, anchors, strict=True)
-        for anchor in members(among)
+        for anchor in set_bits(among)
     ]
     search.solver.require(*reused)
     return tuple(row.vector() for row in rows) if search.solve() else None
@@ -110,7 +110,7 @@ def exclusion_bound(
     points = [formula for query in queries for formula in _formulas(query)]
     search = VectorSearch(space.coupling, deadline)
     row, count, rows_used, any_chosen = search.new_row(), 0, 0, NEVER
-    for point in sorted(points, key=lambda point: -lowest(suite.where(point))):
+    for point in sorted(points, key=lambda point: -lowest_bit(suite.where(point))):
         if suite.where(point) & rows_used or space.known.where(point) or deadline.passed:
             continue
         if search.solve([row.literal(point), row.literal(any_chosen)]) is False:

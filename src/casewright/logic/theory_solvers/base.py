@@ -10,7 +10,7 @@ from casewright.core.definedness import total
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Expr, Not, constants_in, is_scalar, walk
 from casewright.core.formulas import Cube, union
-from casewright.core.typecheck.functions import halves_avoided
+from casewright.core.typecheck.math_functions import no_rounding_ties
 from casewright.core.types import Enumeration, Number, Scalar, Variable
 from casewright.core.values import Inputs, Numeric, decimal_places, is_number
 from casewright.model.decisions import Assumption
@@ -65,7 +65,7 @@ class Component:
     @cached_property
     def preferences(self) -> list[Expr]:
         """What should hold in a case if it can, so that the case means the same in any language."""
-        return [total(preference) for expr in self.exprs for preference in halves_avoided(expr)]
+        return [total(preference) for expr in self.exprs for preference in no_rounding_ties(expr)]
 
     @cached_property
     def resolution(self) -> Fraction:

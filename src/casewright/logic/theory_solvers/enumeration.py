@@ -10,7 +10,7 @@ from casewright.core.expressions import Compare, Const, Expr, Member, Var, child
 from casewright.core.formulas import Cube
 from casewright.core.operators import Undefined
 from casewright.core.surds import Surd
-from casewright.core.types import Boolean, Enumeration, FiniteText, Number
+from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
 from casewright.core.values import Inputs, Numeric, Value, is_number
 from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.runtime.deadline import Deadline
@@ -21,7 +21,7 @@ _MOST_STEPS = 500_000
 
 
 def values_to_try(
-    component: Component, types: Mapping[str, FiniteText]
+    component: Component, types: Mapping[str, ClosedScalar]
 ) -> list[Sequence[Value]] | None:
     """For each variable the values to try, plainest first; None if there would be too many."""
     entangled = {
@@ -76,7 +76,7 @@ class EnumeratingSolver(TheorySolver):
     def __init__(
         self,
         component: Component,
-        types: Mapping[str, FiniteText],
+        types: Mapping[str, ClosedScalar],
         values: Sequence[Sequence[Value]],
     ) -> None:
         super().__init__(component)

@@ -9,7 +9,7 @@ from casewright.core.definedness import has_value, total
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Apply, Compare, Const, Expr, Not, Var, children
 from casewright.core.formulas import Cube
-from casewright.core.types import Boolean, Enumeration, FiniteText, Number
+from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
 from casewright.core.values import Inputs, Numeric, decimal_places
 from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.runtime.deadline import Deadline
@@ -25,7 +25,7 @@ _EXTRA_PLACES = (0, 1, 2, 3, 6, 9)
 
 class ScalarSolver(TheorySolver):
     def __init__(
-        self, component: Component, types: Mapping[str, FiniteText], deadline: Deadline
+        self, component: Component, types: Mapping[str, ClosedScalar], deadline: Deadline
     ) -> None:
         super().__init__(component)
         self.types, self._deadline = types, deadline

@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Sequence
 
 from casewright.core.expressions import (
+    Apply,
     Compare,
     Const,
     Expr,
     Not,
-    Operation,
     conjunction,
     walk,
     with_bodies,
@@ -18,7 +18,7 @@ from casewright.core.operators import Unevaluable
 from casewright.core.values import Inputs
 from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt import Found, Impossible, Unsettled, WholeFirstProblem
+from casewright.solve.smt import Inconclusive, IntegerFirstProblem, Sat, Unsat
 
 _MOST_PATTERNS = 128
 _QUERY_SHARE = 0.25
@@ -29,7 +29,7 @@ _PREFERENCE_SHARE = 0.08
 def _has_cardinality(expr: Expr) -> bool:
     """Whether the expression takes the size of a collection."""
     nodes = walk(*with_bodies([expr]))
-    return any(isinstance(node, Operation) and node.name in ("card", "len") for node in nodes)
+    return any(isinstance(node, Apply) and node.name in ("card", "len") for node in nodes)
 
 
 class StructuredSolver(TheorySolver):
@@ -38,13 +38,13 @@ class StructuredSolver(TheorySolver):
         self._deadline = deadline
         minor = [assumption.expr for assumption in component.assumptions if assumption.minor]
         types = {variable.name: variable.type for variable in component.variables}
-        self._problem = WholeFirstProblem(types, component.exprs, minor=minor)
-        self._witnesses: dict[int, Found] = {}
+        self._problem = IntegerFirstProblem(types, component.exprs, minor=minor)
+        self._witnesses: dict[int, Sat] = {}
         self._case_numbers = itertools.count(1)
         self._complete = False
         """Whether every feasible pattern has its witness."""
         self._refuted: list[Cube] = []
-        self._unsettled: dict[Cube, Unsettled] = {}
+        self._unsettled: dict[Cube, Inconclusive] = {}
 
     def admits(self, cube: Cube) -> bool | None:
         if any(map(cube.holds, self._witnesses)):
@@ -54,25 +54,25 @@ class StructuredSolver(TheorySolver):
             return False
         if cube not in self._unsettled:
             answer = self._ask([self._literals(cube)], self._time_share(_QUERY_SHARE))
-            if isinstance(answer, Found):
+            if isinstance(answer, Sat):
                 return True
-            if isinstance(answer, Impossible):
+            if isinstance(answer, Unsat):
                 self._refuted.append(cube)
                 return False
             self._unsettled[cube] = answer
         return None
 
     def searched_to(self, cube: Cube) -> int:
-        return self._unsettled.get(cube, Unsettled()).size
+        return self._unsettled.get(cube, Inconclusive()).size
 
     def patterns(self, deadline: Deadline) -> list[int] | None:
         """All feasible patterns, asked for one by one until it is proved that none is left."""
         while not self._complete:
             known = (Not(self._literals(Cube(self.mask, witness))) for witness in self._witnesses)
             answer = self._ask([*known], deadline)
-            if isinstance(answer, Unsettled) or len(self._witnesses) > _MOST_PATTERNS:
+            if isinstance(answer, Inconclusive) or len(self._witnesses) > _MOST_PATTERNS:
                 return None
-            self._complete = isinstance(answer, Impossible)
+            self._complete = isinstance(answer, Unsat)
         return sorted(self._witnesses)
 
     def choose(self, cube: Cube, distances: Sequence[Expr]) -> Inputs:
@@ -84,12 +84,12 @@ class StructuredSolver(TheorySolver):
                 if _has_cardinality(distance):  # The witness may have too little room for that.
                     found = self._problem.improve(best, facts, near, deadline)
                 else:
-                    found = self._problem.within(best.room, [*facts, near], deadline)
+                    found = self._problem.within(best.bound, [*facts, near], deadline)
                 if found:
                     best, facts = found, [*facts, near]
                     break
         deadline, grain = self._time_share(_PREFERENCE_SHARE), self.component.resolution
-        tidy, varied = self._problem.tidy, next(self._case_numbers)
+        tidy, varied = self._problem.simplify, next(self._case_numbers)
         inputs = tidy(facts, best, deadline, least=distances, varied=varied, grain=grain)
         return inputs if self._pattern(inputs) is not None else best.inputs
 
@@ -105,10 +105,10 @@ class StructuredSolver(TheorySolver):
         except Unevaluable:
             return None
 
-    def _ask(self, facts: list[Expr], deadline: Deadline) -> Found | Impossible | Unsettled:
+    def _ask(self, facts: list[Expr], deadline: Deadline) -> Sat | Unsat | Inconclusive:
         answer = self._problem.solve(self.component.constraints(*facts), deadline)
-        if isinstance(answer, Found):
+        if isinstance(answer, Sat):
             if (pattern := self._pattern(answer.inputs)) is None:
-                return Unsettled()
+                return Inconclusive()
             self._witnesses[pattern] = answer
         return answer

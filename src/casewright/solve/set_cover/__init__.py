@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from casewright.core.formulas import members, union
+from casewright.core.formulas import set_bits, union
 from casewright.runtime.deadline import Deadline
 from casewright.solve.integer_program import IntegerProgram
 from casewright.solve.set_cover import reduction
@@ -113,7 +113,7 @@ class _CoverProgram:
         self._options = [self._add(choice) for choice in choices]
 
     def _picked(self, points: int) -> list[int]:
-        return [self._picks[point] for point in members(points)]
+        return [self._picks[point] for point in set_bits(points)]
 
     def _add(self, choice: Choice) -> dict[tuple[int, int], int]:
         options = {option: self.program.variable() for option in choice}

@@ -9,7 +9,7 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 
-from casewright.core.formulas import lowest, members, union
+from casewright.core.formulas import lowest_bit, set_bits, union
 from casewright.runtime.deadline import Deadline
 
 Option = tuple[int, int]
@@ -40,17 +40,17 @@ class _PairGoal(_SetGoal):
         self._partners: defaultdict[int, int] = defaultdict(int)
         for option in choice:
             for side, other in (option, option[::-1]):
-                for point in members(side):
+                for point in set_bits(side):
                     self._partners[point] |= other
 
     def critical_points(self, chosen: int) -> list[int] | None:
         hit = self.points & chosen
-        degrees = {point: (self._partners[point] & hit).bit_count() for point in members(hit)}
+        degrees = {point: (self._partners[point] & hit).bit_count() for point in set_bits(hit)}
         pairs = sum(degrees.values()) // 2
         return [point for point, degree in degrees.items() if degree == pairs] if pairs else None
 
     def helpful_points(self, chosen: int) -> int:
-        return union(self._partners[p] for p in members(self.points & chosen)) or self.points
+        return union(self._partners[p] for p in set_bits(self.points & chosen)) or self.points
 
 
 class LocalSearch:
@@ -66,7 +66,7 @@ class LocalSearch:
         self._chosen = 0
         self._oldest_first: dict[int, None] = {}
         self._random = random.Random(0)
-        for point in members(start):
+        for point in set_bits(start):
             self._toggle(point)
         while self._unmet:
             self._toggle(self._best_addition(0))
@@ -95,7 +95,7 @@ class LocalSearch:
         for index in sorted(unmet, key=self._weights.__getitem__, reverse=True):
             points = points & self._goals[index].helpful_points(self._chosen) or points
         skipped = self._random.randrange(points.bit_length())
-        return skipped + lowest(points >> skipped)
+        return skipped + lowest_bit(points >> skipped)
 
     def _toggle(self, point: int) -> None:
         self._chosen ^= (bit := 1 << point)

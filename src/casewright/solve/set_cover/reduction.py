@@ -6,7 +6,7 @@ A set of points is an integer whose bit i stands for point i.
 from collections import defaultdict
 from collections.abc import Iterable
 
-from casewright.core.formulas import members, union
+from casewright.core.formulas import set_bits, union
 from casewright.runtime.deadline import Deadline
 
 
@@ -31,7 +31,7 @@ def undominated(sets: Iterable[int], deadline: Deadline) -> int:
     for points in ordered:
         if deadline.passed:
             return alive
-        for point in members(points):
+        for point in set_bits(points):
             holding[point].append(points)
     for point in sorted(holding, reverse=True):
         rivals = others = alive ^ 1 << point

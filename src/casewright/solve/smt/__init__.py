@@ -4,8 +4,8 @@ A bounded encoding finds values, with ever larger bounds. An unbounded one prove
 none. Whatever is found is replayed by plain evaluation before it counts.
 """
 
-from casewright.solve.smt.answers import Found, Impossible, Unsettled
-from casewright.solve.smt.integer_first import WholeFirstProblem
-from casewright.solve.smt.structured import Problem
+from casewright.solve.smt.answers import Inconclusive, Sat, Unsat
+from casewright.solve.smt.integer_first import IntegerFirstProblem
+from casewright.solve.smt.structured import StructuredProblem
 
-__all__ = ["Found", "Impossible", "Problem", "Unsettled", "WholeFirstProblem"]
+__all__ = ["Inconclusive", "IntegerFirstProblem", "Sat", "StructuredProblem", "Unsat"]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from casewright.core.evaluate import attempt
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import Expr
 from casewright.core.operators import Unevaluable
 from casewright.core.values import Inputs
@@ -21,20 +21,20 @@ class NoValues(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class Sat:
     """A solution, and the size bound within which it was found."""
 
     inputs: Inputs
-    room: SizeBound
+    bound: SizeBound
 
 
 @dataclass(frozen=True, slots=True)
-class Impossible:
+class Unsat:
     """It is proved that there is no solution, with collections of any size."""
 
 
 @dataclass(frozen=True, slots=True)
-class Unsettled:
+class Inconclusive:
     """The search ended with neither a solution nor a proof."""
 
     size: int = 0
@@ -45,12 +45,12 @@ class Unsettled:
         return f"none up to size {self.size}" if self.size else self.why
 
 
-Answer = Found | Impossible | Unsettled
+Answer = Sat | Unsat | Inconclusive
 
 
 def replays(constraints: Sequence[Expr], inputs: Inputs) -> bool:
     """Whether plain evaluation finds each constraint true of the inputs."""
     try:
-        return all(attempt(constraint, inputs) for constraint in constraints)
+        return all(try_evaluate(constraint, inputs) for constraint in constraints)
     except Unevaluable:
         return False

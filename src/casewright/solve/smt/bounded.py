@@ -67,7 +67,7 @@ class BoundedEncoding(SmtEncoding):
         match declared:
             case types.Named(_, base):
                 return self._fresh(base, expr)
-            case types.Only(mark):
+            case types.Singleton(mark):
                 return SymScalar(mark)
             case types.Boolean():
                 return sym.truth(smt.fresh("Bool"))

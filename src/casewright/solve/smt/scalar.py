@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import assert_never, cast
 
 from casewright.core.expressions import Expr
-from casewright.core.types import Boolean, Enumeration, FiniteText, Number
+from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
 from casewright.core.values import Inputs, Value
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt.answers import NoValues
@@ -19,9 +19,9 @@ from casewright.solve.smt.terms import Term, TermBuilder
 class ScalarProblem:
     """Some scalar variables, about which many queries can be asked."""
 
-    def __init__(self, types: Mapping[str, FiniteText]) -> None:
+    def __init__(self, types: Mapping[str, ClosedScalar]) -> None:
         self._types = types
-        self._smt = TermBuilder(Deadline(math.inf), max_nodes=math.inf)
+        self._smt = TermBuilder(Deadline(math.inf), is_scalar=True)
         encoding = BoundedEncoding(self._smt, SizeBound(0, 0), texts=())
         self._encoder = ExpressionEncoder(encoding, types)
         self._terms = {name: self._encoder.variable(name).as_number() for name in types}
@@ -56,7 +56,7 @@ class ScalarProblem:
         return self._grids[grid]
 
 
-def _typed(value: Value, declared: FiniteText) -> Value:
+def _typed(value: Value, declared: ClosedScalar) -> Value:
     """The solver's value as the type spells it. To the solver, 2 and 2.0 are one number."""
     match declared:
         case Boolean():

@@ -7,13 +7,13 @@ from fractions import Fraction
 from typing import Any
 
 from casewright.core import expressions
-from casewright.core.domains import normal, plainest
-from casewright.core.evaluate import attempt
+from casewright.core.domains import normalised, simplest_value
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import Compare, Const, Expr, disjunction
 from casewright.core.types import Type
 from casewright.core.values import Inputs, Value, is_number, leaves_of, texts_in
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt.answers import Answer, Found, Impossible, NoValues, Unsettled, replays
+from casewright.solve.smt.answers import Answer, Inconclusive, NoValues, Sat, Unsat, replays
 from casewright.solve.smt.bounded import BoundedEncoding, SizeBound
 from casewright.solve.smt.encoding import Unsupported
 from casewright.solve.smt.expression_encoder import ExpressionEncoder
@@ -31,7 +31,7 @@ _LARGE = [SizeBound(*sizes) for n in range(4, 11) for sizes in ((2**n, 2), (2, 2
 _FIRST_PROOF_SECONDS = 0.25
 
 
-class Problem:
+class StructuredProblem:
     """Some variables of any type, about which many queries can be asked."""
 
     def __init__(
@@ -55,9 +55,9 @@ class Problem:
         for answer in search.attempts(budget):
             if answer is not None or budget.passed:
                 break
-        if budget.cut_short and not isinstance(answer, Impossible):  # More time changes no proof.
+        if budget.cut_short and not isinstance(answer, Unsat):  # More time changes no proof.
             deadline.record_cut()
-        return answer or Unsettled(search.size)
+        return answer or Inconclusive(search.size)
 
     def refutes(self, constraints: Sequence[Expr], deadline: Deadline) -> bool:
         """Whether the unbounded encoding proves that the constraints have no solution."""
@@ -68,10 +68,10 @@ class Problem:
             return check_sat(script, "", deadline, None)[0] == "unsat"
         return False
 
-    def tidy(
+    def simplify(
         self,
         constraints: Sequence[Expr],
-        found: Found,
+        found: Sat,
         deadline: Deadline,
         *,
         least: Sequence[Expr] = (),
@@ -80,7 +80,7 @@ class Problem:
     ) -> Inputs:
         """A solution like `found` that minimises each of `least` in turn, and then is simple."""
         best, needs_shrinking = found.inputs, True
-        with self._encoder(found.room, deadline) as encoder:
+        with self._encoder(found.bound, deadline) as encoder:
             facts = [*map(encoder.holds, constraints)]
             ite, partials = encoder.smt.ite, map(encoder.value, least)
             sizes = [ite(defined, size.as_number(), 0) for defined, size in partials]
@@ -94,7 +94,7 @@ class Problem:
                     break
         if not needs_shrinking:
             return best
-        reached = ((size, attempt(size, best)) for size in least)
+        reached = ((size, try_evaluate(size, best)) for size in least)
         kept = [Compare("<=", size, Const(value)) for size, value in reached if value is not None]
 
         def is_solution(inputs: Inputs) -> bool:
@@ -135,7 +135,7 @@ class Problem:
         if isinstance(values, NoValues):
             return values
         return {
-            name: normal(values[name], declared) if name in values else plainest(declared)
+            name: normalised(values[name], declared) if name in values else simplest_value(declared)
             for name, declared in self._types.items()
         }
 
@@ -144,7 +144,7 @@ class _SizeSearch:
     """The attempts at one query, from the cheapest on."""
 
     def __init__(
-        self, problem: Problem, checked: Sequence[Expr], unchecked: Sequence[Expr]
+        self, problem: StructuredProblem, checked: Sequence[Expr], unchecked: Sequence[Expr]
     ) -> None:
         self._problem, self._checked, self._all = problem, checked, [*checked, *unchecked]
         self._major = [e for e in self._all if not any(e is minor for minor in problem.minor)]
@@ -153,7 +153,7 @@ class _SizeSearch:
         self.size = 0
         """The size of collections up to which there is no solution."""
 
-    def attempts(self, deadline: Deadline) -> Iterator[Found | Impossible | None]:
+    def attempts(self, deadline: Deadline) -> Iterator[Sat | Unsat | None]:
         """The outcome of each attempt in turn, which is None if it settles nothing.
 
         A proof that runs out of time changes no value, so `deadline` records no cut for it.
@@ -177,21 +177,21 @@ class _SizeSearch:
             if is_useful and max(bound.outer, bound.inner) <= largest:
                 yield self._find(bound, deadline.share(0.5))
 
-    def _find(self, bound: SizeBound, deadline: Deadline) -> Found | Impossible | None:
+    def _find(self, bound: SizeBound, deadline: Deadline) -> Sat | Unsat | None:
         inputs, encoding = self._problem.solve_bounded(bound, self._all, deadline)
         if not isinstance(inputs, NoValues):
-            return Found(inputs, bound) if replays(self._checked, inputs) else None
+            return Sat(inputs, bound) if replays(self._checked, inputs) else None
         if inputs is NoValues.IMPOSSIBLE and encoding and not bound.runs:
             self._exhausted = encoding
             size = min(bound.outer, bound.inner) if encoding.nested else bound.outer
             self.size = max(self.size, size)
-            return Impossible() if encoding.exact and not encoding.overflows else None
+            return Unsat() if encoding.exact and not encoding.overflows else None
         return None
 
-    def _refute(self, constraints: Sequence[Expr], deadline: Deadline) -> Impossible | None:
-        return Impossible() if self._problem.refutes(constraints, deadline) else None
+    def _refute(self, constraints: Sequence[Expr], deadline: Deadline) -> Unsat | None:
+        return Unsat() if self._problem.refutes(constraints, deadline) else None
 
-    def _refute_larger(self, deadline: Deadline) -> Impossible | None:
+    def _refute_larger(self, deadline: Deadline) -> Unsat | None:
         """A proof that the constraints allow no collection larger than those already tried."""
         if not (self._exhausted and self._exhausted.exact):
             return None

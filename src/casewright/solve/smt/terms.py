@@ -15,6 +15,7 @@ from typing import Any
 
 from casewright.runtime.deadline import Deadline
 
+_MOST_NODES = 400_000
 _STEPS_BETWEEN_CHECKS = 4096
 _SERIAL_NUMBER = operator.attrgetter("number")
 _LONGEST_INLINE = 80
@@ -85,8 +86,13 @@ def _parameters(variables: Sequence[TermNode]) -> str:
 class TermBuilder:
     """Makes the terms of one problem, and writes the scripts that assert them."""
 
-    def __init__(self, deadline: Deadline, max_nodes: float = 400_000) -> None:
-        self.deadline, self._max_nodes = deadline, max_nodes
+    def __init__(self, deadline: Deadline, *, is_scalar: bool = False) -> None:
+        """A scalar problem has many small queries, so it gets the shortest scripts, and no limit.
+
+        Among equally good models, Z3's choice depends on the text. So a change to the scripts of
+        structured problems changes the cases that users have.
+        """
+        self.deadline, self._is_scalar = deadline, is_scalar
         self._declarations: list[str] = []
         self._nodes: dict[str, TermNode] = {}
         self._count = self._steps = 0
@@ -104,7 +110,7 @@ class TermBuilder:
         """Count one unit of work. Raises `TooLarge` once the time or the nodes are used up."""
         self._steps += 1
         is_due = self._steps % _STEPS_BETWEEN_CHECKS == 0
-        if is_due and (self.deadline.passed or self._count > self._max_nodes):
+        if is_due and (self.deadline.passed or (self._count > _MOST_NODES and not self._is_scalar)):
             raise TooLarge
 
     def _number(self) -> int:
@@ -119,7 +125,7 @@ class TermBuilder:
             name = f"v{(number := self._number())}"
             text = f"({name} {' '.join(map(text_of, free))})" if free else name
             definition = f"(define-fun {name} ({_parameters(free)}) {sort} {body})"
-            if not free and len(body) <= _LONGEST_INLINE:
+            if self._is_scalar and len(body) <= _LONGEST_INLINE:
                 text, definition = body, ""
             self._all_inline &= not definition
             needed = [term for term in uses if isinstance(term, TermNode)]
@@ -316,7 +322,6 @@ class TermBuilder:
         return self.ite(self.less(a, b), b, a)
 
     def distance(self, a: Term, b: Term) -> Term:
-        difference = a if b == 0 else self.minus(a, b)
-        if isinstance(difference, TermNode):
-            return self.apply("abs", difference.sort, difference)
-        return max(difference, -difference)
+        if self._is_scalar and isinstance(a, TermNode) and b == 0:
+            return self.apply("abs", a.sort, a)
+        return self.maximum(self.minus(a, b), self.minus(b, a))

@@ -80,7 +80,7 @@ class UnboundedEncoding(SmtEncoding):
                 return (term := smt.variable("Int")), SymScalar("symbol", term)
             case types.Char():
                 return (term := smt.variable("Int")), SymScalar("character", term)
-            case types.Only(mark):
+            case types.Singleton(mark):
                 return smt.variable("Int"), SymScalar(mark)
             case types.String() | types.Anything():
                 raise Unsupported

@@ -308,7 +308,7 @@ class ValueOperations:
                 return kind == "character"
             case types.String():
                 return kind == "symbol"
-            case types.Only(mark):
+            case types.Singleton(mark):
                 return kind is mark
             case types.Enumeration(values):
                 matches = (self.equal(value, self.constant(option)) for option in values)

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from casewright.core.diagnostics import Place, Source, UsageError
+from casewright.core.diagnostics import Place, SourceText, UsageError
 from casewright.core.expressions import Expr
 from casewright.core.syntax import SYNTAXES, parse
 from casewright.formats.tables import Table
@@ -179,7 +179,11 @@ def _suites(run: RequirementsInvocation, tests: ExistingTestReader) -> tuple[Sui
 
 def _comparable_form(syntax: str, predicate: str) -> object:
     """A value that is equal for two spellings of one predicate."""
-    return parse(Source(predicate), syntax, flags=None) if syntax in SYNTAXES else predicate.split()
+    return (
+        parse(SourceText(predicate), syntax, flags=None)
+        if syntax in SYNTAXES
+        else predicate.split()
+    )
 
 
 def _redundant_tests(

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from casewright.core.components import linked_to
 from casewright.core.definedness import total
-from casewright.core.diagnostics import Log, Source
+from casewright.core.diagnostics import Log, SourceText
 from casewright.core.expressions import Expr, Var, conjuncts, names_in, walk, walk_into_calls
 from casewright.core.printing import show
 from casewright.core.typecheck.checker import Declarations, check
-from casewright.core.typecheck.functions import notes_on_calls
 from casewright.core.typecheck.inference import infer
+from casewright.core.typecheck.math_functions import notes_on_calls
 from casewright.core.typecheck.units import require_like_units
 from casewright.core.types import ANY_NUMBER, Number, Type, Variable
 from casewright.formats.tables import Table
@@ -27,7 +27,7 @@ from casewright.sources.requirements.lint import PredicateLint
 class Predicate:
     """A predicate as parsed, with the text that errors point into."""
 
-    source: Source
+    source: SourceText
     expr: Expr
     is_default: bool = False
     """Whether the text is `otherwise`. Its meaning is found once its group has been read."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from casewright.core.diagnostics import InputError, Log, Place, Source, refusal
+from casewright.core.diagnostics import InputError, Log, Place, SourceText, refusal
 from casewright.core.syntax import declarations as syntax
 from casewright.core.syntax.intervals import is_range
 from casewright.core.syntax.tokens import normal_name
@@ -84,7 +84,7 @@ class DeclaredVariables:
                 self.broken.update(map(str.casefold, names))
 
     def _declare(
-        self, names: Sequence[str], cells: Mapping[str, Source], units: Sequence[str]
+        self, names: Sequence[str], cells: Mapping[str, SourceText], units: Sequence[str]
     ) -> None:
         """Declares a row's variables. `units` are those in its name and its bounds' headings."""
         place = cells["name"].place
@@ -108,7 +108,7 @@ class DeclaredVariables:
                 raise refusal("duplicate", message, place)
             self._set(name, declared)
 
-    def _is_output(self, direction: Source) -> bool:
+    def _is_output(self, direction: SourceText) -> bool:
         words = set(re.findall(r"[^\W\d_]+", normal_name(direction.text).casefold()))
         if words.isdisjoint({*_INWARD, *_OUTWARD}):
             message = f"'{direction.text}' is not a known direction, and is taken for an input"
@@ -123,7 +123,7 @@ class DeclaredVariables:
     def read_options(self, options: Sequence[str]) -> None:
         """Reads each `--var`, which overrides a table."""
         for number, text in enumerate(options, 1):
-            source = Source(text, Place("--var", number))
+            source = SourceText(text, Place("--var", number))
             try:
                 for name, declared in syntax.parse_declaration(source).items():
                     self._set(name, declared)
@@ -153,7 +153,7 @@ def lists_variables(table: Table, headings: ColumnRoles) -> bool:
     return column is None or any(_is_type(row.source(column)) for row in table.rows)
 
 
-def _is_type(cell: Source) -> bool:
+def _is_type(cell: SourceText) -> bool:
     try:
         syntax.parse_type(cell)
     except InputError:
@@ -161,7 +161,7 @@ def _is_type(cell: Source) -> bool:
     return True
 
 
-def _type_of(cells: Mapping[str, Source], place: Place) -> Type:
+def _type_of(cells: Mapping[str, SourceText], place: Place) -> Type:
     """The type that a row's filled cells, by role, declare. Raises `InputError`."""
     named = syntax.parse_type(cells["type"]) if "type" in cells else None
     low, high, step = (syntax.parse_number(cells[r]) if r in cells else None for r in _NUMERIC)
@@ -184,11 +184,11 @@ def _type_of(cells: Mapping[str, Source], place: Place) -> Type:
     if ranged and (named, low, high) != (Boolean(), 0, 1):
         message = "only a number can have a minimum, a maximum or a step"
         raise refusal("declaration", message, cells[min(ranged)].place)
-    return syntax.complete(named, cells["type"].place)
+    return syntax.require_values(named, cells["type"].place)
 
 
 def _enumeration_of(
-    named: Type | None, cell: Source, ranged: bool, bounds: tuple[_Bound, _Bound, _Bound]
+    named: Type | None, cell: SourceText, ranged: bool, bounds: tuple[_Bound, _Bound, _Bound]
 ) -> Type:
     if ".." in cell.text or is_range(cell.text):
         hint = "put a range in a column 'range'; or for values, write {1, 2}"
@@ -206,4 +206,4 @@ def _enumeration_of(
         if allowed and value not in allowed:
             message = f"the value {show_value(value)} is not of the type {allowed}"
             raise refusal("declaration", message, cell.place)
-    return syntax.complete(listed, cell.place)
+    return syntax.require_values(listed, cell.place)

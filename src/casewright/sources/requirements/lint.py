@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain
 
-from casewright.core.diagnostics import InputError, Log, Source, closest
+from casewright.core.diagnostics import InputError, Log, SourceText, closest
 from casewright.core.expressions import Compare, Const, Expr, Var, walk
-from casewright.core.misspellings import Spellings
+from casewright.core.misspellings import MisspellingIndex
 from casewright.core.typecheck.inference import TRUTH_WORDS
 from casewright.core.types import Boolean, Enumeration, Number, Type
 from casewright.core.values import is_number, listed, show_value
@@ -31,8 +31,8 @@ class PredicateLint:
         """`guesses` has the inferred types of each requirement."""
         self._declared, self._log = declared, log
         self._nearest = cache(lambda name: closest(name, declared.types, likeness=_TYPO_LIKENESS))
-        self._declared_names = Spellings(declared.types)
-        self._inferred_names = Spellings(dict.fromkeys(chain(*guesses)))
+        self._declared_names = MisspellingIndex(declared.types)
+        self._inferred_names = MisspellingIndex(dict.fromkeys(chain(*guesses)))
         self._reported: set[frozenset[str]] = set()
 
     def _is_new(self, *names: str) -> bool:
@@ -41,7 +41,7 @@ class PredicateLint:
         self._reported.add(frozenset(names))
         return is_new
 
-    def check_names(self, expr: Expr, source: Source, inferred: Mapping[str, Type]) -> None:
+    def check_names(self, expr: Expr, source: SourceText, inferred: Mapping[str, Type]) -> None:
         """Catch undeclared names that look like misspellings. Raises `InputError`."""
         for node in walk(expr):
             if not (isinstance(node, Var) and node.name in inferred and len(node.name) > 1):
@@ -57,7 +57,7 @@ class PredicateLint:
                 message = f"'{name}' and '{other}' are taken for different variables"
                 _warn(source.error(node.span, "unknown-name", message, _SPELL_ALIKE), self._log)
 
-    def check_types(self, expr: Expr, source: Source, inferred: Mapping[str, Type]) -> None:
+    def check_types(self, expr: Expr, source: SourceText, inferred: Mapping[str, Type]) -> None:
         """Catch `mode = AUTO or MANUAL`, `ON` beside `on`, and the like. Raises `InputError`."""
         names = [node for node in walk(expr) if isinstance(node, Var)]
         if alike := _case_variants([name for name in inferred if len(name) > 1]):
@@ -77,7 +77,7 @@ class PredicateLint:
         _check_fractions(expr, source, self._declared.types, self._log)
 
     def _check_values(
-        self, name: str, inferred: Enumeration, words: Sequence[Var], source: Source
+        self, name: str, inferred: Enumeration, words: Sequence[Var], source: SourceText
     ) -> None:
         """Warns of doubtful values of `name`. `words` are those that stand without quotes."""
         if alike := _case_variants([*map(str, inferred.values)]):
@@ -93,7 +93,7 @@ class PredicateLint:
                 _warn(source.error(word.span, "guess", message, hint), self._log)
 
 
-def _intended(name: str, known: Spellings) -> str | None:
+def _intended(name: str, known: MisspellingIndex) -> str | None:
     """A known name from which `name` can hardly differ on purpose."""
     return next((other for other in known.meant_by(name) if _is_typo(name, other)), None)
 
@@ -112,7 +112,7 @@ def _is_typo(name: str, other: str) -> bool:
     )
 
 
-def _check_fractions(expr: Expr, source: Source, types: Mapping[str, Type], log: Log) -> None:
+def _check_fractions(expr: Expr, source: SourceText, types: Mapping[str, Type], log: Log) -> None:
     """Warns where an integer is compared with a fraction: 0..1 may have meant 0.0..1.0."""
     for node in walk(expr):
         match node:

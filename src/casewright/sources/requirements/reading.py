@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 
-from casewright.core.diagnostics import Log, Place, Source
+from casewright.core.diagnostics import Log, Place, SourceText
 from casewright.formats.tables import Table, read_tables
 from casewright.model.decisions import Decision, group_key
 from casewright.sources.requirements.column_roles import ColumnRoles
@@ -70,7 +70,7 @@ def read_requirements(
     shared: list[Predicate] = []
     for number, text in enumerate(assume, 1):
         with log.catching():
-            shared.append(reader.parse(Source(text, Place("--assume", number))))
+            shared.append(reader.parse(SourceText(text, Place("--assume", number))))
     builder = DecisionBuilder([*reader.by_id.values()], shared, declared, log)
     test_tables = None
     with log.catching():

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from casewright.core.diagnostics import InputError, Log, Place, Source, refusal
+from casewright.core.diagnostics import InputError, Log, Place, SourceText, refusal
 from casewright.core.expressions import TRUE
 from casewright.core.syntax import parse
 from casewright.formats.cells import DASHES
@@ -37,13 +37,13 @@ class RequirementReader:
             self._log.add(error.diagnostic)
             self.lost.add(group and group_key(group))
 
-    def parse(self, source: Source) -> Predicate:
+    def parse(self, source: SourceText) -> Predicate:
         return Predicate(source, parse(source, self._syntax, flags=self._declared.flags))
 
     def read_options(self, predicates: Sequence[str]) -> None:
         for number, text in enumerate(predicates, 1):
             with self.catching(group=""):
-                source = Source(text, Place("-e", number))
+                source = SourceText(text, Place("-e", number))
                 self._add(Requirement(f"P{number}", self._predicate(source)))
 
     def read_table(self, table: Table, headings: ColumnRoles) -> None:
@@ -82,7 +82,7 @@ class RequirementReader:
         id, action = row.label(columns["id"]), row.text(columns["action"]) or None
         self._add(Requirement(id, predicate, (*assumptions,), action, group or None, attributes))
 
-    def _predicate(self, source: Source) -> Predicate:
+    def _predicate(self, source: SourceText) -> Predicate:
         if is_default(source.text) and source.text.strip().casefold() not in self._declared.flags:
             return Predicate(source, TRUE, is_default=True)
         return self.parse(source)

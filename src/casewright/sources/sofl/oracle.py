@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from casewright.core.diagnostics import InputError, Log, Place, Source, refusal, suggestion
-from casewright.core.syntax.literals import read_literal
+from casewright.core.diagnostics import InputError, Log, Place, SourceText, refusal, suggestion
+from casewright.core.syntax.sofl_literals import read_literal
 from casewright.model.processes import plain_name
 from casewright.sources.sofl.analysis.result_solver import ResultSolver
 from casewright.sources.sofl.execution.calling_convention import call_function
@@ -48,7 +48,7 @@ class Oracle:
         if types.keys() != inputs.keys():
             raise refusal("value", f"the inputs of {process} are {', '.join(types) or 'none'}")
         values = {
-            name: read_literal(Source(inputs[name], Place(name)), declared)
+            name: read_literal(SourceText(inputs[name], Place(name)), declared)
             for name, declared in types.items()
         }
         initial = with_initial_names(results.process, values)

@@ -10,7 +10,7 @@ from typing import Any
 from casewright.core import limits
 from casewright.core.components import linked_to
 from casewright.core.definedness import has_value, total
-from casewright.core.diagnostics import Log, Place, Source, suggestion
+from casewright.core.diagnostics import Log, Place, SourceText, suggestion
 from casewright.core.expressions import TRUE, Var, conditions_in, conjuncts, names_in
 from casewright.core.syntax.declarations import parse_declaration
 from casewright.core.types import Type
@@ -173,7 +173,7 @@ def _declared_types(declarations: Sequence[str], log: Log) -> dict[str, Type]:
     for number, text in enumerate(declarations, 1):
         document = SoflDocument(text, Place("--var", number), log)
         if ".." in text:
-            declared |= parse_declaration(Source(text, Place("--var", number)))
+            declared |= parse_declaration(SourceText(text, Place("--var", number)))
             continue
         names = types.typed_names(scanner := SoflScanner(document), "a name")
         if scanner.peek().kind != "end":

@@ -8,7 +8,7 @@ from functools import partial
 
 from casewright.core.diagnostics import Log
 from casewright.core.evaluate import evaluate
-from casewright.core.formulas import lowest, members, union
+from casewright.core.formulas import lowest_bit, set_bits, union
 from casewright.core.values import counted, listed, show_value
 from casewright.formats.cells import DASHES
 from casewright.formats.tables import Row
@@ -87,7 +87,7 @@ class Expectations:
         both = rows_of(bool(row.text(self._sheet.expected)) for row in rows)
         both &= union(rule.true for rule in served) & union(rule.false for rule in served)
         if both:
-            first, more = lowest(both), both.bit_count() - 1
+            first, more = lowest_bit(both), both.bit_count() - 1
             true = next(rule.decision.subject for rule in served if rule.true >> first & 1)
             false = next(rule.decision.subject for rule in served if rule.false >> first & 1)
             message = f"the row expects one outcome, but {true} is true for it and {false} is false"
@@ -116,7 +116,7 @@ class Expectations:
             known = [by_subject[rule.subject] for rule in rules if rule.subject in by_subject]
             return any(r.false & bit for r in known) and not any(r.true & bit for r in known)
 
-        for index in members(any_true | union(rule.false for rule in served)):
+        for index in set_bits(any_true | union(rule.false for rule in served)):
             cell, bit, mistake = rows[index].text(self._sheet.action), 1 << index, None
             if outcomes.get(index) == (not any_true & bit):
                 mistake = _wrong_outcome(not outcomes[index], "each predicate that it serves is")

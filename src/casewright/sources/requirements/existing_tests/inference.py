@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
-from casewright.core.diagnostics import InputError, Log, Source, refusal
+from casewright.core.diagnostics import InputError, Log, SourceText, refusal
 from casewright.core.expressions import Compare, Expr, Member, Var, names_in, walk, walk_into_calls
 from casewright.core.syntax.declarations import parse_number
 from casewright.core.syntax.tokens import normal_name
-from casewright.core.typecheck.functions import function_called
+from casewright.core.typecheck.math_functions import function_called
 from casewright.core.typecheck.units import is_unit, same_unit
 from casewright.core.types import Boolean, Enumeration, Number, String, Type
 from casewright.formats.cells import is_truth
@@ -115,7 +115,7 @@ def _type_of(texts: Set[str]) -> Type:
 def _is_number(text: str) -> bool:
     """Whether the text is a number. `0123` is not: it is a code, which differs from `123`."""
     try:
-        parse_number(Source(text))
+        parse_number(SourceText(text))
     except InputError:
         return False
     return not (text.startswith("0") and text[1:2].isdigit())

@@ -13,7 +13,7 @@ from casewright.core.definedness import total
 from casewright.core.diagnostics import InputError, Log, Place, refusal, suggestion
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import Expr
-from casewright.core.formulas import members, union
+from casewright.core.formulas import set_bits, union
 from casewright.core.values import listed
 from casewright.formats.tables import Row, Table, id_key
 from casewright.model.decisions import Decision
@@ -137,7 +137,7 @@ class ExistingTestReader:
         once = twice = 0
         for served in serving.values():
             once, twice = once | served, twice | once & served
-        for index in members(((1 << len(rows)) - 1) & ~once) if serving else ():
+        for index in set_bits(((1 << len(rows)) - 1) & ~once) if serving else ():
             message = "the row has no requirement's variables all filled in"
             self._log.warn("skipped", message, rows[index].place)
         if not self._atoms_of and sum(map(int.bit_count, serving.values())) > limits.KEPT_CASES:
@@ -157,14 +157,14 @@ class ExistingTestReader:
             counting |= valid
             atoms = self._atoms_of(decision) if valid and self._atoms_of else None
             enough = valid if atoms is None else batch.representatives(decision, valid, atoms)
-            for index in members(served & ~twice | enough):
+            for index in set_bits(served & ~twice | enough):
                 unchecked = None if twice >> index & 1 else expectations
                 with self._log.catching():
                     self._take_row(sheet, rows[index], decision, unchecked)
         self.valid_ids |= {
-            rows[index].place: sheet.id_of(rows[index]) for index in members(counting)
+            rows[index].place: sheet.id_of(rows[index]) for index in set_bits(counting)
         }
-        self.serving_unchosen |= {rows[index].place for index in members(unchosen)}
+        self.serving_unchosen |= {rows[index].place for index in set_bits(unchosen)}
 
     def _check_shared(
         self, batch: RowBatch, stating: Mapping[str, int], expectations: Expectations
@@ -177,7 +177,7 @@ class ExistingTestReader:
             true = valid and valid & batch.where(decision, total(decision.predicate))
             served.append(RowOutcomes(decision, true, valid & ~true))
         refused, outcomes = expectations.ambiguous_rows(rows, served, self._log), {}
-        for index in members(union(rule.true | rule.false for rule in served) & ~refused):
+        for index in set_bits(union(rule.true | rule.false for rule in served) & ~refused):
             try:
                 if (outcome := sheet.outcome(rows[index])) is not None:
                     outcomes[index] = outcome

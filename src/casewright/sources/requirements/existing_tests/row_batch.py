@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from casewright.core.diagnostics import Log
 from casewright.core.expressions import Expr
-from casewright.core.formulas import lowest, union
+from casewright.core.formulas import lowest_bit, union
 from casewright.core.values import counted
 from casewright.formats.tables import Row
 from casewright.model.decisions import Decision
@@ -38,7 +38,7 @@ class RowBatch:
                     f"{decision.subject} leaves out {counted(breaking.bit_count(), 'row')}, "
                     f"from this one on, for breaking the assumption that {assumption.text}"
                 )
-                log.warn("outside", message, self.rows[lowest(breaking)].place)
+                log.warn("outside", message, self.rows[lowest_bit(breaking)].place)
         return valid
 
     def representatives(self, decision: Decision, among: int, atoms: Iterable[Expr]) -> int:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence, Set
 from dataclasses import replace
 
-from casewright.core.diagnostics import Diagnostic, InputError, Log, Source, refusal
+from casewright.core.diagnostics import Diagnostic, InputError, Log, SourceText, refusal
 from casewright.core.types import Variable
 from casewright.core.values import Value, counted
 from casewright.formats.cells import DASHES, is_truth, is_unnamed, parse_truth, parse_value
@@ -144,7 +144,7 @@ def _unique_columns(table: Table, names: Collection[str]) -> dict[str, int]:
     return {name: columns[0] for name, columns in by_name.items()}
 
 
-def _parse_cell(source: Source, variable: Variable) -> Value | Diagnostic:
+def _parse_cell(source: SourceText, variable: Variable) -> Value | Diagnostic:
     if source.text in ("", *DASHES):
         hint = "a condition that is skipped still needs a value"
         return Diagnostic("value", f"the row gives '{variable.name}' no value", source.place, hint)

@@ -13,7 +13,6 @@ from casewright.core.expressions import (
     Const,
     Expr,
     Gate,
-    Operation,
     Relation,
     Var,
     children,
@@ -94,7 +93,7 @@ def limit_notes(process: Process) -> list[str]:
 
 def _bounds_a_size(comparison: Compare) -> bool:
     sides = children(comparison)
-    return any(isinstance(side, Operation) and side.name in ("card", "len") for side in sides)
+    return any(isinstance(side, Apply) and side.name in ("card", "len") for side in sides)
 
 
 def _is_too_large(comparison: Compare) -> bool:
@@ -106,21 +105,21 @@ def _size_boundaries(value: Expr, declared: Type, process: Process) -> Iterator[
     members, name = members_of(declared), plain_name(process.show(value))
     kinds = [member for member in members if isinstance(member, SetOf | SeqOf | MapOf | Composite)]
     for member in kinds[:1]:
-        typed = Operation("as", (value,), member) if members[1:] else value
+        typed = Apply("as", (value,), member) if members[1:] else value
         if isinstance(member, Composite):
             for index, part in enumerate(member.parts):
-                field = Operation("field", (typed,), (member, index))
+                field = Apply("field", (typed,), (member, index))
                 yield from _size_boundaries(field, part, process)
             continue
-        keys = Operation("dom", (typed,)) if isinstance(member, MapOf) else typed
-        size = Operation("len" if isinstance(member, SeqOf) else "card", (keys,))
+        keys = Apply("dom", (typed,)) if isinstance(member, MapOf) else typed
+        size = Apply("len" if isinstance(member, SeqOf) else "card", (keys,))
         for id, (relation, count, words) in _SIZES.items():
             fact = holds(Compare(relation, size, Const(count)))
             plain = Boundary(f"{name}.{id}", f"`{name}` {words}", fact, size)
             has_order = id == "several" and _is_number_sequence(member)
             yield _unordered(plain, typed) if has_order else plain
         if isinstance(member, SeqOf) and unnamed(member.element) != Char():
-            repeats = Compare("<", Operation("card", (Operation("elems", (typed,)),)), size)
+            repeats = Compare("<", Apply("card", (Apply("elems", (typed,)),)), size)
             yield Boundary(f"{name}.repeat", f"`{name}` has an element twice", holds(repeats))
 
 
@@ -130,7 +129,7 @@ def _is_number_sequence(declared: Type) -> bool:
 
 def _unordered(several: Boundary, sequence: Expr) -> Boundary:
     """The boundary `several`, with the first three elements neither rising nor falling."""
-    first, second, third = (Operation("index", (sequence, Const(n))) for n in (1, 2, 3))
+    first, second, third = (Apply("index", (sequence, Const(n))) for n in (1, 2, 3))
     mixed = conjunction(Compare("<", second, third), Compare("<", third, first))
     fact = conjunction(several.fact, holds(mixed))
     return several._replace(text=f"{several.text}, in no order", fact=fact, fallback=several)

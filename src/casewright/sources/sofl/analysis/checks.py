@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from casewright.core.definedness import fails, holds, may_fail
-from casewright.core.evaluate import attempt
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import (
     TRUE,
     Binder,
@@ -24,7 +24,7 @@ from casewright.model.decisions import Assumption
 from casewright.model.findings import Finding
 from casewright.model.processes import Process, Scenario
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt import Found, Impossible, Unsettled
+from casewright.solve.smt import Inconclusive, Sat, Unsat
 from casewright.sources.sofl.analysis import explanations
 from casewright.sources.sofl.analysis.boundaries import input_boundaries
 from casewright.sources.sofl.analysis.input_solver import Answer, InputSolver, with_plain_names
@@ -146,13 +146,13 @@ class _ProcessChecker:
 
     def _witness(self, deadline: Deadline, *facts: Expr) -> Solution:
         """Simple inputs that make the facts true, if the solver finds any."""
-        if not isinstance(answer := self._solver.ask(deadline, *facts), Found):
+        if not isinstance(answer := self._solver.ask(deadline, *facts), Sat):
             return answer
         return self._solver.tidy(answer, _with_grace(deadline), *facts)
 
     def dead_precondition(self, deadline: Deadline) -> Finding | None:
         """The finding that the pre-condition never holds, if that is proved."""
-        if not isinstance(self._solver.ask(deadline), Impossible):
+        if not isinstance(self._solver.ask(deadline), Unsat):
             return None
         solver = InputSolver(self._process, self._process.shared_assumptions)
         why = solver.why_never(self._process.pre, _with_grace(deadline))
@@ -160,11 +160,11 @@ class _ProcessChecker:
 
     def _check_dead(self, scenario: Scenario, deadline: Deadline) -> _Outcome:
         name, answer = f"scenario {scenario.number}", self._solver.ask(deadline, scenario.guard)
-        if isinstance(answer, Impossible):
+        if isinstance(answer, Unsat):
             self._dead.add(scenario.number)
-        if isinstance(answer, Found) or scenario.origin == "derived":
+        if isinstance(answer, Sat) or scenario.origin == "derived":
             return None
-        if isinstance(answer, Unsettled):
+        if isinstance(answer, Inconclusive):
             return _OpenQuestion(f"{name} can apply", str(answer))
         if scenario.origin == "others":
             return self.dead_finding(scenario, "the earlier ones leave nothing for `others`")
@@ -179,7 +179,7 @@ class _ProcessChecker:
     def _check_gap(self, deadline: Deadline) -> _Outcome:
         whatever_is_picked = (ResultRelation.of(guard, {}).exists() for guard in self._guards)
         witness = self._witness(deadline, *map(fails, whatever_is_picked))
-        if isinstance(witness, Impossible | Unsettled):
+        if isinstance(witness, Unsat | Inconclusive):
             return _open_question("some inputs have no scenario", witness)
         return self.finding("gap", "no scenario applies", witness=witness)
 
@@ -187,9 +187,11 @@ class _ProcessChecker:
         if not may_fail(any_guard := disjunction(*self._guards)):
             return None
         witness = self._witness(deadline, Not(Defined(any_guard)))
-        if isinstance(witness, Impossible | Unsettled):
+        if isinstance(witness, Unsat | Inconclusive):
             return _open_question("a guard can be undefined", witness)
-        scenario = next(s for s in self._process.scenarios if attempt(s.guard, witness) is None)
+        scenario = next(
+            s for s in self._process.scenarios if try_evaluate(s.guard, witness) is None
+        )
         culprit = explanations.describe_undefined(scenario.guard, witness, self._process)
         return self.finding("undefined", f"no guard holds, because {culprit}", scenario, witness)
 
@@ -198,7 +200,7 @@ class _ProcessChecker:
             return None
         names, guards = f"scenarios {first.number} and {second.number}", (first.guard, second.guard)
         witness = self._witness(deadline, *guards)
-        if isinstance(witness, Impossible | Unsettled):
+        if isinstance(witness, Unsat | Inconclusive):
             return _open_question(f"{names} overlap", witness)
         if isinstance(clash := self._conflict(first, second, deadline), Finding):
             return clash
@@ -208,14 +210,14 @@ class _ProcessChecker:
 
     def _conflict(
         self, first: Scenario, second: Scenario, deadline: Deadline
-    ) -> Finding | Impossible | Unsettled:
+    ) -> Finding | Unsat | Inconclusive:
         """The finding that both scenarios apply to inputs for which no result satisfies both."""
         both, guards = (
             self._results.relation(first.number, second.number),
             (first.guard, second.guard),
         )
         clash = self._inputs_without_result(both, guards, deadline)
-        if isinstance(clash, Impossible | Unsettled):
+        if isinstance(clash, Unsat | Inconclusive):
             return clash
         # A disjunct with no guard, or with the guard of another, offers a choice on purpose.
         beside = any(
@@ -233,7 +235,7 @@ class _ProcessChecker:
 
         def excludes(guard: Expr) -> bool:
             answer = self._solver.ask(deadline.share(0.5), scenario.guard, guard)
-            return isinstance(answer, Impossible)
+            return isinstance(answer, Unsat)
 
         if not earlier or scenario.origin == "others":
             return
@@ -249,11 +251,11 @@ class _ProcessChecker:
             return None
         relation, name = self._results.relation(scenario.number), f"scenario {scenario.number}"
         witness = self._inputs_without_result(relation, [scenario.guard], deadline)
-        if isinstance(witness, Impossible | Unsettled):
+        if isinstance(witness, Unsat | Inconclusive):
             return _open_question(f"{name} can lack a result", witness)
         inputs = self._solver.inputs_in(witness)
         code, why = explanations.no_result(relation, scenario, inputs, self._process)
-        no_other = isinstance(self._results.allowed(inputs, _with_grace(deadline)), Impossible)
+        no_other = isinstance(self._results.allowed(inputs, _with_grace(deadline)), Unsat)
         return self.finding(code, f"{name} applies, but {why}", scenario, inputs, certain=no_other)
 
     def _inputs_without_result(
@@ -263,23 +265,23 @@ class _ProcessChecker:
         lacking, free = Not(holds(relation.exists(*more))), relation.loose_in(*more)
         if not free:
             return self._witness(deadline, *guards, lacking)
-        if isinstance(self._solver.ask(deadline.share(0.1), *guards, lacking), Impossible):
-            return Impossible()  # Any values of the loose outputs will do.
-        suspects, doubt = list[Answer](), Unsettled()
+        if isinstance(self._solver.ask(deadline.share(0.1), *guards, lacking), Unsat):
+            return Unsat()  # Any values of the loose outputs will do.
+        suspects, doubt = list[Answer](), Inconclusive()
         if all(isinstance(unnamed(declared), Number) for declared in free.values()):
             binders = tuple(Binder(name, type=declared) for name, declared in free.items())
             never = Binding("forall", binders, substituted(lacking, {n: Bound(n) for n in free}))
             answer = self._solver.ask(deadline.share(0.7), *guards, unchecked=[never])
             suspects.append(answer)
-            if isinstance(answer, Impossible):
+            if isinstance(answer, Unsat):
                 return answer
-            doubt = answer if isinstance(answer, Unsettled) else doubt
+            doubt = answer if isinstance(answer, Inconclusive) else doubt
         tried = 0
         for inputs in self._samples(suspects, guards, deadline):
-            if isinstance(result := relation.solve(inputs, deadline.share(0.3), *more), Impossible):
+            if isinstance(result := relation.solve(inputs, deadline.share(0.3), *more), Unsat):
                 return inputs
-            tried += not isinstance(result, Unsettled)
-        sampled = Unsettled(why=f"a result was found in {counted(tried, 'sample')}")
+            tried += not isinstance(result, Inconclusive)
+        sampled = Inconclusive(why=f"a result was found in {counted(tried, 'sample')}")
         return doubt if doubt.size else sampled
 
     def _samples(
@@ -289,7 +291,7 @@ class _ProcessChecker:
         edges = [TRUE, *(boundary.fact for boundary in input_boundaries(self._process))]
         later = (self._solver.ask(deadline.share(0.1), *guards, edge) for edge in edges)
         for answer in itertools.chain(first, later):
-            if isinstance(answer, Found):
+            if isinstance(answer, Sat):
                 yield self._solver.inputs_in(answer.inputs)
 
     def _check_invariant(
@@ -300,13 +302,13 @@ class _ProcessChecker:
         relation, name = self._results.relation(scenario.number), f"scenario {scenario.number}"
         breaking = (scenario.guard, relation.exists(Not(invariant.expr)))
         witness = self._witness(deadline, *breaking)
-        if isinstance(witness, Impossible | Unsettled):
+        if isinstance(witness, Unsat | Inconclusive):
             return _open_question(f"{name} can break the invariant {invariant.text}", witness)
         inputs, spare = self._solver.inputs_in(witness), _with_grace(deadline)
         keeping = self._results.invariants
-        if not (forced := isinstance(relation.solve(inputs, spare, *keeping), Impossible)):
+        if not (forced := isinstance(relation.solve(inputs, spare, *keeping), Unsat)):
             worse = self._inputs_without_result(relation, breaking, deadline.share(0.5), *keeping)
-            if not isinstance(worse, Impossible | Unsettled):
+            if not isinstance(worse, Unsat | Inconclusive):
                 forced, inputs, spare = True, self._solver.inputs_in(worse), _with_grace(deadline)
         after = relation.solve(inputs, spare, Not(invariant.expr))
         how = explanations.describe_violation(invariant, scenario, after)
@@ -317,12 +319,12 @@ class _ProcessChecker:
         )
         relations = (self._results.relation(other.number) for other in others)
         answers = (other.solve(inputs, spare, *keeping) for other in relations)
-        certain = forced and all(isinstance(answer, Impossible) for answer in answers)
+        certain = forced and all(isinstance(answer, Unsat) for answer in answers)
         return self.finding("invariant", message, scenario, inputs, certain=certain)
 
 
-def _open_question(question: str, answer: Impossible | Unsettled) -> _OpenQuestion | None:
-    return _OpenQuestion(question, str(answer)) if isinstance(answer, Unsettled) else None
+def _open_question(question: str, answer: Unsat | Inconclusive) -> _OpenQuestion | None:
+    return _OpenQuestion(question, str(answer)) if isinstance(answer, Inconclusive) else None
 
 
 def _with_grace(deadline: Deadline) -> Deadline:

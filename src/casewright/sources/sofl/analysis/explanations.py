@@ -1,16 +1,16 @@
 """Explains in words why a witness leads to an undefined value, no result or a broken invariant."""
 
 from casewright.core.diagnostics import Place
-from casewright.core.evaluate import attempt
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import (
     UNDEFINED,
+    Apply,
     Binding,
     Call,
     Compare,
     Conditional,
     Defined,
     Expr,
-    Operation,
     Var,
     children,
     conjunction,
@@ -23,7 +23,7 @@ from casewright.core.values import Inputs, Value, listed, show_value
 from casewright.model.decisions import Assumption
 from casewright.model.findings import Finding
 from casewright.model.processes import Process, Scenario
-from casewright.solve.smt import Impossible, Unsettled
+from casewright.solve.smt import Inconclusive, Unsat
 from casewright.sources.sofl.analysis.result_solver import ResultRelation, Solution
 from casewright.sources.sofl.semantics.finite_domains import without_cast
 
@@ -41,10 +41,14 @@ _CAUSES = {
 def _undefined_part(expr: Expr, values: Inputs) -> Expr | None:
     """An innermost part that has no value, among those whose variables are known."""
     known = values.keys() >= {*names_in(expr)} and not unbound_in(expr)
-    if known and attempt(expr, values) is not None:
+    if known and try_evaluate(expr, values) is not None:
         return None
     parts = children(expr)
-    if known and isinstance(expr, Conditional) and (test := attempt(expr.test, values)) is not None:
+    if (
+        known
+        and isinstance(expr, Conditional)
+        and (test := try_evaluate(expr.test, values)) is not None
+    ):
         parts = (expr.then if test else expr.otherwise,)
         parts = children(expr.test) if isinstance(expr.test, Defined) and not test else parts
     inner = (_undefined_part(part, values) for part in parts if part != UNDEFINED)
@@ -57,9 +61,9 @@ def describe_undefined(expr: Expr, values: Inputs, process: Process) -> str:
     cause = "is undefined"
     if isinstance(part, Binding) and part.kind == "map":
         cause = "gives one key two values, or has a part that is undefined"
-    if isinstance(part, Operation):
+    if isinstance(part, Apply):
         cause = _CAUSES.get(part.name, cause)
-        if part.name == "as" and (value := attempt(part.arguments[0], values)) is not None:
+        if part.name == "as" and (value := try_evaluate(part.arguments[0], values)) is not None:
             cause = f"is {show_value(value)}, and not of type {part.detail}"
     return f"`{process.show(part)}` {cause}"
 
@@ -70,7 +74,9 @@ def _equated_values(scenario: Scenario, inputs: Inputs) -> dict[str, Value]:
     for conjunct in conjuncts(scenario.defines) * 2:
         if isinstance(conjunct, Compare) and conjunct.relation == "=":
             target, known = without_cast(conjunct.left), {*names_in(conjunct.right)} <= {*values}
-            value = attempt(conjunct.right, values) if known and isinstance(target, Var) else None
+            value = (
+                try_evaluate(conjunct.right, values) if known and isinstance(target, Var) else None
+            )
             if isinstance(target, Var) and value is not None:
                 values.setdefault(target.name, value)
     return values
@@ -88,12 +94,12 @@ def no_result(
     if relation.loose_in():
         undefined = _undefined_part(scenario.defines, values) is not None
     else:
-        undefined = attempt(relation.exists(), inputs) is None
+        undefined = try_evaluate(relation.exists(), inputs) is None
     if undefined:
         return "undefined", describe_undefined(scenario.defines, values, process)
     parts = conjuncts(scenario.defines) + conjuncts(scenario.constraints)
     for part in parts:
-        if values.keys() >= {*names_in(part)} and attempt(part, values) is False:
+        if values.keys() >= {*names_in(part)} and try_evaluate(part, values) is False:
             outputs = {name: values[name] for name in names_in(part) if name in scenario.types}
             broken = f"make `{process.show(part)}` false"
             broken = "break an invariant of its type" if _is_type_invariant(part) else broken
@@ -123,6 +129,6 @@ def describe_violation(invariant: Assumption, scenario: Scenario, after: Solutio
     constrained = names_in(scenario.defines, scenario.constraints)
     if free := [f"`{name}`" for name in stores if name not in constrained]:
         return f", since it leaves {listed(free)} unconstrained"
-    if isinstance(after, Impossible | Unsettled):
+    if isinstance(after, Unsat | Inconclusive):
         return ""
     return f", with {show_equations({name: after[name] for name in stores})} afterwards"

@@ -12,9 +12,9 @@ from casewright.logic.theory_solvers import Component
 from casewright.model.decisions import Assumption
 from casewright.model.processes import Process, plain_name
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt import Found, Impossible, Unsettled, WholeFirstProblem
+from casewright.solve.smt import Inconclusive, IntegerFirstProblem, Sat, Unsat
 
-Answer = Found | Impossible | Unsettled
+Answer = Sat | Unsat | Inconclusive
 
 
 class InputSolver:
@@ -31,7 +31,7 @@ class InputSolver:
         self._facts = [assumption.expr for assumption in assumptions]
         written = [part for s in process.scenarios for part in (s.guard, s.defines)]
         minor = [assumption.expr for assumption in assumptions if assumption.minor]
-        self._problem = WholeFirstProblem(self._types, [*self._facts, *written], minor=minor)
+        self._problem = IntegerFirstProblem(self._types, [*self._facts, *written], minor=minor)
         piece = Component(dict(enumerate([*written, process.pre])), (), self._assumptions)
         self._grain = piece.resolution
 
@@ -39,21 +39,21 @@ class InputSolver:
         """A solution in which the facts hold, a proof that there is none, or neither."""
         return self._problem.solve([*self._facts, *facts], deadline, unchecked=unchecked)
 
-    def within(self, like: Sequence[Found], deadline: Deadline, *facts: Expr) -> Found | None:
+    def within(self, like: Sequence[Sat], deadline: Deadline, *facts: Expr) -> Sat | None:
         """A solution whose collections are no larger than the largest in the solutions `like`."""
-        sizes = (solution.room for solution in like)
+        sizes = (solution.bound for solution in like)
         room = max(sizes, key=lambda size: (size.runs, size.outer * size.inner))
         return self._problem.within(room, [*self._facts, *facts], deadline)
 
     def improve(
-        self, solution: Found, facts: Sequence[Expr], preference: Expr, deadline: Deadline
-    ) -> Found | None:
+        self, solution: Sat, facts: Sequence[Expr], preference: Expr, deadline: Deadline
+    ) -> Sat | None:
         """A solution like the given one that also meets the preference, if one is found."""
         return self._problem.improve(solution, [*self._facts, *facts], preference, deadline)
 
     def tidy(
         self,
-        solution: Found,
+        solution: Sat,
         deadline: Deadline,
         *facts: Expr,
         least: Sequence[Expr] = (),
@@ -61,7 +61,7 @@ class InputSolver:
     ) -> Inputs:
         """The values of a solution, made as simple to read as the facts allow."""
         required, grain = [*self._facts, *facts], self._grain
-        return self._problem.tidy(
+        return self._problem.simplify(
             required, solution, deadline, least=least, varied=varied, grain=grain
         )
 
@@ -73,7 +73,7 @@ class InputSolver:
         needed = conjuncts(fact)
         for conjunct in reversed(needed[:] if needed[1:] else []):
             rest = [other for other in needed if other is not conjunct]
-            if isinstance(self.ask(deadline.share(0.2), *rest), Impossible):
+            if isinstance(self.ask(deadline.share(0.2), *rest), Unsat):
                 needed = rest
         variables = (*(Variable(*pair) for pair in self._types.items()),)
         piece = Component({0: holds(conjunction(*needed))}, variables, self._assumptions)

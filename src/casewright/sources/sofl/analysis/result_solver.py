@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from functools import cache
 
 from casewright.core.definedness import holds
-from casewright.core.domains import every_value, normal, plainest
-from casewright.core.evaluate import attempt
+from casewright.core.domains import every_value, normalised, simplest_value
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import (
     UNDEFINED,
+    Apply,
     Binder,
     Binding,
     Bound,
@@ -21,7 +22,6 @@ from casewright.core.expressions import (
     Const,
     Defined,
     Expr,
-    Operation,
     Var,
     conjunction,
     conjuncts,
@@ -38,10 +38,10 @@ from casewright.core.types import NIL, Type
 from casewright.core.values import Inputs, SeqValue, SetValue, same
 from casewright.model.processes import Process, Scenario
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt import Found, Impossible, Unsettled, WholeFirstProblem
+from casewright.solve.smt import Inconclusive, IntegerFirstProblem, Sat, Unsat
 from casewright.sources.sofl.semantics.finite_domains import confine_binders
 
-Solution = Inputs | Impossible | Unsettled
+Solution = Inputs | Unsat | Inconclusive
 _LONG_DOMAINS = ("set range", "power")
 """Domains that are better left to the solver than listed."""
 
@@ -90,27 +90,27 @@ class ResultRelation:
 
     def solve(self, known: Inputs, deadline: Deadline, *more: Expr) -> Solution:
         """Values of the unknowns that meet the fact and `more`, given the `known` ones."""
-        values = {name: plainest(declared) for name, declared in self.loose.items()}
+        values = {name: simplest_value(declared) for name, declared in self.loose.items()}
         if free := self.loose_in(*more):
             constants = {name: Const(value) for name, value in known.items()}
             goal = substituted(self.exists(*more), constants)
-            problem = WholeFirstProblem(free, [goal])
-            if not isinstance(answer := problem.solve([goal], deadline), Found):
+            problem = IntegerFirstProblem(free, [goal])
+            if not isinstance(answer := problem.solve([goal], deadline), Sat):
                 return answer
-            values |= problem.tidy([goal], answer, deadline.share(0.3))
+            values |= problem.simplify([goal], answer, deadline.share(0.3))
         names = [binder.name for binder in self.binders]
-        row = Operation("seq", (*map(Bound, names),))
+        row = Apply("seq", (*map(Bound, names),))
         solutions = Binding("set", self.binders, holds(self._with(more)), (row,))
         try:
-            rows = attempt(solutions, {**known, **values})
+            rows = try_evaluate(solutions, {**known, **values})
         except Unevaluable:
-            return Unsettled()
+            return Inconclusive()
         if not isinstance(rows, SetValue):
-            return Unsettled()
+            return Inconclusive()
         for first in rows.items:
             assert isinstance(first, SeqValue)
             return values | dict(zip(names, first.items, strict=True))
-        return Impossible()
+        return Unsat()
 
 
 def _has_long_domain(binder: Binder) -> bool:
@@ -118,14 +118,14 @@ def _has_long_domain(binder: Binder) -> bool:
     if not (binder.domain and binder.type) or every_value(binder.type) is not None:
         return False
     domain = binder.domain.then if isinstance(binder.domain, Conditional) else binder.domain
-    if isinstance(domain, Operation) and domain.name == "set":
+    if isinstance(domain, Apply) and domain.name == "set":
         return False
     nodes = walk(binder.domain)
-    return any(isinstance(node, Operation) and node.name in _LONG_DOMAINS for node in nodes)
+    return any(isinstance(node, Apply) and node.name in _LONG_DOMAINS for node in nodes)
 
 
 def _is_get(node: Expr) -> bool:
-    return isinstance(node, Operation) and node.name == "get" and not unbound_in(node)
+    return isinstance(node, Apply) and node.name == "get" and not unbound_in(node)
 
 
 def _with_choices_bound(fact: Expr) -> tuple[Expr, dict[str, Expr]]:
@@ -134,7 +134,7 @@ def _with_choices_bound(fact: Expr) -> tuple[Expr, dict[str, Expr]]:
     domains: dict[str, Expr] = {}
 
     def rule(node: Expr) -> Expr | None:
-        if isinstance(node, Operation) and _is_get(node) and node not in stand_ins:
+        if isinstance(node, Apply) and _is_get(node) and node not in stand_ins:
             among = rewritten(node.arguments[0], rule)
             possible, name = Defined(with_children(node, [among])), f"get {len(domains)}"
             domains[name] = Conditional(possible, among, Const(SetValue([False])))
@@ -170,7 +170,7 @@ class ResultSolver:
         scenarios = [self._scenarios[number] for number in numbers]
         types = {**scenarios[0].types, **{local.name: local.type for local in self.process.locals}}
         typing = (
-            Operation("is", (Var(name),), declared)
+            Apply("is", (Var(name),), declared)
             for scenario in scenarios
             for name, declared in scenario.types.items()
             if name in known or declared != types[name]
@@ -184,7 +184,9 @@ class ResultSolver:
     def applicable_scenarios(self, inputs: Inputs) -> list[Scenario]:
         """The scenarios whose guards hold for the inputs, whichever elements `get` has to pick."""
         scenarios = self.process.scenarios
-        return [s for s in scenarios if attempt(ResultRelation.of(s.guard, {}).exists(), inputs)]
+        return [
+            s for s in scenarios if try_evaluate(ResultRelation.of(s.guard, {}).exists(), inputs)
+        ]
 
     def allowed(
         self,
@@ -193,7 +195,7 @@ class ResultSolver:
         *,
         first: int | None = None,
         stated: Inputs | None = None,
-    ) -> AllowedResult | Impossible | Unsettled:
+    ) -> AllowedResult | Unsat | Inconclusive:
         """An allowed result that agrees with `stated`.
 
         One that keeps the invariants is preferred, and then one of the scenario numbered `first`.
@@ -207,17 +209,17 @@ class ResultSolver:
                 relation = self.relation(scenario.number, known=frozenset(stated))
                 required = self.invariants if sound else []
                 result = relation.solve({**inputs, **stated}, deadline.share(0.5), *required)
-                if isinstance(result, Unsettled):
+                if isinstance(result, Inconclusive):
                     doubt = result
-                elif not isinstance(result, Impossible):
+                elif not isinstance(result, Unsat):
                     return AllowedResult(scenario, {**result, **stated}, sound)
             if doubt:
                 return doubt
-        return Impossible()
+        return Unsat()
 
     def outputs(self, allowed: AllowedResult) -> Inputs:
         """The outputs of a result, without the locals, each in the normal form of its type."""
-        return {v.name: normal(allowed.values[v.name], v.type) for v in self.process.outputs}
+        return {v.name: normalised(allowed.values[v.name], v.type) for v in self.process.outputs}
 
     def open_outputs(self, inputs: Inputs, allowed: AllowedResult, deadline: Deadline) -> list[str]:
         """The names of the outputs that may have other values than they have in `allowed`."""
@@ -228,9 +230,9 @@ class ResultSolver:
             while fixed:
                 differs = disjunction(*(Compare("!=", Var(n), Const(values[n])) for n in fixed))
                 other = relation.solve(inputs, deadline.share(0.5), differs, *required)
-                if isinstance(other, Impossible):
+                if isinstance(other, Unsat):
                     break
-                if isinstance(other, Unsettled):
+                if isinstance(other, Inconclusive):
                     return [*values]
                 fixed = [name for name in fixed if same(other[name], values[name])]
         return [name for name in values if name not in fixed]
@@ -245,18 +247,20 @@ class ResultSolver:
 
     def objection(
         self, inputs: Inputs, stated: Inputs, deadline: Deadline
-    ) -> str | Unsettled | None:
+    ) -> str | Inconclusive | None:
         """Why the process forbids a result, or None if it allows it. Outputs may be left out."""
         result = self.allowed(inputs, deadline, stated=stated)
-        if isinstance(result, Unsettled):
+        if isinstance(result, Inconclusive):
             return result
-        if isinstance(result, Impossible):
+        if isinstance(result, Unsat):
             values = {**inputs, **stated}
             return "; ".join(
                 self._unmet_requirement(s, values) for s in self.applicable_scenarios(inputs)
             )
         after = {**inputs, **result.values}
-        broken = (fact.text for fact in self.process.invariants if not attempt(fact.expr, after))
+        broken = (
+            fact.text for fact in self.process.invariants if not try_evaluate(fact.expr, after)
+        )
         return None if result.sound else f"it breaks the invariant {next(broken)}"
 
     def _unmet_requirement(self, scenario: Scenario, values: Inputs) -> str:
@@ -268,5 +272,5 @@ class ResultSolver:
         parts = conjuncts(conjunction(scenario.defines, scenario.constraints))
         known = (part for part in parts if values.keys() >= {*names_in(part)})
         plain = (part for part in known if not any(map(_is_get, walk(part))))
-        broken = next((part for part in plain if not attempt(part, values)), scenario.defines)
+        broken = next((part for part in plain if not try_evaluate(part, values)), scenario.defines)
         return f"scenario {scenario.number} requires `{self.process.show(broken)}`"

@@ -20,9 +20,9 @@ from casewright.core.types import (
     Named,
     Number,
     OneOf,
-    Only,
     SeqOf,
     SetOf,
+    Singleton,
     Type,
     members_of,
     unnamed,
@@ -145,7 +145,7 @@ def _from_python_as(given: Any, declared: Type) -> Value:
     match declared, given:
         case Boolean(), bool():
             return given
-        case Only(Mark.SIGNAL), True | "!":
+        case Singleton(Mark.SIGNAL), True | "!":
             return Mark.SIGNAL
         case Number(), Real() | Decimal() if not isinstance(given, bool) and (
             isinstance(given, Rational) or math.isfinite(given)

@@ -12,7 +12,7 @@ from casewright.model.findings import Finding
 from casewright.model.processes import Process, plain_name
 from casewright.model.suites import Mutant, Obligation, Status, Suite
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt import Unsettled
+from casewright.solve.smt import Inconclusive
 from casewright.sources.sofl.analysis.explanations import show_equations, undecided_finding
 from casewright.sources.sofl.analysis.result_solver import AllowedResult, ResultSolver
 from casewright.sources.sofl.execution.calling_convention import CallFailure, CallOutcome
@@ -27,7 +27,7 @@ def with_initial_names(process: Process, inputs: Inputs) -> Inputs:
 
 def judge_outcome(
     results: ResultSolver, inputs: Inputs, outcome: CallOutcome, seconds: float
-) -> str | Unsettled | None:
+) -> str | Inconclusive | None:
     """What is wrong with the outcome of a call, or None if the process allows it."""
     if isinstance(outcome, CallFailure):
         return outcome.why
@@ -39,7 +39,7 @@ def judge_outcome(
             if rounded != outcome:
                 objection = results.objection(initial, rounded, deadline)
     except Unevaluable as error:
-        return Unsettled(why=str(error))
+        return Inconclusive(why=str(error))
     if not isinstance(objection, str):
         return objection
     leaves = (leaf for value in inputs.values() for leaf in leaves_of(value))
@@ -48,15 +48,15 @@ def judge_outcome(
     return f"it gave {show_equations(outcome)}, but {objection}" + rounding * inexact
 
 
-def _why_unchecked(results: ResultSolver, inputs: Inputs) -> Unsettled | None:
+def _why_unchecked(results: ResultSolver, inputs: Inputs) -> Inconclusive | None:
     """Why a result proves nothing, if what the process asks of it is not all formal."""
     process = results.process
     if process.outputs and all(s.guard == s.defines == TRUE for s in process.scenarios):
-        return Unsettled(why="the process has no post-condition to judge it by")
+        return Inconclusive(why="the process has no post-condition to judge it by")
     scenarios = results.applicable_scenarios(with_initial_names(process, inputs))
     read = names_in(*(part for s in scenarios for part in (s.defines, s.constraints)))
     informal = [f"`{v.name}`" for v in process.locals if v.inferred and v.name in read]
-    return Unsettled(why=f"only a person can check {listed(informal)}") if informal else None
+    return Inconclusive(why=f"only a person can check {listed(informal)}") if informal else None
 
 
 def discount_unjudged_cases(suite: Suite) -> Suite:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from casewright.core import limits
-from casewright.core.evaluate import attempt
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import Compare, Const, Expr, Not, disjunction
 from casewright.core.values import Inputs
 from casewright.logic.generation.boundary_values import boundary_distance
@@ -13,7 +13,7 @@ from casewright.logic.generation.suite_builder import SuiteBuilder, with_status
 from casewright.model.processes import Process
 from casewright.model.suites import Obligation, Status
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt import Found, Impossible, Unsettled
+from casewright.solve.smt import Inconclusive, Sat, Unsat
 from casewright.sources.sofl.analysis.boundaries import Boundary, input_boundaries, limit_notes
 from casewright.sources.sofl.analysis.input_solver import InputSolver
 from casewright.sources.sofl.generation.inner_choices import DEEPEST_CALL, ChoiceFinder
@@ -36,8 +36,8 @@ class BoundaryCoverer:
         self._given = {test.id: test.inputs for test in work.request.tests if test.counts}
         self._cases = itertools.count(1)
         self._boundaries: list[Boundary] = []
-        self._doubts: dict[str, Unsettled] = {}
-        self._open: dict[Boundary, Found] = {}
+        self._doubts: dict[str, Inconclusive] = {}
+        self._open: dict[Boundary, Sat] = {}
         """The possible boundaries that have no case yet, each with a solution."""
         self.notes = limit_notes(process)
         boundaries = [*input_boundaries(process), *self._choices(process)]
@@ -71,13 +71,13 @@ class BoundaryCoverer:
 
     def _classify(self, boundary: Boundary, deadline: Deadline) -> None:
         """Record whether a boundary is met already, possible, impossible or undecided."""
-        met = any(attempt(boundary.fact, inputs) for inputs in self._given.values())
+        met = any(try_evaluate(boundary.fact, inputs) for inputs in self._given.values())
         answer = None if met else self._solver.ask(deadline, boundary.fact)
-        if isinstance(answer, Unsettled):
+        if isinstance(answer, Inconclusive):
             self._doubts[boundary.id] = answer
-        if isinstance(answer, Found) and boundary.id not in self._work.request.justified:
+        if isinstance(answer, Sat) and boundary.id not in self._work.request.justified:
             self._open[boundary] = answer
-        if not isinstance(answer, Impossible):  # Or it is no boundary of this process.
+        if not isinstance(answer, Unsat):  # Or it is no boundary of this process.
             self._boundaries.append(boundary)
         elif boundary.fallback:
             self._classify(boundary.fallback, deadline)
@@ -93,17 +93,17 @@ class BoundaryCoverer:
         about = dict.fromkeys(index for goal in goals for index in goal.about)
         clauses = (structure.clauses[index] for index in about)
         for distance in map(boundary_distance, filter(structure.is_numeric, clauses)):
-            if (now := attempt(distance, work.new_cases[id])) is not None:
+            if (now := try_evaluate(distance, work.new_cases[id])) is not None:
                 facts.append(Compare("<=", distance, Const(now)))
         return facts
 
     def _move_to_boundaries(
-        self, facts: list[Expr], inputs: Inputs, solution: Found | None = None
+        self, facts: list[Expr], inputs: Inputs, solution: Sat | None = None
     ) -> Inputs:
         """Inputs that keep the facts and lie on as many open boundaries as fit, which it closes."""
         taken: set[Expr | None] = set()
         for boundary in [*self._open]:
-            if not attempt(boundary.fact, inputs):
+            if not try_evaluate(boundary.fact, inputs):
                 if boundary.size and boundary.size in taken:
                     continue
                 like = [self._open[boundary], *filter(None, [solution])]
@@ -128,7 +128,7 @@ class BoundaryCoverer:
 
         def first_at(boundary: Boundary, among: Sequence[str]) -> tuple[str, ...]:
             inputs = self._given | self._work.new_cases
-            return next(((id,) for id in among if attempt(boundary.fact, inputs[id])), ())
+            return next(((id,) for id in among if try_evaluate(boundary.fact, inputs[id])), ())
 
         return [
             with_status(

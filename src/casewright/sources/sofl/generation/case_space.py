@@ -8,14 +8,14 @@ from dataclasses import replace
 from itertools import starmap
 
 from casewright.core.definedness import holds
-from casewright.core.domains import plainest
+from casewright.core.domains import simplest_value
 from casewright.core.expressions import (
     TRUE,
+    Apply,
     Compare,
     Const,
     Expr,
     Gate,
-    Operation,
     Var,
     conjunction,
     disjunction,
@@ -25,7 +25,7 @@ from casewright.core.values import Inputs
 from casewright.model.decisions import Assumption
 from casewright.model.processes import Process, Scenario
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt import Found, Impossible
+from casewright.solve.smt import Sat, Unsat
 from casewright.sources.sofl.analysis.input_solver import InputSolver
 from casewright.sources.sofl.analysis.result_solver import AllowedResult, ResultSolver
 
@@ -73,7 +73,7 @@ class CaseSpace:
         """
         relation, invariants = self.results.relation(scenario.number), self.results.invariants
         free = relation.loose_in(*invariants)
-        typing = [Operation("is", (Var(name),), declared) for name, declared in free.items()]
+        typing = [Apply("is", (Var(name),), declared) for name, declared in free.items()]
         levels = {
             "": conjunction(*typing, holds(relation.exists(*invariants))),
             "always breaks an invariant": conjunction(*typing, holds(relation.exists())),
@@ -81,11 +81,11 @@ class CaseSpace:
         }
         reached = self._solver.ask(deadline.share(0.6), scenario.guard)
         for flaw, fact in levels.items():
-            if isinstance(answer := reached, Found):
+            if isinstance(answer := reached, Sat):
                 small = self._solver.within([answer], deadline.share(0.3), scenario.guard, fact)
                 answer = small or self._solver.ask(deadline.share(0.5), scenario.guard, fact)
-            if not isinstance(answer, Impossible):
-                if flaw and isinstance(answer, Found):
+            if not isinstance(answer, Unsat):
+                if flaw and isinstance(answer, Sat):
                     note = f"Scenario {scenario.number} {flaw}; `casewright check` says why."
                     self.notes.append(note)
                 if fact == TRUE and flaw:
@@ -100,7 +100,9 @@ class CaseSpace:
 
     def with_hidden(self, inputs: Inputs, allowed: AllowedResult | None) -> Inputs | None:
         """The inputs with values for the hidden variables, or None if they make no case."""
-        loose = {n: allowed.values[n] if allowed else plainest(t) for n, t in self._loose.items()}
+        loose = {
+            n: allowed.values[n] if allowed else simplest_value(t) for n, t in self._loose.items()
+        }
         for scenario in [allowed.scenario] if allowed else self.live:
             whole = {**inputs, SCENARIO: scenario.number, **loose}
             if self.decision.why_invalid(whole) is None:

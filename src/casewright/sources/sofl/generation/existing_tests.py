@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 
 from casewright.core.diagnostics import Diagnostic, Place
-from casewright.core.evaluate import attempt
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import Const, substituted
 from casewright.core.operators import Unevaluable
 from casewright.core.values import Inputs
 from casewright.model.existing_tests import ExistingTest
 from casewright.model.findings import Finding
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt import Found, Unsettled, WholeFirstProblem
+from casewright.solve.smt import Inconclusive, IntegerFirstProblem, Sat
 from casewright.sources.sofl.analysis.explanations import show_equations, undecided_finding
 from casewright.sources.sofl.analysis.input_solver import with_plain_names
 from casewright.sources.sofl.analysis.result_solver import AllowedResult
@@ -49,8 +49,8 @@ def judge_tests(tests: tuple[ProcessTest, ...], cases: CaseSpace, seconds: float
         try:
             why = _judge_test(test, cases, judged, Deadline(seconds))
         except Unevaluable as error:
-            why = Unsettled(why=f"it cannot be evaluated, because {error}")
-        if isinstance(why, Unsettled):
+            why = Inconclusive(why=f"it cannot be evaluated, because {error}")
+        if isinstance(why, Inconclusive):
             message = f"{test.id} could not be judged, and does not count: {why}"
             judged.findings.append(undecided_finding(cases.process, message, test.place))
         elif why:
@@ -62,12 +62,14 @@ def judge_tests(tests: tuple[ProcessTest, ...], cases: CaseSpace, seconds: float
 
 def _judge_test(
     test: ProcessTest, cases: CaseSpace, judged: JudgedTests, deadline: Deadline
-) -> str | Unsettled | None:
+) -> str | Inconclusive | None:
     """Add a test to `judged`, or return why it does not count."""
     process, results = cases.process, cases.results
     if (inputs := _complete_inputs(test, cases, deadline)) is None:
         return "no values of the stores that it leaves out were found to keep the invariants"
-    if broken := [fact for fact in process.decision.assumptions if not attempt(fact.expr, inputs)]:
+    if broken := [
+        fact for fact in process.decision.assumptions if not try_evaluate(fact.expr, inputs)
+    ]:
         if broken[0].shared or not test.invalid:
             what = "the assumption that" if broken[0].shared else "the pre-condition"
             return f"it breaks {what} {broken[0].text}"
@@ -76,14 +78,16 @@ def _judge_test(
     if not results.applicable_scenarios(inputs):
         return "no scenario applies to it"
     allowed = results.allowed(inputs, deadline, first=test.scenario)
-    if isinstance(allowed, Unsettled):
+    if isinstance(allowed, Inconclusive):
         return allowed
     result, objection = allowed if isinstance(allowed, AllowedResult) else None, None
     if test.stated:  # Where scenarios overlap, the row is of the one whose result it expects.
         stated = results.allowed(inputs, deadline, first=test.scenario, stated=test.stated)
         if isinstance(stated, AllowedResult) and result and stated.sound == result.sound:
             result = stated
-        elif isinstance(objection := results.objection(inputs, test.stated, deadline), Unsettled):
+        elif isinstance(
+            objection := results.objection(inputs, test.stated, deadline), Inconclusive
+        ):
             return objection
     if objection:
         expects = f"{test.id} expects {show_equations(test.stated)}"
@@ -112,8 +116,8 @@ def _complete_inputs(test: ProcessTest, cases: CaseSpace, deadline: Deadline) ->
         return test.inputs
     known = {name: Const(value) for name, value in test.inputs.items()}
     facts = [substituted(fact.expr, known) for fact in cases.process.shared_assumptions]
-    problem = WholeFirstProblem(absent, facts)
-    if not isinstance(answer := problem.solve(facts, deadline), Found):
+    problem = IntegerFirstProblem(absent, facts)
+    if not isinstance(answer := problem.solve(facts, deadline), Sat):
         return None
-    whole = {**test.inputs, **problem.tidy(facts, answer, deadline)}
+    whole = {**test.inputs, **problem.simplify(facts, answer, deadline)}
     return {name: whole[name] for name in types}

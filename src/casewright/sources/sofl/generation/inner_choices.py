@@ -25,7 +25,6 @@ from casewright.core.expressions import (
     Expr,
     Gate,
     Not,
-    Operation,
     Var,
     children,
     conditions_in,
@@ -99,7 +98,7 @@ class ChoiceFinder:
                     yield from self._choices_in(body, path, (*calls, function))
             case Binding() if self._depends_on_inputs(expr):
                 yield from self._thresholds(expr, path)
-            case Operation() if self._depends_on_inputs(expr):
+            case Apply() if self._depends_on_inputs(expr):
                 yield from self._overlaps(expr, path)
         for child in children(expr):
             yield from self._choices_in(child, path, calls)
@@ -117,17 +116,17 @@ class ChoiceFinder:
         names = {*names_in(value)}
         return f"~{name}" in self._inputs and names <= self._inputs - {f"~{name}"}
 
-    def _overlaps(self, operation: Operation, path: Sequence[Expr]) -> Iterator[Boundary]:
+    def _overlaps(self, operation: Apply, path: Sequence[Expr]) -> Iterator[Boundary]:
         """Boundaries where the operands share a member or key, and where one has a further one."""
         if not (views := _OPERAND_SETS.get(operation.name)):
             return
         pairs = zip(views, operation.arguments, strict=True)
-        sets = [Operation(view, (operand,)) if view else operand for view, operand in pairs]
+        sets = [Apply(view, (operand,)) if view else operand for view, operand in pairs]
         inner, outer = sets if operation.name.startswith("dom") else sets[::-1]
         shown = f"in `{self._show(operation)}`,"
         ways: dict[Any, str] = {"inter": "the two overlap", "diff": "something is not in both"}
         for name, words in ways.items():
-            size = Operation("card", (Operation(name, (inner, outer)),))
+            size = Apply("card", (Apply(name, (inner, outer)),))
             non_empty = Compare(">", size, Const(0))
             yield Boundary("", f"{shown} {words}", holds(conjunction(*path, non_empty)))
 
@@ -171,7 +170,7 @@ def _is_predicate(expr: Expr) -> bool:
     match expr:
         case Binding(kind):
             return kind in ("forall", "exists", "exists!")
-        case Operation(name):
+        case Apply(name):
             return name in ("inset", "notin", "subset", "psubset", "between", "is", "bound")
         case Call(function):
             return unnamed(function.result) == Boolean()

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from casewright.core.definedness import fails
-from casewright.core.evaluate import attempt
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import Compare, Const, Not, conjunction, conjuncts
 from casewright.core.values import Inputs
 from casewright.logic.generation.boundary_values import boundary_distance
 from casewright.model.processes import Process
 from casewright.model.suites import Obligation, Status
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt import Found, Impossible
+from casewright.solve.smt import Sat, Unsat
 from casewright.sources.sofl.analysis.input_solver import InputSolver
 from casewright.sources.sofl.semantics.finite_domains import negated
 
@@ -38,9 +38,9 @@ def invalid_cases(
         others, share = parts[:index] + parts[index + 1 :], deadline.share(1 / (len(parts) - index))
         # The others need not be true, only not false: one may need this one to have a value.
         facts = [negated(part), *(Not(fails(other)) for other in others)]
-        if given := [id for id in tests if all(attempt(fact, tests[id]) for fact in facts)]:
+        if given := [id for id in tests if all(try_evaluate(fact, tests[id]) for fact in facts)]:
             yield case._replace(given=(given[0],))
-        elif isinstance(answer := solver.ask(share, *facts), Found):
+        elif isinstance(answer := solver.ask(share, *facts), Sat):
             for preference in others:
                 if better := solver.improve(answer, facts, preference, share.share(0.3)):
                     answer, facts = better, [*facts, preference]
@@ -48,7 +48,7 @@ def invalid_cases(
             for preference in (Compare("<=", distance, Const(1)) for distance in least):
                 answer = solver.improve(answer, facts, preference, share.share(0.5)) or answer
             yield case._replace(new=solver.tidy(answer, share, *facts, least=least, varied=1))
-        elif isinstance(answer, Impossible):
+        elif isinstance(answer, Unsat):
             why = solver.why_never(conjunction(negated(part), *others), share)
             yield case._replace(infeasible=why)
         else:

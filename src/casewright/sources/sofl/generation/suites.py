@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from casewright.core.definedness import has_value, holds
 from casewright.core.diagnostics import Diagnostic, refusal
-from casewright.core.evaluate import attempt
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import Expr, conditions_in
 from casewright.core.values import Inputs, listed
 from casewright.logic.criteria import CRITERIA
@@ -233,7 +233,7 @@ class _ProcessSuiteBuilder:
             cases = [
                 Case(id=id, inputs=inputs, expected={}, covers=())
                 for id, inputs in tests.items()
-                if attempt(defined.expr, inputs)
+                if try_evaluate(defined.expr, inputs)
             ]
             share = deadline.share(1 / (len(self._guarded) - index))
             injected, remarks = injection.inject_faults(decision, cases, suite.criterion, share)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from casewright.core.diagnostics import closest, suggestion
-from casewright.core.expressions import Call, Operation, conjunction
+from casewright.core.expressions import Apply, Call, conjunction
 from casewright.core.printing import show
 from casewright.core.types import Composite, Named, Type, members_of, unnamed
 from casewright.sources.sofl.semantics import definitions, signatures
@@ -66,8 +66,8 @@ def _can_be_applied(declared: Type) -> bool:
 
 def is_of_type(checker: SoflChecker, value: Typed, declared: Type) -> Typed:
     """The predicate that a value is of a type, and meets that type's invariants."""
-    inner = type_invariant(Operation("as", (value.expr,), declared), declared, checker.scope)
-    return Typed(conjunction(Operation("is", (value.expr,), declared), inner), BOOL)
+    inner = type_invariant(Apply("as", (value.expr,), declared), declared, checker.scope)
+    return Typed(conjunction(Apply("is", (value.expr,), declared), inner), BOOL)
 
 
 def _unknown_call(
@@ -102,7 +102,7 @@ def _check_call(
 def _check_tuple(checker: SoflChecker, parts: Sequence[SoflNode]) -> Typed:
     items = [*map(checker.value, parts)]
     composite = Composite("", (), (*(item.type for item in items),))
-    return Typed(Operation("make", (*(item.expr for item in items),), composite), composite)
+    return Typed(Apply("make", (*(item.expr for item in items),), composite), composite)
 
 
 def _check_constructor(checker: SoflChecker, node: SoflNode, declared: Type) -> Typed:
@@ -113,7 +113,7 @@ def _check_constructor(checker: SoflChecker, node: SoflNode, declared: Type) -> 
     items = _check_arguments(checker, node, composite.parts)
     parts = (join([item.type, part]) for item, part in zip(items, composite.parts, strict=True))
     actual = replace(composite, parts=tuple(parts))
-    expr = Operation("make", (*(item.expr for item in items),), composite)
+    expr = Apply("make", (*(item.expr for item in items),), composite)
     return Typed(expr, declared if actual == composite else actual)
 
 
@@ -146,14 +146,14 @@ def _resolve_parts(
     composite = join(options)
     assert isinstance(composite, Composite)
     if len(options) < len(members_of(declared)):
-        expr, declared = Operation("as", (expr,), composite), composite
+        expr, declared = Apply("as", (expr,), composite), composite
     positions = [places(composite).index(label.value) for label in labels]
     return Typed(expr, declared), composite, positions
 
 
 def _check_field(checker: SoflChecker, owner: SoflNode, label: SoflNode) -> Typed:
     typed, composite, [index] = _resolve_parts(checker, owner, [label])
-    return Typed(Operation("field", (typed.expr,), (composite, index)), composite.parts[index])
+    return Typed(Apply("field", (typed.expr,), (composite, index)), composite.parts[index])
 
 
 def _check_modify(checker: SoflChecker, owner: SoflNode, changes: Sequence[SoflNode]) -> Typed:
@@ -169,7 +169,7 @@ def _check_modify(checker: SoflChecker, owner: SoflNode, changes: Sequence[SoflN
     changed: Type = replace(composite, parts=(*parts,))
     if isinstance(named := typed.type, Named) and named.parent:  # So that it still inherits.
         changed = replace(named, base=changed)
-    return Typed(Operation("modify", (*exprs,), (composite, (*positions,))), changed)
+    return Typed(Apply("modify", (*exprs,), (composite, (*positions,))), changed)
 
 
 def _check_lookup(checker: SoflChecker, node: SoflNode) -> Typed:

@@ -6,6 +6,7 @@ from typing import Any
 
 from casewright.core.expressions import (
     TRUE,
+    Apply,
     Binder,
     Binding,
     Bound,
@@ -13,7 +14,6 @@ from casewright.core.expressions import (
     Expr,
     Gate,
     Not,
-    Operation,
     conjunction,
     unbound_in,
 )
@@ -61,7 +61,7 @@ def _check_domain(checker: SoflChecker, node: SoflNode) -> Typed:
     if fitting_part(typed.type, SEQ) and not fitting_part(typed.type, SET):
         checker.depart(node, "a sequence as a domain is read as its elems")
         expr, sequence = checker.operand(node, SEQ)
-        return Typed(Operation("elems", (expr,)), SetOf(element(sequence)))
+        return Typed(Apply("elems", (expr,)), SetOf(element(sequence)))
     return checker.operand(node, SET, "inset")
 
 
@@ -86,7 +86,7 @@ def check_binding(checker: SoflChecker, node: SoflNode, want: Type | None) -> Ty
         variable = SoflNode("name", (), binder.value, binder.span)
         candidates = replace(node, parts=(test, variable, binder), value="set")
         among = _check_comprehension(checker, candidates)
-        chosen = Typed(Operation("get", (among.expr,)), element(among.type))
+        chosen = Typed(Apply("get", (among.expr,)), element(among.type))
         return checker.with_name(binder.value, chosen).branch(body, want)
     kind: Any = node.form
     inner, binders, invariants = _declare(checker, node.parts[1:])
@@ -171,7 +171,7 @@ def check_membership(checker: SoflChecker, node: SoflNode) -> Typed:
     elif right.form == "set range":
         checker.require_comparable(node, item.type, INT)
         ends = (checker.operand(part, INT).expr for part in right.parts)
-        test = Operation("between", (item.expr, *ends))
+        test = Apply("between", (item.expr, *ends))
     elif right.form == "comprehension" and right.value == "set":
         _, binders, condition, results = _comprehension_parts(checker, right)
         if confine_binders(binders, condition)[1] and len(results) == 1:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, suggestion
-from casewright.core.expressions import Apply, Expr, Operation, depth, walk
+from casewright.core.expressions import Apply, Expr, depth, walk
 from casewright.core.types import NIL, MapOf, SeqOf, SetOf, Type, unnamed
 from casewright.core.values import SeqValue, Symbol
 from casewright.sources.sofl.semantics import signatures
@@ -98,7 +98,7 @@ class SoflChecker(ABC):
             kind = type(unnamed(actual))
             advice = _ADVICE.get((operator.replace("notin", "inset"), kind))
             raise self.error(node, "type", message, advice or "check the operator and its operands")
-        return Typed(expr if part[1] else Operation("as", (expr,), part[0]), part[0])
+        return Typed(expr if part[1] else Apply("as", (expr,), part[0]), part[0])
 
     def matching(self, node: SoflNode, other: Type) -> Typed:
         """A typed value that is to be compared with one of `other`, or to be used as one."""

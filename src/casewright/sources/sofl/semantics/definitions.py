@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from casewright.core.domains import normal
+from casewright.core.domains import normalised
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import (
     TRUE,
     UNDEFINED,
+    Apply,
     Binder,
     Binding,
     Bound,
@@ -15,7 +16,6 @@ from casewright.core.expressions import (
     Definition,
     Expr,
     Not,
-    Operation,
     conjunction,
     disjunction,
 )
@@ -54,7 +54,7 @@ def resolve_constant(checker: SoflChecker, declaration: Declaration) -> Typed:
             value = evaluate(expr, {})
             if not wanted or value in wanted:
                 declared = wanted or declared
-                return Typed(Const(normal(value, declared), name=declaration.name), declared)
+                return Typed(Const(normalised(value, declared), name=declaration.name), declared)
             why = f"it is outside {wanted}"
         except NotFormal as informal:
             why = f"`{scope.document.quote(informal.node.span)}` is not declared or not formal"
@@ -118,4 +118,4 @@ def _least_result(checker: SoflChecker, routine: Routine, definition: Definition
         ways.append(conjunction(guard, checker.top_level(line.defines).expr))
     post = conjunction(disjunction(*ways), type_invariant(result, definition.result, checker.scope))
     binders, loose = confine_binders([Binder(routine.name, type=definition.result)], post)
-    return None if loose else Operation("get", (Binding("set", (*binders,), post, (result,)),))
+    return None if loose else Apply("get", (Binding("set", (*binders,), post, (result,)),))

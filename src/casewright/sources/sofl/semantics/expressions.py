@@ -6,13 +6,13 @@ from typing import Any
 from casewright.core.diagnostics import closest
 from casewright.core.expressions import (
     UNDEFINED,
+    Apply,
     Compare,
     Conditional,
     Const,
     Expr,
     Gate,
     Not,
-    Operation,
     disjunction,
 )
 from casewright.core.types import NOTHING, MapOf, SeqOf, SetOf, Type, unnamed
@@ -112,8 +112,8 @@ class SoflExpressionChecker(SoflChecker):
             items = [as_ancestor(item, inner) for item in items]
             exprs, joined = tuple(item.expr for item in items), join(item.type for item in items)
             if node.form == "set":
-                return Typed(Operation("set", exprs), SetOf(joined))
-            return Typed(Operation("seq", exprs), SeqOf(joined))
+                return Typed(Apply("set", exprs), SetOf(joined))
+            return Typed(Apply("seq", exprs), SeqOf(joined))
         for odd in (part for part in node.parts if part.form != "maplet"):
             message = f"{self.quote(odd)} has no value in the map"
             raise self.error(odd, "syntax", message, "write key -> value")
@@ -121,7 +121,7 @@ class SoflExpressionChecker(SoflChecker):
         if isinstance(whole := unnamed(want or NOTHING), MapOf):
             sides[1::2] = [as_ancestor(side, whole.value) for side in sides[1::2]]
         keys, values = (join(side.type for side in sides[start::2]) for start in (0, 1))
-        return Typed(Operation("map", (*(side.expr for side in sides),)), MapOf(keys, values))
+        return Typed(Apply("map", (*(side.expr for side in sides),)), MapOf(keys, values))
 
     def _case(self, node: SoflNode, want: Type | None) -> Typed:
         subject, *arms = node.parts

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from casewright.core.definedness import fails, may_fail
-from casewright.core.domains import every_value, plainest
+from casewright.core.domains import every_value, simplest_value
 from casewright.core.expressions import (
     FALSE,
     MIRRORED,
@@ -26,7 +26,6 @@ from casewright.core.expressions import (
     Expr,
     Gate,
     Not,
-    Operation,
     Relation,
     conjunction,
     unbound_in,
@@ -47,7 +46,7 @@ def negated(expr: Expr) -> Expr:
             return Const(not value)
         case Compare(relation):
             return replace(expr, relation=_NEGATED[relation])
-        case Operation("inset" | "notin" as name):
+        case Apply("inset" | "notin" as name):
             return replace(expr, name="notin" if name == "inset" else "inset")
     return Not(expr)
 
@@ -98,7 +97,7 @@ class _DomainFinder:
                 return options
             ruled_out = fails(conjunction(*filter(self._is_known, facts)))
             spare: Expr = Conditional(ruled_out, Const(SetValue()), UNDEFINED)
-            spare = Const(SetValue([plainest(declared)])) if self.only_true else spare
+            spare = Const(SetValue([simplest_value(declared)])) if self.only_true else spare
             return Conditional(Defined(options), options, spare)
         for gate in facts:
             if isinstance(gate, Gate) and gate.kind == "or":
@@ -107,7 +106,7 @@ class _DomainFinder:
                 ways = (replace(self, fact=conjunction(way, *others)) for way in gate.operands)
                 sets = [domain for way in ways if (domain := way.candidates(target, declared))]
                 if len(sets) == len(gate.operands):
-                    return reduce(lambda a, b: Operation("union", (a, b)), sets)
+                    return reduce(lambda a, b: Apply("union", (a, b)), sets)
         return self._by_field(target, declared)
 
     def _by_field(self, target: Expr, declared: Type) -> Expr | None:
@@ -116,13 +115,13 @@ class _DomainFinder:
             case [Composite() as composite]:
                 binders = []
                 for index, part in enumerate(composite.parts):
-                    field = Operation("field", (target,), (composite, index))
+                    field = Apply("field", (target,), (composite, index))
                     domain = self.candidates(field, part)
                     if domain is None and every_value(part) is None:
                         return None
                     binders.append(Binder(f"{composite.name}.{index}", domain, part))
                 fields = tuple(Bound(binder.name) for binder in binders)
-                whole = Operation("make", fields, composite)
+                whole = Apply("make", fields, composite)
                 return Binding("set", tuple(binders), TRUE, (whole,))
         return None
 
@@ -152,27 +151,27 @@ def _enclosing_sets(target: Expr, declared: Type, facts: Sequence[Expr]) -> Iter
     if FALSE in facts:
         yield Const(SetValue())
     sides = [side for fact in facts if isinstance(fact, Compare) for side in _solved(target, fact)]
-    yield from (Operation("set", (value,)) for relation, value in sides if relation == "=")
+    yield from (Apply("set", (value,)) for relation, value in sides if relation == "=")
     for fact in facts:
         match fact:
-            case Operation("inset", (element, among)) if without_cast(element) == target:
+            case Apply("inset", (element, among)) if without_cast(element) == target:
                 yield among
-            case Operation("between", (element, *ends)) if without_cast(element) == target:
-                yield Operation("set range", tuple(ends))
-            case Operation("subset" | "psubset", (part, whole)) if without_cast(part) == target:
-                yield Operation("power", (whole,))
+            case Apply("between", (element, *ends)) if without_cast(element) == target:
+                yield Apply("set range", tuple(ends))
+            case Apply("subset" | "psubset", (part, whole)) if without_cast(part) == target:
+                yield Apply("power", (whole,))
     match members_of(declared):
         case [Number(True, low, high)]:
             lows = [value for relation, value in sides if relation in (">", ">=")]
             highs = [value for relation, value in sides if relation in ("<", "<=")]
             for first in [*lows, *([] if low is None else [Const(low)])]:
                 for last in [*highs, *([] if high is None else [Const(high)])]:
-                    yield Operation("set range", (first, last))
+                    yield Apply("set range", (first, last))
 
 
 def without_cast(expr: Expr) -> Expr:
     """The operand of a cast with `as`, or else the expression itself."""
-    return expr.arguments[0] if isinstance(expr, Operation) and expr.name == "as" else expr
+    return expr.arguments[0] if isinstance(expr, Apply) and expr.name == "as" else expr
 
 
 def _solved(target: Expr, comparison: Compare) -> Iterator[tuple[Relation, Expr]]:
@@ -196,5 +195,5 @@ def _solved(target: Expr, comparison: Compare) -> Iterator[tuple[Relation, Expr]
     mirrored = MIRRORED.get(relation, relation)
     for sign, side, other in ((relation, left, right), (mirrored, right, left)):
         if isinstance(without_cast(side), Apply) and not comparison.numeric:
-            other = Operation("as", (other,), Number(False))  # It may be nil.
+            other = Apply("as", (other,), Number(False))  # It may be nil.
         yield from undo(sign, side, other)

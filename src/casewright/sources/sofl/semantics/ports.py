@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from casewright.core.expressions import (
     TRUE,
+    Apply,
     Compare,
     Const,
     Expr,
     Not,
-    Operation,
     Var,
     conjunction,
     conjuncts,
@@ -25,7 +25,7 @@ Ports = Sequence[Sequence[str]]
 
 
 def _bound(name: str) -> Expr:
-    return Operation("bound", (Var(name),))
+    return Apply("bound", (Var(name),))
 
 
 def _exactly_one(ports: Ports) -> Expr:
@@ -80,11 +80,11 @@ def _ports_in(expr: Expr, ports: Ports) -> Ports:
 
 def _says_nil(fact: Expr) -> bool:
     match fact:
-        case Compare("=", Var(), Const(Mark.NIL)) | Not(Operation("bound", (Var(),))):
+        case Compare("=", Var(), Const(Mark.NIL)) | Not(Apply("bound", (Var(),))):
             return True
     return False
 
 
 def _admits_nil(node: Expr) -> bool:
     tests_nil = isinstance(node, Compare) and Const(Mark.NIL) in walk(node)
-    return tests_nil or (isinstance(node, Operation) and node.name == "bound")
+    return tests_nil or (isinstance(node, Apply) and node.name == "bound")

@@ -18,7 +18,6 @@ from casewright.core.expressions import (
     Const,
     Expr,
     Not,
-    Operation,
     Var,
     conjunction,
     conjuncts,
@@ -176,7 +175,7 @@ class ProcessBuilder:
                     rest = replace(draft, guards=tuple(g for g in guards if g is not guard))
                     test = conjuncts(self._type_test(value, declared))
                     rest = DraftScenario(guards=tuple(test)) & rest
-                    stand_in = Operation("as", (value,), declared)
+                    stand_in = Apply("as", (value,), declared)
                     return self._without_locals(rest.substituted({name: stand_in}), span)
         tied = [guard for guard in guards if not locals.keys().isdisjoint(names_in(guard))]
         if not tied:

@@ -6,12 +6,12 @@ from typing import assert_never
 from casewright.core import types
 from casewright.core.expressions import (
     TRUE,
+    Apply,
     Binder,
     Binding,
     Bound,
     Call,
     Expr,
-    Operation,
     conjunction,
     depth,
     disjunction,
@@ -31,8 +31,8 @@ def type_invariant(value: Expr, declared: Type, scope: ModuleScope) -> Expr:
 
     def of_union(members: Sequence[Type]) -> Expr:
         """The invariants of a union. Members may share values, so those of either will do."""
-        inner = {m: type_invariant(Operation("as", (value,), m), m, scope) for m in members}
-        ways = (conjunction(Operation("is", (value,), member), inner[member]) for member in inner)
+        inner = {m: type_invariant(Apply("as", (value,), m), m, scope) for m in members}
+        ways = (conjunction(Apply("is", (value,), member), inner[member]) for member in inner)
         return TRUE if {*inner.values()} == {TRUE} else disjunction(*ways)
 
     match declared:
@@ -49,18 +49,18 @@ def type_invariant(value: Expr, declared: Type, scope: ModuleScope) -> Expr:
         case SetOf(element):
             return of_elements(value, element)
         case SeqOf(element):
-            return of_elements(Operation("elems", (value,)), element)
+            return of_elements(Apply("elems", (value,)), element)
         case MapOf(key, item):
-            keys, items = (Operation(side, (value,)) for side in ("dom", "rng"))
+            keys, items = (Apply(side, (value,)) for side in ("dom", "rng"))
             return conjunction(of_elements(keys, key), of_elements(items, item))
         case Composite(_, _, parts):
-            fields = (Operation("field", (value,), (declared, i)) for i in range(len(parts)))
+            fields = (Apply("field", (value,), (declared, i)) for i in range(len(parts)))
             return conjunction(*map(type_invariant, fields, parts, [scope] * len(parts)))
         case OneOf(members):
             return of_union(members)
         case types.Boolean() | types.Number() | types.Char() | types.Enumeration():
             return TRUE
-        case types.String() | types.Only() | types.Anything():
+        case types.String() | types.Singleton() | types.Anything():
             return TRUE
         case _:
             assert_never(declared)
@@ -78,5 +78,5 @@ def as_ancestor(value: Typed, wanted: Type) -> Typed:
 def _inherited_part(value: Expr, declared: Type, ancestor: Type) -> Expr:
     whole, part = unnamed(declared), unnamed(ancestor)
     assert isinstance(part, Composite)
-    fields = (Operation("field", (value,), (whole, index)) for index in range(len(part.parts)))
-    return Operation("make", (*fields,), part)
+    fields = (Apply("field", (value,), (whole, index)) for index in range(len(part.parts)))
+    return Apply("make", (*fields,), part)

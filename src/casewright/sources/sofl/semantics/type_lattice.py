@@ -18,9 +18,9 @@ from casewright.core.types import (
     Named,
     Number,
     OneOf,
-    Only,
     SeqOf,
     SetOf,
+    Singleton,
     Type,
     members_of,
 )
@@ -36,7 +36,7 @@ BASIC: dict[str, Type] = {
     "bool": BOOL,
     "char": Char(),
     "string": STRING,
-    "sign": Only(Mark.SIGNAL),
+    "sign": Singleton(Mark.SIGNAL),
     "nil": NIL,
     "universal": ANY,
 }
@@ -58,7 +58,7 @@ def type_of_literal(value: Value) -> Type:
         case str():
             return Enumeration((value,))
         case Mark():
-            return Only(value)
+            return Singleton(value)
         case Character():
             return Char()
         case SeqValue():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, Span
-from casewright.core.syntax.tokens import fold, normal_name
+from casewright.core.syntax.tokens import fold_lookalikes, normal_name
 from casewright.sources.sofl.syntax.tree import SoflDocument
 
 _SIGNS = "<=> <= >= <> => == != -> ** && || ... .."
@@ -45,7 +45,7 @@ class SoflToken(NamedTuple):
 
 class SoflScanner:
     def __init__(self, document: SoflDocument) -> None:
-        self.document, self.folded = document, fold(document.text)
+        self.document, self.folded = document, fold_lookalikes(document.text)
         self.offset = 0
         """Where the last token that was taken ends."""
         self._tokens: dict[int, SoflToken] = {}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from casewright.core.diagnostics import InputError, Log, Place, Source, Span
+from casewright.core.diagnostics import InputError, Log, Place, SourceText, Span
 
 
 class SoflDocument:
@@ -28,7 +28,7 @@ class SoflDocument:
     def error(self, span: Span, code: str, message: str, hint: str) -> InputError:
         start = self.text.rfind("\n", 0, span[0]) + 1
         end = self.text.find("\n", start)
-        line = Source(self.text[start : end if end >= 0 else None], self.place((start, start)))
+        line = SourceText(self.text[start : end if end >= 0 else None], self.place((start, start)))
         return line.error((span[0] - start, span[1] - start), code, message, hint)
 
     def warn(self, span: Span, code: str, message: str, hint: str = "") -> None:

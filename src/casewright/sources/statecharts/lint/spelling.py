@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from casewright.core.diagnostics import Place
 from casewright.core.expressions import names_in
-from casewright.core.misspellings import Spellings
+from casewright.core.misspellings import MisspellingIndex
 from casewright.model.findings import Finding
 from casewright.model.statecharts.semantics import Output
 from casewright.sources.statecharts.lint.findings import finding
@@ -54,7 +54,7 @@ def _misspelt_states(chart: Chart) -> Iterator[Finding]:
 def _near_misses(
     kind: str, suspects: Mapping[str, _Location], names: Collection[str]
 ) -> Iterator[Finding]:
-    spellings = Spellings(names if suspects else ())
+    spellings = MisspellingIndex(names if suspects else ())
     named: set[str] = set()
     for name, (diagram, place) in suspects.items():
         if meant := next((other for other in spellings.meant_by(name) if other not in named), None):

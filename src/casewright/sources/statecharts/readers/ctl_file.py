@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from casewright.core.diagnostics import Log, Place, Source, refusal
+from casewright.core.diagnostics import Log, Place, SourceText, refusal
 from casewright.core.syntax.declarations import parse_declaration
-from casewright.core.syntax.tokens import fold
+from casewright.core.syntax.tokens import fold_lookalikes
 from casewright.core.types import String, Type
 from casewright.core.values import Value
 from casewright.formats.cells import parse_value
@@ -35,7 +35,7 @@ class CtlDeclarations:
     variables: dict[str, CtlVariable] = field(default_factory=dict)
     queues: dict[str, tuple[int, Place]] = field(default_factory=dict)
     fair: dict[str, Place] = field(default_factory=dict)
-    properties: list[Source] = field(default_factory=list)
+    properties: list[SourceText] = field(default_factory=list)
     """The lines that declare nothing, which are left for the parser of properties."""
 
 
@@ -51,12 +51,12 @@ def read_declarations(
             lines += lines_of(decode(read_bytes(path, log), place, encoding, log), place)
     for place, raw in lines:
         with log.catching():
-            if text := _COMMENT.sub(r"\1", fold(raw)).strip().rstrip(";"):
-                _read_line(Source(text, place), declarations)
+            if text := _COMMENT.sub(r"\1", fold_lookalikes(raw)).strip().rstrip(";"):
+                _read_line(SourceText(text, place), declarations)
     return declarations
 
 
-def _read_line(line: Source, into: CtlDeclarations) -> None:
+def _read_line(line: SourceText, into: CtlDeclarations) -> None:
     word, rest = (*line.text.split(None, 1), "")[:2]
     match word.lower():
         case "var" | "input" as keyword:
@@ -73,10 +73,10 @@ def _read_line(line: Source, into: CtlDeclarations) -> None:
             into.properties.append(line)
 
 
-def _read_variable(line: Source, start: int, into: CtlDeclarations, *, is_input: bool) -> None:
+def _read_variable(line: SourceText, start: int, into: CtlDeclarations, *, is_input: bool) -> None:
     declaration, _, value = re.sub(":=", " =", line.text[start:]).partition("=")
     place = replace(line.place, column=(line.place.column or 1) + start)
-    for name, declared in parse_declaration(Source(declaration, place)).items():
+    for name, declared in parse_declaration(SourceText(declaration, place)).items():
         if first := into.variables.get(name):
             message = f"'{name}' is already declared at {first.place}"
             raise refusal("duplicate", message, place, "keep one")
@@ -89,7 +89,7 @@ def _initial_value(name: str, declared: Type, value: str, place: Place) -> Value
     if isinstance(declared, String):
         message = f"'{name}' cannot be any string"
         raise refusal("declaration", message, place, "list its values, as in {A, B}")
-    initial = parse_value(Source(value.strip(), place), declared) if value.strip() else None
+    initial = parse_value(SourceText(value.strip(), place), declared) if value.strip() else None
     if initial is not None and initial not in declared:
         message = f"{value.strip()} is outside {declared}"
         raise refusal("declaration", message, place, "start it within its range")

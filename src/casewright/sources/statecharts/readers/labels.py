@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from casewright.core.diagnostics import Place, refusal
-from casewright.core.syntax.tokens import fold
+from casewright.core.syntax.tokens import fold_lookalikes
 from casewright.model.statecharts.diagrams import Label
 
 _BREAK = re.compile(r"\\[nlr]|<br\s*/?>", re.IGNORECASE)
@@ -44,7 +44,9 @@ def display_text(text: str) -> str:
 def outside_brackets(text: str) -> Iterator[tuple[int, str]]:
     """Yields (index, character) for the text outside brackets and quotes, and opening brackets."""
     depth = 0
-    for index, character in enumerate(_QUOTED.sub(lambda match: "_" * len(match[0]), fold(text))):
+    for index, character in enumerate(
+        _QUOTED.sub(lambda match: "_" * len(match[0]), fold_lookalikes(text))
+    ):
         if depth == 0:
             yield index, character
         depth = max(0, depth + (character in "([{") - (character in ")]}"))
@@ -103,7 +105,7 @@ def _parts(text: str, place: Place) -> Label:
     if opening is None:
         return Label(triggers_in(head), None, action.strip() or None)
     after = next((index for index, _ in top if index > opening), len(text))
-    if "]" not in fold(text[opening:after]):
+    if "]" not in fold_lookalikes(text[opening:after]):
         raise refusal("syntax", f"the guard is not closed: {one_line(text)[:80]}", place, "add a ]")
     guard = one_line(text[opening + 1 : after]).removesuffix("]").removesuffix("］").strip()
     before, rest = head[:opening].strip(), head[after:].strip()

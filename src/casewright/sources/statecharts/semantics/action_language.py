@@ -7,10 +7,10 @@ from functools import cache
 from itertools import chain, pairwise
 from typing import Literal
 
-from casewright.core.diagnostics import InputError, Source
+from casewright.core.diagnostics import InputError, SourceText
 from casewright.core.expressions import Apply, Const, Expr, Gate, Not, Var
 from casewright.core.syntax import parse
-from casewright.core.syntax.tokens import fold
+from casewright.core.syntax.tokens import fold_lookalikes
 from casewright.sources.statecharts.readers.labels import (
     one_line,
     outside_brackets,
@@ -61,7 +61,7 @@ _NOTHING = re.compile(r"(?i)\(?(no-?op|none|nil|nothing|-)\)?")
 
 def _normalised(text: str) -> str:
     """The text on one line, with the spellings of C and JavaScript turned into predicate syntax."""
-    parts = _QUOTED.split(fold(text))
+    parts = _QUOTED.split(fold_lookalikes(text))
     for pattern, replacement in _REWRITES:
         parts[::2] = [pattern.sub(replacement, part) for part in parts[::2]]  # type: ignore[call-overload]
     return one_line("".join(parts))
@@ -103,7 +103,7 @@ def _parsed(text: str, numbers: Collection[str] = ()) -> Expr | None:
         match[1] in numbers or match[2] in numbers for match in _BARE_OPERANDS.finditer(text)
     )
     try:
-        return None if has_bits else parse(Source(text))
+        return None if has_bits else parse(SourceText(text))
     except InputError:
         return None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from casewright.core.diagnostics import Place, Source, refusal, suggestion
+from casewright.core.diagnostics import Place, SourceText, refusal, suggestion
 from casewright.core.values import Value
 from casewright.formats.cells import parse_value
 from casewright.model.statecharts.semantics import StableConfiguration
@@ -62,7 +62,7 @@ class _EventRunner:
 
     def change(self, name: str, text: str) -> StableConfiguration:
         variable = self._system.variables.all[name]
-        value = parse_value(Source(text, _OPTION), variable.type)
+        value = parse_value(SourceText(text, _OPTION), variable.type)
         allowed = variable.type if variable.declared else self._system.variables.types[name]
         if value not in allowed:
             message = f"{text} is outside {variable.type}"

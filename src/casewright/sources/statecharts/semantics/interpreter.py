@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeVar, assert_never
 
-from casewright.core.evaluate import attempt
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import TRUE
 from casewright.core.values import Inputs, Value, show_value
 from casewright.model.statecharts.diagrams import HISTORIES, Region, Transition, Vertex
@@ -153,7 +153,7 @@ class Interpreter:
 
     def _guard_holds(self, transition: Transition, now: Configuration) -> bool:
         guard = self._system.guards[transition]
-        return guard == TRUE or bool(attempt(guard, self.values(now)))
+        return guard == TRUE or bool(try_evaluate(guard, self.values(now)))
 
     # Choosing transitions
 
@@ -342,7 +342,7 @@ class Interpreter:
 
     def _assign(self, step: MachineStep, action: Assign) -> Iterator[MachineStep]:
         declared = self._system.variables.all[action.variable].type
-        wanted = attempt(action.value, self.values(step.after))
+        wanted = try_evaluate(action.value, self.values(step.after))
         if (value := stored_value(wanted, declared)) is None:
             what = "undefined" if wanted is None else f"{show_value(wanted)}, outside {declared}"
             self.block_reasons[BlockReason("overflow", f"{action.variable} would be {what}")] = None

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
 
-from casewright.core.diagnostics import InputError, Source
-from casewright.core.domains import plainest
-from casewright.core.evaluate import attempt
+from casewright.core.diagnostics import InputError, SourceText
+from casewright.core.domains import simplest_value
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import (
     Apply,
     Compare,
@@ -134,13 +134,13 @@ class VariableTable:
         if isinstance(expr, Gate | Not):
             return with_children(expr, [*map(self._guard, children(expr))])
         with contextlib.suppress(InputError):
-            return check(expr, Source(""), self.types)
+            return check(expr, SourceText(""), self.types)
         self.types[name := f"({show(expr)})"] = Boolean()
         return Var(name)
 
     def _assign(self, assignment: ParsedAssignment) -> Assign | None:
         try:
-            typed = check(_equation(assignment), Source(""), self.types)
+            typed = check(_equation(assignment), SourceText(""), self.types)
         except InputError:
             return None
         target, value = children(typed)
@@ -149,7 +149,7 @@ class VariableTable:
     def _initialise(self, name: str, assign: Assign | None) -> None:
         """Records an initial value. If it is not known, an undeclared variable becomes an input."""
         known = assign and self._initial.keys() >= {*names_in(assign.value)}
-        value = attempt(assign.value, self._initial) if assign and known else None
+        value = try_evaluate(assign.value, self._initial) if assign and known else None
         if (value := stored_value(value, self.types[name])) is not None:
             self._initial.setdefault(name, value)
         else:
@@ -160,12 +160,12 @@ class VariableTable:
         variable, exprs = self.all.get(name), self._assigned_values.get(name, ())
         if not variable or variable.role != "variable" or names_in(*exprs):
             return None
-        values = (attempt(expr, {}) for expr in exprs)
+        values = (try_evaluate(expr, {}) for expr in exprs)
         return [variable.initial, *(value for value in values if value is not None)]
 
     def _variable(self, name: str) -> StateVariable:
         if line := self._declared.get(name):
-            initial = self._initial.get(name, plainest(line.type))
+            initial = self._initial.get(name, simplest_value(line.type))
             return StateVariable(
                 name, line.type, "input" if line.is_input else "variable", initial, True
             )
@@ -176,7 +176,7 @@ class VariableTable:
         assumed = self._assumed_type(name, is_set=is_set and value is not None)
         role: Role = "unknown" if is_unknown(name) else "variable" if is_set else "input"
         return StateVariable(
-            name, assumed, role, plainest(assumed) if value is None else value, False
+            name, assumed, role, simplest_value(assumed) if value is None else value, False
         )
 
     def _assumed_type(self, name: str, *, is_set: bool) -> Type:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
 
-from casewright.core.diagnostics import Source, refusal, suggestion
+from casewright.core.diagnostics import SourceText, refusal, suggestion
 from casewright.core.syntax.tokens import normal_name
 from casewright.core.values import Inputs, Value, show_value
 from casewright.formats.cells import parse_value
@@ -55,7 +55,7 @@ def machines_of(recording: RecordedTest, system: System) -> set[str]:
     return named.intersection(system.charts) or listening
 
 
-def _known_name(source: Source, known: Iterable[str], what: str, *others: str) -> str:
+def _known_name(source: SourceText, known: Iterable[str], what: str, *others: str) -> str:
     """The known name that the text is, or that one of `others` is."""
     names = [*known]
     for text in (source.text, *others):
@@ -67,7 +67,7 @@ def _known_name(source: Source, known: Iterable[str], what: str, *others: str) -
 
 
 def _receivers(
-    event: Source | None, receiver: Source | None, model: TestModel
+    event: SourceText | None, receiver: SourceText | None, model: TestModel
 ) -> Sequence[tuple[str | None, str | None]]:
     if not event:
         return [(None, None)]
@@ -85,12 +85,16 @@ def _receivers(
 
 
 def _values(
-    cells: Mapping[str, Source], model: TestModel, known: Iterable[str], *, any_size: bool = False
+    cells: Mapping[str, SourceText],
+    model: TestModel,
+    known: Iterable[str],
+    *,
+    any_size: bool = False,
 ) -> dict[str, Value]:
     values = {}
     for written, source in cells.items():
         what = "variable of these machines" if any_size else "input of these machines"
-        name = _known_name(Source(written, source.place), known, what)
+        name = _known_name(SourceText(written, source.place), known, what)
         declared = model.unbounded.variables.all[name].type
         values[name] = parse_value(source, declared)
         if not (any_size or values[name] in declared):
@@ -99,9 +103,11 @@ def _values(
     return values
 
 
-def _states(owner: str | None, cell: Source, model: TestModel) -> Iterator[tuple[str, Set[Vertex]]]:
+def _states(
+    owner: str | None, cell: SourceText, model: TestModel
+) -> Iterator[tuple[str, Set[Vertex]]]:
     """For each name in the cell, the states that it can mean."""
-    owner = owner and _known_name(Source(owner, cell.place), model.charts, "machine")
+    owner = owner and _known_name(SourceText(owner, cell.place), model.charts, "machine")
     known: dict[str, set[Vertex]] = {}
     for name in [owner] if owner else model.charts:
         for state in (
@@ -117,7 +123,7 @@ def _states(owner: str | None, cell: Source, model: TestModel) -> Iterator[tuple
         size, text = next((pair for pair in joined if pair[1] in known), (1, parts[0]))
         del parts[:size]
         if text:
-            yield text, known[_known_name(Source(text, cell.place), known, "state")]
+            yield text, known[_known_name(SourceText(text, cell.place), known, "state")]
 
 
 def _mismatch(

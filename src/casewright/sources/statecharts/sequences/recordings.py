@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from casewright.core.diagnostics import InputError, Log, Place, Source, refusal, suggestion
+from casewright.core.diagnostics import InputError, Log, Place, SourceText, refusal, suggestion
 from casewright.core.syntax.tokens import normal_name
 from casewright.formats.cells import DASHES, unescape_formula
 from casewright.formats.tables import Row, Table, heading_key, read_tables
@@ -35,13 +35,13 @@ class WrittenStep:
     """One step as it was written. What it leaves out was not changed, or not observed."""
 
     place: Place
-    event: Source | None = None
-    inputs: dict[str, Source] = field(default_factory=dict)
-    states: dict[str | None, Source] = field(default_factory=dict)
+    event: SourceText | None = None
+    inputs: dict[str, SourceText] = field(default_factory=dict)
+    states: dict[str | None, SourceText] = field(default_factory=dict)
     """The active states by machine, or by None if the table does not say which."""
-    variables: dict[str, Source] = field(default_factory=dict)
+    variables: dict[str, SourceText] = field(default_factory=dict)
     outputs: str | None = None
-    receiver: Source | None = None
+    receiver: SourceText | None = None
 
     @property
     def is_start(self) -> bool:
@@ -51,7 +51,7 @@ class WrittenStep:
 @dataclass(slots=True)
 class RecordedTest:
     id: str
-    subject: Source | None
+    subject: SourceText | None
     steps: list[WrittenStep]
 
     @property
@@ -168,13 +168,13 @@ class _SequenceTable:
             log_struck(place, f"the rest of {id}" if live else id, self._log)
         return len(live)
 
-    def _cell(self, row: Row, column: int | None) -> Source | None:
+    def _cell(self, row: Row, column: int | None) -> SourceText | None:
         if column is None or row.text(column) in ("", *DASHES):
             return None
         return replace(source := row.source(column), text=unescape_formula(source.text))
 
     def _step(self, row: Row) -> WrittenStep:
-        def cells(columns: Mapping[Any, int]) -> dict[Any, Source]:
+        def cells(columns: Mapping[Any, int]) -> dict[Any, SourceText]:
             return {name: cell for name, i in columns.items() if (cell := self._cell(row, i))}
 
         outputs = self._cell(row, self._outputs)
@@ -194,8 +194,8 @@ def _are_alike(one: str, other: str) -> bool:
 
 
 def _from_json(text: str, place: Place) -> list[RecordedTest]:
-    def source(value: object) -> Source:
-        return Source(value if isinstance(value, str) else json.dumps(value), place)
+    def source(value: object) -> SourceText:
+        return SourceText(value if isinstance(value, str) else json.dumps(value), place)
 
     def entry(step: Any) -> WrittenStep:
         seen = step.get("expected", {})

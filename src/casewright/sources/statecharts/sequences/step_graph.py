@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from casewright.core.evaluate import attempt
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import names_in
 from casewright.core.values import Value, is_number
 from casewright.logic.generation.boundary_values import boundary_distance
@@ -78,7 +78,7 @@ class StepGraph:
             values |= now.variables if now else ()
 
             def distance(value: Value) -> float:
-                sizes = (attempt(gap, values | {name: value}) for gap in gaps)
+                sizes = (try_evaluate(gap, values | {name: value}) for gap in gaps)
                 return min(map(float, filter(is_number, sizes)), default=float("inf"))
 
             yield from sorted(self._symbolic.encoding.values[name], key=distance)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from casewright.core.expressions import TRUE
-from casewright.core.typecheck.functions import notes_on_calls
+from casewright.core.typecheck.math_functions import notes_on_calls
 from casewright.core.values import counted, listed
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria import CRITERIA

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import assert_never
 
 from casewright.core import limits
-from casewright.core.evaluate import attempt
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import (
     Apply,
     Binding,
@@ -58,7 +58,9 @@ def _written_early(rules: RuleSet) -> set[str]:
             values[name] = True
         elif isinstance(expr, Apply) and expr.name == "store":
             continue
-        elif values.keys() >= {*names_in(expr)} and (value := attempt(expr, values)) is not None:
+        elif (
+            values.keys() >= {*names_in(expr)} and (value := try_evaluate(expr, values)) is not None
+        ):
             values[name] = value
     enabled = (r for r in rules.all if isinstance(r.guard, Var) and values.get(r.guard.name))
     return {name for rule in enabled for name in rule.updates}
@@ -175,6 +177,6 @@ class Encoding:
                 states &= cases[given]
             if states == space.false:
                 continue
-            if (value := attempt(with_children(expr, [*map(Const, values)]), {})) is not None:
+            if (value := try_evaluate(with_children(expr, [*map(Const, values)]), {})) is not None:
                 table[value] = table.get(value, space.false) | states
         return table

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
 
-from casewright.core.diagnostics import InputError, Source, suggestion
+from casewright.core.diagnostics import InputError, SourceText, suggestion
 from casewright.core.expressions import (
     Apply,
     Compare,
@@ -68,7 +68,7 @@ class PredicateReader:
         """The messages that predicates have named."""
         self._tests: dict[str, Expr] = {}
 
-    def predicate(self, source: Source) -> Expr:
+    def predicate(self, source: SourceText) -> Expr:
         """The typed predicate in `source`, over the variables of the rules. Raises `InputError`."""
         # Every name is known, so the check of types tells C's operators from connectives.
         expr = self._resolve(parse(source, flags=None), source)
@@ -87,7 +87,7 @@ class PredicateReader:
                 raise source.error(name.span, "unknown-name", message, hint)
         return substituted(check(expr, source, types), self._tests)
 
-    def _resolve(self, expr: Expr, source: Source) -> Expr:
+    def _resolve(self, expr: Expr, source: SourceText) -> Expr:
         match expr:
             case Not() | Gate():
                 operands = [self._resolve(child, source) for child in children(expr)]
@@ -105,7 +105,7 @@ class PredicateReader:
     def _is_machine(self, expr: Expr) -> bool:
         return _word(expr) in self._system.charts and _word(expr) not in self._types
 
-    def _resolve_name(self, name: str, expr: Expr, source: Source) -> Expr:
+    def _resolve_name(self, name: str, expr: Expr, source: SourceText) -> Expr:
         message = name if name in self.messages else event_name(name)
         meanings = {
             "variable": name in self._types,
@@ -128,7 +128,7 @@ class PredicateReader:
             case kinds:
                 raise _ambiguous(f"'{name}' is a {' and a '.join(kinds)}", expr, source)
 
-    def _require_watchable(self, name: str, message: str, expr: Expr, source: Source) -> None:
+    def _require_watchable(self, name: str, message: str, expr: Expr, source: SourceText) -> None:
         """Refuses a message that its flag would misstate: one flag stands for all its arguments."""
         if message in self._system.unmodelled_names and message in self._outputs:
             text = f"'{message}' is also inside a conditional action, which is not modelled"
@@ -139,7 +139,7 @@ class PredicateReader:
             hint = f"write {message}, or give each use a name of its own"
             raise source.error(expr.span, "unsupported", text, hint)
 
-    def _state(self, machine: str | None, name: str, expr: Expr, source: Source) -> Expr:
+    def _state(self, machine: str | None, name: str, expr: Expr, source: SourceText) -> Expr:
         owners = self._states.get(name, {})
         states = [state for state, owner in owners.items() if machine in (None, owner)]
         if machine and name == "final" and states and all(state.name == "[*]" for state in states):
@@ -160,5 +160,5 @@ class PredicateReader:
         return Var(name)
 
 
-def _ambiguous(message: str, expr: Expr, source: Source) -> InputError:
+def _ambiguous(message: str, expr: Expr, source: SourceText) -> InputError:
     return source.error(expr.span, "ambiguous", message, "write Machine = Outer.State for a state")

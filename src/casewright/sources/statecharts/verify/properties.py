@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from casewright.core import limits
-from casewright.core.diagnostics import InputError, Source, refusal
+from casewright.core.diagnostics import InputError, SourceText, refusal
 from casewright.sources.statecharts.readers.labels import outside_brackets
 from casewright.sources.statecharts.verify import ctl
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode, and_, not_, or_
@@ -35,7 +35,7 @@ _FORMS = "write SAFE(…), LIVE(…), REACHABLE(…), a pattern such as never P,
 
 @dataclass(frozen=True, slots=True)
 class Property:
-    source: Source
+    source: SourceText
     formula: CtlFormula
     """The formula that a witness or counterexample satisfies, from some initial state."""
     is_existential: bool = False
@@ -44,13 +44,13 @@ class Property:
     """If one of these never happens, the property says nothing."""
 
 
-def _part(source: Source, start: int, end: int | None = None) -> Source:
+def _part(source: SourceText, start: int, end: int | None = None) -> SourceText:
     text = source.text[start:end]
     column = (source.place.column or 1) + start + len(text) - len(text.lstrip())
-    return Source(text.strip(), replace(source.place, column=column))
+    return SourceText(text.strip(), replace(source.place, column=column))
 
 
-def _splits(source: Source, pattern: str) -> Iterator[tuple[Source, Source]]:
+def _splits(source: SourceText, pattern: str) -> Iterator[tuple[SourceText, SourceText]]:
     """The text before and after each match of `pattern` that is in no bracket or quotation."""
     masked = re.sub(r"`[^`]*`|'[^']*'", lambda match: "_" * len(match[0]), source.text)
     top = {index for index, _ in outside_brackets(masked)}
@@ -59,21 +59,21 @@ def _splits(source: Source, pattern: str) -> Iterator[tuple[Source, Source]]:
             yield _part(source, 0, match.start()), _part(source, match.end())
 
 
-def _split(source: Source, pattern: str) -> tuple[Source, Source] | None:
+def _split(source: SourceText, pattern: str) -> tuple[SourceText, SourceText] | None:
     return next(_splits(source, pattern), None)
 
 
-def _first_word(source: Source) -> str:
+def _first_word(source: SourceText) -> str:
     return match[0].lower() if (match := re.match(r"\w+", source.text)) else ""
 
 
-def _unbracketed(source: Source) -> Source | None:
+def _unbracketed(source: SourceText) -> SourceText | None:
     """The text within the brackets, if one pair of them encloses all of `source`."""
     is_one = source.text[:1] + source.text[-1:] in ("()", "[]")
     return _part(source, 1, -1) if is_one and len([*outside_brackets(source.text)]) == 1 else None
 
 
-def read_property(source: Source, predicates: PredicateReader) -> Property:
+def read_property(source: SourceText, predicates: PredicateReader) -> Property:
     """The property that a line of a `.ctl` file states. Raises `InputError`."""
     if len(source.text) > limits.PREDICATE_CHARACTERS:
         message = f"the property is longer than {limits.PREDICATE_CHARACTERS:,} characters"
@@ -85,7 +85,7 @@ class _PropertyReader:
     def __init__(self, predicates: PredicateReader) -> None:
         self._predicates, self._premises = predicates, dict[str, CtlFormula]()
 
-    def property(self, source: Source) -> Property:
+    def property(self, source: SourceText) -> Property:
         word = _first_word(source)
         rest = _part(source, len(word))
         if word in ("safe", "live", "reachable") and (inner := _unbracketed(rest)):
@@ -99,14 +99,14 @@ class _PropertyReader:
             return Property(source, not_(formula), premises=self._premises)
         return Property(source, self._scoped(source), premises=self._premises)
 
-    def _atom(self, source: Source) -> CtlFormula:
+    def _atom(self, source: SourceText) -> CtlFormula:
         return CtlAtom(self._predicates.predicate(source))
 
-    def _premise(self, source: Source) -> CtlFormula:
+    def _premise(self, source: SourceText) -> CtlFormula:
         self._premises[source.text] = self._atom(source)
         return self._premises[source.text]
 
-    def _subject(self, source: Source) -> CtlFormula:
+    def _subject(self, source: SourceText) -> CtlFormula:
         """The proposition in `SAFE(…)` and its like, where a name may have spaces in it."""
         if parts := _split(source, ","):
             return self._atom(replace(source, text=f"{parts[0].text}=({parts[1].text})"))
@@ -121,7 +121,7 @@ class _PropertyReader:
 
     # Patterns, as Dwyer, Avrunin and Corbett define them
 
-    def _scoped(self, source: Source) -> CtlFormula:
+    def _scoped(self, source: SourceText) -> CtlFormula:
         opening: CtlFormula | None = None
         if parts := _split(source, r"\sbetween\s"):
             if len(ends := [*_splits(parts[1], r"\sand\s")]) != 1:
@@ -142,7 +142,9 @@ class _PropertyReader:
             return self._violation(source, ctl.NEVER, must_close=False)
         return ctl.ef(and_(opening, not_(closing), violation))
 
-    def _violation(self, source: Source, closing: CtlFormula, *, must_close: bool) -> CtlFormula:
+    def _violation(
+        self, source: SourceText, closing: CtlFormula, *, must_close: bool
+    ) -> CtlFormula:
         """A formula that says that the pattern is violated between now and `closing`."""
         still = not_(closing)
 
@@ -170,7 +172,7 @@ class _PropertyReader:
 
     # CTL
 
-    def _ctl(self, source: Source, depth: int) -> CtlFormula:
+    def _ctl(self, source: SourceText, depth: int) -> CtlFormula:
         if depth > limits.NESTING:
             raise refusal("too-large", "the formula is nested too deeply", source.place, "split it")
         if not _TEMPORAL.search(text := source.text):
@@ -193,7 +195,7 @@ class _PropertyReader:
             return ctl.eu(invariant, goal)
         return not_(or_(ctl.eu(not_(goal), and_(not_(invariant), not_(goal))), ctl.eg(not_(goal))))
 
-    def _note_premise(self, source: Source) -> None:
+    def _note_premise(self, source: SourceText) -> None:
         """Records the p of `AG (p -> q)`, for the vacuity check."""
         inner = _unbracketed(_part(source, 2)) if source.text.startswith("AG") else None
         parts = inner and not _split(inner, _IFF) and _split(inner, _IMPLIES)

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Collection, Sequence
 
-from casewright.core.evaluate import attempt
+from casewright.core.evaluate import try_evaluate
 from casewright.core.values import Inputs, Value
 from casewright.model.statecharts.semantics import Output, Send
 from casewright.model.statecharts.verdicts import Trace, TraceStep
@@ -77,7 +77,7 @@ class Replayer:
             taken.append(step)
             held.append((step.after, {**self._inputs}))
             for predicate in (claim for steps, claim in witness.claims if index in steps):
-                if not attempt(predicate, values | self._inputs):
+                if not try_evaluate(predicate, values | self._inputs):
                     raise ReplayError(f"step {index} does not show what it should")
         last = {**self._inputs}
         if (loop := witness.loop) is not None:

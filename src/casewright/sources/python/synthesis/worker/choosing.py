@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from casewright.core.formulas import members, union
+from casewright.core.formulas import set_bits, union
 from casewright.runtime.deadline import Deadline
 from casewright.solve.set_cover import smallest_cover
 from casewright.sources.python.synthesis.jobs import Items, Target, meets
@@ -53,7 +53,7 @@ def _cover(trials: Sequence[Trial], needs: Sequence[Target], known: Items) -> li
     points = (
         smallest_cover(sets, choices, Deadline(_COVER_SECONDS)).points if sets or choices else 0
     )
-    return [trials[at] for at in members(points)]
+    return [trials[at] for at in set_bits(points)]
 
 
 def shrunk(trial: Trial, duties: Sequence[Items], bench: Bench, deadline: Deadline) -> Trial:

@@ -6,9 +6,9 @@ from fractions import Fraction
 from typing import TypeVar, assert_never
 
 from casewright.core import limits, types
-from casewright.core.diagnostics import InputError, Source, suggestion
+from casewright.core.diagnostics import InputError, SourceText, suggestion
 from casewright.core.operators import Undefined, map_of
-from casewright.core.syntax.tokens import fold
+from casewright.core.syntax.tokens import fold_lookalikes
 from casewright.core.types import Type, members_of, unnamed
 from casewright.core.values import Character, Mark, SeqValue, SetValue, Symbol, Value
 
@@ -16,12 +16,12 @@ T = TypeVar("T")
 _DIGITS = f"[0-9]{{1,{10 * limits.NUMBER_DIGITS}}}"
 _NUMBER = rf"[-+]?{_DIGITS}(?:\.{_DIGITS}|/(?!0){_DIGITS})?(?![\w.])"
 _ANY = types.Anything()
-_ATOMIC = types.Number(False), types.Boolean(), types.Char(), types.Only(Mark.SIGNAL)
+_ATOMIC = types.Number(False), types.Boolean(), types.Char(), types.Singleton(Mark.SIGNAL)
 _COLLECTIONS = types.SetOf(_ANY), types.MapOf(_ANY, _ANY), types.SeqOf(_ANY)
 _EVERYTHING = types.OneOf((*_ATOMIC, types.Enumeration((), open=True), *_COLLECTIONS))
 
 
-def read_literal(source: Source, declared: Type) -> Value:
+def read_literal(source: SourceText, declared: Type) -> Value:
     """The value that the text spells: of the kind of `declared`, but perhaps out of its bounds."""
     reader = _LiteralReader(source)
     try:
@@ -33,8 +33,8 @@ def read_literal(source: Source, declared: Type) -> Value:
 
 
 class _LiteralReader:
-    def __init__(self, source: Source) -> None:
-        self._source, self._text, self._position = source, fold(source.text), 0
+    def __init__(self, source: SourceText) -> None:
+        self._source, self._text, self._position = source, fold_lookalikes(source.text), 0
 
     def _accept(self, pattern: str, text: str | None = None) -> str | None:
         if not (match := re.compile(rf"\s*({pattern})").match(text or self._text, self._position)):
@@ -95,7 +95,7 @@ class _LiteralReader:
             case types.Char():
                 self.expect("'(?s:.)'", "a character such as 'a'")
                 return Character(ord(self._source.text[self._position - 2]))
-            case types.Only(mark):
+            case types.Singleton(mark):
                 return Mark(self.expect(re.escape(mark.value), mark.value))
             case types.Enumeration():
                 return self._symbol(declared)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from casewright.core import limits
-from casewright.core.diagnostics import Source
+from casewright.core.diagnostics import SourceText
 from casewright.core.expressions import (
     Apply,
     Compare,
@@ -38,7 +38,7 @@ def function_called(call: Var) -> Arithmetic | None:
     return None if call.arguments is None else _FUNCTIONS.get(name)
 
 
-def checked_call(written: Apply, source: Source, declared: Mapping[str, Type]) -> Apply:
+def checked_call(written: Apply, source: SourceText, declared: Mapping[str, Type]) -> Apply:
     """The call in the form that is evaluated. Raises `InputError` if it has no exact value."""
     match written.name, written.arguments:
         case "sqrt" | "floor" | "ceil" | "round", (_,):
@@ -69,7 +69,7 @@ def _largest_exponent(declared: Type | None) -> int | None:
     return None
 
 
-def require_cheap(predicate: Expr, source: Source, declared: Mapping[str, Type]) -> None:
+def require_cheap(predicate: Expr, source: SourceText, declared: Mapping[str, Type]) -> None:
     """Refuse nested powers and many roots, whose exact values grow exponentially."""
 
     def degree(expr: Expr) -> int:
@@ -91,7 +91,7 @@ def require_cheap(predicate: Expr, source: Source, declared: Mapping[str, Type])
         raise source.error(condition.span, "too-large", message, "give a part of it a name")
 
 
-def halves_avoided(expr: Expr) -> list[Expr]:
+def no_rounding_ties(expr: Expr) -> list[Expr]:
     """For each `round` in `expr`, the condition that it gets no half, on which languages differ."""
     avoided: list[Expr] = []
     for node in walk(expr):
