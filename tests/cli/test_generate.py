@@ -96,7 +96,7 @@ def test_help_loads_no_solver_and_names_every_criterion():
 
 def test_progress_is_reported():
     calls = []
-    casewright.generate(predicates=["a", "b"], progress=lambda *each: calls.append(each))
+    casewright.generate(predicates=["a", "b"], progress=lambda *counts: calls.append(counts))
     assert calls == [(0, 2), (1, 2), (2, 2)]
 
 

@@ -15,7 +15,7 @@ from openpyxl.styles import Font, PatternFill
 from openpyxl.worksheet.datavalidation import DataValidation
 
 import casewright
-from casewright.saving.references import Dangling, Moves, followed
+from casewright.saving.cell_references import DanglingReference, Relocation, relocated
 
 from support import codes, write, write_workbook
 from support.testers import fill, records, retired
@@ -171,7 +171,7 @@ def test_a_workbook_of_someone_else_is_refused():
         regenerate(RULES)
 
 
-MOVES = {"my cases": Moves({1: 1, 3: 2}, 3, 4, {2: 4, 3: 2}, 1, 4, 2), "gone": None}
+RELOCATIONS = {"my cases": Relocation({1: 1, 3: 2}, 3, 4, {2: 4, 3: 2}, 1, 4, 2), "gone": None}
 
 
 @pytest.mark.parametrize(
@@ -188,7 +188,7 @@ MOVES = {"my cases": Moves({1: 1, 3: 2}, 3, 4, {2: 4, 3: 2}, 1, 4, 2), "gone": N
 )
 def test_references(formula, moved):
     if moved:
-        assert followed(formula, "My Cases", MOVES) == moved
+        assert relocated(formula, "My Cases", RELOCATIONS) == moved
     else:
-        with pytest.raises(Dangling):
-            followed(formula, "My Cases", MOVES)
+        with pytest.raises(DanglingReference):
+            relocated(formula, "My Cases", RELOCATIONS)

@@ -12,16 +12,16 @@ from casewright.selftest.cases import load_cases
 from support import ROOT
 from support.brute_force import Reference, fewest, met
 
-CASES = {each.id: each for each in load_cases()}
+CASES = {case.id: case for case in load_cases()}
 RULE = Reference(("or", ("and", "x > 2", "x > 1"), "a"))
 ROWS = {(x, a): RULE.row({"x": x, "a": a}) for x in (1, 2, 3) for a in (True, False)}
-ON_THE_TRUTH_TABLE = [each for each in CRITERIA if each not in ("bor", "bro")]
+ON_THE_TRUTH_TABLE = [name for name in CRITERIA if name not in ("bor", "bro")]
 
 
 def tally(obligations, rows):
     return Counter(
-        "covered" if met(each, rows) else "missing" if each else "infeasible"
-        for each in obligations
+        "covered" if met(witnesses, rows) else "missing" if witnesses else "infeasible"
+        for witnesses in obligations
     )
 
 
@@ -36,8 +36,8 @@ def test_every_criterion_has_a_case():
 
 
 def test_every_source_has_a_case_for_each_of_its_commands():
-    asked = {(each.source, each.command) for each in CASES.values()}
-    asked |= {(each.source, call[0]) for each in CASES.values() for call in each.before}
+    asked = {(case.source, case.command) for case in CASES.values()}
+    asked |= {(case.source, call[0]) for case in CASES.values() for call in case.before}
     shared = ["generate", "check", "explain"]
     commands = {
         "requirements": [*shared, "assess"],
@@ -45,11 +45,11 @@ def test_every_source_has_a_case_for_each_of_its_commands():
         "diagrams": [*shared, "assess", "export"],
         "python": [*shared, "run", "report", "combine"],
     }
-    assert asked == {(source, each) for source in commands for each in commands[source]}
+    assert asked == {(source, command) for source in commands for command in commands[source]}
 
 
 def test_every_answer_is_used_and_is_in_the_manual():
-    assert {name for each in CASES.values() for name in each.expected} == set(ANSWERS)
+    assert {name for case in CASES.values() for name in case.expected} == set(ANSWERS)
     page = (ROOT / "docs" / "selftest.md").read_text(encoding="utf-8")
     assert [name for name in ANSWERS if f"`{name}`" not in page] == []
 
@@ -62,7 +62,7 @@ def test_expected_suites_are_the_smallest_by_brute_force(criterion):
     assert case.expected["tally"] == tally(obligations, set(RULE.rows))
     for inputs in itertools.combinations(ROWS, case.expected["size"]):
         shown = [f"{x},{'FT'[a]}:{'FT'[RULE.p(ROWS[x, a])]}" for x, a in inputs]
-        complete = "missing" not in tally(obligations, {ROWS[each] for each in inputs})
+        complete = "missing" not in tally(obligations, {ROWS[values] for values in inputs})
         assert agrees(case.expected["rows"], shown) == complete
 
 

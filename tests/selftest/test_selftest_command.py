@@ -16,7 +16,7 @@ from casewright.logic.criteria import CRITERIA
 from casewright.selftest import cases
 from casewright.selftest.installation import folder_checksum
 
-CASES = {each.id: each for each in cases.load_cases()}
+CASES = {case.id: case for case in cases.load_cases()}
 
 
 def run(*arguments):
@@ -37,7 +37,7 @@ def test_every_case_passes_whatever_the_folder_holds(folder, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     done = run("-o", "r.txt", "-o", "r.json", "-o", "r.html")
     document = json.loads((folder / "r.json").read_bytes())
-    assert [each for each in document["cases"] if each["verdict"] != "passed"] == []
+    assert [case for case in document["cases"] if case["verdict"] != "passed"] == []
     assert (done.exit_code, document["format"], document["diagnostics"]) == (0, 1, [])
     assert (document["verdict"], document["passed"]) == ("passed", len(CASES))
     assert document["cases_sha256"] == hashlib.sha256(cases.CASES_FILE.read_bytes()).hexdigest()
@@ -47,8 +47,8 @@ def test_every_case_passes_whatever_the_folder_holds(folder, monkeypatch):
     for text in (done.stdout, (folder / "r.html").read_text(encoding="utf-8")):
         facts = ("package_sha256", "cases_sha256", "version", "python", "platform", "time")
         wanted = ["It is no certification", *CASES, *map(document.get, facts)]
-        assert [each for each in wanted if each not in text] == []
-    left = {each.name for each in folder.iterdir()}
+        assert [fact for fact in wanted if fact not in text] == []
+    left = {path.name for path in folder.iterdir()}
     assert left == {"pyproject.toml", "rules.py", "r.txt", "r.json", "r.html"}
 
 
@@ -92,7 +92,9 @@ def test_an_unknown_extension_is_refused_before_any_case_runs(monkeypatch, folde
     done = run("-o", "r.txt", "-o", "r.pdf", "--format", "json")
     document = json.loads(done.stdout)
     assert (done.exit_code, document["verdict"], [*folder.iterdir()]) == (2, None, [])
-    assert [(each["code"], each["file"]) for each in document["diagnostics"]] == [("file", "r.pdf")]
+    assert [(error["code"], error["file"]) for error in document["diagnostics"]] == [
+        ("file", "r.pdf")
+    ]
 
 
 def test_a_file_that_cannot_be_written_does_not_cost_the_others(only, folder):

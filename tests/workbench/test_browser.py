@@ -36,7 +36,12 @@ def page(browser, folder):
         page = context.new_page()
         page.set_viewport_size({"width": 1366, "height": 768})
         page.on("pageerror", faults.append)
-        page.on("request", lambda e: address in e.url or e.url[:5] == "data:" or faults.append(e))
+        page.on(
+            "request",
+            lambda request: (
+                address in request.url or request.url[:5] == "data:" or faults.append(request)
+            ),
+        )
         page.address, page.server = address, process
         yield page
     assert faults == []
@@ -179,7 +184,7 @@ def test_unsaved_text_survives_and_never_overwrites_a_changed_file(page):
     other = page.context.new_page()
     other.goto(page.address)
     retype(other, "Source", theirs)
-    page.on("dialog", lambda each: each.accept())
+    page.on("dialog", lambda dialog: dialog.accept())
     page.reload()
     expect(page.get_by_role("textbox", name="Source")).to_contain_text("a or b")
     press(page, "Save")

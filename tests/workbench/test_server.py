@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import signal
 import stat
 from urllib.parse import quote, urlsplit
 
@@ -46,7 +47,9 @@ class Bench:
         return self.ask("PUT", "/api/file", {"name": name, "text": text, "version": version})
 
     def job(self, task, *files, **more):
-        _, text = self.ask("POST", "/api/job", {"lane": "a", "task": task, "files": files, **more})
+        _, text = self.ask(
+            "POST", "/api/job", {"worker": "a", "task": task, "files": files, **more}
+        )
         return json.loads(text.splitlines()[-1])
 
 
@@ -72,11 +75,11 @@ def test_only_its_own_page_is_answered(bench):
     ],
 )
 def test_no_other_file_is_reached(bench, name):
-    for each in (name, str(bench.folder.parent / "secret.csv")):
-        assert bench.read(each)[0] == bench.save(each, "x")[0] == 400
-        assert "error" in bench.job("generate", {"name": each})
+    for spelling in (name, str(bench.folder.parent / "secret.csv")):
+        assert bench.read(spelling)[0] == bench.save(spelling, "x")[0] == 400
+        assert "error" in bench.job("generate", {"name": spelling})
     assert name not in json.loads(bench.ask("GET", "/api/folder")[1])["files"]
-    assert sorted(each.name for each in bench.folder.parent.iterdir()) == ["folder", "secret.csv"]
+    assert sorted(path.name for path in bench.folder.parent.iterdir()) == ["folder", "secret.csv"]
     assert (bench.folder.parent / "secret.csv").read_text() == RULES
 
 
@@ -117,3 +120,20 @@ def test_every_example_is_sound(bench):
 def test_a_port_in_use_is_named(bench):
     done = run("serve", "--port", bench.port, "--no-browser")
     assert (done.exit_code, "give another --port" in done.stderr) == (2, True)
+
+
+def test_ctrl_c_ends_a_running_job_without_a_traceback(tmp_path, capfd):
+    counters = "".join(f"A : e{n} [n{n} < 900] / n{n}++\n" for n in range(4))
+    text = f"@startuml\n[*] --> A\n{counters}A --> B : go [n0 + n1 > n2 + n3]\n@enduml"
+    files = [{"name": "slow.puml", "text": text}]
+    job = {"worker": "a", "task": "generate", "files": files, "options": {"time_limit": 600}}
+    with serving(tmp_path) as (address, process):
+        connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=60)
+        connection.request("POST", "/api/job", json.dumps(job))
+        response = connection.getresponse()
+        process.send_signal(signal.SIGINT)
+        assert json.loads(response.read().splitlines()[-1]) == {
+            "error": "the workbench was stopped"
+        }
+        assert process.wait(30) == 0
+    assert capfd.readouterr().err == ""

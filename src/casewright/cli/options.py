@@ -6,18 +6,28 @@ from typing import Any
 
 import click
 
-Command = Callable[..., Any]
-Decorator = Callable[[Command], Command]
+_Callback = Callable[..., Any]
+Decorator = Callable[[_Callback], _Callback]
 PATH = click.Path(path_type=Path)
 SECONDS = click.FloatRange(0, min_open=True)
 
 
-def repeatable(*names: str, help: str, **settings: Any) -> Decorator:
-    return click.option(*names, multiple=True, help=f"{help} Repeatable.", **settings)
+def option(usage: str, help: str, *keyword: str, **settings: Any) -> Decorator:
+    """An option with a value, as in `-c/--criterion NAME`, and its `keyword` if that differs."""
+    names, _, metavar = usage.partition(" ")
+    return click.option(*names.split("/"), *keyword, metavar=metavar or None, help=help, **settings)
+
+
+def repeatable(usage: str, help: str, *keyword: str, **settings: Any) -> Decorator:
+    return option(usage, f"{help} Repeatable.", *keyword, multiple=True, **settings)
+
+
+def flag(name: str, help: str) -> Decorator:
+    return click.option(name, is_flag=True, help=help)
 
 
 def _together(*decorators: Decorator) -> Decorator:
-    def apply(command: Command) -> Command:
+    def apply(command: _Callback) -> _Callback:
         for decorator in reversed(decorators):
             command = decorator(command)
         return command
@@ -25,7 +35,7 @@ def _together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) -> dict[str, str]:
+def _column_mapping(context: object, parameter: object, pairs: list[str]) -> dict[str, str]:
     if not all("=" in pair for pair in pairs):
         raise click.BadParameter("write ROLE=HEADING, as in predicate=Rule")
     return {role: heading for role, _, heading in (pair.partition("=") for pair in pairs)}
@@ -33,70 +43,51 @@ def _mapping(context: click.Context, option: click.Parameter, pairs: list[str]) 
 
 sources = click.argument("sources", nargs=-1, type=PATH)
 
-criterion = click.option(
-    "-c",
-    "--criterion",
-    metavar="NAME",
-    help="mcdc (the default), unique-cause, masking, pc, cc, coc, gacc, cacc, racc, gicc, ricc, "
+criterion = option(
+    "-c/--criterion NAME",
+    "mcdc (the default), unique-cause, masking, pc, cc, coc, gacc, cacc, racc, gicc, ricc, "
     "ic, mutp, cutpnfp, mnfp, mumcut, faults, bor or bro. "
     "For Python, the default is masking, and path is one more. "
     "Diagrams also have states, transitions and transition-pairs.",
 )
 
-encoding = click.option("--encoding", metavar="NAME", help="Of text files; detected by default.")
+encoding = option("--encoding NAME", "Of text files; detected by default.")
 
-reading = _together(
+input_options = _together(
+    repeatable("-e PREDICATE", "A predicate, as a requirement of its own.", "predicates"),
     repeatable(
-        "-e", "predicates", metavar="PREDICATE", help="A predicate, as a requirement of its own."
-    ),
-    repeatable(
-        "--var",
+        "--var 'NAME: TYPE'",
+        "Declare a variable: bool, int, real, string, 0..250, 0.0..5.0 step 0.5 or {OFF, ON}.",
         "variables",
-        metavar="'NAME: TYPE'",
-        help="Declare a variable: bool, int, real, string, 0..250, 0.0..5.0 step 0.5 or {OFF, ON}.",
     ),
+    repeatable("--assume PREDICATE", "A fact that every case respects; for Python, in Python."),
     repeatable(
-        "--assume",
-        metavar="PREDICATE",
-        help="A fact that every case respects; for Python, in Python.",
+        "--only ID", "Only this requirement, group, process or function; * and ? are wildcards."
     ),
-    repeatable(
-        "--only",
-        metavar="ID",
-        help="Only this requirement, group, process or function; * and ? are wildcards.",
-    ),
-    click.option(
-        "--syntax",
+    option(
+        "--syntax NAME",
+        "standard (the default), algebra for the textbook's ab + bc', or sofl.",
         default="standard",
-        metavar="NAME",
-        help="standard (the default), algebra for the textbook's ab + bc', or sofl.",
     ),
     repeatable(
-        "--column",
+        "--column ROLE=HEADING",
+        "Read a column with another heading, as in predicate=Rule.",
         "columns",
-        metavar="ROLE=HEADING",
-        callback=_mapping,
-        help="Read a column with another heading, as in predicate=Rule.",
+        callback=_column_mapping,
     ),
     encoding,
 )
 
-searching = _together(
-    click.option(
-        "--time-limit",
+search_options = _together(
+    option(
+        "--time-limit SECONDS",
+        "For each requirement, process, function or property, or stage of a machine's suite.",
         type=SECONDS,
         default=10.0,
         show_default=True,
-        metavar="SECONDS",
-        help="For each requirement, process, function or property, or stage of a machine's suite.",
     ),
-    click.option(
-        "--jobs",
-        type=click.IntRange(1),
-        default=1,
-        show_default=True,
-        metavar="N",
-        help="Processes to work in.",
+    option(
+        "--jobs N", "Processes to work in.", type=click.IntRange(1), default=1, show_default=True
     ),
 )
 
@@ -106,73 +97,50 @@ fairness = click.option(
     help="Diagrams: whether a machine that can always step does step. By default it does.",
 )
 
-reducing = _together(
-    click.option(
-        "--slice",
-        type=click.IntRange(1, 4),
-        metavar="N",
-        help="Diagrams: start from the relevance levels up to N.",
+reduction_options = _together(
+    option(
+        "--slice N", "Diagrams: start from the relevance levels up to N.", type=click.IntRange(1, 4)
     ),
-    click.option("--abstract", is_flag=True, help="Diagrams: start from the related variables."),
+    flag("--abstract", "Diagrams: start from the related variables."),
 )
 
-verifying = _together(
-    click.option("--nusmv", metavar="PATH", help="Diagrams: check properties with this program."),
-    click.option(
-        "--out-dir",
+nusmv_options = _together(
+    option("--nusmv PATH", "Diagrams: check properties with this program."),
+    option(
+        "--out-dir DIR",
+        "Diagrams: keep the .smv, .out, .result and .ce files here.",
         type=click.Path(path_type=Path, file_okay=False),
-        metavar="DIR",
-        help="Diagrams: keep the .smv, .out, .result and .ce files here.",
     ),
 )
 
-auditing = _together(
-    click.option("--faults", is_flag=True, help="Show which case detects which mutant."),
-    click.option(
-        "--justifications",
+audit_options = _together(
+    flag("--faults", "Show which case detects which mutant."),
+    option(
+        "--justifications FILE",
+        "A TOML file of reasons for leaving obligations uncovered.",
         type=PATH,
-        metavar="FILE",
-        help="A TOML file of reasons for leaving obligations uncovered.",
     ),
 )
 
-
-data_file = click.option(
-    "--data-file",
+data_file = option(
+    "--data-file FILE",
+    "Where the coverage data is kept.",
     type=PATH,
     default=".casewright",
     show_default=True,
-    metavar="FILE",
-    help="Where the coverage data is kept.",
 )
 
-omit = repeatable(
-    "--omit", metavar="PATTERN", help="Leave out these files or folders; * and ? are wildcards."
+omit = repeatable("--omit PATTERN", "Leave out these files or folders; * and ? are wildcards.")
+
+_force = flag(
+    "--force", "Replace a table, diagram or code file that someone has written or edited."
 )
 
-
-format = click.option(
-    "--format",
-    type=click.Choice(["text", "json"], case_sensitive=False),
-    default="text",
-    help="Of standard output.",
-)
+_FORMATS = click.Choice(["text", "json"], case_sensitive=False)
+format = option("--format", "Of standard output.", type=_FORMATS, default="text")
 
 
-def writing(formats: str) -> Decorator:
-    return _together(
-        click.option(
-            "-o",
-            "--output",
-            "outputs",
-            multiple=True,
-            type=click.Path(path_type=Path, dir_okay=False),
-            help=f"Also write a {formats} file. Repeatable.",
-        ),
-        click.option(
-            "--force",
-            is_flag=True,
-            help="Replace a table, diagram or code file that someone has written or edited.",
-        ),
-        format,
-    )
+def output_options(formats: str) -> Decorator:
+    """The options `-o`, `--force` and `--format`, for a command that writes these `formats`."""
+    path, help = click.Path(path_type=Path, dir_okay=False), f"Also write a {formats} file."
+    return _together(repeatable("-o/--output", help, "outputs", type=path), _force, format)

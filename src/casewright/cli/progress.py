@@ -11,7 +11,7 @@ _LOG_SECONDS = 10.0
 """Between lines, where standard error is not a terminal."""
 
 
-class _Display(threading.Thread):
+class _ProgressThread(threading.Thread):
     def __init__(self) -> None:
         super().__init__(daemon=True)
         self.finished = threading.Event()
@@ -43,7 +43,8 @@ class _Display(threading.Thread):
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[int, int], None]]:
-    display = _Display()
+    """Show progress during the block. It gives the function to call with `done` and `total`."""
+    display = _ProgressThread()
     display.start()
     try:
         yield display.update

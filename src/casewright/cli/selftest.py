@@ -10,7 +10,7 @@ from casewright.cli import options
 
 
 @click.command()
-@options.writing(".html, .json or .txt")
+@options.output_options(".html, .json or .txt")
 def selftest(outputs: Sequence[Path], format: str, force: bool) -> None:
     """Run known-answer cases on this installation.
 
@@ -24,8 +24,8 @@ def selftest(outputs: Sequence[Path], format: str, force: bool) -> None:
     from casewright.runtime.files import write_bytes
     from casewright.selftest.cases import load_cases
     from casewright.selftest.installation import this_installation
-    from casewright.selftest.report import Report, as_json, as_text, writer_for
-    from casewright.selftest.running import run_case
+    from casewright.selftest.report import SelfTestReport, as_json, as_text, writer_for
+    from casewright.selftest.runner import run_case
 
     log, writers = Log(), {}
     for path in outputs:
@@ -36,9 +36,9 @@ def selftest(outputs: Sequence[Path], format: str, force: bool) -> None:
     written = []
     for path, writer in writers.items() if outcomes else ():
         with log.catching():
-            write_bytes(path, writer(Report(installation, outcomes)))
+            write_bytes(path, writer(SelfTestReport(installation, outcomes)))
             written.append(path)
-    report = Report(installation, outcomes, [*log])
+    report = SelfTestReport(installation, outcomes, [*log])
     if format == "json":
         click.echo(as_json(report), nl=False)
     elif outcomes:

@@ -10,61 +10,61 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from casewright.core.diagnostics import Diagnostic, InputError, Log, Place
+from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, refusal
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.reports import Format
 from casewright.runtime.files import read_bytes, same_file_in, write_bytes
-from casewright.saving import stamps
-from casewright.saving.outcome import Replacement, would_lose
+from casewright.saving import checksum_comments
 
 
 def check(path: Path, format: Format, *, keep: Iterable[Path], encoding: str | None) -> None:
     """Raises `InputError` if `save` would refuse to replace `path`, whatever the result."""
-    if not _is_guarded(format) or not (old := _contents(path)):
+    if not _is_editable(format) or not (old := _contents(path)):
         return
     place, is_kept = Place(str(path)), bool(same_file_in(path, keep))
     if format.suffix == ".xlsx":
-        from casewright.saving import workbooks
+        from casewright.saving import workbook_merge
 
-        workbooks.check(old, place, is_kept=is_kept)
+        workbook_merge.check(old, place, is_kept=is_kept)
     elif format.suffix == ".csv":
-        from casewright.saving import delimited
+        from casewright.saving import csv_merge
 
-        delimited.check(old, place, encoding, is_kept=is_kept)
+        csv_merge.check(old, place, encoding, is_kept=is_kept)
     else:
-        stamps.check(old, format.suffix, place)
+        checksum_comments.check(old, format.suffix, place)
 
 
 def save(
     result: Result, path: Path, format: Format, options: ReportOptions, *, force: bool
 ) -> list[Diagnostic]:
     """Write the file, and return the warnings about what it held. Raises `InputError`."""
-    if not _is_guarded(format):
+    if not _is_editable(format):
         write_bytes(path, format.render(result, options))
         return []
     old, place = _contents(path, force=force), Place(str(path))
     if format.is_table:
-        from casewright.saving import tables
+        from casewright.saving import table_merge
 
-        new = tables.replacement(old, path, result, force=force)
+        new = table_merge.replacement(old, path, result, force=force)
     else:
         data = format.render(result, options)
-        new = stamps.replacement(b"" if force else old, data, format.suffix, place)
-    warnings = [*new.warnings, *([_back_up(old, path, new)] if new.backup else [])]
+        new = checksum_comments.replacement(b"" if force else old, data, format.suffix, place)
+    warnings = [*new.warnings, *([_back_up(old, path, new.backup)] if new.backup else [])]
     for companion, data in new.companions.items():
         _write_beside(companion, data, path)
 
     def confirm() -> None:
         if not force and _contents(path) != old:
-            raise would_lose("the file was saved by another program just now", place, "run again")
+            message = "the file was saved by another program just now"
+            raise refusal("overwrite", message, place, "run again")
 
     write_bytes(path, new.data, confirm)
     return warnings
 
 
-def _is_guarded(format: Format) -> bool:
-    return format.is_table or format.suffix in stamps.SYNTAXES
+def _is_editable(format: Format) -> bool:
+    return format.is_table or format.suffix in checksum_comments.SYNTAXES
 
 
 def _contents(path: Path, *, force: bool = False) -> bytes:
@@ -75,20 +75,21 @@ def _contents(path: Path, *, force: bool = False) -> bytes:
     return b""
 
 
-def _back_up(old: bytes, path: Path, new: Replacement) -> Diagnostic:
+def _back_up(old: bytes, path: Path, reason: str) -> Diagnostic:
+    """Write `old` to the first free `.bak` name, and return the warning that says so."""
     numbers = itertools.chain([""], (f".{number}" for number in itertools.count(2)))
     copies = (path.with_name(f"{path.name}{number}.bak") for number in numbers)
-    copy = next(own for own in copies if not own.exists() or _contents(own, force=True) == old)
+    copy = next(copy for copy in copies if not copy.exists() or _contents(copy, force=True) == old)
     _write_beside(copy, old, path)
-    message = f"the earlier file is kept as {copy}, because {new.backup}"
+    message = f"the earlier file is kept as {copy}, because {reason}"
     hint = "delete the copy if there is nothing in it that you need"
     return Diagnostic("backup", message, Place(str(path)), hint, "warning")
 
 
 def _write_beside(companion: Path, data: bytes, path: Path) -> None:
-    """A new file with a part of `path` in it is no more open to others than `path` is."""
+    """Write a file with a part of `path` in it. If it is new, it gets the same permissions."""
     is_new = not companion.exists()
     write_bytes(companion, data)
-    with contextlib.suppress(OSError):  # Some file systems have no permissions.
-        if is_new:
+    if is_new:
+        with contextlib.suppress(OSError):  # Some file systems have no permissions.
             shutil.copymode(path, companion)

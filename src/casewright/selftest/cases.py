@@ -1,4 +1,4 @@
-"""Reads the bundled cases."""
+"""Reads the known-answer cases that are bundled with casewright."""
 
 import tomllib
 from collections.abc import Mapping
@@ -23,12 +23,12 @@ class KnownCase:
     sources: tuple[str, ...]
     options: Mapping[str, Any]
     expected: Mapping[str, Any]
-    """By the name of an answer."""
+    """The right answers, by their names in `ANSWERS`."""
 
 
 def load_cases() -> list[KnownCase]:
     document = tomllib.loads(CASES_FILE.read_text(encoding="utf-8"))
-    return [_case(each, document["files"]) for each in document["case"]]
+    return [_case(entry, document["files"]) for entry in document["case"]]
 
 
 def _case(entry: Mapping[str, Any], texts: Mapping[str, str]) -> KnownCase:

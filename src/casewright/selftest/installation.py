@@ -21,7 +21,7 @@ class Installation:
     python: str
     platform: str
     dependencies: Mapping[str, str | None]
-    """The version of each that casewright requires, or None if it is absent."""
+    """The version of each package that casewright requires, or None if it is absent."""
     time: str
 
 
@@ -32,14 +32,14 @@ def this_installation() -> Installation:
         cases_sha256=_sha256(CASES_FILE.read_bytes()),
         python=f"{platform.python_implementation()} {platform.python_version()}",
         platform=platform.platform(),
-        dependencies={name: _version(name) for name in _required()},
+        dependencies={name: _version(name) for name in _dependency_names()},
         time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
     )
 
 
 def folder_checksum(folder: Path) -> str:
     """The SHA-256 of what `sha256sum` prints for the files, in order of name, less bytecode."""
-    names = (each.relative_to(folder) for each in folder.rglob("*") if each.is_file())
+    names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     kept = sorted(name.as_posix() for name in names if "__pycache__" not in name.parts)
     listing = "".join(f"{_sha256((folder / name).read_bytes())}  {name}\n" for name in kept)
     return _sha256(listing.encode(errors="surrogateescape"))
@@ -49,7 +49,7 @@ def _sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _required() -> list[str]:
+def _dependency_names() -> list[str]:
     try:
         lines = metadata.requires("casewright") or []
     except metadata.PackageNotFoundError:

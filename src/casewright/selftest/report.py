@@ -9,7 +9,7 @@ from textwrap import fill, indent
 from casewright.core.diagnostics import Diagnostic, Place, refusal
 from casewright.selftest.cases import KnownCase
 from casewright.selftest.installation import Installation
-from casewright.selftest.running import Outcome
+from casewright.selftest.runner import CaseOutcome
 
 STATEMENT = (
     "This report is evidence for a tool qualification. It is no certification, and does not by "
@@ -19,13 +19,13 @@ STATEMENT = (
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class SelfTestReport:
     installation: Installation
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[CaseOutcome]
     diagnostics: Sequence[Diagnostic] = ()
 
     @property
-    def failures(self) -> list[Outcome]:
+    def failures(self) -> list[CaseOutcome]:
         return [outcome for outcome in self.outcomes if not outcome.passed]
 
     @property
@@ -38,7 +38,7 @@ class Report:
         return f"{total} cases: {total - failed} passed, {failed} failed"
 
 
-def as_text(report: Report) -> bytes:
+def as_text(report: SelfTestReport) -> bytes:
     lines = [f"casewright {report.installation.version} self-test", ""]
     for outcome in report.outcomes:
         lines += [*_case_lines(outcome), ""]
@@ -49,22 +49,13 @@ def as_text(report: Report) -> bytes:
     return "\n".join([*lines, report.summary, ""]).encode(errors="backslashreplace")
 
 
-def as_json(report: Report) -> bytes:
+def as_json(report: SelfTestReport) -> bytes:
     failed = len(report.failures)
     document = {
         "format": 1,
         **asdict(report.installation),
         "statement": STATEMENT,
-        "diagnostics": [
-            {
-                "severity": diagnostic.severity,
-                "code": diagnostic.code,
-                "message": diagnostic.message,
-                "hint": diagnostic.hint or None,
-            }
-            | asdict(diagnostic.place)
-            for diagnostic in report.diagnostics
-        ],
+        "diagnostics": [*map(_diagnostic_object, report.diagnostics)],
         "verdict": ("passed" if report.passed else "failed") if report.outcomes else None,
         "passed": len(report.outcomes) - failed,
         "failed": failed,
@@ -73,7 +64,7 @@ def as_json(report: Report) -> bytes:
     return f"{json.dumps(document)}\n".encode()
 
 
-def as_html(report: Report) -> bytes:
+def as_html(report: SelfTestReport) -> bytes:
     from casewright.reports.html import templates
 
     environment = templates(Path(__file__).parent)
@@ -86,8 +77,8 @@ def as_html(report: Report) -> bytes:
 _WRITERS = {".html": as_html, ".json": as_json, ".txt": as_text}
 
 
-def writer_for(path: Path) -> Callable[[Report], bytes]:
-    """Raises `InputError` unless the extension names a format of this report."""
+def writer_for(path: Path) -> Callable[[SelfTestReport], bytes]:
+    """The function that writes the format which the extension names. Raises `InputError`."""
     if writer := _WRITERS.get(path.suffix.lower()):
         return writer
     message = "the extension chooses the format, and selftest does not write this one"
@@ -95,7 +86,8 @@ def writer_for(path: Path) -> Callable[[Report], bytes]:
 
 
 def _facts(installation: Installation) -> dict[str, str]:
-    versions = (f"{name} {each or 'absent'}" for name, each in installation.dependencies.items())
+    dependencies = installation.dependencies.items()
+    versions = (f"{name} {version or 'absent'}" for name, version in dependencies)
     return {
         "version": installation.version,
         "SHA-256 of the package": installation.package_sha256,
@@ -110,20 +102,21 @@ def _facts(installation: Installation) -> dict[str, str]:
 def _calls(case: KnownCase) -> list[str]:
     arguments = [*map(repr, case.sources), *(f"{k}={v!r}" for k, v in case.options.items())]
     call = f"casewright.{case.command}({', '.join(arguments)})"
-    return [*(f"casewright {' '.join(each)}" for each in case.before), call]
+    return [*(f"casewright {' '.join(words)}" for words in case.before), call]
 
 
-def _answers(outcome: Outcome) -> Iterator[tuple[str, str, str, bool]]:
+def _answers(outcome: CaseOutcome) -> Iterator[tuple[str, str, str, bool]]:
+    """For each answer: its name, what was expected, what came, and whether they agree."""
     for name, expected in outcome.case.expected.items():
         actual = json.dumps(outcome.actual[name]) if name in outcome.actual else "no answer"
         yield name, json.dumps(expected), actual, outcome.agrees(name)
 
 
-def _case_lines(outcome: Outcome) -> Iterator[str]:
+def _case_lines(outcome: CaseOutcome) -> Iterator[str]:
     case = outcome.case
     yield f"{case.id}: {outcome.verdict}"
     yield fill(case.purpose, 100, initial_indent="  ", subsequent_indent="  ")
-    yield from (f"  input: {each}" for each in _calls(case))
+    yield from (f"  input: {call}" for call in _calls(case))
     for name, text in case.files.items():
         yield f"  {name}:\n{indent(text.rstrip(), '    ')}"
     for name, expected, actual, agreed in _answers(outcome):
@@ -132,12 +125,12 @@ def _case_lines(outcome: Outcome) -> Iterator[str]:
         yield f"  raised {outcome.exception}"
 
 
-def _case_object(outcome: Outcome) -> dict[str, object]:
+def _diagnostic_object(diagnostic: Diagnostic) -> dict[str, object]:
+    fields = {name: getattr(diagnostic, name) for name in ("severity", "code", "message")}
+    return fields | {"hint": diagnostic.hint or None} | asdict(diagnostic.place)
+
+
+def _case_object(outcome: CaseOutcome) -> dict[str, object]:
     case = asdict(outcome.case)
-    given = {name: case.pop(name) for name in ("before", "sources", "options", "files")}
-    return case | {
-        "input": given,
-        "actual": outcome.actual,
-        "exception": outcome.exception,
-        "verdict": outcome.verdict,
-    }
+    case["input"] = {name: case.pop(name) for name in ("before", "sources", "options", "files")}
+    return case | {name: getattr(outcome, name) for name in ("actual", "exception", "verdict")}

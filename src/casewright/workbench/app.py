@@ -1,7 +1,8 @@
 """The routes of the workbench. docs/workbench.md says what it guards against."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import (
-    FileResponse,
-    JSONResponse,
-    PlainTextResponse,
-    Response,
-    StreamingResponse,
-)
+from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -25,9 +20,9 @@ from casewright.core.diagnostics import InputError
 from casewright.logic.criteria import CRITERIA
 from casewright.runtime.files import LIKELY_ENCODINGS
 from casewright.sources.base.descriptor import SourceDescriptor
-from casewright.workbench.folder import Conflict, Folder, file_kinds, offered_sources
-from casewright.workbench.guard import Guard
-from casewright.workbench.lanes import Lanes
+from casewright.workbench.folder import EditConflict, Folder, file_kinds, offered_sources
+from casewright.workbench.request_filter import RequestFilter
+from casewright.workbench.worker_pool import WorkerPool
 
 _HERE = Path(__file__).parent
 _EXAMPLES = {
@@ -38,12 +33,9 @@ _EXAMPLES = {
 }
 
 
-def application(root: Path, port: int, editor: Path) -> Starlette:
-    """`editor` is a folder with CodeMirror as modules."""
-    folder, lanes = Folder(root), Lanes()
-
-    def page(request: Request) -> Response:
-        return FileResponse(_HERE / "static" / "index.html")
+def application(root: Path, port: int, editor: Path, is_stopping: Callable[[], bool]) -> Starlette:
+    """The workbench's web application on `root`. `editor` is a folder with CodeMirror's modules."""
+    folder, pool = Folder(root), WorkerPool()
 
     def overview(request: Request) -> Response:
         examples = {
@@ -52,62 +44,59 @@ def application(root: Path, port: int, editor: Path) -> Starlette:
         }
         facts = {
             "folder": str(folder.root),
-            "files": folder.names(),
+            "files": [*islice(folder.names(), limits.LISTED_FILES)],
             "kinds": file_kinds(),
-            "sources": [*map(_described, offered_sources())],
+            "sources": [*map(_source_object, offered_sources())],
             "most_bytes": limits.FILE_BYTES,
         }
         choices = {"examples": examples, "criteria": [*CRITERIA], "encodings": LIKELY_ENCODINGS}
         return JSONResponse(facts | choices)
 
     def read(request: Request) -> Response:
-        name, encoding = (request.query_params.get(each, "") for each in ("name", "encoding"))
+        name, encoding = (request.query_params.get(key, "") for key in ("name", "encoding"))
         if encoding not in ("", *LIKELY_ENCODINGS):
             raise HTTPException(400, "the workbench does not know that encoding")
         return JSONResponse(folder.read(name, encoding or None)._asdict())
 
     async def save(request: Request) -> Response:
-        body = await _body(request, "name", "text")
-        version = await run_in_threadpool(
-            folder.save, body["name"], body["text"], body.get("version")
-        )
-        return JSONResponse({"version": version})
+        body = await _json_body(request, "name", "text")
+        edit = body["name"], body["text"], body.get("version")
+        return JSONResponse({"version": await run_in_threadpool(folder.save, *edit)})
 
-    async def work(request: Request) -> Response:
-        job = await _body(request, "lane", "task") | {"folder": str(folder.root)}
-        lines = lanes.run(job["lane"], job, request.is_disconnected)
+    async def run_job(request: Request) -> Response:
+        async def is_abandoned() -> bool:
+            return is_stopping() or await request.is_disconnected()
+
+        job = await _json_body(request, "worker", "task") | {"folder": str(folder.root)}
+        lines = pool.run(job["worker"], job, is_abandoned)
         return StreamingResponse(lines, media_type="application/x-ndjson")
 
     async def release(request: Request) -> Response:
-        lanes.release((await _body(request, "page"))["page"])
+        pool.release((await _json_body(request, "page"))["page"])
         return Response(status_code=204)
 
     @contextlib.asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        with contextlib.closing(lanes):
+        with contextlib.closing(pool):
             yield
 
     routes = [
-        Route("/", page),
+        Route("/", lambda request: FileResponse(_HERE / "static" / "index.html")),
         Route("/api/folder", overview),
         Route("/api/file", read),
         Route("/api/file", save, methods=["PUT"]),
-        Route("/api/job", work, methods=["POST"]),
+        Route("/api/job", run_job, methods=["POST"]),
         Route("/api/job", release, methods=["DELETE"]),
         Mount("/static", StaticFiles(directory=_HERE / "static")),
         Mount("/report", StaticFiles(directory=_HERE.parent / "reports" / "html" / "templates")),
         Mount("/editor", StaticFiles(directory=editor)),
     ]
-    guard = [Middleware(Guard, port)]
-    return Starlette(
-        routes=routes,
-        middleware=guard,
-        exception_handlers={InputError: _refused},
-        lifespan=lifespan,
-    )
+    app = Starlette(routes=routes, middleware=[Middleware(RequestFilter, port)], lifespan=lifespan)
+    app.add_exception_handler(InputError, _error_response)
+    return app
 
 
-def _described(source: SourceDescriptor) -> object:
+def _source_object(source: SourceDescriptor) -> object:
     """What the page needs to know of a source."""
     return {
         "suffixes": [*source.suffixes],
@@ -119,16 +108,16 @@ def _described(source: SourceDescriptor) -> object:
     }
 
 
-async def _body(request: Request, *texts: str) -> dict[str, Any]:
-    """A JSON object that has at least these `texts`."""
+async def _json_body(request: Request, *keys: str) -> dict[str, Any]:
+    """The request's JSON object, which must have a string under each of these `keys`."""
     with contextlib.suppress(ValueError, RecursionError):
         body = await request.json()
-        if isinstance(body, dict) and all(isinstance(body.get(text), str) for text in texts):
+        if isinstance(body, dict) and all(isinstance(body.get(key), str) for key in keys):
             return body
-    raise HTTPException(400, f"the request must be JSON, with {' and '.join(texts)}")
+    raise HTTPException(400, f"the request must be JSON, with {' and '.join(keys)}")
 
 
-def _refused(request: Request, error: Exception) -> Response:
+def _error_response(request: Request, error: Exception) -> Response:
     assert isinstance(error, InputError)
     text = error.diagnostic.sentence.encode(errors="backslashreplace")
-    return PlainTextResponse(text, 409 if isinstance(error, Conflict) else 400)
+    return Response(text, 409 if isinstance(error, EditConflict) else 400, media_type="text/plain")

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import hashlib
-import itertools
 import os
 import threading
 from collections import ChainMap
@@ -18,14 +17,14 @@ from casewright.sources.base.descriptor import SourceDescriptor
 from casewright.sources.registry import all_sources
 
 _BINARY = ("workbook", "astah")
-_NOT_SOURCES = ("node_modules", "__pycache__", "venv", "site-packages")
+_NOT_SOURCES = {"node_modules", "__pycache__", "venv", "site-packages"}
 
 
-class Conflict(InputError):
+class EditConflict(InputError):
     """The file is not as it was when the editor read it."""
 
 
-class Document(NamedTuple):
+class FileContents(NamedTuple):
     text: str | None
     """None if it cannot be edited."""
     version: str
@@ -66,68 +65,64 @@ class Folder:
     def __init__(self, root: Path) -> None:
         self.root, self._saving = root.resolve(), threading.Lock()
 
-    def inside(self, name: str) -> Path:
-        """With its links followed. Raises `InputError` if they lead out."""
+    def resolve(self, name: str) -> Path:
+        """The path of `name`, with its links followed. Raises `InputError` if they lead out."""
         if not (path := Path(os.path.realpath(self.root / name))).is_relative_to(self.root):
             raise refusal("file", "it is outside the folder", Place(name))
         return path
 
-    def _path(self, name: str) -> Path:
+    def _checked_path(self, name: str) -> Path:
         kind_of(name)
-        kind_of((path := self.inside(name)).relative_to(self.root).as_posix())
+        kind_of((path := self.resolve(name)).relative_to(self.root).as_posix())
         if os.path.exists(path) and not path.is_file():  # noqa: PTH110 (It never raises.)
             raise refusal("file", "it is not a plain file", Place(name))
         return path
 
-    def names(self) -> list[str]:
-        return [*itertools.islice(self._names(), limits.LISTED_FILES)]
-
-    def _names(self) -> Iterator[str]:
+    def names(self) -> Iterator[str]:
+        """The name of each file that may be opened, in order."""
         for parent, folders, files in os.walk(self.root):
-            folders[:] = sorted(
-                folder for folder in folders if folder[0] != "." and folder not in _NOT_SOURCES
-            )
+            folders[:] = sorted(name for name in {*folders} - _NOT_SOURCES if name[0] != ".")
             for file in sorted(files, key=str.casefold):
                 name = Path(parent, file).relative_to(self.root).as_posix()
                 with contextlib.suppress(InputError):
-                    self._path(name)
+                    self._checked_path(name)
                     yield name
 
     def data(self, name: str) -> bytes:
-        return read_bytes(self._path(name), Log(), name)
+        return read_bytes(self._checked_path(name), Log(), name)
 
-    def read(self, name: str, encoding: str | None = None) -> Document:
+    def read(self, name: str, encoding: str | None = None) -> FileContents:
         data, log = self.data(name), Log()
         text = None if kind_of(name) in _BINARY else decode(data, Place(name), encoding, log)
-        return Document(
-            text, _version(data), next((diagnostic.message for diagnostic in log), None)
-        )
+        guess = next((diagnostic.message for diagnostic in log), None)
+        return FileContents(text, _version(data), guess)
 
     def save(self, name: str, text: str, version: str | None) -> str:
-        """`version` is the one that was edited, or None for a new file. Gives the next."""
+        """Write the text, and return its version. `version` is the one edited, or None if new."""
         if kind_of(name) in _BINARY:
             raise refusal("file", "this kind of file cannot be edited here", Place(name))
         with self._saving:
-            old, path = self._unchanged(name, version), self._path(name)
+            old, path = self._read_unchanged(name, version), self._checked_path(name)
             if old and not os.access(path, os.W_OK):
                 raise refusal("file", "it is read-only", Place(name))
-            if len(data := _encoded(text, old)) > limits.FILE_BYTES:
+            if len(data := _encoded_like(text, old)) > limits.FILE_BYTES:
                 raise refusal("too-large", "it would be too large to read again", Place(name))
-            write_bytes(path, data, lambda: self._unchanged(name, version))
+            write_bytes(path, data, lambda: self._read_unchanged(name, version))
         return _version(data)
 
-    def _unchanged(self, name: str, version: str | None) -> bytes:
-        """Its bytes, or none if there is no such file. Raises `Conflict`."""
-        if not os.path.lexists(self._path(name)):
+    def _read_unchanged(self, name: str, version: str | None) -> bytes:
+        """The file's bytes, or none if it is absent. Raises `EditConflict` on another version."""
+        if not os.path.lexists(self._checked_path(name)):
             return b""
         if _version(old := self.data(name)) != version:
             message = "it has changed on disk" if version else "a file has that name already"
-            raise Conflict(Diagnostic("file", message, Place(name)))
+            raise EditConflict(Diagnostic("file", message, Place(name)))
         return old
 
 
-def _encoded(text: str, old: bytes) -> bytes:
-    """With most of the line ends that it had. A mark tells Excel that it is now UTF-8."""
+def _encoded_like(text: str, old: bytes) -> bytes:
+    """The bytes of `text`, with the line ends that most of `old` has."""
     earlier = decode(old, Place(), None, Log()) if old else ""
     lines = text.replace("\n", "\r\n") if 2 * earlier.count("\r\n") > earlier.count("\n") else text
+    # A byte order mark tells Excel that the file is now UTF-8.
     return lines.encode("utf-8" if earlier.encode() == old else "utf-8-sig", "backslashreplace")

@@ -16,56 +16,59 @@ from casewright.model.result import Result
 from casewright.model.suites import Status, mutation_score
 from casewright.reports import words
 from casewright.runtime.files import write_bytes
-from casewright.workbench import views
+from casewright.workbench import page_data
 from casewright.workbench.folder import Folder, kind_of
 
 Job = Mapping[str, Any]
 _COMMON = ("predicates", "variables", "time_limit")
-_SUITES = (*_COMMON, "criterion", "faults", "invalid")
+_FOR_SUITES = (*_COMMON, "criterion", "faults", "invalid")
 _OPTIONS = {
-    "generate": (*_SUITES, "max_steps", "to_final"),
-    "assess": _SUITES,
+    "generate": (*_FOR_SUITES, "max_steps", "to_final"),
+    "assess": _FOR_SUITES,
     "check": _COMMON,
     "explain": _COMMON,
 }
-"""No other is passed on. Some would run programs, or read other files."""
+"""The options that are passed on to each task. Others would run programs, or read other files."""
 _DOWNLOADS = ("xlsx", "csv", "py", "html", "json")
 _COMPARING_SECONDS = 1.0
 
 
 class Desk:
+    """Does the jobs of one worker, and holds its last result for downloading."""
+
     def __init__(self, progress: Callable[[int, int], object]) -> None:
         self._progress = progress
         self._last: tuple[object, Result] | None = None
         """The id of the last job that gave a result, and that result."""
 
     def do(self, job: Job) -> object:
+        """The answer to a job, as JSON for the page."""
         with self._copies(job) as names:
             match job["task"]:
                 case "generate" | "assess" | "check" | "explain":
-                    return self._shown(job, self._command(job, names))
+                    return self._report(job, self._call_api(job, names))
                 case "coverage":
                     folder = Folder(Path(job["folder"]))
-                    if not folder.inside(DEFAULT_NAME).exists():
+                    if not folder.resolve(DEFAULT_NAME).exists():
                         return {"nothing": "Nothing has been measured in this folder yet."}
-                    return self._shown(job, casewright.report(".", root=folder.root))
+                    return self._report(job, casewright.report(".", root=folder.root))
                 case "download":
                     return self._download(job)
                 case "compare":
                     return [*self._compare(job)]
                 case "diagnose":
-                    return views.problems(diagnose(*names))
+                    return page_data.problems(diagnose(*names))
                 case "play":
-                    return views.stage(casewright.explain(*names, events=job["events"]))
+                    return page_data.simulation(casewright.explain(*names, events=job["events"]))
                 case "view":
-                    return views.contents(Path(names[0]))
+                    return page_data.contents(Path(names[0]))
         raise UsageError(f"there is no task '{job['task']}'")
 
     @contextlib.contextmanager
     def _copies(self, job: Job) -> Iterator[list[str]]:
-        """In the working directory, so that places have the names that the page knows."""
+        """Copy the job's files to a new working directory, under the page's names. Gives those."""
         folder, names = Folder(Path(job["folder"])), []
-        with tempfile.TemporaryDirectory() as own, contextlib.chdir(own):
+        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
             for file in job.get("files", ()):
                 kind_of(name := file["name"])
                 if "upload" in file:
@@ -80,7 +83,7 @@ class Desk:
                 names.append(name)
             yield names
 
-    def _command(self, job: Job, names: Sequence[str]) -> Result:
+    def _call_api(self, job: Job, names: Sequence[str]) -> Result:
         task, given = job["task"], job.get("options", {})
         options = {key: given[key] for key in _OPTIONS[task] if key in given}
         if task == "assess":
@@ -88,30 +91,30 @@ class Desk:
         result: Result = getattr(casewright, task)(*names, progress=self._progress, **options)
         return result
 
-    def _shown(self, job: Job, result: Result) -> object:
+    def _report(self, job: Job, result: Result) -> object:
         self._last = job.get("id"), result
         if "predicates" in job.get("options", ()) and not result.suites:
-            return {"nothing": "No cases yet.", "problems": views.problems(result)}
-        formats = [each for each in _DOWNLOADS if views.can_write(result, each)]
-        page = self._written(result, "html").decode()
-        return {"html": page, "formats": formats, "problems": views.problems(result)}
+            return {"nothing": "No cases yet.", "problems": page_data.problems(result)}
+        formats = [format for format in _DOWNLOADS if page_data.can_write(result, format)]
+        page = self._rendered(result, "html").decode()
+        return {"html": page, "formats": formats, "problems": page_data.problems(result)}
 
-    def _written(self, result: Result, format: str, against: str | None = None) -> bytes:
+    def _rendered(self, result: Result, format: str, against: str | None = None) -> bytes:
         casewright.write(result, path := Path(f"result.{format}"), against=against)
         return path.read_bytes()
 
     def _download(self, job: Job) -> str:
         if not self._last or self._last[0] != job["of"] or job["format"] not in _DOWNLOADS:
             raise UsageError("that result is no longer held; run it again")
-        if not views.can_write(self._last[1], job["format"], job.get("against") or "code"):
+        if not page_data.can_write(self._last[1], job["format"], job.get("against") or "code"):
             raise UsageError(f"'{job.get('against')}' does not name Python code")
-        data = self._written(self._last[1], job["format"], job.get("against"))
+        data = self._rendered(self._last[1], job["format"], job.get("against"))
         return base64.b64encode(data).decode()
 
     def _compare(self, job: Job) -> Iterator[object]:
         given = {key: job["options"][key] for key in ("predicates", "variables")}
-        for at, criterion in enumerate(CRITERIA):
-            self._progress(at, len(CRITERIA))
+        for index, criterion in enumerate(CRITERIA):
+            self._progress(index, len(CRITERIA))
             result = casewright.generate(
                 criterion=criterion, faults=True, time_limit=_COMPARING_SECONDS, **given
             )

@@ -1,4 +1,4 @@
-"""The process of a lane: a line of JSON comes in for each job, and lines of JSON go out."""
+"""The main loop of a worker: a line of JSON comes in for each job, and lines of JSON go out."""
 
 import json
 import os
@@ -14,20 +14,20 @@ def main() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # A solver may print.
 
-    def say(**answer: object) -> None:
+    def send(**answer: object) -> None:
         print(json.dumps(answer, default=as_json), file=answers, flush=True)
 
-    desk = Desk(lambda done, total: say(progress=[done, total]))
+    runner = Desk(lambda done, total: send(progress=[done, total]))
     for line in sys.stdin:
         try:
-            say(answer=desk.do(json.loads(line)))
+            send(answer=runner.do(json.loads(line)))
         except InputError as error:
-            say(error=error.diagnostic.sentence)
+            send(error=error.diagnostic.sentence)
         except UsageError as error:
-            say(error=str(error))
+            send(error=str(error))
         except Exception as error:  # The page must hear of it, whatever it is.
             traceback.print_exc()
-            say(error=f"the job failed with {error!r}; the terminal has more")
+            send(error=f"the job failed with {error!r}; the terminal has more")
 
 
 if __name__ == "__main__":

@@ -20,15 +20,15 @@ export function setUpCommands(files) {
     await files.refresh();
     reveal("results");
     const name = `${files.title}-${task === "generate" ? "tests" : task}`;
-    outcome.run({ task, files: [...files.sources, ...more], options: options() }, name, files.source(), `${[...more.map((each) => each.name), files.ticked[0]].join(" against ")}: `);
+    outcome.run({ task, files: [...files.sources, ...more], options: options() }, name, files.source(), `${[...more.map((file) => file.name), files.ticked[0]].join(" against ")}: `);
   }
 
   async function score() {
     await files.refresh();
     const { file, upload } = $("choose").querySelector("form").elements;
-    const isSuite = (each) => ["table", "workbook", "suite"].includes(files.kind(each)) && !files.ticked.includes(each);
+    const isSuite = (name) => ["table", "workbook", "suite"].includes(files.kind(name)) && !files.ticked.includes(name);
     const likely = (a, b) => /test/i.test(b) - /test/i.test(a);
-    file.replaceChildren(...files.names.filter(isSuite).sort(likely).map((each) => new Option(each)));
+    file.replaceChildren(...files.names.filter(isSuite).sort(likely).map((name) => new Option(name)));
     upload.value = "";
     if (!(await confirmed($("choose")))) return;
     const [chosen] = upload.files;

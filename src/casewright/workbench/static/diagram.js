@@ -2,17 +2,17 @@
 /* global light (from report.js) */
 
 import { $, debounced, keepingFocus, make, reveal, table } from "./page.js";
-import { Lane } from "./server.js";
+import { RemoteWorker } from "./server.js";
 
 export function setUpDiagram(files) {
-  const lane = new Lane("diagram");
+  const worker = new RemoteWorker("diagram");
   const tab = document.querySelector("[aria-controls=diagram]");
   let events = [];
 
   async function play(wanted) {
     events = wanted;
     if ($("diagram").hidden) return;
-    const stage = await lane.run({ task: "play", files: files.sources, events }).catch((error) => {
+    const stage = await worker.run({ task: "play", files: files.sources, events }).catch((error) => {
       $("now").textContent = `Error: ${error.message}`;
     });
     if (stage) show(stage);
@@ -29,19 +29,19 @@ export function setUpDiagram(files) {
     $("now").textContent = errors.length ? `Error: ${errors[0]}` : (steps.at(-1)?.[1] ?? "");
     const picture = (markup) => make("span", { innerHTML: markup }); // The server has escaped its texts.
     const drawn = Object.entries(machines).map(([name, markup]) => {
-      const own = picture(markup);
-      own.dataset.machine = name;
-      light(own, lit[name] ?? []);
-      return own;
+      const element = picture(markup);
+      element.dataset.machine = name;
+      light(element, lit[name] ?? []);
+      return element;
     });
-    const excuse = undrawn ? make("p", { className: "empty" }, "These machines are too large to draw.") : "";
-    $("pictures").replaceChildren(excuse, ...drawn, ...sequences.map(picture));
-    const rows = steps.map((each, at) => [String(at), ...each]);
+    const notice = undrawn ? make("p", { className: "empty" }, "These machines are too large to draw.") : "";
+    $("pictures").replaceChildren(notice, ...drawn, ...sequences.map(picture));
+    const rows = steps.map((step, index) => [String(index), ...step]);
     $("played").replaceChildren(Object.keys(lit).length ? table(["Step", "Event", "States", "Effects"], rows) : "");
   }
 
   function field({ name, value, type, choices }) {
-    const options = (choices ?? []).map((each) => new Option(each));
+    const options = (choices ?? []).map((choice) => new Option(choice));
     const control = make(choices ? "select" : "input", { title: type }, ...options);
     Object.assign(control, { value, onchange: () => play([...events, `${name}=${control.value}`]) });
     return make("label", {}, `${name} `, control);

@@ -9,9 +9,9 @@ export class Drafts {
   atRisk = new Set();
 
   constructor(folder) {
-    [this.shared, this.own] = [localStorage, sessionStorage].map((each) => store(`${folder}\ndraft\n`, each));
-    for (const each of [this.shared, this.own]) {
-      for (const name of each.keys()) this.#drafts.set(name, each.get(name));
+    [this.shared, this.own] = [localStorage, sessionStorage].map((storage) => store(`${folder}\ndraft\n`, storage));
+    for (const copy of [this.shared, this.own]) {
+      for (const name of copy.keys()) this.#drafts.set(name, copy.get(name));
     }
     addEventListener("beforeunload", (event) => {
       // Another tab may have replaced the shared copy.

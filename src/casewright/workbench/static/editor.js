@@ -8,18 +8,18 @@ const MOST_HIGHLIGHTED = 200_000;
 
 function highlighting(kind) {
   return EditorView.decorations.compute(["doc"], ({ doc }) => {
-    const found = [...tokens(doc.sliceString(0, MOST_HIGHLIGHTED), kind)];
-    return Decoration.set(found.map(([from, to, style]) => Decoration.mark({ class: `token-${style}` }).range(from, to)));
+    const spans = [...tokens(doc.sliceString(0, MOST_HIGHLIGHTED), kind)];
+    return Decoration.set(spans.map(([from, to, style]) => Decoration.mark({ class: `token-${style}` }).range(from, to)));
   });
 }
 
 /** The server counts characters, and the editor UTF-16 units. */
 function span(doc, { line, column, length }) {
-  const own = doc.line(Math.min(Math.max(line ?? 1, 1), doc.lines));
-  const characters = [...own.text];
-  const first = Math.max(0, Math.min(column ? column - 1 : own.text.search(/\S/), characters.length - 1));
-  const offset = (count) => own.from + characters.slice(0, count).join("").length;
-  return [offset(first), length ? offset(first + length) : own.to];
+  const docLine = doc.line(Math.min(Math.max(line ?? 1, 1), doc.lines));
+  const characters = [...docLine.text];
+  const first = Math.max(0, Math.min(column ? column - 1 : docLine.text.search(/\S/), characters.length - 1));
+  const offset = (count) => docLine.from + characters.slice(0, count).join("").length;
+  return [offset(first), length ? offset(first + length) : docLine.to];
 }
 
 const setProblems = StateEffect.define();
@@ -27,13 +27,13 @@ const marks = StateField.define({
   create: () => Decoration.none,
   provide: (field) => EditorView.decorations.from(field),
   update(old, { changes, effects, newDoc }) {
-    const problems = effects.find((each) => each.is(setProblems))?.value;
+    const problems = effects.find((effect) => effect.is(setProblems))?.value;
     if (!problems) return old.map(changes);
-    const ranges = problems.flatMap((each) => {
-      const [from, to] = span(newDoc, each);
-      const attributes = { title: `${each.severity}: ${each.message}` };
-      const line = Decoration.line({ class: `has-${each.severity}`, attributes }).range(newDoc.lineAt(from).from);
-      return from < to ? [line, Decoration.mark({ class: `problem ${each.severity}` }).range(from, to)] : [line];
+    const ranges = problems.flatMap((problem) => {
+      const [from, to] = span(newDoc, problem);
+      const attributes = { title: `${problem.severity}: ${problem.message}` };
+      const line = Decoration.line({ class: `has-${problem.severity}`, attributes }).range(newDoc.lineAt(from).from);
+      return from < to ? [line, Decoration.mark({ class: `problem ${problem.severity}` }).range(from, to)] : [line];
     });
     return Decoration.set(ranges, true);
   },
@@ -85,6 +85,6 @@ export class Editor {
 export function listed(problem, onclick) {
   const tag = make("span", { className: `tag ${problem.severity}` }, problem.severity);
   const place = problem.place ? make("button", { className: "link", onclick }, problem.place) : "";
-  const message = problem.message.split("`").map((part, at) => (at % 2 ? make("code", {}, part) : part));
+  const message = problem.message.split("`").map((part, index) => (index % 2 ? make("code", {}, part) : part));
   return make("li", {}, tag, " ", place, " ", ...message, make("div", { className: "why" }, problem.hint ?? ""));
 }

@@ -20,8 +20,8 @@ export class Files extends EventTarget {
   #saved = null;
   #version = null;
   #opening = 0;
-  #checker = new server.Lane("problems");
-  #viewer = new server.Lane("viewer");
+  #checker = new server.RemoteWorker("problems");
+  #viewer = new server.RemoteWorker("viewer");
 
   constructor(overview) {
     super();
@@ -41,7 +41,7 @@ export class Files extends EventTarget {
   }
 
   async resume() {
-    this.ticked = (this.memory.get("ticked") ?? []).filter((each) => this.names.includes(each));
+    this.ticked = (this.memory.get("ticked") ?? []).filter((name) => this.names.includes(name));
     this.#render();
     if (this.names.includes(this.memory.get("name"))) await this.open(this.memory.get("name"));
     this.dispatchEvent(new Event("switch"));
@@ -66,7 +66,7 @@ export class Files extends EventTarget {
   }
 
   get sources() {
-    return this.ticked.map((each) => this.sent(each));
+    return this.ticked.map((name) => this.sent(name));
   }
 
   get title() {
@@ -78,22 +78,22 @@ export class Files extends EventTarget {
     if (!place || name !== this.name) return;
     if (this.kind(name) !== "workbook") return this.editor.goTo(place);
     const rows = [...$("viewer").querySelectorAll("tbody tr")];
-    const row = rows.find((each) => each.closest("table").caption.textContent === place.sheet && each.cells[0].textContent == place.line);
-    for (const each of rows) each.ariaCurrent = each === row ? "location" : null;
+    const row = rows.find((tr) => tr.closest("table").caption.textContent === place.sheet && tr.cells[0].textContent == place.line);
+    for (const tr of rows) tr.ariaCurrent = tr === row ? "location" : null;
     row?.scrollIntoView({ block: "center", inline: "start" });
     $("viewer").focus();
   }
 
   /** With `choosing`, it becomes a source, if it is not one. */
   async #load(name, choosing = true) {
-    const own = ++this.#opening;
+    const attempt = ++this.#opening;
     const unread = (error) => {
       if (!this.#drafts.get(name)) throw error;
       return { version: null, trouble: error.message };
     };
     const file = this.overview.files.includes(name) ? await this.#read(name).catch(unread) : { version: null };
     const view = file.text === null && (await this.#viewer.run({ task: "view", files: [{ name }] }));
-    if (own !== this.#opening) return;
+    if (attempt !== this.#opening) return;
     const draft = this.#drafts.get(name);
     this.name = name;
     this.#saved = file.text?.replace(/\r\n?/g, "\n") ?? null;
@@ -116,7 +116,7 @@ export class Files extends EventTarget {
   }
 
   #offerEncodings(name, guess) {
-    const options = ["", ...this.overview.encodings].map((each) => new Option(each, each, false, each === this.#encodings.get(name)));
+    const options = ["", ...this.overview.encodings].map((encoding) => new Option(encoding, encoding, false, encoding === this.#encodings.get(name)));
     const onchange = ({ target }) =>
       this.#attempt(async () => {
         if (this.#drafts.has(name)) throw new Error("Revert your changes first.");
@@ -131,11 +131,11 @@ export class Files extends EventTarget {
 
   /** What was read with it before; or else the files whose names say that they belong to it. */
   #companions(name) {
-    const known = this.memory.get(`with ${name}`)?.filter((each) => this.names.includes(each));
-    const isAside = (each) => this.kind(each) === "properties" || /variables$/i.test(stem(each));
-    const base = (each) => stem(each).replace(/s?[-_ ]?variables$|s$/i, "");
-    const kin = this.names.filter((each) => base(each) === base(name) && this.source(each) === this.source(name));
-    const others = kin.filter((each) => isAside(each) !== isAside(name));
+    const known = this.memory.get(`with ${name}`)?.filter((other) => this.names.includes(other));
+    const isAside = (other) => this.kind(other) === "properties" || /variables$/i.test(stem(other));
+    const base = (other) => stem(other).replace(/s?[-_ ]?variables$|s$/i, "");
+    const kin = this.names.filter((other) => base(other) === base(name) && this.source(other) === this.source(name));
+    const others = kin.filter((other) => isAside(other) !== isAside(name));
     return known ?? (isAside(name) ? [...others.slice(0, 1), name] : [name, ...others]);
   }
 
@@ -171,8 +171,8 @@ export class Files extends EventTarget {
     const job = isSource ? this.#checker.run({ task: "diagnose", files: sources }) : Promise.resolve([]);
     const problems = await job.catch(({ message }) => [{ severity: "error", message }]);
     if (!problems || name !== this.name || text !== this.editor.text) return;
-    this.editor.mark(this.isEditable ? problems.filter((each) => each.file === name && each.line) : []);
-    $("problems").replaceChildren(...problems.map((each) => listed(each, () => this.open(each.file, each))));
+    this.editor.mark(this.isEditable ? problems.filter((problem) => problem.file === name && problem.line) : []);
+    $("problems").replaceChildren(...problems.map((problem) => listed(problem, () => this.open(problem.file, problem))));
   }
 
   /** One save waits for the last, so that it starts from the version which that one made. */
@@ -199,7 +199,7 @@ export class Files extends EventTarget {
       if (name === origin) await this.#saveCompanions(name);
       await this.refresh();
       if (name === origin) return;
-      this.ticked = this.ticked.map((each) => (each === origin ? name : each));
+      this.ticked = this.ticked.map((ticked) => (ticked === origin ? name : ticked));
       await this.open(name);
     } catch (error) {
       const advice = error.status === 409 && name === origin ? " Save as another name, or Revert to what is on disk." : "";
@@ -209,7 +209,7 @@ export class Files extends EventTarget {
 
   /** The other files of an example come into being with it. */
   async #saveCompanions(name) {
-    for (const other of this.ticked.filter((each) => each !== name && this.#drafts.get(each)?.version === null)) {
+    for (const other of this.ticked.filter((ticked) => ticked !== name && this.#drafts.get(ticked)?.version === null)) {
       const draft = this.#drafts.get(other);
       const isSaved = await server.save({ name: other, ...draft }).catch(() => false);
       if (isSaved && draft === this.#drafts.get(other) && other !== this.name) this.#draft(other, null);
@@ -247,9 +247,9 @@ export class Files extends EventTarget {
   async #start(texts) {
     const named = (name, number) => (number ? `example-${number}/${name}` : name);
     let number = 0;
-    while (Object.keys(texts).some((each) => this.overview.files.includes(named(each, number)))) number++;
-    const names = Object.keys(texts).map((each) => named(each, number));
-    Object.values(texts).forEach((text, at) => this.#drafts.has(names[at]) || this.#draft(names[at], { text, version: null }));
+    while (Object.keys(texts).some((name) => this.overview.files.includes(named(name, number)))) number++;
+    const names = Object.keys(texts).map((name) => named(name, number));
+    Object.values(texts).forEach((text, index) => this.#drafts.has(names[index]) || this.#draft(names[index], { text, version: null }));
     this.#tick(names);
     await this.open(names[0]);
   }
@@ -277,7 +277,7 @@ export class Files extends EventTarget {
   }
 
   #render() {
-    keepingFocus($("files"), () => $("files").replaceChildren(...this.names.map((each) => this.#item(each))));
+    keepingFocus($("files"), () => $("files").replaceChildren(...this.names.map((name) => this.#item(name))));
     const isDraft = this.#drafts.has(this.name);
     if (this.name) $("name").textContent = this.name + (isDraft ? " (unsaved)" : this.isEditable ? "" : " (read-only)");
     $("editor").hidden = !this.name || !$("viewer").hidden;
@@ -289,7 +289,7 @@ export class Files extends EventTarget {
 
   #item(name) {
     const checked = this.ticked.includes(name);
-    const alike = this.ticked.filter((each) => each !== name && this.source(each) === this.source(name));
+    const alike = this.ticked.filter((other) => other !== name && this.source(other) === this.source(name));
     const onchange = () => this.#tick(checked ? alike : [...alike, name]);
     const box = make("input", { type: "checkbox", checked, onchange, ariaLabel: `Read ${name}` });
     const open = { className: "plain", onclick: () => this.open(name), ariaCurrent: name === this.name ? "true" : null };
@@ -299,9 +299,9 @@ export class Files extends EventTarget {
 }
 
 function sheet({ name, rows, more }) {
-  const width = Math.max(1, ...rows.map((each) => each.length));
-  const letters = (at) => (at ? letters(Math.floor((at - 1) / 26)) + String.fromCharCode(65 + ((at - 1) % 26)) : "");
-  const grid = table(Array.from({ length: width }, (_, at) => letters(at)), rows);
+  const width = Math.max(1, ...rows.map((row) => row.length));
+  const letters = (column) => (column ? letters(Math.floor((column - 1) / 26)) + String.fromCharCode(65 + ((column - 1) % 26)) : "");
+  const grid = table(Array.from({ length: width }, (_, column) => letters(column)), rows);
   grid.createCaption().append(name);
   return [grid, more ? make("p", { className: "why" }, `${more} more rows are read, but not shown.`) : ""];
 }

@@ -38,7 +38,7 @@ export function* tokens(text, kind) {
   if (!rules.length) return;
   const pattern = new RegExp(rules.map(([style, rule]) => `(?<${style}>${rule.source})`).join("|"), "gmi");
   for (const match of text.matchAll(pattern)) {
-    const [style] = rules.find(([each]) => match.groups[each] !== undefined);
+    const [style] = rules.find(([name]) => match.groups[name] !== undefined);
     yield [match.index, match.index + match[0].length, style];
   }
 }

@@ -2,12 +2,12 @@
 /* global enliven (from report.js) */
 
 import { $, ask, make, sortable } from "./page.js";
-import { Lane } from "./server.js";
+import { RemoteWorker } from "./server.js";
 
 const FORMATS = { xlsx: "xlsx", csv: "CSV", py: "pytest", html: "HTML", json: "JSON" };
 
 export class Outcome {
-  #lane;
+  #worker;
   #runs = 0;
   #shown = null;
 
@@ -16,17 +16,17 @@ export class Outcome {
     panel.append($("outcome").content.cloneNode(true));
     panel.classList.add("job");
     const parts = ["progress", "[role=status]", ".cancel", ".downloads", ".sheet"];
-    [this.bar, this.status, this.stop, this.downloads, this.sheet] = parts.map((each) => panel.querySelector(each));
-    this.#lane = new Lane(panel.id);
+    [this.bar, this.status, this.stop, this.downloads, this.sheet] = parts.map((selector) => panel.querySelector(selector));
+    this.#worker = new RemoteWorker(panel.id);
     this.files = files;
     this.stop.onclick = () => this.clear("Cancelled.");
   }
 
   clear(message) {
-    this.#lane.cancel();
+    this.#worker.cancel();
     this.#runs++;
     this.#shown = null;
-    this.#rest(message);
+    this.#showStatus(message);
     this.sheet.replaceChildren();
   }
 
@@ -45,7 +45,7 @@ export class Outcome {
     const id = ++this.#runs;
     this.#shown = null;
     this.isStale = false;
-    this.#rest("Working…");
+    this.#showStatus("Working…");
     this.bar.hidden = this.stop.hidden = false;
     this.bar.removeAttribute("value");
     this.sheet.ariaBusy = true;
@@ -54,7 +54,7 @@ export class Outcome {
       this.status.textContent = total > 1 ? `Working… ${done} of ${total} done` : "Working…";
     };
     try {
-      const answer = await this.#lane.run({ ...job, id }, progress);
+      const answer = await this.#worker.run({ ...job, id }, progress);
       if (answer?.nothing) this.clear(answer.nothing);
       else if (answer) this.#show(answer, { id, name, source, about });
       return answer;
@@ -64,7 +64,7 @@ export class Outcome {
     }
   }
 
-  #rest(message) {
+  #showStatus(message) {
     if (document.activeElement === this.stop) this.sheet.focus();
     this.bar.hidden = this.stop.hidden = true;
     this.sheet.ariaBusy = false;
@@ -75,19 +75,19 @@ export class Outcome {
   #show({ html, formats }, shown) {
     const report = new DOMParser().parseFromString(html, "text/html");
     this.#shown = shown;
-    this.#rest(shown.about + report.querySelector(".verdict").textContent);
+    this.#showStatus(shown.about + report.querySelector(".verdict").textContent);
     if (this.isStale) this.outdate();
     this.sheet.replaceChildren(...report.querySelector("main").children);
     if (this.files) this.sheet.scrollTop = 0;
     enliven(this.sheet);
     this.sheet.querySelectorAll("table").forEach(sortable);
     const known = new Set(this.files?.names);
-    for (const each of this.sheet.querySelectorAll("[data-place]")) {
-      const place = JSON.parse(each.dataset.place);
+    for (const element of this.sheet.querySelectorAll("[data-place]")) {
+      const place = JSON.parse(element.dataset.place);
       if (!known.has(place.file)) continue;
       const onclick = () => this.files.open(place.file, place);
       const title = `Go to ${place.file}, line ${place.line}`;
-      each.append(make("button", { className: "link", title, onclick }, ...each.childNodes));
+      element.append(make("button", { className: "link", title, onclick }, ...element.childNodes));
     }
     const button = (format) => make("button", { value: format, onclick: () => this.#download(format) }, FORMATS[format]);
     this.downloads.append("Download ", ...formats.map(button));
@@ -99,9 +99,9 @@ export class Outcome {
     if (against === null) return;
     this.downloads.inert = true; // A second job would take the place of this one.
     try {
-      const encoded = await this.#lane.run({ task: "download", of: id, format, against });
+      const encoded = await this.#worker.run({ task: "download", of: id, format, against });
       if (encoded === null) return;
-      const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(encoded), (each) => each.charCodeAt(0))]));
+      const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0))]));
       const download = format === "py" ? `test_${name.replace(/[^\p{L}\d]/gu, "_")}.py` : `${name}.${format}`;
       make("a", { href, download }).click();
       setTimeout(URL.revokeObjectURL, 60_000, href);

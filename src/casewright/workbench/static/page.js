@@ -10,8 +10,8 @@ export function make(tag, properties = {}, ...children) {
 }
 
 export function table(headings, rows) {
-  const row = (tag, cells) => make("tr", {}, ...cells.map((each) => make(tag, {}, each ?? "")));
-  const body = make("tbody", {}, ...rows.map((each) => row("td", each)));
+  const row = (tag, cells) => make("tr", {}, ...cells.map((cell) => make(tag, {}, cell ?? "")));
+  const body = make("tbody", {}, ...rows.map((cells) => row("td", cells)));
   return make("table", {}, make("thead", {}, row("th", headings)), body);
 }
 
@@ -28,7 +28,7 @@ export function store(prefix, storage = localStorage) {
   return {
     get: (key) => JSON.parse(storage.getItem(prefix + key)),
     drop: (key) => storage.removeItem(prefix + key),
-    keys: () => Object.keys(storage).filter((each) => each.startsWith(prefix)).map((each) => each.slice(prefix.length)),
+    keys: () => Object.keys(storage).filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length)),
     set(key, value) {
       try {
         storage.setItem(prefix + key, JSON.stringify(value));
@@ -43,9 +43,9 @@ export function store(prefix, storage = localStorage) {
 /** Lets `rebuild` replace the controls inside `parent`, and puts the focus back where it was. */
 export function keepingFocus(parent, rebuild) {
   const controls = () => [...parent.querySelectorAll("button, input, select")];
-  const at = controls().indexOf(document.activeElement);
+  const focused = controls().indexOf(document.activeElement);
   rebuild();
-  controls()[at]?.focus();
+  controls()[focused]?.focus();
 }
 
 /** Whether the dialog was confirmed. */
@@ -80,7 +80,7 @@ export function reveal(id) {
 for (const list of document.querySelectorAll("[role=tablist]")) {
   list.onclick = ({ target }) => target.role === "tab" && reveal(target.getAttribute("aria-controls"));
   list.onkeydown = ({ key, target }) => {
-    const tabs = [...list.children].filter((each) => !each.hidden);
+    const tabs = [...list.children].filter((tab) => !tab.hidden);
     const move = { ArrowLeft: -1, ArrowRight: 1 }[key];
     const next = move && tabs.at((tabs.indexOf(target) + move) % tabs.length);
     if (next) {
@@ -98,13 +98,13 @@ export function sortable(table) {
   const headings = [...table.tHead.rows[0].cells];
   let column = 0;
   for (const heading of headings) {
-    const at = column + heading.colSpan - 1;
+    const lastColumn = column + heading.colSpan - 1;
     column += heading.colSpan;
     if (!heading.textContent.trim()) continue;
-    const text = (row) => row.cells[at]?.textContent.trim() ?? "";
+    const text = (row) => row.cells[lastColumn]?.textContent.trim() ?? "";
     const sort = () => {
       const sign = heading.ariaSort === "ascending" ? -1 : 1;
-      for (const each of headings) each.ariaSort = null;
+      for (const other of headings) other.ariaSort = null;
       heading.ariaSort = sign > 0 ? "ascending" : "descending";
       const order = (a, b) => text(a) - text(b) || words.compare(text(a), text(b));
       body.append(...[...body.rows].sort((a, b) => sign * order(a, b)));

@@ -3,13 +3,13 @@
 import { Editor, listed } from "./editor.js";
 import { Outcome } from "./outcome.js";
 import { $, debounced, make, sortable, store, table } from "./page.js";
-import { Lane } from "./server.js";
+import { RemoteWorker } from "./server.js";
 
 const FIRST = { predicate: "speed > 30 and (armed or manual)", variables: "speed: 0..250", criterion: "mcdc" };
 
 export function setUpPlayground({ folder, criteria, sources }) {
   const memory = store(`${folder}\nplayground\n`);
-  const [outcome, comparer] = [new Outcome($("answers")), new Lane("comparison")];
+  const [outcome, comparer] = [new Outcome($("answers")), new RemoteWorker("comparison")];
   const soon = debounced(300, () => generate(true));
   const changed = () => {
     remember();
@@ -22,7 +22,7 @@ export function setUpPlayground({ folder, criteria, sources }) {
   const first = memory.get("state") ?? FIRST;
   predicate.load(first.predicate, "predicate");
   variables.load(first.variables, "predicate");
-  $("trying").append(...criteria.map((each) => new Option(each, each, false, each === first.criterion)));
+  $("trying").append(...criteria.map((name) => new Option(name, name, false, name === first.criterion)));
 
   function remember() {
     memory.set("state", { predicate: predicate.text, variables: variables.text, criterion: $("trying").value });
@@ -48,13 +48,13 @@ export function setUpPlayground({ folder, criteria, sources }) {
     const options = { ...given, criterion: $("trying").value, faults: true };
     const answer = await outcome.run({ task: "generate", options }, "predicate-tests", sources[0]);
     if (!answer) return;
-    const placed = answer.problems.map((each) => {
-      if (each.file === "--var") return { ...each, editor: variables, line: lines[each.line - 1][0] + 1, place: "Variables" };
-      const own = predicate.view.state.doc.lineAt(Math.min((each.column ?? 1) - 1, predicate.text.length));
-      return { ...each, editor: predicate, line: own.number, column: each.column && each.column - own.from, place: "Predicate" };
+    const placed = answer.problems.map((problem) => {
+      if (problem.file === "--var") return { ...problem, editor: variables, line: lines[problem.line - 1][0] + 1, place: "Variables" };
+      const docLine = predicate.view.state.doc.lineAt(Math.min((problem.column ?? 1) - 1, predicate.text.length));
+      return { ...problem, editor: predicate, line: docLine.number, column: problem.column && problem.column - docLine.from, place: "Predicate" };
     });
-    for (const editor of [predicate, variables]) editor.mark(placed.filter((each) => each.editor === editor));
-    $("slips").replaceChildren(...placed.map((each) => listed(each, () => each.editor.goTo(each))));
+    for (const editor of [predicate, variables]) editor.mark(placed.filter((problem) => problem.editor === editor));
+    $("slips").replaceChildren(...placed.map((problem) => listed(problem, () => problem.editor.goTo(problem))));
     if ($("comparison").ariaBusy === "true") await compare(given, !answer.nothing);
   }
 
@@ -64,7 +64,7 @@ export function setUpPlayground({ folder, criteria, sources }) {
     $("enough").hidden = !isValid;
     const rows = isValid ? await comparer.run({ task: "compare", options }, progress).catch(() => []) : [];
     if (!rows) return;
-    const most = Math.max(1, ...rows.map((each) => each.cases ?? 0));
+    const most = Math.max(1, ...rows.map((row) => row.cases ?? 0));
     const grid = table(
       ["Criterion", "Cases", "Size", "Infeasible", "Faults detected"],
       rows.map(({ criterion, cases, claim, infeasible, detected }) => [

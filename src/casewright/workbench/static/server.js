@@ -1,7 +1,7 @@
 // Requests to the server. Each throws an Error whose message is meant for the user.
 
 const page = crypto.randomUUID();
-const PATIENCE = 1500;
+const GRACE_MILLISECONDS = 1500;
 
 async function request(path, method, body, signal) {
   const headers = { "Content-Type": "application/json" };
@@ -26,12 +26,12 @@ async function* lines(response) {
     const [first, ...later] = chunk.value.split("\n");
     const whole = [rest + first, ...later];
     rest = whole.pop();
-    yield* whole.map((each) => JSON.parse(each));
+    yield* whole.map((line) => JSON.parse(line));
   }
 }
 
 /** A worker process on the server. To abort its request is to kill it. */
-export class Lane {
+export class RemoteWorker {
   #name;
   #latest = 0;
   #controller = new AbortController();
@@ -43,17 +43,17 @@ export class Lane {
 
   /** The answer; or null if the job was cancelled, or a later one has taken its place. */
   async run(job, onProgress = () => {}) {
-    const own = ++this.#latest;
+    const ticket = ++this.#latest;
     // A new worker is slow to start, so a short job is left to finish.
-    const impatience = setTimeout((controller) => controller.abort(), PATIENCE, this.#controller);
+    const timer = setTimeout((controller) => controller.abort(), GRACE_MILLISECONDS, this.#controller);
     await this.#running;
-    clearTimeout(impatience);
-    if (own !== this.#latest) return null;
+    clearTimeout(timer);
+    if (ticket !== this.#latest) return null;
     this.#controller = new AbortController();
-    const answer = this.#ask(job, (progress) => own === this.#latest && onProgress(...progress));
+    const answer = this.#ask(job, (progress) => ticket === this.#latest && onProgress(...progress));
     this.#running = answer.catch(() => {});
     await this.#running;
-    return own === this.#latest ? answer : null;
+    return ticket === this.#latest ? answer : null;
   }
 
   cancel() {
@@ -62,7 +62,7 @@ export class Lane {
   }
 
   async #ask(job, onProgress) {
-    const response = await request("/api/job", "POST", { ...job, lane: this.#name }, this.#controller.signal);
+    const response = await request("/api/job", "POST", { ...job, worker: this.#name }, this.#controller.signal);
     for await (const { progress, error, answer } of lines(response)) {
       if (error) throw new Error(error);
       if (!progress) return answer;

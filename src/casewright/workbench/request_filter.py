@@ -1,4 +1,4 @@
-"""Lets in only the requests of our own page, and only up to a size."""
+"""Middleware that lets in only the requests of the workbench's own page, up to a size."""
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -17,7 +17,7 @@ _HEADERS = {
 _TOO_LARGE = f"a request may have at most {limits.UPLOAD_BYTES // 10**6} MB"
 
 
-class Guard:
+class RequestFilter:
     def __init__(self, app: ASGIApp, port: int) -> None:
         names = ("127.0.0.1", "localhost")
         self._app = app
@@ -25,8 +25,8 @@ class Guard:
 
     def _refusal(self, scope: Scope) -> PlainTextResponse | None:
         headers = Headers(scope=scope)
-        own = f"http://{headers.get('host')}"
-        is_ours = headers.get("host") in self._hosts and headers.get("origin", own) == own
+        origin = f"http://{headers.get('host')}"
+        is_ours = headers.get("host") in self._hosts and headers.get("origin", origin) == origin
         is_linked = headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if not is_ours or (is_linked and scope["path"] != "/"):
             return PlainTextResponse("only the workbench's own page may ask", 403)
@@ -40,16 +40,16 @@ class Guard:
             return await self._app(scope, receive, send)
         size = 0
 
-        async def counted() -> Message:
+        async def receive_limited() -> Message:
             nonlocal size
             size += len((message := await receive()).get("body", b""))
             if size > limits.UPLOAD_BYTES:
                 raise HTTPException(413, _TOO_LARGE)
             return message
 
-        async def marked(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        return await (self._refusal(scope) or self._app)(scope, counted, marked)
+        return await (self._refusal(scope) or self._app)(scope, receive_limited, send_with_headers)

@@ -1,4 +1,4 @@
-"""What the command does as a whole process: it guards its standard streams, and handles Ctrl-C."""
+"""Guards the command's standard streams against write errors, and handles Ctrl-C."""
 
 import contextlib
 import errno
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any, NoReturn, TextIO
 
 
-class _Output(io.RawIOBase):
+class _TolerantStream(io.RawIOBase):
     """A standard stream that notes its first error and drops the rest, so that the run goes on."""
 
     def __init__(self, stream: TextIO | None) -> None:
@@ -44,7 +44,7 @@ class _Output(io.RawIOBase):
         return io.TextIOWrapper(io.BufferedWriter(self), encoding, errors, line_buffering=True)
 
 
-def _interrupt(number: int, frame: object) -> NoReturn:
+def _on_interrupt(number: int, frame: object) -> NoReturn:
     from casewright.runtime.workspace import kill_all
 
     kill_all()  # Or the threads that wait for those processes would hold up the exit.
@@ -52,12 +52,12 @@ def _interrupt(number: int, frame: object) -> NoReturn:
 
 
 @contextlib.contextmanager
-def whole_process() -> Iterator[None]:
-    """Surrounds the command. It exits with 2 if its results did not reach standard output."""
-    output = _Output(sys.stdout)
-    sys.stdout, sys.stderr = output.as_text(), _Output(sys.stderr).as_text()
+def guarded_process() -> Iterator[None]:
+    """Guard the streams and Ctrl-C in the block. Exit with 2 if standard output failed."""
+    output = _TolerantStream(sys.stdout)
+    sys.stdout, sys.stderr = output.as_text(), _TolerantStream(sys.stderr).as_text()
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, _interrupt)
+        signal.signal(signal.SIGINT, _on_interrupt)
     # After SIGTERM the tracker of a pool frees its semaphores, and would call that a leak.
     sys.warnoptions.append("ignore:resource_tracker")
     try:
@@ -71,7 +71,7 @@ def whole_process() -> Iterator[None]:
 
 
 def exit_if_output_failed() -> None:
-    """For a command that would otherwise go on until it is stopped."""
+    """Exit with 2 now if standard output failed, for a command that runs until it is stopped."""
     output = getattr(sys.stdout.buffer, "raw", None)
-    if isinstance(output, _Output) and output.error:
+    if isinstance(output, _TolerantStream) and output.error:
         sys.exit(2)

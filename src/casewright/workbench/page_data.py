@@ -27,50 +27,41 @@ def can_write(result: Result, format: str, against: str = "code") -> bool:
 
 
 def problems(result: Result) -> list[object]:
+    """The first diagnostics and findings, for the editor to mark."""
     every: list[Diagnostic | Finding] = [*result.diagnostics, *result.findings]
     return [*map(_problem, every[:_MOST_PROBLEMS])]
 
 
-def _problem(own: Diagnostic | Finding) -> object:
-    hint, excerpt = (own.hint, own.excerpt) if isinstance(own, Diagnostic) else (own.fix, None)
-    place = {key: getattr(own.place, key) for key in ("file", "line", "column", "sheet")}
-    said = {"severity": own.severity, "message": own.message, "hint": hint, "place": str(own.place)}
-    return place | said | {"length": len(excerpt[1]) if excerpt else None}
+def _problem(item: Diagnostic | Finding) -> object:
+    hint, excerpt = (item.hint, item.excerpt) if isinstance(item, Diagnostic) else (item.fix, None)
+    place = {key: getattr(item.place, key) for key in ("file", "line", "column", "sheet")}
+    text = {"severity": item.severity, "message": item.message, "place": str(item.place)}
+    return place | text | {"hint": hint, "length": len(excerpt[1]) if excerpt else None}
 
 
 def contents(path: Path) -> object:
-    """Of a workbook, its rows; and of an astah project, its diagrams as PlantUML."""
+    """What is shown of a binary file: a workbook's rows, or an astah project as PlantUML."""
     if path.suffix.lower() == ".asta":
         result = casewright.export(path)
-        return {
-            "text": plantuml.render(result, ReportOptions()).decode() if result.subjects else ""
-        }
+        text = plantuml.render(result, ReportOptions()).decode() if result.subjects else ""
+        return {"text": text}
     sheets = workbook.read_sheets(path.read_bytes(), Place(str(path)), of_tests=False)
-    return {
-        "sheets": [
-            {
-                "name": name,
-                "rows": [[row.number, *row.cells] for row in sheet.rows[:_MOST_ROWS]],
-                "more": len(sheet.rows[_MOST_ROWS:]),
-            }
-            for name, sheet in sheets.items()
-        ]
-    }
+    shown = []
+    for name, sheet in sheets.items():
+        rows = [[row.number, *row.cells] for row in sheet.rows[:_MOST_ROWS]]
+        shown.append({"name": name, "rows": rows, "more": len(sheet.rows) - len(rows)})
+    return {"sheets": shown}
 
 
-def stage(result: Result) -> object:
-    """The pictures, the run so far, and what can be done next."""
+def simulation(result: Result) -> object:
+    """The Diagram tab's data: the pictures, the run so far, and what can be done next."""
     design = result.design
     assert design
     pictures, run = Stage(result, always=True), design.run
-    inputs = {
-        quantity.name: quantity.initial
-        for quantity in design.quantities
-        if quantity.role != "variable"
-    }
+    inputs = {q.name: q.initial for q in design.quantities if q.role != "variable"}
     for moment in run:
         inputs |= moment.inputs
-    types = {quantity.name: quantity.type for quantity in design.quantities}
+    types = {variable.name: variable.type for variable in design.quantities}
     return {
         "machines": pictures.pictures,
         "sequences": [*map(svg.sequence_picture, design.interactions)],
@@ -84,17 +75,15 @@ def stage(result: Result) -> object:
         ],
         "steps": [
             [
-                each.event or ", ".join(words.assignments(each.inputs)) or "start",
-                "; ".join(f"{name} = {', '.join(own)}" for name, own in each.states.items()),
-                "; ".join([*words.assignments(each.variables), *each.outputs, *each.notes]),
+                moment.event or ", ".join(words.assignments(moment.inputs)) or "start",
+                "; ".join(
+                    f"{name} = {', '.join(states)}" for name, states in moment.states.items()
+                ),
+                "; ".join([*words.assignments(moment.variables), *moment.outputs, *moment.notes]),
             ]
-            for each in run
+            for moment in run
         ],
-        "errors": [
-            diagnostic.sentence
-            for diagnostic in result.diagnostics
-            if diagnostic.severity == "error"
-        ],
+        "errors": [error.sentence for error in result.diagnostics if error.severity == "error"],
     }
 
 

@@ -1,11 +1,11 @@
-"""Runs a case through the public API and the command, in a temporary folder."""
+"""Runs a self-test case through the public API and the command, in a temporary folder."""
 
 import json
 import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import chdir
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ _SECONDS = 120
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class CaseOutcome:
     case: KnownCase
     actual: Mapping[str, object]
     exception: str | None = None
@@ -36,44 +36,42 @@ class Outcome:
         return "passed" if self.passed else "failed"
 
 
-def run_case(case: KnownCase) -> Outcome:
-    """Whatever the case raises is its failure. Only an interrupt gets out."""
+def run_case(case: KnownCase) -> CaseOutcome:
+    """Run the case and collect its answers. Whatever it raises is its failure, bar an interrupt."""
     actual: dict[str, object] = {}
     try:
         with Workspace() as workspace, chdir(workspace.folder):
-            document = _perform(case)
+            document = _answer_document(case)
         for name in case.expected:
             actual[name] = ANSWERS[name](document)
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # A panic in a solver's native code is no `Exception`.
-        return Outcome(case, actual, f"{type(error).__name__}: {error}")
-    return Outcome(case, actual)
+        return CaseOutcome(case, actual, f"{type(error).__name__}: {error}")
+    return CaseOutcome(case, actual)
 
 
-def _perform(case: KnownCase) -> dict[str, Any]:
+def _answer_document(case: KnownCase) -> dict[str, Any]:
+    """Run the case in the current folder, and return the JSON from which answers are read."""
     # The empty project hides the defaults of any that lies above the temporary folder.
     for name, text in {"pyproject.toml": "", **case.files}.items():
         Path(name).write_text(text, encoding="utf-8")
     for arguments in case.before:
-        _command(arguments)
+        _run_command(arguments)
     function = getattr(casewright, case.command)
     result = function(*case.sources, time_limit=_SECONDS, **case.options)
     output = Path("answer.puml" if case.command == "export" else "answer.json")
     casewright.write(result, output)
     text = output.read_text(encoding="utf-8")
     if case.command == "export":
-        diagnostics = [
-            {"code": diagnostic.code, "severity": diagnostic.severity}
-            for diagnostic in result.diagnostics
-        ]
+        diagnostics = [*map(asdict, result.diagnostics)]
         return {"exit": result.exit_code, "diagnostics": diagnostics, "text": text}
     return {"exit": result.exit_code, **json.loads(text)}
 
 
-def _command(arguments: tuple[str, ...]) -> None:
+def _run_command(arguments: tuple[str, ...]) -> None:
     command = [sys.executable, "-P", "-m", "casewright", *arguments]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS)
     if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split())
-        raise RuntimeError(f"casewright {arguments[0]} exited with {done.returncode}: {said}")
+        stderr = " ".join(done.stderr.decode(errors="replace").split())
+        raise RuntimeError(f"casewright {arguments[0]} exited with {done.returncode}: {stderr}")

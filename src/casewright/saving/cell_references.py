@@ -1,4 +1,4 @@
-"""Makes formulas and ranges follow the cells that a merge moves, as a spreadsheet would."""
+"""Adjusts the cell references in formulas when a merge moves cells, as a spreadsheet would."""
 
 import re
 from collections.abc import Mapping
@@ -22,12 +22,12 @@ _NAME_OR_LOOKUP = re.compile(
 )
 
 
-class Dangling(Exception):
+class DanglingReference(Exception):
     """A reference to cells that are gone, or are no longer side by side."""
 
 
 @dataclass(frozen=True, slots=True)
-class Moves:
+class Relocation:
     """Where the rows and columns of one sheet go. All count from 1."""
 
     columns: Mapping[int, int]
@@ -35,7 +35,7 @@ class Moves:
     """The last column that was in use."""
     new_width: int
     rows: Mapping[int, int]
-    """Of the table, which lay between `header` and `last`."""
+    """The new number of each row of the table, which lay between `header` and `last`."""
     header: int
     last: int
     growth: int
@@ -52,62 +52,59 @@ class Moves:
         return self.rows.get(old) if old <= self.last else min(old + self.growth, _LAST_ROW)
 
     def column_span(self, first: int, last: int) -> tuple[int, int]:
-        found = [new for old in range(first, last + 1) if (new := self.column(old))]
-        if not found:
-            raise Dangling
-        return found[0], found[-1]
+        columns = [new for old in range(first, last + 1) if (new := self.column(old))]
+        if not columns:
+            raise DanglingReference
+        return columns[0], columns[-1]
 
     def row_span(self, first: int, last: int, *, by_position: bool) -> tuple[int, int]:
-        """A span over the whole table stays so. With `by_position`, a part of it stays put."""
+        """The span, moved. One over the whole table stays so; `by_position`, a part stays put."""
         if first <= self.header + 1 and last >= self.last and (first < last or by_position):
             return first, last if last == _LAST_ROW else min(last + self.growth, _LAST_ROW)
         if first > self.last or last <= self.header:
             return self.row(first) or first, self.row(last) or last
         if by_position:
             return first, max(first, last + self.growth * (self.last <= last < _LAST_ROW))
-        found = [self.row(old) or 0 for old in range(first, min(last, self.last + 1) + 1)]
-        if not all(found) or max(found) - min(found) >= len(found):
-            raise Dangling
-        return min(found), max(*found, self.row(last) or 0)
+        rows = [self.row(old) or 0 for old in range(first, min(last, self.last + 1) + 1)]
+        if not all(rows) or max(rows) - min(rows) >= len(rows):
+            raise DanglingReference
+        return min(rows), max(*rows, self.row(last) or 0)
 
     def area(self, text: str, *, by_position: bool = False) -> str:
-        """A reference such as `B2`, `$B$2:C9` or `B:B`, moved. Raises `Dangling`."""
+        """A reference such as `B2`, `$B$2:C9` or `B:B`, moved. Raises `DanglingReference`."""
         corners = _corners(text)
         (_, left, _, top), (_, right, _, bottom) = corners[0], corners[-1]
-        letters, numbers = ["", ""], ["", ""]
+        letters, numbers = ["", ""], [top, top]
         if left:
             span = self.column_span(*sorted(map(column_index_from_string, (left, right))))
             letters = [*map(get_column_letter, span)]
-        if top and not (by_position and not corners[1:]):
+        if top and (corners[1:] or not by_position):
             first, last = sorted(map(int, (top, bottom)))
             numbers = [*map(str, self.row_span(first, last, by_position=by_position))]
-        elif top:
-            numbers = [top, top]
         moved = zip(corners, letters, numbers, strict=False)
-        return ":".join(f"{own[0]}{letter}{own[2]}{number}" for own, letter, number in moved)
+        return ":".join(f"{old[0]}{letter}{old[2]}{number}" for old, letter, number in moved)
+
+
+Relocations = Mapping[str, Relocation | None]
+"""The sheets that change, by folded name. One that is removed has None."""
 
 
 def _corners(area: str) -> list[tuple[str, ...]]:
-    return [found.groups("") for text in area.split(":") if (found := _CORNER.fullmatch(text))]
+    """Each corner of a range, as its `$`, its letters, its other `$` and its digits."""
+    return [corner.groups("") for text in area.split(":") if (corner := _CORNER.fullmatch(text))]
 
 
-def followed(
-    formula: str, home: str, sheets: Mapping[str, Moves | None], *, by_position: bool = False
-) -> str:
-    """`formula`, which is on the sheet `home`, with its references moved. Raises `Dangling`.
-
-    `sheets` has those that change, by folded name, and None for one that is removed.
-    """
+def relocated(formula: str, home: str, sheets: Relocations, *, by_position: bool = False) -> str:
+    """`formula`, of the sheet `home`, with its references moved. Raises `DanglingReference`."""
 
     def moved(part: re.Match[str]) -> str:
         name = (part["sheet"] or "").removeprefix("'").removesuffix("'").replace("''", "'")
         if not part["area"] or (key := (name or home).casefold()) not in sheets:
             return part[0]
-        if not (moves := sheets[key]):
-            raise Dangling
-        return part[0].removesuffix(part["area"]) + moves.area(
-            part["area"], by_position=by_position
-        )
+        if not (relocation := sheets[key]):
+            raise DanglingReference
+        area = part["area"]
+        return part[0].removesuffix(area) + relocation.area(area, by_position=by_position)
 
     return _PART.sub(moved, formula)
 
@@ -118,6 +115,6 @@ def reads_only_row(formula: str, row: int) -> bool:
     return not _NAME_OR_LOOKUP.search(_PART.sub("", formula)) and all(
         part["area"]
         and not part["sheet"]
-        and {own[3] for own in _corners(part["area"])} == {str(row)}
+        and {corner[3] for corner in _corners(part["area"])} == {str(row)}
         for part in parts
     )

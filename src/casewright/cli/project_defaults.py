@@ -11,16 +11,15 @@ from casewright.core.diagnostics import UsageError
 from casewright.runtime.project_settings import dashed_keys, find_settings
 
 
-def project_defaults(commands: Mapping[str, click.Command]) -> dict[str, dict[str, Any]]:
+def read_defaults(commands: Mapping[str, click.Command]) -> dict[str, dict[str, Any]]:
     """For each command, its defaults. A key is the long name of an option, or names a command."""
     try:
         path, table = find_settings(Path.cwd())
     except UsageError as error:
         raise click.UsageError(str(error)) from None
-    own = {
-        name: dashed_keys(table.pop(name)) for name in commands if isinstance(table.get(name), dict)
-    }
-    tables = [("", table, [*commands]), *((f".{name}", each, [name]) for name, each in own.items())]
+    sections = [name for name in commands if isinstance(table.get(name), dict)]
+    tables = [("", table, [*commands])]
+    tables += [(f".{name}", dashed_keys(table.pop(name)), [name]) for name in sections]
     if "output" in table:  # The commands write different formats, and would share one file.
         message = f"{path}: 'output' belongs to one command, as in [tool.casewright.generate]"
         raise click.UsageError(message)
@@ -28,37 +27,37 @@ def project_defaults(commands: Mapping[str, click.Command]) -> dict[str, dict[st
     for title, entries, names in tables:
         for key, value in entries.items():
             uses = [
-                (name, p)
+                (name, option)
                 for name in names
-                for p in commands[name].params
-                if f"--{key}" in (*p.opts, *p.secondary_opts)
+                for option in commands[name].params
+                if f"--{key}" in (*option.opts, *option.secondary_opts)
             ]
             if not uses:
                 message = f"{path}: [tool.casewright{title}] has '{key}', which is not an option"
                 raise click.UsageError(message)
             for name, option in uses:
-                own_value = not value if f"--{key}" in option.secondary_opts else value
+                default = not value if f"--{key}" in option.secondary_opts else value
                 if path and isinstance(option.type, click.Path) and key != "data-file":
-                    own_value = _beside(path, value, several=option.multiple)
-                defaults[name][str(option.name)] = _as_typed(own_value, option)
+                    default = _relative_to_project(path, value, several=option.multiple)
+                defaults[name][str(option.name)] = _as_argument(default, option)
     return defaults
 
 
-def _beside(project: Path, names: Any, *, several: bool) -> Any:
-    """The project's file is found from its subfolders too, and its names start where it is."""
+def _relative_to_project(project: Path, names: Any, *, several: bool) -> Any:
+    """The paths as seen from here. Those in the project's file start from its own folder."""
     if several and isinstance(names, list):
-        return [_beside(project, name, several=False) for name in names]
+        return [_relative_to_project(project, name, several=False) for name in names]
     return names if project.parent == Path.cwd() else project.parent / str(names)
 
 
-def _as_typed(value: Any, option: click.Parameter) -> str | list[str]:
+def _as_argument(value: Any, option: click.Parameter) -> str | list[str]:
     """The value as it would stand on the command line."""
     if not option.multiple:
         return str(value)
     if isinstance(value, dict):
         sign = ": " if option.name == "variables" else "="
-        return [f"{name}{sign}{each}" for name, each in value.items()]
-    return [str(each) for each in (value if isinstance(value, list) else [value])]
+        return [f"{name}{sign}{item}" for name, item in value.items()]
+    return [str(item) for item in (value if isinstance(value, list) else [value])]
 
 
 def is_typed(name: str) -> bool:

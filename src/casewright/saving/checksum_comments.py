@@ -1,4 +1,4 @@
-"""Code and diagrams end with a comment that holds their checksum, and so show any edit."""
+"""The comment with a checksum that ends generated code and diagrams, and so shows any edit."""
 
 import ast
 import hashlib
@@ -6,36 +6,37 @@ import re
 from typing import NamedTuple
 
 from casewright.core.diagnostics import Place
-from casewright.saving.outcome import Replacement, not_ours, would_lose
+from casewright.saving.replacement import Replacement, not_ours, would_lose
 
 
-class _Syntax(NamedTuple):
+class _CommentSyntax(NamedTuple):
     comment: str
     closing: str = ""
     """The last line of the file, which the comment goes before."""
 
 
 SYNTAXES = {
-    ".puml": _Syntax("' {}", "@enduml\n"),
-    ".py": _Syntax("# {}"),
-    ".smv": _Syntax("-- {}"),
-    ".svg": _Syntax("<!-- {} -->", "</svg>\n"),
+    ".puml": _CommentSyntax("' {}", "@enduml\n"),
+    ".py": _CommentSyntax("# {}"),
+    ".smv": _CommentSyntax("-- {}"),
+    ".svg": _CommentSyntax("<!-- {} -->", "</svg>\n"),
 }
 _WORDS = "Written by casewright, which will not replace it if edited. Checksum: "
 _STAMP = re.compile(rf"(?m)^(?:'|#|--|<!--) {re.escape(_WORDS)}([0-9a-f]{{16}})(?: -->)?$\n?")
 
 
 def stamped(data: bytes, suffix: str) -> bytes:
+    """The file with its checksum comment."""
     data += b"\n\n" * (suffix == ".py")  # As a formatter leaves it after a function.
     syntax, text = SYNTAXES[suffix], data.decode()
     body = text.removesuffix(syntax.closing)
-    stamp = syntax.comment.format(_WORDS + _checksum(_text(data)))
+    stamp = syntax.comment.format(_WORDS + _checksum(_normalised(data)))
     return f"{body}{stamp}\n{text[len(body) :]}".encode()
 
 
 def check(old: bytes, suffix: str, place: Place) -> bool:
     """Whether `old` is proved to be unedited. Raises `InputError` if it is proved not to be."""
-    text = _text(old)
+    text = _normalised(old)
     if stamps := [*_STAMP.finditer(text)]:
         last = stamps[-1]
         if last[1] != _checksum(text[: last.start()] + text[last.end() :]):
@@ -47,12 +48,12 @@ def check(old: bytes, suffix: str, place: Place) -> bool:
 
 def replacement(old: bytes, new: bytes, suffix: str, place: Place) -> Replacement:
     """`new` with its stamp, in place of `old`, which is empty if there is no such file."""
-    is_safe = not old or check(old, suffix, place) or _unversioned(old) == _unversioned(new)
+    is_safe = not old or check(old, suffix, place) or _without_version(old) == _without_version(new)
     why = "it has no checksum, so it may have been edited"
     return Replacement(stamped(new, suffix), backup="" if is_safe else why)
 
 
-def _text(data: bytes) -> str:
+def _normalised(data: bytes) -> str:
     """The text without what a checkout or an editor changes unasked."""
     lines = data.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n").split("\n")
     return "\n".join(line.rstrip(" ") for line in lines)
@@ -62,8 +63,8 @@ def _checksum(text: str) -> str:
     return hashlib.sha256(text.rstrip().encode(errors="surrogateescape")).hexdigest()[:16]
 
 
-def _unversioned(data: bytes) -> str:
-    return re.sub(r"written by casewright [\w.]+", "", _text(data).rstrip(), count=1)
+def _without_version(data: bytes) -> str:
+    return re.sub(r"written by casewright [\w.]+", "", _normalised(data).rstrip(), count=1)
 
 
 # Release 0.1.0 wrote no stamp. These describe its files, and never change with our writers.

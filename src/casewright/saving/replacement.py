@@ -1,4 +1,4 @@
-"""What saving a file comes to: new contents, or a refusal."""
+"""The new contents of a file that is saved over, and the errors and warnings of saving."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,13 +7,15 @@ from pathlib import Path
 from casewright.core.diagnostics import Diagnostic, InputError, Place, refusal
 from casewright.core.values import listed
 
-FORCE = "write to another name, or give --force to replace it"
-UNMARKED = "it has no checksums, so a change to a cell that casewright wrote cannot be seen"
+_FORCE = "write to another name, or give --force to replace it"
+NO_CHECKSUMS = "it has no checksums, so a change to a cell that casewright wrote cannot be seen"
 _LISTED_CASES = 100
 
 
 @dataclass(frozen=True, slots=True)
 class Replacement:
+    """The bytes that are to replace a file, and what else must be written or said."""
+
     data: bytes
     warnings: Sequence[Diagnostic] = ()
     backup: str = ""
@@ -22,15 +24,16 @@ class Replacement:
     """Files that take over a part of the earlier one."""
 
 
-def would_lose(message: str, place: Place, hint: str = FORCE) -> InputError:
-    return refusal("overwrite", message, place, hint)
+def would_lose(message: str, place: Place, remedy: str = "") -> InputError:
+    """The refusal to replace a file. Its hint offers `remedy`, and then `--force`."""
+    return refusal("overwrite", message, place, f"{remedy}; or {_FORCE}" if remedy else _FORCE)
 
 
 def not_ours(place: Place) -> InputError:
     return would_lose("this file exists, and was not written by casewright as it stands", place)
 
 
-def no_longer_applies(labels: Sequence[str], place: Place, hint: str) -> Diagnostic:
+def retired_warning(labels: Sequence[str], place: Place, hint: str) -> Diagnostic:
     """The warning that names the cases, or rows, whose results are not carried over."""
     names = [*dict.fromkeys(labels)]
     if more := names[_LISTED_CASES:]:

@@ -13,7 +13,7 @@ import click
 from casewright import api, reports, saving
 from casewright.api.usage import check_keyword, takes
 from casewright.cli.progress import progress_display
-from casewright.cli.settings import is_typed
+from casewright.cli.project_defaults import is_typed
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
@@ -35,7 +35,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "notable": {"fg": "yellow"},
     "bad": {"fg": "red", "bold": True},
 }
-_FOR_OUTPUTS = {
+_FORMAT_OPTIONS = {
     "generate": [("against", "--against", ".py")],
     "export": [("fairness", "--no-fairness", ".smv")],
     "report": [("lcov_mcdc", "--lcov-mcdc", ".info")],
@@ -43,7 +43,7 @@ _FOR_OUTPUTS = {
 """The options that act on one format alone."""
 
 
-def run(
+def run_command(
     command: Command,
     *,
     sources: Sequence[Path],
@@ -56,17 +56,18 @@ def run(
     out_dir: Path | None = None,
     **arguments: Any,
 ) -> NoReturn:
+    """Check the outputs, call the API, write the files, print the result, and exit."""
     log, result, outputs = Log(), Result(command=command), [*dict.fromkeys(outputs)]
     files = [split_source(name)[0] for name in sources]
     try:
         source = source_for(() if command in ("report", "combine") else sources)
         arguments |= {"against": against} if command == "assess" else {}
-        arguments = _for_source(source, arguments | {"out_dir": out_dir})
+        arguments = _applicable(source, arguments | {"out_dir": out_dir})
         if out_dir := arguments.pop("out_dir", None):
             check_keyword(source, "out_dir", out_dir)
-            outputs += _kept_in(out_dir, files, nusmv=bool(arguments["nusmv"]))
+            outputs += _verification_files(out_dir, files, nusmv=bool(arguments["nusmv"]))
         if command in ("check", "export"):
-            arguments["smv"] = any(each.suffix.lower() == ".smv" for each in outputs)
+            arguments["smv"] = any(path.suffix.lower() == ".smv" for path in outputs)
         if command == "generate" and takes(source, "root"):
             arguments["root"] = _import_root(files, outputs)
         inputs, keep = [*files, *_other_inputs(arguments, against)], arguments.get("keep", ())
@@ -75,7 +76,7 @@ def run(
                 refuse_overwrite(path, inputs)
                 written_as = reports.format_for(path, command, against, source.traits)
                 refuse_overwrite(path, () if written_as.is_table else keep)
-                _protect_kept(path, keep if source.traits.case_form == "call" else ())
+                _refuse_measured_tests(path, keep if source.traits.case_form == "call" else ())
                 if not force:
                     saving.check(path, written_as, keep=keep, encoding=arguments.get("encoding"))
         if not log.failed:
@@ -84,30 +85,26 @@ def run(
                 result = getattr(api, command)(*sources, **arguments)
     except UsageError as error:
         log.error("usage", str(error))
-    for flag, needed in _idle(command, outputs, arguments):
+    for flag, needed in _ineffective_options(command, outputs, arguments):
         log.warn("unused", f"{flag} has no effect without {needed}")
     # A run that could do nothing must not replace a good file with an empty one.
-    worked = _worked(result)
+    has_content = _has_content(result)
     written = [arguments["data_file"]] if command == "combine" and result.checksums else []
     # A table of --keep is replaced last, since the other outputs take its columns from it.
-    for path in (
-        sorted(outputs, key=lambda own: bool(same_file_in(own, result.kept.files)))
-        if worked
-        else ()
-    ):
+    outputs.sort(key=lambda path: bool(same_file_in(path, result.kept.files)))
+    for path in outputs if has_content else ():
         with log.catching():
-            for warning in api.write(
-                result, path, against=against, lcov_mcdc=lcov_mcdc, force=force
-            ):
+            warnings = api.write(result, path, against=against, lcov_mcdc=lcov_mcdc, force=force)
+            for warning in warnings:
                 log.add(warning)
             written.append(path)
     result = replace(result, diagnostics=(*result.diagnostics, *log))
     if format == "json":
         click.echo(results.render(result, ReportOptions()), nl=False)
-    elif worked and command == "export":
+    elif has_content and command == "export":
         click.echo(b"" if outputs else plantuml.render(result, ReportOptions()), nl=False)
-    elif worked:
-        _show(result, detail)
+    elif has_content:
+        _print_report(result, detail)
     for diagnostic in result.diagnostics:
         click.echo(terminal.show_diagnostic(diagnostic, terminal.Screen(paint=_paint)), err=True)
     for fix in result.design.fixes if result.design else ():
@@ -117,22 +114,23 @@ def run(
     sys.exit(result.exit_code)
 
 
-def _for_source(source: SourceDescriptor, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """A project's default is for the sources that can use it. Only a typed option is refused."""
+def _applicable(source: SourceDescriptor, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments without the defaults that the source cannot use. A typed one stays."""
     return {key: value for key, value in arguments.items() if takes(source, key) or is_typed(key)}
 
 
-def _kept_in(folder: Path, files: Sequence[Path], *, nusmv: bool) -> list[Path]:
+def _verification_files(folder: Path, files: Sequence[Path], *, nusmv: bool) -> list[Path]:
+    """The files that `--out-dir` keeps in `folder`."""
     name = next((file for file in files if file.suffix.lower() != ".ctl"), files[0]).stem
-    return [folder / f"{name}{each}" for each in (".smv", *[".out"] * nusmv, ".result", ".ce")]
+    return [folder / f"{name}{suffix}" for suffix in (".smv", *[".out"] * nusmv, ".result", ".ce")]
 
 
-def _idle(
+def _ineffective_options(
     command: Command, outputs: Sequence[Path], arguments: Mapping[str, Any]
 ) -> Iterator[tuple[str, str]]:
     """The typed options that need another, each with what it lacks."""
-    suffixes = {each.suffix.lower().replace(".lcov", ".info") for each in outputs}
-    for name, flag, suffix in _FOR_OUTPUTS.get(command, ()):
+    suffixes = {path.suffix.lower().replace(".lcov", ".info") for path in outputs}
+    for name, flag, suffix in _FORMAT_OPTIONS.get(command, ()):
         if is_typed(name) and suffix not in suffixes:
             yield flag, f"-o FILE{suffix}"
     if is_typed("force") and not outputs:
@@ -141,7 +139,8 @@ def _idle(
         yield "--time-limit", "--prove"
 
 
-def _worked(result: Result) -> bool:
+def _has_content(result: Result) -> bool:
+    """Whether the run produced anything to print or write."""
     match result.command:
         case "check" | "export":
             return bool(result.subjects)
@@ -153,14 +152,11 @@ def _worked(result: Result) -> bool:
 
 
 def _import_root(sources: Sequence[Path], outputs: Sequence[Path]) -> Path | None:
-    """Tests that stand beside their module import it from there."""
-    folders = {each.resolve().parent for each in (*sources, *outputs) if each.suffix == ".py"}
-    beside = (
-        len(folders) == 1
-        and not any(map(Path.is_dir, sources))
-        and any(each.suffix == ".py" for each in outputs)
-    )
-    return folders.pop() if beside else None
+    """The folder that the tests share with their module, and so import it from, if there is one."""
+    if any(map(Path.is_dir, sources)) or all(path.suffix != ".py" for path in outputs):
+        return None
+    folders = {path.resolve().parent for path in (*sources, *outputs) if path.suffix == ".py"}
+    return folders.pop() if len(folders) == 1 else None
 
 
 def _other_inputs(arguments: Mapping[str, Any], against: str | None) -> Iterator[Path]:
@@ -171,13 +167,11 @@ def _other_inputs(arguments: Mapping[str, Any], against: str | None) -> Iterator
         yield Path(against if against.endswith(".py") else f"{module.replace('.', '/')}.py")
 
 
-def _protect_kept(output: Path, data_files: Iterable[Path]) -> None:
-    measured = (each.stat().st_mtime for each in data_files if each.exists())
-    if (
-        output.suffix == ".py"
-        and output.exists()
-        and any(output.stat().st_mtime < each for each in measured)
-    ):
+def _refuse_measured_tests(output: Path, data_files: Iterable[Path]) -> None:
+    """Refuse to replace a test file that is older than the coverage data of `--keep`."""
+    measured = (file.stat().st_mtime for file in data_files if file.exists())
+    is_test_file = output.suffix == ".py" and output.exists()
+    if is_test_file and any(output.stat().st_mtime < time for time in measured):
         message = "--keep may be counting the tests in this file, and they would be lost"
         raise refusal("file", message, Place(str(output)), "write to another name")
 
@@ -186,7 +180,7 @@ def _paint(text: str, style: str) -> str:
     return click.style(text, **_STYLES[style])
 
 
-def _show(result: Result, detail: str) -> None:
+def _print_report(result: Result, detail: str) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     screen = terminal.Screen(shutil.get_terminal_size((120, 24)).columns, _paint, detail)

@@ -20,10 +20,11 @@ from casewright.core import limits
 from casewright.core.diagnostics import Place
 from casewright.reports.sheets.manifest import Manifest
 from casewright.reports.sheets.workbook import PROPERTY, archive_checksum, rewritten
-from casewright.saving.outcome import FORCE, would_lose
+from casewright.saving.replacement import would_lose
 
 _WORKBOOK = "xl/workbook.xml"
 _AS_WRITTEN = re.compile(rb"<dcterms:modified[^>]*>2000-01-01T00:00:00Z<")
+_SHEETS_OF_0_1 = {"Summary", "Trace", "Infeasible", "Run"}
 _CARRIED = {
     *("worksheet", "styles", "theme", "sharedStrings", "externalLink"),
     *("hyperlink", "comments", "vmlDrawing", "table"),
@@ -49,11 +50,13 @@ _EXTENSIONS = {
 _TEXT = re.compile(rb"<t[ >][^<]*")
 _RANGE = re.compile(rb'<(?:\w+:)?(?:mergeCell|hyperlink) [^>]*?ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
 _MOST_MERGED_CELLS = 200_000
-"""openpyxl makes an object for each."""
+"""openpyxl makes an object for each merged cell."""
 _UNCALCULATED = re.compile(r'<c r="(\w+)"([^>]*)>(<f\b[^>]*>[^<]*</f>)<v(?: ?/>|></v>)')
 
 
-class Package:
+class XlsxArchive:
+    """The parts of an xlsx file, read without openpyxl's model of a workbook."""
+
     def __init__(self, data: bytes, place: Place) -> None:
         self._archive, self._place = zipfile.ZipFile(io.BytesIO(data)), place
         if sum(part.file_size for part in self._archive.infolist()) > limits.UNPACKED_BYTES:
@@ -70,11 +73,11 @@ class Package:
         """By id, the kind and the name of each part that `part` refers to."""
         folder, name = posixpath.split(part)
         return {
-            own.get("Id"): (
-                own.get("Type").rpartition("/")[2],
-                posixpath.normpath(posixpath.join(folder, own.get("Target"))).lstrip("/"),
+            relation.get("Id"): (
+                relation.get("Type").rpartition("/")[2],
+                posixpath.normpath(posixpath.join(folder, relation.get("Target"))).lstrip("/"),
             )
-            for own in self._elements(f"{folder}/_rels/{name}.rels")[1:]
+            for relation in self._elements(f"{folder}/_rels/{name}.rels")[1:]
         }
 
     def _sheets(self) -> dict[str, str]:
@@ -89,11 +92,11 @@ class Package:
         }
 
     def manifests(self) -> dict[str, Manifest | None]:
-        """By the name of the sheet. None are known unless all their properties are there."""
+        """The manifest of each sheet, by name; or none, unless all their properties are there."""
         pieces = {
-            int(own.get("name").removeprefix(PROPERTY)): "".join(own.itertext()).strip()
-            for own in self._elements("docProps/custom.xml")
-            if own.get("name", "").startswith(PROPERTY)
+            int(element.get("name").removeprefix(PROPERTY)): "".join(element.itertext()).strip()
+            for element in self._elements("docProps/custom.xml")
+            if element.get("name", "").startswith(PROPERTY)
         }
         try:
             sheets = json.loads("".join(pieces[number] for number in sorted(pieces)))
@@ -102,9 +105,7 @@ class Package:
         return {name: Manifest.from_cells(cells) for name, cells in sheets.items()}
 
     def has_our_sheets(self) -> bool:
-        return bool(self.manifests()) or {"Summary", "Trace", "Infeasible", "Run"} <= {
-            *self._sheets()
-        }
+        return bool(self.manifests()) or self._sheets().keys() >= _SHEETS_OF_0_1
 
     def is_untouched(self) -> bool:
         """Whether no program has saved it since we did. Any would have changed our fixed date."""
@@ -117,12 +118,11 @@ class Package:
 
     def check(self) -> None:
         """Raises `InputError` if it has content that would not survive being saved."""
-        for sheet, what in self._fragile():
-            hint = f"move it to another file; or {FORCE}"
-            place = replace(self._place, sheet=sheet)
-            raise would_lose(f"there is {what}, which cannot be carried over", place, hint)
+        for sheet, content in self._unsupported_content():
+            message = f"there is {content}, which cannot be carried over"
+            raise would_lose(message, replace(self._place, sheet=sheet), "move it to another file")
 
-    def _fragile(self) -> Iterator[tuple[str | None, str]]:
+    def _unsupported_content(self) -> Iterator[tuple[str | None, str]]:
         for sheet, part in (*self._sheets().items(), (None, _WORKBOOK)):
             for kind, target in self._relations(part).values():
                 is_empty = kind == "drawing" and len(self._elements(target)) == 1
@@ -131,18 +131,18 @@ class Package:
             data = self._read(part)
             if b"<legacyDrawingHF" in data:
                 yield sheet, "a picture in the header or footer"
-            if sum(map(_size, _RANGE.findall(data))) > _MOST_MERGED_CELLS:
+            if sum(map(_cell_count, _RANGE.findall(data))) > _MOST_MERGED_CELLS:
                 yield sheet, f"a merged range of more than {_MOST_MERGED_CELLS:,} cells"
             extensions = data.partition(b"<extLst")[2]
             yield from ((sheet, what) for tag, what in _EXTENSIONS.items() if tag in extensions)
 
 
-def _size(area: bytes) -> int:
+def _cell_count(area: bytes) -> int:
     left, top, right, bottom = (bound or 0 for bound in range_boundaries(area.decode()))
     return (right - left + 1) * (bottom - top + 1)
 
 
-def loaded(data: bytes, *, results: bool = False) -> Any:
+def load_workbook(data: bytes, *, results: bool = False) -> Any:
     """The workbook with its formulas, or with their saved `results`.
 
     openpyxl deletes each `x005F_`, which would unescape text. Here it deletes one from within.
@@ -157,21 +157,23 @@ def loaded(data: bytes, *, results: bool = False) -> Any:
     return openpyxl.load_workbook(file, data_only=results, rich_text=not results)
 
 
-def packed(book: Any, results: Mapping[str, Mapping[str, Any]]) -> bytes:
+def workbook_bytes(book: Any, results: Mapping[str, Mapping[str, Any]]) -> bytes:
     """The file of `book`, with fixed dates, and with the saved results that openpyxl leaves out.
 
     `results` has, by sheet and coordinate, the cells that hold those of its formulas.
     """
-    ExcelWriter(book, zipfile.ZipFile(first := io.BytesIO(), "w")).save()
+    ExcelWriter(book, zipfile.ZipFile(file := io.BytesIO(), "w")).save()
     parts = {sheet.path.lstrip("/"): results.get(sheet.title) for sheet in book.worksheets}
 
-    def with_results(name: str, part: bytes) -> bytes:
-        return _calculated(part.decode(), own).encode() if (own := parts.get(name)) else part
+    def completed(name: str, part: bytes) -> bytes:
+        return _with_results(part.decode(), cells).encode() if (cells := parts.get(name)) else part
 
-    return rewritten(first.getvalue(), with_results)
+    return rewritten(file.getvalue(), completed)
 
 
-def _calculated(sheet: str, results: Mapping[str, Any]) -> str:
+def _with_results(sheet: str, results: Mapping[str, Any]) -> str:
+    """The XML of a sheet, with the saved result put into each formula that has one."""
+
     def with_result(formula: re.Match[str]) -> str:
         cell = results.get(formula[1])
         if cell is None or (cell.value is None and cell.data_type == "n"):

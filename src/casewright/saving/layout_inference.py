@@ -1,0 +1,97 @@
+"""Tells our columns from a tester's by layout, in sheets with no manifest, as from 0.1.0.
+
+An edit to one of our cells cannot be seen in them, so the caller keeps a copy of the file.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence, Set
+
+from casewright.model.suites import Status
+from casewright.reports.sheets import manifest
+from casewright.reports.sheets.grids import Sheet
+from casewright.reports.sheets.manifest import CASE_ID, COVERED, STEP, Texts, canonical
+from casewright.saving.saved_sheets import SavedSheet, SavedTable
+
+SUBJECT_HEADINGS = ("requirement id", "process name", "subject id")
+_CASE_HEADINGS = {
+    *SUBJECT_HEADINGS,
+    *(CASE_ID, "scenario number", STEP, "event", "expected outcome", "expected action"),
+    *("expected outputs", "other results", "also allowed", COVERED, "test verdict", "group"),
+}
+_SUMMARY_HEADINGS = {*Status, "action", "suite size", "score (%)", "group", "module"}
+TESTER_HEADING = re.compile(
+    r"(?i).*\b(result|verdict|tester|tested|comment|remark|note|actual)s?\b.*"
+)
+
+
+def looks_like_ours(sheet: SavedSheet) -> bool:
+    """Whether it has the headings that all our sheets of cases have."""
+    return sheet.holds_cases and sheet.has_any_heading(SUBJECT_HEADINGS)
+
+
+def infer_table(
+    saved: SavedSheet, new: Sheet | None, inputs: Set[str] | None
+) -> tuple[SavedTable, list[str]]:
+    """The saved table with the keys of its rows, and comparable keys for the rows of `new`.
+
+    `inputs` are the variables that the workbook lists, if it lists them.
+    """
+    headings, rows = (manifest.unique(new.headings), manifest.texts(new)) if new else ([], [])
+    if not saved.holds_cases:
+        first_row = saved.rows[0].cells.values() if saved.rows else ()
+        known = {*headings, *_SUMMARY_HEADINGS} if new else {*first_row}
+        table = SavedTable(saved, {*map(manifest.column_code, known)})
+        table.keys = {row.number: manifest.row_key(table.our_cells(row)) for row in table.rows}
+        return table, [*map(manifest.row_key, rows)]
+    known = {*headings, *_CASE_HEADINGS}
+    columns = manifest.defining(headings) if COVERED in headings else set()
+    former = _former_columns(SavedTable(saved, {*map(manifest.column_code, known)}), rows, inputs)
+    table = SavedTable(saved, {*map(manifest.column_code, known | former)})
+    columns = {*map(canonical, columns | former), "expected action"}
+    saved_rows = [manifest.canonical_row(table.our_cells(row)) for row in table.rows]
+    keys = manifest.case_keys(saved_rows, columns)
+    table.keys = {row.number: key for row, key in zip(table.rows, keys, strict=True)}
+    return table, manifest.case_keys([*map(manifest.canonical_row, rows)], columns)
+
+
+def _former_columns(table: SavedTable, new: Sequence[Texts], inputs: Set[str] | None) -> set[str]:
+    """The columns of inputs and outputs that the new sheet no longer has.
+
+    One that might also be the tester's is taken for ours, so that no result gets a changed case.
+    """
+    headings = table.headings
+    fixed = ("scenario number", "event", "expected outcome", "expected action")
+    start = max((headings.index(name) for name in fixed if name in headings), default=0)
+    end = headings.index(COVERED) if COVERED in headings else 0
+    unknown = {headings[n]: n for n in range(start + 1, end) if n not in table.ours}
+    if STEP in headings:
+        return {heading for heading in unknown if heading.startswith(("input ", "expected "))}
+    if inputs is not None:
+        return unknown.keys() & inputs
+    before = _checksums_by_subject(map(table.our_cells, table.rows))
+    after = _checksums_by_subject(new)
+    unchanged = {subject for subject in before if after.get(subject) == before[subject]}
+    rows = [(canonical(subject_of(table.our_cells(row))), row) for row in table.rows]
+
+    def is_input(column: int) -> bool:
+        """Whether it is filled in all rows of a subject or none, and only where those changed."""
+        filled = {(subject, column in row.cells) for subject, row in rows}
+        users = {subject for subject, is_filled in filled if is_filled}
+        is_partial = any((subject, False) in filled for subject in users)
+        return bool(users) and not is_partial and users.isdisjoint(unchanged)
+
+    outputs = {heading for heading in unknown if heading.startswith("expected ")}
+    candidates = (heading for heading in unknown if not TESTER_HEADING.fullmatch(heading))
+    return outputs | {heading for heading in candidates if is_input(unknown[heading])}
+
+
+def subject_of(row: Texts) -> str:
+    return next((row[name] for name in SUBJECT_HEADINGS if name in row), "")
+
+
+def _checksums_by_subject(rows: Iterable[Texts]) -> dict[str, Counter[str]]:
+    checksums = defaultdict[str, Counter[str]](Counter)
+    for row in rows:
+        checksums[canonical(subject_of(row))][manifest.row_checksum(row)] += 1
+    return checksums
