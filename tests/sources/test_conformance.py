@@ -14,7 +14,7 @@ from casewright.runtime.arguments import Options
 from casewright.sources import registry
 from casewright.sources.base.request import Request
 from casewright.workbench.folder import file_kinds
-from casewright.workbench.tasks import Desk
+from casewright.workbench.tasks import JobRunner
 
 from support import run, write
 from support.switches.descriptor import SOURCE as SWITCHES
@@ -107,7 +107,7 @@ def test_the_options_of_a_descriptor_exist(source):
 @pytest.mark.parametrize("source", [s for s in SOURCES if not s.runs_code], ids=lambda s: s.title)
 def test_the_workbench_serves_each_source_that_runs_no_code(source):
     job = {"folder": str(Path.cwd()), "files": [{"name": sample(source)}]}
-    desk = Desk(lambda done, total: None)
+    desk = JobRunner(lambda done, total: None)
     assert desk.do(job | {"task": "diagnose"}) == []
     for criterion in (source.default_criterion, *source.own_criteria):
         shown = desk.do(job | {"task": "generate", "options": {"criterion": criterion}})

@@ -33,7 +33,7 @@ _DOWNLOADS = ("xlsx", "csv", "py", "html", "json")
 _COMPARING_SECONDS = 1.0
 
 
-class Desk:
+class JobRunner:
     """Does the jobs of one worker, and holds its last result for downloading."""
 
     def __init__(self, progress: Callable[[int, int], object]) -> None:
@@ -41,7 +41,7 @@ class Desk:
         self._last: tuple[object, Result] | None = None
         """The id of the last job that gave a result, and that result."""
 
-    def do(self, job: Job) -> object:
+    def run(self, job: Job) -> object:
         """The answer to a job, as JSON for the page."""
         with self._copies(job) as names:
             match job["task"]:

@@ -7,7 +7,7 @@ import traceback
 
 from casewright.core.diagnostics import InputError, UsageError
 from casewright.reports.json.results import as_json
-from casewright.workbench.tasks import Desk
+from casewright.workbench.tasks import JobRunner
 
 
 def main() -> None:
@@ -17,7 +17,7 @@ def main() -> None:
     def send(**answer: object) -> None:
         print(json.dumps(answer, default=as_json), file=answers, flush=True)
 
-    runner = Desk(lambda done, total: send(progress=[done, total]))
+    runner = JobRunner(lambda done, total: send(progress=[done, total]))
     for line in sys.stdin:
         try:
             send(answer=runner.do(json.loads(line)))

@@ -166,7 +166,7 @@ def test_cases_are_whole_where_whole_numbers_will_do():
 
 
 def test_values_that_time_left_untidy_get_a_note(monkeypatch):
-    file, tidy = process("(s: set of nat) y: nat0 post y = card(s)"), StructuredProblem.tidy
+    file, tidy = process("(s: set of nat) y: nat0 post y = card(s)"), StructuredProblem.simplify
 
     def too_late(problem, constraints, found, deadline, **options):
         deadline.expire()

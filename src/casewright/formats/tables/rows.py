@@ -98,8 +98,8 @@ class Row:
         start = max(self.raw.find(text.partition("\n")[0], after), 0) + 1
         cell = f"{column_letters(column)}{self.number}"
         is_typed = bool(self.raw) or self._detail(column).value == text
-        continental = self.separator == ";" or (self.decimal_commas and is_typed)
-        return SourceText(text, replace(self.place, cell=cell, column=start), continental)
+        decimal_comma = self.separator == ";" or (self.decimal_commas and is_typed)
+        return SourceText(text, replace(self.place, cell=cell, column=start), decimal_comma)
 
     def label(self, column: int | None) -> str:
         """A cell as it is shown, as for an id. A workbook can hold 7 and show REQ-007."""
