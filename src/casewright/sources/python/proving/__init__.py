@@ -43,7 +43,7 @@ class Prover:
     def rests_on_constants(self, node: ast.stmt) -> bool:
         """Whether the proof against a statement would fall if a module's constant were changed."""
         core = self._theory.core(self._run.reached[node].facts) or ()
-        return any(each.is_constant for each in self._theory.premises(core))
+        return any(premise.is_constant for premise in self._theory.premises(core))
 
     def _against_vector(self, site: DecisionSite, vector: str) -> str | None:
         if not (state := self._run.evaluator.reached.get(site.node)):
@@ -79,9 +79,9 @@ class Prover:
     def _reason(self, facts: Sequence[Fact]) -> str | None:
         if not (core := self._theory.core(facts)):
             return None
-        last, *others = (str(each) for each in reversed(core))
+        last, *others = (str(fact) for fact in reversed(core))
         conflict = f"{last} conflicts with {listed(others)}" if others else f"{last} rules it out"
-        premises = [each.text for each in self._theory.premises(core)]
+        premises = [premise.text for premise in self._theory.premises(core)]
         return f"{conflict}, given {listed(premises)}" if premises else conflict
 
     def reaching(self, site: DecisionSite) -> tuple[str, str]:

@@ -131,7 +131,7 @@ class Execution:
             return one or other
 
         def merged(name: str) -> Local:
-            a, b = (each.locals.get(name, Local()) for each in (one, other))
+            a, b = (end.locals.get(name, Local()) for end in (one, other))
             if a is b:
                 return a
             symbol = self._symbols.choice([(choice, a.symbol), (equals(choice, False), b.symbol)])
@@ -146,7 +146,7 @@ class Execution:
             )
 
         state = State(start.facts, {name: merged(name) for name in {**one.locals, **other.locals}})
-        ends = [each.facts[len(start.facts) :] for each in (one, other)]
+        ends = [end.facts[len(start.facts) :] for end in (one, other)]
         if max(map(len, ends)) <= 1:
             return state
         either = Gate("or", tuple(conjunction(*(fact.expr for fact in end)) for end in ends))
@@ -194,7 +194,7 @@ class Execution:
 
     def _is_filled(self, node: ast.expr) -> bool:
         if isinstance(node, ast.List | ast.Set):
-            return any(not isinstance(each, ast.Starred) for each in node.elts)
+            return any(not isinstance(item, ast.Starred) for item in node.elts)
         return isinstance(node, ast.Name) and node.id in self._names.enums
 
     def _match(self, node: ast.Match, state: State) -> State | None:

@@ -54,14 +54,17 @@ class Evaluator:
                     isinstance(operator, ast.And),
                     [self._tested(operand, state) for operand in operands],
                 )
-                truth = Gate("and" if kind else "or", tuple(each for _, each in parts))
+                truth = Gate("and" if kind else "or", tuple(part for _, part in parts))
             case ast.Compare(left, operators, rights):
-                values = [self.value(left, state), *(self._compared(e, state) for e in rights)]
+                values = [
+                    self.value(left, state),
+                    *(self._compared(right, state) for right in rights),
+                ]
                 links = [symbols.compare(o, *values[at : at + 2]) for at, o in enumerate(operators)]
                 parts = [(link, symbols.truth(link)) for link in links]
                 for at, (_, each) in enumerate(parts):
                     self.truths[node, at if len(parts) > 1 else None] = each
-                truth = conjunction(*(each for _, each in parts))
+                truth = conjunction(*(part for _, part in parts))
             case _:
                 symbol = self.value(node, state)
                 self.truths[node, None] = symbols.truth(symbol)
@@ -109,7 +112,7 @@ class Evaluator:
                 isinstance(e, ast.Starred) for e in given
             ):
                 self.value(function, state)
-                return symbols.call(function, [self.value(each, state) for each in given])
+                return symbols.call(function, [self.value(argument, state) for argument in given])
         self.visit(node, state)
         return Symbol()
 

@@ -69,12 +69,12 @@ class Names:
 
     def _members(self, node: ast.ClassDef) -> list[str]:
         """Of an enumeration whose members all differ, and that compares in the usual way."""
-        *mixins, base = [self.origin(each) for each in node.bases] or [None]
+        *mixins, base = [self.origin(base) for base in node.bases] or [None]
         plain = not node.keywords and all(
             self.origin(d) == "enum.unique" for d in node.decorator_list
         )
         if (
-            base not in {f"enum.{each}" for each in _ENUMS}
+            base not in {f"enum.{name}" for name in _ENUMS}
             or set(mixins) - {"str", "int"}
             or not plain
         ):

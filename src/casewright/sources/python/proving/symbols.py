@@ -75,7 +75,7 @@ class Symbols:
     ) -> Symbol:
         """The value whose condition holds. No two conditions may hold together."""
         first = options[0][1]
-        if not first.scalar or any(each.kind != first.kind for _, each in options):
+        if not first.scalar or any(symbol.kind != first.kind for _, symbol in options):
             return Symbol()
 
         def define(own: Expr) -> Expr:
@@ -121,7 +121,7 @@ class Symbols:
         if symbol.kind == "int":
             return symbol.expr
         return self.choice(
-            [(equals(symbol.expr, v), self.constant(int(v))) for v in (True, False)]
+            [(equals(symbol.expr, flag), self.constant(int(flag))) for flag in (True, False)]
         ).expr
 
     def truth(self, symbol: Symbol) -> Expr:

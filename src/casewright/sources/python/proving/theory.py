@@ -82,14 +82,16 @@ class Theory:
             return None
         core = list(facts)
         for fact in facts:
-            if self._impossible(rest := [each for each in core if each is not fact]):
+            if self._impossible(rest := [other for other in core if other is not fact]):
                 core = rest
         self._cores.append(core)
         return core
 
     def _impossible(self, facts: Sequence[Fact]) -> bool:
         atoms = [e.operand if isinstance(e := fact.expr, Not) else e for fact in facts]
-        free = {a for a in atoms if isinstance(a, Var) and a.name not in self._definitions}
+        free = {
+            atom for atom in atoms if isinstance(atom, Var) and atom.name not in self._definitions
+        }
         if len(free) == len(atoms):
             return False
         names = self._names(facts)

@@ -49,8 +49,10 @@ def aims_of(parsed: PythonFile, subject: Subject, *, paths: bool) -> list[Aim]:
         if paths:
             aims += _paths(parsed, scope, nested=scope is not subject.scopes[0])
         else:
-            scorers = sorted(decision_scorers(parsed, scope), key=lambda each: each.decision.extent)
-            aims += (aim for each in scorers for aim in _conditions(each))
+            scorers = sorted(
+                decision_scorers(parsed, scope), key=lambda scorer: scorer.decision.extent
+            )
+            aims += (aim for scorer in scorers for aim in _conditions(scorer))
             aims += _clauses(parsed, scope, entry=not scorers)
     return aims
 
@@ -71,8 +73,8 @@ def _conditions(scorer: DecisionScorer) -> Iterator[Aim]:
     for obligation, (status, reason) in scorer.statuses.items():
         goal, sets = obligation.goal, scorer.criterion.options(obligation)
         need = [
-            tuple(frozenset(Item("vector", decision.key, v) for v in side) for side in each)
-            for each in sets
+            tuple(frozenset(Item("vector", decision.key, v) for v in side) for side in option)
+            for option in sets
         ]
         words = re.sub(r"`c(\d+)`", lambda name: f"`{texts[int(name[1])]}`", goal.text)
         about = decision.text if obligation.pivot is None else texts[obligation.pivot]
@@ -103,7 +105,7 @@ def _clauses(parsed: PythonFile, scope: ParsedScope, *, entry: bool) -> Iterator
     for rest, line in _after_matches(scope.node.body):
         blocks.append((rest, rest[0].lineno, f"what follows the `match` of line {line} runs"))
     exclusions, prover = parsed.exclusions, parsed.prover(scope)
-    for block, line, words in sorted(blocks, key=lambda each: each[1]):
+    for block, line, words in sorted(blocks, key=lambda block: block[1]):
         first = next(filter(parsed.counts, block), None)
         if not first:
             continue
@@ -130,7 +132,7 @@ def _after_matches(block: Sequence[ast.stmt]) -> Iterator[tuple[Sequence[ast.stm
 def _paths(parsed: PythonFile, scope: ParsedScope, *, nested: bool) -> Iterator[Aim]:
     function = score_function(parsed, scope)
     for path in sorted(
-        function.paths if function else (), key=lambda each: (each.lines[0].start, each.digits)
+        function.paths if function else (), key=lambda path: (path.lines[0].start, path.digits)
     ):
         region = path.region or (f"`{scope.name}`" if nested else "")
         id = f"{path.lines[0].start}.p{path.digits}"

@@ -25,7 +25,7 @@ class Assembly:
         self._met_by: dict[Aim, tuple[Test, ...]] = {}
         """Empty where the tests that exist are enough."""
         for subject, own in aims.items():
-            own_first = sorted(tests, key=lambda each: each.subject is not subject)
+            own_first = sorted(tests, key=lambda test: test.subject is not subject)
             self._met_by |= {aim: ways[0] for aim in own if (ways := self._ways(aim, own_first))}
         self.cases: dict[Subject, list[Case]] = {subject: [] for subject in aims}
         self._ids: dict[Test, str] = {}
@@ -56,7 +56,7 @@ class Assembly:
             id=self._ids[test],
             inputs={name.partition(":")[0]: plain(value) for name, value in script.inputs},
             expected={"raises": script.raises.kind.path} if script.raises else returned,
-            covers=tuple(each.id for each in covers),
+            covers=tuple(aim.id for aim in covers),
             vector="",
             script=replace(script, label=label),
         )
@@ -66,7 +66,7 @@ class Assembly:
         """What ran outranks a proof or a pragma."""
         obligation = Obligation(id=aim.id, text=aim.text, status=aim.status, reason=aim.reason)
         if aim in self._met_by:
-            ids = tuple(self._ids[each] for each in self._met_by[aim])
+            ids = tuple(self._ids[test] for test in self._met_by[aim])
             reason = None if ids else "the tests that exist cover it"
             return replace(obligation, status=Status.COVERED, cases=ids, reason=reason)
         if aim.status == Status.MISSING:

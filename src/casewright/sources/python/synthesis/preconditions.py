@@ -24,7 +24,7 @@ def parse_condition(text: str, place: Place) -> ast.expr:
 
 def unknown_names(condition: ast.expr, function: Function, module_names: Set[str]) -> list[str]:
     known = {*bound_in(function.args, condition), *module_names, *vars(builtins)}
-    return [each for each in _names(condition) if each not in known]
+    return [name for name in _names(condition) if name not in known]
 
 
 def _names(condition: ast.expr) -> list[str]:

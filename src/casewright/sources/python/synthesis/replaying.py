@@ -79,10 +79,10 @@ def _isolated(script: Script, seen: Sequence[Observation], module: Module) -> Sc
 
     A cache that an earlier test filled would spare the call, and takes `False` for `0`.
     """
-    caches = {name for each in seen for name in each.caches}
+    caches = {name for run in seen for name in run.caches}
     clearing = (Call(Attribute(Imported(module.name, e), "cache_clear")) for e in sorted(caches))
     steps = (*_arranging(seen), *clearing, *script.steps)
-    warns = any(each.warns for each in seen)
+    warns = any(run.warns for run in seen)
     return replace(script, steps=steps, warns=warns, required=seen[0].required)
 
 
@@ -102,18 +102,18 @@ def _arranging(seen: Sequence[Observation]) -> Iterator[Call]:
 
 
 def _agreed(script: Script, seen: Sequence[Observation]) -> tuple[Script, Items] | None:
-    first, erratic = seen[0], any(each.erratic for each in seen)
-    if len({each.raises and each.raises.kind for each in seen}) > 1:
+    first, erratic = seen[0], any(run.erratic for run in seen)
+    if len({run.raises and run.raises.kind for run in seen}) > 1:
         return None
-    items = frozenset.intersection(*(each.items for each in seen if each.items is not None))
+    items = frozenset.intersection(*(run.items for run in seen if run.items is not None))
     if raises := first.raises:
-        steady = not erratic and all(each.raises == raises for each in seen)
+        steady = not erratic and all(run.raises == raises for run in seen)
         raises = raises if steady else raises._replace(message=None)
         return replace(script, raises=raises, erratic=erratic), items
-    same = ((k, v) for k, v in first.values.items() if all(o.values.get(k) == v for o in seen))
+    same = ((k, v) for k, v in first.values.items() if all(run.values.get(k) == v for run in seen))
     checks = list(same)
-    erratic |= any(len(each.values) > len(checks) for each in seen)
+    erratic |= any(len(run.values) > len(checks) for run in seen)
     whole = {RESULT, builtin("repr", RESULT)}.intersection(dict(checks))
-    if not whole and first.kind and all(each.kind == first.kind for each in seen):
+    if not whole and first.kind and all(run.kind == first.kind for run in seen):
         checks.insert(0, (builtin("type", RESULT), first.kind))
     return replace(script, checks=tuple(checks), erratic=erratic), items

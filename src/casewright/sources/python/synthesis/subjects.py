@@ -29,7 +29,7 @@ class Subject:
 
     @property
     def private_names(self) -> set[str]:
-        return {each for each in self.entry.name.split(".") if each[0] == "_" and each[-2:] != "__"}
+        return {part for part in self.entry.name.split(".") if part[0] == "_" and part[-2:] != "__"}
 
     @property
     def is_public(self) -> bool:
@@ -46,7 +46,7 @@ def subjects_in(parsed: PythonFile) -> list[Subject]:
         if subjects and node.lineno <= (subjects[-1].node.end_lineno or 0):
             subjects[-1].scopes.append(scope)
         else:
-            setter = any(getattr(each, "attr", "") == "setter" for each in node.decorator_list)
+            setter = any(getattr(mark, "attr", "") == "setter" for mark in node.decorator_list)
             subjects.append(Subject(node, Entry(scope.name, setter), [scope]))
     return subjects
 
@@ -58,7 +58,7 @@ def entries_for(subject: Subject, subjects: Sequence[Subject], module: ast.Modul
     owner, _, short = subject.entry.name.rpartition(".")
     if short in _CONSTRUCTING:
         return [Entry(f"{owner}.__init__")]
-    tables = (each for each in module.body if isinstance(each, ast.Assign | ast.AnnAssign))
+    tables = (node for node in module.body if isinstance(node, ast.Assign | ast.AnnAssign))
     passing_on = [(_mentioned(table), set(bound_in(table))) for table in tables]
     passing_on += [(_mentioned(subject.node), subject.private_names) for subject in subjects]
     mentions = {

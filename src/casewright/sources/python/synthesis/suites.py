@@ -57,7 +57,7 @@ class Synthesis:
         self.assumed: set[ast.expr] = set()
         """The assumptions that apply to some function."""
         self._names = set(bound_in(*(s for s in parsed.module.body if not hasattr(s, "body")))) | {
-            str(getattr(each, "name", "")) for each in parsed.module.body
+            str(getattr(node, "name", "")) for node in parsed.module.body
         }
         self._conjuncts: dict[Subject, list[ast.expr]] = {}
         self._obstacles: dict[Subject, str | None] = {}
@@ -82,17 +82,17 @@ class Synthesis:
             except InputError as error:
                 if subject in chosen:
                     parsed.log.add(error.diagnostic)
-                elif any(each.entry.name.startswith(_class_of(subject)) for each in chosen):
+                elif any(other.entry.name.startswith(_class_of(subject)) for other in chosen):
                     parsed.log.add(replace(error.diagnostic, severity="warning"))
         parsed.preconditions = {
-            s.scopes[0]: each for s, each in self._conjuncts.items() if s.is_public
+            s.scopes[0]: given for s, given in self._conjuncts.items() if s.is_public
         }
         name, search_path = importing(self._file, self._wishes.root)
         if (top := name.partition(".")[0]) in sys.stdlib_module_names:
             message = f"the tests may get the standard library's `{top}` in place of this module"
             parsed.log.warn("import", message, Place(parsed.name), "give it another name")
         clauses = self._wishes.criterion not in (*SHORT_CIRCUIT, "path")
-        given_texts = {entry: each for entry, each in texts.items() if each}
+        given_texts = {entry: given for entry, given in texts.items() if given}
         return Module(
             str(self._file), name, search_path, given_texts, clauses, self._wishes.side_effects
         )
@@ -100,12 +100,12 @@ class Synthesis:
     def suites(self, chosen: Sequence[Subject], *, directly: bool) -> list[Suite]:
         """With `directly`, even a private function is called by its own name."""
         module, wishes = self._read_preconditions(chosen), self._wishes
-        aims = {each: self._aims(each) for each in chosen if each in self._conjuncts}
+        aims = {subject: self._aims(subject) for subject in chosen if subject in self._conjuncts}
         tests: list[Test] = []
         # Public functions go first, since their tests cover much of the private ones.
         for public in (True, False):
             known = self._kept.union(*(test.items for test in tests))
-            group = [each for each in aims if each.is_public == public]
+            group = [subject for subject in aims if subject.is_public == public]
             for found in wishes.each(
                 lambda s, known=known: self._search(s, aims[s], module, known, directly), group
             ):
@@ -113,7 +113,7 @@ class Synthesis:
                 wishes.done()
         assembly = Assembly(aims, self._confirmed(tests, module), self._kept)
         hoped = self._kept.union(*(test.items for test in tests))
-        return [self._suite(each, own, assembly, hoped) for each, own in aims.items() if own]
+        return [self._suite(subject, own, assembly, hoped) for subject, own in aims.items() if own]
 
     def _confirmed(self, tests: Sequence[Test], module: Module) -> list[Test]:
         scripts, uses_sets = [test.script for test in tests], _uses_sets(self._parsed.module)
@@ -142,11 +142,9 @@ class Synthesis:
         self, subject: Subject, aims: Sequence[Aim], module: Module, known: Items, directly: bool
     ) -> list[Test]:
         wanted = (
-            each for each in aims if each.status == Status.MISSING and not meets(each.need, known)
+            aim for aim in aims if aim.status == Status.MISSING and not meets(aim.need, known)
         )
-        if not (
-            needs := tuple(need for each in wanted for need in (each.need, each.better) if need)
-        ):
+        if not (needs := tuple(need for aim in wanted for need in (aim.need, aim.better) if need)):
             return []
         own = directly and "." not in subject.entry.name
         entries = (
@@ -173,14 +171,16 @@ class Synthesis:
                 return self._unpinned.get(subject) or _UNSTEADY
             return aim.reason or self._obstacles.get(subject) or _NOT_FOUND
 
-        given = (Assumption(f"`{ast.unparse(each)}`", TRUE) for each in self._conjuncts[subject])
+        given = (
+            Assumption(f"`{ast.unparse(conjunct)}`", TRUE) for conjunct in self._conjuncts[subject]
+        )
         text, place = f"({ast.unparse(subject.node.args)})", self._parsed.place(subject.node.lineno)
         return Suite(
             decision=Decision(subject.name, text, TRUE, (), tuple(given), place=place),
             criterion=self._wishes.criterion,
             conditions=(),
             cases=tuple(assembly.cases[subject]),
-            obligations=tuple(assembly.obligation(each, why_unmet(each)) for each in aims),
+            obligations=tuple(assembly.obligation(aim, why_unmet(aim)) for aim in aims),
             lower_bound=min(1, len(assembly.cases[subject])),
         )
 

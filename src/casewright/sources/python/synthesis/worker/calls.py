@@ -98,7 +98,9 @@ class Calls:
 
         def script(own: Recipe | None, given: list[Argument], *steps: Sequence[_Step]) -> Script:
             inputs = {objects[0][0]: own} if own else {}
-            inputs |= {each.name: each.value for each in given if each.style != "spread"}
+            inputs |= {
+                argument.name: argument.value for argument in given if argument.style != "spread"
+            }
             passed = [
                 e if e.style == "spread" else e._replace(value=Variable(e.name)) for e in given
             ]
@@ -116,7 +118,7 @@ class Calls:
 
     def _steps(self, kind: type) -> Domain:
         options = []
-        for name in (each for each in dir(kind) if not each.startswith("_")):
+        for name in (name for name in dir(kind) if not name.startswith("_")):
             member = inspect.getattr_static(kind, name)
             function = member.fset if (assigns := isinstance(member, property)) else member
             if (
@@ -135,10 +137,10 @@ class Calls:
 def _method(own: Variable, name: str, given: list[Argument]) -> Recipe:
     """A special method is called as its users call it."""
     special = name.strip("_") if name.startswith("__") else None
-    values = [each.value for each in given]
+    values = [argument.value for argument in given]
     if special in _BUILTINS and not given:
         return builtin(str(special), own)
-    if special in OPERATORS and all(each.style == "position" for each in given):
+    if special in OPERATORS and all(argument.style == "position" for argument in given):
         return Call(Imported("operator", str(special)), (own, *values))
     return call_with(own if special == "call" else Attribute(own, name), given)
 

@@ -114,10 +114,10 @@ class Readings:
     def note(self, frame: FrameType) -> None:
         """Record a reading that this frame takes."""
         callee = ""
-        for each, _ in traceback.walk_stack(frame):
-            if each.f_code.co_filename == self._file:
-                self._sites.add(_site(each, callee))
-                callee = each.f_code.co_name
+        for caller, _ in traceback.walk_stack(frame):
+            if caller.f_code.co_filename == self._file:
+                self._sites.add(_site(caller, callee))
+                callee = caller.f_code.co_name
         self._outside |= not callee
 
     def influence(self, source: bytes) -> Influence | None:
@@ -164,11 +164,11 @@ class Readings:
         undecorated = (part for function in functions for part in (function.args, *function.body))
         if not (has_read or followed & tainted or any(map(varies, undecorated))):
             return None
-        flows = [each for function in functions for each in _flows(function, functions, makers)]
+        flows = [flow for function in functions for flow in _flows(function, functions, makers)]
         while more := {n for value, names in flows if varies(value) for n in names} - tainted:
             tainted |= more
         return Influence(
-            steers=any(varies(each) for function in functions for each in _tests(function)),
+            steers=any(varies(test) for function in functions for test in _tests(function)),
             is_returned=bool(followed & tainted) or (self._outside and not stamps),
         )
 
@@ -243,7 +243,11 @@ def _flows(
                 name = "__init__" if _name(called) in makers else _name(called)
                 owner = {_holder(getattr(called, "value", called))}
                 for given in list[ast.expr | ast.keyword]([*arguments, *keywords]):
-                    takers = (_takers(given, node, e.args) for e in others if e.name == name)
+                    takers = (
+                        _takers(given, node, callee.args)
+                        for callee in others
+                        if callee.name == name
+                    )
                     yield given, owner.union(*takers) - {"", "self", "cls"}
             case ast.Expr(ast.Call(_, arguments)):  # As `shuffle(cards)` does.
                 yield node, {*map(_holder, arguments)} - {""}

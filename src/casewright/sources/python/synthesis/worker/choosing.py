@@ -20,14 +20,14 @@ def fewest(
     duties: dict[int, list[Items]] = {}
     for crashed in (False, True):
         trials = sorted(
-            (each for each in pool if each.crashed == crashed), key=lambda t: t.draft.size()
+            (trial for trial in pool if trial.crashed == crashed), key=lambda t: t.draft.size()
         )
-        known = kept.union(*(each.items for each in chosen))
-        chosen += _cover(trials, [each for each in needs if not meets(each, known)], known)
-    everything = kept.union(*(each.items for each in chosen))
+        known = kept.union(*(trial.items for trial in chosen))
+        chosen += _cover(trials, [need for need in needs if not meets(need, known)], known)
+    everything = kept.union(*(trial.items for trial in chosen))
     for need in needs:
-        option = next((each for each in need if meets([each], everything)), ())
-        for side in (each for each in option if each.isdisjoint(kept)):
+        option = next((option for option in need if meets([option], everything)), ())
+        for side in (side for side in option if side.isdisjoint(kept)):
             first = next(at for at, trial in enumerate(chosen) if not side.isdisjoint(trial.items))
             duties.setdefault(first, []).append(side)
     return [(chosen[at], sides) for at, sides in sorted(duties.items())]
@@ -39,9 +39,11 @@ def _cover(trials: Sequence[Trial], needs: Sequence[Target], known: Items) -> li
         singles, pairs = 0, []
         for option in need:
             sides = [
-                union(1 << at for at, t in enumerate(trials) if not s.isdisjoint(t.items))
-                for s in option
-                if s.isdisjoint(known)
+                union(
+                    1 << at for at, trial in enumerate(trials) if not side.isdisjoint(trial.items)
+                )
+                for side in option
+                if side.isdisjoint(known)
             ]
             if all(sides):
                 singles |= sides[0] & sides[-1]

@@ -57,8 +57,8 @@ class Dice:
     def learn(self, value: Any) -> bool:
         kind = type(value)
         if kind in (tuple, list, set, frozenset, dict):
-            for each in list(value)[:20]:
-                self.learn(each) if type(each) in (int, float, str) else None
+            for member in list(value)[:20]:
+                self.learn(member) if type(member) in (int, float, str) else None
         elif kind is bytes:
             self.learn(value.decode("latin-1"))
         elif (kind in (int, float) and abs(value) < _LARGEST) or (
@@ -76,7 +76,7 @@ class Dice:
 
     def operand(self, kind: type) -> Any:
         """Something of this kind that the run compared, if there is any."""
-        values = [each for _, *both in self.compared for each in both if type(each) is kind]
+        values = [side for _, *both in self.compared for side in both if type(side) is kind]
         value = self.pick(values) if values else None
         return None if self._is_private(value) else value
 
@@ -130,10 +130,12 @@ class Dice:
 def examples_in(tree: ast.AST) -> list[ast.AST]:
     """The code after each `>>>` in its docstrings."""
     texts = (
-        n.value for n in ast.walk(tree) if isinstance(n, ast.Constant) and isinstance(n.value, str)
+        node.value
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
     )
     found: list[ast.AST] = []
-    for example in (each for text in texts for each in _EXAMPLE.findall(text)):
+    for example in (code for text in texts for code in _EXAMPLE.findall(text)):
         with suppress(SyntaxError, ValueError):
             found.append(ast.parse(re.sub(r"\n\s*\.\.\. ", "\n", example)))
     return found
@@ -143,8 +145,8 @@ def difference(left: Any, right: Any) -> float | None:
     """None unless both are finite quantities of built-in kinds."""
     with suppress(TypeError, ValueError, ArithmeticError):
         if all(
-            type(each).__module__ == "datetime" and not isinstance(each, time)
-            for each in (left, right)
+            type(side).__module__ == "datetime" and not isinstance(side, time)
+            for side in (left, right)
         ):
             return (
                 float((left - right) / timedelta(days=1))

@@ -64,7 +64,7 @@ class Scalar:
         return Draft(self, scalars.mutated(draft.value, dice))
 
     def simpler(self, draft: Draft) -> Iterator[Draft]:
-        return (Draft(self, each) for each in scalars.simpler(draft.value, self.simplest().value))
+        return (Draft(self, value) for value in scalars.simpler(draft.value, self.simplest().value))
 
     def make(self, draft: Draft) -> Any:
         return self.wrap(draft.value)
@@ -149,7 +149,7 @@ class Many:
         return Draft(self, None, tuple(items[:_MOST_ITEMS]))
 
     def simpler(self, draft: Draft) -> Iterator[Draft]:
-        return (Draft(self, None, each) for each in scalars.shorter(draft.parts))
+        return (Draft(self, None, parts) for parts in scalars.shorter(draft.parts))
 
     def make(self, draft: Draft) -> Any:
         return self.wrap(*(part.made() for part in draft.parts))
@@ -187,9 +187,9 @@ def mutated(draft: Draft, dice: Dice) -> Draft:
             break
         path, part = dice.pick(places)
         twins = [
-            each
-            for _, each in places
-            if type(each.value) is type(part.value) and isinstance(each.domain, Scalar)
+            other
+            for _, other in places
+            if type(other.value) is type(part.value) and isinstance(other.domain, Scalar)
         ]
         if isinstance(part.domain, Scalar) and len(twins) > 1 and not dice.choice(8):
             draft = draft.put(path, part._replace(value=dice.pick(twins).value))

@@ -162,7 +162,9 @@ class Environment:
         return isinstance(value, str | bytes) and bool(self._private.search(os.fsdecode(value)))
 
     def holds_private(self, *recipes: Recipe) -> bool:
-        literals = (p for recipe in recipes for p in parts(recipe) if isinstance(p, Literal))
+        literals = (
+            part for recipe in recipes for part in parts(recipe) if isinstance(part, Literal)
+        )
         return any(self.is_private(literal.value) for literal in literals)
 
     def supply(self, error: BaseException) -> bool:

@@ -45,14 +45,14 @@ class Uses:
         self._functions = {node.name: node for node in tree.body if isinstance(node, Function)}
         self.by_line = {first_line(node): node for node in nodes if isinstance(node, Function)}
         shown = (node for example in examples_in(tree) for node in ast.walk(example))
-        self._calls = [each for each in (*shown, *nodes) if isinstance(each, ast.Call)]
+        self._calls = [node for node in (*shown, *nodes) if isinstance(node, ast.Call)]
         self.for_checkers: dict[str, Any] = {"__package__": names["__package__"]}
         """What the module imports only under `TYPE_CHECKING`."""
         for test in (
             n for n in tree.body if isinstance(n, ast.If) and fixed_truth(n.test) is False
         ):
             for node in (
-                each for each in test.body if isinstance(each, ast.Import | ast.ImportFrom)
+                inner for inner in test.body if isinstance(inner, ast.Import | ast.ImportFrom)
             ):
                 with suppress(Exception):
                     exec(ast.unparse(node), self.for_checkers)
@@ -65,7 +65,9 @@ class Uses:
             for n in uses
         )
         values = (
-            getattr(child, "value", 0) for each in around for child in ast.iter_child_nodes(each)
+            getattr(child, "value", 0)
+            for parent in around
+            for child in ast.iter_child_nodes(parent)
         )
         return [
             *dict.fromkeys(
@@ -117,7 +119,7 @@ class Uses:
                 yield from (list[item], dict[item, Any], str)  # type: ignore[valid-type]
             case ast.Compare(left, operators, rights):
                 kinds = [
-                    k for each in (left, *rights) if each is not node for k in self._kinds(each)
+                    k for side in (left, *rights) if side is not node for k in self._kinds(side)
                 ]
                 yield from kinds or [int] * isinstance(
                     operators[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE
@@ -160,7 +162,7 @@ class Uses:
                     for node in ast.walk(kinds)
                     if isinstance(node, ast.Name | ast.Attribute)
                 )
-                yield from (*(each for each in named if isinstance(each, type)), None, int)
+                yield from (*(kind for kind in named if isinstance(kind, type)), None, int)
             case ast.Call(ast.Name(name), given) if name in self._functions:
                 callee = self._functions[name]
                 for argument, parameter in zip(given, callee.args.args, strict=False):
@@ -172,12 +174,12 @@ class Uses:
 
     def _kinds(self, node: ast.expr) -> Iterator[Any]:
         """Of a constant, or of the members of a collection of them."""
-        for each in node.elts if isinstance(node, ast.Tuple | ast.List | ast.Set) else [node]:
-            if isinstance(each, ast.Constant):
-                yield type(each.value)
-            elif isinstance(each, ast.UnaryOp):
-                yield from self._kinds(each.operand)
-            elif (value := self._evaluated(each)) is not None and not callable(value):
+        for member in node.elts if isinstance(node, ast.Tuple | ast.List | ast.Set) else [node]:
+            if isinstance(member, ast.Constant):
+                yield type(member.value)
+            elif isinstance(member, ast.UnaryOp):
+                yield from self._kinds(member.operand)
+            elif (value := self._evaluated(member)) is not None and not callable(value):
                 members = (
                     value if isinstance(value, tuple | list | set | frozenset | dict) else [value]
                 )

@@ -116,7 +116,7 @@ class Kinds:
         keys = self._uses.keys(parameter.name, node) if node else []
         values = self._buildable([hint] if keys else [], at)
         given = (Record(values, partial(Argument, key, "keyword")) for key in keys if values)
-        return [either([fixed(None), each]) for each in given]
+        return [either([fixed(None), argument]) for argument in given]
 
     def _home(self, owner: Any, depth: int) -> _At:
         return _At(self._uses.for_checkers | vars(sys.modules.get(owner.__module__, types)), depth)
@@ -146,14 +146,14 @@ class Kinds:
         given = parameter.default is not _EMPTY and recipe_of(parameter.default)
         default = [type(parameter.default)] if given and parameter.default is not None else []
         examples = self._uses.examples(function.__name__, parameter.name, place)
-        seeded = [either([example(each) for each in examples])] if examples else []
+        seeded = [either([example(value) for value in examples])] if examples else []
         return either([self._any_of([*dict.fromkeys([*default, *guesses])], at), *seeded])
 
     def _any_of(self, guesses: Sequence[Any], at: _At) -> Domain:
         """A test of truth, or for None, says little about what else a value is."""
         options = self._buildable(guesses, at)
         vague = (
-            not options or bool in guesses or all(each in (None, type(None)) for each in guesses)
+            not options or bool in guesses or all(guess in (None, type(None)) for guess in guesses)
         )
         return either([*options, *([self._of(Any, at)] if vague or self._loose else [])])
 
@@ -184,7 +184,7 @@ class Kinds:
             return self._any_of(hint.__constraints__ or [hint.__bound__ or Any], at)
         elif hint in (Any, object, abc.Hashable):
             self.guessed = True
-            return either([self._of(each, at) for each in _ANYTHING + _MORE * self._loose])
+            return either([self._of(kind, at) for kind in _ANYTHING + _MORE * self._loose])
         elif origin is abc.Callable:
             self.guessed = True
             return FUNCTIONS
@@ -218,7 +218,8 @@ class Kinds:
         if kind is tuple and arguments and arguments[-1] is not Ellipsis:
             return Record([self._of(argument, at) for argument in arguments], display(tuple))
         base = next(
-            (each for each in (list, tuple, set, frozenset, dict) if issubclass(each, kind)), None
+            (known for known in (list, tuple, set, frozenset, dict) if issubclass(known, kind)),
+            None,
         )
         is_iterator, is_map = issubclass(kind, abc.Iterator), issubclass(base or kind, dict)
         if not (base or is_iterator or is_map or kind.__name__ == "deque"):
@@ -271,7 +272,7 @@ class Kinds:
             code = getattr(kind.__init__, "__code__", None)
             return set(names) <= {*dir(kind), *(code.co_names if code else ())}
 
-        classes = [each for each in at.names.values() if isinstance(each, type) and fits(each)]
+        classes = [value for value in at.names.values() if isinstance(value, type) and fits(value)]
         if options := self._buildable(classes, at):
             return either(options)
         if any(name.startswith("_") for name in names) or at.depth >= _DEEPEST:

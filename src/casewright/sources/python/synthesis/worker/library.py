@@ -25,7 +25,7 @@ from casewright.sources.python.synthesis.worker.literals import imported
 
 NONE = fixed(Literal(None))
 FUNCTIONS = either(
-    [fixed(Imported("builtins", each)) for each in ("bool", "str", "abs", "len", "max")]
+    [fixed(Imported("builtins", name)) for name in ("bool", "str", "abs", "len", "max")]
 )
 _MOMENTS: dict[type, dict[str, int]] = {
     dt.date: {"year": 2020, "month": 1, "day": 1},
@@ -46,7 +46,7 @@ def display(kind: type) -> Callable[..., Recipe]:
     def wrap(*items: Any) -> Recipe:
         if kind is dict:
             pairs = dict(filter(None, items)).items()
-            return Display(dict, tuple(each for pair in pairs for each in pair))
+            return Display(dict, tuple(part for pair in pairs for part in pair))
         if kind in (set, frozenset):
             unique = Display(set, tuple(dict.fromkeys(items)))
             return unique if kind is set else builtin("frozenset", unique)
@@ -56,7 +56,9 @@ def display(kind: type) -> Callable[..., Recipe]:
 
 
 def plain(kind: type) -> Domain | None:
-    def through(name: Imported, scalar: type, show: Callable[[Any], Any] = lambda v: v) -> Domain:
+    def through(
+        name: Imported, scalar: type, show: Callable[[Any], Any] = lambda value: value
+    ) -> Domain:
         return Scalar(scalar, lambda value: Call(name, (Literal(show(value)),)))
 
     if kind.__module__ in ("typing", "numbers", "os"):
@@ -102,7 +104,7 @@ def _moment(kind: type, zone: Recipe | None = None) -> Domain:
             value += dt.timedelta(days=dice.pick((0, 1, -1, dice.step(), -dice.step())))
         return [getattr(value, name) for name in names]
 
-    return _Moment([Scalar(int, origin=each) for each in names.values()], wrap, related)
+    return _Moment([Scalar(int, origin=origin) for origin in names.values()], wrap, related)
 
 
 def example(value: Any) -> Seeded:

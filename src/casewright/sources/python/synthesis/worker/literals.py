@@ -20,14 +20,14 @@ _MOST_PARTS = 150
 
 def imported(kind: type) -> Imported:
     """Its name, or that of its nearest base that can be imported."""
-    for each in kind.__mro__:
+    for base in kind.__mro__:
         module = (
-            each.__module__.partition("._")[0]
-            if each.__module__.partition(".")[0] in sys.stdlib_module_names
-            else each.__module__
+            base.__module__.partition("._")[0]
+            if base.__module__.partition(".")[0] in sys.stdlib_module_names
+            else base.__module__
         )
         with suppress(Exception):
-            if resolve(name := Imported(module, each.__qualname__)) is each:
+            if resolve(name := Imported(module, base.__qualname__)) is base:
                 return name
     return Imported("builtins", "object")
 
@@ -49,7 +49,9 @@ def _recipe(value: Any) -> Recipe:
     elif kind in (list, tuple, set, frozenset, dict):
         if len(value) <= _MOST_PARTS:
             items = [
-                _recipe(x) for each in (value.items() if kind is dict else zip(value)) for x in each
+                _recipe(part)
+                for entry in (value.items() if kind is dict else zip(value))
+                for part in entry
             ]
             if kind in (set, frozenset):
                 members = _exact(Display(set, tuple(sorted(items, key=repr))))
@@ -76,14 +78,14 @@ def _instance(value: Any, name: Imported) -> Recipe:
         own = Imported("pathlib", "Path" if isinstance(value, Path) else kind.__name__)
         return Call(own, (Literal(value.as_posix()),))
     if kind is dt.timedelta:
-        fields = [each for each in ("days", "seconds", "microseconds") if getattr(value, each)]
+        fields = [unit for unit in ("days", "seconds", "microseconds") if getattr(value, unit)]
     elif kind in (dt.date, dt.time, dt.datetime) and not getattr(value, "tzinfo", None):
         numbers = repr(value).partition("(")[2].rstrip(")").split(", ")
         return Call(name, tuple(Literal(int(number)) for number in numbers))
     elif isinstance(value, tuple):
         fields = getattr(value, "_fields", None)
     elif dataclasses.is_dataclass(value):
-        fields = [each.name for each in dataclasses.fields(value) if each.init]
+        fields = [field.name for field in dataclasses.fields(value) if field.init]
     if fields is None or any(field.startswith("_") for field in fields):
         raise TypeError
     if kind(**{field: getattr(value, field) for field in fields}) != value:
@@ -93,7 +95,7 @@ def _instance(value: Any, name: Imported) -> Recipe:
 
 def _exact(recipe: Recipe) -> Recipe:
     """For where `pytest.approx` cannot stand, and so NaN would never compare equal."""
-    floats = (each.value for each in parts(recipe) if isinstance(each, Literal))
-    if any(isinstance(each, float) and math.isnan(each) for each in floats):
+    floats = (part.value for part in parts(recipe) if isinstance(part, Literal))
+    if any(isinstance(value, float) and math.isnan(value) for value in floats):
         raise ValueError
     return recipe

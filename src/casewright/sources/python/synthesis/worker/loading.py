@@ -65,12 +65,12 @@ class Loaded:
         if Path(getattr(self.module, "__file__", None) or "").resolve() != file:
             raise Stopped(f"the name '{job.name}' belongs to another module")
         names = vars(self.module)
-        classes = {name: each for name, each in names.items() if isinstance(each, type)}
+        classes = {name: value for name, value in names.items() if isinstance(value, type)}
         members = {f"{c}.{n}": e for c, own in classes.items() for n, e in vars(own).items()}
         self._caches = {
-            name: each
-            for name, each in (names | members).items()
-            if isinstance(each, type(self._decode))
+            name: value
+            for name, value in (names | members).items()
+            if isinstance(value, type(self._decode))
         }
         self.preconditions = {
             id(function): (entry, [self._compiled(text) for text in texts])
@@ -92,11 +92,11 @@ class Loaded:
 
     def clear_caches(self) -> None:
         """Those of `functools`. The tests that are written clear them too."""
-        for each in self._caches.values():
-            each.cache_clear()
+        for cached in self._caches.values():
+            cached.cache_clear()
 
     def filled_caches(self) -> tuple[str, ...]:
-        return (*(name for name, each in self._caches.items() if each.cache_info().currsize),)
+        return (*(name for name, cached in self._caches.items() if cached.cache_info().currsize),)
 
     def _function(self, entry: Entry) -> Any:
         found: Any = self.module
@@ -122,7 +122,7 @@ class Loaded:
         for node in list(ast.walk(tree)):
             if isinstance(node, ast.Compare) and node.lineno > 0 and node not in skipped:
                 node.left = self._noting(node.left)
-                node.comparators = [self._noting(each) for each in node.comparators]
+                node.comparators = [self._noting(right) for right in node.comparators]
                 next(self._slots)
 
     def _noting(self, operand: ast.expr) -> ast.expr:

@@ -147,16 +147,18 @@ def _changed(script: Script, outcome: Outcome, loaded: Loaded) -> Values:
 
 def _state(value: Any, name: Recipe) -> Values:
     """The public attributes of an object, and the properties whose reading leaves it as it is."""
-    members = (each for base in type(value).__mro__ for each in vars(base).items())
+    members = (item for base in type(value).__mro__ for item in vars(base).items())
     properties = [own for own, member in members if isinstance(member, property)]
     stored = [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ())]
     found: Values = {}
-    for each in (n for n in (*stored, *properties) if n.isidentifier() and not n.startswith("_")):
+    for attribute in (
+        n for n in (*stored, *properties) if n.isidentifier() and not n.startswith("_")
+    ):
         with suppress(Exception):
-            owner = copy.deepcopy(value) if each in properties else value
-            before, recipe = repr(owner.__getstate__()), recipe_of(getattr(owner, each))
+            owner = copy.deepcopy(value) if attribute in properties else value
+            before, recipe = repr(owner.__getstate__()), recipe_of(getattr(owner, attribute))
             if recipe and repr(owner.__getstate__()) == before:
-                found[Attribute(name, each)] = recipe
+                found[Attribute(name, attribute)] = recipe
     return found
 
 

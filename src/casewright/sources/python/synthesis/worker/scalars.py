@@ -71,11 +71,11 @@ def _swapped(text: str, dice: Dice) -> str | None:
     _, old, new = dice.pick(dice.compared) if dice.compared else (0, None, None)
     if type(new) in (tuple, list, set, frozenset, dict) and new:
         new = dice.pick([*new])
-    old, new = (each.decode("latin-1") if type(each) is bytes else each for each in (old, new))
+    old, new = (side.decode("latin-1") if type(side) is bytes else side for side in (old, new))
     if type(old) is not str or type(new) is not str:
         return None
     old, new = (old, new) if old in text else (new, old)
-    places = [each.start() for each in re.finditer(re.escape(old), text)]
+    places = [match.start() for match in re.finditer(re.escape(old), text)]
     at = dice.pick(places or [len(text)])
     return text[:at] + new + text[at + len(old) :]
 
@@ -86,7 +86,7 @@ def simpler(value: Any, origin: Any) -> Iterator[Any]:
         return
     yield origin
     if isinstance(value, bytes):
-        yield from (each.encode("latin-1") for each in simpler(value.decode("latin-1"), ""))
+        yield from (text.encode("latin-1") for text in simpler(value.decode("latin-1"), ""))
     elif isinstance(value, str):
         yield from shorter(value)
         for at, old in enumerate(value):
@@ -103,8 +103,8 @@ def simpler(value: Any, origin: Any) -> Iterator[Any]:
 
 def _nearer(value: int, origin: int, *, exact: bool) -> Iterator[int]:
     distance = value - origin
-    small = (origin + each for each in (1, 2, 3, -1))
-    yield from (each for each in small if abs(each - origin) < abs(distance))
+    small = (origin + offset for offset in (1, 2, 3, -1))
+    yield from (number for number in small if abs(number - origin) < abs(distance))
     yield from [origin - distance] * (distance < 0)
     steps = (abs(distance) >> shift for shift in range(1, abs(distance).bit_length()))
     for step in steps:

@@ -86,7 +86,7 @@ def _mentioned(job: Search, uses: Uses) -> set[str]:
 def _dice(job: Search, loaded: Loaded, uses: Uses, tree: ast.Module, varying: Set[str]) -> Dice:
     dice = Dice(loaded.environment.is_private)
     names = {entry.name.rpartition(".")[2] for entry in job.entries}
-    for node in (each for each in uses.by_line.values() if each.name in names):
+    for node in (function for function in uses.by_line.values() if function.name in names):
         dice.read(node, near=True)
     for text in (text for entry in job.entries for text in job.module.preconditions.get(entry, ())):
         dice.read(ast.parse(text), near=True)
@@ -96,9 +96,9 @@ def _dice(job: Search, loaded: Loaded, uses: Uses, tree: ast.Module, varying: Se
         *(vars(v) for v in vars(loaded.module).values() if isinstance(v, type)),
     ]
     for value in (v for s in spaces for n, v in s.items() if n[:2] != "__" and n not in varying):
-        for each in value[:20] if type(value) in (list, tuple) else [value]:
-            if isinstance(each, re.Pattern) and isinstance(each.pattern, str):
-                dice.patterns.append("(?x)" * bool(each.flags & re.VERBOSE) + each.pattern)
+        for member in value[:20] if type(value) in (list, tuple) else [value]:
+            if isinstance(member, re.Pattern) and isinstance(member.pattern, str):
+                dice.patterns.append("(?x)" * bool(member.flags & re.VERBOSE) + member.pattern)
         dice.learn(value)
     return dice
 
@@ -124,7 +124,7 @@ class _Hunt:
             self._shown |= trial.items
             self._corpus.append(trial)
             known = self._shown | self._job.kept
-            self.open = [each for each in self.open if not meets(each, known)]
+            self.open = [need for need in self.open if not meets(need, known)]
         if shown := trial.items & self._wanted:
             rival = self._pool.setdefault((shown, trial.crashed), trial)
             if rival is not trial and draft.size() < rival.draft.size():
@@ -153,12 +153,14 @@ class _Hunt:
         """Half the time it works on a comparison that has gone only one way, or was never equal."""
         dice, nearest = self._dice, self._nearest
         keys = (
-            k for k in nearest if k[1] and not ((k[0], 0) in nearest and (k[0], -k[1]) in nearest)
+            key
+            for key in nearest
+            if key[1] and not ((key[0], 0) in nearest and (key[0], -key[1]) in nearest)
         )
         if dice.choice(2) and (unsettled := list(keys)):
             slot, _ = key = dice.pick(unsettled)
             parent = nearest[key][1]
-            dice.compared = [each for each in parent.compared if each[0] == slot]
+            dice.compared = [logged for logged in parent.compared if logged[0] == slot]
         elif self._corpus and dice.choice(8):
             parent = dice.pick(self._corpus)
             dice.compared = parent.compared

@@ -44,12 +44,12 @@ class Bench:
         self._configuration, self._mentioned = configuration, mentioned
         self._loaded, self._guessed, self._job = loaded, guessed, job
         self._breakable = {
-            i
+            item
             for need in job.needs
             for option in need
             for side in option
-            for i in side
-            if i.kind == "broken"
+            for item in side
+            if item.kind == "broken"
         }
         self._fit, self._unfit = 0, Counter[str]()
         self._spent = 0.0
@@ -141,5 +141,5 @@ def _how_broken(broken: Sequence[Item]) -> list[Item]:
     """The first conjunct that fails; and with `!`, that it fails alone."""
     return [
         *broken[:1],
-        *(each._replace(what=f"{each.what}!") for each in broken if len(broken) == 1),
+        *(item._replace(what=f"{item.what}!") for item in broken if len(broken) == 1),
     ]
