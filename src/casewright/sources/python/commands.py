@@ -25,12 +25,12 @@ from casewright.sources.base.invocation import Invocation
 from casewright.sources.base.request import Request
 from casewright.sources.python.inspection import check_function, explain_function
 from casewright.sources.python.parsed_file import PythonFile
-from casewright.sources.python.proving import Codebase
+from casewright.sources.python.proofs import Codebase
 from casewright.sources.python.recording.selection import PythonSelection
 from casewright.sources.python.synthesis.jobs import Replay, Search
 from casewright.sources.python.synthesis.preconditions import parse_condition
-from casewright.sources.python.synthesis.spawning import Answers, work
 from casewright.sources.python.synthesis.suites import Synthesis, Wishes
+from casewright.sources.python.synthesis.worker_process import Answers, work
 
 T = TypeVar("T")
 _WAITING_THREADS = 32

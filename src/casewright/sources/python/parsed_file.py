@@ -14,7 +14,7 @@ from casewright.coverage.paths import Branch, ParsedStatement, steps_in
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
 from casewright.sources.python.decisions import DecisionSite, fixed_truth, is_main_guard, position
 from casewright.sources.python.outline import Function, PythonScope, blocks_of, first_line, outline
-from casewright.sources.python.proving import Codebase, Names, Prover
+from casewright.sources.python.proofs import Codebase, Names, Prover
 from casewright.sources.python.readable_clauses import readable_clauses
 from casewright.sources.python.recording.selection import PythonSelection
 from casewright.sources.python.source_text import PythonText

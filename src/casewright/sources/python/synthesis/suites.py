@@ -15,9 +15,9 @@ from casewright.model.suites import Status, Suite
 from casewright.sources.python.bindings import bound_in
 from casewright.sources.python.parsed_file import PythonFile
 from casewright.sources.python.synthesis import preconditions
-from casewright.sources.python.synthesis.aims import Aim, aims_of, breaches
-from casewright.sources.python.synthesis.assembly import Assembly, Test
-from casewright.sources.python.synthesis.importing import importing
+from casewright.sources.python.synthesis.case_selection import Assembly, Test
+from casewright.sources.python.synthesis.confirmation import confirm
+from casewright.sources.python.synthesis.import_names import importing
 from casewright.sources.python.synthesis.jobs import (
     Entry,
     Found,
@@ -28,9 +28,9 @@ from casewright.sources.python.synthesis.jobs import (
     items_of,
     meets,
 )
-from casewright.sources.python.synthesis.replaying import confirm
-from casewright.sources.python.synthesis.spawning import Work
+from casewright.sources.python.synthesis.obligations import Aim, aims_of, breaches
 from casewright.sources.python.synthesis.subjects import Subject, entries_for, subjects_in
+from casewright.sources.python.synthesis.worker_process import Work
 
 _NOT_FOUND = "no input was found, and none was ruled out"
 _UNSTEADY = "what the input that was found does can differ between runs or machines"

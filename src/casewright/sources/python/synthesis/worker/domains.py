@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 from casewright.model.call_scripts import Literal
-from casewright.sources.python.synthesis.worker import scalars
-from casewright.sources.python.synthesis.worker.dice import Dice
+from casewright.sources.python.synthesis.worker import scalar_mutation
+from casewright.sources.python.synthesis.worker.random_values import Dice
 
 _MOST_ITEMS = 70
 
@@ -61,10 +61,13 @@ class Scalar:
         return Draft(self, source.scalar(self.kind))
 
     def mutate(self, draft: Draft, dice: Dice) -> Draft:
-        return Draft(self, scalars.mutated(draft.value, dice))
+        return Draft(self, scalar_mutation.mutated(draft.value, dice))
 
     def simpler(self, draft: Draft) -> Iterator[Draft]:
-        return (Draft(self, value) for value in scalars.simpler(draft.value, self.simplest().value))
+        return (
+            Draft(self, value)
+            for value in scalar_mutation.simpler(draft.value, self.simplest().value)
+        )
 
     def make(self, draft: Draft) -> Any:
         return self.wrap(draft.value)
@@ -149,7 +152,7 @@ class Many:
         return Draft(self, None, tuple(items[:_MOST_ITEMS]))
 
     def simpler(self, draft: Draft) -> Iterator[Draft]:
-        return (Draft(self, None, parts) for parts in scalars.shorter(draft.parts))
+        return (Draft(self, None, parts) for parts in scalar_mutation.shorter(draft.parts))
 
     def make(self, draft: Draft) -> Any:
         return self.wrap(*(part.made() for part in draft.parts))

@@ -15,15 +15,15 @@ from casewright.sources.python.synthesis.jobs import (
     Search,
     meets,
 )
-from casewright.sources.python.synthesis.worker.calls import Calls
-from casewright.sources.python.synthesis.worker.choosing import fewest, shrunk
-from casewright.sources.python.synthesis.worker.configuration import Configuration
-from casewright.sources.python.synthesis.worker.dice import Dice, difference
 from casewright.sources.python.synthesis.worker.domains import Domain, Draft, either, mutated
-from casewright.sources.python.synthesis.worker.inference import Uses
-from casewright.sources.python.synthesis.worker.kinds import Kinds, Unbuildable
-from casewright.sources.python.synthesis.worker.loading import Loaded
-from casewright.sources.python.synthesis.worker.trials import Bench, Trial
+from casewright.sources.python.synthesis.worker.harness import Bench, Trial
+from casewright.sources.python.synthesis.worker.import_settings import Configuration
+from casewright.sources.python.synthesis.worker.loader import Loaded
+from casewright.sources.python.synthesis.worker.minimisation import fewest, shrunk
+from casewright.sources.python.synthesis.worker.random_values import Dice, difference
+from casewright.sources.python.synthesis.worker.script_domains import Calls
+from casewright.sources.python.synthesis.worker.type_domains import Kinds, Unbuildable
+from casewright.sources.python.synthesis.worker.type_inference import Uses
 
 _PATIENCE = 6000
 """Calls without progress. Counting them, and not seconds, makes the result repeatable."""
@@ -51,7 +51,7 @@ def search(job: Search, loaded: Loaded) -> Iterator[Found]:
         hunt.mutate(_PATIENCE, deadline.share(0.5))
     if hunt.open and hunt.bench.is_worth_solving:
         yield hunt.answer(Deadline(0))
-        from casewright.sources.python.synthesis.worker.symbolic import explore
+        from casewright.sources.python.synthesis.worker.symbolic_inputs import explore
 
         for draft in explore(domain, loaded, deadline.share(0.6)):
             hunt.consider(draft)

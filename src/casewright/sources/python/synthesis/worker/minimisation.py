@@ -6,7 +6,7 @@ from casewright.core.formulas import set_bits, union
 from casewright.runtime.deadline import Deadline
 from casewright.solve.set_cover import smallest_cover
 from casewright.sources.python.synthesis.jobs import Items, Target, meets
-from casewright.sources.python.synthesis.worker.trials import Bench, Trial
+from casewright.sources.python.synthesis.worker.harness import Bench, Trial
 
 _COVER_SECONDS = 1.0
 _MOST_TRIES = 2500

@@ -19,8 +19,8 @@ from casewright.core.expressions import (
 )
 from casewright.core.operators import Arithmetic
 from casewright.core.types import Boolean, Enumeration, Number, Scalar, String
-from casewright.sources.python.proving.names import Names
-from casewright.sources.python.proving.theory import Premise, Theory, equals
+from casewright.sources.python.proofs.constraints import Premise, Theory, equals
+from casewright.sources.python.proofs.module_names import Names
 
 _RELATIONS: dict[type, Relation] = {
     ast.Eq: "=",

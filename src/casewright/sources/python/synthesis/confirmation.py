@@ -23,7 +23,7 @@ from casewright.sources.python.synthesis.jobs import (
     Replay,
     Unimportable,
 )
-from casewright.sources.python.synthesis.spawning import Answers, Work
+from casewright.sources.python.synthesis.worker_process import Answers, Work
 
 _SECONDS = 10
 _ROUNDS = 3

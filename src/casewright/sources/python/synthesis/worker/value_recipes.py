@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from casewright.model.call_scripts import Call, Display, Imported, Literal, Recipe, builtin, parts
-from casewright.sources.python.synthesis.worker.running import resolve
+from casewright.sources.python.synthesis.worker.script_runner import resolve
 
 LONGEST_TEXT = 400
 _MOST_PARTS = 150

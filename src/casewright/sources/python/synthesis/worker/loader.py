@@ -18,8 +18,8 @@ from casewright.sources.python.recording import hooks
 from casewright.sources.python.recording.hit_table import HitTable, bind, placeholders
 from casewright.sources.python.recording.probe_plan import Key
 from casewright.sources.python.synthesis.jobs import IMPORT_SECONDS, Entry, Items, Module, items_of
-from casewright.sources.python.synthesis.worker.environment import Environment
-from casewright.sources.python.synthesis.worker.guard import Guard, Stopped
+from casewright.sources.python.synthesis.worker.call_limits import Guard, Stopped
+from casewright.sources.python.synthesis.worker.fake_environment import Environment
 
 T = TypeVar("T")
 _NOTE = "__casewright_note__"

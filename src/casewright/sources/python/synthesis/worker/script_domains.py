@@ -20,8 +20,13 @@ from casewright.model.call_scripts import (
 )
 from casewright.sources.python.synthesis.jobs import Entry
 from casewright.sources.python.synthesis.worker.domains import Domain, Many, Record, either, fixed
-from casewright.sources.python.synthesis.worker.kinds import Argument, Kinds, Unbuildable, call_with
-from casewright.sources.python.synthesis.worker.running import resolve
+from casewright.sources.python.synthesis.worker.script_runner import resolve
+from casewright.sources.python.synthesis.worker.type_domains import (
+    Argument,
+    Kinds,
+    Unbuildable,
+    call_with,
+)
 
 _BUILTINS = {
     "len",

@@ -9,7 +9,6 @@ from fractions import Fraction
 from typing import Any
 
 from casewright.model.call_scripts import Call, Display, Imported, Literal, Recipe, builtin
-from casewright.sources.python.synthesis.worker.dice import Dice
 from casewright.sources.python.synthesis.worker.domains import (
     Domain,
     Draft,
@@ -21,7 +20,8 @@ from casewright.sources.python.synthesis.worker.domains import (
     either,
     fixed,
 )
-from casewright.sources.python.synthesis.worker.literals import imported
+from casewright.sources.python.synthesis.worker.random_values import Dice
+from casewright.sources.python.synthesis.worker.value_recipes import imported
 
 NONE = fixed(Literal(None))
 FUNCTIONS = either(

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 from casewright.core.expressions import TRUE, Compare, Const, Expr, Gate, conjunction
 from casewright.sources.python.outline import JUMPS, Function
-from casewright.sources.python.proving.expressions import Evaluator, fact_for
-from casewright.sources.python.proving.names import Names
-from casewright.sources.python.proving.state import Local, State, source_of
-from casewright.sources.python.proving.symbols import Symbol, Symbols
-from casewright.sources.python.proving.theory import Fact, Theory, equals
+from casewright.sources.python.proofs.constraints import Fact, Theory, equals
+from casewright.sources.python.proofs.module_names import Names
+from casewright.sources.python.proofs.symbolic_evaluator import Evaluator, fact_for
+from casewright.sources.python.proofs.symbolic_state import Local, State, source_of
+from casewright.sources.python.proofs.symbolic_values import Symbol, Symbols
 
 
 class Execution:

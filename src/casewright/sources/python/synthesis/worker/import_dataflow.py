@@ -16,7 +16,7 @@ from casewright.model.call_scripts import Attribute, Call, Imported, Literal, Re
 from casewright.sources.python.bindings import bound_in
 from casewright.sources.python.decisions import is_main_guard
 from casewright.sources.python.outline import Function, first_line
-from casewright.sources.python.synthesis.worker.environment import ImportRead
+from casewright.sources.python.synthesis.worker.fake_environment import ImportRead
 
 DEFAULTS = ("__defaults__", "__kwdefaults__")
 _CONSTRUCTING = ("__new__", "__init__", "__post_init__")

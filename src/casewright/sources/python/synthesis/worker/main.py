@@ -7,11 +7,11 @@ from pathlib import Path
 
 from casewright.runtime.subprocesses import serve
 from casewright.sources.python.synthesis.jobs import Replay, Search, Unimportable
-from casewright.sources.python.synthesis.worker.environment import Environment
-from casewright.sources.python.synthesis.worker.guard import Guard, Stopped
-from casewright.sources.python.synthesis.worker.loading import Loaded
-from casewright.sources.python.synthesis.worker.moving import moved
-from casewright.sources.python.synthesis.worker.observing import replay
+from casewright.sources.python.synthesis.worker.call_limits import Guard, Stopped
+from casewright.sources.python.synthesis.worker.fake_environment import Environment
+from casewright.sources.python.synthesis.worker.loader import Loaded
+from casewright.sources.python.synthesis.worker.relocation import moved
+from casewright.sources.python.synthesis.worker.replay import replay
 from casewright.sources.python.synthesis.worker.search import search
 
 

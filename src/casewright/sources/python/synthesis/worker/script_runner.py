@@ -18,8 +18,8 @@ from casewright.model.call_scripts import (
     Variable,
 )
 from casewright.sources.python.synthesis.jobs import Item, Items
-from casewright.sources.python.synthesis.worker.guard import Stopped
-from casewright.sources.python.synthesis.worker.loading import Loaded
+from casewright.sources.python.synthesis.worker.call_limits import Stopped
+from casewright.sources.python.synthesis.worker.loader import Loaded
 
 
 class Invalid(Exception):

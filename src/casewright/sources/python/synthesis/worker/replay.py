@@ -22,14 +22,23 @@ from casewright.model.call_scripts import (
     builtin,
 )
 from casewright.sources.python.synthesis.jobs import Observation, Replay
-from casewright.sources.python.synthesis.worker.chance import Influence, Readings
-from casewright.sources.python.synthesis.worker.configuration import Configuration
-from casewright.sources.python.synthesis.worker.environment import Environment
-from casewright.sources.python.synthesis.worker.guard import Stopped
-from casewright.sources.python.synthesis.worker.import_flow import Setting
-from casewright.sources.python.synthesis.worker.literals import LONGEST_TEXT, imported, recipe_of
-from casewright.sources.python.synthesis.worker.loading import Loaded
-from casewright.sources.python.synthesis.worker.running import Outcome, Scene, is_deliberate, run
+from casewright.sources.python.synthesis.worker.call_limits import Stopped
+from casewright.sources.python.synthesis.worker.fake_environment import Environment
+from casewright.sources.python.synthesis.worker.import_dataflow import Setting
+from casewright.sources.python.synthesis.worker.import_settings import Configuration
+from casewright.sources.python.synthesis.worker.loader import Loaded
+from casewright.sources.python.synthesis.worker.nondeterminism import Influence, Readings
+from casewright.sources.python.synthesis.worker.script_runner import (
+    Outcome,
+    Scene,
+    is_deliberate,
+    run,
+)
+from casewright.sources.python.synthesis.worker.value_recipes import (
+    LONGEST_TEXT,
+    imported,
+    recipe_of,
+)
 
 _SECONDS = 3.0
 _MOST_ATTRIBUTES = 8

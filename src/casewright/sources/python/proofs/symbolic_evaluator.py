@@ -4,10 +4,10 @@ import ast
 from functools import cache
 
 from casewright.core.expressions import Const, Expr, Gate, conjunction
-from casewright.sources.python.proving.names import Names
-from casewright.sources.python.proving.state import State
-from casewright.sources.python.proving.symbols import Symbol, Symbols
-from casewright.sources.python.proving.theory import Fact, Premise, equals
+from casewright.sources.python.proofs.constraints import Fact, Premise, equals
+from casewright.sources.python.proofs.module_names import Names
+from casewright.sources.python.proofs.symbolic_state import State
+from casewright.sources.python.proofs.symbolic_values import Symbol, Symbols
 
 _OWN_SCOPE = (ast.Lambda, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
-from casewright.sources.python.synthesis.worker.dice import Dice
+from casewright.sources.python.synthesis.worker.random_values import Dice
 
 Sliced = TypeVar("Sliced", str, tuple[Any, ...])
 _LONGEST_TEXT = 300

@@ -14,15 +14,15 @@ from enum import Enum
 from types import ModuleType
 
 from casewright.model.call_scripts import Recipe
-from casewright.sources.python.synthesis.worker.environment import Environment, ImportRead
-from casewright.sources.python.synthesis.worker.import_flow import (
+from casewright.sources.python.synthesis.worker.fake_environment import Environment, ImportRead
+from casewright.sources.python.synthesis.worker.import_dataflow import (
     DEFAULTS,
     Project,
     Setting,
     dependent,
     existing,
 )
-from casewright.sources.python.synthesis.worker.literals import recipe_of
+from casewright.sources.python.synthesis.worker.value_recipes import recipe_of
 
 _REFLECTING = {"getattr", "globals", "vars", "__dict__", "asdict"}
 

@@ -9,10 +9,10 @@ from casewright.coverage.paths import Route
 from casewright.runtime.deadline import Deadline
 from casewright.sources.python.decisions import DecisionSite
 from casewright.sources.python.outline import Function
-from casewright.sources.python.proving.codebase import Codebase
-from casewright.sources.python.proving.execution import Execution
-from casewright.sources.python.proving.names import Names
-from casewright.sources.python.proving.theory import Fact, Theory, equals
+from casewright.sources.python.proofs.codebase import Codebase
+from casewright.sources.python.proofs.constraints import Fact, Theory, equals
+from casewright.sources.python.proofs.module_names import Names
+from casewright.sources.python.proofs.symbolic_execution import Execution
 
 __all__ = ["Codebase", "Names", "Prover"]
 

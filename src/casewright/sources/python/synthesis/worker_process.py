@@ -31,7 +31,7 @@ def work(job: Search | Replay, seconds: float, setting: Mapping[str, str]) -> An
     environment = {name: value for name, value in os.environ.items() if name in _STARTUP}
     environment |= {"OPENBLAS_NUM_THREADS": "1", **setting}
     wait = partial(_wait, seconds=seconds)
-    module = f"{__package__}.worker.serving"
+    module = f"{__package__}.worker.main"
     return run_in_subprocess(module, job, wait, environment=environment, in_scratch=True)
 
 

@@ -15,7 +15,7 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from casewright.sources.python.outline import Function
-from casewright.sources.python.synthesis.worker.configuration import Configuration
+from casewright.sources.python.synthesis.worker.import_settings import Configuration
 
 _CHANGING = {"now", "utcnow", "today", "urandom", "getpid", "time", "time_ns", "monotonic"}
 _CHANGING |= {"perf_counter", "localtime", "gmtime", "ctime", "asctime"}

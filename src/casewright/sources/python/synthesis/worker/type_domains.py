@@ -16,15 +16,15 @@ from typing import Any, NamedTuple
 
 from casewright.model.call_scripts import Call, Imported, Literal, Recipe, builtin
 from casewright.sources.python.synthesis.worker.domains import Domain, Many, Record, either, fixed
-from casewright.sources.python.synthesis.worker.inference import Duck, Uses
-from casewright.sources.python.synthesis.worker.library import (
+from casewright.sources.python.synthesis.worker.stdlib_domains import (
     FUNCTIONS,
     NONE,
     display,
     example,
     plain,
 )
-from casewright.sources.python.synthesis.worker.literals import imported, recipe_of
+from casewright.sources.python.synthesis.worker.type_inference import Duck, Uses
+from casewright.sources.python.synthesis.worker.value_recipes import imported, recipe_of
 
 _DEEPEST = 4
 _MOST_SUBCLASSES = 8

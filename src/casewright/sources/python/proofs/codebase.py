@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
-from casewright.sources.python.proving.assignments import ANY, Assignment, Assignments
+from casewright.sources.python.proofs.external_assignments import ANY, Assignment, Assignments
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _INSTALLED = {"site-packages", "dist-packages", "node_modules"}

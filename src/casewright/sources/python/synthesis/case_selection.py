@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from casewright.model.call_scripts import RESULT, Script, plain
 from casewright.model.suites import Case, Obligation, Status
-from casewright.sources.python.synthesis.aims import Aim
 from casewright.sources.python.synthesis.jobs import Items
+from casewright.sources.python.synthesis.obligations import Aim
 from casewright.sources.python.synthesis.subjects import Subject
 
 

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 
 from casewright.model.call_scripts import Literal, Recipe, parts
 from casewright.sources.python.synthesis.jobs import Module
-from casewright.sources.python.synthesis.worker.guard import open_as_null
+from casewright.sources.python.synthesis.worker.call_limits import open_as_null
 
 _HOME = "/home/someone"
 _MADE_UP = {"HOME": _HOME, "USERPROFILE": _HOME, "PATH": f"{_HOME}/bin"}

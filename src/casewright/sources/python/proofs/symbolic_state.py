@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from casewright.sources.python.bindings import bound_in
-from casewright.sources.python.proving.symbols import Symbol
-from casewright.sources.python.proving.theory import Fact
+from casewright.sources.python.proofs.constraints import Fact
+from casewright.sources.python.proofs.symbolic_values import Symbol
 
 _LONGEST = 160
 _MUTABLE = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.GeneratorExp)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Set
 
 from casewright.sources.python.bindings import bound_in, constants_of
-from casewright.sources.python.proving.assignments import ANY
+from casewright.sources.python.proofs.external_assignments import ANY
 
 _HARMLESS = {
     *(

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from casewright.core.values import listed
 from casewright.model.call_scripts import Script
 from casewright.sources.python.synthesis.jobs import Item, Items, Search
-from casewright.sources.python.synthesis.worker.calls import consuming, unbounded
-from casewright.sources.python.synthesis.worker.configuration import Configuration
+from casewright.sources.python.synthesis.worker.call_limits import TOO_SLOW
 from casewright.sources.python.synthesis.worker.domains import Draft
-from casewright.sources.python.synthesis.worker.guard import TOO_SLOW
-from casewright.sources.python.synthesis.worker.loading import Loaded
-from casewright.sources.python.synthesis.worker.running import Invalid, Outcome, run
+from casewright.sources.python.synthesis.worker.import_settings import Configuration
+from casewright.sources.python.synthesis.worker.loader import Loaded
+from casewright.sources.python.synthesis.worker.script_domains import consuming, unbounded
+from casewright.sources.python.synthesis.worker.script_runner import Invalid, Outcome, run
 
 _CALL_SECONDS = 0.05
 _MOST_VARIABLES = 6

@@ -11,10 +11,10 @@ from crosshair.options import DEFAULT_OPTIONS, AnalysisOptionSet
 from crosshair.statespace import RootNode
 
 from casewright.runtime.deadline import Deadline
-from casewright.sources.python.synthesis.worker.calls import consuming
 from casewright.sources.python.synthesis.worker.domains import Domain, Draft, Scalar
-from casewright.sources.python.synthesis.worker.loading import Loaded
-from casewright.sources.python.synthesis.worker.running import Scene
+from casewright.sources.python.synthesis.worker.loader import Loaded
+from casewright.sources.python.synthesis.worker.script_domains import consuming
+from casewright.sources.python.synthesis.worker.script_runner import Scene
 
 _MOST_PATHS = 200
 _PATH_SECONDS = 1.0

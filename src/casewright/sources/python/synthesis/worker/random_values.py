@@ -11,7 +11,7 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from casewright.sources.python.synthesis.worker.patterns import sample
+from casewright.sources.python.synthesis.worker.regex_samples import sample
 
 T = TypeVar("T")
 _MOST_KEPT = 400

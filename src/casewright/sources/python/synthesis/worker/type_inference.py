@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from casewright.sources.python.decisions import fixed_truth
 from casewright.sources.python.outline import Function, first_line
-from casewright.sources.python.synthesis.worker.dice import examples_in
+from casewright.sources.python.synthesis.worker.random_values import examples_in
 
 _MOST_EXAMPLES = 12
 _ONLY = {
