@@ -3,9 +3,12 @@
 import os
 import re
 import shutil
+import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 import casewright
 
@@ -122,11 +125,42 @@ def test_private_functions_are_reached_through_public_ones():
     assert (gaps(), "_is_magic(" in text) == (0, False)
 
 
+EQUATIONS = """
+    def f(a: int, b: int):
+        if a * 7919 + b * 104729 == 1020014593 and a * 31 - b * 17 == 89999: return 1
+"""
+
+
 def test_crosshair_finds_what_mutation_cannot():
-    test = "a * 7919 + b * 104729 == 1020014593 and a * 31 - b * 17 == 89999"
-    source = f"def f(a: int, b: int):\n if {test}: return 1"
-    result, _ = generated(source, time_limit=60)
+    result, _ = generated(EQUATIONS, time_limit=60)
     assert (result.exit_code, gaps()) == (0, 0)
+
+
+def test_without_crosshair_mutation_goes_on_and_the_rest_says_how_to_get_it(monkeypatch):
+    project({"hiding/sitecustomize.py": "import sys; sys.modules['crosshair'] = None"})
+    monkeypatch.setenv("PYTHONPATH", str(Path("hiding").resolve()))  # For the workers.
+    monkeypatch.setitem(sys.modules, "crosshair", None)
+    result, _ = generated(EQUATIONS + "    def g(n: int): return 1 if n == 4321 or n < n else 0")
+    hard, easy = result.suites
+    assert (result.exit_code, list(easy.having("undecided"))) == (3, [])
+    assert hard.having("covered") and easy.having("covered") and easy.having("infeasible")
+    assert {obligation.reason for obligation in hard.having("undecided")} == {
+        "no input was found, and none was ruled out; "
+        "symbolic execution is not installed, so try: pip install 'casewright[symbolic]'"
+    }
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "required"),
+    [("linux", "aarch64", False), ("linux", "x86_64", True), ("darwin", "arm64", True)],
+)
+def test_crosshair_is_required_only_where_it_has_a_wheel(system, machine, required):
+    table = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    [default] = (Requirement(line) for line in table["dependencies"] if "crosshair" in line)
+    [extra] = map(Requirement, table["optional-dependencies"]["symbolic"])
+    assert (extra.specifier, extra.marker) == (default.specifier, None)
+    platform = {"sys_platform": system, "platform_machine": machine}
+    assert default.marker.evaluate(platform) == required
 
 
 @pytest.mark.parametrize("criterion", ["path", "unique-cause", "coc", "racc"])

@@ -27,10 +27,10 @@ from casewright.sources.python.inspection import check_function, explain_functio
 from casewright.sources.python.parsed_file import PythonFile
 from casewright.sources.python.proofs import Codebase
 from casewright.sources.python.recording.selection import PythonSelection
-from casewright.sources.python.synthesis.jobs import Replay, Search
+from casewright.sources.python.synthesis.jobs import Job
 from casewright.sources.python.synthesis.preconditions import parse_condition
-from casewright.sources.python.synthesis.suites import Synthesis, Wishes
-from casewright.sources.python.synthesis.worker_process import Answers, work
+from casewright.sources.python.synthesis.suites import PythonSuiteBuilder, SynthesisOptions
+from casewright.sources.python.synthesis.worker_process import WorkerAnswers, Workers, run_job
 
 T = TypeVar("T")
 _WAITING_THREADS = 32
@@ -172,22 +172,21 @@ def generate(request: Request) -> Result:
     done, total, executor = itertools.count(1), 0, files.executor
     threads = _WAITING_THREADS if executor else files.jobs
 
-    def run_job(job: Search | Replay, seconds: float, setting: Mapping[str, str]) -> Answers:
-        task = partial(work, job, seconds, setting)
+    def run(job: Job, seconds: float, variables: Mapping[str, str]) -> WorkerAnswers:
+        task = partial(run_job, job, seconds, variables)
         return executor.submit(task).result() if executor else task()
 
     with log.catching(), deep_stack(), ThreadPoolExecutor(threads) as pool:
         for path in keep:
             kept.merge(read_data(path, str(path), log))
-        wishes = Wishes(
+        synthesis_options = SynthesisOptions(
             root=files.root,
             criterion=criterion,
             assumptions=[parse_condition(text, Place("--assume")) for text in texts],
             invalid=invalid,
             side_effects=allow_side_effects,
             seconds=files.seconds,
-            each=pool.map,
-            work=run_job,
+            workers=Workers(run, pool.map),
             done=lambda: files.progress(next(done), total),
         )
         options = ScoringOptions(
@@ -198,13 +197,13 @@ def generate(request: Request) -> Result:
         applied, parsed = set(), list(files.parsed(options, kept if keep else None))
         for path, file in parsed:
             with log.catching():
-                synthesis = Synthesis(file, path.resolve(), wishes)
-                chosen = files.chosen(path, [(s.name, s) for s in synthesis.subjects])
+                builder = PythonSuiteBuilder(file, path.resolve(), synthesis_options)
+                chosen = files.chosen(path, [(s.name, s) for s in builder.subjects])
                 total += len(chosen)
-                new = synthesis.suites(chosen, directly=files.is_narrowed(path))
+                new = builder.suites(chosen, directly=files.is_narrowed(path))
                 suites += [_prefixed(suite, path) for suite in new] if len(parsed) > 1 else new
-                applied |= synthesis.assumed
-        for text, assumption in zip(texts, wishes.assumptions, strict=True):
+                applied |= builder.assumed
+        for text, assumption in zip(texts, synthesis_options.assumptions, strict=True):
             if assumption not in applied and not log.failed:
                 message = f"no function has the parameters that '{text}' speaks of"
                 log.error("unknown-name", message, Place("--assume"))

@@ -7,7 +7,7 @@ from functools import cache
 
 from casewright.coverage import paths
 from casewright.coverage.paths import Block, Branch, ParsedStatement, PathRegion, PathStep
-from casewright.sources.python.bindings import constants_of
+from casewright.sources.python.ast_queries import constants_of
 from casewright.sources.python.decisions import DecisionFinder, DecisionSite, fixed_truth, position
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef

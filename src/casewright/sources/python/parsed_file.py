@@ -14,7 +14,7 @@ from casewright.coverage.paths import Branch, ParsedStatement, steps_in
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
 from casewright.sources.python.decisions import DecisionSite, fixed_truth, is_main_guard, position
 from casewright.sources.python.outline import Function, PythonScope, blocks_of, first_line, outline
-from casewright.sources.python.proofs import Codebase, Names, Prover
+from casewright.sources.python.proofs import Codebase, ModuleNames, PythonProver
 from casewright.sources.python.readable_clauses import readable_clauses
 from casewright.sources.python.recording.selection import PythonSelection
 from casewright.sources.python.source_text import PythonText
@@ -37,7 +37,7 @@ class PythonFile(ParsedFile):
         self.module, self._text = _parse(name, source)
         self.preconditions: Mapping[ParsedScope, Sequence[ast.expr]] = {}
         """Proofs may rest on these."""
-        self._assigned, self._provers = assigned, dict[ParsedScope, Prover | None]()
+        self._assigned, self._provers = assigned, dict[ParsedScope, PythonProver | None]()
         scopes = outline(self.module, source, asserts="asserts" in options.run_options)
         steps = steps_in(*(segment for scope in scopes for segment in scope.body.segments))
         self.statement_of = {step.node: step.statement for step in steps if step.statement}
@@ -108,20 +108,20 @@ class PythonFile(ParsedFile):
         gates = (node for part in parts for node in ast.walk(part) if isinstance(node, ast.BoolOp))
         return any(line in lines and len(lines) > 1 for lines in map(_lines, gates))
 
-    def prover(self, scope: ParsedScope) -> Prover | None:
+    def prover(self, scope: ParsedScope) -> PythonProver | None:
         if scope not in self._provers:
             wanted = self.options.proof_seconds and scope.is_function
             self._provers[scope] = self._checked_prover(scope) if wanted else None
         return self._provers[scope]
 
     @cached_property
-    def _names(self) -> Names:
-        return Names(self.module, self._assigned)
+    def _names(self) -> ModuleNames:
+        return ModuleNames(self.module, self._assigned)
 
-    def _checked_prover(self, scope: ParsedScope) -> Prover | None:
+    def _checked_prover(self, scope: ParsedScope) -> PythonProver | None:
         """A prover for a function, or None if it would refute what a run did."""
         given, recorded = self.preconditions.get(scope, ()), self.recorded
-        prover = Prover(scope.node, self._names, self.options.proof_seconds, given)
+        prover = PythonProver(scope.node, self._names, self.options.proof_seconds, given)
         refuted = [
             prover.against_vector(decision.node, vector)
             for decision in scope.decisions

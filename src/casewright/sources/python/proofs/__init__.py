@@ -10,83 +10,85 @@ from casewright.runtime.deadline import Deadline
 from casewright.sources.python.decisions import DecisionSite
 from casewright.sources.python.outline import Function
 from casewright.sources.python.proofs.codebase import Codebase
-from casewright.sources.python.proofs.constraints import Fact, Theory, equals
-from casewright.sources.python.proofs.module_names import Names
-from casewright.sources.python.proofs.symbolic_execution import Execution
+from casewright.sources.python.proofs.constraints import (
+    Constraint,
+    ConstraintSystem,
+    code_of,
+    equals,
+)
+from casewright.sources.python.proofs.module_names import ModuleNames
+from casewright.sources.python.proofs.symbolic_execution import SymbolicExecution
 
-__all__ = ["Codebase", "Names", "Prover"]
+__all__ = ["Codebase", "ModuleNames", "PythonProver"]
 
 
-class Prover:
+class PythonProver:
     """Each `against_` method gives the reason why something cannot happen, or None for no proof."""
 
     def __init__(
         self,
         function: Function,
-        names: Names,
+        names: ModuleNames,
         seconds: float,
-        preconditions: Sequence[ast.expr] = (),
+        preconditions: Sequence[ast.expr],
     ) -> None:
-        self._theory = Theory(Deadline(seconds))
-        self._run = Execution(function, names, self._theory, preconditions)
+        self._system = ConstraintSystem(Deadline(seconds))
+        self._execution = SymbolicExecution(function, names, self._system, preconditions)
         self._literal = cache(self._condition_is)
         self.against_vector = cache(self._against_vector)
 
     @property
     def undecided(self) -> bool:
-        return self._theory.undecided
+        return self._system.undecided
 
     @property
     def statements(self) -> Iterable[ast.stmt]:
-        return self._run.reached
+        return self._execution.reached
 
     def rests_on_constants(self, node: ast.stmt) -> bool:
         """Whether the proof against a statement would fall if a module's constant were changed."""
-        core = self._theory.core(self._run.reached[node].facts) or ()
-        return any(premise.is_constant for premise in self._theory.premises(core))
+        core = self._system.unsat_core(self._execution.reached[node].constraints) or ()
+        return any(premise.is_constant for premise in self._system.premises(core))
 
     def _against_vector(self, site: DecisionSite, vector: str) -> str | None:
-        if not (state := self._run.evaluator.reached.get(site.node)):
+        if not (state := self._execution.evaluator.reached.get(site.node)):
             return None
-        literals = (
-            self._literal(site, at, mark == "T") for at, mark in enumerate(vector) if mark in "TF"
-        )
-        return self._reason([*state.facts, *literals])
+        evaluated = ((index, mark) for index, mark in enumerate(vector) if mark in "TF")
+        literals = (self._literal(site, index, mark == "T") for index, mark in evaluated)
+        return self._reason([*state.constraints, *literals])
 
-    def _condition_is(self, site: DecisionSite, at: int, value: bool) -> Fact:
-        leaf = site.conditions[at]
-        truth = self._run.evaluator.truths[leaf.node, leaf.link]
-        return Fact(
-            equals(truth, value), lambda: f"`{ast.unparse(leaf.expr)}` {str(value).lower()}"
-        )
+    def _condition_is(self, site: DecisionSite, index: int, value: bool) -> Constraint:
+        leaf = site.conditions[index]
+        truth = self._execution.evaluator.truths[leaf.node, leaf.link]
+        word = str(value).lower()
+        return Constraint(equals(truth, value), lambda: f"`{ast.unparse(leaf.expr)}` {word}")
 
     def against_statement(self, node: ast.stmt) -> str | None:
-        return self._reason(self._run.reached[node].facts)
+        return self._reason(self._execution.reached[node].constraints)
 
     def against_path(self, route: Route) -> str | None:
         first = next((step.node for step, _ in route if step.node), None)
-        return (
-            self._reason([*self._run.reached[first].facts, *self._choices(route)])
-            if first
-            else None
-        )
+        if not first:
+            return None
+        return self._reason([*self._execution.reached[first].constraints, *self._choices(route)])
 
-    def _choices(self, route: Route) -> Iterator[Fact]:
+    def _choices(self, route: Route) -> Iterator[Constraint]:
         for step, branch in route:
             if step.node and branch and branch.digit:
-                yield from self._run.choices.get((step.node, int(branch.digit.strip("()"))), ())
+                digit = int(branch.digit.strip("()"))
+                yield from self._execution.choices.get((step.node, digit), ())
 
-    def _reason(self, facts: Sequence[Fact]) -> str | None:
-        if not (core := self._theory.core(facts)):
+    def _reason(self, constraints: Sequence[Constraint]) -> str | None:
+        if not (core := self._system.unsat_core(constraints)):
             return None
-        last, *others = (str(fact) for fact in reversed(core))
+        last, *others = (str(constraint) for constraint in reversed(core))
         conflict = f"{last} conflicts with {listed(others)}" if others else f"{last} rules it out"
-        premises = [premise.text for premise in self._theory.premises(core)]
+        premises = [premise.text for premise in self._system.premises(core)]
         return f"{conflict}, given {listed(premises)}" if premises else conflict
 
     def reaching(self, site: DecisionSite) -> tuple[str, str]:
-        """The decision, and the condition under which it is reached, in terms of the inputs."""
-        own = self._run.evaluator.reached.get(site.node)
-        state = own or self._run.reached[site.statement]
-        reached = " and ".join(fact.code() for fact in state.facts if fact.code)
-        return ast.unparse(own.rewritten(site.node) if own else site.node), reached or "True"
+        """The decision and its path condition, both as Python in terms of the inputs."""
+        at_test = self._execution.evaluator.reached.get(site.node)
+        state = at_test or self._execution.reached[site.statement]
+        decision = at_test.in_inputs(site.node) if at_test else site.node
+        return ast.unparse(decision), code_of(state.constraints)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 
-from casewright.sources.python.proofs.external_assignments import ANY, Assignment, Assignments
+from casewright.sources.python.proofs.external_assignments import ANY, AssignmentFinder, GlobalName
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _INSTALLED = {"site-packages", "dist-packages", "node_modules"}
@@ -36,20 +36,20 @@ class Codebase:
                 for path, words in self._words.items()
                 if path == file or not clues.isdisjoint(words)
             ]
-            imports = (item for _, own in related for item in own.items())
+            imports = (item for _, imported in related for item in imported.items())
             wider = aliases | {name for name, modules in imports if modules & aliases}
         owners = {*aliases, ANY, "builtins"}
         return frozenset(
             name
-            for found, _ in related
-            for module, name in found
+            for assignments, _ in related
+            for module, name in assignments
             if (module in owners and (module, name) != ("builtins", ANY))
             or (name.isupper() and module not in self._modules)
         )
 
     @cached_property
     def _words(self) -> dict[Path, set[str]]:
-        """Those of each file, which say whether it is worth parsing."""
+        """The words in each file, which say whether it is worth parsing."""
         given = {path.resolve() for path in self._given}
         homes = {_project_of(folder, self._root) for folder in {path.parent for path in given}}
         outermost = (home for home in homes if homes.isdisjoint(home.parents))
@@ -63,14 +63,14 @@ class Codebase:
     def _modules(self) -> set[str]:
         return set(map(_module_of, self._words))
 
-    def _read(self, path: Path) -> tuple[set[Assignment], dict[str, set[str]]]:
+    def _read(self, path: Path) -> tuple[set[GlobalName], dict[str, set[str]]]:
         """What a file assigns and imports. One that cannot be parsed may assign what it names."""
         try:
             with warnings.catch_warnings(action="ignore"):
-                own = Assignments(ast.parse(path.read_bytes()), _module_of(path))
+                finder = AssignmentFinder(ast.parse(path.read_bytes()), _module_of(path))
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return {Assignment(ANY, word) for word in self._words[path] if word.isupper()}, {}
-        return own.found, own.imports
+            return {GlobalName(ANY, word) for word in self._words[path] if word.isupper()}, {}
+        return finder.assignments, finder.imports
 
 
 def _is_package(folder: Path) -> bool:
@@ -82,7 +82,7 @@ def _module_of(file: Path) -> str:
 
 
 def _project_of(folder: Path, root: Path) -> Path:
-    """The widest of: what holds its package, the nearest marked project, and the root."""
+    """The widest of: the parent of the folder's package, its nearest project, and the root."""
     top = folder
     while _is_package(top) and top != top.parent:
         top = top.parent

@@ -1,4 +1,4 @@
-"""The unknowns of one function, what defines them, and which facts about them conflict."""
+"""The unknowns of one function, their definitions, and which constraints on them conflict."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,11 +12,12 @@ from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.scalar import ScalarProblem
 
 _QUERY_SECONDS = 2.0
+Define = Callable[[Var], Expr]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Fact:
-    """Something that holds on the way to a place."""
+class Constraint:
+    """One conjunct of a path condition: something that holds on the way to a place."""
 
     expr: Expr
     words: str | Callable[[], str]
@@ -35,24 +36,21 @@ class Premise(NamedTuple):
     is_constant: bool = False
 
 
-class Theory:
-    """Every definition can be met whatever the other unknowns are, so none can cause a conflict."""
+class ConstraintSystem:
+    """Unknowns and their definitions, which can always be met and so never cause a conflict."""
 
     def __init__(self, deadline: Deadline) -> None:
         self._deadline = deadline
         self._types: dict[str, Scalar] = {}
         self._definitions: dict[str, Expr] = {}
         self._premises: dict[str, Premise] = {}
-        self._cores: list[list[Fact]] = []
+        self._cores: list[list[Constraint]] = []
         self._closure = cache(self._closure_of)
         self.undecided = False
         """Whether some question was left open."""
 
     def unknown(
-        self,
-        type: Scalar,
-        define: Callable[[Var], Expr] | None = None,
-        premise: Premise | None = None,
+        self, type: Scalar, define: Define | None = None, premise: Premise | None = None
     ) -> Var:
         variable = Var(f"u{len(self._types)}")
         self._types[variable.name] = type
@@ -67,41 +65,44 @@ class Theory:
         parts = names_in(self._definitions[name]) if name in self._definitions else []
         return frozenset([name]).union(*(self._closure(part) for part in parts if part != name))
 
-    def _names(self, facts: Iterable[Fact]) -> list[str]:
-        names = set[str]().union(*map(self._closure, names_in(*(fact.expr for fact in facts))))
+    def _names(self, constraints: Iterable[Constraint]) -> list[str]:
+        names = set[str]().union(*map(self._closure, names_in(*(c.expr for c in constraints))))
         return sorted(names, key=lambda name: int(name[1:]))
 
-    def premises(self, facts: Iterable[Fact]) -> list[Premise]:
-        return [*dict.fromkeys(filter(None, map(self._premises.get, self._names(facts))))]
+    def premises(self, constraints: Iterable[Constraint]) -> list[Premise]:
+        return [*dict.fromkeys(filter(None, map(self._premises.get, self._names(constraints))))]
 
-    def core(self, facts: Sequence[Fact]) -> list[Fact] | None:
-        """Facts that are proved to conflict, of which none can be spared. None proves nothing."""
-        if known := next((core for core in self._cores if set(core) <= set(facts)), None):
+    def unsat_core(self, constraints: Sequence[Constraint]) -> list[Constraint] | None:
+        """A minimal subset that is proved to conflict, or None if no conflict is proved."""
+        if known := next((core for core in self._cores if set(core) <= set(constraints)), None):
             return known
-        if not self._impossible(facts):
+        if not self._impossible(constraints):
             return None
-        core = list(facts)
-        for fact in facts:
-            if self._impossible(rest := [other for other in core if other is not fact]):
+        core = list(constraints)
+        for constraint in constraints:
+            if self._impossible(rest := [other for other in core if other is not constraint]):
                 core = rest
         self._cores.append(core)
         return core
 
-    def _impossible(self, facts: Sequence[Fact]) -> bool:
-        atoms = [e.operand if isinstance(e := fact.expr, Not) else e for fact in facts]
-        free = {
-            atom for atom in atoms if isinstance(atom, Var) and atom.name not in self._definitions
-        }
+    def _impossible(self, constraints: Sequence[Constraint]) -> bool:
+        exprs = [constraint.expr for constraint in constraints]
+        atoms = [expr.operand if isinstance(expr, Not) else expr for expr in exprs]
+        free = {a for a in atoms if isinstance(a, Var) and a.name not in self._definitions}
         if len(free) == len(atoms):
             return False
-        names = self._names(facts)
-        exprs = [fact.expr for fact in facts]
+        names = self._names(constraints)
         exprs += [self._definitions[name] for name in names if name in self._definitions]
         types = {name: self._types[name] for name in names} or {"u": Boolean()}
         problem = ScalarProblem(close_texts(types, constants_in(*exprs)))
         answer = problem.solve(exprs, Deadline(min(_QUERY_SECONDS, self._deadline.remaining)))
         self.undecided |= answer is NoValues.UNKNOWN
         return answer is NoValues.IMPOSSIBLE
+
+
+def code_of(constraints: Iterable[Constraint]) -> str:
+    """Their conjunction as Python, without those that cannot be written so."""
+    return " and ".join(c.code() for c in constraints if c.code) or "True"
 
 
 def equals(expr: Expr, value: bool) -> Expr:

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from casewright.sources.python.bindings import bound_in
+from casewright.sources.python.ast_queries import bound_in, last_name
 
 ANY = "*"
 """For a module or a name that the text does not give."""
@@ -22,13 +22,13 @@ _READING_METHODS = {"get", "items", "keys", "values", "copy"}
 _DOTTED = re.compile(r"(?:[\w.]*\.)?(\w*)(?:\.|:\b)(\w*)")
 
 
-class Assignment(NamedTuple):
+class GlobalName(NamedTuple):
     module: str
     name: str
 
 
-class Assignments:
-    """Those of one file, whose own module is `module`."""
+class AssignmentFinder:
+    """Finds the module-level names that one file assigns. `module` is the file's own."""
 
     def __init__(self, tree: ast.Module, module: str) -> None:
         self._module, nodes = module, list(ast.walk(tree))
@@ -48,51 +48,51 @@ class Assignments:
             if isinstance(node, ast.Assign | ast.NamedExpr) and self._looked_up(node.value) == ANY
             for name in bound_in(node)
         }
-        """Those that hold a module whose name is computed."""
-        self.found = {assignment for node in nodes for assignment in self._made_by(node)}
+        """The variables that hold a module whose name is computed."""
+        self.assignments = {name for node in nodes for name in self._assignments_by(node)}
 
-    def _made_by(self, node: ast.AST) -> Iterator[Assignment]:
+    def _assignments_by(self, node: ast.AST) -> Iterator[GlobalName]:
         match node:
             case ast.Attribute(owner, name, ast.Store() | ast.Del()):
-                yield from self._on(owner, name)
-            case ast.Call(function, [owner, name, *_]) if _last_name(function) in _SETTERS:
-                yield from self._on(owner, _text(name))
+                yield from self._assignments_on(owner, name)
+            case ast.Call(function, [owner, name, *_]) if last_name(function) in _SETTERS:
+                yield from self._assignments_on(owner, _text(name))
             case ast.Call(ast.Name("vars"), [owner]) | ast.Attribute(owner, "__dict__"):
-                if own := self._set_in(node, known=bool(self._modules(owner) - {ANY})):
-                    yield from self._on(owner, own)
+                if key := self._name_set_in(node, known=bool(self._modules(owner) - {ANY})):
+                    yield from self._assignments_on(owner, key)
             case ast.Call(ast.Name("globals" | "vars" | "locals" as function), []):
-                is_global = function == "globals" or self._is_top(node)
-                if is_global and (own := self._set_in(node, known=True)):
-                    yield Assignment(self._module, own)
+                is_global = function == "globals" or self._is_module_level(node)
+                if is_global and (key := self._name_set_in(node, known=True)):
+                    yield GlobalName(self._module, key)
             case ast.Attribute(owner, "__globals__" | "f_globals"):
-                if own := self._set_in(node, known=False):
-                    yield Assignment(ANY, own)
+                if key := self._name_set_in(node, known=False):
+                    yield GlobalName(ANY, key)
             case ast.Call(ast.Name("exec"), [_]):
                 reached = {self._module}.union(*self.imports.values())
-                yield from (Assignment(module, ANY) for module in reached)
-            case ast.Call(function, arguments, keywords) if _last_name(function) == "multiple":
+                yield from (GlobalName(module, ANY) for module in reached)
+            case ast.Call(function, arguments, keywords) if last_name(function) == "multiple":
                 targets = [*arguments[:1], *(k.value for k in keywords if k.arg == "target")]
                 for module in (_text(target).rpartition(".")[2] for target in targets):
-                    yield from (Assignment(module, keyword.arg or ANY) for keyword in keywords)
+                    yield from (GlobalName(module, keyword.arg or ANY) for keyword in keywords)
             case ast.Constant(str(path)) if dotted := _DOTTED.fullmatch(path):
                 yield from _patched(*dotted.groups())
         if (modules := self._modules(node) - {ANY}) and self._escapes(node):
-            yield from (Assignment(module, ANY) for module in modules)
+            yield from (GlobalName(module, ANY) for module in modules)
 
-    def _on(self, owner: ast.expr, name: str) -> Iterator[Assignment]:
-        """An unknown object is taken for a module if the name is in capitals."""
+    def _assignments_on(self, owner: ast.expr, name: str) -> Iterator[GlobalName]:
+        """What setting `owner.name` assigns. A name in capitals makes any object a module."""
         modules = self._modules(owner)
-        yield from (Assignment(module, name) for module in modules)
+        yield from (GlobalName(module, name) for module in modules)
         root = owner
         while isinstance(root, ast.Attribute):
             root = root.value
-        unknown = not modules or _last_name(root) in self._rebound
+        unknown = not modules or last_name(root) in self._rebound
         is_instance = isinstance(owner, ast.Name) and owner.id in ("self", "cls")
         if unknown and not is_instance and name.isupper():
-            yield Assignment(ANY, name)
+            yield GlobalName(ANY, name)
 
     def _modules(self, node: ast.AST) -> set[str]:
-        """Those that an expression is known to stand for, if it stands for a module at all."""
+        """The modules that an expression is known to stand for, if it stands for any."""
         match node:
             case ast.Name(name, ast.Load()) if name in self._looked_up_names:
                 return {ANY}
@@ -109,9 +109,9 @@ class Assignments:
         match node:
             case ast.Subscript(table, key, ast.Load()) | ast.Call(
                 ast.Attribute(table, "get"), [key, *_]
-            ) if _last_name(table) == "modules":
+            ) if last_name(table) == "modules":
                 pass
-            case ast.Call(function, [key, *_]) if _last_name(function) in _IMPORTERS:
+            case ast.Call(function, [key, *_]) if last_name(function) in _IMPORTERS:
                 pass
             case ast.Call(ast.Name("getattr"), [package, key, *_]) | ast.Subscript(
                 ast.Call(ast.Name("vars"), [package]) | ast.Attribute(package, "__dict__"),
@@ -121,7 +121,7 @@ class Assignments:
                 return _text(key)
             case _:
                 return None
-        return self._module if _last_name(key) == "__name__" else _text(key).rpartition(".")[2]
+        return self._module if last_name(key) == "__name__" else _text(key).rpartition(".")[2]
 
     def _escapes(self, node: ast.AST) -> bool:
         """Whether a module goes where the other rules cannot follow it."""
@@ -129,11 +129,11 @@ class Assignments:
             case ast.Attribute(_, name):
                 return name in ("__setattr__", "__delattr__")
             case ast.Call(function, arguments):
-                known = _last_name(function) in {*_SETTERS, *_READERS, "vars"}
+                known = last_name(function) in {*_SETTERS, *_READERS, "vars"}
                 return node is not function and not (known and arguments[:1] == [node])
         return not isinstance(self._parents[node], ast.Expr | ast.Compare)
 
-    def _set_in(self, namespace: ast.AST, *, known: bool) -> str | None:
+    def _name_set_in(self, namespace: ast.AST, *, known: bool) -> str | None:
         """The name that this use of a dictionary of names sets, or None.
 
         That of a `known` module is taken to be changed by whatever it is handed to.
@@ -151,20 +151,16 @@ class Assignments:
                 return None
         return ANY if known else None
 
-    def _is_top(self, node: ast.AST) -> bool:
+    def _is_module_level(self, node: ast.AST) -> bool:
         while not isinstance(node, ast.Module | ast.FunctionDef | ast.AsyncFunctionDef):
             node = self._parents[node]
         return isinstance(node, ast.Module)
 
 
-def _patched(module: str, name: str) -> Iterator[Assignment]:
-    """For the target of a patch, such as "shop.limits.STRICT", or a piece of one."""
+def _patched(module: str, name: str) -> Iterator[GlobalName]:
+    """What is assigned by patching a target such as "shop.limits.STRICT", or a piece of one."""
     if module or name.isupper():
-        yield Assignment(module or ANY, ANY if name in ("", "__dict__") else name)
-
-
-def _last_name(node: ast.AST) -> str:
-    return getattr(node, "id", "") or getattr(node, "attr", "")
+        yield GlobalName(module or ANY, ANY if name in ("", "__dict__") else name)
 
 
 def _text(node: ast.expr) -> str:

@@ -4,30 +4,20 @@ import ast
 from collections import Counter
 from collections.abc import Set
 
-from casewright.sources.python.bindings import bound_in, constants_of
+from casewright.sources.python.ast_queries import bound_in, constants_of
 from casewright.sources.python.proofs.external_assignments import ANY
 
-_HARMLESS = {
-    *(
-        "staticmethod",
-        "classmethod",
-        "property",
-        "abc.abstractmethod",
-        "typing.final",
-        "typing.override",
-    ),
-    *(
-        "functools.cache",
-        "functools.lru_cache",
-        "functools.cached_property",
-        "contextlib.contextmanager",
-    ),
+_METHOD_DECORATORS = ("property", "classmethod", "staticmethod")
+_TRANSPARENT = {
+    *_METHOD_DECORATORS,
+    *("abc.abstractmethod", "typing.final", "typing.override", "contextlib.contextmanager"),
+    *("functools.cache", "functools.lru_cache", "functools.cached_property"),
 }
-_ENUMS = {"Enum", "IntEnum", "StrEnum"}
+_ENUMS = {"enum.Enum", "enum.IntEnum", "enum.StrEnum"}
 
 
-class Names:
-    """A name is trusted only if nothing else binds it, so nothing can shadow or change it.
+class ModuleNames:
+    """A module's constants, enumerations and imports, trusted only if nothing else binds them.
 
     `assigned` are those that the project may set from outside, as `Codebase` finds them.
     """
@@ -45,14 +35,14 @@ class Names:
                 case ast.Import(aliases):
                     self._imports |= {a.asname or a.name: a.name for a in aliases}
                 case ast.ClassDef(name) if self._is_bound(name, 1) and ANY not in assigned:
-                    self.enums |= {name: members} if (members := self._members(node)) else {}
+                    self.enums |= {name: members} if (members := self._enum_members(node)) else {}
 
     def _is_bound(self, name: str, times: int) -> bool:
-        is_own = name not in self._assigned and not self._bindings["*"]
-        return is_own and self._bindings[name] == times
+        is_closed = name not in self._assigned and not self._bindings["*"]
+        return is_closed and self._bindings[name] == times
 
     def origin(self, node: ast.expr) -> str | None:
-        """Such as `len` for the built-in, or `enum.auto`."""
+        """The full name that a node stands for, such as `len` or `enum.auto`, if that is sure."""
         match node:
             case ast.Name(name) if self._is_bound(name, 0):
                 return name
@@ -62,22 +52,16 @@ class Names:
                 return f"{home}.{name}"
         return None
 
-    def is_harmless(self, decorator: ast.expr) -> bool:
-        """Whether it is known to pass arguments on as they are."""
+    def preserves_arguments(self, decorator: ast.expr) -> bool:
+        """Whether a decorator is known to pass arguments on as they are."""
         called = decorator.func if isinstance(decorator, ast.Call) else decorator
-        return getattr(called, "attr", "") == "setter" or self.origin(called) in _HARMLESS
+        return getattr(called, "attr", "") == "setter" or self.origin(called) in _TRANSPARENT
 
-    def _members(self, node: ast.ClassDef) -> list[str]:
-        """Of an enumeration whose members all differ, and that compares in the usual way."""
+    def _enum_members(self, node: ast.ClassDef) -> list[str]:
+        """The member names, if it is an enumeration of distinct values that compare as usual."""
         *mixins, base = [self.origin(base) for base in node.bases] or [None]
-        plain = not node.keywords and all(
-            self.origin(d) == "enum.unique" for d in node.decorator_list
-        )
-        if (
-            base not in {f"enum.{name}" for name in _ENUMS}
-            or set(mixins) - {"str", "int"}
-            or not plain
-        ):
+        decorators = set(map(self.origin, node.decorator_list)) - {"enum.unique"}
+        if base not in _ENUMS or set(mixins) - {"str", "int"} or node.keywords or decorators:
             return []
         values: dict[str, object] = {}
         for statement in node.body:
@@ -91,14 +75,11 @@ class Names:
                 case ast.Expr(ast.Constant()):
                     pass
                 case ast.FunctionDef(name) if name in ("__str__", "__repr__") or name[0] != "_":
-                    if any(
-                        self.origin(d) not in ("property", "classmethod", "staticmethod")
-                        for d in statement.decorator_list
+                    if set(map(self.origin, statement.decorator_list)).difference(
+                        _METHOD_DECORATORS
                     ):
                         return []
                 case _:
                     return []
-        distinct = (
-            len(set(values.values())) == len(values) == len({name.lower() for name in values})
-        )
+        distinct = len(values) == len({*values.values()}) == len({*map(str.lower, values)})
         return [*values] if distinct and len(set(map(type, values.values()))) == 1 else []

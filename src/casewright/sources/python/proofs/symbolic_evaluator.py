@@ -3,18 +3,19 @@
 import ast
 from functools import cache
 
-from casewright.core.expressions import Const, Expr, Gate, conjunction
-from casewright.sources.python.proofs.constraints import Fact, Premise, equals
-from casewright.sources.python.proofs.module_names import Names
-from casewright.sources.python.proofs.symbolic_state import State
-from casewright.sources.python.proofs.symbolic_values import Symbol, Symbols
+from casewright.core.expressions import Expr, Gate, conjunction
+from casewright.sources.python.ast_queries import find_all
+from casewright.sources.python.proofs.constraints import Constraint, Premise, equals
+from casewright.sources.python.proofs.module_names import ModuleNames
+from casewright.sources.python.proofs.symbolic_state import SymbolicState
+from casewright.sources.python.proofs.symbolic_values import Symbolic, SymbolicAlgebra
 
 _OWN_SCOPE = (ast.Lambda, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
 
 
-def fact_for(test: ast.expr, truth: Expr, value: bool, state: State) -> Fact:
+def branch_constraint(test: ast.expr, truth: Expr, value: bool, state: SymbolicState) -> Constraint:
     def code() -> str:
-        node = state.rewritten(test)
+        node = state.in_inputs(test)
         if not value:
             negated = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
             node = node.operand if negated else ast.UnaryOp(ast.Not(), node)  # type: ignore[attr-defined]
@@ -27,96 +28,85 @@ def fact_for(test: ast.expr, truth: Expr, value: bool, state: State) -> Fact:
     def words() -> str:
         return f"`{ast.unparse(test)}` (line {test.lineno}) {str(value).lower()}"
 
-    return Fact(equals(truth, value), words, code)
+    return Constraint(equals(truth, value), words, code)
 
 
-class Evaluator:
-    """No local changes within an expression, since those that `:=` sets are not followed."""
+class SymbolicEvaluator:
+    """Evaluates in one state: no local changes in an expression, as `:=` is not followed."""
 
-    def __init__(self, names: Names, symbols: Symbols) -> None:
-        self._names, self._symbols = names, symbols
+    def __init__(self, names: ModuleNames, algebra: SymbolicAlgebra) -> None:
+        self._names, self._algebra = names, algebra
         self._constant = cache(self._module_constant)
         self.truths: dict[tuple[ast.expr, int | None], Expr] = {}
-        """By node, and by which comparison of a chain."""
-        self.reached: dict[ast.expr, State] = {}
+        """The truth of each condition, by its node and its place in a chain of comparisons."""
+        self.reached: dict[ast.expr, SymbolicState] = {}
 
-    def truth(self, node: ast.expr, state: State) -> Expr:
-        return self._tested(node, state)[1]
+    def truth(self, node: ast.expr, state: SymbolicState) -> Expr:
+        return self._value_and_truth(node, state)[1]
 
-    def _tested(self, node: ast.expr, state: State) -> tuple[Symbol, Expr]:
-        self.reached[node], symbols = state, self._symbols
+    def _value_and_truth(self, node: ast.expr, state: SymbolicState) -> tuple[Symbolic, Expr]:
+        self.reached[node], algebra = state, self._algebra
         match node:
             case ast.UnaryOp(ast.Not(), operand):
                 truth = equals(self.truth(operand, state), False)
-                return Symbol("bool", truth), truth
+                return Symbolic("bool", truth), truth
             case ast.BoolOp(operator, operands):
-                kind, parts = (
-                    isinstance(operator, ast.And),
-                    [self._tested(operand, state) for operand in operands],
-                )
-                truth = Gate("and" if kind else "or", tuple(part for _, part in parts))
+                parts = [self._value_and_truth(operand, state) for operand in operands]
+                is_and = isinstance(operator, ast.And)
+                truth = Gate("and" if is_and else "or", tuple(part for _, part in parts))
             case ast.Compare(left, operators, rights):
-                values = [
-                    self.value(left, state),
-                    *(self._compared(right, state) for right in rights),
-                ]
-                links = [symbols.compare(o, *values[at : at + 2]) for at, o in enumerate(operators)]
-                parts = [(link, symbols.truth(link)) for link in links]
-                for at, (_, each) in enumerate(parts):
-                    self.truths[node, at if len(parts) > 1 else None] = each
+                values = [self.value(left, state), *(self._compared(r, state) for r in rights)]
+                links = [algebra.compare(o, *values[at : at + 2]) for at, o in enumerate(operators)]
+                parts = [(link, algebra.truth(link)) for link in links]
+                for at, (_, holds) in enumerate(parts):
+                    self.truths[node, at if len(parts) > 1 else None] = holds
                 truth = conjunction(*(part for _, part in parts))
             case _:
                 symbol = self.value(node, state)
-                self.truths[node, None] = symbols.truth(symbol)
+                self.truths[node, None] = algebra.truth(symbol)
                 return symbol, self.truths[node, None]
-        return Symbol("bool", truth) if all(s.kind == "bool" for s, _ in parts) else Symbol(), truth
+        is_boolean = all(symbol.kind == "bool" for symbol, _ in parts)
+        return Symbolic("bool", truth) if is_boolean else Symbolic(), truth
 
-    def _compared(self, node: ast.expr, state: State) -> Symbol:
+    def _compared(self, node: ast.expr, state: SymbolicState) -> Symbolic:
         listed = isinstance(node, ast.List | ast.Set)
         return self.value(ast.Tuple(node.elts) if listed else node, state)  # type: ignore[attr-defined]
 
-    def value(self, node: ast.expr, state: State) -> Symbol:
-        symbols = self._symbols
+    def value(self, node: ast.expr, state: SymbolicState) -> Symbolic:
+        algebra = self._algebra
         match node:
             case ast.Constant(value):
-                return symbols.constant(value)
+                return algebra.constant(value)
             case ast.Name(name):
                 if name in state.locals:
                     return state.locals[name].symbol
                 # Any other name may be bound anew between two readings.
-                return known if (known := self._constant(name)).kind else Symbol()
+                return known if (known := self._constant(name)).kind else Symbolic()
             case ast.Attribute(ast.Name(name), member):
-                return symbols.member(name, member)
+                return algebra.member(name, member)
             case ast.BoolOp() | ast.Compare() | ast.UnaryOp(ast.Not()):
-                return self._tested(node, state)[0]
+                return self._value_and_truth(node, state)[0]
             case ast.UnaryOp(ast.USub(), operand):
-                return symbols.arithmetic(
-                    ast.Sub(), symbols.constant(0), self.value(operand, state)
-                )
+                return self.value(ast.BinOp(ast.Constant(0), ast.Sub(), operand), state)
             case ast.BinOp(left, operator, right):
-                return symbols.arithmetic(
-                    operator, self.value(left, state), self.value(right, state)
-                )
+                operands = self.value(left, state), self.value(right, state)
+                return algebra.arithmetic(operator, *operands)
             case ast.IfExp(test, body, orelse):
-                truth = symbols.named(Symbol("bool", self.truth(test, state))).expr
-                facts = (fact_for(test, truth, value, state) for value in (True, False))
-                both = zip(facts, (body, orelse), strict=True)
-                return symbols.choice([(f.expr, self.value(e, state.given(f))) for f, e in both])
-            case ast.Tuple(items) if not any(isinstance(item, ast.Starred) for item in items):
-                return Symbol(
-                    "tuple", Const(True), tuple(self.value(item, state) for item in items)
-                )
+                truth = algebra.as_flag(self.truth(test, state))
+                constraints = (branch_constraint(test, truth, way, state) for way in (True, False))
+                both = zip(constraints, (body, orelse), strict=True)
+                return algebra.choice([(f.expr, self.value(e, state.assuming(f))) for f, e in both])
+            case ast.Tuple(items) if ast.Starred not in map(type, items):
+                return Symbolic("tuple", items=tuple(self.value(item, state) for item in items))
             case ast.Subscript(whole, index):
-                return symbols.item(self.value(whole, state), self.value(index, state))
-            case ast.Call(function, given, []) if not any(
-                isinstance(e, ast.Starred) for e in given
-            ):
+                return algebra.item(self.value(whole, state), self.value(index, state))
+            case ast.Call(function, given, []) if ast.Starred not in map(type, given):
                 self.value(function, state)
-                return symbols.call(function, [self.value(argument, state) for argument in given])
+                return algebra.call(function, [self.value(argument, state) for argument in given])
         self.visit(node, state)
-        return Symbol()
+        return Symbolic()
 
-    def visit(self, node: ast.AST, state: State) -> None:
+    def visit(self, node: ast.AST, state: SymbolicState) -> None:
         """Evaluate the expressions in a node, for the sake of the decisions in them."""
         for child in () if isinstance(node, _OWN_SCOPE) else ast.iter_child_nodes(node):
             if isinstance(child, ast.expr):
@@ -124,11 +114,9 @@ class Evaluator:
             elif isinstance(child, ast.keyword | ast.withitem):
                 self.visit(child, state)
 
-    def _module_constant(self, name: str) -> Symbol:
+    def _module_constant(self, name: str) -> Symbolic:
         node = self._names.constants.get(name)
-        if not node or any(isinstance(node, ast.Name) for node in ast.walk(node)):
-            return Symbol()
-        return self._symbols.named(
-            self.value(node, State((), {})),
-            Premise(f"`{name} = {ast.unparse(node)}`", is_constant=True),
-        )
+        if not node or find_all(node, ast.Name):
+            return Symbolic()
+        premise = Premise(f"`{name} = {ast.unparse(node)}`", is_constant=True)
+        return self._algebra.as_variable(self.value(node, SymbolicState((), {})), premise)

@@ -1,4 +1,4 @@
-"""What is known at a place in a function: the facts on the way there, and its locals."""
+"""What is known at a place in a function: its path condition, and the values of its locals."""
 
 import ast
 import copy
@@ -6,50 +6,51 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
-from casewright.sources.python.bindings import bound_in
-from casewright.sources.python.proofs.constraints import Fact
-from casewright.sources.python.proofs.symbolic_values import Symbol
+from casewright.sources.python.ast_queries import bound_in
+from casewright.sources.python.proofs.constraints import Constraint
+from casewright.sources.python.proofs.symbolic_values import Symbolic
 
 _LONGEST = 160
 _MUTABLE = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.GeneratorExp)
 
-Source = Callable[[], ast.expr | None]
+LazyExpression = Callable[[], ast.expr | None]
 """Gives a local's value in terms of the inputs, or None where its own name says it better."""
 
 
 @dataclass(frozen=True, slots=True)
 class Local:
-    symbol: Symbol = field(default_factory=Symbol)
-    source: Source = lambda: None
+    symbol: Symbolic = field(default_factory=Symbolic)
+    source: LazyExpression = lambda: None
 
 
 @dataclass(frozen=True, slots=True)
-class State:
-    facts: tuple[Fact, ...]
+class SymbolicState:
+    constraints: tuple[Constraint, ...]
     locals: Mapping[str, Local]
 
-    def given(self, *facts: Fact) -> "State":
-        return State((*self.facts, *facts), self.locals)
+    def assuming(self, *constraints: Constraint) -> "SymbolicState":
+        return SymbolicState((*self.constraints, *constraints), self.locals)
 
-    def setting(self, changes: Mapping[str, Local]) -> "State":
-        return State(self.facts, {**self.locals, **changes})
+    def with_locals(self, changes: Mapping[str, Local]) -> "SymbolicState":
+        return SymbolicState(self.constraints, {**self.locals, **changes})
 
-    def forgetting(self, nodes: Iterable[ast.AST]) -> "State":
-        """After any part of this code may have run, any number of times."""
-        return self.setting({name: Local() for name in bound_in(*nodes)})
+    def havoc(self, nodes: Iterable[ast.AST]) -> "SymbolicState":
+        """The state after any part of this code may have run, any number of times."""
+        return self.with_locals({name: Local() for name in bound_in(*nodes)})
 
-    def rewritten(self, node: ast.expr) -> ast.expr:
-        """With each local replaced by what it was computed from."""
-        known, own = self.locals, set(bound_in(node))
+    def in_inputs(self, node: ast.expr) -> ast.expr:
+        """The expression with each local replaced by what it was computed from."""
+        known, bound = self.locals, set(bound_in(node))
 
         class Replacing(ast.NodeTransformer):
             def visit_Name(self, name: ast.Name) -> ast.expr:
-                return (name.id in known and name.id not in own and known[name.id].source()) or name
+                is_replaced = name.id in known and name.id not in bound
+                return (is_replaced and known[name.id].source()) or name
 
         return Replacing().visit(copy.deepcopy(node))  # type: ignore[no-any-return]
 
 
-def source_of(make: Callable[[], ast.expr]) -> Source:
+def lazy_expression(make: Callable[[], ast.expr]) -> LazyExpression:
     @cache
     def source() -> ast.expr | None:
         node = make()

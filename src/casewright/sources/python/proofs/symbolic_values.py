@@ -19,29 +19,23 @@ from casewright.core.expressions import (
 )
 from casewright.core.operators import Arithmetic
 from casewright.core.types import Boolean, Enumeration, Number, Scalar, String
-from casewright.sources.python.proofs.constraints import Premise, Theory, equals
-from casewright.sources.python.proofs.module_names import Names
+from casewright.sources.python.proofs.constraints import ConstraintSystem, Define, Premise, equals
+from casewright.sources.python.proofs.module_names import ModuleNames
 
-_RELATIONS: dict[type, Relation] = {
-    ast.Eq: "=",
-    ast.NotEq: "!=",
-    ast.Lt: "<",
-    ast.LtE: "<=",
-    ast.Gt: ">",
-    ast.GtE: ">=",
-}
+_RELATIONS: dict[type, Relation] = {ast.Eq: "=", ast.NotEq: "!="}
+_RELATIONS |= {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _ARITHMETIC: dict[type, Arithmetic] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Mod: "%"}
 _TYPES: dict[str, Scalar] = {"int": Number(), "bool": Boolean(), "str": String()}
 _LARGEST = 10**100
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Symbol:
-    """A value. Its kind is `int`, `bool`, `str`, `None`, `tuple`, `enum NAME`, or empty."""
+class Symbolic:
+    """A Python value. Its kind is `int`, `bool`, `str`, `None`, `tuple`, `enum NAME`, or empty."""
 
     kind: str = ""
     expr: Expr = TRUE
-    items: tuple["Symbol", ...] = ()
+    items: tuple["Symbolic", ...] = ()
 
     @property
     def numeric(self) -> bool:
@@ -52,53 +46,54 @@ class Symbol:
         return self.kind not in ("", "None", "tuple")
 
 
-class Symbols:
-    def __init__(self, names: Names, theory: Theory) -> None:
-        self._names, self._theory = names, theory
-        self.is_none = cache(lambda symbol: TRUE if symbol.kind == "None" else self.either_way())
-        """Code that asks this of an annotated value doubts the annotation, so both are allowed."""
+class SymbolicAlgebra:
+    def __init__(self, names: ModuleNames, system: ConstraintSystem) -> None:
+        self._names, self._system = names, system
+        self.is_none = cache(lambda symbol: TRUE if symbol.kind == "None" else self.unknown_truth())
+        """Whether a value is None. Code that asks doubts any annotation, so both are allowed."""
 
-    def either_way(self) -> Expr:
-        return self._theory.unknown(Boolean())
+    def unknown_truth(self) -> Expr:
+        return self._system.unknown(Boolean())
 
-    def named(self, symbol: Symbol, premise: Premise | None = None) -> Symbol:
+    def as_flag(self, truth: Expr) -> Expr:
+        return self.as_variable(Symbolic("bool", truth)).expr
+
+    def as_variable(self, symbol: Symbolic, premise: Premise | None = None) -> Symbolic:
         """The same value as one unknown, which keeps expressions small."""
         if not symbol.scalar:
-            items = tuple(self.named(item, premise) for item in symbol.items)
-            return Symbol("tuple", items=items) if items else symbol
+            items = tuple(self.as_variable(item, premise) for item in symbol.items)
+            return Symbolic("tuple", items=items) if items else symbol
         if not premise and not isinstance(symbol.expr, Apply | Compare | Gate | Member):
             return symbol
         return self.choice([(TRUE, symbol)], premise)
 
     def choice(
-        self, options: Sequence[tuple[Expr, Symbol]], premise: Premise | None = None
-    ) -> Symbol:
+        self, options: Sequence[tuple[Expr, Symbolic]], premise: Premise | None = None
+    ) -> Symbolic:
         """The value whose condition holds. No two conditions may hold together."""
         first = options[0][1]
         if not first.scalar or any(symbol.kind != first.kind for _, symbol in options):
-            return Symbol()
+            return Symbolic()
 
-        def define(own: Expr) -> Expr:
-            return conjunction(
-                *(Gate("implies", (c, Compare("=", own, s.expr))) for c, s in options)
-            )
+        def define(result: Expr) -> Expr:
+            cases = (Gate("implies", (when, Compare("=", result, s.expr))) for when, s in options)
+            return conjunction(*cases)
 
-        return Symbol(
-            first.kind, self._theory.unknown(_TYPES.get(first.kind, String()), define, premise)
-        )
+        type = _TYPES.get(first.kind, String())
+        return Symbolic(first.kind, self._system.unknown(type, define, premise))
 
-    def constant(self, value: object) -> Symbol:
+    def constant(self, value: object) -> Symbolic:
         if isinstance(value, str) or (isinstance(value, int) and abs(value) < _LARGEST):
-            return Symbol(type(value).__name__, Const(value))
-        return Symbol("None" if value is None else "")
+            return Symbolic(type(value).__name__, Const(value))
+        return Symbolic("None" if value is None else "")
 
-    def member(self, enum: str, name: str) -> Symbol:
+    def member(self, enum: str, name: str) -> Symbolic:
         known = name in self._names.enums.get(enum, ())
-        return Symbol(f"enum {enum}", Const(name)) if known else Symbol()
+        return Symbolic(f"enum {enum}", Const(name)) if known else Symbolic()
 
-    def parameter(self, argument: ast.arg) -> Symbol:
+    def parameter(self, argument: ast.arg) -> Symbolic:
         if not (node := argument.annotation):
-            return Symbol()
+            return Symbolic()
         kind, type = "", None
         if (origin := self._names.origin(node)) in _TYPES:
             kind, type = str(origin), _TYPES[str(origin)]
@@ -106,26 +101,23 @@ class Symbols:
             kind, type = f"enum {node.id}", Enumeration(tuple(self._names.enums[node.id]))
         elif isinstance(node, ast.Subscript) and self._names.origin(node.value) == "typing.Literal":
             options = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-            values = [
-                option.value if isinstance(option, ast.Constant) else None for option in options
-            ]
+            values = [o.value if isinstance(o, ast.Constant) else None for o in options]
             if (kinds := {self.constant(value).kind for value in values}) in ({"int"}, {"str"}):
                 kind, type = kinds.pop(), Enumeration(tuple(values))  # type: ignore[arg-type]
         premise = Premise(f"`{argument.arg}: {ast.unparse(node)}`")
-        return Symbol(kind, self._theory.unknown(type, premise=premise)) if type else Symbol()
+        return Symbolic(kind, self._system.unknown(type, premise=premise)) if type else Symbolic()
 
-    def integer(self, at_least: int | None = None) -> Symbol:
-        return Symbol("int", self._theory.unknown(Number(low=at_least)))
+    def integer(self, at_least: int | None = None) -> Symbolic:
+        return Symbolic("int", self._system.unknown(Number(low=at_least)))
 
-    def number(self, symbol: Symbol) -> Expr:
+    def number(self, symbol: Symbolic) -> Expr:
         if symbol.kind == "int":
             return symbol.expr
-        return self.choice(
-            [(equals(symbol.expr, flag), self.constant(int(flag))) for flag in (True, False)]
-        ).expr
+        options = [(equals(symbol.expr, flag), self.constant(int(flag))) for flag in (True, False)]
+        return self.choice(options).expr
 
-    def truth(self, symbol: Symbol) -> Expr:
-        """That of an unknown value can change from one test to the next."""
+    def truth(self, symbol: Symbolic) -> Expr:
+        """Whether a value is true. For an unknown one, that can change between two tests."""
         match symbol.kind:
             case "bool":
                 return symbol.expr
@@ -133,43 +125,44 @@ class Symbols:
                 return Compare("!=", symbol.expr, Const(0 if symbol.kind == "int" else ""))
             case "None" | "tuple":
                 return Const(bool(symbol.items))
-        return self.either_way()
+        return self.unknown_truth()
 
-    def arithmetic(self, operator: ast.operator, left: Symbol, right: Symbol) -> Symbol:
+    def arithmetic(self, operator: ast.operator, left: Symbolic, right: Symbolic) -> Symbolic:
         if not (left.numeric and right.numeric):
-            return Symbol()
+            return Symbolic()
         a, b = self.number(left), self.number(right)
         match operator, a, b:
             case ast.Pow(), Const(int(base)), Const(int(power)) if 0 <= power <= 64:
                 return self.constant(base**power)
         if isinstance(operator, ast.Mod) and not (isinstance(b, Const) and b.value):
-            # A definition has to hold somewhere even if the divisor is zero.
-            remainder = Apply("%", (a, b))
-            by_zero = Compare("=", b, Const(0))
-            defined = self._theory.unknown(
-                Number(), lambda result: Gate("or", (by_zero, Compare("=", result, remainder)))
-            )
-            return Symbol("int", defined)
+            return self._division(b, lambda result: Compare("=", result, Apply("%", (a, b))))
         if function := _ARITHMETIC.get(type(operator)):
-            return Symbol("int", Apply(function, (a, b)))
+            return Symbolic("int", Apply(function, (a, b)))
 
         def divides(quotient: Expr) -> Expr:
             whole = Apply("+", (Apply("*", (quotient, b)), Apply("%", (a, b))))
-            return Gate("or", (Compare("=", b, Const(0)), Compare("=", whole, a)))
+            return Compare("=", whole, a)
 
-        floors = isinstance(operator, ast.FloorDiv)
-        return Symbol("int", self._theory.unknown(Number(), divides)) if floors else Symbol()
+        return self._division(b, divides) if isinstance(operator, ast.FloorDiv) else Symbolic()
 
-    def compare(self, operator: ast.cmpop, left: Symbol, right: Symbol) -> Symbol:
-        """`right` may be the items of a list or set that is written out, as a tuple."""
+    def _division(self, divisor: Expr, define: Define) -> Symbolic:
+        """An integer so defined. A definition must hold somewhere even if the divisor is zero."""
+        by_zero = Compare("=", divisor, Const(0))
+        result = self._system.unknown(Number(), lambda value: Gate("or", (by_zero, define(value))))
+        return Symbolic("int", result)
+
+    def compare(self, operator: ast.cmpop, left: Symbolic, right: Symbolic) -> Symbolic:
+        """The result of a comparison. `right` may be a written list or set, given as a tuple."""
         holds: Expr | None = None
         relation = _RELATIONS.get(type(operator))
         alike = left.scalar and left.kind == right.kind
         if relation and left.numeric and right.numeric:
-            return Symbol("bool", Compare(relation, self.number(left), self.number(right)))
+            return Symbolic("bool", Compare(relation, self.number(left), self.number(right)))
         if relation:
             exact = alike and relation in ("=", "!=")
-            return Symbol("bool", Compare(relation, left.expr, right.expr)) if exact else Symbol()
+            return (
+                Symbolic("bool", Compare(relation, left.expr, right.expr)) if exact else Symbolic()
+            )
         if isinstance(operator, ast.In | ast.NotIn):
             tests = [self.compare(ast.Eq(), left, item) for item in right.items]
             if tests and all(test.kind for test in tests):
@@ -178,28 +171,27 @@ class Symbols:
             holds = self.is_none(left)
         elif alike and left.kind not in ("int", "str"):
             holds = Compare("=", left.expr, right.expr)
-        return Symbol(
-            "bool", equals(holds or self.either_way(), isinstance(operator, ast.In | ast.Is))
-        )
+        is_positive = isinstance(operator, ast.In | ast.Is)
+        return Symbolic("bool", equals(holds or self.unknown_truth(), is_positive))
 
-    def item(self, whole: Symbol, index: Symbol) -> Symbol:
+    def item(self, whole: Symbolic, index: Symbolic) -> Symbolic:
         if not whole.items or index.kind != "int":
-            return Symbol()
+            return Symbolic()
         size = len(whole.items)
         places = (Member(index.expr, (Const(at), Const(at - size))) for at in range(size))
         return self.choice(list(zip(places, whole.items, strict=True)))
 
-    def call(self, function: ast.expr, arguments: Sequence[Symbol]) -> Symbol:
+    def call(self, function: ast.expr, arguments: Sequence[Symbolic]) -> Symbolic:
         numeric = all(argument.numeric for argument in arguments)
         match self._names.origin(function), len(arguments):
             case "len", 1:
                 return self.integer(at_least=0)
             case "bool", 1:
-                return Symbol("bool", self.truth(arguments[0]))
+                return Symbolic("bool", self.truth(arguments[0]))
             case "isinstance" | "callable" | "hasattr" | "any" | "all", _:
-                return Symbol("bool", self.either_way())
+                return Symbolic("bool", self.unknown_truth())
             case "abs", 1 if numeric:
-                return Symbol("int", Apply("abs", (self.number(arguments[0]),)))
+                return Symbolic("int", Apply("abs", (self.number(arguments[0]),)))
             case "min" | "max" as name, count if numeric and count > 1:
-                return Symbol("int", Apply(name, tuple(map(self.number, arguments))))
-        return Symbol()
+                return Symbolic("int", Apply(name, tuple(map(self.number, arguments))))
+        return Symbolic()

@@ -37,22 +37,16 @@ class HitTable(dict[Key, int]):
     from their defaults.
     """
 
-    __slots__ = ("_frames", "_packed", "_plan", "digest", "hits", "path")
+    __slots__ = ("_frames", "_plan", "digest", "hits", "packed_plan", "path")
     __hash__ = object.__hash__  # type: ignore[assignment]  # Code hashes its constants.
     TooDeep = RecursionError
 
     def __init__(self, path: str, digest: str, plan: PackedPlan) -> None:
-        self.path, self.digest, self._packed = path, digest, plan
+        self.path, self.digest, self.packed_plan = path, digest, plan
         self.hits: list[int] | HitTable = [0] * plan[0] if plan[0] <= _LONGEST_LIST else self
         """Python stores into a plain list twice as fast. A file has about one number a line."""
         self._plan: ProbePlan | None = None
         self._frames: dict[int, Counters] = {}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """cloudpickle sends a function's constants along with it."""
-        from casewright.sources.python.recording.session import table_for
-
-        return table_for, (self.path, self.digest, self._packed)
 
     def stored(self) -> list[Key]:
         """The keys that probes have stored since the table was last drained."""
@@ -63,7 +57,7 @@ class HitTable(dict[Key, int]):
 
     def drain(self, recorded: FileData, context: str) -> None:
         """Move what was stored into `recorded`. Other threads may go on storing meanwhile."""
-        self._plan = self._plan or pickle.loads(self._packed[1])
+        self._plan = self._plan or pickle.loads(self.packed_plan[1])
         for key in self.stored():
             self._plan.decode(key, recorded, context)
             self.pop(key, None)

@@ -1,5 +1,6 @@
 """One process's share of a measured run."""
 
+import copyreg
 import json
 import os
 import sys
@@ -212,6 +213,10 @@ def join() -> None:
 def table_for(name: str, digest: str, plan: PackedPlan) -> HitTable:
     """The hit table for code that was pickled. Outside a run, what it stores goes nowhere."""
     return _stack[-1].table(name, digest, plan) if _stack else HitTable(name, digest, plan)
+
+
+# cloudpickle sends a function's constants along with it, and its table is one.
+copyreg.pickle(HitTable, lambda table: (table_for, (table.path, table.digest, table.packed_plan)))
 
 
 def _save() -> None:

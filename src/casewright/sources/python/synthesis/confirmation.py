@@ -2,9 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from casewright.model.call_scripts import (
     MONKEYPATCH,
@@ -16,104 +15,97 @@ from casewright.model.call_scripts import (
     Script,
     builtin,
 )
-from casewright.sources.python.synthesis.jobs import (
-    Items,
-    Module,
-    Observation,
-    Replay,
-    Unimportable,
-)
-from casewright.sources.python.synthesis.worker_process import Answers, Work
+from casewright.sources.python.synthesis import jobs
+from casewright.sources.python.synthesis.jobs import CallObservation, Coverage, ReplayJob
+from casewright.sources.python.synthesis.worker_process import WorkerAnswers, Workers
 
 _SECONDS = 10
 _ROUNDS = 3
 _SEEDS_FOR_SETS = 6
 """The order of a set of strings changes with the hash seed, but two seeds often agree."""
-_PLACES = ({"TZ": "AAA+12"}, {"TZ": "BBB-14"})
-"""It is never the same day in both."""
+_TIME_ZONES = ("AAA+12", "BBB-14")
+"""Two time zones 26 hours apart, which expose a result that depends on the date."""
 
 
 def confirm(
-    module: Module,
-    scripts: Sequence[Script],
-    *,
-    uses_sets: bool,
-    each: Callable[..., Iterable[Any]],
-    work: Work,
-) -> list[tuple[Script, Items] | None]:
-    """None for a script that does not even end alike each time. `each` is a `map`.
+    module: jobs.ModuleUnderTest, scripts: Sequence[Script], workers: Workers, *, uses_sets: bool
+) -> list[tuple[Script, Coverage] | None]:
+    """Each script with its assertions and its coverage, or None if its replays end differently.
 
     They run in order, in reverse without probes, and each alone, so that none leans on another.
     """
     numbered = tuple(enumerate(scripts))
-    backwards = Replay(module, numbered[::-1], _ROUNDS, probed=False)
-    disguised = Replay(module, numbered, _ROUNDS, disguised=True)
-    jobs = [disguised, backwards, Replay(module, numbered, 1, apart=True)]
-    jobs += [replace(backwards, rounds=1)] * (_SEEDS_FOR_SETS * uses_sets)
+    backwards = ReplayJob(module, numbered[::-1], _ROUNDS, probed=False)
+    relocated = ReplayJob(module, numbered, _ROUNDS, relocated=True)
+    replays = [relocated, backwards, ReplayJob(module, numbered, 1, forked=True)]
+    replays += [replace(backwards, rounds=1)] * (_SEEDS_FOR_SETS * uses_sets)
 
-    def replayed(seed: int, job: Replay) -> list[Observation]:
-        def answers(job: Replay) -> Answers:
-            setting = {"PYTHONHASHSEED": str(seed + 1), **_PLACES[seed % 2]}
-            return work(job, _SECONDS + len(job.scripts), setting)
+    def replayed(seed: int, job: ReplayJob) -> list[CallObservation]:
+        variables = {"PYTHONHASHSEED": str(seed + 1), "TZ": _TIME_ZONES[seed % 2]}
 
-        found, failure = ([], "no fork") if job.apart and not hasattr(os, "fork") else answers(job)
-        if job.disguised and any(isinstance(answer, Unimportable) for answer in found):
-            return replayed(seed, replace(job, disguised=False))  # It cannot be moved.
+        def run(job: ReplayJob) -> WorkerAnswers:
+            return workers.run(job, _SECONDS + len(job.scripts), variables)
+
+        answers, failure = ([], "no fork") if job.forked and not hasattr(os, "fork") else run(job)
+        if job.relocated and any(isinstance(answer, jobs.ImportFailure) for answer in answers):
+            return replayed(seed, replace(job, relocated=False))  # It cannot be moved.
         if failure:  # One script must not cost the others.
-            found = [a for one in job.scripts for a in answers(replace(job, scripts=(one,)))[0]]
-        return [answer for answer in found if isinstance(answer, Observation)]
+            answers = [a for pair in job.scripts for a in run(replace(job, scripts=(pair,)))[0]]
+        return [answer for answer in answers if isinstance(answer, CallObservation)]
 
-    seen = defaultdict(list)
-    for observations in each(replayed, range(len(jobs)), jobs) if scripts else ():
+    runs = defaultdict(list)
+    for observations in workers.map(replayed, range(len(replays)), replays) if scripts else ():
         for observation in observations:
-            seen[observation.number].append(observation)
-    wanted = sum(job.rounds for job in jobs)
+            runs[observation.number].append(observation)
+    wanted = sum(job.rounds for job in replays)
     return [
-        _agreed(_isolated(script, seen[at], module), seen[at]) if len(seen[at]) == wanted else None
+        _agreed(_isolated(script, runs[at], module), runs[at]) if len(runs[at]) == wanted else None
         for at, script in numbered
     ]
 
 
-def _isolated(script: Script, seen: Sequence[Observation], module: Module) -> Script:
-    """With the steps that keep it apart from other tests.
+def _isolated(
+    script: Script, runs: Sequence[CallObservation], module: jobs.ModuleUnderTest
+) -> Script:
+    """The script with the steps that keep it independent of other tests.
 
     A cache that an earlier test filled would spare the call, and takes `False` for `0`.
     """
-    caches = {name for run in seen for name in run.caches}
+    caches = {name for run in runs for name in run.caches}
     clearing = (Call(Attribute(Imported(module.name, e), "cache_clear")) for e in sorted(caches))
-    steps = (*_arranging(seen), *clearing, *script.steps)
-    warns = any(run.warns for run in seen)
-    return replace(script, steps=steps, warns=warns, required=seen[0].required)
+    steps = (*_environment_steps(runs), *clearing, *script.steps)
+    warns = any(run.warns for run in runs)
+    return replace(script, steps=steps, warns=warns, required=runs[0].required)
 
 
-def _arranging(seen: Sequence[Observation]) -> Iterator[Call]:
+def _environment_steps(runs: Sequence[CallObservation]) -> Iterator[Call]:
     """The steps that give a test the environment of its replays, and undo what it binds anew."""
-    variables = {name: value for run in seen for name, value in run.variables.items()}
+    variables = {name: value for run in runs for name, value in run.variables.items()}
     for name, value in sorted(variables.items()):
         if value is None:
             keywords = (("raising", Literal(False)),)
             yield Call(Attribute(MONKEYPATCH, "delenv"), (Literal(name),), keywords)
         else:
             yield Call(Attribute(MONKEYPATCH, "setenv"), (Literal(name), Literal(value)))
-    for target in sorted({target for run in seen for target in run.settings}, key=repr):
-        values = {run.settings[target] for run in seen if target in run.settings}
+    for target in sorted({target for run in runs for target in run.patches}, key=repr):
+        values = {run.patches[target] for run in runs if target in run.patches}
         if len(values) == 1:
             yield Call(Attribute(MONKEYPATCH, "setattr"), (*target, *values))
 
 
-def _agreed(script: Script, seen: Sequence[Observation]) -> tuple[Script, Items] | None:
-    first, erratic = seen[0], any(run.erratic for run in seen)
-    if len({run.raises and run.raises.kind for run in seen}) > 1:
+def _agreed(script: Script, runs: Sequence[CallObservation]) -> tuple[Script, Coverage] | None:
+    """The script with the assertions and coverage that all runs share. None if they end unlike."""
+    first, erratic = runs[0], any(run.erratic for run in runs)
+    if len({run.raises and run.raises.kind for run in runs}) > 1:
         return None
-    items = frozenset.intersection(*(run.items for run in seen if run.items is not None))
+    coverage = frozenset.intersection(*(run.coverage for run in runs if run.coverage is not None))
     if raises := first.raises:
-        steady = not erratic and all(run.raises == raises for run in seen)
+        steady = not erratic and all(run.raises == raises for run in runs)
         raises = raises if steady else raises._replace(message=None)
-        return replace(script, raises=raises, erratic=erratic), items
-    same = ((k, v) for k, v in first.values.items() if all(run.values.get(k) == v for run in seen))
-    checks = list(same)
-    erratic |= any(len(run.values) > len(checks) for run in seen)
+        return replace(script, raises=raises, erratic=erratic), coverage
+    checks = [(k, v) for k, v in first.values.items() if all(r.values.get(k) == v for r in runs)]
+    erratic |= any(len(run.values) > len(checks) for run in runs)
     whole = {RESULT, builtin("repr", RESULT)}.intersection(dict(checks))
-    if not whole and first.kind and all(run.kind == first.kind for run in seen):
-        checks.insert(0, (builtin("type", RESULT), first.kind))
-    return replace(script, checks=tuple(checks), erratic=erratic), items
+    if not whole and first.result_type and len({run.result_type for run in runs}) == 1:
+        checks.insert(0, (builtin("type", RESULT), first.result_type))
+    return replace(script, checks=tuple(checks), erratic=erratic), coverage

@@ -8,7 +8,7 @@ from pathlib import Path
 from casewright.core.diagnostics import Place, refusal
 
 
-def importing(file: Path, root: Path) -> tuple[str, tuple[str, ...]]:
+def import_name(file: Path, root: Path) -> tuple[str, tuple[str, ...]]:
     """The name by which tests in `root` import a file, and the folders that make that work."""
     top = file.parent
     while (top / "__init__.py").exists() and top != top.parent:

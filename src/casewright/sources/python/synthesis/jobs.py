@@ -12,8 +12,8 @@ REFUSED = "it changes files, or uses a process or the network, which needs --all
 """Why a call was stopped, when all that is known is that the kernel refused it something."""
 
 
-class Item(NamedTuple):
-    """Something that a call can show."""
+class CoverageItem(NamedTuple):
+    """A vector, path or statement that a call can cover, or a precondition that it can break."""
 
     kind: str
     """`vector`, `path`, `statement`, or `broken` for a conjunct of a precondition."""
@@ -21,37 +21,39 @@ class Item(NamedTuple):
     what: str = ""
 
 
-Items = frozenset[Item]
-Target = Sequence[tuple[Items, ...]]
+Coverage = frozenset[CoverageItem]
+CoverageGoal = Sequence[tuple[Coverage, ...]]
 """Any one of these options meets a goal. An option needs an item from each of its sets."""
 
 
-def items_of(facts: FileData) -> Items:
+def coverage_of(facts: FileData) -> Coverage:
     rows = (*facts.vectors.items(), *facts.clauses.items())
-    return frozenset(
-        [Item("vector", key, vector) for key, vectors in rows for vector in vectors]
-        + [Item("path", key, digits) for key, paths in facts.paths.items() for digits in paths]
-        + [Item("statement", key) for key in facts.statements]
-    )
+    vectors = [CoverageItem("vector", key, vector) for key, seen in rows for vector in seen]
+    paths = [CoverageItem("path", key, path) for key, seen in facts.paths.items() for path in seen]
+    return frozenset([*vectors, *paths, *(CoverageItem("statement", k) for k in facts.statements)])
 
 
-def meets(need: Target, items: Items | set[Item]) -> bool:
-    return any(not any(map(items.isdisjoint, option)) for option in need)
+def items_in(goals: Sequence[CoverageGoal]) -> Coverage:
+    return frozenset().union(*(side for goal in goals for option in goal for side in option))
+
+
+def meets(goal: CoverageGoal, coverage: Coverage | set[CoverageItem]) -> bool:
+    return any(not any(map(coverage.isdisjoint, option)) for option in goal)
 
 
 @dataclass(frozen=True, slots=True)
-class Module:
+class ModuleUnderTest:
     file: str
     name: str
     search_path: tuple[str, ...]
     """The last is the project's folder."""
-    preconditions: Mapping["Entry", tuple[str, ...]]
-    """The conjuncts of each."""
+    preconditions: Mapping["EntryPoint", tuple[str, ...]]
+    """The conjuncts of each function's precondition."""
     clauses: bool
     side_effects: bool
 
 
-class Entry(NamedTuple):
+class EntryPoint(NamedTuple):
     """A function that a test may call."""
 
     name: str
@@ -62,47 +64,51 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Search:
-    module: Module
-    entries: tuple[Entry, ...]
-    needs: tuple[Target, ...]
-    kept: Items
-    """What other tests show already."""
+class SearchJob:
+    module: ModuleUnderTest
+    entries: tuple[EntryPoint, ...]
+    goals: tuple[CoverageGoal, ...]
+    kept: Coverage
+    """What other tests cover already."""
     seconds: float
+    symbolic: bool
+    """Whether symbolic execution is installed."""
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
-    scripts: tuple[tuple[Script, Items], ...] = ()
+class SearchAnswer:
+    scripts: tuple[tuple[Script, Coverage], ...] = ()
     obstacle: str | None = None
     """What stood in the search's way, if anything is known to have."""
-    unpinned: str | None = None
+    unconfirmed_reason: str | None = None
     """The reason to give if a script is not confirmed, where the environment may be the cause."""
 
 
 @dataclass(frozen=True, slots=True)
-class Replay:
-    module: Module
+class ReplayJob:
+    module: ModuleUnderTest
     scripts: tuple[tuple[int, Script], ...]
-    """Each with its number."""
+    """The scripts, each with the number that its observations carry."""
     rounds: int
     probed: bool = True
-    apart: bool = False
+    forked: bool = False
     """Whether each script starts from the module as it was imported."""
-    disguised: bool = False
+    relocated: bool = False
     """Whether the machine has another name, and the project another place."""
 
 
+Job = SearchJob | ReplayJob
+
+
 @dataclass(frozen=True, slots=True)
-class Observation:
+class CallObservation:
     number: int
-    items: Items | None
+    coverage: Coverage | None
     """None if the code ran without probes."""
     raises: Raises | None
     values: Mapping[Recipe, Recipe] = field(default_factory=dict)
     """What could be read after the call."""
-    kind: Recipe | None = None
-    """The result's type."""
+    result_type: Recipe | None = None
     erratic: bool = False
     """Whether the call read the clock, or drew a random number."""
     caches: tuple[str, ...] = ()
@@ -110,12 +116,12 @@ class Observation:
     warns: bool = False
     variables: Mapping[str, str | None] = field(default_factory=dict)
     """The environment variables that the call read. None for one that was not set."""
-    settings: Mapping[tuple[Recipe, ...], Recipe] = field(default_factory=dict)
+    patches: Mapping[tuple[Recipe, ...], Recipe] = field(default_factory=dict)
     """What to give `monkeypatch.setattr`, and the value: for the names that the call binds anew,
     and those that it uses which were read from the environment on import."""
     required: tuple[tuple[str, str], ...] = ()
     """The environment variables without which the module cannot be imported."""
 
 
-class Unimportable(NamedTuple):
+class ImportFailure(NamedTuple):
     why: str

@@ -1,8 +1,8 @@
-"""The obligations of a subject, each in terms of what calls must show to meet it."""
+"""The obligations of a function, each with the coverage that calls must reach to meet it."""
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from casewright.coverage.outline import ParsedScope
@@ -13,80 +13,78 @@ from casewright.model.suites import Status
 from casewright.sources.python.decisions import position
 from casewright.sources.python.outline import Function, blocks_of
 from casewright.sources.python.parsed_file import PythonFile
-from casewright.sources.python.synthesis.jobs import Item, Target
+from casewright.sources.python.synthesis.jobs import Coverage, CoverageGoal, CoverageItem
 from casewright.sources.python.synthesis.subjects import Subject
 
 _WORDS = {"==": "is", "!=": "is not", "<=": "at most", ">=": "at least", "<": "below", ">": "above"}
-_WORDS |= {
-    "+": "plus",
-    "-": "minus",
-    "*": "times",
-    "//": "over",
-    "/": "over",
-    "%": "mod",
-    "self.": "",
-}
+_WORDS |= {"+": "plus", "-": "minus", "*": "times", "//": "over", "/": "over", "%": "mod"}
+_WORDS["self."] = ""
 _SIGNS = re.compile("|".join(map(re.escape, _WORDS)))
 _LONGEST_LABEL = 44
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Aim:
+class CodeObligation:
     id: str
     text: str
     label: str
-    need: Target
+    goal: CoverageGoal
     status: Status
     """`missing` unless it is settled before any search."""
     reason: str | None = None
-    better: Target = ()
-    """A narrower need, to meet if that can be done."""
+    preferred: CoverageGoal = ()
+    """A narrower goal, to meet if that can be done."""
 
 
-def aims_of(parsed: PythonFile, subject: Subject, *, paths: bool) -> list[Aim]:
-    aims: list[Aim] = []
+_Obligations = Iterator[CodeObligation]
+
+
+def obligations_of(
+    parsed: PythonFile, subject: Subject, to_break: Sequence[ast.expr], *, paths: bool
+) -> list[CodeObligation]:
+    """The obligations of the criterion or of `paths`, and one for each conjunct `to_break`."""
+    obligations: list[CodeObligation] = []
     for scope in subject.scopes:
         if paths:
-            aims += _paths(parsed, scope, nested=scope is not subject.scopes[0])
+            obligations += _path_obligations(parsed, scope, nested=scope is not subject.scopes[0])
         else:
-            scorers = sorted(
-                decision_scorers(parsed, scope), key=lambda scorer: scorer.decision.extent
-            )
-            aims += (aim for scorer in scorers for aim in _conditions(scorer))
-            aims += _clauses(parsed, scope, entry=not scorers)
-    return aims
+            scorers = sorted(decision_scorers(parsed, scope), key=lambda s: s.decision.extent)
+            obligations += (o for scorer in scorers for o in _condition_obligations(scorer))
+            obligations += _block_obligations(parsed, scope, entry=not scorers)
+    return [*obligations, *_invalid_input_obligations(subject, to_break)]
 
 
 def label(text: str) -> str:
-    """Such as `speed_above_30`."""
+    """A text as part of a test's name, such as `speed_above_30` for `speed > 30`."""
     spelt = _SIGNS.sub(lambda sign: f" {_WORDS[sign[0]]} ", text)
     return "_".join(re.findall(r"[a-z0-9]+", spelt.lower()))[:_LONGEST_LABEL].strip("_")
 
 
-def _one_of(*items: Item) -> Target:
-    return [(frozenset(items),)]
+def _goal_of(item: CoverageItem) -> CoverageGoal:
+    return [(frozenset([item]),)]
 
 
-def _conditions(scorer: DecisionScorer) -> Iterator[Aim]:
+def _condition_obligations(scorer: DecisionScorer) -> _Obligations:
     decision = scorer.decision
     texts, (line, column, *_) = [text for text, _ in decision.conditions], decision.extent
+
+    def items(vectors: Iterable[str]) -> Coverage:
+        return frozenset(CoverageItem("vector", decision.key, vector) for vector in vectors)
+
     for obligation, (status, reason) in scorer.statuses.items():
         goal, sets = obligation.goal, scorer.criterion.options(obligation)
-        need = [
-            tuple(frozenset(Item("vector", decision.key, v) for v in side) for side in option)
-            for option in sets
-        ]
+        options = [tuple(map(items, option)) for option in sets]
         words = re.sub(r"`c(\d+)`", lambda name: f"`{texts[int(name[1])]}`", goal.text)
         about = decision.text if obligation.pivot is None else texts[obligation.pivot]
-        value = {"true": "_true" * (" " not in about), "false": "_false"}.get(
-            goal.id.rpartition(".")[2], "_decides" * (obligation.pivot is not None)
-        )
+        default = "_decides" * (obligation.pivot is not None)
+        suffixes = {"true": "_true" * (" " not in about), "false": "_false"}
+        name = label(about) + suffixes.get(goal.id.rpartition(".")[2], default)
         text = f"line {line}: {words}" + (f", in `{decision.text}`" if "`" not in words else "")
-        yield Aim(f"{line}:{column}.{goal.id}", text, label(about) + value, need, status, reason)
+        yield CodeObligation(f"{line}:{column}.{goal.id}", text, name, options, status, reason)
 
 
-def _clauses(parsed: PythonFile, scope: ParsedScope, *, entry: bool) -> Iterator[Aim]:
-    """What no condition leads to: a `case`, an `except`, or a function that has no decision."""
+def _block_obligations(parsed: PythonFile, scope: ParsedScope, entry: bool) -> _Obligations:
+    """That each block runs which no condition leads to: a `case`, an `except`, or the `entry`."""
     blocks: list[tuple[Sequence[ast.stmt], int, str]] = []
     if entry:
         blocks.append((scope.node.body, getattr(scope.node, "lineno", 1), f"`{scope.name}` runs"))
@@ -95,13 +93,8 @@ def _clauses(parsed: PythonFile, scope: ParsedScope, *, entry: bool) -> Iterator
             case ast.match_case(pattern, None, body):
                 blocks.append((body, pattern.lineno, f"`case {ast.unparse(pattern)}` matches"))
             case ast.ExceptHandler(kind, _, body) as handler:
-                blocks.append(
-                    (
-                        body,
-                        handler.lineno,
-                        f"`{f'except {ast.unparse(kind)}' if kind else 'except'}` catches",
-                    )
-                )
+                clause = f"except {ast.unparse(kind)}" if kind else "except"
+                blocks.append((body, handler.lineno, f"`{clause}` catches"))
     for rest, line in _after_matches(scope.node.body):
         blocks.append((rest, rest[0].lineno, f"what follows the `match` of line {line} runs"))
     exclusions, prover = parsed.exclusions, parsed.prover(scope)
@@ -117,8 +110,8 @@ def _clauses(parsed: PythonFile, scope: ParsedScope, *, entry: bool) -> Iterator
         elif pragma := exclusions.justifying(parsed.statement_of[first]):
             status, reason = Status.JUSTIFIED, pragma.reason
         name = "" if block is scope.node.body else label(words.rpartition(" ")[0])
-        need = _one_of(Item("statement", position(first)))
-        yield Aim(f"{line}.runs", f"line {line}: {words}", name, need, status, reason)
+        goal = _goal_of(CoverageItem("statement", position(first)))
+        yield CodeObligation(f"{line}.runs", f"line {line}: {words}", name, goal, status, reason)
 
 
 def _after_matches(block: Sequence[ast.stmt]) -> Iterator[tuple[Sequence[ast.stmt], int]]:
@@ -129,31 +122,23 @@ def _after_matches(block: Sequence[ast.stmt]) -> Iterator[tuple[Sequence[ast.stm
             yield from _after_matches(inner)
 
 
-def _paths(parsed: PythonFile, scope: ParsedScope, *, nested: bool) -> Iterator[Aim]:
+def _path_obligations(parsed: PythonFile, scope: ParsedScope, *, nested: bool) -> _Obligations:
     function = score_function(parsed, scope)
-    for path in sorted(
-        function.paths if function else (), key=lambda path: (path.lines[0].start, path.digits)
-    ):
+    paths = function.paths if function else ()
+    for path in sorted(paths, key=lambda path: (path.lines[0].start, path.digits)):
         region = path.region or (f"`{scope.name}`" if nested else "")
         id = f"{path.lines[0].start}.p{path.digits}"
-        text = (f"in {region}, " if region else "") + (
-            f"path `{path.digits}`: {path.text}" if path.digits else "the only path"
-        )
+        words = f"path `{path.digits}`: {path.text}" if path.digits else "the only path"
+        text = f"in {region}, {words}" if region else words
         name = label(f"{region.removeprefix('the ')} path {path.digits}") if path.digits else ""
-        yield Aim(
-            id,
-            text,
-            name,
-            _one_of(Item("path", path.segment, path.digits)),
-            path.status,
-            path.reason,
-        )
+        goal = _goal_of(CoverageItem("path", path.segment, path.digits))
+        yield CodeObligation(id, text, name, goal, path.status, path.reason)
 
 
-def breaches(subject: Subject, conjuncts: Sequence[ast.expr]) -> Iterator[Aim]:
+def _invalid_input_obligations(subject: Subject, conjuncts: Sequence[ast.expr]) -> _Obligations:
     for at, text in enumerate(map(ast.unparse, conjuncts)):
-        first, alone = (_one_of(Item("broken", subject.name, f"{at}{mark}")) for mark in ("", "!"))
+        goal = _goal_of(CoverageItem("broken", subject.name, str(at)))
+        alone = _goal_of(CoverageItem("broken", subject.name, f"{at}!"))
         words = f"the precondition `{text}` is broken"
-        yield Aim(
-            f"invalid{at + 1}", words, f"invalid_{label(text)}", first, Status.MISSING, better=alone
-        )
+        id, name = f"invalid{at + 1}", f"invalid_{label(text)}"
+        yield CodeObligation(id, words, name, goal, Status.MISSING, preferred=alone)

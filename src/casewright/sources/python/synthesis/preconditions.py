@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence, Set
 
 from casewright.core.diagnostics import Place, refusal
-from casewright.sources.python.bindings import bound_in
+from casewright.sources.python.ast_queries import bound_in, find_all
 from casewright.sources.python.outline import Function
 
 _LINE = re.compile(r"(?im)^\s*(?::?pre(?:condition)?\s*:|@requires\b\s*:?)[ \t]*(.*?)\s*;?$")
@@ -17,35 +17,33 @@ def parse_condition(text: str, place: Place) -> ast.expr:
         return ast.parse(text.strip(), mode="eval").body
     except (SyntaxError, ValueError):
         message = f"the precondition '{text}' is not a Python expression"
-        raise refusal(
-            "syntax", message, place, "write it on one line, as in x > 0 and y == 1"
-        ) from None
+        hint = "write it on one line, as in x > 0 and y == 1"
+        raise refusal("syntax", message, place, hint) from None
 
 
 def unknown_names(condition: ast.expr, function: Function, module_names: Set[str]) -> list[str]:
-    known = {*bound_in(function.args, condition), *module_names, *vars(builtins)}
-    return [name for name in _names(condition) if name not in known]
+    knparameters = {*bound_in(function.args, condition), *module_names, *vars(builtins)}
+    return [name for name in _names(condition) if name not in knparameters]
 
 
 def _names(condition: ast.expr) -> list[str]:
-    return [node.id for node in ast.walk(condition) if isinstance(node, ast.Name)]
+    return [node.id for node in find_all(condition, ast.Name)]
 
 
-def applies(assumption: ast.expr, function: Function, module_names: Set[str]) -> bool:
-    own = set(bound_in(function.args)).intersection(_names(assumption))
-    return bool(own) and not unknown_names(assumption, function, module_names)
+def applies_to(assumption: ast.expr, function: Function, module_names: Set[str]) -> bool:
+    parameters = set(bound_in(function.args)).intersection(_names(assumption))
+    return bool(parameters) and not unknown_names(assumption, function, module_names)
 
 
-def documented(function: Function, file: str, module_names: Set[str]) -> list[ast.expr]:
-    text, found = ast.get_docstring(function, clean=False) or "", []
+def from_docstring(function: Function, file: str, module_names: Set[str]) -> list[ast.expr]:
+    text, conditions = ast.get_docstring(function, clean=False) or "", []
     for line in _LINE.finditer(text):
         place = Place(file, function.body[0].lineno + text.count("\n", 0, line.start(1)))
-        found.append(condition := parse_condition(line[1], place))
+        conditions.append(condition := parse_condition(line[1], place))
         for name in unknown_names(condition, function, module_names):
-            raise refusal(
-                "unknown-name", f"the precondition speaks of '{name}', which is no parameter", place
-            )
-    return found
+            message = f"the precondition speaks of '{name}', which is no parameter"
+            raise refusal("unknown-name", message, place)
+    return conditions
 
 
 def conjuncts(conditions: Sequence[ast.expr]) -> Iterator[ast.expr]:
@@ -53,10 +51,8 @@ def conjuncts(conditions: Sequence[ast.expr]) -> Iterator[ast.expr]:
         match condition:
             case ast.BoolOp(ast.And(), parts):
                 yield from conjuncts(parts)
-            case ast.Compare(left, operators, rights):
-                sides = [left, *rights]
-                yield from (
-                    ast.Compare(sides[at], [op], [sides[at + 1]]) for at, op in enumerate(operators)
-                )
+            case ast.Compare(first, operators, rights):
+                for left, operator, right in zip([first, *rights], operators, rights, strict=False):
+                    yield ast.Compare(left, [operator], [right])
             case _:
                 yield condition

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from casewright.coverage.outline import ParsedScope
-from casewright.sources.python.bindings import bound_in
+from casewright.sources.python.ast_queries import bound_in, mentioned_in
 from casewright.sources.python.outline import Function
 from casewright.sources.python.parsed_file import PythonFile
-from casewright.sources.python.synthesis.jobs import Entry
+from casewright.sources.python.synthesis.jobs import EntryPoint
 
 _CONSTRUCTING = ("__new__", "__post_init__")
 _MOST_ENTRIES = 6
@@ -19,9 +19,9 @@ class Subject:
     """A function or method, with the functions that are nested in it."""
 
     node: Function
-    entry: Entry
+    entry: EntryPoint
     scopes: list[ParsedScope]
-    """Its own comes first."""
+    """The function's scope, and then the nested ones."""
 
     @property
     def name(self) -> str:
@@ -47,36 +47,28 @@ def subjects_in(parsed: PythonFile) -> list[Subject]:
             subjects[-1].scopes.append(scope)
         else:
             setter = any(getattr(mark, "attr", "") == "setter" for mark in node.decorator_list)
-            subjects.append(Subject(node, Entry(scope.name, setter), [scope]))
+            subjects.append(Subject(node, EntryPoint(scope.name, setter), [scope]))
     return subjects
 
 
-def entries_for(subject: Subject, subjects: Sequence[Subject], module: ast.Module) -> list[Entry]:
-    """For a private one: the nearest public functions that mention it, even at a remove."""
+def entry_points_for(
+    subject: Subject, subjects: Sequence[Subject], module: ast.Module
+) -> list[EntryPoint]:
+    """What a test calls: the subject, or if private the nearest public functions that reach it."""
     if subject.is_public:
         return [subject.entry]
     owner, _, short = subject.entry.name.rpartition(".")
     if short in _CONSTRUCTING:
-        return [Entry(f"{owner}.__init__")]
+        return [EntryPoint(f"{owner}.__init__")]
     tables = (node for node in module.body if isinstance(node, ast.Assign | ast.AnnAssign))
-    passing_on = [(_mentioned(table), set(bound_in(table))) for table in tables]
-    passing_on += [(_mentioned(subject.node), subject.private_names) for subject in subjects]
-    mentions = {
-        subject.entry: _mentioned(subject.node) for subject in subjects if subject.is_public
-    }
-    public: list[Entry] = []
+    passing_on = [(mentioned_in(table), set(bound_in(table))) for table in tables]
+    passing_on += [(mentioned_in(subject.node), subject.private_names) for subject in subjects]
+    mentions = {other.entry: mentioned_in(other.node) for other in subjects if other.is_public}
+    public: list[EntryPoint] = []
     names, wider = set[str](), subject.private_names
     while wider != names:
         names = wider
-        public += [entry for entry, own in mentions.items() if own & names and entry not in public]
-        wider = names.union(*(defined for own, defined in passing_on if own & names))
-    siblings = [
-        subject.entry
-        for subject in subjects
-        if subject.is_public and subject.entry.name.startswith(f"{owner}.")
-    ]
+        public += [e for e, used in mentions.items() if used & names and e not in public]
+        wider = names.union(*(defined for used, defined in passing_on if used & names))
+    siblings = [entry for entry in mentions if entry.name.startswith(f"{owner}.")]
     return (public or siblings or [subject.entry])[:_MOST_ENTRIES]
-
-
-def _mentioned(node: ast.AST) -> set[str]:
-    return {getattr(node, "id", "") or getattr(node, "attr", "") for node in ast.walk(node)}

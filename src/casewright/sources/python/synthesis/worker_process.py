@@ -3,18 +3,17 @@
 import os
 import signal
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from casewright.runtime.deadline import Deadline
 from casewright.runtime.subprocesses import FINISHED, run_in_subprocess
-from casewright.sources.python.synthesis.jobs import IMPORT_SECONDS, REFUSED, Replay, Search
+from casewright.sources.python.synthesis.jobs import IMPORT_SECONDS, REFUSED, Job
 
-Answers = tuple[list[Any], str | None]
-Work = Callable[[Search | Replay, float, Mapping[str, str]], Answers]
+WorkerAnswers = tuple[list[Any], str | None]
 _STARTUP = {
     *("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"),
     *("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "HOME"),
@@ -23,13 +22,20 @@ _STARTUP = {
 """The variables by which Python finds its libraries. A worker gets no others."""
 
 
-def work(job: Search | Replay, seconds: float, setting: Mapping[str, str]) -> Answers:
+class Workers(NamedTuple):
+    """How the caller wants jobs run: `run` is like `run_job`, and `map` may work in parallel."""
+
+    run: Callable[[Job, float, Mapping[str, str]], WorkerAnswers]
+    map: Callable[..., Iterable[Any]]
+
+
+def run_job(job: Job, seconds: float, variables: Mapping[str, str]) -> WorkerAnswers:
     """The answers that the worker gave, and how it failed if it did.
 
     The time runs from its first answer. Until then it is importing, which has a limit of its own.
     """
     environment = {name: value for name, value in os.environ.items() if name in _STARTUP}
-    environment |= {"OPENBLAS_NUM_THREADS": "1", **setting}
+    environment |= {"OPENBLAS_NUM_THREADS": "1", **variables}
     wait = partial(_wait, seconds=seconds)
     module = f"{__package__}.worker.main"
     return run_in_subprocess(module, job, wait, environment=environment, in_scratch=True)

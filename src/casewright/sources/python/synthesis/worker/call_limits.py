@@ -22,20 +22,17 @@ from casewright.sources.python.synthesis.jobs import REFUSED
 from casewright.sources.python.synthesis.worker.seccomp import WRITING, install_filter
 
 TOO_SLOW = "it takes too long"
+READ_EVENTS = ("open", "os.listdir", "os.scandir")
 _MEMORY = 4 << 30
-_FILES = (
-    "chflags chmod chown link mkdir remove removexattr rename rmdir setxattr symlink truncate utime"
-)
+_FILES = "chflags chmod chown link mkdir remove removexattr rename rmdir setxattr symlink truncate"
 _UNAUDITED = ("mkfifo", "mknod")
 _PROCESSES = "exec fork forkpty kill killpg posix_spawn spawn startfile system"
+_STARTS = "starts or signals a process"
 _EFFECTS = {
-    **{f"os.{name}": "changes files" for name in (*_FILES.split(), *_UNAUDITED)},
-    **{f"os.{name}": "starts or signals a process" for name in _PROCESSES.split()},
-    **dict.fromkeys(["subprocess.Popen", "webbrowser.open"], "starts or signals a process"),
-    **dict.fromkeys(["signal.pthread_kill"], "starts or signals a process"),
-    **dict.fromkeys(
-        ["winreg.CreateKey", "winreg.DeleteKey", "winreg.SetValue"], "changes the registry"
-    ),
+    **{f"os.{name}": "changes files" for name in (*_FILES.split(), "utime", *_UNAUDITED)},
+    **{f"os.{name}": _STARTS for name in _PROCESSES.split()},
+    **dict.fromkeys(["subprocess.Popen", "webbrowser.open", "signal.pthread_kill"], _STARTS),
+    **{f"winreg.{name}": "changes the registry" for name in ("CreateKey", "DeleteKey", "SetValue")},
     "syslog.syslog": "writes to the system's log",
     "builtins.input": "reads the keyboard",
     "builtins.breakpoint": "starts a debugger",
@@ -43,7 +40,7 @@ _EFFECTS = {
 
 
 class Stopped(BaseException):
-    """Not an `Exception`, so that the user's handlers let it pass."""
+    """Ends a call that met a limit. It is no `Exception`, so the user's handlers let it pass."""
 
 
 def _effect(event: str, arguments: tuple[Any, ...]) -> str | None:
@@ -55,11 +52,8 @@ def _effect(event: str, arguments: tuple[Any, ...]) -> str | None:
             return None if arguments[0] == ":memory:" else "opens a database"
         case "socket.__new__" if arguments[1] == getattr(socket, "AF_UNIX", None):
             return None  # asyncio wakes itself through a pair of these.
-    return (
-        "uses the network"
-        if event.startswith("socket.") and event != "socket.gethostname"
-        else _EFFECTS.get(event)
-    )
+    is_network = event.startswith("socket.") and event != "socket.gethostname"
+    return "uses the network" if is_network else _EFFECTS.get(event)
 
 
 def open_as_null(is_redirected: Callable[[str], bool]) -> None:
@@ -96,12 +90,12 @@ def _audited(event: str, *arguments: object, **options: object) -> None:
     sys.audit(event, *arguments)
 
 
-class Guard:
+class CallLimiter:
     def __init__(self, project: Path, *, side_effects: bool, may_fork: bool) -> None:
         self._project = project
         self.obstacle: str | None = None
         """Why the latest call was stopped, even if it swallowed the exception."""
-        self._watching, self._side_effects, self._home = False, side_effects, Path.cwd()
+        self._limiting, self._side_effects, self._home = False, side_effects, Path.cwd()
         sys.dont_write_bytecode = True
         sys.addaudithook(self._audit)
         if sys.platform != "win32":
@@ -116,31 +110,27 @@ class Guard:
         """Whether the kernel keeps this process from changing any file."""
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        ours = not self._watching and threading.current_thread() is threading.main_thread()
-        if ours:
+        ours = not self._limiting and threading.current_thread() is threading.main_thread()
+        if ours or self._side_effects:
             return
-        if not self._side_effects and (effect := _effect(event, arguments)):
+        if effect := _effect(event, arguments):
             self._stop(f"it {effect}, which needs --allow-side-effects")
-        if event in ("open", "os.listdir", "os.scandir") and self._is_projects(arguments[0]):
+        if event in READ_EVENTS and self._is_project_relative(arguments[0]):
             self._stop("it reads a file that the project has, and the scratch folder has not")
 
-    def _is_projects(self, path: object) -> bool:
+    def _is_project_relative(self, path: object) -> bool:
         with suppress(OSError, TypeError, ValueError):
             name = Path(os.fsdecode(path))  # type: ignore[arg-type]
-            return (
-                not self._side_effects
-                and not name.is_absolute()
-                and (self._project / name).exists()
-            )
+            return not name.is_absolute() and (self._project / name).exists()
         return False
 
     def _alarm(self, number: int, frame: object) -> None:
-        if self._watching:
+        if self._limiting:
             self._stop(TOO_SLOW)
 
     def _refused(self, number: int, frame: object) -> None:
         self.obstacle = self.obstacle or REFUSED
-        if self._watching:
+        if self._limiting:
             raise Stopped(self.obstacle)
 
     def _stop(self, why: str) -> None:
@@ -152,13 +142,13 @@ class Guard:
             os.chdir(tempfile.mkdtemp(dir=self._home))
 
     @contextmanager
-    def watching(self, seconds: float) -> Iterator[None]:
-        self.obstacle, self._watching = None, True
+    def limiting(self, seconds: float) -> Iterator[None]:
+        self.obstacle, self._limiting = None, True
         try:
             if sys.platform != "win32":
                 signal.setitimer(signal.ITIMER_REAL, seconds, 0.05)
             yield
         finally:
-            self._watching = False
+            self._limiting = False
             if sys.platform != "win32":
                 signal.setitimer(signal.ITIMER_REAL, 0)

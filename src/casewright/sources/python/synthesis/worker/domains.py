@@ -1,4 +1,4 @@
-"""The values that an input can take: how to draw one, change it a little, and make it plainer."""
+"""The domains of inputs: how to draw a value from each, mutate it, and shrink it."""
 
 from __future__ import annotations
 
@@ -8,194 +8,195 @@ from typing import Any, NamedTuple, Protocol
 
 from casewright.model.call_scripts import Literal
 from casewright.sources.python.synthesis.worker import scalar_mutation
-from casewright.sources.python.synthesis.worker.random_values import Dice
+from casewright.sources.python.synthesis.worker.random_values import RandomValues
 
 _MOST_ITEMS = 70
 
 
-class Source(Protocol):
-    """Random values, or symbolic ones."""
+class ValueSource(Protocol):
+    """What a domain draws from: random values, or symbolic ones."""
 
     def choice(self, count: int) -> int: ...
     def length(self) -> int: ...
     def scalar(self, kind: type) -> Any: ...
 
 
-class Draft(NamedTuple):
+class ValueTree(NamedTuple):
     """A value, as a tree that knows the domain of each of its parts."""
 
-    domain: Maker
+    domain: _MutableDomain
     value: Any = None
-    parts: tuple[Draft, ...] = ()
+    parts: tuple[ValueTree, ...] = ()
 
-    def made(self) -> Any:
+    def built(self) -> Any:
         return self.domain.make(self)
 
-    def places(self, path: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int, ...], Draft]]:
+    def subtrees(self, path: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int, ...], ValueTree]]:
         yield path, self
         for at, part in enumerate(self.parts):
-            yield from part.places((*path, at))
+            yield from part.subtrees((*path, at))
 
-    def put(self, path: Sequence[int], new: Draft) -> Draft:
+    def replaced(self, path: Sequence[int], new: ValueTree) -> ValueTree:
         if not path:
             return new
         at, parts = path[0], self.parts
-        return self._replace(parts=(*parts[:at], parts[at].put(path[1:], new), *parts[at + 1 :]))
+        replaced = parts[at].replaced(path[1:], new)
+        return self._replace(parts=(*parts[:at], replaced, *parts[at + 1 :]))
 
     def size(self) -> int:
-        own = len(repr(self.value)) if isinstance(self.domain, Scalar) else 1 + bool(self.value)
-        return own + sum(part.size() for part in self.parts)
+        is_scalar = isinstance(self.domain, ScalarDomain)
+        size = len(repr(self.value)) if is_scalar else 1 + bool(self.value)
+        return size + sum(part.size() for part in self.parts)
 
 
 @dataclass(eq=False)
-class Scalar:
+class ScalarDomain:
     kind: type
     wrap: Callable[[Any], Any] = Literal
     origin: Any = None
-    """The plainest value, if that is not the empty one."""
+    """The simplest value, if that is not the empty one."""
 
-    def simplest(self) -> Draft:
-        return Draft(self, self.kind() if self.origin is None else self.origin)
+    def simplest(self) -> ValueTree:
+        return ValueTree(self, self.kind() if self.origin is None else self.origin)
 
-    def draw(self, source: Source) -> Draft:
-        return Draft(self, source.scalar(self.kind))
+    def draw(self, source: ValueSource) -> ValueTree:
+        return ValueTree(self, source.scalar(self.kind))
 
-    def mutate(self, draft: Draft, dice: Dice) -> Draft:
-        return Draft(self, scalar_mutation.mutated(draft.value, dice))
+    def mutate(self, tree: ValueTree, rng: RandomValues) -> ValueTree:
+        return ValueTree(self, scalar_mutation.mutated(tree.value, rng))
 
-    def simpler(self, draft: Draft) -> Iterator[Draft]:
-        return (
-            Draft(self, value)
-            for value in scalar_mutation.simpler(draft.value, self.simplest().value)
-        )
+    def shrinks(self, tree: ValueTree) -> Iterator[ValueTree]:
+        values = scalar_mutation.shrinks(tree.value, self.simplest().value)
+        return (ValueTree(self, value) for value in values)
 
-    def make(self, draft: Draft) -> Any:
-        return self.wrap(draft.value)
+    def make(self, tree: ValueTree) -> Any:
+        return self.wrap(tree.value)
 
 
 @dataclass(eq=False)
-class Either:
-    """The plainest option comes first."""
+class UnionOf:
+    """A value of any one of several domains, of which the simplest comes first."""
 
     options: Sequence[Domain]
 
-    def simplest(self, at: int = 0) -> Draft:
-        return Draft(self, at, (self.options[at].simplest(),))
+    def simplest(self, at: int = 0) -> ValueTree:
+        return ValueTree(self, at, (self.options[at].simplest(),))
 
-    def draw(self, source: Source) -> Draft:
+    def draw(self, source: ValueSource) -> ValueTree:
         at = source.choice(len(self.options))
-        return Draft(self, at, (self.options[at].draw(source),))
+        return ValueTree(self, at, (self.options[at].draw(source),))
 
-    def mutate(self, draft: Draft, dice: Dice) -> Draft:
-        return self.draw(dice)
+    def mutate(self, tree: ValueTree, rng: RandomValues) -> ValueTree:
+        return self.draw(rng)
 
-    def simpler(self, draft: Draft) -> Iterator[Draft]:
-        return map(self.simplest, range(draft.value))
+    def shrinks(self, tree: ValueTree) -> Iterator[ValueTree]:
+        return map(self.simplest, range(tree.value))
 
-    def make(self, draft: Draft) -> Any:
-        return draft.parts[0].made()
+    def make(self, tree: ValueTree) -> Any:
+        return tree.parts[0].built()
 
 
 @dataclass(eq=False)
-class Record:
+class ProductOf:
     fields: Sequence[Domain]
     wrap: Callable[..., Any]
-    related: Callable[[Dice], Sequence[Any] | None] = lambda dice: None
+    related: Callable[[RandomValues], Sequence[Any] | None] = lambda rng: None
     """May give a value for each field, which are then scalars, from what the code compared."""
 
-    def simplest(self) -> Draft:
-        return Draft(self, None, tuple(field.simplest() for field in self.fields))
+    def simplest(self) -> ValueTree:
+        return ValueTree(self, None, tuple(field.simplest() for field in self.fields))
 
-    def draw(self, source: Source) -> Draft:
-        return Draft(self, None, tuple(field.draw(source) for field in self.fields))
+    def draw(self, source: ValueSource) -> ValueTree:
+        return ValueTree(self, None, tuple(field.draw(source) for field in self.fields))
 
-    def mutate(self, draft: Draft, dice: Dice) -> Draft:
-        if values := self.related(dice):
-            parts = zip(draft.parts, values, strict=True)
-            return Draft(self, None, tuple(part._replace(value=value) for part, value in parts))
-        other = self.draw(dice).parts
-        return Draft(
-            self, None, tuple(map(dice.pick, zip(draft.parts, draft.parts, other, strict=True)))
-        )
+    def mutate(self, tree: ValueTree, rng: RandomValues) -> ValueTree:
+        if values := self.related(rng):
+            parts = zip(tree.parts, values, strict=True)
+            return ValueTree(self, None, tuple(part._replace(value=value) for part, value in parts))
+        other = self.draw(rng).parts
+        crossed = map(rng.pick, zip(tree.parts, tree.parts, other, strict=True))
+        return ValueTree(self, None, tuple(crossed))
 
-    def simpler(self, draft: Draft) -> Iterator[Draft]:
+    def shrinks(self, tree: ValueTree) -> Iterator[ValueTree]:
         return iter(())
 
-    def make(self, draft: Draft) -> Any:
-        return self.wrap(*(part.made() for part in draft.parts))
+    def make(self, tree: ValueTree) -> Any:
+        return self.wrap(*(part.built() for part in tree.parts))
 
 
 @dataclass(eq=False)
-class Many:
+class ListOf:
     item: Domain
     wrap: Callable[..., Any]
 
-    def simplest(self) -> Draft:
-        return Draft(self)
+    def simplest(self) -> ValueTree:
+        return ValueTree(self)
 
-    def draw(self, source: Source) -> Draft:
-        return Draft(self, None, tuple(self.item.draw(source) for _ in range(source.length())))
+    def draw(self, source: ValueSource) -> ValueTree:
+        return ValueTree(self, None, tuple(self.item.draw(source) for _ in range(source.length())))
 
-    def mutate(self, draft: Draft, dice: Dice) -> Draft:
-        items, at = list(draft.parts), dice.choice(len(draft.parts) + 1)
-        match dice.choice(6):
+    def mutate(self, tree: ValueTree, rng: RandomValues) -> ValueTree:
+        items, at = list(tree.parts), rng.choice(len(tree.parts) + 1)
+        match rng.choice(6):
             case 0:
                 del items[at - 1 : at]
             case 1 | 2 if items:
-                items[at:at] = [items[at - 1]] * (
-                    1 if dice.choice(2) else min(abs(dice.step()), _MOST_ITEMS)
-                )
+                copies = 1 if rng.choice(2) else min(abs(rng.step()), _MOST_ITEMS)
+                items[at:at] = [items[at - 1]] * copies
             case 3 if items:
-                items.insert(at, items.pop(dice.choice(len(items))))
+                items.insert(at, items.pop(rng.choice(len(items))))
             case _:
-                items.insert(at, self.item.draw(dice))
-        return Draft(self, None, tuple(items[:_MOST_ITEMS]))
+                items.insert(at, self.item.draw(rng))
+        return ValueTree(self, None, tuple(items[:_MOST_ITEMS]))
 
-    def simpler(self, draft: Draft) -> Iterator[Draft]:
-        return (Draft(self, None, parts) for parts in scalar_mutation.shorter(draft.parts))
+    def shrinks(self, tree: ValueTree) -> Iterator[ValueTree]:
+        return (ValueTree(self, None, parts) for parts in scalar_mutation.shortenings(tree.parts))
 
-    def make(self, draft: Draft) -> Any:
-        return self.wrap(*(part.made() for part in draft.parts))
-
-
-class Seeded(NamedTuple):
-    """Always gives one draft, which then changes within its own domain."""
-
-    draft: Draft
-
-    def simplest(self) -> Draft:
-        return self.draft
-
-    def draw(self, source: Source) -> Draft:
-        return self.draft
+    def make(self, tree: ValueTree) -> Any:
+        return self.wrap(*(part.built() for part in tree.parts))
 
 
-Maker = Scalar | Either | Record | Many
-Domain = Maker | Seeded
+class SeedDomain(NamedTuple):
+    """A domain that always gives one tree, which then mutates within its own domain."""
+
+    tree: ValueTree
+
+    def simplest(self) -> ValueTree:
+        return self.tree
+
+    def draw(self, source: ValueSource) -> ValueTree:
+        return self.tree
 
 
-def fixed(value: Any) -> Domain:
-    return Record((), lambda: value)
+_MutableDomain = ScalarDomain | UnionOf | ProductOf | ListOf
+Domain = _MutableDomain | SeedDomain
 
 
-def either(options: Sequence[Domain]) -> Domain:
-    return options[0] if len(options) == 1 else Either(options)
+def just(value: Any) -> Domain:
+    return ProductOf((), lambda: value)
 
 
-def mutated(draft: Draft, dice: Dice) -> Draft:
-    """With one part changed, or a few."""
-    for _ in range(dice.pick((1, 1, 1, 2, 2, 4))):
-        places = [(p, d) for p, d in draft.places() if d.parts or not isinstance(d.domain, Record)]
+def pair_of(key: Domain, value: Domain) -> Domain:
+    return ProductOf([key, value], lambda *pair: pair)
+
+
+def one_of(options: Sequence[Domain]) -> Domain:
+    return options[0] if len(options) == 1 else UnionOf(options)
+
+
+def mutated(tree: ValueTree, rng: RandomValues) -> ValueTree:
+    """The tree with one part changed at random, or a few."""
+    for _ in range(rng.pick((1, 1, 1, 2, 2, 4))):
+        places = [
+            (p, t) for p, t in tree.subtrees() if t.parts or not isinstance(t.domain, ProductOf)
+        ]
         if not places:
             break
-        path, part = dice.pick(places)
-        twins = [
-            other
-            for _, other in places
-            if type(other.value) is type(part.value) and isinstance(other.domain, Scalar)
-        ]
-        if isinstance(part.domain, Scalar) and len(twins) > 1 and not dice.choice(8):
-            draft = draft.put(path, part._replace(value=dice.pick(twins).value))
+        path, part = rng.pick(places)
+        scalars = (other for _, other in places if isinstance(other.domain, ScalarDomain))
+        twins = [other for other in scalars if type(other.value) is type(part.value)]
+        if isinstance(part.domain, ScalarDomain) and len(twins) > 1 and not rng.choice(8):
+            tree = tree.replaced(path, part._replace(value=rng.pick(twins).value))
         else:
-            draft = draft.put(path, part.domain.mutate(part, dice))
-    return draft
+            tree = tree.replaced(path, part.domain.mutate(part, rng))
+    return tree

@@ -19,14 +19,14 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from casewright.model.call_scripts import Literal, Recipe, parts
-from casewright.sources.python.synthesis.jobs import Module
-from casewright.sources.python.synthesis.worker.call_limits import open_as_null
+from casewright.sources.python.synthesis.jobs import ModuleUnderTest
+from casewright.sources.python.synthesis.worker.call_limits import READ_EVENTS, open_as_null
 
 _HOME = "/home/someone"
 _MADE_UP = {"HOME": _HOME, "USERPROFILE": _HOME, "PATH": f"{_HOME}/bin"}
 _MADE_UP |= dict.fromkeys(("USER", "LOGNAME", "USERNAME"), "someone")
 _PLACEHOLDER = "1"
-"""For a variable without which the import fails. It passes for text, a number and a flag."""
+"""The value of a variable that the import needs. It passes for text, a number and a flag."""
 _WITHOUT_EFFECT = "PYTHONASYNCIODEBUG"
 _IDENTITY = {
     "os": ("getlogin", "getuid", "geteuid", "getgid", "getegid", "getgroups", "getppid", "uname"),
@@ -37,7 +37,7 @@ _IDENTITY = {
     "pwd": ("getpwuid", "getpwnam", "getpwall"),
     "socket": ("gethostname",),
 }
-"""What tells of the machine. `platform.system` and the like call `platform.uname`."""
+"""The functions that identify the machine. The rest of `platform` calls its `uname`."""
 _DICT_READS = (
     *("__getitem__", "__contains__", "__iter__", "__len__", "__repr__", "__eq__"),
     *("get", "keys", "values", "items", "copy"),
@@ -58,14 +58,14 @@ class ImportRead(NamedTuple):
     variable: str | None
 
 
-class Environment:
-    def __init__(self, module: Module, *, disguised: bool) -> None:
+class FakeEnvironment:
+    def __init__(self, module: ModuleUnderTest, *, relocated: bool) -> None:
         self._module, self._scratch = module, str(Path.cwd())
         self.import_reads: set[ImportRead] = set()
         self.required: dict[str, str] = {}
         """The variables that the import needs."""
         self.read: dict[str, str | None] = {}
-        """By the latest call, each with its value at the start, or None if it was not set."""
+        """The variables that the latest call read, each with its initial value or None."""
         self.read_by_lazy_import = False
         self.on_machine_read: Callable[[FrameType], None] = lambda frame: None
         """Told when a call reads something that a test cannot set, such as the host's name."""
@@ -74,7 +74,7 @@ class Environment:
         self.is_project_file = functools.cache(self._is_project_file)
         self._replace_variables()
         self._initial, self._changed = dict(os.environ), False
-        _rename_machine(disguised)
+        _rename_machine(relocated)
         self._record()
 
     def _private_pattern(self) -> re.Pattern[str]:
@@ -86,7 +86,7 @@ class Environment:
         return re.compile(rf"(?:{'|'.join(map(re.escape, texts))})(?![\w-])")
 
     def _replace_variables(self) -> None:
-        """Those that started Python stay for the C library and for child processes."""
+        """Make up `os.environ`. The start-up variables stay for the C library and children."""
         startup = dict(os.environ)
         os.environ.clear()
         for name, value in startup.items():
@@ -98,36 +98,36 @@ class Environment:
 
     def _record(self) -> None:
         variables = type(os.environ)  # `os.environb` is one too.
-        _before(variables, "__getitem__", lambda _, name: self._note_variable(name))
+        _call_before(variables, "__getitem__", lambda _, name: self._note_variable(name))
         for method in ("__iter__", "__len__", "__repr__"):
-            _before(variables, method, lambda _: self._note(None, made_up=True))
+            _call_before(variables, method, lambda _: self._note(None, made_up=True))
         for method in ("__setitem__", "__delitem__"):
-            _before(variables, method, lambda *_: setattr(self, "_changed", True))
+            _call_before(variables, method, lambda *_: setattr(self, "_changed", True))
         if os.supports_bytes_environ:  # `posix.environ` is the plain dict behind both.
             reads = {name: getattr(os.environb, name) for name in _DICT_READS}
             vars(sys.modules["posix"])["environ"] = type("environ", (dict,), reads)()
         for home, names in _IDENTITY.items():
             for name in names:
                 with suppress(ImportError, AttributeError):  # Windows lacks some.
-                    _before(__import__(home), name, lambda *_: self._note(None, made_up=False))
+                    _call_before(__import__(home), name, lambda *_: self._note(None, made_up=False))
         open_as_null(self._hides)
         sys.addaudithook(self._audit)
 
     def _hides(self, path: str) -> bool:
-        """A `.env` file holds variables too, so it reads as empty."""
+        """Whether a path is a `.env` file, which holds variables too and so reads as empty."""
         hidden = bool(_DOTENV.fullmatch(Path(path).name)) and Path(path).is_absolute()
         if hidden:
             self._note(None, made_up=True)
         return hidden
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in ("open", "os.listdir", "os.scandir"):
+        if event in READ_EVENTS:
             with suppress(OSError, TypeError, ValueError):
-                if self._is_machines(Path(os.fsdecode(arguments[0]))):
+                if self._is_machine_file(Path(os.fsdecode(arguments[0]))):
                     self._note(None, made_up=False)
 
-    def _is_machines(self, path: Path) -> bool:
-        """Whether it is neither the project's nor Python's, as a file of credentials is not."""
+    def _is_machine_file(self, path: Path) -> bool:
+        """Whether a file is neither the project's nor Python's, as one of credentials is."""
         if not path.is_absolute() or path.suffix in (".py", ".pyc") or not path.exists():
             return False
         ours = (*sys.path, sys.prefix, sys.base_prefix, self._scratch, *_ALIKE_EVERYWHERE)
@@ -139,7 +139,7 @@ class Environment:
             self._note(name if made_up else None, made_up=made_up)
 
     def _note(self, variable: str | None, *, made_up: bool) -> None:
-        """Without a `variable`, it is a read that a test cannot arrange."""
+        """Record a read of the environment. One without a `variable` no test can arrange."""
         here = sys._getframe()
         if importing := _importing_frame(here):
             if self.is_project_file(file := importing.f_code.co_filename):
@@ -152,22 +152,20 @@ class Environment:
             self.read[variable] = self._initial.get(variable)
 
     def _is_project_file(self, file: str) -> bool:
-        """Whether it is the user's: neither installed, nor Python's, nor ours."""
+        """Whether a file is the user's: neither installed, nor Python's, nor ours."""
         path = Path(file)
         foreign = _INSTALLED.intersection(path.parts) or any(map(path.is_relative_to, _LIBRARIES))
         return file == self._module.file or (path.is_absolute() and not foreign)
 
     def is_private(self, value: object) -> bool:
-        """Whether it is text that names a folder of this machine."""
+        """Whether a value is text that names a folder of this machine."""
         return isinstance(value, str | bytes) and bool(self._private.search(os.fsdecode(value)))
 
     def holds_private(self, *recipes: Recipe) -> bool:
-        literals = (
-            part for recipe in recipes for part in parts(recipe) if isinstance(part, Literal)
-        )
+        literals = (p for recipe in recipes for p in parts(recipe) if isinstance(p, Literal))
         return any(self.is_private(literal.value) for literal in literals)
 
-    def supply(self, error: BaseException) -> bool:
+    def supply_missing(self, error: BaseException) -> bool:
         """Set the variable whose lack most likely made the import fail. Says if there was one."""
         missed, self._missed = [name for name in self._missed if name not in self.required], []
         named = [name for name in missed if name in re.findall(r"\w+", str(error))]
@@ -175,7 +173,7 @@ class Environment:
             os.environ[name] = self._initial[name] = self.required[name] = _PLACEHOLDER
         return bool(missed)
 
-    def keep(self) -> None:
+    def set_baseline(self) -> None:
         """Take the variables as they are now for those with which each call starts."""
         self._initial, self._changed = dict(os.environ), False
 
@@ -187,13 +185,13 @@ class Environment:
 
 
 def _importing_frame(frame: FrameType) -> FrameType | None:
-    """That of the innermost module or class being defined, if an import is under way."""
+    """The frame of the innermost module or class being defined, if an import is under way."""
     files = (f for f, _ in traceback.walk_stack(frame) if not f.f_code.co_filename.startswith("<"))
     defining = [f for f in files if not f.f_code.co_flags & inspect.CO_OPTIMIZED]
     return defining[0] if any(f.f_code.co_name == "<module>" for f in defining) else None
 
 
-def _before(owner: object, name: str, note: Callable[..., None]) -> None:
+def _call_before(owner: object, name: str, note: Callable[..., None]) -> None:
     """Have a function call `note` first, with its positional arguments."""
     function = getattr(owner, name)
 
@@ -205,15 +203,15 @@ def _before(owner: object, name: str, note: Callable[..., None]) -> None:
     setattr(owner, name, noting)
 
 
-def _rename_machine(disguised: bool) -> None:
-    """Libraries cache these, so that a read may go unseen. A disguised replay then differs."""
-    host = "elsewhere.invalid" if disguised else "host"
+def _rename_machine(relocated: bool) -> None:
+    """Fake the host's details. Libraries cache them unseen, so a relocated replay gets others."""
+    host = "elsewhere.invalid" if relocated else "host"
     socket.gethostname = lambda: host
-    os.cpu_count = lambda: 64 if disguised else 1
-    sys.argv = [host] * (1 + disguised)
+    os.cpu_count = lambda: 64 if relocated else 1
+    sys.argv = [host] * (1 + relocated)
     if hasattr(os, "uname"):
         system, _, release, version, machine = os.uname()
-        if disguised:
+        if relocated:
             release, version = f"{release}.1", f"{version}.1"
         os.uname = lambda: os.uname_result((system, host, release, version, machine))
     vars(platform)["_uname_cache"] = None

@@ -1,4 +1,4 @@
-"""Tries one input, and judges whether it is fit for a test."""
+"""Runs one candidate input for the search, and judges whether it is fit for a test."""
 
 import time
 from collections import Counter
@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from casewright.core.values import listed
 from casewright.model.call_scripts import Script
-from casewright.sources.python.synthesis.jobs import Item, Items, Search
+from casewright.sources.python.synthesis.jobs import Coverage, CoverageItem, SearchJob, items_in
+from casewright.sources.python.synthesis.worker import script_domains
 from casewright.sources.python.synthesis.worker.call_limits import TOO_SLOW
-from casewright.sources.python.synthesis.worker.domains import Draft
-from casewright.sources.python.synthesis.worker.import_settings import Configuration
-from casewright.sources.python.synthesis.worker.loader import Loaded
-from casewright.sources.python.synthesis.worker.script_domains import consuming, unbounded
-from casewright.sources.python.synthesis.worker.script_runner import Invalid, Outcome, run
+from casewright.sources.python.synthesis.worker.domains import ValueTree
+from casewright.sources.python.synthesis.worker.import_settings import ImportSettings
+from casewright.sources.python.synthesis.worker.loader import LoadedModule
+from casewright.sources.python.synthesis.worker.script_runner import CallOutcome, InvalidInput, run
 
 _CALL_SECONDS = 0.05
 _MOST_VARIABLES = 6
@@ -21,53 +21,40 @@ _MOST_VARIABLES = 6
 _OWN_TEST = "cover it with a test of your own, and use --keep"
 
 
-class Trial(NamedTuple):
-    draft: Draft
+class Candidate(NamedTuple):
+    tree: ValueTree
     script: Script
-    items: Items
+    coverage: Coverage
     """Empty if the input is not fit for a test."""
     crashed: bool
     compared: Sequence[tuple[int, Any, Any]]
 
 
-class Bench:
+class Harness:
     def __init__(
-        self,
-        loaded: Loaded,
-        job: Search,
-        configuration: Configuration,
-        mentioned: Set[str],
-        *,
-        guessed: bool,
+        self, loaded: LoadedModule, job: SearchJob, mentioned: Set[str], *, guessed: bool
     ) -> None:
         """`mentioned` are the names that the code under test uses."""
-        self._configuration, self._mentioned = configuration, mentioned
+        self.settings, self._mentioned = ImportSettings(loaded.environment), mentioned
         self._loaded, self._guessed, self._job = loaded, guessed, job
-        self._breakable = {
-            item
-            for need in job.needs
-            for option in need
-            for side in option
-            for item in side
-            if item.kind == "broken"
-        }
-        self._fit, self._unfit = 0, Counter[str]()
+        self._breakable = {item for item in items_in(job.goals) if item.kind == "broken"}
+        self._accepted, self._rejected = 0, Counter[str]()
         self._spent = 0.0
         self._unset: set[str] = set()
         """The environment variables that calls looked for in vain."""
 
     @property
     def is_worth_solving(self) -> bool:
-        """Symbolic runs are many times slower, and meet the same limits."""
-        return bool(self._fit) or not self._loaded.guard.obstacle
+        """Whether symbolic runs may help. They are many times slower, and meet the same limits."""
+        return bool(self._accepted) or not self._loaded.limiter.obstacle
 
     @property
     def obstacle(self) -> str | None:
-        """A limit that some call met; or what ruined every call."""
-        for why, count in self._unfit.most_common():
-            if not self._fit:
+        """Why no input may have been found: a limit that some call met, or what ruined all."""
+        for why, count in self._rejected.most_common():
+            if not self._accepted:
                 return why
-            if not why.startswith("no input") and (why != TOO_SLOW or count * 20 > self._fit):
+            if not why.startswith("no input") and (why != TOO_SLOW or count * 20 > self._accepted):
                 return f"no input was found, and some calls were stopped: {why}"
         if 0 < len(self._unset) <= _MOST_VARIABLES:
             return f"no input was found with {listed(sorted(self._unset))} not set; {_OWN_TEST}"
@@ -76,9 +63,9 @@ class Bench:
         return None
 
     @property
-    def unpinned(self) -> str | None:
+    def unconfirmed_reason(self) -> str | None:
         """Why a test may not hold where a variable is set, if the code uses what none can pin."""
-        if variables := self._variables_behind(self._mentioned & self._configuration.varying):
+        if variables := self._variables_behind(self._mentioned & self.settings.varying):
             return (
                 f"it uses what was made of {variables} on import, which a test cannot set; "
                 "keep the value in a plain constant or attribute, or read it during the call"
@@ -86,60 +73,53 @@ class Bench:
         return None
 
     def _variables_behind(self, names: Set[str]) -> str:
-        variables = [f"${name}" for name in self._configuration.variables_behind(names)]
+        variables = [f"${name}" for name in self.settings.variables_behind(names)]
         return listed(variables) if variables else ""
 
-    def attempt(self, draft: Draft) -> Trial:
-        script, loaded = draft.made(), self._loaded
+    def execute(self, tree: ValueTree) -> Candidate:
+        script, loaded = tree.built(), self._loaded
         loaded.start_log()
         script, outcome = self._run(script, checked=True)
-        items = outcome.items
+        items = outcome.coverage
         if invalid := self._breakable.intersection(_how_broken(outcome.broken)):
             script, outcome = self._run(script, checked=False)
             items = frozenset(invalid)
-        if why := self._objection(outcome, is_invalid=bool(invalid)):
-            self._unfit[why] += 1
-        self._fit += not why
+        if why := self._rejection(outcome, is_invalid=bool(invalid)):
+            self._rejected[why] += 1
+        self._accepted += not why
         self._unset.update(f"${n}" for n, v in loaded.environment.read.items() if v is None)
-        return Trial(
-            draft, script, frozenset() if why else items, outcome.crashed, loaded.comparisons()
-        )
+        coverage = frozenset() if why else items
+        return Candidate(tree, script, coverage, outcome.crashed, loaded.comparisons())
 
-    def _run(self, script: Script, *, checked: bool) -> tuple[Script, Outcome]:
+    def _run(self, script: Script, *, checked: bool) -> tuple[Script, CallOutcome]:
         # The first call may fill caches, and until one has ended they may all be slow.
-        usual = 200 * self._spent / self._fit if self._fit else self._job.seconds / 8
+        usual = 200 * self._spent / self._accepted if self._accepted else self._job.seconds / 8
         seconds, start = max(_CALL_SECONDS, min(usual, self._job.seconds / 8)), time.perf_counter()
         outcome = run(script, self._loaded, seconds, checked=checked)
-        if self._loaded.guard.obstacle == TOO_SLOW and self._fit and not self._unfit[TOO_SLOW]:
+        timed_out = self._loaded.limiter.obstacle == TOO_SLOW
+        if timed_out and self._accepted and not self._rejected[TOO_SLOW]:
             # Until one call is known to hang, it is likelier that the machine was busy.
             outcome = run(script, self._loaded, self._job.seconds / 8, checked=checked)
             start = time.perf_counter()
         self._spent += (time.perf_counter() - start) * outcome.usable
-        if outcome.usable and (longer := consuming(script, outcome.result)):
+        if outcome.usable and (longer := script_domains.consuming_script(script, outcome.result)):
             outcome = run(longer, self._loaded, seconds, checked=checked)
-            script = unbounded(longer, outcome.result)
+            script = script_domains.without_item_limit(longer, outcome.result)
         return script, outcome
 
-    def _objection(self, outcome: Outcome, *, is_invalid: bool) -> str | None:
+    def _rejection(self, outcome: CallOutcome, *, is_invalid: bool) -> str | None:
         error = outcome.error
-        if obstacle := self._loaded.guard.obstacle:
+        if obstacle := self._loaded.limiter.obstacle:
             return obstacle
-        if isinstance(error, Invalid):
+        if isinstance(error, InvalidInput):
             return "no input was found that meets the precondition"
-        mistyped = (
-            self._guessed
-            and not is_invalid
-            and outcome.crashed
-            and isinstance(error, TypeError | AttributeError)
-        )
-        if not outcome.usable or mistyped:
+        mistyped = outcome.crashed and isinstance(error, TypeError | AttributeError)
+        if not outcome.usable or (mistyped and self._guessed and not is_invalid):
             return f"no input was found that does not raise {type(error).__name__}"
         return None
 
 
-def _how_broken(broken: Sequence[Item]) -> list[Item]:
-    """The first conjunct that fails; and with `!`, that it fails alone."""
-    return [
-        *broken[:1],
-        *(item._replace(what=f"{item.what}!") for item in broken if len(broken) == 1),
-    ]
+def _how_broken(broken: Sequence[CoverageItem]) -> list[CoverageItem]:
+    """The items for the first conjunct that fails and, with `!`, for its failing alone."""
+    alone = [item._replace(what=f"{item.what}!") for item in broken if len(broken) == 1]
+    return [*broken[:1], *alone]

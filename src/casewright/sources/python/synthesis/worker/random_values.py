@@ -7,11 +7,12 @@ import re
 import string
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from datetime import date, time, timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from casewright.sources.python.synthesis.worker.regex_samples import sample
+from casewright.sources.python.ast_queries import find_all
+from casewright.sources.python.synthesis.worker.regex_samples import sample_text
 
 T = TypeVar("T")
 _MOST_KEPT = 400
@@ -22,19 +23,16 @@ _ODD_FLOATS = (0.5, -0.5, 1e-9, 1e9, 1e17, math.nan, math.inf, -math.inf)
 _EXAMPLE = re.compile(r"(?m)^\s*>>> (.*(?:\n\s*\.\.\. .*)*)")
 
 
-class Dice:
+class RandomValues:
     def __init__(self, is_private: Callable[[object], bool]) -> None:
         self._is_private = is_private
         self._random = random.Random(0)
-        self._known: dict[type, dict[Any, None]] = {
-            int: {0: None, 1: None},
-            float: {1.0: None},
-            str: {"a": None},
-        }
+        self._known: dict[type, dict[Any, None]] = {int: {0: None, 1: None}, float: {1.0: None}}
+        self._known[str] = {"a": None}
         self._near: dict[type, list[Any]] = {}
         self.patterns: list[str] = []
         self.compared: Sequence[tuple[int, Any, Any]] = ()
-        """By the run whose input is being changed."""
+        """The comparisons of the run whose input is being mutated: slot, left and right."""
 
     def choice(self, count: int) -> int:
         return int(self._random.random() * count)
@@ -45,7 +43,7 @@ class Dice:
     def length(self) -> int:
         return self.pick((0, 1, 1, 2, 2, 3, 4, 6))
 
-    def read(self, tree: ast.AST, *, near: bool = False) -> None:
+    def learn_constants(self, tree: ast.AST, *, near: bool = False) -> None:
         """Learn the constants of some code, and of the examples in its docstrings."""
         for node in (node for code in (tree, *examples_in(tree)) for node in ast.walk(code)):
             match node:
@@ -70,18 +68,17 @@ class Dice:
         return False
 
     def known(self, kind: type) -> Any:
-        return self.pick(
-            self._near[kind] if kind in self._near and self.choice(3) else [*self._known[kind]]
-        )
+        is_near = kind in self._near and self.choice(3)
+        return self.pick(self._near[kind] if is_near else [*self._known[kind]])
 
     def operand(self, kind: type) -> Any:
-        """Something of this kind that the run compared, if there is any."""
+        """A value of this type that the run compared, if there is any."""
         values = [side for _, *both in self.compared for side in both if type(side) is kind]
         value = self.pick(values) if values else None
         return None if self._is_private(value) else value
 
     def gap(self) -> float | None:
-        """The distance between two things that the run compared."""
+        """The branch distance of one of the run's comparisons, picked at random."""
         return difference(*self.pick(self.compared)[1:]) if self.compared else None
 
     def step(self) -> int:
@@ -91,24 +88,22 @@ class Dice:
     def scalar(self, kind: type) -> Any:
         if kind is bytes:
             return self.scalar(str).encode("latin-1", "replace")
-        way = self.choice(10)
+        roll = self.choice(10)
         if kind is int:
-            if way < 5:
+            if roll < 5:
                 return self.known(int) * self.pick((1, 1, 1, 1, -1)) + self.pick((0, 0, 1, -1))
-            return self.choice(self.pick((4, 12, 12, 40, 3000))) - (way == 9) * 3
+            return self.choice(self.pick((4, 12, 12, 40, 3000))) - (roll == 9) * 3
         if kind is float:
-            if way == 0:
+            if roll == 0:
                 return self.pick(_ODD_FLOATS)
-            return (
-                self.known(float) + self.pick((0, 0, 0.5, -0.5))
-                if way < 5
-                else float(self.scalar(int))
-            )
-        if way < 3 and self.patterns:
-            return sample(self.pick(self.patterns), self._random)
-        if way < 6:
+            if roll < 5:
+                return self.known(float) + self.pick((0, 0, 0.5, -0.5))
+            return float(self.scalar(int))
+        if roll < 3 and self.patterns:
+            return sample_text(self.pick(self.patterns), self._random)
+        if roll < 6:
             return self.known(str)
-        if way < 8:
+        if roll < 8:
             return self.known(str).join(self._words(self.pick((2, 2, 3, 4))))
         return "".join(self._words(self.length()))
 
@@ -117,42 +112,28 @@ class Dice:
         return (str(self.scalar(int)) if numbers else self.word() for _ in range(count))
 
     def word(self) -> str:
-        way = self.choice(5)
-        return (
-            self.pick(_ALPHABET)
-            if way < 2
-            else self.known(str)
-            if way < 4
-            else str(self.scalar(int))
-        )
+        roll = self.choice(5)
+        if roll < 2:
+            return self.pick(_ALPHABET)
+        return self.known(str) if roll < 4 else str(self.scalar(int))
 
 
 def examples_in(tree: ast.AST) -> list[ast.AST]:
-    """The code after each `>>>` in its docstrings."""
-    texts = (
-        node.value
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Constant) and isinstance(node.value, str)
-    )
-    found: list[ast.AST] = []
+    """The parsed code after each `>>>` in a tree's docstrings."""
+    texts = (node.value for node in find_all(tree, ast.Constant) if isinstance(node.value, str))
+    examples: list[ast.AST] = []
     for example in (code for text in texts for code in _EXAMPLE.findall(text)):
         with suppress(SyntaxError, ValueError):
-            found.append(ast.parse(re.sub(r"\n\s*\.\.\. ", "\n", example)))
-    return found
+            examples.append(ast.parse(re.sub(r"\n\s*\.\.\. ", "\n", example)))
+    return examples
 
 
 def difference(left: Any, right: Any) -> float | None:
-    """None unless both are finite quantities of built-in kinds."""
+    """`left - right` as a float, in days for dates. None unless both are finite and built in."""
     with suppress(TypeError, ValueError, ArithmeticError):
-        if all(
-            type(side).__module__ == "datetime" and not isinstance(side, time)
-            for side in (left, right)
-        ):
-            return (
-                float((left - right) / timedelta(days=1))
-                if isinstance(left, date | timedelta)
-                else None
-            )
+        modules = {type(left).__module__, type(right).__module__}
+        if modules == {"datetime"} and isinstance(left, date | timedelta):
+            return float((left - right) / timedelta(days=1))
         if type(left) in (int, float, Decimal) and type(right) in (int, float, Decimal):
             gap = float(left - right) if type(left) is type(right) else float(left) - float(right)
             return gap if abs(gap) < _LARGEST else None

@@ -20,7 +20,7 @@ def _parsed(pattern: str) -> Any:
         return []
 
 
-def sample(pattern: str, random: Random) -> str:
+def sample_text(pattern: str, random: Random) -> str:
     def text(items: Any) -> str:
         return "".join(piece(str(operation), argument) for operation, argument in items)
 

@@ -1,14 +1,14 @@
-"""Makes the project seem to stand in another folder, so that what depends on its place differs."""
+"""Makes the project seem to stand in another folder, to expose what depends on its place."""
 
 import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from casewright.sources.python.synthesis.jobs import Module
+from casewright.sources.python.synthesis.jobs import ModuleUnderTest
 
 
-def moved(module: Module) -> Module:
+def relocated_module(module: ModuleUnderTest) -> ModuleUnderTest:
     """The module as reached through a link in the scratch folder, which `resolve` does not undo."""
     holders = (Path(place) for place in module.search_path)
     project = min((p for p in holders if Path(module.file).is_relative_to(p)), key=str)

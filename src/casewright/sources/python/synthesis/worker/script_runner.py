@@ -1,4 +1,4 @@
-"""Carries out a script."""
+"""Runs one script: builds its inputs, checks preconditions, and makes its call within limits."""
 
 import dis
 import importlib
@@ -17,12 +17,12 @@ from casewright.model.call_scripts import (
     Script,
     Variable,
 )
-from casewright.sources.python.synthesis.jobs import Item, Items
+from casewright.sources.python.synthesis.jobs import Coverage, CoverageItem
 from casewright.sources.python.synthesis.worker.call_limits import Stopped
-from casewright.sources.python.synthesis.worker.loader import Loaded
+from casewright.sources.python.synthesis.worker.loader import LoadedModule
 
 
-class Invalid(Exception):
+class InvalidInput(Exception):
     """The inputs cannot be built, or break a precondition."""
 
 
@@ -32,15 +32,16 @@ def resolve(name: Imported) -> Any:
 
 
 _signature = cache(inspect.signature)
+_RAISE = dis.opmap["RAISE_VARARGS"]
 
 
-class Scene:
-    """The inputs of one script, once they are built."""
+class ScriptRunner:
+    """Builds the values of one script's recipes, and keeps its inputs by name."""
 
-    def __init__(self, loaded: Loaded) -> None:
+    def __init__(self, loaded: LoadedModule) -> None:
         self._loaded, self.values = loaded, dict[str, Any]()
         self.checking = bool(loaded.preconditions)
-        self.broken: list[Item] = []
+        self.broken: list[CoverageItem] = []
         """The conjuncts that the refused call would break."""
 
     def prepare(self, script: Script) -> None:
@@ -64,15 +65,13 @@ class Scene:
                 return getattr(owner, name)
             case Display(kind, items):
                 built = [self.build(item) for item in items]
-                return (
-                    dict(zip(built[::2], built[1::2], strict=True)) if kind is dict else kind(built)
-                )
+                if kind is dict:
+                    return dict(zip(built[::2], built[1::2], strict=True))
+                return kind(built)
             case Call(function, arguments, keywords):
                 called = self.build(function)
-                given, named = (
-                    [self.build(argument) for argument in arguments],
-                    {k: self.build(v) for k, v in keywords},
-                )
+                given = [self.build(argument) for argument in arguments]
+                named = {keyword: self.build(value) for keyword, value in keywords}
                 if self.checking:
                     self._check(called, given, named)
                 return called(*given, **named)
@@ -96,70 +95,62 @@ class Scene:
         names = vars(self._loaded.module) | bound.arguments
         for at, code in enumerate(conjuncts):
             try:
-                self.broken += [] if eval(code, names) else [Item("broken", str(entry), str(at))]
+                if not eval(code, names):
+                    self.broken.append(CoverageItem("broken", str(entry), str(at)))
             except Exception:  # As in `x is not None and x > 0`, once the first is broken.
                 if not self.broken:
-                    raise Invalid from None
+                    raise InvalidInput from None
         if self.broken:
-            raise Invalid
+            raise InvalidInput
 
 
 @dataclass(slots=True)
-class Outcome:
+class CallOutcome:
     result: Any = None
     error: BaseException | None = None
-    items: Items = frozenset()
+    coverage: Coverage = frozenset()
     usable: bool = False
     """Whether the call was made, and ran to its end."""
-    scene: Scene | None = None
-    broken: list[Item] = field(default_factory=list)
+    runner: ScriptRunner | None = None
+    broken: list[CoverageItem] = field(default_factory=list)
 
     @property
     def crashed(self) -> bool:
-        """Whether it raised, and not by a `raise` or `sys.exit` of the user's."""
-        return (
-            self.error is not None
-            and not isinstance(self.error, SystemExit)
-            and not is_deliberate(self.error)
-        )
+        """Whether the call raised, and not by a `raise` or `sys.exit` of the user's."""
+        is_exit = isinstance(self.error, SystemExit)
+        return self.error is not None and not is_exit and not self.raised_explicitly
+
+    @property
+    def raised_explicitly(self) -> bool:
+        last = None if self.error is None else self.error.__traceback__
+        while last and last.tb_next:
+            last = last.tb_next
+        return bool(last and last.tb_frame.f_code.co_code[last.tb_lasti] == _RAISE)
 
 
-def is_deliberate(error: BaseException) -> bool:
-    last = error.__traceback__
-    while last and last.tb_next:
-        last = last.tb_next
-    return bool(last and last.tb_frame.f_code.co_code[last.tb_lasti] == dis.opmap["RAISE_VARARGS"])
-
-
-def run(
-    script: Script,
-    loaded: Loaded,
-    seconds: float,
-    *,
-    checked: bool = True,
-) -> Outcome:
-    """Without `checked`, the call itself may break a precondition."""
-    scene, outcome = Scene(loaded), Outcome()
+def run(script: Script, loaded: LoadedModule, seconds: float, *, checked: bool) -> CallOutcome:
+    """The outcome of a script. Without `checked`, its call may break a precondition."""
+    runner, outcome = ScriptRunner(loaded), CallOutcome()
     loaded.environment.reset()
     try:
-        with loaded.guard.watching(seconds):
+        with loaded.limiter.limiting(seconds):
             loaded.clear_caches()
-            scene.prepare(script)
-            outcome.scene = scene
-            scene.checking &= checked
-            loaded.take_items()
+            runner.prepare(script)
+            outcome.runner = runner
+            runner.checking &= checked
+            loaded.take_coverage()
             try:
-                outcome.result = scene.build(script.call)
-            except (Invalid, Stopped, MemoryError, RecursionError, KeyboardInterrupt):
-                outcome.broken = scene.broken
+                outcome.result = runner.build(script.call)
+            except (InvalidInput, Stopped, MemoryError, RecursionError, KeyboardInterrupt):
+                outcome.broken = runner.broken
                 raise
             except BaseException as error:
                 outcome.error = error
             outcome.usable = True
     except BaseException as error:
         if isinstance(error, MemoryError):
-            loaded.guard.obstacle = "it takes too much memory"
+            loaded.limiter.obstacle = "it takes too much memory"
         outcome.error = error
-    outcome.usable &= not loaded.guard.obstacle
-    outcome.items = loaded.take_items()
+    outcome.usable &= not loaded.limiter.obstacle
+    outcome.coverage = loaded.take_coverage()
     return outcome

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 _MACHINES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
-"""With their `AUDIT_ARCH`. Each system call below has a number for each, or None."""
+"""The machines, with their `AUDIT_ARCH`. A system call below has a number for each, or None."""
 _REFUSED = {
     "creat": (85, None),
     "truncate": (76, 45),
@@ -71,7 +71,7 @@ _PR_SET_NO_NEW_PRIVS, _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 38, 22, 2
 
 
 def install_filter(*, may_fork: bool) -> bool:
-    """For this thread and all that it starts, for good. False on a system that has none."""
+    """Filter this thread and all that it starts, for good. False on a system without seccomp."""
     machine = platform.machine()
     if sys.platform != "linux" or machine not in _MACHINES or sys.maxsize < 1 << 32:
         return False
@@ -92,18 +92,14 @@ def _program(machine: str, may_fork: bool) -> Iterator[bytes]:
     for numbers in _REFUSED.values():
         if (number := numbers[column]) is not None:
             yield from _verdict(_IF_EQUAL, number, _TRAP)
-    starts_process = (
-        _verdict(_IF_ANY_BIT, _CLONE_VFORK, _TRAP)
-        if may_fork
-        else _verdict(_IF_ANY_BIT, _CLONE_THREAD, _TRAP, unless=True)
-    )
+    clone_flag = _CLONE_VFORK if may_fork else _CLONE_THREAD
     for numbers, argument, test in (
         (_OPEN, 1, _verdict(_IF_ANY_BIT, WRITING, _TRAP)),
         (_OPENAT, 2, _verdict(_IF_ANY_BIT, WRITING, _TRAP)),
         (_IOCTL, 1, _verdict(_IF_EQUAL, _FS_IOC_SETFLAGS, _TRAP)),
         (_IOCTL, 1, _verdict(_IF_EQUAL, _FS_IOC_FSSETXATTR, _TRAP)),
         (_SOCKET, 0, _verdict(_IF_EQUAL, _AF_UNIX, _TRAP, unless=True)),
-        (_CLONE, 0, starts_process),
+        (_CLONE, 0, _verdict(_IF_ANY_BIT, clone_flag, _TRAP, unless=not may_fork)),
     ):
         if (number := numbers[column]) is not None:
             yield _instruction(_LOAD, _NUMBER)
@@ -120,5 +116,5 @@ def _verdict(test: int, operand: int, action: int, *, unless: bool = False) -> l
 
 
 def _instruction(code: int, operand: int, *, if_true: int = 0, if_false: int = 0) -> bytes:
-    """One of classic BPF. A jump says how many to skip."""
+    """One instruction of classic BPF. A jump says how many to skip."""
     return struct.pack("HBBI", code, if_true, if_false, operand)

@@ -9,24 +9,13 @@ from fractions import Fraction
 from typing import Any
 
 from casewright.model.call_scripts import Call, Display, Imported, Literal, Recipe, builtin
-from casewright.sources.python.synthesis.worker.domains import (
-    Domain,
-    Draft,
-    Many,
-    Record,
-    Scalar,
-    Seeded,
-    Source,
-    either,
-    fixed,
-)
-from casewright.sources.python.synthesis.worker.random_values import Dice
-from casewright.sources.python.synthesis.worker.value_recipes import imported
+from casewright.sources.python.synthesis.worker import domains
+from casewright.sources.python.synthesis.worker.domains import Domain, ScalarDomain, just, one_of
+from casewright.sources.python.synthesis.worker.random_values import RandomValues
+from casewright.sources.python.synthesis.worker.value_recipes import name_of
 
-NONE = fixed(Literal(None))
-FUNCTIONS = either(
-    [fixed(Imported("builtins", name)) for name in ("bool", "str", "abs", "len", "max")]
-)
+NONE = just(Literal(None))
+FUNCTIONS = one_of([just(Imported("builtins", f)) for f in ("bool", "str", "abs", "len", "max")])
 _MOMENTS: dict[type, dict[str, int]] = {
     dt.date: {"year": 2020, "month": 1, "day": 1},
     dt.datetime: {"year": 2020, "month": 1, "day": 1, "hour": 0, "minute": 0},
@@ -40,8 +29,8 @@ _STANDING_IN: dict[str, type] = {
 }
 
 
-def display(kind: type) -> Callable[..., Recipe]:
-    """Makes a container from its items. Those of a dict are pairs, or None for one left out."""
+def display_of(kind: type) -> Callable[..., Recipe]:
+    """A function from items to a container's recipe. A dict's are pairs, or None if left out."""
 
     def wrap(*items: Any) -> Recipe:
         if kind is dict:
@@ -55,37 +44,36 @@ def display(kind: type) -> Callable[..., Recipe]:
     return wrap
 
 
-def plain(kind: type) -> Domain | None:
-    def through(
-        name: Imported, scalar: type, show: Callable[[Any], Any] = lambda value: value
-    ) -> Domain:
-        return Scalar(scalar, lambda value: Call(name, (Literal(show(value)),)))
+def domain_of(kind: type) -> Domain | None:
+    def through(name: Imported, scalar: type, show: Callable[[Any], Any] = lambda v: v) -> Domain:
+        return ScalarDomain(scalar, lambda value: Call(name, (Literal(show(value)),)))
 
     if kind.__module__ in ("typing", "numbers", "os"):
         kind = _STANDING_IN.get(kind.__name__, kind)
     if kind in (int, float, str, bytes):
-        return Scalar(kind)
+        return ScalarDomain(kind)
     if kind is bool:
-        return either([fixed(Literal(False)), fixed(Literal(True))])
+        return one_of([just(Literal(False)), just(Literal(True))])
     if kind is Decimal:
-        return through(imported(kind), float, lambda value: f"{value:.6f}".rstrip("0").rstrip("."))
+        return through(name_of(kind), float, lambda v: f"{v:.6f}".rstrip("0").rstrip("."))
     if kind in (bytearray, Fraction, complex):
-        return through(imported(kind), bytes if kind is bytearray else int)
+        return through(name_of(kind), bytes if kind is bytearray else int)
     if kind is slice:
-        return Record([either([NONE, Scalar(int)])] * 2, lambda *ends: builtin("slice", *ends))
+        end = one_of([NONE, ScalarDomain(int)])
+        return domains.ProductOf([end, end], lambda *ends: builtin("slice", *ends))
     if issubclass(kind, pathlib.PurePath):
         return through(Imported("pathlib", kind.__name__), str)
     if kind is dt.datetime:
-        return either([_moment(kind), _moment(kind, Imported("datetime", "timezone.utc"))])
+        return one_of([_moment(kind), _moment(kind, Imported("datetime", "timezone.utc"))])
     return _moment(kind) if kind in _MOMENTS else None
 
 
-class _Moment(Record):
-    def draw(self, source: Source) -> Draft:
-        """Most triples of numbers are no date."""
-        plainest, span = self.simplest(), 12 if isinstance(source, Dice) else 2
-        parts = (part._replace(value=part.value + source.choice(span)) for part in plainest.parts)
-        return plainest._replace(parts=tuple(parts))
+class _Moment(domains.ProductOf):
+    def draw(self, source: domains.ValueSource) -> domains.ValueTree:
+        """A date or time near the simplest, since most triples of numbers are no date."""
+        simplest, span = self.simplest(), 12 if isinstance(source, RandomValues) else 2
+        parts = (part._replace(value=part.value + source.choice(span)) for part in simplest.parts)
+        return simplest._replace(parts=tuple(parts))
 
 
 def _moment(kind: type, zone: Recipe | None = None) -> Domain:
@@ -97,25 +85,28 @@ def _moment(kind: type, zone: Recipe | None = None) -> Domain:
             return Call(name, (), named)
         return Call(name, values, (("tzinfo", zone),) if zone else ())
 
-    def related(dice: Dice) -> list[int] | None:
-        if (value := dice.operand(kind)) is None:
+    def related(rng: RandomValues) -> list[int] | None:
+        if (value := rng.operand(kind)) is None:
             return None
         with suppress(OverflowError, TypeError):
-            value += dt.timedelta(days=dice.pick((0, 1, -1, dice.step(), -dice.step())))
+            value += dt.timedelta(days=rng.pick((0, 1, -1, rng.step(), -rng.step())))
         return [getattr(value, name) for name in names]
 
-    return _Moment([Scalar(int, origin=origin) for origin in names.values()], wrap, related)
+    return _Moment([ScalarDomain(int, origin=origin) for origin in names.values()], wrap, related)
 
 
-def example(value: Any) -> Seeded:
-    """A literal's value, and those of the same shape."""
+def example_domain(value: Any) -> domains.SeedDomain:
+    """The domain that starts from a literal's value, and mutates into others of its shape."""
     kind = type(value)
     if kind in (int, float, str, bytes):
-        return Seeded(Draft(Scalar(kind), value))
+        return domains.SeedDomain(domains.ValueTree(ScalarDomain(kind), value))
     if kind not in (list, tuple, set, dict):
-        return Seeded(fixed(Literal(value if kind is bool else None)).simplest())
-    items: list[Domain] = [*map(example, value)]
+        return domains.SeedDomain(just(Literal(value if kind is bool else None)).simplest())
+    items: list[Domain] = [*map(example_domain, value)]
     if kind is dict:
-        items = [Record([example(k), example(v)], lambda *pair: pair) for k, v in value.items()]
-    item = either(items) if items else fixed(None) if kind is dict else Scalar(int)
-    return Seeded(Draft(Many(item, display(kind)), None, tuple(item.simplest() for item in items)))
+        items = [domains.pair_of(*map(example_domain, pair)) for pair in value.items()]
+    item = one_of(items) if items else just(None) if kind is dict else ScalarDomain(int)
+    parts = tuple(item.simplest() for item in items)
+    return domains.SeedDomain(
+        domains.ValueTree(domains.ListOf(item, display_of(kind)), None, parts)
+    )

@@ -1,4 +1,4 @@
-"""Inputs from CrossHair, for what mutation could not reach. Only this uses its private API."""
+"""Symbolic execution by CrossHair, for what mutation missed. Only this uses its private API."""
 
 import inspect
 import itertools
@@ -11,17 +11,17 @@ from crosshair.options import DEFAULT_OPTIONS, AnalysisOptionSet
 from crosshair.statespace import RootNode
 
 from casewright.runtime.deadline import Deadline
-from casewright.sources.python.synthesis.worker.domains import Domain, Draft, Scalar
-from casewright.sources.python.synthesis.worker.loader import Loaded
-from casewright.sources.python.synthesis.worker.script_domains import consuming
-from casewright.sources.python.synthesis.worker.script_runner import Scene
+from casewright.sources.python.synthesis.worker.domains import Domain, ScalarDomain, ValueTree
+from casewright.sources.python.synthesis.worker.loader import LoadedModule
+from casewright.sources.python.synthesis.worker.script_domains import consuming_script
+from casewright.sources.python.synthesis.worker.script_runner import ScriptRunner
 
 _MOST_PATHS = 200
 _PATH_SECONDS = 1.0
 _LONGEST = 4
 
 
-class _Symbols:
+class _SymbolicSource:
     """Draws symbolic scalars, and makes each choice a branch for CrossHair to explore."""
 
     def __init__(self) -> None:
@@ -38,28 +38,30 @@ class _Symbols:
         return self.choice(_LONGEST + 1)
 
 
-def explore(domain: Domain, loaded: Loaded, deadline: Deadline) -> Iterator[Draft]:
+def symbolic_inputs(
+    domain: Domain, loaded: LoadedModule, deadline: Deadline
+) -> Iterator[ValueTree]:
     """An input for each path that CrossHair takes. None is trusted before it is replayed."""
-    drawn: list[Draft] = []
+    drawn: list[ValueTree] = []
 
     def call(arguments: object) -> None:
-        drawn[:] = [domain.draw(_Symbols())]
-        scene, script = Scene(loaded), drawn[0].made()
-        scene.prepare(script)
-        result = scene.build(script.call)
-        if inspect.isgenerator(result) and (longer := consuming(script, result)):
-            scene.build(longer.call)
+        drawn[:] = [domain.draw(_SymbolicSource())]
+        runner, script = ScriptRunner(loaded), drawn[0].built()
+        runner.prepare(script)
+        result = runner.build(script.call)
+        if inspect.isgenerator(result) and (longer := consuming_script(script, result)):
+            runner.build(longer.call)
 
-    def realised(space: Any, *rest: object) -> Draft | None:
+    def realised(space: Any, *rest: object) -> ValueTree | None:
         space.detach_path()
         with NoTracing():
-            draft = drawn.pop() if drawn else None
-            for path, part in draft.places() if draft else ():
-                if draft and isinstance(part.domain, Scalar):
+            tree = drawn.pop() if drawn else None
+            for path, part in tree.subtrees() if tree else ():
+                if tree and isinstance(part.domain, ScalarDomain):
                     with ResumedTracing():
                         value = deep_realize(part.value)
-                    draft = draft.put(path, part._replace(value=value))
-            return draft
+                    tree = tree.replaced(path, part._replace(value=value))
+            return tree
 
     limits = AnalysisOptionSet(
         max_iterations=_MOST_PATHS,
@@ -67,25 +69,17 @@ def explore(domain: Domain, loaded: Loaded, deadline: Deadline) -> Iterator[Draf
         per_condition_timeout=deadline.remaining,
         per_path_timeout=_PATH_SECONDS,
     )
-    found = iter(
-        explore_paths(
-            call,
-            inspect.Signature(),
-            DEFAULT_OPTIONS.overlay(limits),
-            RootNode(),
-            realised,
-            lambda: None,
-        )
-    )
+    options, signature = DEFAULT_OPTIONS.overlay(limits), inspect.Signature()
+    paths = iter(explore_paths(call, signature, options, RootNode(), realised, lambda: None))
     assert loaded.table is not None
     while not deadline.passed:
         loaded.table.symbolic = True
         loaded.start_log(wanted=False)
         try:
-            with loaded.guard.watching(deadline.remaining + _PATH_SECONDS):
-                draft = next(found)
+            with loaded.limiter.limiting(deadline.remaining + _PATH_SECONDS):
+                tree = next(paths)
         except BaseException:  # It has finished, or has met code that it cannot follow.
             return
         finally:
             loaded.table.symbolic = False
-        yield draft
+        yield tree

@@ -12,36 +12,27 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import partial
+from inspect import Parameter
+from types import NoneType
 from typing import Any, NamedTuple
 
-from casewright.model.call_scripts import Call, Imported, Literal, Recipe, builtin
-from casewright.sources.python.synthesis.worker.domains import Domain, Many, Record, either, fixed
-from casewright.sources.python.synthesis.worker.stdlib_domains import (
-    FUNCTIONS,
-    NONE,
-    display,
-    example,
-    plain,
-)
-from casewright.sources.python.synthesis.worker.type_inference import Duck, Uses
-from casewright.sources.python.synthesis.worker.value_recipes import imported, recipe_of
+from casewright.model.call_scripts import Call, Imported, Literal, Recipe, Variable
+from casewright.sources.python.synthesis.worker import domains
+from casewright.sources.python.synthesis.worker import stdlib_domains as stdlib
+from casewright.sources.python.synthesis.worker.domains import Domain, ProductOf, just, one_of
+from casewright.sources.python.synthesis.worker.type_inference import DuckType, TypeInference
+from casewright.sources.python.synthesis.worker.value_recipes import name_of, recipe_of
 
 _DEEPEST = 4
 _MOST_SUBCLASSES = 8
-_EMPTY = inspect.Parameter.empty
+_EMPTY = Parameter.empty
 _ANYTHING = (int, str, None, bool, float, list[int])
-_MORE = (
-    list[str],
-    list[list[int | str]],
-    dict[str, int],
-    tuple[int, ...],
-    abc.Iterator[int],
-    abc.Callable,
-)
+_CONTAINERS = (list[str], list[list[int | str]], dict[str, int], tuple[int, ...])
+_MORE = (*_CONTAINERS, abc.Iterator[int], abc.Callable)
 
 
 class Unbuildable(Exception):
-    pass
+    """No value of some type can be made."""
 
 
 class Argument(NamedTuple):
@@ -50,246 +41,229 @@ class Argument(NamedTuple):
     """`position`, `keyword`, or `spread` for `*args`."""
     value: Any
 
+    def as_variable(self) -> "Argument":
+        return self if self.style == "spread" else self._replace(value=Variable(self.name))
 
-class _At(NamedTuple):
-    """Where a type is named."""
+
+class _TypeScope(NamedTuple):
+    """The names in which a type hint is evaluated, and how deeply the type is nested."""
 
     names: dict[str, Any]
     depth: int
 
     @property
-    def deeper(self) -> "_At":
+    def deeper(self) -> "_TypeScope":
         return self._replace(depth=self.depth + 1)
 
 
 def call_with(function: Recipe, arguments: Sequence[Argument]) -> Call:
     unnamed = (argument for argument in arguments if argument.style != "keyword")
-    given = (
-        v for _, style, value in unnamed for v in (value.items if style == "spread" else [value])
-    )
-    return Call(
-        function, tuple(given), tuple((a.name, a.value) for a in arguments if a.style == "keyword")
-    )
+    given = (v for a in unnamed for v in (a.value.items if a.style == "spread" else [a.value]))
+    keywords = ((name, value) for name, style, value in arguments if style == "keyword")
+    return Call(function, tuple(given), tuple(keywords))
 
 
-class Kinds:
-    def __init__(self, uses: Uses, *, loose: bool) -> None:
+class TypeDomains:
+    def __init__(self, inference: TypeInference, *, loose: bool) -> None:
         """With `loose`, a parameter whose type is guessed may also be anything else."""
-        self._uses, self._loose = uses, loose
+        self._inference, self._loose = inference, loose
         self.guessed = False
         """Whether some type is a guess, so that a TypeError says nothing of the code."""
 
     def arguments(self, function: Any, *, skip: int = 0, depth: int = 0) -> Domain:
-        """Makes a list of `Argument`. Those with defaults may be left out."""
+        """The domain of a function's lists of `Argument`. Those with defaults may be left out."""
         try:
             parameters = list(inspect.signature(function).parameters.values())[skip:]
         except (TypeError, ValueError):  # It is built in, and may take none.
             parameters = []
         fields, most_unnamed = [], 1 if isinstance(function, type) else 4
-        spreads = any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters)
-        for place, each in enumerate(parameters):
-            keyword = each.kind is each.KEYWORD_ONLY
-            positional = each.kind is each.POSITIONAL_ONLY or (spreads and not keyword)
-            optional = each.default is not _EMPTY and not positional
-            if each.kind is each.VAR_KEYWORD:
-                fields += self._extras(function, each, depth)
-            if each.kind is each.VAR_KEYWORD or (optional and each.name.startswith("_")):
+        spreads = any(p.kind is p.VAR_POSITIONAL for p in parameters)
+        for place, parameter in enumerate(parameters):
+            kind, name = parameter.kind, parameter.name
+            keyword = kind is Parameter.KEYWORD_ONLY
+            positional = kind is Parameter.POSITIONAL_ONLY or (spreads and not keyword)
+            optional = parameter.default is not _EMPTY and not positional
+            if kind is Parameter.VAR_KEYWORD:
+                fields += self._extra_keywords(function, parameter, depth)
+            if kind is Parameter.VAR_KEYWORD or (optional and name.startswith("_")):
                 continue
             try:
-                domain = self._parameter(function, each, place, self._home(function, depth))
+                domain = self._parameter(function, parameter, place, depth)
             except Unbuildable:
                 if optional:
                     continue
                 raise
             named = not positional and (optional or keyword or len(parameters) > most_unnamed)
             style = "keyword" if named else "position"
-            if each.kind is each.VAR_POSITIONAL:
-                style, domain = "spread", Many(domain, display(tuple))
-            given = Record([domain], partial(Argument, each.name, style))
-            fields.append(either([fixed(None), given, given]) if optional else given)
-        return Record(fields, lambda *made: [*filter(None, made)])
+            if kind is Parameter.VAR_POSITIONAL:
+                style, domain = "spread", domains.ListOf(domain, stdlib.display_of(tuple))
+            given = ProductOf([domain], partial(Argument, name, style))
+            fields.append(one_of([just(None), given, given]) if optional else given)
+        return ProductOf(fields, lambda *made: [*filter(None, made)])
 
-    def _extras(self, function: Any, parameter: inspect.Parameter, depth: int) -> list[Domain]:
+    def _extra_keywords(self, function: Any, parameter: Parameter, depth: int) -> list[Domain]:
         """The keywords that a function looks for in its `**kwargs`."""
-        node, at = self._uses.definition(function), self._home(function, depth)
+        node, scope = self._inference.definition(function), self._scope_of(function, depth)
         hint = Any if parameter.annotation is _EMPTY else parameter.annotation
-        keys = self._uses.keys(parameter.name, node) if node else []
-        values = self._buildable([hint] if keys else [], at)
-        given = (Record(values, partial(Argument, key, "keyword")) for key in keys if values)
-        return [either([fixed(None), argument]) for argument in given]
+        keys = self._inference.keys(parameter.name, node) if node else []
+        values = self._buildable([hint] if keys else [], scope)
+        given = (ProductOf(values, partial(Argument, key, "keyword")) for key in keys if values)
+        return [one_of([just(None), argument]) for argument in given]
 
-    def _home(self, owner: Any, depth: int) -> _At:
-        return _At(self._uses.for_checkers | vars(sys.modules.get(owner.__module__, types)), depth)
+    def _scope_of(self, owner: Any, depth: int) -> _TypeScope:
+        names = vars(sys.modules.get(owner.__module__, types))
+        return _TypeScope(self._inference.type_checking_names | names, depth)
 
-    def classes_taken(self, function: Any) -> list[tuple[str, type]]:
+    def object_parameters(self, function: Any) -> list[tuple[str, type]]:
         """The parameters that are objects of the function's own package, with their classes."""
-        at, package = self._home(function, 0), function.__module__.partition(".")[0]
+        scope, package = self._scope_of(function, 0), function.__module__.partition(".")[0]
         parameters = inspect.signature(function).parameters.values()
-        hints = ((parameter.name, _evaluated(parameter.annotation, at)) for parameter in parameters)
-        return [
-            (n, h)
-            for n, h in hints
-            if isinstance(h, type) and h.__module__.partition(".")[0] == package
-        ]
+        hints = ((p.name, _evaluated(p.annotation, scope)) for p in parameters)
+        classes = ((name, hint) for name, hint in hints if isinstance(hint, type))
+        return [(name, cls) for name, cls in classes if cls.__module__.partition(".")[0] == package]
 
-    def _parameter(
-        self, function: Any, parameter: inspect.Parameter, place: int, at: _At
-    ) -> Domain:
-        if (hint := _evaluated(parameter.annotation, at)) not in (_EMPTY, Any, object):
-            return self._of(hint, at)
-        self.guessed, node = True, self._uses.definition(function)
-        guesses = (
-            self._uses.guess(parameter.name, node)
-            if node and parameter.kind is not parameter.VAR_POSITIONAL
-            else ()
-        )
+    def _parameter(self, function: Any, parameter: Parameter, place: int, depth: int) -> Domain:
+        scope = self._scope_of(function, depth)
+        if (hint := _evaluated(parameter.annotation, scope)) not in (_EMPTY, Any, object):
+            return self._for_type(hint, scope)
+        self.guessed, node = True, self._inference.definition(function)
+        is_spread = parameter.kind is parameter.VAR_POSITIONAL
+        guesses = self._inference.guess(parameter.name, node) if node and not is_spread else ()
         given = parameter.default is not _EMPTY and recipe_of(parameter.default)
         default = [type(parameter.default)] if given and parameter.default is not None else []
-        examples = self._uses.examples(function.__name__, parameter.name, place)
-        seeded = [either([example(value) for value in examples])] if examples else []
-        return either([self._any_of([*dict.fromkeys([*default, *guesses])], at), *seeded])
+        examples = self._inference.examples(function.__name__, parameter.name, place)
+        seeded = [one_of([stdlib.example_domain(value) for value in examples])] if examples else []
+        return one_of([self._for_guesses([*dict.fromkeys([*default, *guesses])], scope), *seeded])
 
-    def _any_of(self, guesses: Sequence[Any], at: _At) -> Domain:
-        """A test of truth, or for None, says little about what else a value is."""
-        options = self._buildable(guesses, at)
-        vague = (
-            not options or bool in guesses or all(guess in (None, type(None)) for guess in guesses)
-        )
-        return either([*options, *([self._of(Any, at)] if vague or self._loose else [])])
+    def _for_guesses(self, guesses: Sequence[Any], scope: _TypeScope) -> Domain:
+        """The domain of guessed types. It is wider if only truth, or None, was tested."""
+        options = self._buildable(guesses, scope)
+        vague = not options or bool in guesses or all(g in (None, NoneType) for g in guesses)
+        return one_of([*options, *([self._for_type(Any, scope)] if vague or self._loose else [])])
 
-    def _buildable(self, hints: Iterable[Any], at: _At) -> list[Domain]:
+    def _buildable(self, hints: Iterable[Any], scope: _TypeScope) -> list[Domain]:
         options = []
         for hint in hints:
             with suppress(Unbuildable):
-                options.append(self._of(hint, at))
+                options.append(self._for_type(hint, scope))
         return options
 
-    def _of(self, hint: Any, at: _At) -> Domain:
-        hint = _evaluated(hint, at)
+    def _for_type(self, hint: Any, scope: _TypeScope) -> Domain:
+        hint = _evaluated(hint, scope)
         origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
-        if hint in (None, type(None)):
-            return NONE
-        if isinstance(hint, Duck):
-            return self._duck(hint, at)
+        if hint in (None, NoneType):
+            return stdlib.NONE
+        if isinstance(hint, DuckType):
+            return self._for_duck_type(hint, scope)
         if origin in (typing.Union, types.UnionType):
-            if options := self._buildable(sorted(arguments, key=lambda a: a is not type(None)), at):
-                return either(options)
+            if options := self._buildable(
+                sorted(arguments, key=lambda a: a is not NoneType), scope
+            ):
+                return one_of(options)
         elif origin is typing.Literal:
-            return either([fixed(recipe) for a in arguments if (recipe := recipe_of(a))] or [NONE])
+            return one_of(
+                [just(recipe) for a in arguments if (recipe := recipe_of(a))] or [stdlib.NONE]
+            )
         elif origin in (typing.Annotated, typing.Final, typing.Required, typing.NotRequired):
-            return self._of(arguments[0], at)
+            return self._for_type(arguments[0], scope)
         elif inner := getattr(hint, "__supertype__", None) or getattr(hint, "__value__", None):
-            return self._of(inner, at.deeper) if at.depth < _DEEPEST else NONE
+            return self._for_type(inner, scope.deeper) if scope.depth < _DEEPEST else stdlib.NONE
         elif isinstance(hint, typing.TypeVar):
-            return self._any_of(hint.__constraints__ or [hint.__bound__ or Any], at)
+            return self._for_guesses(hint.__constraints__ or [hint.__bound__ or Any], scope)
         elif hint in (Any, object, abc.Hashable):
             self.guessed = True
-            return either([self._of(kind, at) for kind in _ANYTHING + _MORE * self._loose])
+            return one_of([self._for_type(kind, scope) for kind in _ANYTHING + _MORE * self._loose])
         elif origin is abc.Callable:
             self.guessed = True
-            return FUNCTIONS
+            return stdlib.FUNCTIONS
         elif origin is type:
-            return fixed(
-                imported(
-                    next((argument for argument in arguments if isinstance(argument, type)), int)
-                )
-            )
-        elif typing.is_typeddict(origin) and at.depth < _DEEPEST:
-            return self._typed_dict(origin, self._home(origin, at.depth + 1))
+            return just(name_of(next((a for a in arguments if isinstance(a, type)), int)))
+        elif typing.is_typeddict(origin) and scope.depth < _DEEPEST:
+            return self._typed_dict(origin, self._scope_of(origin, scope.depth + 1))
         elif isinstance(origin, type):
-            return (
-                plain(origin)
-                or self._container(origin, arguments, at.deeper)
-                or self.instances(origin, at.depth)
-            )
+            domain = stdlib.domain_of(origin) or self._container(origin, arguments, scope.deeper)
+            return domain or self.instances(origin, scope.depth)
         raise Unbuildable(f"no value of the type `{hint}` can be made")
 
-    def _typed_dict(self, kind: Any, at: _At) -> Domain:
+    def _typed_dict(self, kind: Any, scope: _TypeScope) -> Domain:
         fields = []
         for name, hint in kind.__annotations__.items():
-            entry = Record([fixed(Literal(name)), self._of(hint, at)], lambda *pair: pair)
+            entry = domains.pair_of(just(Literal(name)), self._for_type(hint, scope))
             optional = name not in kind.__required_keys__ or "NotRequired[" in str(hint)
-            fields.append(either([fixed(None), entry]) if optional else entry)
-        return Record(fields, display(dict))
+            fields.append(one_of([just(None), entry]) if optional else entry)
+        return ProductOf(fields, stdlib.display_of(dict))
 
-    def _container(self, kind: type, arguments: Sequence[Any], at: _At) -> Domain | None:
+    def _container(self, kind: type, arguments: Sequence[Any], scope: _TypeScope) -> Domain | None:
         if kind.__module__ not in ("builtins", "collections.abc", "collections"):
             return None
         if kind is tuple and arguments and arguments[-1] is not Ellipsis:
-            return Record([self._of(argument, at) for argument in arguments], display(tuple))
-        base = next(
-            (known for known in (list, tuple, set, frozenset, dict) if issubclass(known, kind)),
-            None,
-        )
+            fields = [self._for_type(argument, scope) for argument in arguments]
+            return ProductOf(fields, stdlib.display_of(tuple))
+        base = next((t for t in (list, tuple, set, frozenset, dict) if issubclass(t, kind)), None)
         is_iterator, is_map = issubclass(kind, abc.Iterator), issubclass(base or kind, dict)
         if not (base or is_iterator or is_map or kind.__name__ == "deque"):
             return None
         key, value, *_ = [*(arguments or ([str, Any] if is_map else [Any])), int]
-        wrap = display(base or (dict if is_map else list))
+        wrap = stdlib.display_of(base or (dict if is_map else list))
         try:
-            first = self._of(key, at)
-            many = Many(
-                Record([first, self._of(value, at)], lambda *pair: pair) if is_map else first, wrap
-            )
+            first = self._for_type(key, scope)
+            item = domains.pair_of(first, self._for_type(value, scope)) if is_map else first
         except Unbuildable:
-            return fixed(wrap())
+            return just(wrap())
+        many = domains.ListOf(item, wrap)
         if base or kind.__name__ == "defaultdict":
             return many
-        return Record(
-            [many],
-            lambda items: builtin("iter", items) if is_iterator else Call(imported(kind), (items,)),
-        )
+        constructor = Imported("builtins", "iter") if is_iterator else name_of(kind)
+        return ProductOf([many], lambda items: Call(constructor, (items,)))
 
     def instances(self, kind: type, depth: int) -> Domain:
-        """Through its constructor, or through those of its subclasses in the module."""
+        """The domain of a class's objects, built by its constructor or those of its subclasses."""
         if issubclass(kind, enum.Enum):
             members: list[Any] = list(kind)
             if issubclass(kind, enum.Flag):
                 members += [a | b for a, b in itertools.combinations(members[:6], 2)]
-            return either([fixed(recipe_of(member)) for member in members] or [NONE])
+            return one_of([just(recipe_of(member)) for member in members] or [stdlib.NONE])
         family, options = [kind], []
-        for each in family:
-            family += (
-                s
-                for s in type.__subclasses__(each)
-                if s.__module__ == kind.__module__ and s not in family
-            )
-        for each in family[:_MOST_SUBCLASSES] if depth < _DEEPEST else ():
-            abstract = inspect.isabstract(each) or getattr(each, "_is_protocol", False)
-            if (name := imported(each)).path == each.__qualname__ and not abstract:
+        for cls in family:
+            subclasses = (s for s in type.__subclasses__(cls) if s.__module__ == kind.__module__)
+            family += (subclass for subclass in subclasses if subclass not in family)
+        for cls in family[:_MOST_SUBCLASSES] if depth < _DEEPEST else ():
+            abstract = inspect.isabstract(cls) or getattr(cls, "_is_protocol", False)
+            if (name := name_of(cls)).path == cls.__qualname__ and not abstract:
                 with suppress(Unbuildable):
-                    options.append(
-                        Record([self.arguments(each, depth=depth + 1)], partial(call_with, name))
-                    )
+                    arguments = self.arguments(cls, depth=depth + 1)
+                    options.append(ProductOf([arguments], partial(call_with, name)))
         if not options:
             raise Unbuildable(f"no `{kind.__name__}` can be built through a constructor")
-        return either(options)
+        return one_of(options)
 
-    def _duck(self, duck: Duck, at: _At) -> Domain:
+    def _for_duck_type(self, duck: DuckType, scope: _TypeScope) -> Domain:
         names = [name for name, _ in duck.attributes]
 
         def fits(kind: Any) -> bool:
             code = getattr(kind.__init__, "__code__", None)
             return set(names) <= {*dir(kind), *(code.co_names if code else ())}
 
-        classes = [value for value in at.names.values() if isinstance(value, type) and fits(value)]
-        if options := self._buildable(classes, at):
-            return either(options)
-        if any(name.startswith("_") for name in names) or at.depth >= _DEEPEST:
+        classes = [v for v in scope.names.values() if isinstance(v, type) and fits(v)]
+        if options := self._buildable(classes, scope):
+            return one_of(options)
+        if any(name.startswith("_") for name in names) or scope.depth >= _DEEPEST:
             raise Unbuildable("no class has the attributes that are read")
-        fields = [self._any_of(kinds, at.deeper) for _, kinds in duck.attributes]
+        fields = [self._for_guesses(kinds, scope.deeper) for _, kinds in duck.attributes]
         namespace = Imported("types", "SimpleNamespace")
-        return Record(fields, lambda *made: Call(namespace, (), (*zip(names, made, strict=True),)))
+        return ProductOf(
+            fields, lambda *made: Call(namespace, (), (*zip(names, made, strict=True),))
+        )
 
 
-def _evaluated(hint: Any, at: _At) -> Any:
-    """An annotation that is text. One whose names exist only for type checkers says nothing."""
+def _evaluated(hint: Any, scope: _TypeScope) -> Any:
+    """A type hint, evaluated if it is text. `Any` if that fails, as with an unknown name."""
     for _ in range(3):
         if isinstance(hint, typing.ForwardRef):
             hint = hint.__forward_arg__
         if isinstance(hint, str):
             try:
-                hint = eval(hint, vars(typing) | vars(dt) | {"Decimal": Decimal} | at.names)
+                hint = eval(hint, vars(typing) | vars(dt) | {"Decimal": Decimal} | scope.names)
             except Exception:
                 return Any
     return hint

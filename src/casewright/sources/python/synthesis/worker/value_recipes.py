@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -18,14 +19,11 @@ LONGEST_TEXT = 400
 _MOST_PARTS = 150
 
 
-def imported(kind: type) -> Imported:
-    """Its name, or that of its nearest base that can be imported."""
+def name_of(kind: type) -> Imported:
+    """The name by which a class can be imported, or else that of its nearest base that can."""
     for base in kind.__mro__:
-        module = (
-            base.__module__.partition("._")[0]
-            if base.__module__.partition(".")[0] in sys.stdlib_module_names
-            else base.__module__
-        )
+        is_standard = base.__module__.partition(".")[0] in sys.stdlib_module_names
+        module = base.__module__.partition("._")[0] if is_standard else base.__module__
         with suppress(Exception):
             if resolve(name := Imported(module, base.__qualname__)) is base:
                 return name
@@ -33,7 +31,7 @@ def imported(kind: type) -> Imported:
 
 
 def recipe_of(value: Any) -> Recipe | None:
-    """One that gives an equal value, if there is a short one."""
+    """A recipe that gives an equal value, if there is a short one."""
     try:
         recipe = _recipe(value)
     except (TypeError, ValueError, RecursionError):
@@ -48,20 +46,17 @@ def _recipe(value: Any) -> Recipe:
             return Literal(value)
     elif kind in (list, tuple, set, frozenset, dict):
         if len(value) <= _MOST_PARTS:
-            items = [
-                _recipe(part)
-                for entry in (value.items() if kind is dict else zip(value))
-                for part in entry
-            ]
+            members = chain.from_iterable(value.items()) if kind is dict else value
+            items = [_recipe(member) for member in members]
             if kind in (set, frozenset):
-                members = _exact(Display(set, tuple(sorted(items, key=repr))))
-                return members if kind is set else builtin("frozenset", members)
+                display = _exact(Display(set, tuple(sorted(items, key=repr))))
+                return display if kind is set else builtin("frozenset", display)
             for key in items[::2] if kind is dict else ():
                 _exact(key)
             return Display(kind, tuple(items))
-    elif isinstance(value, type) and (name := imported(value)).path == value.__qualname__:
+    elif isinstance(value, type) and (name := name_of(value)).path == value.__qualname__:
         return name
-    elif (name := imported(kind)).path == kind.__qualname__:
+    elif (name := name_of(kind)).path == kind.__qualname__:
         return _exact(_instance(value, name))
     raise TypeError
 
@@ -75,8 +70,8 @@ def _instance(value: Any, name: Imported) -> Recipe:
     if (kind is Decimal and not value.is_nan()) or kind is Fraction:
         return Call(name, (Literal(str(value)),))
     if isinstance(value, PurePath):
-        own = Imported("pathlib", "Path" if isinstance(value, Path) else kind.__name__)
-        return Call(own, (Literal(value.as_posix()),))
+        cls = Imported("pathlib", "Path" if isinstance(value, Path) else kind.__name__)
+        return Call(cls, (Literal(value.as_posix()),))
     if kind is dt.timedelta:
         fields = [unit for unit in ("days", "seconds", "microseconds") if getattr(value, unit)]
     elif kind in (dt.date, dt.time, dt.datetime) and not getattr(value, "tzinfo", None):
@@ -94,7 +89,7 @@ def _instance(value: Any, name: Imported) -> Recipe:
 
 
 def _exact(recipe: Recipe) -> Recipe:
-    """For where `pytest.approx` cannot stand, and so NaN would never compare equal."""
+    """The recipe, unless it holds NaN, which never compares equal without `pytest.approx`."""
     floats = (part.value for part in parts(recipe) if isinstance(part, Literal))
     if any(isinstance(value, float) and math.isnan(value) for value in floats):
         raise ValueError

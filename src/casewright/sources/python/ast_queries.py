@@ -1,8 +1,11 @@
-"""The names that some code binds."""
+"""Small queries on syntax trees: the names that they bind or mention, and their nodes by type."""
 
 import ast
 from collections import Counter
 from collections.abc import Iterator
+from typing import TypeVar
+
+Node = TypeVar("Node", bound=ast.AST)
 
 
 def bound_in(*nodes: ast.AST) -> Iterator[str]:
@@ -27,3 +30,17 @@ def constants_of(module: ast.Module) -> dict[str, ast.expr]:
                 if value and name.isupper() and counts[name] == 1 and not counts["*"]:
                     found[name] = value
     return found
+
+
+def last_name(node: ast.AST) -> str:
+    """`b` for `b` or `a.b`, and empty for any other node."""
+    return getattr(node, "id", "") or getattr(node, "attr", "")
+
+
+def mentioned_in(*nodes: ast.AST) -> set[str]:
+    """The names and attributes that occur at or below these nodes."""
+    return {last_name(node) for top in nodes for node in ast.walk(top)}
+
+
+def find_all(top: ast.AST, *types: type[Node]) -> list[Node]:
+    return [node for node in ast.walk(top) if isinstance(node, types)]
