@@ -8,7 +8,7 @@ from casewright.sources.python.ast_queries import find_all
 from casewright.sources.python.proofs.constraints import Constraint, Premise, equals
 from casewright.sources.python.proofs.module_names import ModuleNames
 from casewright.sources.python.proofs.symbolic_state import SymbolicState
-from casewright.sources.python.proofs.symbolic_values import Symbolic, SymbolicAlgebra
+from casewright.sources.python.proofs.symbolic_values import PySymbol, SymbolicAlgebra
 
 _OWN_SCOPE = (ast.Lambda, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
 
@@ -44,12 +44,12 @@ class SymbolicEvaluator:
     def truth(self, node: ast.expr, state: SymbolicState) -> Expr:
         return self._value_and_truth(node, state)[1]
 
-    def _value_and_truth(self, node: ast.expr, state: SymbolicState) -> tuple[Symbolic, Expr]:
+    def _value_and_truth(self, node: ast.expr, state: SymbolicState) -> tuple[PySymbol, Expr]:
         self.reached[node], algebra = state, self._algebra
         match node:
             case ast.UnaryOp(ast.Not(), operand):
                 truth = equals(self.truth(operand, state), False)
-                return Symbolic("bool", truth), truth
+                return PySymbol("bool", truth), truth
             case ast.BoolOp(operator, operands):
                 parts = [self._value_and_truth(operand, state) for operand in operands]
                 is_and = isinstance(operator, ast.And)
@@ -66,13 +66,13 @@ class SymbolicEvaluator:
                 self.truths[node, None] = algebra.truth(symbol)
                 return symbol, self.truths[node, None]
         is_boolean = all(symbol.kind == "bool" for symbol, _ in parts)
-        return Symbolic("bool", truth) if is_boolean else Symbolic(), truth
+        return PySymbol("bool", truth) if is_boolean else PySymbol(), truth
 
-    def _compared(self, node: ast.expr, state: SymbolicState) -> Symbolic:
+    def _compared(self, node: ast.expr, state: SymbolicState) -> PySymbol:
         listed = isinstance(node, ast.List | ast.Set)
         return self.value(ast.Tuple(node.elts) if listed else node, state)  # type: ignore[attr-defined]
 
-    def value(self, node: ast.expr, state: SymbolicState) -> Symbolic:
+    def value(self, node: ast.expr, state: SymbolicState) -> PySymbol:
         algebra = self._algebra
         match node:
             case ast.Constant(value):
@@ -81,7 +81,7 @@ class SymbolicEvaluator:
                 if name in state.locals:
                     return state.locals[name].symbol
                 # Any other name may be bound anew between two readings.
-                return known if (known := self._constant(name)).kind else Symbolic()
+                return known if (known := self._constant(name)).kind else PySymbol()
             case ast.Attribute(ast.Name(name), member):
                 return algebra.member(name, member)
             case ast.BoolOp() | ast.Compare() | ast.UnaryOp(ast.Not()):
@@ -97,14 +97,14 @@ class SymbolicEvaluator:
                 both = zip(constraints, (body, orelse), strict=True)
                 return algebra.choice([(f.expr, self.value(e, state.assuming(f))) for f, e in both])
             case ast.Tuple(items) if ast.Starred not in map(type, items):
-                return Symbolic("tuple", items=tuple(self.value(item, state) for item in items))
+                return PySymbol("tuple", items=tuple(self.value(item, state) for item in items))
             case ast.Subscript(whole, index):
                 return algebra.item(self.value(whole, state), self.value(index, state))
             case ast.Call(function, given, []) if ast.Starred not in map(type, given):
                 self.value(function, state)
                 return algebra.call(function, [self.value(argument, state) for argument in given])
         self.visit(node, state)
-        return Symbolic()
+        return PySymbol()
 
     def visit(self, node: ast.AST, state: SymbolicState) -> None:
         """Evaluate the expressions in a node, for the sake of the decisions in them."""
@@ -114,9 +114,9 @@ class SymbolicEvaluator:
             elif isinstance(child, ast.keyword | ast.withitem):
                 self.visit(child, state)
 
-    def _module_constant(self, name: str) -> Symbolic:
+    def _module_constant(self, name: str) -> PySymbol:
         node = self._names.constants.get(name)
         if not node or find_all(node, ast.Name):
-            return Symbolic()
+            return PySymbol()
         premise = Premise(f"`{name} = {ast.unparse(node)}`", is_constant=True)
         return self._algebra.as_variable(self.value(node, SymbolicState((), {})), premise)

@@ -19,7 +19,7 @@ from casewright.sources.python.proofs.constraints import (
 from casewright.sources.python.proofs.module_names import ModuleNames
 from casewright.sources.python.proofs.symbolic_evaluator import SymbolicEvaluator, branch_constraint
 from casewright.sources.python.proofs.symbolic_state import Local, SymbolicState, lazy_expression
-from casewright.sources.python.proofs.symbolic_values import Symbolic, SymbolicAlgebra
+from casewright.sources.python.proofs.symbolic_values import PySymbol, SymbolicAlgebra
 
 _Loop = ast.For | ast.AsyncFor | ast.While
 
@@ -53,13 +53,13 @@ class SymbolicExecution:
         # A decorator may pass what the annotations do not allow.
         trusted = all(map(self._names.preserves_arguments, function.decorator_list))
         for argument, default in zip(parameters, defaults + signature.kw_defaults, strict=True):
-            symbol = self._algebra.parameter(argument) if trusted else Symbolic()
+            symbol = self._algebra.parameter(argument) if trusted else PySymbol()
             # `x: int = None` breaks its own annotation.
             if not default or self._allows(argument, default, symbol):
                 state = self._bind(state, argument.arg, Local(symbol))
         return state
 
-    def _allows(self, argument: ast.arg, default: ast.expr, symbol: Symbolic) -> bool:
+    def _allows(self, argument: ast.arg, default: ast.expr, symbol: PySymbol) -> bool:
         if isinstance(listed := argument.annotation, ast.Subscript):
             return ast.dump(default) in map(ast.dump, ast.walk(listed.slice))
         evaluator = SymbolicEvaluator(self._names, self._algebra)
@@ -223,7 +223,7 @@ class SymbolicExecution:
             end = self._merge(node, before, fits, matched, end)
         return end
 
-    def _matches(self, pattern: ast.pattern, subject: Symbolic, state: SymbolicState) -> Expr:
+    def _matches(self, pattern: ast.pattern, subject: PySymbol, state: SymbolicState) -> Expr:
         algebra = self._algebra
         match pattern:
             case ast.MatchValue(value):

@@ -8,7 +8,7 @@ from functools import cache
 
 from casewright.sources.python.ast_queries import bound_in
 from casewright.sources.python.proofs.constraints import Constraint
-from casewright.sources.python.proofs.symbolic_values import Symbolic
+from casewright.sources.python.proofs.symbolic_values import PySymbol
 
 _LONGEST = 160
 _MUTABLE = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.GeneratorExp)
@@ -19,7 +19,7 @@ LazyExpression = Callable[[], ast.expr | None]
 
 @dataclass(frozen=True, slots=True)
 class Local:
-    symbol: Symbolic = field(default_factory=Symbolic)
+    symbol: PySymbol = field(default_factory=PySymbol)
     source: LazyExpression = lambda: None
 
 

@@ -30,12 +30,12 @@ _LARGEST = 10**100
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Symbolic:
-    """A Python value. Its kind is `int`, `bool`, `str`, `None`, `tuple`, `enum NAME`, or empty."""
+class PySymbol:
+    """A symbolic value, of kind `int`, `bool`, `str`, `None`, `tuple`, `enum NAME`, or empty."""
 
     kind: str = ""
     expr: Expr = TRUE
-    items: tuple["Symbolic", ...] = ()
+    items: tuple["PySymbol", ...] = ()
 
     @property
     def numeric(self) -> bool:
@@ -56,44 +56,44 @@ class SymbolicAlgebra:
         return self._system.unknown(Boolean())
 
     def as_flag(self, truth: Expr) -> Expr:
-        return self.as_variable(Symbolic("bool", truth)).expr
+        return self.as_variable(PySymbol("bool", truth)).expr
 
-    def as_variable(self, symbol: Symbolic, premise: Premise | None = None) -> Symbolic:
+    def as_variable(self, symbol: PySymbol, premise: Premise | None = None) -> PySymbol:
         """The same value as one unknown, which keeps expressions small."""
         if not symbol.scalar:
             items = tuple(self.as_variable(item, premise) for item in symbol.items)
-            return Symbolic("tuple", items=items) if items else symbol
+            return PySymbol("tuple", items=items) if items else symbol
         if not premise and not isinstance(symbol.expr, Apply | Compare | Gate | Member):
             return symbol
         return self.choice([(TRUE, symbol)], premise)
 
     def choice(
-        self, options: Sequence[tuple[Expr, Symbolic]], premise: Premise | None = None
-    ) -> Symbolic:
+        self, options: Sequence[tuple[Expr, PySymbol]], premise: Premise | None = None
+    ) -> PySymbol:
         """The value whose condition holds. No two conditions may hold together."""
         first = options[0][1]
         if not first.scalar or any(symbol.kind != first.kind for _, symbol in options):
-            return Symbolic()
+            return PySymbol()
 
         def define(result: Expr) -> Expr:
             cases = (Gate("implies", (when, Compare("=", result, s.expr))) for when, s in options)
             return conjunction(*cases)
 
         type = _TYPES.get(first.kind, String())
-        return Symbolic(first.kind, self._system.unknown(type, define, premise))
+        return PySymbol(first.kind, self._system.unknown(type, define, premise))
 
-    def constant(self, value: object) -> Symbolic:
+    def constant(self, value: object) -> PySymbol:
         if isinstance(value, str) or (isinstance(value, int) and abs(value) < _LARGEST):
-            return Symbolic(type(value).__name__, Const(value))
-        return Symbolic("None" if value is None else "")
+            return PySymbol(type(value).__name__, Const(value))
+        return PySymbol("None" if value is None else "")
 
-    def member(self, enum: str, name: str) -> Symbolic:
+    def member(self, enum: str, name: str) -> PySymbol:
         known = name in self._names.enums.get(enum, ())
-        return Symbolic(f"enum {enum}", Const(name)) if known else Symbolic()
+        return PySymbol(f"enum {enum}", Const(name)) if known else PySymbol()
 
-    def parameter(self, argument: ast.arg) -> Symbolic:
+    def parameter(self, argument: ast.arg) -> PySymbol:
         if not (node := argument.annotation):
-            return Symbolic()
+            return PySymbol()
         kind, type = "", None
         if (origin := self._names.origin(node)) in _TYPES:
             kind, type = str(origin), _TYPES[str(origin)]
@@ -105,18 +105,18 @@ class SymbolicAlgebra:
             if (kinds := {self.constant(value).kind for value in values}) in ({"int"}, {"str"}):
                 kind, type = kinds.pop(), Enumeration(tuple(values))  # type: ignore[arg-type]
         premise = Premise(f"`{argument.arg}: {ast.unparse(node)}`")
-        return Symbolic(kind, self._system.unknown(type, premise=premise)) if type else Symbolic()
+        return PySymbol(kind, self._system.unknown(type, premise=premise)) if type else PySymbol()
 
-    def integer(self, at_least: int | None = None) -> Symbolic:
-        return Symbolic("int", self._system.unknown(Number(low=at_least)))
+    def integer(self, at_least: int | None = None) -> PySymbol:
+        return PySymbol("int", self._system.unknown(Number(low=at_least)))
 
-    def number(self, symbol: Symbolic) -> Expr:
+    def number(self, symbol: PySymbol) -> Expr:
         if symbol.kind == "int":
             return symbol.expr
         options = [(equals(symbol.expr, flag), self.constant(int(flag))) for flag in (True, False)]
         return self.choice(options).expr
 
-    def truth(self, symbol: Symbolic) -> Expr:
+    def truth(self, symbol: PySymbol) -> Expr:
         """Whether a value is true. For an unknown one, that can change between two tests."""
         match symbol.kind:
             case "bool":
@@ -127,9 +127,9 @@ class SymbolicAlgebra:
                 return Const(bool(symbol.items))
         return self.unknown_truth()
 
-    def arithmetic(self, operator: ast.operator, left: Symbolic, right: Symbolic) -> Symbolic:
+    def arithmetic(self, operator: ast.operator, left: PySymbol, right: PySymbol) -> PySymbol:
         if not (left.numeric and right.numeric):
-            return Symbolic()
+            return PySymbol()
         a, b = self.number(left), self.number(right)
         match operator, a, b:
             case ast.Pow(), Const(int(base)), Const(int(power)) if 0 <= power <= 64:
@@ -137,31 +137,31 @@ class SymbolicAlgebra:
         if isinstance(operator, ast.Mod) and not (isinstance(b, Const) and b.value):
             return self._division(b, lambda result: Compare("=", result, Apply("%", (a, b))))
         if function := _ARITHMETIC.get(type(operator)):
-            return Symbolic("int", Apply(function, (a, b)))
+            return PySymbol("int", Apply(function, (a, b)))
 
         def divides(quotient: Expr) -> Expr:
             whole = Apply("+", (Apply("*", (quotient, b)), Apply("%", (a, b))))
             return Compare("=", whole, a)
 
-        return self._division(b, divides) if isinstance(operator, ast.FloorDiv) else Symbolic()
+        return self._division(b, divides) if isinstance(operator, ast.FloorDiv) else PySymbol()
 
-    def _division(self, divisor: Expr, define: Define) -> Symbolic:
+    def _division(self, divisor: Expr, define: Define) -> PySymbol:
         """An integer so defined. A definition must hold somewhere even if the divisor is zero."""
         by_zero = Compare("=", divisor, Const(0))
         result = self._system.unknown(Number(), lambda value: Gate("or", (by_zero, define(value))))
-        return Symbolic("int", result)
+        return PySymbol("int", result)
 
-    def compare(self, operator: ast.cmpop, left: Symbolic, right: Symbolic) -> Symbolic:
+    def compare(self, operator: ast.cmpop, left: PySymbol, right: PySymbol) -> PySymbol:
         """The result of a comparison. `right` may be a written list or set, given as a tuple."""
         holds: Expr | None = None
         relation = _RELATIONS.get(type(operator))
         alike = left.scalar and left.kind == right.kind
         if relation and left.numeric and right.numeric:
-            return Symbolic("bool", Compare(relation, self.number(left), self.number(right)))
+            return PySymbol("bool", Compare(relation, self.number(left), self.number(right)))
         if relation:
             exact = alike and relation in ("=", "!=")
             return (
-                Symbolic("bool", Compare(relation, left.expr, right.expr)) if exact else Symbolic()
+                PySymbol("bool", Compare(relation, left.expr, right.expr)) if exact else PySymbol()
             )
         if isinstance(operator, ast.In | ast.NotIn):
             tests = [self.compare(ast.Eq(), left, item) for item in right.items]
@@ -172,26 +172,26 @@ class SymbolicAlgebra:
         elif alike and left.kind not in ("int", "str"):
             holds = Compare("=", left.expr, right.expr)
         is_positive = isinstance(operator, ast.In | ast.Is)
-        return Symbolic("bool", equals(holds or self.unknown_truth(), is_positive))
+        return PySymbol("bool", equals(holds or self.unknown_truth(), is_positive))
 
-    def item(self, whole: Symbolic, index: Symbolic) -> Symbolic:
+    def item(self, whole: PySymbol, index: PySymbol) -> PySymbol:
         if not whole.items or index.kind != "int":
-            return Symbolic()
+            return PySymbol()
         size = len(whole.items)
         places = (Member(index.expr, (Const(at), Const(at - size))) for at in range(size))
         return self.choice(list(zip(places, whole.items, strict=True)))
 
-    def call(self, function: ast.expr, arguments: Sequence[Symbolic]) -> Symbolic:
+    def call(self, function: ast.expr, arguments: Sequence[PySymbol]) -> PySymbol:
         numeric = all(argument.numeric for argument in arguments)
         match self._names.origin(function), len(arguments):
             case "len", 1:
                 return self.integer(at_least=0)
             case "bool", 1:
-                return Symbolic("bool", self.truth(arguments[0]))
+                return PySymbol("bool", self.truth(arguments[0]))
             case "isinstance" | "callable" | "hasattr" | "any" | "all", _:
-                return Symbolic("bool", self.unknown_truth())
+                return PySymbol("bool", self.unknown_truth())
             case "abs", 1 if numeric:
-                return Symbolic("int", Apply("abs", (self.number(arguments[0]),)))
+                return PySymbol("int", Apply("abs", (self.number(arguments[0]),)))
             case "min" | "max" as name, count if numeric and count > 1:
-                return Symbolic("int", Apply(name, tuple(map(self.number, arguments))))
-        return Symbolic()
+                return PySymbol("int", Apply(name, tuple(map(self.number, arguments))))
+        return PySymbol()
