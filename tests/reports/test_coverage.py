@@ -29,10 +29,10 @@ def test_lcov_and_cobertura(gold):
     )
     root, totals = ElementTree.parse("shop.xml").getroot(), report()["totals"]["conditions"]
     shares = [
-        re.findall(r"\d+", each.get("condition-coverage"))[1:]
-        for each in root.iterfind(".//line[@branch]")
+        re.findall(r"\d+", branch_line.get("condition-coverage"))[1:]
+        for branch_line in root.iterfind(".//line[@branch]")
     ]
-    assert [sum(map(int, each)) for each in zip(*shares, strict=True)] == [
+    assert [sum(map(int, column)) for column in zip(*shares, strict=True)] == [
         totals["covered"],
         totals["total"],
     ]
@@ -45,7 +45,7 @@ def test_html_has_the_lines_of_each_path():
     page = Path("shop.html").read_text()
     [lines] = re.findall(r'data-lines="([^"]*)">.*<code>10</code>', page)
     source = Path("shop.py").read_text().splitlines()
-    spans = (map(int, each.split("-")) for each in lines.split())
+    spans = (map(int, number.split("-")) for number in lines.split())
     lit = "\n".join(line for first, last in spans for line in source[first - 1 : last])
     assert ("total -= 2" in lit, "total += 5" in lit) == (True, False)
 
@@ -97,5 +97,5 @@ def test_file_that_cannot_be_parsed_is_an_error_and_costs_only_itself(folder):
     project({"main.py": "x = 1", "old.py": "print 1"})
     measure("main.py")
     result = casewright.report()
-    assert ([each.path for each in result.files], result.exit_code) == (["main.py"], 2)
+    assert ([file.path for file in result.files], result.exit_code) == (["main.py"], 2)
     assert (result.diagnostics[0].place.file, result.diagnostics[0].place.line) == ("old.py", 1)

@@ -23,6 +23,8 @@ class Literal:
 
 @dataclass(frozen=True, slots=True)
 class Imported:
+    """A name that the test imports from a module."""
+
     module: str
     path: str
     """Such as `Zone.HOME`."""
@@ -43,6 +45,8 @@ class Attribute:
 
 @dataclass(frozen=True, slots=True)
 class Display:
+    """A collection written out in brackets, which Python's grammar calls a display."""
+
     kind: type
     """`list`, `tuple`, `set` or `dict`. The items of a dict are keys and values in turn."""
     items: tuple[Recipe, ...]
@@ -56,6 +60,7 @@ class Call:
 
 
 Recipe = Literal | Imported | Variable | Attribute | Display | Call
+"""An expression that builds a value, which can be both run and printed as Python."""
 MONKEYPATCH = Variable("monkeypatch")
 """pytest's fixture."""
 RESULT = Variable("")
@@ -72,11 +77,12 @@ def snake_case(text: str) -> str:
 
 
 def builtin(name: str, *arguments: Recipe) -> Call:
+    """A call of the built-in function of this name."""
     return Call(Imported("builtins", name), arguments)
 
 
 def parts(recipe: Recipe) -> Iterator[Recipe]:
-    """Itself, and everything in it."""
+    """The recipe itself, and every recipe in it at any depth."""
     yield recipe
     match recipe:
         case Attribute(of):
@@ -84,12 +90,12 @@ def parts(recipe: Recipe) -> Iterator[Recipe]:
         case Display(_, items):
             yield from (part for item in items for part in parts(item))
         case Call(function, arguments, keywords):
-            for each in (function, *arguments, *(value for _, value in keywords)):
-                yield from parts(each)
+            for inner in (function, *arguments, *(value for _, value in keywords)):
+                yield from parts(inner)
 
 
 def plain(recipe: Recipe) -> Any:
-    """The value as JSON has it."""
+    """The value that a recipe builds, in the types of JSON."""
     match recipe:
         case Literal(bytes(value)):
             return list(value)
@@ -101,15 +107,10 @@ def plain(recipe: Recipe) -> Any:
             return name
         case Display(kind, items):
             values = [plain(item) for item in items]
-            return (
-                [values[at : at + 2] for at in range(0, len(values), 2)] if kind is dict else values
-            )
+            return [values[i : i + 2] for i in range(0, len(values), 2)] if kind is dict else values
         case Call(_, arguments, keywords):
-            values, named = (
-                [plain(argument) for argument in arguments],
-                {k: plain(v) for k, v in keywords},
-            )
-            if named:
+            values = [plain(argument) for argument in arguments]
+            if named := {keyword: plain(value) for keyword, value in keywords}:
                 return ({"arguments": values} if values else {}) | named
             return values[0] if len(values) == 1 else values or {}
         case _:

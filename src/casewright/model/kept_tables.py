@@ -25,6 +25,8 @@ class TableOfTests:
 
 @dataclass(frozen=True, slots=True)
 class Kept:
+    """The tables that `--keep` read, and the rows from which each kept case came."""
+
     tables: Sequence[TableOfTests] = ()
     origins: Mapping[tuple[str, str], Sequence[Place]] = field(default_factory=dict)
     """By subject and case id, the row of a case or the rows of a sequence's steps.

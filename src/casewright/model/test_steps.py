@@ -1,4 +1,4 @@
-"""The steps of a test of some machines."""
+"""The steps of a test sequence for state machines."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,19 +15,19 @@ class Observation:
     """What can be seen after a step."""
 
     states: Mapping[str, tuple[str, ...]]
-    """By machine: the innermost active ones."""
+    """The innermost active states of each machine."""
     variables: Inputs
     outputs: tuple[str, ...]
 
     def is_like(self, other: "Observation") -> bool:
-        """Whether they differ at most in the order of the outputs."""
-        own, others = ((e.states, e.variables, sorted(e.outputs)) for e in (self, other))
-        return own == others
+        """Whether the two observations differ at most in the order of the outputs."""
+        same_state = (self.states, self.variables) == (other.states, other.variables)
+        return same_state and sorted(self.outputs) == sorted(other.outputs)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SequenceStep:
-    """Set the inputs, send the event if there is one, and let the machines settle."""
+    """One step of a test: set the inputs, send the event if any, and let the machines settle."""
 
     event: str | None
     inputs: Inputs
@@ -36,9 +36,10 @@ class SequenceStep:
     """What else the model allows. The steps after this one follow from `expected`."""
     covers: tuple[str, ...] = ()
     active: frozenset[Vertex] = frozenset()
-    """As drawn."""
+    """The active states, as vertices of the diagram as drawn."""
     fired: frozenset[Transition] = frozenset()
 
     @property
     def is_certain(self) -> bool:
+        """Whether the allowed outcomes differ at most in the order of their outputs."""
         return all(map(self.expected.is_like, self.alternatives))

@@ -11,13 +11,15 @@ from casewright.model.report_options import ReportOptions, module_of
 from casewright.model.result import Result
 from casewright.model.source_traits import Command, SourceTraits
 
-_EVERY: tuple[Command, ...] = ("generate", "assess", "check", "explain", "report")
+_ALL_COMMANDS: tuple[Command, ...] = ("generate", "assess", "check", "explain", "report")
 _NAME = r"(?:[^\W\d]|\{id\})(?:\w|\{id\})*"
 _TARGET = re.compile(rf"[^\W\d]\w*(\.[^\W\d]\w*)*(:{_NAME}(\.{_NAME})*)?")
 
 
 @dataclass(frozen=True, slots=True)
 class Format:
+    """An output format: its suffix, the module that renders it, and the commands that offer it."""
+
     suffix: str
     module: str
     commands: Collection[Command]
@@ -33,19 +35,19 @@ _PYTEST = Format(".py", "pytest_files.dispatch", ["generate"])
 FORMATS = (
     Format(".ce", "model_checking.counterexamples", ["check"]),
     Format(".csv", "sheets.csv_file", ["generate"], is_table=True),
-    Format(".html", "html", _EVERY, draws_maps=True),
+    Format(".html", "html", _ALL_COMMANDS, draws_maps=True),
     Format(".info", "ci.lcov", ["report"]),
-    Format(".json", "json.results", _EVERY),
+    Format(".json", "json.results", _ALL_COMMANDS),
     Format(".lcov", "ci.lcov", ["report"]),
     Format(".out", "model_checking.nusmv_output", ["check"]),
     Format(".puml", "diagrams.plantuml", ["export"]),
-    Format(".puml", "diagrams.traces", ["check"]),
+    Format(".puml", "diagrams.trace_diagrams", ["check"]),
     _PYTEST,
     Format(".result", "model_checking.verdict_list", ["check"]),
     Format(".sarif", "ci.sarif", ["check"]),
     Format(".smv", "model_checking.smv_file", ["check", "export"]),
     Format(".svg", "diagrams.svg", ["export"]),
-    Format(".txt", "terminal", _EVERY),
+    Format(".txt", "terminal", _ALL_COMMANDS),
     Format(".xlsx", "sheets.workbook", ["generate", "assess"], is_table=True),
     Format(".xml", "ci.cobertura", ["report"]),
     Format(".xml", "ci.junit", ["assess"]),

@@ -1,4 +1,4 @@
-"""Recipes as Python source, laid out as a formatter would leave it."""
+"""Prints the recipes of test scripts as Python source, laid out as a formatter would leave it."""
 
 import builtins
 import itertools
@@ -27,6 +27,7 @@ from casewright.model.call_scripts import (
 LINE = 88
 _BRACKETS: dict[type, tuple[str, str]] = {list: ("[", "]"), tuple: ("(", ")")}
 _QUALIFIED = ("asyncio", "pytest")
+_RESERVED = ("result", "expected", "message", "request", "float", "set", "isinstance")
 _COLLECTED = ("test", "setup", "teardown", "pytest")
 """pytest takes a name that starts so for a test or a hook."""
 
@@ -46,12 +47,14 @@ Code = str | Bracketed
 
 
 def between(before: str, code: Code, after: str = "") -> Code:
+    """`code` with text before and after it."""
     if isinstance(code, str):
         return before + code + after
     return Bracketed(before + code.opening, code.items, code.closing + after)
 
 
 def laid_out(code: Code, indent: str = "") -> Iterator[str]:
+    """The lines of `code`: one if it fits, or else one for each item in its brackets."""
     if len(line := f"{indent}{code}") <= LINE or isinstance(code, str) or not code.items:
         yield line
         return
@@ -80,124 +83,103 @@ def identifier(name: str) -> str:
 
 
 def unused(name: str, taken: set[str]) -> str:
+    """`name`, or a variant of it that is not in `taken`. The result is added to `taken`."""
     options = itertools.chain([name, f"{name}_"], (f"{name}_{n}" for n in itertools.count(2)))
     taken.add(name := next(option for option in options if option not in taken))
     return name
 
 
-def recipes_in(script: Script) -> Iterator[Recipe]:
-    checks = (side for check in script.checks for side in check)
-    raised = [script.raises.kind] if script.raises else []
-    for each in (
-        *(value for _, value in script.inputs),
-        *script.steps,
-        script.call,
-        *checks,
-        *raised,
-    ):
-        yield from parts(each)
+def parametrize(names: Code, rows: Iterable[Sequence[Code]]) -> Iterator[str]:
+    """The lines of a `pytest.mark.parametrize` decorator, with a `pytest.param` for each row."""
+    yield from ("@pytest.mark.parametrize(", *laid_out(between("", names, ","), " " * 4), "    [")
+    for row in rows:
+        yield from laid_out(Bracketed("pytest.param(", row, "),"), " " * 8)
+    yield from ("    ],", ")")
 
 
-class Printer:
-    """Chooses a name for all that some scripts import, so that none hides another."""
+def variables_in(recipes: Iterable[Recipe]) -> set[str]:
+    return {part.name for recipe in recipes for part in parts(recipe) if isinstance(part, Variable)}
+
+
+def _imports_in(script: Script) -> Iterator[Imported]:
+    recipes = [*(value for _, value in script.inputs), *script.steps, script.call]
+    recipes += [side for check in script.checks for side in check]
+    recipes += [script.raises.kind] if script.raises else []
+    return (part for recipe in recipes for part in parts(recipe) if isinstance(part, Imported))
+
+
+class ScriptPrinter:
+    """Prints scripts as Python, with a name for each import such that none hides another."""
 
     def __init__(self, scripts: Iterable[Script]) -> None:
-        used = {
-            each for script in scripts for each in recipes_in(script) if isinstance(each, Imported)
-        }
-        heads = sorted({(each.module, each.path.partition(".")[0]) for each in used})
+        used = (imported for script in scripts for imported in _imports_in(script))
+        heads = sorted({(imported.module, imported.path.partition(".")[0]) for imported in used})
         self._modules = {module for module, _ in heads if module in _QUALIFIED}
-        self.taken = {
-            *_QUALIFIED,
-            "result",
-            "expected",
-            "message",
-            "request",
-            "float",
-            "set",
-            "isinstance",
-        }
-        self.taken |= {
-            name for module, name in heads if module == "builtins" and name in vars(builtins)
-        }
+        self.taken = {name for module, name in heads if module == "builtins"} & {*vars(builtins)}
+        self.taken.update(_QUALIFIED, _RESERVED)
         self._names: dict[tuple[str, str], str] = {}
         for module, name in heads:
             if module not in ("builtins", "operator", *_QUALIFIED):
-                self._names[module, name] = unused(
-                    "_" * name.lower().startswith(_COLLECTED) + name, self.taken
-                )
+                prefix = "_" if name.lower().startswith(_COLLECTED) else ""
+                self._names[module, name] = unused(prefix + name, self.taken)
 
     def imports(self, *, pytest: bool, required: Mapping[str, str]) -> Iterator[str]:
-        """The environment variables in `required` get a value before the user's code loads."""
+        """The import lines. They set the `required` environment before the user's code loads."""
         names = defaultdict(list)
-        for (module, name), alias in sorted(
-            self._names.items(), key=lambda each: _order(each[0][1])
-        ):
-            names[module, "" if alias == name else name].append(
-                name if alias == name else f"{name} as {alias}"
-            )
+        for module, name in sorted(self._names, key=lambda head: _isort_key(head[1])):
+            if (alias := self._names[module, name]) == name:
+                names[module, ""].append(name)
+            else:
+                names[module, name].append(f"{name} as {alias}")
         modules = self._modules - {"pytest"} | ({"os"} if required else set())
-        library, own = [f"import {each}" for each in sorted(modules)], list[str]()
+        library, project = [f"import {module}" for module in sorted(modules)], list[str]()
         defaults = [
             f"os.environ.setdefault({literal(name)}, {literal(value)})"
             for name, value in sorted(required.items())
         ]
-        for (module, _), some in sorted(names.items()):
-            line = f"from {module} import {', '.join(some)}"
-            lines = (
-                [line]
-                if len(line) <= LINE
-                else [*laid_out(Bracketed(f"from {module} import (", some, ")"))]
-            )
-            (library if module.partition(".")[0] in sys.stdlib_module_names else own).extend(lines)
-        for section in filter(None, (library, ["import pytest"] * pytest, defaults, own)):
+        for (module, _), members in sorted(names.items()):
+            section = library if module.partition(".")[0] in sys.stdlib_module_names else project
+            if len(line := f"from {module} import {', '.join(members)}") <= LINE:
+                section.append(line)
+            else:
+                section += laid_out(Bracketed(f"from {module} import (", members, ")"))
+        for section in filter(None, (library, ["import pytest"] * pytest, defaults, project)):
             yield from ("", *section)
 
     def variable(self, name: str) -> str:
-        """An input that is an object goes by its class, as in `self:thermostat`."""
+        """The Python name of an input. An object goes by its class, as in `self:thermostat`."""
         name = name.rpartition(":")[2]
         while name in self.taken or keyword.iskeyword(name):
             name += "_"
         return name
 
     def code(self, recipe: Recipe, inline: Mapping[str, Recipe] | None = None) -> Code:
-        """The inputs in `inline` are written out in place of their names."""
+        """A recipe as Python, with the inputs in `inline` written out in place of their names."""
         known = inline or {}
         match recipe:
             case Literal(value):
                 return literal(value)
+            case Variable() if recipe == RESULT:
+                return "result"
             case Variable(name):
-                return (
-                    "result"
-                    if recipe == RESULT
-                    else self.code(known[name])
-                    if name in known
-                    else self.variable(name)
-                )
+                return self.code(known[name]) if name in known else self.variable(name)
+            case Imported(module, path) if module in _QUALIFIED:
+                return f"{module}.{path}"
             case Imported(module, path):
                 head, dot, rest = path.partition(".")
-                return (
-                    f"{module}.{path}"
-                    if module in _QUALIFIED
-                    else self._names.get((module, head), head) + dot + rest
-                )
+                return self._names.get((module, head), head) + dot + rest
             case Attribute(of, name):
                 return between("", self.code(of, known), f".{name}")
             case Display(kind, items):
                 return self._display(kind, [self.code(item, known) for item in items])
             case Call(Imported("operator", name), arguments):
-                return OPERATORS[name].format(
-                    *(self.code(argument, known) for argument in arguments)
-                )
+                return OPERATORS[name].format(*(self.code(operand, known) for operand in arguments))
             case Call(Imported("builtins", "setattr"), (target, Literal(name), value)):
                 return between(f"{self.code(target)}.{name!s} = ", self.code(value, known))
             case Call(function, arguments, keywords):
-                named = (between(f"{name}=", self.code(each, known)) for name, each in keywords)
-                return Bracketed(
-                    f"{self.code(function, known)}(",
-                    [*(self.code(argument, known) for argument in arguments), *named],
-                    ")",
-                )
+                given = [self.code(argument, known) for argument in arguments]
+                given += [between(f"{key}=", self.code(value, known)) for key, value in keywords]
+                return Bracketed(f"{self.code(function, known)}(", given, ")")
             case _:
                 assert_never(recipe)
 
@@ -206,38 +188,34 @@ class Printer:
         if kind is set and not items:
             return "set()"
         if kind is dict:
-            items = [
-                between(f"{key}: ", value)
-                for key, value in zip(items[::2], items[1::2], strict=True)
-            ]
+            pairs = zip(items[::2], items[1::2], strict=True)
+            items = [between(f"{key}: ", value) for key, value in pairs]
         opening, closing = _BRACKETS.get(kind, ("{", "}"))
         return Bracketed(opening, items, "," * (kind is tuple and len(items) == 1) + closing)
 
     def summary(self, script: Script) -> str:
         """The whole script on one line."""
-        named = {
-            each.name for step in script.steps for each in parts(step) if isinstance(each, Variable)
-        }
+        named = variables_in(script.steps)
         inline = {name: value for name, value in script.inputs if name not in named}
         setup = [
             f"{self.variable(name)} = {self.code(value)}"
             for name, value in script.inputs
             if name in named
         ]
-        return "; ".join(
-            [*setup, *(str(self.code(each, inline)) for each in (*script.steps, script.call))]
-        )
+        calls = [str(self.code(call, inline)) for call in (*script.steps, script.call)]
+        return "; ".join(setup + calls)
 
     def outcome(self, script: Script) -> str:
+        """What the script expects, on one line."""
         if script.raises:
             return f"raises {self.code(script.raises.kind)}"
         checks = [
-            str(self.code(v)) if k == RESULT else f"{self.code(k)} == {self.code(v)}"
-            for k, v in script.checks
+            str(self.code(value)) if read == RESULT else f"{self.code(read)} == {self.code(value)}"
+            for read, value in script.checks
         ]
         return ", ".join(checks + ["varies"] * script.erratic)
 
 
-def _order(name: str) -> tuple[int, str]:
-    """As isort has it: constants, classes, and then functions."""
+def _isort_key(name: str) -> tuple[int, str]:
+    """The order of imported names: constants, classes, and then functions."""
     return 0 if name.isupper() and len(name) > 1 else 1 if name[0].isupper() else 2, name.lower()

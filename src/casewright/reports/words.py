@@ -1,7 +1,8 @@
 """Phrases that several reports share."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import assert_never
 
 from casewright.core.values import Inputs, Value, counted, listed, show_value
 from casewright.formats.cells import quote_if_needed
@@ -12,8 +13,8 @@ from casewright.model.result_parts import CoveragePart
 from casewright.model.statecharts.verdicts import Trace
 from casewright.model.suites import Case, Mutant, Score, Status, Suite, mutation_score
 
-SHAFTS = {"synchronous": "->", "asynchronous": "->>", "reply": "-->"}
-"""The arrow of each sort of message."""
+MESSAGE_ARROWS = {"synchronous": "->", "asynchronous": "->>", "reply": "-->"}
+"""The sign that PlantUML draws for each sort of message."""
 _MOST_REPEATS = 2
 
 
@@ -27,50 +28,42 @@ def size_claim(suite: Suite) -> str:
 
 
 def tally(suites: Iterable[Suite]) -> str:
-    """Such as `7 obligations: 6 covered, 1 infeasible`."""
+    """The obligations counted by status, such as `7 obligations: 6 covered, 1 infeasible`."""
     counts = Counter(obligation.status for suite in suites for obligation in suite.obligations)
     parts = ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
     return f"{counted(counts.total(), 'obligation')}: {parts}".removesuffix(": ")
 
 
 def case_count(result: Result) -> int:
-    """A sequence counts once, however many machines it serves."""
+    """The number of cases. A sequence counts once, however many machines it serves."""
     ids = [case.id for suite in result.suites for case in suite.cases]
     return len({*ids} if result.traits.case_form == "sequence" else ids)
 
 
-def traces(result: Result) -> list[tuple[str, Trace]]:
-    """Each with a title."""
-    found = [
-        (f"{finding.subject}: {finding.code}", finding.trace)
-        for finding in result.findings
-        if finding.trace
-    ]
-    found += [
-        (f"{e.diagram}: {e.verdict}", run) for e in result.sequence_diagrams for run in e.runs
-    ]
-    return found + [(f"{e.text}: {e.verdict}", e.trace) for e in result.properties if e.trace.steps]
+def titled_traces(result: Result) -> list[tuple[str, Trace]]:
+    """The traces of the findings, sequence diagrams and properties, each after its title."""
+    traces = [(f"{f.subject}: {f.code}", f.trace) for f in result.findings if f.trace]
+    for diagram in result.sequence_diagrams:
+        traces += [(f"{diagram.diagram}: {diagram.verdict}", run) for run in diagram.runs]
+    traces += [(f"{p.text}: {p.verdict}", p.trace) for p in result.properties if p.trace.steps]
+    return traces
 
 
 def trace_rows(trace: Trace) -> list[tuple[str, str, str, str]]:
     """For each step: its number, what happens, the states after it, and what else it does."""
     rows, inputs = [], dict[str, Value]()
-    for at, step in enumerate(trace.steps):
-        changed = {name: value for name, value in step.inputs.items() if inputs.get(name) != value}
-        cause = (
-            f"{step.machine}: {step.event or 'no event'}"
-            if step.machine
-            else "stable"
-            if at
-            else "start"
-        )
-        cause += f" [{', '.join(assignments(changed))}]" if changed else ""
-        states = (f"{name} = {', '.join(own)}" for name, own in step.states.items())
+    for number, step in enumerate(trace.steps):
+        cause = "stable" if number else "start"
+        if step.machine:
+            cause = f"{step.machine}: {step.event or 'no event'}"
+        if changed := changed_assignments(step.inputs, inputs):
+            cause += f" [{', '.join(changed)}]"
+        states = (f"{name} = {', '.join(active)}" for name, active in step.states.items())
         sent = (f"{message} to {receiver}" for message, receiver in step.sent)
         unmoved = ["fires nothing"] if step.machine and not step.fired else []
         effects = (*unmoved, *assignments(step.variables), *sent, *step.outputs)
-        rows.append((str(at), cause, "; ".join(states), "; ".join(effects)))
-        inputs |= changed
+        rows.append((str(number), cause, "; ".join(states), "; ".join(effects)))
+        inputs.update(step.inputs)
     return rows
 
 
@@ -79,12 +72,9 @@ def verdict(result: Result) -> str:
     suites, subjects = result.suites, counted(len(result.subjects), result.traits.noun)
     match result.command:
         case "generate":
-            minimal, cases = sum(s.minimal for s in suites), case_count(result)
-            parts = [
-                counted(len(suites), "suite")
-                + f", {minimal:,} minimal" * (result.traits.case_form != "call"),
-                counted(cases, "case"),
-            ]
+            parts = [counted(len(suites), "suite"), counted(case_count(result), "case")]
+            if result.traits.case_form != "call":
+                parts[0] += f", {sum(suite.minimal for suite in suites):,} minimal"
             parts.append(tally(suites))
         case "assess":
             below = f", below {result.fail_under:g}%" if result.below_threshold else ""
@@ -98,26 +88,22 @@ def verdict(result: Result) -> str:
             parts = [f"{subjects} checked", *["no findings"] * (not result.findings)]
             parts[0] += " for the properties, and not for deadlocks" if result.properties else ""
             outcomes = Counter(result.verdicts)
-            parts += [f"{verdict}: {n:,}" for verdict, n in outcomes.items()]
+            parts += [f"{verdict}: {count:,}" for verdict, count in outcomes.items()]
         case "explain":
             parts = [f"{subjects} explained"]
         case "report":
             parts = _measures(result)
-    if verdicts := Counter(
-        case.verdict for suite in suites for case in suite.cases if case.verdict
-    ):
-        parts.append(
-            ", ".join(
-                f"{verdicts[each]:,} {each}"
-                for each in ("passed", "failed", "skipped")
-                if verdicts[each]
-            )
-        )
+        case "export" | "combine":
+            parts = []
+        case unknown:
+            assert_never(unknown)
+    verdicts = Counter[str | None](case.verdict for suite in suites for case in suite.cases)
+    if ran := [word for word in ("passed", "failed", "skipped") if verdicts[word]]:
+        parts.append(", ".join(f"{verdicts[word]:,} {word}" for word in ran))
     if mutants := [mutant for suite in suites for mutant in suite.mutants or ()]:
         parts.append(f"{mutation_score(mutants)} of faults detected")
-    parts += [
-        counted(n, severity) for severity, n in Counter(f.severity for f in result.findings).items()
-    ]
+    severities = Counter(finding.severity for finding in result.findings)
+    parts += [counted(count, severity) for severity, count in severities.items()]
     if bad := sum(diagnostic.severity == "error" for diagnostic in result.diagnostics):
         parts.append(f"{counted(bad, 'error')} in the input, so some of it is left out")
     return "; ".join(parts)
@@ -143,27 +129,27 @@ def _measures(result: Result) -> list[str]:
 
 
 def vector_in_words(vector: str, decision: DecisionCoverage, *pivots: int | None) -> str:
-    """Such as "`credit` false while `paid` is false", where `credit` is the pivot."""
-    marks = enumerate(zip(decision.conditions, vector, strict=True))
+    """A vector as "`credit` false while `paid` is false", where `credit` is the pivot."""
     values = {
-        at: (f"`{c.text}`", "true" if mark == "T" else "false")
-        for at, (c, mark) in marks
+        index: (f"`{condition.text}`", "true" if mark == "T" else "false")
+        for index, (condition, mark) in enumerate(zip(decision.conditions, vector, strict=True))
         if mark != "-"
     }
-    own = [at for at in values if at in pivots] or [*values]
-    rest = [" is ".join(each) for at, each in values.items() if at not in own]
-    return listed([" ".join(values[at]) for at in own]) + (f" while {listed(rest)}" if rest else "")
+    major = [index for index in values if index in pivots] or [*values]
+    rest = [" is ".join(value) for index, value in values.items() if index not in major]
+    text = listed([" ".join(values[index]) for index in major])
+    return f"{text} while {listed(rest)}" if rest else text
 
 
 def missing_vectors(decision: DecisionCoverage) -> list[tuple[str, str]]:
-    """Each with its words for each condition that needs it; or once, if many do."""
+    """Each missing vector and its words: for each condition that needs it, or once if many do."""
     pivots: dict[str, list[int | None]] = {}
     for vector, condition in decision.wanted:
         pivots.setdefault(vector, []).append(condition)
     return [
-        (vector, vector_in_words(vector, decision, *some))
-        for vector, own in pivots.items()
-        for some in ([own] if len(own) > _MOST_REPEATS else ([each] for each in own))
+        (vector, vector_in_words(vector, decision, *group))
+        for vector, needing in pivots.items()
+        for group in ([needing] if len(needing) > _MOST_REPEATS else zip(needing))
     ]
 
 
@@ -172,7 +158,19 @@ def path_in_words(path: PathCoverage) -> str:
 
 
 def assignments(inputs: Inputs) -> list[str]:
+    """`name = value` for each input."""
     return [f"{name} = {show_value(quote_if_needed(value))}" for name, value in inputs.items()]
+
+
+def changed_assignments(new: Inputs, old: Inputs) -> list[str]:
+    """`name = value` for each value of `new` that differs from that in `old`."""
+    return assignments({name: value for name, value in new.items() if old.get(name) != value})
+
+
+def active_states(states: Mapping[str, Sequence[str]]) -> list[str]:
+    """The states of each machine in words, after its name if there are several machines."""
+    named = len(states) > 1
+    return [f"{machine} = " * named + ", ".join(active) for machine, active in states.items()]
 
 
 def scenario_of(case: Case) -> str:
@@ -180,18 +178,19 @@ def scenario_of(case: Case) -> str:
 
 
 def several_results(case: Case) -> str:
-    """For a case that has an oracle."""
+    """The note for a case with an oracle: which outputs may differ, and how to judge them."""
     if not case.expected:
         return f"no result was found that satisfies `{case.oracle}`"
     return f"{listed([f'`{name}`' for name in case.open])} may differ; judge by `{case.oracle}`"
 
 
 def short_id(case: Case, suite: Suite) -> str:
-    """`3` for `BRK-12-3`."""
+    """A case's id without its subject: `3` for `BRK-12-3`."""
     return case.id.removeprefix(f"{suite.subject}-") or case.id
 
 
 def feasibility(row: TruthRow) -> str:
+    """The note for a row of a truth table that may not occur, or else empty text."""
     if row.feasible is None:
         return "undecided whether this can occur"
     return "" if row.feasible else f"infeasible: {row.reason}"

@@ -1,4 +1,4 @@
-"""A report as Cobertura XML. Its branches are conditions."""
+"""A coverage report as Cobertura XML. Its branches are conditions."""
 
 import itertools
 import os
@@ -73,7 +73,7 @@ def _scores(files: Iterable[FileCoverage]) -> tuple[Score, Score]:
 
 
 def _rates(files: Iterable[FileCoverage]) -> dict[str, str]:
-    lines, conditions = (f"{each.percent * 100 // 1 / 10_000:g}" for each in _scores(files))
+    lines, conditions = (f"{score.percent * 100 // 1 / 10_000:g}" for score in _scores(files))
     return {"line-rate": lines, "branch-rate": conditions, "complexity": "0"}
 
 
@@ -85,7 +85,7 @@ def _class(file: FileCoverage) -> Element:
     for number, hit in hits(file).items():
         line = SubElement(lines, "line", number=str(number), hits=f"{hit:d}")
         if number in decisions:
-            score = Score.of(each.status for each in counted_conditions(decisions[number]))
+            score = Score.of(c.status for c in counted_conditions(decisions[number]))
             line.set("branch", "true")
             line.set("condition-coverage", f"{score.percent // 1}% ({score.covered}/{score.total})")
     return element

@@ -37,20 +37,17 @@ def render(result: Result, options: ReportOptions) -> bytes:
         for obligation in suite.obligations:
             name = f"{suite.criterion} {obligation.id}: {obligation.text}"
             add(suite.subject, name, _OUTCOMES.get(obligation.status), _message(obligation, suite))
-        for case in (case for case in suite.cases if case.verdict in ("passed", "skipped")):
-            add(
-                suite.subject,
-                case.id,
-                "skipped" if case.verdict == "skipped" else None,
-                "not judged",
-            )
+        for case in suite.cases:
+            if case.verdict in ("passed", "skipped"):
+                outcome = "skipped" if case.verdict == "skipped" else None
+                add(suite.subject, case.id, outcome, "not judged")
     for finding in result.findings:
         if finding.severity == "error" or finding.code == "undecided":
             outcome = "failure" if finding.severity == "error" else "error"
             add(finding.subject, f"{finding.code} at {finding.place}", outcome, finding.message)
     if result.below_threshold:
         add("threshold", "--fail-under", "failure", verdict(result))
-    for error in (d for d in result.diagnostics if d.severity == "error"):
+    for error in (problem for problem in result.diagnostics if problem.severity == "error"):
         add("input", f"{error.code} at {error.place}", "error", error.message)
     for element in (root, *groups.values()):
         for attribute, tag in _COUNTS.items():
@@ -60,9 +57,9 @@ def render(result: Result, options: ReportOptions) -> bytes:
 
 
 def _message(obligation: Obligation, suite: Suite) -> str:
-    wanted = (case for case in suite.additions if case.id in obligation.suggested)
     advice = " and ".join(
-        f"the sequence {e.id}" if e.steps else f"a case with {', '.join(assignments(e.inputs))}"
-        for e in wanted
+        f"the sequence {c.id}" if c.steps else f"a case with {', '.join(assignments(c.inputs))}"
+        for c in suite.additions
+        if c.id in obligation.suggested
     )
     return f"{obligation.status}: {obligation.reason or f'add {advice}'}"

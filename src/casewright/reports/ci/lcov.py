@@ -1,4 +1,4 @@
-"""A report as an lcov tracefile. Its branches are the outcomes of decisions.
+"""A coverage report as an lcov tracefile. Its branches are the outcomes of decisions.
 
 From version 2, lcov rejects a file whose kinds of record disagree. A function must start on a line
 that has a record, and a line with branches must be hit if and only if one of them was taken.
@@ -12,7 +12,7 @@ from casewright.model.coverage import FileCoverage, FunctionCoverage
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.suites import Status
-from casewright.reports.characters import inert
+from casewright.reports.characters import encode_lines, inert
 from casewright.reports.ci.line_coverage import COUNTED, counted_conditions, decisions_by_line, hits
 from casewright.runtime.repository import portable_path
 
@@ -22,7 +22,7 @@ Records = Sequence[tuple[str, bool]]
 
 def render(result: Result, options: ReportOptions) -> bytes:
     sections = (_section(file, result.base_folder, options.lcov_mcdc) for file in result.files)
-    return "".join(f"{inert(line)}\n" for section in sections for line in section).encode()
+    return encode_lines(inert(line) for section in sections for line in section)
 
 
 def _section(file: FileCoverage, root: Path, mcdc: bool) -> Iterator[str]:
@@ -37,10 +37,10 @@ def _section(file: FileCoverage, root: Path, mcdc: bool) -> Iterator[str]:
         # With an end line, lcov would take the `def` that ran for proof of a call.
         yield f"FN:{line},{name}"
         calls.append((f"FNDA:{function.entered:d},{name}", function.entered))
-    yield from _counted("FN", calls)
-    yield from _counted("BR", list(_branches(file)))
-    yield from _counted("MC", list(_conditions(file))) if mcdc else ()
-    yield from _counted("L", [(f"DA:{line},{hit:d}", hit) for line, hit in ran.items()])
+    yield from _with_totals("FN", calls)
+    yield from _with_totals("BR", list(_branches(file)))
+    yield from _with_totals("MC", list(_conditions(file))) if mcdc else ()
+    yield from _with_totals("L", [(f"DA:{line},{hit:d}", hit) for line, hit in ran.items()])
     yield "end_of_record"
 
 
@@ -62,7 +62,7 @@ def _functions(file: FileCoverage, recorded: Collection[int]) -> dict[int, Funct
     return {line: function for line, function in by_start.items() if line in recorded}
 
 
-def _counted(kind: str, records: Records) -> list[str]:
+def _with_totals(kind: str, records: Records) -> list[str]:
     totals = f"{kind}F:{len(records)}", f"{kind}H:{sum(hit for _, hit in records)}"
     return [*(text for text, _ in records), *totals]
 
@@ -70,19 +70,18 @@ def _counted(kind: str, records: Records) -> list[str]:
 def _branches(file: FileCoverage) -> Iterator[tuple[str, bool]]:
     for line, decisions in decisions_by_line(file).items():
         for block, decision in enumerate(decisions):
-            statuses = (each for each in decision.outcomes.values() if each in COUNTED)
+            statuses = (status for status in decision.outcomes.values() if status in COUNTED)
             for branch, taken in enumerate(status == Status.COVERED for status in statuses):
-                yield (
-                    f"BRDA:{line},{block},{branch},{f'{taken:d}' if decision.seen else '-'}",
-                    taken,
-                )
+                count = f"{taken:d}" if decision.seen else "-"
+                yield f"BRDA:{line},{block},{branch},{count}", taken
 
 
 def _conditions(file: FileCoverage) -> Iterator[tuple[str, bool]]:
-    """The decisions of a line form one group, since lcov stops at two groups of one size."""
+    """The MC/DC records. A line is one group, since lcov stops at two groups of one size."""
     for line, decisions in decisions_by_line(file).items():
         group = counted_conditions(decisions)
-        for index, each in enumerate(group):
+        for index, condition in enumerate(group):
             for value in (True, False):
-                taken = value in each.shown
-                yield f"MCDC:{line},{len(group)},{'ft'[value]},{taken:d},{index},{each.text}", taken
+                taken = value in condition.shown
+                sense = f"{'ft'[value]},{taken:d}"
+                yield f"MCDC:{line},{len(group)},{sense},{index},{condition.text}", taken

@@ -12,26 +12,23 @@ COUNTED = (Status.COVERED, Status.MISSING)
 def hits(file: FileCoverage) -> dict[int, bool]:
     """For each line where something starts: whether every statement that starts there ran."""
     ran: dict[int, bool] = {}
-    for each in (statement for statement in file.statements if statement.status in COUNTED):
-        line = each.lines.start
-        ran[line] = ran.get(line, True) and each.status == Status.COVERED
+    for statement in file.statements:
+        if statement.status in COUNTED:
+            line = statement.lines.start
+            ran[line] = ran.get(line, True) and statement.status == Status.COVERED
     for line, decisions in decisions_by_line(file).items():
         ran.setdefault(line, any(decision.seen for decision in decisions))
     return dict(sorted(ran.items()))
 
 
 def decisions_by_line(file: FileCoverage) -> dict[int, list[DecisionCoverage]]:
-    found = defaultdict(list)
+    by_line = defaultdict(list)
     for decision in file.decisions:
         if counted_conditions([decision]):
-            found[decision.extent.line].append(decision)
-    return found
+            by_line[decision.extent.line].append(decision)
+    return by_line
 
 
 def counted_conditions(decisions: list[DecisionCoverage]) -> list[ConditionCoverage]:
-    return [
-        condition
-        for decision in decisions
-        for condition in decision.conditions
-        if condition.status in COUNTED
-    ]
+    """The conditions of the decisions that are covered or missing, and so count in a score."""
+    return [c for decision in decisions for c in decision.conditions if c.status in COUNTED]

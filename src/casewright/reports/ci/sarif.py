@@ -14,8 +14,8 @@ from casewright.model.findings import FINDINGS, Finding
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.statecharts.verdicts import Trace
-from casewright.reports.json.designs import Object
 from casewright.reports.json.results import dumps
+from casewright.reports.json.statecharts import Object
 from casewright.reports.words import assignments, trace_rows
 from casewright.runtime.repository import portable_path
 
@@ -106,8 +106,8 @@ def _run_in_words(trace: Trace | None) -> str | None:
     if not trace or not trace.steps:
         return None
     steps = [
-        f"{'and then, for ever, ' * (at == trace.loop)}{cause}" + f" ({states})" * bool(states)
-        for at, (_, cause, states, _) in enumerate(trace_rows(trace))
+        f"{'and then, for ever, ' * (number == trace.loop)}{cause}" + f" ({states})" * bool(states)
+        for number, (_, cause, states, _) in enumerate(trace_rows(trace))
     ]
     rest = [f"and {len(steps) - _MOST_STEPS:,} more steps"] * (len(steps) > _MOST_STEPS)
     return f"A run that shows it: {' → '.join((*steps[:_MOST_STEPS], *rest))}"
@@ -115,10 +115,9 @@ def _run_in_words(trace: Trace | None) -> str | None:
 
 def _result(finding: Finding, uris: Mapping[str, str]) -> Object:
     witness = finding.witness and f"For example: {', '.join(assignments(finding.witness))}"
-    simpler = (
-        f"Fix: {finding.fix}" if finding.fix else finding.simpler and f"Simpler: {finding.simpler}"
-    )
-    details = witness or None, _run_in_words(finding.trace), simpler
+    simpler = finding.simpler and f"Simpler: {finding.simpler}"
+    advice = f"Fix: {finding.fix}" if finding.fix else simpler
+    details = witness or None, _run_in_words(finding.trace), advice
     logical = {"logicalLocations": [{"name": finding.subject}]}
     return {
         "ruleId": finding.code,

@@ -19,12 +19,12 @@ from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.result_parts import PredicatesPart
 from casewright.model.suites import Status, Suite, mutation_score
-from casewright.reports import sequences, words
+from casewright.reports import sequence_tables, words
 from casewright.reports.characters import printable
-from casewright.reports.html.karnaugh import drawing
-from casewright.reports.html.listing import listing, ranges
+from casewright.reports.html.karnaugh_layout import map_layout
+from casewright.reports.html.source_listing import line_ranges, listing
 from casewright.reports.html.traces import SIGNS, Stage
-from casewright.reports.python_code import Printer
+from casewright.reports.python_code import ScriptPrinter
 
 _TITLES = {
     "generate": "Test suites",
@@ -36,7 +36,7 @@ _TITLES = {
 
 
 def templates(*others: Path) -> jinja2.Environment:
-    """Ours, and those in `others`, with everything escaped."""
+    """A Jinja environment that escapes everything, for our templates and those in `others`."""
     return jinja2.Environment(
         loader=jinja2.FileSystemLoader([Path(__file__).with_name("templates"), *others]),
         autoescape=True,
@@ -53,33 +53,32 @@ def render(result: Result, options: ReportOptions) -> bytes:
         "anchor": _anchor,
         "value": lambda value: show_value(quote_if_needed(value)),
         "counted": counted,
-        "drawing": drawing,
-        "detection": mutation_score,
+        "map_layout": map_layout,
+        "mutation_score": mutation_score,
         "listing": listing,
-        "ranges": ranges,
+        "line_ranges": line_ranges,
         "pivots": _pivots,
     }
     environment.globals |= {
         "words": words,
-        "sequences": sequences,
+        "sequences": sequence_tables,
         "SIGNS": SIGNS,
         "Status": Status,
-        "Printer": Printer,
+        "ScriptPrinter": ScriptPrinter,
         "MEASURES": MEASURES,
     }
     mutants = [mutant for suite in result.suites for mutant in suite.mutants or ()]
+    obligations = (obligation for suite in result.suites for obligation in suite.obligations)
     facts: dict[str, Any] = {
         "result": result,
         "noun": result.traits.noun,
         "of_predicates": isinstance(result.part, PredicatesPart),
-        "stage": Stage(result),
+        "machines": Stage(result),
         "maps": options.maps,
         "title": _TITLES[result.command],
         "version": VERSION,
         "meanings": FINDINGS,
-        "statuses": Counter(
-            obligation.status for suite in result.suites for obligation in suite.obligations
-        ),
+        "statuses": Counter(obligation.status for obligation in obligations),
         "faults": mutation_score(mutants) if mutants else None,
     }
     page = "coverage.html" if result.command == "report" else "report.html"
@@ -88,14 +87,12 @@ def render(result: Result, options: ReportOptions) -> bytes:
 
 def _prose(text: str) -> Markup:
     """One of our sentences, with what it quotes in backticks set as code."""
-    parts = enumerate(text.split("`"))
-    return Markup().join(
-        Markup("<code>%s</code>") % part if at % 2 else escape(part) for at, part in parts
-    )
+    code, parts = Markup("<code>%s</code>"), enumerate(text.split("`"))
+    return Markup().join(code % part if index % 2 else escape(part) for index, part in parts)
 
 
 def _anchor(place: Place) -> Markup:
-    """An attribute, of which the workbench makes a link to the source."""
+    """A `data-place` attribute, of which the workbench makes a link to the source."""
     if not (place.file and place.line):
         return Markup()
     parts = {key: getattr(place, key) for key in ("file", "line", "column", "sheet")}

@@ -14,7 +14,7 @@ from casewright.model.test_steps import SequenceStep
 from casewright.reports import words
 from casewright.reports.diagrams import svg
 
-_MOST_ARROWS = 200
+_MOST_TRANSITIONS = 200
 SIGNS = {
     Status.MISSING: "✗",
     Status.UNDECIDED: "?",
@@ -26,49 +26,41 @@ SIGNS = {
 
 
 class Stage:
-    """It has no pictures if the machines are large, or Graphviz is not installed."""
+    """An SVG of each machine, or none if they are large or Graphviz is not installed."""
 
     def __init__(self, result: Result, *, always: bool = False) -> None:
-        is_shown = always or result.suites or words.traces(result)
+        is_shown = always or result.suites or words.titled_traces(result)
         machines = result.design.machines if result.design and is_shown else ()
-        machines = (
-            machines
-            if sum(len(machine.transitions) for machine in machines) <= _MOST_ARROWS
-            else ()
-        )
-        found = defaultdict[int, set[Status]](set)
-        for each in (obligation for suite in result.suites for obligation in suite.obligations):
-            if each.about:
-                found[each.about.serial].add(each.status)
-        statuses = {
-            part: next(each for each in SIGNS if each in own) for part, own in found.items()
-        }
-        signs = {part: SIGNS[own] for part, own in statuses.items()}
+        if sum(len(machine.transitions) for machine in machines) > _MOST_TRANSITIONS:
+            machines = ()
+        present = defaultdict[int, set[Status]](set)
+        for suite in result.suites:
+            for obligation in suite.obligations:
+                if obligation.about:
+                    present[obligation.about.serial].add(obligation.status)
+        statuses = {part: min(among, key=[*SIGNS].index) for part, among in present.items()}
+        signs = {part: SIGNS[status] for part, status in statuses.items()}
         try:
-            self.pictures = {
-                machine.name: Markup(svg.picture(machine, signs)) for machine in machines
-            }
+            self.pictures = {m.name: Markup(svg.picture(m, signs)) for m in machines}
         except InputError:
             self.pictures = {}
         self._marks: dict[int, tuple[str, str]] = {}
-        for own in machines:
-            self._marks |= {
-                each.serial: (own.name, f"v{at}") for at, each in enumerate(own.vertices)
-            }
-            self._marks |= {
-                each.serial: (own.name, f"a{at}") for at, each in enumerate(own.transitions)
-            }
+        for machine in machines:
+            for index, vertex in enumerate(machine.vertices):
+                self._marks[vertex.serial] = machine.name, f"v{index}"
+            for index, transition in enumerate(machine.transitions):
+                self._marks[transition.serial] = machine.name, f"a{index}"
         self.statuses: dict[str, dict[str, Status]] = {machine.name: {} for machine in machines}
-        """By machine, and by the class of the part."""
-        for part, (machine, mark) in self._marks.items():
-            self.statuses[machine] |= {mark: statuses[part]} if part in statuses else {}
+        """The coverage of each vertex and transition, by its machine and its CSS class."""
+        for serial, (name, mark) in self._marks.items():
+            self.statuses[name] |= {mark: statuses[serial]} if serial in statuses else {}
 
     def lit(self, step: TraceStep | SequenceStep | StableConfiguration) -> dict[str, list[str]]:
-        """By machine: the classes of its active states, and in a test of the arrows just taken."""
+        """By machine, the CSS classes of the active states, and of transitions that a test took."""
         parts: list[Vertex | Transition]
         if isinstance(step, SequenceStep):
             parts, machines = [*step.active, *step.fired], step.expected.states
         else:
             parts, machines = [*step.active], step.states
         marks = sorted(self._marks[part.serial] for part in parts if part.serial in self._marks)
-        return {name: [mark for own, mark in marks if own == name] for name in machines}
+        return {name: [mark for owner, mark in marks if owner == name] for name in machines}

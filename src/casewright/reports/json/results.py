@@ -31,15 +31,16 @@ from casewright.model.processes import Process, plain_name
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.suites import Case, Score, Status, Suite, mutation_score
-from casewright.reports.json.designs import (
+from casewright.reports.json.statecharts import (
     Object,
-    described,
-    diagram_verdict_of,
-    step_of,
-    trace_of,
-    verdict_of,
+    attributes,
+    design_json,
+    diagram_verdict_json,
+    step_json,
+    trace_json,
+    verdict_json,
 )
-from casewright.reports.python_code import Printer
+from casewright.reports.python_code import ScriptPrinter
 from casewright.reports.words import vector_in_words
 
 FORMAT = 1
@@ -56,17 +57,13 @@ def render(result: Result, options: ReportOptions) -> bytes:
     }
     match result.command:
         case "check":
-            document["properties"] = [*map(verdict_of, result.properties)]
-            document["messages"] = [
-                {"diagram": message.diagram, "message": message.message, "fate": message.fate}
-                for message in result.messages
-            ]
-            document["sequence_diagrams"] = [*map(diagram_verdict_of, result.sequence_diagrams)]
+            document["properties"] = [*map(verdict_json, result.properties)]
+            keys = ("diagram", "message", "fate")
+            document["messages"] = [attributes(message, *keys) for message in result.messages]
+            document["sequence_diagrams"] = [*map(diagram_verdict_json, result.sequence_diagrams)]
         case "explain":
-            document["explanations"] = [
-                _explanation(explanation) for explanation in result.explanations
-            ]
-            document["functions"] = [_explained(function) for function in result.functions]
+            document["explanations"] = [*map(_explanation, result.explanations)]
+            document["functions"] = [*map(_explained_function, result.functions)]
             document["processes"] = [_process(process) for process in result.processes]
         case "report":
             document["files"] = [_file(file) for file in result.files]
@@ -75,7 +72,7 @@ def render(result: Result, options: ReportOptions) -> bytes:
             document["score"] = _score(result.score)
             document["redundant"] = [{"id": id, **_place(place)} for id, place in result.redundant]
     if result.design and result.command in ("explain", "export"):
-        document |= described(result.design)
+        document |= design_json(result.design)
     if result.command in ("generate", "assess"):
         document["suites"] = [_suite(suite, result) for suite in result.suites]
     return dumps(document)
@@ -87,7 +84,7 @@ def dumps(document: Object, indent: int | None = None) -> bytes:
 
 
 def as_json(value: Value) -> object:
-    """One level of a value, as JSON has it."""
+    """The outermost level of a value as a type that `json` writes. Its items stay as they are."""
     match value:
         case Fraction():
             return _real(value)
@@ -107,48 +104,38 @@ def as_json(value: Value) -> object:
 
 
 def _real(number: Fraction) -> float | str:
-    """A real that a float would change is given as a string of its digits."""
+    """A real as a float, or as a string of its digits if a float would change it."""
     return float(number) if Fraction(repr(float(number))) == number else show_value(number)
 
 
-def _keys(item: object, *names: str) -> Object:
-    return {name: getattr(item, name) for name in names}
-
-
 def _place(place: Place) -> Object:
-    return _keys(place, "file", "line", "column", "sheet", "cell")
+    return attributes(place, "file", "line", "column", "sheet", "cell")
 
 
 def _diagnostic(diagnostic: Diagnostic) -> Object:
-    said = _keys(diagnostic, "severity", "code", "message") | {"hint": diagnostic.hint or None}
-    return said | _place(diagnostic.place)
+    shown = attributes(diagnostic, "severity", "code", "message")
+    return shown | {"hint": diagnostic.hint or None} | _place(diagnostic.place)
 
 
 def _finding(finding: Finding) -> Object:
-    said = _keys(finding, "code", "severity", "subject", "message", "witness", "simpler", "fix")
-    return said | _place(finding.place) | (trace_of(finding.trace) if finding.trace else {})
+    keys = ("code", "severity", "subject", "message", "witness", "simpler", "fix")
+    shown = attributes(finding, *keys)
+    return shown | _place(finding.place) | (trace_json(finding.trace) if finding.trace else {})
 
 
 def _score(score: Score) -> Object:
-    return {
-        "total": score.total,
-        "covered": score.covered,
-        "percent": score.rounded if score.total else None,
-    }
+    percent = score.rounded if score.total else None
+    return {"total": score.total, "covered": score.covered, "percent": percent}
 
 
 def _decision(decision: Decision) -> Object:
     return {
         "subject": decision.subject,
         "predicate": decision.text,
-        **_keys(decision, "action", "group", "attributes"),
+        **attributes(decision, "action", "group", "attributes"),
         "variables": [
-            {
-                "name": plain_name(variable.name),
-                "type": str(variable.type),
-                "inferred": variable.inferred,
-            }
-            for variable in decision.variables
+            {"name": plain_name(v.name), "type": str(v.type), "inferred": v.inferred}
+            for v in decision.variables
         ],
         "assumptions": decision.assumed,
     }
@@ -156,13 +143,11 @@ def _decision(decision: Decision) -> Object:
 
 def _process(process: Process) -> Object:
     return {
-        **_keys(process, "name", "module", "subject", "readable"),
+        **attributes(process, "name", "module", "subject", "readable"),
         **_place(process.decision.place),
-        "inputs": [{"name": plain_name(e.name), "type": str(e.type)} for e in process.inputs],
-        "outputs": [{"name": e.name, "type": str(e.type)} for e in process.outputs],
-        "assumptions": [
-            assumption.text for assumption in process.decision.assumptions if assumption.shared
-        ],
+        "inputs": [{"name": plain_name(v.name), "type": str(v.type)} for v in process.inputs],
+        "outputs": [{"name": v.name, "type": str(v.type)} for v in process.outputs],
+        "assumptions": [fact.text for fact in process.decision.assumptions if fact.shared],
         "pre": process.show(process.pre),
         "scenarios": [
             {
@@ -177,133 +162,133 @@ def _process(process: Process) -> Object:
 
 
 def _case(case: Case, suite: Suite, *, sequence: bool) -> Object:
+    credit = attributes(case, "covers", "given", "counts")
     if sequence:
-        return _keys(case, "id", "covers", "given", "counts") | {
-            "steps": [*map(step_of, case.steps)]
-        }
+        return {"id": case.id, **credit, "steps": [*map(step_json, case.steps)]}
     if suite.process:
-        own = ("id", "scenario", "inputs", "expected", "open", "oracle", "verdict")
-        return _keys(case, *own, "covers", "given", "counts")
-    shown = _keys(
-        case, "id", "inputs", "expected", "vector", "constraint", "covers", "given", "counts"
-    )
-    return shown | ({"call": Printer([case.script]).summary(case.script)} if case.script else {})
+        keys = ("id", "scenario", "inputs", "expected", "open", "oracle", "verdict")
+        return attributes(case, *keys) | credit
+    shown = attributes(case, "id", "inputs", "expected", "vector", "constraint") | credit
+    script = case.script
+    return shown | ({"call": ScriptPrinter([script]).summary(script)} if script else {})
 
 
 def _suite(suite: Suite, result: Result) -> Object:
     sequences, scored = result.traits.case_form == "sequence", result.command == "assess"
-    obligation = ("id", "text", "status", "cases", "reason", "suggested")
-    described = _decision(suite.decision) | {
-        **_keys(suite, "criterion", "conditions", "notes", "lower_bound"),
+    keys = ("id", "text", "status", "cases", "reason", "suggested")
+    shown = _decision(suite.decision) | {
+        **attributes(suite, "criterion", "conditions", "notes", "lower_bound"),
         "minimal": None if scored else suite.minimal,
         "kept": sum(case.given for case in suite.cases),
         "score": _score(suite.score),
         "cases": [_case(case, suite, sequence=sequences) for case in suite.cases],
         "additions": [_case(case, suite, sequence=sequences) for case in suite.additions],
-        "obligations": [_keys(each, *obligation) for each in suite.obligations],
+        "obligations": [attributes(obligation, *keys) for obligation in suite.obligations],
     }
     if suite.process:
-        described["scenarios"] = _process(suite.process)["scenarios"]
+        shown["scenarios"] = _process(suite.process)["scenarios"]
     if suite.mutants is not None:
-        mutant = ("id", "kind", "text", "status", "detected_by", "witness")
-        described["faults"] = {
+        mutant_keys = ("id", "kind", "text", "status", "detected_by", "witness")
+        shown["faults"] = {
             "score": _score(mutation_score(suite.mutants)),
-            "mutants": [_keys(each, *mutant) for each in suite.mutants],
+            "mutants": [attributes(mutant, *mutant_keys) for mutant in suite.mutants],
             "lost_without": {id: [m.id for m in lost] for id, lost in suite.lost_without().items()},
         }
-    return described
+    return shown
 
 
 def _explanation(explanation: Explanation) -> Object:
     map = explanation.map
     return _decision(explanation.decision) | {
-        **_keys(explanation, "labels", "clauses", "determines", "dnf", "negation", "remarks"),
-        **_keys(explanation, "method", "notes"),
+        **attributes(explanation, "labels", "clauses", "determines", "dnf", "negation", "remarks"),
+        **attributes(explanation, "method", "notes"),
         "table": [asdict(row) for row in explanation.table],
         "implicants": [asdict(implicant) for implicant in explanation.implicants],
         "tree": [asdict(node) for node in explanation.tree],
-        "map": map and _keys(map, "rows", "columns"),
+        "map": map and attributes(map, "rows", "columns"),
     }
 
 
-def _explained(function: FunctionExplanation) -> Object:
+def _explained_function(function: FunctionExplanation) -> Object:
     return {
-        **_keys(function, "name", "uncut"),
+        **attributes(function, "name", "uncut"),
         **_place(function.place),
         "decisions": [
-            _keys(d.extent, "line", "column") | _keys(d, "text", "in_inputs", "reached")
-            for d in function.decisions
+            attributes(decision.extent, "line", "column")
+            | attributes(decision, "text", "in_inputs", "reached")
+            for decision in function.decisions
         ],
-        "paths": [
-            _keys(path, "digits", "region", "text") | _proof(path) for path in function.paths
-        ],
+        "paths": [*map(_explained_path, function.paths)],
     }
 
 
-def _proof(path: PathCoverage) -> Object:
-    """Without a run, a path that is not infeasible has no status."""
-    proved = path.status == Status.INFEASIBLE
-    return _keys(path, "status", "reason") if proved else {"status": None, "reason": None}
+def _explained_path(path: PathCoverage) -> Object:
+    """A path as `explain` shows it. Without a run, it has a status only if it is infeasible."""
+    proof = attributes(path, "status", "reason")
+    if path.status != Status.INFEASIBLE:
+        proof = dict.fromkeys(proof)
+    return attributes(path, "digits", "region", "text") | proof
 
 
 def _tally(statuses: Iterable[Status]) -> Object:
     every = list(statuses)
-    spared = {str(each): every.count(each) for each in (Status.JUSTIFIED, Status.INFEASIBLE)}
+    spared = {str(kind): every.count(kind) for kind in (Status.JUSTIFIED, Status.INFEASIBLE)}
     return _score(Score.of(every)) | spared
 
 
 def _totals(files: Sequence[FileCoverage]) -> Object:
-    totals = {m: _tally(each for file in files for each in file.statuses(m)) for m in MEASURES}
+    totals = {
+        measure: _tally(status for file in files for status in file.statuses(measure))
+        for measure in MEASURES
+    }
     obligations = Score.sum(decision.obligations for file in files for decision in file.decisions)
     return totals | {"obligations": _score(obligations)}
 
 
 def _file(file: FileCoverage) -> Object:
     def lines(status: Status) -> list[int]:
-        return sorted(
-            {statement.lines.start for statement in file.statements if statement.status == status}
-        )
+        return sorted({s.lines.start for s in file.statements if s.status == status})
 
     justified = (statement for statement in file.statements if statement.status == Status.JUSTIFIED)
     return {
-        **_keys(file, "path", "stale"),
+        **attributes(file, "path", "stale"),
         "totals": _totals([file]),
         "statements": {
             "covered": lines(Status.COVERED),
             "missing": lines(Status.MISSING),
-            "justified": [{"line": each.lines.start, "reason": each.reason} for each in justified],
-            "excluded": sorted({each.start for each in file.excluded}),
+            "justified": [{"line": s.lines.start, "reason": s.reason} for s in justified],
+            "excluded": sorted({span.start for span in file.excluded}),
         },
-        "decisions": [_measured(decision) for decision in file.decisions],
-        "functions": [_function(function) for function in file.functions],
+        "decisions": [_decision_coverage(decision) for decision in file.decisions],
+        "functions": [_function_coverage(function) for function in file.functions],
     }
 
 
-def _measured(decision: DecisionCoverage) -> Object:
+def _decision_coverage(decision: DecisionCoverage) -> Object:
     def wanted(condition: int | None) -> list[Object]:
-        own = (each.vector for each in decision.wanted if each.condition == condition)
-        return [{"vector": v, "text": vector_in_words(v, decision, condition)} for v in own]
+        vectors = (gap.vector for gap in decision.wanted if gap.condition == condition)
+        return [{"vector": v, "text": vector_in_words(v, decision, condition)} for v in vectors]
 
     return {
-        **_keys(decision.extent, "line", "column"),
+        **attributes(decision.extent, "line", "column"),
         "text": decision.text,
         "seen": [*decision.seen],
         "contexts": {vector: tests for vector, tests in decision.seen.items() if tests},
         "outcomes": {str(value).lower(): status for value, status in decision.outcomes.items()},
         "missing": wanted(None),
         "conditions": [
-            _keys(each, "text", "status", "reason")
-            | _keys(each.extent, "line", "column")
-            | {"missing": wanted(at)}
-            for at, each in enumerate(decision.conditions)
+            attributes(condition, "text", "status", "reason")
+            | attributes(condition.extent, "line", "column")
+            | {"missing": wanted(index)}
+            for index, condition in enumerate(decision.conditions)
         ],
     }
 
 
-def _function(function: FunctionCoverage) -> Object:
+def _function_coverage(function: FunctionCoverage) -> Object:
     def having(status: Status, *keys: str) -> list[Object]:
         paths = (path for path in function.paths if path.status == status)
-        return [_keys(path, "digits", "region", "text", *keys) for path in paths]
+        return [attributes(path, "digits", "region", "text", *keys) for path in paths]
 
     paths = _score(function.score) | {
         "uncut": function.uncut,

@@ -2,11 +2,12 @@
 
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
+from casewright.reports.characters import encode_lines
 from casewright.reports.terminal import Screen
 from casewright.reports.terminal.verdicts import verdict_lines
 
 
 def render(result: Result, options: ReportOptions) -> bytes:
-    failed = (each for each in result.properties if each.verdict == "fails")
-    lines = (line for each in failed for line in verdict_lines(each, Screen(detail="all")))
-    return "".join(f"{line}\n" for line in lines).encode()
+    failed = (verdict for verdict in result.properties if verdict.verdict == "fails")
+    lines = (line for verdict in failed for line in verdict_lines(verdict, Screen(detail="all")))
+    return encode_lines(lines)

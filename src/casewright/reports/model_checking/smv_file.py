@@ -7,7 +7,6 @@ from casewright.model.result import Result
 
 def render(result: Result, options: ReportOptions) -> bytes:
     if result.smv is None:
-        raise refusal(
-            "file", "there is no model for NuSMV", hint="mend the errors, or pass smv=True"
-        )
+        hint = "mend the errors, or pass smv=True"
+        raise refusal("file", "there is no model for NuSMV", hint=hint)
     return result.smv.encode()

@@ -2,8 +2,8 @@
 
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.reports.characters import inert
+from casewright.reports.characters import encode_lines, inert
 
 
 def render(result: Result, options: ReportOptions) -> bytes:
-    return "".join(f"{each.verdict}\t{inert(each.text)}\n" for each in result.properties).encode()
+    return encode_lines(f"{p.verdict}\t{inert(p.text)}" for p in result.properties)

@@ -23,19 +23,23 @@ from casewright.model.call_scripts import (
 )
 from casewright.model.result import Result
 from casewright.model.suites import Suite
+from casewright.reports.characters import encode_lines
 from casewright.reports.python_code import (
     LINE,
     Bracketed,
     Code,
-    Printer,
+    ScriptPrinter,
     between,
     laid_out,
     literal,
+    parametrize,
     unused,
+    variables_in,
 )
 
 _INDENT = "    "
 _APPROX = Imported("pytest", "approx")
+_SETATTR = Imported("builtins", "setattr")
 _SCRATCH = """
 
 @pytest.fixture(autouse=True)
@@ -47,13 +51,14 @@ def scratch_folder(tmp_path, monkeypatch):
 
 def render_scripts(result: Result) -> bytes:
     scripts = [case.script for suite in result.suites for case in suite.cases if case.script]
-    printer, required = Printer(scripts), {n: v for script in scripts for n, v in script.required}
-    body = _SCRATCH.split("\n")[1:] if "side effects" in result.settings else []
-    body[:0] = [""] * bool(body)
+    printer = ScriptPrinter(scripts)
+    required = {name: value for script in scripts for name, value in script.required}
+    body = _SCRATCH.split("\n") if "side effects" in result.settings else []
     names = set(printer.taken)
     for suite in result.suites:
         for group in _groups(suite):
-            body += ["", "", *_Test(printer, group).lines(_numbered(_name(suite, group), names))]
+            name = _numbered(_name(suite, group), names)
+            body += ["", "", *_TestFunction(printer, group).lines(name)]
     header = [
         f'"""Tests for {result.settings["criterion"]} coverage, written by casewright {VERSION}.',
         "",
@@ -62,18 +67,18 @@ def render_scripts(result: Result) -> bytes:
         '"""',
     ]
     imports = printer.imports(pytest=any("pytest." in line for line in body), required=required)
-    return "".join(f"{line}\n" for line in (*header, *imports, *body)).encode()
+    return encode_lines((*header, *imports, *body))
 
 
 def _groups(suite: Suite) -> list[list[Script]]:
+    """The scripts, grouped by form so that each group can be one parametrized test."""
     groups = defaultdict(list)
     for script in (case.script for case in suite.cases if case.script):
         raises = script.raises and (script.raises.kind, script.raises.message is None)
-        kinds = tuple(v for k, v in script.checks if k == builtin("type", RESULT))
+        kinds = tuple(value for read, value in script.checks if read == builtin("type", RESULT))
         inputs, read = (tuple(key for key, _ in pairs) for pairs in (script.inputs, script.checks))
-        groups[inputs, script.steps, script.call, raises, read, kinds, script.erratic].append(
-            script
-        )
+        form = inputs, script.steps, script.call, raises, read, kinds, script.erratic
+        groups[form].append(script)
     return sorted(groups.values(), key=lambda group: bool(group[0].raises))
 
 
@@ -94,9 +99,8 @@ def _approximate(recipe: Recipe) -> Recipe:
             return Call(_APPROX, (recipe,), (("nan_ok", Literal(True)),) * math.isnan(value))
         case Display(kind, items) if kind is not set:
             keys = range(0, len(items), 2) if kind is dict else ()
-            return Display(
-                kind, tuple(e if at in keys else _approximate(e) for at, e in enumerate(items))
-            )
+            near = (item if i in keys else _approximate(item) for i, item in enumerate(items))
+            return Display(kind, tuple(near))
     return recipe
 
 
@@ -106,61 +110,53 @@ def _pattern(message: str) -> str:
     return f'r"{escaped}"' if raw else literal(escaped)
 
 
-class _Test:
-    """What differs between its scripts becomes a parameter."""
+class _TestFunction:
+    """One test for scripts of one form. What differs between them becomes a parameter."""
 
-    def __init__(self, printer: Printer, scripts: Sequence[Script]) -> None:
+    def __init__(self, printer: ScriptPrinter, scripts: Sequence[Script]) -> None:
         self._printer, self._scripts, self._first = printer, scripts, scripts[0]
         self._columns: dict[str, list[Code]] = {}
         self._inline: dict[str, Recipe] = {}
         self._taken = {printer.variable(name) for name, _ in self._first.inputs}
 
     def lines(self, name: str) -> Iterator[str]:
-        body = [*self._arrange(), *(self._raising() if self._first.raises else self._checking())]
+        body = [
+            *self._arrange(),
+            *(self._expect_exception() if self._first.raises else self._assert_results()),
+        ]
         if self._columns:
-            yield "@pytest.mark.parametrize("
             names = [literal(column) for column in self._columns]
-            yield from laid_out(
-                Bracketed("(", names, "),") if len(names) > 1 else f"{names[0]},", _INDENT
-            )
-            yield f"{_INDENT}["
-            labels = [script.label or "case" for script in self._scripts]
-            for at, (label, *row) in enumerate(zip(labels, *self._columns.values(), strict=True)):
-                id = (
-                    f"{label}_{labels[: at + 1].count(label)}" if labels.count(label) > 1 else label
-                )
-                yield from laid_out(
-                    Bracketed("pytest.param(", [*row, f'id="{id}"'], "),"), _INDENT * 2
-                )
-            yield from (f"{_INDENT}],", ")")
+            rows = zip(*self._columns.values(), self._ids(), strict=True)
+            yield from parametrize(Bracketed("(", names, ")") if names[1:] else names[0], rows)
         if any(script.warns for script in self._scripts):
             yield '@pytest.mark.filterwarnings("ignore")'
-        fixtures = [MONKEYPATCH.name] * any(
-            MONKEYPATCH in parts(step) for step in self._first.steps
-        )
+        fixtures = [MONKEYPATCH.name] * (MONKEYPATCH.name in variables_in(self._first.steps))
         yield from laid_out(Bracketed(f"def {name}(", [*self._columns, *fixtures], "):"))
         yield from body
 
+    def _ids(self) -> Iterator[str]:
+        labels = [script.label or "case" for script in self._scripts]
+        for number, label in enumerate(labels, 1):
+            suffix = f"_{labels[:number].count(label)}" if labels.count(label) > 1 else ""
+            yield f'id="{label}{suffix}"'
+
     def _arrange(self) -> Iterator[str]:
         printer, first = self._printer, self._first
-        later = (*first.steps, *(read for read, _ in first.checks))
-        named = {
-            each.name for recipe in later for each in parts(recipe) if isinstance(each, Variable)
-        }
-        for at, (name, value) in enumerate(first.inputs):
-            values = [script.inputs[at][1] for script in self._scripts]
+        named = variables_in((*first.steps, *(read for read, _ in first.checks)))
+        for index, (name, value) in enumerate(first.inputs):
+            variable, code = printer.variable(name), printer.code(value)
+            values = [script.inputs[index][1] for script in self._scripts]
             if len(set(values)) > 1:
-                self._columns[printer.variable(name)] = [printer.code(value) for value in values]
-            elif name in named or ":" in name or len(str(printer.code(value))) > LINE // 4:
-                yield from laid_out(
-                    between(f"{printer.variable(name)} = ", printer.code(value)), _INDENT
-                )
+                self._columns[variable] = [*map(printer.code, values)]
+            elif name in named or ":" in name or len(str(code)) > LINE // 4:
+                yield from laid_out(between(f"{variable} = ", code), _INDENT)
             else:
                 self._inline[name] = value
         for step in first.steps:
             yield from laid_out(printer.code(step), _INDENT)
 
-    def _cell(self, name: str, codes: list[Code]) -> Code:
+    def _parameter(self, name: str, codes: list[Code]) -> Code:
+        """The code that all scripts share, or else the name of a new parameter for `codes`."""
         if len(set(map(str, codes))) == 1:
             return codes[0]
         self._columns[name := unused(name, self._taken)] = codes
@@ -171,27 +167,21 @@ class _Test:
         is_expression = isinstance(call, Attribute) or _is_operation(call)
         return between("_ = " * is_expression, self._printer.code(call, self._inline))
 
-    def _raising(self) -> Iterator[str]:
+    def _expect_exception(self) -> Iterator[str]:
         raised = [script.raises for script in self._scripts if script.raises]
         given = [self._printer.code(raised[0].kind)]
         if raised[0].message is not None:
-            given.append(
-                between(
-                    "match=",
-                    self._cell("message", [_pattern(each.message or "") for each in raised]),
-                )
-            )
+            patterns: list[Code] = [_pattern(error.message or "") for error in raised]
+            given.append(between("match=", self._parameter("message", patterns)))
         yield from laid_out(Bracketed("with pytest.raises(", given, "):"), _INDENT)
         yield from laid_out(self._statement(), _INDENT * 2)
 
-    def _checking(self) -> Iterator[str]:
+    def _assert_results(self) -> Iterator[str]:
         first, call = self._first, self._printer.code(self._first.call, self._inline)
-        assigns = isinstance(first.call, Call) and first.call.function == Imported(
-            "builtins", "setattr"
-        )
+        assigns = isinstance(first.call, Call) and first.call.function == _SETATTR
         claims = [
-            self._claim(at, read)
-            for at, (read, _) in enumerate(first.checks)
+            self._claim(index, read)
+            for index, (read, _) in enumerate(first.checks)
             if not (assigns and read == RESULT)
         ]
         about_result = [read for read, _ in first.checks if RESULT in parts(read) and not assigns]
@@ -202,39 +192,29 @@ class _Test:
             yield direct
             claims = claims[1:]
         else:
-            yield from laid_out(
-                between("result = ", call) if about_result else self._statement(), _INDENT
-            )
+            statement = between("result = ", call) if about_result else self._statement()
+            yield from laid_out(statement, _INDENT)
         for left, right in claims:
-            yield from laid_out(
-                between(f"assert {left} ", right) if right else f"assert {left}", _INDENT
-            )
+            assertion = between(f"assert {left} ", right) if right else f"assert {left}"
+            yield from laid_out(assertion, _INDENT)
 
-    def _claim(self, at: int, read: Recipe) -> tuple[str, Code]:
-        """What is read, and how it compares."""
-        code, values = self._printer.code, [script.checks[at][1] for script in self._scripts]
+    def _claim(self, index: int, read: Recipe) -> tuple[str, Code]:
+        """The two halves of an assertion: what is read, and its comparison with the value."""
+        code, values = self._printer.code, [script.checks[index][1] for script in self._scripts]
         if read == builtin("type", RESULT):
             return f"isinstance(result, {code(values[0])})", ""
         plain = [value.value if isinstance(value, Literal) else value for value in values]
-        own = str(code(read)).rpartition(".")[2]
-        name = (
-            "expected"
-            if not isinstance(read, Attribute | Variable) or read == RESULT
-            else f"expected_{own}"
-        )
-        if all(isinstance(each, float) and math.isfinite(each) for each in plain):
-            return str(code(read)), Bracketed(
-                "== pytest.approx(", [self._cell(name, [*map(code, values)])], ")"
-            )
-        sign = "is " if all(each is None or isinstance(each, bool) for each in plain) else "== "
-        return str(code(read)), between(
-            sign, self._cell(name, [code(_approximate(value)) for value in values])
-        )
+        left, name = str(code(read)), "expected"
+        if isinstance(read, Attribute | Variable) and read != RESULT:
+            name += f"_{left.rpartition('.')[2]}"
+        if all(isinstance(value, float) and math.isfinite(value) for value in plain):
+            expected = self._parameter(name, [*map(code, values)])
+            return left, Bracketed("== pytest.approx(", [expected], ")")
+        sign = "is " if all(value is None or isinstance(value, bool) for value in plain) else "== "
+        expected = self._parameter(name, [code(_approximate(value)) for value in values])
+        return left, between(sign, expected)
 
 
 def _is_operation(call: Recipe) -> bool:
-    return (
-        isinstance(call, Call)
-        and isinstance(call.function, Imported)
-        and call.function.module == "operator"
-    )
+    function = call.function if isinstance(call, Call) else None
+    return isinstance(function, Imported) and function.module == "operator"

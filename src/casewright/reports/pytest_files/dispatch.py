@@ -6,9 +6,9 @@ from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.result_parts import SpecificationPart
 from casewright.reports.pytest_files.calls import render_scripts
-from casewright.reports.pytest_files.processes import render_processes
 from casewright.reports.pytest_files.rows import render_rows
 from casewright.reports.pytest_files.sequences import render_sequences
+from casewright.reports.pytest_files.sofl_processes import render_processes
 
 
 def render(result: Result, options: ReportOptions) -> bytes:

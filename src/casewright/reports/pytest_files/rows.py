@@ -1,20 +1,28 @@
 """Suites of rows as a parametrized pytest file that calls the user's code."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
 
 from casewright.core.diagnostics import refusal
 from casewright.core.values import MapValue, Record, SeqValue, SetValue, Value, show_value
 from casewright.core.version import VERSION
 from casewright.model.result import Result
-from casewright.model.suites import Suite
-from casewright.reports.characters import inert
+from casewright.model.suites import Case, Suite
+from casewright.reports.characters import encode_lines, inert
 from casewright.reports.json.results import as_json
-from casewright.reports.python_code import Bracketed, identifier, laid_out, literal, unused
+from casewright.reports.python_code import (
+    Bracketed,
+    identifier,
+    laid_out,
+    literal,
+    parametrize,
+    unused,
+)
 
 
 def render_rows(result: Result, against: str) -> bytes:
     module, _, function = against.partition(":")
+    function = function or "{id}"
     criterion = result.settings["criterion"]
     lines = [
         f'"""Tests of {module} that meet {criterion}, written by casewright {VERSION}.',
@@ -30,16 +38,13 @@ def render_rows(result: Result, against: str) -> bytes:
     named: dict[str, str] = {}
     for suite in (suite for suite in result.suites if suite.cases):
         name = identifier(suite.subject.lower())
-        if (
-            "{id}" in (function or "{id}")
-            and named.setdefault(name, suite.subject) != suite.subject
-        ):
+        if "{id}" in function and named.setdefault(name, suite.subject) != suite.subject:
             message = f"the ids '{named[name]}' and '{suite.subject}' are both {name} in Python"
             raise refusal("duplicate", message, suite.decision.place, "change one of them")
-        call = f"{module}.{(function or '{id}').replace('{id}', name)}"
+        call = f"{module}.{function.replace('{id}', name)}"
         test = unused(f"test_{name.lstrip('_')}", tests)
         lines += ["", "", *_test(suite, test, call)]
-    return "".join(f"{line}\n" for line in lines).encode()
+    return encode_lines(lines)
 
 
 def _literal(value: Value) -> str:
@@ -57,8 +62,10 @@ def _literal(value: Value) -> str:
     return literal(as_json(value))
 
 
-def _bracketed(opening: str, items: Sequence[str], closing: str, indent: str) -> Iterator[str]:
-    return laid_out(Bracketed(opening, items, closing), indent)
+def _row(case: Case) -> list[str]:
+    """The arguments of a case's `pytest.param`."""
+    values = *case.inputs.values(), case.expected["outcome"]
+    return [*map(_literal, values), f"id={_literal(case.id)}"]
 
 
 def _test(suite: Suite, test: str, call: str) -> Iterator[str]:
@@ -67,20 +74,12 @@ def _test(suite: Suite, test: str, call: str) -> Iterator[str]:
     passed = [unused(identifier(variable.name), keywords) for variable in decision.variables]
     local = [unused(name, taken) for name in passed]
     yield from (f"# {inert(note)}" for note in suite.notes)
-    yield "@pytest.mark.parametrize("
-    yield from _bracketed("[", [*map(_literal, local), '"expected"'], "],", "    ")
-    yield "    ["
-    for case in suite.cases:
-        values = [*map(_literal, case.inputs.values()), _literal(case.expected["outcome"])]
-        yield from _bracketed("pytest.param(", [*values, f"id={_literal(case.id)}"], "),", " " * 8)
-    yield from ("    ],", ")")
-    yield from _bracketed(f"def {test}(", [*local, "expected"], "):", "")
+    names = Bracketed("[", [*map(_literal, local), '"expected"'], "]")
+    yield from parametrize(names, map(_row, suite.cases))
+    yield from laid_out(Bracketed(f"def {test}(", [*local, "expected"], "):"))
     about = " ".join(f"{decision.subject}: {decision.text}".split())
-    yield (
-        f'    """{about}"""'
-        if about.isprintable() and not {*'"\\'} & {*about}
-        else f"    {about!r}"
-    )
+    is_plain = about.isprintable() and not {*'"\\'} & {*about}
+    yield f'    """{about}"""' if is_plain else f"    {about!r}"
     arguments = [f"{name}={value}" for name, value in zip(passed, local, strict=True)]
-    yield from _bracketed(f"outcome = {call}(", arguments, ")", "    ")
+    yield from laid_out(Bracketed(f"outcome = {call}(", arguments, ")"), "    ")
     yield "    assert bool(outcome) is expected"

@@ -1,6 +1,6 @@
 """Sequences as a pytest file that drives an adapter, and needs nothing else."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib import resources
 from string import Template
 
@@ -10,7 +10,7 @@ from casewright.model.result import Result
 from casewright.model.test_steps import Observation, SequenceStep
 from casewright.reports.json.results import as_json
 from casewright.reports.python_code import Bracketed, Code, between, laid_out, literal
-from casewright.reports.sequences import distinct
+from casewright.reports.sequence_tables import distinct
 
 
 def render_sequences(result: Result, against: str) -> bytes:
@@ -33,19 +33,17 @@ def render_sequences(result: Result, against: str) -> bytes:
 def _names(result: Result) -> Code:
     assert result.design
     starts = (case.steps[0].expected for _, case in distinct(result.suites) if case.steps)
-    machines = {
-        *(machine.name for machine in result.design.machines),
-        *(n for e in starts for n in e.states),
-    }
-    variables = (quantity.name for quantity in result.design.quantities)
-    return _dictionary({"states": _list((*sorted(machines),)), "variables": _list((*variables,))})
+    machines = {machine.name for machine in result.design.machines}
+    machines.update(name for start in starts for name in start.states)
+    variables = (variable.name for variable in result.design.quantities)
+    return _dictionary({"states": _list(sorted(machines)), "variables": _list(variables)})
 
 
 def _dictionary(items: Mapping[str, Code]) -> Code:
-    return Bracketed("{", [between(f"{literal(key)}: ", own) for key, own in items.items()], "}")
+    return Bracketed("{", [between(f"{literal(key)}: ", code) for key, code in items.items()], "}")
 
 
-def _list(texts: tuple[str, ...]) -> Code:
+def _list(texts: Iterable[str]) -> Code:
     return Bracketed("[", [*map(literal, texts)], "]")
 
 
@@ -53,12 +51,12 @@ def _values(values: Inputs) -> Code:
     return _dictionary({name: literal(as_json(value)) for name, value in values.items()})
 
 
-def _seen(seen: Observation) -> Code:
-    states = _dictionary({name: _list(own) for name, own in seen.states.items()})
+def _observation(seen: Observation) -> Code:
+    states = _dictionary({name: _list(active) for name, active in seen.states.items()})
     parts = {"states": states, "variables": _values(seen.variables), "outputs": _list(seen.outputs)}
     return _dictionary(parts)
 
 
 def _step(step: SequenceStep) -> Code:
-    outcomes = map(_seen, (step.expected, *step.alternatives))
+    outcomes = map(_observation, (step.expected, *step.alternatives))
     return Bracketed("(", [literal(step.event), _values(step.inputs), *outcomes], ")")

@@ -28,11 +28,12 @@ def sheet(result: Result) -> Sheet:
 
 def render_sheet(cases: Sheet) -> bytes:
     columns = range(len(cases.headings))
-    rows = ([cell_text(row.get(at)) for at in columns] for row in cases.rows)
+    rows = ([cell_text(row.get(column)) for column in columns] for row in cases.rows)
     return encoded([map(cell_text, cases.headings), *rows])
 
 
 def encoded(rows: Iterable[Iterable[str]]) -> bytes:
+    """The rows as the bytes of a CSV file."""
     csv.writer(text := io.StringIO()).writerows(rows)
     return text.getvalue().encode("utf-8-sig", errors="backslashreplace")
 

@@ -7,7 +7,7 @@ from casewright.core.values import Value
 from casewright.formats.cells import quote_if_needed
 from casewright.model.processes import plain_name
 from casewright.model.suites import Suite
-from casewright.reports import sequences
+from casewright.reports import sequence_tables
 from casewright.reports.words import several_results
 
 Cell = Value | None
@@ -32,12 +32,12 @@ class Sheet:
     frozen: int = 1
     """The number of columns that stay in view."""
     units: Mapping[str, str] = field(default_factory=dict)
-    """Of the inputs that have one, by name."""
+    """The unit of each input that has one, by name."""
 
     @classmethod
     def of(cls, name: str, grid: Grid, frozen: int = 1) -> "Sheet":
         rows = [
-            {at: cell for at, cell in enumerate(row) if cell is not None and cell != ""}
+            {column: cell for column, cell in enumerate(row) if cell is not None and cell != ""}
             for row in grid.rows
         ]
         return cls(name, grid.headings, rows, frozen)
@@ -54,6 +54,7 @@ def carried_columns(suites: Sequence[Suite]) -> list[str]:
 
 
 def carried(suite: Suite, columns: Sequence[str]) -> list[Cell]:
+    """A suite's cell in each of the `carried_columns`."""
     known = {"group": suite.decision.group, **suite.decision.attributes}
     return [known.get(name) for name in columns]
 
@@ -63,14 +64,12 @@ def cases(suites: Sequence[Suite], *, additions: bool = False) -> Grid:
     if any(suite.process for suite in suites):
         return _process_cases(suites, additions)
     if any(case.steps for suite in suites for case in (*suite.cases, *suite.additions)):
-        return Grid(*sequences.table(suites, additions=additions))
-    names = [
-        *dict.fromkeys(variable.name for suite in suites for variable in suite.decision.variables)
-    ]
+        return Grid(*sequence_tables.table(suites, additions=additions))
+    names = dict.fromkeys(v.name for suite in suites for v in suite.decision.variables)
     results = ["outcome", "action"] if any(s.decision.action for s in suites) else ["outcome"]
     others = carried_columns(suites)
     # The fixed headings have two words, so that no plain variable's name can be one of them.
-    headings = ["requirement id", "case id", *(f"expected {each}" for each in results)]
+    headings = ["requirement id", "case id", *(f"expected {name}" for name in results)]
     headings += [*names, "obligations covered"]
     taken = {heading.casefold() for heading in (*headings, CHECKSUM)}
     headings += [f"{name} (source)" if name.casefold() in taken else name for name in others]
@@ -80,30 +79,20 @@ def cases(suites: Sequence[Suite], *, additions: bool = False) -> Grid:
             for case in suite.additions if additions else suite.cases:
                 inputs = {name: quote_if_needed(value) for name, value in case.inputs.items()}
                 values = [*map(case.expected.get, results), *map(inputs.get, names)]
-                yield [
-                    suite.subject,
-                    case.id,
-                    *values,
-                    " ".join(case.covers),
-                    *carried(suite, others),
-                ]
+                covers = " ".join(case.covers)
+                yield [suite.subject, case.id, *values, covers, *carried(suite, others)]
 
     return Grid(headings, rows())
 
 
 def _process_cases(suites: Sequence[Suite], additions: bool) -> Grid:
     processes = [suite.process for suite in suites if suite.process]
-    inputs = [*dict.fromkeys(plain_name(each.name) for p in processes for each in p.inputs)]
-    outputs = [*dict.fromkeys(each.name for p in processes for each in p.outputs)]
+    inputs = dict.fromkeys(plain_name(v.name) for process in processes for v in process.inputs)
+    outputs = dict.fromkeys(v.name for process in processes for v in process.outputs)
     chosen = [(s, case) for s in suites for case in (s.additions if additions else s.cases)]
     ran = any(case.verdict for _, case in chosen)
-    headings = [
-        "process name",
-        "case id",
-        "scenario number",
-        *inputs,
-        *(f"expected {each}" for each in outputs),
-    ]
+    headings = ["process name", "case id", "scenario number", *inputs]
+    headings += [f"expected {name}" for name in outputs]
     rows: list[list[Cell]] = [
         [
             *(suite.subject, case.id, case.scenario or "invalid"),

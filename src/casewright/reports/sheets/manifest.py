@@ -51,22 +51,22 @@ def canonical(text: str) -> str:
 
 
 def _digest(value: object, letters: int) -> str:
-    return (
-        base64.b32encode(hashlib.sha256(ascii(value).encode()).digest())[:letters].decode().lower()
-    )
+    digest = hashlib.sha256(ascii(value).encode()).digest()
+    return base64.b32encode(digest)[:letters].decode().lower()
 
 
 def unique(headings: Iterable[str]) -> list[str]:
     """The headings, with a number after each that repeats an earlier one."""
     seen = defaultdict[str, int](int)
-    found = []
+    numbered = []
     for heading in headings:
         seen[key := canonical(heading)] += 1
-        found.append(f"{heading} ({seen[key]})" if seen[key] > 1 else heading)
-    return found
+        numbered.append(f"{heading} ({seen[key]})" if seen[key] > 1 else heading)
+    return numbered
 
 
 def column_code(heading: str) -> str:
+    """The short checksum that stands for a heading in a manifest."""
     return _digest(canonical(heading), _COLUMN_LETTERS)
 
 
@@ -86,8 +86,9 @@ def row_key(row: Texts) -> str:
 
 
 def texts(sheet: Sheet) -> list[Texts]:
+    """The text of each row's cells, by heading."""
     names = unique(sheet.headings)
-    return [{names[at]: show_value(cell) for at, cell in row.items()} for row in sheet.rows]
+    return [{names[i]: show_value(cell) for i, cell in row.items()} for row in sheet.rows]
 
 
 def holds_cases(headings: Iterable[str]) -> bool:
@@ -106,7 +107,7 @@ def case_keys(rows: Sequence[Texts], columns: set[str]) -> list[str]:
     for row, part in zip(rows, parts, strict=True):
         if STEP in row:
             steps[row.get(CASE_ID)].append(part)
-    wholes = {id: _digest(sorted(own), _CASE_LETTERS) for id, own in steps.items()}
+    wholes = {id: _digest(sorted(whole), _CASE_LETTERS) for id, whole in steps.items()}
     return [
         _digest((part, wholes.get(row.get(CASE_ID))), _CASE_LETTERS)
         for row, part in zip(rows, parts, strict=True)
@@ -114,7 +115,7 @@ def case_keys(rows: Sequence[Texts], columns: set[str]) -> list[str]:
 
 
 def _exact(cell: Cell) -> str:
-    """The numbers 1 and 1.0 are one input, but the texts `1.1` and `1.10` are two."""
+    """A cell's text in a key. The numbers 1 and 1.0 agree; the texts `1.1` and `1.10` differ."""
     assert cell is not None
     return canonical(show_value(cell)) if is_number(cell) else show_value(cell)
 
@@ -134,7 +135,7 @@ class Manifest:
     def of(cls, sheet: Sheet) -> "Manifest":
         names, keys = unique(sheet.headings), [""] * len(sheet.rows)
         if holds_cases(names):
-            exact = [{names[at]: _exact(cell) for at, cell in row.items()} for row in sheet.rows]
+            exact = [{names[i]: _exact(cell) for i, cell in row.items()} for row in sheet.rows]
             keys = case_keys(exact, defining(names))
         elif "suite size" in names:
             keys = [*map(row_key, texts(sheet))]
@@ -161,17 +162,17 @@ class Manifest:
         """A cell for each row. The first also has the number of rows, the columns and the units."""
         whole = f".{len(self.rows)}.{''.join(self.columns)}"
         whole += "".join(f".{code}{unit.encode().hex()}" for code, unit in self.units.items())
-        return [row + whole * (at == 0) for at, row in enumerate(self.rows)] or [whole]
+        return [row + whole * (index == 0) for index, row in enumerate(self.rows)] or [whole]
 
     @classmethod
     def from_cells(cls, cells: Iterable[str]) -> "Manifest | None":
         """The inverse of `as_cells`, in any order. A row whose cell is gone matches no row."""
         parts = [cell.strip().split(".") for cell in cells]
-        whole = next((own for own in parts if len(own) >= 3), None)
+        whole = next((fields for fields in parts if len(fields) >= 3), None)
         if not whole or not re.fullmatch("[0-9]{1,7}", whole[1]):
             return None
-        rows, size = [own[0] for own in parts if own[0]], int(whole[1])
+        rows, size = [fields[0] for fields in parts if fields[0]], int(whole[1])
         columns = re.findall("." * _COLUMN_LETTERS, whole[2])
         stated = filter(None, map(_UNIT.fullmatch, whole[3:]))
-        units = {own[1]: bytes.fromhex(own[2]).decode(errors="replace") for own in stated}
+        units = {unit[1]: bytes.fromhex(unit[2]).decode(errors="replace") for unit in stated}
         return cls(columns, rows + ["?"] * (size - len(rows)), units)

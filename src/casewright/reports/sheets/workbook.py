@@ -35,9 +35,9 @@ def render(result: Result, options: ReportOptions) -> bytes:
 
 def sheets(result: Result) -> list[Sheet]:
     headings = result.traits.sheet_headings
-    found = [Sheet.of(name, _renamed(grid, headings), n) for name, grid, n in _sheets(result)]
+    plain = [Sheet.of(name, _renamed(grid, headings), n) for name, grid, n in _named_grids(result)]
     units = grids.units(result.suites)
-    return [replace(s, units=units) if "requirement id" in s.headings else s for s in found]
+    return [replace(s, units=units) if "requirement id" in s.headings else s for s in plain]
 
 
 def render_sheets(sheets: Sequence[Sheet]) -> bytes:
@@ -78,20 +78,19 @@ def _properties(sheets: Sequence[Sheet]) -> Iterator[tuple[str, str]]:
     """The manifests as JSON, in pieces that Excel keeps whole and no program trims."""
     manifests = {sheet.name: Manifest.of(sheet).as_cells() for sheet in sheets}
     text = json.dumps(manifests, separators=(",", ":")).replace(" ", r"\u0020")
-    for number, at in enumerate(range(0, len(text), _LONGEST_PROPERTY), 1):
-        yield f"{PROPERTY}{number}", text[at : at + _LONGEST_PROPERTY]
+    for number, start in enumerate(range(0, len(text), _LONGEST_PROPERTY), 1):
+        yield f"{PROPERTY}{number}", text[start : start + _LONGEST_PROPERTY]
 
 
-def _sheets(result: Result) -> Iterator[tuple[str, Grid, int]]:
-    """Each with the number of columns that stay in view."""
+def _named_grids(result: Result) -> Iterator[tuple[str, Grid, int]]:
+    """The name and grid of each sheet, with the number of columns that stay in view."""
     suites, scored = result.suites, result.command == "assess"
     yield "Summary", _summary(suites, scored, acts=isinstance(result.part, PredicatesPart)), 1
     if isinstance(result.part, SpecificationPart):
         yield "Scenarios", _scenarios(suites), 2
-        taken = {each.casefold() for each in _RESERVED}
-        yield from (
-            (_sheet_name(suite.subject, taken), grids.cases([suite]), 2) for suite in suites
-        )
+        taken = {name.casefold() for name in _RESERVED}
+        for suite in suites:
+            yield _sheet_name(suite.subject, taken), grids.cases([suite]), 2
     else:
         yield "Cases", grids.cases(suites), 2
     if scored:
@@ -110,7 +109,7 @@ def _sheets(result: Result) -> Iterator[tuple[str, Grid, int]]:
 
 
 def _renamed(grid: Grid, headings: Mapping[str, str]) -> Grid:
-    """The sheets that all sources have, with the headings that suit one."""
+    """A grid that all sources share, with the `headings` that suit one source."""
     if "requirement id" not in grid.headings:
         return grid
     return Grid([headings.get(heading, heading) for heading in grid.headings], grid.rows)
@@ -118,11 +117,8 @@ def _renamed(grid: Grid, headings: Mapping[str, str]) -> Grid:
 
 def _sheet_name(subject: str, taken: set[str]) -> str:
     numbered = (f"{subject[: _LONGEST_NAME - 6]} ({n})" for n in itertools.count(2))
-    name = next(
-        each
-        for each in itertools.chain([subject[:_LONGEST_NAME]], numbered)
-        if each.casefold() not in taken
-    )
+    candidates = itertools.chain([subject[:_LONGEST_NAME]], numbered)
+    name = next(candidate for candidate in candidates if candidate.casefold() not in taken)
     taken.add(name.casefold())
     return name
 
@@ -138,56 +134,44 @@ def _scenarios(suites: Sequence[Suite]) -> Grid:
 
 def _summary(suites: Sequence[Suite], scored: bool, *, acts: bool) -> Grid:
     others = grids.carried_columns(suites)
-    statuses = [
-        s for s in Status if s == Status.COVERED or any(suite.having(s) for suite in suites)
-    ]
+    present = {obligation.status for suite in suites for obligation in suite.obligations}
+    statuses = [status for status in Status if status == Status.COVERED or status in present]
     headings = ["requirement id", "predicate", *["action"] * acts, "criterion", "cases"]
-    headings += [
-        "score (%)" if scored else "suite size",
-        *statuses,
-        "assumptions",
-        "notes",
-        *others,
-    ]
+    headings += ["score (%)" if scored else "suite size", *statuses, "assumptions", "notes"]
 
     def row(suite: Suite) -> list[Cell]:
         decision = suite.decision
-        cells: list[Cell] = [
-            suite.subject,
-            decision.text,
-            *[decision.action] * acts,
-            suite.criterion,
-        ]
+        cells: list[Cell] = [suite.subject, decision.text, *[decision.action] * acts]
         score = Fraction(str(suite.score.rounded)) if suite.score.total else None
-        cells += [len(suite.cases), score if scored else size_claim(suite)]
+        cells += [suite.criterion, len(suite.cases), score if scored else size_claim(suite)]
         cells += [len(suite.having(status)) for status in statuses]
-        cells += [_bare("; ".join(decision.assumed)), _bare(" ".join(suite.notes))]
+        cells += [_prose("; ".join(decision.assumed)), _prose(" ".join(suite.notes))]
         return cells + grids.carried(suite, others)
 
-    return Grid(headings, map(row, suites))
+    return Grid(headings + others, map(row, suites))
 
 
 def _trace(suites: Sequence[Suite]) -> Grid:
-    def remark(each: Obligation) -> str:
-        if each.suggested:
-            return f"would be met by {' / '.join(each.suggested)}"
-        return each.reason or "" if each.status == Status.JUSTIFIED else _bare(each.reason or "")
+    def remark(obligation: Obligation) -> str:
+        if obligation.suggested:
+            return f"would be met by {' / '.join(obligation.suggested)}"
+        reason = obligation.reason or ""
+        return reason if obligation.status == Status.JUSTIFIED else _prose(reason)
 
     rows = [
-        [suite.subject, o.id, _bare(o.text), str(o.status), " / ".join(o.cases), remark(o)]
+        [suite.subject, o.id, _prose(o.text), str(o.status), " / ".join(o.cases), remark(o)]
         for suite in suites
         for o in suite.obligations
     ]
-    return Grid(
-        ["requirement id", "obligation", "what it asks", "status", "met by", "remark"], rows
-    )
+    headings = ["requirement id", "obligation", "what it asks", "status", "met by", "remark"]
+    return Grid(headings, rows)
 
 
 def _infeasible(suites: Sequence[Suite]) -> Grid:
     rows = [
-        [suite.subject, each.id, _bare(each.text), _bare(each.reason or "")]
+        [suite.subject, obligation.id, _prose(obligation.text), _prose(obligation.reason or "")]
         for suite in suites
-        for each in suite.having(Status.INFEASIBLE)
+        for obligation in suite.having(Status.INFEASIBLE)
     ]
     return Grid(["requirement id", "obligation", "what it asks", "why no case can meet it"], rows)
 
@@ -209,16 +193,8 @@ def _faults(suites: Sequence[Suite]) -> Grid:
         for mutant in suite.mutants or ():
             by = [names[id] for id in mutant.detected_by]
             inputs = ", ".join(assignments(mutant.witness or {}))
-            only = by[0] if len(by) == 1 else None
-            yield [
-                suite.subject,
-                mutant.id,
-                _bare(mutant.text),
-                mutant.status,
-                ", ".join(by),
-                only,
-                inputs,
-            ]
+            only, fault = by[0] if len(by) == 1 else None, _prose(mutant.text)
+            yield [suite.subject, mutant.id, fault, mutant.status, ", ".join(by), only, inputs]
 
     headings = ["requirement id", "mutant", "fault", "status", "detected by", "undetected without"]
     return Grid([*headings, "would be detected with"], (r for suite in suites for r in rows(suite)))
@@ -229,9 +205,8 @@ def _findings(result: Result) -> Grid:
         [finding.code, finding.severity, str(finding.place), finding.subject, finding.message]
         for finding in result.findings
     ]
-    rows += [
-        ["redundant", "", str(place), "", f"{id} adds nothing"] for id, place in result.redundant
-    ]
+    for id, place in result.redundant:
+        rows.append(["redundant", "", str(place), "", f"{id} adds nothing"])
     return Grid(["finding", "severity", "place", "requirement id", "message"], rows)
 
 
@@ -241,7 +216,7 @@ def _run(result: Result) -> Grid:
     return Grid(["item", "value"], rows)
 
 
-def _bare(text: str) -> str:
+def _prose(text: str) -> str:
     """Our own sentences, with quotation marks where other formats set code apart."""
     parts = text.split("`")
-    return "".join(f"‘{part}’" if at % 2 else part for at, part in enumerate(parts))
+    return "".join(f"‘{part}’" if index % 2 else part for index, part in enumerate(parts))

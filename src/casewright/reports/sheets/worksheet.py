@@ -21,7 +21,7 @@ _NEEDS_ESCAPE = re.compile(f"_(?=x[0-9A-Fa-f]{{4}}[_\0-\x1f{GUARD}\ufffe\uffff])
 
 
 def add_sheet(book: Any, grid: Sheet) -> None:
-    """A sheet with a frozen header, a filter, and a rule wherever the first column changes."""
+    """Add a sheet with a frozen header, a filter, and a rule wherever the first column changes."""
     name, rows, frozen = grid.name, grid.rows, grid.frozen
     if len(rows) >= _MOST_ROWS or len(grid.headings) > _MOST_COLUMNS:
         message = f"the sheet '{name}' would have more rows or columns than a workbook can hold"
@@ -36,17 +36,17 @@ def add_sheet(book: Any, grid: Sheet) -> None:
     )
     widths = [width(heading) + 4 for heading in grid.headings]  # With room for the filter's button.
     for row in rows:
-        for at, cell in row.items():
-            widths[at] = max(widths[at], min(_WIDEST_COLUMN, width(show_value(cell)) + 2))
-    for at, heading in enumerate(grid.headings):
-        sheet.set_column(at, at, widths[at])
-        _write(sheet, 0, at, str(heading), header)
+        for column, cell in row.items():
+            widths[column] = max(widths[column], min(_WIDEST_COLUMN, width(show_value(cell)) + 2))
+    for column, heading in enumerate(grid.headings):
+        sheet.set_column(column, column, widths[column])
+        _write(sheet, 0, column, str(heading), header)
     for number, row in enumerate(rows, 1):
         style = inside if number > 1 and row.get(0) == rows[number - 2].get(0) else opening
-        lines = max(_line_count(show_value(cell), widths[at]) for at, cell in row.items())
+        lines = max(_line_count(show_value(cell), widths[i]) for i, cell in row.items())
         sheet.set_row(number, min(lines, 20) * _LINE_HEIGHT, style[False])
-        for at, cell in row.items():
-            _write(sheet, number, at, cell, style[isinstance(cell, bool)])
+        for column, cell in row.items():
+            _write(sheet, number, column, cell, style[isinstance(cell, bool)])
     if not rows:
         sheet.write_string(1, 0, NO_ROWS)
     sheet.freeze_panes(1, frozen)
@@ -79,4 +79,4 @@ def _write(sheet: Any, row: int, column: int, cell: Value, style: Any) -> None:
 
 def escaped(text: str, guard: str = "") -> str:
     """`text` as a workbook stores it, so that a literal `_x0041_` is not read as `A`."""
-    return _NEEDS_ESCAPE.sub(lambda found: f"_{guard}x{ord(found[0]):04X}_{guard}", text)
+    return _NEEDS_ESCAPE.sub(lambda match: f"_{guard}x{ord(match[0]):04X}_{guard}", text)

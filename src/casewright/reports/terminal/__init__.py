@@ -1,4 +1,4 @@
-"""The result as text."""
+"""The result as text, for a terminal or a `.txt` file."""
 
 from collections.abc import Iterator
 
@@ -7,15 +7,15 @@ from casewright.model.findings import Finding
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.reports.characters import inert, width
-from casewright.reports.sequences import distinct
+from casewright.reports.sequence_tables import distinct
 from casewright.reports.terminal.coverage import coverage_lines
-from casewright.reports.terminal.designs import design_lines
 from casewright.reports.terminal.explanations import explanation_lines
-from casewright.reports.terminal.functions import function_lines, script_lines
 from casewright.reports.terminal.layout import Screen
-from casewright.reports.terminal.processes import heading_lines
+from casewright.reports.terminal.python_functions import function_lines, script_lines
+from casewright.reports.terminal.sofl_processes import heading_lines
+from casewright.reports.terminal.statecharts import design_lines
 from casewright.reports.terminal.suites import suite_lines
-from casewright.reports.terminal.verdicts import scenario_lines, trace_lines, verdict_lines
+from casewright.reports.terminal.verdicts import diagram_verdict_lines, trace_lines, verdict_lines
 from casewright.reports.words import assignments, verdict
 
 __all__ = ["Screen", "inert", "lines", "render", "show_diagnostic"]
@@ -33,12 +33,14 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
     if result.command == "report":
         yield from coverage_lines(result, screen)
     shared = result.suites if result.traits.case_form == "sequence" else ()
-    untold = {e.id: e for more in (False, True) for _, e in distinct(shared, additions=more)}
+    unshown = {
+        case.id: case for added in (False, True) for _, case in distinct(shared, additions=added)
+    }
     for suite in result.suites:
         if result.traits.case_form == "call":
             yield from script_lines(suite, screen)
         else:
-            yield from suite_lines(suite, result.command == "assess", screen, untold)
+            yield from suite_lines(suite, result.command == "assess", screen, unshown)
         yield ""
     for explanation in result.explanations:
         yield from explanation_lines(explanation, screen)
@@ -51,12 +53,12 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
     for finding in result.findings:
         yield from _finding(finding, screen)
         yield ""
-    for each in result.properties:
-        yield from verdict_lines(each, screen)
-    for fate in result.messages:
-        yield f"{inert(fate.diagram)}: {inert(fate.message)}: {fate.fate}"
-    for scenario in result.sequence_diagrams:
-        yield from scenario_lines(scenario, screen)
+    for checked in result.properties:
+        yield from verdict_lines(checked, screen)
+    for message in result.messages:
+        yield f"{inert(message.diagram)}: {inert(message.message)}: {message.fate}"
+    for diagram in result.sequence_diagrams:
+        yield from diagram_verdict_lines(diagram, screen)
     if result.redundant:
         ids = [id for id, _ in result.redundant]
         more = [f"and {len(ids) - _MOST_REDUNDANT:,} more"] * (len(ids) > _MOST_REDUNDANT)
@@ -66,24 +68,24 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
         yield screen.paint(verdict(result), "bad" if result.exit_code == 1 else "strong")
 
 
-def _opening(item: Diagnostic | Finding, screen: Screen) -> str:
+def _place_and_code(item: Diagnostic | Finding, screen: Screen) -> str:
     place = f"{inert(str(item.place))}: " if str(item.place) else ""
     return place + screen.paint(f"{item.severity}[{item.code}]", _STYLES[item.severity])
 
 
 def _finding(finding: Finding, screen: Screen) -> Iterator[str]:
-    yield f"{_opening(finding, screen)}: {inert(finding.subject)}: {inert(finding.message)}"
+    yield f"{_place_and_code(finding, screen)}: {inert(finding.subject)}: {inert(finding.message)}"
     yield from screen.wrapped("  with:", assignments(finding.witness or {}), ",")
     if finding.trace:
         yield from trace_lines(finding.trace, screen)
     if finding.simpler:
         yield f"  simpler: {inert(finding.simpler)}"
-    for at, line in enumerate(finding.fix.split("\n") if finding.fix else ()):
-        yield f"  {'    ' if at else 'fix:'} {inert(line)}"
+    for index, line in enumerate(finding.fix.split("\n") if finding.fix else ()):
+        yield f"  {'    ' if index else 'fix:'} {inert(line)}"
 
 
 def show_diagnostic(diagnostic: Diagnostic, screen: Screen) -> str:
-    shown = [f"{_opening(diagnostic, screen)}: {inert(diagnostic.message)}"]
+    shown = [f"{_place_and_code(diagnostic, screen)}: {inert(diagnostic.message)}"]
     if diagnostic.excerpt:
         before, fault, after = map(inert, diagnostic.excerpt)
         marks = screen.paint("^" * max(1, width(fault)), _STYLES[diagnostic.severity])

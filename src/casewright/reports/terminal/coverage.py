@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from operator import attrgetter, itemgetter
 
 from casewright.core.values import counted
 from casewright.model.coverage import MEASURES, DecisionCoverage, FileCoverage, FunctionCoverage
@@ -16,12 +17,12 @@ _MOST_PATHS = {"brief": 4, "gaps": 16}
 _STYLES = {Status.MISSING: "bad", Status.JUSTIFIED: "notable", Status.INFEASIBLE: "faint"}
 
 Gap = tuple[tuple[int, int], Iterator[str]]
-"""Its line and column, and its text."""
+"""Something that is not covered: its line and column, and the lines that describe it."""
 
 
 def coverage_lines(result: Result, screen: Screen) -> Iterator[str]:
     files = () if screen.detail == "table" else result.files
-    gaps = [text for file in files for _, text in sorted(_gaps(file, screen), key=lambda g: g[0])]
+    gaps = [text for file in files for _, text in sorted(_gaps(file, screen), key=itemgetter(0))]
     shown = gaps[:_BRIEF_GAPS] if screen.detail == "brief" else gaps
     for gap in shown:
         yield from (*gap, "")
@@ -33,7 +34,7 @@ def coverage_lines(result: Result, screen: Screen) -> Iterator[str]:
         if file.statements or file.decisions
     ]
     total = [["total", *(_cell(result.total(measure)) for measure in MEASURES)]] * (len(rows) > 1)
-    yield from screen.rows(["file", *MEASURES], *rows, *total) if rows else ()
+    yield from screen.table(["file", *MEASURES], *rows, *total) if rows else ()
 
 
 def _cell(score: Score) -> str:
@@ -41,7 +42,7 @@ def _cell(score: Score) -> str:
 
 
 def _gaps(file: FileCoverage, screen: Screen) -> Iterator[Gap]:
-    """Except with every detail, a file or function that never ran is one gap."""
+    """The gaps of a file. Except in full detail, a file or function that never ran is one gap."""
     path, condensed = inert(file.path), screen.detail != "all"
     statuses = set(file.statuses("statements"))
     if condensed and statuses == {Status.MISSING} and not file.partial:
@@ -54,9 +55,7 @@ def _gaps(file: FileCoverage, screen: Screen) -> Iterator[Gap]:
             yield (function.lines.start, 0), _function(function, path, screen)
     for decision in file.decisions:
         unseen = screen.detail == "brief" and not decision.seen
-        if not unseen and any(
-            condition.status != Status.COVERED for condition in decision.conditions
-        ):
+        if not unseen and any(c.status != Status.COVERED for c in decision.conditions):
             yield decision.extent[:2], _decision(decision, path, screen)
 
 
@@ -66,19 +65,17 @@ def _entry(status: Status, text: str, screen: Screen, indent: int = 2) -> str:
 
 def _statements(file: FileCoverage, path: str, screen: Screen) -> Iterator[str]:
     yield f"{screen.paint(path, 'strong')}: statements that did not run"
-    runs = itertools.groupby(file.statements, lambda each: (each.status, each.reason))
+    runs = itertools.groupby(file.statements, attrgetter("status", "reason"))
     places: dict[tuple[Status, str | None], list[str]] = {}
     for kind, run in runs:
-        first, last = (lines := [each.lines.start for each in run])[0], lines[-1]
+        lines = [statement.lines.start for statement in run]
+        first, last = lines[0], lines[-1]
         places.setdefault(kind, []).append(f"{first}" if first == last else f"{first}-{last}")
     for (status, reason), spans in places.items():
         if status != Status.COVERED:
-            lines_word = "line" if spans[0].isdigit() and len(spans) == 1 else "lines"
-            yield _entry(
-                status,
-                f"{lines_word} {', '.join(spans)}" + (f": {reason}" if reason else ""),
-                screen,
-            )
+            noun = "line" if spans[0].isdigit() and len(spans) == 1 else "lines"
+            text = f"{noun} {', '.join(spans)}" + (f": {reason}" if reason else "")
+            yield _entry(status, text, screen)
 
 
 def _decision(decision: DecisionCoverage, path: str, screen: Screen) -> Iterator[str]:
@@ -91,10 +88,8 @@ def _decision(decision: DecisionCoverage, path: str, screen: Screen) -> Iterator
     for condition in decision.conditions:
         if condition.reason and condition.status != Status.MISSING:
             yield _entry(condition.status, f"`{condition.text}`: {condition.reason}", screen)
-    obstacles = (
-        condition.reason for condition in decision.conditions if condition.status == Status.MISSING
-    )
-    yield from (f"  note: {inert(each)}" for each in dict.fromkeys(obstacles) if each)
+    obstacles = (c.reason for c in decision.conditions if c.status == Status.MISSING)
+    yield from (f"  note: {inert(obstacle)}" for obstacle in dict.fromkeys(obstacles) if obstacle)
 
 
 def _shown_by(tests: Iterable[str]) -> str:
@@ -109,18 +104,15 @@ def _function(function: FunctionCoverage, path: str, screen: Screen) -> Iterator
     total = counted(len(function.paths), "path")
     yield f"{place}: {inert(function.name)} ran {ran:,} of {total}{uncut}{never}"
     gaps = [path for path in function.paths if path.status != Status.COVERED]
-    most = (
-        _MOST_PATHS.get(screen.detail, len(gaps))
-        if function.entered or screen.detail != "brief"
-        else 0
-    )
-    nearest = set(map(id, sorted(gaps, key=lambda each: each.distance)[:most]))
-    for region, paths in itertools.groupby(
-        (g for g in gaps if id(g) in nearest), lambda each: each.region
-    ):
+    most = _MOST_PATHS.get(screen.detail, len(gaps))
+    if screen.detail == "brief" and not function.entered:
+        most = 0
+    nearest = set(map(id, sorted(gaps, key=attrgetter("distance"))[:most]))
+    shown = (gap for gap in gaps if id(gap) in nearest)
+    for region, in_region in itertools.groupby(shown, attrgetter("region")):
         yield from [f"  in {region}:"] * bool(region)
-        for each in paths:
-            text = path_in_words(each) + (f": {each.reason}" if each.reason else "")
-            yield _entry(each.status, text, screen, 4 if region else 2)
+        for gap in in_region:
+            text = path_in_words(gap) + (f": {gap.reason}" if gap.reason else "")
+            yield _entry(gap.status, text, screen, 4 if region else 2)
     if len(gaps) > most > 0:
         yield f"  and {len(gaps) - most:,} more; `casewright report --detail all` lists them"

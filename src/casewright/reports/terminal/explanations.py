@@ -1,4 +1,4 @@
-"""An explanation as text."""
+"""The explanation of a decision as text: truth table, normal forms and Karnaugh map."""
 
 from collections.abc import Iterator
 
@@ -11,31 +11,29 @@ from casewright.reports.words import feasibility
 
 def explanation_lines(explanation: Explanation, screen: Screen) -> Iterator[str]:
     labels = explanation.labels
-    legend = [f"{a} is `{b}`" for a, b in zip(labels, explanation.clauses, strict=True) if a != b]
+    pairs = zip(labels, explanation.clauses, strict=True)
+    legend = [f"{label} is `{clause}`" for label, clause in pairs if label != clause]
     yield from screen.heading(explanation.decision, clauses=legend)
     if explanation.table:
         yield from _truth_table(explanation, screen)
     if explanation.determines:
-        yield from screen.rows(
-            ["clause", "determines the outcome"], *map(_when, explanation.determines.items())
+        rows = (
+            [label, when if when in ("always", "never") else f"when {when}"]
+            for label, when in explanation.determines.items()
         )
+        yield from screen.table(["clause", "determines the outcome"], *rows)
     for title, form in (("minimal DNF", explanation.dnf), ("its negation", explanation.negation)):
         yield from screen.wrapped(f"  {title}:", [form] if form else [])
-    yield from (f"  {inert(each)}" for each in (*explanation.remarks, *explanation.notes))
+    yield from (f"  {inert(remark)}" for remark in (*explanation.remarks, *explanation.notes))
     yield ""
     yield from _points(explanation, screen)
     sets = [
         ["  " * node.depth + node.text, " ".join(node.true), " ".join(node.false)]
         for node in explanation.tree
     ]
-    yield from screen.rows([f"{explanation.method.upper()} sets", "true", "false"], *sets)
+    yield from screen.table([f"{explanation.method.upper()} sets", "true", "false"], *sets)
     if explanation.map:
         yield from _map(explanation.map, screen)
-
-
-def _when(item: tuple[str, str]) -> list[str]:
-    label, condition = item
-    return [label, condition if condition in ("always", "never") else f"when {condition}"]
 
 
 def _truth_table(explanation: Explanation, screen: Screen) -> Iterator[str]:
@@ -43,14 +41,11 @@ def _truth_table(explanation: Explanation, screen: Screen) -> Iterator[str]:
         [*row.values, show_value(row.outcome), " ".join(row.determining)]
         for row in explanation.table
     ]
-    lines = list(
-        Screen(10**6, screen.paint).rows([*explanation.labels, "outcome", "determined by"], *rows)
-    )
-    yield lines[0]
-    for line, row in zip(lines[1:], explanation.table, strict=False):
-        yield (
-            line if row.feasible else screen.paint(f"{line}  [{inert(feasibility(row))}]", "faint")
-        )
+    headings = [*explanation.labels, "outcome", "determined by"]
+    heading, *lines = Screen(10**6, screen.paint).table(headings, *rows)
+    yield heading
+    for line, row in zip(lines, explanation.table, strict=False):
+        yield line if row.feasible else screen.faint(f"{line}  [{feasibility(row)}]")
     yield ""
 
 
@@ -69,16 +64,13 @@ def _points(explanation: Explanation, screen: Screen) -> Iterator[str]:
 
 
 def _map(map: KarnaughMap, screen: Screen) -> Iterator[str]:
-    """A true cell names the terms that cover it. An infeasible one is in brackets."""
+    """A Karnaugh map. A true cell names its terms, and an infeasible one is in brackets."""
 
     def cell(row: TruthRow) -> str:
-        text = (
-            ",".join(implicant.id for implicant in map.implicants if implicant.covers(row.values))
-            or "."
-        )
+        text = ",".join(term.id for term in map.implicants if term.covers(row.values)) or "."
         return f"[{text}]" if row.feasible is False else text
 
     split = len(map.rows[0])
     corner = f"{' '.join(map.labels[:split])} \\ {' '.join(map.labels[split:])}"
     rows = [[row, *(cell(map.cells[row + column]) for column in map.columns)] for row in map.rows]
-    return screen.rows([corner, *map.columns], *rows)
+    return screen.table([corner, *map.columns], *rows)

@@ -6,9 +6,9 @@ from casewright.core.values import counted, show_value
 from casewright.formats.cells import quote_if_needed
 from casewright.model.suites import Case, Mutant, Obligation, Status, Suite, mutation_score
 from casewright.reports.characters import inert, width
-from casewright.reports.terminal.layout import Screen, padded
-from casewright.reports.terminal.processes import case_lines, heading_lines
+from casewright.reports.terminal.layout import Screen, aligned, padded
 from casewright.reports.terminal.sequences import sequence_lines
+from casewright.reports.terminal.sofl_processes import case_lines, heading_lines
 from casewright.reports.words import assignments, fault_classes, short_id, size_claim, tally
 
 _MOST_LISTED = 40
@@ -20,9 +20,9 @@ _STYLES = {Status.COVERED: "good", Status.INFEASIBLE: "notable", Status.JUSTIFIE
 
 
 def suite_lines(
-    suite: Suite, scored: bool, screen: Screen, untold: dict[str, Case]
+    suite: Suite, scored: bool, screen: Screen, unshown: dict[str, Case]
 ) -> Iterator[str]:
-    """`untold` has the sequences that are still to be shown."""
+    """The text of one suite. `unshown` has the sequences that no earlier suite has shown."""
     named = all(obligation.id.startswith("c") for obligation in suite.obligations)
     conditions = [] if named else [f"`{condition}`" for condition in suite.conditions]
     if suite.process:
@@ -31,12 +31,11 @@ def suite_lines(
         yield from screen.heading(suite.decision, conditions=conditions)
     idle = [case for case in suite.cases if not case.covers]
     hide = scored and len(idle) > _MOST_IDLE_ROWS
-    yield from _cases(
-        "case", [c for c in suite.cases if c.covers or not hide], suite, screen, untold
-    )
+    shown = [case for case in suite.cases if case.covers or not hide]
+    yield from _cases("case", shown, suite, screen, unshown)
     if hide:
         yield f"  {len(idle):,} more rows are not needed for any obligation.\n"
-    yield from _cases("to add", suite.additions, suite, screen, untold)
+    yield from _cases("to add", suite.additions, suite, screen, unshown)
     yield from _obligations(suite, screen)
     yield from (f"  {inert(note)}" for note in suite.notes)
     size = suite.score if scored else f"{counted(len(suite.cases), 'case')} ({size_claim(suite)})"
@@ -46,70 +45,63 @@ def suite_lines(
         yield from _faults(suite, suite.mutants, screen)
 
 
-def _some(ids: Sequence[str]) -> str:
+def _first_ids(ids: Sequence[str]) -> str:
     more = len(ids) - _MOST_IDS
     return " ".join(ids[:_MOST_IDS]) + (f" +{more}" if more > 0 else "")
 
 
 def _cases(
-    title: str, cases: Sequence[Case], suite: Suite, screen: Screen, untold: dict[str, Case]
+    title: str, cases: Sequence[Case], suite: Suite, screen: Screen, unshown: dict[str, Case]
 ) -> Iterator[str]:
     prefix = "" if title == "case" else f"{title}: "
     if suite.process:
         return case_lines(cases, screen, prefix)
     if not any(case.expected for case in cases):
-        return sequence_lines(cases, untold, screen, prefix)
+        return sequence_lines(cases, unshown, screen, prefix)
     names = [variable.name for variable in suite.decision.variables]
     rows = [
         [
             case.id,
             *(show_value(quote_if_needed(case.inputs[name])) for name in names),
             *(case.vector, show_value(case.expected["outcome"])),
-            _some(case.covers) if case.counts else "(expects the wrong outcome)",
+            _first_ids(case.covers) if case.counts else "(expects the wrong outcome)",
         ]
         for case in cases
     ]
-    return (
-        screen.rows([title, *names, "conditions", "outcome", "covers"], *rows) if rows else iter(())
-    )
+    return screen.table([title, *names, "conditions", "outcome", "covers"], *rows)
 
 
 def _obligations(suite: Suite, screen: Screen) -> Iterator[str]:
     hidden: set[str] = set()
-    for status, kept in (
-        (Status.COVERED, 0),
-        (Status.INFEASIBLE, _MOST_LISTED),
-        (Status.UNDECIDED, _MOST_LISTED),
-    ):
-        group = suite.having(status)
-        if len(group) > _MOST_LISTED and not all(len(each.cases) == 2 for each in group):
-            hidden.update(each.id for each in group[kept:])
+    for status in (Status.COVERED, Status.INFEASIBLE, Status.UNDECIDED):
+        group, kept = suite.having(status), 0 if status == Status.COVERED else _MOST_LISTED
+        if len(group) > _MOST_LISTED and not all(
+            len(obligation.cases) == 2 for obligation in group
+        ):
+            hidden.update(obligation.id for obligation in group[kept:])
     shown = [obligation for obligation in suite.obligations if obligation.id not in hidden]
-    ids, texts = padded([each.id for each in shown]), padded([each.text for each in shown])
-    is_wide = any(width(text) > screen.columns for text in texts)
-    for each, id, text in zip(
-        shown, ids, map(str.rstrip, texts) if is_wide else texts, strict=True
-    ):
-        yield f"  {id}  {text}  {screen.paint(inert(_fate(each)), _STYLES.get(each.status, 'bad'))}"
-        if each.reason:
-            yield f"  {' ' * width(id)}    {inert(each.reason)}"
+    ids = padded([obligation.id for obligation in shown])
+    texts = padded([obligation.text for obligation in shown])
+    if any(width(text) > screen.columns for text in texts):
+        texts = [text.rstrip() for text in texts]
+    for obligation, id, text in zip(shown, ids, texts, strict=True):
+        style = _STYLES.get(obligation.status, "bad")
+        yield f"  {id}  {text}  {screen.paint(inert(_how_met(obligation)), style)}"
+        if obligation.reason:
+            yield f"  {' ' * width(id)}    {inert(obligation.reason)}"
     if hidden:
         yield f"  {counted(len(hidden), 'obligation')} not shown; -o FILE.xlsx lists them all."
 
 
-def _fate(obligation: Obligation) -> str:
+def _how_met(obligation: Obligation) -> str:
     if obligation.suggested:
         return f"missing; {' / '.join(obligation.suggested)} would meet it"
     return " / ".join(obligation.cases) or obligation.status
 
 
 def _faults(suite: Suite, mutants: Sequence[Mutant], screen: Screen) -> Iterator[str]:
-    classes = [
-        [kind, *map(str, counts.values())] for kind, counts in fault_classes(mutants).items()
-    ]
-    yield from screen.rows(
-        ["faults", "detected", "undetected", "equivalent", "undecided"], *classes
-    )
+    rows = ([kind, *map(str, counts.values())] for kind, counts in fault_classes(mutants).items())
+    yield from screen.table(["faults", "detected", "undetected", "equivalent", "undecided"], *rows)
     live = [mutant for mutant in mutants if mutant.status != "equivalent"]
     if len(live) <= _MOST_MUTANTS and len(suite.cases) <= _MOST_IDLE_ROWS:
         yield from _matrix(suite, live, screen)
@@ -118,13 +110,12 @@ def _faults(suite: Suite, mutants: Sequence[Mutant], screen: Screen) -> Iterator
     undetected = [mutant for mutant in mutants if mutant.witness is not None]
     for mutant in undetected[:_MOST_MUTANTS]:
         yield f"  {screen.paint('undetected', 'bad')} {mutant.id}: {inert(mutant.text)}"
-        yield from screen.wrapped(
-            "    would be detected with:", assignments(mutant.witness or {}), ","
-        )
+        witness = assignments(mutant.witness or {})
+        yield from screen.wrapped("    would be detected with:", witness, ",")
     for case, lost in zip(suite.cases, suite.lost_without().values(), strict=True):
         if lost or len(suite.cases) <= _MOST_IDLE_ROWS:
             name = inert(" ".join(filter(None, (case.id, case.constraint))))
-            yield f"  only {name} detects: {_some([each.id for each in lost]) or 'nothing'}"
+            yield f"  only {name} detects: {_first_ids([m.id for m in lost]) or 'nothing'}"
     yield screen.paint(f"  faults: {mutation_score(mutants)} detected", "strong")
 
 
@@ -138,6 +129,5 @@ def _matrix(suite: Suite, mutants: Sequence[Mutant], screen: Screen) -> Iterator
         for case in suite.cases
     ]
     # The description comes last and is never folded away from its marks.
-    rows = zip(ids, *map(padded, marks), map(inert, texts), strict=True)
-    heading, *body = (f"  {'  '.join(row)}".rstrip() for row in rows)
+    heading, *body = aligned([ids, *map(padded, marks), map(inert, texts)])
     yield from (screen.paint(heading, "strong"), *body, "")

@@ -1,10 +1,10 @@
-"""Verdicts, and traces as tables of steps."""
+"""The verdicts on properties and sequence diagrams, with their traces as tables of steps."""
 
 from collections.abc import Iterator
 
 from casewright.model.statecharts.verdicts import DiagramVerdict, Trace, Verdict
-from casewright.reports.characters import inert, width
-from casewright.reports.terminal.layout import Screen
+from casewright.reports.characters import inert
+from casewright.reports.terminal.layout import Screen, aligned, padded
 from casewright.reports.words import assignments, trace_rows
 
 _STYLES = {"holds": "good", "fails": "bad", "unknown": "notable"}
@@ -18,23 +18,21 @@ def verdict_lines(verdict: Verdict, screen: Screen) -> Iterator[str]:
     yield from (*trace_lines(verdict.trace, screen), "")
 
 
-def scenario_lines(scenario: DiagramVerdict, screen: Screen) -> Iterator[str]:
-    yield f"{screen.paint(scenario.verdict, _STYLES[scenario.verdict])}: {inert(scenario.diagram)}"
-    yield from (f"  {inert(note)}" for note in scenario.notes)
-    for each in scenario.runs or [Trace()]:
-        yield from (*trace_lines(each, screen), "")
+def diagram_verdict_lines(verdict: DiagramVerdict, screen: Screen) -> Iterator[str]:
+    yield f"{screen.paint(verdict.verdict, _STYLES[verdict.verdict])}: {inert(verdict.diagram)}"
+    yield from (f"  {inert(note)}" for note in verdict.notes)
+    for trace in verdict.runs or [Trace()]:
+        yield from (*trace_lines(trace, screen), "")
 
 
 def trace_lines(trace: Trace, screen: Screen) -> Iterator[str]:
-    rows = [[*map(inert, row)] for row in trace_rows(trace)]
+    rows = trace_rows(trace)
     left = 0 if screen.detail == "all" else max(0, len(rows) - _MOST_STEPS)
-    rows = rows[: len(rows) - left]
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    for at, row in enumerate(rows):
-        if at == trace.loop:
+    columns = map(padded, zip(*rows[: len(rows) - left], strict=True))
+    for number, line in enumerate(aligned(columns)):
+        if number == trace.loop:
             yield screen.paint("  and then, for ever:", "notable")
-        cells = (cell + " " * (own - width(cell)) for cell, own in zip(row, widths, strict=True))
-        yield f"  {'  '.join(cells)}".rstrip()
+        yield line
     if left:
         yield f"  and {left:,} more steps; -o FILE.txt has them all"
     elif trace.inputs and trace.loop is None:

@@ -22,20 +22,20 @@ function enliven(root) {
 function stepThrough(trace) {
   const rows = [...trace.querySelectorAll("[data-lit]")];
   const list = trace.querySelector(".steps");
-  const own = trace.querySelector(".pictures");
-  let at = own.children.length ? 0 : -1;
+  const pictures = trace.querySelector(".pictures");
+  let current = pictures.children.length ? 0 : -1;
   const show = (move) => {
-    rows[at]?.removeAttribute("aria-current");
-    at = Math.min(Math.max(at + move, 0), rows.length - 1);
-    rows[at].setAttribute("aria-current", "step");
-    list.scrollTo(0, rows[at].offsetTop - list.clientHeight / 2);
-    trace.querySelector("output").textContent = `${at}: ${rows[at].cells[1].textContent}`;
-    if (!own.children.length) {
+    rows[current]?.removeAttribute("aria-current");
+    current = Math.min(Math.max(current + move, 0), rows.length - 1);
+    rows[current].setAttribute("aria-current", "step");
+    list.scrollTo(0, rows[current].offsetTop - list.clientHeight / 2);
+    trace.querySelector("output").textContent = `${current}: ${rows[current].cells[1].textContent}`;
+    if (!pictures.children.length) {
       // A test sequence borrows the pictures of its suite, so that they are beside its steps.
-      own.append(...[...trace.closest("article").querySelectorAll("[data-statuses]")].map((each) => each.cloneNode(true)));
+      pictures.append(...[...trace.closest("article").querySelectorAll("[data-statuses]")].map((picture) => picture.cloneNode(true)));
     }
-    const lit = Object.assign({}, ...rows.slice(0, at + 1).map((row) => JSON.parse(row.dataset.lit)));
-    for (const picture of own.children) light(picture, lit[picture.dataset.machine] ?? []);
+    const lit = Object.assign({}, ...rows.slice(0, current + 1).map((row) => JSON.parse(row.dataset.lit)));
+    for (const picture of pictures.children) light(picture, lit[picture.dataset.machine] ?? []);
   };
   for (const button of trace.querySelectorAll("[data-move]")) {
     button.onclick = () => {
@@ -43,7 +43,7 @@ function stepThrough(trace) {
       trace.scrollIntoView({ block: "nearest" });
     };
   }
-  if (!at) show(0);
+  if (!current) show(0);
 }
 
 // Pointing at an obligation lights up the cases that meet it.
@@ -65,15 +65,15 @@ document.addEventListener("click", ({ target }) => {
   const path = target.closest("[data-lines]");
   if (!path) return;
   const again = path.classList.contains("lit");
-  for (const each of document.querySelectorAll(".listing .lit")) each.classList.remove("lit");
+  for (const element of document.querySelectorAll(".listing .lit")) element.classList.remove("lit");
   if (again) return;
   path.classList.add("lit");
   const lines = [...path.closest(".listing").querySelectorAll("pre")];
-  for (const [first, last] of path.dataset.lines.split(" ").map((each) => each.split("-"))) {
+  for (const [first, last] of path.dataset.lines.split(" ").map((range) => range.split("-"))) {
     for (const line of lines.slice(first - 1, last)) line.classList.add("lit");
   }
 });
 
 addEventListener("beforeprint", () => {
-  for (const each of document.querySelectorAll("details:not(.bulk)")) each.open = true;
+  for (const details of document.querySelectorAll("details:not(.bulk)")) details.open = true;
 });

@@ -19,17 +19,18 @@ class Loop(NamedTuple):
     height: int
 
 
-class Drawing(NamedTuple):
+class MapLayout(NamedTuple):
     cell: int
     left: int
     top: int
     loops: list[Loop]
 
 
-def drawing(map: KarnaughMap) -> Drawing:
-    """A term whose cells are not all side by side is drawn in pieces of one colour.
+def map_layout(map: KarnaughMap) -> MapLayout:
+    """The size of a map's cells and margins, and a loop around the cells of each term.
 
-    A piece that goes on at the opposite edge runs off the grid, which clips it open.
+    A term whose cells are not all side by side is drawn in pieces of one colour. A piece that goes
+    on at the opposite edge runs off the grid, which clips it open.
     """
     split, loops = len(map.rows[0]), []
     for term, implicant in enumerate(map.implicants):
@@ -38,7 +39,7 @@ def drawing(map: KarnaughMap) -> Drawing:
         across = _stretches(map.columns, implicant.pattern[split:], inset)
         for (y, height), (x, width) in itertools.product(down, across):
             loops.append(Loop(term, LEFT + x, TOP + y, width, height))
-    return Drawing(CELL, LEFT, TOP, loops)
+    return MapLayout(CELL, LEFT, TOP, loops)
 
 
 def _stretches(codes: Sequence[str], pattern: str, inset: int) -> Iterator[tuple[int, int]]:

@@ -1,23 +1,19 @@
-"""The suites of processes as a pytest file, whose oracle is the specification itself."""
-
-from collections.abc import Iterator
+"""The suites of SOFL processes as a pytest file, whose oracle is the specification itself."""
 
 from casewright.core.values import show_value
 from casewright.core.version import VERSION
 from casewright.model.report_options import module_of
 from casewright.model.result import Result
 from casewright.model.result_parts import SpecificationPart
-from casewright.model.suites import Suite
-from casewright.reports.python_code import Bracketed, identifier, laid_out, literal, unused
+from casewright.model.suites import Case, Suite
+from casewright.reports.characters import encode_lines
+from casewright.reports.python_code import Bracketed, Code, identifier, literal, parametrize, unused
 
 
 def render_processes(result: Result, part: SpecificationPart, against: str) -> bytes:
     module, tests = str(module_of(against)), set[str]()
-    alias = (
-        "implementation"
-        if module.partition(".")[0] in ("inputs", "pytest", "Oracle", "ORACLE")
-        else module
-    )
+    clashes = module.partition(".")[0] in ("inputs", "pytest", "Oracle", "ORACLE")
+    alias = "implementation" if clashes else module
     criterion = result.settings["criterion"]
     lines = [
         f'"""Tests of {module} that meet {criterion}, written by casewright {VERSION}.',
@@ -36,12 +32,11 @@ def render_processes(result: Result, part: SpecificationPart, against: str) -> b
         ")",
     ]
     for suite in (suite for suite in result.suites if suite.cases):
-        lines += [
-            "",
-            "",
-            *_test(suite, unused(f"test_{identifier(suite.subject.lower())}", tests), alias),
-        ]
-    return "".join(f"{line}\n" for line in lines).encode()
+        name = unused(f"test_{identifier(suite.subject.lower())}", tests)
+        lines += ["", "", *parametrize('"inputs"', (_row(case, suite) for case in suite.cases))]
+        lines.append(f"def {name}(inputs):")
+        lines.append(f"    ORACLE.check({alias}, {literal(suite.subject)}, inputs)")
+    return encode_lines(lines)
 
 
 def _long_literal(text: str) -> str:
@@ -53,18 +48,10 @@ def _long_literal(text: str) -> str:
     return f'"""\\\n{body}\n"""'
 
 
-def _test(suite: Suite, name: str, module: str) -> Iterator[str]:
-    yield from ("@pytest.mark.parametrize(", '    "inputs",', "    [")
-    for case in suite.cases:
-        inputs = Bracketed(
-            "{", [f"{literal(n)}: {literal(show_value(v))}" for n, v in case.inputs.items()], "}"
-        )
-        why = suite.why_not_runnable(case)
-        marks = (
-            [Bracketed("marks=pytest.mark.skip(", [f"reason={literal(why)}"], ")")] if why else []
-        )
-        yield from laid_out(
-            Bracketed("pytest.param(", [inputs, f"id={literal(case.id)}", *marks], "),"), " " * 8
-        )
-    yield from ("    ],", ")", f"def {name}(inputs):")
-    yield f"    ORACLE.check({module}, {literal(suite.subject)}, inputs)"
+def _row(case: Case, suite: Suite) -> list[Code]:
+    """The arguments of a case's `pytest.param`."""
+    pairs = [f"{literal(name)}: {literal(show_value(v))}" for name, v in case.inputs.items()]
+    row: list[Code] = [Bracketed("{", pairs, "}"), f"id={literal(case.id)}"]
+    if why := suite.why_not_runnable(case):
+        row.append(Bracketed("marks=pytest.mark.skip(", [f"reason={literal(why)}"], ")"))
+    return row

@@ -6,7 +6,7 @@ from casewright.core.values import counted
 from casewright.model.explanations import FunctionExplanation
 from casewright.model.suites import Status, Suite
 from casewright.reports.characters import inert
-from casewright.reports.python_code import Printer
+from casewright.reports.python_code import ScriptPrinter
 from casewright.reports.terminal.layout import Screen, padded
 from casewright.reports.words import path_in_words, tally
 
@@ -14,27 +14,26 @@ _MOST_LISTED = 40
 
 
 def script_lines(suite: Suite, screen: Screen) -> Iterator[str]:
-    yield f"{screen.paint(inert(suite.subject), 'strong')}{inert(suite.decision.text)}"
+    yield f"{screen.strong(suite.subject)}{inert(suite.decision.text)}"
     yield from screen.wrapped("  assumes:", suite.decision.assumed)
     scripts = [case.script for case in suite.cases if case.script]
-    printer = Printer(scripts)
+    printer = ScriptPrinter(scripts)
     for id, script in zip(padded([case.id for case in suite.cases]), scripts, strict=True):
         shown = inert(f"{printer.summary(script)}  ->  {printer.outcome(script)}")
         yield f"  {screen.paint(id, 'faint')}  {shown}"
     others = [obligation for obligation in suite.obligations if obligation.status != Status.COVERED]
-    for each in others[:_MOST_LISTED]:
-        status = screen.paint(each.status, "bad" if each.status == Status.UNDECIDED else "notable")
-        yield from (f"  {status}: {inert(each.text)}", f"    {inert(each.reason or '')}")
+    for unmet in others[:_MOST_LISTED]:
+        style = "bad" if unmet.status == Status.UNDECIDED else "notable"
+        yield f"  {screen.paint(unmet.status, style)}: {inert(unmet.text)}"
+        yield f"    {inert(unmet.reason or '')}"
     if others[_MOST_LISTED:]:
         yield f"  and {len(others) - _MOST_LISTED:,} more; -o FILE.html lists them all."
-    yield screen.paint(
-        f"  {suite.criterion}: {counted(len(scripts), 'case')}; {tally([suite])}", "strong"
-    )
+    yield screen.strong(f"  {suite.criterion}: {counted(len(scripts), 'case')}; {tally([suite])}")
 
 
 def function_lines(function: FunctionExplanation, screen: Screen) -> Iterator[str]:
     uncut = f" ({function.uncut:,} if no region were cut)" if function.uncut else ""
-    name = screen.paint(inert(f"{function.place}: {function.name}"), "strong")
+    name = screen.strong(f"{function.place}: {function.name}")
     yield f"{name} has {counted(len(function.paths), 'path')}{uncut}"
     for decision in function.decisions:
         yield f"  line {decision.extent.line}: {inert(decision.text)}"

@@ -1,4 +1,4 @@
-"""Processes as text: their scenarios, and their cases."""
+"""SOFL processes as text: their scenarios, and their cases."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,20 +12,15 @@ _VERDICTS = {"passed": "good", "failed": "bad", "skipped": "notable"}
 
 
 def heading_lines(process: Process, screen: Screen, *, defines: bool) -> Iterator[str]:
-    yield screen.paint(inert(process.subject), "strong") + inert(process.decision.text)
+    yield screen.strong(process.subject) + inert(process.decision.text)
     if not process.readable:
         yield "  It has an error, and is left out."
-    facts = {
-        "stores": [f"{name} ({process.access(name)})" for name in process.stores],
-        "assumes": [
-            assumption.text for assumption in process.decision.assumptions if assumption.shared
-        ],
-        "pre": [
-            assumption.text for assumption in process.decision.assumptions if not assumption.shared
-        ],
-    }
-    for label, items in facts.items():
-        yield from (screen.paint(line, "faint") for line in screen.wrapped(f"  {label}:", items))
+    assumptions = process.decision.assumptions
+    yield from screen.facts(
+        stores=[f"{name} ({process.access(name)})" for name in process.stores],
+        assumes=[assumption.text for assumption in assumptions if assumption.shared],
+        pre=[assumption.text for assumption in assumptions if not assumption.shared],
+    )
     for scenario in process.scenarios:
         guard = process.show(scenario.guard)
         if scenario.origin == "others":
@@ -40,8 +35,7 @@ def case_lines(cases: Sequence[Case], screen: Screen, prefix: str = "") -> Itera
         about = [scenario_of(case), *([f"covers {' '.join(case.covers)}"] if case.covers else [])]
         about += ["expects a wrong result"] * (not case.counts)
         verdict = f"  {screen.paint(case.verdict, _VERDICTS[case.verdict])}" if case.verdict else ""
-        id = screen.paint(inert(case.id), "strong")
-        yield f"  {prefix}{id}  {inert('; '.join(about))}{verdict}"
+        yield f"  {prefix}{screen.strong(case.id)}  {inert('; '.join(about))}{verdict}"
         yield from screen.wrapped("    given: ", assignments(case.inputs), ",")
         yield from screen.wrapped("    expect:", assignments(case.expected), ",")
         if case.oracle:

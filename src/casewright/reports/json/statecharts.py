@@ -1,0 +1,134 @@
+"""State machines, interactions, their verdicts and their traces as JSON objects."""
+
+from dataclasses import asdict, fields
+from typing import Any, assert_never
+
+from casewright.model.statecharts.diagrams import (
+    Fragment,
+    Interaction,
+    InteractionUse,
+    Machine,
+    Message,
+    Operand,
+    Transition,
+)
+from casewright.model.statecharts.semantics import Design, StableConfiguration, kind_of
+from casewright.model.statecharts.verdicts import DiagramVerdict, Trace, TraceStep, Verdict
+from casewright.model.test_steps import Observation, SequenceStep
+
+Object = dict[str, Any]
+
+
+def attributes(item: object, *names: str) -> Object:
+    """A JSON object of the attributes of `item` that have these names."""
+    return {name: getattr(item, name) for name in names}
+
+
+def design_json(design: Design) -> Object:
+    return {
+        "machines": [_machine(machine, design) for machine in design.machines],
+        "interactions": [*map(_interaction, design.interactions)],
+        "variables": [
+            {
+                "name": variable.name,
+                "type": str(variable.type),
+                "role": variable.role,
+                "initial": variable.initial,
+                "inferred": not variable.declared,
+                "declaration": variable.declaration,
+            }
+            for variable in design.quantities
+        ],
+        "outside": design.outside,
+        "steps": [*map(_trace_step, design.run)],
+        "relevance": [*map(asdict, design.relevance)],
+        "fixes": design.fixes,
+    }
+
+
+def verdict_json(verdict: Verdict) -> Object:
+    shown = attributes(verdict, "text", "verdict", "vacuous", "notes")
+    return shown | {"line": verdict.place.line} | trace_json(verdict.trace)
+
+
+def diagram_verdict_json(verdict: DiagramVerdict) -> Object:
+    runs = [trace_json(run)["trace"] for run in verdict.runs]
+    return attributes(verdict, "diagram", "verdict", "message", "states", "notes") | {"runs": runs}
+
+
+def step_json(step: SequenceStep) -> Object:
+    return attributes(step, "event", "inputs") | {
+        "expected": _observation(step.expected),
+        "alternatives": [*map(_observation, step.alternatives)],
+        "covers": step.covers,
+    }
+
+
+def _observation(observation: Observation) -> Object:
+    return attributes(observation, "states", "variables", "outputs")
+
+
+def trace_json(trace: Trace) -> Object:
+    steps = [*map(_trace_step, trace.steps)]
+    return {"trace": steps, "loop": trace.loop, "last_inputs": trace.inputs}
+
+
+def _trace_step(step: TraceStep | StableConfiguration) -> Object:
+    return attributes(step, *(field.name for field in fields(step) if field.name != "active"))
+
+
+def _machine(machine: Machine, design: Design) -> Object:
+    regions = machine.regions()
+    states = [
+        {
+            "name": vertex.name,
+            "id": vertex.id,
+            "kind": kind_of(vertex, len(regions.get(vertex, ()))),
+            "parent": vertex.parent and vertex.parent.name,
+            "region": vertex.region.number,
+            **attributes(vertex, "entry", "do", "exit", "defers", "submachine"),
+        }
+        for vertex in machine.vertices
+    ]
+    drawn = [_transition(edge, design) for edge in machine.transitions if edge.drawn]
+    return {"name": machine.name, "states": states, "transitions": drawn}
+
+
+def _transition(transition: Transition, design: Design) -> Object:
+    reading = design.readings.get(transition)
+    return {
+        "source": transition.source.name,
+        "target": transition.target.name,
+        "ends": [transition.source.id, transition.target.id],
+        "trigger": " | ".join(transition.label.triggers) or None,
+        "guard": transition.label.guard,
+        "action": transition.label.action,
+        "internal": transition.internal,
+        "line": transition.place.line,
+        "reading": reading
+        and attributes(reading, "events", "guard") | {"actions": [*map(str, reading.actions)]},
+    }
+
+
+def _interaction(interaction: Interaction) -> Object:
+    indexes = {id(message): index for index, message in enumerate(interaction.messages)}
+
+    def operand_json(operand: Operand) -> Object:
+        return {"guard": operand.guard or None, "steps": [*map(step, operand.steps)]}
+
+    def step(item: Message | Fragment | InteractionUse) -> Object:
+        match item:
+            case Message():
+                return {"message_index": indexes[id(item)]}
+            case Fragment():
+                return {"operator": item.operator, "operands": [*map(operand_json, item.operands)]}
+            case InteractionUse():
+                return {"ref": item.name}
+            case _:
+                assert_never(item)
+
+    keys = ("sender", "receiver", "text", "sort")
+    return attributes(interaction, "name", "lifelines") | {
+        "messages": [attributes(message, *keys) for message in interaction.messages],
+        "steps": [*map(step, interaction.body.steps)],
+    }
