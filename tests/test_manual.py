@@ -63,8 +63,8 @@ def test_every_criterion_is_defined():
 
 
 def test_every_diagnostic_code_has_an_entry():
-    raising = r"(?:(?:refusal|error|warn|Diagnostic)\(|partial\(refusal,)"
-    call = re.compile(raising + r'\s*(?:[\w.()\[\] +,]+,\s*)?"([a-z-]+)"[,)]')
+    direct = r'(?:refusal|error|warn|Diagnostic)\(\s*(?:[\w.()\[\] +,]+,\s*)?"([a-z-]+)",'
+    call = re.compile(direct + r'|partial\(refusal,\s*(?:[\w.]+,\s*)?"([a-z-]+)"')
     sources = (path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
-    used = {code for source in sources for code in call.findall(source)}
+    used = {"".join(groups) for source in sources for groups in call.findall(source)}
     assert used == set(re.findall(r"^\| `([a-z-]+)` \|", page_text("diagnostics.md"), re.MULTILINE))

@@ -107,10 +107,10 @@ def test_the_options_of_a_descriptor_exist(source):
 @pytest.mark.parametrize("source", [s for s in SOURCES if not s.runs_code], ids=lambda s: s.title)
 def test_the_workbench_serves_each_source_that_runs_no_code(source):
     job = {"folder": str(Path.cwd()), "files": [{"name": sample(source)}]}
-    desk = JobRunner(lambda done, total: None)
-    assert desk.do(job | {"task": "diagnose"}) == []
+    runner = JobRunner(lambda done, total: None)
+    assert runner.run(job | {"task": "diagnose"}) == []
     for criterion in (source.default_criterion, *source.own_criteria):
-        shown = desk.do(job | {"task": "generate", "options": {"criterion": criterion}})
+        shown = runner.run(job | {"task": "generate", "options": {"criterion": criterion}})
         assert shown["formats"] == ["xlsx", "csv", "py", "html", "json"]
 
 

@@ -20,9 +20,9 @@ from casewright.model.result import Result
 from casewright.model.result_parts import PredicatesPart
 from casewright.model.source_traits import Command
 from casewright.reports import terminal
-from casewright.reports.characters import inert
 from casewright.reports.diagrams import plantuml
 from casewright.reports.json import results
+from casewright.reports.text_escaping import inert
 from casewright.runtime.arguments import split_source
 from casewright.runtime.files import refuse_overwrite, same_file_in
 from casewright.sources.base.descriptor import SourceDescriptor

@@ -31,7 +31,7 @@ class Imported:
 
 
 @dataclass(frozen=True, slots=True)
-class Variable:
+class ScriptVariable:
     """An input of the script, or its `RESULT`."""
 
     name: str
@@ -53,17 +53,17 @@ class Display:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ScriptCall:
     function: Recipe
     arguments: tuple[Recipe, ...] = ()
     keywords: tuple[tuple[str, Recipe], ...] = ()
 
 
-Recipe = Literal | Imported | Variable | Attribute | Display | Call
+Recipe = Literal | Imported | ScriptVariable | Attribute | Display | ScriptCall
 """An expression that builds a value, which can be both run and printed as Python."""
-MONKEYPATCH = Variable("monkeypatch")
+MONKEYPATCH = ScriptVariable("monkeypatch")
 """pytest's fixture."""
-RESULT = Variable("")
+RESULT = ScriptVariable("")
 _SIGNS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=", "add": "+"}
 _SIGNS |= {"sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"}
 OPERATORS = {name: f"{{0}} {sign} {{1}}" for name, sign in _SIGNS.items()}
@@ -76,25 +76,25 @@ def snake_case(text: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
-def builtin(name: str, *arguments: Recipe) -> Call:
+def builtin(name: str, *arguments: Recipe) -> ScriptCall:
     """A call of the built-in function of this name."""
-    return Call(Imported("builtins", name), arguments)
+    return ScriptCall(Imported("builtins", name), arguments)
 
 
-def parts(recipe: Recipe) -> Iterator[Recipe]:
+def subrecipes(recipe: Recipe) -> Iterator[Recipe]:
     """The recipe itself, and every recipe in it at any depth."""
     yield recipe
     match recipe:
         case Attribute(of):
-            yield from parts(of)
+            yield from subrecipes(of)
         case Display(_, items):
-            yield from (part for item in items for part in parts(item))
-        case Call(function, arguments, keywords):
+            yield from (part for item in items for part in subrecipes(item))
+        case ScriptCall(function, arguments, keywords):
             for inner in (function, *arguments, *(value for _, value in keywords)):
-                yield from parts(inner)
+                yield from subrecipes(inner)
 
 
-def plain(recipe: Recipe) -> Any:
+def json_value(recipe: Recipe) -> Any:
     """The value that a recipe builds, in the types of JSON."""
     match recipe:
         case Literal(bytes(value)):
@@ -103,14 +103,14 @@ def plain(recipe: Recipe) -> Any:
             return str(value) if isinstance(value, float) and not math.isfinite(value) else value
         case Imported(_, name):
             return name.rpartition(".")[2]
-        case Variable(name) | Attribute(_, name):
+        case ScriptVariable(name) | Attribute(_, name):
             return name
         case Display(kind, items):
-            values = [plain(item) for item in items]
+            values = [json_value(item) for item in items]
             return [values[i : i + 2] for i in range(0, len(values), 2)] if kind is dict else values
-        case Call(_, arguments, keywords):
-            values = [plain(argument) for argument in arguments]
-            if named := {keyword: plain(value) for keyword, value in keywords}:
+        case ScriptCall(_, arguments, keywords):
+            values = [json_value(argument) for argument in arguments]
+            if named := {keyword: json_value(value) for keyword, value in keywords}:
                 return ({"arguments": values} if values else {}) | named
             return values[0] if len(values) == 1 else values or {}
         case _:
@@ -126,7 +126,7 @@ class Raises(NamedTuple):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Script:
     inputs: tuple[tuple[str, Recipe], ...]
-    steps: tuple[Call, ...]
+    steps: tuple[ScriptCall, ...]
     """Calls of public methods, which bring the inputs into the wanted state."""
     call: Recipe
     raises: Raises | None = None

@@ -24,7 +24,7 @@ class TableOfTests:
 
 
 @dataclass(frozen=True, slots=True)
-class Kept:
+class KeptTables:
     """The tables that `--keep` read, and the rows from which each kept case came."""
 
     tables: Sequence[TableOfTests] = ()

@@ -9,7 +9,7 @@ from casewright.model.coverage import FileCoverage
 from casewright.model.decisions import Decision
 from casewright.model.explanations import Explanation, FunctionExplanation
 from casewright.model.findings import Finding
-from casewright.model.kept_tables import Kept
+from casewright.model.kept_tables import KeptTables
 from casewright.model.processes import Process
 from casewright.model.result_parts import (
     CodePart,
@@ -46,7 +46,7 @@ class Result:
     settings: Mapping[str, str] = field(default_factory=dict)
     checksums: Mapping[str, str] = field(default_factory=dict)
     """The SHA-256 of each file that was read."""
-    kept: Kept = field(default_factory=Kept, compare=False, repr=False)
+    kept: KeptTables = field(default_factory=KeptTables, compare=False, repr=False)
 
     @property
     def explanations(self) -> tuple[Explanation, ...]:

@@ -76,7 +76,7 @@ class Reporter:
         return not log.failed and not (self._arguments["fail_under"] and result.exit_code)
 
     def show(self, reporter: Any) -> None:
-        from casewright.reports import terminal, words
+        from casewright.reports import phrases, terminal
 
         writer, result = reporter.config.get_terminal_writer(), self._result
 
@@ -86,7 +86,9 @@ class Reporter:
         screen = terminal.Screen(max(writer.fullwidth, 100), paint, self._detail or "table")
         lines = [terminal.show_diagnostic(diagnostic, screen) for diagnostic in result.diagnostics]
         if result.files:
-            lines += terminal.lines(result, screen) if self._detail else [words.verdict(result)]
+            lines += (
+                terminal.lines(result, screen) if self._detail else [phrases.summary_line(result)]
+            )
         reporter.write_sep("=", "condition and path coverage")
         for line in (*lines, *(f"wrote {path}" for path in self._written)):
             reporter.write_line(line)

@@ -14,14 +14,14 @@ from casewright.model.call_scripts import (
     OPERATORS,
     RESULT,
     Attribute,
-    Call,
     Display,
     Imported,
     Literal,
     Recipe,
     Script,
-    Variable,
-    parts,
+    ScriptCall,
+    ScriptVariable,
+    subrecipes,
 )
 
 LINE = 88
@@ -98,14 +98,19 @@ def parametrize(names: Code, rows: Iterable[Sequence[Code]]) -> Iterator[str]:
 
 
 def variables_in(recipes: Iterable[Recipe]) -> set[str]:
-    return {part.name for recipe in recipes for part in parts(recipe) if isinstance(part, Variable)}
+    return {
+        part.name
+        for recipe in recipes
+        for part in subrecipes(recipe)
+        if isinstance(part, ScriptVariable)
+    }
 
 
 def _imports_in(script: Script) -> Iterator[Imported]:
     recipes = [*(value for _, value in script.inputs), *script.steps, script.call]
     recipes += [side for check in script.checks for side in check]
     recipes += [script.raises.kind] if script.raises else []
-    return (part for recipe in recipes for part in parts(recipe) if isinstance(part, Imported))
+    return (part for recipe in recipes for part in subrecipes(recipe) if isinstance(part, Imported))
 
 
 class ScriptPrinter:
@@ -159,9 +164,9 @@ class ScriptPrinter:
         match recipe:
             case Literal(value):
                 return literal(value)
-            case Variable() if recipe == RESULT:
+            case ScriptVariable() if recipe == RESULT:
                 return "result"
-            case Variable(name):
+            case ScriptVariable(name):
                 return self.code(known[name]) if name in known else self.variable(name)
             case Imported(module, path) if module in _QUALIFIED:
                 return f"{module}.{path}"
@@ -172,11 +177,11 @@ class ScriptPrinter:
                 return between("", self.code(of, known), f".{name}")
             case Display(kind, items):
                 return self._display(kind, [self.code(item, known) for item in items])
-            case Call(Imported("operator", name), arguments):
+            case ScriptCall(Imported("operator", name), arguments):
                 return OPERATORS[name].format(*(self.code(operand, known) for operand in arguments))
-            case Call(Imported("builtins", "setattr"), (target, Literal(name), value)):
+            case ScriptCall(Imported("builtins", "setattr"), (target, Literal(name), value)):
                 return between(f"{self.code(target)}.{name!s} = ", self.code(value, known))
-            case Call(function, arguments, keywords):
+            case ScriptCall(function, arguments, keywords):
                 given = [self.code(argument, known) for argument in arguments]
                 given += [between(f"{key}=", self.code(value, known)) for key, value in keywords]
                 return Bracketed(f"{self.code(function, known)}(", given, ")")

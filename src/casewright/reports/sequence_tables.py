@@ -7,7 +7,7 @@ from casewright.core.values import Value
 from casewright.formats.cells import quote_if_needed
 from casewright.model.suites import Case, Suite
 from casewright.model.test_steps import START, SequenceStep
-from casewright.reports.words import active_states, changed_assignments
+from casewright.reports.phrases import active_states, changed_assignments
 
 
 def distinct(suites: Sequence[Suite], *, additions: bool = False) -> list[tuple[str, Case]]:

@@ -11,9 +11,9 @@ from casewright.formats.tables import workbook
 from casewright.model.findings import Finding
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.reports import words
+from casewright.reports import phrases
 from casewright.reports.diagrams import plantuml, svg
-from casewright.reports.html.traces import Stage
+from casewright.reports.html.machine_pictures import MachinePictures
 
 _MOST_ROWS, _MOST_PROBLEMS = 1000, 200
 
@@ -57,7 +57,7 @@ def simulation(result: Result) -> object:
     """The Diagram tab's data: the pictures, the run so far, and what can be done next."""
     design = result.design
     assert design
-    pictures, run = Stage(result, always=True), design.run
+    pictures, run = MachinePictures(result, always=True), design.run
     inputs = {q.name: q.initial for q in design.quantities if q.role != "variable"}
     for moment in run:
         inputs |= moment.inputs
@@ -66,7 +66,7 @@ def simulation(result: Result) -> object:
         "machines": pictures.pictures,
         "sequences": [*map(svg.sequence_picture, design.interactions)],
         "undrawn": bool(design.machines and not pictures.pictures),
-        "lit": pictures.lit(run[-1]) if run else {},
+        "lit": pictures.active_classes(run[-1]) if run else {},
         "events": design.outside,
         "inputs": [
             {"name": name, "value": show_value(value), "type": str(types[name])}
@@ -75,11 +75,11 @@ def simulation(result: Result) -> object:
         ],
         "steps": [
             [
-                moment.event or ", ".join(words.assignments(moment.inputs)) or "start",
+                moment.event or ", ".join(phrases.assignments(moment.inputs)) or "start",
                 "; ".join(
                     f"{name} = {', '.join(states)}" for name, states in moment.states.items()
                 ),
-                "; ".join([*words.assignments(moment.variables), *moment.outputs, *moment.notes]),
+                "; ".join([*phrases.assignments(moment.variables), *moment.outputs, *moment.notes]),
             ]
             for moment in run
         ],

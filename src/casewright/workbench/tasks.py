@@ -14,7 +14,7 @@ from casewright.coverage.data import DEFAULT_NAME
 from casewright.logic.criteria import CRITERIA
 from casewright.model.result import Result
 from casewright.model.suites import Status, mutation_score
-from casewright.reports import words
+from casewright.reports import phrases
 from casewright.runtime.files import write_bytes
 from casewright.workbench import page_data
 from casewright.workbench.folder import Folder, kind_of
@@ -125,7 +125,7 @@ class JobRunner:
                 yield {
                     "criterion": criterion,
                     "cases": len(suite.cases),
-                    "claim": words.size_claim(suite),
+                    "claim": phrases.size_claim(suite),
                     "infeasible": len(suite.having(Status.INFEASIBLE)),
                     "detected": f"{faults.rounded:g}%" if faults.total else "",
                 }

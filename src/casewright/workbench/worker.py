@@ -20,7 +20,7 @@ def main() -> None:
     runner = JobRunner(lambda done, total: send(progress=[done, total]))
     for line in sys.stdin:
         try:
-            send(answer=runner.do(json.loads(line)))
+            send(answer=runner.run(json.loads(line)))
         except InputError as error:
             send(error=error.diagnostic.sentence)
         except UsageError as error:

@@ -16,7 +16,7 @@ from casewright.logic.theory_solvers.integers_first import IntegerFirstSolver
 from casewright.logic.theory_solvers.scalar_smt import ScalarSolver
 from casewright.runtime.deadline import Deadline
 
-__all__ = ["Component", "TheorySolver", "part_of", "split"]
+__all__ = ["Component", "TheorySolver", "components_of", "theory_solver"]
 
 
 def components_of(structure: Structure) -> list[Component]:

@@ -13,8 +13,8 @@ from casewright.model.coverage import FileCoverage
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.suites import Score
-from casewright.reports.characters import printable
 from casewright.reports.ci.line_coverage import counted_conditions, decisions_by_line, hits
+from casewright.reports.text_escaping import printable
 from casewright.runtime.repository import repository_root
 
 

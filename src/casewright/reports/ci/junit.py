@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.suites import Obligation, Status, Suite
-from casewright.reports.characters import printable
-from casewright.reports.words import assignments, verdict
+from casewright.reports.phrases import assignments, summary_line
+from casewright.reports.text_escaping import printable
 
 _OUTCOMES = {
     Status.MISSING: "failure",
@@ -46,7 +46,7 @@ def render(result: Result, options: ReportOptions) -> bytes:
             outcome = "failure" if finding.severity == "error" else "error"
             add(finding.subject, f"{finding.code} at {finding.place}", outcome, finding.message)
     if result.below_threshold:
-        add("threshold", "--fail-under", "failure", verdict(result))
+        add("threshold", "--fail-under", "failure", summary_line(result))
     for error in (problem for problem in result.diagnostics if problem.severity == "error"):
         add("input", f"{error.code} at {error.place}", "error", error.message)
     for element in (root, *groups.values()):

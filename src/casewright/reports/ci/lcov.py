@@ -12,8 +12,8 @@ from casewright.model.coverage import FileCoverage, FunctionCoverage
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.suites import Status
-from casewright.reports.characters import encode_lines, inert
 from casewright.reports.ci.line_coverage import COUNTED, counted_conditions, decisions_by_line, hits
+from casewright.reports.text_escaping import encode_lines, inert
 from casewright.runtime.repository import portable_path
 
 Records = Sequence[tuple[str, bool]]

@@ -16,7 +16,7 @@ from casewright.model.result import Result
 from casewright.model.statecharts.verdicts import Trace
 from casewright.reports.json.results import dumps
 from casewright.reports.json.statecharts import Object
-from casewright.reports.words import assignments, trace_rows
+from casewright.reports.phrases import assignments, trace_rows
 from casewright.runtime.repository import portable_path
 
 _SCHEMA = (

@@ -19,8 +19,8 @@ from casewright.model.statecharts.diagrams import (
     Transition,
     Vertex,
 )
-from casewright.reports.characters import encode_lines
-from casewright.reports.words import MESSAGE_ARROWS
+from casewright.reports.phrases import MESSAGE_ARROWS
+from casewright.reports.text_escaping import encode_lines
 
 _STEREOTYPES = {
     "initial": "start",

@@ -18,7 +18,7 @@ from casewright.model.statecharts.diagrams import (
     Transition,
     Vertex,
 )
-from casewright.reports.characters import printable, width
+from casewright.reports.text_escaping import printable, width
 
 _FONT, _LETTER, _ROW = "Helvetica, Arial, sans-serif", 7, 32
 _MOST_TRANSITIONS = 1000

@@ -19,12 +19,12 @@ from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.result_parts import PredicatesPart
 from casewright.model.suites import Status, Suite, mutation_score
-from casewright.reports import sequence_tables, words
-from casewright.reports.characters import printable
+from casewright.reports import phrases, sequence_tables
 from casewright.reports.html.karnaugh_layout import map_layout
+from casewright.reports.html.machine_pictures import SIGNS, MachinePictures
 from casewright.reports.html.source_listing import line_ranges, listing
-from casewright.reports.html.traces import SIGNS, Stage
 from casewright.reports.python_code import ScriptPrinter
+from casewright.reports.text_escaping import printable
 
 _TITLES = {
     "generate": "Test suites",
@@ -60,7 +60,7 @@ def render(result: Result, options: ReportOptions) -> bytes:
         "pivots": _pivots,
     }
     environment.globals |= {
-        "words": words,
+        "phrases": phrases,
         "sequences": sequence_tables,
         "SIGNS": SIGNS,
         "Status": Status,
@@ -73,7 +73,7 @@ def render(result: Result, options: ReportOptions) -> bytes:
         "result": result,
         "noun": result.traits.noun,
         "of_predicates": isinstance(result.part, PredicatesPart),
-        "machines": Stage(result),
+        "machines": MachinePictures(result),
         "maps": options.maps,
         "title": _TITLES[result.command],
         "version": VERSION,

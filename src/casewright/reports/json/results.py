@@ -40,8 +40,8 @@ from casewright.reports.json.statecharts import (
     trace_json,
     verdict_json,
 )
+from casewright.reports.phrases import vector_in_words
 from casewright.reports.python_code import ScriptPrinter
-from casewright.reports.words import vector_in_words
 
 FORMAT = 1
 

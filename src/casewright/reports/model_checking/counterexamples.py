@@ -2,9 +2,9 @@
 
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.reports.characters import encode_lines
 from casewright.reports.terminal import Screen
 from casewright.reports.terminal.verdicts import verdict_lines
+from casewright.reports.text_escaping import encode_lines
 
 
 def render(result: Result, options: ReportOptions) -> bytes:

@@ -2,7 +2,7 @@
 
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.reports.characters import encode_lines, inert
+from casewright.reports.text_escaping import encode_lines, inert
 
 
 def render(result: Result, options: ReportOptions) -> bytes:

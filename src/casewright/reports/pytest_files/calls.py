@@ -10,20 +10,19 @@ from casewright.model.call_scripts import (
     MONKEYPATCH,
     RESULT,
     Attribute,
-    Call,
     Display,
     Imported,
     Literal,
     Recipe,
     Script,
-    Variable,
+    ScriptCall,
+    ScriptVariable,
     builtin,
-    parts,
     snake_case,
+    subrecipes,
 )
 from casewright.model.result import Result
 from casewright.model.suites import Suite
-from casewright.reports.characters import encode_lines
 from casewright.reports.python_code import (
     LINE,
     Bracketed,
@@ -36,6 +35,7 @@ from casewright.reports.python_code import (
     unused,
     variables_in,
 )
+from casewright.reports.text_escaping import encode_lines
 
 _INDENT = "    "
 _APPROX = Imported("pytest", "approx")
@@ -96,7 +96,7 @@ def _numbered(name: str, taken: set[str]) -> str:
 def _approximate(recipe: Recipe) -> Recipe:
     match recipe:
         case Literal(float(value)) if not math.isinf(value):
-            return Call(_APPROX, (recipe,), (("nan_ok", Literal(True)),) * math.isnan(value))
+            return ScriptCall(_APPROX, (recipe,), (("nan_ok", Literal(True)),) * math.isnan(value))
         case Display(kind, items) if kind is not set:
             keys = range(0, len(items), 2) if kind is dict else ()
             near = (item if i in keys else _approximate(item) for i, item in enumerate(items))
@@ -178,13 +178,15 @@ class _TestFunction:
 
     def _assert_results(self) -> Iterator[str]:
         first, call = self._first, self._printer.code(self._first.call, self._inline)
-        assigns = isinstance(first.call, Call) and first.call.function == _SETATTR
+        assigns = isinstance(first.call, ScriptCall) and first.call.function == _SETATTR
         claims = [
             self._claim(index, read)
             for index, (read, _) in enumerate(first.checks)
             if not (assigns and read == RESULT)
         ]
-        about_result = [read for read, _ in first.checks if RESULT in parts(read) and not assigns]
+        about_result = [
+            read for read, _ in first.checks if RESULT in subrecipes(read) and not assigns
+        ]
         if first.erratic:
             yield f"{_INDENT}# What differs from run to run is not checked."
         direct = f"{_INDENT}assert {call} {claims[0][1]}" if claims else ""
@@ -205,7 +207,7 @@ class _TestFunction:
             return f"isinstance(result, {code(values[0])})", ""
         plain = [value.value if isinstance(value, Literal) else value for value in values]
         left, name = str(code(read)), "expected"
-        if isinstance(read, Attribute | Variable) and read != RESULT:
+        if isinstance(read, Attribute | ScriptVariable) and read != RESULT:
             name += f"_{left.rpartition('.')[2]}"
         if all(isinstance(value, float) and math.isfinite(value) for value in plain):
             expected = self._parameter(name, [*map(code, values)])
@@ -216,5 +218,5 @@ class _TestFunction:
 
 
 def _is_operation(call: Recipe) -> bool:
-    function = call.function if isinstance(call, Call) else None
+    function = call.function if isinstance(call, ScriptCall) else None
     return isinstance(function, Imported) and function.module == "operator"

@@ -8,7 +8,6 @@ from casewright.core.values import MapValue, Record, SeqValue, SetValue, Value, 
 from casewright.core.version import VERSION
 from casewright.model.result import Result
 from casewright.model.suites import Case, Suite
-from casewright.reports.characters import encode_lines, inert
 from casewright.reports.json.results import as_json
 from casewright.reports.python_code import (
     Bracketed,
@@ -18,6 +17,7 @@ from casewright.reports.python_code import (
     parametrize,
     unused,
 )
+from casewright.reports.text_escaping import encode_lines, inert
 
 
 def render_rows(result: Result, against: str) -> bytes:

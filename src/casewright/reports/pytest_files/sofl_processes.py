@@ -6,8 +6,8 @@ from casewright.model.report_options import module_of
 from casewright.model.result import Result
 from casewright.model.result_parts import SpecificationPart
 from casewright.model.suites import Case, Suite
-from casewright.reports.characters import encode_lines
 from casewright.reports.python_code import Bracketed, Code, identifier, literal, parametrize, unused
+from casewright.reports.text_escaping import encode_lines
 
 
 def render_processes(result: Result, part: SpecificationPart, against: str) -> bytes:

@@ -8,7 +8,7 @@ from casewright.formats.cells import quote_if_needed
 from casewright.model.processes import plain_name
 from casewright.model.suites import Suite
 from casewright.reports import sequence_tables
-from casewright.reports.words import several_results
+from casewright.reports.phrases import several_results
 
 Cell = Value | None
 CHECKSUM = "row checksum"

@@ -16,11 +16,11 @@ from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.result_parts import PredicatesPart, SpecificationPart
 from casewright.model.suites import Obligation, Status, Suite
+from casewright.reports.phrases import assignments, size_claim, summary_line
 from casewright.reports.sheets import grids
 from casewright.reports.sheets.grids import Cell, Grid, Sheet
 from casewright.reports.sheets.manifest import Manifest
 from casewright.reports.sheets.worksheet import GUARD, add_sheet
-from casewright.reports.words import assignments, size_claim, verdict
 
 _RESERVED = (*REPORT_SHEETS, "History")
 """Excel keeps the last for itself."""
@@ -211,7 +211,7 @@ def _findings(result: Result) -> Grid:
 
 
 def _run(result: Result) -> Grid:
-    rows = [("result", verdict(result)), ("casewright", VERSION), *result.settings.items()]
+    rows = [("result", summary_line(result)), ("casewright", VERSION), *result.settings.items()]
     rows += [(f"SHA-256 of {file}", checksum) for file, checksum in result.checksums.items()]
     return Grid(["item", "value"], rows)
 

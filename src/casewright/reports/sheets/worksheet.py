@@ -8,8 +8,8 @@ from typing import Any
 from casewright.core.diagnostics import refusal
 from casewright.core.values import Value, show_value
 from casewright.core.version import VERSION
-from casewright.reports.characters import width
 from casewright.reports.sheets.grids import Sheet
+from casewright.reports.text_escaping import width
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
 _WIDEST_COLUMN = 60

@@ -6,7 +6,7 @@ from casewright.core.diagnostics import Diagnostic
 from casewright.model.findings import Finding
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.reports.characters import inert, width
+from casewright.reports.phrases import assignments, summary_line
 from casewright.reports.sequence_tables import distinct
 from casewright.reports.terminal.coverage import coverage_lines
 from casewright.reports.terminal.explanations import explanation_lines
@@ -16,7 +16,7 @@ from casewright.reports.terminal.sofl_processes import heading_lines
 from casewright.reports.terminal.statecharts import design_lines
 from casewright.reports.terminal.suites import suite_lines
 from casewright.reports.terminal.verdicts import diagram_verdict_lines, trace_lines, verdict_lines
-from casewright.reports.words import assignments, verdict
+from casewright.reports.text_escaping import inert, width
 
 __all__ = ["Screen", "inert", "lines", "render", "show_diagnostic"]
 
@@ -65,7 +65,7 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
         yield from screen.wrapped("redundant rows:", ids[:_MOST_REDUNDANT] + more, ",")
         yield ""
     if result.command in ("assess", "check", "report") or len(result.suites) > 1:
-        yield screen.paint(verdict(result), "bad" if result.exit_code == 1 else "strong")
+        yield screen.paint(summary_line(result), "bad" if result.exit_code == 1 else "strong")
 
 
 def _place_and_code(item: Diagnostic | Finding, screen: Screen) -> str:

@@ -8,9 +8,9 @@ from casewright.core.values import counted
 from casewright.model.coverage import MEASURES, DecisionCoverage, FileCoverage, FunctionCoverage
 from casewright.model.result import Result
 from casewright.model.suites import Score, Status
-from casewright.reports.characters import inert
+from casewright.reports.phrases import missing_vectors, path_in_words
 from casewright.reports.terminal.layout import Screen
-from casewright.reports.words import missing_vectors, path_in_words
+from casewright.reports.text_escaping import inert
 
 _BRIEF_GAPS = 20
 _MOST_PATHS = {"brief": 4, "gaps": 16}

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from casewright.core.values import show_value
 from casewright.model.explanations import Explanation, KarnaughMap, TruthRow
-from casewright.reports.characters import inert
+from casewright.reports.phrases import feasibility
 from casewright.reports.terminal.layout import Screen
-from casewright.reports.words import feasibility
+from casewright.reports.text_escaping import inert
 
 
 def explanation_lines(explanation: Explanation, screen: Screen) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from casewright.model.decisions import Decision
-from casewright.reports.characters import inert, width
+from casewright.reports.text_escaping import inert, width
 
 Paint = Callable[[str, str], str]
 """Gives text a style: `strong`, `faint`, `good`, `notable` or `bad`."""

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from casewright.core.values import counted
 from casewright.model.explanations import FunctionExplanation
 from casewright.model.suites import Status, Suite
-from casewright.reports.characters import inert
+from casewright.reports.phrases import path_in_words, tally
 from casewright.reports.python_code import ScriptPrinter
 from casewright.reports.terminal.layout import Screen, padded
-from casewright.reports.words import path_in_words, tally
+from casewright.reports.text_escaping import inert
 
 _MOST_LISTED = 40
 

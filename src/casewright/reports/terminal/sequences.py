@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from casewright.core.values import counted
 from casewright.model.suites import Case
 from casewright.reports import sequence_tables
-from casewright.reports.characters import inert
 from casewright.reports.terminal.layout import Screen, aligned, padded
+from casewright.reports.text_escaping import inert
 
 _MOST_STEPS, _MOST_ALTERNATIVES = 60, 4
 

@@ -12,9 +12,9 @@ from casewright.model.statecharts.diagrams import (
     Vertex,
 )
 from casewright.model.statecharts.semantics import Design, StableConfiguration, kind_of
-from casewright.reports.characters import inert
+from casewright.reports.phrases import MESSAGE_ARROWS, active_states, assignments
 from casewright.reports.terminal.layout import Screen
-from casewright.reports.words import MESSAGE_ARROWS, active_states, assignments
+from casewright.reports.text_escaping import inert
 
 _ROLES = {
     "variable": "assumed",

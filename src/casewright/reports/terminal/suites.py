@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from casewright.core.values import counted, show_value
 from casewright.formats.cells import quote_if_needed
 from casewright.model.suites import Case, Mutant, Obligation, Status, Suite, mutation_score
-from casewright.reports.characters import inert, width
+from casewright.reports.phrases import assignments, fault_classes, short_id, size_claim, tally
 from casewright.reports.terminal.layout import Screen, aligned, padded
 from casewright.reports.terminal.sequences import sequence_lines
 from casewright.reports.terminal.sofl_processes import case_lines, heading_lines
-from casewright.reports.words import assignments, fault_classes, short_id, size_claim, tally
+from casewright.reports.text_escaping import inert, width
 
 _MOST_LISTED = 40
 """Obligations of each status. Independence pairs and missing obligations are always listed."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from casewright.model.statecharts.verdicts import DiagramVerdict, Trace, Verdict
-from casewright.reports.characters import inert
+from casewright.reports.phrases import assignments, trace_rows
 from casewright.reports.terminal.layout import Screen, aligned, padded
-from casewright.reports.words import assignments, trace_rows
+from casewright.reports.text_escaping import inert
 
 _STYLES = {"holds": "good", "fails": "bad", "unknown": "notable"}
 _STYLES |= {"possible": "good", "impossible": "bad"}

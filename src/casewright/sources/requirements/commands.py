@@ -22,7 +22,7 @@ from casewright.logic.lint.gaps_and_overlaps import check_group
 from casewright.model.decisions import Decision, group_key
 from casewright.model.existing_tests import SuiteRequest
 from casewright.model.findings import Finding
-from casewright.model.kept_tables import Kept
+from casewright.model.kept_tables import KeptTables
 from casewright.model.result import Result
 from casewright.model.result_parts import PredicatesPart
 from casewright.model.suites import Suite
@@ -116,7 +116,7 @@ def generate(request: Request) -> Result:
         suites=suites,
         findings=(*tests.findings, *_constant_findings(run, suites)),
         redundant=_redundant_tests(tests, suites) if scored else (),
-        kept=Kept() if scored else Kept(tests.tables, origins),
+        kept=KeptTables() if scored else KeptTables(tests.tables, origins),
     )
     return run.finish(result)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from casewright.core.diagnostics import Place, UsageError
 from casewright.logic import justifications
 from casewright.model.existing_tests import SuiteRequest
-from casewright.model.kept_tables import Kept
+from casewright.model.kept_tables import KeptTables
 from casewright.model.processes import Process
 from casewright.model.report_options import module_of
 from casewright.model.result import Result
@@ -128,7 +128,7 @@ def _with_suites(run: SoflInvocation, *, scored: bool) -> Result:
         suites=suites,
         findings=tuple(finding for outcome in outcomes for finding in outcome.findings),
         redundant=tuple(redundant) if scored else (),
-        kept=Kept() if scored else Kept(tables, origins),
+        kept=KeptTables() if scored else KeptTables(tables, origins),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from casewright.model.call_scripts import RESULT, Script, plain
+from casewright.model.call_scripts import RESULT, Script, json_value
 from casewright.model.suites import Case, Obligation, Status
 from casewright.sources.python.synthesis.jobs import Coverage
 from casewright.sources.python.synthesis.obligations import CodeObligation
@@ -55,10 +55,10 @@ class CaseSelection:
     def _add(self, test: GeneratedTest, covers: Sequence[CodeObligation], label: str) -> None:
         script, cases, checks = test.script, self.cases[test.subject], dict(test.script.checks)
         self._ids[test] = f"{test.subject.name}-{len(cases) + 1}"
-        returned = {"result": plain(checks[RESULT])} if RESULT in checks else {}
+        returned = {"result": json_value(checks[RESULT])} if RESULT in checks else {}
         case = Case(
             id=self._ids[test],
-            inputs={name.partition(":")[0]: plain(value) for name, value in script.inputs},
+            inputs={name.partition(":")[0]: json_value(value) for name, value in script.inputs},
             expected={"raises": script.raises.kind.path} if script.raises else returned,
             covers=tuple(obligation.id for obligation in covers),
             vector="",

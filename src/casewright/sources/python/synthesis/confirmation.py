@@ -9,10 +9,10 @@ from casewright.model.call_scripts import (
     MONKEYPATCH,
     RESULT,
     Attribute,
-    Call,
     Imported,
     Literal,
     Script,
+    ScriptCall,
     builtin,
 )
 from casewright.sources.python.synthesis import jobs
@@ -72,25 +72,27 @@ def _isolated(
     A cache that an earlier test filled would spare the call, and takes `False` for `0`.
     """
     caches = {name for run in runs for name in run.caches}
-    clearing = (Call(Attribute(Imported(module.name, e), "cache_clear")) for e in sorted(caches))
+    clearing = (
+        ScriptCall(Attribute(Imported(module.name, e), "cache_clear")) for e in sorted(caches)
+    )
     steps = (*_environment_steps(runs), *clearing, *script.steps)
     warns = any(run.warns for run in runs)
     return replace(script, steps=steps, warns=warns, required=runs[0].required)
 
 
-def _environment_steps(runs: Sequence[CallObservation]) -> Iterator[Call]:
+def _environment_steps(runs: Sequence[CallObservation]) -> Iterator[ScriptCall]:
     """The steps that give a test the environment of its replays, and undo what it binds anew."""
     variables = {name: value for run in runs for name, value in run.variables.items()}
     for name, value in sorted(variables.items()):
         if value is None:
             keywords = (("raising", Literal(False)),)
-            yield Call(Attribute(MONKEYPATCH, "delenv"), (Literal(name),), keywords)
+            yield ScriptCall(Attribute(MONKEYPATCH, "delenv"), (Literal(name),), keywords)
         else:
-            yield Call(Attribute(MONKEYPATCH, "setenv"), (Literal(name), Literal(value)))
+            yield ScriptCall(Attribute(MONKEYPATCH, "setenv"), (Literal(name), Literal(value)))
     for target in sorted({target for run in runs for target in run.patches}, key=repr):
         values = {run.patches[target] for run in runs if target in run.patches}
         if len(values) == 1:
-            yield Call(Attribute(MONKEYPATCH, "setattr"), (*target, *values))
+            yield ScriptCall(Attribute(MONKEYPATCH, "setattr"), (*target, *values))
 
 
 def _agreed(script: Script, runs: Sequence[CallObservation]) -> tuple[Script, Coverage] | None:

@@ -8,7 +8,7 @@ from casewright.core.diagnostics import Diagnostic, UsageError
 from casewright.logic import justifications
 from casewright.logic.criteria import CRITERIA
 from casewright.model.findings import Finding
-from casewright.model.kept_tables import Kept, TableOfTests
+from casewright.model.kept_tables import KeptTables, TableOfTests
 from casewright.model.result import Result
 from casewright.model.result_parts import DesignPart
 from casewright.model.statecharts.diagrams import Interaction
@@ -101,5 +101,5 @@ def _with_suites(run: DiagramsInvocation, options: SequenceOptions) -> Result:
         suites=tuple(suites),
         findings=tuple(findings),
         redundant=tuple((test.id, test.place) for test in recordings if test.id in spare),
-        kept=Kept() if scored else Kept(tables, origins),
+        kept=KeptTables() if scored else KeptTables(tables, origins),
     )

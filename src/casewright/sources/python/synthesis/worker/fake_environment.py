@@ -18,7 +18,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple
 
-from casewright.model.call_scripts import Literal, Recipe, parts
+from casewright.model.call_scripts import Literal, Recipe, subrecipes
 from casewright.sources.python.synthesis.jobs import ModuleUnderTest
 from casewright.sources.python.synthesis.worker.call_limits import READ_EVENTS, open_as_null
 
@@ -162,7 +162,7 @@ class FakeEnvironment:
         return isinstance(value, str | bytes) and bool(self._private.search(os.fsdecode(value)))
 
     def holds_private(self, *recipes: Recipe) -> bool:
-        literals = (p for recipe in recipes for p in parts(recipe) if isinstance(p, Literal))
+        literals = (p for recipe in recipes for p in subrecipes(recipe) if isinstance(p, Literal))
         return any(self.is_private(literal.value) for literal in literals)
 
     def supply_missing(self, error: BaseException) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from casewright.model.call_scripts import Attribute, Call, Imported, Literal, Recipe
+from casewright.model.call_scripts import Attribute, Imported, Literal, Recipe, ScriptCall
 from casewright.sources.python.ast_queries import bound_in, find_all, last_name
 from casewright.sources.python.decisions import is_main_guard
 from casewright.sources.python.outline import Function, first_line
@@ -45,7 +45,7 @@ class GlobalPath(NamedTuple):
         top, *inner = self.module.split(".")
         if GlobalPath(top, tuple(inner)).value is sys.modules[self.module]:
             return (Literal(".".join((self.module, *self.path))),)
-        module: Recipe = Call(Imported("importlib", "import_module"), (Literal(self.module),))
+        module: Recipe = ScriptCall(Imported("importlib", "import_module"), (Literal(self.module),))
         return reduce(Attribute, self.path[:-1], module), Literal(self.path[-1])
 
     @property

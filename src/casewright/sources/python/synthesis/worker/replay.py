@@ -18,7 +18,7 @@ from casewright.model.call_scripts import (
     Raises,
     Recipe,
     Script,
-    Variable,
+    ScriptVariable,
     builtin,
 )
 from casewright.sources.python.synthesis.jobs import CallObservation, ReplayJob
@@ -170,9 +170,9 @@ def _input_values(runner: ScriptRunner) -> Values:
     values: Values = {}
     for name, value in runner.values.items():
         if type(value) in (list, dict, set):
-            values |= {Variable(name): r} if (r := recipe_of(value)) else {}
+            values |= {ScriptVariable(name): r} if (r := recipe_of(value)) else {}
         else:
-            values |= _public_state(value, Variable(name))
+            values |= _public_state(value, ScriptVariable(name))
     return values
 
 

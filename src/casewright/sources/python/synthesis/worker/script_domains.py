@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from casewright.model.call_scripts import (
     OPERATORS,
     Attribute,
-    Call,
     Imported,
     Literal,
     Recipe,
     Script,
-    Variable,
+    ScriptCall,
+    ScriptVariable,
     builtin,
     snake_case,
 )
@@ -38,7 +38,7 @@ _BUILTINS = {"len", "str", "repr", "bool", "hash", "iter", "next", "reversed"}
 _BUILTINS |= {"abs", "int", "float"}
 _MOST_STEPS = 12
 _MOST_YIELDED = 20
-_Receiver = tuple[Variable, type]
+_Receiver = tuple[ScriptVariable, type]
 
 
 class _SetupStep(NamedTuple):
@@ -48,7 +48,7 @@ class _SetupStep(NamedTuple):
     arguments: Sequence[Argument]
     assigns: bool
 
-    def on(self, target: Variable) -> Call:
+    def on(self, target: ScriptVariable) -> ScriptCall:
         if self.assigns:
             return builtin("setattr", target, Literal(self.name), self.arguments[0].value)
         return call_with(Attribute(target, self.name), self.arguments)
@@ -73,7 +73,7 @@ class ScriptDomains:
         if not owner or name == "__init__" or isinstance(member, staticmethod | classmethod):
             path = Imported(self._module, owner_name if name == "__init__" else entry.name)
             return self._script(resolve(path), 0, None, lambda given: call_with(path, given))
-        this = Variable(f"self:{snake_case(owner.__name__)}")
+        this = ScriptVariable(f"self:{snake_case(owner.__name__)}")
         if isinstance(member, property) and entry.setter:
             setting = partial(_SetupStep, name, assigns=True)
             return self._script(
@@ -93,9 +93,11 @@ class ScriptDomains:
             inputs = {objects[0][0]: this} if this else {}
             inputs |= {name: value for name, style, value in given if style != "spread"}
             passed = [argument.as_variable() for argument in given]
-            calls: list[Call] = []
+            calls: list[ScriptCall] = []
             for (name, _), setup in zip(objects, steps, strict=True):
-                calls += (step.on(Variable(name)) for step in setup[:_MOST_STEPS] if name in inputs)
+                calls += (
+                    step.on(ScriptVariable(name)) for step in setup[:_MOST_STEPS] if name in inputs
+                )
             return Script(inputs=tuple(inputs.items()), steps=tuple(calls), call=call(passed))
 
         setups = (self._steps(kind) for _, kind in objects)
@@ -116,14 +118,14 @@ class ScriptDomains:
         return ListOf(one_of(options), lambda *made: made) if options else just(())
 
 
-def _method(this: Variable, name: str, given: list[Argument]) -> Recipe:
+def _method(this: ScriptVariable, name: str, given: list[Argument]) -> Recipe:
     """The recipe for a call of a method. A special one is called as its users call it."""
     special = name.strip("_") if name.startswith("__") else None
     values = [argument.value for argument in given]
     if special in _BUILTINS and not given:
         return builtin(str(special), this)
     if special in OPERATORS and all(argument.style == "position" for argument in given):
-        return Call(Imported("operator", str(special)), (this, *values))
+        return ScriptCall(Imported("operator", str(special)), (this, *values))
     return call_with(this if special == "call" else Attribute(this, name), given)
 
 
@@ -131,9 +133,9 @@ def consuming_script(script: Script, result: Any) -> Script | None:
     """The script that also runs what its call returned, if that is a coroutine or an iterator."""
     if inspect.iscoroutine(result):
         result.close()
-        return replace(script, call=Call(Imported("asyncio", "run"), (script.call,)))
+        return replace(script, call=ScriptCall(Imported("asyncio", "run"), (script.call,)))
     if hasattr(type(result), "__next__"):
-        head = Call(Imported("itertools", "islice"), (script.call, Literal(_MOST_YIELDED)))
+        head = ScriptCall(Imported("itertools", "islice"), (script.call, Literal(_MOST_YIELDED)))
         return replace(script, call=builtin("list", head))
     return None
 
@@ -141,7 +143,7 @@ def consuming_script(script: Script, result: Any) -> Script | None:
 def without_item_limit(script: Script, result: Any) -> Script:
     """The script without the limit that `consuming_script` set, if the iterator ended first."""
     match script.call:
-        case Call(_, (Call(Imported("itertools", "islice"), (inner, _)),)) if (
+        case ScriptCall(_, (ScriptCall(Imported("itertools", "islice"), (inner, _)),)) if (
             len(result or ()) < _MOST_YIELDED
         ):
             return replace(script, call=builtin("list", inner))

@@ -9,13 +9,13 @@ from typing import Any, assert_never
 
 from casewright.model.call_scripts import (
     Attribute,
-    Call,
     Display,
     Imported,
     Literal,
     Recipe,
     Script,
-    Variable,
+    ScriptCall,
+    ScriptVariable,
 )
 from casewright.sources.python.synthesis.jobs import Coverage, CoverageItem
 from casewright.sources.python.synthesis.worker.call_limits import Stopped
@@ -54,7 +54,7 @@ class ScriptRunner:
         match recipe:
             case Literal(value):
                 return value
-            case Variable(name):
+            case ScriptVariable(name):
                 return self.values[name]
             case Imported():
                 return resolve(recipe)
@@ -68,7 +68,7 @@ class ScriptRunner:
                 if kind is dict:
                     return dict(zip(built[::2], built[1::2], strict=True))
                 return kind(built)
-            case Call(function, arguments, keywords):
+            case ScriptCall(function, arguments, keywords):
                 called = self.build(function)
                 given = [self.build(argument) for argument in arguments]
                 named = {keyword: self.build(value) for keyword, value in keywords}

@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from casewright.model.call_scripts import Call, Display, Imported, Literal, Recipe, builtin
+from casewright.model.call_scripts import Display, Imported, Literal, Recipe, ScriptCall, builtin
 from casewright.sources.python.synthesis.worker import domains
 from casewright.sources.python.synthesis.worker.domains import Domain, ScalarDomain, just, one_of
 from casewright.sources.python.synthesis.worker.random_values import RandomValues
@@ -46,7 +46,7 @@ def display_of(kind: type) -> Callable[..., Recipe]:
 
 def domain_of(kind: type) -> Domain | None:
     def through(name: Imported, scalar: type, show: Callable[[Any], Any] = lambda v: v) -> Domain:
-        return ScalarDomain(scalar, lambda value: Call(name, (Literal(show(value)),)))
+        return ScalarDomain(scalar, lambda value: ScriptCall(name, (Literal(show(value)),)))
 
     if kind.__module__ in ("typing", "numbers", "os"):
         kind = _STANDING_IN.get(kind.__name__, kind)
@@ -82,8 +82,8 @@ def _moment(kind: type, zone: Recipe | None = None) -> Domain:
     def wrap(*values: Recipe) -> Recipe:
         named = tuple(zip(names, values, strict=True))
         if kind is dt.timedelta:
-            return Call(name, (), named)
-        return Call(name, values, (("tzinfo", zone),) if zone else ())
+            return ScriptCall(name, (), named)
+        return ScriptCall(name, values, (("tzinfo", zone),) if zone else ())
 
     def related(rng: RandomValues) -> list[int] | None:
         if (value := rng.operand(kind)) is None:

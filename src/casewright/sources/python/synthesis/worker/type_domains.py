@@ -16,7 +16,7 @@ from inspect import Parameter
 from types import NoneType
 from typing import Any, NamedTuple
 
-from casewright.model.call_scripts import Call, Imported, Literal, Recipe, Variable
+from casewright.model.call_scripts import Imported, Literal, Recipe, ScriptCall, ScriptVariable
 from casewright.sources.python.synthesis.worker import domains
 from casewright.sources.python.synthesis.worker import stdlib_domains as stdlib
 from casewright.sources.python.synthesis.worker.domains import Domain, ProductOf, just, one_of
@@ -42,7 +42,7 @@ class Argument(NamedTuple):
     value: Any
 
     def as_variable(self) -> "Argument":
-        return self if self.style == "spread" else self._replace(value=Variable(self.name))
+        return self if self.style == "spread" else self._replace(value=ScriptVariable(self.name))
 
 
 class _TypeScope(NamedTuple):
@@ -56,11 +56,11 @@ class _TypeScope(NamedTuple):
         return self._replace(depth=self.depth + 1)
 
 
-def call_with(function: Recipe, arguments: Sequence[Argument]) -> Call:
+def call_with(function: Recipe, arguments: Sequence[Argument]) -> ScriptCall:
     unnamed = (argument for argument in arguments if argument.style != "keyword")
     given = (v for a in unnamed for v in (a.value.items if a.style == "spread" else [a.value]))
     keywords = ((name, value) for name, style, value in arguments if style == "keyword")
-    return Call(function, tuple(given), tuple(keywords))
+    return ScriptCall(function, tuple(given), tuple(keywords))
 
 
 class TypeDomains:
@@ -214,7 +214,7 @@ class TypeDomains:
         if base or kind.__name__ == "defaultdict":
             return many
         constructor = Imported("builtins", "iter") if is_iterator else name_of(kind)
-        return ProductOf([many], lambda items: Call(constructor, (items,)))
+        return ProductOf([many], lambda items: ScriptCall(constructor, (items,)))
 
     def instances(self, kind: type, depth: int) -> Domain:
         """The domain of a class's objects, built by its constructor or those of its subclasses."""
@@ -252,7 +252,7 @@ class TypeDomains:
         fields = [self._for_guesses(kinds, scope.deeper) for _, kinds in duck.attributes]
         namespace = Imported("types", "SimpleNamespace")
         return ProductOf(
-            fields, lambda *made: Call(namespace, (), (*zip(names, made, strict=True),))
+            fields, lambda *made: ScriptCall(namespace, (), (*zip(names, made, strict=True),))
         )
 
 

@@ -12,7 +12,15 @@ from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any
 
-from casewright.model.call_scripts import Call, Display, Imported, Literal, Recipe, builtin, parts
+from casewright.model.call_scripts import (
+    Display,
+    Imported,
+    Literal,
+    Recipe,
+    ScriptCall,
+    builtin,
+    subrecipes,
+)
 from casewright.sources.python.synthesis.worker.script_runner import resolve
 
 LONGEST_TEXT = 400
@@ -36,7 +44,7 @@ def recipe_of(value: Any) -> Recipe | None:
         recipe = _recipe(value)
     except (TypeError, ValueError, RecursionError):
         return None
-    return recipe if sum(1 for _ in parts(recipe)) <= _MOST_PARTS else None
+    return recipe if sum(1 for _ in subrecipes(recipe)) <= _MOST_PARTS else None
 
 
 def _recipe(value: Any) -> Recipe:
@@ -66,17 +74,17 @@ def _instance(value: Any, name: Imported) -> Recipe:
     if isinstance(value, enum.Enum):
         if value.name in kind.__members__ and value.name.isidentifier():
             return Imported(name.module, f"{name.path}.{value.name}")
-        return Call(name, (_recipe(value.value),))
+        return ScriptCall(name, (_recipe(value.value),))
     if (kind is Decimal and not value.is_nan()) or kind is Fraction:
-        return Call(name, (Literal(str(value)),))
+        return ScriptCall(name, (Literal(str(value)),))
     if isinstance(value, PurePath):
         cls = Imported("pathlib", "Path" if isinstance(value, Path) else kind.__name__)
-        return Call(cls, (Literal(value.as_posix()),))
+        return ScriptCall(cls, (Literal(value.as_posix()),))
     if kind is dt.timedelta:
         fields = [unit for unit in ("days", "seconds", "microseconds") if getattr(value, unit)]
     elif kind in (dt.date, dt.time, dt.datetime) and not getattr(value, "tzinfo", None):
         numbers = repr(value).partition("(")[2].rstrip(")").split(", ")
-        return Call(name, tuple(Literal(int(number)) for number in numbers))
+        return ScriptCall(name, tuple(Literal(int(number)) for number in numbers))
     elif isinstance(value, tuple):
         fields = getattr(value, "_fields", None)
     elif dataclasses.is_dataclass(value):
@@ -85,12 +93,12 @@ def _instance(value: Any, name: Imported) -> Recipe:
         raise TypeError
     if kind(**{field: getattr(value, field) for field in fields}) != value:
         raise ValueError
-    return Call(name, (), tuple((field, _recipe(getattr(value, field))) for field in fields))
+    return ScriptCall(name, (), tuple((field, _recipe(getattr(value, field))) for field in fields))
 
 
 def _exact(recipe: Recipe) -> Recipe:
     """The recipe, unless it holds NaN, which never compares equal without `pytest.approx`."""
-    floats = (part.value for part in parts(recipe) if isinstance(part, Literal))
+    floats = (part.value for part in subrecipes(recipe) if isinstance(part, Literal))
     if any(isinstance(value, float) and math.isnan(value) for value in floats):
         raise ValueError
     return recipe

@@ -11,7 +11,7 @@ from casewright.model.statecharts.semantics import StableConfiguration
 from casewright.model.statecharts.verdicts import TraceStep
 from casewright.model.suites import Status
 from casewright.model.test_steps import SequenceStep
-from casewright.reports import words
+from casewright.reports import phrases
 from casewright.reports.diagrams import svg
 
 _MOST_TRANSITIONS = 200
@@ -25,11 +25,11 @@ SIGNS = {
 """A part of a drawing shows the first of these that any of its obligations has."""
 
 
-class Stage:
+class MachinePictures:
     """An SVG of each machine, or none if they are large or Graphviz is not installed."""
 
     def __init__(self, result: Result, *, always: bool = False) -> None:
-        is_shown = always or result.suites or words.titled_traces(result)
+        is_shown = always or result.suites or phrases.titled_traces(result)
         machines = result.design.machines if result.design and is_shown else ()
         if sum(len(machine.transitions) for machine in machines) > _MOST_TRANSITIONS:
             machines = ()
@@ -55,7 +55,9 @@ class Stage:
         for serial, (name, mark) in self._marks.items():
             self.statuses[name] |= {mark: statuses[serial]} if serial in statuses else {}
 
-    def lit(self, step: TraceStep | SequenceStep | StableConfiguration) -> dict[str, list[str]]:
+    def active_classes(
+        self, step: TraceStep | SequenceStep | StableConfiguration
+    ) -> dict[str, list[str]]:
         """By machine, the CSS classes of the active states, and of transitions that a test took."""
         parts: list[Vertex | Transition]
         if isinstance(step, SequenceStep):

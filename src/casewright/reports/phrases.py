@@ -67,7 +67,7 @@ def trace_rows(trace: Trace) -> list[tuple[str, str, str, str]]:
     return rows
 
 
-def verdict(result: Result) -> str:
+def summary_line(result: Result) -> str:
     """The whole result in one line."""
     suites, subjects = result.suites, counted(len(result.subjects), result.traits.noun)
     match result.command:
