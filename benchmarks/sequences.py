@@ -1,4 +1,4 @@
-"""Test sequences for machines with no guards, against the shortest tour that takes every arrow."""
+"""Test sequences for machines with no guards, against the shortest tour that takes every transition."""
 
 import itertools
 import json
@@ -11,7 +11,7 @@ FLAT = ((10, 30), (50, 200), (200, 1000), (500, 1000))
 
 
 def flat(states, transitions, seed):
-    """A ring, so that one tour can take everything, and then arrows at random."""
+    """A ring, so that one tour can take everything, and then transitions at random."""
     choose = random.Random(seed).randrange
     edges = [(at, (at + 1) % states) for at in range(states)]
     edges += [(choose(states), choose(states)) for _ in range(transitions - states)]
@@ -78,7 +78,7 @@ def generated(lines, folder):
 
 if __name__ == "__main__":
     (folder := WORK / "sequences").mkdir(parents=True, exist_ok=True)
-    families = {f"{a:,} states, {b:,} arrows": [flat(a, b, s) for s in range(3)] for a, b in FLAT}
+    families = {f"{a:,} states, {b:,} transitions": [flat(a, b, s) for s in range(3)] for a, b in FLAT}
     families["two regions"] = [*map(nested, range(10))]
     for name, machines in families.items():
         runs = [(*generated(lines, folder), best) for lines, best in machines]
