@@ -66,9 +66,14 @@ input_options = _together(
     ),
     option(
         "--syntax NAME",
-        "standard (the default), algebra for the textbook's ab + bc', or sofl.",
+        "standard (the default), c, st for IEC 61131-3, algebra for ab + bc', or sofl.",
         default="standard",
     ),
+    option(
+        "--arithmetic KIND",
+        "For types such as uint8 and float: both (the default), exact or machine.",
+    ),
+    option("--target MODEL", "The sizes of C's types: ilp32 (the default), lp64, ip16 and more."),
     repeatable(
         "--column ROLE=HEADING",
         "Read a column with another heading, as in predicate=Rule.",

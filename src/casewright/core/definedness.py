@@ -30,7 +30,7 @@ def _is_partial(node: Expr) -> bool:
     match node:
         case Var() | Const() | Compare() | Not() | Gate() | Member():
             return False
-        case Apply("/" | "%" | "div" | "rem" | "mod", (_, divisor)):
+        case Apply("/" | "%" | "div" | "rem" | "mod" | "quot" | "crem", (_, divisor)):
             return not (isinstance(divisor, Const) and divisor.value)
         case Apply("pow", (_, exponent)):
             return not (isinstance(exponent, Const) and exponent.value in Number(low=0))
@@ -74,6 +74,8 @@ def _within_condition(expr: Expr) -> Expr:
         return TRUE
     needs = dict.fromkeys(map(_within_condition, children(expr)))
     match expr:
+        case Apply("choice" | "number"):
+            return Defined(expr)
         case Apply() if _is_partial(expr):
             domain = _domain(expr)
             return Defined(expr) if domain is None else conjunction(*needs, domain)
@@ -92,7 +94,7 @@ def _domain(call: Apply) -> Expr | None:
         return Compare(relation, call.arguments[index], Const(0), numeric=True)
 
     match call.name:
-        case "/" | "%":
+        case "/" | "%" | "quot" | "crem":
             return versus_zero("!=", 1)
         case "sqrt":
             return versus_zero(">=", 0)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, assert_never
 
 from casewright.core.diagnostics import Span
-from casewright.core.operators import OperatorName, is_arithmetic
+from casewright.core.operators import OperatorName, is_arithmetic, is_machine_operator
 from casewright.core.types import Type
 from casewright.core.values import Value, is_number, same
 
@@ -155,7 +155,7 @@ class Call(_Node):
 
 
 SpecificationNode = Conditional | Defined | Bound | Binding | Call
-"""The nodes that the parser of predicates never builds."""
+"""The nodes that the standard syntax does not have."""
 Expr = Const | Var | Not | Gate | Compare | Member | Apply | SpecificationNode
 
 TRUE = Const(True)
@@ -184,7 +184,7 @@ def children(expr: Expr) -> tuple[Expr, ...]:
 
 
 def is_scalar(node: Expr) -> bool:
-    """Whether the node, leaving its children aside, is one that a requirement can have."""
+    """Whether the node, leaving its children aside, is of exact arithmetic or logic on scalars."""
     match node:
         case Const(value):
             return isinstance(value, bool | str) or is_number(value)
@@ -198,6 +198,10 @@ def is_scalar(node: Expr) -> bool:
             return False
         case _:
             assert_never(node)
+
+
+def has_machine_operator(*exprs: Expr) -> bool:
+    return any(isinstance(node, Apply) and is_machine_operator(node.name) for node in walk(*exprs))
 
 
 def with_children(expr: Expr, new: Sequence[Expr]) -> Expr:

@@ -11,6 +11,8 @@ EXPONENT = 64
 SQUARE_ROOTS = 4
 """The square roots in one condition."""
 NUMBER_DIGITS = 40
+DECIMAL_EXPONENT = 324
+"""That of the smallest double."""
 NESTING = 120
 CONDITIONS = 256
 COC_ROWS = 4096

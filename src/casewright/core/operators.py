@@ -14,7 +14,8 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, get_args
 
 from casewright.core import limits, surds
-from casewright.core.types import Composite, Number, Type
+from casewright.core.machine import operations as machine
+from casewright.core.types import Composite, Enumeration, Number, Type
 from casewright.core.values import (
     MapValue,
     Mark,
@@ -34,6 +35,13 @@ Arithmetic = Literal[
     "+", "-", "*", "/", "%", "negate", "abs", "min", "max", "sqrt", "pow", "floor", "ceil", "round"
 ]
 """The operators that a requirement or a guard can have."""
+IntegerOperator = (
+    Literal["fit", "count", "quot", "crem", "&", "|", "^", "~", "<<", ">>"]
+    | Literal["after", "choice", "number", "code"]
+)
+FloatOperator = Literal["f+", "f-", "f*", "f/", "fsqrt", "fround"]
+MachineOperator = Literal["convert", "truncate"] | IntegerOperator | FloatOperator
+"""The operators that `core.machine.lowering` writes."""
 SoflArithmetic = Literal["div", "rem", "mod", "**"]
 GeneralOperator = Literal["undefined", "is", "as", "store", "bound", "make", "field", "modify"]
 SetOperator = (
@@ -47,9 +55,8 @@ MapOperator = (
     Literal["map", "lookup", "dom", "rng", "domrt", "domrb", "rngrt", "rngrb"]
     | Literal["override", "comp", "inverse"]
 )
-OperatorName = (
-    Arithmetic | SoflArithmetic | GeneralOperator | SetOperator | SequenceOperator | MapOperator
-)
+SoflOperator = SoflArithmetic | GeneralOperator | SetOperator | SequenceOperator | MapOperator
+OperatorName = Arithmetic | MachineOperator | SoflOperator
 
 
 def names_of(family: object) -> frozenset[str]:
@@ -61,10 +68,19 @@ def names_of(family: object) -> frozenset[str]:
 
 _ARITHMETIC, _SOFL_ARITHMETIC = names_of(Arithmetic), names_of(SoflArithmetic)
 _SETS, _SEQUENCES, _MAPS = map(names_of, (SetOperator, SequenceOperator, MapOperator))
+_MACHINE, _FLOAT = names_of(MachineOperator), names_of(FloatOperator)
 
 
 def is_arithmetic(name: OperatorName) -> TypeIs[Arithmetic]:
     return name in _ARITHMETIC
+
+
+def is_machine_operator(name: OperatorName) -> TypeIs[MachineOperator]:
+    return name in _MACHINE
+
+
+def is_float_operator(name: OperatorName) -> TypeIs[FloatOperator]:
+    return name in _FLOAT
 
 
 def is_sofl_arithmetic(name: OperatorName) -> TypeIs[SoflArithmetic]:
@@ -230,6 +246,30 @@ OPERATORS: dict[OperatorName, Operator] = {
     "floor": Operator(math.floor),
     "ceil": Operator(math.ceil),
     "round": Operator(surds.rounded),
+    # Machine arithmetic. Within a comparison a number can be a `float`. No input is one.
+    "convert": Operator(machine.convert),
+    "truncate": Operator(machine.truncate, is_partial=True),
+    "fit": Operator(machine.require_fit, is_partial=True),
+    "count": Operator(machine.shift_count, is_partial=True),
+    "quot": Operator(machine.truncated_quotient, is_partial=True),
+    "crem": Operator(machine.truncated_remainder, is_partial=True),
+    "&": Operator(operator.and_),
+    "|": Operator(operator.or_),
+    "^": Operator(operator.xor),
+    "~": Operator(operator.invert),
+    # The detail of a shift is the largest count that it can have.
+    "<<": Operator(lambda most, number, count: number << count),
+    ">>": Operator(lambda most, number, count: number >> count),
+    "after": Operator(lambda needed, value: value),
+    "choice": Operator(lambda conditional: conditional),
+    "number": Operator(int),
+    "code": Operator(Enumeration.code_of),
+    "f+": Operator(machine.rounding(operator.add)),
+    "f-": Operator(machine.rounding(operator.sub)),
+    "f*": Operator(machine.rounding(operator.mul)),
+    "f/": Operator(machine.rounding(machine.float_quotient)),
+    "fsqrt": Operator(machine.rounding(machine.float_root)),
+    "fround": Operator(machine.float_integral),
     # SOFL's division is Euclidean: the remainder is never negative.
     "div": Operator(lambda x, y: int((x - _rem(x, y)) // y), is_partial=True),
     "rem": Operator(_rem, is_partial=True),

@@ -19,25 +19,31 @@ from casewright.core.expressions import (
     Not,
     Var,
 )
-from casewright.core.operators import OperatorName, names_of
+from casewright.core.operators import MachineOperator, OperatorName, is_machine_operator, names_of
 from casewright.core.values import Symbol, is_number, show_value
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
 
-Notation = Literal["standard", "sofl"]
+Notation = Literal["standard", "sofl", "c", "st"]
 
 PRECEDENCE = {"iff": 1, "implies": 2, "or": 3, "xor": 4, "and": 5, "not": 6, "compare": 7}
 """The higher, the tighter an operator binds. The parser reads by the same table."""
 PRECEDENCE |= {"+": 8, "-": 8, "*": 9, "/": 9, "%": 9, "negate": 10}
 
 _TIGHTEST = max(PRECEDENCE.values()) + 1
+_BITWISE = 6.5
+"""`&`, `|` and `^` bind less tightly than a comparison. Their own operands get brackets."""
+_SHIFT = 7.5
 _PLAIN_NAME = re.compile(
     r"(?is)(?!(and|or|not|xor|implies|iff|in|true|false)$|[0-9])([^\0-\x7f]|[\w.]|\[[0-9]+\])++(\(.*\))?"
 )
 _SIGNS: dict[Notation, dict[str, str]] = {
     "standard": {"implies": "->", "iff": "<->"},
     "sofl": {"implies": "=>", "iff": "<=>", "xor": "<>", "!=": "<>"},
+    "c": {"and": "&&", "or": "||", "not": "!", "iff": "==", "xor": "!=", "=": "=="},
+    "st": {"and": "AND", "or": "OR", "not": "NOT ", "iff": "=", "xor": "XOR", "!=": "<>"}
+    | {"%": "MOD", "&": "AND", "|": "OR", "^": "XOR", "~": "NOT "},
 }
 _BRACKETS = {"set": "{}", "seq": "[]", "map": "{}"}
 
@@ -50,12 +56,23 @@ _Function = (
 """The operators that are written as calls."""
 _FUNCTIONS = names_of(_Function)
 
-_Spelling = tuple[str, int]
+_PLAIN_OPERATORS: dict[MachineOperator, OperatorName] = {
+    "quot": "/",
+    "crem": "%",
+    "fsqrt": "sqrt",
+    "f+": "+",
+    "f-": "-",
+    "f*": "*",
+    "f/": "/",
+}
+"""The machine operators that are written like exact ones."""
+
+_Spelling = tuple[str, float]
 """Text, and the precedence of its outermost operator."""
 
 
 def show(expr: Expr, notation: Notation = "standard") -> str:
-    """Text that parses back to `expr`."""
+    """Text that parses back to `expr`, or for machine arithmetic to what it was lowered from."""
     return _ExpressionPrinter(notation).show(expr)
 
 
@@ -65,9 +82,9 @@ def _is_function(name: OperatorName) -> "TypeIs[_Function]":
 
 class _ExpressionPrinter:
     def __init__(self, notation: Notation) -> None:
-        self._sofl, self._signs = notation == "sofl", _SIGNS[notation]
+        self._notation, self._signs = notation, _SIGNS[notation]
 
-    def show(self, expr: Expr, context: int = 0) -> str:
+    def show(self, expr: Expr, context: float = 0) -> str:
         text, precedence = self._spell(expr)
         return f"({text})" if precedence < context else text
 
@@ -77,9 +94,10 @@ class _ExpressionPrinter:
     def _call(self, name: str, arguments: Iterable[Expr]) -> _Spelling:
         return f"{name}({self._commas(arguments)})", _TIGHTEST
 
-    def _infix(self, sign: str, operands: tuple[Expr, ...], precedence: int) -> _Spelling:
+    def _infix(self, sign: str, operands: tuple[Expr, ...], precedence: float) -> _Spelling:
         (left, right), chains = operands, precedence > PRECEDENCE["compare"]
-        sides = self.show(left, precedence + (not chains)), self.show(right, precedence + 1)
+        tighter = precedence + 0.1
+        sides = self.show(left, precedence if chains else tighter), self.show(right, tighter)
         return f" {self._signs.get(sign, sign)} ".join(sides), precedence
 
     def _spell(self, expr: Expr) -> _Spelling:
@@ -92,12 +110,15 @@ class _ExpressionPrinter:
                 quotient = is_number(value) and "/" in show_value(value)
                 return show_value(value), PRECEDENCE["/"] if quotient else _TIGHTEST
             case Var(name):
-                return name if self._sofl or _PLAIN_NAME.fullmatch(name) else f"`{name}`", _TIGHTEST
+                is_plain = self._notation != "standard" or _PLAIN_NAME.fullmatch(name)
+                return name if is_plain else f"`{name}`", _TIGHTEST
             case Not(operand):
-                return f"not {self.show(operand, _TIGHTEST)}", PRECEDENCE["not"]
+                sign = self._signs.get("not", "not ")
+                return sign + self.show(operand, _TIGHTEST), PRECEDENCE["not"]
             case Gate(kind, operands):
                 # Mixed connectives get brackets even where precedence would do without.
-                context = _TIGHTEST if self._sofl and kind == "xor" else PRECEDENCE["not"]
+                is_relation = self._signs.get(kind) in ("<>", "=", "==", "!=")
+                context = _TIGHTEST if is_relation else PRECEDENCE["not"]
                 parts = [self.show(operand, context) for operand in operands]
                 return f" {self._signs.get(kind, kind)} ".join(parts), PRECEDENCE[kind]
             case Compare(relation, left, right):
@@ -110,6 +131,14 @@ class _ExpressionPrinter:
                 return self._call(definition.name, arguments)
             case Defined(operand):
                 return self._call("defined", [operand])
+            case Conditional(test, then, Const(False)) if self._notation in ("c", "st"):
+                return self._spell(Gate("and", (test, then)))
+            case Conditional(test, Const(True), otherwise) if self._notation in ("c", "st"):
+                return self._spell(Gate("or", (test, otherwise)))
+            case Conditional(test, then, otherwise) if self._notation == "c":
+                return f"{self.show(test, 1)} ? {self.show(then, 1)} : {self.show(otherwise)}", 0
+            case Conditional(test, then, otherwise) if self._notation == "st":
+                return self._call("SEL", (test, otherwise, then))
             case Conditional(test, then, otherwise):
                 branches = f"then {self.show(then, 1)} else {self.show(otherwise)}"
                 return f"if {self.show(test)} {branches}", 0
@@ -171,6 +200,32 @@ class _ExpressionPrinter:
                 return self._call(f"is_{expr.detail}", arguments)
             case _ if _is_function(name):
                 return self._call(name, arguments)
+            case _ if is_machine_operator(name):
+                return self._machine_operation(name, expr)
+            case _:
+                assert_never(name)
+
+    def _machine_operation(self, name: MachineOperator, expr: Apply) -> _Spelling:
+        """The operation as its source has it, without what the language does unasked."""
+        arguments, last = expr.arguments, expr.arguments[-1]
+        match name:
+            case "convert" | "truncate" if (written := expr.detail.written) != "{}":
+                context = 0 if "({})" in written else _TIGHTEST
+                return written.format(self.show(last, context)), _TIGHTEST
+            case "convert" | "truncate" | "fit" | "count" | "after" | "choice" | "number" | "code":
+                return self._spell(last)
+            case "quot" | "crem" | "f+" | "f-" | "f*" | "f/" | "fsqrt":
+                return self._spell(Apply(_PLAIN_OPERATORS[name], arguments))
+            case "fround":
+                return self._call(expr.detail, arguments)
+            case "~":
+                return self._signs.get(name, name) + self.show(last, _TIGHTEST), _TIGHTEST
+            case "<<" | ">>" if self._notation == "st":
+                return self._call("SHL" if name == "<<" else "SHR", arguments)
+            case "<<" | ">>" | "&" | "|" | "^":
+                sides = (self.show(argument, PRECEDENCE["negate"]) for argument in arguments)
+                precedence = _SHIFT if name in ("<<", ">>") else _BITWISE
+                return f" {self._signs.get(name, name)} ".join(sides), precedence
             case _:
                 assert_never(name)
 

@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import assert_never
 
+from casewright.core.machine.numbers import MachineFloat, MachineInteger, MachineType
 from casewright.core.values import (
     Character,
+    FloatSpecial,
     MapValue,
     Mark,
     Numeric,
@@ -41,6 +43,30 @@ class Number:
     step: Numeric | None = None
     prefers_whole: bool = False
     """Whether cases give a real a fraction only where no whole number will do."""
+    machine: MachineType | None = None
+    """How a processor holds it. A float is written as a decimal, and rounded when it is read."""
+    finite: bool = False
+    """Whether a float is kept from the `FloatSpecial` values that its range allows."""
+
+    @classmethod
+    def of_machine(cls, machine: MachineType) -> Number:
+        """The type with all the values of a machine type."""
+        if isinstance(machine, MachineInteger):
+            return cls(True, machine.low, machine.high, machine=machine)
+        return cls(False, machine=machine)
+
+    @property
+    def specials(self) -> list[FloatSpecial]:
+        """The values that are no fractions. Any bound excludes NaN."""
+        if self.finite or self.step or not isinstance(self.machine, MachineFloat):
+            return []
+        allowed = {
+            FloatSpecial.NAN: self.low is None and self.high is None,
+            FloatSpecial.INFINITY: self.high is None,
+            FloatSpecial.NEGATIVE_INFINITY: self.low is None,
+            FloatSpecial.NEGATIVE_ZERO: 0 in self,
+        }
+        return [special for special, is_allowed in allowed.items() if is_allowed]
 
     @property
     def spacing(self) -> Numeric | None:
@@ -57,6 +83,15 @@ class Number:
         is_whole = self.integral or (self.prefers_whole and number.denominator == 1)
         return int(number) if is_whole else Fraction(number)
 
+    def nearest(self, number: Numeric) -> Numeric:
+        """The value of the type that is nearest to `number`."""
+        if self.high is not None:
+            number = min(number, self.high)
+        if self.low is not None:
+            number = max(number, self.low)
+        near = self.around(number, self.spacing) if self.spacing else [self.cast(number)]
+        return min(near, key=lambda value: max(value - number, number - value))
+
     def around(self, point: Numeric, spacing: Numeric) -> list[Numeric]:
         """The type's values at `point` and next to it on each side, in steps of `spacing`."""
         steps, is_between = divmod(point - self.origin, spacing)
@@ -64,9 +99,10 @@ class Number:
         return [self.cast(value) for n in near if (value := self.origin + n * spacing) in self]
 
     def __contains__(self, value: Value) -> bool:
+        if not is_number(value):
+            return isinstance(value, FloatSpecial) and value in self.specials
         return (
-            is_number(value)
-            and (self.low is None or value >= self.low)
+            (self.low is None or value >= self.low)
             and (self.high is None or value <= self.high)
             and (self.spacing is None or (value - self.origin) % self.spacing == 0)
         )
@@ -76,7 +112,9 @@ class Number:
         bounds = f" {low}..{high}" if low or high else ""
         step = f" step {show_value(self.step)}" if self.step else ""
         name = "int" if self.integral else "number" if self.prefers_whole else "real"
-        return name + bounds + step
+        if self.machine and replace(self, finite=False) == Number.of_machine(self.machine):
+            return str(self.machine)
+        return name + bounds + step + f" in {self.machine}" * bool(self.machine)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +123,11 @@ class Enumeration:
 
     values: tuple[Value, ...]
     open: bool = False
+    codes: tuple[int, ...] = ()
+    """The number of each name, if they have numbers."""
+
+    def code_of(self, name: Value) -> int | None:
+        return self.codes[self.values.index(name)] if self.codes and name in self.values else None
 
     @property
     def numeric(self) -> bool:
@@ -96,7 +139,10 @@ class Enumeration:
         return value in self.values or (self.open and isinstance(value, str))
 
     def __str__(self) -> str:
-        return "{" + ", ".join([*map(show_value, self.values), *["…"] * self.open]) + "}"
+        if self == POINTER:
+            return "pointer"
+        names = [f"{code}={name}" for code, name in zip(self.codes, self.values, strict=False)]
+        return "{" + ", ".join([*(names or map(show_value, self.values)), *["…"] * self.open]) + "}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -245,6 +291,8 @@ Type = Concrete | OneOf | Named
 
 ANY_NUMBER = Number(integral=False, prefers_whole=True)
 """The type of a number of which nothing says whether it is whole."""
+POINTER = Enumeration(("NULL", "non-null"), open=True)
+"""A pointer is null, or names one of any number of objects."""
 NIL = Singleton(Mark.NIL)
 NOTHING = OneOf(())
 
@@ -284,9 +332,17 @@ class Variable:
         """Whether `value` is a fraction, although the variable may have to be whole."""
         return self.prefers_whole and value not in Number()
 
-    def as_integer(self) -> Variable:
-        assert isinstance(self.type, Number)
-        return replace(self, type=replace(self.type, integral=True, prefers_whole=False))
+    @property
+    def has_guessed_machine_type(self) -> bool:
+        return self.inferred and isinstance(self.type, Number) and bool(self.type.machine)
+
+    def with_usual_values(self) -> Variable:
+        """Without the values that cases avoid: guessed fractions, NaN and infinities."""
+        if not isinstance(number := self.type, Number):
+            return self
+        if number.prefers_whole:
+            return replace(self, type=replace(number, integral=True, prefers_whole=False))
+        return replace(self, type=replace(number, finite=True)) if number.specials else self
 
     def __str__(self) -> str:
         return f"{self.name}: {self.type}{' (inferred)' if self.inferred else ''}"

@@ -1,4 +1,4 @@
-"""Values and how they are written. Arithmetic is exact: a real is a fraction, never a float."""
+"""Values and how they are written. A real is a fraction, even where a machine will round it."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Any, TypeGuard, assert_never, cast
 
 Numeric = int | Fraction
+_MOST_ZEROS = 12
 
 
 class Symbol(str):
@@ -22,6 +23,18 @@ class Mark(Enum):
 
     NIL = "nil"
     SIGNAL = "!"
+
+
+class FloatSpecial(Enum):
+    """A value of a machine's float that no fraction stands for."""
+
+    NAN = "NaN"
+    INFINITY = "Infinity"
+    NEGATIVE_INFINITY = "-Infinity"
+    NEGATIVE_ZERO = "-0.0"
+
+    def __float__(self) -> float:
+        return float(self.value)
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +121,8 @@ class Record(_CompoundValue):
         self.key = (8, name if fields else "", fields, *map(_sort_key, self.items))
 
 
-Value = bool | int | Fraction | str | Mark | Character | SetValue | SeqValue | MapValue | Record
+ScalarValue = bool | int | Fraction | FloatSpecial | str
+Value = ScalarValue | Mark | Character | SetValue | SeqValue | MapValue | Record
 """An enumeration's value is its name."""
 
 Inputs = Mapping[str, Value]
@@ -127,7 +141,7 @@ def _sort_key(value: Value) -> tuple[Any, ...]:
             return value.key
         case Character(code):
             return 4, code
-        case Mark():
+        case Mark() | FloatSpecial():
             return 0, value.value
         case _:
             assert_never(value)
@@ -197,13 +211,11 @@ def show_value(value: Value) -> str:
         case bool():
             return "true" if value else "false"
         case Fraction() if (places := decimal_places(value)) is not None:
-            places = max(places, 1)
-            whole, part = divmod(int(abs(value) * 10**places), 10**places)
-            return f"{'-' if value < 0 else ''}{whole}.{part:0{places}}"
+            return "-" * (value < 0) + _decimal(abs(value), max(places, 1))
         case Symbol():
             return f"<{value}>"
-        case Mark():
-            return value.value
+        case Mark() | FloatSpecial():
+            return str(value.value)
         case Character(code):
             return f"'{chr(code)}'"
         case int() | Fraction() | str():
@@ -221,6 +233,15 @@ def show_value(value: Value) -> str:
             return f"mk_{value.name}({_commas(value.items)})"
         case _:
             assert_never(value)
+
+
+def _decimal(size: Fraction, places: int) -> str:
+    """A number's digits, with an exponent in place of a long run of zeros."""
+    digits = str(int(size * 10**places))
+    significant, exponent = digits.rstrip("0"), len(digits) - places - 1
+    if max(-exponent, exponent - len(significant)) > _MOST_ZEROS:
+        return f"{significant[0]}.{significant[1:] or 0}e{exponent}"
+    return f"{digits[:-places] or 0}.{digits[-places:]:0>{places}}"
 
 
 def _commas(items: Iterable[Value]) -> str:

@@ -18,7 +18,7 @@ from casewright.core.types import (
     Type,
     members_of,
 )
-from casewright.core.values import Character, SeqValue, Symbol, Value
+from casewright.core.values import Character, FloatSpecial, SeqValue, Symbol, Value
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'", "＝", "＋", "－", "＠")
 DASHES = ("-", "–", "—")
@@ -56,6 +56,13 @@ def _is_quoted(text: str) -> bool:
     return len(text) > 1 and text[0] == text[-1] == '"'
 
 
+_SPECIALS = {
+    "nan": FloatSpecial.NAN,
+    **dict.fromkeys(("inf", "infinity", "∞"), FloatSpecial.INFINITY),
+    **dict.fromkeys(("-inf", "-infinity", "-∞"), FloatSpecial.NEGATIVE_INFINITY),
+}
+
+
 def is_truth(text: str) -> bool:
     return text.casefold() in _TRUTH
 
@@ -77,7 +84,12 @@ def parse_value(source: SourceText, declared: Type, *, notation: Notation = "sta
     if isinstance(declared, Boolean):
         return parse_truth(source)
     if isinstance(declared, Number) or (isinstance(declared, Enumeration) and declared.numeric):
+        special = _SPECIALS.get(normal_name(source.text).casefold().removeprefix("+"))
+        if special and isinstance(declared, Number) and declared.machine:
+            return special
         number = parse_number(source)
+        if isinstance(declared, Number) and not number and source.text.startswith("-"):
+            return FloatSpecial.NEGATIVE_ZERO if declared.specials else declared.cast(0)
         if isinstance(declared, Number) and number in declared:
             return declared.cast(number)
         return number

@@ -21,8 +21,10 @@ from casewright.core.expressions import (
     conditions_in,
     constants_in,
     names_in,
+    walk,
 )
 from casewright.core.formulas import ALWAYS, Formula, all_of, any_of, atom, restrict
+from casewright.core.machine.readings import is_float
 from casewright.core.typecheck.inference import NUMBERS, kind_of_type
 from casewright.core.values import Inputs, is_number
 from casewright.model.decisions import Decision
@@ -76,9 +78,9 @@ class Structure:
         self._formulas: dict[int, tuple[Expr, Formula]] = {}
         self.outcome = self.formula(decision.predicate)
 
-    def with_whole_numbers(self) -> "Structure":
-        """The same atoms, over integers in place of the numbers that prefer whole values."""
-        variables = (v.as_integer() if v.prefers_whole else v for v in self.decision.variables)
+    def with_usual_values(self) -> "Structure":
+        """The same atoms, over variables that lack the values that cases avoid."""
+        variables = (variable.with_usual_values() for variable in self.decision.variables)
         narrowed = copy.copy(self)
         narrowed.decision = replace(self.decision, variables=tuple(variables))
         return narrowed
@@ -146,6 +148,10 @@ class Structure:
                 return (self.formula(left) ^ self.formula(right)).equals(kind == "xor")
             case Gate(kind):
                 return all_of(self._non_controlling(expr)).equals(kind == "and")
+            case Compare("!=") if expr not in self.index and any(map(is_float, walk(expr))):
+                defined = has_value(expr)  # NaN is neither less nor greater, but it is unequal.
+                unequal = ~self._values[self.index[replace(expr, relation="=")]]
+                return unequal if defined == TRUE else unequal & self._values[self.index[defined]]
             case Compare(relation, left, right) if expr not in self.index:
                 holding = (order for order, sign in ORDERS.items() if RELATE[relation](sign, 0))
                 return any_of(self._values[self.index[Compare(o, left, right)]] for o in holding)

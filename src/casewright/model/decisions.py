@@ -2,19 +2,32 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from casewright.core.definedness import has_value, total
-from casewright.core.diagnostics import NOWHERE, Diagnostic, Place, refusal
+from casewright.core.diagnostics import NOWHERE, Diagnostic, Place, SourceText, refusal
 from casewright.core.evaluate import evaluate
-from casewright.core.expressions import Compare, Expr, conditions_in, conjunction, conjuncts
+from casewright.core.expressions import (
+    Compare,
+    Expr,
+    Gate,
+    conditions_in,
+    conjunction,
+    conjuncts,
+    has_machine_operator,
+)
+from casewright.core.machine.numbers import Target
+from casewright.core.machine.readings import has_machine_type, machine_reading
 from casewright.core.printing import Notation, show
 from casewright.core.types import Type, Variable
 from casewright.core.values import Inputs
 
 NO_DIVISION_BY_ZERO = "nothing is divided by zero"
 NO_NEGATIVE_ROOT = "no square root is taken of a negative number"
-HAS_A_VALUE = (NO_DIVISION_BY_ZERO, NO_NEGATIVE_ROOT)
+NO_UNDEFINED_BEHAVIOUR = "nothing has undefined behaviour"
+HAS_A_VALUE = (NO_DIVISION_BY_ZERO, NO_NEGATIVE_ROOT, NO_UNDEFINED_BEHAVIOUR)
 """The texts of the assumptions that a predicate's own arithmetic makes."""
+AGREEMENT = "exact and machine arithmetic agree (--arithmetic chooses one)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +40,9 @@ class Assumption:
     """Whether it is a fact about the whole system, and not the scope of one requirement."""
     minor: bool = False
     """Whether it is costly, and seldom the reason why something is impossible."""
+    role: Literal["fact", "exact", "machine", "agreement"] = "fact"
+    """Which proofs may use it, where a decision has a `target`: all, those of one arithmetic, or
+    none. Every case respects it, whatever its role."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +67,8 @@ class Decision:
     """What a tester has to know about how the predicate was read."""
     is_default: bool = False
     """Whether it is the rule `otherwise`, which applies where no other of its group does."""
+    target: Target | None = None
+    """If the predicate may be meant exactly or as a machine calculates it: that machine."""
 
     def show(self, expr: Expr) -> str:
         return show(expr, self.notation)
@@ -72,8 +90,12 @@ class Decision:
     @property
     def scope(self) -> Expr:
         """The conjunction of the requirement's own assumptions."""
-        own = (a for a in self.assumptions if not a.shared and a.text not in HAS_A_VALUE)
-        return conjunction(*(assumption.expr for assumption in own))
+        written = (a for a in self.assumptions if a.role in ("fact", "exact"))
+        return conjunction(*(a.expr for a in written if not a.shared and a.text not in HAS_A_VALUE))
+
+    def has_unusual_value(self, inputs: Inputs) -> bool:
+        """Whether `inputs` has a value that cases avoid, such as NaN."""
+        return any(inputs[v.name] not in v.with_usual_values().type for v in self.variables)
 
     def guessed_fractions(self, inputs: Inputs) -> list[str]:
         """The numbers that may have to be whole, and to which `inputs` gives a fraction."""
@@ -99,7 +121,38 @@ def definedness_assumptions(predicate: Expr) -> list[Assumption]:
         return NO_NEGATIVE_ROOT if is_of_root else NO_DIVISION_BY_ZERO
 
     conditions = conjuncts(has_value(predicate))
+    if has_machine_operator(predicate):
+        return [Assumption(NO_UNDEFINED_BEHAVIOUR, total(condition)) for condition in conditions]
     return [Assumption(text(condition), total(condition)) for condition in conditions]
+
+
+def for_both_arithmetics(decision: Decision, target: Target) -> Decision:
+    """The exact decision, with the assumptions under which a machine calculates the same.
+
+    Raises `InputError` if a machine's result is not known.
+    """
+    types, source = decision.types, SourceText(decision.text, decision.place)
+    if not any(map(has_machine_type, types.values())):
+        return decision
+    assumptions = []
+    for assumption in decision.assumptions:
+        machine = machine_reading(assumption.expr, replace(source, text=""), types, target)
+        assumptions.append(
+            assumption if machine == assumption.expr else replace(assumption, role="exact")
+        )
+        if machine != assumption.expr:
+            assumptions.append(replace(assumption, expr=total(machine), role="machine"))
+    for clause in dict.fromkeys(conditions_in(decision.predicate)):
+        if (machine := machine_reading(exact := total(clause), source, types, target)) != exact:
+            same = Gate("iff", (exact, total(machine)))
+            assumptions.append(Assumption(AGREEMENT, same, role="agreement"))
+    if (
+        machine := machine_reading(decision.predicate, source, types, target)
+    ) != decision.predicate:
+        assumptions += [replace(a, role="machine") for a in definedness_assumptions(machine)]
+    # NaN and the infinities have no exact meaning.
+    variables = (v if v.prefers_whole else v.with_usual_values() for v in decision.variables)
+    return replace(decision, variables=(*variables,), assumptions=(*assumptions,), target=target)
 
 
 def group_key(group: str | None) -> str:

@@ -23,6 +23,9 @@ class Options(TypedDict, total=False):
     assume: Texts
     only: Texts
     syntax: str
+    arithmetic: str | None
+    target: str | None
+    """The name of the target's data model, such as `ip16`."""
     columns: Mapping[str, str] | None
     encoding: str | None
     time_limit: float

@@ -48,8 +48,8 @@ def names(suite):
         ("status & wanted == wanted", 8),
     ],
 )
-def test_operators_of_c_are_refused_by_name(predicate, column):
-    error = error_for(predicate)
+def test_exact_arithmetic_refuses_the_operators_of_c_by_name(predicate, column):
+    error = error_for(predicate, arithmetic="exact")
     assert (error.code, error.place.column) == ("ambiguous", column)
     assert "C's" in error.message
 

@@ -91,7 +91,7 @@ def test_a_range_in_doubt_is_refused(written):
 
 @pytest.mark.parametrize(
     ("row", "meant"),
-    [("uint8_t,", "int 0..255"), ("sint16,", "int -32768..32767"), ("uint8_t,0-250", "int 0..250")],
+    [("uint8_t,", "uint8"), ("sint16,", "int16"), ("uint8_t,0-250", "int 0..250 in uint8")],
 )
 def test_types_of_c(row, meant):
     write("v.csv", f"name,type,range\nx,{row}\n")

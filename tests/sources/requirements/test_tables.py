@@ -165,7 +165,7 @@ def test_a_merged_cell_applies_to_each_of_its_rows():
     [
         ("x;;0;9;;", "number 0..9"),
         ("x;Real;0;2,5;0,5;", "real 0.0..2.5 step 0.5"),
-        ("x;uint8;;100;-;", "int 0..100"),
+        ("x;uint8;;100;-;", "int 0..100 in uint8"),
         ("x;0..5;;;;", "int 0..5"),
         ("x;int;;;;1 | 2 | 5", "{1, 2, 5}"),
     ],

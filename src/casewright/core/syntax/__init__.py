@@ -13,6 +13,7 @@ SYNTAXES: dict[str, Callable[[SourceText], list[tokens.Token]]] = {
     "standard": tokens.scan,
     "algebra": boolean_algebra.scan,
 }
+_SPLIT = "split it into several requirements"
 
 
 def parse(
@@ -23,17 +24,26 @@ def parse(
     `flags` are the names, case-folded, that are known to be truth values. Beside any other name,
     what looks like one of C's operators is refused. None stands for all names.
     """
-    whole = (0, len(source.text))
-    if len(source.text) > limits.PREDICATE_CHARACTERS:
-        message = f"the predicate is longer than {limits.PREDICATE_CHARACTERS:,} characters"
-        raise source.error(whole, "too-large", message, "split it into several requirements")
+    require_short(source)
     scanned = SYNTAXES[syntax](source)
     expr = Parser(source, scanned).predicate()
-    if depth(expr) > limits.NESTING:
-        raise too_deep(source, whole)
+    require_shallow(expr, source)
     if syntax == "standard" and flags is not None:
         refuse_c_operators(expr, source, scanned, flags)
+    return expr
+
+
+def require_short(source: SourceText) -> None:
+    if len(source.text) > limits.PREDICATE_CHARACTERS:
+        message = f"the predicate is longer than {limits.PREDICATE_CHARACTERS:,} characters"
+        raise source.error((0, len(source.text)), "too-large", message, _SPLIT)
+
+
+def require_shallow(expr: Expr, source: SourceText) -> None:
+    """Raises `InputError` if the predicate is nested too deeply, or has too many conditions."""
+    whole = (0, len(source.text))
+    if depth(expr) > limits.NESTING:
+        raise too_deep(source, whole)
     if (count := len(conditions_in(expr))) > limits.CONDITIONS:
         message = f"the predicate has {count} conditions, and the limit is {limits.CONDITIONS}"
-        raise source.error(whole, "too-large", message, "split it into several requirements")
-    return expr
+        raise source.error(whole, "too-large", message, _SPLIT)

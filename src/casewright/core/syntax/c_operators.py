@@ -26,6 +26,11 @@ _MASK = re.compile(
 )
 
 
+def is_mask_name(name: str) -> bool:
+    """Whether the name suggests a word of bits, as `READY_BIT` and `irqMask` do."""
+    return _MASK.search(name) is not None
+
+
 def refuse_c_operators(
     expr: Expr, source: SourceText, tokens: Sequence[Token], flags: Set[str]
 ) -> None:
@@ -92,9 +97,9 @@ class _COperatorCheck:
             and self._text[right.span[0]] != "("
             and member.span[0] == right.span[0]
         ):
-            message = "this '->' could be C's member access, which is not read, or an implication"
+            message = "this '->' could be C's member access, or an implication"
             hint = (
-                f"write '{pointer.name}.{member.name}' for a member, "
+                f"write '{pointer.name}.{member.name}' or give --syntax c for a member, "
                 "or put a space on each side of '->' for an implication"
             )
             raise self._source.error(span, "ambiguous", message, hint)
@@ -115,7 +120,7 @@ class _COperatorCheck:
         if (
             as_value
             or len(names) < 2
-            or any(map(_MASK.search, names))
+            or any(map(is_mask_name, names))
             or (
                 sign == "&"
                 and _looks_constant(Var(names[1]))
@@ -138,8 +143,8 @@ class _COperatorCheck:
             raise self._bitwise_error((start, start + 1), "~", "not")
 
     def _bitwise_error(self, span: Span, sign: str, word: str) -> InputError:
-        message = f"this '{sign}' looks like C's operator on bits, which is not read"
-        hint = f"give the bits that are tested a name; or for truth values, write '{word}'"
+        message = f"this '{sign}' could be C's operator on bits"
+        hint = f"for that, give --syntax c; for truth values, write '{word}'"
         return self._source.error(span, "ambiguous", message, hint)
 
 

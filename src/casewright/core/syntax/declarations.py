@@ -5,25 +5,22 @@ from dataclasses import replace
 from fractions import Fraction
 
 from casewright.core.diagnostics import Place, SourceText, refusal, suggestion
+from casewright.core.machine.c_types import type_named
+from casewright.core.machine.dialect import EXACT, Dialect
 from casewright.core.syntax.intervals import with_plain_range
 from casewright.core.syntax.parser import TokenCursor
 from casewright.core.syntax.tokens import fold_lookalikes, normal_name, scan
-from casewright.core.types import Boolean, Enumeration, Number, String, Type
+from casewright.core.types import POINTER, Boolean, Enumeration, Number, String, Type
 from casewright.core.values import Numeric, Value, is_number, show_value
 
 _NAMED_TYPES: dict[str, Type] = {
     **dict.fromkeys(("bool", "boolean"), Boolean()),
     **dict.fromkeys(("int", "integer"), Number()),
     **dict.fromkeys(("nat", "uint"), Number(low=0)),
-    **dict.fromkeys(("real", "float", "double", "decimal", "float32", "float64"), Number(False)),
+    **dict.fromkeys(("real", "decimal"), Number(False)),
     **dict.fromkeys(("string", "str", "text"), String()),
     **dict.fromkeys(("enum", "enumeration", "set"), Enumeration(())),
-    **{
-        f"{name}{bits}{suffix}": Number(True, low, low + 2**bits - 1)
-        for bits in (8, 16, 32, 64)
-        for name, low in (("int", -(2 ** (bits - 1))), ("sint", -(2 ** (bits - 1))), ("uint", 0))
-        for suffix in ("", "_t")
-    },
+    "pointer": POINTER,
 }
 
 _NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?|0[xX][0-9a-fA-F]+)")
@@ -31,7 +28,7 @@ _DECIMAL_COMMA = re.compile(r"[-+]?(0,[0-9]+|[0-9]+,(?![0-9]{3}$)[0-9]+)")
 _EXAMPLES = "a type is bool, int, real, string, 0..250, 0.0..5.0 step 0.5 or {OFF, ON}"
 
 
-def parse_declaration(source: SourceText) -> dict[str, Type]:
+def parse_declaration(source: SourceText, dialect: Dialect = EXACT) -> dict[str, Type]:
     """The type of each name in `name: type` or `one, another: type`."""
     colon = fold_lookalikes(source.text).find(":")
     names = parse_names(source.text[: max(colon, 0)])
@@ -39,7 +36,7 @@ def parse_declaration(source: SourceText) -> dict[str, Type]:
         whole = (0, len(source.text))
         raise source.error(whole, "declaration", "expected 'name: type'", _EXAMPLES)
     rest = SourceText(" " * (colon + 1) + source.text[colon + 1 :], source.place)
-    return dict.fromkeys(names, require_values(parse_type(rest), source.place))
+    return dict.fromkeys(names, require_values(parse_type(rest, dialect), source.place))
 
 
 def parse_names(text: str) -> list[str]:
@@ -55,22 +52,35 @@ def parse_names(text: str) -> list[str]:
     return [bare for name in (*names, text[start:]) if (bare := name.strip().strip("`"))]
 
 
-def parse_type(source: SourceText) -> Type:
+def parse_type(source: SourceText, dialect: Dialect = EXACT) -> Type:
     """The type that the text names. A bare `enum` has no values yet; see `require_values`."""
     source = with_plain_range(source)
     cursor = TokenCursor(source, scan(source))
-    named = None
-    if word := cursor.accept("name"):
-        named = _NAMED_TYPES.get(str(word.value).lower())
-        if named is None:
-            hint = suggestion(str(word.value), ["bool", "int", "real", "enum", "string"])
-            raise source.error(word.span, "declaration", f"'{word.value}' is not a type", hint)
+    named = _named_type(cursor, dialect)
     if cursor.next.kind == "{":
         rest = replace(source, text=source.text[cursor.next.span[0] :])
         return parse_values(rest, as_text=named == String())
     declared = _range(cursor, named) if named is None or isinstance(named, Number) else named
     cursor.expect("end", "the end of the type", _EXAMPLES)
     return declared
+
+
+def _named_type(cursor: TokenCursor, dialect: Dialect) -> Type | None:
+    """The type whose name comes next, in one word or in several as `unsigned char` has."""
+    start, words = cursor.next.span, []
+    while cursor.next.kind == "name" and str(cursor.next.value).lower() != "step":
+        words.append(str(cursor.take().value))
+    if not (name := " ".join(words)):
+        return None
+    if named := _NAMED_TYPES.get(name.lower()):
+        return named
+    if not (machine := type_named(name, dialect.target)):
+        hint = suggestion(name, ["bool", "int", "real", "enum", "string"])
+        raise cursor.source.error(
+            cursor.since(start), "declaration", f"'{name}' is not a type", hint
+        )
+    number = Number.of_machine(machine)
+    return replace(number, machine=None) if dialect.arithmetic == "exact" else number
 
 
 def _range(cursor: TokenCursor, named: Number | None) -> Number:
@@ -161,7 +171,7 @@ def number_type(
     if low is not None and high is not None and low > high:
         message = f"the minimum {show_value(low)} is above the maximum {show_value(high)}"
         raise refusal("declaration", message, place)
-    return Number(named.integral, low, high, named.cast(step) if step else named.step)
+    return replace(named, low=low, high=high, step=named.cast(step) if step else named.step)
 
 
 def require_values(declared: Type, place: Place) -> Type:

@@ -1,6 +1,8 @@
 """Builds the expression tree from tokens, by precedence climbing."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice, repeat
 from typing import cast
 
 from casewright.core import limits
@@ -46,6 +48,13 @@ class TokenCursor:
     @property
     def next(self) -> Token:
         return self._tokens[self._position]
+
+    def ahead(self, skipped: int) -> Iterator[Token]:
+        """The tokens after the next `skipped`, and then the last one for ever."""
+        return chain(islice(self._tokens, self._position + skipped, None), repeat(self._tokens[-1]))
+
+    def consumed_since(self, start: Span) -> list[Token]:
+        return [token for token in self._tokens[: self._position] if token.span >= start]
 
     def take(self) -> Token:
         self._position += 1
@@ -196,7 +205,7 @@ class Parser(TokenCursor):
         else:
             before = self._tokens[self._position - 1].kind
             is_shift = before in ("<", ">") and self.next.kind == before
-            hint = "C's shifts are not read" if is_shift else _HINTS_AFTER.get(before, "")
+            hint = "for C's shifts, give --syntax c" if is_shift else _HINTS_AFTER.get(before, "")
             raise self.unexpected("a name, a value or '('", hint)
         while self.accept("prime"):
             expr = Not(expr)

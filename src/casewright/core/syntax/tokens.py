@@ -122,8 +122,9 @@ def _number(text: str, source: SourceText, span: Span) -> Numeric:
         raise source.error(span, "number", f"'{text}' could be two numbers", hint)
     radix = text[:2].lower() in ("0x", "0b")
     digits, _, exponent = (text, "", "") if radix else text.lower().partition("e")
-    if len(exponent) > 4 or len(digits) + abs(int(exponent or 0)) > limits.NUMBER_DIGITS:
-        message = f"the number has more than {limits.NUMBER_DIGITS} digits"
+    most, largest = limits.NUMBER_DIGITS, limits.DECIMAL_EXPONENT
+    if len(digits) > most or len(exponent) > 4 or abs(int(exponent or 0)) > largest:
+        message = f"the number has more than {most} digits, or an exponent past {largest}"
         raise source.error(span, "too-large", message)
     if radix:
         return int(text, 0)

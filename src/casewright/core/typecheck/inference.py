@@ -25,8 +25,18 @@ from casewright.core.expressions import (
     names_in,
     walk,
 )
+from casewright.core.operators import is_arithmetic, is_machine_operator
 from casewright.core.types import Boolean, Enumeration, Number, Scalar, String, Type
-from casewright.core.values import Character, MapValue, Mark, Record, SeqValue, SetValue, Value
+from casewright.core.values import (
+    Character,
+    FloatSpecial,
+    MapValue,
+    Mark,
+    Record,
+    SeqValue,
+    SetValue,
+    Value,
+)
 
 
 class Kind(StrEnum):
@@ -76,7 +86,7 @@ def kind_of_value(value: Value) -> Kind:
             return Kind.TRUTH
         case str():
             return Kind.STRING
-        case int() | Fraction():
+        case int() | Fraction() | FloatSpecial():
             return Kind.INTEGER if isinstance(value, int) else Kind.REAL
         case Mark() | Character() | SetValue() | SeqValue() | MapValue() | Record():
             return Kind.OTHER
@@ -91,8 +101,8 @@ def kind_of_node(expr: Expr) -> Kind:
             return Kind.NAMED
         case Const(value):
             return kind_of_value(value)
-        case Apply():
-            return Kind.INTEGER
+        case Apply(name):
+            return Kind.INTEGER if is_arithmetic(name) or is_machine_operator(name) else Kind.OTHER
         case Not() | Gate() | Compare() | Member():
             return Kind.TRUTH
         case _ if isinstance(expr, SpecificationNode):

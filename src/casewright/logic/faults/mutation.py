@@ -8,6 +8,7 @@ from fractions import Fraction
 from casewright.core import limits
 from casewright.core.expressions import (
     RELATIONS,
+    Apply,
     Connective,
     Const,
     Expr,
@@ -20,6 +21,8 @@ from casewright.core.expressions import (
     with_children,
 )
 from casewright.core.formulas import Formula
+from casewright.core.machine.readings import is_float
+from casewright.core.operators import is_machine_operator
 from casewright.core.types import Number
 from casewright.core.values import decimal_places, is_number
 from casewright.logic.boolean_structure import Structure
@@ -105,7 +108,9 @@ def off_by_one(clause: Expr, structure: Structure) -> Iterator[Expr]:
             # A threshold moves by a step of its variable, or it would often not move at all.
             step = min(steps) if compared and steps else step
             yield from (Const(expr.value + step), Const(expr.value - step))
-        for index, child in enumerate(children(expr)):
+        # Where an integer can wrap was worked out from the constants as they are.
+        is_fixed = isinstance(expr, Apply) and is_machine_operator(expr.name) and not is_float(expr)
+        for index, child in enumerate(() if is_fixed else children(expr)):
             yield from (_with_child(expr, index, new) for new in within(child, expr is clause))
 
     # A set with another member no longer goes by its name.

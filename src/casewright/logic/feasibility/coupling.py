@@ -82,8 +82,8 @@ class VectorSearch:
         self._coupling, self._deadline = coupling, deadline
         self._rows: list[SatVector] = []
         self._selectors: dict[int, Conflict] = {}
-        self.searched_to = 0
-        """After an answer of None: a size of collections up to which there is no solution."""
+        self.why_unsettled = ""
+        """After an answer of None: the reason, unless it is only that a search ran out."""
 
     def new_row(self) -> SatVector:
         """A new unknown vector. All rows are made before the first `solve`."""
@@ -117,11 +117,21 @@ class VectorSearch:
             if not answer:
                 if self._refuted_by_proofs(assumed):
                     return False
-                doubted = (c for c in self._selectors.values() if not c.proved)
-                self.searched_to = min(c.theory.searched_to(c.cube) for c in doubted)
+                self.why_unsettled = self._reason_for_no_proof(assumed)
                 return None
             if all(self._coupling.admits(row.vector()) for row in self._rows):
                 return True
+
+    def _reason_for_no_proof(self, assumed: Sequence[int]) -> str:
+        """After a refutation that rests on unproved conflicts: what keeps those from a proof."""
+        unproved = [conflict for conflict in self._selectors.values() if not conflict.proved]
+        if size := min(conflict.theory.searched_to(conflict.cube) for conflict in unproved):
+            return f"none up to size {size}, and larger collections were not ruled out"
+        if not self.solver.solve([*self._proved(), *assumed], self._deadline):
+            return ""
+        vectors = [row.vector() for row in self._rows]
+        needed = (c for c in unproved if any(map(c.cube.holds, vectors)))
+        return next(filter(None, (c.theory.why_unsettled(c.cube) for c in needed)), "")
 
     def minimal_core(self) -> list[Conflict]:
         """After a refutation: a minimal unsatisfiable core of the conflicts."""

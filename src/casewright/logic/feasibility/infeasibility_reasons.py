@@ -7,6 +7,7 @@ from typing import NamedTuple, assert_never
 from casewright.core import types
 from casewright.core.expressions import Apply, Const, Var, names_in, walk
 from casewright.core.formulas import Cube
+from casewright.core.machine.numbers import MachineFloat
 from casewright.core.types import Variable
 from casewright.core.values import Symbol, listed, show_value
 from casewright.logic.feasibility.coupling import Conflict
@@ -70,7 +71,12 @@ def premises(component: Component, cube: Cube, deadline: Deadline) -> Premises:
         if isinstance(node, Apply) and node.name == "pow"
     ]
     for variable in component.variables:
-        if Var(variable.name) in exponents:  # The solver needs its range.
+        is_lowered = component.has_machine_operator and isinstance(variable.type, types.Number)
+        has_codes = isinstance(variable.type, types.Enumeration) and variable.type.codes
+        # The meaning of these expressions rests on its type.
+        if Var(variable.name) in exponents or (
+            (is_lowered or has_codes) and variable.name in mentioned
+        ):
             needed.append(variable)
             continue
         wide = replace(variable, type=_widest(variable.type, component.is_scalar))
@@ -95,6 +101,8 @@ def _widest(declared: types.Type, plain: bool) -> types.Type:
     match declared:
         case types.Number(prefers_whole=True):
             return types.ANY_NUMBER
+        case types.Number(machine=MachineFloat() as format):
+            return replace(types.Number.of_machine(format), finite=declared.finite)
         case types.Number():
             return types.Number(integral=False) if plain else types.Number(declared.integral)
         case types.Enumeration((Symbol(), *_)):  # Widened, it would be of another notation.

@@ -56,7 +56,8 @@ class SearchSpace:
         self.known = self.tabulate(known)
         """The vectors of the cases that exist already."""
         self._answers: dict[Query, Answer] = {}
-        self._sizes_searched: dict[Query, int] = {}
+        self.unsettled: dict[Query, str] = {}
+        """For a query without an answer: the reason, if there is more to say than that."""
 
     def tabulate(self, vectors: Sequence[int]) -> VectorTable:
         return VectorTable(vectors, self.coupling.width)
@@ -89,8 +90,8 @@ class SearchSpace:
 
     def why_undecided(self, query: Query) -> str:
         """The reason to report where `find` gave neither vectors nor a proof."""
-        if size := self._sizes_searched.get(query):
-            return f"none up to size {size}, and larger collections were not ruled out"
+        if reason := self.unsettled.get(query):
+            return reason
         is_scalar = all(theory.component.is_scalar for theory in self.coupling.theories)
         return f"no case{' with decimal values' * is_scalar} was found, and none was ruled out"
 
@@ -114,6 +115,6 @@ class SearchSpace:
         if answer := search.solve():
             return tuple(row.vector() for row in rows)
         if answer is None:
-            self._sizes_searched[query] = search.searched_to
+            self.unsettled[query] = search.why_unsettled
             return None
         return Infeasible(tuple(search.minimal_core()))

@@ -18,6 +18,8 @@ _MOST_SEPARATED = 200
 """With more goals than this about one component, its boundaries have cases enough."""
 _STEP_STARTS: dict[str, Numeric] = {"floor": 0, "ceil": -1, "round": Fraction(-1, 2)}
 """The numbers that a function takes to n lie from n plus this, to one more."""
+_STEP_ENDS = {"<": [0], ">=": [0], "<=": [1], ">": [1]}
+"""At which end of a step a comparison changes. An equality does at both."""
 
 
 def separate_boundaries(plan: RowsByGoal, table: VectorTable, space: SearchSpace) -> RowsByGoal:
@@ -113,11 +115,22 @@ def _boundaries(clause: Expr) -> list[tuple[Expr, Expr]]:
     match left:
         case Apply("sqrt", (square,)) if others:
             return [(square, Apply("pow", (other, Const(2)))) for other in others]
+        case Apply("quot" | ">>", (number, Const(int(by)))) if others and by > 0:
+            ends = _STEP_ENDS.get(relation, [0, 1])
+            return [(number, _least_dividend(left, by, other, n)) for other in others for n in ends]
         case Apply(function, (number, *places)) if function in _STEP_STARTS and others:
             step = Fraction(10) ** -cast(int, evaluate(places[0], {})) if places else 1
             start = _STEP_STARTS[function]
-            ends = {"<": [start], ">=": [start], "<=": [start + 1], ">": [start + 1]}
-            offsets = [Const(end * step) for end in ends.get(relation, [start, start + 1])]
+            offsets = [Const((start + end) * step) for end in _STEP_ENDS.get(relation, [0, 1])]
             return [(number, Apply("+", (other, offset))) for other in others for offset in offsets]
     first, *rest = children(clause)
     return [(first, other) for other in rest or [first]]
+
+
+def _least_dividend(division: Apply, by: int, quotient: Expr, more: int) -> Expr:
+    """The least integer that a division or a shift to the right takes to `quotient` plus `more`."""
+    divisor = by if division.name == "quot" else 2**by
+    if isinstance(quotient, Const) and isinstance(whole := quotient.value, int):
+        rounds_up = division.name == "quot" and whole + more <= 0
+        return Const((whole + more) * divisor - rounds_up * (divisor - 1))
+    return Apply("*", (Apply("+", (quotient, Const(more))), Const(divisor)))

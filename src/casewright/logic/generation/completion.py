@@ -49,8 +49,8 @@ def complete(
     feasible = (goal for goal, answer in answers.items() if isinstance(answer, tuple))
     wanted = [goal for goal in feasible if goal.id not in justified]
     rows, bound, plan = _fewest_rows(wanted, space)
-    if any(space.structure.decision.guessed_fractions(row) for row in rows):
-        rows, plan = _with_fewest_fractions(wanted, space) or (rows, plan)
+    if any(map(space.structure.decision.has_unusual_value, rows)):
+        rows, plan = _with_fewest_unusual_values(wanted, space) or (rows, plan)
     return Completion(rows, bound, plan, infeasible)
 
 
@@ -59,17 +59,17 @@ def _solve_unmet(goals: Sequence[Goal], space: SearchSpace) -> dict[Goal, Answer
     return {goal: space.find(goal.query) for goal in goals if not space.known.rows_for(goal.query)}
 
 
-def _with_fewest_fractions(
+def _with_fewest_unusual_values(
     goals: Sequence[Goal], space: SearchSpace
 ) -> tuple[list[Inputs], RowsByGoal] | None:
-    """Rows of whole numbers for all the goals that allow it, and then rows for the others.
+    """Rows of whole and finite numbers for all the goals that allow it, then rows for the others.
 
     A number with no type may well be a count, and nobody can run a case that gives it a fraction.
     Returns None if the time does not suffice to meet every goal again.
     """
     structure, known = space.structure, space.known.vectors
-    whole = SearchSpace(structure.with_whole_numbers(), space.deadline.share(0.5), known)
-    first, _, first_plan = _fewest_rows(goals, whole)
+    usual = SearchSpace(structure.with_usual_values(), space.deadline.share(0.5), known)
+    first, _, first_plan = _fewest_rows(goals, usual)
     rest = SearchSpace(structure, space.deadline, [*known, *map(structure.vector, first)])
     second, _, second_plan = _fewest_rows(goals, rest)
     table = space.tabulate([*rest.known.vectors, *map(structure.vector, second)])

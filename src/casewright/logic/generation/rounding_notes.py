@@ -30,7 +30,7 @@ from casewright.model.suites import Case
 def rounding_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
     """Notes on the cases that IEEE 754 doubles, or another rule for halves, could change."""
     nodes = [*walk(decision.predicate)]
-    if not all(map(is_scalar, nodes)):
+    if not all(map(is_scalar, nodes)) or any(a.role == "agreement" for a in decision.assumptions):
         return []
     clauses = (node for node in nodes if isinstance(node, Compare | Member))
     calculating = [c for c in clauses if any(isinstance(node, Apply) for node in walk(c))]
@@ -41,8 +41,8 @@ def rounding_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
                 continue
             outcome = evaluate(_in_doubles(decision.predicate, case.inputs), {})
             fragile += [case.id] * (outcome != case.expected["outcome"])
-    preferences = [total(wish) for wish in no_rounding_ties(decision.predicate)]
-    halves = [case.id for case in cases if not all(evaluate(w, case.inputs) for w in preferences)]
+    preferences = [total(tie) for tie in no_rounding_ties(decision.predicate)]
+    halves = [case.id for case in cases if not all(evaluate(p, case.inputs) for p in preferences)]
     notes = {
         "Calculated in double precision, {} would have the other outcome.": fragile,
         "In {}, `round` may take a half away from zero. Python takes it to an even number.": halves,

@@ -12,16 +12,29 @@ from casewright.logic.feasibility.infeasibility_reasons import Reasons
 from casewright.logic.feasibility.search_space import Answer, Infeasible, SearchSpace
 from casewright.logic.generation.completion import require_consistent
 from casewright.logic.goals import BOOLEANS, Point
-from casewright.model.decisions import HAS_A_VALUE, NO_DIVISION_BY_ZERO, Decision
+from casewright.model.decisions import (
+    NO_DIVISION_BY_ZERO,
+    NO_NEGATIVE_ROOT,
+    NO_UNDEFINED_BEHAVIOUR,
+    Decision,
+)
 from casewright.model.findings import Finding
 from casewright.runtime.deadline import Deadline
 
 Severity = Literal["error", "warning"]
+_GUARDED = {
+    NO_DIVISION_BY_ZERO: "a division",
+    NO_NEGATIVE_ROOT: "a square root",
+    NO_UNDEFINED_BEHAVIOUR: "against undefined behaviour",
+}
 
 
-def undecided(decision: Decision, question: str) -> Finding:
-    """The warning that `question` about the decision was not settled."""
-    return finding("undecided", "warning", decision, f"it was not settled {question}")
+def undecided(space: SearchSpace, question: str) -> Finding:
+    """The warning that `question` was not settled, with the latest reason that a search gave."""
+    reasons = [reason for reason in space.unsettled.values() if reason]
+    space.unsettled.clear()
+    message = ": ".join([f"it was not settled {question}", *reasons[-1:]])
+    return finding("undecided", "warning", space.structure.decision, message)
 
 
 def finding(code: str, severity: Severity, decision: Decision, message: str) -> Finding:
@@ -52,7 +65,7 @@ def _constant_outcome(space: SearchSpace) -> Iterator[Finding]:
     for value, word in BOOLEANS.items():
         answer = space.search(Point(space.structure.outcome.equals(value)))
         if answer is None:
-            yield undecided(decision, f"whether the predicate can be {word}")
+            yield undecided(space, f"whether the predicate can be {word}")
         elif isinstance(answer, Infeasible):
             why = reasons.why(answer, "that follows from its form, whatever the conditions are")
             if decision.is_default and value:  # It may be there as a precaution.
@@ -76,8 +89,8 @@ def _dead_conditions(space: SearchSpace) -> Iterator[Finding]:
             answers.append(answer := _difference(simpler, space))
             if isinstance(answer, Infeasible):
                 why = reasons.why(answer, "the other conditions decide wherever it would")
-                if any(text in why for text in HAS_A_VALUE):
-                    guarded = "a division" if NO_DIVISION_BY_ZERO in why else "a square root"
+                if any(text in why for text in _GUARDED):
+                    guarded = next(what for text, what in _GUARDED.items() if text in why)
                     message = f"{condition.text} comes too late to guard {guarded}: {why}"
                     yield finding("dead", "warning", decision, message)
                 else:
@@ -87,7 +100,7 @@ def _dead_conditions(space: SearchSpace) -> Iterator[Finding]:
                 break
         else:
             if None in answers:
-                yield undecided(decision, f"whether {condition.text} can be left out")
+                yield undecided(space, f"whether {condition.text} can be left out")
     simplest = decision.show(_with_fixed(decision.predicate, fixed))
     yield from (replace(removal, simpler=simplest) for removal in reversed(removals))
 

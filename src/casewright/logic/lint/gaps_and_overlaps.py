@@ -19,7 +19,14 @@ from casewright.logic.generation.boundary_values import inputs_of
 from casewright.logic.generation.completion import require_consistent
 from casewright.logic.goals import BOOLEANS, Point
 from casewright.logic.lint.constant_and_dead import Severity, finding, undecided
-from casewright.model.decisions import NO_NEGATIVE_ROOT, Decision, variables_of
+from casewright.model.decisions import (
+    NO_NEGATIVE_ROOT,
+    NO_UNDEFINED_BEHAVIOUR,
+    Assumption,
+    Decision,
+    for_both_arithmetics,
+    variables_of,
+)
 from casewright.model.findings import Finding
 from casewright.runtime.deadline import Deadline
 
@@ -43,9 +50,18 @@ class _GroupChecker:
             text="",
             predicate=Gate("or", (*self._predicates, *self._scopes)),  # It gathers the clauses.
             variables=variables_of(rules),
-            assumptions=(*dict.fromkeys(a for r in rules for a in r.assumptions if a.shared),),
+            assumptions=(
+                *dict.fromkeys(a for r in rules for a in r.assumptions if _is_shared_fact(a)),
+            ),
             place=rules[0].place,
+            notation=rules[0].notation,
         )
+        if target := next((rule.target for rule in rules if rule.target), None):
+            both = for_both_arithmetics(self._decision, target)
+            safe = (a for r in rules for a in r.assumptions if a.text == NO_UNDEFINED_BEHAVIOUR)
+            self._decision = replace(
+                both, assumptions=(*dict.fromkeys((*both.assumptions, *safe)),)
+            )
         self._space = SearchSpace(Structure(self._decision), deadline)
         require_consistent(self._space)
         formula = self._space.structure.formula
@@ -63,9 +79,9 @@ class _GroupChecker:
         clauses = tuple(range(len(self._space.structure.clauses)))
         return inputs_of(vector, self._space, Point(where), clauses)
 
-    def _finding(self, code: str, message: str, witness: Inputs, doubts: Sequence[str]) -> Finding:
-        severity: Severity = "warning" if doubts else "error"
-        bare = finding(code, severity, self._decision, "; ".join([message, *doubts]))
+    def _finding(self, code: str, message: str, witness: Inputs, caveats: Sequence[str]) -> Finding:
+        severity: Severity = "warning" if caveats else "error"
+        bare = finding(code, severity, self._decision, "; ".join([message, *caveats]))
         return replace(bare, witness=witness)
 
     def gaps(self, whole: bool) -> Iterator[Finding]:
@@ -77,7 +93,7 @@ class _GroupChecker:
             answer = answer if isinstance(answer, tuple) else self._space.search(Point(unreported))
             if not isinstance(answer, tuple):
                 if answer is None:
-                    yield undecided(self._decision, "whether the rules leave a gap")
+                    yield undecided(self._space, "whether the rules leave a gap")
                 return
             region = self._widen(answer[0], scope & ~gap)
             witness = self._witness(answer[0], region.formula() & unreported)
@@ -85,7 +101,7 @@ class _GroupChecker:
             names = self._space.structure.names
             where = listed([f"`{names[i]}` is {BOOLEANS[value]}" for i, value in region.literals()])
             message = f"no rule applies{where and ' when '}{where}"
-            yield self._finding("gap", message, witness, self._doubts(witness, whole))
+            yield self._finding("gap", message, witness, self._caveats(witness, whole))
             unreported &= ~region.formula()
         if not isinstance(self._space.search(Point(unreported)), Infeasible):
             message = f"there may be more gaps than these {_MOST_GAPS}"
@@ -100,15 +116,15 @@ class _GroupChecker:
                 cube = wider
         return cube
 
-    def _doubts(self, witness: Inputs, whole: bool) -> list[str]:
+    def _caveats(self, witness: Inputs, whole: bool) -> list[str]:
         """The reasons why a gap need not be a mistake."""
-        doubts = [] if whole else ["a row that could not be read may cover it"]
+        caveats = [] if whole else ["a row that could not be read may cover it"]
         for rule, predicate in zip(self._rules, self._predicates, strict=True):
             if evaluate(predicate, witness):
-                doubts.append(f"{rule.subject} would, but for its assumption")
+                caveats.append(f"{rule.subject} would, but for its assumption")
             elif not evaluate(has_value(rule.predicate), witness):
-                doubts.append(f"{rule.subject} {_why_undefined(rule)}")
-        return doubts + _guesses(self._decision.variables, witness)
+                caveats.append(f"{rule.subject} {_why_undefined(rule)}")
+        return caveats + _guesses(self._decision.variables, witness)
 
     def overlaps(self) -> Iterator[Finding]:
         reported = unsettled = 0
@@ -127,17 +143,17 @@ class _GroupChecker:
             witness = self._witness(answer[0], both)
             assert first in self._applying(witness) and second in self._applying(witness)
             names = " and ".join(f"{r.subject} ({r.action})" for r in (first, second))
-            doubts = _guesses(dict.fromkeys((*first.variables, *second.variables)), witness)
-            overlap = self._finding("overlap", f"{names} both apply", witness, doubts)
+            caveats = _guesses(dict.fromkeys((*first.variables, *second.variables)), witness)
+            overlap = self._finding("overlap", f"{names} both apply", witness, caveats)
             yield replace(overlap, place=second.place)
         if unsettled:
             pairs = counted(unsettled, "pair")
-            yield undecided(self._decision, f"whether {pairs} of rules overlap")
+            yield undecided(self._space, f"whether {pairs} of rules overlap")
 
 
 def _guesses(variables: Collection[Variable], witness: Inputs) -> list[str]:
     """The reasons why the witness may not be able to occur."""
-    doubts = [
+    caveats = [
         f"`{variable.name}` has no declared type, and may be an integer"
         for variable in variables
         if variable.has_guessed_fraction(witness[variable.name])
@@ -145,15 +161,19 @@ def _guesses(variables: Collection[Variable], witness: Inputs) -> list[str]:
     for variable in (variable for variable in variables if variable.inferred):
         kind = variable.type
         if "(" in variable.name:
-            doubts.append(f"`{variable.name}` is opaque, and may never have this value here")
+            caveats.append(f"`{variable.name}` is opaque, and may never have this value here")
         elif isinstance(kind, Enumeration) and witness[variable.name] not in kind.values:
-            doubts.append(f"`{variable.name}` is not declared, and may have no other value")
-    return doubts
+            caveats.append(f"`{variable.name}` is not declared, and may have no other value")
+    return caveats
+
+
+def _is_shared_fact(assumption: Assumption) -> bool:
+    return assumption.shared and assumption.role != "machine"
 
 
 def _why_undefined(rule: Decision) -> str:
-    has_root = any(assumption.text == NO_NEGATIVE_ROOT for assumption in rule.assumptions)
-    return "would have no value" if has_root else "would divide by zero"
+    has_other_cause = not {NO_NEGATIVE_ROOT, NO_UNDEFINED_BEHAVIOUR}.isdisjoint(rule.assumed)
+    return "would have no value" if has_other_cause else "would divide by zero"
 
 
 def _have_different_actions(first: Decision, second: Decision) -> bool:

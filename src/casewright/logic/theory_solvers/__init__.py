@@ -11,9 +11,12 @@ from casewright.core.expressions import constants_in, names_in
 from casewright.core.types import Scalar, close_texts
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.theory_solvers.base import Component, TheorySolver
+from casewright.logic.theory_solvers.both_arithmetics import solver_for_both
 from casewright.logic.theory_solvers.enumeration import EnumeratingSolver, values_to_try
-from casewright.logic.theory_solvers.integers_first import IntegerFirstSolver
+from casewright.logic.theory_solvers.floats import FloatSolver
+from casewright.logic.theory_solvers.guessed_types import GuessedTypeSolver
 from casewright.logic.theory_solvers.scalar_smt import ScalarSolver
+from casewright.logic.theory_solvers.usual_values_first import UsualValuesFirstSolver
 from casewright.runtime.deadline import Deadline
 
 __all__ = ["Component", "TheorySolver", "components_of", "theory_solver"]
@@ -30,6 +33,7 @@ def components_of(structure: Structure) -> list[Component]:
             {i: atoms[i] for i in indices if i < len(atoms)},
             tuple(variable for variable in decision.variables if variable.name in names),
             tuple(decision.assumptions[i - len(atoms)] for i in indices if i >= len(atoms)),
+            decision.target,
         )
 
     groups, used = components(range(len(exprs)), lambda i: names_in(exprs[i])), names_in(*exprs)
@@ -39,13 +43,17 @@ def components_of(structure: Structure) -> list[Component]:
 
 def theory_solver(component: Component, deadline: Deadline) -> TheorySolver:
     """The solver for a component: by enumeration where few values are enough, else by SMT."""
+    if component.target:
+        return solver_for_both(component, partial(theory_solver, deadline=deadline))
     if not component.is_scalar:
         from casewright.logic.theory_solvers.structured_smt import StructuredSolver
 
         return StructuredSolver(component, deadline)
-    if any(variable.prefers_whole for variable in component.variables):
-        return IntegerFirstSolver(component, partial(_scalar_solver, deadline=deadline))
-    return _scalar_solver(component, deadline)
+    solver_for, variables = partial(_scalar_solver, deadline=deadline), component.variables
+    has_unusual = any(variable != variable.with_usual_values() for variable in variables)
+    solver = UsualValuesFirstSolver(component, solver_for) if has_unusual else solver_for(component)
+    is_guess = any(variable.has_guessed_machine_type for variable in variables)
+    return GuessedTypeSolver(solver) if is_guess else solver
 
 
 def _scalar_solver(component: Component, deadline: Deadline) -> TheorySolver:
@@ -53,4 +61,6 @@ def _scalar_solver(component: Component, deadline: Deadline) -> TheorySolver:
     types = close_texts(scalars, constants_in(*component.exprs))
     if (values := values_to_try(component, types)) is not None:
         return EnumeratingSolver(component, types, values)
+    if component.has_floats:
+        return FloatSolver(component, types, deadline, partial(_scalar_solver, deadline=deadline))
     return ScalarSolver(component, types, deadline)

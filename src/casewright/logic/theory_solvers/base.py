@@ -1,15 +1,27 @@
 """A component of a decision, and the interface of the theory solvers that answer for one."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import cast
 
 from casewright.core.definedness import total
-from casewright.core.evaluate import evaluate
-from casewright.core.expressions import Expr, Not, constants_in, is_scalar, walk
+from casewright.core.evaluate import evaluate, try_evaluate
+from casewright.core.expressions import (
+    Expr,
+    Not,
+    constants_in,
+    has_machine_operator,
+    is_scalar,
+    walk,
+)
 from casewright.core.formulas import Cube, union
+from casewright.core.machine.numbers import Target
+from casewright.core.machine.readings import is_float
+from casewright.core.surds import Surd
 from casewright.core.typecheck.math_functions import no_rounding_ties
 from casewright.core.types import Enumeration, Number, Scalar, Variable
 from casewright.core.values import Inputs, Numeric, decimal_places, is_number
@@ -26,15 +38,16 @@ class Component:
     atoms: Mapping[int, Expr]
     variables: tuple[Variable, ...]
     assumptions: tuple[Assumption, ...]
+    target: Target | None = None
+    """If the atoms may be meant exactly or as a machine calculates them: that machine."""
 
     @property
     def exprs(self) -> list[Expr]:
         return [*self.atoms.values(), *self.constraints()]
 
-    def with_whole_numbers(self, only: str | None = None) -> "Component":
-        """A copy with integers for all numbers that prefer whole values, or `only` for one."""
-        chosen = {v.name for v in self.variables if v.prefers_whole and only in (None, v.name)}
-        narrowed = (v.as_integer() if v.name in chosen else v for v in self.variables)
+    def with_usual_values(self, only: str | None = None) -> "Component":
+        """A copy in which all variables, or `only` one, lack the values that cases avoid."""
+        narrowed = (v.with_usual_values() if only in (None, v.name) else v for v in self.variables)
         return replace(self, variables=tuple(narrowed))
 
     def literals(self, cube: Cube) -> list[Expr]:
@@ -49,7 +62,15 @@ class Component:
     def is_scalar(self) -> bool:
         """Whether its types and operators are all of those that a requirement can have."""
         types = all(isinstance(variable.type, Scalar) for variable in self.variables)
-        return types and all(map(is_scalar, walk(*self.exprs)))
+        return types and (all(map(is_scalar, walk(*self.exprs))) or self.has_machine_operator)
+
+    @cached_property
+    def has_machine_operator(self) -> bool:
+        return has_machine_operator(*self.exprs)
+
+    @cached_property
+    def has_floats(self) -> bool:
+        return any(map(is_float, walk(*self.exprs)))
 
     @cached_property
     def numbers(self) -> list[Numeric]:
@@ -95,6 +116,10 @@ class TheorySolver(ABC):
         """If `admits` did not know: a size of collections up to which there are no inputs."""
         return 0
 
+    def why_unsettled(self, cube: Cube) -> str:
+        """If `admits` did not know for a reason that the user can remove: that reason."""
+        return ""
+
     def patterns(self, deadline: Deadline) -> list[int] | None:
         """All feasible patterns, or None if they are too many or some are in doubt."""
         cubes = [Cube()]
@@ -113,3 +138,15 @@ class TheorySolver(ABC):
     @abstractmethod
     def choose(self, cube: Cube, distances: Sequence[Expr]) -> Inputs:
         """Inputs for an admitted cube that make each distance least in turn, then are plainest."""
+
+
+def distance_at(distance: Expr, inputs: Inputs) -> Numeric | float:
+    """The value of a distance from a boundary. It is infinite where it has none, or is NaN."""
+    size = cast(Numeric | Surd | float | None, try_evaluate(distance, inputs))
+    return (
+        math.inf
+        if size is None or size != size
+        else float(size)
+        if isinstance(size, Surd)
+        else size
+    )

@@ -3,16 +3,28 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from typing import assert_never
 
-from casewright.core.evaluate import evaluate
-from casewright.core.expressions import Compare, Const, Expr, Member, Var, children, names_in, walk
+from casewright.core.evaluate import evaluate, try_evaluate
+from casewright.core.expressions import (
+    Apply,
+    Compare,
+    Const,
+    Defined,
+    Expr,
+    Member,
+    Var,
+    children,
+    names_in,
+    walk,
+)
 from casewright.core.formulas import Cube
-from casewright.core.operators import Undefined
+from casewright.core.machine.numbers import Conversion, MachineFloat
 from casewright.core.surds import Surd
 from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
-from casewright.core.values import Inputs, Numeric, Value, is_number
-from casewright.logic.theory_solvers.base import Component, TheorySolver
+from casewright.core.values import FloatSpecial, Inputs, Numeric, Value, is_number
+from casewright.logic.theory_solvers.base import Component, TheorySolver, distance_at
 from casewright.runtime.deadline import Deadline
 
 _MOST_COMBINATIONS = 600
@@ -27,7 +39,7 @@ def values_to_try(
     entangled = {
         name
         for node in walk(*component.exprs)
-        if isinstance(node, Compare | Member) and not _against_constants(node)
+        if isinstance(node, Compare | Member | Defined) and not _against_constants(node, types)
         for name in names_in(node)
     }
     lists: list[Sequence[Value]] = []
@@ -42,7 +54,7 @@ def values_to_try(
                 numbers = _near_constants(declared, component) if alone else _all_values(declared)
                 if numbers is None:
                     return None
-                lists.append(sorted(numbers, key=lambda n: (n < 0, abs(n))))
+                lists.append([*sorted(numbers, key=lambda n: (n < 0, abs(n))), *declared.specials])
             case _:
                 assert_never(declared)
     count, nodes = math.prod(map(len, lists)), sum(1 for _ in walk(*component.exprs))
@@ -50,9 +62,24 @@ def values_to_try(
     return lists if few else None
 
 
-def _against_constants(comparison: Compare | Member) -> bool:
+def _against_constants(comparison: Expr, types: Mapping[str, ClosedScalar]) -> bool:
+    """Whether one side is a variable, as it is or as a float, and all others are constants."""
     others = [child for child in children(comparison) if not isinstance(child, Const)]
-    return len(others) == 1 and isinstance(others[0], Var)
+    if len(others) == 1 and isinstance(others[0], Var):
+        return True
+    varying = [other for other in others if names_in(other)]
+    return len(varying) == 1 and _float_read(varying[0], types) is not None
+
+
+def _float_read(side: Expr, types: Mapping[str, ClosedScalar]) -> MachineFloat | None:
+    """The format of the float variable whose value `side` is, perhaps in a wider format."""
+    match side:
+        case Var(name) if isinstance(declared := types[name], Number):
+            return declared.machine if isinstance(declared.machine, MachineFloat) else None
+        case Apply("convert", (operand,), Conversion(MachineFloat(bits))):
+            read = _float_read(operand, types)
+            return read if read and read.bits <= bits else None
+    return None
 
 
 def _all_values(declared: Number) -> set[Numeric] | None:
@@ -69,7 +96,25 @@ def _near_constants(declared: Number, component: Component) -> set[Numeric]:
     """A value at each constant and in each gap between constants, wherever the type has one."""
     resolution, constants = component.resolution, {0, *component.numbers}
     steps = [declared.spacing] if declared.spacing else [resolution, resolution / 10]
-    return {value for n in constants for step in steps for value in declared.around(n, step)}
+    if not isinstance(format := declared.machine, MachineFloat):
+        return {value for n in constants for step in steps for value in declared.around(n, step)}
+    floats: set[Numeric] = {
+        near for n in (*constants, *_compared_constants(component)) for near in format.neighbours(n)
+    }
+    if declared.step:
+        return {value for near in floats for value in declared.around(near, declared.step)}
+    plain = (value for n in constants for value in declared.around(n, resolution))
+    floats.update(value for value in plain if format.written(format.nearest(value)) == value)
+    return {declared.nearest(near) for near in floats}
+
+
+def _compared_constants(component: Component) -> list[Numeric | float]:
+    """The values of the sides that have no variable, as far as they are numbers and not NaN."""
+    comparisons = (node for node in walk(*component.exprs) if isinstance(node, Compare | Member))
+    sides = (side for node in comparisons for side in children(node) if not names_in(side))
+    values: list[object] = [try_evaluate(side, {}) for side in sides]
+    numbers = (float(value) if isinstance(value, Surd) else value for value in values)
+    return [n for n in numbers if isinstance(n, int | Fraction | float) and n == n]
 
 
 class EnumeratingSolver(TheorySolver):
@@ -97,18 +142,13 @@ class EnumeratingSolver(TheorySolver):
         fitting = (inputs for pattern, inputs in self._evaluated if cube.holds(pattern))
         return min(fitting, key=lambda inputs: self._cost(inputs, distances))
 
-    def _cost(self, inputs: Inputs, distances: Sequence[Expr]) -> tuple[Value | float, ...]:
+    def _cost(self, inputs: Inputs, distances: Sequence[Expr]) -> tuple[Numeric | float, ...]:
         """The key that orders inputs: preferences kept, then boundaries neared, then plainness."""
         numbers = [value for value in inputs.values() if is_number(value)]
         too_fine = sum(n % self.component.resolution != 0 for n in numbers if n.denominator > 1)
+        specials = sum(isinstance(value, FloatSpecial) for value in inputs.values())
         unmet = sum(not evaluate(preference, inputs) for preference in self.component.preferences)
-        sizes = (_value_of(distance, inputs) for distance in distances)
-        return unmet, too_fine, *sizes, sum(n < 0 for n in numbers)
-
-
-def _value_of(distance: Expr, inputs: Inputs) -> Value | float:
-    try:
-        size: Value | Surd = evaluate(distance, inputs)
-        return float(size) if isinstance(size, Surd) else size
-    except Undefined:
-        return math.inf
+        sizes = [distance_at(distance, inputs) for distance in distances]
+        # The float next to a boundary has many digits, and is what a case there needs.
+        order = (*sizes, too_fine) if self.component.has_floats else (too_fine, *sizes)
+        return specials, unmet, *order, sum(n < 0 for n in numbers)

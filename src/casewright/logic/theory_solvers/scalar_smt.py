@@ -7,13 +7,14 @@ from typing import assert_never, cast
 
 from casewright.core.definedness import has_value, total
 from casewright.core.evaluate import evaluate
-from casewright.core.expressions import Apply, Compare, Const, Expr, Not, Var, children
+from casewright.core.expressions import Apply, Compare, Const, Expr, Not, Var, children, walk
 from casewright.core.formulas import Cube
 from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
 from casewright.core.values import Inputs, Numeric, decimal_places
 from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt.answers import NoValues
+from casewright.solve.smt.machine import MachineProblem
 from casewright.solve.smt.scalar import ScalarProblem
 
 _QUERY_SHARE = 0.1
@@ -29,7 +30,7 @@ class ScalarSolver(TheorySolver):
     ) -> None:
         super().__init__(component)
         self.types, self._deadline = types, deadline
-        self._problem = ScalarProblem(types)
+        self._problem = (MachineProblem if _suits_bits(component, types) else ScalarProblem)(types)
         self._continuous = any(isinstance(t, Number) and not t.spacing for t in types.values())
         self._witnesses: dict[int, Inputs] = {}
         self._answers: dict[Cube, bool | None] = {}
@@ -92,6 +93,19 @@ class ScalarSolver(TheorySolver):
             if (answer := self.solve(constraints, grid)) is not NoValues.IMPOSSIBLE:
                 break
         return answer, grid
+
+
+def _suits_bits(component: Component, types: Mapping[str, ClosedScalar]) -> bool:
+    """Whether it has machine arithmetic on bounded integers, and no exact quotient or fraction."""
+    if not component.has_machine_operator:
+        return False
+    numbers = (declared for declared in types.values() if isinstance(declared, Number))
+    operators = {node.name for node in walk(*component.exprs) if isinstance(node, Apply)}
+    return (
+        all(number.integral and None not in (number.low, number.high) for number in numbers)
+        and not any(isinstance(number, Fraction) for number in component.numbers)
+        and operators.isdisjoint(("/", "sqrt", "pow", "round"))
+    )
 
 
 def _writable(answer: Inputs | NoValues) -> bool:

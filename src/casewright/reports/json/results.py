@@ -8,6 +8,7 @@ from fractions import Fraction
 from casewright.core.diagnostics import Diagnostic, Place
 from casewright.core.values import (
     Character,
+    FloatSpecial,
     MapValue,
     Mark,
     Record,
@@ -88,6 +89,8 @@ def as_json(value: Value) -> object:
     match value:
         case Fraction():
             return _real(value)
+        case FloatSpecial():
+            return -0.0 if value is FloatSpecial.NEGATIVE_ZERO else value.value
         case Mark():
             return None if value is Mark.NIL else value.value
         case Character(code):

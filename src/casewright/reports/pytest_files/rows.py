@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from casewright.core.diagnostics import refusal
-from casewright.core.values import MapValue, Record, SeqValue, SetValue, Value, show_value
+from casewright.core.values import (
+    FloatSpecial,
+    MapValue,
+    Record,
+    SeqValue,
+    SetValue,
+    Value,
+    show_value,
+)
 from casewright.core.version import VERSION
 from casewright.model.result import Result
 from casewright.model.suites import Case, Suite
@@ -51,6 +59,8 @@ def _literal(value: Value) -> str:
     match value:
         case Fraction():
             return show_value(value)
+        case FloatSpecial():
+            return f'float("{float(value)}")'
         case SetValue(items=items):
             return f"frozenset([{', '.join(map(_literal, items))}])"
         case SeqValue(items=items, is_text=False):

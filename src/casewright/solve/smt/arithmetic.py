@@ -9,8 +9,8 @@ from casewright.core.domains import every_value
 from casewright.core.operators import OPERATORS, Arithmetic, SoflArithmetic, Undefined, Unevaluable
 from casewright.core.types import Type
 from casewright.core.values import is_number
-from casewright.solve.smt.encoding import SmtEncoding, Unsupported
-from casewright.solve.smt.terms import Term, TermBuilder, sort_of
+from casewright.solve.smt.encoding import SmtEncoding
+from casewright.solve.smt.terms import Term, TermBuilder, Unsupported
 
 NumericOperator = Arithmetic | SoflArithmetic
 
@@ -38,7 +38,7 @@ def encode_arithmetic(
             divide = smt.div if name == "div" else smt.mod
             return smt.not_(smt.equal(b, 0)), divide(smt.cast(a, "Int"), smt.cast(b, "Int"))
         case "negate":
-            return True, smt.minus(0, a)
+            return True, smt.negate(a)
         case "abs":
             return True, smt.distance(a, 0)
         case "min":
@@ -66,17 +66,15 @@ def encode_arithmetic(
 
 
 def _remainder(smt: TermBuilder, a: Term, b: Term) -> Term:
-    """The remainder of `a` by `b`, with the sign of `b`. SMT-LIB's `mod` is never negative."""
-    if sort_of(a) == sort_of(b) == "Int":
-        is_positive, by_positive = smt.less(0, b), smt.mod(a, b)
-        by_negative = smt.minus(0, smt.mod(smt.minus(0, a), smt.minus(0, b)))
-        return smt.ite(is_positive, by_positive, by_negative)
+    """The remainder of `a` by `b`, with the sign of `b`."""
+    if smt.is_integral(a) and smt.is_integral(b):
+        return smt.modulo(a, b)
     return smt.minus(a, smt.times(b, smt.cast(smt.divide(a, b), "Int")))
 
 
 def _rounded(smt: TermBuilder, a: Term) -> Term:
     """The nearest integer. A half goes away from zero."""
-    if sort_of(a) == "Int":
+    if smt.is_integral(a):
         return a
     size = smt.cast(smt.plus(smt.distance(a, 0), Fraction(1, 2)), "Int")
     return smt.ite(smt.less(a, 0), smt.minus(0, size), size)

@@ -14,9 +14,9 @@ from casewright.core import types
 from casewright.core.domains import every_value
 from casewright.core.expressions import Apply, Compare, Const, Definition, Expr, Var
 from casewright.solve.smt import symbolic as sym
-from casewright.solve.smt.encoding import SmtEncoding, Unsupported
+from casewright.solve.smt.encoding import SmtEncoding
 from casewright.solve.smt.symbolic import Guarded, SymRecord, SymScalar, SymSeq, SymSet, SymValue
-from casewright.solve.smt.terms import Term, TermBuilder, TermNode, free_in, sort_of
+from casewright.solve.smt.terms import Term, TermBuilder, TermNode, Unsupported, free_in, sort_of
 
 _LONGEST_RANGE = 2000
 _LONGEST_RUN = 10_000

@@ -11,10 +11,6 @@ from casewright.solve.smt.terms import Term, TermBuilder, TermNode
 from casewright.solve.smt.value_operations import ValueOperations
 
 
-class Unsupported(Exception):
-    """This encoding cannot express an expression or a type."""
-
-
 class SmtEncoding(ValueOperations, ABC):
     """One way to represent collections, calls and choices as SMT terms."""
 

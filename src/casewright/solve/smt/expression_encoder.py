@@ -32,10 +32,10 @@ from casewright.core.expressions import (
 )
 from casewright.core.values import SetValue
 from casewright.solve.smt import symbolic as sym
-from casewright.solve.smt.encoding import SmtEncoding, Unsupported
+from casewright.solve.smt.encoding import SmtEncoding
 from casewright.solve.smt.operator_encoder import checked_map, encode_operator
 from casewright.solve.smt.symbolic import Guarded, PartialValue, SymSet, SymValue
-from casewright.solve.smt.terms import Term, TermNode
+from casewright.solve.smt.terms import Term, TermNode, Unsupported
 
 T = TypeVar("T")
 E = TypeVar("E", bound=SmtEncoding)

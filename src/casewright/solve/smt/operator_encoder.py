@@ -12,9 +12,10 @@ from casewright.core.operators import GeneralOperator, MapOperator, SequenceOper
 from casewright.core.values import Mark
 from casewright.solve.smt import symbolic as sym
 from casewright.solve.smt.arithmetic import encode_arithmetic
-from casewright.solve.smt.encoding import SmtEncoding, Unsupported
+from casewright.solve.smt.encoding import SmtEncoding
+from casewright.solve.smt.machine_operators import encode_machine_operator
 from casewright.solve.smt.symbolic import Guarded, SymRecord, SymScalar, SymSeq, SymSet, SymValue
-from casewright.solve.smt.terms import Term, TermNode
+from casewright.solve.smt.terms import Term, TermNode, Unsupported
 
 _Operands = Sequence[SymValue]
 _Result = sym.PartialValue | SymValue
@@ -30,6 +31,9 @@ def encode_operator(
     if operators.is_arithmetic(name := node.name) or operators.is_sofl_arithmetic(name):
         numbers = [operand.as_number() for operand in operands]
         defined, term = encode_arithmetic(encoding, name, numbers, node.detail)
+        return defined, sym.number(term)
+    if operators.is_machine_operator(name):
+        defined, term = encode_machine_operator(encoding, name, node, operands)
         return defined, sym.number(term)
     if operators.is_set_operator(name):
         result = _on_sets(encoding, name, operands, context)

@@ -1,10 +1,11 @@
 """Puts a query to Z3, and reads the values of the variables back from its model."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import assert_never, cast
 
+from casewright.core.machine.numbers import MachineInteger
 from casewright.core.values import Character, MapValue, Mark, Record, SeqValue, SetValue, Value
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import z3_process
@@ -32,9 +33,13 @@ def find_solution(
     *,
     series: int | None,
     objectives: Sequence[Term] = (),
+    inputs: Mapping[str, SymValue] | None = None,
 ) -> dict[str, Value] | NoValues:
-    """Values for the encoded inputs that meet `facts`, and minimise the objectives in turn."""
-    encoding, inputs = encoder.encoding, encoder.variables
+    """Values for the encoded inputs that meet `facts`, and minimise the objectives in turn.
+
+    `inputs` are the symbolic values to ask for, if they are not the encoder's own.
+    """
+    encoding, inputs = encoder.encoding, inputs or encoder.variables
     if any(fact is False for fact in facts):
         return NoValues.IMPOSSIBLE
     leaves = (term for value in inputs.values() for term in _terms_of(value, encoding))
@@ -139,6 +144,9 @@ def _values_in(printed: str) -> list[bool | Fraction]:
 
 def _value_of(words: Sequence[str]) -> bool | Fraction:
     """The value whose text has these words, such as `-`, `/`, `1.0` and `2.0`."""
+    if words[0].startswith("#"):  # A bit-vector, which is signed.
+        width = (len(words[0]) - 2) * (4 if words[0][1] == "x" else 1)
+        return Fraction(MachineInteger(width, signed=True).wrap(int(f"0{words[0][1:]}", 0)))
     if not (numerals := [int(word.removesuffix(".0")) for word in words if word[0].isdigit()]):
         return words[0] == "true"
     return Fraction(-numerals[0] if "-" in words else numerals[0], *numerals[1:])

@@ -19,10 +19,13 @@ from casewright.solve.smt.terms import Term, TermBuilder
 class ScalarProblem:
     """Some scalar variables, about which many queries can be asked."""
 
-    def __init__(self, types: Mapping[str, ClosedScalar]) -> None:
-        self._types = types
-        self._smt = TermBuilder(Deadline(math.inf), is_scalar=True)
-        encoding = BoundedEncoding(self._smt, SizeBound(0, 0), texts=())
+    def __init__(
+        self, types: Mapping[str, ClosedScalar], encoding: BoundedEncoding | None = None
+    ) -> None:
+        if not encoding:
+            builder = TermBuilder(Deadline(math.inf), is_scalar=True)
+            encoding = BoundedEncoding(builder, SizeBound(0, 0), texts=())
+        self._types, self._smt = types, encoding.smt
         self._encoder = ExpressionEncoder(encoding, types)
         self._terms = {name: self._encoder.variable(name).as_number() for name in types}
         self._facts: dict[int, tuple[Expr, Term]] = {}

@@ -15,12 +15,11 @@ from casewright.core.values import Inputs, Value, is_number, leaves_of, texts_in
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt.answers import Answer, Inconclusive, NoValues, Sat, Unsat, replays
 from casewright.solve.smt.bounded import BoundedEncoding, SizeBound
-from casewright.solve.smt.encoding import Unsupported
 from casewright.solve.smt.expression_encoder import ExpressionEncoder
 from casewright.solve.smt.objectives import SimplicityObjectives
 from casewright.solve.smt.queries import check_sat, find_solution
 from casewright.solve.smt.shrinking import shrink
-from casewright.solve.smt.terms import Term, TermBuilder, TooLarge
+from casewright.solve.smt.terms import Term, TermBuilder, TooLarge, Unsupported
 from casewright.solve.smt.unbounded import UnboundedEncoding
 
 _Encoder = ExpressionEncoder[Any]

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import math
 import operator
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
+from typing import Any, Literal, assert_never
 
+from casewright.core.machine.numbers import MachineInteger
 from casewright.runtime.deadline import Deadline
 
 _MOST_NODES = 400_000
@@ -20,6 +22,10 @@ _STEPS_BETWEEN_CHECKS = 4096
 _SERIAL_NUMBER = operator.attrgetter("number")
 _LONGEST_INLINE = 80
 """A shorter term is written out wherever it is used, which Z3 reads faster than a definition."""
+
+
+class Unsupported(Exception):
+    """The encoding cannot express an expression or a type."""
 
 
 class TooLarge(Exception):
@@ -42,6 +48,7 @@ class TermNode:
 
 
 Term = TermNode | bool | int | Fraction
+BitOperator = Literal["&", "|", "^"]
 
 
 def sort_of(term: Term) -> str:
@@ -246,7 +253,12 @@ class TermBuilder:
         return math.floor(term) if sort == "Int" else Fraction(term)
 
     def is_integer(self, term: Term) -> Term:
-        return sort_of(term) == "Int" or self.equal(self.cast(term, "Int"), term)
+        """The term that says that a number has no fraction."""
+        return self.is_integral(term) or self.equal(self.cast(term, "Int"), term)
+
+    def is_integral(self, term: Term) -> bool:
+        """Whether the term is of a sort that has only integers."""
+        return sort_of(term) == "Int"
 
     def _alike(self, *terms: Term) -> Sequence[Term]:
         """The terms in one sort: integers become reals beside a real."""
@@ -290,6 +302,9 @@ class TermBuilder:
     def minus(self, a: Term, b: Term) -> Term:
         return self._binary("-", operator.sub, a, b)
 
+    def negate(self, a: Term) -> Term:
+        return self.minus(0, a)
+
     def times(self, a: Term, b: Term) -> Term:
         return self._binary("*", operator.mul, a, b)
 
@@ -302,6 +317,12 @@ class TermBuilder:
 
     def mod(self, a: Term, b: Term) -> Term:
         return self._binary("mod", lambda x, y: y and x % abs(y), a, b)
+
+    def modulo(self, a: Term, b: Term) -> Term:
+        """The remainder of two integers, with the sign of `b`. That of `mod` is never negative."""
+        is_positive, by_positive = self.less(0, b), self.mod(a, b)
+        by_negative = self.negate(self.mod(self.negate(a), self.negate(b)))
+        return self.ite(is_positive, by_positive, by_negative)
 
     def square_root(self, a: Term) -> Term:
         """A constant whose square is `a`, unless that is negative. `a` has no bound variable."""
@@ -325,3 +346,53 @@ class TermBuilder:
         if self._is_scalar and isinstance(a, TermNode) and b == 0:
             return self.apply("abs", a.sort, a)
         return self.maximum(self.minus(a, b), self.minus(b, a))
+
+    # Machine integers
+
+    def quot(self, a: Term, b: Term) -> Term:
+        """The quotient of two integers, rounded towards zero."""
+        return self.ite(self.less(a, 0), self.negate(self.div(self.negate(a), b)), self.div(a, b))
+
+    def crem(self, a: Term, b: Term) -> Term:
+        """What `quot` leaves, which has the sign of `a`."""
+        return self.ite(self.less(a, 0), self.negate(self.mod(self.negate(a), b)), self.mod(a, b))
+
+    def wrapped(self, a: Term, integer: MachineInteger) -> Term:
+        """The value of the type that has the low bits of `a`."""
+        return self.plus(self.mod(self.plus(a, -integer.low), 2**integer.bits), integer.low)
+
+    def narrowed(self, a: Term, integer: MachineInteger) -> Term:
+        """A term that equals `a` wherever that fits the type, and may be cheaper."""
+        return a
+
+    def bitwise(self, name: BitOperator, a: Term, b: Term) -> Term:
+        both = self._bits_of_both(a, b)
+        match name:
+            case "&":
+                return both
+            case "|" | "^":
+                return self.minus(self.plus(a, b), both if name == "|" else self.times(2, both))
+            case _:
+                assert_never(name)
+
+    def _bits_of_both(self, a: Term, b: Term) -> Term:
+        """`a & b`, for integers of up to 64 bits. With a constant that is linear arithmetic."""
+        mask, number = (a, b) if isinstance(a, int) else (b, a)
+        if not isinstance(mask, int):
+            vectors = (self.apply("(_ int2bv 65)", "(_ BitVec 65)", term) for term in (a, b))
+            bits = self.apply("bv2nat", "Int", self.apply("bvand", "(_ BitVec 65)", *vectors))
+            return self.wrapped(bits, MachineInteger(65, signed=True))
+        if mask < 0:
+            return self.minus(number, self._bits_of_both(~mask, number))
+        runs = (run.span() for run in re.finditer("1+", f"{mask:b}"[::-1]))
+        return self.sum(
+            self.times(2**low, self.mod(self.div(number, 2**low), 2 ** (high - low)))
+            for low, high in runs
+        )
+
+    def shifted(self, a: Term, count: Term, most: int, *, left: bool) -> Term:
+        """`a` shifted by a count from 0 to `most`. No bit is lost on the left."""
+        move, result = self.times if left else self.div, a
+        for steps in [count] if isinstance(count, int) else range(1, most + 1):
+            result = self.ite(self.equal(count, steps), move(a, 2**steps), result)
+        return result

@@ -13,9 +13,9 @@ from casewright.core.expressions import Definition
 from casewright.core.values import SeqValue, Value
 from casewright.solve.smt import symbolic as sym
 from casewright.solve.smt.cardinalities import Cardinalities
-from casewright.solve.smt.encoding import SmtEncoding, Unsupported
+from casewright.solve.smt.encoding import SmtEncoding
 from casewright.solve.smt.symbolic import Guarded, SymRecord, SymScalar, SymSeq, SymSet, SymValue
-from casewright.solve.smt.terms import Term, TermBuilder, TermNode, free_in, sort_of
+from casewright.solve.smt.terms import Term, TermBuilder, TermNode, Unsupported, free_in, sort_of
 
 _LONGEST_LISTED = 16
 _CompoundType = types.Composite | types.OneOf | types.SeqOf | types.SetOf | types.MapOf

@@ -10,10 +10,19 @@ from functools import partial
 from typing import assert_never, cast
 
 from casewright.core import types
-from casewright.core.values import Character, MapValue, Mark, Record, SeqValue, SetValue, Value
+from casewright.core.values import (
+    Character,
+    FloatSpecial,
+    MapValue,
+    Mark,
+    Record,
+    SeqValue,
+    SetValue,
+    Value,
+)
 from casewright.solve.smt import symbolic as sym
 from casewright.solve.smt.symbolic import Guarded, SymRecord, SymScalar, SymSeq, SymSet, SymValue
-from casewright.solve.smt.terms import Term, TermBuilder, TermNode, free_in, sort_of
+from casewright.solve.smt.terms import Term, TermBuilder, TermNode, Unsupported, free_in, sort_of
 
 _Bindings = Mapping[TermNode, Term]
 Test = Callable[[SymValue], Term]
@@ -33,6 +42,8 @@ class ValueOperations:
                 return sym.truth(value)
             case int() | Fraction():
                 return sym.number(value)
+            case FloatSpecial():
+                return self.special_float(value)
             case str():
                 return SymScalar("symbol", self.symbols.setdefault(value, len(self.symbols)))
             case Mark():
@@ -52,6 +63,10 @@ class ValueOperations:
                 return SymRecord(layout, tuple(map(self.constant, value.items)))
             case _:
                 assert_never(value)
+
+    def special_float(self, value: FloatSpecial) -> SymValue:
+        """NaN or an infinity, which exact arithmetic does not have."""
+        raise Unsupported
 
     # Sets and maps
 

@@ -1,14 +1,20 @@
 """`generate`, `assess`, `check` and `explain` for requirements."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import cast
 
-from casewright.core.diagnostics import Place, SourceText, UsageError
+from casewright.core.diagnostics import InputError, Place, SourceText, UsageError
 from casewright.core.expressions import Expr
+from casewright.core.machine.dialect import ARITHMETIC_MODES, ArithmeticMode, Dialect
+from casewright.core.machine.languages import LANGUAGES
+from casewright.core.machine.numbers import DEFAULT_TARGET, TARGETS
 from casewright.core.syntax import SYNTAXES, parse
 from casewright.formats.tables import Table
 from casewright.logic import justifications
@@ -19,6 +25,7 @@ from casewright.logic.faults.injection import mutable_structure
 from casewright.logic.generation.suites import assess_suite, generate_suite
 from casewright.logic.lint.constant_and_dead import check_constant, check_decision
 from casewright.logic.lint.gaps_and_overlaps import check_group
+from casewright.logic.lint.undefined_behaviour import check_undefined_behaviour
 from casewright.model.decisions import Decision, group_key
 from casewright.model.existing_tests import SuiteRequest
 from casewright.model.findings import Finding
@@ -26,7 +33,7 @@ from casewright.model.kept_tables import KeptTables
 from casewright.model.result import Result
 from casewright.model.result_parts import PredicatesPart
 from casewright.model.suites import Suite
-from casewright.runtime.arguments import as_text_list, one_of
+from casewright.runtime.arguments import Options, as_text_list, one_of
 from casewright.sources.base.decision_invocation import DecisionInvocation
 from casewright.sources.base.invocation import next_case_numbers
 from casewright.sources.base.request import Request
@@ -43,7 +50,10 @@ class RequirementsInvocation(DecisionInvocation):
         super().__init__(request)
         options = request.options
         lenders = {source.syntax: source for source in all_sources() if source.syntax}
-        self.syntax = one_of(options.get("syntax", "standard"), [*SYNTAXES, *lenders], "syntax")
+        self.syntax = one_of(
+            options.get("syntax", "standard"), [*SYNTAXES, *LANGUAGES, *lenders], "syntax"
+        )
+        self.dialect = _dialect(self.syntax, options)
         self._columns = options.get("columns") or {}
         self.headings = ColumnRoles(self._columns)
         self.tests: Mapping[Path, Sequence[Table]] | None = {}
@@ -61,7 +71,7 @@ class RequirementsInvocation(DecisionInvocation):
                 declarations=self.declared,
                 assume=self.assume,
                 tests=request.tests,
-                syntax=self.syntax,
+                dialect=self.dialect,
                 headings=self.headings,
                 encoding=self.encoding,
                 log=self.log,
@@ -73,7 +83,24 @@ class RequirementsInvocation(DecisionInvocation):
     def finish(self, result: Result, **settings: str) -> Result:
         columns = "; ".join(f"{role}={heading}" for role, heading in self._columns.items())
         result = replace(result, part=result.part or PredicatesPart())
-        return super().finish(result, **settings, syntax=self.syntax, column=columns)
+        options = self.request.options
+        chosen = {
+            "arithmetic": options.get("arithmetic") or "",
+            "target": options.get("target") or "",
+        }
+        return super().finish(result, **settings, **chosen, syntax=self.syntax, column=columns)
+
+
+def _dialect(syntax: str, options: Options) -> Dialect:
+    """The dialect that the options choose. Raises `UsageError`."""
+    default = "machine" if syntax in LANGUAGES else "both"
+    arithmetic = one_of(
+        options.get("arithmetic") or default, ARITHMETIC_MODES, "kind of arithmetic"
+    )
+    if syntax in LANGUAGES and arithmetic != "machine":
+        raise UsageError(f"--syntax {syntax} always has the arithmetic of a machine")
+    target = one_of(options.get("target") or DEFAULT_TARGET, TARGETS, "data model")
+    return Dialect(syntax, cast(ArithmeticMode, arithmetic), TARGETS[target])
 
 
 def diagnose(request: Request) -> Result:
@@ -84,6 +111,7 @@ def check(request: Request) -> Result:
     run = RequirementsInvocation(request)
     tasks = [(decision, decision) for decision in run.chosen]
     findings = run.results(partial(check_decision, seconds=run.seconds), tasks)
+    findings += run.results(partial(check_undefined_behaviour, seconds=run.seconds), tasks)
     # A group is checked whole even if only some of it is chosen, or the rest would look like gaps.
     wanted = {group_key(decision.group) for decision in run.chosen if decision.group}
     groups: defaultdict[str, list[Decision]] = defaultdict(list)
@@ -179,11 +207,10 @@ def _suites(run: RequirementsInvocation, tests: ExistingTestReader) -> tuple[Sui
 
 def _comparable_form(syntax: str, predicate: str) -> object:
     """A value that is equal for two spellings of one predicate."""
-    return (
-        parse(SourceText(predicate), syntax, flags=None)
-        if syntax in SYNTAXES
-        else predicate.split()
-    )
+    with suppress(InputError):  # It may have been read as C.
+        if syntax in SYNTAXES:
+            return parse(SourceText(predicate), syntax, flags=None)
+    return re.findall(r"\w+|\S", predicate)
 
 
 def _redundant_tests(

@@ -10,17 +10,26 @@ from casewright.core.components import linked_to
 from casewright.core.definedness import total
 from casewright.core.diagnostics import Log, SourceText
 from casewright.core.expressions import Expr, Var, conjuncts, names_in, walk, walk_into_calls
-from casewright.core.printing import show
+from casewright.core.machine.c_inference import MachineTypes, as_standard
+from casewright.core.machine.dialect import Dialect
+from casewright.core.machine.languages import LANGUAGES, PredicateLanguage
+from casewright.core.machine.lowering import CLowering
+from casewright.core.printing import Notation, show
 from casewright.core.typecheck.checker import Declarations, check
 from casewright.core.typecheck.inference import infer
 from casewright.core.typecheck.math_functions import notes_on_calls
 from casewright.core.typecheck.units import require_like_units
 from casewright.core.types import ANY_NUMBER, Number, Type, Variable
 from casewright.formats.tables import Table
-from casewright.model.decisions import Assumption, Decision, definedness_assumptions
+from casewright.model.decisions import Assumption, Decision, definedness_assumptions, group_key
 from casewright.sources.requirements.declared_variables import DeclaredVariables
 from casewright.sources.requirements.existing_tests import inference
 from casewright.sources.requirements.lint import PredicateLint
+
+_READ_AS_C = (
+    "This is read as C, with the arithmetic of a machine, since it or a rule of its group can be "
+    "nothing else. --syntax c says so for all."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +40,8 @@ class Predicate:
     expr: Expr
     is_default: bool = False
     """Whether the text is `otherwise`. Its meaning is found once its group has been read."""
+    language: PredicateLanguage | None = None
+    """The programming language that it is written in, if it is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +72,8 @@ class DecisionBuilder:
         self._column_types: Mapping[str, Type] = {}
         """The undeclared names that only a column of the tests shows to be variables."""
         self._statements = list(self._resolved(requirements))
+        self.on_machine = _with_machine_arithmetic(requirements, declared.dialect)
+        """The notation of each requirement that is read in machine arithmetic, by its id."""
 
     def _resolved(
         self, requirements: Sequence[Requirement]
@@ -71,8 +84,13 @@ class DecisionBuilder:
             with self._log.catching():
                 written = [requirement.predicate, *requirement.assumptions, *self._shared]
                 _require_declarations(requirement.id, written, self._declared)
-                resolved = [replace(s, expr=names.resolve(s.expr, s.source)) for s in written]
-                yield requirement, resolved
+                yield (
+                    requirement,
+                    [
+                        s if s.language else replace(s, expr=names.resolve(s.expr, s.source))
+                        for s in written
+                    ],
+                )
 
     def read_tests(self, paths: Sequence[Path], encoding: str | None) -> dict[Path, list[Table]]:
         """The tables of tests, from whose columns `decisions` then learns. Raises `InputError`."""
@@ -95,7 +113,10 @@ class DecisionBuilder:
 
     def _inferred_types(self) -> list[dict[str, Type]]:
         """For each requirement, the types of its undeclared variables."""
-        groups = [[statement.expr for statement in group] for _, group in self._statements]
+        groups = [
+            [as_standard(s.expr) if s.language else s.expr for s in group]
+            for _, group in self._statements
+        ]
         guesses = infer(groups, {**self._column_types, **self._declared.types})
         return [
             {name: ANY_NUMBER if guess == Number() else guess for name, guess in types.items()}
@@ -106,11 +127,22 @@ class DecisionBuilder:
         """The decisions of the requirements that are well typed."""
         log, guesses = self._log, self._inferred_types()
         lint, decisions = PredicateLint(self._declared, guesses, log), []
-        applied: set[int] = set()
+        programs = (
+            statement.expr
+            for requirement, statements in self._statements
+            for statement in statements
+            if statement.language or requirement.id in self.on_machine
+        )
+        machine_types, applied = MachineTypes(programs, self._declared.dialect.target), set[int]()
         for (requirement, statements), inferred in zip(self._statements, guesses, strict=True):
             with log.catching():
                 types = ChainMap(inferred, self._declared.types)
-                typed = [replace(s, expr=check(s.expr, s.source, types)) for s in statements]
+                guessed, notation = {*inferred}, self.on_machine.get(requirement.id)
+                in_programs = names_in(*(s.expr for s in statements if notation or s.language))
+                if in_programs:
+                    guessed |= machine_types.guessed(in_programs, types, inferred)
+                    types = types.new_child(machine_types.of(in_programs, types, inferred))
+                typed = [self._typed(s, types, is_lowered=bool(notation)) for s in statements]
                 for statement in statements:
                     lint.check_names(statement.expr, statement.source, inferred)
                 lint.check_types(statements[0].expr, statements[0].source, inferred)
@@ -123,13 +155,44 @@ class DecisionBuilder:
                     require_like_units(statement.expr, statement.source, self._units)
                 exprs, fact_exprs = [s.expr for s in stated], [fact.expr for fact in facts]
                 names, units = names_in(*exprs, *fact_exprs), self._declared.units
-                inputs = [Variable(n, types[n], n in inferred, units.get(n, "")) for n in names]
-                decisions.append(_decision(requirement, exprs, fact_exprs, inputs))
+                inputs = [Variable(n, types[n], n in guessed, units.get(n, "")) for n in names]
+                decision = _decision(requirement, exprs, fact_exprs, inputs, notation or "standard")
+                if notation and self._declared.dialect.arithmetic == "both":
+                    decision = replace(decision, notes=(_READ_AS_C, *decision.notes))
+                decisions.append(decision)
         message = "the assumption shares no variable with any requirement, and has no effect"
         for index, statement in enumerate(self._shared):
             if decisions and index not in applied:
                 log.warn("unused", message, statement.source.place)
         return decisions
+
+    def _typed(
+        self, written: Predicate, types: Mapping[str, Type], *, is_lowered: bool
+    ) -> Predicate:
+        """The well-typed predicate, in machine arithmetic if its language has that or if asked."""
+        source, target = written.source, self._declared.dialect.target
+        if language := written.language:
+            return replace(
+                written, expr=language.lowering(source, types, target).truth(written.expr)
+            )
+        expr = check(written.expr, source, types)
+        return replace(
+            written, expr=CLowering(source, types, target).truth(expr) if is_lowered else expr
+        )
+
+
+def _with_machine_arithmetic(
+    requirements: Sequence[Requirement], dialect: Dialect
+) -> dict[str, Notation]:
+    """The notation of each requirement that has it. One rule in C brings it to its whole group."""
+    if dialect.arithmetic == "machine":
+        language = LANGUAGES.get(dialect.syntax)
+        return {rule.id: language.notation if language else "standard" for rule in requirements}
+    in_c = [r for r in requirements if any(s.language for s in (r.predicate, *r.assumptions))]
+    ids, groups = {rule.id for rule in in_c}, {group_key(rule.group) for rule in in_c if rule.group}
+    return {
+        rule.id: "c" for rule in requirements if rule.id in ids or group_key(rule.group) in groups
+    }
 
 
 def _require_declarations(
@@ -168,12 +231,18 @@ def _linked_conjuncts(
 
 
 def _decision(
-    requirement: Requirement, stated: Sequence[Expr], facts: Sequence[Expr], inputs: list[Variable]
+    requirement: Requirement,
+    stated: Sequence[Expr],
+    facts: Sequence[Expr],
+    inputs: list[Variable],
+    notation: Notation,
 ) -> Decision:
     """A requirement's decision, from its typed predicate and assumptions, and the shared facts."""
     predicate, *assumed = stated
     parts = dict.fromkeys(part for expr in (*assumed, *facts) for part in conjuncts(expr))
-    assumptions = [Assumption(f"`{show(part)}`", total(part), part in facts) for part in parts]
+    assumptions = [
+        Assumption(f"`{show(part, notation)}`", total(part), part in facts) for part in parts
+    ]
     return Decision(
         subject=requirement.id,
         text=requirement.predicate.source.text,
@@ -184,6 +253,7 @@ def _decision(
         group=requirement.group,
         attributes=requirement.attributes,
         place=requirement.predicate.source.place,
+        notation=notation,
         notes=tuple(notes_on_calls([predicate, *parts])),
         is_default=requirement.predicate.is_default,
     )

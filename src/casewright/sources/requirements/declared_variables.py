@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from casewright.core.diagnostics import InputError, Log, Place, SourceText, refusal
+from casewright.core.machine.c_parser import Scope
+from casewright.core.machine.dialect import Dialect
 from casewright.core.syntax import declarations as syntax
 from casewright.core.syntax.intervals import is_range
 from casewright.core.syntax.tokens import normal_name
@@ -36,7 +38,8 @@ _BOTH_TRUTH_VALUES = [{"true", "false"}, {"0", "1"}, {"on", "off"}, {"yes", "no"
 class DeclaredVariables:
     """The types, units and directions of the variables that have been declared so far."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, dialect: Dialect, log: Log) -> None:
+        self.dialect = dialect
         self.types: dict[str, Type] = {}
         self.flags: set[str] = set()
         """Names, case-folded, of the truth values."""
@@ -48,6 +51,11 @@ class DeclaredVariables:
         """False if a declaration could not be read, and nobody can tell whose it was."""
         self.from_table = False
         self._log = log
+
+    @property
+    def scope(self) -> Scope:
+        """What a parser of C or Structured Text needs to know of the names."""
+        return Scope(self.dialect.target, self.types)
 
     def read_table(self, table: Table, headings: ColumnRoles) -> None:
         self.from_table, usable, self.usable = True, self.usable, False
@@ -88,7 +96,7 @@ class DeclaredVariables:
     ) -> None:
         """Declares a row's variables. `units` are those in its name and its bounds' headings."""
         place = cells["name"].place
-        declared = _type_of(cells, place)
+        declared = _type_of(cells, place, self.dialect)
         stated_unit = normal_name(cells["unit"].text).strip("[]") if "unit" in cells else ""
         units = [unit for unit in units if is_unit(unit)]
         units += [stated_unit] * (stated_unit.casefold() not in _NO_UNIT)
@@ -125,7 +133,7 @@ class DeclaredVariables:
         for number, text in enumerate(options, 1):
             source = SourceText(text, Place("--var", number))
             try:
-                for name, declared in syntax.parse_declaration(source).items():
+                for name, declared in syntax.parse_declaration(source, self.dialect).items():
                     self._set(name, declared)
             except InputError as error:
                 self._log.add(error.diagnostic)
@@ -161,9 +169,9 @@ def _is_type(cell: SourceText) -> bool:
     return True
 
 
-def _type_of(cells: Mapping[str, SourceText], place: Place) -> Type:
+def _type_of(cells: Mapping[str, SourceText], place: Place, dialect: Dialect) -> Type:
     """The type that a row's filled cells, by role, declare. Raises `InputError`."""
-    named = syntax.parse_type(cells["type"]) if "type" in cells else None
+    named = syntax.parse_type(cells["type"], dialect) if "type" in cells else None
     low, high, step = (syntax.parse_number(cells[r]) if r in cells else None for r in _NUMERIC)
     if "range" in cells:
         span = syntax.parse_type(cells["range"])

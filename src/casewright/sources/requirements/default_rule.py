@@ -8,7 +8,6 @@ from dataclasses import replace
 from casewright.core import limits
 from casewright.core.diagnostics import Log, refusal
 from casewright.core.expressions import FALSE, Not, conditions_in, conjunction, disjunction
-from casewright.core.printing import show
 from casewright.core.syntax.tokens import normal_name
 from casewright.core.values import listed
 from casewright.model.decisions import Decision, definedness_assumptions, group_key, variables_of
@@ -58,7 +57,7 @@ def _completed(default: Decision, group: Sequence[Decision]) -> Decision:
     note = f"This is '{word}': it applies where no other rule of {default.group} does."
     return replace(
         default,
-        text=show(predicate),
+        text=default.show(predicate),
         predicate=predicate,
         variables=variables_of([*others, default]),
         assumptions=(*dict.fromkeys(assumed), *definedness_assumptions(predicate)),

@@ -10,7 +10,7 @@ SOURCE = SourceDescriptor(
     commands=("generate", "assess", "check", "explain"),
     options={
         *("predicates", "syntax", "columns", "variables", "assume", "encoding"),
-        *("faults", "justifications"),
+        *("faults", "justifications", "arithmetic", "target"),
     },
     traits=SourceTraits(
         noun="requirement",

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from casewright.core.diagnostics import Log, Place, SourceText
+from casewright.core.machine.dialect import Dialect
 from casewright.formats.tables import Table, read_tables
-from casewright.model.decisions import Decision, group_key
+from casewright.model.decisions import Decision, for_both_arithmetics, group_key
 from casewright.sources.requirements.column_roles import ColumnRoles
 from casewright.sources.requirements.decisions import DecisionBuilder, Predicate
 from casewright.sources.requirements.declared_variables import DeclaredVariables, lists_variables
@@ -35,7 +36,7 @@ def read_requirements(
     declarations: Sequence[str],
     assume: Sequence[str],
     tests: Sequence[Path],
-    syntax: str,
+    dialect: Dialect,
     headings: ColumnRoles,
     encoding: str | None,
     log: Log,
@@ -44,8 +45,8 @@ def read_requirements(
 
     What could not be read is in `log`.
     """
-    declared = DeclaredVariables(log)
-    reader = RequirementReader(declared, syntax, log)
+    declared = DeclaredVariables(dialect, log)
+    reader = RequirementReader(declared, log)
 
     def is_header(keys: Set[str]) -> bool:
         return headings.are_of_requirements(keys) or headings.are_of_variables(keys)
@@ -81,4 +82,11 @@ def read_requirements(
         return LoadedRequirements([], test_tables)
     untyped = reader.by_id.keys() - {decision.subject for decision in decisions}
     lost = reader.lost | {group_key(reader.by_id[id].group) for id in untyped}
-    return LoadedRequirements(with_defaults(decisions, lost, log), test_tables)
+    completed = []
+    for decision in with_defaults(decisions, lost, log):
+        with log.catching():
+            is_open = dialect.arithmetic == "both" and decision.subject not in builder.on_machine
+            completed.append(
+                for_both_arithmetics(decision, dialect.target) if is_open else decision
+            )
+    return LoadedRequirements(completed, test_tables)

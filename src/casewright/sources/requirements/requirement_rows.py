@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from casewright.core.diagnostics import InputError, Log, Place, SourceText, refusal
 from casewright.core.expressions import TRUE
+from casewright.core.machine.c_evidence import as_c
+from casewright.core.machine.languages import LANGUAGES
 from casewright.core.syntax import parse
 from casewright.formats.cells import DASHES
 from casewright.formats.tables import Row, Table
@@ -22,11 +24,11 @@ _NOTHING = {"", *DASHES, "n/a", "none"}
 class RequirementReader:
     """Collects the requirements that can be parsed. The others are in the log."""
 
-    def __init__(self, declared: DeclaredVariables, syntax: str, log: Log) -> None:
+    def __init__(self, declared: DeclaredVariables, log: Log) -> None:
         self.by_id: dict[str, Requirement] = {}
         self.lost: set[str | None] = set()
         """The key of the group of each rule that could not be read, or None where it is unknown."""
-        self._declared, self._syntax, self._log = declared, syntax, log
+        self._declared, self._log = declared, log
 
     @contextmanager
     def catching(self, group: str | None = None) -> Iterator[None]:
@@ -38,7 +40,13 @@ class RequirementReader:
             self.lost.add(group and group_key(group))
 
     def parse(self, source: SourceText) -> Predicate:
-        return Predicate(source, parse(source, self._syntax, flags=self._declared.flags))
+        dialect, scope = self._declared.dialect, self._declared.scope
+        if language := LANGUAGES.get(dialect.syntax):
+            return Predicate(source, language.parse(source, scope), language=language)
+        may_be_c = dialect.syntax == "standard" and dialect.arithmetic != "exact"
+        if may_be_c and (expr := as_c(source, scope)):
+            return Predicate(source, expr, language=LANGUAGES["c"])
+        return Predicate(source, parse(source, dialect.syntax, flags=self._declared.flags))
 
     def read_options(self, predicates: Sequence[str]) -> None:
         for number, text in enumerate(predicates, 1):

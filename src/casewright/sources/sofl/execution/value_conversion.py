@@ -29,6 +29,7 @@ from casewright.core.types import (
 )
 from casewright.core.values import (
     Character,
+    FloatSpecial,
     Inputs,
     MapValue,
     Mark,
@@ -113,7 +114,7 @@ def to_python(value: Value, declared: Type, module: object, *, frozen: bool = Fa
             fields = dict(zip(value.fields, items, strict=False))
             make = user_class if inspect.isclass(user_class) else AttributeDict
             return make(**fields) if fields else tuple(items)
-        case Fraction():
+        case Fraction() | FloatSpecial():
             return float(value)
         case int():
             return value

@@ -1,0 +1,89 @@
+"""What the use of an undeclared name in C says of its type."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from casewright.core.expressions import (
+    Apply,
+    Compare,
+    Conditional,
+    Const,
+    Expr,
+    Gate,
+    Not,
+    Var,
+    children,
+    conjunction,
+    names_in,
+    walk,
+)
+from casewright.core.machine.dialect import guessed_type, on_machine
+from casewright.core.machine.numbers import Target
+from casewright.core.types import POINTER, Enumeration, Number, Type
+
+_BIT_OPERATORS = ("&", "|", "^", "~", "<<", ">>")
+
+
+def as_standard(predicate: Expr) -> Expr:
+    """A predicate from which `infer` learns what C's does.
+
+    C takes any number for a truth value, so that use counts only for a name that has no other.
+    """
+    uses = [*_uses(predicate)]
+    valued = set(names_in(*(use for use in uses if not isinstance(use, Var))))
+    pointers = {name.partition("->")[0] for name in names_in(predicate) if "->" in name}
+    pointers |= {name.removeprefix("*") for name in names_in(predicate) if name.startswith("*")}
+    return conjunction(
+        *(
+            Compare("!=", use, Const("NULL", bare=True))
+            if isinstance(use, Var) and use.name in pointers
+            else use
+            for use in uses
+            if not (isinstance(use, Var) and use.name in valued)
+        )
+    )
+
+
+def _uses(truth: Expr) -> Iterator[Expr]:
+    """The conditions, and after each the tests and branches of the choices in it."""
+    if isinstance(truth, Not | Gate | Conditional):
+        for child in children(truth):
+            yield from _uses(child)
+        return
+    yield truth
+    for node in walk(truth):
+        if isinstance(node, Conditional):
+            yield from _uses(node.test)
+            yield Apply("+", (node.then, node.otherwise))
+
+
+class MachineTypes:
+    """Gives each variable of some predicates the type that their program has for it."""
+
+    def __init__(self, predicates: Iterable[Expr], target: Target) -> None:
+        operations = [node for node in walk(*predicates) if isinstance(node, Apply | Conditional)]
+        self._calculated = set(names_in(*operations))
+        bitwise = (n for n in operations if isinstance(n, Apply) and n.name in _BIT_OPERATORS)
+        self._bitwise, self._target = set(names_in(*bitwise)), target
+
+    def guessed(
+        self, names: Iterable[str], types: Mapping[str, Type], inferred: Mapping[str, Type]
+    ) -> set[str]:
+        """Those `names` of which nothing says what machine type they have, where that matters."""
+        return {n for n in names if n in types and self._is_guessed(n, types[n], n in inferred)}
+
+    def _is_guessed(self, name: str, declared: Type, inferred: bool) -> bool:
+        is_open = isinstance(declared, Number) and (inferred or declared.prefers_whole)
+        return is_open and name in self._calculated
+
+    def of(
+        self, names: Iterable[str], types: Mapping[str, Type], inferred: Mapping[str, Type]
+    ) -> dict[str, Type]:
+        """The types of those `names` that are variables."""
+        return {n: self._type(n, types[n], n in inferred) for n in names if n in types}
+
+    def _type(self, name: str, declared: Type, inferred: bool) -> Type:
+        if isinstance(declared, Number) and self._is_guessed(name, declared, inferred):
+            return guessed_type(declared, self._target, has_bits_read=name in self._bitwise)
+        if inferred and isinstance(declared, Enumeration) and "NULL" in declared.values:
+            return POINTER
+        return declared if inferred else on_machine(declared, self._target)

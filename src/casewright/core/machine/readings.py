@@ -1,0 +1,107 @@
+"""Turns an exact predicate into what a machine calculates, and such a predicate back."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import assert_never
+
+from casewright.core.diagnostics import SourceText
+from casewright.core.evaluate import try_evaluate
+from casewright.core.expressions import (
+    Apply,
+    Compare,
+    Conditional,
+    Const,
+    Expr,
+    Gate,
+    Not,
+    children,
+    has_machine_operator,
+    names_in,
+    rewritten,
+    walk,
+    with_children,
+)
+from casewright.core.machine.lowering import CLowering
+from casewright.core.machine.numbers import MachineFloat, Target
+from casewright.core.operators import FloatOperator, OperatorName, is_float_operator
+from casewright.core.types import Number, Type
+from casewright.core.values import FloatSpecial, is_number
+
+_EXACT: dict[FloatOperator, OperatorName] = {"f+": "+", "f-": "-", "f*": "*", "f/": "/"}
+
+
+def has_machine_type(declared: Type) -> bool:
+    return isinstance(declared, Number) and declared.machine is not None
+
+
+def exact_type(declared: Type) -> Type:
+    """The type without its machine type. An integer keeps its range."""
+    return (
+        replace(declared, machine=None, finite=False) if isinstance(declared, Number) else declared
+    )
+
+
+def machine_reading(
+    predicate: Expr, source: SourceText, types: Mapping[str, Type], target: Target
+) -> Expr:
+    """The typed predicate, with each condition on a machine type as C would calculate it.
+
+    A condition on which that can make no difference stays as it is. Raises `InputError`.
+    """
+    lowering = CLowering(source, types, target)
+
+    def lowered(node: Expr) -> Expr | None:
+        if isinstance(node, Gate | Not):
+            return None
+        if has_machine_operator(node) or not any(
+            has_machine_type(types[n]) for n in names_in(node)
+        ):
+            return node
+        machine = lowering.truth(node)
+        return node if machine == rewritten(node, _as_integer_constant) else machine
+
+    return rewritten(predicate, lowered)
+
+
+def _as_integer_constant(node: Expr) -> Expr | None:
+    """The value of a calculation that has no variable, and otherwise None."""
+    value = try_evaluate(node, {}) if isinstance(node, Apply) and not names_in(node) else None
+    return Const(value) if is_number(value) else None
+
+
+def is_float(node: Expr) -> bool:
+    """Whether the node makes a float or takes one apart."""
+    match node:
+        case Apply("convert", _, conversion):
+            return isinstance(conversion.type, MachineFloat)
+        case Apply(name):
+            return name == "truncate" or is_float_operator(name)
+    return False
+
+
+def has_special_constant(*exprs: Expr) -> bool:
+    return any(isinstance(n, Const) and isinstance(n.value, FloatSpecial) for n in walk(*exprs))
+
+
+def without_rounding(expr: Expr) -> Expr:
+    """The expression with exact reals in place of floats. It has no special constant."""
+    expr = with_children(expr, [*map(without_rounding, children(expr))])
+    if not (isinstance(expr, Apply) and is_float(expr)):
+        return expr
+    name, first = expr.name, expr.arguments[0]
+    if not is_float_operator(name):
+        return first if name == "convert" else Apply("fit", (_whole_part(first),), expr.detail.type)
+    match name:
+        case "f+" | "f-" | "f*" | "f/":
+            return Apply(_EXACT[name], expr.arguments)
+        case "fsqrt":
+            return Apply("sqrt", expr.arguments)
+        case "fround":
+            return _whole_part(first) if expr.detail == "trunc" else Apply(expr.detail, (first,))
+        case _:
+            assert_never(name)
+
+
+def _whole_part(number: Expr) -> Expr:
+    up, down = Apply("ceil", (number,)), Apply("floor", (number,))
+    return Apply("choice", (Conditional(Compare("<", number, Const(0)), up, down),))
