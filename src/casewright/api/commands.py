@@ -158,9 +158,8 @@ def _request(command: Command, files: Sequence[File], options: Options, **keywor
 
 def _perform(request: Request) -> Result:
     result: Result = getattr(request.source.load_commands(), request.command)(request)
-    unknown = {
-        str(path) for path in map(Path, request.files) if path.exists() and not owner_of(path)
-    }
+    paths = map(Path, request.files)
+    unknown = {str(path) for path in paths if path.exists() and not owner_of(path)}
     diagnostics = (
         _with_known_kinds(d) if d.place.file in unknown else d for d in result.diagnostics
     )

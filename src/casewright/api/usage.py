@@ -33,13 +33,10 @@ def _titles_taking(keyword: str) -> list[str]:
 def check_keyword(source: SourceDescriptor, keyword: str, value: object) -> None:
     """Raises `UsageError` if `value` asks for something, and `source` does not take `keyword`."""
     special = {"fairness": (True,), "syntax": ("standard", source.syntax or "standard")}
-    if not takes(source, keyword) and value not in special.get(
-        keyword, (None, False, "", (), [], {})
-    ):
-        flag, takers = (
-            _FLAGS.get(keyword, f"--{keyword.replace('_', '-')}"),
-            _titles_taking(keyword),
-        )
+    unset = special.get(keyword, (None, False, "", (), [], {}))
+    if not takes(source, keyword) and value not in unset:
+        flag = _FLAGS.get(keyword, f"--{keyword.replace('_', '-')}")
+        takers = _titles_taking(keyword)
         raise UsageError(f"{flag} is for {listed(takers)}, and not for {source.title}")
 
 

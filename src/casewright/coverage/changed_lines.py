@@ -39,11 +39,8 @@ def changed_lines(
     top = Path(git("rev-parse", "--show-toplevel").decode().rstrip("\n")).resolve()
     base = git("merge-base", "--end-of-options", branch, "HEAD").decode().strip()
     diff = "diff", "--no-ext-diff", "--no-textconv", "--no-color", "--text", "--find-renames", base
-    changes = {
-        top / name: [_EVERY_LINE]
-        for name in names("ls-files", "-z", "--others", "--exclude-standard")
-        if is_code(name)
-    }
+    untracked = names("ls-files", "-z", "--others", "--exclude-standard")
+    changes = {top / name: [_EVERY_LINE] for name in untracked if is_code(name)}
     fields = iter(names(*diff, "-z", "--name-status"))
     for status in fields:
         both = [next(fields) for _ in range(2 if status[0] in "RC" else 1)]

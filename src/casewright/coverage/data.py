@@ -116,9 +116,8 @@ def _texts(items: Any) -> set[str]:
 
 def _parse(document: Any) -> CoverageData:
     data, contexts = CoverageData(), document["contexts"]
-    data.runs, data.sources, data.omit, data.options, _ = (
-        _texts(document[key]) for key in ("runs", "sources", "omit", "options", "contexts")
-    )
+    keys = ("runs", "sources", "omit", "options", "contexts")
+    data.runs, data.sources, data.omit, data.options, _ = (_texts(document[key]) for key in keys)
     for file in document["files"]:
         recorded = data.files[str(file["path"]), str(file["sha256"])]
         recorded.statements = _texts(file["statements"])

@@ -98,12 +98,8 @@ def parametrize(names: Code, rows: Iterable[Sequence[Code]]) -> Iterator[str]:
 
 
 def variables_in(recipes: Iterable[Recipe]) -> set[str]:
-    return {
-        part.name
-        for recipe in recipes
-        for part in subrecipes(recipe)
-        if isinstance(part, ScriptVariable)
-    }
+    parts = (part for recipe in recipes for part in subrecipes(recipe))
+    return {part.name for part in parts if isinstance(part, ScriptVariable)}
 
 
 def _imports_in(script: Script) -> Iterator[Imported]:
@@ -202,11 +198,8 @@ class ScriptPrinter:
         """The whole script on one line."""
         named = variables_in(script.steps)
         inline = {name: value for name, value in script.inputs if name not in named}
-        setup = [
-            f"{self.variable(name)} = {self.code(value)}"
-            for name, value in script.inputs
-            if name in named
-        ]
+        inputs = ((name, value) for name, value in script.inputs if name in named)
+        setup = [f"{self.variable(name)} = {self.code(value)}" for name, value in inputs]
         calls = [str(self.code(call, inline)) for call in (*script.steps, script.call)]
         return "; ".join(setup + calls)
 

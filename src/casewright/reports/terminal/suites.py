@@ -75,9 +75,8 @@ def _obligations(suite: Suite, screen: Screen) -> Iterator[str]:
     hidden: set[str] = set()
     for status in (Status.COVERED, Status.INFEASIBLE, Status.UNDECIDED):
         group, kept = suite.having(status), 0 if status == Status.COVERED else _MOST_LISTED
-        if len(group) > _MOST_LISTED and not all(
-            len(obligation.cases) == 2 for obligation in group
-        ):
+        are_pairs = all(len(obligation.cases) == 2 for obligation in group)
+        if len(group) > _MOST_LISTED and not are_pairs:
             hidden.update(obligation.id for obligation in group[kept:])
     shown = [obligation for obligation in suite.obligations if obligation.id not in hidden]
     ids = padded([obligation.id for obligation in shown])

@@ -189,11 +189,9 @@ def generate(request: Request) -> Result:
             workers=Workers(run, pool.map),
             done=lambda: files.progress(next(done), total),
         )
-        options = ScoringOptions(
-            "masking" if criterion == "path" else criterion,
-            kept.options - {"asserts"} | {"clauses"},
-            proof_seconds=files.seconds / 2,
-        )
+        scored_by = "masking" if criterion == "path" else criterion
+        recorded = kept.options - {"asserts"} | {"clauses"}
+        options = ScoringOptions(scored_by, recorded, proof_seconds=files.seconds / 2)
         applied, parsed = set(), list(files.parsed(options, kept if keep else None))
         for path, file in parsed:
             with log.catching():
@@ -220,11 +218,7 @@ def generate(request: Request) -> Result:
 def _prefixed(suite: Suite, path: Path) -> Suite:
     """The suite with its file's name before its own, as two files may have functions alike."""
     prefix = f"{os.fspath(path)}::"
-    return replace(
-        suite,
-        decision=replace(suite.decision, subject=prefix + suite.subject),
-        cases=tuple(replace(case, id=prefix + case.id) for case in suite.cases),
-        obligations=tuple(
-            replace(o, cases=tuple(prefix + id for id in o.cases)) for o in suite.obligations
-        ),
-    )
+    decision = replace(suite.decision, subject=prefix + suite.subject)
+    cases = (replace(case, id=prefix + case.id) for case in suite.cases)
+    obligations = (replace(o, cases=(*(prefix + id for id in o.cases),)) for o in suite.obligations)
+    return replace(suite, decision=decision, cases=tuple(cases), obligations=tuple(obligations))

@@ -86,9 +86,8 @@ def _for_numba(module: ast.Module) -> set[Function]:
         return isinstance(expr, ast.Name) and (expr.id in names or expr.id == "njit")
 
     calls = (node for node in nodes if isinstance(node, ast.Call) and is_numba(node.func))
-    passed = {
-        argument.id for call in calls for argument in call.args if isinstance(argument, ast.Name)
-    }
+    arguments = (argument for call in calls for argument in call.args)
+    passed = {argument.id for argument in arguments if isinstance(argument, ast.Name)}
     return {
         function
         for node in nodes

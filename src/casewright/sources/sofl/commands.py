@@ -95,20 +95,15 @@ def _with_suites(run: SoflInvocation, *, scored: bool) -> Result:
         tests = request.tests if subjects else ()
         rows, tables = read_process_tests(tests, run.processes, subjects, run.encoding, log)
     entries = justifications.read_justifications(request.justifications, run.encoding, log)
-    entries = justifications.applicable(
-        entries, run.criterion, partial(_text_to_quote, run.processes), log
-    )
+    quote = partial(_text_to_quote, run.processes)
+    entries = justifications.applicable(entries, run.criterion, quote, log)
     if rows is None:
         return Result()
     numbers, jobs = next_case_numbers(row.id for row in chain.from_iterable(rows.values())), []
     for process in run.readable:
         subject = process.subject
-        task = SuiteRequest(
-            process.decision,
-            (),
-            justifications.reasons_by_obligation(entries, subject),
-            numbers[subject],
-        )
+        justified = justifications.reasons_by_obligation(entries, subject)
+        task = SuiteRequest(process.decision, (), justified, numbers[subject])
         jobs.append((process.decision, ProcessJob(process, tuple(rows[subject]), task)))
     options = SoflSuiteOptions(
         criterion=run.criterion,
@@ -158,10 +153,6 @@ def _run_on_code(result: Result, run: SoflInvocation, target: str) -> Result:
     work = partial(run_suite, against=module, folders=folders, seconds=run.seconds)
     outcomes = run.results(work, [(suite.decision, suite) for suite in result.suites])
     ran = {suite.subject: suite for suite, _ in outcomes}
-    return replace(
-        result,
-        suites=tuple(
-            discount_unjudged_cases(ran.get(suite.subject, suite)) for suite in result.suites
-        ),
-        findings=(*result.findings, *(finding for _, findings in outcomes for finding in findings)),
-    )
+    suites = (discount_unjudged_cases(ran.get(suite.subject, suite)) for suite in result.suites)
+    found = (finding for _, findings in outcomes for finding in findings)
+    return replace(result, suites=tuple(suites), findings=(*result.findings, *found))

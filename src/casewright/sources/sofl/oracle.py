@@ -23,14 +23,12 @@ class Oracle:
     ) -> None:
         """`specifications` are texts. `variables` has types for names that they do not declare."""
         self._log, self._seconds = Log(), time_limit
-        documents = [
-            SoflDocument(text, Place("specification"), self._log) for text in specifications
-        ]
+        place = Place("specification")
+        documents = [SoflDocument(text, place, self._log) for text in specifications]
         declarations = [f"{name}: {declared}" for name, declared in (variables or {}).items()]
         processes = read_processes(documents, declarations, (), self._log)
-        self._results = {
-            process.subject: ResultSolver(process) for process in processes if process.readable
-        }
+        readable = (process for process in processes if process.readable)
+        self._results = {process.subject: ResultSolver(process) for process in readable}
 
     def check(self, module: object, process: str, inputs: Mapping[str, str]) -> None:
         """Call the function of `process` in `module`. `inputs` are written in SOFL.

@@ -75,9 +75,8 @@ class ModuleNames:
                 case ast.Expr(ast.Constant()):
                     pass
                 case ast.FunctionDef(name) if name in ("__str__", "__repr__") or name[0] != "_":
-                    if set(map(self.origin, statement.decorator_list)).difference(
-                        _METHOD_DECORATORS
-                    ):
+                    decorators = set(map(self.origin, statement.decorator_list))
+                    if decorators.difference(_METHOD_DECORATORS):
                         return []
                 case _:
                     return []

@@ -72,9 +72,8 @@ def _isolated(
     A cache that an earlier test filled would spare the call, and takes `False` for `0`.
     """
     caches = {name for run in runs for name in run.caches}
-    clearing = (
-        ScriptCall(Attribute(Imported(module.name, e), "cache_clear")) for e in sorted(caches)
-    )
+    cached = (Imported(module.name, name) for name in sorted(caches))
+    clearing = (ScriptCall(Attribute(function, "cache_clear")) for function in cached)
     steps = (*_environment_steps(runs), *clearing, *script.steps)
     warns = any(run.warns for run in runs)
     return replace(script, steps=steps, warns=warns, required=runs[0].required)

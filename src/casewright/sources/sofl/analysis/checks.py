@@ -136,9 +136,8 @@ class _ProcessChecker:
         yield from (partial(self._check_dead, scenario) for scenario in scenarios)
         yield from [self._check_gap] * self._process.complete
         yield self._check_undefined_guards
-        yield from (
-            partial(self._check_overlap, *pair) for pair in itertools.combinations(scenarios, 2)
-        )
+        for pair in itertools.combinations(scenarios, 2):
+            yield partial(self._check_overlap, *pair)
         for scenario in scenarios:
             yield partial(self.no_result, scenario)
             for invariant in self._process.invariants:
@@ -168,9 +167,8 @@ class _ProcessChecker:
             return _OpenQuestion(f"{name} can apply", str(answer))
         if scenario.origin == "others":
             return self.dead_finding(scenario, "the earlier ones leave nothing for `others`")
-        return self.dead_finding(
-            scenario, self._solver.why_never(scenario.guard, _with_grace(deadline))
-        )
+        reason = self._solver.why_never(scenario.guard, _with_grace(deadline))
+        return self.dead_finding(scenario, reason)
 
     def dead_finding(self, scenario: Scenario, why: str) -> Finding:
         message = f"scenario {scenario.number} can never apply: {why}"
@@ -189,9 +187,8 @@ class _ProcessChecker:
         witness = self._witness(deadline, Not(Defined(any_guard)))
         if isinstance(witness, Unsat | Inconclusive):
             return _open_question("a guard can be undefined", witness)
-        scenario = next(
-            s for s in self._process.scenarios if try_evaluate(s.guard, witness) is None
-        )
+        scenarios = self._process.scenarios
+        scenario = next(s for s in scenarios if try_evaluate(s.guard, witness) is None)
         culprit = explanations.describe_undefined(scenario.guard, witness, self._process)
         return self.finding("undefined", f"no guard holds, because {culprit}", scenario, witness)
 
@@ -212,10 +209,8 @@ class _ProcessChecker:
         self, first: Scenario, second: Scenario, deadline: Deadline
     ) -> Finding | Unsat | Inconclusive:
         """The finding that both scenarios apply to inputs for which no result satisfies both."""
-        both, guards = (
-            self._results.relation(first.number, second.number),
-            (first.guard, second.guard),
-        )
+        both = self._results.relation(first.number, second.number)
+        guards = (first.guard, second.guard)
         clash = self._inputs_without_result(both, guards, deadline)
         if isinstance(clash, Unsat | Inconclusive):
             return clash
@@ -314,9 +309,8 @@ class _ProcessChecker:
         how = explanations.describe_violation(invariant, scenario, after)
         verb = "breaks" if forced else "allows a result that breaks"
         message = f"{name} {verb} the invariant {invariant.text}{how}"
-        others = (
-            other for other in self._results.applicable_scenarios(inputs) if other is not scenario
-        )
+        applicable = self._results.applicable_scenarios(inputs)
+        others = (other for other in applicable if other is not scenario)
         relations = (self._results.relation(other.number) for other in others)
         answers = (other.solve(inputs, spare, *keeping) for other in relations)
         certain = forced and all(isinstance(answer, Unsat) for answer in answers)

@@ -201,9 +201,8 @@ class ResultSolver:
         One that keeps the invariants is preferred, and then one of the scenario numbered `first`.
         """
         stated, doubt = stated or {}, None
-        scenarios = sorted(
-            self.applicable_scenarios(inputs), key=lambda scenario: scenario.number != first
-        )
+        applicable = self.applicable_scenarios(inputs)
+        scenarios = sorted(applicable, key=lambda scenario: scenario.number != first)
         for sound in (True, False) if self.invariants else (True,):
             for scenario in scenarios:
                 relation = self.relation(scenario.number, known=frozenset(stated))
@@ -254,13 +253,11 @@ class ResultSolver:
             return result
         if isinstance(result, Unsat):
             values = {**inputs, **stated}
-            return "; ".join(
-                self._unmet_requirement(s, values) for s in self.applicable_scenarios(inputs)
-            )
+            applicable = self.applicable_scenarios(inputs)
+            return "; ".join(self._unmet_requirement(s, values) for s in applicable)
         after = {**inputs, **result.values}
-        broken = (
-            fact.text for fact in self.process.invariants if not try_evaluate(fact.expr, after)
-        )
+        invariants = self.process.invariants
+        broken = (fact.text for fact in invariants if not try_evaluate(fact.expr, after))
         return None if result.sound else f"it breaks the invariant {next(broken)}"
 
     def _unmet_requirement(self, scenario: Scenario, values: Inputs) -> str:

@@ -87,9 +87,8 @@ class BoundaryCoverer:
         work, structure = self._work, self._work.structure
         vector, atoms = work.vectors[id], structure.atoms
         facts = [atom if vector >> bit & 1 else Not(atom) for bit, atom in enumerate(atoms)]
-        goals = (
-            goal for goal, rows in work.completion.plan.items() if work.row_ids.index(id) in rows
-        )
+        plan = work.completion.plan
+        goals = (goal for goal, rows in plan.items() if work.row_ids.index(id) in rows)
         about = dict.fromkeys(index for goal in goals for index in goal.about)
         clauses = (structure.clauses[index] for index in about)
         for distance in map(boundary_distance, filter(structure.is_numeric, clauses)):

@@ -67,9 +67,8 @@ def _judge_test(
     process, results = cases.process, cases.results
     if (inputs := _complete_inputs(test, cases, deadline)) is None:
         return "no values of the stores that it leaves out were found to keep the invariants"
-    if broken := [
-        fact for fact in process.decision.assumptions if not try_evaluate(fact.expr, inputs)
-    ]:
+    assumptions = process.decision.assumptions
+    if broken := [fact for fact in assumptions if not try_evaluate(fact.expr, inputs)]:
         if broken[0].shared or not test.invalid:
             what = "the assumption that" if broken[0].shared else "the pre-condition"
             return f"it breaks {what} {broken[0].text}"

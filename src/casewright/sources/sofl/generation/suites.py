@@ -230,11 +230,8 @@ class _ProcessSuiteBuilder:
             defined = Assumption("the guard has a value", has_value(scenario.guard))
             assumptions = (*space.assumptions, defined)
             decision = replace(space, predicate=scenario.guard, assumptions=assumptions)
-            cases = [
-                Case(id=id, inputs=inputs, expected={}, covers=())
-                for id, inputs in tests.items()
-                if try_evaluate(defined.expr, inputs)
-            ]
+            ids = (id for id, inputs in tests.items() if try_evaluate(defined.expr, inputs))
+            cases = [Case(id=id, inputs=tests[id], expected={}, covers=()) for id in ids]
             share = deadline.share(1 / (len(self._guarded) - index))
             injected, remarks = injection.inject_faults(decision, cases, suite.criterion, share)
             notes += [f"Scenario {scenario.number}: {remark}" for remark in remarks]

@@ -28,9 +28,8 @@ def check_application(checker: SoflChecker, node: SoflNode, want: Type | None) -
     shadowed = checker.knows(name) and not _names_own_result(checker, name)
     if not shadowed and (found := scope.find("functions", first)):
         owner, routine = found
-        return _check_call(
-            checker, node, definitions.resolve_function(checker.in_module(owner), routine)
-        )
+        definition = definitions.resolve_function(checker.in_module(owner), routine)
+        return _check_call(checker, node, definition)
     is_value = shadowed and (name not in FUNCTIONS or _can_be_applied(checker.value(first).type))
     if not name or is_value:
         return _check_lookup(checker, node)

@@ -104,11 +104,8 @@ def _implicit_binders(checker: SoflChecker, node: SoflNode) -> list[SoflNode]:
     condition, result = node.parts
     callees = {part.parts[0].value for part in result.walk() if part.form == "apply"}
     facts = condition.parts if condition.form == "and" else (condition,)
-    domains = {
-        fact.parts[0].value: fact.parts[1]
-        for fact in reversed(facts)
-        if fact.form == "inset" and fact.parts[0].form == "name"
-    }
+    memberships = (fact.parts for fact in reversed(facts) if fact.form == "inset")
+    domains = {parts[0].value: parts[1] for parts in memberships if parts[0].form == "name"}
     spans = {part.value: part.span for part in result.walk() if part.form == "name"}
     binders = []
     for name, span in spans.items():

@@ -53,9 +53,8 @@ class SoflExpressionChecker(SoflChecker):
             case SoflNode("forall" | "exists" | "exists!" | "comprehension" | "choose"):
                 return bindings.check_binding(self, node, want)
             case SoflNode("let", (bound, body)):
-                inner = self.with_name(
-                    node.value, self.require_within_limits(self.value(bound), bound)
-                )
+                value = self.require_within_limits(self.value(bound), bound)
+                inner = self.with_name(node.value, value)
                 return inner.branch(body, want)
             case SoflNode("if", (test, then, otherwise)):
                 return self._choice([(self.predicate(test), then)], otherwise, want)

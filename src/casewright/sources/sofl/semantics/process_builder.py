@@ -152,9 +152,8 @@ class ProcessBuilder:
             drafts += [(draft, _first_span(draft) or routine.post.span) for draft in split]
         for line in routine.fsf_lines:
             guard = line.guard and self._check_predicate(line.guard, "guard")
-            if (
-                defines := self._check_predicate(line.defines, "defines")
-            ) == UNDEFINED and not guard:
+            defines = self._check_predicate(line.defines, "defines")
+            if defines == UNDEFINED and not guard:
                 return drafts, False
             if guard:
                 drafts.append((DraftScenario((*conjuncts(guard),), (defines,)), line.span))

@@ -108,9 +108,8 @@ def _smv_text(verifier: Verifier, log: Log) -> str | None:
         try:
             return verifier.smv.text
         except RESOURCE_ERRORS as error:
-            log.error(
-                "too-large", "the model cannot be written for NuSMV", hint=exhaustion_reason(error)
-            )
+            hint = exhaustion_reason(error)
+            log.error("too-large", "the model cannot be written for NuSMV", hint=hint)
     return None
 
 
@@ -118,11 +117,8 @@ def explain(request: Request) -> Result:
     run, moments = DiagramsInvocation(request), []
     if request.events is not None:
         with run.log.catching():
-            events = [
-                event
-                for text in as_text_list(request.events)
-                for event in split_top_level(text, ",")
-            ]
+            texts = as_text_list(request.events)
+            events = [event for text in texts for event in split_top_level(text, ",")]
             for moment in run_events(run.system, events):
                 moments.append(moment)  # Those before a bad event are kept.
     design = replace(run.design(), run=tuple(moments))

@@ -25,9 +25,8 @@ class DiagramsInvocation(Invocation):
         super().__init__(request)
         log, paths = self.log, [*map(Path, request.files)]
         controls = [path for path in paths if path.suffix.lower() == ".ctl"]
-        diagrams = read_diagrams(
-            [path for path in paths if path not in controls], self.encoding, log
-        )
+        drawings = [path for path in paths if path not in controls]
+        diagrams = read_diagrams(drawings, self.encoding, log)
         self.declarations = read_declarations(controls, self.declared, self.encoding, log)
         machines = {diagram.name: diagram for diagram in diagrams if isinstance(diagram, Machine)}
         inner = {

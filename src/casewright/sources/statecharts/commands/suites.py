@@ -31,9 +31,8 @@ def make_or_score(request: Request) -> Result:
     if request.max_steps is not None and request.max_steps < 1:
         raise UsageError("--max-steps counts the start, and so is at least 1")
     criterion = one_of(request.criterion, [*request.source.own_criteria, *CRITERIA], "criterion")
-    options = SequenceOptions(
-        criterion, request.invalid, request.max_steps or math.inf, request.to_final
-    )
+    max_steps = request.max_steps or math.inf
+    options = SequenceOptions(criterion, request.invalid, max_steps, request.to_final)
     run = DiagramsInvocation(request)
     result, part = Result(), DesignPart(run.design())
     if run.log.failed and run.charts:

@@ -76,9 +76,8 @@ class InteractionTranslator:
     def _count(self) -> None:
         self._size += 1
         if self._size > limits.INTERACTION_MESSAGES:
-            raise ResourcesExhausted(
-                f"it has more than {limits.INTERACTION_MESSAGES:,} messages, written out"
-            )
+            reason = f"it has more than {limits.INTERACTION_MESSAGES:,} messages, written out"
+            raise ResourcesExhausted(reason)
 
     def _step(self, step: _Element) -> Regex | Occurrence:
         self._count()

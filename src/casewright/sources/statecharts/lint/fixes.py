@@ -10,10 +10,8 @@ from casewright.sources.statecharts.semantics.charts import BRANCH_KINDS, Chart
 def apply_safe_fixes(chart: Chart) -> Iterator[str]:
     """Applies the safe fixes to `chart.drawing` in place, and yields a description of each."""
     machine = chart.drawing
-    drawn, started = (
-        {vertex.id: vertex for vertex in machine.vertices},
-        StaticReachability(chart).started,
-    )
+    drawn = {vertex.id: vertex for vertex in machine.vertices}
+    started = StaticReachability(chart).started
     for region, guess in chart.assumed_initial.items():
         if (first := drawn.get(guess.id)) and region in started and not chart.is_wrapper(region):
             initial = Vertex(f"{first.id}[start]", "[*]", "initial", first.region, first.place)

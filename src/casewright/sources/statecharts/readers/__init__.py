@@ -87,9 +87,8 @@ def _read_markdown(lines: Sequence[Line], name: str, log: Log) -> Iterator[Diagr
             continue
         mark, language = fence[1], fence[2].lower()
         inside = _up_to_fence(mark, rest)
-        if language in ("mermaid", "plantuml", "puml", "uml") or any(
-            line.startswith("@startuml") for _, line in inside
-        ):
+        has_start = any(line.startswith("@startuml") for _, line in inside)
+        if has_start or language in ("mermaid", "plantuml", "puml", "uml"):
             with log.catching():
                 yield from _read_text(inside, name, log, language == "mermaid")
 

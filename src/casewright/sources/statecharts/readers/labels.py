@@ -44,9 +44,8 @@ def display_text(text: str) -> str:
 def outside_brackets(text: str) -> Iterator[tuple[int, str]]:
     """Yields (index, character) for the text outside brackets and quotes, and opening brackets."""
     depth = 0
-    for index, character in enumerate(
-        _QUOTED.sub(lambda match: "_" * len(match[0]), fold_lookalikes(text))
-    ):
+    masked = _QUOTED.sub(lambda match: "_" * len(match[0]), fold_lookalikes(text))
+    for index, character in enumerate(masked):
         if depth == 0:
             yield index, character
         depth = max(0, depth + (character in "([{") - (character in ")]}"))
@@ -65,11 +64,8 @@ def one_line(text: str) -> str:
 def triggers_in(text: str) -> tuple[str, ...]:
     """The triggers in a text. `A | B` is two, and so is `A, B` where both are single words."""
     listed = split_top_level(text, "|,")
-    parts = (
-        listed
-        if all(re.fullmatch(r"[\w.-]+", word) for word in listed)
-        else split_top_level(text, "|")
-    )
+    are_words = all(re.fullmatch(r"[\w.-]+", word) for word in listed)
+    parts = listed if are_words else split_top_level(text, "|")
     return (*dict.fromkeys(map(one_line, parts)),)
 
 
@@ -93,9 +89,8 @@ def parse_label(text: str, place: Place) -> Label:
 def _parts(text: str, place: Place) -> Label:
     top = [*outside_brackets(text := uncommented(without_markup(text)))]
     io_slashes = {match.start() + 1 for match in re.finditer(r"\bI/O\b", text)}
-    end = next(
-        (index for index, char in top if char in "/^" and index not in io_slashes), len(text)
-    )
+    separators = (index for index, char in top if char in "/^" and index not in io_slashes)
+    end = next(separators, len(text))
     head, action = text[:end], text[end:].lstrip("/／")
     subscripts = {match.start() for match in re.finditer(r"(?<=\w)\[[0-9]+\]", text)}
     openings = (

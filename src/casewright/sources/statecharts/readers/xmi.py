@@ -67,10 +67,8 @@ def read(root: Element, name: str, log: Log) -> Iterator[Diagram]:
     model = _XmiModel(root)
     for element in root.walk():
         with log.catching():
-            if (
-                _metaclass(element) in ("StateMachine", "ProtocolStateMachine")
-                and element["xmi:id"]
-            ):
+            is_machine = _metaclass(element) in ("StateMachine", "ProtocolStateMachine")
+            if is_machine and element["xmi:id"]:
                 yield _XmiMachineReader(model, element, name).machine
             elif _metaclass(element) == "Interaction" and element.all("lifeline"):
                 yield _XmiInteractionReader(model, element, name).interaction
@@ -80,9 +78,8 @@ class _XmiModel:
     """Looks up the parts of elements, whichever way the tool stored them."""
 
     def __init__(self, root: Element) -> None:
-        self._elements = {
-            element["xmi:id"]: element for element in root.walk() if element["xmi:id"]
-        }
+        identified = (element for element in root.walk() if element["xmi:id"])
+        self._elements = {element["xmi:id"]: element for element in identified}
         exporters = (child["exporter"] for child in root.children)
         self.names_are_labels = any("Enterprise Architect" in exporter for exporter in exporters)
         """Whether a transition's name is its label. In other tools it is only for reference."""
@@ -148,9 +145,8 @@ class _XmiMachineReader:
         for transition in self._transitions:
             self._transition(transition)
         actions = [transition.label.action or "" for transition in self.machine.transitions]
-        actions += [
-            text for vertex in self.machine.vertices for text in (*vertex.entry, *vertex.exit)
-        ]
+        for vertex in self.machine.vertices:
+            actions += (*vertex.entry, *vertex.exit)
         assigned = {*re.findall(r"\b(\w+)\s*(?:\+\+|--|[-+*/]?=(?!=))", "\n".join(actions))}
         self.machine.initial_values |= {
             name: value for name in sorted(assigned) if (value := model.default(name, element))
@@ -176,9 +172,8 @@ class _XmiMachineReader:
         if not kind:
             message = f"'{element['kind']}' is no kind of pseudostate"
             raise refusal("unsupported", message, element.place, "redraw it")
-        vertex = Vertex(
-            element["xmi:id"], name or DEFAULT_NAMES.get(kind, ""), kind, region, element.place
-        )
+        name = name or DEFAULT_NAMES.get(kind, "")
+        vertex = Vertex(element["xmi:id"], name, kind, region, element.place)
         self._vertices[element] = vertex
         self.machine.vertices.append(vertex)
         if kind == "state":

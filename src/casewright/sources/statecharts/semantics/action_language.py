@@ -194,13 +194,10 @@ def _opaque(text: str) -> OpaqueAction:
 
 def _statements(text: str) -> list[str]:
     """Splits a text into statements. `^m` starts one, and a bare `if (…)` takes in the next."""
-    sends = {
-        index for index, _ in outside_brackets(text) if re.match(r"\s\^\w", text[index : index + 3])
-    }
-    statements: list[str] = []
-    for part in split_top_level(
-        "".join(";" if index in sends else char for index, char in enumerate(text)), ";\n"
-    ):
+    top = outside_brackets(text)
+    sends = {index for index, _ in top if re.match(r"\s\^\w", text[index : index + 3])}
+    separated = "".join(";" if index in sends else char for index, char in enumerate(text))
+    for part in split_top_level(separated, ";\n"):
         if statements and _CONTROL.fullmatch(statements[-1]):
             statements[-1] += f" {part}"
         else:
@@ -232,9 +229,8 @@ def _unchained(text: str) -> list[str]:
 def _assignment(text: str) -> ParsedAssignment | None:
     if step := _INCREMENT.fullmatch(plain := _normalised(text)):
         name, sign = step[1] or step[4], step[2] or step[3]
-        return ParsedAssignment(
-            name, Apply("+" if sign == "++" else "-", (Var(name), Const(1))), text
-        )
+        changed = Apply("+" if sign == "++" else "-", (Var(name), Const(1)))
+        return ParsedAssignment(name, changed, text)
     if not (match := _ASSIGNMENT.fullmatch(plain)):
         return None
     name, sign, right = match.groups()

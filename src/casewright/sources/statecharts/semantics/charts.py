@@ -69,9 +69,8 @@ class Chart:
 
     def as_drawn(self, active: Set[Vertex]) -> list[Vertex]:
         """This machine's active states, as vertices of the drawing."""
-        return [
-            self.drawn_vertex.get(vertex, vertex) for vertex in self.vertices if vertex in active
-        ]
+        ordered = (vertex for vertex in self.vertices if vertex in active)
+        return [self.drawn_vertex.get(vertex, vertex) for vertex in ordered]
 
     def subvertices(self, owner: Vertex | None) -> list[Vertex]:
         """The vertices directly inside a state, or at the top, with regions in the order drawn."""

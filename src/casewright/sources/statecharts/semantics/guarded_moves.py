@@ -100,9 +100,8 @@ class ReducedSystem:
 
     def finished(self, chart: Chart) -> Expr:
         """The condition that every top-level region of a machine is in a final state."""
-        return conjunction(
-            *(disjunction(*map(self.active, finals)) for finals in chart.finals(None))
-        )
+        finished = (disjunction(*map(self.active, finals)) for finals in chart.finals(None))
+        return conjunction(*finished)
 
 
 def reduce_system(system: System) -> ReducedSystem:
@@ -118,10 +117,8 @@ def reduce_system(system: System) -> ReducedSystem:
             ids = [child.id for child in children if child.kind in STATE_KINDS]
             types[variable], initial[variable] = Enumeration((NO_STATE, *ids)), NO_STATE
             if region in chart.history_regions:
-                types[history_variable(variable)], initial[history_variable(variable)] = (
-                    types[variable],
-                    NO_STATE,
-                )
+                types[history_variable(variable)] = types[variable]
+                initial[history_variable(variable)] = NO_STATE
         for state in (vertex for vertex in chart.vertices if vertex.kind in STATE_KINDS):
             encoding[state] = variables[name][state.region], state.id
     machines = {

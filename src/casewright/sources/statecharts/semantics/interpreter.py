@@ -92,9 +92,8 @@ class Interpreter:
 
     def internal_steps(self, now: Configuration) -> list[MachineStep]:
         """The steps of all machines that need no outside event."""
-        return [
-            step for name in self._system.charts for step in self.internal_steps_of(now, name) or ()
-        ]
+        names = self._system.charts
+        return [step for name in names for step in self.internal_steps_of(now, name) or ()]
 
     def event_steps(self, now: Configuration, machine: str, event: str) -> list[MachineStep]:
         """The steps on an outside event. There are none while the machine has something to do."""
@@ -141,9 +140,8 @@ class Interpreter:
 
     def _defers(self, now: Configuration, chart: Chart, event: str) -> bool:
         """Whether an active state defers the event, and no transition takes it."""
-        deferred = (
-            name for state in now.active if state in chart.outgoing for name in state.defers
-        )
+        own_states = (state for state in now.active if state in chart.outgoing)
+        deferred = (name for state in own_states for name in state.defers)
         return event in map(event_name, deferred) and not self._enabled(now, chart, event)
 
     def values(self, now: Configuration) -> Inputs:
@@ -256,9 +254,8 @@ class Interpreter:
             yield from self._take(step, chart, [path[0].source], path)
 
     def _exit(self, step: MachineStep, chart: Chart, region: Region) -> Iterator[MachineStep]:
-        if not (
-            state := next(filter(step.after.active.__contains__, chart.children[region]), None)
-        ):
+        state = next(filter(step.after.active.__contains__, chart.children[region]), None)
+        if not state:
             yield step
             return
         regions = chart.regions.get(state, ())
@@ -298,9 +295,8 @@ class Interpreter:
 
         def inside(step: MachineStep, inner: Region) -> Iterator[MachineStep]:
             if deep:
-                return self._restore(
-                    step, chart, inner, chart.initial_transitions[inner], deep=True
-                )
+                defaults = chart.initial_transitions[inner]
+                return self._restore(step, chart, inner, defaults, deep=True)
             return self._enter(step, chart, inner, ())
 
         if last := next(filter(step.after.history.__contains__, chart.children[region]), None):

@@ -35,13 +35,10 @@ def _outcome_key(comparisons: Iterable[Expr]) -> Callable[[Numeric], object]:
 def missed_values(system: System, name: str, assumed: Iterable[Numeric]) -> list[Numeric]:
     """One value of an input for each outcome of the guards that no `assumed` value gives."""
     nodes = walk(*system.guards.values())
-    comparisons = [
-        node for node in nodes if isinstance(node, Compare | Member) and name in names_in(node)
-    ]
-    key, constants = (
-        _outcome_key(comparisons),
-        sorted({0, *filter(is_number, constants_in(*comparisons))}),
-    )
+    tests = (node for node in nodes if isinstance(node, Compare | Member))
+    comparisons = [test for test in tests if name in names_in(test)]
+    key = _outcome_key(comparisons)
+    constants = sorted({0, *filter(is_number, constants_in(*comparisons))})
     candidates: list[Numeric] = [constants[0] - 1]
     if name in system.variables.maybe_fractional:
         candidates += [Fraction(low + high, 2) for low, high in itertools.pairwise(constants)]

@@ -161,9 +161,10 @@ class System:
         """
         if names := [f"`{name}`" for name in self.unmodelled_writes]:
             return f"an action changes {listed(names)} in a way that is not modelled; rewrite it"
-        if names := sorted(
-            {f"`{message}`" for message, _ in self.sent if message in self.unmodelled_names}
-        ):
+        unmodelled = {
+            f"`{message}`" for message, _ in self.sent if message in self.unmodelled_names
+        }
+        if names := sorted(unmodelled):
             advice = "draw a transition for it"
             return f"an action sends {listed(names)} later or on a condition; {advice}"
         return None
@@ -251,11 +252,8 @@ class System:
             ]
             guard = Not(disjunction(*rivals)) if rivals else TRUE
         branches = chart.outgoing[transition.target] if transition.target.kind == "fork" else ()
-        later = [
-            self.written_guards[branch]
-            for branch in branches
-            if self.written_guards[branch] != TRUE
-        ]
+        guards = (self.written_guards[branch] for branch in branches)
+        later = [guard for guard in guards if guard != TRUE]
         return conjunction(guard, *later) if later else guard
 
     def _action(self, parsed: _ParsedAction, site: ActionSite) -> Action:
@@ -286,9 +284,8 @@ class System:
         variables, place = self.variables.all, place_of(site)
         if known := [name for name in names if name in variables]:
             self.owners[site].remarks.append(Remark("unread assignment", text, place))
-        self.unmodelled_writes |= {
-            name: place for name in known if variables[name].role == "variable"
-        }
+        written = (name for name in known if variables[name].role == "variable")
+        self.unmodelled_writes |= dict.fromkeys(written, place)
 
     def _remark_on_activities(self) -> None:
         for chart in self.charts.values():

@@ -60,11 +60,8 @@ def _as_in_c(guard: Expr, numbers: Collection[str]) -> Expr:
     """The guard with each number that stands as a condition compared with zero, as C does."""
     if isinstance(guard, Gate | Not):
         return with_children(guard, [_as_in_c(child, numbers) for child in children(guard)])
-    return (
-        Compare("!=", guard, Const(0))
-        if isinstance(guard, Var) and guard.name in numbers
-        else guard
-    )
+    is_numeric = isinstance(guard, Var) and guard.name in numbers
+    return Compare("!=", guard, Const(0)) if is_numeric else guard
 
 
 class VariableTable:
@@ -170,14 +167,12 @@ class VariableTable:
                 name, line.type, "input" if line.is_input else "variable", initial, True
             )
         value = self._initial.get(name)
-        is_set = (
-            name in self._assigned_values or value is not None
-        ) and name not in self._unmodelled
+        has_value = name in self._assigned_values or value is not None
+        is_set = has_value and name not in self._unmodelled
         assumed = self._assumed_type(name, is_set=is_set and value is not None)
         role: Role = "unknown" if is_unknown(name) else "variable" if is_set else "input"
-        return StateVariable(
-            name, assumed, role, simplest_value(assumed) if value is None else value, False
-        )
+        initial = simplest_value(assumed) if value is None else value
+        return StateVariable(name, assumed, role, initial, False)
 
     def _assumed_type(self, name: str, *, is_set: bool) -> Type:
         """A finite type for an undeclared name, just wide enough for the constants it meets."""

@@ -110,9 +110,8 @@ def _states(
     owner = owner and _known_name(SourceText(owner, cell.place), model.charts, "machine")
     known: dict[str, set[Vertex]] = {}
     for name in [owner] if owner else model.charts:
-        for state in (
-            vertex for vertex in model.charts[name].vertices if vertex.kind in STATE_KINDS
-        ):
+        vertices = model.charts[name].vertices
+        for state in (vertex for vertex in vertices if vertex.kind in STATE_KINDS):
             path = ".".join(vertex.name for vertex in reversed(state.lineage))
             final = ["final"] if state.kind == "final" else []
             for alias in {state.name, path, f"{name}.{path}", *final}:

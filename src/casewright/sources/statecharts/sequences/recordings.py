@@ -143,9 +143,8 @@ class _SequenceTable:
             replaces = entry.is_start and sequences and self._is_struck(sequences[-1][1][-1])
             if not sequences or renamed or replaces or (entry.is_start and not id):
                 stated, subject = id, self._cell(row, self._subject)
-                sequences.append(
-                    (RecordedTest(id or f"{name}-{len(sequences) + 1}", subject, []), [])
-                )
+                test = RecordedTest(id or f"{name}-{len(sequences) + 1}", subject, [])
+                sequences.append((test, []))
             recording, rows = sequences[-1]
             recording.steps.append(entry)
             rows.append(written)

@@ -134,9 +134,8 @@ def _possible_steps(
             values = values_of(name, model.finite.variables.all[name].type)
             pending += [guesses | {name: value} for value in values]
             if name in model.ranges.sampled or len(pending) > limits.OUTCOMES:
-                raise ResourcesExhausted(
-                    f"it does not record the input `{name}`; add a column"
-                ) from None
+                reason = f"it does not record the input `{name}`; add a column"
+                raise ResourcesExhausted(reason) from None
         else:
             yield from (_PossibleStep(now, guesses, *outcome) for outcome in outcomes.items())
 

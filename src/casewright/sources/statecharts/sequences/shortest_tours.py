@@ -111,9 +111,8 @@ def _tour(
     arcs, wanted, serving = [], {target: list[int]() for target in targets}, {*serving}
     for index, edge in enumerate(known):
         tail, head = (nodes.setdefault(node, len(nodes)) for node in (edge.origin, edge.end.after))
-        arcs.append(
-            WeightedEdge(tail, head, (1 if tail else _RESTART) + (0 if edge.certain else risk))
-        )
+        cost = (1 if tail else _RESTART) + (0 if edge.certain else risk)
+        arcs.append(WeightedEdge(tail, head, cost))
         for target in edge.meets & wanted.keys() if edge in serving else ():
             wanted[target].append(index)
     ends = {index for now, index in nodes.items() if now and _may_end(now, reach)}

@@ -135,9 +135,8 @@ class _FixedInputSimulator:
     def _internal_steps(self, now: Configuration) -> list[MachineStep]:
         if now not in self._moves:
             if (budget := self._budget - 1) < 0:
-                raise ResourcesExhausted(
-                    f"one step passes more than {limits.SETTLING:,} configurations"
-                )
+                reason = f"one step passes more than {limits.SETTLING:,} configurations"
+                raise ResourcesExhausted(reason)
             self._budget, self._moves[now] = budget, self.interpreter.internal_steps(now)
         return self._moves[now]
 

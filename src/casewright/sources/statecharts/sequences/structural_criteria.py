@@ -57,12 +57,10 @@ def _transitions(ids: dict[Transition, str], system: System) -> Iterator[ItemObl
 
 def _ignored(states: dict[Vertex, str], chart: Chart, system: System) -> Iterator[ItemObligation]:
     """An obligation for each event that a state ignores. No test sends timers or unnamed events."""
-    written = {
-        event_name(name) for t in chart.drawn_transition.values() for name in t.label.triggers
-    }
-    events = [
-        e for e in system.outside_events(chart.name) if e in written and not TIME_EVENT.match(e)
-    ]
+    transitions = chart.drawn_transition.values()
+    written = {event_name(name) for t in transitions for name in t.label.triggers}
+    outside = system.outside_events(chart.name)
+    events = [event for event in outside if event in written and not TIME_EVENT.match(event)]
     for state, id in (pair for pair in states.items() if pair[0] not in chart.regions):
         leaving = (transition for outer in state.lineage for transition in chart.outgoing[outer])
         handled = {event for transition in leaving for event in system.events[transition]}

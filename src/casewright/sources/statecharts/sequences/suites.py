@@ -55,11 +55,9 @@ class _OpenObligation(NamedTuple):
 
     def drawn(self, chart: Chart) -> Transition | Vertex | None:
         part = self.transition if isinstance(self.need, Goal) else items.element_of(self.need)
-        return (
-            chart.drawn_vertex[part]
-            if isinstance(part, Vertex)
-            else part and chart.drawn_transition[part]
-        )
+        if isinstance(part, Vertex):
+            return chart.drawn_vertex[part]
+        return part and chart.drawn_transition[part]
 
 
 class _CoveredItems:
@@ -83,9 +81,8 @@ class _CoveredItems:
             return [self._places[need]] if need in self._places else []
         assert transition
         vectors = self._vectors.get(transition, ())
-        rows = VectorTable(vectors, len(self._guards[transition].atoms)).closest_rows_for(
-            need.query
-        )
+        table = VectorTable(vectors, len(self._guards[transition].atoms))
+        rows = table.closest_rows_for(need.query)
         return [self._places[Evaluated(transition, vectors[row])] for row in rows or ()]
 
 

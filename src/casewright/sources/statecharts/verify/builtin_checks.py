@@ -43,9 +43,8 @@ class BuiltinChecks:
         if reason := self._system.unmodelled or incompleteness(self._model, self._system):
             known = self._system.variables.all
             if not any(b.code == "overflow" and not known[b.name].declared for _, b in blocked):
-                raise ResourcesExhausted(
-                    reason
-                )  # An overflow of a guessed range has said it already.
+                # An overflow of a guessed range has said it already.
+                raise ResourcesExhausted(reason)
             return
         yield from self._deadlocks()
         taken = self._taken()

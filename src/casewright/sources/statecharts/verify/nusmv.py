@@ -21,9 +21,8 @@ def run_nusmv(program: str, smv: SmvModel, seconds: float) -> str:
             with workspace.running([program, str(path)], errors="replace", **streams) as process:
                 return "".join(process.communicate(timeout=seconds))
         except subprocess.TimeoutExpired:
-            raise ResourcesExhausted(
-                f"NuSMV needs more than {seconds:g} s; raise --time-limit"
-            ) from None
+            reason = f"NuSMV needs more than {seconds:g} s; raise --time-limit"
+            raise ResourcesExhausted(reason) from None
         except OSError as error:
             message = f"{program} cannot be run: {error.strerror}"
             raise refusal("file", message, Place("--nusmv"), "give the path of NuSMV") from None

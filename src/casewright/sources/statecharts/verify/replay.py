@@ -34,9 +34,8 @@ def configuration_values(
     values.update(dict.fromkeys(rules.flags, False))
     values.update(now.variables)
     values.update(map(reduced.state_encoding.__getitem__, now.active))
-    values.update(
-        (history_variable(reduced.state_encoding[state][0]), state.id) for state in now.history
-    )
+    for state in now.history:
+        values[history_variable(reduced.state_encoding[state][0])] = state.id
     queues = zip(rules.queues.values(), now.queues, strict=True)
     for slots, queue in itertools.compress(queues, now.queues):
         values.update(zip(slots, queue, strict=False))
@@ -88,11 +87,8 @@ class Replayer:
 
     def _steps(self, rule: StepRule, now: Configuration) -> Sequence[MachineStep]:
         if rule.machine is None:
-            return (
-                []
-                if self._interpreter.internal_steps(now)
-                else [MachineStep(None, None, False, now)]
-            )
+            is_stable = not self._interpreter.internal_steps(now)
+            return [MachineStep(None, None, False, now)] if is_stable else []
         if rule.outside:
             return self._interpreter.event_steps(now, rule.machine, rule.event or "")
         steps = self._interpreter.internal_steps_of(now, rule.machine) or ()
@@ -116,11 +112,8 @@ class Replayer:
             return bool(self._interpreter.internal_steps_of(now, machine))
 
         for machine in self._system.charts if self._fair is not None else ():
-            fair = (
-                event
-                for event in self._system.outside_events(machine)
-                if event in (self._fair or ())
-            )
+            outside = self._system.outside_events(machine)
+            fair = (event for event in outside if event in (self._fair or ()))
             for event in (event for event in (None, *fair) if (machine, event) not in done):
                 if all(is_enabled(machine, event, *state) for state in states):
                     raise ReplayError(f"the loop is not fair to {machine}")

@@ -50,9 +50,8 @@ def slice_levels(
     tests = {(node.left, node.right) for node in walk(*predicates) if isinstance(node, Compare)}
     transitions: list[Transition] = []
     for chart in (chart for name, chart in system.charts.items() if name in owners):
-        places = (
-            (v, reduced.state_encoding[v]) for v in chart.vertices if v in reduced.state_encoding
-        )
+        encoding = reduced.state_encoding
+        places = ((vertex, encoding[vertex]) for vertex in chart.vertices if vertex in encoding)
         goals = [v for v, (cell, value) in places if (Var(cell), Const(value)) in tests]
         transitions += _leading_to(goals, chart) if goals else chart.transitions
     sources = defaultdict(set)

@@ -63,9 +63,8 @@ class SymbolicModel:
         self.starting = self._relation(rules.start)
         self.initial = self.after(self.starting, space.true)
         if self.initial == space.false:
-            raise ResourcesExhausted(
-                "the machines cannot start; run explain --events '' to see why"
-            )
+            reason = "the machines cannot start; run explain --events '' to see why"
+            raise ResourcesExhausted(reason)
         self.binding: set[FairGroup] = set()
         """The fairness constraints that have ruled out some states."""
         self._known: dict[CtlFormula, StateSet] = {}
@@ -92,9 +91,8 @@ class SymbolicModel:
 
     def preimage(self, rules: Iterable[StepRule], states: StateSet) -> StateSet:
         """The states from which one of the rules leads into `states`."""
-        return self.space.preimage(
-            self.any_inputs(states), (self.relations[rule] for rule in rules)
-        )
+        relations = (self.relations[rule] for rule in rules)
+        return self.space.preimage(self.any_inputs(states), relations)
 
     def changes(self, rules: Iterable[StepRule]) -> list[TransitionRelation]:
         """The relations of the rules that write something, with the inputs quantified away."""

@@ -75,9 +75,8 @@ class Verifier:
                 self.properties.append(read_property(source, self._predicates))
         self._assumed = assumed_declarations(system, declarations)
         self._has_properties = bool(declarations.properties)
-        assigned = {assign.variable for assign in actions_of(system, Assign)}.union(
-            system.unmodelled_writes
-        )
+        assigned = {assign.variable for assign in actions_of(system, Assign)}
+        assigned.update(system.unmodelled_writes)
         for name, declared in declarations.variables.items():
             if self._has_properties and not (declared.is_input or name in assigned):
                 hint = f"if something outside sets it, write input {name}"
@@ -123,9 +122,8 @@ class Verifier:
         model = wider._model()
         if wider._answer(model, wider.properties[self.properties.index(prop)])[0] != found:
             values = [f"`{name}` can be {show_value(v)}" for name, v in self._widened[1].items()]
-            raise ResourcesExhausted(
-                f"it depends on whether {' or '.join(values)}; declare the type"
-            )
+            reason = f"it depends on whether {' or '.join(values)}; declare the type"
+            raise ResourcesExhausted(reason)
         wider._require_ranges(model)
 
     def _replay(self, model: SymbolicModel, witness: Witness) -> Trace:
@@ -215,9 +213,8 @@ class Verifier:
         answers = [*nusmv.counterexamples(self.output, self.smv, self._model())]
         if len(answers) != len(self.properties):
             last = self.output.strip().rpartition("\n")[2]
-            raise ResourcesExhausted(
-                f"NuSMV did not give every verdict: {last or 'it did not finish'}"
-            )
+            reason = f"NuSMV did not give every verdict: {last or 'it did not finish'}"
+            raise ResourcesExhausted(reason)
         witness = answers[self.properties.index(prop)]
         return witness is not None, witness, ()
 
@@ -240,9 +237,8 @@ class Verifier:
         except (*RESOURCE_ERRORS, ReplayError) as error:
             first = next(iter(self._system.charts.values()))
             message = "the runs of the machines were not all checked"
-            yield finding(
-                "undecided", first.name, message, first.drawing.place, exhaustion_reason(error)
-            )
+            fix = exhaustion_reason(error)
+            yield finding("undecided", first.name, message, first.drawing.place, fix)
 
     def message_verdicts(self, interaction: Interaction) -> Iterator[MessageVerdict]:
         """For each message from or to a machine: whether no run, some run or every run sends it."""
@@ -251,9 +247,8 @@ class Verifier:
             name = message_name(message, self._predicates.messages) or event_name(message.text)
             involved = any(self._system.machine_named(end, interaction.aliases) for end in ends)
             if name and involved and (message.sort != "reply" or name in self._predicates.messages):
-                yield MessageVerdict(
-                    interaction.name, message.text, self._fate(name), message.place
-                )
+                fate = self._fate(name)
+                yield MessageVerdict(interaction.name, message.text, fate, message.place)
 
     def _fate(self, message: str) -> Fate:
         if message not in self._predicates.messages:

@@ -95,9 +95,8 @@ class ScriptDomains:
             passed = [argument.as_variable() for argument in given]
             calls: list[ScriptCall] = []
             for (name, _), setup in zip(objects, steps, strict=True):
-                calls += (
-                    step.on(ScriptVariable(name)) for step in setup[:_MOST_STEPS] if name in inputs
-                )
+                if name in inputs:
+                    calls += (step.on(ScriptVariable(name)) for step in setup[:_MOST_STEPS])
             return Script(inputs=tuple(inputs.items()), steps=tuple(calls), call=call(passed))
 
         setups = (self._steps(kind) for _, kind in objects)

@@ -107,6 +107,5 @@ def example_domain(value: Any) -> domains.SeedDomain:
         items = [domains.pair_of(*map(example_domain, pair)) for pair in value.items()]
     item = one_of(items) if items else just(None) if kind is dict else ScalarDomain(int)
     parts = tuple(item.simplest() for item in items)
-    return domains.SeedDomain(
-        domains.ValueTree(domains.ListOf(item, display_of(kind)), None, parts)
-    )
+    tree = domains.ValueTree(domains.ListOf(item, display_of(kind)), None, parts)
+    return domains.SeedDomain(tree)

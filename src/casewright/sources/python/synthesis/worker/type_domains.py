@@ -156,14 +156,12 @@ class TypeDomains:
         if isinstance(hint, DuckType):
             return self._for_duck_type(hint, scope)
         if origin in (typing.Union, types.UnionType):
-            if options := self._buildable(
-                sorted(arguments, key=lambda a: a is not NoneType), scope
-            ):
+            none_first = sorted(arguments, key=lambda a: a is not NoneType)
+            if options := self._buildable(none_first, scope):
                 return one_of(options)
         elif origin is typing.Literal:
-            return one_of(
-                [just(recipe) for a in arguments if (recipe := recipe_of(a))] or [stdlib.NONE]
-            )
+            literals = [just(recipe) for a in arguments if (recipe := recipe_of(a))]
+            return one_of(literals or [stdlib.NONE])
         elif origin in (typing.Annotated, typing.Final, typing.Required, typing.NotRequired):
             return self._for_type(arguments[0], scope)
         elif inner := getattr(hint, "__supertype__", None) or getattr(hint, "__value__", None):
