@@ -2,22 +2,13 @@
 
 import re
 
+from casewright.core import types
 from casewright.core.diagnostics import SourceText, refusal
 from casewright.core.printing import Notation
 from casewright.core.syntax.declarations import parse_number
 from casewright.core.syntax.sofl_literals import read_literal
 from casewright.core.syntax.tokens import fold_lookalikes, normal_name
-from casewright.core.types import (
-    NIL,
-    Boolean,
-    Char,
-    Enumeration,
-    Number,
-    Scalar,
-    SeqOf,
-    Type,
-    members_of,
-)
+from casewright.core.types import NIL, Boolean, Char, Enumeration, Number, Scalar, SeqOf, Type
 from casewright.core.values import Character, SeqValue, Symbol, Value
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'", "＝", "＋", "－", "＠")
@@ -93,7 +84,7 @@ def parse_value(source: SourceText, declared: Type, *, notation: Notation = "sta
 
 def _parse_sofl(source: SourceText, declared: Type) -> Value:
     """A SOFL literal, or one number, truth value or string as a spreadsheet would write it."""
-    kinds = [member for member in members_of(declared) if member != NIL]
+    kinds = [member for member in types.members_of(declared) if member != NIL]
     plain = source.text != "nil" and len(kinds) == 1
     if plain and isinstance(kinds[0], Boolean | Number) and "/" not in source.text:
         return parse_value(source, kinds[0])

@@ -5,20 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from casewright.core.diagnostics import Diagnostic, Place
+from casewright.model import result_parts
 from casewright.model.coverage import FileCoverage
 from casewright.model.decisions import Decision
 from casewright.model.explanations import Explanation, FunctionExplanation
 from casewright.model.findings import Finding
 from casewright.model.kept_tables import KeptTables
 from casewright.model.processes import Process
-from casewright.model.result_parts import (
-    CodePart,
-    CoveragePart,
-    DesignPart,
-    Part,
-    PredicatesPart,
-    SpecificationPart,
-)
 from casewright.model.source_traits import Command, SourceTraits
 from casewright.model.statecharts.semantics import Design
 from casewright.model.statecharts.verdicts import DiagramVerdict, MessageVerdict, Verdict
@@ -38,7 +31,7 @@ class Result:
     suites: tuple[Suite, ...] = ()
     findings: tuple[Finding, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
-    part: Part | None = None
+    part: result_parts.Part | None = None
     """What only this kind of source has."""
     redundant: tuple[tuple[str, Place], ...] = ()
     """Existing tests, by id and place, that can all go without lowering any score."""
@@ -50,43 +43,43 @@ class Result:
 
     @property
     def explanations(self) -> tuple[Explanation, ...]:
-        return self.part.explanations if isinstance(self.part, PredicatesPart) else ()
+        return self.part.explanations if isinstance(self.part, result_parts.PredicatesPart) else ()
 
     @property
     def processes(self) -> tuple[Process, ...]:
-        return self.part.processes if isinstance(self.part, SpecificationPart) else ()
+        return self.part.processes if isinstance(self.part, result_parts.SpecificationPart) else ()
 
     @property
     def design(self) -> Design | None:
-        return self.part.design if isinstance(self.part, DesignPart) else None
+        return self.part.design if isinstance(self.part, result_parts.DesignPart) else None
 
     @property
     def properties(self) -> tuple[Verdict, ...]:
-        return self.part.properties if isinstance(self.part, DesignPart) else ()
+        return self.part.properties if isinstance(self.part, result_parts.DesignPart) else ()
 
     @property
     def messages(self) -> tuple[MessageVerdict, ...]:
-        return self.part.messages if isinstance(self.part, DesignPart) else ()
+        return self.part.messages if isinstance(self.part, result_parts.DesignPart) else ()
 
     @property
     def sequence_diagrams(self) -> tuple[DiagramVerdict, ...]:
-        return self.part.sequence_diagrams if isinstance(self.part, DesignPart) else ()
+        return self.part.sequence_diagrams if isinstance(self.part, result_parts.DesignPart) else ()
 
     @property
     def smv(self) -> str | None:
-        return self.part.smv if isinstance(self.part, DesignPart) else None
+        return self.part.smv if isinstance(self.part, result_parts.DesignPart) else None
 
     @property
     def functions(self) -> tuple[FunctionExplanation, ...]:
-        return self.part.functions if isinstance(self.part, CodePart) else ()
+        return self.part.functions if isinstance(self.part, result_parts.CodePart) else ()
 
     @property
     def files(self) -> tuple[FileCoverage, ...]:
-        return self.part.files if isinstance(self.part, CoveragePart) else ()
+        return self.part.files if isinstance(self.part, result_parts.CoveragePart) else ()
 
     @property
     def base_folder(self) -> Path:
-        return self.part.base_folder if isinstance(self.part, CoveragePart) else Path()
+        return self.part.base_folder if isinstance(self.part, result_parts.CoveragePart) else Path()
 
     @property
     def score(self) -> Score:
@@ -106,7 +99,7 @@ class Result:
 
     @property
     def below_threshold(self) -> bool:
-        if isinstance(part := self.part, CoveragePart) and part.thresholds:
+        if isinstance(part := self.part, result_parts.CoveragePart) and part.thresholds:
             return part.nothing_measured or any(
                 self.total(measure).is_below(least) for measure, least in part.thresholds.items()
             )

@@ -7,18 +7,7 @@ from collections.abc import Iterator
 
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.statecharts.diagrams import (
-    DEFAULT_NAMES,
-    Fragment,
-    Interaction,
-    Label,
-    Machine,
-    Message,
-    Operand,
-    Region,
-    Transition,
-    Vertex,
-)
+from casewright.model.statecharts import diagrams as uml
 from casewright.reports.phrases import MESSAGE_ARROWS
 from casewright.reports.text_escaping import encode_lines
 
@@ -56,21 +45,23 @@ def _opening(name: str) -> str:
     return "@startuml " + escaped(name, '()"')
 
 
-def _label(label: Label) -> str:
+def _label(label: uml.Label) -> str:
     balanced = label.guard and label.guard.count("[") == label.guard.count("]")
     triggers = tuple(
         escaped(trigger, "[]/^|," if re.search(r"[\[\]/^|,]", trigger) else "")
         for trigger in label.triggers
     )
     guard = label.guard and escaped(label.guard, "" if balanced else "[]")
-    return str(Label(triggers, guard, label.action and escaped(label.action)))
+    return str(uml.Label(triggers, guard, label.action and escaped(label.action)))
 
 
 class _MachineWriter:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: uml.Machine) -> None:
         self._machine = machine
         self._children, self._regions = machine.children(), machine.regions()
-        self._transitions: defaultdict[Region | Vertex, list[Transition]] = defaultdict(list)
+        self._transitions: defaultdict[uml.Region | uml.Vertex, list[uml.Transition]] = defaultdict(
+            list
+        )
         homes = defaultdict(set)
         for transition in machine.transitions:
             around = {vertex.region for vertex in transition.target.lineage}
@@ -79,11 +70,11 @@ class _MachineWriter:
             self._transitions[transition.source if transition.internal else home].append(transition)
             for end in (transition.source, transition.target):
                 homes[end].add((home, end is transition.source))
-        self._ids, taken = dict[Vertex, str](), set[str]()
+        self._ids, taken = dict[uml.Vertex, str](), set[str]()
         for vertex in machine.vertices:
             is_bare = (
                 vertex.name == "[*]"
-                and vertex.kind in DEFAULT_NAMES
+                and vertex.kind in uml.DEFAULT_NAMES
                 and sum(other.kind == vertex.kind for other in self._children[vertex.region]) == 1
                 and homes[vertex] == {(vertex.region, vertex.kind == "initial")}
             )
@@ -99,7 +90,7 @@ class _MachineWriter:
         yield from self._inside(None, "")
         yield "@enduml"
 
-    def _inside(self, owner: Vertex | None, indent: str) -> Iterator[str]:
+    def _inside(self, owner: uml.Vertex | None, indent: str) -> Iterator[str]:
         for index, region in enumerate(self._regions.get(owner, ())):
             yield from [f"{indent}--"] * (index > 0)
             for vertex in self._children[region]:
@@ -107,10 +98,10 @@ class _MachineWriter:
             for transition in self._transitions[region]:
                 yield indent + self._transition(transition, at_top=(owner, index) == (None, 0))
 
-    def _transition(self, transition: Transition, *, at_top: bool) -> str:
+    def _transition(self, transition: uml.Transition, *, at_top: bool) -> str:
         label, kind = transition.label, transition.source.kind
-        if self._machine.ordered and kind == "state" and label == Label():
-            label = Label(guard="true")
+        if self._machine.ordered and kind == "state" and label == uml.Label():
+            label = uml.Label(guard="true")
         if kind == "initial" and at_top:
             starts = (f"{name} = {value}" for name, value in self._machine.initial_values.items())
             label = label._replace(action="; ".join(filter(None, (*starts, label.action))))
@@ -118,9 +109,9 @@ class _MachineWriter:
         ends = f"{self._ids[transition.source]} --> {self._ids[transition.target]}"
         return f"{ends} : {text.rstrip()}" if text else ends
 
-    def _vertex(self, vertex: Vertex, indent: str) -> Iterator[str]:
+    def _vertex(self, vertex: uml.Vertex, indent: str) -> Iterator[str]:
         id, title, stereotype = self._ids[vertex], "", ""
-        if vertex.name not in (id, DEFAULT_NAMES.get(vertex.kind)):
+        if vertex.name not in (id, uml.DEFAULT_NAMES.get(vertex.kind)):
             title = '"' + escaped(vertex.name, '"') + '" as '
         if vertex.kind != "state":
             stereotype = f" <<{_STEREOTYPES.get(vertex.kind, vertex.kind)}>>"
@@ -134,7 +125,7 @@ class _MachineWriter:
         body += [f"include / {escaped(vertex.submachine)}"] if vertex.submachine is not None else []
         for word in ("entry", "do", "exit"):
             body += [f"{word} / {escaped(action)}" for action in getattr(vertex, word)]
-        body += [f"{_label(Label((event,)))} / defer" for event in vertex.defers]
+        body += [f"{_label(uml.Label((event,)))} / defer" for event in vertex.defers]
         for transition in self._transitions[vertex]:
             plain = transition.label.action and all(
                 re.fullmatch(r"(?!(entry|enter|exit|do)$)\w+", trigger)
@@ -144,10 +135,10 @@ class _MachineWriter:
         yield from (f"{indent}{id} : {line}" for line in body)
 
 
-def _unused_id(vertex: Vertex, taken: set[str]) -> str:
+def _unused_id(vertex: uml.Vertex, taken: set[str]) -> str:
     is_usable = re.fullmatch(r"[^\W_]\w*", vertex.id) and len(vertex.id) < 20
     text = vertex.id if is_usable else vertex.name
-    words = re.findall(r"\w+", vertex.kind if vertex.name in DEFAULT_NAMES.values() else text)
+    words = re.findall(r"\w+", vertex.kind if vertex.name in uml.DEFAULT_NAMES.values() else text)
     base = "_".join(words) or "s"
     candidates = itertools.chain([base], (f"{base}_{n}" for n in itertools.count(2)))
     id = next(name for name in candidates if name not in taken and not _RESERVED.fullmatch(name))
@@ -155,19 +146,19 @@ def _unused_id(vertex: Vertex, taken: set[str]) -> str:
     return id
 
 
-def _interaction(interaction: Interaction) -> Iterator[str]:
+def _interaction(interaction: uml.Interaction) -> Iterator[str]:
     ids = {name: f"L{n}" for n, name in enumerate(dict.fromkeys(interaction.lifelines), 1)}
 
-    def steps(operand: Operand, indent: str) -> Iterator[str]:
+    def steps(operand: uml.Operand, indent: str) -> Iterator[str]:
         for step in operand.steps:
-            if isinstance(step, Message):
+            if isinstance(step, uml.Message):
                 sender, receiver = ids.get(step.sender or ""), ids.get(step.receiver or "")
                 tail, head = f"{sender} " if sender else "[", f" {receiver}" if receiver else "]"
                 ends = tail + MESSAGE_ARROWS[step.sort] + head
                 yield f"{indent}{ends} : {escaped(step.text)}".rstrip()
-            elif isinstance(step, Fragment):
+            elif isinstance(step, uml.Fragment):
                 opening = "group " * (step.operator not in _OPERATORS) + escaped(step.operator)
-                for index, branch in enumerate(step.operands or [Operand()]):
+                for index, branch in enumerate(step.operands or [uml.Operand()]):
                     guard = escaped(branch.guard, "#")
                     yield f"{indent}{'else' if index else opening} {guard}".rstrip()
                     yield from steps(branch, f"{indent}  ")

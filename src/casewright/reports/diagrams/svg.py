@@ -9,15 +9,7 @@ from typing import NamedTuple
 from casewright.core.diagnostics import refusal
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.statecharts.diagrams import (
-    Fragment,
-    Interaction,
-    Machine,
-    Message,
-    Operand,
-    Transition,
-    Vertex,
-)
+from casewright.model.statecharts import diagrams as uml
 from casewright.reports.text_escaping import printable, width
 
 _FONT, _LETTER, _ROW = "Helvetica, Arial, sans-serif", 7, 32
@@ -59,12 +51,12 @@ def render(result: Result, options: ReportOptions) -> bytes:
     return _stacked(pictures).encode()
 
 
-def picture(machine: Machine, marks: Marks | None = None) -> str:
+def picture(machine: uml.Machine, marks: Marks | None = None) -> str:
     """A machine as SVG. Vertex number n has the CSS class `vn`, and transition n has `an`."""
     return _stacked([_machine(machine, marks)])
 
 
-def sequence_picture(interaction: Interaction) -> str:
+def sequence_picture(interaction: uml.Interaction) -> str:
     return _stacked([_sequence(interaction)])
 
 
@@ -88,7 +80,7 @@ def _quoted(*lines: str) -> str:
     return '"{}"'.format("\\n".join(safe))
 
 
-def _machine(machine: Machine, marks: Marks | None = None) -> _Picture:
+def _machine(machine: uml.Machine, marks: Marks | None = None) -> _Picture:
     try:
         import pygraphviz
     except ImportError:
@@ -105,7 +97,7 @@ def _machine(machine: Machine, marks: Marks | None = None) -> _Picture:
     return _Picture(float(box[1]), float(box[2]), content)
 
 
-def _dot(machine: Machine, marks: Marks) -> Iterator[str]:
+def _dot(machine: uml.Machine, marks: Marks) -> Iterator[str]:
     numbers = {vertex: index for index, vertex in enumerate(machine.vertices)}
     children, regions = machine.children(), machine.regions()
     bodies = {
@@ -113,14 +105,14 @@ def _dot(machine: Machine, marks: Marks) -> Iterator[str]:
         for v in numbers
     }
 
-    def marked(text: object, part: Vertex | Transition) -> str:
+    def marked(text: object, part: uml.Vertex | uml.Transition) -> str:
         return f"{text} {marks.get(part.serial, '')}"
 
     for transition in machine.transitions:
         if transition.internal:
             bodies[transition.source].append(marked(transition.label, transition).rstrip())
 
-    def statements(vertex: Vertex) -> Iterator[str]:
+    def statements(vertex: uml.Vertex) -> Iterator[str]:
         node, name = f"v{numbers[vertex]}", marked(vertex.name, vertex).rstrip()
         text = _quoted(name, *bodies[vertex], *(f"{event} / defer" for event in vertex.defers))
         if vertex in regions:
@@ -131,7 +123,7 @@ def _dot(machine: Machine, marks: Marks) -> Iterator[str]:
         else:
             yield f"{node} [class={node} {_SHAPES.get(vertex.kind, f'label={text}')}];"
 
-    def inside(owner: Vertex | None) -> Iterator[str]:
+    def inside(owner: uml.Vertex | None) -> Iterator[str]:
         for region in regions.get(owner, []):
             lines = [line for vertex in children[region] for line in statements(vertex)]
             name = f"cluster_{numbers[owner] if owner else 'top'}_{region.number}"
@@ -162,7 +154,7 @@ def _text(x: float, y: float, text: str, anchor: str = "start") -> str:
     return f'<text x="{x:g}" y="{y:g}" {look}>{escape(printable(text))}</text>'
 
 
-def _sequence(interaction: Interaction) -> _Picture:
+def _sequence(interaction: uml.Interaction) -> _Picture:
     names = [*dict.fromkeys(interaction.lifelines)]
     texts = [*names, *(message.text for message in interaction.messages)]
     gap = min(400, _LETTER * max(map(width, texts), default=0) + 30)
@@ -170,7 +162,7 @@ def _sequence(interaction: Interaction) -> _Picture:
     right = gap * (len(names) + 0.5) + 40
     parts, rows = list[str](), count(3 * _ROW, _ROW)
 
-    def message(step: Message, y: int) -> str:
+    def message(step: uml.Message, y: int) -> str:
         start, end = x.get(step.sender or "", 10), x.get(step.receiver or "", right - 10)
         route = f"M{start} {y}h24v10h-24" if start == end else f"M{start} {y}H{end}"
         back, tip = 8 if end <= start else -8, y + 10 * (start == end)
@@ -179,14 +171,14 @@ def _sequence(interaction: Interaction) -> _Picture:
         head = f'<path d="M{end + back} {tip - 4}L{end} {tip}L{end + back} {tip + 4}"{fill}/>'
         return f'<path d="{route}"{dashes}/>{head}{_text(min(start, end) + 10, y - 5, step.text)}'
 
-    def draw(operand: Operand, margin: int) -> None:
+    def draw(operand: uml.Operand, margin: int) -> None:
         for step in operand.steps:
             top = next(rows)
-            if isinstance(step, Message):
+            if isinstance(step, uml.Message):
                 parts.append(message(step, top))
                 continue
-            title = step.operator if isinstance(step, Fragment) else f"ref {step.name}"
-            operands = step.operands if isinstance(step, Fragment) else [Operand()]
+            title = step.operator if isinstance(step, uml.Fragment) else f"ref {step.name}"
+            operands = step.operands if isinstance(step, uml.Fragment) else [uml.Operand()]
             for index, branch in enumerate(operands):
                 y = next(rows) if index else top
                 rule = f"M{margin} {y - 16}H{right - margin}"

@@ -5,25 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from fractions import Fraction
 
+from casewright.core import values
 from casewright.core.diagnostics import Diagnostic, Place
-from casewright.core.values import (
-    Character,
-    MapValue,
-    Mark,
-    Record,
-    SeqValue,
-    SetValue,
-    Value,
-    show_value,
-)
 from casewright.core.version import VERSION
-from casewright.model.coverage import (
-    MEASURES,
-    DecisionCoverage,
-    FileCoverage,
-    FunctionCoverage,
-    PathCoverage,
-)
+from casewright.model import coverage
 from casewright.model.decisions import Decision
 from casewright.model.explanations import Explanation, FunctionExplanation
 from casewright.model.findings import Finding
@@ -83,29 +68,29 @@ def dumps(document: Object, indent: int | None = None) -> bytes:
     return f"{text}\n".encode(errors="backslashreplace")
 
 
-def as_json(value: Value) -> object:
+def as_json(value: values.Value) -> object:
     """The outermost level of a value as a type that `json` writes. Its items stay as they are."""
     match value:
         case Fraction():
             return _real(value)
-        case Mark():
-            return None if value is Mark.NIL else value.value
-        case Character(code):
+        case values.Mark():
+            return None if value is values.Mark.NIL else value.value
+        case values.Character(code):
             return chr(code)
-        case SeqValue(is_text=True):
+        case values.SeqValue(is_text=True):
             return value.text
-        case MapValue():
+        case values.MapValue():
             return value.pairs
-        case Record() if value.fields:
+        case values.Record() if value.fields:
             return dict(zip(value.fields, value.items, strict=True))
-        case SetValue() | SeqValue() | Record():
+        case values.SetValue() | values.SeqValue() | values.Record():
             return value.items
     return str(value) if isinstance(value, str) else value
 
 
 def _real(number: Fraction) -> float | str:
     """A real as a float, or as a string of its digits if a float would change it."""
-    return float(number) if Fraction(repr(float(number))) == number else show_value(number)
+    return float(number) if Fraction(repr(float(number))) == number else values.show_value(number)
 
 
 def _place(place: Place) -> Object:
@@ -222,7 +207,7 @@ def _explained_function(function: FunctionExplanation) -> Object:
     }
 
 
-def _explained_path(path: PathCoverage) -> Object:
+def _explained_path(path: coverage.PathCoverage) -> Object:
     """A path as `explain` shows it. Without a run, it has a status only if it is infeasible."""
     proof = attributes(path, "status", "reason")
     if path.status != Status.INFEASIBLE:
@@ -236,16 +221,16 @@ def _tally(statuses: Iterable[Status]) -> Object:
     return _score(Score.of(every)) | spared
 
 
-def _totals(files: Sequence[FileCoverage]) -> Object:
+def _totals(files: Sequence[coverage.FileCoverage]) -> Object:
     totals = {
         measure: _tally(status for file in files for status in file.statuses(measure))
-        for measure in MEASURES
+        for measure in coverage.MEASURES
     }
     obligations = Score.sum(decision.obligations for file in files for decision in file.decisions)
     return totals | {"obligations": _score(obligations)}
 
 
-def _file(file: FileCoverage) -> Object:
+def _file(file: coverage.FileCoverage) -> Object:
     def lines(status: Status) -> list[int]:
         return sorted({s.lines.start for s in file.statements if s.status == status})
 
@@ -264,7 +249,7 @@ def _file(file: FileCoverage) -> Object:
     }
 
 
-def _decision_coverage(decision: DecisionCoverage) -> Object:
+def _decision_coverage(decision: coverage.DecisionCoverage) -> Object:
     def wanted(condition: int | None) -> list[Object]:
         vectors = (gap.vector for gap in decision.wanted if gap.condition == condition)
         return [{"vector": v, "text": vector_in_words(v, decision, condition)} for v in vectors]
@@ -285,7 +270,7 @@ def _decision_coverage(decision: DecisionCoverage) -> Object:
     }
 
 
-def _function_coverage(function: FunctionCoverage) -> Object:
+def _function_coverage(function: coverage.FunctionCoverage) -> Object:
     def having(status: Status, *keys: str) -> list[Object]:
         paths = (path for path in function.paths if path.status == status)
         return [attributes(path, "digits", "region", "text", *keys) for path in paths]

@@ -3,15 +3,7 @@
 from dataclasses import asdict, fields
 from typing import Any, assert_never
 
-from casewright.model.statecharts.diagrams import (
-    Fragment,
-    Interaction,
-    InteractionUse,
-    Machine,
-    Message,
-    Operand,
-    Transition,
-)
+from casewright.model.statecharts import diagrams as uml
 from casewright.model.statecharts.semantics import Design, StableConfiguration, kind_of
 from casewright.model.statecharts.verdicts import DiagramVerdict, Trace, TraceStep, Verdict
 from casewright.model.test_steps import Observation, SequenceStep
@@ -77,7 +69,7 @@ def _trace_step(step: TraceStep | StableConfiguration) -> Object:
     return attributes(step, *(field.name for field in fields(step) if field.name != "active"))
 
 
-def _machine(machine: Machine, design: Design) -> Object:
+def _machine(machine: uml.Machine, design: Design) -> Object:
     regions = machine.regions()
     states = [
         {
@@ -94,7 +86,7 @@ def _machine(machine: Machine, design: Design) -> Object:
     return {"name": machine.name, "states": states, "transitions": drawn}
 
 
-def _transition(transition: Transition, design: Design) -> Object:
+def _transition(transition: uml.Transition, design: Design) -> Object:
     reading = design.readings.get(transition)
     return {
         "source": transition.source.name,
@@ -110,19 +102,19 @@ def _transition(transition: Transition, design: Design) -> Object:
     }
 
 
-def _interaction(interaction: Interaction) -> Object:
+def _interaction(interaction: uml.Interaction) -> Object:
     indexes = {id(message): index for index, message in enumerate(interaction.messages)}
 
-    def operand_json(operand: Operand) -> Object:
+    def operand_json(operand: uml.Operand) -> Object:
         return {"guard": operand.guard or None, "steps": [*map(step, operand.steps)]}
 
-    def step(item: Message | Fragment | InteractionUse) -> Object:
+    def step(item: uml.Message | uml.Fragment | uml.InteractionUse) -> Object:
         match item:
-            case Message():
+            case uml.Message():
                 return {"message_index": indexes[id(item)]}
-            case Fragment():
+            case uml.Fragment():
                 return {"operator": item.operator, "operands": [*map(operand_json, item.operands)]}
-            case InteractionUse():
+            case uml.InteractionUse():
                 return {"ref": item.name}
             case _:
                 assert_never(item)

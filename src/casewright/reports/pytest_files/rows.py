@@ -8,15 +8,9 @@ from casewright.core.values import MapValue, Record, SeqValue, SetValue, Value, 
 from casewright.core.version import VERSION
 from casewright.model.result import Result
 from casewright.model.suites import Case, Suite
+from casewright.reports import python_code
 from casewright.reports.json.results import as_json
-from casewright.reports.python_code import (
-    Bracketed,
-    identifier,
-    laid_out,
-    literal,
-    parametrize,
-    unused,
-)
+from casewright.reports.python_code import Bracketed
 from casewright.reports.text_escaping import encode_lines, inert
 
 
@@ -37,12 +31,12 @@ def render_rows(result: Result, against: str) -> bytes:
     tests: set[str] = set()
     named: dict[str, str] = {}
     for suite in (suite for suite in result.suites if suite.cases):
-        name = identifier(suite.subject.lower())
+        name = python_code.identifier(suite.subject.lower())
         if "{id}" in function and named.setdefault(name, suite.subject) != suite.subject:
             message = f"the ids '{named[name]}' and '{suite.subject}' are both {name} in Python"
             raise refusal("duplicate", message, suite.decision.place, "change one of them")
         call = f"{module}.{function.replace('{id}', name)}"
-        test = unused(f"test_{name.lstrip('_')}", tests)
+        test = python_code.unused(f"test_{name.lstrip('_')}", tests)
         lines += ["", "", *_test(suite, test, call)]
     return encode_lines(lines)
 
@@ -59,7 +53,7 @@ def _literal(value: Value) -> str:
             return f"{{{', '.join(': '.join(map(_literal, pair)) for pair in pairs)}}}"
         case Record(items=items):
             return f"({', '.join(map(_literal, items))},)"
-    return literal(as_json(value))
+    return python_code.literal(as_json(value))
 
 
 def _row(case: Case) -> list[str]:
@@ -71,15 +65,18 @@ def _row(case: Case) -> list[str]:
 def _test(suite: Suite, test: str, call: str) -> Iterator[str]:
     decision, keywords = suite.decision, set[str]()
     taken = {"expected", "outcome", "request", "bool", call.partition(".")[0]}
-    passed = [unused(identifier(variable.name), keywords) for variable in decision.variables]
-    local = [unused(name, taken) for name in passed]
+    passed = [
+        python_code.unused(python_code.identifier(variable.name), keywords)
+        for variable in decision.variables
+    ]
+    local = [python_code.unused(name, taken) for name in passed]
     yield from (f"# {inert(note)}" for note in suite.notes)
     names = Bracketed("[", [*map(_literal, local), '"expected"'], "]")
-    yield from parametrize(names, map(_row, suite.cases))
-    yield from laid_out(Bracketed(f"def {test}(", [*local, "expected"], "):"))
+    yield from python_code.parametrize(names, map(_row, suite.cases))
+    yield from python_code.laid_out(Bracketed(f"def {test}(", [*local, "expected"], "):"))
     about = " ".join(f"{decision.subject}: {decision.text}".split())
     is_plain = about.isprintable() and not {*'"\\'} & {*about}
     yield f'    """{about}"""' if is_plain else f"    {about!r}"
     arguments = [f"{name}={value}" for name, value in zip(passed, local, strict=True)]
-    yield from laid_out(Bracketed(f"outcome = {call}(", arguments, ")"), "    ")
+    yield from python_code.laid_out(Bracketed(f"outcome = {call}(", arguments, ")"), "    ")
     yield "    assert bool(outcome) is expected"

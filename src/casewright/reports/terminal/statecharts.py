@@ -3,14 +3,7 @@
 from collections.abc import Iterator
 
 from casewright.core.values import counted
-from casewright.model.statecharts.diagrams import (
-    Fragment,
-    Interaction,
-    Machine,
-    Message,
-    Operand,
-    Vertex,
-)
+from casewright.model.statecharts import diagrams as uml
 from casewright.model.statecharts.semantics import Design, StableConfiguration, kind_of
 from casewright.reports.phrases import MESSAGE_ARROWS, active_states, assignments
 from casewright.reports.terminal.layout import Screen
@@ -45,10 +38,10 @@ def design_lines(design: Design, screen: Screen) -> Iterator[str]:
         yield from screen.wrapped("  related:", relevance.related, ",")
 
 
-def _machine(machine: Machine, design: Design, screen: Screen) -> Iterator[str]:
+def _machine(machine: uml.Machine, design: Design, screen: Screen) -> Iterator[str]:
     children, regions = machine.children(), machine.regions()
 
-    def inside(owner: Vertex | None, indent: str) -> Iterator[str]:
+    def inside(owner: uml.Vertex | None, indent: str) -> Iterator[str]:
         for index, region in enumerate(regions.get(owner, ())):
             yield from [f"{indent}--"] * (index > 0)
             for vertex in (child for child in children[region] if child.name != "[*]"):
@@ -72,13 +65,13 @@ def _machine(machine: Machine, design: Design, screen: Screen) -> Iterator[str]:
     yield ""
 
 
-def _interaction(interaction: Interaction, screen: Screen) -> Iterator[str]:
-    def steps(operand: Operand, indent: str) -> Iterator[str]:
+def _interaction(interaction: uml.Interaction, screen: Screen) -> Iterator[str]:
+    def steps(operand: uml.Operand, indent: str) -> Iterator[str]:
         for step in operand.steps:
-            if isinstance(step, Message):
+            if isinstance(step, uml.Message):
                 ends = f"{step.sender or '?'} {MESSAGE_ARROWS[step.sort]} {step.receiver or '?'}"
                 yield indent + inert(f"{ends} : {step.text}")
-            elif isinstance(step, Fragment):
+            elif isinstance(step, uml.Fragment):
                 for index, branch in enumerate(step.operands):
                     opening = f"{'else' if index else step.operator} {branch.guard}"
                     yield indent + inert(opening.rstrip())

@@ -16,15 +16,11 @@ from casewright.core.syntax.declarations import parse_declaration
 from casewright.core.types import Type
 from casewright.model.decisions import Assumption, Decision
 from casewright.model.processes import Process
-from casewright.sources.sofl.semantics import definitions
+from casewright.sources.sofl.semantics import definitions, process_builder
 from casewright.sources.sofl.semantics.environments import TypingEnvironment
 from casewright.sources.sofl.semantics.expressions import SoflExpressionChecker
 from casewright.sources.sofl.semantics.invariants import StateInvariants, read_invariants
-from casewright.sources.sofl.semantics.process_builder import (
-    ExtraDeclarations,
-    ProcessBuilder,
-    assumption,
-)
+from casewright.sources.sofl.semantics.process_builder import ExtraDeclarations, ProcessBuilder
 from casewright.sources.sofl.semantics.process_environment import ProcessEnvironment
 from casewright.sources.sofl.semantics.scopes import BrokenDeclaration, ModuleScope, Specification
 from casewright.sources.sofl.semantics.type_invariants import type_invariant
@@ -219,7 +215,7 @@ def _decision(subject: str, document: SoflDocument, extras: ExtraDeclarations) -
         text=document.text,
         predicate=predicate,
         variables=tuple(variable for name, variable in variables.inputs.items() if name in names),
-        assumptions=(*map(assumption, facts), *defined),
+        assumptions=(*map(process_builder.assumption, facts), *defined),
         place=document.place((0, 0)),
         notation="sofl",
     )

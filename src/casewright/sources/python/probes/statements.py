@@ -4,13 +4,8 @@ import ast
 from dataclasses import dataclass, replace
 
 from casewright.coverage.paths import Block, Branch, PathRegion, PathStep
-from casewright.sources.python.outline import (
-    Function,
-    PythonScope,
-    ScopeNode,
-    first_line,
-    is_silent,
-)
+from casewright.sources.python import outline
+from casewright.sources.python.outline import Function, PythonScope, ScopeNode
 from casewright.sources.python.probes.ast_builder import AstBuilder, Counter
 from casewright.sources.python.probes.numbering import PathNumbering
 from casewright.sources.python.recording.hit_table import PATH
@@ -51,7 +46,9 @@ class StatementRewriter:
         node, build = self._scope.node, self._build
         opening = _opening(node)
         line = getattr(node, "lineno", node.body[0].lineno)
-        first = next((first_line(child) for child in node.body if not is_silent(child)), line)
+        first = next(
+            (outline.first_line(child) for child in node.body if not outline.is_silent(child)), line
+        )
         start = build.on_line(first).assign(self._path, self._numbering.bases[self._scope.body][0])
         _, *body, _ = self._region(self._scope.body, _BlockContext())
         self._close(body, build)

@@ -10,12 +10,8 @@ from collections.abc import Sequence
 from casewright.core.expressions import TRUE, Compare, Const, Expr, Gate, conjunction
 from casewright.sources.python.ast_queries import find_all
 from casewright.sources.python.outline import JUMPS, Function
-from casewright.sources.python.proofs.constraints import (
-    Constraint,
-    ConstraintSystem,
-    code_of,
-    equals,
-)
+from casewright.sources.python.proofs import constraints
+from casewright.sources.python.proofs.constraints import Constraint, ConstraintSystem
 from casewright.sources.python.proofs.module_names import ModuleNames
 from casewright.sources.python.proofs.symbolic_evaluator import SymbolicEvaluator, branch_constraint
 from casewright.sources.python.proofs.symbolic_state import Local, SymbolicState, lazy_expression
@@ -145,7 +141,9 @@ class SymbolicExecution:
             a, b = (end.locals.get(name, Local()) for end in (one, other))
             if a is b:
                 return a
-            symbol = self._algebra.choice([(choice, a.symbol), (equals(choice, False), b.symbol)])
+            symbol = self._algebra.choice(
+                [(choice, a.symbol), (constraints.equals(choice, False), b.symbol)]
+            )
             if not test:
                 return Local(symbol)
             itself = ast.Name(name, ast.Load())
@@ -164,7 +162,7 @@ class SymbolicExecution:
         either = self._algebra.as_flag(Gate("or", ways))
         words = f"getting past the statement at line {node.lineno}"
         return state.assuming(
-            Constraint(either, words, lambda: f"({' or '.join(map(code_of, ends))})")
+            Constraint(either, words, lambda: f"({' or '.join(map(constraints.code_of, ends))})")
         )
 
     def _loop(self, node: _Loop, state: SymbolicState) -> SymbolicState:
@@ -264,7 +262,7 @@ def _case_constraint(
         subject = ast.unparse(state.in_inputs(node.subject))
         return f"{negation}({subject} matches {text(True)})"
 
-    return Constraint(equals(fits, value), words, code)
+    return Constraint(constraints.equals(fits, value), words, code)
 
 
 def _mutated(function: Function) -> set[str]:

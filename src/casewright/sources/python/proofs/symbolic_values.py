@@ -5,18 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from casewright.core.expressions import (
-    TRUE,
-    Apply,
-    Compare,
-    Const,
-    Expr,
-    Gate,
-    Member,
-    Not,
-    Relation,
-    conjunction,
-)
+from casewright.core import expressions as exp
+from casewright.core.expressions import Apply, Compare, Const, Expr, Gate, Member, Not, Relation
 from casewright.core.operators import Arithmetic
 from casewright.core.types import Boolean, Enumeration, Number, Scalar, String
 from casewright.sources.python.proofs.constraints import ConstraintSystem, Define, Premise, equals
@@ -34,7 +24,7 @@ class PySymbol:
     """A symbolic value, of kind `int`, `bool`, `str`, `None`, `tuple`, `enum NAME`, or empty."""
 
     kind: str = ""
-    expr: Expr = TRUE
+    expr: Expr = exp.TRUE
     items: tuple["PySymbol", ...] = ()
 
     @property
@@ -49,7 +39,9 @@ class PySymbol:
 class SymbolicAlgebra:
     def __init__(self, names: ModuleNames, system: ConstraintSystem) -> None:
         self._names, self._system = names, system
-        self.is_none = cache(lambda symbol: TRUE if symbol.kind == "None" else self.unknown_truth())
+        self.is_none = cache(
+            lambda symbol: exp.TRUE if symbol.kind == "None" else self.unknown_truth()
+        )
         """Whether a value is None. Code that asks doubts any annotation, so both are allowed."""
 
     def unknown_truth(self) -> Expr:
@@ -65,7 +57,7 @@ class SymbolicAlgebra:
             return PySymbol("tuple", items=items) if items else symbol
         if not premise and not isinstance(symbol.expr, Apply | Compare | Gate | Member):
             return symbol
-        return self.choice([(TRUE, symbol)], premise)
+        return self.choice([(exp.TRUE, symbol)], premise)
 
     def choice(
         self, options: Sequence[tuple[Expr, PySymbol]], premise: Premise | None = None
@@ -77,7 +69,7 @@ class SymbolicAlgebra:
 
         def define(result: Expr) -> Expr:
             cases = (Gate("implies", (when, Compare("=", result, s.expr))) for when, s in options)
-            return conjunction(*cases)
+            return exp.conjunction(*cases)
 
         type = _TYPES.get(first.kind, String())
         return PySymbol(first.kind, self._system.unknown(type, define, premise))
@@ -166,7 +158,7 @@ class SymbolicAlgebra:
         if isinstance(operator, ast.In | ast.NotIn):
             tests = [self.compare(ast.Eq(), left, item) for item in right.items]
             if tests and all(test.kind for test in tests):
-                holds = Not(conjunction(*(equals(test.expr, False) for test in tests)))
+                holds = Not(exp.conjunction(*(equals(test.expr, False) for test in tests)))
         elif right.kind == "None":
             holds = self.is_none(left)
         elif alike and left.kind not in ("int", "str"):

@@ -5,16 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from casewright.model.call_scripts import (
-    MONKEYPATCH,
-    RESULT,
-    Attribute,
-    Imported,
-    Literal,
-    Script,
-    ScriptCall,
-    builtin,
-)
+from casewright.model import call_scripts
+from casewright.model.call_scripts import Attribute, Imported, Literal, Script, ScriptCall
 from casewright.sources.python.synthesis import jobs
 from casewright.sources.python.synthesis.jobs import CallObservation, Coverage, ReplayJob
 from casewright.sources.python.synthesis.worker_process import WorkerAnswers, Workers
@@ -85,13 +77,17 @@ def _environment_steps(runs: Sequence[CallObservation]) -> Iterator[ScriptCall]:
     for name, value in sorted(variables.items()):
         if value is None:
             keywords = (("raising", Literal(False)),)
-            yield ScriptCall(Attribute(MONKEYPATCH, "delenv"), (Literal(name),), keywords)
+            yield ScriptCall(
+                Attribute(call_scripts.MONKEYPATCH, "delenv"), (Literal(name),), keywords
+            )
         else:
-            yield ScriptCall(Attribute(MONKEYPATCH, "setenv"), (Literal(name), Literal(value)))
+            yield ScriptCall(
+                Attribute(call_scripts.MONKEYPATCH, "setenv"), (Literal(name), Literal(value))
+            )
     for target in sorted({target for run in runs for target in run.patches}, key=repr):
         values = {run.patches[target] for run in runs if target in run.patches}
         if len(values) == 1:
-            yield ScriptCall(Attribute(MONKEYPATCH, "setattr"), (*target, *values))
+            yield ScriptCall(Attribute(call_scripts.MONKEYPATCH, "setattr"), (*target, *values))
 
 
 def _agreed(script: Script, runs: Sequence[CallObservation]) -> tuple[Script, Coverage] | None:
@@ -106,7 +102,9 @@ def _agreed(script: Script, runs: Sequence[CallObservation]) -> tuple[Script, Co
         return replace(script, raises=raises, erratic=erratic), coverage
     checks = [(k, v) for k, v in first.values.items() if all(r.values.get(k) == v for r in runs)]
     erratic |= any(len(run.values) > len(checks) for run in runs)
-    whole = {RESULT, builtin("repr", RESULT)}.intersection(dict(checks))
+    whole = {call_scripts.RESULT, call_scripts.builtin("repr", call_scripts.RESULT)}.intersection(
+        dict(checks)
+    )
     if not whole and first.result_type and len({run.result_type for run in runs}) == 1:
-        checks.insert(0, (builtin("type", RESULT), first.result_type))
+        checks.insert(0, (call_scripts.builtin("type", call_scripts.RESULT), first.result_type))
     return replace(script, checks=tuple(checks), erratic=erratic), coverage

@@ -4,36 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from casewright.core import limits
+from casewright.core import expressions as exp
+from casewright.core import limits, types
 from casewright.core.definedness import holds
-from casewright.core.expressions import (
-    Apply,
-    Binding,
-    Compare,
-    Const,
-    Expr,
-    Gate,
-    Relation,
-    Var,
-    children,
-    conjunction,
-    names_in,
-)
-from casewright.core.types import (
-    Char,
-    Composite,
-    MapOf,
-    Number,
-    SeqOf,
-    SetOf,
-    Type,
-    members_of,
-    unnamed,
-)
+from casewright.core.types import Char, Composite, MapOf, Number, SeqOf, SetOf, Type
 from casewright.core.values import is_number
 from casewright.model.processes import Process, plain_name
 
-_SIZES: dict[str, tuple[Relation, int, str]] = {
+_SIZES: dict[str, tuple[exp.Relation, int, str]] = {
     "empty": ("=", 0, "is empty"),
     "one": ("=", 1, "has one element"),
     "several": (">=", 3, "has three elements or more"),
@@ -45,35 +23,35 @@ class Boundary(NamedTuple):
 
     id: str
     text: str
-    fact: Expr
-    size: Expr | None = None
+    fact: exp.Expr
+    size: exp.Expr | None = None
     """The size that it fixes, if any. No case is at two boundaries of the same size."""
     fallback: "Boundary | None" = None
     """The weaker boundary that replaces it if it is impossible."""
 
 
-def only_just(test: Expr) -> Expr | None:
+def only_just(test: exp.Expr) -> exp.Expr | None:
     """The fact that an inequality holds with at most one unit to spare; None for other tests."""
-    if not isinstance(test, Compare) or test.relation in ("=", "!="):
+    if not isinstance(test, exp.Compare) or test.relation in ("=", "!="):
         return None
     sides = (test.right, test.left) if "<" in test.relation else (test.left, test.right)
-    spare = Const(0 if "=" in test.relation else 1)
-    return conjunction(test, Compare("<=", Apply("-", sides), spare))
+    spare = exp.Const(0 if "=" in test.relation else 1)
+    return exp.conjunction(test, exp.Compare("<=", exp.Apply("-", sides), spare))
 
 
 def input_boundaries(process: Process) -> Iterator[Boundary]:
     """The boundaries of the inputs that the process uses. Some may be impossible."""
-    used = {*names_in(process.pre)}
+    used = {*exp.names_in(process.pre)}
     for scenario in process.scenarios:
-        used.update(names_in(scenario.guard, scenario.defines, scenario.constraints))
+        used.update(exp.names_in(scenario.guard, scenario.defines, scenario.constraints))
     for variable in process.inputs:
         if variable.name in used:
-            yield from _size_boundaries(Var(variable.name), variable.type, process)
+            yield from _size_boundaries(exp.Var(variable.name), variable.type, process)
     comparisons = {
         edge: comparison
         for assumption in process.decision.assumptions
         for comparison, edge in _limits(assumption.expr, sizes_only=False)
-        if not used.isdisjoint(names_in(edge))
+        if not used.isdisjoint(exp.names_in(edge))
     }
     near = (edge for edge in comparisons if not _is_too_large(comparisons[edge]))
     for number, edge in enumerate(near, 1):
@@ -91,61 +69,65 @@ def limit_notes(process: Process) -> list[str]:
     ]
 
 
-def _bounds_a_size(comparison: Compare) -> bool:
-    sides = children(comparison)
-    return any(isinstance(side, Apply) and side.name in ("card", "len") for side in sides)
+def _bounds_a_size(comparison: exp.Compare) -> bool:
+    sides = exp.children(comparison)
+    return any(isinstance(side, exp.Apply) and side.name in ("card", "len") for side in sides)
 
 
-def _is_too_large(comparison: Compare) -> bool:
-    numbers = [c.value for c in children(comparison) if isinstance(c, Const) and is_number(c.value)]
+def _is_too_large(comparison: exp.Compare) -> bool:
+    numbers = [
+        c.value for c in exp.children(comparison) if isinstance(c, exp.Const) and is_number(c.value)
+    ]
     return _bounds_a_size(comparison) and max(numbers, default=0) > limits.BOUNDARY_SIZE
 
 
-def _size_boundaries(value: Expr, declared: Type, process: Process) -> Iterator[Boundary]:
-    members, name = members_of(declared), plain_name(process.show(value))
+def _size_boundaries(value: exp.Expr, declared: Type, process: Process) -> Iterator[Boundary]:
+    members, name = types.members_of(declared), plain_name(process.show(value))
     kinds = [member for member in members if isinstance(member, SetOf | SeqOf | MapOf | Composite)]
     for member in kinds[:1]:
-        typed = Apply("as", (value,), member) if members[1:] else value
+        typed = exp.Apply("as", (value,), member) if members[1:] else value
         if isinstance(member, Composite):
             for index, part in enumerate(member.parts):
-                field = Apply("field", (typed,), (member, index))
+                field = exp.Apply("field", (typed,), (member, index))
                 yield from _size_boundaries(field, part, process)
             continue
-        keys = Apply("dom", (typed,)) if isinstance(member, MapOf) else typed
-        size = Apply("len" if isinstance(member, SeqOf) else "card", (keys,))
+        keys = exp.Apply("dom", (typed,)) if isinstance(member, MapOf) else typed
+        size = exp.Apply("len" if isinstance(member, SeqOf) else "card", (keys,))
         for id, (relation, count, words) in _SIZES.items():
-            fact = holds(Compare(relation, size, Const(count)))
+            fact = holds(exp.Compare(relation, size, exp.Const(count)))
             plain = Boundary(f"{name}.{id}", f"`{name}` {words}", fact, size)
             has_order = id == "several" and _is_number_sequence(member)
             yield _unordered(plain, typed) if has_order else plain
-        if isinstance(member, SeqOf) and unnamed(member.element) != Char():
-            repeats = Compare("<", Apply("card", (Apply("elems", (typed,)),)), size)
+        if isinstance(member, SeqOf) and types.unnamed(member.element) != Char():
+            repeats = exp.Compare("<", exp.Apply("card", (exp.Apply("elems", (typed,)),)), size)
             yield Boundary(f"{name}.repeat", f"`{name}` has an element twice", holds(repeats))
 
 
 def _is_number_sequence(declared: Type) -> bool:
-    return isinstance(declared, SeqOf) and isinstance(unnamed(declared.element), Number)
+    return isinstance(declared, SeqOf) and isinstance(types.unnamed(declared.element), Number)
 
 
-def _unordered(several: Boundary, sequence: Expr) -> Boundary:
+def _unordered(several: Boundary, sequence: exp.Expr) -> Boundary:
     """The boundary `several`, with the first three elements neither rising nor falling."""
-    first, second, third = (Apply("index", (sequence, Const(n))) for n in (1, 2, 3))
-    mixed = conjunction(Compare("<", second, third), Compare("<", third, first))
-    fact = conjunction(several.fact, holds(mixed))
+    first, second, third = (exp.Apply("index", (sequence, exp.Const(n))) for n in (1, 2, 3))
+    mixed = exp.conjunction(exp.Compare("<", second, third), exp.Compare("<", third, first))
+    fact = exp.conjunction(several.fact, holds(mixed))
     return several._replace(text=f"{several.text}, in no order", fact=fact, fallback=several)
 
 
-def _limits(expr: Expr, *, sizes_only: bool) -> Iterator[tuple[Compare, Expr]]:
+def _limits(expr: exp.Expr, *, sizes_only: bool) -> Iterator[tuple[exp.Compare, exp.Expr]]:
     """Each comparison that bounds a number, and where it only just holds."""
     match expr:
-        case Gate("and" | "or", operands):
+        case exp.Gate("and" | "or", operands):
             for operand in operands:
                 yield from _limits(operand, sizes_only=sizes_only)
-        case Gate("implies", (premise, conclusion)):
+        case exp.Gate("implies", (premise, conclusion)):
             for comparison, edge in _limits(conclusion, sizes_only=sizes_only):
-                yield comparison, conjunction(premise, edge)
-        case Binding("forall", _, condition):
+                yield comparison, exp.conjunction(premise, edge)
+        case exp.Binding("forall", _, condition):
             for comparison, edge in _limits(condition, sizes_only=True):
                 yield comparison, replace(expr, kind="exists", condition=edge)
-        case Compare() if (limit := only_just(expr)) and (_bounds_a_size(expr) or not sizes_only):
+        case exp.Compare() if (limit := only_just(expr)) and (
+            _bounds_a_size(expr) or not sizes_only
+        ):
             yield expr, limit

@@ -5,19 +5,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from casewright.core import expressions as exp
 from casewright.core.definedness import fails, holds, may_fail
 from casewright.core.evaluate import try_evaluate
-from casewright.core.expressions import (
-    TRUE,
-    Binder,
-    Binding,
-    Bound,
-    Defined,
-    Expr,
-    Not,
-    disjunction,
-    substituted,
-)
+from casewright.core.expressions import TRUE, Binder, Binding, Bound, Defined, Expr, Not
 from casewright.core.types import Number, unnamed
 from casewright.core.values import Inputs, counted, listed
 from casewright.model.decisions import Assumption
@@ -182,7 +173,7 @@ class _ProcessChecker:
         return self.finding("gap", "no scenario applies", witness=witness)
 
     def _check_undefined_guards(self, deadline: Deadline) -> _Outcome:
-        if not may_fail(any_guard := disjunction(*self._guards)):
+        if not may_fail(any_guard := exp.disjunction(*self._guards)):
             return None
         witness = self._witness(deadline, Not(Defined(any_guard)))
         if isinstance(witness, Unsat | Inconclusive):
@@ -234,7 +225,7 @@ class _ProcessChecker:
 
         if not earlier or scenario.origin == "others":
             return
-        if excludes(disjunction(*(other.guard for other in earlier))):
+        if excludes(exp.disjunction(*(other.guard for other in earlier))):
             return  # One query settles the usual case.
         for other in (other for other in earlier if not excludes(other.guard)):
             clash = self._conflict(other, scenario, deadline.share(0.7))
@@ -265,7 +256,9 @@ class _ProcessChecker:
         suspects, doubt = list[Answer](), Inconclusive()
         if all(isinstance(unnamed(declared), Number) for declared in free.values()):
             binders = tuple(Binder(name, type=declared) for name, declared in free.items())
-            never = Binding("forall", binders, substituted(lacking, {n: Bound(n) for n in free}))
+            never = Binding(
+                "forall", binders, exp.substituted(lacking, {n: Bound(n) for n in free})
+            )
             answer = self._solver.ask(deadline.share(0.7), *guards, unchecked=[never])
             suspects.append(answer)
             if isinstance(answer, Unsat):

@@ -1,24 +1,8 @@
 """Explains in words why a witness leads to an undefined value, no result or a broken invariant."""
 
+from casewright.core import expressions as exp
 from casewright.core.diagnostics import Place
 from casewright.core.evaluate import try_evaluate
-from casewright.core.expressions import (
-    UNDEFINED,
-    Apply,
-    Binding,
-    Call,
-    Compare,
-    Conditional,
-    Defined,
-    Expr,
-    Var,
-    children,
-    conjunction,
-    conjuncts,
-    names_in,
-    unbound_in,
-    walk,
-)
 from casewright.core.values import Inputs, Value, listed, show_value
 from casewright.model.decisions import Assumption
 from casewright.model.findings import Finding
@@ -38,30 +22,32 @@ _CAUSES = {
 }
 
 
-def _undefined_part(expr: Expr, values: Inputs) -> Expr | None:
+def _undefined_part(expr: exp.Expr, values: Inputs) -> exp.Expr | None:
     """An innermost part that has no value, among those whose variables are known."""
-    known = values.keys() >= {*names_in(expr)} and not unbound_in(expr)
+    known = values.keys() >= {*exp.names_in(expr)} and not exp.unbound_in(expr)
     if known and try_evaluate(expr, values) is not None:
         return None
-    parts = children(expr)
+    parts = exp.children(expr)
     if (
         known
-        and isinstance(expr, Conditional)
+        and isinstance(expr, exp.Conditional)
         and (test := try_evaluate(expr.test, values)) is not None
     ):
         parts = (expr.then if test else expr.otherwise,)
-        parts = children(expr.test) if isinstance(expr.test, Defined) and not test else parts
-    inner = (_undefined_part(part, values) for part in parts if part != UNDEFINED)
+        parts = (
+            exp.children(expr.test) if isinstance(expr.test, exp.Defined) and not test else parts
+        )
+    inner = (_undefined_part(part, values) for part in parts if part != exp.UNDEFINED)
     return next(filter(None, inner), expr if known else None)
 
 
-def describe_undefined(expr: Expr, values: Inputs, process: Process) -> str:
+def describe_undefined(expr: exp.Expr, values: Inputs, process: Process) -> str:
     """The part of an expression that is undefined for the values, and why, as a phrase."""
     part = _undefined_part(expr, values) or expr
     cause = "is undefined"
-    if isinstance(part, Binding) and part.kind == "map":
+    if isinstance(part, exp.Binding) and part.kind == "map":
         cause = "gives one key two values, or has a part that is undefined"
-    if isinstance(part, Apply):
+    if isinstance(part, exp.Apply):
         cause = _CAUSES.get(part.name, cause)
         if part.name == "as" and (value := try_evaluate(part.arguments[0], values)) is not None:
             cause = f"is {show_value(value)}, and not of type {part.detail}"
@@ -71,13 +57,18 @@ def describe_undefined(expr: Expr, values: Inputs, process: Process) -> str:
 def _equated_values(scenario: Scenario, inputs: Inputs) -> dict[str, Value]:
     """The inputs, and the outputs that follow from them by plain equations."""
     values = dict(inputs)
-    for conjunct in conjuncts(scenario.defines) * 2:
-        if isinstance(conjunct, Compare) and conjunct.relation == "=":
-            target, known = without_cast(conjunct.left), {*names_in(conjunct.right)} <= {*values}
-            value = (
-                try_evaluate(conjunct.right, values) if known and isinstance(target, Var) else None
+    for conjunct in exp.conjuncts(scenario.defines) * 2:
+        if isinstance(conjunct, exp.Compare) and conjunct.relation == "=":
+            target, known = (
+                without_cast(conjunct.left),
+                {*exp.names_in(conjunct.right)} <= {*values},
             )
-            if isinstance(target, Var) and value is not None:
+            value = (
+                try_evaluate(conjunct.right, values)
+                if known and isinstance(target, exp.Var)
+                else None
+            )
+            if isinstance(target, exp.Var) and value is not None:
                 values.setdefault(target.name, value)
     return values
 
@@ -97,18 +88,18 @@ def no_result(
         undefined = try_evaluate(relation.exists(), inputs) is None
     if undefined:
         return "undefined", describe_undefined(scenario.defines, values, process)
-    parts = conjuncts(scenario.defines) + conjuncts(scenario.constraints)
+    parts = exp.conjuncts(scenario.defines) + exp.conjuncts(scenario.constraints)
     for part in parts:
-        if values.keys() >= {*names_in(part)} and try_evaluate(part, values) is False:
-            outputs = {name: values[name] for name in names_in(part) if name in scenario.types}
+        if values.keys() >= {*exp.names_in(part)} and try_evaluate(part, values) is False:
+            outputs = {name: values[name] for name in exp.names_in(part) if name in scenario.types}
             broken = f"make `{process.show(part)}` false"
             broken = "break an invariant of its type" if _is_type_invariant(part) else broken
             return "infeasible", f"{show_equations(outputs) or 'it'} would {broken}"
-    return "infeasible", f"no result satisfies `{process.show(conjunction(*parts))}`"
+    return "infeasible", f"no result satisfies `{process.show(exp.conjunction(*parts))}`"
 
 
-def _is_type_invariant(fact: Expr) -> bool:
-    called = (node.function for node in walk(fact) if isinstance(node, Call))
+def _is_type_invariant(fact: exp.Expr) -> bool:
+    called = (node.function for node in exp.walk(fact) if isinstance(node, exp.Call))
     return any(f.name == f"is_{declared}" for f in called for declared in f.parameters.values())
 
 
@@ -125,8 +116,8 @@ def show_equations(values: Inputs) -> str:
 
 def describe_violation(invariant: Assumption, scenario: Scenario, after: Solution) -> str:
     """How the result `after` breaks the invariant, as the end of a sentence; empty if not known."""
-    stores = [name for name in names_in(invariant.expr) if name in scenario.types]
-    constrained = names_in(scenario.defines, scenario.constraints)
+    stores = [name for name in exp.names_in(invariant.expr) if name in scenario.types]
+    constrained = exp.names_in(scenario.defines, scenario.constraints)
     if free := [f"`{name}`" for name in stores if name not in constrained]:
         return f", since it leaves {listed(free)} unconstrained"
     if isinstance(after, Unsat | Inconclusive):

@@ -8,31 +8,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from casewright.core import expressions as exp
 from casewright.core.definedness import holds
 from casewright.core.domains import every_value, normalised, simplest_value
 from casewright.core.evaluate import try_evaluate
-from casewright.core.expressions import (
-    UNDEFINED,
-    Apply,
-    Binder,
-    Binding,
-    Bound,
-    Compare,
-    Conditional,
-    Const,
-    Defined,
-    Expr,
-    Var,
-    conjunction,
-    conjuncts,
-    disjunction,
-    names_in,
-    rewritten,
-    substituted,
-    unbound_in,
-    walk,
-    with_children,
-)
 from casewright.core.operators import Unevaluable
 from casewright.core.types import NIL, Type
 from casewright.core.values import Inputs, SeqValue, SetValue, same
@@ -50,57 +29,61 @@ _LONG_DOMAINS = ("set range", "power")
 class ResultRelation:
     """A fact about some unknowns: a binder for each that it confines, and the loose ones."""
 
-    binders: tuple[Binder, ...]
+    binders: tuple[exp.Binder, ...]
     loose: Mapping[str, Type]
-    fact: Expr
+    fact: exp.Expr
 
     @classmethod
-    def of(cls, fact: Expr, unknowns: Mapping[str, Type]) -> "ResultRelation":
+    def of(cls, fact: exp.Expr, unknowns: Mapping[str, Type]) -> "ResultRelation":
         """The relation that binds as many of the unknowns as `fact` confines to short domains."""
         fact, choices = _with_choices_bound(fact)
         loose: dict[str, Type] = {}
         while True:
-            bound: dict[str, Expr] = {name: Bound(name) for name in unknowns if name not in loose}
-            wanted = [Binder(name, substituted(among, bound)) for name, among in choices.items()]
-            wanted += [Binder(name, type=unknowns[name]) for name in bound]
-            body = substituted(fact, bound)
+            bound: dict[str, exp.Expr] = {
+                name: exp.Bound(name) for name in unknowns if name not in loose
+            }
+            wanted = [
+                exp.Binder(name, exp.substituted(among, bound)) for name, among in choices.items()
+            ]
+            wanted += [exp.Binder(name, type=unknowns[name]) for name in bound]
+            body = exp.substituted(fact, bound)
             binders, waiting = confine_binders(wanted, body, only_true=True)
             waiting += [binder for binder in binders if _has_long_domain(binder)]
             if not (stuck := [binder.name for binder in waiting if binder.name in bound]):
                 return cls((*binders,), loose, body)
             # An output that has an equation is confined once what it depends on is known.
-            comparisons = (part for part in conjuncts(fact) if isinstance(part, Compare))
+            comparisons = (part for part in exp.conjuncts(fact) if isinstance(part, exp.Compare))
             equated = [part.left for part in comparisons if part.relation == "="]
-            name = min(stuck, key=lambda name: Var(name) in equated)
+            name = min(stuck, key=lambda name: exp.Var(name) in equated)
             loose[name] = unknowns[name]
 
-    def _with(self, more: Sequence[Expr]) -> Expr:
-        bound = {binder.name: Bound(binder.name) for binder in self.binders}
-        return conjunction(self.fact, *(substituted(fact, bound) for fact in more))
+    def _with(self, more: Sequence[exp.Expr]) -> exp.Expr:
+        bound = {binder.name: exp.Bound(binder.name) for binder in self.binders}
+        return exp.conjunction(self.fact, *(exp.substituted(fact, bound) for fact in more))
 
-    def exists(self, *more: Expr) -> Expr:
+    def exists(self, *more: exp.Expr) -> exp.Expr:
         """That some values of the confined unknowns meet the fact and `more`. May be undefined."""
         fact = self._with(more)
-        return Binding("exists", self.binders, fact) if self.binders else fact
+        return exp.Binding("exists", self.binders, fact) if self.binders else fact
 
-    def loose_in(self, *more: Expr) -> dict[str, Type]:
+    def loose_in(self, *more: exp.Expr) -> dict[str, Type]:
         """The types of the loose unknowns that occur in the fact or in `more`."""
-        names = names_in(self.exists(*more))
+        names = exp.names_in(self.exists(*more))
         return {name: self.loose[name] for name in names if name in self.loose}
 
-    def solve(self, known: Inputs, deadline: Deadline, *more: Expr) -> Solution:
+    def solve(self, known: Inputs, deadline: Deadline, *more: exp.Expr) -> Solution:
         """Values of the unknowns that meet the fact and `more`, given the `known` ones."""
         values = {name: simplest_value(declared) for name, declared in self.loose.items()}
         if free := self.loose_in(*more):
-            constants = {name: Const(value) for name, value in known.items()}
-            goal = substituted(self.exists(*more), constants)
+            constants = {name: exp.Const(value) for name, value in known.items()}
+            goal = exp.substituted(self.exists(*more), constants)
             problem = IntegerFirstProblem(free, [goal])
             if not isinstance(answer := problem.solve([goal], deadline), Sat):
                 return answer
             values |= problem.simplify([goal], answer, deadline.share(0.3))
         names = [binder.name for binder in self.binders]
-        row = Apply("seq", (*map(Bound, names),))
-        solutions = Binding("set", self.binders, holds(self._with(more)), (row,))
+        row = exp.Apply("seq", (*map(exp.Bound, names),))
+        solutions = exp.Binding("set", self.binders, holds(self._with(more)), (row,))
         try:
             rows = try_evaluate(solutions, {**known, **values})
         except Unevaluable:
@@ -113,35 +96,35 @@ class ResultRelation:
         return Unsat()
 
 
-def _has_long_domain(binder: Binder) -> bool:
+def _has_long_domain(binder: exp.Binder) -> bool:
     """Whether a binder of an infinite type runs over a range or a power set."""
     if not (binder.domain and binder.type) or every_value(binder.type) is not None:
         return False
-    domain = binder.domain.then if isinstance(binder.domain, Conditional) else binder.domain
-    if isinstance(domain, Apply) and domain.name == "set":
+    domain = binder.domain.then if isinstance(binder.domain, exp.Conditional) else binder.domain
+    if isinstance(domain, exp.Apply) and domain.name == "set":
         return False
-    nodes = walk(binder.domain)
-    return any(isinstance(node, Apply) and node.name in _LONG_DOMAINS for node in nodes)
+    nodes = exp.walk(binder.domain)
+    return any(isinstance(node, exp.Apply) and node.name in _LONG_DOMAINS for node in nodes)
 
 
-def _is_get(node: Expr) -> bool:
-    return isinstance(node, Apply) and node.name == "get" and not unbound_in(node)
+def _is_get(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Apply) and node.name == "get" and not exp.unbound_in(node)
 
 
-def _with_choices_bound(fact: Expr) -> tuple[Expr, dict[str, Expr]]:
+def _with_choices_bound(fact: exp.Expr) -> tuple[exp.Expr, dict[str, exp.Expr]]:
     """The fact with a variable for each `get`, which may pick any element, and their domains."""
-    stand_ins: dict[Expr, Expr] = {}
-    domains: dict[str, Expr] = {}
+    stand_ins: dict[exp.Expr, exp.Expr] = {}
+    domains: dict[str, exp.Expr] = {}
 
-    def rule(node: Expr) -> Expr | None:
-        if isinstance(node, Apply) and _is_get(node) and node not in stand_ins:
-            among = rewritten(node.arguments[0], rule)
-            possible, name = Defined(with_children(node, [among])), f"get {len(domains)}"
-            domains[name] = Conditional(possible, among, Const(SetValue([False])))
-            stand_ins[node] = Conditional(possible, Bound(name), UNDEFINED)
+    def rule(node: exp.Expr) -> exp.Expr | None:
+        if isinstance(node, exp.Apply) and _is_get(node) and node not in stand_ins:
+            among = exp.rewritten(node.arguments[0], rule)
+            possible, name = exp.Defined(exp.with_children(node, [among])), f"get {len(domains)}"
+            domains[name] = exp.Conditional(possible, among, exp.Const(SetValue([False])))
+            stand_ins[node] = exp.Conditional(possible, exp.Bound(name), exp.UNDEFINED)
         return stand_ins[node] if _is_get(node) else None
 
-    return rewritten(fact, rule), domains
+    return exp.rewritten(fact, rule), domains
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,16 +153,16 @@ class ResultSolver:
         scenarios = [self._scenarios[number] for number in numbers]
         types = {**scenarios[0].types, **{local.name: local.type for local in self.process.locals}}
         typing = (
-            Apply("is", (Var(name),), declared)
+            exp.Apply("is", (exp.Var(name),), declared)
             for scenario in scenarios
             for name, declared in scenario.types.items()
             if name in known or declared != types[name]
         )
         # An element that the guard picks is the one that the definition means.
-        guards = (s.guard for s in scenarios if any(map(_is_get, walk(s.guard))))
+        guards = (s.guard for s in scenarios if any(map(_is_get, exp.walk(s.guard))))
         facts = (part for s in scenarios for part in (s.defines, s.constraints))
         unknowns = {name: types[name] for name in types if name not in known}
-        return ResultRelation.of(conjunction(*typing, *guards, *facts), unknowns)
+        return ResultRelation.of(exp.conjunction(*typing, *guards, *facts), unknowns)
 
     def applicable_scenarios(self, inputs: Inputs) -> list[Scenario]:
         """The scenarios whose guards hold for the inputs, whichever elements `get` has to pick."""
@@ -227,7 +210,9 @@ class ResultSolver:
         for scenario in self.applicable_scenarios(inputs):
             relation = self.relation(scenario.number, known=frozenset())
             while fixed:
-                differs = disjunction(*(Compare("!=", Var(n), Const(values[n])) for n in fixed))
+                differs = exp.disjunction(
+                    *(exp.Compare("!=", exp.Var(n), exp.Const(values[n])) for n in fixed)
+                )
                 other = relation.solve(inputs, deadline.share(0.5), differs, *required)
                 if isinstance(other, Unsat):
                     break
@@ -239,10 +224,12 @@ class ResultSolver:
     def oracle(self, inputs: Inputs) -> str:
         """The predicate to judge a result by, as text: all implications, or any other scenario."""
         scenarios = self.applicable_scenarios(inputs)
-        implied = conjuncts(conjunction(*(s.defines for s in scenarios if s.origin == "implied")))
+        implied = exp.conjuncts(
+            exp.conjunction(*(s.defines for s in scenarios if s.origin == "implied"))
+        )
         ways = [scenario.defines for scenario in scenarios if scenario.origin != "implied"]
-        ways += [conjunction(*parts)] if (parts := dict.fromkeys(implied)) else []
-        return self.process.show(disjunction(*ways))
+        ways += [exp.conjunction(*parts)] if (parts := dict.fromkeys(implied)) else []
+        return self.process.show(exp.disjunction(*ways))
 
     def objection(
         self, inputs: Inputs, stated: Inputs, deadline: Deadline
@@ -266,8 +253,8 @@ class ResultSolver:
                 unproduced = "nil, as its port is not produced"
                 wanted = unproduced if declared == NIL else f"of type {declared}"
                 return f"scenario {scenario.number} requires `{name}` to be {wanted}"
-        parts = conjuncts(conjunction(scenario.defines, scenario.constraints))
-        known = (part for part in parts if values.keys() >= {*names_in(part)})
-        plain = (part for part in known if not any(map(_is_get, walk(part))))
+        parts = exp.conjuncts(exp.conjunction(scenario.defines, scenario.constraints))
+        known = (part for part in parts if values.keys() >= {*exp.names_in(part)})
+        plain = (part for part in known if not any(map(_is_get, exp.walk(part))))
         broken = next((part for part in plain if not try_evaluate(part, values)), scenario.defines)
         return f"scenario {scenario.number} requires `{self.process.show(broken)}`"

@@ -11,11 +11,7 @@ from typing import Any, NamedTuple
 from casewright.core.diagnostics import refusal
 from casewright.core.values import Inputs, Mark, Value, listed
 from casewright.model.processes import Process, plain_name
-from casewright.sources.sofl.execution.value_conversion import (
-    ConversionError,
-    from_python,
-    to_python,
-)
+from casewright.sources.sofl.execution import value_conversion
 
 _ABSENT = object()
 
@@ -55,7 +51,9 @@ def call_function(process: Process, inputs: Inputs, module: object) -> CallOutco
     function = _find_function(process, module)
     types = {plain_name(variable.name): variable.type for variable in process.inputs}
     try:
-        values = {name: to_python(inputs[name], types[name], module) for name in types}
+        values = {
+            name: value_conversion.to_python(inputs[name], types[name], module) for name in types
+        }
     except Exception as error:
         if isinstance(error, TypeError) and "unhashable" in str(error):
             message = f"the inputs of {process.name} cannot be built: {error}"
@@ -145,8 +143,8 @@ def _readings(returned: Any, names: list[str], flows: list[str]) -> Iterator[Map
 
 def _sofl_value(name: str, given: Any, declared: Any) -> Value | CallFailure:
     try:
-        return from_python(given, declared)
-    except ConversionError:
+        return value_conversion.from_python(given, declared)
+    except value_conversion.ConversionError:
         shown = reprlib.repr(given)
         return CallFailure(f"it gave {shown} for `{name}`, which is not of type {declared}")
 

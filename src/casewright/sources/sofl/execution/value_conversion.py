@@ -10,41 +10,16 @@ from fractions import Fraction
 from numbers import Rational, Real
 from typing import Any, assert_never
 
-from casewright.core.types import (
-    Anything,
-    Boolean,
-    Char,
-    Composite,
-    Enumeration,
-    MapOf,
-    Named,
-    Number,
-    OneOf,
-    SeqOf,
-    SetOf,
-    Singleton,
-    Type,
-    members_of,
-    unnamed,
-)
-from casewright.core.values import (
-    Character,
-    Inputs,
-    MapValue,
-    Mark,
-    Numeric,
-    Record,
-    SeqValue,
-    SetValue,
-    Symbol,
-    Value,
-    is_number,
-    leaves_of,
-    with_leaves,
-)
+from casewright.core import types, values
 
-_ANY = Anything()
-_EVERYTHING = (Boolean(), Number(False), SeqOf(_ANY), SetOf(_ANY), MapOf(_ANY, _ANY))
+_ANY = types.Anything()
+_EVERYTHING = (
+    types.Boolean(),
+    types.Number(False),
+    types.SeqOf(_ANY),
+    types.SetOf(_ANY),
+    types.MapOf(_ANY, _ANY),
+)
 _FLOAT_ERROR = 1e-12
 _CANCELLING = Fraction(1, 10**15)
 
@@ -73,40 +48,42 @@ class ConversionError(Exception):
     """A Python value stands for no value of the type."""
 
 
-def to_python(value: Value, declared: Type, module: object, *, frozen: bool = False) -> Any:
+def to_python(
+    value: values.Value, declared: types.Type, module: object, *, frozen: bool = False
+) -> Any:
     """The Python form of a value, which can be hashed if `frozen`.
 
     A class of `module` is used for the type of its name.
     """
     user_class = None
-    while isinstance(declared, Named | OneOf):
-        if isinstance(declared, Named):
+    while isinstance(declared, types.Named | types.OneOf):
+        if isinstance(declared, types.Named):
             user_class, declared = getattr(module, declared.name, user_class), declared.base
         else:
             declared = next(member for member in declared.members if value in member)
 
-    def inner(item: Value, part: str, *, hashed: bool = frozen) -> Any:
+    def inner(item: values.Value, part: str, *, hashed: bool = frozen) -> Any:
         return to_python(item, getattr(declared, part, _ANY), module, frozen=hashed)
 
     match value:
-        case Mark():
-            return True if value is Mark.SIGNAL else None
-        case Character(code):
+        case values.Mark():
+            return True if value is values.Mark.SIGNAL else None
+        case values.Character(code):
             return chr(code)
         case str():
             members: Iterable[object] = user_class if isinstance(user_class, enum.EnumMeta) else ()
             return next((member for member in members if _is_symbol(member, value)), str(value))
-        case SetValue():
+        case values.SetValue():
             elements = (inner(item, "element", hashed=True) for item in value.items)
             return frozenset(elements) if frozen else set(elements)
-        case SeqValue(is_text=True):
+        case values.SeqValue(is_text=True):
             return value.text
-        case SeqValue():
+        case values.SeqValue():
             return (tuple if frozen else list)(inner(item, "element") for item in value.items)
-        case MapValue():
+        case values.MapValue():
             pairs = {inner(k, "key", hashed=True): inner(v, "value") for k, v in value.pairs}
             return _HashableDict(pairs) if frozen else pairs
-        case Record():
+        case values.Record():
             parts = getattr(declared, "parts", [_ANY] * len(value.items))
             typed = zip(value.items, parts, strict=True)
             items = [to_python(item, part, module, frozen=frozen) for item, part in typed]
@@ -121,57 +98,63 @@ def to_python(value: Value, declared: Type, module: object, *, frozen: bool = Fa
             assert_never(value)
 
 
-def _is_symbol(given: object, symbol: Value) -> bool:
+def _is_symbol(given: object, symbol: values.Value) -> bool:
     if isinstance(given, enum.Enum):
         name = str(symbol).casefold().replace(" ", "_")
         return given.value == symbol or given.name.casefold() == name
     return given in (symbol, f"<{symbol}>")
 
 
-def from_python(given: Any, declared: Type) -> Value:
+def from_python(given: Any, declared: types.Type) -> values.Value:
     """The SOFL value of the right kind, and if possible of the type. Raises `ConversionError`."""
     if given is None:
-        return Mark.NIL
-    members, values = members_of(declared), []
+        return values.Mark.NIL
+    members, candidates = types.members_of(declared), []
     for member in _EVERYTHING if _ANY in members else members:
         with contextlib.suppress(ConversionError):
-            values.append(_from_python_as(given, member))
-    if not values:
+            candidates.append(_from_python_as(given, member))
+    if not candidates:
         raise ConversionError
-    return next((value for value in values if value in declared), values[0])
+    return next((value for value in candidates if value in declared), candidates[0])
 
 
-def _from_python_as(given: Any, declared: Type) -> Value:
+def _from_python_as(given: Any, declared: types.Type) -> values.Value:
     match declared, given:
-        case Boolean(), bool():
+        case types.Boolean(), bool():
             return given
-        case Singleton(Mark.SIGNAL), True | "!":
-            return Mark.SIGNAL
-        case Number(), Real() | Decimal() if not isinstance(given, bool) and (
+        case types.Singleton(values.Mark.SIGNAL), True | "!":
+            return values.Mark.SIGNAL
+        case types.Number(), Real() | Decimal() if not isinstance(given, bool) and (
             isinstance(given, Rational) or math.isfinite(given)
         ):
             return _exact(given)
-        case Char(), str() if len(given) == 1:
-            return Character(ord(given))
-        case Enumeration(values), str() | enum.Enum():
-            return next((value for value in values if _is_symbol(given, value)), Symbol(given))
-        case SeqOf(element), str() if unnamed(element) in (Char(), _ANY):
-            return SeqValue.of_text(given)
-        case SetOf(element), Set() | list() | tuple() if isinstance(given, Set) or element != _ANY:
-            members = SetValue(from_python(item, element) for item in given)
+        case types.Char(), str() if len(given) == 1:
+            return values.Character(ord(given))
+        case types.Enumeration(symbols), str() | enum.Enum():
+            return next(
+                (value for value in symbols if _is_symbol(given, value)), values.Symbol(given)
+            )
+        case types.SeqOf(element), str() if types.unnamed(element) in (types.Char(), _ANY):
+            return values.SeqValue.of_text(given)
+        case types.SetOf(element), Set() | list() | tuple() if (
+            isinstance(given, Set) or element != _ANY
+        ):
+            members = values.SetValue(from_python(item, element) for item in given)
             if len(members.items) == len(given):  # A list with a repeat in it is no set.
                 return members
-        case SeqOf(element), Iterable() if not isinstance(given, Set | Mapping | str):
-            return SeqValue(from_python(item, element) for item in given)
-        case MapOf(keys, values), Mapping():
+        case types.SeqOf(element), Iterable() if not isinstance(given, Set | Mapping | str):
+            return values.SeqValue(from_python(item, element) for item in given)
+        case types.MapOf(keys, targets), Mapping():
             pairs = given.items()
-            return MapValue((from_python(k, keys), from_python(v, values)) for k, v in pairs)
-        case Composite(), _:
+            return values.MapValue(
+                (from_python(k, keys), from_python(v, targets)) for k, v in pairs
+            )
+        case types.Composite(), _:
             return declared.make(map(from_python, _field_values(given, declared), declared.parts))
     raise ConversionError
 
 
-def _field_values(given: Any, composite: Composite) -> list[Any]:
+def _field_values(given: Any, composite: types.Composite) -> list[Any]:
     fields = composite.fields
     if isinstance(given, Mapping) and fields and {*given} == {*fields}:
         return [given[field] for field in fields]
@@ -182,7 +165,7 @@ def _field_values(given: Any, composite: Composite) -> list[Any]:
     raise ConversionError
 
 
-def _exact(number: Any) -> Numeric:
+def _exact(number: Any) -> values.Numeric:
     """The exact number; for a float, the simplest fraction that it could be a rounding of."""
     exact = Fraction(number)
     if not isinstance(number, float):
@@ -191,21 +174,21 @@ def _exact(number: Any) -> Numeric:
     return next((near for near in simpler if _is_near(near, exact)), Fraction(repr(number)))
 
 
-def _is_near(left: Numeric, right: Numeric) -> bool:
+def _is_near(left: values.Numeric, right: values.Numeric) -> bool:
     return math.isclose(left, right, rel_tol=_FLOAT_ERROR, abs_tol=_FLOAT_ERROR)
 
 
-def snap_to_exact(outcome: Inputs, exact: Iterable[Value]) -> Inputs:
+def snap_to_exact(outcome: values.Inputs, exact: Iterable[values.Value]) -> values.Inputs:
     """The outcome, with each real replaced by a number in `exact` that is within rounding error."""
-    leaves = (leaf for value in exact for leaf in leaves_of(value))
-    numbers = [leaf for leaf in leaves if is_number(leaf) and -(10**300) < leaf < 10**300]
+    leaves = (leaf for value in exact for leaf in values.leaves_of(value))
+    numbers = [leaf for leaf in leaves if values.is_number(leaf) and -(10**300) < leaf < 10**300]
     # A difference of two floats keeps the error of the larger.
     sizes = [abs(Fraction(number)) for number in numbers if number.denominator > 1]
     spare = _CANCELLING * max(sizes, default=Fraction(0))
 
-    def snap(leaf: Value) -> Value:
+    def snap(leaf: values.Value) -> values.Value:
         if type(leaf) is not Fraction:
             return leaf
         return next((n for n in numbers if _is_near(n, leaf) or abs(n - leaf) <= spare), leaf)
 
-    return {name: with_leaves(value, snap) for name, value in outcome.items()}
+    return {name: values.with_leaves(value, snap) for name, value in outcome.items()}

@@ -11,11 +11,8 @@ from casewright.core.diagnostics import Diagnostic, InputError, Place
 from casewright.core.values import Inputs
 from casewright.model.processes import Process
 from casewright.runtime.subprocesses import run_in_subprocess, serve
-from casewright.sources.sofl.execution.calling_convention import (
-    CallFailure,
-    CallOutcome,
-    call_function,
-)
+from casewright.sources.sofl.execution import calling_convention
+from casewright.sources.sofl.execution.calling_convention import CallFailure, CallOutcome
 
 _IMPORT_SECONDS = 60
 
@@ -65,6 +62,6 @@ def _answers(
         for inputs in cases:
             yield time.time()
             faulthandler.dump_traceback_later(min(seconds, 86_400), exit=True)
-            yield call_function(process, inputs, module)
+            yield calling_convention.call_function(process, inputs, module)
     except InputError as error:
         yield error.diagnostic

@@ -7,19 +7,9 @@ So two scenarios that overlap still get a case each.
 from dataclasses import replace
 from itertools import starmap
 
+from casewright.core import expressions as exp
 from casewright.core.definedness import holds
 from casewright.core.domains import simplest_value
-from casewright.core.expressions import (
-    TRUE,
-    Apply,
-    Compare,
-    Const,
-    Expr,
-    Gate,
-    Var,
-    conjunction,
-    disjunction,
-)
 from casewright.core.types import Number, Type, Variable
 from casewright.core.values import Inputs
 from casewright.model.decisions import Assumption
@@ -34,9 +24,9 @@ _APPLIES, _HAS_RESULT = "some scenario applies", "it has a result that keeps the
 PREMISES = (_APPLIES, _HAS_RESULT)
 
 
-def is_in(scenario: Scenario) -> Expr:
+def is_in(scenario: Scenario) -> exp.Expr:
     """The fact that a case belongs to the scenario."""
-    return Compare("=", Var(SCENARIO), Const(scenario.number), numeric=False)
+    return exp.Compare("=", exp.Var(SCENARIO), exp.Const(scenario.number), numeric=False)
 
 
 class CaseSpace:
@@ -54,30 +44,32 @@ class CaseSpace:
         count, has_result = len(process.scenarios), []
         for index, scenario in enumerate(process.scenarios):
             if fact := self._result_condition(scenario, deadline.share(2 / (count + 2 - index))):
-                has_result.append(Gate("implies", (is_in(scenario), fact)))
+                has_result.append(exp.Gate("implies", (is_in(scenario), fact)))
         self.live = [scenario for scenario in process.scenarios if scenario.number not in self.dead]
         hidden = (Variable(SCENARIO, Number()), *starmap(Variable, self._loose.items()))
-        applies = (conjunction(is_in(scenario), holds(scenario.guard)) for scenario in self.live)
+        applies = (
+            exp.conjunction(is_in(scenario), holds(scenario.guard)) for scenario in self.live
+        )
         assumptions = (
             *process.decision.assumptions,
-            Assumption(_APPLIES, disjunction(*applies), True),
-            Assumption(_HAS_RESULT, conjunction(*has_result), True, minor=True),
+            Assumption(_APPLIES, exp.disjunction(*applies), True),
+            Assumption(_HAS_RESULT, exp.conjunction(*has_result), True, minor=True),
         )
         variables = process.inputs + hidden
         self.decision = replace(process.decision, variables=variables, assumptions=assumptions)
 
-    def _result_condition(self, scenario: Scenario, deadline: Deadline) -> Expr | None:
+    def _result_condition(self, scenario: Scenario, deadline: Deadline) -> exp.Expr | None:
         """What the scenario's cases must meet, or None if it is dead.
 
         That is to have a result that keeps the invariants; or where none does, the next best.
         """
         relation, invariants = self.results.relation(scenario.number), self.results.invariants
         free = relation.loose_in(*invariants)
-        typing = [Apply("is", (Var(name),), declared) for name, declared in free.items()]
+        typing = [exp.Apply("is", (exp.Var(name),), declared) for name, declared in free.items()]
         levels = {
-            "": conjunction(*typing, holds(relation.exists(*invariants))),
-            "always breaks an invariant": conjunction(*typing, holds(relation.exists())),
-            "never has a result": conjunction(),
+            "": exp.conjunction(*typing, holds(relation.exists(*invariants))),
+            "always breaks an invariant": exp.conjunction(*typing, holds(relation.exists())),
+            "never has a result": exp.conjunction(),
         }
         reached = self._solver.ask(deadline.share(0.6), scenario.guard)
         for flaw, fact in levels.items():
@@ -88,7 +80,7 @@ class CaseSpace:
                 if flaw and isinstance(answer, Sat):
                     note = f"Scenario {scenario.number} {flaw}; `casewright check` says why."
                     self.notes.append(note)
-                if fact == TRUE and flaw:
+                if fact == exp.TRUE and flaw:
                     self.without_result.add(scenario.number)
                 self._loose |= {name: self.results.unknowns[name] for name in free}
                 return fact

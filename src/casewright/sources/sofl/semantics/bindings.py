@@ -4,19 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from casewright.core.expressions import (
-    TRUE,
-    Apply,
-    Binder,
-    Binding,
-    Bound,
-    Compare,
-    Expr,
-    Gate,
-    Not,
-    conjunction,
-    unbound_in,
-)
+from casewright.core import expressions as exp
 from casewright.core.types import MapOf, SeqOf, SetOf, Type, unnamed
 from casewright.sources.sofl.semantics import signatures
 from casewright.sources.sofl.semantics.applications import is_of_type
@@ -34,26 +22,26 @@ def _names_type(checker: SoflChecker, node: SoflNode) -> bool:
 
 def _declare(
     checker: SoflChecker, nodes: Sequence[SoflNode]
-) -> tuple[SoflChecker, list[Binder], Expr]:
+) -> tuple[SoflChecker, list[exp.Binder], exp.Expr]:
     """The checker for the body, the binders, and what the invariants of their types ask."""
     binders, invariants = [], []
     for node in nodes:
         name, domain = node.value, node.parts[0]
-        outer = {used for typed in checker.names.values() for used in unbound_in(typed.expr)}
+        outer = {used for typed in checker.names.values() for used in exp.unbound_in(typed.expr)}
         while checker.knows(name) or name in outer:
             name += "'"
         if _names_type(checker, domain):
             declared = checker.scope.type(domain)
-            binders.append(Binder(name, type=declared))
-            invariants.append(type_invariant(Bound(name), declared, checker.scope))
+            binders.append(exp.Binder(name, type=declared))
+            invariants.append(type_invariant(exp.Bound(name), declared, checker.scope))
         else:
             expr, collection = _check_domain(checker, domain)
             declared = element(collection)
-            binders.append(Binder(name, expr))
+            binders.append(exp.Binder(name, expr))
         # The second entry keeps the name taken, even if an inner `let` hides the first.
-        variable = Typed(Bound(name), declared)
+        variable = Typed(exp.Bound(name), declared)
         checker = checker.with_name(node.value, variable).with_name(f" {name}", variable)
-    return checker, binders, conjunction(*invariants)
+    return checker, binders, exp.conjunction(*invariants)
 
 
 def _check_domain(checker: SoflChecker, node: SoflNode) -> Typed:
@@ -61,13 +49,13 @@ def _check_domain(checker: SoflChecker, node: SoflNode) -> Typed:
     if fitting_part(typed.type, SEQ) and not fitting_part(typed.type, SET):
         checker.depart(node, "a sequence as a domain is read as its elems")
         expr, sequence = checker.operand(node, SEQ)
-        return Typed(Apply("elems", (expr,)), SetOf(element(sequence)))
+        return Typed(exp.Apply("elems", (expr,)), SetOf(element(sequence)))
     return checker.operand(node, SET, "inset")
 
 
 def _finite(
-    checker: SoflChecker, node: SoflNode, binders: Sequence[Binder], fact: Expr
-) -> tuple[Binder, ...]:
+    checker: SoflChecker, node: SoflNode, binders: Sequence[exp.Binder], fact: exp.Expr
+) -> tuple[exp.Binder, ...]:
     """The binders, each with a finite domain. Raises `InputError` if `fact` does not give one."""
     finite, loose = confine_binders(binders, fact)
     for binder in loose:
@@ -86,17 +74,19 @@ def check_binding(checker: SoflChecker, node: SoflNode, want: Type | None) -> Ty
         variable = SoflNode("name", (), binder.value, binder.span)
         candidates = replace(node, parts=(test, variable, binder), value="set")
         among = _check_comprehension(checker, candidates)
-        chosen = Typed(Apply("get", (among.expr,)), element(among.type))
+        chosen = Typed(exp.Apply("get", (among.expr,)), element(among.type))
         return checker.with_name(binder.value, chosen).branch(body, want)
     kind: Any = node.form
     inner, binders, invariants = _declare(checker, node.parts[1:])
     body_expr = inner.predicate(node.parts[0])
     if kind == "forall":
-        condition = body_expr if invariants == TRUE else Gate("implies", (invariants, body_expr))
+        condition = (
+            body_expr if invariants == exp.TRUE else exp.Gate("implies", (invariants, body_expr))
+        )
     else:
-        condition = conjunction(invariants, body_expr)
+        condition = exp.conjunction(invariants, body_expr)
     finite = _finite(checker, node, binders, negated(condition) if kind == "forall" else condition)
-    return Typed(Binding(kind, finite, condition), BOOL)
+    return Typed(exp.Binding(kind, finite, condition), BOOL)
 
 
 def _implicit_binders(checker: SoflChecker, node: SoflNode) -> list[SoflNode]:
@@ -131,13 +121,13 @@ def _number_type(checker: SoflChecker, condition: SoflNode, name: str) -> str:
 
 def _comprehension_parts(
     checker: SoflChecker, node: SoflNode
-) -> tuple[SoflChecker, list[Binder], Expr, list[Typed]]:
+) -> tuple[SoflChecker, list[exp.Binder], exp.Expr, list[Typed]]:
     """A comprehension's inner checker, binders, condition, and result or key and value."""
     condition, result, *written = node.parts
     inner, binders, invariants = _declare(checker, written or _implicit_binders(checker, node))
     is_map = node.value == "set" and result.form == "maplet"
     results = [*map(inner.value, result.parts if is_map else [result])]
-    return inner, binders, conjunction(invariants, inner.predicate(condition)), results
+    return inner, binders, exp.conjunction(invariants, inner.predicate(condition)), results
 
 
 def _check_comprehension(checker: SoflChecker, node: SoflNode) -> Typed:
@@ -147,12 +137,12 @@ def _check_comprehension(checker: SoflChecker, node: SoflNode) -> Typed:
     if node.value == "set":
         kind: Any = "map" if types[1:] else "set"
         collection = MapOf(*types) if types[1:] else SetOf(*types)
-        return Typed(Binding(kind, finite, condition, exprs), collection)
+        return Typed(exp.Binding(kind, finite, condition, exprs), collection)
     variables = [inner.names[f" {binder.name}"] for binder in finite]
     if len(variables) != 1 or not signatures.always_fits(variables[0].type, REAL):
         message = "a sequence needs one variable, a number, to put its elements in order"
         raise checker.error(node, "type", message, "write [s(i) | i: inds(s) & P]")
-    return Typed(Binding("seq", finite, condition, exprs), SeqOf(*types))
+    return Typed(exp.Binding("seq", finite, condition, exprs), SeqOf(*types))
 
 
 def check_membership(checker: SoflChecker, node: SoflNode) -> Typed:
@@ -162,20 +152,20 @@ def check_membership(checker: SoflChecker, node: SoflNode) -> Typed:
         item = checker.value(left, element(checker.operand(right, SET, "inset").type))
     else:
         item = checker.value(left, INT if checker.is_unknown(left) else None)
-    test: Expr | None = None
+    test: exp.Expr | None = None
     if _names_type(checker, right):
         test = is_of_type(checker, item, checker.scope.type(right)).expr
     elif right.form == "set range":
         checker.require_comparable(node, item.type, INT)
         ends = (checker.operand(part, INT).expr for part in right.parts)
-        test = Apply("between", (item.expr, *ends))
+        test = exp.Apply("between", (item.expr, *ends))
     elif right.form == "comprehension" and right.value == "set":
         _, binders, condition, results = _comprehension_parts(checker, right)
         if confine_binders(binders, condition)[1] and len(results) == 1:
-            fact = conjunction(Compare("=", results[0].expr, item.expr), condition)
-            test = Binding("exists", _finite(checker, right, binders, fact), fact)
+            fact = exp.conjunction(exp.Compare("=", results[0].expr, item.expr), condition)
+            test = exp.Binding("exists", _finite(checker, right, binders, fact), fact)
     if test:
-        return Typed(test if node.form == "inset" else Not(test), BOOL)
+        return Typed(test if node.form == "inset" else exp.Not(test), BOOL)
     among = checker.operand(right, SET, "inset", SetOf(item.type))
     item = as_ancestor(item, element(among.type))
     for member in right.parts if right.form == "set" else ():

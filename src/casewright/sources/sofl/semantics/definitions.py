@@ -2,23 +2,9 @@
 
 from typing import NamedTuple
 
+from casewright.core import expressions as exp
 from casewright.core.domains import normalised
 from casewright.core.evaluate import evaluate
-from casewright.core.expressions import (
-    TRUE,
-    UNDEFINED,
-    Apply,
-    Binder,
-    Binding,
-    Bound,
-    Conditional,
-    Const,
-    Definition,
-    Expr,
-    Not,
-    conjunction,
-    disjunction,
-)
 from casewright.core.operators import Undefined, Unevaluable
 from casewright.sources.sofl.semantics.checker import SoflChecker
 from casewright.sources.sofl.semantics.environments import NotFormal
@@ -29,7 +15,7 @@ from casewright.sources.sofl.syntax.tree import Declaration, Routine, SoflNode
 
 
 class ResolvedFunction(NamedTuple):
-    definition: Definition
+    definition: exp.Definition
     specified: bool
     """Whether it has a formal definition. If not, each call stands for an unknown value."""
 
@@ -54,7 +40,9 @@ def resolve_constant(checker: SoflChecker, declaration: Declaration) -> Typed:
             value = evaluate(expr, {})
             if not wanted or value in wanted:
                 declared = wanted or declared
-                return Typed(Const(normalised(value, declared), name=declaration.name), declared)
+                return Typed(
+                    exp.Const(normalised(value, declared), name=declaration.name), declared
+                )
             why = f"it is outside {wanted}"
         except NotFormal as informal:
             why = f"`{scope.document.quote(informal.node.span)}` is not declared or not formal"
@@ -73,13 +61,13 @@ def resolve_function(checker: SoflChecker, routine: Routine) -> ResolvedFunction
     def read() -> ResolvedFunction:
         assert routine.result
         parameters = {p.name: scope.type(p.body) for port in routine.inputs for p in port if p.body}
-        definition = Definition(routine.name, parameters, scope.type(routine.result))
-        definition.body = UNDEFINED
+        definition = exp.Definition(routine.name, parameters, scope.type(routine.result))
+        definition.body = exp.UNDEFINED
         meanings = scope.specification.meanings
         earlier = {*meanings}
         meanings[id(routine)] = ResolvedFunction(definition, True)  # For its own calls.
         try:
-            if (body := _body(checker, routine, definition)) not in (None, UNDEFINED):
+            if (body := _body(checker, routine, definition)) not in (None, exp.UNDEFINED):
                 definition.body = body
                 return ResolvedFunction(definition, True)
             implicit = not routine.body and (routine.post or routine.fsf_lines)
@@ -94,28 +82,38 @@ def resolve_function(checker: SoflChecker, routine: Routine) -> ResolvedFunction
     return scope.resolve(routine, read)
 
 
-def _body(checker: SoflChecker, routine: Routine, definition: Definition) -> Expr | None:
+def _body(checker: SoflChecker, routine: Routine, definition: exp.Definition) -> exp.Expr | None:
     """The body of a function, undefined outside its pre-condition; None if it has none."""
     for name, declared in definition.parameters.items():
-        checker = checker.with_name(name, Typed(Bound(name), declared))
-    pre = checker.top_level(routine.pre).expr if routine.pre else TRUE
-    body: Expr | None = None
+        checker = checker.with_name(name, Typed(exp.Bound(name), declared))
+    pre = checker.top_level(routine.pre).expr if routine.pre else exp.TRUE
+    body: exp.Expr | None = None
     if routine.body:
         body, declared = checker.top_level(routine.body, definition.result)
         checker.require_comparable(routine.body, declared, definition.result)
     elif routine.post or routine.fsf_lines:
         body = _least_result(checker, routine, definition)
-    return body if body in (None, UNDEFINED) or pre == TRUE else Conditional(pre, body, UNDEFINED)
+    return (
+        body
+        if body in (None, exp.UNDEFINED) or pre == exp.TRUE
+        else exp.Conditional(pre, body, exp.UNDEFINED)
+    )
 
 
-def _least_result(checker: SoflChecker, routine: Routine, definition: Definition) -> Expr | None:
+def _least_result(
+    checker: SoflChecker, routine: Routine, definition: exp.Definition
+) -> exp.Expr | None:
     """The least result that the post-condition allows."""
-    result = Bound(routine.name)
+    result = exp.Bound(routine.name)
     checker = checker.with_name(routine.name, Typed(result, definition.result))
     guards = [checker.top_level(line.guard).expr for line in routine.fsf_lines if line.guard]
     ways = [checker.top_level(routine.post).expr] if routine.post else []
-    for guard, line in zip([*guards, Not(disjunction(*guards))], routine.fsf_lines, strict=False):
-        ways.append(conjunction(guard, checker.top_level(line.defines).expr))
-    post = conjunction(disjunction(*ways), type_invariant(result, definition.result, checker.scope))
-    binders, loose = confine_binders([Binder(routine.name, type=definition.result)], post)
-    return None if loose else Apply("get", (Binding("set", (*binders,), post, (result,)),))
+    for guard, line in zip(
+        [*guards, exp.Not(exp.disjunction(*guards))], routine.fsf_lines, strict=False
+    ):
+        ways.append(exp.conjunction(guard, checker.top_level(line.defines).expr))
+    post = exp.conjunction(
+        exp.disjunction(*ways), type_invariant(result, definition.result, checker.scope)
+    )
+    binders, loose = confine_binders([exp.Binder(routine.name, type=definition.result)], post)
+    return None if loose else exp.Apply("get", (exp.Binding("set", (*binders,), post, (result,)),))

@@ -3,18 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from casewright.core import expressions as exp
 from casewright.core.diagnostics import closest
-from casewright.core.expressions import (
-    UNDEFINED,
-    Apply,
-    Compare,
-    Conditional,
-    Const,
-    Expr,
-    Gate,
-    Not,
-    disjunction,
-)
 from casewright.core.types import NOTHING, MapOf, SeqOf, SetOf, Type, unnamed
 from casewright.core.values import Symbol
 from casewright.sources.sofl.semantics import applications, bindings, definitions, signatures
@@ -31,15 +21,15 @@ class SoflExpressionChecker(SoflChecker):
     def value(self, node: SoflNode, want: Type | None = None) -> Typed:
         match node:
             case SoflNode("literal"):
-                return Typed(Const(node.value), type_of_literal(node.value))
+                return Typed(exp.Const(node.value), type_of_literal(node.value))
             case SoflNode("name" | "initial"):
                 return self._name(node, want)
             case SoflNode("prose"):
                 return self.environment.informal(node, node.value, BOOL, ())
             case SoflNode("not", (operand,)):
-                return Typed(Not(self.predicate(operand)), BOOL)
+                return Typed(exp.Not(self.predicate(operand)), BOOL)
             case SoflNode(form, operands) if form in _CONNECTIVES:
-                return Typed(Gate(_CONNECTIVES[form], (*map(self.predicate, operands),)), BOOL)
+                return Typed(exp.Gate(_CONNECTIVES[form], (*map(self.predicate, operands),)), BOOL)
             case SoflNode("=" | "<>" | "<" | "<=" | ">" | ">=", (left, right)):
                 return Typed(self._comparison(node.form, left, right), BOOL)
             case SoflNode("inset" | "notin"):
@@ -75,10 +65,10 @@ class SoflExpressionChecker(SoflChecker):
             message = f"'{name}' is not a store here, and so has no initial value"
             raise self.error(node, "unknown-name", message, "leave out the '~'")
         if name == "undefined":
-            return Typed(UNDEFINED, NOTHING)
+            return Typed(exp.UNDEFINED, NOTHING)
         if name in scope.symbols() or name in signatures.symbols_of(want or NOTHING):
             self.depart(node, "an enumeration's values are written in < >")
-            return Typed(Const(Symbol(name)), type_of_literal(Symbol(name)))
+            return Typed(exp.Const(Symbol(name)), type_of_literal(Symbol(name)))
         known = [*self.names, *self.environment.names(), *scope.names("constants", "stores")]
         slip = closest(name, known, likeness=0.75)
         inferred = signatures.inferred_type(want) if want and not slip else None
@@ -87,11 +77,11 @@ class SoflExpressionChecker(SoflChecker):
         hint = f"did you mean '{slip}'?" if slip else "declare it, or mend its spelling"
         raise self.error(node, "unknown-name", f"'{name}' is not declared", hint)
 
-    def _comparison(self, sign: str, left: SoflNode, right: SoflNode) -> Expr:
+    def _comparison(self, sign: str, left: SoflNode, right: SoflNode) -> exp.Expr:
         relation: Any = "!=" if sign == "<>" else sign
         if sign not in ("=", "<>"):
             low, high = (self.operand(side, REAL).expr for side in (left, right))
-            return Compare(relation, low, high, numeric=True)
+            return exp.Compare(relation, low, high, numeric=True)
         if self.is_unknown(left) or left.form == "literal":
             literal = type_of_literal(left.value) if left.form == "literal" else None
             second = self.value(right, literal)
@@ -101,7 +91,7 @@ class SoflExpressionChecker(SoflChecker):
             second = self.matching(right, first.type)
         types = (first.type, second.type)
         numeric = NOTHING not in types and all(always_fits(side, REAL) for side in types)
-        return Compare(relation, first.expr, second.expr, numeric=numeric)
+        return exp.Compare(relation, first.expr, second.expr, numeric=numeric)
 
     def _display(self, node: SoflNode, want: Type | None) -> Typed:
         """A set, sequence or map that is written by listing its items."""
@@ -111,8 +101,8 @@ class SoflExpressionChecker(SoflChecker):
             items = [as_ancestor(item, inner) for item in items]
             exprs, joined = tuple(item.expr for item in items), join(item.type for item in items)
             if node.form == "set":
-                return Typed(Apply("set", exprs), SetOf(joined))
-            return Typed(Apply("seq", exprs), SeqOf(joined))
+                return Typed(exp.Apply("set", exprs), SetOf(joined))
+            return Typed(exp.Apply("seq", exprs), SeqOf(joined))
         for odd in (part for part in node.parts if part.form != "maplet"):
             message = f"{self.quote(odd)} has no value in the map"
             raise self.error(odd, "syntax", message, "write key -> value")
@@ -120,7 +110,7 @@ class SoflExpressionChecker(SoflChecker):
         if isinstance(whole := unnamed(want or NOTHING), MapOf):
             sides[1::2] = [as_ancestor(side, whole.value) for side in sides[1::2]]
         keys, values = (join(side.type for side in sides[start::2]) for start in (0, 1))
-        return Typed(Apply("map", (*(side.expr for side in sides),)), MapOf(keys, values))
+        return Typed(exp.Apply("map", (*(side.expr for side in sides),)), MapOf(keys, values))
 
     def _case(self, node: SoflNode, want: Type | None) -> Typed:
         subject, *arms = node.parts
@@ -128,15 +118,18 @@ class SoflExpressionChecker(SoflChecker):
         tests = []
         for result, *patterns in (arm.parts for arm in arms):
             matches = (self._comparison("=", subject, pattern) for pattern in patterns)
-            tests.append((disjunction(*matches), result))
+            tests.append((exp.disjunction(*matches), result))
         return self._choice(tests, default, want)
 
     def _choice(
-        self, tests: Sequence[tuple[Expr, SoflNode]], default: SoflNode | None, want: Type | None
+        self,
+        tests: Sequence[tuple[exp.Expr, SoflNode]],
+        default: SoflNode | None,
+        want: Type | None,
     ) -> Typed:
         """Nested conditionals: the result of the first test that holds, or else the default."""
         branches = [(test, self.branch(result, want)) for test, result in tests]
-        expr, declared = self.branch(default, want) if default else (UNDEFINED, NOTHING)
+        expr, declared = self.branch(default, want) if default else (exp.UNDEFINED, NOTHING)
         for test, branch in reversed(branches):
-            expr, declared = Conditional(test, branch.expr, expr), join([branch.type, declared])
+            expr, declared = exp.Conditional(test, branch.expr, expr), join([branch.type, declared])
         return Typed(expr, declared)

@@ -3,20 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from casewright.core.expressions import (
-    TRUE,
-    Apply,
-    Compare,
-    Const,
-    Expr,
-    Not,
-    Var,
-    conjunction,
-    conjuncts,
-    disjunction,
-    names_in,
-    walk,
-)
+from casewright.core import expressions as exp
+from casewright.core.expressions import TRUE, Apply, Compare, Const, Expr, Not, Var
 from casewright.core.types import NIL, Type, Variable
 from casewright.core.values import Mark
 from casewright.model.decisions import Assumption
@@ -31,7 +19,7 @@ def _bound(name: str) -> Expr:
 def _exactly_one(ports: Ports) -> Expr:
     names = [name for port in ports for name in port]
     ways = ([_bound(n) if n in port else Not(_bound(n)) for n in names] for port in ports)
-    return disjunction(*(conjunction(*way) for way in ways))
+    return exp.disjunction(*(exp.conjunction(*way) for way in ways))
 
 
 def one_input_port(ports: Ports) -> list[Assumption]:
@@ -56,14 +44,14 @@ def produced_outputs(
     plain_types: Mapping[str, Type],
 ) -> ProducedOutputs:
     """Which outputs a scenario produces: those of the port that it mentions."""
-    facts = [conjunct for conjunct in conjuncts(defines) if not _says_nil(conjunct)]
-    mentioned = _ports_in(conjunction(*facts), ports)
+    facts = [conjunct for conjunct in exp.conjuncts(defines) if not _says_nil(conjunct)]
+    mentioned = _ports_in(exp.conjunction(*facts), ports)
     # Ports that are mentioned in one conjunct, as in `a = 1 or b = 2`, are alternatives.
     by_fact = [_ports_in(fact, ports) for fact in facts]
     separate = [port for port in mentioned if [port] in by_fact]
-    optional = {*names_in(*filter(_admits_nil, walk(defines, *constraints)))}
+    optional = {*exp.names_in(*filter(_admits_nil, exp.walk(defines, *constraints)))}
     if not mentioned:
-        denied = names_in(*filter(_says_nil, conjuncts(defines)))
+        denied = exp.names_in(*filter(_says_nil, exp.conjuncts(defines)))
         mentioned = [port for port in ports if {*port}.isdisjoint(denied) or not ports[1:]]
     chosen = separate or mentioned
     undecided = not separate and len(mentioned) > 1
@@ -75,7 +63,7 @@ def produced_outputs(
 
 
 def _ports_in(expr: Expr, ports: Ports) -> Ports:
-    return [port for port in ports if not {*port}.isdisjoint(names_in(expr))]
+    return [port for port in ports if not {*port}.isdisjoint(exp.names_in(expr))]
 
 
 def _says_nil(fact: Expr) -> bool:
@@ -86,5 +74,5 @@ def _says_nil(fact: Expr) -> bool:
 
 
 def _admits_nil(node: Expr) -> bool:
-    tests_nil = isinstance(node, Compare) and Const(Mark.NIL) in walk(node)
+    tests_nil = isinstance(node, Compare) and Const(Mark.NIL) in exp.walk(node)
     return tests_nil or (isinstance(node, Apply) and node.name == "bound")

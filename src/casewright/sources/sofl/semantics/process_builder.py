@@ -4,27 +4,10 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from casewright.core import expressions as exp
 from casewright.core.components import linked_to
 from casewright.core.definedness import holds
 from casewright.core.diagnostics import InputError, Span
-from casewright.core.expressions import (
-    TRUE,
-    UNDEFINED,
-    Apply,
-    Binder,
-    Binding,
-    Bound,
-    Compare,
-    Const,
-    Expr,
-    Not,
-    Var,
-    conjunction,
-    conjuncts,
-    names_in,
-    substituted,
-    walk,
-)
 from casewright.core.printing import show
 from casewright.core.types import Type, Variable
 from casewright.model.decisions import Assumption, Decision
@@ -54,7 +37,7 @@ class ExtraDeclarations:
     """The positions of the assumptions that fitted some process."""
 
 
-def assumption(expr: Expr, *, shared: bool = True) -> Assumption:
+def assumption(expr: exp.Expr, *, shared: bool = True) -> Assumption:
     """The assumption that an expression holds, with its SOFL text."""
     return Assumption(f"`{show(expr, 'sofl')}`", holds(expr), shared)
 
@@ -74,34 +57,36 @@ class ProcessBuilder:
         self._variables = ProcessEnvironment(scope, routine, extras.types)
         self._checker = SoflExpressionChecker(scope, self._variables)
 
-    def _check_predicate(self, node: SoflNode, part: Part) -> Expr:
+    def _check_predicate(self, node: SoflNode, part: Part) -> exp.Expr:
         self._variables.part = part
         return self._checker.top_level(node).expr
 
     def process(self) -> Process:
         routine, variables = self._routine, self._variables
-        pre = self._check_predicate(routine.pre, "pre") if routine.pre else TRUE
+        pre = self._check_predicate(routine.pre, "pre") if routine.pre else exp.TRUE
         drafts, complete = self._draft_scenarios()
         drafts = [(self._without_locals(draft, span), span) for draft, span in drafts]
         stores, facts = self._linked_state()
         written = variables.written
-        changed = [fact for fact in facts if not written.isdisjoint(names_in(fact))]
+        changed = [fact for fact in facts if not written.isdisjoint(exp.names_in(fact))]
         initial = {name: f"~{name}" for name in written}
         before = [replace(store, name=initial.get(name, name)) for name, store in stores.items()]
         if routine.name == "Init":  # It assumes nothing of the stores that it writes.
             facts = [fact for fact in facts if fact not in changed]
             parts = (part for draft, _ in drafts for side in draft.parts for part in side)
-            needed = {*names_in(pre, *parts), *stores}
+            needed = {*exp.names_in(pre, *parts), *stores}
             before = [store for store in before if store.name in needed]
-        assumed = [substituted(fact, {name: Var(f"~{name}") for name in written}) for fact in facts]
+        assumed = [
+            exp.substituted(fact, {name: exp.Var(f"~{name}") for name in written}) for fact in facts
+        ]
         inputs = (*variables.inputs.values(), *before)
         assumptions = (
             *ports.one_input_port([[item.name for item in port] for port in routine.inputs]),
-            *(assumption(conjunct) for whole in assumed for conjunct in conjuncts(whole)),
+            *(assumption(conjunct) for whole in assumed for conjunct in exp.conjuncts(whole)),
             *self._type_assumptions(inputs),
             *_congruences(variables.calls),
             *self._extra_assumptions(),
-            *(assumption(conjunct, shared=False) for conjunct in conjuncts(pre)),
+            *(assumption(conjunct, shared=False) for conjunct in exp.conjuncts(pre)),
         )
         final = (store for store in stores.values() if store.name in written)
         outputs, locals = (*variables.outputs.values(), *final), (*variables.locals.values(),)
@@ -111,7 +96,9 @@ class ProcessBuilder:
         return Process(
             name=routine.name,
             module=self._scope.module.name,
-            decision=Decision(routine.name, signature, TRUE, inputs, assumptions, notation="sofl"),
+            decision=Decision(
+                routine.name, signature, exp.TRUE, inputs, assumptions, notation="sofl"
+            ),
             pre=pre,
             outputs=outputs,
             locals=locals,
@@ -125,7 +112,7 @@ class ProcessBuilder:
 
     def _type_assumptions(self, inputs: Sequence[Variable]) -> Iterator[Assumption]:
         for variable in inputs:
-            if (fact := self._type_invariants(variable)) != TRUE:
+            if (fact := self._type_invariants(variable)) != exp.TRUE:
                 text = f"`{variable.name}` meets the invariants of its type"
                 yield Assumption(text, holds(fact), True)
 
@@ -153,10 +140,10 @@ class ProcessBuilder:
         for line in routine.fsf_lines:
             guard = line.guard and self._check_predicate(line.guard, "guard")
             defines = self._check_predicate(line.defines, "defines")
-            if defines == UNDEFINED and not guard:
+            if defines == exp.UNDEFINED and not guard:
                 return drafts, False
             if guard:
-                drafts.append((DraftScenario((*conjuncts(guard),), (defines,)), line.span))
+                drafts.append((DraftScenario((*exp.conjuncts(guard),), (defines,)), line.span))
             else:
                 earlier = (self._without_locals(*pair) for pair in drafts)
                 drafts.append((scenarios.others_scenario(earlier, defines), line.span))
@@ -167,55 +154,57 @@ class ProcessBuilder:
         locals, guards = self._variables.locals, [*draft.guards]
         for guard in guards:
             match guard:
-                case Compare("=", Var(name), value) if name in locals and name not in names_in(
-                    value
+                case exp.Compare("=", exp.Var(name), value) if (
+                    name in locals and name not in exp.names_in(value)
                 ):
                     declared = locals[name].type
                     rest = replace(draft, guards=tuple(g for g in guards if g is not guard))
-                    test = conjuncts(self._type_test(value, declared))
+                    test = exp.conjuncts(self._type_test(value, declared))
                     rest = DraftScenario(guards=tuple(test)) & rest
-                    stand_in = Apply("as", (value,), declared)
+                    stand_in = exp.Apply("as", (value,), declared)
                     return self._without_locals(rest.substituted({name: stand_in}), span)
-        tied = [guard for guard in guards if not locals.keys().isdisjoint(names_in(guard))]
+        tied = [guard for guard in guards if not locals.keys().isdisjoint(exp.names_in(guard))]
         if not tied:
             return draft
-        names = [name for name in names_in(*tied) if name in locals]
+        names = [name for name in exp.names_in(*tied) if name in locals]
         narrowed = (self._type_invariants(locals[name]) for name in names)
-        fact = substituted(conjunction(*tied, *narrowed), {name: Bound(name) for name in names})
-        binders, loose = confine_binders([Binder(n, type=locals[n].type) for n in names], fact)
-        if loose and names_in(fact):
+        fact = exp.substituted(
+            exp.conjunction(*tied, *narrowed), {name: exp.Bound(name) for name in names}
+        )
+        binders, loose = confine_binders([exp.Binder(n, type=locals[n].type) for n in names], fact)
+        if loose and exp.names_in(fact):
             message = f"a guard depends on the local '{loose[0].name}', and nothing confines it"
             hint = "give it an equation or bounds"
             raise self._scope.document.error(span, "unsupported", message, hint)
         guards = [guard for guard in guards if guard not in tied]
-        guards += [] if loose else [Binding("exists", (*binders,), fact)]
+        guards += [] if loose else [exp.Binding("exists", (*binders,), fact)]
         return replace(draft, guards=(*guards,), defines=(*tied, *draft.defines))
 
-    def _type_test(self, value: Expr, declared: Type) -> Expr:
+    def _type_test(self, value: exp.Expr, declared: Type) -> exp.Expr:
         """The fact that a value is of a type, or TRUE where that goes without saying."""
         is_plain = declared == REAL or (declared == INT and not self._may_be_real(value))
-        return TRUE if is_plain else is_of_type(self._checker, Typed(value, ANY), declared).expr
+        return exp.TRUE if is_plain else is_of_type(self._checker, Typed(value, ANY), declared).expr
 
-    def _may_be_real(self, value: Expr) -> bool:
+    def _may_be_real(self, value: exp.Expr) -> bool:
         """Whether a value may be a fraction, which sums and products of integers cannot."""
         types = self._variables.plain_types
         leaves = (
             node
-            for node in walk(value)
-            if not (isinstance(node, Apply) and node.name in _KEEPING_INTEGERS)
+            for node in exp.walk(value)
+            if not (isinstance(node, exp.Apply) and node.name in _KEEPING_INTEGERS)
         )
         return not all(
-            (isinstance(leaf, Const) and type(leaf.value) is int)
-            or (isinstance(leaf, Var) and is_integral(types[plain_name(leaf.name)]))
+            (isinstance(leaf, exp.Const) and type(leaf.value) is int)
+            or (isinstance(leaf, exp.Var) and is_integral(types[plain_name(leaf.name)]))
             for leaf in leaves
         )
 
-    def _linked_state(self) -> tuple[dict[str, Variable], list[Expr]]:
+    def _linked_state(self) -> tuple[dict[str, Variable], list[exp.Expr]]:
         """The stores that matter to the process, in declaration order, and their invariants."""
         variables, scope = self._variables, self._scope
         facts = [fact for invariant in self._invariants for fact in invariant.facts]
-        facts = linked_to(variables.stores, facts, names_in)
-        names = {*variables.stores, *names_in(*facts)}
+        facts = linked_to(variables.stores, facts, exp.names_in)
+        names = {*variables.stores, *exp.names_in(*facts)}
         for name in sorted(names):
             if any(name in invariant.broken_stores for invariant in self._invariants):
                 raise BrokenDeclaration(f"an invariant of '{name}'")
@@ -226,8 +215,8 @@ class ProcessBuilder:
         stores = {name: Variable(name, declared) for name, declared in types.items() if declared}
         return variables.stores | stores, facts
 
-    def _type_invariants(self, variable: Variable) -> Expr:
-        return type_invariant(Var(variable.name), variable.type, self._scope)
+    def _type_invariants(self, variable: Variable) -> exp.Expr:
+        return type_invariant(exp.Var(variable.name), variable.type, self._scope)
 
     def _extra_assumptions(self) -> Iterator[Assumption]:
         """The assumptions of `--assume` that mention only what this process has."""
@@ -247,7 +236,7 @@ class ProcessBuilder:
     def _scenario(
         self, number: int, draft: DraftScenario, span: Span, outputs: Sequence[Variable]
     ) -> Scenario:
-        document, defines = self._scope.document, conjunction(*draft.defines)
+        document, defines = self._scope.document, exp.conjunction(*draft.defines)
         names = [[output.name for output in port] for port in self._routine.outputs]
         types = self._variables.plain_types
         produced = ports.produced_outputs(names, defines, draft.constraints, outputs, types)
@@ -258,27 +247,29 @@ class ProcessBuilder:
         narrowed += map(self._type_invariants, self._variables.locals.values())
         return Scenario(
             number=number,
-            guard=conjunction(*draft.guards),
+            guard=exp.conjunction(*draft.guards),
             defines=defines,
             types=produced.types,
-            constraints=conjunction(*draft.constraints, produced.constraint, *narrowed),
+            constraints=exp.conjunction(*draft.constraints, produced.constraint, *narrowed),
             origin=draft.origin,
             disjunctions=draft.disjunctions,
             place=document.place(span),
         )
 
 
-def _congruences(calls: Mapping[str, tuple[Variable, Sequence[Expr]]]) -> Iterator[Assumption]:
+def _congruences(calls: Mapping[str, tuple[Variable, Sequence[exp.Expr]]]) -> Iterator[Assumption]:
     """The assumptions that a function with no definition gives equal results for equal arguments.
 
     Calls whose types were guessed differently stay apart, since one of the guesses is wrong.
     """
     for (first, (f, xs)), (second, (g, ys)) in itertools.combinations(calls.items(), 2):
         if f == g and len(xs) == len(ys):
-            same = (Compare("=", x, y, numeric=False) for x, y in zip(xs, ys, strict=True))
-            breach = conjunction(*same, Compare("!=", Var(first), Var(second), numeric=False))
+            same = (exp.Compare("=", x, y, numeric=False) for x, y in zip(xs, ys, strict=True))
+            breach = exp.conjunction(
+                *same, exp.Compare("!=", exp.Var(first), exp.Var(second), numeric=False)
+            )
             text = f"`{first}` and `{second}` agree if their arguments do"
-            yield Assumption(text, Not(holds(breach)), True)
+            yield Assumption(text, exp.Not(holds(breach)), True)
 
 
 def _free_names(node: SoflNode, scope: ModuleScope) -> set[str]:
@@ -291,5 +282,5 @@ def _free_names(node: SoflNode, scope: ModuleScope) -> set[str]:
 
 def _first_span(draft: DraftScenario) -> Span | None:
     """The span of the first condition that is the scenario's own, as far as that can be told."""
-    nodes = walk(*(draft.defines or draft.guards))
+    nodes = exp.walk(*(draft.defines or draft.guards))
     return next((node.span for node in nodes if node.span != (0, 0)), None)

@@ -10,22 +10,9 @@ from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
+from casewright.core import expressions as exp
 from casewright.core import limits
 from casewright.core.diagnostics import refusal
-from casewright.core.expressions import (
-    FALSE,
-    UNDEFINED,
-    Conditional,
-    Expr,
-    Gate,
-    Not,
-    children,
-    conjunction,
-    conjuncts,
-    disjunction,
-    names_in,
-    substituted,
-)
 from casewright.sources.sofl.semantics.finite_domains import negated
 
 _ORIGINS = ("written", "implied", "derived", "others")
@@ -36,14 +23,14 @@ _ORIGINS = ("written", "implied", "derived", "others")
 class DraftScenario:
     """A scenario while it is being split off, as lists of conjuncts. `&` conjoins two."""
 
-    guards: tuple[Expr, ...] = ()
-    defines: tuple[Expr, ...] = ()
-    constraints: tuple[Expr, ...] = ()
+    guards: tuple[exp.Expr, ...] = ()
+    defines: tuple[exp.Expr, ...] = ()
+    constraints: tuple[exp.Expr, ...] = ()
     origin: Literal["written", "implied", "others", "derived"] = "written"
-    disjunctions: frozenset[tuple[Expr, bool]] = frozenset()
+    disjunctions: frozenset[tuple[exp.Expr, bool]] = frozenset()
 
     @property
-    def parts(self) -> tuple[tuple[Expr, ...], ...]:
+    def parts(self) -> tuple[tuple[exp.Expr, ...], ...]:
         return self.guards, self.defines, self.constraints
 
     def __and__(self, other: Self) -> "DraftScenario":
@@ -52,16 +39,16 @@ class DraftScenario:
         disjunctions = self.disjunctions | other.disjunctions
         return DraftScenario(guards, defines, constraints, origin, disjunctions)
 
-    def substituted(self, values: Mapping[str, Expr]) -> Self:
-        parts = (tuple(substituted(expr, values) for expr in part) for part in self.parts)
+    def substituted(self, values: Mapping[str, exp.Expr]) -> Self:
+        parts = (tuple(exp.substituted(expr, values) for expr in part) for part in self.parts)
         guards, defines, constraints = parts
         return replace(self, guards=guards, defines=defines, constraints=constraints)
 
 
-def split_post_condition(post: Expr, results: Set[str]) -> list[DraftScenario]:
+def split_post_condition(post: exp.Expr, results: Set[str]) -> list[DraftScenario]:
     """The scenarios of a post-condition. `results` are the variables that no guard can have."""
     splitter = _ScenarioSplitter(results)
-    ways = post.operands if isinstance(post, Gate) and post.kind == "or" else ()
+    ways = post.operands if isinstance(post, exp.Gate) and post.kind == "or" else ()
     if ways and splitter.has_guard(post):
         return _within_limit(draft for way in ways for draft in split_post_condition(way, results))
     return splitter.split(post)
@@ -82,60 +69,60 @@ class _ScenarioSplitter:
         """`defined_anyway`: another conjunct defines a result, so an implication leaves no gap."""
         self._results, self._defined_anyway = results, defined_anyway
 
-    def _is_guard(self, expr: Expr) -> bool:
-        return self._results.isdisjoint(names_in(expr))
+    def _is_guard(self, expr: exp.Expr) -> bool:
+        return self._results.isdisjoint(exp.names_in(expr))
 
-    def has_guard(self, expr: Expr) -> bool:
+    def has_guard(self, expr: exp.Expr) -> bool:
         """Whether some operand or test of the expression is free of results."""
-        if isinstance(expr, Conditional):
+        if isinstance(expr, exp.Conditional):
             return self._is_guard(expr.test)
-        connects = isinstance(expr, Not) or (isinstance(expr, Gate) and expr.kind != "iff")
-        return self._is_guard(expr) or (connects and any(map(self.has_guard, children(expr))))
+        connects = isinstance(expr, exp.Not) or (isinstance(expr, exp.Gate) and expr.kind != "iff")
+        return self._is_guard(expr) or (connects and any(map(self.has_guard, exp.children(expr))))
 
-    def split(self, expr: Expr) -> list[DraftScenario]:
+    def split(self, expr: exp.Expr) -> list[DraftScenario]:
         if self._is_guard(expr):
-            return [DraftScenario(guards=(*conjuncts(expr),))]
+            return [DraftScenario(guards=(*exp.conjuncts(expr),))]
         match expr if self.has_guard(expr) else None:
-            case Gate("or", operands):
+            case exp.Gate("or", operands):
                 ways = (draft for operand in operands for draft in self.split(operand))
                 return _within_limit(
                     way & DraftScenario(disjunctions=frozenset([(expr, bool(way.guards))]))
                     for way in ways
                 )
-            case Gate("and" | "implies"):
-                return self._conjunction(conjuncts(expr))
-            case Conditional(test, then, otherwise):
+            case exp.Gate("and" | "implies"):
+                return self._conjunction(exp.conjuncts(expr))
+            case exp.Conditional(test, then, otherwise):
                 return [*self._under(test, then), *self._under(negated(test), otherwise)]
-            case Not(Gate("and" | "or" as kind, operands)):
+            case exp.Not(exp.Gate("and" | "or" as kind, operands)):
                 negations = tuple(map(negated, operands))
-                return self.split(Gate("or" if kind == "and" else "and", negations))
+                return self.split(exp.Gate("or" if kind == "and" else "and", negations))
         return [DraftScenario(defines=(expr,))]
 
-    def _under(self, test: Expr, expr: Expr) -> list[DraftScenario]:
+    def _under(self, test: exp.Expr, expr: exp.Expr) -> list[DraftScenario]:
         """The scenarios of an expression, each with `test` added to its guards."""
-        drafts = [] if expr in (FALSE, UNDEFINED) else self.split(expr)
-        return [DraftScenario(guards=(*conjuncts(test),)) & draft for draft in drafts]
+        drafts = [] if expr in (exp.FALSE, exp.UNDEFINED) else self.split(expr)
+        return [DraftScenario(guards=(*exp.conjuncts(test),)) & draft for draft in drafts]
 
-    def _as_implication(self, expr: Expr) -> Expr:
+    def _as_implication(self, expr: exp.Expr) -> exp.Expr:
         """`G or D`, or `not (G and D)`, as an implication; any other expression as it is."""
         match expr if not self._is_guard(expr) else None:
-            case Not(Gate("and", operands)):
-                return self._as_implication(Gate("or", (*map(negated, operands),)))
-            case Gate("or", operands) if guards := [*filter(self._is_guard, operands)]:
-                rest = disjunction(*(operand for operand in operands if operand not in guards))
-                return Gate("implies", (conjunction(*map(negated, guards)), rest))
+            case exp.Not(exp.Gate("and", operands)):
+                return self._as_implication(exp.Gate("or", (*map(negated, operands),)))
+            case exp.Gate("or", operands) if guards := [*filter(self._is_guard, operands)]:
+                rest = exp.disjunction(*(operand for operand in operands if operand not in guards))
+                return exp.Gate("implies", (exp.conjunction(*map(negated, guards)), rest))
         return expr
 
-    def _is_guarded_implication(self, expr: Expr) -> bool:
-        implies = isinstance(expr, Gate) and expr.kind == "implies"
-        return implies and self._is_guard(children(expr)[0]) and not self._is_guard(expr)
+    def _is_guarded_implication(self, expr: exp.Expr) -> bool:
+        implies = isinstance(expr, exp.Gate) and expr.kind == "implies"
+        return implies and self._is_guard(exp.children(expr)[0]) and not self._is_guard(expr)
 
-    def _conjunction(self, parts: list[Expr]) -> list[DraftScenario]:
+    def _conjunction(self, parts: list[exp.Expr]) -> list[DraftScenario]:
         parts = [*map(self._as_implication, parts)]
         rules = [part for part in parts if self._is_guarded_implication(part)]
         rest = [part for part in parts if part not in rules]
 
-        def beside(excluded: Expr | None) -> _ScenarioSplitter:
+        def beside(excluded: exp.Expr | None) -> _ScenarioSplitter:
             defines = any(not self._is_guard(part) for part in rest if part is not excluded)
             return _ScenarioSplitter(self._results, defined_anyway=self._defined_anyway or defines)
 
@@ -152,22 +139,22 @@ class _ScenarioSplitter:
             drafts = _within_limit(first & second for first in drafts for second in factor)
         return drafts
 
-    def _is_result_implication(self, expr: Expr) -> bool:
+    def _is_result_implication(self, expr: exp.Expr) -> bool:
         """Whether it is an implication that mentions a result."""
-        return isinstance(expr, Gate) and expr.kind == "implies" and not self._is_guard(expr)
+        return isinstance(expr, exp.Gate) and expr.kind == "implies" and not self._is_guard(expr)
 
-    def _implications(self, rules: list[Expr]) -> list[DraftScenario]:
+    def _implications(self, rules: list[exp.Expr]) -> list[DraftScenario]:
         """A scenario for each of `(G1 => D1) and (G2 => D2)`, in which the others hold too."""
         drafts = []
         for rule in rules:
             others = tuple(other for other in rules if other is not rule)
             rest = DraftScenario(constraints=others, origin="implied")
-            drafts += [draft & rest for draft in self._under(*children(rule))]
-        none = negated(disjunction(*(children(rule)[0] for rule in rules)))
+            drafts += [draft & rest for draft in self._under(*exp.children(rule))]
+        none = negated(exp.disjunction(*(exp.children(rule)[0] for rule in rules)))
         return drafts + [DraftScenario(guards=(none,), origin="derived")] * self._defined_anyway
 
 
-def others_scenario(earlier: Iterable[DraftScenario], defines: Expr) -> DraftScenario:
+def others_scenario(earlier: Iterable[DraftScenario], defines: exp.Expr) -> DraftScenario:
     """The `others` scenario, whose guard is that no earlier one holds."""
-    guard = negated(disjunction(*(conjunction(*draft.guards) for draft in earlier)))
-    return DraftScenario((*conjuncts(guard),), (defines,), origin="others")
+    guard = negated(exp.disjunction(*(exp.conjunction(*draft.guards) for draft in earlier)))
+    return DraftScenario((*exp.conjuncts(guard),), (defines,), origin="others")

@@ -6,19 +6,9 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar, get_args
 
+from casewright.core import types
 from casewright.core.diagnostics import InputError, Span, suggestion
 from casewright.core.expressions import Definition
-from casewright.core.types import (
-    Composite,
-    Enumeration,
-    MapOf,
-    Named,
-    OneOf,
-    SeqOf,
-    SetOf,
-    Type,
-    unnamed,
-)
 from casewright.sources.sofl.semantics.type_lattice import BASIC
 from casewright.sources.sofl.syntax.tree import Declaration, Routine, SoflModule, SoflNode
 
@@ -40,7 +30,7 @@ class Specification:
     """The scopes of all modules, and what has been resolved in them."""
 
     scopes: dict[str, ModuleScope] = field(default_factory=dict)
-    type_invariants: dict[Type, list[_TypeInvariant]] = field(default_factory=dict)
+    type_invariants: dict[types.Type, list[_TypeInvariant]] = field(default_factory=dict)
 
     broken_types: set[str] = field(default_factory=set)
     """The types that an invariant with an error may be about."""
@@ -91,7 +81,7 @@ class ModuleScope:
     def names(self, *kinds: Kind) -> list[str]:
         return [name for scope in self.ancestry for kind in kinds for name in scope.own[kind]]
 
-    def type_invariants(self, declared: Type) -> list[Definition]:
+    def type_invariants(self, declared: types.Type) -> list[Definition]:
         """The invariants of a type that hold here. One added by a module holds in and below it."""
         invariants = self.specification.type_invariants.get(declared, ())
         return [invariant for invariant, scope in invariants if scope in (None, *self.ancestry)]
@@ -147,23 +137,23 @@ class ModuleScope:
         basic = node.form == "name" and _basic_type_name(node.value)
         return bool(basic or self.find("types", node))
 
-    def type(self, node: SoflNode, name: str = "") -> Type:
+    def type(self, node: SoflNode, name: str = "") -> types.Type:
         """The type that a node denotes. `name` is of the declaration whose whole body it is."""
         match node:
             case SoflNode("set of" | "seq of" as form, (inner,)):
-                return (SetOf if form == "set of" else SeqOf)(self.type(inner))
+                return (types.SetOf if form == "set of" else types.SeqOf)(self.type(inner))
             case SoflNode("map of", (key, value)):
-                return MapOf(self.type(key), self.type(value))
+                return types.MapOf(self.type(key), self.type(value))
             case SoflNode("set", values):
-                return Enumeration((*dict.fromkeys(value.value for value in values),))
+                return types.Enumeration((*dict.fromkeys(value.value for value in values),))
             case SoflNode("union", members):
-                return OneOf((*map(self.type, members),))
+                return types.OneOf((*map(self.type, members),))
             case SoflNode("product", parts):
-                return Composite(name, (), (*map(self.type, parts),))
+                return types.Composite(name, (), (*map(self.type, parts),))
             case SoflNode("composed", fields):
                 return self._composite(name, node.span, {}, fields)
             case SoflNode("name", value="given"):
-                return Composite(name, ("given",), (BASIC["nat"],))
+                return types.Composite(name, ("given",), (BASIC["nat"],))
         if found := self.find("types", node):
             owner, declaration = found
             return owner.named_type(declaration)
@@ -176,8 +166,8 @@ class ModuleScope:
         raise self.document.error(node.span, "unknown-name", message, hint)
 
     def _composite(
-        self, name: str, span: Span, parts: dict[str, Type], fields: Sequence[SoflNode]
-    ) -> Type:
+        self, name: str, span: Span, parts: dict[str, types.Type], fields: Sequence[SoflNode]
+    ) -> types.Type:
         for node in fields:
             if node.value in parts:
                 message = f"the field '{node.value}' is declared twice"
@@ -185,26 +175,28 @@ class ModuleScope:
             parts[node.value] = self.type(node.parts[0])
         if not parts:
             raise self.document.error(span, "syntax", "a composite needs a field", "write f: T")
-        return Composite(name, (*parts,), (*parts.values(),))
+        return types.Composite(name, (*parts,), (*parts.values(),))
 
-    def named_type(self, declaration: Declaration) -> Type:
+    def named_type(self, declaration: Declaration) -> types.Type:
         name, body, base = declaration.name, declaration.body, declaration.base
 
-        def read() -> Type:
+        def read() -> types.Type:
             assert body
             if not base:
-                return Named(name, self.type(body, name), self.module.name)
-            parent = unnamed(named := self.type(base))
-            if not (isinstance(parent, Composite) and parent.fields and body.form == "composed"):
+                return types.Named(name, self.type(body, name), self.module.name)
+            parent = types.unnamed(named := self.type(base))
+            if not (
+                isinstance(parent, types.Composite) and parent.fields and body.form == "composed"
+            ):
                 message = "only a composite can inherit, and only from a composite"
                 raise self.document.error(base.span, "type", message, "leave out the '/'")
             inherited = dict(zip(parent.fields, parent.parts, strict=True))
             composite = self._composite(name, body.span, inherited, body.parts)
-            return Named(name, composite, self.module.name, named)
+            return types.Named(name, composite, self.module.name, named)
 
         return self.resolve(declaration, read)
 
-    def store_type(self, name: str) -> Type | None:
+    def store_type(self, name: str) -> types.Type | None:
         """The type of a store that is visible here, or None if there is no such store."""
         if not (found := self.find("stores", name)):
             return None

@@ -3,18 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from casewright.core.types import (
-    ANY_NUMBER,
-    NIL,
-    NOTHING,
-    Enumeration,
-    MapOf,
-    Number,
-    SeqOf,
-    SetOf,
-    Type,
-    members_of,
-)
+from casewright.core import types
+from casewright.core.types import Enumeration, MapOf, Number, SeqOf, SetOf, Type
 from casewright.core.values import Symbol
 from casewright.sources.sofl.semantics import type_lattice
 from casewright.sources.sofl.semantics.type_lattice import ANY, BOOL, INT, NAT0, REAL, join
@@ -32,32 +22,32 @@ class Signature(NamedTuple):
 
 def element(collection: Type) -> Type:
     """The type of the elements of a set or sequence, or of a union of them."""
-    return join(m.element for m in members_of(collection) if isinstance(m, SetOf | SeqOf))
+    return join(m.element for m in types.members_of(collection) if isinstance(m, SetOf | SeqOf))
 
 
 def _arithmetic_result(*operands: Type) -> Type:
     others = [operand for operand in operands if not type_lattice.is_integral(operand)]
-    return INT if not others else ANY_NUMBER if {*others} == {ANY_NUMBER} else REAL
+    return INT if not others else types.ANY_NUMBER if {*others} == {types.ANY_NUMBER} else REAL
 
 
 def _power_result(base: Type, exponent: Type) -> Type:
     whole = all(
         isinstance(member, Number) and member.integral and member.low is not None
-        for member in members_of(exponent)
+        for member in types.members_of(exponent)
     )
     return _arithmetic_result(base) if whole else REAL
 
 
-def _both(*types: Type) -> Any:
-    return types
+def _both(*arguments: Type) -> Any:
+    return arguments
 
 
-def _first(*types: Type) -> Type:
-    return types[0]
+def _first(*arguments: Type) -> Type:
+    return arguments[0]
 
 
-def _joined(*types: Type) -> Type:
-    return join(types)
+def _joined(*arguments: Type) -> Type:
+    return join(arguments)
 
 
 ARITHMETIC = {
@@ -117,8 +107,8 @@ FUNCTIONS = {
 
 def fitting_part(actual: Type, wanted: Type) -> tuple[Type, bool] | None:
     """The part of `actual` that an operator can take, and whether that is all of it."""
-    if wanted == ANY or not (members := members_of(actual)):
-        return MapOf(NOTHING, NOTHING) if wanted == MAP else actual, True
+    if wanted == ANY or not (members := types.members_of(actual)):
+        return MapOf(types.NOTHING, types.NOTHING) if wanted == MAP else actual, True
     parts = [part for member in members if (part := _fitting_member(member, wanted))]
     whole = len(parts) == len(members) and all(exact for _, exact in parts)
     return (join(part for part, _ in parts), whole) if parts else None
@@ -159,7 +149,9 @@ def describe_type(wanted: Type) -> str:
 
 def symbols_of(declared: Type) -> list[str]:
     """The names of the enumeration values that a type has."""
-    enumerations = (member for member in members_of(declared) if isinstance(member, Enumeration))
+    enumerations = (
+        member for member in types.members_of(declared) if isinstance(member, Enumeration)
+    )
     return [str(value) for enumeration in enumerations for value in enumeration.values]
 
 
@@ -174,6 +166,6 @@ def inferred_type(want: Type) -> Type:
             return MapOf(inferred_type(key), inferred_type(value))
         case Enumeration((only,)):
             return Enumeration((only, Symbol("other")))
-    if want == NIL:
-        return type_lattice.or_nil(ANY_NUMBER)
-    return ANY_NUMBER if want == ANY or type_lattice.is_integral(want) else want
+    if want == types.NIL:
+        return type_lattice.or_nil(types.ANY_NUMBER)
+    return types.ANY_NUMBER if want == ANY or type_lattice.is_integral(want) else want

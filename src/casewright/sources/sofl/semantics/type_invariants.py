@@ -3,19 +3,9 @@
 from collections.abc import Sequence
 from typing import assert_never
 
+from casewright.core import expressions as exp
 from casewright.core import types
-from casewright.core.expressions import (
-    TRUE,
-    Apply,
-    Binder,
-    Binding,
-    Bound,
-    Call,
-    Expr,
-    conjunction,
-    depth,
-    disjunction,
-)
+from casewright.core.expressions import TRUE, Apply, Binder, Binding, Bound, Call, Expr
 from casewright.core.types import Composite, MapOf, Named, OneOf, SeqOf, SetOf, Type, unnamed
 from casewright.sources.sofl.semantics.scopes import BrokenDeclaration, ModuleScope
 from casewright.sources.sofl.semantics.type_lattice import Typed
@@ -25,15 +15,15 @@ def type_invariant(value: Expr, declared: Type, scope: ModuleScope) -> Expr:
     """The fact that a value of type `declared` meets the invariants of that type and its parts."""
 
     def of_elements(collection: Expr, element: Type) -> Expr:
-        name = "e" + "'" * depth(collection)
+        name = "e" + "'" * exp.depth(collection)
         inner = type_invariant(Bound(name), element, scope)
         return TRUE if inner == TRUE else Binding("forall", (Binder(name, collection),), inner)
 
     def of_union(members: Sequence[Type]) -> Expr:
         """The invariants of a union. Members may share values, so those of either will do."""
         inner = {m: type_invariant(Apply("as", (value,), m), m, scope) for m in members}
-        ways = (conjunction(Apply("is", (value,), member), inner[member]) for member in inner)
-        return TRUE if {*inner.values()} == {TRUE} else disjunction(*ways)
+        ways = (exp.conjunction(Apply("is", (value,), member), inner[member]) for member in inner)
+        return TRUE if {*inner.values()} == {TRUE} else exp.disjunction(*ways)
 
     match declared:
         case Named(name, base):
@@ -45,17 +35,17 @@ def type_invariant(value: Expr, declared: Type, scope: ModuleScope) -> Expr:
                 facts.append(type_invariant(inherited, parent, scope))
             facts.append(type_invariant(value, base, scope))
             facts += [Call(invariant, (value,)) for invariant in scope.type_invariants(declared)]
-            return conjunction(*dict.fromkeys(facts))
+            return exp.conjunction(*dict.fromkeys(facts))
         case SetOf(element):
             return of_elements(value, element)
         case SeqOf(element):
             return of_elements(Apply("elems", (value,)), element)
         case MapOf(key, item):
             keys, items = (Apply(side, (value,)) for side in ("dom", "rng"))
-            return conjunction(of_elements(keys, key), of_elements(items, item))
+            return exp.conjunction(of_elements(keys, key), of_elements(items, item))
         case Composite(_, _, parts):
             fields = (Apply("field", (value,), (declared, i)) for i in range(len(parts)))
-            return conjunction(*map(type_invariant, fields, parts, [scope] * len(parts)))
+            return exp.conjunction(*map(type_invariant, fields, parts, [scope] * len(parts)))
         case OneOf(members):
             return of_union(members)
         case types.Boolean() | types.Number() | types.Char() | types.Enumeration():

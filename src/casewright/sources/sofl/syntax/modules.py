@@ -4,29 +4,22 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from casewright.core.diagnostics import InputError
-from casewright.sources.sofl.syntax import types
+from casewright.sources.sofl.syntax import tree, types
 from casewright.sources.sofl.syntax.expressions import SoflParser
 from casewright.sources.sofl.syntax.keywords import BETWEEN_ITEMS, SECTIONS, accept_keyword, keyword
 from casewright.sources.sofl.syntax.routines import parse_function, parse_process
 from casewright.sources.sofl.syntax.scanner import SoflScanner
-from casewright.sources.sofl.syntax.tree import (
-    Declaration,
-    Routine,
-    SoflDocument,
-    SoflModule,
-    SoflNode,
-)
 
 
-def parse_modules(document: SoflDocument) -> list[SoflModule]:
-    scanner, modules = SoflScanner(document), list[SoflModule]()
+def parse_modules(document: tree.SoflDocument) -> list[tree.SoflModule]:
+    scanner, modules = SoflScanner(document), list[tree.SoflModule]()
     while scanner.peek().kind != "end":
         with _recovering(scanner, lambda: keyword(scanner) == "module"):
             if keyword(scanner) == "class":
                 _skip_class(scanner)
             elif accept_keyword(scanner, "module"):
                 name = types.name(scanner, "the name of the module")
-                modules.append(SoflModule(name.text, name.span, document))
+                modules.append(tree.SoflModule(name.text, name.span, document))
                 _parse_module(scanner, modules[-1])
             else:
                 hint = "all text stands between module and end_module"
@@ -35,7 +28,7 @@ def parse_modules(document: SoflDocument) -> list[SoflModule]:
     return modules
 
 
-def parse_predicate(document: SoflDocument) -> SoflNode:
+def parse_predicate(document: tree.SoflDocument) -> tree.SoflNode:
     """The syntax tree of a predicate that is the whole text."""
     node = SoflParser(scanner := SoflScanner(document)).expression()
     if scanner.peek().kind != "end":
@@ -62,7 +55,7 @@ def _at_item(scanner: SoflScanner) -> bool:
     return word == "end_module" or (word in BETWEEN_ITEMS and (scanner.starts_line() or after_end))
 
 
-def _parse_module(scanner: SoflScanner, module: SoflModule) -> None:
+def _parse_module(scanner: SoflScanner, module: tree.SoflModule) -> None:
     with _recovering(scanner, lambda: _at_item(scanner)):
         if scanner.accept("/"):
             hint = "write module Child / Parent;"
@@ -78,7 +71,7 @@ def _parse_module(scanner: SoflScanner, module: SoflModule) -> None:
             scanner.accept(";")
 
 
-def _parse_section(scanner: SoflScanner, module: SoflModule) -> None:
+def _parse_section(scanner: SoflScanner, module: tree.SoflModule) -> None:
     if keyword(scanner) == "class":
         return _skip_class(scanner)
     if not (section := accept_keyword(scanner, *SECTIONS)):
@@ -88,7 +81,7 @@ def _parse_section(scanner: SoflScanner, module: SoflModule) -> None:
         case "process" | "function" as kind:
             name = types.name(scanner, f"the name of the {kind}")
             routines = module.processes if kind == "process" else module.functions
-            routines.append(Routine(name.text, name.span))
+            routines.append(tree.Routine(name.text, name.span))
             (parse_process if kind == "process" else parse_function)(scanner, routines[-1])
         case "behav":
             while not (scanner.sees(";", "") or _at_item(scanner)):
@@ -105,13 +98,15 @@ def _parse_section(scanner: SoflScanner, module: SoflModule) -> None:
 
 
 def _declarations(
-    scanner: SoflScanner, into: list[Declaration], read: Callable[[SoflScanner], list[Declaration]]
+    scanner: SoflScanner,
+    into: list[tree.Declaration],
+    read: Callable[[SoflScanner], list[tree.Declaration]],
 ) -> None:
     def ended() -> bool:
         return scanner.peek().kind == "end" or keyword(scanner) in BETWEEN_ITEMS
 
     while not ended():
-        first, new = scanner.peek(), list[Declaration]()
+        first, new = scanner.peek(), list[tree.Declaration]()
         words = [scanner.peek(ahead).text for ahead in range(3)]
         name = next((word for word in words if word not in ("ext", "#")), words[-1])
         with _recovering(scanner, lambda: scanner.sees(";") or _at_item(scanner)):
@@ -121,36 +116,36 @@ def _declarations(
                     raise scanner.unexpected("';'", "end each declaration with ';'")
                 scanner.document.depart(whole[-1].span, "a ';' is missing after this declaration")
             new = whole
-        into += new or [Declaration(name, scanner.since(first), None)]
+        into += new or [tree.Declaration(name, scanner.since(first), None)]
         scanner.accept(";")
 
 
-def _constant(scanner: SoflScanner) -> list[Declaration]:
+def _constant(scanner: SoflScanner) -> list[tree.Declaration]:
     name = types.name(scanner, "the name of a constant")
     declared = types.parse_type(scanner) if scanner.accept(":") else None
     scanner.expect("=", "write name = value;")
-    return [Declaration(name.text, name.span, SoflParser(scanner, ",").expression(), declared)]
+    return [tree.Declaration(name.text, name.span, SoflParser(scanner, ",").expression(), declared)]
 
 
-def _type(scanner: SoflScanner) -> list[Declaration]:
+def _type(scanner: SoflScanner) -> list[tree.Declaration]:
     name = types.name(scanner, "the name of a type")
     hint = "write T / Base = composed of"
     base = types.qualified(scanner, "a type", hint) if scanner.accept("/") else None
     if not scanner.accept_for("=", ":"):
         raise scanner.unexpected("'='", "write Name = type;")
-    return [Declaration(name.text, name.span, types.parse_type(scanner), base)]
+    return [tree.Declaration(name.text, name.span, types.parse_type(scanner), base)]
 
 
-def _stores(scanner: SoflScanner) -> list[Declaration]:
+def _stores(scanner: SoflScanner) -> list[tree.Declaration]:
     external = scanner.accept("ext")
     if (mark := scanner.accept("#")) and not external:
         scanner.document.depart(mark.span, "'#' is read as 'ext #'")
     return types.typed_names(scanner, "the name of a store")
 
 
-def _invariant(scanner: SoflScanner) -> list[Declaration]:
+def _invariant(scanner: SoflScanner) -> list[tree.Declaration]:
     predicate = SoflParser(scanner).expression()
-    return [Declaration("", predicate.span, predicate)]
+    return [tree.Declaration("", predicate.span, predicate)]
 
 
 def _skip_class(scanner: SoflScanner) -> None:

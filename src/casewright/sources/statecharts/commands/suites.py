@@ -16,15 +16,10 @@ from casewright.model.suites import Suite
 from casewright.runtime.arguments import one_of
 from casewright.sources.base.invocation import next_case_numbers
 from casewright.sources.base.request import Request
+from casewright.sources.statecharts import suite_jobs
 from casewright.sources.statecharts.commands.invocation import DiagramsInvocation
 from casewright.sources.statecharts.sequences.recordings import RecordedTest, read_recordings
 from casewright.sources.statecharts.sequences.search import SequenceOptions
-from casewright.sources.statecharts.suite_jobs import (
-    MachineGroup,
-    SequenceRequest,
-    groups_to_test,
-    run_job,
-)
 
 
 def make_or_score(request: Request) -> Result:
@@ -70,7 +65,7 @@ def _with_suites(run: DiagramsInvocation, options: SequenceOptions) -> Result:
     justifications.applicable(strays, "", lambda entry: None, log)
     names = (diagram.name for diagram in run.chosen)
     chosen = {name for name in names if name in charts and charts[name].drawing.transitions}
-    order = SequenceRequest(
+    order = suite_jobs.SequenceRequest(
         system=run.system,
         interactions=run.interactions,
         chosen=chosen,
@@ -80,13 +75,13 @@ def _with_suites(run: DiagramsInvocation, options: SequenceOptions) -> Result:
         seconds=run.seconds,
         scored=scored,
     )
-    components = groups_to_test(run.system, recordings if charts else ())
-    subjects: list[MachineGroup | Interaction] = [
+    components = suite_jobs.groups_to_test(run.system, recordings if charts else ())
+    subjects: list[suite_jobs.MachineGroup | Interaction] = [
         c for c in components if chosen.intersection(c.machines)
     ]
     subjects += () if scored else run.scenarios
     suites, findings = list[Suite](), list[Finding]()
-    for outcome in run.outcomes(partial(run_job, order), subjects):
+    for outcome in run.outcomes(partial(suite_jobs.run_job, order), subjects):
         for diagnostic in [outcome] if isinstance(outcome, Diagnostic) else outcome.log:
             log.add(diagnostic)
         if not isinstance(outcome, Diagnostic):

@@ -12,14 +12,10 @@ from casewright.model.statecharts.semantics import Output
 from casewright.model.suites import Case, Obligation, Status, Suite
 from casewright.runtime.deadline import CUT_SHORT, StageTimer
 from casewright.solve.bdd import RESOURCE_ERRORS, ResourcesExhausted, exhaustion_reason
-from casewright.sources.statecharts.interactions import product_search
+from casewright.sources.statecharts.interactions import product_search, verdicts
 from casewright.sources.statecharts.interactions.product_search import ProductPath, ProductStep
 from casewright.sources.statecharts.interactions.regular_terms import Occurrence
-from casewright.sources.statecharts.interactions.verdicts import (
-    InteractionModel,
-    trace_of,
-    why_impossible,
-)
+from casewright.sources.statecharts.sequences import suites
 from casewright.sources.statecharts.sequences.coverage_items import Accepted
 from casewright.sources.statecharts.sequences.greedy_walks import GreedyWalker
 from casewright.sources.statecharts.sequences.reachability import Reachability
@@ -27,12 +23,6 @@ from casewright.sources.statecharts.sequences.search import SequenceOptions
 from casewright.sources.statecharts.sequences.sequence_replay import replay_walk
 from casewright.sources.statecharts.sequences.simulator import Simulator, Stimulus
 from casewright.sources.statecharts.sequences.step_graph import StepGraph, Walk, end_of
-from casewright.sources.statecharts.sequences.suites import (
-    UNOBSERVABLE,
-    StepId,
-    case_of,
-    with_proviso,
-)
 from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicSteps
 from casewright.sources.statecharts.sequences.targets import TargetMatcher
 from casewright.sources.statecharts.verify.replay import ReplayError
@@ -42,7 +32,7 @@ class InteractionSuite:
     def __init__(
         self,
         diagram: Interaction,
-        interaction: InteractionModel,
+        interaction: verdicts.InteractionModel,
         options: SequenceOptions,
         clock: StageTimer,
     ) -> None:
@@ -57,7 +47,7 @@ class InteractionSuite:
         self._cut_short = False
 
     def suite(self, ids: Iterator[str]) -> Suite:
-        reason = UNOBSERVABLE
+        reason = suites.UNOBSERVABLE
         try:
             self._search(ids)
         except (*RESOURCE_ERRORS, ReplayError) as error:
@@ -100,7 +90,7 @@ class InteractionSuite:
 
     def _refuse(self, message: Message, outcome: ProductPath, symbolic: SymbolicSteps) -> None:
         obligation, doubt = self._by_message[message], self._model.incompleteness(symbolic)
-        cause = why_impossible(outcome, trace_of(outcome.run, symbolic))
+        cause = verdicts.why_impossible(outcome, verdicts.trace_of(outcome.run, symbolic))
         reason = f"with each step run until the machines are stable, {cause}"
         status = Status.UNDECIDED if doubt else Status.INFEASIBLE
         reason = doubt or self._model.test_model.qualified(reason)
@@ -117,13 +107,13 @@ class InteractionSuite:
             reason = f"the sequence that was found has {len(walk)} steps; raise --max-steps"
             self._by_message |= {m: replace(self._by_message[m], reason=reason) for m in new}
             return
-        id, covers = next(ids), defaultdict[StepId, list[str]](list)
+        id, covers = next(ids), defaultdict[suites.StepId, list[str]](list)
         for message, step in new.items():
             obligation = self._by_message[message]
             covered = replace(obligation, status=Status.COVERED, cases=(id,), reason=None)
-            self._by_message[message] = with_proviso(covered, [(id, step)], {id: replay})
+            self._by_message[message] = suites.with_proviso(covered, [(id, step)], {id: replay})
             covers[id, step].append(covered.id)
-        self._cases.append(case_of(id, replay, covers))
+        self._cases.append(suites.case_of(id, replay, covers))
 
 
 def _text(message: Message) -> str:

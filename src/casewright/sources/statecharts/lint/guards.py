@@ -11,19 +11,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
+from casewright.core import expressions as exp
 from casewright.core.definedness import may_fail, total
-from casewright.core.expressions import (
-    TRUE,
-    Compare,
-    Const,
-    Expr,
-    Gate,
-    Not,
-    Var,
-    conjunction,
-    disjunction,
-    names_in,
-)
+from casewright.core.expressions import TRUE, Compare, Const, Expr, Gate, Not, Var
 from casewright.core.formulas import Cube
 from casewright.core.types import Boolean, Number, Variable
 from casewright.core.values import Inputs, listed, show_value
@@ -71,14 +61,16 @@ class _GuardChecker:
 
         With `as_assigned`, a variable that is only ever set to constants has one of those.
         """
-        if not (names := names_in(fact)) and fact == TRUE:
+        if not (names := exp.names_in(fact)) and fact == TRUE:
             return {}
         restrictions = [
-            disjunction(*(Compare("=", Var(name), Const(value)) for value in dict.fromkeys(values)))
+            exp.disjunction(
+                *(Compare("=", Var(name), Const(value)) for value in dict.fromkeys(values))
+            )
             for name in names
             if as_assigned and (values := self._variables.constants(name))
         ]
-        atoms = {0: _evaluates_to(conjunction(fact, *restrictions))}
+        atoms = {0: _evaluates_to(exp.conjunction(fact, *restrictions))}
         guessed = tuple(Variable(name, self._variables.types[name]) for name in names)
         widest = tuple(Variable(name, self._variables.widest_type(name)) for name in names)
         for variables in dict.fromkeys([guessed, widest]):
@@ -94,7 +86,7 @@ class _GuardChecker:
         return f"; if {listed(names)} can only be whole, declare that" if names else ""
 
     def _variables_in(self, *guards: Expr) -> list[StateVariable]:
-        return [*filter(None, map(self._variables.all.get, names_in(*guards)))]
+        return [*filter(None, map(self._variables.all.get, exp.names_in(*guards)))]
 
     def _unknowns_note(self, *guards: Expr) -> str:
         unknown = [f"`{var.name}`" for var in self._variables_in(*guards) if var.role == "unknown"]
@@ -152,7 +144,7 @@ class _GuardChecker:
 
     def _overlap(self, first: Transition, second: Transition) -> Finding | None:
         guards = self._system.guards[first], self._system.guards[second]
-        if isinstance(witness := self._solve(conjunction(*guards)), bool):
+        if isinstance(witness := self._solve(exp.conjunction(*guards)), bool):
             return None
         message = f"`{first}` and `{second}` can both be taken{self._unknowns_note(*guards)}"
         message += self._fraction_note(witness)
@@ -165,7 +157,9 @@ class _GuardChecker:
     def gap(self, vertex: Vertex, outgoing: Sequence[Transition]) -> Iterator[Finding]:
         """The finding, if any, that all the guards that leave a pseudostate can be false."""
         guards, first = [self._system.guards[transition] for transition in outgoing], outgoing[0]
-        if TRUE in guards or isinstance(witness := self._solve(Not(disjunction(*guards))), bool):
+        if TRUE in guards or isinstance(
+            witness := self._solve(Not(exp.disjunction(*guards))), bool
+        ):
             return
         if vertex.kind == "initial":
             message = f"the guard of `{first}` can be false, and then nothing starts"
@@ -186,6 +180,6 @@ def _evaluates_to(expr: Expr, value: bool = True) -> Expr:
         case Not(operand) if may_fail(expr):
             return _evaluates_to(operand, not value)
         case Gate("and" | "or" as kind, operands) if may_fail(expr):
-            join = conjunction if value == (kind == "and") else disjunction
+            join = exp.conjunction if value == (kind == "and") else exp.disjunction
             return join(*(_evaluates_to(operand, value) for operand in operands))
     return total(expr if value else Not(expr))

@@ -9,28 +9,8 @@ from typing import Any
 
 from casewright.core import limits
 from casewright.core.diagnostics import Log, Place, refusal
-from casewright.formats.java_serialization import (
-    JavaObject,
-    MalformedStream,
-    StreamTooDeep,
-    read_stream,
-)
-from casewright.model.statecharts.diagrams import (
-    DEFAULT_NAMES,
-    Diagram,
-    Fragment,
-    Interaction,
-    InteractionUse,
-    Machine,
-    Message,
-    MessageSort,
-    Operand,
-    Region,
-    Remark,
-    Transition,
-    Vertex,
-    VertexKind,
-)
+from casewright.formats import java_serialization as java
+from casewright.model.statecharts import diagrams as uml
 from casewright.sources.statecharts.readers.builders import too_deep
 from casewright.sources.statecharts.readers.labels import label_from_fields, one_line
 from casewright.sources.statecharts.readers.xmi import PSEUDOSTATES, behaviours_by_role
@@ -45,13 +25,13 @@ _CREATE, _REPLY, _STOP, _DESTROY = 0, 2, 4, 6
 def _get(start: Any, path: str) -> Any:
     """The value at a dotted path of fields, or None if one is missing."""
     for name in path.split("."):
-        start = start.fields.get(name) if isinstance(start, JavaObject) else None
+        start = start.fields.get(name) if isinstance(start, java.JavaObject) else None
     return start
 
 
-def _members(start: Any, path: str) -> list[JavaObject]:
-    members = value.members if isinstance(value := _get(start, path), JavaObject) else []
-    return [member for member in members if isinstance(member, JavaObject)]
+def _members(start: Any, path: str) -> list[java.JavaObject]:
+    members = value.members if isinstance(value := _get(start, path), java.JavaObject) else []
+    return [member for member in members if isinstance(member, java.JavaObject)]
 
 
 def _text(start: Any, path: str) -> str:
@@ -62,7 +42,7 @@ def _name(start: Any, path: str = "") -> str:
     return _text(start, f"{path}.name.body".lstrip("."))
 
 
-def read(data: bytes, place: Place, log: Log) -> Iterator[Diagram]:
+def read(data: bytes, place: Place, log: Log) -> Iterator[uml.Diagram]:
     """The state machines and then the sequence diagrams of a project, each in order of name."""
     elements = [element for root in _contents(data, place) for element in _members(root, "store")]
     machines = [element for element in elements if element.kind == "UStateMachineImp"]
@@ -84,9 +64,9 @@ def _contents(data: bytes, place: Place) -> list[Any]:
             message = f"the file unpacks to more than {limits.UNPACKED_BYTES // 10**6} MB"
             raise refusal("too-large", message, place, _SPLIT)
         if not stream.startswith(_MAGIC):
-            raise MalformedStream("it holds no Java objects")
-        return read_stream(stream, 8 if stream.startswith(_EXTRA, 4) else 4)
-    except StreamTooDeep:
+            raise java.MalformedStream("it holds no Java objects")
+        return java.read_stream(stream, 8 if stream.startswith(_EXTRA, 4) else 4)
+    except java.StreamTooDeep:
         message = f"its objects are nested more than {limits.OBJECT_NESTING:,} deep"
         raise refusal("too-large", message, place, _SPLIT) from None
     except (
@@ -95,9 +75,9 @@ def _contents(data: bytes, place: Place) -> list[Any]:
         KeyError,
         EOFError,
         RuntimeError,
-        MalformedStream,
+        java.MalformedStream,
     ) as error:
-        why = error if isinstance(error, MalformedStream) else "it is no zip of an EntityStore"
+        why = error if isinstance(error, java.MalformedStream) else "it is no zip of an EntityStore"
         message = f"this is not an astah project: {why}"
         raise refusal("file", message, place, "save it again") from None
 
@@ -108,9 +88,9 @@ def _title(machine: Any) -> str:
 
 
 class _AstahMachineReader:
-    def __init__(self, element: JavaObject, place: Place) -> None:
-        self.machine, self._place = Machine(_title(element), place), place
-        self._vertices: dict[JavaObject, Vertex] = {}
+    def __init__(self, element: java.JavaObject, place: Place) -> None:
+        self.machine, self._place = uml.Machine(_title(element), place), place
+        self._vertices: dict[java.JavaObject, uml.Vertex] = {}
         self._contents(_get(element, "top"), None, 0)
         for edge in _members(element, "transition"):
             source, target = (self._vertices.get(_get(edge, end)) for end in ("source", "target"))
@@ -119,17 +99,20 @@ class _AstahMachineReader:
                 raise refusal("unknown-name", message, place, "redraw it")
             self._transition(edge, source, target, internal=False)
 
-    def _contents(self, state: Any, owner: Vertex | None, depth: int) -> None:
+    def _contents(self, state: Any, owner: uml.Vertex | None, depth: int) -> None:
         if depth > limits.DIAGRAM_NESTING:
             raise too_deep(self._place)
         regions = _members(state, "subvertex") if _get(state, "isOrthogonal") else [state]
         for number, region in enumerate(regions):
             for child in _members(region, "subvertex"):
                 if child not in self._vertices:
-                    self._contents(child, self._vertex(child, Region(owner, number)), depth + 1)
+                    self._contents(child, self._vertex(child, uml.Region(owner, number)), depth + 1)
 
-    def _vertex(self, element: JavaObject, region: Region) -> Vertex:
-        kinds: dict[str, VertexKind] = {"UFinalStateImp": "final", "UStubStateImp": "entry point"}
+    def _vertex(self, element: java.JavaObject, region: uml.Region) -> uml.Vertex:
+        kinds: dict[str, uml.VertexKind] = {
+            "UFinalStateImp": "final",
+            "UStubStateImp": "entry point",
+        }
         kind, label = kinds.get(element.kind, "state"), _text(element, "kind.label")
         if element.kind == "UPseudostateImp":
             if label not in PSEUDOSTATES:
@@ -140,8 +123,8 @@ class _AstahMachineReader:
             kind = "exit point"
         # Pseudostates have automatic names, which the picture does not show.
         shown = kind in ("state", "entry point", "exit point")
-        name = one_line(_name(element)) if shown else DEFAULT_NAMES.get(kind, "")
-        vertex = Vertex(_text(element, "id"), name, kind, region, self._place)
+        name = one_line(_name(element)) if shown else uml.DEFAULT_NAMES.get(kind, "")
+        vertex = uml.Vertex(_text(element, "id"), name, kind, region, self._place)
         self._vertices[element] = vertex
         self.machine.vertices.append(vertex)
         for role, texts in behaviours_by_role(vertex).items():
@@ -153,24 +136,24 @@ class _AstahMachineReader:
         return vertex
 
     def _transition(
-        self, element: JavaObject, source: Vertex, target: Vertex, *, internal: bool
+        self, element: java.JavaObject, source: uml.Vertex, target: uml.Vertex, *, internal: bool
     ) -> None:
         fields = (_name(element, role) for role in ("trigger", "guard", "effect"))
         label = label_from_fields(self._place, *fields)
         if internal and label.action == "defer":
             source.defers += label.triggers
         else:
-            transition = Transition(source, target, label, self._place, internal)
+            transition = uml.Transition(source, target, label, self._place, internal)
             self.machine.transitions.append(transition)
 
 
 def _lifeline(role: Any) -> str | None:
-    if not isinstance(role, JavaObject) or role.kind != "UClassifierRoleImp":
+    if not isinstance(role, java.JavaObject) or role.kind != "UClassifierRoleImp":
         return None
     return one_line(":".join(filter(None, (_name(role), _name(role, "base"))))) or "unnamed"
 
 
-def _y_position(drawn: JavaObject) -> float:
+def _y_position(drawn: java.JavaObject) -> float:
     points = _members(drawn, "allPoints")
     return float(_get(points[0], "y") if points else _get(drawn, "location.y") or 0)
 
@@ -178,9 +161,9 @@ def _y_position(drawn: JavaObject) -> float:
 class _AstahInteractionReader:
     """Reads a sequence diagram, whose steps are in the order of their positions in the picture."""
 
-    def __init__(self, diagram: JavaObject, place: Place) -> None:
-        self.interaction, self._place = Interaction(place.sheet or "Sequence", place), place
-        self._operands: dict[JavaObject, Operand] = {}
+    def __init__(self, diagram: java.JavaObject, place: Place) -> None:
+        self.interaction, self._place = uml.Interaction(place.sheet or "Sequence", place), place
+        self._operands: dict[java.JavaObject, uml.Operand] = {}
         shapes = _members(diagram, "presentation")
         roles = [shape for shape in shapes if shape.kind == "ClassifierRolePresentation"]
         roles.sort(key=lambda role: _get(role, "location.x") or 0)
@@ -190,17 +173,17 @@ class _AstahInteractionReader:
             model = _get(shape, "model")
             if shape.kind == "MessagePresentation":
                 self._message(model)
-            elif isinstance(model, JavaObject) and model.kind == "UInteractionUseImp":
+            elif isinstance(model, java.JavaObject) and model.kind == "UInteractionUseImp":
                 name = _name(model, "refersTo.diagram") or _name(model, "refersTo") or _name(model)
                 operand = self._operand(_get(model, "enclosingOperand"))
-                operand.steps.append(InteractionUse(one_line(name), place))
-            elif isinstance(model, JavaObject) and model.kind == "UStateInvariantImp":
+                operand.steps.append(uml.InteractionUse(one_line(name), place))
+            elif isinstance(model, java.JavaObject) and model.kind == "UStateInvariantImp":
                 self._remark("state invariant", _name(model))
 
     def _remark(self, notation: str, element: str) -> None:
-        self.interaction.remarks.append(Remark(notation, element, self._place))
+        self.interaction.remarks.append(uml.Remark(notation, element, self._place))
 
-    def _operand(self, element: Any, depth: int = 0) -> Operand:
+    def _operand(self, element: Any, depth: int = 0) -> uml.Operand:
         """The operand that an element stands for. Its fragment is placed on first use."""
         if not (owner := _get(element, "enclosingFragment")):
             return self.interaction.body
@@ -208,8 +191,10 @@ class _AstahInteractionReader:
             raise too_deep(self._place)
         if element not in self._operands:
             members = (*_members(owner, "operands"), element)
-            operands = {member: Operand(one_line(_name(member, "guard"))) for member in members}
-            fragment = Fragment(_text(owner, "operator.label"), self._place, [*operands.values()])
+            operands = {member: uml.Operand(one_line(_name(member, "guard"))) for member in members}
+            fragment = uml.Fragment(
+                _text(owner, "operator.label"), self._place, [*operands.values()]
+            )
             self._operand(_get(owner, "enclosingOperand"), depth + 1).steps.append(fragment)
             self._operands |= operands
         return self._operands[element]
@@ -223,13 +208,15 @@ class _AstahInteractionReader:
         actuals = _members(model, "action.actualArgument")
         if arguments := [*filter(None, (_text(actual, "value.body.body") for actual in actuals))]:
             text += f"({', '.join(arguments)})"
-        sort: MessageSort = "asynchronous" if _get(model, "action.asynchronous") else "synchronous"
+        sort: uml.MessageSort = (
+            "asynchronous" if _get(model, "action.asynchronous") else "synchronous"
+        )
         if action in (_CREATE, _DESTROY):
             self._remark("create" if action == _CREATE else "destroy", text)
             sort = "asynchronous"
         elif action == _REPLY:
             sort = "reply"
-        step: Message | Fragment = Message(sender, receiver, text, sort, self._place)
+        step: uml.Message | uml.Fragment = uml.Message(sender, receiver, text, sort, self._place)
         if guard := one_line(_name(model, "guard")):
-            step = Fragment("opt", self._place, [Operand(guard, [step])])
+            step = uml.Fragment("opt", self._place, [uml.Operand(guard, [step])])
         return self._operand(_get(model, "operand")).steps.append(step)

@@ -6,24 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from casewright.core.diagnostics import refusal, suggestion
 from casewright.formats.xml_tree import Element
-from casewright.model.statecharts.diagrams import (
-    DEFAULT_NAMES,
-    HISTORIES,
-    Label,
-    Machine,
-    Region,
-    Remark,
-    Transition,
-    Vertex,
-    VertexKind,
-)
+from casewright.model.statecharts import diagrams as uml
 from casewright.sources.statecharts.readers.labels import one_line
 
 _STATES = ("state", "parallel", "final", "history")
 _COMMENT = re.compile(r"""(?s)("[^"\n]*"|'[^'\n]*')|/\*.*?\*/|//[^\n]*""")
 
 
-def read(root: Element, name: str) -> Machine:
+def read(root: Element, name: str) -> uml.Machine:
     return _ScxmlReader(root, root["name"] or name).machine
 
 
@@ -33,10 +23,10 @@ def _tagged(root: Element, tag: str) -> Iterator[Element]:
 
 class _ScxmlReader:
     def __init__(self, root: Element, name: str) -> None:
-        self.machine = Machine(name, root.place, ordered=True, unbounded=True)
+        self.machine = uml.Machine(name, root.place, ordered=True, unbounded=True)
         self._has_comments = "python" not in root["datamodel"].lower()
-        self._vertices: dict[str, Vertex] = {}
-        self._elements: dict[Vertex, Element] = {}
+        self._vertices: dict[str, uml.Vertex] = {}
+        self._elements: dict[uml.Vertex, Element] = {}
         self._numbers = itertools.count(1)
         self._raised = [element["event"] for element in _tagged(root, "raise")]
         awaited = (element["event"].split() for element in _tagged(root, "transition"))
@@ -61,23 +51,29 @@ class _ScxmlReader:
             if value := self._code(data["expr"]) or fetched or one_line(data.text):
                 self.machine.initial_values[data["id"]] = value
 
-    def _vertex(self, kind: VertexKind, region: Region, element: Element, id: str = "") -> Vertex:
+    def _vertex(
+        self, kind: uml.VertexKind, region: uml.Region, element: Element, id: str = ""
+    ) -> uml.Vertex:
         if id in self._vertices:
             message = f"two states have the id '{id}'"
             raise refusal("duplicate", message, element.place, "rename one")
         key = id or f"{kind}{next(self._numbers)}"
-        vertex = Vertex(key, id or DEFAULT_NAMES.get(kind, key), kind, region, element.place)
+        vertex = uml.Vertex(
+            key, id or uml.DEFAULT_NAMES.get(kind, key), kind, region, element.place
+        )
         self._vertices[key] = vertex
         self.machine.vertices.append(vertex)
         return vertex
 
-    def _declare(self, element: Element, owner: Vertex | None) -> None:
+    def _declare(self, element: Element, owner: uml.Vertex | None) -> None:
         regions = itertools.count() if element.tag == "parallel" else itertools.repeat(0)
         for child in element.all(*_STATES):
-            history: VertexKind = "deep history" if child["type"] == "deep" else "shallow history"
-            kinds: dict[str, VertexKind] = {"history": history, "final": "final"}
+            history: uml.VertexKind = (
+                "deep history" if child["type"] == "deep" else "shallow history"
+            )
+            kinds: dict[str, uml.VertexKind] = {"history": history, "final": "final"}
             kind = kinds.get(child.tag, "state")
-            region = Region(owner, 0 if kind == history else next(regions))
+            region = uml.Region(owner, 0 if kind == history else next(regions))
             self._elements[vertex := self._vertex(kind, region, child, child["id"])] = child
             vertex.entry += filter(None, map(self._actions, child.all("onentry")))
             vertex.exit += filter(None, map(self._actions, child.all("onexit")))
@@ -93,32 +89,32 @@ class _ScxmlReader:
         return any(map(f"{event}.".startswith, prefixes))
 
     def _remark(self, notation: str, what: str, element: Element) -> None:
-        self.machine.remarks.append(Remark(notation, what, element.place))
+        self.machine.remarks.append(uml.Remark(notation, what, element.place))
 
-    def _add_initial(self, element: Element, owner: Vertex | None) -> None:
+    def _add_initial(self, element: Element, owner: uml.Vertex | None) -> None:
         """Gives each region of a state, or of the document, its initial pseudostate."""
         if not element.all(*_STATES):
             return
         children = (vertex for vertex in self._elements if vertex.parent is owner)
-        states = [child for child in children if child.kind not in HISTORIES]
+        states = [child for child in children if child.kind not in uml.HISTORIES]
         written = [edge for holder in element.all("initial") for edge in holder.all("transition")]
         for first in states if element.tag == "parallel" else states[:1]:
             initial = self._vertex("initial", first.region, element)
             if written:
                 self._transition(written[0], initial)
             else:
-                implied = Transition(initial, initial, Label(), element.place, drawn=False)
+                implied = uml.Transition(initial, initial, uml.Label(), element.place, drawn=False)
                 targets = self._targets(element["initial"], element)
                 self._connect(implied, targets or [first], element)
 
-    def _targets(self, ids: str, element: Element) -> list[Vertex]:
+    def _targets(self, ids: str, element: Element) -> list[uml.Vertex]:
         for id in ids.split():
             if id not in self._vertices:
                 hint = suggestion(id, self._vertices)
                 raise refusal("unknown-name", f"no state has the id '{id}'", element.place, hint)
         return [self._vertices[id] for id in ids.split()]
 
-    def _transition(self, element: Element, source: Vertex) -> None:
+    def _transition(self, element: Element, source: uml.Vertex) -> None:
         events = [descriptor.removesuffix(".*") for descriptor in element["event"].split()]
         unknown = {*events} - self._done_events
         if events == [f"done.state.{source.id}"] and self._elements[source].tag == "parallel":
@@ -132,11 +128,11 @@ class _ScxmlReader:
             name for event in events for name in self._events if name.startswith(f"{event}.")
         ]
         guard = one_line(self._code(element["cond"]))
-        label = Label((*dict.fromkeys(events),), guard or None, self._actions(element) or None)
+        label = uml.Label((*dict.fromkeys(events),), guard or None, self._actions(element) or None)
         targets = self._targets(element["target"], element)
         inward = bool(targets) and all(source in target.lineage[1:] for target in targets)
         local = inward and element["type"] == "internal"
-        transition = Transition(source, source, label, element.place, not targets, local)
+        transition = uml.Transition(source, source, label, element.place, not targets, local)
         self._connect(transition, targets or [source], element)
 
     def _done_condition(self, element: Element) -> str:
@@ -147,14 +143,16 @@ class _ScxmlReader:
         finals = (state for state, node in self._elements.items() if node in element.all("final"))
         return " || ".join(f"In('{final.id}')" for final in finals) or "false"
 
-    def _connect(self, transition: Transition, targets: Sequence[Vertex], element: Element) -> None:
+    def _connect(
+        self, transition: uml.Transition, targets: Sequence[uml.Vertex], element: Element
+    ) -> None:
         """Adds a transition and points it at its target, or at a new fork if there are several."""
         self.machine.transitions.append(transition)
         transition.target = targets[0]
         if targets[1:]:
             fork = transition.target = self._vertex("fork", transition.source.region, element)
             for target in targets:
-                branch = Transition(fork, target, Label(), element.place, drawn=False)
+                branch = uml.Transition(fork, target, uml.Label(), element.place, drawn=False)
                 self.machine.transitions.append(branch)
 
     def _code(self, text: str) -> str:

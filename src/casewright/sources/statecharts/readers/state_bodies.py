@@ -4,12 +4,7 @@ import re
 
 from casewright.core.diagnostics import Place
 from casewright.model.statecharts.diagrams import Machine, Remark, Transition, Vertex
-from casewright.sources.statecharts.readers.labels import (
-    parse_label,
-    uncommented,
-    unescaped,
-    without_markup,
-)
+from casewright.sources.statecharts.readers import labels
 
 _NAME = r"[^\s\[\]/()|,]++(?:\s*\([^()]*\))?"
 _BEHAVIOUR = re.compile(
@@ -30,7 +25,7 @@ class StateBodyReader:
 
     def read(self, state: Vertex, text: str, place: Place) -> None:
         lines: list[str] = []
-        for line in uncommented(without_markup(text)).split("\n"):
+        for line in labels.uncommented(labels.without_markup(text)).split("\n"):
             if lines and _is_behaviour(lines[-1]) and not _is_behaviour(line.strip()):
                 lines[-1] += f"\n{line}"
             else:
@@ -42,13 +37,13 @@ class StateBodyReader:
         match = _BEHAVIOUR.fullmatch(line)
         word = match[1].lower().replace("enter", "entry") if match else ""
         if match and word == "include":
-            state.submachine = unescaped(match[2].strip())
+            state.submachine = labels.unescaped(match[2].strip())
         elif match and word != "internal":
             behaviour = self._last[state] = getattr(state, word)
-            behaviour.extend(filter(None, [unescaped(match[2].strip())]))
+            behaviour.extend(filter(None, [labels.unescaped(match[2].strip())]))
         elif not _is_behaviour(line):
-            self._continue_or_describe(state, unescaped(line), place)
-        elif (label := parse_label(match[2] if match else line, place)).action == "defer":
+            self._continue_or_describe(state, labels.unescaped(line), place)
+        elif (label := labels.parse_label(match[2] if match else line, place)).action == "defer":
             state.defers += label.triggers
         else:
             transition = self._last[state] = Transition(state, state, label, place, internal=True)

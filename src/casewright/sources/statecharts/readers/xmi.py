@@ -9,26 +9,10 @@ from collections.abc import Iterable, Iterator
 
 from casewright.core.diagnostics import Log, refusal
 from casewright.formats.xml_tree import Element
-from casewright.model.statecharts.diagrams import (
-    DEFAULT_NAMES,
-    Diagram,
-    Fragment,
-    Interaction,
-    InteractionUse,
-    Label,
-    Machine,
-    Message,
-    MessageSort,
-    Operand,
-    Region,
-    Remark,
-    Transition,
-    Vertex,
-    VertexKind,
-)
+from casewright.model.statecharts import diagrams as uml
 from casewright.sources.statecharts.readers.labels import label_from_fields, one_line
 
-PSEUDOSTATES: dict[str, VertexKind] = {
+PSEUDOSTATES: dict[str, uml.VertexKind] = {
     "initial": "initial",
     "choice": "choice",
     "junction": "junction",
@@ -45,7 +29,7 @@ _DEFAULTS = {"LiteralBoolean": "false", "LiteralInteger": "0"}
 """A literal with this value is saved without it."""
 
 
-def behaviours_by_role(state: Vertex) -> dict[str, list[str]]:
+def behaviours_by_role(state: uml.Vertex) -> dict[str, list[str]]:
     """A state's lists of entry, do and exit actions, by their names in the UML metamodel."""
     return {"entry": state.entry, "doActivity": state.do, "exit": state.exit}
 
@@ -59,7 +43,7 @@ def _first_name(elements: Iterable[Element | None], default: str) -> str:
     return next(map(one_line, filter(None, names)), default)
 
 
-def read(root: Element, name: str, log: Log) -> Iterator[Diagram]:
+def read(root: Element, name: str, log: Log) -> Iterator[uml.Diagram]:
     """The state machines and interactions of an XMI document. An unnamed one is called `name`."""
     if root["xmi.version"].startswith("1"):
         raise refusal("file", "XMI 1 is not read", root.place, "export it as XMI 2.1 or later")
@@ -138,8 +122,11 @@ class _XmiModel:
 
 class _XmiMachineReader:
     def __init__(self, model: _XmiModel, element: Element, name: str) -> None:
-        self._model, self.machine = model, Machine(one_line(element["name"]) or name, element.place)
-        self._vertices: dict[Element, Vertex] = {}
+        self._model, self.machine = (
+            model,
+            uml.Machine(one_line(element["name"]) or name, element.place),
+        )
+        self._vertices: dict[Element, uml.Vertex] = {}
         self._transitions: list[Element] = []
         self._contents(element, None)
         for transition in self._transitions:
@@ -152,17 +139,17 @@ class _XmiMachineReader:
             name: value for name in sorted(assigned) if (value := model.default(name, element))
         }
 
-    def _contents(self, element: Element, owner: Vertex | None) -> None:
+    def _contents(self, element: Element, owner: uml.Vertex | None) -> None:
         for number, region in enumerate(element.all("region")):
             self._transitions += region.all("transition")
             for child in region.all("subvertex"):
-                self._vertex(child, Region(owner, number))
+                self._vertex(child, uml.Region(owner, number))
         for point in element.all("connectionPoint", "connection"):
-            self._vertex(point, Region(owner))
+            self._vertex(point, uml.Region(owner))
 
-    def _vertex(self, element: Element, region: Region) -> None:
+    def _vertex(self, element: Element, region: uml.Region) -> None:
         model, name = self._model, one_line(element["name"])
-        kind: VertexKind | None = "final" if _metaclass(element) == "FinalState" else "state"
+        kind: uml.VertexKind | None = "final" if _metaclass(element) == "FinalState" else "state"
         if _metaclass(element) == "Pseudostate" or element.tag == "connectionPoint":
             kind = PSEUDOSTATES.get(element["kind"] or "initial")
         elif element.tag == "connection":
@@ -172,8 +159,8 @@ class _XmiMachineReader:
         if not kind:
             message = f"'{element['kind']}' is no kind of pseudostate"
             raise refusal("unsupported", message, element.place, "redraw it")
-        name = name or DEFAULT_NAMES.get(kind, "")
-        vertex = Vertex(element["xmi:id"], name, kind, region, element.place)
+        name = name or uml.DEFAULT_NAMES.get(kind, "")
+        vertex = uml.Vertex(element["xmi:id"], name, kind, region, element.place)
         self._vertices[element] = vertex
         self.machine.vertices.append(vertex)
         if kind == "state":
@@ -184,7 +171,9 @@ class _XmiMachineReader:
                 inner = model.part(element, "submachine")
                 vertex.submachine = one_line(inner["name"]) if inner else ""
             if model.parts(element, "stateInvariant"):
-                self.machine.remarks.append(Remark("state invariant", vertex.name, element.place))
+                self.machine.remarks.append(
+                    uml.Remark("state invariant", vertex.name, element.place)
+                )
             self._contents(element, vertex)
 
     def _transition(self, element: Element) -> None:
@@ -197,18 +186,20 @@ class _XmiMachineReader:
         triggers = dict.fromkeys(map(model.event, model.parts(element, "trigger")))
         label = label_from_fields(place, "", guard, effect)._replace(triggers=(*triggers,))
         if "all" in triggers:
-            self.machine.remarks.append(Remark("event pattern", "all", place))
-        if model.names_are_labels and label == Label():
+            self.machine.remarks.append(uml.Remark("event pattern", "all", place))
+        if model.names_are_labels and label == uml.Label():
             label = label_from_fields(place, element["name"])
         local = element["kind"] == "local" and source in target.lineage[1:]
         internal = element["kind"] == "internal" and source is target
-        self.machine.transitions.append(Transition(source, target, label, place, internal, local))
+        self.machine.transitions.append(
+            uml.Transition(source, target, label, place, internal, local)
+        )
 
 
 class _XmiInteractionReader:
     def __init__(self, model: _XmiModel, element: Element, name: str) -> None:
         self._model = model
-        self.interaction = Interaction(one_line(element["name"]) or name, element.place)
+        self.interaction = uml.Interaction(one_line(element["name"]) or name, element.place)
         self.interaction.lifelines += map(self._lifeline, element.all("lifeline"))
         self._unplaced = dict.fromkeys(element.all("message"))
         ends = (
@@ -225,25 +216,27 @@ class _XmiInteractionReader:
         named = (element, role, role and self._model.part(role, "type"))
         return _first_name(named, element["xmi:id"])
 
-    def _fill(self, operand: Operand, element: Element) -> None:
+    def _fill(self, operand: uml.Operand, element: Element) -> None:
         model = self._model
         for child in element.all("fragment"):
             if (message := self._by_end.get(child)) and message in self._unplaced:
                 operand.steps.append(self._message(message))
             elif _metaclass(child) == "CombinedFragment":
-                fragment = Fragment(child["interactionOperator"] or "seq", child.place)
+                fragment = uml.Fragment(child["interactionOperator"] or "seq", child.place)
                 operand.steps.append(fragment)
                 for inner in child.all("operand"):
-                    fragment.operands.append(Operand(one_line(model.text(inner, "guard"))))
+                    fragment.operands.append(uml.Operand(one_line(model.text(inner, "guard"))))
                     self._fill(fragment.operands[-1], inner)
             elif _metaclass(child) == "InteractionUse":
                 name = (model.part(child, "refersTo") or child)["name"]
-                operand.steps.append(InteractionUse(name, child.place))
+                operand.steps.append(uml.InteractionUse(name, child.place))
             elif _metaclass(child) == "StateInvariant":
                 invariant = model.text(child, "invariant")
-                self.interaction.remarks.append(Remark("state invariant", invariant, child.place))
+                self.interaction.remarks.append(
+                    uml.Remark("state invariant", invariant, child.place)
+                )
 
-    def _message(self, element: Element) -> Message:
+    def _message(self, element: Element) -> uml.Message:
         del self._unplaced[element]
         model, written = self._model, element["messageSort"] or "synchCall"
         ends = (model.part(element, role) for role in _MESSAGE_ENDS)
@@ -251,6 +244,8 @@ class _XmiInteractionReader:
         sender, receiver = (self._lifeline(line) if line else None for line in lifelines)
         text = one_line(element["name"] or (model.part(element, "signature") or element)["name"])
         if notation := {"createMessage": "create", "deleteMessage": "destroy"}.get(written):
-            self.interaction.remarks.append(Remark(notation, text, element.place))
-        sorts: dict[str, MessageSort] = {"synchCall": "synchronous", "reply": "reply"}
-        return Message(sender, receiver, text, sorts.get(written, "asynchronous"), element.place)
+            self.interaction.remarks.append(uml.Remark(notation, text, element.place))
+        sorts: dict[str, uml.MessageSort] = {"synchCall": "synchronous", "reply": "reply"}
+        return uml.Message(
+            sender, receiver, text, sorts.get(written, "asynchronous"), element.place
+        )

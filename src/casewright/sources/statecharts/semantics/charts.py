@@ -11,15 +11,8 @@ from itertools import filterfalse, permutations
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, Place, refusal
-from casewright.model.statecharts.diagrams import (
-    HISTORIES,
-    Label,
-    Machine,
-    Region,
-    Remark,
-    Transition,
-    Vertex,
-)
+from casewright.model.statecharts import diagrams as uml
+from casewright.model.statecharts.diagrams import Label, Machine, Region, Remark, Transition, Vertex
 from casewright.sources.statecharts.semantics.inexact_notations import NOTATIONS
 
 STATE_KINDS = ("state", "final")
@@ -112,7 +105,7 @@ class Chart:
     def continuations(self, vertex: Vertex) -> list[Transition]:
         """The transitions that a step can follow from a pseudostate."""
         return self.outgoing[vertex] or (
-            self.initial_transitions[vertex.region] if vertex.kind in HISTORIES else []
+            self.initial_transitions[vertex.region] if vertex.kind in uml.HISTORIES else []
         )
 
 
@@ -144,7 +137,7 @@ def build_chart(machine: Machine, machines: Mapping[str, Machine]) -> Chart:
 
 
 def _find_history_regions(chart: Chart) -> None:
-    histories = [vertex for vertex in chart.vertices if vertex.kind in HISTORIES]
+    histories = [vertex for vertex in chart.vertices if vertex.kind in uml.HISTORIES]
     chart.history_regions = {history.region for history in histories}
     for history in histories:
         if not chart.history_regions.issuperset(chart.regions[history.parent]):
@@ -278,7 +271,7 @@ def _normalise_kind(vertex: Vertex, chart: Chart) -> None:
 
 def _are_orthogonal(states: Sequence[Vertex]) -> bool:
     """Whether these are several states that can be active at once, each in a region of its own."""
-    if len(states) < 2 or any(state.kind not in (*STATE_KINDS, *HISTORIES) for state in states):
+    if len(states) < 2 or any(state.kind not in (*STATE_KINDS, *uml.HISTORIES) for state in states):
         return False
     active: dict[Region, Vertex] = {}
     needed = (outer for state in states for outer in state.lineage)
@@ -296,7 +289,7 @@ def _find_initial(region: Region, chart: Chart) -> None:
     if not states:
         empty = Vertex(f"{owner}[empty {region.number}]", "", "state", region, children[0].place)
         states = [_add(empty, chart)]
-    for history in (child for child in children if child.kind in HISTORIES):
+    for history in (child for child in children if child.kind in uml.HISTORIES):
         if not chart.outgoing[history] and any(start.target is history for start in starts):
             _connect(history, states[0], chart)
     if not starts:
@@ -362,7 +355,7 @@ def _check_pseudostate_paths(chart: Chart) -> None:
 
     for vertex in chart.vertices:
         ends = visit(vertex)
-        if vertex.kind in ("initial", *HISTORIES) and not _holds_all(vertex.region, ends):
+        if vertex.kind in ("initial", *uml.HISTORIES) and not _holds_all(vertex.region, ends):
             where = f"{vertex.name} in {(vertex.parent or chart).name}"
             raise _unsupported("escaping start", where, vertex.place)
     for transition in chart.transitions:

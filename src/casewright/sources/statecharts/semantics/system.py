@@ -7,17 +7,9 @@ from dataclasses import replace
 from itertools import chain
 from typing import Literal
 
+from casewright.core import expressions as exp
 from casewright.core.diagnostics import Log, Place, suggestion
-from casewright.core.expressions import (
-    TRUE,
-    Compare,
-    Expr,
-    Not,
-    Var,
-    conjunction,
-    disjunction,
-    rewritten,
-)
+from casewright.core.expressions import TRUE, Compare, Expr, Not, Var
 from casewright.core.types import Boolean, Number
 from casewright.core.values import listed
 from casewright.model.statecharts.diagrams import Remark, Transition, Vertex
@@ -199,8 +191,8 @@ class System:
         texts = [match[1] for match in map(CHANGE_EVENT.fullmatch, label.triggers) if match]
         texts += [label.guard] if label.guard and not is_else(transition) else []
         parts = (action_language.parse_guard(text, self._numbers) for text in texts)
-        guard = rewritten(conjunction(*parts), self._bit_test)
-        return rewritten(guard, lambda node: self._state_test(node, chart, transition.source))
+        guard = exp.rewritten(exp.conjunction(*parts), self._bit_test)
+        return exp.rewritten(guard, lambda node: self._state_test(node, chart, transition.source))
 
     def _bit_test(self, node: Expr) -> Expr | None:
         return action_language.bit_test(node.name, self._stored) if isinstance(node, Var) else None
@@ -209,7 +201,7 @@ class System:
         if isinstance(action, OpaqueAction):
             return action
         near = site.source if isinstance(site, Transition) else site[0]
-        value = rewritten(
+        value = exp.rewritten(
             action.value, lambda node: self._state_test(node, self.owners[site], near)
         )
         return replace(action, value=value)
@@ -250,11 +242,11 @@ class System:
                 if branching or events <= {*(self.events[rival] or [""])}
                 if (rival.label.guard or self.written_guards[rival] != TRUE) and not is_else(rival)
             ]
-            guard = Not(disjunction(*rivals)) if rivals else TRUE
+            guard = Not(exp.disjunction(*rivals)) if rivals else TRUE
         branches = chart.outgoing[transition.target] if transition.target.kind == "fork" else ()
         guards = (self.written_guards[branch] for branch in branches)
         later = [guard for guard in guards if guard != TRUE]
-        return conjunction(guard, *later) if later else guard
+        return exp.conjunction(guard, *later) if later else guard
 
     def _action(self, parsed: _ParsedAction, site: ActionSite) -> Action:
         """The typed assignment, routed message or output that a parsed action amounts to."""

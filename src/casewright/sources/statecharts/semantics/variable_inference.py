@@ -6,23 +6,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
 
+from casewright.core import expressions as exp
 from casewright.core.diagnostics import InputError, SourceText
 from casewright.core.domains import simplest_value
 from casewright.core.evaluate import try_evaluate
-from casewright.core.expressions import (
-    Apply,
-    Compare,
-    Const,
-    Expr,
-    Gate,
-    Not,
-    Var,
-    children,
-    constants_in,
-    names_in,
-    walk,
-    with_children,
-)
+from casewright.core.expressions import Apply, Compare, Const, Expr, Gate, Not, Var
 from casewright.core.printing import show
 from casewright.core.typecheck.checker import check
 from casewright.core.typecheck.inference import infer
@@ -42,15 +30,15 @@ def _equation(assignment: ParsedAssignment | Assign) -> Expr:
 def _numeric_names(exprs: Collection[Expr], declared: Iterable[str]) -> set[str]:
     """The names in arithmetic, in an ordering, or equated with a number that is no truth value."""
     names, equated = {*declared}, []
-    for node in walk(*exprs):
+    for node in exp.walk(*exprs):
         if isinstance(node, Compare) and isinstance(node.left, Var) and isinstance(node.right, Var):
             equated.append({node.left.name, node.right.name})
         ordered = isinstance(node, Compare) and node.relation not in ("=", "!=")
         large = isinstance(node, Compare) and any(
-            is_number(constant) and constant not in (0, 1) for constant in constants_in(node)
+            is_number(constant) and constant not in (0, 1) for constant in exp.constants_in(node)
         )
         if ordered or large or isinstance(node, Apply):
-            names.update(names_in(node))
+            names.update(exp.names_in(node))
     while joined := [pair for pair in equated if len(pair - names) == len(pair & names) == 1]:
         names = names.union(*joined)
     return names
@@ -59,7 +47,7 @@ def _numeric_names(exprs: Collection[Expr], declared: Iterable[str]) -> set[str]
 def _as_in_c(guard: Expr, numbers: Collection[str]) -> Expr:
     """The guard with each number that stands as a condition compared with zero, as C does."""
     if isinstance(guard, Gate | Not):
-        return with_children(guard, [_as_in_c(child, numbers) for child in children(guard)])
+        return exp.with_children(guard, [_as_in_c(child, numbers) for child in exp.children(guard)])
     is_numeric = isinstance(guard, Var) and guard.name in numbers
     return Compare("!=", guard, Const(0)) if is_numeric else guard
 
@@ -104,8 +92,8 @@ class VariableTable:
             self._initialise(name, self.assigns[start])
         typed = [*self.guards.values(), *map(_equation, filter(None, self.assigns.values()))]
         self.related_constants = _related_constants(typed)
-        self._signed = {name for node in walk(*typed) for name in _tested_for_sign(node)}
-        names = dict.fromkeys([*declared, *names_in(*typed)])
+        self._signed = {name for node in exp.walk(*typed) for name in _tested_for_sign(node)}
+        names = dict.fromkeys([*declared, *exp.names_in(*typed)])
         self.all = {name: self._variable(name) for name in names if name not in given}
         self.maybe_fractional = self._maybe_fractional()
         """The names of the numbers that are only guessed to be whole."""
@@ -116,7 +104,7 @@ class VariableTable:
         guessed = {
             name for name, kind in types.items() if isinstance(kind, Number) and kind.integral
         }
-        reads = {name: names_in(*self._assigned_values.get(name, ())) for name in guessed}
+        reads = {name: exp.names_in(*self._assigned_values.get(name, ())) for name in guessed}
         tainted = {name for name in guessed if self.all[name].role != "variable"}
         while more := {name for name in guessed - tainted if tainted.intersection(reads[name])}:
             tainted |= more
@@ -129,7 +117,7 @@ class VariableTable:
     def _guard(self, expr: Expr) -> Expr:
         """The typed guard. A condition that cannot be typed becomes an unknown."""
         if isinstance(expr, Gate | Not):
-            return with_children(expr, [*map(self._guard, children(expr))])
+            return exp.with_children(expr, [*map(self._guard, exp.children(expr))])
         with contextlib.suppress(InputError):
             return check(expr, SourceText(""), self.types)
         self.types[name := f"({show(expr)})"] = Boolean()
@@ -140,12 +128,12 @@ class VariableTable:
             typed = check(_equation(assignment), SourceText(""), self.types)
         except InputError:
             return None
-        target, value = children(typed)
+        target, value = exp.children(typed)
         return Assign(assignment.variable, value) if target == Var(assignment.variable) else None
 
     def _initialise(self, name: str, assign: Assign | None) -> None:
         """Records an initial value. If it is not known, an undeclared variable becomes an input."""
-        known = assign and self._initial.keys() >= {*names_in(assign.value)}
+        known = assign and self._initial.keys() >= {*exp.names_in(assign.value)}
         value = try_evaluate(assign.value, self._initial) if assign and known else None
         if (value := stored_value(value, self.types[name])) is not None:
             self._initial.setdefault(name, value)
@@ -155,7 +143,7 @@ class VariableTable:
     def constants(self, name: str) -> list[Value] | None:
         """Every value that a state variable can have if it is only set to constants; else None."""
         variable, exprs = self.all.get(name), self._assigned_values.get(name, ())
-        if not variable or variable.role != "variable" or names_in(*exprs):
+        if not variable or variable.role != "variable" or exp.names_in(*exprs):
             return None
         values = (try_evaluate(expr, {}) for expr in exprs)
         return [variable.initial, *(value for value in values if value is not None)]
@@ -201,8 +189,8 @@ def _tested_for_sign(node: Expr) -> list[str]:
 def _related_constants(exprs: Iterable[Expr]) -> defaultdict[str, list[Value]]:
     """For each variable, the constants that it meets, directly or through other variables."""
     groups: dict[str, tuple[list[str], list[Value]]] = {}
-    for node in walk(*exprs):
-        if isinstance(node, Gate | Not | Var | Const) or not (names := names_in(node)):
+    for node in exp.walk(*exprs):
+        if isinstance(node, Gate | Not | Var | Const) or not (names := exp.names_in(node)):
             continue
         first, *others = [groups.setdefault(name, ([name], [])) for name in names]
         members, constants = first
@@ -211,5 +199,5 @@ def _related_constants(exprs: Iterable[Expr]) -> defaultdict[str, list[Value]]:
                 members += other[0]
                 constants += other[1]
                 groups |= dict.fromkeys(other[0], first)
-        constants += constants_in(node)
+        constants += exp.constants_in(node)
     return defaultdict(list, {name: values for name, (_, values) in groups.items()})

@@ -2,20 +2,9 @@
 
 import itertools
 
+from casewright.core import expressions as exp
 from casewright.core.definedness import has_value
 from casewright.core.evaluate import evaluate
-from casewright.core.expressions import (
-    TRUE,
-    Compare,
-    Const,
-    Expr,
-    Member,
-    Var,
-    children,
-    constants_in,
-    disjunction,
-    names_in,
-)
 from casewright.core.types import Boolean, Number, Variable
 from casewright.core.values import Inputs, is_number
 from casewright.logic.boolean_structure import Structure
@@ -33,9 +22,9 @@ def guard_decisions(chart: Chart, system: System, *, orders: bool) -> dict[Trans
     decisions = {}
     for transition in (t for t in chart.transitions if t.source.kind != "fork"):
         branches = chart.outgoing[transition.target] if transition.target.kind == "fork" else ()
-        if any(system.written_guards[part] != TRUE for part in (transition, *branches)):
+        if any(system.written_guards[part] != exp.TRUE for part in (transition, *branches)):
             predicate = system.guards[transition]
-            variables = (*(_variable(name, system) for name in names_in(predicate)),)
+            variables = (*(_variable(name, system) for name in exp.names_in(predicate)),)
             text = str(transition)
             decision = Decision(text, text, predicate, variables, place=transition.place)
             decisions[transition] = Structure(decision, orders=orders)
@@ -56,20 +45,20 @@ def guard_vector(guard: Structure, values: Inputs, *, fired: bool) -> int | None
     return guard.vector(values) if counts else None
 
 
-def is_constant_test(condition: Expr) -> bool:
+def is_constant_test(condition: exp.Expr) -> bool:
     """Whether a condition compares one variable with constants only."""
-    others = [type(child) for child in children(condition) if not isinstance(child, Const)]
-    return isinstance(condition, Compare | Member) and others == [Var]
+    others = [type(child) for child in exp.children(condition) if not isinstance(child, exp.Const)]
+    return isinstance(condition, exp.Compare | exp.Member) and others == [exp.Var]
 
 
-def boundaries_of(guard: Structure, finite: System) -> dict[int, Expr]:
+def boundaries_of(guard: Structure, finite: System) -> dict[int, exp.Expr]:
     """For each clause that compares a number with a constant: when it is on its boundary."""
     conditions = {}
     for index, clause in enumerate(guard.clauses):
-        marks = [*filter(is_number, constants_in(clause))]
+        marks = [*filter(is_number, exp.constants_in(clause))]
         if not (marks and is_constant_test(clause)):
             continue
-        [name] = names_in(clause)
+        [name] = exp.names_in(clause)
         declared = finite.variables.all[name].type
         if isinstance(declared, Number):
             values = [v for mark in marks for v in declared.around(mark, declared.spacing or 1)]
@@ -77,5 +66,7 @@ def boundaries_of(guard: Structure, finite: System) -> dict[int, Expr]:
             values = [*filter(is_number, getattr(declared, "values", ()))]
         truths = [(value, evaluate(clause, {name: value})) for value in sorted({*values})]
         turns = (side for a, b in itertools.pairwise(truths) if a[1] != b[1] for side in (a, b))
-        conditions[index] = disjunction(*(Compare("=", Var(name), Const(v)) for v, _ in turns))
+        conditions[index] = exp.disjunction(
+            *(exp.Compare("=", exp.Var(name), exp.Const(v)) for v, _ in turns)
+        )
     return conditions

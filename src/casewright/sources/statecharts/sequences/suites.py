@@ -20,14 +20,9 @@ from casewright.runtime.deadline import CUT_SHORT, StageTimer
 from casewright.sources.statecharts.semantics.action_language import has_bit_operations
 from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.sequences import coverage_items as items
+from casewright.sources.statecharts.sequences import search
 from casewright.sources.statecharts.sequences.coverage_items import Evaluated, Structural
 from casewright.sources.statecharts.sequences.guard_decisions import guard_decisions
-from casewright.sources.statecharts.sequences.search import (
-    SearchResult,
-    SequenceOptions,
-    SequenceSearch,
-    vectors_in,
-)
 from casewright.sources.statecharts.sequences.sequence_replay import SequenceReplay, replay_walk
 from casewright.sources.statecharts.sequences.simulator import Simulator
 from casewright.sources.statecharts.sequences.structural_criteria import (
@@ -72,7 +67,7 @@ class _CoveredItems:
                     plain = replace(item, boundaries=0) if isinstance(item, Evaluated) else item
                     if is_sure == (uncertain is None or step < uncertain):
                         self._places.setdefault(plain, (id, step))
-        self._vectors = vectors_in(self._places)
+        self._vectors = search.vectors_in(self._places)
 
     def places(self, obligation: _OpenObligation) -> list[StepId]:
         """The step that meets an obligation, or the two steps of an independence pair."""
@@ -91,7 +86,9 @@ def _nearness(item: items.Item) -> int:
 
 
 class MachineSuites:
-    def __init__(self, model: TestModel, machines: Sequence[str], options: SequenceOptions) -> None:
+    def __init__(
+        self, model: TestModel, machines: Sequence[str], options: search.SequenceOptions
+    ) -> None:
         self._model, self._options = model, options
         self._charts = [model.charts[machine] for machine in machines]
         self._structural: dict[Chart, list[ItemObligation]] = {}
@@ -161,7 +158,7 @@ class MachineSuites:
 
     def _search(
         self, given: Mapping[str, SequenceReplay], justified: Mapping[str, str], clock: StageTimer
-    ) -> SearchResult:
+    ) -> search.SearchResult:
         ids = {o.item: o.id for chart in self._charts for o in self._structural[chart]}
 
         def is_justified(need: Structural | tuple[Transition, str]) -> bool:
@@ -170,9 +167,9 @@ class MachineSuites:
 
         known = {item for replay in given.values() for item in replay.sure}
         reduced = Simulator(self._model, self._model.reduced, self.simulator.guards)
-        return SequenceSearch(reduced, self._options, is_justified, clock).run([*ids], known)
+        return search.SequenceSearch(reduced, self._options, is_justified, clock).run([*ids], known)
 
-    def _obligations(self, chart: Chart, result: SearchResult) -> Iterator[_OpenObligation]:
+    def _obligations(self, chart: Chart, result: search.SearchResult) -> Iterator[_OpenObligation]:
         """A machine's obligations, with those of each guard after those of its transition."""
         structural = self._structural[chart]
         last = {o.item.transition: o for o in structural if isinstance(o.item, items.Taken)}
@@ -184,7 +181,7 @@ class MachineSuites:
                     id, text = self._ids[transition], f"in `{transition}`, {goal.text}"
                     yield _OpenObligation(f"{id}.{goal.id}", text, goal, transition)
 
-    def _notes(self, chart: Chart, result: SearchResult) -> Iterator[str]:
+    def _notes(self, chart: Chart, result: search.SearchResult) -> Iterator[str]:
         model, ids = self._model, {t: self._ids[t] for t in chart.transitions if t in self._ids}
         for transition in filter(result.demands.__contains__, chart.transitions):
             yield from (f"{ids[transition]}: {note}" for note in result.demands[transition].notes)

@@ -11,13 +11,8 @@ from casewright.core.types import Number, Variable
 from casewright.core.values import listed, show_value
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import Assign, StateVariable
+from casewright.sources.statecharts.semantics import components
 from casewright.sources.statecharts.semantics.charts import Chart
-from casewright.sources.statecharts.semantics.components import (
-    actions_of,
-    is_variable,
-    subsystem,
-    with_quantities,
-)
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.finite_ranges import FiniteRanges, unbounded
 from casewright.sources.statecharts.verify.rules import StepBound
@@ -26,10 +21,10 @@ from casewright.sources.statecharts.verify.rules import StepBound
 class TestModel:
     def __init__(self, system: System, machines: Collection[str], *, pairs: bool = False) -> None:
         """With `pairs`, hidden *entry variables* hold the transition that entered each state."""
-        self.system = system = subsystem(system, machines)
+        self.system = system = components.subsystem(system, machines)
         self.charts, known = system.charts, system.variables.all
         self.owners = {vertex: chart for chart in self.charts.values() for vertex in chart.vertices}
-        self.variables = [name for name in known if is_variable(system, name)]
+        self.variables = [name for name in known if components.is_variable(system, name)]
         self.inputs = {name: known[name] for name in known if name not in self.variables}
         self.irrelevant = self._irrelevant()
         """Variables of a guessed range that change nothing else. The search leaves them out."""
@@ -37,14 +32,14 @@ class TestModel:
         for chart in self.charts.values() if pairs else ():
             self._record_entries(chart)
         relevant = [known[name] for name in known if name not in self.irrelevant]
-        self.unbounded = with_quantities(system, map(unbounded, known.values()))
+        self.unbounded = components.with_quantities(system, map(unbounded, known.values()))
         """The system with no guessed range, which gives what a test expects."""
-        self.reduced = with_quantities(system, map(unbounded, relevant))
+        self.reduced = components.with_quantities(system, map(unbounded, relevant))
         """The same without the irrelevant variables."""
         actions = system.actions
         self.reduced.actions = {key: (*filter(self._matters, actions[key]),) for key in actions}
         self.ranges = FiniteRanges(self.reduced, relevant)
-        self.finite = with_quantities(self.reduced, self.ranges.quantities)
+        self.finite = components.with_quantities(self.reduced, self.ranges.quantities)
 
     @property
     def artificial_bounds(self) -> list[StepBound]:
@@ -126,7 +121,7 @@ class TestModel:
         return not (isinstance(action, Assign) and action.variable in self.irrelevant)
 
     def _irrelevant(self) -> set[str]:
-        known, assigns = self.system.variables.all, actions_of(self.system, Assign)
+        known, assigns = self.system.variables.all, components.actions_of(self.system, Assign)
         needed = {*names_in(*self.system.guards.values()), *(n for n in known if known[n].declared)}
         needed |= {assign.variable for assign in assigns if may_fail(assign.value)}
         while more := {*names_in(*(a.value for a in assigns if a.variable in needed))} - needed:

@@ -5,26 +5,9 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import assert_never
 
+from casewright.core import expressions as exp
 from casewright.core import limits
 from casewright.core.evaluate import try_evaluate
-from casewright.core.expressions import (
-    Apply,
-    Binding,
-    Bound,
-    Call,
-    Compare,
-    Conditional,
-    Const,
-    Defined,
-    Expr,
-    Gate,
-    Member,
-    Not,
-    Var,
-    children,
-    names_in,
-    with_children,
-)
 from casewright.core.types import Enumeration, Number, Type
 from casewright.core.values import Inputs, Value
 from casewright.runtime.deadline import Deadline
@@ -52,17 +35,18 @@ def values_of(name: str, declared: Type) -> Sequence[Value]:
 
 def _written_early(rules: RuleSet) -> set[str]:
     """A guess at the variables that the first steps write."""
-    values = {name: e.value for name, e in rules.start.updates.items() if isinstance(e, Const)}
+    values = {name: e.value for name, e in rules.start.updates.items() if isinstance(e, exp.Const)}
     for name, expr in rules.definitions.items():
-        if isinstance(expr, Defined):
+        if isinstance(expr, exp.Defined):
             values[name] = True
-        elif isinstance(expr, Apply) and expr.name == "store":
+        elif isinstance(expr, exp.Apply) and expr.name == "store":
             continue
         elif (
-            values.keys() >= {*names_in(expr)} and (value := try_evaluate(expr, values)) is not None
+            values.keys() >= {*exp.names_in(expr)}
+            and (value := try_evaluate(expr, values)) is not None
         ):
             values[name] = value
-    enabled = (r for r in rules.all if isinstance(r.guard, Var) and values.get(r.guard.name))
+    enabled = (r for r in rules.all if isinstance(r.guard, exp.Var) and values.get(r.guard.name))
     return {name for rule in enabled for name in rule.updates}
 
 
@@ -92,10 +76,10 @@ class Encoding:
         """The states in which the bits of these variables encode values of their types."""
         return self.space.all(self.space.any(self._cases[name].values()) for name in names)
 
-    def truth(self, expr: Expr) -> StateSet:
+    def truth(self, expr: exp.Expr) -> StateSet:
         return self._encode(expr).get(True, self.space.false)
 
-    def possible(self, expr: Expr) -> StateSet:
+    def possible(self, expr: exp.Expr) -> StateSet:
         """The states in which the expression is true for some nondeterministic choice."""
         return self.any_choice(self.truth(expr))
 
@@ -131,41 +115,43 @@ class Encoding:
     def _boolean(self, states: StateSet) -> ValueStates:
         return {True: states, False: ~states}
 
-    def _encode(self, expr: Expr) -> ValueStates:
+    def _encode(self, expr: exp.Expr) -> ValueStates:
         space = self.space
         match expr:
-            case Const(value):
+            case exp.Const(value):
                 return {value: space.true}
-            case Var(name):
+            case exp.Var(name):
                 return self._cases[name]
-            case Compare("=", Var(name), Const(value)) if name in self.values:
+            case exp.Compare("=", exp.Var(name), exp.Const(value)) if name in self.values:
                 return self._boolean(self._cases[name].get(value, space.false))
-            case Not(operand):
+            case exp.Not(operand):
                 return {not value: states for value, states in self._encode(operand).items()}
-            case Gate("and" | "or" as kind, operands):
+            case exp.Gate("and" | "or" as kind, operands):
                 parts, decisive = [*map(self._encode, operands)], kind == "or"
                 return {
                     decisive: space.any(part.get(decisive, space.false) for part in parts),
                     not decisive: space.all(part.get(not decisive, space.false) for part in parts),
                 }
-            case Gate("implies", (premise, conclusion)):
-                return self._encode(Gate("or", (Not(premise), conclusion)))
-            case Conditional(test, then, otherwise):
+            case exp.Gate("implies", (premise, conclusion)):
+                return self._encode(exp.Gate("or", (exp.Not(premise), conclusion)))
+            case exp.Conditional(test, then, otherwise):
                 where, yes, no = self.truth(test), self._encode(then), self._encode(otherwise)
                 false = space.false
                 return {v: where.ite(yes.get(v, false), no.get(v, false)) for v in yes | no}
-            case Defined(operand):
+            case exp.Defined(operand):
                 return self._boolean(space.any(self._encode(operand).values()))
-            case Apply() | Compare() | Member() | Gate():  # Each is undefined where a child is.
+            case (
+                exp.Apply() | exp.Compare() | exp.Member() | exp.Gate()
+            ):  # Each is undefined where a child is.
                 return self._tabulate(expr)
-            case Bound() | Binding() | Call():
+            case exp.Bound() | exp.Binding() | exp.Call():
                 raise TypeError("no label of a diagram has a quantifier or a function")
             case _:
                 assert_never(expr)
 
-    def _tabulate(self, expr: Expr) -> ValueStates:
+    def _tabulate(self, expr: exp.Expr) -> ValueStates:
         """The result of an operation, by plain evaluation on each combination of operand values."""
-        space, encoded = self.space, [self._encode(child) for child in children(expr)]
+        space, encoded = self.space, [self._encode(child) for child in exp.children(expr)]
         if math.prod(map(len, encoded)) > limits.VALUE_PAIRS:
             message = f"an operation has more than {limits.VALUE_PAIRS:,} pairs of values"
             raise ResourcesExhausted(f"{message}; narrow the ranges")
@@ -177,6 +163,8 @@ class Encoding:
                 states &= cases[given]
             if states == space.false:
                 continue
-            if (value := try_evaluate(with_children(expr, [*map(Const, values)]), {})) is not None:
+            if (
+                value := try_evaluate(exp.with_children(expr, [*map(exp.Const, values)]), {})
+            ) is not None:
                 table[value] = table.get(value, space.false) | states
         return table

@@ -4,22 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
 
+from casewright.core import expressions as exp
 from casewright.core.diagnostics import InputError, SourceText, suggestion
-from casewright.core.expressions import (
-    Apply,
-    Compare,
-    Const,
-    Expr,
-    Gate,
-    Member,
-    Not,
-    Var,
-    children,
-    disjunction,
-    substituted,
-    walk,
-    with_children,
-)
+from casewright.core.expressions import Apply, Compare, Const, Expr, Gate, Member, Not, Var
 from casewright.core.syntax import parse
 from casewright.core.typecheck.checker import check
 from casewright.core.typecheck.inference import TRUTH_WORDS
@@ -72,7 +59,7 @@ class PredicateReader:
         """The typed predicate in `source`, over the variables of the rules. Raises `InputError`."""
         # Every name is known, so the check of types tells C's operators from connectives.
         expr = self._resolve(parse(source, flags=None), source)
-        calls = (node for node in walk(expr) if isinstance(node, Apply))
+        calls = (node for node in exp.walk(expr) if isinstance(node, Apply))
         for division in (call for call in calls if call.name in ("/", "%")):
             if not (isinstance(divisor := division.arguments[1], Const) and divisor.value):
                 message = "a property can divide only by a number other than zero"
@@ -80,24 +67,24 @@ class PredicateReader:
         types = self._types | dict.fromkeys(self._tests, Boolean())
         enumerations = (getattr(declared, "values", ()) for declared in types.values())
         values = {str(value).casefold() for members in enumerations for value in members}
-        for name in (node for node in walk(expr) if isinstance(node, Var)):
+        for name in (node for node in exp.walk(expr) if isinstance(node, Var)):
             if name.name not in types and name.name.casefold() not in (*values, *TRUTH_WORDS):
                 hint = suggestion(name.name, [*self._types, *self._system.charts, *sorted(values)])
                 message = f"'{name.name}' is no variable, machine or value"
                 raise source.error(name.span, "unknown-name", message, hint)
-        return substituted(check(expr, source, types), self._tests)
+        return exp.substituted(check(expr, source, types), self._tests)
 
     def _resolve(self, expr: Expr, source: SourceText) -> Expr:
         match expr:
             case Not() | Gate():
-                operands = [self._resolve(child, source) for child in children(expr)]
-                return with_children(expr, operands)
+                operands = [self._resolve(child, source) for child in exp.children(expr)]
+                return exp.with_children(expr, operands)
             case Compare("=" | "!=" as relation, left, right) if self._is_machine(left):
                 test = self._state(_word(left), _word(right) or "", right, source)
                 return test if relation == "=" else Not(test)
             case Member(left, options) if self._is_machine(left):
                 test_of = partial(self._state, _word(left), source=source)
-                return disjunction(*(test_of(_word(state) or "", state) for state in options))
+                return exp.disjunction(*(test_of(_word(state) or "", state) for state in options))
             case Var() | Const(str()):
                 return self._resolve_name(_word(expr) or "", expr, source)
         return expr

@@ -7,11 +7,8 @@ from casewright.core.evaluate import try_evaluate
 from casewright.core.values import Inputs, Value
 from casewright.model.statecharts.semantics import Output, Send
 from casewright.model.statecharts.verdicts import Trace, TraceStep
-from casewright.sources.statecharts.semantics.guarded_moves import (
-    NO_STATE,
-    ReducedSystem,
-    history_variable,
-)
+from casewright.sources.statecharts.semantics import guarded_moves
+from casewright.sources.statecharts.semantics.guarded_moves import NO_STATE, ReducedSystem
 from casewright.sources.statecharts.semantics.interpreter import (
     Configuration,
     Interpreter,
@@ -35,7 +32,7 @@ def configuration_values(
     values.update(now.variables)
     values.update(map(reduced.state_encoding.__getitem__, now.active))
     for state in now.history:
-        values[history_variable(reduced.state_encoding[state][0])] = state.id
+        values[guarded_moves.history_variable(reduced.state_encoding[state][0])] = state.id
     queues = zip(rules.queues.values(), now.queues, strict=True)
     for slots, queue in itertools.compress(queues, now.queues):
         values.update(zip(slots, queue, strict=False))

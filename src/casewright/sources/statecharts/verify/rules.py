@@ -10,22 +10,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from casewright.core.expressions import (
-    FALSE,
-    TRUE,
-    Apply,
-    Compare,
-    Conditional,
-    Const,
-    Defined,
-    Expr,
-    Not,
-    Var,
-    conjunction,
-    disjunction,
-    names_in,
-    substituted,
-)
+from casewright.core import expressions as exp
+from casewright.core.expressions import Apply, Compare, Conditional, Const, Defined, Expr, Not, Var
 from casewright.core.types import Boolean, Enumeration, Type
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.statecharts.semantics import Assign, Output, Send, stored_value
@@ -82,7 +68,7 @@ def queue_slots(machine: str, length: int) -> list[str]:
 
 
 def both(*parts: Expr) -> Expr:
-    return FALSE if FALSE in parts else conjunction(*parts)
+    return exp.FALSE if exp.FALSE in parts else exp.conjunction(*parts)
 
 
 def negated(expr: Expr) -> Expr:
@@ -92,7 +78,7 @@ def negated(expr: Expr) -> Expr:
 
 
 def either(*parts: Expr) -> Expr:
-    return TRUE if TRUE in parts else disjunction(*parts)
+    return exp.TRUE if exp.TRUE in parts else exp.disjunction(*parts)
 
 
 def _if_then_else(test: Expr, then: Expr, otherwise: Expr) -> Expr:
@@ -130,7 +116,7 @@ class RuleSet:
     ) -> None:
         """Each of `messages` gets a flag. `tick` may raise, to stop the work."""
         self._system, self._reduced, self._tick = system, reduced, tick
-        self.flags = {sent_flag(message): FALSE for message in messages}
+        self.flags = {sent_flag(message): exp.FALSE for message in messages}
         self.types: dict[str, Type] = {**reduced.types, **dict.fromkeys(self.flags, Boolean())}
         self.inputs = [name for name in reduced.types if name not in reduced.initial]
         self.definitions: dict[str, Expr] = {}
@@ -150,7 +136,9 @@ class RuleSet:
         }
         for name, queue in self.queues.items():
             self.types |= dict.fromkeys(queue, Enumeration((NO_STATE, *self._queued[name])))
-        step = _PartialStep(TRUE, {name: Const(value) for name, value in reduced.initial.items()})
+        step = _PartialStep(
+            exp.TRUE, {name: Const(value) for name, value in reduced.initial.items()}
+        )
         step.values |= {slot: _EMPTY for queue in self.queues.values() for slot in queue}
         step.values |= self.flags
         for machine in reduced.machines.values():
@@ -160,7 +148,7 @@ class RuleSet:
 
     def reads(self, *exprs: Expr) -> frozenset[str]:
         """The variables and choice variables on which the expressions depend."""
-        return frozenset().union(*(self._reads.get(name, (name,)) for name in names_in(*exprs)))
+        return frozenset().union(*(self._reads.get(name, (name,)) for name in exp.names_in(*exprs)))
 
     def uses(self, rule: StepRule) -> frozenset[str]:
         """The variables, other than flags, that a rule reads or writes."""
@@ -177,8 +165,8 @@ class RuleSet:
 
     def _choice(self, rivals: Expr) -> Expr:
         """The condition for taking an option, where `rivals` says that a later one is enabled."""
-        if rivals == FALSE:
-            return TRUE
+        if rivals == exp.FALSE:
+            return exp.TRUE
         self._choice_count += 1
         self.choices[name := f"coin {self._choice_count}"] = None
         return either(negated(rivals), Var(name))
@@ -195,11 +183,11 @@ class RuleSet:
         events = (None, *self._queued[name], *machine.outside)
         none = {event: negated(self._define(either(*moves[event].values()))) for event in events}
         defers = machine.defers
-        waits = {e: self._define(both(defers.get(e, FALSE), none[e])) for e in events if e}
+        waits = {e: self._define(both(defers.get(e, exp.FALSE), none[e])) for e in events if e}
 
-        yield from self._firing_rules(name, None, False, moves[None], TRUE, {})
+        yield from self._firing_rules(name, None, False, moves[None], exp.TRUE, {})
         # For each place: that all the events before it are deferred.
-        passed: list[Expr] = [TRUE]
+        passed: list[Expr] = [exp.TRUE]
         for slot in queue:
             kept = (both(Compare("=", Var(slot), Const(e)), waits[e]) for e in self._queued[name])
             passed.append(self._define(both(passed[-1], either(*kept))))
@@ -218,7 +206,7 @@ class RuleSet:
             yield StepRule(name, event, False, dropped, self.flags | shifted, [], [], discards=True)
         idle = self._define(both(none[None], either(passed[-1], heads(_EMPTY))))
         for event in machine.outside:
-            raised = {sent_flag(event): TRUE} if sent_flag(event) in self.flags else {}
+            raised = {sent_flag(event): exp.TRUE} if sent_flag(event) in self.flags else {}
             yield from self._firing_rules(name, event, True, moves[event], idle, {**raised})
             if self._system.arrives_only_if_enabled(event):
                 continue
@@ -289,21 +277,21 @@ class RuleSet:
                         self._enqueue(message, receiver, step)
                 case GuardedChoice(options, looks):
                     for transition, when in looks:
-                        here = both(step.alive, substituted(when, step.values))
+                        here = both(step.alive, exp.substituted(when, step.values))
                         step.substeps.append(Substep(transition, here, {**step.values}))
                     self._branch(options, step)
 
     def _raise_flag(self, message: str, step: _PartialStep) -> None:
         if sent_flag(message) in self.flags:
-            step.values[sent_flag(message)] = TRUE
+            step.values[sent_flag(message)] = exp.TRUE
 
     def _require(self, condition: Expr, bound: StepBound, step: _PartialStep) -> None:
-        if condition != TRUE:
+        if condition != exp.TRUE:
             step.blocks.append((bound, both(step.alive, negated(condition))))
             step.alive = self._define(both(step.alive, condition))
 
     def _assign(self, assign: Assign, step: _PartialStep) -> None:
-        name, value = assign.variable, substituted(assign.value, step.values)
+        name, value = assign.variable, exp.substituted(assign.value, step.values)
         constant = stored_value(value.value, self.types[name]) if isinstance(value, Const) else None
         if constant is not None:
             step.values[name] = Const(constant)
@@ -316,17 +304,19 @@ class RuleSet:
         queue = self.queues[receiver]
         empty = [self._define(Compare("=", step.value(slot), _EMPTY)) for slot in queue]
         self._require(empty[-1], StepBound("queue", receiver), step)
-        for slot, (before, here) in zip(queue, itertools.pairwise([FALSE, *empty]), strict=True):
+        for slot, (before, here) in zip(
+            queue, itertools.pairwise([exp.FALSE, *empty]), strict=True
+        ):
             value = _if_then_else(both(negated(before), here), Const(message), step.value(slot))
             step.values[slot] = self._define(value, truth=False)
 
     def _branch(self, options: Sequence[tuple[Expr, Program]], step: _PartialStep) -> None:
-        guards = [self._define(substituted(guard, step.values)) for guard, _ in options]
+        guards = [self._define(exp.substituted(guard, step.values)) for guard, _ in options]
         tested = {_tested_operand(guard) for guard, _ in options}
         exclusive = len(tested) == 1 and None not in tested and len(dict(options)) == len(options)
         tests: list[Expr] = []
         for index, guard in enumerate(guards):
-            wins: Expr = TRUE
+            wins: Expr = exp.TRUE
             if not exclusive:
                 wins = both(negated(either(*tests)), self._choice(either(*guards[index + 1 :])))
             tests.append(self._define(both(guard, wins)))
@@ -338,7 +328,7 @@ class RuleSet:
         for test, program in options:
             alive = self._define(both(step.alive, test))
             branch = replace(step, alive=alive, values={**step.values})
-            if branch.alive != FALSE:
+            if branch.alive != exp.FALSE:
                 self._execute(program, branch)
                 ends.append((test, branch))
         step.alive = self._define(either(*(branch.alive for _, branch in ends)))

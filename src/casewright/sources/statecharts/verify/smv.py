@@ -3,20 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from casewright.core import expressions as exp
 from casewright.core.diagnostics import refusal
-from casewright.core.expressions import (
-    Apply,
-    Compare,
-    Conditional,
-    Const,
-    Defined,
-    Expr,
-    Gate,
-    Member,
-    Not,
-    Var,
-    names_in,
-)
 from casewright.core.printing import show
 from casewright.core.types import Boolean, Number, Type
 from casewright.core.values import Value
@@ -72,39 +60,39 @@ class SmvModel:
             return f"{values[0]}..{values[-1]}"
         return "{" + ", ".join(values) + "}"
 
-    def _expr(self, expr: Expr) -> str:
+    def _expr(self, expr: exp.Expr) -> str:
         match expr:
-            case Const(value):
+            case exp.Const(value):
                 return self._value(value)
-            case Var(name):
+            case exp.Var(name):
                 return self._name("v_" if name in self._rules.types else "", name)
-            case Not(operand):
+            case exp.Not(operand):
                 return f"!{self._expr(operand)}"
-            case Gate(kind, operands):
+            case exp.Gate(kind, operands):
                 return f"({f' {_GATES[kind]} '.join(map(self._expr, operands))})"
-            case Compare(relation, left, right):
+            case exp.Compare(relation, left, right):
                 return f"({self._expr(left)} {relation} {self._expr(right)})"
-            case Member(element, options):
-                tests = (Compare("=", element, option) for option in options)
-                return self._expr(Gate("or", (*tests,)))
-            case Conditional(test, then, otherwise):
+            case exp.Member(element, options):
+                tests = (exp.Compare("=", element, option) for option in options)
+                return self._expr(exp.Gate("or", (*tests,)))
+            case exp.Conditional(test, then, otherwise):
                 return _CASE.format(*map(self._expr, (test, then, otherwise)))
-            case Defined(Apply("store", (operand,), declared)):
+            case exp.Defined(exp.Apply("store", (operand,), declared)):
                 return self._fits(self._expr(operand), declared)
-            case Apply("store", (operand,)):
+            case exp.Apply("store", (operand,)):
                 return self._expr(operand)
-            case Apply("%", (left, Const(int(size)))) if size > 0:
+            case exp.Apply("%", (left, exp.Const(int(size)))) if size > 0:
                 return f"(({self._expr(left)} mod {size} + {size}) mod {size})"
-            case Apply("+" | "-" | "*" as sign, (left, right)):
+            case exp.Apply("+" | "-" | "*" as sign, (left, right)):
                 return f"({self._expr(left)} {sign} {self._expr(right)})"
-            case Apply("negate", (operand,)):
+            case exp.Apply("negate", (operand,)):
                 return f"(0 - {self._expr(operand)})"
-            case Apply("abs", (operand,)):
-                return self._expr(Apply("max", (operand, Apply("negate", (operand,)))))
-            case Apply("min" | "max" as which, (first, *others)) if others:
-                rest = Apply(which, (*others,)) if others[1:] else others[0]
-                test = Compare("<" if which == "min" else ">", first, rest)
-                return self._expr(Conditional(test, first, rest))
+            case exp.Apply("abs", (operand,)):
+                return self._expr(exp.Apply("max", (operand, exp.Apply("negate", (operand,)))))
+            case exp.Apply("min" | "max" as which, (first, *others)) if others:
+                rest = exp.Apply(which, (*others,)) if others[1:] else others[0]
+                test = exp.Compare("<" if which == "min" else ">", first, rest)
+                return self._expr(exp.Conditional(test, first, rest))
         raise _inexpressible(show(expr))
 
     def _fits(self, value: str, declared: Type) -> str:
@@ -125,7 +113,7 @@ class SmvModel:
             bit = space.levels[name][::-1].index(level)
             values = [v for i, v in enumerate(self._model.encoding.values[name]) if i >> bit & 1]
             high, low = map(self._states, branches)
-            test = self._expr(Member(Var(name), (*map(Const, values),)))
+            test = self._expr(exp.Member(exp.Var(name), (*map(exp.Const, values),)))
             self._nodes[states] = f"node_{len(self._nodes)}"
             self._defined[self._nodes[states]] = _CASE.format(test, high, low)
         return self._nodes[states]
@@ -149,10 +137,12 @@ class SmvModel:
 
     def _start(self) -> str:
         start = self._rules.start
-        is_constant = all(isinstance(value, Const) for value in start.updates.values())
+        is_constant = all(isinstance(value, exp.Const) for value in start.updates.values())
         if not is_constant or self._rules.reads(start.guard):
             return self._states(self._model.initial)
-        equations = (Compare("=", Var(name), value) for name, value in start.updates.items())
+        equations = (
+            exp.Compare("=", exp.Var(name), value) for name, value in start.updates.items()
+        )
         return "\n  & ".join(map(self._expr, equations)) or "TRUE"
 
     def _steps(self) -> Iterator[str]:
@@ -167,7 +157,7 @@ class SmvModel:
             yield f"  step = {i} : {guard}; {_comment(what)}"
         yield from ("  TRUE : FALSE;", "esac")
         for name in self._rules.start.updates:
-            variable = self._expr(Var(name))
+            variable = self._expr(exp.Var(name))
             writes = (pair for pair in enumerate(self.steps) if name in pair[1].updates)
             cases = (f"  step = {i} : {self._expr(rule.updates[name])};" for i, rule in writes)
             yield from (f"TRANS next({variable}) = case", *cases, f"  TRUE : {variable};", "esac")
@@ -184,21 +174,21 @@ class SmvModel:
     def _lines(self, properties: Sequence[Property]) -> Iterator[str]:
         rules = self._rules
         yield from ("MODULE main", "IVAR", f"  step : 0..{len(self.steps)};")
-        yield from (f"  {self._expr(Var(name))} : boolean;" for name in rules.choices)
+        yield from (f"  {self._expr(exp.Var(name))} : boolean;" for name in rules.choices)
         yield "VAR"
         for name in self._model.space.levels:
             declared = self._type(name, rules.types[name])
-            yield f"  {self._expr(Var(name))} : {declared}; {_comment(name)}"
+            yield f"  {self._expr(exp.Var(name))} : {declared}; {_comment(name)}"
         body = [f"INIT {self._start()}", *self._steps()]
         for prop in properties:
             note = "it holds if this is false: " * prop.is_existential
             body += [_comment(note + prop.source.text), f"SPEC {self._formula(not_(prop.formula))}"]
         exprs = (expr for rule in self.steps for expr in (rule.guard, *rule.updates.values()))
-        needed = {*names_in(*exprs)}
+        needed = {*exp.names_in(*exprs)}
         for name, expr in reversed(rules.definitions.items()):
             if name in needed:
-                needed.update(names_in(expr))
-                self._defined[self._expr(Var(name))] = self._expr(expr)
+                needed.update(exp.names_in(expr))
+                self._defined[self._expr(exp.Var(name))] = self._expr(expr)
         yield from ["DEFINE"] * bool(self._defined)
         yield from (f"  {name} := {text};" for name, text in reversed(self._defined.items()))
         constants = [name for (prefix, _), name in self._names.items() if prefix == "c_"]

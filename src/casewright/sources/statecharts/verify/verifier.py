@@ -13,20 +13,14 @@ from casewright.model.statecharts.diagrams import Interaction
 from casewright.model.statecharts.semantics import Assign
 from casewright.model.statecharts.verdicts import MessageVerdict, Trace, Verdict
 from casewright.runtime.deadline import StageTimer
-from casewright.solve.bdd import (
-    RESOURCE_ERRORS,
-    ResourcesExhausted,
-    StateSet,
-    check_deadline,
-    exhaustion_reason,
-)
+from casewright.solve import bdd
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
 from casewright.sources.statecharts.semantics.components import actions_of, is_variable
 from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.semantics.missed_values import with_missed_values
 from casewright.sources.statecharts.semantics.system import System, event_name
-from casewright.sources.statecharts.verify import nusmv
+from casewright.sources.statecharts.verify import nusmv, slicing
 from casewright.sources.statecharts.verify.assumptions import assumed_declarations, incompleteness
 from casewright.sources.statecharts.verify.builtin_checks import BuiltinChecks
 from casewright.sources.statecharts.verify.ctl import CtlAtom, ef_goal, eg, not_, predicates_in
@@ -34,11 +28,6 @@ from casewright.sources.statecharts.verify.predicates import PredicateReader, me
 from casewright.sources.statecharts.verify.properties import Property, read_property
 from casewright.sources.statecharts.verify.replay import Replayer, ReplayError
 from casewright.sources.statecharts.verify.rules import RuleSet, sent_flag
-from casewright.sources.statecharts.verify.slicing import (
-    ReachabilityQuery,
-    SliceLevels,
-    slice_levels,
-)
 from casewright.sources.statecharts.verify.smv import SmvModel
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 from casewright.sources.statecharts.verify.witnesses import Witness, WitnessBuilder
@@ -96,10 +85,10 @@ class Verifier:
             deadline = self.clock.restart()
             try:
                 rules = RuleSet(
-                    self._system, self._reduced, messages, lambda: check_deadline(deadline)
+                    self._system, self._reduced, messages, lambda: bdd.check_deadline(deadline)
                 )
                 self._models[messages] = SymbolicModel(rules, self._fair, deadline)
-            except RESOURCE_ERRORS as error:
+            except bdd.RESOURCE_ERRORS as error:
                 self._models[messages] = error
         if isinstance(model := self._models[messages], BaseException):
             raise model
@@ -123,7 +112,7 @@ class Verifier:
         if wider._answer(model, wider.properties[self.properties.index(prop)])[0] != found:
             values = [f"`{name}` can be {show_value(v)}" for name, v in self._widened[1].items()]
             reason = f"it depends on whether {' or '.join(values)}; declare the type"
-            raise ResourcesExhausted(reason)
+            raise bdd.ResourcesExhausted(reason)
         wider._require_ranges(model)
 
     def _replay(self, model: SymbolicModel, witness: Witness) -> Trace:
@@ -133,9 +122,9 @@ class Verifier:
     def smv(self) -> SmvModel:
         return SmvModel(self._model(), self.properties)
 
-    def slice_levels(self, *properties: Property) -> SliceLevels:
+    def slice_levels(self, *properties: Property) -> slicing.SliceLevels:
         predicates = (predicate for prop in properties for predicate in predicates_in(prop.formula))
-        return slice_levels(predicates, self._system, self._reduced, self._rules)
+        return slicing.slice_levels(predicates, self._system, self._reduced, self._rules)
 
     @cached_property
     def _rules(self) -> RuleSet:
@@ -148,14 +137,14 @@ class Verifier:
             unknown = Verdict(text=prop.source.text, verdict="unknown", place=prop.source.place)
             try:
                 yield self._verdict(prop, unknown)
-            except RESOURCE_ERRORS as error:
-                yield replace(unknown, notes=(exhaustion_reason(error),))
+            except bdd.RESOURCE_ERRORS as error:
+                yield replace(unknown, notes=(bdd.exhaustion_reason(error),))
             except ReplayError as error:
                 yield replace(unknown, notes=(f"the engine's trace does not replay: {error}",))
 
     def _verdict(self, prop: Property, unknown: Verdict) -> Verdict:
         if reason := self._system.unmodelled:
-            raise ResourcesExhausted(reason)
+            raise bdd.ResourcesExhausted(reason)
         model = self._model()
         answer = self._by_nusmv(prop) if self._method.nusmv else self._answer(model, prop)
         found, witness, notes = answer
@@ -175,7 +164,7 @@ class Verifier:
 
     def _require_ranges(self, model: SymbolicModel, *predicates: Expr) -> None:
         if reason := incompleteness(model, self._system, predicates):
-            raise ResourcesExhausted(reason)
+            raise bdd.ResourcesExhausted(reason)
 
     def _answer(self, model: SymbolicModel, prop: Property) -> Answer:
         single = model.space.is_single(model.initial)
@@ -193,9 +182,9 @@ class Verifier:
         return True, WitnessBuilder(model).satisfy(prop.formula, start), notes
 
     def _reach(self, model: SymbolicModel, goal: CtlAtom) -> Answer:
-        query, method, states = ReachabilityQuery(model, goal.predicate), self._method, None
+        query, method, states = slicing.ReachabilityQuery(model, goal.predicate), self._method, None
         if method.slice or method.abstract:
-            focus = slice_levels([goal.predicate], self._system, self._reduced, model.rules)
+            focus = slicing.slice_levels([goal.predicate], self._system, self._reduced, model.rules)
             variables = [n for n in self._system.variables.all if is_variable(self._system, n)]
             if method.abstract and query.is_excluded_by_abstraction(focus, variables):
                 return False, None, query.notes
@@ -214,7 +203,7 @@ class Verifier:
         if len(answers) != len(self.properties):
             last = self.output.strip().rpartition("\n")[2]
             reason = f"NuSMV did not give every verdict: {last or 'it did not finish'}"
-            raise ResourcesExhausted(reason)
+            raise bdd.ResourcesExhausted(reason)
         witness = answers[self.properties.index(prop)]
         return witness is not None, witness, ()
 
@@ -229,15 +218,15 @@ class Verifier:
         try:
             model = self._model()
 
-            def trace(states: StateSet) -> Trace:
+            def trace(states: bdd.StateSet) -> Trace:
                 return self._replay(model, WitnessBuilder(model).reach(states, model.reachable))
 
             faults = BuiltinChecks(model, self._system, self._reduced, trace)
             yield from faults.overflows() if self._has_properties else faults.all()
-        except (*RESOURCE_ERRORS, ReplayError) as error:
+        except (*bdd.RESOURCE_ERRORS, ReplayError) as error:
             first = next(iter(self._system.charts.values()))
             message = "the runs of the machines were not all checked"
-            fix = exhaustion_reason(error)
+            fix = bdd.exhaustion_reason(error)
             yield finding("undecided", first.name, message, first.drawing.place, fix)
 
     def message_verdicts(self, interaction: Interaction) -> Iterator[MessageVerdict]:
@@ -265,6 +254,6 @@ class Verifier:
             if not model.where(sent).satisfiable():
                 return "never sent"
             avoided = model.initial & model.where(eg(not_(sent)))
-        except RESOURCE_ERRORS:
+        except bdd.RESOURCE_ERRORS:
             return "unknown"
         return "possible" if avoided.satisfiable() else "always sent"

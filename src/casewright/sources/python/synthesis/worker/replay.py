@@ -10,17 +10,7 @@ from decimal import Decimal
 from types import NoneType
 from typing import Any
 
-from casewright.model.call_scripts import (
-    RESULT,
-    Attribute,
-    Imported,
-    Literal,
-    Raises,
-    Recipe,
-    Script,
-    ScriptVariable,
-    builtin,
-)
+from casewright.model import call_scripts
 from casewright.sources.python.synthesis.jobs import CallObservation, ReplayJob
 from casewright.sources.python.synthesis.worker.call_limits import Stopped
 from casewright.sources.python.synthesis.worker.fake_environment import FakeEnvironment
@@ -40,7 +30,7 @@ _MOST_ATTRIBUTES = 8
 _SIMPLE = (bool, int, float, Decimal, NoneType)
 """Results that cannot hold a whole object, with a time stamp inside it."""
 
-Values = dict[Recipe, Recipe]
+Values = dict[call_scripts.Recipe, call_scripts.Recipe]
 
 
 def replay(job: ReplayJob, loaded: LoadedModule) -> Iterator[CallObservation]:
@@ -61,7 +51,7 @@ def replay(job: ReplayJob, loaded: LoadedModule) -> Iterator[CallObservation]:
 
 
 def _observed(
-    number: int, script: Script, loaded: LoadedModule, settings: ImportSettings
+    number: int, script: call_scripts.Script, loaded: LoadedModule, settings: ImportSettings
 ) -> list[CallObservation]:
     """The observation of one script, or none if it failed or might go otherwise elsewhere."""
     environment = loaded.environment
@@ -75,7 +65,9 @@ def _observed(
         return []
     caches = loaded.filled_caches()
     rebound = {
-        GlobalPath(loaded.target.name, (name,)).target: Imported(loaded.target.name, name)
+        GlobalPath(loaded.target.name, (name,)).target: call_scripts.Imported(
+            loaded.target.name, name
+        )
         for name, value in before.items()
         if now.get(name) is not value and not name.startswith("__")
     }
@@ -106,7 +98,7 @@ def _observed(
 
 
 def _is_repeatable(
-    script: Script, outcome: CallOutcome, loaded: LoadedModule, taint: Taint | None
+    script: call_scripts.Script, outcome: CallOutcome, loaded: LoadedModule, taint: Taint | None
 ) -> bool:
     given = (*dict(script.inputs).values(), *script.steps, script.call)
     if not outcome.usable or loaded.environment.holds_private(*given):
@@ -122,7 +114,7 @@ def _is_repeatable(
 
 
 def _assertable_values(
-    script: Script, outcome: CallOutcome, loaded: LoadedModule, taint: Taint | None
+    script: call_scripts.Script, outcome: CallOutcome, loaded: LoadedModule, taint: Taint | None
 ) -> Values:
     if not taint:
         return _result_values(outcome.result) | _changed_inputs(script, outcome, loaded)
@@ -130,17 +122,19 @@ def _assertable_values(
     return _result_values(outcome.result) if is_safe else {}
 
 
-def _raised(outcome: CallOutcome, environment: FakeEnvironment) -> Raises | None:
+def _raised(outcome: CallOutcome, environment: FakeEnvironment) -> call_scripts.Raises | None:
     if (error := outcome.error) is None:
         return None
     worded = outcome.raised_explicitly and not isinstance(error, AssertionError)
     text = error.message if isinstance(error, BaseExceptionGroup) else str(error)  # As pytest does.
     fits = 0 < len(text) <= LONGEST_TEXT and not environment.is_private(text)
     message = text if worded and fits else None
-    return Raises(name_of(type(error)), message)
+    return call_scripts.Raises(name_of(type(error)), message)
 
 
-def _changed_inputs(script: Script, outcome: CallOutcome, loaded: LoadedModule) -> Values:
+def _changed_inputs(
+    script: call_scripts.Script, outcome: CallOutcome, loaded: LoadedModule
+) -> Values:
     """What the call changed in its inputs. They are rebuilt, as reading them could affect it."""
     assert outcome.runner
     after, untouched = _input_values(outcome.runner), ScriptRunner(loaded)
@@ -151,7 +145,7 @@ def _changed_inputs(script: Script, outcome: CallOutcome, loaded: LoadedModule) 
     return {read: value for read, value in after.items() if before.get(read) != value}
 
 
-def _public_state(value: Any, name: Recipe) -> Values:
+def _public_state(value: Any, name: call_scripts.Recipe) -> Values:
     """The public attributes of an object, and the properties whose reading leaves it as it is."""
     members = (item for base in type(value).__mro__ for item in vars(base).items())
     properties = [key for key, member in members if isinstance(member, property)]
@@ -162,7 +156,7 @@ def _public_state(value: Any, name: Recipe) -> Values:
             owner = copy.deepcopy(value) if attribute in properties else value
             before, recipe = repr(owner.__getstate__()), recipe_of(getattr(owner, attribute))
             if recipe and repr(owner.__getstate__()) == before:
-                values[Attribute(name, attribute)] = recipe
+                values[call_scripts.Attribute(name, attribute)] = recipe
     return values
 
 
@@ -170,19 +164,19 @@ def _input_values(runner: ScriptRunner) -> Values:
     values: Values = {}
     for name, value in runner.values.items():
         if type(value) in (list, dict, set):
-            values |= {ScriptVariable(name): r} if (r := recipe_of(value)) else {}
+            values |= {call_scripts.ScriptVariable(name): r} if (r := recipe_of(value)) else {}
         else:
-            values |= _public_state(value, ScriptVariable(name))
+            values |= _public_state(value, call_scripts.ScriptVariable(name))
     return values
 
 
 def _result_values(value: Any) -> Values:
     if recipe := recipe_of(value):
-        return {RESULT: recipe}
+        return {call_scripts.RESULT: recipe}
     with suppress(Exception):
         text = repr(value)
         if " at 0x" not in text and len(text) <= LONGEST_TEXT:
-            return {builtin("repr", RESULT): Literal(text)}
+            return {call_scripts.builtin("repr", call_scripts.RESULT): call_scripts.Literal(text)}
     if type(value) in (str, bytes, list, tuple, dict, set):
-        return {builtin("len", RESULT): Literal(len(value))}
-    return dict(list(_public_state(value, RESULT).items())[:_MOST_ATTRIBUTES])
+        return {call_scripts.builtin("len", call_scripts.RESULT): call_scripts.Literal(len(value))}
+    return dict(list(_public_state(value, call_scripts.RESULT).items())[:_MOST_ATTRIBUTES])

@@ -19,20 +19,9 @@ from casewright.model.call_scripts import (
     snake_case,
 )
 from casewright.sources.python.synthesis.jobs import EntryPoint
-from casewright.sources.python.synthesis.worker.domains import (
-    Domain,
-    ListOf,
-    ProductOf,
-    just,
-    one_of,
-)
+from casewright.sources.python.synthesis.worker import domains, type_domains
+from casewright.sources.python.synthesis.worker.domains import Domain, ListOf, ProductOf
 from casewright.sources.python.synthesis.worker.script_runner import resolve
-from casewright.sources.python.synthesis.worker.type_domains import (
-    Argument,
-    TypeDomains,
-    Unbuildable,
-    call_with,
-)
 
 _BUILTINS = {"len", "str", "repr", "bool", "hash", "iter", "next", "reversed"}
 _BUILTINS |= {"abs", "int", "float"}
@@ -45,17 +34,17 @@ class _SetupStep(NamedTuple):
     """A call of a public method, or with `assigns` the setting of a property."""
 
     name: str
-    arguments: Sequence[Argument]
+    arguments: Sequence[type_domains.Argument]
     assigns: bool
 
     def on(self, target: ScriptVariable) -> ScriptCall:
         if self.assigns:
             return builtin("setattr", target, Literal(self.name), self.arguments[0].value)
-        return call_with(Attribute(target, self.name), self.arguments)
+        return type_domains.call_with(Attribute(target, self.name), self.arguments)
 
 
 class ScriptDomains:
-    def __init__(self, types: TypeDomains, module: str) -> None:
+    def __init__(self, types: type_domains.TypeDomains, module: str) -> None:
         self._types, self._module = types, module
 
     def for_entry_point(self, entry: EntryPoint) -> Domain:
@@ -66,13 +55,15 @@ class ScriptDomains:
             member = inspect.getattr_static(owner, name) if owner else resolve(function)
         except AttributeError:
             message = f"`{entry.name}` does not exist once the module is imported"
-            raise Unbuildable(message) from None
+            raise type_domains.Unbuildable(message) from None
         if name == "__init__" and owner and inspect.isabstract(owner):
             built = self._types.instances(owner, 0)
             return ProductOf([built], lambda call: Script(inputs=(), steps=(), call=call))
         if not owner or name == "__init__" or isinstance(member, staticmethod | classmethod):
             path = Imported(self._module, owner_name if name == "__init__" else entry.name)
-            return self._script(resolve(path), 0, None, lambda given: call_with(path, given))
+            return self._script(
+                resolve(path), 0, None, lambda given: type_domains.call_with(path, given)
+            )
         this = ScriptVariable(f"self:{snake_case(owner.__name__)}")
         if isinstance(member, property) and entry.setter:
             setting = partial(_SetupStep, name, assigns=True)
@@ -87,9 +78,11 @@ class ScriptDomains:
         objects = [(receiver[0].name, receiver[1])] if receiver else []
         arguments = self._types.arguments(function, skip=skip)
         objects += self._types.object_parameters(function)
-        built = self._types.instances(receiver[1], 0) if receiver else just(None)
+        built = self._types.instances(receiver[1], 0) if receiver else domains.just(None)
 
-        def script(this: Recipe | None, given: list[Argument], *steps: list[_SetupStep]) -> Script:
+        def script(
+            this: Recipe | None, given: list[type_domains.Argument], *steps: list[_SetupStep]
+        ) -> Script:
             inputs = {objects[0][0]: this} if this else {}
             inputs |= {name: value for name, style, value in given if style != "spread"}
             passed = [argument.as_variable() for argument in given]
@@ -111,13 +104,13 @@ class ScriptDomains:
             if is_plain and function.__module__ not in ("collections", "enum"):
                 try:
                     given = self._types.arguments(function, skip=1, depth=2)
-                except Unbuildable:
+                except type_domains.Unbuildable:
                     continue
                 options.append(ProductOf([given], partial(_SetupStep, name, assigns=assigns)))
-        return ListOf(one_of(options), lambda *made: made) if options else just(())
+        return ListOf(domains.one_of(options), lambda *made: made) if options else domains.just(())
 
 
-def _method(this: ScriptVariable, name: str, given: list[Argument]) -> Recipe:
+def _method(this: ScriptVariable, name: str, given: list[type_domains.Argument]) -> Recipe:
     """The recipe for a call of a method. A special one is called as its users call it."""
     special = name.strip("_") if name.startswith("__") else None
     values = [argument.value for argument in given]
@@ -125,7 +118,7 @@ def _method(this: ScriptVariable, name: str, given: list[Argument]) -> Recipe:
         return builtin(str(special), this)
     if special in OPERATORS and all(argument.style == "position" for argument in given):
         return ScriptCall(Imported("operator", str(special)), (this, *values))
-    return call_with(this if special == "call" else Attribute(this, name), given)
+    return type_domains.call_with(this if special == "call" else Attribute(this, name), given)
 
 
 def consuming_script(script: Script, result: Any) -> Script | None:

@@ -7,16 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, reduce
 from typing import Any, assert_never
 
-from casewright.model.call_scripts import (
-    Attribute,
-    Display,
-    Imported,
-    Literal,
-    Recipe,
-    Script,
-    ScriptCall,
-    ScriptVariable,
-)
+from casewright.model import call_scripts
 from casewright.sources.python.synthesis.jobs import Coverage, CoverageItem
 from casewright.sources.python.synthesis.worker.call_limits import Stopped
 from casewright.sources.python.synthesis.worker.loader import LoadedModule
@@ -27,7 +18,7 @@ class InvalidInput(Exception):
 
 
 @cache
-def resolve(name: Imported) -> Any:
+def resolve(name: call_scripts.Imported) -> Any:
     return reduce(getattr, name.path.split("."), importlib.import_module(name.module))
 
 
@@ -44,31 +35,31 @@ class ScriptRunner:
         self.broken: list[CoverageItem] = []
         """The conjuncts that the refused call would break."""
 
-    def prepare(self, script: Script) -> None:
+    def prepare(self, script: call_scripts.Script) -> None:
         for name, recipe in script.inputs:
             self.values[name] = self.build(recipe)
         for step in script.steps:
             self.build(step)
 
-    def build(self, recipe: Recipe) -> Any:
+    def build(self, recipe: call_scripts.Recipe) -> Any:
         match recipe:
-            case Literal(value):
+            case call_scripts.Literal(value):
                 return value
-            case ScriptVariable(name):
+            case call_scripts.ScriptVariable(name):
                 return self.values[name]
-            case Imported():
+            case call_scripts.Imported():
                 return resolve(recipe)
-            case Attribute(of, name):
+            case call_scripts.Attribute(of, name):
                 owner = self.build(of)
                 if self.checking:
                     self._check(getattr, [owner, name], {})
                 return getattr(owner, name)
-            case Display(kind, items):
+            case call_scripts.Display(kind, items):
                 built = [self.build(item) for item in items]
                 if kind is dict:
                     return dict(zip(built[::2], built[1::2], strict=True))
                 return kind(built)
-            case ScriptCall(function, arguments, keywords):
+            case call_scripts.ScriptCall(function, arguments, keywords):
                 called = self.build(function)
                 given = [self.build(argument) for argument in arguments]
                 named = {keyword: self.build(value) for keyword, value in keywords}
@@ -128,7 +119,9 @@ class CallOutcome:
         return bool(last and last.tb_frame.f_code.co_code[last.tb_lasti] == _RAISE)
 
 
-def run(script: Script, loaded: LoadedModule, seconds: float, *, checked: bool) -> CallOutcome:
+def run(
+    script: call_scripts.Script, loaded: LoadedModule, seconds: float, *, checked: bool
+) -> CallOutcome:
     """The outcome of a script. Without `checked`, its call may break a precondition."""
     runner, outcome = ScriptRunner(loaded), CallOutcome()
     loaded.environment.reset()

@@ -12,15 +12,8 @@ from itertools import chain
 from pathlib import Path, PurePath
 from typing import Any
 
-from casewright.model.call_scripts import (
-    Display,
-    Imported,
-    Literal,
-    Recipe,
-    ScriptCall,
-    builtin,
-    subrecipes,
-)
+from casewright.model import call_scripts
+from casewright.model.call_scripts import Display, Imported, Literal, Recipe, ScriptCall
 from casewright.sources.python.synthesis.worker.script_runner import resolve
 
 LONGEST_TEXT = 400
@@ -44,7 +37,7 @@ def recipe_of(value: Any) -> Recipe | None:
         recipe = _recipe(value)
     except (TypeError, ValueError, RecursionError):
         return None
-    return recipe if sum(1 for _ in subrecipes(recipe)) <= _MOST_PARTS else None
+    return recipe if sum(1 for _ in call_scripts.subrecipes(recipe)) <= _MOST_PARTS else None
 
 
 def _recipe(value: Any) -> Recipe:
@@ -58,7 +51,7 @@ def _recipe(value: Any) -> Recipe:
             items = [_recipe(member) for member in members]
             if kind in (set, frozenset):
                 display = _exact(Display(set, tuple(sorted(items, key=repr))))
-                return display if kind is set else builtin("frozenset", display)
+                return display if kind is set else call_scripts.builtin("frozenset", display)
             for key in items[::2] if kind is dict else ():
                 _exact(key)
             return Display(kind, tuple(items))
@@ -98,7 +91,7 @@ def _instance(value: Any, name: Imported) -> Recipe:
 
 def _exact(recipe: Recipe) -> Recipe:
     """The recipe, unless it holds NaN, which never compares equal without `pytest.approx`."""
-    floats = (part.value for part in subrecipes(recipe) if isinstance(part, Literal))
+    floats = (part.value for part in call_scripts.subrecipes(recipe) if isinstance(part, Literal))
     if any(isinstance(value, float) and math.isnan(value) for value in floats):
         raise ValueError
     return recipe
