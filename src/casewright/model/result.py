@@ -100,9 +100,8 @@ class Result:
     @property
     def below_threshold(self) -> bool:
         if isinstance(part := self.part, result_parts.CoveragePart) and part.thresholds:
-            return part.nothing_measured or any(
-                self.total(measure).is_below(least) for measure, least in part.thresholds.items()
-            )
+            below = (self.total(name).is_below(least) for name, least in part.thresholds.items())
+            return part.nothing_measured or any(below)
         return self.score.is_below(self.fail_under)
 
     @property

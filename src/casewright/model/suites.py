@@ -135,7 +135,7 @@ class Suite:
 
     decision: Decision
     criterion: str
-    conditions: tuple[str, ...]
+    conditions: tuple[str, ...] = ()
     cases: tuple[Case, ...]
     obligations: tuple[Obligation, ...]
     lower_bound: int

@@ -13,6 +13,10 @@ LIKELY_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_b
 LIKELY_ENCODINGS += ["cp932", "euc_jp", "gb18030", "big5", "cp949", "cp1251"]
 
 
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
 def read_bytes(path: Path, log: Log, name: str | None = None) -> bytes:
     """A file's contents, whose checksum is logged under `name`. Raises `InputError`."""
     place = Place(name := name or str(path))
@@ -29,7 +33,7 @@ def read_bytes(path: Path, log: Log, name: str | None = None) -> bytes:
 
 
 def note_checksum(name: str, data: bytes, log: Log) -> None:
-    log.checksums[name] = hashlib.sha256(data).hexdigest()
+    log.checksums[name] = sha256(data)
 
 
 def decode(data: bytes, place: Place, encoding: str | None, log: Log) -> str:

@@ -7,18 +7,9 @@ from dataclasses import dataclass, field, replace
 from casewright.core.diagnostics import Diagnostic, Place
 from casewright.model.kept_tables import TableOfTests, TextRow
 from casewright.model.result import Result
+from casewright.reports.sheets import manifest as manifests
 from casewright.reports.sheets.grids import CHECKSUM, Sheet
-from casewright.reports.sheets.manifest import (
-    CASE_ID,
-    COVERED,
-    STEP,
-    Manifest,
-    Texts,
-    canonical,
-    column_code,
-    holds_cases,
-    texts,
-)
+from casewright.reports.sheets.manifest import Manifest, Texts
 from casewright.saving import layout_inference
 from casewright.saving.replacement import retired_warning
 from casewright.saving.row_claims import RowClaims, claims_by_row
@@ -81,7 +72,7 @@ def locate_kept_rows(result: Result, sheets: Sequence[Sheet], manifest_at: _Mani
     if not result.kept.tables:
         return KeptRows()
     kept, rows, origins = KeptRows(), dict[RowAddress, KeptRow](), result.kept.origins
-    case_sheets = [sheet for sheet in sheets if holds_cases(sheet.headings)]
+    case_sheets = [sheet for sheet in sheets if manifests.holds_cases(sheet.headings)]
     ids = {address_of(place): id for (_, id), places in origins.items() for place in places}
     joined = _joined(case_sheets)
     for table in result.kept.tables:
@@ -91,11 +82,11 @@ def locate_kept_rows(result: Result, sheets: Sequence[Sheet], manifest_at: _Mani
     corrected = {address_of(finding.place) for finding in result.findings}
     given = {(s.subject, case.id) for s in result.suites for case in s.cases if case.given}
     for sheet in case_sheets:
-        new, keys, cases = texts(sheet), Manifest.of(sheet).keys, defaultdict(list)
+        new, keys, cases = manifests.texts(sheet), Manifest.of(sheet).keys, defaultdict(list)
         for index, cells in enumerate(new):
-            cases[cells[sheet.headings[0]], cells[CASE_ID]].append(index)
+            cases[cells[sheet.headings[0]], cells[manifests.CASE_ID]].append(index)
         for (subject, id), indices in cases.items():
-            places = origins.get(("" if STEP in sheet.headings else subject, id), [])
+            places = origins.get(("" if manifests.STEP in sheet.headings else subject, id), [])
             addresses = [*map(address_of, places)]
             # A recorded sequence need not have a row for the start.
             is_whole = (subject, id) in given and 0 <= len(indices) - len(addresses) <= 1
@@ -133,12 +124,14 @@ def _read_rows(
     elif layout_inference.looks_like_ours(saved):
         saved_table = layout_inference.infer_table(saved, new, None)[0]
     else:
-        saved_table = SavedTable(saved, {column_code(CASE_ID)})
-    taken = {canonical(heading).casefold() for heading in new.headings}
+        saved_table = SavedTable(saved, {manifests.column_code(manifests.CASE_ID)})
+    taken = {manifests.canonical(heading).casefold() for heading in new.headings}
     theirs = {
-        n: f"{heading} (kept)" if canonical(heading).casefold() in taken else heading
+        n: f"{heading} (kept)" if manifests.canonical(heading).casefold() in taken else heading
         for n, heading in ((n, saved_table.headings[n]) for n in saved_table.used_columns)
-        if n not in table.read and n not in saved_table.ours and heading not in (STEP, COVERED)
+        if n not in table.read
+        and n not in saved_table.ours
+        and heading not in (manifests.STEP, manifests.COVERED)
     }
     subjects = defaultdict[int, set[str]](set)
     for (subject, _), origins in result.kept.origins.items():

@@ -8,18 +8,9 @@ from dataclasses import dataclass, field
 from casewright.core.diagnostics import Diagnostic, SourceText
 from casewright.formats.cells import is_truth, parse_truth
 from casewright.model.result import Result
+from casewright.reports.sheets import manifest as manifests
 from casewright.reports.sheets.grids import Sheet
-from casewright.reports.sheets.manifest import (
-    CASE_ID,
-    COVERED,
-    Manifest,
-    Texts,
-    canonical,
-    canonical_row,
-    defining,
-    texts,
-    unique,
-)
+from casewright.reports.sheets.manifest import Manifest, Texts, canonical, canonical_row
 from casewright.saving import layout_inference
 from casewright.saving.kept_rows import KeptRow, KeptRows, address_of
 from casewright.saving.replacement import retired_warning, would_lose
@@ -64,7 +55,7 @@ class MergePlan:
 
     def unchanged_rows(self) -> set[int]:
         """The numbers of the saved rows in which no cell gets another value."""
-        rows = texts(self.new) if self.new else []
+        rows = manifests.texts(self.new) if self.new else []
         return {
             row.number
             for index, row in self.continued.items()
@@ -98,7 +89,10 @@ def plan_merge(
         keys = [key for _, key in Manifest.of(new).keys] if new else []
     else:
         table, keys = layout_inference.infer_table(saved, new, inputs)
-    plan, rows = MergePlan(table, new, _merged_columns(table, new)), texts(new) if new else []
+    plan, rows = (
+        MergePlan(table, new, _merged_columns(table, new)),
+        manifests.texts(new) if new else [],
+    )
     indices = {address_of(row.place): n for n, row in sorted(kept_rows.items(), reverse=True)}
     for row in table.rows:
         if (index := indices.get((kept_as, row.place.sheet, row.place.line))) is not None:
@@ -125,7 +119,7 @@ def plan_merge(
 
 def _merged_columns(table: SavedTable, new: Sheet | None) -> list[MergedColumn]:
     """The saved columns in their order. A new one follows its neighbour in the new sheet."""
-    headings = unique(new.headings) if new else []
+    headings = manifests.unique(new.headings) if new else []
     index = {canonical(heading): position for position, heading in enumerate(headings)}
     columns = []
     for old, heading in enumerate(table.headings):
@@ -154,8 +148,11 @@ def _match_by_key(
         for row in table.rows:
             if row.number in taken or (skips_struck and row.is_struck):
                 continue
-            alike, id = free[table.keys.get(row.number, "")], table.our_cells(row).get(CASE_ID)
-            if fitting := [n for n in alike if not by_id or rows[n].get(CASE_ID) == id]:
+            alike, id = (
+                free[table.keys.get(row.number, "")],
+                table.our_cells(row).get(manifests.CASE_ID),
+            )
+            if fitting := [n for n in alike if not by_id or rows[n].get(manifests.CASE_ID) == id]:
                 alike.remove(fitting[0])
                 taken.add(row.number)
                 plan.continued[fitting[0]] = row
@@ -163,7 +160,7 @@ def _match_by_key(
 
 def _defining_cells(table: SavedTable, row: SavedRow) -> Texts:
     """The cells of ours that say what the case is."""
-    columns, cells = defining([*map(canonical, table.headings)]), table.our_cells(row)
+    columns, cells = manifests.defining([*map(canonical, table.headings)]), table.our_cells(row)
     return {name: text for name, text in canonical_row(cells).items() if name in columns}
 
 
@@ -176,7 +173,7 @@ def _is_within(edited: Texts, new: Texts) -> bool:
     now = canonical_row(new)
     return all(
         meaning(text) == meaning(now.get(heading, ""))
-        or (heading == COVERED and _OBLIGATION_IDS.fullmatch(text))
+        or (heading == manifests.COVERED and _OBLIGATION_IDS.fullmatch(text))
         for heading, text in canonical_row(edited).items()
     )
 

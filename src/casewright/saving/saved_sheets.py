@@ -9,17 +9,9 @@ from openpyxl.utils import get_column_letter
 
 from casewright.core.diagnostics import InputError, Place
 from casewright.core.values import counted
+from casewright.reports.sheets import manifest as manifests
 from casewright.reports.sheets.grids import CHECKSUM
-from casewright.reports.sheets.manifest import (
-    CASE_ID,
-    Manifest,
-    Texts,
-    canonical,
-    column_code,
-    holds_cases,
-    row_checksum,
-    unique,
-)
+from casewright.reports.sheets.manifest import CASE_ID, Manifest, Texts, column_code
 from casewright.reports.sheets.worksheet import NO_ROWS
 from casewright.saving.replacement import would_lose
 
@@ -61,7 +53,10 @@ class SavedSheet:
 
     @property
     def holds_cases(self) -> bool:
-        return any(holds_cases(map(canonical, row.cells.values())) for row in self.top_rows)
+        return any(
+            manifests.holds_cases(map(manifests.canonical, row.cells.values()))
+            for row in self.top_rows
+        )
 
     def has_any_heading(self, headings: Container[str]) -> bool:
         return any(text in headings for row in self.top_rows for text in row.cells.values())
@@ -81,7 +76,7 @@ class SavedTable:
         used = (column for row in sheet.rows for column in (*row.cells, *row.annotations))
         self.used_columns = sorted({*used})
         self.width = 1 + max(self.used_columns, default=0)
-        self.headings = unique(
+        self.headings = manifests.unique(
             self.header.cells.get(column) or f"column {get_column_letter(column + 1)}"
             for column in range(self.width)
         )
@@ -162,7 +157,9 @@ class SavedTable:
 
 def _possible_checksums(row: Texts) -> Iterator[str]:
     """The checksums that the row may have had. Excel opens the case id `3-1` as a date."""
-    yield row_checksum(row)
+    yield manifests.row_checksum(row)
     subject = row.get("requirement id", "")
     if subject.isdecimal() and _DATE.fullmatch(row.get(CASE_ID, "")):
-        yield from (row_checksum({**row, CASE_ID: f"{subject}-{n}"}) for n in range(1, 100))
+        yield from (
+            manifests.row_checksum({**row, CASE_ID: f"{subject}-{n}"}) for n in range(1, 100)
+        )

@@ -1,13 +1,12 @@
 """Regenerates a table of either format, with the tester's entries from it and from `--keep`."""
 
-import hashlib
 from dataclasses import replace
 from pathlib import Path
 
 from casewright.core.diagnostics import Place, refusal
 from casewright.model.result import Result
 from casewright.reports.sheets import csv_file, workbook
-from casewright.runtime.files import same_file_in
+from casewright.runtime.files import same_file_in, sha256
 from casewright.saving import csv_merge, workbook_merge
 from casewright.saving.kept_rows import locate_kept_rows
 from casewright.saving.replacement import Replacement, would_lose
@@ -34,7 +33,7 @@ def replacement(old: bytes, path: Path, result: Result, *, force: bool) -> Repla
 def _require_all_read(old: bytes, name: str, result: Result) -> None:
     """Refuse to replace a kept file unless the run has read all of it, as it now is."""
     place = Place(name)
-    if result.checksums.get(name) != hashlib.sha256(old).hexdigest():
+    if result.checksums.get(name) != sha256(old):
         raise refusal("overwrite", "the file has changed since --keep read it", place, "run again")
     if any(error.severity == "error" and error.place.file == name for error in result.diagnostics):
         message = "the file is not replaced while --keep cannot read all of it"

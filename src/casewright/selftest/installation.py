@@ -1,6 +1,5 @@
 """What identifies the installation that was tested."""
 
-import hashlib
 import platform
 import re
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from casewright.core.version import VERSION
+from casewright.runtime.files import sha256
 from casewright.selftest.cases import CASES_FILE
 
 
@@ -29,7 +29,7 @@ def this_installation() -> Installation:
     return Installation(
         version=VERSION,
         package_sha256=folder_checksum(Path(__file__).parents[1]),
-        cases_sha256=_sha256(CASES_FILE.read_bytes()),
+        cases_sha256=sha256(CASES_FILE.read_bytes()),
         python=f"{platform.python_implementation()} {platform.python_version()}",
         platform=platform.platform(),
         dependencies={name: _version(name) for name in _dependency_names()},
@@ -41,12 +41,8 @@ def folder_checksum(folder: Path) -> str:
     """The SHA-256 of what `sha256sum` prints for the files, in order of name, less bytecode."""
     names = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     kept = sorted(name.as_posix() for name in names if "__pycache__" not in name.parts)
-    listing = "".join(f"{_sha256((folder / name).read_bytes())}  {name}\n" for name in kept)
-    return _sha256(listing.encode(errors="surrogateescape"))
-
-
-def _sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    listing = "".join(f"{sha256((folder / name).read_bytes())}  {name}\n" for name in kept)
+    return sha256(listing.encode(errors="surrogateescape"))
 
 
 def _dependency_names() -> list[str]:

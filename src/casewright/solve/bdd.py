@@ -1,7 +1,5 @@
 """Sets of states as binary decision diagrams, and their closure under relations by saturation."""
 
-from __future__ import annotations
-
 import gc
 import math
 import os

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import hashlib
 import os
 import threading
 from collections import ChainMap
@@ -12,7 +11,7 @@ from typing import NamedTuple
 
 from casewright.core import limits
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, refusal
-from casewright.runtime.files import decode, read_bytes, write_bytes
+from casewright.runtime.files import decode, read_bytes, sha256, write_bytes
 from casewright.sources.base.descriptor import SourceDescriptor
 from casewright.sources.registry import all_sources
 
@@ -57,10 +56,6 @@ def kind_of(name: str) -> str:
     return kind
 
 
-def _version(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
 class Folder:
     def __init__(self, root: Path) -> None:
         self.root, self._saving = root.resolve(), threading.Lock()
@@ -95,7 +90,7 @@ class Folder:
         data, log = self.data(name), Log()
         text = None if kind_of(name) in _BINARY else decode(data, Place(name), encoding, log)
         guess = next((diagnostic.message for diagnostic in log), None)
-        return FileContents(text, _version(data), guess)
+        return FileContents(text, sha256(data), guess)
 
     def save(self, name: str, text: str, version: str | None) -> str:
         """Write the text, and return its version. `version` is the one edited, or None if new."""
@@ -108,13 +103,13 @@ class Folder:
             if len(data := _encoded_like(text, old)) > limits.FILE_BYTES:
                 raise refusal("too-large", "it would be too large to read again", Place(name))
             write_bytes(path, data, lambda: self._read_unchanged(name, version))
-        return _version(data)
+        return sha256(data)
 
     def _read_unchanged(self, name: str, version: str | None) -> bytes:
         """The file's bytes, or none if it is absent. Raises `EditConflict` on another version."""
         if not os.path.lexists(self._checked_path(name)):
             return b""
-        if _version(old := self.data(name)) != version:
+        if sha256(old := self.data(name)) != version:
             message = "it has changed on disk" if version else "a file has that name already"
             raise EditConflict(Diagnostic("file", message, Place(name)))
         return old

@@ -30,10 +30,8 @@ class MeasuredProject:
     def file_names(self, omit: Sequence[str], log: Log) -> list[str]:
         """The name of every file of the data's sources, whether or not it ran."""
         root, data = self._root, self._data
-        selections = {
-            language: language.selection(root, data.sources, [*data.omit, *omit])
-            for language in self._languages
-        }
+        omitted = [*data.omit, *omit]
+        selections = {lang: lang.selection(root, data.sources, omitted) for lang in self._languages}
         for source in selections[self._languages[0]].unseen:
             message = f"the source '{source}' is not here, and no run imported it"
             log.warn("unmeasured", message, hint="check its name, and the folder that you are in")

@@ -127,9 +127,9 @@ class _MachineWriter:
             body += [f"{word} / {escaped(action)}" for action in getattr(vertex, word)]
         body += [f"{_label(uml.Label((event,)))} / defer" for event in vertex.defers]
         for transition in self._transitions[vertex]:
+            simple = re.compile(r"(?!(entry|enter|exit|do)$)\w+")
             plain = transition.label.action and all(
-                re.fullmatch(r"(?!(entry|enter|exit|do)$)\w+", trigger)
-                for trigger in transition.label.triggers
+                map(simple.fullmatch, transition.label.triggers)
             )
             body.append("Internal: " * (not plain) + _label(transition.label))
         yield from (f"{indent}{id} : {line}" for line in body)

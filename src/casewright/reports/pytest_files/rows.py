@@ -65,10 +65,8 @@ def _row(case: Case) -> list[str]:
 def _test(suite: Suite, test: str, call: str) -> Iterator[str]:
     decision, keywords = suite.decision, set[str]()
     taken = {"expected", "outcome", "request", "bool", call.partition(".")[0]}
-    passed = [
-        python_code.unused(python_code.identifier(variable.name), keywords)
-        for variable in decision.variables
-    ]
+    identifiers = (python_code.identifier(variable.name) for variable in decision.variables)
+    passed = [python_code.unused(identifier, keywords) for identifier in identifiers]
     local = [python_code.unused(name, taken) for name in passed]
     yield from (f"# {inert(note)}" for note in suite.notes)
     names = Bracketed("[", [*map(_literal, local), '"expected"'], "]")

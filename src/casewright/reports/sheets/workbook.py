@@ -201,10 +201,7 @@ def _faults(suites: Sequence[Suite]) -> Grid:
 
 
 def _findings(result: Result) -> Grid:
-    rows = [
-        [finding.code, finding.severity, str(finding.place), finding.subject, finding.message]
-        for finding in result.findings
-    ]
+    rows = [[f.code, f.severity, str(f.place), f.subject, f.message] for f in result.findings]
     for id, place in result.redundant:
         rows.append(["redundant", "", str(place), "", f"{id} adds nothing"])
     return Grid(["finding", "severity", "place", "requirement id", "message"], rows)

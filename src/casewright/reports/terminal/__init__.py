@@ -33,9 +33,8 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
     if result.command == "report":
         yield from coverage_lines(result, screen)
     shared = result.suites if result.traits.case_form == "sequence" else ()
-    unshown = {
-        case.id: case for added in (False, True) for _, case in distinct(shared, additions=added)
-    }
+    cases = (case for added in (False, True) for _, case in distinct(shared, additions=added))
+    unshown = {case.id: case for case in cases}
     for suite in result.suites:
         if result.traits.case_form == "call":
             yield from script_lines(suite, screen)

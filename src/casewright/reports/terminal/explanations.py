@@ -27,20 +27,16 @@ def explanation_lines(explanation: Explanation, screen: Screen) -> Iterator[str]
     yield from (f"  {inert(remark)}" for remark in (*explanation.remarks, *explanation.notes))
     yield ""
     yield from _points(explanation, screen)
-    sets = [
-        ["  " * node.depth + node.text, " ".join(node.true), " ".join(node.false)]
-        for node in explanation.tree
-    ]
+    tree = explanation.tree
+    sets = [["  " * n.depth + n.text, " ".join(n.true), " ".join(n.false)] for n in tree]
     yield from screen.table([f"{explanation.method.upper()} sets", "true", "false"], *sets)
     if explanation.map:
         yield from _map(explanation.map, screen)
 
 
 def _truth_table(explanation: Explanation, screen: Screen) -> Iterator[str]:
-    rows = [
-        [*row.values, show_value(row.outcome), " ".join(row.determining)]
-        for row in explanation.table
-    ]
+    table = explanation.table
+    rows = [[*row.values, show_value(row.outcome), " ".join(row.determining)] for row in table]
     headings = [*explanation.labels, "outcome", "determined by"]
     heading, *lines = Screen(10**6, screen.paint).table(headings, *rows)
     yield heading

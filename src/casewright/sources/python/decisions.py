@@ -178,10 +178,8 @@ class _LeafGraph:
                 return ("not", shape), {True: ends[False], False: ends[True]}
             case ast.BoolOp(op, values):
                 on, final = isinstance(op, ast.And), len(values) - 1
-                parts = (
-                    self._part(Slot(values, index), on, last and index == final)
-                    for index in range(len(values))
-                )
+                slots = (Slot(values, index) for index in range(len(values)))
+                parts = (self._part(slot, on, last and slot.key == final) for slot in slots)
                 return self._series(on, parts)
             case ast.Compare(ops=ops) if len(ops) > 1:
                 links = (DecisionLeaf(slot, node, link) for link in range(len(ops)))

@@ -182,10 +182,8 @@ class _ScopeReader:
     def _try(self, step: PathStep, node: ast.Try | ast.TryStar) -> None:
         """Its branches are: no exception; and then each handler."""
         body = self._block(node.body)
-        handlers = [
-            self._clause(number, "catches", handler)
-            for number, handler in enumerate(node.handlers, 1)
-        ]
+        numbered = enumerate(node.handlers, 1)
+        handlers = [self._clause(number, "catches", handler) for number, handler in numbered]
         blocks = body, self._block(node.orelse)
         step.branches = [Branch("0" if handlers else "", blocks, "no exception"), *handlers]
         for branch in handlers if isinstance(node, ast.TryStar) else ():

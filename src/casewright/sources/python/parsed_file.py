@@ -122,11 +122,8 @@ class PythonFile(ParsedFile):
         """A prover for a function, or None if it would refute what a run did."""
         given, recorded = self.preconditions.get(scope, ()), self.recorded
         prover = PythonProver(scope.node, self._names, self.options.proof_seconds, given)
-        refuted = [
-            prover.against_vector(decision.node, vector)
-            for decision in scope.decisions
-            for vector in recorded.vectors.get(decision.key, ())
-        ]
+        seen = ((d.node, v) for d in scope.decisions for v in recorded.vectors.get(d.key, ()))
+        refuted = [prover.against_vector(node, vector) for node, vector in seen]
         ran = (node for node in prover.statements if position(node) in recorded.statements)
         refuted += map(prover.against_statement, ran)
         if given or not (why := next(filter(None, refuted), None)):

@@ -206,10 +206,8 @@ def _decision(subject: str, document: SoflDocument, extras: ExtraDeclarations) -
         raise document.error(node.span, "too-large", message, "split it")
     facts = linked_to(names_in(predicate), [c for fact in facts for c in conjuncts(fact)], names_in)
     names = {*names_in(predicate, *facts)}
-    defined = (
-        Assumption("every operator has a value", total(conjunct))
-        for conjunct in conjuncts(has_value(predicate))
-    )
+    totals = map(total, conjuncts(has_value(predicate)))
+    defined = (Assumption("every operator has a value", expr) for expr in totals)
     return Decision(
         subject=subject,
         text=document.text,

@@ -31,10 +31,11 @@ class Codebase:
         packages = {file.parent.name, *(p.name for p in file.parents if _is_package(p))}
         while wider != aliases:  # A module may be imported under another name, and so on.
             aliases, clues = wider, wider | capitals | packages | _INDIRECT
-            paths = (
-                p for p, words in self._words.items() if p == file or not clues.isdisjoint(words)
-            )
-            related = [*map(self._assignments, paths)]
+            related = [
+                self._assignments(path)
+                for path, words in self._words.items()
+                if path == file or not clues.isdisjoint(words)
+            ]
             imports = (item for _, imported in related for item in imported.items())
             wider = aliases | {name for name, modules in imports if modules & aliases}
         owners = {*aliases, ANY, "builtins"}

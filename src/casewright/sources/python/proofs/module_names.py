@@ -75,8 +75,8 @@ class ModuleNames:
                 case ast.Expr(ast.Constant()):
                     pass
                 case ast.FunctionDef(name) if name in ("__str__", "__repr__") or name[0] != "_":
-                    decorators = set(map(self.origin, statement.decorator_list))
-                    if decorators.difference(_METHOD_DECORATORS):
+                    origins = set(map(self.origin, statement.decorator_list))
+                    if origins.difference(_METHOD_DECORATORS):
                         return []
                 case _:
                     return []

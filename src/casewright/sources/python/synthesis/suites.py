@@ -162,7 +162,6 @@ class PythonSuiteBuilder:
         return Suite(
             decision=Decision(subject.name, text, TRUE, (), tuple(given), place=place),
             criterion=self._options.criterion,
-            conditions=(),
             cases=tuple(selection.cases[subject]),
             obligations=tuple(settled),
             lower_bound=min(1, len(selection.cases[subject])),

@@ -206,9 +206,8 @@ class _ProcessChecker:
         if isinstance(clash, Unsat | Inconclusive):
             return clash
         # A disjunct with no guard, or with the guard of another, offers a choice on purpose.
-        beside = any(
-            (gate, not guarded) in second.disjunctions for gate, guarded in first.disjunctions
-        )
+        opposites = ((gate, not guarded) for gate, guarded in first.disjunctions)
+        beside = not second.disjunctions.isdisjoint(opposites)
         deliberate = first.guard == second.guard or TRUE in guards or beside
         message = f"scenarios {first.number} and {second.number} both apply, "
         message += "and no result satisfies both"

@@ -167,9 +167,8 @@ class ResultSolver:
     def applicable_scenarios(self, inputs: Inputs) -> list[Scenario]:
         """The scenarios whose guards hold for the inputs, whichever elements `get` has to pick."""
         scenarios = self.process.scenarios
-        return [
-            s for s in scenarios if try_evaluate(ResultRelation.of(s.guard, {}).exists(), inputs)
-        ]
+        guards = ((s, ResultRelation.of(s.guard, {}).exists()) for s in scenarios)
+        return [scenario for scenario, guard in guards if try_evaluate(guard, inputs)]
 
     def allowed(
         self,

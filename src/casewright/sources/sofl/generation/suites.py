@@ -77,7 +77,6 @@ def build_suite(job: ProcessJob, options: SoflSuiteOptions) -> ProcessSuite:
             decision=process.decision,
             process=process,
             criterion=options.criterion,
-            conditions=(),
             cases=(),
             obligations=(*_dead_obligations(cases),),
             lower_bound=0,
@@ -129,9 +128,8 @@ class _ProcessSuiteBuilder:
         self._joint = JointDecision(cases.decision, guards, CRITERIA[options.criterion], probes)
         self._deadline = Deadline(seconds, within=whole)
         task = replace(job.task, tests=(*tests,))
-        self._work = SuiteBuilder(
-            task, self._joint.structure, self._demand, self._deadline.share(0.8)
-        )
+        share = self._deadline.share(0.8)
+        self._work = SuiteBuilder(task, self._joint.structure, self._demand, share)
 
     def _demand(self, space: SearchSpace) -> GoalSet:
         structure, goals, notes = space.structure, list[Goal](), list[str]()
@@ -168,7 +166,6 @@ class _ProcessSuiteBuilder:
             decision=process.decision,
             process=process,
             criterion=self._options.criterion,
-            conditions=(),
             cases=(*given, *([] if scored else new)),
             additions=(*new,) if scored else (),
             obligations=(*obligations,),

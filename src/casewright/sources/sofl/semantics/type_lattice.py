@@ -56,10 +56,8 @@ def type_of_literal(value: Value) -> types.Type:
 
 
 def is_integral(declared: types.Type) -> bool:
-    return all(
-        isinstance(member, types.Number) and member.integral
-        for member in types.members_of(declared)
-    )
+    members = types.members_of(declared)
+    return all(isinstance(member, types.Number) and member.integral for member in members)
 
 
 def comparable(left: types.Type, right: types.Type) -> bool:

@@ -84,9 +84,8 @@ def _model_check(
     known = {(finding.code, finding.place) for finding in linted}
     faults = verifier.faults() if run.charts else ()
     findings = [*linted, *(f for f in faults if f.trace or (f.code, f.place) not in known)]
-    fates = tuple(
-        fate for diagram in design.interactions for fate in verifier.message_verdicts(diagram)
-    )
+    verdicts = map(verifier.message_verdicts, design.interactions)
+    fates = tuple(fate for of_diagram in verdicts for fate in of_diagram)
     for fate in fates:
         if fate.fate == "never sent" and ("unreceived", fate.place) not in known:
             message, fix = f"no run of the machines sends `{fate.message}`", "send it, or delete it"
@@ -124,10 +123,8 @@ def explain(request: Request) -> Result:
     design = replace(run.design(), run=tuple(moments))
     if run.declarations.properties and request.events is None and not run.log.failed:
         verifier = _verifier(run, VerifyOptions())
-        relevant = (
-            relevance(p.source.text, verifier.slice_levels(p), run.system)
-            for p in verifier.properties
-        )
+        sliced = ((p.source.text, verifier.slice_levels(p)) for p in verifier.properties)
+        relevant = (relevance(text, levels, run.system) for text, levels in sliced)
         design = replace(design, relevance=tuple(relevant))
     return run.finish(Result(part=DesignPart(design)))
 

@@ -29,9 +29,8 @@ class DiagramsInvocation(Invocation):
         diagrams = read_diagrams(drawings, self.encoding, log)
         self.declarations = read_declarations(controls, self.declared, self.encoding, log)
         machines = {diagram.name: diagram for diagram in diagrams if isinstance(diagram, Machine)}
-        inner = {
-            v.submachine for m in machines.values() for v in m.vertices if v.submachine != m.name
-        }
+        vertices = ((machine, v) for machine in machines.values() for v in machine.vertices)
+        inner = {v.submachine for machine, v in vertices if v.submachine != machine.name}
         self.charts = []
         for machine in [m for m in machines.values() if m.name not in inner] or machines.values():
             with log.catching():
@@ -67,9 +66,8 @@ class DiagramsInvocation(Invocation):
                     if (state, behaviour) in system.actions:
                         action = system.actions[state, behaviour]
                         readings[drawn_state, behaviour] = LabelMeaning((), None, action)
-        outside = dict.fromkeys(
-            event for name in system.charts for event in system.outside_events(name)
-        )
+        events = (event for name in system.charts for event in system.outside_events(name))
+        outside = dict.fromkeys(events)
         return Design(
             machines=tuple(diagram for diagram in self.chosen if isinstance(diagram, Machine)),
             interactions=tuple(d for d in self.chosen if isinstance(d, Interaction)),

@@ -60,7 +60,6 @@ class InteractionSuite:
         return Suite(
             decision=Decision(diagram.name, text, TRUE, inputs, place=diagram.place),
             criterion="messages",
-            conditions=(),
             cases=(*self._cases,),
             obligations=(*self._by_message.values(),),
             lower_bound=min(1, len(self._cases)),

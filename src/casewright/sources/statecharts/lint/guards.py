@@ -109,9 +109,8 @@ class _GuardChecker:
             fix = "mend the guard, or delete the transition"
             # C divides integers otherwise, and what meets a number may not be a flag.
             has_number = re.search(r"\b[0-9]", text)
-            typed = all(
-                var.declared or (var.type == Boolean() and not has_number) for var in variables
-            )
+            undeclared = [var for var in variables if not var.declared]
+            typed = all(var.type == Boolean() and not has_number for var in undeclared)
             certain = typed and not re.search("[/%]", text) and not note
         else:
             reasons, declarations = [], []

@@ -93,9 +93,8 @@ def _parts(text: str, place: Place) -> Label:
     end = next(separators, len(text))
     head, action = text[:end], text[end:].lstrip("/／")
     subscripts = {match.start() for match in re.finditer(r"(?<=\w)\[[0-9]+\]", text)}
-    openings = (
-        index for index, char in top if char == "[" and index < end and index not in subscripts
-    )
+    brackets = (index for index, char in top if char == "[" and index < end)
+    openings = (index for index in brackets if index not in subscripts)
     opening = next(openings, None)
     if opening is None:
         return Label(triggers_in(head), None, action.strip() or None)

@@ -6,12 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from casewright.core.diagnostics import Log, Place
 from casewright.model.statecharts.diagrams import Diagram, Interaction, Machine, MessageSort, Remark
-from casewright.sources.statecharts.readers.builders import (
-    InteractionBuilder,
-    Line,
-    MachineBuilder,
-    unreadable,
-)
+from casewright.sources.statecharts.readers import builders
+from casewright.sources.statecharts.readers.builders import InteractionBuilder, Line, MachineBuilder
 
 _ENTITY = re.compile(r"#(\w+);")
 _ID = r'[^\s:{}"]+?'
@@ -56,7 +52,7 @@ def _without_decoration(lines: Sequence[Line]) -> Iterator[Line]:
         if re.fullmatch(r"(?i)note\s+(left|right)\s+of\s+[^:]+|accDescr\s*\{[^}]*", line[1]):
             closing = re.compile(r"\}$" if "{" in line[1] else r"(?i)end\s*note$")
             if not any(closing.search(text) for _, text in rest):
-                raise unreadable(line, "it opens a block that is never closed")
+                raise builders.unreadable(line, "it opens a block that is never closed")
         elif not _DECORATION.fullmatch(line[1]):
             yield line
 
@@ -101,7 +97,7 @@ def _state_machine(lines: Sequence[Line], name: str, place: Place) -> Machine:
             builder.describe(vertex, _decoded(body[2]), place)
         else:
             hint = "write A --> B : trigger [guard] / action, with no spaces in a name"
-            raise unreadable(line, hint)
+            raise builders.unreadable(line, hint)
     return builder.finish()
 
 
@@ -131,5 +127,5 @@ def _interaction(lines: Sequence[Line], name: str, place: Place) -> Interaction:
             builder.send(sender, receiver.rstrip(), _decoded(label), sort, place)
             lifecycle = ""
         else:
-            raise unreadable(line, "write A->>B: message")
+            raise builders.unreadable(line, "write A->>B: message")
     return builder.finish()

@@ -46,9 +46,8 @@ def read(lines: Sequence[Line], name: str, log: Log) -> Iterator[Diagram]:
     starts = [index for index, (_, text) in enumerate(lines) if _START.fullmatch(text)]
     for start, end in zip(starts or [0], [*starts[1:], len(lines)], strict=True):
         block = lines[start:end]
-        ends = (
-            index for index, (_, text) in enumerate(block) if text.lower().startswith("@enduml")
-        )
+        texts = (text.lower() for _, text in block)
+        ends = (index for index, text in enumerate(texts) if text.startswith("@enduml"))
         with log.catching():
             if block and (diagram := _diagram(block[: next(ends, None)], name, log)):
                 yield diagram

@@ -124,9 +124,8 @@ class _ScxmlReader:
             events = ["when(true)"]
         elif "*" in element["event"] or any(event.startswith("done.") for event in unknown):
             self._remark("event pattern", element["event"], element)
-        events += [
-            name for event in events for name in self._events if name.startswith(f"{event}.")
-        ]
+        prefixes = [f"{event}." for event in events]
+        events += [name for prefix in prefixes for name in self._events if name.startswith(prefix)]
         guard = one_line(self._code(element["cond"]))
         label = uml.Label((*dict.fromkeys(events),), guard or None, self._actions(element) or None)
         targets = self._targets(element["target"], element)

@@ -135,9 +135,8 @@ class _XmiMachineReader:
         for vertex in self.machine.vertices:
             actions += (*vertex.entry, *vertex.exit)
         assigned = {*re.findall(r"\b(\w+)\s*(?:\+\+|--|[-+*/]?=(?!=))", "\n".join(actions))}
-        self.machine.initial_values |= {
-            name: value for name in sorted(assigned) if (value := model.default(name, element))
-        }
+        defaults = ((name, model.default(name, element)) for name in sorted(assigned))
+        self.machine.initial_values |= {name: value for name, value in defaults if value}
 
     def _contents(self, element: Element, owner: uml.Vertex | None) -> None:
         for number, region in enumerate(element.all("region")):

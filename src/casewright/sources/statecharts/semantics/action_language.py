@@ -11,12 +11,8 @@ from casewright.core.diagnostics import InputError, SourceText
 from casewright.core.expressions import Apply, Const, Expr, Gate, Not, Var
 from casewright.core.syntax import parse
 from casewright.core.syntax.tokens import fold_lookalikes
-from casewright.sources.statecharts.readers.labels import (
-    one_line,
-    outside_brackets,
-    split_top_level,
-    uncommented,
-)
+from casewright.sources.statecharts.readers import labels
+from casewright.sources.statecharts.readers.labels import outside_brackets
 
 _DEEPEST_PROSE = 20
 _CONNECTIVES: dict[Literal["or", "and"], str] = {
@@ -64,7 +60,7 @@ def _normalised(text: str) -> str:
     parts = _QUOTED.split(fold_lookalikes(text))
     for pattern, replacement in _REWRITES:
         parts[::2] = [pattern.sub(replacement, part) for part in parts[::2]]  # type: ignore[call-overload]
-    return one_line("".join(parts))
+    return labels.one_line("".join(parts))
 
 
 def state_tested(name: str) -> str | None:
@@ -154,10 +150,8 @@ class OpaqueAction:
     @property
     def assigned_names(self) -> list[str]:
         """The variables that it may change."""
-        return [
-            before or after
-            for before, after in _WRITTEN.findall(_QUOTED.sub("", _normalised(self.text)))
-        ]
+        code = _QUOTED.sub("", _normalised(self.text))
+        return [before or after for before, after in _WRITTEN.findall(code)]
 
     @property
     def conditional_names(self) -> list[str]:
@@ -168,7 +162,7 @@ class OpaqueAction:
 @cache
 def parse_actions(text: str) -> tuple[ParsedAssignment | OpaqueAction, ...]:
     """The separate actions in the text of an effect or of a state's behaviour, in order."""
-    text = uncommented(text)
+    text = labels.uncommented(text)
     if text[:1] + text[-1:] == "{}" and len([*outside_brackets(text)]) == 1:
         text = text[1:-1]
     parts = chain.from_iterable(map(_split_at_commas, _statements(text)))
@@ -180,7 +174,7 @@ def parse_actions(text: str) -> tuple[ParsedAssignment | OpaqueAction, ...]:
 
 def _split_at_commas(statement: str) -> list[str]:
     """The parts between its commas if all are code. Prose stays whole."""
-    parts = [statement] if _BRANCHING.match(statement) else split_top_level(statement, ",")
+    parts = [statement] if _BRANCHING.match(statement) else labels.split_top_level(statement, ",")
     is_list = all(
         _CALL.fullmatch(part) or _SEND.fullmatch(part) or _assignment(part) for part in parts
     )
@@ -197,7 +191,7 @@ def _statements(text: str) -> list[str]:
     top = outside_brackets(text)
     sends = {index for index, _ in top if re.match(r"\s\^\w", text[index : index + 3])}
     separated = "".join(";" if index in sends else char for index, char in enumerate(text))
-    for part in split_top_level(separated, ";\n"):
+    for part in labels.split_top_level(separated, ";\n"):
         if statements and _CONTROL.fullmatch(statements[-1]):
             statements[-1] += f" {part}"
         else:
@@ -220,7 +214,7 @@ def _with_blocks(statements: list[str]) -> list[str]:
 def _unchained(text: str) -> list[str]:
     """Splits a chained assignment: `x = y = 0` becomes `y = 0` and then `x = y`."""
     later: list[str] = []
-    while match := _CHAIN.fullmatch(text := one_line(text)):
+    while match := _CHAIN.fullmatch(text := labels.one_line(text)):
         later.insert(0, f"{match[1]} = {match[3]}")
         text = match[2]
     return [text, *later]

@@ -158,10 +158,7 @@ def _inline(
 ) -> None:
     """Copies `machine` into the chart under `owner`, and then each of its submachines."""
     prefix = f"{owner.id}." if owner else ""
-    copies = {
-        vertex: replace(vertex, id=prefix + vertex.id, entry=[*vertex.entry])
-        for vertex in machine.vertices
-    }
+    copies = {v: replace(v, id=prefix + v.id, entry=[*v.entry]) for v in machine.vertices}
     for drawn, copy in copies.items():
         copy.region = Region(copies[copy.parent] if copy.parent else owner, copy.region.number)
         chart.drawn_vertex[copy] = drawn

@@ -16,16 +16,8 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from casewright.core.expressions import (
-    TRUE,
-    Compare,
-    Const,
-    Expr,
-    Var,
-    conjunction,
-    disjunction,
-    substituted,
-)
+from casewright.core import expressions as exp
+from casewright.core.expressions import Compare, Const, Expr, Var, conjunction, disjunction
 from casewright.core.types import Enumeration, Type
 from casewright.core.values import Value
 from casewright.model.statecharts.diagrams import HISTORIES, Region, Transition, Vertex
@@ -141,7 +133,7 @@ def _branch(
     options: Sequence[tuple[Expr, Program]], reads: Iterable[GuardEvaluation] = ()
 ) -> Program:
     """A program that chooses among `options`, with no test if the only one is unguarded."""
-    is_plain = len(options) == 1 and options[0][0] == TRUE
+    is_plain = len(options) == 1 and options[0][0] == exp.TRUE
     return options[0][1] if is_plain else (GuardedChoice((*options,), (*dict.fromkeys(reads),)),)
 
 
@@ -248,7 +240,7 @@ class _Reducer:
         return (*map(GuardEvaluation, path, before),)
 
     def _without_state_tests(self, expr: Expr) -> Expr:
-        return substituted(expr, self._tests) if self._tests else expr
+        return exp.substituted(expr, self._tests) if self._tests else expr
 
     def _command(self, action: Action) -> Action:
         if isinstance(action, Assign):

@@ -153,10 +153,8 @@ class System:
         """
         if names := [f"`{name}`" for name in self.unmodelled_writes]:
             return f"an action changes {listed(names)} in a way that is not modelled; rewrite it"
-        unmodelled = {
-            f"`{message}`" for message, _ in self.sent if message in self.unmodelled_names
-        }
-        if names := sorted(unmodelled):
+        unmodelled = self.unmodelled_names.intersection(message for message, _ in self.sent)
+        if names := sorted(f"`{message}`" for message in unmodelled):
             advice = "draw a transition for it"
             return f"an action sends {listed(names)} later or on a condition; {advice}"
         return None

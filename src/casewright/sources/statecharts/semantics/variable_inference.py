@@ -101,9 +101,8 @@ class VariableTable:
     def _maybe_fractional(self) -> set[str]:
         """The undeclared integer inputs, and the undeclared integers that are set from them."""
         types = {name: var.type for name, var in self.all.items() if not var.declared}
-        guessed = {
-            name for name, kind in types.items() if isinstance(kind, Number) and kind.integral
-        }
+        numeric = {name: kind for name, kind in types.items() if isinstance(kind, Number)}
+        guessed = {name for name, kind in numeric.items() if kind.integral}
         reads = {name: exp.names_in(*self._assigned_values.get(name, ())) for name in guessed}
         tainted = {name for name in guessed if self.all[name].role != "variable"}
         while more := {name for name in guessed - tainted if tainted.intersection(reads[name])}:

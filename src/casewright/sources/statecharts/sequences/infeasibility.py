@@ -28,9 +28,8 @@ class Infeasibility:
     def __init__(self, reach: Reachability) -> None:
         self._reach, self._states = reach, reach.target_states
         charts = reach.symbolic.test_model.charts.values()
-        self._connected = {
-            vertex for chart in charts for vertex in StaticReachability(chart).vertices
-        }
+        reachable = (StaticReachability(chart).vertices for chart in charts)
+        self._connected = {vertex for vertices in reachable for vertex in vertices}
 
     def of_item(self, item: items.Structural) -> str | None:
         """Why the item is infeasible; None if it can be met, or if that is not known."""

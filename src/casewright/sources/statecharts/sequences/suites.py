@@ -148,7 +148,6 @@ class MachineSuites:
             yield Suite(
                 decision=self._decision(chart),
                 criterion=self._options.criterion,
-                conditions=(),
                 cases=(*old, *(() if scored else added)),
                 additions=added if scored else (),
                 obligations=(*obligations,),

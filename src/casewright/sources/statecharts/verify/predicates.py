@@ -47,9 +47,8 @@ class PredicateReader:
         self._outputs = defaultdict[str, set[str]](set)
         for output in actions_of(system, Output):
             self._outputs[event_name(output.text)].add("".join(output.text.split()))
-        self.messages = {
-            event for machine in system.charts for event in system.outside_events(machine)
-        }
+        outside = map(system.outside_events, system.charts)
+        self.messages = {event for events in outside for event in events}
         self.messages.update((send.message for send in actions_of(system, Send)), self._outputs)
         self.watched: dict[str, None] = {}
         """The messages that predicates have named."""

@@ -187,9 +187,8 @@ def one_of(options: Sequence[Domain]) -> Domain:
 def mutated(tree: ValueTree, rng: RandomValues) -> ValueTree:
     """The tree with one part changed at random, or a few."""
     for _ in range(rng.pick((1, 1, 1, 2, 2, 4))):
-        places = [
-            (p, t) for p, t in tree.subtrees() if t.parts or not isinstance(t.domain, ProductOf)
-        ]
+        subtrees = tree.subtrees()
+        places = [(p, t) for p, t in subtrees if t.parts or not isinstance(t.domain, ProductOf)]
         if not places:
             break
         path, part = rng.pick(places)

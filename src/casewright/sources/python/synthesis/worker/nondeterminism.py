@@ -242,9 +242,8 @@ def _receivers(given: ast.expr | ast.keyword, call: ast.Call, signature: ast.arg
     rest = {signature.vararg.arg} if signature.vararg else set()
     if places[:1] not in (["self"], ["cls"]):
         return {*places[at : at + 1]} | rest
-    may_pass_self = (
-        isinstance(call.func, ast.Attribute) and last_name(call.func.value)[:1].isupper()
-    )
+    func = call.func
+    may_pass_self = isinstance(func, ast.Attribute) and last_name(func.value)[:1].isupper()
     return {*places[at + (not may_pass_self) : at + 2]} | rest
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from casewright.model import call_scripts
 from casewright.sources.python.synthesis.jobs import CallObservation, ReplayJob
+from casewright.sources.python.synthesis.worker import value_recipes
 from casewright.sources.python.synthesis.worker.call_limits import Stopped
 from casewright.sources.python.synthesis.worker.fake_environment import FakeEnvironment
 from casewright.sources.python.synthesis.worker.import_dataflow import GlobalPath
@@ -19,11 +20,7 @@ from casewright.sources.python.synthesis.worker.import_settings import ImportSet
 from casewright.sources.python.synthesis.worker.loader import LoadedModule
 from casewright.sources.python.synthesis.worker.nondeterminism import Taint, TaintTracker
 from casewright.sources.python.synthesis.worker.script_runner import CallOutcome, ScriptRunner, run
-from casewright.sources.python.synthesis.worker.value_recipes import (
-    LONGEST_TEXT,
-    name_of,
-    recipe_of,
-)
+from casewright.sources.python.synthesis.worker.value_recipes import recipe_of
 
 _SECONDS = 3.0
 _MOST_ATTRIBUTES = 8
@@ -78,7 +75,7 @@ def _observed(
     except (Exception, Stopped):
         return []
     public = {read: v for read, v in values.items() if not environment.holds_private(v)}
-    kind, mentioned = name_of(type(outcome.result)), tracker.mentioned
+    kind, mentioned = value_recipes.name_of(type(outcome.result)), tracker.mentioned
     # A default that is a number gives way to text, once its variable is set.
     may_be_default = type(outcome.result) in _SIMPLE and mentioned & settings.varying
     observation = CallObservation(
@@ -127,9 +124,9 @@ def _raised(outcome: CallOutcome, environment: FakeEnvironment) -> call_scripts.
         return None
     worded = outcome.raised_explicitly and not isinstance(error, AssertionError)
     text = error.message if isinstance(error, BaseExceptionGroup) else str(error)  # As pytest does.
-    fits = 0 < len(text) <= LONGEST_TEXT and not environment.is_private(text)
+    fits = 0 < len(text) <= value_recipes.LONGEST_TEXT and not environment.is_private(text)
     message = text if worded and fits else None
-    return call_scripts.Raises(name_of(type(error)), message)
+    return call_scripts.Raises(value_recipes.name_of(type(error)), message)
 
 
 def _changed_inputs(
@@ -175,7 +172,7 @@ def _result_values(value: Any) -> Values:
         return {call_scripts.RESULT: recipe}
     with suppress(Exception):
         text = repr(value)
-        if " at 0x" not in text and len(text) <= LONGEST_TEXT:
+        if " at 0x" not in text and len(text) <= value_recipes.LONGEST_TEXT:
             return {call_scripts.builtin("repr", call_scripts.RESULT): call_scripts.Literal(text)}
     if type(value) in (str, bytes, list, tuple, dict, set):
         return {call_scripts.builtin("len", call_scripts.RESULT): call_scripts.Literal(len(value))}
