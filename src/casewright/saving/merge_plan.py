@@ -89,10 +89,8 @@ def plan_merge(
         keys = [key for _, key in Manifest.of(new).keys] if new else []
     else:
         table, keys = layout_inference.infer_table(saved, new, inputs)
-    plan, rows = (
-        MergePlan(table, new, _merged_columns(table, new)),
-        manifests.texts(new) if new else [],
-    )
+    plan = MergePlan(table, new, _merged_columns(table, new))
+    rows = manifests.texts(new) if new else []
     indices = {address_of(row.place): n for n, row in sorted(kept_rows.items(), reverse=True)}
     for row in table.rows:
         if (index := indices.get((kept_as, row.place.sheet, row.place.line))) is not None:
@@ -148,10 +146,8 @@ def _match_by_key(
         for row in table.rows:
             if row.number in taken or (skips_struck and row.is_struck):
                 continue
-            alike, id = (
-                free[table.keys.get(row.number, "")],
-                table.our_cells(row).get(manifests.CASE_ID),
-            )
+            alike = free[table.keys.get(row.number, "")]
+            id = table.our_cells(row).get(manifests.CASE_ID)
             if fitting := [n for n in alike if not by_id or rows[n].get(manifests.CASE_ID) == id]:
                 alike.remove(fitting[0])
                 taken.add(row.number)

@@ -53,10 +53,8 @@ class SavedSheet:
 
     @property
     def holds_cases(self) -> bool:
-        return any(
-            manifests.holds_cases(map(manifests.canonical, row.cells.values()))
-            for row in self.top_rows
-        )
+        headings = (map(manifests.canonical, row.cells.values()) for row in self.top_rows)
+        return any(map(manifests.holds_cases, headings))
 
     def has_any_heading(self, headings: Container[str]) -> bool:
         return any(text in headings for row in self.top_rows for text in row.cells.values())
@@ -160,6 +158,5 @@ def _possible_checksums(row: Texts) -> Iterator[str]:
     yield manifests.row_checksum(row)
     subject = row.get("requirement id", "")
     if subject.isdecimal() and _DATE.fullmatch(row.get(CASE_ID, "")):
-        yield from (
-            manifests.row_checksum({**row, CASE_ID: f"{subject}-{n}"}) for n in range(1, 100)
-        )
+        for number in range(1, 100):
+            yield manifests.row_checksum({**row, CASE_ID: f"{subject}-{number}"})

@@ -59,9 +59,7 @@ class _MachineWriter:
     def __init__(self, machine: uml.Machine) -> None:
         self._machine = machine
         self._children, self._regions = machine.children(), machine.regions()
-        self._transitions: defaultdict[uml.Region | uml.Vertex, list[uml.Transition]] = defaultdict(
-            list
-        )
+        self._transitions = defaultdict[uml.Region | uml.Vertex, list[uml.Transition]](list)
         homes = defaultdict(set)
         for transition in machine.transitions:
             around = {vertex.region for vertex in transition.target.lineage}
@@ -127,9 +125,9 @@ class _MachineWriter:
             body += [f"{word} / {escaped(action)}" for action in getattr(vertex, word)]
         body += [f"{_label(uml.Label((event,)))} / defer" for event in vertex.defers]
         for transition in self._transitions[vertex]:
-            simple = re.compile(r"(?!(entry|enter|exit|do)$)\w+")
             plain = transition.label.action and all(
-                map(simple.fullmatch, transition.label.triggers)
+                re.fullmatch(r"(?!(entry|enter|exit|do)$)\w+", trigger)
+                for trigger in transition.label.triggers
             )
             body.append("Internal: " * (not plain) + _label(transition.label))
         yield from (f"{indent}{id} : {line}" for line in body)

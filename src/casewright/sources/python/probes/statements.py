@@ -46,9 +46,8 @@ class StatementRewriter:
         node, build = self._scope.node, self._build
         opening = _opening(node)
         line = getattr(node, "lineno", node.body[0].lineno)
-        first = next(
-            (outline.first_line(child) for child in node.body if not outline.is_silent(child)), line
-        )
+        audible = (child for child in node.body if not outline.is_silent(child))
+        first = next(map(outline.first_line, audible), line)
         start = build.on_line(first).assign(self._path, self._numbering.bases[self._scope.body][0])
         _, *body, _ = self._region(self._scope.body, _BlockContext())
         self._close(body, build)

@@ -102,9 +102,8 @@ def _agreed(script: Script, runs: Sequence[CallObservation]) -> tuple[Script, Co
         return replace(script, raises=raises, erratic=erratic), coverage
     checks = [(k, v) for k, v in first.values.items() if all(r.values.get(k) == v for r in runs)]
     erratic |= any(len(run.values) > len(checks) for run in runs)
-    whole = {call_scripts.RESULT, call_scripts.builtin("repr", call_scripts.RESULT)}.intersection(
-        dict(checks)
-    )
+    of_result = {call_scripts.RESULT, call_scripts.builtin("repr", call_scripts.RESULT)}
+    whole = of_result.intersection(dict(checks))
     if not whole and first.result_type and len({run.result_type for run in runs}) == 1:
         checks.insert(0, (call_scripts.builtin("type", call_scripts.RESULT), first.result_type))
     return replace(script, checks=tuple(checks), erratic=erratic), coverage

@@ -75,9 +75,8 @@ def _bounds_a_size(comparison: exp.Compare) -> bool:
 
 
 def _is_too_large(comparison: exp.Compare) -> bool:
-    numbers = [
-        c.value for c in exp.children(comparison) if isinstance(c, exp.Const) and is_number(c.value)
-    ]
+    constants = (child for child in exp.children(comparison) if isinstance(child, exp.Const))
+    numbers = [constant.value for constant in constants if is_number(constant.value)]
     return _bounds_a_size(comparison) and max(numbers, default=0) > limits.BOUNDARY_SIZE
 
 

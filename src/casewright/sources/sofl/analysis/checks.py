@@ -255,9 +255,8 @@ class _ProcessChecker:
         suspects, doubt = list[Answer](), Inconclusive()
         if all(isinstance(unnamed(declared), Number) for declared in free.values()):
             binders = tuple(Binder(name, type=declared) for name, declared in free.items())
-            never = Binding(
-                "forall", binders, exp.substituted(lacking, {n: Bound(n) for n in free})
-            )
+            quantified = exp.substituted(lacking, {name: Bound(name) for name in free})
+            never = Binding("forall", binders, quantified)
             answer = self._solver.ask(deadline.share(0.7), *guards, unchecked=[never])
             suspects.append(answer)
             if isinstance(answer, Unsat):

@@ -34,9 +34,8 @@ def _undefined_part(expr: exp.Expr, values: Inputs) -> exp.Expr | None:
         and (test := try_evaluate(expr.test, values)) is not None
     ):
         parts = (expr.then if test else expr.otherwise,)
-        parts = (
-            exp.children(expr.test) if isinstance(expr.test, exp.Defined) and not test else parts
-        )
+        if isinstance(expr.test, exp.Defined) and not test:
+            parts = exp.children(expr.test)
     inner = (_undefined_part(part, values) for part in parts if part != exp.UNDEFINED)
     return next(filter(None, inner), expr if known else None)
 
@@ -59,10 +58,8 @@ def _equated_values(scenario: Scenario, inputs: Inputs) -> dict[str, Value]:
     values = dict(inputs)
     for conjunct in exp.conjuncts(scenario.defines) * 2:
         if isinstance(conjunct, exp.Compare) and conjunct.relation == "=":
-            target, known = (
-                without_cast(conjunct.left),
-                {*exp.names_in(conjunct.right)} <= {*values},
-            )
+            target = without_cast(conjunct.left)
+            known = {*exp.names_in(conjunct.right)} <= {*values}
             value = (
                 try_evaluate(conjunct.right, values)
                 if known and isinstance(target, exp.Var)

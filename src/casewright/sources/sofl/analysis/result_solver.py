@@ -209,9 +209,8 @@ class ResultSolver:
         for scenario in self.applicable_scenarios(inputs):
             relation = self.relation(scenario.number, known=frozenset())
             while fixed:
-                differs = exp.disjunction(
-                    *(exp.Compare("!=", exp.Var(n), exp.Const(values[n])) for n in fixed)
-                )
+                changes = (exp.Compare("!=", exp.Var(n), exp.Const(values[n])) for n in fixed)
+                differs = exp.disjunction(*changes)
                 other = relation.solve(inputs, deadline.share(0.5), differs, *required)
                 if isinstance(other, Unsat):
                     break

@@ -119,10 +119,8 @@ class ChoiceFinder:
     def _conditions(self, predicate: exp.Expr, path: Sequence[exp.Expr]) -> Iterator[Boundary]:
         """Boundaries where each condition decides, both ways, a predicate that gives a result."""
         for condition in exp.conditions_in(predicate):
-            outcomes = tuple(
-                _replaced(predicate, condition, truth) for truth in (exp.TRUE, exp.FALSE)
-            )
-            decides = exp.Gate("xor", outcomes)
+            outcomes = (_replaced(predicate, condition, truth) for truth in (exp.TRUE, exp.FALSE))
+            decides = exp.Gate("xor", tuple(outcomes))
             for side in (condition, negated(condition)):
                 yield self._side(side, path if condition is predicate else (*path, decides))
 

@@ -40,9 +40,8 @@ def resolve_constant(checker: SoflChecker, declaration: Declaration) -> Typed:
             value = evaluate(expr, {})
             if not wanted or value in wanted:
                 declared = wanted or declared
-                return Typed(
-                    exp.Const(normalised(value, declared), name=declaration.name), declared
-                )
+                constant = exp.Const(normalised(value, declared), name=declaration.name)
+                return Typed(constant, declared)
             why = f"it is outside {wanted}"
         except NotFormal as informal:
             why = f"`{scope.document.quote(informal.node.span)}` is not declared or not formal"
@@ -93,11 +92,9 @@ def _body(checker: SoflChecker, routine: Routine, definition: exp.Definition) ->
         checker.require_comparable(routine.body, declared, definition.result)
     elif routine.post or routine.fsf_lines:
         body = _least_result(checker, routine, definition)
-    return (
-        body
-        if body in (None, exp.UNDEFINED) or pre == exp.TRUE
-        else exp.Conditional(pre, body, exp.UNDEFINED)
-    )
+    if body is None or body == exp.UNDEFINED or pre == exp.TRUE:
+        return body
+    return exp.Conditional(pre, body, exp.UNDEFINED)
 
 
 def _least_result(
@@ -108,12 +105,10 @@ def _least_result(
     checker = checker.with_name(routine.name, Typed(result, definition.result))
     guards = [checker.top_level(line.guard).expr for line in routine.fsf_lines if line.guard]
     ways = [checker.top_level(routine.post).expr] if routine.post else []
-    for guard, line in zip(
-        [*guards, exp.Not(exp.disjunction(*guards))], routine.fsf_lines, strict=False
-    ):
+    otherwise = exp.Not(exp.disjunction(*guards))
+    for guard, line in zip([*guards, otherwise], routine.fsf_lines, strict=False):
         ways.append(exp.conjunction(guard, checker.top_level(line.defines).expr))
-    post = exp.conjunction(
-        exp.disjunction(*ways), type_invariant(result, definition.result, checker.scope)
-    )
+    invariant = type_invariant(result, definition.result, checker.scope)
+    post = exp.conjunction(exp.disjunction(*ways), invariant)
     binders, loose = confine_binders([exp.Binder(routine.name, type=definition.result)], post)
     return None if loose else exp.Apply("get", (exp.Binding("set", (*binders,), post, (result,)),))

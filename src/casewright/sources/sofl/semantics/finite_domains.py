@@ -122,9 +122,8 @@ def _normal_conjuncts(expr: exp.Expr) -> Iterator[exp.Expr]:
         case exp.Not(operand) if not isinstance(flipped := negated(operand), exp.Not):
             yield from _normal_conjuncts(flipped)
         case exp.Conditional(test, then, otherwise):
-            yield exp.Gate(
-                "or", (exp.conjunction(test, then), exp.conjunction(negated(test), otherwise))
-            )
+            ways = (exp.conjunction(test, then), exp.conjunction(negated(test), otherwise))
+            yield exp.Gate("or", ways)
         case _:
             yield expr
 
@@ -135,9 +134,8 @@ def _enclosing_sets(
     """Sets that hold every value that `facts` leave, the smallest kinds first."""
     if exp.FALSE in facts:
         yield exp.Const(SetValue())
-    sides = [
-        side for fact in facts if isinstance(fact, exp.Compare) for side in _solved(target, fact)
-    ]
+    comparisons = (fact for fact in facts if isinstance(fact, exp.Compare))
+    sides = [side for comparison in comparisons for side in _solved(target, comparison)]
     yield from (exp.Apply("set", (value,)) for relation, value in sides if relation == "=")
     for fact in facts:
         match fact:
@@ -178,9 +176,8 @@ def _solved(target: exp.Expr, comparison: exp.Compare) -> Iterator[tuple[exp.Rel
                 yield from undo(relation, a, exp.Apply("+", (other, b)))
                 yield from undo(flipped, b, exp.Apply("-", (a, other)))
             case exp.Apply("*", (exp.Const(n), a) | (a, exp.Const(n))) if is_number(n) and n != 0:
-                yield from undo(
-                    relation if n > 0 else flipped, a, exp.Apply("/", (other, exp.Const(n)))
-                )
+                quotient = exp.Apply("/", (other, exp.Const(n)))
+                yield from undo(relation if n > 0 else flipped, a, quotient)
 
     relation, left, right = comparison.relation, comparison.left, comparison.right
     mirrored = exp.MIRRORED.get(relation, relation)

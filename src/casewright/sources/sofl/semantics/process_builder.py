@@ -76,9 +76,8 @@ class ProcessBuilder:
             parts = (part for draft, _ in drafts for side in draft.parts for part in side)
             needed = {*exp.names_in(pre, *parts), *stores}
             before = [store for store in before if store.name in needed]
-        assumed = [
-            exp.substituted(fact, {name: exp.Var(f"~{name}") for name in written}) for fact in facts
-        ]
+        initially = {name: exp.Var(f"~{name}") for name in written}
+        assumed = [exp.substituted(fact, initially) for fact in facts]
         inputs = (*variables.inputs.values(), *before)
         assumptions = (
             *ports.one_input_port([[item.name for item in port] for port in routine.inputs]),
@@ -265,9 +264,8 @@ def _congruences(calls: Mapping[str, tuple[Variable, Sequence[exp.Expr]]]) -> It
     for (first, (f, xs)), (second, (g, ys)) in itertools.combinations(calls.items(), 2):
         if f == g and len(xs) == len(ys):
             same = (exp.Compare("=", x, y, numeric=False) for x, y in zip(xs, ys, strict=True))
-            breach = exp.conjunction(
-                *same, exp.Compare("!=", exp.Var(first), exp.Var(second), numeric=False)
-            )
+            differ = exp.Compare("!=", exp.Var(first), exp.Var(second), numeric=False)
+            breach = exp.conjunction(*same, differ)
             text = f"`{first}` and `{second}` agree if their arguments do"
             yield Assumption(text, exp.Not(holds(breach)), True)
 

@@ -9,12 +9,8 @@ from casewright.core import types
 from casewright.core.expressions import Expr
 from casewright.core.values import Character, Mark, SeqValue, Value
 
-BOOL, INT, REAL, ANY = (
-    types.Boolean(),
-    types.Number(),
-    types.Number(integral=False),
-    types.Anything(),
-)
+BOOL, ANY = types.Boolean(), types.Anything()
+INT, REAL = types.Number(), types.Number(integral=False)
 NAT0, STRING = types.Named("nat0", types.Number(low=0)), types.SeqOf(types.Char())
 BASIC: dict[str, types.Type] = {
     "nat0": NAT0,

@@ -84,8 +84,8 @@ def _model_check(
     known = {(finding.code, finding.place) for finding in linted}
     faults = verifier.faults() if run.charts else ()
     findings = [*linted, *(f for f in faults if f.trace or (f.code, f.place) not in known)]
-    verdicts = map(verifier.message_verdicts, design.interactions)
-    fates = tuple(fate for of_diagram in verdicts for fate in of_diagram)
+    by_diagram = map(verifier.message_verdicts, design.interactions)
+    fates = tuple(fate for of_diagram in by_diagram for fate in of_diagram)
     for fate in fates:
         if fate.fate == "never sent" and ("unreceived", fate.place) not in known:
             message, fix = f"no run of the machines sends `{fate.message}`", "send it, or delete it"

@@ -66,8 +66,8 @@ class DiagramsInvocation(Invocation):
                     if (state, behaviour) in system.actions:
                         action = system.actions[state, behaviour]
                         readings[drawn_state, behaviour] = LabelMeaning((), None, action)
-        events = (event for name in system.charts for event in system.outside_events(name))
-        outside = dict.fromkeys(events)
+        received = (event for name in system.charts for event in system.outside_events(name))
+        outside = dict.fromkeys(received)
         return Design(
             machines=tuple(diagram for diagram in self.chosen if isinstance(diagram, Machine)),
             interactions=tuple(d for d in self.chosen if isinstance(d, Interaction)),

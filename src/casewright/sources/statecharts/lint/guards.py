@@ -156,9 +156,8 @@ class _GuardChecker:
     def gap(self, vertex: Vertex, outgoing: Sequence[Transition]) -> Iterator[Finding]:
         """The finding, if any, that all the guards that leave a pseudostate can be false."""
         guards, first = [self._system.guards[transition] for transition in outgoing], outgoing[0]
-        if TRUE in guards or isinstance(
-            witness := self._solve(Not(exp.disjunction(*guards))), bool
-        ):
+        witness = TRUE in guards or self._solve(Not(exp.disjunction(*guards)))
+        if isinstance(witness, bool):
             return
         if vertex.kind == "initial":
             message = f"the guard of `{first}` can be false, and then nothing starts"

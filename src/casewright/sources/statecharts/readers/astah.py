@@ -192,9 +192,8 @@ class _AstahInteractionReader:
         if element not in self._operands:
             members = (*_members(owner, "operands"), element)
             operands = {member: uml.Operand(one_line(_name(member, "guard"))) for member in members}
-            fragment = uml.Fragment(
-                _text(owner, "operator.label"), self._place, [*operands.values()]
-            )
+            operator = _text(owner, "operator.label")
+            fragment = uml.Fragment(operator, self._place, [*operands.values()])
             self._operand(_get(owner, "enclosingOperand"), depth + 1).steps.append(fragment)
             self._operands |= operands
         return self._operands[element]

@@ -58,9 +58,8 @@ class _ScxmlReader:
             message = f"two states have the id '{id}'"
             raise refusal("duplicate", message, element.place, "rename one")
         key = id or f"{kind}{next(self._numbers)}"
-        vertex = uml.Vertex(
-            key, id or uml.DEFAULT_NAMES.get(kind, key), kind, region, element.place
-        )
+        shown = id or uml.DEFAULT_NAMES.get(kind, key)
+        vertex = uml.Vertex(key, shown, kind, region, element.place)
         self._vertices[key] = vertex
         self.machine.vertices.append(vertex)
         return vertex

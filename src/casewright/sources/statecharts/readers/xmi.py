@@ -122,10 +122,8 @@ class _XmiModel:
 
 class _XmiMachineReader:
     def __init__(self, model: _XmiModel, element: Element, name: str) -> None:
-        self._model, self.machine = (
-            model,
-            uml.Machine(one_line(element["name"]) or name, element.place),
-        )
+        self._model = model
+        self.machine = uml.Machine(one_line(element["name"]) or name, element.place)
         self._vertices: dict[Element, uml.Vertex] = {}
         self._transitions: list[Element] = []
         self._contents(element, None)
@@ -245,6 +243,5 @@ class _XmiInteractionReader:
         if notation := {"createMessage": "create", "deleteMessage": "destroy"}.get(written):
             self.interaction.remarks.append(uml.Remark(notation, text, element.place))
         sorts: dict[str, uml.MessageSort] = {"synchCall": "synchronous", "reply": "reply"}
-        return uml.Message(
-            sender, receiver, text, sorts.get(written, "asynchronous"), element.place
-        )
+        sort = sorts.get(written, "asynchronous")
+        return uml.Message(sender, receiver, text, sort, element.place)

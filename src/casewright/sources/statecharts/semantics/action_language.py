@@ -191,6 +191,7 @@ def _statements(text: str) -> list[str]:
     top = outside_brackets(text)
     sends = {index for index, _ in top if re.match(r"\s\^\w", text[index : index + 3])}
     separated = "".join(";" if index in sends else char for index, char in enumerate(text))
+    statements: list[str] = []
     for part in labels.split_top_level(separated, ";\n"):
         if statements and _CONTROL.fullmatch(statements[-1]):
             statements[-1] += f" {part}"

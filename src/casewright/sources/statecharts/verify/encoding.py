@@ -140,9 +140,8 @@ class Encoding:
                 return {v: where.ite(yes.get(v, false), no.get(v, false)) for v in yes | no}
             case exp.Defined(operand):
                 return self._boolean(space.any(self._encode(operand).values()))
-            case (
-                exp.Apply() | exp.Compare() | exp.Member() | exp.Gate()
-            ):  # Each is undefined where a child is.
+            # Each is undefined where a child is.
+            case exp.Apply() | exp.Compare() | exp.Member() | exp.Gate():
                 return self._tabulate(expr)
             case exp.Bound() | exp.Binding() | exp.Call():
                 raise TypeError("no label of a diagram has a quantifier or a function")
@@ -163,8 +162,7 @@ class Encoding:
                 states &= cases[given]
             if states == space.false:
                 continue
-            if (
-                value := try_evaluate(exp.with_children(expr, [*map(exp.Const, values)]), {})
-            ) is not None:
+            value = try_evaluate(exp.with_children(expr, [*map(exp.Const, values)]), {})
+            if value is not None:
                 table[value] = table.get(value, space.false) | states
         return table

@@ -136,9 +136,8 @@ class RuleSet:
         }
         for name, queue in self.queues.items():
             self.types |= dict.fromkeys(queue, Enumeration((NO_STATE, *self._queued[name])))
-        step = _PartialStep(
-            exp.TRUE, {name: Const(value) for name, value in reduced.initial.items()}
-        )
+        initial_values: dict[str, Expr] = {n: Const(value) for n, value in reduced.initial.items()}
+        step = _PartialStep(exp.TRUE, initial_values)
         step.values |= {slot: _EMPTY for queue in self.queues.values() for slot in queue}
         step.values |= self.flags
         for machine in reduced.machines.values():
@@ -304,9 +303,8 @@ class RuleSet:
         queue = self.queues[receiver]
         empty = [self._define(Compare("=", step.value(slot), _EMPTY)) for slot in queue]
         self._require(empty[-1], StepBound("queue", receiver), step)
-        for slot, (before, here) in zip(
-            queue, itertools.pairwise([exp.FALSE, *empty]), strict=True
-        ):
+        neighbours = itertools.pairwise([exp.FALSE, *empty])
+        for slot, (before, here) in zip(queue, neighbours, strict=True):
             value = _if_then_else(both(negated(before), here), Const(message), step.value(slot))
             step.values[slot] = self._define(value, truth=False)
 
