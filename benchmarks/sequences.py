@@ -1,4 +1,4 @@
-"""Test sequences for machines with no guards, against the shortest tour that takes every transition."""
+"""Test sequences for machines with no guards, against the shortest tour of all transitions."""
 
 import itertools
 import json
@@ -78,7 +78,9 @@ def generated(lines, folder):
 
 if __name__ == "__main__":
     (folder := WORK / "sequences").mkdir(parents=True, exist_ok=True)
-    families = {f"{a:,} states, {b:,} transitions": [flat(a, b, s) for s in range(3)] for a, b in FLAT}
+    families = {
+        f"{a:,} states, {b:,} transitions": [flat(a, b, s) for s in range(3)] for a, b in FLAT
+    }
     families["two regions"] = [*map(nested, range(10))]
     for name, machines in families.items():
         runs = [(*generated(lines, folder), best) for lines, best in machines]

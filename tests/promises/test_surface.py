@@ -1,7 +1,12 @@
 """The functions, attributes and options that programs rely on. A line may be added, never lost."""
 
 import dataclasses
+import importlib.metadata
 import inspect
+import itertools
+import re
+import tomllib
+from pathlib import Path
 
 import casewright
 from casewright.cli import main
@@ -44,3 +49,18 @@ def test_nothing_is_lost_and_all_is_pinned(request):
         PINNED.write_text("".join(f"{each}\n" for each in sorted(now)))
         pinned = now
     assert sorted(now - pinned) == []
+
+
+def test_every_imported_package_is_a_declared_dependency():
+    root = Path(__file__).parents[2]
+    project = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = [project["optional-dependencies"][extra] for extra in ("draw", "ui")]
+    required = itertools.chain(project["dependencies"], *extras)
+    declared = {re.match(r"[\w-]+", line)[0].lower() for line in required} | {"pytest", "pluggy"}
+    sources = (path.read_text(encoding="utf-8") for path in (root / "src").rglob("*.py"))
+    imported = {
+        name for text in sources for name in re.findall(r"(?m)^(?:from|import) (\w+)", text)
+    }
+    owners = importlib.metadata.packages_distributions()
+    needed = {name: {owner.lower() for owner in owners.get(name, ())} for name in imported}
+    assert [name for name, any_of in needed.items() if any_of and not any_of & declared] == []

@@ -86,9 +86,8 @@ def _for_numba(module: ast.Module) -> set[Function]:
         return isinstance(expr, ast.Name) and (expr.id in names or expr.id == "njit")
 
     calls = (node for node in nodes if isinstance(node, ast.Call) and is_numba(node.func))
-    passed = {
-        argument.id for call in calls for argument in call.args if isinstance(argument, ast.Name)
-    }
+    arguments = (argument for call in calls for argument in call.args)
+    passed = {argument.id for argument in arguments if isinstance(argument, ast.Name)}
     return {
         function
         for node in nodes
@@ -183,10 +182,8 @@ class _ScopeReader:
     def _try(self, step: PathStep, node: ast.Try | ast.TryStar) -> None:
         """Its branches are: no exception; and then each handler."""
         body = self._block(node.body)
-        handlers = [
-            self._clause(number, "catches", handler)
-            for number, handler in enumerate(node.handlers, 1)
-        ]
+        numbered = enumerate(node.handlers, 1)
+        handlers = [self._clause(number, "catches", handler) for number, handler in numbered]
         blocks = body, self._block(node.orelse)
         step.branches = [Branch("0" if handlers else "", blocks, "no exception"), *handlers]
         for branch in handlers if isinstance(node, ast.TryStar) else ():

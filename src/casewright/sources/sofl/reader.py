@@ -16,15 +16,11 @@ from casewright.core.syntax.declarations import parse_declaration
 from casewright.core.types import Type
 from casewright.model.decisions import Assumption, Decision
 from casewright.model.processes import Process
-from casewright.sources.sofl.semantics import definitions
+from casewright.sources.sofl.semantics import definitions, process_builder
 from casewright.sources.sofl.semantics.environments import TypingEnvironment
 from casewright.sources.sofl.semantics.expressions import SoflExpressionChecker
 from casewright.sources.sofl.semantics.invariants import StateInvariants, read_invariants
-from casewright.sources.sofl.semantics.process_builder import (
-    ExtraDeclarations,
-    ProcessBuilder,
-    assumption,
-)
+from casewright.sources.sofl.semantics.process_builder import ExtraDeclarations, ProcessBuilder
 from casewright.sources.sofl.semantics.process_environment import ProcessEnvironment
 from casewright.sources.sofl.semantics.scopes import BrokenDeclaration, ModuleScope, Specification
 from casewright.sources.sofl.semantics.type_invariants import type_invariant
@@ -210,16 +206,14 @@ def _decision(subject: str, document: SoflDocument, extras: ExtraDeclarations) -
         raise document.error(node.span, "too-large", message, "split it")
     facts = linked_to(names_in(predicate), [c for fact in facts for c in conjuncts(fact)], names_in)
     names = {*names_in(predicate, *facts)}
-    defined = (
-        Assumption("every operator has a value", total(conjunct))
-        for conjunct in conjuncts(has_value(predicate))
-    )
+    totals = map(total, conjuncts(has_value(predicate)))
+    defined = (Assumption("every operator has a value", expr) for expr in totals)
     return Decision(
         subject=subject,
         text=document.text,
         predicate=predicate,
         variables=tuple(variable for name, variable in variables.inputs.items() if name in names),
-        assumptions=(*map(assumption, facts), *defined),
+        assumptions=(*map(process_builder.assumption, facts), *defined),
         place=document.place((0, 0)),
         notation="sofl",
     )

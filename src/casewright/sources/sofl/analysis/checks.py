@@ -5,19 +5,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from casewright.core import expressions as exp
 from casewright.core.definedness import fails, holds, may_fail
 from casewright.core.evaluate import try_evaluate
-from casewright.core.expressions import (
-    TRUE,
-    Binder,
-    Binding,
-    Bound,
-    Defined,
-    Expr,
-    Not,
-    disjunction,
-    substituted,
-)
+from casewright.core.expressions import TRUE, Binder, Binding, Bound, Defined, Expr, Not
 from casewright.core.types import Number, unnamed
 from casewright.core.values import Inputs, counted, listed
 from casewright.model.decisions import Assumption
@@ -136,9 +127,8 @@ class _ProcessChecker:
         yield from (partial(self._check_dead, scenario) for scenario in scenarios)
         yield from [self._check_gap] * self._process.complete
         yield self._check_undefined_guards
-        yield from (
-            partial(self._check_overlap, *pair) for pair in itertools.combinations(scenarios, 2)
-        )
+        for pair in itertools.combinations(scenarios, 2):
+            yield partial(self._check_overlap, *pair)
         for scenario in scenarios:
             yield partial(self.no_result, scenario)
             for invariant in self._process.invariants:
@@ -168,9 +158,8 @@ class _ProcessChecker:
             return _OpenQuestion(f"{name} can apply", str(answer))
         if scenario.origin == "others":
             return self.dead_finding(scenario, "the earlier ones leave nothing for `others`")
-        return self.dead_finding(
-            scenario, self._solver.why_never(scenario.guard, _with_grace(deadline))
-        )
+        reason = self._solver.why_never(scenario.guard, _with_grace(deadline))
+        return self.dead_finding(scenario, reason)
 
     def dead_finding(self, scenario: Scenario, why: str) -> Finding:
         message = f"scenario {scenario.number} can never apply: {why}"
@@ -184,14 +173,13 @@ class _ProcessChecker:
         return self.finding("gap", "no scenario applies", witness=witness)
 
     def _check_undefined_guards(self, deadline: Deadline) -> _Outcome:
-        if not may_fail(any_guard := disjunction(*self._guards)):
+        if not may_fail(any_guard := exp.disjunction(*self._guards)):
             return None
         witness = self._witness(deadline, Not(Defined(any_guard)))
         if isinstance(witness, Unsat | Inconclusive):
             return _open_question("a guard can be undefined", witness)
-        scenario = next(
-            s for s in self._process.scenarios if try_evaluate(s.guard, witness) is None
-        )
+        scenarios = self._process.scenarios
+        scenario = next(s for s in scenarios if try_evaluate(s.guard, witness) is None)
         culprit = explanations.describe_undefined(scenario.guard, witness, self._process)
         return self.finding("undefined", f"no guard holds, because {culprit}", scenario, witness)
 
@@ -212,17 +200,14 @@ class _ProcessChecker:
         self, first: Scenario, second: Scenario, deadline: Deadline
     ) -> Finding | Unsat | Inconclusive:
         """The finding that both scenarios apply to inputs for which no result satisfies both."""
-        both, guards = (
-            self._results.relation(first.number, second.number),
-            (first.guard, second.guard),
-        )
+        both = self._results.relation(first.number, second.number)
+        guards = (first.guard, second.guard)
         clash = self._inputs_without_result(both, guards, deadline)
         if isinstance(clash, Unsat | Inconclusive):
             return clash
         # A disjunct with no guard, or with the guard of another, offers a choice on purpose.
-        beside = any(
-            (gate, not guarded) in second.disjunctions for gate, guarded in first.disjunctions
-        )
+        opposites = ((gate, not guarded) for gate, guarded in first.disjunctions)
+        beside = not second.disjunctions.isdisjoint(opposites)
         deliberate = first.guard == second.guard or TRUE in guards or beside
         message = f"scenarios {first.number} and {second.number} both apply, "
         message += "and no result satisfies both"
@@ -239,7 +224,7 @@ class _ProcessChecker:
 
         if not earlier or scenario.origin == "others":
             return
-        if excludes(disjunction(*(other.guard for other in earlier))):
+        if excludes(exp.disjunction(*(other.guard for other in earlier))):
             return  # One query settles the usual case.
         for other in (other for other in earlier if not excludes(other.guard)):
             clash = self._conflict(other, scenario, deadline.share(0.7))
@@ -270,7 +255,8 @@ class _ProcessChecker:
         suspects, doubt = list[Answer](), Inconclusive()
         if all(isinstance(unnamed(declared), Number) for declared in free.values()):
             binders = tuple(Binder(name, type=declared) for name, declared in free.items())
-            never = Binding("forall", binders, substituted(lacking, {n: Bound(n) for n in free}))
+            quantified = exp.substituted(lacking, {name: Bound(name) for name in free})
+            never = Binding("forall", binders, quantified)
             answer = self._solver.ask(deadline.share(0.7), *guards, unchecked=[never])
             suspects.append(answer)
             if isinstance(answer, Unsat):
@@ -314,9 +300,8 @@ class _ProcessChecker:
         how = explanations.describe_violation(invariant, scenario, after)
         verb = "breaks" if forced else "allows a result that breaks"
         message = f"{name} {verb} the invariant {invariant.text}{how}"
-        others = (
-            other for other in self._results.applicable_scenarios(inputs) if other is not scenario
-        )
+        applicable = self._results.applicable_scenarios(inputs)
+        others = (other for other in applicable if other is not scenario)
         relations = (self._results.relation(other.number) for other in others)
         answers = (other.solve(inputs, spare, *keeping) for other in relations)
         certain = forced and all(isinstance(answer, Unsat) for answer in answers)

@@ -84,9 +84,8 @@ def _model_check(
     known = {(finding.code, finding.place) for finding in linted}
     faults = verifier.faults() if run.charts else ()
     findings = [*linted, *(f for f in faults if f.trace or (f.code, f.place) not in known)]
-    fates = tuple(
-        fate for diagram in design.interactions for fate in verifier.message_verdicts(diagram)
-    )
+    by_diagram = map(verifier.message_verdicts, design.interactions)
+    fates = tuple(fate for of_diagram in by_diagram for fate in of_diagram)
     for fate in fates:
         if fate.fate == "never sent" and ("unreceived", fate.place) not in known:
             message, fix = f"no run of the machines sends `{fate.message}`", "send it, or delete it"
@@ -108,9 +107,8 @@ def _smv_text(verifier: Verifier, log: Log) -> str | None:
         try:
             return verifier.smv.text
         except RESOURCE_ERRORS as error:
-            log.error(
-                "too-large", "the model cannot be written for NuSMV", hint=exhaustion_reason(error)
-            )
+            hint = exhaustion_reason(error)
+            log.error("too-large", "the model cannot be written for NuSMV", hint=hint)
     return None
 
 
@@ -118,20 +116,15 @@ def explain(request: Request) -> Result:
     run, moments = DiagramsInvocation(request), []
     if request.events is not None:
         with run.log.catching():
-            events = [
-                event
-                for text in as_text_list(request.events)
-                for event in split_top_level(text, ",")
-            ]
+            texts = as_text_list(request.events)
+            events = [event for text in texts for event in split_top_level(text, ",")]
             for moment in run_events(run.system, events):
                 moments.append(moment)  # Those before a bad event are kept.
     design = replace(run.design(), run=tuple(moments))
     if run.declarations.properties and request.events is None and not run.log.failed:
         verifier = _verifier(run, VerifyOptions())
-        relevant = (
-            relevance(p.source.text, verifier.slice_levels(p), run.system)
-            for p in verifier.properties
-        )
+        sliced = ((p.source.text, verifier.slice_levels(p)) for p in verifier.properties)
+        relevant = (relevance(text, levels, run.system) for text, levels in sliced)
         design = replace(design, relevance=tuple(relevant))
     return run.finish(Result(part=DesignPart(design)))
 

@@ -16,16 +16,8 @@ from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from casewright.core.expressions import (
-    TRUE,
-    Compare,
-    Const,
-    Expr,
-    Var,
-    conjunction,
-    disjunction,
-    substituted,
-)
+from casewright.core import expressions as exp
+from casewright.core.expressions import Compare, Const, Expr, Var, conjunction, disjunction
 from casewright.core.types import Enumeration, Type
 from casewright.core.values import Value
 from casewright.model.statecharts.diagrams import HISTORIES, Region, Transition, Vertex
@@ -100,9 +92,8 @@ class ReducedSystem:
 
     def finished(self, chart: Chart) -> Expr:
         """The condition that every top-level region of a machine is in a final state."""
-        return conjunction(
-            *(disjunction(*map(self.active, finals)) for finals in chart.finals(None))
-        )
+        finished = (disjunction(*map(self.active, finals)) for finals in chart.finals(None))
+        return conjunction(*finished)
 
 
 def reduce_system(system: System) -> ReducedSystem:
@@ -118,10 +109,8 @@ def reduce_system(system: System) -> ReducedSystem:
             ids = [child.id for child in children if child.kind in STATE_KINDS]
             types[variable], initial[variable] = Enumeration((NO_STATE, *ids)), NO_STATE
             if region in chart.history_regions:
-                types[history_variable(variable)], initial[history_variable(variable)] = (
-                    types[variable],
-                    NO_STATE,
-                )
+                types[history_variable(variable)] = types[variable]
+                initial[history_variable(variable)] = NO_STATE
         for state in (vertex for vertex in chart.vertices if vertex.kind in STATE_KINDS):
             encoding[state] = variables[name][state.region], state.id
     machines = {
@@ -144,7 +133,7 @@ def _branch(
     options: Sequence[tuple[Expr, Program]], reads: Iterable[GuardEvaluation] = ()
 ) -> Program:
     """A program that chooses among `options`, with no test if the only one is unguarded."""
-    is_plain = len(options) == 1 and options[0][0] == TRUE
+    is_plain = len(options) == 1 and options[0][0] == exp.TRUE
     return options[0][1] if is_plain else (GuardedChoice((*options,), (*dict.fromkeys(reads),)),)
 
 
@@ -251,7 +240,7 @@ class _Reducer:
         return (*map(GuardEvaluation, path, before),)
 
     def _without_state_tests(self, expr: Expr) -> Expr:
-        return substituted(expr, self._tests) if self._tests else expr
+        return exp.substituted(expr, self._tests) if self._tests else expr
 
     def _command(self, action: Action) -> Action:
         if isinstance(action, Assign):

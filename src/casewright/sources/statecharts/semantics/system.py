@@ -7,17 +7,9 @@ from dataclasses import replace
 from itertools import chain
 from typing import Literal
 
+from casewright.core import expressions as exp
 from casewright.core.diagnostics import Log, Place, suggestion
-from casewright.core.expressions import (
-    TRUE,
-    Compare,
-    Expr,
-    Not,
-    Var,
-    conjunction,
-    disjunction,
-    rewritten,
-)
+from casewright.core.expressions import TRUE, Compare, Expr, Not, Var
 from casewright.core.types import Boolean, Number
 from casewright.core.values import listed
 from casewright.model.statecharts.diagrams import Remark, Transition, Vertex
@@ -161,9 +153,8 @@ class System:
         """
         if names := [f"`{name}`" for name in self.unmodelled_writes]:
             return f"an action changes {listed(names)} in a way that is not modelled; rewrite it"
-        if names := sorted(
-            {f"`{message}`" for message, _ in self.sent if message in self.unmodelled_names}
-        ):
+        unmodelled = self.unmodelled_names.intersection(message for message, _ in self.sent)
+        if names := sorted(f"`{message}`" for message in unmodelled):
             advice = "draw a transition for it"
             return f"an action sends {listed(names)} later or on a condition; {advice}"
         return None
@@ -198,8 +189,8 @@ class System:
         texts = [match[1] for match in map(CHANGE_EVENT.fullmatch, label.triggers) if match]
         texts += [label.guard] if label.guard and not is_else(transition) else []
         parts = (action_language.parse_guard(text, self._numbers) for text in texts)
-        guard = rewritten(conjunction(*parts), self._bit_test)
-        return rewritten(guard, lambda node: self._state_test(node, chart, transition.source))
+        guard = exp.rewritten(exp.conjunction(*parts), self._bit_test)
+        return exp.rewritten(guard, lambda node: self._state_test(node, chart, transition.source))
 
     def _bit_test(self, node: Expr) -> Expr | None:
         return action_language.bit_test(node.name, self._stored) if isinstance(node, Var) else None
@@ -208,7 +199,7 @@ class System:
         if isinstance(action, OpaqueAction):
             return action
         near = site.source if isinstance(site, Transition) else site[0]
-        value = rewritten(
+        value = exp.rewritten(
             action.value, lambda node: self._state_test(node, self.owners[site], near)
         )
         return replace(action, value=value)
@@ -249,14 +240,11 @@ class System:
                 if branching or events <= {*(self.events[rival] or [""])}
                 if (rival.label.guard or self.written_guards[rival] != TRUE) and not is_else(rival)
             ]
-            guard = Not(disjunction(*rivals)) if rivals else TRUE
+            guard = Not(exp.disjunction(*rivals)) if rivals else TRUE
         branches = chart.outgoing[transition.target] if transition.target.kind == "fork" else ()
-        later = [
-            self.written_guards[branch]
-            for branch in branches
-            if self.written_guards[branch] != TRUE
-        ]
-        return conjunction(guard, *later) if later else guard
+        guards = (self.written_guards[branch] for branch in branches)
+        later = [guard for guard in guards if guard != TRUE]
+        return exp.conjunction(guard, *later) if later else guard
 
     def _action(self, parsed: _ParsedAction, site: ActionSite) -> Action:
         """The typed assignment, routed message or output that a parsed action amounts to."""
@@ -286,9 +274,8 @@ class System:
         variables, place = self.variables.all, place_of(site)
         if known := [name for name in names if name in variables]:
             self.owners[site].remarks.append(Remark("unread assignment", text, place))
-        self.unmodelled_writes |= {
-            name: place for name in known if variables[name].role == "variable"
-        }
+        written = (name for name in known if variables[name].role == "variable")
+        self.unmodelled_writes |= dict.fromkeys(written, place)
 
     def _remark_on_activities(self) -> None:
         for chart in self.charts.values():
