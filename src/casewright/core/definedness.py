@@ -1,5 +1,6 @@
 """The condition under which an expression has a value, as an expression that always has one."""
 
+from collections.abc import Iterator
 from typing import assert_never
 
 from casewright.core.expressions import (
@@ -23,6 +24,8 @@ from casewright.core.expressions import (
 )
 from casewright.core.operators import OPERATORS
 from casewright.core.types import Number
+
+DIVIDES_BY_ZERO = "divides by zero"
 
 
 def _is_partial(node: Expr) -> bool:
@@ -116,3 +119,24 @@ def holds(expr: Expr) -> Expr:
 def fails(expr: Expr) -> Expr:
     """A predicate that is true where `expr` is false, and false where that is true or undefined."""
     return holds(Not(expr))
+
+
+def nonzero_divisors(expr: Expr) -> Iterator[Expr]:
+    """That nothing divides by zero, if only a gate that `short_circuits` guards its later operands.
+
+    A programmable controller may evaluate every operand of AND, and then stop at the division.
+    """
+    if not may_fail(expr):
+        return
+    for position, child in enumerate(children(expr)):
+        skips: tuple[Expr, ...] = ()
+        if isinstance(expr, Gate) and expr.short_circuits:
+            earlier = expr.operands[:position]
+            skips = earlier if expr.kind == "or" else tuple(map(Not, earlier))
+        for need in nonzero_divisors(child):
+            yield Gate("or", (*skips, need)) if skips else need
+    match expr:
+        case Apply("quot" | "crem" | "%" | "/", (_, divisor)) if _is_partial(expr):
+            yield Compare("!=", divisor, Const(0), numeric=True)
+        case Apply("require", (condition, _), failure) if failure == DIVIDES_BY_ZERO:
+            yield condition

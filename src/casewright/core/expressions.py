@@ -63,6 +63,8 @@ class Gate(_Node):
 
     kind: Connective
     operands: tuple[Expr, ...]
+    short_circuits: bool = field(default=False, compare=False, repr=False)
+    """Whether it is Structured Text's AND_THEN or OR_ELSE, beside which AND and OR need not."""
 
 
 @dataclass(frozen=True, slots=True)

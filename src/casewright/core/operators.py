@@ -37,7 +37,7 @@ Arithmetic = Literal[
 """The operators that a requirement or a guard can have."""
 IntegerOperator = (
     Literal["fit", "count", "quot", "crem", "&", "|", "^", "~", "<<", ">>"]
-    | Literal["after", "choice", "number", "code"]
+    | Literal["after", "choice", "number", "code", "require", "spelt"]
 )
 FloatOperator = Literal["f+", "f-", "f*", "f/", "fsqrt", "fround"]
 MachineOperator = Literal["convert", "truncate"] | IntegerOperator | FloatOperator
@@ -262,6 +262,8 @@ OPERATORS: dict[OperatorName, Operator] = {
     ">>": Operator(lambda most, number, count: number >> count),
     "after": Operator(lambda needed, value: value),
     "choice": Operator(lambda conditional: conditional),
+    "require": Operator(machine.required, is_partial=True),
+    "spelt": Operator(lambda text, number: number),
     "number": Operator(int),
     "code": Operator(Enumeration.code_of),
     "f+": Operator(machine.rounding(operator.add)),

@@ -45,6 +45,7 @@ _SIGNS: dict[Notation, dict[str, str]] = {
     "st": {"and": "AND", "or": "OR", "not": "NOT ", "iff": "=", "xor": "XOR", "!=": "<>"}
     | {"%": "MOD", "&": "AND", "|": "OR", "^": "XOR", "~": "NOT "},
 }
+_LAZY_SIGNS = {"and": "AND_THEN", "or": "OR_ELSE"}
 _BRACKETS = {"set": "{}", "seq": "[]", "map": "{}"}
 
 _Function = (
@@ -120,7 +121,13 @@ class _ExpressionPrinter:
                 is_relation = self._signs.get(kind) in ("<>", "=", "==", "!=")
                 context = _TIGHTEST if is_relation else PRECEDENCE["not"]
                 parts = [self.show(operand, context) for operand in operands]
-                return f" {self._signs.get(kind, kind)} ".join(parts), PRECEDENCE[kind]
+                is_lazy = expr.short_circuits and self._notation == "st"
+                sign = _LAZY_SIGNS[kind] if is_lazy else self._signs.get(kind, kind)
+                return f" {sign} ".join(parts), PRECEDENCE[kind]
+            case Compare("!=", Apply("&", (word, Const(int(bit), name=None))), Const(0)) if (
+                self._notation == "st" and bit.bit_count() == 1
+            ):
+                return f"{self.show(word, _TIGHTEST)}.{bit.bit_length() - 1}", _TIGHTEST
             case Compare(relation, left, right):
                 return self._infix(relation, (left, right), PRECEDENCE["compare"])
             case Member(element, options, set_name):
@@ -214,12 +221,17 @@ class _ExpressionPrinter:
                 return written.format(self.show(last, context)), _TIGHTEST
             case "convert" | "truncate" | "fit" | "count" | "after" | "choice" | "number" | "code":
                 return self._spell(last)
+            case "require":
+                return self._spell(last)
+            case "spelt":
+                return expr.detail, PRECEDENCE["negate"] if " ** " in expr.detail else _TIGHTEST
             case "quot" | "crem" | "f+" | "f-" | "f*" | "f/" | "fsqrt":
                 return self._spell(Apply(_PLAIN_OPERATORS[name], arguments))
             case "fround":
                 return self._call(expr.detail, arguments)
             case "~":
-                return self._signs.get(name, name) + self.show(last, _TIGHTEST), _TIGHTEST
+                precedence = _BITWISE if self._notation == "st" else _TIGHTEST
+                return self._signs.get(name, name) + self.show(last, _TIGHTEST), precedence
             case "<<" | ">>" if self._notation == "st":
                 return self._call("SHL" if name == "<<" else "SHR", arguments)
             case "<<" | ">>" | "&" | "|" | "^":

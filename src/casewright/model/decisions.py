@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from casewright.core.definedness import has_value, total
+from casewright.core.definedness import has_value, nonzero_divisors, total
 from casewright.core.diagnostics import NOWHERE, Diagnostic, Place, SourceText, refusal
 from casewright.core.evaluate import evaluate
 from casewright.core.expressions import (
@@ -112,7 +112,7 @@ class Decision:
         return None
 
 
-def definedness_assumptions(predicate: Expr) -> list[Assumption]:
+def definedness_assumptions(predicate: Expr, notation: Notation = "standard") -> list[Assumption]:
     """The assumptions under which a predicate has a value."""
 
     def text(condition: Expr) -> str:
@@ -121,6 +121,8 @@ def definedness_assumptions(predicate: Expr) -> list[Assumption]:
         return NO_NEGATIVE_ROOT if is_of_root else NO_DIVISION_BY_ZERO
 
     conditions = conjuncts(has_value(predicate))
+    if notation == "st":
+        conditions = [*dict.fromkeys((*conditions, *nonzero_divisors(predicate)))]
     if has_machine_operator(predicate):
         return [Assumption(NO_UNDEFINED_BEHAVIOUR, total(condition)) for condition in conditions]
     return [Assumption(text(condition), total(condition)) for condition in conditions]

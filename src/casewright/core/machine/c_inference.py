@@ -18,6 +18,7 @@ from casewright.core.expressions import (
 )
 from casewright.core.machine.dialect import guessed_type, on_machine
 from casewright.core.machine.numbers import Target
+from casewright.core.machine.readings import has_machine_type
 from casewright.core.types import POINTER, Enumeration, Number, Type
 
 _BIT_OPERATORS = ("&", "|", "^", "~", "<<", ">>")
@@ -73,7 +74,7 @@ class MachineTypes:
 
     def _is_guessed(self, name: str, declared: Type, inferred: bool) -> bool:
         is_open = isinstance(declared, Number) and (inferred or declared.prefers_whole)
-        return is_open and name in self._calculated
+        return is_open and not has_machine_type(declared) and name in self._calculated
 
     def of(
         self, names: Iterable[str], types: Mapping[str, Type], inferred: Mapping[str, Type]

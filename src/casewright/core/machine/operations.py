@@ -30,6 +30,13 @@ def require_fit(declared: MachineInteger, number: int) -> int:
     return number
 
 
+def required(failure: str, condition: bool, number: float) -> float:
+    """The number itself. Raises `ArithmeticError`, saying `failure`, unless the condition holds."""
+    if not condition:
+        raise ArithmeticError(failure)
+    return number
+
+
 def shift_count(bits: int, count: int) -> int:
     """The count itself. Raises `ArithmeticError` unless an operand of so many bits allows it."""
     if not 0 <= count < bits:

@@ -7,6 +7,7 @@ from fractions import Fraction
 from casewright.core.diagnostics import Place, SourceText, refusal, suggestion
 from casewright.core.machine.c_types import type_named
 from casewright.core.machine.dialect import EXACT, Dialect
+from casewright.core.machine.st_types import plc_type
 from casewright.core.syntax.intervals import with_plain_range
 from casewright.core.syntax.parser import TokenCursor
 from casewright.core.syntax.tokens import fold_lookalikes, normal_name, scan
@@ -72,7 +73,10 @@ def _named_type(cursor: TokenCursor, dialect: Dialect) -> Type | None:
         words.append(str(cursor.take().value))
     if not (name := " ".join(words)):
         return None
-    if named := _NAMED_TYPES.get(name.lower()):
+    if named := plc_type(name, dialect) or _NAMED_TYPES.get(name.lower()):
+        if named == String() and cursor.next.kind in ("(", "["):  # A length, as in `STRING(20)`.
+            while cursor.next.kind != "end" and cursor.take().kind not in (")", "]"):
+                pass
         return named
     if not (machine := type_named(name, dialect.target)):
         hint = suggestion(name, ["bool", "int", "real", "enum", "string"])

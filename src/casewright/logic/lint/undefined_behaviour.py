@@ -11,8 +11,10 @@ from casewright.core.expressions import (
     Gate,
     Not,
     children,
+    conditions_in,
     conjunction,
 )
+from casewright.core.machine.st_types import PlcInteger
 from casewright.core.values import Inputs
 from casewright.logic.boolean_structure import Structure, non_controlling
 from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
@@ -39,6 +41,9 @@ def check_undefined_behaviour(decision: Decision, *, seconds: float) -> list[Fin
         return [undecided(space, "whether the predicate can have undefined behaviour")]
     witness = inputs_of(answer[0], space, point, ())
     failed = _first_undefined(decision.predicate, witness)
+    if not failed and decision.notation == "st":  # Its AND and OR may evaluate every operand.
+        found = (_first_undefined(c, witness) for c in conditions_in(decision.predicate))
+        failed = next(filter(None, found), None)
     cause = f"`{decision.show(failed)}` {_cause(failed)}" if failed else _OF_A_PATH
     message = f"the predicate can have undefined behaviour: {cause}"
     return [replace(finding("undefined-behaviour", "warning", decision, message), witness=witness)]
@@ -63,7 +68,9 @@ def _first_undefined(expr: Expr, inputs: Inputs) -> Expr | None:
 
 def _cause(operation: Expr) -> str:
     match operation:
-        case Apply("fit", _, integer) if integer.bits % 8:
+        case Apply("require", _, failure):
+            return str(failure)
+        case Apply("fit", _, integer) if integer.bits % 8 and not isinstance(integer, PlcInteger):
             return "is negative, and is shifted left"
         case Apply("fit", _, integer):
             return f"overflows {integer}"

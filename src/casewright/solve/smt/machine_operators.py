@@ -40,8 +40,10 @@ def encode_machine_operator(
             return True, smt.minus(-1, a)
         case "<<" | ">>":
             return True, smt.shifted(a, b, detail, left=name == "<<")
-        case "after" | "choice":
+        case "after" | "choice" | "spelt":
             return True, b
+        case "require":
+            return operands[0].as_truth(), b
         case "number":
             return True, smt.ite(operands[0].as_truth(), 1, 0)
         case "code":

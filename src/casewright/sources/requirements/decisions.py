@@ -14,6 +14,7 @@ from casewright.core.machine.c_inference import MachineTypes, as_standard
 from casewright.core.machine.dialect import Dialect
 from casewright.core.machine.languages import LANGUAGES, PredicateLanguage
 from casewright.core.machine.lowering import CLowering
+from casewright.core.machine.st_types import unit_of_time
 from casewright.core.printing import Notation, show
 from casewright.core.typecheck.checker import Declarations, check
 from casewright.core.typecheck.inference import infer
@@ -117,10 +118,14 @@ class DecisionBuilder:
             [as_standard(s.expr) if s.language else s.expr for s in group]
             for _, group in self._statements
         ]
-        guesses = infer(groups, {**self._column_types, **self._declared.types})
+        known, language = self._column_types, LANGUAGES.get(self._declared.dialect.syntax)
+        if language and language.implied_types:
+            exprs = [s.expr for _, group in self._statements for s in group]
+            known = {**known, **language.implied_types(exprs, self._declared.types)}
+        guesses = infer(groups, {**known, **self._declared.types})
         return [
             {name: ANY_NUMBER if guess == Number() else guess for name, guess in types.items()}
-            for types in ({**self._column_types, **inferred} for inferred in guesses)
+            for types in ({**known, **inferred} for inferred in guesses)
         ]
 
     def decisions(self) -> list[Decision]:
@@ -155,7 +160,8 @@ class DecisionBuilder:
                     require_like_units(statement.expr, statement.source, self._units)
                 exprs, fact_exprs = [s.expr for s in stated], [fact.expr for fact in facts]
                 names, units = names_in(*exprs, *fact_exprs), self._declared.units
-                inputs = [Variable(n, types[n], n in guessed, units.get(n, "")) for n in names]
+                units = {n: unit_of_time(types[n]) or units.get(n, "") for n in names}
+                inputs = [Variable(n, types[n], n in guessed, units[n]) for n in names]
                 decision = _decision(requirement, exprs, fact_exprs, inputs, notation or "standard")
                 if notation and self._declared.dialect.arithmetic == "both":
                     decision = replace(decision, notes=(_READ_AS_C, *decision.notes))
@@ -248,7 +254,7 @@ def _decision(
         text=requirement.predicate.source.text,
         predicate=predicate,
         variables=tuple(inputs),
-        assumptions=(*assumptions, *definedness_assumptions(predicate)),
+        assumptions=(*assumptions, *definedness_assumptions(predicate, notation)),
         action=requirement.action,
         group=requirement.group,
         attributes=requirement.attributes,

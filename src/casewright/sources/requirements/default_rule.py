@@ -54,12 +54,13 @@ def _completed(default: Decision, group: Sequence[Decision]) -> Decision:
         message = f"the other rules have {count} conditions, and the limit is {limits.CONDITIONS}"
         raise refusal("too-large", message, place, "split the group")
     assumed = [a for rule in group for a in rule.assumptions if a.shared or rule is default]
+    assumed += definedness_assumptions(predicate, default.notation)
     note = f"This is '{word}': it applies where no other rule of {default.group} does."
     return replace(
         default,
         text=default.show(predicate),
         predicate=predicate,
         variables=variables_of([*others, default]),
-        assumptions=(*dict.fromkeys(assumed), *definedness_assumptions(predicate)),
+        assumptions=tuple(dict.fromkeys(assumed)),
         notes=(*dict.fromkeys([note, *(text for rule in group for text in rule.notes)]),),
     )

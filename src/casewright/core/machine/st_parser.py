@@ -1,0 +1,337 @@
+"""Parses a condition in Structured Text (IEC 61131-3) into the shared tree, for `st_lowering`.
+
+A path such as `timer.Q`, `a[i, j]`, `p^.x` or `f(x)` is one variable, named by its text.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import dropwhile, pairwise
+from typing import cast
+
+from casewright.core import limits
+from casewright.core.diagnostics import InputError, SourceText, Span
+from casewright.core.expressions import (
+    Apply,
+    Compare,
+    Conditional,
+    Connective,
+    Const,
+    Expr,
+    Gate,
+    Not,
+    Relation,
+    Var,
+)
+from casewright.core.machine.c_parser import Scope
+from casewright.core.machine.st_functions import (
+    Signature,
+    StandardCall,
+    conversion_named,
+    signature_of,
+)
+from casewright.core.machine.st_literals import literal_of, scan_st
+from casewright.core.operators import OperatorName
+from casewright.core.syntax import require_shallow, require_short
+from casewright.core.syntax.parser import TokenCursor, too_deep
+from casewright.core.syntax.tokens import Token
+from casewright.core.types import Boolean, Enumeration, Number, String, Type
+from casewright.core.values import is_number
+
+_LEVELS = ["OR OR_ELSE", "XOR", "AND AND_THEN", "= <>", "< <= > >=", "+ -", "* / MOD", "**"]
+_PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS) for sign in signs.split()}
+_BITWISE: dict[Connective, OperatorName] = {"and": "&", "or": "|", "xor": "^"}
+_OF_OTHER_LANGUAGES = {"==": "=", "!=": "<>", "=>": ">=", ":=": "=", "%": "MOD"}
+_OF_OTHER_LANGUAGES |= {"&&": "AND", "||": "OR", "|": "OR", "!": "NOT"}
+_SELECTORS = (".", "[", "(", "^")
+_ADDRESS = re.compile(r"(?i)(%[IQM])([BWDL]?)")
+
+
+def parse_st(source: SourceText, scope: Scope) -> Expr:
+    """The tree of an expression, not yet typed. Raises `InputError`."""
+    require_short(source)
+    parser = _StParser(source, scope)
+    expr = parser.condition()
+    require_shallow(expr, source)
+    return expr
+
+
+def _key(name: str) -> str:
+    """What all spellings of a name have in common. Letter case counts only inside a string."""
+    pieces = re.split(r"('(?:[^'$]|\$.)*')", name)
+    pieces[::2] = [_plain(piece) for piece in pieces[::2]]
+    return "".join(pieces)
+
+
+def _plain(name: str) -> str:
+    name = re.sub(r"(?<=\w)#(?=[^\W\d])", ".", name.casefold())
+    return re.sub(r"(%[iqm])x", r"\1", re.sub(r'[\s"#`]', "", name))
+
+
+def _spelling(tokens: Iterable[Token]) -> str:
+    """The text of some tokens, without comments and with the usual spaces."""
+    text, after_operand = "", False
+    for token in tokens:
+        is_infix = after_operand and (token.kind in _PRECEDENCE or token.kind in (":=", "=>"))
+        text += " " * is_infix + str(token.value) + " " * (is_infix or token.kind in (",", "NOT"))
+        after_operand = token.kind.islower() or token.kind in (")", "]", "^")
+    return text
+
+
+class _StParser(TokenCursor):
+    def __init__(self, source: SourceText, scope: Scope) -> None:
+        super().__init__(source, tokens := scan_st(source))
+        self._scope, self._nesting = scope, 0
+        self._spellings = {_key(name): name for name in (*scope.constants, *scope.types)}
+        addresses = filter(None, (_ADDRESS.match(str(token.value)) for token in tokens))
+        self._areas_with_words = {address[1].upper() for address in addresses if address[2]}
+
+    def condition(self) -> Expr:
+        """The whole text, which may have been copied with its `IF` and `THEN`."""
+        is_framed = self._is_word("IF", "ELSIF", "WHILE", "UNTIL") and self.take()
+        expr = self._binary(0)
+        if is_framed and self._is_word("THEN", "DO"):
+            self.take()
+        self.accept(";")
+        self._end("end", "an operator")
+        return expr
+
+    def _is_word(self, *words: str) -> bool:
+        return self.next.kind == "name" and str(self.next.value).upper() in words
+
+    def _end(self, kind: str, wanted: str) -> None:
+        meant = _OF_OTHER_LANGUAGES.get(self.next.kind)
+        self.expect(kind, wanted, f"Structured Text has '{meant}'" if meant else "")
+
+    def _nested(self, parse: Callable[[], Expr]) -> Expr:
+        self._nesting += 1
+        if self._nesting > limits.NESTING:
+            raise too_deep(self.source, self.next.span)
+        expr = parse()
+        self._nesting -= 1
+        return expr
+
+    # Operators
+
+    def _binary(self, weakest: int = 0) -> Expr:
+        start, is_negated, chained = self.next.span, self.next.kind == "-", ""
+        left = self._nested(self._unary)
+        while _PRECEDENCE.get(sign := self.next.kind, -1) >= weakest:
+            if sign == "**" and is_negated and not chained:
+                message = "vendors differ on whether '-' or '**' comes first"
+                hint = "write (-x) ** n or -(x ** n)"
+                raise self.source.error(self.next.span, "ambiguous", message, hint)
+            self.take()
+            right = self._binary(_PRECEDENCE[sign] + 1)
+            if _PRECEDENCE[sign] < _PRECEDENCE["="]:
+                left = self._connective(sign, left, right, is_chained=sign == chained)
+            elif _PRECEDENCE[sign] < _PRECEDENCE["+"]:
+                left = self._comparison(cast(Relation, sign.replace("<>", "!=")), left, right)
+            else:
+                name = cast(OperatorName, {"MOD": "%", "**": "pow"}.get(sign, sign))
+                call = StandardCall("EXPT", self._text_since(start)) if sign == "**" else None
+                left = Apply(name, (_as_number(left), _as_number(right)), call)
+            left, chained = replace(left, span=self.since(start)), sign
+        return left
+
+    def _connective(self, sign: str, left: Expr, right: Expr, *, is_chained: bool) -> Expr:
+        """`AND`, `OR` or `XOR`: on the bits of words, or else on truth values."""
+        word, _, lazily = sign.lower().partition("_")
+        is_longer = is_chained and isinstance(left, Gate) and word != "xor"
+        operands = (*cast(Gate, left).operands, right) if is_longer else (left, right)
+        gate = Gate(cast(Connective, word), operands, short_circuits=bool(lazily))
+        return _as_number(gate) if self._are_words(operands) else gate
+
+    def _comparison(self, relation: Relation, left: Expr, right: Expr) -> Expr:
+        left, right = self._beside(left, right), self._beside(right, left)
+        # `NOT flag = 1` may be about a truth value.
+        numbers = [
+            side
+            for side in (left, right)
+            if side not in (Const(0), Const(1)) or relation[0] in "<>"
+        ]
+        if self._are_words(numbers):
+            left, right = (s if self._is_truth(s) else _as_number(s) for s in (left, right))
+        return Compare(relation, left, right)
+
+    def _beside(self, name: Expr, other: Expr) -> Expr:
+        """An undeclared name, as the value of the enumeration that it is compared with."""
+        if not isinstance(name, Var) or name.name in self._scope.types:
+            return name
+        match self._declared(other):
+            case Enumeration(values):
+                keys = _key(name.name), _key(name.name).rpartition(".")[2]
+                known = (v for key in keys for v in map(str, values) if _key(v) == key)
+                unqualified = (v for v in map(str, values) if _key(v).endswith(f".{keys[0]}"))
+                return replace(name, name=next(known, None) or next(unqualified, name.name))
+            case String() if re.fullmatch(r'"[^"]*"', name.name):
+                message = f"{name.name} could be a wide string, or the name of a tag"
+                hint = "write a text in single quotes, or declare the tag"
+                raise self.source.error(name.span, "ambiguous", message, hint)
+        return name
+
+    def _declared(self, expr: Expr) -> Type | None:
+        return self._scope.types.get(expr.name) if isinstance(expr, Var) else None
+
+    def _are_words(self, operands: Sequence[Expr]) -> bool:
+        """Whether some operand is known to be a number, and none to be a truth value."""
+        return any(map(self._is_number, operands)) and not any(map(self._is_truth, operands))
+
+    def _is_number(self, expr: Expr) -> bool:
+        if isinstance(expr, Conditional):
+            return self._are_words((expr.then, expr.otherwise))
+        declared = self._declared(expr)
+        has_codes = isinstance(declared, Enumeration) and bool(declared.codes)
+        is_literal = isinstance(expr, Const) and is_number(expr.value)
+        return is_literal or has_codes or isinstance(expr, Apply) or isinstance(declared, Number)
+
+    def _is_truth(self, expr: Expr) -> bool:
+        match expr:
+            case Not(operand):
+                return self._is_truth(operand)
+            case Gate(_, operands):
+                return expr.short_circuits or any(map(self._is_truth, operands))
+            case Compare() | Const(bool()):
+                return True
+        return self._declared(expr) == Boolean()
+
+    def _unary(self) -> Expr:
+        start = self.next.span
+        expr: Expr
+        if self.accept("NOT"):
+            expr = Not(operand := self._nested(self._unary))
+            expr = _as_number(expr) if self._is_number(operand) else expr
+        elif self.accept("+"):
+            expr = self._nested(self._unary)
+        elif self.accept("-"):
+            operand = self._nested(self._unary)
+            if isinstance(operand, Const) and is_number(operand.value):
+                expr = Const(-operand.value, name=self._text_since(start))
+            else:
+                expr = Apply("negate", (_as_number(operand),))
+        else:
+            expr = self._primary()
+        return replace(expr, span=self.since(start))
+
+    # Operands
+
+    def _primary(self) -> Expr:
+        if self.next.kind in ("number", "time", "string"):
+            return literal_of(self.take(), self.source)
+        if self.accept("("):
+            expr = self._binary()
+            self._end(")", "')'")
+            return expr
+        start, name = self.next.span, str(self.next.value).upper()
+        self._end("name", "a name, a literal or '('")
+        if self.next.kind == "(" and (signature := signature_of(name)):
+            call = self._call(name, signature, start)
+            is_declared = _key(self._text_since(start)) in self._spellings
+            return self._path(start) if is_declared else call
+        while self.next.kind in _SELECTORS:
+            if (selector := self.take().kind) == ".":
+                self.expect("name", "the name of a member")
+            elif selector != "^":
+                self._skip_to_closing()
+        return self._bit(start) if self.next.kind == "bit" else self._path(start)
+
+    def _skip_to_closing(self) -> None:
+        depth = 1
+        while depth:
+            if self.next.kind == "end":
+                raise self.unexpected("a closing bracket")
+            kind = self.take().kind
+            depth += (kind in ("(", "[")) - (kind in (")", "]"))
+
+    def _text_since(self, start: Span) -> str:
+        return _spelling(self.consumed_since(start))
+
+    def _bit(self, start: Span) -> Expr:
+        """`word.7`, which is a variable of its own only if it is declared and the word is not."""
+        word = replace(self._path(start), span=self.since(start))
+        position = str(self.take().value).upper().lstrip(".%X")
+        if _key(self._text_since(start)) in self._spellings and not self._declared(word):
+            return self._path(start)
+        if len(position) > 2 or int(position) >= 64:
+            raise self.source.error(self.since(start), "type", f"no type has a bit {position}")
+        masked = Apply("&", (word, Const(1 << int(position))), "bit", span=self.since(start))
+        return Compare("!=", masked, Const(0))
+
+    def _path(self, start: Span) -> Expr:
+        """The constant or variable that the text since `start` names."""
+        tokens = self.consumed_since(start)
+        text = name = _spelling(tokens)
+        if text not in self._scope.types and text not in self._scope.constants:
+            name = self._spellings.setdefault(_key(text), text.strip("`").removeprefix("#"))
+        if name not in self._scope.types:
+            if name in self._scope.constants:
+                return self._scope.constants[name]
+            if name.upper() in ("TRUE", "FALSE"):
+                return Const(name.upper() == "TRUE", name=name.upper())
+            if name.upper() == "NULL":
+                return Const("NULL", bare=True)
+        return Var(name, tuple(map(Var, self._depends_on(tokens, name))) or None)
+
+    def _depends_on(self, tokens: list[Token], name: str) -> list[str]:
+        """The names in a path's brackets, and any memory that it may share with another path."""
+        opened = [*dropwhile(lambda token: token.kind not in ("(", "["), tokens)]
+        inner = [
+            self._spellings.get(_key(str(token.value)), str(token.value))
+            for token, following in pairwise(opened)
+            if token.kind == "name" and following.kind != ":="
+        ]
+        names = [inside for inside in inner if inside not in self._scope.constants]
+        if names and "[" in name:  # `a[i]` and `a[j]` may be one element.
+            names.append(re.sub(r"\[.*\]", "[]", name))
+        return [*names, *self._areas_with_words & {name[:2].upper()}]
+
+    # Standard functions
+
+    def _call(self, name: str, signature: Signature, start: Span) -> Expr:
+        arguments = self._arguments(name, signature, start)
+        first, span = arguments[0], self.since(start)
+        if name == "SEL":
+            return Conditional(first, arguments[2], arguments[1])
+        if not (conversion := conversion_named(name)):
+            call = StandardCall(name, self._text_since(start))
+            return Apply(signature.operator, tuple(map(_as_number, arguments)), call)
+        is_of_truth = name.startswith("BOOL_") or (not conversion.source and self._is_truth(first))
+        if not conversion.target:
+            return first if is_of_truth else Compare("!=", _as_number(first), Const(0))
+        number = (
+            Apply("number", (Not(Not(first)),), span=span) if is_of_truth else _as_number(first)
+        )
+        return Apply("convert", (number,), conversion)
+
+    def _arguments(self, name: str, signature: Signature, start: Span) -> list[Expr]:
+        """The arguments in the order of the parameters, which the call may give by name."""
+        given: list[tuple[str | None, Expr]] = []
+        while self.accept("," if given else "("):
+            formal = None
+            if next(self.ahead(1)).kind == ":=":
+                formal = str(self.take().value).upper()
+                self.take()
+            given.append((formal, self._nested(self._binary)))
+        self._end(")", "')'")
+        wanted = signature.names(len(given))
+        if len(given) != len(wanted):
+            raise self._wrong_arguments(name, wanted, start)
+        values = {formal or usual: e for (formal, e), usual in zip(given, wanted, strict=True)}
+        if values.keys() != set(wanted):
+            raise self._wrong_arguments(name, wanted, start)
+        return [values[parameter] for parameter in wanted]
+
+    def _wrong_arguments(self, name: str, wanted: list[str], start: Span) -> InputError:
+        message = f"the arguments do not match {name}({', '.join(wanted)})"
+        return self.source.error(self.since(start), "syntax", message)
+
+
+def _as_number(expr: Expr) -> Expr:
+    """The expression, with its outer `AND`, `OR`, `XOR` and `NOT` working on bits."""
+    match expr:
+        case Not(operand):
+            return Apply("~", (_as_number(operand),), span=expr.span)
+        case Gate(kind, (*earlier, last), short_circuits=False):
+            left = replace(expr, operands=tuple(earlier)) if earlier[1:] else earlier[0]
+            return Apply(_BITWISE[kind], (_as_number(left), _as_number(last)), span=expr.span)
+    return expr
