@@ -23,7 +23,7 @@ from casewright.core.expressions import (
     names_in,
     walk,
 )
-from casewright.core.formulas import ALWAYS, Formula, all_of, any_of, atom, restrict
+from casewright.core.formulas import ALWAYS, Formula, all_of, any_of, atom, restrict, union
 from casewright.core.machine.readings import is_float
 from casewright.core.typecheck.inference import NUMBERS, kind_of_type
 from casewright.core.values import Inputs, is_number
@@ -71,6 +71,8 @@ class Structure:
         self.names = [decision.show(atom) for atom in atoms]
         self.atoms = [total(atom) for atom in atoms]
         self.index = {expr: i for i, expr in enumerate(atoms)}
+        self.all_defined = union(1 << self.index[e] for e in defined if e not in self.clauses)
+        """The atoms, other than clauses, that say that a clause has a value."""
         domains = enumerate(map(has_value, atoms))
         self._partial = [(i, self.index[d]) for i, d in domains if d != TRUE and d in self.index]
         self._values = [atom(i) for i in range(len(atoms))]

@@ -79,6 +79,16 @@ def is_float(node: Expr) -> bool:
     return False
 
 
+def no_wrapping(*exprs: Expr) -> list[Expr]:
+    """For each sum, difference or product that can wrap, the condition that it does not."""
+    return [
+        Compare("=", node, exact)
+        for node in walk(*exprs)
+        if isinstance(node, Apply) and node.name == "convert" and not is_float(node)
+        if isinstance(exact := node.arguments[0], Apply) and exact.name in ("+", "-", "*")
+    ]
+
+
 def has_special_constant(*exprs: Expr) -> bool:
     return any(isinstance(n, Const) and isinstance(n.value, FloatSpecial) for n in walk(*exprs))
 

@@ -7,10 +7,11 @@ from casewright.logic.boolean_structure import Structure, non_controlling
 
 def independent_vectors(structure: Structure) -> list[int]:
     """The n + 1 vectors, with no regard to coupling; none if the construction does not apply."""
-    if not structure.singular or len(structure.atoms) > len(structure.clauses):
+    known = len(structure.clauses) + structure.all_defined.bit_count()
+    if not structure.singular or len(structure.atoms) > known:
         return []
     by_outcome = _vectors(structure.decision.predicate, structure)
-    return by_outcome[True] + by_outcome[False]
+    return [vector | structure.all_defined for vector in by_outcome[True] + by_outcome[False]]
 
 
 def _vectors(expr: Expr, structure: Structure) -> dict[bool, list[int]]:

@@ -70,6 +70,14 @@ def choose_inputs(
 
     def inputs_for(row: int, theory: TheorySolver, targets: Sequence[int]) -> Inputs:
         about = tuple(clause for clause in targets if theory.mask >> clause & 1)
+        # A condition that is skipped need not overflow or divide by zero.
+        defined = vectors[row] | structure.all_defined & theory.mask
+        if (
+            defined != vectors[row]
+            and theory.admits(Cube.of(defined, theory.mask))
+            and still_meets_goals(row, defined)
+        ):
+            vectors[row] = defined
         exact = choose(theory, Cube.of(vectors[row], theory.mask), about)
         focus = union(1 << clause for clause in about)
         if focus in (0, theory.mask):

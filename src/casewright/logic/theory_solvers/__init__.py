@@ -6,10 +6,13 @@ components that are solved one by one.
 
 from functools import partial
 
-from casewright.core.components import components
-from casewright.core.expressions import constants_in, names_in
+from casewright.core.expressions import constants_in
 from casewright.core.types import Scalar, close_texts
 from casewright.logic.boolean_structure import Structure
+from casewright.logic.theory_solvers.all_defined_first import (
+    AllDefinedFirstSolver,
+    with_all_defined,
+)
 from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.logic.theory_solvers.both_arithmetics import solver_for_both
 from casewright.logic.theory_solvers.enumeration import EnumeratingSolver, values_to_try
@@ -17,34 +20,30 @@ from casewright.logic.theory_solvers.floats import FloatSolver
 from casewright.logic.theory_solvers.guessed_types import GuessedTypeSolver
 from casewright.logic.theory_solvers.scalar_smt import ScalarSolver
 from casewright.logic.theory_solvers.usual_values_first import UsualValuesFirstSolver
+from casewright.model.decisions import NO_UNDEFINED_BEHAVIOUR
 from casewright.runtime.deadline import Deadline
 
 __all__ = ["Component", "TheorySolver", "components_of", "theory_solver"]
 
 
 def components_of(structure: Structure) -> list[Component]:
-    """The connected components of a decision's atoms and assumptions, linked by their variables."""
-    atoms, decision = structure.atoms, structure.decision
-    exprs = [*atoms, *(assumption.expr for assumption in decision.assumptions)]
-
-    def component(indices: list[int]) -> Component:
-        names = set(names_in(*(exprs[i] for i in indices)))
-        return Component(
-            {i: atoms[i] for i in indices if i < len(atoms)},
-            tuple(variable for variable in decision.variables if variable.name in names),
-            tuple(decision.assumptions[i - len(atoms)] for i in indices if i >= len(atoms)),
-            decision.target,
-        )
-
-    groups, used = components(range(len(exprs)), lambda i: names_in(exprs[i])), names_in(*exprs)
-    unused = [Component({}, (v,), ()) for v in decision.variables if v.name not in used]
-    return unused + [component(indices) for indices in sorted(groups, key=max)]
+    """The parts of a decision that cannot constrain each other."""
+    decision, atoms = structure.decision, dict(enumerate(structure.atoms))
+    return Component(atoms, decision.variables, decision.assumptions, decision.target).split()
 
 
 def theory_solver(component: Component, deadline: Deadline) -> TheorySolver:
     """The solver for a component: by enumeration where few values are enough, else by SMT."""
+    if NO_UNDEFINED_BEHAVIOUR in (assumption.text for assumption in component.assumptions):
+        parts = with_all_defined(component).split()
+        if len(parts) > 1:
+            return AllDefinedFirstSolver(component, parts, partial(_solver, deadline=deadline))
+    return _solver(component, deadline)
+
+
+def _solver(component: Component, deadline: Deadline) -> TheorySolver:
     if component.target:
-        return solver_for_both(component, partial(theory_solver, deadline=deadline))
+        return solver_for_both(component, partial(_solver, deadline=deadline))
     if not component.is_scalar:
         from casewright.logic.theory_solvers.structured_smt import StructuredSolver
 

@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import cast
 
+from casewright.core.components import components
 from casewright.core.definedness import total
 from casewright.core.evaluate import evaluate, try_evaluate
 from casewright.core.expressions import (
@@ -16,11 +17,12 @@ from casewright.core.expressions import (
     constants_in,
     has_machine_operator,
     is_scalar,
+    names_in,
     walk,
 )
 from casewright.core.formulas import Cube, union
 from casewright.core.machine.numbers import Target
-from casewright.core.machine.readings import is_float
+from casewright.core.machine.readings import is_float, no_wrapping
 from casewright.core.surds import Surd
 from casewright.core.typecheck.math_functions import no_rounding_ties
 from casewright.core.types import Enumeration, Number, Scalar, Variable
@@ -44,6 +46,23 @@ class Component:
     @property
     def exprs(self) -> list[Expr]:
         return [*self.atoms.values(), *self.constraints()]
+
+    def split(self) -> list["Component"]:
+        """The connected components of the atoms and assumptions, linked by their variables."""
+        exprs, numbers = self.exprs, [*self.atoms]
+
+        def part(indices: list[int]) -> Component:
+            names = set(names_in(*(exprs[i] for i in indices)))
+            return Component(
+                {numbers[i]: exprs[i] for i in indices if i < len(numbers)},
+                tuple(variable for variable in self.variables if variable.name in names),
+                tuple(self.assumptions[i - len(numbers)] for i in indices if i >= len(numbers)),
+                self.target,
+            )
+
+        groups, used = components(range(len(exprs)), lambda i: names_in(exprs[i])), names_in(*exprs)
+        unused = [Component({}, (v,), ()) for v in self.variables if v.name not in used]
+        return unused + [part(indices) for indices in sorted(groups, key=max)]
 
     def with_usual_values(self, only: str | None = None) -> "Component":
         """A copy in which all variables, or `only` one, lack the values that cases avoid."""
@@ -86,7 +105,9 @@ class Component:
     @cached_property
     def preferences(self) -> list[Expr]:
         """What should hold in a case if it can, so that the case means the same in any language."""
-        return [total(preference) for expr in self.exprs for preference in no_rounding_ties(expr)]
+        ties = (preference for expr in self.exprs for preference in no_rounding_ties(expr))
+        wraps = no_wrapping(*self.atoms.values()) if self.has_machine_operator else ()
+        return [*map(total, dict.fromkeys((*ties, *wraps)))]
 
     @cached_property
     def resolution(self) -> Fraction:

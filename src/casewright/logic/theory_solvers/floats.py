@@ -80,7 +80,7 @@ class FloatSolver(TheorySolver):
         }
         has_twin = not has_special_constant(*component.exprs)
         self._reals = solver_for(_over_reals(component)) if has_twin else None
-        self._problem = MachineProblem(types)
+        self._problem = MachineProblem(types, has_floats=True)
         self._witnesses: dict[int, Inputs] = {}
         self._answers: dict[Cube, bool | None] = {}
 

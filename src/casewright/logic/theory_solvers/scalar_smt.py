@@ -30,7 +30,7 @@ class ScalarSolver(TheorySolver):
     ) -> None:
         super().__init__(component)
         self.types, self._deadline = types, deadline
-        self._problem = (MachineProblem if _suits_bits(component, types) else ScalarProblem)(types)
+        self._problem = (MachineProblem if _needs_bits(component, types) else ScalarProblem)(types)
         self._continuous = any(isinstance(t, Number) and not t.spacing for t in types.values())
         self._witnesses: dict[int, Inputs] = {}
         self._answers: dict[Cube, bool | None] = {}
@@ -95,17 +95,29 @@ class ScalarSolver(TheorySolver):
         return answer, grid
 
 
-def _suits_bits(component: Component, types: Mapping[str, ClosedScalar]) -> bool:
-    """Whether it has machine arithmetic on bounded integers, and no exact quotient or fraction."""
+def _needs_bits(component: Component, types: Mapping[str, ClosedScalar]) -> bool:
+    """Whether bit-vectors suit it: it is not linear, and has only integers within bounds.
+
+    Sums, wrapping and masks are several times quicker in linear arithmetic.
+    """
     if not component.has_machine_operator:
         return False
     numbers = (declared for declared in types.values() if isinstance(declared, Number))
-    operators = {node.name for node in walk(*component.exprs) if isinstance(node, Apply)}
+    operations = [node for node in walk(*component.exprs) if isinstance(node, Apply)]
     return (
-        all(number.integral and None not in (number.low, number.high) for number in numbers)
+        any(map(_is_nonlinear, operations))
+        and all(number.integral and None not in (number.low, number.high) for number in numbers)
         and not any(isinstance(number, Fraction) for number in component.numbers)
-        and operators.isdisjoint(("/", "sqrt", "pow", "round"))
+        and not any(node.name in ("/", "sqrt", "pow", "round") for node in operations)
     )
+
+
+def _is_nonlinear(operation: Apply) -> bool:
+    """Whether it is a product, quotient, shift or mask whose second factor is not a constant."""
+    varies = [not isinstance(argument, Const) for argument in operation.arguments]
+    if operation.name in ("*", "&", "|", "^"):
+        return all(varies)
+    return operation.name in ("quot", "crem", "%", "<<", ">>") and varies[1]
 
 
 def _writable(answer: Inputs | NoValues) -> bool:
@@ -136,7 +148,7 @@ class _Optimiser:
         return True
 
     def minimise(self, size: Expr) -> None:
-        """Make a size least, in its own units: try 0, 1 and one less than now, then bisect."""
+        """Make a size least in its own units: try one less than now, then 0 and 1, then bisect."""
         unit = self._grain(size)
         in_units = Apply("ceil", (Apply("/", (size, Const(unit))),))
         if not self.prefer(has_value(size)):
@@ -149,11 +161,15 @@ class _Optimiser:
             limit = int(count * unit) if count * unit % 1 == 0 else count * unit
             return self.prefer(total(Compare("<=", size, Const(limit))))
 
-        floor, guesses = 0, [0, 1, units() - 1]
-        while floor < (now := units()):
-            guess = guesses.pop(0) if guesses else (floor + now) // 2
-            if floor <= guess < now and not at_most(guess):
-                floor = guess + 1
+        floor, guesses = 0, [0, 1]
+        # A solver's answer is often the least, or the last before it, which a query or two show.
+        while all(floor < units() and at_most(units() - 1) for _ in range(2)):
+            while floor < (now := units()):
+                guess = guesses.pop(0) if guesses else (floor + now) // 2
+                if floor <= guess < now:
+                    if at_most(guess):
+                        break
+                    floor = guess + 1
         at_most(units())
 
     def _grain(self, expr: Expr) -> Fraction:

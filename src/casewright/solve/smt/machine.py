@@ -98,15 +98,18 @@ def _integer_range(declared: Number | Enumeration) -> tuple[int, int]:
 class MachineProblem(ScalarProblem):
     """Some scalar variables as a machine holds them, about which many queries can be asked."""
 
-    def __init__(self, types: Mapping[str, ClosedScalar]) -> None:
+    def __init__(self, types: Mapping[str, ClosedScalar], *, has_floats: bool = False) -> None:
         super().__init__(types, encoding := _MachineEncoding())
+        self._has_floats = has_floats
         self._asked = {**self._encoder.variables, **encoding.float_bits}
 
     def solve(
         self, constraints: Iterable[Expr], deadline: Deadline, *, grid: Fraction | None = None
     ) -> Inputs | NoValues:
         facts = [*map(self._holds, constraints)]
-        values = find_solution(self._encoder, facts, deadline, series=0, inputs=self._asked)
+        # Outside a series Z3 turns floats into bits first, which is many times quicker.
+        series = None if self._has_floats else 0
+        values = find_solution(self._encoder, facts, deadline, series=series, inputs=self._asked)
         if isinstance(values, NoValues):
             return values
         return {name: _decoded(values[name], declared) for name, declared in self._types.items()}
