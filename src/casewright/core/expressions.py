@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, assert_never
+from typing import Any, Literal, assert_never, cast
 
 from casewright.core.diagnostics import Span
+from casewright.core.machine.numbers import MachineType
 from casewright.core.operators import OperatorName, is_arithmetic, is_machine_operator
 from casewright.core.types import Type
 from casewright.core.values import Value, is_number, same
@@ -35,9 +36,12 @@ class Const(_Node):
     """Whether text is an enumeration's value, written without quotes."""
     name: str | None = None
     """The name of the declared constant, if one was written."""
+    machine: MachineType | None = None
+    """The type that the declared constant has on a machine."""
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Const) and same(self.value, other.value)
+        is_alike = isinstance(other, Const) and same(self.value, other.value)
+        return is_alike and self.machine == cast(Const, other).machine
 
     def __hash__(self) -> int:
         return hash(self.value)

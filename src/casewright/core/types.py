@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import assert_never
 
@@ -25,7 +25,19 @@ from casewright.core.values import (
 
 
 @dataclass(frozen=True, slots=True)
+class NamedValue:
+    """An entry of a value table: the name of a number, or of those from `low` to `high`."""
+
+    name: str
+    low: Numeric
+    high: Numeric
+
+
+@dataclass(frozen=True, slots=True)
 class Boolean:
+    names: tuple[NamedValue, ...] = field(default=(), compare=False, repr=False)
+    """What a value table calls 0 and 1."""
+
     def __contains__(self, value: Value) -> bool:
         return isinstance(value, bool)
 
@@ -47,6 +59,8 @@ class Number:
     """How a processor holds it. A float is written as a decimal, and rounded when it is read."""
     finite: bool = False
     """Whether a float is kept from the `FloatSpecial` values that its range allows."""
+    names: tuple[NamedValue, ...] = field(default=(), compare=False, repr=False)
+    """What a value table calls some of the values."""
 
     @classmethod
     def of_machine(cls, machine: MachineType) -> Number:
@@ -374,3 +388,18 @@ def close_texts(types: Mapping[str, Scalar], constants: Iterable[Value]) -> dict
                 assert_never(scalar)
 
     return {name: close(scalar) for name, scalar in types.items()}
+
+
+def named_values(declared: Type) -> tuple[NamedValue, ...]:
+    """The value table of a type, which is empty if it has none."""
+    if isinstance(declared, Enumeration):
+        pairs = zip(declared.values, declared.codes, strict=False)
+        return tuple(NamedValue(str(name), code, code) for name, code in pairs)
+    return declared.names if isinstance(declared, Boolean | Number) else ()
+
+
+def values_named(word: str, declared: Type) -> list[NamedValue]:
+    """The entries of a type's value table with this name: exactly, or else in any letter case."""
+    table, key = named_values(declared), word.casefold().replace("_", " ")
+    exact = [entry for entry in table if entry.name == word]
+    return exact or [entry for entry in table if entry.name.casefold().replace("_", " ") == key]

@@ -1,13 +1,15 @@
 """Values as the cells of a table hold them, such that what is written reads back the same."""
 
 import re
+from dataclasses import replace
 
 from casewright.core import types
 from casewright.core.diagnostics import SourceText, refusal
 from casewright.core.printing import Notation
-from casewright.core.syntax.declarations import parse_number
+from casewright.core.syntax.declarations import is_plain_number, parse_number
 from casewright.core.syntax.sofl_literals import read_literal
 from casewright.core.syntax.tokens import fold_lookalikes, normal_name
+from casewright.core.syntax.value_tables import parse_value_table
 from casewright.core.types import NIL, Boolean, Char, Enumeration, Number, Scalar, SeqOf, Type
 from casewright.core.values import Character, FloatSpecial, SeqValue, Symbol, Value
 
@@ -72,6 +74,8 @@ def parse_value(source: SourceText, declared: Type, *, notation: Notation = "sta
     has_symbols = values and isinstance(values[0], Symbol)
     if notation == "sofl" or has_symbols or not isinstance(declared, Scalar):
         return _parse_sofl(source, declared)
+    if (named := _from_value_table(source, declared)) is not None:
+        return named
     if isinstance(declared, Boolean):
         return parse_truth(source)
     if isinstance(declared, Number) or (isinstance(declared, Enumeration) and declared.numeric):
@@ -92,6 +96,30 @@ def parse_value(source: SourceText, declared: Type, *, notation: Notation = "sta
             alike = [v for v in declared.values if _TRUTH.get(str(v).casefold()) is _TRUTH[key]]
         return alike[0] if len(alike) == 1 else text
     return text
+
+
+def _from_value_table(source: SourceText, declared: Type) -> Value | None:
+    """The value that a cell gives by its name, its number, or both as in `1=R` and `R (1)`."""
+    if not (table := types.named_values(declared)):
+        return None
+    text = normal_name(source.text)
+    entries = types.values_named(text[1:-1] if _is_quoted(text) else text, declared)
+    if is_plain_number(text):
+        if not isinstance(declared, Enumeration):
+            return None
+        entries = [entry for entry in table if entry.low == parse_number(source)]
+    elif not entries:
+        both = re.fullmatch(r"(\S+) \((.+)\)", text)
+        flipped = f"{both[1]}={both[2]}" if both and is_plain_number(both[1]) else text
+        entries = [e for e in parse_value_table(replace(source, text=flipped)) if e in table]
+    if not entries:
+        return None
+    if entries[1:] or entries[0].low != entries[0].high:
+        message = f"'{source.text}' stands for several values"
+        raise refusal("value", message, source.place, "write the number instead")
+    if isinstance(declared, Enumeration):
+        return entries[0].name
+    return bool(entries[0].low) if isinstance(declared, Boolean) else entries[0].low
 
 
 def _parse_sofl(source: SourceText, declared: Type) -> Value:

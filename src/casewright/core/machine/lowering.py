@@ -185,10 +185,9 @@ class CLowering(CArithmetic):
     def _constant(self, written: Const, value: int | Fraction) -> Operand:
         """A literal of the standard syntax, which has the type that it would have in C."""
         if isinstance(value, Fraction):
-            return Operand(
-                Apply("convert", (written,), Conversion(self.target.double)), self.target.double
-            )
-        kind = integer_literal_type(abs(value), "", self.target, is_decimal=True)
+            format = written.machine or self.target.double
+            return Operand(Apply("convert", (written,), Conversion(format)), format)
+        kind = written.machine or integer_literal_type(abs(value), "", self.target, is_decimal=True)
         return Operand(written, kind or "integer", value, value)
 
     def _variable(self, written: Var, declared: Type | None) -> Operand:

@@ -1,21 +1,25 @@
 """Parses declarations and types: `bool`, `0..250`, `0.0..5.0 step 0.5`, `{OFF, ON}`, `string`."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 
-from casewright.core.diagnostics import Place, SourceText, refusal, suggestion
-from casewright.core.machine.c_types import type_named
+from casewright.core.diagnostics import Place, SourceText, closest, refusal
+from casewright.core.machine.c_types import QUALIFIERS, type_named
 from casewright.core.machine.dialect import EXACT, Dialect
+from casewright.core.machine.numbers import MachineInteger, Target
 from casewright.core.machine.st_types import plc_type
+from casewright.core.syntax.declarators import Declarator, parse_declarators, part_of
 from casewright.core.syntax.intervals import with_plain_range
 from casewright.core.syntax.parser import TokenCursor
 from casewright.core.syntax.tokens import fold_lookalikes, normal_name, scan
+from casewright.core.syntax.value_tables import is_value_table, parse_value_table, type_of_table
 from casewright.core.types import POINTER, Boolean, Enumeration, Number, String, Type
 from casewright.core.values import Numeric, Value, is_number, show_value
 
 _NAMED_TYPES: dict[str, Type] = {
-    **dict.fromkeys(("bool", "boolean"), Boolean()),
+    **dict.fromkeys(("bool", "boolean", "_bool", "bool_t", "boolean_t", "bit", "flag"), Boolean()),
     **dict.fromkeys(("int", "integer"), Number()),
     **dict.fromkeys(("nat", "uint"), Number(low=0)),
     **dict.fromkeys(("real", "decimal"), Number(False)),
@@ -27,62 +31,90 @@ _NAMED_TYPES: dict[str, Type] = {
 _NUMBER = re.compile(r"[-+]?(([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]+)?|0[xX][0-9a-fA-F]+)")
 _DECIMAL_COMMA = re.compile(r"[-+]?(0,[0-9]+|[0-9]+,(?![0-9]{3}$)[0-9]+)")
 _EXAMPLES = "a type is bool, int, real, string, 0..250, 0.0..5.0 step 0.5 or {OFF, ON}"
+_NO_TYPEDEFS: Mapping[str, Type] = {}
 
 
 def parse_declaration(source: SourceText, dialect: Dialect = EXACT) -> dict[str, Type]:
-    """The type of each name in `name: type` or `one, another: type`."""
-    colon = fold_lookalikes(source.text).find(":")
-    names = parse_names(source.text[: max(colon, 0)])
-    if not names:
-        whole = (0, len(source.text))
-        raise source.error(whole, "declaration", "expected 'name: type'", _EXAMPLES)
-    rest = SourceText(" " * (colon + 1) + source.text[colon + 1 :], source.place)
-    return dict.fromkeys(names, require_values(parse_type(rest, dialect), source.place))
+    """The type of each variable in `name: type`, `one, another: type` or `uint8_t a, b`."""
+    declarators = parse_declarators(source)
+    if any(one.value or one.lengths or one.kind != "variable" for one in declarators):
+        message = "only requirements can have constants, typedefs and arrays declared"
+        raise source.error((0, len(source.text)), "declaration", message, "write 'name: type'")
+    return {one.name: declared_type(one, dialect) for one in declarators}
 
 
-def parse_names(text: str) -> list[str]:
-    """The names in a list. A comma in backticks or brackets, as in `dist(a, b)`, is part of one."""
-    text = normal_name(text)
-    names, start, depth, quoted = [], 0, 0, False
-    for position, character in enumerate(text):
-        quoted ^= character == "`"
-        depth += (character in "([") - (character in ")]")
-        if character == "," and not depth and not quoted:
-            names.append(text[start:position])
-            start = position + 1
-    return [bare for name in (*names, text[start:]) if (bare := name.strip().strip("`"))]
+def declared_type(
+    declarator: Declarator, dialect: Dialect, typedefs: Mapping[str, Type] = _NO_TYPEDEFS
+) -> Type:
+    """The type of a declared name, or of each element if it is an array."""
+    source = declarator.type
+    if declarator.pointers or source is None:
+        return POINTER
+    if declarator.is_c and (table := re.search(r"(?s)\{.*", source.text)):
+        return type_of_table(parse_value_table(part_of(source, table.start()), counts=True))
+    if declarator.is_c:  # A bare `int` is exact only in casewright's own notation.
+        text = re.sub(r"^[\s]*(?:(?:const|volatile)\s+)*int\b", "signed", source.text)
+        source = replace(source, text=text)
+    declared = require_values(parse_type(source, dialect, typedefs), source.place)
+    if declarator.bits is None or not isinstance(declared, Number):
+        return declared
+    return _bit_field(declared, declarator.bits, dialect.target, source.place)
 
 
-def parse_type(source: SourceText, dialect: Dialect = EXACT) -> Type:
+def _bit_field(declared: Number, bits: int, target: Target, place: Place) -> Number:
+    """A bit-field, which calculates as an `int` if that holds its values (C17 6.3.1.1)."""
+    field = MachineInteger(bits, signed=(declared.low or 0) < 0)
+    if not (bits and declared.integral and field.high in declared):
+        raise refusal("declaration", f"{declared} has no bit-field of {bits} bits", place)
+    is_promoted = declared.machine and field.high <= target.signed_int.high
+    machine = target.signed_int if is_promoted else declared.machine
+    return Number(True, field.low, field.high, machine=machine)
+
+
+def parse_type(
+    source: SourceText, dialect: Dialect = EXACT, typedefs: Mapping[str, Type] = _NO_TYPEDEFS
+) -> Type:
     """The type that the text names. A bare `enum` has no values yet; see `require_values`."""
+    if is_value_table(source.text):
+        return type_of_table(parse_value_table(source))
+    text, brace, values = fold_lookalikes(source.text).partition("{")
+    if brace:
+        head = replace(source, text=text)
+        cursor = TokenCursor(head, scan(head))
+        is_text = _named_type(cursor, dialect, typedefs) == String()
+        cursor.expect("end", "'{'", _EXAMPLES)
+        rest = replace(source, text=brace + values)
+        table = () if is_text or not values.rstrip().endswith("}") else parse_value_table(rest)
+        return type_of_table(table) if table else parse_values(rest, as_text=is_text)
     source = with_plain_range(source)
     cursor = TokenCursor(source, scan(source))
-    named = _named_type(cursor, dialect)
-    if cursor.next.kind == "{":
-        rest = replace(source, text=source.text[cursor.next.span[0] :])
-        return parse_values(rest, as_text=named == String())
-    declared = _range(cursor, named) if named is None or isinstance(named, Number) else named
+    declared = _named_type(cursor, dialect, typedefs)
+    if declared is None or (isinstance(declared, Number) and cursor.next.kind != "end"):
+        declared = _range(cursor, declared)
     cursor.expect("end", "the end of the type", _EXAMPLES)
     return declared
 
 
-def _named_type(cursor: TokenCursor, dialect: Dialect) -> Type | None:
+def _named_type(cursor: TokenCursor, dialect: Dialect, typedefs: Mapping[str, Type]) -> Type | None:
     """The type whose name comes next, in one word or in several as `unsigned char` has."""
     start, words = cursor.next.span, []
     while cursor.next.kind == "name" and str(cursor.next.value).lower() != "step":
         words.append(str(cursor.take().value))
-    if not (name := " ".join(words)):
+    if not (name := " ".join(word for word in words if word not in QUALIFIERS)):
         return None
-    if named := plc_type(name, dialect) or _NAMED_TYPES.get(name.lower()):
+    if named := typedefs.get(name) or plc_type(name, dialect) or _NAMED_TYPES.get(name.lower()):
         if named == String() and cursor.next.kind in ("(", "["):  # A length, as in `STRING(20)`.
             while cursor.next.kind != "end" and cursor.take().kind not in (")", "]"):
                 pass
         return named
     if not (machine := type_named(name, dialect.target)):
-        hint = suggestion(name, ["bool", "int", "real", "enum", "string"])
-        raise cursor.source.error(
-            cursor.since(start), "declaration", f"'{name}' is not a type", hint
+        near = closest(
+            name, [*typedefs, "bool", "int", "real", "enum", "string", "float", "double"]
         )
+        hint = f"did you mean '{near}'? If not, " if near else ""
+        hint += f"say what it stands for, as in --var 'typedef uint32_t {words[-1]}'"
+        message = f"'{name}' is not a type"
+        raise cursor.source.error(cursor.since(start), "declaration", message, hint)
     number = Number.of_machine(machine)
     return replace(number, machine=None) if dialect.arithmetic == "exact" else number
 
@@ -111,6 +143,10 @@ def _signed_number(cursor: TokenCursor) -> Numeric | None:
         return None
     cursor.take()
     return -value if sign and sign.kind == "-" else value
+
+
+def is_plain_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text) or _DECIMAL_COMMA.fullmatch(text))
 
 
 def parse_number(source: SourceText) -> Numeric:

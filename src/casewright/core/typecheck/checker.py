@@ -34,20 +34,22 @@ from casewright.core.typecheck.inference import (
     kind_of_type,
 )
 from casewright.core.typecheck.math_functions import checked_call, function_called, require_cheap
-from casewright.core.types import Enumeration, Type
-from casewright.core.values import Value, show_value
+from casewright.core.typecheck.named_values import ValueNames
+from casewright.core.types import Enumeration, Type, named_values, values_named
+from casewright.core.values import Value, is_number, show_value
 
 
 class Declarations:
-    """The declared variables and sets. Letter case matters only where it tells two apart."""
+    """The declared names. Letter case matters only where it tells two apart."""
 
-    def __init__(self, types: Mapping[str, Type]) -> None:
-        self.types = types
+    def __init__(self, types: Mapping[str, Type], constants: Mapping[str, Const]) -> None:
+        self.types, self.value_names = types, ValueNames(types, constants)
         self._spellings: dict[str, list[str]] = {}
-        for name in types:
+        for name in (*types, *constants):
             self._spellings.setdefault(name.casefold(), []).append(name)
         enumerations = (type_ for type_ in types.values() if isinstance(type_, Enumeration))
         self._values = {value for enumeration in enumerations for value in enumeration.values}
+        self._values |= {entry.name for type_ in types.values() for entry in named_values(type_)}
 
     def spelling(self, name: str) -> str:
         """The name as declared, if that differs only in letter case; or else the name itself."""
@@ -57,9 +59,9 @@ class Declarations:
         return matches[0] if respell else name
 
     def resolve(self, expr: Expr, source: SourceText) -> Expr:
-        """`expr` with names spelt as declared, named sets filled in, and known calls applied."""
+        """`expr` with names spelt as declared, sets and values filled in, and calls applied."""
         self._require_one_spelling(expr, source)
-        resolved = self._resolve(expr, source)
+        resolved = self.value_names.resolve(self._resolve(expr, source), source)
         if depth(resolved) > limits.NESTING:
             raise too_deep(source, expr.span)
         require_cheap(resolved, source, self.types)
@@ -81,7 +83,8 @@ class Declarations:
                 function = function_called(expr)
                 if not function or self.spelling(name) in self.types:
                     return replace(expr, name=self.spelling(name))
-                arguments = tuple(self._resolve(argument, source) for argument in arguments or ())
+                spelt = (self._resolve(argument, source) for argument in arguments or ())
+                arguments = tuple(self.value_names.resolve(argument, source) for argument in spelt)
                 return checked_call(Apply(function, arguments, span=expr.span), source, self.types)
             case Member(element, (), str(name)):
                 among = self.types.get(self.spelling(name))
@@ -105,11 +108,13 @@ class _TypeChecker:
 
     def expect(self, expr: Expr, kinds: tuple[Kind, ...]) -> Expr:
         """The well-typed form of `expr`, which must be of one of these kinds."""
-        checked = self._check(expr)
+        checked = self._as_code(self._check(expr)) if kinds == NUMBERS else self._check(expr)
         if (kind := self._kind(checked)) in kinds:
             return checked
         if kinds == NUMBERS:
             wanted, hint = "a number", "only numbers can be ordered and calculated with"
+            if kind == Kind.NAMED:
+                hint += "; to order names, number them, as in {0=LOW, 1=HIGH}"
         else:
             wanted, hint = Kind.TRUTH, "compare it with something"
             if "=>" in self._source.text:
@@ -124,11 +129,18 @@ class _TypeChecker:
             case Compare("=" | "!=", left, right):
                 right = self._comparable(self._check(right), left := self._check(left))
                 return self._equality(expr, self._comparable(left, right), right)
-            case Compare() | Apply():
+            case Compare():
+                left, right = (self.expect(side, NUMBERS) for side in children(expr))
+                return replace(expr, left=left, right=right, numeric=True)
+            case Apply("code"):
+                return expr
+            case Apply():
                 return with_children(expr, [self.expect(c, NUMBERS) for c in children(expr)])
             case Member(element, options):
                 element = self.expect(element, (*NUMBERS, *TEXTS))
                 checked = [self._comparable(self._check(option), element) for option in options]
+                if any(self._is_by_number(element, option) for option in checked):
+                    element, *checked = (self._as_code(e, element) for e in (element, *checked))
                 for option in checked:
                     self._require_alike(element, option)
                 return with_children(expr, [element, *checked])
@@ -136,6 +148,31 @@ class _TypeChecker:
                 return expr
             case _:
                 assert_never(expr)
+
+    def _numbered(self, expr: Expr) -> Enumeration | None:
+        """The type of `expr`, if it is a variable whose values have numbers."""
+        declared = self._types.get(expr.name) if isinstance(expr, Var) else None
+        return declared if isinstance(declared, Enumeration) and declared.codes else None
+
+    def _as_code(self, expr: Expr, owner: Expr | None = None) -> Expr:
+        """The number of a numbered variable, or of a value of `owner`; otherwise `expr` itself."""
+        if declared := self._numbered(expr):
+            return Apply("code", (expr,), declared, span=expr.span)
+        if isinstance(expr, Const) and owner and (declared := self._numbered(owner)):
+            code = declared.code_of(expr.value)
+            return expr if code is None else Const(code, name=show(expr), span=expr.span)
+        return expr
+
+    def _is_by_number(self, left: Expr, right: Expr) -> bool:
+        """Whether an equality compares the numbers of values. Raises `InputError` if in doubt."""
+        one, other = self._numbered(left), self._numbered(right)
+        if not (one and other):
+            return bool(one or other) and self._kind(right if one else left) in NUMBERS
+        for name in (v for v in one.values if other.code_of(v) not in (None, one.code_of(v))):
+            message = f"{show(left)} and {show(right)} give '{name}' different numbers"
+            hint = f"compare each with its values, or write {show(left)} - {show(right)} = 0"
+            raise self._source.error(right.span, "ambiguous", message, hint)
+        return one != other
 
     def _kind(self, expr: Expr) -> Kind:
         if isinstance(expr, Var) and expr.name in self._types:
@@ -164,13 +201,20 @@ class _TypeChecker:
             truth = {**TRUTH_WORDS, "1": True, "0": False}.get(word.lower())
             return expr if truth is None else Const(truth, span=expr.span)
         if isinstance(declared, Enumeration) and not declared.numeric:
+            if declared.codes and isinstance(expr, Const) and is_number(expr.value):
+                by_code = dict(zip(declared.codes, declared.values, strict=True))
+                if expr.value in by_code:
+                    return Const(by_code[int(expr.value)], name=show(expr), span=expr.span)
+            if declared.codes and isinstance(expr, Var) and self._kind(expr) in NUMBERS:
+                return expr
             value = _value_named(word, declared)
             if isinstance(expr, Var) and not unknown and self._kind(expr) in TEXTS:
                 if value is None:
                     return expr
                 self._require_unambiguous(expr, other, declared)
             if value is not None:
-                return Const(value, bare=word.isidentifier(), span=expr.span)
+                name = expr.name if isinstance(expr, Const) else None
+                return Const(value, str(value).isidentifier(), name, span=expr.span)
             if not declared.open and (unknown or isinstance(expr, Const)):
                 message = f"'{word}' is not a value of {show(other)}"
                 hint = suggestion(word, map(str, declared.values))
@@ -187,6 +231,9 @@ class _TypeChecker:
 
     def _equality(self, written: Compare, left: Expr, right: Expr) -> Expr:
         """The typed `=` or `!=`. Between two truth values that is `iff` or `xor`."""
+        if self._is_by_number(left, right):
+            left, right = self._as_code(left), self._as_code(right)
+            return replace(written, left=left, right=right, numeric=True)
         self._require_alike(left, right)
         flag_and_value = {type(left), type(right)} == {Var, Const}
         if self._kind(left) == Kind.TRUTH and not flag_and_value:
@@ -215,4 +262,5 @@ def _value_named(word: str, declared: Enumeration) -> Value | None:
     if word in declared.values:
         return word
     alike = [value for value in declared.values if str(value).casefold() == word.casefold()]
+    alike = alike or [entry.name for entry in values_named(word, declared)]
     return alike[0] if len(alike) == 1 and not declared.open else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Set
 from dataclasses import replace
+from functools import lru_cache
 
 from casewright.core.diagnostics import UsageError, refusal, suggestion
 from casewright.formats.tables import Table, heading_key
@@ -12,27 +13,65 @@ _REQUIREMENT_IDS = tuple(
     f"{noun} {label}" for noun in ("requirement", "req") for label in ("id", "no", "number", "#")
 )
 _UNITS = ("unit", "units")
+
+
+def _limits(word: str, short: str, side: str) -> tuple[str, ...]:
+    values = (short, word, f"{short} value", f"{word} value")
+    physical = (f"{kind} {value}" for kind in ("physical", "phys", "signal") for value in values)
+    return (*values, *physical, f"range {short}", f"{short} phys", f"{side} limit", f"{side} bound")
+
+
+def _raw_limits(word: str, short: str) -> tuple[str, ...]:
+    values = (short, word, f"{short} value", f"{word} value")
+    return tuple(heading for value in values for heading in (f"raw {value}", f"{value} raw"))
+
+
+_NAMED = ("variable", "signal", "parameter", "tag", "point", "constant", "calibration", "symbol")
+_LENGTHS = ("length", "size", "width", "signal length", "signal size")
+SIGNAL_ROLES = {
+    "name": ("name", *(heading for noun in _NAMED for heading in (noun, f"{noun} name"))),
+    "type": ("data type", "type", "value type", "base type", "c type", "raw type"),
+    "min": _limits("minimum", "min", "lower"),
+    "max": _limits("maximum", "max", "upper"),
+    "raw min": _raw_limits("minimum", "min"),
+    "raw max": _raw_limits("maximum", "max"),
+    "step": ("step",),
+    "range": ("range", "value range", "valid range", "physical range", "data range"),
+    "values": (
+        *("values", "allowed values", "possible values", "value table", "enumeration", "enum"),
+        *("enum values", "value description", "value descriptions", "signal value description"),
+        *("coding", "encoding", "choices", "states", "range/values", "values/range"),
+    ),
+    "unit": (
+        *(f"{kind} {noun}" for kind in ("", "physical", "eng", "engineering") for noun in _UNITS),
+        *("unit of measure", "uom", "eu", "signal unit"),
+    ),
+    "direction": ("direction", "dir", "i/o", "in/out", "input/output", "signal direction", "rx/tx"),
+    "kind": ("kind",),
+    "factor": ("factor", "scale factor", "scaling factor", "scale", "scaling", "resolution"),
+    "offset": ("offset",),
+    "bits": (
+        *("bits", "bit length", "bit size", "bit width", "bit count", "number of bits"),
+        *(f"{length} {bits}" for length in _LENGTHS for bits in ("bit", "bits", "in bits")),
+    ),
+    "signed": ("signed", "is signed", "sign", "signedness", "signed/unsigned"),
+    "value": (
+        "value",
+        "constant value",
+        "calibration value",
+        "calibrated value",
+        "parameter value",
+    ),
+    "initial": ("initial value", "initial", "init value", "default value", "default"),
+}
+"""The roles in a list of variables."""
 ROLES = {
     "id": ("id", *_REQUIREMENT_IDS, "rule id", "identifier", "req", "rule", "no", "number", "#"),
     "predicate": ("predicate", "condition", "conditions", "expression", "logic", "guard", "when"),
     "action": ("action", "actions", "then"),
     "assume": ("assume", "assumption", "assumptions"),
     "group": ("group",),
-    "name": (
-        *("name", "variable", "variable name", "signal", "signal name"),
-        *("parameter", "tag", "tag name"),
-    ),
-    "type": ("type", "data type", "datatype"),
-    "min": ("min", "minimum", "min value", "lower limit", "lower bound"),
-    "max": ("max", "maximum", "max value", "upper limit", "upper bound"),
-    "step": ("step",),
-    "range": ("range", "value range", "valid range"),
-    "values": ("values", "allowed values", "possible values"),
-    "unit": (
-        *(f"{kind} {noun}" for kind in ("", "physical", "eng", "engineering") for noun in _UNITS),
-        *("unit of measure", "uom", "eu"),
-    ),
-    "direction": ("direction", "dir", "i/o", "in/out", "input/output", "signal direction"),
+    **SIGNAL_ROLES,
     "requirement": (*_REQUIREMENT_IDS, "requirement", "req", "requirement ids"),
     "case": ("case id", "case", "test id", "test case id", "test case", "test"),
     "expected": (
@@ -41,11 +80,21 @@ ROLES = {
     ),
 }
 """The headings that each role has without being mapped."""
+_USUALLY_WITH_UNIT = ("min", "max", "step", "range", "factor", "offset", "value")
+_EAST_ASIAN = re.compile("[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]")
 
 
+@lru_cache(maxsize=4096)
 def _letters(heading: str) -> str:
     """A heading key without punctuation, so that `Req. ID`, `Req-ID` and `ReqID` are one."""
-    return re.sub(r"[\s./-]", "", heading_key(heading))
+    key = heading_key(heading)
+    is_bilingual = re.search("[a-z]{3}", key) is not None
+    return re.sub(r"[\s./()\[\]-]", "", _EAST_ASIAN.sub("", key) if is_bilingual else key)
+
+
+def _unqualified(heading: str) -> str:
+    """A heading without its unit. `Min (raw)` stays, since it is no minimum of the value."""
+    return heading if re.search(r"(?i)\b(raw|hex|bytes?)\b", heading) else without_unit(heading)
 
 
 class ColumnRoles:
@@ -64,6 +113,9 @@ class ColumnRoles:
         usual = [free[letters] for letters in map(_letters, ROLES[role]) if letters in free]
         return [key for key in (*mapped, *usual) if key in keys]
 
+    def is_mapped(self, role: str) -> bool:
+        return role in self._mapped
+
     def are_of_requirements(self, keys: Set[str]) -> bool:
         return bool(self._candidates("predicate", keys) and self._candidates("id", keys))
 
@@ -72,14 +124,15 @@ class ColumnRoles:
         return "predicate" in keys or "predicate" in self._mapped
 
     def are_of_variables(self, keys: Set[str]) -> bool:
-        keys = {*map(without_unit, keys)}
-        is_typed = any(self._candidates(role, keys) for role in ("type", "min", "range", "values"))
+        keys = {*keys, *map(_unqualified, keys)}
+        typing = ("type", "min", "range", "values", "bits", "factor", "value")
+        is_typed = any(self._candidates(role, keys) for role in typing)
         return is_typed and bool(self._candidates("name", keys))
 
     def column(self, table: Table, role: str) -> int | None:
         """The column that has the role. Raises `InputError` if that is in doubt."""
-        if role in ("min", "max", "step", "range") and not self._candidates(role, table.keys):
-            header = replace(table.header, cells=[*map(without_unit, table.header.cells)])
+        if role in _USUALLY_WITH_UNIT and not self._candidates(role, table.keys):
+            header = replace(table.header, cells=[*map(_unqualified, table.header.cells)])
             table = replace(table, header=header)
         keys = self._candidates(role, table.keys)
         if not keys and role in self._mapped:

@@ -72,6 +72,8 @@ class DecisionBuilder:
         self._units: Mapping[str, str] = declared.units
         self._column_types: Mapping[str, Type] = {}
         """The undeclared names that only a column of the tests shows to be variables."""
+        for rule in requirements:
+            declared.declare_elements(s.expr for s in (rule.predicate, *rule.assumptions, *shared))
         self._statements = list(self._resolved(requirements))
         self.on_machine = _with_machine_arithmetic(requirements, declared.dialect)
         """The notation of each requirement that is read in machine arithmetic, by its id."""
@@ -80,18 +82,21 @@ class DecisionBuilder:
         self, requirements: Sequence[Requirement]
     ) -> Iterator[tuple[Requirement, list[Predicate]]]:
         """Each requirement with its predicate, its own assumptions and the shared ones."""
-        names = Declarations({**self._column_types, **self._declared.types})
+        names = Declarations(
+            {**self._column_types, **self._declared.types}, self._declared.constants
+        )
+
+        def resolved(written: Predicate) -> Predicate:
+            if not written.language:
+                return replace(written, expr=names.resolve(written.expr, written.source))
+            expr = names.value_names.resolve(written.expr, written.source, is_global=True)
+            return replace(written, expr=expr)
+
         for requirement in requirements:
             with self._log.catching():
                 written = [requirement.predicate, *requirement.assumptions, *self._shared]
                 _require_declarations(requirement.id, written, self._declared)
-                yield (
-                    requirement,
-                    [
-                        s if s.language else replace(s, expr=names.resolve(s.expr, s.source))
-                        for s in written
-                    ],
-                )
+                yield requirement, [*map(resolved, written)]
 
     def read_tests(self, paths: Sequence[Path], encoding: str | None) -> dict[Path, list[Table]]:
         """The tables of tests, from whose columns `decisions` then learns. Raises `InputError`."""
@@ -160,12 +165,15 @@ class DecisionBuilder:
                     require_like_units(statement.expr, statement.source, self._units)
                 exprs, fact_exprs = [s.expr for s in stated], [fact.expr for fact in facts]
                 names, units = names_in(*exprs, *fact_exprs), self._declared.units
+                fact_exprs += [limit for n in names if (limit := self._declared.limits.get(n))]
                 units = {n: unit_of_time(types[n]) or units.get(n, "") for n in names}
                 inputs = [Variable(n, types[n], n in guessed, units[n]) for n in names]
                 decision = _decision(requirement, exprs, fact_exprs, inputs, notation or "standard")
                 if notation and self._declared.dialect.arithmetic == "both":
                     decision = replace(decision, notes=(_READ_AS_C, *decision.notes))
-                decisions.append(decision)
+                written = [s.expr for s in statements[: len(stated)]]
+                values = self._declared.notes_on_values(*written, *fact_exprs)
+                decisions.append(replace(decision, notes=(*decision.notes, *values)))
         message = "the assumption shares no variable with any requirement, and has no effect"
         for index, statement in enumerate(self._shared):
             if decisions and index not in applied:

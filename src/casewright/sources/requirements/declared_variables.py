@@ -1,42 +1,43 @@
-"""Reads the declarations of variables, from tables and from `--var`."""
+"""The declared variables, constants and typedefs, and the reading of `--var`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from casewright.core.diagnostics import InputError, Log, Place, SourceText, refusal
-from casewright.core.machine.c_parser import Scope
-from casewright.core.machine.dialect import Dialect
-from casewright.core.syntax import declarations as syntax
-from casewright.core.syntax.intervals import is_range
-from casewright.core.syntax.tokens import normal_name
-from casewright.core.typecheck.units import is_unit, same_unit
-from casewright.core.types import Boolean, Enumeration, Number, String, Type
-from casewright.core.values import Numeric, show_value
-from casewright.formats.cells import DASHES
-from casewright.formats.tables import Table
-from casewright.formats.tables.columns import unit_in, without_unit
-from casewright.sources.requirements.column_roles import ColumnRoles
-
-_CONSTRAINING = re.compile(
-    r"\b(type|min|max|limits?|bounds?|lower|upper|low|high|^value$|constant|resolution"
-    r"|units?|direction)\b"
+from casewright.core.expressions import (
+    Compare,
+    Const,
+    Expr,
+    Relation,
+    Var,
+    conjunction,
+    disjunction,
+    walk,
+    walk_into_calls,
 )
-_Bound = Numeric | None
-_NUMERIC = ("min", "max", "step")
-_BOUNDS = (*_NUMERIC, "range")
-_NO_UNIT = {"", "1", "n/a", "na", "none", "unitless", "dimensionless", *DASHES}
-_OUTWARD = {"out", "output", "outputs", "o", "do", "ao", "tx", "send", "transmit", "write", "出力"}
-_INWARD = {
-    *("in", "input", "inputs", "i", "di", "ai", "rx", "receive", "read", "入力"),
-    *("inout", "io", "both", "bidirectional", "入出力"),
-    *("local", "internal", "state", "parameter", "calibration", "constant"),
-}
-_BOTH_TRUTH_VALUES = [{"true", "false"}, {"0", "1"}, {"on", "off"}, {"yes", "no"}]
+from casewright.core.machine.c_parser import Scope, literal
+from casewright.core.machine.dialect import Dialect
+from casewright.core.machine.numbers import MachineInteger, MachineType
+from casewright.core.syntax.declarations import declared_type
+from casewright.core.syntax.declarators import Declarator, parse_declarators
+from casewright.core.syntax.tokens import normal_name
+from casewright.core.typecheck.units import is_unit
+from casewright.core.types import Boolean, Number, Type
+from casewright.core.values import Numeric, show_value
+from casewright.sources.requirements.constants import ConstantDefinition, Constants
+
+Ranges = Sequence[tuple[Numeric | None, Numeric | None]]
+_WITH_UNIT = re.compile(
+    r"(?P<numbers>\s*(?:[a-z]\w*\s+(?=[-+0-9]))?(?!0[xXbB])(?:[-+±0-9.,/\s]|(?<=[0-9])[eE](?=[-+0-9])"
+    r"|to\b|step\b)*(?<=[0-9\s]))(?P<unit>%|(?:[^\W\d_]|°)\S*)\s*"
+)
+_C_SUFFIX = re.compile(r"(?i)[0-9.](?:[ul]+|f)\s*$")
 
 
 class DeclaredVariables:
-    """The types, units and directions of the variables that have been declared so far."""
+    """The types, units and directions of the names that have been declared so far."""
 
     def __init__(self, dialect: Dialect, log: Log) -> None:
         self.dialect = dialect
@@ -44,174 +45,212 @@ class DeclaredVariables:
         self.flags: set[str] = set()
         """Names, case-folded, of the truth values."""
         self.units: dict[str, str] = {}
+        """Of variables and constants."""
         self.outputs: set[str] = set()
+        self.limits: dict[str, Expr] = {}
+        """What holds of each variable whose type has values that it never takes."""
+        self.lengths: dict[str, int] = {}
+        """The length of each array. Those in an array `m` are named `m[]`."""
+        self.typedefs: dict[str, Type] = {}
+        self.definitions: dict[str, ConstantDefinition] = {}
+        self.constants: dict[str, Const] = {}
+        """The values of the `definitions`, once `read_options` has run."""
+        self.scope = Scope(dialect.target, self.types)
+        """What a parser of C or Structured Text needs to know of the names."""
         self.broken: set[str] = set()
         """Names, case-folded, whose declarations could not be read."""
         self.usable = True
         """False if a declaration could not be read, and nobody can tell whose it was."""
         self.from_table = False
+        self._elements: dict[str, Type] = {}
+        """The types of `buf[]` and `*p`, which are variables once a predicate has them."""
+        self._arrays: list[Declarator] = []
         self._log = log
 
-    @property
-    def scope(self) -> Scope:
-        """What a parser of C or Structured Text needs to know of the names."""
-        return Scope(self.dialect.target, self.types)
-
-    def read_table(self, table: Table, headings: ColumnRoles) -> None:
-        self.from_table, usable, self.usable = True, self.usable, False
-        roles = ("name", "type", "min", "max", "step", "range", "values", "unit", "direction")
-        columns = {role: i for role in roles if (i := headings.column(table, role)) is not None}
-        if "direction" not in columns and (column := _direction_column(table, columns)) is not None:
-            columns["direction"] = column
-        self.usable = usable
-        for column, key in enumerate(table.keys):
-            if column not in columns.values() and _CONSTRAINING.search(key):
-                text, place = table.header.text(column), table.header.source(column).place
-                hint = f"if it has a role, such as min or unit, write --column ROLE='{text}'"
-                self._log.warn("unused", f"the column '{text}' is not read", place, hint)
-        for row in table.live_rows(columns.values(), columns["name"], self._log):
-            cells = {
-                role: row.bound(column) if role in _NUMERIC else row.source(column)
-                for role, column in columns.items()
-            }
-            filled = {role: cell for role, cell in cells.items() if cell.text not in {"", *DASHES}}
-            name = normal_name(row.restored().text(columns["name"]))
-            names = syntax.parse_names(without_unit(name) if is_unit(unit_in(name)) else name)
-            if row.restored().fault(columns["name"]):
-                self.usable = False
-            elif not filled or name.startswith("#"):
-                continue
-            try:
-                table.require_readable(row, columns.values())
-                if not names:
-                    raise refusal("row", "the row has no name", cells["name"].place)
-                bounds = [table.header.text(columns[role]) for role in _BOUNDS if role in filled]
-                self._declare(names, filled, [*map(unit_in, (name, *bounds))])
-            except InputError as error:
-                self._log.add(error.diagnostic)
-                self.broken.update(map(str.casefold, names))
-
-    def _declare(
-        self, names: Sequence[str], cells: Mapping[str, SourceText], units: Sequence[str]
-    ) -> None:
-        """Declares a row's variables. `units` are those in its name and its bounds' headings."""
-        place = cells["name"].place
-        declared = _type_of(cells, place, self.dialect)
-        stated_unit = normal_name(cells["unit"].text).strip("[]") if "unit" in cells else ""
-        units = [unit for unit in units if is_unit(unit)]
-        units += [stated_unit] * (stated_unit.casefold() not in _NO_UNIT)
-        is_output = "direction" in cells and self._is_output(cells["direction"])
-        for name in names:
-            for unit in units:
-                if not same_unit(self.units.setdefault(name, unit), unit):
-                    message = f"'{name}' is given in both {self.units[name]} and {unit}"
-                    raise refusal("unit", message, place, "units are not converted; use one")
-            # A signal that one table lists as an output and another as an input can be set.
-            if not is_output:
-                self.outputs.discard(name)
-            elif name not in self.types:
-                self.outputs.add(name)
-            if self.types.get(name, declared) != declared:
-                message = f"'{name}' is already declared as {self.types[name]}"
-                raise refusal("duplicate", message, place)
-            self._set(name, declared)
-
-    def _is_output(self, direction: SourceText) -> bool:
-        words = set(re.findall(r"[^\W\d_]+", normal_name(direction.text).casefold()))
-        if words.isdisjoint({*_INWARD, *_OUTWARD}):
-            message = f"'{direction.text}' is not a known direction, and is taken for an input"
-            self._log.warn("guess", message, direction.place, "write in, out or inout")
-        return words.isdisjoint(_INWARD) and not words.isdisjoint(_OUTWARD)
-
-    def _set(self, name: str, declared: Type) -> None:
+    def declare(self, name: str, declared: Type, ranges: Ranges = ()) -> None:
+        """Makes `name` a variable, whose values lie in one of the `ranges` if it has any."""
+        self._forget(name)
         self.types[name] = declared
-        self.flags -= {name.casefold()}
         self.flags |= {name.casefold()} if declared == Boolean() else set()
+        if ranges:
+            self.limits[name] = disjunction(*(_within(Var(name), *span) for span in ranges))
+
+    def define(self, name: str, definition: ConstantDefinition) -> None:
+        self._forget(name)
+        self.definitions[name] = definition
+
+    def declare_array(self, array: Declarator, element: Type) -> None:
+        self._elements[_without_indices(array.name) + "[]" * len(array.lengths)] = element
+        self._arrays.append(array)
+
+    def declare_elements(self, predicates: Iterable[Expr]) -> None:
+        """Gives each element of a declared array that the predicates read its type and unit."""
+        for node in walk_into_calls(*predicates) if self._elements else ():
+            is_new = isinstance(node, Var) and node.name not in self.types and "[]" not in node.name
+            if isinstance(node, Var) and is_new:
+                if element := self._elements.get(key := _without_indices(node.name)):
+                    self.declare(node.name, element)
+                if unit := self.units.get(key.rstrip("[]")):
+                    self.units.setdefault(node.name, unit)
+
+    def notes_on_values(self, *predicates: Expr) -> list[str]:
+        """A note that gives the values of the constants and named numbers in the predicates."""
+        nodes = [*walk(*predicates)]
+        numbers = (self.types.get(node.name) for node in nodes if isinstance(node, Var))
+        named = {e.name.casefold() for n in numbers if isinstance(n, Number) for e in n.names}
+        values = {
+            node.name: f"{show_value(node.value)} {self.units.get(node.name, '')}".rstrip()
+            for node in nodes
+            if isinstance(node, Const) and node.name
+            if node.name in self.constants or node.name.strip('"').casefold() in named
+        }
+        equations = ", ".join(f"`{name} = {value}`" for name, value in values.items())
+        return [f"Constants: {equations}"] if values else []
+
+    def _forget(self, name: str) -> None:
+        for declarations in (self.types, self.limits, self.definitions):
+            declarations.pop(name, None)
+        self.flags.discard(name.casefold())
+
+    @contextmanager
+    def _catching(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self._log.add(error.diagnostic)
+            self.usable = False
+
+    def _declarators(self, options: Sequence[str]) -> Iterator[Declarator]:
+        for number, text in enumerate(options, 1):
+            with self._catching():
+                yield from parse_declarators(SourceText(text, Place("--var", number)))
+
+    def read_typedefs(self, options: Sequence[str]) -> None:
+        """Reads the typedefs among `--var`, in any order. Tables can then use them."""
+        pending = {one.name: one for one in self._declarators(options) if one.kind == "typedef"}
+        while pending:
+            ready = (
+                one for one in pending.values() if pending.keys().isdisjoint(_named_types(one))
+            )
+            typedef = pending.pop(next(ready, next(iter(pending.values()))).name)
+            with self._catching():
+                if typedef.lengths:
+                    hint = "declare each array, as in 'buf: uint8_t[8]'"
+                    place = typedef.type.place if typedef.type else Place("--var")
+                    raise refusal("unsupported", "a typedef of an array is not read", place, hint)
+                self.typedefs[typedef.name] = declared_type(typedef, self.dialect, self.typedefs)
 
     def read_options(self, options: Sequence[str]) -> None:
-        """Reads each `--var`, which overrides a table."""
-        for number, text in enumerate(options, 1):
-            source = SourceText(text, Place("--var", number))
-            try:
-                for name, declared in syntax.parse_declaration(source, self.dialect).items():
-                    self._set(name, declared)
-            except InputError as error:
-                self._log.add(error.diagnostic)
-                self.usable = False
+        """Reads each `--var`, which overrides a table, and then evaluates all constants."""
+        for declarator in self._declarators(options):
+            with self._catching():
+                if declarator.kind != "typedef":
+                    self._read_declarator(declarator)
+        machines = {name: _machine(declared) for name, declared in self.typedefs.items()}
+        scope = replace(self.scope, typedefs={n: kind for n, kind in machines.items() if kind})
+        constants = Constants(self.dialect, scope, self.units)
+        constants.define(self.definitions, self._fail)
+        self.constants, self.scope = constants.values, replace(scope, constants=constants.literals)
+        self.flags |= {n.casefold() for n, c in self.constants.items() if isinstance(c.value, bool)}
+        for array in self._arrays:
+            with self._catching():
+                constants.literals.update(self._measure(array))
+
+    def _read_declarator(self, one: Declarator) -> None:
+        (type, type_unit), (value, unit) = (
+            split_unit(s) if s else (None, "") for s in (one.type, one.value)
+        )
+        declared = (
+            declared_type(replace(one, type=type), self.dialect, self.typedefs) if type else None
+        )
+        self.broken.discard(one.name.casefold())
+        if unit or type_unit:
+            self.units[one.name] = unit or type_unit
+        if value and one.kind != "variable" and not one.lengths:
+            is_macro = one.kind == "macro"
+            self.define(one.name, ConstantDefinition(value, declared, one.is_c, is_macro))
+            return
+        if value:
+            message = (
+                f"'{one.name}' is taken for a variable, and this for the value that it starts with"
+            )
+            self._log.warn(
+                "guess", message, value.place, "for a constant, write 'NAME: type = value'"
+            )
+        if declared and one.lengths:
+            self.declare_array(one, declared)
+        elif declared:
+            self.declare(one.name, declared)
+        if one.pointers == 1 and not one.lengths:
+            self._declare_pointee(one)
+
+    def _declare_pointee(self, pointer: Declarator) -> None:
+        try:
+            pointee = declared_type(replace(pointer, pointers=0), self.dialect, self.typedefs)
+        except InputError:  # Such as `void`, or a structure.
+            return
+        self._elements |= dict.fromkeys((f"*{pointer.name}", f"{pointer.name}[]"), pointee)
+
+    def _fail(self, name: str, error: InputError) -> None:
+        self._log.add(error.diagnostic)
+        if self.definitions[name].value.place.file == "--var":
+            self.usable = False
+        else:
+            self.broken.add(name.casefold())
+
+    def _measure(self, array: Declarator) -> dict[str, Expr]:
+        """Notes the array's lengths, and returns what `sizeof` gives for it and for an element."""
+        name = _without_indices(array.name)
+        for depth, text in enumerate(array.lengths):
+            if not text:
+                continue
+            number = re.fullmatch(r"([1-9][0-9]{0,18})[uUlL]*", text)
+            length = int(number[1]) if number else self.constants.get(text, Const(0)).value
+            if not isinstance(length, int) or length < 1:
+                message = f"the length of '{array.name}' is not a number or a declared constant"
+                raise refusal("declaration", message, array.type.place if array.type else Place())
+            self.lengths[name + "[]" * depth] = length
+        kind = _machine(self._elements.get(f"{name}[]"))
+        if not (kind and name in self.lengths):
+            return {}
+        size_t, size = MachineInteger(self.dialect.target.size_bits, signed=False), kind.bits // 8
+        sizes = {f"sizeof({name})": size * self.lengths[name], f"sizeof({name}[0])": size}
+        return {text: literal(count, size_t, text) for text, count in sizes.items()}
 
 
-def _direction_column(table: Table, taken: Mapping[str, int]) -> int | None:
-    """A column that only says `input` or `output` and the like, whatever its heading is."""
-    for column in (column for column in range(len(table.keys)) if column not in taken.values()):
-        words = {row.text(column).casefold() for row in table.rows} - {""}
-        if words & {"out", "output", "tx"} and words <= _INWARD | _OUTWARD:
-            return column
-    return None
+def split_unit(source: SourceText) -> tuple[SourceText, str]:
+    """A number or range without the unit that follows it, and that unit, or "" if it has none."""
+    match = None if _C_SUFFIX.search(source.text) else _WITH_UNIT.fullmatch(source.text)
+    if (
+        match
+        and any(map(str.isdigit, match["numbers"]))
+        and is_unit(unit := normal_name(match["unit"]))
+    ):
+        return replace(source, text=match["numbers"].rstrip()), unit
+    return source, ""
 
 
-def lists_variables(table: Table, headings: ColumnRoles) -> bool:
-    """Whether a table that may be of either kind is of variables, and not of requirements."""
-    keys = set(table.keys)
-    if not (headings.are_of_requirements(keys) and headings.are_of_variables(keys)):
-        return not headings.are_of_requirements(keys)
-    if headings.names_predicate(keys):
-        return False
-    # A list of signals may number its rows, and say under what condition each is valid.
-    column = headings.column(table, "type")
-    return column is None or any(_is_type(row.source(column)) for row in table.rows)
+def _machine(declared: Type | None) -> MachineType | None:
+    return declared.machine if isinstance(declared, Number) else None
 
 
-def _is_type(cell: SourceText) -> bool:
-    try:
-        syntax.parse_type(cell)
-    except InputError:
-        return False
-    return True
+def _named_types(typedef: Declarator) -> set[str]:
+    """The words of a typedef's type that could name another typedef."""
+    text = typedef.type.text if typedef.type and not typedef.pointers else ""
+    return set() if "{" in text else set(text.split())
 
 
-def _type_of(cells: Mapping[str, SourceText], place: Place, dialect: Dialect) -> Type:
-    """The type that a row's filled cells, by role, declare. Raises `InputError`."""
-    named = syntax.parse_type(cells["type"], dialect) if "type" in cells else None
-    low, high, step = (syntax.parse_number(cells[r]) if r in cells else None for r in _NUMERIC)
-    if "range" in cells:
-        span = syntax.parse_type(cells["range"])
-        if not isinstance(span, Number) or cells.keys() & {"min", "max"}:
-            message = "this cell takes a range such as 0..250, in place of a minimum and maximum"
-            raise refusal("declaration", message, cells["range"].place)
-        low, high, step = span.low, span.high, step or span.step
-    ranged = cells.keys() & _BOUNDS
-    if "values" in cells:
-        return _enumeration_of(named, cells["values"], bool(ranged), (low, high, step))
-    if ranged and (named is None or isinstance(named, Number)):
-        number = syntax.number_type(named, low, high, step, cells[min(ranged)].place)
-        # Whole bounds do not make an integer: 0-5 may be volts, and a spreadsheet saves 1.0 as 1.
-        is_open = named is None and number.integral and step is None
-        return replace(number, integral=False, prefers_whole=True) if is_open else number
-    if named is None:
-        raise refusal("declaration", "the variable has no type, range or values", place)
-    if ranged and (named, low, high) != (Boolean(), 0, 1):
-        message = "only a number can have a minimum, a maximum or a step"
-        raise refusal("declaration", message, cells[min(ranged)].place)
-    return syntax.require_values(named, cells["type"].place)
+def _without_indices(name: str) -> str:
+    """`a[i].b[j + 1]` gives `a[].b[]`."""
+    kept, depth = [], 0
+    for character in name:
+        depth -= character == "]"
+        kept += [character] * (not depth)
+        depth += character == "["
+    return "".join(kept)
 
 
-def _enumeration_of(
-    named: Type | None, cell: SourceText, ranged: bool, bounds: tuple[_Bound, _Bound, _Bound]
-) -> Type:
-    if ".." in cell.text or is_range(cell.text):
-        hint = "put a range in a column 'range'; or for values, write {1, 2}"
-        raise refusal("declaration", "this cell takes a list of values", cell.place, hint)
-    listed = syntax.parse_values(cell, as_text=isinstance(named, String))
-    words = tuple(map(show_value, listed.values))
-    if isinstance(named, Boolean) and set(map(str.lower, words)) in _BOTH_TRUTH_VALUES:
-        return named
-    if isinstance(named, String) and not ranged:
-        return Enumeration(words)
-    allowed: Type | None = None if named == Enumeration(()) else named
-    if ranged and isinstance(allowed, Number | None):
-        allowed = syntax.number_type(allowed or Number(integral=False), *bounds, cell.place)
-    for value in listed.values:
-        if allowed and value not in allowed:
-            message = f"the value {show_value(value)} is not of the type {allowed}"
-            raise refusal("declaration", message, cell.place)
-    return syntax.require_values(listed, cell.place)
+def _within(variable: Var, low: Numeric | None, high: Numeric | None) -> Expr:
+    ends: dict[Relation, Numeric | None] = {"=": low} if low == high else {">=": low, "<=": high}
+    bounded = ((relation, end) for relation, end in ends.items() if end is not None)
+    return conjunction(*(Compare(relation, variable, Const(end)) for relation, end in bounded))

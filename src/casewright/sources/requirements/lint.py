@@ -7,9 +7,10 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain
 
-from casewright.core.diagnostics import InputError, Log, SourceText, closest
+from casewright.core.diagnostics import InputError, Log, SourceText, closest, suggestion
 from casewright.core.expressions import Compare, Const, Expr, Var, walk
 from casewright.core.misspellings import MisspellingIndex
+from casewright.core.printing import show
 from casewright.core.typecheck.inference import TRUTH_WORDS
 from casewright.core.types import Boolean, Enumeration, Number, Type
 from casewright.core.values import is_number, listed, show_value
@@ -30,8 +31,9 @@ class PredicateLint:
     ) -> None:
         """`guesses` has the inferred types of each requirement."""
         self._declared, self._log = declared, log
-        self._nearest = cache(lambda name: closest(name, declared.types, likeness=_TYPO_LIKENESS))
-        self._declared_names = MisspellingIndex(declared.types)
+        names = {**declared.types, **declared.constants}
+        self._nearest = cache(lambda name: closest(name, names, likeness=_TYPO_LIKENESS))
+        self._declared_names = MisspellingIndex(names)
         self._inferred_names = MisspellingIndex(dict.fromkeys(chain(*guesses)))
         self._reported: set[frozenset[str]] = set()
 
@@ -74,6 +76,7 @@ class PredicateLint:
                 message = f"'{flag.name}' is a value of {name}, but stands as a condition"
                 hint = f"write '{name} = {flag.name}', or declare a flag of that name"
                 raise source.error(flag.span, "type", message, hint)
+        _check_orders(expr, source, self._declared.types, inferred)
         _check_fractions(expr, source, self._declared.types, self._log)
 
     def _check_values(
@@ -110,6 +113,20 @@ def _is_typo(name: str, other: str) -> bool:
         min(len(a), len(b)) >= _SHORTEST_WORD and not (a.startswith(b) or b.startswith(a))
         for a, b in changed
     )
+
+
+def _check_orders(
+    expr: Expr, source: SourceText, types: Mapping[str, Type], inferred: Mapping[str, Type]
+) -> None:
+    """Refuses `gear >= Q`, where `Q` is neither a value of `gear` nor declared."""
+    for node in (node for node in walk(expr) if isinstance(node, Compare)):
+        for side, other in ((node.left, node.right), (node.right, node.left)):
+            known = types.get(side.name) if isinstance(side, Var) else None
+            is_unknown = isinstance(other, Var) and other.name in inferred
+            if isinstance(known, Enumeration) and known.codes and is_unknown:
+                message = f"'{show(other)}' is not a value of {show(side)}, and is not declared"
+                hint = suggestion(show(other), map(str, known.values))
+                raise source.error(other.span, "unknown-name", message, hint)
 
 
 def _check_fractions(expr: Expr, source: SourceText, types: Mapping[str, Type], log: Log) -> None:

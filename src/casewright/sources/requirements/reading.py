@@ -10,9 +10,11 @@ from casewright.formats.tables import Table, read_tables
 from casewright.model.decisions import Decision, for_both_arithmetics, group_key
 from casewright.sources.requirements.column_roles import ColumnRoles
 from casewright.sources.requirements.decisions import DecisionBuilder, Predicate
-from casewright.sources.requirements.declared_variables import DeclaredVariables, lists_variables
+from casewright.sources.requirements.declared_variables import DeclaredVariables
 from casewright.sources.requirements.default_rule import with_defaults
 from casewright.sources.requirements.requirement_rows import RequirementReader
+from casewright.sources.requirements.signal_columns import lists_variables
+from casewright.sources.requirements.signal_rows import SignalListReader
 
 _HEADERS = (
     "requirements need the columns 'id' and 'predicate', and variables 'name' and 'type'; "
@@ -56,11 +58,12 @@ def read_requirements(
         with reader.catching():
             tables += read_tables(path, is_header, _HEADERS, encoding=encoding, log=log)
     # Whether `a->b` is an implication depends on the declarations, so they are read first.
+    declared.read_typedefs(declarations)
     requirement_tables = []
     for table in tables:
         with log.catching():
             if lists_variables(table, headings):
-                declared.read_table(table, headings)
+                SignalListReader(table, headings, declared, log).read()
             else:
                 requirement_tables.append(table)
     declared.read_options(declarations)

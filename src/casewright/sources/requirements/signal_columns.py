@@ -1,0 +1,104 @@
+"""Finds the columns of a signal list, whose headings alone may not say what they hold."""
+
+import re
+from collections.abc import Mapping
+from itertools import pairwise
+
+from casewright.core.diagnostics import InputError, Log, SourceText, refusal
+from casewright.core.syntax.declarations import parse_type
+from casewright.core.syntax.tokens import normal_name
+from casewright.formats.cells import DASHES
+from casewright.formats.tables import Table
+from casewright.sources.requirements.column_roles import SIGNAL_ROLES, ColumnRoles
+
+OUTWARD = {"out", "output", "outputs", "o", "do", "ao", "tx", "send", "transmit", "write", "出力"}
+OUTWARD |= {"w", "wo"}
+INWARD = {
+    *("in", "input", "inputs", "i", "di", "ai", "rx", "receive", "read", "r", "ro", "入力"),
+    *("inout", "io", "both", "bidirectional", "rw", "入出力"),
+    *("local", "internal", "state", "signal", "variable", "measurement"),
+}
+FIXED = {"constant", "const", "parameter", "param", "calibration", "calibratable", "calib", "cal"}
+FIXED |= {"define", "macro", "characteristic", "定数"}
+"""The words that make a row a constant, if it has a value."""
+
+_CONSTRAINING = re.compile(
+    r"\b(type|min|max|limits?|bounds?|lower|upper|low|high|constant|resolution|units?|direction"
+    r"|factor|gain|scale|scaling|divisor|offset|formula|conversion|^size$|^length$)\b"
+)
+_OF_TRANSPORT = re.compile(r"\b(msg|message|frame|send|(byte|bit|address) offset)\b")
+_START_BIT = re.compile(r"start ?bit|bit ?(start|pos|offset)")
+_FEWEST_ADDRESSES = 3
+
+
+def words_of(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", normal_name(text).casefold()))
+
+
+def signal_columns(table: Table, headings: ColumnRoles) -> dict[str, int]:
+    """The column of each role that the list has. Raises `InputError` if one is in doubt."""
+    columns = {r: i for r in SIGNAL_ROLES if (i := headings.column(table, r)) is not None}
+    # Elsewhere than beside a start bit, a length may count bytes, registers or elements.
+    if "bits" not in columns and any(map(_START_BIT.search, table.keys)):
+        length = table.column("signal length", "signal size", "length", "size", "len", "width")
+        columns |= {} if length is None else {"bits": length}
+    if "offset" in columns and not headings.is_mapped("offset"):
+        columns = _without_addresses(table, columns)
+    for column in (column for column in range(len(table.keys)) if column not in columns.values()):
+        texts = {row.text(column).casefold() for row in table.rows} - {"", *DASHES}
+        if texts <= INWARD | OUTWARD | FIXED:
+            if texts & {"out", "output", "tx"} and "direction" not in columns:
+                columns["direction"] = column
+            elif texts & FIXED:
+                columns.setdefault("kind", column)
+    return columns
+
+
+def _without_addresses(table: Table, columns: dict[str, int]) -> dict[str, int]:
+    """The columns, less an `Offset` that is a position in memory and no part of a scaling."""
+    cells = [
+        text for row in table.rows if (text := row.text(columns["offset"])) not in ("", *DASHES)
+    ]
+    if not all(re.fullmatch(r"(?i)[0-9]{1,20}|0x[0-9a-f]{1,16}", text) for text in cells):
+        return columns
+    offsets = [int(text, 16 if "x" in text.lower() else 10) for text in cells]
+    if "factor" not in columns:
+        return {role: i for role, i in columns.items() if role != "offset" or not any(offsets)}
+    if len(offsets) >= _FEWEST_ADDRESSES and all(a < b for a, b in pairwise(offsets)):
+        heading = table.header.source(columns["offset"])
+        message = f"the column '{heading.text}' could hold addresses, or offsets of values"
+        hint = f"rename it if it holds addresses, or else give --column offset='{heading.text}'"
+        raise refusal("header", message, heading.place, hint)
+    return columns
+
+
+def warn_of_unread(table: Table, columns: Mapping[str, int], log: Log) -> None:
+    """Warns of each column without a role whose heading suggests that it limits the values."""
+    for column, key in enumerate(table.keys):
+        is_constraining = _CONSTRAINING.search(key) and not _OF_TRANSPORT.search(key)
+        if is_constraining and column not in columns.values():
+            text, place = table.header.text(column), table.header.source(column).place
+            hint = f"if it has a role, such as min, bits or offset, write --column ROLE='{text}'"
+            log.warn("unused", f"the column '{text}' is not read", place, hint)
+
+
+def lists_variables(table: Table, headings: ColumnRoles) -> bool:
+    """Whether a table that may be of either kind is of variables, and not of requirements."""
+    keys = set(table.keys)
+    if not (headings.are_of_requirements(keys) and headings.are_of_variables(keys)):
+        return not headings.are_of_requirements(keys)
+    if headings.names_predicate(keys):
+        return False
+    # A list of signals may number its rows, and say under what condition each is valid.
+    column = headings.column(table, "type")
+    if column is None:
+        return headings.column(table, "value") is None
+    return any(_is_type(row.source(column)) for row in table.rows)
+
+
+def _is_type(cell: SourceText) -> bool:
+    try:
+        parse_type(cell)
+    except InputError:
+        return False
+    return True
