@@ -75,7 +75,7 @@ def test_a_float_constant_keeps_its_type_on_the_machine():
     [suite] = casewright.generate(
         predicates="x == K", variables=["x: float", "K = 0.1"], syntax="c"
     ).suites
-    assert [obligation.status for obligation in suite.obligations] == ["infeasible"]
+    assert [case.expected["outcome"] for case in suite.cases] == [False]
 
 
 def test_an_initial_value_makes_no_constant():

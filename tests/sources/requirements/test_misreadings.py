@@ -236,7 +236,7 @@ def test_parts_of_a_cell_that_are_struck_or_raised_do_not_join_a_number():
     ("table", "declared", "expected"),
     [
         ("name,Data type,Min (km/h),Max [km/h]\nv,float32,0,25", "real 0.0..25.0 in float32", []),
-        ("name,lower limit,upper limit,resolution\nv,0,50,10", "number 0..50", ["unused"]),
+        ("name,lower limit,upper limit,resolution\nv,0,50,10", "int 0..50 step 10", []),
         ('name;values\nv;"1,1250| 22,5"', "{1.125, 22.5}", []),
         ("name,type,Highest limit\nv,int,25", "int", ["unused"]),
     ],

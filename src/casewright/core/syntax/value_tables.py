@@ -15,7 +15,7 @@ _CODES = rf"(?P<low>{_CODE})(?: *(?:-|~|\.\.\.?|…|to) *(?P<high>{_CODE}))?"
 _QUOTED = r""""[^"]*"|'[^']*'"""
 _ITEM = re.compile(rf"\s*+((?:{_QUOTED}|\([^()]*\)|[^,;|\n])+)")
 _ENTRY_START = re.compile(
-    rf"""(?i)(?:{_QUOTED})|(?<![^\s,;|/"]){_CODES}(?: *(?:=>|->|[=:→]|- )| +(?=")) *"""
+    rf"""(?i)(?:{_QUOTED})|(?<![^\s,;|/"]){_CODES}(?: *(?:=>|->|[=:→]|- (?=[^\W\d]|"))| +(?=")) *"""
 )
 _UNSIGNED = re.compile(rf"(?i){_CODES}(?: +| *-)(?P<name>[^\W\d_].*)")
 _NAME_FIRST = re.compile(

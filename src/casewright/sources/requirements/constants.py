@@ -26,6 +26,7 @@ from casewright.core.machine.c_types import integer_literal_type
 from casewright.core.machine.dialect import Dialect, on_machine
 from casewright.core.machine.languages import LANGUAGES, PredicateLanguage
 from casewright.core.machine.numbers import MachineFloat
+from casewright.core.machine.st_types import Time, values_of
 from casewright.core.syntax import parse
 from casewright.core.typecheck.checker import Declarations, check
 from casewright.core.typecheck.named_values import ValueNames
@@ -82,6 +83,8 @@ class Constants:
     def _add(self, name: str, constant: Const) -> None:
         self.values[name] = self.literals[name] = replace(constant, name=name)
         value, target = constant.value, self._dialect.target
+        if self._dialect.syntax == "st" and not constant.machine:
+            return  # It has no type until it meets one.
         if is_number(value) or isinstance(value, FloatSpecial):
             kind = constant.machine or (
                 integer_literal_type(abs(value), "", target, is_decimal=True)
@@ -104,7 +107,10 @@ class Constants:
             constant = Const(parse_value(replace(source, text=source.text.strip()), declared))
         if declared is None:
             return constant
-        if constant.value not in declared:
+        is_timed = isinstance(constant.machine, Time) and isinstance(declared, Number)
+        if constant.value not in declared or (
+            is_timed and declared != values_of(cast(Time, constant.machine))
+        ):
             message = f"the value {show_value(constant.value)} is not of the type {declared}"
             raise refusal("declaration", message, source.place)
         if not isinstance(declared, Number):

@@ -31,7 +31,7 @@ from casewright.sources.requirements.constants import ConstantDefinition, Consta
 Ranges = Sequence[tuple[Numeric | None, Numeric | None]]
 _WITH_UNIT = re.compile(
     r"(?P<numbers>\s*(?:[a-z]\w*\s+(?=[-+0-9]))?(?!0[xXbB])(?:[-+±0-9.,/\s]|(?<=[0-9])[eE](?=[-+0-9])"
-    r"|to\b|step\b)*(?<=[0-9\s]))(?P<unit>%|(?:[^\W\d_]|°)\S*)\s*"
+    r"|to\b|step\b)*+)(?P<unit>%|(?:[^\W\d_]|°)\S*)\s*"
 )
 _C_SUFFIX = re.compile(r"(?i)[0-9.](?:[ul]+|f)\s*$")
 
@@ -223,7 +223,7 @@ def split_unit(source: SourceText) -> tuple[SourceText, str]:
     match = None if _C_SUFFIX.search(source.text) else _WITH_UNIT.fullmatch(source.text)
     if (
         match
-        and any(map(str.isdigit, match["numbers"]))
+        and match["numbers"].rstrip()[-1:].isdigit()
         and is_unit(unit := normal_name(match["unit"]))
     ):
         return replace(source, text=match["numbers"].rstrip()), unit

@@ -164,7 +164,7 @@ class SignalRow:
             return syntax.number_type(
                 Number(False, prefers_whole=True), low, high, step, self._place
             )
-        raw, spacing = self._raw(named), abs(self._factor)
+        raw, spacing = self._raw(named), max(self._factor, -self._factor)
         ends = [
             None if end is None else end * self._factor + self._offset
             for end in (raw.low, raw.high)
