@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, assert_never
+from typing import TYPE_CHECKING, Literal, assert_never, cast
 
 from casewright.core.expressions import (
     Apply,
@@ -79,6 +79,12 @@ def show(expr: Expr, notation: Notation = "standard") -> str:
 
 def _is_function(name: OperatorName) -> "TypeIs[_Function]":
     return name in _FUNCTIONS
+
+
+def _shows_call(argument: Expr) -> bool:
+    """Whether it is converted for a function of C's library, and so is written as that call."""
+    is_converted = isinstance(argument, Apply) and argument.name in ("convert", "truncate")
+    return is_converted and cast(Apply, argument).detail.written.endswith("({})")
 
 
 class _ExpressionPrinter:
@@ -170,6 +176,8 @@ class _ExpressionPrinter:
     def _application(self, expr: Apply) -> _Spelling:
         name, arguments = expr.name, expr.arguments
         match name:
+            case "abs" | "fsqrt" | "fround" if self._notation == "c" and _shows_call(arguments[0]):
+                return self._spell(arguments[0])
             case "negate":
                 return f"-{self.show(arguments[0], _TIGHTEST)}", PRECEDENCE["negate"]
             case "+" | "-" | "*" | "/" | "%" | "div" | "rem" | "mod":

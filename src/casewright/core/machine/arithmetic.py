@@ -130,7 +130,7 @@ class CArithmetic:
         if name == "pow" or (name == "round" and operands[1:]):
             return self._exact_function(written, operands)
         if len(operands) == 1:
-            return self._unary(name, self.promoted(operands[0]), written.detail)
+            return self._unary(name, self.promoted(operands[0]))
         a, b = self.balanced(*operands)
         if isinstance(a.kind, MachineFloat):
             if name == "%":
@@ -181,10 +181,9 @@ class CArithmetic:
         corners = [move(int(end), by) for end in (a.low, a.high) for by in (least, most)]
         return self.result(_spanning(Apply(name, (a.expr, steps), most), kind, corners))
 
-    def _unary(self, name: OperatorName, a: Operand, format: MachineFloat | None) -> Operand:
-        """`format` is that of a function of <math.h>, which converts its argument."""
-        if format or (name == "sqrt" and isinstance(a.kind, MachineInteger)):
-            a = self.converted(a, Conversion(format or self.target.double))
+    def _unary(self, name: OperatorName, a: Operand) -> Operand:
+        if name == "sqrt" and isinstance(a.kind, MachineInteger):
+            a = self.converted(a, Conversion(self.target.double))
         if isinstance(a.kind, MachineFloat) and name not in ("negate", "abs"):
             expr = (
                 Apply("fsqrt", (a.expr,), a.kind)

@@ -48,6 +48,7 @@ _LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* /
 _PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS) for sign in signs.split()}
 _SIDE_EFFECTS = {"++", "--", "=", *(f"{sign}=" for sign in (*"+-*/%&|^", "<<", ">>"))}
 _TRUTH = {"true": True, "false": False, "TRUE": True, "FALSE": False}
+_ABS = {"abs": "int", "labs": "long", "llabs": "long long"}
 _MATH: dict[str, OperatorName] = {
     "fabs": "abs",
     "sqrt": "sqrt",
@@ -274,7 +275,7 @@ class _CParser(TokenCursor):
         """The meaning of a call of the standard library or a usual macro, which is consumed."""
         single = name.removesuffix("f") in _MATH and name not in _MATH
         is_hint = name in ("likely", "unlikely", "__builtin_expect")
-        usual = ("abs", "labs", "llabs", "isnan", "MIN", "MAX", "min", "max")
+        usual = (*_ABS, "isnan", "MIN", "MAX", "min", "max")
         if not (single or is_hint or name in _MATH or name in usual):
             return None
         start, arguments = self.take().span, [self._nested(self.conditional)]
@@ -292,15 +293,11 @@ class _CParser(TokenCursor):
             return Compare("!=", first, first)
         if name.lower() in ("min", "max"):
             return Apply(cast(OperatorName, name.lower()), tuple(arguments))
-        if name in usual:
-            kind = type_named(
-                {"abs": "int", "labs": "long"}.get(name, "long long"), self._scope.target
-            )
-            return Apply("abs", (Apply("convert", (first,), Conversion(cast(MachineType, kind))),))
+        kind = self._type(_ABS.get(name, "float" if single else "double"))
+        # The parameter's type is what tells `fabs` from `abs`, so its conversion shows the call.
+        parameter = Conversion(cast(MachineType, kind), "{}" if name == "abs" else f"{name}({{}})")
         return Apply(
-            _MATH[name[:-1] if single else name],
-            (first,),
-            FLOAT32 if single else self._scope.target.double,
+            _MATH.get(name.removesuffix("f"), "abs"), (Apply("convert", (first,), parameter),)
         )
 
     def _literal(self, token: Token) -> Expr:

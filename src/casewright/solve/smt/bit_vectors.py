@@ -4,9 +4,10 @@ A bit-vector is signed, and each result is wide enough for all its values. So `+
 keep their exact meaning, and a value wraps only where the expression says so.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
+from typing import Any
 
 from casewright.core.machine.numbers import FLOAT32, FLOAT64, MachineFloat, MachineInteger
 from casewright.solve.smt.terms import (
@@ -76,6 +77,13 @@ class BitVectorBuilder(TermBuilder):
             return [self.to_float(term, widest) for term in terms]
         width = max(map(_width, terms))
         return [self._resized(term, width) for term in terms]
+
+    def _binary(
+        self, sign: str, fold: Callable[[Any, Any], Term], a: Term, b: Term, sort: str = ""
+    ) -> Term:
+        if not _is_constant(a, b):
+            raise Unsupported
+        return fold(a, b)
 
     # Comparisons
 

@@ -393,6 +393,6 @@ class TermBuilder:
     def shifted(self, a: Term, count: Term, most: int, *, left: bool) -> Term:
         """`a` shifted by a count from 0 to `most`. No bit is lost on the left."""
         move, result = self.times if left else self.div, a
-        for steps in [count] if isinstance(count, int) else range(1, most + 1):
+        for steps in (n for n in range(1, most + 1) if n == count or not isinstance(count, int)):
             result = self.ite(self.equal(count, steps), move(a, 2**steps), result)
         return result
