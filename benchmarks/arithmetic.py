@@ -1,4 +1,4 @@
-"""Machine arithmetic against exact: 100 predicates with masks and sums, and 100 of the same shape."""
+"""Machine arithmetic against exact: 100 predicates with masks and sums, and 100 like them."""
 
 import csv
 import random

@@ -29,8 +29,8 @@ with atheris.instrument_imports(include=["casewright"]):
     from casewright.sources.registry import default_source, source_for
     from casewright.sources.requirements.commands import RequirementsInvocation
     from casewright.sources.statecharts.commands.invocation import DiagramsInvocation
+    from casewright.sources.statecharts.sequences.recorded_sequences import read_recordings
     from casewright.sources.statecharts.sequences.recorded_steps import steps_to_replay
-    from casewright.sources.statecharts.sequences.recordings import read_recordings
     from casewright.sources.statecharts.sequences.test_model import TestModel
 
 ROOT = Path(__file__).resolve().parents[1]

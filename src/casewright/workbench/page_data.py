@@ -59,8 +59,8 @@ def simulation(result: Result) -> object:
     assert design
     pictures, run = MachinePictures(result, always=True), design.run
     inputs = {q.name: q.initial for q in design.quantities if q.role != "variable"}
-    for moment in run:
-        inputs |= moment.inputs
+    for snapshot in run:
+        inputs |= snapshot.inputs
     types = {variable.name: variable.type for variable in design.quantities}
     return {
         "machines": pictures.pictures,
@@ -75,13 +75,15 @@ def simulation(result: Result) -> object:
         ],
         "steps": [
             [
-                moment.event or ", ".join(phrases.assignments(moment.inputs)) or "start",
+                snapshot.event or ", ".join(phrases.assignments(snapshot.inputs)) or "start",
                 "; ".join(
-                    f"{name} = {', '.join(states)}" for name, states in moment.states.items()
+                    f"{name} = {', '.join(states)}" for name, states in snapshot.states.items()
                 ),
-                "; ".join([*phrases.assignments(moment.variables), *moment.outputs, *moment.notes]),
+                "; ".join(
+                    [*phrases.assignments(snapshot.variables), *snapshot.outputs, *snapshot.notes]
+                ),
             ]
-            for moment in run
+            for snapshot in run
         ],
         "errors": [error.sentence for error in result.diagnostics if error.severity == "error"],
     }

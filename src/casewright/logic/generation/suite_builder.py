@@ -83,7 +83,7 @@ class SuiteBuilder:
                 suggested=ids(suggested, goal),
                 infeasible=self.completion.infeasible.get(goal),
                 justified=self.request.justified,
-                doubt=self.space.why_undecided(goal.query),
+                why_undecided=self.space.why_undecided(goal.query),
             )
             for goal in self.goal_set.goals
         ]
@@ -96,7 +96,7 @@ def with_status(
     suggested: tuple[str, ...],
     infeasible: str | None,
     justified: Mapping[str, str],
-    doubt: str,
+    why_undecided: str,
 ) -> Obligation:
     """The obligation with the first status that applies, and the cases or reason for it."""
     if cases:
@@ -107,7 +107,7 @@ def with_status(
         return replace(obligation, status=Status.JUSTIFIED, reason=reason)
     if suggested:
         return replace(obligation, status=Status.MISSING, suggested=suggested)
-    return replace(obligation, status=Status.UNDECIDED, reason=doubt)
+    return replace(obligation, status=Status.UNDECIDED, reason=why_undecided)
 
 
 def obligations_by_case(

@@ -6,7 +6,7 @@ from typing import Literal
 
 from casewright.core.expressions import Expr
 from casewright.core.printing import show
-from casewright.core.types import Number, Type
+from casewright.core.types import ClosedScalar, Number, Type
 from casewright.core.values import Inputs, Value, is_number, show_value
 from casewright.model.statecharts.diagrams import Interaction, Machine, Vertex
 from casewright.model.statecharts.verdicts import Relevance
@@ -19,7 +19,7 @@ class StateVariable:
     """A state variable, an input or an unknown condition, which all the machines share."""
 
     name: str
-    type: Type
+    type: ClosedScalar
     role: Role
     """The environment sets an input, and also an unknown, which stands for a call or for prose."""
     initial: Value

@@ -18,8 +18,8 @@ from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.lint.guards import dead_guards
 from casewright.sources.statecharts.semantics.components import machine_groups
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.sequences.recorded_sequences import RecordedTest
 from casewright.sources.statecharts.sequences.recorded_steps import machines_of, steps_to_replay
-from casewright.sources.statecharts.sequences.recordings import RecordedTest
 from casewright.sources.statecharts.sequences.search import SequenceOptions
 from casewright.sources.statecharts.sequences.sequence_replay import SequenceReplay, replay_sequence
 from casewright.sources.statecharts.sequences.simulator import Simulator

@@ -36,7 +36,7 @@ class BoundaryCoverer:
         self._given = {test.id: test.inputs for test in work.request.tests if test.counts}
         self._cases = itertools.count(1)
         self._boundaries: list[Boundary] = []
-        self._doubts: dict[str, Inconclusive] = {}
+        self._undecided: dict[str, Inconclusive] = {}
         self._open: dict[Boundary, Sat] = {}
         """The possible boundaries that have no case yet, each with a solution."""
         self.notes = limit_notes(process)
@@ -74,7 +74,7 @@ class BoundaryCoverer:
         met = any(try_evaluate(boundary.fact, inputs) for inputs in self._given.values())
         answer = None if met else self._solver.ask(deadline, boundary.fact)
         if isinstance(answer, Inconclusive):
-            self._doubts[boundary.id] = answer
+            self._undecided[boundary.id] = answer
         if isinstance(answer, Sat) and boundary.id not in self._work.request.justified:
             self._open[boundary] = answer
         if not isinstance(answer, Unsat):  # Or it is no boundary of this process.
@@ -136,7 +136,7 @@ class BoundaryCoverer:
                 suggested=first_at(boundary, [*self._work.new_cases]),
                 infeasible=None,
                 justified=self._work.request.justified,
-                doubt=str(self._doubts.get(boundary.id, "")),
+                why_undecided=str(self._undecided.get(boundary.id, "")),
             )
             for boundary in self._boundaries
         ]

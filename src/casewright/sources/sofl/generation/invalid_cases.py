@@ -23,7 +23,7 @@ class InvalidCase(NamedTuple):
     given: tuple[str, ...] = ()
     new: Inputs | None = None
     infeasible: str | None = None
-    doubt: str = ""
+    why_undecided: str = ""
 
 
 def invalid_cases(
@@ -52,4 +52,4 @@ def invalid_cases(
             why = solver.why_never(conjunction(negated(part), *others), share)
             yield case._replace(infeasible=why)
         else:
-            yield case._replace(doubt=str(answer))
+            yield case._replace(why_undecided=str(answer))

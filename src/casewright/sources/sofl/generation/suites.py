@@ -198,7 +198,7 @@ class _ProcessSuiteBuilder:
                 suggested=new,
                 infeasible=invalid.infeasible,
                 justified=task.justified,
-                doubt=invalid.doubt,
+                why_undecided=invalid.why_undecided,
             )
 
     def _inputs_in(self, values: Inputs) -> Inputs:

@@ -52,7 +52,7 @@ def check(request: Request) -> Result:
     if run.log.failed and run.declarations.properties:
         run.log.warn("skipped", "the properties are not checked while the model has errors")
     elif not run.log.failed and (run.charts or run.declarations.properties):
-        verifier = _verifier(run, replace(_method(request), seconds=run.seconds))
+        verifier = _verifier(run, replace(_verify_options(request), seconds=run.seconds))
         with run.log.catching():
             work = partial(_model_check, run, verifier, part.design, findings)
             part, findings = with_deep_stack(work, verifier.clock.stop)
@@ -65,15 +65,15 @@ def check(request: Request) -> Result:
     )
 
 
-def _method(request: Request) -> VerifyOptions:
+def _verify_options(request: Request) -> VerifyOptions:
     nusmv = None if request.nusmv is None else str(request.nusmv)
     return VerifyOptions(
         fairness=request.fairness, slice=request.slice, abstract=request.abstract, nusmv=nusmv
     )
 
 
-def _verifier(run: DiagramsInvocation, method: VerifyOptions) -> Verifier:
-    return Verifier(run.system, run.declarations, method, run.log)
+def _verifier(run: DiagramsInvocation, options: VerifyOptions) -> Verifier:
+    return Verifier(run.system, run.declarations, options, run.log)
 
 
 def _model_check(
@@ -82,7 +82,7 @@ def _model_check(
     """The verdicts on the model, and the findings of the lint with those of the model's runs."""
     verdicts = tuple(verifier.verdicts(run.progress))
     known = {(finding.code, finding.place) for finding in linted}
-    faults = verifier.faults() if run.charts else ()
+    faults = verifier.findings() if run.charts else ()
     findings = [*linted, *(f for f in faults if f.trace or (f.code, f.place) not in known)]
     by_diagram = map(verifier.message_verdicts, design.interactions)
     fates = tuple(fate for of_diagram in by_diagram for fate in of_diagram)
@@ -113,14 +113,14 @@ def _smv_text(verifier: Verifier, log: Log) -> str | None:
 
 
 def explain(request: Request) -> Result:
-    run, moments = DiagramsInvocation(request), []
+    run, snapshots = DiagramsInvocation(request), []
     if request.events is not None:
         with run.log.catching():
             texts = as_text_list(request.events)
             events = [event for text in texts for event in split_top_level(text, ",")]
-            for moment in run_events(run.system, events):
-                moments.append(moment)  # Those before a bad event are kept.
-    design = replace(run.design(), run=tuple(moments))
+            for snapshot in run_events(run.system, events):
+                snapshots.append(snapshot)  # Those before a bad event are kept.
+    design = replace(run.design(), run=tuple(snapshots))
     if run.declarations.properties and request.events is None and not run.log.failed:
         verifier = _verifier(run, VerifyOptions())
         sliced = ((p.source.text, verifier.slice_levels(p)) for p in verifier.properties)
@@ -143,13 +143,13 @@ def export(request: Request) -> Result:
     if request.slice or request.abstract:
         if request.smv or not run.declarations.properties:
             raise UsageError("--slice and --abstract need properties, and write .puml or .svg")
-        verifier = _verifier(run, _method(request))
+        verifier = _verifier(run, _verify_options(request))
         focus = verifier.slice_levels(*verifier.properties)
         machines = slice_machines(run.system, focus, request.slice or 4, abstract=request.abstract)
         caveat = "Unrefined reduction: its verdicts may not be those of the whole model."
         design = replace(design, machines=tuple(machines), interactions=(), caveat=caveat)
     if request.smv and not run.log.failed:
-        verifier = _verifier(run, _method(request))
+        verifier = _verifier(run, _verify_options(request))
         smv = with_deep_stack(partial(_smv_text, verifier, run.log), verifier.clock.stop)
     return run.finish(Result(part=DesignPart(replace(design, fixes=fixes), smv=smv)))
 

@@ -18,7 +18,10 @@ from casewright.sources.base.invocation import next_case_numbers
 from casewright.sources.base.request import Request
 from casewright.sources.statecharts import suite_jobs
 from casewright.sources.statecharts.commands.invocation import DiagramsInvocation
-from casewright.sources.statecharts.sequences.recordings import RecordedTest, read_recordings
+from casewright.sources.statecharts.sequences.recorded_sequences import (
+    RecordedTest,
+    read_recordings,
+)
 from casewright.sources.statecharts.sequences.search import SequenceOptions
 
 

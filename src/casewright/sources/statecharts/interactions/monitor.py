@@ -26,7 +26,7 @@ class StepView(NamedTuple):
     waits: bool
     """Whether its outside event is deferred."""
     emissions: Sequence[Send | Output]
-    """Those of its sends and outputs that the interaction has somewhere."""
+    """The step's sends and outputs that occur somewhere in the interaction."""
 
 
 class MonitorState(NamedTuple):

@@ -135,7 +135,10 @@ class ProductSearch:
     def _origins(
         self, progress: _Progress, depth: int, state: MonitorState, now: StateSet
     ) -> Iterator[tuple[ProductStep, MonitorState, StateSet]]:
-        """The steps from the layer at `depth` into `state` and `now`, each with where it began."""
+        """The steps that lead from layer `depth` to the monitor's `state` and the machines' `now`.
+
+        Each comes with the state of the monitor, and that of the machines, in which it starts.
+        """
         one, any_inputs = self._space.pick_state, self._model.any_inputs
         for case in self._cases if depth else self._starts:
             if not (sources := case.relation.backward(now)).satisfiable():

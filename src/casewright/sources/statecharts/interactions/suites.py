@@ -88,11 +88,11 @@ class InteractionSuite:
             self._add(walk, steps, simulator, ids)
 
     def _refuse(self, message: Message, outcome: ProductPath, symbolic: SymbolicSteps) -> None:
-        obligation, doubt = self._by_message[message], self._model.incompleteness(symbolic)
+        obligation, incompleteness = self._by_message[message], self._model.incompleteness(symbolic)
         cause = verdicts.why_impossible(outcome, verdicts.trace_of(outcome.run, symbolic))
         reason = f"with each step run until the machines are stable, {cause}"
-        status = Status.UNDECIDED if doubt else Status.INFEASIBLE
-        reason = doubt or self._model.test_model.qualified(reason)
+        status = Status.UNDECIDED if incompleteness else Status.INFEASIBLE
+        reason = incompleteness or self._model.test_model.with_assumptions(reason)
         self._by_message[message] = replace(obligation, status=status, reason=reason)
 
     def _add(

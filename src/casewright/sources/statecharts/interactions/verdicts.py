@@ -19,7 +19,7 @@ from casewright.sources.statecharts.semantics.components import machine_groups
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicSteps
 from casewright.sources.statecharts.sequences.test_model import TestModel
-from casewright.sources.statecharts.verify.assumptions import blocking_states
+from casewright.sources.statecharts.verify.guessed_bounds import blocking_states
 from casewright.sources.statecharts.verify.replay import Replayer, ReplayError
 from casewright.sources.statecharts.verify.witnesses import Witness
 
@@ -75,10 +75,10 @@ def _verdict(
         if not (missed := outcome.impossible):
             possible.append(outcome.run)
             continue
-        if doubt := interaction.incompleteness(symbolic):
-            raise ResourcesExhausted(doubt)
+        if incompleteness := interaction.incompleteness(symbolic):
+            raise ResourcesExhausted(incompleteness)
         trace, drawn = trace_of(outcome.run, symbolic), missed.message
-        message, certain = model.qualified(why_impossible(outcome, trace)), not model.assumed
+        message, certain = model.with_assumptions(why_impossible(outcome, trace)), not model.assumed
         fix = "mend the order, or draw the transition"
         fault = finding("order", unknown.diagram, message, drawn.place, fix, certain=certain)
         states = states_after(trace)

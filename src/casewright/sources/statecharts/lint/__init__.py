@@ -19,8 +19,8 @@ def lint(system: System, interactions: Sequence[Interaction], *, seconds: float)
     findings: list[Finding] = []
     for chart in system.charts.values():
         faults = [
-            *structure.faults(chart),
-            *guards.faults(chart, system, seconds),
+            *structure.findings(chart),
+            *guards.findings(chart, system, seconds),
             *_approximations(chart.name, [*chart.remarks, *arithmetic.remarks(chart, system)]),
         ]
         findings += sorted(faults, key=lambda fault: fault.place.line or 0)

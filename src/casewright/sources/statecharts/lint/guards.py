@@ -29,11 +29,12 @@ from casewright.sources.statecharts.semantics.system import System
 _MOST_RIVALS = 30
 
 
-def faults(chart: Chart, system: System, seconds: float) -> Iterator[Finding]:
+def findings(chart: Chart, system: System, seconds: float) -> Iterator[Finding]:
     """The findings on a machine's guards: dead ones, overlaps and gaps."""
     checker = _GuardChecker(chart, system, Deadline(seconds))
     for vertex, outgoing in chart.outgoing.items():
-        yield from (fault for transition in outgoing for fault in checker.dead(transition))
+        for transition in outgoing:
+            yield from checker.dead_guard(transition)
         yield from checker.overlaps(vertex, outgoing)
         if outgoing and vertex.kind in ("choice", "initial"):
             yield from checker.gap(vertex, outgoing)
@@ -46,7 +47,7 @@ def dead_guards(chart: Chart, system: System, deadline: Deadline) -> Iterator[Fi
     """The findings on written guards that can never hold. An idle `else` is only a precaution."""
     checker = _GuardChecker(chart, system, deadline)
     for transition in chart.transitions:
-        yield from () if is_else(transition) else checker.dead(transition)
+        yield from () if is_else(transition) else checker.dead_guard(transition)
 
 
 class _GuardChecker:
@@ -92,7 +93,7 @@ class _GuardChecker:
         unknown = [f"`{var.name}`" for var in self._variables_in(*guards) if var.role == "unknown"]
         return f"; this depends on {listed(unknown)}, of which nothing is known" if unknown else ""
 
-    def dead(self, transition: Transition) -> Iterator[Finding]:
+    def dead_guard(self, transition: Transition) -> Iterator[Finding]:
         """The finding, if any, that the guard of a transition can never hold."""
         guard, text = self._system.guards[transition], transition.label.guard
         if not text or self._solve(guard) is not False:

@@ -13,7 +13,7 @@ from casewright.sources.statecharts.semantics.charts import BRANCH_KINDS, Chart
 _MOST_NAMED = 8
 
 
-def faults(chart: Chart) -> Iterator[Finding]:
+def findings(chart: Chart) -> Iterator[Finding]:
     """The findings on a machine that follow from its graph, whatever the guards say."""
     reach = StaticReachability(chart)
     for region, children in chart.children.items():

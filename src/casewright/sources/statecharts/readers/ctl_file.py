@@ -8,7 +8,7 @@ from pathlib import Path
 from casewright.core.diagnostics import Log, Place, SourceText, refusal
 from casewright.core.syntax.declarations import parse_declaration
 from casewright.core.syntax.tokens import fold_lookalikes
-from casewright.core.types import String, Type
+from casewright.core.types import ClosedScalar
 from casewright.core.values import Value
 from casewright.formats.cells import parse_value
 from casewright.runtime.files import decode, read_bytes
@@ -22,7 +22,7 @@ _COMMENT = re.compile(r"""^(?://|--|'[^']*$).*|("[^"]*"|'[^']*')|#.*""")
 class CtlVariable:
     """What a `var` or `input` line says of one name."""
 
-    type: Type
+    type: ClosedScalar
     initial: Value | None
     is_input: bool
     place: Place
@@ -80,15 +80,15 @@ def _read_variable(line: SourceText, start: int, into: CtlDeclarations, *, is_in
         if first := into.variables.get(name):
             message = f"'{name}' is already declared at {first.place}"
             raise refusal("duplicate", message, place, "keep one")
-        initial = _initial_value(name, declared, value, place)
+        if not isinstance(declared, ClosedScalar):
+            message = f"'{name}' cannot be any {declared}"
+            raise refusal("declaration", message, place, "list its values, as in {A, B}")
+        initial = _initial_value(declared, value, place)
         into.variables[name] = CtlVariable(declared, initial, is_input, line.place)
 
 
-def _initial_value(name: str, declared: Type, value: str, place: Place) -> Value | None:
+def _initial_value(declared: ClosedScalar, value: str, place: Place) -> Value | None:
     """The initial value of a variable, if the declaration gives one."""
-    if isinstance(declared, String):
-        message = f"'{name}' cannot be any string"
-        raise refusal("declaration", message, place, "list its values, as in {A, B}")
     initial = parse_value(SourceText(value.strip(), place), declared) if value.strip() else None
     if initial is not None and initial not in declared:
         message = f"{value.strip()} is outside {declared}"

@@ -39,7 +39,7 @@ class Chart:
     children: dict[Region, list[Vertex]] = field(default_factory=dict)
     regions: dict[Vertex | None, list[Region]] = field(default_factory=dict)
     initial_transitions: dict[Region, list[Transition]] = field(default_factory=dict)
-    """Those of each region. One that is not `drawn` may be assumed."""
+    """The initial transitions of each region. One that is not `drawn` may be assumed."""
     assumed_initial: dict[Region, Vertex] = field(default_factory=dict)
     """The state in which a region starts, if it has no initial transition."""
     history_regions: set[Region] = field(default_factory=set)
@@ -47,8 +47,9 @@ class Chart:
     downstream: dict[Vertex, set[Vertex]] = field(default_factory=dict)
     """For each pseudostate, the vertices that a step can go on to."""
     drawn_transition: dict[Transition, Transition] = field(default_factory=dict)
+    """The transition of the drawing that each transition copies."""
     drawn_vertex: dict[Vertex, Vertex] = field(default_factory=dict)
-    """The vertex of the drawing that each vertex copies. `drawn_as` does this for transitions."""
+    """The vertex of the drawing that each vertex copies."""
 
     @property
     def name(self) -> str:

@@ -42,10 +42,11 @@ def _expressions(system: System, machines: Collection[str]) -> list[Expr]:
     return [*guards, *(side for assign in assigns for side in (Var(assign.variable), assign.value))]
 
 
-def with_quantities(system: System, quantities: Iterable[StateVariable]) -> System:
+def with_variables(system: System, variables: Iterable[StateVariable]) -> System:
+    """A copy of the system that has these state variables and inputs in place of its own."""
     changed = copy.copy(system)
     changed.variables = copy.copy(system.variables)
-    changed.variables.all = {quantity.name: quantity for quantity in quantities}
+    changed.variables.all = {variable.name: variable for variable in variables}
     return changed
 
 
@@ -53,7 +54,7 @@ def subsystem(system: System, machines: Collection[str]) -> System:
     """A copy of the system with only these machines, and the variables that they use."""
     names = {*names_in(*_expressions(system, machines))}
     known = system.variables.all
-    part = with_quantities(system, (known[name] for name in known if name in names))
+    part = with_variables(system, (known[name] for name in known if name in names))
     part.charts = {name: chart for name, chart in system.charts.items() if name in machines}
     part.guards = {t: system.guards[t] for chart in part.charts.values() for t in chart.transitions}
     owned = (key for key in system.actions if system.owners[key].name in machines)

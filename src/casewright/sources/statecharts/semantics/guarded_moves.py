@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from casewright.core import expressions as exp
 from casewright.core.expressions import Compare, Const, Expr, Var, conjunction, disjunction
-from casewright.core.types import Enumeration, Type
+from casewright.core.types import ClosedScalar, Enumeration
 from casewright.core.values import Value
 from casewright.model.statecharts.diagrams import HISTORIES, Region, Transition, Vertex
 from casewright.model.statecharts.semantics import Action, Assign
@@ -79,7 +79,7 @@ class ReducedMachine:
 class ReducedSystem:
     """A system as typed variables and the moves of each machine."""
 
-    types: Mapping[str, Type]
+    types: Mapping[str, ClosedScalar]
     initial: Mapping[str, Value]
     """The value of every variable but the inputs, before any machine starts."""
     machines: Mapping[str, ReducedMachine]

@@ -40,7 +40,7 @@ class MachineStep:
     """One run-to-completion step of one machine, and the configuration that it leads to."""
 
     machine: str | None
-    """None for the initial step, which starts every machine."""
+    """The machine that steps. None for the initial step, which starts every machine."""
     event: str | None
     outside: bool
     after: Configuration

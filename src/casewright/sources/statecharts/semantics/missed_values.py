@@ -12,7 +12,7 @@ from fractions import Fraction
 from casewright.core.expressions import Compare, Const, Expr, Member, constants_in, names_in, walk
 from casewright.core.types import Enumeration, Number
 from casewright.core.values import Numeric, is_number
-from casewright.sources.statecharts.semantics.components import with_quantities
+from casewright.sources.statecharts.semantics.components import with_variables
 from casewright.sources.statecharts.semantics.system import System
 
 _BELOW, _AT, _ABOVE = range(3)
@@ -62,4 +62,4 @@ def with_missed_values(system: System) -> tuple[System, dict[str, Numeric]] | No
             values = sorted(assumed, key=lambda value: (value < 0, abs(value))) + missed
             variables[name] = replace(variable, type=Enumeration(tuple(values)))
             examples[name] = missed[0]
-    return (with_quantities(system, variables.values()), examples) if examples else None
+    return (with_variables(system, variables.values()), examples) if examples else None

@@ -14,7 +14,7 @@ from casewright.core.expressions import Apply, Compare, Const, Expr, Gate, Not, 
 from casewright.core.printing import show
 from casewright.core.typecheck.checker import check
 from casewright.core.typecheck.inference import infer
-from casewright.core.types import Boolean, Enumeration, Number, String, Type
+from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number, String, Type
 from casewright.core.values import Numeric, Value, is_number
 from casewright.model.statecharts.semantics import Assign, Role, StateVariable, stored_value
 from casewright.sources.statecharts.readers.ctl_file import CtlVariable
@@ -161,7 +161,7 @@ class VariableTable:
         initial = simplest_value(assumed) if value is None else value
         return StateVariable(name, assumed, role, initial, False)
 
-    def _assumed_type(self, name: str, *, is_set: bool) -> Type:
+    def _assumed_type(self, name: str, *, is_set: bool) -> ClosedScalar:
         """A finite type for an undeclared name, just wide enough for the constants it meets."""
         constants = [*self.related_constants[name], self._initial.get(name)]
         match self.types[name]:

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from fractions import Fraction
+from typing import assert_never
 
 from casewright.core import limits
 from casewright.core.expressions import conditions_in, names_in
-from casewright.core.types import Enumeration, Number, Type
+from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
 from casewright.core.values import Numeric, decimal_places, is_number
 from casewright.model.statecharts.semantics import Assign, StateVariable
 from casewright.sources.statecharts.semantics.components import actions_of
@@ -26,7 +27,9 @@ def unbounded(variable: StateVariable) -> StateVariable:
 
 
 class FiniteRanges:
-    def __init__(self, system: System, quantities: Iterable[StateVariable]) -> None:
+    """Some `variables` with finite types, and which of them lose values by that."""
+
+    def __init__(self, system: System, variables: Iterable[StateVariable]) -> None:
         self._system, self._assigns = system, actions_of(system, Assign)
         self.narrowed: list[str] = []
         """The variables for which an overflow may only mean that the search stops there."""
@@ -34,19 +37,25 @@ class FiniteRanges:
         """The inputs whose values do not stand for all that they can have."""
         self.fractions: dict[str, Numeric] = {}
         """For an input that is only guessed to be whole: a fraction that the guards tell apart."""
-        self.quantities = [replace(given, type=self._finite(given)) for given in quantities]
+        self.variables = [replace(given, type=self._finite(given)) for given in variables]
 
-    def _finite(self, variable: StateVariable) -> Type:
+    def _finite(self, variable: StateVariable) -> ClosedScalar:
         name, declared, is_stored = variable.name, variable.type, variable.role == "variable"
-        if not isinstance(declared, Number):
-            self.narrowed += [name] if is_stored and not variable.declared else []
-            return declared
-        marks = {variable.initial, declared.low, declared.high}
-        marks.update(self._system.variables.related_constants[name])
-        finite = self._variable if is_stored else self._input
-        return finite(variable, declared, {*filter(is_number, marks)})
+        match declared:
+            case Boolean() | Enumeration():
+                self.narrowed += [name] if is_stored and not variable.declared else []
+                return declared
+            case Number(_, low, high):
+                marks = {variable.initial, low, high}
+                marks.update(self._system.variables.related_constants[name])
+                finite = self._variable if is_stored else self._input
+                return finite(variable, declared, {*filter(is_number, marks)})
+            case _:
+                assert_never(declared)
 
-    def _variable(self, variable: StateVariable, declared: Number, marks: set[Numeric]) -> Type:
+    def _variable(
+        self, variable: StateVariable, declared: Number, marks: set[Numeric]
+    ) -> ClosedScalar:
         if variable.declared and _is_small(declared):
             return declared
         self.narrowed.append(variable.name)
@@ -61,7 +70,9 @@ class FiniteRanges:
         steps = range(-_SLACK, limits.VARIABLE_VALUES // 4) if names_in(*stores) else ()
         return _sample(variable, marks, {declared.cast(start + step * spacing) for step in steps})
 
-    def _input(self, variable: StateVariable, declared: Number, marks: set[Numeric]) -> Type:
+    def _input(
+        self, variable: StateVariable, declared: Number, marks: set[Numeric]
+    ) -> ClosedScalar:
         """An input's finite type. If it meets only constants, the values around them will do."""
         name, system = variable.name, self._system
         tests = (test for guard in system.guards.values() for test in conditions_in(guard))

@@ -25,6 +25,8 @@ def _entered_by(vertex: Vertex) -> Vertex:
 
 
 class Infeasibility:
+    """Words the reasons why no run meets an obligation."""
+
     def __init__(self, reach: Reachability) -> None:
         self._reach, self._states = reach, reach.target_states
         charts = reach.symbolic.test_model.charts.values()

@@ -14,7 +14,7 @@ from casewright.model.test_steps import Observation
 from casewright.sources.statecharts.semantics.charts import STATE_KINDS, TIME_EVENT
 from casewright.sources.statecharts.semantics.interpreter import Configuration
 from casewright.sources.statecharts.semantics.system import System, event_name
-from casewright.sources.statecharts.sequences.recordings import RecordedTest, WrittenStep
+from casewright.sources.statecharts.sequences.recorded_sequences import RecordedTest, WrittenStep
 from casewright.sources.statecharts.sequences.sequence_replay import ExpectedStep
 from casewright.sources.statecharts.sequences.simulator import Stimulus
 from casewright.sources.statecharts.sequences.test_model import TestModel

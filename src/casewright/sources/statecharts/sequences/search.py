@@ -37,7 +37,7 @@ class SequenceOptions:
 class SearchResult:
     demands: dict[Transition, GoalSet] = field(default_factory=dict)
     infeasible: dict[Structural | Goal, str] = field(default_factory=dict)
-    doubts: dict[Structural | Goal, str] = field(default_factory=dict)
+    undecided: dict[Structural | Goal, str] = field(default_factory=dict)
     """For obligations that may be feasible: why no walk was sought."""
     walks: list[Walk] = field(default_factory=list)
     failure: str | None = None
@@ -95,7 +95,7 @@ class SequenceSearch:
         return result
 
     def _refute(self, need: Structural | Goal, reason: str) -> None:
-        self._result.infeasible[need] = self._simulator.test_model.qualified(reason)
+        self._result.infeasible[need] = self._simulator.test_model.with_assumptions(reason)
 
     def _too_far(self) -> str:
         ending = " and ends as --to-final asks" if self._options.to_final else ""
@@ -106,11 +106,11 @@ class SequenceSearch:
         if (states := reach.target_states.of(item)) & reach.usable:
             self._states |= {} if self._is_justified(item) else {item: states}
         elif states & reach.seen:
-            self._result.doubts[item] = self._too_far()
+            self._result.undecided[item] = self._too_far()
         elif reason := reasons.of_item(item):
             self._refute(item, reason)
         elif reach.incompleteness:
-            self._result.doubts[item] = reach.incompleteness
+            self._result.undecided[item] = reach.incompleteness
 
     def _settle_guard(
         self, guarded: Transition, known: Sequence[int], reach: Reachability, reasons: Infeasibility
@@ -133,9 +133,9 @@ class SequenceSearch:
                 self._refute(goal, reasons.of_goal(guarded, goal, answer, space))
             elif not answer:
                 late = "time ran out; raise --time-limit"
-                self._result.doubts[goal] = reach.incompleteness or late
+                self._result.undecided[goal] = reach.incompleteness or late
             elif isinstance(usable.find(goal.query), Infeasible):
-                self._result.doubts[goal] = self._too_far()
+                self._result.undecided[goal] = self._too_far()
         goals = [goal for goal in demand.goals if not self._is_justified((guarded, goal.id))]
         for target in guard_targets(guarded, goals, usable):
             formula, mask = target.formula, 0

@@ -86,6 +86,8 @@ def _nearness(item: items.Item) -> int:
 
 
 class MachineSuites:
+    """Builds the suites of machines that run together."""
+
     def __init__(
         self, model: TestModel, machines: Sequence[str], options: search.SequenceOptions
     ) -> None:
@@ -137,7 +139,7 @@ class MachineSuites:
                     suggested=(*dict.fromkeys(id for id, _ in places),),
                     infeasible=None if places else result.infeasible.get(need),
                     justified=justified,
-                    doubt=result.doubts.get(need) or result.failure or UNOBSERVABLE,
+                    why_undecided=result.undecided.get(need) or result.failure or UNOBSERVABLE,
                 )
                 obligations.append(judged if scored else with_proviso(judged, met, replays))
                 for place in dict.fromkeys(places) if judged.cases + judged.suggested else ():

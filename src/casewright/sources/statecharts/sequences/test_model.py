@@ -32,14 +32,14 @@ class TestModel:
         for chart in self.charts.values() if pairs else ():
             self._record_entries(chart)
         relevant = [known[name] for name in known if name not in self.irrelevant]
-        self.unbounded = components.with_quantities(system, map(unbounded, known.values()))
+        self.unbounded = components.with_variables(system, map(unbounded, known.values()))
         """The system with no guessed range, which gives what a test expects."""
-        self.reduced = components.with_quantities(system, map(unbounded, relevant))
+        self.reduced = components.with_variables(system, map(unbounded, relevant))
         """The same without the irrelevant variables."""
         actions = system.actions
         self.reduced.actions = {key: (*filter(self._matters, actions[key]),) for key in actions}
         self.ranges = FiniteRanges(self.reduced, relevant)
-        self.finite = components.with_quantities(self.reduced, self.ranges.quantities)
+        self.finite = components.with_variables(self.reduced, self.ranges.variables)
 
     @property
     def artificial_bounds(self) -> list[StepBound]:
@@ -104,7 +104,7 @@ class TestModel:
         names = [f"`{n}`" for n in read if n in self.variables and not known[n].declared]
         return f"only the diagram changes {listed(names)}" if names else None
 
-    def qualified(self, proof: str) -> str:
+    def with_assumptions(self, proof: str) -> str:
         """The reason of a proof, with what it assumes."""
         return f"{proof}, given that {self.assumed}" if self.assumed else proof
 

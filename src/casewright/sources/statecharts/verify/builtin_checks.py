@@ -12,7 +12,7 @@ from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
 from casewright.sources.statecharts.semantics.system import System
-from casewright.sources.statecharts.verify.assumptions import blocking_states, incompleteness
+from casewright.sources.statecharts.verify.guessed_bounds import blocking_states, incompleteness
 from casewright.sources.statecharts.verify.rules import StepBound, both
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
@@ -28,8 +28,8 @@ class BuiltinChecks:
         trace: Callable[[StateSet], Trace],
     ) -> None:
         self._model, self._system, self._reduced, self._trace = model, system, reduced, trace
-        quantities = system.variables.all.values()
-        self._exact = not system.unmodelled and all(quantity.declared for quantity in quantities)
+        variables = system.variables.all.values()
+        self._exact = not system.unmodelled and all(variable.declared for variable in variables)
 
     def overflows(self) -> Iterator[Finding]:
         blocked = blocking_states(self._model, "overflow")

@@ -8,7 +8,7 @@ from typing import assert_never
 from casewright.core import expressions as exp
 from casewright.core import limits
 from casewright.core.evaluate import try_evaluate
-from casewright.core.types import Enumeration, Number, Type
+from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
 from casewright.core.values import Inputs, Value
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import BddSpace, ResourcesExhausted, StateSet, TransitionRelation
@@ -19,16 +19,20 @@ ValueStates = dict[Value, StateSet]
 """An expression's values, each with its states. It is undefined in all other states."""
 
 
-def values_of(name: str, declared: Type) -> Sequence[Value]:
+def values_of(name: str, declared: ClosedScalar) -> Sequence[Value]:
     """Every value of a variable's type. Raises `ResourcesExhausted` if they are too many."""
     match declared:
+        case Boolean():
+            return (False, True)
         case Enumeration(values):
             return values
-        case Number(_, low, high) if low is not None and high is not None and declared.spacing:
-            if (count := (high - low) // declared.spacing + 1) <= limits.VARIABLE_VALUES:
-                return [declared.cast(low + step * declared.spacing) for step in range(count)]
-        case _ if not isinstance(declared, Number):
-            return (False, True)
+        case Number(_, low, high):
+            if low is not None and high is not None and (spacing := declared.spacing):
+                count = (high - low) // spacing + 1
+                if count <= limits.VARIABLE_VALUES:
+                    return [declared.cast(low + step * spacing) for step in range(count)]
+        case _:
+            assert_never(declared)
     advice = f"declare a range of at most {limits.VARIABLE_VALUES:,} values"
     raise ResourcesExhausted(f"`{name}` is {declared}; {advice}, with a step if it is real")
 
@@ -51,7 +55,11 @@ def _written_early(rules: RuleSet) -> set[str]:
 
 
 class Encoding:
-    def __init__(self, rules: RuleSet, deadline: Deadline, extra: Mapping[str, Type]) -> None:
+    """The variables of some step rules as bits of a BDD space, and expressions as sets in it."""
+
+    def __init__(
+        self, rules: RuleSet, deadline: Deadline, extra: Mapping[str, ClosedScalar]
+    ) -> None:
         """No rule knows of the `extra` variables, which come first in the order."""
         types = {**extra, **rules.types}
         self.values = {name: values_of(name, declared) for name, declared in types.items()}

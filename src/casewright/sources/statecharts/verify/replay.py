@@ -46,6 +46,8 @@ def _emits(step: MachineStep, wanted: Sequence[Send | Output]) -> bool:
 
 
 class Replayer:
+    """Repeats a run of the symbolic model on the interpreter."""
+
     def __init__(
         self, system: System, reduced: ReducedSystem, rules: RuleSet, fair: Collection[str] | None
     ) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from casewright.core import expressions as exp
 from casewright.core.expressions import Apply, Compare, Conditional, Const, Defined, Expr, Not, Var
-from casewright.core.types import Boolean, Enumeration, Type
+from casewright.core.types import Boolean, Enumeration
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.statecharts.semantics import Assign, Output, Send, stored_value
 from casewright.sources.statecharts.semantics.guarded_moves import (
@@ -46,7 +46,7 @@ class Substep(NamedTuple):
 @dataclass(frozen=True, slots=True, eq=False)
 class StepRule:
     machine: str | None
-    """None for the start."""
+    """The machine whose step this is. None for the rule that starts the system."""
     event: str | None
     outside: bool
     guard: Expr
@@ -117,7 +117,10 @@ class RuleSet:
         """Each of `messages` gets a flag. `tick` may raise, to stop the work."""
         self._system, self._reduced, self._tick = system, reduced, tick
         self.flags = {sent_flag(message): exp.FALSE for message in messages}
-        self.types: dict[str, Type] = {**reduced.types, **dict.fromkeys(self.flags, Boolean())}
+        self.types = {
+            **reduced.types,
+            **dict.fromkeys(self.flags, Boolean()),
+        }
         self.inputs = [name for name in reduced.types if name not in reduced.initial]
         self.definitions: dict[str, Expr] = {}
         """Shared terms by name; each uses only earlier ones. Booleans are false where undefined."""

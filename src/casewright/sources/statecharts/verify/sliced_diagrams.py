@@ -1,4 +1,4 @@
-"""The diagrams as a slice or an abstraction first has them, before any refinement."""
+"""Shows what a slice or an abstraction keeps of the state machines, before it is refined."""
 
 import re
 from collections.abc import Collection, Iterator

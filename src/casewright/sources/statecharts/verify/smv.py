@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import assert_never
 
 from casewright.core import expressions as exp
 from casewright.core.diagnostics import refusal
 from casewright.core.printing import show
-from casewright.core.types import Boolean, Number, Type
+from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
 from casewright.core.values import Value
 from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, ef_goal, not_
@@ -52,7 +53,7 @@ class SmvModel:
             raise _inexpressible(str(value))
         return str(value)
 
-    def _type(self, name: str, declared: Type) -> str:
+    def _type(self, name: str, declared: ClosedScalar) -> str:
         if isinstance(declared, Boolean):
             return "boolean"
         values = [*map(self._value, self._model.encoding.values[name])]
@@ -95,13 +96,17 @@ class SmvModel:
                 return self._expr(exp.Conditional(test, first, rest))
         raise _inexpressible(show(expr))
 
-    def _fits(self, value: str, declared: Type) -> str:
-        if isinstance(declared, Boolean):
-            return "TRUE"
-        if isinstance(declared, Number) and declared.spacing == 1:
-            return f"({declared.low} <= {value} & {value} <= {declared.high})"
-        name = next(name for name, other in self._rules.types.items() if other == declared)
-        return f"({value} in {self._type(name, declared)})"
+    def _fits(self, value: str, declared: ClosedScalar) -> str:
+        match declared:
+            case Boolean():
+                return "TRUE"
+            case Number() if declared.spacing == 1:
+                return f"({declared.low} <= {value} & {value} <= {declared.high})"
+            case Number() | Enumeration():
+                name = next(name for name, other in self._rules.types.items() if other == declared)
+                return f"({value} in {self._type(name, declared)})"
+            case _:
+                assert_never(declared)
 
     def _states(self, states: StateSet) -> str:
         """A set of states as a chain of definitions, where choices have to be quantified away."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from casewright.core.expressions import TRUE
-from casewright.core.types import Type
+from casewright.core.types import ClosedScalar
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import ResourcesExhausted, StateSet, TransitionRelation
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula
@@ -38,7 +38,7 @@ class SymbolicModel:
         rules: RuleSet,
         fair: Collection[str] | None,
         deadline: Deadline,
-        extra: Mapping[str, Type] | None = None,
+        extra: Mapping[str, ClosedScalar] | None = None,
     ) -> None:
         """`fair` are the events that keep coming. With None, not even the machines are fair."""
         self.rules, self.encoding = rules, Encoding(rules, deadline, extra or {})

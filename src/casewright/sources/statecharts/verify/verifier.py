@@ -21,9 +21,12 @@ from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.semantics.missed_values import with_missed_values
 from casewright.sources.statecharts.semantics.system import System, event_name
 from casewright.sources.statecharts.verify import nusmv, slicing
-from casewright.sources.statecharts.verify.assumptions import assumed_declarations, incompleteness
 from casewright.sources.statecharts.verify.builtin_checks import BuiltinChecks
 from casewright.sources.statecharts.verify.ctl import CtlAtom, ef_goal, eg, not_, predicates_in
+from casewright.sources.statecharts.verify.guessed_bounds import (
+    assumed_declarations,
+    incompleteness,
+)
 from casewright.sources.statecharts.verify.predicates import PredicateReader, message_name
 from casewright.sources.statecharts.verify.properties import Property, read_property
 from casewright.sources.statecharts.verify.replay import Replayer, ReplayError
@@ -34,7 +37,7 @@ from casewright.sources.statecharts.verify.witnesses import Witness, WitnessBuil
 
 Answer = tuple[bool, Witness | None, Sequence[str]]
 """Whether some initial state satisfies a property's formula; a run that does; and notes."""
-Fate = Literal["never sent", "possible", "always sent", "unknown"]
+SendingVerdict = Literal["never sent", "possible", "always sent", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +55,14 @@ class VerifyOptions:
 
 
 class Verifier:
+    """Answers a system's properties and built-in checks, and replays each trace."""
+
     def __init__(
-        self, system: System, declarations: CtlDeclarations, method: VerifyOptions, log: Log
+        self, system: System, declarations: CtlDeclarations, options: VerifyOptions, log: Log
     ) -> None:
-        self._system, self._method, self._reduced = system, method, reduce_system(system)
+        self._system, self._options, self._reduced = system, options, reduce_system(system)
         self._declarations, self._widened = declarations, with_missed_values(system)
-        self._fair = declarations.fair.keys() if method.fairness else None
+        self._fair = declarations.fair.keys() if options.fairness else None
         self._predicates, self.properties = PredicateReader(system, self._reduced), list[Property]()
         for source in declarations.properties:
             with log.catching():
@@ -71,16 +76,16 @@ class Verifier:
                 hint = f"if something outside sets it, write input {name}"
                 message = f"nothing assigns '{name}', so it never changes"
                 log.warn("unused", message, declared.place, hint)
-        self.clock = StageTimer(method.seconds)
+        self.clock = StageTimer(options.seconds)
         self._models: dict[tuple[str, ...], SymbolicModel | BaseException] = {}
         self.output: str | None = None
         """What NuSMV printed, once it has run."""
 
     def _model(self, *messages: str) -> SymbolicModel:
-        """The model with a flag for each of `messages`, its clock started for one question."""
+        """The symbolic model that flags the sending of `messages`, with a fresh time limit."""
         messages = messages or (*self._predicates.watched,)
         if messages not in self._models:
-            watched = (*self._predicates.watched,)  # Any other is needed only for a moment.
+            watched = (*self._predicates.watched,)  # Only this model is used again.
             self._models = {key: model for key, model in self._models.items() if key == watched}
             deadline = self.clock.restart()
             try:
@@ -97,11 +102,11 @@ class Verifier:
 
     @cached_property
     def _wider(self) -> "Verifier | None":
-        """The verifier of the `widened` system, if that is another."""
+        """The verifier of the system with its guessed types widened; None if none needs that."""
         if not self._widened:
             return None
-        method = VerifyOptions(self._method.seconds, self._method.fairness)
-        wider = Verifier(self._widened[0], self._declarations, method, Log())
+        options = VerifyOptions(self._options.seconds, self._options.fairness)
+        wider = Verifier(self._widened[0], self._declarations, options, Log())
         wider.clock = self.clock
         return wider
 
@@ -146,7 +151,7 @@ class Verifier:
         if reason := self._system.unmodelled:
             raise bdd.ResourcesExhausted(reason)
         model = self._model()
-        answer = self._by_nusmv(prop) if self._method.nusmv else self._answer(model, prop)
+        answer = self._by_nusmv(prop) if self._options.nusmv else self._answer(model, prop)
         found, witness, notes = answer
         goal = ef_goal(prop.formula)
         if not (found and isinstance(goal, CtlAtom)):  # A run to a state stays one in wider ranges.
@@ -174,7 +179,7 @@ class Verifier:
             found, witness, notes = self._reach(model, goal)
             return not found, witness, notes
         notes = ["no reduction keeps this kind of verdict, so all of the model had to come back"]
-        notes = notes if self._method.slice or self._method.abstract else []
+        notes = notes if self._options.slice or self._options.abstract else []
         goal = ef_goal(prop.formula)
         start = model.initial if goal else model.initial & model.where(prop.formula)
         if not (model.where(goal) if goal else start).satisfiable():
@@ -182,13 +187,17 @@ class Verifier:
         return True, WitnessBuilder(model).satisfy(prop.formula, start), notes
 
     def _reach(self, model: SymbolicModel, goal: CtlAtom) -> Answer:
-        query, method, states = slicing.ReachabilityQuery(model, goal.predicate), self._method, None
-        if method.slice or method.abstract:
+        query, options, states = (
+            slicing.ReachabilityQuery(model, goal.predicate),
+            self._options,
+            None,
+        )
+        if options.slice or options.abstract:
             focus = slicing.slice_levels([goal.predicate], self._system, self._reduced, model.rules)
             variables = [n for n in self._system.variables.all if is_variable(self._system, n)]
-            if method.abstract and query.is_excluded_by_abstraction(focus, variables):
+            if options.abstract and query.is_excluded_by_abstraction(focus, variables):
                 return False, None, query.notes
-            states = query.reached_by_slice(focus, method.slice) if method.slice else None
+            states = query.reached_by_slice(focus, options.slice) if options.slice else None
         states = query.reached() if states is None else states
         if not (target := states & query.goal).satisfiable():
             return False, None, query.notes
@@ -197,8 +206,8 @@ class Verifier:
     def _by_nusmv(self, prop: Property) -> Answer:
         if self.output is None:
             self.output = ""
-            seconds = self._method.seconds * (len(self.properties) + 1)
-            self.output = nusmv.run_nusmv(self._method.nusmv or "", self.smv, seconds)
+            seconds = self._options.seconds * (len(self.properties) + 1)
+            self.output = nusmv.run_nusmv(self._options.nusmv or "", self.smv, seconds)
         answers = [*nusmv.counterexamples(self.output, self.smv, self._model())]
         if len(answers) != len(self.properties):
             last = self.output.strip().rpartition("\n")[2]
@@ -207,13 +216,13 @@ class Verifier:
         witness = answers[self.properties.index(prop)]
         return witness is not None, witness, ()
 
-    def faults(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Finding]:
         """The findings of the built-in checks; beside properties, only overflows.
 
         Those matter there too, since a step that one blocks can make a property hold.
         """
         if self._wider:
-            yield from self._wider.faults()
+            yield from self._wider.findings()
             return
         try:
             model = self._model()
@@ -236,16 +245,20 @@ class Verifier:
             name = message_name(message, self._predicates.messages) or event_name(message.text)
             involved = any(self._system.machine_named(end, interaction.aliases) for end in ends)
             if name and involved and (message.sort != "reply" or name in self._predicates.messages):
-                fate = self._fate(name)
-                yield MessageVerdict(interaction.name, message.text, fate, message.place)
+                verdict = self._sending_verdict(name)
+                yield MessageVerdict(interaction.name, message.text, verdict, message.place)
 
-    def _fate(self, message: str) -> Fate:
+    def _sending_verdict(self, message: str) -> SendingVerdict:
         if message not in self._predicates.messages:
             return "never sent"
-        fate = self._fate_as_assumed(message)
-        return "unknown" if self._wider and self._wider._fate(message) != fate else fate
+        verdict = self._sending_verdict_as_assumed(message)
+        return (
+            "unknown"
+            if self._wider and self._wider._sending_verdict(message) != verdict
+            else verdict
+        )
 
-    def _fate_as_assumed(self, message: str) -> Fate:
+    def _sending_verdict_as_assumed(self, message: str) -> SendingVerdict:
         try:
             model, sent = self._model(message), CtlAtom(Var(sent_flag(message)))
             self._require_ranges(model)

@@ -38,6 +38,8 @@ class Witness:
 
 
 class WitnessBuilder:
+    """Builds the runs of a symbolic model that show why a property holds or fails."""
+
     def __init__(self, model: SymbolicModel, rules: Collection[StepRule] | None = None) -> None:
         self._model, self._space = model, model.space
         usable = model.relations if rules is None else rules
