@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import cast
 
 from casewright.core.definedness import DIVIDES_BY_ZERO
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import Apply, Compare, Const, Expr, names_in
 from casewright.core.machine.arithmetic import CArithmetic, Kind, Operand
 from casewright.core.machine.numbers import FLOAT32, Conversion, MachineFloat, MachineInteger
@@ -57,6 +58,7 @@ class StArithmetic(CArithmetic):
 
     def balanced(self, a: Operand, b: Operand) -> tuple[Operand, Operand]:
         """Two operands in their common type. A literal with no type takes that of the other."""
+        self.require_alike(a, b)
         a, b = self._adapted(a, b), self._adapted(b, a)
         if not (isinstance(a.kind, MachineInteger) and isinstance(b.kind, MachineInteger)):
             return super().balanced(a, b)
@@ -115,7 +117,7 @@ class StArithmetic(CArithmetic):
             return self._root(a)
         result = super().operation(written, name, operands)
         if isinstance(result.kind, MachineFloat):
-            if name == "/" and not (isinstance(b.expr, Const) and b.expr.value):
+            if name == "/" and (names_in(b.expr) or not try_evaluate(b.expr, {})):
                 divisor, zero = self.balanced(b, whole(0))
                 return requiring(Compare("!=", divisor.expr, zero.expr), result, DIVIDES_BY_ZERO)
             for operand in operands if name in ("min", "max") else ():
@@ -148,7 +150,7 @@ class StArithmetic(CArithmetic):
 
     # Times
 
-    def require_alike(self, written: Expr, *operands: Operand) -> None:
+    def require_alike(self, *operands: Operand) -> None:
         """Refuses a time beside anything but a time of its sort, or an integer literal."""
         times = [operand.kind for operand in operands if isinstance(operand.kind, Time)]
         for operand in operands if times else ():
@@ -157,7 +159,7 @@ class StArithmetic(CArithmetic):
             if not (is_count or (isinstance(kind, Time) and kind.measures == first.measures)):
                 message = f"'{show(operand.expr, 'st')}' is not a {first.measures}"
                 hint = f"declare it as {first}, or convert, as with TIME_TO_DINT"
-                raise self.error(written, message, hint)
+                raise self.error(operand.expr, message, hint)
 
     def _on_times(self, written: Apply, name: OperatorName, operands: list[Operand]) -> Operand:
         a, b = operands[0], operands[-1]
@@ -174,7 +176,6 @@ class StArithmetic(CArithmetic):
         ):
             hint = "convert it first, as with TIME_TO_DINT"
             raise self.error(written, "a time cannot be calculated with in this way", hint)
-        self.require_alike(written, *operands)
         result = super().operation(written, name, operands)
         kind = cast(Time, result.kind)
         if name == "-" and isinstance(kind, Time):  # Between two points in time lies a duration.

@@ -65,7 +65,6 @@ class StLowering(CLowering, StArithmetic):
             return replace(written, left=left, right=right, numeric=True)
         outer = self.open_format, self.has_used_open_format
         self.open_format, self.has_used_open_format = FLOAT32, False
-        self._written = written
         lowered = super()._comparison(written)
         if self.has_used_open_format and isinstance(lowered, Compare):
             self.open_format = FLOAT64
@@ -76,7 +75,7 @@ class StLowering(CLowering, StArithmetic):
         return lowered
 
     def _compared(self, a: Operand, b: Operand) -> tuple[Expr, Expr]:
-        self.require_alike(self._written, a, b)
+        self.require_alike(a, b)
         for one, other in ((a, b), (b, a)):
             is_held = one.is_integer and one.fits(_EXACT_IN_A_REAL)
             if is_held and isinstance(other.expr, Const) and _is_rounded_harmlessly(other):
@@ -86,6 +85,10 @@ class StLowering(CLowering, StArithmetic):
     # Numbers
 
     def number(self, expr: Expr) -> Operand:
+        operand = self._number(expr)
+        return replace(operand, expr=replace(operand.expr, span=expr.span))
+
+    def _number(self, expr: Expr) -> Operand:
         if self.is_truth(expr):
             hint = (
                 "convert it with BOOL_TO_INT; NOT binds more tightly than =, so write NOT (a = b)"
@@ -101,10 +104,8 @@ class StLowering(CLowering, StArithmetic):
                 text = f"{function.name}({show(operand.expr, 'st')})"
                 return self._folded(spelt(self.conversion(expr, function, operand), text), expr)
             case Apply(_, arguments, StandardCall(name, text)):
-                result = self._call(expr, name, [*map(self.number, arguments)])
+                result = self._call(replace(expr, detail=None), name, [*map(self.number, arguments)])
                 return self._folded(spelt(result, text), expr)
-            case Conditional(_, then, otherwise):
-                self.require_alike(expr, self.number(then), self.number(otherwise))
         return super().number(expr)
 
     def _constant(self, written: Const, value: int | Fraction) -> Operand:
@@ -149,7 +150,6 @@ class StLowering(CLowering, StArithmetic):
     def _selected(self, written: Apply, key: Operand, options: list[Operand]) -> Operand:
         if not key.is_integer:
             raise self.error(written, "MUX selects by an integer")
-        self.require_alike(written, *options)
         common = reduce(lambda a, b: self.balanced(a, b)[0], options)
         *earlier, chosen = (self.balanced(option, common)[0] for option in options)
         for position, option in reversed([*enumerate(earlier)]):

@@ -1,0 +1,249 @@
+"""Conditions in Structured Text mean what controllers calculate, and nothing where they differ."""
+
+import random
+from fractions import Fraction
+
+import pytest
+
+import casewright
+from casewright.core.definedness import has_value, nonzero_divisors
+from casewright.core.diagnostics import Place, SourceText
+from casewright.core.evaluate import try_evaluate
+from casewright.core.expressions import conjunction
+from casewright.core.machine.c_parser import Scope
+from casewright.core.machine.dialect import Dialect
+from casewright.core.machine.st_lowering import StLowering
+from casewright.core.machine.st_parser import parse_st
+from casewright.core.printing import show
+from casewright.core.syntax.declarations import parse_type
+
+from support import error_for, suite_for, values_of
+
+ST = Dialect("st", "machine")
+DECLARED = {
+    **{"b": "BYTE", "w": "WORD", "s": "SINT", "i": "INT", "j": "INT", "u": "UINT", "d": "DINT"},
+    **dict.fromkeys("pq", "BOOL"),
+    **{"x": "REAL", "y": "LREAL", "t": "TIME", "lt": "LTIME", "now": "TOD", "stamp": "DT"},
+    **{"day": "DATE", "name": "STRING(20)", "state": "{Idle, Run}", "a[i, j]": "INT"},
+}
+
+
+def source_of(text):
+    return SourceText(text, Place("-e", 1))
+
+
+TYPES = {name: parse_type(source_of(text), ST) for name, text in DECLARED.items()}
+
+
+def lowered(text):
+    source = source_of(text)
+    return StLowering(source, TYPES, ST.target).truth(parse_st(source, Scope(ST.target, TYPES)))
+
+
+def outcome(predicate, inputs):
+    """True, False, or None where the predicate has no value."""
+    needs = conjunction(has_value(predicate), *nonzero_divisors(predicate))
+    return try_evaluate(predicate, inputs) if try_evaluate(needs, inputs) else None
+
+
+MEANINGS = [
+    ("w = 16#FF + 2#1010_0001 + 8#17 + WORD#16#10 + W#16#1 + 1_000", {"w": 1448}, True),
+    ("i = INT#-3 and x = REAL#1.5 & y < 1.5E3", {"i": -3, "x": 1.5, "y": 0}, True),
+    ("t = T#5s OR t = time#1h2m3.5s", {"t": 3_723_500}, True),
+    ("lt = LTIME#1us + T#1d_2ms", {"lt": 86_400_002_001_000}, True),
+    ("now + T#1s = TOD#12:30:01.5", {"now": 45_000_500}, True),
+    ("now + T#1s > TOD#12:00", {"now": 86_399_500}, None),
+    ("stamp - DT#1970-01-02-00:00:00 = T#2s", {"stamp": 86_402}, True),
+    ("stamp + t > DT#1970-01-01-00:00:00", {"stamp": 5, "t": 1}, None),
+    ("day = D#1971-01-01", {"day": 365}, True),
+    ("t * 2 > T#1s AND TIME_TO_DINT(t) = 600", {"t": 600}, True),
+    ("t - T#1s > T#0s", {"t": 0}, None),
+    ("w.7 AND NOT w.%X0 AND i.15", {"w": 128, "i": -1}, True),
+    ("NOT w = 16#FFFE", {"w": 1}, True),
+    ("(w AND NOT WORD#16#0F OR 1) = 16#101", {"w": 0x10E}, True),
+    ("p OR q XOR q AND FALSE", {"p": True, "q": True}, True),
+    ("p = i < 3", {"p": False, "i": 3}, True),
+    ("p > q", {"p": True, "q": False}, True),
+    ("NOT p = 1", {"p": False}, True),
+    ("IF (* a *) A[I,J] > /* b */ 0 {c} THEN // d", {"a[i, j]": 1}, True),
+    ("#state = E_State#idle AND STATE <> E_State.Run", {"state": "Idle"}, True),
+    ("name = 'it$'s $41$N'", {"name": "it's A\n"}, True),
+    ("i / 2 = -3 AND i MOD 2 = -1", {"i": -7}, True),
+    ("i + 1 > i", {"i": 32767}, None),
+    ("i + d > i", {"i": 32767, "d": 1}, True),
+    ("TO_WORD(w + 1) = 0 AND WORD_TO_INT(w) = -1", {"w": 65535}, True),
+    ("DINT_TO_INT(d) = 0", {"d": 65536}, None),
+    ("i < u", {"i": -1, "u": 1}, None),
+    ("b = 300", {"b": 44}, False),
+    ("j <> 0 AND i / j > 1", {"i": 1, "j": 0}, None),
+    ("j <> 0 AND_THEN i / j > 1", {"i": 1, "j": 0}, False),
+    ("j = 0 OR_ELSE i MOD j > 1", {"i": 1, "j": 0}, True),
+    ("x = 0 OR 1.0 / x > 2", {"x": 0}, None),
+    ("u >= 5 AND u - 5 > 1", {"u": 0}, False),
+    ("x = 0.1", {"x": Fraction("0.1")}, True),
+    ("i * 0.1 > 0.3", {"i": 3}, None),
+    ("REAL_TO_INT(x) = -3 AND TRUNC(x) = -2", {"x": Fraction("-2.6")}, True),
+    ("REAL_TO_INT(x) = 3", {"x": 2.5}, None),
+    ("TO_SINT(x) > 0", {"x": 128}, None),
+    ("INT_TO_REAL(i) / 2 = 3.5 AND i ** 2 / 2 = 24.5 AND 2 ** i = 128", {"i": 7}, True),
+    ("SQRT(x) = 3 AND x ** 2 = 81", {"x": 9}, True),
+    ("SQRT(x) > 3", {"x": -9}, None),
+    ("BOOL_TO_INT(p) + TO_INT(i > 0) = 2 AND INT_TO_BOOL(i)", {"p": True, "i": 5}, True),
+    ("LIMIT(MX := 9, IN := i, MN := 2) = 9 AND MAX(i, 3, 20) = 20", {"i": 15}, True),
+    ("LIMIT(j, i, 0) = 0", {"i": 0, "j": 1}, None),
+    ("SEL(p, 1, 2) = 2 AND MUX(i, 5, 6, 7) = 6", {"p": True, "i": 1}, True),
+    ("SEL(p, q, NOT q)", {"p": True, "q": False}, True),
+    ("MUX(i, 5, 6) = 6", {"i": 2}, None),
+    ("SHL(b, 2) = 16#14 AND ROR(b, 1) = 16#A2 AND ROL(b, 0) = b", {"b": 0x45}, True),
+    ("SHR(b, i) = 0", {"b": 1, "i": 8}, None),
+    ("SHR(i, 1) = 0", {"i": -2}, None),
+    ("ABS(s) > 0", {"s": -128}, None),
+]
+
+
+@pytest.mark.parametrize(("text", "inputs", "expected"), MEANINGS)
+def test_a_condition_has_the_value_that_all_vendors_give(text, inputs, expected):
+    predicate = lowered(text)
+    assert outcome(predicate, inputs) is expected
+    assert outcome(lowered(show(predicate, "st")), inputs) is expected
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "words"),
+    [
+        ("w AND 16#0F = 5", "type", "write (w AND 1) = 1"),
+        ("NOT i > 0 AND p + 1 > 0", "type", "BOOL_TO_INT"),
+        ("i == 1", "syntax", "has '='"),
+        ("p && q", "syntax", "has 'AND'"),
+        ("i := 1", "syntax", "has '='"),
+        ("w.16", "type", "has no bit 16"),
+        ("b = BYTE#256", "type", "from 0 to 255"),
+        ("w = 16#FG", "syntax", "16#FF"),
+        ("t > T#5", "syntax", "T#1m30s"),
+        ("t > T#1us", "type", "whole ms"),
+        ("day > D#2023-02-29", "syntax", "not a time"),
+        ("t > i", "type", "not a duration"),
+        ("now > T#1s", "type", "not a time of day"),
+        ("t * t > T#1s", "type", "TIME_TO_DINT"),
+        ("-x ** 2 > 1", "ambiguous", "(-x) ** n"),
+        ("x ** y > 1", "unsupported", "library"),
+        ("(w AND SHL(1, i)) <> 0", "type", "WORD#16#0F"),
+        ("DWORD_TO_REAL(w) > 1", "ambiguous", "UDINT_TO_REAL"),
+        ("LIMIT(1, i) > 0", "syntax", "LIMIT(MN, IN, MX)"),
+        ("x MOD 2 = 0", "type", "integers"),
+        ('name = "text"', "ambiguous", "single quotes"),
+        ("state = E_State.Stop", "unknown-name", "not a value of state"),
+        ("(" * 500 + "p" + ")" * 500, "too-large", "nested"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_what_is_wrong_or_unknown_is_refused_with_a_hint(text, code, words):
+    error = error_for(text, syntax="st", variables=DECLARED)
+    assert error.code == code
+    assert words in f"{error.message} {error.hint}"
+
+
+def test_undeclared_names_get_the_types_that_their_use_gives_away():
+    text = "Timer.ET >= T#5s AND timer.et < pt AND %IW2 > 7 AND p <> 0 AND_THEN p^.ok AND %IX0.1"
+    suite = suite_for(text, syntax="st")
+    assert {v.name: (str(v.type), v.unit) for v in suite.decision.variables} == {
+        **dict.fromkeys(("Timer.ET", "pt"), ("TIME", "ms")),
+        **dict.fromkeys(("p^.ok", "%IX0.1"), ("bool", "")),
+        "%IW2": ("WORD", ""),
+        "p": ("pointer", ""),
+    }
+
+
+def test_other_syntaxes_know_the_types_but_keep_their_own_int():
+    variables = {"a": "DINT", "b": "word", "n": "INT"}
+    suite = suite_for("a > 0 and b > 0 and n > 40000", variables=variables)
+    assert [str(variable.type) for variable in suite.decision.variables] == ["DINT", "WORD", "int"]
+
+
+def test_a_subrange_bounds_the_cases():
+    suite = suite_for("n >= 100", syntax="st", variables={"n": "INT(-5..100)"})
+    assert values_of(suite, "n") == [(99,), (100,)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("j <> 0 AND i / j > 1", "`i / j` divides by zero"),
+        ("b + 1 > 5", "`b + 1` overflows BYTE"),
+        ("MUX(b, 1, 2) > 1", "`MUX(b, 1, 2)` has no such input"),
+    ],
+)
+def test_check_shows_where_controllers_differ(text, cause):
+    variables = {"b": "BYTE", "i, j": "INT(0..9)"}
+    findings = casewright.check(predicates=text, syntax="st", variables=variables).findings
+    assert any(cause in finding.message for finding in findings)
+
+
+class Controller:
+    """Calculates random terms of one type plainly, with the choices of one vendor."""
+
+    def __init__(self, bits, signed, register, inputs):
+        self.bits, self.signed, self.register, self.inputs = bits, signed, register, inputs
+
+    def stored(self, number, bits):
+        low = -(1 << bits - 1) if self.signed else 0
+        return (number - low) % (1 << bits) + low
+
+    def value(self, term):
+        if not isinstance(term, tuple):
+            return self.inputs.get(term, term)
+        name, a, b = term[0], self.value(term[1]), self.value(term[2])
+        if name in ("SHL", "SHR", "ROL", "ROR"):
+            digits = format(a % (1 << self.bits), f"0{self.bits}b")
+            moved = {
+                "SHL": digits[b:] + "0" * b,
+                "SHR": "0" * b + digits[: self.bits - b],
+                "ROL": digits[b:] + digits[:b],
+                "ROR": digits[self.bits - b :] + digits[: self.bits - b],
+            }
+            return self.stored(int(moved[name], 2), self.bits)
+        if name in ("/", "MOD"):
+            quotient = int(Fraction(a, b))
+            return self.stored(quotient if name == "/" else a - b * quotient, self.register)
+        results = {"+": a + b, "-": a - b, "*": a * b, "MIN": min(a, b), "MAX": max(a, b)}
+        return self.stored(
+            (results | {"AND": a & b, "OR": a | b, "XOR": a ^ b})[name], self.register
+        )
+
+
+def random_term(rng, names, depth):
+    if not depth:
+        return rng.choice(names)
+    name = rng.choice("+ - * / MOD MIN MAX AND OR XOR SHL SHR ROL ROR".split())
+    is_constant = name[:2] in ("SH", "RO") or rng.random() < 0.4
+    right = rng.randint(1, 7) if is_constant else random_term(rng, names, rng.randrange(depth))
+    return name, random_term(rng, names, depth - 1), right
+
+
+def written(term):
+    if not isinstance(term, tuple):
+        return str(term)
+    name, a, b = term[0], written(term[1]), written(term[2])
+    is_call = name[:2] in ("SH", "RO", "MI", "MA")
+    return f"{name}({a}, {b})" if is_call else f"({a} {name} {b})"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_controllers_of_each_width_agree_with_every_outcome(seed):
+    rng = random.Random(seed)
+    names = rng.choice([["b"], ["s"], ["i", "j"], ["w", "u"]])
+    kind = TYPES[names[0]].machine
+    term, limit = random_term(rng, names, rng.randint(1, 3)), rng.randint(0, 9)
+    text = f"{written(term)} > {limit}"
+    predicate, ends = lowered(text), (kind.low, kind.high, 0, 1, 2, 9, kind.wrap(-3))
+    samples = [{n: rng.choice((*ends, rng.randint(0, 127))) for n in names} for _ in range(100)]
+    known = [(inputs, outcome(predicate, inputs)) for inputs in samples]
+    if seed % 4 == 0:
+        suite = suite_for(text, "pc", syntax="st", variables=DECLARED)
+        generated = [(case.inputs, case.expected["outcome"]) for case in suite.cases]
+        assert {result for _, result in known} - {None} <= {result for _, result in generated}
+        known += generated
+    for inputs, result in known:
+        for register in (kind.bits, 32, 64) if result is not None else ():
+            controller = Controller(kind.bits, kind.signed, register, inputs)
+            assert (controller.value(term) > limit) == result, (text, inputs, register)
