@@ -111,6 +111,8 @@ class _ExpressionPrinter:
         match expr:
             case Const(name=str(name)) | Bound(name):
                 return name, _TIGHTEST
+            case Const(str(text)) if self._notation == "st" and _PLAIN_NAME.fullmatch(text):
+                return text, _TIGHTEST  # A value of an enumeration. A literal has a name.
             case Const(str(text), bare=False) if not isinstance(text, Symbol):
                 return (f"'{text}'" if '"' in text else f'"{text}"'), _TIGHTEST
             case Const(value):

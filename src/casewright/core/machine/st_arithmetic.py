@@ -4,6 +4,7 @@ IEC 61131-3 leaves much to the vendor. Wherever controllers differ, an operation
 so that no case expects one vendor's result.
 """
 
+import math
 from dataclasses import replace
 from fractions import Fraction
 from typing import cast
@@ -72,7 +73,10 @@ class StArithmetic(CArithmetic):
         kind = other.kind
         if is_untyped_real(literal) and not isinstance(kind, str):
             format = kind if isinstance(kind, MachineFloat) else self._open_format()
-            return self.converted(literal, Conversion(format))
+            real = self.converted(literal, Conversion(format))
+            if try_evaluate(real.expr, {}) in (math.inf, -math.inf):
+                raise self.error(literal.expr, "this is too large for its type", "write LREAL#")
+            return real
         if literal.kind != "integer" or not isinstance(kind, MachineInteger):
             return literal
         signs = (kind.signed,) if literal.low >= 0 else (True,)
@@ -104,7 +108,7 @@ class StArithmetic(CArithmetic):
         if any(isinstance(operand.kind, Time) for operand in operands):
             return self._on_times(written, name, operands)
         if name in ("&", "|", "^") and all(operand.is_integer for operand in operands):
-            operands = [*self.balanced(*map(self._sized, operands))]
+            operands = self._words(name, a, b)
         if name == "~":
             kind = self.word_type(written, a)
             top = -1 if kind.signed else kind.high
@@ -125,6 +129,16 @@ class StArithmetic(CArithmetic):
                     is_number = Compare("=", operand.expr, operand.expr)
                     result = requiring(is_number, result, "is given NaN")
         return result
+
+    def _words(self, name: OperatorName, a: Operand, b: Operand) -> list[Operand]:
+        """The operands of AND, OR or XOR. A mask of the same width hides how a sign is extended."""
+        if a.kind == b.kind == "integer":
+            return [self._sized(a), self._sized(b)]
+        for word, mask in ((a, b), (b, a)) if name == "&" else ():
+            match word.kind, mask.kind:
+                case MachineInteger(bits, True), MachineInteger(signed=False) as to if to.bits == bits:
+                    a, b = (self.converted(operand, Conversion(to)) for operand in (a, b))
+        return [*self.balanced(a, b)]
 
     def _sized(self, operand: Operand) -> Operand:
         """A mask with no type, in the least one that holds it."""

@@ -15,7 +15,7 @@ from casewright.core.expressions import (
     Not,
     names_in,
 )
-from casewright.core.machine.arithmetic import Operand
+from casewright.core.machine.arithmetic import Kind, Operand
 from casewright.core.machine.lowering import CLowering
 from casewright.core.machine.numbers import (
     FLOAT32,
@@ -77,6 +77,9 @@ class StLowering(CLowering, StArithmetic):
     def _compared(self, a: Operand, b: Operand) -> tuple[Expr, Expr]:
         self.require_alike(a, b)
         for one, other in ((a, b), (b, a)):
+            if _may_be_negative_pattern(other, one.kind):
+                message = f"some vendors take this for a negative {one.kind}, and some do not"
+                raise self.source.error(other.expr.span, "ambiguous", message, "write it in decimal")
             is_held = one.is_integer and one.fits(_EXACT_IN_A_REAL)
             if is_held and isinstance(other.expr, Const) and _is_rounded_harmlessly(other):
                 return a.expr, b.expr
@@ -211,6 +214,14 @@ class StLowering(CLowering, StArithmetic):
         if not names_in(exact.expr):
             return Operand(Const(Fraction(cast(int, self._value(exact.expr, written)))), "real")
         return self.converted(exact, Conversion(self._open_format()))
+
+
+def _may_be_negative_pattern(literal: Operand, kind: Kind) -> bool:
+    """Whether it is a literal such as `16#FFFF`, whose top bit is the sign bit of `kind`."""
+    match literal, kind:
+        case Operand(Const(int(value), name=str(text)), "integer"), MachineInteger(bits, True):
+            return "#" in text and value >> bits - 1 == 1
+    return False
 
 
 def _is_rounded_harmlessly(literal: Operand) -> bool:

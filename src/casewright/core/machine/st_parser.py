@@ -31,6 +31,7 @@ from casewright.core.machine.st_functions import (
     signature_of,
 )
 from casewright.core.machine.st_literals import literal_of, scan_st
+from casewright.core.machine.st_types import CHARACTERS
 from casewright.core.operators import OperatorName
 from casewright.core.syntax import require_shallow, require_short
 from casewright.core.syntax.parser import TokenCursor, too_deep
@@ -43,6 +44,7 @@ _PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS) for sign in si
 _BITWISE: dict[Connective, OperatorName] = {"and": "&", "or": "|", "xor": "^"}
 _OF_OTHER_LANGUAGES = {"==": "=", "!=": "<>", "=>": ">=", ":=": "=", "%": "MOD"}
 _OF_OTHER_LANGUAGES |= {"&&": "AND", "||": "OR", "|": "OR", "!": "NOT"}
+_BITS = (Const(0), Const(1))
 _SELECTORS = (".", "[", "(", "^")
 _ADDRESS = re.compile(r"(?i)(%[IQM])([BWDL]?)")
 
@@ -144,18 +146,16 @@ class _StParser(TokenCursor):
 
     def _comparison(self, relation: Relation, left: Expr, right: Expr) -> Expr:
         left, right = self._beside(left, right), self._beside(right, left)
-        # `NOT flag = 1` may be about a truth value.
-        numbers = [
-            side
-            for side in (left, right)
-            if side not in (Const(0), Const(1)) or relation[0] in "<>"
-        ]
-        if self._are_words(numbers):
+        is_flag_test = relation in ("=", "!=") and isinstance(left, Not) and right in _BITS
+        if self._are_words((left, right)) and not is_flag_test:  # As `NOT ready = 1` may be.
             left, right = (s if self._is_truth(s) else _as_number(s) for s in (left, right))
         return Compare(relation, left, right)
 
     def _beside(self, name: Expr, other: Expr) -> Expr:
-        """An undeclared name, as the value of the enumeration that it is compared with."""
+        """A character or an undeclared name, as a value of the variable `other`."""
+        match name, self._declared(other):
+            case Const(str(text)), Number(machine=kind) if kind in CHARACTERS and len(text) == 1:
+                return replace(name, value=ord(text))
         if not isinstance(name, Var) or name.name in self._scope.types:
             return name
         match self._declared(other):

@@ -48,6 +48,7 @@ _POINTS_IN_TIME = {
     "DATE_AND_TIME": Time(32, False, "DT", "date and time", "s"),
     "LDATE_AND_TIME": Time(64, False, "LDT", "date and time", "ns"),
 }
+CHARACTERS = PlcInteger(8, False, "CHAR"), PlcInteger(16, False, "WCHAR")
 _SIZES = {8: ("SINT", "BYTE"), 16: ("INT", "WORD"), 32: ("DINT", "DWORD"), 64: ("LINT", "LWORD")}
 _INTEGERS = [
     *(PlcInteger(bits, True, name) for bits, (name, _) in _SIZES.items()),
@@ -55,13 +56,13 @@ _INTEGERS = [
     *(BitString(bits, False, name) for bits, (_, name) in _SIZES.items()),
 ]
 NUMBER_TYPES: dict[str, MachineType] = {
-    **{kind.name: kind for kind in (*_INTEGERS, TIME, LTIME, *_POINTS_IN_TIME.values())},
+    **{kind.name: kind for kind in (*_INTEGERS, *CHARACTERS, TIME, LTIME, *_POINTS_IN_TIME.values())},
     **_POINTS_IN_TIME,
     "REAL": FLOAT32,
     "LREAL": FLOAT64,
 }
 _OTHER_TYPES: dict[str, Type] = {"BIT": Boolean(), "WSTRING": String(), "PVOID": POINTER}
-_ONLY_IN_ST = {"INT", "UINT", "REAL", "DATE"}
+_ONLY_IN_ST = {"INT", "UINT", "REAL", "CHAR", "DATE"}
 """The names that mean something else in other syntaxes, as `time` does unless it is in capitals."""
 
 
