@@ -74,6 +74,7 @@ MEANINGS = [
     ("TO_WORD(w + 1) = 0 AND WORD_TO_INT(w) = -1", {"w": 65535}, True),
     ("DINT_TO_INT(d) = 0", {"d": 65536}, None),
     ("i < u", {"i": -1, "u": 1}, None),
+    ("(i AND 16#8000) <> 0 AND (i AND w) = 1 AND (s OR 1) < 0", {"i": -1, "w": 1, "s": -2}, True),
     ("b = 300", {"b": 44}, False),
     ("j <> 0 AND i / j > 1", {"i": 1, "j": 0}, None),
     ("j <> 0 AND_THEN i / j > 1", {"i": 1, "j": 0}, False),
@@ -116,6 +117,8 @@ def test_a_condition_has_the_value_that_all_vendors_give(text, inputs, expected)
         ("i == 1", "syntax", "has '='"),
         ("p && q", "syntax", "has 'AND'"),
         ("i := 1", "syntax", "has '='"),
+        ("i = 16#FFFF", "ambiguous", "in decimal"),
+        ("x > 1.0E40", "type", "too large"),
         ("w.16", "type", "has no bit 16"),
         ("b = BYTE#256", "type", "from 0 to 255"),
         ("w = 16#FG", "syntax", "16#FF"),
@@ -160,9 +163,22 @@ def test_other_syntaxes_know_the_types_but_keep_their_own_int():
     assert [str(variable.type) for variable in suite.decision.variables] == ["DINT", "WORD", "int"]
 
 
-def test_a_subrange_bounds_the_cases():
-    suite = suite_for("n >= 100", syntax="st", variables={"n": "INT(-5..100)"})
-    assert values_of(suite, "n") == [(99,), (100,)]
+@pytest.mark.parametrize(
+    ("text", "declarations", "values"),
+    [
+        ("n >= 100", ["n : INT(-5..100) := 3;"], [99, 100]),
+        ("n >= 0", ["n: WORD(16#F..16#FF)"], [15]),
+        ("n < T#1h", ["n: TIME(T#1s..T#5s)"], [5000]),
+        ("n > E.Idle", ["n: (Idle := 4, Run)"], ["Idle", "Run"]),
+        ("n = 'a'", ["n: CHAR(97..98)"], [97, 98]),
+        ("n = ''", ["n: STRING[80]"], ["", "other"]),
+        ("n > Delay", ["n: TIME", "DELAY = T#2s"], [2000, 2001]),
+        ("(n AND mask) = 1", ["n: BYTE(0..1)", "MASK: BYTE = 16#0F"], [0, 1]),
+    ],
+)
+def test_declarations_are_read_as_a_var_block_has_them(text, declarations, values):
+    suite = suite_for(text, "pc", syntax="st", variables=declarations)
+    assert values_of(suite, "n") == [(value,) for value in values]
 
 
 @pytest.mark.parametrize(

@@ -136,7 +136,9 @@ class StArithmetic(CArithmetic):
             return [self._sized(a), self._sized(b)]
         for word, mask in ((a, b), (b, a)) if name == "&" else ():
             match word.kind, mask.kind:
-                case MachineInteger(bits, True), MachineInteger(signed=False) as to if to.bits == bits:
+                case MachineInteger(bits, True), MachineInteger(signed=False) as to if (
+                    to.bits == bits
+                ):
                     a, b = (self.converted(operand, Conversion(to)) for operand in (a, b))
         return [*self.balanced(a, b)]
 

@@ -17,10 +17,7 @@ _SUBRANGE = re.compile(r"\s*(\w+)\s*\((.*#.*)\)\s*")
 
 def in_standard_notation(source: SourceText) -> SourceText:
     """`STRING[20]`, `(Idle, Run := 5)` or `TIME(T#0s..T#5s)` respelt, and any other text itself."""
-    text = source.text.rstrip().removesuffix(";")
-    if re.match(r"(?i)\s*ARRAY\b", text):
-        hint = "declare each element as the predicate writes it, such as 'a[i]: INT'"
-        raise refusal("declaration", "an array is not one input", source.place, hint)
+    text = source.text
     if _STRING.fullmatch(text):
         text = "string"
     elif listed := _ENUMERATION.fullmatch(text):

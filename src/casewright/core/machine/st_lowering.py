@@ -79,7 +79,9 @@ class StLowering(CLowering, StArithmetic):
         for one, other in ((a, b), (b, a)):
             if _may_be_negative_pattern(other, one.kind):
                 message = f"some vendors take this for a negative {one.kind}, and some do not"
-                raise self.source.error(other.expr.span, "ambiguous", message, "write it in decimal")
+                raise self.source.error(
+                    other.expr.span, "ambiguous", message, "write it in decimal"
+                )
             is_held = one.is_integer and one.fits(_EXACT_IN_A_REAL)
             if is_held and isinstance(other.expr, Const) and _is_rounded_harmlessly(other):
                 return a.expr, b.expr
@@ -107,7 +109,9 @@ class StLowering(CLowering, StArithmetic):
                 text = f"{function.name}({show(operand.expr, 'st')})"
                 return self._folded(spelt(self.conversion(expr, function, operand), text), expr)
             case Apply(_, arguments, StandardCall(name, text)):
-                result = self._call(replace(expr, detail=None), name, [*map(self.number, arguments)])
+                result = self._call(
+                    replace(expr, detail=None), name, [*map(self.number, arguments)]
+                )
                 return self._folded(spelt(result, text), expr)
         return super().number(expr)
 

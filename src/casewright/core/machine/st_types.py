@@ -56,7 +56,10 @@ _INTEGERS = [
     *(BitString(bits, False, name) for bits, (_, name) in _SIZES.items()),
 ]
 NUMBER_TYPES: dict[str, MachineType] = {
-    **{kind.name: kind for kind in (*_INTEGERS, *CHARACTERS, TIME, LTIME, *_POINTS_IN_TIME.values())},
+    **{
+        kind.name: kind
+        for kind in (*_INTEGERS, *CHARACTERS, TIME, LTIME, *_POINTS_IN_TIME.values())
+    },
     **_POINTS_IN_TIME,
     "REAL": FLOAT32,
     "LREAL": FLOAT64,

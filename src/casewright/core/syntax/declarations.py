@@ -9,6 +9,7 @@ from casewright.core.diagnostics import Place, SourceText, closest, refusal
 from casewright.core.machine.c_types import QUALIFIERS, type_named
 from casewright.core.machine.dialect import EXACT, Dialect
 from casewright.core.machine.numbers import MachineInteger, Target
+from casewright.core.machine.st_declarations import in_standard_notation
 from casewright.core.machine.st_types import plc_type
 from casewright.core.syntax.declarators import Declarator, parse_declarators, part_of
 from casewright.core.syntax.intervals import with_plain_range
@@ -75,6 +76,8 @@ def parse_type(
     source: SourceText, dialect: Dialect = EXACT, typedefs: Mapping[str, Type] = _NO_TYPEDEFS
 ) -> Type:
     """The type that the text names. A bare `enum` has no values yet; see `require_values`."""
+    if dialect.syntax == "st":
+        source = in_standard_notation(source)
     if is_value_table(source.text):
         return type_of_table(parse_value_table(source))
     text, brace, values = fold_lookalikes(source.text).partition("{")
@@ -103,9 +106,6 @@ def _named_type(cursor: TokenCursor, dialect: Dialect, typedefs: Mapping[str, Ty
     if not (name := " ".join(word for word in words if word not in QUALIFIERS)):
         return None
     if named := typedefs.get(name) or plc_type(name, dialect) or _NAMED_TYPES.get(name.lower()):
-        if named == String() and cursor.next.kind in ("(", "["):  # A length, as in `STRING(20)`.
-            while cursor.next.kind != "end" and cursor.take().kind not in (")", "]"):
-                pass
         return named
     if not (machine := type_named(name, dialect.target)):
         near = closest(
