@@ -157,6 +157,13 @@ def test_undeclared_names_get_the_types_that_their_use_gives_away():
     }
 
 
+def test_letter_case_counts_neither_in_an_assumption_nor_in_an_array():
+    options = {"assume": "X < 1", "variables": ["a: ARRAY[1..3] OF INT"]}
+    suite = suite_for("x > 0 OR A[i] > 0", syntax="st", **options)
+    assert len(suite.decision.variables) == 2
+    assert "A[i]: INT" in map(str, suite.decision.variables)
+
+
 def test_other_syntaxes_know_the_types_but_keep_their_own_int():
     variables = {"a": "DINT", "b": "word", "n": "INT"}
     suite = suite_for("a > 0 and b > 0 and n > 40000", variables=variables)
@@ -170,6 +177,7 @@ def test_other_syntaxes_know_the_types_but_keep_their_own_int():
         ("n >= 0", ["n: WORD(16#F..16#FF)"], [15]),
         ("n < T#1h", ["n: TIME(T#1s..T#5s)"], [5000]),
         ("n > E.Idle", ["n: (Idle := 4, Run)"], ["Idle", "Run"]),
+        ("n = E#Run", ["n AT %IW2 : INT(3..4)", "Run = 4"], [3, 4]),
         ("n = 'a'", ["n: CHAR(97..98)"], [97, 98]),
         ("n = ''", ["n: STRING[80]"], ["", "other"]),
         ("n > Delay", ["n: TIME", "DELAY = T#2s"], [2000, 2001]),

@@ -67,6 +67,8 @@ class Scope:
     constants: Mapping[str, Expr] = field(default_factory=dict)
     """The value of each named constant, as a literal."""
     typedefs: Mapping[str, MachineType] = field(default_factory=dict)
+    spellings: dict[str, str] = field(default_factory=dict)
+    """Where letter case does not count, the parser keeps each undeclared name as first written."""
 
 
 def literal(value: Numeric | FloatSpecial, kind: MachineType, name: str | None = None) -> Expr:

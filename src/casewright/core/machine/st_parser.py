@@ -6,6 +6,7 @@ A path such as `timer.Q`, `a[i, j]`, `p^.x` or `f(x)` is one variable, named by 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import dropwhile, pairwise
 from typing import cast
 
@@ -46,6 +47,7 @@ _OF_OTHER_LANGUAGES = {"==": "=", "!=": "<>", "=>": ">=", ":=": "=", "%": "MOD"}
 _OF_OTHER_LANGUAGES |= {"&&": "AND", "||": "OR", "|": "OR", "!": "NOT"}
 _BITS = (Const(0), Const(1))
 _SELECTORS = (".", "[", "(", "^")
+_TYPED_VALUE = re.compile(r"\w+#\w+")
 _ADDRESS = re.compile(r"(?i)(%[IQM])([BWDL]?)")
 
 
@@ -58,6 +60,7 @@ def parse_st(source: SourceText, scope: Scope) -> Expr:
     return expr
 
 
+@cache
 def _key(name: str) -> str:
     """What all spellings of a name have in common. Letter case counts only inside a string."""
     pieces = re.split(r"('(?:[^'$]|\$.)*')", name)
@@ -262,7 +265,7 @@ class _StParser(TokenCursor):
         tokens = self.consumed_since(start)
         text = name = _spelling(tokens)
         if text not in self._scope.types and text not in self._scope.constants:
-            name = self._spellings.setdefault(_key(text), text.strip("`").removeprefix("#"))
+            name = self._name(text)
         if name not in self._scope.types:
             if name in self._scope.constants:
                 return self._scope.constants[name]
@@ -272,11 +275,21 @@ class _StParser(TokenCursor):
                 return Const("NULL", bare=True)
         return Var(name, tuple(map(Var, self._depends_on(tokens, name))) or None)
 
+    def _name(self, text: str) -> str:
+        """The name as it is declared, or else as it was first written."""
+        key = _key(text)
+        value = (
+            self._spellings.get(key.rpartition(".")[2]) if _TYPED_VALUE.fullmatch(text) else None
+        )
+        if declared := self._spellings.get(key) or (value in self._scope.constants and value):
+            return declared
+        return self._scope.spellings.setdefault(key, text.strip("`").removeprefix("#"))
+
     def _depends_on(self, tokens: list[Token], name: str) -> list[str]:
         """The names in a path's brackets, and any memory that it may share with another path."""
         opened = [*dropwhile(lambda token: token.kind not in ("(", "["), tokens)]
         inner = [
-            self._spellings.get(_key(str(token.value)), str(token.value))
+            self._name(str(token.value))
             for token, following in pairwise(opened)
             if token.kind == "name" and following.kind != ":="
         ]

@@ -27,6 +27,7 @@ _BIT_FIELD = re.compile(
     r"\s+\w+\s*:\s*[0-9]+[uU]?\s*(?:,.*)?"
 )
 _ARRAY = re.compile(r"(?s)(?P<element>.*?[\w}*])\s*+(?P<lengths>(?:\[\w*+\]\s*+)++)")
+_IEC_LOCATION = re.compile(r"(?i)(?<=\s)AT\s*%[IQM][\w.*]*")
 _IEC_ARRAY = re.compile(r"(?i)\s*array\s*\[\s*(?:0\s*\.\.\s*(?P<last>[0-9]+)\s*|[^\]]*)\]\s*of\b")
 
 
@@ -99,6 +100,7 @@ def part_of(source: SourceText, start: int, end: int | None = None) -> SourceTex
 
 
 def _typed_names(names: str, rest: SourceText) -> list[Declarator]:
+    names = _IEC_LOCATION.sub("", names)
     type, sign, value = _partition(rest, "=", ":=")
     if not sign or is_value_table(rest.text):
         return [typed(name, rest) for name in parse_names(names)]

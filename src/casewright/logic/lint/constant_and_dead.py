@@ -91,7 +91,8 @@ def _dead_conditions(space: SearchSpace) -> Iterator[Finding]:
                 why = reasons.why(answer, "the other conditions decide wherever it would")
                 if any(text in why for text in _GUARDED):
                     guarded = next(what for text, what in _GUARDED.items() if text in why)
-                    message = f"{condition.text} comes too late to guard {guarded}: {why}"
+                    fails = "does not" if decision.notation == "st" else "comes too late to"
+                    message = f"{condition.text} {fails} guard {guarded}: {why}"
                     yield finding("dead", "warning", decision, message)
                 else:
                     fixed[position] = value

@@ -88,7 +88,10 @@ class DeclaredVariables:
         for node in walk_into_calls(*predicates) if self._elements else ():
             is_new = isinstance(node, Var) and node.name not in self.types and "[]" not in node.name
             if isinstance(node, Var) and is_new:
-                if element := self._elements.get(key := _without_indices(node.name)):
+                key = _without_indices(node.name)
+                if self.dialect.syntax == "st" and key not in self._elements:
+                    key = next((k for k in self._elements if k.lower() == key.lower()), key)
+                if element := self._elements.get(key):
                     self.declare(node.name, element)
                 if unit := self.units.get(key.rstrip("[]")):
                     self.units.setdefault(node.name, unit)
