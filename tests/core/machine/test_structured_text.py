@@ -21,10 +21,24 @@ from support import error_for, suite_for, values_of
 
 ST = Dialect("st", "machine")
 DECLARED = {
-    **{"b": "BYTE", "w": "WORD", "s": "SINT", "i": "INT", "j": "INT", "u": "UINT", "d": "DINT"},
+    "b": "BYTE",
+    "w": "WORD",
+    "s": "SINT",
+    "i": "INT",
+    "j": "INT",
+    "u": "UINT",
+    "d": "DINT",
     **dict.fromkeys("pq", "BOOL"),
-    **{"x": "REAL", "y": "LREAL", "t": "TIME", "lt": "LTIME", "now": "TOD", "stamp": "DT"},
-    **{"day": "DATE", "name": "STRING(20)", "state": "{Idle, Run}", "a[i, j]": "INT"},
+    "x": "REAL",
+    "y": "LREAL",
+    "t": "TIME",
+    "lt": "LTIME",
+    "now": "TOD",
+    "stamp": "DT",
+    "day": "DATE",
+    "name": "STRING(20)",
+    "state": "{Idle, Run}",
+    "a[i, j]": "INT",
 }
 
 
@@ -238,7 +252,9 @@ class Controller:
 def random_term(rng, names, depth):
     if not depth:
         return rng.choice(names)
-    name = rng.choice("+ - * / MOD MIN MAX AND OR XOR SHL SHR ROL ROR".split())
+    name = rng.choice(
+        [*"+-*/", "MOD", "MIN", "MAX", "AND", "OR", "XOR", "SHL", "SHR", "ROL", "ROR"]
+    )
     is_constant = name[:2] in ("SH", "RO") or rng.random() < 0.4
     right = rng.randint(1, 7) if is_constant else random_term(rng, names, rng.randrange(depth))
     return name, random_term(rng, names, depth - 1), right
