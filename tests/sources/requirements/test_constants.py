@@ -34,6 +34,8 @@ def values_of(name, suite):
         ["static const uint8_t N = 15u; // limit"],
         ["N = ((tick_t) 15)", "typedef base_t tick_t", "typedef unsigned long base_t;"],
         ["N = 'A' - 50U"],
+        ["enum {M = 14, N};"],
+        ["typedef enum level {M = 0x0E, N} level_t;"],
         ["N = M - 240", "M = UINT8_MAX"],
     ],
 )

@@ -50,7 +50,13 @@ def outcomes(result, name):
         ("Signal,Length (bits),Min,Max", "x,4,-3,99", "int -3..7"),
         ("Signal,Length (bits),Signed,Min,Max", "x,4,no,0,0", "int 0..15"),
         ("Signal,Start Bit,Size,Value type", "x,8,4,Signed", "int -8..7"),
-        ("Signal Name 信号名称,Bit Length (Bit),Signed", "x,4,-", "int 0..15"),
+        ("Signal Name 信号名称,Bit Length (Bit),Signed", "x,4,", "int 0..15"),
+        ("Signal,bits,Signed,Max. Value(phys) 最大值,Max. Value (Hex)", "x,4,no,9,5", "int 0..9"),
+        ("Signal,bits,Sign", "y,4,+\nx,4,-", "int -8..7"),
+        ("Signal,bits,Signed,Value", "x,4,no,3", "int 0..15"),
+        ("Signal,bits,Signed,Value description", "x,4,no,wheel speed", "int 0..15"),
+        ("Signal,bits,Signed,Max,Invalid Value (Hex)", "x,4,no,9,F", "int 0..15"),
+        ("Signal,Type,Range", "x,8bit,0 through 100 (75 default)", "int 0..100"),
         ("Signal,Type,Data type", "x,Input,uint8", "uint8"),
         ("Signal,Type,Initial value", "x,uint8,5", "uint8"),
         ("Signal,Type,Direction,Value", "x,uint8,in,5", "uint8"),
@@ -79,6 +85,8 @@ def test_a_scaled_signal_has_the_values_of_its_raw_ones_within_its_limits():
     [
         ("name,type,Size", ["x,uint16,2"], "uint16", "unused"),
         ("name,type,Offset", ["x,uint16,4"], "uint16", "unused"),
+        ("name,type,Resolution (bits)", ["x,uint16,12"], "uint16", "unused"),
+        ("name,value", ["Author,Ann", "Title,Brakes", "x,3"], "number", "skipped"),
         ("name,bits,factor", ["x,4,1"], "int -8..15", "guess"),
     ],
 )
@@ -91,6 +99,8 @@ def test_what_a_list_leaves_open_narrows_no_type(header, rows, meant, code):
     ("header", "rows"),
     [
         ("name,type,factor", ["x,uint8,0"]),
+        ("name,type,gain", ["x,uint8,10"]),
+        ("name,type,resolution", ["x,uint16,12 bit"]),
         ("name,type,signed", ["x,uint8,yes"]),
         ("name,type,factor,min,max", ["x,uint8,0.1,30,40"]),
         ("name,type,scale,offset", ["x,uint16,1,0", "y,uint16,1,2", "z,uint16,1,4"]),

@@ -7,7 +7,7 @@ from typing import Literal
 
 from casewright.core.diagnostics import SourceText
 from casewright.core.syntax.tokens import fold_lookalikes, normal_name
-from casewright.core.syntax.value_tables import is_value_table
+from casewright.core.syntax.value_tables import is_value_table, parse_value_table
 
 FORMS = "write 'name: type', 'NAME = value', or a declaration of C such as 'uint8_t a, b'"
 _COMMENT = re.compile(r"""("[^"]*"|'[^']*'|`[^`]*`)|/\*.*?\*/|//[^\n]*""", re.DOTALL)
@@ -113,8 +113,17 @@ def _c_declarators(source: SourceText) -> Iterator[Declarator]:
         return
     words = set(re.findall(r"\w+", specifiers[0]))
     type = replace(source, text=_STORAGE.sub(lambda word: " " * len(word[0]), specifiers[0]))
-    for piece in _split(part_of(source, specifiers.end())):
+    declared = part_of(source, specifiers.end())
+    if "{" in type.text and ("typedef" in words or not declared.text.strip()):
+        values = part_of(type, type.text.index("{"))
+        for entry in parse_value_table(values, counts=True):
+            yield Declarator(
+                entry.name, None, replace(values, text=str(entry.low)), "constant", True
+            )
+    for piece in _split(declared):
         head, sign, value = _partition(piece, "=")
+        if not piece.text.strip() and "{" in type.text:  # It has only its enumerators.
+            continue
         parts = _DECLARATOR.fullmatch(head.text)
         assert parts, "every part of the pattern is optional"
         declarator = Declarator(

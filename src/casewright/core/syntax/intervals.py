@@ -12,7 +12,7 @@ _NUMBER = (
 _ENDS = r"(?P<low>{0})\s*(?:{1})\s*(?P<high>{0})"
 # In `0,5 - 1,5` the commas are decimal, but that in `1,000` could be either.
 _WITH_COMMAS = _NUMBER.format(r"(?:\.|,(?![0-9]{3}\b))")
-_BETWEEN = r"-|to|~|〜|…|\.{2,3}"
+_BETWEEN = r"-|to|through|~|〜|…|\.{2,3}"
 _BRACKETED = r"(?P<open>[\[(])\s*{}\s*(?P<close>[\])])"
 _FORMS = [
     re.compile(

@@ -27,10 +27,13 @@ def _raw_limits(word: str, short: str) -> tuple[str, ...]:
 
 
 _NAMED = ("variable", "signal", "parameter", "tag", "point", "constant", "calibration", "symbol")
-_LENGTHS = ("length", "size", "width", "signal length", "signal size")
+_LENGTHS = ("length", "size", "width", "signal length", "signal size", "bit length")
 SIGNAL_ROLES = {
     "name": ("name", *(heading for noun in _NAMED for heading in (noun, f"{noun} name"))),
-    "type": ("data type", "type", "value type", "base type", "c type", "raw type"),
+    "type": (
+        *(f"{kind} data type" for kind in ("", "signal", "raw", "base", "plc", "modbus")),
+        *("type", "value type", "base type", "c type", "raw type", "date type"),
+    ),
     "min": _limits("minimum", "min", "lower"),
     "max": _limits("maximum", "max", "upper"),
     "raw min": _raw_limits("minimum", "min"),
@@ -39,9 +42,13 @@ SIGNAL_ROLES = {
     "range": ("range", "value range", "valid range", "physical range", "data range"),
     "values": (
         *("values", "allowed values", "possible values", "value table", "enumeration", "enum"),
-        *("enum values", "value description", "value descriptions", "signal value description"),
-        *("coding", "encoding", "choices", "states", "range/values", "values/range"),
+        *("enum values", "choices", "range/values", "values/range"),
     ),
+    "coding": (
+        *("coding", "encoding", "states", "value description", "value descriptions"),
+        "signal value description",
+    ),
+    "invalid": ("invalid value", "invalid value hex", "signal not available", "sna value"),
     "unit": (
         *(f"{kind} {noun}" for kind in ("", "physical", "eng", "engineering") for noun in _UNITS),
         *("unit of measure", "uom", "eu", "signal unit"),
@@ -81,20 +88,27 @@ ROLES = {
 }
 """The headings that each role has without being mapped."""
 _USUALLY_WITH_UNIT = ("min", "max", "step", "range", "factor", "offset", "value")
-_EAST_ASIAN = re.compile("[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]")
+_TRANSLATION = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]")
+_OF_RAW_VALUE = re.compile(r"(?i)\b(raw|hex|bytes?)\b|[(\[]bits?[)\]]")
 
 
 @lru_cache(maxsize=4096)
 def _letters(heading: str) -> str:
     """A heading key without punctuation, so that `Req. ID`, `Req-ID` and `ReqID` are one."""
-    key = heading_key(heading)
-    is_bilingual = re.search("[a-z]{3}", key) is not None
-    return re.sub(r"[\s./()\[\]-]", "", _EAST_ASIAN.sub("", key) if is_bilingual else key)
+    return re.sub(r"[\s./()\[\]-]", "", heading_key(_untranslated(heading)))
+
+
+def _untranslated(heading: str) -> str:
+    """The English part of a heading that is also given in Chinese, Japanese or Korean."""
+    return _TRANSLATION.sub("", heading).strip() if re.search("[A-Za-z]{3}", heading) else heading
 
 
 def _unqualified(heading: str) -> str:
     """A heading without its unit. `Min (raw)` stays, since it is no minimum of the value."""
-    return heading if re.search(r"(?i)\b(raw|hex|bytes?)\b", heading) else without_unit(heading)
+    heading = _untranslated(heading)
+    return (
+        heading if _OF_RAW_VALUE.search(heading) else without_unit(re.sub(r"\s*\(", " (", heading))
+    )
 
 
 class ColumnRoles:

@@ -24,8 +24,9 @@ FIXED |= {"define", "macro", "characteristic", "定数"}
 
 _CONSTRAINING = re.compile(
     r"\b(type|min|max|limits?|bounds?|lower|upper|low|high|constant|resolution|units?|direction"
-    r"|factor|gain|scale|scaling|divisor|offset|formula|conversion|^size$|^length$)\b"
+    r"|factor|scale|scaling|offset|^size$|^length$|^value$)\b"
 )
+_SCALING = re.compile(r"\b(gain|slope|multiplier|divisor|increment|formula|conversion)\b")
 _OF_TRANSPORT = re.compile(r"\b(msg|message|frame|send|(byte|bit|address) offset)\b")
 _START_BIT = re.compile(r"start ?bit|bit ?(start|pos|offset)")
 _FEWEST_ADDRESSES = 3
@@ -72,6 +73,20 @@ def _without_addresses(table: Table, columns: dict[str, int]) -> dict[str, int]:
     return columns
 
 
+def unread_scalings(table: Table, columns: Mapping[str, int]) -> list[int]:
+    """The columns that seem to scale the signals, though their headings do not say how."""
+    unread = (i for i, key in enumerate(table.keys) if _SCALING.search(key))
+    return [] if "factor" in columns else [i for i in unread if i not in columns.values()]
+
+
+def lists_properties(table: Table, columns: Mapping[str, int]) -> bool:
+    """Whether a table of names and values holds words, as a cover sheet does, and no constants."""
+    if columns.keys() != {"name", "value"}:
+        return False
+    numbers = sum(bool(re.match(r"[-+(]?[0-9]", row.text(columns["value"]))) for row in table.rows)
+    return table.keys[columns["name"]] == "name" and 2 * numbers < len(table.rows)
+
+
 def warn_of_unread(table: Table, columns: Mapping[str, int], log: Log) -> None:
     """Warns of each column without a role whose heading suggests that it limits the values."""
     for column, key in enumerate(table.keys):
@@ -92,7 +107,8 @@ def lists_variables(table: Table, headings: ColumnRoles) -> bool:
     # A list of signals may number its rows, and say under what condition each is valid.
     column = headings.column(table, "type")
     if column is None:
-        return headings.column(table, "value") is None
+        is_bounded = any(headings.column(table, role) is not None for role in ("min", "range"))
+        return is_bounded or any(key.endswith("values") for key in keys)
     return any(_is_type(row.source(column)) for row in table.rows)
 
 

@@ -11,7 +11,7 @@ from casewright.core.syntax.intervals import is_range
 from casewright.core.syntax.tokens import normal_name
 from casewright.core.syntax.value_tables import is_value_table
 from casewright.core.typecheck.units import is_unit, same_unit
-from casewright.core.types import POINTER, Boolean, Number
+from casewright.core.types import POINTER, named_values
 from casewright.core.values import listed, show_value
 from casewright.formats.cells import DASHES
 from casewright.formats.tables import Row, Table
@@ -28,7 +28,9 @@ _TYPING = {"type", "values", "bits", *BOUNDS}
 _BLANK = {"", "n/a", *DASHES}
 _NO_UNIT = {"", "1", "na", "none", "unitless", "dimensionless", *_BLANK}
 _NO_UNIT |= {"bool", "boolean", "enum", "enumeration", "flag", "flags", "bitfield"}
-_PER_BIT = re.compile(r"(?i)\s*(?:/|per )\s*(?:bit|lsb|digit)$")
+_UNSCALED = {"0", "1", "1.0", "none", *_BLANK}
+_DBC_SIGNS = {"+": "unsigned", "-": "signed"}
+_REMARK = re.compile(r"(?i) ?(?:(?:/|per ) ?(?:bit|lsb|digit)|\([^()]*default[^()]*\))$")
 _MOST_NAMED = 5
 
 
@@ -40,37 +42,52 @@ class SignalListReader:
     ) -> None:
         """Raises `InputError` if the role of a column is in doubt."""
         self._table, self._declared, self._log = table, declared, log
-        declared.from_table, usable, declared.usable = True, declared.usable, False
+        usable, declared.usable = declared.usable, False
         self._columns = columns.signal_columns(table, headings)
         declared.usable = usable
+        self._scalings = columns.unread_scalings(table, self._columns)
+        self._signs = {row.text(self._columns.get("signed")) for row in table.rows}
         self._without_sign: list[str] = []
 
     def read(self) -> None:
-        table, declared, name_column = self._table, self._declared, self._columns["name"]
+        table, name_column = self._table, self._columns["name"]
+        if columns.lists_properties(table, self._columns):
+            message = "this table has names and values that are mostly no numbers, and is not read"
+            self._log.warn(
+                "skipped", message, table.header.place, "for constants, add a column 'type'"
+            )
+            return
+        self._declared.from_table = True
         columns.warn_of_unread(table, self._columns, self._log)
-        for row in table.live_rows(self._columns.values(), name_column, self._log):
+        needed = [column for role, column in self._columns.items() if role != "initial"]
+        for row in table.live_rows(needed, name_column, self._log):
             cells, name = self._cells(row), normal_name(row.restored().text(name_column))
             names = parse_names(without_unit(name) if is_unit(unit_in(name)) else name)
             if row.restored().fault(name_column):
-                declared.usable = False
+                self._declared.usable = False
             elif not cells or name.startswith("#"):
                 continue
             try:
-                table.require_readable(
-                    row, (self._columns[r] for r in self._columns if r != "initial")
-                )
+                table.require_readable(row, needed)
                 if not (names and "name" in cells):
                     raise refusal("row", "the row has no name", row.source(name_column).place)
-                self._declare(names, cells, unit_in(name))
+                self._require_unscaled(row)
+                self._declare(names, cells, row)
             except InputError as error:
                 self._log.add(error.diagnostic)
-                declared.broken.update(map(str.casefold, names))
+                self._declared.broken.update(map(str.casefold, names))
         if names := self._without_sign:
             more = [f"{len(names) - _MOST_NAMED} more"] * (len(names) > _MOST_NAMED)
-            message = (
-                f"no sign is given for {listed(names[:_MOST_NAMED] + more)}, so either is allowed"
-            )
-            self._log.warn("guess", message, table.header.place, "add a column 'signed'")
+            message = f"no sign is given for {listed(names[:_MOST_NAMED] + more)}"
+            hint = "both signs are allowed; to rule one out, add a column 'signed'"
+            self._log.warn("guess", message, table.header.place, hint)
+
+    def _require_unscaled(self, row: Row) -> None:
+        for column in (i for i in self._scalings if row.text(i).casefold() not in _UNSCALED):
+            heading = self._table.header.text(column)
+            message = f"the column '{heading}' seems to scale this signal, and is not read"
+            hint = f"if the raw value is multiplied by it, give --column factor='{heading}'"
+            raise refusal("declaration", message, row.source(column).place, hint)
 
     def _cells(self, row: Row) -> dict[str, SourceText]:
         """The filled cells, each under the role that its content has."""
@@ -83,23 +100,32 @@ class SignalListReader:
             del cells["unit"]
         if "type" in cells and cells["type"].text.casefold() in columns.FIXED:
             cells["kind"] = cells.pop("type")
+        if "+" in self._signs and (sign := _DBC_SIGNS.get(row.text(self._columns["signed"]))):
+            cells["signed"] = replace(row.source(self._columns["signed"]), text=sign)
         value = cells["value"].text if "value" in cells else ""
         if is_value_table(value) or is_range(value) or value.startswith("{"):
             cells.setdefault("values", cells.pop("value"))
+        if "coding" in cells and is_value_table(cells["coding"].text):  # Otherwise it is prose.
+            cells.setdefault("values", cells["coding"])
+        if (code := cells.get("invalid")) and "hex" in self._table.keys[self._columns["invalid"]]:
+            cells["invalid"] = replace(code, text="0x" + code.text.lower().removeprefix("0x"))
         return cells
 
-    def _declare(self, names: list[str], cells: dict[str, SourceText], name_unit: str) -> None:
+    def _declare(self, names: list[str], cells: dict[str, SourceText], row: Row) -> None:
         declared, place = self._declared, cells["name"].place
-        units = self._take_units(cells, name_unit)
-        value = _constant_value(cells)
+        units = self._take_units(cells)
+        if value := _constant_value(cells):
+            self._table.require_readable(
+                row, [self._columns.get("initial")] * ("value" not in cells)
+            )
         shape = typed("", cells["type"]) if "type" in cells else Declarator("")
         cells |= {"type": shape.type} if shape.type else {}
         signal = SignalType(POINTER) if shape.pointers else None
         if not signal and (not value or cells.keys() & _TYPING):
-            has_signs = "signed" in self._columns
-            signal = SignalRow(
-                cells, declared.dialect, declared.typedefs, has_signs=has_signs
-            ).read()
+            # Where a list has a column of signs, an empty cell in it means unsigned.
+            has_signs = "signed" in self._columns and self._signs != {"-"}
+            reader = SignalRow(cells, declared.dialect, declared.typedefs, has_signs=has_signs)
+            signal = reader.read()
         is_output = "direction" in cells and self._is_output(cells["direction"])
         for name in names:
             for unit in units:
@@ -107,43 +133,32 @@ class SignalListReader:
                     message = f"'{name}' is given in both {declared.units[name]} and {unit}"
                     raise refusal("unit", message, place, "give a row one unit")
             if value:
-                self._define(name, value, signal, cells)
+                type = signal.type if signal else None
+                self._define(name, ConstantDefinition(_plain(value), type))
             elif signal and shape.lengths:
                 declared.declare_array(replace(shape, name=name), signal.type)
             elif signal:
                 self._declare_variable(name, signal, cells, is_output=is_output)
 
-    def _take_units(self, cells: dict[str, SourceText], name_unit: str) -> list[str]:
+    def _take_units(self, cells: dict[str, SourceText]) -> list[str]:
         """The units that a row gives. Those that follow a number are taken out of its cell."""
         measured = [role for role in _MEASURED if role in cells]
-        headings = (
-            self._table.header.text(self._columns[r]) for r in measured if r in self._columns
-        )
+        headings = [self._table.header.text(self._columns[role]) for role in measured]
         units = [normal_name(cells["unit"].text).strip("[]")] if "unit" in cells else []
-        units += [unit for unit in (name_unit, *map(unit_in, headings)) if is_unit(unit)]
+        units += filter(is_unit, map(unit_in, (cells["name"].text, *headings)))
         for role in measured:
-            cells[role], unit = split_unit(
-                replace(cells[role], text=_PER_BIT.sub("", cells[role].text))
-            )
-            units += [unit] * bool(unit)
+            text = _REMARK.sub("", cells[role].text)
+            number, unit = split_unit(replace(cells[role], text=text))
+            if not (role == "factor" and unit in ("bit", "bits")):  # That is no factor.
+                cells[role], units = number, units + [unit] * bool(unit)
         return units
 
-    def _define(
-        self, name: str, value: SourceText, signal: SignalType | None, cells: Cells
-    ) -> None:
-        declared = self._declared
-        if re.fullmatch(r"[-+]?[0-9]*[.,][0-9.,]*", value.text):
-            value = replace(value, text=show_value(parse_number(value)), decimal_comma=False)
-        definition = ConstantDefinition(value, signal.type if signal else None)
-        first = declared.definitions.get(name, definition)
-        if name in declared.types or (first.value.text, first.type) != (
-            value.text,
-            definition.type,
-        ):
-            raise refusal(
-                "duplicate", f"'{name}' is already declared otherwise", cells["name"].place
-            )
-        declared.define(name, definition)
+    def _define(self, name: str, new: ConstantDefinition) -> None:
+        old = self._declared.definitions.get(name, new)
+        is_same = (old.value.text, old.type) == (new.value.text, new.type)
+        if name in self._declared.types or not is_same:
+            raise refusal("duplicate", f"'{name}' is already declared otherwise", new.value.place)
+        self._declared.define(name, new)
 
     def _declare_variable(
         self, name: str, signal: SignalType, cells: Cells, *, is_output: bool
@@ -156,7 +171,8 @@ class SignalListReader:
             declared.outputs.add(name)
         if name in declared.definitions:
             raise refusal("duplicate", f"'{name}' is already declared as a constant", place)
-        if _full(first := declared.types.get(name, signal.type)) != _full(signal.type):
+        first = declared.types.get(name, signal.type)
+        if (first, named_values(first)) != (signal.type, named_values(signal.type)):
             raise refusal("duplicate", f"'{name}' is already declared as {first}", place)
         declared.declare(name, signal.type, signal.ranges)
         self._without_sign += [name] * signal.is_sign_guessed
@@ -175,9 +191,12 @@ def _constant_value(cells: Mapping[str, SourceText]) -> SourceText | None:
     words = set[str]().union(*kinds)
     if words & columns.FIXED:
         return cells.get("value") or cells.get("initial")
-    return None if words & (columns.INWARD | columns.OUTWARD) else cells.get("value")
+    is_signal = "bits" in cells or words & (columns.INWARD | columns.OUTWARD)
+    return None if is_signal else cells.get("value")
 
 
-def _full(declared: object) -> object:
-    """A type together with the names of its values, which its equality leaves out."""
-    return declared, declared.names if isinstance(declared, Boolean | Number) else ()
+def _plain(value: SourceText) -> SourceText:
+    """A value with a point in place of a decimal comma."""
+    if not re.fullmatch(r"[-+]?[0-9]*[.,][0-9.,]*", value.text):
+        return value
+    return replace(value, text=show_value(parse_number(value)), decimal_comma=False)

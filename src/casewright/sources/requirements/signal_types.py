@@ -58,12 +58,14 @@ class SignalRow:
     def read(self) -> SignalType:
         named, values = self._named, self._cells.get("values")
         table = parse_value_table(values) if values and not isinstance(named, String) else ()
+        if table or not values:
+            table += self._invalid_code(table)
         if table:
             return self._with_table(table)
         if values:
             return SignalType(self._listed(values))
         declared = self._unlisted()
-        if named is None and self._bits == 1 and declared == Number(True, 0, 1):
+        if named in (None, Number()) and self._bits == 1 and declared == Number(True, 0, 1):
             declared = Boolean()
         return SignalType(declared, is_sign_guessed=self._is_sign_guessed)
 
@@ -230,6 +232,21 @@ class SignalRow:
 
     # Values
 
+    def _invalid_code(self, table: Sequence[NamedValue]) -> tuple[NamedValue, ...]:
+        """The raw value that marks a bus signal as invalid, if the table does not name it yet."""
+        cell, named = self._cells.get("invalid"), self._named
+        is_integer = named is None or (isinstance(named, Number) and named.integral)
+        if not (
+            cell and is_integer and (self._bits or 0) > 1 and syntax.is_plain_number(cell.text)
+        ):
+            return ()
+        code = syntax.parse_number(cell)
+        raw = named if isinstance(named, Number) else Number()
+        if self._bits and self._is_signed(raw) and isinstance(code, int):
+            code = MachineInteger(self._bits, signed=True).wrap(code)
+        is_named = any(entry.low <= code <= entry.high for entry in table)
+        return () if is_named else (NamedValue("invalid", code, code),)
+
     def _listed(self, cell: SourceText) -> Type:
         named, ranged = self._named, self._cells.keys() & BOUNDS
         if ".." in cell.text or is_range(cell.text):
@@ -254,7 +271,8 @@ class SignalRow:
 
     def _with_table(self, table: Sequence[NamedValue]) -> SignalType:
         """An enumeration if the table names all the values, and otherwise a number with names."""
-        named, listed, place = self._named, type_of_table(table), self._cells["values"].place
+        named, listed = self._named, type_of_table(table)
+        place = self._cells.get("values", self._cells["name"]).place
         if isinstance(named, Boolean):
             if any(entry.low != entry.high or entry.low not in (0, 1) for entry in table):
                 raise refusal("declaration", "a truth value has only the numbers 0 and 1", place)
@@ -275,7 +293,7 @@ class SignalRow:
             raise refusal("declaration", message, place)
         if isinstance(listed, Enumeration) and not self._is_scaled and self._is_complete(table):
             return SignalType(listed)
-        return _with_names(limited, names)
+        return replace(_with_names(limited, names), is_sign_guessed=self._is_sign_guessed)
 
     def _scaled(self, raw: NamedValue) -> NamedValue:
         low, high = sorted(end * self._factor + self._offset for end in (raw.low, raw.high))
@@ -294,12 +312,18 @@ class SignalRow:
 
 
 def _by_content(cells: Cells) -> Cells:
-    """The cells, with a value table that stands under `range`, or a range under `values`, moved."""
+    """The cells by what they hold: a range may stand under `values`, and `8 bit` under `type`."""
     moved = dict(cells)
     if "range" in cells and "values" not in cells and is_value_table(cells["range"].text):
         moved["values"] = moved.pop("range")
     elif "values" in cells and not cells.keys() & BOUNDS and is_range(cells["values"].text):
         moved["range"] = moved.pop("values")
+    if (
+        "type" in cells
+        and "bits" not in cells
+        and re.fullmatch("[0-9]+ ?-?bits?", cells["type"].text)
+    ):
+        moved["bits"] = moved.pop("type")
     return moved
 
 
