@@ -1,6 +1,7 @@
 """The condition under which an expression has a value, as an expression that always has one."""
 
 from collections.abc import Iterator
+from collections.abc import Callable
 from typing import assert_never
 
 from casewright.core.expressions import (
@@ -56,19 +57,22 @@ def may_fail(expr: Expr) -> bool:
     )
 
 
-def has_value(expr: Expr) -> Expr:
-    """A predicate that is true where each condition that short-circuiting reaches is defined."""
+def has_value(expr: Expr, needs_of: Callable[[Expr], Expr] | None = None) -> Expr:
+    """A predicate that is true where each condition that short-circuiting reaches is defined.
+
+    `needs_of` says when one condition is, if that is not a matter of its arithmetic.
+    """
     match expr:
         case Gate("and" | "or" | "implies" as kind, operands):
             stops = operands if kind == "or" else tuple(map(Not, operands))
             needs = (
                 Gate("or", (*stops[:index], need)) if index and need != TRUE else need
-                for index, need in enumerate(map(has_value, operands))
+                for index, need in enumerate(has_value(operand, needs_of) for operand in operands)
             )
             return conjunction(*needs)
         case Gate() | Not():
-            return conjunction(*map(has_value, children(expr)))
-    return _within_condition(expr)
+            return conjunction(*(has_value(child, needs_of) for child in children(expr)))
+    return (needs_of or _within_condition)(expr)
 
 
 def _within_condition(expr: Expr) -> Expr:

@@ -4,10 +4,13 @@ A path such as `p->x`, `a[i].y`, `*p` or `f(x)` is one variable, named by its te
 """
 
 import re
+from collections import Counter
+from casewright.core.expressions import walk, walk_into_calls
+from casewright.core.machine.dialect import on_machine
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, islice, takewhile
 from typing import cast
 
 from casewright.core import limits
@@ -23,6 +26,7 @@ from casewright.core.expressions import (
     Relation,
     Var,
 )
+from casewright.core.machine.c_library import library_function
 from casewright.core.machine.c_types import header_constants, integer_literal_type, type_named
 from casewright.core.machine.numbers import FLOAT32, Conversion, MachineInteger, MachineType, Target
 from casewright.core.operators import OperatorName
@@ -48,14 +52,6 @@ _LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* /
 _PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS) for sign in signs.split()}
 _SIDE_EFFECTS = {"++", "--", "=", *(f"{sign}=" for sign in (*"+-*/%&|^", "<<", ">>"))}
 _TRUTH = {"true": True, "false": False, "TRUE": True, "FALSE": False}
-_ABS = {"abs": "int", "labs": "long", "llabs": "long long"}
-_MATH: dict[str, OperatorName] = {
-    "fabs": "abs",
-    "sqrt": "sqrt",
-    "floor": "floor",
-    "ceil": "ceil",
-    "round": "round",
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +79,15 @@ def parse_c(source: SourceText, scope: Scope) -> Expr:
     expr = parser.conditional()
     parser.end("end", "an operator")
     require_shallow(expr, source)
+    reads = Counter(node.name for node in walk_into_calls(expr) if isinstance(node, Var))
+    read_before = (
+        variable
+        for variable in parser.assigned
+        if any(node == variable and node.span < variable.span for node in walk(expr))
+    )
+    for changed in (*(v for v in parser.changed if reads[v.name] > 1), *read_before):
+        message = f"'{changed.name}' is changed here, and is read elsewhere in the predicate"
+        raise source.error(changed.span, "unsupported", message, "write its new value out")
     return expr
 
 
@@ -106,6 +111,10 @@ class _CParser(TokenCursor):
     def __init__(self, source: SourceText, scope: Scope) -> None:
         super().__init__(source, _scan(source))
         self._scope, self._nesting = scope, 0
+        self.changed: list[Var] = []
+        """The variables that `++` or `--` changes."""
+        self.assigned: list[Var] = []
+        """The variables that take the result of a call."""
         self._spellings = {_tight(name): name for name in scope.types if " " in name}
 
     def end(self, kind: str, wanted: str) -> None:
@@ -156,6 +165,8 @@ class _CParser(TokenCursor):
             expr = self._nested(self._unary)
         elif sign := self.accept("-") or self.accept("~"):
             expr = Apply("negate" if sign.kind == "-" else "~", (self._nested(self._unary),))
+        elif sign := self.accept("++") or self.accept("--"):
+            expr = self._stepped(self._nested(self._unary), sign, start, is_prefix=True)
         elif self.next.value == "sizeof":
             expr = self._size()
         elif (name := self._type_name()) is not None:
@@ -166,7 +177,22 @@ class _CParser(TokenCursor):
             expr = self._path(start)
         else:
             expr = self._postfix()
+            if sign := self.accept("++") or self.accept("--"):
+                expr = self._stepped(expr, sign, start, is_prefix=False)
         return replace(expr, span=self.since(start))
+
+    def _stepped(self, operand: Expr, sign: Token, start: Span, *, is_prefix: bool) -> Expr:
+        """The value of `++n` or `n--`, in terms of what `n` was before."""
+        written = self.text(self.since(start))
+        declared = self._scope.types.get(operand.name) if isinstance(operand, Var) else None
+        kind = on_machine(declared, self._scope.target).machine if isinstance(declared, Number) else None
+        if not (isinstance(operand, Var) and isinstance(kind, MachineInteger)):
+            message = f"'{sign.kind}' is read only on a variable of a declared integer type"
+            raise self.source.error(sign.span, "unsupported", message, "test its result instead")
+        self.changed.append(replace(operand, span=self.since(start)))
+        step = Const(1 if sign.kind == "++" else -1)
+        value = Apply("+", (operand, step))
+        return Apply("convert", (value if is_prefix else Apply("-", (value, step)),), Conversion(kind, written))
 
     def _type_name(self) -> str | None:
         """The type in brackets that comes next, which is consumed, if one does."""
@@ -222,6 +248,8 @@ class _CParser(TokenCursor):
             return self._literal(token)
         if self.accept("("):
             expr = self._nested(self.conditional)
+            if self.next.kind == "=" and isinstance(expr, Var) and self._is_call_after(1):
+                expr = self._assigned(expr)
             self.end(")", "')'")
             if self.next.kind not in ("->", ".", "["):
                 return expr
@@ -239,6 +267,19 @@ class _CParser(TokenCursor):
             else:
                 self._skip_to_closing()
         return self._path(start)
+
+    def _is_call_after(self, skipped: int) -> bool:
+        name, bracket = islice(self.ahead(skipped), 2)
+        return (name.kind, bracket.kind) == ("name", "(")
+
+    def _assigned(self, variable: Var) -> Var:
+        """The variable in `(c = getchar())`, which stands for what the call leaves in it."""
+        self.take()
+        if not isinstance(call := self._nested(self.conditional), Var):
+            message = "'=' changes a variable, which a predicate cannot do"
+            raise self.source.error(call.span, "unsupported", message, "write '==' to compare")
+        self.assigned.append(variable)
+        return variable
 
     def _skip_to_closing(self) -> None:
         depth = 1
@@ -275,32 +316,16 @@ class _CParser(TokenCursor):
 
     def _library_call(self, name: str) -> Expr | None:
         """The meaning of a call of the standard library or a usual macro, which is consumed."""
-        single = name.removesuffix("f") in _MATH and name not in _MATH
-        is_hint = name in ("likely", "unlikely", "__builtin_expect")
-        usual = (*_ABS, "isnan", "MIN", "MAX", "min", "max")
-        if not (single or is_hint or name in _MATH or name in usual):
+        if not (function := library_function(name)):
             return None
         start, arguments = self.take().span, [self._nested(self.conditional)]
         while self.accept(","):
             arguments.append(self._nested(self.conditional))
         self.end(")", "')'")
-        first, count = arguments[0], 2 if name.lower() in ("min", "max", "__builtin_expect") else 1
-        if len(arguments) != count:
-            raise self.source.error(
-                self.since(start), "syntax", f"{name} takes {counted(count, 'argument')}"
-            )
-        if is_hint:
-            return first if count == 2 else Not(Not(first))
-        if name == "isnan":
-            return Compare("!=", first, first)
-        if name.lower() in ("min", "max"):
-            return Apply(cast(OperatorName, name.lower()), tuple(arguments))
-        kind = self._type(_ABS.get(name, "float" if single else "double"))
-        # The parameter's type is what tells `fabs` from `abs`, so its conversion shows the call.
-        parameter = Conversion(cast(MachineType, kind), "{}" if name == "abs" else f"{name}({{}})")
-        return Apply(
-            _MATH.get(name.removesuffix("f"), "abs"), (Apply("convert", (first,), parameter),)
-        )
+        if len(arguments) != function.arity:
+            message = f"{name} takes {counted(function.arity, 'argument')}"
+            raise self.source.error(self.since(start), "syntax", message)
+        return function.meaning(self._scope.target, *arguments)
 
     def _literal(self, token: Token) -> Expr:
         text, target = str(token.value), self._scope.target

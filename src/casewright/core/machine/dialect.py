@@ -21,7 +21,7 @@ class Dialect:
 EXACT = Dialect()
 
 
-def on_machine(declared: Type, target: Target) -> Type:
+def on_machine(declared: T, target: Target) -> T | Number:
     """The type as a program has it: a real is a `double`, and an open-ended integer an `int`."""
     if not isinstance(declared, Number) or declared.machine or declared.prefers_whole:
         return declared

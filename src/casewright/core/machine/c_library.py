@@ -1,0 +1,76 @@
+"""The functions of C's library, and the usual macros, whose results are known exactly."""
+
+from collections.abc import Callable
+from typing import NamedTuple, cast
+
+from casewright.core.expressions import Apply, Compare, Conditional, Const, Expr, Not
+from casewright.core.machine.c_types import type_named
+from casewright.core.machine.numbers import FLOAT32, Conversion, MachineFloat, MachineType, Target
+from casewright.core.operators import OperatorName
+from casewright.core.values import FloatSpecial
+
+
+class LibraryFunction(NamedTuple):
+    arity: int
+    meaning: Callable[..., Expr]
+    """Takes the target and the arguments."""
+
+
+def _math(name: OperatorName, format: MachineFloat | None) -> LibraryFunction:
+    return LibraryFunction(1, lambda target, x: Apply(name, (x,), format or target.double))
+
+
+def _absolute(type_name: str) -> LibraryFunction:
+    def meaning(target: Target, number: Expr) -> Expr:
+        kind = cast(MachineType, type_named(type_name, target))
+        return Apply("abs", (Apply("convert", (number,), Conversion(kind)),))
+
+    return LibraryFunction(1, meaning)
+
+
+def _extreme(name: OperatorName) -> LibraryFunction:
+    return LibraryFunction(2, lambda _, *numbers: Apply(name, numbers))
+
+
+def _float_extreme(name: OperatorName, format: MachineFloat | None) -> LibraryFunction:
+    """`fmin` or `fmax`, which passes over a NaN."""
+
+    def meaning(target: Target, *numbers: Expr) -> Expr:
+        a, b = (Apply("convert", (x,), Conversion(format or target.double)) for x in numbers)
+        return Conditional(Compare("!=", b, b), a, Apply(name, (a, b)))
+
+    return LibraryFunction(2, meaning)
+
+
+def _size_against_infinity(number: Expr, *, is_finite: bool) -> Expr:
+    infinity = Apply("convert", (Const(FloatSpecial.INFINITY, name="INFINITY"),), Conversion(FLOAT32))
+    return Compare("<" if is_finite else "=", Apply("abs", (number,)), infinity)
+
+
+_OF_FLOATS: dict[str, OperatorName] = {
+    "fabs": "abs",
+    "sqrt": "sqrt",
+    "floor": "floor",
+    "ceil": "ceil",
+    "round": "round",
+}
+_FORMATS = {"": None, "f": FLOAT32}
+_FUNCTIONS = {
+    **{f"{name}{f}": _math(meant, to) for name, meant in _OF_FLOATS.items() for f, to in _FORMATS.items()},
+    **{f"fmin{f}": _float_extreme("min", to) for f, to in _FORMATS.items()},
+    **{f"fmax{f}": _float_extreme("max", to) for f, to in _FORMATS.items()},
+    **dict.fromkeys(("min", "MIN"), _extreme("min")),
+    **dict.fromkeys(("max", "MAX"), _extreme("max")),
+    **dict.fromkeys(("likely", "unlikely"), LibraryFunction(1, lambda _, x: Not(Not(x)))),
+    "__builtin_expect": LibraryFunction(2, lambda _, x, expected: x),
+    "abs": _absolute("int"),
+    "labs": _absolute("long"),
+    "llabs": _absolute("long long"),
+    "isnan": LibraryFunction(1, lambda _, x: Compare("!=", x, x)),
+    "isinf": LibraryFunction(1, lambda _, x: _size_against_infinity(x, is_finite=False)),
+    "isfinite": LibraryFunction(1, lambda _, x: _size_against_infinity(x, is_finite=True)),
+}
+
+
+def library_function(name: str) -> LibraryFunction | None:
+    return _FUNCTIONS.get(name)
