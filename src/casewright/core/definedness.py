@@ -1,7 +1,6 @@
 """The condition under which an expression has a value, as an expression that always has one."""
 
-from collections.abc import Iterator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import assert_never
 
 from casewright.core.expressions import (

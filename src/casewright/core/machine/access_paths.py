@@ -123,7 +123,9 @@ class AccessPaths:
         shape = path
         for index in self._indices(path):
             if index.value:
-                shape = re.sub(rf"(?<=[\[,])\s*{re.escape(index.text)}\s*(?=[],])", "#", shape, count=1)
+                shape = re.sub(
+                    rf"(?<=[\[,])\s*{re.escape(index.text)}\s*(?=[],])", "#", shape, count=1
+                )
         if pointers := self._pointers(path):
             return shape.replace(pointers[0], "@", 1), [Var(pointers[0]), *keys]
         return shape, keys

@@ -43,7 +43,9 @@ def _float_extreme(name: OperatorName, format: MachineFloat | None) -> LibraryFu
 
 
 def _size_against_infinity(number: Expr, *, is_finite: bool) -> Expr:
-    infinity = Apply("convert", (Const(FloatSpecial.INFINITY, name="INFINITY"),), Conversion(FLOAT32))
+    infinity = Apply(
+        "convert", (Const(FloatSpecial.INFINITY, name="INFINITY"),), Conversion(FLOAT32)
+    )
     return Compare("<" if is_finite else "=", Apply("abs", (number,)), infinity)
 
 
@@ -56,7 +58,11 @@ _OF_FLOATS: dict[str, OperatorName] = {
 }
 _FORMATS = {"": None, "f": FLOAT32}
 _FUNCTIONS = {
-    **{f"{name}{f}": _math(meant, to) for name, meant in _OF_FLOATS.items() for f, to in _FORMATS.items()},
+    **{
+        f"{name}{f}": _math(meant, to)
+        for name, meant in _OF_FLOATS.items()
+        for f, to in _FORMATS.items()
+    },
     **{f"fmin{f}": _float_extreme("min", to) for f, to in _FORMATS.items()},
     **{f"fmax{f}": _float_extreme("max", to) for f, to in _FORMATS.items()},
     **dict.fromkeys(("min", "MIN"), _extreme("min")),

@@ -5,8 +5,6 @@ A path such as `p->x`, `a[i].y`, `*p` or `f(x)` is one variable, named by its te
 
 import re
 from collections import Counter
-from casewright.core.expressions import walk, walk_into_calls
-from casewright.core.machine.dialect import on_machine
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -25,9 +23,12 @@ from casewright.core.expressions import (
     Not,
     Relation,
     Var,
+    walk,
+    walk_into_calls,
 )
 from casewright.core.machine.c_library import library_function
 from casewright.core.machine.c_types import header_constants, integer_literal_type, type_named
+from casewright.core.machine.dialect import on_machine
 from casewright.core.machine.numbers import FLOAT32, Conversion, MachineInteger, MachineType, Target
 from casewright.core.operators import OperatorName
 from casewright.core.syntax import require_shallow, require_short
@@ -185,14 +186,22 @@ class _CParser(TokenCursor):
         """The value of `++n` or `n--`, in terms of what `n` was before."""
         written = self.text(self.since(start))
         declared = self._scope.types.get(operand.name) if isinstance(operand, Var) else None
-        kind = on_machine(declared, self._scope.target).machine if isinstance(declared, Number) else None
+        kind = (
+            on_machine(declared, self._scope.target).machine
+            if isinstance(declared, Number)
+            else None
+        )
         if not (isinstance(operand, Var) and isinstance(kind, MachineInteger)):
             message = f"'{sign.kind}' is read only on a variable of a declared integer type"
             raise self.source.error(sign.span, "unsupported", message, "test its result instead")
         self.changed.append(replace(operand, span=self.since(start)))
         step = Const(1 if sign.kind == "++" else -1)
         value = Apply("+", (operand, step))
-        return Apply("convert", (value if is_prefix else Apply("-", (value, step)),), Conversion(kind, written))
+        return Apply(
+            "convert",
+            (value if is_prefix else Apply("-", (value, step)),),
+            Conversion(kind, written),
+        )
 
     def _type_name(self) -> str | None:
         """The type in brackets that comes next, which is consumed, if one does."""

@@ -1,11 +1,12 @@
 """How the text of a predicate is to be read: its syntax, its arithmetic and its target."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 from casewright.core.machine.numbers import DEFAULT_TARGET, TARGETS, MachineInteger, Target
 from casewright.core.types import Number, Type
 
+T = TypeVar("T", bound=Type)
 ArithmeticMode = Literal["both", "exact", "machine"]
 ARITHMETIC_MODES: tuple[ArithmeticMode, ...] = ("both", "exact", "machine")
 
