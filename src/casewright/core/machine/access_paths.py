@@ -75,9 +75,9 @@ class AccessPaths:
 
     def _bounds(self, path: str) -> Iterator[Expr]:
         for array, index, _ in self._indices(path):
-            if index and array in self._lengths:
+            if index and (length := self._lengths.get(re.sub(r"\[[^][]*\]", "[]", array))):
                 yield total(Compare(">=", index, Const(0), numeric=True))
-                yield total(Compare("<", index, Const(self._lengths[array]), numeric=True))
+                yield total(Compare("<", index, Const(length), numeric=True))
 
     def _indices(self, path: str) -> list[_Index]:
         """The subscripts of the path that are in no other bracket."""

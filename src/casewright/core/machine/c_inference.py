@@ -15,6 +15,7 @@ from casewright.core.expressions import (
     conjunction,
     names_in,
     walk,
+    with_children,
 )
 from casewright.core.machine.dialect import guessed_type, on_machine
 from casewright.core.machine.numbers import Target
@@ -45,16 +46,21 @@ def as_standard(predicate: Expr) -> Expr:
 
 
 def _uses(truth: Expr) -> Iterator[Expr]:
-    """The conditions, and after each the tests and branches of the choices in it."""
+    """The conditions, and after each the tests of the choices in it."""
     if isinstance(truth, Not | Gate | Conditional):
         for child in children(truth):
             yield from _uses(child)
         return
-    yield truth
-    for node in walk(truth):
-        if isinstance(node, Conditional):
-            yield from _uses(node.test)
-            yield Apply("+", (node.then, node.otherwise))
+    yield _without_tests(truth)
+    for choice in (node for node in walk(truth) if isinstance(node, Conditional)):
+        yield from _uses(choice.test)
+
+
+def _without_tests(expr: Expr) -> Expr:
+    """The expression with a sum of the two branches in place of each choice."""
+    if isinstance(expr, Conditional):
+        expr = Apply("+", (expr.then, expr.otherwise))
+    return with_children(expr, [*map(_without_tests, children(expr))])
 
 
 class MachineTypes:

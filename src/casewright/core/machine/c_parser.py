@@ -84,7 +84,7 @@ def parse_c(source: SourceText, scope: Scope) -> Expr:
     read_before = (
         variable
         for variable in parser.assigned
-        if any(node == variable and node.span < variable.span for node in walk(expr))
+        if any(node == variable and node.span[1] <= variable.span[0] for node in walk(expr))
     )
     for changed in (*(v for v in parser.changed if reads[v.name] > 1), *read_before):
         message = f"'{changed.name}' is changed here, and is read elsewhere in the predicate"
@@ -116,7 +116,7 @@ class _CParser(TokenCursor):
         """The variables that `++` or `--` changes."""
         self.assigned: list[Var] = []
         """The variables that take the result of a call."""
-        self._spellings = {_tight(name): name for name in scope.types if " " in name}
+        self._spellings = {_tight(name): name for name in scope.types if not name.isidentifier()}
 
     def end(self, kind: str, wanted: str) -> None:
         if self.next.kind in _SIDE_EFFECTS:

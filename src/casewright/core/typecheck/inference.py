@@ -243,7 +243,7 @@ class _GroupInference:
 
     def _is_value(self, other: Expr, subject: Expr) -> bool:
         """Whether `other`, which has no kind yet, names a value of `subject`."""
-        if not isinstance(other, Var) or other.name in self._subjects or "(" in other.name:
+        if not isinstance(other, Var) or other.name in self._subjects or _PATH.search(other.name):
             return False
         if isinstance(subject, Var) and self._kind(subject) == Kind.NAMED:
             return subject.name in self._declared or not _ALGEBRAIC.fullmatch(other.name)
@@ -281,3 +281,5 @@ class _GroupInference:
 
 _ALGEBRAIC = re.compile("[a-z][0-9]*")
 """Names such as `y` and `x2`, which are taken for variables and not for values."""
+_PATH = re.compile(r"[(*]|->")
+"""A sign that only the name of an input has."""

@@ -75,7 +75,7 @@ class DecisionBuilder:
         for rule in requirements:
             declared.declare_elements(s.expr for s in (rule.predicate, *rule.assumptions, *shared))
         self._statements = list(self._resolved(requirements))
-        self.on_machine = _with_machine_arithmetic(requirements, declared.dialect)
+        self._on_machine = _with_machine_arithmetic(requirements, declared.dialect)
         """The notation of each requirement that is read in machine arithmetic, by its id."""
 
     def _resolved(
@@ -141,13 +141,13 @@ class DecisionBuilder:
             statement.expr
             for requirement, statements in self._statements
             for statement in statements
-            if statement.language or requirement.id in self.on_machine
+            if statement.language or requirement.id in self._on_machine
         )
         machine_types, applied = MachineTypes(programs, self._declared.dialect.target), set[int]()
         for (requirement, statements), inferred in zip(self._statements, guesses, strict=True):
             with log.catching():
                 types = ChainMap(inferred, self._declared.types)
-                guessed, notation = {*inferred}, self.on_machine.get(requirement.id)
+                guessed, notation = {*inferred}, self._on_machine.get(requirement.id)
                 in_programs = names_in(*(s.expr for s in statements if notation or s.language))
                 if in_programs:
                     guessed |= machine_types.guessed(in_programs, types, inferred)

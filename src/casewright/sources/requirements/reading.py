@@ -1,13 +1,22 @@
 """Reads the tables of requirements and variables, and `-e`, into decisions."""
 
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from casewright.core.definedness import total
 from casewright.core.diagnostics import Log, Place, SourceText
+from casewright.core.machine.access_paths import AccessPaths
 from casewright.core.machine.dialect import Dialect
+from casewright.core.machine.languages import LANGUAGES, PredicateLanguage
 from casewright.formats.tables import Table, read_tables
-from casewright.model.decisions import Decision, for_both_arithmetics, group_key
+from casewright.model.decisions import (
+    NO_UNDEFINED_BEHAVIOUR,
+    Assumption,
+    Decision,
+    for_both_arithmetics,
+    group_key,
+)
 from casewright.sources.requirements.column_roles import ColumnRoles
 from casewright.sources.requirements.decisions import DecisionBuilder, Predicate
 from casewright.sources.requirements.declared_variables import DeclaredVariables
@@ -88,8 +97,30 @@ def read_requirements(
     completed = []
     for decision in with_defaults(decisions, lost, log):
         with log.catching():
-            is_open = dialect.arithmetic == "both" and decision.subject not in builder.on_machine
-            completed.append(
-                for_both_arithmetics(decision, dialect.target) if is_open else decision
-            )
+            if language := LANGUAGES.get(decision.notation):
+                decision = _with_access_paths(decision, language, declared)
+            elif dialect.arithmetic == "both":
+                decision = for_both_arithmetics(decision, dialect.target)
+            completed.append(decision)
     return LoadedRequirements(completed, test_tables)
+
+
+def _with_access_paths(
+    decision: Decision, language: PredicateLanguage, declared: DeclaredVariables
+) -> Decision:
+    """The decision, with what holds between its pointers, indices and elements."""
+    paths = AccessPaths(
+        language.lowering(SourceText(""), decision.types, declared.dialect.target),
+        lambda index: language.parse(SourceText(index), declared.scope),
+        declared.lengths if language.notation == "c" else {},
+    )
+    reads = paths.valid_reads(decision.predicate)
+    assumptions = (
+        *decision.assumptions,
+        *(Assumption(NO_UNDEFINED_BEHAVIOUR, total(need), shared=True) for need in reads),
+        *(
+            Assumption(f"`{first}` equals `{second}` where they are one place", fact, shared=True)
+            for first, second, fact in paths.aliases()
+        ),
+    )
+    return replace(decision, assumptions=assumptions)
