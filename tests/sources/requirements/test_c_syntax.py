@@ -154,3 +154,11 @@ def test_a_skipped_condition_has_no_undefined_behaviour(predicate):
 def test_one_place_has_one_value(predicate):
     variables = "i, j: uint8_t", "float a[4]" if ">" in predicate else "int a[4]", "p, q: pointer"
     assert "constant" in [finding.code for finding in findings(predicate, *variables)]
+
+
+def test_a_macro_without_brackets_is_replaced_by_its_text():
+    expected = {8: True, 7: False}
+    assert outcomes("n", "n > SUM * 3", "n: uint8_t", "#define SUM 1 + 2") == expected
+    assert (
+        outcomes("n", "n > MORE", "n: int", "#define SUM 1 + 2", "#define MORE SUM * 3") == expected
+    )

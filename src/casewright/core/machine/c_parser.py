@@ -66,6 +66,8 @@ class Scope:
     typedefs: Mapping[str, MachineType] = field(default_factory=dict)
     spellings: dict[str, str] = field(default_factory=dict)
     """Where letter case does not count, the parser keeps each undeclared name as first written."""
+    macros: Mapping[str, str] = field(default_factory=dict)
+    """The text of each macro such as `1 << 3`, whose operator mixes with those around its use."""
 
 
 def literal(value: Numeric | FloatSpecial, kind: MachineType, name: str | None = None) -> Expr:
@@ -157,7 +159,17 @@ class _CParser(TokenCursor):
             left, chained = replace(left, span=self.since(start)), sign
         return left
 
+    def _expand_macros(self) -> None:
+        """Puts the text of a macro in place of its name, if that comes next."""
+        while self.next.kind == "name" and (text := self._scope.macros.get(str(self.next.value))):
+            use = self.next.span
+            if len(self._tokens) > limits.PREDICATE_CHARACTERS:
+                raise too_deep(self.source, use)
+            expanded = [replace(token, span=use) for token in _scan(SourceText(text))[:-1]]
+            self._tokens[self._position : self._position + 1] = expanded
+
     def _unary(self) -> Expr:
+        self._expand_macros()
         start = self.next.span
         expr: Expr
         if self.accept("!"):

@@ -30,7 +30,7 @@ def type_named(name: str, target: Target) -> MachineType | None:
     words = [word for word in name.lower().split() if word not in QUALIFIERS]
     if words and _BASIC_WORDS.issuperset(words):
         return _basic_integer(Counter(words), target)
-    if fixed := _FIXED_WIDTH.fullmatch(name := " ".join(words)):
+    if fixed := _FIXED_WIDTH.fullmatch(name := " ".join(words).replace("_least", "")):
         return MachineInteger(int(fixed["bits"]), (fixed["sign"] or fixed["short"]) != "u")
     if name in ("size_t", "uintptr_t", "ssize_t", "intptr_t", "ptrdiff_t"):
         return MachineInteger(target.size_bits, name not in ("size_t", "uintptr_t"))

@@ -21,7 +21,7 @@ from casewright.core.expressions import (
     walk,
 )
 from casewright.core.machine.c_evidence import as_c
-from casewright.core.machine.c_parser import Scope, literal
+from casewright.core.machine.c_parser import Scope, literal, parse_c
 from casewright.core.machine.c_types import integer_literal_type
 from casewright.core.machine.dialect import Dialect, on_machine
 from casewright.core.machine.languages import LANGUAGES, PredicateLanguage
@@ -57,8 +57,8 @@ class Constants:
         """Each as the standard syntax has it."""
         self.literals: dict[str, Expr] = {}
         """Each as a programming language has it, with a machine type."""
-        self._dialect, self._units = dialect, units
-        self._scope = replace(scope, constants=self.literals)
+        self._dialect, self._units, self._macros = dialect, units, dict[str, str]()
+        self.scope = replace(scope, constants=self.literals, macros=self._macros)
         self._names = ValueNames(scope.types, self.values)
 
     def define(
@@ -77,6 +77,10 @@ class Constants:
                     message = f"'{name}' is defined by '{broken}', which has an error"
                     raise refusal("declaration", message, definition.value.place)
                 self._add(name, self._evaluated(name, definition, uses[name]))
+                if definition.is_macro and _is_open(
+                    parse_c(definition.value, self.scope), definition.value
+                ):
+                    self._macros[name] = definition.value.text
             except InputError as error:
                 fail(name, error)
 
@@ -126,13 +130,13 @@ class Constants:
         source = definition.value
         language = LANGUAGES.get("c" if definition.is_c else self._dialect.syntax)
         if language:
-            expr = language.parse(source, self._scope)
-        elif in_c := as_c(source, self._scope) or self._header_constant(source):
+            expr = language.parse(source, self.scope)
+        elif in_c := as_c(source, self.scope) or self._header_constant(source):
             expr, language = in_c, LANGUAGES["c"]
         else:
             known = Declarations({}, {used: self.values[used] for used in uses})
             expr = known.resolve(parse(source), source)
-        if definition.is_macro and _is_open(expr, source):
+        if definition.is_macro and self._dialect.syntax != "c" and _is_open(expr, source):
             message = "what this macro means depends on the operators around its use"
             hint = f"put it in brackets: ({source.text.strip()})"
             raise source.error(expr.span, "ambiguous", message, hint)
@@ -148,7 +152,7 @@ class Constants:
         """The value, if it is the name of a limit such as `UINT8_MAX`."""
         if not (name := source.text.strip()).isidentifier() or name in self.values:
             return None
-        expr = LANGUAGES["c"].parse(source, self._scope)
+        expr = LANGUAGES["c"].parse(source, self.scope)
         return expr if isinstance(expr, Apply) else None
 
     def _on_machine(self, expr: Expr, source: SourceText, language: PredicateLanguage) -> Const:

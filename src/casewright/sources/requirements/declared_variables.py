@@ -153,7 +153,7 @@ class DeclaredVariables:
         scope = replace(self.scope, typedefs={n: kind for n, kind in machines.items() if kind})
         constants = Constants(self.dialect, scope, self.units)
         constants.define(self.definitions, self._fail)
-        self.constants, self.scope = constants.values, replace(scope, constants=constants.literals)
+        self.constants, self.scope = constants.values, constants.scope
         self.flags |= {n.casefold() for n, c in self.constants.items() if isinstance(c.value, bool)}
         for array in self._arrays:
             with self._catching():
