@@ -16,14 +16,13 @@ class LibraryFunction(NamedTuple):
     """Takes the target and the arguments."""
 
 
-def _math(name: OperatorName, format: MachineFloat | None) -> LibraryFunction:
-    return LibraryFunction(1, lambda target, x: Apply(name, (x,), format or target.double))
+def _unary(spelling: str, name: OperatorName, parameter: str) -> LibraryFunction:
+    """The parameter's type is what tells `fabs` from `abs`, so its conversion shows the call."""
+    written = "{}" if spelling == "abs" else f"{spelling}({{}})"
 
-
-def _absolute(type_name: str) -> LibraryFunction:
     def meaning(target: Target, number: Expr) -> Expr:
-        kind = cast(MachineType, type_named(type_name, target))
-        return Apply("abs", (Apply("convert", (number,), Conversion(kind)),))
+        conversion = Conversion(cast(MachineType, type_named(parameter, target)), written)
+        return Apply(name, (Apply("convert", (number,), conversion),))
 
     return LibraryFunction(1, meaning)
 
@@ -58,20 +57,17 @@ _OF_FLOATS: dict[str, OperatorName] = {
 }
 _FORMATS = {"": None, "f": FLOAT32}
 _FUNCTIONS = {
-    **{
-        f"{name}{f}": _math(meant, to)
-        for name, meant in _OF_FLOATS.items()
-        for f, to in _FORMATS.items()
-    },
+    **{name: _unary(name, meant, "double") for name, meant in _OF_FLOATS.items()},
+    **{f"{name}f": _unary(f"{name}f", meant, "float") for name, meant in _OF_FLOATS.items()},
     **{f"fmin{f}": _float_extreme("min", to) for f, to in _FORMATS.items()},
     **{f"fmax{f}": _float_extreme("max", to) for f, to in _FORMATS.items()},
     **dict.fromkeys(("min", "MIN"), _extreme("min")),
     **dict.fromkeys(("max", "MAX"), _extreme("max")),
     **dict.fromkeys(("likely", "unlikely"), LibraryFunction(1, lambda _, x: Not(Not(x)))),
     "__builtin_expect": LibraryFunction(2, lambda _, x, expected: x),
-    "abs": _absolute("int"),
-    "labs": _absolute("long"),
-    "llabs": _absolute("long long"),
+    "abs": _unary("abs", "abs", "int"),
+    "labs": _unary("labs", "abs", "long"),
+    "llabs": _unary("llabs", "abs", "long long"),
     "isnan": LibraryFunction(1, lambda _, x: Compare("!=", x, x)),
     "isinf": LibraryFunction(1, lambda _, x: _size_against_infinity(x, is_finite=False)),
     "isfinite": LibraryFunction(1, lambda _, x: _size_against_infinity(x, is_finite=True)),

@@ -48,7 +48,8 @@ def check_decision(decision: Decision, *, seconds: float) -> list[Finding]:
     require_consistent(space)
     constant = list(_constant_outcome(space))
     # In a constant predicate every condition is dead, and nobody wrote those of a default rule.
-    if decision.is_default or any(mistake.code == "constant" for mistake in constant):
+    # If it may be constant, asking after each condition would only repeat that question.
+    if decision.is_default or constant:
         return constant
     return [*constant, *_dead_conditions(space)]
 
