@@ -233,6 +233,29 @@ for _ in range(30):
     assert measure(write("main.py", program)).returncode == 0
 
 
+@posix
+@pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
+def test_a_worker_ends_even_if_sigterm_does_not_interrupt_its_wait(method):
+    program = f"""
+import multiprocessing, signal, threading
+from rule import rule
+
+def work():
+    rule(1, 0)
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGTERM]).start()  # To the timer's thread.
+    threading.Event().wait(20)
+
+if __name__ == "__main__":
+    (worker := multiprocessing.get_context("{method}").Process(target=work)).start()
+    worker.join(15)
+    assert worker.exitcode == -signal.SIGTERM
+"""
+    project({"rule.py": RULE, "main.py": program})
+    done = measure("main.py")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert vectors(report("rule.py")) == [["TF"]]
+
+
 def test_a_file_named_like_a_standard_module_replaces_it_as_it_would_unmeasured():
     names = "json", "token", "ast", "signal", "typing", "time"
     project({f"app/{name}.py": "own = True" for name in names})

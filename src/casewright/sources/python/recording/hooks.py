@@ -5,7 +5,9 @@ import functools
 import os
 import runpy
 import signal
-from _thread import get_ident
+import sys
+import time
+from _thread import get_ident, start_new_thread
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.machinery import SourceFileLoader
@@ -63,6 +65,39 @@ def on_termination(save: Callable[[], None]) -> None:
 
     if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
         signal.signal(signal.SIGTERM, terminated)
+    if util := sys.modules.get("multiprocessing.util"):  # It calls back only in its own workers.
+        util.register_after_fork(_wake_on_termination, lambda wake: wake())
+    elif "--multiprocessing-fork" in sys.orig_argv and sys.platform != "win32":
+        _wake_on_termination()
+
+
+def _ignore(number: int, frame: FrameType | None) -> None:
+    """A handler that does nothing. Unlike `SIG_IGN`, it interrupts a wait."""
+
+
+def _wake_on_termination() -> None:
+    """After SIGTERM, interrupt the main thread with a harmless signal, so that its handler runs.
+
+    Python misses a signal that comes just as it starts or resumes a wait, as a pool's workers do on
+    a lock that the pool takes to end them. Only such workers get this thread and wake-up file,
+    since `os.fork` and event loops warn of them.
+    """
+
+    def watch() -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+        with suppress(OSError):
+            while numbers := os.read(reading, 512):
+                for attempt in range(10 if signal.SIGTERM in numbers else 0):
+                    time.sleep(0.05 * 2**attempt)
+                    if signal.getsignal(signal.SIGURG) is _ignore:
+                        signal.pthread_kill(main, signal.SIGURG)
+
+    main, (reading, writing) = get_ident(), os.pipe()
+    os.set_blocking(writing, False)
+    signal.set_wakeup_fd(writing, warn_on_full_buffer=False)
+    if signal.getsignal(signal.SIGURG) == signal.SIG_DFL:
+        signal.signal(signal.SIGURG, _ignore)
+    start_new_thread(watch, ())
 
 
 def on_fork(in_child: Callable[[], None]) -> None:
