@@ -71,7 +71,7 @@ def stored(path):
             except data.DataError:
                 recordings(path.replace(path.with_suffix(".json")))
         case b"#":
-            read_justifications(path, None, Log())
+            read_justifications(path, None, (), Log())
         case _:
             diagnose(path)
             recordings(path)

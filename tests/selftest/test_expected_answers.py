@@ -5,9 +5,10 @@ from collections import Counter
 
 import pytest
 
-from casewright.logic.criteria import CRITERIA, MACHINE_CRITERIA
+from casewright.logic.criteria import CRITERIA
 from casewright.selftest.answers import ANSWERS, agrees
 from casewright.selftest.cases import load_cases
+from casewright.sources.statecharts.descriptor import SOURCE as DIAGRAMS
 
 from support import ROOT
 from support.brute_force import Reference, fewest, met
@@ -32,7 +33,7 @@ def test_ids_are_unique():
 def test_every_criterion_has_a_case():
     asked = {(e.source, e.command, e.options.get("criterion")) for e in CASES.values()}
     assert asked >= set(itertools.product(["requirements"], ["generate", "assess"], CRITERIA))
-    assert asked >= set(itertools.product(["diagrams"], ["generate"], MACHINE_CRITERIA))
+    assert asked >= set(itertools.product(["diagrams"], ["generate"], DIAGRAMS.own_criteria))
 
 
 def test_every_source_has_a_case_for_each_of_its_commands():

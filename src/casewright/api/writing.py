@@ -8,7 +8,6 @@ from casewright.core.diagnostics import Diagnostic
 from casewright.logic.explain import karnaugh_map
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.result_parts import PredicatesPart
 from casewright.runtime.arguments import File
 from casewright.runtime.files import refuse_overwrite
 
@@ -32,7 +31,7 @@ def write(
     """
     format = reports.format_for(path := Path(path), result.command, against, result.traits)
     refuse_overwrite(path, _input_files(result, but_kept=format.is_table))
-    draws = format.draws_maps and isinstance(result.part, PredicatesPart)
+    draws = format.draws_maps and result.traits.bare_predicates
     decisions = [suite.decision for suite in result.suites] if draws else []
     maps = {d.subject: map for d in decisions if (map := karnaugh_map(d, seconds=_MAP_SECONDS))}
     options = ReportOptions(against, maps, lcov_mcdc, output=path)

@@ -17,7 +17,6 @@ from casewright.cli.project_defaults import is_typed
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.result_parts import PredicatesPart
 from casewright.model.source_traits import Command
 from casewright.reports import terminal
 from casewright.reports.diagrams import plantuml
@@ -65,11 +64,11 @@ def run_command(
         arguments = _applicable(source, arguments | {"out_dir": out_dir})
         if out_dir := arguments.pop("out_dir", None):
             check_keyword(source, "out_dir", out_dir)
-            outputs += _verification_files(out_dir, files, nusmv=bool(arguments["nusmv"]))
+            outputs += _verification_files(out_dir, source, files, nusmv=bool(arguments["nusmv"]))
         if command in ("check", "export"):
             arguments["smv"] = any(path.suffix.lower() == ".smv" for path in outputs)
         if command == "generate" and takes(source, "root"):
-            arguments["root"] = _import_root(files, outputs)
+            arguments["root"] = source.load_commands().default_root(files, outputs)
         inputs, keep = [*files, *_other_inputs(arguments, against)], arguments.get("keep", ())
         for path in outputs:
             with log.catching():
@@ -119,9 +118,11 @@ def _applicable(source: SourceDescriptor, arguments: Mapping[str, Any]) -> dict[
     return {key: value for key, value in arguments.items() if takes(source, key) or is_typed(key)}
 
 
-def _verification_files(folder: Path, files: Sequence[Path], *, nusmv: bool) -> list[Path]:
-    """The files that `--out-dir` keeps in `folder`."""
-    name = next((file for file in files if file.suffix.lower() != ".ctl"), files[0]).stem
+def _verification_files(
+    folder: Path, source: SourceDescriptor, files: Sequence[Path], *, nusmv: bool
+) -> list[Path]:
+    """The files that `--out-dir` keeps in `folder`, named after the first model file."""
+    name = min(files, key=lambda f: source.suffixes.get(f.suffix.lower()) == "properties").stem
     return [folder / f"{name}{suffix}" for suffix in (".smv", *[".out"] * nusmv, ".result", ".ce")]
 
 
@@ -146,17 +147,9 @@ def _has_content(result: Result) -> bool:
             return bool(result.subjects)
         case "report":  # A branch that changes no code has an empty report.
             return bool(result.files) or result.exit_code != 2
-        case "explain" if not isinstance(result.part, PredicatesPart):
+        case "explain" if not result.traits.bare_predicates:
             return bool(result.subjects or result.processes)
     return bool(result.suites or result.explanations)
-
-
-def _import_root(sources: Sequence[Path], outputs: Sequence[Path]) -> Path | None:
-    """The folder that the tests share with their module, and so import it from, if there is one."""
-    if any(map(Path.is_dir, sources)) or all(path.suffix != ".py" for path in outputs):
-        return None
-    folders = {path.resolve().parent for path in (*sources, *outputs) if path.suffix == ".py"}
-    return folders.pop() if len(folders) == 1 else None
 
 
 def _other_inputs(arguments: Mapping[str, Any], against: str | None) -> Iterator[Path]:

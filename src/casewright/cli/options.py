@@ -6,6 +6,10 @@ from typing import Any
 
 import click
 
+from casewright.core.values import listed
+from casewright.sources.base.descriptor import SourceDescriptor
+from casewright.sources.registry import all_sources
+
 _Callback = Callable[..., Any]
 Decorator = Callable[[_Callback], _Callback]
 PATH = click.Path(path_type=Path)
@@ -35,6 +39,11 @@ def _together(*decorators: Decorator) -> Decorator:
     return apply
 
 
+def _own_criteria(source: SourceDescriptor) -> str:
+    default = f", and default to {source.default_criterion}" * (source.default_criterion != "mcdc")
+    return f"{source.title.capitalize()} also have {listed([*source.own_criteria])}{default}."
+
+
 def _column_mapping(context: object, parameter: object, pairs: list[str]) -> dict[str, str]:
     if not all("=" in pair for pair in pairs):
         raise click.BadParameter("write ROLE=HEADING, as in predicate=Rule")
@@ -47,8 +56,7 @@ criterion = option(
     "-c/--criterion NAME",
     "mcdc (the default), unique-cause, masking, pc, cc, coc, gacc, cacc, racc, gicc, ricc, "
     "ic, mutp, cutpnfp, mnfp, mumcut, faults, bor or bro. "
-    "For Python, the default is masking, and path is one more. "
-    "Diagrams also have states, transitions and transition-pairs.",
+    + " ".join(_own_criteria(source) for source in all_sources() if source.own_criteria),
 )
 
 encoding = option("--encoding NAME", "Of text files; detected by default.")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from casewright.core.diagnostics import InputError, Log, Place, refusal, suggestion
 from casewright.core.values import listed
-from casewright.logic.criteria import CRITERIA, MACHINE_CRITERIA
+from casewright.logic.criteria import CRITERIA
 from casewright.model.suites import Status, Suite
 from casewright.runtime.files import decode, read_bytes
 
@@ -34,15 +34,17 @@ class Justification:
 
 
 def read_justifications(
-    file: str | os.PathLike[str] | None, encoding: str | None, log: Log
+    file: str | os.PathLike[str] | None, encoding: str | None, own_criteria: Sequence[str], log: Log
 ) -> list[Justification]:
-    """The entries of the file, if there is one. What cannot be read is logged."""
+    """The file's entries, if any, for logic's criteria or `own_criteria`. Errors are logged."""
     with log.catching():
-        return _read(Path(file), encoding, log) if file else []
+        return _read(Path(file), encoding, own_criteria, log) if file else []
     return []
 
 
-def _read(path: Path, encoding: str | None, log: Log) -> list[Justification]:
+def _read(
+    path: Path, encoding: str | None, own_criteria: Sequence[str], log: Log
+) -> list[Justification]:
     place = Place(str(path))
     text = decode(read_bytes(path, log), place, encoding, log)
     try:
@@ -59,18 +61,19 @@ def _read(path: Path, encoding: str | None, log: Log) -> list[Justification]:
     valid = []
     for entry in entries:
         with log.catching():
-            valid.append(_justification(entry, replace(place, line=next(starts, None))))
+            where = replace(place, line=next(starts, None))
+            valid.append(_justification(entry, own_criteria, where))
     return valid
 
 
-def _justification(entry: object, place: Place) -> Justification:
+def _justification(entry: object, own_criteria: Sequence[str], place: Place) -> Justification:
     given = entry if isinstance(entry, dict) else {}
     texts = {key: str(value).strip() for key, value in given.items() if type(value) in (str, int)}
     if unknown := [key for key in given if key not in _KEYS]:
         raise _invalid(f"'{unknown[0]}' is not a key", place, suggestion(unknown[0], _KEYS))
     if absent := [f"'{key}'" for key in _KEYS if not texts.get(key)]:
         raise _invalid(f"the entry needs text for {listed(absent)}", place)
-    if (criterion := texts["criterion"].lower()) not in (*CRITERIA, *MACHINE_CRITERIA):
+    if (criterion := texts["criterion"].lower()) not in (*CRITERIA, *own_criteria):
         raise _invalid(f"'{criterion}' is not a criterion", place, suggestion(criterion, CRITERIA))
     return Justification(**texts | {"criterion": criterion}, place=place)
 

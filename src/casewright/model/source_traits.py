@@ -25,3 +25,7 @@ class SourceTraits:
     target_help: str = ""
     has_oracle: bool = False
     """Whether it judges results itself. Then the target is a module, and `assess` writes pytest."""
+    bare_predicates: bool = False
+    """Whether each subject is just one predicate, perhaps with an action and a group."""
+    has_scenarios: bool = False
+    """Whether each subject has scenarios, and variables that it shares with no other."""

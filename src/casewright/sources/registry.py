@@ -27,6 +27,12 @@ def default_source() -> SourceDescriptor:
     return all_sources()[0]
 
 
+def justifiable_criteria() -> list[str]:
+    """The own criteria of the sources that take justifications, since one file may serve all."""
+    sources = (source for source in all_sources() if "justifications" in source.options)
+    return [criterion for source in sources for criterion in source.own_criteria]
+
+
 def owner_of(path: Path) -> SourceDescriptor | None:
     """The source that claims the content of `path`, or else the first that has its suffix."""
     sources = all_sources()

@@ -42,5 +42,3 @@ CRITERIA = {
     "bor": Criterion(partial(bor_bro.constraint_goals, relations=False)),
     "bro": Criterion(partial(bor_bro.constraint_goals, relations=True), orders=True),
 }
-MACHINE_CRITERIA = ("states", "transitions", "transition-pairs")
-"""The criteria for state machines that do not look into the guards."""

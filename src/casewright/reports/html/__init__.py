@@ -17,7 +17,6 @@ from casewright.model.coverage import MEASURES
 from casewright.model.findings import FINDINGS
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.result_parts import PredicatesPart
 from casewright.model.suites import Status, Suite, mutation_score
 from casewright.reports import phrases, sequence_tables
 from casewright.reports.html.karnaugh_layout import map_layout
@@ -72,7 +71,7 @@ def render(result: Result, options: ReportOptions) -> bytes:
     facts: dict[str, Any] = {
         "result": result,
         "noun": result.traits.noun,
-        "of_predicates": isinstance(result.part, PredicatesPart),
+        "of_predicates": result.traits.bare_predicates,
         "machines": MachinePictures(result),
         "maps": options.maps,
         "title": _TITLES[result.command],

@@ -31,11 +31,13 @@ def render_sequences(result: Result, against: str) -> bytes:
 
 
 def _names(result: Result) -> Code:
-    assert result.design
-    starts = (case.steps[0].expected for _, case in distinct(result.suites) if case.steps)
-    machines = {machine.name for machine in result.design.machines}
-    machines.update(name for start in starts for name in start.states)
-    variables = (variable.name for variable in result.design.quantities)
+    """The machines and variables that an adapter may report: those expected, and any design's."""
+    starts = [case.steps[0].expected for _, case in distinct(result.suites) if case.steps]
+    machines = {name for start in starts for name in start.states}
+    variables = dict.fromkeys(name for start in starts for name in start.variables)
+    if design := result.design:
+        machines.update(machine.name for machine in design.machines)
+        variables = dict.fromkeys(variable.name for variable in design.quantities)
     return _dictionary({"states": _list(sorted(machines)), "variables": _list(variables)})
 
 

@@ -14,7 +14,6 @@ from casewright.core.version import VERSION
 from casewright.formats.cells import REPORT_SHEETS
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.result_parts import PredicatesPart, SpecificationPart
 from casewright.model.suites import Obligation, Status, Suite
 from casewright.reports.phrases import assignments, size_claim, summary_line
 from casewright.reports.sheets import grids
@@ -85,8 +84,8 @@ def _properties(sheets: Sequence[Sheet]) -> Iterator[tuple[str, str]]:
 def _named_grids(result: Result) -> Iterator[tuple[str, Grid, int]]:
     """The name and grid of each sheet, with the number of columns that stay in view."""
     suites, scored = result.suites, result.command == "assess"
-    yield "Summary", _summary(suites, scored, acts=isinstance(result.part, PredicatesPart)), 1
-    if isinstance(result.part, SpecificationPart):
+    yield "Summary", _summary(suites, scored, acts=result.traits.bare_predicates), 1
+    if result.traits.has_scenarios:
         yield "Scenarios", _scenarios(suites), 2
         taken = {name.casefold() for name in _RESERVED}
         for suite in suites:
@@ -101,7 +100,7 @@ def _named_grids(result: Result) -> Iterator[tuple[str, Grid, int]]:
         yield "Faults", _faults(suites), 2
     if result.findings or result.redundant:
         yield "Findings", _findings(result), 1
-    if not isinstance(result.part, SpecificationPart):
+    if not result.traits.has_scenarios:
         yield "Variables", _variables(suites), 1
     if result.diagnostics:
         yield "Problems", _problems(result), 1

@@ -26,10 +26,11 @@ class SourceDescriptor:
     alternatives: Mapping[Command, str] = field(default_factory=dict)
     """For a command that it lacks: what the user should do instead."""
     options: Collection[str] = ()
-    """The keywords of the API that it takes, besides those that every source takes."""
+    """The keywords of the API that it takes, besides those that every source takes. With `root`,
+    `commands` has a function `default_root`, from the command line's sources and outputs."""
     default_criterion: str = "mcdc"
     own_criteria: tuple[str, ...] = ()
-    """Those that it has besides the criteria of logic."""
+    """The criteria that it has besides those of logic."""
     syntax: str | None = None
     """A `--syntax` that it lends to `-e`, through the function `read_predicates` of `commands`."""
     runs_code: bool = False

@@ -222,3 +222,11 @@ def _prefixed(suite: Suite, path: Path) -> Suite:
     cases = (replace(case, id=prefix + case.id) for case in suite.cases)
     obligations = (replace(o, cases=(*(prefix + id for id in o.cases),)) for o in suite.obligations)
     return replace(suite, decision=decision, cases=tuple(cases), obligations=tuple(obligations))
+
+
+def default_root(sources: Sequence[Path], outputs: Sequence[Path]) -> Path | None:
+    """The folder that the tests share with their module, and so import it from, if there is one."""
+    if any(map(Path.is_dir, sources)) or all(path.suffix != ".py" for path in outputs):
+        return None
+    folders = {path.resolve().parent for path in (*sources, *outputs) if path.suffix == ".py"}
+    return folders.pop() if len(folders) == 1 else None

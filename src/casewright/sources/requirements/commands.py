@@ -37,7 +37,7 @@ from casewright.runtime.arguments import Options, as_text_list, one_of
 from casewright.sources.base.decision_invocation import DecisionInvocation
 from casewright.sources.base.invocation import next_case_numbers
 from casewright.sources.base.request import Request
-from casewright.sources.registry import all_sources
+from casewright.sources.registry import all_sources, justifiable_criteria
 from casewright.sources.requirements.column_roles import ColumnRoles
 from casewright.sources.requirements.existing_tests.reader import AtomsOf, ExistingTestReader
 from casewright.sources.requirements.reading import read_requirements
@@ -184,7 +184,9 @@ def _constant_findings(run: RequirementsInvocation, suites: Sequence[Suite]) -> 
 def _suites(run: RequirementsInvocation, tests: ExistingTestReader) -> tuple[Suite, ...]:
     request, texts = run.request, {decision.subject: decision.text for decision in run.decisions}
     entries = justifications.applicable(
-        justifications.read_justifications(request.justifications, run.encoding, run.log),
+        justifications.read_justifications(
+            request.justifications, run.encoding, justifiable_criteria(), run.log
+        ),
         run.criterion,
         lambda entry: texts.get(entry.subject),
         run.log,

@@ -15,5 +15,6 @@ SOURCE = SourceDescriptor(
     traits=SourceTraits(
         noun="requirement",
         target_help="In the name of the function, {id} stands for the id of the requirement.",
+        bare_predicates=True,
     ),
 )

@@ -19,6 +19,7 @@ from casewright.runtime.files import decode, read_bytes
 from casewright.sources.base.decision_invocation import DecisionInvocation
 from casewright.sources.base.invocation import next_case_numbers
 from casewright.sources.base.request import Request
+from casewright.sources.registry import justifiable_criteria
 from casewright.sources.sofl.analysis.checks import check_process
 from casewright.sources.sofl.execution.verdicts import discount_unjudged_cases, run_suite
 from casewright.sources.sofl.generation.existing_tests import ProcessTest
@@ -94,7 +95,8 @@ def _with_suites(run: SoflInvocation, *, scored: bool) -> Result:
     with log.catching():
         tests = request.tests if subjects else ()
         rows, tables = read_process_tests(tests, run.processes, subjects, run.encoding, log)
-    entries = justifications.read_justifications(request.justifications, run.encoding, log)
+    file, criteria = request.justifications, justifiable_criteria()
+    entries = justifications.read_justifications(file, run.encoding, criteria, log)
     quote = partial(_text_to_quote, run.processes)
     entries = justifications.applicable(entries, run.criterion, quote, log)
     if rows is None:

@@ -17,5 +17,6 @@ SOURCE = SourceDescriptor(
         target="module",
         target_help="It has a function for each process.",
         has_oracle=True,
+        has_scenarios=True,
     ),
 )

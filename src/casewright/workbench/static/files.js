@@ -232,7 +232,7 @@ export class Files extends EventTarget {
   }
 
   async #create() {
-    const name = await ask("Name of the new file", "model.puml", "It can end in .csv, .sofl, .puml, .mmd or .ctl.");
+    const name = await ask("Name of the new file", "model.puml", `It can end in ${this.overview.usual_suffixes}.`);
     if (!name) return;
     await this.#attempt(async () => {
       this.#requireFree(name);

@@ -16,6 +16,7 @@ from casewright.model.suites import Suite
 from casewright.runtime.arguments import one_of
 from casewright.sources.base.invocation import next_case_numbers
 from casewright.sources.base.request import Request
+from casewright.sources.registry import justifiable_criteria
 from casewright.sources.statecharts import suite_jobs
 from casewright.sources.statecharts.commands.invocation import DiagramsInvocation
 from casewright.sources.statecharts.sequences.recorded_sequences import (
@@ -63,7 +64,8 @@ def _read_tests(run: DiagramsInvocation) -> tuple[list[RecordedTest], list[Table
 def _with_suites(run: DiagramsInvocation, options: SequenceOptions) -> Result:
     log, scored, charts = run.log, run.request.command == "assess", run.system.charts
     recordings, tables = _read_tests(run)  # Without one of the files, any result would mislead.
-    entries = justifications.read_justifications(run.request.justifications, run.encoding, log)
+    file, criteria = run.request.justifications, justifiable_criteria()
+    entries = justifications.read_justifications(file, run.encoding, criteria, log)
     strays = (entry for entry in entries if entry.subject not in charts)
     justifications.applicable(strays, "", lambda entry: None, log)
     names = (diagram.name for diagram in run.chosen)
