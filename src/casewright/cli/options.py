@@ -65,7 +65,8 @@ input_options = _together(
     repeatable("-e PREDICATE", "A predicate, as a requirement of its own.", "predicates"),
     repeatable(
         "--var 'NAME: TYPE'",
-        "Declare a variable: bool, int, real, string, 0..250, 0.0..5.0 step 0.5 or {OFF, ON}.",
+        "Declare a variable: bool, int, real, string, uint8_t, 0..250, 0.0..5.0 step 0.5, "
+        "{OFF, ON} or {0=P, 1=R}. 'NAME = VALUE' declares a constant.",
         "variables",
     ),
     repeatable("--assume PREDICATE", "A fact that every case respects; for Python, in Python."),

@@ -127,3 +127,10 @@ def test_a_table_may_use_a_typedef():
     write("v.csv", "name,type\nx,tick_t\n")
     result = casewright.generate("v.csv", predicates="x > 1", variables="typedef uint16_t tick_t")
     assert str(result.decisions[0].types["x"]) == "uint16"
+
+
+@pytest.mark.parametrize(("cell", "expected"), [("5.0", []), ("9", ["value"])])
+def test_tests_must_agree_with_a_constant(cell, expected):
+    write("t.csv", f"x,LIMIT,expected\n6,5,T\n5,{cell},F\n")
+    result = casewright.assess(predicates="x > LIMIT", tests="t.csv", variables="LIMIT = 5")
+    assert codes(result) == expected

@@ -25,6 +25,7 @@ from casewright.formats.tables import Table
 from casewright.model.decisions import Assumption, Decision, definedness_assumptions, group_key
 from casewright.sources.requirements.declared_variables import DeclaredVariables
 from casewright.sources.requirements.existing_tests import inference
+from casewright.sources.requirements.existing_tests.constant_columns import require_declared_values
 from casewright.sources.requirements.lint import PredicateLint
 
 _READ_AS_C = (
@@ -110,6 +111,7 @@ class DecisionBuilder:
         wanted = {*names, *(call.name for call in inference.evaluated_calls(written))}
         files = {path: inference.read_tests(path, wanted, encoding, self._log) for path in paths}
         tables = [*chain(*files.values())]
+        require_declared_values(tables, exprs, self._declared.constants, names)
         self._column_types = inference.infer_variables(tables, exprs, names, self._declared.types)
         if calls := inference.infer_calls(tables, written):
             self._column_types = {**self._column_types, **calls}
