@@ -24,8 +24,10 @@ from casewright.core.expressions import (
     walk,
 )
 from casewright.core.formulas import ALWAYS, Formula, all_of, any_of, atom, restrict, union
+from casewright.core.machine.numbers import MachineFloat
 from casewright.core.machine.readings import is_float
 from casewright.core.typecheck.inference import NUMBERS, kind_of_type
+from casewright.core.types import Number
 from casewright.core.values import Inputs, is_number
 from casewright.model.decisions import Decision
 
@@ -150,7 +152,7 @@ class Structure:
                 return (self.formula(left) ^ self.formula(right)).equals(kind == "xor")
             case Gate(kind):
                 return all_of(self._non_controlling(expr)).equals(kind == "and")
-            case Compare("!=") if expr not in self.index and any(map(is_float, walk(expr))):
+            case Compare("!=") if expr not in self.index and self._has_float(expr):
                 defined = has_value(expr)  # NaN is neither less nor greater, but it is unequal.
                 unequal = ~self._values[self.index[replace(expr, relation="=")]]
                 return unequal if defined == TRUE else unequal & self._values[self.index[defined]]
@@ -159,6 +161,11 @@ class Structure:
                 return any_of(self._values[self.index[Compare(o, left, right)]] for o in holding)
             case _:
                 return self._values[self.index[expr]]
+
+    def _has_float(self, clause: Expr) -> bool:
+        types = (self._types[name] for name in names_in(clause))
+        formats = (declared.machine for declared in types if isinstance(declared, Number))
+        return MachineFloat in map(type, formats) or any(map(is_float, walk(clause)))
 
     def _non_controlling(self, gate: Gate) -> list[Formula]:
         """For each operand, where it leaves the gate's value to the operands after it."""

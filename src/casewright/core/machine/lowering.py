@@ -20,8 +20,10 @@ from casewright.core.expressions import (
     Member,
     Not,
     Var,
+    children,
     disjunction,
     names_in,
+    with_children,
 )
 from casewright.core.machine.arithmetic import Bound, CArithmetic, Operand, exact_if_literal
 from casewright.core.machine.c_types import integer_literal_type
@@ -176,8 +178,8 @@ class CLowering(CArithmetic):
                 case Gate("or", (first, *rest)) if rest:
                     later = strict(Gate("or", tuple(rest)) if rest[1:] else rest[0])
                     return Conditional(strict(first), TRUE, later)
-                case Not(operand):
-                    return Not(strict(operand))
+                case Not() | Gate():
+                    return with_children(truth, [*map(strict, children(truth))])
             return truth
 
         return strict(self.truth(expr))

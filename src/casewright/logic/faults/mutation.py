@@ -1,7 +1,8 @@
 """The mutation operators: faults in a predicate as it is written."""
 
 import itertools
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -18,13 +19,15 @@ from casewright.core.expressions import (
     children,
     conditions_in,
     names_in,
+    walk,
     with_children,
 )
 from casewright.core.formulas import Formula
+from casewright.core.machine.numbers import Conversion, MachineInteger
 from casewright.core.machine.readings import is_float
 from casewright.core.operators import is_machine_operator
-from casewright.core.types import Number
-from casewright.core.values import decimal_places, is_number
+from casewright.core.types import Number, Type
+from casewright.core.values import Numeric, decimal_places, is_number, show_value
 from casewright.logic.boolean_structure import Structure
 
 _SWAPS: dict[Connective, tuple[Connective, ...]] = {
@@ -34,6 +37,7 @@ _SWAPS: dict[Connective, tuple[Connective, ...]] = {
     "iff": ("and", "or", "implies"),
     "implies": ("and", "iff"),
 }
+_SUFFIXED = re.compile(r"(?i)(?:0x[0-9a-f]++|0b[01]++|[0-9.]++(?:e[-+]?[0-9]++)?)([ulf]+)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +104,7 @@ def off_by_one(clause: Expr, structure: Structure) -> Iterator[Expr]:
         return
     types = [structure.decision.types[name] for name in names_in(clause)]
     steps = [kind.step for kind in types if isinstance(kind, Number) and kind.step]
+    is_unsigned = not structure.decision.target and _may_be_unsigned(clause, types)
 
     def within(expr: Expr, compared: bool) -> Iterator[Expr]:
         if isinstance(expr, Const) and is_number(expr.value):
@@ -107,15 +112,44 @@ def off_by_one(clause: Expr, structure: Structure) -> Iterator[Expr]:
             step = last_place if isinstance(expr.value, Fraction) else 1
             # A threshold moves by a step of its variable, or it would often not move at all.
             step = min(steps) if compared and steps else step
-            yield from (Const(expr.value + step), Const(expr.value - step))
+            values = (expr.value + step, expr.value - step)
+            # An unsigned operand would take a negative constant for a large one.
+            wanted = (value for value in values if not (is_unsigned and value < 0 <= expr.value))
+            yield from (_with_value(expr, value) for value in wanted)
         # Where an integer can wrap was worked out from the constants as they are.
-        is_fixed = isinstance(expr, Apply) and is_machine_operator(expr.name) and not is_float(expr)
+        is_fixed = (
+            isinstance(expr, Apply)
+            and (is_unsigned or is_machine_operator(expr.name))
+            and not is_float(expr)
+        )
         for index, child in enumerate(() if is_fixed else children(expr)):
             yield from (_with_child(expr, index, new) for new in within(child, expr is clause))
 
     # A set with another member no longer goes by its name.
     clause = replace(clause, set_name=None) if isinstance(clause, Member) else clause
     yield from within(clause, False)
+
+
+def _suffix(constant: Const) -> str:
+    """What gives a literal of C its type, such as `UL` or `f`."""
+    literal = _SUFFIXED.fullmatch(constant.name or "")
+    return literal[1] if literal else ""
+
+
+def _with_value(constant: Const, value: Numeric) -> Const:
+    suffix = _suffix(constant)
+    return Const(value, name=show_value(value) + suffix if suffix else None)
+
+
+def _may_be_unsigned(clause: Expr, types: Sequence[Type]) -> bool:
+    """Whether part of the clause may be calculated in an unsigned type. A byte is promoted."""
+    nodes = [*walk(clause)]
+    details = (node.detail for node in nodes if isinstance(node, Apply))
+    kinds = [declared.machine for declared in types if isinstance(declared, Number)]
+    kinds += [detail.type for detail in details if isinstance(detail, Conversion)]
+    return any(isinstance(k, MachineInteger) and not k.signed and k.bits > 8 for k in kinds) or any(
+        isinstance(node, Const) and "u" in _suffix(node).lower() for node in nodes
+    )
 
 
 def mixed_mutants(structure: Structure, *, relations: bool) -> Iterator[Expr]:
