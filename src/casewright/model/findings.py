@@ -14,6 +14,7 @@ FINDINGS = {
     "gap": "No rule of a group, scenario of a process, or branch of a choice covers some inputs.",
     "overlap": "Rules with different actions, scenarios, or transitions cover the same inputs.",
     "undefined": "An operator that decides the result of a process is used outside its domain.",
+    "undefined-behaviour": "Some inputs make a predicate overflow, divide by zero or the like.",
     "infeasible": "A scenario applies, but no result satisfies it.",
     "invariant": "A scenario allows a final state that breaks an invariant.",
     "wrong-outcome": "A test expects an outcome that its source does not give.",
