@@ -9,10 +9,10 @@ from pathlib import Path
 from casewright.core.diagnostics import Log, Place, refusal, suggestion
 from casewright.core.values import counted
 from casewright.coverage import data
-from casewright.coverage.arguments import read_data, scorable_criterion
 from casewright.coverage.changed_lines import changed_lines
 from casewright.coverage.checkout import Checkout, has_installed_copies
 from casewright.coverage.parsed_file import Language, ScoringOptions
+from casewright.coverage.scoring.arguments import read_data, scorable_criterion
 from casewright.coverage.scoring.files import restricted
 from casewright.coverage.scoring.project import MeasuredProject
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT

@@ -23,10 +23,12 @@ def option(usage: str, help: str, *keyword: str, **settings: Any) -> Decorator:
 
 
 def repeatable(usage: str, help: str, *keyword: str, **settings: Any) -> Decorator:
+    """An `option` that may be given several times, and yields a tuple of its values."""
     return option(usage, f"{help} Repeatable.", *keyword, multiple=True, **settings)
 
 
 def flag(name: str, help: str) -> Decorator:
+    """An option without a value, which is true if it is given."""
     return click.option(name, is_flag=True, help=help)
 
 

@@ -16,7 +16,7 @@ class _TolerantStream(io.RawIOBase):
     def __init__(self, stream: TextIO | None) -> None:
         self.error: OSError | None = None
         self._stream = stream
-        """None if it was closed when the command started."""
+        """The real stream. None if it was closed when the command started."""
 
     def writable(self) -> bool:
         return True

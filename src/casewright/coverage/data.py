@@ -37,11 +37,11 @@ class FileData:
     def __init__(self) -> None:
         self.statements: set[str] = set()
         self.vectors: defaultdict[str, dict[str, set[str]]] = defaultdict(dict)
-        """By decision: each vector, with the tests that showed it."""
+        """The vectors of each decision, each with the tests that showed it."""
         self.clauses: defaultdict[str, set[str]] = defaultdict(set)
-        """By decision: vectors with the values that short-circuit skipped."""
+        """The vectors of each decision, with the values that short-circuit skipped."""
         self.paths: defaultdict[str, set[str]] = defaultdict(set)
-        """By the first statement of a segment: the digits of its paths that ran."""
+        """The digits of the paths that ran, by the first statement of their segment."""
         self.problems: set[str] = set()
         """Why the file ran without being measured."""
 
@@ -69,9 +69,9 @@ class CoverageData:
         self.sources: set[str] = set()
         self.omit: set[str] = set()
         self.options: set[str] = set()
-        """Of `asserts`, `clauses` and `contexts`, those that some run had."""
+        """The options that some run had, among `asserts`, `clauses` and `contexts`."""
         self.files: defaultdict[tuple[str, str], FileData] = defaultdict(FileData)
-        """By name and digest."""
+        """The data of each file, by its name and digest."""
 
     def merge(self, other: "CoverageData") -> None:
         # A file that one run left out, and another did not, counts.

@@ -20,7 +20,7 @@ from casewright.coverage.selection import FileSelection
 class ScoringOptions:
     criterion: str = "masking"
     run_options: Set[str] = frozenset()
-    """Of `asserts`, `clauses` and `contexts`, those that some run had."""
+    """The options that some run had, among `asserts`, `clauses` and `contexts`."""
     module_paths: bool = False
     proof_seconds: float = 0
     """The time limit for each function. At zero, nothing is proved."""
@@ -42,10 +42,10 @@ class ParsedFile(ABC):
 
     lines: tuple[str, ...]
     statements: Sequence[ParsedStatement]
-    """Those at the top of the file."""
+    """The statements at the top of the file."""
     scopes: Sequence[ParsedScope]
     pragmas: Mapping[int, list[Pragma]]
-    """By the line of code that each is about."""
+    """The pragmas, by the line of code that each is about."""
 
     def __init__(self, name: str, recorded: FileData, options: ScoringOptions, log: Log) -> None:
         self.name, self.recorded, self.options, self.log = name, recorded, options, log

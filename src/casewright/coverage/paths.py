@@ -41,10 +41,10 @@ class PathCount(NamedTuple):
     """The number of paths through some code."""
 
     onward: int = 1
-    """Those that reach the code after it."""
+    """The number of paths that reach the code after it."""
     ended: int = 0
     jumps: frozenset[StatementKind] = frozenset()
-    """Those of `break` and `continue` that they can do to the loop around it."""
+    """The jumps, `break` or `continue`, that the paths can make in the loop around it."""
 
     @property
     def total(self) -> int:
@@ -127,6 +127,7 @@ class PathRegion:
 
 
 def count_paths(*blocks: Block) -> PathCount:
+    """The paths through these blocks, run one after another."""
     so_far = _STRAIGHT
     for block in blocks:
         for step in block:
@@ -134,7 +135,7 @@ def count_paths(*blocks: Block) -> PathCount:
     return so_far
 
 
-def _either(counts: Iterable[PathCount]) -> PathCount:
+def _sum_counts(counts: Iterable[PathCount]) -> PathCount:
     onward, ended, jumps = zip(*counts, strict=True)
     return PathCount(sum(onward), sum(ended), frozenset().union(*jumps))
 
@@ -147,7 +148,7 @@ def with_count(step: PathStep) -> PathStep:
             kind = step.statement.kind if step.statement else "plain"
             step.count = PathCount(0, 1, frozenset([kind] if kind in ("break", "continue") else ()))
         elif branches:
-            step.count = _either(count_paths(*branch.blocks) for branch in branches)
+            step.count = _sum_counts(count_paths(*branch.blocks) for branch in branches)
         if step.inner and step.inner.kind != "loop":
             step.count = step.count._replace(jumps=step.count.jumps | step.inner.jumps)
         if step.count.total <= REGION_PATHS:
@@ -200,7 +201,7 @@ def count_uncut(*blocks: Block) -> PathCount:
         if step.inner and step.inner.kind == "block":
             so_far = so_far.then(count_uncut(*step.inner.segments))
         elif branches := step.counted_branches:
-            so_far = so_far.then(_either(count_uncut(*branch.blocks) for branch in branches))
+            so_far = so_far.then(_sum_counts(count_uncut(*branch.blocks) for branch in branches))
         else:
             so_far = so_far.then(step.count)
     return so_far

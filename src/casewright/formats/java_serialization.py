@@ -26,7 +26,7 @@ class MalformedStream(Exception):
 
 
 class StreamTooDeep(Exception):
-    """Its objects are nested deeper than the limit."""
+    """The stream's objects are nested deeper than the limit."""
 
 
 @dataclass(eq=False, slots=True)

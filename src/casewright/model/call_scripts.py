@@ -120,7 +120,7 @@ def json_value(recipe: Recipe) -> Any:
 class Raises(NamedTuple):
     kind: Imported
     message: str | None
-    """None unless the user's own code words it, and always alike."""
+    """The exception's message. None unless the user's own code words it, and always alike."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

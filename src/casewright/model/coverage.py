@@ -25,7 +25,7 @@ class Extent(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class StatementCoverage:
     lines: range
-    """Its lines, without those of its blocks."""
+    """The statement's lines, without those of its blocks."""
     status: Status
     reason: str | None = None
 
@@ -83,7 +83,7 @@ class FunctionCoverage:
     lines: range
     entered: bool
     paths: tuple[PathCoverage, ...]
-    """By region; and of the missing ones, those nearest to a path that ran come first."""
+    """The paths, by region. Of the missing ones, those nearest to a path that ran come first."""
     uncut: int | None
     """If a region was cut for its size: the number of paths without any cut."""
 

@@ -13,7 +13,7 @@ class TruthRow:
     values: str
     outcome: bool
     feasible: bool | None
-    """None if that is undecided."""
+    """Whether some inputs give these values. None if that is undecided."""
     reason: str | None
     determining: tuple[str, ...]
     """The labels of the clauses that determine the outcome here."""
@@ -68,7 +68,7 @@ class Explanation:
     clauses: tuple[str, ...]
     table: tuple[TruthRow, ...]
     determines: Mapping[str, str]
-    """By label: the condition under which the clause determines the outcome."""
+    """The condition under which each clause determines the outcome, by its label."""
     dnf: str | None
     negation: str | None
     implicants: tuple[Implicant, ...]

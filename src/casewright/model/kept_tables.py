@@ -29,7 +29,7 @@ class KeptTables:
 
     tables: Sequence[TableOfTests] = ()
     origins: Mapping[tuple[str, str], Sequence[Place]] = field(default_factory=dict)
-    """By subject and case id, the row of a case or the rows of a sequence's steps.
+    """The row of a case, or the rows of a sequence's steps, by subject and case id.
 
     A sequence can serve several machines, so its subject is empty.
     """

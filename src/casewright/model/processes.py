@@ -43,11 +43,11 @@ class Process:
     name: str
     module: str
     decision: Decision
-    """Its inputs and their context. The assumptions that are not `shared` are the pre-condition."""
+    """The inputs and their context. The assumptions that are not `shared` are the pre-condition."""
     readable: bool = True
     pre: Expr = TRUE
     outputs: tuple[Variable, ...] = ()
-    """Its output variables, and then the stores that it writes."""
+    """The output variables, and then the stores that the process writes."""
     locals: tuple[Variable, ...] = ()
     """Unknowns of the post-condition. A result is allowed if some values of them allow it."""
     stores: tuple[str, ...] = ()

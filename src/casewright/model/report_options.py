@@ -15,7 +15,7 @@ class ReportOptions:
     against: str | None = None
     """The code that a pytest file calls."""
     maps: Mapping[str, KarnaughMap] = field(default_factory=dict)
-    """By subject."""
+    """The Karnaugh map of each subject that has one."""
     lcov_mcdc: bool = False
     """Whether lcov output has the records that lcov reads only from version 2.3."""
     output: Path | None = None

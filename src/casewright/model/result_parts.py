@@ -13,17 +13,17 @@ from casewright.model.statecharts.verdicts import DiagramVerdict, MessageVerdict
 
 @dataclass(frozen=True, slots=True)
 class PredicatesPart:
-    """Of a source whose subjects are bare predicates: the explanation of each."""
+    """The explanation of each subject, where the subjects are bare predicates."""
 
     explanations: tuple[Explanation, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class SpecificationPart:
-    """Of a specification: its processes, and what an oracle needs to read it again."""
+    """The processes of a specification, and what an oracle needs to read it again."""
 
     processes: tuple[Process, ...] = ()
-    """Those that were chosen, even if they have errors."""
+    """The processes that were chosen, even if they have errors."""
     texts: tuple[str, ...] = ()
     declarations: Mapping[str, str] = field(default_factory=dict)
     """The types that `--var` gave, by variable."""
@@ -31,7 +31,7 @@ class SpecificationPart:
 
 @dataclass(frozen=True, slots=True)
 class DesignPart:
-    """Of diagrams: how they were read, and what model checking says of them."""
+    """The diagrams as they were read, and what model checking says of them."""
 
     design: Design
     properties: tuple[Verdict, ...] = ()
@@ -44,14 +44,14 @@ class DesignPart:
 
 @dataclass(frozen=True, slots=True)
 class CodePart:
-    """Of source code: the explanation of each function."""
+    """The explanation of each function in source code."""
 
     functions: tuple[FunctionExplanation, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class CoveragePart:
-    """Of measured runs: the coverage of each file, and the thresholds that it must reach."""
+    """The measured coverage of each file, and the thresholds that it must reach."""
 
     files: tuple[FileCoverage, ...] = ()
     thresholds: Mapping[str, float] = field(default_factory=dict)

@@ -144,7 +144,7 @@ class Suite:
     additions: tuple[Case, ...] = ()
     """The fewest further cases found that meet the missing obligations."""
     mutants: tuple[Mutant, ...] | None = None
-    """None unless faults were injected."""
+    """The mutants of the predicate. None unless faults were injected."""
     process: Process | None = None
 
     @property

@@ -57,7 +57,7 @@ class Reporter:
         }
 
         if self._arguments["criterion"] != "masking":  # A slip must not cost a whole run.
-            from casewright.coverage.arguments import scorable_criterion
+            from casewright.coverage.scoring.arguments import scorable_criterion
 
             scorable_criterion(self._arguments["criterion"])
 

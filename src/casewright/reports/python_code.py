@@ -65,6 +65,7 @@ def laid_out(code: Code, indent: str = "") -> Iterator[str]:
 
 
 def literal(value: object) -> str:
+    """The value as Python source, in the spelling that a formatter would choose."""
     text = repr(value)
     if isinstance(value, float):
         return text.replace("e+", "e") if math.isfinite(value) else f'float("{text}")'

@@ -69,6 +69,7 @@ def same_file_in(path: Path, others: Iterable[Path]) -> str | None:
 
 
 def refuse_overwrite(output: Path, inputs: Iterable[Path]) -> None:
+    """Raises `InputError` if the output is the same file as one of the inputs."""
     if same_file_in(output, inputs):
         message = "this file is an input, and would be overwritten"
         raise refusal("file", message, Place(str(output)), "write to another name")

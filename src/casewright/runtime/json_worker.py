@@ -11,6 +11,8 @@ from typing import Any
 
 
 class JsonWorker:
+    """A lasting Python process, to which each request and answer is one line of JSON."""
+
     def __init__(self, *arguments: str, **options: Any) -> None:
         """Starts Python with these arguments. The `options` are those of `Popen`."""
         options = {"stdin": PIPE, "stdout": PIPE, "stderr": DEVNULL, **options}

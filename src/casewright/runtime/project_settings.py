@@ -15,7 +15,7 @@ _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
 class ProjectSettings(NamedTuple):
     path: Path | None
     table: dict[str, Any]
-    """Its keys are written with `-`, as options are."""
+    """The settings, whose keys are written with `-`, as options are."""
 
     def defaults(self, command: str) -> dict[str, Any]:
         """The shared settings overlaid with the command's own, for a caller that is not click."""

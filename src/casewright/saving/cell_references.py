@@ -39,7 +39,7 @@ class Relocation:
     header: int
     last: int
     growth: int
-    """By how many rows what was under the table moves down."""
+    """The number of rows by which what was under the table moves down."""
 
     def column(self, old: int) -> int | None:
         if old <= self.width:
@@ -58,7 +58,11 @@ class Relocation:
         return columns[0], columns[-1]
 
     def row_span(self, first: int, last: int, *, by_position: bool) -> tuple[int, int]:
-        """The span, moved. One over the whole table stays so; `by_position`, a part stays put."""
+        """The first and last row of a range after the merge. Raises `DanglingReference`.
+
+        A range over the whole table grows with it. One over a part follows its rows, which must
+        stay together, or with `by_position` keeps its row numbers.
+        """
         if first <= self.header + 1 and last >= self.last and (first < last or by_position):
             return first, last if last == _LAST_ROW else min(last + self.growth, _LAST_ROW)
         if first > self.last or last <= self.header:

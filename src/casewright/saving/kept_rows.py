@@ -50,7 +50,7 @@ class KeptRows:
     """Where the rows of the kept tables are now."""
 
     by_sheet: dict[str, dict[int, KeptRow]] = field(default_factory=dict)
-    """By the name of a new sheet and the index of a row in it."""
+    """The kept rows, by the name of a new sheet and the index of a row in it."""
     unplaced: list[KeptRow] = field(default_factory=list)
     """The rows whose cases were corrected or left out."""
     output_name: str | None = None

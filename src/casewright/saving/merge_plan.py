@@ -44,7 +44,7 @@ class MergePlan:
 
     table: SavedTable
     new: Sheet | None
-    """None if the sheet is no longer written."""
+    """The regenerated sheet. None if it is no longer written."""
     columns: list[MergedColumn] = field(default_factory=list)
     continued: dict[int, SavedRow] = field(default_factory=dict)
     """For the index of a new row, the saved row that it continues."""

@@ -25,7 +25,7 @@ class RowClaims:
     columns: Set[str] = frozenset()
     """The columns in which the case had a value, without case or unit."""
     has_action: bool | None = None
-    """None if the row does not say."""
+    """Whether the case had an action. None if the row does not say."""
 
     def hold_for(self, new: Texts) -> bool:
         is_acting = canonical(new.get(_OUTCOME, "")) == canonical("true")

@@ -27,7 +27,7 @@ class SavedRow:
     """From 1, as a spreadsheet counts it."""
     place: Place
     cells: Mapping[int, str]
-    """By column, from 0. A formula stands for its saved result."""
+    """The text of each cell, by column from 0. A formula stands for its saved result."""
     annotations: Set[int] = frozenset()
     """The columns in which it has a note, a link or a formula."""
     formulas: Set[int] = frozenset()
@@ -44,7 +44,7 @@ class SavedSheet:
     place: Place
     rows: Sequence[SavedRow]
     manifest: Manifest | None
-    """None if release 0.1.0 wrote it, or a program has dropped it."""
+    """The sheet's manifest. None if release 0.1.0 wrote the sheet, or a program has dropped it."""
 
     @property
     def top_rows(self) -> Sequence[SavedRow]:
@@ -90,7 +90,7 @@ class SavedTable:
         self.notes = [row for row in below if not self.our_cells(row)]
         """The rows under the header that have only the tester's cells."""
         self.keys: dict[int, str] = {}
-        """By row number, what identifies each row that is as we wrote it."""
+        """The key of each row that is as we wrote it, by row number."""
         self.lost_rows = 0
         if sheet.manifest:
             self._match_manifest(sheet.manifest)

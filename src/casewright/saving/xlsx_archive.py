@@ -70,7 +70,7 @@ class XlsxArchive:
         return [*fromstring(data).iter()] if data else []
 
     def _relations(self, part: str) -> dict[str, tuple[str, str]]:
-        """By id, the kind and the name of each part that `part` refers to."""
+        """The kind and the name of each part that `part` refers to, by id."""
         folder, name = posixpath.split(part)
         return {
             relation.get("Id"): (
@@ -165,10 +165,10 @@ def workbook_bytes(book: Any, results: Mapping[str, Mapping[str, Any]]) -> bytes
     ExcelWriter(book, zipfile.ZipFile(file := io.BytesIO(), "w")).save()
     parts = {sheet.path.lstrip("/"): results.get(sheet.title) for sheet in book.worksheets}
 
-    def completed(name: str, part: bytes) -> bytes:
+    def with_saved_results(name: str, part: bytes) -> bytes:
         return _with_results(part.decode(), cells).encode() if (cells := parts.get(name)) else part
 
-    return rewritten(file.getvalue(), completed)
+    return rewritten(file.getvalue(), with_saved_results)
 
 
 def _with_results(sheet: str, results: Mapping[str, Any]) -> str:

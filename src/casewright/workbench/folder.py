@@ -25,7 +25,7 @@ class EditConflict(InputError):
 
 class FileContents(NamedTuple):
     text: str | None
-    """None if it cannot be edited."""
+    """The file's text. None if it cannot be edited."""
     version: str
     guess: str | None
     """If its encoding was guessed, words that say so."""

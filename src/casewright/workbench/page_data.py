@@ -19,6 +19,7 @@ _MOST_ROWS, _MOST_PROBLEMS = 1000, 200
 
 
 def can_write(result: Result, format: str, against: str = "code") -> bool:
+    """Whether the result can be downloaded in this format."""
     try:
         reports.format_for(Path(f"result.{format}"), result.command, against, result.traits)
     except InputError:

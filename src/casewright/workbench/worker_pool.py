@@ -21,6 +21,8 @@ IsAbandoned = Callable[[], Awaitable[bool]]
 
 
 class _WorkbenchWorker:
+    """A worker that asyncio reads. A `JsonWorker` would block, and not kill what it starts."""
+
     def __init__(self, process: asyncio.subprocess.Process, workspace: Workspace) -> None:
         self.process, self._workspace = process, workspace
 
@@ -52,9 +54,11 @@ class _WorkbenchWorker:
 
 
 class WorkerPool:
+    """Runs jobs in named workers, which stay alive between jobs to keep their results."""
+
     def __init__(self) -> None:
         self._idle: dict[str, _WorkbenchWorker] = {}
-        """By the name that the page gave. The one that was used last comes last."""
+        """The idle workers, by the page's names. The one that was used last comes last."""
         self._busy: set[_WorkbenchWorker] = set()
 
     async def run(self, name: str, job: object, is_abandoned: IsAbandoned) -> AsyncIterator[bytes]:

@@ -75,7 +75,7 @@ class MachineTypes:
     def guessed(
         self, names: Iterable[str], types: Mapping[str, Type], inferred: Mapping[str, Type]
     ) -> set[str]:
-        """Those `names` of which nothing says what machine type they have, where that matters."""
+        """The `names` of which nothing says what machine type they have, where that matters."""
         return {n for n in names if n in types and self._is_guessed(n, types[n], n in inferred)}
 
     def _is_guessed(self, name: str, declared: Type, inferred: bool) -> bool:

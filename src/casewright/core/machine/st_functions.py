@@ -52,9 +52,9 @@ class TypeConversion:
 
     name: str
     source: MachineType | None
-    """None for BOOL, and where the name leaves it open."""
+    """The type converted from. None for BOOL, and where the name leaves it open."""
     target: MachineType | None
-    """None for BOOL."""
+    """The type converted to. None for BOOL."""
 
     @property
     def truncates(self) -> bool:

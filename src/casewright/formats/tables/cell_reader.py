@@ -41,7 +41,7 @@ class TextRun(NamedTuple):
 
     text: str
     struck: bool | None
-    """None if it has the font of its cell."""
+    """Whether the text is struck through. None if it has the font of its cell."""
 
 
 class _CellStyle(NamedTuple):

@@ -79,7 +79,7 @@ class Row:
     """As a spreadsheet counts it."""
     place: Place
     raw: str = ""
-    """Its first line, in a text file."""
+    """The row's first line, in a text file."""
     separator: str = ""
     width: int = 0
     """In a text file, the number of its cells, with the empty ones at its end."""

@@ -32,7 +32,7 @@ _Details = dict[int, Detail]
 @dataclass(frozen=True, slots=True)
 class Worksheet:
     rows: list[Row]
-    """Those that are not blank."""
+    """The rows that are not blank."""
     hidden: bool
     hidden_rows: frozenset[int]
     hidden_columns: frozenset[int]

@@ -36,7 +36,7 @@ def evaluation_paths(structure: Structure) -> list[Cube]:
 
 
 def _by_outcome(expr: Expr, structure: Structure) -> dict[bool, list[Cube]]:
-    """By outcome, each way in which evaluation can go. No clause may occur twice."""
+    """The ways in which evaluation can reach each outcome. No clause may occur twice."""
     match expr:
         case Const(value):
             return {bool(value): [Cube()], not value: []}

@@ -1,1 +1,1 @@
-"""Mutants of a predicate, and which cases detect them."""
+"""The classes of fault, and the mutants that they make of a predicate."""

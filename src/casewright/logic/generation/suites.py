@@ -8,7 +8,7 @@ from casewright.core.values import Inputs, Value
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.criteria.bor_bro import constraint_of
-from casewright.logic.faults.injection import inject_faults
+from casewright.logic.generation.fault_injection import inject_faults
 from casewright.logic.generation.rounding_notes import fraction_notes, rounding_notes
 from casewright.logic.generation.suite_builder import SuiteBuilder, obligations_by_case
 from casewright.logic.minimise import counting_bound

@@ -24,7 +24,7 @@ from casewright.solve.smt.machine import MachineProblem
 
 _QUERY_SHARE = 0.25
 _NUDGES = (1, -1, 2, -2, 8, -8, 1024, -1024)
-"""By how many of its values a variable is moved, if rounding has spoilt a candidate."""
+"""The numbers of values by which a variable is moved, if rounding has spoilt a candidate."""
 
 
 class _NumberLine:

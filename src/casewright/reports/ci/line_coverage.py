@@ -22,6 +22,7 @@ def hits(file: FileCoverage) -> dict[int, bool]:
 
 
 def decisions_by_line(file: FileCoverage) -> dict[int, list[DecisionCoverage]]:
+    """The decisions that have a condition that counts, by the line on which each starts."""
     by_line = defaultdict(list)
     for decision in file.decisions:
         if counted_conditions([decision]):

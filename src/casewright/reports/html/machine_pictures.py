@@ -58,7 +58,7 @@ class MachinePictures:
     def active_classes(
         self, step: TraceStep | SequenceStep | StableConfiguration
     ) -> dict[str, list[str]]:
-        """By machine, the CSS classes of the active states, and of transitions that a test took."""
+        """The CSS classes of each machine's active states, and of transitions that a test took."""
         parts: list[Vertex | Transition]
         if isinstance(step, SequenceStep):
             parts, machines = [*step.active, *step.fired], step.expected.states

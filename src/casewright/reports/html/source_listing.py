@@ -24,6 +24,7 @@ class ListingLine(NamedTuple):
 
 
 def listing(file: FileCoverage) -> Iterator[ListingLine]:
+    """Each line of the file, with its status, its marked pieces and the notes that go under it."""
     statuses = {line: "excluded" for lines in file.excluded for line in lines}
     for statement in sorted(file.statements, key=lambda s: _WORST_LAST.index(s.status)):
         statuses |= dict.fromkeys(statement.lines, statement.status)

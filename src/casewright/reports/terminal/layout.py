@@ -29,7 +29,7 @@ class Screen:
     columns: int = 120
     paint: Paint = lambda text, style: text
     detail: str = "gaps"
-    """Of a coverage report: `table`, `brief`, `gaps` or `all`."""
+    """The detail of a coverage report: `table`, `brief`, `gaps` or `all`."""
 
     def strong(self, text: str) -> str:
         return self.paint(inert(text), "strong")

@@ -38,19 +38,19 @@ def smallest_cover(
     choices = [choice for choice in choices if len(choice) > 1]
     # Any answer hits both sides of each choice, so the sides taken apart give a bound.
     sides = [union(option[side] for option in choice) for choice in choices for side in (0, 1)]
-    apart = _hitting_set([*sets, *sides], deadline.share(0.2) if choices else deadline)
-    apart = Cover(apart.points, max(apart.bound, at_least))
+    relaxed = _hitting_set([*sets, *sides], deadline.share(0.2) if choices else deadline)
+    relaxed = Cover(relaxed.points, max(relaxed.bound, at_least))
     if not choices:
-        return apart
+        return relaxed
     # The sides stay on as goals: they give local search credit for half a pair.
     sets = reduction.minimal_sets([*sets, *sides], deadline)
     ends = (side for choice in choices for option in choice for side in option)
-    useful = reduction.undominated([*sets, *ends], deadline) | apart.points
+    useful = reduction.undominated([*sets, *ends], deadline) | relaxed.points
     narrowed = [
         [(a & useful, b & useful) for a, b in choice if a & useful and b & useful]
         for choice in choices
     ]
-    return _search([points & useful for points in sets], narrowed, apart, deadline)
+    return _search([points & useful for points in sets], narrowed, relaxed, deadline)
 
 
 def _hitting_set(sets: Sequence[int], deadline: Deadline) -> Cover:

@@ -54,7 +54,10 @@ def reduced(sets: Iterable[int], deadline: Deadline) -> list[int]:
 
 
 def independent_groups(sets: Iterable[int]) -> list[list[int]]:
-    """Groups of sets that share no point with another group, the smallest group first."""
+    """Groups of sets that share no point with another group, the smallest group first.
+
+    One `&` tests a whole group, where the general `components` would visit each point of each set.
+    """
     groups: dict[int, list[int]] = {}
     for subset in sets:
         touched = [points for points in groups if points & subset]

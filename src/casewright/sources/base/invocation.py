@@ -112,7 +112,7 @@ def _start_pool(size: int, stack: contextlib.ExitStack) -> Executor | None:
 
 
 def next_case_numbers(ids: Iterable[str]) -> defaultdict[str, int]:
-    """By subject, the number for a new case that follows those of `ids`."""
+    """The number for each subject's next case, after those of `ids`."""
     numbers = defaultdict[str, int](lambda: 1)
     for match in filter(None, map(re.compile(r"(?s)(.*)-([0-9]{1,9})").fullmatch, ids)):
         numbers[match[1]] = max(numbers[match[1]], int(match[2]) + 1)

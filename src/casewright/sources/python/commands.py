@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from casewright.core.diagnostics import Diagnostic, Log, Place, suggestion
-from casewright.coverage.arguments import read_data, scorable_criterion
 from casewright.coverage.data import CoverageData, FileData, digest_of
 from casewright.coverage.outline import ParsedScope
 from casewright.coverage.parsed_file import ScoringOptions
 from casewright.coverage.paths import deep_stack
+from casewright.coverage.scoring.arguments import read_data, scorable_criterion
 from casewright.coverage.selection import name_for
 from casewright.model.result import Result
 from casewright.model.result_parts import CodePart
@@ -83,7 +83,7 @@ class _PythonInvocation(Invocation):
         return recorded
 
     def chosen(self, path: Path, named: Sequence[tuple[str, T]]) -> list[T]:
-        """Those of a file's named functions that were asked for."""
+        """The named functions of a file that were asked for."""
         names, asked = [name for name, _ in named], self._names[path]
         self._offered += names
         for pattern in asked:

@@ -9,8 +9,8 @@ from casewright.coverage.scoring.paths import score_function
 from casewright.model.explanations import DecisionExplanation, FunctionExplanation
 from casewright.model.findings import Finding
 from casewright.model.suites import Status
-from casewright.sources.python.outline import Function, blocks_of, is_silent
 from casewright.sources.python.parsed_file import PythonFile
+from casewright.sources.python.syntax.outline import Function, blocks_of, is_silent
 
 
 def check_function(file: PythonFile, scope: ParsedScope) -> list[Finding]:

@@ -12,12 +12,23 @@ from casewright.coverage.outline import ParsedBlock, ParsedDecision, ParsedScope
 from casewright.coverage.parsed_file import FileParser, Language, ParsedFile, ScoringOptions
 from casewright.coverage.paths import Branch, ParsedStatement, steps_in
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
-from casewright.sources.python.decisions import DecisionSite, fixed_truth, is_main_guard, position
-from casewright.sources.python.outline import Function, PythonScope, blocks_of, first_line, outline
 from casewright.sources.python.proofs import Codebase, ModuleNames, PythonProver
-from casewright.sources.python.readable_clauses import readable_clauses
 from casewright.sources.python.recording.selection import PythonSelection
-from casewright.sources.python.source_text import PythonText
+from casewright.sources.python.syntax.decisions import (
+    DecisionSite,
+    fixed_truth,
+    is_main_guard,
+    position,
+)
+from casewright.sources.python.syntax.outline import (
+    Function,
+    PythonScope,
+    blocks_of,
+    first_line,
+    outline,
+)
+from casewright.sources.python.syntax.readable_clauses import readable_clauses
+from casewright.sources.python.syntax.source_text import PythonText
 
 _RETESTED = "its value is tested a second time, and a probe could change how often"
 

@@ -120,7 +120,7 @@ class ColumnRoles:
             raise UsageError(f"'{role}' is not a role of a column; {suggestion(role, ROLES)}")
 
     def _candidates(self, role: str, keys: Collection[str]) -> list[str]:
-        """Those of a table's heading keys that can have the role, the likeliest first."""
+        """The heading keys of a table that can have the role, the likeliest first."""
         taken = set(map(heading_key, self._mapped.values()))
         mapped = [heading_key(self._mapped[role])] if role in self._mapped else []
         free = {_letters(key): key for key in keys if key not in taken}

@@ -21,7 +21,7 @@ from casewright.logic import justifications
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.explain import explain_decision
-from casewright.logic.faults.injection import mutable_structure
+from casewright.logic.generation.fault_injection import mutable_structure
 from casewright.logic.generation.suites import assess_suite, generate_suite
 from casewright.logic.lint.constant_and_dead import check_constant, check_decision
 from casewright.logic.lint.gaps_and_overlaps import check_group

@@ -37,7 +37,7 @@ class LoadedRequirements:
 
     decisions: list[Decision]
     tests: Mapping[Path, Sequence[Table]] | None
-    """None if a file of tests could not be read at all."""
+    """The tables in each file of tests. None if one could not be read at all."""
 
 
 def read_requirements(

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from types import CodeType
 
 from casewright.coverage.paths import deep_stack
-from casewright.sources.python.decisions import DecisionSite
-from casewright.sources.python.outline import Function, PythonScope, outline
 from casewright.sources.python.probes import decisions
 from casewright.sources.python.probes.ast_builder import AstBuilder, Counter
 from casewright.sources.python.probes.numbering import PathNumbering, vector_weights
 from casewright.sources.python.probes.statements import StatementRewriter, path_counter
-from casewright.sources.python.readable_clauses import readable_clauses
 from casewright.sources.python.recording.probe_plan import ProbePlan
+from casewright.sources.python.syntax.decisions import DecisionSite
+from casewright.sources.python.syntax.outline import Function, PythonScope, outline
+from casewright.sources.python.syntax.readable_clauses import readable_clauses
 
 
 def instrument(
@@ -60,8 +60,8 @@ def _probe_decisions(
             base = numbering.add_decision(weights)
             decisions.store_alone(site, weights, base, _counter(site, scope), build)
         if terms := readable.get(site):
-            peek = build.call("peek", build.constant(site.key), build.constant(terms))
-            site.slot.put(build.before(peek, site.slot.get()))
+            probe = build.call("store_clauses", build.constant(site.key), build.constant(terms))
+            site.slot.put(build.before(probe, site.slot.get()))
 
 
 def _counter(site: DecisionSite, scope: PythonScope) -> Counter:

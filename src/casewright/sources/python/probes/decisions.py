@@ -4,10 +4,10 @@ import ast
 from collections.abc import Callable
 from typing import cast
 
-from casewright.sources.python.decisions import DecisionLeaf, DecisionSite
 from casewright.sources.python.probes.ast_builder import AstBuilder, Counter
 from casewright.sources.python.probes.numbering import VectorWeights, vector_weights
 from casewright.sources.python.recording.probe_plan import EXITS, OUTCOMES
+from casewright.sources.python.syntax.decisions import DecisionLeaf, DecisionSite
 
 Probe = Callable[[int, int], ast.expr | None]
 """The code for an edge, given its weight and its target. It must be true."""

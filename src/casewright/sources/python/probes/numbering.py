@@ -4,7 +4,6 @@ import ast
 from dataclasses import dataclass, field
 
 from casewright.coverage.paths import Block, Branch, ParsedStatement, PathRegion, PathStep
-from casewright.sources.python.decisions import DecisionSite
 from casewright.sources.python.recording.probe_plan import (
     EXITS,
     OUTCOMES,
@@ -16,6 +15,7 @@ from casewright.sources.python.recording.probe_plan import (
     PlanRoot,
     ProbePlan,
 )
+from casewright.sources.python.syntax.decisions import DecisionSite
 
 _MOST_NUMBERS = 1 << 12
 """The limit for the paths from one test on, with their vectors. It bounds a run's memory."""

@@ -4,11 +4,11 @@ import ast
 from dataclasses import dataclass, replace
 
 from casewright.coverage.paths import Block, Branch, PathRegion, PathStep
-from casewright.sources.python import outline
-from casewright.sources.python.outline import Function, PythonScope, ScopeNode
 from casewright.sources.python.probes.ast_builder import AstBuilder, Counter
 from casewright.sources.python.probes.numbering import PathNumbering
 from casewright.sources.python.recording.hit_table import PATH
+from casewright.sources.python.syntax import outline
+from casewright.sources.python.syntax.outline import Function, PythonScope, ScopeNode
 
 Code = list[ast.stmt]
 
@@ -20,7 +20,7 @@ class _BlockContext:
     depth: int = 0
     breaking: tuple[Counter, int] | None = None
     """The outer path's number at the loop, and what `break` adds to it."""
-    again: int | None = None
+    retest: int | None = None
     """The number with which a `while` goes back to its test."""
     protected: bool = False
     """Whether a `finally` could outlive a value that is returned."""
@@ -140,11 +140,11 @@ class StatementRewriter:
                 resume = self._build.assign(self._path, self._build.read(*context.breaking))
                 return [self._store(), resume, node]
             case ast.Continue():
-                return [self._store(), *self._again(context), node]
+                return [self._store(), *self._loop_back(context), node]
         return [node]
 
-    def _again(self, context: _BlockContext) -> Code:
-        return [] if context.again is None else [self._build.assign(self._path, context.again)]
+    def _loop_back(self, context: _BlockContext) -> Code:
+        return [] if context.retest is None else [self._build.assign(self._path, context.retest)]
 
     def _match(self, step: PathStep, node: ast.Match, context: _BlockContext) -> None:
         build = self._build.on_line(node.cases[-1].pattern.lineno)
@@ -163,15 +163,15 @@ class StatementRewriter:
         unentered, finished, *others = step.branches
         broken, never_left = (*others, finished)[0], others[1:]
         skipped, ran = self._numbering.weights[unentered], self._numbering.weights[finished]
-        again = self._numbering.bases[step.inner][0] if isinstance(node, ast.While) else None
+        retest = self._numbering.bases[step.inner][0] if isinstance(node, ast.While) else None
         breaking = outer, self._numbering.weights[broken]
-        inside = _BlockContext(context.depth + 1, breaking, again, context.protected)
+        inside = _BlockContext(context.depth + 1, breaking, retest, context.protected)
         closing, before = build.on_line(node.lineno), [build.assign(outer, build.read(path))]
         start, *body = self._region(step.inner, inside, closing)
         for endless in never_left:  # The outer path ends as soon as the loop is entered.
             ending = self._numbering.weights[endless] + self._numbering.halts[endless.blocks[0][0]]
             body.insert(0, build.store(build.read(outer, ending)))
-        if again is None and not any(inner.branches for inner in step.inner.segments[0]):
+        if retest is None and not any(inner.branches for inner in step.inner.segments[0]):
             # A straight body need be stored only once. Python 3.11 gives the jump back no line,
             # unless something with one stands right before it.
             fresh = self._counter("fresh", context)
@@ -179,14 +179,15 @@ class StatementRewriter:
             once = [body.pop(), closing.assign(fresh, False)]
             body += ast.If(closing.read(fresh), once, [], **closing.at), ast.Continue(**closing.at)
         otherwise = self._block(unentered.blocks[0], context)
-        if again is None:
+        if retest is None:
             untouched = ast.Compare(build.read(path), [ast.Eq()], [build.read(outer)], **build.at)
             weight = ast.IfExp(untouched, build.constant(skipped), build.constant(ran), **build.at)
             node.body = [start, *body]
             node.orelse = [closing.assign(path, build.plus(build.read(outer), weight)), *otherwise]
             return [*before, node]
         branch = self._counter("branch", context)
-        node.body = [build.advance(path, 2), build.assign(branch, ran), *body, *self._again(inside)]
+        body = [*body, *self._loop_back(inside)]
+        node.body = [build.advance(path, 2), build.assign(branch, ran), *body]
         resume = closing.assign(path, build.plus(build.read(outer), build.read(branch)))
         node.orelse = [self._store(1, closing), resume, *otherwise]
         return [*before, build.assign(branch, skipped), start, node]

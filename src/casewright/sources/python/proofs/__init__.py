@@ -7,8 +7,6 @@ from functools import cache
 from casewright.core.values import listed
 from casewright.coverage.paths import Route
 from casewright.runtime.deadline import Deadline
-from casewright.sources.python.decisions import DecisionSite
-from casewright.sources.python.outline import Function
 from casewright.sources.python.proofs.codebase import Codebase
 from casewright.sources.python.proofs.constraints import (
     Constraint,
@@ -18,6 +16,8 @@ from casewright.sources.python.proofs.constraints import (
 )
 from casewright.sources.python.proofs.module_names import ModuleNames
 from casewright.sources.python.proofs.symbolic_execution import SymbolicExecution
+from casewright.sources.python.syntax.decisions import DecisionSite
+from casewright.sources.python.syntax.outline import Function
 
 __all__ = ["Codebase", "ModuleNames", "PythonProver"]
 

@@ -10,12 +10,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from casewright.sources.python.ast_queries import bound_in, last_name
+from casewright.sources.python.syntax.ast_queries import bound_in, last_name
 
 ANY = "*"
 """For a module or a name that the text does not give."""
 _SETTERS = {"setattr", "delattr", "object", "__setattr__", "__delattr__"}
-"""They take an object and a name. `object` is that of `mock.patch`."""
+"""The functions that take an object and a name. `object` is that of `mock.patch`."""
 _READERS = {"getattr", "hasattr", "dir", "reload", "isinstance"}
 _IMPORTERS = {"import_module", "__import__", "importorskip"}
 _READING_METHODS = {"get", "items", "keys", "values", "copy"}

@@ -4,8 +4,8 @@ import ast
 from collections import Counter
 from collections.abc import Set
 
-from casewright.sources.python.ast_queries import bound_in, constants_of
 from casewright.sources.python.proofs.external_assignments import ANY
+from casewright.sources.python.syntax.ast_queries import bound_in, constants_of
 
 _METHOD_DECORATORS = ("property", "classmethod", "staticmethod")
 _TRANSPARENT = {

@@ -4,16 +4,18 @@ import ast
 from functools import cache
 
 from casewright.core.expressions import Expr, Gate, conjunction
-from casewright.sources.python.ast_queries import find_all
 from casewright.sources.python.proofs.constraints import Constraint, Premise, equals
 from casewright.sources.python.proofs.module_names import ModuleNames
 from casewright.sources.python.proofs.symbolic_state import SymbolicState
 from casewright.sources.python.proofs.symbolic_values import PySymbol, SymbolicAlgebra
+from casewright.sources.python.syntax.ast_queries import find_all
 
 _OWN_SCOPE = (ast.Lambda, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
 
 
 def branch_constraint(test: ast.expr, truth: Expr, value: bool, state: SymbolicState) -> Constraint:
+    """The constraint that `test` comes out as `value`, with its wording for a proof's reason."""
+
     def code() -> str:
         node = state.in_inputs(test)
         if not value:

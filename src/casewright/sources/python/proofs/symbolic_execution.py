@@ -8,14 +8,14 @@ import ast
 from collections.abc import Sequence
 
 from casewright.core.expressions import TRUE, Compare, Const, Expr, Gate, conjunction
-from casewright.sources.python.ast_queries import find_all
-from casewright.sources.python.outline import JUMPS, Function
 from casewright.sources.python.proofs import constraints
 from casewright.sources.python.proofs.constraints import Constraint, ConstraintSystem
 from casewright.sources.python.proofs.module_names import ModuleNames
 from casewright.sources.python.proofs.symbolic_evaluator import SymbolicEvaluator, branch_constraint
 from casewright.sources.python.proofs.symbolic_state import Local, SymbolicState, lazy_expression
 from casewright.sources.python.proofs.symbolic_values import PySymbol, SymbolicAlgebra
+from casewright.sources.python.syntax.ast_queries import find_all
+from casewright.sources.python.syntax.outline import JUMPS, Function
 
 _Loop = ast.For | ast.AsyncFor | ast.While
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
-from casewright.sources.python.ast_queries import bound_in
 from casewright.sources.python.proofs.constraints import Constraint
 from casewright.sources.python.proofs.symbolic_values import PySymbol
+from casewright.sources.python.syntax.ast_queries import bound_in
 
 _LONGEST = 160
 _MUTABLE = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.GeneratorExp)
@@ -51,6 +51,8 @@ class SymbolicState:
 
 
 def lazy_expression(make: Callable[[], ast.expr]) -> LazyExpression:
+    """A cached function that gives what `make` does, or None if that is long or mutable."""
+
     @cache
     def source() -> ast.expr | None:
         node = make()

@@ -1,1 +1,1 @@
-"""What runs inside a measured program. It imports nothing but the standard library."""
+"""What runs inside a measured program. It imports no third-party package."""

@@ -29,7 +29,7 @@ class AstRewrite(NamedTuple):
 def _own_version() -> str:
     """A text that changes whenever the code that writes probes does."""
     here = Path(__file__).parent
-    folders = here, here.parent, here.parent / "probes"
+    folders = here, here.parent / "syntax", here.parent / "probes"
     files = [entry.stat() for folder in folders for entry in os.scandir(folder) if entry.is_file()]
     files += ((here.parents[2] / name).stat() for name in ("core/limits.py", "coverage/paths.py"))
     return f"{sum(file.st_mtime_ns for file in files)} {sum(file.st_size for file in files)}"

@@ -31,7 +31,7 @@ class Counters:
 
 
 class HitTable(dict[Key, int]):
-    """Its keys, and the places set in `hits`, are the numbers that were stored.
+    """The numbers that a file's probes stored: its keys, and the places set in `hits`.
 
     Methods that probes call may run while the interpreter shuts down, so they take what they need
     from their defaults.
@@ -83,7 +83,9 @@ class HitTable(dict[Key, int]):
             self[number + (2 if truth is None else truth)] = 1
         return result
 
-    def peek(self, decision: str, terms: tuple[safe_eval.Term, ...], depth: int = 1) -> bool:
+    def store_clauses(
+        self, decision: str, terms: tuple[safe_eval.Term, ...], depth: int = 1
+    ) -> bool:
         """Store the values of all of a decision's conditions, if that is safe. Returns True."""
         if safe_eval and (values := safe_eval.clause_values(terms, sys._getframe(depth))):
             self[decision, values] = 1

@@ -27,6 +27,7 @@ CoverageGoal = Sequence[tuple[Coverage, ...]]
 
 
 def coverage_of(facts: FileData) -> Coverage:
+    """The vectors, paths and statements that were recorded, as coverage items."""
     rows = (*facts.vectors.items(), *facts.clauses.items())
     vectors = [CoverageItem("vector", key, vector) for key, seen in rows for vector in seen]
     paths = [CoverageItem("path", key, path) for key, seen in facts.paths.items() for path in seen]
@@ -47,13 +48,13 @@ class ModuleUnderTest:
     name: str
     search_path: tuple[str, ...]
     """The last is the project's folder."""
-    preconditions: Mapping["EntryPoint", tuple[str, ...]]
+    preconditions: Mapping["EntryFunction", tuple[str, ...]]
     """The conjuncts of each function's precondition."""
     clauses: bool
     side_effects: bool
 
 
-class EntryPoint(NamedTuple):
+class EntryFunction(NamedTuple):
     """A function that a test may call."""
 
     name: str
@@ -66,7 +67,7 @@ class EntryPoint(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class SearchJob:
     module: ModuleUnderTest
-    entries: tuple[EntryPoint, ...]
+    entries: tuple[EntryFunction, ...]
     goals: tuple[CoverageGoal, ...]
     kept: Coverage
     """What other tests cover already."""
@@ -104,7 +105,7 @@ Job = SearchJob | ReplayJob
 class CallObservation:
     number: int
     coverage: Coverage | None
-    """None if the code ran without probes."""
+    """The items that the call covered. None if the code ran without probes."""
     raises: Raises | None
     values: Mapping[Recipe, Recipe] = field(default_factory=dict)
     """What could be read after the call."""

@@ -10,9 +10,9 @@ from casewright.coverage.paths import steps_in
 from casewright.coverage.scoring.decisions import DecisionScorer, decision_scorers
 from casewright.coverage.scoring.paths import score_function
 from casewright.model.suites import Status
-from casewright.sources.python.decisions import position
-from casewright.sources.python.outline import Function, blocks_of
 from casewright.sources.python.parsed_file import PythonFile
+from casewright.sources.python.syntax.decisions import position
+from casewright.sources.python.syntax.outline import Function, blocks_of
 from casewright.sources.python.synthesis.jobs import Coverage, CoverageGoal, CoverageItem
 from casewright.sources.python.synthesis.subjects import Subject
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence, Set
 
 from casewright.core.diagnostics import Place, refusal
-from casewright.sources.python.ast_queries import bound_in, find_all
-from casewright.sources.python.outline import Function
+from casewright.sources.python.syntax.ast_queries import bound_in, find_all
+from casewright.sources.python.syntax.outline import Function
 
 _LINE = re.compile(r"(?im)^\s*(?::?pre(?:condition)?\s*:|@requires\b\s*:?)[ \t]*(.*?)\s*;?$")
 
@@ -22,8 +22,8 @@ def parse_condition(text: str, place: Place) -> ast.expr:
 
 
 def unknown_names(condition: ast.expr, function: Function, module_names: Set[str]) -> list[str]:
-    knparameters = {*bound_in(function.args, condition), *module_names, *vars(builtins)}
-    return [name for name in _names(condition) if name not in knparameters]
+    known = {*bound_in(function.args, condition), *module_names, *vars(builtins)}
+    return [name for name in _names(condition) if name not in known]
 
 
 def _names(condition: ast.expr) -> list[str]:
@@ -36,6 +36,7 @@ def applies_to(assumption: ast.expr, function: Function, module_names: Set[str])
 
 
 def from_docstring(function: Function, file: str, module_names: Set[str]) -> list[ast.expr]:
+    """The preconditions that the docstring states. Raises `InputError` for a bad one."""
     text, conditions = ast.get_docstring(function, clean=False) or "", []
     for line in _LINE.finditer(text):
         place = Place(file, function.body[0].lineno + text.count("\n", 0, line.start(1)))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from casewright.coverage.outline import ParsedScope
-from casewright.sources.python.ast_queries import bound_in, mentioned_in
-from casewright.sources.python.outline import Function
 from casewright.sources.python.parsed_file import PythonFile
-from casewright.sources.python.synthesis.jobs import EntryPoint
+from casewright.sources.python.syntax.ast_queries import bound_in, mentioned_in
+from casewright.sources.python.syntax.outline import Function
+from casewright.sources.python.synthesis.jobs import EntryFunction
 
 _CONSTRUCTING = ("__new__", "__post_init__")
 _MOST_ENTRIES = 6
@@ -19,7 +19,7 @@ class Subject:
     """A function or method, with the functions that are nested in it."""
 
     node: Function
-    entry: EntryPoint
+    entry: EntryFunction
     scopes: list[ParsedScope]
     """The function's scope, and then the nested ones."""
 
@@ -39,6 +39,7 @@ class Subject:
 
 
 def subjects_in(parsed: PythonFile) -> list[Subject]:
+    """The file's outermost functions and methods, each with the scopes nested in it."""
     subjects: list[Subject] = []
     for scope in parsed.functions:
         node = scope.node
@@ -47,24 +48,24 @@ def subjects_in(parsed: PythonFile) -> list[Subject]:
             subjects[-1].scopes.append(scope)
         else:
             setter = any(getattr(mark, "attr", "") == "setter" for mark in node.decorator_list)
-            subjects.append(Subject(node, EntryPoint(scope.name, setter), [scope]))
+            subjects.append(Subject(node, EntryFunction(scope.name, setter), [scope]))
     return subjects
 
 
-def entry_points_for(
+def entry_functions_for(
     subject: Subject, subjects: Sequence[Subject], module: ast.Module
-) -> list[EntryPoint]:
+) -> list[EntryFunction]:
     """What a test calls: the subject, or if private the nearest public functions that reach it."""
     if subject.is_public:
         return [subject.entry]
     owner, _, short = subject.entry.name.rpartition(".")
     if short in _CONSTRUCTING:
-        return [EntryPoint(f"{owner}.__init__")]
+        return [EntryFunction(f"{owner}.__init__")]
     tables = (node for node in module.body if isinstance(node, ast.Assign | ast.AnnAssign))
     passing_on = [(mentioned_in(table), set(bound_in(table))) for table in tables]
     passing_on += [(mentioned_in(subject.node), subject.private_names) for subject in subjects]
     mentions = {other.entry: mentioned_in(other.node) for other in subjects if other.is_public}
-    public: list[EntryPoint] = []
+    public: list[EntryFunction] = []
     names, wider = set[str](), subject.private_names
     while wider != names:
         names = wider

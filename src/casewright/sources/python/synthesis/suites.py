@@ -13,8 +13,8 @@ from casewright.core.expressions import TRUE
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
 from casewright.model.decisions import Assumption, Decision
 from casewright.model.suites import Status, Suite
-from casewright.sources.python.ast_queries import bound_in, find_all
 from casewright.sources.python.parsed_file import PythonFile
+from casewright.sources.python.syntax.ast_queries import bound_in, find_all
 from casewright.sources.python.synthesis import jobs
 from casewright.sources.python.synthesis.case_selection import CaseSelection, GeneratedTest
 from casewright.sources.python.synthesis.confirmation import confirm
@@ -22,7 +22,7 @@ from casewright.sources.python.synthesis.import_names import import_name
 from casewright.sources.python.synthesis.jobs import Coverage, ModuleUnderTest, SearchAnswer, meets
 from casewright.sources.python.synthesis.obligations import CodeObligation, obligations_of
 from casewright.sources.python.synthesis.preconditions import applies_to, conjuncts, from_docstring
-from casewright.sources.python.synthesis.subjects import Subject, entry_points_for, subjects_in
+from casewright.sources.python.synthesis.subjects import Subject, entry_functions_for, subjects_in
 from casewright.sources.python.synthesis.worker_process import Workers
 
 _NOT_FOUND = "no input was found, and none was ruled out"
@@ -61,7 +61,7 @@ class PythonSuiteBuilder:
     def _read_preconditions(self, chosen: Sequence[Subject]) -> ModuleUnderTest:
         """The module with its preconditions. A function is left out if its own are unreadable."""
         parsed, options = self._parsed, self._options
-        texts: dict[jobs.EntryPoint, tuple[str, ...]] = {}
+        texts: dict[jobs.EntryFunction, tuple[str, ...]] = {}
         for subject in self.subjects:
             assumed = [a for a in options.assumptions if applies_to(a, subject.node, self._names)]
             self.assumed.update(assumed)
@@ -136,7 +136,7 @@ class PythonSuiteBuilder:
             return []
         entries = [subject.entry]
         if not directly or "." in subject.entry.name:
-            entries = entry_points_for(subject, self.subjects, self._parsed.module)
+            entries = entry_functions_for(subject, self.subjects, self._parsed.module)
         seconds = self._options.seconds
         job = jobs.SearchJob(module, tuple(entries), goals, known, seconds, self._has_symbolic)
         answers, failure = self._options.workers.run(job, 1.5 * seconds + 3, _FIXED_SEED)

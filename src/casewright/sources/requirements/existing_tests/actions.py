@@ -24,7 +24,7 @@ class Actions:
 
     def __init__(self, decisions: Iterable[Decision]) -> None:
         self.causing: defaultdict[str, list[Decision]] = defaultdict(list)
-        """By the key of an action, the requirements that ask for it."""
+        """The requirements that ask for each action, by its key."""
         for decision in decisions:
             for part in action_keys(decision.action):
                 self.causing[part].append(decision)

@@ -26,7 +26,7 @@ class RowBatch:
         return rows_where(expr, columns, len(self.rows))
 
     def cases_of(self, decision: Decision, among: int, log: Log) -> int:
-        """Those of the rows `among` whose values respect the decision's types and assumptions."""
+        """The rows of `among` whose values respect the decision's types and assumptions."""
         if not among:
             return 0
         readable = (self._column(variable)[1] for variable in decision.variables)

@@ -252,7 +252,7 @@ class _ProcessChecker:
             return self._witness(deadline, *guards, lacking)
         if isinstance(self._solver.ask(deadline.share(0.1), *guards, lacking), Unsat):
             return Unsat()  # Any values of the loose outputs will do.
-        suspects, doubt = list[Answer](), Inconclusive()
+        suspects, inconclusive = list[Answer](), Inconclusive()
         if all(isinstance(unnamed(declared), Number) for declared in free.values()):
             binders = tuple(Binder(name, type=declared) for name, declared in free.items())
             quantified = exp.substituted(lacking, {name: Bound(name) for name in free})
@@ -261,14 +261,14 @@ class _ProcessChecker:
             suspects.append(answer)
             if isinstance(answer, Unsat):
                 return answer
-            doubt = answer if isinstance(answer, Inconclusive) else doubt
+            inconclusive = answer if isinstance(answer, Inconclusive) else inconclusive
         tried = 0
         for inputs in self._samples(suspects, guards, deadline):
             if isinstance(result := relation.solve(inputs, deadline.share(0.3), *more), Unsat):
                 return inputs
             tried += not isinstance(result, Inconclusive)
         sampled = Inconclusive(why=f"a result was found in {counted(tried, 'sample')}")
-        return doubt if doubt.size else sampled
+        return inconclusive if inconclusive.size else sampled
 
     def _samples(
         self, first: Sequence[Answer], guards: Sequence[Expr], deadline: Deadline

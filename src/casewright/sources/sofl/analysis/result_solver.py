@@ -182,7 +182,7 @@ class ResultSolver:
 
         One that keeps the invariants is preferred, and then one of the scenario numbered `first`.
         """
-        stated, doubt = stated or {}, None
+        stated, inconclusive = stated or {}, None
         applicable = self.applicable_scenarios(inputs)
         scenarios = sorted(applicable, key=lambda scenario: scenario.number != first)
         for sound in (True, False) if self.invariants else (True,):
@@ -191,11 +191,11 @@ class ResultSolver:
                 required = self.invariants if sound else []
                 result = relation.solve({**inputs, **stated}, deadline.share(0.5), *required)
                 if isinstance(result, Inconclusive):
-                    doubt = result
+                    inconclusive = result
                 elif not isinstance(result, Unsat):
                     return AllowedResult(scenario, {**result, **stated}, sound)
-            if doubt:
-                return doubt
+            if inconclusive:
+                return inconclusive
         return Unsat()
 
     def outputs(self, allowed: AllowedResult) -> Inputs:

@@ -23,7 +23,7 @@ class ProcessTest:
 
     id: str
     inputs: Inputs
-    """Its inputs. The stores that only an invariant ties to the process may be missing."""
+    """The test's inputs. The stores that only an invariant ties to the process may be missing."""
     stated: Inputs
     """The outputs that it expects."""
     place: Place

@@ -12,8 +12,8 @@ from casewright.core.expressions import Expr, conditions_in
 from casewright.core.values import Inputs, listed
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.criteria.joint_decisions import JointDecision
-from casewright.logic.faults import injection
 from casewright.logic.feasibility.search_space import SearchSpace
+from casewright.logic.generation.fault_injection import inject_faults
 from casewright.logic.generation.rounding_notes import fraction_notes
 from casewright.logic.generation.suite_builder import SuiteBuilder, obligations_by_case, with_status
 from casewright.logic.goals import Goal, GoalSet, Point
@@ -39,7 +39,7 @@ class ProcessJob:
     process: Process
     rows: tuple[ProcessTest, ...]
     task: SuiteRequest
-    """Its existing tests are left out here, since `rows` have to be judged first."""
+    """The request without its existing tests, since `rows` have to be judged first."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -230,7 +230,7 @@ class _ProcessSuiteBuilder:
             ids = (id for id, inputs in tests.items() if try_evaluate(defined.expr, inputs))
             cases = [Case(id=id, inputs=tests[id], expected={}, covers=()) for id in ids]
             share = deadline.share(1 / (len(self._guarded) - index))
-            injected, remarks = injection.inject_faults(decision, cases, suite.criterion, share)
+            injected, remarks = inject_faults(decision, cases, suite.criterion, share)
             notes += [f"Scenario {scenario.number}: {remark}" for remark in remarks]
             for mutant in injected:
                 witness = mutant.witness and with_plain_names(self._inputs_in(mutant.witness))

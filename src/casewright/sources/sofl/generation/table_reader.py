@@ -60,7 +60,10 @@ def _variable_names(processes: Sequence[Process]) -> list[str]:
 
 
 class _ProcessTableReader:
-    """Finds the columns of one table for each process, and reads its rows as tests."""
+    """Finds the columns of one table for each process, and reads its rows as tests.
+
+    Processes share columns, and an ambiguous heading is an error, so `ColumnClaims` would not do.
+    """
 
     def __init__(
         self, table: Table, processes: Sequence[Process], chosen: Set[str], prefix: str

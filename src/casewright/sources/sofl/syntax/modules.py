@@ -59,7 +59,7 @@ def _parse_module(scanner: SoflScanner, module: tree.SoflModule) -> None:
     with _recovering(scanner, lambda: _at_item(scanner)):
         if scanner.accept("/"):
             hint = "write module Child / Parent;"
-            module.parent = types.qualified(scanner, "the parent module", hint)
+            module.parent = types.qualified_name(scanner, "the parent module", hint)
         if not scanner.accept(";"):
             scanner.document.depart(module.span, "a ';' is missing after the name of the module")
     while not accept_keyword(scanner, "end_module"):
@@ -130,7 +130,7 @@ def _constant(scanner: SoflScanner) -> list[tree.Declaration]:
 def _type(scanner: SoflScanner) -> list[tree.Declaration]:
     name = types.name(scanner, "the name of a type")
     hint = "write T / Base = composed of"
-    base = types.qualified(scanner, "a type", hint) if scanner.accept("/") else None
+    base = types.qualified_name(scanner, "a type", hint) if scanner.accept("/") else None
     if not scanner.accept_for("=", ":"):
         raise scanner.unexpected("'='", "write Name = type;")
     return [tree.Declaration(name.text, name.span, types.parse_type(scanner), base)]

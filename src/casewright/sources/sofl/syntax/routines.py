@@ -17,7 +17,7 @@ _CONDITION = re.compile(r"(?m)^[ \t]*(ext|pre|post|FSF)(?=[\s:(])")
 def parse_process(scanner: SoflScanner, process: Routine) -> None:
     decomposed = False
     if scanner.accept_for("equal"):
-        process.equal = types.qualified(scanner, "a process", "write process P equal Module.Q")
+        process.equal = types.qualified_name(scanner, "a process", "write process P equal Module.Q")
     else:
         process.inputs = _bracketed_ports(scanner)
         if returns := scanner.accept("returns"):
@@ -34,7 +34,7 @@ def parse_process(scanner: SoflScanner, process: Routine) -> None:
         _parse_conditions(scanner, process)
         if decomposed := bool(accept_keyword(scanner, "decom")):
             scanner.accept(":")
-            types.qualified(scanner, "a module", "name the module that decomposes the process")
+            types.qualified_name(scanner, "a module", "name the module that decomposes the process")
         if explicit := accept_keyword(scanner, "explicit"):
             message = f"the statements of {process.name} are not read"
             scanner.document.warn(explicit.span, "skipped", message, "only pre and post count")

@@ -20,7 +20,7 @@ def name(scanner: SoflScanner, what: str, hint: str = "a name starts with a lett
     return scanner.take()
 
 
-def qualified(scanner: SoflScanner, what: str, hint: str) -> SoflNode:
+def qualified_name(scanner: SoflScanner, what: str, hint: str) -> SoflNode:
     """Parse `Name` or `Module.Name`."""
     first = name(scanner, what, hint)
     node = SoflNode("name", (), first.text, first.span)
@@ -82,7 +82,7 @@ def tight_type(scanner: SoflScanner) -> SoflNode:
             return SoflNode("set", (single,), None, single.span)
         if starts_constructor(scanner):
             return SoflNode(*_constructed_type(scanner), None, scanner.since(first))
-        return qualified(scanner, "a type", _EXAMPLES)
+        return qualified_name(scanner, "a type", _EXAMPLES)
 
 
 def _constructed_type(scanner: SoflScanner) -> tuple[str, tuple[SoflNode, ...]]:

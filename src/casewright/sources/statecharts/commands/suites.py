@@ -27,6 +27,7 @@ from casewright.sources.statecharts.sequences.search import SequenceOptions
 
 
 def make_or_score(request: Request) -> Result:
+    """The result of `generate` or `assess` for diagrams."""
     if request.max_steps is not None and request.max_steps < 1:
         raise UsageError("--max-steps counts the start, and so is at least 1")
     criterion = one_of(request.criterion, [*request.source.own_criteria, *CRITERIA], "criterion")

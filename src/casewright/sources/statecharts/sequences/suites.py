@@ -225,6 +225,7 @@ def with_proviso(
 def case_of(
     id: str, replay: SequenceReplay, covers: Mapping[StepId, Sequence[str]], *, given: bool = False
 ) -> Case:
+    """A replayed sequence as a case, with the obligations that each of its steps covers."""
     steps = [replace(s, covers=(*covers.get((id, i), ()),)) for i, s in enumerate(replay.steps)]
     return Case(
         id=id,

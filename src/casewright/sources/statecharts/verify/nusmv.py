@@ -14,6 +14,7 @@ from casewright.sources.statecharts.verify.witnesses import Witness, WitnessBuil
 
 
 def run_nusmv(program: str, smv: SmvModel, seconds: float) -> str:
+    """NuSMV's output for the model. Raises `ResourcesExhausted` if it takes too long."""
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with Workspace() as workspace:
         (path := workspace.folder / "model.smv").write_text(smv.text)

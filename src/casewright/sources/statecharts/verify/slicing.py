@@ -39,6 +39,7 @@ class SliceLevels:
 def slice_levels(
     predicates: Iterable[Expr], system: System, reduced: ReducedSystem, rules: RuleSet
 ) -> SliceLevels:
+    """The level at which each part of the system joins a slice for these predicates."""
     named = {*names_in(*(predicates := [*predicates]))}
     uses, owners = defaultdict[str, set[str]](set), set[str]()
     for rule in rules.all:

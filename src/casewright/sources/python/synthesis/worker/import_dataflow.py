@@ -13,9 +13,9 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from casewright.model.call_scripts import Attribute, Imported, Literal, Recipe, ScriptCall
-from casewright.sources.python.ast_queries import bound_in, find_all, last_name
-from casewright.sources.python.decisions import is_main_guard
-from casewright.sources.python.outline import Function, first_line
+from casewright.sources.python.syntax.ast_queries import bound_in, find_all, last_name
+from casewright.sources.python.syntax.decisions import is_main_guard
+from casewright.sources.python.syntax.outline import Function, first_line
 from casewright.sources.python.synthesis.worker.fake_environment import ImportRead
 
 DEFAULTS = ("__defaults__", "__kwdefaults__")

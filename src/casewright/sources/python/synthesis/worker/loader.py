@@ -13,11 +13,11 @@ from types import CodeType, ModuleType
 from typing import Any, TypeVar
 
 from casewright.coverage.data import FileData
-from casewright.sources.python.ast_queries import find_all
 from casewright.sources.python.probes import instrument
 from casewright.sources.python.recording import hooks
 from casewright.sources.python.recording.hit_table import HitTable, bind, placeholders
 from casewright.sources.python.recording.probe_plan import Key
+from casewright.sources.python.syntax.ast_queries import find_all
 from casewright.sources.python.synthesis import jobs
 from casewright.sources.python.synthesis.worker.call_limits import CallLimiter, Stopped
 from casewright.sources.python.synthesis.worker.fake_environment import FakeEnvironment
@@ -37,8 +37,8 @@ class _SearchTable(HitTable):
             return result
         return super().value(result, number)
 
-    def peek(self, decision: str, tests: Any, depth: int = 2) -> bool:
-        return self.symbolic or super().peek(decision, tests, depth)
+    def store_clauses(self, decision: str, tests: Any, depth: int = 2) -> bool:
+        return self.symbolic or super().store_clauses(decision, tests, depth)
 
 
 class LoadedModule:
@@ -100,7 +100,7 @@ class LoadedModule:
     def filled_caches(self) -> tuple[str, ...]:
         return (*(name for name, cached in self._caches.items() if cached.cache_info().currsize),)
 
-    def _function(self, entry: jobs.EntryPoint) -> Any:
+    def _function(self, entry: jobs.EntryFunction) -> Any:
         member: Any = self.module
         for name in entry.name.split("."):
             member = inspect.getattr_static(member, name, None)

@@ -10,12 +10,13 @@ from casewright.sources.python.synthesis.jobs import ImportFailure, Job, ReplayJ
 from casewright.sources.python.synthesis.worker.call_limits import CallLimiter, Stopped
 from casewright.sources.python.synthesis.worker.fake_environment import FakeEnvironment
 from casewright.sources.python.synthesis.worker.loader import LoadedModule
-from casewright.sources.python.synthesis.worker.relocation import relocated_module
+from casewright.sources.python.synthesis.worker.relocated_project import relocated_module
 from casewright.sources.python.synthesis.worker.replay import replay
 from casewright.sources.python.synthesis.worker.search import search
 
 
 def answers(job: Job) -> Iterator[object]:
+    """What the job's search or replay yields, or an `ImportFailure` if the module does not load."""
     try:
         loaded = _load(job if isinstance(job, ReplayJob) else ReplayJob(job.module, (), rounds=0))
     except BaseException as error:

@@ -60,6 +60,7 @@ def _cover(
 def shrunk(
     candidate: Candidate, required: Sequence[Coverage], harness: Harness, deadline: Deadline
 ) -> Candidate:
+    """The simplest candidate found that still covers an item of each `required` set."""
     tries, at, changed = 0, 0, False
     while tries < _MOST_TRIES and not deadline.passed:
         places = list(candidate.tree.subtrees())

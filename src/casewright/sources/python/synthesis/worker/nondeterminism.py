@@ -14,8 +14,8 @@ from functools import cache
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from casewright.sources.python.ast_queries import find_all, last_name, mentioned_in
-from casewright.sources.python.outline import Function
+from casewright.sources.python.syntax.ast_queries import find_all, last_name, mentioned_in
+from casewright.sources.python.syntax.outline import Function
 from casewright.sources.python.synthesis.worker.import_settings import ImportSettings
 
 _CLOCKS = {"now", "utcnow", "today", "urandom", "getpid", "time", "time_ns", "monotonic"}

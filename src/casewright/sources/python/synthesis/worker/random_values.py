@@ -11,7 +11,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, TypeVar
 
-from casewright.sources.python.ast_queries import find_all
+from casewright.sources.python.syntax.ast_queries import find_all
 from casewright.sources.python.synthesis.worker.regex_samples import sample_text
 
 T = TypeVar("T")

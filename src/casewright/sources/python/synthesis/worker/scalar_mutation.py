@@ -113,6 +113,7 @@ def _towards_origin(value: int, origin: int, *, exact: bool) -> Iterator[int]:
 
 
 def shortenings(whole: Sliced) -> Iterator[Sliced]:
+    """Copies of `whole` with one run of items cut out, the longest cuts first."""
     size = len(whole)
     while size:
         yield from (whole[:at] + whole[at + size :] for at in range(0, len(whole), size))

@@ -18,7 +18,7 @@ from casewright.model.call_scripts import (
     builtin,
     snake_case,
 )
-from casewright.sources.python.synthesis.jobs import EntryPoint
+from casewright.sources.python.synthesis.jobs import EntryFunction
 from casewright.sources.python.synthesis.worker import domains, type_domains
 from casewright.sources.python.synthesis.worker.domains import Domain, ListOf, ProductOf
 from casewright.sources.python.synthesis.worker.script_runner import resolve
@@ -47,7 +47,7 @@ class ScriptDomains:
     def __init__(self, types: type_domains.TypeDomains, module: str) -> None:
         self._types, self._module = types, module
 
-    def for_entry_point(self, entry: EntryPoint) -> Domain:
+    def for_entry_function(self, entry: EntryFunction) -> Domain:
         owner_name, _, name = entry.name.rpartition(".")
         try:
             owner = resolve(Imported(self._module, owner_name)) if owner_name else None
@@ -72,7 +72,9 @@ class ScriptDomains:
             )
         if isinstance(member, property | cached_property):
             return self._script(lambda: None, 0, (this, owner), lambda given: Attribute(this, name))
-        return self._script(getattr(owner, name), 1, (this, owner), partial(_method, this, name))
+        return self._script(
+            getattr(owner, name), 1, (this, owner), partial(_method_call, this, name)
+        )
 
     def _script(self, function: Any, skip: int, receiver: _Receiver | None, call: Any) -> Domain:
         objects = [(receiver[0].name, receiver[1])] if receiver else []
@@ -110,7 +112,7 @@ class ScriptDomains:
         return ListOf(domains.one_of(options), lambda *made: made) if options else domains.just(())
 
 
-def _method(this: ScriptVariable, name: str, given: list[type_domains.Argument]) -> Recipe:
+def _method_call(this: ScriptVariable, name: str, given: list[type_domains.Argument]) -> Recipe:
     """The recipe for a call of a method. A special one is called as its users call it."""
     special = name.strip("_") if name.startswith("__") else None
     values = [argument.value for argument in given]

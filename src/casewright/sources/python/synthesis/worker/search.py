@@ -7,7 +7,7 @@ from collections.abc import Iterator, Set
 from typing import Any
 
 from casewright.runtime.deadline import Deadline
-from casewright.sources.python.ast_queries import mentioned_in
+from casewright.sources.python.syntax.ast_queries import mentioned_in
 from casewright.sources.python.synthesis import jobs
 from casewright.sources.python.synthesis.jobs import Coverage, CoverageItem, SearchAnswer, SearchJob
 from casewright.sources.python.synthesis.worker.domains import Domain, ValueTree, mutated, one_of
@@ -55,7 +55,7 @@ def _domain(job: SearchJob, types: TypeDomains) -> Domain:
     domains, failures = [], []
     for entry in job.entries:
         try:
-            domains.append(ScriptDomains(types, job.module.name).for_entry_point(entry))
+            domains.append(ScriptDomains(types, job.module.name).for_entry_function(entry))
         except Unbuildable as error:
             failures.append(error)
     if not domains:

@@ -45,6 +45,8 @@ def display_of(kind: type) -> Callable[..., Recipe]:
 
 
 def domain_of(kind: type) -> Domain | None:
+    """The value domain of a plain type of the standard library, or None for any other type."""
+
     def through(name: Imported, scalar: type, show: Callable[[Any], Any] = lambda v: v) -> Domain:
         return ScalarDomain(scalar, lambda value: ScriptCall(name, (Literal(show(value)),)))
 

@@ -8,9 +8,9 @@ from datetime import datetime
 from keyword import iskeyword
 from typing import Any, NamedTuple
 
-from casewright.sources.python.ast_queries import find_all, last_name
-from casewright.sources.python.decisions import fixed_truth
-from casewright.sources.python.outline import Function, first_line
+from casewright.sources.python.syntax.ast_queries import find_all, last_name
+from casewright.sources.python.syntax.decisions import fixed_truth
+from casewright.sources.python.syntax.outline import Function, first_line
 from casewright.sources.python.synthesis.worker.random_values import examples_in
 
 _MOST_EXAMPLES = 12

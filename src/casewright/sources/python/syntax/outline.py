@@ -7,8 +7,13 @@ from functools import cache
 
 from casewright.coverage import paths
 from casewright.coverage.paths import Block, Branch, ParsedStatement, PathRegion, PathStep
-from casewright.sources.python.ast_queries import constants_of
-from casewright.sources.python.decisions import DecisionFinder, DecisionSite, fixed_truth, position
+from casewright.sources.python.syntax.ast_queries import constants_of
+from casewright.sources.python.syntax.decisions import (
+    DecisionFinder,
+    DecisionSite,
+    fixed_truth,
+    position,
+)
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 ScopeNode = ast.Module | ast.ClassDef | Function
@@ -147,14 +152,14 @@ class _ScopeReader:
         return paths.with_count(step) if step.branches or step.halts else step
 
     def _if(self, step: PathStep, node: ast.If) -> None:
-        """Its branches are false, then true."""
+        """The branches of an `if` are false, then true."""
         then, otherwise = self._block(node.body), self._block(node.orelse)
         fixed = fixed_truth(node.test)
         false, true = {None: ("0", "1"), True: (None, ""), False: ("", None)}[fixed]
         step.branches = [Branch(false, (otherwise,), "false"), Branch(true, (then,), "true")]
 
     def _loop(self, step: PathStep, node: ast.For | ast.AsyncFor | ast.While) -> None:
-        """Its branches are: not entered; entered and run out; left by `break`; and never left."""
+        """A loop's branches: not entered; entered and run out; left by `break`; and never left."""
         body = step.inner = self._region("loop", node.body)
         otherwise = self._block(node.orelse)
         endless = isinstance(node, ast.While) and fixed_truth(node.test) is True
@@ -172,7 +177,7 @@ class _ScopeReader:
                 step.branches.append(Branch(entered, (_halt(),), "loop entered"))
 
     def _match(self, step: PathStep, node: ast.Match) -> None:
-        """Its branches are: no case, unless the last takes everything; and then each case."""
+        """A `match`'s branches: no case, unless the last takes everything; then each case."""
         last = node.cases[-1]
         if last.guard or not _irrefutable(last.pattern):
             step.branches.append(Branch("0", (), "no case matches"))
@@ -180,7 +185,7 @@ class _ScopeReader:
             step.branches.append(self._clause(number, "matches", case))
 
     def _try(self, step: PathStep, node: ast.Try | ast.TryStar) -> None:
-        """Its branches are: no exception; and then each handler."""
+        """The branches of a `try`: no exception; and then each handler."""
         body = self._block(node.body)
         numbered = enumerate(node.handlers, 1)
         handlers = [self._clause(number, "catches", handler) for number, handler in numbered]

@@ -10,7 +10,7 @@ from importlib.util import decode_source
 from casewright.core.diagnostics import Log, Place
 from casewright.coverage.pragmas import Pragma, pragmas_in
 from casewright.model.coverage import Extent
-from casewright.sources.python.decisions import DecisionLeaf, DecisionSite
+from casewright.sources.python.syntax.decisions import DecisionLeaf, DecisionSite
 
 _PRAGMA_SIGN = re.compile(r"(?i)#\s*(pragma|casewright\s*:)")
 _LAYOUT = {tokenize.NL, tokenize.NEWLINE, tokenize.INDENT, tokenize.DEDENT}

@@ -39,7 +39,7 @@ class DecisionLeaf:
     link: int | None = None
     """Which comparison of the chain `node` it is."""
     literal: bool | None = None
-    """Its truth, if that is fixed. Then it is not a condition."""
+    """The leaf's truth, if that is fixed. Then it is not a condition."""
     next: dict[bool, int] = field(default_factory=dict)
     """For each of its values: the index of the leaf that runs next, or one of `EXITS`."""
 

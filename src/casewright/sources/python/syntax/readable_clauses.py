@@ -2,9 +2,9 @@
 
 import ast
 
-from casewright.sources.python.decisions import DecisionSite
-from casewright.sources.python.outline import PythonScope
 from casewright.sources.python.recording.safe_eval import METHODS, OPERATORS, Term
+from casewright.sources.python.syntax.decisions import DecisionSite
+from casewright.sources.python.syntax.outline import PythonScope
 
 
 class _Opaque(Exception):
