@@ -19,7 +19,7 @@ old-pytest:
 	  $(OLD)/pip install -q pytest==$${pair%/*} pluggy==$${pair#*/}; \
 	  case $$pair in 6.1.*|6.2.0/*) plain=--assert=plain;; *) plain=;; esac; \
 	  PYTEST_ADDOPTS=$$plain $(OLD)/pytest -q -c /dev/null -p no:cacheprovider --noconftest \
-	    tests/sources/python/test_pytest_versions.py; \
+	    tests/pytest_plugin/test_pytest_versions.py; \
 	done
 
 lint: .venv/.tools

@@ -38,7 +38,7 @@ EXAMPLES = ROOT / "examples"
 HANG_SECONDS = 20
 TURNSTILE = [EXAMPLES / "turnstile.puml"]
 GATE = DiagramsInvocation(Request("check", source_for(TURNSTILE), TURNSTILE, {})).system
-RIG = TestModel(GATE, GATE.charts)
+TEST_MODEL = TestModel(GATE, GATE.charts)
 
 
 def predicate(path):
@@ -78,8 +78,8 @@ def stored(path):
 
 
 def recordings(path):
-    for each in read_recordings(path, GATE, None, Log())[0]:
-        list(steps_to_replay(each, RIG))
+    for recorded in read_recordings(path, GATE, None, Log())[0]:
+        list(steps_to_replay(recorded, TEST_MODEL))
 
 
 TARGETS = {
@@ -104,7 +104,10 @@ def main(target, seconds=600, *samples):
     (corpus := (folder := ROOT / "build" / "fuzz" / target) / "corpus").mkdir(
         parents=True, exist_ok=True
     )
-    for path in (*map(Path, samples), *(each for own in patterns for each in EXAMPLES.glob(own))):
+    for path in (
+        *map(Path, samples),
+        *(example for own in patterns for example in EXAMPLES.glob(own)),
+    ):
         if path.suffix == ".asta":
             (corpus / path.name).write_bytes(zipfile.ZipFile(path).read("EntityStore"))
         else:
@@ -121,7 +124,7 @@ def main(target, seconds=600, *samples):
             pass
         except Exception as error:
             frames = traceback.extract_tb(error.__traceback__)
-            last = [each for each in frames if "casewright" in each.filename][-1]
+            last = [frame for frame in frames if "casewright" in frame.filename][-1]
             name = f"{type(error).__name__}-{Path(last.filename).stem}-{last.lineno}"
             if not (kept := folder / f"{name}{suffix}").exists():
                 kept.write_bytes(content)

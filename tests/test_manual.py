@@ -30,7 +30,7 @@ def test_commands_print_what_the_page_shows(page, request, monkeypatch, tmp_path
             shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
             monkeypatch.chdir(tmp_path)
             return f"{block[1]}{measure(*arguments[1:]).stdout}```"
-        if any("sofl" in each for each in arguments):  # So that a slow machine tidies as far.
+        if any("sofl" in word for word in arguments):  # So that a slow machine tidies as far.
             arguments += ["--time-limit", "120"]
         done = CliRunner().invoke(main, arguments, prog_name="casewright", terminal_width=100)
         return f"{block[1]}{done.output}```"

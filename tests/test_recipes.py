@@ -20,7 +20,7 @@ SECTIONS = {
     for heading, body in re.findall(r"(?ms)^## (.*?)\n(.*?)(?=^## |\Z)", PAGE)
 }
 PIPELINE = SECTIONS["GitHub Actions"]
-MEASURING = [each for each in PIPELINE if each.startswith(("run", "report"))]
+MEASURING = [command for command in PIPELINE if command.startswith(("run", "report"))]
 FLAWED = ("brake-tests.csv", "turnstile-log.csv")
 
 
@@ -64,10 +64,10 @@ def test_both_services_run_the_same_commands():
 
 def test_the_page_has_no_recipe_but_those_tested_here():
     tested = {"GitHub Actions", "GitLab CI", "Combining runs", "Changed lines only"}
-    assert [SECTIONS[each] for each in SECTIONS.keys() - tested] == [["selftest"]]
+    assert [SECTIONS[heading] for heading in SECTIONS.keys() - tested] == [["selftest"]]
 
 
-@pytest.mark.parametrize("command", [each for each in PIPELINE if each not in MEASURING])
+@pytest.mark.parametrize("command", [command for command in PIPELINE if command not in MEASURING])
 def test_checking_and_scoring(command):
     follow(command, status=1 if any(name in command for name in FLAWED) else 0)
 
@@ -89,7 +89,7 @@ def test_combining_runs():
 
 def git(*arguments):
     settings = ["user.name=Test", "user.email=test@example.com", "commit.gpgsign=false"]
-    options = [word for each in settings for word in ("-c", each)]
+    options = [word for setting in settings for word in ("-c", setting)]
     return subprocess.check_output(["git", *options, *arguments], text=True).strip()
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-import casewright
 from casewright.logic.criteria import CRITERIA
 
 from support import BRAKES, run, write
@@ -92,15 +91,3 @@ def test_help_loads_no_solver_and_names_every_criterion():
     assert not {"z3", "highspy", "pysat", "openpyxl", "rich", "casewright.logic"} & set(loaded)
     words = run("generate", "--help").stdout.replace(",", " ").replace(".", " ").split()
     assert set(CRITERIA) <= set(words)
-
-
-def test_progress_is_reported():
-    calls = []
-    casewright.generate(predicates=["a", "b"], progress=lambda *counts: calls.append(counts))
-    assert calls == [(0, 2), (1, 2), (2, 2)]
-
-
-def test_every_public_name_exists():
-    assert all(getattr(casewright, name) for name in casewright.__all__)
-    with pytest.raises(ValueError, match="did you mean 'racc'"):
-        casewright.generate(predicates="a", criterion="raccc")

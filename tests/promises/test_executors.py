@@ -13,7 +13,7 @@ process A(x: int) y: int post x > 0 and y = x or x <= 0 and y = 0 end_process;
 process B(x: nat) y: bool post y = (x > 9) end_process;
 end_module;"""
 CODE = "def f(a: int):\n    return a > 5 and a > 3\n\n\ndef g(b: bool):\n    return 1 if b else 2\n"
-MACHINES = [EXAMPLES / f"turnstile{each}" for each in (".puml", ".ctl", "-visit.puml")]
+MACHINES = [EXAMPLES / f"turnstile{ending}" for ending in (".puml", ".ctl", "-visit.puml")]
 
 
 def report(result):

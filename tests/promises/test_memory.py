@@ -7,7 +7,7 @@ import pytest
 
 from support import ROOT, run
 
-FILES = [ROOT / "examples" / f"turnstile{each}" for each in (".puml", ".ctl", "-visit.puml")]
+FILES = [ROOT / "examples" / f"turnstile{ending}" for ending in (".puml", ".ctl", "-visit.puml")]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces such a cap")

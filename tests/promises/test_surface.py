@@ -18,10 +18,12 @@ PINNED = ROOT / "tests" / "stored" / "surface.txt"
 
 
 def signature(name, function):
-    for at, each in enumerate(inspect.signature(function).parameters.values()):
-        position = f" at {at}" if each.kind == each.POSITIONAL_OR_KEYWORD else ""
-        default = "" if each.default is each.empty else f" = {each.default!r}"
-        keys = Options.__annotations__ if each.kind == each.VAR_KEYWORD else [each.name]
+    for at, parameter in enumerate(inspect.signature(function).parameters.values()):
+        position = f" at {at}" if parameter.kind == parameter.POSITIONAL_OR_KEYWORD else ""
+        default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
+        keys = (
+            Options.__annotations__ if parameter.kind == parameter.VAR_KEYWORD else [parameter.name]
+        )
         yield from (f"{name}({key}{position}{default})" for key in keys)
 
 
@@ -33,20 +35,22 @@ def surface():
             yield from signature(name, own)
         elif dataclasses.is_dataclass(own):
             members = (e for e in dir(own) if f"`{e}`" in documented or f"`{e}(" in documented)
-            yield from (f"{name}.{each}" for each in members)
+            yield from (f"{name}.{member}" for member in members)
     yield from signature("Oracle.check", casewright.Oracle.check)
-    yield from (f"Status.{each.name} = {each.value}" for each in casewright.Status)
+    yield from (f"Status.{status.name} = {status.value}" for status in casewright.Status)
     for name, command in main.commands.items():
-        for each in command.params:
-            kind = "a flag" if getattr(each, "is_flag", False) else "a value"
-            yield from (f"casewright {name} {e}: {kind}" for e in each.opts + each.secondary_opts)
+        for parameter in command.params:
+            kind = "a flag" if getattr(parameter, "is_flag", False) else "a value"
+            yield from (
+                f"casewright {name} {e}: {kind}" for e in parameter.opts + parameter.secondary_opts
+            )
 
 
 def test_nothing_is_lost_and_all_is_pinned(request):
     pinned, now = {*PINNED.read_text().splitlines()}, {*surface()}
     assert sorted(pinned - now) == []
     if request.config.getoption("--refresh-gold"):
-        PINNED.write_text("".join(f"{each}\n" for each in sorted(now)))
+        PINNED.write_text("".join(f"{line}\n" for line in sorted(now)))
         pinned = now
     assert sorted(now - pinned) == []
 

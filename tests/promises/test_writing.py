@@ -13,14 +13,14 @@ pytestmark = pytest.mark.usefixtures("folder")
 
 
 def left():
-    return {each.name: each.read_text() for each in Path().iterdir()}
+    return {entry.name: entry.read_text() for entry in Path().iterdir()}
 
 
 def test_when_the_disk_is_full():
     resource = pytest.importorskip("resource")
-    names = [f"old.{each}" for each in ("xlsx", "html", "json", "csv", "txt")]
-    for each in names:
-        Path(each).write_text("earlier")
+    names = [f"old.{suffix}" for suffix in ("xlsx", "html", "json", "csv", "txt")]
+    for name in names:
+        Path(name).write_text("earlier")
     done = subprocess.run(
         [
             sys.executable,

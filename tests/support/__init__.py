@@ -15,7 +15,7 @@ BRAKES = [ROOT / "examples" / "brakes.csv", ROOT / "examples" / "brake-variables
 
 def suite_for(predicate, criterion="mcdc", **options):
     result = casewright.generate(predicates=predicate, criterion=criterion, **options)
-    assert [each for each in result.diagnostics if each.severity == "error"] == []
+    assert [diagnostic for diagnostic in result.diagnostics if diagnostic.severity == "error"] == []
     [suite] = result.suites
     return suite
 
@@ -66,4 +66,4 @@ def write_tests(name, rows):
 
 
 def codes(result):
-    return [each.code for each in (*result.diagnostics, *result.findings)]
+    return [problem.code for problem in (*result.diagnostics, *result.findings)]

@@ -53,7 +53,7 @@ class Reference:
         self.tree, self.clauses = tree, trees.clauses(tree)
         self.width = len(self.clauses)
         inputs = trees.all_inputs(("and", tree, assumption))
-        self.rows = sorted({self.row(each) for each in inputs if eval(assumption, dict(each))})
+        self.rows = sorted({self.row(case) for case in inputs if eval(assumption, dict(case))})
 
     def row(self, inputs):
         return tuple(trees.truth_of(self.tree, inputs).values())
@@ -202,7 +202,7 @@ class Reference:
             if not self.p(r)
         ]
         for term in dnf:
-            rest, literals = [each for each in dnf if each != term], sorted(term)
+            rest, literals = [conjunct for conjunct in dnf if conjunct != term], sorted(term)
             yield rest
             yield rest + [{(at, not value)} for at, value in term]
             yield from ([*rest, term | extra] for extra in self.outside(term))
@@ -213,7 +213,7 @@ class Reference:
                 if position:
                     yield [*rest, literals[:position], literals[position:]]
         for one, two in itertools.combinations(dnf, 2):
-            yield [*(each for each in dnf if each not in (one, two)), one | two]
+            yield [*(conjunct for conjunct in dnf if conjunct not in (one, two)), one | two]
 
     def faults(self):
         def wanted(row, mutant):
@@ -228,10 +228,10 @@ def met(obligation, rows):
 
 def fewest(obligations, rows=frozenset()):
     """The fewest rows, counting those given, that meet every feasible obligation."""
-    feasible = sorted({frozenset(each) for each in obligations if each}, key=len)
+    feasible = sorted({frozenset(obligation) for obligation in obligations if obligation}, key=len)
 
     def possible(chosen, size):
-        unmet = next((each for each in feasible if not met(each, chosen)), None)
+        unmet = next((candidate for candidate in feasible if not met(candidate, chosen)), None)
         if unmet is None:
             return True
         return any(len(chosen | way) <= size and possible(chosen | way, size) for way in unmet)

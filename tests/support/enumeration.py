@@ -15,7 +15,7 @@ class Graph:
     def __init__(self, system, watched, fair, most):
         self.system, self.fair = system, fair
         starts = {s for i in (False, True) for s in Interpreter(system, {"i": i}).initial_steps()}
-        self.initial = {each for step in starts for each in self.after(step, watched)}
+        self.initial = {successor for step in starts for successor in self.after(step, watched)}
         self.edges, pending = {}, [*self.initial]
         while pending:
             if (state := pending.pop()) not in self.edges:
@@ -26,7 +26,7 @@ class Graph:
         self.all = {*self.edges}
 
     def after(self, step, watched):
-        sent = any(each.message == watched for each in step.sent)
+        sent = any(message.message == watched for message in step.sent)
         return [(step.after, i, sent or (step.outside and step.event == watched)) for i in (0, 1)]
 
     def onward(self, state, watched):
@@ -39,7 +39,7 @@ class Graph:
                 steps += plain.event_steps(state[0], machine, event)
         for step in steps:
             duty = step.machine, step.event if step.outside else None
-            yield from ((duty, each) for each in self.after(step, watched))
+            yield from ((duty, successor) for successor in self.after(step, watched))
 
     def ex(self, goal):
         return {s for s, edges in self.edges.items() if any(t in goal for _, t in edges)}

@@ -6,7 +6,7 @@ import zipfile
 
 def _utf(text):
     data = text.encode("utf-16-be")
-    units = "".join(chr(each) for each in struct.unpack(f">{len(data) // 2}H", data))
+    units = "".join(chr(unit) for unit in struct.unpack(f">{len(data) // 2}H", data))
     raw = units.encode(errors="surrogatepass")
     return struct.pack(">H", len(raw)) + raw
 
@@ -53,8 +53,8 @@ class _Writer:
             self.data += (
                 struct.pack(f">{len(numbers)}i", *numbers.values()) + b"\x77\x01\x00" * is_list
             )
-            for each in value if is_list else (v for k, v in fields.items() if k not in numbers):
-                self.write(each)
+            for member in value if is_list else (v for k, v in fields.items() if k not in numbers):
+                self.write(member)
             self.data += b"\x78" * is_list
 
 

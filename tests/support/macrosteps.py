@@ -20,14 +20,14 @@ class Steps:
         """Whether some configurations are left once those that lead nowhere are peeled off."""
         graph, pending = {}, [now]
         while pending:
-            if (each := pending.pop()) not in graph:
+            if (node := pending.pop()) not in graph:
                 pending += graph.setdefault(
-                    each, {step.after for step in plain.internal_steps(each)}
+                    node, {step.after for step in plain.internal_steps(node)}
                 )
             if len(graph) > 60:
                 raise TooMany
-        while dead := [each for each, later in graph.items() if not later & graph.keys()]:
-            graph = {each: later for each, later in graph.items() if each not in dead}
+        while dead := [node for node, later in graph.items() if not later & graph.keys()]:
+            graph = {node: later for node, later in graph.items() if node not in dead}
         return bool(graph)
 
     def pauses(self, plain, now):
@@ -42,13 +42,13 @@ class Steps:
             moves = plain.event_steps(now, *event) if self.pauses(plain, now) else []
         elif not (moves := plain.internal_steps(now)):
             return [([], now)]
-        pending, done = [[(now, each)] for each in moves], []
+        pending, done = [[(now, move)] for move in moves], []
         while pending:
             last = (run := pending.pop())[-1][1].after
             if self.pauses(plain, last):
                 done.append((run, last))
             else:
-                pending += [[*run, (last, each)] for each in plain.internal_steps(last)]
+                pending += [[*run, (last, step)] for step in plain.internal_steps(last)]
             if len(done) > 100:
                 raise TooMany
         return done
@@ -61,7 +61,7 @@ class Steps:
         for now, move in run:
             yield from ((transition, move.event) for transition in move.fired)
             yield from move.after.active
-            read += [(*each, move.fired) for each in move.guards_read]
+            read += [(*reading, move.fired) for reading in move.guards_read]
             for event in {None, move.event} if now else ():
                 read += [(a, now, move.fired) for a in plain.guards_read(now, move.machine, event)]
         for transition, now, fired in read:
@@ -74,7 +74,7 @@ class Steps:
     def everything(self, most):
         """All the facts that any test can meet."""
         values = itertools.product((False, True), repeat=len(self.names))
-        settings = [dict(zip(self.names, each, strict=True)) for each in values]
+        settings = [dict(zip(self.names, row, strict=True)) for row in values]
         found, seen, pending = set(), {None}, [None]
         while pending:
             now = pending.pop()
@@ -95,8 +95,8 @@ class Steps:
             named = (e for e in self.events if step.event in (e[1], ".".join(e)))
             event = next((e for e in named if e[0] in step.expected.states), None)
             assert bool(event) == bool(step.event)
-            runs = [each for now in possible for each in self.runs(now, inputs, event)]
-            seen = [self.observe(*each, step.expected) for each in runs]
+            runs = [run for now in possible for run in self.runs(now, inputs, event)]
+            seen = [self.observe(*run, step.expected) for run in runs]
             listed = [
                 (e.states, e.variables, [*e.outputs]) for e in (step.expected, *step.alternatives)
             ]
@@ -107,7 +107,7 @@ class Steps:
                 if own[:2] == listed[0][:2] and sorted(own[2]) == sorted(listed[0][2])
             ]
             possible = {end for _, end in like}
-            found.update(fact for each in like for fact in self.facts(*each, inputs))
+            found.update(fact for similar in like for fact in self.facts(*similar, inputs))
         return found
 
     def observe(self, run, end, like):

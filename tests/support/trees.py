@@ -44,7 +44,7 @@ def text(tree):
 
 
 def leaves(tree):
-    return [tree] if isinstance(tree, str) else [each for part in tree[1:] for each in leaves(part)]
+    return [tree] if isinstance(tree, str) else [leaf for part in tree[1:] for leaf in leaves(part)]
 
 
 def clauses(tree):
