@@ -75,7 +75,7 @@ def test_what_is_printed_parses_back(expr):
         ("(a or b", 8, "expected ')'"),
         ("a or b)", 7, "never opened"),
         ("", 1, "found the end"),
-        ("speed > 30 km", 12, "leave out units"),
+        ("speed > 30 km h", 15, "no spaces"),
         ("x > 1,5", 6, "1234.5"),
         ("a ^ b", 3, "'xor' or 'and'"),
         ("x² > 4", 2, "cannot be part of a name"),

@@ -299,7 +299,10 @@ def test_a_result_does_not_outlive_the_unit_of_an_input(name, old, new, stays, r
     fill(name)
     output = f"other{name}" if route == "kept elsewhere" else name
     options = ["--keep", name] * (route != "in place")
-    said = generate(output, RULES, write("v.csv", f"name,type,unit\nx,real,{new}\n"), *options)
+    variables = write("v.csv", f"name,type,unit\nx,real,{new}\n")
+    is_wrong_now = bool(options and old) and new == "mph"  # The kept 3.6 km/h is converted.
+    said = generate(output, RULES, variables, *options, status=int(is_wrong_now))
+    stays |= bool(options) and not new  # The kept heading then gives the unit.
     having = [row["requirement id"] for row in records(output) if "Result" in row]
     assert (having, "warning[retired]" in said) == (["R1"] * 3 + ["R2"] * 3 * stays, not stays)
 

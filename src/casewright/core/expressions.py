@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, assert_never, cast
+from typing import Any, Literal, assert_never
 
 from casewright.core.diagnostics import Span
 from casewright.core.machine.numbers import MachineType
@@ -38,13 +38,21 @@ class Const(_Node):
     """The name of the declared constant, if one was written."""
     machine: MachineType | None = None
     """The type that the declared constant has on a machine."""
+    unit: str = ""
+    """The unit of a quantity such as `36 km/h`, until `core.units` has converted it."""
 
     def __eq__(self, other: object) -> bool:
-        is_alike = isinstance(other, Const) and same(self.value, other.value)
-        return is_alike and self.machine == cast(Const, other).machine
+        if not isinstance(other, Const) or (self.machine, self.unit) != (other.machine, other.unit):
+            return False
+        return same(self.value, other.value)
 
     def __hash__(self) -> int:
         return hash(self.value)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ConversionConst(Const):
+    """The factor or offset that takes its left operand to another unit. Nobody wrote it."""
 
 
 @dataclass(frozen=True, slots=True)

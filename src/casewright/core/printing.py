@@ -12,6 +12,7 @@ from casewright.core.expressions import (
     Compare,
     Conditional,
     Const,
+    ConversionConst,
     Defined,
     Expr,
     Gate,
@@ -157,6 +158,8 @@ class _ExpressionPrinter:
             case Conditional(test, then, otherwise):
                 branches = f"then {self.show(then, 1)} else {self.show(otherwise)}"
                 return f"if {self.show(test)} {branches}", 0
+            case Apply("*" | "+", (measured, ConversionConst() | Apply(_, (ConversionConst(),)))):
+                return self._spell(measured)
             case Binding():
                 return self._binding(expr)
             case Apply():

@@ -335,7 +335,7 @@ class Variable:
     type: Type
     inferred: bool = False
     unit: str = ""
-    """The unit of measure, as the table of variables spells it."""
+    """The unit of measure, as the user spells it. Its values and bounds are in that unit."""
 
     @property
     def prefers_whole(self) -> bool:
@@ -359,7 +359,8 @@ class Variable:
         return replace(self, type=replace(number, finite=True)) if number.specials else self
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.type}{' (inferred)' if self.inferred else ''}"
+        values = f"{self.type} {self.unit}".rstrip()
+        return f"{self.name}: {values}{' (inferred)' if self.inferred else ''}"
 
 
 def close_texts(types: Mapping[str, Scalar], constants: Iterable[Value]) -> dict[str, ClosedScalar]:

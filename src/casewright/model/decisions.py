@@ -79,6 +79,11 @@ class Decision:
         return replace(diagnostic, place=place, message=f"{self.subject}: {diagnostic.message}")
 
     @property
+    def units(self) -> dict[str, str]:
+        """The unit of each input that has one, by name."""
+        return {variable.name: variable.unit for variable in self.variables if variable.unit}
+
+    @property
     def types(self) -> dict[str, Type]:
         return {variable.name: variable.type for variable in self.variables}
 

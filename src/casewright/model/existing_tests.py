@@ -19,6 +19,8 @@ class ExistingTest:
     """False if it expects the wrong outcome or action."""
     shared: bool = False
     """Whether it serves other decisions too. Then it is listed only where it is of use."""
+    as_typed: Mapping[str, str] = field(default_factory=dict)
+    """The inputs that were given in other units, such as `25 mph`."""
 
 
 @dataclass(frozen=True, slots=True)

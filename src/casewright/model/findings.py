@@ -1,7 +1,7 @@
 """Findings: the mistakes that casewright finds in a source or in its tests."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from casewright.core.diagnostics import NOWHERE, Place
@@ -48,6 +48,8 @@ class Finding:
     subject: str
     message: str
     witness: Mapping[str, Value] | None = None
+    units: Mapping[str, str] = field(default_factory=dict)
+    """The unit of each value of the witness that has one."""
     simpler: str | None = None
     """For a dead condition: the predicate without it."""
     fix: str | None = None

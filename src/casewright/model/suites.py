@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
 from typing import Literal
@@ -67,6 +67,8 @@ class Case:
     """How the code did, if code was run on it."""
     steps: tuple[SequenceStep, ...] = ()
     """For machines, in place of `inputs` and `expected`. The first is the start."""
+    as_typed: Mapping[str, str] = field(default_factory=dict)
+    """The inputs that an existing test gives in other units, such as `25 mph`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -157,9 +157,21 @@ def path_in_words(path: PathCoverage) -> str:
     return f"`{path.digits}`: {path.text}" if path.digits else "its one path, from start to end"
 
 
-def assignments(inputs: Inputs) -> list[str]:
-    """`name = value` for each input."""
-    return [f"{name} = {show_value(quote_if_needed(value))}" for name, value in inputs.items()]
+def assignments(inputs: Inputs, units: Mapping[str, str] | None = None) -> list[str]:
+    """`name = value` for each input, with its unit if it has one."""
+    after = {name: f" {unit}" for name, unit in (units or {}).items()}
+    shown = {name: show_value(quote_if_needed(value)) for name, value in inputs.items()}
+    return [f"{name} = {text}{after.get(name, '')}" for name, text in shown.items()]
+
+
+def with_unit(name: str, unit: str) -> str:
+    """The heading of a variable's column, such as `speed (km/h)`."""
+    return name if not unit else f"{name} [{unit}]" if "(" in unit else f"{name} ({unit})"
+
+
+def input_cells(case: Case) -> dict[str, Value]:
+    """The inputs for a table. One that a tester gave in another unit stays as it was typed."""
+    return {name: quote_if_needed(value) for name, value in case.inputs.items()} | {**case.as_typed}
 
 
 def changed_assignments(new: Inputs, old: Inputs) -> list[str]:

@@ -111,10 +111,11 @@ def _merged_rows(plan: MergePlan, new: Sheet) -> Iterator[Sequence[str]]:
     table, columns = plan.table, plan.columns
     for title in table.titles:
         yield [title.cells.get(n, "") for n in range(max(len(columns), max(title.cells) + 1))]
+    ours = new.shown_headings
     yield [
-        escape_formula(column.heading if column.new is None else new.headings[column.new])
-        if column.old is None
-        else column.saved_text(table.header)
+        column.saved_text(table.header) or escape_formula(column.heading) * (column.old is None)
+        if column.new is None
+        else escape_formula(ours[column.new])
         for column in columns
     ]
     for index, row in enumerate(new.rows):
@@ -137,7 +138,7 @@ def _retired_file(plan: MergePlan, path: Path) -> bytes:
         rows = [dict(row.cells) for row in saved]
     columns = {heading: column for column, heading in rows[0].items()}
     width = 1 + max(map(max, rows))
-    headings = unique([WHY_RETIRED, *plan.table.headings])[1:]
+    headings = unique([WHY_RETIRED, *plan.table.shown_headings])[1:]
     for heading in (headings[column] for column in plan.table.used_columns):
         if heading not in columns and heading != CHECKSUM:
             columns[heading], rows[0][width], width = width, heading, width + 1

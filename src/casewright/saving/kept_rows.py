@@ -105,7 +105,7 @@ def _joined(sheets: Sequence[Sheet]) -> Sheet:
     headings = [*dict.fromkeys(heading for sheet in sheets for heading in sheet.headings)]
     column = {heading: n for n, heading in enumerate(headings)}
     rows = [{column[s.headings[n]]: row[n] for n in row} for s in sheets for row in s.rows]
-    return Sheet("", headings, rows)
+    return Sheet("", headings, rows, units={n: u for s in sheets for n, u in s.units.items()})
 
 
 def _read_rows(
@@ -125,7 +125,8 @@ def _read_rows(
         saved_table = layout_inference.infer_table(saved, new, None)[0]
     else:
         saved_table = SavedTable(saved, {manifests.column_code(manifests.CASE_ID)})
-    taken = {manifests.canonical(heading).casefold() for heading in new.headings}
+    ours = (*new.headings, *new.shown_headings)
+    taken = {manifests.canonical(heading).casefold() for heading in ours}
     theirs = {
         n: f"{heading} (kept)" if manifests.canonical(heading).casefold() in taken else heading
         for n, heading in ((n, saved_table.headings[n]) for n in saved_table.used_columns)

@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence, Set
 
+from casewright.formats.tables.columns import without_unit
 from casewright.model.suites import Status
 from casewright.reports.sheets import manifest
 from casewright.reports.sheets.grids import Sheet
@@ -46,8 +47,13 @@ def infer_table(
         return table, [*map(manifest.row_key, rows)]
     known = {*headings, *_CASE_HEADINGS}
     columns = manifest.defining(headings) if COVERED in headings else set()
-    former = _former_columns(SavedTable(saved, {*map(manifest.column_code, known)}), rows, inputs)
-    table = SavedTable(saved, {*map(manifest.column_code, known | former)})
+
+    def table_with(names: Set[str]) -> SavedTable:
+        units = new.units if new else {}
+        return SavedTable(saved, {*map(manifest.column_code, names)}, lambda n: units.get(n, ""))
+
+    former = _former_columns(table_with(known), rows, inputs)
+    table = table_with(known | former)
     columns = {*map(canonical, columns | former), "expected action"}
     saved_rows = [manifest.canonical_row(table.our_cells(row)) for row in table.rows]
     keys = manifest.case_keys(saved_rows, columns)
@@ -68,7 +74,7 @@ def _former_columns(table: SavedTable, new: Sequence[Texts], inputs: Set[str] | 
     if STEP in headings:
         return {heading for heading in unknown if heading.startswith(("input ", "expected "))}
     if inputs is not None:
-        return unknown.keys() & inputs
+        return {heading for heading in unknown if {heading, without_unit(heading)} & inputs}
     before = _checksums_by_subject(map(table.our_cells, table.rows))
     after = _checksums_by_subject(new)
     unchanged = {subject for subject in before if after.get(subject) == before[subject]}

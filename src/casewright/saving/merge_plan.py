@@ -68,6 +68,8 @@ class MergePlan:
         size, first = len(self.new.rows) if self.new else -1, self.table.header.number + 1
         rows = [row for row in self.table.rows if not self.table.is_placeholder(row)]
         is_in_place = all(row.number == first + index for index, row in self.continued.items())
+        shown = {*map(canonical, self.new.shown_headings if self.new else ())}
+        is_in_place &= shown <= {*map(canonical, self.table.shown_headings)}
         return is_in_place and len(rows) == len(self.unchanged_rows()) == size
 
     def warnings(self, where: str) -> Iterator[Diagnostic]:
@@ -119,9 +121,9 @@ def _merged_columns(table: SavedTable, new: Sheet | None) -> list[MergedColumn]:
     """The saved columns in their order. A new one follows its neighbour in the new sheet."""
     headings = manifests.unique(new.headings) if new else []
     index = {canonical(heading): position for position, heading in enumerate(headings)}
-    columns = []
+    needed, columns = {*index, *map(canonical, new.shown_headings if new else ())}, []
     for old, heading in enumerate(table.headings):
-        if old not in table.ours and canonical(heading) in index:
+        if old not in table.ours and canonical(heading) in needed:
             message = f"casewright now needs the heading '{heading}' for a column of its own"
             raise would_lose(message, table.header.place_of(old), "rename yours")
         if old not in table.ours or canonical(heading) in index:

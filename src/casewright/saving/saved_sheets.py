@@ -2,19 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 from openpyxl.utils import get_column_letter
 
 from casewright.core.diagnostics import InputError, Place
+from casewright.core.units import same_unit
 from casewright.core.values import counted
+from casewright.formats.tables.columns import unit_in, without_unit
 from casewright.reports.sheets import manifest as manifests
 from casewright.reports.sheets.grids import CHECKSUM
 from casewright.reports.sheets.manifest import CASE_ID, Manifest, Texts, column_code
 from casewright.reports.sheets.worksheet import NO_ROWS
 from casewright.saving.replacement import would_lose
 
+UnitOf = Callable[[str], str]
+"""Gives the unit of the input with a name, if it has one."""
 _TITLE_ROWS = 50
 _DATE = re.compile(r"\d\d?[-. ]+[^\W\d]+\.?|[^\W\d]+[-. ]+\d\d|\d+([/.-])\d+\1\d+|\d+月\d+日")
 
@@ -63,8 +67,8 @@ class SavedSheet:
 class SavedTable:
     """A saved sheet, divided into our columns and the tester's."""
 
-    def __init__(self, sheet: SavedSheet, codes: Set[str]) -> None:
-        """Our columns are those whose headings have these codes."""
+    def __init__(self, sheet: SavedSheet, codes: Set[str], unit_of: UnitOf = lambda _: "") -> None:
+        """Our columns are those whose headings, less the unit that we gave, have these codes."""
         self.sheet = sheet
         self.header = max(
             sheet.top_rows,
@@ -74,10 +78,11 @@ class SavedTable:
         used = (column for row in sheet.rows for column in (*row.cells, *row.annotations))
         self.used_columns = sorted({*used})
         self.width = 1 + max(self.used_columns, default=0)
-        self.headings = manifests.unique(
+        self.shown_headings = manifests.unique(
             self.header.cells.get(column) or f"column {get_column_letter(column + 1)}"
             for column in range(self.width)
         )
+        self.headings = [self._bare(heading, unit_of) for heading in self.shown_headings]
         self.ours = {
             column: heading
             for column, heading in enumerate(self.headings)
@@ -98,7 +103,13 @@ class SavedTable:
     @classmethod
     def from_manifest(cls, sheet: SavedSheet) -> "SavedTable":
         assert sheet.manifest
-        return cls(sheet, {*sheet.manifest.columns})
+        return cls(sheet, {*sheet.manifest.columns}, sheet.manifest.unit_of)
+
+    def _bare(self, heading: str, unit_of: UnitOf) -> str:
+        """An input's heading without its unit. Beside `speed`, `speed (km/h)` is the tester's."""
+        name, unit = without_unit(heading), unit_in(heading)
+        is_ours = unit and name not in self.shown_headings and (own := unit_of(name))
+        return name if is_ours and same_unit(unit, own) else heading
 
     def our_cells(self, row: SavedRow) -> Texts:
         cells = ((self.ours.get(column), text) for column, text in sorted(row.cells.items()))

@@ -228,7 +228,8 @@ def retire(sheet: Any, results: Mapping[Any, Any], plan: MergePlan, archive: Any
             cell.font, archive.column_dimensions[cell.column_letter].width = Font(bold=True), _WIDTH
         return saved[key]
 
-    why_heading, from_heading, *names = unique([WHY_RETIRED, "retired from", *plan.table.headings])
+    headings = [WHY_RETIRED, "retired from", *plan.table.shown_headings]
+    why_heading, from_heading, *names = unique(headings)
     why_column, sheet_column = column(why_heading), column(from_heading)
     columns = {index: column(names[index]) for index in plan.table.used_columns}
     for number, (row, why) in enumerate(plan.retired, archive.max_row + 1):

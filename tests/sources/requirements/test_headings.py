@@ -53,7 +53,7 @@ def test_requirements_may_have_a_name_and_a_type():
 
 
 def test_directions_and_units_under_other_headings():
-    write("v.csv", "name,type,Usage,Eng. Unit\na,int,Input,s\nb,int,Input,ms\nc,int,Output,\n")
+    write("v.csv", "name,type,Usage,Eng. Unit\na,int,Input,s\nb,int,Input,kg\nc,int,Output,\n")
     assert codes(casewright.generate("v.csv", predicates=["a > b", "c > 1"])) == ["unit", "output"]
 
 

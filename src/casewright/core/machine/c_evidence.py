@@ -1,6 +1,8 @@
 """Tells a predicate that can only be C from one in the standard syntax."""
 
 import re
+from collections.abc import Mapping
+from itertools import product
 
 from casewright.core.diagnostics import InputError, SourceText
 from casewright.core.expressions import (
@@ -11,20 +13,24 @@ from casewright.core.expressions import (
     Expr,
     Var,
     children,
+    names_in,
     walk,
 )
 from casewright.core.machine.c_parser import Scope, parse_c
+from casewright.core.machine.numbers import MachineFloat
 from casewright.core.syntax.c_operators import is_mask_name
 from casewright.core.types import Boolean, Number
+from casewright.core.units import conversion_between, same_unit
 
 _MAY_BE_C = re.compile(
     r"(?<!&)&(?!&)|(?<!\|)\|(?!\|)|[~^?]|<<|>>|\S->|->\S|[0-9.a-fA-F][uUlLfF]\b|\)\s*[\w(]"
 )
 _SUFFIXED = re.compile(r"(?i)(0x[0-9a-f]+|0b[01]+|[0-9]+)[ul]+|[0-9.]+(e[-+]?[0-9]+)?f")
+_SUFFIX_OR_UNIT = re.compile(r"[0-9.]+([FLl])")
 _C_CONNECTIVES = re.compile(r"&&|\|\||==|!")
 
 
-def as_c(source: SourceText, scope: Scope) -> Expr | None:
+def as_c(source: SourceText, scope: Scope, units: Mapping[str, str]) -> Expr | None:
     """The predicate as `parse_c` reads it, if it can be nothing else; otherwise None."""
     if not _MAY_BE_C.search(source.text):
         return None
@@ -32,10 +38,33 @@ def as_c(source: SourceText, scope: Scope) -> Expr | None:
         expr = parse_c(source, scope)
     except InputError:
         return None
+    if units and any(_has_unit(node, source, scope, units) for node in walk(expr)):
+        return None
     calculations = (n for n in walk(expr) if isinstance(n, Compare | Apply) and not _is_bitwise(n))
     compared = {id(child) for node in calculations for child in children(node)}
     evidence = (_is_only_c(node, source, scope, id(node) in compared) for node in walk(expr))
     return expr if any(evidence) else None
+
+
+def _has_unit(node: Expr, source: SourceText, scope: Scope, units: Mapping[str, str]) -> bool:
+    """Whether the node compares a volume with `5L`, or a temperature with `98.6F`.
+
+    Raises `InputError` for a float that is not in °F, beside which C has that suffix too.
+    """
+    if not isinstance(node, Compare):
+        return False
+    literals = (part for part in walk(node) if isinstance(part, Const))
+    for literal, name in product(literals, units.keys() & names_in(node)):
+        suffixed = _SUFFIX_OR_UNIT.fullmatch(literal.name or "")
+        if not (suffixed and conversion_between(suffixed[1], units[name])):
+            continue
+        declared = scope.types.get(name)
+        is_float = isinstance(declared, Number) and isinstance(declared.machine, MachineFloat)
+        if is_float and suffixed[1] == "F" and not same_unit("F", units[name]):
+            message = f"'{literal.name}' could be a float of C, or in degrees Fahrenheit"
+            raise source.error(node.span, "ambiguous", message, "write °F, or give --syntax c")
+        return True
+    return False
 
 
 def _is_only_c(node: Expr, source: SourceText, scope: Scope, is_value: bool) -> bool:

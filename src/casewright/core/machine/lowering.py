@@ -15,6 +15,7 @@ from casewright.core.expressions import (
     Compare,
     Conditional,
     Const,
+    ConversionConst,
     Expr,
     Gate,
     Member,
@@ -157,6 +158,8 @@ class CLowering(CArithmetic):
                 if isinstance(to, MachineFloat):
                     return Operand(expr, to)
                 return Operand(literal, to, cast(int, value), cast(int, value))
+            case Apply("*" | "+", (measured, ConversionConst() as constant)):
+                return self._in_other_unit(expr, self.number(measured), constant)
             case Apply("code", (variable,)):
                 return self.number(variable)
             case Apply("convert", (operand,), conversion):
@@ -166,6 +169,15 @@ class CLowering(CArithmetic):
                     self.operation(expr, name, [*map(self.number, arguments)]), expr
                 )
         raise self.error(expr, f"'{show(expr)}' is not a number")
+
+    def _in_other_unit(self, written: Apply, number: Operand, constant: Const) -> Operand:
+        """A conversion of units, which is ours: it cannot overflow, and a float is widened."""
+        if isinstance(number.kind, MachineFloat):
+            double = self._constant(constant, Fraction(cast(Fraction, constant.value)))
+            return self.operation(written, written.name, [number, double])
+        is_whole = number.is_integer and isinstance(constant.value, int)
+        expr = replace(written, arguments=(number.expr, constant))
+        return Operand(expr, "integer" if is_whole else "real")
 
     def _strict(self, expr: Expr) -> Expr:
         """The lowered truth value, such that it is undefined if an operand that is reached is."""

@@ -17,15 +17,21 @@ _SPLIT = "split it into several requirements"
 
 
 def parse(
-    source: SourceText, syntax: str = "standard", *, flags: Set[str] | None = frozenset()
+    source: SourceText,
+    syntax: str = "standard",
+    *,
+    flags: Set[str] | None = frozenset(),
+    with_units: bool = False,
 ) -> Expr:
     """The tree of a predicate, not yet typed. Raises `InputError`.
 
     `flags` are the names, case-folded, that are known to be truth values. Beside any other name,
-    what looks like one of C's operators is refused. None stands for all names.
+    what looks like one of C's operators is refused. None stands for all names. Only a caller that
+    goes on to convert quantities such as `36 km/h` may ask for them, by `with_units`.
     """
     require_short(source)
-    scanned = SYNTAXES[syntax](source)
+    has_units = with_units and syntax == "standard"
+    scanned = tokens.scan(source, with_units=True) if has_units else SYNTAXES[syntax](source)
     expr = Parser(source, scanned).predicate()
     require_shallow(expr, source)
     if syntax == "standard" and flags is not None:

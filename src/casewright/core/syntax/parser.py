@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice, repeat
+from itertools import chain, islice, pairwise, repeat
 from typing import cast
 
 from casewright.core import limits
@@ -17,18 +17,19 @@ from casewright.core.expressions import (
     Gate,
     Member,
     Not,
+    Relation,
     Var,
     depth,
 )
 from casewright.core.operators import Arithmetic
 from casewright.core.printing import PRECEDENCE, show
 from casewright.core.syntax.tokens import Token
-from casewright.core.values import Numeric, is_number
+from casewright.core.values import Numeric, Value, is_number, show_value
 
 _CLOSING = {"(": ")", "{": "}", "[": "]"}
 _INFIX = {kind: level for kind, level in PRECEDENCE.items() if kind not in ("not", "negate")}
 _INFIX |= dict.fromkeys((*RELATIONS, "in", "not in", "not"), PRECEDENCE["compare"])
-_HINTS_AFTER = {"=": "'at most' is written '<='", "%": "'%' is the remainder; leave out units"}
+_HINTS_AFTER = {"=": "'at most' is written '<='", "%": "'%' is the remainder here"}
 _SUM = PRECEDENCE["+"]
 
 
@@ -96,6 +97,8 @@ class Parser(TokenCursor):
                 return "write a range as 'x in 1..5'"
             case ":":
                 return "write a time as one number, such as minutes"
+            case "name" if self._tokens[self._position - 1].unit:
+                return "write a unit with no spaces in it, and join conditions with 'and' or 'or'"
             case "name" if self.text(expr.span)[-1:].isdigit():
                 return "leave out units, and write '*' to multiply"
             case "name":
@@ -138,12 +141,16 @@ class Parser(TokenCursor):
 
     def _comparison_chain(self, left: Expr) -> Expr:
         """`a < b <= c` is `a < b and b <= c`."""
-        links = []
+        relations, sides = list[Relation](), [left]
         while (relation := self.next.kind) in RELATIONS:
             self.take()
-            right = self._expression(_SUM)
-            links.append(Compare(relation, left, right, span=(left.span[0], right.span[1])))
-            left = right
+            relations.append(relation)
+            sides.append(self._expression(_SUM))
+        pairs = pairwise(_sharing_unit(*sides) if sides[2:] else sides)
+        links = [
+            Compare(relation, left, right, span=(left.span[0], right.span[1]))
+            for relation, (left, right) in zip(relations, pairs, strict=True)
+        ]
         return links[0] if len(links) == 1 else Gate("and", tuple(links))
 
     def _membership(self, element: Expr) -> Expr:
@@ -162,11 +169,12 @@ class Parser(TokenCursor):
                 hint = "write {a, b} for two values, or a..b for a range"
                 message = "this could be two values or an interval"
                 raise self.source.error(self.since(opening.span), "syntax", message, hint)
-            return Member(element, options)
+            return Member(element, _sharing_unit(*options))
         low = self._expression(_SUM)
         if self.accept(".."):
-            high, span = self._expression(_SUM), self.since(element.span)
-            if (bounds := _numbers(low, high)) != sorted(bounds):
+            low, high = _sharing_unit(low, self._expression(_SUM))
+            span, bounds = self.since(element.span), _numbers(low, high)
+            if bounds != sorted(bounds) and len(_units(low, high)) < 2:
                 hint = "put the lower end first"
                 raise self.source.error(span, "syntax", "the range is empty", hint)
             ends = Compare(">=", element, low, span=span), Compare("<=", element, high, span=span)
@@ -199,7 +207,7 @@ class Parser(TokenCursor):
             expr = self._expression(0)
             self.expect(")", "')'", self._hint_after(expr))
         elif token := self.accept("literal"):
-            expr = Const(token.value)
+            expr = _quantity(token.value, token.unit)
         elif token := self.accept("name"):
             expr = self._call(token) if self.accept("(") else Var(str(token.value))
         else:
@@ -230,4 +238,27 @@ def _numbers(*exprs: Expr) -> list[Numeric]:
 
 
 def _negated(expr: Expr) -> Expr:
-    return Const(-numbers[0]) if (numbers := _numbers(expr)) else Apply("negate", (expr,))
+    if isinstance(expr, Const) and is_number(expr.value):
+        return _quantity(-expr.value, expr.unit)
+    return Apply("negate", (expr,))
+
+
+def _quantity(value: Value, unit: str) -> Const:
+    """A literal. One with a unit keeps its text as a name, to be shown by once it is converted."""
+    return Const(value, name=f"{show_value(value)} {unit}", unit=unit) if unit else Const(value)
+
+
+def _units(*exprs: Expr) -> set[str]:
+    return {expr.unit for expr in exprs if isinstance(expr, Const) and expr.unit}
+
+
+def _sharing_unit(*exprs: Expr) -> tuple[Expr, ...]:
+    """The ends of a range or the items of a list. In `10..20 km/h`, the unit is of both."""
+    if len(units := _units(*exprs)) != 1:
+        return exprs
+    return tuple(
+        replace(_quantity(expr.value, *units), span=expr.span)
+        if isinstance(expr, Const) and is_number(expr.value)
+        else expr
+        for expr in exprs
+    )

@@ -16,6 +16,8 @@ class Token:
     """`name`, `literal`, `end`, or an operator in its one spelling."""
     span: Span
     value: Value = ""
+    unit: str = ""
+    """The unit that follows a number."""
 
 
 _SPELLINGS = {
@@ -68,6 +70,15 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 
+_UNIT_WORD = r"""(?:(?:[°˚º]|deg(?:rees?)?)[ ][CF]\b | %RH\b | [%‰] | (?:[^\W\d]|[°˚℃℉])++)"""
+_UNIT_POWER = rf"{_UNIT_WORD}(?:\^-?[1-9] | ⁻[¹²³] | [2-4](?![0-9]))?"
+_UNIT_PRODUCT = rf"{_UNIT_POWER}(?:[*./](?:100)?{_UNIT_POWER})*"
+UNIT = rf"(?x:(?:(?<=\s)1/)?{_UNIT_PRODUCT}(?:/\({_UNIT_PRODUCT}\))?)"
+"""The form of a unit, such as `km/h`, `°C`, `m/s²` or `1/min`."""
+_UNIT_AFTER_NUMBER = re.compile(rf"[^\S\n]*({UNIT})(?![\w\[])")
+_OPERAND = re.compile(r"""(?i)\s*(?!(and|or|xor|implies|iff|in|not\s+in)\b)([\w(\[{`"']|\.[0-9])""")
+_SIGNED_OPERAND = re.compile(r"\s*[-+][\w(.]")
+
 _THOUSANDS_POINT = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 _HINTS = {
     "^": "write 'xor' or 'and'; --syntax algebra reads '^' as 'and'",
@@ -86,7 +97,8 @@ def normal_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", fold_lookalikes(name)).split())
 
 
-def scan(source: SourceText) -> list[Token]:
+def scan(source: SourceText, *, with_units: bool = False) -> list[Token]:
+    """The tokens of the text. `with_units` lets a number have a unit, as in `36 km/h`."""
     text, tokens, offset = fold_lookalikes(source.text), [], 0
     while offset < len(text):
         match = _TOKEN.match(text, offset)
@@ -104,7 +116,10 @@ def scan(source: SourceText) -> list[Token]:
                 message = "this could be one number or two"
                 raise source.error(span, "syntax", message, "write 1000 or 1_000")
             case "number":
-                tokens.append(Token("literal", span, _number(match[0], source, span)))
+                number = _number(match[0], source, span)
+                unit = _unit_after(text, offset) if with_units else None
+                offset, spelling = (unit.end(), normal_name(unit[1])) if unit else (offset, "")
+                tokens.append(Token("literal", (span[0], offset), number, spelling))
             case "text":
                 tokens.append(Token("literal", span, source.text[span[0] + 1 : offset - 1]))
             case "quoted":
@@ -114,6 +129,17 @@ def scan(source: SourceText) -> list[Token]:
             case "word":
                 tokens.append(_word(match[0], source, span))
     return [*tokens, Token("end", (offset, offset))]
+
+
+def _unit_after(text: str, offset: int) -> re.Match[str] | None:
+    """The unit after a number. Before an operand, `%` is the remainder and `in` is membership."""
+    if not (unit := _UNIT_AFTER_NUMBER.match(text, offset)):
+        return None
+    word, end = unit[1].lower(), unit.end()
+    if word in ("%", "in"):
+        is_signed = _SIGNED_OPERAND.match(text, end) and text[offset : end + 1] != "% "
+        return None if is_signed or _OPERAND.match(text, end) else unit
+    return None if word in (*_WORDS, "true", "false") or text.startswith("(", end) else unit
 
 
 def _number(text: str, source: SourceText, span: Span) -> Numeric:

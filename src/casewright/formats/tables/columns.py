@@ -20,6 +20,12 @@ def unit_in(heading: str) -> str:
     return match[0][1:-1].strip() if (match := _UNIT.search(normal_name(heading))) else ""
 
 
+def unit_of_column(table: Table, column: int, name: str) -> str:
+    """The unit in the heading of a variable's column. Brackets may also be part of its name."""
+    heading = table.header.text(column)
+    return "" if heading_key(heading) == heading_key(name) else unit_in(heading)
+
+
 def variable_columns(
     table: Table, names: Collection[str], reserved: Container[str] = ()
 ) -> dict[str, list[int]]:

@@ -45,7 +45,7 @@ def _suite(request: SuiteRequest, criterion: str, seconds: float, *, scored: boo
     rows = {test.id: test.inputs for test in request.tests}
     cases = _cases(builder, rows, obligations_by_case(obligations, suggested=False), criterion)
     given = tuple(
-        replace(case, given=True, counts=test.counts)
+        replace(case, given=True, counts=test.counts, as_typed=test.as_typed)
         for case, test in zip(cases, request.tests, strict=True)
     )
     new = _cases(

@@ -12,6 +12,7 @@ from casewright.core.components import components
 from casewright.core.definedness import total
 from casewright.core.evaluate import evaluate, try_evaluate
 from casewright.core.expressions import (
+    ConversionConst,
     Expr,
     Not,
     constants_in,
@@ -112,8 +113,15 @@ class Component:
     @cached_property
     def resolution(self) -> Fraction:
         """How far a real with no step stands from a boundary: the last decimal place written."""
-        places = (decimal_places(number) or 0 for number in self.numbers)
-        return Fraction(1, 10 ** max([1, *places]))
+        unwritten = {node.value for node in walk(*self.exprs) if isinstance(node, ConversionConst)}
+        written = (number for number in self.numbers if number not in unwritten)
+        return Fraction(1, 10 ** max([1, *map(_places_written, written)]))
+
+
+def _places_written(number: Numeric) -> int:
+    """The decimal places of a number. One that has no end, as 250/9, counts with three digits."""
+    places = decimal_places(number)
+    return 2 - math.floor(math.log10(abs(Fraction(number)))) if places is None else places
 
 
 class TheorySolver(ABC):

@@ -23,7 +23,7 @@ from casewright.core.formulas import Cube
 from casewright.core.machine.numbers import Conversion, MachineFloat
 from casewright.core.surds import Surd
 from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
-from casewright.core.values import FloatSpecial, Inputs, Numeric, Value, is_number
+from casewright.core.values import FloatSpecial, Inputs, Numeric, Value, decimal_places, is_number
 from casewright.logic.theory_solvers.base import Component, TheorySolver, distance_at
 from casewright.runtime.deadline import Deadline
 
@@ -42,6 +42,7 @@ def values_to_try(
         if isinstance(node, Compare | Member | Defined) and not _against_constants(node, types)
         for name in names_in(node)
     }
+    has_only_decimals = None not in map(decimal_places, component.numbers)
     lists: list[Sequence[Value]] = []
     for name, declared in types.items():
         match declared:
@@ -50,7 +51,9 @@ def values_to_try(
             case Enumeration(values):
                 lists.append(values)
             case Number():
-                alone = name not in entangled
+                # No decimal is at 250/9, so a list would not show that a real can be.
+                is_listed = declared.spacing or declared.machine or has_only_decimals
+                alone = name not in entangled and is_listed
                 numbers = _near_constants(declared, component) if alone else _all_values(declared)
                 if numbers is None:
                     return None

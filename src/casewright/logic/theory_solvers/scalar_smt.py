@@ -7,7 +7,17 @@ from typing import assert_never, cast
 
 from casewright.core.definedness import has_value, total
 from casewright.core.evaluate import evaluate
-from casewright.core.expressions import Apply, Compare, Const, Expr, Not, Var, children, walk
+from casewright.core.expressions import (
+    Apply,
+    Compare,
+    Const,
+    ConversionConst,
+    Expr,
+    Not,
+    Var,
+    children,
+    walk,
+)
 from casewright.core.formulas import Cube
 from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
 from casewright.core.values import Inputs, Numeric, decimal_places
@@ -173,7 +183,7 @@ class _Optimiser:
         at_most(units())
 
     def _grain(self, expr: Expr) -> Fraction:
-        """A number of which every value of `expr` is a multiple, barring quotients and roots."""
+        """A number that divides every value of `expr`, barring quotients, roots and units."""
         match expr:
             case Const(int() | Fraction() as number):
                 return Fraction(1, number.denominator)
@@ -182,6 +192,8 @@ class _Optimiser:
                 if isinstance(declared, Number) and declared.spacing:
                     return _common_grain(declared.spacing, declared.origin)
                 return self._grid or _common_grain(*self._theory.component.numbers)
+            case Apply(_, (left, ConversionConst())):  # Nobody wants cases as fine as 1.609344.
+                return self._grain(left)
             case Apply("*", (left, right)):
                 return self._grain(left) * self._grain(right)
             case Apply("pow", (base, Const(int(exponent)))):

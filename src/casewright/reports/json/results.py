@@ -106,7 +106,7 @@ def _diagnostic(diagnostic: Diagnostic) -> Object:
 
 def _finding(finding: Finding) -> Object:
     keys = ("code", "severity", "subject", "message", "witness", "simpler", "fix")
-    shown = attributes(finding, *keys)
+    shown = attributes(finding, *keys, *["units"] * bool(finding.units))
     return shown | _place(finding.place) | (trace_json(finding.trace) if finding.trace else {})
 
 
@@ -122,6 +122,7 @@ def _decision(decision: Decision) -> Object:
         **attributes(decision, "action", "group", "attributes"),
         "variables": [
             {"name": plain_name(v.name), "type": str(v.type), "inferred": v.inferred}
+            | ({"unit": v.unit} if v.unit else {})
             for v in decision.variables
         ],
         "assumptions": decision.assumed,
@@ -156,6 +157,7 @@ def _case(case: Case, suite: Suite, *, sequence: bool) -> Object:
         keys = ("id", "scenario", "inputs", "expected", "open", "oracle", "verdict")
         return attributes(case, *keys) | credit
     shown = attributes(case, "id", "inputs", "expected", "vector", "constraint") | credit
+    shown |= {"as_typed": case.as_typed} if case.as_typed else {}
     script = case.script
     return shown | ({"call": ScriptPrinter([script]).summary(script)} if script else {})
 

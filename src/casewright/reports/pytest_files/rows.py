@@ -79,6 +79,8 @@ def _test(suite: Suite, test: str, call: str) -> Iterator[str]:
     passed = [python_code.unused(identifier, keywords) for identifier in identifiers]
     local = [python_code.unused(name, taken) for name in passed]
     yield from (f"# {inert(note)}" for note in suite.notes)
+    if units := [f"{name} in {unit}" for name, unit in decision.units.items()]:
+        yield f"# Units: {inert(', '.join(units))}."
     names = Bracketed("[", [*map(_literal, local), '"expected"'], "]")
     yield from python_code.parametrize(names, map(_row, suite.cases))
     yield from python_code.laid_out(Bracketed(f"def {test}(", [*local, "expected"], "):"))

@@ -29,7 +29,7 @@ def sheet(result: Result) -> Sheet:
 def render_sheet(cases: Sheet) -> bytes:
     columns = range(len(cases.headings))
     rows = ([cell_text(row.get(column)) for column in columns] for row in cases.rows)
-    return encoded([map(cell_text, cases.headings), *rows])
+    return encoded([map(cell_text, cases.shown_headings), *rows])
 
 
 def encoded(rows: Iterable[Iterable[str]]) -> bytes:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 
 from casewright.core.values import Value
-from casewright.formats.cells import quote_if_needed
 from casewright.model.processes import plain_name
 from casewright.model.suites import Suite
 from casewright.reports import sequence_tables
-from casewright.reports.phrases import several_results
+from casewright.reports.phrases import input_cells, several_results, with_unit
 
 Cell = Value | None
 CHECKSUM = "row checksum"
@@ -34,6 +34,12 @@ class Sheet:
     units: Mapping[str, str] = field(default_factory=dict)
     """The unit of each input that has one, by name."""
 
+    @property
+    def shown_headings(self) -> list[str]:
+        """The headings with their units. Checksums and merging go by the bare ones."""
+        units = self.units if "obligations covered" in self.headings else {}
+        return [with_unit(heading, units.get(heading, "")) for heading in self.headings]
+
     @classmethod
     def of(cls, name: str, grid: Grid, frozen: int = 1) -> "Sheet":
         rows = [
@@ -44,7 +50,7 @@ class Sheet:
 
 
 def units(suites: Sequence[Suite]) -> dict[str, str]:
-    return {v.name: v.unit for suite in suites for v in suite.decision.variables if v.unit}
+    return {name: unit for suite in suites for name, unit in suite.decision.units.items()}
 
 
 def carried_columns(suites: Sequence[Suite]) -> list[str]:
@@ -71,13 +77,14 @@ def cases(suites: Sequence[Suite], *, additions: bool = False) -> Grid:
     # The fixed headings have two words, so that no plain variable's name can be one of them.
     headings = ["requirement id", "case id", *(f"expected {name}" for name in results)]
     headings += [*names, "obligations covered"]
-    taken = {heading.casefold() for heading in (*headings, CHECKSUM)}
+    labelled = starmap(with_unit, units(suites).items())
+    taken = {heading.casefold() for heading in (*headings, *labelled, CHECKSUM)}
     headings += [f"{name} (source)" if name.casefold() in taken else name for name in others]
 
     def rows() -> Iterator[list[Cell]]:
         for suite in suites:
             for case in suite.additions if additions else suite.cases:
-                inputs = {name: quote_if_needed(value) for name, value in case.inputs.items()}
+                inputs = input_cells(case)
                 values = [*map(case.expected.get, results), *map(inputs.get, names)]
                 covers = " ".join(case.covers)
                 yield [suite.subject, case.id, *values, covers, *carried(suite, others)]

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from decimal import Context, Decimal
 from functools import lru_cache
 
-from casewright.core.typecheck.units import same_unit
+from casewright.core.units import same_unit
 from casewright.core.values import is_number, show_value
 from casewright.model.suites import Suite
 from casewright.reports.sheets.grids import CHECKSUM, Cell, Sheet
@@ -22,6 +22,8 @@ _LABELS = (CASE_ID, "scenario number")
 """These columns can change while the case stays the same."""
 _OF_THE_RUN = ("cases", "suite size", "notes")
 """These columns of the summary can change while the requirement stays the same."""
+_VALUES = "values it can take"
+"""A heading of the sheet of variables, which has not always shown their units."""
 _COLUMN_LETTERS, _ROW_LETTERS, _CASE_LETTERS, _INPUT_LETTERS = 4, 8, 10, 8
 _UNIT = re.compile(f"([a-z2-7]{{{_INPUT_LETTERS}}})((?:[0-9a-f]{{2}})+)")
 _COMPARED_CHARACTERS = 32_000
@@ -81,7 +83,7 @@ def row_checksum(row: Texts) -> str:
 
 def row_key(row: Texts) -> str:
     """What identifies a row that is not a case from one run to the next."""
-    ignored = _OF_THE_RUN if "suite size" in row else ()
+    ignored = _OF_THE_RUN if "suite size" in row else ("unit",) if _VALUES in row else ()
     return row_checksum({heading: text for heading, text in row.items() if heading not in ignored})
 
 
@@ -137,11 +139,14 @@ class Manifest:
         if holds_cases(names):
             exact = [{names[i]: _exact(cell) for i, cell in row.items()} for row in sheet.rows]
             keys = case_keys(exact, defining(names))
-        elif "suite size" in names:
+        elif "suite size" in names or {_VALUES, "unit"} <= {*names}:
             keys = [*map(row_key, texts(sheet))]
         rows = [row_checksum(row) + key for row, key in zip(texts(sheet), keys, strict=True)]
         units = {_digest(name, _INPUT_LETTERS): unit for name, unit in sheet.units.items()}
         return cls([column_code(name) for name in names if name != CHECKSUM], rows, units)
+
+    def unit_of(self, name: str) -> str:
+        return self.units.get(_digest(name, _INPUT_LETTERS), "")
 
     def in_other_units(self, suites: Iterable[Suite]) -> set[str]:
         """The subjects with an input that had a unit when we wrote, and now has another or none."""
@@ -149,7 +154,7 @@ class Manifest:
             suite.subject
             for suite in suites
             for variable in suite.decision.variables
-            if (unit := self.units.get(_digest(variable.name, _INPUT_LETTERS)))
+            if (unit := self.unit_of(variable.name))
             and not (variable.unit and same_unit(unit, variable.unit))
         }
 

@@ -177,8 +177,11 @@ def _infeasible(suites: Sequence[Suite]) -> Grid:
 
 def _variables(suites: Sequence[Suite]) -> Grid:
     variables = dict.fromkeys(variable for suite in suites for variable in suite.decision.variables)
-    rows = [[v.name, str(v.type), "inferred" if v.inferred else "declared"] for v in variables]
-    return Grid(["input", "values it can take", "origin"], rows)
+    rows = [
+        [v.name, str(v.type), "inferred" if v.inferred else "declared", v.unit] for v in variables
+    ]
+    unit = ["unit"] if grids.units(suites) else []
+    return Grid(["input", "values it can take", "origin", *unit], rows)
 
 
 def _problems(result: Result) -> Grid:
@@ -191,7 +194,7 @@ def _faults(suites: Sequence[Suite]) -> Grid:
         names = {c.id: f"{c.id} {c.constraint}" if c.constraint else c.id for c in suite.cases}
         for mutant in suite.mutants or ():
             by = [names[id] for id in mutant.detected_by]
-            inputs = ", ".join(assignments(mutant.witness or {}))
+            inputs = ", ".join(assignments(mutant.witness or {}, suite.decision.units))
             only, fault = by[0] if len(by) == 1 else None, _prose(mutant.text)
             yield [suite.subject, mutant.id, fault, mutant.status, ", ".join(by), only, inputs]
 

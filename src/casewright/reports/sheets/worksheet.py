@@ -34,11 +34,12 @@ def add_sheet(book: Any, grid: Sheet) -> None:
     inside, opening = (
         [book.add_format({**look, **edge, **kind}) for kind in ({}, truth)] for edge in ({}, rule)
     )
-    widths = [width(heading) + 4 for heading in grid.headings]  # With room for the filter's button.
+    headings = grid.shown_headings
+    widths = [width(heading) + 4 for heading in headings]  # With room for the filter's button.
     for row in rows:
         for column, cell in row.items():
             widths[column] = max(widths[column], min(_WIDEST_COLUMN, width(show_value(cell)) + 2))
-    for column, heading in enumerate(grid.headings):
+    for column, heading in enumerate(headings):
         sheet.set_column(column, column, widths[column])
         _write(sheet, 0, column, str(heading), header)
     for number, row in enumerate(rows, 1):

@@ -74,7 +74,7 @@ def _place_and_code(item: Diagnostic | Finding, screen: Screen) -> str:
 
 def _finding(finding: Finding, screen: Screen) -> Iterator[str]:
     yield f"{_place_and_code(finding, screen)}: {inert(finding.subject)}: {inert(finding.message)}"
-    yield from screen.wrapped("  with:", assignments(finding.witness or {}), ",")
+    yield from screen.wrapped("  with:", assignments(finding.witness or {}, finding.units), ",")
     if finding.trace:
         yield from trace_lines(finding.trace, screen)
     if finding.simpler:

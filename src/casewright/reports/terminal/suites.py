@@ -3,9 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from casewright.core.values import counted, show_value
-from casewright.formats.cells import quote_if_needed
 from casewright.model.suites import Case, Mutant, Obligation, Status, Suite, mutation_score
-from casewright.reports.phrases import assignments, fault_classes, short_id, size_claim, tally
+from casewright.reports.phrases import (
+    assignments,
+    fault_classes,
+    input_cells,
+    short_id,
+    size_claim,
+    tally,
+    with_unit,
+)
 from casewright.reports.terminal.layout import Screen, aligned, padded
 from casewright.reports.terminal.sequences import sequence_lines
 from casewright.reports.terminal.sofl_processes import case_lines, heading_lines
@@ -62,13 +69,14 @@ def _cases(
     rows = [
         [
             case.id,
-            *(show_value(quote_if_needed(case.inputs[name])) for name in names),
+            *map(show_value, map(input_cells(case).__getitem__, names)),
             *(case.vector, show_value(case.expected["outcome"])),
             _first_ids(case.covers) if case.counts else "(expects the wrong outcome)",
         ]
         for case in cases
     ]
-    return screen.table([title, *names, "conditions", "outcome", "covers"], *rows)
+    headings = [with_unit(variable.name, variable.unit) for variable in suite.decision.variables]
+    return screen.table([title, *headings, "conditions", "outcome", "covers"], *rows)
 
 
 def _obligations(suite: Suite, screen: Screen) -> Iterator[str]:
@@ -109,7 +117,7 @@ def _faults(suite: Suite, mutants: Sequence[Mutant], screen: Screen) -> Iterator
     undetected = [mutant for mutant in mutants if mutant.witness is not None]
     for mutant in undetected[:_MOST_MUTANTS]:
         yield f"  {screen.paint('undetected', 'bad')} {mutant.id}: {inert(mutant.text)}"
-        witness = assignments(mutant.witness or {})
+        witness = assignments(mutant.witness or {}, suite.decision.units)
         yield from screen.wrapped("    would be detected with:", witness, ",")
     for case, lost in zip(suite.cases, suite.lost_without().values(), strict=True):
         if lost or len(suite.cases) <= _MOST_IDLE_ROWS:

@@ -82,7 +82,12 @@ class RequirementsInvocation(DecisionInvocation):
 
     def finish(self, result: Result, **settings: str) -> Result:
         columns = "; ".join(f"{role}={heading}" for role, heading in self._columns.items())
-        result = replace(result, part=result.part or PredicatesPart())
+        units = {name: unit for d in self.decisions for name, unit in d.units.items()}
+        findings = tuple(
+            replace(finding, units={n: units[n] for n in finding.witness or () if n in units})
+            for finding in result.findings
+        )
+        result = replace(result, findings=findings, part=result.part or PredicatesPart())
         options = self.request.options
         chosen = {
             "arithmetic": options.get("arithmetic") or "",
@@ -211,7 +216,7 @@ def _comparable_form(syntax: str, predicate: str) -> object:
     """A value that is equal for two spellings of one predicate."""
     with suppress(InputError):  # It may have been read as C.
         if syntax in SYNTAXES:
-            return parse(SourceText(predicate), syntax, flags=None)
+            return parse(SourceText(predicate), syntax, flags=None, with_units=True)
     return re.findall(r"\w+|\S", predicate)
 
 

@@ -14,13 +14,13 @@ from casewright.core.machine.c_inference import MachineTypes, as_standard
 from casewright.core.machine.dialect import Dialect
 from casewright.core.machine.languages import LANGUAGES, PredicateLanguage
 from casewright.core.machine.lowering import CLowering
-from casewright.core.machine.st_types import unit_of_time
 from casewright.core.printing import Notation, show
 from casewright.core.typecheck.checker import Declarations, check
 from casewright.core.typecheck.inference import infer
 from casewright.core.typecheck.math_functions import notes_on_calls
-from casewright.core.typecheck.units import require_like_units
 from casewright.core.types import ANY_NUMBER, Number, Type, Variable
+from casewright.core.units.adoption import adopted_units, units_of_times
+from casewright.core.units.predicates import UnitConverter
 from casewright.formats.tables import Table
 from casewright.model.decisions import Assumption, Decision, definedness_assumptions, group_key
 from casewright.sources.requirements.declared_variables import DeclaredVariables
@@ -70,12 +70,14 @@ class DecisionBuilder:
     ) -> None:
         """`shared` are the assumptions that hold for all the requirements."""
         self._shared, self._declared, self._log = shared, declared, log
-        self._units: Mapping[str, str] = declared.units
         self._column_types: Mapping[str, Type] = {}
         """The undeclared names that only a column of the tests shows to be variables."""
         for rule in requirements:
             declared.declare_elements(s.expr for s in (rule.predicate, *rule.assumptions, *shared))
         self._statements = list(self._resolved(requirements))
+        exprs = (s.expr for _, group in self._statements for s in group if not s.language)
+        self._units = declared.units | units_of_times(declared.types)
+        self._units |= adopted_units(exprs, self._units, declared.types)
         self._on_machine = _with_machine_arithmetic(requirements, declared.dialect)
         """The notation of each requirement that is read in machine arithmetic, by its id."""
 
@@ -146,36 +148,40 @@ class DecisionBuilder:
             if statement.language or requirement.id in self._on_machine
         )
         machine_types, applied = MachineTypes(programs, self._declared.dialect.target), set[int]()
-        for (requirement, statements), inferred in zip(self._statements, guesses, strict=True):
+        for (requirement, written), inferred in zip(self._statements, guesses, strict=True):
             with log.catching():
                 types = ChainMap(inferred, self._declared.types)
                 guessed, notation = {*inferred}, self._on_machine.get(requirement.id)
-                in_programs = names_in(*(s.expr for s in statements if notation or s.language))
+                in_programs = names_in(*(s.expr for s in written if notation or s.language))
                 if in_programs:
                     guessed |= machine_types.guessed(in_programs, types, inferred)
                     types = types.new_child(machine_types.of(in_programs, types, inferred))
+                units = UnitConverter(self._units, types)
+                statements = [
+                    replace(s, expr=units.convert(s.expr, s.source, is_code=bool(s.language)))
+                    for s in written
+                ]
                 typed = [self._typed(s, types, is_lowered=bool(notation)) for s in statements]
                 for statement in statements:
                     lint.check_names(statement.expr, statement.source, inferred)
-                lint.check_types(statements[0].expr, statements[0].source, inferred)
+                lint.check_types(written[0].expr, written[0].source, inferred)
                 stated = typed[: len(typed) - len(self._shared)]
                 shared = _linked_conjuncts(stated, typed[len(stated) :])
                 applied |= {index for index, _ in shared}
                 facts = [fact for _, fact in shared]
                 for statement in (*stated, *facts):
                     _require_inputs(statement, self._declared)
-                    require_like_units(statement.expr, statement.source, self._units)
                 exprs, fact_exprs = [s.expr for s in stated], [fact.expr for fact in facts]
-                names, units = names_in(*exprs, *fact_exprs), self._declared.units
+                names = names_in(*exprs, *fact_exprs)
                 fact_exprs += [limit for n in names if (limit := self._declared.limits.get(n))]
-                units = {n: unit_of_time(types[n]) or units.get(n, "") for n in names}
-                inputs = [Variable(n, types[n], n in guessed, units[n]) for n in names]
+                inputs = [Variable(n, types[n], n in guessed, units.unit_of(n)) for n in names]
                 decision = _decision(requirement, exprs, fact_exprs, inputs, notation or "standard")
                 if notation and self._declared.dialect.arithmetic == "both":
                     decision = replace(decision, notes=(_READ_AS_C, *decision.notes))
-                written = [s.expr for s in statements[: len(stated)]]
-                values = self._declared.notes_on_values(*written, *fact_exprs)
-                decisions.append(replace(decision, notes=(*decision.notes, *values)))
+                own = [s.expr for s in written[: len(stated)]]
+                values = self._declared.notes_on_values(*own, *fact_exprs)
+                notes = (*decision.notes, *values, *units.notes_on(names))
+                decisions.append(replace(decision, notes=notes))
         message = "the assumption shares no variable with any requirement, and has no effect"
         for index, statement in enumerate(self._shared):
             if decisions and index not in applied:

@@ -23,8 +23,8 @@ from casewright.core.machine.numbers import MachineInteger, MachineType
 from casewright.core.syntax.declarations import declared_type
 from casewright.core.syntax.declarators import Declarator, parse_declarators
 from casewright.core.syntax.tokens import normal_name
-from casewright.core.typecheck.units import is_unit
 from casewright.core.types import Boolean, Number, Type
+from casewright.core.units import is_unit
 from casewright.core.values import Numeric, show_value
 from casewright.sources.requirements.constants import ConstantDefinition, Constants
 

@@ -133,6 +133,8 @@ def _check_fractions(expr: Expr, source: SourceText, types: Mapping[str, Type], 
     """Warns where an integer is compared with a fraction: 0..1 may have meant 0.0..1.0."""
     for node in walk(expr):
         match node:
+            case Compare(_, Const(unit=unit), _) | Compare(_, _, Const(unit=unit)) if unit:
+                pass  # It is yet to be converted, and then a fraction is no slip.
             case Compare(_, Var(name), Const(value)) | Compare(_, Const(value), Var(name)):
                 known = types.get(name)
                 if isinstance(known, Number) and known.integral and is_number(value) and value % 1:

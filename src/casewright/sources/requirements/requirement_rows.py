@@ -44,9 +44,10 @@ class RequirementReader:
         if language := LANGUAGES.get(dialect.syntax):
             return Predicate(source, language.parse(source, scope), language=language)
         may_be_c = dialect.syntax == "standard" and dialect.arithmetic != "exact"
-        if may_be_c and (expr := as_c(source, scope)):
+        if may_be_c and (expr := as_c(source, scope, self._declared.units)):
             return Predicate(source, expr, language=LANGUAGES["c"])
-        return Predicate(source, parse(source, dialect.syntax, flags=self._declared.flags))
+        flags = self._declared.flags
+        return Predicate(source, parse(source, dialect.syntax, flags=flags, with_units=True))
 
     def read_options(self, predicates: Sequence[str]) -> None:
         for number, text in enumerate(predicates, 1):

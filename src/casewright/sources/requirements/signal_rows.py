@@ -10,8 +10,8 @@ from casewright.core.syntax.declarators import Declarator, parse_names, typed
 from casewright.core.syntax.intervals import is_range
 from casewright.core.syntax.tokens import normal_name
 from casewright.core.syntax.value_tables import is_value_table
-from casewright.core.typecheck.units import is_unit, same_unit
 from casewright.core.types import POINTER, named_values
+from casewright.core.units import is_unit, same_unit
 from casewright.core.values import listed, show_value
 from casewright.formats.cells import DASHES
 from casewright.formats.tables import Row, Table

@@ -6,13 +6,12 @@ from pathlib import Path
 from casewright.core.diagnostics import InputError, Log, SourceText, refusal
 from casewright.core.expressions import Compare, Expr, Member, Var, names_in, walk, walk_into_calls
 from casewright.core.syntax.declarations import parse_number
-from casewright.core.syntax.tokens import normal_name
 from casewright.core.typecheck.math_functions import function_called
-from casewright.core.typecheck.units import is_unit, same_unit
 from casewright.core.types import Boolean, Enumeration, Number, String, Type
+from casewright.core.units import conversion_between, is_unit, same_unit
 from casewright.formats.cells import is_truth
 from casewright.formats.tables import Table, heading_key, read_tables
-from casewright.formats.tables.columns import unit_in, variable_columns, without_unit
+from casewright.formats.tables.columns import unit_of_column, variable_columns, without_unit
 
 RESERVED = {"requirement id", "case id", "expected outcome", "expected action"}
 """The headings that `generate` writes beside those of the variables."""
@@ -31,23 +30,27 @@ def read_tests(path: Path, names: Iterable[str], encoding: str | None, log: Log)
 
 
 def infer_units(
-    tables: Sequence[Table], names: Collection[str], declared: Mapping[str, str]
+    tables: Sequence[Table], names: Collection[str], known: Mapping[str, str]
 ) -> dict[str, str]:
-    """The `declared` units, and those that only headings give. Raises `InputError` on a clash."""
-    units = dict(declared)
+    """The `known` units, and those that only headings give. Raises `InputError` on a clash."""
+    units = dict(known)
     for table in tables:
         for name, (column, *_) in variable_columns(table, names, RESERVED).items():
-            heading = table.header.source(column)
-            unit = "" if normal_name(heading.text) == name else unit_in(heading.text)
+            unit, place = unit_of_column(table, column, name), table.header.source(column).place
             # `speed (rear)` has no unit, but nothing says that `speed (knts)` is in km/h.
-            is_given = unit and (name in units or is_unit(unit))
-            if is_given and not same_unit(units.setdefault(name, unit), unit):
-                message = f"this column is in {unit}, but '{name}' is in {units[name]}"
-                hint = f"units are not converted: give the values in {units[name]}, and say so"
-                if not is_unit(unit):
-                    message = f"'{unit}' is not a known unit, and '{name}' is in {units[name]}"
-                    hint = f"if the values are in that unit, head the column '{name}'"
-                raise refusal("unit", message, heading.place, hint)
+            if not unit or not (name in units or is_unit(unit)):
+                continue
+            own = units.setdefault(name, unit)
+            if conversion_between(unit, own) if name in known else same_unit(unit, own):
+                continue
+            message = f"this column is in {unit}, but '{name}' is in {own}"
+            hint = "these measure different things, and cannot be converted"
+            if not is_unit(unit):
+                message = f"'{unit}' is not a known unit, and '{name}' is in {own}"
+                hint = f"if the values are in that unit, head the column '{name}'"
+            elif name not in known:
+                hint = f"declare the unit in which the requirements mean '{name}'"
+            raise refusal("unit", message, place, hint)
     return units
 
 

@@ -111,7 +111,7 @@ class ExistingTestReader:
         outcome = bool(evaluate(decision.predicate, inputs))
         mistake = expectations and expectations.mistake(row, decision, outcome)
         self.by_subject[decision.subject][id] = ExistingTest(
-            id, inputs, row.place, not mistake, shared
+            id, inputs, row.place, not mistake, shared, sheet.as_typed(row, decision)
         )
         if mistake:
             self._report(sheet, row, decision, mistake)

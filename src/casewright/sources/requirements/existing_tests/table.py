@@ -5,15 +5,16 @@ from collections import Counter
 from collections.abc import Collection, Sequence, Set
 from dataclasses import replace
 
-from casewright.core.diagnostics import Diagnostic, InputError, Log, SourceText, refusal
+from casewright.core.diagnostics import Diagnostic, Log, refusal
 from casewright.core.types import Variable
 from casewright.core.values import Value, counted
-from casewright.formats.cells import DASHES, is_truth, is_unnamed, parse_truth, parse_value
+from casewright.formats.cells import is_truth, is_unnamed, parse_truth
 from casewright.formats.tables import Row, Table
-from casewright.formats.tables.columns import variable_columns
+from casewright.formats.tables.columns import unit_of_column, variable_columns
 from casewright.model.decisions import Decision
 from casewright.sources.requirements.column_roles import ColumnRoles
 from casewright.sources.requirements.existing_tests.actions import Actions
+from casewright.sources.requirements.existing_tests.cell_values import as_typed, read_cell
 from casewright.sources.requirements.existing_tests.column_evaluation import ValueColumn, rows_of
 from casewright.sources.requirements.existing_tests.inference import RESERVED
 
@@ -35,6 +36,7 @@ class TestTable:
         """`prefix` goes before the id of a row that has none of its own."""
         self.table, self._prefix = table, prefix
         self.columns = _unique_columns(table, names)
+        self._units = {i: unit_of_column(table, i, name) for name, i in self.columns.items()}
         # A variable that is named `case` or `expected` keeps its column.
         taken = set(self.columns.values())
         cells = ["" if i in taken else cell for i, cell in enumerate(table.header.cells)]
@@ -73,7 +75,7 @@ class TestTable:
         column = self.columns[variable.name]
         key = column, variable, row.text(column)
         if (value := row.fault(column) or self._values.get(key)) is None:
-            value = self._values[key] = _parse_cell(row.source(column), variable)
+            value = self._values[key] = read_cell(row.source(column), variable, self._units[column])
             if not isinstance(value, Diagnostic) and is_unnamed(value, variable.type):
                 message = f"no requirement names '{value}', "
                 message += f"so it counts as another value of `{variable}`"
@@ -91,6 +93,12 @@ class TestTable:
         """The row's values of the decision's variables, without those whose cells are bad."""
         values = {variable.name: self.value(row, variable) for variable in decision.variables}
         return {name: value for name, value in values.items() if value is not None}
+
+    def as_typed(self, row: Row, decision: Decision) -> dict[str, str]:
+        """The row's quantities that are in other units than their variables."""
+        columns = ((v, self.columns[v.name]) for v in decision.variables if v.unit)
+        typed = {v.name: as_typed(row.text(i), v, self._units[i]) for v, i in columns}
+        return {name: text for name, text in typed.items() if text}
 
     def values_in(self, rows: Sequence[Row], variable: Variable) -> tuple[ValueColumn, int]:
         """The variable's values in `rows`, and the set of those rows that have one."""
@@ -142,18 +150,3 @@ def _unique_columns(table: Table, names: Collection[str]) -> dict[str, int]:
             place = table.header.source(others[0]).place
             raise refusal("header", f"two columns are headed '{name}'", place, "rename one")
     return {name: columns[0] for name, columns in by_name.items()}
-
-
-def _parse_cell(source: SourceText, variable: Variable) -> Value | Diagnostic:
-    if source.text in ("", *DASHES):
-        hint = "a condition that is skipped still needs a value"
-        return Diagnostic("value", f"the row gives '{variable.name}' no value", source.place, hint)
-    try:
-        value = parse_value(source, variable.type)
-    except InputError as error:
-        return error.diagnostic
-    if value in variable.type:
-        return value
-    message = f"'{source.text}' is outside `{variable}`, so the row does not count"
-    hint = "declare the variable, if that guess is wrong" if variable.inferred else ""
-    return Diagnostic("outside", message, source.place, hint, "warning")

@@ -1,0 +1,74 @@
+"""Reads a variable's value from a cell of a test, in the variable's own unit."""
+
+from dataclasses import replace
+
+from casewright.core.diagnostics import Diagnostic, InputError, SourceText, refusal
+from casewright.core.types import Number, Variable
+from casewright.core.units import conversion_between, is_unit, same_unit, split_quantity
+from casewright.core.units.adoption import may_have_unit
+from casewright.core.units.quantities import show_amount
+from casewright.core.values import FloatSpecial, Value, is_number, listed, show_value
+from casewright.formats.cells import DASHES, parse_value
+
+
+def read_cell(source: SourceText, variable: Variable, column_unit: str) -> Value | Diagnostic:
+    """The value, or why the cell has none that the variable can take."""
+    if source.text in ("", *DASHES):
+        hint = "a condition that is skipped still needs a value"
+        return Diagnostic("value", f"the row gives '{variable.name}' no value", source.place, hint)
+    numeral, unit = _numeral_and_unit(source.text, variable, column_unit)
+    try:
+        value = _converted(replace(source, text=numeral), unit, variable)
+    except InputError as error:
+        return error.diagnostic
+    if value in variable.type:
+        return value
+    problem = f"'{source.text}' is outside `{variable}`"
+    hint = "declare the variable, if that guess is wrong" if variable.inferred else ""
+    if is_number(value) and (typed := as_typed(source.text, variable, column_unit)):
+        where, declared = "outside", variable.type
+        spacing = declared.spacing if isinstance(declared, Number) else None
+        near = declared.around(value, spacing) if isinstance(declared, Number) and spacing else []
+        if len(near) == 2:
+            where = f"between the values {listed([*map(show_value, near)])} of"
+            hint = f"nothing is rounded: give the value in {variable.unit}, or declare a real"
+        problem = f"'{typed}' is {show_amount(value, variable.unit)}, {where} `{variable}`"
+    message = f"{problem}, so the row does not count"
+    return Diagnostic("outside", message, source.place, hint, "warning")
+
+
+def as_typed(text: str, variable: Variable, column_unit: str) -> str:
+    """The quantity in a cell with its unit, if that is not the variable's; otherwise nothing."""
+    numeral, unit = _numeral_and_unit(text, variable, column_unit)
+    if not (unit and variable.unit) or same_unit(unit, variable.unit):
+        return ""
+    return f"{text} {unit}" if numeral == text else text
+
+
+def _numeral_and_unit(text: str, variable: Variable, column_unit: str) -> tuple[str, str]:
+    """The parts of a cell. Its own unit goes before that of its column."""
+    if not may_have_unit(variable.type):
+        return text, ""
+    numeral, unit = split_quantity(text)
+    if unit and (variable.unit or (unit != "%" and is_unit(unit))):
+        return numeral, unit
+    return text, column_unit if variable.unit else ""
+
+
+def _converted(numeral: SourceText, unit: str, variable: Variable) -> Value:
+    value, declared = parse_value(numeral, variable.type), variable.type
+    if not unit:
+        return value
+    if not variable.unit:
+        message = f"this cell is in {unit}, but '{variable.name}' has no unit"
+        hint = f"declare its unit, or head the column '{variable.name} ({unit})'"
+        raise refusal("unit", message, numeral.place, hint)
+    if not (conversion := conversion_between(unit, variable.unit)):
+        message = f"this cell is in {unit}, but '{variable.name}' is in {variable.unit}"
+        raise refusal("unit", message, numeral.place, "these cannot be converted")
+    if value is FloatSpecial.NEGATIVE_ZERO and conversion.offset:
+        value = 0
+    if not is_number(value):  # NaN and the infinities are the same in any unit.
+        return value
+    number = conversion(value)
+    return declared.cast(number) if isinstance(declared, Number) and number in declared else number
