@@ -34,7 +34,7 @@ def test_the_workbook_is_fit_to_hand_over():
     headings, *cases = book["Cases"].values
     assert len(cases) == sum(row[4] for row in list(book["Summary"].values)[1:])
     first = dict(zip(headings, cases[0], strict=True))
-    assert (first["speed"], first["expected outcome"], first["ASIL"]) == (31, True, "B")
+    assert (first["speed (km/h)"], first["expected outcome"], first["ASIL"]) == (31, True, "B")
     traced = {id for row in list(book["Trace"].values)[1:] if row[4] for id in row[4].split(" / ")}
     assert traced == {row[1] for row in cases}
     assert [row[:2] for row in book["Infeasible"].values][1:] == [("BRK-12", "c3.false")]

@@ -81,6 +81,12 @@ def generated(predicate, kind="real", **options):
         ("water - air > 9 °F", lambda water, air: water - air > 5),
         ("water > air + 9 deg F", lambda water, air: water > air + 5),
         ("(water + air) / 2 > 212 ℉", lambda water, air: water + air > 200),
+        ("abs(water - 68 °F) < 5 K", lambda water: abs(water - 20) < 5),
+        ("water - 20 °C > 5 K", lambda water: water > 25),
+        ("water - 68 °F > 9 °F", lambda water: water > 25),
+        ("water - 9 °F > air", lambda water, air: water - 5 > air),
+        ("water > 5 K + 68 °F", lambda water: water > 25),
+        ("water + ambient > air", lambda water, ambient, air: water + ambient > air),
         ("rise > 9 °F", lambda rise: rise > 5),
         ("water > ambient", lambda water, ambient: water + Fraction("273.15") > ambient),
         ("water - air > ambient", lambda water, air, ambient: water - air > ambient),
@@ -206,6 +212,48 @@ def test_durations_and_factors_are_exact():
     texts = ["200ms", "2 s", "24 h", "1.5 min", "3 km", "5", "soon"]
     assert [*map(seconds, texts)] == [Fraction(1, 5), 2, 86400, 90, None, None, None]
     assert conversion_between("mph", "KM/H").factor == MILE
+
+
+@pytest.mark.parametrize(
+    ("table", "declared"),
+    [
+        ("name,type,unit,Min,Max [mph]\nx,real,km/h,0,100", "real 0.0..160.9344 km/h"),
+        ("name,type,unit,Min,Max\nx,int,km/h,1 mph,100 mph", "int 2..160 km/h"),
+        ("name,type,unit,range\nx,int,ms,0..2 s", "int 0..2000 ms"),
+        ("name,type,range\nx,int,0 km/h..250 km/h", "int 0..250 km/h"),
+        ("name,unit,min,max,step\nx,°C,32 °F,212 °F,9 °F", "int 0..100 step 5 °C"),
+        ("name,type,unit,factor\nx,uint8,V,20 mV", "real 0.0..5.1 step 0.02 V"),
+    ],
+)
+def test_a_bound_may_have_a_unit_of_its_own(table, declared):
+    [decision] = casewright.explain(write("v.csv", table), predicates="x > 3").decisions
+    assert str(decision.variables[0]) == f"x: {declared}"
+
+
+@pytest.mark.parametrize(
+    ("declarations", "predicate", "values"),
+    [
+        (["x: 0..70 m/s", "MOST = 36 km/h"], "x > MOST", [10, 11]),
+        (["x: int km/h", "MOST = 10 mph"], "x > MOST * 1.6", [16, 17]),
+        (["x: int °F", "MOST = 100 °C", "MARGIN = 5 °C"], "x > MOST - MARGIN", [203, 204]),
+        (["x: int °F", "MARGIN = 5 °C"], "x + MARGIN > 100", [91, 92]),
+    ],
+)
+def test_a_named_constant_is_converted(declarations, predicate, values):
+    [suite] = casewright.generate(predicates=predicate, variables=declarations).suites
+    assert [x for (x,) in values_of(suite, "x")] == values
+
+
+def test_a_constant_in_a_list_is_converted_to_the_unit_of_its_row():
+    table = write("v.csv", "name,type,unit,value\nx,int,ms,\nWAIT,uint16,ms,0.5 s\n")
+    [suite] = casewright.generate(table, predicates="x > WAIT").suites
+    assert values_of(suite, "x") == [(500,), (501,)]
+
+
+def test_a_constant_that_may_be_converted_by_hand_takes_no_unit_in_silence():
+    assert codes(casewright.check(predicates="x > B", variables=["A = 5 ms", "B = A / 1000"])) == [
+        "unit"
+    ]
 
 
 def assessed(table, kind="real"):

@@ -73,7 +73,7 @@ _TOKEN = re.compile(
 _UNIT_WORD = r"""(?:(?:[°˚º]|deg(?:rees?)?)[ ][CF]\b | %RH\b | [%‰] | (?:[^\W\d]|[°˚℃℉])++)"""
 _UNIT_POWER = rf"{_UNIT_WORD}(?:\^-?[1-9] | ⁻[¹²³] | [2-4](?![0-9]))?"
 _UNIT_PRODUCT = rf"{_UNIT_POWER}(?:[*./](?:100)?{_UNIT_POWER})*"
-UNIT = rf"(?x:(?:(?<=\s)1/)?{_UNIT_PRODUCT}(?:/\({_UNIT_PRODUCT}\))?)"
+UNIT = rf"(?x:(?![¹²³⁰-⁹¼-¾])(?:(?<=\s)1/)?{_UNIT_PRODUCT}(?:/\({_UNIT_PRODUCT}\))?)"
 """The form of a unit, such as `km/h`, `°C`, `m/s²` or `1/min`."""
 _UNIT_AFTER_NUMBER = re.compile(rf"[^\S\n]*({UNIT})(?![\w\[])")
 _OPERAND = re.compile(r"""(?i)\s*(?!(and|or|xor|implies|iff|in|not\s+in)\b)([\w(\[{`"']|\.[0-9])""")

@@ -1,6 +1,18 @@
 """Units of measure, and exact conversion between them."""
 
-from casewright.core.units.quantities import conversion_between, seconds, split_quantity
+from casewright.core.units.quantities import (
+    UnitConversion,
+    conversion_between,
+    seconds,
+    split_quantity,
+)
 from casewright.core.units.registry import is_unit, same_unit
 
-__all__ = ["conversion_between", "is_unit", "same_unit", "seconds", "split_quantity"]
+__all__ = [
+    "UnitConversion",
+    "conversion_between",
+    "is_unit",
+    "same_unit",
+    "seconds",
+    "split_quantity",
+]

@@ -51,14 +51,20 @@ class ConditionConverter:
     def _error(self, part: Measured, code: str, message: str, hint: str) -> InputError:
         return self._source.error(part.expr.span, code, message, hint)
 
-    def measure(self, expr: Expr) -> Measured:
-        """The converted expression, with its unit."""
+    def measure(self, expr: Expr, *, is_difference: bool = False) -> Measured:
+        """The converted expression, with its unit.
+
+        `is_difference` says that its place calls for one, as in `abs(t - 20 °C)`.
+        """
         if isinstance(expr, Const | Var):
             unit = self._meanings.get(unit_of(expr, self._units))
             if isinstance(expr, Var):
                 return Measured(expr, unit)
             return Measured(replace(expr, unit=""), unit, is_literal=bool(expr.unit or not unit))
-        parts = [*map(self.measure, children(expr))]
+        parts = [
+            self.measure(child, is_difference=self._calls_for_difference(expr, child))
+            for child in children(expr)
+        ]
         match expr:
             case Compare() | Member():
                 return Measured(self._joined(expr, parts).expr)
@@ -68,7 +74,7 @@ class ConditionConverter:
                     both, expr=with_children(expr, [parts[0].expr, *children(both.expr)])
                 )
             case Apply("+" | "-"):
-                return self._sum(expr, *parts)
+                return self._sum(expr, parts[0], parts[1], is_difference)
             case Apply("*" | "/"):
                 return self._product(expr, *parts)
             case Apply("min" | "max" | "%"):
@@ -87,19 +93,36 @@ class ConditionConverter:
 
     # Sums and comparisons
 
-    def _sum(self, expr: Apply, left: Measured, right: Measured) -> Measured:
+    def _calls_for_difference(self, parent: Expr, child: Expr) -> bool:
+        others = (other for other in children(parent) if other is not child)
+        if isinstance(parent, Compare):
+            return any(map(self._looks_like_difference, others))
+        return isinstance(parent, Apply) and parent.name == "abs"
+
+    def _looks_like_difference(self, expr: Expr) -> bool:
+        """Whether it is `t1 - t2`, a constant in kelvin, or anything in a unit of differences."""
+        if isinstance(expr, Apply):
+            return expr.name == "abs" or (expr.name == "-" and all(map(names_in, expr.arguments)))
+        unit = self._meanings.get(unit_of(expr, self._units))
+        return bool(unit and (unit.zero is None or (unit.zero == 0 and isinstance(expr, Const))))
+
+    def _sum(self, expr: Apply, left: Measured, right: Measured, is_difference: bool) -> Measured:
+        """A sum or difference. A constant that is added to a temperature is a difference."""
         sign = 1 if expr.name == "+" else -1
-        if left.unit and right.unit and left.unit.offset_to(right.unit):
-            is_kelvin = 0 in (left.unit.zero, right.unit.zero)
-            may_be_difference = sign < 0 and right.unit.zero == 0 and right.weight
-            if not right.is_literal and (may_be_difference or (sign > 0 and left.is_literal)):
-                message = f"'{right.text}' could be a temperature, or a difference of two"
-                raise self._error(right, "ambiguous", message, _DIFFERENCE)
-            if sign > 0 and is_kelvin and not right.is_literal:  # That one is the rise.
-                left, right = (_as_difference(p) if _is_kelvin(p) else p for p in (left, right))
-        if right.is_literal:
+        are_unlike = left.unit and right.unit and left.unit.offset_to(right.unit)
+        if sign > 0:  # In `20 °C + x` and `t - x`, a variable in kelvin could be either.
+            is_in_doubt = left.is_constant and not _is_kelvin(left)
+        else:
+            is_in_doubt = _is_kelvin(right) and bool(right.weight)
+        if are_unlike and is_in_doubt and not right.is_constant:
+            message = f"'{right.text}' could be a temperature, or a difference of two"
+            raise self._error(right, "ambiguous", message, _DIFFERENCE)
+        is_rise_in_kelvin = _is_kelvin(left) or _is_kelvin(right)
+        if are_unlike and sign > 0 and is_rise_in_kelvin and left.is_constant == right.is_constant:
+            left, right = (_as_difference(p) if _is_kelvin(p) else p for p in (left, right))
+        elif right.is_constant and not (sign < 0 and is_difference and left.weight):
             right = _as_difference(right)
-        elif left.is_literal and sign > 0:
+        elif left.is_constant and sign > 0:
             left = _as_difference(left)
         joined = self._joined(expr, [left, right])
         weights = [p.weight if p.unit and p.unit.zero is not None else 0 for p in (left, right)]
@@ -125,10 +148,10 @@ class ConditionConverter:
             conversion = self._conversion(part, target, is_sum) if part.unit else UnitConversion()
             if conversion is None:  # The constants convert, so the unit is of the side with none.
                 result = part if target.factors and not part.factors else result
-            elif part.unit and part.is_mixed:
+            elif (part.unit and part.is_mixed) or (
+                conversion != UnitConversion() and not part.is_constant
+            ):
                 result = replace(result, is_mixed=True)
-            elif conversion != UnitConversion() and not part.is_literal:
-                result = replace(result, is_mixed=bool(names_in(part.expr)) or result.is_mixed)
             operands.append(self._converted(part, conversion, target))
         for part in parts if result.is_mixed else ():
             if not part.unit and part.plain_value != 0:
@@ -170,7 +193,7 @@ class ConditionConverter:
             self._require_constant_with_unit(part, target)
             return None
         if old.is_same(new):
-            if (part.is_mixed or target.is_mixed) and not (is_sum or part.is_literal):
+            if (part.is_mixed or target.is_mixed) and not (is_sum or part.is_constant):
                 self._offset_weight(part, target)
             return UnitConversion()
         if by_hand := converts_by_hand(part, target):
@@ -188,8 +211,8 @@ class ConditionConverter:
 
     def _offset_weight(self, part: Measured, target: Measured) -> Fraction:
         """1 if two temperatures are compared, and 0 if two differences are."""
-        is_flexible = part.is_literal or (_is_kelvin(part) and not target.weight)
-        if _is_kelvin(target) and not part.weight and not part.is_literal:
+        is_flexible = part.is_constant or (_is_kelvin(part) and not target.weight)
+        if _is_kelvin(target) and not part.weight and not part.is_constant:
             return part.weight
         is_clear = target.weight in (0, 1) if is_flexible else part.weight == target.weight
         if not is_clear and target.unit and target.unit.zero is not None:

@@ -16,7 +16,7 @@ from casewright.core.values import is_number
 
 _TOLERANCE = Fraction(1, 100)
 """1.6 is taken for a conversion from miles to kilometres."""
-_CONVERSION_FACTORS = (Fraction(36, 10), 60, 1000, 3600, 10**6)
+_CONVERSION_FACTORS = (Fraction("1.609"), Fraction("3.6"), 60, 1000, 3600, 10**6)
 _MOST_FACTORS = 8
 
 
@@ -45,6 +45,10 @@ class Measured:
         return show(self.expr)
 
     @property
+    def is_constant(self) -> bool:
+        return not names_in(self.expr)
+
+    @property
     def plain_value(self) -> Fraction | None:
         """Its value, if it is a constant with no unit."""
         value = None if self.unit or names_in(self.expr) else try_evaluate(self.expr, {})
@@ -55,7 +59,7 @@ class Measured:
         """Least for the operand to whose unit others are converted: a variable, and the finest."""
         assert self.unit
         is_plain = not self.factors and not self.shift
-        return self.is_literal, not names_in(self.expr), not is_plain, self.unit.scale
+        return self.is_literal, self.is_constant, not is_plain, self.unit.scale
 
     def scaled(self, constant: Fraction) -> Measured:
         """What is known of its product with a plain constant."""
@@ -79,6 +83,12 @@ class Measured:
         return expr
 
 
+def is_usual_factor(number: Fraction) -> bool:
+    """Whether the number or its reciprocal is one by which people often convert, such as 1000."""
+    sizes = (abs(number), 1 / abs(number)) if number else ()
+    return any(_is_near(size, factor) for size in sizes for factor in _CONVERSION_FACTORS)
+
+
 def converts_by_hand(part: Measured, target: Measured) -> bool | None:
     """Whether the constants of two operands of one dimension take them to the same unit.
 
@@ -89,11 +99,9 @@ def converts_by_hand(part: Measured, target: Measured) -> bool | None:
     factors = [*part.factors, *(1 / factor for factor in target.factors)][:_MOST_FACTORS]
     # Beside a conversion there may be a margin, as in `limit * 1.609 * 1.1`.
     sizes = range(1, len(factors) + 1)
-    products = [math.prod(chosen) for size in sizes for chosen in combinations(factors, size)]
+    products = [Fraction(math.prod(chosen)) for n in sizes for chosen in combinations(factors, n)]
     if needed != 1 and not any(_is_near(product, needed) for product in products):
-        usual = (needed, *_CONVERSION_FACTORS)
-        sizes_seen = (size for product in products for size in (product, 1 / Fraction(product)))
-        if any(_is_near(size, factor) for size in sizes_seen for factor in usual):
+        if any(is_usual_factor(product) or _is_near(product, 1 / needed) for product in products):
             return None
         shifts = abs(part.shift * needed - target.shift)
         return None if offset and shifts > 200 and shifts > abs(offset) / 2 else False

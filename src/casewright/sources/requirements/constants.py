@@ -31,6 +31,7 @@ from casewright.core.syntax import parse
 from casewright.core.typecheck.checker import Declarations, check
 from casewright.core.typecheck.named_values import ValueNames
 from casewright.core.types import Number, Type
+from casewright.core.units.operands import is_usual_factor
 from casewright.core.values import FloatSpecial, Numeric, Value, is_number, listed, show_value
 from casewright.formats.cells import parse_value
 
@@ -131,7 +132,7 @@ class Constants:
         language = LANGUAGES.get("c" if definition.is_c else self._dialect.syntax)
         if language:
             expr = language.parse(source, self.scope)
-        elif in_c := as_c(source, self.scope) or self._header_constant(source):
+        elif in_c := as_c(source, self.scope, {}) or self._header_constant(source):
             expr, language = in_c, LANGUAGES["c"]
         else:
             known = Declarations({}, {used: self.values[used] for used in uses})
@@ -202,7 +203,12 @@ class Constants:
             return next(iter(units), None)
 
         message = f"the unit of '{name}' cannot be told from those of the constants that define it"
-        if (unit := unit_of(expr)) and self._units.setdefault(name, unit) != unit:
+        products = (n for n in walk(expr) if isinstance(n, Apply) and n.name in ("*", "/"))
+        factors = (try_evaluate(f, {}) for n in products for f in n.arguments if not unit_of(f))
+        if unit_of(expr) and any(is_number(f) and is_usual_factor(Fraction(f)) for f in factors):
+            if name not in self._units:  # `WAIT_MS / 1000` may be in seconds.
+                raise refusal("unit", message, source.place, "write it as a number with its unit")
+        elif (unit := unit_of(expr)) and self._units.setdefault(name, unit) != unit:
             raise refusal("unit", message, source.place, "write it as a number with its unit")
 
 

@@ -22,7 +22,7 @@ from casewright.core.machine.dialect import Dialect
 from casewright.core.machine.numbers import MachineInteger, MachineType
 from casewright.core.syntax.declarations import declared_type
 from casewright.core.syntax.declarators import Declarator, parse_declarators
-from casewright.core.syntax.tokens import normal_name
+from casewright.core.syntax.tokens import UNIT, normal_name
 from casewright.core.types import Boolean, Number, Type
 from casewright.core.units import is_unit
 from casewright.core.values import Numeric, show_value
@@ -33,6 +33,9 @@ _WITH_UNIT = re.compile(
     r"(?P<numbers>\s*(?:[a-z]\w*\s+(?=[-+0-9]))?(?!0[xXbB])(?:[-+±0-9.,/\s]|(?<=[0-9])[eE](?=[-+0-9])"
     r"|to\b|step\b)*+)(?P<unit>%|(?:[^\W\d_]|°)\S*)\s*"
 )
+_TYPE_WITH_UNIT = re.compile(rf"(\s*(?:real|float|double|u?int)[0-9]*(?:_t)?) (?!const)({UNIT})\s*")
+_REPEATED_UNIT = re.compile(rf"(?<=[0-9]) ?({UNIT})(?=(?:\s|\.\.|[-–~]).*[0-9] ?\1\s*$)")
+"""The first unit in `0 km/h..250 km/h`."""
 _C_SUFFIX = re.compile(r"(?i)[0-9.](?:[ul]+|f)\s*$")
 
 
@@ -223,7 +226,10 @@ class DeclaredVariables:
 
 def split_unit(source: SourceText) -> tuple[SourceText, str]:
     """A number or range without the unit that follows it, and that unit, or "" if it has none."""
-    match = None if _C_SUFFIX.search(source.text) else _WITH_UNIT.fullmatch(source.text)
+    if (named := _TYPE_WITH_UNIT.fullmatch(source.text)) and is_unit(normal_name(named[2])):
+        return replace(source, text=named[1]), normal_name(named[2])
+    text = _REPEATED_UNIT.sub("", source.text) if len(source.text) < 200 else source.text
+    match = None if _C_SUFFIX.search(text) else _WITH_UNIT.fullmatch(text)
     if (
         match
         and match["numbers"].rstrip()[-1:].isdigit()

@@ -11,7 +11,7 @@ from casewright.core.syntax.intervals import is_range
 from casewright.core.syntax.tokens import normal_name
 from casewright.core.syntax.value_tables import is_value_table
 from casewright.core.types import POINTER, named_values
-from casewright.core.units import is_unit, same_unit
+from casewright.core.units import UnitConversion, conversion_between, is_unit, same_unit
 from casewright.core.values import listed, show_value
 from casewright.formats.cells import DASHES
 from casewright.formats.tables import Row, Table
@@ -24,6 +24,7 @@ from casewright.sources.requirements.signal_types import BOUNDS, Cells, SignalRo
 
 _NUMERIC = ("min", "max", "step")
 _MEASURED = (*BOUNDS, "factor", "offset", "value")
+_SPACINGS = ("step", "factor")
 _TYPING = {"type", "values", "bits", *BOUNDS}
 _BLANK = {"", "n/a", *DASHES}
 _NO_UNIT = {"", "1", "na", "none", "unitless", "dimensionless", *_BLANK}
@@ -113,7 +114,9 @@ class SignalListReader:
 
     def _declare(self, names: list[str], cells: dict[str, SourceText], row: Row) -> None:
         declared, place = self._declared, cells["name"].place
-        units = self._take_units(cells)
+        units, conversions = self._take_units(cells)
+        if "value" in conversions:
+            cells["value"] = _converted(cells["value"], conversions["value"])
         if value := _constant_value(cells):
             self._table.require_readable(
                 row, [self._columns.get("initial")] * ("value" not in cells)
@@ -124,8 +127,8 @@ class SignalListReader:
         if not signal and (not value or cells.keys() & _TYPING):
             # Where a list has a column of signs, an empty cell in it means unsigned.
             has_signs = "signed" in self._columns and self._signs != {"-"}
-            reader = SignalRow(cells, declared.dialect, declared.typedefs, has_signs=has_signs)
-            signal = reader.read()
+            dialect, typedefs = declared.dialect, declared.typedefs
+            signal = SignalRow(cells, dialect, typedefs, conversions, has_signs=has_signs).read()
         is_output = "direction" in cells and self._is_output(cells["direction"])
         for name in names:
             for unit in units:
@@ -140,18 +143,31 @@ class SignalListReader:
             elif signal:
                 self._declare_variable(name, signal, cells, is_output=is_output)
 
-    def _take_units(self, cells: dict[str, SourceText]) -> list[str]:
-        """The units that a row gives. Those that follow a number are taken out of its cell."""
-        measured = [role for role in _MEASURED if role in cells]
-        headings = [self._table.header.text(self._columns[role]) for role in measured]
+    def _take_units(
+        self, cells: dict[str, SourceText]
+    ) -> tuple[list[str], dict[str, UnitConversion]]:
+        """The units that a row gives its name, and what converts each cell that is in another.
+
+        A unit that follows a number is taken out of its cell.
+        """
         units = [normal_name(cells["unit"].text).strip("[]")] if "unit" in cells else []
-        units += filter(is_unit, map(unit_in, (cells["name"].text, *headings)))
-        for role in measured:
-            text = _REMARK.sub("", cells[role].text)
-            number, unit = split_unit(replace(cells[role], text=text))
-            if not (role == "factor" and unit in ("bit", "bits")):  # That is no factor.
-                cells[role], units = number, units + [unit] * bool(unit)
-        return units
+        units += filter(is_unit, [unit_in(cells["name"].text)])
+        conversions = {}
+        for role in (role for role in _MEASURED if role in cells):
+            number, unit = split_unit(replace(cells[role], text=_REMARK.sub("", cells[role].text)))
+            if role == "factor" and unit in ("bit", "bits"):  # That is no factor.
+                continue
+            cells[role], heading = number, unit_in(self._table.header.text(self._columns[role]))
+            if not (unit := unit or heading * is_unit(heading)):
+                continue
+            units = units or [unit]
+            conversion = conversion_between(unit, units[0], of_difference=role in _SPACINGS)
+            if not conversion:
+                message = f"this cell is in {unit}, but its row in {units[0]}"
+                raise refusal("unit", message, number.place, "these cannot be converted")
+            if conversion != UnitConversion():
+                conversions[role] = conversion
+        return units, conversions
 
     def _define(self, name: str, new: ConstantDefinition) -> None:
         old = self._declared.definitions.get(name, new)
@@ -183,6 +199,12 @@ class SignalListReader:
             message = f"'{direction.text}' is not a known direction, and is taken for an input"
             self._log.warn("guess", message, direction.place, "write in, out or inout")
         return words.isdisjoint(inward) and not words.isdisjoint(columns.OUTWARD)
+
+
+def _converted(value: SourceText, conversion: UnitConversion) -> SourceText:
+    """A constant's number in another unit, as text that means the same in each syntax."""
+    number = conversion(parse_number(value))
+    return replace(value, text=show_value(number).replace("/", ".0 / "), decimal_comma=False)
 
 
 def _constant_value(cells: Mapping[str, SourceText]) -> SourceText | None:

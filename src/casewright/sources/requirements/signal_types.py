@@ -15,6 +15,7 @@ from casewright.core.syntax.intervals import is_range
 from casewright.core.syntax.tokens import fold_lookalikes
 from casewright.core.syntax.value_tables import is_value_table, parse_value_table, type_of_table
 from casewright.core.types import Boolean, Enumeration, NamedValue, Number, String, Type
+from casewright.core.units import UnitConversion
 from casewright.core.values import Numeric, show_value
 from casewright.formats.cells import parse_truth
 
@@ -47,13 +48,24 @@ class SignalRow:
     """Reads the cells that give a signal its type. Its methods raise `InputError`."""
 
     def __init__(
-        self, cells: Cells, dialect: Dialect, typedefs: Mapping[str, Type], *, has_signs: bool
+        self,
+        cells: Cells,
+        dialect: Dialect,
+        typedefs: Mapping[str, Type],
+        conversions: Mapping[str, UnitConversion],
+        *,
+        has_signs: bool,
     ) -> None:
-        """`has_signs` says that the list has a column for them, so that a blank is unsigned."""
+        """`has_signs` says that the list has a column for them, so that a blank is unsigned.
+
+        `conversions` has, by role, what takes a cell in another unit to that of the row.
+        """
+        self._conversions = conversions
         self._cells, self._dialect, self._typedefs = _by_content(cells), dialect, typedefs
         self._has_signs, self._is_sign_guessed = has_signs, False
         self._place = cells["name"].place
-        self._factor, self._offset = self._ratio("factor", 1), self._ratio("offset", 0)
+        self._factor = self._in_unit("factor", self._ratio("factor", 1))
+        self._offset = self._in_unit("offset", self._ratio("offset", 0))
 
     def read(self) -> SignalType:
         named, values = self._named, self._cells.get("values")
@@ -106,7 +118,11 @@ class SignalRow:
                     "this cell takes a range such as 0..250, in place of a minimum and maximum"
                 )
                 raise refusal("declaration", message, cell.place)
-            low, high, step = span.low, span.high, step or span.step
+            low, high = (
+                end if end is None else self._in_unit("range", end) for end in (span.low, span.high)
+            )
+            factor = self._conversions.get("range", UnitConversion()).factor
+            step = step or (span.step and UnitConversion(factor)(span.step))
         # A CAN database writes 0 for both where it has no limits.
         return (None, None, step) if low == high == 0 and self._bits else (low, high, step)
 
@@ -115,7 +131,11 @@ class SignalRow:
         return (self._factor, self._offset) != (1, 0)
 
     def _number(self, role: str) -> Numeric | None:
-        return syntax.parse_number(self._cells[role]) if role in self._cells else None
+        cell = self._cells.get(role)
+        return self._in_unit(role, syntax.parse_number(cell)) if cell else None
+
+    def _in_unit(self, role: str, number: Numeric) -> Numeric:
+        return self._conversions.get(role, UnitConversion())(number)
 
     def _ratio(self, role: str, default: int) -> Numeric:
         """A factor or offset, which may be written `0.125`, `1/8` or `2^-3`."""
@@ -143,6 +163,8 @@ class SignalRow:
         if isinstance(named, Number | None) and self._cells.keys() & _SCALING:
             return self._physical(named, self._limits)
         if ranged and isinstance(named, Number | None):
+            if named and named.integral and self._conversions:  # No integer is gained or lost.
+                low, high = low and math.ceil(low), high and math.floor(high)
             number = syntax.number_type(named, low, high, step, place)
             # Whole bounds do not make an integer: 0-5 may be volts, and a sheet saves 1.0 as 1.
             is_open = named is None and number.integral and step is None
