@@ -17,7 +17,7 @@ from casewright.core.machine.st_parser import parse_st
 from casewright.core.printing import show
 from casewright.core.syntax.declarations import parse_type
 
-from support import error_for, suite_for, values_of
+from support import error_for, suite_for, values_of, write
 
 ST = Dialect("st", "machine")
 DECLARED = {
@@ -215,6 +215,14 @@ def test_check_shows_where_controllers_differ(text, cause):
     variables = {"b": "BYTE", "i, j": "INT(0..9)"}
     findings = casewright.check(predicates=text, syntax="st", variables=variables).findings
     assert any(cause in finding.message for finding in findings)
+
+
+def test_existing_tests_may_have_its_literals(tmp_path):
+    tests = write(tmp_path / "tests.csv", "t (s),w\nT#1m1ms,16#FF\n60,2#1\nT#2m,0\n")
+    variables = {"t": "TIME", "w": "WORD"}
+    options = {"predicates": "t > T#1m AND w > 0", "syntax": "st", "variables": variables}
+    [suite] = casewright.assess(tests=tests, **options).suites
+    assert values_of(suite, "t", "w") == [(60_000, 1), (60_001, 255), (120_000, 0)]
 
 
 class Controller:

@@ -5,13 +5,13 @@ from datetime import date
 from fractions import Fraction
 
 from casewright.core import limits
-from casewright.core.diagnostics import SourceText
-from casewright.core.expressions import Const, Expr
+from casewright.core.diagnostics import SourceText, refusal
+from casewright.core.expressions import Apply, Const, Expr
 from casewright.core.machine.c_parser import literal
-from casewright.core.machine.numbers import MachineInteger
+from casewright.core.machine.numbers import Conversion, MachineInteger, MachineType
 from casewright.core.machine.st_types import NANOSECONDS, NUMBER_TYPES, Time, values_of
 from casewright.core.syntax.tokens import Token, fold_lookalikes
-from casewright.core.values import Numeric
+from casewright.core.values import Numeric, is_number
 
 _DIGITS = r"[0-9][0-9_]*"
 _NUMBER = rf"{_DIGITS}(?:\#\w+|(?:\.{_DIGITS})?(?:e[-+]?[0-9]+)?\w*)"
@@ -84,6 +84,24 @@ def literal_of(token: Token, source: SourceText) -> Expr:
         hint = f"{kind} has {steps} from {values.low} to {values.high}"
         raise source.error(token.span, "type", f"'{text}' is not a value of {kind}", hint)
     return literal(int(value) if isinstance(kind, MachineInteger) else Fraction(value), kind, text)
+
+
+def parse_literal(source: SourceText, wanted: MachineType | None) -> Numeric:
+    """The one number or time in a text, in the unit of the `wanted` type. Raises `InputError`."""
+    is_negative = source.text.lstrip().startswith("-")
+    token, *rest = scan_st(source)[is_negative:]
+    if token.kind in ("number", "time") and len(rest) == 1:
+        sign = -1 if is_negative else 1
+        match literal_of(token, source), wanted:
+            case Apply(_, (Const(int(ticks)),), Conversion(Time() as given)), Time() as to:
+                if given.measures == to.measures:
+                    time = Fraction(sign * ticks * given.tick, to.tick)
+                    return int(time) if time.denominator == 1 else time
+            case ((Const(value) | Apply(_, (Const(value),))), _):
+                if token.kind == "number" and is_number(value):
+                    return sign * value
+    message = f"'{source.text.strip()}' is not a literal of {wanted or 'a number'}"
+    raise refusal("number", message, source.place)
 
 
 def _number(text: str) -> Numeric:

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from casewright.core.diagnostics import Diagnostic, InputError, SourceText, refusal
+from casewright.core.machine.st_literals import parse_literal
+from casewright.core.machine.st_types import unit_of_time
 from casewright.core.types import Number, Variable
 from casewright.core.units import conversion_between, is_unit, same_unit, split_quantity
 from casewright.core.units.adoption import may_have_unit
@@ -45,18 +47,29 @@ def as_typed(text: str, variable: Variable, column_unit: str) -> str:
     return f"{text} {unit}" if numeral == text else text
 
 
+def _is_iec_literal(text: str) -> bool:
+    """Whether it is written like `16#FF` or `T#5s`."""
+    prefix, sign, _ = text.partition("#")
+    return bool(sign) and prefix.replace("_", "").isalnum()
+
+
 def _numeral_and_unit(text: str, variable: Variable, column_unit: str) -> tuple[str, str]:
     """The parts of a cell. Its own unit goes before that of its column."""
-    if not may_have_unit(variable.type):
+    if not may_have_unit(variable.type) or (_is_iec_literal(text) and unit_of_time(variable.type)):
         return text, ""
-    numeral, unit = split_quantity(text)
+    numeral, unit = (text, "") if _is_iec_literal(text) else split_quantity(text)
     if unit and (variable.unit or (unit != "%" and is_unit(unit))):
         return numeral, unit
     return text, column_unit if variable.unit else ""
 
 
 def _converted(numeral: SourceText, unit: str, variable: Variable) -> Value:
-    value, declared = parse_value(numeral, variable.type), variable.type
+    declared = variable.type
+    value: Value
+    if isinstance(declared, Number) and _is_iec_literal(numeral.text):
+        value = parse_literal(numeral, declared.machine)
+    else:
+        value = parse_value(numeral, declared)
     if not unit:
         return value
     if not variable.unit:
