@@ -103,6 +103,8 @@ class Transition:
     """Whether it stays inside its source, a composite state."""
     drawn: bool = True
     """False if the file only implies it."""
+    rank: int | None = None
+    """Its place among the transitions of its source that are tried in order. None comes last."""
     serial: int = field(default_factory=_SERIALS.__next__)
 
     def __str__(self) -> str:
@@ -132,6 +134,8 @@ class Machine:
     """Whether document order breaks ties and eventless transitions never wait, as in SCXML."""
     unbounded: bool = False
     """Whether its notation sets no limit to its queue, as in SCXML."""
+    language: Literal["c", "javascript"] = "c"
+    """The language of its guards and actions."""
     initial_values: dict[str, str] = field(default_factory=dict)
 
     def children(self) -> dict[Region, list[Vertex]]:

@@ -1,6 +1,6 @@
 """What the labels of a set of machines mean: their variables, inputs, actions and messages."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -55,6 +55,8 @@ class Send:
     message: str
     receivers: tuple[str, ...]
     by: str = field(default="", compare=False)
+    is_raised: bool = False
+    """Whether it is written `raise m`, which in SCXML goes before every event that was sent."""
 
     def __str__(self) -> str:
         return f"sends {self.message} to {', '.join(self.receivers)}"
@@ -72,7 +74,62 @@ class Output:
         return f"outputs {self.text}"
 
 
-Action = Assign | Send | Output
+@dataclass(frozen=True, slots=True)
+class Stop:
+    """An action that blocks the step: it has undefined behaviour, or its effect is not known.
+
+    Runs that reach no such action are exact. Nothing is proved if one reaches an `unmodelled` one.
+    """
+
+    code: Literal["undefined", "unmodelled"]
+    why: str
+
+    def __str__(self) -> str:
+        return f"stops, since {self.why}"
+
+
+@dataclass(frozen=True, slots=True)
+class If:
+    """Actions that depend on a test, which always has a value."""
+
+    test: Expr
+    then: tuple["Action", ...]
+    otherwise: tuple["Action", ...] = ()
+
+    def __str__(self) -> str:
+        then, otherwise = ("; ".join(map(str, part)) for part in (self.then, self.otherwise))
+        return f"if {show(self.test)} {{{then}}}" + f" else {{{otherwise}}}" * bool(otherwise)
+
+
+Action = Assign | Send | Output | Stop | If
+
+
+def flattened(actions: Iterable[Action]) -> Iterator[Action]:
+    """Each action, and after an `If` those inside it."""
+    for action in actions:
+        yield action
+        if isinstance(action, If):
+            yield from flattened((*action.then, *action.otherwise))
+
+
+def rewritten_actions(
+    actions: Iterable[Action], change: Callable[[Expr], Expr]
+) -> tuple[Action, ...]:
+    """The actions with `change` applied to each expression that they read, in order."""
+
+    def changed(action: Action) -> Action:
+        if isinstance(action, If):
+            test, then = change(action.test), rewritten_actions(action.then, change)
+            return If(test, then, rewritten_actions(action.otherwise, change))
+        return replace(action, value=change(action.value)) if isinstance(action, Assign) else action
+
+    return (*map(changed, actions),)
+
+
+def expressions_in(actions: Iterable[Action]) -> list[Expr]:
+    """The values that the actions assign, and the tests that they make."""
+    reading = (action for action in flattened(actions) if isinstance(action, Assign | If))
+    return [action.value if isinstance(action, Assign) else action.test for action in reading]
 
 
 def stored_value(value: Value | None, declared: Type) -> Value | None:

@@ -7,7 +7,7 @@ from casewright.core.diagnostics import Place
 from casewright.core.expressions import names_in
 from casewright.core.misspellings import MisspellingIndex
 from casewright.model.findings import Finding
-from casewright.model.statecharts.semantics import Output
+from casewright.model.statecharts.semantics import Output, flattened
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.semantics.system import System, event_name, place_of
@@ -30,7 +30,7 @@ def misspellings(system: System) -> Iterator[Finding]:
     rare = (event for event, count in event_uses.items() if count == 1 and event not in sent)
     yield from _near_misses("event", {event: event_places[event] for event in rare}, event_uses)
     for site, chart in system.owners.items():
-        for action in system.actions[site]:
+        for action in flattened(system.actions[site]):
             if isinstance(action, Output) and len(system.charts) > 1:
                 theirs = [event for event, by in system.listeners.items() if chart.name not in by]
                 output = {event_name(action.text): (chart.name, place_of(site))}

@@ -6,10 +6,20 @@ from typing import TypeVar
 
 from casewright.core.components import components
 from casewright.core.expressions import Expr, Var, names_in
-from casewright.model.statecharts.semantics import Assign, Output, Send, StateVariable
+from casewright.model.statecharts.semantics import (
+    Action,
+    Assign,
+    If,
+    Output,
+    Send,
+    StateVariable,
+    Stop,
+    expressions_in,
+    flattened,
+)
 from casewright.sources.statecharts.semantics.system import System
 
-A = TypeVar("A", Assign, Output, Send)
+A = TypeVar("A", Assign, If, Output, Send, Stop)
 
 
 def machine_groups(system: System) -> list[list[str]]:
@@ -32,14 +42,23 @@ def is_variable(system: System, name: str) -> bool:
 
 def actions_of(system: System, kind: type[A], machines: Collection[str] | None = None) -> list[A]:
     """The actions of one kind in some machines, or by default in all."""
+    return [action for action in flattened(_actions(system, machines)) if isinstance(action, kind)]
+
+
+def _actions(system: System, machines: Collection[str] | None) -> list[Action]:
     keys = (k for k in system.actions if machines is None or system.owners[k].name in machines)
-    return [action for key in keys for action in system.actions[key] if isinstance(action, kind)]
+    return [action for key in keys for action in system.actions[key]]
+
+
+def read_by_actions(system: System, machines: Collection[str] | None = None) -> list[Expr]:
+    """The values that the actions of some machines assign, and the tests that they make."""
+    return expressions_in(_actions(system, machines))
 
 
 def _expressions(system: System, machines: Collection[str]) -> list[Expr]:
     guards = (system.guards[t] for name in machines for t in system.charts[name].transitions)
-    assigns = actions_of(system, Assign, machines)
-    return [*guards, *(side for assign in assigns for side in (Var(assign.variable), assign.value))]
+    assigned = (Var(assign.variable) for assign in actions_of(system, Assign, machines))
+    return [*guards, *assigned, *read_by_actions(system, machines)]
 
 
 def with_variables(system: System, variables: Iterable[StateVariable]) -> System:

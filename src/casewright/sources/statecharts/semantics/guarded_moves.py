@@ -21,7 +21,7 @@ from casewright.core.expressions import Compare, Const, Expr, Var, conjunction, 
 from casewright.core.types import ClosedScalar, Enumeration
 from casewright.core.values import Value
 from casewright.model.statecharts.diagrams import HISTORIES, Region, Transition, Vertex
-from casewright.model.statecharts.semantics import Action, Assign
+from casewright.model.statecharts.semantics import Action, Assign, If, Output, Send, Stop
 from casewright.sources.statecharts.semantics.charts import STATE_KINDS, Chart, child_towards
 from casewright.sources.statecharts.semantics.system import System, event_name
 
@@ -44,7 +44,8 @@ class GuardedChoice:
     guard_reads: tuple[GuardEvaluation, ...] = ()
 
 
-Program = tuple[Action | GuardedChoice | Transition, ...]
+Command = Assign | Send | Output | Stop | GuardedChoice | Transition
+Program = tuple[Command, ...]
 """Commands in order. A transition among them only records that the step takes it."""
 
 
@@ -242,7 +243,11 @@ class _Reducer:
     def _without_state_tests(self, expr: Expr) -> Expr:
         return exp.substituted(expr, self._tests) if self._tests else expr
 
-    def _command(self, action: Action) -> Action:
+    def _command(self, action: Action) -> Command:
+        if isinstance(action, If):
+            test = self._without_state_tests(action.test)
+            then, otherwise = ((*map(self._command, p),) for p in (action.then, action.otherwise))
+            return GuardedChoice(((test, then), (exp.Not(test), otherwise)))
         if isinstance(action, Assign):
             return Assign(action.variable, self._without_state_tests(action.value))
         return action

@@ -7,11 +7,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, TypeVar, assert_never
 
-from casewright.core.evaluate import try_evaluate
+from casewright.core.evaluate import evaluate, try_evaluate
 from casewright.core.expressions import TRUE
 from casewright.core.values import Inputs, Value, show_value
 from casewright.model.statecharts.diagrams import HISTORIES, Region, Transition, Vertex
-from casewright.model.statecharts.semantics import Action, Assign, Output, Send, stored_value
+from casewright.model.statecharts.semantics import (
+    Action,
+    Assign,
+    If,
+    Output,
+    Send,
+    Stop,
+    stored_value,
+)
 from casewright.sources.statecharts.semantics.charts import (
     STATE_KINDS,
     Chart,
@@ -61,7 +69,7 @@ class MachineStep:
 class BlockReason(NamedTuple):
     """The reason why a step is blocked."""
 
-    code: Literal["overflow", "queue", "choice"]
+    code: Literal["overflow", "queue", "choice", "undefined", "unmodelled"]
     why: str
 
 
@@ -333,6 +341,12 @@ class Interpreter:
                 return _in_sequence(
                     step, receivers, lambda step, to: self._enqueue(step, message, to)
                 )
+            case If(test, then, otherwise):
+                is_true = evaluate(test, self.values(step.after))
+                return self._execute(step, then if is_true else otherwise)
+            case Stop(code, why):
+                self.block_reasons[BlockReason(code, why)] = None
+                return []
             case _:
                 assert_never(action)
 

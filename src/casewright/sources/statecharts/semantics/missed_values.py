@@ -34,7 +34,7 @@ def _outcome_key(comparisons: Iterable[Expr]) -> Callable[[Numeric], object]:
 
 def missed_values(system: System, name: str, assumed: Iterable[Numeric]) -> list[Numeric]:
     """One value of an input for each outcome of the guards that no `assumed` value gives."""
-    nodes = walk(*system.guards.values())
+    nodes = walk(*system.tests)
     tests = (node for node in nodes if isinstance(node, Compare | Member))
     comparisons = [test for test in tests if name in names_in(test)]
     key = _outcome_key(comparisons)

@@ -13,7 +13,7 @@ from casewright.core.expressions import TRUE, Compare, Expr, Not, Var
 from casewright.core.types import Boolean, Number
 from casewright.core.values import listed
 from casewright.model.statecharts.diagrams import Remark, Transition, Vertex
-from casewright.model.statecharts.semantics import Action, Assign, Output, Send
+from casewright.model.statecharts.semantics import Action, Assign, If, Output, Send, flattened
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
 from casewright.sources.statecharts.semantics import action_language
 from casewright.sources.statecharts.semantics.action_language import OpaqueAction, ParsedAssignment
@@ -102,7 +102,7 @@ class System:
         self.actions = {
             site: (*(self._action(action, site) for action in parsed[site]),) for site in parsed
         }
-        sends = (action for action in chain(*self.actions.values()) if isinstance(action, Send))
+        sends = (a for a in flattened(chain(*self.actions.values())) if isinstance(a, Send))
         self.sent = {(send.message, receiver) for send in sends for receiver in send.receivers}
         """Each pair of a message and a machine that some action sends it to."""
         lengths = {name: length for name, (length, _) in declarations.queues.items()}
@@ -129,11 +129,20 @@ class System:
         One that has no limit gets a place for each action that adds to it.
         """
         counts = [
-            sum(isinstance(action, Send) and machine in action.receivers for action in actions)
+            sum(
+                isinstance(action, Send) and machine in action.receivers
+                for action in flattened(actions)
+            )
             for actions in self.actions.values()
         ]
         wanted = sum(counts) if machine in self.unbounded else max(counts, default=0)
         return max(_DEFAULT_QUEUE, min(wanted, _LONGEST_ASSUMED_QUEUE))
+
+    @property
+    def tests(self) -> list[Expr]:
+        """The guards, and the tests that actions make."""
+        actions = flattened(chain(*self.actions.values()))
+        return [*self.guards.values(), *(a.test for a in actions if isinstance(a, If))]
 
     def queue_bound_reason(self, machine: str) -> str:
         """The message that says why nothing is proved, if an `unbounded` queue can be full."""

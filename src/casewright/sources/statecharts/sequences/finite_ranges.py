@@ -75,7 +75,7 @@ class FiniteRanges:
     ) -> ClosedScalar:
         """An input's finite type. If it meets only constants, the values around them will do."""
         name, system = variable.name, self._system
-        tests = (test for guard in system.guards.values() for test in conditions_in(guard))
+        tests = (test for guard in system.tests for test in conditions_in(guard))
         uses = [test for test in tests if name in names_in(test)]
         stores = [assign.value for assign in self._assigns if name in names_in(assign.value)]
         if stores or not all(map(is_constant_test, uses)):

@@ -10,7 +10,7 @@ from casewright.core.expressions import TRUE, Const, names_in
 from casewright.core.types import Number, Variable
 from casewright.core.values import listed, show_value
 from casewright.model.statecharts.diagrams import Transition, Vertex
-from casewright.model.statecharts.semantics import Assign, StateVariable
+from casewright.model.statecharts.semantics import Action, Assign, If, StateVariable, Stop
 from casewright.sources.statecharts.semantics import components
 from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.semantics.system import System
@@ -37,7 +37,7 @@ class TestModel:
         self.reduced = components.with_variables(system, map(unbounded, relevant))
         """The same without the irrelevant variables."""
         actions = system.actions
-        self.reduced.actions = {key: (*filter(self._matters, actions[key]),) for key in actions}
+        self.reduced.actions = {key: self._relevant(actions[key]) for key in actions}
         self.ranges = FiniteRanges(self.reduced, relevant)
         self.finite = components.with_variables(self.reduced, self.ranges.variables)
 
@@ -45,7 +45,11 @@ class TestModel:
     def artificial_bounds(self) -> list[StepBound]:
         """The bounds that can block a step in the finite model, and not in the machines."""
         queues = (StepBound("queue", name) for name in self.charts if name in self.system.unbounded)
-        return [*(StepBound("overflow", name) for name in self.ranges.narrowed), *queues]
+        stops = (
+            stop for stop in components.actions_of(self.system, Stop) if stop.code == "unmodelled"
+        )
+        ranges = (StepBound("overflow", name) for name in self.ranges.narrowed)
+        return [*dict.fromkeys(StepBound(stop.code, stop.why) for stop in stops), *ranges, *queues]
 
     def incompleteness(self, met: Iterable[StepBound]) -> str | None:
         """Why the finite model may lack some runs, given the bounds that block steps in it."""
@@ -53,6 +57,8 @@ class TestModel:
         if self.system.unmodelled:
             return self.system.unmodelled
         for code, name in (bound for bound in met if bound in self.artificial_bounds):
+            if code == "unmodelled":
+                return name
             if code == "queue":
                 return self.system.queue_bound_reason(name)
             return f"`{name}` can leave the range that was searched, so nothing is proved; {advice}"
@@ -100,7 +106,7 @@ class TestModel:
     @cached_property
     def assumed(self) -> str | None:
         """What a proof takes for granted of undeclared names that guards read."""
-        known, read = self.system.variables.all, names_in(*self.system.guards.values())
+        known, read = self.system.variables.all, names_in(*self.system.tests)
         names = [f"`{n}`" for n in read if n in self.variables and not known[n].declared]
         return f"only the diagram changes {listed(names)}" if names else None
 
@@ -117,12 +123,19 @@ class TestModel:
         is_simple = transition.internal or state not in self.owners[state].regions
         return transition.target is state and is_simple and all(hidden)
 
-    def _matters(self, action: object) -> bool:
-        return not (isinstance(action, Assign) and action.variable in self.irrelevant)
+    def _relevant(self, actions: Iterable[Action]) -> tuple[Action, ...]:
+        """The actions without the assignments to irrelevant variables."""
+        return tuple(
+            If(a.test, self._relevant(a.then), self._relevant(a.otherwise))
+            if isinstance(a, If)
+            else a
+            for a in actions
+            if not (isinstance(a, Assign) and a.variable in self.irrelevant)
+        )
 
     def _irrelevant(self) -> set[str]:
         known, assigns = self.system.variables.all, components.actions_of(self.system, Assign)
-        needed = {*names_in(*self.system.guards.values()), *(n for n in known if known[n].declared)}
+        needed = {*names_in(*self.system.tests), *(n for n in known if known[n].declared)}
         needed |= {assign.variable for assign in assigns if may_fail(assign.value)}
         while more := {*names_in(*(a.value for a in assigns if a.variable in needed))} - needed:
             needed |= more

@@ -32,12 +32,12 @@ class BuiltinChecks:
         self._exact = not system.unmodelled and all(variable.declared for variable in variables)
 
     def overflows(self) -> Iterator[Finding]:
-        blocked = blocking_states(self._model, "overflow")
+        blocked = blocking_states(self._model, "overflow", "undefined")
         return (self._blocked(*key, states) for key, states in blocked.items())
 
     def all(self) -> Iterator[Finding]:
         """Every finding. Those with no trace come last, if no guessed range cut the runs short."""
-        blocked = blocking_states(self._model, "overflow", "queue")
+        blocked = blocking_states(self._model, "overflow", "undefined", "queue")
         yield from (self._blocked(*key, states) for key, states in blocked.items())
         yield from self._discarded()
         if reason := self._system.unmodelled or incompleteness(self._model, self._system):
@@ -78,6 +78,11 @@ class BuiltinChecks:
             message = f"it can have to wait, because the queue of {bound.name} is full"
             fix = f"queue {bound.name} {self._system.queues[bound.name] + 1}"
             return self._traced("full", machine, message, fix, states)
+        if bound.code == "undefined":
+            message = f"a step can have undefined behaviour: {bound.name}"
+            return self._traced(
+                "undefined-behaviour", machine, message, "guard it", states, certain=True
+            )
         variable = self._system.variables.all[bound.name]
         message = f"a step can leave `{variable.name}` with no value in {variable.type}"
         if variable.declared:
@@ -109,7 +114,7 @@ class BuiltinChecks:
             if states.satisfiable():
                 message = "no transition can ever fire again, "
                 message += "and this machine is not in a final state"
-                fix = "draw a way on, or an arrow to [*]"
+                fix = "draw a way on, or a transition to [*]"
                 yield self._traced("deadlock", name, message, fix, states, certain=states == stuck)
                 break
         else:

@@ -42,14 +42,16 @@ def blocking_states(model: SymbolicModel, *codes: str) -> dict[tuple[str, StepBo
 def incompleteness(
     model: SymbolicModel, system: System, predicates: Iterable[Expr] = ()
 ) -> str | None:
-    """Why guessed types or queue lengths may hide some runs, with advice; None if they cannot.
+    """Why guessed types, queue lengths or a `Stop` may hide some runs, with advice; None if they cannot.
 
     An input's guessed type is enough only to meet the constants in the guards.
     """
+    for _, (_, why) in blocking_states(model, "unmodelled"):
+        return why
     known = system.variables.all
     guessed = {name for name in known if not known[name].declared and known[name].type != Boolean()}
     stored = (assign.value for assign in actions_of(system, Assign))
-    guards = (rewritten(guard, _without_constant_test) for guard in system.guards.values())
+    guards = (rewritten(test, _without_constant_test) for test in system.tests)
     for name in names_in(*stored, *guards, *predicates):
         if name in guessed and known[name].role != "variable":
             return f"too little is known of `{name}`; declare it, as in {known[name].declaration}"

@@ -8,13 +8,13 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from casewright.core import expressions as exp
 from casewright.core.expressions import Apply, Compare, Conditional, Const, Defined, Expr, Not, Var
 from casewright.core.types import Boolean, Enumeration
 from casewright.model.statecharts.diagrams import Transition
-from casewright.model.statecharts.semantics import Assign, Output, Send, stored_value
+from casewright.model.statecharts.semantics import Assign, Output, Send, Stop, stored_value
 from casewright.sources.statecharts.semantics.guarded_moves import (
     NO_STATE,
     GuardedChoice,
@@ -28,10 +28,11 @@ _EMPTY = Const(NO_STATE)
 
 
 class StepBound(NamedTuple):
-    """A bound that can block a step: a variable's range, or the length of a machine's queue."""
+    """A bound that can block a step: a variable's range, the length of a queue, or a `Stop`."""
 
     code: str
     name: str
+    """The variable, the machine, or the reason of the `Stop`."""
 
 
 class Substep(NamedTuple):
@@ -277,11 +278,15 @@ class RuleSet:
                     self._raise_flag(message, step)
                     for receiver in receivers:
                         self._enqueue(message, receiver, step)
+                case Stop(code, why):
+                    self._require(exp.FALSE, StepBound(code, why), step)
                 case GuardedChoice(options, looks):
                     for transition, when in looks:
                         here = both(step.alive, exp.substituted(when, step.values))
                         step.substeps.append(Substep(transition, here, {**step.values}))
                     self._branch(options, step)
+                case _:
+                    assert_never(command)
 
     def _raise_flag(self, message: str, step: _PartialStep) -> None:
         if sent_flag(message) in self.flags:
@@ -315,6 +320,7 @@ class RuleSet:
         guards = [self._define(exp.substituted(guard, step.values)) for guard, _ in options]
         tested = {_tested_operand(guard) for guard, _ in options}
         exclusive = len(tested) == 1 and None not in tested and len(dict(options)) == len(options)
+        exclusive |= len(options) == 2 and options[1][0] == Not(options[0][0])
         tests: list[Expr] = []
         for index, guard in enumerate(guards):
             wins: Expr = exp.TRUE
