@@ -147,6 +147,7 @@ def test_a_predicate_means_what_plain_arithmetic_says(predicate, plain):
         ("x > 2 m and m > 1", "ambiguous"),
         ("x > y + 15 %", "ambiguous"),
         ("x / y > 1 km/h and x / y < 1 m/s", "ambiguous"),
+        ("share / 100 > 15 %", "ambiguous"),
         ("speed - limit > 5", "ambiguous"),
         ("speed > limit / 1.609", "ambiguous"),
         ("speed > limit * gain", "ambiguous"),

@@ -29,7 +29,7 @@ from casewright.core.values import Numeric, Value, is_number, show_value
 _CLOSING = {"(": ")", "{": "}", "[": "]"}
 _INFIX = {kind: level for kind, level in PRECEDENCE.items() if kind not in ("not", "negate")}
 _INFIX |= dict.fromkeys((*RELATIONS, "in", "not in", "not"), PRECEDENCE["compare"])
-_HINTS_AFTER = {"=": "'at most' is written '<='", "%": "'%' is the remainder here"}
+_HINTS_AFTER = {"=": "'at most' is written '<='", "%": "'%' is the remainder; leave out units"}
 _SUM = PRECEDENCE["+"]
 
 

@@ -193,6 +193,9 @@ class ConditionConverter:
             self._require_constant_with_unit(part, target)
             return None
         if old.is_same(new):
+            if part.is_literal and not old.powers and new.scale in target.factors:
+                message = f"'{target.text}' could be in {new.text}, or a ratio"
+                raise self._error(target, "ambiguous", message, "leave out the factor")
             if (part.is_mixed or target.is_mixed) and not (is_sum or part.is_constant):
                 self._offset_weight(part, target)
             return UnitConversion()

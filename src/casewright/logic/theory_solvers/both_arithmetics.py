@@ -76,7 +76,8 @@ class BothArithmeticsSolver(TheorySolver):
         for theory in (self._machine, self._exact):
             if theory.admits(cube):
                 values = theory.choose(cube, ()).items()
-                case = listed([f"{name} = {show_value(value)}" for name, value in values])
+                units = {variable.name: variable.unit for variable in self.component.variables}
+                case = listed([f"{n} = {show_value(v)} {units[n]}".rstrip() for n, v in values])
                 return (
                     f"exact and machine arithmetic differ on a case that it needs, such as {case}; "
                     "give --arithmetic machine or --arithmetic exact"
