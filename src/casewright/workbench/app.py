@@ -20,13 +20,7 @@ from casewright.core.diagnostics import InputError
 from casewright.logic.criteria import CRITERIA
 from casewright.runtime.files import LIKELY_ENCODINGS
 from casewright.sources.base.descriptor import SourceDescriptor
-from casewright.workbench.folder import (
-    EditConflict,
-    Folder,
-    file_kinds,
-    offered_sources,
-    usual_suffixes,
-)
+from casewright.workbench.folder import EditConflict, Folder, file_kinds, offered_sources
 from casewright.workbench.request_filter import RequestFilter
 from casewright.workbench.worker_pool import WorkerPool
 
@@ -52,7 +46,6 @@ def application(root: Path, port: int, editor: Path, is_stopping: Callable[[], b
             "folder": str(folder.root),
             "files": [*islice(folder.names(), limits.LISTED_FILES)],
             "kinds": file_kinds(),
-            "usual_suffixes": usual_suffixes(),
             "sources": [*map(_source_object, offered_sources())],
             "most_bytes": limits.FILE_BYTES,
         }

@@ -43,13 +43,6 @@ def file_kinds() -> dict[str, str]:
     return dict(ChainMap(*map(dict, kinds), {".json": "suite"}))
 
 
-def usual_suffixes() -> str:
-    """The first suffix of each kind of source file that can be edited, in words."""
-    first = {kind: suffix for suffix, kind in reversed(file_kinds().items())}
-    *others, last = sorted(first[kind] for kind in first.keys() - {*_BINARY, "suite"})
-    return f"{', '.join(others)} or {last}"
-
-
 def kind_of(name: str) -> str:
     """The kind of a file. Raises `InputError` unless it is known, with a plain relative name."""
     path = PurePosixPath(name)
@@ -58,7 +51,7 @@ def kind_of(name: str) -> str:
         hint = "no part of it may start with a dot, or hold : or \\"
         raise refusal("file", "this is not the name of a file in the folder", Place(name), hint)
     if not (kind := file_kinds().get(path.suffix.lower())):
-        hint = f"use {usual_suffixes()}"
+        hint = f"use one of {', '.join(sorted(file_kinds()))}"
         raise refusal("file", "the workbench does not read this kind of file", Place(name), hint)
     return kind
 

@@ -60,8 +60,8 @@ def simulation(result: Result) -> object:
     assert design
     pictures, run = MachinePictures(result, always=True), design.run
     inputs = {q.name: q.initial for q in design.quantities if q.role != "variable"}
-    for snapshot in run:
-        inputs |= snapshot.inputs
+    for stable in run:
+        inputs |= stable.inputs
     types = {variable.name: variable.type for variable in design.quantities}
     return {
         "machines": pictures.pictures,
@@ -76,15 +76,13 @@ def simulation(result: Result) -> object:
         ],
         "steps": [
             [
-                snapshot.event or ", ".join(phrases.assignments(snapshot.inputs)) or "start",
+                stable.event or ", ".join(phrases.assignments(stable.inputs)) or "start",
                 "; ".join(
-                    f"{name} = {', '.join(states)}" for name, states in snapshot.states.items()
+                    f"{name} = {', '.join(states)}" for name, states in stable.states.items()
                 ),
-                "; ".join(
-                    [*phrases.assignments(snapshot.variables), *snapshot.outputs, *snapshot.notes]
-                ),
+                "; ".join([*phrases.assignments(stable.variables), *stable.outputs, *stable.notes]),
             ]
-            for snapshot in run
+            for stable in run
         ],
         "errors": [error.sentence for error in result.diagnostics if error.severity == "error"],
     }

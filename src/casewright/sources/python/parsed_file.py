@@ -14,19 +14,7 @@ from casewright.coverage.paths import Branch, ParsedStatement, steps_in
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
 from casewright.sources.python.proofs import Codebase, ModuleNames, PythonProver
 from casewright.sources.python.recording.selection import PythonSelection
-from casewright.sources.python.syntax.decisions import (
-    DecisionSite,
-    fixed_truth,
-    is_main_guard,
-    position,
-)
-from casewright.sources.python.syntax.outline import (
-    Function,
-    PythonScope,
-    blocks_of,
-    first_line,
-    outline,
-)
+from casewright.sources.python.syntax import decisions, outline
 from casewright.sources.python.syntax.readable_clauses import readable_clauses
 from casewright.sources.python.syntax.source_text import PythonText
 
@@ -49,7 +37,7 @@ class PythonFile(ParsedFile):
         self.preconditions: Mapping[ParsedScope, Sequence[ast.expr]] = {}
         """Proofs may rest on these."""
         self._assigned, self._provers = assigned, dict[ParsedScope, PythonProver | None]()
-        scopes = outline(self.module, source, asserts="asserts" in options.run_options)
+        scopes = outline.outline(self.module, source, asserts="asserts" in options.run_options)
         steps = steps_in(*(segment for scope in scopes for segment in scope.body.segments))
         self.statement_of = {step.node: step.statement for step in steps if step.statement}
         self.lines, self.statements = self._text.lines, self._statements(self.module.body)
@@ -58,9 +46,9 @@ class PythonFile(ParsedFile):
     def _statements(self, nodes: Iterable[ast.stmt]) -> list[ParsedStatement]:
         return [self.statement_of[node] for node in nodes]
 
-    def _scope(self, scope: PythonScope) -> ParsedScope:
+    def _scope(self, scope: outline.PythonScope) -> ParsedScope:
         node = scope.node
-        start = getattr(node, "lineno", first_line(node.body[0]))
+        start = getattr(node, "lineno", outline.first_line(node.body[0]))
         return ParsedScope(
             node=node,
             name=scope.name,
@@ -69,11 +57,11 @@ class PythonFile(ParsedFile):
             statements=self._statements(node.body),
             body=scope.body,
             decisions=[self._decision(site, scope) for site in scope.sites],
-            is_function=isinstance(node, Function),
+            is_function=isinstance(node, outline.Function),
             unmeasured="numba compiles it" if scope.compiled else None,
         )
 
-    def _decision(self, site: DecisionSite, scope: PythonScope) -> ParsedDecision:
+    def _decision(self, site: decisions.DecisionSite, scope: outline.PythonScope) -> ParsedDecision:
         (text, extent), statement = self._text.locate(site), self.statement_of[site.statement]
         terms = None if self.options.criterion in SHORT_CIRCUIT else readable_clauses(site, scope)
         clauses, is_test = [*map(repr, terms or ())], site.is_statement_test
@@ -98,8 +86,8 @@ class PythonFile(ParsedFile):
 
     def blocks(self, statement: ParsedStatement) -> Iterator[ParsedBlock]:
         node, start = statement.node, statement.lines.stop
-        for block in blocks_of(node):
-            opening = range(start, first_line(block[0]))
+        for block in outline.blocks_of(node):
+            opening = range(start, outline.first_line(block[0]))
             is_body = getattr(node, "body", block) is block
             yield ParsedBlock(self._statements(block), opening, is_body, _is_dead(node, block))
             start = (block[-1].end_lineno or 0) + 1
@@ -135,7 +123,9 @@ class PythonFile(ParsedFile):
         prover = PythonProver(scope.node, self._names, self.options.proof_seconds, given)
         seen = ((d.node, v) for d in scope.decisions for v in recorded.vectors.get(d.key, ()))
         refuted = [prover.against_vector(node, vector) for node, vector in seen]
-        ran = (node for node in prover.statements if position(node) in recorded.statements)
+        ran = (
+            node for node in prover.statements if decisions.position(node) in recorded.statements
+        )
         refuted += map(prover.against_statement, ran)
         if given or not (why := next(filter(None, refuted), None)):
             return prover
@@ -163,10 +153,10 @@ def _lines(node: ast.expr) -> range:
 def _is_dead(node: ast.stmt, block: Sequence[ast.stmt]) -> bool:
     """Whether the statement has a constant test that never leads to this block of it."""
     if isinstance(node, ast.While):
-        return block is node.body and fixed_truth(node.test) is False
-    if not isinstance(node, ast.If) or is_main_guard(node.test):
+        return block is node.body and decisions.fixed_truth(node.test) is False
+    if not isinstance(node, ast.If) or decisions.is_main_guard(node.test):
         return False
-    return fixed_truth(node.test) is (block is not node.body)
+    return decisions.fixed_truth(node.test) is (block is not node.body)
 
 
 def _parser(root: Path, files: Iterable[Path]) -> FileParser:

@@ -232,7 +232,8 @@ export class Files extends EventTarget {
   }
 
   async #create() {
-    const name = await ask("Name of the new file", "model.puml", `It can end in ${this.overview.usual_suffixes}.`);
+    const usual = this.overview.sources.map((source) => source.suffixes[0]).join(", ");
+    const name = await ask("Name of the new file", "model.puml", `It can end in ${usual}, among others.`);
     if (!name) return;
     await this.#attempt(async () => {
       this.#requireFree(name);

@@ -83,12 +83,10 @@ class HitTable(dict[Key, int]):
             self[number + (2 if truth is None else truth)] = 1
         return result
 
-    def store_clauses(
-        self, decision: str, terms: tuple[safe_eval.Term, ...], depth: int = 1
-    ) -> bool:
+    def store_clauses(self, key: str, terms: tuple[safe_eval.Term, ...], depth: int = 1) -> bool:
         """Store the values of all of a decision's conditions, if that is safe. Returns True."""
         if safe_eval and (values := safe_eval.clause_values(terms, sys._getframe(depth))):
-            self[decision, values] = 1
+            self[key, values] = 1
         return True
 
     @property

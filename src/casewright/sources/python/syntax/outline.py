@@ -7,13 +7,8 @@ from functools import cache
 
 from casewright.coverage import paths
 from casewright.coverage.paths import Block, Branch, ParsedStatement, PathRegion, PathStep
+from casewright.sources.python.syntax import decisions
 from casewright.sources.python.syntax.ast_queries import constants_of
-from casewright.sources.python.syntax.decisions import (
-    DecisionFinder,
-    DecisionSite,
-    fixed_truth,
-    position,
-)
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 ScopeNode = ast.Module | ast.ClassDef | Function
@@ -31,7 +26,7 @@ class PythonScope:
     node: ScopeNode
     name: str
     body: PathRegion
-    sites: list[DecisionSite]
+    sites: list[decisions.DecisionSite]
     introspects: bool
     compiled: bool
     """Whether numba compiles it, and so would fail on a probe."""
@@ -115,7 +110,7 @@ class _ScopeReader:
     """Reads one scope, and adds it to the module's."""
 
     def __init__(self, module: _ModuleContext, node: ScopeNode, name: str, compiled: bool) -> None:
-        finder = DecisionFinder(module.ordinals, module.constants, asserts=module.asserts)
+        finder = decisions.DecisionFinder(module.ordinals, module.constants, asserts=module.asserts)
         self._module, self._name, self._compiled, self._finder = module, name, compiled, finder
         body, sites = self._region("body", node.body), finder.sites
         module.scopes.append(PythonScope(node, name, body, sites, finder.introspects, compiled))
@@ -130,7 +125,9 @@ class _ScopeReader:
 
     def _step(self, node: ast.stmt) -> PathStep:
         kind = "silent" if is_silent(node) else _KINDS.get(type(node), "plain")
-        statement = ParsedStatement(node, position(node), node.lineno, header_lines(node), kind)
+        statement = ParsedStatement(
+            node, decisions.position(node), node.lineno, header_lines(node), kind
+        )
         step = PathStep(statement, pauses=self._finder.scan(node), halts=isinstance(node, JUMPS))
         match node:
             case ast.If():
@@ -154,7 +151,7 @@ class _ScopeReader:
     def _if(self, step: PathStep, node: ast.If) -> None:
         """The branches of an `if` are false, then true."""
         then, otherwise = self._block(node.body), self._block(node.orelse)
-        fixed = fixed_truth(node.test)
+        fixed = decisions.fixed_truth(node.test)
         false, true = {None: ("0", "1"), True: (None, ""), False: ("", None)}[fixed]
         step.branches = [Branch(false, (otherwise,), "false"), Branch(true, (then,), "true")]
 
@@ -162,7 +159,7 @@ class _ScopeReader:
         """A loop's branches: not entered; entered and run out; left by `break`; and never left."""
         body = step.inner = self._region("loop", node.body)
         otherwise = self._block(node.orelse)
-        endless = isinstance(node, ast.While) and fixed_truth(node.test) is True
+        endless = isinstance(node, ast.While) and decisions.fixed_truth(node.test) is True
         runs_out = not endless and (body.onward or "continue" in body.jumps)
         breaks, entered = "break" in body.jumps, "" if endless else "1"
         step.branches = [

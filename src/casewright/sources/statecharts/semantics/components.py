@@ -6,20 +6,10 @@ from typing import TypeVar
 
 from casewright.core.components import components
 from casewright.core.expressions import Expr, Var, names_in
-from casewright.model.statecharts.semantics import (
-    Action,
-    Assign,
-    If,
-    Output,
-    Send,
-    StateVariable,
-    Stop,
-    expressions_in,
-    flattened,
-)
+from casewright.model.statecharts import semantics
 from casewright.sources.statecharts.semantics.system import System
 
-A = TypeVar("A", Assign, If, Output, Send, Stop)
+A = TypeVar("A", semantics.Assign, semantics.If, semantics.Output, semantics.Send, semantics.Stop)
 
 
 def machine_groups(system: System) -> list[list[str]]:
@@ -30,7 +20,9 @@ def machine_groups(system: System) -> list[list[str]]:
         names, tests = names_in(*_expressions(system, [machine])), system.state_tests
         variables = (name for name in names if name not in tests and is_variable(system, name))
         others = [owner[tests[name]] for name in names if name in tests]
-        others += (to for send in actions_of(system, Send, [machine]) for to in send.receivers)
+        others += (
+            to for send in actions_of(system, semantics.Send, [machine]) for to in send.receivers
+        )
         return {*variables, *(system.charts[name] for name in (machine, *others))}
 
     return components([*system.charts], links)
@@ -42,26 +34,30 @@ def is_variable(system: System, name: str) -> bool:
 
 def actions_of(system: System, kind: type[A], machines: Collection[str] | None = None) -> list[A]:
     """The actions of one kind in some machines, or by default in all."""
-    return [action for action in flattened(_actions(system, machines)) if isinstance(action, kind)]
+    return [
+        action
+        for action in semantics.flattened(_actions(system, machines))
+        if isinstance(action, kind)
+    ]
 
 
-def _actions(system: System, machines: Collection[str] | None) -> list[Action]:
+def _actions(system: System, machines: Collection[str] | None) -> list[semantics.Action]:
     keys = (k for k in system.actions if machines is None or system.owners[k].name in machines)
     return [action for key in keys for action in system.actions[key]]
 
 
 def read_by_actions(system: System, machines: Collection[str] | None = None) -> list[Expr]:
     """The values that the actions of some machines assign, and the tests that they make."""
-    return expressions_in(_actions(system, machines))
+    return semantics.expressions_in(_actions(system, machines))
 
 
 def _expressions(system: System, machines: Collection[str]) -> list[Expr]:
     guards = (system.guards[t] for name in machines for t in system.charts[name].transitions)
-    assigned = (Var(assign.variable) for assign in actions_of(system, Assign, machines))
+    assigned = (Var(assign.variable) for assign in actions_of(system, semantics.Assign, machines))
     return [*guards, *assigned, *read_by_actions(system, machines)]
 
 
-def with_variables(system: System, variables: Iterable[StateVariable]) -> System:
+def with_variables(system: System, variables: Iterable[semantics.StateVariable]) -> System:
     """A copy of the system that has these state variables and inputs in place of its own."""
     changed = copy.copy(system)
     changed.variables = copy.copy(system.variables)

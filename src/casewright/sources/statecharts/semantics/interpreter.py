@@ -10,16 +10,8 @@ from typing import Literal, NamedTuple, TypeVar, assert_never
 from casewright.core.evaluate import evaluate, try_evaluate
 from casewright.core.expressions import TRUE
 from casewright.core.values import Inputs, Value, show_value
+from casewright.model.statecharts import semantics
 from casewright.model.statecharts.diagrams import HISTORIES, Region, Transition, Vertex
-from casewright.model.statecharts.semantics import (
-    Action,
-    Assign,
-    If,
-    Output,
-    Send,
-    Stop,
-    stored_value,
-)
 from casewright.sources.statecharts.semantics.charts import (
     STATE_KINDS,
     Chart,
@@ -53,17 +45,17 @@ class MachineStep:
     outside: bool
     after: Configuration
     fired: tuple[Transition, ...] = ()
-    emitted: tuple[Send | Output, ...] = ()
+    emitted: tuple[semantics.Send | semantics.Output, ...] = ()
     guards_read: tuple[tuple[Transition, Configuration], ...] = ()
     """Each transition from a pseudostate whose guard it read, with the configuration then."""
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        return (*(action.text for action in self.emitted if isinstance(action, Output)),)
+        return (*(action.text for action in self.emitted if isinstance(action, semantics.Output)),)
 
     @property
-    def sent(self) -> tuple[Send, ...]:
-        return (*(action for action in self.emitted if isinstance(action, Send)),)
+    def sent(self) -> tuple[semantics.Send, ...]:
+        return (*(action for action in self.emitted if isinstance(action, semantics.Send)),)
 
 
 class BlockReason(NamedTuple):
@@ -327,33 +319,33 @@ class Interpreter:
         for entered in self._execute(replace(step, after=after), self._system.on_entry(state)):
             yield from _in_sequence(entered, chart.regions.get(state, ()), inside)
 
-    def _execute(self, step: MachineStep, actions: Sequence[Action]) -> list[MachineStep]:
+    def _execute(self, step: MachineStep, actions: Sequence[semantics.Action]) -> list[MachineStep]:
         return _in_sequence(step, actions, self._perform)
 
-    def _perform(self, step: MachineStep, action: Action) -> Iterable[MachineStep]:
+    def _perform(self, step: MachineStep, action: semantics.Action) -> Iterable[MachineStep]:
         match action:
-            case Assign():
+            case semantics.Assign():
                 return self._assign(step, action)
-            case Output():
+            case semantics.Output():
                 return [replace(step, emitted=(*step.emitted, action))]
-            case Send(message, receivers):
+            case semantics.Send(message, receivers):
                 step = replace(step, emitted=(*step.emitted, action))
                 return _in_sequence(
                     step, receivers, lambda step, to: self._enqueue(step, message, to)
                 )
-            case If(test, then, otherwise):
+            case semantics.If(test, then, otherwise):
                 is_true = evaluate(test, self.values(step.after))
                 return self._execute(step, then if is_true else otherwise)
-            case Stop(code, why):
+            case semantics.Stop(code, why):
                 self.block_reasons[BlockReason(code, why)] = None
                 return []
             case _:
                 assert_never(action)
 
-    def _assign(self, step: MachineStep, action: Assign) -> Iterator[MachineStep]:
+    def _assign(self, step: MachineStep, action: semantics.Assign) -> Iterator[MachineStep]:
         declared = self._system.variables.all[action.variable].type
         wanted = try_evaluate(action.value, self.values(step.after))
-        if (value := stored_value(wanted, declared)) is None:
+        if (value := semantics.stored_value(wanted, declared)) is None:
             what = "undefined" if wanted is None else f"{show_value(wanted)}, outside {declared}"
             self.block_reasons[BlockReason("overflow", f"{action.variable} would be {what}")] = None
         else:

@@ -15,6 +15,7 @@ from casewright.sources.statecharts.semantics.missed_values import missed_values
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.guard_decisions import is_constant_test
 
+_Finite = Number | Enumeration
 _SLACK = 8
 """How far a guessed range is widened at least, so that a counter can step over its last mark."""
 
@@ -53,9 +54,7 @@ class FiniteRanges:
             case _:
                 assert_never(declared)
 
-    def _variable(
-        self, variable: StateVariable, declared: Number, marks: set[Numeric]
-    ) -> ClosedScalar:
+    def _variable(self, variable: StateVariable, declared: Number, marks: set[Numeric]) -> _Finite:
         if variable.declared and _is_small(declared):
             return declared
         self.narrowed.append(variable.name)
@@ -70,9 +69,7 @@ class FiniteRanges:
         steps = range(-_SLACK, limits.VARIABLE_VALUES // 4) if names_in(*stores) else ()
         return _sample(variable, marks, {declared.cast(start + step * spacing) for step in steps})
 
-    def _input(
-        self, variable: StateVariable, declared: Number, marks: set[Numeric]
-    ) -> ClosedScalar:
+    def _input(self, variable: StateVariable, declared: Number, marks: set[Numeric]) -> _Finite:
         """An input's finite type. If it meets only constants, the values around them will do."""
         name, system = variable.name, self._system
         tests = (test for guard in system.tests for test in conditions_in(guard))

@@ -42,7 +42,7 @@ def blocking_states(model: SymbolicModel, *codes: str) -> dict[tuple[str, StepBo
 def incompleteness(
     model: SymbolicModel, system: System, predicates: Iterable[Expr] = ()
 ) -> str | None:
-    """Why guessed types, queue lengths or a `Stop` may hide some runs, with advice; None if they cannot.
+    """Why guessed types, queue lengths or a `Stop` may hide runs, with advice; else None.
 
     An input's guessed type is enough only to meet the constants in the guards.
     """

@@ -118,10 +118,7 @@ class RuleSet:
         """Each of `messages` gets a flag. `tick` may raise, to stop the work."""
         self._system, self._reduced, self._tick = system, reduced, tick
         self.flags = {sent_flag(message): exp.FALSE for message in messages}
-        self.types = {
-            **reduced.types,
-            **dict.fromkeys(self.flags, Boolean()),
-        }
+        self.types = {**reduced.types, **dict.fromkeys(self.flags, Boolean())}
         self.inputs = [name for name in reduced.types if name not in reduced.initial]
         self.definitions: dict[str, Expr] = {}
         """Shared terms by name; each uses only earlier ones. Booleans are false where undefined."""

@@ -20,13 +20,9 @@ from casewright.sources.statecharts.semantics.components import actions_of, is_v
 from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.semantics.missed_values import with_missed_values
 from casewright.sources.statecharts.semantics.system import System, event_name
-from casewright.sources.statecharts.verify import nusmv, slicing
+from casewright.sources.statecharts.verify import guessed_bounds, nusmv, slicing
 from casewright.sources.statecharts.verify.builtin_checks import BuiltinChecks
 from casewright.sources.statecharts.verify.ctl import CtlAtom, ef_goal, eg, not_, predicates_in
-from casewright.sources.statecharts.verify.guessed_bounds import (
-    assumed_declarations,
-    incompleteness,
-)
 from casewright.sources.statecharts.verify.predicates import PredicateReader, message_name
 from casewright.sources.statecharts.verify.properties import Property, read_property
 from casewright.sources.statecharts.verify.replay import Replayer, ReplayError
@@ -67,7 +63,7 @@ class Verifier:
         for source in declarations.properties:
             with log.catching():
                 self.properties.append(read_property(source, self._predicates))
-        self._assumed = assumed_declarations(system, declarations)
+        self._assumed = guessed_bounds.assumed_declarations(system, declarations)
         self._has_properties = bool(declarations.properties)
         assigned = {assign.variable for assign in actions_of(system, Assign)}
         assigned.update(system.unmodelled_writes)
@@ -168,7 +164,7 @@ class Verifier:
         return replace(unknown, verdict=verdict, trace=trace, vacuous=bool(unmet), notes=(*notes,))
 
     def _require_ranges(self, model: SymbolicModel, *predicates: Expr) -> None:
-        if reason := incompleteness(model, self._system, predicates):
+        if reason := guessed_bounds.incompleteness(model, self._system, predicates):
             raise bdd.ResourcesExhausted(reason)
 
     def _answer(self, model: SymbolicModel, prop: Property) -> Answer:
@@ -187,11 +183,8 @@ class Verifier:
         return True, WitnessBuilder(model).satisfy(prop.formula, start), notes
 
     def _reach(self, model: SymbolicModel, goal: CtlAtom) -> Answer:
-        query, options, states = (
-            slicing.ReachabilityQuery(model, goal.predicate),
-            self._options,
-            None,
-        )
+        query = slicing.ReachabilityQuery(model, goal.predicate)
+        options, states = self._options, None
         if options.slice or options.abstract:
             focus = slicing.slice_levels([goal.predicate], self._system, self._reduced, model.rules)
             variables = [n for n in self._system.variables.all if is_variable(self._system, n)]
@@ -252,11 +245,8 @@ class Verifier:
         if message not in self._predicates.messages:
             return "never sent"
         verdict = self._sending_verdict_as_assumed(message)
-        return (
-            "unknown"
-            if self._wider and self._wider._sending_verdict(message) != verdict
-            else verdict
-        )
+        differs = self._wider and self._wider._sending_verdict(message) != verdict
+        return "unknown" if differs else verdict
 
     def _sending_verdict_as_assumed(self, message: str) -> SendingVerdict:
         try:

@@ -37,8 +37,8 @@ class _SearchTable(HitTable):
             return result
         return super().value(result, number)
 
-    def store_clauses(self, decision: str, tests: Any, depth: int = 2) -> bool:
-        return self.symbolic or super().store_clauses(decision, tests, depth)
+    def store_clauses(self, key: str, tests: Any, depth: int = 2) -> bool:
+        return self.symbolic or super().store_clauses(key, tests, depth)
 
 
 class LoadedModule:

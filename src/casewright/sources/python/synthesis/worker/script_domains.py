@@ -72,9 +72,8 @@ class ScriptDomains:
             )
         if isinstance(member, property | cached_property):
             return self._script(lambda: None, 0, (this, owner), lambda given: Attribute(this, name))
-        return self._script(
-            getattr(owner, name), 1, (this, owner), partial(_method_call, this, name)
-        )
+        call = partial(_method_call, this, name)
+        return self._script(getattr(owner, name), 1, (this, owner), call)
 
     def _script(self, function: Any, skip: int, receiver: _Receiver | None, call: Any) -> Domain:
         objects = [(receiver[0].name, receiver[1])] if receiver else []
