@@ -139,6 +139,14 @@ class Enumeration:
     open: bool = False
     codes: tuple[int, ...] = ()
     """The number of each name, if they have numbers."""
+    machine: MachineType | None = None
+    """How a processor holds its numbers."""
+
+    def held_in(self, named: Type | None) -> Enumeration:
+        """A copy with the machine type of `named`, if that has one which holds these numbers."""
+        if isinstance(named, Number) and all(n in named for n in self.codes or self.values):
+            return replace(self, machine=named.machine)
+        return self
 
     def code_of(self, name: Value) -> int | None:
         return self.codes[self.values.index(name)] if self.codes and name in self.values else None

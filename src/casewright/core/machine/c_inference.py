@@ -1,6 +1,7 @@
 """What the use of an undeclared name in C says of its type."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from casewright.core.expressions import (
     Apply,
@@ -67,8 +68,12 @@ class MachineTypes:
     """Gives each variable of some predicates the type that their program has for it."""
 
     def __init__(self, predicates: Iterable[Expr], target: Target) -> None:
+        predicates = [*predicates]
         operations = [node for node in walk(*predicates) if isinstance(node, Apply | Conditional)]
-        self._calculated = set(names_in(*operations))
+        # Only NaN is unequal to itself.
+        nan_tests = (n for n in walk(*predicates) if isinstance(n, Compare) and n.left == n.right)
+        self._floats = set(names_in(*nan_tests))
+        self._calculated = {*names_in(*operations), *self._floats}
         bitwise = (n for n in operations if isinstance(n, Apply) and n.name in _BIT_OPERATORS)
         self._bitwise, self._target = set(names_in(*bitwise)), target
 
@@ -90,6 +95,7 @@ class MachineTypes:
 
     def _type(self, name: str, declared: Type, inferred: bool) -> Type:
         if isinstance(declared, Number) and self._is_guessed(name, declared, inferred):
+            declared = replace(declared, prefers_whole=False) if name in self._floats else declared
             return guessed_type(declared, self._target, has_bits_read=name in self._bitwise)
         if inferred and isinstance(declared, Enumeration) and "NULL" in declared.values:
             return POINTER

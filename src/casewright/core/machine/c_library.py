@@ -1,6 +1,7 @@
 """The functions of C's library, and the usual macros, whose results are known exactly."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, cast
 
 from casewright.core.expressions import Apply, Compare, Conditional, Const, Expr, Not
@@ -41,11 +42,11 @@ def _float_extreme(name: OperatorName, format: MachineFloat | None) -> LibraryFu
     return LibraryFunction(2, meaning)
 
 
-def _size_against_infinity(number: Expr, *, is_finite: bool) -> Expr:
+def _size_against_infinity(target: Target, number: Expr, *, is_finite: bool) -> Expr:
     infinity = Apply(
         "convert", (Const(FloatSpecial.INFINITY, name="INFINITY"),), Conversion(FLOAT32)
     )
-    return Compare("<" if is_finite else "=", Apply("abs", (number,)), infinity)
+    return Compare("<" if is_finite else "=", _FUNCTIONS["fabs"].meaning(target, number), infinity)
 
 
 _OF_FLOATS: dict[str, OperatorName] = {
@@ -69,8 +70,8 @@ _FUNCTIONS = {
     "labs": _unary("labs", "abs", "long"),
     "llabs": _unary("llabs", "abs", "long long"),
     "isnan": LibraryFunction(1, lambda _, x: Compare("!=", x, x)),
-    "isinf": LibraryFunction(1, lambda _, x: _size_against_infinity(x, is_finite=False)),
-    "isfinite": LibraryFunction(1, lambda _, x: _size_against_infinity(x, is_finite=True)),
+    "isinf": LibraryFunction(1, partial(_size_against_infinity, is_finite=False)),
+    "isfinite": LibraryFunction(1, partial(_size_against_infinity, is_finite=True)),
 }
 
 

@@ -31,6 +31,7 @@ from casewright.core.machine.c_types import integer_literal_type
 from casewright.core.machine.numbers import (
     Conversion,
     MachineFloat,
+    MachineInteger,
     MachineType,
     Target,
 )
@@ -206,7 +207,10 @@ class CLowering(CArithmetic):
 
     def _variable(self, written: Var, declared: Type | None) -> Operand:
         match declared:
-            case Number(machine=MachineFloat() as format):
+            case (
+                Number(machine=MachineFloat() as format)
+                | Enumeration(machine=MachineFloat() as format, codes=())
+            ):
                 return Operand(Apply("convert", (written,), Conversion(format)), format)
             case Number(integral=True):
                 low = -math.inf if declared.low is None else int(declared.low)
@@ -215,10 +219,12 @@ class CLowering(CArithmetic):
             case Number():
                 return Operand(written, "real")
             case Enumeration(codes=codes) if codes:
-                return self._integer(Apply("code", (written,), declared), min(codes), max(codes))
+                machine = declared.machine if isinstance(declared.machine, MachineInteger) else None
+                coded = Apply("code", (written,), declared)
+                return self._integer(coded, min(codes), max(codes), machine)
             case Enumeration(values) if all(type(value) is int for value in values):
                 whole = cast(tuple[int, ...], values)
-                return self._integer(written, min(whole), max(whole))
+                return self._integer(written, min(whole), max(whole), declared.machine)
             case Enumeration() if declared.numeric:
                 return Operand(written, "real")
             case None:

@@ -15,7 +15,6 @@ from casewright.core.expressions import (
     Gate,
     Not,
     children,
-    has_machine_operator,
     names_in,
     rewritten,
     walk,
@@ -23,15 +22,20 @@ from casewright.core.expressions import (
 )
 from casewright.core.machine.lowering import CLowering
 from casewright.core.machine.numbers import MachineFloat, Target
-from casewright.core.operators import FloatOperator, OperatorName, is_float_operator
-from casewright.core.types import Number, Type
+from casewright.core.operators import (
+    FloatOperator,
+    OperatorName,
+    is_float_operator,
+    is_machine_operator,
+)
+from casewright.core.types import Enumeration, Number, Type
 from casewright.core.values import FloatSpecial, is_number
 
 _EXACT: dict[FloatOperator, OperatorName] = {"f+": "+", "f-": "-", "f*": "*", "f/": "/"}
 
 
 def has_machine_type(declared: Type) -> bool:
-    return isinstance(declared, Number) and declared.machine is not None
+    return isinstance(declared, Number | Enumeration) and declared.machine is not None
 
 
 def exact_type(declared: Type) -> Type:
@@ -53,14 +57,18 @@ def machine_reading(
     def lowered(node: Expr) -> Expr | None:
         if isinstance(node, Gate | Not):
             return None
-        if has_machine_operator(node) or not any(
-            has_machine_type(types[n]) for n in names_in(node)
-        ):
+        if _is_lowered(node) or not any(has_machine_type(types[n]) for n in names_in(node)):
             return node
         machine = lowering.truth(node)
         return node if machine == rewritten(node, _as_integer_constant) else machine
 
     return rewritten(predicate, lowered)
+
+
+def _is_lowered(condition: Expr) -> bool:
+    """Whether it is in machine arithmetic already. An exact one may read an enumeration's code."""
+    names = (node.name for node in walk(condition) if isinstance(node, Apply))
+    return any(is_machine_operator(name) and name != "code" for name in names)
 
 
 def _as_integer_constant(node: Expr) -> Expr | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
+from typing import cast
 
 from casewright.core.diagnostics import Place, SourceText, closest, refusal
 from casewright.core.machine.c_types import QUALIFIERS, type_named
@@ -84,11 +85,15 @@ def parse_type(
     if brace:
         head = replace(source, text=text)
         cursor = TokenCursor(head, scan(head))
-        is_text = _named_type(cursor, dialect, typedefs) == String()
+        is_text = (named := _named_type(cursor, dialect, typedefs)) == String()
         cursor.expect("end", "'{'", _EXAMPLES)
         rest = replace(source, text=brace + values)
         table = () if is_text or not values.rstrip().endswith("}") else parse_value_table(rest)
-        return type_of_table(table) if table else parse_values(rest, as_text=is_text)
+        listed = type_of_table(table) if table else parse_values(rest, as_text=is_text)
+        if isinstance(listed, Enumeration):
+            return listed.held_in(named)
+        is_integer = isinstance(named, Number) and named.integral
+        return replace(listed, machine=cast(Number, named).machine) if is_integer else listed
     source = with_plain_range(source)
     cursor = TokenCursor(source, scan(source))
     declared = _named_type(cursor, dialect, typedefs)

@@ -26,7 +26,7 @@ from casewright.core.formulas import Formula
 from casewright.core.machine.numbers import Conversion, MachineInteger
 from casewright.core.machine.readings import is_float
 from casewright.core.operators import is_machine_operator
-from casewright.core.types import Number, Type
+from casewright.core.types import Enumeration, Number, Type
 from casewright.core.values import Numeric, decimal_places, is_number, show_value
 from casewright.logic.boolean_structure import Structure
 
@@ -145,7 +145,7 @@ def _may_be_unsigned(clause: Expr, types: Sequence[Type]) -> bool:
     """Whether part of the clause may be calculated in an unsigned type. A byte is promoted."""
     nodes = [*walk(clause)]
     details = (node.detail for node in nodes if isinstance(node, Apply))
-    kinds = [declared.machine for declared in types if isinstance(declared, Number)]
+    kinds = [declared.machine for declared in types if isinstance(declared, Number | Enumeration)]
     kinds += [detail.type for detail in details if isinstance(detail, Conversion)]
     return any(isinstance(k, MachineInteger) and not k.signed and k.bits > 8 for k in kinds) or any(
         isinstance(node, Const) and "u" in _suffix(node).lower() for node in nodes

@@ -289,7 +289,8 @@ class SignalRow:
             if allowed and value not in allowed:
                 message = f"the value {show_value(value)} is not of the type {allowed}"
                 raise refusal("declaration", message, cell.place)
-        return syntax.require_values(listed, cell.place)
+        syntax.require_values(listed, cell.place)
+        return listed if self._is_scaled else listed.held_in(named)
 
     def _with_table(self, table: Sequence[NamedValue]) -> SignalType:
         """An enumeration if the table names all the values, and otherwise a number with names."""
@@ -314,7 +315,7 @@ class SignalRow:
             message = f"the number of '{entry.name}' is not of the type {full}"
             raise refusal("declaration", message, place)
         if isinstance(listed, Enumeration) and not self._is_scaled and self._is_complete(table):
-            return SignalType(listed)
+            return SignalType(listed.held_in(named))
         return replace(_with_names(limited, names), is_sign_guessed=self._is_sign_guessed)
 
     def _scaled(self, raw: NamedValue) -> NamedValue:
