@@ -103,3 +103,28 @@ def test_a_predicate_is_shown_as_c_with_the_same_meaning(seed, target):
         if first != second and any(outcome(first, c) != outcome(second, c) for c in cases):
             wrong[text] = shown
     assert not wrong, sorted(wrong.items(), key=lambda item: len(item[0]))[:5]
+
+
+@pytest.mark.parametrize(
+    ("text", "on_32_bits", "on_16_bits"),
+    [
+        ("u16 + 1 == 0", False, True),
+        ("u16 > -1", True, False),
+        ("~u16 == 0", False, True),
+        ("-1 > 0x8000", False, True),
+        ("-1 < 32768", True, True),
+        ("-1L < 1U", False, True),
+        ("u8 * u8 > 0", True, None),
+        ("u8 << 8 > 0", True, None),
+        ("u16 * u16 == 1", None, True),
+        ("sizeof(int) == 2 && UINT_MAX == UINT16_MAX", False, True),
+    ],
+)
+def test_the_size_of_int_changes_the_outcome(text, on_32_bits, on_16_bits):
+    found = (outcome(predicate(text, t), {"u8": 255, "u16": 65535}) for t in ("ilp32", "ip16"))
+    assert (*found,) == (on_32_bits, on_16_bits)
+
+
+def test_undefined_behaviour_inside_a_compared_truth_value_counts():
+    compared = predicate("((1 / s8 > 0 && flag) == flag) + 1 > 0")
+    assert outcome(compared, {"s8": 0, "flag": False}) is None
