@@ -41,8 +41,7 @@ FLOATS = {
     "f": ("float", [*_FLOATS, *FloatSpecial]),
     "g": ("float 0..1", [*(x for x in _FLOATS if 0 <= x <= 1), FloatSpecial.NEGATIVE_ZERO]),
 }
-SAMPLED = {"f", "g"}
-"""The variables of whose values only some are tried."""
+"""Each declaration with the values to try. Those of `f` and `g` are only a sample."""
 DECLARED = {name: declared for name, (declared, _) in (INTEGERS | FLOATS).items()}
 VALUES = {name: values for name, (_, values) in (INTEGERS | FLOATS).items()}
 TYPES = {n: parse_type(SourceText(t), Dialect(arithmetic="both")) for n, t in DECLARED.items()}

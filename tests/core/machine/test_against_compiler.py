@@ -57,6 +57,7 @@ def as_case(row):
     return {**row, **{name: format.written(row[name]) for name, format in formats.items()}}
 
 
+@cache
 def sample(seed):
     """Expressions and inputs. A constant part that has no value is refused, reached or not."""
     chance, expressions = random.Random(seed), []

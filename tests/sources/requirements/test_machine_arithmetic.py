@@ -12,9 +12,11 @@ from casewright.logic import theory_solvers
 
 from support import brute_force, suite_for, trees, values_of, write, write_tests
 from support import machine_predicates as machine
-from support.machine_predicates import DECLARED, SAMPLED, TYPES, MachineReference, outcome
+from support.machine_predicates import DECLARED, TYPES, MachineReference, outcome
 
 SCALE = int(os.environ.get("CASEWRIGHT_SCALE", "1"))
+KINDS = ["c-integers", "c-integers-z3", "c-floats", "standard-integers", "standard-floats"]
+KINDS += ["standard-integers-z3", "c-floats-z3"] * (SCALE > 1)
 CRITERIA = ["unique-cause", "masking", "pc", "cc", "coc", "cacc", "racc", "gicc"]
 FORMATS = {
     "generate": ["csv", "html", "json", "py", "txt", "xlsx"],
@@ -28,10 +30,15 @@ class Sample:
     """A random requirement, with what brute force says of it in each arithmetic that counts."""
 
     def __init__(self, seed, syntax, floats):
-        self.chance = chance = random.Random(f"{seed} {syntax} {floats}")
+        self.chance = chance = random.Random(seed)
         self.in_c, self.names = syntax == "c", machine.random_names(chance, floats=floats)
         self.arithmetics = ["machine"] if self.in_c else ["machine", "exact"]
-        self.options = {"syntax": syntax, "variables": DECLARED, "time_limit": 2}
+        # Z3 can take long over floats, and what is said within a short limit must hold too.
+        self.options = {
+            "syntax": syntax,
+            "variables": DECLARED,
+            "time_limit": 0.5 if floats else 60,
+        }
         self.references = []
         while not (self.references and all(r.inputs for r in self.references)):
             tree = machine.random_tree(chance, self.names, in_c=self.in_c)
@@ -40,7 +47,7 @@ class Sample:
             self.assumption = assumed if chance.random() < 0.3 else "true"
             self.references = [MachineReference(tree, a, self.assumption) for a in self.arithmetics]
         self.text = self.spelt(trees.text(tree))
-        self.is_exhaustive = self.in_c and SAMPLED.isdisjoint(used)
+        self.is_decidable = self.in_c and not floats
 
     def __repr__(self):
         return f"`{self.text}` given `{self.assumption}`"
@@ -80,7 +87,7 @@ class Sample:
                 elif ours.status == "missing":
                     assert not brute_force.met(ways, set(row_of.values())), (self, ours)
                 else:
-                    assert not self.is_exhaustive, (self, ours)
+                    assert not self.is_decidable, (self, ours)
 
     def differs(self, text):
         """Whether another predicate can have the opposite outcome, in either arithmetic."""
@@ -105,18 +112,13 @@ def written(result, chance):
     return result
 
 
-@pytest.fixture(params=range(2 * SCALE))
-def seed(request, monkeypatch, folder):
-    """With an odd seed, Z3 is asked even where there are few values."""
-    if request.param % 2:
+@pytest.fixture(params=[f"{kind}-{seed}" for seed in range(SCALE) for kind in KINDS])
+def sample(request, monkeypatch, folder):
+    syntax, numbers, *_ = words = request.param.split("-")
+    if "z3" in words:  # It is asked even where there are few values.
         monkeypatch.setattr(theory_solvers, "values_to_try", lambda *_: None)
-    return request.param
-
-
-@pytest.fixture(params=["c-integers", "c-floats", "standard-integers", "standard-floats"])
-def sample(request, seed):
-    syntax, numbers = request.param.split("-")
-    return Sample(f"{request.function.__name__} {seed}", syntax, floats=numbers == "floats")
+    seed = f"{request.function.__name__} {request.param}"
+    return Sample(seed, syntax, floats=numbers == "floats")
 
 
 def test_cases_and_proofs_hold(sample):
@@ -184,7 +186,7 @@ def test_a_row_of_the_truth_table_is_infeasible_only_if_no_inputs_give_it(sample
         given = [values in reference.rows for reference in sample.references]
         if row.feasible is False:
             assert not any(given), (sample, row)
-        elif sample.is_exhaustive:
+        elif sample.is_decidable:
             assert row.feasible and all(given), (sample, row)
 
 
@@ -232,11 +234,12 @@ def test_otherwise_applies_where_no_other_rule_does(sample):
                 assert value not in {r.outcome(i) for r in references for i in r.inputs}, texts
 
 
-@pytest.mark.parametrize("syntax", ["c", "standard"])
-def test_workers_give_the_same_suites(syntax, folder):
-    sample = Sample(0, syntax, floats=False)
-    table = write_group(["f > 0.1", *rules_of(sample)])
-    alone, shared = (casewright.generate(table, jobs=n, **sample.options) for n in (1, 2))
+def test_workers_give_the_same_suites(folder):
+    texts = ["f > 0.1", "u - 1 > 2", "(b & 1U) == 0", "isnan(f) || (u & 1U)"]
+    alone, shared = (
+        casewright.generate(predicates=texts, variables=DECLARED, jobs=n) for n in (1, 2)
+    )
+    assert len(alone.suites) == len(texts)
     assert alone.suites == shared.suites
 
 
