@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from casewright.core.diagnostics import Place
+from casewright.core.diagnostics import Place, SourceText
 
 VertexKind = Literal[
     "state",
@@ -137,6 +137,8 @@ class Machine:
     language: Literal["c", "javascript"] = "c"
     """The language of its guards and actions."""
     initial_values: dict[str, str] = field(default_factory=dict)
+    declarations: list[SourceText] = field(default_factory=list)
+    """The C declarations of variables that its own file gives, such as `uint8_t count;`."""
 
     def children(self) -> dict[Region, list[Vertex]]:
         """The vertices directly inside each region."""
