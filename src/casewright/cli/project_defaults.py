@@ -26,12 +26,8 @@ def read_defaults(commands: Mapping[str, click.Command]) -> dict[str, dict[str, 
     defaults: dict[str, dict[str, Any]] = {name: {} for name in commands}
     for title, entries, names in tables:
         for key, value in entries.items():
-            uses = [
-                (name, option)
-                for name in names
-                for option in commands[name].params
-                if f"--{key}" in (*option.opts, *option.secondary_opts)
-            ]
+            options = ((name, option) for name in names for option in commands[name].params)
+            uses = [(name, o) for name, o in options if f"--{key}" in (*o.opts, *o.secondary_opts)]
             if not uses:
                 message = f"{path}: [tool.casewright{title}] has '{key}', which is not an option"
                 raise click.UsageError(message)

@@ -63,12 +63,8 @@ class Structure:
         self._occurrences = conditions_in(decision.predicate)
         self.clauses = list(dict.fromkeys(self._occurrences))
         defined = [expr for expr in map(has_value, self.clauses) if expr != TRUE]
-        ordered = [
-            replace(clause, relation=order)
-            for clause in self.clauses
-            if orders and self.compares_numbers(clause)
-            for order in ORDERS
-        ]
+        numeric = [clause for clause in self.clauses if orders and self.compares_numbers(clause)]
+        ordered = [replace(clause, relation=order) for clause in numeric for order in ORDERS]
         atoms = list(dict.fromkeys([*self.clauses, *defined, *ordered, *extra_atoms]))
         self.names = [decision.show(atom) for atom in atoms]
         self.atoms = [total(atom) for atom in atoms]

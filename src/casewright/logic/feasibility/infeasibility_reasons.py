@@ -65,11 +65,8 @@ def premises(component: Component, cube: Cube, deadline: Deadline) -> Premises:
             needed.append(assumption)
     mentioned = names_in(*component.exprs)
     has_string = any(v.type == types.String() and v.name in mentioned for v in component.variables)
-    exponents = [
-        node.arguments[1]
-        for node in walk(*component.exprs)
-        if isinstance(node, Apply) and node.name == "pow"
-    ]
+    applied = (node for node in walk(*component.exprs) if isinstance(node, Apply))
+    exponents = [node.arguments[1] for node in applied if node.name == "pow"]
     for variable in component.variables:
         is_lowered = component.has_machine_operator and isinstance(variable.type, types.Number)
         has_codes = isinstance(variable.type, types.Enumeration) and variable.type.codes

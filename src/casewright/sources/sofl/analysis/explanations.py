@@ -60,11 +60,7 @@ def _equated_values(scenario: Scenario, inputs: Inputs) -> dict[str, Value]:
         if isinstance(conjunct, exp.Compare) and conjunct.relation == "=":
             target = without_cast(conjunct.left)
             known = {*exp.names_in(conjunct.right)} <= {*values}
-            value = (
-                try_evaluate(conjunct.right, values)
-                if known and isinstance(target, exp.Var)
-                else None
-            )
+            value = try_evaluate(conjunct.right, values) if known else None
             if isinstance(target, exp.Var) and value is not None:
                 values.setdefault(target.name, value)
     return values

@@ -83,11 +83,8 @@ def _keyword_arguments(
 ) -> dict[str, Any]:
     signature = inspect.signature(function)
     takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values())
-    arguments = {
-        _parameter_name(name): value
-        for name, value in values.items()
-        if name not in process.stores or name in signature.parameters or takes_any
-    }
+    unwanted = () if takes_any else {*process.stores} - signature.parameters.keys()
+    arguments = {_parameter_name(name): values[name] for name in values if name not in unwanted}
     unset = (name for name in process.stores if name in signature.parameters and name not in values)
     arguments |= dict.fromkeys(unset)
     try:

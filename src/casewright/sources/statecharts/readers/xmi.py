@@ -199,11 +199,8 @@ class _XmiInteractionReader:
         self.interaction = uml.Interaction(one_line(element["name"]) or name, element.place)
         self.interaction.lifelines += map(self._lifeline, element.all("lifeline"))
         self._unplaced = dict.fromkeys(element.all("message"))
-        ends = (
-            (model.part(message, role), message)
-            for message in self._unplaced
-            for role in _MESSAGE_ENDS
-        )
+        roles = ((message, role) for message in self._unplaced for role in _MESSAGE_ENDS)
+        ends = ((model.part(message, role), message) for message, role in roles)
         self._by_end = {end: message for end, message in ends if end}
         self._fill(self.interaction.body, element)
         self.interaction.body.steps += map(self._message, [*self._unplaced])
