@@ -148,7 +148,7 @@ class Structure:
                 return (self.formula(left) ^ self.formula(right)).equals(kind == "xor")
             case Gate(kind):
                 return all_of(self._non_controlling(expr)).equals(kind == "and")
-            case Compare("!=") if expr not in self.index and self._has_float(expr):
+            case Compare("!=") if expr not in self.index and self.has_float(expr):
                 defined = has_value(expr)  # NaN is neither less nor greater, but it is unequal.
                 unequal = ~self._values[self.index[replace(expr, relation="=")]]
                 return unequal if defined == TRUE else unequal & self._values[self.index[defined]]
@@ -158,7 +158,7 @@ class Structure:
             case _:
                 return self._values[self.index[expr]]
 
-    def _has_float(self, clause: Expr) -> bool:
+    def has_float(self, clause: Expr) -> bool:
         types = (self._types[name] for name in names_in(clause))
         formats = (declared.machine for declared in types if isinstance(declared, Number))
         return MachineFloat in map(type, formats) or any(map(is_float, walk(clause)))

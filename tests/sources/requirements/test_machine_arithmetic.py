@@ -33,12 +33,10 @@ class Sample:
         self.chance = chance = random.Random(seed)
         self.in_c, self.names = syntax == "c", machine.random_names(chance, floats=floats)
         self.arithmetics = ["machine"] if self.in_c else ["machine", "exact"]
-        # Z3 can take long over floats, and what is said within a short limit must hold too.
-        self.options = {
-            "syntax": syntax,
-            "variables": DECLARED,
-            "time_limit": 0.5 if floats else 60,
-        }
+        # Z3 can take long over floats and exact quotients. What is said sooner must hold too.
+        self.is_decidable = self.in_c and not floats
+        seconds = 60 if self.is_decidable else 0.5
+        self.options = {"syntax": syntax, "variables": DECLARED, "time_limit": seconds}
         self.references = []
         while not (self.references and all(r.inputs for r in self.references)):
             tree = machine.random_tree(chance, self.names, in_c=self.in_c)
@@ -47,7 +45,6 @@ class Sample:
             self.assumption = assumed if chance.random() < 0.3 else "true"
             self.references = [MachineReference(tree, a, self.assumption) for a in self.arithmetics]
         self.text = self.spelt(trees.text(tree))
-        self.is_decidable = self.in_c and not floats
 
     def __repr__(self):
         return f"`{self.text}` given `{self.assumption}`"
@@ -273,6 +270,11 @@ def test_beside_nan_unequal_is_not_less_or_greater():
     suite = suite_for("f > 1 or f < 1", variables=DECLARED, faults=True)
     statuses = {mutant.text: mutant.status for mutant in suite.mutants}
     assert statuses["`f > 1` written as `f != 1`"] == "undecided"
+
+
+def test_a_mutant_is_not_detected_by_dividing_a_float_by_zero():
+    suite = suite_for("tenth / 1 > 0", variables=DECLARED, faults=True)
+    assert not [mutant for mutant in suite.mutants if "/ 0" in mutant.text]
 
 
 def test_a_name_that_is_tested_for_nan_is_a_float():

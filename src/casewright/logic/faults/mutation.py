@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from casewright.core import limits
+from casewright.core.definedness import has_value
 from casewright.core.expressions import (
     RELATIONS,
     Apply,
@@ -127,7 +128,11 @@ def off_by_one(clause: Expr, structure: Structure) -> Iterator[Expr]:
 
     # A set with another member no longer goes by its name.
     clause = replace(clause, set_name=None) if isinstance(clause, Member) else clause
-    yield from within(clause, False)
+    # A float that is divided by zero has a value on a machine, and none in exact arithmetic.
+    must_keep_divisors = structure.decision.target and structure.has_float(clause)
+    for variant in within(clause, False):
+        if not must_keep_divisors or has_value(variant) == has_value(clause):
+            yield variant
 
 
 def _suffix(constant: Const) -> str:
