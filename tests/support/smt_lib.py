@@ -41,6 +41,7 @@ _ON_NUMBERS = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
+    "/": operator.truediv,  # Only of small constants, to compare an integer with.
     "div": lambda a, b: np.sign(b) * (a // abs(_nonzero(b))),
     "mod": lambda a, b: a % abs(_nonzero(b)),
 }
@@ -64,7 +65,8 @@ def _parsed(text):
         if token == "(":
             stack.append([])
         else:
-            item = stack.pop() if token == ")" else int(token) if token.isdigit() else token
+            word = token.removesuffix(".0")
+            item = stack.pop() if token == ")" else int(word) if word.isdigit() else word
             stack[-1].append(item)
     return stack[0]
 
@@ -104,6 +106,8 @@ def _applied(function, arguments):
             return np.logical_not(truth)
         case "-", number:
             return -number
+        case "to_real", number:
+            return number
         case "abs", number:
             return abs(number)
         case ["_", "int2bv", width], number:

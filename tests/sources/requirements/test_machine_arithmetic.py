@@ -277,6 +277,14 @@ def test_a_mutant_is_not_detected_by_dividing_a_float_by_zero():
     assert not [mutant for mutant in suite.mutants if "/ 0" in mutant.text]
 
 
+def test_a_case_detects_a_mutant_only_if_it_does_in_both_arithmetics():
+    suite = suite_for("top + top != top", "pc", variables=DECLARED, faults=True)
+    relations = (mutant for mutant in suite.mutants if mutant.kind == "relation")
+    statuses = {mutant.text.split("`")[-2]: mutant.status for mutant in relations}
+    assert statuses["top + top = top"] == "detected"
+    assert statuses["top + top < top"] == statuses["top + top > top"] == "undecided"
+
+
 def test_a_name_that_is_tested_for_nan_is_a_float():
     suite = suite_for("isnan(x)", syntax="c")
     assert {case.inputs["x"] for case in suite.cases} == {0, FloatSpecial.NAN}

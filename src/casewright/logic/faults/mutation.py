@@ -115,7 +115,7 @@ def off_by_one(clause: Expr, structure: Structure) -> Iterator[Expr]:
             step = min(steps) if compared and steps else step
             values = (expr.value + step, expr.value - step)
             # An unsigned operand would take a negative constant for a large one.
-            wanted = (value for value in values if not (is_unsigned and value < 0 <= expr.value))
+            wanted = (value for value in values if not (is_unsigned and value < 0))
             yield from (_with_value(expr, value) for value in wanted)
         # Where an integer can wrap was worked out from the constants as they are.
         is_fixed = (

@@ -1,13 +1,16 @@
 """Fault injection: which cases detect which mutants of a predicate."""
 
 import itertools
+import operator
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError
-from casewright.core.formulas import set_bits
+from casewright.core.evaluate import evaluate
+from casewright.core.formulas import set_bits, union
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria.dnf import Dnf, dnf_faults
 from casewright.logic.faults.mutation import (
@@ -20,6 +23,7 @@ from casewright.logic.faults.mutation import (
 from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
 from casewright.logic.generation.boundary_values import inputs_of
 from casewright.logic.goals import Point
+from casewright.logic.theory_solvers.both_arithmetics import machine_atom
 from casewright.model.decisions import Decision
 from casewright.model.suites import Case, Mutant
 from casewright.runtime.deadline import Deadline
@@ -44,14 +48,15 @@ def inject_faults(
         notes.append(f"No number was changed in a set of more than {limits.MUTATED_MEMBERS}.")
     if criterion in ("bor", "bro"):
         faults += _mixed_faults(structure, criterion, notes)
-    table = space.tabulate([structure.vector(case.inputs) for case in cases])
+    tables = [space.tabulate([structure.vector(case.inputs) for case in cases])]
+    tables += [space.tabulate(_machine_vectors(structure, cases))] if decision.target else []
     numbers, mutants = Counter[str](), []
     for fault in faults:
         numbers[fault.kind] += 1
         id = f"{fault.kind}.{numbers[fault.kind]}"
         differs = structure.detects(fault.formula)
         mutant = Mutant(id=id, kind=fault.kind, text=fault.text, status="undecided")
-        if rows := table.where(differs):
+        if rows := reduce(operator.and_, (table.where(differs) for table in tables)):
             detectors = tuple(cases[row].id for row in set_bits(rows))
             mutant = replace(mutant, status="detected", detected_by=detectors)
         elif isinstance(answer := space.search(Point(differs)), Infeasible):
@@ -61,6 +66,17 @@ def inject_faults(
             mutant = replace(mutant, status="undetected", witness=inputs)
         mutants.append(mutant)
     return tuple(mutants), notes
+
+
+def _machine_vectors(structure: Structure, cases: Sequence[Case]) -> list[int]:
+    """The vector of each case in machine arithmetic, in which it has to detect a mutant too."""
+    types, target = structure.decision.types, structure.decision.target
+    assert target
+    atoms = [machine_atom(atom, types, target) for atom in structure.atoms]
+    return [
+        union(1 << i for i, atom in enumerate(atoms) if evaluate(atom, case.inputs))
+        for case in cases
+    ]
 
 
 def _faults_in_dnf(space: SearchSpace, notes: list[str]) -> list[Fault]:

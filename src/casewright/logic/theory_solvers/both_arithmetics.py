@@ -1,6 +1,6 @@
 """The theory solver for a predicate that may be meant exactly or as a machine calculates it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -9,8 +9,9 @@ from casewright.core.definedness import total
 from casewright.core.diagnostics import InputError, SourceText
 from casewright.core.expressions import Expr, Gate
 from casewright.core.formulas import Cube
+from casewright.core.machine.numbers import Target
 from casewright.core.machine.readings import exact_type, machine_reading
-from casewright.core.types import Number, Variable
+from casewright.core.types import Number, Type, Variable
 from casewright.core.values import Inputs, listed, show_value
 from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.model.decisions import AGREEMENT, Assumption
@@ -20,18 +21,19 @@ SolverFor = Callable[[Component], TheorySolver]
 
 def solver_for_both(component: Component, solver_for: SolverFor) -> TheorySolver:
     """The solver for a component with a `target`: a plain one, unless the two can differ."""
-    lowered = {index: _on_machine(atom, component) for index, atom in component.atoms.items()}
+    types, target = {v.name: v.type for v in component.variables}, component.target
+    assert target
+    lowered = {i: machine_atom(atom, types, target) for i, atom in component.atoms.items()}
     plain = replace(component, target=None)
     if lowered == component.atoms and all(a.role == "fact" for a in component.assumptions):
         return solver_for(plain)
     return BothArithmeticsSolver(plain, lowered, solver_for)
 
 
-def _on_machine(atom: Expr, component: Component) -> Expr:
-    assert component.target
-    types = {variable.name: variable.type for variable in component.variables}
+def machine_atom(atom: Expr, types: Mapping[str, Type], target: Target) -> Expr:
+    """The exact atom as a machine calculates it. It is false where it has no value."""
     with suppress(InputError):  # Only a mutant can fail here, as by a constant that overflows.
-        machine = machine_reading(atom, SourceText(""), types, component.target)
+        machine = machine_reading(atom, SourceText(""), types, target)
         return atom if machine == atom else total(machine)
     return atom
 
