@@ -10,7 +10,7 @@ from casewright.model.statecharts.diagrams import Transition
 from casewright.model.statecharts.semantics import Assign, Output, Send
 from casewright.sources.statecharts.readers import read_diagrams
 from casewright.sources.statecharts.readers.ctl_file import read_declarations
-from casewright.sources.statecharts.semantics.charts import build_chart
+from casewright.sources.statecharts.semantics.normalisation import build_chart
 from casewright.sources.statecharts.semantics.system import System
 
 from support import write

@@ -16,7 +16,7 @@ FINDINGS = {
     "undefined": "An operator that decides the result of a process is used outside its domain.",
     "undefined-behaviour": "Some inputs make a predicate overflow, divide by zero or the like.",
     "infeasible": "A scenario applies, but no result satisfies it.",
-    "invariant": "A scenario allows a final state that breaks an invariant.",
+    "invariant": "A scenario or a run of the machines can break an invariant.",
     "wrong-outcome": "A test expects an outcome that its source does not give.",
     "failed": "The code does not do what its process specifies.",
     "unreachable": "A statement can never run, or no transition leads to a state.",
@@ -34,6 +34,7 @@ FINDINGS = {
     "full": "A sender can have to wait for a full queue.",
     "impossible": "No run sends a message of a sequence diagram.",
     "order": "The machines cannot perform the messages of a sequence diagram in its order.",
+    "forbidden": "The machines can do what a `neg` fragment of a sequence diagram forbids.",
     "undecided": "A question was not settled, or a case was not judged.",
 }
 """The code of each kind of finding, and what it means."""

@@ -13,7 +13,9 @@ from casewright.model.result_parts import CoveragePart
 from casewright.model.statecharts.verdicts import Trace
 from casewright.model.suites import Case, Mutant, Score, Status, Suite, mutation_score
 
-MESSAGE_ARROWS = {"synchronous": "->", "asynchronous": "->>", "reply": "-->"}
+MESSAGE_ARROWS = {"synchronous": "->", "reply": "-->"} | dict.fromkeys(
+    ("asynchronous", "create", "destroy"), "->>"
+)
 """The sign that PlantUML draws for each sort of message."""
 _MOST_REPEATS = 2
 
@@ -86,7 +88,6 @@ def summary_line(result: Result) -> str:
             parts += [counted(len(result.redundant), "redundant row")] * bool(result.redundant)
         case "check":
             parts = [f"{subjects} checked", *["no findings"] * (not result.findings)]
-            parts[0] += " for the properties, and not for deadlocks" if result.properties else ""
             outcomes = Counter(result.verdicts)
             parts += [f"{verdict}: {count:,}" for verdict, count in outcomes.items()]
         case "explain":

@@ -55,8 +55,9 @@ class StageTimer:
     def __init__(self, seconds: float) -> None:
         self._seconds, self._current = seconds, Deadline(seconds)
 
-    def restart(self) -> Deadline:
-        self._current = Deadline(self._seconds)
+    def restart(self, share: float = 1.0) -> Deadline:
+        """The deadline of the next stage, which may get only a `share` of the time."""
+        self._current = Deadline(self._seconds * share)
         return self._current
 
     def stop(self) -> None:

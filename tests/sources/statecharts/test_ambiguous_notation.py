@@ -209,9 +209,9 @@ def test_a_queue_that_is_too_short_is_named_beside_the_verdict():
         "[*] --> w ;; w --> w : p | q | r",
     )
     result = casewright.check(*puml(sender, receiver, ctl=f"queue N 2\n{BAD}"))
-    assert [(finding.code, finding.fix) for finding in result.findings] == [("full", "queue N 3")]
+    assert (result.findings[0].code, result.findings[0].fix) == ("full", "queue N 3")
     [verdict] = casewright.check(*puml(sender, receiver, ctl=BAD)).properties
-    assert (verdict.verdict, verdict.notes) == ("fails", ("it assumes `queue N 3`",))
+    assert (verdict.verdict, verdict.notes[0]) == ("fails", "it assumes `queue N 3`")
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,9 @@ VertexKind = Literal[
     "exit point",
     "terminate",
 ]
-MessageSort = Literal["synchronous", "asynchronous", "reply"]
+MessageSort = Literal["synchronous", "asynchronous", "reply", "create", "destroy"]
+CALLS = ("synchronous", "asynchronous")
+"""The sorts of message that a machine needs a trigger for."""
 HISTORIES = ("shallow history", "deep history")
 DEFAULT_NAMES: dict[VertexKind, str] = {
     "initial": "[*]",
@@ -58,6 +60,8 @@ class Vertex:
     defers: list[str] = field(default_factory=list)
     descriptions: list[str] = field(default_factory=list)
     submachine: str | None = None
+    """The name of the machine inside it. It is empty if the drawing has not chosen one yet."""
+    invariant: str | None = None
     serial: int = field(default_factory=_SERIALS.__next__)
 
     @property
@@ -113,7 +117,7 @@ class Transition:
 
 
 class Remark(NamedTuple):
-    """A use of notation that is only approximated, which `check` warns of."""
+    """A use of a notation that has no exact model, or that its tool draws otherwise."""
 
     notation: str
     """A key of the table `NOTATIONS`."""
@@ -172,13 +176,39 @@ class InteractionUse:
     name: str
     place: Place
 
+    def __str__(self) -> str:
+        return f"ref {self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class StateInvariant:
+    """A state or a condition that must hold of a lifeline before the next message."""
+
+    lifeline: str | None
+    text: str
+    place: Place
+
+    def __str__(self) -> str:
+        return f"{{{self.text.strip('{}')}}}"
+
+
+@dataclass(frozen=True, slots=True)
+class Destruction:
+    """The cross that ends a lifeline."""
+
+    lifeline: str
+    place: Place
+
+    def __str__(self) -> str:
+        return f"destroy {self.lifeline}"
+
 
 @dataclass(eq=False, slots=True)
 class Operand:
     """One compartment of a combined fragment, or the body of a whole sequence diagram."""
 
     guard: str = ""
-    steps: list[Message | InteractionUse | Fragment] = field(default_factory=list)
+    steps: list[InteractionStep] = field(default_factory=list)
 
 
 @dataclass(eq=False, slots=True)
@@ -190,6 +220,9 @@ class Fragment:
     operands: list[Operand] = field(default_factory=list)
 
 
+InteractionStep = Message | InteractionUse | Fragment | StateInvariant | Destruction
+
+
 @dataclass(eq=False, slots=True)
 class Interaction:
     """A sequence diagram as drawn."""
@@ -198,12 +231,11 @@ class Interaction:
     place: Place
     lifelines: list[str] = field(default_factory=list)
     body: Operand = field(default_factory=Operand)
-    remarks: list[Remark] = field(default_factory=list)
     aliases: dict[str, str] = field(default_factory=dict)
     """For a lifeline, the name by which its file refers to it."""
 
-    def steps(self) -> Iterator[Message | InteractionUse | Fragment]:
-        """Every message, `ref` and fragment, at any depth, from top to bottom."""
+    def steps(self) -> Iterator[InteractionStep]:
+        """Every step, at any depth, from top to bottom."""
         pending = self.body.steps[::-1]
         while pending:
             yield (step := pending.pop())

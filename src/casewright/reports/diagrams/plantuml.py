@@ -19,6 +19,7 @@ _STEREOTYPES = {
     "entry point": "entryPoint",
     "exit point": "exitPoint",
 }
+_LIFECYCLE_MARKS = {"create": " **", "destroy": " !!"}
 _OPERATORS = ("alt", "opt", "loop", "par", "break", "critical")
 _RESERVED = re.compile(
     r"(?i)state|note|end|hide|show|title|set|scale|legend|header|footer|remove|skin|url|as|caption"
@@ -152,7 +153,8 @@ def _interaction(interaction: uml.Interaction) -> Iterator[str]:
             if isinstance(step, uml.Message):
                 sender, receiver = ids.get(step.sender or ""), ids.get(step.receiver or "")
                 tail, head = f"{sender} " if sender else "[", f" {receiver}" if receiver else "]"
-                ends = tail + MESSAGE_ARROWS[step.sort] + head
+                mark = _LIFECYCLE_MARKS.get(step.sort, "") if receiver else ""
+                ends = tail + MESSAGE_ARROWS[step.sort] + head + mark
                 yield f"{indent}{ends} : {escaped(step.text)}".rstrip()
             elif isinstance(step, uml.Fragment):
                 opening = "group " * (step.operator not in _OPERATORS) + escaped(step.operator)
@@ -161,6 +163,11 @@ def _interaction(interaction: uml.Interaction) -> Iterator[str]:
                     yield f"{indent}{'else' if index else opening} {guard}".rstrip()
                     yield from steps(branch, f"{indent}  ")
                 yield f"{indent}end"
+            elif isinstance(step, uml.Destruction):
+                yield from [f"{indent}destroy {ids[step.lifeline]}"] if step.lifeline in ids else ()
+            elif isinstance(step, uml.StateInvariant):
+                lifeline = ids.get(step.lifeline or "", "L1")
+                yield f"{indent}hnote over {lifeline} : {escaped(str(step))}"
             else:
                 yield f"{indent}ref over L1 : {escaped(step.name) or '?'}"
 

@@ -177,7 +177,7 @@ def _sequence(interaction: uml.Interaction) -> _Picture:
             if isinstance(step, uml.Message):
                 parts.append(message(step, top))
                 continue
-            title = step.operator if isinstance(step, uml.Fragment) else f"ref {step.name}"
+            title = step.operator if isinstance(step, uml.Fragment) else str(step)
             operands = step.operands if isinstance(step, uml.Fragment) else [uml.Operand()]
             for index, branch in enumerate(operands):
                 y = next(rows) if index else top

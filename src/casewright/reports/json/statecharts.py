@@ -108,7 +108,7 @@ def _interaction(interaction: uml.Interaction) -> Object:
     def operand_json(operand: uml.Operand) -> Object:
         return {"guard": operand.guard or None, "steps": [*map(step, operand.steps)]}
 
-    def step(item: uml.Message | uml.Fragment | uml.InteractionUse) -> Object:
+    def step(item: uml.InteractionStep) -> Object:
         match item:
             case uml.Message():
                 return {"message_index": indexes[id(item)]}
@@ -116,6 +116,10 @@ def _interaction(interaction: uml.Interaction) -> Object:
                 return {"operator": item.operator, "operands": [*map(operand_json, item.operands)]}
             case uml.InteractionUse():
                 return {"ref": item.name}
+            case uml.StateInvariant():
+                return {"invariant": item.text, "lifeline": item.lifeline}
+            case uml.Destruction():
+                return {"destroy": item.lifeline}
             case _:
                 assert_never(item)
 

@@ -77,7 +77,7 @@ def _interaction(interaction: uml.Interaction, screen: Screen) -> Iterator[str]:
                     yield indent + inert(opening.rstrip())
                     yield from steps(branch, f"{indent}  ")
             else:
-                yield f"{indent}ref {inert(step.name)}"
+                yield indent + inert(str(step))
 
     yield f"{screen.strong(interaction.name)}: {counted(len(interaction.messages), 'message')}"
     yield from (*steps(interaction.body, "  "), "")

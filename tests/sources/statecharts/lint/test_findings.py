@@ -120,19 +120,18 @@ def scxml(inside, tag="state"):
 
 
 INSIDE = "[*] --> a\nstate P {{\n[*] --> b\nstate p <<{}>>\n}}\n"
+FORK = "[*] --> s\ns --> f : go\nstate f <<fork>>\n"
 SAMPLES = {
-    "entry point": INSIDE.format("entryPoint") + "a --> p : e\np --> b",
-    "exit point": INSIDE.format("exitPoint") + "a --> P : e\nb --> p : e\np --> a",
-    "terminate": "[*] --> a\nstate t <<terminate>>\na --> t : e",
+    "entry point": INSIDE.format("entryPoint") + "a --> p\np --> b : [c] / f()\nP : entry / g()",
+    "exit point": INSIDE.format("exitPoint")
+    + "a --> P\nb --> p : e / f()\np --> a : [c]\nP : exit / g()",
+    "terminate": INSIDE.format("terminate") + "a --> P\nb --> p : e\nP : exit / g()",
     "do activity": "[*] --> a\na : do / n = 1",
-    "state invariant": (
-        "n.uml",
-        '<x xmi:type="uml:StateMachine" xmi:id="m"><region>'
-        '<subvertex name="a"><stateInvariant/></subvertex></region></x>',
-    ),
     "missing submachine": "[*] --> a\na : include / Other",
-    "flat fork": "[*] --> f\nstate f <<fork>>\nf --> a\nf --> b",
-    "triggered choice": "[*] --> c\nstate c <<choice>>\nc --> a : e",
+    "flat fork": FORK + "f --> a : yes\nf --> b : no",
+    "branch exit": FORK + "f --> a\nf --> b\na --> z : e\nb --> z : e",
+    "partial join": "[*] --> P\nstate P {\nstate Q {\nstate a\n--\nstate b\n}\nstate c\n}\n"
+    "state j <<join>>\na --> j\nb --> j\nc --> j\nj --> z",
     "semicolon": "stateDiagram\n[*] --> a : / f(); g()",
     "invoke": scxml("<invoke/>"),
     "delayed send": scxml('<onentry><send event="e" delay="1s"/></onentry>'),
@@ -140,20 +139,14 @@ SAMPLES = {
     "conditional action": scxml('<onentry><if cond="c"/></onentry>'),
     "unread assignment": "[*] --> a\na --> a : e [n > 0] / n <<= 1",
     "unknown state": "[*] --> a\na --> a : e [in(b)]",
-    "fork label": "state P {\nstate b\n--\nstate c\n}\nstate f <<fork>>\n"
-    "[*] --> f\nf --> b : [p]\nf --> c",
+    "fork guard": FORK + "f --> a : [p]\nf --> b",
     "own send": scxml('<transition event="e f"><send event="e"/><raise event="f"/></transition>'),
     "parallel history": scxml('<history id="h"/><state id="b"/><state id="c"/>', "parallel"),
     "parallel done": scxml('<transition event="done.state.a"/><state id="b"/>', "parallel"),
-    "bare completion": "[*] --> P\nstate P {\n[*] --> a\na --> [*] : e\n}\nP --> b\nP --> c : f",
-    "description": "[*] --> a\na : en: fan = 1",
+    "description": "[*] --> a\na : fan = 1\na --> b : [fan == 1]",
     "division": "[*] --> a\na --> a : e [n / 2 == 1]",
     "remainder": "[*] --> a\na --> a : e / n = (n - 1) % 4",
     "unread bits": "[*] --> a\na --> a : e [n & MASK] / n = 1",
-    "create": "create B\nA -> B : new",
-    "destroy": "A -> B !! : bye",
-    "stop": "A -> B : bye\ndestroy B",
-    "other fragment": "critical\nA -> B : go\nend",
     "recursive submachine": "@startuml M\n[*] --> a\na : include / M\n@enduml",
     "pseudostate loop": "[*] --> c\nstate c <<choice>>\nc --> c : [g()]",
     "escaping start": "state a\nstate P {\n[*] --> a\n}",
@@ -167,7 +160,11 @@ def test_each_notation_gets_the_message_that_the_manual_gives(notation):
     result = casewright.check(
         write(*sample) if isinstance(sample, tuple) else write("n.puml", sample)
     )
-    said = result.findings if fate == "approximated" else result.diagnostics
-    assert any(finding.message.endswith(message) for finding in said)
+    if fate == "undecided":
+        assert result.exit_code == 3
+        assert any(f"{message}; {instead}" in finding.fix for finding in result.findings)
+    else:
+        said = result.diagnostics if fate == "refused" else result.findings
+        assert any(finding.message.endswith(message) for finding in said)
     row = f"| {notation} | {fate} | {message} | {instead} |"
     assert row in (ROOT / "docs" / "diagrams-notation.md").read_text(encoding="utf-8")

@@ -145,7 +145,7 @@ def tree(operand):
 
 SEQUENCE = [
     ("User", "Gate", "pay", "s"),
-    ("alt", ("ok", [("Gate", "User", "thanks", "r")]), ("not", [("Gate", "Log", "new", "a")])),
+    ("alt", ("ok", [("Gate", "User", "thanks", "r")]), ("not", [("Gate", "Log", "new", "c")])),
 ]
 TEXTS = {
     "s.puml": "actor User as U\nU -> Gate ++ : pay\nalt ok\nreturn thanks\n"
@@ -169,7 +169,7 @@ TEXTS = {
 @pytest.mark.parametrize("name", TEXTS)
 def test_sequence_diagrams_read_alike_and_survive_export(name):
     assert tree(explained(write(name, TEXTS[name])).interactions[0].body) == SEQUENCE
-    assert codes(casewright.check(name)) == ["notation"]
+    assert codes(casewright.check(name)) == []
     assert run("export", name, "-o", "copy.puml", "-o", "copy.svg").exit_code == 0
     assert tree(explained("copy.puml").interactions[0].body) == SEQUENCE
 

@@ -99,7 +99,7 @@ def test_no_time_is_no_verdict():
 def test_a_bad_property_costs_only_itself(line, code):
     result = casewright.check(*puml(LINE, ctl=f"{line}\nLIVE(d)"))
     assert (codes(result), [verdict.verdict for verdict in result.properties]) == (
-        [code],
+        [code, "deadlock"],
         ["holds"],
     )
 
@@ -158,7 +158,7 @@ def test_a_slice_brings_back_the_machine_that_matters():
 
 
 def test_every_form_of_a_trace():
-    files = puml("[*] --> a ;; a --> b : <x&y> / ^m", "[*] --> p ;; p --> q : m", ctl="SAFE(q)")
+    files = puml("[*] --> a ;; a --> a : <x&y> / ^m", "[*] --> p ;; p --> q : m", ctl="SAFE(q)")
     outputs = ["-o", "t.puml", "-o", "t.html", "-o", "t.json", "--out-dir", "kept"]
     assert run("check", *files, *outputs).exit_code == 1
     assert [m.text for m in explained("t.puml").interactions[0].messages] == ["<x&y>", "m"]
@@ -188,3 +188,41 @@ def test_what_can_make_a_property_hold_by_mistake_is_said_beside_it():
 def test_a_timer_runs_only_in_its_state():
     body = "[*] --> a ;; a --> b : e ;; b --> a : after(3s)"
     assert checked(body, ctl="b precedes `after(3s)`")[0].verdict == "holds"
+
+
+def test_a_deadlock_is_found_beside_properties():
+    body = "[*] --> a ;; a --> b : go ;; b --> a : back [n > 0] / n = 0"
+    result = casewright.check(*puml(body, ctl="var n : 0..1\nREACHABLE(b)"))
+    assert (result.properties[0].verdict, codes(result)) == ("holds", ["dead", "deadlock"])
+
+
+def test_a_search_for_deadlocks_that_ends_early_leaves_the_exit_status_alone(monkeypatch):
+    monkeypatch.setattr("casewright.sources.statecharts.verify.verifier._DEADLOCK_SHARE", 0)
+    result = casewright.check(*puml("[*] --> a ;; a --> b : go", ctl="REACHABLE(b)"))
+    assert (codes(result), result.exit_code) == (["skipped"], 0)
+
+
+def test_a_choice_is_true_just_after_a_step_has_passed_it():
+    body = """[*] --> a ;; state c <<choice>> ;; state lost <<choice>> ;; a --> c : e ;; b --> a : f
+    c --> b : [p] ;; c --> a : [else] ;; a --> lost : g [in(b)] ;; lost --> a"""
+    ctl = "REACHABLE(c)\nSAFE(M = lost)\nc precedes b\nalways (c -> b)\nCTL AG (c -> EX !c)"
+    verdicts = [verdict.verdict for verdict in checked(body, ctl=ctl)]
+    assert verdicts == ["holds", "holds", "holds", "fails", "holds"]
+
+
+def test_a_verdict_names_the_events_that_it_takes_to_be_internal():
+    [verdict] = checked("[*] --> a ;; a --> b : go / ^reset ;; b --> a : reset", ctl="LIVE(a)")
+    assert "only the machines send `reset`" in verdict.notes[-1]
+    assert verdict.notes[-1].endswith("`event reset`")
+
+
+@pytest.mark.parametrize(
+    ("invariant", "expected"), [("n == 1", []), ("n == 0", ["invariant"]), ("all ok", ["skipped"])]
+)
+def test_a_state_invariant_is_checked(invariant, expected):
+    Path("m.uml").write_text(f"""<x xmi:type="uml:StateMachine" xmi:id="m"><region>
+    <subvertex xmi:type="uml:Pseudostate" xmi:id="i"/>
+    <subvertex xmi:id="a" name="a"><stateInvariant body="{invariant}"/></subvertex>
+    <transition source="i" target="a"><effect body="n = 1"/></transition>
+    <transition source="a" target="a"><trigger name="e"/></transition></region></x>""")
+    assert codes(casewright.check("m.uml")) == expected

@@ -14,7 +14,7 @@ from casewright.sources.base.request import Request
 from casewright.sources.statecharts.interactions.translation import outermost
 from casewright.sources.statecharts.readers import read_diagrams
 from casewright.sources.statecharts.readers.ctl_file import read_declarations
-from casewright.sources.statecharts.semantics.charts import build_chart
+from casewright.sources.statecharts.semantics.normalisation import build_chart
 from casewright.sources.statecharts.semantics.system import BEHAVIOURS, System
 
 

@@ -6,7 +6,14 @@ from typing import TypeGuard
 
 from casewright.core import limits
 from casewright.core.diagnostics import closest
-from casewright.model.statecharts.diagrams import Fragment, Interaction, InteractionUse, Message
+from casewright.model.statecharts.diagrams import (
+    CALLS,
+    Fragment,
+    Interaction,
+    InteractionStep,
+    InteractionUse,
+    Message,
+)
 from casewright.model.statecharts.semantics import Output
 from casewright.solve.bdd import ResourcesExhausted
 from casewright.sources.statecharts.interactions import regular_terms as terms
@@ -15,7 +22,7 @@ from casewright.sources.statecharts.semantics.components import actions_of
 from casewright.sources.statecharts.semantics.system import System, event_name
 from casewright.sources.statecharts.verify.predicates import message_name
 
-_Element = Message | InteractionUse | Fragment
+_Element = InteractionStep
 _COUNT = re.compile(
     r"(?i)\(?\s*(\d{1,9})\s*(?:(?:,|\.\.|to)\s*(\d{1,9}|\*|n))?\s*\)?\s*(?:[^\W\d]+)?"
 )
@@ -90,6 +97,8 @@ class InteractionTranslator:
             advice = f"did you mean `{near}`?" if near else "give its file too"
             self.problem = f"it refers to `{step.name}`, which was not read; {advice}"
             return terms.DONE
+        if not isinstance(step, Fragment):
+            return terms.DONE
         if step.operator == "loop":
             return self._loop(step)
         parts = (*(self._steps(operand.steps) for operand in step.operands),)
@@ -133,7 +142,7 @@ class InteractionTranslator:
             return Occurrence(message, "arrival", name, None, receiver)
         is_heard = (name, receiver) in system.sent or receiver in system.listeners.get(name, ())
         output = message_name(message, self._outputs)
-        is_reply = message.sort == "reply"
+        is_reply = message.sort not in CALLS
         if not (name and (sender or receiver)):
             return None
         if is_reply and not (is_heard or output):

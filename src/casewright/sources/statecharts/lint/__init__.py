@@ -4,14 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from casewright.model.findings import Finding
-from casewright.model.statecharts.diagrams import Fragment, Interaction, Remark
+from casewright.model.statecharts.diagrams import CALLS, Interaction, Remark
 from casewright.model.statecharts.semantics import Send
 from casewright.sources.statecharts.lint import arithmetic, guards, spelling, structure
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.semantics.inexact_notations import NOTATIONS
 from casewright.sources.statecharts.semantics.system import System, event_name, place_of
-
-_MODELLED_OPERATORS = ("alt", "opt", "loop", "par", "break")
 
 
 def lint(system: System, interactions: Sequence[Interaction], *, seconds: float) -> list[Finding]:
@@ -27,11 +25,6 @@ def lint(system: System, interactions: Sequence[Interaction], *, seconds: float)
     findings += [*_unreceived_sends(system), *_overfull_queues(system)]
     findings += spelling.misspellings(system)
     for interaction in interactions:
-        remarks = [*interaction.remarks]
-        for step in interaction.steps():
-            if isinstance(step, Fragment) and step.operator not in _MODELLED_OPERATORS:
-                remarks.append(Remark("other fragment", step.operator, step.place))
-        findings += _approximations(interaction.name, remarks)
         findings += _unreceived_messages(interaction, system)
     return [*{(fault.subject, fault.message, fault.place): fault for fault in findings}.values()]
 
@@ -66,7 +59,7 @@ def _unreceived_messages(interaction: Interaction, system: System) -> Iterator[F
     for sent in interaction.messages:
         machine = system.machine_named(sent.receiver, interaction.aliases)
         listeners = system.listeners.get(event_name(sent.text), ())
-        if machine and sent.sort != "reply" and machine not in listeners:
+        if machine and sent.sort in CALLS and machine not in listeners:
             message = f"{machine} has no trigger `{sent.text}`, so it does not receive that message"
             fix = f"STATE --> NEXT : {sent.text}    (in {machine})"
             yield finding("unreceived", interaction.name, message, sent.place, fix)

@@ -178,10 +178,8 @@ class _AstahInteractionReader:
                 operand = self._operand(_get(model, "enclosingOperand"))
                 operand.steps.append(uml.InteractionUse(one_line(name), place))
             elif isinstance(model, java.JavaObject) and model.kind == "UStateInvariantImp":
-                self._remark("state invariant", _name(model))
-
-    def _remark(self, notation: str, element: str) -> None:
-        self.interaction.remarks.append(uml.Remark(notation, element, self._place))
+                operand = self._operand(_get(model, "enclosingOperand"))
+                operand.steps.append(uml.StateInvariant(None, one_line(_name(model)), place))
 
     def _operand(self, element: Any, depth: int = 0) -> uml.Operand:
         """The operand that an element stands for. Its fragment is placed on first use."""
@@ -202,7 +200,8 @@ class _AstahInteractionReader:
         action = _get(model, "action.actionType")
         sender, receiver = (_lifeline(_get(model, end)) for end in ("sender", "receiver"))
         if action == _STOP:
-            return self._remark("stop", receiver or sender or "")
+            end = uml.Destruction(receiver or sender or "unnamed", self._place)
+            return self._operand(_get(model, "operand")).steps.append(end)
         text = one_line(_name(model, "action.operation") or _name(model))
         actuals = _members(model, "action.actualArgument")
         if arguments := [*filter(None, (_text(actual, "value.body.body") for actual in actuals))]:
@@ -211,8 +210,7 @@ class _AstahInteractionReader:
             "asynchronous" if _get(model, "action.asynchronous") else "synchronous"
         )
         if action in (_CREATE, _DESTROY):
-            self._remark("create" if action == _CREATE else "destroy", text)
-            sort = "asynchronous"
+            sort = "create" if action == _CREATE else "destroy"
         elif action == _REPLY:
             sort = "reply"
         step: uml.Message | uml.Fragment = uml.Message(sender, receiver, text, sort, self._place)

@@ -7,15 +7,16 @@ from casewright.core import limits
 from casewright.core.diagnostics import InputError, Place, refusal
 from casewright.model.statecharts.diagrams import (
     DEFAULT_NAMES,
+    Destruction,
     Fragment,
     Interaction,
+    InteractionStep,
     InteractionUse,
     Machine,
     Message,
     MessageSort,
     Operand,
     Region,
-    Remark,
     Transition,
     Vertex,
     VertexKind,
@@ -172,7 +173,7 @@ class InteractionBuilder:
             self.interaction.aliases[self._titles[id]] = id
         return self._titles[id]
 
-    def _add(self, step: Message | InteractionUse | Fragment) -> None:
+    def _add(self, step: InteractionStep) -> None:
         inner = next(filter(None, reversed(self._open)), None)
         (inner.operands[-1] if inner else self.interaction.body).steps.append(step)
 
@@ -185,8 +186,8 @@ class InteractionBuilder:
     def refer(self, name: str, place: Place) -> None:
         self._add(InteractionUse(display_text(name), place))
 
-    def remark(self, notation: str, element: str, place: Place) -> None:
-        self.interaction.remarks.append(Remark(notation, element, place))
+    def destroy(self, id: str, place: Place) -> None:
+        self._add(Destruction(self.lifeline(id), place))
 
     def open(self, operator: str | None, guard: str, place: Place) -> None:
         if len(self._open) >= limits.DIAGRAM_NESTING:

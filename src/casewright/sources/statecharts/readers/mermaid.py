@@ -102,13 +102,14 @@ def _state_machine(lines: Sequence[Line], name: str, place: Place) -> Machine:
 
 
 def _interaction(lines: Sequence[Line], name: str, place: Place) -> Interaction:
-    builder, lifecycle = InteractionBuilder(name, place), ""
+    builder, destroyed = InteractionBuilder(name, place), list[str]()
+    created: str | None = None
     for line in lines:
         place, text = line
         word, _, tail = text.partition(" ")
         if lifeline := _LIFELINE.fullmatch(text):
             builder.lifeline(lifeline[2], _decoded(lifeline[3]).strip('"'))
-            lifecycle = "create" if lifeline[1] else lifecycle
+            created = lifeline[2] if lifeline[1] else created
         elif fragment := _FRAGMENT.fullmatch(text):
             operator = None if fragment[1] in ("rect", "box") else fragment[1].removesuffix("_over")
             builder.open(operator, _decoded(fragment[2]), place)
@@ -117,15 +118,16 @@ def _interaction(lines: Sequence[Line], name: str, place: Place) -> Interaction:
         elif text == "end":
             builder.close(line)
         elif word == "destroy":
-            lifecycle = "destroy"
+            destroyed.append(tail.strip())
         elif message := _MESSAGE.fullmatch(text):
             sender, shaft, head, receiver, label = message.groups()
-            if lifecycle:
-                builder.remark(lifecycle, _decoded(label).strip(), place)
             sort: MessageSort = "reply" if shaft == "--" else "synchronous"
-            sort = "asynchronous" if lifecycle or head == ")" else sort
-            builder.send(sender, receiver.rstrip(), _decoded(label), sort, place)
-            lifecycle = ""
+            sort, receiver = "asynchronous" if head == ")" else sort, receiver.rstrip()
+            sort = "create" if receiver == created else "destroy" if receiver in destroyed else sort
+            builder.send(sender, receiver, _decoded(label), sort, place)
+            for ended in (id for id in destroyed if id != receiver):
+                builder.destroy(ended, place)
+            created, destroyed = None, []
         else:
             raise builders.unreadable(line, "write A->>B: message")
     return builder.finish()

@@ -22,6 +22,10 @@ _MESSAGE = re.compile(
 _FRAGMENT = re.compile(
     r"(?i)(alt|opt|loop|par2?|break|critical|group|box|partition)\b(?:\s*#\w+)*\s*(.*)"
 )
+_NAMED_GROUP = re.compile(
+    r"(?i)group\s+(strict|seq|critical|neg|assert|ignore|consider)\s*((?:[\[{].*)?)"
+)
+"""PlantUML has no keyword for these operators, so they are written as the title of a group."""
 _DECORATION = re.compile(
     r"(?i)(autonumber|autoactivate|newpage|ignore newpage)\b.*"
     r"|==.*==|\.\.\..*|\|\|\d*\|+|\{\w+\}\s*<->.*"
@@ -55,7 +59,7 @@ class _PlantUmlSequenceReader:
             self._created |= {id} if created else set()
             if more.strip() == "[":
                 _text_up_to(rest, r"\]")
-        elif fragment := _FRAGMENT.fullmatch(text):
+        elif fragment := _NAMED_GROUP.fullmatch(text) or _FRAGMENT.fullmatch(text):
             operator = fragment[1].lower().removesuffix("2")
             decorates = operator in ("group", "box", "partition")
             builder.open(None if decorates else operator, fragment[2], place)
@@ -73,7 +77,7 @@ class _PlantUmlSequenceReader:
             caller, callee = (self._active or self._calls).pop()
             builder.send(callee, caller, tail, "reply", place)
         elif word.lower() == "destroy":
-            builder.remark("stop", tail, place)
+            builder.destroy(tail.strip(), place)
         elif not _DECORATION.fullmatch(text):
             raise unreadable(line, "write A -> B : message; a state diagram needs [*] or 'state'")
 
@@ -98,8 +102,7 @@ class _PlantUmlSequenceReader:
         creates = "**" in match["marks"] or receiver in self._created
         if creates or "!!" in match["marks"]:
             self._created.discard(receiver)
-            builder.remark("create" if creates else "destroy", text.strip(), place)
-            sort: MessageSort = "asynchronous"
+            sort: MessageSort = "create" if creates else "destroy"
         elif re.sub(r"\[.*\]", "", match["shaft"]) != "-":
             if self._calls[-1:] == [(receiver, sender)]:
                 self._calls.pop()

@@ -3,7 +3,7 @@
 import re
 
 from casewright.core.diagnostics import Place
-from casewright.model.statecharts.diagrams import Machine, Remark, Transition, Vertex
+from casewright.model.statecharts.diagrams import Machine, Transition, Vertex
 from casewright.sources.statecharts.readers import labels
 
 _NAME = r"[^\s\[\]/()|,]++(?:\s*\([^()]*\))?"
@@ -11,7 +11,6 @@ _BEHAVIOUR = re.compile(
     r"(?is)(?:on[ _]?)?(entry|enter|exit|do|internal|include)(?:[ _]action|\(\))?\s*[/:]\s*(.*)"
 )
 _INTERNAL = re.compile(rf"(?s)(?:{_NAME}(?:\s*[|,]\s*{_NAME})*+)?\s*+(?:\[.*\])?\s*/\s*(.*)")
-_ASSIGNS = re.compile(r"\w\s*+[-+|&]?=(?!=)\s*+\w|\w(\+\+|--);")
 _CODE = re.compile(r"\w\(|=|\+\+|--|\^|^defer$")
 
 
@@ -42,14 +41,14 @@ class StateBodyReader:
             behaviour = self._last[state] = getattr(state, word)
             behaviour.extend(filter(None, [labels.unescaped(match[2].strip())]))
         elif not _is_behaviour(line):
-            self._continue_or_describe(state, labels.unescaped(line), place)
+            self._continue_or_describe(state, labels.unescaped(line))
         elif (label := labels.parse_label(match[2] if match else line, place)).action == "defer":
             state.defers += label.triggers
         else:
             transition = self._last[state] = Transition(state, state, label, place, internal=True)
             self._machine.transitions.append(transition)
 
-    def _continue_or_describe(self, state: Vertex, line: str, place: Place) -> None:
+    def _continue_or_describe(self, state: Vertex, line: str) -> None:
         is_code = line.endswith(";") and _CODE.search(line)
         match self._last.get(state) if is_code else None:
             case Transition(label=label) as transition:
@@ -58,8 +57,6 @@ class StateBodyReader:
                 behaviour.append(line)
             case None:
                 state.descriptions.append(line)
-                if _ASSIGNS.search(line):
-                    self._machine.remarks.append(Remark("description", line, place))
 
 
 def _is_behaviour(line: str) -> bool:

@@ -25,6 +25,12 @@ PSEUDOSTATES: dict[str, uml.VertexKind] = {
     "terminate": "terminate",
 }
 _ENDS, _MESSAGE_ENDS = ("source", "target"), ("sendEvent", "receiveEvent")
+_SORTS: dict[str, uml.MessageSort] = {
+    "synchCall": "synchronous",
+    "reply": "reply",
+    "createMessage": "create",
+    "deleteMessage": "destroy",
+}
 _DEFAULTS = {"LiteralBoolean": "false", "LiteralInteger": "0"}
 """A literal with this value is saved without it."""
 
@@ -166,11 +172,8 @@ class _XmiMachineReader:
             vertex.defers += map(model.event, model.parts(element, "deferrableTrigger"))
             if element["submachine"] or element.all("submachine"):
                 inner = model.part(element, "submachine")
-                vertex.submachine = one_line(inner["name"]) if inner else ""
-            if model.parts(element, "stateInvariant"):
-                self.machine.remarks.append(
-                    uml.Remark("state invariant", vertex.name, element.place)
-                )
+                vertex.submachine = one_line(inner["name"] if inner else "") or vertex.name
+            vertex.invariant = one_line(model.text(element, "stateInvariant")) or None
             self._contents(element, vertex)
 
     def _transition(self, element: Element) -> None:
@@ -213,22 +216,32 @@ class _XmiInteractionReader:
     def _fill(self, operand: uml.Operand, element: Element) -> None:
         model = self._model
         for child in element.all("fragment"):
+            lifeline = self._lifeline(line) if (line := model.part(child, "covered")) else None
             if (message := self._by_end.get(child)) and message in self._unplaced:
                 operand.steps.append(self._message(message))
             elif _metaclass(child) == "CombinedFragment":
                 fragment = uml.Fragment(child["interactionOperator"] or "seq", child.place)
                 operand.steps.append(fragment)
                 for inner in child.all("operand"):
-                    fragment.operands.append(uml.Operand(one_line(model.text(inner, "guard"))))
+                    fragment.operands.append(uml.Operand(self._guard(inner, fragment.operator)))
                     self._fill(fragment.operands[-1], inner)
             elif _metaclass(child) == "InteractionUse":
                 name = (model.part(child, "refersTo") or child)["name"]
                 operand.steps.append(uml.InteractionUse(name, child.place))
             elif _metaclass(child) == "StateInvariant":
-                invariant = model.text(child, "invariant")
-                self.interaction.remarks.append(
-                    uml.Remark("state invariant", invariant, child.place)
-                )
+                invariant = one_line(model.text(child, "invariant"))
+                operand.steps.append(uml.StateInvariant(lifeline, invariant, child.place))
+            if _metaclass(child).startswith("Destruction") and lifeline:
+                operand.steps.append(uml.Destruction(lifeline, child.place))
+
+    def _guard(self, operand: Element, operator: str) -> str:
+        """The guard of an operand, after the bounds of a loop, as in `(1, 3) [n < 5]`."""
+        model = self._model
+        text, guard = one_line(model.text(operand, "guard")), model.part(operand, "guard")
+        if operator != "loop" or not (guard and model.part(guard, "maxint")):
+            return text
+        bounds = f"({model.text(guard, 'minint') or 0}, {model.text(guard, 'maxint') or '*'})"
+        return f"{bounds} [{text}]" if text else bounds
 
     def _message(self, element: Element) -> uml.Message:
         del self._unplaced[element]
@@ -237,8 +250,5 @@ class _XmiInteractionReader:
         lifelines = (end and model.part(end, "covered") for end in ends)
         sender, receiver = (self._lifeline(line) if line else None for line in lifelines)
         text = one_line(element["name"] or (model.part(element, "signature") or element)["name"])
-        if notation := {"createMessage": "create", "deleteMessage": "destroy"}.get(written):
-            self.interaction.remarks.append(uml.Remark(notation, text, element.place))
-        sorts: dict[str, uml.MessageSort] = {"synchCall": "synchronous", "reply": "reply"}
-        sort = sorts.get(written, "asynchronous")
+        sort = _SORTS.get(written, "asynchronous")
         return uml.Message(sender, receiver, text, sort, element.place)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 class Notation(NamedTuple):
     """How one notation that is not modelled exactly is treated, and what the user is told."""
 
-    fate: Literal["approximated", "refused"]
+    fate: Literal["approximated", "undecided", "warned of", "refused"]
     message: str
     instead: str
     """What to draw in its place."""
@@ -17,36 +17,9 @@ def _approximated(message: str, instead: str) -> Notation:
 
 
 NOTATIONS = {
-    "entry point": _approximated(
-        "an entry point is read as a junction", "draw a transition straight to the inner state"
-    ),
-    "exit point": _approximated(
-        "an exit point is read as a junction", "draw a transition straight from the inner state"
-    ),
-    "terminate": _approximated(
-        "a terminate pseudostate is read as a final state of the whole machine",
-        "draw a transition to a final state at the top",
-    ),
     "do activity": _approximated(
         "a do activity that assigns or sends is read as one more entry action",
         "make it an entry action",
-    ),
-    "state invariant": _approximated("a state invariant is not checked", "state it in a guard"),
-    "missing submachine": _approximated(
-        "a submachine that is not given is read as a simple state",
-        "give its file too, or draw its states",
-    ),
-    "flat fork": _approximated(
-        "a fork or join whose transitions do not each have a region is read as a junction, "
-        "so one branch is taken",
-        "draw a composite state with a region for each branch",
-    ),
-    "triggered choice": _approximated(
-        "a choice whose exits have triggers is read as a state", "draw a state"
-    ),
-    "semicolon": _approximated(
-        "Mermaid ends the label at ';', and so draws less than is read",
-        "write #59; for the semicolon",
     ),
     "invoke": _approximated(
         "an invoked service does not run, and its events may come at any time",
@@ -70,10 +43,6 @@ NOTATIONS = {
         "a test of a state that is not drawn is read as an unknown condition",
         "correct the name, or give the file of its machine too",
     ),
-    "fork label": _approximated(
-        "a guard after a fork holds up the whole fork, and a trigger there is left out",
-        "move it to the transition into the fork",
-    ),
     "own send": _approximated(
         "an event that a machine sends itself shares one queue with those that it raises",
         "raise it",
@@ -85,14 +54,6 @@ NOTATIONS = {
     "parallel done": _approximated(
         "the end of a parallel state is read as a condition that lasts, not as an event",
         "use an event that its last region raises",
-    ),
-    "bare completion": _approximated(
-        "beside other exits, a bare transition is an outside event and waits for no final state",
-        "label it [true] to make it wait",
-    ),
-    "description": _approximated(
-        "this line is read as a description, so it assigns nothing",
-        "start it with entry /, exit / or a trigger and /",
     ),
     "division": _approximated(
         "division is exact here, and does not round as that of integers in C",
@@ -106,15 +67,57 @@ NOTATIONS = {
         "these bit operations are read as an unknown condition, which may have either value",
         "test one variable with & and a number",
     ),
-    "create": _approximated(
-        "a create message is read as asynchronous", "draw an asynchronous message"
+    "entry point": Notation(
+        "undecided",
+        "it is not known whether these effects come before the entry action or after it",
+        "move the effects into the inner states",
     ),
-    "destroy": _approximated(
-        "a destroy message is read as asynchronous", "draw an asynchronous message"
+    "exit point": Notation(
+        "undecided",
+        "it is not known whether these effects come before the exit action or after it",
+        "move the effects to the transition that leaves the point",
     ),
-    "stop": _approximated("the end of a lifeline is not modelled", "draw a last message to it"),
-    "other fragment": _approximated(
-        "a fragment of this kind is read as its steps in order", "use alt, opt, loop or par"
+    "terminate": Notation(
+        "undecided",
+        "terminating without the exit actions or the other regions is not modelled",
+        "draw a transition to a final state at the top",
+    ),
+    "missing submachine": Notation(
+        "undecided",
+        "this submachine is not given, so what it does is not known",
+        "give its file too, or draw its states",
+    ),
+    "flat fork": Notation(
+        "undecided",
+        "this fork may mean one branch or all, since they have conditions and no join, "
+        "or share their first states",
+        "draw a choice, or a composite state with a region for each branch",
+    ),
+    "fork guard": Notation(
+        "undecided",
+        "a false guard after a fork may skip its branch, or hold up all of them",
+        "move it to the transition into the fork",
+    ),
+    "branch exit": Notation(
+        "undecided",
+        "one branch of this fork is left before a join of them all, "
+        "so the others may stop or go on",
+        "draw a composite state with a region for each branch",
+    ),
+    "partial join": Notation(
+        "undecided",
+        "it is not clear which of its transitions this join waits for",
+        "draw one transition into it from each region",
+    ),
+    "description": Notation(
+        "undecided",
+        "this line may describe its state, or assign a variable",
+        "start it with entry / or do /, or make it a note",
+    ),
+    "semicolon": Notation(
+        "warned of",
+        "Mermaid ends the label at ';', and so draws less than is read",
+        "write #59; for the semicolon",
     ),
     "recursive submachine": Notation(
         "refused", "a machine cannot contain itself", "draw the inner states"

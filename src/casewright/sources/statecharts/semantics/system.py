@@ -24,6 +24,7 @@ from casewright.sources.statecharts.semantics.charts import (
     Chart,
     is_else,
 )
+from casewright.sources.statecharts.semantics.unmodelled_notations import notation_stops
 from casewright.sources.statecharts.semantics.variable_inference import VariableTable
 
 _DEFAULT_QUEUE = 2
@@ -102,6 +103,7 @@ class System:
         self.actions = {
             site: (*(self._action(action, site) for action in parsed[site]),) for site in parsed
         }
+        self._stop_at_unmodelled_notations()
         sends = (a for a in flattened(chain(*self.actions.values())) if isinstance(a, Send))
         self.sent = {(send.message, receiver) for send in sends for receiver in send.receivers}
         """Each pair of a message and a machine that some action sends it to."""
@@ -122,6 +124,12 @@ class System:
         for state in (vertex for vertex in chart.vertices if vertex.kind in STATE_KINDS):
             for name in {state.id, state.name}:
                 self._states[chart, name].append(state)
+
+    def _stop_at_unmodelled_notations(self) -> None:
+        for chart in self.charts.values():
+            for element, stop in notation_stops(chart, self.variables.all):
+                site: ActionSite = (element, "entry") if isinstance(element, Vertex) else element
+                self.actions[site], self.owners[site] = (*self.actions.get(site, ()), stop), chart
 
     def _assumed_queue_length(self, machine: str) -> int:
         """The assumed length of a queue, which holds at least what one label sends to it.

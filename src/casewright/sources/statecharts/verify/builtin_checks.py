@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from casewright.core import limits
+from casewright.core.expressions import Expr
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.verdicts import Trace
@@ -46,7 +47,8 @@ class BuiltinChecks:
                 # An overflow of a guessed range has said it already.
                 raise ResourcesExhausted(reason)
             return
-        yield from self._deadlocks()
+        yield from [deadlock] if (deadlock := self.deadlock()) else self._stuck_machines()
+        yield from self._livelocks()
         taken = self._taken()
         for chart in self._system.charts.values():
             targets = (transition.target for transition in chart.transitions if transition in taken)
@@ -57,6 +59,17 @@ class BuiltinChecks:
             yield from self._unreached(chart, seen)
             branches = {vertex for vertex in passed if vertex.kind in _BRANCHES}
             yield from _untaken(chart, taken, seen | branches)
+
+    def broken_invariant(self, chart: Chart, state: Vertex, invariant: Expr) -> Iterator[Finding]:
+        """The finding, if any, that a state can be active while its invariant is false."""
+        states = (
+            self._model.reachable & self._active(state) & ~self._model.encoding.truth(invariant)
+        )
+        if states.satisfiable():
+            message = f"`{state.name}` can be active while `{state.invariant}` is false"
+            fix = "mend the transitions into it, or its invariant"
+            fault = self._traced("invariant", chart.name, message, fix, states, certain=True)
+            yield replace(fault, place=state.place)
 
     def _traced(
         self,
@@ -103,11 +116,14 @@ class BuiltinChecks:
     def _active(self, state: Vertex) -> StateSet:
         return self._model.encoding.truth(self._reduced.active(state))
 
-    def _deadlocks(self) -> Iterator[Finding]:
+    def deadlock(self) -> Finding | None:
+        """The finding, if any, that all the machines can come to a halt before they have ended."""
         model, space, charts = self._model, self._model.space, self._system.charts
         firing = space.any(model.enabled(rule) for rule in model.relations if rule.takes)
+        # A step that overflows is a finding of its own, and no deadlock as well.
+        firing |= space.any(blocking_states(model, "overflow", "undefined").values())
         dead = model.reachable & ~model.until(model.reachable, firing & model.reachable)
-        for name, chart in charts.items():
+        for name, chart in charts.items() if dead.satisfiable() else ():
             stuck = dead & self._waiting(chart)
             final = model.encoding.truth(self._reduced.finished(chart))
             states = stuck if stuck.satisfiable() else dead & ~final
@@ -115,10 +131,11 @@ class BuiltinChecks:
                 message = "no transition can ever fire again, "
                 message += "and this machine is not in a final state"
                 fix = "draw a way on, or a transition to [*]"
-                yield self._traced("deadlock", name, message, fix, states, certain=states == stuck)
-                break
-        else:
-            yield from self._stuck_machines()
+                return self._traced("deadlock", name, message, fix, states, certain=states == stuck)
+        return None
+
+    def _livelocks(self) -> Iterator[Finding]:
+        model = self._model
         busy = model.reachable & ~model.until(model.reachable, model.stable & model.reachable)
         for group in model.internal:
             if (states := busy & group.enabled).satisfiable():

@@ -1,5 +1,6 @@
 """Reads the predicates in properties, which speak of states and messages as well as variables."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
@@ -13,10 +14,11 @@ from casewright.core.typecheck.inference import TRUTH_WORDS
 from casewright.core.types import Boolean
 from casewright.model.statecharts.diagrams import Message, Vertex
 from casewright.model.statecharts.semantics import Output, Send
+from casewright.sources.statecharts.semantics.charts import BRANCH_KINDS, STATE_KINDS, Chart
 from casewright.sources.statecharts.semantics.components import actions_of
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
 from casewright.sources.statecharts.semantics.system import System, event_name
-from casewright.sources.statecharts.verify.rules import sent_flag
+from casewright.sources.statecharts.verify.rules import passing_message, sent_flag
 
 
 def message_name(message: Message, names: Collection[str]) -> str | None:
@@ -33,13 +35,19 @@ def _word(expr: Expr) -> str | None:
     return str(expr.value) if isinstance(expr, Const) and not isinstance(expr.value, bool) else None
 
 
+def _nameable(chart: Chart) -> list[Vertex]:
+    """The vertices that a property can name: the states, and the choices and junctions drawn."""
+    branches = (vertex for vertex in chart.drawn_vertex if vertex.kind in BRANCH_KINDS)
+    return [*(vertex for vertex in chart.vertices if vertex.kind in STATE_KINDS), *branches]
+
+
 class PredicateReader:
     def __init__(self, system: System, reduced: ReducedSystem) -> None:
         self._system, self._reduced = system, reduced
         self._types = {name: variable.type for name, variable in system.variables.all.items()}
         self._states: defaultdict[str, dict[Vertex, str]] = defaultdict(dict)
         for machine, chart in system.charts.items():
-            for state in (vertex for vertex in chart.vertices if vertex in reduced.state_encoding):
+            for state in _nameable(chart):
                 path = ".".join(vertex.name for vertex in reversed(state.lineage))
                 ends = ["final"] if state.name == "[*]" and not state.parent else []
                 for name in (state.name, state.id, path, *ends):
@@ -73,6 +81,17 @@ class PredicateReader:
                 raise source.error(name.span, "unknown-name", message, hint)
         return exp.substituted(check(expr, source, types), self._tests)
 
+    def condition(self, text: str) -> Expr | None:
+        """The predicate that a text in a diagram states; None if it is prose or has a message."""
+        watched = {**self.watched}
+        for spelling in (text, f"`{text}`"):
+            with contextlib.suppress(InputError):
+                expr = self.predicate(SourceText(spelling))
+                self.watched = watched
+                return expr if self._reduced.types.keys() >= {*exp.names_in(expr)} else None
+        self.watched = watched
+        return None
+
     def _resolve(self, expr: Expr, source: SourceText) -> Expr:
         match expr:
             case Not() | Gate():
@@ -98,6 +117,8 @@ class PredicateReader:
             "state": name in self._states,
             "message": message in self.messages and name not in self._types,
         }
+        if name in self._types or message in self.messages:  # A choice is often named after either.
+            meanings["state"] = any(v.kind in STATE_KINDS for v in self._states.get(name, ()))
         match [kind for kind, fits in meanings.items() if fits]:
             case ["variable"]:
                 return Var(name)
@@ -105,8 +126,7 @@ class PredicateReader:
                 return self._state(None, name, expr, source)
             case ["message"]:
                 self._require_watchable(name, message, expr, source)
-                self.watched[message] = None
-                return self._placeholder(Var(sent_flag(message)))
+                return self._flag(message)
             case []:
                 known = [*self._types, *self._states, *sorted(self.messages)]
                 text = f"'{name}' is no state, message or variable"
@@ -130,15 +150,21 @@ class PredicateReader:
         states = [state for state, owner in owners.items() if machine in (None, owner)]
         if machine and name == "final" and states and all(state.name == "[*]" for state in states):
             return self._placeholder(self._reduced.finished(self._system.charts[machine]))
+        states = [state for state in states if state.kind in STATE_KINDS] or states
         states = [state for state in states if machine and not state.parent] or states
         if not states:
-            vertices = self._system.charts[machine or ""].vertices
-            known = (vertex.name for vertex in vertices if vertex in self._reduced.state_encoding)
+            known = (vertex.name for vertex in _nameable(self._system.charts[machine or ""]))
             text = f"{machine} has no state '{name}'"
             raise source.error(expr.span, "unknown-name", text, suggestion(name, known))
         if states[1:]:
             raise _ambiguous(f"{len(states)} states are named '{name}'", expr, source)
+        if states[0].kind in BRANCH_KINDS:
+            return self._flag(passing_message(owners[states[0]], states[0]))
         return self._placeholder(self._reduced.active(states[0]))
+
+    def _flag(self, message: str) -> Expr:
+        self.watched[message] = None
+        return self._placeholder(Var(sent_flag(message)))
 
     def _placeholder(self, test: Expr) -> Expr:
         """A Boolean variable that stands for the test while the predicate is typed."""

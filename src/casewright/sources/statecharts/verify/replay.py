@@ -97,6 +97,7 @@ class Replayer:
         values = configuration_values(step.after, self._reduced, self._rules)
         seen = [*(send.message for send in step.sent), *map(event_name, step.outputs)]
         raised = {*map(sent_flag, seen), sent_flag(step.event or "") if step.outside else ""}
+        raised |= {self._rules.passing_flags.get(fired.target, "") for fired in step.fired}
         return values | {name: name in raised for name in self._rules.flags}
 
     def _require_fair(

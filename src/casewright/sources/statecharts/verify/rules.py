@@ -13,7 +13,7 @@ from typing import NamedTuple, assert_never
 from casewright.core import expressions as exp
 from casewright.core.expressions import Apply, Compare, Conditional, Const, Defined, Expr, Not, Var
 from casewright.core.types import Boolean, Enumeration
-from casewright.model.statecharts.diagrams import Transition
+from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import Assign, Output, Send, Stop, stored_value
 from casewright.sources.statecharts.semantics.guarded_moves import (
     NO_STATE,
@@ -62,6 +62,11 @@ class StepRule:
 def sent_flag(message: str) -> str:
     """The name of the variable that is true just after a message."""
     return f"{message} sent"
+
+
+def passing_message(machine: str, choice: Vertex) -> str:
+    """The name of the message that stands for a step passing a choice or a junction."""
+    return f"{machine} passes {choice.id}"
 
 
 def queue_slots(machine: str, length: int) -> list[str]:
@@ -118,6 +123,12 @@ class RuleSet:
         """Each of `messages` gets a flag. `tick` may raise, to stop the work."""
         self._system, self._reduced, self._tick = system, reduced, tick
         self.flags = {sent_flag(message): exp.FALSE for message in messages}
+        self.passing_flags = {
+            vertex: flag
+            for name, chart in system.charts.items()
+            for vertex in (chart.vertices if messages else ())
+            if (flag := sent_flag(passing_message(name, vertex))) in self.flags
+        }
         self.types = {**reduced.types, **dict.fromkeys(self.flags, Boolean())}
         self.inputs = [name for name in reduced.types if name not in reduced.initial]
         self.definitions: dict[str, Expr] = {}
@@ -265,6 +276,8 @@ class RuleSet:
             match command:
                 case Transition():
                     step.takes.append((command, step.alive))
+                    if flag := self.passing_flags.get(command.target):
+                        step.values[flag] = exp.TRUE
                 case Output(text):
                     step.substeps.append(Substep(command, step.alive, {}))
                     self._raise_flag(event_name(text), step)

@@ -64,7 +64,8 @@ class SymbolicModel:
         self.initial = self.after(self.starting, space.true)
         if self.initial == space.false:
             reason = "the machines cannot start; run explain --events '' to see why"
-            raise ResourcesExhausted(reason)
+            stops = (bound.name for bound, _ in rules.start.blocks if bound.code == "unmodelled")
+            raise ResourcesExhausted(next(stops, reason))
         self.binding: set[FairGroup] = set()
         """The fairness constraints that have ruled out some states."""
         self._known: dict[CtlFormula, StateSet] = {}

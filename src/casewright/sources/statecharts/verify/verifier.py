@@ -6,16 +6,17 @@ from functools import cached_property
 from typing import Literal
 
 from casewright.core.diagnostics import Log, UsageError
-from casewright.core.expressions import Expr, Var
+from casewright.core.expressions import Expr, Var, names_in
 from casewright.core.values import listed, show_value
 from casewright.model.findings import Finding
-from casewright.model.statecharts.diagrams import Interaction
+from casewright.model.statecharts.diagrams import CALLS, Interaction, Vertex
 from casewright.model.statecharts.semantics import Assign
 from casewright.model.statecharts.verdicts import MessageVerdict, Trace, Verdict
 from casewright.runtime.deadline import StageTimer
 from casewright.solve import bdd
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
+from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.semantics.components import actions_of, is_variable
 from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.semantics.missed_values import with_missed_values
@@ -34,6 +35,8 @@ from casewright.sources.statecharts.verify.witnesses import Witness, WitnessBuil
 Answer = tuple[bool, Witness | None, Sequence[str]]
 """Whether some initial state satisfies a property's formula; a run that does; and notes."""
 SendingVerdict = Literal["never sent", "possible", "always sent", "unknown"]
+_DEADLOCK_SHARE = 0.25
+"""The part of the time limit that the search for deadlocks gets beside properties."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +67,7 @@ class Verifier:
             with log.catching():
                 self.properties.append(read_property(source, self._predicates))
         self._assumed = guessed_bounds.assumed_declarations(system, declarations)
+        self._internal, self._log = _internal_events(system), log
         self._has_properties = bool(declarations.properties)
         assigned = {assign.variable for assign in actions_of(system, Assign)}
         assigned.update(system.unmodelled_writes)
@@ -160,6 +164,10 @@ class Verifier:
         notes = [*(f"only vacuously: `{text}` never happens" for text in unmet), *notes]
         if lines := [f"`{line}`" for line in self._assumed]:
             notes.append(f"it assumes {listed(lines)}")
+        if events := self._internal:
+            named = listed([f"`{event}`" for event in events])
+            advice = f"if the environment does too, declare it, as in `event {events[0]}`"
+            notes.append(f"it assumes that only the machines send {named}; {advice}")
         verdict: Literal["holds", "fails"] = "holds" if holds else "fails"
         return replace(unknown, verdict=verdict, trace=trace, vacuous=bool(unmet), notes=(*notes,))
 
@@ -210,11 +218,12 @@ class Verifier:
         return witness is not None, witness, ()
 
     def findings(self) -> Iterator[Finding]:
-        """The findings of the built-in checks; beside properties, only overflows.
+        """The findings of the built-in checks; beside properties, only the gravest.
 
-        Those matter there too, since a step that one blocks can make a property hold.
+        Those are deadlocks and overflows, either of which can make a property hold, and invariants.
         """
         if self._wider:
+            self._wider._log = self._log
             yield from self._wider.findings()
             return
         try:
@@ -224,12 +233,45 @@ class Verifier:
                 return self._replay(model, WitnessBuilder(model).reach(states, model.reachable))
 
             faults = BuiltinChecks(model, self._system, self._reduced, trace)
-            yield from faults.overflows() if self._has_properties else faults.all()
+            for chart, state, invariant in self._invariants():
+                yield from faults.broken_invariant(chart, state, invariant)
+            if self._has_properties:
+                yield from faults.overflows()
+                yield from self._deadlock_beside_properties(model, faults)
+            else:
+                yield from faults.all()
         except (*bdd.RESOURCE_ERRORS, ReplayError) as error:
             first = next(iter(self._system.charts.values()))
             message = "the runs of the machines were not all checked"
             fix = bdd.exhaustion_reason(error)
             yield finding("undecided", first.name, message, first.drawing.place, fix)
+
+    def _deadlock_beside_properties(
+        self, model: SymbolicModel, faults: BuiltinChecks
+    ) -> Iterator[Finding]:
+        """It gets a short time after the properties. If that fails, their exit status stands."""
+        model.space.deadline = self.clock.restart(_DEADLOCK_SHARE)
+        try:
+            self._require_ranges(model)
+            if reason := self._system.unmodelled:
+                raise bdd.ResourcesExhausted(reason)
+            yield from filter(None, [faults.deadlock()])
+        except (*bdd.RESOURCE_ERRORS, ReplayError) as error:
+            hint = bdd.exhaustion_reason(error)
+            self._log.warn("skipped", "deadlocks are not looked for", hint=hint)
+
+    def _invariants(self) -> Iterator[tuple[Chart, Vertex, Expr]]:
+        """The state invariants over what the machines control. Each other one gets a warning."""
+        states = ((c, v) for c in self._system.charts.values() for v in c.vertices if v.invariant)
+        for chart, state in states:
+            reader = PredicateReader(self._system, self._reduced)
+            invariant = reader.condition(state.invariant or "")
+            if invariant and self._reduced.initial.keys() >= {*names_in(invariant)}:
+                yield chart, state, invariant
+            else:
+                message = f"the invariant of {state.name} is not checked: {state.invariant}"
+                hint = "write it with the states, and the variables that actions assign"
+                self._log.warn("skipped", message, state.place, hint)
 
     def message_verdicts(self, interaction: Interaction) -> Iterator[MessageVerdict]:
         """For each message from or to a machine: whether no run, some run or every run sends it."""
@@ -237,7 +279,7 @@ class Verifier:
             ends = (message.sender, message.receiver)
             name = message_name(message, self._predicates.messages) or event_name(message.text)
             involved = any(self._system.machine_named(end, interaction.aliases) for end in ends)
-            if name and involved and (message.sort != "reply" or name in self._predicates.messages):
+            if name and involved and (message.sort in CALLS or name in self._predicates.messages):
                 verdict = self._sending_verdict(name)
                 yield MessageVerdict(interaction.name, message.text, verdict, message.place)
 
@@ -260,3 +302,11 @@ class Verifier:
         except bdd.RESOURCE_ERRORS:
             return "unknown"
         return "possible" if avoided.satisfiable() else "always sent"
+
+
+def _internal_events(system: System) -> list[str]:
+    """The triggers that a machine sends, and that are therefore taken not to come from outside."""
+    heard = [pair for pair in system.sent if pair[1] in system.listeners.get(pair[0], ())]
+    outside = {machine: {*system.outside_events(machine)} for machine in {to for _, to in heard}}
+    events = {event for event, machine in heard if event not in outside[machine]}
+    return sorted(event for event in events if not event.startswith("done."))

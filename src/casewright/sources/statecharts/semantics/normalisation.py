@@ -1,0 +1,192 @@
+"""Normalises a drawn machine into a chart: submachines inlined, loose notation given one reading.
+
+The drawing is left as it is. A chart has copies of its vertices and transitions.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import filterfalse
+
+from casewright.core import limits
+from casewright.core.diagnostics import InputError, Place, refusal
+from casewright.model.statecharts import diagrams as uml
+from casewright.model.statecharts.diagrams import Label, Machine, Region, Remark, Vertex
+from casewright.sources.statecharts.semantics.charts import (
+    CHANGE_EVENT,
+    STATE_KINDS,
+    TIME_EVENT,
+    Chart,
+    holds_all,
+    is_else,
+)
+from casewright.sources.statecharts.semantics.inexact_notations import NOTATIONS
+from casewright.sources.statecharts.semantics.pseudostates import normalise_pseudostates
+
+
+def _unsupported(notation: str, element: str, place: Place) -> InputError:
+    entry = NOTATIONS[notation]
+    return refusal("unsupported", f"{element}: {entry.message}", place, entry.instead)
+
+
+def build_chart(machine: Machine, machines: Mapping[str, Machine]) -> Chart:
+    """The chart of `machine`, whose submachines are looked up in `machines`.
+
+    Raises `InputError` for notation that is refused.
+    """
+    chart = Chart(machine)
+    _inline(machine, None, chart, machines, (machine,))
+    _split_triggers(chart)
+    _separate_time_events(chart)
+    chart.index()
+    normalise_pseudostates(chart)
+    for region in [*chart.children]:
+        _find_initial(region, chart)
+    _name_bare_transitions(chart)
+    _check_pseudostate_paths(chart)
+    _find_history_regions(chart)
+    return chart
+
+
+def _find_history_regions(chart: Chart) -> None:
+    histories = [vertex for vertex in chart.vertices if vertex.kind in uml.HISTORIES]
+    chart.history_regions = {history.region for history in histories}
+    for history in histories:
+        if not chart.history_regions.issuperset(chart.regions[history.parent]):
+            owner = history.parent.name if history.parent else ""
+            chart.remarks.append(Remark("parallel history", owner, history.place))
+    deep = {history.region for history in histories if history.kind == "deep history"}
+    for region in chart.children:
+        if region.owner and any(outer.region in deep for outer in region.owner.lineage):
+            chart.history_regions.add(region)
+
+
+def _inline(
+    machine: Machine,
+    owner: Vertex | None,
+    chart: Chart,
+    machines: Mapping[str, Machine],
+    stack: Sequence[Machine],
+) -> None:
+    """Copies `machine` into the chart under `owner`, and then each of its submachines."""
+    prefix = f"{owner.id}." if owner else ""
+    copies = {v: replace(v, id=prefix + v.id, entry=[*v.entry]) for v in machine.vertices}
+    for drawn, copy in copies.items():
+        copy.region = Region(copies[copy.parent] if copy.parent else owner, copy.region.number)
+        chart.drawn_vertex[copy] = drawn
+    chart.vertices += copies.values()
+    chart.remarks += machine.remarks
+    for transition in machine.transitions:
+        source, target = copies[transition.source], copies[transition.target]
+        chart.transitions.append(replace(transition, source=source, target=target))
+        chart.drawn_transition[chart.transitions[-1]] = transition
+    if len(chart.vertices) > limits.VERTICES or len(stack) > limits.DIAGRAM_NESTING:
+        message = f"{chart.name} has more than {limits.VERTICES:,} vertices, with its submachines"
+        raise refusal("too-large", message, machine.place, "split it into machines")
+    for state in copies.values():
+        if not state.submachine:
+            continue
+        if (inner := machines.get(state.submachine)) in stack:
+            raise _unsupported("recursive submachine", state.name, state.place)
+        if inner:
+            _inline(inner, state, chart, machines, (*stack, inner))
+        else:
+            chart.unmodelled[state] = Remark("missing submachine", state.submachine, state.place)
+
+
+def _split_triggers(chart: Chart) -> None:
+    """Gives each trigger a transition of its own, where they would not all have the same guard."""
+    transitions, chart.transitions = chart.transitions, []
+    for transition in transitions:
+        label, triggers = transition.label, transition.label.triggers
+        if triggers[1:] and (is_else(transition) or any(map(CHANGE_EVENT.fullmatch, triggers))):
+            labels = (label._replace(triggers=(trigger,)) for trigger in triggers)
+            parts = [replace(transition, label=single) for single in labels]
+            chart.drawn_transition |= dict.fromkeys(parts, chart.drawn_transition.pop(transition))
+            chart.transitions += parts
+        else:
+            chart.transitions.append(transition)
+
+
+def _separate_time_events(chart: Chart) -> None:
+    """Renames time events so that states that may be active together do not share a timer."""
+    regions = defaultdict(set)
+    for transition in chart.transitions:
+        for timer in filter(TIME_EVENT.match, transition.label.triggers):
+            regions[timer].add(transition.source.region)
+    shared = {timer for timer, users in regions.items() if len(users) > 1}
+    for transition in chart.transitions:
+        label, state = transition.label, transition.source.name
+        if shared.intersection(label.triggers):
+            names = (f"{name} in {state}" if name in shared else name for name in label.triggers)
+            transition.label = label._replace(triggers=(*names,))
+
+
+def _find_initial(region: Region, chart: Chart) -> None:
+    """Records the initial transitions of a region. If none is drawn, it adds one."""
+    children, owner = chart.children[region], region.owner or ""
+    initials = (child for child in children if child.kind == "initial")
+    starts = [transition for initial in initials for transition in chart.outgoing[initial]]
+    states = [child for child in children if child.kind == "state"]
+    states = states or [child for child in children if child.kind == "final"]
+    if not states:
+        empty = Vertex(f"{owner}[empty {region.number}]", "", "state", region, children[0].place)
+        states = [chart.add(empty)]
+    for history in (child for child in children if child.kind in uml.HISTORIES):
+        if not chart.outgoing[history] and any(start.target is history for start in starts):
+            chart.connect(history, states[0])
+    if not starts:
+        inside = {*children}
+
+        def is_entered(state: Vertex) -> bool:
+            sources = (transition.source for transition in chart.incoming[state])
+            live = (source for source in sources if source is not state and source.kind != "final")
+            return any(not inside.isdisjoint(source.lineage) for source in live)
+
+        first = chart.assumed_initial[region] = next(filterfalse(is_entered, states), states[0])
+        initial = Vertex(f"{owner}[start {region.number}]", "[*]", "initial", region, first.place)
+        starts = [chart.connect(chart.add(initial), first)]
+    chart.initial_transitions[region] = starts
+
+
+def _name_bare_transitions(chart: Chart) -> None:
+    """Gives an unlabelled transition beside other exits an event, which is what people mean.
+
+    From a state with a final state inside, it stays a completion transition.
+    """
+    for state, outgoing in chart.outgoing.items():
+        exits = [transition for transition in outgoing if not transition.internal]
+        waits = chart.drawing.ordered or any(chart.finals(state))
+        if state.kind == "state" and len(exits) > 1 and not waits:
+            for transition in exits:
+                if transition.label == Label() and transition.target.kind != "join":
+                    transition.label = Label((f"{state.name}->{transition.target.name}",))
+
+
+def _check_pseudostate_paths(chart: Chart) -> None:
+    """Fills `downstream`, and refuses paths that loop, multiply too far or leave their region."""
+    stack, paths = list[Vertex](), dict[Vertex, int]()
+
+    def visit(vertex: Vertex) -> set[Vertex]:
+        if vertex in stack or len(stack) > limits.DIAGRAM_NESTING:
+            raise _unsupported("pseudostate loop", vertex.name, vertex.place)
+        if vertex.kind not in STATE_KINDS and vertex not in chart.downstream:
+            targets = [transition.target for transition in chart.continuations(vertex)]
+            stack.append(vertex)
+            chart.downstream[vertex] = {*targets}.union(*map(visit, targets))
+            stack.pop()
+            if vertex.kind == "junction":
+                paths[vertex] = sum(paths.get(target, 1) for target in targets)
+                if paths[vertex] > (most := limits.COMPOUND_TRANSITIONS):
+                    message = f"more than {most:,} ways lead on from {vertex.name}"
+                    raise refusal("too-large", message, vertex.place, "make some junctions choices")
+        return chart.downstream.get(vertex, set())
+
+    for vertex in chart.vertices:
+        ends = visit(vertex)
+        if vertex.kind in ("initial", *uml.HISTORIES) and not holds_all(vertex.region, ends):
+            where = f"{vertex.name} in {(vertex.parent or chart).name}"
+            raise _unsupported("escaping start", where, vertex.place)
+    for transition in chart.transitions:
+        if transition.source.lineage[-1].region != transition.target.lineage[-1].region:
+            raise _unsupported("region crossing", str(transition), transition.place)
