@@ -11,15 +11,17 @@ from casewright.core.expressions import (
     Compare,
     Expr,
     Gate,
+    Relation,
     conditions_in,
     conjunction,
     conjuncts,
     has_machine_operator,
+    names_in,
 )
 from casewright.core.machine.numbers import Target
 from casewright.core.machine.readings import has_machine_type, machine_reading
 from casewright.core.printing import Notation, show
-from casewright.core.types import Type, Variable
+from casewright.core.types import Number, Type, Variable
 from casewright.core.values import Inputs
 
 NO_DIVISION_BY_ZERO = "nothing is divided by zero"
@@ -160,6 +162,27 @@ def for_both_arithmetics(decision: Decision, target: Target) -> Decision:
     # NaN and the infinities have no exact meaning.
     variables = (v if v.prefers_whole else v.with_usual_values() for v in decision.variables)
     return replace(decision, variables=(*variables,), assumptions=(*assumptions,), target=target)
+
+
+def with_agreeing_orders(decision: Decision) -> Decision:
+    """The decision, with cases that order each comparison's sides alike in both arithmetics."""
+    if not (target := decision.target):
+        return decision
+    types, source = decision.types, SourceText(decision.text, decision.place)
+    clauses = conditions_in(decision.predicate)
+    numeric = (c for c in clauses if isinstance(c, Compare) and _has_number(c, types))
+    strict: tuple[Relation, ...] = ("<", ">")
+    orders = (total(replace(c, relation=order)) for c in numeric for order in strict)
+    agreements = (
+        Assumption(AGREEMENT, Gate("iff", (exact, total(machine))), role="agreement")
+        for exact in orders
+        if (machine := machine_reading(exact, source, types, target)) != exact
+    )
+    return replace(decision, assumptions=(*dict.fromkeys((*decision.assumptions, *agreements)),))
+
+
+def _has_number(clause: Expr, types: Mapping[str, Type]) -> bool:
+    return any(isinstance(types[name], Number) for name in names_in(clause))
 
 
 def group_key(group: str | None) -> str:

@@ -285,6 +285,13 @@ def test_a_case_detects_a_mutant_only_if_it_does_in_both_arithmetics():
     assert statuses["top + top < top"] == statuses["top + top > top"] == "undecided"
 
 
+def test_a_test_earns_no_order_that_a_machine_does_not_give_it(folder):
+    tests = write("t.csv", "top\n4294967295\n")
+    options = {"variables": DECLARED, "tests": tests, "criterion": "bro"}
+    [suite] = casewright.assess(predicates="top + top != top", **options).suites
+    assert not suite.having("covered")
+
+
 def test_a_name_that_is_tested_for_nan_is_a_float():
     suite = suite_for("isnan(x)", syntax="c")
     assert {case.inputs["x"] for case in suite.cases} == {0, FloatSpecial.NAN}

@@ -26,7 +26,7 @@ from casewright.logic.generation.suites import assess_suite, generate_suite
 from casewright.logic.lint.constant_and_dead import check_constant, check_decision
 from casewright.logic.lint.gaps_and_overlaps import check_group
 from casewright.logic.lint.undefined_behaviour import check_undefined_behaviour
-from casewright.model.decisions import Decision, group_key
+from casewright.model.decisions import Decision, group_key, with_agreeing_orders
 from casewright.model.existing_tests import SuiteRequest
 from casewright.model.findings import Finding
 from casewright.model.kept_tables import KeptTables
@@ -77,6 +77,8 @@ class RequirementsInvocation(DecisionInvocation):
                 log=self.log,
             )
             self.decisions, self.tests = reading.decisions, reading.tests
+        if request.criterion in CRITERIA and CRITERIA[request.criterion].orders:
+            self.decisions = [*map(with_agreeing_orders, self.decisions)]
         self.read_whole = not self.log.failed
         self.choose(self.decisions)
 
