@@ -171,3 +171,87 @@ def test_a_message_that_cannot_be_seen_is_not_covered():
     story = files("U -> M : go ;; M -> N : m", machines=machines)
     [suite] = casewright.generate(*story, only="D0").suites
     assert [obligation.status for obligation in suite.obligations] == ["covered", "undecided"]
+
+
+LEVEL = "[*] --> A ;; A : e [level > 5] / high ;; A : e [level <= 5] / low"
+PAYING = """[*] --> Shut ;; state c <<choice>> ;; Shut --> c : coin / n++ ;; Open --> Shut : push
+c --> Open : [n >= 2] / n = 0; unlock ;; c --> Shut : [else] / beep"""
+COIN, UNLOCK, BEEP = "U -> M : coin", "M -> U : unlock", "M -> U : beep"
+COUNTER = "[*] --> A ;; A : inc [n < 3] / n++ ;; A --> B : done [n == 2]"
+INC, DONE = "U -> M : inc", "U -> M : done"
+
+
+def answers(first, second):
+    return f"U -> M : e ;; alt {first} ;; M -> U : high ;; else {second} ;; M -> U : low ;; end"
+
+
+@pytest.mark.parametrize(
+    ("machine", "diagram", "verdict"),
+    [
+        (LEVEL, answers("level > 5", ""), "possible"),
+        (LEVEL, answers("[level == 77]", "level < 2"), "possible"),
+        (LEVEL, answers("level <= 5", ""), "impossible"),
+        (LEVEL, answers("level > 5", "level > 6"), "impossible"),
+        (LEVEL, answers("it is hot", "it is cold"), "possible"),
+        (LEVEL, answers("level < 3 and it is hot", ""), "impossible"),
+        (LEVEL, answers("level < 3 or it is hot", ""), "possible"),
+        (LEVEL, answers("yes", "no"), "possible"),
+        (
+            PAYING,
+            f"loop 2 ;; {COIN} ;; alt n >= 2 ;; {UNLOCK} ;; else ;; {BEEP} ;; end ;; end",
+            "possible",
+        ),
+        (PAYING, f"{COIN} ;; opt n >= 2 ;; {BEEP} ;; end", "impossible"),
+        (PAYING, f"{COIN} ;; opt M = Shut ;; {COIN} ;; end", "possible"),
+        (PAYING, f"{COIN} ;; opt in(Open) ;; {COIN} ;; end", "impossible"),
+        (COUNTER, f"loop n < 2 ;; {INC} ;; end ;; {DONE}", "possible"),
+        (COUNTER, f"loop while n < 3 ;; {INC} ;; end ;; {DONE}", "impossible"),
+        (COUNTER, f"loop until n == 2 ;; {INC} ;; end ;; {DONE}", "possible"),
+        (COUNTER, f"loop n < 9 ;; {INC} ;; end", "impossible"),
+        (COUNTER, f"loop 0..2 [n < 9] ;; {INC} ;; end ;; {DONE}", "possible"),
+        (COUNTER, f"loop (0, 5) [n < 1] ;; {INC} ;; end ;; {DONE}", "impossible"),
+        (COUNTER, f"loop ;; {INC} ;; break n == 2 ;; {DONE} ;; end ;; end", "possible"),
+        (COUNTER, f"loop ;; {INC} ;; break n == 1 ;; end ;; end ;; {DONE}", "impossible"),
+        (COUNTER, f"{INC} ;; opt n == 1 ;; {INC} ;; end ;; {INC} ;; {DONE}", "impossible"),
+    ],
+)
+def test_a_guard_over_the_machines_decides_which_operand_is_taken(machine, diagram, verdict):
+    assert judged(diagram, machines=[machine]).verdict == verdict
+
+
+def test_a_guard_is_named_as_the_cause_and_is_met_by_the_tests():
+    result = casewright.check(*files(answers("level <= 5", ""), machines=[LEVEL]), only="D0")
+    assert result.findings[0].message.endswith("`level <= 5` does not hold")
+    story = files(answers("level == 77", "level == 3"), machines=[LEVEL])
+    [suite] = casewright.generate(*story, only="D0").suites
+    assert {case.steps[-1].inputs["level"] for case in suite.cases} == {3, 77}
+
+
+ON, OFF = "U -> M : on", "U -> M : off"
+
+
+@pytest.mark.parametrize(
+    ("diagram", "verdict", "faults"),
+    [
+        (f"group strict ;; {ON} ;; {OFF} ;; end", "possible", []),
+        (f"critical ;; {OFF} ;; end", "impossible", ["order"]),
+        (f"par ;; critical ;; {ON} ;; end ;; else ;; {OFF} ;; end", "unknown", []),
+        (f"{ON} ;; group neg ;; {ON} ;; end ;; {OFF}", "possible", []),
+        (f"{ON} ;; group neg ;; {OFF} ;; end", "possible", ["forbidden"]),
+        (f"group assert ;; {ON} ;; end", "unknown", []),
+        (f"group ignore {{x}} ;; {ON} ;; end", "unknown", []),
+        (f"U -> M ** : new ;; {ON} ;; U -> M !! : delete", "possible", []),
+        (f"{ON} ;; destroy M ;; {OFF}", "unknown", []),
+        (f"{ON} ;; alt ;; destroy M ;; else ;; {OFF} ;; end", "possible", []),
+    ],
+)
+def test_other_fragments_and_the_life_of_a_machine(diagram, verdict, faults):
+    result = casewright.check(*files(diagram, machines=[SWITCH]), only="D0")
+    assert result.sequence_diagrams[0].verdict == verdict
+    assert [finding.code for finding in result.findings] == faults
+
+
+def test_a_machine_is_created_late_only_if_its_start_cannot_be_noticed():
+    diagram = f"{ON} ;; U -> N ** : new ;; U -> N : on"
+    assert judged(diagram, machines=[SWITCH, SWITCH]).verdict == "possible"
+    assert judged(diagram, machines=[SWITCH, f"{SWITCH} ;; Off : entry / hi"]).verdict == "unknown"

@@ -96,7 +96,7 @@ def _model_check(
             scenarios.append(judged)
         else:
             run.log.add(skip_warning(diagram, run.system))
-    findings += [fault for _, fault in scenarios if fault]
+    findings += [fault for _, faults in scenarios for fault in faults]
     smv = _smv_text(verifier, run.log) if run.request.smv else None
     of_diagrams = tuple(verdict for verdict, _ in scenarios)
     return DesignPart(design, verdicts, fates, of_diagrams, smv, verifier.output), findings

@@ -4,16 +4,24 @@ A message that the diagram has anywhere may happen only where it is drawn; other
 receiver has to take it by a transition.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from casewright.model.statecharts.semantics import Output, Send
 from casewright.sources.statecharts.interactions import regular_terms as terms
-from casewright.sources.statecharts.interactions.regular_terms import Occurrence, Regex
+from casewright.sources.statecharts.interactions.regular_terms import (
+    Guard,
+    Guards,
+    Occurrence,
+    Regex,
+)
 from casewright.sources.statecharts.semantics.system import event_name
 
 Emission = Send | Output
+AT_THE_START = -1
+_Copy = tuple[str, str | None]
+"""A message and its receiver, which is None for an output."""
 
 
 class StepView(NamedTuple):
@@ -44,42 +52,51 @@ class MonitorMove(NamedTuple):
     state: MonitorState
     done: tuple[Occurrence, ...] = ()
     """The occurrences that the step completes."""
+    guards: tuple[tuple[Guard, int], ...] = ()
+    """What must hold in the step, each before the emission of that index, or `AT_THE_START`."""
+
+    def guarded(self, guards: Guards, position: int) -> "MonitorMove":
+        return self._replace(guards=(*self.guards, *((guard, position) for guard in guards)))
 
 
 class Monitor:
-    def __init__(self, term: Regex) -> None:
+    def __init__(self, term: Regex, machines: Collection[str]) -> None:
+        """`machines` have lifelines, and any other is a part of the environment."""
         self.term, self.occurrences = term, [*dict.fromkeys(terms.occurrences_in(term))]
         self.derivatives = cache(lambda rest: [*dict.fromkeys(terms.derivatives(rest))])
         self._contents = cache(lambda rest: {*terms.occurrences_in(rest)})
-        self._sends = {(o.name, o.receiver) for o in self.occurrences if o.kind == "send"}
+        self._sends: set[_Copy] = {
+            (o.name, o.receiver) for o in self.occurrences if o.kind == "send"
+        }
         self._outputs = {(o.name, o.sender) for o in self.occurrences if o.kind == "output"}
-        self.machines = {name for o in self.occurrences for name in (o.sender, o.receiver) if name}
+        self.machines, self._endings = machines, cache(terms.endings)
 
     def is_watched(self, emission: Send | Output) -> bool:
         if isinstance(emission, Send):
             return any((emission.message, to) in self._sends for to in emission.receivers)
         return (event_name(emission.text), emission.by) in self._outputs
 
-    def accepts(self, state: MonitorState) -> bool:
-        return state.passed and not state.pending and terms.is_nullable(state.rest)
+    def endings(self, state: MonitorState) -> list[Guards]:
+        """The guards of each way in which a run can end here."""
+        return self._endings(state.rest) if state.passed and not state.pending else []
 
     def after(self, state: MonitorState, view: StepView, required: Occurrence) -> list[MonitorMove]:
         """The moves that a step allows, if they can still pass the `required` occurrence."""
         moves = self._receive(state, view)
-        for emission in view.emissions:
-            moves = self._emit(moves, emission)
+        for position, emission in enumerate(view.emissions):
+            moves = self._emit(moves, emission, position)
         onwards = []
-        for later, done in moves:
+        for later, done, guards in moves:
             passed = later.passed or required in (*done, *later.pending)
             if passed or required in self._contents(later.rest):
-                onwards.append(MonitorMove(later._replace(passed=passed), done))
+                onwards.append(MonitorMove(later._replace(passed=passed), done, guards))
         return [*dict.fromkeys(onwards)]
 
     def violation(self, state: MonitorState, view: StepView) -> tuple[MonitorMove, Emission] | None:
         """If a step emits something out of order: how far it gets, and what that is."""
         moves = self._receive(state, view)
-        for emission in view.emissions if moves else ():
-            if not (later := self._emit(moves, emission)):
+        for position, emission in enumerate(view.emissions if moves else ()):
+            if not (later := self._emit(moves, emission, position)):
                 return moves[0], emission
             moves = later
         return None
@@ -87,11 +104,14 @@ class Monitor:
     def _receive(self, state: MonitorState, view: StepView) -> list[MonitorMove]:
         received = (view.event, view.machine)
         if view.outside and view.machine in self.machines:
-            arrivals = (pair for pair in self.derivatives(state.rest) if pair[0].kind == "arrival")
-            due = [(o, rest) for o, rest in arrivals if (o.name, o.receiver) == received]
-            if view.fires:
-                return [MonitorMove(state._replace(rest=rest), (o,)) for o, rest in due]
-            return [MonitorMove(state.awaiting(o, rest)) for o, rest in due if view.waits]
+            moves = []
+            for guards, due, rest in self.derivatives(state.rest):
+                is_due = due.kind == "arrival" and (due.name, due.receiver) == received
+                if is_due and (view.fires or view.waits):
+                    taken = MonitorMove(state._replace(rest=rest), (due,))
+                    move = taken if view.fires else MonitorMove(state.awaiting(due, rest))
+                    moves.append(move.guarded(guards, AT_THE_START))
+            return moves
         occurrence = next((o for o in state.pending if (o.name, o.receiver) == received), None)
         if occurrence is None or view.outside:
             return [MonitorMove(state)]
@@ -99,32 +119,36 @@ class Monitor:
         left = state._replace(pending=state.pending[:index] + state.pending[index + 1 :])
         return [MonitorMove(left, (occurrence,))] if view.fires else []
 
-    def _emit(self, moves: list[MonitorMove], emission: Send | Output) -> list[MonitorMove]:
+    def _emit(
+        self, moves: list[MonitorMove], emission: Emission, position: int
+    ) -> list[MonitorMove]:
         """The moves after one emission. Copies to several machines may be drawn in any order."""
         if isinstance(emission, Output):
-            wanted = {(event_name(emission.text), None)}
-            return [later for move in moves for later, _ in self._match(move, emission.by, wanted)]
-        copies = {(emission.message, receiver) for receiver in emission.receivers} & self._sends
+            copies: set[_Copy] = {(event_name(emission.text), None)}
+        else:
+            copies = self._sends.intersection((emission.message, to) for to in emission.receivers)
         ways = [(move, copies) for move in moves]
         for _ in copies:
             ways = [
                 (to, left - {met})
                 for way, left in ways
-                for to, met in self._match(way, emission.by, left)
+                for to, met in self._match(way, emission.by, left, position)
             ]
         return [move for move, _ in ways]
 
     def _match(
-        self, move: MonitorMove, machine: str, wanted: Iterable[tuple[str, str | None]]
-    ) -> Iterator[tuple[MonitorMove, tuple[str, str | None] | None]]:
-        state, done = move
+        self, move: MonitorMove, machine: str, wanted: Collection[_Copy], position: int
+    ) -> Iterator[tuple[MonitorMove, _Copy | None]]:
+        state, done, _ = move
         sender = machine if machine in self.machines else None  # Or it is part of the environment.
-        for occurrence, rest in self.derivatives(state.rest):
+        for guards, occurrence, rest in self.derivatives(state.rest):
             is_own = occurrence.kind != "arrival" and occurrence.sender == sender
             if is_own and (met := (occurrence.name, occurrence.receiver)) in wanted:
                 if occurrence.receiver:
-                    yield MonitorMove(state.awaiting(occurrence, rest), done), met
+                    later = move._replace(state=state.awaiting(occurrence, rest))
                 else:
-                    yield MonitorMove(state._replace(rest=rest), (*done, occurrence)), met
-        if terms.is_nullable(state.rest):  # What comes after the diagram is not its concern.
-            yield MonitorMove(state._replace(rest=terms.DONE), done), None
+                    later = move._replace(state=state._replace(rest=rest), done=(*done, occurrence))
+                yield later.guarded(guards, position), met
+        for guards in self._endings(state.rest):  # What comes after the diagram is not its concern.
+            over = move._replace(state=state._replace(rest=terms.DONE))
+            yield over.guarded(guards, position), None

@@ -3,23 +3,35 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
-from casewright.model.statecharts.diagrams import Message
+from casewright.core.expressions import substituted
+from casewright.model.statecharts.diagrams import Message, Transition
 from casewright.model.statecharts.semantics import Output, Send
 from casewright.solve.bdd import StateSet, TransitionRelation
-from casewright.sources.statecharts.interactions.monitor import Monitor, MonitorState, StepView
-from casewright.sources.statecharts.interactions.regular_terms import Occurrence
-from casewright.sources.statecharts.verify.rules import StepRule
+from casewright.sources.statecharts.interactions.monitor import (
+    AT_THE_START,
+    Monitor,
+    MonitorMove,
+    MonitorState,
+    StepView,
+)
+from casewright.sources.statecharts.interactions.regular_terms import Guard, Occurrence
+from casewright.sources.statecharts.verify.rules import StepRule, both
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 
-class _RuleCase(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class _RuleCase:
     """A rule, restricted to the states in which it emits just what `view` has."""
 
     rule: StepRule
     view: StepView
     relation: TransitionRelation
+    states: StateSet
+    emitting: tuple[int, ...]
+    """For each emission of the view, the index of its substep."""
 
 
 class ProductStep(NamedTuple):
@@ -49,6 +61,10 @@ class _Progress:
         default_factory=list
     )
     """Emissions out of order: layer, monitor state, states, the state reached, and the text."""
+    barred: dict[Occurrence | None, tuple[int, MonitorState, StateSet, str]] = field(
+        default_factory=dict
+    )
+    """Where only a guard first kept an occurrence, or the end, from coming; and which guard."""
 
 
 class ProductSearch:
@@ -59,6 +75,7 @@ class ProductSearch:
         self._model, self._space, self._monitor = model, model.space, monitor
         self._pauses = model.space.true if pauses is None else pauses
         self._valid = model.encoding.valid(model.rules.inputs)
+        self._guarded = cache(self._guarded_relation)
         self._starts = [*self._cases_of(model.rules.start)]
         rules = (rule for rule in model.rules.all if rule in model.relations)
         self._cases = [case for rule in rules for case in self._cases_of(rule)]
@@ -66,17 +83,49 @@ class ProductSearch:
     def _cases_of(self, rule: StepRule) -> Iterator[_RuleCase]:
         encoding = self._model.encoding
         where = self._valid & (self._pauses if rule.outside else self._space.true)
-        cases = [(where & encoding.truth(rule.guard), tuple[Send | Output, ...]())]
-        for emission, when, _ in rule.substeps:
+        cases = [(where & encoding.truth(rule.guard), tuple[int, ...]())]
+        watched: dict[int, Send | Output] = {}
+        for index, (emission, when, _) in enumerate(rule.substeps):
             if isinstance(emission, Send | Output) and self._monitor.is_watched(emission):
                 self._space.check_deadline()
-                emits = encoding.truth(when)
-                pairs = (((s & emits, (*said, emission)), (s & ~emits, said)) for s, said in cases)
+                emits, watched[index] = encoding.truth(when), emission
+                pairs = (((s & emits, (*said, index)), (s & ~emits, said)) for s, said in cases)
                 cases = [half for pair in pairs for half in pair if half[0].satisfiable()]
         fires, waits = bool(rule.takes), rule.outside and not rule.takes and bool(rule.updates)
-        for states, emitted in cases:
+        for states, emitting in cases:
+            emitted = [watched[index] for index in emitting]
             view = StepView(rule.machine, rule.event, rule.outside, fires, waits, emitted)
-            yield _RuleCase(rule, view, encoding.relation(rule, states))
+            yield _RuleCase(rule, view, encoding.relation(rule, states), states, emitting)
+
+    def _relation(self, case: _RuleCase, move: MonitorMove) -> TransitionRelation:
+        return self._guarded(case, move.guards) if move.guards else case.relation
+
+    def _guarded_relation(
+        self, case: _RuleCase, guards: Sequence[tuple[Guard, int]]
+    ) -> TransitionRelation:
+        holding = (self._holds(case, *guard) for guard in guards)
+        return self._model.encoding.relation(case.rule, self._space.all([case.states, *holding]))
+
+    def _holds(self, case: _RuleCase, guard: Guard, position: int) -> StateSet:
+        """Where a guard holds as a step starts, at a choice before an emission, or at that."""
+        moments = [guard.condition] if case.rule.machine else []
+        if position != AT_THE_START:
+            *earlier, emission = case.rule.substeps[: case.emitting[position] + 1]
+            choices = (substep for substep in earlier if isinstance(substep.what, Transition))
+            for _, when, values in (*choices, emission):
+                moments.append(both(when, substituted(guard.condition, values)))
+        return self._space.any(map(self._model.encoding.truth, moments))
+
+    def _ends(self, progress: _Progress, state: MonitorState, states: StateSet) -> StateSet:
+        """The states in which the run can end. The inputs may still change for the last guards."""
+        ends, states = self._space.false, states & self._pauses
+        for guards in self._monitor.endings(state) if states.satisfiable() else ():
+            holds = self._model.encoding.truth(both(*(guard.condition for guard in guards)))
+            ends |= states & self._model.any_inputs(holds & self._valid) if guards else states
+            if not ends.satisfiable():
+                where = (len(progress.layers) - 1, state, states, guards[0].failure)
+                progress.barred.setdefault(None, where)
+        return ends
 
     def _with_free_inputs(self, states: StateSet) -> StateSet:
         """The states, with any inputs that the environment can give them."""
@@ -90,7 +139,7 @@ class ProductSearch:
         while layer := self._next(progress):
             progress.layers.append(layer)
             for state, states in layer.items():
-                if monitor.accepts(state) and (end := states & self._pauses).satisfiable():
+                if (end := self._ends(progress, state, states)).satisfiable():
                     return ProductPath(self._run_to(progress, len(progress.layers) - 1, state, end))
         return self._failure(progress)
 
@@ -103,21 +152,45 @@ class ProductSearch:
                 moves = self._monitor.after(state, case.view, progress.required)
                 if not moves and case.view.emissions:
                     self._note_violation(progress, state, states, case)
-                if moves and (after := case.relation.forward(loose)).satisfiable():
-                    for later, done in moves:
-                        progress.done.update(done)
-                        if (new := after & ~seen[later]).satisfiable():
-                            seen[later] |= new
-                            layer[later] = layer.get(later, self._space.false) | new
+                if not (moves and (unguarded := case.relation.forward(loose)).satisfiable()):
+                    continue
+                for move in moves:
+                    after = self._relation(case, move).forward(loose) if move.guards else unguarded
+                    if not after.satisfiable():
+                        self._note_barred(progress, state, states, case, move)
+                        continue
+                    progress.done.update(move.done)
+                    if (new := after & ~seen[move.state]).satisfiable():
+                        seen[move.state] |= new
+                        layer[move.state] = layer.get(move.state, self._space.false) | new
         return layer
+
+    def _enabled(self, case: _RuleCase) -> StateSet:
+        return self._model.any_inputs(case.relation.holds.exists(case.relation.then))
+
+    def _note_barred(
+        self,
+        progress: _Progress,
+        state: MonitorState,
+        states: StateSet,
+        case: _RuleCase,
+        move: MonitorMove,
+    ) -> None:
+        loose = self._with_free_inputs(states)
+        alone = ((pair[0], self._guarded(case, (pair,)).forward(loose)) for pair in move.guards)
+        guard = next(
+            (guard for guard, after in alone if not after.satisfiable()), move.guards[0][0]
+        )
+        where = (len(progress.layers) - 1, state, states & self._enabled(case), guard.failure)
+        for occurrence in (*move.done, *move.state.pending):
+            progress.barred.setdefault(occurrence, where)
 
     def _note_violation(
         self, progress: _Progress, state: MonitorState, states: StateSet, case: _RuleCase
     ) -> None:
         if violation := self._monitor.violation(state, case.view):
-            holds, ((later, done), emission) = case.relation.holds, violation
-            enabled = self._model.any_inputs(holds.exists(case.relation.then)) & states
-            if enabled.satisfiable():
+            (later, done, _), emission = violation
+            if (enabled := self._enabled(case) & states).satisfiable():
                 text = emission.text if isinstance(emission, Output) else emission.message
                 progress.done.update(done)
                 progress.violations.append((len(progress.layers) - 1, state, enabled, later, text))
@@ -141,17 +214,18 @@ class ProductSearch:
         """
         one, any_inputs = self._space.pick_state, self._model.any_inputs
         for case in self._cases if depth else self._starts:
-            if not (sources := case.relation.backward(now)).satisfiable():
+            if not (unguarded := case.relation.backward(now)).satisfiable():
                 continue
             for earlier, states in progress.layers[depth].items():
                 moves = self._monitor.after(earlier, case.view, progress.required)
-                if (done := next((done for later, done in moves if later == state), None)) is None:
-                    continue
-                if (origins := sources & self._with_free_inputs(states)).satisfiable():
-                    before = one(origins)
-                    if not (reached := before & states).satisfiable():
-                        reached = one(any_inputs(before) & states & self._pauses)
-                    yield ProductStep(case.rule, case.view, before, now, done), earlier, reached
+                for move in (move for move in moves if move.state == state):
+                    sources = self._relation(case, move).backward(now) if move.guards else unguarded
+                    if (origins := sources & self._with_free_inputs(states)).satisfiable():
+                        before = one(origins)
+                        if not (reached := before & states).satisfiable():
+                            reached = one(any_inputs(before) & states & self._pauses)
+                        step = ProductStep(case.rule, case.view, before, now, move.done)
+                        yield step, earlier, reached
 
     def _failure(self, progress: _Progress) -> ProductPath:
         """Blames the first occurrence that is due at some point, and never comes about."""
@@ -159,12 +233,17 @@ class ProductSearch:
         stages = [(n, *pair) for n in range(1, len(layers)) for pair in layers[n].items()]
 
         def due(state: MonitorState) -> set[Occurrence]:
-            return {*state.pending, *(o for o, _ in monitor.derivatives(state.rest))}
+            return {*state.pending, *(o for _, o, _ in monitor.derivatives(state.rest))}
 
         ever = due(MonitorState(monitor.term)).union(*(due(state) for _, state, _ in stages))
         ever = ever.union(*(due(later) for *_, later, _ in progress.violations))
         never = (o for o in monitor.occurrences if o in ever and o not in progress.done)
-        missed = next(never, progress.required)
+        first_missed = next(never, None)
+        missed = first_missed or progress.required
+        if barred := progress.barred.get(first_missed):
+            depth, state, states, cause = barred
+            cause = cause if first_missed else f"at the end {cause}"
+            return ProductPath(self._run_to(progress, depth, state, states), missed, cause)
         rules = (case.rule for case in self._cases if case.rule.discards)
         drops = (r for r in rules if r.event == missed.name and r.machine == missed.receiver)
         dropped = self._space.any(map(self._model.enabled, drops))

@@ -1,11 +1,16 @@
-"""Regular terms for what is left of an interaction, and their partial derivatives (Antimirov)."""
+"""Regular terms for what is left of an interaction, and their partial derivatives (Antimirov).
+
+Terms have guards, as in Kozen's Kleene algebra with tests.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeGuard, assert_never
+from itertools import chain, product
+from typing import Literal, NamedTuple, TypeGuard, assert_never
 
+from casewright.core.expressions import Expr
 from casewright.model.statecharts.diagrams import Message
 
 
@@ -22,59 +27,118 @@ class Occurrence:
 
 
 @dataclass(frozen=True, slots=True)
+class Guard:
+    """A condition that has to hold just before the next occurrence, or else at the end."""
+
+    condition: Expr
+    """It is over the variables of the step rules."""
+    failure: str
+    """A clause that says that it does not hold."""
+
+
+@dataclass(frozen=True, slots=True)
 class Regex:
-    operator: Literal["seq", "alt", "par", "loop"]
-    parts: tuple[Regex | Occurrence, ...]
+    operator: Literal["seq", "alt", "par", "loop", "neg"]
+    """A `neg` adds nothing to a run. It marks what must not be able to come there."""
+    parts: tuple[Term, ...]
 
 
+Term = Regex | Occurrence | Guard
+Guards = tuple[Guard, ...]
 DONE, NEVER = Regex("seq", ()), Regex("alt", ())
 
 
-def sequence(*parts: Regex | Occurrence) -> Regex:
+class Derivative(NamedTuple):
+    """An occurrence that can come next if some guards hold, and the term that is then left."""
+
+    guards: Guards
+    occurrence: Occurrence
+    rest: Regex
+
+
+def sequence(*parts: Term) -> Regex:
     flat = (item for part in parts for item in (part.parts if _is_sequence(part) else (part,)))
     return Regex("seq", (*flat,))
 
 
-def _is_sequence(part: Regex | Occurrence) -> TypeGuard[Regex]:
+def _is_sequence(part: Term) -> TypeGuard[Regex]:
     return isinstance(part, Regex) and part.operator == "seq"
 
 
-def optional(part: Regex) -> Regex:
-    return Regex("alt", (part, DONE))
+def either(*parts: Term) -> Regex:
+    return Regex("alt", parts)
 
 
-def is_nullable(term: Regex | Occurrence) -> bool:
-    """Whether the term can end here, with no further message."""
-    if isinstance(term, Occurrence):
-        return False
-    quantifier = any if term.operator == "alt" else all
-    return term.operator == "loop" or quantifier(map(is_nullable, term.parts))
+def _together(*groups: Guards) -> Guards:
+    return (*dict.fromkeys(chain(*groups)),)
 
 
-def derivatives(term: Regex | Occurrence) -> Iterator[tuple[Occurrence, Regex]]:
-    """Each occurrence that can come next, with the term that is then left."""
-    if isinstance(term, Occurrence):
-        yield term, DONE
+def endings(term: Term) -> list[Guards]:
+    """For each way in which the term can end with no further message, the guards on that way."""
+    if not isinstance(term, Regex):
+        return [(term,)] if isinstance(term, Guard) else []
+    if term.operator in ("loop", "neg"):
+        return [()]
+    ways: list[Guards] = [] if term.operator == "alt" else [()]
+    for part in term.parts:
+        if term.operator == "alt":
+            ways += endings(part)
+        elif not (ways := _followed_by(ways, part)):
+            break
+    return [()] if () in ways else [*dict.fromkeys(ways)]
+
+
+def _followed_by(ways: list[Guards], part: Term) -> list[Guards]:
+    return [*dict.fromkeys(_together(*pair) for pair in product(ways, endings(part)))]
+
+
+def derivatives(term: Term) -> Iterator[Derivative]:
+    """Each occurrence that can come next."""
+    if not isinstance(term, Regex):
+        yield from [Derivative((), term, DONE)] if isinstance(term, Occurrence) else ()
         return
+    passed: list[Guards] = [()]
     for index, part in enumerate(parts := term.parts):
-        for occurrence, rest in derivatives(part):
+        for before, (guards, occurrence, rest) in product(passed, derivatives(part)):
             match term.operator:
                 case "seq":
-                    yield occurrence, sequence(rest, *parts[index + 1 :])
-                case "alt":
-                    yield occurrence, rest
+                    rest = sequence(rest, *parts[index + 1 :])
                 case "par":
-                    yield (occurrence, Regex("par", (*parts[:index], rest, *parts[index + 1 :])))
+                    rest = Regex("par", (*parts[:index], rest, *parts[index + 1 :]))
                 case "loop":
-                    yield occurrence, sequence(rest, term)
+                    rest = sequence(rest, term)
+                case "alt":
+                    pass
+                case "neg":
+                    return
                 case _:
                     assert_never(term.operator)
-        if term.operator == "seq" and not is_nullable(part):
+            yield Derivative(_together(before, guards), occurrence, rest)
+        if term.operator == "seq" and not (passed := _followed_by(passed, part)):
             break
 
 
-def occurrences_in(term: Regex | Occurrence) -> Iterator[Occurrence]:
-    if isinstance(term, Occurrence):
+def leaves(term: Term) -> Iterator[Occurrence | Guard]:
+    """The occurrences and guards of a term, less those that it forbids."""
+    if not isinstance(term, Regex):
         yield term
-    else:
-        yield from (occurrence for part in term.parts for occurrence in occurrences_in(part))
+    elif term.operator != "neg":
+        yield from chain.from_iterable(map(leaves, term.parts))
+
+
+def occurrences_in(term: Term) -> Iterator[Occurrence]:
+    return (leaf for leaf in leaves(term) if isinstance(leaf, Occurrence))
+
+
+def up_to(term: Term, neg: Regex) -> Regex | None:
+    """The runs of the term that go on into what `neg` forbids; None if it is not in the term."""
+    if term is neg:
+        return sequence(*neg.parts)
+    if not isinstance(term, Regex):
+        return None
+    ways = []
+    for index, part in enumerate(term.parts):
+        if inside := up_to(part, neg):
+            before = {"seq": term.parts[:index], "loop": (term,)}.get(term.operator, ())
+            ways.append(sequence(*before, inside))
+    return either(*ways) if ways else None

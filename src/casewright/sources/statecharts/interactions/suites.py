@@ -63,7 +63,10 @@ class InteractionSuite:
             cases=(*self._cases,),
             obligations=(*self._by_message.values(),),
             lower_bound=min(1, len(self._cases)),
-            notes=(*(f"{note.capitalize()}." for note in notes), *[CUT_SHORT] * self._cut_short),
+            notes=(
+                *(f"{note[0].upper()}{note[1:]}." for note in notes),
+                *[CUT_SHORT] * self._cut_short,
+            ),
         )
 
     def _search(self, ids: Iterator[str]) -> None:

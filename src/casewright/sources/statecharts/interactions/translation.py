@@ -2,30 +2,31 @@
 
 import re
 from collections.abc import Sequence
-from typing import TypeGuard
+from typing import TypeGuard, assert_never
 
 from casewright.core import limits
 from casewright.core.diagnostics import closest
-from casewright.model.statecharts.diagrams import (
-    CALLS,
-    Fragment,
-    Interaction,
-    InteractionStep,
-    InteractionUse,
-    Message,
-)
+from casewright.core.expressions import TRUE, Expr
+from casewright.model.statecharts import diagrams as uml
+from casewright.model.statecharts.diagrams import Fragment, Interaction, InteractionUse, Message
 from casewright.model.statecharts.semantics import Output
 from casewright.solve.bdd import ResourcesExhausted
 from casewright.sources.statecharts.interactions import regular_terms as terms
-from casewright.sources.statecharts.interactions.regular_terms import Occurrence, Regex
+from casewright.sources.statecharts.interactions.fragment_guards import FREE, GuardReader, bare
+from casewright.sources.statecharts.interactions.lifecycles import Lifecycles
+from casewright.sources.statecharts.interactions.regular_terms import Guard, Occurrence, Regex, Term
 from casewright.sources.statecharts.semantics.components import actions_of
 from casewright.sources.statecharts.semantics.system import System, event_name
 from casewright.sources.statecharts.verify.predicates import message_name
+from casewright.sources.statecharts.verify.rules import both, either
 
-_Element = InteractionStep
 _COUNT = re.compile(
-    r"(?i)\(?\s*(\d{1,9})\s*(?:(?:,|\.\.|to)\s*(\d{1,9}|\*|n))?\s*\)?\s*(?:[^\W\d]+)?"
+    r"(?i)[\[(]?\s*(?P<least>\d{1,9})\s*(?:(?:,|\.\.|to)\s*(?P<most>\d{1,9}|\*|n))?\s*\)?"
+    r"\s*(?:[^\W\d]+)?\]?\s*(?P<guard>\[.*\]|,?\s*(?:while|until)\b.*)?"
 )
+_UNTIL = re.compile(r"(?i)until\b(.*)")
+_ELSE = ("", "else", "otherwise", "default")
+_IN_ORDER = ("strict", "seq", "critical", "assert")
 
 
 def referenced_diagram(name: str, interactions: Sequence[Interaction]) -> Interaction | None:
@@ -53,11 +54,14 @@ class InteractionTranslator:
         self._outputs = {event_name(output.text) for output in actions_of(system, Output)}
         self._instances: dict[str, str] = {}
         self._open: list[Interaction] = []
-        self._size = 0
+        self._lifecycles, self._size, self._pars = Lifecycles(system), 0, 0
+        self.guards = GuardReader(system)
         self.problem: str | None = None
         """Why the term is not all of the diagram."""
-        self.is_guarded = False
-        self.unknown_replies: dict[str, None] = {}
+        self.passed_over: dict[str, None] = {}
+        """The replies, and the messages that create or destroy, which no machine knows."""
+        self.negs: list[tuple[Fragment, Regex]] = []
+        self.asserts = False
 
     def term(self, interaction: Interaction) -> Regex:
         """The regular term of an interaction. Raises `ResourcesExhausted`."""
@@ -67,17 +71,26 @@ class InteractionTranslator:
         self._open.append(interaction)
         term = self._steps(interaction.body.steps)
         self._open.pop()
+        self.problem = self.problem or self._lifecycles.problem
         return term
 
-    def _steps(self, steps: Sequence[_Element], then: Regex = terms.DONE) -> Regex:
-        """The term of some steps, with `then` after them unless they break off."""
-        parts: list[Regex | Occurrence] = []
+    def _steps(
+        self, steps: Sequence[uml.InteractionStep], then: Term = terms.DONE, *, breaks: bool = True
+    ) -> Regex:
+        """The term of some steps, with `then` after them unless they may break off, and do."""
+        parts: list[Term] = []
         for index, step in enumerate(steps):
-            if _is_break(step):
-                instead = terms.sequence(*(self._steps(operand.steps) for operand in step.operands))
-                rest = self._steps(steps[index + 1 :], then)
-                return terms.sequence(*parts, Regex("alt", (instead, rest)))
-            parts.append(self._step(step))
+            if not _is_break(step):
+                parts.append(self._step(step))
+                continue
+            text = _guard_of(step)
+            reading, going = self.guards.read(text), self._lifecycles.ended
+            body = self._steps(_steps_of(step)) if breaks else terms.NEVER
+            self._lifecycles.ended = going
+            rest = self._steps(steps[index + 1 :], then, breaks=breaks)
+            instead = terms.sequence(_guard(reading.can_hold, text), body)
+            onwards = terms.sequence(_guard(reading.can_fail, text, wanted=False), rest)
+            return terms.sequence(*parts, terms.either(instead, onwards))
         return terms.sequence(*parts, then)
 
     def _count(self) -> None:
@@ -86,46 +99,111 @@ class InteractionTranslator:
             reason = f"it has more than {limits.INTERACTION_MESSAGES:,} messages, written out"
             raise ResourcesExhausted(reason)
 
-    def _step(self, step: _Element) -> Regex | Occurrence:
+    def _step(self, step: uml.InteractionStep) -> Term:
         self._count()
-        if isinstance(step, Message):
-            return self._occurrence(step) or terms.DONE
-        if isinstance(step, InteractionUse):
-            if inner := referenced_diagram(step.name, self._interactions):
-                return self.term(inner)
-            near = closest(step.name, (interaction.name for interaction in self._interactions))
-            advice = f"did you mean `{near}`?" if near else "give its file too"
-            self.problem = f"it refers to `{step.name}`, which was not read; {advice}"
-            return terms.DONE
-        if not isinstance(step, Fragment):
-            return terms.DONE
-        if step.operator == "loop":
-            return self._loop(step)
-        parts = (*(self._steps(operand.steps) for operand in step.operands),)
-        if step.operator in ("alt", "opt") and any(operand.guard for operand in step.operands):
-            self.is_guarded = True
-        if step.operator == "par" or (step.operator == "alt" and parts[1:]):
-            return Regex("par" if step.operator == "par" else "alt", parts)
-        whole = terms.sequence(*parts)
-        return terms.optional(whole) if step.operator in ("alt", "opt") else whole
+        match step:
+            case Message():
+                occurrence = self._occurrence(step)
+                self._lifecycles.note(step, self._machine(step.receiver), occurs=bool(occurrence))
+                return occurrence or terms.DONE
+            case InteractionUse():
+                return self._reference(step.name)
+            case uml.StateInvariant(lifeline, text):
+                return _guard(self.guards.read(text, self._machine(lifeline)).can_hold, text)
+            case uml.Destruction(lifeline):
+                self._lifecycles.end(self._machine(lifeline))
+                return terms.DONE
+            case Fragment():
+                return self._fragment(step)
+            case _:
+                assert_never(step)
+
+    def _reference(self, name: str) -> Regex:
+        if inner := referenced_diagram(name, self._interactions):
+            return self.term(inner)
+        near = closest(name, (interaction.name for interaction in self._interactions))
+        advice = f"did you mean `{near}`?" if near else "give its file too"
+        self.problem = f"it refers to `{name}`, which was not read; {advice}"
+        return terms.DONE
+
+    def _fragment(self, fragment: Fragment) -> Regex:
+        operator, operands = fragment.operator, fragment.operands
+        if operator == "loop":
+            return self._loop(fragment)
+        if operator in ("alt", "opt") or (operator == "critical" and operands[1:]):
+            return self._alternatives(fragment)  # Mermaid's `critical` has options.
+        self._pars += operator == "par"
+        parts = (*(self._steps(operand.steps) for operand in operands),)
+        self._pars -= operator == "par"
+        whole = Regex("par", parts) if operator == "par" else terms.sequence(*parts)
+        if operator == "par" or not any(terms.occurrences_in(whole)):
+            return whole
+        if self._pars and operator in ("critical", "neg"):
+            self.problem = f"`{operator}` inside `par` is not modelled; draw it outside"
+        elif operator == "neg":
+            text = _guard_of(fragment)
+            neg = Regex("neg", (_guard(self.guards.read(text).can_hold, text), whole))
+            self.negs.append((fragment, neg))
+            return neg
+        elif operator not in _IN_ORDER:
+            self.problem = f"`{operator}` is not modelled; draw just the messages that matter"
+        self.asserts |= operator == "assert"
+        return whole
+
+    def _alternatives(self, fragment: Fragment) -> Regex:
+        """The operands under their guards. If all of those can be false, it can be passed over."""
+        operands, before = fragment.operands, self._lifecycles.ended
+        texts = [bare(operand.guard) for operand in operands]
+        readings = {
+            index: self.guards.read(text)
+            for index, text in enumerate(texts)
+            if not index or text.lower() not in _ELSE
+        }
+        none = both(*(reading.can_fail for reading in readings.values()))
+        otherwise = _guard(none, " || ".join(texts[index] for index in readings), wanted=False)
+        ways, idle, ended = list[Term](), list[Term](), before
+        for index, operand in enumerate(operands):
+            self._lifecycles.ended = before
+            body = self._steps(operand.steps)
+            ended |= self._lifecycles.ended
+            guard = (
+                _guard(readings[index].can_hold, texts[index]) if index in readings else otherwise
+            )
+            (idle if body == terms.DONE else ways).append(terms.sequence(guard, body))
+        self._lifecycles.ended = ended
+        is_read = FREE not in readings.values()
+        if len(readings) == len(operands) and (is_read or not operands[1:]):
+            idle.append(otherwise)
+        return terms.either(*ways, *_merged(idle)) if ways else terms.DONE
 
     def _loop(self, fragment: Fragment) -> Regex:
-        steps = [step for operand in fragment.operands for step in operand.steps]
-        guard = fragment.operands[0].guard.strip("[] ") if fragment.operands else ""
-        count, term = _COUNT.fullmatch(guard), terms.DONE
-        least, most = (int(count[1]), count[2] or count[1]) if count else (0, "*")
+        """The turns that must come; then others while the guard holds, up to the most."""
+        steps, text, least, most = _steps_of(fragment), _guard_of(fragment).strip(), 0, "*"
+        if count := _COUNT.fullmatch(text):
+            least, most = int(count["least"]), count["most"] or count["least"]
+            text = (count["guard"] or "").lstrip(", ")
+        until = _UNTIL.fullmatch(bare(text))
+        reading = self.guards.read(text := until[1] if until else text)
+        again = _guard(reading.can_hold, text)
+        enough = _guard(reading.can_fail, text, wanted=False)
+        again, enough = (enough, again) if until else (again, enough)
+        if count and not count["most"] and reading != FREE:
+            least = 0  # In `loop 3 [g]`, the guard would otherwise never be read.
+        term = terms.DONE
         if not most.isdigit():
-            going = self._steps([step for step in steps if not _is_break(step)])
-            breaks = any(map(_is_break, steps))
-            last = terms.optional(self._steps(steps, terms.NEVER)) if breaks else terms.DONE
-            term = terms.sequence(Regex("loop", (going,)), last)
+            going = terms.sequence(again, self._steps(steps, breaks=False))
+            ends = [enough]
+            if any(map(_is_break, steps)):
+                ends.append(terms.sequence(again, self._steps(steps, terms.NEVER)))
+            term = terms.sequence(Regex("loop", (going,)), terms.either(*ends))
         elif int(most) < least:
-            self.problem = f"`loop {guard}` has its bounds the wrong way round"
+            self.problem = f"`loop {_guard_of(fragment)}` has its bounds the wrong way round"
         for turn in reversed(range(int(most) if most.isdigit() else least)):
             self._count()
             term = self._steps(steps, term)
-            term = term if turn < least else terms.optional(term)
-        return term
+            term = term if turn < least else terms.either(terms.sequence(again, term), enough)
+        is_idle = not (any(terms.occurrences_in(term)) or self.negs)
+        return terms.DONE if is_idle else term
 
     def _machine(self, lifeline: str | None) -> str | None:
         machine = self._system.machine_named(lifeline, self._open[-1].aliases)
@@ -135,23 +213,45 @@ class InteractionTranslator:
         return machine
 
     def _occurrence(self, message: Message) -> Occurrence | None:
-        """A message's occurrence; None if it touches no machine, or is a reply that none knows."""
+        """A message's occurrence; None if it touches no machine, or is optional and unknown."""
         sender, receiver = self._machine(message.sender), self._machine(message.receiver)
         name, system = event_name(message.text), self._system
         if receiver and name in system.outside_events(receiver) and sender in (None, receiver):
             return Occurrence(message, "arrival", name, None, receiver)
         is_heard = (name, receiver) in system.sent or receiver in system.listeners.get(name, ())
         output = message_name(message, self._outputs)
-        is_reply = message.sort not in CALLS
+        is_optional = message.sort not in uml.CALLS
         if not (name and (sender or receiver)):
             return None
-        if is_reply and not (is_heard or output):
-            self.unknown_replies[f"`{message.text}`"] = None
+        if is_optional and not (is_heard or output):
+            self.passed_over[f"`{message.text}`"] = None
             return None
-        if sender and not is_heard and (is_reply or receiver in (None, sender)):
+        if sender and not is_heard and (is_optional or receiver in (None, sender)):
             return Occurrence(message, "output", output or name, sender, None)
         return Occurrence(message, "send", name, sender, receiver)
 
 
-def _is_break(step: _Element) -> TypeGuard[Fragment]:
+def _is_break(step: uml.InteractionStep) -> TypeGuard[Fragment]:
     return isinstance(step, Fragment) and step.operator == "break"
+
+
+def _steps_of(fragment: Fragment) -> list[uml.InteractionStep]:
+    return [step for operand in fragment.operands for step in operand.steps]
+
+
+def _guard_of(fragment: Fragment) -> str:
+    return fragment.operands[0].guard if fragment.operands else ""
+
+
+def _guard(condition: Expr, text: str, *, wanted: bool = True) -> Term:
+    """The term that requires a condition: that of `text` if it is `wanted`, else its opposite."""
+    failure = f"`{bare(text)}` {'does not hold' if wanted else 'holds'}"
+    return terms.DONE if condition == TRUE else Guard(condition, failure)
+
+
+def _merged(ways: Sequence[Term]) -> list[Term]:
+    """At most one way with no message in place of several, so that ways do not multiply."""
+    guards = [leaf for way in ways for leaf in terms.leaves(way) if isinstance(leaf, Guard)]
+    if not guards or len(guards) < len(ways):
+        return [terms.DONE] * bool(ways)
+    return [Guard(either(*(guard.condition for guard in guards)), guards[0].failure)]

@@ -1,6 +1,6 @@
 """The verdict on an interaction, with runs that the interpreter has replayed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from casewright.core.diagnostics import Diagnostic
@@ -11,6 +11,7 @@ from casewright.model.statecharts.verdicts import DiagramVerdict, Trace
 from casewright.runtime.deadline import StageTimer
 from casewright.solve.bdd import RESOURCE_ERRORS, ResourcesExhausted, exhaustion_reason
 from casewright.sources.statecharts.interactions import product_search
+from casewright.sources.statecharts.interactions import regular_terms as terms
 from casewright.sources.statecharts.interactions.monitor import Monitor
 from casewright.sources.statecharts.interactions.product_search import ProductPath, ProductStep
 from casewright.sources.statecharts.interactions.translation import InteractionTranslator
@@ -23,7 +24,7 @@ from casewright.sources.statecharts.verify.guessed_bounds import blocking_states
 from casewright.sources.statecharts.verify.replay import Replayer, ReplayError
 from casewright.sources.statecharts.verify.witnesses import Witness
 
-GUARDED = "the guards of its fragments are not read: any branch may be taken"
+_ASSERTED = "it is possible, but not checked to be the only way on, as its `assert` says"
 
 
 class InteractionModel:
@@ -32,15 +33,28 @@ class InteractionModel:
     def __init__(self, diagram: Interaction, others: Sequence[Interaction], system: System) -> None:
         """Raises `ResourcesExhausted`."""
         translator = InteractionTranslator(system, others)
-        self.monitor = Monitor(translator.term(diagram))
-        self.notes: tuple[str, ...] = (GUARDED,) if translator.is_guarded else ()
-        if replies := listed([*translator.unknown_replies]):
-            self.notes += (f"dashed replies that no machine knows are passed over: {replies}",)
-        if self.monitor.occurrences and translator.problem:
+        term, guards = translator.term(diagram), translator.guards
+        self.asserts = translator.asserts
+        parts = (term, *(part for _, neg in translator.negs for part in neg.parts))
+        occurrences = [occurrence for part in parts for occurrence in terms.occurrences_in(part)]
+        lifelines = {name for o in occurrences for name in (o.sender, o.receiver) if name}
+        self.monitor = Monitor(term, lifelines)
+        self.forbidden = [
+            (fragment, Monitor(way, lifelines), [*terms.occurrences_in(terms.sequence(*neg.parts))])
+            for fragment, neg in translator.negs
+            if (way := terms.up_to(term, neg))
+        ]
+        """For each `neg`: a monitor of the runs into it, and the occurrences inside it."""
+        self.notes: tuple[str, ...] = ()
+        if prose := listed([f"`{text}`" for text in guards.prose]):
+            self.notes += (f"guards that do not test the machines may be true or false: {prose}",)
+        if messages := listed([*translator.passed_over]):
+            self.notes += (f"these are passed over, since no machine knows them: {messages}",)
+        if occurrences and translator.problem:
             raise ResourcesExhausted(translator.problem)
-        groups, lifelines = machine_groups(system), self.monitor.machines
-        involved = [name for group in groups if not lifelines.isdisjoint(group) for name in group]
-        self.test_model = TestModel(system, involved)
+        system, needed = guards.system_with_tests(lifelines), lifelines | guards.machines
+        groups = (group for group in machine_groups(system) if not needed.isdisjoint(group))
+        self.test_model = TestModel(system, [name for group in groups for name in group])
 
     def __bool__(self) -> bool:
         return bool(self.monitor.occurrences)
@@ -54,23 +68,26 @@ class InteractionModel:
 
 def check_interaction(
     diagram: Interaction, others: Sequence[Interaction], system: System, clock: StageTimer
-) -> tuple[DiagramVerdict, Finding | None] | None:
-    """An interaction's verdict, with a finding if it is impossible. None if it has no machine."""
+) -> tuple[DiagramVerdict, list[Finding]] | None:
+    """An interaction's verdict, with its findings. None if it has no machine."""
     unknown = DiagramVerdict(diagram=diagram.name, verdict="unknown", place=diagram.place)
     try:
         interaction = InteractionModel(diagram, others, system)
-        return _verdict(unknown, interaction, clock) if interaction else None
+        is_run = interaction or interaction.forbidden
+        return _verdict(unknown, interaction, clock) if is_run else None
     except (*RESOURCE_ERRORS, ReplayError) as error:
-        return replace(unknown, notes=(exhaustion_reason(error),)), None
+        return replace(unknown, notes=(exhaustion_reason(error),)), []
 
 
 def _verdict(
     unknown: DiagramVerdict, interaction: InteractionModel, clock: StageTimer
-) -> tuple[DiagramVerdict, Finding | None]:
+) -> tuple[DiagramVerdict, list[Finding]]:
     if (model := interaction.test_model).system.unmodelled:
         raise ResourcesExhausted(model.incompleteness(()))
     symbolic, possible = SymbolicSteps(model, clock.restart()), []
     symbolic.space.deadline = clock.restart()
+    forbidden = _forbidden_runs(unknown.diagram, interaction, symbolic)
+    faults = [*{fault.place: fault for fault in forbidden}.values()]  # A loop repeats its `neg`.
     for _, outcome in product_search.ProductSearch(symbolic.model, interaction.monitor).covering():
         if not (missed := outcome.impossible):
             possible.append(outcome.run)
@@ -83,9 +100,26 @@ def _verdict(
         fault = finding("order", unknown.diagram, message, drawn.place, fix, certain=certain)
         states = states_after(trace)
         impossible = replace(unknown, verdict="impossible", message=drawn.text, states=states)
-        return impossible, replace(fault, trace=trace if trace.steps else None)
+        return impossible, [*faults, replace(fault, trace=trace if trace.steps else None)]
     traces = (*(trace_of(run, symbolic) for run in product_search.without_redundant(possible)),)
-    return replace(unknown, verdict="possible", runs=traces, notes=interaction.notes), None
+    if interaction.asserts:
+        return replace(unknown, notes=(f"{_ASSERTED}; state that as P leads to Q",)), faults
+    return replace(unknown, verdict="possible", runs=traces, notes=interaction.notes), faults
+
+
+def _forbidden_runs(
+    diagram: str, interaction: InteractionModel, symbolic: SymbolicSteps
+) -> Iterator[Finding]:
+    """A finding for each `neg` whose messages can happen. Raises `ResourcesExhausted`."""
+    for fragment, monitor, inside in interaction.forbidden:
+        paths = map(product_search.ProductSearch(symbolic.model, monitor).through, inside)
+        if path := next((path for path in paths if not path.impossible), None):
+            message, fix = "the machines can do what this `neg` forbids", "guard the transition"
+            is_certain = not interaction.notes
+            fault = finding("forbidden", diagram, message, fragment.place, fix, certain=is_certain)
+            yield replace(fault, trace=trace_of(path.run, symbolic))
+        elif incompleteness := interaction.incompleteness(symbolic):
+            raise ResourcesExhausted(incompleteness)
 
 
 def skip_warning(diagram: Interaction, system: System) -> Diagnostic:

@@ -1,6 +1,7 @@
 """Reads the predicates in properties, which speak of states and messages as well as variables."""
 
 import contextlib
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from functools import partial
@@ -19,6 +20,8 @@ from casewright.sources.statecharts.semantics.components import actions_of
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
 from casewright.sources.statecharts.semantics.system import System, event_name
 from casewright.sources.statecharts.verify.rules import passing_message, sent_flag
+
+_STATE_TEST = re.compile(r"""(?i)\b(?:is_?)?in\(["']?([\w.]+)["']?\)""")
 
 
 def message_name(message: Message, names: Collection[str]) -> str | None:
@@ -84,7 +87,7 @@ class PredicateReader:
     def condition(self, text: str) -> Expr | None:
         """The predicate that a text in a diagram states; None if it is prose or has a message."""
         watched = {**self.watched}
-        for spelling in (text, f"`{text}`"):
+        for spelling in (_STATE_TEST.sub(r"(\1)", text), f"`{text}`"):
             with contextlib.suppress(InputError):
                 expr = self.predicate(SourceText(spelling))
                 self.watched = watched

@@ -41,7 +41,7 @@ class Substep(NamedTuple):
     what: Send | Output | Transition
     when: Expr
     values: Mapping[str, Expr]
-    """For a guard: the variables that the step has changed by then."""
+    """The variables that the step has changed by then."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -279,12 +279,12 @@ class RuleSet:
                     if flag := self.passing_flags.get(command.target):
                         step.values[flag] = exp.TRUE
                 case Output(text):
-                    step.substeps.append(Substep(command, step.alive, {}))
+                    step.substeps.append(Substep(command, step.alive, {**step.values}))
                     self._raise_flag(event_name(text), step)
                 case Assign():
                     self._assign(command, step)
                 case Send(message, receivers):
-                    step.substeps.append(Substep(command, step.alive, {}))
+                    step.substeps.append(Substep(command, step.alive, {**step.values}))
                     self._raise_flag(message, step)
                     for receiver in receivers:
                         self._enqueue(message, receiver, step)

@@ -166,7 +166,7 @@ class Verifier:
             notes.append(f"it assumes {listed(lines)}")
         if events := self._internal:
             named = listed([f"`{event}`" for event in events])
-            advice = f"if the environment does too, declare it, as in `event {events[0]}`"
+            advice = f"otherwise declare `event {events[0]}`" + " and so on" * bool(events[1:])
             notes.append(f"it assumes that only the machines send {named}; {advice}")
         verdict: Literal["holds", "fails"] = "holds" if holds else "fails"
         return replace(unknown, verdict=verdict, trace=trace, vacuous=bool(unmet), notes=(*notes,))

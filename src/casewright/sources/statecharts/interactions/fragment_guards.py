@@ -1,0 +1,116 @@
+"""Reads the guards of combined fragments, and state invariants, as conditions on the machines."""
+
+import copy
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cached_property
+from typing import NamedTuple
+
+from casewright.core import expressions as exp
+from casewright.core.expressions import TRUE, Expr
+from casewright.model.statecharts.semantics import If
+from casewright.sources.statecharts.readers.labels import outside_brackets
+from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem, reduce_system
+from casewright.sources.statecharts.semantics.system import ActionSite, System
+from casewright.sources.statecharts.verify.predicates import PredicateReader
+from casewright.sources.statecharts.verify.rules import both, either, negated
+
+_LEAD = re.compile(r"(?i)(?:(?:else\s*)?if|when|while)\b\s*")
+_CONNECTIVES = ((r"\|\||\sor\s", either, both), (r"&&|\sand\s", both, either))
+_LONGEST = 500
+
+
+class GuardReading(NamedTuple):
+    """When a guard can be true, and when it can be false. Prose can always be either."""
+
+    can_hold: Expr = TRUE
+    can_fail: Expr = TRUE
+
+    @property
+    def opposite(self) -> "GuardReading":
+        return GuardReading(self.can_fail, self.can_hold)
+
+
+FREE = GuardReading()
+
+
+def bare(text: str) -> str:
+    """The text without the brackets or braces around it, and without a leading `if` or `while`."""
+    while True:
+        text = text.strip()
+        if text[:1] + text[-1:] in ("[]", "{}", "()") and len([*outside_brackets(text)]) == 1:
+            text = text[1:-1]
+        elif lead := _LEAD.match(text):
+            text = text[lead.end() :]
+        else:
+            return text
+
+
+class GuardReader:
+    """Reads the guards of one sequence diagram, and keeps what they test."""
+
+    def __init__(self, system: System) -> None:
+        self._system, self._conditions = system, list[Expr]()
+        self.prose: dict[str, None] = {}
+        """The guards, or parts of them, that say nothing of the machines."""
+
+    @cached_property
+    def _reduced(self) -> ReducedSystem:
+        return reduce_system(self._system)
+
+    @cached_property
+    def _predicates(self) -> PredicateReader:
+        return PredicateReader(self._system, self._reduced)
+
+    def read(self, text: str, machine: str | None = None) -> GuardReading:
+        """The reading of a text. A bare name may be that of a state of `machine`."""
+        if not (text := bare(text)):
+            return FREE
+        for spelling in [f"`{machine}` = `{text}`", text] if machine else [text]:
+            if (condition := self._predicates.condition(spelling)) and exp.names_in(condition):
+                self._conditions.append(condition)
+                return GuardReading(condition, negated(condition))
+        top = {index for index, _ in outside_brackets(text[:_LONGEST])}
+        for sign, join, dual in _CONNECTIVES:
+            cuts = (cut for cut in re.finditer(sign, text, re.IGNORECASE) if cut.start() in top)
+            if (cut := next(cuts, None)) and self._names_in(text):
+                left, right = self.read(text[: cut.start()]), self.read(text[cut.end() :])
+                can_hold = join(left.can_hold, right.can_hold)
+                return GuardReading(can_hold, dual(left.can_fail, right.can_fail))
+        self.prose[text] = None
+        return FREE
+
+    def _names_in(self, text: str) -> bool:
+        """Whether the text names a variable, an input or a machine."""
+        names = (*self._system.variables.all, *self._system.charts)
+        return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) for name in names)
+
+    @property
+    def machines(self) -> set[str]:
+        """The machines whose states the guards test."""
+        if not (names := {*exp.names_in(*self._conditions)}):
+            return set()
+        regions = {state: region for state, (region, _) in self._reduced.state_encoding.items()}
+        charts = self._system.charts.items()
+        return {name for name, c in charts if not names.isdisjoint(map(regions.get, c.vertices))}
+
+    def system_with_tests(self, machines: Collection[str]) -> System:
+        """The system as if one of `machines` made the guards' tests, for a search to heed them."""
+        known = self._system.variables.all
+        atoms = (atom for condition in self._conditions for atom in exp.conditions_in(condition))
+        tests = [atom for atom in atoms if known.keys() >= {*exp.names_in(atom)}]
+        if not (tests and machines):
+            return self._system
+        system, chart = copy.copy(self._system), self._system.charts[min(machines)]
+        initial = next(vertex for vertex in chart.vertices if vertex.kind == "initial")
+        unused: ActionSite = (initial, "exit")  # No step runs the exit action of a pseudostate.
+        system.actions = {**system.actions, unused: tuple(If(test, ()) for test in tests)}
+        system.owners = {**system.owners, unused: chart}
+        system.variables = copy.copy(system.variables)
+        constants = defaultdict(list, system.variables.related_constants)
+        for test in tests:
+            for name in exp.names_in(test):
+                constants[name] = [*constants[name], *exp.constants_in(test)]
+        system.variables.related_constants = constants
+        return system
