@@ -101,6 +101,9 @@ def test_a_predicate_becomes_a_workbook(page):
     press(page, "coc")
     expect(status(page)).to_contain_text("8 cases")
     assert openpyxl.load_workbook(downloaded(page, "xlsx"))["Cases"].max_row == 9
+    page.locator("#syntax").select_option("st")
+    retype(page, "Predicate", "delay > T#5s")
+    expect(page.locator("#answers table.cases")).to_contain_text("5001")
 
 
 def test_a_sofl_error_is_marked_and_its_fix_gives_cases(page):

@@ -37,14 +37,16 @@ class Const(_Node):
     name: str | None = None
     """The name of the declared constant, if one was written."""
     machine: MachineType | None = None
-    """The type that the declared constant has on a machine."""
+    """The type that it has on a machine, if it is declared or its value does not show that."""
     unit: str = ""
     """The unit of a quantity such as `36 km/h`, until `core.units` has converted it."""
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Const) or (self.machine, self.unit) != (other.machine, other.unit):
+        """Whether both calculate alike. How they are spelt, `bare` and `name`, does not count."""
+        if not isinstance(other, Const) or type(other) is not type(self):
             return False
-        return same(self.value, other.value)
+        is_alike = self.machine == other.machine and self.unit == other.unit
+        return is_alike and same(self.value, other.value)
 
     def __hash__(self) -> int:
         return hash(self.value)

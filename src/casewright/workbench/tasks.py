@@ -20,7 +20,8 @@ from casewright.workbench import page_data
 from casewright.workbench.folder import Folder, kind_of
 
 Job = Mapping[str, Any]
-_COMMON = ("predicates", "variables", "time_limit")
+_PREDICATE = ("predicates", "variables", "syntax")
+_COMMON = (*_PREDICATE, "time_limit")
 _FOR_SUITES = (*_COMMON, "criterion", "faults", "invalid")
 _OPTIONS = {
     "generate": (*_FOR_SUITES, "max_steps", "to_final"),
@@ -112,7 +113,7 @@ class JobRunner:
         return base64.b64encode(data).decode()
 
     def _compare(self, job: Job) -> Iterator[object]:
-        given = {key: job["options"][key] for key in ("predicates", "variables")}
+        given = {key: value for key, value in job["options"].items() if key in _PREDICATE}
         for index, criterion in enumerate(CRITERIA):
             self._progress(index, len(CRITERIA))
             result = casewright.generate(

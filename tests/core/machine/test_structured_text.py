@@ -16,6 +16,7 @@ from casewright.core.machine.st_lowering import StLowering
 from casewright.core.machine.st_parser import parse_st
 from casewright.core.printing import show
 from casewright.core.syntax.declarations import parse_type
+from casewright.model.suites import Status
 
 from support import error_for, suite_for, values_of, write
 
@@ -134,6 +135,7 @@ def test_a_condition_has_the_value_that_all_vendors_give(text, inputs, expected)
         ("i = 16#FFFF", "ambiguous", "in decimal"),
         ("x > 1.0E40", "type", "too large"),
         ("w.16", "type", "has no bit 16"),
+        ("w.Ready", "unknown-name", "--var 'Ready = 3'"),
         ("b = BYTE#256", "type", "from 0 to 255"),
         ("w = 16#FG", "syntax", "16#FF"),
         ("t > T#5", "syntax", "T#1m30s"),
@@ -215,6 +217,66 @@ def test_check_shows_where_controllers_differ(text, cause):
     variables = {"b": "BYTE", "i, j": "INT(0..9)"}
     findings = casewright.check(predicates=text, syntax="st", variables=variables).findings
     assert any(cause in finding.message for finding in findings)
+
+
+def reasons(text, status, variables=DECLARED, **options):
+    suite = suite_for(text, syntax="st", variables=variables, **options)
+    return " ".join(obligation.reason for obligation in suite.having(status))
+
+
+@pytest.mark.parametrize(
+    ("text", "witness"),
+    [
+        ("i * 100 > 50000", "i = 501, where `i * 100` overflows INT"),
+        ("b + 1 < b", "b = 255, where `b + 1` overflows BYTE"),
+        ("t < T#0s", "t = -1 ms, where `t` is negative"),
+        ("t < T#0s AND TIME_TO_DWORD(t) > 5", "`t` is negative"),
+        ("j <> 0 AND i / j > 1", "`i / j` divides by zero"),
+        ("x = 0.0 AND 1.0 / x > 2.0", "`1.0 / x` divides by zero"),
+        ("i < 0 AND i > u", "i = -1"),
+    ],
+)
+def test_what_only_some_controllers_reach_is_undecided(text, witness):
+    assert witness in reasons(text, Status.UNDECIDED)
+    assert not reasons(text, Status.INFEASIBLE)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("i + j > 10 AND i + j > 5", {}),
+        ("i + j > 200", {"assume": "i + j < 100"}),
+        ("t > T#5s AND t < T#1s", {}),
+        ("t < T#0s", {"variables": {"t": "TIME(T#0s..T#1h)"}}),
+        ("i * 100 > 30000", {"variables": {"i": "INT(0..300)"}}),
+    ],
+)
+def test_what_no_controller_reaches_is_proved_without_a_vendor(text, options):
+    assert "cannot be true" in (why := reasons(text, Status.INFEASIBLE, **options))
+    assert "undefined" not in why
+    assert not reasons(text, Status.UNDECIDED, **options)
+
+
+def test_a_guard_that_short_circuits_is_not_in_doubt():
+    options = {"syntax": "st", "variables": {"i, j": "UINT"}}
+    assert not casewright.check(predicates="j <> 0 AND_THEN i / j > 1", **options).findings
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("w.Ready AND NOT w.3", ["w"]),
+        ("w.GVL.Busy AND NOT w.4", ["w"]),
+        ("a[k].READY AND NOT a[k].3", ["a[k]"]),
+        ("other.READY AND NOT other.3", ["other"]),
+        ("motor.Ready AND w.3", ["motor.Ready", "w"]),
+    ],
+)
+def test_a_constant_selects_a_bit_of_a_word_but_not_of_a_structure(text, names):
+    variables = ["w: WORD", "a: ARRAY[1..3] OF WORD", "READY = 3", "GVL.Busy: INT = 4"]
+    suite = suite_for(text, syntax="st", variables=variables)
+    assert [variable.name for variable in suite.decision.variables] == names
+    assert any(case.expected["outcome"] for case in suite.cases) == (len(names) == 2)
 
 
 def test_existing_tests_may_have_its_literals(tmp_path):

@@ -84,7 +84,9 @@ def test_a_scaled_signal_has_the_values_of_its_raw_ones_within_its_limits():
     ("header", "rows", "meant", "code"),
     [
         ("name,type,Size", ["x,uint16,2"], "uint16", "unused"),
-        ("name,type,Offset", ["x,uint16,4"], "uint16", "unused"),
+        ("name,type,Offset", ["x,uint16,0x4"], "uint16", "unused"),
+        ("name,type,Offset", ["y,uint16,0", "x,uint16,2", "z,uint16,4"], "uint16", "unused"),
+        ("name,type,Offset", ["y,bool,0.0", "z,bool,0.1", "x,uint16,2.0"], "uint16", "unused"),
         ("name,type,Resolution (bits)", ["x,uint16,12"], "uint16", "unused"),
         ("name,value", ["Author,Ann", "Title,Brakes", "x,3"], "number", "skipped"),
         ("name,bits,factor", ["x,4,1"], "int -8..15", "guess"),
@@ -214,3 +216,27 @@ def test_no_case_lies_between_the_limits_and_a_special_value():
 def test_a_truth_value_may_have_names():
     result = listed("name,type,values", "x,boolean,0=On; 1=Off", predicate="x = On")
     assert outcomes(result, "x") == {False: True, True: False}
+
+
+@pytest.mark.parametrize("rows", [["x,uint8,100"], ["y,uint8,0", "z,uint8,40", "x,uint8,100"]])
+def test_an_offset_that_may_be_an_address_is_refused_until_it_is_mapped(rows):
+    result = listed("name,type,Offset", *rows)
+    assert (codes(result), result.decisions) == (["ambiguous"], ())
+    assert "--column offset='Offset'" in result.diagnostics[0].hint
+    mapped = listed("name,type,Offset", *rows, columns={"offset": "Offset"})
+    assert str(mapped.decisions[0].types["x"]) == "int 100..355"
+
+
+def test_an_offset_is_added_if_it_is_the_minimum_or_its_heading_has_a_unit_of_values():
+    assert str(type_of("name,type,Offset (rpm)", "x,uint8,500")) == "int 500..755"
+    assert str(type_of("name,type,Offset (bytes)", "x,uint8,500")) == "uint8"
+    assert str(type_of("name,type,Offset,Min", "x,uint8,2000,2000")) == "int 2000..2255"
+
+
+@pytest.mark.parametrize(
+    ("row", "is_noted"),
+    [("x,uint8,,,", True), ("x,,2,,", True), ("x,,1,,", False), ("x,uint8,,0,1", False)],
+)
+def test_a_note_says_where_names_hide_values_of_the_type(row, is_noted):
+    result = listed("name,type,bits,min,max,values", f"{row},0=Off; 1=On", predicate="x > On")
+    assert any("only its named values" in note for note in result.suites[0].notes) == is_noted

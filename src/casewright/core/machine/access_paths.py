@@ -32,6 +32,16 @@ from casewright.core.types import POINTER, Number
 _NULL = Const("NULL", bare=True)
 
 
+def without_indices(name: str) -> str:
+    """`a[i].b[j + 1]` gives `a[].b[]`."""
+    kept, depth = [], 0
+    for character in name:
+        depth -= character == "]"
+        kept += [character] * (not depth)
+        depth += character == "["
+    return "".join(kept)
+
+
 class _Index(NamedTuple):
     array: str
     value: Expr | None

@@ -5,7 +5,7 @@ A path such as `p->x`, `a[i].y`, `*p` or `f(x)` is one variable, named by its te
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import dropwhile, islice, takewhile
@@ -68,6 +68,8 @@ class Scope:
     """Where letter case does not count, the parser keeps each undeclared name as first written."""
     macros: Mapping[str, str] = field(default_factory=dict)
     """The text of each macro such as `1 << 3`, whose operator mixes with those around its use."""
+    elements: Mapping[str, Type] = field(default_factory=dict)
+    """The type of the elements of each declared array, under a name such as `buf[]`."""
 
 
 def literal(value: Numeric | FloatSpecial, kind: MachineType, name: str | None = None) -> Expr:
@@ -113,7 +115,7 @@ def _tight(name: str) -> str:
 class _CParser(TokenCursor):
     def __init__(self, source: SourceText, scope: Scope) -> None:
         super().__init__(source, _scan(source))
-        self._scope, self._nesting = scope, 0
+        self._scope = scope
         self.changed: list[Var] = []
         """The variables that `++` or `--` changes."""
         self.assigned: list[Var] = []
@@ -135,14 +137,6 @@ class _CParser(TokenCursor):
         then = self._nested(self.conditional)
         self.end(":", "':'")
         return Conditional(test, then, self._nested(self.conditional), span=self.since(start))
-
-    def _nested(self, parse: Callable[[], Expr]) -> Expr:
-        self._nesting += 1
-        if self._nesting > limits.NESTING:
-            raise too_deep(self.source, self.next.span)
-        expr = parse()
-        self._nesting -= 1
-        return expr
 
     def _binary(self, weakest: int) -> Expr:
         start, left, chained = self.next.span, self._nested(self._unary), ""

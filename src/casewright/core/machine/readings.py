@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from fractions import Fraction
 from typing import assert_never
 
 from casewright.core.diagnostics import SourceText
@@ -43,6 +44,29 @@ def exact_type(declared: Type) -> Type:
     return (
         replace(declared, machine=None, finite=False) if isinstance(declared, Number) else declared
     )
+
+
+def with_typed_reals(predicate: Expr, types: Mapping[str, Type], target: Target) -> Expr:
+    """The predicate, in which `2.0` is a double wherever a machine type may calculate with it.
+
+    Otherwise `x / 2.0 > 3` would equal `x / 2 > 3`, and the two would be taken for one clause.
+    """
+
+    def typed(node: Expr) -> Expr | None:
+        match node:
+            case Const(Fraction(denominator=1), machine=None) if type(node) is Const:
+                return replace(node, machine=target.double)
+            case Apply("pow" | "round", (base, places)):
+                return replace(node, arguments=(rewritten(base, typed), places))
+        return None
+
+    def condition(node: Expr) -> Expr | None:
+        if isinstance(node, Gate | Not):
+            return None
+        return rewritten(node, typed) if on_machine.intersection(names_in(node)) else node
+
+    on_machine = {name for name in names_in(predicate) if has_machine_type(types[name])}
+    return rewritten(predicate, condition) if on_machine else predicate
 
 
 def machine_reading(

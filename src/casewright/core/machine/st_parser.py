@@ -4,14 +4,14 @@ A path such as `timer.Q`, `a[i, j]`, `p^.x` or `f(x)` is one variable, named by 
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import dropwhile, pairwise
 from typing import cast
 
-from casewright.core import limits
 from casewright.core.diagnostics import InputError, SourceText, Span
+from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import (
     Apply,
     Compare,
@@ -24,6 +24,7 @@ from casewright.core.expressions import (
     Relation,
     Var,
 )
+from casewright.core.machine.access_paths import without_indices
 from casewright.core.machine.c_parser import Scope
 from casewright.core.machine.st_functions import (
     Signature,
@@ -35,7 +36,7 @@ from casewright.core.machine.st_literals import literal_of, scan_st
 from casewright.core.machine.st_types import CHARACTERS
 from casewright.core.operators import OperatorName
 from casewright.core.syntax import require_shallow, require_short
-from casewright.core.syntax.parser import TokenCursor, too_deep
+from casewright.core.syntax.parser import TokenCursor
 from casewright.core.syntax.tokens import Token
 from casewright.core.types import Boolean, Enumeration, Number, String, Type
 from casewright.core.values import is_number
@@ -86,8 +87,15 @@ def _spelling(tokens: Iterable[Token]) -> str:
 class _StParser(TokenCursor):
     def __init__(self, source: SourceText, scope: Scope) -> None:
         super().__init__(source, tokens := scan_st(source))
-        self._scope, self._nesting = scope, 0
+        self._scope = scope
         self._spellings = {_key(name): name for name in (*scope.constants, *scope.types)}
+        self._elements = {_key(name): element for name, element in scope.elements.items()}
+        self._whole_names = {
+            _key(str(token.value))
+            for before, token, after in zip([tokens[-1], *tokens], tokens, tokens[1:], strict=False)
+            if token.kind == "name" and before.kind != "." and after.kind not in _SELECTORS
+        }
+        """The names that stand by themselves somewhere, and so are no structures."""
         addresses = filter(None, (_ADDRESS.match(str(token.value)) for token in tokens))
         self._areas_with_words = {address[1].upper() for address in addresses if address[2]}
 
@@ -107,14 +115,6 @@ class _StParser(TokenCursor):
     def _end(self, kind: str, wanted: str) -> None:
         meant = _OF_OTHER_LANGUAGES.get(self.next.kind)
         self.expect(kind, wanted, f"Structured Text has '{meant}'" if meant else "")
-
-    def _nested(self, parse: Callable[[], Expr]) -> Expr:
-        self._nesting += 1
-        if self._nesting > limits.NESTING:
-            raise too_deep(self.source, self.next.span)
-        expr = parse()
-        self._nesting -= 1
-        return expr
 
     # Operators
 
@@ -174,7 +174,10 @@ class _StParser(TokenCursor):
         return name
 
     def _declared(self, expr: Expr) -> Type | None:
-        return self._scope.types.get(expr.name) if isinstance(expr, Var) else None
+        if not isinstance(expr, Var):
+            return None
+        element = self._elements.get(_key(without_indices(expr.name)))
+        return self._scope.types.get(expr.name, element)
 
     def _are_words(self, operands: Sequence[Expr]) -> bool:
         """Whether some operand is known to be a number, and none to be a truth value."""
@@ -232,6 +235,8 @@ class _StParser(TokenCursor):
             is_declared = _key(self._text_since(start)) in self._spellings
             return self._path(start) if is_declared else call
         while self.next.kind in _SELECTORS:
+            if self.next.kind == "." and self._is_named_bit(start):
+                return self._bit(start)
             if (selector := self.take().kind) == ".":
                 self.expect("name", "the name of a member")
             elif selector != "^":
@@ -249,16 +254,41 @@ class _StParser(TokenCursor):
     def _text_since(self, start: Span) -> str:
         return _spelling(self.consumed_since(start))
 
+    def _is_named_bit(self, start: Span) -> bool:
+        """Whether the `.` that comes next selects a bit by a constant, as in `word.READY`."""
+        word, member = self._text_since(start), str(next(self.ahead(1)).value)
+        declared = self._declared(Var(self._spellings.get(_key(word), word)))
+        if self._spellings.get(_key(member)) in self._scope.constants:
+            is_whole = _key(word) in self._whole_names or word.startswith("%")
+            return isinstance(declared, Number) or (is_whole and not declared)
+        # A number has no members. But a structure may be listed as a word, with its flags after it.
+        is_listed = any(key.startswith(_key(f"{word}.{member}")) for key in self._spellings)
+        return isinstance(declared, Number) and not is_listed
+
     def _bit(self, start: Span) -> Expr:
         """`word.7`, which is a variable of its own only if it is declared and the word is not."""
         word = replace(self._path(start), span=self.since(start))
-        position = str(self.take().value).upper().lstrip(".%X")
+        position = self._bit_position()
         if _key(self._text_since(start)) in self._spellings and not self._declared(word):
             return self._path(start)
-        if len(position) > 2 or int(position) >= 64:
+        if not (position.isdigit() and len(position) <= 2 and int(position) < 64):
             raise self.source.error(self.since(start), "type", f"no type has a bit {position}")
         masked = Apply("&", (word, Const(1 << int(position))), "bit", span=self.since(start))
         return Compare("!=", masked, Const(0))
+
+    def _bit_position(self) -> str:
+        """The number in `.7` or `.%X7`, or that of the constant in `.READY`, which is consumed."""
+        if token := self.accept("bit"):
+            return str(token.value).upper().lstrip(".%X")
+        start = next(self.ahead(1)).span
+        while self.accept("."):
+            self.expect("name", "the number of a bit")
+        name = self._text_since(start)
+        if not (constant := self._scope.constants.get(self._spellings.get(_key(name), ""))):
+            message = f"'{name}' selects a bit of a number, and is no declared constant"
+            hint = f"give its position, as in --var '{name} = 3'"
+            raise self.source.error(self.since(start), "unknown-name", message, hint)
+        return str(try_evaluate(constant, {}))
 
     def _path(self, start: Span) -> Expr:
         """The constant or variable that the text since `start` names."""

@@ -1,6 +1,6 @@
 """Builds the expression tree from tokens, by precedence climbing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain, islice, pairwise, repeat
 from typing import cast
@@ -44,7 +44,7 @@ class TokenCursor:
     def __init__(self, source: SourceText, tokens: list[Token]) -> None:
         self.source = source
         self._tokens = tokens
-        self._position = 0
+        self._position = self._nesting = 0
 
     @property
     def next(self) -> Token:
@@ -75,6 +75,15 @@ class TokenCursor:
         message = f"expected {wanted}, but found {actual}"
         return self.source.error(self.next.span, "syntax", message, hint)
 
+    def _nested(self, parse: Callable[[], Expr]) -> Expr:
+        """What `parse` reads, one level deeper. Raises `InputError` if that is too deep."""
+        self._nesting += 1
+        if self._nesting > limits.NESTING:
+            raise too_deep(self.source, self.next.span)
+        expr = parse()
+        self._nesting -= 1
+        return expr
+
     def text(self, span: Span) -> str:
         return self.source.text[slice(*span)]
 
@@ -84,8 +93,6 @@ class TokenCursor:
 
 
 class Parser(TokenCursor):
-    _nesting = 0
-
     def predicate(self) -> Expr:
         expr = self._expression(0)
         self.expect("end", "an operator", self._hint_after(expr))

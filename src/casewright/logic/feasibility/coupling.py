@@ -4,15 +4,19 @@ The SAT solver sees only truth values. When it proposes a vector that no inputs 
 solver says which atoms conflict, and that conflict is kept for every later search.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from casewright.core.formulas import Cube
 from casewright.logic.boolean_structure import Structure
+from casewright.logic.feasibility.vendor_results import AnyVendorSolver, EveryVendorSolver
 from casewright.logic.goals import Pair, Point, Query
-from casewright.logic.theory_solvers import TheorySolver, components_of, theory_solver
+from casewright.logic.theory_solvers import Component, TheorySolver, components_of, theory_solver
 from casewright.runtime.deadline import Deadline
 from casewright.solve.sat import SatSolver, SatVector
+
+SolverFactory = Callable[[Component, Deadline], TheorySolver]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +42,14 @@ class Coupling:
     def __init__(
         self, structure: Structure, deadline: Deadline, context: TheorySolver | None = None
     ) -> None:
+        solver_for: SolverFactory = theory_solver
+        self.prover_for: SolverFactory = theory_solver
+        """Makes the solver whose refutations are proofs."""
+        if structure.decision.notation == "st":
+            solver_for = partial(EveryVendorSolver, structure=structure)
+            self.prover_for = partial(AnyVendorSolver, structure=structure)
         self.theories = (
-            [context] if context else [theory_solver(c, deadline) for c in components_of(structure)]
+            [context] if context else [solver_for(c, deadline) for c in components_of(structure)]
         )
         self.width = len(structure.atoms)
         self.conflicts: list[Conflict] = []

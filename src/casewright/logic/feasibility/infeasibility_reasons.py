@@ -1,5 +1,7 @@
 """Says why an obligation is infeasible, in the user's own conditions, ranges and assumptions."""
 
+import re
+from collections import Counter
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple, assert_never
@@ -7,14 +9,17 @@ from typing import NamedTuple, assert_never
 from casewright.core import types
 from casewright.core.expressions import Apply, Const, Var, names_in, walk
 from casewright.core.formulas import Cube
+from casewright.core.machine.languages import LANGUAGES
 from casewright.core.machine.numbers import MachineFloat
 from casewright.core.types import Variable
 from casewright.core.values import Symbol, listed, show_value
-from casewright.logic.feasibility.coupling import Conflict
+from casewright.logic.feasibility.coupling import Conflict, SolverFactory
 from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
 from casewright.logic.theory_solvers import Component, theory_solver
-from casewright.model.decisions import Assumption
+from casewright.model.decisions import Assumption, Decision
 from casewright.runtime.deadline import Deadline
+
+_CALL = re.compile(r"[\w\])](?<!sizeof)\(")
 
 
 class Premises(NamedTuple):
@@ -28,16 +33,26 @@ class Reasons:
 
     def __init__(self, space: SearchSpace) -> None:
         self._names = space.structure.names
-        self._premises = cache(lambda c: premises(c.theory.component, c.cube, space.deadline))
+        self._repeated_calls = _repeated_calls(space.structure.decision)
+        prover_for = space.coupling.prover_for
+        self._premises = cache(
+            lambda c: premises(c.theory.component, c.cube, space.deadline, prover_for)
+        )
 
     def why(self, proof: Infeasible, structural_reason: str) -> str:
         """The conflicts of the proof in words, or `structural_reason` if it needs none."""
         if proof.conflicts is None:
-            return "every feasible combination of the conditions was tried, and none meets it"
-        return "; ".join(map(self._describe, proof.conflicts)) or structural_reason
+            reason = "every feasible combination of the conditions was tried, and none meets it"
+        else:
+            reason = "; ".join(map(self._describe, proof.conflicts)) or structural_reason
+        if calls := self._repeated_calls:
+            return f"{reason}; this takes {listed(calls)} to give the same result at each call"
+        return reason
 
     def guessed(self, proof: Infeasible) -> bool:
-        """Whether the proof may rest on an inferred type."""
+        """Whether the proof may rest on an inferred type, or on a call having no effect."""
+        if self._repeated_calls:
+            return True
         return proof.conflicts is None or any(self._premises(c).guessed for c in proof.conflicts)
 
     def _describe(self, conflict: Conflict) -> str:
@@ -49,12 +64,24 @@ class Reasons:
         return f"{text}, given {listed(given)}" if given else text
 
 
-def premises(component: Component, cube: Cube, deadline: Deadline) -> Premises:
+def _repeated_calls(decision: Decision) -> list[str]:
+    """The calls that a condition of a program makes twice, each of which is still one input."""
+    if decision.notation not in LANGUAGES:
+        return []
+    # Lowering may copy a call, but not to another place in the text.
+    written = {(n.name, n.span) for n in walk(decision.predicate) if isinstance(n, Var)}
+    counts = Counter(name for name, _ in written if _CALL.search(name))
+    return [f"`{name}`" for name in sorted(counts) if counts[name] > 1]
+
+
+def premises(
+    component: Component, cube: Cube, deadline: Deadline, prover_for: SolverFactory = theory_solver
+) -> Premises:
     """The assumptions and types without which `cube` would be possible. It must be impossible."""
     component = replace(component, atoms={i: component.atoms[i] for i, _ in cube.literals()})
 
     def impossible(relaxed: Component) -> bool:
-        return not deadline.passed and theory_solver(relaxed, deadline).admits(cube) is False
+        return not deadline.passed and prover_for(relaxed, deadline).admits(cube) is False
 
     needed: list[Assumption | Variable] = []
     for assumption in sorted(component.assumptions, key=lambda assumption: not assumption.minor):

@@ -92,8 +92,7 @@ def _dead_conditions(space: SearchSpace) -> Iterator[Finding]:
                 why = reasons.why(answer, "the other conditions decide wherever it would")
                 if any(text in why for text in _GUARDED):
                     guarded = next(what for text, what in _GUARDED.items() if text in why)
-                    fails = "does not" if decision.notation == "st" else "comes too late to"
-                    message = f"{condition.text} {fails} guard {guarded}: {why}"
+                    message = f"{condition.text} comes too late to guard {guarded}: {why}"
                     yield finding("dead", "warning", decision, message)
                 else:
                     fixed[position] = value
@@ -111,7 +110,7 @@ def _difference(simpler: Expr, space: SearchSpace) -> Answer:
     """A vector where `simpler` differs from the predicate, if only by dividing by zero."""
     structure = space.structure
     answer = space.search(Point(structure.formula(simpler) ^ structure.outcome))
-    if isinstance(answer, Infeasible) and (safe := has_value(simpler)) != TRUE:
+    if not isinstance(answer, tuple) and (safe := has_value(simpler)) != TRUE:
         undefined = Structure(replace(structure.decision, predicate=Not(safe)))
         failure = SearchSpace(undefined, space.deadline).search(Point(undefined.outcome))
         if not isinstance(failure, Infeasible):

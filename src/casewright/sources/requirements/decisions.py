@@ -1,32 +1,28 @@
 """Turns parsed requirements into typed decisions, each with its ranges and assumptions."""
 
 from collections import ChainMap
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from casewright.core.components import linked_to
 from casewright.core.definedness import total
-from casewright.core.diagnostics import Log, SourceText
-from casewright.core.expressions import Expr, Var, conjuncts, names_in, walk, walk_into_calls
-from casewright.core.machine.c_inference import MachineTypes, as_standard
+from casewright.core.diagnostics import Log
+from casewright.core.expressions import Expr, Var, conjuncts, names_in, walk
+from casewright.core.machine.c_inference import MachineTypes
 from casewright.core.machine.dialect import Dialect
-from casewright.core.machine.languages import LANGUAGES, PredicateLanguage
+from casewright.core.machine.languages import LANGUAGES
 from casewright.core.machine.lowering import CLowering
+from casewright.core.machine.readings import with_typed_reals
 from casewright.core.printing import Notation, show
-from casewright.core.typecheck.checker import Declarations, check
-from casewright.core.typecheck.inference import infer
+from casewright.core.typecheck.checker import check
 from casewright.core.typecheck.math_functions import notes_on_calls
-from casewright.core.types import ANY_NUMBER, Number, Type, Variable
-from casewright.core.units.adoption import adopted_units, units_of_times
+from casewright.core.types import Type, Variable
 from casewright.core.units.predicates import UnitConverter
-from casewright.formats.tables import Table
 from casewright.model.decisions import Assumption, Decision, definedness_assumptions, group_key
 from casewright.sources.requirements.declared_variables import DeclaredVariables
-from casewright.sources.requirements.existing_tests import inference
-from casewright.sources.requirements.existing_tests.constant_columns import require_declared_values
 from casewright.sources.requirements.lint import PredicateLint
+from casewright.sources.requirements.names import RequirementNames
+from casewright.sources.requirements.parsed import Predicate, Requirement
 
 _READ_AS_C = (
     "This is read as C, with the arithmetic of a machine, since it or a rule of its group can be "
@@ -34,173 +30,94 @@ _READ_AS_C = (
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Predicate:
-    """A predicate as parsed, with the text that errors point into."""
-
-    source: SourceText
-    expr: Expr
-    is_default: bool = False
-    """Whether the text is `otherwise`. Its meaning is found once its group has been read."""
-    language: PredicateLanguage | None = None
-    """The programming language that it is written in, if it is."""
-
-
-@dataclass(frozen=True, slots=True)
-class Requirement:
-    """A requirement as it was written: parsed, but not yet typed."""
-
-    id: str
-    predicate: Predicate
-    assumptions: tuple[Predicate, ...] = ()
-    action: str | None = None
-    group: str | None = None
-    attributes: Mapping[str, str] = field(default_factory=dict)
-
-
 class DecisionBuilder:
-    """Spells the names of requirements as declared, then infers types and builds decisions."""
+    """Types each requirement, and gives it the assumptions that concern its variables."""
 
-    def __init__(
-        self,
-        requirements: Sequence[Requirement],
-        shared: Sequence[Predicate],
-        declared: DeclaredVariables,
-        log: Log,
-    ) -> None:
-        """`shared` are the assumptions that hold for all the requirements."""
-        self._shared, self._declared, self._log = shared, declared, log
-        self._column_types: Mapping[str, Type] = {}
-        """The undeclared names that only a column of the tests shows to be variables."""
-        for rule in requirements:
-            declared.declare_elements(s.expr for s in (rule.predicate, *rule.assumptions, *shared))
-        self._statements = list(self._resolved(requirements))
-        exprs = (s.expr for _, group in self._statements for s in group if not s.language)
-        self._units = declared.units | units_of_times(declared.types)
-        self._units |= adopted_units(exprs, self._units, declared.types)
-        self._on_machine = _with_machine_arithmetic(requirements, declared.dialect)
+    def __init__(self, names: RequirementNames, declared: DeclaredVariables, log: Log) -> None:
+        self._names, self._declared, self._log = names, declared, log
+        self._inferred = names.inferred_types()
+        self._lint = PredicateLint(declared, self._inferred, log)
+        self._on_machine = _with_machine_arithmetic(names.requirements, declared.dialect)
         """The notation of each requirement that is read in machine arithmetic, by its id."""
-
-    def _resolved(
-        self, requirements: Sequence[Requirement]
-    ) -> Iterator[tuple[Requirement, list[Predicate]]]:
-        """Each requirement with its predicate, its own assumptions and the shared ones."""
-        names = Declarations(
-            {**self._column_types, **self._declared.types}, self._declared.constants
-        )
-
-        def resolved(written: Predicate) -> Predicate:
-            if not written.language:
-                return replace(written, expr=names.resolve(written.expr, written.source))
-            expr = names.value_names.resolve(written.expr, written.source, is_global=True)
-            return replace(written, expr=expr)
-
-        for requirement in requirements:
-            with self._log.catching():
-                written = [requirement.predicate, *requirement.assumptions, *self._shared]
-                _require_declarations(requirement.id, written, self._declared)
-                yield requirement, [*map(resolved, written)]
-
-    def read_tests(self, paths: Sequence[Path], encoding: str | None) -> dict[Path, list[Table]]:
-        """The tables of tests, from whose columns `decisions` then learns. Raises `InputError`."""
-        if not (paths and self._statements):
-            return {}
-        exprs = [statement.expr for _, statements in self._statements for statement in statements]
-        names = {name for inferred in self._inferred_types() for name in inferred}
-        names |= self._declared.types.keys() & names_in(*exprs)
-        requirements = [requirement for requirement, _ in self._statements]
-        written = [s.expr for rule in requirements for s in (rule.predicate, *rule.assumptions)]
-        wanted = {*names, *(call.name for call in inference.evaluated_calls(written))}
-        files = {path: inference.read_tests(path, wanted, encoding, self._log) for path in paths}
-        tables = [*chain(*files.values())]
-        require_declared_values(tables, exprs, self._declared.constants, names)
-        self._column_types = inference.infer_variables(tables, exprs, names, self._declared.types)
-        if calls := inference.infer_calls(tables, written):
-            self._column_types = {**self._column_types, **calls}
-            self._statements = list(self._resolved(requirements))
-        self._units = inference.infer_units(tables, {*names, *self._column_types}, self._units)
-        return files
-
-    def _inferred_types(self) -> list[dict[str, Type]]:
-        """For each requirement, the types of its undeclared variables."""
-        groups = [
-            [as_standard(s.expr) if s.language else s.expr for s in group]
-            for _, group in self._statements
-        ]
-        known, language = self._column_types, LANGUAGES.get(self._declared.dialect.syntax)
-        if language and language.implied_types:
-            exprs = [s.expr for _, group in self._statements for s in group]
-            known = {**known, **language.implied_types(exprs, self._declared.types)}
-        guesses = infer(groups, {**known, **self._declared.types})
-        return [
-            {name: ANY_NUMBER if guess == Number() else guess for name, guess in types.items()}
-            for types in ({**known, **inferred} for inferred in guesses)
-        ]
+        programs = (expr for pair in names.statements for expr in self._programs(*pair))
+        self._machine_types = MachineTypes(programs, declared.dialect.target)
+        self._applied: set[int] = set()
+        """The positions of the shared assumptions that concern some requirement."""
 
     def decisions(self) -> list[Decision]:
         """The decisions of the requirements that are well typed."""
-        log, guesses = self._log, self._inferred_types()
-        lint, decisions = PredicateLint(self._declared, guesses, log), []
-        programs = (
-            statement.expr
-            for requirement, statements in self._statements
-            for statement in statements
-            if statement.language or requirement.id in self._on_machine
-        )
-        machine_types, applied = MachineTypes(programs, self._declared.dialect.target), set[int]()
-        for (requirement, written), inferred in zip(self._statements, guesses, strict=True):
-            with log.catching():
-                types = ChainMap(inferred, self._declared.types)
-                guessed, notation = {*inferred}, self._on_machine.get(requirement.id)
-                in_programs = names_in(*(s.expr for s in written if notation or s.language))
-                if in_programs:
-                    guessed |= machine_types.guessed(in_programs, types, inferred)
-                    types = types.new_child(machine_types.of(in_programs, types, inferred))
-                units = UnitConverter(self._units, types)
-                statements = [
-                    replace(s, expr=units.convert(s.expr, s.source, is_code=bool(s.language)))
-                    for s in written
-                ]
-                typed = [self._typed(s, types, is_lowered=bool(notation)) for s in statements]
-                for statement in statements:
-                    lint.check_names(statement.expr, statement.source, inferred)
-                lint.check_types(written[0].expr, written[0].source, inferred)
-                stated = typed[: len(typed) - len(self._shared)]
-                shared = _linked_conjuncts(stated, typed[len(stated) :])
-                applied |= {index for index, _ in shared}
-                facts = [fact for _, fact in shared]
-                for statement in (*stated, *facts):
-                    _require_inputs(statement, self._declared)
-                exprs, fact_exprs = [s.expr for s in stated], [fact.expr for fact in facts]
-                names = names_in(*exprs, *fact_exprs)
-                fact_exprs += [limit for n in names if (limit := self._declared.limits.get(n))]
-                inputs = [Variable(n, types[n], n in guessed, units.unit_of(n)) for n in names]
-                decision = _decision(requirement, exprs, fact_exprs, inputs, notation or "standard")
-                if notation and self._declared.dialect.arithmetic == "both":
-                    decision = replace(decision, notes=(_READ_AS_C, *decision.notes))
-                own = [s.expr for s in written[: len(stated)]]
-                values = self._declared.notes_on_values(*own, *fact_exprs)
-                notes = (*decision.notes, *values, *units.notes_on(names))
-                decisions.append(replace(decision, notes=notes))
+        decisions = []
+        for (rule, written), inferred in zip(self._names.statements, self._inferred, strict=True):
+            with self._log.catching():
+                decisions.append(self._build(rule, written, inferred))
         message = "the assumption shares no variable with any requirement, and has no effect"
-        for index, statement in enumerate(self._shared):
-            if decisions and index not in applied:
-                log.warn("unused", message, statement.source.place)
+        for index, statement in enumerate(self._names.shared):
+            if decisions and index not in self._applied:
+                self._log.warn("unused", message, statement.source.place)
         return decisions
 
-    def _typed(
-        self, written: Predicate, types: Mapping[str, Type], *, is_lowered: bool
-    ) -> Predicate:
-        """The well-typed predicate, in machine arithmetic if its language has that or if asked."""
-        source, target = written.source, self._declared.dialect.target
-        if language := written.language:
-            return replace(
-                written, expr=language.lowering(source, types, target).truth(written.expr)
-            )
-        expr = check(written.expr, source, types)
-        return replace(
-            written, expr=CLowering(source, types, target).truth(expr) if is_lowered else expr
+    def _build(
+        self, rule: Requirement, written: Sequence[Predicate], inferred: dict[str, Type]
+    ) -> Decision:
+        """The decision of a rule. `written` is its predicate, its assumptions and the shared."""
+        declared, notation = self._declared, self._on_machine.get(rule.id)
+        types, guessed = self._types(names_in(*self._programs(rule, written)), inferred)
+        units = UnitConverter(self._names.units, types)
+        converted = [
+            replace(s, expr=units.convert(s.expr, s.source, is_code=bool(s.language)))
+            for s in written
+        ]
+        typed = [replace(s, expr=self._typed(s, types, notation)) for s in converted]
+        for statement in converted:
+            self._lint.check_names(statement.expr, statement.source, inferred)
+        self._lint.check_types(written[0].expr, written[0].source, inferred)
+
+        own = 1 + len(rule.assumptions)
+        stated, facts = [s.expr for s in typed[:own]], self._facts(typed[:own], typed[own:])
+        names = names_in(*stated, *facts)
+        facts += filter(None, map(declared.limits.get, names))
+        inputs = [Variable(n, types[n], n in guessed, units.unit_of(n)) for n in names]
+        decision = _decision(rule, stated, facts, inputs, notation or "standard")
+        notes = (
+            *([_READ_AS_C] if notation and declared.dialect.arithmetic == "both" else []),
+            *decision.notes,
+            *declared.notes_on_values(*(s.expr for s in written[:own]), *facts),
+            *filter(None, map(declared.readings.get, names)),
+            *units.notes_on(names),
         )
+        return replace(decision, notes=notes)
+
+    def _programs(self, rule: Requirement, written: Sequence[Predicate]) -> list[Expr]:
+        """Those of a rule's statements that are read in machine arithmetic."""
+        return [s.expr for s in written if s.language or rule.id in self._on_machine]
+
+    def _types(
+        self, in_programs: Sequence[str], inferred: dict[str, Type]
+    ) -> tuple[Mapping[str, Type], set[str]]:
+        """The type of each name in a rule, and the names whose types are guesses."""
+        types = ChainMap(inferred, self._declared.types)
+        guessed = {*inferred, *self._machine_types.guessed(in_programs, types, inferred)}
+        return types.new_child(self._machine_types.of(in_programs, types, inferred)), guessed
+
+    def _typed(
+        self, written: Predicate, types: Mapping[str, Type], notation: Notation | None
+    ) -> Expr:
+        """The well-typed predicate, in machine arithmetic if it has a language or a `notation`."""
+        source, dialect = written.source, self._declared.dialect
+        if language := written.language:
+            return language.lowering(source, types, dialect.target).truth(written.expr)
+        expr = check(written.expr, source, types)
+        if notation:
+            return CLowering(source, types, dialect.target).truth(expr)
+        return with_typed_reals(expr, types, dialect.target)
+
+    def _facts(self, stated: Sequence[Predicate], shared: Sequence[Predicate]) -> list[Expr]:
+        """The parts of the shared assumptions that concern a rule. None may read an output."""
+        linked = _linked_conjuncts(stated, shared)
+        self._applied |= {index for index, _ in linked}
+        for statement in (*stated, *(fact for _, fact in linked)):
+            _require_inputs(statement, self._declared)
+        return [fact.expr for _, fact in linked]
 
 
 def _with_machine_arithmetic(
@@ -215,17 +132,6 @@ def _with_machine_arithmetic(
     return {
         rule.id: "c" for rule in requirements if rule.id in ids or group_key(rule.group) in groups
     }
-
-
-def _require_declarations(
-    id: str, statements: Sequence[Predicate], declared: DeclaredVariables
-) -> None:
-    """Refuses a variable whose declaration could not be read: no guess may stand in for it."""
-    for statement in statements if declared.broken else ():
-        for node in walk_into_calls(statement.expr):
-            if isinstance(node, Var) and node.name.casefold() in declared.broken:
-                message = f"{id} is left out: the declaration of '{node.name}' has an error"
-                raise statement.source.error(node.span, "declaration", message)
 
 
 def _require_inputs(statement: Predicate, declared: DeclaredVariables) -> None:

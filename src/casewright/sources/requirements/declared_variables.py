@@ -17,6 +17,7 @@ from casewright.core.expressions import (
     walk,
     walk_into_calls,
 )
+from casewright.core.machine.access_paths import without_indices
 from casewright.core.machine.c_parser import Scope, literal
 from casewright.core.machine.dialect import Dialect
 from casewright.core.machine.numbers import MachineInteger, MachineType
@@ -52,21 +53,23 @@ class DeclaredVariables:
         self.outputs: set[str] = set()
         self.limits: dict[str, Expr] = {}
         """What holds of each variable whose type has values that it never takes."""
+        self.readings: dict[str, str] = {}
+        """A note on each variable whose row could also mean that it has more values."""
         self.lengths: dict[str, int] = {}
         """The length of each array. Those in an array `m` are named `m[]`."""
         self.typedefs: dict[str, Type] = {}
         self.definitions: dict[str, ConstantDefinition] = {}
         self.constants: dict[str, Const] = {}
         """The values of the `definitions`, once `read_options` has run."""
-        self.scope = Scope(dialect.target, self.types)
+        self._elements: dict[str, Type] = {}
+        """The types of `buf[]` and `*p`, which are variables once a predicate has them."""
+        self.scope = Scope(dialect.target, self.types, elements=self._elements)
         """What a parser of C or Structured Text needs to know of the names."""
         self.broken: set[str] = set()
         """Names, case-folded, whose declarations could not be read."""
         self.usable = True
         """False if a declaration could not be read, and nobody can tell whose it was."""
         self.from_table = False
-        self._elements: dict[str, Type] = {}
-        """The types of `buf[]` and `*p`, which are variables once a predicate has them."""
         self._arrays: list[Declarator] = []
         self._log = log
 
@@ -83,7 +86,7 @@ class DeclaredVariables:
         self.definitions[name] = definition
 
     def declare_array(self, array: Declarator, element: Type) -> None:
-        self._elements[_without_indices(array.name) + "[]" * len(array.lengths)] = element
+        self._elements[without_indices(array.name) + "[]" * len(array.lengths)] = element
         self._arrays.append(array)
 
     def declare_elements(self, predicates: Iterable[Expr]) -> None:
@@ -91,7 +94,7 @@ class DeclaredVariables:
         for node in walk_into_calls(*predicates) if self._elements else ():
             is_new = isinstance(node, Var) and node.name not in self.types and "[]" not in node.name
             if isinstance(node, Var) and is_new:
-                key = _without_indices(node.name)
+                key = without_indices(node.name)
                 if self.dialect.syntax == "st" and key not in self._elements:
                     key = next((k for k in self._elements if k.lower() == key.lower()), key)
                 if element := self._elements.get(key):
@@ -114,7 +117,7 @@ class DeclaredVariables:
         return [f"Constants: {equations}"] if values else []
 
     def _forget(self, name: str) -> None:
-        for declarations in (self.types, self.limits, self.definitions):
+        for declarations in (self.types, self.limits, self.readings, self.definitions):
             declarations.pop(name, None)
         self.flags.discard(name.casefold())
 
@@ -206,7 +209,7 @@ class DeclaredVariables:
 
     def _measure(self, array: Declarator) -> dict[str, Expr]:
         """Notes the array's lengths, and returns what `sizeof` gives for it and for an element."""
-        name = _without_indices(array.name)
+        name = without_indices(array.name)
         for depth, text in enumerate(array.lengths):
             if not text:
                 continue
@@ -247,16 +250,6 @@ def _named_types(typedef: Declarator) -> set[str]:
     """The words of a typedef's type that could name another typedef."""
     text = typedef.type.text if typedef.type and not typedef.pointers else ""
     return set() if "{" in text else set(text.split())
-
-
-def _without_indices(name: str) -> str:
-    """`a[i].b[j + 1]` gives `a[].b[]`."""
-    kept, depth = [], 0
-    for character in name:
-        depth -= character == "]"
-        kept += [character] * (not depth)
-        depth += character == "["
-    return "".join(kept)
 
 
 def _within(variable: Var, low: Numeric | None, high: Numeric | None) -> Expr:

@@ -18,9 +18,11 @@ from casewright.model.decisions import (
     group_key,
 )
 from casewright.sources.requirements.column_roles import ColumnRoles
-from casewright.sources.requirements.decisions import DecisionBuilder, Predicate
+from casewright.sources.requirements.decisions import DecisionBuilder
 from casewright.sources.requirements.declared_variables import DeclaredVariables
 from casewright.sources.requirements.default_rule import with_defaults
+from casewright.sources.requirements.names import RequirementNames
+from casewright.sources.requirements.parsed import Predicate
 from casewright.sources.requirements.requirement_rows import RequirementReader
 from casewright.sources.requirements.signal_columns import lists_variables
 from casewright.sources.requirements.signal_rows import SignalListReader
@@ -84,11 +86,11 @@ def read_requirements(
     for number, text in enumerate(assume, 1):
         with log.catching():
             shared.append(reader.parse(SourceText(text, Place("--assume", number))))
-    builder = DecisionBuilder([*reader.by_id.values()], shared, declared, log)
+    names = RequirementNames([*reader.by_id.values()], shared, declared, log)
     test_tables = None
     with log.catching():
-        test_tables = builder.read_tests(tests, encoding)
-    decisions = builder.decisions()
+        test_tables = names.read_tests(tests, encoding)
+    decisions = DecisionBuilder(names, declared, log).decisions()
     # Without an assumption or a range that could not be read, any case might be impossible.
     if len(shared) < len(assume) or not declared.usable:
         return LoadedRequirements([], test_tables)

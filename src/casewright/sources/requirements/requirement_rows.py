@@ -13,9 +13,9 @@ from casewright.formats.tables import Row, Table
 from casewright.formats.tables.rows import column_letters
 from casewright.model.decisions import group_key
 from casewright.sources.requirements.column_roles import ColumnRoles
-from casewright.sources.requirements.decisions import Predicate, Requirement
 from casewright.sources.requirements.declared_variables import DeclaredVariables
 from casewright.sources.requirements.default_rule import is_default
+from casewright.sources.requirements.parsed import Predicate, Requirement
 
 _NOTHING = {"", *DASHES, "n/a", "none"}
 """How people say that a row has no assumption."""

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from fractions import Fraction
 from itertools import pairwise
 
 from casewright.core.diagnostics import InputError, Log, SourceText, refusal
 from casewright.core.syntax.declarations import parse_type
 from casewright.core.syntax.tokens import normal_name
+from casewright.core.units import is_unit
 from casewright.formats.cells import DASHES
 from casewright.formats.tables import Table
+from casewright.formats.tables.columns import unit_in
 from casewright.sources.requirements.column_roles import SIGNAL_ROLES, ColumnRoles
 
 OUTWARD = {"out", "output", "outputs", "o", "do", "ao", "tx", "send", "transmit", "write", "出力"}
@@ -29,7 +32,11 @@ _CONSTRAINING = re.compile(
 _SCALING = re.compile(r"\b(gain|slope|multiplier|divisor|increment|formula|conversion)\b")
 _OF_TRANSPORT = re.compile(r"\b(msg|message|frame|send|(byte|bit|address) offset)\b")
 _START_BIT = re.compile(r"start ?bit|bit ?(start|pos|offset)")
+_ADDRESS = re.compile(r"[0-9]{1,20}(\.[0-7])?|0x[0-9a-f]{1,16}")
+"""A position in bytes. Siemens writes a bit after it, as in `2.1`."""
+_OF_MEMORY = {"b", "bit", "bits", "byte", "bytes", "word", "words", "registers"}
 _FEWEST_ADDRESSES = 3
+_WIDEST_BYTES = 8
 
 
 def words_of(text: str) -> set[str]:
@@ -43,8 +50,9 @@ def signal_columns(table: Table, headings: ColumnRoles) -> dict[str, int]:
     if "bits" not in columns and any(map(_START_BIT.search, table.keys)):
         length = table.column("signal length", "signal size", "length", "size", "len", "width")
         columns |= {} if length is None else {"bits": length}
-    if "offset" in columns and not headings.is_mapped("offset"):
-        columns = _without_addresses(table, columns)
+    is_in_doubt = "offset" in columns and not headings.is_mapped("offset")
+    if is_in_doubt and _holds_addresses(table, columns):
+        del columns["offset"]
     for column in (column for column in range(len(table.keys)) if column not in columns.values()):
         texts = {row.text(column).casefold() for row in table.rows} - {"", *DASHES}
         if texts <= INWARD | OUTWARD | FIXED:
@@ -55,22 +63,39 @@ def signal_columns(table: Table, headings: ColumnRoles) -> dict[str, int]:
     return columns
 
 
-def _without_addresses(table: Table, columns: dict[str, int]) -> dict[str, int]:
-    """The columns, less an `Offset` that is a position in memory and no part of a scaling."""
-    cells = [
-        text for row in table.rows if (text := row.text(columns["offset"])) not in ("", *DASHES)
-    ]
-    if not all(re.fullmatch(r"(?i)[0-9]{1,20}|0x[0-9a-f]{1,16}", text) for text in cells):
-        return columns
-    offsets = [int(text, 16 if "x" in text.lower() else 10) for text in cells]
+def _holds_addresses(table: Table, columns: Mapping[str, int]) -> bool:
+    """Whether `Offset` gives positions in memory, and no scaling. Raises `InputError` in doubt."""
+    column = columns["offset"]
+    if unit := unit_in(table.header.text(column)):
+        if words_of(unit) & _OF_MEMORY:
+            return True
+        if is_unit(unit):
+            return False
+    rows = [row for row in table.rows if row.text(column) not in ("", *DASHES)]
+    cells = [row.text(column).lower() for row in rows]
+    if not all(map(_ADDRESS.fullmatch, cells)):
+        return False
+    offsets = [int(text, 16) if "x" in text else Fraction(text) for text in cells]
+    steps = [b - a for a, b in pairwise(offsets)]
+    is_rising = len(offsets) >= _FEWEST_ADDRESSES and min(steps) > 0
+    if not any(offsets) or ("factor" in columns and not is_rising):
+        return False
     if "factor" not in columns:
-        return {role: i for role, i in columns.items() if role != "offset" or not any(offsets)}
-    if len(offsets) >= _FEWEST_ADDRESSES and all(a < b for a, b in pairwise(offsets)):
-        heading = table.header.source(columns["offset"])
-        message = f"the column '{heading.text}' could hold addresses, or offsets of values"
-        hint = f"rename it if it holds addresses, or else give --column offset='{heading.text}'"
-        raise refusal("header", message, heading.place, hint)
-    return columns
+        is_packed = is_rising and max(steps) <= _WIDEST_BYTES
+        if is_packed or all("x" in text for text in cells):
+            return True
+        # The raw value 0 gives the offset, which is then the least physical value.
+        minima = (row.text(columns.get("min")) for row in rows)
+        given = zip(offsets, cells, minima, strict=True)
+        if all(text == minimum for offset, text, minimum in given if offset):
+            return False
+    heading = table.header.source(column)
+    message = f"the column '{heading.text}' could hold addresses, or offsets of values"
+    hint = (
+        f"if it is added to the raw value, give --column offset='{heading.text}'; "
+        "if not, head it 'Address'"
+    )
+    raise refusal("ambiguous", message, heading.place, hint)
 
 
 def unread_scalings(table: Table, columns: Mapping[str, int]) -> list[int]:

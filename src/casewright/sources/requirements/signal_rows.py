@@ -191,6 +191,11 @@ class SignalListReader:
         if (first, named_values(first)) != (signal.type, named_values(signal.type)):
             raise refusal("duplicate", f"'{name}' is already declared as {first}", place)
         declared.declare(name, signal.type, signal.ranges)
+        if signal.wider:
+            declared.readings[name] = (
+                f"`{name}` is taken to have only its named values, though {signal.wider} has more. "
+                "If they can occur, give its row a minimum and a maximum."
+            )
         self._without_sign += [name] * signal.is_sign_guessed
 
     def _is_output(self, direction: SourceText) -> bool:

@@ -42,6 +42,8 @@ class SignalType:
     ranges: tuple[tuple[Numeric | None, Numeric | None], ...] = ()
     """If it has named values beyond its limits: the ranges, in one of which each value lies."""
     is_sign_guessed: bool = False
+    wider: Number | None = None
+    """If it is only taken for an enumeration: the type that the row has without its names."""
 
 
 class SignalRow:
@@ -315,7 +317,9 @@ class SignalRow:
             message = f"the number of '{entry.name}' is not of the type {full}"
             raise refusal("declaration", message, place)
         if isinstance(listed, Enumeration) and not self._is_scaled and self._is_complete(table):
-            return SignalType(listed.held_in(named))
+            is_stated = named == Enumeration(()) or self._limits[0] is not None
+            has_more = _count(limited) > len(listed.values) and not is_stated
+            return SignalType(listed.held_in(named), wider=limited if has_more else None)
         return replace(_with_names(limited, names), is_sign_guessed=self._is_sign_guessed)
 
     def _scaled(self, raw: NamedValue) -> NamedValue:
@@ -348,6 +352,11 @@ def _by_content(cells: Cells) -> Cells:
     ):
         moved["bits"] = moved.pop("type")
     return moved
+
+
+def _count(integers: Number) -> Numeric | float:
+    low, high = integers.low, integers.high
+    return math.inf if low is None or high is None else high - low + 1
 
 
 def _lists_states(table: Sequence[NamedValue], *, loosely: bool = False) -> bool:

@@ -10,7 +10,7 @@ export function setUpCommands(files) {
     const chosen = { criterion: $("criterion").value };
     for (const field of $("options").elements) {
       if (field.parentElement.hidden || !field.value) continue;
-      chosen[field.name] = field.type === "checkbox" ? field.checked : field.valueAsNumber;
+      chosen[field.name] = field.type === "checkbox" ? field.checked : (field.valueAsNumber ?? field.value);
     }
     return chosen;
   }
@@ -48,7 +48,7 @@ export function setUpCommands(files) {
     const criteria = source?.criteria ?? files.overview.criteria;
     const chosen = criteria.includes($("criterion").value) ? $("criterion").value : source?.criterion;
     $("criterion").replaceChildren(...criteria.map((name) => new Option(name, name, false, name === chosen)));
-    for (const field of $("options").querySelectorAll("[data-optional] input")) field.parentElement.hidden = !source?.options.includes(field.name);
+    for (const field of $("options").querySelectorAll("[data-optional] [name]")) field.parentElement.hidden = !source?.options.includes(field.name);
     for (const id of ["generate", "check", "explain", "assess"]) $(id).disabled = !source;
     if (outcome.isEmpty) outcome.clear(source ? "Choose Generate or Check." : "Tick the files to read.");
   });

@@ -22,10 +22,11 @@ export function setUpPlayground({ folder, criteria, sources }) {
   const first = memory.get("state") ?? FIRST;
   predicate.load(first.predicate, "predicate");
   variables.load(first.variables, "predicate");
+  $("syntax").value = first.syntax ?? "standard";
   $("trying").append(...criteria.map((name) => new Option(name, name, false, name === first.criterion)));
 
   function remember() {
-    memory.set("state", { predicate: predicate.text, variables: variables.text, criterion: $("trying").value });
+    memory.set("state", { predicate: predicate.text, variables: variables.text, syntax: $("syntax").value, criterion: $("trying").value });
   }
 
   function choose(criterion) {
@@ -43,7 +44,7 @@ export function setUpPlayground({ folder, criteria, sources }) {
 
   async function generate(isNew) {
     const lines = [...variables.text.split("\n").entries()].filter(([, text]) => text.trim());
-    const given = { predicates: predicate.text.replaceAll("\n", " "), variables: lines.map(([, text]) => text) };
+    const given = { predicates: predicate.text.replaceAll("\n", " "), variables: lines.map(([, text]) => text), syntax: $("syntax").value };
     if (isNew) $("comparison").ariaBusy = true;
     const options = { ...given, criterion: $("trying").value, faults: true };
     const answer = await outcome.run({ task: "generate", options }, "predicate-tests", sources[0]);
@@ -84,6 +85,7 @@ export function setUpPlayground({ folder, criteria, sources }) {
   }
 
   $("enough").onclick = () => compare(null, false);
+  $("syntax").onchange = changed;
   $("trying").onchange = () => choose($("trying").value);
   $("playground").addEventListener("reveal", () => generate(true), { once: true });
 }

@@ -1,0 +1,32 @@
+"""A requirement and its predicates, as they were parsed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from casewright.core.diagnostics import SourceText
+from casewright.core.expressions import Expr
+from casewright.core.machine.languages import PredicateLanguage
+
+
+@dataclass(frozen=True, slots=True)
+class Predicate:
+    """A predicate as parsed, with the text that errors point into."""
+
+    source: SourceText
+    expr: Expr
+    is_default: bool = False
+    """Whether the text is `otherwise`. Its meaning is found once its group has been read."""
+    language: PredicateLanguage | None = None
+    """The programming language that it is written in, if it is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Requirement:
+    """A requirement as it was written: parsed, but not yet typed."""
+
+    id: str
+    predicate: Predicate
+    assumptions: tuple[Predicate, ...] = ()
+    action: str | None = None
+    group: str | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict)
