@@ -36,8 +36,12 @@ OBJECT_NESTING = 200_000
 LINE_CHARACTERS = 4000
 COMPOUND_TRANSITIONS = 1000
 VERTICES = 100_000
-VARIABLE_VALUES = 4096
-"""The values of one variable of a state machine that is verified."""
+CIRCUIT_NODES = 200_000
+"""The nodes of the decision diagram for one bit of a calculation in a state machine."""
+TABULATED_VALUES = 65_536
+"""The values of an operand, where a state machine has an operator that is tried on each."""
+RUN_STEPS = 5000
+"""The steps of a trace or a test sequence that are spent on counting."""
 STUCK_MACHINES = 20
 """The machines that are checked for getting stuck. Each costs a search of its own."""
 VALUE_PAIRS = 1_000_000

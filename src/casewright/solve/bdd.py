@@ -1,21 +1,23 @@
 """Sets of states as binary decision diagrams, and their closure under relations by saturation."""
 
 import gc
+import itertools
 import math
 import os
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeVar
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
 from oxidd.util import BooleanOperator, DDMemoryError
 
+from casewright.core import limits
 from casewright.runtime.deadline import Deadline
 from casewright.runtime.recursion import recursion_limit
 
@@ -24,11 +26,19 @@ StateSet = BCDDFunction
 _AND = BooleanOperator.AND
 _NODES, _CACHE, _STACK, _DEPTH = 1 << 26, 1 << 20, 255 << 20, 200_000
 _MOST_CACHED, _NODE_BYTES, _LEAST_ROOM = 2_000_000, 16, 400 << 20
+_MOST_SQUARED = 20_000
+"""The nodes of a relation that is still composed with another."""
+PATIENCE = 16
+"""The rounds of a fixed point after which a counter is taken to be the cause, and is leapt over."""
 _starting = threading.Lock()
 
 
 class ResourcesExhausted(Exception):
     """The search ran out of time or another resource. The message says which, and what to do."""
+
+
+class CircuitTooLarge(ResourcesExhausted):
+    """One bit of a calculation needs more nodes than the limit allows."""
 
 
 RESOURCE_ERRORS = (ResourcesExhausted, DDMemoryError, MemoryError, RecursionError)
@@ -56,6 +66,7 @@ class TransitionRelation:
     same: StateSet
     """Where those are equal."""
     top: int
+    written: tuple[str, ...]
 
     def forward(self, states: StateSet) -> StateSet:
         """The image of the states. Variables that are not written keep their values."""
@@ -104,18 +115,40 @@ def _manager() -> BCDDManager:
 class BddSpace:
     """Encodes variables that run from 0 to their sizes in bits, each above its next-state copy."""
 
-    def __init__(self, sizes: Mapping[str, int], deadline: Deadline) -> None:
-        self._manager, self.deadline = _manager(), deadline
+    def __init__(
+        self, blocks: Iterable[Mapping[str, int]], deadline: Deadline, counters: Collection[str] = ()
+    ) -> None:
+        """A block has the sizes of some variables, whose bits of equal weight stand together.
+
+        `counters` are the variables that may take very many steps to go through their values.
+        """
+        self._manager, self.deadline, self.counters = _manager(), deadline, frozenset(counters)
         self.true, self.false = self._manager.true(), self._manager.false()
-        self.levels = {
-            name: self._manager.add_vars(2 * (size - 1).bit_length())[::2]
-            for name, size in sizes.items()
-        }
+        self.levels: dict[str, list[int]] = {}
+        """The bits of each variable, the highest first."""
+        self._block_tops: dict[int, int] = {}
+        copies = 3 if counters else 2  # The third is the state between two composed steps.
+        for block in blocks:
+            widths = {name: (size - 1).bit_length() for name, size in block.items()}
+            places = reversed(range(max(widths.values())))
+            owners = [name for place in places for name in block if place < widths[name]]
+            levels = self._manager.add_vars(copies * len(owners))[::copies]
+            self.levels |= {name: [] for name in block}
+            for name, level in zip(owners, levels, strict=True):
+                self.levels[name].append(level)
+                self._block_tops[level] = levels[0]
         self.owners = {level: name for name, levels in self.levels.items() for level in levels}
         self._bits = [*map(self._manager.var, range(self._manager.num_vars()))]
 
     def check_deadline(self) -> None:
         check_deadline(self.deadline)
+
+    def limited(self, states: StateSet) -> StateSet:
+        """The states, if they are few enough nodes to calculate on. Nothing stops an operation."""
+        self.check_deadline()
+        if states.node_count() > limits.CIRCUIT_NODES:
+            raise CircuitTooLarge("a calculation is too large to verify; narrow the ranges")
+        return states
 
     def spare_bit(self) -> StateSet:
         return self._manager.var(self._manager.add_vars(1)[0])
@@ -141,6 +174,10 @@ class BddSpace:
             bit = self._bits[level + then]
             result &= bit if number >> place & 1 else ~bit
         return result
+
+    def digits(self, name: str, *, then: bool = False) -> list[StateSet]:
+        """For each bit of a variable or its next copy, from the lowest, where it is set."""
+        return [self._bits[level + then] for level in reversed(self.levels[name])]
 
     def bits(self, names: Iterable[str], *, then: bool = False) -> StateSet:
         return self.all(self._bits[level + then] for name in names for level in self.levels[name])
@@ -183,12 +220,12 @@ class BddSpace:
         }
 
     def relation(self, holds: StateSet, written: Iterable[str]) -> TransitionRelation:
-        names = [*written]
+        names = (*written,)
         levels = [level for name in names for level in self.levels[name]]
         same = self.all(self._bits[level].equiv(self._bits[level + 1]) for level in levels)
         top = min([self.level(holds), *levels])
-        top = self.levels[self.owners[top]][0] if top in self.owners else top
-        return TransitionRelation(holds, self.bits(names), self.bits(names, then=True), same, top)
+        now, then = self.bits(names), self.bits(names, then=True)
+        return TransitionRelation(holds, now, then, same, self._block_tops.get(top, top), names)
 
     def union_of(
         self, relations: Iterable[TransitionRelation], written: Collection[str]
@@ -198,17 +235,76 @@ class BddSpace:
         holds = self.any(r.holds & same.exists(r.now & r.then) for r in relations)
         return self.relation(holds, written)
 
+    # Iterative squaring (Burch, Clarke, McMillan, Dill and Hwang, 1990), in a space with counters
+
+    def _renamed(self, states: StateSet, names: Iterable[str], copies: dict[int, int]) -> StateSet:
+        """The states, with some copies of the variables replaced by others."""
+        levels = [level for name in names for level in self.levels[name]]
+        pairs = [(at + old, self._bits[at + new]) for at in levels for old, new in copies.items()]
+        return states.substitute(states.make_substitution(pairs))
+
+    def composed(
+        self, first: TransitionRelation, second: TransitionRelation
+    ) -> TransitionRelation | None:
+        """Two relations that write the same variables, in turn. None if they are too large."""
+        self.check_deadline()
+        if max(first.holds.node_count(), second.holds.node_count()) > _MOST_SQUARED:
+            return None
+        before = self._renamed(first.holds, first.written, {1: 2})
+        after = self._renamed(second.holds, first.written, {0: 2})
+        between = self._renamed(first.now, first.written, {0: 2})
+        holds = before.apply_exists(_AND, after, between)
+        return replace(first, holds=holds, top=min(first.top, second.top))
+
+    def limit_of_squares(self, relation: TransitionRelation) -> TransitionRelation | None:
+        """The relation, squared until that changes nothing. None if it grows too large."""
+        while (square := self.composed(relation, relation)) and square.holds != relation.holds:
+            relation = square
+        return square
+
+    def returns(self, relation: TransitionRelation) -> StateSet | None:
+        """The pairs of a state and a next one from which the relation can lead back to it."""
+        paths = self.limit_of_squares(replace(relation, holds=relation.holds | relation.same))
+        return paths and self._renamed(paths.holds, paths.written, {0: 1, 1: 0})
+
+    def _powers(
+        self, relations: Sequence[TransitionRelation], bound: StateSet
+    ) -> Callable[[], Iterator[TransitionRelation]]:
+        """A source of the relations for 1, 2, 4, ... steps within a bound, made when needed."""
+        union = self.union_of(relations, {name: None for r in relations for name in r.written})
+
+        @cache
+        def power(exponent: int) -> TransitionRelation | None:
+            if not exponent:
+                return replace(union, holds=union.holds & bound)
+            return (half := power(exponent - 1)) and self.composed(half, half)
+
+        return lambda: filter(None, itertools.takewhile(bool, map(power, itertools.count())))
+
     def closure(
         self, relations: Iterable[TransitionRelation], *, backward: bool = False
     ) -> Callable[[StateSet, StateSet], StateSet]:
         """A function from states, within a bound, to all that they lead to or come from.
 
         No path leaves the bound. This is saturation: the lower part of a diagram is closed under
-        the lower relations before a higher one is used.
+        the lower relations before a higher one is used. Where that takes many rounds, it leaps:
+        first by the powers of each relation that counts, and then by those of them all together.
         """
         tops, groups = _by_top(relations)
         image = TransitionRelation.backward if backward else TransitionRelation.forward
         known: dict[tuple[StateSet, StateSet, int], StateSet] = {}
+        powers = cache(self._powers)
+
+        def leap(states: StateSet, bound: StateSet, group: int, rounds: int) -> StateSet:
+            loops = [(relation,) for relation in groups[group]]
+            together = [(*itertools.chain(*groups[group:]),)] if rounds > 2 * PATIENCE else []
+            for loop in (*loops, *together):
+                if any(self.counters.intersection(relation.written) for relation in loop):
+                    for power in powers(loop, bound)():
+                        if (more := states | image(power, states) & bound) == states:
+                            break
+                        states = more
+            return close(states, bound, group + 1)
 
         def close(states: StateSet, bound: StateSet, group: int = 0) -> StateSet:
             if group == len(tops) or states in (bound, self.false):
@@ -220,10 +316,12 @@ class BddSpace:
                 (high, low), (above, below) = _cofactors(states, level), _cofactors(bound, level)
                 result = self._bits[level].ite(close(high, above, group), close(low, below, group))
             else:
-                result, last = close(states, bound, group + 1), None
+                result, last, rounds = close(states, bound, group + 1), None, 0
                 while result not in (last, bound):
                     self.check_deadline()
-                    last = result
+                    last, rounds = result, rounds + 1
+                    if rounds > PATIENCE and self.counters:
+                        result = leap(result, bound, group, rounds)
                     for relation in groups[group]:
                         if (more := result | image(relation, result) & bound) != result:
                             result = close(more, bound, group + 1)

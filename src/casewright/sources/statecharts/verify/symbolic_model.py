@@ -3,15 +3,16 @@
 A state includes the inputs, which are free again after every step.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from casewright.core.expressions import TRUE
+from casewright.core.expressions import TRUE, Expr
 from casewright.core.types import ClosedScalar
 from casewright.runtime.deadline import Deadline
-from casewright.solve.bdd import ResourcesExhausted, StateSet, TransitionRelation
+from casewright.solve.bdd import PATIENCE, ResourcesExhausted, StateSet, TransitionRelation
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula
 from casewright.sources.statecharts.verify.encoding import Encoding
 from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
@@ -39,9 +40,10 @@ class SymbolicModel:
         fair: Collection[str] | None,
         deadline: Deadline,
         extra: Mapping[str, ClosedScalar] | None = None,
+        predicates: Iterable[Expr] = (),
     ) -> None:
         """`fair` are the events that keep coming. With None, not even the machines are fair."""
-        self.rules, self.encoding = rules, Encoding(rules, deadline, extra or {})
+        self.rules, self.encoding = rules, Encoding(rules, deadline, extra or {}, predicates)
         self.space = space = self.encoding.space
         self.inputs, self._valid = space.bits(rules.inputs), self.encoding.valid(rules.inputs)
         self.relations: dict[StepRule, TransitionRelation] = {}
@@ -146,10 +148,18 @@ class SymbolicModel:
             start = self.any_inputs(goal)
             back = self._origins(start, start | self.any_inputs(way))
             return goal | way & self.preimage(self.relations, back) if self.rules.inputs else back
-        states, last = goal, None
+        states, last, rounds = goal, None, 0
         while states != last:
+            if (rounds := rounds + 1) == PATIENCE and self.space.counters:
+                states |= way & self.preimage(self.relations, self._origins_within(way, states))
             states, last = states | way & self.preimage(self.relations, states), states
         return states
+
+    def _origins_within(self, way: StateSet, goal: StateSet) -> StateSet:
+        """The states that lead to `goal`, with some inputs, by steps that start in `way`."""
+        steps = (relation for relation in self.relations.values() if relation.written)
+        kept = (self.space.relation(self.any_inputs(r.holds & way), r.written) for r in steps)
+        return self.space.closure(kept, backward=True)(self.any_inputs(goal), self.space.true)
 
     def fulfilling(self, group: FairGroup, states: StateSet) -> StateSet:
         """The part of `states` in which its rules are disabled, or can be taken within `states`."""
@@ -160,15 +170,44 @@ class SymbolicModel:
 
         The sweeps alternate, since we cannot tell which way work flows.
         """
-        groups, last = self.fairness, None
+        groups, last, rounds = self.fairness, None, itertools.count(1)
+
+        def hastened(states: StateSet) -> StateSet:
+            is_slow = (count := next(rounds)) >= PATIENCE and count.bit_count() == 1
+            return self._towards_cycles(states) if is_slow and self.space.counters else states
+
         while way not in (last, self.space.false):
             last = way
             for group in groups:
                 self.space.check_deadline()
                 while (kept := self.until(way, self.fulfilling(group, way))) != way:
-                    way = kept
+                    way = hastened(kept)
                     self.binding.add(group)
             if way == last:
-                way &= self.preimage(self.relations, way)
+                way = hastened(way & self.preimage(self.relations, way))
             groups = groups[::-1]
+        return way
+
+    def _towards_cycles(self, way: StateSet) -> StateSet:
+        """A part of `way` that keeps all its fair runs, but not a count that must come to an end.
+
+        An endless run ends up taking only steps that it can undo. Those are found on the counters
+        and the variables beside them. To ignore the rest can only make more steps seem so.
+        """
+        space, rules = self.space, self.rules
+        counting = (rule for rule in self.relations if space.counters.intersection(rule.updates))
+        names = sorted({name for rule in counting for name in rules.uses(rule)} - {*rules.inputs})
+        kept, others = space.relation(space.true, names), space.levels.keys() - names
+        steps = {
+            rule: (r.holds & way & kept.same.exists(r.now & r.then)).exists(r.then.exists(kept.then))
+            for rule, r in self.relations.items()
+        }
+        moves = space.any(step.exists(space.bits(others)) for step in steps.values())
+        if (returns := space.returns(replace(kept, holds=moves))) is None:
+            return way
+        cyclic = {rule: (step & returns).exists(kept.then) for rule, step in steps.items()}
+        way = self.until(way, space.any(cyclic.values()))
+        for group in self.fairness:
+            taken = space.any(cyclic[rule] for rule in group.rules)
+            way = self.until(way, way & (~group.enabled | taken))
         return way

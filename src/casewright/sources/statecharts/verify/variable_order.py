@@ -1,14 +1,109 @@
 """An order of the decision diagrams' variables in which those of one step stand close together."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from statistics import median
+
+from casewright.core import expressions as exp
+from casewright.core.evaluate import try_evaluate
+from casewright.sources.statecharts.verify.rules import RuleSet
 
 _HUB = 6
 """How many times the usual number of neighbours a variable needs, to go before all others."""
 
 
-def variable_order(
+class _DataFlow:
+    """Which wide variables meet in calculations, comparisons and assignments."""
+
+    def __init__(self, rules: RuleSet, wide: Iterable[str], predicates: Iterable[exp.Expr]) -> None:
+        self.partners = {name: frozenset([name]) for name in wide}
+        """For each wide variable, all that it meets, directly or not."""
+        self.shift_counts, self.counters = set[str](), set[str]()
+        self._sources = {**self.partners}
+        for name, expr in rules.definitions.items():
+            self._sources[name] = self._flowing_into(expr)
+        for predicate in predicates:
+            self._flowing_into(predicate)
+        for rule in (rules.start, *rules.all):
+            self._flowing_into(rule.guard)
+            counting = set[str]()
+            for name in self.partners.keys() & rule.updates:
+                sources = self._flowing_into(rule.updates[name])
+                self._meet(sources | {name})
+                counting.update([name] if sources.difference(rules.inputs) else ())
+            self._meet(counting)  # What counts in step stays related.
+            self.counters |= counting
+
+    def _meet(self, names: Iterable[str]) -> None:
+        joined = frozenset().union(*map(self.partners.__getitem__, names))
+        self.partners |= dict.fromkeys(joined, joined)
+
+    def _flowing_into(self, expr: exp.Expr) -> frozenset[str]:
+        """The wide variables of whose bits a number is made. It notes those that meet inside."""
+        if isinstance(expr, exp.Var):
+            return self._sources.get(expr.name, frozenset())
+        parts = [*map(self._flowing_into, exp.children(expr))]
+        match expr:
+            case exp.Apply("<<" | ">>"):
+                self.shift_counts |= parts.pop()
+            case exp.Apply("after"):
+                del parts[0]
+        self._meet(sources := frozenset().union(*parts))
+        return sources if isinstance(expr, exp.Apply | exp.Conditional) else frozenset()
+
+
+def variable_layout(
+    rules: RuleSet, wide: Mapping[str, int], predicates: Iterable[exp.Expr]
+) -> tuple[list[list[str]], set[str]]:
+    """The variables other than flags, top first, in blocks whose bits are interleaved; and counters.
+
+    `wide` has the sizes of the wide variables. Those that meet share a block, or `a < b` would be
+    exponential. A block stands below the variables that select what happens to it.
+    """
+    names, early = [name for name in rules.types if name not in rules.flags], _written_early(rules)
+    if not wide:
+        return [[name] for name in _order(names, map(rules.uses, rules.all), early)], set()
+    flow, blocks = _DataFlow(rules, wide, predicates), defaultdict[str, list[str]](list)
+    leaders = {name: name for name in names}
+    for partners in {*flow.partners.values()}:
+        if _is_worth_interleaving([wide[name] for name in partners]):
+            leaders |= dict.fromkeys(partners, min(partners))
+    for name in names:
+        blocks[leaders[name]].append(name)
+    groups = [{leaders[name] for name in rules.uses(rule)} for rule in rules.all]
+    order = _order(blocks, groups, {leaders[name] for name in early if name in leaders})
+    places = {leader: place for place, leader in enumerate(order)}
+    data = {leaders[name] for name in wide} - {leaders[name] for name in flow.shift_counts}
+    for group in groups:
+        lowest = max((places[selector] for selector in group - data), default=0)
+        places |= {leader: max(places[leader], lowest) for leader in group & data}
+    order.sort(key=lambda leader: (places[leader], leader in data, len(blocks[leader])))
+    return [blocks[leader] for leader in order], flow.counters
+
+
+def _is_worth_interleaving(sizes: list[int]) -> bool:
+    """Interleaved, the cost can double with each variable; apart, with each bit of one."""
+    return len(sizes) > 1 and 2 * len(sizes) <= 3 * sorted(sizes)[-2].bit_length()
+
+
+def _written_early(rules: RuleSet) -> set[str]:
+    """A guess at the variables that the first steps write."""
+    values = {name: e.value for name, e in rules.start.updates.items() if isinstance(e, exp.Const)}
+    for name, expr in rules.definitions.items():
+        if isinstance(expr, exp.Defined):
+            values[name] = True
+        elif isinstance(expr, exp.Apply) and expr.name == "store":
+            continue
+        elif (
+            values.keys() >= {*exp.names_in(expr)}
+            and (value := try_evaluate(expr, values)) is not None
+        ):
+            values[name] = value
+    enabled = (r for r in rules.all if isinstance(r.guard, exp.Var) and values.get(r.guard.name))
+    return {name for rule in enabled for name in rule.updates}
+
+
+def _order(
     names: Collection[str], groups: Iterable[Collection[str]], early: Collection[str]
 ) -> list[str]:
     """The names, top first. Saturation starts at the bottom, so the `early` ones go there."""

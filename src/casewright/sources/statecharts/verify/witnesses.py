@@ -2,13 +2,14 @@
 
 import bisect
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from casewright.core import limits
 from casewright.core.expressions import Expr
 from casewright.core.values import Inputs
 from casewright.model.statecharts.semantics import Output, Send
-from casewright.solve.bdd import StateSet
+from casewright.solve.bdd import ResourcesExhausted, StateSet
 from casewright.sources.statecharts.verify import ctl
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode
 from casewright.sources.statecharts.verify.rules import StepRule
@@ -21,6 +22,7 @@ _NEAR = 10
 _MANY_RULES = 300
 """With more, the machines that the goal is about first try to reach it alone."""
 _DETOUR = 16
+_TOO_LONG = f"none was found that counts for less than {limits.RUN_STEPS:,} steps"
 
 
 @dataclass(slots=True)
@@ -35,6 +37,8 @@ class Witness:
     """Predicates, each with the steps after which it must be true."""
     emissions: list[Sequence[Send | Output]] = field(default_factory=list)
     """If they matter: for each step, some of its sends and outputs, in order."""
+    omission: str | None = None
+    """Why it has no steps, although there is such a run."""
 
 
 class WitnessBuilder:
@@ -47,20 +51,35 @@ class WitnessBuilder:
         self._run: list[tuple[StepRule, StateSet]] = []
         """Inside a detour, which ends where it began, a state has only one group's variables."""
         self._witness = Witness()
+        self._counting = {rule for rule in usable if self._space.counters.intersection(rule.updates)}
 
     def reach(self, goal: StateSet, within: StateSet, claim: CtlAtom = ctl.ALWAYS) -> Witness:
         """A run from an initial state to `goal` that stays `within` some states."""
-        self._extend_to(self._model.initial, goal, within, claim)
-        self._claim(claim, range(len(self._run) - 1, len(self._run)))
-        return self._finish()
+
+        def build() -> None:
+            self._extend_to(self._model.initial, goal, within, claim)
+            self._claim(claim, range(len(self._run) - 1, len(self._run)))
+
+        return self._built(build)
 
     def satisfy(self, formula: CtlFormula, start: StateSet) -> Witness:
         """A run that satisfies the formula, from one of the initial states in `start`."""
-        self._satisfy(formula, start)
-        return self._finish()
+        return self._built(lambda: self._satisfy(formula, start))
 
-    def _finish(self) -> Witness:
-        model, witness = self._model, self._witness
+    def _built(self, build: Callable[[], None]) -> Witness:
+        """The witness. A search can leap over a count, but a run has to take every step of it."""
+        model, witness, deadline = self._model, self._witness, self._space.deadline
+        if not self._space.counters:
+            build()
+        else:
+            self._space.deadline = deadline.share(0.5)
+            try:
+                build()
+            except ResourcesExhausted:
+                why = "it was not found in time" if self._space.deadline.passed else _TOO_LONG
+                return Witness(omission=f"the run is not shown, since {why}")
+            finally:
+                self._space.deadline = deadline
         for rule, state in self._run:
             values = model.encoding.read(state, [*rule.updates, *model.rules.inputs])
             witness.steps.append((rule, values))
@@ -176,9 +195,12 @@ class WitnessBuilder:
         model, layers, last = self._model, [(goal, list[StepRule]())], None
         if self._meet(reached := goal, here):
             return layers
+        sweeps = counted = 0
         while reached != last:
-            last = reached
-            for group in groups:
+            last, sweeps = reached, sweeps + 1
+            pending, repeats = groups[::-1], 0
+            while pending:
+                group = pending.pop()
                 self._space.check_deadline()
                 if group[1:]:
                     if (nodes := nodes - reached.node_count() - len(group)) < 0:
@@ -190,6 +212,10 @@ class WitnessBuilder:
                     layers.append((reached := more, group))
                     if self._meet(reached, here):
                         return layers
+                    if not group[1:] and group[0] in self._counting:
+                        _require_short(counted := counted + 1)
+                        # It may count on at once, but must leave the others their turns.
+                        pending += [group] if (repeats := repeats + 1) % sweeps else []
             groups.reverse()
         return []
 
@@ -199,6 +225,7 @@ class WitnessBuilder:
         groups = sorted(model.fairness, key=lambda other: other not in model.binding)
         while True:
             loop, home = len(self._run) - 1, self._now
+            _require_short(loop if self._counting else 0)
             homeward = model.until(fair, home)
             for index, group in enumerate(groups):
                 done = any(rule in group.rules for rule, _ in self._run[loop + 1 :][-_DETOUR:])
@@ -242,3 +269,8 @@ class WitnessBuilder:
             self._run += [*steps[:-1], (steps[-1][0], self._now)]
         else:
             self._run.append((steps[0][0], view.rest & steps[0][1]))
+
+
+def _require_short(steps: int) -> None:
+    if steps > limits.RUN_STEPS:
+        raise ResourcesExhausted(_TOO_LONG)
