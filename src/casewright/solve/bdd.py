@@ -9,6 +9,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -116,7 +117,10 @@ class BddSpace:
     """Encodes variables that run from 0 to their sizes in bits, each above its next-state copy."""
 
     def __init__(
-        self, blocks: Iterable[Mapping[str, int]], deadline: Deadline, counters: Collection[str] = ()
+        self,
+        blocks: Iterable[Mapping[str, int]],
+        deadline: Deadline,
+        counters: Collection[str] = (),
     ) -> None:
         """A block has the sizes of some variables, whose bits of equal weight stand together.
 
@@ -142,6 +146,15 @@ class BddSpace:
 
     def check_deadline(self) -> None:
         check_deadline(self.deadline)
+
+    @contextmanager
+    def time_share(self, fraction: float) -> Iterator[Deadline]:
+        """Gives some work that may be left undone only a part of the time that is left."""
+        whole, self.deadline = self.deadline, self.deadline.share(fraction)
+        try:
+            yield self.deadline
+        finally:
+            self.deadline = whole
 
     def limited(self, states: StateSet) -> StateSet:
         """The states, if they are few enough nodes to calculate on. Nothing stops an operation."""
@@ -256,15 +269,16 @@ class BddSpace:
         holds = before.apply_exists(_AND, after, between)
         return replace(first, holds=holds, top=min(first.top, second.top))
 
-    def limit_of_squares(self, relation: TransitionRelation) -> TransitionRelation | None:
-        """The relation, squared until that changes nothing. None if it grows too large."""
-        while (square := self.composed(relation, relation)) and square.holds != relation.holds:
-            relation = square
-        return square
+    def repeated(self, relation: TransitionRelation) -> TransitionRelation | None:
+        """The relation taken any number of times, or not at all. None if that is too large."""
+        paths = replace(relation, holds=relation.holds | relation.same)
+        while (longer := self.composed(paths, paths)) and longer.holds != paths.holds:
+            paths = longer
+        return longer
 
     def returns(self, relation: TransitionRelation) -> StateSet | None:
         """The pairs of a state and a next one from which the relation can lead back to it."""
-        paths = self.limit_of_squares(replace(relation, holds=relation.holds | relation.same))
+        paths = self.repeated(relation)
         return paths and self._renamed(paths.holds, paths.written, {0: 1, 1: 0})
 
     def _powers(

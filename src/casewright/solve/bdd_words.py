@@ -223,5 +223,8 @@ class Word:
                 yield number, states
                 continue
             bit, weight = self.bits[place], -(1 << place) if place == sign else 1 << place
-            halves = [(number + weight, place - 1, states & bit), (number, place - 1, states & ~bit)]
+            halves = [
+                (number + weight, place - 1, states & bit),
+                (number, place - 1, states & ~bit),
+            ]
             pending += halves[::-1] if place == sign else halves

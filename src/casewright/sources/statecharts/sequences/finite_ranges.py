@@ -5,8 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import assert_never
 
-from casewright.core import limits
-from casewright.core.expressions import conditions_in, names_in
+from casewright.core.expressions import conditions_in, constants_in, names_in
 from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
 from casewright.core.values import Numeric, decimal_places, is_number
 from casewright.model.statecharts.semantics import Assign, StateVariable
@@ -14,10 +13,13 @@ from casewright.sources.statecharts.semantics.components import actions_of
 from casewright.sources.statecharts.semantics.missed_values import missed_values
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.guard_decisions import is_constant_test
+from casewright.sources.statecharts.verify.value_lists import is_finite
 
 _Finite = Number | Enumeration
 _SLACK = 8
 """How far a guessed range is widened at least, so that a counter can step over its last mark."""
+_COUNTED = 1024
+"""How far the search follows a counter that has no range."""
 
 
 def unbounded(variable: StateVariable) -> StateVariable:
@@ -55,18 +57,18 @@ class FiniteRanges:
                 assert_never(declared)
 
     def _variable(self, variable: StateVariable, declared: Number, marks: set[Numeric]) -> _Finite:
-        if variable.declared and _is_small(declared):
+        if variable.declared and is_finite(declared):
             return declared
         self.narrowed.append(variable.name)
         if not variable.declared and declared.high is not None and declared.low is not None:
             slack = max(_SLACK, (declared.high - declared.low) // 8)
             declared = replace(declared, low=declared.low - slack, high=declared.high + slack)
-        if _is_small(declared):
+        if is_finite(declared):
             return declared
         stores = (assign.value for assign in self._assigns if assign.variable == variable.name)
         spacing, start = declared.spacing or _resolution(marks), variable.initial
         assert is_number(start)
-        steps = range(-_SLACK, limits.VARIABLE_VALUES // 4) if names_in(*stores) else ()
+        steps = range(-_SLACK, _COUNTED) if names_in(*stores) else ()
         return _sample(variable, marks, {declared.cast(start + step * spacing) for step in steps})
 
     def _input(self, variable: StateVariable, declared: Number, marks: set[Numeric]) -> _Finite:
@@ -76,13 +78,13 @@ class FiniteRanges:
         uses = [test for test in tests if name in names_in(test)]
         stores = [assign.value for assign in self._assigns if name in names_in(assign.value)]
         if stores or not all(map(is_constant_test, uses)):
-            if variable.declared and _is_small(declared):
+            if variable.declared and is_finite(declared):
                 return declared
             self.sampled.append(name)
         others = map(self._system.variables.all.get, names_in(*uses, *stores))
         types = (other.type for other in others if other and isinstance(other.type, Number))
         ends = (end for number in types for end in (number.low, number.high) if end is not None)
-        sample = _sample(variable, {*marks, *ends}, set())
+        sample = _sample(variable, {*marks, *ends, *filter(is_number, constants_in(*uses))}, set())
         if name in system.variables.maybe_fractional:
             for value in missed_values(system, name, filter(is_number, sample.values)):
                 self.fractions.setdefault(name, value)
@@ -97,12 +99,6 @@ def _sample(variable: StateVariable, marks: set[Numeric], more: set[Numeric]) ->
     values = {value for mark in marks for value in allowed.around(mark, spacing)}
     values |= {value for value in more if value in allowed}
     return Enumeration((*sorted(values, key=lambda v: (v != variable.initial, v < 0, abs(v))),))
-
-
-def _is_small(declared: Number) -> bool:
-    if declared.low is None or declared.high is None or not declared.spacing:
-        return False
-    return (declared.high - declared.low) // declared.spacing < limits.VARIABLE_VALUES
 
 
 def _resolution(marks: Collection[Numeric]) -> Fraction:

@@ -4,11 +4,13 @@ A route is found on sets of states, and the simulator then takes its steps.
 """
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from casewright.core import limits
 from casewright.solve.bdd import BddSpace, ResourcesExhausted, StateSet
-from casewright.sources.statecharts.sequences.reachability import Reachability
+from casewright.sources.statecharts.sequences.reachability import LONG_WAY, Reachability
 from casewright.sources.statecharts.sequences.step_graph import StepEdge, StepGraph, Walk, end_of
 from casewright.sources.statecharts.sequences.targets import Target
 
@@ -54,6 +56,14 @@ class GreedyWalker:
         self._targets, self._misses = _TargetTree(reach.symbolic.space, targets), Counter[Target]()
         self.walks: list[Walk] = []
         """The walks so far, which stand even if `walk` runs out of time."""
+        self._is_capped = reach.steps == math.inf and bool(reach.symbolic.space.counters)
+        self._distant = reach.symbolic.space.false
+        """The starts that were given up, since a walk would have to count too far for them."""
+
+    @property
+    def too_far(self) -> list[Target]:
+        """The targets that are left because no walk of a bearable length meets them."""
+        return [*self._targets.meeting(self._distant)]
 
     def walk(self) -> None:
         walk: Walk = []
@@ -88,6 +98,13 @@ class GreedyWalker:
                     route.append(earlier & symbolic.before(symbolic.configurations(route[-1])))
                 return route[::-1]
             layers.append(layer)
+            if len(layers) == LONG_WAY:
+                ahead = self._reach.all_after(layer, allowed)
+                if ahead is not None and not (ahead & targets).satisfiable():
+                    break
+            if len(layers) > limits.RUN_STEPS and self._is_capped:
+                self._distant |= symbolic.space.false if walk else targets
+                break
         return []
 
     def _approach(self, walk: Walk, route: list[StateSet]) -> None:

@@ -2,13 +2,18 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache, cached_property
+from contextlib import suppress
+from functools import cache, cached_property, partial
 
 from casewright.core.expressions import conjunction
 from casewright.runtime.deadline import Deadline
-from casewright.solve.bdd import StateSet
+from casewright.solve.bdd import PATIENCE, ResourcesExhausted, StateSet
+from casewright.sources.statecharts.sequences.step_relations import step_closure
 from casewright.sources.statecharts.sequences.symbolic_steps import StepStates, SymbolicSteps
 from casewright.sources.statecharts.sequences.target_states import TargetStates
+
+LONG_WAY = 4 * PATIENCE
+"""The steps after which it is worth the cost to leap."""
 
 
 class Reachability:
@@ -23,7 +28,9 @@ class Reachability:
         self.sound = ~symbolic.space.any(leaving.values())
         """The starts of the steps that stay within the ranges and queues that are searched."""
         self.starts, late = symbolic.space.false, None
-        for layer in self.layers(symbolic.resets, self.sound, math.inf):
+        self._closure = cache(partial(step_closure, symbolic))
+        self._can_leap = bool(symbolic.space.counters)
+        for layer in self._leaping_layers(symbolic.resets, self.sound):
             self.starts |= layer
             if deadline.passed:
                 late = "not all runs were explored in time; raise --time-limit"
@@ -45,6 +52,24 @@ class Reachability:
             new = symbolic.after(starts) & ~seen
             seen, starts, left = seen | new, symbolic.starts(new), left - 1
 
+    def _leaping_layers(self, starts: StateSet, allowed: StateSet) -> Iterator[StateSet]:
+        """As `layers` with no limit; but if a counter makes them many, the rest are one."""
+        for depth, layer in enumerate(self.layers(starts, allowed, math.inf)):
+            if depth == LONG_WAY and (rest := self.all_after(layer, allowed)) is not None:
+                yield rest
+                return
+            yield layer
+
+    def all_after(self, starts: StateSet, allowed: StateSet) -> StateSet | None:
+        """The `allowed` starts, from the configurations of these on. None if there is no leap."""
+        symbolic = self.symbolic
+        if self._can_leap:
+            with symbolic.space.time_share(0.3), suppress(ResourcesExhausted):
+                if close := self._closure(allowed):
+                    return symbolic.starts(close(symbolic.configurations(starts))) & allowed
+        self._can_leap = False
+        return None
+
     def _ends(self) -> list[StateSet]:
         symbolic, charts = self.symbolic, self.symbolic.test_model.charts.values()
         ending = (c for c in charts if any(v.kind == "final" and not v.parent for v in c.vertices))
@@ -65,7 +90,11 @@ class Reachability:
         return allowed if allowed == self.symbolic.space.true else self._finishable_starts(left)
 
     def _passing(self, allowed: StateSet) -> StepStates:
-        layers = self.layers(self.symbolic.resets, allowed, self.steps)
+        resets = self.symbolic.resets
+        if self.steps == math.inf:
+            layers = self._leaping_layers(resets, allowed)
+        else:
+            layers = self.layers(resets, allowed, self.steps)
         return self.symbolic.passing(self.symbolic.space.any(layers))
 
     @cached_property

@@ -1,8 +1,10 @@
 """Decides each obligation that the existing sequences leave unmet, and finds walks to meet them."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from casewright.core import limits
 from casewright.core.formulas import atom
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
@@ -10,7 +12,12 @@ from casewright.logic.goals import Goal, GoalSet
 from casewright.model.statecharts.diagrams import Transition
 from casewright.runtime.deadline import Deadline, StageTimer
 from casewright.solve.bdd import RESOURCE_ERRORS, exhaustion_reason
-from casewright.sources.statecharts.sequences.coverage_items import Evaluated, Item, Structural
+from casewright.sources.statecharts.sequences.coverage_items import (
+    Accepted,
+    Evaluated,
+    Item,
+    Structural,
+)
 from casewright.sources.statecharts.sequences.greedy_walks import GreedyWalker
 from casewright.sources.statecharts.sequences.guard_context import GuardContext
 from casewright.sources.statecharts.sequences.infeasibility import Infeasibility
@@ -19,7 +26,12 @@ from casewright.sources.statecharts.sequences.shortest_tours import shortened
 from casewright.sources.statecharts.sequences.simulator import Simulator
 from casewright.sources.statecharts.sequences.step_graph import StepGraph, Walk
 from casewright.sources.statecharts.sequences.symbolic_steps import StepStates, SymbolicSteps
-from casewright.sources.statecharts.sequences.targets import Target, TargetMatcher, guard_targets
+from casewright.sources.statecharts.sequences.targets import (
+    GuardTarget,
+    Target,
+    TargetMatcher,
+    guard_targets,
+)
 
 IsJustified = Callable[[Structural | tuple[Transition, str]], bool]
 """Whether a coverage item, or the goal of a guard that has some id, needs no step."""
@@ -99,7 +111,17 @@ class SequenceSearch:
 
     def _too_far(self) -> str:
         ending = " and ends as --to-final asks" if self._options.to_final else ""
-        return f"no sequence of {self._options.steps:g} steps meets it{ending}; raise --max-steps"
+        steps = limits.RUN_STEPS if self._options.steps == math.inf else self._options.steps
+        return f"no sequence of {steps:g} steps meets it{ending}; raise --max-steps"
+
+    def _give_up(self, target: Target) -> None:
+        """Notes that the obligations which need a target are too far away, unless others serve."""
+        result = self._result
+        if isinstance(target, GuardTarget):
+            for goal in result.demands[target.transition].goals:
+                result.undecided.setdefault(goal, self._too_far())
+        elif not isinstance(target, Accepted):
+            result.undecided.setdefault(target, self._too_far())
 
     def _settle_item(self, item: Structural, reach: Reachability, reasons: Infeasibility) -> None:
         reach.symbolic.space.check_deadline()
@@ -153,5 +175,7 @@ class SequenceSearch:
         walker = GreedyWalker(reach, graph, targets)
         self._result.walks = walker.walks
         walker.walk()
+        for target in walker.too_far:
+            self._give_up(target)
         deadline = symbolic.space.deadline = self._next_stage()
         self._result.walks = shortened(walker.walks, [*targets], reach, graph, deadline)

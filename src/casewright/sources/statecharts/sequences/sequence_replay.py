@@ -21,7 +21,7 @@ from casewright.sources.statecharts.sequences.simulator import (
     followed_by,
 )
 from casewright.sources.statecharts.sequences.step_graph import StepEdge, Walk
-from casewright.sources.statecharts.verify.encoding import values_of
+from casewright.sources.statecharts.verify.value_lists import values_of
 
 
 class ExpectedStep(NamedTuple):
@@ -132,10 +132,10 @@ def _possible_steps(
             if (name := error.args[0]) not in model.inputs:
                 raise
             values = values_of(name, model.finite.variables.all[name].type)
-            pending += [guesses | {name: value} for value in values]
-            if name in model.ranges.sampled or len(pending) > limits.OUTCOMES:
+            if name in model.ranges.sampled or len(pending) + values.size > limits.OUTCOMES:
                 reason = f"it does not record the input `{name}`; add a column"
                 raise ResourcesExhausted(reason) from None
+            pending += [guesses | {name: value} for value in values]
         else:
             yield from (_PossibleStep(now, guesses, *outcome) for outcome in outcomes.items())
 

@@ -1,10 +1,11 @@
 """The graph of simulated steps, with configurations as its nodes. It grows on demand."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from casewright.core.evaluate import try_evaluate
-from casewright.core.expressions import names_in
+from casewright.core.expressions import Const, Expr, names_in, substituted
 from casewright.core.values import Value, is_number
 from casewright.logic.generation.boundary_values import boundary_distance
 from casewright.solve.bdd import StateSet
@@ -18,6 +19,7 @@ from casewright.sources.statecharts.sequences.simulator import (
 )
 from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicSteps
 from casewright.sources.statecharts.sequences.targets import Target, TargetMatcher
+from casewright.sources.statecharts.verify.value_lists import Progression
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -61,13 +63,16 @@ class StepGraph:
         symbolic, stimulus = self._symbolic, self._symbolic.stimulus(starts)
         starts &= symbolic.sending(stimulus)
         for name in (name for name, value in stimulus.inputs if is_number(value)):
-            for value in self._nearest(now, stimulus, name):
+            for value in self._nearest(now, stimulus, name, starts):
                 if (fewer := starts & symbolic.encoding.states_with({name: value})).satisfiable():
                     starts, stimulus = fewer, symbolic.stimulus(fewer)
                     break
         return self.of(now, stimulus)
 
-    def _nearest(self, now: Configuration | None, stimulus: Stimulus, name: str) -> Iterator[Value]:
+    def _nearest(
+        self, now: Configuration | None, stimulus: Stimulus, name: str, starts: StateSet
+    ) -> Iterator[Value]:
+        """Values of an input, by their distance from a boundary of a guard that the step reads."""
         outcomes = self._simulator.simulate(now, stimulus).values()
         reads = (i for cover in outcomes for i in cover.possible if isinstance(i, Evaluated))
         guards = {self._simulator.guards[read.transition] for read in reads}
@@ -81,4 +86,16 @@ class StepGraph:
                 sizes = (try_evaluate(gap, values | {name: value}) for gap in gaps)
                 return min(map(float, filter(is_number, sizes)), default=float("inf"))
 
-            yield from sorted(self._symbolic.encoding.values[name], key=distance)
+            options: Iterable[Value] = self._symbolic.encoding.values[name]
+            if isinstance(options, Progression):
+                others = {other: Const(values[other]) for other in values if other != name}
+                options = self._closing([substituted(gap, others) for gap in gaps], name, starts)
+            yield from sorted(options, key=distance)
+
+    def _closing(self, gaps: Iterable[Expr], name: str, starts: StateSet) -> Iterator[Value]:
+        """For each gap, the plainest value of a wide input that makes it least."""
+        encoding = self._symbolic.encoding
+        for gap in gaps:
+            size = encoding.number(gap)
+            for _, nearest in itertools.islice(size.cases(starts), 1) if size else ():
+                yield encoding.least(nearest, [name])[name]

@@ -81,6 +81,11 @@ class SymbolicSteps:
                 asked = (replace(relation, holds=relation.holds & sent) for relation, sent in pairs)
                 yield self.space.union_of(asked, written)
 
+    def first_moves(self) -> Iterator[tuple[StateSet, TransitionRelation]]:
+        """Each way in which a step after the start can begin: its stimulus, and its first move."""
+        yield from ((self._no_event, relation) for relation in self._internal)
+        yield from ((self.stimulus_of(g.rules[0]), g.relation) for g in self.model.external)
+
     def _divergent(self) -> StateSet:
         states, last = self.model.reachable, None
         while states != last:

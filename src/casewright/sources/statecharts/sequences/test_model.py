@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 
-from casewright.core import limits
 from casewright.core.definedness import may_fail
 from casewright.core.expressions import TRUE, Const, names_in
 from casewright.core.types import Number, Variable
@@ -53,7 +52,7 @@ class TestModel:
 
     def incompleteness(self, met: Iterable[StepBound]) -> str | None:
         """Why the finite model may lack some runs, given the bounds that block steps in it."""
-        advice = f"declare a range of at most {limits.VARIABLE_VALUES:,} values"
+        advice = "declare a range or a type such as int32"
         if self.system.unmodelled:
             return self.system.unmodelled
         for code, name in (bound for bound in met if bound in self.artificial_bounds):

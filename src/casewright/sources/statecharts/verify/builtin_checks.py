@@ -84,7 +84,9 @@ class BuiltinChecks:
         place = self._system.charts[machine].drawing.place
         certain = certain and self._exact and not incompleteness(self._model, self._system)
         untraced = finding(code, machine, message, place, fix, certain=certain)
-        return replace(untraced, trace=self._trace(states))
+        if (trace := self._trace(states)).steps:
+            return replace(untraced, trace=trace)
+        return replace(untraced, message=f"{message}; the run is too long to show")
 
     def _blocked(self, machine: str, bound: StepBound, states: StateSet) -> Finding:
         if bound.code == "queue":

@@ -257,7 +257,8 @@ class Encoding:
                 continue
             value = try_evaluate(exp.with_children(expr, [*map(_constant, values)]), {})
             if value is not None:
-                table[key] = table.get(key := _key(value), space.false) | states
+                key = _key(value)
+                table[key] = table.get(key, space.false) | states
         return table
 
 

@@ -46,7 +46,8 @@ def _witness(section: str, smv: SmvModel, model: SymbolicModel) -> Witness:
             if name == "step":
                 step = int(text)
             elif name.startswith("v_"):
-                values[smv.originals[name]] = smv.read(smv.originals[name], text)
+                variable = smv.expressions.originals[name]
+                values[variable] = smv.expressions.read(variable, text)
         if kind == "State":
             witness.steps.append((smv.steps[step] if witness.steps else rules.start, {**values}))
     if (mark := section.find("-- Loop starts here")) >= 0:

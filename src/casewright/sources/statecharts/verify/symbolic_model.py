@@ -199,7 +199,9 @@ class SymbolicModel:
         names = sorted({name for rule in counting for name in rules.uses(rule)} - {*rules.inputs})
         kept, others = space.relation(space.true, names), space.levels.keys() - names
         steps = {
-            rule: (r.holds & way & kept.same.exists(r.now & r.then)).exists(r.then.exists(kept.then))
+            rule: (r.holds & way & kept.same.exists(r.now & r.then)).exists(
+                r.then.exists(kept.then)
+            )
             for rule, r in self.relations.items()
         }
         moves = space.any(step.exists(space.bits(others)) for step in steps.values())

@@ -65,7 +65,7 @@ def values_of(name: str, declared: ClosedScalar) -> ValueList:
             return ListedValues(values)
         case Number(_, low, high):
             if low is None or high is None or not (spacing := declared.spacing):
-                advice = "declare a range or a type such as int32, and a step if it is real"
+                advice = "declare a range or a type such as int32, with a step if it is real"
                 raise ResourcesExhausted(f"`{name}` is {declared}; {advice}")
             numbers = Progression(declared, low, spacing, (high - low) // spacing + 1)
             return numbers if numbers.size > _MOST_TABULATED else ListedValues((*numbers,))

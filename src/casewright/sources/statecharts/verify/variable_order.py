@@ -55,7 +55,7 @@ class _DataFlow:
 def variable_layout(
     rules: RuleSet, wide: Mapping[str, int], predicates: Iterable[exp.Expr]
 ) -> tuple[list[list[str]], set[str]]:
-    """The variables other than flags, top first, in blocks whose bits are interleaved; and counters.
+    """The variables but flags, top first, in blocks whose bits are interleaved; and the counters.
 
     `wide` has the sizes of the wide variables. Those that meet share a block, or `a < b` would be
     exponential. A block stands below the variables that select what happens to it.

@@ -88,11 +88,12 @@ class Verifier:
             watched = (*self._predicates.watched,)  # Only this model is used again.
             self._models = {key: model for key, model in self._models.items() if key == watched}
             deadline = self.clock.restart()
+            asked = (test for prop in self.properties for test in predicates_in(prop.formula))
             try:
                 rules = RuleSet(
                     self._system, self._reduced, messages, lambda: bdd.check_deadline(deadline)
                 )
-                self._models[messages] = SymbolicModel(rules, self._fair, deadline)
+                self._models[messages] = SymbolicModel(rules, self._fair, deadline, {}, asked)
             except bdd.RESOURCE_ERRORS as error:
                 self._models[messages] = error
         if isinstance(model := self._models[messages], BaseException):
@@ -162,6 +163,7 @@ class Verifier:
         premises = prop.premises if holds else {}
         unmet = [text for text in premises if not model.where(premises[text]).satisfiable()]
         notes = [*(f"only vacuously: `{text}` never happens" for text in unmet), *notes]
+        notes += [witness.omission] if witness and witness.omission else []
         if lines := [f"`{line}`" for line in self._assumed]:
             notes.append(f"it assumes {listed(lines)}")
         if events := self._internal:

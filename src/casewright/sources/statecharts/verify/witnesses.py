@@ -51,7 +51,9 @@ class WitnessBuilder:
         self._run: list[tuple[StepRule, StateSet]] = []
         """Inside a detour, which ends where it began, a state has only one group's variables."""
         self._witness = Witness()
-        self._counting = {rule for rule in usable if self._space.counters.intersection(rule.updates)}
+        self._counting = {
+            rule for rule in usable if self._space.counters.intersection(rule.updates)
+        }
 
     def reach(self, goal: StateSet, within: StateSet, claim: CtlAtom = ctl.ALWAYS) -> Witness:
         """A run from an initial state to `goal` that stays `within` some states."""
@@ -68,18 +70,16 @@ class WitnessBuilder:
 
     def _built(self, build: Callable[[], None]) -> Witness:
         """The witness. A search can leap over a count, but a run has to take every step of it."""
-        model, witness, deadline = self._model, self._witness, self._space.deadline
+        model, witness = self._model, self._witness
         if not self._space.counters:
             build()
         else:
-            self._space.deadline = deadline.share(0.5)
-            try:
-                build()
-            except ResourcesExhausted:
-                why = "it was not found in time" if self._space.deadline.passed else _TOO_LONG
-                return Witness(omission=f"the run is not shown, since {why}")
-            finally:
-                self._space.deadline = deadline
+            with self._space.time_share(0.5) as deadline:
+                try:
+                    build()
+                except ResourcesExhausted:
+                    why = "it was not found in time" if deadline.passed else _TOO_LONG
+                    return Witness(omission=f"the run is not shown, since {why}")
         for rule, state in self._run:
             values = model.encoding.read(state, [*rule.updates, *model.rules.inputs])
             witness.steps.append((rule, values))

@@ -162,7 +162,9 @@ def _on_integers(call: Apply, operands: Sequence[ScaledWord]) -> ScaledWord | No
 
 
 def _product(a: ScaledWord, b: ScaledWord) -> ScaledWord:
-    return replace(a, numerator=a.numerator * b.numerator, denominator=a.denominator * b.denominator)
+    return replace(
+        a, numerator=a.numerator * b.numerator, denominator=a.denominator * b.denominator
+    )
 
 
 def _extreme(a: ScaledWord, b: ScaledWord, *, is_least: bool) -> ScaledWord:

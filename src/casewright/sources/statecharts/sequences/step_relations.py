@@ -1,0 +1,30 @@
+"""Whole steps of a test as relations between configurations, so that a search can leap a count."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from casewright.solve.bdd import StateSet, TransitionRelation
+from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicSteps
+
+
+def step_closure(
+    symbolic: SymbolicSteps, allowed: StateSet
+) -> Callable[[StateSet], StateSet] | None:
+    """A function from configurations to all that steps with `allowed` starts lead to.
+
+    It is None if the relations would be too large.
+    """
+    space, written = symbolic.space, [*symbolic.rules.start.updates]
+    internal = space.union_of((group.relation for group in symbolic.model.internal), written)
+    onward = space.repeated(replace(internal, holds=internal.holds & ~symbolic.pauses))
+    pause = replace(internal, holds=internal.same & symbolic.pauses)
+    if not (settling := onward and space.composed(onward, pause)):
+        return None
+    starts, steps = symbolic.starts(space.true) & allowed, list[TransitionRelation]()
+    for stimulus, move in symbolic.first_moves():
+        first = space.union_of([replace(move, holds=move.holds & stimulus & starts)], written)
+        if not (step := space.composed(first, settling)):
+            return None
+        steps.append(replace(step, holds=symbolic.configurations(step.holds), top=0))
+    close = space.closure(steps)
+    return lambda configurations: close(configurations, space.true)
