@@ -279,7 +279,7 @@ class BddSpace:
     def returns(self, relation: TransitionRelation) -> StateSet | None:
         """The pairs of a state and a next one from which the relation can lead back to it."""
         paths = self.repeated(relation)
-        return paths and self._renamed(paths.holds, paths.written, {0: 1, 1: 0})
+        return self._renamed(paths.holds, paths.written, {0: 1, 1: 0}) if paths else None
 
     def _powers(
         self, relations: Sequence[TransitionRelation], bound: StateSet

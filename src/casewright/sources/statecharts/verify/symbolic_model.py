@@ -208,8 +208,8 @@ class SymbolicModel:
         if (returns := space.returns(replace(kept, holds=moves))) is None:
             return way
         cyclic = {rule: (step & returns).exists(kept.then) for rule, step in steps.items()}
-        way = self.until(way, space.any(cyclic.values()))
+        way = self.until(way, on_cycle := space.any(cyclic.values()))
         for group in self.fairness:
             taken = space.any(cyclic[rule] for rule in group.rules)
-            way = self.until(way, way & (~group.enabled | taken))
+            way = self.until(way, way & (on_cycle & ~group.enabled | taken))
         return way

@@ -21,6 +21,8 @@ _NEAR = 10
 """Or no more than about this many steps."""
 _MANY_RULES = 300
 """With more, the machines that the goal is about first try to reach it alone."""
+_LARGE_SET = 2000
+"""With more nodes in its sets, a long run is first sought where the counters change little."""
 _DETOUR = 16
 _TOO_LONG = f"none was found that counts for less than {limits.RUN_STEPS:,} steps"
 
@@ -163,7 +165,11 @@ class WitnessBuilder:
         layers = self._layers(here, goal, within, [near], nodes) if near else None
         layers = layers or self._layers(here, goal, within, [self._rules], nodes)
         if layers is None:
-            layers = self._layers(here, goal, within, [[rule] for rule in self._rules], math.inf)
+            singly = [[rule] for rule in self._rules]
+            if self._counting and goal.node_count() + within.node_count() > _LARGE_SET:
+                close = within & self._vicinity(here)
+                layers = self._layers(here, goal & close, close, singly, math.inf)
+            layers = layers or self._layers(here, goal, within, singly, math.inf)
         if not layers:
             return False
         if not self._run:
@@ -174,6 +180,13 @@ class WitnessBuilder:
         ):
             self._step(layers[depth][1], layers[depth - 1][0])
         return True
+
+    def _vicinity(self, here: StateSet) -> StateSet:
+        """The states in which the counters have the high bits that they have in one of `here`."""
+        space, state = self._space, self._space.pick_state(here)
+        low = limits.RUN_STEPS.bit_length()
+        bits = (bit for name in space.counters for bit in space.digits(name)[low:])
+        return space.all(bit if self._meet(state, bit) else ~bit for bit in bits)
 
     def _local_rules(self, formula: CtlFormula) -> list[StepRule]:
         names = self._model.rules.reads(*ctl.predicates_in(formula))
