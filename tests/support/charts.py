@@ -47,6 +47,21 @@ def run_of(files, events=""):
     return explained(*files, events=events).run
 
 
+def calculate_by_bits(monkeypatch):
+    """Has the engines treat every number as a wide one, and leap wherever one is counted."""
+    for name, value in {
+        "verify.value_lists._MOST_TABULATED": 0,
+        "verify.encoding._FEW_COMBINATIONS": 0,
+        "verify.symbolic_model.PATIENCE": 1,
+        "verify.witnesses._LARGE_SET": 0,
+        "verify.smv_expressions._MOST_LISTED": 0,
+        "sequences.reachability.LONG_WAY": 1,
+        "sequences.greedy_walks.LONG_WAY": 1,
+    }.items():
+        monkeypatch.setattr(f"casewright.sources.statecharts.{name}", value)
+    monkeypatch.setattr("casewright.solve.bdd.PATIENCE", 0)
+
+
 def random_machine(random, own, other, depth=2):
     """It hears the events `own`, and sends those of `other`."""
     choose, numbers, lines = random.choice, itertools.count(), []

@@ -9,7 +9,7 @@ import pytest
 import casewright
 from casewright.sources.statecharts.semantics.components import machine_groups
 
-from support.charts import puml, random_machine, system_of
+from support.charts import calculate_by_bits, puml, random_machine, system_of
 from support.enumeration import TooMany
 from support.macrosteps import Steps
 
@@ -55,7 +55,9 @@ def is_met(obligation, subject, system, facts):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_covered_and_infeasible_agree_with_enumeration(seed):
+def test_covered_and_infeasible_agree_with_enumeration(seed, monkeypatch):
+    if seed % 2:
+        calculate_by_bits(monkeypatch)
     for files, steps, possible in models(seed, 3):
         for criterion in ("mcdc", "states"):
             result = casewright.generate(*files, criterion=criterion, time_limit=60)

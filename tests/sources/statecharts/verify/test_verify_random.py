@@ -8,7 +8,7 @@ import pytest
 
 import casewright
 
-from support.charts import puml, random_machine, system_of
+from support.charts import calculate_by_bits, puml, random_machine, system_of
 from support.enumeration import Graph, TooMany
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -92,6 +92,8 @@ def test_the_engine_agrees_with_enumeration_under_every_reduction(seed, monkeypa
         with monkeypatch.context() as patch:  # As for large models.
             patch.setattr("casewright.sources.statecharts.verify.witnesses._SHORTEST", 0)
             patch.setattr("casewright.sources.statecharts.verify.witnesses._MANY_RULES", 0)
+            assert verdicts(files, fairness=fairness) == wanted
+            calculate_by_bits(patch)
             assert verdicts(files, fairness=fairness) == wanted
 
 
