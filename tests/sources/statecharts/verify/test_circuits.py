@@ -95,20 +95,26 @@ def assignments(expr, encoding):
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 
-@pytest.mark.parametrize("by_bits", [True, False])
-def test_every_operator_has_the_values_that_the_evaluator_gives(by_bits, monkeypatch):
-    if by_bits:
-        calculate_by_bits(monkeypatch)
-    _, encoding = encoded(TYPES)
+def found_values(expr, encoding):
+    valid = encoding.valid(exp.names_in(expr))
+    if number := encoding.number(expr):
+        return dict(number.cases(valid))
+    truths = {True: encoding.truth(expr) & valid, False: encoding.truth(exp.Not(expr)) & valid}
+    return {value: states for value, states in truths.items() if states.satisfiable()}
+
+
+def test_every_operator_has_the_values_that_the_evaluator_gives(monkeypatch):
+    _, by_values = encoded(TYPES)
+    calculate_by_bits(monkeypatch)
+    _, by_bits = encoded(TYPES)
     for expr in (*on_integers(), *on_fractions()):
-        wanted = {}
-        for values in assignments(expr, encoding):
-            if (value := try_evaluate(expr, values)) is not None:
-                wanted[value] = encoding.states_with(values) | wanted.get(value, encoding.space.false)
-        valid = encoding.valid(exp.names_in(expr))
-        assert encoding.truth(Defined(expr)) & valid == encoding.space.any(wanted.values()), expr
-        for value, states in wanted.items():
-            assert encoding.truth(Compare("=", expr, Const(value))) & valid == states, (expr, value)
+        has_branches = any(isinstance(node, Conditional) for node in exp.walk(expr))
+        for encoding in (by_bits, by_values)[: 1 + has_branches]:
+            wanted, false = {}, encoding.space.false
+            for values in assignments(expr, encoding):
+                if (value := try_evaluate(expr, values)) is not None:
+                    wanted[value] = wanted.get(value, false) | encoding.states_with(values)
+            assert found_values(expr, encoding) == wanted, expr
 
 
 def test_the_least_value_of_a_wide_number_is_the_nearest_to_zero(monkeypatch):

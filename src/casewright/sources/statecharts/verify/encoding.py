@@ -3,13 +3,15 @@
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, assert_never, cast
 
 from casewright.core import expressions as exp
 from casewright.core import limits
 from casewright.core.evaluate import try_evaluate
+from casewright.core.surds import Surd
 from casewright.core.types import ClosedScalar
-from casewright.core.values import FloatSpecial, Inputs, Numeric, Value, is_number, listed
+from casewright.core.values import Inputs, Numeric, Value, is_number, listed
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import (
     BddSpace,
@@ -262,14 +264,20 @@ class Encoding:
         return table
 
 
-def _key(value: Any) -> Value:
-    """The value as a key of a table, in which the float -0.0 must not be taken for 0.0."""
+@dataclass(frozen=True, slots=True, eq=False)
+class _Unhashable:
+    """A value in a table that cannot be its own key: a root, or -0.0, which would pass for 0.0."""
+
+    value: Any
+
+
+def _key(value: Any) -> Any:
     is_negative_zero = type(value) is float and value == 0 and math.copysign(1, value) < 0
-    return FloatSpecial.NEGATIVE_ZERO if is_negative_zero else cast(Value, value)
+    return _Unhashable(value) if is_negative_zero or isinstance(value, Surd) else value
 
 
-def _constant(key: Value) -> exp.Const:
-    return exp.Const(cast(Value, -0.0) if key is FloatSpecial.NEGATIVE_ZERO else key)
+def _constant(key: Any) -> exp.Const:
+    return exp.Const(key.value if isinstance(key, _Unhashable) else key)
 
 
 def _kind_of(expr: exp.Expr) -> str:
