@@ -198,6 +198,8 @@ class Encoding:
                 return self._conditional(expr)
             case exp.Defined(operand):
                 return self._boolean(self._defined(self._encode(operand)))
+            case exp.Apply("undefined"):
+                return {}
             case exp.Apply("choice" | "spelt", (operand,)):
                 return self._encode(operand)
             case exp.Apply("after", (needed, operand)):
