@@ -39,7 +39,8 @@ def system_of(files):
 
 def explained(*files, **options):
     result = casewright.explain(*files, **options)
-    assert [diagnostic for diagnostic in result.diagnostics if diagnostic.severity == "error"] == []
+    errors = [diagnostic for diagnostic in result.diagnostics if diagnostic.severity == "error"]
+    assert not errors, errors
     return result.design
 
 

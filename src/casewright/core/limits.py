@@ -42,6 +42,8 @@ TABULATED_VALUES = 65_536
 """The values of an operand, where a state machine has an operator that is tried on each."""
 RUN_STEPS = 5000
 """The steps of a trace or a test sequence that are spent on counting."""
+ARRAY_ELEMENTS = 256
+"""The elements of an array of a state machine."""
 STUCK_MACHINES = 20
 """The machines that are checked for getting stuck. Each costs a search of its own."""
 VALUE_PAIRS = 1_000_000

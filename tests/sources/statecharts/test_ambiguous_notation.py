@@ -57,8 +57,8 @@ def test_only_states_defer():
 
 
 def test_an_assignment_on_the_line_after_if_is_not_taken_as_certain():
-    found = casewright.check(*puml("[*] --> a ;; a --> a : e [n < 2] / if (p)\\n n = 1")).findings
-    assert "is read as an output" in found[0].message
+    files = puml("[*] --> a ;; a --> a : e [n < 2] / if (p)\\n n = 1")
+    assert [moment.variables["n"] for moment in run_of(files, "e,p=true,e")] == [0, 0, 0, 1]
 
 
 def test_what_holds_in_c_is_no_error():
@@ -124,7 +124,9 @@ def test_a_guard_in_prose_may_begin_with_a_long_word(letter, folder):
 
 def test_a_guard_that_is_true_only_beside_a_division_by_zero_is_not_dead(folder):
     files = puml("[*] --> A ;; A --> A : e [1 / x > 5 || x == 0]", ctl="input x : 0..3")
-    assert [finding.code for finding in casewright.check(*files).findings] == ["notation"]
+    assert [finding.code for finding in casewright.check(*files).findings] == [
+        "undefined-behaviour"
+    ]
 
 
 @pytest.mark.parametrize("piece", [",", "a,", "a|", "a, "])
@@ -150,12 +152,12 @@ def verdict(files):
         ),
         ("[*] --> a ;; a --> Bad : go [t < 0]", "fails"),
         ("[*] --> a ;; a --> b : go [c == '/'] ;; b --> Bad", "fails"),
-        ("[*] --> a : / n = 0 ;; a --> Bad : go /* or not */ [n > 0]", "holds"),
-        (r"[*] --> a : / n = 0 // safe state\nf() ;; a --> Bad : go // or not\n[n > 0]", "holds"),
+        ("[*] --> a : / n = 0 ;; a --> Bad : go /* or not */ [n > 0]", "unknown"),
+        (r"[*] --> a : / n = 0 // safe state\nf() ;; a --> Bad : go // or not\n[n > 0]", "unknown"),
         ("[*] --> a ;; a : entry() / n = 1 ;; a --> Bad : [n == 0]", "holds"),
         ("[*] --> a ;; /' open ;; a --> Bad", "syntax"),
         ("[*] --> a ;; a --> Bad : go [n < 1 / n++", "syntax"),
-        ("[*] --> a : / n = 0; size = 3 ;; a --> Bad : [n<size && n>5]", "holds"),
+        ("[*] --> a : / n = 0; size = 3 ;; a --> Bad : [n<size && n>5]", "unknown"),
         (
             "[*] --> a ;; a : entry / f(); ;; a : exit / g(); ;; a : q = 1; ;; a --> Bad : [!q]",
             "fails",
@@ -165,10 +167,10 @@ def verdict(files):
             (f"[*] --> a : / {action} ;; a --> Bad : [fan == 0]", "fails")
             for action in (
                 r"if hot then\nfan = 1\nend",
-                r"if hot:\nfan = 1",
                 r"if (hot)\nbeep()\nfan = 1\nendif",
             )
         ),
+        (r"[*] --> a : / if hot:\nfan = 1 ;; a --> Bad : [fan == 0]", "unknown"),
         ("[*] --> a : / if (hot) beep(); fan = 1 ;; a --> Bad : [fan == 0]", "holds"),
     ],
 )
@@ -187,8 +189,8 @@ def test_mermaid_loses_no_arrow_either():
 def test_a_send_on_a_condition_is_not_overlooked():
     sender = "[*] --> a ;; a : tick / if (hot) { ^alarm } ;; a : probe / ^alarm"
     files = puml(sender, "[*] --> w ;; w --> Bad : alarm", ctl="probe precedes Bad")
-    assert verdict(files) == "unknown"
-    beeper = "[*] --> a : / if (hot) beep() ;; b --> a : / beep()"
+    assert verdict(files) == "fails"
+    beeper = "[*] --> a : / while (hot) beep() ;; b --> a : / beep()"
     assert verdict(puml(beeper, ctl="never beep")) == "unsupported"
 
 

@@ -74,10 +74,10 @@ def test_a_remainder_does_not_show_that_a_number_is_whole():
 @pytest.mark.parametrize(
     ("guard", "calls"),
     [
-        ("sqrt(x) > 3 && x < 0", ["sqrt(x)"]),
+        ("root(x) > 3 && x < 0", ["root(x)"]),
         ("odd(n) && even(n)", ["odd(n)", "even(n)"]),
         ("valid(x) && x < 0 && the door's shut?", ["valid(x)"]),
-        ("sqrt(x) > 3 && y < 0", []),
+        ("root(x) > 3 && y < 0", []),
     ],
 )
 def test_a_call_beside_its_own_argument_gets_a_note(guard, calls):
@@ -116,19 +116,19 @@ def test_an_assumed_queue_holds_what_one_label_sends():
 
 
 @pytest.mark.parametrize(
-    ("guard", "ctl"),
+    ("guard", "ctl", "inputs"),
     [
-        ("(status & MASK) == MASK", None),
-        ("(status & mask) == mask", None),
-        ("status & mask", "input status : 0..7\ninput mask : 0..7"),
-        ("ok && !(status | mask)", "input status : 0..7"),
+        ("(status & MASK) == MASK", None, ["(status & MASK) == MASK"]),
+        ("status & READY", None, ["status & READY"]),
+        ("status & mask", "input status : 0..7\ninput mask : 0..7", ["status", "mask"]),
+        ("ok && !(status | mask)", "input status : 0..7", ["status", "ok", "mask"]),
     ],
 )
-def test_bit_operations_are_no_conjunction_and_are_named(guard, ctl):
-    files = puml(f"[*] --> A ;; A --> A : e [{guard}] / go()", ctl=ctl)
-    assert "notation" in codes(casewright.check(*files))
-    [suite] = casewright.generate(*files).suites
-    assert any("bit operations" in note for note in suite.notes)
+def test_bit_operations_are_no_conjunction(guard, ctl, inputs):
+    [suite] = casewright.generate(
+        *puml(f"[*] --> A ;; A --> A : e [{guard}] / go()", ctl=ctl)
+    ).suites
+    assert [variable.name for variable in suite.decision.variables] == inputs
 
 
 @pytest.mark.parametrize("guard", ["p->ready", "next()->ready", "slots[1]->ready"])

@@ -80,7 +80,7 @@ def literal(value: Numeric | FloatSpecial, kind: MachineType, name: str | None =
 def parse_c(source: SourceText, scope: Scope) -> Expr:
     """The tree of an expression, not yet typed. Raises `InputError`."""
     require_short(source)
-    parser = _CParser(source, scope)
+    parser = CParser(source, scope)
     expr = parser.conditional()
     parser.end("end", "an operator")
     require_shallow(expr, source)
@@ -112,7 +112,9 @@ def _tight(name: str) -> str:
     return "".join(name.split())
 
 
-class _CParser(TokenCursor):
+class CParser(TokenCursor):
+    """Parses an expression of C by precedence climbing."""
+
     def __init__(self, source: SourceText, scope: Scope) -> None:
         super().__init__(source, _scan(source))
         self._scope = scope
@@ -287,7 +289,7 @@ class _CParser(TokenCursor):
         name, bracket = islice(self.ahead(skipped), 2)
         return (name.kind, bracket.kind) == ("name", "(")
 
-    def _assigned(self, variable: Var) -> Var:
+    def _assigned(self, variable: Var) -> Expr:
         """The variable in `(c = getchar())`, which stands for what the call leaves in it."""
         self.take()
         if not isinstance(call := self._nested(self.conditional), Var):

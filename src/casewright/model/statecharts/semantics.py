@@ -1,6 +1,7 @@
 """What the labels of a set of machines mean: their variables, inputs, actions and messages."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -31,7 +32,7 @@ class StateVariable:
     @property
     def declaration(self) -> str:
         """The line of a `.ctl` file that would declare it."""
-        shown = str(self.type).removeprefix("int ").removeprefix("real ")
+        shown = re.sub(r"^(?:int|real) (.*?)(?: in (\w+))?$", r"\2 \1", str(self.type)).strip()
         if self.role == "variable":
             return f"var {self.name} : {shown} = {show_value(self.initial)}"
         return f"input {self.name if self.role == 'input' else f'`{self.name}`'} : {shown}"
@@ -124,6 +125,17 @@ def rewritten_actions(
         return replace(action, value=change(action.value)) if isinstance(action, Assign) else action
 
     return (*map(changed, actions),)
+
+
+def without_assignments(actions: Iterable[Action], names: Collection[str]) -> tuple[Action, ...]:
+    """The actions, without those that assign one of these variables."""
+    return tuple(
+        If(a.test, *(without_assignments(part, names) for part in (a.then, a.otherwise)))
+        if isinstance(a, If)
+        else a
+        for a in actions
+        if not (isinstance(a, Assign) and a.variable in names)
+    )
 
 
 def expressions_in(actions: Iterable[Action]) -> list[Expr]:

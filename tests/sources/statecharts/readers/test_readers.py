@@ -39,9 +39,9 @@ def parents(*files):
         ("stop, then wait", "on stop, then wait"),
         ("start(n) [ok()] / go()", "on start; if ok(); outputs go()"),
         ("after(5s)", "on after(5s)"),
-        ("[this->x > 1.5f && !busy]", "if x > 1.5 and not busy"),
+        ("[this->x > 1.5f && !busy]", "if x > 1.5f and not busy"),
         ("[lid is shut || n ge 2]", "if `lid is shut` or n >= 2"),
-        ("[flags & 4]", "if `flags & 4`"),
+        ("[flags & 4]", "if (flags & 4) != 0"),
         ("[mode == Mode::AUTO] / mode = OFF", "if mode = AUTO; assigns mode = OFF"),
         ('/ n += 2, n--; log("a;b")', 'assigns n = n + 2; assigns n = n - 1; outputs log("a;b")'),
         ("e\\n[t[0] > 1]\\n/ n = read()", "on e; if t[0] > 1; assigns n = read()"),
@@ -63,7 +63,7 @@ def test_variables_are_inferred_as_lines_that_can_be_pasted():
         "input `g()` : bool",
         "input mode : {other, AUTO}",
         "input t : 0.0..2.0",
-        "input bits : 0..4",
+        "var bits : 0..7 = 0",
         "var n : 0..4 = 0",
     ]
     pasted = explained(*puml(body, ctl="\n".join(lines))).quantities

@@ -76,8 +76,16 @@ def test_vacuity():
     ("body", "ctl", "advice"),
     [
         ("a --> a : e / n++ ;; a --> b : [n * n == 4 * n + 45 + n * 90]", "", "declare it"),
-        ("a --> a : e / n <<= 1 ;; a --> b : [n == 2]", "var n : 0..3 = 1", "not modelled"),
-        ("a --> a : e / n = read() ;; a --> b : [n == 4 * 9]", "var n : 0..99", "too little"),
+        (
+            "a --> a : e / while (n < 2) n++ ;; a --> b : [n == 2]",
+            "var n : 0..3 = 1",
+            "not modelled",
+        ),
+        (
+            "a --> a : e / n = read() ;; a --> b : [n * n == n + n + n + n + n + n + n && n > 2]",
+            "var n : 0..99",
+            "too little",
+        ),
         ("a : entry / n = t ;; a --> b : [n > 1 && n < 0]", "input t : 0..9", "can leave"),
         ("a --> b : [t > 0.5]", "input t : 0.0..1.0", "with a step"),
     ],

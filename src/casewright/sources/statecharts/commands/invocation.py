@@ -5,17 +5,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from casewright.core.expressions import TRUE, disjunction
+from casewright.core.machine.numbers import DEFAULT_TARGET, TARGETS
 from casewright.core.printing import show
 from casewright.model.result import Result
 from casewright.model.statecharts.diagrams import Interaction, Machine
 from casewright.model.statecharts.semantics import Design, LabelMeaning
+from casewright.runtime.arguments import one_of
 from casewright.sources.base.invocation import Invocation
 from casewright.sources.base.request import Request
 from casewright.sources.statecharts.interactions.translation import outermost
 from casewright.sources.statecharts.readers import read_diagrams
 from casewright.sources.statecharts.readers.ctl_file import read_declarations
 from casewright.sources.statecharts.semantics.normalisation import build_chart
-from casewright.sources.statecharts.semantics.system import BEHAVIOURS, System
+from casewright.sources.statecharts.semantics.parsed_labels import BEHAVIOURS
+from casewright.sources.statecharts.semantics.system import System
 
 
 class DiagramsInvocation(Invocation):
@@ -27,7 +30,13 @@ class DiagramsInvocation(Invocation):
         controls = [path for path in paths if path.suffix.lower() == ".ctl"]
         drawings = [path for path in paths if path not in controls]
         diagrams = read_diagrams(drawings, self.encoding, log)
-        self.declarations = read_declarations(controls, self.declared, self.encoding, log)
+        written = (text for d in diagrams if isinstance(d, Machine) for text in d.declarations)
+        target = TARGETS[
+            one_of(request.options.get("target") or DEFAULT_TARGET, TARGETS, "data model")
+        ]
+        self.declarations = read_declarations(
+            controls, self.declared, self.encoding, log, target=target, in_diagrams=written
+        )
         machines = {diagram.name: diagram for diagram in diagrams if isinstance(diagram, Machine)}
         vertices = ((machine, v) for machine in machines.values() for v in machine.vertices)
         inner = {v.submachine for machine, v in vertices if v.submachine != machine.name}

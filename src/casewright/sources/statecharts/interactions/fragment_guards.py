@@ -12,7 +12,8 @@ from casewright.core.expressions import TRUE, Expr
 from casewright.model.statecharts.semantics import If
 from casewright.sources.statecharts.readers.labels import outside_brackets
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem, reduce_system
-from casewright.sources.statecharts.semantics.system import ActionSite, System
+from casewright.sources.statecharts.semantics.parsed_labels import ActionSite
+from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.predicates import PredicateReader
 from casewright.sources.statecharts.verify.rules import both, either, negated
 

@@ -16,7 +16,7 @@ from casewright.sources.statecharts.interactions.regular_terms import (
     Occurrence,
     Regex,
 )
-from casewright.sources.statecharts.semantics.system import event_name
+from casewright.sources.statecharts.semantics.events import event_name
 
 Emission = Send | Output
 AT_THE_START = -1

@@ -16,7 +16,8 @@ from casewright.sources.statecharts.interactions.fragment_guards import FREE, Gu
 from casewright.sources.statecharts.interactions.lifecycles import Lifecycles
 from casewright.sources.statecharts.interactions.regular_terms import Guard, Occurrence, Regex, Term
 from casewright.sources.statecharts.semantics.components import actions_of
-from casewright.sources.statecharts.semantics.system import System, event_name
+from casewright.sources.statecharts.semantics.events import event_name
+from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.predicates import message_name
 from casewright.sources.statecharts.verify.rules import both, either
 
@@ -215,7 +216,7 @@ class InteractionTranslator:
     def _occurrence(self, message: Message) -> Occurrence | None:
         """A message's occurrence; None if it touches no machine, or is optional and unknown."""
         sender, receiver = self._machine(message.sender), self._machine(message.receiver)
-        name, system = event_name(message.text), self._system
+        name, system = self._system.event_names.of_message(message.text), self._system
         if receiver and name in system.outside_events(receiver) and sender in (None, receiver):
             return Occurrence(message, "arrival", name, None, receiver)
         is_heard = (name, receiver) in system.sent or receiver in system.listeners.get(name, ())

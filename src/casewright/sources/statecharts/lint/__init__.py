@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import CALLS, Interaction, Remark
 from casewright.model.statecharts.semantics import Send
-from casewright.sources.statecharts.lint import arithmetic, guards, spelling, structure
+from casewright.sources.statecharts.lint import guards, spelling, structure
 from casewright.sources.statecharts.lint.findings import finding
+from casewright.sources.statecharts.semantics.events import event_name
 from casewright.sources.statecharts.semantics.inexact_notations import NOTATIONS
-from casewright.sources.statecharts.semantics.system import System, event_name, place_of
+from casewright.sources.statecharts.semantics.parsed_labels import place_of
+from casewright.sources.statecharts.semantics.system import System
 
 
 def lint(system: System, interactions: Sequence[Interaction], *, seconds: float) -> list[Finding]:
@@ -19,7 +21,7 @@ def lint(system: System, interactions: Sequence[Interaction], *, seconds: float)
         faults = [
             *structure.findings(chart),
             *guards.findings(chart, system, seconds),
-            *_approximations(chart.name, [*chart.remarks, *arithmetic.remarks(chart, system)]),
+            *_approximations(chart.name, chart.remarks),
         ]
         findings += sorted(faults, key=lambda fault: fault.place.line or 0)
     findings += [*_unreceived_sends(system), *_overfull_queues(system)]
@@ -58,7 +60,7 @@ def _overfull_queues(system: System) -> Iterator[Finding]:
 def _unreceived_messages(interaction: Interaction, system: System) -> Iterator[Finding]:
     for sent in interaction.messages:
         machine = system.machine_named(sent.receiver, interaction.aliases)
-        listeners = system.listeners.get(event_name(sent.text), ())
+        listeners = system.listeners.get(system.event_names.of_message(sent.text), ())
         if machine and sent.sort in CALLS and machine not in listeners:
             message = f"{machine} has no trigger `{sent.text}`, so it does not receive that message"
             fix = f"STATE --> NEXT : {sent.text}    (in {machine})"

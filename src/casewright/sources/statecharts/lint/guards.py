@@ -32,7 +32,8 @@ _MOST_RIVALS = 30
 def findings(chart: Chart, system: System, seconds: float) -> Iterator[Finding]:
     """The findings on a machine's guards: dead ones, overlaps and gaps."""
     checker = _GuardChecker(chart, system, Deadline(seconds))
-    for vertex, outgoing in chart.outgoing.items():
+    for vertex, transitions in chart.outgoing.items():
+        outgoing = [t for t in transitions if t.drawn or vertex.kind == "initial"]
         for transition in outgoing:
             yield from checker.dead_guard(transition)
         yield from checker.overlaps(vertex, outgoing)
@@ -108,11 +109,11 @@ class _GuardChecker:
             note = self._unknowns_note(guard)
             message += f", given {listed(given)}" * bool(given) + note
             fix = "mend the guard, or delete the transition"
-            # C divides integers otherwise, and what meets a number may not be a flag.
+            # What meets a number may not be a flag.
             has_number = re.search(r"\b[0-9]", text)
             undeclared = [var for var in variables if not var.declared]
             typed = all(var.type == Boolean() and not has_number for var in undeclared)
-            certain = typed and not re.search("[/%]", text) and not note
+            certain = typed and not note
         else:
             reasons, declarations = [], []
             for variable in variables:

@@ -10,7 +10,9 @@ from casewright.model.findings import Finding
 from casewright.model.statecharts.semantics import Output, flattened
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.semantics.charts import Chart
-from casewright.sources.statecharts.semantics.system import System, event_name, place_of
+from casewright.sources.statecharts.semantics.events import event_name
+from casewright.sources.statecharts.semantics.parsed_labels import place_of
+from casewright.sources.statecharts.semantics.system import System
 
 _Location = tuple[str, Place]
 

@@ -1,20 +1,42 @@
-"""The `.ctl` file: the variables, inputs, queues and fairness that a diagram has no place for."""
+"""The `.ctl` file: the variables, constants, events and queues that a diagram has no place for."""
 
+import contextlib
+import itertools
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from casewright.core.diagnostics import Log, Place, SourceText, refusal
-from casewright.core.syntax.declarations import parse_declaration
+from casewright.core import expressions as exp
+from casewright.core import limits
+from casewright.core.diagnostics import InputError, Log, Place, SourceText, refusal
+from casewright.core.evaluate import try_evaluate
+from casewright.core.expressions import Const, Expr
+from casewright.core.machine.c_parser import Scope, literal, parse_c
+from casewright.core.machine.dialect import Dialect, on_machine
+from casewright.core.machine.lowering import CLowering
+from casewright.core.machine.numbers import (
+    DEFAULT_TARGET,
+    TARGETS,
+    Conversion,
+    MachineFloat,
+    Target,
+)
+from casewright.core.syntax.declarations import declared_type
+from casewright.core.syntax.declarators import Declarator, parse_declarators, part_of
 from casewright.core.syntax.tokens import fold_lookalikes
-from casewright.core.types import ClosedScalar
-from casewright.core.values import Value
+from casewright.core.types import POINTER, Boolean, ClosedScalar, Number, Type
+from casewright.core.values import Value, is_number
 from casewright.formats.cells import parse_value
 from casewright.runtime.files import decode, read_bytes
 from casewright.sources.statecharts.readers import lines_of
+from casewright.sources.statecharts.readers.labels import split_top_level
 
 _LONGEST_QUEUE = 64
+_FIRST_VALUE = re.compile(r"((?:`[^`]*`|[^=:`])*:(?:\{[^}]*\}|[^={])*?):?=")
+_EVENTS = re.compile(r"(?!(?:leads|precedes|responds|and|or|implies)\b|[-=!<>&|]).+")
+"""What follows the word `event` in a declaration, and not in a property about a name `event`."""
 _COMMENT = re.compile(r"""^(?://|--|'[^']*$).*|("[^"]*"|'[^']*')|#.*""")
 
 
@@ -27,23 +49,57 @@ class CtlVariable:
     is_input: bool
     place: Place
 
+    def as_input(self) -> "CtlVariable":
+        return replace(self, initial=None, is_input=True)
+
+
+@dataclass(frozen=True, slots=True)
+class CtlEvent:
+    """What an `event` line says of one event."""
+
+    parameters: Mapping[str, ClosedScalar]
+    place: Place
+
 
 @dataclass(slots=True)
 class CtlDeclarations:
     """The contents of all the `.ctl` files, and of the `--var` options."""
 
     variables: dict[str, CtlVariable] = field(default_factory=dict)
+    arrays: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """The lengths of each array. Its elements are among the `variables`."""
+    constants: dict[str, Expr] = field(default_factory=dict)
+    typedefs: dict[str, Type] = field(default_factory=dict)
+    events: dict[str, CtlEvent] = field(default_factory=dict)
+    target: Target = TARGETS[DEFAULT_TARGET]
     queues: dict[str, tuple[int, Place]] = field(default_factory=dict)
     fair: dict[str, Place] = field(default_factory=dict)
     properties: list[SourceText] = field(default_factory=list)
     """The lines that declare nothing, which are left for the parser of properties."""
 
+    @property
+    def scope(self) -> Scope:
+        """What a parser of C needs to know of the names."""
+        types = {name: variable.type for name, variable in self.variables.items()}
+        numbers = {name: t for name, t in self.typedefs.items() if isinstance(t, Number)}
+        typedefs = {name: number.machine for name, number in numbers.items() if number.machine}
+        return Scope(self.target, types, self.constants, typedefs)
+
 
 def read_declarations(
-    paths: Sequence[Path], options: Sequence[str], encoding: str | None, log: Log
+    paths: Sequence[Path],
+    options: Sequence[str],
+    encoding: str | None,
+    log: Log,
+    *,
+    target: Target = TARGETS[DEFAULT_TARGET],
+    in_diagrams: Iterable[SourceText] = (),
 ) -> CtlDeclarations:
-    """Reads `.ctl` files and the `--var` values in `options`. A bad line is logged and skipped."""
-    declarations = CtlDeclarations()
+    """Reads `.ctl` files and the `--var` values in `options`. A bad line is logged and skipped.
+
+    The declarations of C `in_diagrams` count for the names that those do not declare.
+    """
+    declarations = CtlDeclarations(target=target)
     lines = [(Place("--var", number), f"var {text}") for number, text in enumerate(options, 1)]
     for path in dict.fromkeys(paths):
         with log.catching():
@@ -53,6 +109,10 @@ def read_declarations(
         with log.catching():
             if text := _COMMENT.sub(r"\1", fold_lookalikes(raw)).strip().rstrip(";"):
                 _read_line(SourceText(text, place), declarations)
+    for source in in_diagrams:
+        with contextlib.suppress(InputError):  # Such as a structure, whose members are inferred.
+            for declarator in parse_declarators(source):
+                _declare(declarator, source.place, declarations, is_input=False)
     return declarations
 
 
@@ -61,6 +121,12 @@ def _read_line(line: SourceText, into: CtlDeclarations) -> None:
     match word.lower():
         case "var" | "input" as keyword:
             _read_variable(line, len(line.text) - len(rest), into, is_input=keyword == "input")
+        case "const" | "typedef" | "enum":
+            for declarator in parse_declarators(part_of(line, _start_of_constant(line.text))):
+                _declare(declarator, line.place, into, is_input=False)
+        case "event" if _EVENTS.fullmatch(rest):
+            for text in split_top_level(rest, ","):
+                _read_event(SourceText(text, line.place), into)
         case "queue":
             match = re.fullmatch(r"(.+?)[\s:=]+([0-9]{1,9})", rest)
             if not match or not 1 <= int(match[2]) <= _LONGEST_QUEUE:
@@ -73,24 +139,136 @@ def _read_line(line: SourceText, into: CtlDeclarations) -> None:
             into.properties.append(line)
 
 
+def _start_of_constant(line: str) -> int:
+    """Where the declaration begins: after `const`, unless a type follows as in C."""
+    return match.end() if (match := re.match(r"(?i)const\s+(?=[\w.]+\s*[:=])", line)) else 0
+
+
+def _read_event(source: SourceText, into: CtlDeclarations) -> None:
+    name, _, listed = source.text.removesuffix(")").partition("(")
+    if ":" not in listed and not re.search(
+        r"\w\s+\w", listed
+    ):  # Its constants are part of its name.
+        name, listed = source.text, ""
+    parameters = {
+        declarator.name: _closed_type(declarator, source.place, into)
+        for text in split_top_level(listed, ",")
+        for declarator in parse_declarators(SourceText(text, source.place))
+    }
+    into.events[name.strip()] = CtlEvent(parameters, source.place)
+
+
 def _read_variable(line: SourceText, start: int, into: CtlDeclarations, *, is_input: bool) -> None:
-    declaration, _, value = re.sub(":=", " =", line.text[start:]).partition("=")
-    place = replace(line.place, column=(line.place.column or 1) + start)
-    for name, declared in parse_declaration(SourceText(declaration, place)).items():
-        if first := into.variables.get(name):
-            message = f"'{name}' is already declared at {first.place}"
-            raise refusal("duplicate", message, place, "keep one")
-        if not isinstance(declared, ClosedScalar):
-            message = f"'{name}' cannot be any {declared}"
-            raise refusal("declaration", message, place, "list its values, as in {A, B}")
-        initial = _initial_value(declared, value, place)
-        into.variables[name] = CtlVariable(declared, initial, is_input, line.place)
+    source = part_of(line, start)
+    # After a type `=` gives a first value, where in `--var` for requirements it makes a constant.
+    if typed := _FIRST_VALUE.match(source.text):
+        named, value = part_of(source, 0, typed.end(1)), part_of(source, typed.end())
+        declarators = [replace(one, value=value) for one in parse_declarators(named)]
+    else:
+        declarators = parse_declarators(source)
+    for declarator in declarators:
+        if not (declarator.type or line.place.file == "--var"):
+            raise refusal("declaration", "expected 'name: type'", source.place, "or write const")
+        _declare(declarator, source.place, into, is_input=is_input)
 
 
-def _initial_value(declared: ClosedScalar, value: str, place: Place) -> Value | None:
-    """The initial value of a variable, if the declaration gives one."""
-    initial = parse_value(SourceText(value.strip(), place), declared) if value.strip() else None
-    if initial is not None and initial not in declared:
-        message = f"{value.strip()} is outside {declared}"
-        raise refusal("declaration", message, place, "start it within its range")
-    return initial
+def _declare(
+    declarator: Declarator, place: Place, into: CtlDeclarations, *, is_input: bool
+) -> None:
+    name = declarator.name
+    if name in into.constants or name in into.arrays or name in into.variables:
+        where = f" at {first.place}" if (first := into.variables.get(name)) else ""
+        raise refusal("duplicate", f"'{name}' is already declared{where}", place, "keep one")
+    if declarator.kind == "typedef":
+        into.typedefs[name] = _closed_type(declarator, place, into)
+    elif declarator.kind != "variable":
+        into.constants[name] = _constant(declarator, into)
+    else:
+        declared = _closed_type(declarator, place, into)
+        lengths = (*(_length(text, place, into) for text in declarator.lengths),)
+        if math.prod(lengths) > limits.ARRAY_ELEMENTS:
+            message = f"'{name}' has more than {limits.ARRAY_ELEMENTS} elements"
+            raise refusal("too-large", message, place, "model a shorter array")
+        into.arrays |= {name: lengths} if lengths else {}
+        starts = _initial_values(declared, declarator.value, math.prod(lengths), into)
+        for indices, initial in zip(itertools.product(*map(range, lengths)), starts, strict=True):
+            element = name + "".join(f"[{index}]" for index in indices)
+            into.variables[element] = CtlVariable(declared, initial, is_input, place)
+
+
+def _closed_type(declarator: Declarator, place: Place, into: CtlDeclarations) -> ClosedScalar:
+    """The declared type. An `int` has the target's size, and a float is exact on its step."""
+    declared = declared_type(declarator, Dialect("c", "machine", into.target), into.typedefs)
+    if declared == POINTER:
+        return Boolean()
+    if not isinstance(declared, ClosedScalar):
+        message = f"'{declarator.name}' cannot be any {declared}"
+        raise refusal("declaration", message, place, "list its values, as in {A, B}")
+    if not isinstance(declared, Number):
+        return declared
+    return (
+        on_machine(declared, into.target) if declared.integral else replace(declared, machine=None)
+    )
+
+
+def _constant(declarator: Declarator, into: CtlDeclarations) -> Expr:
+    """The constant as a literal of C, which is shown by its name."""
+    source, target = declarator.value or SourceText(""), into.target
+    lowering = CLowering(source, {}, target)
+    if lowering.is_truth(expr := parse_c(source, into.scope)):
+        return Const(bool(try_evaluate(lowering.truth(expr), {})), name=declarator.name)
+    number = lowering.number(expr)
+    declared = declarator.type and declared_type(
+        declarator, Dialect("c", "machine", target), into.typedefs
+    )
+    if isinstance(declared, Number) and declared.machine:
+        number = lowering.converted(number, Conversion(declared.machine))
+    value, kind = try_evaluate(number.expr, {}), number.kind
+    if isinstance(kind, MachineFloat) and isinstance(value, float):
+        value = kind.written(value)
+    if isinstance(kind, str) or not is_number(value):
+        raise source.error(expr.span, "declaration", f"'{declarator.name}' has no value")
+    return literal(value, kind, declarator.name)
+
+
+def _value_of(source: SourceText, declared: ClosedScalar, into: CtlDeclarations) -> Value:
+    """The value that a text gives, which may be a constant or be calculated from some."""
+    if (
+        isinstance(declared, Number)
+        and declared.integral
+        and re.search(r"[^\s0-9.,+-]", source.text)
+    ):
+        return exp.constants_in(_constant(Declarator(source.text, value=source), into))[0]
+    return parse_value(source, declared)
+
+
+def _length(text: str, place: Place, into: CtlDeclarations) -> int:
+    length = _value_of(SourceText(text, place), Number(), into) if text else 0
+    if not isinstance(length, int) or length < 1:
+        raise refusal("declaration", "an array needs a length of 1 or more", place)
+    return length
+
+
+def _initial_values(
+    declared: ClosedScalar, source: SourceText | None, count: int, into: CtlDeclarations
+) -> list[Value | None]:
+    """The first value of each element: one for all, or as C has them in braces."""
+    if not (source and (text := source.text.strip())):
+        return [None] * count
+    is_list = count > 1 and text.startswith("{")
+    texts = split_top_level(re.sub("[{}]", "", text), ",") if is_list else [text] * count
+    if len(texts) > count:
+        raise refusal("declaration", f"there are more than {count} values", source.place)
+    values: list[Value | None] = []
+    for part in texts:
+        if (value := _value_of(replace(source, text=part), declared, into)) not in declared:
+            raise refusal(
+                "declaration",
+                f"{part} is outside {declared}",
+                source.place,
+                "start it within its range",
+            )
+        values.append(
+            declared.cast(value) if isinstance(declared, Number) and is_number(value) else value
+        )
+    return values + [None] * (count - len(values))

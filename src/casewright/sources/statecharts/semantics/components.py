@@ -77,7 +77,5 @@ def subsystem(system: System, machines: Collection[str]) -> System:
     part.owners = {**system.owners}
     part.state_tests = {name: state for name, state in system.state_tests.items() if name in names}
     part.sent = {pair for pair in system.sent if pair[1] in machines}
-    writes = system.unmodelled_writes
-    part.unmodelled_writes = {name: place for name, place in writes.items() if name in names}
     part.timers_lapse = True
     return part

@@ -7,8 +7,9 @@ from casewright.core.values import Value
 from casewright.formats.cells import parse_value
 from casewright.model.statecharts.semantics import StableConfiguration
 from casewright.sources.statecharts.readers.labels import one_line
+from casewright.sources.statecharts.semantics.events import arguments_of
 from casewright.sources.statecharts.semantics.interpreter import Interpreter, MachineStep
-from casewright.sources.statecharts.semantics.system import System, event_name
+from casewright.sources.statecharts.semantics.system import System
 
 _MOST_STEPS = 1000
 _OPTION = Place("--events")
@@ -23,8 +24,8 @@ def run_events(system: System, items: Sequence[str]) -> Iterator[StableConfigura
     yield runner.start()
     for item in map(one_line, items):
         name, sign, value = item.rpartition("=")
-        if event_name(item) in system.listeners:
-            yield runner.deliver(event_name(item))
+        if (event := system.event_names.of_message(item)) in system.listeners:
+            yield runner.deliver(event, item)
         elif sign and name.strip() in runner.inputs:
             yield runner.change(name.strip(), value.strip())
         else:
@@ -49,7 +50,10 @@ class _EventRunner:
         self._take(starts)
         return self._run_until_stable(None, {})
 
-    def deliver(self, event: str) -> StableConfiguration:
+    def deliver(self, event: str, text: str) -> StableConfiguration:
+        parameters = self._system.event_names.parameters.get(event, {}).values()
+        for (name, _), argument in zip(parameters, arguments_of(text), strict=False):
+            self._set(name, argument)
         for machine in self._system.listeners[event]:
             if not (steps := self._interpreter.event_steps(self._now, machine, event)):
                 self._notes[f"{machine} cannot take {event} now"] = None
@@ -61,6 +65,10 @@ class _EventRunner:
         return self._run_until_stable(event, {})
 
     def change(self, name: str, text: str) -> StableConfiguration:
+        self._set(name, text)
+        return self._run_until_stable(None, {name: self.inputs[name]})
+
+    def _set(self, name: str, text: str) -> None:
         variable = self._system.variables.all[name]
         value = parse_value(SourceText(text, _OPTION), variable.type)
         allowed = variable.type if variable.declared else self._system.variables.types[name]
@@ -68,7 +76,6 @@ class _EventRunner:
             message = f"{text} is outside {variable.type}"
             raise refusal("value", message, _OPTION, f"give {name} another value")
         self.inputs[name] = value
-        return self._run_until_stable(None, {name: value})
 
     def _take(self, steps: Sequence[MachineStep]) -> None:
         first = steps[0]

@@ -23,7 +23,7 @@ from casewright.core.values import Value
 from casewright.model.statecharts.diagrams import HISTORIES, Region, Transition, Vertex
 from casewright.model.statecharts.semantics import Action, Assign, If, Output, Send, Stop
 from casewright.sources.statecharts.semantics.charts import STATE_KINDS, Chart, child_towards
-from casewright.sources.statecharts.semantics.system import System, event_name
+from casewright.sources.statecharts.semantics.system import System
 
 NO_STATE = "-"
 """The value of a region that is not active, or of a history that is empty."""
@@ -161,8 +161,8 @@ class _Reducer:
         moves = [*self._moves(None)]
         deferring = defaultdict(list)
         for state in (vertex for vertex in chart.vertices if vertex.kind in STATE_KINDS):
-            for event in state.defers:
-                deferring[event_name(event)].append(self._active(state))
+            for event in chain(*map(system.event_names.awaited, state.defers)):
+                deferring[event].append(self._active(state))
         return ReducedMachine(
             self._enter_regions(None, ()),
             (*moves,),

@@ -17,10 +17,6 @@ def _approximated(message: str, instead: str) -> Notation:
 
 
 NOTATIONS = {
-    "do activity": _approximated(
-        "a do activity that assigns or sends is read as one more entry action",
-        "make it an entry action",
-    ),
     "invoke": _approximated(
         "an invoked service does not run, and its events may come at any time",
         "draw the service as another machine",
@@ -34,10 +30,6 @@ NOTATIONS = {
     "conditional action": _approximated(
         "a conditional action is an output, and what it assigns becomes an input",
         "draw a choice with guards",
-    ),
-    "unread assignment": _approximated(
-        "this action is read as an output, so the value that it assigns is not modelled",
-        "write it with + - * / and %, or declare what it sets as an input",
     ),
     "unknown state": _approximated(
         "a test of a state that is not drawn is read as an unknown condition",
@@ -54,18 +46,6 @@ NOTATIONS = {
     "parallel done": _approximated(
         "the end of a parallel state is read as a condition that lasts, not as an event",
         "use an event that its last region raises",
-    ),
-    "division": _approximated(
-        "division is exact here, and does not round as that of integers in C",
-        "assign the quotient to a variable first",
-    ),
-    "remainder": _approximated(
-        "% never gives a negative number here, as it can in C and JavaScript",
-        "add the divisor before taking the remainder",
-    ),
-    "unread bits": _approximated(
-        "these bit operations are read as an unknown condition, which may have either value",
-        "test one variable with & and a number",
     ),
     "entry point": Notation(
         "undecided",

@@ -18,7 +18,8 @@ from casewright.sources.statecharts.semantics.charts import (
     child_towards,
     is_within,
 )
-from casewright.sources.statecharts.semantics.system import System, event_name
+from casewright.sources.statecharts.semantics.events import overwritten
+from casewright.sources.statecharts.semantics.system import System
 
 T = TypeVar("T")
 
@@ -142,7 +143,8 @@ class Interpreter:
         """Whether an active state defers the event, and no transition takes it."""
         own_states = (state for state in now.active if state in chart.outgoing)
         deferred = (name for state in own_states for name in state.defers)
-        return event in map(event_name, deferred) and not self._enabled(now, chart, event)
+        awaited = (name for text in deferred for name in self._system.event_names.awaited(text))
+        return event in awaited and not self._enabled(now, chart, event)
 
     def values(self, now: Configuration) -> Inputs:
         """The value of each name that a guard can read: inputs, variables and state tests."""
@@ -354,7 +356,9 @@ class Interpreter:
 
     def _enqueue(self, step: MachineStep, message: str, receiver: str) -> Iterator[MachineStep]:
         queues, index = step.after.queues, self._order[receiver]
-        if len(queues[index]) == self._system.queues[receiver]:
+        if self._system.carries_values(message) and message in queues[index]:
+            self.block_reasons[BlockReason("unmodelled", overwritten(message))] = None
+        elif len(queues[index]) == self._system.queues[receiver]:
             why = f"the queue of {receiver} has no room for {message}"
             self.block_reasons[BlockReason("queue", why)] = None
         else:

@@ -11,7 +11,8 @@ from fractions import Fraction
 
 from casewright.core.expressions import Compare, Const, Expr, Member, constants_in, names_in, walk
 from casewright.core.types import Enumeration, Number
-from casewright.core.values import Numeric, is_number
+from casewright.core.values import Numeric, is_number, show_value
+from casewright.model.statecharts.semantics import without_assignments
 from casewright.sources.statecharts.semantics.components import with_variables
 from casewright.sources.statecharts.semantics.system import System
 
@@ -46,14 +47,19 @@ def missed_values(system: System, name: str, assumed: Iterable[Numeric]) -> list
     return [*{key(value): value for value in candidates if key(value) not in reached}.values()]
 
 
-def with_missed_values(system: System) -> tuple[System, dict[str, Numeric]] | None:
-    """The system whose inputs also have their `missed_values`, with one of those for each input.
+def with_missed_values(system: System) -> tuple[System, list[str]] | None:
+    """The system in which undeclared names have the values that may be missed, and those in words.
 
-    Returns None if no value is missed.
+    Inputs get their `missed_values`, and a variable that may be set from outside is an input.
+    Returns None if nothing is missed.
     """
-    variables, examples = {**system.variables.all}, {}
-    for name, variable in system.variables.all.items():
+    outside = system.variables.maybe_set_outside()
+    variables = {n: v.as_input() if n in outside else v for n, v in system.variables.all.items()}
+    examples = [f"something else sets `{name}`" for name in outside]
+    for name, variable in variables.items():
         guess = variable.type
+        if name in system.variables.words:
+            continue
         if variable.declared or variable.role == "variable" or not isinstance(guess, Number):
             continue
         constants = filter(is_number, [0, *system.variables.related_constants[name]])
@@ -61,5 +67,11 @@ def with_missed_values(system: System) -> tuple[System, dict[str, Numeric]] | No
         if guess.integral and (missed := missed_values(system, name, assumed)):
             values = sorted(assumed, key=lambda value: (value < 0, abs(value))) + missed
             variables[name] = replace(variable, type=Enumeration(tuple(values)))
-            examples[name] = missed[0]
-    return (with_variables(system, variables.values()), examples) if examples else None
+            examples.append(f"`{name}` can be {show_value(missed[0])}")
+    if not examples:
+        return None
+    wider = with_variables(system, variables.values())
+    wider.actions = {
+        site: without_assignments(system.actions[site], outside) for site in system.actions
+    }
+    return wider, examples

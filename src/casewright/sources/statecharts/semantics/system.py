@@ -1,49 +1,27 @@
 """The machines as one system: typed guards and actions, shared variables, and message routing."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import Literal
 
 from casewright.core import expressions as exp
-from casewright.core.diagnostics import Log, Place, suggestion
-from casewright.core.expressions import TRUE, Compare, Expr, Not, Var
-from casewright.core.types import Boolean, Number
+from casewright.core.diagnostics import Log, suggestion
+from casewright.core.expressions import TRUE, Expr, Not
 from casewright.core.values import listed
-from casewright.model.statecharts.diagrams import Remark, Transition, Vertex
-from casewright.model.statecharts.semantics import Action, Assign, If, Output, Send, flattened
+from casewright.model.statecharts.diagrams import Transition, Vertex
+from casewright.model.statecharts.semantics import Action, If, Send, flattened
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
-from casewright.sources.statecharts.semantics import action_language
-from casewright.sources.statecharts.semantics.action_language import OpaqueAction, ParsedAssignment
 from casewright.sources.statecharts.semantics.charts import (
-    CHANGE_EVENT,
-    STATE_KINDS,
     TIME_EVENT,
     Chart,
     is_else,
 )
+from casewright.sources.statecharts.semantics.implied_transitions import ImpliedTransitions
+from casewright.sources.statecharts.semantics.parsed_labels import ActionSite, ParsedLabels
+from casewright.sources.statecharts.semantics.typed_labels import TypedLabels
 from casewright.sources.statecharts.semantics.unmodelled_notations import notation_stops
-from casewright.sources.statecharts.semantics.variable_inference import VariableTable
 
 _DEFAULT_QUEUE = 2
 _LONGEST_ASSUMED_QUEUE = 8
-Behaviour = Literal["entry", "do", "exit"]
-BEHAVIOURS: tuple[Behaviour, ...] = ("entry", "do", "exit")
-ActionSite = Transition | tuple[Vertex, Behaviour]
-"""Where a list of actions is written: on a transition, or as a behaviour of a state."""
-_ParsedAction = ParsedAssignment | OpaqueAction
-_CALL = re.compile(r"(?!(?i:after|at|timeout|every)\b)([\w.]+)\s*\(.*\)")
-
-
-def event_name(text: str) -> str:
-    """The event that a trigger names: `start` for `start(n)`, but `after(…)` stays whole."""
-    return match[1] if (match := _CALL.fullmatch(text)) else text
-
-
-def place_of(site: ActionSite) -> Place:
-    return (site if isinstance(site, Transition) else site[0]).place
 
 
 class System:
@@ -51,59 +29,34 @@ class System:
 
     def __init__(self, charts: Sequence[Chart], declarations: CtlDeclarations, log: Log) -> None:
         self.charts = {chart.name: chart for chart in charts}
-        chart_of = {transition: chart for chart in charts for transition in chart.transitions}
-        self.events = {transition: _awaited_events(transition) for transition in chart_of}
-        self.state_tests: dict[str, Vertex] = {}
-        """The state that each Boolean variable of the form `in(Machine.State)` stands for."""
-        self.listeners: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        parsed = ParsedLabels(self.charts, declarations)
+        typed = TypedLabels(parsed, charts, log)
+        self.scope, self.event_names = parsed.scope, parsed.event_names
+        self.events = parsed.events
+        """The events that each transition waits for."""
+        self.listeners = parsed.listeners
         """For each event, the machines that have it as a trigger or defer it."""
-        self._states: defaultdict[tuple[Chart, str], list[Vertex]] = defaultdict(list)
-        for chart in charts:
-            self._index(chart)
-        texts = {chart: _action_texts(chart) for chart in charts}
-        self.owners = {site: chart for chart in charts for site in texts[chart]}
-        """The chart that each list of actions is written in."""
-        parsed = {
-            site: [
-                self._with_state_tests(action, site)
-                for action in action_language.parse_actions(text)
-            ]
-            for chart in charts
-            for site, text in texts[chart].items()
+        self.state_tests = parsed.state_tests.variables
+        """The state that each Boolean variable of the form `in(Machine.State)` stands for."""
+        self.owners, self.actions = parsed.owners, typed.actions
+        """The chart that each list of actions is written in, and those actions."""
+        self.variables, self.unreceived = typed.variables, parsed.unreceived
+        self.written_guards = {
+            transition: guard.value for transition, guard in typed.guards.items()
         }
-        actions = dict.fromkeys(chain(*parsed.values()))
-        assignments = [action for action in actions if isinstance(action, ParsedAssignment)]
-        opaque = (action for action in actions if isinstance(action, OpaqueAction))
-        declared = declarations.variables
-        numbers = (name for name in declared if isinstance(declared[name].type, Number))
-        self._numbers = frozenset(numbers)
-        self._stored = self._numbers | {assignment.variable for assignment in assignments}
-        untyped = {edge: self._untyped_guard(edge, chart) for edge, chart in chart_of.items()}
-        self.variables = VariableTable(
-            dict.fromkeys(untyped.values()),
-            assignments,
-            disturbed=(name for action in opaque for name in action.assigned_names),
-            initial={start.variable: start for chart in charts for start in _initialisers(chart)},
-            declared=declared,
-            given=dict.fromkeys(self.state_tests, Boolean()),
-        )
-        self.written_guards = {edge: self.variables.guards[untyped[edge]] for edge in untyped}
         """The typed guard of each transition as it is written, in which `else` is just true."""
-        self.guards = {edge: self._full_guard(edge, chart) for edge, chart in chart_of.items()}
+        self.guards = {t: self._full_guard(t, chart) for chart in charts for t in chart.transitions}
         """The condition under which each transition can be taken."""
-        self.unmodelled_writes: dict[str, Place] = {}
-        """The declared variables that an action changes in a way that is not modelled."""
-        remarks = (remark for chart in charts for remark in chart.remarks)
-        self.unmodelled_names = {
-            name for notation, name, _ in remarks if notation == "delayed send"
-        }
-        """What may be sent or output in a way that is not modelled: later, or on a condition."""
-        self.unreceived: list[tuple[Chart, Place, str]] = []
-        """The sender, place and text of each message that no machine has as a trigger."""
-        self.actions = {
-            site: (*(self._action(action, site) for action in parsed[site]),) for site in parsed
-        }
+        for chart in charts:
+            ImpliedTransitions(chart, parsed, self.actions, self.guards).add_all(typed.guards)
+        self.written_guards = dict.fromkeys(self.guards, TRUE) | self.written_guards
         self._stop_at_unmodelled_notations()
+        delayed = (r.element for c in charts for r in c.remarks if r.notation == "delayed send")
+        self.unmodelled_names = {*delayed, *typed.hidden_names}
+        """What may be sent or output in a way that is not modelled: later, or on a condition."""
+        self._from_outside = {
+            name for name, event in declarations.events.items() if not event.parameters
+        }
         sends = (a for a in flattened(chain(*self.actions.values())) if isinstance(a, Send))
         self.sent = {(send.message, receiver) for send in sends for receiver in send.receivers}
         """Each pair of a message and a machine that some action sends it to."""
@@ -113,17 +66,7 @@ class System:
         self.queues = {name: self._assumed_queue_length(name) for name in self.charts} | lengths
         self.timers_lapse = False
         """Whether a timer that fires nothing arrives all the same, as it does in a test."""
-        self._remark_on_activities()
         self._check_declared_names(declarations, log)
-
-    def _index(self, chart: Chart) -> None:
-        awaited = (event for transition in chart.transitions for event in self.events[transition])
-        deferred = (event_name(text) for vertex in chart.vertices for text in vertex.defers)
-        for event in chain(awaited, deferred):
-            self.listeners[event][chart.name] = None
-        for state in (vertex for vertex in chart.vertices if vertex.kind in STATE_KINDS):
-            for name in {state.id, state.name}:
-                self._states[chart, name].append(state)
 
     def _stop_at_unmodelled_notations(self) -> None:
         for chart in self.charts.values():
@@ -158,9 +101,15 @@ class System:
         return f"the queue of {machine} can outgrow the {size} places that are assumed; declare it"
 
     def outside_events(self, machine: str) -> list[str]:
-        """The triggers of a machine that no machine sends it, and so the environment may."""
-        events = chain(*(self.events[edge] for edge in self.charts[machine].transitions))
-        return [event for event in dict.fromkeys(events) if (event, machine) not in self.sent]
+        """The triggers of a machine that no machine sends it, or that are declared as events."""
+        events = dict.fromkeys(
+            chain(*map(self.events.__getitem__, self.charts[machine].transitions))
+        )
+        return [e for e in events if (e, machine) not in self.sent or e in self._from_outside]
+
+    def carries_values(self, message: str) -> bool:
+        """Whether a message has declared parameters, so that a queue can hold only one of it."""
+        return message in self.event_names.parameters
 
     @property
     def unmodelled(self) -> str | None:
@@ -168,8 +117,6 @@ class System:
 
         An event that is sent only in hidden ways is no reason, since it may come at any time.
         """
-        if names := [f"`{name}`" for name in self.unmodelled_writes]:
-            return f"an action changes {listed(names)} in a way that is not modelled; rewrite it"
         unmodelled = self.unmodelled_names.intersection(message for message, _ in self.sent)
         if names := sorted(f"`{message}`" for message in unmodelled):
             advice = "draw a transition for it"
@@ -201,50 +148,6 @@ class System:
         """The actions on a transition."""
         return self.actions.get(transition, ())
 
-    def _untyped_guard(self, transition: Transition, chart: Chart) -> Expr:
-        label = transition.label
-        texts = [match[1] for match in map(CHANGE_EVENT.fullmatch, label.triggers) if match]
-        texts += [label.guard] if label.guard and not is_else(transition) else []
-        parts = (action_language.parse_guard(text, self._numbers) for text in texts)
-        guard = exp.rewritten(exp.conjunction(*parts), self._bit_test)
-        return exp.rewritten(guard, lambda node: self._state_test(node, chart, transition.source))
-
-    def _bit_test(self, node: Expr) -> Expr | None:
-        return action_language.bit_test(node.name, self._stored) if isinstance(node, Var) else None
-
-    def _with_state_tests(self, action: _ParsedAction, site: ActionSite) -> _ParsedAction:
-        if isinstance(action, OpaqueAction):
-            return action
-        near = site.source if isinstance(site, Transition) else site[0]
-        value = exp.rewritten(
-            action.value, lambda node: self._state_test(node, self.owners[site], near)
-        )
-        return replace(action, value=value)
-
-    def _state_test(self, node: Expr, home: Chart, near: Vertex) -> Expr | None:
-        """What replaces `in(State)`, `in(Other.State)` or `Other = State`; None for other nodes."""
-        match node:
-            case Compare("=" | "!=" as relation, Var(name), Var(state)) if name in self.charts:
-                test = self._in_state(self.charts[name], state, near)
-                return Not(test) if test and relation == "!=" else test
-            case Var(name) if state := action_language.state_tested(name) or "":
-                machine, _, inner = state.partition(".")
-                other, charts = self.charts.get(machine), (home, *self.charts.values())
-                named = self._in_state(other, inner, near) if other else None
-                anywhere = (self._in_state(chart, state, near) for chart in charts)
-                if not (test := named or next(filter(None, anywhere), None)):
-                    home.remarks.append(Remark("unknown state", state, near.place))
-                return test or Var(f"in({state})")
-        return None
-
-    def _in_state(self, chart: Chart, name: str, near: Vertex) -> Expr | None:
-        """The variable for a state being active. Of several with that name, it is the nearest."""
-        if not (states := self._states.get((chart, name))):
-            return None
-        state = max(states, key=lambda state: len({*state.lineage[1:]} & {*near.lineage}))
-        self.state_tests[variable := f"in({chart.name}.{state.id if states[1:] else name})"] = state
-        return Var(variable)
-
     def _full_guard(self, transition: Transition, chart: Chart) -> Expr:
         """The guard with `else` spelt out, and with the guards beyond any fork that it enters."""
         guard = self.written_guards[transition]
@@ -258,86 +161,30 @@ class System:
                 if (rival.label.guard or self.written_guards[rival] != TRUE) and not is_else(rival)
             ]
             guard = Not(exp.disjunction(*rivals)) if rivals else TRUE
+        elif earlier := [self.written_guards[t] for t in self._tried_before(transition, chart)]:
+            guard = exp.conjunction(guard, Not(exp.disjunction(*earlier)))
         branches = chart.outgoing[transition.target] if transition.target.kind == "fork" else ()
         guards = (self.written_guards[branch] for branch in branches)
         later = [guard for guard in guards if guard != TRUE]
         return exp.conjunction(guard, *later) if later else guard
 
-    def _action(self, parsed: _ParsedAction, site: ActionSite) -> Action:
-        """The typed assignment, routed message or output that a parsed action amounts to."""
-        chart = self.owners[site]
-        if isinstance(parsed, ParsedAssignment):
-            assign = self.variables.assigns[parsed]
-            if assign and self.variables.all[assign.variable].role == "variable":
-                return assign
-            self._remark_on_unread([parsed.variable], parsed.text, site)
-            return Output(parsed.text, chart.name)
-        self._remark_on_unread(parsed.assigned_names, parsed.text, site)
-        self.unmodelled_names.update(parsed.conditional_names)
-        message = event_name(parsed.text)
-        machine, _, inner = message.replace("->", ".").partition(".")
-        if machine in self.charts and inner and message not in self.listeners:
-            if machine not in self.listeners.get(inner, ()):
-                self.unreceived.append((chart, place_of(site), parsed.text))
-            return Send(inner, (machine,), chart.name)
-        receivers = self.listeners.get(message, {})
-        if receivers.keys() - {chart.name} or (parsed.sends and receivers):
-            return Send(message, (*receivers,), chart.name)
-        if parsed.sends:
-            self.unreceived.append((chart, place_of(site), parsed.text))
-        return Output(parsed.text, chart.name)
-
-    def _remark_on_unread(self, names: Sequence[str], text: str, site: ActionSite) -> None:
-        variables, place = self.variables.all, place_of(site)
-        if known := [name for name in names if name in variables]:
-            self.owners[site].remarks.append(Remark("unread assignment", text, place))
-        written = (name for name in known if variables[name].role == "variable")
-        self.unmodelled_writes |= dict.fromkeys(written, place)
-
-    def _remark_on_activities(self) -> None:
-        for chart in self.charts.values():
-            for state in chart.vertices:
-                activity = self.actions.get((state, "do"), ())
-                if any(isinstance(action, Assign | Send) for action in activity):
-                    chart.remarks.append(Remark("do activity", state.name, state.place))
+    def _tried_before(self, transition: Transition, chart: Chart) -> list[Transition]:
+        """The transitions from its source, on all of its events, whose rank is lower."""
+        events, rank = {*(self.events[transition] or [""])}, transition.rank
+        return [
+            rival
+            for rival in chart.outgoing[transition.source]
+            if rival.rank is not None and (rank is None or rival.rank < rank)
+            if events <= {*(self.events[rival] or [""])}
+        ]
 
     def _check_declared_names(self, declarations: CtlDeclarations, log: Log) -> None:
         for name, (_, place) in declarations.queues.items():
             if name not in self.charts:
                 hint = suggestion(name, self.charts)
                 log.error("unknown-name", f"there is no machine '{name}'", place, hint)
-        for name, place in declarations.fair.items():
+        declared = {name: event.place for name, event in declarations.events.items()}
+        for name, place in (declarations.fair | declared).items():
             if name not in self.listeners:
                 hint = suggestion(name, self.listeners)
                 log.error("unknown-name", f"'{name}' is no trigger", place, hint)
-
-
-def _awaited_events(transition: Transition) -> tuple[str, ...]:
-    """The events that a transition waits for: none if it leaves a pseudostate other than a join."""
-    triggers = transition.label.triggers if transition.source.kind in ("state", "join") else ()
-    events = (event_name(trigger) for trigger in triggers if not CHANGE_EVENT.fullmatch(trigger))
-    return (*dict.fromkeys(events),)
-
-
-def _action_texts(chart: Chart) -> dict[ActionSite, str]:
-    texts: dict[ActionSite, str] = {}
-    for transition in chart.transitions:
-        if transition.label.action and transition.source.kind != "final":
-            texts[transition] = transition.label.action
-    for state in chart.vertices:
-        for behaviour in BEHAVIOURS:
-            if lines := getattr(state, behaviour):
-                texts[state, behaviour] = "\n".join(map(_unbraced, lines))
-    return texts
-
-
-def _initialisers(chart: Chart) -> Iterator[ParsedAssignment]:
-    """The initial values that the diagram's own file gives, as assignments."""
-    for name, text in chart.drawing.initial_values.items():
-        actions = action_language.parse_actions(f"{name} = {text}")
-        yield from (action for action in actions if isinstance(action, ParsedAssignment))
-
-
-def _unbraced(text: str) -> str:
-    is_block = text.startswith("{") and text.endswith("}") and text.count("{") == 1
-    return text[1:-1] if is_block else text

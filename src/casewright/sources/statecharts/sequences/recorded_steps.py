@@ -13,7 +13,7 @@ from casewright.model.statecharts.diagrams import Vertex
 from casewright.model.test_steps import Observation
 from casewright.sources.statecharts.semantics.charts import STATE_KINDS, TIME_EVENT
 from casewright.sources.statecharts.semantics.interpreter import Configuration
-from casewright.sources.statecharts.semantics.system import System, event_name
+from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.recorded_sequences import RecordedTest, WrittenStep
 from casewright.sources.statecharts.sequences.sequence_replay import ExpectedStep
 from casewright.sources.statecharts.sequences.simulator import Stimulus
@@ -50,7 +50,9 @@ def machines_of(recording: RecordedTest, system: System) -> set[str]:
     named = {name for entry in recording.steps for name in entry.states if name}
     named |= {recording.subject.text} if recording.subject else set()
     named |= {entry.receiver.text for entry in recording.steps if entry.receiver}
-    events = {event_name(entry.event.text) for entry in recording.steps if entry.event}
+    events = {
+        system.event_names.of_message(entry.event.text) for entry in recording.steps if entry.event
+    }
     listening = {name for event in events for name in system.listeners.get(event, ())}
     return named.intersection(system.charts) or listening
 
@@ -80,7 +82,11 @@ def _receivers(
     if (text := event.text) in (every := qualified | plain):
         return every[text]
     known = plain | qualified if "." in text else plain
-    bare = [] if TIME_EVENT.match(text) or ")" in text[:-1] else [event_name(text)]
+    bare = (
+        []
+        if TIME_EVENT.match(text) or ")" in text[:-1]
+        else [model.system.event_names.of_message(text)]
+    )
     return every[_known_name(event, known, "event that comes from outside", *bare)]
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.sources.statecharts.semantics.charts import STATE_KINDS, TIME_EVENT, Chart
-from casewright.sources.statecharts.semantics.system import System, event_name
+from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences import coverage_items as items
 
 
@@ -58,13 +58,23 @@ def _transitions(ids: dict[Transition, str], system: System) -> Iterator[ItemObl
 def _ignored(states: dict[Vertex, str], chart: Chart, system: System) -> Iterator[ItemObligation]:
     """An obligation for each event that a state ignores. No test sends timers or unnamed events."""
     transitions = chart.drawn_transition.values()
-    written = {event_name(name) for t in transitions for name in t.label.triggers}
+    written = {
+        e
+        for t in transitions
+        for text in t.label.triggers
+        for e in system.event_names.awaited(text)
+    }
     outside = system.outside_events(chart.name)
     events = [event for event in outside if event in written and not TIME_EVENT.match(event)]
     for state, id in (pair for pair in states.items() if pair[0] not in chart.regions):
         leaving = (transition for outer in state.lineage for transition in chart.outgoing[outer])
         handled = {event for transition in leaving for event in system.events[transition]}
-        handled |= {event_name(name) for outer in state.lineage for name in outer.defers}
+        handled |= {
+            e
+            for outer in state.lineage
+            for text in outer.defers
+            for e in system.event_names.awaited(text)
+        }
         for number, event in enumerate(events, 1):
             if event not in handled:
                 text = f"`{event}` is ignored in {state_phrase(state)}"

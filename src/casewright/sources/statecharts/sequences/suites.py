@@ -17,8 +17,8 @@ from casewright.model.decisions import Decision
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.suites import Case, Obligation, Status, Suite
 from casewright.runtime.deadline import CUT_SHORT, StageTimer
-from casewright.sources.statecharts.semantics.action_language import has_bit_operations
 from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.implied_transitions import repetition_of
 from casewright.sources.statecharts.sequences import coverage_items as items
 from casewright.sources.statecharts.sequences import search
 from casewright.sources.statecharts.sequences.coverage_items import Evaluated, Structural
@@ -197,10 +197,9 @@ class MachineSuites:
             yield f"No obligation asks that {listed(names)} be deferred."
         if model.assumed:
             yield f"It assumes that {model.assumed}. Declare these in the .ctl file."
-        if names := [f"`{name}`" for name in model.system.unmodelled_writes]:
-            yield f"An action that is not modelled changes {listed(names)}, so expect other values."
-        if names := [f"`{name}`" for name in model.inputs if has_bit_operations(name)]:
-            yield f"The bit operations in {listed(names)} are not read; arrange each result."
+        repeating = (v for v in chart.vertices if repetition_of(v) in model.system.listeners)
+        if names := [f"`{repetition_of(state)}`" for state in repeating]:
+            yield f"An activity runs once on entry, and once more on each step {listed(names)}."
         if result.cut_short:
             yield CUT_SHORT
 

@@ -3,15 +3,22 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 
 from casewright.core.definedness import may_fail
 from casewright.core.expressions import TRUE, Const, names_in
 from casewright.core.types import Number, Variable
 from casewright.core.values import listed, show_value
 from casewright.model.statecharts.diagrams import Transition, Vertex
-from casewright.model.statecharts.semantics import Action, Assign, If, StateVariable, Stop
+from casewright.model.statecharts.semantics import (
+    Assign,
+    StateVariable,
+    Stop,
+    without_assignments,
+)
 from casewright.sources.statecharts.semantics import components
 from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.events import overwritten
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.finite_ranges import FiniteRanges, unbounded
 from casewright.sources.statecharts.verify.rules import StepBound
@@ -36,7 +43,9 @@ class TestModel:
         self.reduced = components.with_variables(system, map(unbounded, relevant))
         """The same without the irrelevant variables."""
         actions = system.actions
-        self.reduced.actions = {key: self._relevant(actions[key]) for key in actions}
+        self.reduced.actions = {
+            key: without_assignments(actions[key], self.irrelevant) for key in actions
+        }
         self.ranges = FiniteRanges(self.reduced, relevant)
         self.finite = components.with_variables(self.reduced, self.ranges.variables)
 
@@ -44,9 +53,11 @@ class TestModel:
     def artificial_bounds(self) -> list[StepBound]:
         """The bounds that can block a step in the finite model, and not in the machines."""
         queues = (StepBound("queue", name) for name in self.charts if name in self.system.unbounded)
-        stops = (
+        stops: Iterable[Stop] = (
             stop for stop in components.actions_of(self.system, Stop) if stop.code == "unmodelled"
         )
+        valued = (m for m, _ in sorted(self.system.sent) if self.system.carries_values(m))
+        stops = chain(stops, (Stop("unmodelled", overwritten(message)) for message in valued))
         ranges = (StepBound("overflow", name) for name in self.ranges.narrowed)
         return [*dict.fromkeys(StepBound(stop.code, stop.why) for stop in stops), *ranges, *queues]
 
@@ -61,6 +72,8 @@ class TestModel:
             if code == "queue":
                 return self.system.queue_bound_reason(name)
             return f"`{name}` can leave the range that was searched, so nothing is proved; {advice}"
+        for name in filter(self.variables.__contains__, self.system.variables.maybe_set_outside()):
+            return f"something else may set `{name}`, so nothing is proved; declare it"
         for name in self.ranges.sampled:
             return f"not all values of `{name}` were tried, so nothing is proved; {advice}"
         for name, value in self.ranges.fractions.items():
@@ -121,16 +134,6 @@ class TestModel:
         hidden = (isinstance(a, Assign) and a.variable not in self.variables for a in actions)
         is_simple = transition.internal or state not in self.owners[state].regions
         return transition.target is state and is_simple and all(hidden)
-
-    def _relevant(self, actions: Iterable[Action]) -> tuple[Action, ...]:
-        """The actions without the assignments to irrelevant variables."""
-        return tuple(
-            If(a.test, self._relevant(a.then), self._relevant(a.otherwise))
-            if isinstance(a, If)
-            else a
-            for a in actions
-            if not (isinstance(a, Assign) and a.variable in self.irrelevant)
-        )
 
     def _irrelevant(self) -> set[str]:
         known, assigns = self.system.variables.all, components.actions_of(self.system, Assign)

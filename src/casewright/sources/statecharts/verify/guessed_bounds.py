@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from casewright.core.expressions import Compare, Const, Expr, Var, names_in, rewritten
+from casewright.core.expressions import Apply, Compare, Const, Expr, Var, names_in, rewritten
 from casewright.core.types import Boolean
 from casewright.model.statecharts.semantics import Assign
 from casewright.solve.bdd import StateSet
@@ -65,5 +65,9 @@ def incompleteness(
 
 
 def _without_constant_test(node: Expr) -> Expr | None:
+    """True in place of a comparison of a variable, or of its bits under a mask, with a constant."""
+    match node:
+        case Compare(_, Apply("&", (Var(), Const(int(mask)))), Const()) if mask >= 0:
+            return Const(True)
     is_test = isinstance(node, Compare) and {type(node.left), type(node.right)} == {Var, Const}
     return Const(True) if is_test else None

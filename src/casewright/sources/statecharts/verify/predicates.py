@@ -17,8 +17,9 @@ from casewright.model.statecharts.diagrams import Message, Vertex
 from casewright.model.statecharts.semantics import Output, Send
 from casewright.sources.statecharts.semantics.charts import BRANCH_KINDS, STATE_KINDS, Chart
 from casewright.sources.statecharts.semantics.components import actions_of
+from casewright.sources.statecharts.semantics.events import event_name
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
-from casewright.sources.statecharts.semantics.system import System, event_name
+from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.rules import passing_message, sent_flag
 
 _STATE_TEST = re.compile(r"""(?i)\b(?:is_?)?in\(["']?([\w.]+)["']?\)""")

@@ -8,13 +8,14 @@ from casewright.core.values import Inputs, Value
 from casewright.model.statecharts.semantics import Output, Send
 from casewright.model.statecharts.verdicts import Trace, TraceStep
 from casewright.sources.statecharts.semantics import guarded_moves
+from casewright.sources.statecharts.semantics.events import event_name
 from casewright.sources.statecharts.semantics.guarded_moves import NO_STATE, ReducedSystem
 from casewright.sources.statecharts.semantics.interpreter import (
     Configuration,
     Interpreter,
     MachineStep,
 )
-from casewright.sources.statecharts.semantics.system import System, event_name
+from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.rules import RuleSet, StepRule, sent_flag
 from casewright.sources.statecharts.verify.witnesses import Witness
 

@@ -15,6 +15,7 @@ from casewright.core.expressions import Apply, Compare, Conditional, Const, Defi
 from casewright.core.types import Boolean, Enumeration
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import Assign, Output, Send, Stop, stored_value
+from casewright.sources.statecharts.semantics.events import event_name, overwritten
 from casewright.sources.statecharts.semantics.guarded_moves import (
     NO_STATE,
     GuardedChoice,
@@ -22,7 +23,7 @@ from casewright.sources.statecharts.semantics.guarded_moves import (
     Program,
     ReducedSystem,
 )
-from casewright.sources.statecharts.semantics.system import System, event_name
+from casewright.sources.statecharts.semantics.system import System
 
 _EMPTY = Const(NO_STATE)
 
@@ -320,6 +321,9 @@ class RuleSet:
     def _enqueue(self, message: str, receiver: str, step: _PartialStep) -> None:
         queue = self.queues[receiver]
         empty = [self._define(Compare("=", step.value(slot), _EMPTY)) for slot in queue]
+        if self._system.carries_values(message):
+            waits = either(*(Compare("=", step.value(slot), Const(message)) for slot in queue))
+            self._require(negated(waits), StepBound("unmodelled", overwritten(message)), step)
         self._require(empty[-1], StepBound("queue", receiver), step)
         neighbours = itertools.pairwise([exp.FALSE, *empty])
         for slot, (before, here) in zip(queue, neighbours, strict=True):

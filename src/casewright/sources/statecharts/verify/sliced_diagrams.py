@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from casewright.model.statecharts.diagrams import Machine, Transition
 from casewright.model.statecharts.verdicts import Relevance
-from casewright.sources.statecharts.semantics.action_language import parse_actions
+from casewright.sources.statecharts.action_language.statements import statements_in
 from casewright.sources.statecharts.semantics.components import is_variable
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.slicing import SliceLevels
@@ -51,8 +51,7 @@ def _mentions(text: str, names: Collection[str]) -> bool:
 def _actions_without(text: str, names: Collection[str]) -> str:
     if not _mentions(text, names):
         return text
-    kept = (action for action in parse_actions(text) if not _mentions(action.text, names))
-    return "; ".join("^" * getattr(action, "sends", False) + action.text for action in kept)
+    return "; ".join(part for part in statements_in(text) if not _mentions(part, names))
 
 
 def _without(transition: Transition, names: Collection[str]) -> Transition:

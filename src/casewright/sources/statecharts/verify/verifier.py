@@ -7,7 +7,7 @@ from typing import Literal
 
 from casewright.core.diagnostics import Log, UsageError
 from casewright.core.expressions import Expr, Var, names_in
-from casewright.core.values import listed, show_value
+from casewright.core.values import listed
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import CALLS, Interaction, Vertex
 from casewright.model.statecharts.semantics import Assign
@@ -18,9 +18,10 @@ from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
 from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.semantics.components import actions_of, is_variable
+from casewright.sources.statecharts.semantics.events import event_name
 from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.semantics.missed_values import with_missed_values
-from casewright.sources.statecharts.semantics.system import System, event_name
+from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify import guessed_bounds, nusmv, slicing
 from casewright.sources.statecharts.verify.builtin_checks import BuiltinChecks
 from casewright.sources.statecharts.verify.ctl import CtlAtom, ef_goal, eg, not_, predicates_in
@@ -70,7 +71,6 @@ class Verifier:
         self._internal, self._log = _internal_events(system), log
         self._has_properties = bool(declarations.properties)
         assigned = {assign.variable for assign in actions_of(system, Assign)}
-        assigned.update(system.unmodelled_writes)
         for name, declared in declarations.variables.items():
             if self._has_properties and not (declared.is_input or name in assigned):
                 hint = f"if something outside sets it, write input {name}"
@@ -116,8 +116,7 @@ class Verifier:
             return
         model = wider._model()
         if wider._answer(model, wider.properties[self.properties.index(prop)])[0] != found:
-            values = [f"`{name}` can be {show_value(v)}" for name, v in self._widened[1].items()]
-            reason = f"it depends on whether {' or '.join(values)}; declare the type"
+            reason = f"it depends on whether {' or '.join(self._widened[1])}; declare that"
             raise bdd.ResourcesExhausted(reason)
         wider._require_ranges(model)
 

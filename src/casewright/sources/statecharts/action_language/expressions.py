@@ -1,0 +1,211 @@
+"""Parses one expression of a label: as C where it is C, and otherwise in the predicate syntax.
+
+In the tree, an assignment is the operator `store`, and an element of an array is `index`.
+"""
+
+import re
+from collections.abc import Mapping, Set
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import cast
+
+from casewright.core import expressions as exp
+from casewright.core.diagnostics import InputError, SourceText, Span
+from casewright.core.expressions import Apply, Compare, Const, Expr, Var
+from casewright.core.machine.c_parser import CParser, Scope
+from casewright.core.machine.numbers import DEFAULT_TARGET, TARGETS, Conversion, Target
+from casewright.core.operators import OperatorName
+from casewright.core.syntax import parse, require_shallow, require_short
+from casewright.core.syntax.c_operators import is_mask_name
+from casewright.core.syntax.tokens import Token, fold_lookalikes
+from casewright.core.types import Number
+from casewright.core.values import is_number
+from casewright.sources.statecharts.action_language.names import words_in
+from casewright.sources.statecharts.readers import labels
+
+BIT_OPERATORS = ("&", "|", "^", "~", "<<", ">>")
+_QUOTED = re.compile(r"""("[^"]*"|'[^']*')""")
+_WORDS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_REWRITES = [
+    (re.compile(r"\b(?:this|self)(?:->|\.)|\b\w+::(?=\w+\b(?!\s*\())"), ""),
+    (re.compile(r"\b(?:NULL|nullptr)\b"), "0"),
+    (re.compile(r"(?<=[\w)\]])->(?=\w)|(?<=\w)::(?=\w)"), "."),
+    (re.compile(r"(?<=[=!]=)="), ""),
+    (re.compile(r"\b(?:True|False)\b"), lambda match: match[0].lower()),
+    (re.compile(r"(?i)\b(?:is_?)?in\s*\((?![^()]*,)"), "IN_STATE("),
+    (re.compile(r"(?<=\s)(eq|ne|lt|le|gt|ge)(?=\s)"), lambda match: _WORDS[match[0]]),
+]
+_SUFFIXES = re.compile(r"\b([0-9]+\.[0-9]*)[fF]\b|\b([0-9]+)[uUlL]+\b")
+_COMPOUND = {f"{sign}=": sign for sign in (*"+-*/%&|^", "<<", ">>")}
+_RELATIONS = ("==", "!=", "<", "<=", ">", ">=")
+_NOT_C = re.compile(r"""["'`]|//|\b0[0-9]+\.|(?i:\b(?:and|or|not|xor|in)\b)""")
+_CHARACTER = re.compile(r"'(?:[^'\\]|\\\w+|\\.)'")
+_ONLY_C = re.compile(r"(?<![&|])[&|](?![&|])|<<|>>|\^|\+\+|--|\?|\[\s*[^0-9\s]")
+
+
+@dataclass(frozen=True, slots=True)
+class LabelScope:
+    """What is declared of the names in labels."""
+
+    names: Scope = field(default_factory=lambda: Scope(TARGETS[DEFAULT_TARGET]))
+    arrays: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    """The lengths of each array, whose elements are variables such as `buf[0]`."""
+    assigned: Set[str] = frozenset()
+    """The names that some action seems to assign."""
+
+
+def normalised(text: str) -> str:
+    """The text on one line, with the spellings of C++ and JavaScript turned into plainer ones."""
+    parts = _QUOTED.split(fold_lookalikes(text))
+    for pattern, replacement in _REWRITES:
+        parts[::2] = [pattern.sub(replacement, part) for part in parts[::2]]  # type: ignore[call-overload]
+    return labels.one_line("".join(parts))
+
+
+def parse_expression(text: str, scope: LabelScope, *, assigns: bool = False) -> Expr | None:
+    """The tree of a `normalised` text, or None if it is no formula.
+
+    `=` compares, unless the text is a statement that `assigns`.
+    """
+    bare = _QUOTED.sub("", text)
+    is_c = assigns or not is_in_words(text, scope) or _ONLY_C.search(bare)
+    in_c = _as_c(text, scope, assigns) if is_c else None
+    if assigns or (in_c and not _is_textbook(in_c, scope)):
+        return in_c
+    with suppress(InputError):
+        if in_c or not re.search(r"\+\+|--(?!>)", bare):
+            expr = parse(
+                SourceText(_SUFFIXES.sub(r"\1\2", text)), flags=None if in_c else frozenset()
+            )
+            return exp.rewritten(expr, lambda node: _constant(node, scope))
+    return in_c
+
+
+def is_in_words(text: str, scope: LabelScope) -> bool:
+    """Whether it has strings or words such as `and`. Beside a declared number, `'A'` is 65."""
+    types = scope.names.types
+    if any(isinstance(types.get(word), Number) or word in scope.arrays for word in words_in(text)):
+        text = _CHARACTER.sub("0", text)
+    return _NOT_C.search(text) is not None
+
+
+def _as_c(text: str, scope: LabelScope, assigns: bool) -> Expr | None:
+    try:
+        require_short(source := SourceText(text))
+        parser = _LabelParser(source, scope, assigns)
+        expr = parser.conditional()
+        parser.end("end", "an operator")
+        require_shallow(expr, source)
+    except InputError:
+        return None
+    return _with_plain_literals(expr, scope.names.target)
+
+
+def _constant(node: Expr, scope: LabelScope) -> Expr | None:
+    value = scope.names.constants.get(node.name) if isinstance(node, Var) else None
+    return value and _with_plain_literals(value, scope.names.target)
+
+
+def _with_plain_literals(expr: Expr, target: Target) -> Expr:
+    """The tree with each literal as one constant, which knows any unusual type."""
+    match expr := exp.with_children(
+        expr, [_with_plain_literals(c, target) for c in exp.children(expr)]
+    ):
+        case Apply("convert", (Const(name=str()) as literal,), Conversion(kind, "{}")):
+            return replace(
+                literal, machine=None if kind in (target.signed_int, target.double) else kind
+            )
+        case Apply("negate", (Const(value) as literal,)) if is_number(value):
+            if getattr(literal.machine, "signed", True):
+                return replace(literal, value=-value, name=literal.name and f"-{literal.name}")
+    return expr
+
+
+def _is_textbook(expr: Expr, scope: LabelScope) -> bool:
+    """Whether it has a chain such as `0 < x < 5`, or has `&`, `|` or `~` only between flags."""
+    nodes = [*exp.walk(expr)]
+    comparisons = [node for node in nodes if isinstance(node, Compare)]
+    orders = [node for node in comparisons if node.relation not in ("=", "!=")]
+    if any(node.left in orders for node in orders):
+        return True
+    bitwise = [node for node in nodes if isinstance(node, Apply) and node.name in BIT_OPERATORS]
+    calculations = (n for n in nodes if isinstance(n, Compare | Apply) and n not in bitwise)
+    values = {child for node in calculations for child in exp.children(node)}
+    return bool(bitwise) and not any(
+        node.name not in ("&", "|", "~") or node in values or _has_number(node, scope)
+        for node in bitwise
+    )
+
+
+def _has_number(operation: Apply, scope: LabelScope) -> bool:
+    """Whether an operand is a number by its form, its declaration or its name."""
+
+    def is_evident(operand: Expr, *, is_second: bool) -> bool:
+        if not isinstance(operand, Var):
+            return (
+                isinstance(operand, Const | Apply)
+                and getattr(operand, "name", "") not in BIT_OPERATORS
+            )
+        name, is_masking = operand.name, is_second and operation.name == "&"
+        is_constant = is_masking and len(name) > 1 and name.isupper() and not _is_upper(first)
+        return isinstance(scope.names.types.get(name), Number) or is_mask_name(name) or is_constant
+
+    first = operation.arguments[0]
+    return any(
+        is_evident(operand, is_second=operand is not first) for operand in operation.arguments
+    )
+
+
+def _is_upper(expr: Expr) -> bool:
+    return isinstance(expr, Var) and expr.name.isupper()
+
+
+class _LabelParser(CParser):
+    """Parses C with its assignments, and with subscripts that are expressions."""
+
+    def __init__(self, source: SourceText, scope: LabelScope, assigns: bool) -> None:
+        super().__init__(source, scope.names)
+        self._arrays, self._assigns = scope.arrays, assigns
+
+    def conditional(self) -> Expr:
+        target = super().conditional()
+        if not (self.next.kind in _COMPOUND or (self._assigns and self.next.kind == "=")):
+            return target
+        sign = self.take()
+        return self._store(target, _COMPOUND.get(sign.kind), self._nested(self.conditional))
+
+    def _store(
+        self, target: Expr, sign: str | None, value: Expr, *, is_postfix: bool = False
+    ) -> Expr:
+        """The node that assigns `value`, or applies `sign` with it. Its detail has the rest."""
+        if not (isinstance(target, Var) or (isinstance(target, Apply) and target.name == "index")):
+            raise self.source.error(target.span, "syntax", "this cannot be assigned")
+        return Apply("store", (target, value), (cast(OperatorName | None, sign), is_postfix))
+
+    def _stepped(self, operand: Expr, sign: Token, start: Span, *, is_prefix: bool) -> Expr:
+        return self._store(operand, sign.kind[0], Const(1), is_postfix=not is_prefix)
+
+    def _assigned(self, variable: Var) -> Expr:
+        """In a guard, `(c = getchar())` assigns only if it is then compared."""
+        self.take()
+        value = self._nested(self.conditional)
+        if next(self.ahead(1)).kind not in _RELATIONS:
+            raise self.unexpected("a comparison")
+        return self._store(variable, None, value)
+
+    def _postfix(self) -> Expr:
+        position, name = self._position, ""
+        while self.next.kind == "name":
+            name += str(self.take().value)
+            if not self.accept("."):
+                break
+            name += "."
+        if name not in self._arrays or self.next.kind != "[":
+            self._position = position
+            return super()._postfix()
+        indices = []
+        for _ in self._arrays[name]:
+            self.expect("[", "a subscript")
+            indices.append(self._nested(self.conditional))
+            self.end("]", "']'")
+        return Apply("index", (*indices,), name)
