@@ -79,6 +79,12 @@ def on_fractions():
             yield from (Compare(relation, x, other) for relation in exp.RELATIONS)
     yield Compare("<", op("sqrt", a), b)
     x, y, one = (op("convert", v, detail=Conversion(FLOAT32)) for v in (a, b, 1))
+    tenth, limit = (op("convert", Fraction(n, 10), detail=Conversion(FLOAT32)) for n in (-1, 3))
+    for name, relation in itertools.product(("f+", "f-", "f*", "f/"), exp.RELATIONS):
+        yield Compare(relation, op(name, x, tenth, detail=FLOAT32), limit)
+        yield Compare(
+            relation, one, op(name, limit, op("f*", x, tenth, detail=FLOAT32), detail=FLOAT32)
+        )
     yield Compare("<", op("f/", one, op("f*", x, y, detail=FLOAT32), detail=FLOAT32), Const(0))
 
 

@@ -1,15 +1,17 @@
 """Breadth-first search of the product of the machines and an interaction's monitor."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from casewright.core.expressions import substituted
 from casewright.model.statecharts.diagrams import Message, Transition
 from casewright.model.statecharts.semantics import Output, Send
-from casewright.solve.bdd import StateSet, TransitionRelation
+from casewright.solve.bdd import ResourcesExhausted, StateSet, TransitionRelation
 from casewright.sources.statecharts.interactions.monitor import (
     AT_THE_START,
     Monitor,
@@ -18,6 +20,7 @@ from casewright.sources.statecharts.interactions.monitor import (
     StepView,
 )
 from casewright.sources.statecharts.interactions.regular_terms import Guard, Occurrence
+from casewright.sources.statecharts.sequences.reachability import LONG_WAY
 from casewright.sources.statecharts.verify.rules import StepRule, both
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
@@ -65,6 +68,11 @@ class _Progress:
         default_factory=dict
     )
     """Where only a guard first kept an occurrence, or the end, from coming; and which guard."""
+
+    @property
+    def stages(self) -> set[MonitorState]:
+        """The states of the monitor that have been reached."""
+        return {state for state, states in self.seen.items() if states.satisfiable()}
 
 
 class ProductSearch:
@@ -136,12 +144,45 @@ class ProductSearch:
         space, monitor = self._space, self._monitor
         progress = _Progress(occurrence, defaultdict(lambda: space.false))
         progress.layers.append({MonitorState(monitor.term): self._valid})
+        futile: _Progress | None = None
         while layer := self._next(progress):
             progress.layers.append(layer)
             for state, states in layer.items():
                 if (end := self._ends(progress, state, states)).satisfiable():
                     return ProductPath(self._run_to(progress, len(progress.layers) - 1, state, end))
+            if len(progress.layers) == LONG_WAY and space.counters:
+                futile = self._futile_search(progress)
+            if futile and (futile.done, futile.stages) == (progress.done, progress.stages):
+                break  # Further layers would only count on.
         return self._failure(progress)
+
+    def _futile_search(self, so_far: _Progress) -> _Progress | None:
+        """The search continued by leaps, if that shows in good time that it comes to no end."""
+        progress = _Progress(so_far.required, copy(so_far.seen), so_far.layers[-2:], {*so_far.done})
+        closure, layer = cache(partial(self._staying, so_far.required)), so_far.layers[-1]
+        with self._space.time_share(0.5), suppress(ResourcesExhausted):
+            while layer:
+                layer = {
+                    state: closure(state)(states, self._valid) for state, states in layer.items()
+                }
+                for state, states in layer.items():
+                    progress.seen[state] |= states
+                    if self._ends(progress, state, states).satisfiable():
+                        return None
+                progress.layers[-1] = layer
+                layer = self._next(progress)
+            return progress
+        return None
+
+    def _staying(
+        self, required: Occurrence, state: MonitorState
+    ) -> Callable[[StateSet, StateSet], StateSet]:
+        """The closure under new inputs, and under the steps that leave the monitor as it is."""
+        relations = [self._space.relation(self._pauses, self._model.rules.inputs)]
+        for case in self._cases:
+            moves = self._monitor.after(state, case.view, required)
+            relations += (self._relation(case, move) for move in moves if move.state == state)
+        return self._space.closure(relation for relation in relations if relation.written)
 
     def _next(self, progress: _Progress) -> dict[MonitorState, StateSet]:
         layer, seen = dict[MonitorState, StateSet](), progress.seen

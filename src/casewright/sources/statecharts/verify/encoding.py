@@ -22,6 +22,7 @@ from casewright.solve.bdd import (
 )
 from casewright.solve.bdd_words import Word
 from casewright.sources.statecharts.verify import word_operators
+from casewright.sources.statecharts.verify.float_thresholds import float_threshold
 from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
 from casewright.sources.statecharts.verify.value_lists import Progression, values_of
 from casewright.sources.statecharts.verify.variable_order import variable_layout
@@ -149,6 +150,9 @@ class Encoding:
     def _boolean(self, states: StateSet) -> ValueStates:
         return {True: states, False: ~states}
 
+    def _partly(self, holds: StateSet, defined: StateSet) -> ValueStates:
+        return {True: defined & holds, False: defined & ~holds}
+
     def _defined(self, term: Encoded) -> StateSet:
         return self.space.any(term.values()) if isinstance(term, dict) else term.defined
 
@@ -227,6 +231,9 @@ class Encoding:
         return {v: yes & a.get(v, false) | no & b.get(v, false) for v in a | b}
 
     def _operation(self, expr: exp.Expr) -> Encoded:
+        threshold = float_threshold(expr) if isinstance(expr, exp.Compare) else None
+        if threshold and isinstance(number := self._encode(threshold.operand), ScaledWord):
+            return self._partly(threshold.holds(number), number.defined)
         operands = [self._encode(child) for child in exp.children(expr)]
         sizes = (len(term) if isinstance(term, dict) else math.inf for term in operands)
         if not math.prod(sizes) <= _FEW_COMBINATIONS:
@@ -244,8 +251,7 @@ class Encoding:
             return word_operators.applied(expr, words)
         relation = expr.relation if isinstance(expr, exp.Compare) else "="
         holds = self.space.any(compared(relation, words[0], other) for other in words[1:])
-        defined = self.space.all(word.defined for word in words)
-        return {True: defined & holds, False: defined & ~holds}
+        return self._partly(holds, self.space.all(word.defined for word in words))
 
     def _tabulate(self, expr: exp.Expr, operands: Sequence[ValueStates]) -> ValueStates:
         """The result of an operation, by plain evaluation on each combination of operand values."""
