@@ -1,11 +1,13 @@
 """The graph of simulated steps, with configurations as its nodes. It grows on demand."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from casewright.core.evaluate import try_evaluate
-from casewright.core.expressions import Const, Expr, names_in, substituted
+from casewright.core.expressions import Apply, Const, Expr, Var, names_in, substituted, walk
+from casewright.core.machine.numbers import MachineFloat
 from casewright.core.values import Value, is_number
 from casewright.logic.generation.boundary_values import boundary_distance
 from casewright.solve.bdd import StateSet
@@ -84,7 +86,8 @@ class StepGraph:
 
             def distance(value: Value) -> float:
                 sizes = (try_evaluate(gap, values | {name: value}) for gap in gaps)
-                return min(map(float, filter(is_number, sizes)), default=float("inf"))
+                numbers = (float(size) for size in sizes if is_number(size) or type(size) is float)
+                return min(numbers, default=math.inf)
 
             options: Iterable[Value] = self._symbolic.encoding.values[name]
             if isinstance(options, Progression):
@@ -93,9 +96,16 @@ class StepGraph:
             yield from sorted(options, key=distance)
 
     def _closing(self, gaps: Iterable[Expr], name: str, starts: StateSet) -> Iterator[Value]:
-        """For each gap, the plainest value of a wide input that makes it least."""
+        """The values of a wide input that make a gap least; for one of floats, its extremes."""
         encoding = self._symbolic.encoding
         for gap in gaps:
-            size = encoding.number(gap)
-            for _, nearest in itertools.islice(size.cases(starts), 1) if size else ():
-                yield encoding.least(nearest, [name])[name]
+            own = Var(name)
+            for size in (own, Apply("negate", (own,))) if _has_floats(gap) else (gap,):
+                number = encoding.number(size)
+                for _, nearest in itertools.islice(number.cases(starts), 1) if number else ():
+                    yield encoding.least(nearest, [name])[name]
+
+
+def _has_floats(expr: Expr) -> bool:
+    conversions = (n.detail for n in walk(expr) if isinstance(n, Apply) and n.name == "convert")
+    return any(isinstance(conversion.type, MachineFloat) for conversion in conversions)
