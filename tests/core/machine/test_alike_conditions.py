@@ -10,6 +10,7 @@ import casewright
     [
         ("x / 2 == 3 and not (x / 2.0 == 3)", ["x: int32"]),
         ("x > -1.0 and not (x > -1)", ["x: uint32"]),
+        ("x == 0xFFFFFFFF", ["x: int32"]),
         ("a > b and not (a * 1000 > b)", ["a: uint32 s", "b: uint32 ms"]),
     ],
 )
@@ -26,3 +27,17 @@ def test_a_proof_says_if_it_takes_a_call_to_give_one_result_twice(text, is_repea
     [finding] = casewright.check(predicates=text, syntax="c").findings
     assert ("takes `f()` to give the same result at each call" in finding.message) == is_repeated
     assert finding.severity == ("warning" if is_repeated else "error")
+
+
+@pytest.mark.parametrize(
+    ("text", "syntax"),
+    [
+        ("*p == 1 && p[0] == 2", "c"),
+        ("*p == 1 && p[i] == 2 && i == 0", "c"),
+        ("(*p).x == 1 && p->x == 2", "c"),
+        ("a[i] = 1 AND A[2] = 2 AND i = 2", "st"),
+    ],
+)
+def test_two_spellings_of_one_place_have_one_value(text, syntax):
+    [suite] = casewright.generate(predicates=text, syntax=syntax, variables={"i": "0..3"}).suites
+    assert not any(case.expected["outcome"] for case in suite.cases)

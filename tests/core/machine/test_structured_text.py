@@ -257,6 +257,12 @@ def test_what_no_controller_reaches_is_proved_without_a_vendor(text, options):
     assert not reasons(text, Status.UNDECIDED, **options)
 
 
+def test_no_reason_says_that_a_term_cannot_overflow():
+    suite = suite_for("i * 100 > 500 OR j > 5", "faults", syntax="st", variables=DECLARED)
+    why = [obligation.reason for obligation in suite.having(Status.INFEASIBLE)]
+    assert why and not any("defined(" in reason for reason in why)
+
+
 def test_a_guard_that_short_circuits_is_not_in_doubt():
     options = {"syntax": "st", "variables": {"i, j": "UINT"}}
     assert not casewright.check(predicates="j <> 0 AND_THEN i / j > 1", **options).findings

@@ -53,11 +53,16 @@ class AccessPaths:
     """The paths among the variables that `lowering` knows, which are those of one decision."""
 
     def __init__(
-        self, lowering: CLowering, parse: Callable[[str], Expr], lengths: Mapping[str, int]
+        self,
+        lowering: CLowering,
+        parse: Callable[[str], Expr],
+        lengths: Mapping[str, int],
+        *,
+        ignores_case: bool = False,
     ) -> None:
         """`lengths` has the length of each declared array, whose first element has the index 0."""
         self._lowering, self._types = lowering, lowering.types
-        self._parse, self._lengths = parse, lengths
+        self._parse, self._lengths, self._ignores_case = parse, lengths, ignores_case
 
     def valid_reads(self, predicate: Expr) -> list[Expr]:
         """The conditions under which no null pointer is read, and no array outside its bounds."""
@@ -119,6 +124,8 @@ class AccessPaths:
     def _same_place(self, first: str, second: str) -> Expr | None:
         """The condition under which two paths are one place, or None if they need never be."""
         (shape, keys), (other_shape, other_keys) = self._shape(first), self._shape(second)
+        if self._ignores_case:
+            shape, other_shape = shape.casefold(), other_shape.casefold()
         if shape != other_shape or self._types[first] != self._types[second]:
             return None
         pairs = (Compare("=", a, b) for a, b in zip(keys, other_keys, strict=True) if a != b)
@@ -129,6 +136,7 @@ class AccessPaths:
 
     def _shape(self, path: str) -> tuple[str, list[Expr]]:
         """The path with blanks for its indices and first pointer, and the inputs that fill them."""
+        path = re.sub(r"^\*(\w+)$", r"\1[0]", re.sub(r"\(\*(\w+)\)\.", r"\1->", path))
         keys = [index.value for index in self._indices(path) if index.value]
         shape = path
         for index in self._indices(path):

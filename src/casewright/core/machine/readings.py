@@ -1,5 +1,6 @@
 """Turns an exact predicate into what a machine calculates, and such a predicate back."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -12,6 +13,7 @@ from casewright.core.expressions import (
     Compare,
     Conditional,
     Const,
+    ConversionConst,
     Expr,
     Gate,
     Not,
@@ -21,6 +23,7 @@ from casewright.core.expressions import (
     walk,
     with_children,
 )
+from casewright.core.machine.c_types import integer_literal_type
 from casewright.core.machine.lowering import CLowering
 from casewright.core.machine.numbers import MachineFloat, Target
 from casewright.core.operators import (
@@ -32,6 +35,7 @@ from casewright.core.operators import (
 from casewright.core.types import Enumeration, Number, Type
 from casewright.core.values import FloatSpecial, is_number
 
+_HEX = re.compile(r"0[xX]\w+")
 _EXACT: dict[FloatOperator, OperatorName] = {"f+": "+", "f-": "-", "f*": "*", "f/": "/"}
 
 
@@ -46,26 +50,40 @@ def exact_type(declared: Type) -> Type:
     )
 
 
-def with_typed_reals(predicate: Expr, types: Mapping[str, Type], target: Target) -> Expr:
-    """The predicate, in which `2.0` is a double wherever a machine type may calculate with it.
+def with_typed_literals(expr: Expr, source: SourceText, target: Target) -> Expr:
+    """The expression, with C's type on each literal whose value alone does not give it.
 
-    Otherwise `x / 2.0 > 3` would equal `x / 2 > 3`, and the two would be taken for one clause.
+    `2.0` is a double, so `x / 2.0 > 3` and `x / 2 > 3` are two clauses. `0xFFFFFFFF` has no sign.
     """
 
     def typed(node: Expr) -> Expr | None:
         match node:
-            case Const(Fraction(denominator=1), machine=None) if type(node) is Const:
+            case ConversionConst():
+                return node
+            case Const(Fraction(denominator=1), machine=None):
                 return replace(node, machine=target.double)
+            case Const(int(value), name=None) if _HEX.fullmatch(source.text[slice(*node.span)]):
+                kind = integer_literal_type(value, "", target, is_decimal=False)
+                return node if not kind or kind.signed else replace(node, machine=kind)
             case Apply("pow" | "round", (base, places)):
                 return replace(node, arguments=(rewritten(base, typed), places))
         return None
 
+    return rewritten(expr, typed)
+
+
+def for_machine_types(
+    predicate: Expr, source: SourceText, types: Mapping[str, Type], target: Target
+) -> Expr:
+    """The exact predicate, with typed literals in each condition on a machine type."""
+    on_machine = {name for name in names_in(predicate) if has_machine_type(types[name])}
+
     def condition(node: Expr) -> Expr | None:
         if isinstance(node, Gate | Not):
             return None
-        return rewritten(node, typed) if on_machine.intersection(names_in(node)) else node
+        is_exact = on_machine.isdisjoint(names_in(node))
+        return node if is_exact else with_typed_literals(node, source, target)
 
-    on_machine = {name for name in names_in(predicate) if has_machine_type(types[name])}
     return rewritten(predicate, condition) if on_machine else predicate
 
 

@@ -34,6 +34,9 @@ class Reasons:
     def __init__(self, space: SearchSpace) -> None:
         self._names = space.structure.names
         self._repeated_calls = _repeated_calls(space.structure.decision)
+        is_st = space.structure.decision.notation == "st"
+        self._always_true = space.structure.all_defined if is_st else 0
+        """The atoms which say that a result has a value, where each controller gives it one."""
         prover_for = space.coupling.prover_for
         self._premises = cache(
             lambda c: premises(c.theory.component, c.cube, space.deadline, prover_for)
@@ -44,7 +47,8 @@ class Reasons:
         if proof.conflicts is None:
             reason = "every feasible combination of the conditions was tried, and none meets it"
         else:
-            reason = "; ".join(map(self._describe, proof.conflicts)) or structural_reason
+            told = filter(self._is_worth_telling, proof.conflicts)
+            reason = "; ".join(map(self._describe, told)) or structural_reason
         if calls := self._repeated_calls:
             return f"{reason}; this takes {listed(calls)} to give the same result at each call"
         return reason
@@ -54,6 +58,9 @@ class Reasons:
         if self._repeated_calls:
             return True
         return proof.conflicts is None or any(self._premises(c).guessed for c in proof.conflicts)
+
+    def _is_worth_telling(self, conflict: Conflict) -> bool:
+        return not conflict.cube.mask & ~conflict.cube.bits & self._always_true
 
     def _describe(self, conflict: Conflict) -> str:
         first, *others = [(self._names[i], show_value(v)) for i, v in conflict.cube.literals()]

@@ -12,7 +12,7 @@ from casewright.core.machine.c_inference import MachineTypes
 from casewright.core.machine.dialect import Dialect
 from casewright.core.machine.languages import LANGUAGES
 from casewright.core.machine.lowering import CLowering
-from casewright.core.machine.readings import with_typed_reals
+from casewright.core.machine.readings import for_machine_types, with_typed_literals
 from casewright.core.printing import Notation, show
 from casewright.core.typecheck.checker import check
 from casewright.core.typecheck.math_functions import notes_on_calls
@@ -103,13 +103,13 @@ class DecisionBuilder:
         self, written: Predicate, types: Mapping[str, Type], notation: Notation | None
     ) -> Expr:
         """The well-typed predicate, in machine arithmetic if it has a language or a `notation`."""
-        source, dialect = written.source, self._declared.dialect
+        source, target = written.source, self._declared.dialect.target
         if language := written.language:
-            return language.lowering(source, types, dialect.target).truth(written.expr)
+            return language.lowering(source, types, target).truth(written.expr)
         expr = check(written.expr, source, types)
         if notation:
-            return CLowering(source, types, dialect.target).truth(expr)
-        return with_typed_reals(expr, types, dialect.target)
+            return CLowering(source, types, target).truth(with_typed_literals(expr, source, target))
+        return for_machine_types(expr, source, types, target)
 
     def _facts(self, stated: Sequence[Predicate], shared: Sequence[Predicate]) -> list[Expr]:
         """The parts of the shared assumptions that concern a rule. None may read an output."""

@@ -115,6 +115,7 @@ def _with_access_paths(
         language.lowering(SourceText(""), decision.types, declared.dialect.target),
         lambda index: language.parse(SourceText(index), declared.scope),
         declared.lengths if language.notation == "c" else {},
+        ignores_case=language.notation == "st",
     )
     reads = paths.valid_reads(decision.predicate)
     assumptions = (
