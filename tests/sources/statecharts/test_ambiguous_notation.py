@@ -21,7 +21,6 @@ ENDS = "state P { ;; [*] --> a ;; a --> [*] : e ;; } ;; [*] --> P"
         ("[*] --> s ;; s --> y : a [else] ;; s --> x : a | b [p]", "p=true,a", "x"),
         ("[*] --> s ;; s --> x : when(u) | when(v)", "v=true", "x"),
         ("[*] --> s ;; s --> x : go | when(w)", "go", "x"),
-        (f"{TWO} ;; f --> b : [p] ;; f --> c", "e", "a"),
         (f"{ENDS} ;; P --> x : when(t > 3)", "t=4", "x"),
         (f"{P} ;; a --> b : after(5s) ;; P --> x : after(5s)", "after(5s) in P", "x"),
         ("[*] --> a : / q = 5; r = q ;; a --> x : [r]", "", "x"),
@@ -37,6 +36,14 @@ ENDS = "state P { ;; [*] --> a ;; a --> [*] : e ;; } ;; [*] --> P"
 )
 def test_plantuml(body, events, state):
     assert run_of(puml(body), events)[-1].states == {"M": (state,)}
+
+
+def test_a_run_is_refused_at_a_step_whose_effect_is_not_known():
+    result = casewright.explain(*puml(f"{TWO} ;; f --> b : [p] ;; f --> c"), events="e")
+    assert ([error.code for error in result.diagnostics], len(result.design.run)) == (
+        ["unsupported"],
+        1,
+    )
 
 
 def test_a_junction_outside_a_state_leaves_it():
@@ -234,7 +241,7 @@ def test_a_queue_that_is_too_short_is_named_beside_the_verdict():
             "",
             '<onentry><send event="e" delay="1s"/></onentry>'
             '<transition event="e" target="Bad"><raise event="e"/></transition>',
-            "unknown",
+            "fails",
         ),
     ],
 )

@@ -34,6 +34,8 @@ DEFAULT_NAMES: dict[VertexKind, str] = {
     "deep history": "[H*]",
 }
 """The name that an unnamed vertex of each kind is given, which is PlantUML's sign for it."""
+INVOKE, START, CANCEL = "platform.invoke", "platform.start", "platform.cancel"
+"""SCXML's own events: the end of a macrostep, and the start and end of an invoked machine."""
 _SERIALS = itertools.count()
 """A vertex or a transition keeps its number in a copy, and in another process."""
 
@@ -62,6 +64,8 @@ class Vertex:
     submachine: str | None = None
     """The name of the machine inside it. It is empty if the drawing has not chosen one yet."""
     invariant: str | None = None
+    is_parallel: bool = False
+    """Whether it is SCXML's `<parallel>`, each of whose regions holds one state."""
     serial: int = field(default_factory=_SERIALS.__next__)
 
     @property
@@ -126,6 +130,17 @@ class Remark(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
+class Reception:
+    """What a machine does on taking an event, before any transition that the event fires."""
+
+    event: str
+    action: str
+    place: Place
+    timers: tuple[str, ...] = ()
+    """If any, it is for a delayed event, which comes only while one of these flags is set."""
+
+
+@dataclass(eq=False, slots=True)
 class Machine:
     """A state machine as drawn, with its labels still as text."""
 
@@ -135,12 +150,23 @@ class Machine:
     transitions: list[Transition] = field(default_factory=list)
     remarks: list[Remark] = field(default_factory=list)
     ordered: bool = False
-    """Whether document order breaks ties and eventless transitions never wait, as in SCXML."""
+    """Whether it follows SCXML's algorithm, in which document order breaks every tie."""
     unbounded: bool = False
     """Whether its notation sets no limit to its queue, as in SCXML."""
     language: Literal["c", "javascript"] = "c"
     """The language of its guards and actions."""
     initial_values: dict[str, str] = field(default_factory=dict)
+    receptions: list[Reception] = field(default_factory=list)
+    is_invoked: bool = False
+    """Whether it runs only from the event `START` to `CANCEL`, which another machine sends."""
+    sessions: dict[str, Machine] = field(default_factory=dict, repr=False)
+    """The machine that each target of `send e to TARGET` stands for, such as `#_parent`."""
+    own_events: set[str] = field(default_factory=set)
+    """The triggers that never come from outside, even if no machine sends them."""
+    prefixes: dict[str, str] = field(default_factory=dict)
+    """For a prefix such as `door.`, the trigger that stands for the other events that have it."""
+    hidden: set[str] = field(default_factory=set)
+    """The variables that its reader added, which no test can see."""
     declarations: list[SourceText] = field(default_factory=list)
     """The C declarations of variables that its own file gives, such as `uint8_t count;`."""
 

@@ -178,6 +178,8 @@ class StableConfiguration:
     notes: tuple[str, ...]
     active: frozenset[Vertex]
     """All the active states, as vertices of the drawing."""
+    doubts: tuple[tuple[str, str], ...] = ()
+    """Each machine that may by now be in other states, with the reason."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -99,8 +99,12 @@ class _MachineWriter:
 
     def _transition(self, transition: uml.Transition, *, at_top: bool) -> str:
         label, kind = transition.label, transition.source.kind
-        if self._machine.ordered and kind == "state" and label == uml.Label():
-            label = uml.Label(guard="true")
+        if self._machine.ordered and kind == "state" and not label.triggers:
+            inside = self._children.get(uml.Region(transition.source), ())
+            if any(child.kind == "final" for child in inside):  # It does not wait for that.
+                label = label._replace(triggers=("when(true)",))
+            elif label == uml.Label():
+                label = uml.Label(guard="true")
         if kind == "initial" and at_top:
             starts = (f"{name} = {value}" for name, value in self._machine.initial_values.items())
             label = label._replace(action="; ".join(filter(None, (*starts, label.action))))

@@ -115,10 +115,6 @@ def test_fixes_change_no_run_and_leave_nothing_that_they_mend():
         ]
 
 
-def scxml(inside, tag="state"):
-    return "n.scxml", f'<scxml><{tag} id="a">{inside}</{tag}></scxml>'
-
-
 INSIDE = "[*] --> a\nstate P {{\n[*] --> b\nstate p <<{}>>\n}}\n"
 FORK = "[*] --> s\ns --> f : go\nstate f <<fork>>\n"
 SAMPLES = {
@@ -133,16 +129,9 @@ SAMPLES = {
     "partial join": "[*] --> P\nstate P {\nstate Q {\nstate a\n--\nstate b\n}\nstate c\n}\n"
     "state j <<join>>\na --> j\nb --> j\nc --> j\nj --> z",
     "semicolon": "stateDiagram\n[*] --> a : / f(); g()",
-    "invoke": scxml("<invoke/>"),
-    "delayed send": scxml('<onentry><send event="e" delay="1s"/></onentry>'),
-    "event pattern": scxml('<transition event="*"/>'),
-    "conditional action": scxml('<onentry><if cond="c"/></onentry>'),
     "unread assignment": "[*] --> a\na --> a : e [n > 0] / n <<= 1",
     "unknown state": "[*] --> a\na --> a : e [in(b)]",
     "fork guard": FORK + "f --> a : [p]\nf --> b",
-    "own send": scxml('<transition event="e f"><send event="e"/><raise event="f"/></transition>'),
-    "parallel history": scxml('<history id="h"/><state id="b"/><state id="c"/>', "parallel"),
-    "parallel done": scxml('<transition event="done.state.a"/><state id="b"/>', "parallel"),
     "description": "[*] --> a\na : fan = 1\na --> b : [fan == 1]",
     "division": "[*] --> a\na --> a : e [n / 2 == 1]",
     "remainder": "[*] --> a\na --> a : e / n = (n - 1) % 4",

@@ -7,8 +7,9 @@ import pytest
 
 import casewright
 from casewright.model.statecharts.diagrams import Transition
-from casewright.sources.statecharts.semantics.guarded_moves import NO_STATE, reduce_system
+from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.semantics.interpreter import Interpreter
+from casewright.sources.statecharts.semantics.programs import NO_STATE
 
 from support import write
 from support.charts import Executor, explained, puml, random_machine, system_of

@@ -8,7 +8,7 @@ from casewright.core.diagnostics import Log, UsageError
 from casewright.model.findings import Finding
 from casewright.model.result import Result
 from casewright.model.result_parts import DesignPart
-from casewright.model.statecharts.diagrams import Machine
+from casewright.model.statecharts.diagrams import HISTORIES, Machine
 from casewright.model.statecharts.semantics import Design
 from casewright.runtime.arguments import as_text_list
 from casewright.solve.bdd import RESOURCE_ERRORS, exhaustion_reason, with_deep_stack
@@ -126,7 +126,10 @@ def explain(request: Request) -> Result:
         sliced = ((p.source.text, verifier.slice_levels(p)) for p in verifier.properties)
         relevant = (relevance(text, levels, run.system) for text, levels in sliced)
         design = replace(design, relevance=tuple(relevant))
-    return run.finish(Result(part=DesignPart(design)))
+    doubts = dict.fromkeys(doubt for snapshot in snapshots for doubt in snapshot.doubts)
+    places = {chart.name: chart.drawing.place for chart in run.charts}
+    findings = (finding("undecided", name, why, places[name], "") for name, why in doubts)
+    return run.finish(Result(part=DesignPart(design), findings=tuple(findings)))
 
 
 def export(request: Request) -> Result:
@@ -135,10 +138,8 @@ def export(request: Request) -> Result:
     to_fix = (chart for chart in run.charts if request.fix and chart.drawing in design.machines)
     fixes = tuple(f"{chart.name}: {fix}" for chart in to_fix for fix in apply_safe_fixes(chart))
     for machine in design.machines:
-        if not request.smv and machine.ordered and _has_shared_triggers(machine):
-            message = (
-                f"in {machine.name}, the first transition wins a tie; a drawing cannot say that"
-            )
+        if not request.smv and machine.ordered and _differs_from_uml(machine):
+            message = f"in {machine.name}, SCXML's own rules matter; a drawing cannot say them"
             run.log.warn("skipped", message, machine.place, "check the SCXML, and not its copy")
     if request.slice or request.abstract:
         if request.smv or not run.declarations.properties:
@@ -154,8 +155,12 @@ def export(request: Request) -> Result:
     return run.finish(Result(part=DesignPart(replace(design, fixes=fixes), smv=smv)))
 
 
-def _has_shared_triggers(machine: Machine) -> bool:
-    """Whether two transitions leave one vertex on the same trigger."""
+def _differs_from_uml(machine: Machine) -> bool:
+    """Whether an SCXML machine has ties, or a part whose rules are not those of UML."""
+    if machine.receptions or machine.sessions:
+        return True
+    if any(vertex.is_parallel or vertex.kind in HISTORIES for vertex in machine.vertices):
+        return True
     uses = [
         (t.source, trigger) for t in machine.transitions for trigger in t.label.triggers or [""]
     ]

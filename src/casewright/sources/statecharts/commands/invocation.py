@@ -76,11 +76,11 @@ class DiagramsInvocation(Invocation):
                         action = system.actions[state, behaviour]
                         readings[drawn_state, behaviour] = LabelMeaning((), None, action)
         received = (event for name in system.charts for event in system.outside_events(name))
-        outside = dict.fromkeys(received)
+        outside, variables = dict.fromkeys(received), system.variables.all.values()
         return Design(
             machines=tuple(diagram for diagram in self.chosen if isinstance(diagram, Machine)),
             interactions=tuple(d for d in self.chosen if isinstance(d, Interaction)),
-            quantities=tuple(system.variables.all.values()),
+            quantities=tuple(v for v in variables if v.name not in system.hidden_variables),
             readings=readings,
             outside=tuple(outside),
         )

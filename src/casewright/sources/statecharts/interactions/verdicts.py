@@ -82,8 +82,7 @@ def check_interaction(
 def _verdict(
     unknown: DiagramVerdict, interaction: InteractionModel, clock: StageTimer
 ) -> tuple[DiagramVerdict, list[Finding]]:
-    if (model := interaction.test_model).system.unmodelled:
-        raise ResourcesExhausted(model.incompleteness(()))
+    model = interaction.test_model
     symbolic, possible = SymbolicSteps(model, clock.restart()), []
     symbolic.space.deadline = clock.restart()
     forbidden = _forbidden_runs(unknown.diagram, interaction, symbolic)

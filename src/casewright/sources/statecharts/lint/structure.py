@@ -105,7 +105,7 @@ class StaticReachability:
         self._add(entered)
         targeted, still_active = {state.region for state in entered}, source.lineage[1:]
         for state in entered:
-            if state in targets or state not in still_active:
+            if state in targets or state not in still_active or state.is_parallel:
                 for region in self._chart.regions.get(state, ()):
-                    if region not in targeted:
+                    if region not in targeted or state.is_parallel:
                         self._start(region)

@@ -56,7 +56,9 @@ def _read_file(path: Path, encoding: str | None, log: Log) -> Iterator[Diagram]:
     if not text.lstrip("\ufeff \t\r\n").startswith("<") or "@startuml" in text:
         return _read_text(lines_of(text, place), name, log, suffix in (".mmd", ".mermaid"))
     root = xml_tree.parse(text, place)
-    return iter([scxml.read(root, name)]) if root.tag == "scxml" else xmi.read(root, name, log)
+    return (
+        scxml.read(root, name, lambda _: None) if root.tag == "scxml" else xmi.read(root, name, log)
+    )
 
 
 def lines_of(text: str, place: Place) -> list[Line]:

@@ -18,7 +18,7 @@ from casewright.model.statecharts.semantics import Action, Assign, Output, expre
 from casewright.sources.statecharts.action_language import names
 from casewright.sources.statecharts.semantics.charts import STATE_KINDS, Chart, is_within
 
-Site = Transition | tuple[Vertex, str] | Vertex
+Site = Transition | tuple[Vertex, object] | Vertex
 """An effect, a behaviour of a state, or the guards that leave a pseudostate."""
 S = TypeVar("S", bound=Site)
 Renaming = Callable[[Expr], Expr]

@@ -1,14 +1,18 @@
 """Runs the machines on the events of `explain --events`, each until they are stable again."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from casewright.core.diagnostics import Place, SourceText, refusal, suggestion
+from casewright.core.types import Number
 from casewright.core.values import Value
 from casewright.formats.cells import parse_value
-from casewright.model.statecharts.semantics import StableConfiguration
+from casewright.model.statecharts.semantics import StableConfiguration, StateVariable
 from casewright.sources.statecharts.readers.labels import one_line
+from casewright.sources.statecharts.semantics.components import with_variables
+from casewright.sources.statecharts.semantics.configurations import MachineStep
 from casewright.sources.statecharts.semantics.events import arguments_of
-from casewright.sources.statecharts.semantics.interpreter import Interpreter, MachineStep
+from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.semantics.system import System
 
 _MOST_STEPS = 1000
@@ -18,64 +22,125 @@ _OPTION = Place("--events")
 def run_events(system: System, items: Sequence[str]) -> Iterator[StableConfiguration]:
     """Yields the stable configuration after the start, and after each event or `input=value`.
 
-    Of several possible steps, it takes the first.
+    Of several possible steps, it takes the first. It refuses one whose effect is not known.
     """
-    runner = _EventRunner(system)
-    yield runner.start()
-    for item in map(one_line, items):
-        name, sign, value = item.rpartition("=")
-        if (event := system.event_names.of_message(item)) in system.listeners:
-            yield runner.deliver(event, item)
-        elif sign and name.strip() in runner.inputs:
-            yield runner.change(name.strip(), value.strip())
-        else:
-            word, kind = (name, "input") if sign else (item, "event")
-            hint = suggestion(word, runner.inputs if sign else system.listeners)
-            raise refusal("unknown-name", f"'{word}' is no {kind}", _OPTION, hint)
+    runner, items = _EventRunner(system), [*map(one_line, items)]
+    for item, coming in zip([None, *items], [*items, None], strict=True):
+        try:
+            snapshot = runner.start() if item is None else runner.follow(item)
+        except KeyError as error:
+            if (name := error.args[0]) not in runner.names:
+                raise
+            hint = f"put {name}=VALUE before the event"
+            raise refusal("value", f"`{name}` is read, and has no value", _OPTION, hint) from None
+        yield replace(snapshot, doubts=(*snapshot.doubts, *runner.overdue(coming)))
+
+
+def _without_guessed_bounds(system: System) -> System:
+    """The system with no limit to the numbers and queues for which one was only assumed."""
+
+    def widened(variable: StateVariable) -> StateVariable:
+        if (
+            variable.declared
+            or variable.role != "variable"
+            or not isinstance(variable.type, Number)
+        ):
+            return variable
+        return replace(variable, type=Number(variable.type.integral))
+
+    system = with_variables(system, map(widened, system.variables.all.values()))
+    system.queues = system.queues | dict.fromkeys(system.unbounded, _MOST_STEPS)
+    return system
 
 
 class _EventRunner:
     def __init__(self, system: System) -> None:
-        self._system = system
-        variables = system.variables.all.values()
-        self.inputs = {var.name: var.initial for var in variables if var.role != "variable"}
-        self._interpreter = Interpreter(system, self.inputs)
+        self._system = system = _without_guessed_bounds(system)
+        inputs = [
+            variable for variable in system.variables.all.values() if variable.role != "variable"
+        ]
+        self.names = [variable.name for variable in inputs]
+        """The names of the inputs. The data of an SCXML event have no value until one is given."""
+        self._inputs = {v.name: v.initial for v in inputs if not v.name.startswith("_event.")}
+        self._interpreter = Interpreter(system, self._inputs)
         self._steps: list[MachineStep] = []
         self._notes: dict[str, None] = {}
 
     def start(self) -> StableConfiguration:
         if not (starts := self._interpreter.initial_steps()):
+            self._refuse_unmodelled()
             why = "; ".join(blocked.why for blocked in self._interpreter.block_reasons)
             raise refusal("contradiction", f"the machines cannot start: {why}", _OPTION)
         self._take(starts)
         return self._run_until_stable(None, {})
 
-    def deliver(self, event: str, text: str) -> StableConfiguration:
+    def follow(self, item: str) -> StableConfiguration:
+        """Sends an event, or sets an input."""
+        name, sign, value = map(str.strip, item.rpartition("="))
+        event = self._system.event_names.of_message(item)
+        if sign and name in self.names and event not in self._system.listeners:
+            self._set(name, value)
+            return self._run_until_stable(None, {name: self._inputs[name]})
+        if receivers := self._receivers(event):
+            return self._deliver(event, item, receivers)
+        word, kind = (name, "input") if sign else (item, "event")
+        hint = suggestion(word, self.names if sign else self._system.listeners)
+        raise refusal("unknown-name", f"'{word}' is no {kind}", _OPTION, hint)
+
+    def overdue(self, coming: str | None) -> Iterator[tuple[str, str]]:
+        """The delayed events that would change something now, unless the `coming` item is one."""
+        due = [pair for pair in self._system.delayed_events() if self._is_pending(*pair)]
+        for machine, event in () if any(event == coming for _, event in due) else due:
+            steps = self._interpreter.event_steps(self._now, machine, event)
+            forwards = any(step.emitted for step in steps)
+            if forwards or any(self._interpreter.guards_read(self._now, machine, event)):
+                states = ", ".join(self._system.charts[machine].innermost(self._now.active))
+                yield (
+                    machine,
+                    f"it is in {states} only until the delayed `{event}` comes; name that next",
+                )
+        self._interpreter.block_reasons.clear()
+
+    def _is_pending(self, machine: str, event: str) -> bool:
+        return any(map(dict(self._now.variables).get, self._system.timers(machine, event)))
+
+    def _receivers(self, event: str) -> dict[str, str]:
+        """Each machine that gets an event, with the trigger that stands for it there."""
+        system, receivers = self._system, {}
+        for name in (name for name, chart in system.charts.items() if not chart.drawing.is_invoked):
+            if name in system.listeners.get(event, ()):
+                receivers[name] = event
+            elif "=" not in event and (trigger := system.matching_event(name, event)):
+                is_awaited = name in system.listeners.get(trigger, ())
+                receivers |= {name: trigger} if is_awaited or event not in system.listeners else {}
+        return receivers
+
+    def _deliver(self, event: str, text: str, receivers: dict[str, str]) -> StableConfiguration:
         parameters = self._system.event_names.parameters.get(event, {}).values()
         for (name, _), argument in zip(parameters, arguments_of(text), strict=False):
             self._set(name, argument)
-        for machine in self._system.listeners[event]:
-            if not (steps := self._interpreter.event_steps(self._now, machine, event)):
+        for machine, trigger in receivers.items():
+            if self._system.timers(machine, trigger) and not self._is_pending(machine, trigger):
+                message = f"`{trigger}` is a delayed event of {machine}, and is not on its way"
+                raise refusal("value", message, _OPTION, f"declare event {trigger}")
+            if not (steps := self._interpreter.event_steps(self._now, machine, trigger)):
+                self._refuse_unmodelled()
                 self._notes[f"{machine} cannot take {event} now"] = None
                 continue
             if not steps[0].fired:
-                fate = "ignores" if steps[0].after == self._now else "defers"
+                fate = "ignores" if steps[0].after.queues == self._now.queues else "defers"
                 self._notes[f"{machine} {fate} {event}"] = None
             self._take(steps)
         return self._run_until_stable(event, {})
 
-    def change(self, name: str, text: str) -> StableConfiguration:
-        self._set(name, text)
-        return self._run_until_stable(None, {name: self.inputs[name]})
-
     def _set(self, name: str, text: str) -> None:
         variable = self._system.variables.all[name]
-        value = parse_value(SourceText(text, _OPTION), variable.type)
         allowed = variable.type if variable.declared else self._system.variables.types[name]
+        value = parse_value(SourceText(text, _OPTION), variable.type)
         if value not in allowed:
             message = f"{text} is outside {variable.type}"
             raise refusal("value", message, _OPTION, f"give {name} another value")
-        self.inputs[name] = value
+        self._inputs[name] = value
 
     def _take(self, steps: Sequence[MachineStep]) -> None:
         first = steps[0]
@@ -85,26 +150,36 @@ class _EventRunner:
         self._steps.append(first)
         self._now = first.after
 
+    def _refuse_unmodelled(self) -> None:
+        for code, why in self._interpreter.block_reasons:
+            if code == "unmodelled":
+                raise refusal("unsupported", f"the run cannot go on: {why}", _OPTION)
+
     def _run_until_stable(self, event: str | None, inputs: dict[str, Value]) -> StableConfiguration:
-        seen = {self._now}
+        seen, doubts = {self._now}, []
         while steps := self._interpreter.internal_steps(self._now):
             self._take(steps)
             if self._now in seen or len(seen) > _MOST_STEPS:
                 self._notes["it does not settle; the run goes on from here"] = None
+                if self._system.charts[machine := steps[0].machine or ""].drawing.ordered:
+                    doubts.append((machine, f"it is not stable after {len(seen):,} steps"))
                 break
             seen.add(self._now)
+        self._refuse_unmodelled()
         taken, self._steps = self._steps, []
         notes = (*self._notes, *(f"blocked: {why}" for _, why in self._interpreter.block_reasons))
         charts, active = self._system.charts.values(), self._now.active
+        hidden = self._system.hidden_variables
         self._notes.clear()
         self._interpreter.block_reasons.clear()
         return StableConfiguration(
             event=event,
             inputs=inputs,
             states={chart.name: chart.innermost(active) for chart in charts},
-            variables=dict(self._now.variables),
+            variables={name: value for name, value in self._now.variables if name not in hidden},
             outputs=(*(text for step in taken for text in step.outputs),),
             fired=(*(str(transition) for step in taken for transition in step.fired),),
             notes=notes,
             active=frozenset(state for chart in charts for state in chart.as_drawn(active)),
+            doubts=(*doubts,),
         )

@@ -5,75 +5,38 @@ Each region is a variable that holds the id of its active state. Each compound t
 
 For one event, or for none, a machine's step takes the moves whose guards hold and that no other
 such move preempts. It runs, in order, a maximal set of them whose exit regions are disjoint.
+`scxml_moves` says how SCXML differs.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain
-from typing import NamedTuple
 
 from casewright.core import expressions as exp
-from casewright.core.expressions import Compare, Const, Expr, Var, conjunction, disjunction
+from casewright.core.expressions import Const, Expr, conjunction, disjunction
 from casewright.core.types import ClosedScalar, Enumeration
 from casewright.core.values import Value
 from casewright.model.statecharts.diagrams import HISTORIES, Region, Transition, Vertex
-from casewright.model.statecharts.semantics import Action, Assign, If, Output, Send, Stop
+from casewright.model.statecharts.semantics import Assign
 from casewright.sources.statecharts.semantics.charts import STATE_KINDS, Chart, child_towards
+from casewright.sources.statecharts.semantics.programs import (
+    NO_STATE,
+    GuardEvaluation,
+    Move,
+    Program,
+    ReducedMachine,
+    Reducer,
+    branch_among,
+    equals,
+    history_variable,
+)
+from casewright.sources.statecharts.semantics.scxml_charts import recorded_regions
+from casewright.sources.statecharts.semantics.scxml_moves import ScxmlReducer
 from casewright.sources.statecharts.semantics.system import System
-
-NO_STATE = "-"
-"""The value of a region that is not active, or of a history that is empty."""
-
-
-class GuardEvaluation(NamedTuple):
-    """A transition, and the condition under which a step evaluates its guard."""
-
-    transition: Transition
-    when: Expr
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class GuardedChoice:
-    """A choice of any one option whose guard holds. If none does, the whole step is blocked."""
-
-    options: tuple[tuple[Expr, Program], ...]
-    guard_reads: tuple[GuardEvaluation, ...] = ()
-
-
-Command = Assign | Send | Output | Stop | GuardedChoice | Transition
-Program = tuple[Command, ...]
-"""Commands in order. A transition among them only records that the step takes it."""
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Move:
-    """A compound transition on one event, or on none, as a guard and a program."""
-
-    event: str | None
-    guard: Expr
-    program: Program
-    sources: tuple[Vertex, ...]
-    transitions: tuple[Transition, ...]
-    exit_regions: frozenset[str]
-    """The variables of the regions that it may exit."""
-    guard_reads: tuple[GuardEvaluation, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class ReducedMachine:
-    """One machine as its initial program and its moves."""
-
-    start: Program
-    moves: tuple[Move, ...]
-    preempted_by: Mapping[Move, Sequence[Move]]
-    defers: Mapping[str, Expr]
-    """For each event, the condition under which it is deferred unless a move takes it."""
-    queue: int
-    outside: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,12 +52,18 @@ class ReducedSystem:
 
     def active(self, state: Vertex) -> Expr:
         """The condition that a state is active."""
-        return _equals(*self.state_encoding[state])
+        return equals(*self.state_encoding[state])
 
     def finished(self, chart: Chart) -> Expr:
         """The condition that every top-level region of a machine is in a final state."""
         finished = (disjunction(*map(self.active, finals)) for finals in chart.finals(None))
         return conjunction(*finished)
+
+    def running(self, chart: Chart) -> Expr:
+        """The condition that a machine has not finished and, if it is invoked, has started."""
+        if not chart.drawing.is_invoked:
+            return exp.Not(self.finished(chart))
+        return disjunction(*(self.active(s) for s in chart.subvertices(None) if s.kind == "state"))
 
 
 def reduce_system(system: System) -> ReducedSystem:
@@ -112,49 +81,26 @@ def reduce_system(system: System) -> ReducedSystem:
             if region in chart.history_regions:
                 types[history_variable(variable)] = types[variable]
                 initial[history_variable(variable)] = NO_STATE
+        for history, region in recorded_regions(chart):
+            record = history_variable(variables[name][region], history)
+            types[record], initial[record] = types[variables[name][region]], NO_STATE
         for state in (vertex for vertex in chart.vertices if vertex.kind in STATE_KINDS):
             encoding[state] = variables[name][state.region], state.id
-    machines = {
-        name: _Reducer(system, chart, variables[name], encoding).machine()
-        for name, chart in system.charts.items()
-    }
+    machines = {}
+    for name, chart in system.charts.items():
+        reducer = ScxmlReducer if chart.drawing.ordered else _UmlReducer
+        machines[name] = reducer(system, chart, variables[name], encoding).machine()
     return ReducedSystem(types, initial, machines, encoding)
 
 
-def history_variable(region_variable: str) -> str:
-    """The name of the variable that holds a region's last active state."""
-    return f"{region_variable} history"
+class _UmlReducer(Reducer):
+    @cached_property
+    def _branches(self) -> Callable[..., Program]:
+        return cache(self._build_branches)
 
-
-def _equals(variable: str, value: str) -> Expr:
-    return Compare("=", Var(variable), Const(value))
-
-
-def _branch(
-    options: Sequence[tuple[Expr, Program]], reads: Iterable[GuardEvaluation] = ()
-) -> Program:
-    """A program that chooses among `options`, with no test if the only one is unguarded."""
-    is_plain = len(options) == 1 and options[0][0] == exp.TRUE
-    return options[0][1] if is_plain else (GuardedChoice((*options,), (*dict.fromkeys(reads),)),)
-
-
-class _Reducer:
-    def __init__(
-        self,
-        system: System,
-        chart: Chart,
-        variables: Mapping[Region, str],
-        encoding: Mapping[Vertex, tuple[str, str]],
-    ) -> None:
-        self._system, self._chart = system, chart
-        self._variables, self._encoding = variables, encoding
-        self._tests = {name: self._active(state) for name, state in system.state_tests.items()}
-        # Shared, so that the form stays as small as the drawing.
-        self._branches, self._exit_any = cache(self._build_branches), cache(self._build_exit_any)
-        self._restore, self._regions_in = cache(self._build_restore), cache(self._find_regions_in)
-
-    def _active(self, state: Vertex) -> Expr:
-        return _equals(*self._encoding[state])
+    @cached_property
+    def _restore(self) -> Callable[..., Program]:
+        return cache(self._build_restore)
 
     def machine(self) -> ReducedMachine:
         chart, system = self._chart, self._system
@@ -220,12 +166,6 @@ class _Reducer:
         regions = filter(None, self._chart.finals(state))
         return conjunction(*(disjunction(*map(self._active, finals)) for finals in regions))
 
-    def _find_regions_in(self, region: Region) -> frozenset[str]:
-        """The variables of a region and of all the regions inside it."""
-        states, regions = self._chart.children[region], self._chart.regions
-        nested = (self._regions_in(inner) for state in states for inner in regions.get(state, ()))
-        return frozenset([self._variables[region]]).union(*nested)
-
     def _paths(self, transition: Transition) -> list[tuple[Transition, ...]]:
         """Each path that starts with `transition` and goes on through any junctions."""
         if transition.target.kind != "junction":
@@ -239,18 +179,6 @@ class _Reducer:
     def _guard_reads(self, path: Sequence[Transition], *ready: Expr) -> tuple[GuardEvaluation, ...]:
         before = (conjunction(*ready, self._guard(path[:length])) for length in range(len(path)))
         return (*map(GuardEvaluation, path, before),)
-
-    def _without_state_tests(self, expr: Expr) -> Expr:
-        return exp.substituted(expr, self._tests) if self._tests else expr
-
-    def _command(self, action: Action) -> Command:
-        if isinstance(action, If):
-            test = self._without_state_tests(action.test)
-            then, otherwise = ((*map(self._command, p),) for p in (action.then, action.otherwise))
-            return GuardedChoice(((test, then), (exp.Not(test), otherwise)))
-        if isinstance(action, Assign):
-            return Assign(action.variable, self._without_state_tests(action.value))
-        return action
 
     def _program(self, sources: Sequence[Vertex], path: tuple[Transition, ...]) -> Program:
         """The exits, effects and entries of a compound transition, and any choice at its end."""
@@ -269,21 +197,10 @@ class _Reducer:
 
     def _build_branches(self, *transitions: Transition) -> Program:
         paths = [path for transition in transitions for path in self._paths(transition)]
-        return _branch(
+        return branch_among(
             [(self._guard(path), self._program([path[0].source], path)) for path in paths],
             (read for path in paths for read in self._guard_reads(path)),
         )
-
-    def _exit_region(self, region: Region, known: Sequence[Vertex]) -> Program:
-        """Exits the active state of a region. The states around `known` vertices need no test."""
-        if not (child := child_towards(region, known)):
-            return self._exit_any(region)
-        return self._exit_state(child, known) if child.kind in STATE_KINDS else ()
-
-    def _build_exit_any(self, region: Region) -> Program:
-        states = (child for child in self._chart.children[region] if child.kind in STATE_KINDS)
-        options = [(self._active(state), self._exit_state(state, ())) for state in states]
-        return _branch([*options, (_equals(self._variables[region], NO_STATE), ())])
 
     def _exit_state(self, state: Vertex, known: Sequence[Vertex]) -> Program:
         inner = (self._exit_region(region, known) for region in self._chart.regions.get(state, ()))
@@ -325,5 +242,5 @@ class _Reducer:
             return (*self._activate(state), *chain(*restored))
 
         states = (child for child in chart.children[region] if child.kind == "state")
-        options = [(_equals(history, state.id), reenter(state)) for state in states]
-        return _branch([*options, (_equals(history, NO_STATE), self._branches(*default))])
+        options = [(equals(history, state.id), reenter(state)) for state in states]
+        return branch_among([*options, (equals(history, NO_STATE), self._branches(*default))])

@@ -17,35 +17,9 @@ def _approximated(message: str, instead: str) -> Notation:
 
 
 NOTATIONS = {
-    "invoke": _approximated(
-        "an invoked service does not run, and its events may come at any time",
-        "draw the service as another machine",
-    ),
-    "delayed send": _approximated(
-        "a delayed event may come at any time, or never", "use a trigger such as after(5s)"
-    ),
-    "event pattern": _approximated(
-        "an event pattern is read as the name of one event", "draw a transition for each event"
-    ),
-    "conditional action": _approximated(
-        "a conditional action is an output, and what it assigns becomes an input",
-        "draw a choice with guards",
-    ),
     "unknown state": _approximated(
         "a test of a state that is not drawn is read as an unknown condition",
         "correct the name, or give the file of its machine too",
-    ),
-    "own send": _approximated(
-        "an event that a machine sends itself shares one queue with those that it raises",
-        "raise it",
-    ),
-    "parallel history": _approximated(
-        "a history restores only its own region, and those beside it start afresh",
-        "draw a history in each region",
-    ),
-    "parallel done": _approximated(
-        "the end of a parallel state is read as a condition that lasts, not as an event",
-        "use an event that its last region raises",
     ),
     "entry point": Notation(
         "undecided",

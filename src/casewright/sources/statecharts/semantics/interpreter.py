@@ -4,73 +4,46 @@ docs/diagrams-semantics.md states each rule. Every outcome that the drawing allo
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, TypeVar, assert_never
+from dataclasses import replace
+from typing import TypeVar, assert_never
 
 from casewright.core.evaluate import evaluate, try_evaluate
 from casewright.core.expressions import TRUE
-from casewright.core.values import Inputs, Value, show_value
+from casewright.core.values import Inputs, show_value
 from casewright.model.statecharts import semantics
-from casewright.model.statecharts.diagrams import HISTORIES, Region, Transition, Vertex
+from casewright.model.statecharts.diagrams import (
+    CANCEL,
+    HISTORIES,
+    INVOKE,
+    START,
+    Region,
+    Transition,
+    Vertex,
+)
+from casewright.sources.statecharts.semantics import scxml_microsteps as scxml
 from casewright.sources.statecharts.semantics.charts import (
     STATE_KINDS,
     Chart,
     child_towards,
-    is_within,
+)
+from casewright.sources.statecharts.semantics.compound_transitions import (
+    CompoundTransition,
+    active_states,
+    has_priority,
+    is_ready,
+    maximal_sets,
+    may_exit,
+)
+from casewright.sources.statecharts.semantics.configurations import (
+    BlockReason,
+    Configuration,
+    MachineStep,
 )
 from casewright.sources.statecharts.semantics.events import overwritten
+from casewright.sources.statecharts.semantics.scxml_charts import is_internal
 from casewright.sources.statecharts.semantics.system import System
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True, slots=True)
-class Configuration:
-    """The whole state of a system between steps: active states, history, variables and queues."""
-
-    active: frozenset[Vertex]
-    history: frozenset[Vertex]
-    """The last state of each region that a history can restore."""
-    variables: tuple[tuple[str, Value], ...]
-    queues: tuple[tuple[str, ...], ...]
-    """The waiting messages of each machine, in the order of the machines."""
-
-
-@dataclass(frozen=True, slots=True)
-class MachineStep:
-    """One run-to-completion step of one machine, and the configuration that it leads to."""
-
-    machine: str | None
-    """The machine that steps. None for the initial step, which starts every machine."""
-    event: str | None
-    outside: bool
-    after: Configuration
-    fired: tuple[Transition, ...] = ()
-    emitted: tuple[semantics.Send | semantics.Output, ...] = ()
-    guards_read: tuple[tuple[Transition, Configuration], ...] = ()
-    """Each transition from a pseudostate whose guard it read, with the configuration then."""
-
-    @property
-    def outputs(self) -> tuple[str, ...]:
-        return (*(action.text for action in self.emitted if isinstance(action, semantics.Output)),)
-
-    @property
-    def sent(self) -> tuple[semantics.Send, ...]:
-        return (*(action for action in self.emitted if isinstance(action, semantics.Send)),)
-
-
-class BlockReason(NamedTuple):
-    """The reason why a step is blocked."""
-
-    code: Literal["overflow", "queue", "choice", "undefined", "unmodelled"]
-    why: str
-
-
-class _CompoundTransition(NamedTuple):
-    """A path from active states, through any junctions, to the next state, choice or fork."""
-
-    sources: tuple[Vertex, ...]
-    transitions: tuple[Transition, ...]
 
 
 class Interpreter:
@@ -87,9 +60,14 @@ class Interpreter:
         known, charts = self._system.variables.all.values(), self._system.charts.values()
         variables = (*((var.name, var.initial) for var in known if var.role == "variable"),)
         empty = Configuration(frozenset(), frozenset(), variables, ((),) * len(self._order))
-        regions = [(chart, region) for chart in charts for region in chart.regions.get(None, ())]
-        start = MachineStep(None, None, False, empty)
-        return _in_sequence(start, regions, lambda step, top: self._enter(step, *top, ()))
+        running = (chart for chart in charts if not chart.drawing.is_invoked)
+        return _in_sequence(MachineStep(None, None, False, empty), running, self._start)
+
+    def _start(self, step: MachineStep, chart: Chart) -> list[MachineStep]:
+        if chart.drawing.ordered:
+            return self._run(step, scxml.start(chart, step.after.recorded))
+        regions = chart.regions.get(None, ())
+        return _in_sequence(step, regions, lambda step, top: self._enter(step, chart, top, ()))
 
     def internal_steps(self, now: Configuration) -> list[MachineStep]:
         """The steps of all machines that need no outside event."""
@@ -101,15 +79,22 @@ class Interpreter:
         if self.internal_steps_of(now, machine) is not None:
             return []
         step, chart = MachineStep(machine, event, True, now), self._system.charts[machine]
+        if chart.drawing.ordered:
+            timers = self._system.timers(machine, event)
+            is_possible = not timers or any(map(dict(now.variables).get, timers))
+            return self._microstep(step, chart) if is_possible else []
         if self._system.arrives_only_if_enabled(event) and not self._enabled(now, chart, event):
             return []
         if self._defers(now, chart, event):
-            return [*self._enqueue(step, event, machine)]
+            return [*self._enqueue(step, semantics.Send(event, (machine,)), machine)]
         return self._fire(step, chart, self._enabled(now, chart, event))
 
     def internal_steps_of(self, now: Configuration, machine: str) -> list[MachineStep] | None:
         """A machine's steps that need no outside event: None if it is idle, empty if blocked."""
         chart, index = self._system.charts[machine], self._order[machine]
+        if chart.drawing.ordered:
+            step = self._next_event(now, chart)
+            return self._microstep(step, chart) if step else None
         if enabled := self._enabled(now, chart, None):
             return self._fire(MachineStep(machine, None, False, now), chart, enabled)
         for position, event in enumerate(queue := now.queues[index]):
@@ -121,16 +106,20 @@ class Interpreter:
 
     def has_eventless_step(self, now: Configuration, machine: str) -> bool:
         """Whether a machine has an enabled transition that needs no event."""
-        return bool(self._enabled(now, self._system.charts[machine], None))
+        if (chart := self._system.charts[machine]).drawing.ordered:
+            return bool(self._select(now, chart, None).optimal)
+        return bool(self._enabled(now, chart, None))
 
     def guards_read(
         self, now: Configuration, machine: str, event: str | None
     ) -> Iterator[Transition]:
         """The transitions whose guards are read on `event`, and that no enabled one preempts."""
-        chart = self._system.charts[machine]
+        if (chart := self._system.charts[machine]).drawing.ordered:
+            yield from self._select(now, chart, event).tried
+            return
         enabled = self._enabled(now, chart, event)
         for candidate in self._candidates(now, chart, event):
-            if any(_has_priority(rival, candidate, chart) for rival in enabled):
+            if any(has_priority(rival, candidate) for rival in enabled):
                 continue
             for transition in candidate.transitions[:-1]:
                 yield transition
@@ -155,13 +144,62 @@ class Interpreter:
         guard = self._system.guards[transition]
         return guard == TRUE or bool(try_evaluate(guard, self.values(now)))
 
-    # Choosing transitions
+    # SCXML
+
+    def _next_event(self, now: Configuration, chart: Chart) -> MachineStep | None:
+        """The start of a step: with no event, an internal one, `INVOKE` or an external one."""
+        name, index = chart.name, self._order[chart.name]
+        if self._select(now, chart, None).optimal:
+            return MachineStep(name, None, False, now)
+        if raised := dict(now.raised).get(name):
+            return MachineStep(name, raised[0], False, _with_raised(now, name, raised[1:]))
+        if self._select(now, chart, INVOKE).optimal:
+            return MachineStep(name, INVOKE, False, now)
+        if queue := now.queues[index]:
+            rest = _replaced(now.queues, index, queue[1:])
+            return MachineStep(name, queue[0], False, replace(now, queues=rest))
+        return None
+
+    def _select(self, now: Configuration, chart: Chart, event: str | None) -> scxml.Selection:
+        def matches(transition: Transition) -> bool:
+            events = self._system.events[transition]
+            return event in events if event else not events
+
+        return scxml.select_transitions(
+            chart, now.active, matches, lambda transition: self._guard_holds(transition, now)
+        )
+
+    def _microstep(self, step: MachineStep, chart: Chart) -> list[MachineStep]:
+        """Continues a step that has its event with the reception, and the optimal transitions."""
+        now, event = step.after, step.event
+        if event == START:
+            return self._start(step, chart)
+        if event == CANCEL:
+            return self._run(step, scxml.cancel(chart, now.active, now.recorded))
+        optimal = self._select(now, chart, event).optimal
+        plan = scxml.microstep(chart, optimal, now.active, now.recorded)
+        reception = self._system.on_reception(chart.name, event, outside=step.outside)
+        return [end for begun in self._execute(step, reception) for end in self._run(begun, plan)]
+
+    def _run(self, step: MachineStep, plan: scxml.Microstep) -> list[MachineStep]:
+        def go_on(step: MachineStep, part: Transition | Vertex) -> list[MachineStep]:
+            if isinstance(part, Transition):
+                step = replace(step, fired=(*step.fired, part))
+                return self._execute(step, self._system.effect(part))
+            after = replace(step.after, active=step.after.active | {part})
+            return self._execute(replace(step, after=after), self._system.on_entry(part))
+
+        step = replace(step, after=replace(step.after, recorded=plan.recorded))
+        exited = _in_sequence(step, plan.exits, self._deactivate)
+        return [end for step in exited for end in _in_sequence(step, plan.then, go_on)]
+
+    # Choosing transitions in UML
 
     def _enabled(
         self, now: Configuration, chart: Chart, event: str | None
-    ) -> list[_CompoundTransition]:
+    ) -> list[CompoundTransition]:
         return [
-            _CompoundTransition(sources, leading[:-1] + path)
+            CompoundTransition(sources, leading[:-1] + path)
             for sources, leading in self._candidates(now, chart, event)
             if all(self._guard_holds(segment, now) for segment in leading[:-1])
             for path in self._enabled_paths(leading[-1], now, chart)
@@ -169,9 +207,9 @@ class Interpreter:
 
     def _candidates(
         self, now: Configuration, chart: Chart, event: str | None
-    ) -> Iterator[_CompoundTransition]:
+    ) -> Iterator[CompoundTransition]:
         """The transitions that wait for `event`, up to any junction, whatever their guards."""
-        for state in _active_states(now, chart, None):
+        for state in active_states(now.active, chart, None):
             for transition in chart.outgoing[state] if state.kind == "state" else ():
                 joins = transition.target.kind == "join"
                 first = chart.incoming[transition.target] if joins else [transition]
@@ -179,8 +217,8 @@ class Interpreter:
                 events = {name for segment in path for name in self._system.events[segment]}
                 if transition is first[0] and (event in events if event else not events):
                     triggered = any(segment.label.triggers for segment in path)
-                    if all(_is_ready(segment, now, chart, triggered) for segment in first):
-                        yield _CompoundTransition((*(segment.source for segment in first),), path)
+                    if all(is_ready(segment, now.active, chart, triggered) for segment in first):
+                        yield CompoundTransition((*(segment.source for segment in first),), path)
 
     def _enabled_paths(
         self, transition: Transition, now: Configuration, chart: Chart
@@ -204,15 +242,15 @@ class Interpreter:
                 yield from self._guards_read(branch, now, chart)
 
     def _fire(
-        self, step: MachineStep, chart: Chart, enabled: Sequence[_CompoundTransition]
+        self, step: MachineStep, chart: Chart, enabled: Sequence[CompoundTransition]
     ) -> list[MachineStep]:
         """The steps that take a maximal conflict-free set of the transitions with priority."""
 
-        def take(step: MachineStep, compound: _CompoundTransition) -> Iterator[MachineStep]:
+        def take(step: MachineStep, compound: CompoundTransition) -> Iterator[MachineStep]:
             return self._take(step, chart, *compound)
 
-        best = [a for a in enabled if not any(_has_priority(b, a, chart) for b in enabled)]
-        sets = _maximal_sets(best, lambda a, b: _may_exit(a, b, chart) or _may_exit(b, a, chart))
+        best = [a for a in enabled if not any(has_priority(b, a) for b in enabled)]
+        sets = maximal_sets(best, lambda a, b: may_exit(a, b, chart) or may_exit(b, a, chart))
         return [after for chosen in sets for after in _in_sequence(step, chosen, take)]
 
     # Taking them
@@ -264,8 +302,11 @@ class Interpreter:
         for emptied in _in_sequence(
             step, regions, lambda step, inner: self._exit(step, chart, inner)
         ):
-            for done in self._execute(emptied, self._system.on_exit(state)):
-                yield replace(done, after=replace(done.after, active=done.after.active - {state}))
+            yield from self._deactivate(emptied, state)
+
+    def _deactivate(self, step: MachineStep, state: Vertex) -> Iterator[MachineStep]:
+        for done in self._execute(step, self._system.on_exit(state)):
+            yield replace(done, after=replace(done.after, active=done.after.active - {state}))
 
     def _enter(
         self, step: MachineStep, chart: Chart, region: Region, targets: Sequence[Vertex]
@@ -330,11 +371,9 @@ class Interpreter:
                 return self._assign(step, action)
             case semantics.Output():
                 return [replace(step, emitted=(*step.emitted, action))]
-            case semantics.Send(message, receivers):
+            case semantics.Send(_, receivers):
                 step = replace(step, emitted=(*step.emitted, action))
-                return _in_sequence(
-                    step, receivers, lambda step, to: self._enqueue(step, message, to)
-                )
+                return _in_sequence(step, receivers, lambda s, to: self._enqueue(s, action, to))
             case semantics.If(test, then, otherwise):
                 is_true = evaluate(test, self.values(step.after))
                 return self._execute(step, then if is_true else otherwise)
@@ -354,16 +393,29 @@ class Interpreter:
             variables = (*(dict(step.after.variables) | {action.variable: value}).items(),)
             yield replace(step, after=replace(step.after, variables=variables))
 
-    def _enqueue(self, step: MachineStep, message: str, receiver: str) -> Iterator[MachineStep]:
-        queues, index = step.after.queues, self._order[receiver]
-        if self._system.carries_values(message) and message in queues[index]:
-            self.block_reasons[BlockReason("unmodelled", overwritten(message))] = None
-        elif len(queues[index]) == self._system.queues[receiver]:
-            why = f"the queue of {receiver} has no room for {message}"
+    def _enqueue(
+        self, step: MachineStep, send: semantics.Send, receiver: str
+    ) -> Iterator[MachineStep]:
+        now, index = step.after, self._order[receiver]
+        is_raised = is_internal(send, self._system.charts[receiver])
+        queue = dict(now.raised).get(receiver, ()) if is_raised else now.queues[index]
+        if send.message == START and queue:
+            return  # It waits for the end of the last invocation.
+        if self._system.carries_values(send.message) and send.message in queue:
+            self.block_reasons[BlockReason("unmodelled", overwritten(send.message))] = None
+        elif len(queue) == self._system.queues[receiver]:
+            why = f"the queue of {receiver} has no room for {send.message}"
             self.block_reasons[BlockReason("queue", why)] = None
+        elif is_raised:
+            yield replace(step, after=_with_raised(now, receiver, (*queue, send.message)))
         else:
-            queues = _replaced(queues, index, (*queues[index], message))
-            yield replace(step, after=replace(step.after, queues=queues))
+            queues = _replaced(now.queues, index, (*queue, send.message))
+            yield replace(step, after=replace(now, queues=queues))
+
+
+def _with_raised(now: Configuration, machine: str, queue: tuple[str, ...]) -> Configuration:
+    queues = dict(now.raised) | {machine: queue}
+    return replace(now, raised=frozenset(pair for pair in queues.items() if pair[1]))
 
 
 def _replaced(items: tuple[T, ...], index: int, item: T) -> tuple[T, ...]:
@@ -378,52 +430,3 @@ def _in_sequence(
     for item in items:
         steps = [after for step in steps for after in do(step, item)]
     return steps
-
-
-def _active_states(now: Configuration, chart: Chart, owner: Vertex | None) -> Iterator[Vertex]:
-    """The active states inside `owner`: outer ones first, and regions in the order drawn."""
-    for region in chart.regions.get(owner, ()):
-        for state in filter(now.active.__contains__, chart.children[region]):
-            yield from (state, *_active_states(now, chart, state))
-
-
-def _is_ready(transition: Transition, now: Configuration, chart: Chart, triggered: bool) -> bool:
-    """Whether its source is active and, for a completion transition, has completed."""
-    unfinished = map(now.active.isdisjoint, filter(None, chart.finals(transition.source)))
-    return transition.source in now.active and (
-        triggered or transition.internal or not any(unfinished)
-    )
-
-
-def _has_priority(first: _CompoundTransition, second: _CompoundTransition, chart: Chart) -> bool:
-    """Whether `first` preempts `second`: by a deeper source, or in SCXML by document order."""
-    if chart.drawing.ordered and first.sources == second.sources:
-        order = chart.outgoing[first.sources[0]]
-        return order.index(first.transitions[0]) < order.index(second.transitions[0])
-    return any(outer in inner.lineage[1:] for inner in first.sources for outer in second.sources)
-
-
-def _may_exit(first: _CompoundTransition, second: _CompoundTransition, chart: Chart) -> bool:
-    """Whether `first` shares a source with `second`, or may exit one of its sources."""
-    if not {*first.sources}.isdisjoint(second.sources):
-        return True
-    if first.transitions[0].internal:
-        return False
-    domain = chart.widest_domain(first.sources, first.transitions)
-    return any(is_within(source, domain) for source in second.sources)
-
-
-def _maximal_sets(items: Sequence[T], clash: Callable[[T, T], bool]) -> Iterator[list[T]]:
-    """Each set of items with no clash in it, to which no item can be added."""
-
-    def grow(chosen: list[T], free: list[T], tried: list[T]) -> Iterator[list[T]]:
-        if not free and not tried:
-            yield sorted(chosen, key=items.index)
-        # Each such set has the first free item, or one that clashes with it.
-        for pick in [item for item in free if item is free[0] or clash(item, free[0])]:
-            free = [item for item in free if item is not pick]
-            fitting = ([item for item in group if not clash(item, pick)] for group in (free, tried))
-            yield from grow([*chosen, pick], *fitting)
-            tried = [*tried, pick]
-
-    return grow([], [*items], [])

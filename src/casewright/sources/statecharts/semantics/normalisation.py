@@ -39,22 +39,20 @@ def build_chart(machine: Machine, machines: Mapping[str, Machine]) -> Chart:
     _split_triggers(chart)
     _separate_time_events(chart)
     chart.index()
-    normalise_pseudostates(chart)
+    if not machine.ordered:
+        normalise_pseudostates(chart)
     for region in [*chart.children]:
         _find_initial(region, chart)
     _name_bare_transitions(chart)
     _check_pseudostate_paths(chart)
-    _find_history_regions(chart)
+    if not machine.ordered:  # In SCXML, each history keeps a record of its own.
+        _find_history_regions(chart)
     return chart
 
 
 def _find_history_regions(chart: Chart) -> None:
     histories = [vertex for vertex in chart.vertices if vertex.kind in uml.HISTORIES]
     chart.history_regions = {history.region for history in histories}
-    for history in histories:
-        if not chart.history_regions.issuperset(chart.regions[history.parent]):
-            owner = history.parent.name if history.parent else ""
-            chart.remarks.append(Remark("parallel history", owner, history.place))
     deep = {history.region for history in histories if history.kind == "deep history"}
     for region in chart.children:
         if region.owner and any(outer.region in deep for outer in region.owner.lineage):
@@ -184,7 +182,12 @@ def _check_pseudostate_paths(chart: Chart) -> None:
 
     for vertex in chart.vertices:
         ends = visit(vertex)
-        if vertex.kind in ("initial", *uml.HISTORIES) and not holds_all(vertex.region, ends):
+        is_confined = not (vertex.parent and vertex.parent.is_parallel)
+        if (
+            vertex.kind in ("initial", *uml.HISTORIES)
+            and is_confined
+            and not holds_all(vertex.region, ends)
+        ):
             where = f"{vertex.name} in {(vertex.parent or chart).name}"
             raise _unsupported("escaping start", where, vertex.place)
     for transition in chart.transitions:

@@ -11,7 +11,7 @@ from casewright.core import expressions as exp
 from casewright.core.diagnostics import Place
 from casewright.core.expressions import TRUE, Compare, Expr, Var
 from casewright.core.types import Enumeration
-from casewright.model.statecharts.diagrams import Transition, Vertex
+from casewright.model.statecharts.diagrams import Reception, Transition, Vertex
 from casewright.model.statecharts.semantics import (
     Action,
     Assign,
@@ -46,8 +46,8 @@ from casewright.sources.statecharts.semantics.state_tests import StateTests
 
 Behaviour = Literal["entry", "do", "exit"]
 BEHAVIOURS: tuple[Behaviour, ...] = ("entry", "do", "exit")
-ActionSite = Transition | tuple[Vertex, Behaviour]
-"""Where a list of actions is written: on a transition, or as a behaviour of a state."""
+ActionSite = Transition | tuple[Vertex, Behaviour | Reception]
+"""Where actions are written: on a transition, in a state, or in a reception of the first state."""
 _PARAMETER = re.compile(r"(?:\w+ )*([^\W\d]\w*)(?: ?:.*)?")
 
 
@@ -93,7 +93,8 @@ class ParsedLabels:
         self.listeners: defaultdict[str, dict[str, None]] = defaultdict(dict)
         for chart in charts:
             fired = chain(*map(self.events.__getitem__, chart.transitions))
-            for event in chain(fired, *map(names.awaited, deferred[chart])):
+            received = (reception.event for reception in chart.drawing.receptions)
+            for event in chain(fired, received, *map(names.awaited, deferred[chart])):
                 self.listeners[event][chart.name] = None
 
     def _parameters(self, declarations: CtlDeclarations) -> Iterator[tuple[str, CtlVariable]]:
@@ -122,6 +123,8 @@ class ParsedLabels:
     def _message(self, action: Output | Send, site: ActionSite) -> list[Action]:
         """The message, with the values of its parameters, or the output that an action is."""
         chart, text = self.owners[site], _text_of(action)
+        if chart.drawing.ordered:
+            return [_addressed(action, chart)]
         is_sent = isinstance(action, Send)
         machine, _, inner = text.replace("->", ".", 1).partition(".")
         if machine in self._charts and inner and event_name(text) not in self.listeners:
@@ -219,6 +222,15 @@ class ParsedLabels:
             yield next(known, Assign(name, Var(f"({text})"))), chart
 
 
+def _addressed(action: Output | Send, chart: Chart) -> Action:
+    """An action of SCXML, in which a message goes to its sender unless it names a target."""
+    if isinstance(action, Output):
+        return Output(action.text, chart.name)
+    event, _, target = action.message.partition(" to ")
+    receiver = chart.drawing.sessions[target] if target else chart
+    return Send(event, (receiver.name,), chart.name, action.is_raised)
+
+
 def _text_of(action: Output | Send) -> str:
     return action.text if isinstance(action, Output) else action.message
 
@@ -232,4 +244,6 @@ def _action_texts(chart: Chart) -> dict[ActionSite, str]:
         for behaviour in BEHAVIOURS:
             if lines := getattr(state, behaviour):
                 texts[state, behaviour] = "\n".join(lines)
+    for reception in chart.drawing.receptions:
+        texts[chart.vertices[0], reception] = reception.action
     return texts

@@ -1,13 +1,13 @@
 """The machines as one system: typed guards and actions, shared variables, and message routing."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from casewright.core import expressions as exp
 from casewright.core.diagnostics import Log, suggestion
 from casewright.core.expressions import TRUE, Expr, Not
-from casewright.core.values import listed
-from casewright.model.statecharts.diagrams import Transition, Vertex
+from casewright.model.statecharts.diagrams import Reception, Transition, Vertex
 from casewright.model.statecharts.semantics import Action, If, Send, flattened
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
 from casewright.sources.statecharts.semantics.charts import (
@@ -51,9 +51,14 @@ class System:
             ImpliedTransitions(chart, parsed, self.actions, self.guards).add_all(typed.guards)
         self.written_guards = dict.fromkeys(self.guards, TRUE) | self.written_guards
         self._stop_at_unmodelled_notations()
-        delayed = (r.element for c in charts for r in c.remarks if r.notation == "delayed send")
-        self.unmodelled_names = {*delayed, *typed.hidden_names}
-        """What may be sent or output in a way that is not modelled: later, or on a condition."""
+        self.hidden_outputs = typed.hidden_names
+        """The words in the loops that are not read, any of which may be an output."""
+        self.hidden_variables = {name for chart in charts for name in chart.drawing.hidden}
+        """The variables that a reader added, which no test or trace shows."""
+        self._receptions = defaultdict[tuple[str, str | None], list[Reception]](list)
+        for chart in charts:
+            for reception in chart.drawing.receptions:
+                self._receptions[chart.name, reception.event].append(reception)
         self._from_outside = {
             name for name, event in declarations.events.items() if not event.parameters
         }
@@ -102,26 +107,39 @@ class System:
 
     def outside_events(self, machine: str) -> list[str]:
         """The triggers of a machine that no machine sends it, or that are declared as events."""
-        events = dict.fromkeys(
-            chain(*map(self.events.__getitem__, self.charts[machine].transitions))
+        chart = self.charts[machine]
+        triggers = chain(*map(self.events.__getitem__, chart.transitions))
+        events = dict.fromkeys([*triggers, *(r.event for r in chart.drawing.receptions)])
+        own = {event for event in events if (event, machine) in self.sent} - self._from_outside
+        own |= chart.drawing.own_events - (
+            set() if chart.drawing.is_invoked else self._from_outside
         )
-        return [e for e in events if (e, machine) not in self.sent or e in self._from_outside]
+        return [event for event in events if event not in own or self.timers(machine, event)]
+
+    def matching_event(self, machine: str, name: str) -> str | None:
+        """The event that an SCXML machine takes for one that none of its descriptors names."""
+        prefixes = self.charts[machine].drawing.prefixes
+        longest = max((p for p in prefixes if f"{name}.".startswith(p)), key=len, default=None)
+        return None if longest is None else prefixes[longest]
+
+    def timers(self, machine: str, event: str) -> list[str]:
+        """For a delayed event, the variables of which one must be true for it to come."""
+        receptions = self._receptions.get((machine, event), ())
+        return [] if event in self._from_outside else [n for r in receptions for n in r.timers]
+
+    def delayed_events(self) -> list[tuple[str, str]]:
+        """Each machine, with each event that it sends itself with a delay."""
+        return [(name, e) for name, e in self._receptions if e and self.timers(name, e)]
+
+    def on_reception(self, machine: str, event: str | None, *, outside: bool) -> tuple[Action, ...]:
+        """What a machine does on taking an event, whether or not that fires a transition."""
+        first, receptions = self.charts[machine].vertices[0], self._receptions.get((machine, event))
+        due = (reception for reception in receptions or () if outside or not reception.timers)
+        return (*chain(*(self.actions[first, reception] for reception in due)),)
 
     def carries_values(self, message: str) -> bool:
         """Whether a message has declared parameters, so that a queue can hold only one of it."""
         return message in self.event_names.parameters
-
-    @property
-    def unmodelled(self) -> str | None:
-        """A message that says why this model misses some runs of the machines; None if it has all.
-
-        An event that is sent only in hidden ways is no reason, since it may come at any time.
-        """
-        unmodelled = self.unmodelled_names.intersection(message for message, _ in self.sent)
-        if names := sorted(f"`{message}`" for message in unmodelled):
-            advice = "draw a transition for it"
-            return f"an action sends {listed(names)} later or on a condition; {advice}"
-        return None
 
     def machine_named(self, lifeline: str | None, aliases: Mapping[str, str]) -> str | None:
         """The machine that a lifeline stands for, by its alias or either side of `gate : Gate`."""

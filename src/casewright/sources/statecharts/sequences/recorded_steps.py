@@ -12,7 +12,7 @@ from casewright.formats.tables import heading_key
 from casewright.model.statecharts.diagrams import Vertex
 from casewright.model.test_steps import Observation
 from casewright.sources.statecharts.semantics.charts import STATE_KINDS, TIME_EVENT
-from casewright.sources.statecharts.semantics.interpreter import Configuration
+from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.recorded_sequences import RecordedTest, WrittenStep
 from casewright.sources.statecharts.sequences.sequence_replay import ExpectedStep
@@ -39,7 +39,7 @@ def steps_to_replay(
             raise refusal("duplicate", message, entry.place, "give each sequence its own id")
         sent = _receivers(entry.event if index else None, entry.receiver, model)
         states = [pair for column in entry.states.items() for pair in _states(*column, model)]
-        variables = _values(entry.variables, model, model.variables, any_size=True)
+        variables = _values(entry.variables, model, model.observable, any_size=True)
         label = sent[0][1] if sent[1:] else model.label(*sent[0])
         mismatch = partial(_mismatch, states, variables, entry.outputs)
         yield entry, ExpectedStep(label, [Stimulus(given, *pair) for pair in sent], mismatch)
@@ -87,6 +87,7 @@ def _receivers(
         if TIME_EVENT.match(text) or ")" in text[:-1]
         else [model.system.event_names.of_message(text)]
     )
+    bare += filter(None, (model.system.matching_event(machine, text) for machine in model.charts))
     return every[_known_name(event, known, "event that comes from outside", *bare)]
 
 

@@ -10,7 +10,7 @@ from casewright.core.values import Inputs, Value
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.test_steps import Observation, SequenceStep
 from casewright.solve.bdd import ResourcesExhausted
-from casewright.sources.statecharts.semantics.interpreter import Configuration
+from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.sequences.coverage_items import Item, Taken
 from casewright.sources.statecharts.sequences.simulator import (
     Outcomes,

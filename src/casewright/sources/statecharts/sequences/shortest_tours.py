@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from casewright.runtime.deadline import Deadline
 from casewright.solve.rural_postman import ROOT, WeightedEdge, cheapest_walks
-from casewright.sources.statecharts.semantics.interpreter import Configuration
+from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.sequences.reachability import Reachability
 from casewright.sources.statecharts.sequences.simulator import Stimulus
 from casewright.sources.statecharts.sequences.step_graph import StepEdge, StepGraph, Walk

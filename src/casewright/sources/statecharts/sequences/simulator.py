@@ -5,7 +5,7 @@ move, and then runs on to a pause. Its inputs stay as they are all the while.
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from casewright.core import limits
@@ -15,12 +15,12 @@ from casewright.logic.boolean_structure import Structure
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.test_steps import Observation
 from casewright.solve.bdd import ResourcesExhausted
-from casewright.sources.statecharts.semantics.interpreter import (
+from casewright.sources.statecharts.semantics.configurations import (
     BlockReason,
     Configuration,
-    Interpreter,
     MachineStep,
 )
+from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences import coverage_items as items
 from casewright.sources.statecharts.sequences.guard_decisions import boundaries_of, guard_vector
@@ -83,7 +83,7 @@ class Simulator:
         if not (seen := self._observations.get(end.after)):
             now, model = end.after, self.test_model
             states = {name: chart.innermost(now.active) for name, chart in model.charts.items()}
-            variables = {name: value for name, value in now.variables if name in model.variables}
+            variables = {name: value for name, value in now.variables if name in model.observable}
             seen = self._observations[end.after] = Observation(states, variables, ())
         return Observation(seen.states, seen.variables, end.outputs)
 
@@ -146,7 +146,7 @@ class _FixedInputSimulator:
     def _can_diverge(self, now: Configuration) -> bool:
         """Whether a cycle can be reached. To meet what is still being searched is to close one."""
         variables = (*(pair for pair in now.variables if pair[0] not in self._model.irrelevant),)
-        if (key := (now.active, now.history, variables, now.queues)) not in self._diverges:
+        if (key := replace(now, variables=variables)) not in self._diverges:
             self._diverges[key] = True
             try:
                 diverges = False

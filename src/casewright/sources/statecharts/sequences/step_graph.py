@@ -11,7 +11,7 @@ from casewright.core.machine.numbers import MachineFloat
 from casewright.core.values import Value, is_number
 from casewright.logic.generation.boundary_values import boundary_distance
 from casewright.solve.bdd import StateSet
-from casewright.sources.statecharts.semantics.interpreter import Configuration
+from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.sequences.coverage_items import Evaluated
 from casewright.sources.statecharts.sequences.simulator import (
     Simulator,

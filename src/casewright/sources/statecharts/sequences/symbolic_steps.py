@@ -12,8 +12,8 @@ from typing import NamedTuple
 from casewright.core.types import Number
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import StateSet, TransitionRelation, check_deadline
+from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
-from casewright.sources.statecharts.semantics.interpreter import Configuration
 from casewright.sources.statecharts.sequences.simulator import Stimulus
 from casewright.sources.statecharts.sequences.test_model import TestModel
 from casewright.sources.statecharts.verify.replay import configuration_values

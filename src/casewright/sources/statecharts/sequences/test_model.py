@@ -31,6 +31,7 @@ class TestModel:
         self.charts, known = system.charts, system.variables.all
         self.owners = {vertex: chart for chart in self.charts.values() for vertex in chart.vertices}
         self.variables = [name for name in known if components.is_variable(system, name)]
+        self.observable = [name for name in self.variables if name not in system.hidden_variables]
         self.inputs = {name: known[name] for name in known if name not in self.variables}
         self.irrelevant = self._irrelevant()
         """Variables of a guessed range that change nothing else. The search leaves them out."""
@@ -64,8 +65,6 @@ class TestModel:
     def incompleteness(self, met: Iterable[StepBound]) -> str | None:
         """Why the finite model may lack some runs, given the bounds that block steps in it."""
         advice = "declare a range or a type such as int32"
-        if self.system.unmodelled:
-            return self.system.unmodelled
         for code, name in (bound for bound in met if bound in self.artificial_bounds):
             if code == "unmodelled":
                 return name
@@ -119,7 +118,7 @@ class TestModel:
     def assumed(self) -> str | None:
         """What a proof takes for granted of undeclared names that guards read."""
         known, read = self.system.variables.all, names_in(*self.system.tests)
-        names = [f"`{n}`" for n in read if n in self.variables and not known[n].declared]
+        names = [f"`{n}`" for n in read if n in self.observable and not known[n].declared]
         return f"only the diagram changes {listed(names)}" if names else None
 
     def with_assumptions(self, proof: str) -> str:
@@ -131,7 +130,7 @@ class TestModel:
         system, state = self.system, transition.source
         around = () if transition.internal else (*system.on_exit(state), *system.on_entry(state))
         actions = (*system.effect(transition), *around)
-        hidden = (isinstance(a, Assign) and a.variable not in self.variables for a in actions)
+        hidden = (isinstance(a, Assign) and a.variable not in self.observable for a in actions)
         is_simple = transition.internal or state not in self.owners[state].regions
         return transition.target is state and is_simple and all(hidden)
 

@@ -30,7 +30,7 @@ class BuiltinChecks:
     ) -> None:
         self._model, self._system, self._reduced, self._trace = model, system, reduced, trace
         variables = system.variables.all.values()
-        self._exact = not system.unmodelled and all(variable.declared for variable in variables)
+        self._exact = all(variable.declared for variable in variables)
 
     def overflows(self) -> Iterator[Finding]:
         blocked = blocking_states(self._model, "overflow", "undefined")
@@ -41,7 +41,7 @@ class BuiltinChecks:
         blocked = blocking_states(self._model, "overflow", "undefined", "queue")
         yield from (self._blocked(*key, states) for key, states in blocked.items())
         yield from self._discarded()
-        if reason := self._system.unmodelled or incompleteness(self._model, self._system):
+        if reason := incompleteness(self._model, self._system):
             known = self._system.variables.all
             if not any(b.code == "overflow" and not known[b.name].declared for _, b in blocked):
                 # An overflow of a guessed range has said it already.
@@ -127,8 +127,8 @@ class BuiltinChecks:
         dead = model.reachable & ~model.until(model.reachable, firing & model.reachable)
         for name, chart in charts.items() if dead.satisfiable() else ():
             stuck = dead & self._waiting(chart)
-            final = model.encoding.truth(self._reduced.finished(chart))
-            states = stuck if stuck.satisfiable() else dead & ~final
+            running = model.encoding.truth(self._reduced.running(chart))
+            states = stuck if stuck.satisfiable() else dead & running
             if states.satisfiable():
                 message = "no transition can ever fire again, "
                 message += "and this machine is not in a final state"

@@ -16,7 +16,8 @@ from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 def assumed_declarations(system: System, declarations: CtlDeclarations) -> list[str]:
     """The declarations that stand in for those that were not given."""
-    guessed = (v for v in system.variables.all.values() if not v.declared)
+    known = (v for v in system.variables.all.values() if v.name not in system.hidden_variables)
+    guessed = (variable for variable in known if not variable.declared)
     types = [v.declaration for v in guessed if (v.role, v.type) != ("unknown", Boolean())]
     queues = sorted({receiver for _, receiver in system.sent} - declarations.queues.keys())
     return types + [f"queue {queue} {system.queues[queue]}" for queue in queues]

@@ -140,7 +140,7 @@ class PredicateReader:
 
     def _require_watchable(self, name: str, message: str, expr: Expr, source: SourceText) -> None:
         """Refuses a message that its flag would misstate: one flag stands for all its arguments."""
-        if message in self._system.unmodelled_names and message in self._outputs:
+        if message in self._system.hidden_outputs and message in self._outputs:
             text = f"'{message}' is also inside a conditional action, which is not modelled"
             raise source.error(expr.span, "unsupported", text, "draw a choice with guards")
         tight = "".join(name.split())

@@ -7,14 +7,11 @@ from casewright.core.evaluate import try_evaluate
 from casewright.core.values import Inputs, Value
 from casewright.model.statecharts.semantics import Output, Send
 from casewright.model.statecharts.verdicts import Trace, TraceStep
-from casewright.sources.statecharts.semantics import guarded_moves
+from casewright.sources.statecharts.semantics.configurations import Configuration, MachineStep
 from casewright.sources.statecharts.semantics.events import event_name
-from casewright.sources.statecharts.semantics.guarded_moves import NO_STATE, ReducedSystem
-from casewright.sources.statecharts.semantics.interpreter import (
-    Configuration,
-    Interpreter,
-    MachineStep,
-)
+from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
+from casewright.sources.statecharts.semantics.interpreter import Interpreter
+from casewright.sources.statecharts.semantics.programs import NO_STATE, history_variable
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.rules import RuleSet, StepRule, sent_flag
 from casewright.sources.statecharts.verify.witnesses import Witness
@@ -33,10 +30,14 @@ def configuration_values(
     values.update(now.variables)
     values.update(map(reduced.state_encoding.__getitem__, now.active))
     for state in now.history:
-        values[guarded_moves.history_variable(reduced.state_encoding[state][0])] = state.id
+        values[history_variable(reduced.state_encoding[state][0])] = state.id
+    for history, state in now.recorded:
+        values[history_variable(reduced.state_encoding[state][0], history)] = state.id
     queues = zip(rules.queues.values(), now.queues, strict=True)
     for slots, queue in itertools.compress(queues, now.queues):
         values.update(zip(slots, queue, strict=False))
+    for machine, queue in now.raised:
+        values.update(zip(rules.internal_queues[machine], queue, strict=False))
     return values
 
 
@@ -123,13 +124,16 @@ class Replayer:
         charts, active = self._system.charts, step.after.active
         moved = [charts[step.machine]] if step.machine else [] if before else [*charts.values()]
         pairs = zip(step.after.variables, (before or step.after).variables, strict=True)
+        changed = (new for new, old in pairs if new != old or not before)
         return TraceStep(
             machine=step.machine,
             event=step.event,
             outside=step.outside,
             inputs={**self._inputs},
             states={chart.name: chart.innermost(active) for chart in moved},
-            variables=dict(new for new, old in pairs if new != old or not before),
+            variables={
+                name: value for name, value in changed if name not in self._system.hidden_variables
+            },
             outputs=step.outputs,
             sent=(*((send.message, to) for send in step.sent for to in send.receivers),),
             fired=(*(str(transition) for transition in step.fired if transition.drawn),),

@@ -13,16 +13,18 @@ from typing import NamedTuple, assert_never
 from casewright.core import expressions as exp
 from casewright.core.expressions import Apply, Compare, Conditional, Const, Defined, Expr, Not, Var
 from casewright.core.types import Boolean, Enumeration
-from casewright.model.statecharts.diagrams import Transition, Vertex
+from casewright.model.statecharts.diagrams import INVOKE, START, Transition, Vertex
 from casewright.model.statecharts.semantics import Assign, Output, Send, Stop, stored_value
 from casewright.sources.statecharts.semantics.events import event_name, overwritten
-from casewright.sources.statecharts.semantics.guarded_moves import (
+from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
+from casewright.sources.statecharts.semantics.programs import (
     NO_STATE,
     GuardedChoice,
     Move,
     Program,
-    ReducedSystem,
+    ReducedReception,
 )
+from casewright.sources.statecharts.semantics.scxml_charts import is_internal, queued_events
 from casewright.sources.statecharts.semantics.system import System
 
 _EMPTY = Const(NO_STATE)
@@ -68,10 +70,6 @@ def sent_flag(message: str) -> str:
 def passing_message(machine: str, choice: Vertex) -> str:
     """The name of the message that stands for a step passing a choice or a junction."""
     return f"{machine} passes {choice.id}"
-
-
-def queue_slots(machine: str, length: int) -> list[str]:
-    return [f"{machine} queue {slot}" for slot in range(length)]
 
 
 def both(*parts: Expr) -> Expr:
@@ -142,21 +140,27 @@ class RuleSet:
             name: dict.fromkeys(event for event in machine.outside if event in machine.defers)
             for name, machine in machines.items()
         }
-        for message, receiver in sorted(system.sent):
-            self._queued[receiver][message] = None
-        self.queues = {
-            n: queue_slots(n, machines[n].queue) if self._queued[n] else [] for n in machines
-        }
-        for name, queue in self.queues.items():
-            self.types |= dict.fromkeys(queue, Enumeration((NO_STATE, *self._queued[name])))
+        self._raised = {name: dict[str, None]() for name in machines}
+        for message, receiver, is_raised in queued_events(system):
+            (self._raised if is_raised else self._queued)[receiver][message] = None
+        self.queues = {name: self._slots(name, "queue", self._queued[name]) for name in machines}
+        self.internal_queues = {n: self._slots(n, "raised", self._raised[n]) for n in machines}
         initial_values: dict[str, Expr] = {n: Const(value) for n, value in reduced.initial.items()}
         step = _PartialStep(exp.TRUE, initial_values)
-        step.values |= {slot: _EMPTY for queue in self.queues.values() for slot in queue}
+        slots = itertools.chain(*self.queues.values(), *self.internal_queues.values())
+        step.values |= dict.fromkeys(slots, _EMPTY)
         step.values |= self.flags
         for machine in reduced.machines.values():
             self._execute(machine.start, step)
         self.start = step.rule(None, None, outside=False)
         self.all = [rule for name in reduced.machines for rule in self._machine_rules(name)]
+
+    def _slots(self, machine: str, word: str, events: Collection[str]) -> list[str]:
+        """New variables for the places of a queue that can hold `events`."""
+        length = self._reduced.machines[machine].queue if events else 0
+        slots = [f"{machine} {word} {slot}" for slot in range(length)]
+        self.types |= {slot: Enumeration((NO_STATE, *events)) for slot in slots}
+        return slots
 
     def reads(self, *exprs: Expr) -> frozenset[str]:
         """The variables and choice variables on which the expressions depend."""
@@ -192,12 +196,22 @@ class RuleSet:
         for move in machine.moves:
             beaten = either(*(guards[rival] for rival in machine.preempted_by.get(move, ())))
             moves[move.event][move] = self._define(both(guards[move], negated(beaten)))
-        events = (None, *self._queued[name], *machine.outside)
+        events = (None, *self._queued[name], *machine.outside, *self._raised[name], INVOKE)
         none = {event: negated(self._define(either(*moves[event].values()))) for event in events}
         defers = machine.defers
         waits = {e: self._define(both(defers.get(e, exp.FALSE), none[e])) for e in events if e}
 
         yield from self._firing_rules(name, None, False, moves[None], exp.TRUE, {})
+        quiet = none[None]
+        if raised := self.internal_queues[name]:
+            rest: dict[str, Expr] = dict(zip(raised, [*map(Var, raised[1:]), _EMPTY], strict=True))
+            for event in self._raised[name]:
+                ready = self._define(both(quiet, Compare("=", Var(raised[0]), Const(event))))
+                yield from self._firing_rules(name, event, False, moves[event], ready, rest)
+                yield self._passing_rule(name, event, False, both(ready, none[event]), rest)
+            quiet = self._define(both(quiet, Compare("=", Var(raised[0]), _EMPTY)))
+        yield from self._firing_rules(name, INVOKE, False, moves[INVOKE], quiet, {})
+        quiet = both(quiet, none[INVOKE])
         # For each place: that all the events before it are deferred.
         passed: list[Expr] = [exp.TRUE]
         for slot in queue:
@@ -212,22 +226,41 @@ class RuleSet:
             return either(*(both(clear, Compare("=", Var(slot), value)) for slot, clear in places))
 
         for event in self._queued[name]:
-            ready = self._define(both(none[None], heads(Const(event)), negated(waits[event])))
+            ready = self._define(both(quiet, heads(Const(event)), negated(waits[event])))
             yield from self._firing_rules(name, event, False, moves[event], ready, shifted)
-            dropped = both(ready, none[event])
-            yield StepRule(name, event, False, dropped, self.flags | shifted, [], [], discards=True)
-        idle = self._define(both(none[None], either(passed[-1], heads(_EMPTY))))
+            dropped = self._passing_rule(name, event, False, both(ready, none[event]), shifted)
+            yield replace(dropped, discards=(event, False) not in machine.receptions)
+        idle = self._define(both(quiet, either(passed[-1], heads(_EMPTY))))
         for event in machine.outside:
-            raised = {sent_flag(event): exp.TRUE} if sent_flag(event) in self.flags else {}
-            yield from self._firing_rules(name, event, True, moves[event], idle, {**raised})
+            flag: dict[str, Expr] = (
+                {sent_flag(event): exp.TRUE} if sent_flag(event) in self.flags else {}
+            )
+            yield from self._firing_rules(name, event, True, moves[event], idle, flag)
             if self._system.arrives_only_if_enabled(event):
                 continue
             ignored = both(idle, none[event], negated(waits[event]))
-            yield StepRule(name, event, True, ignored, {**self.flags, **raised}, [], [])
+            yield self._passing_rule(name, event, True, ignored, flag)
             if event in machine.defers:
-                step = _PartialStep(both(idle, waits[event]), {**self.flags, **raised})
+                step = _PartialStep(both(idle, waits[event]), {**self.flags, **flag})
                 self._enqueue(event, name, step)
                 yield step.rule(name, event, outside=True)
+
+    def _begin(
+        self, machine: str, event: str | None, outside: bool, ready: Expr, first: Mapping[str, Expr]
+    ) -> _PartialStep:
+        """A step that has taken its event, and has run the reception of it."""
+        receptions = self._reduced.machines[machine].receptions
+        possible, program = receptions.get((event, outside), ReducedReception())
+        step = _PartialStep(both(ready, possible), {**self.flags, **first})
+        self._execute(program, step)
+        return step
+
+    def _passing_rule(
+        self, machine: str, event: str, outside: bool, ready: Expr, first: Mapping[str, Expr]
+    ) -> StepRule:
+        """The rule in which an event fires no transition."""
+        step = self._begin(machine, event, outside, ready, first)
+        return step.rule(machine, event, outside=outside)
 
     def _firing_rules(
         self,
@@ -239,13 +272,18 @@ class RuleSet:
         first: dict[str, Expr],
     ) -> Iterator[StepRule]:
         """One rule for each move, unless some of them can fire together."""
-        exclusive = not moves or frozenset.intersection(*(move.exit_regions for move in moves))
+        if is_scxml := self._system.charts[machine].drawing.ordered:
+            exclusive = event not in self._reduced.machines[machine].simultaneous
+        else:
+            exclusive = not moves or bool(frozenset.intersection(*(m.exit_regions for m in moves)))
         for group in [{move: enabled} for move, enabled in moves.items()] if exclusive else [moves]:
             self._choice_count = 0
             alive = self._define(both(ready, either(*group.values())))
-            step = _PartialStep(alive, {**self.flags, **first})
+            step = self._begin(machine, event, outside, alive, first)
             if exclusive:
                 self._execute(next(iter(group)).program, step)
+            elif is_scxml:
+                self._microstep(group, step)
             else:
                 self._fire_together(group, step)
             yield step.rule(machine, event, outside=outside)
@@ -269,6 +307,20 @@ class RuleSet:
         for move, test in taken.items():
             self._merge([(test, move.program), (negated(test), ())], step)
 
+    def _microstep(self, selected: dict[Move, Expr], step: _PartialStep) -> None:
+        """Removes conflicts as SCXML does, and runs all exits, all content and all entries."""
+        kept: dict[Move, Expr] = {}
+        for move, is_selected in selected.items():
+            self._tick()
+            rivals = [rival for rival in kept if rival.exit_regions & move.exit_regions]
+            outer = [rival for rival in rivals if rival.sources[0] in move.sources[0].lineage[1:]]
+            preempted = either(*(kept[rival] for rival in rivals if rival not in outer))
+            kept[move] = self._define(both(is_selected, negated(preempted)))
+            kept |= {rival: self._define(both(kept[rival], negated(kept[move]))) for rival in outer}
+        for phase, moves in enumerate([[*kept][::-1], [*kept], [*kept]]):
+            for move in (move for move in moves if move.phases[phase]):
+                self._merge([(kept[move], move.phases[phase]), (negated(kept[move]), ())], step)
+
     # Running them
 
     def _execute(self, program: Program, step: _PartialStep) -> None:
@@ -288,7 +340,8 @@ class RuleSet:
                     step.substeps.append(Substep(command, step.alive, {**step.values}))
                     self._raise_flag(message, step)
                     for receiver in receivers:
-                        self._enqueue(message, receiver, step)
+                        is_raised = is_internal(command, self._system.charts[receiver])
+                        self._enqueue(message, receiver, step, is_raised=is_raised)
                 case Stop(code, why):
                     self._require(exp.FALSE, StepBound(code, why), step)
                 case GuardedChoice(options, looks):
@@ -318,12 +371,16 @@ class RuleSet:
         self._require(self._define(Defined(kept)), StepBound("overflow", name), step)
         step.values[name] = self._define(kept, truth=False)
 
-    def _enqueue(self, message: str, receiver: str, step: _PartialStep) -> None:
-        queue = self.queues[receiver]
+    def _enqueue(
+        self, message: str, receiver: str, step: _PartialStep, *, is_raised: bool = False
+    ) -> None:
+        queue = (self.internal_queues if is_raised else self.queues)[receiver]
         empty = [self._define(Compare("=", step.value(slot), _EMPTY)) for slot in queue]
         if self._system.carries_values(message):
             waits = either(*(Compare("=", step.value(slot), Const(message)) for slot in queue))
             self._require(negated(waits), StepBound("unmodelled", overwritten(message)), step)
+        if message == START:  # It waits for the end of the last invocation.
+            step.alive = self._define(both(step.alive, empty[0]))
         self._require(empty[-1], StepBound("queue", receiver), step)
         neighbours = itertools.pairwise([exp.FALSE, *empty])
         for slot, (before, here) in zip(queue, neighbours, strict=True):

@@ -62,7 +62,8 @@ class Verifier:
     ) -> None:
         self._system, self._options, self._reduced = system, options, reduce_system(system)
         self._declarations, self._widened = declarations, with_missed_values(system)
-        self._fair = declarations.fair.keys() if options.fairness else None
+        delayed = (event for _, event in system.delayed_events())
+        self._fair = {*declarations.fair, *delayed} if options.fairness else None
         self._predicates, self.properties = PredicateReader(system, self._reduced), list[Property]()
         for source in declarations.properties:
             with log.catching():
@@ -148,8 +149,6 @@ class Verifier:
                 yield replace(unknown, notes=(f"the engine's trace does not replay: {error}",))
 
     def _verdict(self, prop: Property, unknown: Verdict) -> Verdict:
-        if reason := self._system.unmodelled:
-            raise bdd.ResourcesExhausted(reason)
         model = self._model()
         answer = self._by_nusmv(prop) if self._options.nusmv else self._answer(model, prop)
         found, witness, notes = answer
@@ -254,8 +253,6 @@ class Verifier:
         model.space.deadline = self.clock.restart(_DEADLOCK_SHARE)
         try:
             self._require_ranges(model)
-            if reason := self._system.unmodelled:
-                raise bdd.ResourcesExhausted(reason)
             yield from filter(None, [faults.deadlock()])
         except (*bdd.RESOURCE_ERRORS, ReplayError) as error:
             hint = bdd.exhaustion_reason(error)
@@ -295,8 +292,6 @@ class Verifier:
         try:
             model, sent = self._model(message), CtlAtom(Var(sent_flag(message)))
             self._require_ranges(model)
-            if self._system.unmodelled:
-                return "unknown"
             if not model.where(sent).satisfiable():
                 return "never sent"
             avoided = model.initial & model.where(eg(not_(sent)))

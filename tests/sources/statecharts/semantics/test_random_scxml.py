@@ -1,0 +1,143 @@
+"""Random SCXML documents: each command against a transcription of the recommendation."""
+
+import contextlib
+import os
+import random
+
+import pytest
+
+import casewright
+from casewright.core.evaluate import try_evaluate
+from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
+from casewright.sources.statecharts.semantics.interpreter import Interpreter
+from casewright.sources.statecharts.verify.replay import configuration_values
+from casewright.sources.statecharts.verify.rules import RuleSet
+
+from support import write
+from support.charts import system_of
+from support.scxml import EVENTS, Diverges, Processor, random_document
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+SEEDS = range(int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+DECLARED = "var x : 0..2 = 0\n"
+
+
+def documents(source, count, depth=3):
+    """Those that start, and that have no transition to a history on which processors differ."""
+    while count:
+        file = write("m.scxml", text := random_document(source, depth))
+        errors = [diagnostic.message for diagnostic in casewright.explain(file).diagnostics]
+        assert all(message.startswith("processors differ") for message in errors), text
+        with contextlib.suppress(Diverges):
+            if not errors and Processor(text).running:
+                count -= 1
+                yield file, text
+
+
+def observed(processor):
+    return processor.atomic_ids, {**processor.data}, processor.logs
+
+
+def shown(moment):
+    logs = [text for text in moment.outputs if text.startswith("log")]
+    return {*moment.states["M"]}, {"x": 0, **moment.variables}, logs
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_explain_shows_the_states_values_and_outputs_of_the_algorithm(seed):
+    source = random.Random(seed)
+    for file, text in documents(source, 40):
+        processor, events = Processor(text), []
+        wanted = [observed(processor)]
+        with contextlib.suppress(Diverges):
+            for event in source.choices(("a.x", "a") if "_event" in text else EVENTS, k=12):
+                processor.send(event)
+                events.append(event)
+                wanted.append(observed(processor))
+        run = casewright.explain(file, events=",".join(events)).design.run
+        assert [*map(shown, run)] == wanted, text
+
+
+def rule_steps(rules, values):
+    """The event, the next values and the transitions of each rule that is enabled."""
+    known = {**values}
+    for name, expr in rules.definitions.items():
+        value = try_evaluate(expr, known)
+        known[name] = bool(value) if name in rules.truths else value
+    for rule in (rule for rule in rules.all if try_evaluate(rule.guard, known)):
+        after = values | {name: try_evaluate(expr, known) for name, expr in rule.updates.items()}
+        taken = [transition for transition, when in rule.takes if try_evaluate(when, known)]
+        outputs = [str(what) for what, when, _ in rule.substeps if try_evaluate(when, known)]
+        yield (rule.event, rule.outside), (after, taken, outputs)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_rules_take_the_steps_of_the_interpreter(seed):
+    source = random.Random(seed)
+    for file, text in documents(source, 12):
+        system = system_of([file, write("m.ctl", f"{DECLARED}queue M 4")])
+        rules = RuleSet(system, reduced := reduce_system(system), (), lambda: None)
+        steps = (interpreter := Interpreter(system, {})).initial_steps()
+        for _ in range(12):
+            if not steps:
+                break
+            now = source.choice([step for step in steps if step.fired] or steps).after
+            arrivals = (interpreter.event_steps(now, "M", e) for e in system.outside_events("M"))
+            steps = sum(arrivals, interpreter.internal_steps(now))
+            wanted = {
+                (step.event, step.outside): (
+                    configuration_values(step.after, reduced, rules),
+                    [*step.fired],
+                    [*map(str, step.emitted)],
+                )
+                for step in steps
+            }
+            found = [*rule_steps(rules, configuration_values(now, reduced, rules))]
+            assert (dict(found), len(found)) == (wanted, len(wanted)), text
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("criterion", ["transitions", "mcdc"])
+def test_generated_tests_pass_on_the_algorithm(seed, criterion):
+    for file, text in documents(random.Random(seed), 3, depth=2):
+        result = casewright.generate(file, write("m.ctl", DECLARED), criterion=criterion)
+        assert not result.diagnostics, text
+        for case in result.suites[0].cases:
+            processor = Processor(text)
+            with contextlib.suppress(Diverges):
+                for step in case.steps:
+                    if step.event:
+                        processor.send(step.event)
+                    assert shown(step.expected) == observed(processor), text
+
+
+def visited_states(text, events):
+    """The ids of the states that some run enters. Raises `Diverges`."""
+    pending, seen = [Processor(text)], set()
+    for processor in pending:
+        history = frozenset((h, frozenset(states)) for h, states in processor.history.items())
+        if (key := (frozenset(processor.configuration), history, processor.data["x"])) not in seen:
+            seen.add(key)
+            pending += map(processor.after, events)
+    return pending[0].visited
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_check_and_generate_reach_the_states_that_the_algorithm_does(seed):
+    for file, text in documents(random.Random(seed), 5, depth=2):
+        design = casewright.explain(file).design
+        states = [v.id for v in design.machines[0].vertices if v.kind in ("state", "final")]
+        with contextlib.suppress(Diverges):
+            visited = visited_states(text, design.outside)
+            declared = f"{DECLARED}queue M 6\n"
+            control = write("m.ctl", declared + "".join(f"REACHABLE({id})\n" for id in states))
+            if "full" in [
+                f.code for f in casewright.check(file, write("d.ctl", declared)).findings
+            ]:
+                continue
+            verdicts = [checked.verdict for checked in casewright.check(file, control).properties]
+            assert verdicts == ["holds" if id in visited else "fails" for id in states], text
+            suite = casewright.generate(file, "d.ctl", criterion="states").suites[0]
+            statuses = [obligation.status for obligation in suite.obligations]
+            assert statuses == ["covered" if id in visited else "infeasible" for id in states], text
