@@ -105,7 +105,7 @@ def test_missed_values_agree_with_trying_every_half():
 
 
 def test_a_check_that_could_not_look_for_deadlocks_says_so():
-    result = casewright.check(*puml("[*] --> A ;; A --> B : e [a > b]"))
+    result = casewright.check(*puml("[*] --> A ;; A --> B : e [a * a > b + b]"))
     assert (codes(result), result.exit_code) == (["undecided"], 3)
     assert "declare it" in result.findings[0].fix
 

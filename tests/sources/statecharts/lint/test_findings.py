@@ -14,7 +14,8 @@ def drawn(*files):
     return [finding for finding in casewright.check(*files).findings if not finding.trace]
 
 
-CHOICE = "[*] --> a ;; state c <<choice>> ;; a --> c : e ;; c --> a : [n > 0]"
+ASKING = "[*] --> a ;; state c <<choice>> ;; a --> c : e"
+CHOICE = f"{ASKING} ;; c --> a : [n > 0]"
 
 
 @pytest.mark.parametrize(
@@ -22,7 +23,7 @@ CHOICE = "[*] --> a ;; state c <<choice>> ;; a --> c : e ;; c --> a : [n > 0]"
     [
         ("state b ;; a --> b : e", "initial", "warning", "[*] --> a"),
         ("[*] --> a ;; [*] --> b", "initial", "error", "[*] --> a"),
-        ("[*] --> a : e / f()", "initial", "warning", "[*] --> a : / f()"),
+        ("[*] --> a : e / f() ;; a --> a : e", "initial", "warning", "[*] --> a : / f()"),
         ("[*] --> a : [g()]", "initial", "warning", "[*] --> a"),
         ("state i <<start>> ;; i --> a ;; a --> i : e", "initial", "error", "a --> a : e"),
         ("[*] --> a ;; state i <<start>>", "initial", "error", "[*] --> a"),
@@ -54,7 +55,13 @@ CHOICE = "[*] --> a ;; state c <<choice>> ;; a --> c : e ;; c --> a : [n > 0]"
         ),
         ("[*] --> a : / t = 0 ;; a --> b : [t > 50]", "dead", "warning", "input t : 0..51"),
         ("[*] --> a ;; b --> a : e", "unreachable", "warning", "STATE --> b : EVENT"),
-        ("[*] --> a ;; a --> a : e / ^m", "unreceived", "warning", "STATE --> NEXT : m"),
+        ("[*] --> a ;; a : reset / ^rest", "unreceived", "warning", "STATE --> NEXT : rest"),
+        (
+            "[*] --> a ;; a --> b : [it is late] ;; a --> c : [the door opens]",
+            "overlap",
+            "warning",
+            "a --> c : [(the door opens) && !(it is late)]",
+        ),
         ("[*] --> Running ;; Running --> Runing : e", "misspelling", "warning", "Running"),
         (
             "[*] --> a ;; a --> b : toggle ;; b --> a : toggle ;; b --> b : toggel",
@@ -82,6 +89,15 @@ def test_each_fault_has_a_fix(body, code, severity, fix):
         "a --> stateB : lock ;; b --> a : unlock",
         "[*] --> b ;; state P { ;; state b ;; state c ;; } ;; b --> c : e",
         "[*] --> a ;; a --> b ;; a --> c",
+        "[*] --> a : power on ;; a --> a : e / ^shown",
+        f"{ASKING} ;; c --> a : [in stock] ;; c --> b : [sold out]",
+        f"{ASKING} ;; c --> a : [yes] ;; c --> b : [no]",
+        f"{ASKING} ;; c --> a : [isValid()] ;; c --> b : [isInvalid()]",
+        f"{ASKING} ;; c --> a : [kind == 'A'] ;; c --> b : [kind == 'B']",
+        "[*] --> a ;; a --> b : e [role_host] ;; a --> c : e [role_join]",
+        "[*] --> a : / timer_ms = 0 ;; a --> b : [timer_ms > 50]",
+        "[*] --> a ;; a --> b : e [in(Elsewhere)]",
+        "[*] --> a ;; state p <<entryPoint>> ;; p --> b ;; a --> a : e",
     ],
 )
 def test_no_false_alarm(body):
@@ -130,7 +146,7 @@ SAMPLES = {
     "state j <<join>>\na --> j\nb --> j\nc --> j\nj --> z",
     "semicolon": "stateDiagram\n[*] --> a : / f(); g()",
     "unread assignment": "[*] --> a\na --> a : e [n > 0] / n <<= 1",
-    "unknown state": "[*] --> a\na --> a : e [in(b)]",
+    "unknown state": "[*] --> Idle\nIdle --> Idle : e [in(Idlee)]",
     "fork guard": FORK + "f --> a : [p]\nf --> b",
     "description": "[*] --> a\na : fan = 1\na --> b : [fan == 1]",
     "division": "[*] --> a\na --> a : e [n / 2 == 1]",

@@ -234,3 +234,48 @@ def test_a_state_invariant_is_checked(invariant, expected):
     <transition source="i" target="a"><effect body="n = 1"/></transition>
     <transition source="a" target="a"><trigger name="e"/></transition></region></x>""")
     assert codes(casewright.check("m.uml")) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "verdict"),
+    [
+        ("always (b -> (flags & 4) != 0)", "holds"),
+        ("never flags & READY and a", "holds"),
+        ("always M = a | flags >> 2 = 1 & b", "holds"),
+        ("REACHABLE(n / 2 == 1 && b)", "holds"),
+        ("REACHABLE(flags, READY)", "holds"),
+        ("CTL AG (b -> AX !(flags ^ READY) || EX a)", "holds"),
+        ("always (b ? 1 : 0) + n < 9", None),
+        ("always (uint8_t)(n - 4) != 255", "fails"),
+        ("always 6 / flags > 0", None),
+        ("always n++ > 0", None),
+    ],
+)
+def test_a_property_calculates_as_the_labels_do(line, verdict):
+    body = "[*] --> a ;; a --> b : e / flags |= READY; n = 3 ;; b --> a : f / flags = 0"
+    ctl = f"const READY = 0x04\nvar flags : uint8_t\nvar n : 0..3\n{line}"
+    result = casewright.check(*puml(body, ctl=ctl))
+    assert [found.verdict for found in result.properties] == [verdict] * bool(verdict)
+    assert (result.exit_code == 2) == (not verdict)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("a --> a : e / laps++", set()),
+        ("a --> a : e [tries < LIMIT] ;; a --> b : e [tries >= LIMIT] ;; b --> a : f", set()),
+        ("a --> a : e [n < LIMIT] / n++ ;; a --> b : e [n >= LIMIT]", {"deadlock"}),
+        (
+            "a --> a : e / n += 2 ;; a --> b : f [n > 2] ;; b --> a : g [n < 3]",
+            {"deadlock", "dead"},
+        ),
+        ("a --> a : e / n++ ;; a --> a : f / n-- ;; a --> a : g [n == 2]", {"overflow"}),
+    ],
+)
+def test_faults_are_decided_where_a_guessed_range_does_not_matter(body, expected):
+    assert {code for code, _ in found(f"[*] --> a ;; {body}")} == expected
+
+
+def test_a_counter_that_nothing_reads_leaves_the_properties_decided():
+    verdicts = checked("[*] --> a ;; a --> a : e / laps++ ;; b --> a : f", ctl="SAFE(b)")
+    assert [verdict.verdict for verdict in verdicts] == ["holds"]

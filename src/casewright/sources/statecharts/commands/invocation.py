@@ -16,6 +16,7 @@ from casewright.sources.base.request import Request
 from casewright.sources.statecharts.interactions.translation import outermost
 from casewright.sources.statecharts.readers import read_diagrams
 from casewright.sources.statecharts.readers.ctl_file import read_declarations
+from casewright.sources.statecharts.semantics.inexact_notations import NOTATIONS, unsupported
 from casewright.sources.statecharts.semantics.normalisation import build_chart
 from casewright.sources.statecharts.semantics.parsed_labels import BEHAVIOURS
 from casewright.sources.statecharts.semantics.system import System
@@ -46,6 +47,9 @@ class DiagramsInvocation(Invocation):
                 self.charts.append(build_chart(machine, machines))
         self.interactions = [diagram for diagram in diagrams if isinstance(diagram, Interaction)]
         self.system = System(self.charts, self.declarations, log)
+        for remark in (remark for chart in self.charts for remark in chart.remarks):
+            if NOTATIONS[remark.notation].fate == "refused":
+                log.add(unsupported(*remark).diagnostic)
         names = self.select([diagram.name for diagram in diagrams], {})
         self.chosen = [diagram for diagram in diagrams if diagram.name in names]
         if not diagrams and not log.failed:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from casewright.core.diagnostics import closest
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import CALLS, Interaction, Remark
 from casewright.model.statecharts.semantics import Send
@@ -35,11 +36,20 @@ def _approximations(diagram: str, remarks: Sequence[Remark]) -> Iterator[Finding
     for notation, element, place in remarks:
         entry = NOTATIONS[notation]
         message = f"`{element}`: {entry.message}" if element else entry.message
-        yield finding("notation", diagram, message, place, entry.instead)
+        if entry.fate != "refused":
+            yield finding("notation", diagram, message, place, entry.instead)
 
 
 def _unreceived_sends(system: System) -> Iterator[Finding]:
+    """The findings on messages to nobody. Those of a lone machine are meant for its environment."""
     for chart, place, text in system.unreceived:
+        is_addressed = text.partition(".")[0] in system.charts
+        if (
+            len(system.charts) == 1
+            and not is_addressed
+            and not closest(text, system.listeners, likeness=0.85)
+        ):
+            continue
         message = f"no machine has `{text}` as a trigger, so nobody receives it"
         machine, _, event = event_name(text).partition(".")
         event = event if machine in system.charts else text

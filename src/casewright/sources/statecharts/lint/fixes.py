@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from casewright.model.statecharts.diagrams import Label, Transition, Vertex
-from casewright.sources.statecharts.lint.structure import StaticReachability
+from casewright.sources.statecharts.lint.structure import StaticReachability, is_creation
 from casewright.sources.statecharts.semantics.charts import BRANCH_KINDS, Chart
 
 
@@ -29,7 +29,7 @@ def apply_safe_fixes(chart: Chart) -> Iterator[str]:
         if source.kind == "final":
             machine.transitions.remove(transition)
             yield f"removed `{before}`, which leaves a final state"
-        elif source.kind == "initial" and label.triggers:
+        elif source.kind == "initial" and label.triggers and not is_creation(transition, chart):
             transition.label = label._replace(triggers=())
             yield f"removed the trigger of `{before}`"
         elif source.kind in BRANCH_KINDS and source in guarded and not label.guard:

@@ -22,11 +22,14 @@ from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import StateVariable
 from casewright.runtime.deadline import Deadline
+from casewright.sources.statecharts.lint.alternatives import name_alternatives
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.semantics.charts import Chart, is_else
 from casewright.sources.statecharts.semantics.system import System
 
 _MOST_RIVALS = 30
+_CLOCK = re.compile(r"(?i)timer|elapsed|ticks|millis|time(?!out|s\b)|_[mu]?s$|(?-i:[a-z]Ms$)")
+"""A variable of such a name, which the diagram only resets, is evidently advanced by other code."""
 
 
 def findings(chart: Chart, system: System, seconds: float) -> Iterator[Finding]:
@@ -36,7 +39,8 @@ def findings(chart: Chart, system: System, seconds: float) -> Iterator[Finding]:
         outgoing = [t for t in transitions if t.drawn or vertex.kind == "initial"]
         for transition in outgoing:
             yield from checker.dead_guard(transition)
-        yield from checker.overlaps(vertex, outgoing)
+        if chart.unmodelled.keys().isdisjoint(chart.incoming[vertex]) or vertex.kind == "state":
+            yield from checker.overlaps(vertex, outgoing)
         if outgoing and vertex.kind in ("choice", "initial"):
             yield from checker.gap(vertex, outgoing)
     if checker.unsettled:
@@ -57,6 +61,8 @@ class _GuardChecker:
         self._variables = system.variables
         self._solve = cache(self._solution)
         self.unsettled = 0
+        self._doubted: set[str] = set()
+        """The variables of which a finding has said that something else may have to set them."""
 
     def _solution(self, fact: Expr, *, as_assigned: bool = True) -> Inputs | bool:
         """Values that satisfy `fact`, whole if they can be; False if none do; True if undecided.
@@ -116,6 +122,11 @@ class _GuardChecker:
             certain = typed and not note
         else:
             reasons, declarations = [], []
+            unset = {var.name for var in variables if self._variables.constants(var.name)}
+            outside = unset.intersection(self._variables.maybe_set_outside())
+            if any(name in self._doubted or _CLOCK.search(name) for name in outside):
+                return
+            self._doubted |= outside
             for variable in variables:
                 if values := self._variables.constants(variable.name):
                     shown = " or ".join(dict.fromkeys(map(show_value, values)))
@@ -147,6 +158,9 @@ class _GuardChecker:
         guards = self._system.guards[first], self._system.guards[second]
         if isinstance(witness := self._solve(exp.conjunction(*guards)), bool):
             return None
+        is_case = first.source.kind != "state" or bool(self._system.events[first])
+        if name_alternatives(guards, self._variables.all, are_cases=is_case):
+            return None
         message = f"`{first}` and `{second}` can both be taken{self._unknowns_note(*guards)}"
         message += self._fraction_note(witness)
         loose, other = (first, second) if guards[0] == TRUE else (second, first)
@@ -155,10 +169,21 @@ class _GuardChecker:
         fix, name = str(replace(loose, label=loose.label._replace(guard=guard))), self._chart.name
         return finding("overlap", name, message, second.place, fix, witness=witness or None)
 
+    def _named_values(self, guards: Sequence[Expr]) -> Iterator[Expr]:
+        """That an undeclared input has one of the values that are named, if those are several."""
+        for variable in self._variables_in(*guards):
+            related = self._variables.related_constants[variable.name]
+            values = [*dict.fromkeys(value for value in related if isinstance(value, str))]
+            if values[1:] and not variable.declared and variable.role != "variable":
+                yield exp.disjunction(*(Compare("=", Var(variable.name), Const(v)) for v in values))
+
     def gap(self, vertex: Vertex, outgoing: Sequence[Transition]) -> Iterator[Finding]:
         """The finding, if any, that all the guards that leave a pseudostate can be false."""
         guards, first = [self._system.guards[transition] for transition in outgoing], outgoing[0]
-        witness = TRUE in guards or self._solve(Not(exp.disjunction(*guards)))
+        if TRUE in guards or name_alternatives(guards, self._variables.all, are_cases=True):
+            return
+        none = exp.conjunction(Not(exp.disjunction(*guards)), *self._named_values(guards))
+        witness = self._solve(none)
         if isinstance(witness, bool):
             return
         if vertex.kind == "initial":

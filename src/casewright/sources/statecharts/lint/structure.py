@@ -6,7 +6,7 @@ from functools import partial
 
 from casewright.core.values import listed
 from casewright.model.findings import Finding
-from casewright.model.statecharts.diagrams import HISTORIES, Region, Vertex
+from casewright.model.statecharts.diagrams import HISTORIES, Region, Transition, Vertex
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.semantics.charts import BRANCH_KINDS, Chart
 
@@ -15,7 +15,13 @@ _MOST_NAMED = 8
 
 def findings(chart: Chart) -> Iterator[Finding]:
     """The findings on a machine that follow from its graph, whatever the guards say."""
-    reach = StaticReachability(chart)
+    # Where the machine is used as a submachine, its entry points are ways into it.
+    kinds = {
+        vertex: chart.drawn_vertex.get(vertex, vertex).kind for vertex in chart.subvertices(None)
+    }
+    reach = StaticReachability(
+        chart, [vertex for vertex in kinds if kinds[vertex] == "entry point"]
+    )
     for region, children in chart.children.items():
         yield from _initial_faults(chart, region, reach)
         states = (child for child in children if child.kind == "state" and child.name)
@@ -58,7 +64,7 @@ def _initial_faults(chart: Chart, region: Region, reach: "StaticReachability") -
         fix = "state start <<choice>>\n[*] --> start" if guarded else single_start
         yield fault(message, starts[1].place, fix, certain=not guarded)
     for start in starts:
-        if start.label.triggers:
+        if start.label.triggers and not is_creation(start, chart):
             message = f"`{start}` has a trigger, but an initial transition is taken at once"
             fix = str(replace(start, label=start.label._replace(triggers=())))
             yield fault(message, start.place, fix)
@@ -72,16 +78,26 @@ def _initial_faults(chart: Chart, region: Region, reach: "StaticReachability") -
             yield fault(message, transition.place, fix, certain=True)
 
 
+def is_creation(start: Transition, chart: Chart) -> bool:
+    """Whether the trigger of an initial transition just names what starts the whole machine."""
+    others = (other for other in chart.transitions if other.source.kind != "initial")
+    is_awaited = any({*start.label.triggers} & {*other.label.triggers} for other in others)
+    is_only = not chart.initial_transitions.get(start.source.region, [])[1:]
+    return not start.source.parent and is_only and not is_awaited
+
+
 class StaticReachability:
     """The vertices that transitions lead to from the start, whatever their guards."""
 
-    def __init__(self, chart: Chart) -> None:
+    def __init__(self, chart: Chart, entries: Sequence[Vertex] = ()) -> None:
+        """A run may also start at one of the `entries`."""
         self._chart, self._pending = chart, list[Vertex]()
         self.vertices: set[Vertex] = set()
         self.started: set[Region] = set()
         """The regions that can be entered by their initial transitions."""
         for region in chart.regions.get(None, ()):
             self._start(region)
+        self._add(entries)
         while self._pending:
             vertex = self._pending.pop()
             if vertex.kind in HISTORIES and not chart.outgoing[vertex]:

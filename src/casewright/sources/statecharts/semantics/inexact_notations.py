@@ -1,26 +1,20 @@
-"""The notations that are approximated or refused, with their messages. The manual lists them."""
+"""The notations that have no one exact reading, with their messages. The manual lists them."""
 
 from typing import Literal, NamedTuple
+
+from casewright.core.diagnostics import InputError, Place, refusal
 
 
 class Notation(NamedTuple):
     """How one notation that is not modelled exactly is treated, and what the user is told."""
 
-    fate: Literal["approximated", "undecided", "warned of", "refused"]
+    fate: Literal["undecided", "warned of", "refused"]
     message: str
     instead: str
     """What to draw in its place."""
 
 
-def _approximated(message: str, instead: str) -> Notation:
-    return Notation("approximated", message, instead)
-
-
 NOTATIONS = {
-    "unknown state": _approximated(
-        "a test of a state that is not drawn is read as an unknown condition",
-        "correct the name, or give the file of its machine too",
-    ),
     "entry point": Notation(
         "undecided",
         "it is not known whether these effects come before the entry action or after it",
@@ -73,6 +67,11 @@ NOTATIONS = {
         "Mermaid ends the label at ';', and so draws less than is read",
         "write #59; for the semicolon",
     ),
+    "unknown state": Notation(
+        "refused",
+        "no state has this name, though its machine is given or another is spelt much like it",
+        "correct the name, or declare an input for it",
+    ),
     "recursive submachine": Notation(
         "refused", "a machine cannot contain itself", "draw the inner states"
     ),
@@ -90,3 +89,9 @@ NOTATIONS = {
         "draw a composite state around the regions",
     ),
 }
+
+
+def unsupported(notation: str, element: str, place: Place) -> InputError:
+    """The error for an element that is drawn in a notation that is refused."""
+    entry = NOTATIONS[notation]
+    return refusal("unsupported", f"{element}: {entry.message}", place, entry.instead)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import filterfalse
 
 from casewright.core import limits
-from casewright.core.diagnostics import InputError, Place, refusal
+from casewright.core.diagnostics import refusal
 from casewright.model.statecharts import diagrams as uml
 from casewright.model.statecharts.diagrams import Label, Machine, Region, Remark, Vertex
 from casewright.sources.statecharts.semantics.charts import (
@@ -20,13 +20,8 @@ from casewright.sources.statecharts.semantics.charts import (
     holds_all,
     is_else,
 )
-from casewright.sources.statecharts.semantics.inexact_notations import NOTATIONS
+from casewright.sources.statecharts.semantics.inexact_notations import unsupported
 from casewright.sources.statecharts.semantics.pseudostates import normalise_pseudostates
-
-
-def _unsupported(notation: str, element: str, place: Place) -> InputError:
-    entry = NOTATIONS[notation]
-    return refusal("unsupported", f"{element}: {entry.message}", place, entry.instead)
 
 
 def build_chart(machine: Machine, machines: Mapping[str, Machine]) -> Chart:
@@ -85,7 +80,7 @@ def _inline(
         if not state.submachine:
             continue
         if (inner := machines.get(state.submachine)) in stack:
-            raise _unsupported("recursive submachine", state.name, state.place)
+            raise unsupported("recursive submachine", state.name, state.place)
         if inner:
             _inline(inner, state, chart, machines, (*stack, inner))
         else:
@@ -167,7 +162,7 @@ def _check_pseudostate_paths(chart: Chart) -> None:
 
     def visit(vertex: Vertex) -> set[Vertex]:
         if vertex in stack or len(stack) > limits.DIAGRAM_NESTING:
-            raise _unsupported("pseudostate loop", vertex.name, vertex.place)
+            raise unsupported("pseudostate loop", vertex.name, vertex.place)
         if vertex.kind not in STATE_KINDS and vertex not in chart.downstream:
             targets = [transition.target for transition in chart.continuations(vertex)]
             stack.append(vertex)
@@ -189,7 +184,7 @@ def _check_pseudostate_paths(chart: Chart) -> None:
             and not holds_all(vertex.region, ends)
         ):
             where = f"{vertex.name} in {(vertex.parent or chart).name}"
-            raise _unsupported("escaping start", where, vertex.place)
+            raise unsupported("escaping start", where, vertex.place)
     for transition in chart.transitions:
         if transition.source.lineage[-1].region != transition.target.lineage[-1].region:
-            raise _unsupported("region crossing", str(transition), transition.place)
+            raise unsupported("region crossing", str(transition), transition.place)

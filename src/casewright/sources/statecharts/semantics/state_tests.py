@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from casewright.core import expressions as exp
+from casewright.core.diagnostics import closest
 from casewright.core.expressions import Compare, Expr, Not, Var
 from casewright.model.statecharts.diagrams import Remark, Vertex
 from casewright.sources.statecharts.action_language.names import state_tested
@@ -37,10 +38,15 @@ class StateTests:
                 other, charts = self._charts.get(machine), (home, *self._charts.values())
                 named = self._in_state(other, inner, near) if other else None
                 anywhere = (self._in_state(chart, state, near) for chart in charts)
-                if not (test := named or next(filter(None, anywhere), None)):
+                test = named or next(filter(None, anywhere), None)
+                if not test and (other or self._is_slip(state) or home.drawing.ordered):
                     home.remarks.append(Remark("unknown state", state, near.place))
                 return test or Var(f"in({state})")
         return None
+
+    def _is_slip(self, name: str) -> bool:
+        """Whether the name is so close to that of a drawn state that it must mean that one."""
+        return bool(closest(name, (drawn for _, drawn in self._states), likeness=0.8))
 
     def _in_state(self, chart: Chart, name: str, near: Vertex) -> Expr | None:
         """The variable for a state being active. Of several with that name, it is the nearest."""

@@ -50,6 +50,7 @@ class VariableTable:
         self._assigned_values: defaultdict[str, list[Expr]] = defaultdict(list)
         for assign in assigns:
             self._assigned_values[assign.variable].append(assign.value)
+        self._reset = {assign.variable for assign in assigns} - initial.keys()
         self._initial, self._closed = initial, {*declared, *private}
         self._tests = tests = [*guards, *(a.test for a in flattened(actions) if isinstance(a, If))]
         stores = [(assign.variable, assign.value) for assign in assigns]
@@ -93,9 +94,11 @@ class VariableTable:
 
         Such as a flag that the diagram only clears. Probably an interrupt or other code sets it.
         """
-        suspects = []
+        suspects: list[str] = []
         for condition in (c for test in self._tests for c in exp.conditions_in(test)):
-            name, *others = exp.names_in(condition) or [""]
+            name, *others = read = exp.names_in(condition) or [""]
+            fixed = (n for n in read if len({*(self.constants(n) or ())}) == 1)
+            suspects += (n for n in fixed if others and n not in self._closed and n in self._reset)
             values = None if others or name in self._closed else self.constants(name)
             if len({try_evaluate(condition, {name: value}) for value in values or ()}) == 1:
                 suspects.append(name)

@@ -7,17 +7,31 @@ from casewright.core import limits
 from casewright.core.expressions import Expr
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Transition, Vertex
+from casewright.model.statecharts.semantics import Stop, flattened
 from casewright.model.statecharts.verdicts import Trace
 from casewright.solve.bdd import ResourcesExhausted, StateSet
 from casewright.sources.statecharts.lint.findings import finding
+from casewright.sources.statecharts.lint.structure import StaticReachability
 from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
+from casewright.sources.statecharts.semantics.parsed_labels import place_of
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.guessed_bounds import blocking_states, incompleteness
 from casewright.sources.statecharts.verify.rules import StepBound, both
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 _BRANCHES = ("choice", "junction")
+
+
+def undecided(reason: str, system: System) -> Finding:
+    """The finding that some runs were not checked. If a `Stop` is the reason, it has its place."""
+    stop, first = Stop("unmodelled", reason), next(iter(system.charts.values()))
+    sites = (site for site, actions in system.actions.items() if stop in flattened(actions))
+    if site := next(sites, None):
+        message = "runs are not checked beyond this point"
+        return finding("undecided", system.owners[site].name, message, place_of(site), reason)
+    message = "the runs of the machines were not all checked"
+    return finding("undecided", first.name, message, first.drawing.place, reason)
 
 
 class BuiltinChecks:
@@ -180,10 +194,11 @@ class BuiltinChecks:
         return taken
 
     def _unreached(self, chart: Chart, seen: set[Vertex]) -> Iterator[Finding]:
-        """A finding for each outermost state that no run reaches."""
+        """A finding for each outermost state that no run reaches, though transitions lead to it."""
+        connected = StaticReachability(chart).vertices
         drawn_seen = {chart.drawn_vertex.get(vertex) for vertex in seen}
         for state, drawn in chart.drawn_vertex.items():
-            is_state = state.kind == "state" and state in self._reduced.state_encoding
+            is_state = state.kind == "state" and state in connected
             if is_state and drawn not in drawn_seen and (not state.parent or state.parent in seen):
                 message, fix = f"no run reaches `{state.name}`", "mend the guards on the way"
                 yield finding("unreachable", chart.name, message, state.place, fix)

@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 
 from casewright.core import expressions as exp
@@ -20,6 +21,7 @@ from casewright.sources.statecharts.semantics.components import actions_of
 from casewright.sources.statecharts.semantics.events import event_name
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.verify.c_conditions import CConditions
 from casewright.sources.statecharts.verify.rules import passing_message, sent_flag
 
 _STATE_TEST = re.compile(r"""(?i)\b(?:is_?)?in\(["']?([\w.]+)["']?\)""")
@@ -65,10 +67,23 @@ class PredicateReader:
         self.watched: dict[str, None] = {}
         """The messages that predicates have named."""
         self._tests: dict[str, Expr] = {}
+        self._c_conditions = CConditions(system)
 
     def predicate(self, source: SourceText) -> Expr:
         """The typed predicate in `source`, over the variables of the rules. Raises `InputError`."""
+        text = source.text
+        for (start, end), condition in reversed(self._c_conditions.within(source)):
+            self._tests[name := f"_{len(self._tests)}"] = condition
+            text = text[:start] + name.ljust(end - start) + text[end:]  # Places stay as they are.
         # Every name is known, so the check of types tells C's operators from connectives.
+        try:
+            return self._typed(replace(source, text=text))
+        except InputError as error:
+            if text == source.text:
+                raise
+            raise InputError(replace(error.diagnostic, excerpt=None)) from None
+
+    def _typed(self, source: SourceText) -> Expr:
         expr = self._resolve(parse(source, flags=None), source)
         calls = (node for node in exp.walk(expr) if isinstance(node, Apply))
         for division in (call for call in calls if call.name in ("/", "%")):
@@ -107,6 +122,8 @@ class PredicateReader:
             case Member(left, options) if self._is_machine(left):
                 test_of = partial(self._state, _word(left), source=source)
                 return exp.disjunction(*(test_of(_word(state) or "", state) for state in options))
+            case Var(name) if name in self._tests:
+                return expr
             case Var() | Const(str()):
                 return self._resolve_name(_word(expr) or "", expr, source)
         return expr
@@ -115,7 +132,7 @@ class PredicateReader:
         return _word(expr) in self._system.charts and _word(expr) not in self._types
 
     def _resolve_name(self, name: str, expr: Expr, source: SourceText) -> Expr:
-        message = name if name in self.messages else event_name(name)
+        message = name if name in self.messages else self._system.event_names.of_message(name)
         meanings = {
             "variable": name in self._types,
             "state": name in self._states,
@@ -144,7 +161,11 @@ class PredicateReader:
             text = f"'{message}' is also inside a conditional action, which is not modelled"
             raise source.error(expr.span, "unsupported", text, "draw a choice with guards")
         tight = "".join(name.split())
-        if name != message and tight != f"{message}()" and self._outputs.get(message) != {tight}:
+        if (
+            tight != "".join(message.split())
+            and tight != f"{message}()"
+            and self._outputs.get(message) != {tight}
+        ):
             text = f"a property cannot tell the arguments of '{message}' apart"
             hint = f"write {message}, or give each use a name of its own"
             raise source.error(expr.span, "unsupported", text, hint)

@@ -109,7 +109,8 @@ class _PropertyReader:
     def _subject(self, source: SourceText) -> CtlFormula:
         """The proposition in `SAFE(…)` and its like, where a name may have spaces in it."""
         if parts := _split(source, ","):
-            return self._atom(replace(source, text=f"{parts[0].text}=({parts[1].text})"))
+            subject = f"({parts[0].text})" if re.search("[&|^?]", parts[0].text) else parts[0].text
+            return self._atom(replace(source, text=f"{subject}=({parts[1].text})"))
         try:
             return self._atom(source)
         except InputError as error:

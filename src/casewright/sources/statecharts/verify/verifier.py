@@ -14,16 +14,14 @@ from casewright.model.statecharts.semantics import Assign
 from casewright.model.statecharts.verdicts import MessageVerdict, Trace, Verdict
 from casewright.runtime.deadline import StageTimer
 from casewright.solve import bdd
-from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
 from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.semantics.components import actions_of, is_variable
-from casewright.sources.statecharts.semantics.events import event_name
 from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.semantics.missed_values import with_missed_values
 from casewright.sources.statecharts.semantics.system import System
-from casewright.sources.statecharts.verify import guessed_bounds, nusmv, slicing
-from casewright.sources.statecharts.verify.builtin_checks import BuiltinChecks
+from casewright.sources.statecharts.verify import guessed_bounds, nusmv, slicing, unbounded_numbers
+from casewright.sources.statecharts.verify.builtin_checks import BuiltinChecks, undecided
 from casewright.sources.statecharts.verify.ctl import CtlAtom, ef_goal, eg, not_, predicates_in
 from casewright.sources.statecharts.verify.predicates import PredicateReader, message_name
 from casewright.sources.statecharts.verify.properties import Property, read_property
@@ -61,13 +59,20 @@ class Verifier:
         self, system: System, declarations: CtlDeclarations, options: VerifyOptions, log: Log
     ) -> None:
         self._system, self._options, self._reduced = system, options, reduce_system(system)
-        self._declarations, self._widened = declarations, with_missed_values(system)
+        self._declarations = declarations
         delayed = (event for _, event in system.delayed_events())
         self._fair = {*declarations.fair, *delayed} if options.fairness else None
         self._predicates, self.properties = PredicateReader(system, self._reduced), list[Property]()
         for source in declarations.properties:
             with log.catching():
                 self.properties.append(read_property(source, self._predicates))
+        self._invariants = [*self._read_invariants(log)]
+        asked = (test for prop in self.properties for test in predicates_in(prop.formula))
+        self._named = {*names_in(*asked, *(test for *_, test in self._invariants))}
+        if (smaller := unbounded_numbers.without_unread(system, self._named)) is not system:
+            self._system = system = smaller
+            self._reduced = reduce_system(system)
+        self._widened = with_missed_values(system)
         self._assumed = guessed_bounds.assumed_declarations(system, declarations)
         self._internal, self._log = _internal_events(system), log
         self._has_properties = bool(declarations.properties)
@@ -105,12 +110,25 @@ class Verifier:
     @cached_property
     def _wider(self) -> "Verifier | None":
         """The verifier of the system with its guessed types widened; None if none needs that."""
-        if not self._widened:
-            return None
+        return self._of_variant(self._widened[0]) if self._widened else None
+
+    def _of_variant(self, system: System) -> "Verifier":
+        """The verifier of a changed copy of the system, which shares this one's clock and log."""
         options = VerifyOptions(self._options.seconds, self._options.fairness)
-        wider = Verifier(self._widened[0], self._declarations, options, Log())
-        wider.clock = self.clock
-        return wider
+        variant = Verifier(system, self._declarations, options, Log())
+        variant.clock, variant._log, variant._widened = self.clock, self._log, None
+        return variant
+
+    def _for_findings(self) -> "Verifier":
+        """The verifier of the variant that has all the runs, or as many as one can have."""
+        wide = self._wider or self
+        try:
+            if not self._has_properties:
+                wide._require_ranges(wide._model())
+        except bdd.RESOURCE_ERRORS:
+            if simpler := unbounded_numbers.without_guessed_ranges(wide._system, self._named):
+                return self._of_variant(simpler)
+        return wide
 
     def _require_same_when_wider(self, prop: Property, found: bool) -> None:
         if not (self._widened and (wider := self._wider)):
@@ -222,10 +240,9 @@ class Verifier:
 
         Those are deadlocks and overflows, either of which can make a property hold, and invariants.
         """
-        if self._wider:
-            self._wider._log = self._log
-            yield from self._wider.findings()
-            return
+        return self._for_findings()._findings()
+
+    def _findings(self) -> Iterator[Finding]:
         try:
             model = self._model()
 
@@ -233,7 +250,7 @@ class Verifier:
                 return self._replay(model, WitnessBuilder(model).reach(states, model.reachable))
 
             faults = BuiltinChecks(model, self._system, self._reduced, trace)
-            for chart, state, invariant in self._invariants():
+            for chart, state, invariant in self._invariants:
                 yield from faults.broken_invariant(chart, state, invariant)
             if self._has_properties:
                 yield from faults.overflows()
@@ -241,10 +258,7 @@ class Verifier:
             else:
                 yield from faults.all()
         except (*bdd.RESOURCE_ERRORS, ReplayError) as error:
-            first = next(iter(self._system.charts.values()))
-            message = "the runs of the machines were not all checked"
-            fix = bdd.exhaustion_reason(error)
-            yield finding("undecided", first.name, message, first.drawing.place, fix)
+            yield undecided(bdd.exhaustion_reason(error), self._system)
 
     def _deadlock_beside_properties(
         self, model: SymbolicModel, faults: BuiltinChecks
@@ -258,7 +272,7 @@ class Verifier:
             hint = bdd.exhaustion_reason(error)
             self._log.warn("skipped", "deadlocks are not looked for", hint=hint)
 
-    def _invariants(self) -> Iterator[tuple[Chart, Vertex, Expr]]:
+    def _read_invariants(self, log: Log) -> Iterator[tuple[Chart, Vertex, Expr]]:
         """The state invariants over what the machines control. Each other one gets a warning."""
         states = ((c, v) for c in self._system.charts.values() for v in c.vertices if v.invariant)
         for chart, state in states:
@@ -269,13 +283,15 @@ class Verifier:
             else:
                 message = f"the invariant of {state.name} is not checked: {state.invariant}"
                 hint = "write it with the states, and the variables that actions assign"
-                self._log.warn("skipped", message, state.place, hint)
+                log.warn("skipped", message, state.place, hint)
 
     def message_verdicts(self, interaction: Interaction) -> Iterator[MessageVerdict]:
         """For each message from or to a machine: whether no run, some run or every run sends it."""
         for message in interaction.messages:
             ends = (message.sender, message.receiver)
-            name = message_name(message, self._predicates.messages) or event_name(message.text)
+            event = self._system.event_names.of_message(message.text)
+            known = self._predicates.messages
+            name = event if event in known else message_name(message, known) or event
             involved = any(self._system.machine_named(end, interaction.aliases) for end in ends)
             if name and involved and (message.sort in CALLS or name in self._predicates.messages):
                 verdict = self._sending_verdict(name)
