@@ -16,6 +16,7 @@ from casewright.model.result import Result
 from casewright.model.suites import Status, mutation_score
 from casewright.reports import phrases
 from casewright.runtime.files import write_bytes
+from casewright.runtime.included_files import including_through
 from casewright.workbench import page_data
 from casewright.workbench.folder import Folder, kind_of
 
@@ -82,7 +83,13 @@ class JobRunner:
                     data = folder.data(name)
                 write_bytes(Path(name), data)
                 names.append(name)
-            yield names
+
+            def included(path: Path) -> bytes:
+                name = path.as_posix()
+                return path.read_bytes() if name in names else folder.data(name)
+
+            with including_through(included):
+                yield names
 
     def _call_api(self, job: Job, names: Sequence[str]) -> Result:
         task, given = job["task"], job.get("options", {})

@@ -84,6 +84,12 @@ class Vertex:
         return self.id
 
 
+def are_concurrent(first: Vertex, second: Vertex) -> bool:
+    """Whether two vertices lie in different regions of one state, or of the top."""
+    pairs = zip(reversed(first.lineage), reversed(second.lineage), strict=False)
+    return next((a.region != b.region for a, b in pairs if a is not b), False)
+
+
 class Label(NamedTuple):
     """The text on a transition, split as `triggers [guard] / action`."""
 
@@ -108,7 +114,7 @@ class Transition:
     place: Place
     internal: bool = False
     local: bool = False
-    """Whether it stays inside its source, a composite state."""
+    """Whether it stays inside the composite state that is its source or its target."""
     drawn: bool = True
     """False if the file only implies it."""
     rank: int | None = None
@@ -151,6 +157,8 @@ class Machine:
     remarks: list[Remark] = field(default_factory=list)
     ordered: bool = False
     """Whether it follows SCXML's algorithm, in which document order breaks every tie."""
+    falls_through: bool = False
+    """Whether an event goes on to later transitions after an internal one, as in StateSmith."""
     unbounded: bool = False
     """Whether its notation sets no limit to its queue, as in SCXML."""
     language: Literal["c", "javascript"] = "c"
@@ -168,7 +176,9 @@ class Machine:
     hidden: set[str] = field(default_factory=set)
     """The variables that its reader added, which no test can see."""
     declarations: list[SourceText] = field(default_factory=list)
-    """The C declarations of variables that its own file gives, such as `uint8_t count;`."""
+    """The C declarations in its own file, such as `uint8_t n`. `volatile` marks an input."""
+    missing_files: list[Remark] = field(default_factory=list)
+    """The files that it includes and that could not be read. They may hold more of it."""
 
     def children(self) -> dict[Region, list[Vertex]]:
         """The vertices directly inside each region."""

@@ -56,6 +56,10 @@ def _label(label: uml.Label) -> str:
     return str(uml.Label(triggers, guard, label.action and escaped(label.action)))
 
 
+def _ranked(rank: int | None, label: uml.Label) -> str:
+    return _label(label) if rank is None or label == uml.Label() else f"{rank}. {_label(label)}"
+
+
 class _MachineWriter:
     def __init__(self, machine: uml.Machine) -> None:
         self._machine = machine
@@ -86,7 +90,12 @@ class _MachineWriter:
             yield f"caption {caveat}"
         if self._machine.ordered:
             yield "' In the source, the first transition of a state wins a tie. Here it does not."
+        if self._machine.falls_through:
+            yield "' Behaviours are tried in order, as in StateSmith."
         yield from self._inside(None, "")
+        if declarations := [text.text for text in self._machine.declarations]:
+            yield from ("/'! $CONFIG : toml", 'RenderConfig.AutoExpandedVars = """')
+            yield from (*(f"  {text};" for text in declarations), '"""', "'/")
         yield "@enduml"
 
     def _inside(self, owner: uml.Vertex | None, indent: str) -> Iterator[str]:
@@ -108,7 +117,7 @@ class _MachineWriter:
         if kind == "initial" and at_top:
             starts = (f"{name} = {value}" for name, value in self._machine.initial_values.items())
             label = label._replace(action="; ".join(filter(None, (*starts, label.action))))
-        text = "<<local>> " * transition.local + _label(label)
+        text = "<<local>> " * transition.local + _ranked(transition.rank, label)
         ends = f"{self._ids[transition.source]} --> {self._ids[transition.target]}"
         return f"{ends} : {text.rstrip()}" if text else ends
 
@@ -134,7 +143,11 @@ class _MachineWriter:
                 re.fullmatch(r"(?!(entry|enter|exit|do)$)\w+", trigger)
                 for trigger in transition.label.triggers
             )
-            body.append("Internal: " * (not plain) + _label(transition.label))
+            text = _ranked(transition.rank, transition.label)
+            if self._machine.falls_through:
+                body.append(text if transition.label.action else f"{text} /")
+            else:
+                body.append("Internal: " * (not plain or transition.rank is not None) + text)
         yield from (f"{indent}{id} : {line}" for line in body)
 
 

@@ -139,6 +139,7 @@ SAMPLES = {
     + "a --> P\nb --> p : e / f()\np --> a : [c]\nP : exit / g()",
     "terminate": INSIDE.format("terminate") + "a --> P\nb --> p : e\nP : exit / g()",
     "do activity": "[*] --> a\na : do / n = 1",
+    "missing include": "[*] --> a\n!include other.iuml",
     "missing submachine": "[*] --> a\na : include / Other",
     "flat fork": FORK + "f --> a : yes\nf --> b : no",
     "branch exit": FORK + "f --> a\nf --> b\na --> z : e\nb --> z : e",

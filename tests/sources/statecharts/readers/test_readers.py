@@ -114,7 +114,7 @@ def test_the_direction_of_drawing_does_not_reverse_an_arrow():
     assert transitions(*puml(body)) == ["A --> B", "A --> C", "A --> D", "A --> E"]
 
 
-def test_decoration_is_passed_over_and_an_include_is_not_followed():
+def test_decoration_is_passed_over_and_a_missing_include_is_a_warning():
     body = """!include other.puml ;; skinparam state { ;; Color red ;; } ;; ' X --> Y ;; /' X --> Y
     X --> Z '/ ;; state "Long name" as L #pink <<style>>
     note left of L ;; X --> Y ;; end note ;; [*] --> L"""

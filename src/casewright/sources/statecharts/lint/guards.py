@@ -42,7 +42,7 @@ def findings(chart: Chart, system: System, seconds: float) -> Iterator[Finding]:
         if chart.unmodelled.keys().isdisjoint(chart.incoming[vertex]) or vertex.kind == "state":
             yield from checker.overlaps(vertex, outgoing)
         if outgoing and vertex.kind in ("choice", "initial"):
-            yield from checker.gap(vertex, outgoing)
+            yield from checker.gap(vertex, transitions)
     if checker.unsettled:
         message = f"{checker.unsettled:,} questions about its guards were not settled in time"
         yield finding("undecided", chart.name, message, chart.drawing.place, "raise --time-limit")

@@ -86,6 +86,10 @@ def is_creation(start: Transition, chart: Chart) -> bool:
     return not start.source.parent and is_only and not is_awaited
 
 
+def _leads_on(transition: Transition) -> bool:
+    return not transition.internal or transition.target.kind == "choice"
+
+
 class StaticReachability:
     """The vertices that transitions lead to from the start, whatever their guards."""
 
@@ -103,7 +107,7 @@ class StaticReachability:
             if vertex.kind in HISTORIES and not chart.outgoing[vertex]:
                 self._start(vertex.region)
             outgoing = [] if vertex.kind == "final" else chart.outgoing[vertex]
-            targets = [transition.target for transition in outgoing if not transition.internal]
+            targets = [transition.target for transition in outgoing if _leads_on(transition)]
             for together in [targets] if vertex.kind == "fork" else ([end] for end in targets):
                 self._enter(together, vertex)
 

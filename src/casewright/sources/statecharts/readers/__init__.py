@@ -12,7 +12,8 @@ from casewright.formats import xml_tree
 from casewright.model.statecharts.diagrams import Diagram, Machine
 from casewright.runtime.files import decode, read_bytes
 from casewright.sources.statecharts.readers import astah, mermaid, plantuml, scxml, xmi
-from casewright.sources.statecharts.readers.builders import Line, too_deep
+from casewright.sources.statecharts.readers.builders import too_deep
+from casewright.sources.statecharts.readers.lines import Line, check_length, lines_of
 
 _FENCE = re.compile(r"(`{3,}|~{3,}|:::)\s*\{?\.?([\w-]*).*")
 _COMMENT_END = re.compile("^-->|-->$")
@@ -52,34 +53,32 @@ def _read_file(path: Path, encoding: str | None, log: Log) -> Iterator[Diagram]:
     declared = _XML_ENCODING.match(data)
     text = decode(data, place, encoding or (declared[1].decode() if declared else None), log)
     if suffix in (".md", ".markdown"):
-        return _read_markdown(lines_of(text, place), name, log)
+        return _read_markdown(lines_of(text, place), name, encoding, log)
     if not text.lstrip("\ufeff \t\r\n").startswith("<") or "@startuml" in text:
-        return _read_text(lines_of(text, place), name, log, suffix in (".mmd", ".mermaid"))
+        return _read_text(
+            lines_of(text, place), name, encoding, log, suffix in (".mmd", ".mermaid")
+        )
     root = xml_tree.parse(text, place)
     return (
         scxml.read(root, name, lambda _: None) if root.tag == "scxml" else xmi.read(root, name, log)
     )
 
 
-def lines_of(text: str, place: Place) -> list[Line]:
-    """The lines of a file, stripped, each with the place of its first character."""
-    return [
-        (Place(place.file, number, len(raw) - len(raw.lstrip()) + 1), raw.strip())
-        for number, raw in enumerate(re.split(r"\r\n?|\n", text), 1)
-    ]
-
-
-def _read_text(lines: Sequence[Line], name: str, log: Log, is_mermaid: bool) -> Iterator[Diagram]:
-    for place, text in lines:
-        if len(text) > limits.LINE_CHARACTERS:
-            message = f"the line has more than {limits.LINE_CHARACTERS:,} characters"
-            raise refusal("too-large", message, place, "split it")
+def _read_text(
+    lines: Sequence[Line], name: str, encoding: str | None, log: Log, is_mermaid: bool
+) -> Iterator[Diagram]:
+    for line in lines:
+        check_length(line)
     if not any(text.lower().startswith("@startuml") for _, text in lines):
         is_mermaid |= any(_MERMAID.match(text) for _, text in lines)
-    return (mermaid.read if is_mermaid else plantuml.read)(lines, name, log)
+    return (
+        mermaid.read(lines, name, log) if is_mermaid else plantuml.read(lines, name, encoding, log)
+    )
 
 
-def _read_markdown(lines: Sequence[Line], name: str, log: Log) -> Iterator[Diagram]:
+def _read_markdown(
+    lines: Sequence[Line], name: str, encoding: str | None, log: Log
+) -> Iterator[Diagram]:
     rest = iter([(place, re.sub(r"^(>\s*)+", "", text)) for place, text in lines])
     for place, text in rest:
         is_open = text.startswith("<!--") and "-->" not in text
@@ -92,7 +91,7 @@ def _read_markdown(lines: Sequence[Line], name: str, log: Log) -> Iterator[Diagr
         has_start = any(line.startswith("@startuml") for _, line in inside)
         if has_start or language in ("mermaid", "plantuml", "puml", "uml"):
             with log.catching():
-                yield from _read_text(inside, name, log, language == "mermaid")
+                yield from _read_text(inside, name, encoding, log, language == "mermaid")
 
 
 def _up_to_fence(mark: str, lines: Iterator[Line]) -> list[Line]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import partial, reduce
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, Place, refusal
@@ -12,6 +13,7 @@ from casewright.model.statecharts.diagrams import (
     Interaction,
     InteractionStep,
     InteractionUse,
+    Label,
     Machine,
     Message,
     MessageSort,
@@ -21,11 +23,12 @@ from casewright.model.statecharts.diagrams import (
     Vertex,
     VertexKind,
 )
-from casewright.sources.statecharts.readers.labels import display_text, parse_label
+from casewright.sources.statecharts.readers.labels import display_text, parse_label, split_rank
+from casewright.sources.statecharts.readers.lines import Line, unreadable
 from casewright.sources.statecharts.readers.state_bodies import StateBodyReader
 
-Line = tuple[Place, str]
-
+_DOTTED_NAME = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)+")
+_HISTORY_LETTERS: dict[str, VertexKind] = {"H": "shallow history", "H*": "deep history"}
 STEREOTYPES: dict[str, VertexKind] = {
     "choice": "choice",
     "junction": "junction",
@@ -49,22 +52,27 @@ def too_deep(place: Place) -> InputError:
     return refusal("too-large", message, place, "move parts of it into diagrams of their own")
 
 
-def unreadable(line: Line, hint: str) -> InputError:
-    """The syntax error for a line that is not understood."""
-    return refusal("syntax", f"this line is not understood: {line[1][:80]}", line[0], hint)
-
-
 class MachineBuilder:
     """Builds a state machine from statements that name its states as they go.
 
     A state is where it is first declared; or if it never is, where it is first mentioned.
     """
 
-    def __init__(self, name: str, place: Place, *, adopts: bool) -> None:
-        """If it `adopts`, a composite state takes in any state of the top that it mentions."""
+    def __init__(
+        self, name: str, place: Place, *, adopts: bool = False, nests_by_dots: bool = False
+    ) -> None:
+        """If it `adopts`, a composite state takes in any state of the top that it mentions.
+
+        If it `nests_by_dots`, `Outer.Inner` names a substate.
+        """
         self.machine, self._adopts = Machine(name, place), adopts
+        self._nests_by_dots = nests_by_dots
+        self._dotted: dict[str, dict[Vertex | None, Vertex]] = {}
+        """The states that dotted names made, by the last part of the name and by parent."""
         self._vertices: dict[str, Vertex] = {}
         self._declared: set[Vertex] = set()
+        self._lettered: list[Vertex] = []
+        """The vertices that are declared with the title `H` or `H*`."""
         self._open = [Region(None)]
         self._bodies = StateBodyReader(self.machine)
 
@@ -75,18 +83,43 @@ class MachineBuilder:
     def mention(
         self, id: str, place: Place, kind: VertexKind = "state", region: Region | None = None
     ) -> Vertex:
-        """The vertex with this id, created if it is new. `Outer.Inner` names a substate."""
-        here, (outer, _, inner) = region or self._open[-1], id.rpartition(".")
-        if not (region or self._adopts or id in self._vertices) and outer in self._vertices:
-            known = self._vertices.get(inner)
-            id = inner if not known or known.parent is self._vertices[outer] else id
-            self._declared.add(self.mention(id, place, kind, Region(self._vertices[outer])))
-        if not (vertex := self._vertices.get(id)):
-            vertex = self._vertices[id] = Vertex(id, DEFAULT_NAMES.get(kind, id), kind, here, place)
-            self.machine.vertices.append(vertex)
+        """The vertex with this id, created if it is new."""
+        here = region or self._open[-1]
+        if self._nests_by_dots and not region and _DOTTED_NAME.fullmatch(id):
+            outermost, *inner = id.split(".")
+            if len(inner) > limits.DIAGRAM_NESTING:
+                raise too_deep(place)
+            return reduce(partial(self._substate, place), inner, self.mention(outermost, place))
+        if not (vertex := self._known(id, place)):
+            vertex = self._add(Vertex(id, DEFAULT_NAMES.get(kind, id), kind, here, place))
         elif self._adopts and not vertex.parent and vertex not in self._declared and here.owner:
             self._move(vertex, here)
         return vertex
+
+    def _add(self, vertex: Vertex) -> Vertex:
+        self._vertices[vertex.id] = vertex
+        self.machine.vertices.append(vertex)
+        return vertex
+
+    def _known(self, id: str, place: Place) -> Vertex | None:
+        """The vertex that a name without dots stands for: the nearest, or else the only one."""
+        dotted = self._dotted.get(id, {})
+        near = (dotted[region.owner] for region in self._open[::-1] if region.owner in dotted)
+        if vertex := next(near, None) or self._vertices.get(id):
+            return vertex
+        if len(dotted) > 1 and not self._open[-1].owner:
+            names = " or ".join(vertex.id for vertex in dotted.values())
+            raise refusal("syntax", f"several states are called {id}", place, f"write {names}")
+        return None if self._open[-1].owner else next(iter(dotted.values()), None)
+
+    def _substate(self, place: Place, parent: Vertex, name: str) -> Vertex:
+        if (plain := self._vertices.get(name)) and plain.parent is parent:
+            return plain
+        if parent not in (dotted := self._dotted.setdefault(name, {})):
+            region = next((open for open in self._open if open.owner is parent), Region(parent))
+            dotted[parent] = self._add(Vertex(f"{parent.id}.{name}", name, "state", region, place))
+            self._declared.add(dotted[parent])
+        return dotted[parent]
 
     def declare(
         self, id: str, place: Place, title: str | None = None, stereotype: str = ""
@@ -97,6 +130,7 @@ class MachineBuilder:
             self._move(vertex, self._open[-1])
             self._declared.add(vertex)
         vertex.name = display_text(title) if title else vertex.name
+        self._lettered += [vertex] * (title in _HISTORY_LETTERS)
         vertex.kind = STEREOTYPES.get(stereotype.lower(), vertex.kind)
         return vertex
 
@@ -135,14 +169,32 @@ class MachineBuilder:
         if start.kind == "initial" and is_unplaced:
             self._move(end, start.region)
         before, local, after = label.partition("<<local>>")
-        parts, stays = parse_label(before + after, place), bool(local) and start in end.lineage[1:]
-        self.machine.transitions.append(Transition(start, end, parts, place, local=stays))
+        rank, text = split_rank(before + after)
+        stays = bool(local) and (start in end.lineage[1:] or end in start.lineage[1:])
+        transition = Transition(start, end, parse_label(text, place), place, local=stays, rank=rank)
+        self.machine.transitions.append(transition)
+
+    def _is_used_as_history(self, vertex: Vertex) -> bool:
+        """Whether it is an empty substate, with at most a bare transition to a state beside it."""
+        machine = self.machine
+        exits = [transition for transition in machine.transitions if transition.source is vertex]
+        beside = [v for v in machine.vertices if v.region == vertex.region and v.kind == "state"]
+        is_empty = not (vertex.entry or vertex.do or vertex.exit or vertex in machine.regions())
+        is_default = all(out.label == Label() and out.target in beside for out in exits)
+        is_substate = vertex.kind == "state" and bool(vertex.parent and beside[1:])
+        return is_substate and is_empty and is_default and not exits[1:]
 
     def finish(self) -> Machine:
         """The machine, with forks told from joins, and `if x` after a choice read as a guard."""
         if unclosed := self._open[-1].owner:
             message = f"the state {unclosed.name} is never closed"
             raise refusal("syntax", message, unclosed.place, "add '}'")
+        for vertex in filter(self._is_used_as_history, self._lettered):
+            vertex.kind = _HISTORY_LETTERS.get(vertex.name, vertex.kind)
+        names = Counter(vertex.name for vertex in self.machine.vertices)
+        for vertex in self.machine.vertices:
+            if vertex.name in self._dotted and names[vertex.name] > 1 and vertex.parent:
+                vertex.name = f"{vertex.parent.id}.{vertex.name}"
         outgoing = Counter(transition.source for transition in self.machine.transitions)
         incoming = Counter(transition.target for transition in self.machine.transitions)
         for vertex in self.machine.vertices:  # Both are drawn as a bar, and people use either word.

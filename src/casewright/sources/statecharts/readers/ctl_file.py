@@ -30,8 +30,8 @@ from casewright.core.types import POINTER, Boolean, ClosedScalar, Number, Type
 from casewright.core.values import Value, is_number
 from casewright.formats.cells import parse_value
 from casewright.runtime.files import decode, read_bytes
-from casewright.sources.statecharts.readers import lines_of
 from casewright.sources.statecharts.readers.labels import split_top_level
+from casewright.sources.statecharts.readers.lines import lines_of
 
 _LONGEST_QUEUE = 64
 _FIRST_VALUE = re.compile(r"((?:`[^`]*`|[^=:`])*:(?:\{[^}]*\}|[^={])*?):?=")
@@ -112,7 +112,8 @@ def read_declarations(
     for source in in_diagrams:
         with contextlib.suppress(InputError):  # Such as a structure, whose members are inferred.
             for declarator in parse_declarators(source):
-                _declare(declarator, source.place, declarations, is_input=False)
+                is_input = source.text.startswith("volatile ")
+                _declare(declarator, source.place, declarations, is_input=is_input)
     return declarations
 
 

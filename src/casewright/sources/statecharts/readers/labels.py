@@ -20,6 +20,27 @@ _COMMENT = re.compile(
     r"|(?<!\S)// *+[^\W\d]\w*+ ++(?!(?:and|or|if|else)\b|[^\n(\[)\]]*+[)\]])\w[^\n]*"
 )
 """`//` may divide, if one word follows it, or a connective, or the end of a bracket."""
+_RANK = re.compile(r"(?s)\s*([0-9]{1,9})\.\s*([^\W\d]\w*(?: \| \w+)*\s*(?:[\[/].*)?|\[.*)")
+_WORDS = r"\w[\w\s/,|'’-]*+"
+_SLASH_IN_TRIGGER = re.compile(
+    rf"(?<=\w)/(?={_WORDS}(?<=\s)\[|\w(?:[\w\s,|'’-]|(?<=\w)/(?=\w))*+(?:\([^()]*\)\s*)?(?<=\s)/)"
+)
+"""A slash between words, where a guard or a slash with a space before it is still to come."""
+_SLASHED_TERM = re.compile(
+    r"\b(?:(?i:i/o|n/a|and/or|on/off|off/on|up/down|left/right|in/out|yes/no|open/close|start/stop"
+    r"|play/pause|pause/resume|read/write|r/w|rx/tx|tx/rx|enable/disable|lock/unlock|set/reset"
+    r"|ack/nack|km/h|[mk]?m/s|ac/dc|a/d|d/a|a/c|tcp/ip)\b"
+    r"|[A-Z]\w*[A-Z0-9]/[A-Z]\w*[A-Z0-9](?= +[a-z]))"
+    r"(?!\s*(?:[-+*|&^]?=|[(.;]|\+\+|--))"
+)
+"""A term that is written with a slash. In any other `coin/unlock`, the second word is an action."""
+_SUBSCRIPT = re.compile(
+    r"(?<=\w)\[(?:\s*(?:[0-9]+|(?:[ijk]|idx|index)(?:\s*[-+]\s*[0-9]+)?)\s*\]"
+    r"|[\w\s.+*-]+\](?=\.\w|->|\s*\[))"
+)
+"""Brackets after a name that hold an index, or that a member or the guard follows."""
+_CHAINED_SUBSCRIPT = re.compile(r"(?<=\])\[(?:[0-9]+|[ijk])\]")
+_ASSIGNS = re.compile(r"(?<![=!<>])=(?!=)")
 
 
 def without_markup(text: str) -> str:
@@ -78,6 +99,11 @@ def label_from_fields(place: Place, trigger: str = "", guard: str = "", action: 
     return Label(triggers_in(trigger), guard or None, action.strip() or None)
 
 
+def split_rank(text: str) -> tuple[int | None, str]:
+    """The number and the rest of a label such as `2. UP [g]`. Numbered prose has no rank."""
+    return (int(match[1]), match[2]) if (match := _RANK.fullmatch(text)) else (None, text)
+
+
 def parse_label(text: str, place: Place) -> Label:
     """Splits `trigger [guard] / action`. Raises `InputError` if the guard is not closed."""
     triggers, guard, action = _parts(text, place)
@@ -86,17 +112,37 @@ def parse_label(text: str, place: Place) -> Label:
     )
 
 
+def _action_start(text: str, top: list[tuple[int, str]], guard: int | None) -> int:
+    """The index of the `/` or `^` that starts the action, or else the length of the text."""
+    in_trigger = {match.start() for match in _SLASH_IN_TRIGGER.finditer(text)}
+    in_trigger |= {match.start() + match[0].index("/") for match in _SLASHED_TERM.finditer(text)}
+    assigns = False
+    for index, character in top:
+        is_past_guard = guard is not None and index > guard
+        assigns |= bool(_ASSIGNS.match(text, index))
+        if character == "[":
+            assigns &= index != guard
+        elif (character == "/" and (not assigns if is_past_guard else index not in in_trigger)) or (
+            character == "^" and not assigns and not _is_operator(text, index)
+        ):
+            return index
+    return len(text)
+
+
+def _is_operator(text: str, caret: int) -> bool:
+    """Whether a `^` is that of `x ^= 1`, `x ^ 1` or `2^n`, and so sends nothing."""
+    before, after = text[:caret], text[caret + 1 :]
+    return bool(re.match(r"=|\s*[0-9(~]", after) or re.search(r"\b[0-9]+$", before))
+
+
 def _parts(text: str, place: Place) -> Label:
     top = [*outside_brackets(text := uncommented(without_markup(text)))]
-    io_slashes = {match.start() + 1 for match in re.finditer(r"\bI/O\b", text)}
-    separators = (index for index, char in top if char in "/^" and index not in io_slashes)
-    end = next(separators, len(text))
+    patterns = (_SUBSCRIPT, _CHAINED_SUBSCRIPT)
+    subscripts = {match.start() for pattern in patterns for match in pattern.finditer(text)}
+    opening = next((index for index, char in top if char == "[" and index not in subscripts), None)
+    end = _action_start(text, top, opening)
     head, action = text[:end], text[end:].lstrip("/／")
-    subscripts = {match.start() for match in re.finditer(r"(?<=\w)\[[0-9]+\]", text)}
-    brackets = (index for index, char in top if char == "[" and index < end)
-    openings = (index for index in brackets if index not in subscripts)
-    opening = next(openings, None)
-    if opening is None:
+    if opening is None or opening > end:
         return Label(triggers_in(head), None, action.strip() or None)
     after = next((index for index, _ in top if index > opening), len(text))
     if "]" not in fold_lookalikes(text[opening:after]):

@@ -6,8 +6,20 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from casewright.core.diagnostics import Log, Place
 from casewright.model.statecharts.diagrams import Diagram, Interaction, Machine, MessageSort, Remark
-from casewright.sources.statecharts.readers import builders
-from casewright.sources.statecharts.readers.builders import InteractionBuilder, Line, MachineBuilder
+from casewright.sources.statecharts.readers.builders import InteractionBuilder, MachineBuilder
+from casewright.sources.statecharts.readers.dialects.python_statemachine import (
+    PythonStatemachineBuilder,
+    is_python_statemachine,
+)
+from casewright.sources.statecharts.readers.dialects.pytransitions import (
+    PytransitionsBuilder,
+    is_pytransitions,
+)
+from casewright.sources.statecharts.readers.dialects.statesmith import (
+    StateSmithBuilder,
+    is_statesmith,
+)
+from casewright.sources.statecharts.readers.lines import Line, unreadable
 
 _ENTITY = re.compile(r"#(\w+);")
 _ID = r'[^\s:{}"]+?'
@@ -27,9 +39,9 @@ _LIFELINE = re.compile(r"(create\s+)?(?:participant|actor)\s+(.+?)(?:@\{.*\})?(?
 _FRAGMENT = re.compile(r"(alt|opt|loop|par|par_over|break|critical|rect|box)(?:\s+(.*))?")
 
 
-def read(lines: Sequence[Line], name: str, log: Log) -> Iterator[Diagram]:
+def read(source: Sequence[Line], name: str, log: Log) -> Iterator[Diagram]:
     """The diagram of a Mermaid text, if it has one. Without a title it is called `name`."""
-    lines = [(place, text) for place, raw in lines if (text := re.sub(r"%%.*", "", raw).strip())]
+    lines = [(place, text) for place, raw in source if (text := re.sub(r"%%.*", "", raw).strip())]
     rules = [index for index, (_, text) in enumerate(lines) if text == "---"]
     start = rules[1] + 1 if rules[:1] == [0] and rules[1:] else 0
     titles = (re.fullmatch(r"title(?:\s*:|\s++(?![-:]))\s*(.+)", text) for _, text in lines)
@@ -39,7 +51,7 @@ def read(lines: Sequence[Line], name: str, log: Log) -> Iterator[Diagram]:
     (place, header), *body = lines[start:]
     with log.catching():
         if header.startswith("stateDiagram"):
-            yield _state_machine([*_without_decoration(body)], name, place)
+            yield _state_machine([*_without_decoration(body)], _builder(name, place, source, body))
         elif header.startswith("sequenceDiagram"):
             yield _interaction([*_statements(_without_decoration(body))], name, place)
         else:
@@ -52,7 +64,7 @@ def _without_decoration(lines: Sequence[Line]) -> Iterator[Line]:
         if re.fullmatch(r"(?i)note\s+(left|right)\s+of\s+[^:]+|accDescr\s*\{[^}]*", line[1]):
             closing = re.compile(r"\}$" if "{" in line[1] else r"(?i)end\s*note$")
             if not any(closing.search(text) for _, text in rest):
-                raise builders.unreadable(line, "it opens a block that is never closed")
+                raise unreadable(line, "it opens a block that is never closed")
         elif not _DECORATION.fullmatch(line[1]):
             yield line
 
@@ -71,14 +83,27 @@ def _decoded(text: str | None) -> str:
     )
 
 
-def _state_machine(lines: Sequence[Line], name: str, place: Place) -> Machine:
-    builder, last = MachineBuilder(name, place, adopts=True), None
+def _builder(
+    name: str, place: Place, source: Sequence[Line], body: Sequence[Line]
+) -> MachineBuilder:
+    """The builder for the tool that the text shows itself to be written by."""
+    if is_statesmith(source):
+        return StateSmithBuilder(name, place, (), adopts=True)
+    if is_pytransitions(body):
+        return PytransitionsBuilder(name, place)
+    if is_python_statemachine(body):
+        return PythonStatemachineBuilder(name, place)
+    return MachineBuilder(name, place, adopts=True)
+
+
+def _state_machine(lines: Sequence[Line], builder: MachineBuilder) -> Machine:
+    last = None
     for line in lines:
         place, text = line
         if transition := _TRANSITION.fullmatch(text):
             builder.connect(transition[1], transition[2], _decoded(transition[3]), place)
             if re.search(r";\s*\S", _ENTITY.sub("", transition[3] or "")):
-                drawn = str(builder.machine.transitions[-1])
+                drawn = f"{transition[1]} --> {transition[2]} : {_decoded(transition[3]).strip()}"
                 builder.machine.remarks.append(Remark("semicolon", drawn, place))
         elif state := _STATE.fullmatch(text):
             title, stereotype = _decoded(state["title"]), state["stereotype"] or ""
@@ -97,7 +122,7 @@ def _state_machine(lines: Sequence[Line], name: str, place: Place) -> Machine:
             builder.describe(vertex, _decoded(body[2]), place)
         else:
             hint = "write A --> B : trigger [guard] / action, with no spaces in a name"
-            raise builders.unreadable(line, hint)
+            raise unreadable(line, hint)
     return builder.finish()
 
 
@@ -129,5 +154,5 @@ def _interaction(lines: Sequence[Line], name: str, place: Place) -> Interaction:
                 builder.destroy(ended, place)
             created, destroyed = None, []
         else:
-            raise builders.unreadable(line, "write A->>B: message")
+            raise unreadable(line, "write A->>B: message")
     return builder.finish()

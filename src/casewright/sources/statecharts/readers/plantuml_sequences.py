@@ -6,7 +6,8 @@ from itertools import takewhile
 
 from casewright.core.diagnostics import Place
 from casewright.model.statecharts.diagrams import Interaction, MessageSort
-from casewright.sources.statecharts.readers.builders import InteractionBuilder, Line, unreadable
+from casewright.sources.statecharts.readers.builders import InteractionBuilder
+from casewright.sources.statecharts.readers.lines import Line, unreadable
 
 _PART = r'"[^"]+"|[\w.@]+'
 _KINDS = "participant|actor|boundary|control|entity|database|collections|queue"

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from casewright.core.diagnostics import Place
 from casewright.model.statecharts.diagrams import Machine
-from casewright.sources.statecharts.readers.builders import Line, MachineBuilder, unreadable
+from casewright.sources.statecharts.readers.builders import MachineBuilder
+from casewright.sources.statecharts.readers.lines import Line, unreadable
 
 _ID = r"[^\s\-<>:\[\]{}\"#|]+"
 _END = rf'(?:(?:{_ID})?\[[Hh]\*?\]|\[\*\]|{_ID}|"[^"]+")'
@@ -24,8 +24,7 @@ _STATE = re.compile(
 _BODY = re.compile(rf'({_ID}|"[^"]+")\s*:(.*)')
 
 
-def read(lines: Sequence[Line], name: str, place: Place) -> Machine:
-    builder = MachineBuilder(name, place, adopts=False)
+def read(lines: Sequence[Line], builder: MachineBuilder) -> Machine:
     for line in lines:
         _statement(builder, line)
     return builder.finish()

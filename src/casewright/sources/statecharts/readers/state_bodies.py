@@ -42,11 +42,16 @@ class StateBodyReader:
             behaviour.extend(filter(None, [labels.unescaped(match[2].strip())]))
         elif not _is_behaviour(line):
             self._continue_or_describe(state, labels.unescaped(line))
-        elif (label := labels.parse_label(match[2] if match else line, place)).action == "defer":
+        else:
+            self._add_internal(state, match[2] if match else line, place)
+
+    def _add_internal(self, state: Vertex, text: str, place: Place) -> None:
+        rank, text = labels.split_rank(text)
+        if (label := labels.parse_label(text, place)).action == "defer":
             state.defers += label.triggers
         else:
-            transition = self._last[state] = Transition(state, state, label, place, internal=True)
-            self._machine.transitions.append(transition)
+            self._last[state] = internal = Transition(state, state, label, place, True, rank=rank)
+            self._machine.transitions.append(internal)
 
     def _continue_or_describe(self, state: Vertex, line: str) -> None:
         is_code = line.endswith(";") and _CODE.search(line)

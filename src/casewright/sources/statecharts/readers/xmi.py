@@ -1,4 +1,4 @@
-"""Reads UML 2 in XMI, as Papyrus, Enterprise Architect and MagicDraw write it.
+"""Reads UML 2 in XMI, as Papyrus, Enterprise Architect, MagicDraw and Visual Paradigm write it.
 
 They differ in whether a part is an attribute, a child, or a reference to an element elsewhere.
 """
@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from casewright.core.diagnostics import Log, refusal
 from casewright.formats.xml_tree import Element
 from casewright.model.statecharts import diagrams as uml
+from casewright.sources.statecharts.readers import visual_paradigm
 from casewright.sources.statecharts.readers.labels import label_from_fields, one_line
 
 PSEUDOSTATES: dict[str, uml.VertexKind] = {
@@ -31,6 +32,7 @@ _SORTS: dict[str, uml.MessageSort] = {
     "createMessage": "create",
     "deleteMessage": "destroy",
 }
+_SHOWS_NAMES = re.compile("Enterprise Architect|Visual Paradigm")
 _DEFAULTS = {"LiteralBoolean": "false", "LiteralInteger": "0"}
 """A literal with this value is saved without it."""
 
@@ -54,6 +56,8 @@ def read(root: Element, name: str, log: Log) -> Iterator[uml.Diagram]:
     if root["xmi.version"].startswith("1"):
         raise refusal("file", "XMI 1 is not read", root.place, "export it as XMI 2.1 or later")
     root.children = [child for child in root.children if child.tag != "Extension"]
+    if visual_paradigm.is_visual_paradigm(root):
+        visual_paradigm.standardise(root, log)
     model = _XmiModel(root)
     for element in root.walk():
         with log.catching():
@@ -71,8 +75,10 @@ class _XmiModel:
         identified = (element for element in root.walk() if element["xmi:id"])
         self._elements = {element["xmi:id"]: element for element in identified}
         exporters = (child["exporter"] for child in root.children)
-        self.names_are_labels = any("Enterprise Architect" in exporter for exporter in exporters)
+        self.names_are_labels = any(map(_SHOWS_NAMES.search, exporters))
         """Whether a transition's name is its label. In other tools it is only for reference."""
+        self.names_are_triggers = visual_paradigm.is_visual_paradigm(root)
+        """Whether a transition's name is drawn in place of a trigger, before a guard or effect."""
         self._owners = {child: owner for owner in root.walk() for child in owner.children}
         self._attributes = defaultdict[str, list[Element]](list)
         for element in root.walk():
@@ -189,6 +195,8 @@ class _XmiMachineReader:
             self.machine.remarks.append(uml.Remark("event pattern", "all", place))
         if model.names_are_labels and label == uml.Label():
             label = label_from_fields(place, element["name"])
+        elif model.names_are_triggers and not triggers and source.kind == "state":
+            label = label._replace(triggers=label_from_fields(place, element["name"]).triggers)
         local = element["kind"] == "local" and source in target.lineage[1:]
         internal = element["kind"] == "internal" and source is target
         self.machine.transitions.append(
@@ -249,6 +257,9 @@ class _XmiInteractionReader:
         ends = (model.part(element, role) for role in _MESSAGE_ENDS)
         lifelines = (end and model.part(end, "covered") for end in ends)
         sender, receiver = (self._lifeline(line) if line else None for line in lifelines)
-        text = one_line(element["name"] or (model.part(element, "signature") or element)["name"])
+        signature = model.part(element, "signature")
+        operation = signature and model.part(signature, "operation")
+        is_action = signature and _metaclass(signature).endswith("Action")
+        text = _first_name((element, operation if is_action else signature), "")
         sort = _SORTS.get(written, "asynchronous")
         return uml.Message(sender, receiver, text, sort, element.place)

@@ -147,18 +147,14 @@ def child_towards(region: Region, vertices: Iterable[Vertex]) -> Vertex | None:
     return next((outer for outer in lineages if outer.region == region), None)
 
 
-def are_concurrent(first: Vertex, second: Vertex) -> bool:
-    """Whether two vertices lie in different regions of one state, or of the top."""
-    pairs = zip(reversed(first.lineage), reversed(second.lineage), strict=False)
-    return next((a.region != b.region for a, b in pairs if a is not b), False)
-
-
 def holds_all(region: Region, vertices: Iterable[Vertex]) -> bool:
     return all(is_within(vertex, region) for vertex in vertices)
 
 
 def _common_region(ends: Sequence[Vertex], first: Transition) -> Region:
-    """The innermost region that holds all of `ends`. A local transition stays in its source."""
+    """The innermost region that holds all of `ends`. A local transition stays in its outer end."""
+    if first.local and first.target in first.source.lineage[1:]:
+        return next(outer.region for outer in first.source.lineage if outer.parent is first.target)
     if first.local and (others := [end for end in ends if end is not first.source]):
         for outer in others[0].lineage:
             if outer.parent is first.source and holds_all(outer.region, others):

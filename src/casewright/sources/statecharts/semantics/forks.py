@@ -7,11 +7,17 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import combinations
 
-from casewright.model.statecharts.diagrams import HISTORIES, Label, Region, Transition, Vertex
+from casewright.model.statecharts.diagrams import (
+    HISTORIES,
+    Label,
+    Region,
+    Transition,
+    Vertex,
+    are_concurrent,
+)
 from casewright.sources.statecharts.semantics.charts import (
     STATE_KINDS,
     Chart,
-    are_concurrent,
     child_towards,
     is_else,
     is_within,

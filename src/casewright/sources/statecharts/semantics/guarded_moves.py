@@ -187,11 +187,13 @@ class _UmlReducer(Reducer):
         taken = (*path, *forked)
         actions = (action for segment in taken for action in self._system.effect(segment))
         effects = (*map(self._command, actions),)
+        rest = self._branches(*chart.outgoing[end]) if end.kind in ("choice", "initial") else ()
         if path[0].internal:
-            return taken + effects
+            return taken + effects + rest
         targets = [branch.target for branch in forked] or [end]
         domain = chart.domain([*sources, *targets], path)
-        rest = self._branches(*chart.outgoing[end]) if end.kind in ("choice", "initial") else ()
+        if sources[0].kind == "choice" and any(way.internal for way in chart.incoming[sources[0]]):
+            sources = sources[0].lineage[1:]  # A state beside the choice is still active.
         exits, entries = self._exit_region(domain, sources), self._enter(domain, targets)
         return taken + exits + effects + entries + rest
 

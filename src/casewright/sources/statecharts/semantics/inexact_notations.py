@@ -35,6 +35,11 @@ NOTATIONS = {
         "this submachine is not given, so what it does is not known",
         "give its file too, or draw its states",
     ),
+    "missing include": Notation(
+        "undecided",
+        "this included file cannot be read, and may hold more of the machine",
+        "include a copy that can be read, or remove the line",
+    ),
     "flat fork": Notation(
         "undecided",
         "this fork may mean one branch or all, since they have conditions and no join, "

@@ -265,7 +265,11 @@ class Interpreter:
         effects = [action for segment in path for action in self._system.effect(segment)]
         step = replace(step, fired=(*step.fired, *path))
         if path[0].internal:
-            yield from self._execute(step, effects)
+            for acted in self._execute(step, effects):
+                goes_on = end.kind == "choice"
+                yield from (
+                    self._branch(acted, chart, chart.outgoing[end], end) if goes_on else [acted]
+                )
             return
         domain = chart.domain([*sources, *targets], path)
         for exited in self._exit(step, chart, domain):

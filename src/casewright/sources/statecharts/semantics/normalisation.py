@@ -11,7 +11,7 @@ from itertools import filterfalse
 from casewright.core import limits
 from casewright.core.diagnostics import refusal
 from casewright.model.statecharts import diagrams as uml
-from casewright.model.statecharts.diagrams import Label, Machine, Region, Remark, Vertex
+from casewright.model.statecharts.diagrams import Label, Machine, Region, Remark, Transition, Vertex
 from casewright.sources.statecharts.semantics.charts import (
     CHANGE_EVENT,
     STATE_KINDS,
@@ -19,6 +19,9 @@ from casewright.sources.statecharts.semantics.charts import (
     Chart,
     holds_all,
     is_else,
+)
+from casewright.sources.statecharts.semantics.fall_through import (
+    continue_after_internal_transitions,
 )
 from casewright.sources.statecharts.semantics.inexact_notations import unsupported
 from casewright.sources.statecharts.semantics.pseudostates import normalise_pseudostates
@@ -36,6 +39,8 @@ def build_chart(machine: Machine, machines: Mapping[str, Machine]) -> Chart:
     chart.index()
     if not machine.ordered:
         normalise_pseudostates(chart)
+    if machine.falls_through:
+        continue_after_internal_transitions(chart)
     for region in [*chart.children]:
         _find_initial(region, chart)
     _name_bare_transitions(chart)
@@ -69,6 +74,10 @@ def _inline(
         chart.drawn_vertex[copy] = drawn
     chart.vertices += copies.values()
     chart.remarks += machine.remarks
+    for remark in machine.missing_files[:1]:
+        _stand_in_for_file(
+            remark, chart, [copy for copy in copies.values() if copy.parent is owner]
+        )
     for transition in machine.transitions:
         source, target = copies[transition.source], copies[transition.target]
         chart.transitions.append(replace(transition, source=source, target=target))
@@ -87,12 +96,22 @@ def _inline(
             chart.unmodelled[state] = Remark("missing submachine", state.submachine, state.place)
 
 
+def _stand_in_for_file(missing: Remark, chart: Chart, outermost: Sequence[Vertex]) -> None:
+    """Lets an event of unknown effect come in any state, for the transitions that are not read."""
+    label = Label((f"an event of {missing.element}",))
+    for state in (vertex for vertex in outermost if vertex.kind == "state"):
+        chart.transitions.append(Transition(state, state, label, missing.place, True, drawn=False))
+        chart.unmodelled[chart.transitions[-1]] = missing
+
+
 def _split_triggers(chart: Chart) -> None:
     """Gives each trigger a transition of its own, where they would not all have the same guard."""
     transitions, chart.transitions = chart.transitions, []
+    is_ranked = chart.drawing.falls_through or any(t.rank is not None for t in transitions)
     for transition in transitions:
         label, triggers = transition.label, transition.label.triggers
-        if triggers[1:] and (is_else(transition) or any(map(CHANGE_EVENT.fullmatch, triggers))):
+        has_rivals = is_else(transition) or is_ranked
+        if triggers[1:] and (has_rivals or any(map(CHANGE_EVENT.fullmatch, triggers))):
             labels = (label._replace(triggers=(trigger,)) for trigger in triggers)
             parts = [replace(transition, label=single) for single in labels]
             chart.drawn_transition |= dict.fromkeys(parts, chart.drawn_transition.pop(transition))

@@ -7,12 +7,11 @@ import re
 from collections.abc import Sequence
 from itertools import combinations
 
-from casewright.model.statecharts.diagrams import Region, Transition, Vertex
+from casewright.model.statecharts.diagrams import Region, Transition, Vertex, are_concurrent
 from casewright.sources.statecharts.semantics.charts import (
     BRANCH_KINDS,
     STATE_KINDS,
     Chart,
-    are_concurrent,
 )
 from casewright.sources.statecharts.semantics.forks import normalise_forks_and_joins
 

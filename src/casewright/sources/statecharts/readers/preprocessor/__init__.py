@@ -1,0 +1,1 @@
+"""PlantUML's preprocessor: variables, macros, conditions and local includes."""
