@@ -1,0 +1,22 @@
+const PRESENT_MV = 500
+const FAST_MV = 3000
+const FULL_MV = 4200
+const MAX_MA = 2000
+const MAX_RETRIES = 3
+const SOAK_TICKS = 20
+const PWM_ON = 0x01U
+enum { OVER_TEMP = 1, OVER_VOLT = 2 }
+
+input uint16_t cell_mv
+input int8_t temp_c
+var uint16_t limit_ma, set_ma, cycles
+var uint8_t flags, faults, retries, stable, soak_ticks, led
+event set_limit(uint16_t ma)
+
+never set_ma > MAX_MA
+never (flags & PWM_ON) != 0 and not Charging
+never Charging and faults != 0
+never retries > MAX_RETRIES
+Latched leads to Blinking
+CTL AG EF NoBattery
+never ConstantCurrent and set_ma == 0
