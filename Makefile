@@ -34,6 +34,7 @@ gold: .venv/.tools
 bench: .venv/.tools
 	$(BIN)/pip install -q -c constraints.txt slipcover
 	$(BIN)/python benchmarks/logic.py
+	$(BIN)/python benchmarks/arithmetic.py
 	$(BIN)/python benchmarks/sofl.py
 	$(BIN)/python benchmarks/diagrams.py
 	$(BIN)/python benchmarks/verifying.py

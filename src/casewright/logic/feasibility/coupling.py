@@ -10,9 +10,9 @@ from functools import partial
 
 from casewright.core.formulas import Cube
 from casewright.logic.boolean_structure import Structure
-from casewright.logic.feasibility.vendor_results import AnyVendorSolver, EveryVendorSolver
 from casewright.logic.goals import Pair, Point, Query
 from casewright.logic.theory_solvers import Component, TheorySolver, components_of, theory_solver
+from casewright.logic.theory_solvers.vendor_results import AnyVendorSolver, EveryVendorSolver
 from casewright.runtime.deadline import Deadline
 from casewright.solve.sat import SatSolver, SatVector
 
