@@ -25,7 +25,7 @@ FINDINGS = {
     "junction": "A transition from a junction has a trigger.",
     "unreceived": "A message is sent that no machine has as a trigger.",
     "misspelling": "A name is one slip away from another.",
-    "notation": "A notation is read, but only approximated.",
+    "notation": "A drawing tool shows less than is written.",
     "deadlock": "No transition can ever fire again, and some machine is not final.",
     "stuck": "One machine can never step again, while others go on.",
     "livelock": "The machines can come to step for ever, and never be stable again.",

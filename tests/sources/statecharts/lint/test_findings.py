@@ -89,6 +89,9 @@ def test_each_fault_has_a_fix(body, code, severity, fix):
         "a --> stateB : lock ;; b --> a : unlock",
         "[*] --> b ;; state P { ;; state b ;; state c ;; } ;; b --> c : e",
         "[*] --> a ;; a --> b ;; a --> c",
+        "[*] --> P ;; state P { ;; state only ;; }",
+        "[*] --> a ;; a --> b : Exit (box present) ;; a --> c : Exit (box absent)",
+        "[*] --> a ;; a --> b : e ['0' <= text[i] <= '9'] ;; a --> c : e [else]",
         "[*] --> a : power on ;; a --> a : e / ^shown",
         f"{ASKING} ;; c --> a : [in stock] ;; c --> b : [sold out]",
         f"{ASKING} ;; c --> a : [yes] ;; c --> b : [no]",
@@ -153,6 +156,12 @@ SAMPLES = {
     "division": "[*] --> a\na --> a : e [n / 2 == 1]",
     "remainder": "[*] --> a\na --> a : e / n = (n - 1) % 4",
     "unread bits": "[*] --> a\na --> a : e [n & MASK] / n = 1",
+    "any event": (
+        "n.uml",
+        '<x xmi:type="uml:StateMachine" xmi:id="m"><region><subvertex xmi:id="a" name="a"/>'
+        '<transition source="a" target="a"><trigger xmi:type="uml:AnyReceiveEvent"/></transition>'
+        "</region></x>",
+    ),
     "recursive submachine": "@startuml M\n[*] --> a\na : include / M\n@enduml",
     "pseudostate loop": "[*] --> c\nstate c <<choice>>\nc --> c : [g()]",
     "escaping start": "state a\nstate P {\n[*] --> a\n}",

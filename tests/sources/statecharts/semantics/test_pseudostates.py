@@ -1,5 +1,7 @@
 """Entry and exit points, terminate, forks, joins and choices, as UML and their users mean them."""
 
+import random
+
 import pytest
 
 import casewright
@@ -79,3 +81,28 @@ def test_only_what_lies_past_a_missing_submachine_is_unknown():
 
 def test_a_description_is_in_doubt_only_if_it_seems_to_assign_a_variable_of_the_machines():
     assert casewright.check(*puml("[*] --> a ;; a : fan = 1 ;; a --> a : e")).findings == ()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_flat_fork_runs_as_the_same_branches_do_in_regions(seed):
+    source = random.Random(seed)
+
+    def branch(name):
+        ends = [(0, 1), *((source.randrange(2), source.randrange(2)) for _ in range(2))]
+        events = source.sample("efgh", 3)
+        return [
+            f"{name}{a} --> {name}{b} : {e} / {name}_{e}"
+            for (a, b), e in zip(ends, events, strict=True)
+        ]
+
+    left, right = branch("a"), branch("b")
+    bars = [FORK, "state j <<join>>", "f --> a0", "f --> b0", "a1 --> j", "b1 --> j", "j --> s"]
+    regions = ["state P {", "state a0", "state a1", "--", "state b0", "state b1", "}"]
+    events = ",".join(
+        source.choice(["go", *(line.split()[4] for line in left + right)]) for _ in range(20)
+    )
+    flat, drawn = (
+        [(now.states, now.outputs) for now in run_of(puml(" ;; ".join(lines)), events)]
+        for lines in ([*bars, *left, *right], [*regions, *bars, *left, *right])
+    )
+    assert flat == drawn

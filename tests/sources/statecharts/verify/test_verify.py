@@ -113,7 +113,7 @@ def test_a_bad_property_costs_only_itself(line, code):
 
 
 def test_faults_with_no_properties():
-    assert found("[*] --> a ;; a --> [*] : e") == set()
+    assert found("[*] --> a ;; a --> [*] : e") == found("[*] --> a ;; a --> Done : e") == set()
     assert found("[*] --> a ;; a --> b ;; b --> a") == {("livelock", "warning")}
     assert found("[*] --> a ;; a --> a : e / n++", ctl="var n : 0..2") >= {("overflow", "error")}
     waiting = "[*] --> a ;; a --> b : m / ^k", "[*] --> p ;; p --> q : k / ^m"

@@ -78,7 +78,16 @@ def parse_expression(text: str, scope: LabelScope, *, assigns: bool = False) -> 
                 SourceText(_SUFFIXES.sub(r"\1\2", text)), flags=None if in_c else frozenset()
             )
             return exp.rewritten(expr, lambda node: _constant(node, scope))
-    return in_c
+    return in_c and exp.rewritten(in_c, _unchained)
+
+
+def _unchained(node: Expr) -> Expr | None:
+    """The conjunction that a chain such as `'0' <= text[i] <= '9'` means."""
+    if not (isinstance(node, Compare) and isinstance(first := node.left, Compare)):
+        return None
+    if {node.relation, first.relation} & {"=", "!="}:
+        return None
+    return exp.conjunction(_unchained(first) or first, replace(node, left=first.right))
 
 
 def is_in_words(text: str, scope: LabelScope) -> bool:

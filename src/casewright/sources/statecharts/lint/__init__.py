@@ -22,7 +22,7 @@ def lint(system: System, interactions: Sequence[Interaction], *, seconds: float)
         faults = [
             *structure.findings(chart),
             *guards.findings(chart, system, seconds),
-            *_approximations(chart.name, chart.remarks),
+            *_notation_warnings(chart.name, chart.remarks),
         ]
         findings += sorted(faults, key=lambda fault: fault.place.line or 0)
     findings += [*_unreceived_sends(system), *_overfull_queues(system)]
@@ -32,11 +32,11 @@ def lint(system: System, interactions: Sequence[Interaction], *, seconds: float)
     return [*{(fault.subject, fault.message, fault.place): fault for fault in findings}.values()]
 
 
-def _approximations(diagram: str, remarks: Sequence[Remark]) -> Iterator[Finding]:
+def _notation_warnings(diagram: str, remarks: Sequence[Remark]) -> Iterator[Finding]:
     for notation, element, place in remarks:
         entry = NOTATIONS[notation]
         message = f"`{element}`: {entry.message}" if element else entry.message
-        if entry.fate != "refused":
+        if entry.fate == "warned of":
             yield finding("notation", diagram, message, place, entry.instead)
 
 

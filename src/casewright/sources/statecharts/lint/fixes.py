@@ -13,7 +13,7 @@ def apply_safe_fixes(chart: Chart) -> Iterator[str]:
     drawn = {vertex.id: vertex for vertex in machine.vertices}
     started = StaticReachability(chart).started
     for region, guess in chart.assumed_initial.items():
-        if (first := drawn.get(guess.id)) and region in started and not chart.is_wrapper(region):
+        if (first := drawn.get(guess.id)) and region in started and not chart.has_one_state(region):
             initial = Vertex(f"{first.id}[start]", "[*]", "initial", first.region, first.place)
             machine.vertices.append(initial)
             machine.transitions.append(Transition(initial, first, Label(), first.place))

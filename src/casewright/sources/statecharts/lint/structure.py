@@ -53,7 +53,7 @@ def findings(chart: Chart) -> Iterator[Finding]:
 def _initial_faults(chart: Chart, region: Region, reach: "StaticReachability") -> Iterator[Finding]:
     fault, owner = partial(finding, "initial", chart.name), (region.owner or chart).name
     first, starts = chart.assumed_initial.get(region), chart.initial_transitions[region]
-    if first and region in reach.started and not chart.is_wrapper(region):
+    if first and region in reach.started and not chart.has_one_state(region):
         message = f"{owner} has no initial state, so it starts in `{first.name}`"
         yield fault(message, (region.owner or first).place, f"[*] --> {first.name}")
     single_start = f"[*] --> {starts[0].target.name}"

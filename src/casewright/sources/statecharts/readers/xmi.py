@@ -192,7 +192,7 @@ class _XmiMachineReader:
         triggers = dict.fromkeys(map(model.event, model.parts(element, "trigger")))
         label = label_from_fields(place, "", guard, effect)._replace(triggers=(*triggers,))
         if "all" in triggers:
-            self.machine.remarks.append(uml.Remark("event pattern", "all", place))
+            self.machine.remarks.append(uml.Remark("any event", "all", place))
         if model.names_are_labels and label == uml.Label():
             label = label_from_fields(place, element["name"])
         elif model.names_are_triggers and not triggers and source.kind == "state":

@@ -69,10 +69,9 @@ class Chart:
         for region in self.regions.get(owner, ()):
             yield [child for child in self.children[region] if child.kind == "final"]
 
-    def is_wrapper(self, region: Region) -> bool:
-        """Whether a region holds nothing but one composite state, as a frame around the rest."""
-        children = [child for child in self.children[region] if child.kind != "initial"]
-        return len(children) == 1 and children[0] in self.regions
+    def has_one_state(self, region: Region) -> bool:
+        """Whether a region holds nothing but one state, so that it can start only there."""
+        return sum(child.kind != "initial" for child in self.children[region]) == 1
 
     def widest_domain(self, sources: Sequence[Vertex], path: Sequence[Transition]) -> Region:
         """The region whose states `path` may exit, whichever branches of later choices it takes."""

@@ -14,6 +14,8 @@ _CALL = re.compile(r"(?s)(?!(?i:after|at|timeout|every)\b)([\w.]+)\s*\((.*)\)")
 _CONSTANT = re.compile(
     r"""[-+]?[0-9][\w.]*|"[^"]*"|'[^']*'|true|false|(?:\w+(?:\.|::))*[A-Z][A-Z0-9_]+|[A-Z]\w*(?:\.|::)\w+"""
 )
+_QUALIFIED = re.compile(r"\w+ \((?!(?:int|bool|char|float|double|const|\w+_t)\b)\w+(?: \w+)+\)")
+"""Words in brackets that tell events apart, as in `Exit (box present)`."""
 
 
 def event_name(text: str) -> str:
@@ -29,7 +31,9 @@ def arguments_of(text: str) -> list[str]:
 def _with_constants(text: str) -> str | None:
     """The call in one spelling, if it has arguments and all are constants."""
     arguments = arguments_of(text)
-    is_constant = arguments and all(map(_CONSTANT.fullmatch, arguments))
+    is_constant = _QUALIFIED.fullmatch(text) or (
+        arguments and all(map(_CONSTANT.fullmatch, arguments))
+    )
     return f"{event_name(text)}({', '.join(arguments)})" if is_constant else None
 
 

@@ -77,6 +77,11 @@ NOTATIONS = {
         "no state has this name, though its machine is given or another is spelt much like it",
         "correct the name, or declare an input for it",
     ),
+    "any event": Notation(
+        "refused",
+        "a trigger on every event, `all`, is not modelled",
+        "name the events that it stands for",
+    ),
     "recursive submachine": Notation(
         "refused", "a machine cannot contain itself", "draw the inner states"
     ),

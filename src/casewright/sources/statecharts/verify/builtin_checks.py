@@ -1,5 +1,6 @@
 """The checks that need no property: deadlock, livelock, overflow, and parts that no run reaches."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -21,6 +22,7 @@ from casewright.sources.statecharts.verify.rules import StepBound, both
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 _BRANCHES = ("choice", "junction")
+_END = re.compile(r"(?i)end(ed)?|done|final|finish(ed)?|halt(ed)?|terminated|completed?|exit")
 
 
 def undecided(reason: str, system: System) -> Finding:
@@ -142,6 +144,7 @@ class BuiltinChecks:
         for name, chart in charts.items() if dead.satisfiable() else ():
             stuck = dead & self._waiting(chart)
             running = model.encoding.truth(self._reduced.running(chart))
+            running &= ~space.any(self._active(v) for v in chart.vertices if _is_end(v, chart))
             states = stuck if stuck.satisfiable() else dead & running
             if states.satisfiable():
                 message = "no transition can ever fire again, "
@@ -202,6 +205,14 @@ class BuiltinChecks:
             if is_state and drawn not in drawn_seen and (not state.parent or state.parent in seen):
                 message, fix = f"no run reaches `{state.name}`", "mend the guards on the way"
                 yield finding("unreachable", chart.name, message, state.place, fix)
+
+
+def _is_end(state: Vertex, chart: Chart) -> bool:
+    """Whether a state has no way out, and a name that says that it is meant to have none."""
+    is_alone = all(not chart.regions[outer.parent][1:] for outer in state.lineage)
+    has_way_out = any(chart.outgoing[outer] for outer in state.lineage)
+    is_named = state.kind == "state" and bool(_END.fullmatch(state.name))
+    return is_named and is_alone and not has_way_out
 
 
 def _untaken(chart: Chart, taken: set[Transition], reached: set[Vertex]) -> Iterator[Finding]:
