@@ -102,7 +102,7 @@ def test_a_flat_fork_runs_as_the_same_branches_do_in_regions(seed):
         source.choice(["go", *(line.split()[4] for line in left + right)]) for _ in range(20)
     )
     flat, drawn = (
-        [(now.states, now.outputs) for now in run_of(puml(" ;; ".join(lines)), events)]
+        [({*now.states["M"]}, now.outputs) for now in run_of(puml(" ;; ".join(lines)), events)]
         for lines in ([*bars, *left, *right], [*regions, *bars, *left, *right])
     )
     assert flat == drawn
