@@ -38,6 +38,8 @@ PREPROCESSOR_STEPS = 30_000
 """The lines and calls that PlantUML's preprocessor runs, beyond a few for each line written."""
 PREPROCESSOR_CHARACTERS = 2_000_000
 PREPROCESSOR_NESTING = 40
+CHAINED_BEHAVIOURS = 30
+"""The behaviours that one event of StateSmith can run, one after the other."""
 COMPOUND_TRANSITIONS = 1000
 VERTICES = 100_000
 CIRCUIT_NODES = 200_000

@@ -44,7 +44,7 @@ end note
 
 
 def test_sismic():
-    file = write("m.puml", SISMIC)
+    file = write("m.puml", SISMIC.replace('"high" as', '"high"\xa0as'))
     found = moments(file, "up,ping,after(5s)")
     assert found == [("low",), ("high",), ("halted", "halted"), ("high",)]
     odd = run_of([write("m.puml", SISMIC.replace("n = 1", "n = 0"))], "up")

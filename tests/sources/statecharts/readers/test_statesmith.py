@@ -96,6 +96,7 @@ def test_javascript_gives_first_values():
     [
         ('state "$ORTHO 1 : A" as a', "", "unsupported"),
         ("a --> b : e via entry x", "", "unknown-name"),
+        ("a : e [g] / f(); ;; " * 31, "", "too-large"),
         ("a : e / f();", "[RenderConfig", "syntax"),
         ("a : e / f();", 'RenderConfig.TriggerMap = "E => /x.*/"', "unsupported"),
         (

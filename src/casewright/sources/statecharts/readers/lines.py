@@ -12,7 +12,7 @@ def lines_of(text: str, place: Place) -> list[Line]:
     """The lines of a file, stripped, each with the place of its first character."""
     return [
         (Place(place.file, number, len(raw) - len(raw.lstrip()) + 1), raw.strip())
-        for number, raw in enumerate(re.split(r"\r\n?|\n", text), 1)
+        for number, raw in enumerate(re.split(r"\r\n?|\n", text.replace("\xa0", " ")), 1)
     ]
 
 

@@ -6,6 +6,8 @@ copy the later transitions, so their guards are read after the action and in the
 
 from dataclasses import replace
 
+from casewright.core import limits
+from casewright.core.diagnostics import refusal
 from casewright.model.statecharts.diagrams import Label, Region, Transition, Vertex
 from casewright.sources.statecharts.semantics.charts import Chart
 
@@ -16,6 +18,13 @@ _NEVER_CONSUMED = "do"
 def continue_after_internal_transitions(chart: Chart) -> None:
     """Rewrites a chart in which each transition has one trigger."""
     chains = _Chains(chart)
+    for (state, event), rivals in chains.rivals.items():
+        tried = (
+            rival for outer in state.lineage for rival in chains.rivals.get((outer, event), ())
+        )
+        if sum(rival.internal for rival in tried) > (most := limits.CHAINED_BEHAVIOURS):
+            message = f"{state.name} has more than {most} behaviours on {event}"
+            raise refusal("too-large", message, rivals[0].place, "merge some, with if and else")
     for (state, event), rivals in chains.rivals.items():
         for index, rival in enumerate(rivals):
             if rival.internal and (choice := chains.choice_at(state, event, index + 1)):

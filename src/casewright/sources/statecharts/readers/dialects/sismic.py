@@ -19,7 +19,8 @@ from casewright.sources.statecharts.readers.builders import MachineBuilder
 from casewright.sources.statecharts.readers.dialects import implied
 from casewright.sources.statecharts.readers.lines import Line
 
-_STATE = re.compile(r'state "(.+)" as (\w+) \{')
+_STATE = re.compile(r'state ".+" as (\w+) \{')
+_ARROW = re.compile(r"^\S+ -\S*> (\S+)")
 _LABEL = re.compile(
     r"(?s)(?:(-?[0-9]+):)?(?:\*\*)?([^\[/*]*)(?:\*\*)?\s*(?:\[(.*?)\]\s*)?(?:/(.*))?"
 )
@@ -34,19 +35,13 @@ _NOT_PLAIN = '__unmodelled("of Python, only calls and plain assignments are mode
 
 
 def is_sismic(statements: Sequence[Line]) -> bool:
-    """Whether one state holds the rest, and every state has braces and an id made of its name."""
+    """Whether one state holds the rest, and every state, however simple, has a title and braces."""
     texts = [text for _, text in statements]
     states = [_STATE.fullmatch(text) for text in texts if text.startswith("state ")]
     depths = [*accumulate(text.startswith("state ") - (text == "}") for text in texts)]
-    return (
-        len(states) > 1
-        and all(depths[:-1])
-        and all((m and m[1] in ("H", "H*")) or (m and m[2] == _id(m[1])) for m in states)
-    )
-
-
-def _id(name: str) -> str:
-    return "".join(filter(str.isalnum, name))
+    is_enclosed = len(states) > 1 and all(states) and all(depths[:-1])
+    ends = (end for text in texts for end in _ARROW.findall(text))
+    return is_enclosed and {"[*]", *(state[1] for state in states if state)}.issuperset(ends)
 
 
 class SismicBuilder(MachineBuilder):

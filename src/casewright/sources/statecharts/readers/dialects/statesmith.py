@@ -83,7 +83,9 @@ def _behaviour(source: Vertex, target: Vertex | None, text: str, place: Place) -
     text = re.sub(r"^\s*\(([\w\s,]+)\)", r"\1", _VARIABLES_PATH.sub("", text))
     label = labels.parse_label(re.sub(r"^([\w\s,]*\w)([\[/])", r"\1 \2", text), place)
     if label.triggers == ("else",) or label.guard == "else":
-        order, label = math.inf, Label((), "else" if source.kind != "state" else None, label.action)
+        triggers = label.triggers if label.guard else ()
+        order = math.inf
+        label = Label(triggers, None if source.kind == "state" else "else", label.action)
     if re.search(r"\bconsume_event\b", label.action or ""):
         label = label._replace(action='__unmodelled("consume_event is not modelled")')
     return _Behaviour(source, target, order, label, vias, place)
