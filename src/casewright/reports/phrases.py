@@ -60,7 +60,9 @@ def trace_rows(trace: Trace) -> list[tuple[str, str, str, str]]:
             cause = f"{step.machine}: {step.event or 'no event'}"
         if changed := changed_assignments(step.inputs, inputs):
             cause += f" [{', '.join(changed)}]"
-        states = (f"{name} = {', '.join(active)}" for name, active in step.states.items())
+        states = (
+            f"{name} = {', '.join(active) or 'not running'}" for name, active in step.states.items()
+        )
         sent = (f"{message} to {receiver}" for message, receiver in step.sent)
         unmoved = ["fires nothing"] if step.machine and not step.fired else []
         effects = (*unmoved, *assignments(step.variables), *sent, *step.outputs)
@@ -183,7 +185,10 @@ def changed_assignments(new: Inputs, old: Inputs) -> list[str]:
 def active_states(states: Mapping[str, Sequence[str]]) -> list[str]:
     """The states of each machine in words, after its name if there are several machines."""
     named = len(states) > 1
-    return [f"{machine} = " * named + ", ".join(active) for machine, active in states.items()]
+    return [
+        f"{machine} = " * named + (", ".join(active) or "not running")
+        for machine, active in states.items()
+    ]
 
 
 def scenario_of(case: Case) -> str:

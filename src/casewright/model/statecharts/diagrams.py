@@ -119,11 +119,17 @@ class Transition:
     """False if the file only implies it."""
     rank: int | None = None
     """Its place among the transitions of its source that are tried in order. None comes last."""
+    caption: Label | None = None
+    """The label as its file has it, if `label` spells out more than that."""
     serial: int = field(default_factory=_SERIALS.__next__)
+
+    @property
+    def shown(self) -> Label:
+        return self.caption or self.label
 
     def __str__(self) -> str:
         ends = self.source.name if self.internal else f"{self.source.name} --> {self.target.name}"
-        return f"{ends} : {' '.join(str(self.label).split())}".removesuffix(" : ")
+        return f"{ends} : {' '.join(str(self.shown).split())}".removesuffix(" : ")
 
 
 class Remark(NamedTuple):

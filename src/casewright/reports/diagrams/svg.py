@@ -110,7 +110,7 @@ def _dot(machine: uml.Machine, marks: Marks) -> Iterator[str]:
 
     for transition in machine.transitions:
         if transition.internal:
-            bodies[transition.source].append(marked(transition.label, transition).rstrip())
+            bodies[transition.source].append(marked(transition.shown, transition).rstrip())
 
     def statements(vertex: uml.Vertex) -> Iterator[str]:
         node, name = f"v{numbers[vertex]}", marked(vertex.name, vertex).rstrip()
@@ -144,7 +144,7 @@ def _dot(machine: uml.Machine, marks: Marks) -> Iterator[str]:
             for side, end, other in (("ltail", source, target), ("lhead", target, source))
             if end in regions and end not in other.lineage
         )
-        label = _quoted(f" {marked(transition.label, transition)}")
+        label = _quoted(f" {marked(transition.shown, transition)}")
         yield f"v{numbers[source]} -> v{numbers[target]} [class=a{index} label={label} {clips}];"
     yield "}"
 

@@ -92,9 +92,9 @@ def _transition(transition: uml.Transition, design: Design) -> Object:
         "source": transition.source.name,
         "target": transition.target.name,
         "ends": [transition.source.id, transition.target.id],
-        "trigger": " | ".join(transition.label.triggers) or None,
-        "guard": transition.label.guard,
-        "action": transition.label.action,
+        "trigger": " | ".join(transition.shown.triggers) or None,
+        "guard": transition.shown.guard,
+        "action": transition.shown.action,
         "internal": transition.internal,
         "line": transition.place.line,
         "reading": reading

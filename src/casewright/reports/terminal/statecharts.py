@@ -59,7 +59,7 @@ def _machine(machine: uml.Machine, design: Design, screen: Screen) -> Iterator[s
     yield from (*inside(None, "  "), "")
     for transition in transitions:
         yield f"  {inert(str(transition))}" + " (internal)" * transition.internal
-        reading, triggers = design.readings.get(transition), transition.label.triggers
+        reading, triggers = design.readings.get(transition), transition.shown.triggers
         if reading and (reading.guard or reading.actions or reading.events != triggers):
             yield screen.faint(f"    {reading}")
     yield ""

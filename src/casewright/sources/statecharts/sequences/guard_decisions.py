@@ -20,7 +20,7 @@ def guard_decisions(chart: Chart, system: System, *, orders: bool) -> dict[Trans
     An `else` has no guard of its own, and one after a fork belongs to the transition into it.
     """
     decisions = {}
-    for transition in (t for t in chart.transitions if t.source.kind != "fork"):
+    for transition in (t for t in chart.transitions if t.drawn and t.source.kind != "fork"):
         branches = chart.outgoing[transition.target] if transition.target.kind == "fork" else ()
         if any(system.written_guards[part] != exp.TRUE for part in (transition, *branches)):
             predicate = system.guards[transition]

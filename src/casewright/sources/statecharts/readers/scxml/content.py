@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from casewright.formats.xml_tree import Element
 from casewright.sources.statecharts.readers.labels import one_line
+from casewright.sources.statecharts.readers.scxml.captions import LAYOUT, shortened
 from casewright.sources.statecharts.readers.scxml.constants import folded, object_of
 from casewright.sources.statecharts.readers.scxml.data_model import (
     EVENT_NAME,
@@ -45,11 +46,8 @@ from casewright.sources.statecharts.readers.scxml.sessions import (
     is_scxml_type,
 )
 
-_LAYOUT = ("editorinfo", "layout", "metadata")
-"""Elements in which editors keep their drawings."""
 _NO_DELAY = re.compile(r"(0*\.?0+ *m?s?)?")
 _CHANGES = re.compile(r"\+\+|--|(?<![=!<>])=(?![=>])")
-_LONGEST_QUOTE = 60
 _MOST_ITEMS = 32
 
 
@@ -73,8 +71,7 @@ def stop(why: str) -> str:
 def unmodelled(element: Element, reason: object) -> str:
     """The action that stands for an element which is not modelled."""
     about = (element[key] for key in ("cond", "expr", "array", "event", "src", "id"))
-    text = one_line(next(filter(None, about), element.text))
-    text = text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"
+    text = shortened(next(filter(None, about), element.text))
     quote = f", `{text}`," if text else ""
     return stop(
         f"the <{element.tag}> in line {element.place.line}{quote} is not modelled: {reason}"
@@ -142,13 +139,21 @@ class ContentReader:
 
     def payload(self, element: Element) -> Node | None:
         """The data of a `<send>` or a `<donedata>`, if they are constant. Raises as `condition`."""
-        values = {name: value_of(param) for name, param in arguments_of(element)}
+        values = {name: self._argument(param) for name, param in arguments_of(element)}
         whole = [*map(value_of, element.all("content"))]
         node = whole[0] if whole else object_of(values) if values else UNDEFINED
         for part in (*whole, *values.values()):
             if not (self._data.constant(part, self._known) or part == OPAQUE):
                 self._term(self._translator.value, part)
         return self._data.constant(node, self._known)
+
+    def _argument(self, param: Element) -> Node:
+        """The value of a `<param>`. A location, unlike an expression, is never the host's."""
+        root = (path_of(node := value_of(param)) or "").partition(".")[0]
+        is_declared = root in self._data.variables or root in SYSTEM_VARIABLES
+        if param["location"] and self._data.is_strict and not is_declared:
+            raise Unmodelled(f"`{param['location']}` is not declared, so it should fail")
+        return node
 
     # Blocks
 
@@ -158,7 +163,7 @@ class ContentReader:
 
     def _sequence(self, elements: Sequence[Element], *, ends_block: bool) -> str:
         statements: list[str] = []
-        elements = [element for element in elements if element.tag not in _LAYOUT]
+        elements = [element for element in elements if element.tag not in LAYOUT]
         for element in elements:
             try:
                 statements.append(self._element(element, ends_block and element is elements[-1]))
@@ -220,6 +225,10 @@ class ContentReader:
             raise Unmodelled(f"`{root}` is not declared, so it should fail; declare it with <data>")
         if variable.kind is None and is_inert(value):
             return ""
+        if isinstance(value, Operation) and value.sign == "?":
+            test = self._term(self._translator.condition, value.operands[0])
+            ways = (self.assignment(location, way) for way in value.operands[1:])
+            return _checked(test.needs, when(test.text, *ways))
         term = self._term(self._translator.value, value)
         if variable.kind is None:
             return _checked(term.needs, "")
@@ -231,7 +240,7 @@ class ContentReader:
     def arguments(self, invoke: Element, child: Session) -> Iterator[str]:
         """The actions that give the variables of an invoked document their values."""
         for name, param in arguments_of(invoke):
-            term = self._term(self._translator.value, value_of(param))
+            term = self._term(self._translator.value, self._argument(param))
             variable = child.data.variables.get(name) if name in child.data.given else None
             if variable and len({variable.kind, term.kind} - {ANY}) > 1:
                 raise Unmodelled(f"`{name}` has values of several types")
@@ -323,6 +332,8 @@ class ContentReader:
 
         def to(target: str, type: str) -> str:
             def sent(event: str) -> str:
+                if "BasicHTTP" in type and not target:
+                    raise Unmodelled("it has no target, so it should fail")
                 if not is_scxml_type(type):
                     return self._output(self._event(event), target or type)
                 return self._routed(send, self._event(event), target, data, is_last)

@@ -106,7 +106,7 @@ class DataModel:
         )
         self._infer_kinds()
         for name, variable in self.variables.items():
-            is_known = name in declared and name not in self.given
+            is_known = name in declared - self.given
             if (is_known or name == EVENT_NAME) and _starts_unset(variable):
                 variable.flag = f"{hidden_prefix}has_{name.replace('.', '_')}"
 
@@ -137,7 +137,11 @@ class DataModel:
             match element.tag:
                 case "assign" | "var":
                     name = (element["location"] or element["name"]).strip()
-                    yield name, UNREAD, element.tag == "var"  # Even if the value is not read.
+                    yield (
+                        name,
+                        UNREAD,
+                        self.is_strict and element.tag == "var",
+                    )  # Even if the value is not read.
                     yield name, value_of(element), False
                 case "script":
                     for node in walk(parse_script(element.text)):
@@ -157,23 +161,24 @@ class DataModel:
         """Gives each variable the kind of its values. A first value of another kind is left out."""
         translator = replace(self.translator, has_event_data=True)
 
-        def kinds(nodes: Sequence[Node]) -> set[str | None]:
+        def kinds(variable: DataVariable, nodes: Sequence[Node]) -> set[str | None]:
             found = set[str | None]()
             for node in (folded(node, self.system) for node in nodes):
                 try:
-                    found.add(translator.value(node).kind)
+                    found.add((term := translator.value(node)).kind)
+                    variable.is_rounded |= term.is_rounded
                 except Unmodelled:
                     found.update([None] if is_inert(node) else [])
             return found
 
         for _ in range(len(self.variables) + 1):
-            before = [variable.kind for variable in self.variables.values()]
+            before = [(v.kind, v.is_rounded) for v in self.variables.values()]
             for variable in (v for v in self.variables.values() if v.kind):
-                assigned = kinds(variable.sources)
-                first = kinds([variable.first] if variable.first != UNDEFINED else [])
+                assigned = kinds(variable, variable.sources)
+                first = kinds(variable, [variable.first] if variable.first != UNDEFINED else [])
                 found = assigned - {ANY} or (first - {None} if assigned else first) or {ANY}
                 variable.kind = found.pop() if len(found) == 1 else None
-            if before == [variable.kind for variable in self.variables.values()]:
+            if before == [(v.kind, v.is_rounded) for v in self.variables.values()]:
                 break
 
     def first_values(self) -> dict[str, str]:

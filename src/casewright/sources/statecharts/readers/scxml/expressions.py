@@ -50,6 +50,8 @@ class Term(NamedTuple):
     """`number`, `boolean`, `string` or `ANY`."""
     level: int = _ATOM
     needs: tuple[Need, ...] = ()
+    is_rounded: bool = False
+    """Whether a double may hold only the number nearest to it, as for 0.1 or `n / 3`."""
 
     def operand(self, level: int) -> str:
         """The text, in brackets unless it binds at least as tightly as `level`."""
@@ -69,6 +71,7 @@ class DataVariable:
     """None if its values are not all numbers, all truth values or all strings."""
     flag: str | None = None
     """If `first` is not of its kind, the hidden variable that says that it has been assigned."""
+    is_rounded: bool = False
 
 
 def literal_term(value: Constant) -> Term:
@@ -77,7 +80,8 @@ def literal_term(value: Constant) -> Term:
             return Term(str(value).lower(), "boolean")
         case Fraction():
             digits = format(Decimal(value.numerator) / value.denominator, "f")
-            return Term(digits, "number", _SUM if value < 0 else _ATOM)
+            level = _SUM if value < 0 else _ATOM
+            return Term(digits, "number", level, is_rounded=value.denominator.bit_count() > 1)
         case str() if not {*value} & {*"\"'`\\"}:
             return Term(f'"{value}"', "string")
     raise Unmodelled("only numbers, truth values and plain strings are modelled")
@@ -128,7 +132,7 @@ class Translator:
                 return known or _equality(sign, self.value(left), self.value(right))
             case Operation("-" | "~" as sign, (operand,)):
                 term = self._of_kind(operand, "number")
-                return Term(sign + term.operand(_ATOM), "number", _SUM, term.needs)
+                return term._replace(text=sign + term.operand(_ATOM), kind="number", level=_SUM)
             case Operation(sign, (left, right)) if sign not in ("[]", "{}"):
                 return self._arithmetic(sign, left, right)
         raise Unmodelled("only numbers, truth values and plain strings are modelled")
@@ -144,7 +148,7 @@ class Translator:
         if not variable.kind:
             raise Unmodelled(f"`{path}` is not always a number, a truth value or a string")
         needs = [Need(variable.flag, f"`{path}` is read before it is set")] if variable.flag else []
-        return Term(variable.name, variable.kind, needs=(*needs,))
+        return Term(variable.name, variable.kind, _ATOM, (*needs,), variable.is_rounded)
 
     def host_name(self, path: str) -> str:
         """The name of an input or a function that the document leaves to its host."""
@@ -226,14 +230,22 @@ class Translator:
                 divisor = right.operand(_SUM)
                 needs += (Need(f"{divisor} != 0", f"the divisor `{right.text}` is zero"),)
         if level := _ARITHMETIC.get(sign):
+            if rounded := next((term for term in (left, right) if term.is_rounded), None):
+                raise Unmodelled(f"JavaScript rounds `{rounded.text}`; calculate in whole numbers")
             text = f"{left.operand(level)} {sign} {right.operand(level + 1)}"
-            return Term(text, "number", level, needs)
+            is_exact = sign != "/" or _is_power_of_two(operands[1])
+            return Term(text, "number", level, needs, is_rounded=not is_exact)
         if sign in ("<", "<=", ">", ">="):
             text = f"{left.operand(_SUM)} {sign} {right.operand(_SUM)}"
             return Term(text, "boolean", _COMPARISON, needs)
         return Term(
             f"({left.operand(_ATOM)} {sign} {right.operand(_ATOM)})", "number", _ATOM, needs
         )
+
+
+def _is_power_of_two(node: Node) -> bool:
+    value = node.value if isinstance(node, Literal) else None
+    return isinstance(value, Fraction) and value.numerator.bit_count() == 1
 
 
 def _truth(term: Term) -> Term:
@@ -262,7 +274,9 @@ def _choice(test: Term, then: Term, otherwise: Term) -> Term:
         raise Unmodelled("the two values of `?:` have different types")
     needs = test.needs + _only_if(test, then.needs) + _only_if(_negated(test), otherwise.needs)
     text = f"{test.operand(_OR)} ? {then.operand(_OR)} : {otherwise.operand(_OR)}"
-    return Term(text, next(iter(kinds), ANY), _CHOICE, needs)
+    return Term(
+        text, next(iter(kinds), ANY), _CHOICE, needs, then.is_rounded or otherwise.is_rounded
+    )
 
 
 def _equality(sign: str, left: Term, right: Term) -> Term:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from casewright.core.diagnostics import refusal, suggestion
 from casewright.formats.xml_tree import Element
 from casewright.model.statecharts import diagrams as uml
+from casewright.sources.statecharts.readers.scxml.captions import caption
 from casewright.sources.statecharts.readers.scxml.content import (
     ContentReader,
     joined,
@@ -180,6 +181,7 @@ class MachineBuilder:
             return ""
         actions += [f"{child.running} = true", f"send {uml.START} to #_{child.id}"]
         self._hidden(state, (uml.INVOKE,), f"!{child.running}", joined(actions))
+        self.machine.transitions[-1].caption = uml.Label(action=f"invoke {child.id}")
         return when(child.running, f"{child.running} = false; send {uml.CANCEL} to #_{child.id}")
 
     def _hidden(
@@ -273,8 +275,10 @@ class MachineBuilder:
             labels = [self._label(element, source, events, None)]
         inward = bool(targets) and all(source in target.lineage[1:] for target in targets)
         local = inward and element["type"] == "internal" and not source.is_parallel
+        shown = caption(element)
         for label in labels:
             transition = uml.Transition(source, source, label, element.place, not targets, local)
+            transition.caption = shown._replace(triggers=label.triggers) if labels[1:] else shown
             self._connect(transition, targets or [source], element)
 
     def _label(

@@ -116,7 +116,7 @@ class Session:
             if is_read and (root := load(invoke) if invoke["src"] else next(inline, None)):
                 id = invoke["id"] or f"{state['id']}.{number}"
                 name, hidden = (
-                    f"{own}_{_identifier(id)}" for own in (self.name, self.hidden_prefix)
+                    f"{own}_{_identifier(id)}" for own in (self.name, self.hidden_prefix[:-2])
                 )
                 yield invoke, Session(root, name, hidden, load, (self, invoke, id))
 
@@ -173,5 +173,5 @@ class Session:
 def arguments_of(element: Element) -> list[tuple[str, Element]]:
     """The name of each value in `namelist` or a `<param>`, with a `<param>` that gives it."""
     names = element["namelist"].split()
-    listed = [(name, Element("param", {"expr": name}, element.place)) for name in names]
+    listed = [(name, Element("param", {"location": name}, element.place)) for name in names]
     return [*listed, *((param["name"], param) for param in element.all("param"))]
