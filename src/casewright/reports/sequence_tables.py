@@ -29,10 +29,10 @@ def table(
     """The headings of a sheet of sequences, and a row for each step."""
     cases = distinct(suites, additions=additions)
     starts = [case.steps[0] for _, case in cases if case.steps]
-    steps = (step for _, case in cases for step in case.steps)
+    steps = [step for _, case in cases for step in case.steps]
     inputs = dict.fromkeys(name for step in steps for name in step.inputs)
     machines = dict.fromkeys(name for start in starts for name in start.expected.states)
-    variables = dict.fromkeys(name for start in starts for name in start.expected.variables)
+    variables = dict.fromkeys(name for step in steps for name in step.expected.variables)
     headings = ["subject id", "case id", "step number", "event"]
     headings += [f"input {name}" for name in inputs]
     headings += [f"expected state of {machine}" for machine in machines]

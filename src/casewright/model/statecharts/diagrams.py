@@ -181,6 +181,8 @@ class Machine:
     """For a prefix such as `door.`, the trigger that stands for the other events that have it."""
     hidden: set[str] = field(default_factory=set)
     """The variables that its reader added, which no test can see."""
+    defined_by: dict[str, list[str]] = field(default_factory=dict)
+    """For a variable, the hidden ones that must all be true for it to have a value."""
     declarations: list[SourceText] = field(default_factory=list)
     """The C declarations in its own file, such as `uint8_t n`. `volatile` marks an input."""
     missing_files: list[Remark] = field(default_factory=list)

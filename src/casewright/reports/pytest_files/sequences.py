@@ -32,9 +32,9 @@ def render_sequences(result: Result, against: str) -> bytes:
 
 def _names(result: Result) -> Code:
     """The machines and variables that an adapter may report: those expected, and any design's."""
-    starts = [case.steps[0].expected for _, case in distinct(result.suites) if case.steps]
-    machines = {name for start in starts for name in start.states}
-    variables = dict.fromkeys(name for start in starts for name in start.variables)
+    outcomes = [step.expected for _, case in distinct(result.suites) for step in case.steps]
+    machines = {name for outcome in outcomes for name in outcome.states}
+    variables = dict.fromkeys(name for outcome in outcomes for name in outcome.variables)
     if design := result.design:
         machines.update(machine.name for machine in design.machines)
         variables = dict.fromkeys(variable.name for variable in design.quantities)

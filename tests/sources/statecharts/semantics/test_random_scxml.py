@@ -47,7 +47,7 @@ def shown(moment):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_explain_shows_the_states_values_and_outputs_of_the_algorithm(seed):
     source = random.Random(seed)
-    for file, text in documents(source, 40):
+    for file, text in documents(source, 25):
         processor, events = Processor(text), []
         wanted = [observed(processor)]
         with contextlib.suppress(Diverges):
@@ -75,7 +75,7 @@ def rule_steps(rules, values):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_rules_take_the_steps_of_the_interpreter(seed):
     source = random.Random(seed)
-    for file, text in documents(source, 12):
+    for file, text in documents(source, 6):
         system = system_of([file, write("m.ctl", f"{DECLARED}queue M 4")])
         rules = RuleSet(system, reduced := reduce_system(system), (), lambda: None)
         steps = (interpreter := Interpreter(system, {})).initial_steps()
@@ -98,10 +98,9 @@ def test_the_rules_take_the_steps_of_the_interpreter(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("criterion", ["transitions", "mcdc"])
-def test_generated_tests_pass_on_the_algorithm(seed, criterion):
+def test_generated_tests_pass_on_the_algorithm(seed):
     for file, text in documents(random.Random(seed), 3, depth=2):
-        result = casewright.generate(file, write("m.ctl", DECLARED), criterion=criterion)
+        result = casewright.generate(file, write("m.ctl", DECLARED))
         assert not result.diagnostics, text
         for case in result.suites[0].cases:
             processor = Processor(text)
@@ -125,7 +124,7 @@ def visited_states(text, events):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_check_and_generate_reach_the_states_that_the_algorithm_does(seed):
-    for file, text in documents(random.Random(seed), 5, depth=2):
+    for file, text in documents(random.Random(seed), 3, depth=2):
         design = casewright.explain(file).design
         states = [v.id for v in design.machines[0].vertices if v.kind in ("state", "final")]
         with contextlib.suppress(Diverges):

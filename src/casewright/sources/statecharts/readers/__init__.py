@@ -1,16 +1,20 @@
 """Reads diagrams from the files of each tool into one model."""
 
 import itertools
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from casewright.core import limits
-from casewright.core.diagnostics import Log, Place, refusal
+from casewright.core.diagnostics import InputError, Log, Place, refusal
 from casewright.formats import xml_tree
+from casewright.formats.xml_tree import Element
 from casewright.model.statecharts.diagrams import Diagram, Machine
 from casewright.runtime.files import decode, read_bytes
+from casewright.runtime.included_files import read_included
 from casewright.sources.statecharts.readers import astah, mermaid, plantuml, scxml, xmi
 from casewright.sources.statecharts.readers.builders import too_deep
 from casewright.sources.statecharts.readers.lines import Line, check_length, lines_of
@@ -50,8 +54,7 @@ def _read_file(path: Path, encoding: str | None, log: Log) -> Iterator[Diagram]:
     data, place, name = read_bytes(path, log), Place(str(path)), path.stem
     if (suffix := path.suffix.lower()) == ".asta":
         return astah.read(data, place, log)
-    declared = _XML_ENCODING.match(data)
-    text = decode(data, place, encoding or (declared[1].decode() if declared else None), log)
+    text = _decoded(data, place, encoding, log)
     if suffix in (".md", ".markdown"):
         return _read_markdown(lines_of(text, place), name, encoding, log)
     if not text.lstrip("\ufeff \t\r\n").startswith("<") or "@startuml" in text:
@@ -59,9 +62,27 @@ def _read_file(path: Path, encoding: str | None, log: Log) -> Iterator[Diagram]:
             lines_of(text, place), name, encoding, log, suffix in (".mmd", ".mermaid")
         )
     root = xml_tree.parse(text, place)
-    return (
-        scxml.read(root, name, lambda _: None) if root.tag == "scxml" else xmi.read(root, name, log)
-    )
+    if root.tag == "scxml":
+        return scxml.read(root, name, partial(_invoked_document, encoding=encoding, log=log))
+    return xmi.read(root, name, log)
+
+
+def _decoded(data: bytes, place: Place, encoding: str | None, log: Log) -> str:
+    declared = _XML_ENCODING.match(data)
+    return decode(data, place, encoding or (declared[1].decode() if declared else None), log)
+
+
+def _invoked_document(invoke: Element, encoding: str | None, log: Log) -> Element | None:
+    """The SCXML document that `src` names by a relative path, if it can be opened."""
+    if re.search(r"^[/\\]|:", name := invoke["src"].removeprefix("file:")):
+        return None
+    place = Place(os.path.normpath(Path(invoke.place.file or "").parent / name))
+    try:
+        data = read_included(Path(place.file or ""), log)
+    except InputError:
+        return None
+    root = xml_tree.parse(_decoded(data, place, encoding, log), place)
+    return root if root.tag == "scxml" else None
 
 
 def _read_text(

@@ -169,14 +169,13 @@ class _EventRunner:
         taken, self._steps = self._steps, []
         notes = (*self._notes, *(f"blocked: {why}" for _, why in self._interpreter.block_reasons))
         charts, active = self._system.charts.values(), self._now.active
-        hidden = self._system.hidden_variables
         self._notes.clear()
         self._interpreter.block_reasons.clear()
         return StableConfiguration(
             event=event,
             inputs=inputs,
             states={chart.name: chart.innermost(active) for chart in charts},
-            variables={name: value for name, value in self._now.variables if name not in hidden},
+            variables=self._system.visible(self._now.variables),
             outputs=(*(text for step in taken for text in step.outputs),),
             fired=(*(str(transition) for step in taken for transition in step.fired),),
             notes=notes,

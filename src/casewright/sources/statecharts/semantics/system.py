@@ -1,12 +1,13 @@
 """The machines as one system: typed guards and actions, shared variables, and message routing."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 from casewright.core import expressions as exp
 from casewright.core.diagnostics import Log, suggestion
 from casewright.core.expressions import TRUE, Expr, Not
+from casewright.core.values import Value
 from casewright.model.statecharts.diagrams import Reception, Transition, Vertex
 from casewright.model.statecharts.semantics import Action, If, Send, flattened
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
@@ -55,6 +56,7 @@ class System:
         """The words in the loops that are not read, any of which may be an output."""
         self.hidden_variables = {name for chart in charts for name in chart.drawing.hidden}
         """The variables that a reader added, which no test or trace shows."""
+        self._defined_by = {n: flags for c in charts for n, flags in c.drawing.defined_by.items()}
         self._receptions = defaultdict[tuple[str, str | None], list[Reception]](list)
         for chart in charts:
             for reception in chart.drawing.receptions:
@@ -115,6 +117,16 @@ class System:
             set() if chart.drawing.is_invoked else self._from_outside
         )
         return [event for event in events if event not in own or self.timers(machine, event)]
+
+    def visible(self, variables: Iterable[tuple[str, Value]]) -> dict[str, Value]:
+        """The variables that a test can see: not the hidden ones, nor those with no value yet."""
+        values = dict(variables)
+        return {
+            name: value
+            for name, value in values.items()
+            if name not in self.hidden_variables
+            and all(map(values.get, self._defined_by.get(name, ())))
+        }
 
     def matching_event(self, machine: str, name: str) -> str | None:
         """The event that an SCXML machine takes for one that none of its descriptors names."""

@@ -142,8 +142,9 @@ def _mismatch(
     for name in (name for name, meant in states if now.active.isdisjoint(meant)):
         actual = "; ".join(f"{m} = {', '.join(names)}" for m, names in seen.states.items())
         return f"it has the state `{name}`, but the model has `{actual}`"
-    for name in (name for name, value in variables.items() if seen.variables[name] != value):
-        written, actual = show_value(variables[name]), show_value(seen.variables[name])
+    for name in (name for name, value in variables.items() if seen.variables.get(name) != value):
+        written = show_value(variables[name])
+        actual = show_value(seen.variables[name]) if name in seen.variables else "no value yet"
         return f"it has `{name} = {written}`, but the model has {actual}"
     actual = "; ".join(seen.outputs)
     if outputs is not None and _normal_outputs(outputs) != _normal_outputs(actual):

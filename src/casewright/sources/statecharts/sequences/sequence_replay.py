@@ -63,7 +63,7 @@ def _expected_step(edge: StepEdge, simulator: Simulator) -> ExpectedStep:
     wanted = simulator.observe(edge.end)
 
     def mismatch(seen: Observation, now: Configuration) -> str | None:
-        known = {name: seen.variables[name] for name in wanted.variables}
+        known = {name: seen.variables[name] for name in wanted.variables if name in seen.variables}
         is_like = wanted.is_like(Observation(seen.states, known, seen.outputs))
         return None if is_like else "it is not the step that was planned"
 

@@ -83,7 +83,8 @@ class Simulator:
         if not (seen := self._observations.get(end.after)):
             now, model = end.after, self.test_model
             states = {name: chart.innermost(now.active) for name, chart in model.charts.items()}
-            variables = {name: value for name, value in now.variables if name in model.observable}
+            visible = self.system.visible(now.variables)
+            variables = {name: visible[name] for name in visible if name in model.observable}
             seen = self._observations[end.after] = Observation(states, variables, ())
         return Observation(seen.states, seen.variables, end.outputs)
 

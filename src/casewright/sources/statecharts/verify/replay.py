@@ -123,17 +123,15 @@ class Replayer:
     def _trace_step(self, step: MachineStep, before: Configuration | None) -> TraceStep:
         charts, active = self._system.charts, step.after.active
         moved = [charts[step.machine]] if step.machine else [] if before else [*charts.values()]
-        pairs = zip(step.after.variables, (before or step.after).variables, strict=True)
-        changed = (new for new, old in pairs if new != old or not before)
+        old = self._system.visible(before.variables if before else ())
+        new = self._system.visible(step.after.variables)
         return TraceStep(
             machine=step.machine,
             event=step.event,
             outside=step.outside,
             inputs={**self._inputs},
             states={chart.name: chart.innermost(active) for chart in moved},
-            variables={
-                name: value for name, value in changed if name not in self._system.hidden_variables
-            },
+            variables={name: value for name, value in new.items() if old.get(name) != value},
             outputs=step.outputs,
             sent=(*((send.message, to) for send in step.sent for to in send.receivers),),
             fired=(*(str(transition) for transition in step.fired if transition.drawn),),

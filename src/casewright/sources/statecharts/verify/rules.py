@@ -229,7 +229,7 @@ class RuleSet:
             ready = self._define(both(quiet, heads(Const(event)), negated(waits[event])))
             yield from self._firing_rules(name, event, False, moves[event], ready, shifted)
             dropped = self._passing_rule(name, event, False, both(ready, none[event]), shifted)
-            yield replace(dropped, discards=(event, False) not in machine.receptions)
+            yield replace(dropped, discards=not self._system.charts[name].drawing.ordered)
         idle = self._define(both(quiet, either(passed[-1], heads(_EMPTY))))
         for event in machine.outside:
             flag: dict[str, Expr] = (

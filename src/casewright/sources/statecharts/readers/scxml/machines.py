@@ -164,7 +164,11 @@ class MachineBuilder:
         start.label = start.label._replace(action=joined(actions) or None)
         flags = [*session.timers.values(), *(child.running for child in session.children.values())]
         machine.initial_values |= dict.fromkeys(flags, "false")
-        machine.hidden = {n for n in machine.initial_values if n.startswith(session.hidden_prefix)}
+        own = (name for name in machine.initial_values if name.startswith(session.hidden_prefix))
+        machine.hidden = {*own, *flags}
+        running = [session.running] if session.parent else []
+        for variable in data.variables.values():
+            machine.defined_by[variable.name] = [*filter(None, [variable.flag]), *running]
 
     # What the platform does
 
@@ -293,7 +297,7 @@ class MachineBuilder:
                     self._hidden(source, events, f"!({condition})", stop(why))
         except Unmodelled as error:
             self._hidden(source, events, None, action := unmodelled(element, error))
-            guard = action
+            return uml.Label((*events,), None, action)
         except ExecutionError:
             if self._session.awaits(ERROR):
                 self._hidden(source, events, None, unmodelled(element, "its condition fails"))
