@@ -39,6 +39,12 @@ CHOICE = f"{ASKING} ;; c --> a : [n > 0]"
             "error",
             "STATE --> j : e",
         ),
+        (
+            f"{ASKING} ;; c --> a : [ok] ;; c --> a : [failed && n > 3]",
+            "gap",
+            "warning",
+            "c --> STATE : [else]",
+        ),
         (CHOICE, "gap", "warning", "c --> STATE : [else]"),
         (f"{CHOICE} ;; c --> a : [n < 2]", "overlap", "warning", "c --> a : [(n < 2) && !(n > 0)]"),
         (
@@ -92,6 +98,8 @@ def test_each_fault_has_a_fix(body, code, severity, fix):
         "[*] --> P ;; state P { ;; state only ;; }",
         "[*] --> a ;; a --> b : Exit (box present) ;; a --> c : Exit (box absent)",
         "[*] --> a ;; a --> b : e ['0' <= text[i] <= '9'] ;; a --> c : e [else]",
+        f"{ASKING} ;; c --> a : [ok] ;; c --> b : [bad && n < 3] ;; c --> a : [bad && n >= 3]",
+        "[*] --> P ;; state P <<end>> { ;; [*] --> a ;; } ;; P --> P : e",
         "[*] --> a : power on ;; a --> a : e / ^shown",
         f"{ASKING} ;; c --> a : [in stock] ;; c --> b : [sold out]",
         f"{ASKING} ;; c --> a : [yes] ;; c --> b : [no]",

@@ -45,6 +45,7 @@ ENDING = "[*] --> P ;; state P { ;; [*] --> a ;; a --> [*] : e ;; } ;; P --> b ;
         (f"{JOINED} ;; a --> j : e ;; b --> j : h", "go,e", "b j", ""),
         (f"{JOINED} ;; a --> j : e ;; b --> j : h", "go,h,e", "z", ""),
         (f"{JOINED} ;; a --> c : e ;; a --> j : h ;; c --> j ;; b --> j", "go,e", "z", ""),
+        (f"{JOINED} ;; a --> j : e ;; b --> j : h ;; a --> s : abort", "go,h,abort", "s", ""),
         (NESTED, "go,e", "b c d", ""),
         (NESTED, "go,e,h", "z", ""),
         (f"{FORK} ;; f --> a : / x ;; f --> b : / y", "go", "a b", "x y"),

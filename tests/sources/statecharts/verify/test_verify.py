@@ -115,6 +115,8 @@ def test_a_bad_property_costs_only_itself(line, code):
 def test_faults_with_no_properties():
     assert found("[*] --> a ;; a --> [*] : e") == found("[*] --> a ;; a --> Done : e") == set()
     assert found("[*] --> a ;; a --> b ;; b --> a") == {("livelock", "warning")}
+    starved = "[*] --> P ;; state P { ;; [*] --> a ;; a --> b ;; b --> a ;; } ;; P --> z : stop"
+    assert found(starved) == {("livelock", "warning")}
     assert found("[*] --> a ;; a --> a : e / n++", ctl="var n : 0..2") >= {("overflow", "error")}
     waiting = "[*] --> a ;; a --> b : m / ^k", "[*] --> p ;; p --> q : k / ^m"
     assert found(*waiting) == {

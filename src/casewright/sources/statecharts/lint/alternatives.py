@@ -6,7 +6,7 @@ Each is an unknown of its own, so any could hold together, or none. Their author
 import re
 from collections.abc import Mapping, Sequence
 
-from casewright.core.expressions import Expr, Not, Var, names_in
+from casewright.core.expressions import Expr, Gate, Not, Var, names_in
 from casewright.model.statecharts.semantics import StateVariable
 
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|[^\W\d_A-Za-z]+")
@@ -34,6 +34,15 @@ def name_alternatives(
         return False
     are_words = all(map(_WORD.fullmatch, lone))
     return (are_cases and are_words) or bool(set.intersection(*map(_stems, lone)))
+
+
+def leading_alternatives(
+    guards: Sequence[Expr], variables: Mapping[str, StateVariable]
+) -> list[Expr]:
+    """The first conjuncts, if they name cases, as those of `[ok]` and `[failed && n < 3]` do."""
+    heads = [g.operands[0] if isinstance(g, Gate) and g.kind == "and" else g for g in guards]
+    are_named = all(map(_is_lone, heads)) and name_alternatives(heads, variables, are_cases=True)
+    return heads if are_named else []
 
 
 def _is_free(variable: StateVariable | None) -> bool:

@@ -22,7 +22,7 @@ from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import StateVariable
 from casewright.runtime.deadline import Deadline
-from casewright.sources.statecharts.lint.alternatives import name_alternatives
+from casewright.sources.statecharts.lint.alternatives import leading_alternatives, name_alternatives
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.semantics.charts import Chart, is_else
 from casewright.sources.statecharts.semantics.system import System
@@ -161,6 +161,8 @@ class _GuardChecker:
         is_case = first.source.kind != "state" or bool(self._system.events[first])
         if name_alternatives(guards, self._variables.all, are_cases=is_case):
             return None
+        if is_case and leading_alternatives(guards, self._variables.all):
+            return None
         message = f"`{first}` and `{second}` can both be taken{self._unknowns_note(*guards)}"
         message += self._fraction_note(witness)
         loose, other = (first, second) if guards[0] == TRUE else (second, first)
@@ -183,6 +185,8 @@ class _GuardChecker:
         if TRUE in guards or name_alternatives(guards, self._variables.all, are_cases=True):
             return
         none = exp.conjunction(Not(exp.disjunction(*guards)), *self._named_values(guards))
+        if cases := leading_alternatives(guards, self._variables.all):
+            none = exp.conjunction(none, exp.disjunction(*cases))
         witness = self._solve(none)
         if isinstance(witness, bool):
             return

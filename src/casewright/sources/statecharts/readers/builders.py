@@ -197,6 +197,8 @@ class MachineBuilder:
                 vertex.name = f"{vertex.parent.id}.{vertex.name}"
         outgoing = Counter(transition.source for transition in self.machine.transitions)
         incoming = Counter(transition.target for transition in self.machine.transitions)
+        for owner in filter(None, self.machine.regions()):  # On a composite, `<<end>>` is a style.
+            owner.kind = "state" if owner.kind == "final" else owner.kind
         for vertex in self.machine.vertices:  # Both are drawn as a bar, and people use either word.
             if vertex.kind in ("fork", "join") and (outgoing[vertex] > 1) != (incoming[vertex] > 1):
                 vertex.kind = "fork" if outgoing[vertex] > 1 else "join"

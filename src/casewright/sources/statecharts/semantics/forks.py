@@ -144,7 +144,8 @@ def _end_branches(
 ) -> None:
     """Lets the branches end at a join of them all, or else each in a final state of its own.
 
-    Any other way out is in doubt, since the other branches may either stop or go on.
+    Beside such a join, any other way out ends all the branches, as it would from drawn regions.
+    Without one it is in doubt, since the fork may be meant as a choice.
     """
     everything = {out for leaving in exits for out in leaving}
     whole = {
@@ -159,7 +160,7 @@ def _end_branches(
             if out.target.kind == "final" and out.target.region == fork.region and not joins:
                 finals[number] = out.target
                 out.target = chart.add_part(out.target, "final", Region(fork, number))
-            else:
+            elif not whole or out.target.kind == "join":
                 chart.stop_at([out], "branch exit", fork)
     if len(finals) == len(exits):
         chart.connect(fork, finals[0])

@@ -53,8 +53,8 @@ NOTATIONS = {
     ),
     "branch exit": Notation(
         "undecided",
-        "one branch of this fork is left before a join of them all, "
-        "so the others may stop or go on",
+        "no join gathers all the branches of this fork, "
+        "so if one is left the others may stop or go on",
         "draw a composite state with a region for each branch",
     ),
     "partial join": Notation(

@@ -64,17 +64,23 @@ class BuiltinChecks:
                 raise ResourcesExhausted(reason)
             return
         yield from [deadlock] if (deadlock := self.deadlock()) else self._stuck_machines()
-        yield from self._livelocks()
-        taken = self._taken()
+        reachable, taken = self._model.reachable, self._taken()
+        settling = self._model.until(reachable, self._model.stable & reachable)
+        yield from self._livelocks(reachable & ~settling)
         for chart in self._system.charts.values():
             targets = (transition.target for transition in chart.transitions if transition in taken)
             passed = {vertex for target in targets for vertex in target.lineage}
             states = (vertex for vertex in chart.vertices if vertex.kind == "state")
-            reachable = self._model.reachable
             seen = {s for s in states if s in passed or (self._active(s) & reachable).satisfiable()}
-            yield from self._unreached(chart, seen)
-            branches = {vertex for vertex in passed if vertex.kind in _BRANCHES}
-            yield from _untaken(chart, taken, seen | branches)
+            sources = seen | {vertex for vertex in passed if vertex.kind in _BRANCHES}
+            lost = self._unreached(chart, seen)
+            if settling != reachable:  # What a livelock starves is a part of that finding.
+                sources -= {s for s in seen if not (self._active(s) & settling).satisfiable()}
+                lost = [s for s in lost if any(t.source in sources for t in chart.incoming[s])]
+            for state in lost:
+                message, fix = f"no run reaches `{state.name}`", "mend the guards on the way"
+                yield finding("unreachable", chart.name, message, state.place, fix)
+            yield from _untaken(chart, taken, sources)
 
     def broken_invariant(self, chart: Chart, state: Vertex, invariant: Expr) -> Iterator[Finding]:
         """The finding, if any, that a state can be active while its invariant is false."""
@@ -153,10 +159,8 @@ class BuiltinChecks:
                 return self._traced("deadlock", name, message, fix, states, certain=states == stuck)
         return None
 
-    def _livelocks(self) -> Iterator[Finding]:
-        model = self._model
-        busy = model.reachable & ~model.until(model.reachable, model.stable & model.reachable)
-        for group in model.internal:
+    def _livelocks(self, busy: StateSet) -> Iterator[Finding]:
+        for group in self._model.internal:
             if (states := busy & group.enabled).satisfiable():
                 message = "the machines can come to step for ever, and never be stable again"
                 fix = "give a transition of the loop a trigger"
@@ -196,15 +200,16 @@ class BuiltinChecks:
                     taken.add(transition)
         return taken
 
-    def _unreached(self, chart: Chart, seen: set[Vertex]) -> Iterator[Finding]:
-        """A finding for each outermost state that no run reaches, though transitions lead to it."""
+    def _unreached(self, chart: Chart, seen: set[Vertex]) -> list[Vertex]:
+        """The outermost states that no run reaches, though transitions lead to them."""
         connected = StaticReachability(chart).vertices
         drawn_seen = {chart.drawn_vertex.get(vertex) for vertex in seen}
-        for state, drawn in chart.drawn_vertex.items():
-            is_state = state.kind == "state" and state in connected
-            if is_state and drawn not in drawn_seen and (not state.parent or state.parent in seen):
-                message, fix = f"no run reaches `{state.name}`", "mend the guards on the way"
-                yield finding("unreachable", chart.name, message, state.place, fix)
+        return [
+            state
+            for state, drawn in chart.drawn_vertex.items()
+            if state.kind == "state" and state in connected and drawn not in drawn_seen
+            if not state.parent or state.parent in seen
+        ]
 
 
 def _is_end(state: Vertex, chart: Chart) -> bool:
