@@ -179,7 +179,7 @@ class System:
         return self.actions.get(transition, ())
 
     def _full_guard(self, transition: Transition, chart: Chart) -> Expr:
-        """The guard with `else` spelt out, and with the guards beyond any fork that it enters."""
+        """The guard with `else` spelt out, and with those of the transitions tried before it."""
         guard = self.written_guards[transition]
         branching = transition.source.kind in ("choice", "junction", "initial")
         if is_else(transition) or (branching and not transition.label.guard):
@@ -193,10 +193,7 @@ class System:
             guard = Not(exp.disjunction(*rivals)) if rivals else TRUE
         elif earlier := [self.written_guards[t] for t in self._tried_before(transition, chart)]:
             guard = exp.conjunction(guard, Not(exp.disjunction(*earlier)))
-        branches = chart.outgoing[transition.target] if transition.target.kind == "fork" else ()
-        guards = (self.written_guards[branch] for branch in branches)
-        later = [guard for guard in guards if guard != TRUE]
-        return exp.conjunction(guard, *later) if later else guard
+        return guard
 
     def _tried_before(self, transition: Transition, chart: Chart) -> list[Transition]:
         """The transitions from its source, on all of its events, whose rank is lower."""
