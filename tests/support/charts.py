@@ -60,7 +60,7 @@ def calculate_by_bits(monkeypatch):
         "sequences.greedy_walks.LONG_WAY": 1,
     }.items():
         monkeypatch.setattr(f"casewright.sources.statecharts.{name}", value)
-    monkeypatch.setattr("casewright.solve.bdd.PATIENCE", 0)
+    monkeypatch.setattr("casewright.solve.bdd_leaps.PATIENCE", 0)
 
 
 def random_machine(random, own, other, depth=2):

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -24,13 +24,11 @@ from casewright.runtime.recursion import recursion_limit
 
 T = TypeVar("T")
 StateSet = BCDDFunction
+Closure = Callable[[StateSet, StateSet], StateSet]
+"""From some states, within a bound, to all that they lead to or come from."""
 _AND = BooleanOperator.AND
 _NODES, _CACHE, _STACK, _DEPTH = 1 << 26, 1 << 20, 255 << 20, 200_000
 _MOST_CACHED, _NODE_BYTES, _LEAST_ROOM = 2_000_000, 16, 400 << 20
-_MOST_SQUARED = 20_000
-"""The nodes of a relation that is still composed with another."""
-PATIENCE = 16
-"""The rounds of a fixed point after which a counter is taken to be the cause, and is leapt over."""
 _starting = threading.Lock()
 
 
@@ -92,6 +90,18 @@ class Projection:
         return states.apply_exists(_AND, self.rest, self.others)
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Round:
+    """The outcome of one round of saturation, in which each relation of one level had a turn."""
+
+    number: int
+    states: StateSet
+    earlier: StateSet
+    bound: StateSet
+    own: Sequence[TransitionRelation]
+    lower: Sequence[TransitionRelation]
+
+
 def _free_address_space() -> float:
     """The bytes of address space that are left, where a cap is set and can be seen."""
     if sys.platform != "linux":
@@ -120,13 +130,17 @@ class BddSpace:
         self,
         blocks: Iterable[Mapping[str, int]],
         deadline: Deadline,
+        wide: Collection[str] = (),
         counters: Collection[str] = (),
     ) -> None:
         """A block has the sizes of some variables, whose bits of equal weight stand together.
 
-        `counters` are the variables that may take very many steps to go through their values.
+        The `wide` variables hold data, and the others control. The `counters` among the wide ones
+        may take very many steps to go through their values.
         """
-        self._manager, self.deadline, self.counters = _manager(), deadline, frozenset(counters)
+        self._manager, self.deadline = _manager(), deadline
+        self.wide, self.counters = frozenset(wide), frozenset(counters)
+        self.counting_blocks: list[tuple[str, ...]] = []
         self.true, self.false = self._manager.true(), self._manager.false()
         self.levels: dict[str, list[int]] = {}
         """The bits of each variable, the highest first."""
@@ -138,6 +152,7 @@ class BddSpace:
             owners = [name for place in places for name in block if place < widths[name]]
             levels = self._manager.add_vars(copies * len(owners))[::copies]
             self.levels |= {name: [] for name in block}
+            self.counting_blocks += [] if self.counters.isdisjoint(block) else [(*block,)]
             for name, level in zip(owners, levels, strict=True):
                 self.levels[name].append(level)
                 self._block_tops[level] = levels[0]
@@ -248,77 +263,32 @@ class BddSpace:
         holds = self.any(r.holds & same.exists(r.now & r.then) for r in relations)
         return self.relation(holds, written)
 
-    # Iterative squaring (Burch, Clarke, McMillan, Dill and Hwang, 1990), in a space with counters
+    def product(self, left: StateSet, right: StateSet, bits: StateSet) -> StateSet:
+        """The intersection, with some bits quantified away."""
+        return left.apply_exists(_AND, right, bits)
 
-    def _renamed(self, states: StateSet, names: Iterable[str], copies: dict[int, int]) -> StateSet:
-        """The states, with some copies of the variables replaced by others."""
+    def renamed(self, states: StateSet, names: Iterable[str], copies: dict[int, int]) -> StateSet:
+        """The states, with some copies of the variables' bits replaced by others."""
         levels = [level for name in names for level in self.levels[name]]
         pairs = [(at + old, self._bits[at + new]) for at in levels for old, new in copies.items()]
         return states.substitute(states.make_substitution(pairs))
 
-    def composed(
-        self, first: TransitionRelation, second: TransitionRelation
-    ) -> TransitionRelation | None:
-        """Two relations that write the same variables, in turn. None if they are too large."""
-        self.check_deadline()
-        if max(first.holds.node_count(), second.holds.node_count()) > _MOST_SQUARED:
-            return None
-        before = self._renamed(first.holds, first.written, {1: 2})
-        after = self._renamed(second.holds, first.written, {0: 2})
-        between = self._renamed(first.now, first.written, {0: 2})
-        holds = before.apply_exists(_AND, after, between)
-        return replace(first, holds=holds, top=min(first.top, second.top))
-
-    def repeated(self, relation: TransitionRelation) -> TransitionRelation | None:
-        """The relation taken any number of times, or not at all. None if that is too large."""
-        paths = replace(relation, holds=relation.holds | relation.same)
-        while (longer := self.composed(paths, paths)) and longer.holds != paths.holds:
-            paths = longer
-        return longer
-
-    def returns(self, relation: TransitionRelation) -> StateSet | None:
-        """The pairs of a state and a next one from which the relation can lead back to it."""
-        paths = self.repeated(relation)
-        return self._renamed(paths.holds, paths.written, {0: 1, 1: 0}) if paths else None
-
-    def _powers(
-        self, relations: Sequence[TransitionRelation], bound: StateSet
-    ) -> Callable[[], Iterator[TransitionRelation]]:
-        """A source of the relations for 1, 2, 4, ... steps within a bound, made when needed."""
-        union = self.union_of(relations, {name: None for r in relations for name in r.written})
-
-        @cache
-        def power(exponent: int) -> TransitionRelation | None:
-            if not exponent:
-                return replace(union, holds=union.holds & bound)
-            return (half := power(exponent - 1)) and self.composed(half, half)
-
-        return lambda: filter(None, itertools.takewhile(bool, map(power, itertools.count())))
-
     def closure(
-        self, relations: Iterable[TransitionRelation], *, backward: bool = False
-    ) -> Callable[[StateSet, StateSet], StateSet]:
+        self,
+        relations: Iterable[TransitionRelation],
+        *,
+        backward: bool = False,
+        leap: Callable[[Round], StateSet] | None = None,
+    ) -> Closure:
         """A function from states, within a bound, to all that they lead to or come from.
 
         No path leaves the bound. This is saturation: the lower part of a diagram is closed under
-        the lower relations before a higher one is used. Where that takes many rounds, it leaps:
-        first by the powers of each relation that counts, and then by those of them all together.
+        the lower relations before a higher one is used. After a round, `leap` may add states.
         """
         tops, groups = _by_top(relations)
         image = TransitionRelation.backward if backward else TransitionRelation.forward
         known: dict[tuple[StateSet, StateSet, int], StateSet] = {}
-        powers = cache(self._powers)
-
-        def leap(states: StateSet, bound: StateSet, group: int, rounds: int) -> StateSet:
-            loops = [(relation,) for relation in groups[group]]
-            together = [(*itertools.chain(*groups[group:]),)] if rounds > 2 * PATIENCE else []
-            for loop in (*loops, *together):
-                if any(self.counters.intersection(relation.written) for relation in loop):
-                    for power in powers(loop, bound)():
-                        if (more := states | image(power, states) & bound) == states:
-                            break
-                        states = more
-            return close(states, bound, group + 1)
+        lower = cache(lambda group: [*itertools.chain(*groups[group + 1 :])])
 
         def close(states: StateSet, bound: StateSet, group: int = 0) -> StateSet:
             if group == len(tops) or states in (bound, self.false):
@@ -334,11 +304,12 @@ class BddSpace:
                 while result not in (last, bound):
                     self.check_deadline()
                     last, rounds = result, rounds + 1
-                    if rounds > PATIENCE and self.counters:
-                        result = leap(result, bound, group, rounds)
                     for relation in groups[group]:
                         if (more := result | image(relation, result) & bound) != result:
                             result = close(more, bound, group + 1)
+                    if leap and result != last:
+                        more = leap(Round(rounds, result, last, bound, groups[group], lower(group)))
+                        result = close(more, bound, group + 1)
             if len(known) > _MOST_CACHED:
                 known.clear()
             known[states, bound, group] = known[result, bound, group] = result

@@ -1,7 +1,7 @@
 """Breadth-first search of the product of the machines and an interaction's monitor."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field
@@ -11,7 +11,8 @@ from typing import NamedTuple
 from casewright.core.expressions import substituted
 from casewright.model.statecharts.diagrams import Message, Transition
 from casewright.model.statecharts.semantics import Output, Send
-from casewright.solve.bdd import ResourcesExhausted, StateSet, TransitionRelation
+from casewright.solve.bdd import Closure, ResourcesExhausted, StateSet, TransitionRelation
+from casewright.solve.bdd_leaps import leaping_closure
 from casewright.sources.statecharts.interactions.monitor import (
     AT_THE_START,
     Monitor,
@@ -174,15 +175,13 @@ class ProductSearch:
             return progress
         return None
 
-    def _staying(
-        self, required: Occurrence, state: MonitorState
-    ) -> Callable[[StateSet, StateSet], StateSet]:
+    def _staying(self, required: Occurrence, state: MonitorState) -> Closure:
         """The closure under new inputs, and under the steps that leave the monitor as it is."""
         relations = [self._space.relation(self._pauses, self._model.rules.inputs)]
         for case in self._cases:
             moves = self._monitor.after(state, case.view, required)
             relations += (self._relation(case, move) for move in moves if move.state == state)
-        return self._space.closure(relation for relation in relations if relation.written)
+        return leaping_closure(self._space, (step for step in relations if step.written))
 
     def _next(self, progress: _Progress) -> dict[MonitorState, StateSet]:
         layer, seen = dict[MonitorState, StateSet](), progress.seen

@@ -7,12 +7,12 @@ from functools import cache, cached_property, partial
 
 from casewright.core.expressions import conjunction
 from casewright.runtime.deadline import Deadline
-from casewright.solve.bdd import PATIENCE, ResourcesExhausted, StateSet
+from casewright.solve.bdd import ResourcesExhausted, StateSet
 from casewright.sources.statecharts.sequences.step_relations import step_closure
 from casewright.sources.statecharts.sequences.symbolic_steps import StepStates, SymbolicSteps
 from casewright.sources.statecharts.sequences.target_states import TargetStates
 
-LONG_WAY = 4 * PATIENCE
+LONG_WAY = 64
 """The steps after which it is worth the cost to leap."""
 
 

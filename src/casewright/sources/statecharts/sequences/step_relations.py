@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from casewright.solve.bdd import StateSet, TransitionRelation
+from casewright.solve.bdd_leaps import composed, leaping_closure, repeated
 from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicSteps
 
 
@@ -16,15 +17,15 @@ def step_closure(
     """
     space, written = symbolic.space, [*symbolic.rules.start.updates]
     internal = space.union_of((group.relation for group in symbolic.model.internal), written)
-    onward = space.repeated(replace(internal, holds=internal.holds & ~symbolic.pauses))
+    onward = repeated(space, replace(internal, holds=internal.holds & ~symbolic.pauses))
     pause = replace(internal, holds=internal.same & symbolic.pauses)
-    if not (settling := onward and space.composed(onward, pause)):
+    if not (settling := onward and composed(space, onward, pause)):
         return None
     starts, steps = symbolic.starts(space.true) & allowed, list[TransitionRelation]()
     for stimulus, move in symbolic.first_moves():
         first = space.union_of([replace(move, holds=move.holds & stimulus & starts)], written)
-        if not (step := space.composed(first, settling)):
+        if not (step := composed(space, first, settling)):
             return None
         steps.append(replace(step, holds=symbolic.configurations(step.holds), top=0))
-    close = space.closure(steps)
+    close = leaping_closure(space, steps)
     return lambda configurations: close(configurations, space.true)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from casewright.core.types import Number
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import StateSet, TransitionRelation, check_deadline
+from casewright.solve.bdd_leaps import leaping_closure
 from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.sequences.simulator import Stimulus
@@ -68,8 +69,8 @@ class SymbolicSteps:
         starting = replace(model.starting, holds=model.starting.holds & self._reset)
         self._first_moves = [*self._arrival_relations(), starting]
         self.pauses = model.stable | self._divergent()
-        self._ahead = space.closure(self._internal)
-        self._behind = space.closure(self._internal, backward=True)
+        self._ahead = leaping_closure(space, self._internal)
+        self._behind = leaping_closure(space, self._internal, backward=True)
         self._busy = model.reachable & ~self.pauses
 
     def _arrival_relations(self) -> Iterator[TransitionRelation]:

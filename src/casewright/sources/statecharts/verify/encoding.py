@@ -56,7 +56,7 @@ class Encoding:
         blocks, counters = variable_layout(rules, wide, predicates)
         blocks = [*([name] for name in (*extra, *rules.flags)), *blocks]
         sizes = ({name: values[name].size for name in block} for block in blocks)
-        self.space = space = BddSpace(sizes, deadline, counters)
+        self.space = space = BddSpace(sizes, deadline, wide, counters)
         self._terms = {name: self._variable(name) for name in types}
         choices = {name: space.spare_bit() for name in rules.choices}
         self._terms |= {name: self._boolean(bit) for name, bit in choices.items()}

@@ -5,14 +5,15 @@ A state includes the inputs, which are free again after every step.
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from casewright.core.expressions import TRUE, Expr
 from casewright.core.types import ClosedScalar
 from casewright.runtime.deadline import Deadline
-from casewright.solve.bdd import PATIENCE, ResourcesExhausted, StateSet, TransitionRelation
+from casewright.solve.bdd import Closure, ResourcesExhausted, StateSet, TransitionRelation
+from casewright.solve.bdd_leaps import PATIENCE, leaping_closure, returns
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula
 from casewright.sources.statecharts.verify.encoding import Encoding
 from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
@@ -104,15 +105,18 @@ class SymbolicModel:
 
     def reached(self, start: StateSet, relations: Iterable[TransitionRelation]) -> StateSet:
         """The states that the relations can reach from `start`, in any number of steps."""
-        return self.space.closure(relations)(self.any_inputs(start), self.space.true) & self._valid
+        return (
+            leaping_closure(self.space, relations)(self.any_inputs(start), self.space.true)
+            & self._valid
+        )
 
     @cached_property
     def _changes(self) -> list[TransitionRelation]:
         return self.changes(self.relations)
 
     @cached_property
-    def _origins(self) -> Callable[[StateSet, StateSet], StateSet]:
-        return self.space.closure(self._changes, backward=True)
+    def _origins(self) -> Closure:
+        return leaping_closure(self.space, self._changes, backward=True)
 
     @cached_property
     def reachable(self) -> StateSet:
@@ -159,7 +163,9 @@ class SymbolicModel:
         """The states that lead to `goal`, with some inputs, by steps that start in `way`."""
         steps = (relation for relation in self.relations.values() if relation.written)
         kept = (self.space.relation(self.any_inputs(r.holds & way), r.written) for r in steps)
-        return self.space.closure(kept, backward=True)(self.any_inputs(goal), self.space.true)
+        return leaping_closure(self.space, kept, backward=True)(
+            self.any_inputs(goal), self.space.true
+        )
 
     def fulfilling(self, group: FairGroup, states: StateSet) -> StateSet:
         """The part of `states` in which its rules are disabled, or can be taken within `states`."""
@@ -191,25 +197,35 @@ class SymbolicModel:
     def _towards_cycles(self, way: StateSet) -> StateSet:
         """A part of `way` that keeps all its fair runs, but not a count that must come to an end.
 
-        An endless run ends up taking only steps that it can undo. Those are found on the counters
-        and the variables beside them. To ignore the rest can only make more steps seem so.
+        An endless run ends up taking only steps that it can undo. Those are found for one counter
+        at a time, beside the control variables. To ignore the rest can only make more steps seem so.
         """
-        space, rules = self.space, self.rules
-        counting = (rule for rule in self.relations if space.counters.intersection(rule.updates))
-        names = sorted({name for rule in counting for name in rules.uses(rule)} - {*rules.inputs})
-        kept, others = space.relation(space.true, names), space.levels.keys() - names
-        steps = {
-            rule: (r.holds & way & kept.same.exists(r.now & r.then)).exists(
-                r.then.exists(kept.then)
-            )
-            for rule, r in self.relations.items()
-        }
-        moves = space.any(step.exists(space.bits(others)) for step in steps.values())
-        if (returns := space.returns(replace(kept, holds=moves))) is None:
-            return way
-        cyclic = {rule: (step & returns).exists(kept.then) for rule, step in steps.items()}
+        space = self.space
+        steps = {rule: relation.holds & way for rule, relation in self.relations.items()}
+        for block in (*space.counting_blocks, *space.counting_blocks[-2::-1]):
+            steps = self._reversible(steps, block)
+        cyclic = {rule: steps[rule].exists(r.then) for rule, r in self.relations.items()}
         way = self.until(way, on_cycle := space.any(cyclic.values()))
         for group in self.fairness:
             taken = space.any(cyclic[rule] for rule in group.rules)
             way = self.until(way, way & (on_cycle & ~group.enabled | taken))
         return way
+
+    def _reversible(
+        self, steps: dict[StepRule, StateSet], block: Collection[str]
+    ) -> dict[StepRule, StateSet]:
+        """The steps after which others can restore a block and the control variables beside it."""
+        space, rules = self.space, self.rules
+        counting = (rule for rule in steps if any(name in block for name in rule.updates))
+        near = {name for rule in counting for name in rules.uses(rule)} - space.wide
+        kept = space.relation(space.true, sorted(near.union(block).difference(rules.inputs)))
+        others = space.levels.keys() - kept.written
+        hidden = space.bits(others) & space.bits(others, then=True)
+        unwritten = {rule: kept.same.exists(r.now & r.then) for rule, r in self.relations.items()}
+        moves = space.any(space.product(steps[rule], unwritten[rule], hidden) for rule in steps)
+        if (back := returns(space, replace(kept, holds=moves))) is None:
+            return steps
+        return {
+            rule: steps[rule] & space.product(back, unwritten[rule], kept.then.exists(r.then))
+            for rule, r in self.relations.items()
+        }

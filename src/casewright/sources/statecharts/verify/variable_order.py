@@ -20,19 +20,36 @@ class _DataFlow:
         """For each wide variable, all that it meets, directly or not."""
         self.shift_counts, self.counters = set[str](), set[str]()
         self._sources = {**self.partners}
+        self._inputs, self._sums = rules.inputs, dict[str, set[exp.Expr]]()
         for name, expr in rules.definitions.items():
-            self._sources[name] = self._flowing_into(expr)
+            self._sources[name], self._sums[name] = self._flowing_into(expr), self._counts_if(expr)
         for predicate in predicates:
             self._flowing_into(predicate)
         for rule in (rules.start, *rules.all):
             self._flowing_into(rule.guard)
-            counting = set[str]()
+            counting = defaultdict[exp.Expr, set[str]](set)
             for name in self.partners.keys() & rule.updates:
-                sources = self._flowing_into(rule.updates[name])
-                self._meet(sources | {name})
-                counting.update([name] if sources.difference(rules.inputs) else ())
-            self._meet(counting)  # What counts in step stays related.
-            self.counters |= counting
+                self._meet(self._flowing_into(rule.updates[name]) | {name})
+                for test in self._counts_if(rule.updates[name]):
+                    counting[test].add(name)
+            for names in counting.values():
+                self._meet(names)  # What counts in step stays related.
+                self.counters |= names
+
+    def _counts_if(self, expr: exp.Expr) -> set[exp.Expr]:
+        """The innermost tests under which the value is a sum with a wide state variable."""
+        match expr:
+            case exp.Var(name):
+                return self._sums.get(name, set())
+            case exp.Conditional(test, then, otherwise):
+                branches = ((test, then), (exp.Not(test), otherwise))
+                found = ((own, inner) for own, part in branches for inner in self._counts_if(part))
+                return {own if inner == exp.TRUE else inner for own, inner in found}
+            case exp.Apply("+" | "-") if self._flowing_into(expr).difference(self._inputs):
+                return {exp.TRUE}
+            case exp.Apply(_, operands):
+                return {test for operand in operands for test in self._counts_if(operand)}
+        return set()
 
     def _meet(self, names: Iterable[str]) -> None:
         joined = frozenset().union(*map(self.partners.__getitem__, names))
