@@ -63,12 +63,27 @@ def calculate_by_bits(monkeypatch):
     monkeypatch.setattr("casewright.solve.bdd_leaps.PATIENCE", 0)
 
 
-def random_machine(random, own, other, depth=2):
-    """It hears the events `own`, and sends those of `other`."""
+FIRMWARE_ACTIONS = [
+    "x ^= 1",
+    "x = (x << 1 | i) & 3",
+    "x = (uint8_t)(x - 1) % 3",
+    "x = i ? x / 2 : ~x & 2",
+    "x = 2 / x",
+    "x = -x % 2 + 1",
+    "if (x > 0) { x--; } else { x = 2; }",
+    "if (i && x == 2) { x = 1 << (x - 3); }",
+]
+FIRMWARE_GUARDS = ["x & 1", "(x >> 1) == i", "x && 2 % x == 0", "2 / x > 1", "x - 1u > 1"]
+
+
+def random_machine(random, own, other, depth=2, *, firmware=False):
+    """It hears the events `own`, and sends those of `other`. `firmware` adds C's operators."""
     choose, numbers, lines = random.choice, itertools.count(), []
     states, stops, parallels = [], [], []
 
     def action():
+        if firmware and random.random() < 0.5:
+            return choose(FIRMWARE_ACTIONS)
         sends = [f"^{choose(other)}", f"^{choose(own)}"]
         return choose(
             [
@@ -81,6 +96,8 @@ def random_machine(random, own, other, depth=2):
         )
 
     def guard():
+        if firmware and random.random() < 0.5:
+            return choose(FIRMWARE_GUARDS)
         return choose(["x < 1", "x > 0", "i", "!i", f"in({choose(states)})"])
 
     def label(triggered):

@@ -29,6 +29,7 @@ Closure = Callable[[StateSet, StateSet], StateSet]
 _AND = BooleanOperator.AND
 _NODES, _CACHE, _STACK, _DEPTH = 1 << 26, 1 << 20, 255 << 20, 200_000
 _MOST_CACHED, _NODE_BYTES, _LEAST_ROOM = 2_000_000, 16, 400 << 20
+_USUAL_SECONDS, _NODES_A_SECOND = 10, 600_000
 _starting = threading.Lock()
 
 
@@ -114,13 +115,17 @@ def _free_address_space() -> float:
     return cap - int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 
 
-def _manager() -> BCDDManager:
-    """A new BDD manager. It reserves all its memory at once, and ends the process if it cannot."""
+def _manager(nodes: float) -> tuple[BCDDManager, int]:
+    """A new BDD manager, and the nodes that it can hold, which may be fewer than were asked for.
+
+    It reserves all its memory at once, and ends the process if it cannot.
+    """
     with _starting:
         if (room := _free_address_space()) < _LEAST_ROOM:
             raise MemoryError
         os.environ["OXIDD_STACK_SIZE"] = str(int(min(_STACK, room / 16)))
-        return BCDDManager(int(min(_NODES, room / 8 / _NODE_BYTES)), _CACHE, 1)
+        capacity = int(min(nodes, _NODES, room / 8 / _NODE_BYTES))
+        return BCDDManager(capacity, _CACHE, 1), capacity
 
 
 class BddSpace:
@@ -138,7 +143,10 @@ class BddSpace:
         The `wide` variables hold data, and the others control. The `counters` among the wide ones
         may take very many steps to go through their values.
         """
-        self._manager, self.deadline = _manager(), deadline
+        # Nothing but a full table stops an operation, and on wide variables one can explode.
+        nodes = max(deadline.seconds, _USUAL_SECONDS) * _NODES_A_SECOND if wide else math.inf
+        (self._manager, self._capacity), self.deadline = _manager(nodes), deadline
+        self._tidy_at = self._capacity // 2
         self.wide, self.counters = frozenset(wide), frozenset(counters)
         self.counting_blocks: list[tuple[str, ...]] = []
         self.true, self.false = self._manager.true(), self._manager.false()
@@ -160,7 +168,11 @@ class BddSpace:
         self._bits = [*map(self._manager.var, range(self._manager.num_vars()))]
 
     def check_deadline(self) -> None:
+        """Raises `ResourcesExhausted` if it has passed. It is also the time to collect garbage."""
         check_deadline(self.deadline)
+        if self.wide and self._manager.approx_num_inner_nodes() > self._tidy_at:
+            self._manager.gc()
+            self._tidy_at = (self._manager.approx_num_inner_nodes() + self._capacity) // 2
 
     @contextmanager
     def time_share(self, fraction: float) -> Iterator[Deadline]:

@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+from functools import partial
 
 import pytest
 
@@ -59,7 +60,8 @@ def random_formula(source, graph, depth):
 def cases(seed, count):
     source = random.Random(seed)
     while count:
-        bodies = random_machine(source, "ab", "c", 1), random_machine(source, "c", "ab", 0)
+        machine = partial(random_machine, source, firmware=count % 2)
+        bodies = machine("ab", "c", 1), machine("c", "ab", 0)
         head = "var x : 0..2\ninput i : bool\n"
         system = system_of(puml(*bodies, ctl=head))
         fair = source.choice([None, [], ["f"] * ("f" in system.listeners)])
@@ -99,6 +101,8 @@ def test_the_engine_agrees_with_enumeration_under_every_reduction(seed, monkeypa
 
 @pytest.mark.skipif(not NUSMV, reason="NuSMV is not on the PATH")
 @pytest.mark.parametrize("seed", SEEDS)
-def test_nusmv_agrees_with_enumeration(seed):
+def test_nusmv_agrees_with_enumeration(seed, monkeypatch):
+    if seed % 2:
+        calculate_by_bits(monkeypatch)
     for files, fairness, wanted in cases(seed, 3):
         assert verdicts(files, fairness=fairness, nusmv=NUSMV) == wanted

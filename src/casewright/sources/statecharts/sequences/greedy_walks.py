@@ -56,7 +56,7 @@ class GreedyWalker:
         self._targets, self._misses = _TargetTree(reach.symbolic.space, targets), Counter[Target]()
         self.walks: list[Walk] = []
         """The walks so far, which stand even if `walk` runs out of time."""
-        self._is_capped = reach.steps == math.inf and bool(reach.symbolic.space.counters)
+        self._may_count = reach.steps == math.inf and bool(reach.symbolic.space.counters)
         self._distant = reach.symbolic.space.false
         """The starts that were given up, since a walk would have to count too far for them."""
 
@@ -98,14 +98,26 @@ class GreedyWalker:
                     route.append(earlier & symbolic.before(symbolic.configurations(route[-1])))
                 return route[::-1]
             layers.append(layer)
-            if len(layers) == LONG_WAY:
-                ahead = self._reach.all_after(layer, allowed)
-                if ahead is not None and not (ahead & targets).satisfiable():
-                    break
-            if len(layers) > limits.RUN_STEPS and self._is_capped:
-                self._distant |= symbolic.space.false if walk else targets
-                break
+            if len(layers) == LONG_WAY and self._may_count:
+                return self._long_route(here, targets, allowed)
         return []
+
+    def _long_route(self, here: StateSet, targets: StateSet, allowed: StateSet) -> list[StateSet]:
+        """The same, sought backwards: those sets ignore the counters that no target needs."""
+        symbolic, route, seen, layer = self._symbolic, list[StateSet](), targets, targets
+        if here != symbolic.resets and not self._reach.may_lead(here, targets & ~symbolic.resets):
+            return []
+        while not (layer & here).satisfiable():
+            route.append(later := layer & ~symbolic.resets)
+            if not (
+                layer := symbolic.before(symbolic.configurations(later)) & allowed & ~seen
+            ).satisfiable():
+                return []
+            if len(route) == limits.RUN_STEPS:
+                self._distant |= targets if here == symbolic.resets else symbolic.space.false
+                return []
+            seen |= layer
+        return [layer & here, *reversed(route)]
 
     def _approach(self, walk: Walk, route: list[StateSet]) -> None:
         for starts, later in itertools.pairwise(route):

@@ -8,11 +8,12 @@ from functools import cache, cached_property, partial
 from casewright.core.expressions import conjunction
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import ResourcesExhausted, StateSet
-from casewright.sources.statecharts.sequences.step_relations import step_closure
+from casewright.solve.bdd_leaps import leaping_closure
+from casewright.sources.statecharts.sequences.step_relations import step_relations
 from casewright.sources.statecharts.sequences.symbolic_steps import StepStates, SymbolicSteps
 from casewright.sources.statecharts.sequences.target_states import TargetStates
 
-LONG_WAY = 64
+LONG_WAY = 32
 """The steps after which it is worth the cost to leap."""
 
 
@@ -28,9 +29,9 @@ class Reachability:
         self.sound = ~symbolic.space.any(leaving.values())
         """The starts of the steps that stay within the ranges and queues that are searched."""
         self.starts, late = symbolic.space.false, None
-        self._closure = cache(partial(step_closure, symbolic))
+        self._relations = cache(partial(step_relations, symbolic))
         self._can_leap = bool(symbolic.space.counters)
-        for layer in self._leaping_layers(symbolic.resets, self.sound):
+        for layer in self._leaping_layers(self.sound):
             self.starts |= layer
             if deadline.passed:
                 late = "not all runs were explored in time; raise --time-limit"
@@ -52,21 +53,30 @@ class Reachability:
             new = symbolic.after(starts) & ~seen
             seen, starts, left = seen | new, symbolic.starts(new), left - 1
 
-    def _leaping_layers(self, starts: StateSet, allowed: StateSet) -> Iterator[StateSet]:
-        """As `layers` with no limit; but if a counter makes them many, the rest are one."""
-        for depth, layer in enumerate(self.layers(starts, allowed, math.inf)):
-            if depth == LONG_WAY and (rest := self.all_after(layer, allowed)) is not None:
-                yield rest
+    def _leaping_layers(self, allowed: StateSet) -> Iterator[StateSet]:
+        """The `layers` from the start, with no limit. If a count makes them many, the rest are one."""
+        symbolic = self.symbolic
+        for depth, layer in enumerate(self.layers(symbolic.resets, allowed, math.inf)):
+            if depth == LONG_WAY and (rest := self._closure(layer, allowed)) is not None:
+                yield symbolic.starts(rest) & allowed
                 return
             yield layer
 
-    def all_after(self, starts: StateSet, allowed: StateSet) -> StateSet | None:
-        """The `allowed` starts, from the configurations of these on. None if there is no leap."""
-        symbolic = self.symbolic
+    def may_lead(self, starts: StateSet, targets: StateSet) -> bool:
+        """False only if no steps lead from the configurations of some starts to those of others."""
+        origins = self._closure(targets, self.sound, backward=True)
+        return origins is None or (origins & starts).satisfiable()
+
+    def _closure(
+        self, starts: StateSet, allowed: StateSet, *, backward: bool = False
+    ) -> StateSet | None:
+        """The configurations that follow or precede those of `starts`. None if leaping fails."""
+        space = self.symbolic.space
         if self._can_leap:
-            with symbolic.space.time_share(0.3), suppress(ResourcesExhausted):
-                if close := self._closure(allowed):
-                    return symbolic.starts(close(symbolic.configurations(starts))) & allowed
+            with space.time_share(0.5), suppress(ResourcesExhausted):
+                if (relations := self._relations(allowed)) is not None:
+                    close = leaping_closure(space, relations, backward=backward)
+                    return close(self.symbolic.configurations(starts), space.true)
         self._can_leap = False
         return None
 
@@ -90,17 +100,18 @@ class Reachability:
         return allowed if allowed == self.symbolic.space.true else self._finishable_starts(left)
 
     def _passing(self, allowed: StateSet) -> StepStates:
-        resets = self.symbolic.resets
-        if self.steps == math.inf:
-            layers = self._leaping_layers(resets, allowed)
+        if self.steps != math.inf:
+            layers = self.layers(self.symbolic.resets, allowed, self.steps)
+        elif allowed == self.starts:
+            return self.seen
         else:
-            layers = self.layers(resets, allowed, self.steps)
+            layers = self._leaping_layers(allowed)
         return self.symbolic.passing(self.symbolic.space.any(layers))
 
     @cached_property
     def usable(self) -> StepStates:
         """The states that sequences of the allowed length go through."""
-        return self.seen if self.steps == math.inf else self._passing(self.starts)
+        return self._passing(self.starts)
 
     @cached_property
     def deterministic(self) -> StepStates:

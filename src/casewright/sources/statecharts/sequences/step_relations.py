@@ -1,20 +1,14 @@
 """Whole steps of a test as relations between configurations, so that a search can leap a count."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from casewright.solve.bdd import StateSet, TransitionRelation
-from casewright.solve.bdd_leaps import composed, leaping_closure, repeated
+from casewright.solve.bdd_leaps import composed, repeated
 from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicSteps
 
 
-def step_closure(
-    symbolic: SymbolicSteps, allowed: StateSet
-) -> Callable[[StateSet], StateSet] | None:
-    """A function from configurations to all that steps with `allowed` starts lead to.
-
-    It is None if the relations would be too large.
-    """
+def step_relations(symbolic: SymbolicSteps, allowed: StateSet) -> list[TransitionRelation] | None:
+    """The relations of the steps that have `allowed` starts. None if they would be too large."""
     space, written = symbolic.space, [*symbolic.rules.start.updates]
     internal = space.union_of((group.relation for group in symbolic.model.internal), written)
     onward = repeated(space, replace(internal, holds=internal.holds & ~symbolic.pauses))
@@ -27,5 +21,4 @@ def step_closure(
         if not (step := composed(space, first, settling)):
             return None
         steps.append(replace(step, holds=symbolic.configurations(step.holds), top=0))
-    close = leaping_closure(space, steps)
-    return lambda configurations: close(configurations, space.true)
+    return steps
