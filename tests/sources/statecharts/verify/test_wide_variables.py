@@ -78,7 +78,9 @@ def test_a_product_of_wide_variables_is_unknown(monkeypatch):
     monkeypatch.setattr("casewright.core.limits.CIRCUIT_NODES", 2000)
     ctl = "input a : int16_t\ninput b : int16_t\nSAFE(B)"
     [only] = checked("[*] --> A ;; A --> B : e [a * b == 123456]", ctl)
-    assert only.notes == ("a product has too many values to verify; narrow the range of `a` and `b`",)
+    assert only.notes == (
+        "a product has too many values to verify; narrow the range of `a` and `b`",
+    )
 
 
 def test_wide_inputs_are_plain_or_on_boundaries_and_prove_what_is_infeasible():

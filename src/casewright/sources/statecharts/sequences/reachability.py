@@ -21,8 +21,8 @@ class Reachability:
     def __init__(
         self, symbolic: SymbolicSteps, deadline: Deadline, steps: float, to_final: bool
     ) -> None:
-        """Explores sequences of at most `steps` steps, for up to half of the time that is left."""
-        deadline = deadline.share(0.5)
+        """Explores sequences of at most `steps` steps, for a part of the time that is left."""
+        deadline = deadline.share(0.85 if symbolic.space.counters else 0.5)  # A leap may fail.
         self.symbolic, self.target_states, self.steps = symbolic, TargetStates(symbolic), steps
         blocked, bounds = self.target_states.blocked, symbolic.test_model.artificial_bounds
         leaving = {bound: symbolic.starts_through(blocked(bound.__eq__)) for bound in bounds}
@@ -54,7 +54,7 @@ class Reachability:
             seen, starts, left = seen | new, symbolic.starts(new), left - 1
 
     def _leaping_layers(self, allowed: StateSet) -> Iterator[StateSet]:
-        """The `layers` from the start, with no limit. If a count makes them many, the rest are one."""
+        """All the `layers` from the start. If a count makes them many, the rest are one."""
         symbolic = self.symbolic
         for depth, layer in enumerate(self.layers(symbolic.resets, allowed, math.inf)):
             if depth == LONG_WAY and (rest := self._closure(layer, allowed)) is not None:
@@ -73,7 +73,7 @@ class Reachability:
         """The configurations that follow or precede those of `starts`. None if leaping fails."""
         space = self.symbolic.space
         if self._can_leap:
-            with space.time_share(0.5), suppress(ResourcesExhausted):
+            with space.time_share(0.6), suppress(ResourcesExhausted):
                 if (relations := self._relations(allowed)) is not None:
                     close = leaping_closure(space, relations, backward=backward)
                     return close(self.symbolic.configurations(starts), space.true)

@@ -198,7 +198,7 @@ class SymbolicModel:
         """A part of `way` that keeps all its fair runs, but not a count that must come to an end.
 
         An endless run ends up taking only steps that it can undo. Those are found for one counter
-        at a time, beside the control variables. To ignore the rest can only make more steps seem so.
+        at a time, beside the control variables. Ignoring the rest only makes more steps seem so.
         """
         space = self.space
         steps = {rule: relation.holds & way for rule, relation in self.relations.items()}
