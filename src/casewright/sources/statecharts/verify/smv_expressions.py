@@ -158,12 +158,15 @@ class SmvExpressions:
             case Apply("%", (left, Const(int(size)))) if not self.has_words:
                 return f"(({self.text(left)} mod {size} + {size}) mod {size})"
             case Apply("quot" | "crem" as name, (left, right)):
-                if not isinstance(right, Const) or not right.value:
-                    right = Conditional(Compare("=", right, _ZERO), Const(1), right)
-                sign = "/" if name == "quot" else "mod"
-                return f"({self._at(left, width)} {sign} {self._at(right, width)})"
+                divisor, sign = self._at(right, width), "/" if name == "quot" else "mod"
+                if not (isinstance(right, Const) and right.value):  # NuSMV would stop at a zero.
+                    zero, one = (self._at(Const(number), width) for number in (0, 1))
+                    divisor = CASE.format(f"{divisor} = {zero}", one, divisor)
+                return f"({self._at(left, width)} {sign} {divisor})"
             case Apply("%", (left, right)):
                 rest = Apply("crem", (left, right))
+                if min(self._ends(left)[0], self._ends(right)[0]) >= 0:
+                    return self._operation(rest, width)
                 is_over = exp.Gate("xor", (Compare("<", rest, _ZERO), Compare("<", right, _ZERO)))
                 test = exp.conjunction(Compare("!=", rest, _ZERO), is_over)
                 return self._at(Conditional(test, Apply("+", (rest, right)), rest), width)
