@@ -344,6 +344,8 @@ class Variable:
     inferred: bool = False
     unit: str = ""
     """The unit of measure, as the user spells it. Its values and bounds are in that unit."""
+    may_be_nan: bool = False
+    """Whether a program may hold it in a float, though its type does not say so."""
 
     @property
     def prefers_whole(self) -> bool:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from casewright.core import types
-from casewright.core.diagnostics import SourceText, refusal
+from casewright.core.diagnostics import InputError, SourceText, refusal
 from casewright.core.printing import Notation
 from casewright.core.syntax.declarations import is_plain_number, parse_number
 from casewright.core.syntax.sofl_literals import read_literal
@@ -96,6 +96,14 @@ def parse_value(source: SourceText, declared: Type, *, notation: Notation = "sta
             alike = [v for v in declared.values if _TRUTH.get(str(v).casefold()) is _TRUTH[key]]
         return alike[0] if len(alike) == 1 else text
     return text
+
+
+def is_value_name(text: str, declared: Type) -> bool:
+    """Whether a cell gives a value by its name in a value table, and not as a number."""
+    try:
+        return _from_value_table(SourceText(text), declared) is not None
+    except InputError:  # It names several.
+        return True
 
 
 def _from_value_table(source: SourceText, declared: Type) -> Value | None:

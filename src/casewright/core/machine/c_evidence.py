@@ -16,9 +16,9 @@ from casewright.core.expressions import (
     names_in,
     walk,
 )
-from casewright.core.machine.c_parser import Scope, parse_c
+from casewright.core.machine.c_parser import Scope, is_statement, parse_c
 from casewright.core.machine.numbers import MachineFloat
-from casewright.core.syntax.c_operators import is_mask_name
+from casewright.core.syntax.c_operators import CPP_CAST, is_mask_name
 from casewright.core.types import Boolean, Number
 from casewright.core.units import conversion_between, same_unit
 
@@ -32,6 +32,8 @@ _C_CONNECTIVES = re.compile(r"&&|\|\||==|!")
 
 def as_c(source: SourceText, scope: Scope, units: Mapping[str, str]) -> Expr | None:
     """The predicate as `parse_c` reads it, if it can be nothing else; otherwise None."""
+    if CPP_CAST.search(source.text) or is_statement(source.text):
+        return parse_c(source, scope)
     if not _MAY_BE_C.search(source.text):
         return None
     try:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from casewright.core.diagnostics import SourceText
 from casewright.core.expressions import (
     Apply,
     Compare,
@@ -19,7 +20,8 @@ from casewright.core.expressions import (
     with_children,
 )
 from casewright.core.machine.dialect import guessed_type, on_machine
-from casewright.core.machine.numbers import Target
+from casewright.core.machine.lowering import CLowering
+from casewright.core.machine.numbers import MachineInteger, Target
 from casewright.core.machine.readings import has_machine_type
 from casewright.core.types import POINTER, Enumeration, Number, Type
 
@@ -62,6 +64,37 @@ def _without_tests(expr: Expr) -> Expr:
     if isinstance(expr, Conditional):
         expr = Apply("+", (expr.then, expr.otherwise))
     return with_children(expr, [*map(_without_tests, children(expr))])
+
+
+def require_one_meaning(
+    predicate: Expr, source: SourceText, types: Mapping[str, Type], target: Target
+) -> None:
+    """Raises `InputError` if it matters whether a range with no type is held with a sign.
+
+    That is in doubt where the narrowest type that holds it is unsigned, and is not promoted.
+    """
+    unsigned = {
+        name: replace(declared, machine=kind)
+        for name in names_in(predicate)
+        if isinstance(declared := types.get(name), Number)
+        if (kind := _narrowest_unsigned(declared)) and kind.bits >= target.int_bits
+    }
+    signed = CLowering(source, types, target).truth(predicate) if unsigned else None
+    for name, declared in unsigned.items():
+        if CLowering(source, {**types, name: declared}, target).truth(predicate) != signed:
+            use = next(n for n in walk(predicate) if isinstance(n, Var) and n.name == name)
+            message = f"what this calculates depends on whether the type of '{name}' has a sign"
+            example = f"{name}: {declared.machine}_t {declared.low}..{declared.high}"
+            raise source.error(use.span, "ambiguous", message, f"declare it, as in '{example}'")
+
+
+def _narrowest_unsigned(declared: Number) -> MachineInteger | None:
+    """The first unsigned type that holds a range of integers which has no machine type."""
+    low, high = declared.low, declared.high
+    if declared.machine or not declared.integral or low is None or high is None or low < 0:
+        return None
+    kinds = (MachineInteger(bits, signed=False) for bits in (8, 16, 32, 64))
+    return next((kind for kind in kinds if high <= kind.high), None)
 
 
 class MachineTypes:

@@ -5,7 +5,7 @@ A path such as `p->x`, `a[i].y`, `*p` or `f(x)` is one variable, named by its te
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import dropwhile, islice, takewhile
@@ -14,6 +14,8 @@ from typing import cast
 from casewright.core import limits
 from casewright.core.diagnostics import SourceText, Span
 from casewright.core.expressions import (
+    FALSE,
+    TRUE,
     Apply,
     Compare,
     Conditional,
@@ -34,7 +36,7 @@ from casewright.core.operators import OperatorName
 from casewright.core.syntax import require_shallow, require_short
 from casewright.core.syntax.parser import TokenCursor, too_deep
 from casewright.core.syntax.tokens import Token, fold_lookalikes
-from casewright.core.types import Number, Type
+from casewright.core.types import Boolean, Number, Type
 from casewright.core.values import FloatSpecial, Numeric, counted
 
 _TOKEN = re.compile(
@@ -52,6 +54,15 @@ _ESCAPES = dict(zip("abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
 _LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"]
 _PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS) for sign in signs.split()}
 _SIDE_EFFECTS = {"++", "--", "=", *(f"{sign}=" for sign in (*"+-*/%&|^", "<<", ">>"))}
+_STATEMENT = re.compile(
+    r"(?s)(?:\s*(?:\}\s*)?(?:(?:else\s+)?if|while)(?=\s*\()|\s*return(?=\s))"
+    r"(?P<condition>.*[^\s{;])\s*+(?P<end>[{;]?)\s*+"
+)
+_COMMENT = re.compile(r"""(?s)("(?:[^"\\]|\\.)*")|/\*.*?\*/|//[^\n]*""")
+_CASTS = ("static_cast", "reinterpret_cast", "const_cast", "dynamic_cast")
+_BYTE_BOOLEANS = ("boolean", "boolean_T")
+"""The truth values of AUTOSAR and Simulink, which are unsigned bytes."""
+_BASIC_TYPES = ("char", "short", "int", "long", "unsigned", "float", "double")
 _TRUTH = {"true": True, "false": False, "TRUE": True, "FALSE": False}
 
 
@@ -70,6 +81,8 @@ class Scope:
     """The text of each macro such as `1 << 3`, whose operator mixes with those around its use."""
     elements: Mapping[str, Type] = field(default_factory=dict)
     """The type of the elements of each declared array, under a name such as `buf[]`."""
+    truth_types: Set[str] = frozenset()
+    """The typedefs of `bool`."""
 
 
 def literal(value: Numeric | FloatSpecial, kind: MachineType, name: str | None = None) -> Expr:
@@ -80,7 +93,8 @@ def literal(value: Numeric | FloatSpecial, kind: MachineType, name: str | None =
 def parse_c(source: SourceText, scope: Scope) -> Expr:
     """The tree of an expression, not yet typed. Raises `InputError`."""
     require_short(source)
-    parser = CParser(source, scope)
+    statement = _statement(source.text)
+    parser = CParser(source, scope, statement and statement.span("condition"))
     expr = parser.conditional()
     parser.end("end", "an operator")
     require_shallow(expr, source)
@@ -96,10 +110,21 @@ def parse_c(source: SourceText, scope: Scope) -> Expr:
     return expr
 
 
-def _scan(source: SourceText) -> list[Token]:
-    text, tokens, position = fold_lookalikes(source.text), [], 0
-    while position < len(text):
-        if not (match := _TOKEN.match(text, position)):
+def is_statement(text: str) -> bool:
+    """Whether a condition was copied with its statement, as in `if (n > 3) {`."""
+    return bool((statement := _statement(text)) and statement["end"])
+
+
+def _statement(text: str) -> re.Match[str] | None:
+    """The `if`, `while` or `return` in which the condition stands, if it does."""
+    return _STATEMENT.fullmatch(_COMMENT.sub(lambda match: match[1] or " " * len(match[0]), text))
+
+
+def _scan(source: SourceText, span: Span | None = None) -> list[Token]:
+    text, tokens = fold_lookalikes(source.text), []
+    position, end = span or (0, len(text))
+    while position < end:
+        if not (match := _TOKEN.match(text, position, end)):
             message = f"'{source.text[position]}' has no meaning in a condition of C"
             raise source.error((position, position + 1), "syntax", message)
         if (kind := match.lastgroup) != "space":
@@ -115,8 +140,9 @@ def _tight(name: str) -> str:
 class CParser(TokenCursor):
     """Parses an expression of C by precedence climbing."""
 
-    def __init__(self, source: SourceText, scope: Scope) -> None:
-        super().__init__(source, _scan(source))
+    def __init__(self, source: SourceText, scope: Scope, span: Span | None = None) -> None:
+        """With a `span`, only that part of the text is read."""
+        super().__init__(source, _scan(source, span))
         self._scope = scope
         self.changed: list[Var] = []
         """The variables that `++` or `--` changes."""
@@ -231,11 +257,45 @@ class CParser(TokenCursor):
         return name
 
     def _type(self, name: str) -> MachineType | None:
+        name = name.replace("std::", "")
         return self._scope.typedefs.get(name) or type_named(name, self._scope.target)
 
+    def _is_truth(self, expr: Expr) -> bool:
+        if isinstance(expr, Var):
+            return self._scope.types.get(expr.name) == Boolean()
+        return isinstance(expr, Compare | Gate | Not) or expr in (TRUE, FALSE)
+
+    def _cast_of_cpp(self, name: str, start: Span) -> Expr | None:
+        """The cast `static_cast<uint8_t>(n)` or `uint8_t(n)`, if the name starts one."""
+        if name in self._scope.types:
+            return None
+        if self.next.kind == "(" and (name in _BASIC_TYPES or name.endswith("_t")):
+            return self._cast(name, self._bracketed(), start) if self._type(name) else None
+        inside = list(takewhile(lambda token: token.kind in ("name", "*"), self.ahead(1)))
+        after = [token.kind for token in islice(self.ahead(1 + len(inside)), 2)]
+        if not (self.next.kind == "<" and inside and after == [">", "("]):
+            return None
+        for _ in range(len(inside) + 2):
+            self.take()
+        type = " ".join(str(token.value) for token in inside)
+        if name == "static_cast" or (name in _CASTS and type.endswith("*")):
+            return self._cast(type, self._bracketed(), start)
+        message = f"what '{self.text(self.since(start))}' does is not known"
+        hint = "write a static_cast, or a name for its result; or put brackets around a comparison"
+        raise self.source.error(self.since(start), "unsupported", message, hint)
+
+    def _bracketed(self) -> Expr:
+        self.take()
+        expr = self._nested(self.conditional)
+        self.end(")", "')'")
+        return expr
+
     def _cast(self, name: str, operand: Expr, start: Span) -> Expr:
-        if name in ("bool", "_Bool"):
+        if name in ("bool", "_Bool") or name in self._scope.truth_types:
             return Not(Not(operand))
+        if name in _BYTE_BOOLEANS and not self._type(name):
+            byte = Conversion(MachineInteger(8, signed=False), f"({name}){{}}")
+            return operand if self._is_truth(operand) else Apply("convert", (operand,), byte)
         if name.endswith("*"):  # A pointer of another type is null or not all the same.
             return operand
         if not (kind := self._type(name)):
@@ -272,6 +332,8 @@ class CParser(TokenCursor):
                 return expr
         elif token := self.accept("name"):
             name = str(token.value)
+            if converted := self._cast_of_cpp(name, start):
+                return converted
             if self.next.kind == "(" and (call := self._library_call(name)):
                 return call
             if self.next.kind not in ("->", ".", "[", "("):

@@ -1,12 +1,19 @@
 """Finds the operation that leaves a predicate without a value, and says why."""
 
+from collections.abc import Iterable
 from typing import cast
 
 from casewright.core.evaluate import try_evaluate
-from casewright.core.expressions import Apply, Conditional, Defined, Expr, Gate, children
+from casewright.core.expressions import Apply, Conditional, Defined, Expr, Gate, children, walk
 from casewright.core.machine.st_types import PlcInteger
 from casewright.core.printing import Notation, show
 from casewright.core.values import Inputs
+
+_PROVISOS = {
+    "fit": "does not overflow",
+    "truncate": "is in range",
+    "count": "is a valid shift count",
+}
 
 
 def first_undefined(expr: Expr, inputs: Inputs) -> Expr | None:
@@ -26,6 +33,16 @@ def first_undefined(expr: Expr, inputs: Inputs) -> Expr | None:
 def describe_failure(operation: Expr, notation: Notation) -> str:
     """The operation, and why it has no value, as in "`a + b` overflows int32"."""
     return f"`{show(operation, notation)}` {_cause(operation)}"
+
+
+def provisos(exprs: Iterable[Expr], notation: Notation) -> list[str]:
+    """For each operation that could overflow or shift too far, the clause that it does not."""
+    clauses = (
+        f"`{show(node, notation)}` {clause}"
+        for node in walk(*exprs)
+        if isinstance(node, Apply) and (clause := _PROVISOS.get(node.name))
+    )
+    return [*dict.fromkeys(clauses)]
 
 
 def _cause(operation: Expr) -> str:

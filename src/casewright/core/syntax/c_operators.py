@@ -24,6 +24,8 @@ from casewright.core.values import is_number
 _MASK = re.compile(
     r"(?i:(?<![a-z])(ma?sks?|flags|bits)(?![a-z])|^bit\d*$)|Masks?(?![a-z])|_BIT\d*$"
 )
+CPP_CAST = re.compile(r"\b\w+_cast\s*<[\w\s:*]+>\s*\(|\w<[\w:]*(?:int[0-9]*|_t|float|double)>\(")
+"""A cast or a template of C++, whose angle brackets are no comparisons."""
 
 
 def is_mask_name(name: str) -> bool:
@@ -35,6 +37,9 @@ def refuse_c_operators(
     expr: Expr, source: SourceText, tokens: Sequence[Token], flags: Set[str]
 ) -> None:
     """Raise `InputError` at a sign that C reads otherwise. `flags` are the `bool`s, case-folded."""
+    if cast := CPP_CAST.search(source.text):
+        message = "this is a cast or a template of C++, and no comparison"
+        raise source.error(cast.span(), "syntax", message, "for a cast, give --syntax c")
     _COperatorCheck(source, tokens, flags).visit(expr, as_value=False)
 
 

@@ -1,5 +1,6 @@
 """Parses declarations and types: `bool`, `0..250`, `0.0..5.0 step 0.5`, `{OFF, ON}`, `string`."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import cast
 from casewright.core.diagnostics import Place, SourceText, closest, refusal
 from casewright.core.machine.c_types import QUALIFIERS, type_named
 from casewright.core.machine.dialect import EXACT, Dialect
-from casewright.core.machine.numbers import MachineInteger, Target
+from casewright.core.machine.numbers import MachineFloat, MachineInteger, Target
 from casewright.core.machine.st_declarations import in_standard_notation
 from casewright.core.machine.st_types import plc_type
 from casewright.core.syntax.declarators import Declarator, parse_declarators, part_of
@@ -208,7 +209,7 @@ def number_type(
         raise refusal("declaration", message, place, "declare it as real")
     if step is not None and step <= 0:
         raise refusal("declaration", "the step must be above zero", place)
-    for bound in (end for end in (low, high) if end is not None and end not in named):
+    for bound in (end for end in (low, high) if end is not None and not _holds(named, end)):
         message = f"{show_value(bound)} is outside the type {named}"
         raise refusal("declaration", message, place)
     low = named.low if low is None else named.cast(low)
@@ -217,6 +218,13 @@ def number_type(
         message = f"the minimum {show_value(low)} is above the maximum {show_value(high)}"
         raise refusal("declaration", message, place)
     return replace(named, low=low, high=high, step=named.cast(step) if step else named.step)
+
+
+def _holds(named: Number, bound: Numeric) -> bool:
+    format = named.machine
+    return bound in named and not (
+        isinstance(format, MachineFloat) and math.isinf(format.nearest(bound))
+    )
 
 
 def require_values(declared: Type, place: Place) -> Type:

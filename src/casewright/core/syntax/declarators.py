@@ -29,6 +29,17 @@ _BIT_FIELD = re.compile(
 _ARRAY = re.compile(r"(?s)(?P<element>.*?[\w}*])\s*+(?P<lengths>(?:\[\w*+\]\s*+)++)")
 _IEC_LOCATION = re.compile(r"(?i)(?<=\s)AT\s*%[IQM][\w.*]*")
 _IEC_ARRAY = re.compile(r"(?i)\s*array\s*\[\s*(?:0\s*\.\.\s*(?P<last>[0-9]+)\s*|[^\]]*)\]\s*of\b")
+_IEC_SECTION = re.compile(
+    r"(?is)\s*VAR(?P<role>_(?:INPUT|OUTPUT|IN_OUT|GLOBAL|EXTERNAL|TEMP|STAT|INST))?"
+    r"(?P<qualifiers>(?:\s+(?:CONSTANT|(?:NON_)?RETAIN|PERSISTENT)\b)*+)\s++(?![:,=])"
+    r"(?P<members>.*?)(?:\bEND_VAR\b;?|$)"
+)
+_IEC_KEYWORD = re.compile(r"\b(?:VAR|VAR_[A-Z_]+|TYPE|STRUCT|PROGRAM|FUNCTION\w*)(?=\s+\w)")
+_IEC_REMARK = re.compile(r"(?s)('[^']*')|\(\*.*?\*\)|\{\s*attribute\b[^}]*\}|//[^\n]*")
+_AUTOSAR_MACRO = re.compile(
+    r"\b(?P<fixed>CONST(?=P))?(?P<pointer>P2)?(?:VAR|(?P<const>CONST))"
+    r"\s*\((?P<type>[\w\s]+)(?:,\s*\w+\s*){1,2}\)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +61,10 @@ class Declarator:
 
 def parse_declarators(source: SourceText) -> list[Declarator]:
     """What a declaration declares. Raises `InputError` if it has none of the `FORMS`."""
-    text = _COMMENT.sub(lambda match: match[1] or " " * len(match[0]), fold_lookalikes(source.text))
+    bare = _without(_IEC_REMARK, source.text)
+    if section := _IEC_SECTION.match(bare):
+        return [*_iec_declarators(replace(source, text=bare), section)]
+    text = _AUTOSAR_MACRO.sub(_expanded, _without(_COMMENT, fold_lookalikes(source.text)))
     plain = replace(source, text=text.rstrip().removesuffix(";"))
     if macro := _DEFINE.fullmatch(plain.text):
         if macro["value"].startswith("("):
@@ -60,6 +74,9 @@ def parse_declarators(source: SourceText) -> list[Declarator]:
         value = part_of(plain, macro.start("value"))
         return [Declarator(macro["name"], None, value, "macro", is_c=True)]
     head, sign, rest = _partition(plain, ":", "=", ":=")
+    if sign and (keyword := _IEC_KEYWORD.search(head.text)):
+        hint = "give one declaration, or a block from VAR to END_VAR"
+        raise source.error(keyword.span(), "declaration", f"'{keyword[0]}' is not read", hint)
     is_c = not sign or (sign == "=" and _SPECIFIERS.match(head.text) and "`" not in head.text)
     if is_c or _BIT_FIELD.fullmatch(plain.text.strip()):
         declarators = [*_c_declarators(plain)]
@@ -97,6 +114,28 @@ def part_of(source: SourceText, start: int, end: int | None = None) -> SourceTex
     """A slice of the text, which knows its own column."""
     place = replace(source.place, column=(source.place.column or 1) + start)
     return replace(source, text=source.text[start:end], place=place)
+
+
+def _without(comments: re.Pattern[str], text: str) -> str:
+    """The text with spaces for its comments. The pattern's first group matches a quotation."""
+    return comments.sub(lambda match: match[1] or " " * len(match[0]), text)
+
+
+def _expanded(macro: re.Match[str]) -> str:
+    """The type for which a macro such as `VAR(uint8, AUTOMATIC)` stands, in as many columns."""
+    type = f"{macro['type']} *" if macro["pointer"] else macro["type"]
+    return f"{'const ' * bool(macro['const'])}{type}".ljust(len(macro[0]))
+
+
+def _iec_declarators(source: SourceText, section: re.Match[str]) -> Iterator[Declarator]:
+    """What `VAR … END_VAR` declares, and what follows it. A caller sets even a constant input."""
+    is_input = (section["role"] or "").upper() in ("_INPUT", "_IN_OUT")
+    is_constant = "CONSTANT" in section["qualifiers"].upper() and not is_input
+    for member in _split(part_of(source, *section.span("members")), ";"):
+        for one in parse_declarators(member) if member.text.strip() else ():
+            yield replace(one, kind="constant") if is_constant and one.value else one
+    if (rest := part_of(source, section.end())).text.strip():
+        yield from parse_declarators(rest)
 
 
 def _typed_names(names: str, rest: SourceText) -> list[Declarator]:
@@ -163,7 +202,7 @@ def _partition(source: SourceText, *signs: str) -> tuple[SourceText, str, Source
     return source, "", part_of(source, len(source.text))
 
 
-def _split(source: SourceText) -> list[SourceText]:
-    commas = [piece.start() for piece in _outside_brackets(source.text) if piece[0] == ","]
-    spans = zip([-1, *commas], [*commas, None], strict=True)
-    return [part_of(source, comma + 1, end) for comma, end in spans]
+def _split(source: SourceText, separator: str = ",") -> list[SourceText]:
+    cuts = [piece.start() for piece in _outside_brackets(source.text) if piece[0] == separator]
+    spans = zip([-1, *cuts], [*cuts, None], strict=True)
+    return [part_of(source, cut + 1, end) for cut, end in spans]

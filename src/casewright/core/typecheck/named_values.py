@@ -15,7 +15,15 @@ from casewright.core.expressions import (
     names_in,
     with_children,
 )
-from casewright.core.types import Boolean, Enumeration, NamedValue, Type, named_values, values_named
+from casewright.core.types import (
+    Boolean,
+    Enumeration,
+    NamedValue,
+    Number,
+    Type,
+    named_values,
+    values_named,
+)
 from casewright.core.values import Value, listed
 
 
@@ -88,6 +96,8 @@ class ValueNames:
         kinds = {type(self._types[name]) for name in owners}
         if is_equated and kinds == {Enumeration}:  # The type checker compares these by name.
             return node
+        if not owners and isinstance(node, Var) and word in self._meanings:
+            self._refuse_value_of_another(node, subjects, source, is_global=is_global)
         if not owners:
             only = self._meanings.get(word, set()) if is_global and isinstance(node, Var) else set()
             meanings = set() if None in only else {(e.low, e.high) for e in only if e}
@@ -99,3 +109,16 @@ class ValueNames:
             raise source.error(node.span, "ambiguous", message, "write the numbers instead")
         name = word if word.isidentifier() else f'"{word}"'
         return Const(bool(low) if kinds == {Boolean} else low, name=name, span=node.span)
+
+    def _refuse_value_of_another(
+        self, word: Var, subjects: list[str], source: SourceText, *, is_global: bool
+    ) -> None:
+        """Refuses `temp = Error`, where `temp` has a value table, but only another has `Error`."""
+        types = self._types
+        tabled = [n for n in subjects if isinstance(types[n], Number) and named_values(types[n])]
+        others = [name for name in types if values_named(word.name, types[name])]
+        is_enumerator = is_global and any(isinstance(types[name], Enumeration) for name in others)
+        if tabled and others and not is_enumerator:
+            message = f"'{word.name}' is a value of {others[0]}, but not of {listed(tabled)}"
+            hint = "add it to the value table; or if it is a variable or a constant, declare it"
+            raise source.error(word.span, "unknown-name", message, hint)

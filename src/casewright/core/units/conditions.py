@@ -24,6 +24,7 @@ from casewright.core.units.adoption import unit_of
 from casewright.core.units.operands import Measured, converts_by_hand
 from casewright.core.units.quantities import UnitConversion, show_amount
 from casewright.core.units.registry import ONE, Unit, opaque_unit, same_unit
+from casewright.core.units.temperatures import Role, role_by_size, role_of
 from casewright.core.values import is_number
 
 _DECLARE = "give each of its variables a unit, and write a unit with no spaces in it"
@@ -51,18 +52,18 @@ class ConditionConverter:
     def _error(self, part: Measured, code: str, message: str, hint: str) -> InputError:
         return self._source.error(part.expr.span, code, message, hint)
 
-    def measure(self, expr: Expr, *, is_difference: bool = False) -> Measured:
+    def measure(self, expr: Expr, role: Role = None) -> Measured:
         """The converted expression, with its unit.
 
-        `is_difference` says that its place calls for one, as in `abs(t - 20 °C)`.
+        `role` is what its place calls for, as `abs(t - 20 °C)` does for a difference.
         """
         if isinstance(expr, Const | Var):
-            unit = self._meanings.get(unit_of(expr, self._units))
+            unit = self._unit_of(expr)
             if isinstance(expr, Var):
                 return Measured(expr, unit)
             return Measured(replace(expr, unit=""), unit, is_literal=bool(expr.unit or not unit))
         parts = [
-            self.measure(child, is_difference=self._calls_for_difference(expr, child))
+            self.measure(child, role_of(child, expr, role, self._unit_of))
             for child in children(expr)
         ]
         match expr:
@@ -74,7 +75,7 @@ class ConditionConverter:
                     both, expr=with_children(expr, [parts[0].expr, *children(both.expr)])
                 )
             case Apply("+" | "-"):
-                return self._sum(expr, parts[0], parts[1], is_difference)
+                return self._sum(expr, parts[0], parts[1], role)
             case Apply("*" | "/"):
                 return self._product(expr, *parts)
             case Apply("min" | "max" | "%"):
@@ -93,20 +94,22 @@ class ConditionConverter:
 
     # Sums and comparisons
 
-    def _calls_for_difference(self, parent: Expr, child: Expr) -> bool:
-        others = (other for other in children(parent) if other is not child)
-        if isinstance(parent, Compare):
-            return any(map(self._looks_like_difference, others))
-        return isinstance(parent, Apply) and parent.name == "abs"
+    def _unit_of(self, expr: Expr) -> Unit | None:
+        return self._meanings.get(unit_of(expr, self._units))
 
-    def _looks_like_difference(self, expr: Expr) -> bool:
-        """Whether it is `t1 - t2`, a constant in kelvin, or anything in a unit of differences."""
-        if isinstance(expr, Apply):
-            return expr.name == "abs" or (expr.name == "-" and all(map(names_in, expr.arguments)))
-        unit = self._meanings.get(unit_of(expr, self._units))
-        return bool(unit and (unit.zero is None or (unit.zero == 0 and isinstance(expr, Const))))
+    def _role_of_remainder(self, subtracted: Measured) -> Role:
+        """What is left of a temperature less a constant on another scale. Raises `InputError`."""
+        assert subtracted.unit
+        if role := role_by_size(subtracted.expr, subtracted.unit):
+            return role
+        message = f"'{subtracted.text}' could be a reference temperature, or a difference of two"
+        hint = (
+            "for a reference, compare with a difference such as 5 K; "
+            "for a difference, use the unit delta_degC or delta_degF"
+        )
+        raise self._error(subtracted, "ambiguous", message, hint)
 
-    def _sum(self, expr: Apply, left: Measured, right: Measured, is_difference: bool) -> Measured:
+    def _sum(self, expr: Apply, left: Measured, right: Measured, role: Role) -> Measured:
         """A sum or difference. A constant that is added to a temperature is a difference."""
         sign = 1 if expr.name == "+" else -1
         are_unlike = left.unit and right.unit and left.unit.offset_to(right.unit)
@@ -117,10 +120,12 @@ class ConditionConverter:
         if are_unlike and is_in_doubt and not right.is_constant:
             message = f"'{right.text}' could be a temperature, or a difference of two"
             raise self._error(right, "ambiguous", message, _DIFFERENCE)
+        if are_unlike and sign < 0 and left.weight and right.is_constant and right.weight:
+            role = role or self._role_of_remainder(right)
         is_rise_in_kelvin = _is_kelvin(left) or _is_kelvin(right)
         if are_unlike and sign > 0 and is_rise_in_kelvin and left.is_constant == right.is_constant:
             left, right = (_as_difference(p) if _is_kelvin(p) else p for p in (left, right))
-        elif right.is_constant and not (sign < 0 and is_difference and left.weight):
+        elif right.is_constant and not (sign < 0 and role == "difference" and left.weight):
             right = _as_difference(right)
         elif left.is_constant and sign > 0:
             left = _as_difference(left)

@@ -65,6 +65,7 @@ _READINGS = {
 }
 _WORD = re.compile(r"(?:[^\W\d]|°)+")
 _MULTIPLE = re.compile(r"([0-9]{1,9}(?:\.[0-9]{1,12})?(?:[eE]-?[0-9]{1,2})?) ?(?=[^\W\d]|[°%])")
+_PER_HUNDRED = re.compile(r"([^/]+)/ ?100 ?([^\W\d]+)")
 _PLAIN = re.compile(r"(?:[^\W\d]|[%‰°*/ ()]|\^-?[1-9](?![\d^])|(?<!\w)1/){1,60}")
 """What is given to pint, which would calculate any power."""
 _PI = Fraction(314159265358979323846264338327950288419716939937510, 10**50)
@@ -162,6 +163,9 @@ def _meanings(text: str) -> tuple[Unit, ...]:
     if multiple := _MULTIPLE.match(spelling):  # A register may count in 0.1 V.
         units = _meanings(spelling[multiple.end() :]) if (size := Fraction(multiple[1])) else ()
         return tuple(replace(unit, text=text, scale=unit.scale * size) for unit in units)
+    if per := _PER_HUNDRED.fullmatch(spelling):
+        units = _meanings(f"{per[1]}/{per[2]}")
+        return tuple(replace(unit, text=text, scale=unit.scale / 100) for unit in units)
     if _COUNTED.fullmatch(spelling):
         return ()
     options = _READINGS.get(spelling) or [_for_pint(spelling)]

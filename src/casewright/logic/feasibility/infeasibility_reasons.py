@@ -9,6 +9,7 @@ from typing import NamedTuple, assert_never
 from casewright.core import types
 from casewright.core.expressions import Apply, Const, Var, names_in, walk
 from casewright.core.formulas import Cube
+from casewright.core.machine.failures import provisos
 from casewright.core.machine.languages import LANGUAGES
 from casewright.core.machine.numbers import MachineFloat
 from casewright.core.types import Variable
@@ -16,6 +17,7 @@ from casewright.core.values import Symbol, listed, show_value
 from casewright.logic.feasibility.coupling import Conflict, SolverFactory
 from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
 from casewright.logic.theory_solvers import Component, theory_solver
+from casewright.logic.theory_solvers.both_arithmetics import machine_atom
 from casewright.model.decisions import Assumption, Decision
 from casewright.runtime.deadline import Deadline
 
@@ -33,6 +35,7 @@ class Reasons:
 
     def __init__(self, space: SearchSpace) -> None:
         self._names = space.structure.names
+        self._structure = space.structure
         self._repeated_calls = _repeated_calls(space.structure.decision)
         is_st = space.structure.decision.notation == "st"
         self._always_true = space.structure.all_defined if is_st else 0
@@ -49,6 +52,8 @@ class Reasons:
         else:
             told = filter(self._is_worth_telling, proof.conflicts)
             reason = "; ".join(map(self._describe, told)) or structural_reason
+        if taken := self._provisos(proof):
+            reason += f"; this assumes that {listed(taken)}"
         if calls := self._repeated_calls:
             return f"{reason}; this takes {listed(calls)} to give the same result at each call"
         return reason
@@ -58,6 +63,17 @@ class Reasons:
         if self._repeated_calls:
             return True
         return proof.conflicts is None or any(self._premises(c).guessed for c in proof.conflicts)
+
+    def _provisos(self, proof: Infeasible) -> list[str]:
+        """What the proof takes not to overflow. One in Structured Text holds for any result."""
+        decision, atoms = self._structure.decision, self._structure.atoms
+        if decision.notation == "st":
+            return []
+        if proof.conflicts is not None:
+            atoms = [atoms[i] for conflict in proof.conflicts for i, _ in conflict.cube.literals()]
+        if decision.target:
+            atoms = [machine_atom(atom, decision.types, decision.target) for atom in atoms]
+        return provisos(atoms, decision.notation)
 
     def _is_worth_telling(self, conflict: Conflict) -> bool:
         return not conflict.cube.mask & ~conflict.cube.bits & self._always_true

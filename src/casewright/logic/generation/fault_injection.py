@@ -20,6 +20,7 @@ from casewright.logic.faults.mutation import (
     off_by_one,
     single_faults,
 )
+from casewright.logic.feasibility.machine_failures import MachineFailures
 from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
 from casewright.logic.generation.boundary_values import inputs_of
 from casewright.logic.goals import Point
@@ -50,6 +51,7 @@ def inject_faults(
         faults += _mixed_faults(structure, criterion, notes)
     tables = [space.tabulate([structure.vector(case.inputs) for case in cases])]
     tables += [space.tabulate(_machine_vectors(structure, cases))] if decision.target else []
+    failures = MachineFailures(structure, deadline)
     numbers, mutants = Counter[str](), []
     for fault in faults:
         numbers[fault.kind] += 1
@@ -60,7 +62,8 @@ def inject_faults(
             detectors = tuple(cases[row].id for row in set_bits(rows))
             mutant = replace(mutant, status="detected", detected_by=detectors)
         elif isinstance(answer := space.search(Point(differs)), Infeasible):
-            mutant = replace(mutant, status="equivalent")
+            if not failures.may_decide(fault.formula):
+                mutant = replace(mutant, status="equivalent")
         elif answer:
             inputs = inputs_of(answer[0], space, Point(differs), fault.about)
             mutant = replace(mutant, status="undetected", witness=inputs)

@@ -9,6 +9,7 @@ from casewright.core.definedness import has_value
 from casewright.core.expressions import TRUE, Const, Expr, Gate, Not, children, with_children
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.feasibility.infeasibility_reasons import Reasons
+from casewright.logic.feasibility.machine_failures import MachineFailures
 from casewright.logic.feasibility.search_space import Answer, Infeasible, SearchSpace
 from casewright.logic.generation.completion import require_consistent
 from casewright.logic.goals import BOOLEANS, Point
@@ -115,6 +116,8 @@ def _difference(simpler: Expr, space: SearchSpace) -> Answer:
         failure = SearchSpace(undefined, space.deadline).search(Point(undefined.outcome))
         if not isinstance(failure, Infeasible):
             return failure
+    if isinstance(answer, Infeasible):  # The condition may keep a machine from overflowing.
+        return () if MachineFailures(structure, space.deadline).may_occur_in(simpler) else answer
     return answer
 
 

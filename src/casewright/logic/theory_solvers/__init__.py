@@ -17,7 +17,7 @@ from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.logic.theory_solvers.both_arithmetics import solver_for_both
 from casewright.logic.theory_solvers.enumeration import EnumeratingSolver, values_to_try
 from casewright.logic.theory_solvers.floats import FloatSolver
-from casewright.logic.theory_solvers.guessed_types import GuessedTypeSolver
+from casewright.logic.theory_solvers.guessed_types import GuessedTypeSolver, PossibleNanSolver
 from casewright.logic.theory_solvers.scalar_smt import ScalarSolver
 from casewright.logic.theory_solvers.usual_values_first import UsualValuesFirstSolver
 from casewright.model.decisions import NO_UNDEFINED_BEHAVIOUR
@@ -51,8 +51,10 @@ def _solver(component: Component, deadline: Deadline) -> TheorySolver:
     solver_for, variables = partial(_scalar_solver, deadline=deadline), component.variables
     has_unusual = any(variable != variable.with_usual_values() for variable in variables)
     solver = UsualValuesFirstSolver(component, solver_for) if has_unusual else solver_for(component)
-    is_guess = any(variable.has_guessed_machine_type for variable in variables)
-    return GuessedTypeSolver(solver) if is_guess else solver
+    if any(variable.has_guessed_machine_type for variable in variables):
+        return GuessedTypeSolver(solver)
+    may_be_nan = any(variable.may_be_nan for variable in variables)
+    return PossibleNanSolver(solver, solver_for) if may_be_nan else solver
 
 
 def _scalar_solver(component: Component, deadline: Deadline) -> TheorySolver:

@@ -128,6 +128,7 @@ class EnumeratingSolver(TheorySolver):
         values: Sequence[Sequence[Value]],
     ) -> None:
         super().__init__(component)
+        self._stepped = {name for name, t in types.items() if isinstance(t, Number) and t.step}
         self._evaluated: list[tuple[int, Inputs]] = []
         for combination in itertools.product(*values):
             inputs = dict(zip(types, combination, strict=True))
@@ -148,7 +149,8 @@ class EnumeratingSolver(TheorySolver):
     def _cost(self, inputs: Inputs, distances: Sequence[Expr]) -> tuple[Numeric | float, ...]:
         """The key that orders inputs: preferences kept, then boundaries neared, then plainness."""
         numbers = [value for value in inputs.values() if is_number(value)]
-        too_fine = sum(n % self.component.resolution != 0 for n in numbers if n.denominator > 1)
+        free = (n for name, n in inputs.items() if is_number(n) and name not in self._stepped)
+        too_fine = sum(n % self.component.resolution != 0 for n in free if n.denominator > 1)
         specials = sum(isinstance(value, FloatSpecial) for value in inputs.values())
         unmet = sum(not evaluate(preference, inputs) for preference in self.component.preferences)
         sizes = [distance_at(distance, inputs) for distance in distances]

@@ -1,9 +1,11 @@
 """Suites of rows as a parametrized pytest file that calls the user's code."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from fractions import Fraction
 
 from casewright.core.diagnostics import refusal
+from casewright.core.machine.numbers import FLOAT32, MachineFloat
+from casewright.core.types import Enumeration, Number, Type
 from casewright.core.values import (
     FloatSpecial,
     MapValue,
@@ -66,10 +68,20 @@ def _literal(value: Value) -> str:
     return python_code.literal(as_json(value))
 
 
-def _row(case: Case) -> list[str]:
-    """The arguments of a case's `pytest.param`."""
-    values = *case.inputs.values(), case.expected["outcome"]
-    return [*map(_literal, values), f"id={_literal(case.id)}"]
+def _row(case: Case, singles: Container[str]) -> list[str]:
+    """The arguments of a case's `pytest.param`. The `singles` are widened to doubles."""
+    inputs = (
+        repr(FLOAT32.nearest(value))
+        if name in singles and isinstance(value, Fraction)
+        else _literal(value)
+        for name, value in case.inputs.items()
+    )
+    return [*inputs, _literal(case.expected["outcome"]), f"id={_literal(case.id)}"]
+
+
+def _is_single(declared: Type) -> bool:
+    machine = declared.machine if isinstance(declared, Number | Enumeration) else None
+    return isinstance(machine, MachineFloat) and machine.bits == FLOAT32.bits
 
 
 def _test(suite: Suite, test: str, call: str) -> Iterator[str]:
@@ -81,8 +93,10 @@ def _test(suite: Suite, test: str, call: str) -> Iterator[str]:
     yield from (f"# {inert(note)}" for note in suite.notes)
     if units := [f"{name} in {unit}" for name, unit in decision.units.items()]:
         yield f"# Units: {inert(', '.join(units))}."
+    if singles := [variable.name for variable in decision.variables if _is_single(variable.type)]:
+        yield f"# Floats of 32 bits, with all their digits: {inert(', '.join(singles))}."
     names = Bracketed("[", [*map(_literal, local), '"expected"'], "]")
-    yield from python_code.parametrize(names, map(_row, suite.cases))
+    yield from python_code.parametrize(names, (_row(case, singles) for case in suite.cases))
     yield from python_code.laid_out(Bracketed(f"def {test}(", [*local, "expected"], "):"))
     about = " ".join(f"{decision.subject}: {decision.text}".split())
     is_plain = about.isprintable() and not {*'"\\'} & {*about}

@@ -105,7 +105,10 @@ def _dialect(syntax: str, options: Options) -> Dialect:
         options.get("arithmetic") or default, ARITHMETIC_MODES, "kind of arithmetic"
     )
     if syntax in LANGUAGES and arithmetic != "machine":
-        raise UsageError(f"--syntax {syntax} always has the arithmetic of a machine")
+        raise UsageError(
+            f"the syntax {syntax}, which --syntax or [tool.casewright] sets, always has the "
+            f"arithmetic of a machine; for --arithmetic {arithmetic}, give --syntax standard"
+        )
     target = one_of(options.get("target") or DEFAULT_TARGET, TARGETS, "data model")
     return Dialect(syntax, cast(ArithmeticMode, arithmetic), TARGETS[target])
 

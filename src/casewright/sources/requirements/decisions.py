@@ -8,7 +8,7 @@ from casewright.core.components import linked_to
 from casewright.core.definedness import total
 from casewright.core.diagnostics import Log
 from casewright.core.expressions import Expr, Var, conjuncts, names_in, walk
-from casewright.core.machine.c_inference import MachineTypes
+from casewright.core.machine.c_inference import MachineTypes, require_one_meaning
 from casewright.core.machine.dialect import Dialect
 from casewright.core.machine.languages import LANGUAGES
 from casewright.core.machine.lowering import CLowering
@@ -16,7 +16,7 @@ from casewright.core.machine.readings import for_machine_types, with_typed_liter
 from casewright.core.printing import Notation, show
 from casewright.core.typecheck.checker import check
 from casewright.core.typecheck.math_functions import notes_on_calls
-from casewright.core.types import Type, Variable
+from casewright.core.types import Number, Type, Variable
 from casewright.core.units.predicates import UnitConverter
 from casewright.model.decisions import Assumption, Decision, definedness_assumptions, group_key
 from casewright.sources.requirements.declared_variables import DeclaredVariables
@@ -77,6 +77,8 @@ class DecisionBuilder:
         names = names_in(*stated, *facts)
         facts += filter(None, map(declared.limits.get, names))
         inputs = [Variable(n, types[n], n in guessed, units.unit_of(n)) for n in names]
+        if notation in LANGUAGES:
+            inputs = [replace(v, may_be_nan=v.inferred and _is_open(v.type)) for v in inputs]
         decision = _decision(rule, stated, facts, inputs, notation or "standard")
         notes = (
             *([_READ_AS_C] if notation and declared.dialect.arithmetic == "both" else []),
@@ -105,6 +107,8 @@ class DecisionBuilder:
         """The well-typed predicate, in machine arithmetic if it has a language or a `notation`."""
         source, target = written.source, self._declared.dialect.target
         if language := written.language:
+            if language.notation == "c":
+                require_one_meaning(written.expr, source, types, target)
             return language.lowering(source, types, target).truth(written.expr)
         expr = check(written.expr, source, types)
         if notation:
@@ -132,6 +136,11 @@ def _with_machine_arithmetic(
     return {
         rule.id: "c" for rule in requirements if rule.id in ids or group_key(rule.group) in groups
     }
+
+
+def _is_open(guess: Type) -> bool:
+    """Whether it is a number of which nothing says how a program holds it."""
+    return isinstance(guess, Number) and not guess.machine
 
 
 def _require_inputs(statement: Predicate, declared: DeclaredVariables) -> None:

@@ -12,8 +12,10 @@ from casewright.core.expressions import (
     Expr,
     Relation,
     Var,
+    conditions_in,
     conjunction,
     disjunction,
+    names_in,
     walk,
     walk_into_calls,
 )
@@ -24,9 +26,10 @@ from casewright.core.machine.numbers import MachineInteger, MachineType
 from casewright.core.syntax.declarations import declared_type
 from casewright.core.syntax.declarators import Declarator, parse_declarators
 from casewright.core.syntax.tokens import UNIT, normal_name
-from casewright.core.types import Boolean, Number, Type
-from casewright.core.units import is_unit
+from casewright.core.types import Boolean, Number, Type, values_named
+from casewright.core.units import is_unit, same_unit
 from casewright.core.values import Numeric, show_value
+from casewright.formats.tables.columns import unit_in, without_unit
 from casewright.sources.requirements.constants import ConstantDefinition, Constants
 
 Ranges = Sequence[tuple[Numeric | None, Numeric | None]]
@@ -34,7 +37,12 @@ _WITH_UNIT = re.compile(
     r"(?P<numbers>\s*(?:[a-z]\w*\s+(?=[-+0-9]))?(?!0[xXbB])(?:[-+±0-9.,/\s]|(?<=[0-9])[eE](?=[-+0-9])"
     r"|to\b|step\b)*+)(?P<unit>%|(?:[^\W\d_]|°)\S*)\s*"
 )
-_TYPE_WITH_UNIT = re.compile(rf"(\s*(?:real|float|double|u?int)[0-9]*(?:_t)?) (?!const)({UNIT})\s*")
+_TYPE_NAME = r"(?i:(?:l?real|float|single|double|u?[sdl]?int|[dl]?word|byte|[usf](?=[0-9]))\w*)"
+_TYPE_WITH_UNIT = re.compile(
+    rf"(?P<type>\s*(?:{_TYPE_NAME}|[^{{}}]*\.\.\s*[-+0-9.]*[0-9](?: step [0-9.]+)?)) +"
+    rf"(?:\[(?P<bracketed>[^\[\]]+)\]|(?!const|step)(?P<unit>(?:(?:0\.[0-9]+|10*) ?)?{UNIT}))\s*"
+)
+"""A type or range, and a unit that may be a multiple such as `0.1V`."""
 _REPEATED_UNIT = re.compile(rf"(?<=[0-9]) ?({UNIT})(?=(?:\s|\.\.|[-–~]).*[0-9] ?\1\s*$)")
 """The first unit in `0 km/h..250 km/h`."""
 _C_SUFFIX = re.compile(r"(?i)[0-9.](?:[ul]+|f)\s*$")
@@ -104,17 +112,32 @@ class DeclaredVariables:
 
     def notes_on_values(self, *predicates: Expr) -> list[str]:
         """A note that gives the values of the constants and named numbers in the predicates."""
-        nodes = [*walk(*predicates)]
-        numbers = (self.types.get(node.name) for node in nodes if isinstance(node, Var))
-        named = {e.name.casefold() for n in numbers if isinstance(n, Number) for e in n.names}
-        values = {
-            node.name: f"{show_value(node.value)} {self.units.get(node.name, '')}".rstrip()
-            for node in nodes
-            if isinstance(node, Const) and node.name
-            if node.name in self.constants or node.name.strip('"').casefold() in named
-        }
-        equations = ", ".join(f"`{name} = {value}`" for name, value in values.items())
-        return [f"Constants: {equations}"] if values else []
+        owners: dict[str, dict[str, str]] = {}
+        for condition in (part for expr in predicates for part in conditions_in(expr)):
+            for node in walk(condition):
+                if (
+                    isinstance(node, Const)
+                    and node.name
+                    and (owner := self._owner(node, condition))
+                ):
+                    value = f"{show_value(node.value)} {self.units.get(node.name, '')}".rstrip()
+                    owners.setdefault(node.name, {}).setdefault(value, owner)
+        equations = ", ".join(
+            f"`{name} = {value}`" + f" for `{owner}`" * (len(values) > 1)
+            for name, values in owners.items()
+            for value, owner in values.items()
+        )
+        return [f"Constants: {equations}"] if owners else []
+
+    def _owner(self, named: Const, condition: Expr) -> str | None:
+        """The constant of this name, or else the number in the condition that has such a value."""
+        if named.name in self.constants:
+            return named.name
+        word = (named.name or "").strip('"')
+        numbers = ((name, self.types.get(name)) for name in names_in(condition))
+        return next(
+            (n for n, t in numbers if isinstance(t, Number) and values_named(word, t)), None
+        )
 
     def _forget(self, name: str) -> None:
         for declarations in (self.types, self.limits, self.readings, self.definitions):
@@ -157,6 +180,8 @@ class DeclaredVariables:
                     self._read_declarator(declarator)
         machines = {name: _machine(declared) for name, declared in self.typedefs.items()}
         scope = replace(self.scope, typedefs={n: kind for n, kind in machines.items() if kind})
+        truths = {name for name, declared in self.typedefs.items() if declared == Boolean()}
+        scope = replace(scope, truth_types=truths)
         constants = Constants(self.dialect, scope, self.units)
         constants.define(self.definitions, self._fail)
         self.constants, self.scope = constants.values, constants.scope
@@ -172,9 +197,14 @@ class DeclaredVariables:
         declared = (
             declared_type(replace(one, type=type), self.dialect, self.typedefs) if type else None
         )
-        self.broken.discard(one.name.casefold())
-        if unit or type_unit:
-            self.units[one.name] = unit or type_unit
+        name, name_unit = _name_and_unit(one.name)
+        one, unit = replace(one, name=name), unit or type_unit or name_unit
+        if name_unit and not same_unit(name_unit, unit):
+            message = f"'{name}' is given in both {name_unit} and {unit}"
+            raise refusal("unit", message, Place("--var"), "give it one unit")
+        self.broken.discard(name.casefold())
+        if unit:
+            self.units[name] = unit
         if value and one.kind != "variable" and not one.lengths:
             is_macro = one.kind == "macro"
             self.define(one.name, ConstantDefinition(value, declared, one.is_c, is_macro))
@@ -229,9 +259,10 @@ class DeclaredVariables:
 
 def split_unit(source: SourceText) -> tuple[SourceText, str]:
     """A number or range without the unit that follows it, and that unit, or "" if it has none."""
-    if (named := _TYPE_WITH_UNIT.fullmatch(source.text)) and is_unit(normal_name(named[2])):
-        return replace(source, text=named[1]), normal_name(named[2])
     text = _REPEATED_UNIT.sub("", source.text) if len(source.text) < 200 else source.text
+    typed = _TYPE_WITH_UNIT.fullmatch(text)
+    if typed and (typed["bracketed"] or is_unit(normal_name(typed["unit"]))):
+        return replace(source, text=typed["type"]), normal_name(typed["bracketed"] or typed["unit"])
     match = None if _C_SUFFIX.search(text) else _WITH_UNIT.fullmatch(text)
     if (
         match
@@ -240,6 +271,17 @@ def split_unit(source: SourceText) -> tuple[SourceText, str]:
     ):
         return replace(source, text=match["numbers"].rstrip()), unit
     return source, ""
+
+
+def _name_and_unit(text: str) -> tuple[str, str]:
+    """The parts of `v [km/h]`. With no space before it, a word in brackets is an index."""
+    name, unit = without_unit(text), unit_in(text)
+    is_apart = text.removeprefix(name).startswith(" ")
+    return (
+        (name, unit)
+        if unit and (is_apart or (is_unit(unit) and not unit.isalnum()))
+        else (text, "")
+    )
 
 
 def _machine(declared: Type | None) -> MachineType | None:

@@ -18,6 +18,7 @@ from casewright.core.types import Boolean, Enumeration, NamedValue, Number, Stri
 from casewright.core.units import UnitConversion
 from casewright.core.values import Numeric, show_value
 from casewright.formats.cells import parse_truth
+from casewright.sources.requirements.scaling import Scaling, unrounded
 
 Cells = Mapping[str, SourceText]
 """The filled cells of a row, by their roles."""
@@ -151,7 +152,7 @@ class SignalRow:
             raise refusal(
                 "declaration", message, cell.place, "write 1 for a value that is not scaled"
             )
-        return Fraction(parts[0]) / parts[1] if parts[1:] else parts[0]
+        return Fraction(parts[0]) / parts[1] if parts[1:] else unrounded(parts[0])
 
     # Numbers
 
@@ -191,15 +192,11 @@ class SignalRow:
                 Number(False, prefers_whole=True), low, high, step, self._place
             )
         raw, spacing = self._raw(named), max(self._factor, -self._factor)
-        ends = [
-            None if end is None else end * self._factor + self._offset
-            for end in (raw.low, raw.high)
-        ]
+        scaling = Scaling(self._factor, self._offset)
+        ends = [None if end is None else scaling(end) for end in (raw.low, raw.high)]
         least, most = ends if self._factor > 0 else ends[::-1]
-        if low is not None and (least is None or low > least):
-            least = self._offset + math.ceil(Fraction(low - self._offset) / spacing) * spacing
-        if high is not None and (most is None or high < most):
-            most = self._offset + math.floor(Fraction(high - self._offset) / spacing) * spacing
+        least = least if low is None else scaling.last_within(low, least, is_upper=False)
+        most = most if high is None else scaling.last_within(high, most, is_upper=True)
         if least is None and self._offset % spacing:
             message = "a signal with this offset needs a minimum, a length or a type such as uint8"
             raise refusal("declaration", message, self._place)

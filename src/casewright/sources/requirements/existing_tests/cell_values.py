@@ -1,16 +1,32 @@
 """Reads a variable's value from a cell of a test, in the variable's own unit."""
 
+import re
 from dataclasses import replace
+from fractions import Fraction
 
 from casewright.core.diagnostics import Diagnostic, InputError, SourceText, refusal
 from casewright.core.machine.st_literals import parse_literal
 from casewright.core.machine.st_types import unit_of_time
-from casewright.core.types import Number, Variable
+from casewright.core.types import Boolean, Enumeration, Number, Variable
 from casewright.core.units import conversion_between, is_unit, same_unit, split_quantity
 from casewright.core.units.adoption import may_have_unit
 from casewright.core.units.quantities import show_amount
-from casewright.core.values import FloatSpecial, Value, is_number, listed, show_value
-from casewright.formats.cells import DASHES, parse_value
+from casewright.core.values import (
+    FloatSpecial,
+    Value,
+    decimal_places,
+    is_number,
+    listed,
+    show_value,
+)
+from casewright.formats.cells import DASHES, is_value_name, parse_value
+
+_C_LITERAL = re.compile(
+    r"(?i)(?P<integer>-?(?:0x[0-9a-f]{1,32}|0b[01]{1,64}|0|[1-9][0-9]{0,31}))(?:u?l{0,2}|l{1,2}u)"
+    r"|(?P<real>-?[0-9]+\.[0-9]+(?:e[-+]?[0-9]+)?)f"
+)
+_FRACTION = re.compile(r"(-?[0-9]{1,40})/([1-9][0-9]{0,39})")
+_DOUBLE_PRECISION = Fraction(1, 10**13)
 
 
 def read_cell(source: SourceText, variable: Variable, column_unit: str) -> Value | Diagnostic:
@@ -44,7 +60,10 @@ def as_typed(text: str, variable: Variable, column_unit: str) -> str:
     numeral, unit = _numeral_and_unit(text, variable, column_unit)
     if not (unit and variable.unit) or same_unit(unit, variable.unit):
         return ""
-    return f"{text} {unit}" if numeral == text else text
+    if split_quantity(text) == (numeral, unit):
+        return text
+    # A cell such as `NaN` would not be read back with a unit after it.
+    return typed if split_quantity(typed := f"{numeral} {unit}")[1] else ""
 
 
 def _is_iec_literal(text: str) -> bool:
@@ -53,8 +72,24 @@ def _is_iec_literal(text: str) -> bool:
     return bool(sign) and prefix.replace("_", "").isalnum()
 
 
+def _without_c_notation(text: str, variable: Variable) -> str:
+    """A literal such as `0x10U` or `1.5f` as a plain number, and any other text itself."""
+    declared, literal = variable.type, _C_LITERAL.fullmatch(text)
+    is_coded = isinstance(declared, Enumeration) and (declared.codes or declared.numeric)
+    if not (literal and (is_coded or isinstance(declared, Number | Boolean))):
+        return text
+    if (suffix := split_quantity(text)[1]) in ("F", "L", "l"):  # It may be a unit.
+        is_on_machine = isinstance(declared, Number) and declared.machine
+        if not is_on_machine or (variable.unit and conversion_between(suffix, variable.unit)):
+            return text
+    return literal["real"] or str(int(literal["integer"], 0))
+
+
 def _numeral_and_unit(text: str, variable: Variable, column_unit: str) -> tuple[str, str]:
     """The parts of a cell. Its own unit goes before that of its column."""
+    if is_value_name(text, variable.type):  # It stands for a value in the variable's own unit.
+        return text, ""
+    text = _without_c_notation(text, variable)
     if not may_have_unit(variable.type) or (_is_iec_literal(text) and unit_of_time(variable.type)):
         return text, ""
     numeral, unit = (text, "") if _is_iec_literal(text) else split_quantity(text)
@@ -68,6 +103,8 @@ def _converted(numeral: SourceText, unit: str, variable: Variable) -> Value:
     value: Value
     if isinstance(declared, Number) and _is_iec_literal(numeral.text):
         value = parse_literal(numeral, declared.machine)
+    elif isinstance(declared, Number) and decimal_places(declared.step or 1) is None:
+        value = _on_endless_step(numeral, declared)
     else:
         value = parse_value(numeral, declared)
     if not unit:
@@ -85,3 +122,13 @@ def _converted(numeral: SourceText, unit: str, variable: Variable) -> Value:
         return value
     number = conversion(value)
     return declared.cast(number) if isinstance(declared, Number) and number in declared else number
+
+
+def _on_endless_step(numeral: SourceText, declared: Number) -> Value:
+    """A value of a type with a step such as 100/255: a fraction, or what a double holds of one."""
+    if fraction := _FRACTION.fullmatch(numeral.text):
+        return Fraction(int(fraction[1]), int(fraction[2]))
+    if not is_number(value := parse_value(numeral, declared)):
+        return value
+    near = declared.nearest(value)
+    return near if abs(Fraction(near - value)) <= abs(Fraction(near)) * _DOUBLE_PRECISION else value
