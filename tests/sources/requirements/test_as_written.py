@@ -111,7 +111,7 @@ def test_a_step_with_no_decimal_form_has_cases_on_the_boundary_which_read_back()
         ("(boolean)n < n", "c"),
         ("if (n > 255) {", "standard"),
         ("} else if (n > 255) { // high", "c"),
-        ("while (n > 255)", "c"),
+        ("while (n > 255)", "standard"),
         ("return n > 255;", "c"),
     ],
 )
@@ -211,5 +211,5 @@ def test_a_bound_beyond_the_floats_is_refused():
 
 def test_a_pytest_file_gives_a_float32_all_its_digits(tmp_path):
     result = casewright.generate(predicates="f > 0.1 && f <= 0.1f", variables="f: float")
-    result.write(path := tmp_path / "test_f.py", against="impl:f")
+    casewright.write(result, path := tmp_path / "test_f.py", against="impl:f")
     assert "pytest.param(0.10000000149011612, True" in path.read_text()

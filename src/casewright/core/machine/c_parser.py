@@ -55,7 +55,7 @@ _LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* /
 _PRECEDENCE = {sign: level for level, signs in enumerate(_LEVELS) for sign in signs.split()}
 _SIDE_EFFECTS = {"++", "--", "=", *(f"{sign}=" for sign in (*"+-*/%&|^", "<<", ">>"))}
 _STATEMENT = re.compile(
-    r"(?s)(?:\s*(?:\}\s*)?(?:(?:else\s+)?if|while)(?=\s*\()|\s*return(?=\s))"
+    r"(?s)(?:\s*(?:\}\s*)?(?P<keyword>(?:else\s+)?if|while)(?=\s*\()|\s*return(?=\s))"
     r"(?P<condition>.*[^\s{;])\s*+(?P<end>[{;]?)\s*+"
 )
 _COMMENT = re.compile(r"""(?s)("(?:[^"\\]|\\.)*")|/\*.*?\*/|//[^\n]*""")
@@ -112,7 +112,11 @@ def parse_c(source: SourceText, scope: Scope) -> Expr:
 
 def is_statement(text: str) -> bool:
     """Whether a condition was copied with its statement, as in `if (n > 3) {`."""
-    return bool((statement := _statement(text)) and statement["end"])
+    if not (statement := _statement(text)):
+        return False
+    is_call = "," in statement["condition"]  # As `if(a, b, c)` is in a spreadsheet.
+    is_bracketed = statement["keyword"] and statement["condition"].endswith(")")
+    return bool(statement["end"] or (is_bracketed and not is_call))
 
 
 def _statement(text: str) -> re.Match[str] | None:
