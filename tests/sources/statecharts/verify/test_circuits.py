@@ -43,7 +43,7 @@ def op(name, *operands, detail=None):
 
 
 def on_integers():
-    pairs = [(a, b), (u, a), (b, u), (s, u), (a, 4), (u, 3), (a, -3), (-7, b), (a, 0), (u, 1)]
+    pairs = [(a, b), (u, a), (b, u), (u, s), (a, 4), (u, 3), (a, -3), (-7, b), (a, 0), (u, 1)]
     for name in ("+", "-", "*", "%", "quot", "crem", "&", "|", "^", "min", "max"):
         yield from (op(name, *pair) for pair in pairs)
     quotient, is_small = op("quot", a, b), Compare("<", a, Const(2))

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 
 import pytest
 
@@ -74,6 +75,16 @@ def test_a_long_count_is_decided_without_its_trace():
     assert "the run is not shown" in far.notes[0]
 
 
+@pytest.mark.parametrize("nusmv", [None, shutil.which("NuSMV")], ids=["built-in", "NuSMV"])
+def test_only_a_stop_that_can_be_reached_makes_a_verdict_unknown(nusmv):
+    def verdicts(mask):
+        stop = f'if (n & {mask}) {{ __unmodelled("why"); }} else {{ n ^= 256; }}'
+        files = puml(f"[*] --> A ;; A : e / {stop}", ctl="var n : uint16\nSAFE(n, 256)\nSAFE(n, 1)")
+        return [p.verdict for p in casewright.check(*files, nusmv=nusmv, time_limit=60).properties]
+
+    assert (verdicts(1), verdicts(256)) == (["fails", "holds"], ["fails", "unknown"])
+
+
 def test_a_product_of_wide_variables_is_unknown(monkeypatch):
     monkeypatch.setattr("casewright.core.limits.CIRCUIT_NODES", 2000)
     ctl = "input a : int16_t\ninput b : int16_t\nSAFE(B)"
@@ -115,7 +126,7 @@ def test_a_sequence_diagram_is_refuted_beside_a_free_running_counter():
 def counting_machine(source):
     guards = ["", "", "[n < 40]", "[n > 30]", "[m != n]", "[m % 4 == 1]", "[i]", "[n - m > 9]"]
     actions = ["n++", "n += 3", "n--", "m = (m + 1) % 34", "m = n", "n = 0", "o()", "n++; m++"]
-    choose, lines = source.choice, ["[*] --> A", "A --> B : e", "B --> C : f"]
+    choose, lines = source.choice, ["[*] --> A", "A --> B : e", "B --> C : f", "C --> A : tick"]
     for state in "AABBCC":
         event = choose(["tick", "tick", "e", "f", ""])
         guard = choose(guards[2 * (not event) :])

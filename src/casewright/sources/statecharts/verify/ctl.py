@@ -62,6 +62,13 @@ def ef_goal(formula: CtlFormula) -> CtlFormula | None:
     return formula.operands[1] if formula.operands[0] == ALWAYS else None
 
 
+def has_eg(formula: CtlFormula) -> bool:
+    """Whether a run that shows the formula may have to be endless."""
+    if isinstance(formula, CtlAtom):
+        return False
+    return formula.operator == "EG" or any(map(has_eg, formula.operands))
+
+
 def predicates_in(formula: CtlFormula) -> Iterator[Expr]:
     if isinstance(formula, CtlAtom):
         yield formula.predicate

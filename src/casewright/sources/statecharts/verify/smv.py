@@ -128,7 +128,7 @@ class SmvModel:
         for name in self._model.space.levels:
             declared = self.expressions.type_of(name)
             yield f"  {self._expr(exp.Var(name))} : {declared}; {_comment(name)}"
-        ranges = filter(None, map(self.expressions.invariant, rules.inputs))
+        ranges = filter(None, map(self.expressions.invariant, rules.types))
         body = [*(f"INVAR {test}" for test in ranges), f"INIT {self._start()}", *self._steps()]
         for prop in properties:
             note = "it holds if this is false: " * prop.is_existential

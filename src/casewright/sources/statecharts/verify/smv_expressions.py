@@ -26,7 +26,7 @@ _SIGNS = {"+": "+", "-": "-", "*": "*", "&": "&", "|": "|", "^": "xor"}
 _PASSING = ("store", "fit", "count", "choice", "spelt", "after", "require")
 """The operators whose value, if they have one, is that of their last operand."""
 _OF_WORDS = ("convert", "quot", "crem", "&", "|", "^", "~", "<<", ">>")
-_MOST_LISTED, _WIDEST = 256, 64
+_MOST_LISTED, _WIDEST, _FEW_DIVISORS = 256, 64, 16
 _ZERO = Const(0)
 
 
@@ -93,7 +93,7 @@ class SmvExpressions:
         return "{" + ", ".join(values) + "}"
 
     def invariant(self, name: str) -> str | None:
-        """What keeps an input to its values, where its type in NuSMV has more."""
+        """What keeps a variable to its values, where its type in NuSMV has more."""
         is_word = self.has_words and name in self._numeric
         return self.text(_holding(Var(name), self._rules.types[name])) if is_word else None
 
@@ -158,11 +158,7 @@ class SmvExpressions:
             case Apply("%", (left, Const(int(size)))) if not self.has_words:
                 return f"(({self.text(left)} mod {size} + {size}) mod {size})"
             case Apply("quot" | "crem" as name, (left, right)):
-                divisor, sign = self._at(right, width), "/" if name == "quot" else "mod"
-                if not (isinstance(right, Const) and right.value):  # NuSMV would stop at a zero.
-                    zero, one = (self._at(Const(number), width) for number in (0, 1))
-                    divisor = CASE.format(f"{divisor} = {zero}", one, divisor)
-                return f"({self._at(left, width)} {sign} {divisor})"
+                return self._division(left, "/" if name == "quot" else "mod", right, width)
             case Apply("%", (left, right)):
                 rest = Apply("crem", (left, right))
                 if min(self._ends(left)[0], self._ends(right)[0]) >= 0:
@@ -174,13 +170,11 @@ class SmvExpressions:
                 return f"(!{self._at(operand, width)})"
             case Apply("<<" | ">>" as sign, (number, count), most):
                 low, high = self._ends(count)
-                counts = [*range(max(low, 0), min(high, most) + 1)] or [0]
-                *others, last = (
-                    f"({self._at(number, width)} {sign} {min(n, width)})" for n in counts
+                counts = range(max(low, 0), min(high, most) + 1) or [0]
+                word = self._at(number, width)
+                return self._by_value(
+                    count, {n: f"({word} {sign} {min(n, width)})" for n in counts}
                 )
-                tests = (self.text(Compare("=", count, Const(n))) for n in counts)
-                cases = "".join(f"{t} : {text}; " for text, t in zip(others, tests, strict=False))
-                return f"case {cases}TRUE : {last}; esac" if others else last
             case Apply("convert", (operand,), to) if isinstance(to.type, MachineInteger):
                 bits = to.type.bits
                 low_bits = f"{self._at(operand, max(bits, width))}[{bits - 1}:0]"
@@ -188,6 +182,23 @@ class SmvExpressions:
                     return _resized(f"signed({low_bits})", bits, width)
                 return f"signed(extend({low_bits}, {width - bits}))"
         raise _inexpressible(show(call))
+
+    def _division(self, dividend: Expr, sign: str, divisor: Expr, width: int) -> str:
+        """A quotient or remainder. NuSMV stops at a zero, even in a branch that is not taken."""
+        word, (low, high) = self._at(dividend, width), self._ends(divisor)
+        if high - low < _FEW_DIVISORS:
+            sizes = [size for size in range(low, high + 1) if size] or [1]
+            texts = {size: f"({word} {sign} {self._at(Const(size), width)})" for size in sizes}
+            return self._by_value(divisor, texts)
+        size, zero = self._at(divisor, width), self._at(_ZERO, width)
+        return f"({word} {sign} ({size} | signed(extend(word1({size} = {zero}), {width - 1}))))"
+
+    def _by_value(self, number: Expr, texts: dict[int, str]) -> str:
+        """The text for the value that a number has; for any other value, the last."""
+        *others, (_, last) = texts.items()
+        tests = ((self.text(Compare("=", number, Const(value))), text) for value, text in others)
+        cases = "".join(f"{test} : {text}; " for test, text in tests)
+        return f"case {cases}TRUE : {last}; esac" if others else last
 
     # Widths
 

@@ -22,7 +22,14 @@ from casewright.sources.statecharts.semantics.missed_values import with_missed_v
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify import guessed_bounds, nusmv, slicing, unbounded_numbers
 from casewright.sources.statecharts.verify.builtin_checks import BuiltinChecks, undecided
-from casewright.sources.statecharts.verify.ctl import CtlAtom, ef_goal, eg, not_, predicates_in
+from casewright.sources.statecharts.verify.ctl import (
+    CtlAtom,
+    ef_goal,
+    eg,
+    has_eg,
+    not_,
+    predicates_in,
+)
 from casewright.sources.statecharts.verify.predicates import PredicateReader, message_name
 from casewright.sources.statecharts.verify.properties import Property, read_property
 from casewright.sources.statecharts.verify.replay import Replayer, ReplayError
@@ -233,6 +240,8 @@ class Verifier:
             reason = f"NuSMV did not give every verdict: {last or 'it did not finish'}"
             raise bdd.ResourcesExhausted(reason)
         witness = answers[self.properties.index(prop)]
+        if witness and not has_eg(prop.formula):  # NuSMV marks a loop wherever a state recurs.
+            witness.loop = None
         return witness is not None, witness, ()
 
     def findings(self) -> Iterator[Finding]:
