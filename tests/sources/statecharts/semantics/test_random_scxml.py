@@ -51,7 +51,7 @@ def test_explain_shows_the_states_values_and_outputs_of_the_algorithm(seed):
         processor, events = Processor(text), []
         wanted = [observed(processor)]
         with contextlib.suppress(Diverges):
-            for event in source.choices(("a.x", "a") if "_event" in text else EVENTS, k=12):
+            for event in source.choices(EVENTS, k=12):
                 processor.send(event)
                 events.append(event)
                 wanted.append(observed(processor))

@@ -204,7 +204,7 @@ class MachineBuilder:
         name = session.data.variables[EVENT_NAME]
         for event in self._events:
             stored = [f'{name.name} = "{event}"', f"{name.flag} = true"] * session.stores_name
-            if action := joined([*stored, *self._forwards(event)]):
+            if (action := joined([*stored, *self._forwards(event)])) or session.reads_name:
                 yield uml.Reception(event, action, place)
         for event in (uml.START, uml.CANCEL) if session.parent else ():
             yield uml.Reception(event, "", place)
@@ -231,9 +231,7 @@ class MachineBuilder:
         own = {*triggers, *self._events, uml.START, uml.CANCEL} if session.parent else {uml.INVOKE}
         own |= {*session.origins, *filter(_is_done_event, triggers)}
         machine.own_events = own - {timer.event for timer in session.timers}
-        if not session.reads_name:
-            machine.prefixes = {f"{event}.": event for event in self._events}
-            machine.prefixes[""] = session.other_event("*") or ""
+        machine.prefixes = session.prefixes()
 
     # Transitions
 

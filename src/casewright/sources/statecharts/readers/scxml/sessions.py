@@ -101,8 +101,8 @@ class Session:
         """Whether `_event.name` is read where the event is not known."""
         tests = [element["cond"] for element in self.elements]
         values = [text for e in self.elements if e.tag != "log" for text in (e["expr"], e.text)]
-        is_copied = any(map(_READS_NAME.search, values))
-        texts = [*tests, *values] if is_copied else [*filter(_READS_NAME.search, tests)]
+        self._copies_name = any(map(_READS_NAME.search, values))
+        texts = [*tests, *values] if self._copies_name else [*filter(_READS_NAME.search, tests)]
         self.reads_name = bool(texts)
         self._strings: list[str] = _STRING.findall(" ".join(texts))
         """The strings with which the name of an event may be compared."""
@@ -153,12 +153,21 @@ class Session:
         prefix = prefix_of(descriptor)
         if prefix.startswith(("done.state.", "done.invoke.")):
             return None
-        if prefix and not (self.reads_name and descriptor.endswith("*")):
+        is_told_apart = descriptor.endswith("*") or prefix[:-1] in self._strings
+        if prefix and not (self.reads_name and is_told_apart):
             return prefix[:-1]
         name, taken = f"{prefix}any_other", {*self.descriptors, *self._strings}
         while name in taken:
             name += "_"
         return name
+
+    def prefixes(self) -> dict[str, str]:
+        """For each prefix, the event that stands for all with it. None does if names are kept."""
+        sessions = [self, *self.forwarded_to]
+        if any(session._copies_name for session in sessions):
+            return {}
+        pairs = ((prefix_of(d), s.other_event(d)) for s in sessions for d in ("*", *s.descriptors))
+        return {prefix: event for prefix, event in pairs if event}
 
     def events(self) -> list[str]:
         """The events that it can get, with one for each class that it cannot tell apart."""
