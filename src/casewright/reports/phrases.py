@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import assert_never
 
+from casewright.core.units.durations import show_duration
 from casewright.core.values import Inputs, Value, counted, listed, show_value
 from casewright.formats.cells import quote_if_needed
 from casewright.model.coverage import MEASURES, DecisionCoverage, PathCoverage
@@ -58,6 +59,8 @@ def trace_rows(trace: Trace) -> list[tuple[str, str, str, str]]:
         cause = "stable" if number else "start"
         if step.machine:
             cause = f"{step.machine}: {step.event or 'no event'}"
+        elif step.wait:
+            cause = f"wait {show_duration(step.wait)}"
         if changed := changed_assignments(step.inputs, inputs):
             cause += f" [{', '.join(changed)}]"
         states = (

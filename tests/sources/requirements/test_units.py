@@ -14,7 +14,8 @@ from casewright import Status
 from casewright.core.diagnostics import InputError, SourceText
 from casewright.core.evaluate import evaluate
 from casewright.core.syntax import parse
-from casewright.core.units import conversion_between, seconds
+from casewright.core.units import conversion_between
+from casewright.core.units.durations import seconds
 
 from support import codes, run, values_of, write
 from support.testers import edit, fill, grid, records

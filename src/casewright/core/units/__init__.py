@@ -3,7 +3,6 @@
 from casewright.core.units.quantities import (
     UnitConversion,
     conversion_between,
-    seconds,
     split_quantity,
 )
 from casewright.core.units.registry import is_unit, same_unit
@@ -13,6 +12,5 @@ __all__ = [
     "conversion_between",
     "is_unit",
     "same_unit",
-    "seconds",
     "split_quantity",
 ]

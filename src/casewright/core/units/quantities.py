@@ -11,7 +11,6 @@ from casewright.core.values import Numeric, decimal_places, show_value
 _QUANTITY = re.compile(
     rf"(?![-+]?0[xXbB][0-9a-fA-F])([-+]?[0-9.,]++(?:[eE][-+]?[0-9]+)?+)\s*({UNIT})"
 )
-_DECIMAL = re.compile(r"[0-9]{1,40}(\.[0-9]{1,40})?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,10 +55,3 @@ def show_amount(number: Numeric, unit: str = "") -> str:
     is_short = decimal_places(Fraction(number)) in range(13) or abs(Fraction(number)) > 10**15
     digits = show_value(number).removesuffix(".0") if is_short else f"about {float(number):.7g}"
     return f"{digits} {unit}".rstrip()
-
-
-def seconds(duration: str) -> Numeric | None:
-    """The exact seconds of `200ms`, `2 s` or `24 h`; None if the text is no such duration."""
-    numeral, unit = split_quantity(duration)
-    conversion = conversion_between(unit, "s") if unit and _DECIMAL.fullmatch(numeral) else None
-    return simplest(conversion(Fraction(numeral))) if conversion else None

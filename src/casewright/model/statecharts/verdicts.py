@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from casewright.core.diagnostics import NOWHERE, Place
-from casewright.core.values import Inputs
+from casewright.core.values import Inputs, Numeric
 from casewright.model.statecharts.diagrams import Vertex
 
 
@@ -28,6 +28,10 @@ class TraceStep:
     fired: tuple[str, ...]
     active: frozenset[Vertex]
     """All the active states of the machines in `states`, as vertices of the drawing."""
+    wait: Numeric = 0
+    """The seconds that pass in it, if it is an idle step."""
+    time: Numeric | None = None
+    """The seconds from the start to its end. None if nothing is timed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +53,8 @@ class Verdict:
     verdict: Literal["holds", "fails", "unknown"]
     trace: Trace = Trace()
     vacuous: bool = False
+    delay: Numeric | None = None
+    """For a timed property: the worst case in seconds, if it has one. The trace takes that long."""
     notes: tuple[str, ...] = ()
     place: Place = NOWHERE
 

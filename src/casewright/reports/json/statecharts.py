@@ -39,7 +39,7 @@ def design_json(design: Design) -> Object:
 
 
 def verdict_json(verdict: Verdict) -> Object:
-    shown = attributes(verdict, "text", "verdict", "vacuous", "notes")
+    shown = attributes(verdict, "text", "verdict", "vacuous", "delay", "notes")
     return shown | {"line": verdict.place.line} | trace_json(verdict.trace)
 
 

@@ -27,7 +27,8 @@ from casewright.core.syntax.declarations import declared_type
 from casewright.core.syntax.declarators import Declarator, parse_declarators, part_of
 from casewright.core.syntax.tokens import fold_lookalikes
 from casewright.core.types import POINTER, Boolean, ClosedScalar, Number, Type
-from casewright.core.values import Value, is_number
+from casewright.core.units.durations import seconds, seconds_in
+from casewright.core.values import Numeric, Value, is_number
 from casewright.formats.cells import parse_value
 from casewright.runtime.files import decode, read_bytes
 from casewright.sources.statecharts.readers.labels import split_top_level
@@ -37,7 +38,8 @@ _LONGEST_QUEUE = 64
 _FIRST_VALUE = re.compile(r"((?:`[^`]*`|[^=:`])*:(?:\{[^}]*\}|[^={])*?):?=")
 _EVENTS = re.compile(r"(?!(?:leads|precedes|responds|and|or|implies)\b|[-=!<>&|]).+")
 """What follows the word `event` in a declaration, and not in a property about a name `event`."""
-_COMMENT = re.compile(r"""^(?://|--|'[^']*$).*|("[^"]*"|'[^']*')|#.*""")
+_NAMED = re.compile(r"([\w.]+)\s*:?=\s*(.+)")
+_COMMENT = re.compile(r"""^(?://|--|'[^']*$).*|("[^"]*"|'[^']*'|\b[Tt]#(?=[0-9]))|#.*""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +71,9 @@ class CtlDeclarations:
     arrays: dict[str, tuple[int, ...]] = field(default_factory=dict)
     """The lengths of each array. Its elements are among the `variables`."""
     constants: dict[str, Expr] = field(default_factory=dict)
+    durations: dict[str, Numeric] = field(default_factory=dict)
+    """The seconds of each constant that has a unit of time."""
+    time_unit: str | None = None
     typedefs: dict[str, Type] = field(default_factory=dict)
     events: dict[str, CtlEvent] = field(default_factory=dict)
     target: Target = TARGETS[DEFAULT_TARGET]
@@ -122,6 +127,14 @@ def _read_line(line: SourceText, into: CtlDeclarations) -> None:
     match word.lower():
         case "var" | "input" as keyword:
             _read_variable(line, len(line.text) - len(rest), into, is_input=keyword == "input")
+        case "const" if (named := _NAMED.fullmatch(rest)) and seconds(named[2]) is not None:
+            _require_new(named[1], line.place, into)
+            into.durations[named[1]] = seconds(named[2]) or 0
+        case "time" if unit := re.fullmatch(r"(?i)unit[\s:=]+(\w+)", rest):
+            if not seconds_in(unit[1]):
+                message = f"'{unit[1]}' is no unit of time"
+                raise refusal("unit", message, line.place, "write time unit ms")
+            into.time_unit = unit[1]
         case "const" | "typedef" | "enum":
             for declarator in parse_declarators(part_of(line, _start_of_constant(line.text))):
                 _declare(declarator, line.place, into, is_input=False)
@@ -173,13 +186,18 @@ def _read_variable(line: SourceText, start: int, into: CtlDeclarations, *, is_in
         _declare(declarator, source.place, into, is_input=is_input)
 
 
+def _require_new(name: str, place: Place, into: CtlDeclarations) -> None:
+    if any(
+        name in known for known in (into.constants, into.durations, into.arrays, into.variables)
+    ):
+        where = f" at {first.place}" if (first := into.variables.get(name)) else ""
+        raise refusal("duplicate", f"'{name}' is already declared{where}", place, "keep one")
+
+
 def _declare(
     declarator: Declarator, place: Place, into: CtlDeclarations, *, is_input: bool
 ) -> None:
-    name = declarator.name
-    if name in into.constants or name in into.arrays or name in into.variables:
-        where = f" at {first.place}" if (first := into.variables.get(name)) else ""
-        raise refusal("duplicate", f"'{name}' is already declared{where}", place, "keep one")
+    _require_new(name := declarator.name, place, into)
     if declarator.kind == "typedef":
         into.typedefs[name] = _closed_type(declarator, place, into)
     elif declarator.kind != "variable":

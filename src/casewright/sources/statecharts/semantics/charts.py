@@ -1,6 +1,5 @@
 """A chart: a state machine in normal form, indexed for execution and analysis."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
@@ -10,8 +9,6 @@ from casewright.model.statecharts.diagrams import Label, Machine, Region, Remark
 STATE_KINDS = ("state", "final")
 """The kinds of vertex that are states and not pseudostates, so that a step can end at them."""
 BRANCH_KINDS = ("choice", "junction")
-CHANGE_EVENT = re.compile(r"(?i)when\s*\((.+)\)")
-TIME_EVENT = re.compile(r"(?i)(after|timeout|every)(\s*\(|\s+[0-9])")
 
 
 def is_else(transition: Transition) -> bool:

@@ -77,5 +77,6 @@ def subsystem(system: System, machines: Collection[str]) -> System:
     part.owners = {**system.owners}
     part.state_tests = {name: state for name, state in system.state_tests.items() if name in names}
     part.sent = {pair for pair in system.sent if pair[1] in machines}
+    part.use_clocks(system.clocks.of_machines(machines))
     part.timers_lapse = True
     return part

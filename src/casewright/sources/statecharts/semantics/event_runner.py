@@ -102,7 +102,7 @@ class _EventRunner:
         self._interpreter.block_reasons.clear()
 
     def _is_pending(self, machine: str, event: str) -> bool:
-        return any(map(dict(self._now.variables).get, self._system.timers(machine, event)))
+        return any(map(dict(self._now.variables).get, self._system.pending_flags(machine, event)))
 
     def _receivers(self, event: str) -> dict[str, str]:
         """Each machine that gets an event, with the trigger that stands for it there."""
@@ -120,7 +120,9 @@ class _EventRunner:
         for (name, _), argument in zip(parameters, arguments_of(text), strict=False):
             self._set(name, argument)
         for machine, trigger in receivers.items():
-            if self._system.timers(machine, trigger) and not self._is_pending(machine, trigger):
+            if self._system.pending_flags(machine, trigger) and not self._is_pending(
+                machine, trigger
+            ):
                 message = f"`{trigger}` is a delayed event of {machine}, and is not on its way"
                 raise refusal("value", message, _OPTION, f"declare event {trigger}")
             if not (steps := self._interpreter.event_steps(self._now, machine, trigger)):

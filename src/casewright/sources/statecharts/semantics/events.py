@@ -8,9 +8,9 @@ from casewright.core.types import ClosedScalar
 from casewright.model.statecharts.diagrams import Transition
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
 from casewright.sources.statecharts.readers.labels import split_top_level
-from casewright.sources.statecharts.semantics.charts import CHANGE_EVENT
+from casewright.sources.statecharts.semantics.triggers import is_change_trigger
 
-_CALL = re.compile(r"(?s)(?!(?i:after|at|timeout|every)\b)([\w.]+)\s*\((.*)\)")
+_CALL = re.compile(r"(?s)(?!(?i:after|at|timeout|every|tm)\b)([\w.]+)\s*\((.*)\)")
 _CONSTANT = re.compile(
     r"""[-+]?[0-9][\w.]*|"[^"]*"|'[^']*'|true|false|(?:\w+(?:\.|::))*[A-Z][A-Z0-9_]+|[A-Z]\w*(?:\.|::)\w+"""
 )
@@ -45,7 +45,7 @@ def overwritten(message: str) -> str:
 def triggers_of(transition: Transition) -> list[str]:
     """The triggers that are events. A transition from a pseudostate other than a join has none."""
     triggers = transition.label.triggers if transition.source.kind in ("state", "join") else ()
-    return [trigger for trigger in triggers if not CHANGE_EVENT.fullmatch(trigger)]
+    return [trigger for trigger in triggers if not is_change_trigger(trigger)]
 
 
 class EventNames:

@@ -116,6 +116,7 @@ class _UmlReducer(Reducer):
             defers={event: disjunction(*where) for event, where in deferring.items()},
             queue=system.queues[chart.name],
             outside=(*system.outside_events(chart.name),),
+            receptions=dict(self._expiries()),
         )
 
     def _priorities(self, moves: Sequence[Move]) -> Mapping[Move, Sequence[Move]]:

@@ -9,7 +9,8 @@ from typing import TypeVar, assert_never
 
 from casewright.core.evaluate import evaluate, try_evaluate
 from casewright.core.expressions import TRUE
-from casewright.core.values import Inputs, show_value
+from casewright.core.units.quantities import simplest
+from casewright.core.values import Inputs, Numeric, is_number, show_value
 from casewright.model.statecharts import semantics
 from casewright.model.statecharts.diagrams import (
     CANCEL,
@@ -26,6 +27,7 @@ from casewright.sources.statecharts.semantics.charts import (
     Chart,
     child_towards,
 )
+from casewright.sources.statecharts.semantics.clocks import DUE
 from casewright.sources.statecharts.semantics.compound_transitions import (
     CompoundTransition,
     active_states,
@@ -80,14 +82,49 @@ class Interpreter:
             return []
         step, chart = MachineStep(machine, event, True, now), self._system.charts[machine]
         if chart.drawing.ordered:
-            timers = self._system.timers(machine, event)
+            timers = self._system.pending_flags(machine, event)
             is_possible = not timers or any(map(dict(now.variables).get, timers))
             return self._microstep(step, chart) if is_possible else []
-        if self._system.arrives_only_if_enabled(event) and not self._enabled(now, chart, event):
+        enabled, clocks = self._enabled(now, chart, event), self._system.clocks
+        if is_due := clocks.events.get((machine, event)):
+            expiry = clocks.on_expiry[machine, event]
+            begun = self._execute(step, expiry) if evaluate(is_due, dict(now.variables)) else []
+            return [end for step in begun for end in self._fire(step, chart, enabled)]
+        if self._system.arrives_only_if_enabled(machine, event) and not enabled:
             return []
         if self._defers(now, chart, event):
             return [*self._enqueue(step, semantics.Send(event, (machine,)), machine)]
-        return self._fire(step, chart, self._enabled(now, chart, event))
+        return self._fire(step, chart, enabled)
+
+    def timer_steps(self, now: Configuration) -> list[MachineStep]:
+        """The steps on the timers that are due."""
+        values, events = dict(now.variables), self._system.clocks.events
+        due = (key for key, is_due in events.items() if evaluate(is_due, values))
+        return [step for machine, event in due for step in self.event_steps(now, machine, event)]
+
+    def time_left(self, now: Configuration) -> Numeric | None:
+        """The seconds until the next timer becomes due; None if none is running."""
+        clocks, values = self._system.clocks, dict(now.variables)
+        counts = filter(is_number, map(values.__getitem__, clocks.names))
+        return min(((count - DUE) * clocks.tick for count in counts if count > DUE), default=None)
+
+    def after_waiting(self, now: Configuration, seconds: Numeric) -> Configuration | None:
+        """The configuration some time later; None if something has to happen before then.
+
+        A timer whose step is blocked stays due, and does not hold time up.
+        """
+        left = self.time_left(now)
+        if (
+            (left is not None and left < seconds)
+            or self.internal_steps(now)
+            or self.timer_steps(now)
+        ):
+            return None
+        clocks, values = self._system.clocks, dict(now.variables)
+        for name in clocks.names:
+            if is_number(count := values[name]) and count > DUE:
+                values[name] = simplest(count - seconds / clocks.tick)
+        return replace(now, variables=(*values.items(),))
 
     def internal_steps_of(self, now: Configuration, machine: str) -> list[MachineStep] | None:
         """A machine's steps that need no outside event: None if it is idle, empty if blocked."""

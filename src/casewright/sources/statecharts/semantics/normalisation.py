@@ -13,9 +13,7 @@ from casewright.core.diagnostics import refusal
 from casewright.model.statecharts import diagrams as uml
 from casewright.model.statecharts.diagrams import Label, Machine, Region, Remark, Transition, Vertex
 from casewright.sources.statecharts.semantics.charts import (
-    CHANGE_EVENT,
     STATE_KINDS,
-    TIME_EVENT,
     Chart,
     holds_all,
     is_else,
@@ -25,6 +23,7 @@ from casewright.sources.statecharts.semantics.fall_through import (
 )
 from casewright.sources.statecharts.semantics.inexact_notations import unsupported
 from casewright.sources.statecharts.semantics.pseudostates import normalise_pseudostates
+from casewright.sources.statecharts.semantics.triggers import is_change_trigger, is_time_trigger
 
 
 def build_chart(machine: Machine, machines: Mapping[str, Machine]) -> Chart:
@@ -111,7 +110,7 @@ def _split_triggers(chart: Chart) -> None:
     for transition in transitions:
         label, triggers = transition.label, transition.label.triggers
         has_rivals = is_else(transition) or is_ranked
-        if triggers[1:] and (has_rivals or any(map(CHANGE_EVENT.fullmatch, triggers))):
+        if triggers[1:] and (has_rivals or any(map(is_change_trigger, triggers))):
             labels = (label._replace(triggers=(trigger,)) for trigger in triggers)
             parts = [replace(transition, label=single) for single in labels]
             chart.drawn_transition |= dict.fromkeys(parts, chart.drawn_transition.pop(transition))
@@ -124,7 +123,7 @@ def _separate_time_events(chart: Chart) -> None:
     """Renames time events so that states that may be active together do not share a timer."""
     regions = defaultdict(set)
     for transition in chart.transitions:
-        for timer in filter(TIME_EVENT.match, transition.label.triggers):
+        for timer in filter(is_time_trigger, transition.label.triggers):
             regions[timer].add(transition.source.region)
     shared = {timer for timer, users in regions.items() if len(users) > 1}
     for transition in chart.transitions:

@@ -35,7 +35,7 @@ from casewright.sources.statecharts.action_language.side_effects import (
 from casewright.sources.statecharts.action_language.statements import assigned_names, parse_actions
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations, CtlVariable
 from casewright.sources.statecharts.semantics.call_readings import CallReadings
-from casewright.sources.statecharts.semantics.charts import CHANGE_EVENT, Chart, is_else
+from casewright.sources.statecharts.semantics.charts import Chart, is_else
 from casewright.sources.statecharts.semantics.events import (
     EventNames,
     arguments_of,
@@ -43,6 +43,7 @@ from casewright.sources.statecharts.semantics.events import (
     triggers_of,
 )
 from casewright.sources.statecharts.semantics.state_tests import StateTests
+from casewright.sources.statecharts.semantics.triggers import ChangeTrigger, parse_trigger
 
 Behaviour = Literal["entry", "do", "exit"]
 BEHAVIOURS: tuple[Behaviour, ...] = ("entry", "do", "exit")
@@ -165,7 +166,8 @@ class ParsedLabels:
 
     def _guard(self, transition: Transition) -> PureExpression:
         label = transition.label
-        texts = [match[1] for match in map(CHANGE_EVENT.fullmatch, label.triggers) if match]
+        triggers = map(parse_trigger, label.triggers)
+        texts = [trigger.condition for trigger in triggers if isinstance(trigger, ChangeTrigger)]
         texts += [label.guard] if label.guard and not is_else(transition) else []
         parts = [*map(self._parse_guard, texts)]
         return PureExpression(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -135,6 +135,14 @@ class Reducer(ABC):
         if isinstance(action, Assign):
             return Assign(action.variable, self._without_state_tests(action.value))
         return action
+
+    def _expiries(self) -> Iterator[tuple[tuple[str | None, bool], ReducedReception]]:
+        """The receptions of the timers' events, which come only when they are due."""
+        clocks = self._system.clocks
+        for (machine, event), is_due in clocks.events.items():
+            if machine == self._chart.name:
+                program = (*map(self._command, clocks.on_expiry[machine, event]),)
+                yield (event, True), ReducedReception(is_due, program)
 
     def _exit_region(self, region: Region, known: Sequence[Vertex]) -> Program:
         """Exits the active state of a region. The states around `known` vertices need no test."""

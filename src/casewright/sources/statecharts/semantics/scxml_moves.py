@@ -85,7 +85,7 @@ class ScxmlReducer(Reducer):
     def _receptions(self) -> Iterator[tuple[tuple[str, bool], ReducedReception]]:
         name, system = self._chart.name, self._system
         for event in dict.fromkeys(reception.event for reception in self._chart.drawing.receptions):
-            timers = system.timers(name, event)
+            timers = system.pending_flags(name, event)
             for outside in (False, True):
                 possible = disjunction(*map(Var, timers)) if outside and timers else TRUE
                 program = self._commands(system.on_reception(name, event, outside=outside))

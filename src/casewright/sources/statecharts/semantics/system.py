@@ -10,14 +10,16 @@ from casewright.core.expressions import TRUE, Expr, Not
 from casewright.core.values import Value
 from casewright.model.statecharts.diagrams import Reception, Transition, Vertex
 from casewright.model.statecharts.semantics import Action, If, Send, flattened
+from casewright.sources.statecharts.action_language.durations import DurationReader
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
 from casewright.sources.statecharts.semantics.charts import (
-    TIME_EVENT,
     Chart,
     is_else,
 )
+from casewright.sources.statecharts.semantics.clocks import Clocks, timers_of
 from casewright.sources.statecharts.semantics.implied_transitions import ImpliedTransitions
 from casewright.sources.statecharts.semantics.parsed_labels import ActionSite, ParsedLabels
+from casewright.sources.statecharts.semantics.triggers import is_time_trigger
 from casewright.sources.statecharts.semantics.typed_labels import TypedLabels
 from casewright.sources.statecharts.semantics.unmodelled_notations import notation_stops
 
@@ -55,7 +57,7 @@ class System:
         self.hidden_outputs = typed.hidden_names
         """The words in the loops that are not read, any of which may be an output."""
         self.hidden_variables = {name for chart in charts for name in chart.drawing.hidden}
-        """The variables that a reader added, which no test or trace shows."""
+        """The clocks, and the variables that a reader added, which no test or trace shows."""
         self._defined_by = {n: flags for c in charts for n, flags in c.drawing.defined_by.items()}
         self._receptions = defaultdict[tuple[str, str | None], list[Reception]](list)
         for chart in charts:
@@ -71,9 +73,20 @@ class System:
         self.unbounded = {chart.name for chart in charts if chart.drawing.unbounded} - {*lengths}
         """The machines whose queue can be full only in the model."""
         self.queues = {name: self._assumed_queue_length(name) for name in self.charts} | lengths
+        self.durations = DurationReader(self.scope, declarations.durations, declarations.time_unit)
+        timers = chain(*(timers_of(chart, self.events, self.durations, log) for chart in charts))
+        self.clocks = Clocks(())
+        self.use_clocks(Clocks(t for t in timers if (t.event, t.machine) not in self.sent))
         self.timers_lapse = False
         """Whether a timer that fires nothing arrives all the same, as it does in a test."""
         self._check_declared_names(declarations, log)
+
+    def use_clocks(self, clocks: Clocks) -> None:
+        """Replaces the clocks, and their variables."""
+        old, new = ({v.name: v for v in some.variables} for some in (self.clocks, clocks))
+        known = self.variables.all
+        self.variables.all = {name: known[name] for name in known if name not in old} | new
+        self.clocks, self.hidden_variables = clocks, self.hidden_variables - {*old} | {*new}
 
     def _stop_at_unmodelled_notations(self) -> None:
         for chart in self.charts.values():
@@ -116,7 +129,7 @@ class System:
         own |= chart.drawing.own_events - (
             set() if chart.drawing.is_invoked else self._from_outside
         )
-        return [event for event in events if event not in own or self.timers(machine, event)]
+        return [event for event in events if event not in own or self.pending_flags(machine, event)]
 
     def visible(self, variables: Iterable[tuple[str, Value]]) -> dict[str, Value]:
         """The variables that a test can see: not the hidden ones, nor those with no value yet."""
@@ -134,14 +147,14 @@ class System:
         longest = max((p for p in prefixes if f"{name}.".startswith(p)), key=len, default=None)
         return None if longest is None else prefixes[longest]
 
-    def timers(self, machine: str, event: str) -> list[str]:
+    def pending_flags(self, machine: str, event: str) -> list[str]:
         """For a delayed event, the variables of which one must be true for it to come."""
         receptions = self._receptions.get((machine, event), ())
         return [] if event in self._from_outside else [n for r in receptions for n in r.timers]
 
     def delayed_events(self) -> list[tuple[str, str]]:
         """Each machine, with each event that it sends itself with a delay."""
-        return [(name, e) for name, e in self._receptions if e and self.timers(name, e)]
+        return [(name, e) for name, e in self._receptions if e and self.pending_flags(name, e)]
 
     def on_reception(self, machine: str, event: str | None, *, outside: bool) -> tuple[Action, ...]:
         """What a machine does on taking an event, whether or not that fires a transition."""
@@ -163,16 +176,19 @@ class System:
         alike = (folded[lower] for name in names if (lower := name.casefold()) in folded)
         return next((name for name in names if name in self.charts), None) or next(alike, None)
 
-    def arrives_only_if_enabled(self, event: str) -> bool:
-        """Whether an event arrives only where it fires a transition, as a time event does."""
-        return not self.timers_lapse and bool(TIME_EVENT.match(event))
+    def arrives_only_if_enabled(self, machine: str, event: str) -> bool:
+        """Whether an event arrives only where it fires, as a timer of no known duration does."""
+        is_free = not self.timers_lapse and (machine, event) not in self.clocks.events
+        return is_free and is_time_trigger(event)
 
     def on_entry(self, state: Vertex) -> tuple[Action, ...]:
-        """The entry actions of a state, followed by its do activity."""
-        return self.actions.get((state, "entry"), ()) + self.actions.get((state, "do"), ())
+        """The entry actions of a state, its do activity, and what starts its timers."""
+        written = self.actions.get((state, "entry"), ()) + self.actions.get((state, "do"), ())
+        return written + self.clocks.on_entry.get(state, ())
 
     def on_exit(self, state: Vertex) -> tuple[Action, ...]:
-        return self.actions.get((state, "exit"), ())
+        """The exit actions of a state, and what stops its timers."""
+        return self.actions.get((state, "exit"), ()) + self.clocks.on_exit.get(state, ())
 
     def effect(self, transition: Transition) -> tuple[Action, ...]:
         """The actions on a transition."""

@@ -11,9 +11,10 @@ from casewright.formats.cells import parse_value
 from casewright.formats.tables import heading_key
 from casewright.model.statecharts.diagrams import Vertex
 from casewright.model.test_steps import Observation
-from casewright.sources.statecharts.semantics.charts import STATE_KINDS, TIME_EVENT
+from casewright.sources.statecharts.semantics.charts import STATE_KINDS
 from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.semantics.triggers import is_time_trigger
 from casewright.sources.statecharts.sequences.recorded_sequences import RecordedTest, WrittenStep
 from casewright.sources.statecharts.sequences.sequence_replay import ExpectedStep
 from casewright.sources.statecharts.sequences.simulator import Stimulus
@@ -84,7 +85,7 @@ def _receivers(
     known = plain | qualified if "." in text else plain
     bare = (
         []
-        if TIME_EVENT.match(text) or ")" in text[:-1]
+        if is_time_trigger(text) or ")" in text[:-1]
         else [model.system.event_names.of_message(text)]
     )
     bare += filter(None, (model.system.matching_event(machine, text) for machine in model.charts))

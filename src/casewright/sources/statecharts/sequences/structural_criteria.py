@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from casewright.model.statecharts.diagrams import Transition, Vertex
-from casewright.sources.statecharts.semantics.charts import STATE_KINDS, TIME_EVENT, Chart
+from casewright.sources.statecharts.semantics.charts import STATE_KINDS, Chart
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.semantics.triggers import is_time_trigger
 from casewright.sources.statecharts.sequences import coverage_items as items
 
 
@@ -65,7 +66,7 @@ def _ignored(states: dict[Vertex, str], chart: Chart, system: System) -> Iterato
         for e in system.event_names.awaited(text)
     }
     outside = system.outside_events(chart.name)
-    events = [event for event in outside if event in written and not TIME_EVENT.match(event)]
+    events = [event for event in outside if event in written and not is_time_trigger(event)]
     events = [event for event in events if not system.on_reception(chart.name, event, outside=True)]
     for state, id in (pair for pair in states.items() if pair[0] not in chart.regions):
         leaving = (transition for outer in state.lineage for transition in chart.outgoing[outer])

@@ -18,6 +18,7 @@ from casewright.model.statecharts.semantics import (
 )
 from casewright.sources.statecharts.semantics import components
 from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.clocks import Clocks
 from casewright.sources.statecharts.semantics.events import overwritten
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.finite_ranges import FiniteRanges, unbounded
@@ -28,6 +29,7 @@ class TestModel:
     def __init__(self, system: System, machines: Collection[str], *, pairs: bool = False) -> None:
         """With `pairs`, hidden *entry variables* hold the transition that entered each state."""
         self.system = system = components.subsystem(system, machines)
+        system.use_clocks(Clocks(()))
         self.charts, known = system.charts, system.variables.all
         self.owners = {vertex: chart for chart in self.charts.values() for vertex in chart.vertices}
         self.variables = [name for name in known if components.is_variable(system, name)]

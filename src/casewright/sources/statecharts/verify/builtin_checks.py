@@ -66,7 +66,7 @@ class BuiltinChecks:
         yield from [deadlock] if (deadlock := self.deadlock()) else self._stuck_machines()
         reachable, taken = self._model.reachable, self._taken()
         settling = self._model.until(reachable, self._model.stable & reachable)
-        yield from self._livelocks(reachable & ~settling)
+        yield from self.livelocks(reachable & ~settling)
         for chart in self._system.charts.values():
             targets = (transition.target for transition in chart.transitions if transition in taken)
             passed = {vertex for target in targets for vertex in target.lineage}
@@ -159,7 +159,7 @@ class BuiltinChecks:
                 return self._traced("deadlock", name, message, fix, states, certain=states == stuck)
         return None
 
-    def _livelocks(self, busy: StateSet) -> Iterator[Finding]:
+    def livelocks(self, busy: StateSet) -> Iterator[Finding]:
         for group in self._model.internal:
             if (states := busy & group.enabled).satisfiable():
                 message = "the machines can come to step for ever, and never be stable again"

@@ -1,12 +1,13 @@
-"""CTL formulas in existential normal form: propositions, not, and, EX, EU and EG."""
+"""CTL formulas in existential normal form: propositions, not, and, EX, EU, EG, and timed EU."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from casewright.core.expressions import FALSE, TRUE, Expr
+from casewright.core.values import Numeric
 from casewright.sources.statecharts.verify.rules import both, negated
 
 
@@ -17,11 +18,14 @@ class CtlAtom:
 
 @dataclass(frozen=True, slots=True)
 class CtlNode:
-    operator: Literal["not", "and", "EX", "EU", "EG"]
+    operator: Literal["not", "and", "EX", "EU", "EG", "EU>", "EU<"]
     operands: tuple[CtlFormula, ...]
+    seconds: Numeric = 0
+    """`EU>` and `EU<` are EU on a run that takes more, or less, than this."""
 
 
 CtlFormula = CtlAtom | CtlNode
+TIMED = ("EU>", "EU<")
 ALWAYS, NEVER = CtlAtom(TRUE), CtlAtom(FALSE)
 
 
@@ -64,9 +68,7 @@ def ef_goal(formula: CtlFormula) -> CtlFormula | None:
 
 def has_eg(formula: CtlFormula) -> bool:
     """Whether a run that shows the formula may have to be endless."""
-    if isinstance(formula, CtlAtom):
-        return False
-    return formula.operator == "EG" or any(map(has_eg, formula.operands))
+    return any(node.operator == "EG" for node in nodes_in(formula))
 
 
 def predicates_in(formula: CtlFormula) -> Iterator[Expr]:
@@ -75,3 +77,41 @@ def predicates_in(formula: CtlFormula) -> Iterator[Expr]:
     else:
         for operand in formula.operands:
             yield from predicates_in(operand)
+
+
+def nodes_in(formula: CtlFormula) -> Iterator[CtlNode]:
+    if isinstance(formula, CtlNode):
+        yield formula
+        for operand in formula.operands:
+            yield from nodes_in(operand)
+
+
+def with_bound(formula: CtlFormula, seconds: Numeric) -> CtlFormula:
+    """The formula with another bound on each timed EU."""
+    if isinstance(formula, CtlAtom):
+        return formula
+    operands = (*(with_bound(operand, seconds) for operand in formula.operands),)
+    return replace(formula, operands=operands, seconds=seconds * (formula.operator in TIMED))
+
+
+def is_linear(formula: CtlFormula, *, is_negated: bool = False) -> bool:
+    """Whether one run can show the formula to be true, whatever else could happen on its way."""
+    if isinstance(formula, CtlAtom):
+        return True
+    if formula.operator == "not":
+        return is_linear(formula.operands[0], is_negated=not is_negated)
+    nodes = [operand for operand in formula.operands if isinstance(operand, CtlNode)]
+    if formula.operator == "and":
+        return (is_negated or not nodes[1:]) and all(
+            is_linear(n, is_negated=is_negated) for n in nodes
+        )
+    return not (is_negated or _sees_each_tick(formula)) and all(map(is_linear, nodes))
+
+
+def sees_each_tick(formula: CtlFormula) -> bool:
+    """Whether a wait of several ticks can change the formula's value, if it is one step."""
+    return any(map(_sees_each_tick, nodes_in(formula)))
+
+
+def _sees_each_tick(node: CtlNode) -> bool:
+    return node.operator in ("EX", "EU", "EG") and isinstance(node.operands[0], CtlNode)

@@ -3,9 +3,13 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, SourceText, refusal
+from casewright.core.expressions import Expr
+from casewright.core.values import Numeric
+from casewright.sources.statecharts.action_language.durations import DurationReader
 from casewright.sources.statecharts.readers.labels import outside_brackets
 from casewright.sources.statecharts.verify import ctl
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode, and_, not_, or_
@@ -20,6 +24,7 @@ _UNARY: dict[str, Callable[[CtlFormula], CtlFormula]] = {
     "AG": lambda p: not_(ctl.ef(not_(p))),
 }
 _IFF, _IMPLIES = r"<->|<=>|↔|\biff\b", r"->|=>|→|\bimplies\b"
+_LEADS_TO = r"\sleads\s+to\s"
 _QUANTIFIERS = ("always", "never", "eventually")
 _CONNECTIVES: dict[str, Callable[[CtlFormula, CtlFormula], CtlFormula]] = {
     _IFF: lambda p, q: or_(and_(p, q), and_(not_(p), not_(q))),
@@ -42,6 +47,43 @@ class Property:
     """Whether the property holds if there is such a run. Otherwise that run refutes it."""
     premises: dict[str, CtlFormula] = field(default_factory=dict)
     """If one of these never happens, the property says nothing."""
+    timed: CtlFormula | None = None
+    """A formula with a timed EU, whose runs refute the property as well."""
+    is_branching: bool = False
+    """Whether it is CTL about what could happen, and not only about what does in each run."""
+
+    @property
+    def predicates(self) -> list[Expr]:
+        return [*ctl.predicates_in(self.formula), *ctl.predicates_in(self.timed or ctl.NEVER)]
+
+
+class _Scope(NamedTuple):
+    """The parts of a run in which a pattern has to hold."""
+
+    opening: CtlFormula | None = None
+    closing: CtlFormula = ctl.NEVER
+    must_close: bool = False
+
+    @property
+    def still(self) -> CtlFormula:
+        return not_(self.closing)
+
+    @property
+    def counts(self) -> CtlFormula:
+        """That a violation here counts, which it may do only if the scope goes on to close."""
+        return ctl.ef(self.closing) if self.must_close else ctl.ALWAYS
+
+    def comes(self, event: CtlFormula, invariant: CtlFormula = ctl.ALWAYS) -> CtlFormula:
+        """That the event comes before the scope closes, with the invariant true until then."""
+        return ctl.eu(and_(self.still, invariant), and_(self.still, event))
+
+    def around(self, violation: CtlFormula) -> CtlFormula:
+        """That a violation starts where the scope opens."""
+        if not self.opening:
+            return violation
+        if self.closing == ctl.NEVER:
+            return ctl.eu(not_(self.opening), and_(self.opening, violation))
+        return ctl.ef(and_(self.opening, self.still, violation))
 
 
 def _part(source: SourceText, start: int, end: int | None = None) -> SourceText:
@@ -73,17 +115,20 @@ def _unbracketed(source: SourceText) -> SourceText | None:
     return _part(source, 1, -1) if is_one and len([*outside_brackets(source.text)]) == 1 else None
 
 
-def read_property(source: SourceText, predicates: PredicateReader) -> Property:
+def read_property(
+    source: SourceText, predicates: PredicateReader, durations: DurationReader
+) -> Property:
     """The property that a line of a `.ctl` file states. Raises `InputError`."""
     if len(source.text) > limits.PREDICATE_CHARACTERS:
         message = f"the property is longer than {limits.PREDICATE_CHARACTERS:,} characters"
         raise refusal("too-large", message, source.place, "split it")
-    return _PropertyReader(predicates).property(source)
+    return _PropertyReader(predicates, durations).property(source)
 
 
 class _PropertyReader:
-    def __init__(self, predicates: PredicateReader) -> None:
+    def __init__(self, predicates: PredicateReader, durations: DurationReader) -> None:
         self._predicates, self._premises = predicates, dict[str, CtlFormula]()
+        self._durations = durations
 
     def property(self, source: SourceText) -> Property:
         word = _first_word(source)
@@ -96,8 +141,18 @@ class _PropertyReader:
         if is_marked or (word not in _QUANTIFIERS and _TEMPORAL.search(source.text)):
             formula = self._ctl(body := rest if is_marked else source, 0)
             self._note_premise(body)
-            return Property(source, not_(formula), premises=self._premises)
-        return Property(source, self._scoped(source), premises=self._premises)
+            is_branching = not (ctl.is_linear(not_(formula)) or ctl.is_linear(formula))
+            return Property(
+                source, not_(formula), premises=self._premises, is_branching=is_branching
+            )
+        pattern, scope = self._scope(source)
+        if parts := _split(pattern, r"\slasts\s"):
+            wrong = self._wrong_duration(*parts, scope)
+            return Property(source, ctl.NEVER, premises=self._premises, timed=wrong)
+        pattern, bound = _split(pattern, r"\swithin\s") or (pattern, None)
+        formula = scope.around(self._violation(pattern, scope))
+        timed = scope.around(self._lateness(pattern, bound, scope)) if bound else None
+        return Property(source, formula, premises=self._premises, timed=timed)
 
     def _atom(self, source: SourceText) -> CtlFormula:
         return CtlAtom(self._predicates.predicate(source))
@@ -122,54 +177,82 @@ class _PropertyReader:
 
     # Patterns, as Dwyer, Avrunin and Corbett define them
 
-    def _scoped(self, source: SourceText) -> CtlFormula:
-        opening: CtlFormula | None = None
+    def _scope(self, source: SourceText) -> tuple[SourceText, _Scope]:
+        """The pattern of a worded property, and its scope."""
         if parts := _split(source, r"\sbetween\s"):
             if len(ends := [*_splits(parts[1], r"\sand\s")]) != 1:
                 message = "between needs one 'and' outside brackets"
                 raise refusal("syntax", message, parts[1].place, "write between (Q) and (R)")
             opening, closing = map(self._premise, ends[0])
-            violation = self._violation(parts[0], closing, must_close=True)
-        elif (parts := _split(source, r"\safter\s")) and (pair := _split(parts[1], r"\suntil\s")):
-            opening, closing = self._premise(pair[0]), self._atom(pair[1])
-            violation = self._violation(parts[0], closing, must_close=False)
-        elif parts:
-            first = self._premise(parts[1])
-            violation = self._violation(parts[0], ctl.NEVER, must_close=False)
-            return ctl.eu(not_(first), and_(first, violation))
-        elif parts := _split(source, r"\sbefore\s"):
-            return self._violation(parts[0], self._premise(parts[1]), must_close=True)
-        else:
-            return self._violation(source, ctl.NEVER, must_close=False)
-        return ctl.ef(and_(opening, not_(closing), violation))
+            return parts[0], _Scope(opening, closing, must_close=True)
+        if (parts := _split(source, r"\safter\s")) and (pair := _split(parts[1], r"\suntil\s")):
+            return parts[0], _Scope(self._premise(pair[0]), self._atom(pair[1]))
+        if parts:
+            return parts[0], _Scope(self._premise(parts[1]))
+        if parts := _split(source, r"\sbefore\s"):
+            return parts[0], _Scope(None, self._premise(parts[1]), must_close=True)
+        return source, _Scope()
 
-    def _violation(
-        self, source: SourceText, closing: CtlFormula, *, must_close: bool
-    ) -> CtlFormula:
-        """A formula that says that the pattern is violated between now and `closing`."""
-        still = not_(closing)
-
-        def occurs(invariant: CtlFormula, event: CtlFormula) -> CtlFormula:
-            closes = [ctl.ef(closing)] if must_close else []
-            return ctl.eu(and_(still, invariant), and_(still, event, *closes))
+    def _violation(self, source: SourceText, scope: _Scope) -> CtlFormula:
+        """A formula that says that the pattern is violated between now and the end of its scope."""
 
         def missed(event: CtlFormula) -> CtlFormula:
-            invariant = and_(still, not_(event))
-            return or_(ctl.eu(invariant, closing), ctl.NEVER if must_close else ctl.eg(invariant))
+            invariant = and_(scope.still, not_(event))
+            for_ever = ctl.NEVER if scope.must_close else ctl.eg(invariant)
+            return or_(ctl.eu(invariant, scope.closing), for_ever)
 
         word = _first_word(source)
         if word in _QUANTIFIERS:
             subject = self._atom(_part(source, len(word)))
             if word == "eventually":
                 return missed(subject)
-            return occurs(still, subject if word == "never" else not_(subject))
+            return scope.comes(and_(subject if word == "never" else not_(subject), scope.counts))
         if parts := _split(source, r"\sprecedes\s"):
             first, second = self._atom(parts[0]), self._premise(parts[1])
-            return occurs(not_(first), and_(not_(first), second))
-        if parts := _split(source, r"\sleads\s+to\s"):
-            return ctl.eu(still, and_(still, self._premise(parts[0]), missed(self._atom(parts[1]))))
+            return scope.comes(and_(not_(first), second, scope.counts), not_(first))
+        if parts := _split(source, _LEADS_TO):
+            return scope.comes(and_(self._premise(parts[0]), missed(self._atom(parts[1]))))
         message = f"this is no declaration or property: {source.text}"
         raise refusal("syntax", message, source.place, _FORMS)
+
+    # Timed patterns, after Konrad and Cheng
+
+    def _seconds(self, source: SourceText) -> Numeric:
+        if (seconds := self._durations.seconds(source.text)) is None:
+            hint = "write a number with a unit, such as 500ms, and put any scope after it"
+            raise refusal("syntax", f"'{source.text}' is no duration", source.place, hint)
+        return seconds
+
+    def _lateness(self, source: SourceText, bound: SourceText, scope: _Scope) -> CtlFormula:
+        """A formula that says that the response comes too late, between now and the scope's end."""
+
+        def late(response: CtlFormula) -> CtlFormula:
+            waiting = and_(scope.still, not_(response))
+            return and_(waiting, CtlNode("EU>", (waiting, scope.counts), self._seconds(bound)))
+
+        if _first_word(source) == "eventually":
+            return late(self._atom(_part(source, len("eventually"))))
+        if parts := _split(source, _LEADS_TO):
+            return scope.comes(and_(self._atom(parts[0]), late(self._atom(parts[1]))))
+        message = "only 'leads to' and 'eventually' can have a deadline"
+        raise refusal("syntax", message, bound.place, "write P leads to Q within 500ms")
+
+    def _wrong_duration(self, subject: SourceText, rest: SourceText, scope: _Scope) -> CtlFormula:
+        """A formula that says that a predicate stays true for too long, or for too short a time."""
+        if not (limit := re.match(r"(?i)(?:for\s+)?at\s+(least|most)\b", rest.text)):
+            message = "'lasts' needs 'at least' or 'at most'"
+            raise refusal("syntax", message, rest.place, "write P lasts at least 2s")
+        seconds, holds = self._seconds(_part(rest, limit.end())), self._premise(subject)
+        on, off = and_(scope.still, holds), not_(holds)
+        if limit[1].lower() == "most":
+            return scope.around(scope.comes(and_(on, CtlNode("EU>", (on, scope.counts), seconds))))
+        brief = and_(on, CtlNode("EU<", (on, and_(scope.still, off, scope.counts)), seconds))
+        # It has to become true within the scope: after it was false there, or as that opens.
+        later = scope.around(scope.comes(and_(off, scope.comes(brief, off))))
+        if not scope.opening:
+            return or_(brief, later)
+        at_once = and_(scope.opening, brief)
+        return or_(at_once, ctl.ef(and_(off, ctl.eu(off, at_once))), later)
 
     # CTL
 

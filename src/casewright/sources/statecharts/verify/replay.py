@@ -2,9 +2,11 @@
 
 import itertools
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from casewright.core.evaluate import try_evaluate
-from casewright.core.values import Inputs, Value
+from casewright.core.units.quantities import simplest
+from casewright.core.values import Inputs, Numeric, Value
 from casewright.model.statecharts.semantics import Output, Send
 from casewright.model.statecharts.verdicts import Trace, TraceStep
 from casewright.sources.statecharts.semantics.configurations import Configuration, MachineStep
@@ -13,7 +15,8 @@ from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
 from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.semantics.programs import NO_STATE, history_variable
 from casewright.sources.statecharts.semantics.system import System
-from casewright.sources.statecharts.verify.rules import RuleSet, StepRule, sent_flag
+from casewright.sources.statecharts.verify.ctl import CtlNode
+from casewright.sources.statecharts.verify.rules import STOPWATCH, RuleSet, StepRule, sent_flag
 from casewright.sources.statecharts.verify.witnesses import Witness
 
 
@@ -27,6 +30,7 @@ def configuration_values(
     """The values of the rules' variables in a configuration, with no flag raised."""
     values: dict[str, Value] = dict.fromkeys(rules.start.updates, NO_STATE)
     values.update(dict.fromkeys(rules.flags, False))
+    values.pop(STOPWATCH, None)
     values.update(now.variables)
     values.update(map(reduced.state_encoding.__getitem__, now.active))
     for state in now.history:
@@ -47,6 +51,24 @@ def _emits(step: MachineStep, wanted: Sequence[Send | Output]) -> bool:
     return [pair for action in step.emitted if (pair := (action, action.by)) in signed] == signed
 
 
+def _require_delay(seconds: Numeric, timed: CtlNode) -> None:
+    if not (seconds > timed.seconds if timed.operator == "EU>" else seconds < timed.seconds):
+        raise ReplayError("the run does not take the time that it should")
+
+
+def _timed(trace: Trace, waits: Sequence[Numeric]) -> Trace:
+    """The trace with the time of each step, and with waits that follow each other as one."""
+    steps, loop = list[TraceStep](), None
+    timeline = zip(trace.steps, waits, itertools.accumulate(waits), strict=True)
+    for index, (step, wait, time) in enumerate(timeline):
+        if index == trace.loop:
+            loop = len(steps)
+        elif wait and steps[-1].wait and steps[-1].inputs == step.inputs:
+            wait += steps.pop().wait
+        steps.append(replace(step, wait=simplest(wait), time=simplest(time)))
+    return replace(trace, steps=(*steps,), loop=loop)
+
+
 class Replayer:
     """Repeats a run of the symbolic model on the interpreter."""
 
@@ -64,6 +86,7 @@ class Replayer:
         held: list[tuple[Configuration, Inputs]] = []
         for index, (rule, changes) in enumerate(witness.steps):
             values |= {name: changes[name] for name in changes if name in self._rules.start.updates}
+            values.pop(STOPWATCH, None)
             options = (
                 self._steps(rule, taken[-1].after) if index else self._interpreter.initial_steps()
             )
@@ -79,14 +102,22 @@ class Replayer:
             for predicate in (claim for steps, claim in witness.claims if index in steps):
                 if not try_evaluate(predicate, values | self._inputs):
                     raise ReplayError(f"step {index} does not show what it should")
-        last = {**self._inputs}
+        last, waits = {**self._inputs}, [rule.ticks * self._rules.tick for rule, _ in witness.steps]
+        if witness.delay:
+            _require_delay(sum(waits[index] for index in witness.delay[0]), witness.delay[1])
         if (loop := witness.loop) is not None:
             if held[loop] != held[-1] or loop == len(held) - 1:
                 raise ReplayError("the loop does not close")
+            if self._rules.has_timers and not any(waits[loop + 1 :]):
+                raise ReplayError("no time passes in the loop")
             self._require_fair(taken[loop + 1 :], held[loop + 1 :])
-        return Trace((*shown,), None if loop is None else loop + 1, last)
+        trace = Trace((*shown,), None if loop is None else loop + 1, last)
+        return _timed(trace, waits) if self._rules.has_timers or any(waits) else trace
 
     def _steps(self, rule: StepRule, now: Configuration) -> Sequence[MachineStep]:
+        if rule.ticks:
+            later = self._interpreter.after_waiting(now, rule.ticks * self._rules.tick)
+            return [MachineStep(None, None, False, later)] if later else []
         if rule.machine is None:
             is_stable = not self._interpreter.internal_steps(now)
             return [MachineStep(None, None, False, now)] if is_stable else []

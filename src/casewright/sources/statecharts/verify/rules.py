@@ -8,13 +8,16 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, assert_never
 
 from casewright.core import expressions as exp
 from casewright.core.expressions import Apply, Compare, Conditional, Const, Defined, Expr, Not, Var
-from casewright.core.types import Boolean, Enumeration
+from casewright.core.types import Boolean, Enumeration, Number
+from casewright.core.values import Numeric
 from casewright.model.statecharts.diagrams import INVOKE, START, Transition, Vertex
 from casewright.model.statecharts.semantics import Assign, Output, Send, Stop, stored_value
+from casewright.sources.statecharts.semantics.clocks import DUE, STOPPED
 from casewright.sources.statecharts.semantics.events import event_name, overwritten
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
 from casewright.sources.statecharts.semantics.programs import (
@@ -27,6 +30,8 @@ from casewright.sources.statecharts.semantics.programs import (
 from casewright.sources.statecharts.semantics.scxml_charts import is_internal, queued_events
 from casewright.sources.statecharts.semantics.system import System
 
+STOPWATCH = "the stopwatch"
+"""A clock that no machine sets or reads. A property sets it, to measure a delay."""
 _EMPTY = Const(NO_STATE)
 
 
@@ -50,7 +55,7 @@ class Substep(NamedTuple):
 @dataclass(frozen=True, slots=True, eq=False)
 class StepRule:
     machine: str | None
-    """The machine whose step this is. None for the rule that starts the system."""
+    """The machine whose step this is. None for the start of the system, and for a wait."""
     event: str | None
     outside: bool
     guard: Expr
@@ -60,6 +65,8 @@ class StepRule:
     blocks: list[tuple[StepBound, Expr]]
     substeps: Sequence[Substep] = ()
     discards: bool = False
+    ticks: int = 0
+    """If it is a wait, the time that passes in it."""
 
 
 def sent_flag(message: str) -> str:
@@ -117,10 +124,15 @@ class RuleSet:
         system: System,
         reduced: ReducedSystem,
         messages: Collection[str],
-        tick: Callable[[], None],
+        interrupt: Callable[[], None],
+        *,
+        horizon: Numeric | None = None,
     ) -> None:
-        """Each of `messages` gets a flag. `tick` may raise, to stop the work."""
-        self._system, self._reduced, self._tick = system, reduced, tick
+        """Each of `messages` gets a flag. `interrupt` may raise, to stop the work.
+
+        With a `horizon`, there is a stopwatch that can measure more than that many seconds.
+        """
+        self._system, self._reduced, self._interrupt = system, reduced, interrupt
         self.flags = {sent_flag(message): exp.FALSE for message in messages}
         self.passing_flags = {
             vertex: flag
@@ -152,8 +164,41 @@ class RuleSet:
         step.values |= self.flags
         for machine in reduced.machines.values():
             self._execute(machine.start, step)
+        self.tick, self.clocks = system.clocks.tick, [*system.clocks.names]
+        """The seconds in a tick, and the variables that count ticks down."""
+        self.has_timers = bool(self.clocks)
+        self.horizon_ticks = 0 if horizon is None else horizon // self.tick + 1
+        if self.horizon_ticks:
+            self.types[STOPWATCH] = Number(True, STOPPED, DUE + self.horizon_ticks + 1)
+            self.clocks.append(STOPWATCH)
+            step.values[STOPWATCH] = Const(STOPPED)
         self.start = step.rule(None, None, outside=False)
         self.all = [rule for name in reduced.machines for rule in self._machine_rules(name)]
+
+    @cached_property
+    def waits(self) -> list[StepRule]:
+        """The rules in which 1, 2, 4, ... ticks pass, the longest first. None passes a timer.
+
+        Their guards leave out that no step may be urgent, since that depends on choices.
+        """
+        types = (self.types[name] for name in self.clocks)
+        longest = max((int(t.high or 0) for t in types if isinstance(t, Number)), default=0)
+        return [self._wait(2**power) for power in reversed(range(longest.bit_length()))]
+
+    def _wait(self, ticks: int) -> StepRule:
+        guards, updates = list[Expr](), dict[str, Expr](self.flags)
+        for name in self.clocks:
+            rests, later = (
+                Compare("<=", Var(name), Const(DUE)),
+                Apply("-", (Var(name), Const(ticks))),
+            )
+            guards.append(either(rests, Compare(">=", Var(name), Const(DUE + ticks))))
+            updates[name] = Conditional(rests, Var(name), later)
+        return StepRule(None, None, False, both(*guards), updates, [], [], ticks=ticks)
+
+    def is_urgent(self, rule: StepRule) -> bool:
+        """Whether no time can pass while a machine's rule is enabled."""
+        return not rule.outside or (rule.machine, rule.event) in self._system.clocks.events
 
     def _slots(self, machine: str, word: str, events: Collection[str]) -> list[str]:
         """New variables for the places of a queue that can hold `events`."""
@@ -169,6 +214,7 @@ class RuleSet:
     def uses(self, rule: StepRule) -> frozenset[str]:
         """The variables, other than flags, that a rule reads or writes."""
         names = self.reads(rule.guard, *rule.updates.values()).union(rule.updates)
+        names = names.union(self.types if rule.ticks else ())
         return frozenset(name for name in names if name in self.types and name not in self.flags)
 
     def _define(self, expr: Expr, *, truth: bool = True) -> Expr:
@@ -236,7 +282,7 @@ class RuleSet:
                 {sent_flag(event): exp.TRUE} if sent_flag(event) in self.flags else {}
             )
             yield from self._firing_rules(name, event, True, moves[event], idle, flag)
-            if self._system.arrives_only_if_enabled(event):
+            if self._system.arrives_only_if_enabled(name, event):
                 continue
             ignored = both(idle, none[event], negated(waits[event]))
             yield self._passing_rule(name, event, True, ignored, flag)
@@ -295,7 +341,7 @@ class RuleSet:
             a: [b for b in moves if b is not a and b.exit_regions & a.exit_regions] for a in moves
         }
         for move, enabled in moves.items():
-            self._tick()
+            self._interrupt()
             earlier = either(*(taken[rival] for rival in rivals[move] if rival in taken))
             later = either(*(moves[rival] for rival in rivals[move] if rival not in taken))
             taken[move] = self._define(both(enabled, negated(earlier), self._choice(later)))
@@ -311,7 +357,7 @@ class RuleSet:
         """Removes conflicts as SCXML does, and runs all exits, all content and all entries."""
         kept: dict[Move, Expr] = {}
         for move, is_selected in selected.items():
-            self._tick()
+            self._interrupt()
             rivals = [rival for rival in kept if rival.exit_regions & move.exit_regions]
             outer = [rival for rival in rivals if rival.sources[0] in move.sources[0].lineage[1:]]
             preempted = either(*(kept[rival] for rival in rivals if rival not in outer))
@@ -324,7 +370,7 @@ class RuleSet:
     # Running them
 
     def _execute(self, program: Program, step: _PartialStep) -> None:
-        self._tick()
+        self._interrupt()
         for command in program:
             match command:
                 case Transition():

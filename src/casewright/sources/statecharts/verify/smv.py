@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from casewright.core import expressions as exp
+from casewright.core.diagnostics import refusal
+from casewright.core.units.durations import show_duration
 from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.verify.ctl import (
     CtlAtom,
@@ -26,6 +28,9 @@ class SmvModel:
     """The model's text, and what is needed to read NuSMV's answers."""
 
     def __init__(self, model: SymbolicModel, properties: Sequence[Property]) -> None:
+        for prop in (prop for prop in properties if prop.timed):
+            message = "a property with a duration cannot be written for NuSMV"
+            raise refusal("unsupported", message, prop.source.place, "export it without this line")
         self._model, self._rules = model, model.rules
         predicates = (test for prop in properties for test in predicates_in(prop.formula))
         self.expressions = SmvExpressions(model.rules, model.encoding, predicates)
@@ -94,12 +99,17 @@ class SmvModel:
     def _steps(self) -> Iterator[str]:
         model = self._model
         stable = " | ".join(self._enabled(rule) for group in model.internal for rule in group.rules)
+        if self._rules.waits:
+            urgent = (r for r in self.steps if r.machine and self._rules.is_urgent(r))
+            self._defined["may_wait"] = f"!({' | '.join(map(self._enabled, urgent)) or 'FALSE'})"
         yield "TRANS case"
         for i, rule in enumerate(self.steps):
             transition = next((taken for taken, _ in rule.takes), f"{rule.event} fires nothing")
             stays = rule is model.stutter
             guard = f"!({stable or 'FALSE'})" if stays else self._truth(rule.guard)
             what = "stable" if stays else f"{rule.machine}: {transition}"
+            if rule.ticks:
+                guard, what = f"may_wait & {guard}", show_duration(rule.ticks * self._rules.tick)
             yield f"  step = {i} : {guard}; {_comment(what)}"
         yield from ("  TRUE : FALSE;", "esac")
         for name in self._rules.start.updates:
@@ -114,7 +124,9 @@ class SmvModel:
         if model.fairness:  # With an input in a constraint, NuSMV can print an unfair loop.
             yield from (f"VAR taken : 0..{len(self.steps)};", f"INIT taken = {len(self.steps)}")
             yield "TRANS next(taken) = step"
-        for group in model.fairness:
+        if waits := [str(numbers[rule]) for rule in self._rules.waits if self._rules.has_timers]:
+            yield f"FAIRNESS taken in {{{', '.join(waits)}}} -- time goes on"
+        for group in model.machine_fairness:
             taken = ", ".join(str(numbers[rule]) for rule in group.rules)
             able = " | ".join(map(self._enabled, group.rules))
             whose = _comment(group.event or group.machine)

@@ -3,20 +3,23 @@
 A state includes the inputs, which are free again after every step.
 """
 
+import copy
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from casewright.core.expressions import TRUE, Expr
+from casewright.core.expressions import TRUE, Compare, Const, Expr, Var
 from casewright.core.types import ClosedScalar
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import Closure, ResourcesExhausted, StateSet, TransitionRelation
 from casewright.solve.bdd_leaps import PATIENCE, leaping_closure, returns
-from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula
+from casewright.sources.statecharts.semantics.clocks import DUE, STOPPED
+from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode, ef_goal
 from casewright.sources.statecharts.verify.encoding import Encoding
-from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
+from casewright.sources.statecharts.verify.rules import STOPWATCH, RuleSet, StepRule
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -58,11 +61,19 @@ class SymbolicModel:
         self.internal = [group for group in groups if group.event is None]
         self.external = [group for group in groups if group.event is not None]
         kept = [group for group in groups if fair is not None and group.event in (None, *fair)]
-        self.fairness = sorted(kept, key=lambda g: max(self.relations[r].top for r in g.rules))
+        self.machine_fairness = sorted(
+            kept, key=lambda g: max(self.relations[r].top for r in g.rules)
+        )
         self.stable = ~space.any(group.enabled for group in self.internal)
         self.stutter = StepRule(None, None, False, TRUE, {**rules.flags}, [], [])
         stutter = self.encoding.relation(self.stutter, self.stable & self._valid)
         self.relations[self.stutter] = stutter
+        urgent = (self.enabled(rule) for rule in rules.all if self._is_timeout(rule))
+        self.may_wait = self.stable & ~space.any(urgent)
+        self.relations |= {
+            w: self.encoding.relation(w, self.may_wait & self._valid) for w in rules.waits
+        }
+        self._counts_timelocks = False
         self.starting = self._relation(rules.start)
         self.initial = self.after(self.starting, space.true)
         if self.initial == space.false:
@@ -72,6 +83,56 @@ class SymbolicModel:
         self.binding: set[FairGroup] = set()
         """The fairness constraints that have ruled out some states."""
         self._known: dict[CtlFormula, StateSet] = {}
+        self._timed: dict[object, StateSet] = {}
+
+    def _is_timeout(self, rule: StepRule) -> bool:
+        return rule.outside and rule in self.relations and self.rules.is_urgent(rule)
+
+    def tick_by_tick(self) -> "SymbolicModel":
+        """The same model, in which only one tick passes at a time."""
+        model = self._copy()
+        model.relations = {rule: r for rule, r in self.relations.items() if rule.ticks <= 1}
+        return model
+
+    def with_timelocks(self) -> "SymbolicModel":
+        """The same model, in which a run is also fair if it comes to where time cannot pass."""
+        model = self._copy()
+        model._counts_timelocks = True
+        return model
+
+    def _copy(self) -> "SymbolicModel":
+        model = copy.copy(self)
+        model.reachable, model._known, model._timed = self.reachable, {}, {}
+        for name in ("_changes", "_origins", "time_fairness"):
+            vars(model).pop(name, None)
+        return model
+
+    @cached_property
+    def time_fairness(self) -> list[FairGroup]:
+        """That time goes on, and so that each clock runs out or is set, again and again.
+
+        The first implies the others, but those spare a fixed point a round for each tick.
+        """
+        if not self.rules.has_timers:
+            return []
+        waits = self._group("", None, [rule for rule in self.relations if rule.ticks])
+        groups = [replace(waits, enabled=self.space.true)]
+        for clock in (name for name in self.rules.clocks if name != STOPWATCH):
+            setting = [rule for rule in self.relations if clock in rule.updates and not rule.ticks]
+            runs = self.encoding.truth(Compare(">", Var(clock), Const(DUE)))
+            groups.append(replace(self._group("", None, setting), enabled=runs))
+        return groups
+
+    @property
+    def fairness(self) -> list[FairGroup]:
+        return [*self.machine_fairness, *self.time_fairness]
+
+    @cached_property
+    def timelocked(self) -> StateSet:
+        """The reachable states from which time can never pass, if there are timers."""
+        if not self.rules.has_timers:
+            return self.space.false
+        return self.reachable & ~self.until(self.reachable, self.may_wait & self.reachable)
 
     def _relation(self, rule: StepRule) -> TransitionRelation:
         read = self.rules.uses(rule).intersection(self.rules.inputs)
@@ -142,7 +203,44 @@ class SymbolicModel:
             case "EU":
                 return self.until(*operands)
             case "EG":
-                return self._fair_eg(operands[0])
+                fair = self._fair_eg(way := operands[0], self.fairness)
+                if self._counts_timelocks:
+                    locked = self._fair_eg(way & self.timelocked, self.machine_fairness)
+                    fair |= self.until(way, locked)
+                return fair
+            case "EU>" | "EU<":
+                start, way, _ = self.timed_until(formula)
+                return (start & way).exists(self._stopwatch) & self.reachable
+
+    def starts_of(self, formula: CtlFormula) -> StateSet:
+        """The initial states that satisfy a formula. For an EF, all of them if any does."""
+        if goal := ef_goal(formula):
+            return self.initial if self.where(goal).satisfiable() else self.space.false
+        return self.initial & self.where(formula)
+
+    @cached_property
+    def _stopwatch(self) -> StateSet:
+        return self.space.bits([STOPWATCH])
+
+    def with_stopwatch(self, states: StateSet, value: StateSet | None = None) -> StateSet:
+        """The states with the stopwatch set to `value`, or else stopped."""
+        stopped = self.encoding.states_with({STOPWATCH: STOPPED})
+        return states.exists(self._stopwatch) & (stopped if value is None else value)
+
+    def timed_until(self, formula: CtlNode) -> tuple[StateSet, StateSet, StateSet]:
+        """For a timed EU: the stopwatch as it is set first, the states on the way, and the goal.
+
+        A run is long enough if the stopwatch has run out at its goal, and short enough if not.
+        """
+        ticks, is_longer = formula.seconds / self.rules.tick, formula.operator == "EU>"
+        start = DUE + (math.floor(ticks) + 1 if is_longer else math.ceil(ticks))
+        runs = self.encoding.truth(Compare(">=", Var(STOPWATCH), Const(DUE)))
+        at_end = self.encoding.truth(Compare("=" if is_longer else ">", Var(STOPWATCH), Const(DUE)))
+        way, goal = map(self.where, formula.operands)
+        goal = self.with_stopwatch(goal, at_end & runs)
+        if (key := (formula.operator, formula.operands)) not in self._timed:
+            self._timed[key] = self.until(self.with_stopwatch(way, runs), goal)
+        return self.encoding.states_with({STOPWATCH: start}), self._timed[key], goal
 
     def until(self, way: StateSet, goal: StateSet) -> StateSet:
         """The states that satisfy E[way U goal]."""
@@ -171,16 +269,17 @@ class SymbolicModel:
         """The part of `states` in which its rules are disabled, or can be taken within `states`."""
         return states & (~group.enabled | group.relation.backward(self.any_inputs(states)))
 
-    def _fair_eg(self, way: StateSet) -> StateSet:
+    def _fair_eg(self, way: StateSet, groups: list[FairGroup]) -> StateSet:
         """The states that satisfy EG under fairness, by the fixed point of Emerson and Lei.
 
         The sweeps alternate, since we cannot tell which way work flows.
         """
-        groups, last, rounds = self.fairness, None, itertools.count(1)
+        last, rounds = None, itertools.count(1)
 
         def hastened(states: StateSet) -> StateSet:
             is_slow = (count := next(rounds)) >= PATIENCE and count.bit_count() == 1
-            return self._towards_cycles(states) if is_slow and self.space.counters else states
+            counts = self.space.counters.difference(self.rules.clocks)
+            return self._towards_cycles(states, groups) if is_slow and counts else states
 
         while way not in (last, self.space.false):
             last = way
@@ -189,12 +288,14 @@ class SymbolicModel:
                 while (kept := self.until(way, self.fulfilling(group, way))) != way:
                     way = hastened(kept)
                     self.binding.add(group)
+                    if group in self.time_fairness:  # Alone, it would lose one tick at a time.
+                        break
             if way == last:
                 way = hastened(way & self.preimage(self.relations, way))
             groups = groups[::-1]
         return way
 
-    def _towards_cycles(self, way: StateSet) -> StateSet:
+    def _towards_cycles(self, way: StateSet, groups: list[FairGroup]) -> StateSet:
         """A part of `way` that keeps all its fair runs, but not a count that must come to an end.
 
         An endless run ends up taking only steps that it can undo. Those are found for one counter
@@ -206,7 +307,7 @@ class SymbolicModel:
             steps = self._reversible(steps, block)
         cyclic = {rule: steps[rule].exists(r.then) for rule, r in self.relations.items()}
         way = self.until(way, on_cycle := space.any(cyclic.values()))
-        for group in self.fairness:
+        for group in groups:
             taken = space.any(cyclic[rule] for rule in group.rules)
             way = self.until(way, way & (on_cycle & ~group.enabled | taken))
         return way

@@ -35,6 +35,8 @@ class _DataFlow:
             for names in counting.values():
                 self._meet(names)  # What counts in step stays related.
                 self.counters |= names
+        self._meet(clocks := self.partners.keys() & rules.clocks)
+        self.counters |= clocks
 
     def _counts_if(self, expr: exp.Expr) -> set[exp.Expr]:
         """The innermost tests under which the value is a sum with a wide state variable."""
@@ -83,7 +85,8 @@ def variable_layout(
     flow, blocks = _DataFlow(rules, wide, predicates), defaultdict[str, list[str]](list)
     leaders = {name: name for name in names}
     for partners in {*flow.partners.values()}:
-        if _is_worth_interleaving([wide[name] for name in partners]):
+        has_clocks = not partners.isdisjoint(rules.clocks)
+        if _is_worth_interleaving([wide[name] for name in partners], has_clocks=has_clocks):
             leaders |= dict.fromkeys(partners, min(partners))
     for name in names:
         blocks[leaders[name]].append(name)
@@ -98,9 +101,13 @@ def variable_layout(
     return [blocks[leader] for leader in order], flow.counters
 
 
-def _is_worth_interleaving(sizes: list[int]) -> bool:
-    """Interleaved, the cost can double with each variable; apart, with each bit of one."""
-    return len(sizes) > 1 and 2 * len(sizes) <= 3 * sorted(sizes)[-2].bit_length()
+def _is_worth_interleaving(sizes: list[int], *, has_clocks: bool) -> bool:
+    """Interleaved, the cost can double with each variable; apart, with each bit of one.
+
+    A clock costs more, since it is then far from the states of its region.
+    """
+    weight = 4 if has_clocks else 2
+    return len(sizes) > 1 and weight * len(sizes) <= 3 * sorted(sizes)[-2].bit_length()
 
 
 def _written_early(rules: RuleSet) -> set[str]:

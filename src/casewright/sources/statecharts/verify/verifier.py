@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Literal
+from functools import cached_property, partial
+from typing import Literal, NamedTuple
 
 from casewright.core.diagnostics import Log, UsageError
 from casewright.core.expressions import Expr, Var, names_in
-from casewright.core.values import listed
+from casewright.core.units.durations import show_duration
+from casewright.core.values import Numeric, listed
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import CALLS, Interaction, Vertex
 from casewright.model.statecharts.semantics import Assign
@@ -23,26 +24,38 @@ from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify import guessed_bounds, nusmv, slicing, unbounded_numbers
 from casewright.sources.statecharts.verify.builtin_checks import BuiltinChecks, undecided
 from casewright.sources.statecharts.verify.ctl import (
+    NEVER,
+    TIMED,
     CtlAtom,
+    CtlFormula,
     ef_goal,
     eg,
     has_eg,
+    nodes_in,
     not_,
-    predicates_in,
+    sees_each_tick,
 )
+from casewright.sources.statecharts.verify.delays import extreme_delay
 from casewright.sources.statecharts.verify.predicates import PredicateReader, message_name
 from casewright.sources.statecharts.verify.properties import Property, read_property
 from casewright.sources.statecharts.verify.replay import Replayer, ReplayError
 from casewright.sources.statecharts.verify.rules import RuleSet, sent_flag
 from casewright.sources.statecharts.verify.smv import SmvModel
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
+from casewright.sources.statecharts.verify.timing_notes import timing_notes
 from casewright.sources.statecharts.verify.witnesses import Witness, WitnessBuilder
 
-Answer = tuple[bool, Witness | None, Sequence[str]]
-"""Whether some initial state satisfies a property's formula; a run that does; and notes."""
 SendingVerdict = Literal["never sent", "possible", "always sent", "unknown"]
 _DEADLOCK_SHARE = 0.25
 """The part of the time limit that the search for deadlocks gets beside properties."""
+
+
+class _Answer(NamedTuple):
+    found: bool
+    """Whether some initial state satisfies the property's formula."""
+    witness: Witness | None = None
+    notes: Sequence[str] = ()
+    delay: Numeric | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,9 +85,9 @@ class Verifier:
         self._predicates, self.properties = PredicateReader(system, self._reduced), list[Property]()
         for source in declarations.properties:
             with log.catching():
-                self.properties.append(read_property(source, self._predicates))
+                self.properties.append(read_property(source, self._predicates, system.durations))
         self._invariants = [*self._read_invariants(log)]
-        asked = (test for prop in self.properties for test in predicates_in(prop.formula))
+        asked = (test for prop in self.properties for test in prop.predicates)
         self._named = {*names_in(*asked, *(test for *_, test in self._invariants))}
         if (smaller := unbounded_numbers.without_unread(system, self._named)) is not system:
             self._system = system = smaller
@@ -101,10 +114,11 @@ class Verifier:
             watched = (*self._predicates.watched,)  # Only this model is used again.
             self._models = {key: model for key, model in self._models.items() if key == watched}
             deadline = self.clock.restart()
-            asked = (test for prop in self.properties for test in predicates_in(prop.formula))
+            asked = (test for prop in self.properties for test in prop.predicates)
             try:
+                interrupt = partial(bdd.check_deadline, deadline)
                 rules = RuleSet(
-                    self._system, self._reduced, messages, lambda: bdd.check_deadline(deadline)
+                    self._system, self._reduced, messages, interrupt, horizon=self._horizon
                 )
                 self._models[messages] = SymbolicModel(rules, self._fair, deadline, {}, asked)
             except bdd.RESOURCE_ERRORS as error:
@@ -113,6 +127,14 @@ class Verifier:
             raise model
         model.space.deadline = self.clock.restart()
         return model
+
+    @property
+    def _horizon(self) -> Numeric | None:
+        """The longest delay that is measured, which is well past every bound; None if none is."""
+        timed = (node for prop in self.properties for node in nodes_in(prop.timed or NEVER))
+        if not (bounds := [node.seconds for node in timed if node.operator in TIMED]):
+            return None
+        return 2 * (max(bounds) + sum(timer.seconds or 0 for timer in self._system.clocks.timers))
 
     @cached_property
     def _wider(self) -> "Verifier | None":
@@ -154,7 +176,7 @@ class Verifier:
         return SmvModel(self._model(), self.properties)
 
     def slice_levels(self, *properties: Property) -> slicing.SliceLevels:
-        predicates = (predicate for prop in properties for predicate in predicates_in(prop.formula))
+        predicates = (predicate for prop in properties for predicate in prop.predicates)
         return slicing.slice_levels(predicates, self._system, self._reduced, self._rules)
 
     @cached_property
@@ -176,10 +198,10 @@ class Verifier:
     def _verdict(self, prop: Property, unknown: Verdict) -> Verdict:
         model = self._model()
         answer = self._by_nusmv(prop) if self._options.nusmv else self._answer(model, prop)
-        found, witness, notes = answer
+        found, witness, notes, delay = answer
         goal = ef_goal(prop.formula)
         if not (found and isinstance(goal, CtlAtom)):  # A run to a state stays one in wider ranges.
-            self._require_ranges(model, *predicates_in(prop.formula))
+            self._require_ranges(model, *prop.predicates)
             self._require_same_when_wider(prop, found)
         holds = found == prop.is_existential
         trace = self._replay(model, witness) if witness else Trace()
@@ -187,6 +209,7 @@ class Verifier:
         unmet = [text for text in premises if not model.where(premises[text]).satisfiable()]
         notes = [*(f"only vacuously: `{text}` never happens" for text in unmet), *notes]
         notes += [witness.omission] if witness and witness.omission else []
+        notes += timing_notes(self._system, prop, trace if found or prop.is_branching else None)
         if lines := [f"`{line}`" for line in self._assumed]:
             notes.append(f"it assumes {listed(lines)}")
         if events := self._internal:
@@ -194,42 +217,61 @@ class Verifier:
             advice = f"otherwise declare `event {events[0]}`" + " and so on" * bool(events[1:])
             notes.append(f"it assumes that only the machines send {named}; {advice}")
         verdict: Literal["holds", "fails"] = "holds" if holds else "fails"
-        return replace(unknown, verdict=verdict, trace=trace, vacuous=bool(unmet), notes=(*notes,))
+        return replace(
+            unknown, verdict=verdict, trace=trace, vacuous=bool(unmet), delay=delay, notes=(*notes,)
+        )
 
     def _require_ranges(self, model: SymbolicModel, *predicates: Expr) -> None:
         if reason := guessed_bounds.incompleteness(model, self._system, predicates):
             raise bdd.ResourcesExhausted(reason)
 
-    def _answer(self, model: SymbolicModel, prop: Property) -> Answer:
+    def _answer(self, model: SymbolicModel, prop: Property) -> _Answer:
+        answer = self._search(model, prop.formula)
+        if answer.found or not prop.timed:
+            return answer
+        found = model.starts_of(prop.timed).satisfiable()
+        if worst := extreme_delay(model, prop.timed):
+            notes = [*answer.notes, f"the worst case is {show_duration(worst.seconds)}"]
+            return _Answer(found, self._search(model, worst.formula).witness, notes, worst.seconds)
+        return self._search(model, prop.timed)
+
+    def _search(self, model: SymbolicModel, formula: CtlFormula) -> _Answer:
+        """Whether some initial state satisfies the formula, and a run that shows it."""
         single = model.space.is_single(model.initial)
-        if isinstance(goal := ef_goal(prop.formula), CtlAtom):
+        if isinstance(goal := ef_goal(formula), CtlAtom):
             return self._reach(model, goal)
-        if single and isinstance(goal := ef_goal(not_(prop.formula)), CtlAtom):
-            found, witness, notes = self._reach(model, goal)
-            return not found, witness, notes
+        if single and isinstance(goal := ef_goal(not_(formula)), CtlAtom):
+            answer = self._reach(model, goal)
+            return answer._replace(found=not answer.found)
         notes = ["no reduction keeps this kind of verdict, so all of the model had to come back"]
         notes = notes if self._options.slice or self._options.abstract else []
-        goal = ef_goal(prop.formula)
-        start = model.initial if goal else model.initial & model.where(prop.formula)
-        if not (model.where(goal) if goal else start).satisfiable():
-            return False, None, notes
-        return True, WitnessBuilder(model).satisfy(prop.formula, start), notes
+        if model.rules.has_timers and sees_each_tick(formula):
+            model = model.tick_by_tick()
+        found = (start := model.starts_of(formula)).satisfiable()
+        can_lock = has_eg(formula) and model.timelocked.satisfiable()
+        if can_lock and model.with_timelocks().starts_of(formula).satisfiable() != found:
+            reason = "the machines can come to step for ever in no time; mend that livelock"
+            raise bdd.ResourcesExhausted(reason)
+        return _Answer(
+            found, WitnessBuilder(model).satisfy(formula, start) if found else None, notes
+        )
 
-    def _reach(self, model: SymbolicModel, goal: CtlAtom) -> Answer:
+    def _reach(self, model: SymbolicModel, goal: CtlAtom) -> _Answer:
         query = slicing.ReachabilityQuery(model, goal.predicate)
         options, states = self._options, None
         if options.slice or options.abstract:
             focus = slicing.slice_levels([goal.predicate], self._system, self._reduced, model.rules)
             variables = [n for n in self._system.variables.all if is_variable(self._system, n)]
             if options.abstract and query.is_excluded_by_abstraction(focus, variables):
-                return False, None, query.notes
+                return _Answer(False, None, query.notes)
             states = query.reached_by_slice(focus, options.slice) if options.slice else None
         states = query.reached() if states is None else states
         if not (target := states & query.goal).satisfiable():
-            return False, None, query.notes
-        return True, WitnessBuilder(model, query.rules).reach(target, states, goal), query.notes
+            return _Answer(False, None, query.notes)
+        witness = WitnessBuilder(model, query.rules).reach(target, states, goal)
+        return _Answer(True, witness, query.notes)
 
-    def _by_nusmv(self, prop: Property) -> Answer:
+    def _by_nusmv(self, prop: Property) -> _Answer:
         if self.output is None:
             self.output = ""
             seconds = self._options.seconds * (len(self.properties) + 1)
@@ -242,7 +284,7 @@ class Verifier:
         witness = answers[self.properties.index(prop)]
         if witness and not has_eg(prop.formula):  # NuSMV marks a loop wherever a state recurs.
             witness.loop = None
-        return witness is not None, witness, ()
+        return _Answer(witness is not None, witness)
 
     def findings(self) -> Iterator[Finding]:
         """The findings of the built-in checks; beside properties, only the gravest.
@@ -277,6 +319,7 @@ class Verifier:
         try:
             self._require_ranges(model)
             yield from filter(None, [faults.deadlock()])
+            yield from faults.livelocks(model.timelocked)
         except (*bdd.RESOURCE_ERRORS, ReplayError) as error:
             hint = bdd.exhaustion_reason(error)
             self._log.warn("skipped", "deadlocks are not looked for", hint=hint)

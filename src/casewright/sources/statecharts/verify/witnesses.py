@@ -39,6 +39,8 @@ class Witness:
     """Predicates, each with the steps after which it must be true."""
     emissions: list[Sequence[Send | Output]] = field(default_factory=list)
     """If they matter: for each step, some of its sends and outputs, in order."""
+    delay: tuple[range, CtlNode] | None = None
+    """The steps that have to take as long as a timed EU says."""
     omission: str | None = None
     """Why it has no steps, although there is such a run."""
 
@@ -125,6 +127,14 @@ class WitnessBuilder:
             case CtlNode("EG", (invariant,)):
                 self._close_fair_loop(model.where(formula))
                 self._claim(invariant, range(begin, len(self._run)))
+            case CtlNode("EU>" | "EU<", (invariant, goal)):
+                start, way, end = model.timed_until(formula)
+                self._run[-1] = self._run[-1][0], model.with_stopwatch(self._now, start)
+                self._extend_to(self._now, end, way)
+                self._run[-1] = self._run[-1][0], model.with_stopwatch(self._now)
+                self._claim(invariant, range(begin, len(self._run) - 1))
+                self._witness.delay = range(begin + 1, len(self._run)), formula
+                self._satisfy(goal, self._now)
             case CtlNode("and", parts):  # One run can follow only one of them.
                 for proposition in (part for part in parts if isinstance(part, CtlAtom)):
                     self._satisfy(proposition, self._now)
@@ -267,6 +277,11 @@ class WitnessBuilder:
 
     def _fulfil(self, group: FairGroup, fair: StateSet) -> None:
         """Fulfils a group. A machine that can return by its own steps does, to keep loops short."""
+        if group in self._model.time_fairness:
+            self._extend_to(self._now, self._model.fulfilling(group, fair), fair)
+            if self._meet(self._now, group.enabled):
+                self._step(group.rules, fair)
+            return
         view = self._space.projection(self._now, group.names)
         origin, within = view.of(self._now), view.of(fair)
         now, steps = origin, list[tuple[StepRule, StateSet]]()
