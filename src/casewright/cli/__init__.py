@@ -142,7 +142,7 @@ def check(**arguments: Any) -> None:
 )
 @option(
     "--events A,B,X=1",
-    "Diagrams: run these events, and changes of inputs, in turn.",
+    "Diagrams: run these events, changes of inputs and waits (wait 2s) in turn.",
     multiple=True,
     callback=lambda context, parameter, given: given or None,
 )

@@ -8,7 +8,7 @@ from typing import Literal
 from casewright.core.expressions import Expr
 from casewright.core.printing import show
 from casewright.core.types import ClosedScalar, Number, Type
-from casewright.core.values import Inputs, Value, is_number, show_value
+from casewright.core.values import Inputs, Numeric, Value, is_number, show_value
 from casewright.model.statecharts.diagrams import Interaction, Machine, Vertex
 from casewright.model.statecharts.verdicts import Relevance
 
@@ -180,6 +180,8 @@ class StableConfiguration:
     """All the active states, as vertices of the drawing."""
     doubts: tuple[tuple[str, str], ...] = ()
     """Each machine that may by now be in other states, with the reason."""
+    time: Numeric | None = None
+    """The seconds since the start. None if nothing is timed."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

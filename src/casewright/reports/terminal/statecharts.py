@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from casewright.core.units.durations import show_duration
 from casewright.core.values import counted
 from casewright.model.statecharts import diagrams as uml
 from casewright.model.statecharts.semantics import Design, StableConfiguration, kind_of
@@ -84,7 +85,8 @@ def _interaction(interaction: uml.Interaction, screen: Screen) -> Iterator[str]:
 
 
 def _configuration(stable: StableConfiguration, screen: Screen) -> Iterator[str]:
-    yield screen.strong(stable.event or ", ".join(assignments(stable.inputs)) or "start")
+    cause = screen.strong(stable.event or ", ".join(assignments(stable.inputs)) or "start")
+    yield cause + (screen.faint(f"  at {show_duration(stable.time)}") if stable.time else "")
     yield from (screen.faint(f"  {transition}") for transition in stable.fired)
     yield from screen.wrapped("  outputs:", stable.outputs)
     now = active_states(stable.states) + assignments(stable.variables)

@@ -1,27 +1,33 @@
 """Runs the machines on the events of `explain --events`, each until they are stable again."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from casewright.core.diagnostics import Place, SourceText, refusal, suggestion
 from casewright.core.types import Number
-from casewright.core.values import Value
+from casewright.core.units.durations import show_duration
+from casewright.core.values import Numeric, Value
 from casewright.formats.cells import parse_value
 from casewright.model.statecharts.semantics import StableConfiguration, StateVariable
 from casewright.sources.statecharts.readers.labels import one_line
+from casewright.sources.statecharts.semantics.clocks import Timer
 from casewright.sources.statecharts.semantics.components import with_variables
-from casewright.sources.statecharts.semantics.configurations import MachineStep
+from casewright.sources.statecharts.semantics.configurations import Configuration, MachineStep
 from casewright.sources.statecharts.semantics.events import arguments_of
 from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.semantics.system import System
 
 _MOST_STEPS = 1000
+_MOST_TIMEOUTS = 10_000
+_WAIT = re.compile(r"(?i)wait\b\s*\(?(.+?)\)?|\+?((?:t#)?[0-9.].*)")
 _OPTION = Place("--events")
 
 
 def run_events(system: System, items: Sequence[str]) -> Iterator[StableConfiguration]:
-    """Yields the stable configuration after the start, and after each event or `input=value`.
+    """Yields the stable configuration after the start, and after each item.
 
+    An item is an event, `input=value` or `wait 2s`. For a timeout, it waits until that is due.
     Of several possible steps, it takes the first. It refuses one whose effect is not known.
     """
     runner, items = _EventRunner(system), [*map(one_line, items)]
@@ -54,6 +60,8 @@ def _without_guessed_bounds(system: System) -> System:
 
 
 class _EventRunner:
+    _now: Configuration
+
     def __init__(self, system: System) -> None:
         self._system = system = _without_guessed_bounds(system)
         inputs = [
@@ -65,6 +73,8 @@ class _EventRunner:
         self._interpreter = Interpreter(system, self._inputs)
         self._steps: list[MachineStep] = []
         self._notes: dict[str, None] = {}
+        self._doubts: list[tuple[str, str]] = []
+        self._time: Numeric = 0
 
     def start(self) -> StableConfiguration:
         if not (starts := self._interpreter.initial_steps()):
@@ -75,7 +85,7 @@ class _EventRunner:
         return self._run_until_stable(None, {})
 
     def follow(self, item: str) -> StableConfiguration:
-        """Sends an event, or sets an input."""
+        """Sends an event, sets an input, or waits."""
         name, sign, value = map(str.strip, item.rpartition("="))
         event = self._system.event_names.of_message(item)
         if sign and name in self.names and event not in self._system.listeners:
@@ -83,6 +93,10 @@ class _EventRunner:
             return self._run_until_stable(None, {name: self._inputs[name]})
         if receivers := self._receivers(event):
             return self._deliver(event, item, receivers)
+        wait = _WAIT.fullmatch(item)
+        if wait and (seconds := self._system.durations.seconds(wait[1] or wait[2])) is not None:
+            self._wait(seconds)
+            return self._run_until_stable(f"wait {show_duration(seconds)}", {})
         word, kind = (name, "input") if sign else (item, "event")
         hint = suggestion(word, self.names if sign else self._system.listeners)
         raise refusal("unknown-name", f"'{word}' is no {kind}", _OPTION, hint)
@@ -119,6 +133,9 @@ class _EventRunner:
         parameters = self._system.event_names.parameters.get(event, {}).values()
         for (name, _), argument in zip(parameters, arguments_of(text), strict=False):
             self._set(name, argument)
+        timers = [t for t in self._system.clocks.due if receivers.get(t.machine) == t.event]
+        if running := [timer for timer in timers if timer.state in self._now.active]:
+            self._wait(max(timer.seconds or 0 for timer in running), running)
         for machine, trigger in receivers.items():
             if self._system.pending_flags(machine, trigger) and not self._is_pending(
                 machine, trigger
@@ -134,6 +151,27 @@ class _EventRunner:
                 self._notes[f"{machine} {fate} {event}"] = None
             self._take(steps)
         return self._run_until_stable(event, {})
+
+    def _wait(self, seconds: Numeric, awaited: Sequence[Timer] = ()) -> None:
+        """Lets time pass and timers fire. It ends early if the awaited are due, or stop."""
+        end, events = self._time + seconds, {(timer.machine, timer.event) for timer in awaited}
+        for _ in range(2 * _MOST_TIMEOUTS):
+            steps = self._interpreter.timer_steps(self._now)
+            has_stopped = awaited and all(t.state not in self._now.active for t in awaited)
+            if has_stopped or any((step.machine, step.event) in events for step in steps):
+                return
+            if steps:
+                self._take(steps)
+                self._settle()
+                continue
+            self._refuse_unmodelled()
+            if not (pause := min(end - self._time, self._interpreter.time_left(self._now) or end)):
+                return
+            if not (later := self._interpreter.after_waiting(self._now, pause)):
+                raise refusal("value", "no time can pass, as the machines do not settle", _OPTION)
+            self._now, self._time = later, self._time + pause
+        message = f"more than {_MOST_TIMEOUTS:,} timeouts come in {show_duration(seconds)}"
+        raise refusal("too-large", message, _OPTION, "wait less long")
 
     def _set(self, name: str, text: str) -> None:
         variable = self._system.variables.all[name]
@@ -157,18 +195,21 @@ class _EventRunner:
             if code == "unmodelled":
                 raise refusal("unsupported", f"the run cannot go on: {why}", _OPTION)
 
-    def _run_until_stable(self, event: str | None, inputs: dict[str, Value]) -> StableConfiguration:
-        seen, doubts = {self._now}, []
+    def _settle(self) -> None:
+        seen = {self._now}
         while steps := self._interpreter.internal_steps(self._now):
             self._take(steps)
             if self._now in seen or len(seen) > _MOST_STEPS:
                 self._notes["it does not settle; the run goes on from here"] = None
                 if self._system.charts[machine := steps[0].machine or ""].drawing.ordered:
-                    doubts.append((machine, f"it is not stable after {len(seen):,} steps"))
+                    self._doubts.append((machine, f"it is not stable after {len(seen):,} steps"))
                 break
             seen.add(self._now)
         self._refuse_unmodelled()
-        taken, self._steps = self._steps, []
+
+    def _run_until_stable(self, event: str | None, inputs: dict[str, Value]) -> StableConfiguration:
+        self._settle()
+        taken, doubts, self._steps, self._doubts = self._steps, self._doubts, [], []
         notes = (*self._notes, *(f"blocked: {why}" for _, why in self._interpreter.block_reasons))
         charts, active = self._system.charts.values(), self._now.active
         self._notes.clear()
@@ -183,4 +224,5 @@ class _EventRunner:
             notes=notes,
             active=frozenset(state for chart in charts for state in chart.as_drawn(active)),
             doubts=(*doubts,),
+            time=self._time if self._system.clocks.names or self._time else None,
         )

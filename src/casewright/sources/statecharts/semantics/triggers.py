@@ -7,7 +7,7 @@ from functools import lru_cache
 _CHANGE = re.compile(r"(?i)when\s*\((.+)\)")
 _TIME = re.compile(
     r"(?i:(after|every|timeout|tm))(?:\s*\((?P<argument>.*)\)"
-    r"|(?i:\s+after|\s+of)?(?:\s*[:=]\s*|\s+|(?=[0-9]))"
+    r"|(?i:\s+after|\s+of)?(?:\s*[:=]\s*|\s+|(?i:(?<=after|every))(?=[0-9.]+[a-z]))"
     r"(?P<bare>(?:[Tt]#)?\.?[0-9].*?|[A-Z][A-Z0-9]*_[A-Z0-9_]+(?: \w+)??))"
     r"(?: in .+)?"
 )

@@ -19,7 +19,7 @@ def timing_notes(system: System, prop: Property, trace: Trace | None) -> list[st
                 f"it depends on {listed(events)}, which may come at any time or never, since no "
                 "duration is known; give one, as in after(200ms) or const DELAY = 200ms"
             )
-    if prop.is_branching and system.clocks.names:
+    if prop.is_branching and system.clocks.names[1:]:  # With one clock, ticks change nothing.
         notes.append(f"it assumes that time passes in ticks of {show_duration(system.clocks.tick)}")
     return notes
 
