@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from casewright.core.values import Inputs
+from casewright.core.values import Inputs, Numeric
 from casewright.model.statecharts.diagrams import Transition, Vertex
 
 START = "(start)"
@@ -27,9 +27,13 @@ class Observation:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SequenceStep:
-    """One step of a test: set the inputs, send the event if any, and let the machines settle."""
+    """One step of a test: wait, set the inputs, send any event, and let the machines settle."""
 
+    wait: Numeric = 0
+    """The seconds that pass first. No timer is due before they are over."""
     event: str | None
+    is_timeout: bool = False
+    """Whether the event is a timer that the wait makes due, so that a clock can send it."""
     inputs: Inputs
     expected: Observation
     alternatives: tuple[Observation, ...] = ()
