@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from casewright.core.diagnostics import Log, Place
 from casewright.model.statecharts.diagrams import Diagram, Interaction, Machine, MessageSort, Remark
 from casewright.sources.statecharts.readers.builders import InteractionBuilder, MachineBuilder
-from casewright.sources.statecharts.readers.dialects.python_statemachine import (
+from casewright.sources.statecharts.readers.generators.python_statemachine import (
     PythonStatemachineBuilder,
     is_python_statemachine,
 )
-from casewright.sources.statecharts.readers.dialects.pytransitions import (
+from casewright.sources.statecharts.readers.generators.pytransitions import (
     PytransitionsBuilder,
     is_pytransitions,
 )
-from casewright.sources.statecharts.readers.dialects.statesmith import (
+from casewright.sources.statecharts.readers.generators.statesmith import (
     StateSmithBuilder,
     is_statesmith,
 )

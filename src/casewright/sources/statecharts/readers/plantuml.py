@@ -7,8 +7,8 @@ from casewright.core.diagnostics import Log
 from casewright.model.statecharts.diagrams import Diagram
 from casewright.sources.statecharts.readers import plantuml_sequences, plantuml_states
 from casewright.sources.statecharts.readers.builders import MachineBuilder
-from casewright.sources.statecharts.readers.dialects.sismic import SismicBuilder, is_sismic
-from casewright.sources.statecharts.readers.dialects.statesmith import (
+from casewright.sources.statecharts.readers.generators.sismic import SismicBuilder, is_sismic
+from casewright.sources.statecharts.readers.generators.statesmith import (
     StateSmithBuilder,
     is_statesmith,
 )

@@ -22,8 +22,8 @@ from casewright.model.statecharts.diagrams import (
 )
 from casewright.sources.statecharts.readers import labels
 from casewright.sources.statecharts.readers.builders import MachineBuilder
-from casewright.sources.statecharts.readers.dialects.implied import rest_in_composites
-from casewright.sources.statecharts.readers.dialects.statesmith_settings import read_settings
+from casewright.sources.statecharts.readers.generators.implied import rest_in_composites
+from casewright.sources.statecharts.readers.generators.statesmith_settings import read_settings
 from casewright.sources.statecharts.readers.lines import Line
 
 _SIGN = re.compile(

@@ -16,7 +16,7 @@ from casewright.model.statecharts.diagrams import (
     are_concurrent,
 )
 from casewright.sources.statecharts.readers.builders import MachineBuilder
-from casewright.sources.statecharts.readers.dialects import implied
+from casewright.sources.statecharts.readers.generators import implied
 from casewright.sources.statecharts.readers.lines import Line
 
 _STATE = re.compile(r'state ".+" as (\w+) \{')

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from casewright.core.diagnostics import Place
 from casewright.model.statecharts.diagrams import Label, Machine, Transition, Vertex
 from casewright.sources.statecharts.readers.builders import MachineBuilder
-from casewright.sources.statecharts.readers.dialects import implied
+from casewright.sources.statecharts.readers.generators import implied
 from casewright.sources.statecharts.readers.lines import Line
 
 _LABEL = re.compile(r"(.*?)( \[internal\])?(?: \[(.*)\])?")
