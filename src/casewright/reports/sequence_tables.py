@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from casewright.core.units.durations import show_duration
 from casewright.core.values import Value
 from casewright.formats.cells import quote_if_needed
 from casewright.model.suites import Case, Suite
@@ -33,13 +34,16 @@ def table(
     inputs = dict.fromkeys(name for step in steps for name in step.inputs)
     machines = dict.fromkeys(name for start in starts for name in start.expected.states)
     variables = dict.fromkeys(name for step in steps for name in step.expected.variables)
-    headings = ["subject id", "case id", "step number", "event"]
+    is_timed = any(step.wait for step in steps)
+    headings = ["subject id", "case id", "step number", *["wait [s]"] * is_timed, "event"]
     headings += [f"input {name}" for name in inputs]
     headings += [f"expected state of {machine}" for machine in machines]
     headings += [f"expected {variable}" for variable in variables]
     rows: list[list[Value | None]] = [
         [
-            *(subject, case.id, number, step.event if number else START),
+            *(subject, case.id, number),
+            *[step.wait or None] * is_timed,  # A blank, so that an untimed case keeps its key.
+            step.event if number else START,
             *(_cell(step.inputs.get(name)) for name in inputs),
             *(", ".join(step.expected.states.get(machine, ())) for machine in machines),
             *(_cell(step.expected.variables.get(variable)) for variable in variables),
@@ -64,6 +68,12 @@ def alternatives(step: SequenceStep) -> Iterator[str]:
         yield "; ".join([*active_states(outcome.states), *variables, *outcome.outputs])
 
 
+def action_of(step: SequenceStep) -> str:
+    """A step's wait and event in words, such as `wait 2 s, push` or `wait 1 ms: after(2s)`."""
+    wait = f"wait {show_duration(step.wait)}" if step.wait else ""
+    return (": " if step.is_timeout else ", ").join(filter(None, (wait, step.event)))
+
+
 def step_rows(case: Case) -> Iterator[tuple[str, str, str, str, str]]:
     """For each step: its number, what to do, the states after it, its effects, and what it covers.
 
@@ -72,7 +82,7 @@ def step_rows(case: Case) -> Iterator[tuple[str, str, str, str, str]]:
     last: SequenceStep | None = None
     for number, step in enumerate(case.steps):
         inputs = changed_assignments(step.inputs, last.inputs if last else {})
-        action = [step.event] if step.event else [] if last else ["start"]
+        action = [action_of(step)] if step.event or step.wait else [] if last else ["start"]
         action += [f"[{', '.join(inputs)}]"] if inputs else []
         before = last.expected.variables if last else {}
         variables = changed_assignments(step.expected.variables, before)
