@@ -186,8 +186,8 @@ def parse_values(source: SourceText, *, as_text: bool = False) -> Enumeration:
     elif ", " in text and (tight := _TIGHT_COMMAS.search(text)) and not as_text:
         message = f"the comma in '{tight[0]}' could be inside a number, or between two"
         raise refusal("number", message, source.place, "write 1200 and 0.5, as in 0.5, 1200")
-    items = [(double or single, normal_name(bare)) for double, single, bare in _ITEM.findall(text)]
-    items = [item for item in items if any(item)]
+    found = (item for item in _ITEM.findall(text) if not item[2] or normal_name(item[2]))
+    items = [(double or single, normal_name(bare)) for double, single, bare in found]
     values: list[Value] = [quoted or bare for quoted, bare in items]
     if not as_text and all(_NUMBER.fullmatch(bare) for _, bare in items):
         values = [parse_number(replace(source, text=bare)) for _, bare in items]

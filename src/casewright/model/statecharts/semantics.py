@@ -7,7 +7,7 @@ from typing import Literal
 
 from casewright.core.expressions import Expr
 from casewright.core.printing import show
-from casewright.core.types import ClosedScalar, Number, Type
+from casewright.core.types import ClosedScalar, Enumeration, Number, Type
 from casewright.core.values import Inputs, Numeric, Value, is_number, show_value
 from casewright.model.statecharts.diagrams import Interaction, Machine, Vertex
 from casewright.model.statecharts.verdicts import Relevance
@@ -33,9 +33,18 @@ class StateVariable:
     def declaration(self) -> str:
         """The line of a `.ctl` file that would declare it."""
         shown = re.sub(r"^(?:int|real) (.*?)(?: in (\w+))?$", r"\2 \1", str(self.type)).strip()
+        if isinstance(self.type, Enumeration) and not self.type.codes:
+            shown = "{" + ", ".join(map(_as_declared, self.type.values)) + "}"
         if self.role == "variable":
-            return f"var {self.name} : {shown} = {show_value(self.initial)}"
+            return f"var {self.name} : {shown} = {_as_declared(self.initial)}"
         return f"input {self.name if self.role == 'input' else f'`{self.name}`'} : {shown}"
+
+
+def _as_declared(value: Value) -> str:
+    """The value as a declaration has it: in quotes, if it is text and no name."""
+    if not isinstance(value, str) or re.fullmatch(r"(?!(?i:true|false)$)[^\W\d]\w*", value):
+        return show_value(value)
+    return f"'{value}'" if '"' in value else f'"{value}"'
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,7 @@ def inputs(body, ctl=None):
 
 
 N = "var n : 0..3 = 0"
+F = "var uint8_t f = 4"
 
 
 @pytest.mark.parametrize(
@@ -77,6 +78,28 @@ N = "var n : 0..3 = 0"
             f"{N} ;; event set(v: 0..9)",
             "holds",
         ),
+        ("a --> Bad : e [(f & 4) = 0]", F, "holds"),
+        ("a --> Bad : e [(f >> 2) = 1 && (f ? 1 : 2) = 1]", F, "fails"),
+        ("a : entry / f = 4 ;; a : g / f = 0 ;; a --> Bad : e [(f & 2) = 2]", F, "holds"),
+        ("a : entry / f |= BIT(1) ;; a --> Bad : e [f != 6 || !(f & _BV(2))]", F, "holds"),
+        ("a : entry / SET_BIT(f, 1) ;; a --> Bad : [f != 4]", F, "unknown"),
+        ("a : entry / bitClear(f, 2) ;; a --> Bad : [f != 4]", F, "unknown"),
+        ("a : entry / SET_BIT(PORTB, f); SET_LED(f, 1) ;; a --> Bad : [f != 4]", F, "holds"),
+        ("a : entry / if (f) return; f = 0 ;; a --> Bad : [f == 4]", F, "unknown"),
+        ("a : entry / if (f) return; else f = 0 ;; a --> Bad : [f == 4]", F, "fails"),
+        (
+            "a --> Bad : [sizeof(b) / sizeof b[0] != 3 || sizeof b != 6]",
+            "var int16_t b[3]",
+            "holds",
+        ),
+        ("a --> Bad : e [f.0]", F, "syntax"),
+        ("a --> Bad : e [f => 5 || f =< 3]", F, "holds"),
+        ("a --> Bad : e [x => y && x < y]", "input x, y : 0..3", "holds"),
+        ("a --> Bad : e [p => q]", "var p, q : bool", "fails"),
+        ("a --> Bad : e [f != 1 << PIN]", f"{F}; // flags ;; #define PIN 2u /* LED */", "holds"),
+        ("a --> Bad : e [f != 4]", f"{F} ;; #define the rest later ;; #define P GPIOA", "holds"),
+        ("a --> Bad : e [f]", "static uint8_t f;", "declaration"),
+        ("a --> b : e / ^go (Up) ;; b --> c : go (Up) ;; b --> Bad : go (Down)", "", "holds"),
         ("a --> Bad : set(7) [v != 7]", "event set(v: 0..9)", "holds"),
     ],
 )
@@ -148,3 +171,16 @@ def test_the_target_gives_int_its_size():
 def test_explain_takes_the_arguments_of_an_event():
     files = puml("[*] --> a ;; a : set(v) / n = v", ctl=f"{N}\nevent set(v: 0..3)")
     assert run_of(files, "set(2)")[-1].variables == {"n": 2}
+
+
+@pytest.mark.parametrize("text", ["", "two words", "a,b", "1", "true", "x-y"])
+def test_the_declarations_that_explain_shows_can_be_pasted(text):
+    body = f'[*] --> a ;; a : e / mode = "{text}" ;; a : f [mode == "{text}"] / mode = "eco"'
+    [guessed] = explained(*puml(body)).quantities
+    [declared] = explained(*puml(body, ctl=guessed.declaration)).quantities
+    assert (declared.type.values, declared.initial) == (guessed.type.values, guessed.initial)
+
+
+def test_no_run_is_shown_of_a_model_with_errors():
+    result = casewright.explain(*puml("[*] --> a ;; a --> b : e [2n > 1]", ctl=N), events="e")
+    assert (codes(result), result.design.run) == (["syntax"], ())

@@ -3,6 +3,7 @@
 In the tree, an assignment is the operator `store`, and an element of an array is `index`.
 """
 
+import math
 import re
 from collections.abc import Mapping, Set
 from contextlib import suppress
@@ -12,8 +13,14 @@ from typing import cast
 from casewright.core import expressions as exp
 from casewright.core.diagnostics import InputError, SourceText, Span
 from casewright.core.expressions import Apply, Compare, Const, Expr, Var
-from casewright.core.machine.c_parser import CParser, Scope
-from casewright.core.machine.numbers import DEFAULT_TARGET, TARGETS, Conversion, Target
+from casewright.core.machine.c_parser import CParser, Scope, literal
+from casewright.core.machine.numbers import (
+    DEFAULT_TARGET,
+    TARGETS,
+    Conversion,
+    MachineInteger,
+    Target,
+)
 from casewright.core.operators import OperatorName
 from casewright.core.syntax import parse, require_shallow, require_short
 from casewright.core.syntax.c_operators import is_mask_name
@@ -24,6 +31,7 @@ from casewright.sources.statecharts.action_language.names import words_in
 from casewright.sources.statecharts.readers import labels
 
 BIT_OPERATORS = ("&", "|", "^", "~", "<<", ">>")
+LONE_EQUALS = re.compile(r"(?<![-+*/%&|^=!<>])=(?![=<>])(?=[^`]*(?:`[^`]*`[^`]*)*$)")
 _QUOTED = re.compile(r"""("[^"]*"|'[^']*')""")
 _WORDS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _REWRITES = [
@@ -31,6 +39,8 @@ _REWRITES = [
     (re.compile(r"\b(?:NULL|nullptr)\b"), "0"),
     (re.compile(r"(?<=[\w)\]])->(?=\w)|(?<=\w)::(?=\w)"), "."),
     (re.compile(r"(?<=[=!]=)="), ""),
+    (re.compile(r"(?<![\w.])_BV\(([^()]+)\)"), r"(1 << (\1))"),
+    (re.compile(r"(?<![\w.])BIT\(([^(),]+)\)"), r"(1UL << (\1))"),
     (re.compile(r"\b(?:True|False)\b"), lambda match: match[0].lower()),
     (re.compile(r"(?i)\b(?:is_?)?in\s*\((?![^()]*,)"), "IN_STATE("),
     (re.compile(r"(?<=\s)(eq|ne|lt|le|gt|ge)(?=\s)"), lambda match: _WORDS[match[0]]),
@@ -40,6 +50,7 @@ _COMPOUND = {f"{sign}=": sign for sign in (*"+-*/%&|^", "<<", ">>")}
 _RELATIONS = ("==", "!=", "<", "<=", ">", ">=")
 _NOT_C = re.compile(r"""["'`]|//|\b0[0-9]+\.|(?i:\b(?:and|or|not|xor|in)\b)""")
 _CHARACTER = re.compile(r"'(?:[^'\\]|\\\w+|\\.)'")
+_SIZE_OF = re.compile(r"sizeof[ (]+([\w.]+)((?:\[[^]]*\])*)[ )]*")
 _ONLY_C = re.compile(r"(?<![&|])[&|](?![&|])|<<|>>|\^|\+\+|--|\?|\[\s*[^0-9\s]")
 
 
@@ -52,6 +63,8 @@ class LabelScope:
     """The lengths of each array, whose elements are variables such as `buf[0]`."""
     assigned: Set[str] = frozenset()
     """The names that some action seems to assign."""
+    ordered: Set[str] = frozenset()
+    """The names that some guard compares by size."""
 
 
 def normalised(text: str) -> str:
@@ -78,6 +91,8 @@ def parse_expression(text: str, scope: LabelScope, *, assigns: bool = False) -> 
                 SourceText(_SUFFIXES.sub(r"\1\2", text)), flags=None if in_c else frozenset()
             )
             return exp.rewritten(expr, lambda node: _constant(node, scope))
+    if is_c and not in_c:  # As in `(flags & 4) = 0`.
+        in_c = _as_c(LONE_EQUALS.sub("==", text), scope, assigns)
     return in_c and exp.rewritten(in_c, _unchained)
 
 
@@ -175,6 +190,19 @@ class _LabelParser(CParser):
     def __init__(self, source: SourceText, scope: LabelScope, assigns: bool) -> None:
         super().__init__(source, scope.names)
         self._arrays, self._assigns = scope.arrays, assigns
+
+    def _size(self) -> Expr:
+        """`sizeof`, which here knows the declared arrays too."""
+        size = super()._size()
+        array = _SIZE_OF.fullmatch(size.name) if isinstance(size, Var) else None
+        if not (array and (lengths := self._arrays.get(array[1]))):
+            return size
+        element = self._scope.types[array[1] + "[0]" * len(lengths)]
+        if not (isinstance(element, Number) and element.machine):
+            return size
+        size_t = MachineInteger(self._scope.target.size_bits, signed=False)
+        count = math.prod(lengths[array[2].count("[") :])
+        return literal(count * element.machine.bits // 8, size_t, array[0])
 
     def conditional(self) -> Expr:
         target = super().conditional()

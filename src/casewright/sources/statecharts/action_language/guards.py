@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Literal
 
 from casewright.core.expressions import Expr, Gate, Not, Var
+from casewright.core.types import Number
 from casewright.sources.statecharts.action_language.expressions import (
     LabelScope,
     normalised,
@@ -21,12 +22,35 @@ _CONNECTIVES: dict[Literal["or", "and"], str] = {
     "or": r"\|\||\s(?:or|OR)\s",
     "and": r"&&|\s(?:and|AND)\s",
 }
+_BETWEEN_CONDITIONS = re.compile(f"({'|'.join(_CONNECTIVES.values())})")
+_BACKWARDS = re.compile(r"([^<=>]+)=([<>])([^<=>]+)")
+_ORDERED = re.compile(r"(?<![\w.])([\w.]+)\s*[<>](?![<>]|[-=]>)=?\s*([\w.]+)")
+
+
+def ordered_names(guard: str) -> list[str]:
+    """The names, and numbers, on either side of each `<`, `<=`, `>` and `>=`."""
+    return [name for sides in _ORDERED.findall(guard) for name in sides]
 
 
 def parse_guard(text: str, scope: LabelScope) -> PureExpression:
     """A guard as an untyped expression. A part that is no formula is a variable of that name."""
     plain = normalised(text).removeprefix("return ").rstrip("; ")
+    plain = "".join(_turned_round(part, scope) for part in _BETWEEN_CONDITIONS.split(plain))
     return without_side_effects(_parse_leniently(plain, scope, 0), scope)
+
+
+def _turned_round(condition: str, scope: LabelScope) -> str:
+    """The text with `>=` for a `=>` between numbers, where it is no implication; and so `=<`."""
+    if not (match := _BACKWARDS.fullmatch(condition)) or '"' in condition:
+        return condition
+    left, sign, right = match.groups()
+    has_number = any(
+        word[0].isdigit()
+        or word in scope.ordered
+        or isinstance(scope.names.types.get(word), Number)
+        for word in re.findall(r"[\w.]+", re.sub(r"(?<=\w)[(\[].*?[)\]]", "", f"{left} {right}"))
+    )
+    return f"{left}{sign}={right}" if has_number or sign == "<" else condition
 
 
 def _parse_leniently(text: str, scope: LabelScope, depth: int) -> Expr:

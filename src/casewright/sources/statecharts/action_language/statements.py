@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 from casewright.core import expressions as exp
@@ -61,12 +62,31 @@ _NOT_AS_IN_C = re.compile(
 _END = re.compile(r"(?i)(?<![.^])(?<!send )(?<!raise )\b(end\s?(if|while|for)?|fi)\s*(?=[;\n]|$)")
 _NOTHING = re.compile(r"(?i)\(?(no-?op|none|nil|nothing|-)\)?")
 _NEXT_SEND = re.compile(r"\s\^\w+")
+_JUMP = re.compile(r"return\b.*|goto \w+|break|continue")
 _LONGEST_BLOCK = 2000
 
 
 def parse_actions(text: str, scope: LabelScope) -> tuple[Action, ...]:
     """The actions in a text, in order. Each call that they read is numbered, from `adc()#1`."""
-    return (*_StatementParser(scope).block(labels.uncommented(text), 0),)
+    return _with_jumps_stopped((*_StatementParser(scope).block(labels.uncommented(text), 0),))
+
+
+def _with_jumps_stopped(
+    actions: tuple[Action, ...], *, is_last: bool = True, is_inner: bool = False
+) -> tuple[Action, ...]:
+    """The actions, with a stop for each `return` in a branch that would skip what follows."""
+    result: list[Action] = []
+    for number, action in enumerate(actions, 1):
+        ends = is_last and number == len(actions)
+        if isinstance(action, If):
+            inside = partial(_with_jumps_stopped, is_last=ends, is_inner=True)
+            result.append(If(action.test, inside(action.then), inside(action.otherwise)))
+        elif is_inner and not ends and isinstance(action, Output) and _JUMP.fullmatch(action.text):
+            why = f"`{action.text}` before further actions is not modelled; put those after else"
+            result.append(Stop("unmodelled", why))
+        else:
+            result.append(action)
+    return (*result,)
 
 
 def statements_in(text: str) -> list[str]:

@@ -114,7 +114,7 @@ def _smv_text(verifier: Verifier, log: Log) -> str | None:
 
 def explain(request: Request) -> Result:
     run, snapshots = DiagramsInvocation(request), []
-    if request.events is not None:
+    if request.events is not None and not run.log.failed:
         with run.log.catching():
             texts = as_text_list(request.events)
             events = [event for text in texts for event in split_top_level(text, ",")]

@@ -39,7 +39,13 @@ _FIRST_VALUE = re.compile(r"((?:`[^`]*`|[^=:`])*:(?:\{[^}]*\}|[^={])*?):?=")
 _EVENTS = re.compile(r"(?!(?:leads|precedes|responds|and|or|implies)\b|[-=!<>&|]).+")
 """What follows the word `event` in a declaration, and not in a property about a name `event`."""
 _NAMED = re.compile(r"([\w.]+)\s*:?=\s*(.+)")
-_COMMENT = re.compile(r"""^(?://|--|'[^']*$).*|("[^"]*"|'[^']*'|\b[Tt]#(?=[0-9]))|#.*""")
+_COMMENT = re.compile(
+    r"""^(?://|--|'[^']*$).*|("[^"]*"|'[^']*'|\b[Tt]#(?=[0-9]))|#.*|;\s*//.*|/\*.*?\*/"""
+)
+_DEFINE = re.compile(r"\s*#define\s+([A-Z_]\w*)\s+(\S.*?)\s*(?:/[/*].*)?")
+_BARE_C = re.compile(
+    r"(?:static|extern|volatile|unsigned|bool|char|int|float|\w+_t) +(?!leads|precedes)\w"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +117,8 @@ def read_declarations(
             place = Place(str(path))
             lines += lines_of(decode(read_bytes(path, log), place, encoding, log), place)
     for place, raw in lines:
+        if define := _DEFINE.fullmatch(raw):
+            _read_define(define[1], define[2], place, declarations, log)
         with log.catching():
             if text := _COMMENT.sub(r"\1", fold_lookalikes(raw)).strip().rstrip(";"):
                 _read_line(SourceText(text, place), declarations)
@@ -120,6 +128,14 @@ def read_declarations(
                 is_input = source.text.startswith("volatile ")
                 _declare(declarator, source.place, declarations, is_input=is_input)
     return declarations
+
+
+def _read_define(name: str, value: str, place: Place, into: CtlDeclarations, log: Log) -> None:
+    """Reads a `#define` as a constant. Any that gives no number is a comment, with a warning."""
+    try:
+        _read_line(SourceText(f"const {name} = {value}", place), into)
+    except InputError as error:
+        log.warn("skipped", f"{name} is not defined: {error.diagnostic.message}", place)
 
 
 def _read_line(line: SourceText, into: CtlDeclarations) -> None:
@@ -149,6 +165,9 @@ def _read_line(line: SourceText, into: CtlDeclarations) -> None:
             into.queues[match[1]] = int(match[2]), line.place
         case "fair":
             into.fair |= dict.fromkeys(filter(None, map(str.strip, rest.split(","))), line.place)
+        case _ if _BARE_C.match(line.text):
+            hint = "start it with var; or with input, if other code sets it"
+            raise refusal("declaration", "it is not said who sets this", line.place, hint)
         case _:
             into.properties.append(line)
 

@@ -14,8 +14,10 @@ _CALL = re.compile(r"(?s)(?!(?i:after|at|timeout|every|tm)\b)([\w.]+)\s*\((.*)\)
 _CONSTANT = re.compile(
     r"""[-+]?[0-9][\w.]*|"[^"]*"|'[^']*'|true|false|(?:\w+(?:\.|::))*[A-Z][A-Z0-9_]+|[A-Z]\w*(?:\.|::)\w+"""
 )
-_QUALIFIED = re.compile(r"\w+ \((?!(?:int|bool|char|float|double|const|\w+_t)\b)\w+(?: \w+)+\)")
-"""Words in brackets that tell events apart, as in `Exit (box present)`."""
+_QUALIFIED = re.compile(
+    r"\w+ \((?!(?:int|bool|char|float|double|const|\w+_t)\b)(?:\w+(?: \w+)+|[A-Z][a-z]\w*)\)"
+)
+"""Words in brackets that tell events apart, as in `Exit (box present)` and `Door (Open)`."""
 
 
 def event_name(text: str) -> str:

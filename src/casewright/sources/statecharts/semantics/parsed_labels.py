@@ -27,7 +27,7 @@ from casewright.sources.statecharts.action_language.expressions import (
     normalised,
     parse_expression,
 )
-from casewright.sources.statecharts.action_language.guards import parse_guard
+from casewright.sources.statecharts.action_language.guards import ordered_names, parse_guard
 from casewright.sources.statecharts.action_language.side_effects import (
     PureExpression,
     assignment_of,
@@ -65,7 +65,9 @@ class ParsedLabels:
         self.owners = {site: chart for chart in texts for site in texts[chart]}
         written = {site: text for of_chart in texts.values() for site, text in of_chart.items()}
         assigned = {name for text in {*written.values()} for name in assigned_names(text)}
-        self.scope = LabelScope(declarations.scope, declarations.arrays, assigned)
+        guards = {t.label.guard or "" for chart in charts.values() for t in chart.transitions}
+        ordered = {name for guard in guards for name in ordered_names(guard)}
+        self.scope = LabelScope(declarations.scope, declarations.arrays, assigned, ordered)
         parse = cache(partial(parse_actions, scope=self.scope))
         actions = {site: parse(text) for site, text in written.items()}
         self._name_events(flattened(chain(*actions.values())), declarations)

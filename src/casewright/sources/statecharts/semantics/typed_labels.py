@@ -11,7 +11,7 @@ from casewright.core.diagnostics import InputError, Log, Place
 from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import TRUE, Apply, Compare, Const, Expr, Gate, Not, Var
 from casewright.core.printing import show
-from casewright.core.types import Boolean, Type
+from casewright.core.types import Boolean, Number, Type
 from casewright.core.values import Inputs, Value, listed
 from casewright.model.statecharts.semantics import (
     Action,
@@ -35,6 +35,11 @@ from casewright.sources.statecharts.semantics.variable_inference import Variable
 
 _ELEMENT = re.compile(rf"({names.VARIABLE})\[.*\][\w.]*")
 _WRITES_MEMORY = re.compile(r"(?:mem|str)n?(?:set|cpy|move|cat)\s*\(\s*&?([\w.]+)")
+_BIT_MACRO = re.compile(
+    r"(?i)(?:(?:set|clear|clr|reset|toggle|flip|write|modify)_?(?:bits?|flags?|reg)"
+    r"|(?:bit|flag)s?_?(?:set|clear|clr|reset|toggle|flip|write)|sbi|cbi)\s*\(\s*([\w.]+)\s*,"
+)
+"""A macro that assigns its first argument. The second may be a mask, or a position."""
 _NO_PLAIN_VALUE = {"null", "undefined", "NaN", "Infinity"}
 
 
@@ -184,6 +189,12 @@ class _Typer:
             is_value = not (self._is_javascript and name in _NO_PLAIN_VALUE)
             if not ((is_path and is_value) or name in self._declared or name.startswith("in(")):
                 self._refuse_if_known(name, "it is no expression")
+            elif name not in self._declared and self._is_number(whole := name.partition(".")[0]):
+                message = f"`{name}` is a member of `{whole}`, which is declared as a number"
+                self._log_error("syntax", message, f"use a mask, or declare {name}")
+
+    def _is_number(self, name: str) -> bool:
+        return name in self._declared and isinstance(self._declared[name].type, Number)
 
     def _refuse_if_known(self, text: str, why: str) -> None:
         """Logs an error if a part that is not read is script, or has a declared name."""
@@ -260,6 +271,11 @@ class _Typer:
         written = [name for name in assigned_names(text) if not self._is_input(name)]
         if self._is_javascript and (written or is_branching(text)):
             self._refuse_if_known(text, "it is no plain assignment")
+        macro = _BIT_MACRO.match(text)
+        is_variable = macro and (macro[1] in self._declared or macro[1] in labels.assigned)
+        if macro and is_variable and not self._is_input(macro[1]):
+            why = f"what `{text}` does with `{macro[1]}` is not known; write it with |=, &= or ^="
+            return (Stop("unmodelled", why),)
         for name in (*written, *(f"{array}[]" for array in _WRITES_MEMORY.findall(text))):
             element = _ELEMENT.fullmatch(name) if name not in labels.known else None
             if element and any(known.startswith(f"{element[1]}[") for known in labels.known):

@@ -8,7 +8,11 @@ from casewright.core import expressions as exp
 from casewright.core.definedness import may_fail
 from casewright.core.diagnostics import InputError, SourceText, Span
 from casewright.core.expressions import Expr
-from casewright.sources.statecharts.action_language.expressions import normalised, parse_expression
+from casewright.sources.statecharts.action_language.expressions import (
+    LONE_EQUALS,
+    normalised,
+    parse_expression,
+)
 from casewright.sources.statecharts.action_language.label_types import label_types
 from casewright.sources.statecharts.action_language.names import words_in
 from casewright.sources.statecharts.action_language.side_effects import without_side_effects
@@ -22,7 +26,6 @@ _CONNECTIVES = (
 )
 """Where a text is cut, in this order, until a part speaks only of variables and constants."""
 _OPERATOR = re.compile(r"[+*/%&|^~?]|[\w)]\s*-(?!>)|<<|>>|\[\s*[^0-9\s]|\)\s*\w|\bsizeof\b")
-_EQUALS = re.compile(r"(?<![-+*/%&|^=!<>])=(?![=>])(?=[^`]*(?:`[^`]*`[^`]*)*$)")
 _QUOTED = re.compile(r"`[^`]*`")
 
 
@@ -70,7 +73,7 @@ class CConditions:
     def _condition(self, source: SourceText, span: Span) -> Expr | None:
         """The typed condition; None if the text is no formula, or names more than variables."""
         text = source.text[slice(*span)]
-        if not (parsed := parse_expression(_EQUALS.sub("==", normalised(text)), self._scope)):
+        if not (parsed := parse_expression(LONE_EQUALS.sub("==", normalised(text)), self._scope)):
             return None
         pure = without_side_effects(parsed, self._scope)
         if not self._names.issuperset(exp.names_in(pure.value)) or not exp.children(parsed):
