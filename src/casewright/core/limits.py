@@ -52,6 +52,10 @@ ARRAY_ELEMENTS = 256
 """The elements of an array of a state machine."""
 STUCK_MACHINES = 20
 """The machines that are checked for getting stuck. Each costs a search of its own."""
+TIMEOUTS = 10_000
+"""The timers that fire during one wait of `explain --events`."""
+RACE_STATES = 64
+"""The states in which two timers that are due together are tried in both orders."""
 VALUE_PAIRS = 1_000_000
 OUTCOMES = 1000
 SETTLING = 20_000

@@ -30,6 +30,7 @@ FINDINGS = {
     "stuck": "One machine can never step again, while others go on.",
     "livelock": "The machines can come to step for ever, and never be stable again.",
     "overflow": "A step can take a variable outside its range.",
+    "race": "Two timers can be due at one instant, and their order changes the outcome.",
     "discarded": "A message can reach a machine in a state that discards it.",
     "full": "A sender can have to wait for a full queue.",
     "impossible": "No run sends a message of a sequence diagram.",

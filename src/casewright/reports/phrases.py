@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from casewright.core.units.durations import show_duration
 from casewright.core.values import Inputs, Value, counted, listed, show_value
@@ -52,8 +52,18 @@ def titled_traces(result: Result) -> list[tuple[str, Trace]]:
     return traces
 
 
-def trace_rows(trace: Trace) -> list[tuple[str, str, str, str]]:
-    """For each step: its number, what happens, the states after it, and what else it does."""
+class TraceRow(NamedTuple):
+    """A step of a trace in words."""
+
+    number: str
+    time: str
+    """When it ends. Empty if nothing is timed."""
+    cause: str
+    states: str
+    effects: str
+
+
+def trace_rows(trace: Trace) -> list[TraceRow]:
     rows, inputs = [], dict[str, Value]()
     for number, step in enumerate(trace.steps):
         cause = "stable" if number else "start"
@@ -69,7 +79,8 @@ def trace_rows(trace: Trace) -> list[tuple[str, str, str, str]]:
         sent = (f"{message} to {receiver}" for message, receiver in step.sent)
         unmoved = ["fires nothing"] if step.machine and not step.fired else []
         effects = (*unmoved, *assignments(step.variables), *sent, *step.outputs)
-        rows.append((str(number), cause, "; ".join(states), "; ".join(effects)))
+        time = "" if step.time is None else show_duration(step.time)
+        rows.append(TraceRow(str(number), time, cause, "; ".join(states), "; ".join(effects)))
         inputs.update(step.inputs)
     return rows
 

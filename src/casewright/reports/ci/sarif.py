@@ -107,7 +107,7 @@ def _run_in_words(trace: Trace | None) -> str | None:
         return None
     steps = [
         f"{'and then, for ever, ' * (number == trace.loop)}{cause}" + f" ({states})" * bool(states)
-        for number, (_, cause, states, _) in enumerate(trace_rows(trace))
+        for number, (_, _, cause, states, _) in enumerate(trace_rows(trace))
     ]
     rest = [f"and {len(steps) - _MOST_STEPS:,} more steps"] * (len(steps) > _MOST_STEPS)
     return f"A run that shows it: {' → '.join((*steps[:_MOST_STEPS], *rest))}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from casewright.core.units.durations import show_duration
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.statecharts.verdicts import Trace
@@ -26,6 +27,8 @@ def _diagram(title: str, trace: Trace) -> Iterator[str]:
         actor = ids.get(step.machine or "", first)
         if number == trace.loop:
             yield "loop for ever"
+        if step.wait:
+            yield f"... {show_duration(step.wait)} later, at {show_duration(step.time or 0)} ..."
         if step.outside:
             yield f"[->> {actor} : {escaped(step.event or '')}"
         sender = f"{actor} " if step.machine else "["
@@ -35,7 +38,7 @@ def _diagram(title: str, trace: Trace) -> Iterator[str]:
             taken = [f"takes {step.event}"] if step.event and not step.outside else []
             values = assignments(step.variables) if ids[name] == actor else []
             yield f"hnote over {ids[name]} : {escaped(', '.join([*taken, *states, *values]))}"
-        if not step.states:
+        if not (step.states or step.wait):
             yield "... stable ..."
     yield from ["end"] * (trace.loop is not None)
     yield "@enduml"

@@ -28,8 +28,8 @@ def diagram_verdict_lines(verdict: DiagramVerdict, screen: Screen) -> Iterator[s
 def trace_lines(trace: Trace, screen: Screen) -> Iterator[str]:
     rows = trace_rows(trace)
     left = 0 if screen.detail == "all" else max(0, len(rows) - _MOST_STEPS)
-    columns = map(padded, zip(*rows[: len(rows) - left], strict=True))
-    for number, line in enumerate(aligned(columns)):
+    columns = zip(*rows[: len(rows) - left], strict=True)
+    for number, line in enumerate(aligned(padded(cells) for cells in columns if any(cells))):
         if number == trace.loop:
             yield screen.paint("  and then, for ever:", "notable")
         yield line

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from casewright.core import limits
 from casewright.core.diagnostics import Place, SourceText, refusal, suggestion
 from casewright.core.types import Number
 from casewright.core.units.durations import show_duration
@@ -19,7 +20,6 @@ from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.semantics.system import System
 
 _MOST_STEPS = 1000
-_MOST_TIMEOUTS = 10_000
 _WAIT = re.compile(r"(?i)wait\b\s*\(?(.+?)\)?|\+?((?:t#)?[0-9.].*)")
 _OPTION = Place("--events")
 
@@ -155,7 +155,7 @@ class _EventRunner:
     def _wait(self, seconds: Numeric, awaited: Sequence[Timer] = ()) -> None:
         """Lets time pass and timers fire. It ends early if the awaited are due, or stop."""
         end, events = self._time + seconds, {(timer.machine, timer.event) for timer in awaited}
-        for _ in range(2 * _MOST_TIMEOUTS):
+        for _ in range(2 * limits.TIMEOUTS):
             steps = self._interpreter.timer_steps(self._now)
             has_stopped = awaited and all(t.state not in self._now.active for t in awaited)
             if has_stopped or any((step.machine, step.event) in events for step in steps):
@@ -170,7 +170,7 @@ class _EventRunner:
             if not (later := self._interpreter.after_waiting(self._now, pause)):
                 raise refusal("value", "no time can pass, as the machines do not settle", _OPTION)
             self._now, self._time = later, self._time + pause
-        message = f"more than {_MOST_TIMEOUTS:,} timeouts come in {show_duration(seconds)}"
+        message = f"more than {limits.TIMEOUTS:,} timeouts come in {show_duration(seconds)}"
         raise refusal("too-large", message, _OPTION, "wait less long")
 
     def _set(self, name: str, text: str) -> None:

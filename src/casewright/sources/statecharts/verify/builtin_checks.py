@@ -1,7 +1,7 @@
-"""The checks that need no property: deadlock, livelock, overflow, and parts that no run reaches."""
+"""The checks that need no property: deadlock, livelock, overflow, races, and unreached parts."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from casewright.core import limits
@@ -14,12 +14,14 @@ from casewright.solve.bdd import ResourcesExhausted, StateSet
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.lint.structure import StaticReachability
 from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.clocks import Timer
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
 from casewright.sources.statecharts.semantics.parsed_labels import place_of
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.guessed_bounds import blocking_states, incompleteness
 from casewright.sources.statecharts.verify.rules import StepBound, both
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
+from casewright.sources.statecharts.verify.timer_races import Race, RaceFinder
 
 _BRANCHES = ("choice", "junction")
 _END = re.compile(r"(?i)end(ed)?|done|final|finish(ed)?|halt(ed)?|terminated|completed?|exit")
@@ -80,7 +82,42 @@ class BuiltinChecks:
             for state in lost:
                 message, fix = f"no run reaches `{state.name}`", "mend the guards on the way"
                 yield finding("unreachable", chart.name, message, state.place, fix)
-            yield from _untaken(chart, taken, sources)
+            overtaken = [*self._never_due(chart, sources)]
+            yield from (self._dead_timeout(timer) for timer in overtaken)
+            yield from _untaken(chart, taken | self._waiting_for(overtaken), sources)
+        yield from map(self._race, RaceFinder(self._model, self._system, self._reduced).races())
+
+    def _never_due(self, chart: Chart, reached: set[Vertex]) -> Iterator[Timer]:
+        for timer, is_due in self._system.clocks.due.items():
+            if timer.machine == chart.name and timer.state in reached:
+                states = self._model.encoding.truth(is_due) & self._model.reachable
+                yield from [] if states.satisfiable() else [timer]
+
+    def _waiting_for(self, timers: Sequence[Timer]) -> set[Transition]:
+        """The transitions that have no trigger but these timers."""
+        charts, events = self._system.charts, self._system.events
+        pairs = {(timer.state, timer.event) for timer in timers}
+        leaving = (t for timer in timers for t in charts[timer.machine].outgoing[timer.state])
+        return {t for t in leaving if events[t] and pairs >= {(t.source, e) for e in events[t]}}
+
+    def _dead_timeout(self, timer: Timer) -> Finding:
+        state = timer.state.name
+        message = f"the timeout `{timer.event}` can never fire: "
+        message += f"`{state}` is always left, or entered again, before it is due"
+        fix = "shorten it, move it to a state around, or make a self-transition internal"
+        return finding("dead", timer.machine, message, timer.place, fix)
+
+    def _race(self, race: Race) -> Finding:
+        (first, second), (one, other) = race.timeouts, race.outcomes
+        owner = f" of {first.machine}" * (first.machine != second.machine)
+        message = f"`{first.event}`{owner} and `{second.event}` can be due at the same instant. "
+        message += f"If the former comes first, {one.contrast(other)}; "
+        message += f"otherwise {other.contrast(one)}"
+        fix = "change a duration, or guard one of them"
+        fault = self._traced("race", second.machine, message, fix, race.state)
+        timers = (t for t in self._system.clocks.timers if (t.machine, t.event) == second)
+        active = (t for t in timers if (self._active(t.state) & race.state).satisfiable())
+        return replace(fault, place=next((timer.place for timer in active), fault.place))
 
     def broken_invariant(self, chart: Chart, state: Vertex, invariant: Expr) -> Iterator[Finding]:
         """The finding, if any, that a state can be active while its invariant is false."""

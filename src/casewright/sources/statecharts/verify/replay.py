@@ -1,12 +1,14 @@
 """Replays a witness on the interpreter, which shares no logic with the engines."""
 
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
 from casewright.core.evaluate import try_evaluate
 from casewright.core.units.quantities import simplest
 from casewright.core.values import Inputs, Numeric, Value
+from casewright.model.statecharts.diagrams import HISTORIES, Vertex
 from casewright.model.statecharts.semantics import Output, Send
 from casewright.model.statecharts.verdicts import Trace, TraceStep
 from casewright.sources.statecharts.semantics.configurations import Configuration, MachineStep
@@ -43,6 +45,35 @@ def configuration_values(
     for machine, queue in now.raised:
         values.update(zip(rules.internal_queues[machine], queue, strict=False))
     return values
+
+
+def configuration_with(
+    values: Inputs, system: System, reduced: ReducedSystem, rules: RuleSet
+) -> Configuration:
+    """The configuration in which the rules' variables have these values."""
+
+    def held(variable_of: Callable[[str], str]) -> frozenset[Vertex]:
+        codes = reduced.state_encoding.items()
+        return frozenset(s for s, (region, id) in codes if values.get(variable_of(region)) == id)
+
+    def queue(slots: Sequence[str]) -> tuple[str, ...]:
+        return (*(str(values[slot]) for slot in slots if values[slot] != NO_STATE),)
+
+    known = system.variables.all.values()
+    histories = (v for c in system.charts.values() for v in c.vertices if v.kind in HISTORIES)
+    raised = ((machine, queue(slots)) for machine, slots in rules.internal_queues.items())
+    return Configuration(
+        active=held(str),
+        history=held(history_variable),
+        variables=(*((var.name, values[var.name]) for var in known if var.role == "variable"),),
+        queues=(*map(queue, rules.queues.values()),),
+        raised=frozenset((machine, events) for machine, events in raised if events),
+        recorded=frozenset(
+            (history, state)
+            for history in histories
+            for state in held(partial(history_variable, history=history))
+        ),
+    )
 
 
 def _emits(step: MachineStep, wanted: Sequence[Send | Output]) -> bool:

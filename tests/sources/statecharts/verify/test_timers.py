@@ -1,0 +1,142 @@
+"""Deadlines, delays and findings on small timed machines, whose answers were worked out by hand."""
+
+from fractions import Fraction
+
+import pytest
+
+import casewright
+
+from support.charts import puml, run_of
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+DOOR = (
+    "[*] --> Shut ;; Shut --> Opening : push ;; Opening --> Open : after(1500ms) ;; "
+    "Open --> Closing : after(OPEN_MS) ;; Open : every(1s) / beep() ;; Open : look / log() ;; "
+    "Closing --> Opening : push ;; Closing --> Shut : after 2 s"
+)
+CONSTANTS = "const OPEN_MS = 4500\n"
+
+
+def verdict(text, body=DOOR, declared=CONSTANTS):
+    (only,) = casewright.check(*puml(body, ctl=declared + text)).properties
+    return only
+
+
+def findings(*bodies, ctl=None, code):
+    return [f for f in casewright.check(*puml(*bodies, ctl=ctl)).findings if f.code == code]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "delay"),
+    [
+        ("Opening leads to Open within 1.5s", "holds", 1.5),
+        ("Opening leads to Open within 1499 ms", "fails", 1.5),
+        ("Opening leads to Closing within OPEN_MS + 1500", "holds", 6),
+        ("Closing leads to Shut within 1 h", "fails", None),
+        ("Open lasts at least 4.5s", "holds", 4.5),
+        ("Open lasts at most 4s", "fails", 4.5),
+        ("Closing lasts at least 1ms", "fails", 0),
+        ("Closing lasts at least 2s after Shut until Open", "holds", None),
+    ],
+)
+def test_deadlines_and_their_worst_cases(text, expected, delay):
+    found = verdict(text)
+    assert (found.verdict, found.delay) == (expected, delay)
+
+
+def test_the_run_of_a_worst_case_takes_that_long():
+    steps = verdict("Opening leads to Closing within 1 min").trace.steps
+    pushed = next(step.time for step in steps if step.event == "push")
+    assert steps[-1].time - pushed == 6
+
+
+def test_a_verdict_names_the_timer_of_unknown_duration_that_it_depends_on():
+    found = verdict("Open leads to Closing", declared="")
+    assert found.verdict == "fails"
+    assert "`after(OPEN_MS)`" in " ".join(found.notes)
+    assert "OPEN_MS" not in " ".join(verdict("Opening leads to Open", declared="").notes)
+
+
+def test_endless_steps_in_no_time_refute_nothing():
+    body = "[*] --> a ;; a : poke / n = 1 - n ;; a --> b : after(1s)"
+    assert verdict("LIVE(b)", body, "var n : 0..1 = 0\n").verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    "rival", ["a --> a : after(1s)", "a --> c : tm(4999)", "a --> b : go ;; a --> c : after(1s)"]
+)
+def test_a_timeout_that_is_always_overtaken_is_dead(rival):
+    (dead,) = findings(f"[*] --> a ;; a --> b : stop | after(5s) ;; {rival}", code="dead")
+    assert "`after(5s)` can never fire" in dead.message
+
+
+def test_an_internal_transition_starves_no_timeout():
+    assert not findings("[*] --> a ;; a : every(1s) / f() ;; a --> b : after(5s)", code="dead")
+
+
+REGIONS = "[*] --> P ;; state P {{ ;; [*] --> a ;; {} ;; -- ;; [*] --> x ;; {} ;; }}"
+RETRIES = (
+    "[*] --> P ;; state P {{ ;; [*] --> a ;; a --> a : after(100ms) [n < 2] / n++ ;; }} ;; "
+    "a --> b : after(100ms) [n == 2] ;; P --> c : after({})"
+)
+BOUNCE = "[*] --> P ;; state P {{ ;; [*] --> u ;; u --> v : go ;; }} ;; P --> c : after(1h) ;; {}"
+
+
+@pytest.mark.parametrize(
+    ("bodies", "difference"),
+    [
+        (["[*] --> a ;; a --> b : after(1s) ;; a --> c : after(1000ms)"], "M is in b"),
+        ([RETRIES.format("300ms")], "M is in b"),
+        ([RETRIES.format("301ms")], None),
+        (["[*] --> a ;; a : every(1s) / beep() ;; a --> b : after(3s)"], "it outputs beep()"),
+        (["[*] --> a ;; a : every(2s) / beep() ;; a --> b : after(3s)"], None),
+        ([REGIONS.format("a --> b : after(1s) / n = 1", "x --> y : after(1s) / n = 2")], "n = 2"),
+        ([REGIONS.format("a --> b : after(1s) / n++", "x --> y : after(1s) / n++")], None),
+        ([REGIONS.format("a --> b : after(1s) / f()", "x --> y : after(1s) / g()")], None),
+        (
+            [
+                "[*] --> a ;; a --> b : after(1s) / ^done",
+                "[*] --> w ;; w --> ok : done ;; w --> late : after(1s)",
+            ],
+            "N is in ok",
+        ),
+        ([BOUNCE.format("v --> u : after(20ms) / click()")], None),
+        ([BOUNCE.format("v --> b : after(20ms)")], "M is in b"),
+    ],
+)
+def test_timers_race_only_if_their_order_shows(bodies, difference):
+    races = findings(*bodies, ctl="var n : 0..2 = 0", code="race")
+    assert [difference in race.message for race in races] == [True] * bool(difference)
+
+
+def test_explain_waits_and_fires_what_comes_due_meanwhile():
+    run = run_of(puml(DOOR, ctl=CONSTANTS), "push, wait 3s, look, after(OPEN_MS), 1999ms, 1 ms")
+    assert [(now.states["M"][0], now.time, len(now.outputs)) for now in run[2:]] == [
+        ("Open", 3, 1),
+        ("Open", 3, 1),
+        ("Closing", 6, 3),
+        ("Closing", Fraction("7.999"), 0),
+        ("Shut", 8, 0),
+    ]
+
+
+def test_explain_refuses_a_wait_with_too_many_timeouts(monkeypatch):
+    monkeypatch.setattr("casewright.core.limits.TIMEOUTS", 10)
+    result = casewright.explain(*puml("[*] --> a ;; a : every(1ms) / f()"), events="wait 1h")
+    assert [diagnostic.code for diagnostic in result.diagnostics] == ["too-large"]
+
+
+@pytest.mark.parametrize(
+    ("file", "shown"),
+    [
+        ("out.txt", "1.5 s  wait 1.5 s"),
+        ("out.html", "<td>1.5 s</td><td>wait 1.5 s</td>"),
+        ("out.puml", "... 1.5 s later, at 1.5 s ..."),
+        ("out.json", '"time": 1.5'),
+    ],
+)
+def test_traces_show_the_time(file, shown, tmp_path):
+    files = puml(DOOR, ctl=f"{CONSTANTS}never Open")
+    casewright.write(casewright.check(*files), tmp_path / file)
+    assert shown in (tmp_path / file).read_text(encoding="utf-8")
