@@ -57,7 +57,7 @@ class TraceRow(NamedTuple):
 
     number: str
     time: str
-    """When it ends. Empty if nothing is timed."""
+    """When it ends. Empty if no time passes in the trace."""
     cause: str
     states: str
     effects: str
@@ -79,7 +79,7 @@ def trace_rows(trace: Trace) -> list[TraceRow]:
         sent = (f"{message} to {receiver}" for message, receiver in step.sent)
         unmoved = ["fires nothing"] if step.machine and not step.fired else []
         effects = (*unmoved, *assignments(step.variables), *sent, *step.outputs)
-        time = "" if step.time is None else show_duration(step.time)
+        time = show_duration(step.time or 0) if trace.steps[-1].time else ""
         rows.append(TraceRow(str(number), time, cause, "; ".join(states), "; ".join(effects)))
         inputs.update(step.inputs)
     return rows
