@@ -6,9 +6,13 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
+import pytest
+
 import casewright
 
 from support.charts import puml
+
+pytestmark = pytest.mark.usefixtures("folder")
 
 
 def lamp(*waits):

@@ -36,6 +36,7 @@ def run(*arguments):
 
 
 def write(name, text, encoding="utf-8"):
+    assert Path(name).absolute().parent != ROOT, "use the fixture `folder`"
     Path(name).write_bytes(text.encode(encoding))
     return name
 
