@@ -161,3 +161,43 @@ def test_sequences_that_time_left_long_get_a_note(monkeypatch):
     monkeypatch.setattr(search, "shortened", too_late)
     [suite] = casewright.generate(*files).suites
     assert (suite.score.percent, suite.notes) == (100, (CUT_SHORT,))
+
+
+@pytest.mark.parametrize(
+    ("action", "guard"),
+    [
+        ("x = 0", "x"),
+        ("x &= ~4", "x & 4"),
+        ("x |= 1", "(x & 2) != 0"),
+        ("x = BUSY", "x == IDLE"),
+        ("y()", "x > 0] / x-- ;; B : f [x > 0"),
+    ],
+)
+def test_nothing_is_claimed_of_a_variable_that_other_code_evidently_changes(action, guard):
+    body = f"[*] --> A ;; A --> B : e / {action} ;; B --> C : g [{guard}] ;; C --> C : e"
+    findings = casewright.check(*puml(body)).findings
+    assert all(found.fix.startswith("input x :") for found in findings)
+    assert verdicts(*puml(body, ctl="SAFE(C)")) == ["unknown"]
+    assert "infeasible" not in statuses(*puml(body))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "A --> B : e [!x] / x = 1 ;; B --> A : f ;; B --> C : g [!x] ;; A --> A : h / x = 0",
+        "A --> B : e / x |= 4 ;; B --> A : f / x &= ~4 ;; B --> C : g [!(x & 4)]",
+        "A --> B : e [x < 2] / x++ ;; B --> A : f ;; B --> C : g [x > 2]",
+    ],
+)
+def test_a_variable_that_the_diagram_changes_both_ways_is_its_own(body):
+    assert verdicts(*puml(f"[*] --> A ;; {body}", ctl="SAFE(C)")) == ["holds"]
+
+
+def test_a_state_that_waits_for_its_own_flag_asks_who_clears_it():
+    body = "[*] --> A ;; A --> B : e / busy = 1 ;; B --> A : [!busy && ok]"
+    found = casewright.check(*puml(body)).findings
+    assert [(f.code, f.fix) for f in found] == [
+        (c, "input busy : bool") for c in ("dead", "deadlock")
+    ]
+    assert found[1].message == "it waits for ever, unless something else changes `busy`"
+    assert codes(casewright.check(*puml(body, ctl=found[0].fix))) == []

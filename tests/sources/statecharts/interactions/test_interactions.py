@@ -255,3 +255,24 @@ def test_a_machine_is_created_late_only_if_its_start_cannot_be_noticed():
     diagram = f"{ON} ;; U -> N ** : new ;; U -> N : on"
     assert judged(diagram, machines=[SWITCH, SWITCH]).verdict == "possible"
     assert judged(diagram, machines=[SWITCH, f"{SWITCH} ;; Off : entry / hi"]).verdict == "unknown"
+
+
+DIMMER = "[*] --> Off ;; Off --> On : set(v) [v > 50] / on() ;; Off : set(v) [v in {7, 8}] / hum()"
+
+
+@pytest.mark.parametrize("declared", ["", "event set(v: 0..100)", "event set(level: uint8_t)"])
+@pytest.mark.parametrize(
+    ("argument", "verdict"),
+    [("70", "possible"), ("7", "impossible"), ("30", "impossible"), ("any", "possible")],
+)
+def test_an_outside_event_has_the_arguments_that_are_drawn(declared, argument, verdict):
+    given = files(f"U -> M : set({argument}) ;; M -> U : on", machines=[DIMMER])
+    [checked] = casewright.check(*given, write("d.ctl", declared)).sequence_diagrams
+    assert checked.verdict == verdict
+
+
+def test_a_message_between_machines_has_the_arguments_that_are_drawn():
+    sender, ctl = "[*] --> a ;; a --> b : go / ^set(70)", write("d.ctl", "event set(v: 0..100)")
+    for argument, verdict in {"v = 70": "possible", "0": "impossible", "300": "impossible"}.items():
+        given = files(f"U -> M : go ;; M -> N : set({argument})", machines=[sender, DIMMER])
+        assert casewright.check(*given, ctl).sequence_diagrams[0].verdict == verdict

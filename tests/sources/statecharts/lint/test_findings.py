@@ -191,3 +191,38 @@ def test_each_notation_gets_the_message_that_the_manual_gives(notation):
         assert any(finding.message.endswith(message) for finding in said)
     row = f"| {notation} | {fate} | {message} | {instead} |"
     assert row in (ROOT / "docs" / "diagrams-notation.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "bodies",
+    [
+        [
+            "state P { ;; [*] --> a ;; state Q { ;; [*] --> first ;; state second ;; } ;; } ;; "
+            "[*] --> a ;; a --> second : e ;; P --> away : f ;; away --> P[H] : g"
+        ],
+        ["[*] --> a : start [the port is free] ;; a --> a : e"],
+        ["[*] --> a ;; a --> b : error (early) ;; a --> a : error ;; b --> a : e"],
+        ["[*] --> a ;; a --> b : go ;; b --> Stopped : stop ;; b --> Failed : fault"],
+        ["[*] --> a ;; a --> a : timerElapsed", "[*] --> a ;; a --> a : TimerElapsed"],
+    ],
+)
+def test_what_an_author_evidently_means_is_no_finding(bodies):
+    assert casewright.check(*puml(*bodies)).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("a --> b : go ;; b --> a : pause ;; b --> Stopped : stop", "can ever fire again"),
+        ("a --> a : set (n) [n > 1] ;; a --> a : set", "can both be taken"),
+        ("a --> a : Elapsed ;; a --> a : Elasped", "`Elasped` may be a slip for `Elapsed`"),
+        ("a --> b : /start ;; a --> a : e ;; b --> b : f", "has no trigger, so it is taken first"),
+        (
+            "state c <<choice>> ;; a --> c : e ;; c --> a : [n == 0] ;; c --> a : [n > 0]",
+            "if `n` cannot be negative, declare that",
+        ),
+    ],
+)
+def test_a_finding_names_its_likely_cause(body, said):
+    [found] = casewright.check(*puml(f"[*] --> a ;; {body}")).findings
+    assert said in found.message

@@ -1,4 +1,4 @@
-"""Reads the guards of combined fragments, and state invariants, as conditions on the machines."""
+"""Reads guards, state invariants and the arguments of messages as conditions on the machines."""
 
 import copy
 import re
@@ -10,7 +10,9 @@ from typing import NamedTuple
 from casewright.core import expressions as exp
 from casewright.core.expressions import TRUE, Expr
 from casewright.model.statecharts.semantics import If
+from casewright.sources.statecharts.interactions.regular_terms import Guard, Occurrence
 from casewright.sources.statecharts.readers.labels import outside_brackets
+from casewright.sources.statecharts.semantics.events import arguments_of, event_name
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem, reduce_system
 from casewright.sources.statecharts.semantics.parsed_labels import ActionSite
 from casewright.sources.statecharts.semantics.system import System
@@ -19,6 +21,7 @@ from casewright.sources.statecharts.verify.rules import both, either, negated
 
 _LEAD = re.compile(r"(?i)(?:(?:else\s*)?if|when|while)\b\s*")
 _CONNECTIVES = ((r"\|\||\sor\s", either, both), (r"&&|\sand\s", both, either))
+_NAMED = re.compile(r"(\w+)\s*(?:=(?!=)|:(?!:))\s*(.+)")
 _LONGEST = 500
 
 
@@ -81,6 +84,36 @@ class GuardReader:
                 return GuardReading(can_hold, dual(left.can_fail, right.can_fail))
         self.prose[text] = None
         return FREE
+
+    def arguments(self, occurrence: Occurrence) -> list[Guard]:
+        """The guards that a message to a machine carries the values that are drawn."""
+        parameters, guards = self._parameters(occurrence), []
+        for index, text in enumerate(arguments_of(occurrence.message.text) if parameters else ()):
+            named = _NAMED.fullmatch(text)
+            name = named[1] if named else next(iter([*parameters][index:]), None)
+            if not (name and name in parameters):
+                continue
+            value = named[2] if named else text
+            if condition := self._predicates.condition(f"{parameters[name]} == {value}"):
+                self._conditions.append(condition)
+                guards.append(Guard(condition, f"no run has it with `{name}` = {value}", True))
+        return guards
+
+    def _parameters(self, occurrence: Occurrence) -> dict[str, str]:
+        """The variable of each parameter: as declared, or else the input that its triggers name."""
+        system, event = self._system, occurrence.name
+        if not occurrence.receiver:
+            return {}
+        if declared := system.event_names.parameters.get(event):
+            return {name: variable for name, (variable, _) in declared.items()}
+        transitions = system.charts[occurrence.receiver].transitions
+        triggers = (text for t in transitions for text in t.label.triggers)
+        lists = {(*arguments_of(text),) for text in triggers if event_name(text) == event} - {()}
+        if occurrence.kind != "arrival" or len(lists) != 1:
+            return {}
+        known, names = system.variables.all, lists.pop()
+        is_set = any(name in known and known[name].role == "variable" for name in names)
+        return {} if is_set else {name: name for name in names}
 
     def _names_in(self, text: str) -> bool:
         """Whether the text names a variable, an input or a machine."""

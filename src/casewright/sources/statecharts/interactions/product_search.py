@@ -120,6 +120,8 @@ class ProductSearch:
         moments = [guard.condition] if case.rule.machine else []
         if position != AT_THE_START:
             *earlier, emission = case.rule.substeps[: case.emitting[position] + 1]
+            if guard.is_argument:
+                moments, earlier = [], []
             choices = (substep for substep in earlier if isinstance(substep.what, Transition))
             for _, when, values in (*choices, emission):
                 moments.append(both(when, substituted(guard.condition, values)))

@@ -34,6 +34,8 @@ class Guard:
     """It is over the variables of the step rules."""
     failure: str
     """A clause that says that it does not hold."""
+    is_argument: bool = False
+    """Whether it is about what the next message carries, and so is read only as that is sent."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -106,7 +106,10 @@ class InteractionTranslator:
             case Message():
                 occurrence = self._occurrence(step)
                 self._lifecycles.note(step, self._machine(step.receiver), occurs=bool(occurrence))
-                return occurrence or terms.DONE
+                if not occurrence:
+                    return terms.DONE
+                arguments = self.guards.arguments(occurrence)
+                return terms.sequence(*arguments, occurrence) if arguments else occurrence
             case InteractionUse():
                 return self._reference(step.name)
             case uml.StateInvariant(lifeline, text):

@@ -11,6 +11,7 @@ from casewright.model.statecharts.semantics import StateVariable
 
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|[^\W\d_A-Za-z]+")
 _CODE = re.compile(r"[\w.]+(\s*(\(.*\)|\[.*\])[\w.]*)?")
+_REMARK = re.compile(r"\w+ \((\w+)\)")
 _EMPTY_WORDS = {"is", "has", "was", "are", "the", "get", "not", "of", "in", "to", "on", "or", "any"}
 
 
@@ -43,6 +44,16 @@ def leading_alternatives(
     heads = [g.operands[0] if isinstance(g, Gate) and g.kind == "and" else g for g in guards]
     are_named = all(map(_is_lone, heads)) and name_alternatives(heads, variables, are_cases=True)
     return heads if are_named else []
+
+
+def differ_by_remark(first: Sequence[str], second: Sequence[str], read: Sequence[str]) -> bool:
+    """Whether two labels' triggers differ by a word such as that of `error (early)`.
+
+    A word that is `read` by a guard is a parameter.
+    """
+    written = {*first, *second}
+    remarks = [match[1] for match in map(_REMARK.fullmatch, written) if match]
+    return bool(remarks) and {*first}.isdisjoint(second) and {*remarks}.isdisjoint(read)
 
 
 def _is_free(variable: StateVariable | None) -> bool:

@@ -22,8 +22,13 @@ from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import StateVariable
 from casewright.runtime.deadline import Deadline
-from casewright.sources.statecharts.lint.alternatives import leading_alternatives, name_alternatives
+from casewright.sources.statecharts.lint.alternatives import (
+    differ_by_remark,
+    leading_alternatives,
+    name_alternatives,
+)
 from casewright.sources.statecharts.lint.findings import finding
+from casewright.sources.statecharts.lint.structure import is_creation
 from casewright.sources.statecharts.semantics.charts import Chart, is_else
 from casewright.sources.statecharts.semantics.system import System
 
@@ -88,10 +93,17 @@ class _GuardChecker:
         self.unsettled += admitted is None
         return admitted is None
 
-    def _fraction_note(self, witness: Inputs) -> str:
+    def _type_note(self, witness: Inputs) -> str:
+        """What to declare, if a value of the witness is one that its variable may never have."""
         guessed = (name for name in witness if name in self._variables.maybe_fractional)
         names = [f"`{name}`" for name in guessed if witness[name] not in Number()]
-        return f"; if {listed(names)} can only be whole, declare that" if names else ""
+        if names:
+            return f"; if {listed(names)} can only be whole, declare that"
+        known = self._variables.all
+        guessed = (name for name in witness if name in known and not known[name].declared)
+        unseen = (name for name in guessed if witness[name] not in known[name].type)
+        names = [f"`{name}`" for name in unseen if witness[name] in Number(high=-1)]
+        return f"; if {listed(names)} cannot be negative, declare that" if names else ""
 
     def _variables_in(self, *guards: Expr) -> list[StateVariable]:
         return [*filter(None, map(self._variables.all.get, exp.names_in(*guards)))]
@@ -103,7 +115,10 @@ class _GuardChecker:
     def dead_guard(self, transition: Transition) -> Iterator[Finding]:
         """The finding, if any, that the guard of a transition can never hold."""
         guard, text = self._system.guards[transition], transition.label.guard
-        if not text or self._solve(guard) is not False:
+        if not text:
+            return
+        if self._solve(guard) is not False:
+            yield from self._unanswered(transition)
             return
         variables, certain = self._variables_in(guard), False
         message = f"the guard of `{transition}` can never hold"
@@ -136,6 +151,16 @@ class _GuardChecker:
             fix = "\n".join(declarations)
         yield finding("dead", self._chart.name, message, transition.place, fix, certain=certain)
 
+    def _unanswered(self, transition: Transition) -> Iterator[Finding]:
+        """The finding, if any, that a guard waits for a change that the diagram never makes."""
+        name = self._variables.awaited.get(transition)
+        if name and name not in self._doubted and not _CLOCK.search(name):
+            self._doubted.add(name)
+            message = f"`{transition}` waits for `{name}` to change, and nothing here changes it. "
+            message += "If something else does, declare an input"
+            fix = self._variables.all[name].as_input().declaration
+            yield finding("dead", self._chart.name, message, transition.place, fix)
+
     def overlaps(self, vertex: Vertex, outgoing: Sequence[Transition]) -> Iterator[Finding]:
         """For each event, a finding on the first two transitions that can both be taken on it."""
         if vertex.kind not in ("state", "choice", "junction") or self._chart.drawing.ordered:
@@ -158,13 +183,15 @@ class _GuardChecker:
         guards = self._system.guards[first], self._system.guards[second]
         if isinstance(witness := self._solve(exp.conjunction(*guards)), bool):
             return None
+        if differ_by_remark(first.label.triggers, second.label.triggers, exp.names_in(*guards)):
+            return None
         is_case = first.source.kind != "state" or bool(self._system.events[first])
         if name_alternatives(guards, self._variables.all, are_cases=is_case):
             return None
         if is_case and leading_alternatives(guards, self._variables.all):
             return None
         message = f"`{first}` and `{second}` can both be taken{self._unknowns_note(*guards)}"
-        message += self._fraction_note(witness)
+        message += self._type_note(witness)
         loose, other = (first, second) if guards[0] == TRUE else (second, first)
         written = f"({loose.label.guard}) && " if loose.label.guard else ""
         guard = f"{written}!({other.label.guard})" if other.label.guard else "CONDITION"
@@ -184,6 +211,9 @@ class _GuardChecker:
         guards, first = [self._system.guards[transition] for transition in outgoing], outgoing[0]
         if TRUE in guards or name_alternatives(guards, self._variables.all, are_cases=True):
             return
+        is_start = vertex.kind == "initial" and first.label.triggers
+        if is_start and is_creation(first, self._chart) and self._unknowns_note(*guards):
+            return  # It says when the machine is made.
         none = exp.conjunction(Not(exp.disjunction(*guards)), *self._named_values(guards))
         if cases := leading_alternatives(guards, self._variables.all):
             none = exp.conjunction(none, exp.disjunction(*cases))
@@ -196,7 +226,7 @@ class _GuardChecker:
         else:
             message = f"the choice `{vertex.name}` can have no open branch"
             code, fix = "gap", f"{vertex.name} --> STATE : [else]"
-        message += self._unknowns_note(*guards) + self._fraction_note(witness)
+        message += self._unknowns_note(*guards) + self._type_note(witness)
         yield finding(code, self._chart.name, message, first.place, fix, witness=witness)
 
 

@@ -19,18 +19,19 @@ _Location = tuple[str, Place]
 
 def misspellings(system: System) -> Iterator[Finding]:
     """The findings on states, events, messages and variables that may be misspelt."""
-    event_uses, event_places = Counter[str](), dict[str, _Location]()
+    event_uses = Counter(event for events in system.events.values() for event in events)
+    sent = dict.fromkeys(sorted(message for message, _ in system.sent))
     reads: dict[str, _Location] = {}
     for chart in system.charts.values():
         yield from _misspelt_states(chart)
+        places: dict[str, _Location] = {}
         for transition in chart.transitions:
             location = chart.name, transition.place
-            event_uses.update(system.events[transition])
-            event_places |= dict.fromkeys(system.events[transition], location)
+            places |= dict.fromkeys(system.events[transition], location)
             reads |= dict.fromkeys(names_in(system.guards[transition]), location)
-    sent = {message for message, _ in system.sent}
-    rare = (event for event, count in event_uses.items() if count == 1 and event not in sent)
-    yield from _near_misses("event", {event: event_places[event] for event in rare}, event_uses)
+        # Of two that are used once, the later is the slip. Machines need not spell alike.
+        rare = {e: places[e] for e in reversed(places) if event_uses[e] == 1 and e not in sent}
+        yield from reversed([*_near_misses("event", rare, places | sent)])
     for site, chart in system.owners.items():
         for action in flattened(system.actions[site]):
             if isinstance(action, Output) and len(system.charts) > 1:

@@ -102,7 +102,7 @@ class StaticReachability:
         for region in chart.regions.get(None, ()):
             self._start(region)
         self._add(entries)
-        while self._pending:
+        while self._pending or self._restore():
             vertex = self._pending.pop()
             if vertex.kind in HISTORIES and not chart.outgoing[vertex]:
                 self._start(vertex.region)
@@ -110,6 +110,14 @@ class StaticReachability:
             targets = [transition.target for transition in outgoing if _leads_on(transition)]
             for together in [targets] if vertex.kind == "fork" else ([end] for end in targets):
                 self._enter(together, vertex)
+
+    def _restore(self) -> bool:
+        """Starts the insides of the states that a shallow history restores; whether that is new."""
+        for history in [vertex for vertex in self.vertices if vertex.kind == "shallow history"]:
+            for state in self.vertices.intersection(self._chart.children[history.region]):
+                for region in self._chart.regions.get(state, ()):
+                    self._start(region)
+        return bool(self._pending)
 
     def _start(self, region: Region) -> None:
         if region not in self.started:

@@ -29,6 +29,7 @@ from casewright.sources.statecharts.action_language.label_types import CLabelTyp
 from casewright.sources.statecharts.action_language.side_effects import PureExpression, Requirement
 from casewright.sources.statecharts.action_language.statements import assigned_names, is_branching
 from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.handshakes import handshakes
 from casewright.sources.statecharts.semantics.parsed_labels import ParsedLabels, place_of
 from casewright.sources.statecharts.semantics.type_inference import infer_types
 from casewright.sources.statecharts.semantics.variable_inference import VariableTable
@@ -69,14 +70,16 @@ class TypedLabels:
             for site, chart in parsed.owners.items()
         }
         actions = [*chain(*self.actions.values(), *(g.effects for g in self.guards.values()))]
+        tests = {transition: guard.value for transition, guard in self.guards.items()}
         self.variables = VariableTable(
             self.types,
-            [guard.value for guard in self.guards.values()],
+            tests.values(),
             actions,
             initial=initial,
             declared=self.declared,
             private=[s.variable for s, c in parsed.initial if c.drawing.language == "javascript"],
             given=parsed.state_tests.variables.keys(),
+            handshakes=handshakes(charts, tests, self.actions),
         )
 
     def _first_values(self) -> dict[str, Value]:

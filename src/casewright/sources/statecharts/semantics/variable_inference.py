@@ -11,6 +11,7 @@ from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import Apply, Compare, Const, Expr, Gate, Not, Var
 from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number, String, Type
 from casewright.core.values import Numeric, Value, is_number
+from casewright.model.statecharts.diagrams import Transition
 from casewright.model.statecharts.semantics import (
     Action,
     Assign,
@@ -18,12 +19,14 @@ from casewright.model.statecharts.semantics import (
     Role,
     StateVariable,
     flattened,
+    stored_value,
 )
 from casewright.sources.statecharts.action_language.expressions import BIT_OPERATORS
 from casewright.sources.statecharts.action_language.names import is_unknown
 from casewright.sources.statecharts.readers.ctl_file import CtlVariable
 
 _OTHER = "other"
+_LARGEST_ORBIT = 16
 
 
 class VariableTable:
@@ -39,6 +42,7 @@ class VariableTable:
         declared: Mapping[str, CtlVariable],
         given: Collection[str],
         private: Collection[str],
+        handshakes: Iterable[tuple[Transition, str]],
     ) -> None:
         """The `given` names, which are tests of states, are no variables.
 
@@ -52,6 +56,9 @@ class VariableTable:
             self._assigned_values[assign.variable].append(assign.value)
         self._reset = {assign.variable for assign in assigns} - initial.keys()
         self._initial, self._closed = initial, {*declared, *private}
+        self.awaited = {t: name for t, name in handshakes if name not in self._closed}
+        """The undeclared variable that some other code has to change, for a transition to fire."""
+        self._orbits: dict[str, list[Value]] = {}
         self._tests = tests = [*guards, *(a.test for a in flattened(actions) if isinstance(a, If))]
         stores = [(assign.variable, assign.value) for assign in assigns]
         stores += ((name, Const(initial[name])) for name in initial if name not in declared)
@@ -82,17 +89,38 @@ class VariableTable:
         return Number(integral=False) if name in self.maybe_fractional else self.types[name]
 
     def constants(self, name: str) -> list[Value] | None:
-        """Every value that a state variable can have if it is only set to constants; else None."""
+        """Every value that a state variable can have, if its assignments tell; else None."""
         variable, exprs = self.all.get(name), self._assigned_values.get(name, ())
-        if not variable or variable.role != "variable" or exp.names_in(*exprs):
+        if not variable or variable.role != "variable":
             return None
+        if exp.names_in(*exprs):
+            orbit = self._orbit(name)
+            return orbit if orbit and all(value in variable.type for value in orbit) else None
         values = (try_evaluate(expr, {}) for expr in exprs)
         return [variable.initial, *(value for value in values if value is not None)]
+
+    def _orbit(self, name: str) -> list[Value]:
+        """The values of an undeclared variable that is set only from itself, as by `flags &= ~4`.
+
+        One outside the assumed range is not followed further. If they are many, none is given.
+        """
+        if name not in self._orbits:
+            exprs = dict.fromkeys(self._assigned_values.get(name, ()))
+            is_own = exp.names_in(*exprs) == [name] and name not in self._closed
+            values = self._orbits[name] = [self.all[name].initial] if is_own else []
+            for value in (value for value in values if value in self.all[name].type):
+                results = (try_evaluate(expr, {name: value}) for expr in exprs)
+                stored = dict.fromkeys(stored_value(r, self.types[name]) for r in results)
+                values += [new for new in stored if new is not None and new not in values]
+                if len(values) > _LARGEST_ORBIT:
+                    values.clear()
+        return self._orbits[name]
 
     def maybe_set_outside(self) -> list[str]:
         """The undeclared variables on which some condition could never change its value.
 
-        Such as a flag that the diagram only clears. Probably an interrupt or other code sets it.
+        Such as a flag or a bit that the diagram only clears, or a count that it only lowers.
+        Probably an interrupt or other code sets it.
         """
         suspects: list[str] = []
         for condition in (c for test in self._tests for c in exp.conditions_in(test)):
@@ -100,6 +128,8 @@ class VariableTable:
             fixed = (n for n in read if len({*(self.constants(n) or ())}) == 1)
             suspects += (n for n in fixed if others and n not in self._closed and n in self._reset)
             values = None if others or name in self._closed else self.constants(name)
+            if not values and isinstance(condition, Compare) and _has_no_arithmetic(condition):
+                values = None if others else self._orbit(name)
             if len({try_evaluate(condition, {name: value}) for value in values or ()}) == 1:
                 suspects.append(name)
         return [*dict.fromkeys(suspects)]
@@ -133,6 +163,10 @@ class VariableTable:
                 spare = [] if is_set and values else [_OTHER]
                 return Enumeration((*dict.fromkeys([*spare, *values]),))
         return Boolean()
+
+
+def _has_no_arithmetic(comparison: Compare) -> bool:
+    return {type(comparison.left), type(comparison.right)} == {Var, Const}
 
 
 def _tested_for_sign(node: Expr) -> list[str]:

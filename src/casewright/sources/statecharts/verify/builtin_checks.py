@@ -8,7 +8,7 @@ from casewright.core import limits
 from casewright.core.expressions import Expr
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Transition, Vertex
-from casewright.model.statecharts.semantics import Stop, flattened
+from casewright.model.statecharts.semantics import StateVariable, Stop, flattened
 from casewright.model.statecharts.verdicts import Trace
 from casewright.solve.bdd import ResourcesExhausted, StateSet
 from casewright.sources.statecharts.lint.findings import finding
@@ -25,6 +25,11 @@ from casewright.sources.statecharts.verify.timer_races import Race, RaceFinder
 
 _BRANCHES = ("choice", "junction")
 _END = re.compile(r"(?i)end(ed)?|done|final|finish(ed)?|halt(ed)?|terminated|completed?|exit")
+_OUTCOME = re.compile(
+    r"(?i)stopped|closed|cancell?ed|aborted|failed|failure|succeeded|success|rejected|expired"
+    r"|deleted|destroyed|archived"
+)
+"""The name of an end in a life cycle that runs once, though of a trap in a machine that goes on."""
 
 
 def undecided(reason: str, system: System) -> Finding:
@@ -193,7 +198,19 @@ class BuiltinChecks:
                 message = "no transition can ever fire again, "
                 message += "and this machine is not in a final state"
                 fix = "draw a way on, or a transition to [*]"
+                if awaited := self._awaited(states):
+                    message = f"it waits for ever, unless something else changes `{awaited.name}`"
+                    fix = awaited.as_input().declaration
                 return self._traced("deadlock", name, message, fix, states, certain=states == stuck)
+        return None
+
+    def _awaited(self, states: StateSet) -> StateVariable | None:
+        """The variable, if in all these states a guard waits for other code to change one."""
+        variables = self._system.variables
+        for transition, name in variables.awaited.items():
+            is_open = transition.source.kind == "state" and name in variables.all
+            if is_open and not (states & ~self._active(transition.source)).satisfiable():
+                return variables.all[name]
         return None
 
     def livelocks(self, busy: StateSet) -> Iterator[Finding]:
@@ -253,14 +270,34 @@ def _is_end(state: Vertex, chart: Chart) -> bool:
     """Whether a state has no way out, and a name that says that it is meant to have none."""
     is_alone = all(not chart.regions[outer.parent][1:] for outer in state.lineage)
     has_way_out = any(chart.outgoing[outer] for outer in state.lineage)
-    is_named = state.kind == "state" and bool(_END.fullmatch(state.name))
-    return is_named and is_alone and not has_way_out
+    if state.kind != "state" or has_way_out or not is_alone:
+        return False
+    return bool(
+        _END.fullmatch(state.name) or (_OUTCOME.fullmatch(state.name) and _runs_once(chart))
+    )
+
+
+def _runs_once(chart: Chart) -> bool:
+    """Whether no transition leads back to a state in which a region starts."""
+    firsts = (start.target for starts in chart.initial_transitions.values() for start in starts)
+    entries = (transition for first in firsts for transition in chart.incoming[first])
+    return all(t.source.kind == "initial" or t.source is t.target for t in entries)
 
 
 def _untaken(chart: Chart, taken: set[Transition], reached: set[Vertex]) -> Iterator[Finding]:
     used = {*map(chart.drawn_transition.get, taken.intersection(chart.transitions))}
     for transition, drawn in chart.drawn_transition.items():
         if transition.source in reached and transition.drawn and drawn not in used:
-            message = f"no run takes `{transition}`: its guard is false, "
-            message += "its event does not come, or another transition wins"
-            yield finding("dead", chart.name, message, transition.place, "mend it, or delete it")
+            why = "its guard is false, its event does not come, or another transition wins"
+            fix = "mend it, or delete it"
+            if transition.label.triggers and (first := _immediate_exit(transition.source, chart)):
+                why, fix = f"`{first}` has no trigger, so it is taken first", "give that a trigger"
+            message = f"no run takes `{transition}`: {why}"
+            yield finding("dead", chart.name, message, transition.place, fix)
+
+
+def _immediate_exit(state: Vertex, chart: Chart) -> Transition | None:
+    """The transition that leaves a simple state as soon as it is entered, if one does."""
+    exits = chart.outgoing[state] if state.kind == "state" and state not in chart.regions else ()
+    bare = (t for t in exits if not (t.label.triggers or t.label.guard or t.internal))
+    return next((transition for transition in bare if transition.target.kind != "join"), None)
