@@ -9,10 +9,16 @@ from xml.sax.saxutils import quoteattr
 STATES = ("state", "parallel", "final")
 EVENTS = ("a", "a.x", "a.y", "b", "c", "unheard")
 """What the environment sends. The documents themselves raise `r` and `r.s`, and send `q`."""
+DELAYED = ("t", "u")
+"""What the documents send with a delay, of whole seconds."""
 
 
 class Diverges(Exception):
     pass
+
+
+class Tie(Exception):
+    """Different delayed events are due at once, and the recommendation gives them no order."""
 
 
 class Processor:
@@ -25,7 +31,7 @@ class Processor:
         self.by_id = {e.get("id"): e for e in self.order if e.tag in (*STATES, "history")}
         self.configuration, self.history, self.event = set(), {}, None
         self.internal, self.external, self.logs, self.running = [], [], [], True
-        self.visited = set()
+        self.visited, self.delayed = set(), []
         self.data = {data.get("id"): int(data.get("expr")) for data in self.root.iter("data")}
         for element in [e for e in self.order if self.is_compound(e)]:
             if element.find("initial") is None:
@@ -40,12 +46,38 @@ class Processor:
         self.external.append(event)
         self.main_event_loop()
 
-    def after(self, event):
-        """A copy that has taken the event."""
+    def wait(self, seconds):
+        """Lets time pass, and takes the delayed events that become due."""
+        logs = []
+        for second in range(seconds + 1):
+            self.delayed = [(left - bool(second), *rest) for left, *rest in self.delayed]
+            while due := {pending for pending in self.delayed if not pending[0]}:
+                if len(due) > 1:
+                    raise Tie
+                self.take(*due)
+                logs += self.logs
+        self.logs = logs
+
+    def take(self, pending):
+        self.delayed.remove(pending)
+        self.send(pending[1])
+
+    def successors(self, events):
+        """Copies that have taken an outside event or one that is due, or waited for a second."""
+        due = {pending for pending in self.delayed if not pending[0]}
+        for change in (*events, *due, *[1] * (not due)):
+            other = self.copy()
+            if change == 1:
+                other.delayed = [(left - 1, *rest) for left, *rest in self.delayed]
+            else:
+                (other.take if change in due else other.send)(change)
+            yield other
+
+    def copy(self):
         other = copy.copy(self)
         other.configuration, other.history = {*self.configuration}, {**self.history}
         other.data, other.internal, other.external = {**self.data}, [], []
-        other.send(event)
+        other.delayed = [*self.delayed]
         return other
 
     @property
@@ -142,6 +174,7 @@ class Processor:
             self.running = False
             for block in state.findall("onexit"):
                 self.execute(block)
+            self.delayed = []
             return
         self.internal.append(f"done.state.{parent.get('id')}")
         if (outer := self.parent[parent]).tag == "parallel" and self.is_in_final_state(outer):
@@ -237,6 +270,10 @@ class Processor:
                 self.logs.append(f"log({element.get('label')})")
             elif element.tag == "assign":
                 self.data[element.get("location")] = self.value(element.get("expr"))
+            elif delay := element.get("delay"):
+                self.delayed.append((int(delay[:-1]), element.get("event"), element.get("id", "")))
+            elif element.tag == "cancel":
+                self.delayed = [d for d in self.delayed if d[2] != element.get("sendid")]
             elif element.tag in ("raise", "send"):
                 queue = self.internal if element.tag == "raise" else self.external
                 queue.append(element.get("event"))
@@ -260,7 +297,7 @@ class _Node:
         self.lineage = [self, *(parent.lineage if parent else ())]
 
 
-def random_document(random, depth=3):
+def random_document(random, depth=3, *, is_timed=False):
     """A document with every kind of state, target, descriptor and plain content."""
     choose, numbers, nodes = random.choice, itertools.count(), []
 
@@ -296,6 +333,9 @@ def random_document(random, depth=3):
             choose(["x < 1", "x == 2", f"In('{state}')", f"x > 0 && !In('{state}')", *more])
         )
 
+    def delayed_send(event, id):
+        return f'<send event="{event}" id="{id}" delay="{choose([1, 2, 3])}s"/>'
+
     def content(share, nested=False):
         parts = []
         while chance(share):
@@ -304,6 +344,9 @@ def random_document(random, depth=3):
             options.append(
                 choose(['<raise event="r"/>', '<raise event="r.s"/>', '<send event="q"/>'])
             )
+            if is_timed:
+                event = choose(DELAYED)
+                options += [delayed_send(event, event), f'<cancel sendid="{event}"/>']
             if not nested and chance(0.2):
                 then, other, last = (content(0.6, True) for _ in range(3))
                 branches = f"{then}<elseif cond={condition()}/>{other}<else/>{last}"
@@ -314,7 +357,7 @@ def random_document(random, depth=3):
 
     def transition(node):
         done = f"done.state.{choose(node.lineage[:-1]).id}"
-        outside = ["a", "a", "a.*", "a.x", "b", "b", "a.x b", "c"]
+        outside = ["a", "a", "a.*", "a.x", "b", "b", "a.x b", "c", *DELAYED * 3 * is_timed]
         event = choose(
             [*outside, *outside, "*", "r", "r.s", "q", done, done, "error.execution", ""]
         )
@@ -340,6 +383,9 @@ def random_document(random, depth=3):
         elif node.tag == "state" and inner and chance(0.4):
             first = f'<transition target="{targets(inner)}">{content(0.6)}</transition>'
             parts.append(f"<initial>{first}</initial>")
+        if is_timed and chance(0.4):
+            parts.append(f"<onentry>{delayed_send(choose(DELAYED), node.id)}</onentry>")
+            parts += [f'<onexit><cancel sendid="{node.id}"/></onexit>'] * chance(0.8)
         for tag in ("onentry", "onexit", choose(["onentry", "onexit"])):
             if body := content(0.25):
                 parts.append(f"<{tag}>{body}</{tag}>")

@@ -148,8 +148,6 @@ class Reception:
     event: str
     action: str
     place: Place
-    timers: tuple[str, ...] = ()
-    """If any, it is for a delayed event, which comes only while one of these flags is set."""
 
 
 @dataclass(eq=False, slots=True)

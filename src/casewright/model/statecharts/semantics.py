@@ -73,6 +73,35 @@ class Send:
 
 
 @dataclass(frozen=True, slots=True)
+class DelayedSend:
+    """An action by which a machine sends itself an event later, as SCXML's `<send delay>` does."""
+
+    event: str
+    delay: str
+    """As it is written. It is empty if it is worked out as the machine runs."""
+    id: str
+    has_new_id: bool
+    """Whether `id` names a variable, which gets a new id each time."""
+    by: str = ""
+    state: Vertex | None = None
+    """The vertex in which it is written, or from which its transition starts."""
+
+    def __str__(self) -> str:
+        return f"sends {self.event} after {self.delay or 'a delay that is not known'}"
+
+
+@dataclass(frozen=True, slots=True)
+class Cancel:
+    """An action by which a machine withdraws the delayed events with an id, or with None all."""
+
+    id: str | None
+    by: str = ""
+
+    def __str__(self) -> str:
+        return f"cancels {self.id or 'every delayed event'}"
+
+
+@dataclass(frozen=True, slots=True)
 class Output:
     """An action that no machine receives, and so is visible only to the environment."""
 
@@ -111,7 +140,7 @@ class If:
         return f"if {show(self.test)} {{{then}}}" + f" else {{{otherwise}}}" * bool(otherwise)
 
 
-Action = Assign | Send | Output | Stop | If
+Action = Assign | Send | DelayedSend | Cancel | Output | Stop | If
 
 
 def flattened(actions: Iterable[Action]) -> Iterator[Action]:
@@ -134,6 +163,18 @@ def rewritten_actions(
         return replace(action, value=change(action.value)) if isinstance(action, Assign) else action
 
     return (*map(changed, actions),)
+
+
+def replaced_actions(
+    actions: Iterable[Action], replacements: Mapping[Action, Action]
+) -> tuple[Action, ...]:
+    """The actions, with others in place of some, at any depth."""
+    return tuple(
+        If(a.test, *(replaced_actions(part, replacements) for part in (a.then, a.otherwise)))
+        if isinstance(a, If)
+        else replacements.get(a, a)
+        for a in actions
+    )
 
 
 def without_assignments(actions: Iterable[Action], names: Collection[str]) -> tuple[Action, ...]:

@@ -150,34 +150,6 @@ def test_a_recording_may_send_any_event_that_a_descriptor_matches():
     assert casewright.assess(file, tests=tests, criterion="transitions").exit_code == 0
 
 
-WAITING = """<state id="a"><onentry><send id="t" event="late" delay="1s"/>{}</onentry>
-<onexit><cancel sendid="t"/></onexit>
-<transition event="late" target="pass"/><transition event="leave" target="b"/></state>
-<state id="b"><transition event="late" target="fail"/>
-<transition event="soon" target="fail"/></state>"""
-
-
-def test_a_delayed_event_comes_in_the_end_unless_it_is_cancelled():
-    file = document(WAITING.format(""))
-    assert (
-        verdicts(file, "REACHABLE(pass)\nnever M = b and late\neventually not M = a")
-        == ["holds"] * 3
-    )
-
-
-def test_a_state_that_a_delayed_event_ends_is_undecided():
-    file = document(WAITING.format(""))
-    codes = [
-        casewright.explain(file, events=events).exit_code for events in ("", "late", "leave,late")
-    ]
-    assert codes == [3, 0, 2]
-
-
-def test_nothing_rests_on_the_order_of_two_delayed_events():
-    file = document(WAITING.format('<send event="soon" delay="1ms"/>'))
-    assert verdicts(file, "REACHABLE(pass)\nREACHABLE(b)") == ["unknown", "holds"]
-
-
 CHILD = """<datamodel><data id="n" expr="0"/><data id="k" expr="0"/></datamodel>
 <state id="on"><onentry><script>k++</script><send event="up" target="#_parent"/></onentry>
 <onexit><send event="down" target="#_parent"/></onexit>

@@ -15,7 +15,7 @@ from casewright.sources.statecharts.verify.rules import RuleSet
 
 from support import write
 from support.charts import system_of
-from support.scxml import EVENTS, Diverges, Processor, random_document
+from support.scxml import DELAYED, EVENTS, Diverges, Processor, Tie, random_document
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -23,10 +23,10 @@ SEEDS = range(int(os.environ.get("CASEWRIGHT_SCALE", 1)))
 DECLARED = "var x : 0..2 = 0\n"
 
 
-def documents(source, count, depth=3):
+def documents(source, count, depth=3, *, is_timed=False):
     """Those that start, and that have no transition to a history on which processors differ."""
     while count:
-        file = write("m.scxml", text := random_document(source, depth))
+        file = write("m.scxml", text := random_document(source, depth, is_timed=is_timed))
         errors = [diagnostic.message for diagnostic in casewright.explain(file).diagnostics]
         assert all(message.startswith("processors differ") for message in errors), text
         with contextlib.suppress(Diverges):
@@ -59,6 +59,23 @@ def test_explain_shows_the_states_values_and_outputs_of_the_algorithm(seed):
         assert [*map(shown, run)] == wanted, text
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_explain_gives_each_delayed_event_when_it_is_due(seed):
+    source = random.Random(seed)
+    for file, text in documents(source, 8, is_timed=True):
+        processor, items = Processor(text), ["wait 0s"]
+        processor.wait(0)
+        wanted = [observed(processor)]
+        with contextlib.suppress(Diverges, Tie):
+            for item in source.choices([*EVENTS, 1, 1, 2, 3], k=12):
+                (processor.send if item in EVENTS else processor.wait)(item)
+                items.append(item if item in EVENTS else f"wait {item}s")
+                wanted.append(observed(processor))
+        result = casewright.explain(file, events=",".join(items))
+        if not any("delayed" in error.message for error in result.diagnostics):
+            assert [*map(shown, result.design.run[1:])] == wanted, text
+
+
 def rule_steps(rules, values):
     """The event, the next values and the transitions of each rule that is enabled."""
     known = {**values}
@@ -75,7 +92,7 @@ def rule_steps(rules, values):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_rules_take_the_steps_of_the_interpreter(seed):
     source = random.Random(seed)
-    for file, text in documents(source, 6):
+    for file, text in (*documents(source, 4), *documents(source, 2, is_timed=True)):
         system = system_of([file, write("m.ctl", f"{DECLARED}queue M 4")])
         rules = RuleSet(system, reduced := reduce_system(system), (), lambda: None)
         steps = (interpreter := Interpreter(system, {})).initial_steps()
@@ -83,6 +100,7 @@ def test_the_rules_take_the_steps_of_the_interpreter(seed):
             if not steps:
                 break
             now = source.choice([step for step in steps if step.fired] or steps).after
+            now = interpreter.after_waiting(now, interpreter.time_left(now) or 0) or now
             arrivals = (interpreter.event_steps(now, "M", e) for e in system.outside_events("M"))
             steps = sum(arrivals, interpreter.internal_steps(now))
             wanted = {
@@ -112,19 +130,23 @@ def test_generated_tests_pass_on_the_algorithm(seed):
 
 
 def visited_states(text, events):
-    """The ids of the states that some run enters. Raises `Diverges`."""
+    """The ids of the states that some run enters. Raises `Diverges`, also if timers pile up."""
     pending, seen = [Processor(text)], set()
     for processor in pending:
         history = frozenset((h, frozenset(states)) for h, states in processor.history.items())
-        if (key := (frozenset(processor.configuration), history, processor.data["x"])) not in seen:
+        key = frozenset(processor.configuration), history, processor.data["x"]
+        if len(processor.delayed) > 3:
+            raise Diverges
+        if (key := (*key, *sorted(processor.delayed))) not in seen:
             seen.add(key)
-            pending += map(processor.after, events)
+            pending += processor.successors(event for event in events if event not in DELAYED)
     return pending[0].visited
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_check_and_generate_reach_the_states_that_the_algorithm_does(seed):
-    for file, text in documents(random.Random(seed), 3, depth=2):
+@pytest.mark.parametrize("is_timed", [False, True])
+def test_check_and_generate_reach_the_states_that_the_algorithm_does(seed, is_timed):
+    for file, text in documents(random.Random(seed), 3, depth=2, is_timed=is_timed):
         design = casewright.explain(file).design
         states = [v.id for v in design.machines[0].vertices if v.kind in ("state", "final")]
         with contextlib.suppress(Diverges):

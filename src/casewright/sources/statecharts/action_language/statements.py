@@ -19,6 +19,8 @@ from casewright.core.machine.numbers import Conversion, MachineInteger
 from casewright.model.statecharts.semantics import (
     Action,
     Assign,
+    Cancel,
+    DelayedSend,
     If,
     Output,
     Send,
@@ -49,6 +51,8 @@ _WRITTEN = re.compile(
 _CALL = re.compile(r"\^?[\w.]+(\s*\(.*\))?")
 _SEND = re.compile(r"(?is)(?:\^\s*|(send|raise)\s+)(.+)|(send|raise)\s*\(\s*([^(),]+?)\s*\)")
 _UNMODELLED = re.compile(r'(?s)__unmodelled\("(.*)"\)')
+_DELAYED_SEND = re.compile(r'__delay\("(.+)", "(.*)", (&?)"(.*)"\)')
+_CANCEL = re.compile(r'__cancel\((?:"(.+)")?\)')
 _IF = re.compile(r"if\s*(?=\()")
 _ELSE = re.compile(r"[\s;]*else\b(?!\s*=)")
 _IF_THEN = re.compile(
@@ -218,6 +222,10 @@ class _StatementParser:
             return ()
         if stop := _UNMODELLED.fullmatch(text):
             return (Stop("unmodelled", stop[1]),)
+        if delayed := _DELAYED_SEND.fullmatch(text):
+            return (DelayedSend(delayed[1], delayed[2], delayed[4], bool(delayed[3])),)
+        if cancel := _CANCEL.fullmatch(text):
+            return (Cancel(cancel[1]),)
         if actions := self._assignment(text):
             return rewritten_actions(actions, self._numbering())
         if sent := _SEND.fullmatch(text):

@@ -138,7 +138,8 @@ def export(request: Request) -> Result:
     to_fix = (chart for chart in run.charts if request.fix and chart.drawing in design.machines)
     fixes = tuple(f"{chart.name}: {fix}" for chart in to_fix for fix in apply_safe_fixes(chart))
     for machine in design.machines:
-        if not request.smv and machine.ordered and _differs_from_uml(machine):
+        has_delays = any(timer.machine == machine.name for timer in run.system.clocks.pending)
+        if not request.smv and machine.ordered and (has_delays or _differs_from_uml(machine)):
             message = f"in {machine.name}, SCXML's own rules matter; a drawing cannot say them"
             run.log.warn("skipped", message, machine.place, "check the SCXML, and not its copy")
     if request.slice or request.abstract:

@@ -1,7 +1,7 @@
 """Runs the machines on the events of `explain --events`, each until they are stable again."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from casewright.core import limits
@@ -12,14 +12,16 @@ from casewright.core.values import Numeric, Value
 from casewright.formats.cells import parse_value
 from casewright.model.statecharts.semantics import StableConfiguration, StateVariable
 from casewright.sources.statecharts.readers.labels import one_line
-from casewright.sources.statecharts.semantics.clocks import Timer
+from casewright.sources.statecharts.semantics.clocks import Clocks
 from casewright.sources.statecharts.semantics.components import with_variables
 from casewright.sources.statecharts.semantics.configurations import Configuration, MachineStep
 from casewright.sources.statecharts.semantics.events import arguments_of
 from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.semantics.timers import Timer
 
 _MOST_STEPS = 1000
+_SPARE_CLOCKS = 16
 _WAIT = re.compile(r"(?i)wait\b\s*\(?(.+?)\)?|\+?((?:t#)?[0-9.].*)")
 _OPTION = Place("--events")
 
@@ -31,6 +33,7 @@ def run_events(system: System, items: Sequence[str]) -> Iterator[StableConfigura
     Of several possible steps, it takes the first. It refuses one whose effect is not known.
     """
     runner, items = _EventRunner(system), [*map(one_line, items)]
+    is_timed = any(runner.waited(item) is not None for item in items)
     for item, coming in zip([None, *items], [*items, None], strict=True):
         try:
             snapshot = runner.start() if item is None else runner.follow(item)
@@ -39,11 +42,12 @@ def run_events(system: System, items: Sequence[str]) -> Iterator[StableConfigura
                 raise
             hint = f"put {name}=VALUE before the event"
             raise refusal("value", f"`{name}` is read, and has no value", _OPTION, hint) from None
-        yield replace(snapshot, doubts=(*snapshot.doubts, *runner.overdue(coming)))
+        pending = runner.unawaited(coming, is_timed=is_timed)
+        yield replace(snapshot, doubts=(*snapshot.doubts, *pending))
 
 
 def _without_guessed_bounds(system: System) -> System:
-    """The system with no limit to the numbers and queues for which one was only assumed."""
+    """The system with no limit to its numbers and queues where one was only assumed."""
 
     def widened(variable: StateVariable) -> StateVariable:
         if (
@@ -56,6 +60,7 @@ def _without_guessed_bounds(system: System) -> System:
 
     system = with_variables(system, map(widened, system.variables.all.values()))
     system.queues = system.queues | dict.fromkeys(system.unbounded, _MOST_STEPS)
+    system.use_clocks(Clocks(system.clocks.timers, spares=_SPARE_CLOCKS))
     return system
 
 
@@ -91,32 +96,38 @@ class _EventRunner:
         if sign and name in self.names and event not in self._system.listeners:
             self._set(name, value)
             return self._run_until_stable(None, {name: self._inputs[name]})
-        if receivers := self._receivers(event):
-            return self._deliver(event, item, receivers)
-        wait = _WAIT.fullmatch(item)
-        if wait and (seconds := self._system.durations.seconds(wait[1] or wait[2])) is not None:
+        if (seconds := self.waited(item)) is not None:
             self._wait(seconds)
             return self._run_until_stable(f"wait {show_duration(seconds)}", {})
+        if receivers := self._receivers(event):
+            return self._deliver(event, item, receivers)
         word, kind = (name, "input") if sign else (item, "event")
         hint = suggestion(word, self.names if sign else self._system.listeners)
         raise refusal("unknown-name", f"'{word}' is no {kind}", _OPTION, hint)
 
-    def overdue(self, coming: str | None) -> Iterator[tuple[str, str]]:
-        """The delayed events that would change something now, unless the `coming` item is one."""
-        due = [pair for pair in self._system.delayed_events() if self._is_pending(*pair)]
-        for machine, event in () if any(event == coming for _, event in due) else due:
-            steps = self._interpreter.event_steps(self._now, machine, event)
-            forwards = any(step.emitted for step in steps)
-            if forwards or any(self._interpreter.guards_read(self._now, machine, event)):
-                states = ", ".join(self._system.charts[machine].innermost(self._now.active))
-                yield (
-                    machine,
-                    f"it is in {states} only until the delayed `{event}` comes; name that next",
-                )
-        self._interpreter.block_reasons.clear()
+    def waited(self, item: str) -> Numeric | None:
+        """The seconds of an item such as `wait 2s`; None for any other."""
+        is_event = self._system.event_names.of_message(item) in self._system.listeners
+        wait = None if is_event else _WAIT.fullmatch(item)
+        return self._system.durations.seconds(wait[1] or wait[2]) if wait else None
 
-    def _is_pending(self, machine: str, event: str) -> bool:
-        return any(map(dict(self._now.variables).get, self._system.pending_flags(machine, event)))
+    def unawaited(self, coming: str | None, *, is_timed: bool) -> Iterator[tuple[str, str]]:
+        """The delayed events that would change something, if the items do not say when they come.
+
+        They do if the `coming` item is one, or if they wait and its delay is known.
+        """
+        pending = self._running(self._system.clocks.pending)
+        for timer in () if any(timer.event == coming for timer in pending) else pending:
+            machine, event = timer.machine, timer.event
+            guards = self._interpreter.guards_read(self._now, machine, event)
+            matters = any(guards) or self._system.on_reception(machine, event)
+            if matters and not (is_timed and timer.seconds is not None):
+                states = ", ".join(self._system.charts[machine].innermost(self._now.active))
+                advice = "name that next" + ", or wait" * (timer.seconds is not None)
+                yield machine, f"it is in {states} only until the delayed `{event}` comes; {advice}"
+
+    def _running(self, timers: Iterable[Timer]) -> list[Timer]:
+        return [timer for timer in timers if self._interpreter.is_running(self._now, timer)]
 
     def _receivers(self, event: str) -> dict[str, str]:
         """Each machine that gets an event, with the trigger that stands for it there."""
@@ -133,15 +144,14 @@ class _EventRunner:
         parameters = self._system.event_names.parameters.get(event, {}).values()
         for (name, _), argument in zip(parameters, arguments_of(text), strict=False):
             self._set(name, argument)
-        timers = [t for t in self._system.clocks.due if receivers.get(t.machine) == t.event]
-        if running := [timer for timer in timers if timer.state in self._now.active]:
-            self._wait(max(timer.seconds or 0 for timer in running), running)
+        timers = [t for t in self._system.clocks.timers if receivers.get(t.machine) == t.event]
+        running = self._running(timers)
+        if (delayed := next((timer for timer in timers if timer.send), None)) and not running:
+            message = f"`{event}` is a delayed event of {delayed.machine}, and is not on its way"
+            raise refusal("value", message, _OPTION, "name it after the event that sends it")
+        if timed := [timer for timer in running if timer.seconds is not None]:
+            self._wait(max(timer.seconds or 0 for timer in timed), timed)
         for machine, trigger in receivers.items():
-            if self._system.pending_flags(machine, trigger) and not self._is_pending(
-                machine, trigger
-            ):
-                message = f"`{trigger}` is a delayed event of {machine}, and is not on its way"
-                raise refusal("value", message, _OPTION, f"declare event {trigger}")
             if not (steps := self._interpreter.event_steps(self._now, machine, trigger)):
                 self._refuse_unmodelled()
                 self._notes[f"{machine} cannot take {event} now"] = None
@@ -157,7 +167,7 @@ class _EventRunner:
         end, events = self._time + seconds, {(timer.machine, timer.event) for timer in awaited}
         for _ in range(2 * limits.TIMEOUTS):
             steps = self._interpreter.timer_steps(self._now)
-            has_stopped = awaited and all(t.state not in self._now.active for t in awaited)
+            has_stopped = awaited and not self._running(awaited)
             if has_stopped or any((step.machine, step.event) in events for step in steps):
                 return
             if steps:

@@ -116,7 +116,7 @@ class _UmlReducer(Reducer):
             defers={event: disjunction(*where) for event, where in deferring.items()},
             queue=system.queues[chart.name],
             outside=(*system.outside_events(chart.name),),
-            receptions=dict(self._expiries()),
+            receptions=dict(self._receptions()),
         )
 
     def _priorities(self, moves: Sequence[Move]) -> Mapping[Move, Sequence[Move]]:

@@ -44,6 +44,7 @@ from casewright.sources.statecharts.semantics.configurations import (
 from casewright.sources.statecharts.semantics.events import overwritten
 from casewright.sources.statecharts.semantics.scxml_charts import is_internal
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.semantics.timers import Timer
 
 T = TypeVar("T")
 
@@ -81,14 +82,14 @@ class Interpreter:
         if self.internal_steps_of(now, machine) is not None:
             return []
         step, chart = MachineStep(machine, event, True, now), self._system.charts[machine]
-        if chart.drawing.ordered:
-            timers = self._system.pending_flags(machine, event)
-            is_possible = not timers or any(map(dict(now.variables).get, timers))
-            return self._microstep(step, chart) if is_possible else []
-        enabled, clocks = self._enabled(now, chart, event), self._system.clocks
-        if is_due := clocks.events.get((machine, event)):
+        clocks, begun = self._system.clocks, [step]
+        if arrives := clocks.arrivals.get((machine, event)):
             expiry = clocks.on_expiry[machine, event]
-            begun = self._execute(step, expiry) if evaluate(is_due, dict(now.variables)) else []
+            begun = self._execute(step, expiry) if evaluate(arrives, dict(now.variables)) else []
+        if chart.drawing.ordered:
+            return [end for step in begun for end in self._microstep(step, chart)]
+        enabled = self._enabled(now, chart, event)
+        if arrives:
             return [end for step in begun for end in self._fire(step, chart, enabled)]
         if self._system.arrives_only_if_enabled(machine, event) and not enabled:
             return []
@@ -101,6 +102,12 @@ class Interpreter:
         values, events = dict(now.variables), self._system.clocks.events
         due = (key for key, is_due in events.items() if evaluate(is_due, values))
         return [step for machine, event in due for step in self.event_steps(now, machine, event)]
+
+    def is_running(self, now: Configuration, timer: Timer) -> bool:
+        """Whether a timer's state is active, or its delayed event is pending."""
+        if pending := self._system.clocks.pending.get(timer):
+            return bool(evaluate(pending, dict(now.variables)))
+        return timer.state in now.active
 
     def time_left(self, now: Configuration) -> Numeric | None:
         """The seconds until the next timer becomes due; None if none is running."""
@@ -215,7 +222,7 @@ class Interpreter:
             return self._run(step, scxml.cancel(chart, now.active, now.recorded))
         optimal = self._select(now, chart, event).optimal
         plan = scxml.microstep(chart, optimal, now.active, now.recorded)
-        reception = self._system.on_reception(chart.name, event, outside=step.outside)
+        reception = self._system.on_reception(chart.name, event)
         return [end for begun in self._execute(step, reception) for end in self._run(begun, plan)]
 
     def _run(self, step: MachineStep, plan: scxml.Microstep) -> list[MachineStep]:
@@ -415,6 +422,8 @@ class Interpreter:
             case semantics.Send(_, receivers):
                 step = replace(step, emitted=(*step.emitted, action))
                 return _in_sequence(step, receivers, lambda s, to: self._enqueue(s, action, to))
+            case semantics.DelayedSend() | semantics.Cancel():
+                return self._execute(step, self._system.clocks.actions_for(action))
             case semantics.If(test, then, otherwise):
                 is_true = evaluate(test, self.values(step.after))
                 return self._execute(step, then if is_true else otherwise)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache, partial
 from itertools import chain
 from typing import Literal
@@ -15,6 +16,8 @@ from casewright.model.statecharts.diagrams import Reception, Transition, Vertex
 from casewright.model.statecharts.semantics import (
     Action,
     Assign,
+    Cancel,
+    DelayedSend,
     If,
     Output,
     Send,
@@ -50,6 +53,10 @@ BEHAVIOURS: tuple[Behaviour, ...] = ("entry", "do", "exit")
 ActionSite = Transition | tuple[Vertex, Behaviour | Reception]
 """Where actions are written: on a transition, in a state, or in a reception of the first state."""
 _PARAMETER = re.compile(r"(?:\w+ )*([^\W\d]\w*)(?: ?:.*)?")
+
+
+def vertex_of(site: ActionSite) -> Vertex:
+    return site.source if isinstance(site, Transition) else site[0]
 
 
 def place_of(site: ActionSite) -> Place:
@@ -117,6 +124,10 @@ class ParsedLabels:
             if isinstance(action, If):
                 branches = (self._routed(part, site) for part in (action.then, action.otherwise))
                 routed.append(If(action.test, *branches))
+            elif isinstance(action, DelayedSend):
+                routed.append(replace(action, by=self.owners[site].name, state=vertex_of(site)))
+            elif isinstance(action, Cancel):
+                routed.append(replace(action, by=self.owners[site].name))
             else:
                 routed += (
                     self._message(action, site) if isinstance(action, Output | Send) else [action]
@@ -215,7 +226,7 @@ class ParsedLabels:
             self.actions[site] = rewritten_actions(actions, readings.of_actions(site))
 
     def _resolver(self, site: ActionSite, chart: Chart) -> Callable[[Expr], Expr]:
-        near = site.source if isinstance(site, Transition) else site[0]
+        near = vertex_of(site)
         aliases = self._bindings(site)[0] if isinstance(site, Transition) else {}
         return lambda expr: self.state_tests.resolved(exp.substituted(expr, aliases), chart, near)
 

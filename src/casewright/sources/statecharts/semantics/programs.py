@@ -11,7 +11,16 @@ from typing import NamedTuple
 from casewright.core import expressions as exp
 from casewright.core.expressions import Compare, Const, Expr, Var
 from casewright.model.statecharts.diagrams import Region, Transition, Vertex
-from casewright.model.statecharts.semantics import Action, Assign, If, Output, Send, Stop
+from casewright.model.statecharts.semantics import (
+    Action,
+    Assign,
+    Cancel,
+    DelayedSend,
+    If,
+    Output,
+    Send,
+    Stop,
+)
 from casewright.sources.statecharts.semantics.charts import STATE_KINDS, Chart, child_towards
 from casewright.sources.statecharts.semantics.system import System
 
@@ -134,15 +143,21 @@ class Reducer(ABC):
             return GuardedChoice(((test, then), (exp.Not(test), otherwise)))
         if isinstance(action, Assign):
             return Assign(action.variable, self._without_state_tests(action.value))
+        if isinstance(action, DelayedSend | Cancel):
+            program = (*map(self._command, self._system.clocks.actions_for(action)),)
+            return GuardedChoice(((exp.TRUE, program),))
         return action
 
-    def _expiries(self) -> Iterator[tuple[tuple[str | None, bool], ReducedReception]]:
-        """The receptions of the timers' events, which come only when they are due."""
-        clocks = self._system.clocks
-        for (machine, event), is_due in clocks.events.items():
-            if machine == self._chart.name:
-                program = (*map(self._command, clocks.on_expiry[machine, event]),)
-                yield (event, True), ReducedReception(is_due, program)
+    def _receptions(self) -> Iterator[tuple[tuple[str | None, bool], ReducedReception]]:
+        """What comes before the moves on an event: the end of its timer, and its receptions."""
+        name, clocks = self._chart.name, self._system.clocks
+        timed = (event for machine, event in clocks.arrivals if machine == name)
+        for event in dict.fromkeys([*timed, *(r.event for r in self._chart.drawing.receptions)]):
+            program = (*map(self._command, self._system.on_reception(name, event)),)
+            expiry = map(self._command, clocks.on_expiry.get((name, event), ()))
+            arrives = clocks.arrivals.get((name, event), exp.TRUE)
+            yield (event, False), ReducedReception(exp.TRUE, program)
+            yield (event, True), ReducedReception(arrives, (*expiry, *program))
 
     def _exit_region(self, region: Region, known: Sequence[Vertex]) -> Program:
         """Exits the active state of a region. The states around `known` vertices need no test."""

@@ -28,7 +28,6 @@ from casewright.sources.statecharts.semantics.programs import (
     Move,
     Program,
     ReducedMachine,
-    ReducedReception,
     Reducer,
     branch_among,
     equals,
@@ -81,15 +80,6 @@ class ScxmlReducer(Reducer):
             receptions=dict(self._receptions()),
             simultaneous=simultaneous,
         )
-
-    def _receptions(self) -> Iterator[tuple[tuple[str, bool], ReducedReception]]:
-        name, system = self._chart.name, self._system
-        for event in dict.fromkeys(reception.event for reception in self._chart.drawing.receptions):
-            timers = system.pending_flags(name, event)
-            for outside in (False, True):
-                possible = disjunction(*map(Var, timers)) if outside and timers else TRUE
-                program = self._commands(system.on_reception(name, event, outside=outside))
-                yield (event, outside), ReducedReception(possible, program)
 
     def _commands(self, actions: Iterable[Action]) -> Program:
         return (*map(self._command, actions),)

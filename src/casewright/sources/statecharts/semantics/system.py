@@ -16,9 +16,10 @@ from casewright.sources.statecharts.semantics.charts import (
     Chart,
     is_else,
 )
-from casewright.sources.statecharts.semantics.clocks import Clocks, timers_of
+from casewright.sources.statecharts.semantics.clocks import Clocks
 from casewright.sources.statecharts.semantics.implied_transitions import ImpliedTransitions
 from casewright.sources.statecharts.semantics.parsed_labels import ActionSite, ParsedLabels
+from casewright.sources.statecharts.semantics.timers import timers_of, timers_of_delayed_sends
 from casewright.sources.statecharts.semantics.triggers import is_time_trigger
 from casewright.sources.statecharts.semantics.typed_labels import TypedLabels
 from casewright.sources.statecharts.semantics.unmodelled_notations import notation_stops
@@ -75,8 +76,10 @@ class System:
         self.queues = {name: self._assumed_queue_length(name) for name in self.charts} | lengths
         self.durations = DurationReader(self.scope, declarations.durations, declarations.time_unit)
         timers = chain(*(timers_of(chart, self.events, self.durations, log) for chart in charts))
+        unsent = (timer for timer in timers if (timer.event, timer.machine) not in self.sent)
+        delayed = timers_of_delayed_sends(self.actions, self.durations, self._from_outside)
         self.clocks = Clocks(())
-        self.use_clocks(Clocks(t for t in timers if (t.event, t.machine) not in self.sent))
+        self.use_clocks(Clocks([*unsent, *delayed]))
         self.timers_lapse = False
         """Whether a timer that fires nothing arrives all the same, as it does in a test."""
         self._check_declared_names(declarations, log)
@@ -121,7 +124,7 @@ class System:
         return f"the queue of {machine} can outgrow the {size} places that are assumed; declare it"
 
     def outside_events(self, machine: str) -> list[str]:
-        """The triggers of a machine that no machine sends it, or that are declared as events."""
+        """The triggers of a machine that no machine sends it, or that are delayed or declared."""
         chart = self.charts[machine]
         triggers = chain(*map(self.events.__getitem__, chart.transitions))
         events = dict.fromkeys([*triggers, *(r.event for r in chart.drawing.receptions)])
@@ -129,7 +132,7 @@ class System:
         own |= chart.drawing.own_events - (
             set() if chart.drawing.is_invoked else self._from_outside
         )
-        return [event for event in events if event not in own or self.pending_flags(machine, event)]
+        return [e for e in events if e not in own or (machine, e) in self.clocks.arrivals]
 
     def visible(self, variables: Iterable[tuple[str, Value]]) -> dict[str, Value]:
         """The variables that a test can see: not the hidden ones, nor those with no value yet."""
@@ -147,20 +150,10 @@ class System:
         longest = max((p for p in prefixes if f"{name}.".startswith(p)), key=len, default=None)
         return None if longest is None else prefixes[longest]
 
-    def pending_flags(self, machine: str, event: str) -> list[str]:
-        """For a delayed event, the variables of which one must be true for it to come."""
-        receptions = self._receptions.get((machine, event), ())
-        return [] if event in self._from_outside else [n for r in receptions for n in r.timers]
-
-    def delayed_events(self) -> list[tuple[str, str]]:
-        """Each machine, with each event that it sends itself with a delay."""
-        return [(name, e) for name, e in self._receptions if e and self.pending_flags(name, e)]
-
-    def on_reception(self, machine: str, event: str | None, *, outside: bool) -> tuple[Action, ...]:
+    def on_reception(self, machine: str, event: str | None) -> tuple[Action, ...]:
         """What a machine does on taking an event, whether or not that fires a transition."""
         first, receptions = self.charts[machine].vertices[0], self._receptions.get((machine, event))
-        due = (reception for reception in receptions or () if outside or not reception.timers)
-        return (*chain(*(self.actions[first, reception] for reception in due)),)
+        return (*chain(*(self.actions[first, reception] for reception in receptions or ())),)
 
     def carries_values(self, message: str) -> bool:
         """Whether a message has declared parameters, so that a queue can hold only one of it."""

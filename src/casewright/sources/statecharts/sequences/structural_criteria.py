@@ -67,7 +67,7 @@ def _ignored(states: dict[Vertex, str], chart: Chart, system: System) -> Iterato
     }
     outside = system.outside_events(chart.name)
     events = [event for event in outside if event in written and not is_time_trigger(event)]
-    events = [event for event in events if not system.on_reception(chart.name, event, outside=True)]
+    events = [event for event in events if not system.on_reception(chart.name, event)]
     for state, id in (pair for pair in states.items() if pair[0] not in chart.regions):
         leaving = (transition for outer in state.lineage for transition in chart.outgoing[outer])
         handled = {event for transition in leaving for event in system.events[transition]}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
@@ -29,7 +30,7 @@ class TestModel:
     def __init__(self, system: System, machines: Collection[str], *, pairs: bool = False) -> None:
         """With `pairs`, hidden *entry variables* hold the transition that entered each state."""
         self.system = system = components.subsystem(system, machines)
-        system.use_clocks(Clocks(()))
+        system.use_clocks(Clocks(replace(t, seconds=None) for t in system.clocks.pending))
         self.charts, known = system.charts, system.variables.all
         self.owners = {vertex: chart for chart in self.charts.values() for vertex in chart.vertices}
         self.variables = [name for name in known if components.is_variable(system, name)]
@@ -60,7 +61,11 @@ class TestModel:
             stop for stop in components.actions_of(self.system, Stop) if stop.code == "unmodelled"
         )
         valued = (m for m, _ in sorted(self.system.sent) if self.system.carries_values(m))
-        stops = chain(stops, (Stop("unmodelled", overwritten(message)) for message in valued))
+        stops = chain(
+            stops,
+            self.system.clocks.stops,
+            (Stop("unmodelled", overwritten(message)) for message in valued),
+        )
         ranges = (StepBound("overflow", name) for name in self.ranges.narrowed)
         return [*dict.fromkeys(StepBound(stop.code, stop.why) for stop in stops), *ranges, *queues]
 

@@ -14,10 +14,10 @@ from casewright.solve.bdd import ResourcesExhausted, StateSet
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.lint.structure import StaticReachability
 from casewright.sources.statecharts.semantics.charts import Chart
-from casewright.sources.statecharts.semantics.clocks import Timer
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
 from casewright.sources.statecharts.semantics.parsed_labels import place_of
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.semantics.timers import Timer
 from casewright.sources.statecharts.verify.guessed_bounds import blocking_states, incompleteness
 from casewright.sources.statecharts.verify.rules import StepBound, both
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
@@ -94,7 +94,7 @@ class BuiltinChecks:
 
     def _never_due(self, chart: Chart, reached: set[Vertex]) -> Iterator[Timer]:
         for timer, is_due in self._system.clocks.due.items():
-            if timer.machine == chart.name and timer.state in reached:
+            if timer.machine == chart.name and timer.state in reached and not timer.send:
                 states = self._model.encoding.truth(is_due) & self._model.reachable
                 yield from [] if states.satisfiable() else [timer]
 

@@ -3,8 +3,8 @@
 from casewright.core.units.durations import show_duration
 from casewright.core.values import listed
 from casewright.model.statecharts.verdicts import Trace
-from casewright.sources.statecharts.semantics.clocks import Timer
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.semantics.timers import Timer
 from casewright.sources.statecharts.verify.properties import Property
 
 
@@ -26,6 +26,8 @@ def timing_notes(system: System, prop: Property, trace: Trace | None) -> list[st
 
 def _depends_on(trace: Trace, timer: Timer, system: System) -> bool:
     """Whether the timer fires in the run, or its state stays active while time may pass."""
+    if timer.send:  # It outlives its state.
+        return not trace.steps or any(s.event == timer.event or s.wait for s in trace.steps)
     drawn, is_active = system.charts[timer.machine].drawn_vertex.get(timer.state), False
     for index, step in enumerate(trace.steps):
         is_in_loop = trace.loop is not None and index >= trace.loop

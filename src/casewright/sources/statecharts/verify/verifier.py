@@ -80,7 +80,7 @@ class Verifier:
     ) -> None:
         self._system, self._options, self._reduced = system, options, reduce_system(system)
         self._declarations = declarations
-        delayed = (event for _, event in system.delayed_events())
+        delayed = (timer.event for timer in system.clocks.pending if timer.seconds is None)
         self._fair = {*declarations.fair, *delayed} if options.fairness else None
         self._predicates, self.properties = PredicateReader(system, self._reduced), list[Property]()
         for source in declarations.properties:

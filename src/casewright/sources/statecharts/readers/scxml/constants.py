@@ -52,6 +52,11 @@ def compared(sign: str, left: Constant, right: Constant) -> bool | None:
     return is_equal == (sign[0] == "=")
 
 
+def _is_whole(*numbers: Fraction) -> bool:
+    """Whether JavaScript holds the numbers exactly, and writes them with digits alone."""
+    return all(number.denominator == 1 and 0 <= number < 2**53 for number in numbers)
+
+
 def folded(node: Node, known: Mapping[str, Node]) -> Node:
     """The expression with the `known` names and members replaced, and constants worked out."""
     if not isinstance(node, Operation):
@@ -71,6 +76,10 @@ def folded(node: Node, known: Mapping[str, Node]) -> Node:
             return Literal(-number)
         case "+", (Literal(str(left)), Literal(str(right))):
             return Literal(left + right)
+        case "+", (Literal(Fraction() as number), Literal(str(text))) if _is_whole(number):
+            return Literal(f"{number}{text}")
+        case "*", (Literal(Fraction() as a), Literal(Fraction() as b)) if _is_whole(a, b, a * b):
+            return Literal(a * b)
         case "&&" | "||", (Literal(value) as left, right):
             return right if is_truthy(value) == (node.sign == "&&") else left
         case sign, (Literal(first), Literal(second)) if sign in EQUALITIES:

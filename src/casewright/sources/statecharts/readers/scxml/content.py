@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
+from casewright.core.values import show_value
 from casewright.formats.xml_tree import Element
 from casewright.sources.statecharts.readers.labels import one_line
 from casewright.sources.statecharts.readers.scxml.captions import LAYOUT, shortened
@@ -40,7 +42,6 @@ from casewright.sources.statecharts.readers.scxml.sessions import (
     PARENT,
     Origin,
     Session,
-    Timer,
     arguments_of,
     is_event_name,
     is_scxml_type,
@@ -78,6 +79,10 @@ def unmodelled(element: Element, reason: object) -> str:
     )
 
 
+def _has_delay(send: Element) -> bool:
+    return bool(send["delayexpr"]) or not _NO_DELAY.fullmatch(send["delay"])
+
+
 def _checked(needs: Sequence[Need], statement: str) -> str:
     stops = (when(f"!({condition})", stop(why)) for condition, why in dict.fromkeys(needs))
     return joined([*stops, statement])
@@ -89,6 +94,11 @@ def _quoted(text: str) -> str:
     return (
         text if re.fullmatch(r"[\w .]*", text) else '"{}"'.format(re.sub(r"""["'\\]""", "", text))
     )
+
+
+def _string(text: str) -> str:
+    """The text as a string in an action. Different texts stay different."""
+    return '"{}"'.format(re.sub(r"[^\w .:#-]", lambda sign: f"%{ord(sign[0]):02X}", text))
 
 
 class ContentReader:
@@ -335,7 +345,7 @@ class ContentReader:
                 if "BasicHTTP" in type and not target:
                     raise Unmodelled("it has no target, so it should fail")
                 if not is_scxml_type(type):
-                    return self._output(self._event(event), target or type)
+                    return self._output(send, self._event(event), target or type)
                 return self._routed(send, self._event(event), target, data, is_last)
 
             return self._for_each_string(send, "event", sent)
@@ -344,10 +354,13 @@ class ContentReader:
             send, "type", lambda type: self._for_each_string(send, "target", lambda t: to(t, type))
         )
 
-    def _output(self, event: str, target: str) -> str:
+    def _output(self, send: Element, event: str, target: str) -> str:
+        """The output that asks for an event to be sent outside, now or later."""
         if self._session.handles_errors:
             raise Unmodelled(f"it is not known whether a <send> to `{target}` raises an error")
-        return f"{event} to {target if is_event_name(target.lstrip('#')) else _quoted(target)}"
+        to = target if is_event_name(target.lstrip("#")) else _quoted(target)
+        after = f" after {_quoted(send['delayexpr'] or send['delay'])}" * _has_delay(send)
+        return f"{event} to {to}{after}"
 
     def _routed(
         self, send: Element, event: str, target: str, data: Node | None, is_last: bool
@@ -356,7 +369,7 @@ class ContentReader:
         session = self._session
         others = {f"#_{child.id}": child for child in session.children.values()}
         others |= {PARENT: session.parent} if session.parent else {}
-        if send["delayexpr"] or not _NO_DELAY.fullmatch(send["delay"]):
+        if _has_delay(send):
             if target in ("#_internal", *others) or session.parent:
                 raise Unmodelled("only a machine that is not invoked can delay an event, to itself")
             if not target:
@@ -366,7 +379,7 @@ class ContentReader:
         if not target or target in others:
             return self.sent(event, target, others.get(target, session), data)
         if re.match(r"#_|\w+:", target) or (is_last and not session.awaits(ERROR)):
-            return self._output(event, target)
+            return self._output(send, event, target)
         if session.handles_errors or self._data.is_strict:
             raise ExecutionError
         raise Unmodelled(f"`{target}` is no target that SCXML knows, so it should fail")
@@ -383,20 +396,32 @@ class ContentReader:
         return when(session.running, action) if session.parent else action
 
     def _delayed(self, send: Element, event: str, data: Node | None) -> str:
-        session, started = self._session, f"start timer for {event}"
+        session, location = self._session, send["idlocation"].strip()
+        is_named = location and any(e["sendidexpr"].strip() == location for e in session.elements)
+        id = location if is_named else send["id"]
+
+        def after(delay: str) -> str:
+            if (delay := one_line(delay)) and _NO_DELAY.fullmatch(delay):
+                return self.sent(event, "", session, data)
+            session.origins[event].add(Origin("external", data))
+            if not session.awaits(event):
+                return f"start timer for {event}"
+            session.delayed.add(id)
+            under = "&" * bool(is_named) + _string(id)
+            return f"__delay({_string(event)}, {_string(delay)}, {under}); start timer for {event}"
+
         if send["delayexpr"]:
-            expression_of(send["delayexpr"])
-        session.origins[event].add(Origin("external", data, is_delayed=True))
-        if not session.awaits(event):
-            return started
-        id = send["id"] or send["idlocation"]
-        first, second = (session.flag_of(Timer(event, id, number)) for number in (1, 2))
-        return joined([f"{second} = {first}", f"{first} = true", started])
+            match self._data.constant(expression_of(send["delayexpr"]), self._known):
+                case Literal(Fraction() as number):
+                    return after(show_value(number))
+        with suppress(Unmodelled):
+            return self._for_each_string(send, "delay", after)
+        return after("")
 
     def _cancel(self, cancel: Element) -> str:
         def cancelled(id: str) -> str:
-            flags = (flag for timer, flag in self._session.timers.items() if id and timer.id == id)
-            return joined([*(f"{flag} = false" for flag in flags), f"cancel({_quoted(id)})"])
+            is_known = bool(id) and id in self._session.delayed
+            return joined([f"__cancel({_string(id)})" * is_known, f"cancel({_quoted(id)})"])
 
         location = cancel["sendidexpr"].strip()
         sends = [e for e in self._session.elements if location and e["idlocation"] == location]

@@ -128,7 +128,7 @@ class MachineBuilder:
 
     def _ending(self, final: Element) -> Iterator[str]:
         session = self._session
-        yield from (f"{flag} = false" for flag in session.timers.values())
+        yield "__cancel()" if session.delayed else ""
         if parent := session.parent:
             (failure, origin), event = self._done_data(final), f"done.invoke.{session.id}"
             yield failure
@@ -162,7 +162,7 @@ class MachineBuilder:
         start = machine.transitions[0]
         actions = [*(again if session.parent else ()), *blocks, start.label.action or ""]
         start.label = start.label._replace(action=joined(actions) or None)
-        flags = [*session.timers.values(), *(child.running for child in session.children.values())]
+        flags = [child.running for child in session.children.values()]
         machine.initial_values |= dict.fromkeys(flags, "false")
         own = (name for name in machine.initial_values if name.startswith(session.hidden_prefix))
         machine.hidden = {*own, *flags}
@@ -198,9 +198,6 @@ class MachineBuilder:
 
     def _receptions(self) -> Iterator[uml.Reception]:
         session, place = self._session, self._session.root.place
-        for event in dict.fromkeys(timer.event for timer in session.timers):
-            flags = [flag for timer, flag in session.timers.items() if timer.event == event]
-            yield uml.Reception(event, self._expiry(event, flags), place, (*flags,))
         name = session.data.variables[EVENT_NAME]
         for event in self._events:
             stored = [f'{name.name} = "{event}"', f"{name.flag} = true"] * session.stores_name
@@ -209,18 +206,11 @@ class MachineBuilder:
         for event in (uml.START, uml.CANCEL) if session.parent else ():
             yield uml.Reception(event, "", place)
 
-    def _expiry(self, event: str, flags: Sequence[str]) -> str:
-        """The action on a delayed event. Whether it is the first to come depends on durations."""
-        why = stop(f"whether `{event}` comes before another delayed event depends on their delays")
-        others = [flag for flag in self._session.timers.values() if flag not in flags]
-        others += (f"{first} && {second}" for first, second in itertools.combinations(flags, 2))
-        return joined([when(" || ".join(others) or "false", why), *(f"{f} = false" for f in flags)])
-
     def _forwards(self, event: str) -> Iterator[str]:
         origins = self._session.origins.get(event) or {Origin("external", None)}
         external = [origin for origin in origins if origin.type == "external"]
         for child in (c for c in self._session.forwarded_to if external and c.awaits(event)):
-            child.origins[event].update(origin._replace(is_delayed=False) for origin in external)
+            child.origins[event].update(external)
             mixed = stop(f"`{event}` is both raised and sent, and only one is forwarded")
             is_external = len(external) == len(origins)
             yield when(child.running, f"send {event} to #_{child.id}" if is_external else mixed)
@@ -229,8 +219,7 @@ class MachineBuilder:
         session, machine = self._session, self.machine
         triggers = {trigger for t in machine.transitions for trigger in t.label.triggers}
         own = {*triggers, *self._events, uml.START, uml.CANCEL} if session.parent else {uml.INVOKE}
-        own |= {*session.origins, *filter(_is_done_event, triggers)}
-        machine.own_events = own - {timer.event for timer in session.timers}
+        machine.own_events = own | {*session.origins, *filter(_is_done_event, triggers)}
         machine.prefixes = session.prefixes()
 
     # Transitions

@@ -29,16 +29,6 @@ class Origin(NamedTuple):
     """`internal`, `platform` or `external`, as in `_event.type`."""
     data: Node | None
     """None unless it is a constant."""
-    is_delayed: bool = False
-
-
-class Timer(NamedTuple):
-    """A delayed send of an event under an id."""
-
-    event: str
-    id: str
-    number: int
-    """2 stands for all those that are made while the first is pending."""
 
 
 def is_scxml_type(text: str) -> bool:
@@ -68,7 +58,7 @@ def _own_elements(element: Element) -> Iterator[Element]:
 
 
 class Session:
-    """One document as it runs. `origins`, `timers` and `stores_name` grow as content is read."""
+    """One document as it runs. `origins`, `delayed` and `stores_name` grow as content is read."""
 
     def __init__(
         self,
@@ -95,8 +85,8 @@ class Session:
             handles_errors=self.handles_errors,
         )
         self.origins: defaultdict[str, set[Origin]] = defaultdict(set)
-        self.timers: dict[Timer, str] = {}
-        """The hidden variable that says that each is pending."""
+        self.delayed: set[str] = set()
+        """The ids of its delayed sends, where one with none has the empty one."""
         self.stores_name = False
         """Whether `_event.name` is read where the event is not known."""
         tests = [element["cond"] for element in self.elements]
@@ -128,15 +118,12 @@ class Session:
     @property
     def knowledge(self) -> tuple[int, int, bool]:
         """How much has been learnt from its content so far."""
-        return sum(map(len, self.origins.values())), len(self.timers), self.stores_name
+        return sum(map(len, self.origins.values())), len(self.delayed), self.stores_name
 
     @property
     def running(self) -> str:
         """For an invoked document, the hidden variable that is true until it is cancelled."""
         return f"{self.hidden_prefix}running"
-
-    def flag_of(self, timer: Timer) -> str:
-        return self.timers.setdefault(timer, f"{self.hidden_prefix}timer{len(self.timers)}")
 
     @property
     def forwarded_to(self) -> list[Session]:

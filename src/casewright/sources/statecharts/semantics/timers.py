@@ -1,0 +1,88 @@
+"""The timers of some machines: their time triggers, and the events that they send with a delay."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from casewright.core.diagnostics import Log, Place
+from casewright.core.values import Numeric
+from casewright.model.statecharts.diagrams import Transition, Vertex
+from casewright.model.statecharts.semantics import (
+    Action,
+    Cancel,
+    DelayedSend,
+    Stop,
+    flattened,
+    replaced_actions,
+)
+from casewright.sources.statecharts.action_language.durations import DurationReader
+from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.parsed_labels import ActionSite, place_of, vertex_of
+from casewright.sources.statecharts.semantics.triggers import TimeTrigger, parse_trigger
+
+
+@dataclass(frozen=True, slots=True)
+class Timer:
+    """A time trigger of one state, which starts when the state is entered; or a delayed send."""
+
+    machine: str
+    state: Vertex
+    event: str
+    seconds: Numeric | None
+    """None if its duration is not known. Then it has no clock, and may come at any time."""
+    is_periodic: bool
+    place: Place
+    send: DelayedSend | None = None
+    """The action that starts it, if entering its state does not."""
+    outlives_state: bool = False
+    """Whether it may still run once its state is left, as a delayed send does unless cancelled."""
+
+
+def timers_of(
+    chart: Chart, events: Mapping[Transition, Sequence[str]], durations: DurationReader, log: Log
+) -> list[Timer]:
+    """One timer for each state and time trigger of a chart."""
+    timers: dict[tuple[Vertex, str], Timer] = {}
+    for transition in chart.transitions:
+        state, place = transition.source, transition.place
+        for event in events[transition]:
+            if isinstance(trigger := parse_trigger(event), TimeTrigger):
+                length = durations.seconds(trigger.duration, trigger.default_unit)
+                if trigger.is_periodic and length == 0:
+                    log.error("value", f"`{event}` would fire for ever", place, "give it a period")
+                length = length if state.kind == "state" else None
+                timer = Timer(chart.name, state, event, length, trigger.is_periodic, place)
+                timers.setdefault((state, event), timer)
+    return [*timers.values()]
+
+
+def timers_of_delayed_sends(
+    actions: dict[ActionSite, tuple[Action, ...]],
+    durations: DurationReader,
+    from_outside: Collection[str],
+) -> list[Timer]:
+    """One timer for each state and delayed send. In `actions`, one that can have none stops.
+
+    A step on an event does not tell where that came from. So an event that has a clock cannot
+    also come at any time.
+    """
+    sends = [(a, s) for s in actions for a in flattened(actions[s]) if isinstance(a, DelayedSend)]
+    seconds = {send: durations.seconds(send.delay) for send, _ in sends}
+    timed = {(send.by, send.event) for send in seconds if seconds[send] is not None}
+    timers: dict[DelayedSend, Timer] = {}
+    for send, site in sends:
+        why = ""
+        if send.event in from_outside:
+            why = "is declared to come from outside too"
+        elif seconds[send] is None and (send.by, send.event) in timed:
+            why = "has a known delay in one place, and not in another"
+        if why:
+            stop = Stop("unmodelled", f"the delayed `{send.event}` {why}; rename one of the two")
+            actions[site] = replaced_actions(actions[site], {send: stop})
+            continue
+        state = vertex_of(site)
+        is_cancelled = Cancel(send.id, send.by) in actions.get((state, "exit"), ())
+        outlives = send in timers or site != (state, "entry") or not is_cancelled
+        timers[send] = Timer(
+            send.by, state, send.event, seconds[send], False, place_of(site), send, outlives
+        )
+    return [*timers.values()]
