@@ -167,7 +167,7 @@ def _perform(request: Request) -> Result:
 
 
 def _with_known_kinds(diagnostic: Diagnostic) -> Diagnostic:
-    """If it says that a file of unknown kind is no table either, it also says what can be read."""
+    """The diagnostic, with the kinds that can be read if it says that a file is no table."""
     if diagnostic.severity != "error" or diagnostic.code not in ("file", "encoding", "header"):
         return diagnostic
     known = f"the kinds of file that are read are {listed([*map(str, all_sources())])}"

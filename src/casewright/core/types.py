@@ -361,7 +361,7 @@ class Variable:
         return self.inferred and isinstance(self.type, Number) and bool(self.type.machine)
 
     def with_usual_values(self) -> Variable:
-        """Without the values that cases avoid: guessed fractions, NaN and infinities."""
+        """The type without what cases avoid: guessed fractions, NaN and infinities."""
         if not isinstance(number := self.type, Number):
             return self
         if number.prefers_whole:

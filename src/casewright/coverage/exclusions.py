@@ -9,7 +9,7 @@ from casewright.coverage.pragmas import Pragma, PragmaKind
 
 
 class Exclusions:
-    """It is false if the file has no pragmas, though dead code is excluded even then."""
+    """What pragmas and dead code exclude from a file. It is false if there are no pragmas."""
 
     def __init__(
         self,

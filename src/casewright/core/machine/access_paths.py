@@ -33,7 +33,7 @@ _NULL = Const("NULL", bare=True)
 
 
 def without_indices(name: str) -> str:
-    """`a[i].b[j + 1]` gives `a[].b[]`."""
+    """The path with its indices left out, as `a[].b[]` for `a[i].b[j + 1]`."""
     kept, depth = [], 0
     for character in name:
         depth -= character == "]"

@@ -168,7 +168,7 @@ class CArithmetic:
         return Operand(expr, a.kind, 0 if a.low >= 0 else -most, most)
 
     def shift(self, name: OperatorName, a: Operand, count: Operand) -> Operand:
-        """A signed `<<` must not overflow or take a negative number. `>>` keeps the sign."""
+        """A shift. A signed `<<` must not overflow or take a negative, and `>>` keeps the sign."""
         kind = cast(MachineInteger, a.kind)
         steps = count.expr
         if count.low < 0 or count.high >= kind.bits:

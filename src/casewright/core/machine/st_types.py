@@ -83,7 +83,7 @@ def plc_type(written: str, dialect: Dialect) -> Type | None:
 
 
 def values_of(kind: MachineType) -> Number:
-    """The type of a variable. A time of day ends before midnight."""
+    """The values of a variable of this type. Those of a time of day end before midnight."""
     if isinstance(kind, Time) and kind.measures == "time of day":
         return Number(True, 0, NANOSECONDS["d"] // kind.tick - 1, machine=kind)
     return Number.of_machine(kind)

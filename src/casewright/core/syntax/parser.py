@@ -147,7 +147,7 @@ class Parser(TokenCursor):
         return Gate(kind, tuple(operands))
 
     def _comparison_chain(self, left: Expr) -> Expr:
-        """`a < b <= c` is `a < b and b <= c`."""
+        """A comparison, or a chain such as `a < b <= c` as `a < b and b <= c`."""
         relations, sides = list[Relation](), [left]
         while (relation := self.next.kind) in RELATIONS:
             self.take()

@@ -196,7 +196,7 @@ def read_string(item: Element, namespace: str) -> str | list[TextRun]:
 
 
 def _unescaped(text: str) -> str:
-    """`_x000D_` is a carriage return, and `_x005F_` an underscore that starts no escape."""
+    """The text with its escapes undone, such as `_x000D_` for a carriage return."""
     if "_x" not in text:
         return text
     units = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)

@@ -164,7 +164,7 @@ def mixed_mutants(structure: Structure, *, relations: bool) -> Iterator[Expr]:
     """
 
     def rebuilt(expr: Expr, pick: Callable[[int], int]) -> Expr:
-        """`pick` is told in how many ways a place can be wrong, and says which; 0 is none."""
+        """A mutant. Told how many faults a place has, `pick` says which it gets; 0 is none."""
         match expr:
             case Not(operand):
                 return Not(rebuilt(operand, pick))

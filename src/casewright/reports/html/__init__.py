@@ -22,7 +22,7 @@ from casewright.reports import phrases, sequence_tables
 from casewright.reports.html.karnaugh_layout import map_layout
 from casewright.reports.html.machine_pictures import SIGNS, MachinePictures
 from casewright.reports.html.source_listing import line_ranges, listing
-from casewright.reports.python_code import ScriptPrinter
+from casewright.reports.python_printer import ScriptPrinter
 from casewright.reports.text_escaping import printable
 
 _TITLES = {

@@ -26,7 +26,7 @@ from casewright.reports.json.statecharts import (
     verdict_json,
 )
 from casewright.reports.phrases import vector_in_words
-from casewright.reports.python_code import ScriptPrinter
+from casewright.reports.python_printer import ScriptPrinter
 
 FORMAT = 1
 

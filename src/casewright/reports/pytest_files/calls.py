@@ -23,7 +23,7 @@ from casewright.model.call_scripts import (
 )
 from casewright.model.result import Result
 from casewright.model.suites import Suite
-from casewright.reports.python_code import (
+from casewright.reports.python_printer import (
     LINE,
     Bracketed,
     Code,

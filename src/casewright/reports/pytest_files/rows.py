@@ -18,9 +18,9 @@ from casewright.core.values import (
 from casewright.core.version import VERSION
 from casewright.model.result import Result
 from casewright.model.suites import Case, Suite
-from casewright.reports import python_code
+from casewright.reports import python_printer
 from casewright.reports.json.results import as_json
-from casewright.reports.python_code import Bracketed
+from casewright.reports.python_printer import Bracketed
 from casewright.reports.text_escaping import encode_lines, inert
 
 
@@ -41,12 +41,12 @@ def render_rows(result: Result, against: str) -> bytes:
     tests: set[str] = set()
     named: dict[str, str] = {}
     for suite in (suite for suite in result.suites if suite.cases):
-        name = python_code.identifier(suite.subject.lower())
+        name = python_printer.identifier(suite.subject.lower())
         if "{id}" in function and named.setdefault(name, suite.subject) != suite.subject:
             message = f"the ids '{named[name]}' and '{suite.subject}' are both {name} in Python"
             raise refusal("duplicate", message, suite.decision.place, "change one of them")
         call = f"{module}.{function.replace('{id}', name)}"
-        test = python_code.unused(f"test_{name.lstrip('_')}", tests)
+        test = python_printer.unused(f"test_{name.lstrip('_')}", tests)
         lines += ["", "", *_test(suite, test, call)]
     return encode_lines(lines)
 
@@ -65,7 +65,7 @@ def _literal(value: Value) -> str:
             return f"{{{', '.join(': '.join(map(_literal, pair)) for pair in pairs)}}}"
         case Record(items=items):
             return f"({', '.join(map(_literal, items))},)"
-    return python_code.literal(as_json(value))
+    return python_printer.literal(as_json(value))
 
 
 def _row(case: Case, singles: Container[str]) -> list[str]:
@@ -87,20 +87,20 @@ def _is_single(declared: Type) -> bool:
 def _test(suite: Suite, test: str, call: str) -> Iterator[str]:
     decision, keywords = suite.decision, set[str]()
     taken = {"expected", "outcome", "request", "bool", call.partition(".")[0]}
-    identifiers = (python_code.identifier(variable.name) for variable in decision.variables)
-    passed = [python_code.unused(identifier, keywords) for identifier in identifiers]
-    local = [python_code.unused(name, taken) for name in passed]
+    identifiers = (python_printer.identifier(variable.name) for variable in decision.variables)
+    passed = [python_printer.unused(identifier, keywords) for identifier in identifiers]
+    local = [python_printer.unused(name, taken) for name in passed]
     yield from (f"# {inert(note)}" for note in suite.notes)
     if units := [f"{name} in {unit}" for name, unit in decision.units.items()]:
         yield f"# Units: {inert(', '.join(units))}."
     if singles := [variable.name for variable in decision.variables if _is_single(variable.type)]:
         yield f"# Floats of 32 bits, with all their digits: {inert(', '.join(singles))}."
     names = Bracketed("[", [*map(_literal, local), '"expected"'], "]")
-    yield from python_code.parametrize(names, (_row(case, singles) for case in suite.cases))
-    yield from python_code.laid_out(Bracketed(f"def {test}(", [*local, "expected"], "):"))
+    yield from python_printer.parametrize(names, (_row(case, singles) for case in suite.cases))
+    yield from python_printer.laid_out(Bracketed(f"def {test}(", [*local, "expected"], "):"))
     about = " ".join(f"{decision.subject}: {decision.text}".split())
     is_plain = about.isprintable() and not {*'"\\'} & {*about}
     yield f'    """{about}"""' if is_plain else f"    {about!r}"
     arguments = [f"{name}={value}" for name, value in zip(passed, local, strict=True)]
-    yield from python_code.laid_out(Bracketed(f"outcome = {call}(", arguments, ")"), "    ")
+    yield from python_printer.laid_out(Bracketed(f"outcome = {call}(", arguments, ")"), "    ")
     yield "    assert bool(outcome) is expected"

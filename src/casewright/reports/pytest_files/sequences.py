@@ -9,7 +9,7 @@ from casewright.core.version import VERSION
 from casewright.model.result import Result
 from casewright.model.test_steps import Observation, SequenceStep
 from casewright.reports.json.results import as_json
-from casewright.reports.python_code import Bracketed, Code, between, laid_out, literal
+from casewright.reports.python_printer import Bracketed, Code, between, laid_out, literal
 from casewright.reports.sequence_tables import distinct
 
 

@@ -6,7 +6,14 @@ from casewright.model.report_options import module_of
 from casewright.model.result import Result
 from casewright.model.result_parts import SpecificationPart
 from casewright.model.suites import Case, Suite
-from casewright.reports.python_code import Bracketed, Code, identifier, literal, parametrize, unused
+from casewright.reports.python_printer import (
+    Bracketed,
+    Code,
+    identifier,
+    literal,
+    parametrize,
+    unused,
+)
 from casewright.reports.text_escaping import encode_lines
 
 

@@ -6,7 +6,7 @@ from casewright.core.values import counted
 from casewright.model.explanations import FunctionExplanation
 from casewright.model.suites import Status, Suite
 from casewright.reports.phrases import path_in_words, tally
-from casewright.reports.python_code import ScriptPrinter
+from casewright.reports.python_printer import ScriptPrinter
 from casewright.reports.terminal.layout import Screen, padded
 from casewright.reports.text_escaping import inert
 

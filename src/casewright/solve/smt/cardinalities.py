@@ -17,7 +17,7 @@ _MOST_PAIRED = 12
 
 
 class _Cardinality(NamedTuple):
-    """`size` is the number of values of `variables` that meet `test`."""
+    """The `size` of the set of values of `variables` that meet `test`."""
 
     size: TermNode
     variables: tuple[TermNode, ...]

@@ -209,7 +209,7 @@ class ExpressionEncoder(Generic[E]):
         return defined, domain
 
     def _quantifier(self, binding: Binding, scope: _Frame) -> Truth:
-        """`forall` is encoded as the negation of `exists` of the negation."""
+        """Encodes a quantifier, and `forall` as the negation of `exists` of the negation."""
         smt, somewhere, flip = self.smt, self.encoding.somewhere, binding.kind == "forall"
         cases = [(m, t.negated() if flip else t) for m, _, t in self._cases(binding, scope)]
         surely = smt.any_(somewhere(member, truth.true) for member, truth in cases)

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class DecisionInvocation(Invocation):
-    """A subclass reads the files, and passes their decisions to `choose`."""
+    """An invocation whose subjects are decisions. A subclass passes them to `choose`."""
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)

@@ -83,7 +83,7 @@ def generate(request: Request) -> Result:
 
 
 def assess(request: Request) -> Result:
-    """Without tests, there is nothing to score, and so cases are generated to run on the code."""
+    """The scored tests; or with none given, the results of running generated cases on the code."""
     run = SoflInvocation(request)
     result = _with_suites(run, scored=bool(request.tests))
     return run.finish(_run_on_code(result, run, request.against) if request.against else result)

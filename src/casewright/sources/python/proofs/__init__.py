@@ -23,7 +23,7 @@ __all__ = ["Codebase", "ModuleNames", "PythonProver"]
 
 
 class PythonProver:
-    """Each `against_` method gives the reason why something cannot happen, or None for no proof."""
+    """The prover for Python. Each `against_` method says why something cannot happen, or None."""
 
     def __init__(
         self,

@@ -220,7 +220,10 @@ class ResultSolver:
         return [name for name in values if name not in fixed]
 
     def oracle(self, inputs: Inputs) -> str:
-        """The predicate to judge a result by, as text: all implications, or any other scenario."""
+        """The predicate that every allowed result of these inputs meets, as text.
+
+        It is the `or` of the scenarios that apply. Those written as implications count as one.
+        """
         scenarios = self.applicable_scenarios(inputs)
         implied = exp.conjuncts(
             exp.conjunction(*(s.defines for s in scenarios if s.origin == "implied"))

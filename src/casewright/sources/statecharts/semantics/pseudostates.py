@@ -102,7 +102,7 @@ def _normalise_exit_point(point: Vertex, chart: Chart) -> None:
 
 
 def _normalise_terminate(vertex: Vertex, chart: Chart) -> None:
-    """It is a final state of the top, if that runs no exit action which terminating leaves out."""
+    """Makes a terminate a final state of the top, if that would run no exit action."""
     for transition in chart.incoming[vertex]:
         around = [outer for outer in vertex.lineage[1:] if outer in transition.source.lineage[1:]]
         beside = [other for other in chart.vertices if are_concurrent(other, vertex)]

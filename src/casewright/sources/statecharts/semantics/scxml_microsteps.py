@@ -53,7 +53,7 @@ def select_transitions(
 
 
 def _without_conflicts(chart: Chart, enabled: Iterable[Transition]) -> list[Transition]:
-    """Of two transitions that exit the same state: the inner one, and otherwise the earlier."""
+    """The transitions that win their conflicts: the inner one, and otherwise the earlier."""
     kept: list[Transition] = []
     for transition in enabled:
         rivals = [rival for rival in kept if _conflict(chart, transition, rival)]

@@ -32,7 +32,7 @@ class TimeTrigger:
 
 @dataclass(frozen=True, slots=True)
 class ChangeTrigger:
-    """`when(p)`."""
+    """A trigger that waits for a condition: `when(p)`."""
 
     condition: str
 

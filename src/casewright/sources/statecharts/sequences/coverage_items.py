@@ -19,7 +19,7 @@ class Visited:
 
 @dataclass(frozen=True, slots=True)
 class TakenInTurn:
-    """`second` is the next transition from the vertex that `first` led to."""
+    """Two transitions, of which `second` is the next from the vertex that `first` led to."""
 
     first: Transition
     second: Transition
