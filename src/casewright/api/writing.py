@@ -28,9 +28,11 @@ def write(
     results no longer apply. A table, diagram or code file with other edits is replaced only with
     `force`. A pytest file needs `against`, the code to call: `module:function` for requirements,
     and a module for a specification. With `lcov_mcdc`, lcov has a record for each condition.
+    `NAME.c` has the header of its adapter, `NAME_adapter.h`, written beside it.
     """
     format = reports.format_for(path := Path(path), result.command, against, result.traits)
-    refuse_overwrite(path, _input_files(result, but_kept=format.is_table))
+    for file in format.files(path):
+        refuse_overwrite(file, _input_files(result, but_kept=format.is_table))
     draws = format.draws_maps and result.traits.bare_predicates
     decisions = [suite.decision for suite in result.suites] if draws else []
     maps = {d.subject: map for d in decisions if (map := karnaugh_map(d, seconds=_MAP_SECONDS))}

@@ -96,7 +96,7 @@ def run_command(
             warnings = api.write(result, path, against=against, lcov_mcdc=lcov_mcdc, force=force)
             for warning in warnings:
                 log.add(warning)
-            written.append(path)
+            written += reports.format_for(path, command, against, result.traits).files(path)
     result = replace(result, diagnostics=(*result.diagnostics, *log))
     if format == "json":
         click.echo(results.render(result, ReportOptions()), nl=False)

@@ -27,13 +27,22 @@ class Observation:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SequenceStep:
-    """One step of a test: wait, set the inputs, send any event, and let the machines settle."""
+    """One step of a test: wait, set the inputs, send any event, and let the machines settle.
+
+    A timeout step sets the inputs *before* its wait, so that they are in force when the timer
+    fires. They set nothing off by themselves.
+    """
 
     wait: Numeric = 0
     """The seconds that pass first. No timer is due before they are over."""
     event: str | None
     is_timeout: bool = False
     """Whether the event is a timer that the wait makes due, so that a clock can send it."""
+    also_due: tuple[str, ...] = ()
+    """The further timers that fire in the step, in an order that gives `expected`.
+
+    They are due at the same instant, or have no length. A clock sends them too.
+    """
     inputs: Inputs
     expected: Observation
     alternatives: tuple[Observation, ...] = ()
@@ -42,6 +51,21 @@ class SequenceStep:
     active: frozenset[Vertex] = frozenset()
     """The active states, as vertices of the diagram as drawn."""
     fired: frozenset[Transition] = frozenset()
+
+    @property
+    def sent(self) -> str | None:
+        """The event, unless a clock causes it."""
+        return None if self.is_timeout else self.event
+
+    @property
+    def timeouts(self) -> tuple[str, ...]:
+        """The events of all the timers that fire, in order."""
+        return (self.event, *self.also_due) if self.is_timeout and self.event else self.also_due
+
+    @property
+    def outcomes(self) -> tuple[Observation, ...]:
+        """All that the model allows, with the expected one first."""
+        return self.expected, *self.alternatives
 
     @property
     def is_certain(self) -> bool:

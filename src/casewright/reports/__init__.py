@@ -30,9 +30,21 @@ class Format:
     def render(self, result: Result, options: ReportOptions) -> bytes:
         return bytes(importlib.import_module(f"{__name__}.{self.module}").render(result, options))
 
+    def files(self, path: Path) -> dict[Path, "Format"]:
+        """The files that are written for `path`, each with its format. C has a header beside it."""
+        return {path: self} | ({header_beside(path): _C_HEADER} if self is _C else {})
 
+
+def header_beside(path: Path) -> Path:
+    """The adapter's header for a C file. Its name needs no escape in an `#include`."""
+    return path.with_name(re.sub(r"[^\w.-]", "_", path.stem) + "_adapter.h")
+
+
+_C = Format(".c", "c_files.sequences", ["generate"])
+_C_HEADER = Format(".h", "c_files.adapter_header", ["generate"])
 _PYTEST = Format(".py", "pytest_files.dispatch", ["generate"])
 FORMATS = (
+    _C,
     Format(".ce", "model_checking.counterexamples", ["check"]),
     Format(".csv", "sheets.csv_file", ["generate"], is_table=True),
     Format(".html", "html", _ALL_COMMANDS, draws_maps=True),
@@ -57,11 +69,18 @@ FORMATS = (
 def format_for(path: Path, command: Command, against: str | None, traits: SourceTraits) -> Format:
     """The format that the suffix names. Raises `InputError` unless `command` can write it."""
     of_calls = traits.case_form == "call"
-    usable = (format for format in FORMATS if not (of_calls and format.is_table))
+    formats = (format for format in FORMATS if format is not _C or traits.case_form == "sequence")
+    usable = (format for format in formats if not (of_calls and format.is_table))
     offered = {format.suffix: format for format in usable if command in format.commands}
     if traits.has_oracle and command == "assess":
         offered[".py"] = _PYTEST
     place, suffix = Place(str(path)), path.suffix.lower()
+    if suffix == ".c" and command == "generate" and suffix not in offered:
+        message = "only the test sequences of state machines can be written as C"
+        raise refusal("file", message, place, f"use {', '.join(offered)}")
+    if suffix == ".h" and ".c" in offered:
+        message = "the adapter's header is written with the C file, and is named after it"
+        raise refusal("file", message, place, "give -o test_machine.c")
     if suffix not in offered:
         message = f"the extension chooses the format, and {command} does not write this one"
         raise refusal("file", message, place, f"use {', '.join(offered)}")

@@ -68,10 +68,11 @@ def alternatives(step: SequenceStep) -> Iterator[str]:
         yield "; ".join([*active_states(outcome.states), *variables, *outcome.outputs])
 
 
-def action_of(step: SequenceStep) -> str:
+def _action(step: SequenceStep, *, is_start: bool) -> str:
     """A step's wait and event in words, such as `wait 2 s, push` or `wait 1 ms: after(2s)`."""
     wait = f"wait {show_duration(step.wait)}" if step.wait else ""
-    return (": " if step.is_timeout else ", ").join(filter(None, (wait, step.event)))
+    cause = ", ".join(filter(None, ("start" * is_start, wait, step.sent)))
+    return ": ".join(filter(None, (cause, " and ".join(step.timeouts))))
 
 
 def step_rows(case: Case) -> Iterator[tuple[str, str, str, str, str]]:
@@ -82,7 +83,7 @@ def step_rows(case: Case) -> Iterator[tuple[str, str, str, str, str]]:
     last: SequenceStep | None = None
     for number, step in enumerate(case.steps):
         inputs = changed_assignments(step.inputs, last.inputs if last else {})
-        action = [action_of(step)] if step.event or step.wait else [] if last else ["start"]
+        action = [*filter(None, [_action(step, is_start=not last)])]
         action += [f"[{', '.join(inputs)}]"] if inputs else []
         before = last.expected.variables if last else {}
         variables = changed_assignments(step.expected.variables, before)

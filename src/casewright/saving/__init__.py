@@ -20,6 +20,11 @@ from casewright.saving import checksum_comments
 
 def check(path: Path, format: Format, *, keep: Iterable[Path], encoding: str | None) -> None:
     """Raises `InputError` if `save` would refuse to replace `path`, whatever the result."""
+    for file, own_format in format.files(path).items():
+        _check_file(file, own_format, keep, encoding)
+
+
+def _check_file(path: Path, format: Format, keep: Iterable[Path], encoding: str | None) -> None:
     if not _is_editable(format) or not (old := _contents(path)):
         return
     place, is_kept = Place(str(path)), bool(same_file_in(path, keep))
@@ -38,7 +43,23 @@ def check(path: Path, format: Format, *, keep: Iterable[Path], encoding: str | N
 def save(
     result: Result, path: Path, format: Format, options: ReportOptions, *, force: bool
 ) -> list[Diagnostic]:
-    """Write the file, and return the warnings about what it held. Raises `InputError`."""
+    """Write the file and any header, and return warnings on what they held. Raises `InputError`."""
+    (_, *headers), warnings = format.files(path).items(), []
+    if headers and not force:  # Neither is of use without the other.
+        check(path, format, keep=(), encoding=None)
+    for header, own_format in headers:
+        old = _contents(header, force=force)
+        try:
+            _check_file(header, own_format, (), None)
+        except InputError:  # `force` was given for a file of another name.
+            warnings.append(_back_up(old, header, "it is not as casewright wrote it"))
+        warnings += _save_file(result, header, own_format, options, force=force)
+    return warnings + _save_file(result, path, format, options, force=force)
+
+
+def _save_file(
+    result: Result, path: Path, format: Format, options: ReportOptions, *, force: bool
+) -> list[Diagnostic]:
     if not _is_editable(format):
         write_bytes(path, format.render(result, options))
         return []

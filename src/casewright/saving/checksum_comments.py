@@ -16,13 +16,17 @@ class _CommentSyntax(NamedTuple):
 
 
 SYNTAXES = {
+    ".c": _CommentSyntax("/* {} */"),
+    ".h": _CommentSyntax("/* {} */"),
     ".puml": _CommentSyntax("' {}", "@enduml\n"),
     ".py": _CommentSyntax("# {}"),
     ".smv": _CommentSyntax("-- {}"),
     ".svg": _CommentSyntax("<!-- {} -->", "</svg>\n"),
 }
 _WORDS = "Written by casewright, which will not replace it if edited. Checksum: "
-_STAMP = re.compile(rf"(?m)^(?:'|#|--|<!--) {re.escape(_WORDS)}([0-9a-f]{{16}})(?: -->)?$\n?")
+_STAMP = re.compile(
+    rf"(?m)^(?:'|#|--|<!--|/\*) {re.escape(_WORDS)}([0-9a-f]{{16}})(?: -->| \*/)?$\n?"
+)
 
 
 def stamped(data: bytes, suffix: str) -> bytes:
@@ -89,7 +93,7 @@ _HELPERS_OF_0_1 = {"adapter", "flat", "test_sequence", "in_any_order"}
 
 
 def _may_be_from_0_1(text: str, suffix: str) -> bool:
-    if not re.fullmatch(_FILES_OF_0_1[suffix], text.rstrip() + "\n"):
+    if suffix not in _FILES_OF_0_1 or not re.fullmatch(_FILES_OF_0_1[suffix], text.rstrip() + "\n"):
         return False
     if suffix == ".puml" and "\nhide empty description\n" in text:  # Each state was declared.
         declared = re.findall(r'(?m)^ *state (?:".*" as )?(\w+)', text)

@@ -49,7 +49,7 @@ def diagram_verdict_json(verdict: DiagramVerdict) -> Object:
 
 
 def step_json(step: SequenceStep) -> Object:
-    return attributes(step, "event", "wait", "is_timeout", "inputs") | {
+    return attributes(step, "event", "wait", "is_timeout", "also_due", "inputs") | {
         "expected": _observation(step.expected),
         "alternatives": [*map(_observation, step.alternatives)],
         "covers": step.covers,

@@ -60,5 +60,12 @@ def _observation(seen: Observation) -> Code:
 
 
 def _step(step: SequenceStep) -> Code:
-    outcomes = map(_observation, (step.expected, *step.alternatives))
-    return Bracketed("(", [literal(step.event), _values(step.inputs), *outcomes], ")")
+    outcomes = map(_observation, step.outcomes)
+    return Bracketed("(", [_action(step), _values(step.inputs), *outcomes], ")")
+
+
+def _action(step: SequenceStep) -> Code:
+    arguments: list[Code] = [f"wait={literal(as_json(step.wait))}"] if step.wait else []
+    arguments += [f"event={literal(step.sent)}"] if step.sent else []
+    arguments += [between("timeouts=", _list(step.timeouts))] if step.timeouts else []
+    return Bracketed("Do(", arguments, ")")

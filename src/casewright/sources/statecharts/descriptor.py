@@ -41,6 +41,6 @@ SOURCE = SourceDescriptor(
         text_heading="Drawn",
         sheet_headings={"requirement id": "subject id", "predicate": "size"},
         target="module:Adapter",
-        target_help="The adapter has reset, send and observe.",
+        target_help="The adapter has reset, send and observe, and for timers advance.",
     ),
 )

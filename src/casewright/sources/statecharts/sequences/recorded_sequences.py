@@ -26,7 +26,8 @@ _OUTPUTS = ("expected outputs", "outputs", "output", "expected output")
 _STATE = ("expected state", "expected states", "state", "states")
 _UNREAD = {"step number", "step", "also allowed", "obligations covered", "row checksum"}
 _UNREAD |= {"comment", "note", "notes"}
-_STEP_KEYS = ("event", "wait", "is_timeout", "inputs", "expected", "alternatives", "covers")
+_TIME_KEYS = ("wait", "is_timeout", "also_due")
+_STEP_KEYS = ("event", *_TIME_KEYS, "inputs", "expected", "alternatives", "covers")
 _WANTED = "sequences need a row for each step, with a column headed 'event'"
 
 
