@@ -200,6 +200,7 @@ def test_each_notation_gets_the_message_that_the_manual_gives(notation):
             "state P { ;; [*] --> a ;; state Q { ;; [*] --> first ;; state second ;; } ;; } ;; "
             "[*] --> a ;; a --> second : e ;; P --> away : f ;; away --> P[H] : g"
         ],
+        ["[*] --> a ;; a : e / PORTB ^= _BV(PB5); DDRB &= ~(1u << PIN); r |= BIT(N + 1)"],
         ["[*] --> a : start [the port is free] ;; a --> a : e"],
         ["[*] --> a ;; a --> b : error (early) ;; a --> a : error ;; b --> a : e"],
         ["[*] --> a ;; a --> b : go ;; b --> Stopped : stop ;; b --> Failed : fault"],

@@ -5,7 +5,7 @@ values, so the names that a property reads have to be left alone.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Set
 from dataclasses import replace
 
 from casewright.core import expressions as exp
@@ -36,7 +36,8 @@ def without_unread(system: System, kept: Collection[str]) -> System:
     """
     known, assigns = system.variables.all, actions_of(system, Assign)
     needed = {*kept, *names_in(*system.tests), *(name for name in known if known[name].declared)}
-    needed |= {assign.variable for assign in assigns if may_fail(assign.value)}
+    unset = {name for name, var in known.items() if var.role == "input" and not var.declared}
+    needed |= {a.variable for a in assigns if may_fail(_without_named_bits(a.value, unset))}
     while more := {*names_in(*(a.value for a in assigns if a.variable in needed))} - needed:
         needed |= more
     if not (unread := {a.variable for a in assigns if names_in(a.value)} - needed):
@@ -45,6 +46,20 @@ def without_unread(system: System, kept: Collection[str]) -> System:
     smaller = with_variables(system, (known[name] for name in known if name in needed))
     smaller.actions = {site: without_assignments(a, unread) for site, a in system.actions.items()}
     return smaller
+
+
+def _without_named_bits(value: Expr, unset: Set[str]) -> Expr:
+    """The value with 1 for each `1 << PIN` of an undeclared constant, which cannot overflow."""
+
+    def bit(node: Expr) -> Expr | None:
+        match node:
+            case Apply("<<", (Const() as one, place)) if read := {*names_in(place)}:
+                return one if read <= unset else None
+            case Apply("fit", (shifted,)):
+                return bit(shifted)
+        return None
+
+    return exp.rewritten(value, bit)
 
 
 def without_guessed_ranges(system: System, kept: Collection[str]) -> System | None:
