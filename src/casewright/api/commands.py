@@ -30,6 +30,7 @@ def generate(
     root: File | None = None,
     max_steps: int | None = None,
     to_final: bool = False,
+    tolerance: str | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """The smallest suite that meets `criterion` for each requirement, with the tests in `keep`.
@@ -50,6 +51,7 @@ def generate(
         root=root,
         max_steps=max_steps,
         to_final=to_final,
+        tolerance=tolerance,
     )
     return _perform(request)
 
@@ -63,12 +65,14 @@ def assess(
     fail_under: float | None = None,
     faults: bool = False,
     justifications: File | None = None,
+    tolerance: str | None = None,
     **options: Unpack[Options],
 ) -> Result:
     """Score `tests` under `criterion`, and find the cases that they lack.
 
     For a specification, `against` names a module to run them on. Without `tests`, they are
-    generated.
+    generated. For diagrams, `tolerance` is how early or late a logged timeout may be, as in
+    "50ms" or "2%".
     """
     request = _request(
         "assess",
@@ -80,6 +84,7 @@ def assess(
         invalid=invalid,
         faults=faults,
         justifications=justifications,
+        tolerance=tolerance,
     )
     if fail_under is not None and not 0 <= fail_under <= 100:
         raise UsageError("the threshold is a percentage, from 0 to 100")

@@ -74,6 +74,7 @@ def main(context: click.Context) -> None:
     type=click.IntRange(1),
 )
 @flag("--to-final", "Diagrams: end each sequence in a final state.")
+@options.tolerance
 @flag("--allow-side-effects", "Python: let the code write files, connect and start processes.")
 def generate(**arguments: Any) -> None:
     """Write the smallest test suite for each requirement, process, machine or function.
@@ -101,6 +102,7 @@ def generate(**arguments: Any) -> None:
 @options.output_options(".xlsx, .html, .json, .txt or JUnit .xml")
 @option("--against MODULE", "SOFL: run the cases on this module's functions.")
 @flag("--invalid", "SOFL and diagrams: also ask for the cases that generate --invalid adds.")
+@options.tolerance
 def assess(sources: tuple[Path, ...], **arguments: Any) -> None:
     """Score existing tests, and find the cases that they lack.
 

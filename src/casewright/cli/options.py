@@ -107,6 +107,13 @@ search_options = _together(
     ),
 )
 
+tolerance = click.option(
+    "--tolerance",
+    metavar="TIME",
+    help="Diagrams: how early or late a recorded timeout may be, such as 50ms. By default, 5% of "
+    "its duration.",
+)
+
 fairness = click.option(
     "--fairness/--no-fairness",
     default=True,

@@ -29,6 +29,7 @@ class Request:
     root: File | None = None
     max_steps: int | None = None
     to_final: bool = False
+    tolerance: str | None = None
     fairness: bool = True
     slice: int | None = None
     abstract: bool = False

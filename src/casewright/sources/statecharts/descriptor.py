@@ -32,7 +32,7 @@ SOURCE = SourceDescriptor(
     commands=("generate", "assess", "check", "explain", "export"),
     options={
         *("variables", "encoding", "justifications", "invalid", "max_steps", "to_final", "events"),
-        *("fairness", "slice", "abstract", "nusmv", "smv", "out_dir", "target"),
+        *("fairness", "slice", "abstract", "nusmv", "smv", "out_dir", "target", "tolerance"),
     },
     own_criteria=("states", "transitions", "transition-pairs"),
     traits=SourceTraits(

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from casewright.core.diagnostics import Log, Place, refusal
+from casewright.core.diagnostics import Log, Place
 from casewright.logic.justifications import Justification, applicable, warn_of_unused
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Interaction
@@ -18,13 +18,13 @@ from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.lint.guards import dead_guards
 from casewright.sources.statecharts.semantics.components import machine_groups
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.sequences.recorded_replay import replay_recording
 from casewright.sources.statecharts.sequences.recorded_sequences import RecordedTest
-from casewright.sources.statecharts.sequences.recorded_steps import machines_of, steps_to_replay
+from casewright.sources.statecharts.sequences.recorded_steps import machines_of
 from casewright.sources.statecharts.sequences.search import SequenceOptions
-from casewright.sources.statecharts.sequences.sequence_replay import SequenceReplay, replay_sequence
-from casewright.sources.statecharts.sequences.simulator import Simulator
 from casewright.sources.statecharts.sequences.suites import MachineSuites
 from casewright.sources.statecharts.sequences.test_model import TestModel
+from casewright.sources.statecharts.sequences.tolerances import Tolerance
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +48,7 @@ class SequenceRequest:
     """For each subject, the number in the id of its first new case."""
     seconds: float
     scored: bool
+    tolerance: Tolerance
 
     def ids(self, subject: str) -> Iterator[str]:
         return (f"{subject}-{n}" for n in itertools.count(self.first_numbers.get(subject, 1)))
@@ -58,6 +59,8 @@ class JobOutput:
     suites: list[Suite] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     log: Log = field(default_factory=Log)
+    origins: dict[str, Sequence[Place]] = field(default_factory=dict)
+    """For each kept sequence, the rows from which its steps came."""
 
 
 def groups_to_test(system: System, recordings: Iterable[RecordedTest]) -> list[MachineGroup]:
@@ -96,8 +99,9 @@ def _test_component(
         result.findings += {(found.message, found.place): found for found in dead}.values()
     for recording in group.recordings:
         with log.catching():
-            replay, departure = _replayed(recording, builder.simulator, scored=request.scored)
-            given[recording.id] = replay
+            given[recording.id], departure, result.origins[recording.id] = replay_recording(
+                recording, builder.simulator, request.tolerance, scored=request.scored
+            )
             if departure:
                 wrong = finding("wrong-outcome", names[0], *departure, "", certain=True)
                 result.findings.append(wrong)
@@ -111,28 +115,6 @@ def _test_component(
     ids = request.ids(names[0])
     result.suites += builder.suites(given, reasons, ids, clock, scored=request.scored)
     warn_of_unused(entries, result.suites, log)
-
-
-def _replayed(
-    recording: RecordedTest, simulator: Simulator, *, scored: bool
-) -> tuple[SequenceReplay, tuple[str, Place] | None]:
-    """A recording's replay, with where it leaves the model if it does.
-
-    A scored recording counts up to there, and a kept one is corrected.
-    """
-    written, script = zip(*steps_to_replay(recording, simulator.test_model), strict=True)
-    try:
-        replay = replay_sequence(simulator, script, choosing=False)
-        kept = replay if scored else replay_sequence(simulator, script, choosing=True)
-    except RESOURCE_ERRORS as error:
-        message = f"{recording.id} cannot be followed: {exhaustion_reason(error)}"
-        raise refusal("too-large", message, recording.place) from None
-    if not replay.departure:
-        return kept, None
-    index = len(replay.steps)
-    step = f"step {index}" + (f" (`{script[index].event}`)" if script[index].event else "")
-    message = f"{recording.id} leaves the model at {step}: {replay.departure}"
-    return kept, (message, written[index].place)
 
 
 def _test_interaction(

@@ -94,7 +94,7 @@ def test_a_guard_with_a_free_context_needs_what_its_predicate_does(criterion):
 
 
 def test_a_timer_can_run_out_while_its_guard_is_false():
-    assert events(suite("[*] --> A ;; A --> B : after(5s) [hot]")) == [[None, *["after(5s)"] * 2]]
+    assert events(suite("[*] --> A ;; A --> B : after(T) [hot]")) == [[None, *["after(T)"] * 2]]
 
 
 def test_the_tour_is_the_shortest():

@@ -24,6 +24,7 @@ from casewright.sources.statecharts.sequences.recorded_sequences import (
     read_recordings,
 )
 from casewright.sources.statecharts.sequences.search import SequenceOptions
+from casewright.sources.statecharts.sequences.tolerances import Tolerance, parse_tolerance
 
 
 def make_or_score(request: Request) -> Result:
@@ -33,13 +34,13 @@ def make_or_score(request: Request) -> Result:
     criterion = one_of(request.criterion, [*request.source.own_criteria, *CRITERIA], "criterion")
     max_steps = request.max_steps or math.inf
     options = SequenceOptions(criterion, request.invalid, max_steps, request.to_final)
-    run = DiagramsInvocation(request)
+    tolerance, run = parse_tolerance(request.tolerance), DiagramsInvocation(request)
     result, part = Result(), DesignPart(run.design())
     if run.log.failed and run.charts:
         run.log.warn("skipped", "no sequences are made or scored while the model has errors")
     elif not run.log.failed:
         with run.log.catching():
-            result = _with_suites(run, options)
+            result = _with_suites(run, options, tolerance)
     return run.finish(
         replace(result, part=part),
         criterion=criterion,
@@ -62,7 +63,7 @@ def _read_tests(run: DiagramsInvocation) -> tuple[list[RecordedTest], list[Table
     return [*by_id.values()], all_tables
 
 
-def _with_suites(run: DiagramsInvocation, options: SequenceOptions) -> Result:
+def _with_suites(run: DiagramsInvocation, options: SequenceOptions, tolerance: Tolerance) -> Result:
     log, scored, charts = run.log, run.request.command == "assess", run.system.charts
     recordings, tables = _read_tests(run)  # Without one of the files, any result would mislead.
     file, criteria = run.request.justifications, justifiable_criteria()
@@ -80,6 +81,7 @@ def _with_suites(run: DiagramsInvocation, options: SequenceOptions) -> Result:
         first_numbers={**next_case_numbers(recording.id for recording in recordings)},
         seconds=run.seconds,
         scored=scored,
+        tolerance=tolerance,
     )
     components = suite_jobs.groups_to_test(run.system, recordings if charts else ())
     subjects: list[suite_jobs.MachineGroup | Interaction] = [
@@ -87,16 +89,17 @@ def _with_suites(run: DiagramsInvocation, options: SequenceOptions) -> Result:
     ]
     subjects += () if scored else run.scenarios
     suites, findings = list[Suite](), list[Finding]()
+    origins = {("", test.id): [step.place for step in test.steps] for test in recordings}
     for outcome in run.outcomes(partial(suite_jobs.run_job, order), subjects):
         for diagnostic in [outcome] if isinstance(outcome, Diagnostic) else outcome.log:
             log.add(diagnostic)
         if not isinstance(outcome, Diagnostic):
             suites, findings = suites + outcome.suites, findings + outcome.findings
+            origins |= {("", id): [*places] for id, places in outcome.origins.items()}
     if not suites and not log.failed:
         log.error("empty", "there is no state machine with a transition to test")
     spare = {case.id for suite in suites for case in suite.cases if scored and case.counts}
     spare = spare.difference(*(suite.needed_case_ids() for suite in suites))
-    origins = {("", test.id): [step.place for step in test.steps] for test in recordings}
     return Result(
         suites=tuple(suites),
         findings=tuple(findings),

@@ -54,7 +54,8 @@ class InteractionModel:
             raise ResourcesExhausted(translator.problem)
         system, needed = guards.system_with_tests(lifelines), lifelines | guards.machines
         groups = (group for group in machine_groups(system) if not needed.isdisjoint(group))
-        self.test_model = TestModel(system, [name for group in groups for name in group])
+        machines = [name for group in groups for name in group]
+        self.test_model = TestModel(system, machines, timed=False)
 
     def __bool__(self) -> bool:
         return bool(self.monitor.occurrences)

@@ -68,11 +68,16 @@ class _Clock:
 class Clocks:
     """The clocks of some timers, with the actions that set them."""
 
-    def __init__(self, timers: Iterable[Timer], *, spares: int = _SPARE_CLOCKS) -> None:
-        """A machine gets `spares` more clocks if a delayed event of it can outlive its state."""
+    def __init__(
+        self, timers: Iterable[Timer], *, spares: int = _SPARE_CLOCKS, tick: Fraction | None = None
+    ) -> None:
+        """A machine gets `spares` more clocks if a delayed event of it can outlive its state.
+
+        A `tick` has to divide all the durations.
+        """
         self.timers = [*timers]
         lengths = {t: Fraction(t.seconds) for t in self.timers if t.seconds is not None}
-        self.tick = _greatest_common_divisor(lengths.values()) or _DEFAULT_TICK
+        self.tick = tick or _greatest_common_divisor(lengths.values()) or _DEFAULT_TICK
         """The seconds in a tick."""
         self._ticks = {timer: int(length / self.tick) for timer, length in lengths.items()}
         self.on_entry = defaultdict[Vertex, tuple[Action, ...]](tuple)

@@ -143,7 +143,7 @@ class GreedyWalker:
         return (self._symbolic.state_of(edge.end.after) & configurations).satisfiable()
 
     def _take(self, walk: Walk, starts: StateSet, landing: StateSet) -> None:
-        edges = self._graph.among(end_of(walk), self._here(walk, starts))
+        edges = self._graph.among(end_of(walk), self._here(walk, starts), landing)
         if not (fitting := [edge for edge in edges if self._lands(edge, landing)]):
             raise ResourcesExhausted("the interpreter does not have a step that the engine found")
         walk.append(edge := max(fitting, key=lambda edge: sum(map(self._is_left, edge.meets))))

@@ -17,6 +17,11 @@ _NEEDS_UNSTABLE_STIMULUS = (
     "it needs an input to change, or an event to come, before the machines are stable; "
     "no step of a test can arrange that"
 )
+_UNTIMELY: dict[items.Aspect, str] = {
+    "again": "no run takes it after the first period",
+    "restart": "no run takes it after a self-transition that came once time had passed",
+    "inner": "no run takes it after such a transition that came once time had passed",
+}
 
 
 def _entered_by(vertex: Vertex) -> Vertex:
@@ -28,14 +33,14 @@ class Infeasibility:
     """Words the reasons why no run meets an obligation."""
 
     def __init__(self, reach: Reachability) -> None:
-        self._reach, self._states = reach, reach.target_states
+        self.reach, self._states = reach, reach.target_states
         charts = reach.symbolic.test_model.charts.values()
         reachable = (StaticReachability(chart).vertices for chart in charts)
         self._connected = {vertex for vertices in reachable for vertex in vertices}
 
     def of_item(self, item: items.Structural) -> str | None:
         """Why the item is infeasible; None if it can be met, or if that is not known."""
-        reach = self._reach
+        reach = self.reach
         vertex = part if isinstance(part := items.element_of(item), Vertex) else part.source
         if (states := self._states.of(item)) & reach.seen:
             return None
@@ -55,7 +60,7 @@ class Infeasibility:
     def _unreached(self, vertex: Vertex) -> str | None:
         if reason := self._disconnected(vertex):
             return reason
-        state, anyhow = _entered_by(vertex), self._reach.unconstrained
+        state, anyhow = _entered_by(vertex), self.reach.unconstrained
         is_dead = state.kind in STATE_KINDS and not self._states.of(items.Visited(state)) & anyhow
         return f"no run reaches {state_phrase(state)}" if is_dead else None
 
@@ -68,13 +73,32 @@ class Infeasibility:
             case items.TakenInTurn(first, second):
                 return self._untaken(first) or self._untaken(second) or "no run takes them in turn"
             case items.Taken(transition, event):
-                return self._untaken(transition) or f"`{event}` never fires it"
+                return self._untaken(transition, event) or f"`{event}` never fires it"
+            case items.TimedOut(transition, timer, aspect):
+                taken = items.Taken(transition, timer.event)
+                if self._states.of(taken) & self.reach.unconstrained:
+                    return _UNTIMELY.get(aspect, "no run takes it on that timer")
+                return self._cause(taken)
 
-    def _untaken(self, transition: Transition) -> str | None:
-        anyhow = self._reach.unconstrained
+    def _starved(self, transition: Transition, event: str | None) -> str | None:
+        """The reason, if the triggers are timers that never become due."""
+        symbolic, model = self.reach.symbolic, self.reach.symbolic.test_model
+        machine, clocks = model.owners[transition.source].name, model.timing.clocks
+        events = [event] if event else model.system.events[transition]
+        for name in events:
+            if not (timers := model.timing.timers_of(machine, transition, name)):
+                return None
+            is_due = clocks.events[machine, name] if timers[0].send else clocks.due[timers[0]]
+            if (symbolic.encoding.truth(is_due) & symbolic.model.reachable).satisfiable():
+                return None
+        names = listed([f"`{name}`" for name in events])
+        return names and f"{names} is starved: no run lets its timer run until it is due"
+
+    def _untaken(self, transition: Transition, event: str | None = None) -> str | None:
+        anyhow = self.reach.unconstrained
         if self._states.of(items.Taken(transition)) & anyhow:
-            return None
-        if reason := self._unreached(transition.source):
+            return self._starved(transition, event)
+        if reason := self._unreached(transition.source) or self._starved(transition, event):
             return reason
         if not self._states.guard_read(transition) & anyhow:
             cause = "its event does not come there, or another transition wins"
@@ -87,7 +111,7 @@ class Infeasibility:
         self, transition: Transition, goal: Goal, proof: Infeasible, space: SearchSpace
     ) -> str:
         """Why a goal of a guard is infeasible, given the proof that it is."""
-        reach, guard = self._reach, space.structure
+        reach, guard = self.reach, space.structure
         guard_states = self._states.guard_states(transition, guard)
         if not reach.incompleteness:
             deadline = Deadline(space.deadline.seconds)

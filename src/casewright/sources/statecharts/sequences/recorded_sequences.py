@@ -1,14 +1,18 @@
 """Reads recorded sequences: a table with a row for each step, or the JSON that we write."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from casewright.core.diagnostics import InputError, Log, Place, SourceText, refusal, suggestion
 from casewright.core.syntax.tokens import normal_name
+from casewright.core.units.quantities import simplest
+from casewright.core.values import Numeric
 from casewright.formats.cells import DASHES, unescape_formula
 from casewright.formats.tables import Row, Table, heading_key, read_tables
 from casewright.formats.tables.columns import ColumnClaims
@@ -18,6 +22,7 @@ from casewright.model.test_steps import START
 from casewright.runtime.files import decode, read_bytes
 from casewright.sources.statecharts.semantics.components import is_variable
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.sequences.recorded_times import time_column
 
 _EVENT = ("event", "events", "trigger", "stimulus", "event sent")
 _CASE = ("case id", "sequence id", "test id", "sequence", "case", "test", "test case", "run", "id")
@@ -43,6 +48,8 @@ class WrittenStep:
     variables: dict[str, SourceText] = field(default_factory=dict)
     outputs: str | None = None
     receiver: SourceText | None = None
+    wait: Numeric | None = None
+    """The seconds since the step before, if they are known."""
 
     @property
     def is_start(self) -> bool:
@@ -54,6 +61,7 @@ class RecordedTest:
     id: str
     subject: SourceText | None
     steps: list[WrittenStep]
+    has_timestamps: bool = False
 
     @property
     def place(self) -> Place:
@@ -97,9 +105,15 @@ class _SequenceTable:
         self._receiver = claims.claim(*_RECEIVER)
         if (state := claims.claim(*_STATE)) is not None:
             self._states[None] = state
-        self.as_read = TableOfTests(table.header, table.rows, self._taken)
+        self._durations = {timer.seconds for timer in system.clocks.due if timer.seconds}
+        self._time, times = time_column(claims.unclaimed() if self._durations else {}, table.header)
+        read = {*self._taken}  # Timestamps stay beside a kept sequence, as the tester's own column.
+        if self._time:
+            self._taken.add(self._time.index)
+            read |= self._taken if self._time.is_wait else set()
+        self.as_read = TableOfTests(table.header, table.rows, read)
         for column, key in claims.unclaimed().items():
-            if key and key not in _UNREAD:
+            if key and key not in _UNREAD and column not in times:
                 message = f"the column '{table.header.cells[column]}' is not read"
                 hint = suggestion(key.removeprefix("expected "), [*known, "state", "outputs"])
                 log.warn("unused", message, table.header.source(column).place, hint)
@@ -109,6 +123,7 @@ class _SequenceTable:
         for recording, rows in sequences:
             try:
                 del recording.steps[self._live_steps(recording.id, rows) :]
+                self._read_times(recording, rows[: len(recording.steps)])
             except InputError as error:
                 self._log.add(error.diagnostic)
                 spoilt.add(recording.id)
@@ -150,6 +165,17 @@ class _SequenceTable:
             recording.steps.append(entry)
             rows.append(written)
         return sequences, doubtful
+
+    def _read_times(self, recording: RecordedTest, rows: Sequence[Row]) -> None:
+        if self._time and any(row.text(self._time.index) for row in rows):
+            waits = self._time.waits(rows, self._durations)
+            recording.has_timestamps = not self._time.is_wait
+            for step, wait in zip(recording.steps, waits, strict=True):
+                step.wait = wait
+            if (first := recording.steps[0]).is_start or not first.event:
+                first.wait = (
+                    0 if rows[0].text(self._time.index) or (rows[1:2] and waits[1]) else None
+                )
 
     def _is_struck(self, row: Row) -> bool:
         return row.is_struck(self._taken - {self._case, self._subject})
@@ -193,6 +219,14 @@ def _are_alike(one: str, other: str) -> bool:
     return heading_key(one).rstrip(".") == heading_key(other).rstrip(".")
 
 
+def _json_wait(wait: object, place: Place) -> Numeric | None:
+    if wait is None:
+        return None
+    if not isinstance(wait, int | float) or isinstance(wait, bool) or not 0 <= wait < math.inf:
+        raise refusal("value", f"the wait {json.dumps(wait)} is no number of seconds", place)
+    return simplest(Fraction(str(wait)))
+
+
 def _from_json(text: str, place: Place) -> list[RecordedTest]:
     def source(value: object) -> SourceText:
         return SourceText(value if isinstance(value, str) else json.dumps(value), place)
@@ -210,6 +244,7 @@ def _from_json(text: str, place: Place) -> list[RecordedTest]:
             {name: source(", ".join(active)) for name, active in states if active},
             {name: source(value) for name, value in seen.get("variables", {}).items()},
             "; ".join(seen["outputs"]) if "outputs" in seen else None,
+            wait=_json_wait(step.get("wait"), place),
         )
 
     try:

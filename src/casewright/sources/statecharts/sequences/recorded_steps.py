@@ -15,8 +15,8 @@ from casewright.sources.statecharts.semantics.charts import STATE_KINDS
 from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.semantics.triggers import is_time_trigger
+from casewright.sources.statecharts.sequences.expected_steps import ExpectedStep
 from casewright.sources.statecharts.sequences.recorded_sequences import RecordedTest, WrittenStep
-from casewright.sources.statecharts.sequences.sequence_replay import ExpectedStep
 from casewright.sources.statecharts.sequences.simulator import Stimulus
 from casewright.sources.statecharts.sequences.test_model import TestModel
 
@@ -43,7 +43,12 @@ def steps_to_replay(
         variables = _values(entry.variables, model, model.observable, any_size=True)
         label = sent[0][1] if sent[1:] else model.label(*sent[0])
         mismatch = partial(_mismatch, states, variables, entry.outputs)
-        yield entry, ExpectedStep(label, [Stimulus(given, *pair) for pair in sent], mismatch)
+        stimuli, wait = [Stimulus(given, *pair) for pair in sent], entry.wait if index else 0
+        if timers := [key for key in model.system.clocks.events if key in sent]:
+            label = entry.event.text if entry.event and sent[1:] else label
+            yield entry, ExpectedStep(label, [Stimulus(given)], mismatch, wait, True, timers)
+        else:
+            yield entry, ExpectedStep(label, stimuli, mismatch, wait or 0)
 
 
 def machines_of(recording: RecordedTest, system: System) -> set[str]:
@@ -77,6 +82,8 @@ def _receivers(
     takers = model.receivers
     qualified = {f"{m}.{name}": [(m, name)] for name in takers for m in takers[name]}
     plain = {name: [(m, name) for m in takers[name]] for name in takers}
+    if timers := [*model.system.clocks.events]:
+        plain.setdefault("timeout", timers)
     if receiver:
         machine = _known_name(receiver, model.charts, "machine")
         plain = {name: [(machine, name)] for name in takers if machine in takers[name]}

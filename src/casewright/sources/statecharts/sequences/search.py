@@ -1,5 +1,6 @@
 """Decides each obligation that the existing sequences leave unmet, and finds walks to meet them."""
 
+import itertools
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,12 +12,13 @@ from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
 from casewright.logic.goals import Goal, GoalSet
 from casewright.model.statecharts.diagrams import Transition
 from casewright.runtime.deadline import Deadline, StageTimer
-from casewright.solve.bdd import RESOURCE_ERRORS, exhaustion_reason
+from casewright.solve.bdd import RESOURCE_ERRORS, StateSet, exhaustion_reason
 from casewright.sources.statecharts.sequences.coverage_items import (
     Accepted,
     Evaluated,
     Item,
     Structural,
+    TimedOut,
 )
 from casewright.sources.statecharts.sequences.greedy_walks import GreedyWalker
 from casewright.sources.statecharts.sequences.guard_context import GuardContext
@@ -31,6 +33,11 @@ from casewright.sources.statecharts.sequences.targets import (
     Target,
     TargetMatcher,
     guard_targets,
+)
+
+_NEEDS_A_TIE = (
+    "it was met only with an event or an input at the instant at which a timer is due, or all but; "
+    "no test can arrange which comes first"
 )
 
 IsJustified = Callable[[Structural | tuple[Transition, str]], bool]
@@ -90,8 +97,11 @@ class SequenceSearch:
         try:
             symbolic = SymbolicSteps(self._simulator.test_model, self._next_stage())
             deadline = symbolic.space.deadline = self._next_stage()
-            reach = Reachability(symbolic, deadline, options.steps, options.to_final)
-            symbolic.space.deadline, reasons = self._next_stage(), Infeasibility(reach)
+            reach = tied = Reachability(symbolic, deadline, options.steps, options.to_final)
+            if symbolic.is_timed:
+                deadline = symbolic.space.deadline = self._next_stage()
+                tied = Reachability(symbolic.with_ties(), deadline, math.inf, to_final=False)
+            symbolic.space.deadline, reasons = self._next_stage(), Infeasibility(tied)
             for item in (item for item in wanted if item not in known):
                 self._settle_item(item, reach, reasons)
             vectors = vectors_in(known)
@@ -120,6 +130,8 @@ class SequenceSearch:
         if isinstance(target, GuardTarget):
             for goal in result.demands[target.transition].goals:
                 result.undecided.setdefault(goal, self._too_far())
+        elif isinstance(target, TimedOut) and target.aspect in ("whole", "unbroken"):
+            result.undecided.setdefault(replace(target, aspect="due"), self._too_far())
         elif not isinstance(target, Accepted):
             result.undecided.setdefault(target, self._too_far())
 
@@ -129,10 +141,12 @@ class SequenceSearch:
             self._states |= {} if self._is_justified(item) else {item: states}
         elif states & reach.seen:
             self._result.undecided[item] = self._too_far()
+        elif states & reasons.reach.seen:
+            self._result.undecided[item] = reach.incompleteness or _NEEDS_A_TIE
         elif reason := reasons.of_item(item):
             self._refute(item, reason)
-        elif reach.incompleteness:
-            self._result.undecided[item] = reach.incompleteness
+        elif reasons.reach.incompleteness:
+            self._result.undecided[item] = reasons.reach.incompleteness
 
     def _settle_guard(
         self, guarded: Transition, known: Sequence[int], reach: Reachability, reasons: Infeasibility
@@ -146,8 +160,9 @@ class SequenceSearch:
             context = GuardContext(guard, states, seen, deadline, whole=whole)
             return SearchSpace(guard, deadline, known, context)
 
-        space = within(reach.seen, whole=not reach.incompleteness)
-        is_same = reach.usable == reach.seen and not reach.incompleteness
+        seen, incompleteness = reasons.reach.seen, reasons.reach.incompleteness
+        space = within(seen, whole=not incompleteness)
+        is_same = reach.usable == seen and not incompleteness
         usable = space if is_same else within(reach.usable, whole=True)
         demand = self._result.demands[guarded] = CRITERIA[self._options.criterion].goals_for(space)
         for goal in demand.goals:
@@ -155,9 +170,12 @@ class SequenceSearch:
                 self._refute(goal, reasons.of_goal(guarded, goal, answer, space))
             elif not answer:
                 late = "time ran out; raise --time-limit"
-                self._result.undecided[goal] = reach.incompleteness or late
+                self._result.undecided[goal] = incompleteness or late
             elif isinstance(usable.find(goal.query), Infeasible):
-                self._result.undecided[goal] = self._too_far()
+                untied = space if reach.seen == seen else within(reach.seen, whole=True)
+                is_tied = isinstance(untied.find(goal.query), Infeasible)
+                tie = is_tied and (reach.incompleteness or _NEEDS_A_TIE)
+                self._result.undecided[goal] = tie or self._too_far()
         goals = [goal for goal in demand.goals if not self._is_justified((guarded, goal.id))]
         for target in guard_targets(guarded, goals, usable):
             formula, mask = target.formula, 0
@@ -170,7 +188,7 @@ class SequenceSearch:
     def _walk(self, reach: Reachability) -> None:
         symbolic = reach.symbolic
         symbolic.space.deadline = self._next_stage()
-        targets = {target: symbolic.starts_through(where) for target, where in self._states.items()}
+        targets = dict(_best_variant(*pair, reach) for pair in self._states.items())
         graph = StepGraph(symbolic, self._simulator, TargetMatcher(targets))
         walker = GreedyWalker(reach, graph, targets)
         self._result.walks = walker.walks
@@ -179,3 +197,19 @@ class SequenceSearch:
             self._give_up(target)
         deadline = symbolic.space.deadline = self._next_stage()
         self._result.walks = shortened(walker.walks, [*targets], reach, graph, deadline)
+
+
+def _best_variant(
+    target: Target, states: StepStates, reach: Reachability
+) -> tuple[Target, StateSet]:
+    """A target with its starts. For a timeout, it has the longest wait that a sure walk allows."""
+    symbolic, timing = reach.symbolic, reach.symbolic.test_model.timing
+    if isinstance(target, TimedOut) and target.aspect == "due":
+        whole, unbroken, _ = target.variants
+        starts = symbolic.starts_through(reach.target_states.of(unbroken))
+        waits = {whole: target.timer.seconds or 0, unbroken: 2 * timing.margin(target.timer)}
+        for within, variant in itertools.product((reach.deterministic, reach.usable), waits):
+            longer = starts & symbolic.encoding.truth(timing.can_wait(waits[variant]))
+            if (longer & within.first).satisfiable():
+                return variant, longer
+    return target, symbolic.starts_through(states)

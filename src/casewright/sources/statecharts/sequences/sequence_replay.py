@@ -1,37 +1,27 @@
 """Replays a test sequence on the simulator, through every run that agrees with what was seen."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
-from typing import NamedTuple
 
 from casewright.core import limits
-from casewright.core.values import Inputs, Value
+from casewright.core.units.quantities import simplest
+from casewright.core.values import Inputs, Numeric
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.test_steps import Observation, SequenceStep
 from casewright.solve.bdd import ResourcesExhausted
 from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.sequences.coverage_items import Item, Taken
-from casewright.sources.statecharts.sequences.simulator import (
-    Outcomes,
-    Simulator,
-    StepCoverage,
-    StepResult,
-    Stimulus,
-    followed_by,
+from casewright.sources.statecharts.sequences.expected_steps import (
+    ExpectedStep,
+    Position,
+    PossibleStep,
+    possible_steps,
 )
+from casewright.sources.statecharts.sequences.simulator import Simulator, StepResult, Stimulus
 from casewright.sources.statecharts.sequences.step_graph import StepEdge, Walk
-from casewright.sources.statecharts.verify.value_lists import values_of
-
-
-class ExpectedStep(NamedTuple):
-    """A step to replay: what to send, and how to compare its outcome with what was observed."""
-
-    event: str | None
-    stimuli: Sequence[Stimulus]
-    """There are several if the event goes to several machines, each in its turn."""
-    mismatch: Callable[[Observation, Configuration], str | None]
-    """How an outcome differs from what was seen, if it does."""
+from casewright.sources.statecharts.sequences.timed_steps import TimedStepper
+from casewright.sources.statecharts.sequences.tolerances import Tolerance
 
 
 @dataclass(slots=True)
@@ -43,6 +33,8 @@ class SequenceReplay:
     """What every run that agrees with the sequence does, and in which step."""
     departure: str | None = None
     """Why the model does not allow the step after the last."""
+    tolerance: Tolerance | None = None
+    """How far a timeout could be from when it was due. None if the waits were taken as exact."""
 
     @property
     def first_uncertain(self) -> int | None:
@@ -50,12 +42,146 @@ class SequenceReplay:
         return next((index for index, step in enumerate(self.steps) if not step.is_certain), None)
 
 
-class _PossibleStep(NamedTuple):
-    origin: Configuration | None
-    guesses: dict[str, Value]
-    """Values for the inputs that the step reads, and that were never recorded."""
-    end: StepResult
-    coverage: StepCoverage
+class Replayer:
+    """Replays steps one by one, up to the first that the model does not allow.
+
+    When `choosing`, each step instead takes one outcome, the one seen if it can, and expects it.
+    """
+
+    def __init__(
+        self, simulator: Simulator, *, choosing: bool, tolerance: Tolerance | None = None
+    ) -> None:
+        self._simulator, self._choosing = simulator, choosing
+        self._is_timed = bool(simulator.system.clocks.names)
+        self.stepper = TimedStepper(simulator, tolerance, choosing=choosing)
+        self._replay = SequenceReplay(tolerance=tolerance)
+        self._belief: dict[Position, dict[Item, int]] = {Position(): {}}
+
+    @property
+    def position(self) -> Position:
+        """The first of the positions that agree with the steps so far."""
+        return next(iter(self._belief))
+
+    def replay(self, script: Iterable[ExpectedStep]) -> SequenceReplay:
+        all(map(self._take, script))
+        self._conclude()
+        return self._replay
+
+    def _options(self, position: Position, expected: ExpectedStep) -> Iterable[PossibleStep]:
+        if self._is_timed:
+            return self.stepper.steps(position, expected)
+        return possible_steps(self._simulator, position.now, expected.stimuli, {})
+
+    def _take(self, expected: ExpectedStep) -> bool:
+        """Adds a step to the replay, and says whether the model allows it."""
+        simulator, replay, earlier = self._simulator, self._replay, self._belief
+        options = [(old, new) for old in earlier for new in self._options(old, expected)]
+        seen = {option.end: simulator.observe(option.end) for _, option in options}
+        mismatches = {end: expected.mismatch(seen[end], end.after) for end in seen}
+        fitting = [pair for pair in options if not mismatches[pair[1].end]]
+        if not (fitting := fitting or (options if self._choosing else [])):
+            replay.departure = self._departure(expected, [*mismatches.values()])
+            return False
+        (origin, first), inputs = fitting[0], dict(expected.stimuli[0].inputs)
+        if self._choosing:
+            plain = {name: free.initial for name, free in simulator.test_model.inputs.items()}
+            inputs = plain | inputs | first.guesses
+            options = [pair for pair in options if pair[1].guesses.items() <= inputs.items()]
+            seen = {option.end: seen[option.end] for _, option in options}
+            fitting = [pair for pair in options if seen[pair[1].end].is_like(seen[first.end])]
+        self._belief, fired = {}, set()
+        for old, (_, end, coverage, countdowns) in fitting:
+            position = Position(end.after, countdowns, (*inputs.items(),))
+            items = dict.fromkeys(coverage.sure, len(replay.steps)) | earlier[old]
+            other = self._belief.get(position, items)
+            self._belief[position] = {i: max(items[i], other[i]) for i in items if i in other}
+            fired |= {item.transition for item in coverage.sure if isinstance(item, Taken)}
+        if self._is_timed and len(self._belief) > limits.OUTCOMES:
+            raise ResourcesExhausted("too many runs fit it; record more, or lower --tolerance")
+        wait = self.stepper.wait_of(origin, expected) if self._is_timed and origin.now else 0
+        replay.steps.append(self._step(expected._replace(wait=wait), inputs, first, seen, fired))
+        if len(self._belief) == 1:
+            self._conclude()
+        return True
+
+    def _conclude(self) -> None:
+        """Moves the items that all the possible positions share into the replay's `sure`."""
+        first, *others = found = self._belief.values()
+        for item in [item for item in first if all(item in other for other in others)]:
+            self._replay.sure.setdefault(item, max(items.pop(item) for items in found))
+
+    def _departure(self, step: ExpectedStep, reasons: list[str | None]) -> str:
+        simulator, position = self._simulator, self.position
+        if mistiming := self.stepper.mistiming(position, step):
+            return mistiming
+        is_whole = len(step.stimuli[0].inputs) == len(simulator.test_model.inputs)
+        for obstacle in simulator.obstacles(position.now, step.stimuli[0]) if is_whole else ():
+            blocked = f"the model blocks a step here, because {obstacle.why}"
+            return f"{reasons[0]}; {blocked}" if reasons else blocked
+        if step.timers and self.stepper.until_due(position, step) is None and not reasons:
+            return f"`{step.event}` cannot come now, since its timer is not running"
+        if not reasons:
+            what = f"take `{step.event}`" if step.event else "wait so long"
+            return f"the machines cannot {what} now"
+        others = f"; no other of its {len(reasons):,} outcomes fits" if reasons[1:] else ""
+        return f"{reasons[0]}{others}"
+
+    def _step(
+        self,
+        expected: ExpectedStep,
+        inputs: Inputs,
+        taken: PossibleStep,
+        seen: dict[StepResult, Observation],
+        fired: set[Transition],
+    ) -> SequenceStep:
+        model, end, others = self._simulator.test_model, taken.end, list[Observation]()
+        for outcome in seen.values():
+            others += [] if outcome in (seen[end], *others) else [outcome]
+        charts, timers = model.charts.values(), [*taken.coverage.timeouts]
+        event, is_timeout = expected.event, expected.is_timeout and bool(timers)
+        if is_timeout:
+            named = (timer for timer in timers if timer in expected.timers)
+            timers.remove(timer := next(named, timers[0]))
+            event = model.label(*timer)
+        return SequenceStep(
+            wait=simplest(expected.wait or 0),
+            event=event,
+            is_timeout=is_timeout,
+            also_due=(*(model.label(*timer) or "" for timer in timers),),
+            inputs=inputs,
+            expected=seen[end],
+            alternatives=(*others,),
+            active=frozenset(s for chart in charts for s in chart.as_drawn(end.after.active)),
+            fired=frozenset(
+                c.drawn_transition[t] for t in fired for c in charts if t in c.drawn_transition
+            ),
+        )
+
+
+def replay_walk(simulator: Simulator, walk: Walk) -> SequenceReplay:
+    """The sequence of a planned walk, with the outcomes that a test expects of its steps."""
+    return Replayer(simulator, choosing=True).replay(_script(walk, simulator))
+
+
+def _script(walk: Walk, simulator: Simulator) -> Iterator[ExpectedStep]:
+    """The steps of a walk, with each wait joined to the next event, or ended a margin early."""
+    carried: Numeric = 0
+    for edge, following in itertools.zip_longest(walk, walk[1:]):
+        step = _expected_step(edge, simulator)._replace(wait=carried + edge.stimulus.wait)
+        left = simulator.time_left(edge.origin) if edge.origin and edge.stimulus.wait else None
+        if edge.stimulus.stops_short:
+            due = simulator.due_timers(edge.end.after)
+            carried = min(map(simulator.test_model.timing.margin, due))
+            inputs = (following or edge).stimulus.inputs  # They let an early timer be seen.
+            yield step._replace(stimuli=[Stimulus(inputs)], wait=edge.stimulus.wait - carried)
+        elif edge.stimulus.wait == left or (carried and not step.event):
+            carried = 0
+            yield step._replace(is_timeout=True)
+        elif left and following and following.stimulus.event and not edge.meets:
+            carried = edge.stimulus.wait
+        else:
+            carried = 0
+            yield step
 
 
 def _expected_step(edge: StepEdge, simulator: Simulator) -> ExpectedStep:
@@ -67,120 +193,6 @@ def _expected_step(edge: StepEdge, simulator: Simulator) -> ExpectedStep:
         is_like = wanted.is_like(Observation(seen.states, known, seen.outputs))
         return None if is_like else "it is not the step that was planned"
 
-    label = simulator.test_model.label(edge.stimulus.machine, edge.stimulus.event)
-    return ExpectedStep(label, [edge.stimulus], mismatch)
-
-
-def replay_walk(simulator: Simulator, walk: Walk) -> SequenceReplay:
-    """The sequence of a planned walk, with the outcomes that a test expects of its steps."""
-    return replay_sequence(simulator, (_expected_step(e, simulator) for e in walk), choosing=True)
-
-
-def replay_sequence(
-    simulator: Simulator, script: Iterable[ExpectedStep], *, choosing: bool
-) -> SequenceReplay:
-    """Replays the steps up to the first that the model does not allow.
-
-    When `choosing`, each step instead takes one outcome, the one seen if it can, and expects it.
-    """
-    replay = SequenceReplay()
-    belief: dict[Configuration | None, dict[Item, int]] = {None: {}}
-    for index, expected in enumerate(script):
-        options = [option for now in belief for option in _possible_steps(simulator, now, expected)]
-        seen = {option.end: simulator.observe(option.end) for option in options}
-        mismatches = {end: expected.mismatch(seen[end], end.after) for end in seen}
-        fitting = [option for option in options if not mismatches[option.end]]
-        if not (fitting := fitting or (options if choosing else [])):
-            now, differences = next(iter(belief)), [*mismatches.values()]
-            replay.departure = _departure(simulator, now, expected, differences)
-            break
-        first, inputs = fitting[0], dict(expected.stimuli[0].inputs)
-        if choosing:
-            plain = {name: free.initial for name, free in simulator.test_model.inputs.items()}
-            inputs = plain | inputs | first.guesses
-            options = [c for c in options if c.guesses.items() <= inputs.items()]
-            seen = {option.end: seen[option.end] for option in options}
-            fitting = [c for c in options if seen[c.end].is_like(seen[first.end])]
-        earlier, belief, fired = belief, {}, set()
-        for now, _, end, coverage in fitting:
-            items = dict.fromkeys(coverage.sure, index) | earlier[now]
-            other = belief.get(end.after, items)
-            belief[end.after] = {i: max(items[i], other[i]) for i in items if i in other}
-            fired |= {item.transition for item in coverage.sure if isinstance(item, Taken)}
-        replay.steps.append(_step(simulator, expected.event, inputs, first.end, seen, fired))
-        if len(belief) == 1:
-            _conclude(replay, belief)
-    _conclude(replay, belief)
-    return replay
-
-
-def _conclude(replay: SequenceReplay, belief: dict[Configuration | None, dict[Item, int]]) -> None:
-    """Moves the items that all the possible configurations share into `replay.sure`."""
-    first, *others = belief.values()
-    for item in [item for item in first if all(item in other for other in others)]:
-        replay.sure.setdefault(item, max(items.pop(item) for items in belief.values()))
-
-
-def _possible_steps(
-    simulator: Simulator, now: Configuration | None, expected: ExpectedStep
-) -> Iterator[_PossibleStep]:
-    model, pending = simulator.test_model, [dict[str, Value]()]
-    for guesses in pending:
-        try:
-            outcomes = _simulate(simulator, now, expected, guesses)
-        except KeyError as error:
-            if (name := error.args[0]) not in model.inputs:
-                raise
-            values = values_of(name, model.finite.variables.all[name].type)
-            if name in model.ranges.sampled or len(pending) + values.size > limits.OUTCOMES:
-                reason = f"it does not record the input `{name}`; add a column"
-                raise ResourcesExhausted(reason) from None
-            pending += [guesses | {name: value} for value in values]
-        else:
-            yield from (_PossibleStep(now, guesses, *outcome) for outcome in outcomes.items())
-
-
-def _simulate(
-    simulator: Simulator, now: Configuration | None, expected: ExpectedStep, guesses: Inputs
-) -> Outcomes:
-    first, *others = (s._replace(inputs=(*s.inputs, *guesses.items())) for s in expected.stimuli)
-    outcomes = simulator.simulate(now, first)
-    for stimulus in others:
-        outcomes = followed_by(outcomes, partial(simulator.simulate, stimulus=stimulus))
-    return outcomes
-
-
-def _departure(
-    simulator: Simulator, now: Configuration | None, step: ExpectedStep, reasons: list[str | None]
-) -> str:
-    is_whole = len(step.stimuli[0].inputs) == len(simulator.test_model.inputs)
-    for obstacle in simulator.obstacles(now, step.stimuli[0]) if is_whole else ():
-        blocked = f"the model blocks a step here, because {obstacle.why}"
-        return f"{reasons[0]}; {blocked}" if reasons else blocked
-    if not reasons:
-        return f"the machines cannot take `{step.event}` now"
-    others = f"; no other of its {len(reasons):,} outcomes fits" if reasons[1:] else ""
-    return f"{reasons[0]}{others}"
-
-
-def _step(
-    simulator: Simulator,
-    event: str | None,
-    inputs: Inputs,
-    end: StepResult,
-    seen: dict[StepResult, Observation],
-    fired: set[Transition],
-) -> SequenceStep:
-    charts, others = simulator.test_model.charts.values(), list[Observation]()
-    for outcome in seen.values():
-        others += [] if outcome in (seen[end], *others) else [outcome]
-    return SequenceStep(
-        event=event,
-        inputs=inputs,
-        expected=seen[end],
-        alternatives=(*others,),
-        active=frozenset(state for chart in charts for state in chart.as_drawn(end.after.active)),
-        fired=frozenset(
-            c.drawn_transition[t] for t in fired for c in charts if t in c.drawn_transition
-        ),
-    )
+    inputs, machine, event, *_ = edge.stimulus
+    label = simulator.test_model.label(machine, event)
+    return ExpectedStep(label, [Stimulus(inputs, machine, event)], mismatch)

@@ -65,8 +65,11 @@ def _may_end(now: Configuration, reach: Reachability) -> bool:
 def _neighbours(known: list[StepEdge], reach: Reachability, graph: StepGraph) -> Iterator[StepEdge]:
     """Steps that no walk took, each with the inputs of a step before it."""
     symbolic, system = reach.symbolic, reach.symbolic.test_model.finite
-    outside = {name: {*system.outside_events(name)} for name in system.charts}
-    tried = {(edge.origin, *edge.stimulus[1:]) for edge in known}
+    outside = {
+        name: {e for e in system.outside_events(name) if (name, e) not in system.clocks.events}
+        for name in system.charts
+    }
+    tried = {(edge.origin, edge.stimulus.machine, edge.stimulus.event) for edge in known}
     pending, deterministic = deque(known), reach.preferences[0]
     while pending:
         now, inputs = (last := pending.popleft()).end.after, last.stimulus.inputs

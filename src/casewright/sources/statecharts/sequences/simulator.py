@@ -1,7 +1,8 @@
 """Simulates the steps of a test on the interpreter, and gives every outcome that the model allows.
 
 The machines *pause* where they are stable, or where they could go on for ever. A step makes one
-move, and then runs on to a pause. Its inputs stay as they are all the while.
+move, and then runs on to a pause. Its inputs stay as they are all the while. A timer that is due
+fires as a machine's own steps do, so that no event can come beside it.
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from casewright.core import limits
 from casewright.core.evaluate import evaluate
-from casewright.core.values import Inputs, Value
+from casewright.core.values import Inputs, Numeric, Value
 from casewright.logic.boolean_structure import Structure
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.test_steps import Observation
@@ -22,6 +23,7 @@ from casewright.sources.statecharts.semantics.configurations import (
 )
 from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.semantics.timers import Timer
 from casewright.sources.statecharts.sequences import coverage_items as items
 from casewright.sources.statecharts.sequences.guard_decisions import boundaries_of, guard_vector
 from casewright.sources.statecharts.sequences.test_model import TestModel
@@ -31,6 +33,10 @@ class Stimulus(NamedTuple):
     inputs: tuple[tuple[str, Value], ...]
     machine: str | None = None
     event: str | None = None
+    wait: Numeric = 0
+    """The seconds that pass first. They do not go beyond the next timer."""
+    stops_short: bool = False
+    """Whether the timer that the wait makes due is left to the next step."""
 
 
 class StepResult(NamedTuple):
@@ -45,12 +51,15 @@ class StepCoverage:
     sure: frozenset[items.Item] = frozenset()
     """What all of them do."""
     possible: frozenset[items.Item] = frozenset()
+    timeouts: tuple[tuple[str, str], ...] = ()
+    """The machine and the event of each timer that fires, in the order of one of the runs."""
 
     def __add__(self, later: "StepCoverage") -> "StepCoverage":
-        return StepCoverage(self.sure | later.sure, self.possible | later.possible)
+        timeouts = self.timeouts + later.timeouts
+        return StepCoverage(self.sure | later.sure, self.possible | later.possible, timeouts)
 
     def __or__(self, other: "StepCoverage") -> "StepCoverage":
-        return StepCoverage(self.sure & other.sure, self.possible | other.possible)
+        return StepCoverage(self.sure & other.sure, self.possible | other.possible, self.timeouts)
 
 
 Outcomes = dict[StepResult, StepCoverage]
@@ -72,12 +81,20 @@ class Simulator:
         """
         if stimulus.inputs not in self._by_inputs:
             self._by_inputs[stimulus.inputs] = _FixedInputSimulator(self, dict(stimulus.inputs))
-        return self._by_inputs[stimulus.inputs].step(now, stimulus.machine, stimulus.event)
+        return self._by_inputs[stimulus.inputs].timed_step(now, stimulus)
 
     def obstacles(self, now: Configuration | None, stimulus: Stimulus) -> Collection[BlockReason]:
         fixed = _FixedInputSimulator(self, dict(stimulus.inputs))
-        fixed.step(now, stimulus.machine, stimulus.event)
+        fixed.timed_step(now, stimulus)
         return fixed.interpreter.block_reasons
+
+    def time_left(self, now: Configuration) -> Numeric | None:
+        """The seconds until the next timer becomes due; None if none is running."""
+        return Interpreter(self.system, {}).time_left(now)
+
+    def due_timers(self, now: Configuration) -> list[Timer]:
+        values = dict(now.variables)
+        return [timer for timer, due in self.system.clocks.due.items() if evaluate(due, values)]
 
     def observe(self, end: StepResult) -> Observation:
         if not (seen := self._observations.get(end.after)):
@@ -89,8 +106,8 @@ class Simulator:
         return Observation(seen.states, seen.variables, end.outputs)
 
 
-def _of_one_run(seen: Iterable[items.Item]) -> StepCoverage:
-    return StepCoverage(sure := frozenset(seen), sure)
+def _of_one_run(seen: Iterable[items.Item], *timeouts: tuple[str, str]) -> StepCoverage:
+    return StepCoverage(sure := frozenset(seen), sure, timeouts)
 
 
 def _merged(outcomes: Iterable[tuple[StepResult, StepCoverage]]) -> Outcomes:
@@ -123,6 +140,15 @@ class _FixedInputSimulator:
         self._ends: dict[Configuration, Outcomes] = {}
         self._budget = 0
 
+    def timed_step(self, now: Configuration | None, stimulus: Stimulus) -> Outcomes:
+        """The outcomes of a step with its wait. There are none if that much time cannot pass."""
+        if now and stimulus.wait:
+            if not (now := self.interpreter.after_waiting(now, stimulus.wait)):
+                return {}
+            if stimulus.stops_short:
+                return {StepResult(now, ()): StepCoverage()}
+        return self.step(now, stimulus.machine, stimulus.event)
+
     def step(self, now: Configuration | None, machine: str | None, event: str | None) -> Outcomes:
         self._budget = limits.SETTLING
         if now is None:
@@ -138,7 +164,9 @@ class _FixedInputSimulator:
             if (budget := self._budget - 1) < 0:
                 reason = f"one step passes more than {limits.SETTLING:,} configurations"
                 raise ResourcesExhausted(reason)
-            self._budget, self._moves[now] = budget, self.interpreter.internal_steps(now)
+            steps = self.interpreter.internal_steps(now)
+            steps += self.interpreter.timer_steps(now) if self._system.clocks.names else ()
+            self._budget, self._moves[now] = budget, steps
         return self._moves[now]
 
     def _pauses(self, now: Configuration) -> bool:
@@ -171,7 +199,9 @@ class _FixedInputSimulator:
     def _outcomes(self, now: Configuration | None, steps: Iterable[MachineStep]) -> Outcomes:
         outcomes: list[tuple[StepResult, StepCoverage]] = []
         for step in steps:
-            first = _of_one_run(self._items(now, step))
+            key = step.machine or "", step.event or ""
+            is_timeout = step.outside and key in self._system.clocks.events
+            first = _of_one_run(self._items(now, step), *[key] * is_timeout)
             for end, rest in self._settle(step.after).items():
                 outcomes.append((StepResult(end.after, step.outputs + end.outputs), first + rest))
         return _merged(outcomes)
@@ -211,6 +241,9 @@ class _FixedInputSimulator:
             if number := before[self._model.entry_variables[transition.source]]:
                 assert isinstance(number, int)
                 yield items.TakenInTurn(chart.incoming[transition.source][number - 1], transition)
+        for transition in step.fired if step.outside and step.event else ():
+            for taken in (transition, *self._model.equivalent_transitions(transition, step.event)):
+                yield from self._model.timing.timed_out(taken, step, before)
         for event in {None, step.event} if self._guards else ():
             tried = self.interpreter.guards_read(now, step.machine, event)
             yield from self._guard_reads(((transition, now) for transition in tried), step.fired)

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import Apply, Const, Expr, Var, names_in, substituted, walk
@@ -54,20 +55,25 @@ class StepGraph:
                 key = StepResult(end.after, (*sorted(end.outputs),))
                 first, earlier = alike.get(key, (end, coverage))
                 alike[key] = first, earlier | coverage
+            shown = partial(self._simulator.test_model.timing.shown_after, stimulus.wait)
             self._known[now, stimulus] = [
-                StepEdge(now, stimulus, end, self._matcher.met(coverage.sure), len(alike) == 1)
+                StepEdge(
+                    now, stimulus, end, self._matcher.met(shown(coverage.sure)), len(alike) == 1
+                )
                 for end, coverage in alike.values()
             ]
         return self._known[now, stimulus]
 
-    def among(self, now: Configuration | None, starts: StateSet) -> Sequence[StepEdge]:
+    def among(
+        self, now: Configuration | None, starts: StateSet, landing: StateSet
+    ) -> Sequence[StepEdge]:
         """The edges of one of `starts`, with numbers on the boundaries of the guards it reads."""
-        symbolic, stimulus = self._symbolic, self._symbolic.stimulus(starts)
-        starts &= symbolic.sending(stimulus)
+        symbolic, starts = self._symbolic, self._symbolic.plainest(starts)
+        stimulus = symbolic.stimulus(now, starts, landing)
         for name in (name for name, value in stimulus.inputs if is_number(value)):
             for value in self._nearest(now, stimulus, name, starts):
                 if (fewer := starts & symbolic.encoding.states_with({name: value})).satisfiable():
-                    starts, stimulus = fewer, symbolic.stimulus(fewer)
+                    starts, stimulus = fewer, symbolic.stimulus(now, fewer, landing)
                     break
         return self.of(now, stimulus)
 

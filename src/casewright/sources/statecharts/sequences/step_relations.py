@@ -10,7 +10,7 @@ from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicStep
 def step_relations(symbolic: SymbolicSteps, allowed: StateSet) -> list[TransitionRelation] | None:
     """The relations of the steps that have `allowed` starts. None if they would be too large."""
     space, written = symbolic.space, [*symbolic.rules.start.updates]
-    internal = space.union_of((group.relation for group in symbolic.model.internal), written)
+    internal = space.union_of((group.relation for group in symbolic.own_steps), written)
     onward = repeated(space, replace(internal, holds=internal.holds & ~symbolic.pauses))
     pause = replace(internal, holds=internal.same & symbolic.pauses)
     if not (settling := onward and composed(space, onward, pause)):
@@ -21,4 +21,5 @@ def step_relations(symbolic: SymbolicSteps, allowed: StateSet) -> list[Transitio
         if not (step := composed(space, first, settling)):
             return None
         steps.append(replace(step, holds=symbolic.configurations(step.holds), top=0))
-    return steps
+    waits = symbolic.waits.relations
+    return [*steps, *(replace(wait, holds=symbolic.configurations(wait.holds)) for wait in waits)]

@@ -31,6 +31,7 @@ from casewright.sources.statecharts.sequences.structural_criteria import (
     transition_ids,
 )
 from casewright.sources.statecharts.sequences.test_model import TestModel
+from casewright.sources.statecharts.sequences.tolerances import EXACT
 
 UNOBSERVABLE = "the runs that meet it cannot be told from others that the model allows"
 
@@ -72,6 +73,9 @@ class _CoveredItems:
     def places(self, obligation: _OpenObligation) -> list[StepId]:
         """The step that meets an obligation, or the two steps of an independence pair."""
         need, transition = obligation.need, obligation.transition
+        if isinstance(need, items.TimedOut):
+            places = [self._places[item] for item in need.variants if item in self._places]
+            return [(id, step - (need.aspect == "early")) for id, step in places[:1]]
         if not isinstance(need, Goal):
             return [self._places[need]] if need in self._places else []
         assert transition
@@ -96,7 +100,7 @@ class MachineSuites:
         self._structural: dict[Chart, list[ItemObligation]] = {}
         self._ids, guards = dict[Transition, str](), dict[Transition, Structure]()
         for chart in self._charts:
-            asked = structural_obligations(chart, model.system, options.criterion, options.invalid)
+            asked = structural_obligations(chart, model, options.criterion, options.invalid)
             self._structural[chart] = [o._replace(id=self._id(chart, o.id)) for o in asked]
             self._ids |= {t: self._id(chart, id) for t, id in transition_ids(chart).items()}
             if logic := CRITERIA.get(options.criterion):
@@ -154,7 +158,7 @@ class MachineSuites:
                 additions=added if scored else (),
                 obligations=(*obligations,),
                 lower_bound=min(1, len(old)) if scored else len(old) + min(1, len(added)),
-                notes=(*self._notes(chart, result),),
+                notes=(*self._notes(chart, result), *_tolerance_notes(given)),
             )
 
     def _search(
@@ -173,7 +177,8 @@ class MachineSuites:
     def _obligations(self, chart: Chart, result: search.SearchResult) -> Iterator[_OpenObligation]:
         """A machine's obligations, with those of each guard after those of its transition."""
         structural = self._structural[chart]
-        last = {o.item.transition: o for o in structural if isinstance(o.item, items.Taken)}
+        taking = (items.Taken, items.TimedOut)
+        last = {o.item.transition: o for o in structural if isinstance(o.item, taking)}
         guarded = {last[transition]: transition for transition in last.keys() & result.demands}
         for obligation in structural:
             yield _OpenObligation(*obligation)
@@ -208,6 +213,11 @@ class MachineSuites:
         text = f"{states}, {counted(len(transition_ids(chart)), 'transition')}"
         inputs = self._model.input_variables
         return Decision(chart.name, text, TRUE, inputs, place=chart.drawing.place)
+
+
+def _tolerance_notes(given: Mapping[str, SequenceReplay]) -> set[str]:
+    allowed = (r.tolerance for r in given.values() if r.tolerance not in (None, EXACT))
+    return {f"A recorded timeout counts as on time within {tolerance}." for tolerance in allowed}
 
 
 def with_proviso(

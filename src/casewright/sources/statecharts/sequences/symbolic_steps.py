@@ -1,8 +1,10 @@
 """The steps of a test on sets of states. `simulator` has the same rules for one state at a time.
 
 A *start* is a configuration with the inputs and the stimulus of a step, which hold until it ends.
+A wait is a stimulus, whose step is later joined to that of the next event.
 """
 
+import copy
 import operator
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -15,7 +17,9 @@ from casewright.solve.bdd import StateSet, TransitionRelation, check_deadline
 from casewright.solve.bdd_leaps import leaping_closure
 from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
+from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.sequences.simulator import Stimulus
+from casewright.sources.statecharts.sequences.symbolic_waits import SymbolicWaits
 from casewright.sources.statecharts.sequences.test_model import TestModel
 from casewright.sources.statecharts.verify.replay import configuration_values
 from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
@@ -54,29 +58,61 @@ class SymbolicSteps:
         system = test_model.finite
         self.test_model, self.reduced = test_model, reduce_system(system)
         self.rules = RuleSet(system, self.reduced, (), lambda: check_deadline(deadline))
-        events = [(name, event) for name in system.charts for event in system.outside_events(name)]
-        self._events = dict(enumerate(events, _RESET + 1))
-        extra = {_STIMULUS: Number(True, 0, len(events) + _RESET)}
+        outside = ((name, event) for name in system.charts for event in system.outside_events(name))
+        events = [event for event in outside if event not in system.clocks.events]
+        self._events, last = dict(enumerate(events, _RESET + 1)), len(events) + _RESET
+        self.is_timed = self.rules.has_timers
+        extra = {_STIMULUS: Number(True, 0, last + 3 * self.is_timed)}
         self.model = model = SymbolicModel(self.rules, None, deadline, extra)
         self.space, self.encoding = space, encoding = model.space, model.encoding
         self.empty = StepStates(*[space.false] * 4)
         self._stimuli = {event: space.equal(_STIMULUS, n) for n, event in self._events.items()}
-        self._no_event, self._reset = (space.equal(_STIMULUS, n) for n in (_NO_EVENT, _RESET))
+        self.no_event, self._reset = (space.equal(_STIMULUS, n) for n in (_NO_EVENT, _RESET))
+        waits = (
+            space.equal(_STIMULUS, last + n) if self.is_timed else space.false for n in (1, 2, 3)
+        )
+        self.timeout, self._almost, self._shorter = waits
+        """The stimuli that wait: until the next timer fires, until just before, and for less."""
         self._chosen = space.bits([_STIMULUS, *self.rules.inputs])
         self._valid = encoding.valid([_STIMULUS, *self.rules.inputs])
         self.resets = self._reset & self._valid
-        self._internal = [machine.relation for machine in model.internal]
+        self._arrivals = [g for g in model.external if (g.machine, g.event) in self._stimuli]
+        self.own_steps = [*model.internal, *(g for g in model.external if g not in self._arrivals)]
+        """The steps that need no stimulus: those of each machine, and of each timer."""
+        self._internal = [group.relation for group in self.own_steps]
         starting = replace(model.starting, holds=model.starting.holds & self._reset)
         self._first_moves = [*self._arrival_relations(), starting]
-        self.pauses = model.stable | self._divergent()
         self._ahead = leaping_closure(space, self._internal)
         self._behind = leaping_closure(space, self._internal, backward=True)
-        self._busy = model.reachable & ~self.pauses
+        self._pause(model.may_wait | self._divergent(), ties=False)
+
+    def _pause(self, pauses: StateSet, *, ties: bool) -> None:
+        """Has the steps end at `pauses`."""
+        model, space = self.model, self.space
+        self.pauses, self._busy = pauses, model.reachable & ~pauses
+        self._resting, self.waits = pauses & model.stable, SymbolicWaits(model, ties=ties)
+        timers = (group.enabled for group in self.own_steps if group.event)
+        is_due = space.false if ties else space.any(timers)
+        waiting = self.timeout | self._almost | self._shorter
+        self._possible = self._valid & (
+            self.no_event & (model.stable | pauses | ~is_due)
+            | (self._shorter if ties else waiting) & model.may_wait
+            | ~waiting & ~self._reset & pauses & ~is_due
+        )
+
+    def with_ties(self) -> "SymbolicSteps":
+        """The same, if inputs and events could also come at the instant at which a timer is due.
+
+        These steps reach all that any waits in real time can, so it is they that a proof is about.
+        """
+        tied = copy.copy(self)
+        tied._pause(self.pauses | self.model.stable, ties=True)
+        return tied
 
     def _arrival_relations(self) -> Iterator[TransitionRelation]:
         """For each machine, the relation in which the stimulus's event arrives at it."""
         for machine in self.test_model.charts:
-            if groups := [g for g in self.model.external if g.machine == machine]:
+            if groups := [g for g in self._arrivals if g.machine == machine]:
                 written = {name for g in groups for rule in g.rules for name in rule.updates}
                 pairs = ((g.relation, self.stimulus_of(g.rules[0])) for g in groups)
                 asked = (replace(relation, holds=relation.holds & sent) for relation, sent in pairs)
@@ -84,8 +120,8 @@ class SymbolicSteps:
 
     def first_moves(self) -> Iterator[tuple[StateSet, TransitionRelation]]:
         """Each way in which a step after the start can begin: its stimulus, and its first move."""
-        yield from ((self._no_event, relation) for relation in self._internal)
-        yield from ((self.stimulus_of(g.rules[0]), g.relation) for g in self.model.external)
+        yield from ((self.no_event, relation) for relation in self._internal)
+        yield from ((self.stimulus_of(g.rules[0]), g.relation) for g in self._arrivals)
 
     def _divergent(self) -> StateSet:
         states, last = self.model.reachable, None
@@ -99,7 +135,7 @@ class SymbolicSteps:
 
     def at(self, rule: StepRule, states: StateSet) -> StepStates:
         """The states, at the place within a step where the rule is about to be taken."""
-        if rule.machine and not rule.outside:
+        if rule.machine and self.rules.is_urgent(rule):
             return self.empty._replace(internal=states)
         return self.empty._replace(first=states & self.stimulus_of(rule))
 
@@ -112,7 +148,7 @@ class SymbolicSteps:
 
     def starts(self, configurations: StateSet) -> StateSet:
         """The starts that a test can make of some configurations."""
-        return configurations & self._valid & (self._no_event | self.pauses & ~self._reset)
+        return configurations & self._possible
 
     def _moved(self, states: StateSet, relations: Iterable[TransitionRelation]) -> StateSet:
         if not states.satisfiable():
@@ -122,26 +158,35 @@ class SymbolicSteps:
     def passing(self, starts: StateSet) -> StepStates:
         """All the states that the steps from `starts` go through."""
         self.space.check_deadline()
-        no_event = starts & self._no_event
+        no_event = starts & self.no_event
         moved = self._moved(starts, self._first_moves)
         moved |= self._moved(no_event, self._internal)
+        if self.is_timed:
+            due = self.waits.after_longest(starts & (self.timeout | self._almost))
+            moved |= due & self.timeout | self.waits.after_shorter(starts & self._shorter)
         busy = self._ahead(moved & self._busy, self._busy)
         passed = moved | self._moved(busy, self._internal)
-        last = passed & self.pauses | no_event & self.model.stable
+        last = passed & self.pauses | no_event & self._resting
+        last |= due & self._almost if self.is_timed else last
         return StepStates(starts, no_event | busy, passed, last)
 
     def starts_through(self, states: StepStates) -> StateSet:
         """The starts of the steps that can go through `states`."""
         self.space.check_deadline()
-        space, starts = self.space, states.first | states.internal & self._no_event
-        starts |= states.last & self._no_event & self.model.stable
+        space, starts = self.space, states.first | states.internal & self.no_event
+        starts |= states.last & self.no_event & self._resting
+        if self.is_timed:
+            starts |= self.waits.before_longest(states.last & self._almost)
         after = states.passed | states.last & self.pauses | states.internal & self._busy
         if not after.satisfiable():
             return starts
         if self._busy.satisfiable():
             after |= self._behind(self._busy & space.preimage(after, self._internal), self._busy)
         starts |= space.any(first.backward(after) for first in self._first_moves)
-        return starts | self._no_event & space.preimage(after, self._internal)
+        if self.is_timed:
+            starts |= self.waits.before_longest(after & self.timeout)
+            starts |= self.waits.before_shorter(after & self._shorter)
+        return starts | self.no_event & space.preimage(after, self._internal)
 
     def after(self, starts: StateSet) -> StateSet:
         """The configurations in which the steps from `starts` can end."""
@@ -158,15 +203,28 @@ class SymbolicSteps:
         inputs = self.encoding.states_with(dict(stimulus.inputs))
         return self.state_of(now) & inputs & self.sending(stimulus)
 
-    def stimulus(self, starts: StateSet) -> Stimulus:
-        """The plainest stimulus among some starts that have one configuration."""
+    def plainest(self, starts: StateSet) -> StateSet:
+        """Those of some starts that have the plainest stimulus, whatever their inputs."""
+        return self.space.least(starts, _STIMULUS)[1]
+
+    def stimulus(self, now: Configuration | None, starts: StateSet, landing: StateSet) -> Stimulus:
+        """The plainest stimulus among some starts from `now`. A wait ends within `landing`."""
         values = self.encoding.least(starts, [_STIMULUS, *self.rules.inputs])
-        number = values.pop(_STIMULUS)
+        start, number = starts & self.encoding.states_with(values), values.pop(_STIMULUS)
         assert isinstance(number, int)
-        return Stimulus((*values.items(),), *self._events.get(number, ()))
+        stimulus = Stimulus((*values.items(),), *self._events.get(number, ()))
+        if now and (start & self._shorter).satisfiable():
+            ends = self.waits.after_shorter(start) & landing
+            return stimulus._replace(wait=self.waits.roundest(dict(now.variables), ends))
+        if now and (start & (self.timeout | self._almost)).satisfiable():
+            left = Interpreter(self.test_model.finite, {}).time_left(now) or 0
+            return stimulus._replace(wait=left, stops_short=(start & self._almost).satisfiable())
+        return stimulus
 
     def sending(self, stimulus: Stimulus) -> StateSet:
-        """The starts with the event of a stimulus, whatever their inputs."""
-        if stimulus.machine is None or stimulus.event is None:
-            return self._no_event | self._reset
-        return self._stimuli[stimulus.machine, stimulus.event]
+        """The starts with the event of a stimulus, or its wait for a timer, whatever the inputs."""
+        if stimulus.machine is not None and stimulus.event is not None:
+            return self._stimuli[stimulus.machine, stimulus.event]
+        if stimulus.wait:
+            return self._almost if stimulus.stops_short else self.timeout
+        return self.no_event | self._reset

@@ -92,8 +92,24 @@ class TargetStates:
                 idle = (rule for rule in rules if rule.outside and not (rule.takes or rule.updates))
                 active = self._truth(symbolic.reduced.active(state))
                 return self._before((rule, self._guard_of(rule) & active) for rule in idle)
+            case items.TimedOut(transition, timer, aspect):
+                aspects = model.timing.aspects(transition, timer)
+                fitting = self._truth(aspects.get(aspect, aspects["due"])) & self._stimuli_for(
+                    aspect
+                )
+                return self.of(items.Taken(transition, timer.event)).within(fitting)
             case _:
                 assert_never(item)
+
+    def _stimuli_for(self, aspect: items.Aspect) -> StateSet:
+        """After a wait that stops short of a timer, it fires in a step with no stimulus."""
+        match aspect:
+            case "due" | "again" | "inner":
+                return self._space.true
+            case "early" | "restart":
+                return self._symbolic.no_event
+            case "unbroken" | "whole":
+                return self._symbolic.timeout
 
     @cached_property
     def _guard_sites(self) -> Mapping[Transition, Sequence[Callable[[], Iterator[_GuardSite]]]]:
@@ -192,8 +208,8 @@ class TargetStates:
         return self._before(places)
 
     def races(self) -> StepStates:
-        """The states in which several machines can step."""
+        """The states in which several machines or timers can step."""
         once = twice = self._space.false
-        for group in self._symbolic.model.internal:
+        for group in self._symbolic.own_steps:
             once, twice = once | group.enabled, twice | once & group.enabled
         return self._symbolic.empty._replace(internal=twice)

@@ -13,8 +13,10 @@ from casewright.core.values import listed, show_value
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import (
     Assign,
+    If,
     StateVariable,
     Stop,
+    flattened,
     without_assignments,
 )
 from casewright.sources.statecharts.semantics import components
@@ -23,14 +25,19 @@ from casewright.sources.statecharts.semantics.clocks import Clocks
 from casewright.sources.statecharts.semantics.events import overwritten
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.finite_ranges import FiniteRanges, unbounded
+from casewright.sources.statecharts.sequences.timing import Timing
 from casewright.sources.statecharts.verify.rules import StepBound
 
 
 class TestModel:
-    def __init__(self, system: System, machines: Collection[str], *, pairs: bool = False) -> None:
+    def __init__(
+        self, system: System, machines: Collection[str], *, pairs: bool = False, timed: bool = True
+    ) -> None:
         """With `pairs`, hidden *entry variables* hold the transition that entered each state."""
         self.system = system = components.subsystem(system, machines)
-        system.use_clocks(Clocks(replace(t, seconds=None) for t in system.clocks.pending))
+        if not timed:
+            system.use_clocks(Clocks(replace(t, seconds=None) for t in system.clocks.pending))
+        self.timing = Timing(system)
         self.charts, known = system.charts, system.variables.all
         self.owners = {vertex: chart for chart in self.charts.values() for vertex in chart.vertices}
         self.variables = [name for name in known if components.is_variable(system, name)]
@@ -136,7 +143,7 @@ class TestModel:
         """Whether taking the transition changes nothing that a test can see."""
         system, state = self.system, transition.source
         around = () if transition.internal else (*system.on_exit(state), *system.on_entry(state))
-        actions = (*system.effect(transition), *around)
+        actions = (a for a in flattened((*system.effect(transition), *around)) if type(a) is not If)
         hidden = (isinstance(a, Assign) and a.variable not in self.observable for a in actions)
         is_simple = transition.internal or state not in self.owners[state].regions
         return transition.target is state and is_simple and all(hidden)
@@ -158,7 +165,7 @@ class TestModel:
             self.system.variables.all[name] = StateVariable(name, numbers, "variable", 0, True)
             for state in states:
                 self.entry_variables[state], owners[state, "exit"] = name, chart
-                actions[state, "exit"] = (*self.system.on_exit(state), Assign(name, Const(0)))
+                actions[state, "exit"] = (*actions.get((state, "exit"), ()), Assign(name, Const(0)))
                 for number, transition in enumerate(chart.incoming[state], 1):
                     effect = (*self.system.effect(transition), Assign(name, Const(number)))
                     actions[transition], owners[transition] = effect, chart
