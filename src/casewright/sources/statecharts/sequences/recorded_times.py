@@ -94,8 +94,8 @@ class TimeColumn:
         if is_serial and not self.is_wait and 0 < numbers[-1] - numbers[0] < min(durations) / 100:
             message = "these times may be seconds, or the days of a spreadsheet"
             raise refusal("ambiguous", message, place, "put [s] or [d] in the heading")
-        fits = any(abs(gap - length) <= length / 5 for gap in gaps for length in durations)
-        is_long = Fraction(max(gaps)) >= max(Fraction(50), 500 * Fraction(min(durations)))
+        fits = any(4 * length <= 5 * gap <= 6 * length for gap in gaps for length in durations)
+        is_long = max(gaps) >= 50 and max(gaps) >= 500 * min(durations)
         if is_long and not fits and all(number % 1 == 0 for number in numbers):
             message = "these times may be seconds, or milliseconds"
             raise refusal("ambiguous", message, place, "put [s] or [ms] in the heading")
