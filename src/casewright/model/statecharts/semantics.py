@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from casewright.core.expressions import Expr
+from casewright.core.expressions import Expr, names_in
 from casewright.core.printing import show
 from casewright.core.types import ClosedScalar, Enumeration, Number, Type
 from casewright.core.values import Inputs, Numeric, Value, is_number, show_value
@@ -192,6 +192,20 @@ def expressions_in(actions: Iterable[Action]) -> list[Expr]:
     """The values that the actions assign, and the tests that they make."""
     reading = (action for action in flattened(actions) if isinstance(action, Assign | If))
     return [action.value if isinstance(action, Assign) else action.test for action in reading]
+
+
+def is_read_after_write(name: str, actions: Iterable[Action]) -> bool:
+    """Whether some way through the actions assigns a variable and then reads it."""
+    is_written = False
+    for action in actions:
+        if is_written and name in names_in(*expressions_in([action])):
+            return True
+        if isinstance(action, If) and any(
+            is_read_after_write(name, part) for part in (action.then, action.otherwise)
+        ):
+            return True
+        is_written |= any(isinstance(a, Assign) and a.variable == name for a in flattened([action]))
+    return False
 
 
 def stored_value(value: Value | None, declared: Type) -> Value | None:

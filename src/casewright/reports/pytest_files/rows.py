@@ -4,8 +4,6 @@ from collections.abc import Container, Iterator
 from fractions import Fraction
 
 from casewright.core.diagnostics import refusal
-from casewright.core.machine.numbers import FLOAT32, MachineFloat
-from casewright.core.types import Enumeration, Number, Type
 from casewright.core.values import (
     FloatSpecial,
     MapValue,
@@ -20,6 +18,7 @@ from casewright.model.result import Result
 from casewright.model.suites import Case, Suite
 from casewright.reports import python_printer
 from casewright.reports.json.results import as_json
+from casewright.reports.pytest_files.singles import single_names, widened
 from casewright.reports.python_printer import Bracketed
 from casewright.reports.text_escaping import encode_lines, inert
 
@@ -70,18 +69,8 @@ def _literal(value: Value) -> str:
 
 def _row(case: Case, singles: Container[str]) -> list[str]:
     """The arguments of a case's `pytest.param`. The `singles` are widened to doubles."""
-    inputs = (
-        repr(FLOAT32.nearest(value))
-        if name in singles and isinstance(value, Fraction)
-        else _literal(value)
-        for name, value in case.inputs.items()
-    )
+    inputs = (_literal(widened(v) if name in singles else v) for name, v in case.inputs.items())
     return [*inputs, _literal(case.expected["outcome"]), f"id={_literal(case.id)}"]
-
-
-def _is_single(declared: Type) -> bool:
-    machine = declared.machine if isinstance(declared, Number | Enumeration) else None
-    return isinstance(machine, MachineFloat) and machine.bits == FLOAT32.bits
 
 
 def _test(suite: Suite, test: str, call: str) -> Iterator[str]:
@@ -93,7 +82,7 @@ def _test(suite: Suite, test: str, call: str) -> Iterator[str]:
     yield from (f"# {inert(note)}" for note in suite.notes)
     if units := [f"{name} in {unit}" for name, unit in decision.units.items()]:
         yield f"# Units: {inert(', '.join(units))}."
-    if singles := [variable.name for variable in decision.variables if _is_single(variable.type)]:
+    if singles := single_names(decision):
         yield f"# Floats of 32 bits, with all their digits: {inert(', '.join(singles))}."
     names = Bracketed("[", [*map(_literal, local), '"expected"'], "]")
     yield from python_printer.parametrize(names, (_row(case, singles) for case in suite.cases))

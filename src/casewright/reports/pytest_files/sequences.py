@@ -1,6 +1,6 @@
 """Sequences as a pytest file that drives an adapter, and needs nothing else."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from importlib import resources
 from string import Template
 
@@ -9,14 +9,18 @@ from casewright.core.version import VERSION
 from casewright.model.result import Result
 from casewright.model.test_steps import Observation, SequenceStep
 from casewright.reports.json.results import as_json
+from casewright.reports.pytest_files.singles import single_names, widened
 from casewright.reports.python_printer import Bracketed, Code, between, laid_out, literal
 from casewright.reports.sequence_tables import distinct
 
 
 def render_sequences(result: Result, against: str) -> bytes:
     module, _, maker = against.partition(":")
+    singles = {name for suite in result.suites for name in single_names(suite.decision)}
     cases = (
-        between(f"{literal(case.id)}: ", Bracketed("[", [*map(_step, case.steps)], "]"))
+        between(
+            f"{literal(case.id)}: ", Bracketed("[", [_step(s, singles) for s in case.steps], "]")
+        )
         for _, case in distinct(result.suites)
     )
     parts = {
@@ -59,9 +63,10 @@ def _observation(seen: Observation) -> Code:
     return _dictionary(parts)
 
 
-def _step(step: SequenceStep) -> Code:
+def _step(step: SequenceStep, singles: Container[str]) -> Code:
+    inputs = {name: widened(v) if name in singles else v for name, v in step.inputs.items()}
     outcomes = map(_observation, step.outcomes)
-    return Bracketed("(", [_action(step), _values(step.inputs), *outcomes], ")")
+    return Bracketed("(", [_action(step), _values(inputs), *outcomes], ")")
 
 
 def _action(step: SequenceStep) -> Code:

@@ -121,7 +121,7 @@ CHOICE = "state c <<choice>> ;; [*] --> a ;; c --> a : [f()] ;; c --> b : [else]
     ("body", "expected"),
     [
         (f"{CHOICE} ;; a --> c : e [f()]", ["f()"]),
-        (f"{CHOICE} ;; a --> c : e [f()] / n = 1", ["f()"]),
+        (f"{CHOICE} ;; a --> c : e [f()] / n = 1", ["f()", "f()#2"]),
         (f"{CHOICE} ;; a --> c : e [f()] / drain()", ["f()", "f()#2"]),
         (f"{CHOICE} ;; a --> c : e [f()] ;; a : exit / drain()", ["f()", "f()#2"]),
         (f"{CHOICE} ;; a --> c : e / drain()", ["f()"]),

@@ -27,7 +27,7 @@ from casewright.core.syntax.c_operators import is_mask_name
 from casewright.core.syntax.tokens import Token, fold_lookalikes
 from casewright.core.types import Number
 from casewright.core.values import is_number
-from casewright.sources.statecharts.action_language.names import words_in
+from casewright.sources.statecharts.action_language.names import without_strings, words_in
 from casewright.sources.statecharts.readers import labels
 
 BIT_OPERATORS = ("&", "|", "^", "~", "<<", ">>")
@@ -46,6 +46,7 @@ _REWRITES = [
     (re.compile(r"(?<=\s)(eq|ne|lt|le|gt|ge)(?=\s)"), lambda match: _WORDS[match[0]]),
 ]
 _SUFFIXES = re.compile(r"\b([0-9]+\.[0-9]*)[fF]\b|\b([0-9]+)[uUlL]+\b")
+_CONNECTIVE = re.compile(r"&&|\|\||\s(?:and|or|AND|OR)\s")
 _COMPOUND = {f"{sign}=": sign for sign in (*"+-*/%&|^", "<<", ">>")}
 _RELATIONS = ("==", "!=", "<", "<=", ">", ">=")
 _NOT_C = re.compile(r"""["'`]|//|\b0[0-9]+\.|(?i:\b(?:and|or|not|xor|in)\b)""")
@@ -63,8 +64,12 @@ class LabelScope:
     """The lengths of each array, whose elements are variables such as `buf[0]`."""
     assigned: Set[str] = frozenset()
     """The names that some action seems to assign."""
-    ordered: Set[str] = frozenset()
-    """The names that some guard compares by size."""
+    numeric: Set[str] = frozenset()
+    """The names that some guard compares by size, or that some action counts."""
+
+    def is_number(self, name: str) -> bool:
+        """Whether a name is a number by its declaration, or by its use in some label."""
+        return name in self.numeric or isinstance(self.names.types.get(name), Number)
 
 
 def normalised(text: str) -> str:
@@ -80,16 +85,17 @@ def parse_expression(text: str, scope: LabelScope, *, assigns: bool = False) -> 
 
     `=` compares, unless the text is a statement that `assigns`.
     """
-    bare = _QUOTED.sub("", text)
+    bare = without_strings(text)
     is_c = assigns or not is_in_words(text, scope) or _ONLY_C.search(bare)
     in_c = _as_c(text, scope, assigns) if is_c else None
     if assigns or (in_c and not _is_textbook(in_c, scope)):
         return in_c
-    with suppress(InputError):
-        if in_c or not re.search(r"\+\+|--(?!>)", bare):
-            expr = parse(
-                SourceText(_SUFFIXES.sub(r"\1\2", text)), flags=None if in_c else frozenset()
-            )
+    # The predicate syntax has no suffixes, so a guard that has some is read part by part.
+    needs_c = _SUFFIXES.search(bare) and (in_c or _CONNECTIVE.search(bare))
+    if not needs_c and (in_c or not re.search(r"\+\+|--(?!>)", bare)):
+        with suppress(InputError):
+            source = SourceText(_SUFFIXES.sub(r"\1\2", text))
+            expr = parse(source, flags=None if in_c else frozenset())
             return exp.rewritten(expr, lambda node: _constant(node, scope))
     if is_c and not in_c:  # As in `(flags & 4) = 0`.
         in_c = _as_c(LONE_EQUALS.sub("==", text), scope, assigns)
@@ -131,7 +137,7 @@ def _constant(node: Expr, scope: LabelScope) -> Expr | None:
 
 
 def _with_plain_literals(expr: Expr, target: Target) -> Expr:
-    """The tree with each literal as one constant, which knows any unusual type."""
+    """The tree with each literal as one `Const`, typed unless it is an `int` or a `double`."""
     match expr := exp.with_children(
         expr, [_with_plain_literals(c, target) for c in exp.children(expr)]
     ):
@@ -172,7 +178,7 @@ def _has_number(operation: Apply, scope: LabelScope) -> bool:
             )
         name, is_masking = operand.name, is_second and operation.name == "&"
         is_constant = is_masking and len(name) > 1 and name.isupper() and not _is_upper(first)
-        return isinstance(scope.names.types.get(name), Number) or is_mask_name(name) or is_constant
+        return scope.is_number(name) or is_mask_name(name) or is_constant
 
     first = operation.arguments[0]
     return any(
@@ -214,7 +220,7 @@ class _LabelParser(CParser):
     def _store(
         self, target: Expr, sign: str | None, value: Expr, *, is_postfix: bool = False
     ) -> Expr:
-        """The node that assigns `value`, or applies `sign` with it. Its detail has the rest."""
+        """The node for `target = value`; or with a `sign` such as `+`, for `target += value`."""
         if not (isinstance(target, Var) or (isinstance(target, Apply) and target.name == "index")):
             raise self.source.error(target.span, "syntax", "this cannot be assigned")
         return Apply("store", (target, value), (cast(OperatorName | None, sign), is_postfix))

@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import Literal
 
 from casewright.core.expressions import Expr, Gate, Not, Var
-from casewright.core.types import Number
 from casewright.sources.statecharts.action_language.expressions import (
     LabelScope,
     normalised,
@@ -45,9 +44,7 @@ def _turned_round(condition: str, scope: LabelScope) -> str:
         return condition
     left, sign, right = match.groups()
     has_number = any(
-        word[0].isdigit()
-        or word in scope.ordered
-        or isinstance(scope.names.types.get(word), Number)
+        word[0].isdigit() or scope.is_number(word)
         for word in re.findall(r"[\w.]+", re.sub(r"(?<=\w)[(\[].*?[)\]]", "", f"{left} {right}"))
     )
     return f"{left}{sign}={right}" if has_number or sign == "<" else condition

@@ -1,7 +1,7 @@
 """Types the conditions and assignments of labels, and writes their arithmetic out."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fractions import Fraction
 from typing import Literal
@@ -13,10 +13,10 @@ from casewright.core.machine.arithmetic import Operand, exact_if_literal
 from casewright.core.machine.lowering import CLowering
 from casewright.core.machine.numbers import Conversion, MachineFloat, MachineInteger, Target
 from casewright.core.operators import OperatorName
+from casewright.core.printing import show
 from casewright.core.typecheck.checker import check
 from casewright.core.types import Boolean, Enumeration, Number, Type
-from casewright.core.values import is_number
-from casewright.model.statecharts.semantics import Action, Assign, If
+from casewright.model.statecharts.semantics import Action, Assign, If, Stop
 from casewright.sources.statecharts.action_language.expressions import BIT_OPERATORS
 
 Language = Literal["c", "javascript"]
@@ -32,7 +32,7 @@ class CLabelTypes(CLowering):
         self._has_exact_decimals = False
 
     def condition(self, expr: Expr) -> Expr:
-        """The typed condition. Raises `InputError`."""
+        """The typed form of a test that has no connective at its top. Raises `InputError`."""
         if isinstance(expr, Compare) and (choice := self._choice_of_names(expr)):
             side = "left" if choice is expr.left else "right"
             then, otherwise = (replace(expr, **{side: way}) for way in exp.children(choice)[1:])  # type: ignore[arg-type]
@@ -70,13 +70,13 @@ class CLabelTypes(CLowering):
         if isinstance(declared, Boolean):
             with suppress(InputError):
                 if isinstance(value, Var | Const):  # Such as `on`, or 1.
-                    return Assign(
-                        name,
-                        exp.children(check(Compare("=", Var(name), value), _NO_TEXT, self.types))[
-                            1
-                        ],
-                    )
+                    return Assign(name, self._equated(name, value)[1])
             return Assign(name, self._strict(value))
+        if isinstance(declared, Number) and self._would_round(value, declared):
+            why = (
+                f"how `{name} = {show(value, 'c')}` rounds in a {declared.machine} is not modelled"
+            )
+            return Stop("unmodelled", f"{why}; to calculate exactly, declare `{name}` as real")
         if isinstance(declared, Number) or (isinstance(declared, Enumeration) and declared.numeric):
             return Assign(name, self._stored(value, declared))
         if isinstance(value, Conditional):
@@ -84,32 +84,65 @@ class CLabelTypes(CLowering):
                 (self.assignment(name, way),) for way in (value.then, value.otherwise)
             )
             return If(self.truth(value.test), then, otherwise)
-        target, typed = exp.children(check(Compare("=", Var(name), value), _NO_TEXT, self.types))
+        target, typed = self._equated(name, value)
         if target != Var(name):
             raise self.error(value, f"'{name}' has no such value")
         return Assign(name, typed)
 
+    def _equated(self, name: str, value: Expr) -> tuple[Expr, ...]:
+        """A variable and a value, as the predicate syntax types them in `name = value`."""
+        return exp.children(check(Compare("=", Var(name), value), _NO_TEXT, self.types))
+
+    def _would_round(self, value: Expr, declared: Number) -> bool:
+        """Whether a float would hold something else than the exact value, or its nearest float."""
+        if not isinstance(declared.machine, MachineFloat) or _is_binary(declared):
+            return False
+        if isinstance(value, Conditional):
+            return any(self._would_round(way, declared) for way in (value.then, value.otherwise))
+        if isinstance(value, Var):
+            machine = getattr(self.types.get(value.name), "machine", None)
+        elif isinstance(value, Const):
+            machine = value.machine
+        else:
+            return True
+        return isinstance(machine, MachineFloat) and machine.bits < declared.machine.bits
+
     def _stored(self, value: Expr, declared: Number | Enumeration) -> Expr:
         """The number as C converts it for a variable. A range is checked when it is stored."""
-        is_real = not getattr(declared, "integral", False)
-        self._has_exact_decimals = is_real
+        if not (isinstance(declared, Number) and declared.integral):
+            with self._decimals(exact=True):
+                return self.number(value).expr
+        if isinstance(value, Const) and isinstance(value.value, Fraction):
+            value = Const(int(value.value))
+        number = self.number(value)
+        if isinstance(number.kind, MachineFloat):
+            number = self.converted(number, Conversion(declared.machine or _INT64))
+        if not (declared.machine and number.is_integer):
+            return number.expr
+        return self._folded(self.converted(number, Conversion(declared.machine)), value).expr
+
+    def _variable(self, written: Var, declared: Type | None) -> Operand:
+        operand = super()._variable(written, declared)
+        is_exact = self._has_exact_decimals and isinstance(operand.kind, MachineFloat)
+        return Operand(written, "real") if is_exact else operand
+
+    def converted(self, operand: Operand, conversion: Conversion) -> Operand:
+        if self._has_exact_decimals and isinstance(conversion.type, MachineFloat):
+            return Operand(operand.expr, "real")
+        return super().converted(operand, conversion)
+
+    def _strict(self, expr: Expr) -> Expr:
+        with self._decimals(exact=False):
+            return super()._strict(expr)
+
+    @contextmanager
+    def _decimals(self, *, exact: bool) -> Iterator[None]:
+        """Within the block, floats are exact reals, as in a value for a real; or are those of C."""
+        before, self._has_exact_decimals = self._has_exact_decimals, exact
         try:
-            number = self.number(value)
+            yield
         finally:
-            self._has_exact_decimals = False
-        machine = declared.machine if isinstance(declared, Number) else None
-        if isinstance(number.kind, MachineFloat) or (machine and not number.is_integer):
-            if isinstance(value, Const) and is_number(value.value):
-                number = self.number(Const(int(value.value)))
-            elif isinstance(number.kind, MachineFloat):
-                number = self.converted(number, Conversion(machine or _INT64))
-            else:
-                return number.expr
-        return (
-            self._folded(self.converted(number, Conversion(machine)), value).expr
-            if machine
-            else number.expr
-        )
+            self._has_exact_decimals = before
 
     def _constant(self, written: Const, value: int | Fraction) -> Operand:
         if self._has_exact_decimals and isinstance(value, Fraction):
@@ -143,8 +176,20 @@ class CLabelTypes(CLowering):
         return replace(literal, kind="integer") if literal.is_integer else literal
 
 
+def _is_binary(declared: Number) -> bool:
+    """Whether a float has a step such as 0.5, so that each of its values is held exactly."""
+    step, origin = declared.step, declared.origin
+    return step is not None and all(n.denominator.bit_count() == 1 for n in (step, origin))
+
+
 class JavaScriptLabelTypes(CLabelTypes):
     """Types labels as JavaScript, in which `/` leaves a fraction, and only bits have a size."""
+
+    def assignment(self, name: str, value: Expr) -> Action:
+        for gate in (node for node in _results(value) if isinstance(node, Gate)):
+            if not all(map(self.is_truth, gate.operands)):
+                raise self.error(gate, "'&&' and '||' give an operand, and no truth value")
+        return super().assignment(name, value)
 
     def _constant(self, written: Const, value: int | Fraction) -> Operand:
         if isinstance(value, Fraction):
@@ -176,6 +221,14 @@ class JavaScriptLabelTypes(CLabelTypes):
         if name == "%" and not all(operand.is_integer for operand in exact):
             raise self.error(written, "'%' is read only on integers")
         return CLowering.operation(self, written, name, exact)
+
+
+def _results(expr: Expr) -> Iterator[Expr]:
+    """An expression, and the parts whose values, and not only whose truth, it uses."""
+    yield expr
+    if isinstance(expr, Apply | Conditional):
+        for part in exp.children(expr)[isinstance(expr, Conditional) :]:
+            yield from _results(part)
 
 
 def label_types(language: Language, types: Mapping[str, Type], target: Target) -> CLabelTypes:

@@ -2,11 +2,15 @@
 
 import re
 
+from casewright.sources.statecharts.readers.labels import outside_brackets
+
 VARIABLE = r"[^\W\d][\w.]*"
+PLACE = rf"{VARIABLE}(?:\[[^\]]*\][\w.]*)*"
+"""What can be assigned: a variable, a member or an element."""
 _PLAIN = re.compile(rf"{VARIABLE}(\[[0-9]+\][\w.]*)*")
 _STATE_TEST = re.compile(r"""IN_STATE\(["'`]?(.*?)["'`]?\)""")
 _READING = re.compile(r"(?s)(.+)#([0-9]+)")
-_CALL = re.compile(rf"(?s){VARIABLE}\(.*\)[\w.]*")
+_PATH = re.compile(r"[^\W\d][\w.(\[]*")
 
 
 def state_tested(name: str) -> str | None:
@@ -19,8 +23,15 @@ def is_unknown(name: str) -> bool:
     return not _PLAIN.fullmatch(name)
 
 
-def is_call(name: str) -> bool:
-    return _CALL.fullmatch(first_reading(name)) is not None
+def is_path(name: str) -> bool:
+    """Whether it is a name with any members, subscripts and arguments, and so no prose."""
+    outside = "".join(character for _, character in outside_brackets(first_reading(name)))
+    return _PATH.fullmatch(outside) is not None
+
+
+def containers(name: str) -> list[str]:
+    """The structures and arrays that a variable is part of: `a` and `a.b` for `a.b[0]`."""
+    return [name[: step.start()] for step in re.finditer(r"[.\[]", name)]
 
 
 def is_read_anew(name: str) -> bool:
@@ -38,6 +49,10 @@ def first_reading(name: str) -> str:
     return match[1] if (match := _READING.fullmatch(name)) else name
 
 
+def without_strings(text: str) -> str:
+    return re.sub(r""""[^"]*"|'[^']*'""", "", text)
+
+
 def words_in(text: str) -> list[str]:
     """The names that stand in a text outside its strings."""
-    return re.findall(rf"(?<![^\W\d])(?<!\.){VARIABLE}", re.sub(r""""[^"]*"|'[^']*'""", "", text))
+    return re.findall(rf"(?<![^\W\d])(?<!\.){VARIABLE}", without_strings(text))

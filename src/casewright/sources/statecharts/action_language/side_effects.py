@@ -1,7 +1,7 @@
 """Separates what an expression changes, and what it needs to be defined, from its value."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
@@ -51,15 +51,16 @@ class PureExpression:
             change(self.value), rewritten_actions(self.effects, change), (*needs,)
         )
 
-    def checked(self, *actions: Action) -> tuple[Action, ...]:
-        """The actions, which run only if the requirements are met."""
-        for condition, stop in reversed(self.requirements):
-            actions = (stop,) if condition == exp.FALSE else (If(condition, actions, (stop,)),)
-        return actions
+
+def checked(requirements: Iterable[Requirement], *actions: Action) -> tuple[Action, ...]:
+    """The actions, which run only if the requirements are met."""
+    for condition, stop in reversed([*requirements]):
+        actions = (stop,) if condition == exp.FALSE else (If(condition, actions, (stop,)),)
+    return actions
 
 
 def without_side_effects(expr: Expr, scope: LabelScope) -> PureExpression:
-    """The expression taken apart. One whose changes depend on each other always stops."""
+    """An expression's value, effects and requirements. If their order is in doubt, it stops."""
     separator = _Separator(scope)
     value = separator.value(expr, TRUE)
     try:
@@ -78,7 +79,7 @@ def without_side_effects(expr: Expr, scope: LabelScope) -> PureExpression:
 def assignment_of(name: str, value: Expr, scope: LabelScope) -> tuple[Action, ...]:
     """The actions that give a variable the value of an expression, which may change others."""
     pure = without_side_effects(Apply("store", (Var(name), value), (None, False)), scope)
-    return pure.checked(*pure.effects)
+    return checked(pure.requirements, *pure.effects)
 
 
 class _Write(NamedTuple):
@@ -89,6 +90,8 @@ class _Write(NamedTuple):
 
 @dataclass(slots=True)
 class _Separator:
+    """Evaluates an expression symbolically from left to right, and records what it assigns."""
+
     scope: LabelScope
     requirements: list[Requirement] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
@@ -152,7 +155,7 @@ class _Separator:
         ]
 
     def _read(self, place: Elements) -> Expr:
-        """A choice among the elements, halved at each step so that it stays shallow."""
+        """The value at a place, as a balanced tree of choices among its elements."""
         if len(place) == 1:
             return self._current.get(place[0][1], Var(place[0][1]))
         low, high = place[: len(place) // 2], place[len(place) // 2 :]
@@ -179,7 +182,7 @@ class _Separator:
         return value
 
     def effects(self) -> Iterator[Action]:
-        """The changes, such that none spoils what a later one reads. Raises `CycleError`."""
+        """The assignments, each before any that changes what it reads. Raises `CycleError`."""
         reads = [
             {*exp.names_in(write.value, write.when, *(test for test, _ in write.place))}
             for write in self._writes

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from itertools import chain
 
@@ -15,7 +16,7 @@ from casewright.core import limits
 from casewright.core.diagnostics import Span
 from casewright.core.expressions import Apply, Expr, Var
 from casewright.core.machine.c_types import type_named
-from casewright.core.machine.numbers import Conversion, MachineInteger
+from casewright.core.machine.numbers import Conversion, MachineInteger, Target
 from casewright.model.statecharts.semantics import (
     Action,
     Assign,
@@ -36,20 +37,34 @@ from casewright.sources.statecharts.action_language.expressions import (
     parse_expression,
 )
 from casewright.sources.statecharts.action_language.guards import parse_guard
-from casewright.sources.statecharts.action_language.names import VARIABLE
-from casewright.sources.statecharts.action_language.side_effects import without_side_effects
+from casewright.sources.statecharts.action_language.names import PLACE, VARIABLE
+from casewright.sources.statecharts.action_language.side_effects import (
+    checked,
+    without_side_effects,
+)
 from casewright.sources.statecharts.readers import labels
-from casewright.sources.statecharts.readers.labels import outside_brackets
+from casewright.sources.statecharts.readers.labels import closing_bracket, outside_brackets
 
-_PLACE = rf"{VARIABLE}(?:\[[^\]]*\][\w.]*)*"
-_LOCAL = re.compile(rf"((?:\w+ ){{1,3}})(?={VARIABLE} ?=(?!=))")
-_ASSIGNMENT = re.compile(rf"({_PLACE}) ?([-+*/%]?)=(?!=)(.+)")
-_WRITTEN = re.compile(
-    rf"(?<![\w.])({_PLACE})\s*(?:(?:[-+*/%&|^:]|<<|>>)?=(?!=)|\+\+|--)"
-    rf"|(?:\+\+|--|[(,]\s*&)({_PLACE})"
+_DECLARATION = rf"((?:\w+ ){{1,3}})(?=({VARIABLE}) ?=(?!=))"
+_UNTYPED = ("var", "let", "const", "auto", "bool", "set")
+"""The words that can stand before an assignment, and convert nothing."""
+_ASSIGNMENT = re.compile(rf"({PLACE}) ?([-+*/%]?)=(?!=)(.+)")
+_SELF_ASSIGNMENT = re.compile(rf"({PLACE}) *= *\1")
+_BROKEN_LINE = re.compile(
+    r"(?:(?<=\s[-+*/%&|^?:=])|(?<=\s(?:&&|\|\||<<|>>)))[ \t]*\n"
+    r"|\n\s*(?:[-+*/%&|^?:]|&&|\|\||<<|>>) "
+)
+"""A new line beside an operator."""
+_AND_THEN = re.compile(
+    rf"({PLACE} ?:?[-+]?= ?(?:[0-9.]+|true|false|[\w. ]+[-+*/][-+*/\w. ]+?)) (?:and|AND) (.+)"
+)
+"""An assignment of a number, after which `and` joins statements and no truth values."""
+_FLOOR_DIVISION = re.compile(r"// *(?:[0-9(]|(\w+))")
+_STEP = re.compile(
+    rf"(?:\+\+|--)(?P<before>{VARIABLE})|(?<![\w.*>])(?P<after>{VARIABLE})(?:\+\+|--)"
 )
 _CALL = re.compile(r"\^?[\w.]+(\s*\(.*\))?")
-_SEND = re.compile(r"(?is)(?:\^\s*|(send|raise)\s+)(.+)|(send|raise)\s*\(\s*([^(),]+?)\s*\)")
+_SEND = re.compile(r"(?is)(?:\^\s*|(send|raise)\s+)(.+)|(send|raise)\s*\(\s*([^(),&\[+]+?)\s*\)")
 _UNMODELLED = re.compile(r'(?s)__unmodelled\("(.*)"\)')
 _DELAYED_SEND = re.compile(r'__delay\("(.+)", "(.*)", (&?)"(.*)"\)')
 _CANCEL = re.compile(r'__cancel\((?:"(.+)")?\)')
@@ -63,6 +78,7 @@ _BRANCHING = re.compile(r"(?is)(if|while|for|foreach|else)\b(?!\s*=|\.|->)|switc
 _NOT_AS_IN_C = re.compile(
     r"(?is)\s*(then\b|do\b|:)|.*(?<![.^])(?<!send )\b(end ?if|fi)\b|.*[;\n]\s*end\s*([;\n]|$)"
 )
+"""What follows the brackets of an `if` that is written with `then`, a colon or `end`."""
 _END = re.compile(r"(?i)(?<![.^])(?<!send )(?<!raise )\b(end\s?(if|while|for)?|fi)\s*(?=[;\n]|$)")
 _NOTHING = re.compile(r"(?i)\(?(no-?op|none|nil|nothing|-)\)?")
 _NEXT_SEND = re.compile(r"\s\^\w+")
@@ -101,20 +117,17 @@ def statements_in(text: str) -> list[str]:
     ]
 
 
-def assigned_names(text: str) -> list[str]:
-    """The variables that an action which is not understood may change."""
-    code = re.sub(r""""[^"]*"|'[^']*'""", "", normalised(text))
-    return [before or after for before, after in _WRITTEN.findall(code)]
+def declared_integers(text: str, target: Target) -> Iterator[tuple[str, MachineInteger]]:
+    """The name and type in each statement such as `uint8_t n = 0`, unless it is a plain `int`."""
+    for words, name in re.findall(rf"(?m)(?:^|[;{{])\s*{_DECLARATION}", text):
+        kind = type_named(words, target)
+        if isinstance(kind, MachineInteger) and kind != target.signed_int:
+            yield name, kind
 
 
 def is_branching(text: str) -> bool:
     """Whether an action that is not understood is a loop, or depends on a condition."""
     return _BRANCHING.match(text) is not None
-
-
-def _closing(text: str) -> int:
-    """The position after the bracket that closes the one with which the text begins."""
-    return next((index for index, _ in outside_brackets(text) if index), len(text))
 
 
 class _StatementParser:
@@ -134,7 +147,7 @@ class _StatementParser:
     def _statement(self, text: str, depth: int) -> tuple[tuple[Action, ...], str]:
         """The actions of the first statement, and the text after it."""
         if depth < limits.DIAGRAM_NESTING:
-            if text.startswith("{") and text[: (end := _closing(text))].endswith("}"):
+            if text.startswith("{") and text[: (end := closing_bracket(text))].endswith("}"):
                 return (*self.block(text[1 : end - 1], depth + 1),), text[end:]
             if (keyword := _IF.match(text)) and (parsed := self._if(text[keyword.end() :], depth)):
                 return parsed
@@ -148,16 +161,21 @@ class _StatementParser:
         if is_branching(text[:end]):
             end = _end_of_block(text, end)
             return (Output(labels.one_line(text[:end].replace("\n", "; "))),), text[end:]
-        parts = self._split_at_commas(labels.one_line(text[:end]))
+        parts = self._listed(labels.one_line(text[:end]))
         return (*chain.from_iterable(map(self._simple, parts)),), text[end:]
 
     def _end_of_simple(self, text: str) -> int:
         """Where a statement ends: at `;`, at a new line, or at a `^m` that is no exclusive or."""
         for index, character in outside_brackets(text):
-            if character in ";\n":
+            if character == ";":
                 return index
-            if (send := _NEXT_SEND.match(text, index)) and not (
-                self._is_declared(send[0][2:]) and "=" in text[:index]
+            if character == "\n":
+                goes_on = _ASSIGNMENT.match(text) and _BROKEN_LINE.match(text, index)
+                if not goes_on:
+                    return index
+            elif (send := _NEXT_SEND.match(text, index)) and not (
+                _SELF_ASSIGNMENT.fullmatch(text, 0, index)
+                or (self._is_declared(send[0][2:]) and "=" in text[:index])
             ):
                 return index
         return len(text)
@@ -173,7 +191,7 @@ class _StatementParser:
 
     def _if(self, text: str, depth: int) -> tuple[tuple[Action, ...], str] | None:
         """C's `if`, from its bracket on; or None if it is written otherwise."""
-        end = _closing(text)
+        end = closing_bracket(text)
         rest = text[end:].lstrip()
         if not rest.startswith("{") and (
             not rest or _NOT_AS_IN_C.match(rest) or rest[0] in "&|<>=!"
@@ -191,8 +209,8 @@ class _StatementParser:
     ) -> Callable[[tuple[Action, ...], tuple[Action, ...]], tuple[Action, ...]]:
         """A function from the two branches to the actions that choose between them."""
         test = parse_guard(text, self._scope).rewritten(self._numbering())
-        return lambda then, otherwise: test.checked(
-            If(test.value, test.effects + then, test.effects + otherwise)
+        return lambda then, otherwise: checked(
+            test.requirements, If(test.value, test.effects + then, test.effects + otherwise)
         )
 
     def _numbering(self) -> Callable[[Expr], Expr]:
@@ -209,13 +227,14 @@ class _StatementParser:
 
         return lambda expr: exp.rewritten(expr, rename)
 
-    def _split_at_commas(self, statement: str) -> list[str]:
-        """The parts between its commas if all are code. Prose stays whole."""
+    def _listed(self, statement: str) -> list[str]:
+        """The statements that commas or `and` join. Prose with commas stays whole."""
+        first = []
+        while both := _AND_THEN.fullmatch(statement):
+            first.append(both[1])
+            statement = both[2]
         parts = labels.split_top_level(statement, ",")
-        if len(parts) < 2:
-            return [statement]
-        is_code = (_CALL.fullmatch(p) or _SEND.fullmatch(p) or self._assignment(p) for p in parts)
-        return parts if all(is_code) else [statement]
+        return first + (parts if parts[1:] and all(map(self._is_code, parts)) else [statement])
 
     def _simple(self, text: str) -> tuple[Action, ...]:
         if not text or _NOTHING.fullmatch(text):
@@ -231,26 +250,62 @@ class _StatementParser:
         if sent := _SEND.fullmatch(text):
             is_raised = (sent[1] or sent[3] or "").lower() == "raise"
             return (Send(sent[2] or sent[4], (), is_raised=is_raised),)
-        return (Output(text),)
+        return self._conditional(text) or self._call(text)
+
+    def _call(self, text: str) -> tuple[Action, ...]:
+        """An output. For `put(buf[n++])`, it is `put(buf[n])` and then `n++`."""
+        steps = [*_STEP.finditer(text)] if _CALL.fullmatch(text) else []
+        words, code = names.words_in(text), names.without_strings(text)
+        is_certain = len(steps) == len(_STEP.findall(code)) and not re.search(r"[?&|]", code)
+        if not (steps and is_certain and all(words.count(s[0].strip("+-")) == 1 for s in steps)):
+            return (Output(text),)
+        output = Output(_STEP.sub(r"\g<before>\g<after>", text))
+        before = (self._assignment(step[0]) for step in steps if step["before"])
+        after = (self._assignment(step[0]) for step in steps if step["after"])
+        return (*chain(*before), output, *chain(*after))
+
+    def _conditional(self, text: str) -> tuple[Action, ...]:
+        """The actions of a statement `test ? this() : that()`, or none if it is no such."""
+        parts = labels.split_top_level(text, "?:") if "?" in text else []
+        if len(parts) != 3 or not all(map(self._is_code, parts[1:])):
+            return ()
+        if not parse_expression(normalised(parts[0]), self._scope) or _ASSIGNMENT.match(text):
+            return ()
+        return self._test(parts[0])(self._simple(parts[1]), self._simple(parts[2]))
+
+    def _is_code(self, text: str) -> bool:
+        return bool(_CALL.fullmatch(text) or _SEND.fullmatch(text) or self._assignment(text))
 
     def _assignment(self, text: str) -> tuple[Action, ...]:
         """The changes that a statement makes, or none if it is no assignment that can be read."""
-        if not re.search(r"=|\+\+|--", text):
+        if not re.search(r"=|\+\+|--", text) or self._divides_as_python(text):
             return ()
         plain, kind = normalised(text).replace(":=", "="), None
-        if local := _LOCAL.match(plain):
+        if (local := re.match(_DECLARATION, plain)) and "static" not in local[1].split():
             kind = type_named(local[1], self._scope.names.target)
-            if kind or local[1].split()[-1] in ("var", "let", "const", "auto", "bool"):
+            if kind or local[1].split()[-1].lower() in _UNTYPED:
                 plain = plain[local.end() :]
         expr = _in_words(plain, self._scope) or parse_expression(plain, self._scope, assigns=True)
         if not (isinstance(expr, Apply) and expr.name == "store"):
             return ()
-        if isinstance(kind, MachineInteger) and kind != self._scope.names.target.signed_int:
-            cast = Apply("convert", expr.arguments[1:], Conversion(kind, f"({kind}_t){{}}"))
-            expr = replace(expr, arguments=(expr.arguments[0], cast))
+        place, value = expr.arguments
+        has_fraction = any(isinstance(c, Fraction) for c in exp.constants_in(value))
+        if kind and (has_fraction or kind != self._scope.names.target.signed_int):
+            name = f"{kind}_t" if isinstance(kind, MachineInteger) else kind
+            cast = Apply("convert", (value,), Conversion(kind, f"({name}){{}}"))
+            expr = replace(expr, arguments=(place, cast))
         pure = without_side_effects(expr, self._scope)
         assigned = (a.variable for a in flattened(pure.effects) if isinstance(a, Assign))
-        return () if any(map(names.is_unknown, assigned)) else pure.checked(*pure.effects)
+        return (
+            ()
+            if any(map(names.is_unknown, assigned))
+            else checked(pure.requirements, *pure.effects)
+        )
+
+    def _divides_as_python(self, text: str) -> bool:
+        """Whether a `//` is followed by a divisor, and so starts no comment."""
+        match = _FLOOR_DIVISION.search(names.without_strings(text))
+        return bool(match and (not match[1] or self._is_declared(match[1])))
 
 
 def _in_words(statement: str, scope: LabelScope) -> Expr | None:

@@ -104,7 +104,7 @@ class GuardReader:
         system, event = self._system, occurrence.name
         if not occurrence.receiver:
             return {}
-        if declared := system.event_names.parameters.get(event):
+        if declared := system.parameters.get(event):
             return {name: variable for name, (variable, _) in declared.items()}
         transitions = system.charts[occurrence.receiver].transitions
         triggers = (text for t in transitions for text in t.label.triggers)

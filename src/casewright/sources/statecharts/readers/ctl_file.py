@@ -235,7 +235,7 @@ def _declare(
 
 
 def _closed_type(declarator: Declarator, place: Place, into: CtlDeclarations) -> ClosedScalar:
-    """The declared type. An `int` has the target's size, and a float is exact on its step."""
+    """The declared type. An `int` has the target's size, and a float is never NaN or infinite."""
     declared = declared_type(declarator, Dialect("c", "machine", into.target), into.typedefs)
     if declared == POINTER:
         return Boolean()
@@ -245,7 +245,7 @@ def _closed_type(declarator: Declarator, place: Place, into: CtlDeclarations) ->
     if not isinstance(declared, Number):
         return declared
     return (
-        on_machine(declared, into.target) if declared.integral else replace(declared, machine=None)
+        on_machine(declared, into.target) if declared.integral else replace(declared, finite=True)
     )
 
 

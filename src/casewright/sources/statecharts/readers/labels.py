@@ -14,7 +14,7 @@ _MARKUP = re.compile(
     r"|\*\*(?=\w)|(?<=\w)\*\*(?!\s*\d)",
     re.IGNORECASE,
 )
-_QUOTED = re.compile(r'"[^"]*"')
+_QUOTED = re.compile(r""""[^"]*"|'[][(){};,]'""")
 _COMMENT = re.compile(
     r'(?s)("[^"]*")|/\*.*?\*/|(?<=;) *+//[^\n]*'
     r"|(?<!\S)// *+[^\W\d]\w*+ ++(?!(?:and|or|if|else)\b|[^\n(\[)\]]*+[)\]])\w[^\n]*"
@@ -70,6 +70,11 @@ def outside_brackets(text: str) -> Iterator[tuple[int, str]]:
         if depth == 0:
             yield index, character
         depth = max(0, depth + (character in "([{") - (character in ")]}"))
+
+
+def closing_bracket(text: str) -> int:
+    """The position after the bracket that closes the one with which the text begins."""
+    return next((index for index, _ in outside_brackets(text) if index), len(text))
 
 
 def split_top_level(text: str, separators: str) -> list[str]:

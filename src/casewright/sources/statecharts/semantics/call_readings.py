@@ -1,28 +1,35 @@
 """Numbers the readings of each call, so that two which can differ within one step are two inputs.
 
-The guards that start a step share one reading, `adc()`. So does a choice, until an action has run
-that could change the result. Each call in an action is a reading of its own, such as `adc()#2`.
+The guards that start a step share one reading, `adc()`. So does a choice, unless an output or an
+assignment can come before it. Each call in an action is a reading of its own, such as `adc()#2`.
 """
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import TypeVar
 
 from casewright.core import expressions as exp
 from casewright.core.expressions import Expr, Var
-from casewright.model.statecharts.diagrams import HISTORIES, Transition, Vertex
+from casewright.model.statecharts.diagrams import Transition, Vertex, are_concurrent
 from casewright.model.statecharts.semantics import Action, Assign, Output, expressions_in, flattened
 from casewright.sources.statecharts.action_language import names
-from casewright.sources.statecharts.semantics.charts import STATE_KINDS, Chart, is_within
+from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.step_sites import (
+    READ_AFTER_ACTIONS,
+    Site,
+    are_compatible,
+    branches_at,
+    exit_sites,
+    sites_before,
+    sites_from,
+    with_junctions,
+)
 
-Site = Transition | tuple[Vertex, object] | Vertex
-"""An effect, a behaviour of a state, or the guards that leave a pseudostate."""
 S = TypeVar("S", bound=Site)
 Renaming = Callable[[Expr], Expr]
-_LATER_GUARDS = ("choice", "initial", *HISTORIES)
 
 
 class CallReadings:
@@ -45,13 +52,14 @@ class CallReadings:
         self._shared: set[tuple[Site, str]] = set()
         self._read_at: dict[Transition, Vertex] = {}
         for chart in self._charts:
-            for vertex in (vertex for vertex in chart.vertices if vertex.kind in _LATER_GUARDS):
-                branches = [*_through_junctions(vertex, chart)]
+            for vertex in (v for v in chart.vertices if v.kind in READ_AFTER_ACTIONS):
+                branches = [*branches_at(vertex, chart)]
                 self._read_at |= dict.fromkeys(branches, vertex)
                 calls = _unknowns(map(guards.__getitem__, branches))
-                changed = [call for call in calls if self._may_change(call, vertex, chart)]
-                readings[vertex] = changed
-                self._shared.update((vertex, call) for call in calls if call not in changed)
+                if calls and self._follows_action(vertex, chart):
+                    readings[vertex] = calls
+                else:
+                    self._shared.update((vertex, call) for call in calls)
         self._number({site: read for site, read in readings.items() if read})
 
     def of_guard(self, transition: Transition) -> Renaming:
@@ -95,43 +103,32 @@ class CallReadings:
         """Sets of the sites that one step may pass. A state stands for the guards that leave it."""
         start, steps = set[Site](), []
         for chart in self._charts:
-            entering = cache(lambda t, chart=chart: {*_sites_after(t, chart)})
+            onwards = cache(lambda t, chart=chart: {*sites_from(t, chart)})
             for region in chart.regions.get(None, ()):
                 for initial in chart.initial_transitions[region]:
-                    start |= {initial.source, *entering(initial)}
+                    start |= {initial.source, *onwards(initial)}
             first = [t for t in chart.transitions if t.source.kind == "state"]
             for transition in first:
-                step = {*_exits(transition, chart), *entering(transition)}
-                for other in (t for t in first if are_compatible(t.source, transition.source)):
-                    events = {*self._events[other]}
-                    if not events or not events.isdisjoint(self._events[transition]):
-                        read = (
-                            self._guards[t]
-                            for t in (other, *_through_junctions(other.target, chart, only=True))
-                        )
-                        self._shared.update((other.source, call) for call in _unknowns(read))
-                        step.add(other.source)
-                        if (
-                            other.source not in transition.source.lineage
-                            and transition.source not in other.source.lineage
-                        ):
-                            step |= {*_exits(other, chart), *entering(other)}
+                step = {*exit_sites(transition, chart), *onwards(transition)}
+                for other in (t for t in first if self._is_tried_with(t, transition)):
+                    guards = map(self._guards.__getitem__, with_junctions(other, chart))
+                    self._shared.update((other.source, call) for call in _unknowns(guards))
+                    step.add(other.source)
+                    if are_concurrent(other.source, transition.source):
+                        step |= {*exit_sites(other, chart), *onwards(other)}
                 steps.append(step)
         return [start, *steps]
 
-    def _may_change(self, call: str, vertex: Vertex, chart: Chart) -> bool:
-        """Whether an action before a pseudostate, in the same step, could change the result."""
-        arguments = {*names.words_in(call)}
-        for site in _sites_before(vertex, chart):
-            actions = self._actions.get(site, ())
-            if call in map(names.first_reading, _unknowns(expressions_in(actions))):
-                return True
-            for action in flattened(actions):
-                if isinstance(action, Output) or (
-                    isinstance(action, Assign) and action.variable in arguments
-                ):
-                    return True
-        return False
+    def _is_tried_with(self, other: Transition, transition: Transition) -> bool:
+        """Whether the guard of `other` can be read in a step that takes the transition."""
+        events = {*self._events[other]}
+        is_triggered = not events or not events.isdisjoint(self._events[transition])
+        return is_triggered and are_compatible(other.source, transition.source)
+
+    def _follows_action(self, vertex: Vertex, chart: Chart) -> bool:
+        """Whether a step can output or assign before a pseudostate. Calls may read variables."""
+        earlier = (self._actions.get(site, ()) for site in sites_before(vertex, chart))
+        return any(isinstance(a, Output | Assign) for a in flattened(itertools.chain(*earlier)))
 
 
 def _unknowns(exprs: Iterable[Expr]) -> list[str]:
@@ -144,70 +141,3 @@ def _order_in_a_step(site: Site) -> int:
     if isinstance(site, Vertex):
         return 2
     return 1 if site.source.kind == "state" else 3
-
-
-def _through_junctions(vertex: Vertex, chart: Chart, *, only: bool = False) -> Iterator[Transition]:
-    """The transitions whose guards are read together at a vertex; with `only`, at a junction."""
-    for transition in () if only and vertex.kind != "junction" else chart.outgoing[vertex]:
-        yield transition
-        yield from _through_junctions(transition.target, chart, only=True)
-
-
-def are_compatible(first: Vertex, second: Vertex) -> bool:
-    """Whether two states can be active at once."""
-    active = {state.region: state for state in first.lineage}
-    return all(active.get(state.region, state) is state for state in second.lineage)
-
-
-def _exits(transition: Transition, chart: Chart) -> list[Site]:
-    """The exit behaviours that a transition may run."""
-    if transition.internal:
-        return []
-    domain = chart.widest_domain([transition.source], [transition])
-    states = (v for v in chart.vertices if v.exit and is_within(v, domain))
-    return [(state, "exit") for state in states if are_compatible(state, transition.source)]
-
-
-def _sites_after(transition: Transition, chart: Chart) -> Iterator[Site]:
-    """The effect of a transition, and all that a step may pass on from there."""
-    pending, seen = [transition], {transition}
-    for current in pending:  # It grows on the way.
-        yield current
-        target, later = current.target, list[Transition]()
-        if current.internal:
-            continue
-        domain = chart.domain([current.source, target], [current])
-        entered = [state for state in target.lineage if is_within(state, domain)]
-        if target.kind in HISTORIES:
-            entered += (v for v in chart.vertices if is_within(v, target.region))
-        if target.kind not in STATE_KINDS:
-            later += chart.continuations(target)
-            yield target
-        for state in (vertex for vertex in entered if vertex.kind in STATE_KINDS):
-            yield from ((state, "entry"), (state, "do"))
-            for region in chart.regions.get(state, ()):
-                if state is target or not is_within(target, region):
-                    later += chart.initial_transitions[region]
-                    yield chart.initial_transitions[region][0].source
-        pending += (t for t in later if t not in seen)
-        seen.update(later)
-
-
-def _sites_before(vertex: Vertex, chart: Chart) -> Iterator[Site]:
-    """The actions that a step may have run when it comes to a pseudostate."""
-    pending, seen = [vertex], {vertex}
-    for current in pending:  # It grows on the way.
-        owner = current.parent if current.kind == "initial" else None
-        yield from ((state, part) for state in [owner] if state for part in ("entry", "do"))
-        for transition in (*chart.incoming[current], *(chart.incoming[owner] if owner else ())):
-            if transition.internal:
-                continue
-            yield transition
-            yield from _exits(transition, chart) if transition.source.kind == "state" else ()
-            outer = (
-                state for state in current.lineage[1:] if state not in transition.source.lineage[1:]
-            )
-            yield from ((state, part) for state in outer for part in ("entry", "do"))
-            if transition.source.kind not in STATE_KINDS and transition.source not in seen:
-                seen.add(transition.source)
-                pending.append(transition.source)

@@ -141,7 +141,7 @@ class _EventRunner:
         return receivers
 
     def _deliver(self, event: str, text: str, receivers: dict[str, str]) -> StableConfiguration:
-        parameters = self._system.event_names.parameters.get(event, {}).values()
+        parameters = self._system.parameters.get(event, {}).values()
         for (name, _), argument in zip(parameters, arguments_of(text), strict=False):
             self._set(name, argument)
         timers = [t for t in self._system.clocks.timers if receivers.get(t.machine) == t.event]

@@ -1,23 +1,26 @@
-"""The events that triggers and messages name, with their arguments and parameters."""
+"""The events that triggers and messages name, and how their arguments tell them apart."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import combinations
 
-from casewright.core.types import ClosedScalar
 from casewright.model.statecharts.diagrams import Transition
-from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
+from casewright.sources.statecharts.action_language.names import words_in
 from casewright.sources.statecharts.readers.labels import split_top_level
 from casewright.sources.statecharts.semantics.triggers import is_change_trigger
 
 _CALL = re.compile(r"(?s)(?!(?i:after|at|timeout|every|tm)\b)([\w.]+)\s*\((.*)\)")
 _CONSTANT = re.compile(
-    r"""[-+]?[0-9][\w.]*|"[^"]*"|'[^']*'|true|false|(?:\w+(?:\.|::))*[A-Z][A-Z0-9_]+|[A-Z]\w*(?:\.|::)\w+"""
+    r"""[-+]?[0-9][\w.]*|"[^"]*"|'[^']*'|true|false"""
+    r"|(?:\w+(?:\.|::))*[A-Z][A-Z0-9_]+|[A-Z]\w*(?:\.|::)\w+"
 )
 _QUALIFIED = re.compile(
     r"\w+ \((?!(?:int|bool|char|float|double|const|\w+_t)\b)(?:\w+(?: \w+)+|[A-Z][a-z]\w*)\)"
 )
 """Words in brackets that tell events apart, as in `Exit (box present)` and `Door (Open)`."""
+_Pattern = frozenset[tuple[int, str]]
+"""The arguments of a call that are constants, each with its position."""
 
 
 def event_name(text: str) -> str:
@@ -28,15 +31,6 @@ def event_name(text: str) -> str:
 def arguments_of(text: str) -> list[str]:
     """The texts of the arguments, if `text` is a call."""
     return split_top_level(match[2], ",") if (match := _CALL.fullmatch(text)) else []
-
-
-def _with_constants(text: str) -> str | None:
-    """The call in one spelling, if it has arguments and all are constants."""
-    arguments = arguments_of(text)
-    is_constant = _QUALIFIED.fullmatch(text) or (
-        arguments and all(map(_CONSTANT.fullmatch, arguments))
-    )
-    return f"{event_name(text)}({', '.join(arguments)})" if is_constant else None
 
 
 def overwritten(message: str) -> str:
@@ -50,48 +44,82 @@ def triggers_of(transition: Transition) -> list[str]:
     return [trigger for trigger in triggers if not is_change_trigger(trigger)]
 
 
+def contrasted_words(transitions: Iterable[Transition]) -> Iterator[str]:
+    """The arguments that must be constants, as in `key(up)` and `key(down)` from one state.
+
+    They are words that alone tell two triggers apart, and that their labels do not read.
+    """
+    calls = defaultdict[object, set[tuple[str, ...]]](set)
+    for transition in transitions:
+        _, guard, action = transition.label
+        for trigger in filter(_CALL.fullmatch, triggers_of(transition)):
+            read = words_in(f"{guard or ''} {action or ''}")
+            words = (a if a.isidentifier() and a not in read else "" for a in arguments_of(trigger))
+            calls[transition.source, event_name(trigger)].add((*words,))
+    for first, second in (pair for rivals in calls.values() for pair in combinations(rivals, 2)):
+        for words_at_position in zip(first, second, strict=False):
+            if len({*words_at_position} - {""}) == 2:
+                yield from words_at_position
+
+
 class EventNames:
     """Tells which calls are one event. `key(ENTER)` is one of its own beside `key(ESC)`."""
 
     def __init__(
-        self, triggers: Collection[str], messages: Iterable[str], declarations: CtlDeclarations
+        self,
+        triggers: Iterable[str],
+        messages: Iterable[str],
+        *,
+        constants: Collection[str],
+        with_parameters: Collection[str],
     ) -> None:
-        declared = declarations.events
-        uses = Counter(name for event in declared.values() for name in event.parameters)
-        uses.update(declarations.variables.keys())
-        self.parameters: dict[str, dict[str, tuple[str, ClosedScalar]]] = {
-            event: {
-                name: (name if uses[name] == 1 else f"{event}.{name}", its_type)
-                for name, its_type in declaration.parameters.items()
-            }
-            for event, declaration in declared.items()
-            if declaration.parameters
-        }
-        """For each declared parameter of an event, the name and type of its variable."""
-        forms = defaultdict[str, dict[str | None, None]](dict)
+        """An event `with_parameters` is one event, whatever its arguments are."""
+        self._constants = constants
+        self._awaited = defaultdict[str, set[_Pattern]](set)
+        spellings = defaultdict[str, dict[_Pattern, str]](dict)
+
+        def add(name: str, call: str) -> None:
+            pattern, spelt = self._pattern(call), f"{name}({', '.join(arguments_of(call))})"
+            spellings[name].setdefault(pattern, spelt if pattern else name)
+
         for trigger in triggers:
-            forms[event_name(trigger)][_with_constants(trigger)] = None
+            if (name := event_name(trigger)) not in with_parameters:
+                self._awaited[name].add(self._pattern(trigger))
+                add(name, trigger)
         for message in messages:
             name = event_name(message).rpartition(".")[2]
-            if any(forms.get(name, ())) and (form := _with_constants(message)):
-                forms[name][form[form.index(name) :]] = None
-        self._variants: Mapping[str, Sequence[str]] = {
-            name: [*filter(None, written)]
-            for name, written in forms.items()
-            if len(written) > 1 and name not in self.parameters
-        }
+            awaited, pattern = self._awaited.get(name, set()), self._pattern(message)
+            matched = _Pattern().union(*filter(pattern.issuperset, awaited))
+            if any(awaited) and pattern and not (matched and matched in awaited):
+                add(name, message)
+        self._variants = {name: spelt for name, spelt in spellings.items() if len(spelt) > 1}
+
+    def _pattern(self, call: str) -> _Pattern:
+        is_qualified = _QUALIFIED.fullmatch(call)
+        return frozenset(
+            (position, text)
+            for position, text in enumerate(arguments_of(call))
+            if is_qualified or text in self._constants or _CONSTANT.fullmatch(text)
+        )
 
     def awaited(self, trigger: str) -> list[str]:
-        """The events that fire a trigger. One without constants takes any arguments."""
-        name, variants = event_name(trigger), self._variants.get(event_name(trigger), ())
-        return (
-            [form] if (form := _with_constants(trigger)) in variants and form else [name, *variants]
-        )
+        """The events that fire a trigger. An argument that is no constant takes any value."""
+        own = self.of_message(trigger)
+        variants, pattern = self._variants.get(event_name(trigger), {}), self._pattern(trigger)
+        return [own, *(event for other, event in variants.items() if pattern < other)]
 
     def of_message(self, text: str) -> str:
         """The event that a message, or a step of a test, is."""
-        return self.awaited(text)[0]
+        if not (variants := self._variants.get(name := event_name(text))):
+            return name
+        fitting = filter(self._pattern(text).issuperset, variants)
+        return variants.get(max(fitting, key=len, default=_Pattern()), name)
 
     def is_undetermined(self, text: str) -> bool:
-        """Whether the event that a message is depends on the value of an argument."""
-        return bool(arguments_of(text) and self.awaited(text)[1:])
+        """Whether a trigger has a constant where a message has an argument that varies."""
+        known, count = dict(self._pattern(text)), len(arguments_of(text))
+        return any(
+            all(known.get(position, value) == value for position, value in pattern)
+            and any(position < count and position not in known for position, _ in pattern)
+            for pattern in self._awaited.get(event_name(text), ())
+        )

@@ -4,7 +4,7 @@ A `do` activity may run again. A guard such as `[++n >= 3]` changes a variable e
 false. And a guard can have no value, which must stop a run and not pass for false.
 """
 
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 
 from casewright.core import expressions as exp
 from casewright.core.expressions import TRUE, Expr, Not
@@ -12,20 +12,27 @@ from casewright.model.statecharts.diagrams import Label, Transition, Vertex
 from casewright.model.statecharts.semantics import (
     Action,
     Assign,
+    If,
     Send,
     Stop,
     expressions_in,
     flattened,
 )
 from casewright.sources.statecharts.action_language.side_effects import PureExpression
-from casewright.sources.statecharts.semantics.call_readings import are_compatible
 from casewright.sources.statecharts.semantics.charts import Chart, is_else
 from casewright.sources.statecharts.semantics.parsed_labels import ActionSite, ParsedLabels
+from casewright.sources.statecharts.semantics.step_sites import are_compatible
 
 
 def repetition_of(state: Vertex) -> str:
     """The event on which the `do` activity of a state runs once more."""
     return f"do in {state.name}"
+
+
+def _variables_in(actions: Sequence[Action]) -> set[str]:
+    """The variables that some actions read or assign."""
+    assigned = (action.variable for action in flattened(actions) if isinstance(action, Assign))
+    return {*assigned, *exp.names_in(*expressions_in(actions))}
 
 
 class ImpliedTransitions:
@@ -40,7 +47,10 @@ class ImpliedTransitions:
     ) -> None:
         self._chart, self._labels, self._actions, self._guards = chart, labels, actions, guards
 
-    def add_all(self, written: Mapping[Transition, PureExpression]) -> None:
+    def add_all(
+        self, written: Mapping[Transition, PureExpression], is_tried: Callable[[Transition], Expr]
+    ) -> None:
+        """`is_tried` gives the condition under which the guard of a transition is read at all."""
         for transition in [*self._chart.transitions]:
             guard = written[transition]
             if guard.effects:
@@ -49,39 +59,29 @@ class ImpliedTransitions:
                 if condition == exp.FALSE:
                     self._stop(transition, stop)
                 else:
-                    self._add_beside(transition, Not(condition), (stop,))
+                    fails = exp.conjunction(is_tried(transition), Not(condition))
+                    self._add_beside(transition, fails, (stop,))
         for state in (vertex for vertex in self._chart.vertices if vertex.kind == "state"):
             activity = self._actions.get((state, "do"), ())
-            if any(isinstance(action, Assign | Send) for action in flattened(activity)):
-                again = Transition(
-                    state,
-                    state,
-                    Label((repetition_of(state),)),
-                    state.place,
-                    internal=True,
-                    drawn=False,
-                )
-                self._add(
-                    again, again.label.triggers, TRUE, activity, len(self._chart.outgoing[state])
-                )
+            if any(isinstance(action, Assign | Send | If) for action in activity):
+                label = Label((repetition_of(state),))
+                again = Transition(state, state, label, state.place, internal=True, drawn=False)
+                self._add(again, label.triggers, TRUE, activity, len(self._chart.outgoing[state]))
 
     def _stop(self, transition: Transition, stop: Stop) -> None:
-        """Makes the transition block wherever its guard is read."""
+        """Makes the transition block wherever its guard is read. Its messages stay internal."""
         self._guards[transition] = TRUE
-        self._set_actions(transition, (stop,))
+        self._set_actions(transition, (stop, *self._actions.get(transition, ())))
 
     def _set_actions(self, transition: Transition, actions: tuple[Action, ...]) -> None:
         self._actions[transition], self._labels.owners[transition] = actions, self._chart
 
     def _add_effects(self, transition: Transition, guard: PureExpression) -> None:
         """Runs a guard's changes whichever way it goes, or stops if their time matters."""
-        changed = {a.variable for a in flattened(guard.effects) if isinstance(a, Assign)}
         others = [
             t for t in self._chart.outgoing[transition.source] if self._competes(t, transition)
         ]
-        if not self._is_unambiguous(
-            transition, others, changed | {*exp.names_in(*expressions_in(guard.effects))}
-        ):
+        if not self._is_unambiguous(transition, others, _variables_in(guard.effects)):
             why = f"the guard of `{transition}` changes a variable at a time that matters"
             self._stop(
                 transition, Stop("unmodelled", f"{why}; change it in an action before a choice")
@@ -112,23 +112,15 @@ class ImpliedTransitions:
         ):
             return False
         for state in (v for v in chart.vertices if v.kind == "state" and are_compatible(v, source)):
-            on_exit = self._actions.get((state, "exit"), ())
-            assigned = (a.variable for a in flattened(on_exit) if isinstance(a, Assign))
-            used = {*assigned, *exp.names_in(*expressions_in(on_exit))}
-            for rival in (
-                chart.outgoing[state] if events[transition] and state is not source else ()
-            ):
-                if self._competes(rival, transition) and source not in state.lineage:
-                    is_outer = state in source.lineage
-                    if is_outer and not others:
-                        return False
-                    effect = self._actions.get(rival, ())
-                    used.update(
-                        ()
-                        if is_outer
-                        else exp.names_in(self._guards[rival], *expressions_in(effect))
-                    )
-            if not used.isdisjoint(touched):
+            seen = _variables_in(self._actions.get((state, "exit"), ()))
+            rivals = (t for t in chart.outgoing[state] if self._competes(t, transition))
+            for rival in rivals if events[transition] and source not in state.lineage else ():
+                if state not in source.lineage:  # It is in another region, and can fire too.
+                    seen |= _variables_in(self._actions.get(rival, ()))
+                    seen.update(exp.names_in(self._guards[rival]))
+                elif not others:  # It is further out, and fires if the guard is false.
+                    return False
+            if not seen.isdisjoint(touched):
                 return False
         return True
 

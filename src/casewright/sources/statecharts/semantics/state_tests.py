@@ -1,7 +1,7 @@
 """Finds the states that `in(State)`, `in(Other.State)` and `Other = State` mean."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 from casewright.core import expressions as exp
 from casewright.core.diagnostics import closest
@@ -14,8 +14,9 @@ from casewright.sources.statecharts.semantics.charts import STATE_KINDS, Chart
 class StateTests:
     """Replaces each test of a state by a Boolean variable."""
 
-    def __init__(self, charts: Mapping[str, Chart]) -> None:
-        self._charts = charts
+    def __init__(self, charts: Mapping[str, Chart], *, variables: Set[str]) -> None:
+        """One of the `variables` hides a machine of the same name in `Other = State`."""
+        self._charts, self._comparable = charts, charts.keys() - variables
         self.variables: dict[str, Vertex] = {}
         """The state that each variable of the form `in(Machine.State)` stands for."""
         self._states: defaultdict[tuple[Chart, str], list[Vertex]] = defaultdict(list)
@@ -30,7 +31,7 @@ class StateTests:
 
     def _test(self, node: Expr, home: Chart, near: Vertex) -> Expr | None:
         match node:
-            case Compare("=" | "!=" as relation, Var(name), Var(state)) if name in self._charts:
+            case Compare("=" | "!=" as relation, Var(name), Var(state)) if name in self._comparable:
                 test = self._in_state(self._charts[name], state, near)
                 return Not(test) if test and relation == "!=" else test
             case Var(name) if state := state_tested(name) or "":

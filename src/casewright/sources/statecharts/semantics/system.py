@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import chain
 
 from casewright.core import expressions as exp
@@ -35,7 +36,9 @@ class System:
         self.charts = {chart.name: chart for chart in charts}
         parsed = ParsedLabels(self.charts, declarations)
         typed = TypedLabels(parsed, charts, log)
-        self.scope, self.event_names = parsed.scope, parsed.event_names
+        self.scope, self.event_names = parsed.scope, parsed.router.names
+        self.parameters = parsed.parameters.of_event
+        """For each declared parameter of an event, the name and type of its variable."""
         self.events = parsed.events
         """The events that each transition waits for."""
         self.listeners = parsed.listeners
@@ -44,7 +47,7 @@ class System:
         """The state that each Boolean variable of the form `in(Machine.State)` stands for."""
         self.owners, self.actions = parsed.owners, typed.actions
         """The chart that each list of actions is written in, and those actions."""
-        self.variables, self.unreceived = typed.variables, parsed.unreceived
+        self.variables, self.unreceived = typed.variables, parsed.router.unreceived
         self.written_guards = {
             transition: guard.value for transition, guard in typed.guards.items()
         }
@@ -52,10 +55,11 @@ class System:
         self.guards = {t: self._full_guard(t, chart) for chart in charts for t in chart.transitions}
         """The condition under which each transition can be taken."""
         for chart in charts:
-            ImpliedTransitions(chart, parsed, self.actions, self.guards).add_all(typed.guards)
+            implied = ImpliedTransitions(chart, parsed, self.actions, self.guards)
+            implied.add_all(typed.guards, partial(self._is_tried, chart=chart))
         self.written_guards = dict.fromkeys(self.guards, TRUE) | self.written_guards
         self._stop_at_unmodelled_notations()
-        self.hidden_outputs = typed.hidden_names
+        self.hidden_outputs = typed.unread.hidden_names
         """The words in the loops that are not read, any of which may be an output."""
         self.hidden_variables = {name for chart in charts for name in chart.drawing.hidden}
         """The clocks, and the variables that a reader added, which no test or trace shows."""
@@ -157,7 +161,7 @@ class System:
 
     def carries_values(self, message: str) -> bool:
         """Whether a message has declared parameters, so that a queue can hold only one of it."""
-        return message in self.event_names.parameters
+        return message in self.parameters
 
     def machine_named(self, lifeline: str | None, aliases: Mapping[str, str]) -> str | None:
         """The machine that a lifeline stands for, by its alias or either side of `gate : Gate`."""
@@ -200,19 +204,20 @@ class System:
                 if (rival.label.guard or self.written_guards[rival] != TRUE) and not is_else(rival)
             ]
             guard = Not(exp.disjunction(*rivals)) if rivals else TRUE
-        elif earlier := [self.written_guards[t] for t in self._tried_before(transition, chart)]:
-            guard = exp.conjunction(guard, Not(exp.disjunction(*earlier)))
+        elif (is_tried := self._is_tried(transition, chart)) != TRUE:
+            guard = exp.conjunction(guard, is_tried)
         return guard
 
-    def _tried_before(self, transition: Transition, chart: Chart) -> list[Transition]:
-        """The transitions from its source, on all of its events, whose rank is lower."""
+    def _is_tried(self, transition: Transition, chart: Chart) -> Expr:
+        """The condition that no transition of a lower rank, on all of its events, is enabled."""
         events, rank = {*(self.events[transition] or [""])}, transition.rank
-        return [
-            rival
+        earlier = [
+            self.written_guards[rival]
             for rival in chart.outgoing[transition.source]
             if rival.rank is not None and (rank is None or rival.rank < rank)
             if events <= {*(self.events[rival] or [""])}
         ]
+        return Not(exp.disjunction(*earlier)) if earlier else TRUE
 
     def _check_declared_names(self, declarations: CtlDeclarations, log: Log) -> None:
         for name, (_, place) in declarations.queues.items():

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from casewright.core import expressions as exp
 from casewright.core.expressions import Apply, Compare, Conditional, Const, Expr, Gate, Not, Var
+from casewright.core.machine.numbers import Conversion, MachineFloat
 from casewright.core.typecheck.inference import infer
 from casewright.core.types import Number, Type
 from casewright.core.values import is_number
@@ -27,11 +28,10 @@ def infer_types(
     assigns = [action for action in flattened(actions) if isinstance(action, Assign)]
     written = dict.fromkeys([*tests, *(Compare("=", Var(a.variable), a.value) for a in assigns)])
     exprs = [plain for expr in written for plain in _without_choices(expr)]
-    exprs += (
-        Compare("<", Var(assign.variable), Const(Fraction(1, 2)))
-        for assign in flattened(dividing_exactly)
-        if isinstance(assign, Assign) and _has_quotient(assign.value)
-    )
+    exact = (action for action in flattened(dividing_exactly) if isinstance(action, Assign))
+    reals = [assign.variable for assign in exact if _has_quotient(assign.value)]
+    reals += (a.variable for a in assigns if a.variable not in known and _has_float_cast(a.value))
+    exprs += (Compare("<", Var(name), Const(Fraction(1, 2))) for name in reals)
     used = exp.names_in(*exprs)
     later = (name for name in used if name != first_reading(name) and first_reading(name) in used)
     exprs += (Compare("=", Var(name), Var(first_reading(name))) for name in later)
@@ -50,6 +50,16 @@ def _has_quotient(value: Expr) -> bool:
     return isinstance(value, Apply) and (
         value.name == "/" or any(map(_has_quotient, value.arguments))
     )
+
+
+def _has_float_cast(value: Expr) -> bool:
+    """Whether the value is cast to a float, or is calculated from something that is."""
+    match value:
+        case Apply("convert", _, Conversion(kind)):
+            return isinstance(kind, MachineFloat)
+        case Apply(_, operands):
+            return any(map(_has_float_cast, operands))
+    return False
 
 
 def _without_choices(expr: Expr) -> Iterator[Expr]:

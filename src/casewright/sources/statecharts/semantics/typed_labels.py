@@ -1,4 +1,4 @@
-"""Gives the parsed labels their types, and settles what becomes of the parts that have none."""
+"""Gives the parsed labels their types, and refuses or stops at the parts that have none."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,6 +13,7 @@ from casewright.core.expressions import TRUE, Apply, Compare, Const, Expr, Gate,
 from casewright.core.printing import show
 from casewright.core.types import Boolean, Number, Type
 from casewright.core.values import Inputs, Value, listed
+from casewright.model.statecharts.diagrams import Vertex
 from casewright.model.statecharts.semantics import (
     Action,
     Assign,
@@ -21,26 +22,36 @@ from casewright.model.statecharts.semantics import (
     Stop,
     expressions_in,
     flattened,
+    is_read_after_write,
     stored_value,
 )
 from casewright.sources.statecharts.action_language import names
 from casewright.sources.statecharts.action_language.expressions import BIT_OPERATORS
 from casewright.sources.statecharts.action_language.label_types import CLabelTypes, label_types
-from casewright.sources.statecharts.action_language.side_effects import PureExpression, Requirement
-from casewright.sources.statecharts.action_language.statements import assigned_names, is_branching
+from casewright.sources.statecharts.action_language.side_effects import (
+    PureExpression,
+    Requirement,
+    checked,
+)
+from casewright.sources.statecharts.action_language.statements import is_branching
+from casewright.sources.statecharts.action_language.writes import assigned_names
 from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.semantics.handshakes import handshakes
-from casewright.sources.statecharts.semantics.parsed_labels import ParsedLabels, place_of
+from casewright.sources.statecharts.semantics.parsed_labels import (
+    ActionSite,
+    ParsedLabels,
+    place_of,
+)
+from casewright.sources.statecharts.semantics.step_sites import (
+    READ_AFTER_ACTIONS,
+    branches_at,
+    sites_after,
+)
 from casewright.sources.statecharts.semantics.type_inference import infer_types
+from casewright.sources.statecharts.semantics.unread_effects import UnreadEffects, undeclared_array
 from casewright.sources.statecharts.semantics.variable_inference import VariableTable
 
 _ELEMENT = re.compile(rf"({names.VARIABLE})\[.*\][\w.]*")
-_WRITES_MEMORY = re.compile(r"(?:mem|str)n?(?:set|cpy|move|cat)\s*\(\s*&?([\w.]+)")
-_BIT_MACRO = re.compile(
-    r"(?i)(?:(?:set|clear|clr|reset|toggle|flip|write|modify)_?(?:bits?|flags?|reg)"
-    r"|(?:bit|flag)s?_?(?:set|clear|clr|reset|toggle|flip|write)|sbi|cbi)\s*\(\s*([\w.]+)\s*,"
-)
-"""A macro that assigns its first argument. The second may be a mask, or a position."""
 _NO_PLAIN_VALUE = {"null", "undefined", "NaN", "Infinity"}
 
 
@@ -54,12 +65,19 @@ class TypedLabels:
         written += (start for start, _ in parsed.initial)
         self.assigned = {a.variable for a in flattened(written) if isinstance(a, Assign)}
         self.types = self._inferred_types(written, charts)
-        self.known = {*self.types}
-        self.hidden_names: set[str] = set()
-        """The words in the loops that are not read, any of which may be an output."""
         self.unknown_starts: set[str] = set()
         """The undeclared names whose first values cannot be worked out, and which are so inputs."""
         initial = self._first_values()
+        inputs = {name for name in self.types if self.is_input(name)}
+        values = (guard.value for guard in parsed.guards.values())
+        self.unread = UnreadEffects(
+            self.types,
+            self.declared,
+            stored={*self.assigned, *self.declared} - inputs,
+            read={*exp.names_in(*values, *expressions_in(written))},
+            inputs=inputs,
+            events=parsed.listeners,
+        )
         self.guards = {
             transition: _Typer(self, chart, transition.place).guard(parsed.guards[transition])
             for chart in charts
@@ -69,6 +87,8 @@ class TypedLabels:
             site: _Typer(self, chart, place_of(site)).actions(parsed.actions[site])
             for site, chart in parsed.owners.items()
         }
+        for site, chart in parsed.owners.items():
+            self.actions[site] += (*self._stops_at_assigned_inputs(site, chart),)
         actions = [*chain(*self.actions.values(), *(g.effects for g in self.guards.values()))]
         tests = {transition: guard.value for transition, guard in self.guards.items()}
         self.variables = VariableTable(
@@ -81,6 +101,25 @@ class TypedLabels:
             given=parsed.state_tests.variables.keys(),
             handshakes=handshakes(charts, tests, self.actions),
         )
+
+    def is_input(self, name: str) -> bool:
+        declared = self.declared.get(name)
+        return declared.is_input if declared else name in self.unknown_starts
+
+    def _stops_at_assigned_inputs(self, site: ActionSite, chart: Chart) -> Iterator[Stop]:
+        """A stop for each input that a site assigns, and that the same step can then read."""
+        parsed, own = self.parsed, self.parsed.actions[site]
+        assigned = (action.variable for action in flattened(own) if isinstance(action, Assign))
+        if not (inputs := [*dict.fromkeys(filter(self.is_input, assigned))]):
+            return
+        later = sites_after(site, chart)
+        read = expressions_in(chain(*(parsed.actions[s] for s in parsed.actions if s in later)))
+        choices = (v for v in later if isinstance(v, Vertex) and v.kind in READ_AFTER_ACTIONS)
+        read += (parsed.guards[t].value for v in choices for t in branches_at(v, chart))
+        for name in inputs:
+            if name in exp.names_in(*read) or is_read_after_write(name, own):
+                why = f"the input `{name}` is assigned, and then read in the same step"
+                yield Stop("unmodelled", f"{why}; copy it to a variable first")
 
     def _first_values(self) -> dict[str, Value]:
         """The first values that are declared, or that the diagrams' files give."""
@@ -131,7 +170,7 @@ class TypedLabels:
 
 
 class _Typer:
-    """Types the label at one place."""
+    """Types the guard or the actions that are written at one place."""
 
     def __init__(self, labels: TypedLabels, chart: Chart, place: Place) -> None:
         self._labels, self._chart, self._place = labels, chart, place
@@ -144,32 +183,48 @@ class _Typer:
         if parsed == PureExpression(TRUE):
             return parsed
         value = self._test(parsed.value)
+        changes, stop = self._changes_by_calls(value)
+        if stop or (changes and (parsed.effects or parsed.requirements)):
+            stop = stop or _unordered(changes)
+            return PureExpression(value, (), (Requirement(exp.FALSE, stop),))
+        value = exp.substituted(value, {change.variable: change.value for change in changes})
         written = (
             r._replace(condition=total(self._test(r.condition))) for r in parsed.requirements
         )
         requirements = (*written, *self._requirements(value))
-        return PureExpression(value, self.actions(parsed.effects), requirements)
+        return PureExpression(value, (*changes, *self.actions(parsed.effects)), requirements)
 
-    def _requirements(self, expr: Expr, *, of_value: bool = True) -> Iterator[Requirement]:
-        """What must hold for a typed expression to have a known value."""
-        for name in exp.names_in(expr):
-            if names.is_unknown(name) and (
-                array := self._assigned_array(names.first_reading(name))
-            ):
-                yield Requirement(exp.FALSE, _undeclared_array(array))
-        if of_value and may_fail(expr):
+    def _changes_by_calls(self, expr: Expr) -> tuple[list[Assign], Stop | None]:
+        """What the calls in an expression change before its value is found, or else a stop."""
+        unread, read = self._labels.unread, [*map(names.first_reading, exp.names_in(expr))]
+        calls = [name for name in read if names.is_read_anew(name)]
+        if stop := next(filter(None, map(unread.stop_in, calls)), None):
+            return [], stop
+        changes = [unread.any_value(n, call) for call in calls for n in unread.addressed(call)]
+        is_first = not any(map(unread.addressed, read[1:]))
+        return changes, None if is_first else _unordered(changes)
+
+    def _requirements(self, expr: Expr) -> list[Requirement]:
+        """What must hold for a typed test to have a known value."""
+        return [*self._known_elements(expr), *self._definedness(expr)]
+
+    def _known_elements(self, expr: Expr) -> Iterator[Requirement]:
+        for name in filter(names.is_unknown, exp.names_in(expr)):
+            if array := self._assigned_array(names.first_reading(name)):
+                yield Requirement(exp.FALSE, undeclared_array(array))
+
+    def _definedness(self, expr: Expr) -> Iterator[Requirement]:
+        if may_fail(expr):
             why = f"`{show(expr, 'c')}` can overflow, or divide by zero"
             stop = Stop("unmodelled" if self._is_javascript else "undefined", why)
             yield Requirement(total(has_value(expr)), stop)
 
     def _assigned_array(self, name: str) -> str | None:
         """The array of which `name` is an element, if some action assigns an element of it."""
-        prefix = f"{element[1]}[" if (element := _ELEMENT.fullmatch(name)) else None
-        return (
-            element[1]
-            if element and any(n.startswith(prefix or "") for n in self._labels.assigned)
-            else None
-        )
+        if not (element := _ELEMENT.fullmatch(name)):
+            return None
+        is_assigned = any(other.startswith(f"{element[1]}[") for other in self._labels.assigned)
+        return element[1] if is_assigned else None
 
     def _test(self, expr: Expr) -> Expr:
         """The typed test. A condition that cannot be typed becomes an unknown."""
@@ -188,7 +243,7 @@ class _Typer:
 
     def _refuse_prose(self, typed: Expr) -> None:
         for name in map(names.first_reading, exp.names_in(typed)):
-            is_path = not names.is_unknown(name) or names.is_call(name) or _ELEMENT.fullmatch(name)
+            is_path = names.is_path(name)
             is_value = not (self._is_javascript and name in _NO_PLAIN_VALUE)
             if not ((is_path and is_value) or name in self._declared or name.startswith("in(")):
                 self._refuse_if_known(name, "it is no expression")
@@ -220,36 +275,33 @@ class _Typer:
     def _action(self, action: Action) -> tuple[Action, ...]:
         if isinstance(action, If):
             test = self._test(action.test)
+            changes, stop = self._changes_by_calls(test)
             typed = If(test, self.actions(action.then), self.actions(action.otherwise))
-            return PureExpression(test, (), (*self._requirements(test),)).checked(typed)
+            return (stop,) if stop else (*changes, *checked(self._requirements(test), typed))
         if isinstance(action, Assign):
             return self._assignment(action)
         return self._output(action) if isinstance(action, Output) else (action,)
 
-    def _is_input(self, name: str) -> bool:
-        declared = self._declared.get(name)
-        return declared.is_input if declared else name in self._labels.unknown_starts
-
     def _assignment(self, assign: Assign) -> tuple[Action, ...]:
         text = f"{assign.variable} = {show(assign.value, 'c')}"
-        if self._is_input(assign.variable):
+        if self._labels.is_input(assign.variable):
             return (Output(text, self._chart.name),)
+        changes, stop = self._changes_by_calls(assign.value)
+        if stop := stop or self._labels.unread.stop_at_assignment(assign.variable, text):
+            return (stop,)
         try:
             typed = self._language.assignment(assign.variable, assign.value)
         except InputError as error:
             if self._is_javascript or assign.variable in self._declared:
                 self._refuse_if_known(text, error.diagnostic.message)
-            return Output(text, self._chart.name), self._unknown_value(assign.variable, text)
-        for value in expressions_in([typed]):
+            unknown = self._labels.unread.any_value(assign.variable, text)
+            return *changes, Output(text, self._chart.name), unknown
+        values = expressions_in([typed])
+        for value in values:
             self._refuse_prose(value)
-        if isinstance(typed, If) and may_fail(typed.test):
-            return PureExpression(TRUE, (), (*self._requirements(typed.test),)).checked(typed)
-        needs = (
-            r
-            for value in expressions_in([typed])
-            for r in self._requirements(value, of_value=False)
-        )
-        return PureExpression(TRUE, (), (*needs,)).checked(typed)
+        needs = [need for value in values for need in self._known_elements(value)]
+        needs += self._definedness(typed.test) if isinstance(typed, If) else ()
+        return *changes, *checked(needs, typed)
 
     def first_value(self, start: Assign, earlier: Inputs) -> Value | None:
         """The first value of a variable, or None if it cannot be worked out from `earlier` ones."""
@@ -261,54 +313,15 @@ class _Typer:
             self._refuse_if_known(f"{start.variable} = {show(start.value, 'c')}", "it has no value")
         return None
 
-    def _unknown_value(self, name: str, text: str) -> Assign:
-        """The action that gives a variable whatever an action that is not read leaves in it."""
-        self._types[unknown := f"{name} after `{text}`".replace("`", "'")] = self._types[name]
-        if declared := self._declared.get(name):
-            self._declared[unknown] = declared.as_input()
-        return Assign(name, Var(unknown))
-
     def _output(self, output: Output) -> tuple[Action, ...]:
-        """The output, and what it does to the variables that it seems to assign."""
-        text, labels = output.text, self._labels
-        written = [name for name in assigned_names(text) if not self._is_input(name)]
-        if self._is_javascript and (written or is_branching(text)):
+        text = output.text
+        assigned = [name for name in assigned_names(text) if not self._labels.is_input(name)]
+        if self._is_javascript and (assigned or is_branching(text)):
             self._refuse_if_known(text, "it is no plain assignment")
-        macro = _BIT_MACRO.match(text)
-        is_variable = macro and (macro[1] in self._declared or macro[1] in labels.assigned)
-        if macro and is_variable and not self._is_input(macro[1]):
-            why = f"what `{text}` does with `{macro[1]}` is not known; write it with |=, &= or ^="
-            return (Stop("unmodelled", why),)
-        for name in (*written, *(f"{array}[]" for array in _WRITES_MEMORY.findall(text))):
-            element = _ELEMENT.fullmatch(name) if name not in labels.known else None
-            if element and any(known.startswith(f"{element[1]}[") for known in labels.known):
-                if element[1] in labels.parsed.scope.arrays:
-                    return (
-                        Stop(
-                            "unmodelled",
-                            f"what `{text}` writes into `{element[1]}` is not modelled",
-                        ),
-                    )
-                return (_undeclared_array(element[1]),)
-        changed = [name for name in written if name in labels.known]
-        if is_branching(text):
-            labels.hidden_names.update(words := names.words_in(text)[1:])
-            if affected := [
-                f"`{n}`" for n in (*changed, *filter(labels.parsed.listeners.__contains__, words))
-            ]:
-                advice = "write it with if and else, or draw it"
-                return (
-                    Stop(
-                        "unmodelled",
-                        f"what `{text}` does with {listed(affected)} is not modelled; {advice}",
-                    ),
-                )
-        stored = (name for name in changed if name in self._declared or name in labels.assigned)
-        return output, *(self._unknown_value(name, text) for name in stored)
+        return self._labels.unread.of_output(output)
 
 
-def _undeclared_array(name: str) -> Stop:
-    advice = f"declare it, as in var {name} : 0..9[4]"
-    return Stop(
-        "unmodelled", f"`{name}` has a subscript that varies, and no known length; {advice}"
-    )
+def _unordered(changes: Iterable[Assign]) -> Stop:
+    changed = listed([f"`{change.variable}`" for change in changes])
+    why = f"a call changes {changed} in the middle of an expression"
+    return Stop("unmodelled", f"{why}; call it in a statement of its own")

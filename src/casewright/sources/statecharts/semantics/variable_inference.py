@@ -54,7 +54,7 @@ class VariableTable:
         self._assigned_values: defaultdict[str, list[Expr]] = defaultdict(list)
         for assign in assigns:
             self._assigned_values[assign.variable].append(assign.value)
-        self._reset = {assign.variable for assign in assigns} - initial.keys()
+        self._with_assumed_start = {assign.variable for assign in assigns} - initial.keys()
         self._initial, self._closed = initial, {*declared, *private}
         self.awaited = {t: name for t, name in handshakes if name not in self._closed}
         """The undeclared variable that some other code has to change, for a transition to fire."""
@@ -126,7 +126,11 @@ class VariableTable:
         for condition in (c for test in self._tests for c in exp.conditions_in(test)):
             name, *others = read = exp.names_in(condition) or [""]
             fixed = (n for n in read if len({*(self.constants(n) or ())}) == 1)
-            suspects += (n for n in fixed if others and n not in self._closed and n in self._reset)
+            suspects += (
+                n
+                for n in fixed
+                if others and n not in self._closed and n in self._with_assumed_start
+            )
             values = None if others or name in self._closed else self.constants(name)
             if not values and isinstance(condition, Compare) and _has_no_arithmetic(condition):
                 values = None if others else self._orbit(name)

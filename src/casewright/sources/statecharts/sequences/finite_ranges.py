@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import assert_never
 
 from casewright.core.expressions import conditions_in, constants_in, names_in
+from casewright.core.machine.numbers import MachineFloat
 from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
 from casewright.core.values import Numeric, decimal_places, is_number
 from casewright.model.statecharts.semantics import Assign, StateVariable
@@ -97,6 +98,9 @@ def _sample(variable: StateVariable, marks: set[Numeric], more: set[Numeric]) ->
     assert isinstance(allowed, Number)
     spacing = allowed.spacing or _resolution(marks)
     values = {value for mark in marks for value in allowed.around(mark, spacing)}
+    if isinstance(held := allowed.machine, MachineFloat) and not allowed.step:
+        coarse = (mark for mark in marks if held.nearest(mark + spacing) == held.nearest(mark))
+        more = more.union(*map(held.neighbours, coarse))
     values |= {value for value in more if value in allowed}
     return Enumeration((*sorted(values, key=lambda v: (v != variable.initial, v < 0, abs(v))),))
 

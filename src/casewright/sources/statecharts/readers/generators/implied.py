@@ -14,7 +14,7 @@ def _start_in(state: Vertex, machine: Machine) -> None:
 
 
 def start_lone_states(machine: Machine) -> None:
-    """Starts the one state of the top, and of each region of a parallel state."""
+    """Adds an initial transition to a state that is alone at the top, or in a parallel region."""
     regions = machine.regions()
     for region, (first, *others) in machine.children().items():
         if not others and (not region.owner or regions[region.owner][1:]):

@@ -18,7 +18,7 @@ _OTHER = re.compile(
 
 
 def _key(name: str) -> str:
-    """What an id and the name that is shown for it have in common."""
+    """A spelling that is the same for an id such as `speed_up` and its shown name, `Speed up`."""
     return re.sub(r"[\s_.]+", " ", name).casefold()
 
 
@@ -77,5 +77,5 @@ def _label(transition: Transition, shown: dict[str, str]) -> Label:
 
 
 def _share_a_scope(rivals: list[Transition]) -> bool:
-    """The exporter keeps the order of the arrows that it writes inside one state."""
+    """Whether the arrows are written inside one state, where the exporter keeps their order."""
     return len({(rival.place.column, rival.internal) for rival in rivals}) == 1

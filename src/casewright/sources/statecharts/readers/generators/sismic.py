@@ -150,6 +150,13 @@ def _stop_at_races(machine: Machine) -> None:
         state.exit[:] = [checked(state, "exit", text) for text in state.exit]
 
 
+def _bracketed_if_bitwise(node: ast.expr) -> ast.expr:
+    match node:
+        case ast.BinOp(_, ast.BitAnd() | ast.BitOr() | ast.BitXor()):
+            return ast.Name(f"({ast.unparse(node)})")
+    return node
+
+
 class _PythonTranslator(ast.NodeTransformer):
     """Rewrites what Python or Sismic means otherwise than the language of labels does."""
 
@@ -207,7 +214,9 @@ class _PythonTranslator(ast.NodeTransformer):
         return ast.BinOp(ast.BinOp(node, ast.Add(), node.right), ast.Mod(), node.right)
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        """In Python, comparisons chain, and bind less tightly than `&`, `|` and `^`."""
         self.generic_visit(node)
+        node.left, *node.comparators = map(_bracketed_if_bitwise, (node.left, *node.comparators))
         triples = zip([node.left, *node.comparators], node.ops, node.comparators, strict=False)
         parts: list[ast.expr] = [ast.Compare(a, [sign], [b]) for a, sign, b in triples]
         return ast.BoolOp(ast.And(), parts) if parts[1:] else node
