@@ -53,6 +53,17 @@ def verdict(*bodies, **options):
         ("/ set n = 1", "holds"),
         ("/ n = (n + 1) mod 4", "unknown"),
         ("/ n = 1 ms", "unknown"),
+        *[
+            (f"/ {words}", "unknown")
+            for words in ("increment n", "set n to 2", "add 2 to n", "inc(n)")
+        ],
+        *[
+            (f"/ {code}", "unknown")
+            for code in ("n <- 2", "n, m = 2, 1", "n + = 2", "f(++ n)", "n + 1")
+        ],
+        *[(f"/ {words}", "holds") for words in ("show n", "set the dial to n", "set(n)")],
+        (r"/ n = 1\n^ done", "holds"),
+        ("[g(n = 1)] / n = 2", "fails"),
         ("/ n = 2; n = n // 2", "unknown"),
         ("/ n = 1 // start", "holds"),
         ("/ n = n ^mask", "fails"),
@@ -121,8 +132,9 @@ def test_arguments_choose_among_triggers(message, receiver, expected):
     assert verdict(f"a --> b : e / ^{message}", f"[*] --> w ;; {receiver}") == expected
 
 
-def test_a_message_behind_a_guard_that_is_not_modelled_does_not_come_from_outside():
-    assert verdict("z --> a : e [f(n++)] / ^go", "[*] --> w ;; w --> Bad : go") == "holds"
+@pytest.mark.parametrize("label", ["[f(n++)] / ^go", "/ while (n) { ^go }"])
+def test_a_message_in_a_label_that_is_not_modelled_does_not_come_from_outside(label):
+    assert verdict(f"z --> a : e {label}", "[*] --> w ;; w --> Bad : go") == "holds"
 
 
 @pytest.mark.parametrize(

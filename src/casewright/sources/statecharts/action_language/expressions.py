@@ -36,6 +36,7 @@ _QUOTED = re.compile(r"""("[^"]*"|'[^']*')""")
 _WORDS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _REWRITES = [
     (re.compile(r"\b(?:this|self)(?:->|\.)|\b\w+::(?=\w+\b(?!\s*\())"), ""),
+    (re.compile(r"\(\*(\w+)\)\."), r"\1."),
     (re.compile(r"\b(?:NULL|nullptr)\b"), "0"),
     (re.compile(r"(?<=[\w)\]])->(?=\w)|(?<=\w)::(?=\w)"), "."),
     (re.compile(r"(?<=[=!]=)="), ""),

@@ -109,6 +109,8 @@ class CLabelTypes(CLowering):
 
     def _stored(self, value: Expr, declared: Number | Enumeration) -> Expr:
         """The number as C converts it for a variable. A range is checked when it is stored."""
+        if isinstance(declared, Enumeration) and all(type(v) is int for v in declared.values):
+            declared = Number()
         if not (isinstance(declared, Number) and declared.integral):
             with self._decimals(exact=True):
                 return self.number(value).expr

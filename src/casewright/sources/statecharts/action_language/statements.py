@@ -52,7 +52,7 @@ _ASSIGNMENT = re.compile(rf"({PLACE}) ?([-+*/%]?)=(?!=)(.+)")
 _SELF_ASSIGNMENT = re.compile(rf"({PLACE}) *= *\1")
 _BROKEN_LINE = re.compile(
     r"(?:(?<=\s[-+*/%&|^?:=])|(?<=\s(?:&&|\|\||<<|>>)))[ \t]*\n"
-    r"|\n\s*(?:[-+*/%&|^?:]|&&|\|\||<<|>>) "
+    r"|\n\s*(?:[-+*%&|?:]|/(?!.*=)|&&|\|\||<<|>>) "
 )
 """A new line beside an operator."""
 _AND_THEN = re.compile(
@@ -274,7 +274,8 @@ class _StatementParser:
         return self._test(parts[0])(self._simple(parts[1]), self._simple(parts[2]))
 
     def _is_code(self, text: str) -> bool:
-        return bool(_CALL.fullmatch(text) or _SEND.fullmatch(text) or self._assignment(text))
+        is_call = _CALL.fullmatch(text) and not self._is_declared(text)
+        return bool(is_call or _SEND.fullmatch(text) or self._assignment(text))
 
     def _assignment(self, text: str) -> tuple[Action, ...]:
         """The changes that a statement makes, or none if it is no assignment that can be read."""

@@ -9,8 +9,21 @@ from casewright.sources.statecharts.action_language.names import PLACE, VARIABLE
 from casewright.sources.statecharts.readers.labels import closing_bracket, split_top_level
 
 _ASSIGNED = re.compile(
-    rf"(?<![\w.])({PLACE})\s*(?:(?:[-+*/%&|^:]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--)({PLACE})"
+    rf"(?<![\w.])({PLACE})\s*(?:(?:[-+*/%&|^:] ?|<<|>>|&&|\|\|)?=(?!=)|\+\+|--)"
+    rf"|(?:\+\+|--|(?<=[(,])(?:\+\+|--) )({PLACE})"
 )
+_CHANGE = r"(?i:(?:in|de)cr(?:ement|ease)?|inc|dec|reset|clear|zero|toggle|invert|double|halve)"
+_CHANGED_IN_WORDS = [
+    re.compile(pattern)
+    for pattern in (
+        rf"(?:{_CHANGE}|(?i:set|update|init|initiali[sz]e))s? (?:the )?({PLACE})(?: .*)?",
+        rf"(?i:add|subtract)s? .+ (?:to|from) (?:the )?({PLACE})",
+        rf"{_CHANGE} ?\(({PLACE})\)",
+        rf"({PLACE})\.{_CHANGE}\(\)",
+        rf"({PLACE}) ?(?:<-|←|[-+] ?[0-9]+$).*",
+        rf"((?:{PLACE}, ?)+){PLACE} ?=(?!=).*",
+    )
+]
 _COUNTED = re.compile(
     rf"(?<![\w.])({VARIABLE})\s*(?:\+\+|--|(?:[-+*/%]|<<|>>)?=\s*-?(?:[2-9]|[01]\w))"
     rf"|(?:\+\+|--)({VARIABLE})"
@@ -45,6 +58,12 @@ def assigned_names(text: str) -> list[str]:
 def counted_names(text: str) -> list[str]:
     """The assigned variables that are evidently numbers, and no flags."""
     return [before or after for before, after in _COUNTED.findall(_code(text))]
+
+
+def changed_in_words(text: str) -> list[str]:
+    """The variables that `increment n`, `set n to 2`, `n <- 2` or `n, m = 2, 1` changes."""
+    matches = (pattern.fullmatch(normalised(text)) for pattern in _CHANGED_IN_WORDS)
+    return [name for match in matches if match for name in split_top_level(match[1], ",")]
 
 
 def set_by_macro(text: str) -> str | None:

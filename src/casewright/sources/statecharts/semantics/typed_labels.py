@@ -26,7 +26,7 @@ from casewright.model.statecharts.semantics import (
     stored_value,
 )
 from casewright.sources.statecharts.action_language import names
-from casewright.sources.statecharts.action_language.expressions import BIT_OPERATORS
+from casewright.sources.statecharts.action_language.expressions import BIT_OPERATORS, LONE_EQUALS
 from casewright.sources.statecharts.action_language.label_types import CLabelTypes, label_types
 from casewright.sources.statecharts.action_language.side_effects import (
     PureExpression,
@@ -76,7 +76,7 @@ class TypedLabels:
             stored={*self.assigned, *self.declared} - inputs,
             read={*exp.names_in(*values, *expressions_in(written))},
             inputs=inputs,
-            events=parsed.listeners,
+            listeners=parsed.listeners,
         )
         self.guards = {
             transition: _Typer(self, chart, transition.place).guard(parsed.guards[transition])
@@ -198,7 +198,8 @@ class _Typer:
         """What the calls in an expression change before its value is found, or else a stop."""
         unread, read = self._labels.unread, [*map(names.first_reading, exp.names_in(expr))]
         calls = [name for name in read if names.is_read_anew(name)]
-        if stop := next(filter(None, map(unread.stop_in, calls)), None):
+        comparing = (LONE_EQUALS.sub("==", call) for call in calls)
+        if stop := next(filter(None, map(unread.stop_in, comparing)), None):
             return [], stop
         changes = [unread.any_value(n, call) for call in calls for n in unread.addressed(call)]
         is_first = not any(map(unread.addressed, read[1:]))

@@ -6,12 +6,12 @@ change that is not read stops the run, if something depends on the variable.
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from casewright.core.expressions import Var
 from casewright.core.types import Type
 from casewright.core.values import listed
-from casewright.model.statecharts.semantics import Action, Assign, Output, Stop
+from casewright.model.statecharts.semantics import Action, Assign, Output, Send, Stop
 from casewright.sources.statecharts.action_language import names, writes
 from casewright.sources.statecharts.action_language.statements import is_branching
 from casewright.sources.statecharts.readers.ctl_file import CtlVariable
@@ -30,10 +30,13 @@ class UnreadEffects:
         stored: Collection[str],
         read: Collection[str],
         inputs: Collection[str],
-        events: Collection[str],
+        listeners: Mapping[str, Collection[str]],
     ) -> None:
-        """The unknown values are added to `types` and `declared`. The labels have `read` names."""
-        self._types, self._declared, self._events = types, declared, events
+        """`stored` are the state variables, and `read` the names that any label reads.
+
+        Each unknown value that is made is added to `types`, and if need be to `declared`.
+        """
+        self._types, self._declared, self._listeners = types, declared, listeners
         self._stored, self._known = stored, {*types}.difference(inputs)
         self._observed = {name for name in stored if name in read or name in declared}
         self._containers = {whole for name in self._observed for whole in names.containers(name)}
@@ -55,17 +58,33 @@ class UnreadEffects:
     def of_output(self, output: Output) -> tuple[Action, ...]:
         """The output with what it does to the variables, or else a stop."""
         text = output.text
-        if is_branching(text):
-            self.hidden_names.update(words := names.words_in(text)[1:])
-            changed = (*writes.assigned_names(text), *self.addressed(text))
-            sent = filter(self._events.__contains__, words)
-            if affected := [*filter(self._known.__contains__, changed), *sent]:
-                return (_stop(text, affected, "write it with if and else, or draw it"),)
+        if is_branching(text) and (actions := self._of_loop(output)):
+            return actions
         if stop := self.stop_in(text):
             return (stop,)
+        if changed := [name for name in writes.changed_in_words(text) if name in self._observed]:
+            return (_stop(text, changed, "write it as a statement of C"),)
         assigned = filter(self._stored.__contains__, writes.assigned_names(text))
-        changed = (*dict.fromkeys([*assigned, *self.addressed(text)]),)
-        return output, *(self.any_value(name, text) for name in changed)
+        unknown = dict.fromkeys([*assigned, *self.addressed(text)])
+        return output, *(self.any_value(name, text) for name in unknown)
+
+    def _of_loop(self, loop: Output) -> tuple[Action, ...]:
+        """The stop for a loop that assigns or sends. Its messages follow, and so stay internal."""
+        text, sender = loop.text, loop.by
+        self.hidden_names.update(words := names.words_in(text)[1:])
+        changed = filter(
+            self._known.__contains__, (*writes.assigned_names(text), *self.addressed(text))
+        )
+        events = [word for word in words if word in self._listeners]
+        if not (affected := [*changed, *events]):
+            return ()
+        sends = (
+            Send(event, (*self._listeners[event],), sender)
+            for event in events
+            if {*self._listeners[event]} - {sender}
+            or re.search(rf"(?:\^|send |raise ){event}", text)
+        )
+        return _stop(text, affected, "write it with if and else, or draw it"), *sends
 
     def addressed(self, text: str) -> list[str]:
         """The variables whose addresses the calls in a text get."""
