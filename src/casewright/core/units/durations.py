@@ -21,6 +21,14 @@ _SPELLINGS: dict[Numeric, str] = {
     Fraction(1, 10**9): "ns nsec nanos nanosecond nanoseconds",
 }
 _SECONDS_IN = {name: size for size, names in _SPELLINGS.items() for name in names.split()}
+UNIT_PATTERN = "(?i:{})".format("|".join(sorted(_SECONDS_IN, key=len, reverse=True)))
+"""A regular expression for any unit of time."""
+_END_OF_NAME = re.compile(r"(?<=_)[^\W\d_]+$|(?<=[a-z0-9])[A-Z][a-z]+$")
+_DOUBTFUL_ENDS = ("min", "m", "d", "h")
+"""Ends of names that need not be units: `DELAY_MIN` may be the least delay."""
+_CONVERSION = re.compile(r"[*/].*\b(?:60|1000|3600)|\b(?:60|1000|3600)\w*\s*\*")
+"""With such a factor, as in `WAIT_S * 1000`, a name no longer tells the unit."""
+_NAMED_DIVISOR = re.compile(r"/.*[^\W\d]")
 _PART = re.compile(r"([0-9]{1,20}(?:\.[0-9]{1,20})?|\.[0-9]{1,20})\s*([^\W\d_]+)[\s_]*")
 _IEC_PREFIX = re.compile(r"(?i)^l?t(?:ime)?#")
 
@@ -37,6 +45,21 @@ def seconds(text: str) -> Numeric | None:
     if not parts or _PART.sub("", plain) or not all(size for _, size in parts):
         return None
     return simplest(sum(amount * (size or 0) for amount, size in parts))
+
+
+def unit_in_names(text: str) -> str | None:
+    """The unit with which the names in an expression end, as `RETRY_MS` and `retryMs` do.
+
+    It is empty if they tell none, and None if they leave the unit in doubt.
+    """
+    ends = (_END_OF_NAME.search(name) for name in re.findall(r"[^\W\d]\w*", text))
+    units = {end[0].lower() for end in ends if end and seconds_in(end[0])}
+    is_mixed = len({*map(seconds_in, units)}) > 1
+    if _CONVERSION.search(text):
+        return ""
+    if is_mixed or units.intersection(_DOUBTFUL_ENDS) or (units and _NAMED_DIVISOR.search(text)):
+        return None
+    return min(units, default="")
 
 
 def show_duration(length: Numeric) -> str:

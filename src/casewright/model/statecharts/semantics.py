@@ -8,6 +8,7 @@ from typing import Literal
 from casewright.core.expressions import Expr, names_in
 from casewright.core.printing import show
 from casewright.core.types import ClosedScalar, Enumeration, Number, Type
+from casewright.core.units.durations import show_duration
 from casewright.core.values import Inputs, Numeric, Value, is_number, show_value
 from casewright.model.statecharts.diagrams import Interaction, Machine, Vertex
 from casewright.model.statecharts.verdicts import Relevance
@@ -216,15 +217,35 @@ def stored_value(value: Value | None, declared: Type) -> Value | None:
 
 
 @dataclass(frozen=True, slots=True)
+class TimerMeaning:
+    """The duration that a time trigger, or a delayed event, was understood to have."""
+
+    event: str
+    seconds: Numeric | None
+    is_periodic: bool
+
+    def __str__(self) -> str:
+        if self.seconds is None:
+            return "at any time, as no duration is known"
+        return f"{'every' if self.is_periodic else 'after'} {show_duration(self.seconds)}"
+
+
+@dataclass(frozen=True, slots=True)
 class LabelMeaning:
     """The events, guard and actions that one label was understood to have."""
 
     events: tuple[str, ...]
     guard: str | None
     actions: tuple[Action, ...]
+    timers: tuple[TimerMeaning, ...] = ()
+    """The timers that give its events."""
 
     def __str__(self) -> str:
-        on = [f"on {' or '.join(self.events)}"] * bool(self.events)
+        def shown(event: str) -> str:
+            times = dict.fromkeys(str(timer) for timer in self.timers if timer.event == event)
+            return event + f", which comes {' or '.join(times)}" * bool(times)
+
+        on = [f"on {' or '.join(map(shown, self.events))}"] * bool(self.events)
         return "; ".join([*on, *[f"if {self.guard}"] * bool(self.guard), *map(str, self.actions)])
 
 

@@ -98,7 +98,8 @@ def _transition(transition: uml.Transition, design: Design) -> Object:
         "internal": transition.internal,
         "line": transition.place.line,
         "reading": reading
-        and attributes(reading, "events", "guard") | {"actions": [*map(str, reading.actions)]},
+        and attributes(reading, "events", "guard")
+        | {"actions": [*map(str, reading.actions)], "timers": [*map(asdict, reading.timers)]},
     }
 
 

@@ -10,6 +10,7 @@ from casewright.reports.phrases import MESSAGE_ARROWS, active_states, assignment
 from casewright.reports.terminal.layout import Screen
 from casewright.reports.text_escaping import inert
 
+_GIVE_A_DURATION = "write after(200ms); or in the .ctl file, const DELAY = 200ms or time unit ms"
 _ROLES = {
     "variable": "assumed",
     "input": "assumed; set from outside",
@@ -27,6 +28,10 @@ def design_lines(design: Design, screen: Screen) -> Iterator[str]:
         yield from _interaction(interaction, screen)
     if design.outside:
         yield from (*screen.wrapped("outside events:", design.outside), "")
+    timers = (timer for reading in design.readings.values() for timer in reading.timers)
+    if free := [*dict.fromkeys(timer.event for timer in timers if timer.seconds is None)]:
+        yield from screen.wrapped("timers with no known duration:", free)
+        yield from (screen.faint(f"  {_GIVE_A_DURATION}"), "")
     if design.quantities:
         yield screen.paint("variables, as lines of a .ctl file", "strong")
     for variable in design.quantities:
@@ -61,7 +66,9 @@ def _machine(machine: uml.Machine, design: Design, screen: Screen) -> Iterator[s
     for transition in transitions:
         yield f"  {inert(str(transition))}" + " (internal)" * transition.internal
         reading, triggers = design.readings.get(transition), transition.shown.triggers
-        if reading and (reading.guard or reading.actions or reading.events != triggers):
+        if reading and (
+            reading.guard or reading.actions or reading.timers or reading.events != triggers
+        ):
             yield screen.faint(f"    {reading}")
     yield ""
 

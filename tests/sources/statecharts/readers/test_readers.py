@@ -38,7 +38,7 @@ def parents(*files):
         ("A | B", "on A or B"),
         ("stop, then wait", "on stop, then wait"),
         ("start(n) [ok()] / go()", "on start; if ok(); outputs go()"),
-        ("after(5s)", "on after(5s)"),
+        ("after(5s)", "on after(5s), which comes after 5 s"),
         ("[this->x > 1.5f && !busy]", "if x > 1.5f and not busy"),
         ("[lid is shut || n ge 2]", "if `lid is shut` or n >= 2"),
         ("[flags & 4]", "if (flags & 4) != 0"),

@@ -9,7 +9,7 @@ from fractions import Fraction
 from casewright.core import expressions as exp
 from casewright.core.diagnostics import InputError
 from casewright.core.evaluate import try_evaluate
-from casewright.core.units.durations import seconds, seconds_in
+from casewright.core.units.durations import UNIT_PATTERN, seconds, seconds_in, unit_in_names
 from casewright.core.units.quantities import simplest
 from casewright.core.values import Numeric, is_number
 from casewright.sources.statecharts.action_language.expressions import (
@@ -21,11 +21,14 @@ from casewright.sources.statecharts.action_language.label_types import label_typ
 from casewright.sources.statecharts.action_language.names import words_in
 
 _WITH_UNIT = re.compile(r"(.*[\w)])(?:\s*,\s*|\s+)([^\W\d]+)")
-_SUFFIX = re.compile(r"(?<=_)[^\W\d_]+$|(?<=[a-z0-9])[A-Z][a-z]+$")
-_CONVERSION = re.compile(r"[*/].*\b(?:60|1000|3600)|\b(?:60|1000|3600)\w*\s*\*")
-"""With such a factor, as in `WAIT_S * 1000`, the name no longer tells the unit."""
-_NO_SUFFIXES = ("min", "m", "d", "h")
-"""Ends of names that need not be units: `DELAY_MIN` may be the least delay."""
+_MARTE = re.compile(r"\(\s*(?:value\s*=\s*)?([^,()]+?)\s*,\s*(?:unit\s*=\s*)?(\w+)\s*\)")
+"""A duration in Papyrus's profile for real time, as in `(value=5, unit=ms)`."""
+_CONSTRUCTOR = re.compile(
+    rf"(?:pd|K_|(?:\w+(?:::|\.))*(?:from_|of)?)({UNIT_PATTERN})(?:_TO_TICKS)?\(([^()]+)\)"
+)
+"""A call that names its unit, as `pdMS_TO_TICKS(5)`, `K_MSEC(5)` and `chrono::seconds(5)` do."""
+_NO_ARITHMETIC = re.compile(r"[,:?<>=!&|^~]|^[0-9.]+\s*-\s*[0-9.]+$|\b0[0-9]")
+"""What C would work out, and people mean otherwise: `1,5`, `> 5`, the range `10-5`, and `010`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,15 +47,22 @@ class DurationReader:
             return plain
         if not self.named.keys().isdisjoint(words_in(text)):
             return self._of_named(text)
-        if (written := _WITH_UNIT.fullmatch(text)) and seconds_in(written[2]):
-            text, unit = written[1], written[2]
-        elif not _CONVERSION.search(text):
-            suffixes = {*filter(None, map(_unit_in_name, words_in(text)))}
-            if len({*map(seconds_in, suffixes)}) > 1:
-                return None
-            unit = min(suffixes, default=unit)
-        size, amount = seconds_in(unit or self.unit or ""), self._number(text, {})
-        return None if size is None or amount is None else simplest(amount * size)
+        if call := _CONSTRUCTOR.fullmatch(text):
+            return self._in_unit(call[2], call[1])
+        written = _MARTE.fullmatch(text) or _WITH_UNIT.fullmatch(text)
+        if written and seconds_in(written[2]):
+            return self._in_unit(written[1], written[2])
+        if (named := unit_in_names(text)) is None:
+            return self._in_unit(text, unit or "")
+        if named and unit and seconds_in(named) != seconds_in(unit):
+            return None
+        return self._in_unit(text, named or unit or self.unit or "")
+
+    def _in_unit(self, text: str, unit: str) -> Numeric | None:
+        size, amount = seconds_in(unit), self._number(text, {})
+        if size is None or amount is None:
+            return 0 if amount == 0 and text.isdigit() else None
+        return simplest(amount * size)
 
     def _of_named(self, text: str) -> Numeric | None:
         """The value of a sum or a multiple of named durations. It must double when they do."""
@@ -63,19 +73,18 @@ class DurationReader:
         return simplest(once) if once is not None and twice == 2 * once else None
 
     def _number(self, text: str, named: Mapping[str, Fraction]) -> Numeric | None:
-        """The value of a constant expression, unless it is negative. Integers divide as in C."""
-        expr = parse_expression(normalised(text), self.scope)
+        """The value of a constant expression, unless it is negative.
+
+        Integer constants divide as in C, and plain figures such as `1/2` exactly.
+        """
+        expr = (
+            None if _NO_ARITHMETIC.search(text) else parse_expression(normalised(text), self.scope)
+        )
         if expr is None or not named.keys() >= {*exp.names_in(expr)}:
             return None
         with suppress(InputError):
-            if not (named or "." in text):
+            if words_in(text) and not (named or "." in text):
                 expr = label_types("c", {}, self.scope.names.target).number(expr).expr
             if is_number(value := try_evaluate(expr, named)) and value >= 0:
                 return value
         return None
-
-
-def _unit_in_name(name: str) -> str | None:
-    """The unit of time with which a name ends, as `RETRY_MS` and `retryMs` do."""
-    suffix = found[0].lower() if (found := _SUFFIX.search(name)) else ""
-    return suffix if seconds_in(suffix) and suffix not in _NO_SUFFIXES else None

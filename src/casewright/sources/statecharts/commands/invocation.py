@@ -9,7 +9,7 @@ from casewright.core.machine.numbers import DEFAULT_TARGET, TARGETS
 from casewright.core.printing import show
 from casewright.model.result import Result
 from casewright.model.statecharts.diagrams import Interaction, Machine
-from casewright.model.statecharts.semantics import Design, LabelMeaning
+from casewright.model.statecharts.semantics import Design, LabelMeaning, TimerMeaning
 from casewright.runtime.arguments import one_of
 from casewright.sources.base.invocation import Invocation
 from casewright.sources.base.request import Request
@@ -65,6 +65,9 @@ class DiagramsInvocation(Invocation):
     def design(self) -> Design:
         """The chosen diagrams, with how each of their labels was read."""
         system, readings = self.system, dict[object, LabelMeaning]()
+        timers_by_event = defaultdict(list)
+        for timer in system.clocks.timers:
+            timers_by_event[timer.machine, timer.event].append(timer)
         for chart in self.charts:
             copies_of = defaultdict(list)
             for transition, drawn in chart.drawn_transition.items():
@@ -73,7 +76,15 @@ class DiagramsInvocation(Invocation):
                 events = dict.fromkeys(event for copy in copies for event in system.events[copy])
                 guard = disjunction(*dict.fromkeys(system.guards[copy] for copy in copies))
                 shown = None if guard == TRUE else show(guard)
-                readings[drawn] = LabelMeaning((*events,), shown, system.effect(copies[0]))
+                timers = (timer for event in events for timer in timers_by_event[chart.name, event])
+                sources = {copy.source for copy in copies}
+                own = (
+                    TimerMeaning(timer.event, timer.seconds, timer.is_periodic)
+                    for timer in timers
+                    if timer.send or timer.state in sources
+                )
+                effect = system.effect(copies[0])
+                readings[drawn] = LabelMeaning((*events,), shown, effect, (*dict.fromkeys(own),))
             for state, drawn_state in chart.drawn_vertex.items():
                 for behaviour in BEHAVIOURS:
                     if (state, behaviour) in system.actions:

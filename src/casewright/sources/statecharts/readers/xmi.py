@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from casewright.core.diagnostics import Log, refusal
+from casewright.core.units.durations import seconds
 from casewright.formats.xml_tree import Element
 from casewright.model.statecharts import diagrams as uml
 from casewright.sources.statecharts.readers import visual_paradigm
@@ -33,6 +34,8 @@ _SORTS: dict[str, uml.MessageSort] = {
     "deleteMessage": "destroy",
 }
 _SHOWS_NAMES = re.compile("Enterprise Architect|Visual Paradigm")
+_TIME_KEYWORD = re.compile(r"(?i)(after|every|at|tm)[ (]")
+_VALUES = ("value", "body", "symbol")
 _DEFAULTS = {"LiteralBoolean": "false", "LiteralInteger": "0"}
 """A literal with this value is saved without it."""
 
@@ -122,14 +125,32 @@ class _XmiModel:
     def event(self, trigger: Element) -> str:
         """The event of a trigger, as it would be written in a label."""
         event = self.part(trigger, "event") or trigger
-        if _metaclass(event) == "TimeEvent":
-            return f"after({self.text(event, 'when') or event['name']})"
+        if _metaclass(event) in ("TimeEvent", "TimeTrigger"):
+            return self._time_event(event, trigger)
         if _metaclass(event) == "ChangeEvent":
             return f"when({self.text(event, 'changeExpression') or event['name']})"
         if _metaclass(event) == "AnyReceiveEvent":
             return "all"
         named = (self.part(event, "signal"), self.part(event, "operation"), event, trigger)
         return _first_name(named, "unnamed event")
+
+    def _time_event(self, event: Element, trigger: Element) -> str:
+        """`after(…)`, or `at(…)` if it is not relative; unless its text has a keyword already.
+
+        A literal that is saved with no value may never have been given one, so it is not 0.
+        """
+        when = self.part(event, "when")
+        parts = [*when.walk()][::-1] if when else []
+        is_given = any(part[key] for part in parts for key in _VALUES) or any(
+            part.text.strip() for part in parts if part.tag == "body"
+        )
+        value = self.text(event, "when") if is_given else "" if when else event["when"]
+        names = [one_line(element["name"]) for element in (event, trigger, *parts)]
+        timed = (name for name in names if _TIME_KEYWORD.match(name) or seconds(name))
+        text = one_line(value) or next(timed, None) or next(filter(None, names), "")
+        if _TIME_KEYWORD.match(text):
+            return text
+        return f"{'after' if event['isRelative'] == 'true' else 'at'}({text})"
 
 
 class _XmiMachineReader:

@@ -8,9 +8,9 @@ from itertools import combinations
 from casewright.model.statecharts.diagrams import Transition
 from casewright.sources.statecharts.action_language.names import words_in
 from casewright.sources.statecharts.readers.labels import split_top_level
-from casewright.sources.statecharts.semantics.triggers import is_change_trigger
+from casewright.sources.statecharts.semantics.triggers import is_change_trigger, is_time_trigger
 
-_CALL = re.compile(r"(?s)(?!(?i:after|at|timeout|every|tm)\b)([\w.]+)\s*\((.*)\)")
+_CALL = re.compile(r"(?s)(?!(?i:at)\b)([\w.]+)\s*\((.*)\)")
 _CONSTANT = re.compile(
     r"""[-+]?[0-9][\w.]*|"[^"]*"|'[^']*'|true|false"""
     r"|(?:\w+(?:\.|::))*[A-Z][A-Z0-9_]+|[A-Z]\w*(?:\.|::)\w+"
@@ -23,14 +23,19 @@ _Pattern = frozenset[tuple[int, str]]
 """The arguments of a call that are constants, each with its position."""
 
 
+def _call(text: str) -> re.Match[str] | None:
+    match = _CALL.fullmatch(text)
+    return None if match and is_time_trigger(text) else match
+
+
 def event_name(text: str) -> str:
     """The name of a call: `start` for `start(n)`, but `after(…)` stays whole."""
-    return match[1] if (match := _CALL.fullmatch(text)) else text
+    return match[1] if (match := _call(text)) else text
 
 
 def arguments_of(text: str) -> list[str]:
     """The texts of the arguments, if `text` is a call."""
-    return split_top_level(match[2], ",") if (match := _CALL.fullmatch(text)) else []
+    return split_top_level(match[2], ",") if (match := _call(text)) else []
 
 
 def overwritten(message: str) -> str:

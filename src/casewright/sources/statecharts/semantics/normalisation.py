@@ -3,7 +3,6 @@
 The drawing is left as it is. A chart has copies of its vertices and transitions.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import filterfalse
@@ -23,7 +22,8 @@ from casewright.sources.statecharts.semantics.fall_through import (
 )
 from casewright.sources.statecharts.semantics.inexact_notations import unsupported
 from casewright.sources.statecharts.semantics.pseudostates import normalise_pseudostates
-from casewright.sources.statecharts.semantics.triggers import is_change_trigger, is_time_trigger
+from casewright.sources.statecharts.semantics.time_triggers import normalise_time_triggers
+from casewright.sources.statecharts.semantics.triggers import is_change_trigger
 
 
 def build_chart(machine: Machine, machines: Mapping[str, Machine]) -> Chart:
@@ -34,10 +34,10 @@ def build_chart(machine: Machine, machines: Mapping[str, Machine]) -> Chart:
     chart = Chart(machine)
     _inline(machine, None, chart, machines, (machine,))
     _split_triggers(chart)
-    _separate_time_events(chart)
     chart.index()
     if not machine.ordered:
         normalise_pseudostates(chart)
+        normalise_time_triggers(chart)
     if machine.falls_through:
         continue_after_internal_transitions(chart)
     for region in [*chart.children]:
@@ -117,20 +117,6 @@ def _split_triggers(chart: Chart) -> None:
             chart.transitions += parts
         else:
             chart.transitions.append(transition)
-
-
-def _separate_time_events(chart: Chart) -> None:
-    """Renames time events so that states that may be active together do not share a timer."""
-    regions = defaultdict(set)
-    for transition in chart.transitions:
-        for timer in filter(is_time_trigger, transition.label.triggers):
-            regions[timer].add(transition.source.region)
-    shared = {timer for timer, users in regions.items() if len(users) > 1}
-    for transition in chart.transitions:
-        label, state = transition.label, transition.source.name
-        if shared.intersection(label.triggers):
-            names = (f"{name} in {state}" if name in shared else name for name in label.triggers)
-            transition.label = label._replace(triggers=(*names,))
 
 
 def _find_initial(region: Region, chart: Chart) -> None:

@@ -81,6 +81,7 @@ class System:
         self.durations = DurationReader(self.scope, declarations.durations, declarations.time_unit)
         timers = chain(*(timers_of(chart, self.events, self.durations, log) for chart in charts))
         unsent = (timer for timer in timers if (timer.event, timer.machine) not in self.sent)
+        unsent = (timer for timer in unsent if timer.event not in self._from_outside)
         delayed = timers_of_delayed_sends(self.actions, self.durations, self._from_outside)
         self.clocks = Clocks(())
         self.use_clocks(Clocks([*unsent, *delayed]))
@@ -176,7 +177,7 @@ class System:
     def arrives_only_if_enabled(self, machine: str, event: str) -> bool:
         """Whether an event arrives only where it fires, as a timer of no known duration does."""
         is_free = not self.timers_lapse and (machine, event) not in self.clocks.events
-        return is_free and is_time_trigger(event)
+        return is_free and is_time_trigger(event) and not self.charts[machine].drawing.ordered
 
     def on_entry(self, state: Vertex) -> tuple[Action, ...]:
         """The entry actions of a state, its do activity, and what starts its timers."""

@@ -1,9 +1,11 @@
 """The timers of some machines: their time triggers, and the events that they send with a delay."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from casewright.core.diagnostics import Log, Place
+from casewright.core.syntax.tokens import fold_lookalikes
 from casewright.core.values import Numeric
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import (
@@ -40,19 +42,30 @@ class Timer:
 def timers_of(
     chart: Chart, events: Mapping[Transition, Sequence[str]], durations: DurationReader, log: Log
 ) -> list[Timer]:
-    """One timer for each state and time trigger of a chart."""
+    """One timer for each state and time trigger of a chart. SCXML has no such triggers."""
     timers: dict[tuple[Vertex, str], Timer] = {}
-    for transition in chart.transitions:
+    deferred = (parse_trigger(text) for state in chart.vertices for text in state.defers)
+    held = {trigger.duration for trigger in deferred if isinstance(trigger, TimeTrigger)}
+    for transition in () if chart.drawing.ordered else chart.transitions:
         state, place = transition.source, transition.place
         for event in events[transition]:
             if isinstance(trigger := parse_trigger(event), TimeTrigger):
                 length = durations.seconds(trigger.duration, trigger.default_unit)
                 if trigger.is_periodic and length == 0:
                     log.error("value", f"`{event}` would fire for ever", place, "give it a period")
-                length = length if state.kind == "state" else None
+                if trigger.duration in held or not _counts_from_entry(trigger, state):
+                    length = None
                 timer = Timer(chart.name, state, event, length, trigger.is_periodic, place)
                 timers.setdefault((state, event), timer)
-    return [*timers.values()]
+    # An event cannot be both due at one time and free to come at any.
+    free = {timer.event for timer in timers.values() if timer.seconds is None}
+    return [replace(t, seconds=None) if t.event in free else t for t in timers.values()]
+
+
+def _counts_from_entry(trigger: TimeTrigger, source: Vertex) -> bool:
+    """Whether a trigger starts with a state. `after 5s in total` may start elsewhere."""
+    own = re.escape(fold_lookalikes(source.name)) + "( #[0-9]+)?"
+    return source.kind == "state" and (not trigger.state or bool(re.fullmatch(own, trigger.state)))
 
 
 def timers_of_delayed_sends(

@@ -4,13 +4,34 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from casewright.core.syntax.tokens import fold_lookalikes
+from casewright.core.units.durations import UNIT_PATTERN
+
 _CHANGE = re.compile(r"(?i)when\s*\((.+)\)")
-_TIME = re.compile(
-    r"(?i:(after|every|timeout|tm))(?:\s*\((?P<argument>.*)\)"
-    r"|(?i:\s+after|\s+of)?(?:\s*[:=]\s*|\s+|(?i:(?<=after|every))(?=[0-9.]+[a-z]))"
-    r"(?P<bare>(?:[Tt]#)?\.?[0-9].*?|[A-Z][A-Z0-9]*_[A-Z0-9_]+(?: \w+)??))"
-    r"(?: in .+)?"
-)
+_AMOUNT = r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
+_LENGTH = rf"(?:(?i:l?t(?:ime)?#))?(?:{_AMOUNT} ?{UNIT_PATTERN}[ _]?)+(?<! )"
+_CONSTANT = r"[A-Z][A-Z0-9]*_[A-Z0-9_]+|\w+(?:_ms|_s|_secs?|_seconds|[a-z]Ms)"
+_EXPIRES = r"(?:(?:has|have) )?(?:elapse[sd]|passe[sd]|expire[sd])"
+_TIMER = r"(?:time ?out|timed out|timer|delay)"
+_TIME_TRIGGERS = [
+    rf"(?:{form})(?: in (?P<state>.*))?"
+    for form in (
+        # With a keyword, whatever follows is the duration, though it may not be a known one.
+        r"(?P<keyword>(?i:after|every|timeout|tm)) ?\((?P<duration>.*?)\)",
+        r"(?P<keyword>(?i:after|every|timeout|tm))"
+        r"(?i: after| of)?(?: ?[:=] ?| |(?i:(?<=after|every))(?=[0-9.]+[a-z]))"
+        rf"(?P<duration>{_AMOUNT}|{_LENGTH}|(?:{_AMOUNT} ?\* ?)?(?:{_CONSTANT})(?: {UNIT_PATTERN})?"
+        rf"|[0-9][0-9.,~ *+/-]*{UNIT_PATTERN}\b.*?)(?i: {_EXPIRES})?",
+        # In other words, it has to be a plain length of time.
+        rf"(?i:(?:{_TIMER}(?: {_EXPIRES})?|wait)(?: after| of| for)?)(?: ?[:=] ?| ?(\()| )"
+        rf"(?P<duration>{_LENGTH})(?(1)\))(?i: {_EXPIRES})?",
+        rf"(?P<duration>{_LENGTH})"
+        rf"(?i: {_TIMER}(?: {_EXPIRES})?| {_EXPIRES}| later| ?経過後?| ?後)",
+        rf"(?P<duration>{_LENGTH})(?<![0-9 ][A-Zmd日])",  # Not `3D`, or `5 m`.
+    )
+]
+_MAY_BE_TIME = re.compile(r"(?i)(?:after|every|time|tm|delay|wait|l?t#|[0-9.]).{1,200}")
+"""It spares most diagrams the compiling of those patterns."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +49,8 @@ class TimeTrigger:
     is_periodic: bool
     default_unit: str | None = None
     """The unit of a plain number. Rhapsody's `tm` counts milliseconds."""
+    state: str | None = None
+    """The words after a closing `in`, which tell the timers of several states apart."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,12 +65,14 @@ Trigger = SignalTrigger | TimeTrigger | ChangeTrigger
 
 @lru_cache(maxsize=4096)
 def parse_trigger(text: str) -> Trigger:
-    """The trigger that a text is. A time trigger may end with its state, as in `in Idle`."""
+    """The trigger that a text is."""
     if change := _CHANGE.fullmatch(text):
         return ChangeTrigger(change[1])
-    if time := _TIME.fullmatch(text):
-        keyword, duration = time[1].lower(), time["bare"] or time["argument"]
-        return TimeTrigger(duration.strip(), keyword == "every", "ms" if keyword == "tm" else None)
+    forms = _TIME_TRIGGERS if _MAY_BE_TIME.fullmatch(plain := fold_lookalikes(text)) else ()
+    if time := next(filter(None, (re.fullmatch(form, plain) for form in forms)), None):
+        keyword = time.groupdict().get("keyword", "").lower()
+        unit = "ms" if keyword == "tm" else None
+        return TimeTrigger(time["duration"].strip(), keyword == "every", unit, time["state"])
     return SignalTrigger(text)
 
 

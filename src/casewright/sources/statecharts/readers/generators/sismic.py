@@ -17,6 +17,7 @@ from casewright.model.statecharts.diagrams import (
 )
 from casewright.sources.statecharts.readers.builders import MachineBuilder
 from casewright.sources.statecharts.readers.generators import implied
+from casewright.sources.statecharts.readers.generators.sismic_time import read_time_guards
 from casewright.sources.statecharts.readers.lines import Line
 
 _STATE = re.compile(r'state ".+" as (\w+) \{')
@@ -25,7 +26,6 @@ _LABEL = re.compile(
     r"(?s)(?:(-?[0-9]+):)?(?:\*\*)?([^\[/*]*)(?:\*\*)?\s*(?:\[(.*?)\]\s*)?(?:/(.*))?"
 )
 _CONTRACT = re.compile(r"\*\*(pre|inv|post):\*\*\s*(.*)")
-_TIMER = re.compile(r"after\(([0-9.]+)\)")
 _FIRST_VALUE = re.compile(r"(\w+)\s*=\s*(-?[0-9.]+|True|False)\s*(?:#.*)?")
 _FOREIGN = (ast.IfExp, ast.NamedExpr, ast.Tuple)
 _UNTRANSLATED = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -78,8 +78,6 @@ class SismicBuilder(MachineBuilder):
 
     def _add_transition(self, transition: Transition, parts: re.Match[str]) -> None:
         priority, event, guard, action = (part and part.strip() for part in parts.groups())
-        if not event and (timer := _TIMER.fullmatch(guard or "")):
-            event, guard = f"after({timer[1]}s)", None
         transition.label = Label((event,) if event else (), guard or None, action or None)
         self._priorities[transition] = int(priority or 0)
         self.machine.transitions.append(transition)
@@ -100,6 +98,7 @@ class SismicBuilder(MachineBuilder):
         self._rank()
         _order_regions_by_name(machine)
         _stop_at_races(machine)
+        read_time_guards(machine)
         implied.take_at_once(machine)
         implied.start_lone_states(machine)
         implied.rest_in_composites(machine)

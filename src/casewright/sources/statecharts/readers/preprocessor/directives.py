@@ -12,6 +12,7 @@ from pathlib import Path
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, Place, refusal
+from casewright.core.units.durations import UNIT_PATTERN, unit_in_names
 from casewright.sources.statecharts.readers.lines import Line, check_length, unreadable
 from casewright.sources.statecharts.readers.preprocessor import expressions
 from casewright.sources.statecharts.readers.preprocessor.expressions import Value, applied
@@ -22,6 +23,11 @@ _DIRECTIVE = re.compile(r"!\s*((?:(?:unquoted|final)\s+)*)(end ?[a-z]*|[a-z_]+)\
 _ASSIGNMENT = re.compile(rf"!\s*(?:(global|local)\s+)?({_NAME})\s*(\??)=(?!=)\s*(.*)")
 _PARAMETER = re.compile(rf"(?s)({_NAME})(?:\s*=(?!=)\s*(.*))?")
 _WORD = re.compile(r"\\n|[$%]\w+|(?:(?<=\\n)|(?<!\w))[^\W\d]\w*")
+_DURATION = re.compile(
+    r"([:|] *(?i:after|every|timeout|tm)(?: ?\(| ))"
+    r"((?<=\()[^()]+(?=\))|(?<= )\$?\w+(?= *(?:[\[/|]|$)))"
+)
+_HAS_UNIT = re.compile(rf"[0-9 ,]{UNIT_PATTERN}\b")
 _CONDITIONS = ("if", "ifdef", "ifndef")
 _INCLUDES = ("include", "include_once", "include_many", "includesub", "includeurl")
 _PASSED_OVER = ("theme", "pragma", "option", "log", "dump_memory", "assert", "startsub", "endsub")
@@ -120,8 +126,22 @@ class Preprocessor:
                 yield from self._expanded_lines(line)
 
     def _expanded_lines(self, line: Line) -> Iterator[Line]:
-        parts = map(str.strip, self._expanded(line[1], line[0]).split("\n"))
-        return ((line[0], part) for part in parts if part)
+        place, text = line
+        if self.variables:
+            text = _DURATION.sub(lambda found: found[1] + self._with_unit(found[2], place), text)
+        parts = map(str.strip, self._expanded(text, place).split("\n"))
+        return ((place, part) for part in parts if part)
+
+    def _with_unit(self, duration: str, place: Place) -> str:
+        """The duration of a time trigger, followed by the unit that expansion would take from it.
+
+        If its names leave that in doubt, so does what follows, and no other unit is taken for it.
+        """
+        if (unit := unit_in_names(duration)) == "":
+            return duration
+        expanded = self._expanded(duration, place)
+        is_whole = expanded == duration or _HAS_UNIT.search(expanded)
+        return duration if is_whole else f"{duration} {unit or '?'}"
 
     def _obey(self, line: Line, rest: Iterator[Line]) -> Iterator[Line]:
         (place, text), (keyword, tail) = line, _directive(line[1])
