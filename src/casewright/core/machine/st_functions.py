@@ -9,7 +9,7 @@ from casewright.core.machine.st_types import DINT, NUMBER_TYPES, Time
 from casewright.core.operators import OperatorName
 
 
-class Signature(NamedTuple):
+class StSignature(NamedTuple):
     operator: OperatorName
     """The operator that stands for the function until it is lowered, and has operands like it."""
     parameters: tuple[str, ...]
@@ -23,16 +23,16 @@ class Signature(NamedTuple):
 
 
 _SIGNATURES = {
-    "ABS": Signature("abs", ("IN",)),
-    "SQRT": Signature("sqrt", ("IN",)),
-    "EXPT": Signature("pow", ("IN1", "IN2")),
-    "MIN": Signature("min", ("IN1", "IN2"), is_extensible=True),
-    "MAX": Signature("max", ("IN1", "IN2"), is_extensible=True),
-    "LIMIT": Signature("min", ("MN", "IN", "MX")),
-    "SEL": Signature("choice", ("G", "IN0", "IN1")),
-    "MUX": Signature("choice", ("K", "IN0", "IN1"), is_extensible=True),
-    **dict.fromkeys(("SHL", "ROL"), Signature("<<", ("IN", "N"))),
-    **dict.fromkeys(("SHR", "ROR"), Signature(">>", ("IN", "N"))),
+    "ABS": StSignature("abs", ("IN",)),
+    "SQRT": StSignature("sqrt", ("IN",)),
+    "EXPT": StSignature("pow", ("IN1", "IN2")),
+    "MIN": StSignature("min", ("IN1", "IN2"), is_extensible=True),
+    "MAX": StSignature("max", ("IN1", "IN2"), is_extensible=True),
+    "LIMIT": StSignature("min", ("MN", "IN", "MX")),
+    "SEL": StSignature("choice", ("G", "IN0", "IN1")),
+    "MUX": StSignature("choice", ("K", "IN0", "IN1"), is_extensible=True),
+    **dict.fromkeys(("SHL", "ROL"), StSignature("<<", ("IN", "N"))),
+    **dict.fromkeys(("SHR", "ROR"), StSignature(">>", ("IN", "N"))),
 }
 _CONVERSION = re.compile(r"(?:(\w+)_)?(TO|TRUNC)_(\w+)")
 
@@ -61,9 +61,9 @@ class TypeConversion:
         return "TRUNC" in self.name
 
 
-def signature_of(name: str) -> Signature | None:
+def signature_of(name: str) -> StSignature | None:
     """The signature of the function with this name in capitals, if it is evaluated."""
-    return Signature("convert", ("IN",)) if conversion_named(name) else _SIGNATURES.get(name)
+    return StSignature("convert", ("IN",)) if conversion_named(name) else _SIGNATURES.get(name)
 
 
 def conversion_named(name: str) -> TypeConversion | None:

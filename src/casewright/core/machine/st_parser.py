@@ -27,8 +27,8 @@ from casewright.core.expressions import (
 from casewright.core.machine.access_paths import without_indices
 from casewright.core.machine.c_parser import Scope
 from casewright.core.machine.st_functions import (
-    Signature,
     StandardCall,
+    StSignature,
     conversion_named,
     signature_of,
 )
@@ -330,7 +330,7 @@ class _StParser(TokenCursor):
 
     # Standard functions
 
-    def _call(self, name: str, signature: Signature, start: Span) -> Expr:
+    def _call(self, name: str, signature: StSignature, start: Span) -> Expr:
         arguments = self._arguments(name, signature, start)
         first, span = arguments[0], self.since(start)
         if name == "SEL":
@@ -346,7 +346,7 @@ class _StParser(TokenCursor):
         )
         return Apply("convert", (number,), conversion)
 
-    def _arguments(self, name: str, signature: Signature, start: Span) -> list[Expr]:
+    def _arguments(self, name: str, signature: StSignature, start: Span) -> list[Expr]:
         """The arguments in the order of the parameters, which the call may give by name."""
         given: list[tuple[str | None, Expr]] = []
         while self.accept("," if given else "("):

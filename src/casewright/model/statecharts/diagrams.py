@@ -246,7 +246,7 @@ class Destruction:
 
 
 @dataclass(eq=False, slots=True)
-class Operand:
+class InteractionOperand:
     """One compartment of a combined fragment, or the body of a whole sequence diagram."""
 
     guard: str = ""
@@ -259,7 +259,7 @@ class Fragment:
 
     operator: str
     place: Place
-    operands: list[Operand] = field(default_factory=list)
+    operands: list[InteractionOperand] = field(default_factory=list)
 
 
 InteractionStep = Message | InteractionUse | Fragment | StateInvariant | Destruction
@@ -272,7 +272,7 @@ class Interaction:
     name: str
     place: Place
     lifelines: list[str] = field(default_factory=list)
-    body: Operand = field(default_factory=Operand)
+    body: InteractionOperand = field(default_factory=InteractionOperand)
     aliases: dict[str, str] = field(default_factory=dict)
     """For a lifeline, the name by which its file refers to it."""
 

@@ -12,7 +12,7 @@ from casewright.model.result import Result
 from casewright.model.statecharts.semantics import Design, Output, StateVariable, flattened
 from casewright.model.test_steps import Observation, SequenceStep
 from casewright.reports.c_files.c_text import Namespace, snake_case
-from casewright.reports.c_files.members import Member
+from casewright.reports.c_files.members import StructMember
 
 _FIXED_NAMES = """
     cw_adapter_h cw_no_event cw_no_main cw_no_output cw_no_part cw_no_state cw_no_stdio
@@ -57,10 +57,12 @@ class Interface:
         self.variable_parts = names.constants("variable", (variable.name for variable in variables))
         members = Namespace().names("", (variable.name for variable in design.quantities))
 
-        def typed(variables: Iterable[StateVariable], values: Sequence[Inputs]) -> Iterator[Member]:
+        def typed(
+            variables: Iterable[StateVariable], values: Sequence[Inputs]
+        ) -> Iterator[StructMember]:
             for variable in variables:
                 used = dict.fromkeys(own[variable.name] for own in values if variable.name in own)
-                yield Member.of(variable, members[variable.name], used, names)
+                yield StructMember.of(variable, members[variable.name], used, names)
 
         self.inputs = [*typed(inputs, [step.inputs for step in steps])]
         self.variables = [*typed(variables, [outcome.variables for outcome in outcomes])]

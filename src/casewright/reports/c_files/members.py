@@ -17,7 +17,7 @@ _WIDE_INTEGERS = (_INT32, _INT64, MachineInteger(64, False))
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class StructMember:
     """An input or a variable, with its name and type in C."""
 
     variable: StateVariable
@@ -30,7 +30,7 @@ class Member:
     @classmethod
     def of(
         cls, variable: StateVariable, name: str, used: Collection[Value], namespace: Namespace
-    ) -> "Member":
+    ) -> "StructMember":
         """The member whose type holds the declared values and those that the steps have `used`."""
         declared, values = variable.type, [variable.initial, *used]
         if isinstance(declared, Boolean):

@@ -11,7 +11,7 @@ from casewright.model.test_steps import Observation, SequenceStep
 from casewright.reports import header_beside
 from casewright.reports.c_files.c_text import Namespace, aligned, comment
 from casewright.reports.c_files.interface import Interface
-from casewright.reports.c_files.members import Member
+from casewright.reports.c_files.members import StructMember
 from casewright.reports.c_files.templating import filled
 from casewright.reports.sequence_tables import distinct
 
@@ -99,11 +99,11 @@ def _states(interface: Interface, outcome: Observation) -> list[str]:
     return [interface.states[name][s] for name, states in outcome.states.items() for s in states]
 
 
-def _heading(members: Sequence[Member], otherwise: str) -> str:
+def _heading(members: Sequence[StructMember], otherwise: str) -> str:
     return "{" + ", ".join(member.name for member in members) + "}" if members else otherwise
 
 
-def _struct(members: Sequence[Member], values: Inputs) -> str:
+def _struct(members: Sequence[StructMember], values: Inputs) -> str:
     """An initializer. A member of another group of machines has its first value."""
     return _array(
         (m.literal(values.get(m.variable.name, m.variable.initial)) for m in members), "0"

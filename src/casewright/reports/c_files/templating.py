@@ -10,7 +10,7 @@ from casewright.core.version import VERSION
 from casewright.model.statecharts.semantics import StateVariable
 from casewright.reports.c_files.c_text import aligned, comment, string
 from casewright.reports.c_files.interface import Interface
-from casewright.reports.c_files.members import Member
+from casewright.reports.c_files.members import StructMember
 
 
 def filled(template: str, interface: Interface, **facts: object) -> bytes:
@@ -32,7 +32,7 @@ def _commented(constants: Mapping[str, str]) -> list[str]:
     return aligned([f"{name},", comment(text)] for text, name in constants.items())
 
 
-def _declarations(members: Iterable[Member]) -> list[str]:
+def _declarations(members: Iterable[StructMember]) -> list[str]:
     def about(variable: StateVariable) -> str:
         return comment(f"{variable.name}: {variable.type}" if variable.declared else variable.name)
 

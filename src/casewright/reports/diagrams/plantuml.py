@@ -165,7 +165,7 @@ def _unused_id(vertex: uml.Vertex, taken: set[str]) -> str:
 def _interaction(interaction: uml.Interaction) -> Iterator[str]:
     ids = {name: f"L{n}" for n, name in enumerate(dict.fromkeys(interaction.lifelines), 1)}
 
-    def steps(operand: uml.Operand, indent: str) -> Iterator[str]:
+    def steps(operand: uml.InteractionOperand, indent: str) -> Iterator[str]:
         for step in operand.steps:
             if isinstance(step, uml.Message):
                 sender, receiver = ids.get(step.sender or ""), ids.get(step.receiver or "")
@@ -175,7 +175,7 @@ def _interaction(interaction: uml.Interaction) -> Iterator[str]:
                 yield f"{indent}{ends} : {escaped(step.text)}".rstrip()
             elif isinstance(step, uml.Fragment):
                 opening = "group " * (step.operator not in _OPERATORS) + escaped(step.operator)
-                for index, branch in enumerate(step.operands or [uml.Operand()]):
+                for index, branch in enumerate(step.operands or [uml.InteractionOperand()]):
                     guard = escaped(branch.guard, "#")
                     yield f"{indent}{'else' if index else opening} {guard}".rstrip()
                     yield from steps(branch, f"{indent}  ")

@@ -171,14 +171,16 @@ def _sequence(interaction: uml.Interaction) -> _Picture:
         head = f'<path d="M{end + back} {tip - 4}L{end} {tip}L{end + back} {tip + 4}"{fill}/>'
         return f'<path d="{route}"{dashes}/>{head}{_text(min(start, end) + 10, y - 5, step.text)}'
 
-    def draw(operand: uml.Operand, margin: int) -> None:
+    def draw(operand: uml.InteractionOperand, margin: int) -> None:
         for step in operand.steps:
             top = next(rows)
             if isinstance(step, uml.Message):
                 parts.append(message(step, top))
                 continue
             title = step.operator if isinstance(step, uml.Fragment) else str(step)
-            operands = step.operands if isinstance(step, uml.Fragment) else [uml.Operand()]
+            operands = (
+                step.operands if isinstance(step, uml.Fragment) else [uml.InteractionOperand()]
+            )
             for index, branch in enumerate(operands):
                 y = next(rows) if index else top
                 rule = f"M{margin} {y - 16}H{right - margin}"

@@ -106,7 +106,7 @@ def _transition(transition: uml.Transition, design: Design) -> Object:
 def _interaction(interaction: uml.Interaction) -> Object:
     indexes = {id(message): index for index, message in enumerate(interaction.messages)}
 
-    def operand_json(operand: uml.Operand) -> Object:
+    def operand_json(operand: uml.InteractionOperand) -> Object:
         return {"guard": operand.guard or None, "steps": [*map(step, operand.steps)]}
 
     def step(item: uml.InteractionStep) -> Object:

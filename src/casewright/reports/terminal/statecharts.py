@@ -74,7 +74,7 @@ def _machine(machine: uml.Machine, design: Design, screen: Screen) -> Iterator[s
 
 
 def _interaction(interaction: uml.Interaction, screen: Screen) -> Iterator[str]:
-    def steps(operand: uml.Operand, indent: str) -> Iterator[str]:
+    def steps(operand: uml.InteractionOperand, indent: str) -> Iterator[str]:
         for step in operand.steps:
             if isinstance(step, uml.Message):
                 ends = f"{step.sender or '?'} {MESSAGE_ARROWS[step.sort]} {step.receiver or '?'}"

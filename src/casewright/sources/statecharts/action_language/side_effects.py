@@ -29,7 +29,7 @@ Elements = list[tuple[Expr, str]]
 """The variables that a place can be, each with the condition under which it is."""
 
 
-class Requirement(NamedTuple):
+class DefinednessCheck(NamedTuple):
     """A condition without which an expression has no value, and what then happens."""
 
     condition: Expr
@@ -42,7 +42,7 @@ class PureExpression:
 
     value: Expr
     effects: tuple[Action, ...] = ()
-    requirements: tuple[Requirement, ...] = ()
+    requirements: tuple[DefinednessCheck, ...] = ()
 
     def rewritten(self, change: Callable[[Expr], Expr]) -> "PureExpression":
         """A copy with `change` applied to each of its expressions."""
@@ -52,7 +52,7 @@ class PureExpression:
         )
 
 
-def checked(requirements: Iterable[Requirement], *actions: Action) -> tuple[Action, ...]:
+def checked(requirements: Iterable[DefinednessCheck], *actions: Action) -> tuple[Action, ...]:
     """The actions, which run only if the requirements are met."""
     for condition, stop in reversed([*requirements]):
         actions = (stop,) if condition == exp.FALSE else (If(condition, actions, (stop,)),)
@@ -72,7 +72,7 @@ def without_side_effects(expr: Expr, scope: LabelScope) -> PureExpression:
         stop = Stop(
             "unmodelled", f"one expression changes {names} in an order that is not modelled"
         )
-        return PureExpression(value, (), (Requirement(exp.FALSE, stop),))
+        return PureExpression(value, (), (DefinednessCheck(exp.FALSE, stop),))
     return PureExpression(value, effects, (*dict.fromkeys(separator.requirements),))
 
 
@@ -93,7 +93,7 @@ class _Separator:
     """Evaluates an expression symbolically from left to right, and records what it assigns."""
 
     scope: LabelScope
-    requirements: list[Requirement] = field(default_factory=list)
+    requirements: list[DefinednessCheck] = field(default_factory=list)
     written: list[str] = field(default_factory=list)
     is_ambiguous: bool = False
     _writes: list[_Write] = field(default_factory=list)
@@ -143,7 +143,7 @@ class _Separator:
                 "undefined", f"`{show(index, 'c')}` is outside the {length} elements of `{array}`"
             )
             self.requirements.append(
-                Requirement(exp.disjunction(*[Not(when)] * (when != TRUE), inside), stop)
+                DefinednessCheck(exp.disjunction(*[Not(when)] * (when != TRUE), inside), stop)
             )
             choices.append([(Compare("=", index, Const(n)), n) for n in range(length)])
         return [

@@ -163,7 +163,7 @@ class _AstahInteractionReader:
 
     def __init__(self, diagram: java.JavaObject, place: Place) -> None:
         self.interaction, self._place = uml.Interaction(place.sheet or "Sequence", place), place
-        self._operands: dict[java.JavaObject, uml.Operand] = {}
+        self._operands: dict[java.JavaObject, uml.InteractionOperand] = {}
         shapes = _members(diagram, "presentation")
         roles = [shape for shape in shapes if shape.kind == "ClassifierRolePresentation"]
         roles.sort(key=lambda role: _get(role, "location.x") or 0)
@@ -181,7 +181,7 @@ class _AstahInteractionReader:
                 operand = self._operand(_get(model, "enclosingOperand"))
                 operand.steps.append(uml.StateInvariant(None, one_line(_name(model)), place))
 
-    def _operand(self, element: Any, depth: int = 0) -> uml.Operand:
+    def _operand(self, element: Any, depth: int = 0) -> uml.InteractionOperand:
         """The operand that an element stands for. Its fragment is placed on first use."""
         if not (owner := _get(element, "enclosingFragment")):
             return self.interaction.body
@@ -189,7 +189,10 @@ class _AstahInteractionReader:
             raise too_deep(self._place)
         if element not in self._operands:
             members = (*_members(owner, "operands"), element)
-            operands = {member: uml.Operand(one_line(_name(member, "guard"))) for member in members}
+            operands = {
+                member: uml.InteractionOperand(one_line(_name(member, "guard")))
+                for member in members
+            }
             operator = _text(owner, "operator.label")
             fragment = uml.Fragment(operator, self._place, [*operands.values()])
             self._operand(_get(owner, "enclosingOperand"), depth + 1).steps.append(fragment)
@@ -215,5 +218,5 @@ class _AstahInteractionReader:
             sort = "reply"
         step: uml.Message | uml.Fragment = uml.Message(sender, receiver, text, sort, self._place)
         if guard := one_line(_name(model, "guard")):
-            step = uml.Fragment("opt", self._place, [uml.Operand(guard, [step])])
+            step = uml.Fragment("opt", self._place, [uml.InteractionOperand(guard, [step])])
         return self._operand(_get(model, "operand")).steps.append(step)

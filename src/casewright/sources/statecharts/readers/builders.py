@@ -11,13 +11,13 @@ from casewright.model.statecharts.diagrams import (
     Destruction,
     Fragment,
     Interaction,
+    InteractionOperand,
     InteractionStep,
     InteractionUse,
     Label,
     Machine,
     Message,
     MessageSort,
-    Operand,
     Region,
     Transition,
     Vertex,
@@ -246,7 +246,11 @@ class InteractionBuilder:
     def open(self, operator: str | None, guard: str, place: Place) -> None:
         if len(self._open) >= limits.DIAGRAM_NESTING:
             raise too_deep(place)
-        fragment = Fragment(operator, place, [Operand(display_text(guard))]) if operator else None
+        fragment = (
+            Fragment(operator, place, [InteractionOperand(display_text(guard))])
+            if operator
+            else None
+        )
         if fragment:
             self._add(fragment)
         self._open.append(fragment)
@@ -255,7 +259,7 @@ class InteractionBuilder:
         if not self._open:
             raise unreadable(line, "it belongs inside alt or par")
         if fragment := self._open[-1]:
-            fragment.operands.append(Operand(display_text(guard)))
+            fragment.operands.append(InteractionOperand(display_text(guard)))
 
     def close(self, line: Line) -> None:
         if not self._open:

@@ -242,7 +242,7 @@ class _XmiInteractionReader:
         named = (element, role, role and self._model.part(role, "type"))
         return _first_name(named, element["xmi:id"])
 
-    def _fill(self, operand: uml.Operand, element: Element) -> None:
+    def _fill(self, operand: uml.InteractionOperand, element: Element) -> None:
         model = self._model
         for child in element.all("fragment"):
             lifeline = self._lifeline(line) if (line := model.part(child, "covered")) else None
@@ -252,7 +252,9 @@ class _XmiInteractionReader:
                 fragment = uml.Fragment(child["interactionOperator"] or "seq", child.place)
                 operand.steps.append(fragment)
                 for inner in child.all("operand"):
-                    fragment.operands.append(uml.Operand(self._guard(inner, fragment.operator)))
+                    fragment.operands.append(
+                        uml.InteractionOperand(self._guard(inner, fragment.operator))
+                    )
                     self._fill(fragment.operands[-1], inner)
             elif _metaclass(child) == "InteractionUse":
                 name = (model.part(child, "refersTo") or child)["name"]

@@ -29,8 +29,8 @@ from casewright.sources.statecharts.action_language.expressions import (
 )
 from casewright.sources.statecharts.action_language.guards import ordered_names, parse_guard
 from casewright.sources.statecharts.action_language.side_effects import (
+    DefinednessCheck,
     PureExpression,
-    Requirement,
 )
 from casewright.sources.statecharts.action_language.statements import (
     declared_integers,
@@ -143,7 +143,7 @@ class ParsedLabels:
             for transition in chart.transitions:
                 ambiguous = self._ambiguous_parameters(transition, chart)
                 if why := next(chain(ambiguous, self._undeclared_parameters(transition)), ""):
-                    stop = Requirement(exp.FALSE, Stop("unmodelled", why))
+                    stop = DefinednessCheck(exp.FALSE, Stop("unmodelled", why))
                     self.guards[transition] = PureExpression(
                         self.guards[transition].value, (), (stop,)
                     )

@@ -29,8 +29,8 @@ from casewright.sources.statecharts.action_language import names
 from casewright.sources.statecharts.action_language.expressions import BIT_OPERATORS, LONE_EQUALS
 from casewright.sources.statecharts.action_language.label_types import CLabelTypes, label_types
 from casewright.sources.statecharts.action_language.side_effects import (
+    DefinednessCheck,
     PureExpression,
-    Requirement,
     checked,
 )
 from casewright.sources.statecharts.action_language.statements import is_branching
@@ -186,7 +186,7 @@ class _Typer:
         changes, stop = self._changes_by_calls(value)
         if stop or (changes and (parsed.effects or parsed.requirements)):
             stop = stop or _unordered(changes)
-            return PureExpression(value, (), (Requirement(exp.FALSE, stop),))
+            return PureExpression(value, (), (DefinednessCheck(exp.FALSE, stop),))
         value = exp.substituted(value, {change.variable: change.value for change in changes})
         written = (
             r._replace(condition=total(self._test(r.condition))) for r in parsed.requirements
@@ -205,20 +205,20 @@ class _Typer:
         is_first = not any(map(unread.addressed, read[1:]))
         return changes, None if is_first else _unordered(changes)
 
-    def _requirements(self, expr: Expr) -> list[Requirement]:
+    def _requirements(self, expr: Expr) -> list[DefinednessCheck]:
         """What must hold for a typed test to have a known value."""
         return [*self._known_elements(expr), *self._definedness(expr)]
 
-    def _known_elements(self, expr: Expr) -> Iterator[Requirement]:
+    def _known_elements(self, expr: Expr) -> Iterator[DefinednessCheck]:
         for name in filter(names.is_unknown, exp.names_in(expr)):
             if array := self._assigned_array(names.first_reading(name)):
-                yield Requirement(exp.FALSE, undeclared_array(array))
+                yield DefinednessCheck(exp.FALSE, undeclared_array(array))
 
-    def _definedness(self, expr: Expr) -> Iterator[Requirement]:
+    def _definedness(self, expr: Expr) -> Iterator[DefinednessCheck]:
         if may_fail(expr):
             why = f"`{show(expr, 'c')}` can overflow, or divide by zero"
             stop = Stop("unmodelled" if self._is_javascript else "undefined", why)
-            yield Requirement(total(has_value(expr)), stop)
+            yield DefinednessCheck(total(has_value(expr)), stop)
 
     def _assigned_array(self, name: str) -> str | None:
         """The array of which `name` is an element, if some action assigns an element of it."""

@@ -51,7 +51,7 @@ TEXT_FUNCTIONS: dict[str, Callable[..., Value]] = {
 """The built-in functions whose results depend only on their arguments."""
 
 
-class Scope(Protocol):
+class MacroScope(Protocol):
     """The variables and functions that an expression can name."""
 
     def value_of(self, name: str) -> Value | None: ...
@@ -86,7 +86,7 @@ def split_arguments(text: str, start: int, place: Place) -> tuple[list[str], int
     raise refusal("syntax", f"this call is never closed: {text[:80]}", place, "add a )")
 
 
-def evaluate(text: str, scope: Scope, place: Place) -> Value:
+def evaluate(text: str, scope: MacroScope, place: Place) -> Value:
     """The value of an expression, in which an undefined name stands for itself."""
     evaluator = _Evaluator(text.strip(), scope, place)
     value = evaluator.expression()
@@ -96,7 +96,7 @@ def evaluate(text: str, scope: Scope, place: Place) -> Value:
 
 
 class _Evaluator:
-    def __init__(self, text: str, scope: Scope, place: Place) -> None:
+    def __init__(self, text: str, scope: MacroScope, place: Place) -> None:
         self._text, self._scope, self._place = text, scope, place
         self._position = self._depth = 0
 

@@ -9,7 +9,7 @@ from casewright.core import limits
 from casewright.core.diagnostics import refusal
 from casewright.formats.xml_tree import Element
 from casewright.model.statecharts.diagrams import Machine
-from casewright.sources.statecharts.readers.scxml.machines import MachineBuilder
+from casewright.sources.statecharts.readers.scxml.machines import ScxmlMachineBuilder
 from casewright.sources.statecharts.readers.scxml.sessions import PARENT, Session
 from casewright.sources.statecharts.readers.scxml.targets import check_targets
 
@@ -29,7 +29,7 @@ def read(root: Element, name: str, load: Callable[[Element], Element | None]) ->
     # To read content is to learn of events, on which the reading of other content depends.
     while True:
         known = [session.knowledge for session in sessions]
-        machines = {session: MachineBuilder(session).machine for session in sessions}
+        machines = {session: ScxmlMachineBuilder(session).machine for session in sessions}
         if known == [session.knowledge for session in sessions]:
             break
     for session, machine in machines.items():

@@ -7,7 +7,7 @@ from fractions import Fraction
 from casewright.sources.statecharts.readers.scxml.javascript import (
     UNDEFINED,
     Constant,
-    Literal,
+    JsLiteral,
     Name,
     Node,
     Nothing,
@@ -32,11 +32,11 @@ def is_constant(node: Node) -> bool:
     """Whether it is a literal, or an array or an object of constants."""
     if isinstance(node, Operation):
         return node.sign in ("[]", "{}") and all(map(is_constant, node.operands))
-    return isinstance(node, Literal)
+    return isinstance(node, JsLiteral)
 
 
 def object_of(members: Mapping[str, Node]) -> Node:
-    return Operation("{}", (*(part for key in members for part in (Literal(key), members[key])),))
+    return Operation("{}", (*(part for key in members for part in (JsLiteral(key), members[key])),))
 
 
 def compared(sign: str, left: Constant, right: Constant) -> bool | None:
@@ -63,26 +63,28 @@ def folded(node: Node, known: Mapping[str, Node]) -> Node:
         return known.get(node.text, node) if isinstance(node, Name) else node
     node = Operation(node.sign, (*(folded(operand, known) for operand in node.operands),))
     match node.sign, node.operands:
-        case ".", (Name(owner), Literal(str(key))):
+        case ".", (Name(owner), JsLiteral(str(key))):
             return known.get(f"{owner}.{key}", node)
-        case ".", (Operation("{}", parts) as owner, Literal(str(key))) if is_constant(owner):
+        case ".", (Operation("{}", parts) as owner, JsLiteral(str(key))) if is_constant(owner):
             members = dict(zip(parts[::2], parts[1::2], strict=True))
-            return members.get(Literal(key), UNDEFINED)
-        case "typeof", (Literal(value),):
-            return Literal(type_of(value))
-        case "!", (Literal(value),):
-            return Literal(not is_truthy(value))
-        case "-", (Literal(Fraction() as number),):
-            return Literal(-number)
-        case "+", (Literal(str(left)), Literal(str(right))):
-            return Literal(left + right)
-        case "+", (Literal(Fraction() as number), Literal(str(text))) if _is_whole(number):
-            return Literal(f"{number}{text}")
-        case "*", (Literal(Fraction() as a), Literal(Fraction() as b)) if _is_whole(a, b, a * b):
-            return Literal(a * b)
-        case "&&" | "||", (Literal(value) as left, right):
+            return members.get(JsLiteral(key), UNDEFINED)
+        case "typeof", (JsLiteral(value),):
+            return JsLiteral(type_of(value))
+        case "!", (JsLiteral(value),):
+            return JsLiteral(not is_truthy(value))
+        case "-", (JsLiteral(Fraction() as number),):
+            return JsLiteral(-number)
+        case "+", (JsLiteral(str(left)), JsLiteral(str(right))):
+            return JsLiteral(left + right)
+        case "+", (JsLiteral(Fraction() as number), JsLiteral(str(text))) if _is_whole(number):
+            return JsLiteral(f"{number}{text}")
+        case "*", (JsLiteral(Fraction() as a), JsLiteral(Fraction() as b)) if _is_whole(
+            a, b, a * b
+        ):
+            return JsLiteral(a * b)
+        case "&&" | "||", (JsLiteral(value) as left, right):
             return right if is_truthy(value) == (node.sign == "&&") else left
-        case sign, (Literal(first), Literal(second)) if sign in EQUALITIES:
+        case sign, (JsLiteral(first), JsLiteral(second)) if sign in EQUALITIES:
             result = compared(sign, first, second)
-            return node if result is None else Literal(result)
+            return node if result is None else JsLiteral(result)
     return node

@@ -29,7 +29,7 @@ from casewright.sources.statecharts.readers.scxml.expressions import (
 from casewright.sources.statecharts.readers.scxml.javascript import (
     UNDEFINED,
     ExecutionError,
-    Literal,
+    JsLiteral,
     Name,
     Node,
     Operation,
@@ -113,9 +113,9 @@ class ContentReader:
     def _fields(self, event: str) -> Mapping[str, Node]:
         """The members of `_event` that are the same whenever this event comes."""
         origins = self._session.origins.get(event, ())
-        fields: dict[str, Node] = {EVENT_NAME: Literal(event)}
+        fields: dict[str, Node] = {EVENT_NAME: JsLiteral(event)}
         if len(types := {origin.type for origin in origins} or {"external"}) == 1:
-            fields["_event.type"] = Literal(*types)
+            fields["_event.type"] = JsLiteral(*types)
         if origins and all(origin == Origin("internal", UNDEFINED) for origin in origins):
             fields |= {f"_event.{key}": UNDEFINED for key in ("origin", "origintype", "invokeid")}
         data = [*{repr(origin.data): origin.data for origin in origins}.values()]
@@ -139,7 +139,7 @@ class ContentReader:
         if not (text := element[f"{key}expr"]):
             return then(element[key])
         match self._data.constant(node := expression_of(text), self._known):
-            case Literal(str(value)):
+            case JsLiteral(str(value)):
                 return then(value)
         *others, last = self._data.possible_strings(node) or [""]
         variable, action = self._term(self._translator.value, node), then(last)
@@ -314,7 +314,7 @@ class ContentReader:
     def _foreach(self, element: Element) -> str:
         """The body once for each item of a constant array."""
         array = self._data.constant(expression_of(element["array"]), self._known)
-        if isinstance(array, Literal) or not element["item"].isidentifier():
+        if isinstance(array, JsLiteral) or not element["item"].isidentifier():
             raise ExecutionError
         if not (isinstance(array, Operation) and array.sign == "[]"):
             raise Unmodelled("the array is not a constant")
@@ -326,7 +326,9 @@ class ContentReader:
         for index, item in enumerate(array.operands):
             statements.append(self.assignment(Name(element["item"]), item))
             if element["index"]:
-                statements.append(self.assignment(Name(element["index"]), Literal(Fraction(index))))
+                statements.append(
+                    self.assignment(Name(element["index"]), JsLiteral(Fraction(index)))
+                )
             statements.append(body)
         return joined(statements)
 
@@ -412,7 +414,7 @@ class ContentReader:
 
         if send["delayexpr"]:
             match self._data.constant(expression_of(send["delayexpr"]), self._known):
-                case Literal(Fraction() as number):
+                case JsLiteral(Fraction() as number):
                     return after(show_value(number))
         with suppress(Unmodelled):
             return self._for_each_string(send, "delay", after)

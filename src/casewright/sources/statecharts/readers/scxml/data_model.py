@@ -19,7 +19,7 @@ from casewright.sources.statecharts.readers.scxml.expressions import (
 from casewright.sources.statecharts.readers.scxml.javascript import (
     UNDEFINED,
     ExecutionError,
-    Literal,
+    JsLiteral,
     Name,
     Node,
     Operation,
@@ -36,7 +36,7 @@ UNREAD = Name("_x")
 """Stands for a value that is not read. The step that would work it out stops or fails."""
 OPAQUE = Operation("[]", (UNREAD,))
 """Stands for a value that may be stored, but of which nothing is known."""
-_FROM_OUTSIDE = Operation(".", (Name("_event"), Literal("data")))
+_FROM_OUTSIDE = Operation(".", (Name("_event"), JsLiteral("data")))
 _STAND_INS = {"number": "0", "boolean": "false", "string": '""'}
 
 
@@ -60,7 +60,9 @@ def value_of(element: Element) -> Node:
         if is_constant(node) and "'" not in element.text:
             return node
     # What is not JSON is a string. Some processors run it as script, if it can be.
-    return Literal(one_line(element.text)) if re.fullmatch(r"[\w\s.,!?]+", element.text) else OPAQUE
+    return (
+        JsLiteral(one_line(element.text)) if re.fullmatch(r"[\w\s.,!?]+", element.text) else OPAQUE
+    )
 
 
 class DataModel:
@@ -85,7 +87,7 @@ class DataModel:
         self.variables: dict[str, DataVariable] = {}
         self.computed: list[Element] = []
         """The `<data>` whose values are not there from the start."""
-        self.system: dict[str, Node] = {"_name": Literal(root["name"])} if root["name"] else {}
+        self.system: dict[str, Node] = {"_name": JsLiteral(root["name"])} if root["name"] else {}
         self.given = {data["id"] for data in self.top_level if data["id"] in given}
         for data in (element for element in elements if element.tag == "data"):
             self._declare(data)
@@ -96,7 +98,7 @@ class DataModel:
             is_name = all(map(str.isidentifier, name.split(".")))
             if is_allowed and is_name and name.split(".")[0] not in SYSTEM_VARIABLES:
                 self._variable(name).sources += [value] if value else []
-        self.variables[EVENT_NAME] = DataVariable(f"{hidden_prefix}event", sources=[Literal("")])
+        self.variables[EVENT_NAME] = DataVariable(f"{hidden_prefix}event", sources=[JsLiteral("")])
         states = {e["id"] for e in elements if e.tag in ("state", "parallel", "final")}
         self.translator = Translator(
             self.variables,
@@ -155,7 +157,7 @@ class DataModel:
                     for item in items.operands if isinstance(items, Operation) else ():
                         yield element["item"], item, True
                     if element["index"]:
-                        yield element["index"], Literal(Fraction(0)), True
+                        yield element["index"], JsLiteral(Fraction(0)), True
 
     def _infer_kinds(self) -> None:
         """Gives each variable the kind of its values. A first value of another kind is left out."""
@@ -189,7 +191,7 @@ class DataModel:
                 values[variable.flag] = "false"
                 if variable.kind in _STAND_INS:
                     values[variable.name] = _STAND_INS[variable.kind]
-            elif isinstance(variable.first, Literal) and variable.first != UNDEFINED:
+            elif isinstance(variable.first, JsLiteral) and variable.first != UNDEFINED:
                 values[variable.name] = literal_term(variable.first.value).text
         return values
 
@@ -209,7 +211,7 @@ class DataModel:
             raise Unmodelled("it is not one of a few strings")
         values = [*([] if variable.flag else [variable.first]), *variable.sources]
         values = [value for value in values if value != UNREAD]
-        strings = [v.value for v in values if isinstance(v, Literal) and isinstance(v.value, str)]
+        strings = [v.value for v in values if isinstance(v, JsLiteral) and isinstance(v.value, str)]
         if len(strings) < len(values) or variable is self.variables[EVENT_NAME]:
             raise Unmodelled("it is not one of a few strings")
         return [*dict.fromkeys(strings)]
@@ -221,5 +223,5 @@ def is_inert(node: Node) -> bool:
 
 
 def _starts_unset(variable: DataVariable) -> bool:
-    first = type_of(variable.first.value) if isinstance(variable.first, Literal) else None
+    first = type_of(variable.first.value) if isinstance(variable.first, JsLiteral) else None
     return bool(variable.kind and variable.sources) and first != variable.kind

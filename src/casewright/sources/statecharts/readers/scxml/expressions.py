@@ -17,7 +17,7 @@ from casewright.sources.statecharts.readers.scxml.constants import (
 from casewright.sources.statecharts.readers.scxml.javascript import (
     UNDEFINED,
     Constant,
-    Literal,
+    JsLiteral,
     Name,
     Node,
     Nothing,
@@ -102,18 +102,18 @@ class Translator:
     def condition(self, node: Node) -> Term:
         """The term for whether a value is truthy."""
         match node:
-            case Literal(value):
+            case JsLiteral(value):
                 return literal_term(is_truthy(value))
             case Operation("&&" | "||" as sign, (left, right)):
                 return _connected(sign, self.condition(left), self.condition(right))
             case Name(name) if (variable := self.variables.get(name)) and variable.flag:
-                if isinstance(variable.first, Literal) and not is_truthy(variable.first.value):
+                if isinstance(variable.first, JsLiteral) and not is_truthy(variable.first.value):
                     return _truth(self.value(node))._replace(needs=())  # Its stand-in is falsy too.
         return _truth(self.value(node))
 
     def value(self, node: Node) -> Term:
         match node:
-            case Literal(value):
+            case JsLiteral(value):
                 return literal_term(value)
             case Name() | Operation("."):
                 return self._read(node)
@@ -165,21 +165,23 @@ class Translator:
 
     def _call(self, function: str, arguments: Sequence[Node]) -> Term:
         match function, arguments:
-            case "In", [Literal(str(state))]:
+            case "In", [JsLiteral(str(state))]:
                 is_state = state in self.states
                 return Term(f"In('{state}')", "boolean") if is_state else literal_term(False)
             case "In", [Name(state)] if state in self.states and state not in self.variables:
-                return self._call(function, [Literal(state)])
+                return self._call(function, [JsLiteral(state)])
             case "In", _:
                 raise Unmodelled("the state in `In()` is not a constant")
-            case "Math.pow", [base, Literal(Fraction() as power)] if power in range(_HIGHEST_POWER):
-                product: Node = base if power else Literal(Fraction(1))
+            case "Math.pow", [base, JsLiteral(Fraction() as power)] if power in range(
+                _HIGHEST_POWER
+            ):
+                product: Node = base if power else JsLiteral(Fraction(1))
                 for _ in range(1, int(power)):
                     product = Operation("*", (product, base))
                 return self._of_kind(product, "number")
-            case "Math.min" | "Math.max", [Name() | Literal() as a, b] | [
+            case "Math.min" | "Math.max", [Name() | JsLiteral() as a, b] | [
                 b,
-                Name() | Literal() as a,
+                Name() | JsLiteral() as a,
             ]:
                 test = Operation("<" if function == "Math.min" else ">", (a, b))
                 return self.value(Operation("?", (test, a, b)))
@@ -194,17 +196,19 @@ class Translator:
     def _by_kind(self, sign: str, tested: Node, other: Node) -> Term | None:
         """The term for `typeof x == "…"` or `x == undefined`, which only asks whether x is set."""
         match tested, other:
-            case Operation("typeof", (Name(name),)), Literal(str(wanted)):
+            case Operation("typeof", (Name(name),)), JsLiteral(str(wanted)):
                 variable = self._variable_of_one_kind(name)
-                first = type_of(variable.first.value) if isinstance(variable.first, Literal) else ""
+                first = (
+                    type_of(variable.first.value) if isinstance(variable.first, JsLiteral) else ""
+                )
                 if variable.kind == ANY and wanted != "undefined":
                     raise Unmodelled(f"the type of `{name}` is not known")
                 before, after = (
                     compared(sign, kind or "", wanted) for kind in (first, variable.kind)
                 )
-            case Name(name), Literal(Nothing() as nothing):
+            case Name(name), JsLiteral(Nothing() as nothing):
                 variable = self._variable_of_one_kind(name)
-                assert isinstance(variable.first, Literal)
+                assert isinstance(variable.first, JsLiteral)
                 before, after = compared(sign, variable.first.value, nothing), sign[0] == "!"
             case _:
                 return None
@@ -216,7 +220,7 @@ class Translator:
     def _variable_of_one_kind(self, name: str) -> DataVariable:
         variable = self.variables.get(name)
         is_given = variable and (variable.flag or variable.first != UNDEFINED)
-        if not (variable and is_given and variable.kind and isinstance(variable.first, Literal)):
+        if not (variable and is_given and variable.kind and isinstance(variable.first, JsLiteral)):
             raise Unmodelled(f"the type of `{name}` is not known")
         return variable
 
@@ -226,7 +230,7 @@ class Translator:
         if sign in ("/", "%"):
             if not self.divides_exactly:
                 raise Unmodelled(f"`{sign}` is modelled only as in JavaScript")
-            if not (isinstance(operands[1], Literal) and operands[1].value):
+            if not (isinstance(operands[1], JsLiteral) and operands[1].value):
                 divisor = right.operand(_SUM)
                 needs += (Need(f"{divisor} != 0", f"the divisor `{right.text}` is zero"),)
         if level := _ARITHMETIC.get(sign):
@@ -244,7 +248,7 @@ class Translator:
 
 
 def _is_power_of_two(node: Node) -> bool:
-    value = node.value if isinstance(node, Literal) else None
+    value = node.value if isinstance(node, JsLiteral) else None
     return isinstance(value, Fraction) and value.numerator.bit_count() == 1
 
 

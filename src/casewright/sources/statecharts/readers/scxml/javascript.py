@@ -30,7 +30,7 @@ Constant = Fraction | bool | str | Nothing
 
 
 @dataclass(frozen=True, slots=True)
-class Literal:
+class JsLiteral:
     value: Constant
 
 
@@ -51,8 +51,8 @@ class Operation:
     operands: tuple[Node, ...]
 
 
-Node = Literal | Name | Operation
-UNDEFINED = Literal(Nothing.UNDEFINED)
+Node = JsLiteral | Name | Operation
+UNDEFINED = JsLiteral(Nothing.UNDEFINED)
 
 _TOKEN = re.compile(
     r"""(?sx)(?P<gap>(?:\s|//[^\n]*|/\*.*?\*/)*)
@@ -86,7 +86,7 @@ def path_of(node: Node) -> str | None:
     match node:
         case Name(text):
             return text
-        case Operation(".", (owner, Literal(str(key)))) if key.isidentifier():
+        case Operation(".", (owner, JsLiteral(str(key)))) if key.isidentifier():
             return (path := path_of(owner)) and f"{path}.{key}"
     return None
 
@@ -185,7 +185,7 @@ class _Parser:
         step = self._accept("++", "--")
         target = self._postfix()
         if step := step or (None if self._next.starts_line else self._accept("++", "--")):
-            return Operation("=", (target, Operation(step[0], (target, Literal(Fraction(1))))))
+            return Operation("=", (target, Operation(step[0], (target, JsLiteral(Fraction(1))))))
         if not (sign := self._accept(*_ASSIGNMENTS)):
             return Operation("var", (target,)) if is_declaration else target
         value = self.expression()
@@ -239,11 +239,11 @@ class _Parser:
     def _primary(self) -> Node:
         match token := self._take():
             case _Token("number", text):
-                return Literal(Fraction(int(text, 16)) if "x" in text.lower() else Fraction(text))
+                return JsLiteral(Fraction(int(text, 16)) if "x" in text.lower() else Fraction(text))
             case _Token("string", text):
-                return Literal(text[1:-1])
+                return JsLiteral(text[1:-1])
             case _Token("word", text) if text not in _RESERVED:
-                return Literal(_CONSTANTS[text]) if text in _CONSTANTS else Name(text)
+                return JsLiteral(_CONSTANTS[text]) if text in _CONSTANTS else Name(text)
             case _Token("sign", "("):
                 node = self.expression()
                 self.expect(")")
@@ -266,7 +266,7 @@ class _Parser:
     def _key(self) -> Node:
         if (token := self._take()).kind not in ("word", "string"):
             raise _unexpected(token)
-        return Literal(token.text[1:-1] if token.kind == "string" else token.text)
+        return JsLiteral(token.text[1:-1] if token.kind == "string" else token.text)
 
     def _pair(self) -> Node:
         key = self._key()

@@ -31,7 +31,7 @@ from casewright.sources.statecharts.readers.scxml.sessions import (
 _STATES = ("state", "parallel", "final")
 
 
-class MachineBuilder:
+class ScxmlMachineBuilder:
     def __init__(self, session: Session) -> None:
         self._session, self._content, root = session, ContentReader(session), session.root
         self.machine = machine = uml.Machine(
