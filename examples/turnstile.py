@@ -1,13 +1,13 @@
 """The turnstile of turnstile.puml, and the adapter through which generated tests drive it."""
 
-FARE, MOST_VISITORS = 2, 3
+FARE, MOST_VISITORS, OPEN_SECONDS = 2, 3, 10
 
 
 class Turnstile:
     def __init__(self, motor):
         self.motor = motor
         self.is_open = self.is_jammed = False
-        self.credit = self.visitors = 0
+        self.credit = self.visitors = self.seconds_left = 0
 
     def coin(self):
         if self.is_open or self.is_jammed:
@@ -15,19 +15,24 @@ class Turnstile:
         self.credit += 1
         if self.credit >= FARE:
             self.credit, self.is_open = 0, True
+            self.seconds_left = OPEN_SECONDS
             self.visitors = min(self.visitors + 1, MOST_VISITORS)
             self.motor.unlock()
 
     def push(self):
         if self.is_open:
-            self.time_out()
+            self.close()
         elif self.motor.blocked():
             self.is_jammed = True
 
-    def time_out(self):
-        if self.is_open:
-            self.is_open = False
-            self.motor.lock()
+    def tick(self, seconds):
+        self.seconds_left -= seconds
+        if self.is_open and self.seconds_left <= 0:
+            self.close()
+
+    def close(self):
+        self.is_open = False
+        self.motor.lock()
 
     def reset(self):
         self.is_jammed = False
@@ -55,7 +60,11 @@ class Adapter:
     def send(self, event, inputs):
         self.motor.calls, self.motor.is_blocked = [], inputs["blocked()"]
         if event:
-            getattr(self.gate, "time_out" if event == "after(10s)" else event)()
+            getattr(self.gate, event)()
+
+    def advance(self, seconds):
+        self.motor.calls = []
+        self.gate.tick(seconds)
 
     def observe(self):
         gate = self.gate

@@ -6,6 +6,7 @@ import casewright
 from casewright import reports
 from casewright.core.diagnostics import Diagnostic, InputError, Place
 from casewright.core.types import Boolean, Enumeration
+from casewright.core.units.durations import show_duration
 from casewright.core.values import show_value
 from casewright.formats.tables import workbook
 from casewright.model.findings import Finding
@@ -69,6 +70,7 @@ def simulation(result: Result) -> object:
         "undrawn": bool(design.machines and not pictures.pictures),
         "lit": pictures.active_classes(run[-1]) if run else {},
         "events": design.outside,
+        "times": [show_duration(stable.time) for stable in run if stable.time is not None],
         "inputs": [
             {"name": name, "value": show_value(value), "type": str(types[name])}
             | {"choices": _choices(types[name])}

@@ -18,12 +18,12 @@ export function setUpDiagram(files) {
     if (stage) show(stage);
   }
 
-  function show({ machines, sequences, undrawn, lit, inputs, steps, errors, events: offered }) {
+  function show({ machines, sequences, undrawn, lit, inputs, steps, times, errors, events: offered }) {
     events = events.slice(0, Math.max(0, steps.length - 1)); // Without any that was refused.
     const fire = (event) => make("button", { onclick: () => play([...events, event]) }, event);
     keepingFocus($("controls"), () => {
       $("events").replaceChildren(...(offered.length ? ["Fire", ...offered.map(fire)] : []));
-      $("inputs").replaceChildren(...inputs.map(field));
+      $("inputs").replaceChildren(...inputs.map(field), times.length ? waitField() : "");
       $("undo").disabled = $("restart").disabled = !events.length;
     });
     $("now").textContent = errors.length ? `Error: ${errors[0]}` : (steps.at(-1)?.[1] ?? "");
@@ -36,8 +36,9 @@ export function setUpDiagram(files) {
     });
     const notice = undrawn ? make("p", { className: "empty" }, "These machines are too large to draw.") : "";
     $("pictures").replaceChildren(notice, ...drawn, ...sequences.map(picture));
-    const rows = steps.map((step, index) => [String(index), ...step]);
-    $("played").replaceChildren(Object.keys(lit).length ? table(["Step", "Event", "States", "Effects"], rows) : "");
+    const rows = steps.map((step, index) => [String(index), ...times.slice(index, index + 1), ...step]);
+    const headings = ["Step", ...(times.length ? ["Time"] : []), "Event", "States", "Effects"];
+    $("played").replaceChildren(Object.keys(lit).length ? table(headings, rows) : "");
   }
 
   function field({ name, value, type, choices }) {
@@ -45,6 +46,11 @@ export function setUpDiagram(files) {
     const control = make(choices ? "select" : "input", { title: type }, ...options);
     Object.assign(control, { value, onchange: () => play([...events, `${name}=${control.value}`]) });
     return make("label", {}, `${name} `, control);
+  }
+
+  function waitField() {
+    const control = make("input", { placeholder: "500ms", onchange: () => play([...events, `wait ${control.value}`]) });
+    return make("label", {}, "Wait ", control);
   }
 
   $("undo").onclick = () => play(events.slice(0, -1));
