@@ -74,7 +74,8 @@ class Interface:
         """The interface for the sequences of a result. Raises `InputError` if it has none."""
         steps = [step for suite in result.suites for case in suite.cases for step in case.steps]
         if not (result.design and steps):
-            raise refusal("empty", "there is no sequence to write as C")
+            hint = "the status of each obligation says why"
+            raise refusal("empty", "there is no sequence to write as C", hint=hint)
         return cls(result.design, steps)
 
 
