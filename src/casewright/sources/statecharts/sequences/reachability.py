@@ -3,12 +3,15 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache, cached_property, partial
 
-from casewright.core.expressions import conjunction
+from casewright.core import limits
+from casewright.core.expressions import TRUE, conjunction
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import ResourcesExhausted, StateSet
 from casewright.solve.bdd_leaps import leaping_closure
+from casewright.sources.statecharts.semantics.timers import Timer
 from casewright.sources.statecharts.sequences.step_relations import step_relations
 from casewright.sources.statecharts.sequences.symbolic_steps import StepStates, SymbolicSteps
 from casewright.sources.statecharts.sequences.target_states import TargetStates
@@ -40,9 +43,29 @@ class Reachability:
         asked = symbolic.resets | symbolic.starts(symbolic.configurations(self.seen.last))
         met = (bound for bound, starts in leaving.items() if (starts & asked).satisfiable())
         self.incompleteness = late or symbolic.test_model.incompleteness(met)
+        self.distant = [] if late else [*self._distant_timers()]
+        """The timers that no sequence of the allowed length can wait for."""
+        self._all_starts = self.starts
+        for timer in self.distant:
+            is_due = symbolic.encoding.truth(symbolic.test_model.timing.clocks.due[timer])
+            near = ~symbolic.starts_through(symbolic.empty._replace(internal=is_due, last=is_due))
+            self.starts, self.sound = self.starts & near, self.sound & near
         self.ends = self._ends() if to_final else []
         """The configurations that are at most 0, 1, 2, ... steps from the final states."""
         self._finishable_starts = cache(lambda left: symbolic.before(self.finishable(left)))
+
+    def _distant_timers(self) -> Iterator[Timer]:
+        """Each timer during which other timers keep every wait so short that it takes too many."""
+        symbolic, timing = self.symbolic, self.symbolic.test_model.timing
+        most = limits.RUN_STEPS if self.steps == math.inf else int(self.steps)
+        for timer in timing.clocks.due:
+            if (least := Fraction(timer.seconds or 0, most)) > timing.clocks.tick:
+                active = TRUE if timer.send else symbolic.reduced.active(timer.state)
+                running = symbolic.encoding.truth(conjunction(active, timing.runs(timer)))
+                waiting = self.starts & symbolic.timeout & running
+                longer = waiting & symbolic.encoding.truth(timing.can_wait(least))
+                if waiting.satisfiable() and not longer.satisfiable():
+                    yield timer
 
     def layers(self, starts: StateSet, allowed: StateSet, left: float) -> Iterator[StateSet]:
         """The starts of the first step, of the second, and so on, from new configurations only."""
@@ -102,7 +125,7 @@ class Reachability:
     def _passing(self, allowed: StateSet) -> StepStates:
         if self.steps != math.inf:
             layers = self.layers(self.symbolic.resets, allowed, self.steps)
-        elif allowed == self.starts:
+        elif allowed == self._all_starts:
             return self.seen
         else:
             layers = self._leaping_layers(allowed)

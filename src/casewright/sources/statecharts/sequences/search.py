@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 
 from casewright.core import limits
 from casewright.core.formulas import atom
+from casewright.core.values import listed
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
 from casewright.logic.goals import Goal, GoalSet
 from casewright.model.statecharts.diagrams import Transition
 from casewright.runtime.deadline import Deadline, StageTimer
 from casewright.solve.bdd import RESOURCE_ERRORS, StateSet, exhaustion_reason
+from casewright.sources.statecharts.semantics.timers import Timer
 from casewright.sources.statecharts.sequences.coverage_items import (
     Accepted,
     Evaluated,
@@ -87,6 +89,7 @@ class SequenceSearch:
         self._is_justified, self._clock = is_justified, clock
         self._result, self._states = SearchResult(), dict[Target, StepStates]()
         self._stages: list[Deadline] = []
+        self._distant: Sequence[Timer] = ()
 
     def _next_stage(self) -> Deadline:
         self._stages.append(self._clock.restart())
@@ -98,6 +101,7 @@ class SequenceSearch:
             symbolic = SymbolicSteps(self._simulator.test_model, self._next_stage())
             deadline = symbolic.space.deadline = self._next_stage()
             reach = tied = Reachability(symbolic, deadline, options.steps, options.to_final)
+            self._distant = reach.distant
             if symbolic.is_timed:
                 deadline = symbolic.space.deadline = self._next_stage()
                 tied = Reachability(symbolic.with_ties(), deadline, math.inf, to_final=False)
@@ -122,6 +126,8 @@ class SequenceSearch:
     def _too_far(self) -> str:
         ending = " and ends as --to-final asks" if self._options.to_final else ""
         steps = limits.RUN_STEPS if self._options.steps == math.inf else self._options.steps
+        if names := listed(sorted({f"`{timer.event}`" for timer in self._distant})):
+            ending += f" (too many shorter timeouts come before {names})"
         return f"no sequence of {steps:g} steps meets it{ending}; raise --max-steps"
 
     def _give_up(self, target: Target) -> None:
