@@ -1,5 +1,6 @@
 """Puts into words why no test sequence can meet an obligation."""
 
+from casewright.core.expressions import TRUE
 from casewright.core.formulas import ALWAYS
 from casewright.core.values import listed, show_value
 from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
@@ -77,7 +78,9 @@ class Infeasibility:
             case items.TimedOut(transition, timer, aspect):
                 taken = items.Taken(transition, timer.event)
                 if self._states.of(taken) & self.reach.unconstrained:
-                    return _UNTIMELY.get(aspect, "no run takes it on that timer")
+                    is_plain = self.reach.symbolic.test_model.visibility(transition) == TRUE
+                    reason = _UNTIMELY.get(aspect, "no run takes it on that timer")
+                    return reason if is_plain else f"{reason} so that it changes anything"
                 return self._cause(taken)
 
     def _starved(self, transition: Transition, event: str | None) -> str | None:

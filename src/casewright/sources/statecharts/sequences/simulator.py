@@ -243,7 +243,9 @@ class _FixedInputSimulator:
                 yield items.TakenInTurn(chart.incoming[transition.source][number - 1], transition)
         for transition in step.fired if step.outside and step.event else ():
             for taken in (transition, *self._model.equivalent_transitions(transition, step.event)):
-                yield from self._model.timing.timed_out(taken, step, before)
+                shown = [*self._model.timing.timed_out(taken, step, before)]
+                if shown and evaluate(self._model.visibility(taken), self.interpreter.values(now)):
+                    yield from shown
         for event in {None, step.event} if self._guards else ():
             tried = self.interpreter.guards_read(now, step.machine, event)
             yield from self._guard_reads(((transition, now) for transition in tried), step.fired)

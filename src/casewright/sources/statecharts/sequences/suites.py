@@ -194,9 +194,8 @@ class MachineSuites:
         for transition, id in ids.items():
             notes = notes_on_calls([model.system.guards[transition]])
             yield from (f"{id}: {note}" for note in notes)
-        if names := [
-            id for t, id in ids.items() if t in chart.drawn_transition and model.is_invisible(t)
-        ]:
+        unseen = (t for t in ids if t in chart.drawn_transition and model.is_invisible(t))
+        if names := [ids[t] for t in unseen if not model.timing.is_restart(t)]:
             yield f"No test can see whether the code takes {listed(names)}, which changes nothing."
         if names := sorted({f"`{event}`" for vertex in chart.vertices for event in vertex.defers}):
             yield f"No obligation asks that {listed(names)} be deferred."

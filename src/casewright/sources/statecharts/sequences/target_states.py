@@ -94,9 +94,8 @@ class TargetStates:
                 return self._before((rule, self._guard_of(rule) & active) for rule in idle)
             case items.TimedOut(transition, timer, aspect):
                 aspects = model.timing.aspects(transition, timer)
-                fitting = self._truth(aspects.get(aspect, aspects["due"])) & self._stimuli_for(
-                    aspect
-                )
+                needs = aspects.get(aspect, aspects["due"]), model.visibility(transition)
+                fitting = self._space.all(map(self._truth, needs)) & self._stimuli_for(aspect)
                 return self.of(items.Taken(transition, timer.event)).within(fitting)
             case _:
                 assert_never(item)

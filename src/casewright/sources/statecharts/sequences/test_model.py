@@ -7,7 +7,16 @@ from functools import cached_property
 from itertools import chain
 
 from casewright.core.definedness import may_fail
-from casewright.core.expressions import TRUE, Const, names_in
+from casewright.core.expressions import (
+    FALSE,
+    TRUE,
+    Compare,
+    Const,
+    Expr,
+    Var,
+    disjunction,
+    names_in,
+)
 from casewright.core.types import Number, Variable
 from casewright.core.values import listed, show_value
 from casewright.model.statecharts.diagrams import Transition, Vertex
@@ -140,13 +149,25 @@ class TestModel:
         return f"{proof}, given that {self.assumed}" if self.assumed else proof
 
     def is_invisible(self, transition: Transition) -> bool:
-        """Whether taking the transition changes nothing that a test can see."""
+        """Whether taking the transition changes nothing that a test can see at once."""
+        return self.visibility(transition) == FALSE
+
+    def visibility(self, transition: Transition) -> Expr:
+        """A condition without which taking the transition changes nothing that a test can see."""
         system, state = self.system, transition.source
-        around = () if transition.internal else (*system.on_exit(state), *system.on_entry(state))
-        actions = (a for a in flattened((*system.effect(transition), *around)) if type(a) is not If)
-        hidden = (isinstance(a, Assign) and a.variable not in self.observable for a in actions)
         is_simple = transition.internal or state not in self.owners[state].regions
-        return transition.target is state and is_simple and all(hidden)
+        if transition.target is not state or not is_simple:
+            return TRUE
+        around = () if transition.internal else (*system.on_exit(state), *system.on_entry(state))
+        known, changes = system.variables.all.keys() - self.irrelevant, list[Expr]()
+        for action in flattened((*system.effect(transition), *around)):
+            if not isinstance(action, Assign | If):
+                return TRUE
+            if isinstance(action, Assign) and action.variable in self.observable:
+                changes.append(Compare("!=", Var(action.variable), action.value))
+                if may_fail(action.value) or not known.issuperset(names_in(changes[-1])):
+                    return TRUE
+        return disjunction(*changes)
 
     def _irrelevant(self) -> set[str]:
         known, assigns = self.system.variables.all, components.actions_of(self.system, Assign)

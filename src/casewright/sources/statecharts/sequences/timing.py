@@ -83,6 +83,11 @@ class Timing:
             aspects.pop("again", None)
         return {aspect: conjunction(self.clocks.due[timer], aspects[aspect]) for aspect in aspects}
 
+    def is_restart(self, loop: Transition) -> bool:
+        """Whether a self-transition can restart a timer that is running."""
+        timers = (t for t in self.clocks.due if t.state is loop.source and not t.send)
+        return not loop.internal and any(self._interrupts(loop, timer) for timer in timers)
+
     def from_now_on(self, timer: Timer) -> list[Timer]:
         """A timer that is running, and those that its clock counts down to after it."""
         return [timer, *(t for t in self.clocks.due if t != timer and self.follows(t, timer))]
