@@ -21,6 +21,8 @@ class TableOfTests:
     rows: Sequence[TextRow]
     read: Set[int | None]
     """The columns that mean something to the reader of the tests."""
+    carried: Set[int] = frozenset()
+    """Those among them that are the tester's own all the same, as timestamps are."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -130,7 +130,7 @@ def _read_rows(
     theirs = {
         n: f"{heading} (kept)" if manifests.canonical(heading).casefold() in taken else heading
         for n, heading in ((n, saved_table.headings[n]) for n in saved_table.used_columns)
-        if n not in table.read
+        if n not in table.read - table.carried
         and n not in saved_table.ours
         and heading not in (manifests.STEP, manifests.COVERED)
     }

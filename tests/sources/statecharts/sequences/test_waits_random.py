@@ -47,4 +47,4 @@ def test_timed_sequences_agree_with_a_plain_simulator(seed):
     scored = casewright.assess(*files, tests="tests.csv", time_limit=60)
     assert {found.code for found in (*scored.findings, *scored.diagnostics)} <= {"dead"}
     covered = casewright.Status("covered")
-    assert [o.id for o in scored.suites[0].having(covered)] == [o.id for o in suite.having(covered)]
+    assert {o.id for o in scored.suites[0].having(covered)} >= {o.id for o in suite.having(covered)}

@@ -1,6 +1,5 @@
 """Puts into words why no test sequence can meet an obligation."""
 
-from casewright.core.expressions import TRUE
 from casewright.core.formulas import ALWAYS
 from casewright.core.values import listed, show_value
 from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
@@ -77,11 +76,11 @@ class Infeasibility:
                 return self._untaken(transition, event) or f"`{event}` never fires it"
             case items.TimedOut(transition, timer, aspect):
                 taken = items.Taken(transition, timer.event)
-                if self._states.of(taken) & self.reach.unconstrained:
-                    is_plain = self.reach.symbolic.test_model.visibility(transition) == TRUE
-                    reason = _UNTIMELY.get(aspect, "no run takes it on that timer")
-                    return reason if is_plain else f"{reason} so that it changes anything"
-                return self._cause(taken)
+                if not self._states.of(taken) & self.reach.unconstrained:
+                    return self._cause(taken)
+                reason = _UNTIMELY.get(aspect, "no run takes it on that timer")
+                is_loop = self.reach.symbolic.test_model.may_pass_unseen(transition)
+                return reason + ", so that a test could see it" * is_loop
 
     def _starved(self, transition: Transition, event: str | None) -> str | None:
         """The reason, if the triggers are timers that never become due."""

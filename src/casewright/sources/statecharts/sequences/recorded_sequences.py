@@ -107,11 +107,9 @@ class _SequenceTable:
             self._states[None] = state
         self._durations = {timer.seconds for timer in system.clocks.due if timer.seconds}
         self._time, times = time_column(claims.unclaimed() if self._durations else {}, table.header)
-        read = {*self._taken}  # Timestamps stay beside a kept sequence, as the tester's own column.
-        if self._time:
-            self._taken.add(self._time.index)
-            read |= self._taken if self._time.is_wait else set()
-        self.as_read = TableOfTests(table.header, table.rows, read)
+        carried = {self._time.index} if self._time and not self._time.is_wait else set()
+        self._taken |= {self._time.index} if self._time else set()
+        self.as_read = TableOfTests(table.header, table.rows, self._taken, carried)
         for column, key in claims.unclaimed().items():
             if key and key not in _UNREAD and column not in times:
                 message = f"the column '{table.header.cells[column]}' is not read"

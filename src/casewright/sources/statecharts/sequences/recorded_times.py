@@ -33,7 +33,7 @@ _DATES = (
     re.compile(r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d{4})"),
 )
 _HOUR, _DAY = 3600, 86_400
-_DAY_ZERO = date(1899, 12, 30)
+_DAY_ZERO = date(1899, 12, 31)
 """The day of a spreadsheet's times that have no date."""
 _UNIX_TIMES = {Fraction(1, 1000**n): (10**9 * 1000**n, 5 * 10**9 * 1000**n) for n in range(4)}
 _SERIAL_DAYS = (36_526, 73_051)

@@ -225,6 +225,12 @@ class _FixedInputSimulator:
                 mask = sum(1 << clause for clause, test in tests if evaluate(test, values))
                 yield items.Evaluated(transition, vector, mask)
 
+    def _is_idle(self, now: Configuration, step: MachineStep) -> bool:
+        """Whether a step sends nothing, and leaves the states and the variables as they were."""
+        changed = (name for name, _ in {*step.after.variables}.difference(now.variables))
+        is_same = now.active == step.after.active and {*changed}.isdisjoint(self._model.observable)
+        return is_same and not step.emitted
+
     def _items(self, now: Configuration | None, step: MachineStep) -> Iterator[items.Item]:
         yield from map(items.Visited, step.after.active - now.active if now else step.after.active)
         yield from self._guard_reads(step.guards_read, step.fired)
@@ -244,7 +250,7 @@ class _FixedInputSimulator:
         for transition in step.fired if step.outside and step.event else ():
             for taken in (transition, *self._model.equivalent_transitions(transition, step.event)):
                 shown = [*self._model.timing.timed_out(taken, step, before)]
-                if shown and evaluate(self._model.visibility(taken), self.interpreter.values(now)):
+                if shown and not (self._model.may_pass_unseen(taken) and self._is_idle(now, step)):
                     yield from shown
         for event in {None, step.event} if self._guards else ():
             tried = self.interpreter.guards_read(now, step.machine, event)

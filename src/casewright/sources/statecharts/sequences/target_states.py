@@ -6,7 +6,7 @@ from functools import cache, cached_property, partial
 from typing import NamedTuple, assert_never
 
 from casewright.core.definedness import has_value
-from casewright.core.expressions import TRUE, Expr, substituted
+from casewright.core.expressions import TRUE, Compare, Expr, Var, substituted
 from casewright.core.formulas import Formula, fold
 from casewright.logic.boolean_structure import Structure
 from casewright.model.statecharts.diagrams import Transition
@@ -94,11 +94,22 @@ class TargetStates:
                 return self._before((rule, self._guard_of(rule) & active) for rule in idle)
             case items.TimedOut(transition, timer, aspect):
                 aspects = model.timing.aspects(transition, timer)
-                needs = aspects.get(aspect, aspects["due"]), model.visibility(transition)
-                fitting = self._space.all(map(self._truth, needs)) & self._stimuli_for(aspect)
-                return self.of(items.Taken(transition, timer.event)).within(fitting)
+                history = self._truth(aspects.get(aspect, aspects["due"]))
+                takes = self._takes[transition].items()
+                places = [pair for pair in takes if pair[0].event == timer.event]
+                if model.may_pass_unseen(transition):
+                    places = [(rule, states & self._shows(rule)) for rule, states in places]
+                return self._before(places).within(history & self._stimuli_for(aspect))
             case _:
                 assert_never(item)
+
+    def _shows(self, rule: StepRule) -> StateSet:
+        """Where a rule sends something, or changes a state or a variable that a test can see."""
+        regions = (name for name, _ in self._symbolic.reduced.state_encoding.values())
+        seen = rule.updates.keys() & {*regions, *self._symbolic.test_model.observable}
+        changes = (Compare("!=", Var(name), rule.updates[name]) for name in seen)
+        sends = (when for what, when, _ in rule.substeps if not isinstance(what, Transition))
+        return self._space.any(map(self._truth, (*changes, *sends)))
 
     def _stimuli_for(self, aspect: items.Aspect) -> StateSet:
         """After a wait that stops short of a timer, it fires in a step with no stimulus."""

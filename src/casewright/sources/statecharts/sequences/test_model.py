@@ -7,20 +7,12 @@ from functools import cached_property
 from itertools import chain
 
 from casewright.core.definedness import may_fail
-from casewright.core.expressions import (
-    FALSE,
-    TRUE,
-    Compare,
-    Const,
-    Expr,
-    Var,
-    disjunction,
-    names_in,
-)
+from casewright.core.expressions import TRUE, Const, names_in
 from casewright.core.types import Number, Variable
 from casewright.core.values import listed, show_value
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import (
+    Action,
     Assign,
     If,
     StateVariable,
@@ -150,24 +142,27 @@ class TestModel:
 
     def is_invisible(self, transition: Transition) -> bool:
         """Whether taking the transition changes nothing that a test can see at once."""
-        return self.visibility(transition) == FALSE
-
-    def visibility(self, transition: Transition) -> Expr:
-        """A condition without which taking the transition changes nothing that a test can see."""
-        system, state = self.system, transition.source
+        state, actions = transition.source, self._actions_of_loop(transition)
+        hidden = (isinstance(a, Assign) and a.variable not in self.observable for a in actions)
         is_simple = transition.internal or state not in self.owners[state].regions
-        if transition.target is not state or not is_simple:
-            return TRUE
-        around = () if transition.internal else (*system.on_exit(state), *system.on_entry(state))
-        known, changes = system.variables.all.keys() - self.irrelevant, list[Expr]()
-        for action in flattened((*system.effect(transition), *around)):
-            if not isinstance(action, Assign | If):
-                return TRUE
-            if isinstance(action, Assign) and action.variable in self.observable:
-                changes.append(Compare("!=", Var(action.variable), action.value))
-                if may_fail(action.value) or not known.issuperset(names_in(changes[-1])):
-                    return TRUE
-        return disjunction(*changes)
+        return transition.target is state and is_simple and all(hidden)
+
+    def may_pass_unseen(self, transition: Transition) -> bool:
+        """Whether it is a loop of which the search can tell if it changes anything, each time."""
+        actions = (
+            self._actions_of_loop(transition) if transition.target is transition.source else None
+        )
+        return actions is not None and not any(
+            isinstance(action, Assign) and action.variable in self.irrelevant for action in actions
+        )
+
+    def _actions_of_loop(self, transition: Transition) -> list[Action]:
+        """What a transition from a state to itself may do, whatever the tests in its actions."""
+        system, chart = self.system, self.owners[transition.source]
+        inside = () if transition.internal else chart.vertices
+        states = (vertex for vertex in inside if transition.source in vertex.lineage)
+        around = (a for state in states for a in (*system.on_exit(state), *system.on_entry(state)))
+        return [a for a in flattened((*system.effect(transition), *around)) if type(a) is not If]
 
     def _irrelevant(self) -> set[str]:
         known, assigns = self.system.variables.all, components.actions_of(self.system, Assign)

@@ -7,7 +7,7 @@ configuration a running clock holds a half-integer, so that a whole number shows
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
 from casewright.core import limits
 from casewright.core.units.durations import show_duration
@@ -39,6 +39,11 @@ def _with_values(now: Configuration, values: Mapping[str, Value]) -> Configurati
     return replace(now, variables=(*(dict(now.variables) | dict(values)).items(),))
 
 
+def _unlisted(run: PossibleStep) -> PossibleStep:
+    """The run without its list of timeouts, which a step shows only from the end of its wait."""
+    return run._replace(coverage=replace(run.coverage, timeouts=()))
+
+
 def _key(timer: Timer) -> tuple[str, str]:
     return timer.machine, timer.event
 
@@ -62,15 +67,15 @@ class TimedStepper:
             return []
         setting = Stimulus(step.stimuli[0].inputs)
         runs = [PossibleStep({}, StepResult(position.now, ()), StepCoverage(), position.countdowns)]
-        if step.is_timeout:
-            runs = self._passing(self._acting(runs, [setting], 0), setting, wait, step)
-            if step.timers:
-                runs = [
-                    r for run in runs for r in self._firing(run, setting, wait, step, named=True)
-                ]
-        else:
+        if not step.is_timeout:
             runs = self._passing(runs, Stimulus(position.inputs), wait, step)
-            runs = self._acting(runs, step.stimuli, wait)
+            runs = self._acting(map(_unlisted, runs), step.stimuli, wait)
+        elif step.timers:
+            runs = self._passing(self._acting(runs, [setting], 0), setting, wait, step)
+            firing = partial(self._firing, inputs=setting, wait=wait, step=step, named=True)
+            runs = [later for run in runs for later in firing(_unlisted(run))]
+        else:
+            runs = self._acting(runs, [setting], 0)
         return [
             run._replace(countdowns=(*(countdown.later(-wait) for countdown in run.countdowns),))
             for run in self._passing(runs, setting, wait, step._replace(timers=()))
@@ -205,7 +210,7 @@ class TimedStepper:
                 for move in self._moves(run, [inputs], min(wait, countdown.latest), due):
                     fires = any(isinstance(item, Taken) for item in move.coverage.sure)
                     if move.coverage.timeouts and (is_named if named else not (is_named and fires)):
-                        move = self._shown(move, countdown, wait, step)
+                        move = self._shown(move, countdown, wait, step, named=named)
                         move = self._restarted(move, run, countdown, wait, named=named)
                         yield self._joined(run, self._idling(move, run, countdown, wait))
 
@@ -239,11 +244,18 @@ class TimedStepper:
         return move._replace(countdowns=(*later,)) if fired.timer.is_periodic else move
 
     def _shown(
-        self, move: PossibleStep, fired: Countdown, wait: Numeric, step: ExpectedStep
+        self,
+        move: PossibleStep,
+        fired: Countdown,
+        wait: Numeric,
+        step: ExpectedStep,
+        *,
+        named: bool,
     ) -> PossibleStep:
         """A timeout, without the claims about its time that the steps around it do not bear out."""
         slack = self._slack(fired.timer)
         is_on_time = fired.latest - slack <= wait <= fired.earliest + slack
+        is_on_time |= named and fired.latest - fired.earliest <= slack
         unseen = 0 if fired.latest <= slack else fired.latest
         items = frozenset(
             item

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from casewright.core.diagnostics import UsageError
 from casewright.core.units.durations import seconds, show_duration
+from casewright.core.units.quantities import simplest
 from casewright.core.values import Numeric, show_value
 
 _PERCENTAGE = re.compile(r"([0-9]{1,3}(?:\.[0-9]{1,9})?)\s*%")
@@ -23,7 +24,7 @@ class Tolerance:
 
     def __str__(self) -> str:
         if self.share:
-            return f"{show_value(self.share * 100)}% of its duration"
+            return f"{show_value(simplest(self.share * 100))}% of its duration"
         return show_duration(self.seconds)
 
 
