@@ -245,6 +245,17 @@ class Destruction:
         return f"destroy {self.lifeline}"
 
 
+@dataclass(frozen=True, slots=True)
+class TimeConstraint:
+    """A delay between messages, as in `5 s later`; or in braces, a constraint on other times."""
+
+    text: str
+    place: Place
+
+    def __str__(self) -> str:
+        return f"...{self.text}..."
+
+
 @dataclass(eq=False, slots=True)
 class InteractionOperand:
     """One compartment of a combined fragment, or the body of a whole sequence diagram."""
@@ -262,7 +273,9 @@ class Fragment:
     operands: list[InteractionOperand] = field(default_factory=list)
 
 
-InteractionStep = Message | InteractionUse | Fragment | StateInvariant | Destruction
+InteractionStep = (
+    Message | InteractionUse | Fragment | StateInvariant | Destruction | TimeConstraint
+)
 
 
 @dataclass(eq=False, slots=True)

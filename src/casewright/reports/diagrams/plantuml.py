@@ -185,6 +185,8 @@ def _interaction(interaction: uml.Interaction) -> Iterator[str]:
             elif isinstance(step, uml.StateInvariant):
                 lifeline = ids.get(step.lifeline or "", "L1")
                 yield f"{indent}hnote over {lifeline} : {escaped(str(step))}"
+            elif isinstance(step, uml.TimeConstraint):
+                yield f"{indent}...{escaped(step.text)}..."
             else:
                 yield f"{indent}ref over L1 : {escaped(step.name) or '?'}"
 

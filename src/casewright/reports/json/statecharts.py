@@ -121,6 +121,8 @@ def _interaction(interaction: uml.Interaction) -> Object:
                 return {"invariant": item.text, "lifeline": item.lifeline}
             case uml.Destruction():
                 return {"destroy": item.lifeline}
+            case uml.TimeConstraint():
+                return {"time": item.text}
             case _:
                 assert_never(item)
 

@@ -39,8 +39,9 @@ class Lifecycles:
 
     @cached_property
     def _loners(self) -> set[str]:
-        """The machines that share nothing with any other."""
-        return {group[0] for group in machine_groups(self._system) if not group[1:]}
+        """The machines that share nothing with any other, and that no timer keeps going."""
+        timed = {timer.machine for timer in self._system.clocks.timers}
+        return {group[0] for group in machine_groups(self._system) if not group[1:]} - timed
 
     def _acts_at_its_start(self, machine: str) -> bool:
         """Whether it may take an action, or leave a state, before any event has come."""

@@ -1,10 +1,10 @@
 """A monitor automaton that follows the steps of the machines through an interaction.
 
 A message that the diagram has anywhere may happen only where it is drawn; others pass freely. Its
-receiver has to take it by a transition.
+receiver has to take it by a transition. The same goes for a timer.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from casewright.sources.statecharts.interactions.regular_terms import (
     Regex,
 )
 from casewright.sources.statecharts.semantics.events import event_name
+from casewright.sources.statecharts.semantics.timers import Timer
 
 Emission = Send | Output
 AT_THE_START = -1
@@ -54,13 +55,19 @@ class MonitorMove(NamedTuple):
     """The occurrences that the step completes."""
     guards: tuple[tuple[Guard, int], ...] = ()
     """What must hold in the step, each before the emission of that index, or `AT_THE_START`."""
+    advances: bool = False
+    """Whether the step has a message that is drawn, from which the next delay is measured."""
 
-    def guarded(self, guards: Guards, position: int) -> "MonitorMove":
-        return self._replace(guards=(*self.guards, *((guard, position) for guard in guards)))
+    def advanced(self, guards: Guards, position: int) -> Iterator["MonitorMove"]:
+        """The move on past some guards. There is none if time would have to pass within it."""
+        if self.advances and any(guard.gap and guard.gap.seconds for guard in guards):
+            return
+        asked = (guard for guard in guards if not (self.advances and guard.gap))
+        yield self._replace(guards=(*self.guards, *((g, position) for g in asked)), advances=True)
 
 
 class Monitor:
-    def __init__(self, term: Regex, machines: Collection[str]) -> None:
+    def __init__(self, term: Regex, machines: Collection[str], timers: Iterable[Timer]) -> None:
         """`machines` have lifelines, and any other is a part of the environment."""
         self.term, self.occurrences = term, [*dict.fromkeys(terms.occurrences_in(term))]
         self.derivatives = cache(lambda rest: [*dict.fromkeys(terms.derivatives(rest))])
@@ -69,12 +76,19 @@ class Monitor:
             (o.name, o.receiver) for o in self.occurrences if o.kind == "send"
         }
         self._outputs = {(o.name, o.sender) for o in self.occurrences if o.kind == "output"}
+        self._arrivals = {(o.name, o.receiver) for o in self.occurrences if o.kind == "arrival"}
+        self._timers = {(timer.event, timer.machine) for timer in timers}
         self.machines, self._endings = machines, cache(terms.endings)
 
     def is_watched(self, emission: Send | Output) -> bool:
         if isinstance(emission, Send):
             return any((emission.message, to) in self._sends for to in emission.receivers)
         return (event_name(emission.text), emission.by) in self._outputs
+
+    def is_timer(self, occurrence: Occurrence) -> bool:
+        return (
+            occurrence.kind == "arrival" and (occurrence.name, occurrence.receiver) in self._timers
+        )
 
     def endings(self, state: MonitorState) -> list[Guards]:
         """The guards of each way in which a run can end here."""
@@ -86,10 +100,11 @@ class Monitor:
         for position, emission in enumerate(view.emissions):
             moves = self._emit(moves, emission, position)
         onwards = []
-        for later, done, guards in moves:
-            passed = later.passed or required in (*done, *later.pending)
+        for move in moves:
+            later = move.state
+            passed = later.passed or required in (*move.done, *later.pending)
             if passed or required in self._contents(later.rest):
-                onwards.append(MonitorMove(later._replace(passed=passed), done, guards))
+                onwards.append(move._replace(state=later._replace(passed=passed)))
         return [*dict.fromkeys(onwards)]
 
     def violation(self, state: MonitorState, view: StepView) -> tuple[MonitorMove, Emission] | None:
@@ -103,14 +118,17 @@ class Monitor:
 
     def _receive(self, state: MonitorState, view: StepView) -> list[MonitorMove]:
         received = (view.event, view.machine)
+        is_timer = view.outside and received in self._timers
+        if is_timer and not (view.fires and received in self._arrivals):
+            return [MonitorMove(state)]
         if view.outside and view.machine in self.machines:
-            moves = []
+            moves = [*self._beyond_the_end(MonitorMove(state), AT_THE_START)] if is_timer else []
             for guards, due, rest in self.derivatives(state.rest):
                 is_due = due.kind == "arrival" and (due.name, due.receiver) == received
                 if is_due and (view.fires or view.waits):
                     taken = MonitorMove(state._replace(rest=rest), (due,))
                     move = taken if view.fires else MonitorMove(state.awaiting(due, rest))
-                    moves.append(move.guarded(guards, AT_THE_START))
+                    moves += move.advanced(guards, AT_THE_START)
             return moves
         occurrence = next((o for o in state.pending if (o.name, o.receiver) == received), None)
         if occurrence is None or view.outside:
@@ -139,7 +157,7 @@ class Monitor:
     def _match(
         self, move: MonitorMove, machine: str, wanted: Collection[_Copy], position: int
     ) -> Iterator[tuple[MonitorMove, _Copy | None]]:
-        state, done, _ = move
+        state, done = move.state, move.done
         sender = machine if machine in self.machines else None  # Or it is part of the environment.
         for guards, occurrence, rest in self.derivatives(state.rest):
             is_own = occurrence.kind != "arrival" and occurrence.sender == sender
@@ -148,7 +166,11 @@ class Monitor:
                     later = move._replace(state=state.awaiting(occurrence, rest))
                 else:
                     later = move._replace(state=state._replace(rest=rest), done=(*done, occurrence))
-                yield later.guarded(guards, position), met
-        for guards in self._endings(state.rest):  # What comes after the diagram is not its concern.
-            over = move._replace(state=state._replace(rest=terms.DONE))
-            yield over.guarded(guards, position), None
+                yield from ((onward, met) for onward in later.advanced(guards, position))
+        yield from ((over, None) for over in self._beyond_the_end(move, position))
+
+    def _beyond_the_end(self, move: MonitorMove, position: int) -> Iterator[MonitorMove]:
+        """The moves that end the diagram. What comes after that is not its concern."""
+        over = move._replace(state=move.state._replace(rest=terms.DONE))
+        for guards in self._endings(move.state.rest):
+            yield from over.advanced(guards, position)

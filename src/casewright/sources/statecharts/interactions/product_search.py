@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import NamedTuple
 
-from casewright.core.expressions import substituted
+from casewright.core.expressions import Compare, Const, Var, substituted
 from casewright.model.statecharts.diagrams import Message, Transition
 from casewright.model.statecharts.semantics import Output, Send
 from casewright.solve.bdd import Closure, ResourcesExhausted, StateSet, TransitionRelation
@@ -20,9 +20,10 @@ from casewright.sources.statecharts.interactions.monitor import (
     MonitorState,
     StepView,
 )
-from casewright.sources.statecharts.interactions.regular_terms import Guard, Occurrence
+from casewright.sources.statecharts.interactions.regular_terms import Gap, Guard, Occurrence
+from casewright.sources.statecharts.semantics.clocks import DUE
 from casewright.sources.statecharts.sequences.reachability import LONG_WAY
-from casewright.sources.statecharts.verify.rules import StepRule, both
+from casewright.sources.statecharts.verify.rules import STOPWATCH, StepRule, both
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 
@@ -82,16 +83,17 @@ class ProductSearch:
     ) -> None:
         """With `pauses`, inputs change and events come only there, and the run ends there."""
         self._model, self._space, self._monitor = model, model.space, monitor
-        self._pauses = model.space.true if pauses is None else pauses
+        self.pauses = self._at_any_time(model.space.true if pauses is None else pauses)
         self._valid = model.encoding.valid(model.rules.inputs)
         self._guarded = cache(self._guarded_relation)
         self._starts = [*self._cases_of(model.rules.start)]
-        rules = (rule for rule in model.rules.all if rule in model.relations)
+        rules = (rule for rule in (*model.rules.all, *model.rules.waits) if rule in model.relations)
         self._cases = [case for rule in rules for case in self._cases_of(rule)]
 
     def _cases_of(self, rule: StepRule) -> Iterator[_RuleCase]:
         encoding = self._model.encoding
-        where = self._valid & (self._pauses if rule.outside else self._space.true)
+        where = self._valid & (self._model.may_wait if rule.ticks else self._space.true)
+        where &= self._space.true if self._model.rules.is_urgent(rule) else self.pauses
         cases = [(where & encoding.truth(rule.guard), tuple[int, ...]())]
         watched: dict[int, Send | Output] = {}
         for index, (emission, when, _) in enumerate(rule.substeps):
@@ -106,6 +108,32 @@ class ProductSearch:
             view = StepView(rule.machine, rule.event, rule.outside, fires, waits, emitted)
             yield _RuleCase(rule, view, encoding.relation(rule, states), states, emitting)
 
+    def _at_any_time(self, states: StateSet) -> StateSet:
+        """The states with any value of the stopwatch, which runs from the last drawn message."""
+        has_stopwatch = self._model.rules.horizon_ticks
+        return self._model.with_stopwatch(states, self._space.true) if has_stopwatch else states
+
+    def _restarts(self, case: _RuleCase, move: MonitorMove) -> bool:
+        """Whether a move sets the stopwatch."""
+        rules = self._model.rules
+        return bool(rules.horizon_ticks) and (move.advances or case.rule is rules.start)
+
+    def _restarted(self, states: StateSet) -> StateSet:
+        return self._model.with_stopwatch(states, self._elapsed(Gap(0, is_exact=True)))
+
+    def _unset(self, states: StateSet, case: _RuleCase, move: MonitorMove) -> StateSet:
+        """The states that a move turns into `states`, if it sets the stopwatch."""
+        is_set = self._restarts(case, move)
+        return self._at_any_time(states & self._restarted(states)) if is_set else states
+
+    def _elapsed(self, gap: Gap) -> StateSet:
+        """The states in which the stopwatch has run for that long."""
+        if not (rules := self._model.rules).horizon_ticks:  # No delay is longer than 0 s.
+            return self._space.true
+        count = Const(DUE + rules.horizon_ticks - gap.seconds // rules.tick)
+        test = Compare("=" if gap.is_exact else "<=", Var(STOPWATCH), count)
+        return self._model.encoding.truth(test)
+
     def _relation(self, case: _RuleCase, move: MonitorMove) -> TransitionRelation:
         return self._guarded(case, move.guards) if move.guards else case.relation
 
@@ -117,6 +145,10 @@ class ProductSearch:
 
     def _holds(self, case: _RuleCase, guard: Guard, position: int) -> StateSet:
         """Where a guard holds as a step starts, at a choice before an emission, or at that."""
+        if guard.gap and case.rule.machine:
+            return self._elapsed(guard.gap)
+        if guard.gap:
+            return self._space.false if guard.gap.seconds else self._space.true
         moments = [guard.condition] if case.rule.machine else []
         if position != AT_THE_START:
             *earlier, emission = case.rule.substeps[: case.emitting[position] + 1]
@@ -129,9 +161,10 @@ class ProductSearch:
 
     def _ends(self, progress: _Progress, state: MonitorState, states: StateSet) -> StateSet:
         """The states in which the run can end. The inputs may still change for the last guards."""
-        ends, states = self._space.false, states & self._pauses
+        ends, states = self._space.false, states & self.pauses
         for guards in self._monitor.endings(state) if states.satisfiable() else ():
             holds = self._model.encoding.truth(both(*(guard.condition for guard in guards)))
+            holds &= self._space.all(self._elapsed(guard.gap) for guard in guards if guard.gap)
             ends |= states & self._model.any_inputs(holds & self._valid) if guards else states
             if not ends.satisfiable():
                 where = (len(progress.layers) - 1, state, states, guards[0].failure)
@@ -140,7 +173,7 @@ class ProductSearch:
 
     def _with_free_inputs(self, states: StateSet) -> StateSet:
         """The states, with any inputs that the environment can give them."""
-        return states | self._model.any_inputs(states & self._pauses) & self._valid
+        return states | self._model.any_inputs(states & self.pauses) & self._valid
 
     def through(self, occurrence: Occurrence) -> ProductPath:
         """A shortest run through the interaction that passes an occurrence, or why none does."""
@@ -179,10 +212,11 @@ class ProductSearch:
 
     def _staying(self, required: Occurrence, state: MonitorState) -> Closure:
         """The closure under new inputs, and under the steps that leave the monitor as it is."""
-        relations = [self._space.relation(self._pauses, self._model.rules.inputs)]
+        relations = [self._space.relation(self.pauses, self._model.rules.inputs)]
         for case in self._cases:
             moves = self._monitor.after(state, case.view, required)
-            relations += (self._relation(case, move) for move in moves if move.state == state)
+            stays = (m for m in moves if m.state == state and not self._restarts(case, m))
+            relations += (self._relation(case, move) for move in stays)
         return leaping_closure(self._space, (step for step in relations if step.written))
 
     def _next(self, progress: _Progress) -> dict[MonitorState, StateSet]:
@@ -202,6 +236,7 @@ class ProductSearch:
                         self._note_barred(progress, state, states, case, move)
                         continue
                     progress.done.update(move.done)
+                    after = self._restarted(after) if self._restarts(case, move) else after
                     if (new := after & ~seen[move.state]).satisfiable():
                         seen[move.state] |= new
                         layer[move.state] = layer.get(move.state, self._space.false) | new
@@ -231,7 +266,7 @@ class ProductSearch:
         self, progress: _Progress, state: MonitorState, states: StateSet, case: _RuleCase
     ) -> None:
         if violation := self._monitor.violation(state, case.view):
-            (later, done, _), emission = violation
+            (later, done, *_), emission = violation
             if (enabled := self._enabled(case) & states).satisfiable():
                 text = emission.text if isinstance(emission, Output) else emission.message
                 progress.done.update(done)
@@ -256,16 +291,18 @@ class ProductSearch:
         """
         one, any_inputs = self._space.pick_state, self._model.any_inputs
         for case in self._cases if depth else self._starts:
-            if not (unguarded := case.relation.backward(now)).satisfiable():
+            if not (unguarded := case.relation.backward(self._at_any_time(now))).satisfiable():
                 continue
             for earlier, states in progress.layers[depth].items():
                 moves = self._monitor.after(earlier, case.view, progress.required)
                 for move in (move for move in moves if move.state == state):
-                    sources = self._relation(case, move).backward(now) if move.guards else unguarded
+                    sources = unguarded
+                    if move.guards or self._model.rules.horizon_ticks:
+                        sources = self._relation(case, move).backward(self._unset(now, case, move))
                     if (origins := sources & self._with_free_inputs(states)).satisfiable():
                         before = one(origins)
                         if not (reached := before & states).satisfiable():
-                            reached = one(any_inputs(before) & states & self._pauses)
+                            reached = one(any_inputs(before) & states & self.pauses)
                         step = ProductStep(case.rule, case.view, before, now, move.done)
                         yield step, earlier, reached
 
@@ -297,7 +334,8 @@ class ProductSearch:
             for depth, state, states, later, text in progress.violations
             if missed in due(later)
         ]
-        resting, busy = ([(*entry, where, "") for entry in waiting] for where in (stable, true))
+        cause = "no run lets that timer fire then" * monitor.is_timer(missed)
+        resting, busy = ([(*entry, where, cause) for entry in waiting] for where in (stable, true))
         first, second = (resting, early) if missed.kind == "arrival" else (early, resting)
         for depth, state, states, wanted, cause in (*queued, *first, *second, *busy):
             if (telling := states & wanted).satisfiable():

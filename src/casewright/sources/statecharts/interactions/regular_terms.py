@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from itertools import chain, product
 from typing import Literal, NamedTuple, TypeGuard, assert_never
 
-from casewright.core.expressions import Expr
+from casewright.core.expressions import TRUE, Expr
+from casewright.core.units.durations import show_duration
+from casewright.core.values import Numeric
 from casewright.model.statecharts.diagrams import Message
 
 
@@ -26,6 +28,14 @@ class Occurrence:
     receiver: str | None
 
 
+class Gap(NamedTuple):
+    """The time from one occurrence to the next."""
+
+    seconds: Numeric
+    is_exact: bool
+    """Otherwise it may be longer, since a message of no machine comes in between."""
+
+
 @dataclass(frozen=True, slots=True)
 class Guard:
     """A condition that has to hold just before the next occurrence, or else at the end."""
@@ -36,6 +46,13 @@ class Guard:
     """A clause that says that it does not hold."""
     is_argument: bool = False
     """Whether it is about what the next message carries, and so is read only as that is sent."""
+    gap: Gap | None = None
+    """If any, this is what it asks, and it has no `condition`."""
+
+
+def gap_guard(gap: Gap) -> Guard:
+    later = f"{'' if gap.is_exact else 'at least '}{show_duration(gap.seconds)} later"
+    return Guard(TRUE, f"it cannot be {later}", gap=gap)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +89,12 @@ def either(*parts: Term) -> Regex:
 
 
 def _together(*groups: Guards) -> Guards:
-    return (*dict.fromkeys(chain(*groups)),)
+    """The guards, each once, and with their gaps added up."""
+    guards = [*dict.fromkeys(guard for guard in chain(*groups) if not guard.gap)]
+    if gaps := [guard.gap for guard in chain(*groups) if guard.gap]:
+        whole = Gap(sum(gap.seconds for gap in gaps), all(gap.is_exact for gap in gaps))
+        guards.append(gap_guard(whole))
+    return (*guards,)
 
 
 def endings(term: Term) -> list[Guards]:

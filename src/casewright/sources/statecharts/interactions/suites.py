@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from casewright.core.expressions import TRUE
+from casewright.core.units.quantities import simplest
 from casewright.core.values import counted
 from casewright.model.decisions import Decision
 from casewright.model.statecharts.diagrams import Interaction, Message
 from casewright.model.statecharts.semantics import Output
 from casewright.model.suites import Case, Obligation, Status, Suite
 from casewright.runtime.deadline import CUT_SHORT, StageTimer
-from casewright.solve.bdd import RESOURCE_ERRORS, ResourcesExhausted, exhaustion_reason
+from casewright.solve.bdd import RESOURCE_ERRORS, ResourcesExhausted, StateSet, exhaustion_reason
 from casewright.sources.statecharts.interactions import product_search, verdicts
 from casewright.sources.statecharts.interactions.product_search import ProductPath, ProductStep
 from casewright.sources.statecharts.interactions.regular_terms import Occurrence
@@ -20,7 +21,7 @@ from casewright.sources.statecharts.sequences.coverage_items import Accepted
 from casewright.sources.statecharts.sequences.greedy_walks import GreedyWalker
 from casewright.sources.statecharts.sequences.reachability import Reachability
 from casewright.sources.statecharts.sequences.search import SequenceOptions
-from casewright.sources.statecharts.sequences.sequence_replay import replay_walk
+from casewright.sources.statecharts.sequences.sequence_replay import replay_walk, steps_in
 from casewright.sources.statecharts.sequences.simulator import Simulator, Stimulus
 from casewright.sources.statecharts.sequences.step_graph import StepGraph, Walk, end_of
 from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicSteps
@@ -75,23 +76,41 @@ class InteractionSuite:
         deadline = symbolic.space.deadline = self._clock.restart()
         reach = Reachability(symbolic, deadline, options.steps, options.to_final)
         self._cut_short = deadline.cut_short
-        symbolic.space.deadline, possible = self._clock.restart(), []
-        search = product_search.ProductSearch(symbolic.model, monitor, symbolic.pauses)
+        searched = (
+            self._model.symbolic_steps(self._clock.restart())
+            if self._model.has_delays
+            else symbolic
+        )
+        searched.space.deadline, possible = self._clock.restart(), []
+        search = product_search.ProductSearch(searched.model, monitor, searched.pauses)
         for occurrence, outcome in search.covering():
             if outcome.impossible:
-                self._refuse(occurrence.message, outcome, symbolic)
+                self._refuse(occurrence.message, outcome, searched)
             else:
                 possible.append(outcome.run)
+        symbolic.space.deadline = searched.space.deadline
         matcher = TargetMatcher(filter(None, map(_acceptance, monitor.occurrences)))
         graph = StepGraph(symbolic, Simulator(model, model.reduced, {}), matcher)
         simulator = Simulator(model, model.unbounded, {})
         for run in product_search.without_redundant(possible):
-            walk, steps = _walk(run, symbolic, graph)
+            walk, steps = _walk(run, searched, search.pauses, graph)
+            steps = {m: steps_in(walk[: edge + 1], simulator) - 1 for m, edge in steps.items()}
             GreedyWalker(reach, graph, {}).finish(walk)
             self._add(walk, steps, simulator, ids)
 
+    def _needs_a_tie(self, message: Message, symbolic: SymbolicSteps) -> bool:
+        """Whether a message is on a run whose events may come just as a timer is due."""
+        if not symbolic.is_timed:
+            return False
+        monitor = self._model.monitor
+        search = product_search.ProductSearch(symbolic.model, monitor, symbolic.with_ties().pauses)
+        copies = (occurrence for occurrence in monitor.occurrences if occurrence.message == message)
+        return any(not search.through(occurrence).impossible for occurrence in copies)
+
     def _refuse(self, message: Message, outcome: ProductPath, symbolic: SymbolicSteps) -> None:
         obligation, incompleteness = self._by_message[message], self._model.incompleteness(symbolic)
+        if self._needs_a_tie(message, symbolic):
+            incompleteness = "the runs that were found need an event just as a timer is due"
         cause = verdicts.why_impossible(outcome, verdicts.trace_of(outcome.run, symbolic))
         reason = f"with each step run until the machines are stable, {cause}"
         status = Status.UNDECIDED if incompleteness else Status.INFEASIBLE
@@ -105,8 +124,8 @@ class InteractionSuite:
         if replay.departure:
             raise ResourcesExhausted(replay.departure)
         new = {m: step for m, step in steps.items() if not self._by_message[m].cases}
-        if len(walk) > self._options.steps:
-            reason = f"the sequence that was found has {len(walk)} steps; raise --max-steps"
+        if (length := len(replay.steps)) > self._options.steps:
+            reason = f"the sequence that was found has {length} steps; raise --max-steps"
             self._by_message |= {m: replace(self._by_message[m], reason=reason) for m in new}
             return
         id, covers = next(ids), defaultdict[suites.StepId, list[str]](list)
@@ -124,17 +143,22 @@ def _text(message: Message) -> str:
 
 
 def _walk(
-    run: Sequence[ProductStep], symbolic: SymbolicSteps, graph: StepGraph
+    run: Sequence[ProductStep], symbolic: SymbolicSteps, pauses: StateSet, graph: StepGraph
 ) -> tuple[Walk, dict[Message, int]]:
-    """The run as a walk whose steps end at pauses, and the step that completes each message."""
-    walk, steps, begin = Walk(), dict[Message, int](), 0
+    """The run as a walk whose steps end at pauses, and the edge that completes each message."""
+    walk, steps, begin, is_waiting = Walk(), dict[Message, int](), 0, False
     for index, last in enumerate(run):
-        if not (last.after & symbolic.pauses).satisfiable():
+        if not (last.after & pauses).satisfiable():
             continue
         moves, rule, begin = run[begin : index + 1], run[begin].rule, index + 1
         inputs = symbolic.encoding.read(moves[0].before, symbolic.rules.inputs)
-        event = (rule.machine, rule.event) if rule.outside else ()
+        event = () if symbolic.rules.is_urgent(rule) else (rule.machine, rule.event)
         stimulus = Stimulus((*inputs.items(),), *event)
+        if rule.ticks:
+            goes_on = is_waiting and walk[-1].stimulus.inputs == stimulus.inputs
+            earlier = walk.pop().stimulus.wait if goes_on else 0
+            stimulus = stimulus._replace(wait=simplest(earlier + rule.ticks * symbolic.rules.tick))
+        is_waiting = bool(last.rule.ticks)
         outputs = Counter(e.text for m in moves for e in m.view.emissions if isinstance(e, Output))
         fitting = (
             edge

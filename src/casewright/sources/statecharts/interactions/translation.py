@@ -7,6 +7,7 @@ from typing import TypeGuard, assert_never
 from casewright.core import limits
 from casewright.core.diagnostics import closest
 from casewright.core.expressions import TRUE, Expr
+from casewright.core.values import Numeric
 from casewright.model.statecharts import diagrams as uml
 from casewright.model.statecharts.diagrams import Fragment, Interaction, InteractionUse, Message
 from casewright.model.statecharts.semantics import Output
@@ -14,10 +15,17 @@ from casewright.solve.bdd import ResourcesExhausted
 from casewright.sources.statecharts.interactions import regular_terms as terms
 from casewright.sources.statecharts.interactions.fragment_guards import FREE, GuardReader, bare
 from casewright.sources.statecharts.interactions.lifecycles import Lifecycles
-from casewright.sources.statecharts.interactions.regular_terms import Guard, Occurrence, Regex, Term
+from casewright.sources.statecharts.interactions.regular_terms import (
+    Gap,
+    Guard,
+    Occurrence,
+    Regex,
+    Term,
+)
 from casewright.sources.statecharts.semantics.components import actions_of
 from casewright.sources.statecharts.semantics.events import event_name
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.semantics.triggers import TimeTrigger, parse_trigger
 from casewright.sources.statecharts.verify.predicates import message_name
 from casewright.sources.statecharts.verify.rules import both, either
 
@@ -26,6 +34,10 @@ _COUNT = re.compile(
     r"\s*(?:[^\W\d]+)?\]?\s*(?P<guard>\[.*\]|,?\s*(?:while|until)\b.*)?"
 )
 _UNTIL = re.compile(r"(?i)until\b(.*)")
+_STATES_A_TIME = re.compile(
+    r"(?i)[0-9<>≤≥]|\w_\w|^\{.*\.\.|\b(?:an?|one|two|three|four|five|six|seven|eight|nine|ten"
+    r"|[a-z]+teen|[a-z]+ty) (?:second|minute|hour|day|week)"
+)
 _ELSE = ("", "else", "otherwise", "default")
 _IN_ORDER = ("strict", "seq", "critical", "assert")
 
@@ -50,8 +62,11 @@ def outermost(interactions: Sequence[Interaction]) -> list[Interaction]:
 
 
 class InteractionTranslator:
-    def __init__(self, system: System, interactions: Sequence[Interaction]) -> None:
-        self._system, self._interactions = system, interactions
+    def __init__(
+        self, system: System, interactions: Sequence[Interaction], *, is_timed: bool = False
+    ) -> None:
+        """Unless it `is_timed`, the term leaves out what the diagram says of time."""
+        self._system, self._interactions, self._is_timed = system, interactions, is_timed
         self._outputs = {event_name(output.text) for output in actions_of(system, Output)}
         self._instances: dict[str, str] = {}
         self._open: list[Interaction] = []
@@ -63,6 +78,14 @@ class InteractionTranslator:
         """The replies, and the messages that create or destroy, which no machine knows."""
         self.negs: list[tuple[Fragment, Regex]] = []
         self.asserts = False
+        self.time_constraints: dict[str, None] = {}
+        """The delays and constraints that state a time."""
+        self.delays: list[Numeric] = []
+        """The seconds of each delay in the term."""
+
+    def with_time(self) -> "InteractionTranslator":
+        """A new translator, whose terms have the delays."""
+        return InteractionTranslator(self._system, self._interactions, is_timed=True)
 
     def term(self, interaction: Interaction) -> Regex:
         """The regular term of an interaction. Raises `ResourcesExhausted`."""
@@ -104,12 +127,9 @@ class InteractionTranslator:
         self._count()
         match step:
             case Message():
-                occurrence = self._occurrence(step)
-                self._lifecycles.note(step, self._machine(step.receiver), occurs=bool(occurrence))
-                if not occurrence:
-                    return terms.DONE
-                arguments = self.guards.arguments(occurrence)
-                return terms.sequence(*arguments, occurrence) if arguments else occurrence
+                return self._message(step)
+            case uml.TimeConstraint(text):
+                return self._time_constraint(text)
             case InteractionUse():
                 return self._reference(step.name)
             case uml.StateInvariant(lifeline, text):
@@ -122,6 +142,52 @@ class InteractionTranslator:
             case _:
                 assert_never(step)
 
+    def _message(self, message: Message) -> Term:
+        occurrence = self._occurrence(message)
+        self._lifecycles.note(message, self._machine(message.receiver), occurs=bool(occurrence))
+        if not occurrence:
+            return self._unseen()
+        if timeouts := self._timeouts(occurrence):
+            return terms.either(*timeouts)
+        arguments = self.guards.arguments(occurrence)
+        return terms.sequence(*arguments, occurrence) if arguments else occurrence
+
+    def _timeouts(self, occurrence: Occurrence) -> list[Occurrence]:
+        """The timers that a message to itself stands for, if it spells them otherwise."""
+        system, message = self._system, occurrence.message
+        drawn, machine = parse_trigger(message.text), self._machine(message.receiver)
+        is_unknown = occurrence.kind == "output" and occurrence.name not in self._outputs
+        if not (is_unknown and isinstance(drawn, TimeTrigger)):
+            return []
+        seconds = system.durations.seconds(drawn.duration, drawn.default_unit)
+        events = dict.fromkeys(
+            timer.event
+            for timer in system.clocks.timers
+            if timer.machine == machine and timer.is_periodic == drawn.is_periodic
+            if timer.event.startswith(f"{message.text} in ")
+            or (seconds is not None and timer.seconds == seconds and not drawn.state)
+        )
+        return [Occurrence(message, "arrival", event, None, machine) for event in events]
+
+    def _unseen(self) -> Term:
+        """The term of messages in which no machine has a part. They may take any time."""
+        return terms.gap_guard(Gap(0, is_exact=False)) if self._is_timed else terms.DONE
+
+    def _time_constraint(self, text: str) -> Term:
+        delay, seconds = parse_trigger(text), None
+        if isinstance(delay, TimeTrigger) and not (delay.is_periodic or delay.state):
+            seconds = self._system.durations.seconds(delay.duration, delay.default_unit)
+        if seconds is None and not _STATES_A_TIME.search(text):
+            return terms.DONE
+        self.time_constraints[f"`{text}`"] = None
+        if self._is_timed and seconds is not None and not self._pars:
+            self.delays.append(seconds)
+            return terms.gap_guard(Gap(seconds, is_exact=True))
+        if self._is_timed:
+            advice = "draw a delay such as `...5 s later...` outside `par`, or state a property"
+            self.problem = f"the time `{text}` is not modelled; {advice}"
+        return terms.DONE
+
     def _reference(self, name: str) -> Regex:
         if inner := referenced_diagram(name, self._interactions):
             return self.term(inner)
@@ -130,7 +196,7 @@ class InteractionTranslator:
         self.problem = f"it refers to `{name}`, which was not read; {advice}"
         return terms.DONE
 
-    def _fragment(self, fragment: Fragment) -> Regex:
+    def _fragment(self, fragment: Fragment) -> Term:
         operator, operands = fragment.operator, fragment.operands
         if operator == "loop":
             return self._loop(fragment)
@@ -180,7 +246,7 @@ class InteractionTranslator:
             idle.append(otherwise)
         return terms.either(*ways, *_merged(idle)) if ways else terms.DONE
 
-    def _loop(self, fragment: Fragment) -> Regex:
+    def _loop(self, fragment: Fragment) -> Term:
         """The turns that must come; then others while the guard holds, up to the most."""
         steps, text, least, most = _steps_of(fragment), _guard_of(fragment).strip(), 0, "*"
         if count := _COUNT.fullmatch(text):
@@ -193,9 +259,11 @@ class InteractionTranslator:
         again, enough = (enough, again) if until else (again, enough)
         if count and not count["most"] and reading != FREE:
             least = 0  # In `loop 3 [g]`, the guard would otherwise never be read.
-        term = terms.DONE
+        term, delays = terms.DONE, len(self.delays)
         if not most.isdigit():
             going = terms.sequence(again, self._steps(steps, breaks=False))
+            if self.delays[delays:] and terms.endings(going):
+                self.problem = "a loop with a delay and no message is not modelled; add them up"
             ends = [enough]
             if any(map(_is_break, steps)):
                 ends.append(terms.sequence(again, self._steps(steps, terms.NEVER)))
@@ -206,8 +274,8 @@ class InteractionTranslator:
             self._count()
             term = self._steps(steps, term)
             term = term if turn < least else terms.either(terms.sequence(again, term), enough)
-        is_idle = not (any(terms.occurrences_in(term)) or self.negs)
-        return terms.DONE if is_idle else term
+        is_idle = not (any(terms.occurrences_in(term)) or self.negs or self.delays[delays:])
+        return self._unseen() if is_idle else term
 
     def _machine(self, lifeline: str | None) -> str | None:
         machine = self._system.machine_named(lifeline, self._open[-1].aliases)

@@ -8,7 +8,7 @@ from casewright.core.values import listed
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Interaction
 from casewright.model.statecharts.verdicts import DiagramVerdict, Trace
-from casewright.runtime.deadline import StageTimer
+from casewright.runtime.deadline import Deadline, StageTimer
 from casewright.solve.bdd import RESOURCE_ERRORS, ResourcesExhausted, exhaustion_reason
 from casewright.sources.statecharts.interactions import product_search
 from casewright.sources.statecharts.interactions import regular_terms as terms
@@ -33,32 +33,55 @@ class InteractionModel:
     def __init__(self, diagram: Interaction, others: Sequence[Interaction], system: System) -> None:
         """Raises `ResourcesExhausted`."""
         translator = InteractionTranslator(system, others)
-        term, guards = translator.term(diagram), translator.guards
-        self.asserts = translator.asserts
+        term = translator.term(diagram)
         parts = (term, *(part for _, neg in translator.negs for part in neg.parts))
         occurrences = [occurrence for part in parts for occurrence in terms.occurrences_in(part)]
         lifelines = {name for o in occurrences for name in (o.sender, o.receiver) if name}
-        self.monitor = Monitor(term, lifelines)
+        system = translator.guards.system_with_tests(lifelines)
+        needed = lifelines | translator.guards.machines
+        machines = [m for g in machine_groups(system) if not needed.isdisjoint(g) for m in g]
+        timers = [timer for timer in system.clocks.timers if timer.machine in machines]
+        is_timed = any(timer.seconds is not None for timer in timers)
+        if is_timed and translator.time_constraints:
+            term = (translator := translator.with_time()).term(diagram)
+        self.asserts, self._horizon = translator.asserts, sum(translator.delays) or None
+        self.monitor = Monitor(term, lifelines, timers)
         self.forbidden = [
-            (fragment, Monitor(way, lifelines), [*terms.occurrences_in(terms.sequence(*neg.parts))])
+            (fragment, Monitor(way, lifelines, timers), [*terms.occurrences_in(inside)])
             for fragment, neg in translator.negs
-            if (way := terms.up_to(term, neg))
+            if (way := terms.up_to(term, neg)) and (inside := terms.sequence(*neg.parts))
         ]
         """For each `neg`: a monitor of the runs into it, and the occurrences inside it."""
         self.notes: tuple[str, ...] = ()
-        if prose := listed([f"`{text}`" for text in guards.prose]):
+        if prose := listed([f"`{text}`" for text in translator.guards.prose]):
             self.notes += (f"guards that do not test the machines may be true or false: {prose}",)
         if messages := listed([*translator.passed_over]):
             self.notes += (f"these are passed over, since no machine knows them: {messages}",)
+        if not is_timed and (times := listed([*translator.time_constraints])):
+            self.notes += (f"no timer has a known duration, so these are not checked: {times}",)
         if occurrences and translator.problem:
             raise ResourcesExhausted(translator.problem)
-        system, needed = guards.system_with_tests(lifelines), lifelines | guards.machines
-        groups = (group for group in machine_groups(system) if not needed.isdisjoint(group))
-        machines = [name for group in groups for name in group]
-        self.test_model = TestModel(system, machines, timed=False)
+        self.test_model = TestModel(system, machines, delays=translator.delays)
 
     def __bool__(self) -> bool:
         return bool(self.monitor.occurrences)
+
+    @property
+    def has_delays(self) -> bool:
+        return self._horizon is not None
+
+    def symbolic_steps(self, deadline: Deadline) -> SymbolicSteps:
+        """The steps of the machines, with a stopwatch if the diagram has delays."""
+        return SymbolicSteps(self.test_model, deadline, horizon=self._horizon)
+
+    def timing_notes(self, traces: Sequence[Trace]) -> tuple[str, ...]:
+        """The note, if any, that some runs rest on timers with no known duration."""
+        steps = [step for trace in traces for step in trace.steps]
+        fired, waits = {(s.machine, s.event) for s in steps}, any(s.wait for s in steps)
+        free = (timer for timer in self.test_model.system.clocks.timers if timer.seconds is None)
+        met = (timer for timer in free if waits or (timer.machine, timer.event) in fired)
+        events = listed([*dict.fromkeys(f"`{timer.event}`" for timer in met)])
+        return (f"these have no known duration, and may come at any time: {events}",) * bool(events)
 
     def incompleteness(self, symbolic: SymbolicSteps) -> str | None:
         """Why a run that was not found may exist all the same."""
@@ -84,7 +107,7 @@ def _verdict(
     unknown: DiagramVerdict, interaction: InteractionModel, clock: StageTimer
 ) -> tuple[DiagramVerdict, list[Finding]]:
     model = interaction.test_model
-    symbolic, possible = SymbolicSteps(model, clock.restart()), []
+    symbolic, possible = interaction.symbolic_steps(clock.restart()), []
     symbolic.space.deadline = clock.restart()
     forbidden = _forbidden_runs(unknown.diagram, interaction, symbolic)
     faults = [*{fault.place: fault for fault in forbidden}.values()]  # A loop repeats its `neg`.
@@ -104,7 +127,8 @@ def _verdict(
     traces = (*(trace_of(run, symbolic) for run in product_search.without_redundant(possible)),)
     if interaction.asserts:
         return replace(unknown, notes=(f"{_ASSERTED}; state that as P leads to Q",)), faults
-    return replace(unknown, verdict="possible", runs=traces, notes=interaction.notes), faults
+    notes = interaction.notes + interaction.timing_notes(traces)
+    return replace(unknown, verdict="possible", runs=traces, notes=notes), faults
 
 
 def _forbidden_runs(
@@ -115,9 +139,10 @@ def _forbidden_runs(
         paths = map(product_search.ProductSearch(symbolic.model, monitor).through, inside)
         if path := next((path for path in paths if not path.impossible), None):
             message, fix = "the machines can do what this `neg` forbids", "guard the transition"
-            is_certain = not interaction.notes
+            trace = trace_of(path.run, symbolic)
+            is_certain = not (interaction.notes or interaction.timing_notes([trace]))
             fault = finding("forbidden", diagram, message, fragment.place, fix, certain=is_certain)
-            yield replace(fault, trace=trace_of(path.run, symbolic))
+            yield replace(fault, trace=trace)
         elif incompleteness := interaction.incompleteness(symbolic):
             raise ResourcesExhausted(incompleteness)
 

@@ -180,6 +180,9 @@ class _AstahInteractionReader:
             elif isinstance(model, java.JavaObject) and model.kind == "UStateInvariantImp":
                 operand = self._operand(_get(model, "enclosingOperand"))
                 operand.steps.append(uml.StateInvariant(None, one_line(_name(model)), place))
+            elif any(kind in shape.kind for kind in ("DurationConstraint", "TimeConstraint")):
+                text = f"{{{one_line(_name(model)) or '..'}}}"
+                self.interaction.body.steps.append(uml.TimeConstraint(text, place))
 
     def _operand(self, element: Any, depth: int = 0) -> uml.InteractionOperand:
         """The operand that an element stands for. Its fragment is placed on first use."""

@@ -19,6 +19,7 @@ from casewright.model.statecharts.diagrams import (
     Message,
     MessageSort,
     Region,
+    TimeConstraint,
     Transition,
     Vertex,
     VertexKind,
@@ -239,6 +240,10 @@ class InteractionBuilder:
 
     def refer(self, name: str, place: Place) -> None:
         self._add(InteractionUse(display_text(name), place))
+
+    def constrain_time(self, text: str, place: Place) -> None:
+        if shown := display_text(text):
+            self._add(TimeConstraint(shown, place))
 
     def destroy(self, id: str, place: Place) -> None:
         self._add(Destruction(self.lifeline(id), place))

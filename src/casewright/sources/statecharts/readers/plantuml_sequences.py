@@ -29,8 +29,10 @@ _NAMED_GROUP = re.compile(
 """PlantUML has no keyword for these operators, so they are written as the title of a group."""
 _DECORATION = re.compile(
     r"(?i)(autonumber|autoactivate|newpage|ignore newpage)\b.*"
-    r"|==.*==|\.\.\..*|\|\|\d*\|+|\{\w+\}\s*<->.*"
+    r"|==.*==|\|\|\d*\|+"
 )
+_DELAY = re.compile(r"(?:\.\.\.|…)(.*)")
+_DURATION_CONSTRAINT = re.compile(r"\{\w+\}\s*<->[^:]*:?(.*)")
 
 
 def read(lines: Sequence[Line], name: str, place: Place) -> Interaction:
@@ -79,6 +81,10 @@ class _PlantUmlSequenceReader:
             builder.send(callee, caller, tail, "reply", place)
         elif word.lower() == "destroy":
             builder.destroy(tail.strip(), place)
+        elif delay := _DELAY.fullmatch(text):
+            builder.constrain_time(delay[1].rstrip("…").removesuffix("..."), place)
+        elif constraint := _DURATION_CONSTRAINT.fullmatch(text):
+            builder.constrain_time(f"{{{constraint[1].strip(' {}')}}}", place)
         elif not _DECORATION.fullmatch(text):
             raise unreadable(line, "write A -> B : message; a state diagram needs [*] or 'state'")
 

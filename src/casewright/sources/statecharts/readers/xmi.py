@@ -35,6 +35,7 @@ _SORTS: dict[str, uml.MessageSort] = {
 }
 _SHOWS_NAMES = re.compile("Enterprise Architect|Visual Paradigm")
 _TIME_KEYWORD = re.compile(r"(?i)(after|every|at|tm)[ (]")
+_TIME_CONSTRAINTS = ("DurationConstraint", "TimeConstraint")
 _VALUES = ("value", "body", "symbol")
 _DEFAULTS = {"LiteralBoolean": "false", "LiteralInteger": "0"}
 """A literal with this value is saved without it."""
@@ -236,6 +237,13 @@ class _XmiInteractionReader:
         self._by_end = {end: message for end, message in ends if end}
         self._fill(self.interaction.body, element)
         self.interaction.body.steps += map(self._message, [*self._unplaced])
+        rules = (rule for rule in element.walk() if _metaclass(rule) in _TIME_CONSTRAINTS)
+        self.interaction.body.steps += map(self._time_constraint, rules)
+
+    def _time_constraint(self, rule: Element) -> uml.TimeConstraint:
+        interval = self._model.part(rule, "specification") or rule
+        bounds = (one_line(self._model.text(interval, end)) for end in ("min", "max"))
+        return uml.TimeConstraint(f"{{{'..'.join(bounds)}}}", rule.place)
 
     def _lifeline(self, element: Element) -> str:
         role = self._model.part(element, "represents")

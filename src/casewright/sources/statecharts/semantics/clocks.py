@@ -17,6 +17,7 @@ from itertools import pairwise
 from casewright.core import expressions as exp
 from casewright.core.expressions import Compare, Const, Expr, Var
 from casewright.core.types import Number
+from casewright.core.values import Numeric
 from casewright.model.statecharts.diagrams import Vertex
 from casewright.model.statecharts.semantics import (
     Action,
@@ -106,6 +107,11 @@ class Clocks:
 
     def of_machines(self, machines: Collection[str]) -> "Clocks":
         return Clocks(timer for timer in self.timers if timer.machine in machines)
+
+    def measuring(self, lengths: Iterable[Numeric]) -> "Clocks":
+        """The same timers, with a tick that also divides some other lengths of time."""
+        tick = _greatest_common_divisor([self.tick, *map(Fraction, lengths)])
+        return Clocks(self.timers, tick=tick)
 
     def actions_for(self, action: DelayedSend | Cancel) -> tuple[Action, ...]:
         """What a delayed send or a cancellation does to the clocks."""

@@ -163,6 +163,11 @@ def replay_walk(simulator: Simulator, walk: Walk) -> SequenceReplay:
     return Replayer(simulator, choosing=True).replay(_script(walk, simulator))
 
 
+def steps_in(walk: Walk, simulator: Simulator) -> int:
+    """The number of steps in the sequence of a walk, where a wait and an event can be one."""
+    return sum(1 for _ in _script(walk, simulator))
+
+
 def _script(walk: Walk, simulator: Simulator) -> Iterator[ExpectedStep]:
     """The steps of a walk, with each wait joined to the next event, or ended a margin early."""
     carried: Numeric = 0

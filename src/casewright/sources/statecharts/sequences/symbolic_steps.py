@@ -12,6 +12,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from casewright.core.types import Number
+from casewright.core.values import Numeric
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import StateSet, TransitionRelation, check_deadline
 from casewright.solve.bdd_leaps import leaping_closure
@@ -54,10 +55,15 @@ class StepStates(NamedTuple):
 
 
 class SymbolicSteps:
-    def __init__(self, test_model: TestModel, deadline: Deadline) -> None:
+    def __init__(
+        self, test_model: TestModel, deadline: Deadline, *, horizon: Numeric | None = None
+    ) -> None:
+        """With a `horizon`, the rules have a stopwatch. Only `model` and `pauses` allow for it."""
         system = test_model.finite
         self.test_model, self.reduced = test_model, reduce_system(system)
-        self.rules = RuleSet(system, self.reduced, (), lambda: check_deadline(deadline))
+        self.rules = RuleSet(
+            system, self.reduced, (), lambda: check_deadline(deadline), horizon=horizon
+        )
         outside = ((name, event) for name in system.charts for event in system.outside_events(name))
         events = [event for event in outside if event not in system.clocks.events]
         self._events, last = dict(enumerate(events, _RESET + 1)), len(events) + _RESET

@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
 from casewright.core.definedness import may_fail
 from casewright.core.expressions import TRUE, Const, names_in
 from casewright.core.types import Number, Variable
-from casewright.core.values import listed, show_value
+from casewright.core.values import Numeric, listed, show_value
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import (
     Action,
@@ -22,7 +21,6 @@ from casewright.model.statecharts.semantics import (
 )
 from casewright.sources.statecharts.semantics import components
 from casewright.sources.statecharts.semantics.charts import Chart
-from casewright.sources.statecharts.semantics.clocks import Clocks
 from casewright.sources.statecharts.semantics.events import overwritten
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.finite_ranges import FiniteRanges, unbounded
@@ -32,12 +30,20 @@ from casewright.sources.statecharts.verify.rules import StepBound
 
 class TestModel:
     def __init__(
-        self, system: System, machines: Collection[str], *, pairs: bool = False, timed: bool = True
+        self,
+        system: System,
+        machines: Collection[str],
+        *,
+        pairs: bool = False,
+        delays: Collection[Numeric] = (),
     ) -> None:
-        """With `pairs`, hidden *entry variables* hold the transition that entered each state."""
+        """With `pairs`, hidden *entry variables* hold the transition that entered each state.
+
+        The tick also divides `delays`, which are seconds that a sequence has to wait.
+        """
         self.system = system = components.subsystem(system, machines)
-        if not timed:
-            system.use_clocks(Clocks(replace(t, seconds=None) for t in system.clocks.pending))
+        if delays:
+            system.use_clocks(system.clocks.measuring(delays))
         self.timing = Timing(system)
         self.charts, known = system.charts, system.variables.all
         self.owners = {vertex: chart for chart in self.charts.values() for vertex in chart.vertices}
