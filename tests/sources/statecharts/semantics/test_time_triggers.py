@@ -146,7 +146,7 @@ FORK = "state f <<fork>> ;; state j <<join>> ;; [*] --> f ;; f --> A ;; f --> C 
         (f"{OUTER}P --> P[H] : e", "A", "Late"),
         (f"{OUTER}{CHOICE}P --> c : e ;; c --> P", "A", "Late"),
         ("[*] --> A ;; A --> Late : after(3s) [n > 0] ;; A : after(4s) / n = 1", "A", "A"),
-        ("[*] --> A ;; A --> Late : every(2s) [n > 0] ;; A : after(3s) / n = 1", "A", "Late"),
+        ("[*] --> A ;; A --> Late : every(2s) [n > 0] ;; A : after 3 s / n = 1", "A", "Late"),
         ("[*] --> A ;; A --> B : e ;; B --> Late : after(0)", "Late", "Late"),
         (
             f"{FORK}A --> B : after(3s) ;; C --> D : e ;; D --> E : after(3s) ;; "

@@ -5,12 +5,16 @@ import re
 from casewright.core.diagnostics import Place
 from casewright.model.statecharts.diagrams import Machine, Transition, Vertex
 from casewright.sources.statecharts.readers import labels
+from casewright.sources.statecharts.semantics.triggers import is_time_trigger
 
 _NAME = r"[^\s\[\]/()|,]++(?:\s*\([^()]*\))?"
 _BEHAVIOUR = re.compile(
     r"(?is)(?:on[ _]?)?(entry|enter|exit|do|internal|include)(?:[ _]action|\(\))?\s*[/:]\s*(.*)"
 )
 _INTERNAL = re.compile(rf"(?s)(?:{_NAME}(?:\s*[|,]\s*{_NAME})*+)?\s*+(?:\[.*\])?\s*/\s*(.*)")
+_BEFORE_ACTION = re.compile(
+    r"((?i:after|every|timeout)[^\[/]*+)(?:\[[^\]]*\]\s*)?(?:(?<=\s)/|/(?=\s|\w+\())"
+)
 _CODE = re.compile(r"\w\(|=|\+\+|--|\^|^defer$")
 
 
@@ -66,6 +70,8 @@ class StateBodyReader:
 
 def _is_behaviour(line: str) -> bool:
     if _BEHAVIOUR.fullmatch(line):
+        return True
+    if (timed := _BEFORE_ACTION.match(line)) and is_time_trigger(labels.one_line(timed[1])):
         return True
     # `I/O wait` is a description.
     match = _INTERNAL.fullmatch(line)
