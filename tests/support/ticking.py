@@ -30,7 +30,7 @@ def random_arrows(random):
                 seconds = None if kind in EVENTS else Fraction(random.choice([1, 2, 2, 3]))
                 trigger = f"{kind}(T{len(arrows)})" if seconds else kind
                 target = random.choice([*states, None]) if source != "Z" else "P"
-                guard = random.choice(["", "", "", "", "i", "x", "!x"])
+                guard = random.choice(["", "", "", "", "i", "x", "!x"]) if source != "Z" else "i"
                 action = random.choice([f"o{len(arrows)}()"] * 3 + ["x = true", "x = false", ""])
                 action = action or "x = true" * (not target)
                 arrows.append(Arrow(source, target, trigger, seconds, guard, action))
@@ -99,22 +99,24 @@ class Ticking:
                 now = self._enter(State(kept, now.x, timers), arrow.target)
         return now, taken
 
-    def timeouts(self, now, i):
-        for arrow in (arrow for arrow, left in now.left if not left):
-            again = {(arrow, arrow.seconds)} if arrow.trigger.startswith("every") else set()
-            yield self.send(now._replace(left=now.left - {(arrow, 0)} | again), arrow.trigger, i)
+    def timeout(self, now, arrow, i):
+        again = {(arrow, arrow.seconds)} if arrow.trigger.startswith("every") else set()
+        return self.send(now._replace(left=now.left - {(arrow, 0)} | again), arrow.trigger, i)
 
-    def _later(self, now, seconds):
+    def timeouts(self, now, i):
+        return [self.timeout(now, arrow, i) for arrow, left in now.left if not left]
+
+    def later(self, now, seconds):
         return now._replace(left=frozenset((arrow, left - seconds) for arrow, left in now.left))
 
     def wait(self, now, seconds, i, taken=()):
         """Each state and the arrows taken, once the time is over and nothing is due."""
-        if runs := [*self.timeouts(now, i)]:
+        if runs := self.timeouts(now, i):
             for after, more in runs:
                 yield from self.wait(after, seconds, i, (*taken, *more))
         elif seconds:
             jump = min([seconds, *(left for _, left in now.left)])
-            yield from self.wait(self._later(now, jump), seconds - jump, i, taken)
+            yield from self.wait(self.later(now, jump), seconds - jump, i, taken)
         else:
             yield now, taken
 
@@ -124,7 +126,7 @@ class Ticking:
         while pending:
             now = pending.pop()
             runs = [run for i in (False, True) for run in self.timeouts(now, i)]
-            runs += [] if runs else [(self._later(now, 1), [])]
+            runs += [] if runs else [(self.later(now, 1), [])]
             runs += [self.send(now, *pair) for pair in itertools.product(EVENTS, (False, True))]
             for after, taken in runs:
                 found.update(taken)
@@ -168,3 +170,36 @@ class Ticking:
 def _shown(observation):
     x = observation.variables.get("x", False)
     return sorted(observation.states["M"]), x, [*observation.outputs]
+
+
+def jittered_log(plain, random, *, names_timeouts):
+    """A table of a random run whose timers are up to 4% off, and the arrows that it takes."""
+
+    def jittered(old, new):
+        timers = (
+            (a, left * Fraction(random.randint(96, 104), 100) if (a, left) not in old else left)
+            for a, left in sorted(new.left, key=lambda pair: pair[0].trigger)
+        )
+        return new._replace(left=frozenset(timers))
+
+    now, time, i, taken, outputs = jittered((), plain.start), 0, False, set(), []
+    events = [arrow.trigger for arrow in plain.arrows if not arrow.seconds]
+    rows = ["time,event,i,state,outputs", "0,(start),False,,"]
+    while len(rows) < 14:
+        pause = Fraction(random.randint(1, 2500), 1000)
+        due = min(now.left, key=lambda pair: (pair[1], pair[0].trigger), default=None)
+        is_timeout = due and due[1] <= pause
+        time += (pause := due[1] if is_timeout else pause)
+        before = plain.later(now, pause)
+        if is_timeout:
+            event, (now, more) = due[0].trigger, plain.timeout(before, due[0], i)
+        else:
+            event, i = random.choice(events), random.random() < 0.5
+            now, more = plain.send(before, event, i)
+        now = jittered(before.left, now)
+        outputs += [arrow.action for arrow in more if arrow.action.startswith("o")]
+        taken.update(more)
+        if names_timeouts or not is_timeout:
+            rows.append(f'{float(time)},{event},{i},"{",".join(now.seen[0])}",{";".join(outputs)}')
+            outputs = []
+    return "\n".join(rows), taken

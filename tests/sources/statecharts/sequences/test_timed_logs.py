@@ -147,8 +147,11 @@ def test_the_outputs_of_unnamed_timeouts_belong_to_the_next_row():
     assert scored("time,event,outputs / 2.5,stop,beat()", BEAT).findings
 
 
-def test_a_day_of_idle_periods_is_skipped():
-    body = "[*] --> A ;; A --> B : every(20ms) [ready] ;; A --> C : stop"
+@pytest.mark.parametrize(
+    "idle", ["A --> B : every(20ms) [ready]", "A : every(20ms) [!ready] / o()"]
+)
+def test_a_day_of_periods_that_show_nothing_is_skipped(idle):
+    body = f"[*] --> A ;; {idle} ;; A --> C : stop"
     assert "t3" in covered(scored("time,event,ready / 0,(start),0 / 86400.01,stop,", body))
 
 

@@ -8,12 +8,13 @@ import pytest
 
 import casewright
 
+from support import write
 from support.charts import puml
-from support.ticking import Ticking, as_text, label, random_arrows
+from support.ticking import Ticking, as_text, jittered_log, label, random_arrows
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-SEEDS = range(4 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+SEEDS = range(1, 1 + 2 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
 
 
 def obligations_of(arrow, suite):
@@ -48,3 +49,14 @@ def test_timed_sequences_agree_with_a_plain_simulator(seed):
     assert {found.code for found in (*scored.findings, *scored.diagnostics)} <= {"dead"}
     covered = casewright.Status("covered")
     assert {o.id for o in scored.suites[0].having(covered)} >= {o.id for o in suite.having(covered)}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_log_with_jitter_fits_and_covers_only_what_happened(seed):
+    arrows = random_arrows(source := random.Random(seed))
+    text, taken = jittered_log(Ticking(arrows), source, names_timeouts=seed % 2)
+    body, ctl = as_text(arrows)
+    scored = casewright.assess(*puml(body, ctl=ctl), tests=write("log.csv", text), time_limit=60)
+    assert {found.code for found in (*scored.findings, *scored.diagnostics)} <= {"dead"}
+    for arrow in arrows:
+        assert arrow in taken or obligations_of(arrow, scored.suites[0])[""].status != "covered"

@@ -34,6 +34,8 @@ class ExpectedStep(NamedTuple):
     is_timeout: bool = False
     timers: Collection[tuple[str, str]] = ()
     """If it names its timeout: the machines and events of which one has to fire."""
+    may_begin: Callable[[Sequence[str]], bool] | None = None
+    """Whether the recorded outputs begin with some. None if there are none to go by."""
 
 
 class Countdown(NamedTuple):
@@ -48,6 +50,24 @@ class Countdown(NamedTuple):
 
     def later(self, seconds: Numeric) -> "Countdown":
         return self._replace(earliest=self.earliest + seconds, latest=self.latest + seconds)
+
+    @property
+    def window(self) -> tuple[Numeric, Numeric]:
+        return self.earliest, self.latest
+
+    def overlaps(self, other: "Countdown") -> bool:
+        return self.earliest <= other.latest and other.earliest <= self.latest
+
+    def hull(self, other: "Countdown") -> "Countdown":
+        """The countdown that is due at any time of the two, or between them."""
+        earliest, latest = min(self.earliest, other.earliest), max(self.latest, other.latest)
+        return self._replace(earliest=earliest, latest=latest)
+
+
+def hull(some: Sequence[Countdown], others: Sequence[Countdown]) -> tuple[Countdown, ...] | None:
+    """Countdowns that stand for both of two sets for the same clocks, if their times overlap."""
+    pairs = [*zip(some, others, strict=True)]
+    return (*(a.hull(b) for a, b in pairs),) if all(a.overlaps(b) for a, b in pairs) else None
 
 
 class Position(NamedTuple):

@@ -43,12 +43,14 @@ def steps_to_replay(
         variables = _values(entry.variables, model, model.observable, any_size=True)
         label = sent[0][1] if sent[1:] else model.label(*sent[0])
         mismatch = partial(_mismatch, states, variables, entry.outputs)
-        stimuli, wait = [Stimulus(given, *pair) for pair in sent], entry.wait if index else 0
+        begins = None if entry.outputs is None else partial(_begins, _normal_outputs(entry.outputs))
+        step = ExpectedStep(label, [Stimulus(given)], mismatch, may_begin=begins)
         if timers := [key for key in model.system.clocks.events if key in sent]:
             label = entry.event.text if entry.event and sent[1:] else label
-            yield entry, ExpectedStep(label, [Stimulus(given)], mismatch, wait, True, timers)
+            yield entry, step._replace(event=label, wait=entry.wait, is_timeout=True, timers=timers)
         else:
-            yield entry, ExpectedStep(label, stimuli, mismatch, wait or 0)
+            stimuli = [Stimulus(given, *pair) for pair in sent]
+            yield entry, step._replace(stimuli=stimuli, wait=entry.wait or 0)
 
 
 def machines_of(recording: RecordedTest, system: System) -> set[str]:
@@ -158,6 +160,11 @@ def _mismatch(
     if outputs is not None and _normal_outputs(outputs) != _normal_outputs(actual):
         return f"it has {_listed(outputs)}, but the model has {_listed(actual)}"
     return None
+
+
+def _begins(recorded: list[str], outputs: Sequence[str]) -> bool:
+    first = _normal_outputs("; ".join(outputs))
+    return recorded[: len(first)] == first
 
 
 def _normal_outputs(outputs: str) -> list[str]:

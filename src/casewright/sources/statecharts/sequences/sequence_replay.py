@@ -16,6 +16,7 @@ from casewright.sources.statecharts.sequences.expected_steps import (
     ExpectedStep,
     Position,
     PossibleStep,
+    hull,
     possible_steps,
 )
 from casewright.sources.statecharts.sequences.simulator import Simulator, StepResult, Stimulus
@@ -93,8 +94,7 @@ class Replayer:
         for old, (_, end, coverage, countdowns) in fitting:
             position = Position(end.after, countdowns, (*inputs.items(),))
             items = dict.fromkeys(coverage.sure, len(replay.steps)) | earlier[old]
-            other = self._belief.get(position, items)
-            self._belief[position] = {i: max(items[i], other[i]) for i in items if i in other}
+            self._believe(position, items)
             fired |= {item.transition for item in coverage.sure if isinstance(item, Taken)}
         if self._is_timed and len(self._belief) > limits.OUTCOMES:
             raise ResourcesExhausted("too many runs fit it; record more, or lower --tolerance")
@@ -103,6 +103,14 @@ class Replayer:
         if len(self._belief) == 1:
             self._conclude()
         return True
+
+    def _believe(self, position: Position, items: dict[Item, int]) -> None:
+        """Adds a position. Where it is one with another, only the items of both are kept."""
+        for known in [*self._belief] if self._replay.tolerance else ():
+            if known.now == position.now and (both := hull(known.countdowns, position.countdowns)):
+                position = position._replace(countdowns=both)
+                items = _shared(items, self._belief.pop(known))
+        self._belief[position] = _shared(items, self._belief.get(position, items))
 
     def _conclude(self) -> None:
         """Moves the items that all the possible positions share into the replay's `sure`."""
@@ -114,6 +122,9 @@ class Replayer:
         simulator, position = self._simulator, self.position
         if mistiming := self.stepper.mistiming(position, step):
             return mistiming
+        if step.may_begin and not reasons:  # The runs with other outputs were not followed.
+            ends = (option.end for option in self._options(position, step._replace(may_begin=None)))
+            reasons = [*filter(None, (step.mismatch(simulator.observe(e), e.after) for e in ends))]
         is_whole = len(step.stimuli[0].inputs) == len(simulator.test_model.inputs)
         for obstacle in simulator.obstacles(position.now, step.stimuli[0]) if is_whole else ():
             blocked = f"the model blocks a step here, because {obstacle.why}"
@@ -156,6 +167,10 @@ class Replayer:
                 c.drawn_transition[t] for t in fired for c in charts if t in c.drawn_transition
             ),
         )
+
+
+def _shared(items: dict[Item, int], others: dict[Item, int]) -> dict[Item, int]:
+    return {item: max(items[item], others[item]) for item in items if item in others}
 
 
 def replay_walk(simulator: Simulator, walk: Walk) -> SequenceReplay:

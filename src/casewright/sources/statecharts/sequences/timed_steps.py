@@ -4,10 +4,12 @@ The time that is left is kept beside the configuration, as an interval for each 
 configuration a running clock holds a half-integer, so that a whole number shows that it was set.
 """
 
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, partial
+from itertools import chain
 
 from casewright.core import limits
 from casewright.core.units.durations import show_duration
@@ -22,6 +24,7 @@ from casewright.sources.statecharts.sequences.expected_steps import (
     ExpectedStep,
     Position,
     PossibleStep,
+    hull,
     possible_steps,
 )
 from casewright.sources.statecharts.sequences.simulator import (
@@ -33,6 +36,8 @@ from casewright.sources.statecharts.sequences.simulator import (
 from casewright.sources.statecharts.sequences.tolerances import EXACT, Tolerance
 
 _HALF = Fraction(1, 2)
+_RECENT = 8
+"""Runs are met in the order of time, so only the last few can overlap a new one."""
 
 
 def _with_values(now: Configuration, values: Mapping[str, Value]) -> Configuration:
@@ -42,6 +47,21 @@ def _with_values(now: Configuration, values: Mapping[str, Value]) -> Configurati
 def _unlisted(run: PossibleStep) -> PossibleStep:
     """The run without its list of timeouts, which a step shows only from the end of its wait."""
     return run._replace(coverage=replace(run.coverage, timeouts=()))
+
+
+def _merge_into(alike: list[PossibleStep], run: PossibleStep) -> PossibleStep | None:
+    """Adds a run to some that end alike, as one with a run whose times overlap. None if not new."""
+    for index in reversed(range(len(alike))[-_RECENT:]):
+        known = alike[index]
+        if (countdowns := hull(known.countdowns, run.countdowns)) is not None:
+            if countdowns == known.countdowns and known.coverage.sure <= run.coverage.sure:
+                return None
+            alike[index] = known._replace(
+                coverage=known.coverage | run.coverage, countdowns=countdowns
+            )
+            return alike[index]
+    alike.append(run)
+    return run
 
 
 def _key(timer: Timer) -> tuple[str, str]:
@@ -77,7 +97,9 @@ class TimedStepper:
         else:
             runs = self._acting(runs, [setting], 0)
         return [
-            run._replace(countdowns=(*(countdown.later(-wait) for countdown in run.countdowns),))
+            run._replace(
+                countdowns=(*(self._not_before(c.later(-wait), 0) for c in run.countdowns),)
+            )
             for run in self._passing(runs, setting, wait, step._replace(timers=()))
             if not (self._is_exact and any(c.latest <= wait for c in run.countdowns))
         ]
@@ -124,6 +146,11 @@ class TimedStepper:
 
     def _last(self, countdown: Countdown) -> Numeric:
         return countdown.latest + self._slack(countdown.timer)
+
+    def _not_before(self, countdown: Countdown, time: Numeric) -> Countdown:
+        """A countdown whose timer has not come by some time."""
+        earliest = max(countdown.earliest, time - self._slack(countdown.timer))
+        return countdown._replace(earliest=earliest)
 
     def _timer_of(self, now: Configuration, clock: str) -> Timer:
         stopped = dict.fromkeys(self._timing.clocks.names, DUE + 1)
@@ -185,49 +212,55 @@ class TimedStepper:
         self, runs: Iterable[PossibleStep], inputs: Stimulus, wait: Numeric, step: ExpectedStep
     ) -> list[PossibleStep]:
         """The runs after any timers that can come within the wait, and all that have to."""
-        known, pending, budget = dict[object, PossibleStep](), [*runs][::-1], limits.SETTLING
+        known = defaultdict[object, list[PossibleStep]](list)
+        pending, budget = deque(runs), limits.SETTLING
         while pending:
-            key = (*(run := pending.pop()).guesses.items(),), run.end, run.countdowns
-            if other := known.get(key):
-                if other.coverage.sure <= run.coverage.sure:
-                    continue
-                run = run._replace(coverage=other.coverage | run.coverage)
-            if (budget := budget - 1 - len(run.end.outputs) // 1000) < 0:
-                raise ResourcesExhausted("too many timeouts can come between two of its steps")
-            known[key] = run
-            pending += self._firing(run, inputs, wait, step, named=False)
-        return [r for r in known.values() if all(self._last(c) >= wait for c in r.countdowns)]
+            run = pending.popleft()
+            if not self._choosing and step.may_begin and not step.may_begin(run.end.outputs):
+                continue
+            if merged := _merge_into(known[(*run.guesses.items(),), self._seen(run, step)], run):
+                if (budget := budget - 1 - len(run.end.outputs) // 100) < 0:
+                    raise ResourcesExhausted("too many timeouts can come between two of its steps")
+                pending += self._firing(merged, inputs, wait, step, named=False)
+        ends = chain(*known.values())
+        return [end for end in ends if all(self._last(c) >= wait for c in end.countdowns)]
+
+    def _seen(self, run: PossibleStep, step: ExpectedStep) -> StepResult:
+        """The end of a run, with its outputs only if they matter."""
+        return run.end if self._choosing or step.may_begin else run.end._replace(outputs=())
 
     def _firing(
         self, run: PossibleStep, inputs: Stimulus, wait: Numeric, step: ExpectedStep, *, named: bool
     ) -> Iterator[PossibleStep]:
         """The runs in which one more timer comes: the `named` one as the wait ends, or another."""
         limit = min([wait, *map(self._last, run.countdowns)])
-        for countdown in (c for c in run.countdowns if self._soonest(c) <= limit):
-            is_named = _key(countdown.timer) in step.timers
-            tied = [c for c in run.countdowns if c[2:4] == countdown[2:4]]
-            for due in [tied] if self._is_exact or not tied[1:] else [[countdown], tied]:
-                for move in self._moves(run, [inputs], min(wait, countdown.latest), due):
+        for fired in (
+            countdown for countdown in run.countdowns if self._soonest(countdown) <= limit
+        ):
+            is_named = _key(fired.timer) in step.timers
+            first = wait if named else max(0, self._soonest(fired))
+            tied = [countdown for countdown in run.countdowns if countdown.window == fired.window]
+            for due in [tied] if self._is_exact or not tied[1:] else [[fired], tied]:
+                for move in self._moves(run, [inputs], min(wait, fired.latest), due):
                     fires = any(isinstance(item, Taken) for item in move.coverage.sure)
                     if move.coverage.timeouts and (is_named if named else not (is_named and fires)):
-                        move = self._shown(move, countdown, wait, step, named=named)
-                        move = self._restarted(move, run, countdown, wait, named=named)
-                        yield self._joined(run, self._idling(move, run, countdown, wait))
+                        move = self._shown(move, fired, wait, step, named=named)
+                        move = self._restarted(move, run, fired, first, limit)
+                        if self._seen(move, step) == StepResult(run.end.after, ()):
+                            move = self._idling(move, run, fired, wait)
+                        yield self._joined(run, move)
 
     def _restarted(
-        self, move: PossibleStep, run: PossibleStep, fired: Countdown, wait: Numeric, *, named: bool
+        self, move: PossibleStep, run: PossibleStep, fired: Countdown, first: Numeric, last: Numeric
     ) -> PossibleStep:
-        """A timeout with its countdowns. The next of its state may count from when it was due."""
-        slack = self._slack(fired.timer)
-        first, last = max(0, self._soonest(fired)), min(wait, fired.latest + slack)
-        move = self._counted(move, run.countdowns, wait if named else first, last)
-        due = [min(max(time, first - slack), last + slack) for time in fired[2:4]]
-        due += [wait] * (last == wait)
+        """A timeout between two times. The next of its state may count from when it was due."""
+        others = (self._not_before(countdown, first) for countdown in run.countdowns)
+        move = self._counted(move, others, first, last)
+        due = fired._replace(latest=min(fired.latest, last + self._slack(fired.timer)))
 
         def continued(new: Countdown) -> Countdown:
-            if new.clock != fired.clock or not self._timing.follows(new.timer, fired.timer):
-                return new
-            return new._replace(earliest=min(due), latest=max(due)).later(new.length)
+            follows = new.clock == fired.clock and self._timing.follows(new.timer, fired.timer)
+            return new.hull(due.later(new.length)) if follows else new
 
         return move._replace(countdowns=(*map(continued, move.countdowns),))
 
@@ -235,13 +268,22 @@ class TimedStepper:
         self, move: PossibleStep, run: PossibleStep, fired: Countdown, wait: Numeric
     ) -> PossibleStep:
         """A period that changes nothing, with as many more as pass before anything else comes."""
-        others = [countdown for countdown in run.countdowns if countdown is not fired]
-        if move.end != StepResult(run.end.after, ()) or not {*others} < {*move.countdowns}:
+        others = [countdown for countdown in move.countdowns if countdown.clock != fired.clock]
+        ends = {countdown.clock: countdown.latest for countdown in run.countdowns}
+        if not fired.timer.is_periodic or any(ends[c.clock] != c.latest for c in others):
             return move
-        horizon = min([wait, *map(self._soonest, others)])
-        skipped = max(0, (horizon - self._last(fired)) // fired.length - 2) * fired.length
-        later = (c if c in others else c.later(skipped) for c in move.countdowns)
-        return move._replace(countdowns=(*later,)) if fired.timer.is_periodic else move
+        slack, period = self._slack(fired.timer), fired.length
+        horizon = min([wait, *map(self._soonest, others)]) - period - 2 * slack
+
+        def skipped(own: Countdown) -> Countdown:
+            periods = max(0, (horizon - own.latest) // (period + slack))
+            earliest, latest = own.earliest - periods * slack, own.latest + periods * slack
+            own = own._replace(earliest=earliest, latest=latest).later(periods * period)
+            return own._replace(earliest=max(own.earliest, own.latest - period - 2 * slack))
+
+        return move._replace(
+            countdowns=(*(c if c in others else skipped(c) for c in move.countdowns),)
+        )
 
     def _shown(
         self,
