@@ -165,34 +165,30 @@ class SymbolicSteps:
         """All the states that the steps from `starts` go through."""
         self.space.check_deadline()
         no_event = starts & self.no_event
-        moved = self._moved(starts, self._first_moves)
-        moved |= self._moved(no_event, self._internal)
-        if self.is_timed:
-            due = self.waits.after_longest(starts & (self.timeout | self._almost))
-            moved |= due & self.timeout | self.waits.after_shorter(starts & self._shorter)
+        due = self.waits.after_longest(starts & (self.timeout | self._almost))
+        stepping = no_event | due & self.timeout
+        moved = self._moved(starts, self._first_moves) | self._moved(stepping, self._internal)
+        moved |= self.waits.after_shorter(starts & self._shorter)
         busy = self._ahead(moved & self._busy, self._busy)
         passed = moved | self._moved(busy, self._internal)
-        last = passed & self.pauses | no_event & self._resting
-        last |= due & self._almost if self.is_timed else last
-        return StepStates(starts, no_event | busy, passed, last)
+        last = passed & self.pauses | no_event & self._resting | due & self._almost
+        return StepStates(starts, stepping | busy, passed, last)
 
     def starts_through(self, states: StepStates) -> StateSet:
         """The starts of the steps that can go through `states`."""
         self.space.check_deadline()
-        space, starts = self.space, states.first | states.internal & self.no_event
-        starts |= states.last & self.no_event & self._resting
-        if self.is_timed:
-            starts |= self.waits.before_longest(states.last & self._almost)
+        space, stepping = self.space, states.internal
+        starts = states.first | states.last & self.no_event & self._resting
         after = states.passed | states.last & self.pauses | states.internal & self._busy
-        if not after.satisfiable():
-            return starts
-        if self._busy.satisfiable():
-            after |= self._behind(self._busy & space.preimage(after, self._internal), self._busy)
-        starts |= space.any(first.backward(after) for first in self._first_moves)
-        if self.is_timed:
-            starts |= self.waits.before_longest(after & self.timeout)
+        if after.satisfiable():
+            if self._busy.satisfiable():
+                before = self._busy & space.preimage(after, self._internal)
+                after |= self._behind(before, self._busy)
+            starts |= space.any(first.backward(after) for first in self._first_moves)
             starts |= self.waits.before_shorter(after & self._shorter)
-        return starts | self.no_event & space.preimage(after, self._internal)
+            stepping |= space.preimage(after, self._internal)
+        due = stepping & self.timeout | states.last & self._almost
+        return starts | stepping & self.no_event | self.waits.before_longest(due)
 
     def after(self, starts: StateSet) -> StateSet:
         """The configurations in which the steps from `starts` can end."""
