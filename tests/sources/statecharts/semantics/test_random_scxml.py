@@ -135,7 +135,7 @@ def visited_states(text, events):
     for processor in pending:
         history = frozenset((h, frozenset(states)) for h, states in processor.history.items())
         key = frozenset(processor.configuration), history, processor.data["x"]
-        if len(processor.delayed) > 3:
+        if len(processor.delayed) > 2:
             raise Diverges
         if (key := (*key, *sorted(processor.delayed))) not in seen:
             seen.add(key)

@@ -27,6 +27,8 @@ from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.semantics.timers import Timer
 from casewright.sources.statecharts.sequences.coverage_items import Aspect, Item, TimedOut
 
+_SPARE_CLOCKS = 1
+"""For delayed events that pile up. A second makes the search for tests 30 times slower."""
 _USUAL_MARGIN = Fraction(1, 1000)
 _NO, _YES, _LEFT_LATE = map(Const, range(3))
 """Values of a history variable. The last is set as a state is left after time has passed."""
@@ -56,7 +58,9 @@ class Timing:
 
     def __init__(self, system: System) -> None:
         self._system = system
-        system.use_clocks(Clocks(system.clocks.timers, tick=_finer_tick(system.clocks)))
+        system.use_clocks(
+            Clocks(system.clocks.timers, spares=_SPARE_CLOCKS, tick=_finer_tick(system.clocks))
+        )
         self.clocks, self._by_event = system.clocks, defaultdict[object, list[Timer]](list)
         for timer in (timer for timer in self.clocks.due if timer.seconds):
             self._by_event[timer.machine, timer.event].append(timer)
