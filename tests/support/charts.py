@@ -61,6 +61,8 @@ def calculate_by_bits(monkeypatch):
     }.items():
         monkeypatch.setattr(f"casewright.sources.statecharts.{name}", value)
     monkeypatch.setattr("casewright.solve.bdd_leaps.PATIENCE", 0)
+    for module in ("bdd_leaps", "bdd_periods"):
+        monkeypatch.setattr(f"casewright.solve.{module}.MANY_TURNS", 1)
 
 
 FIRMWARE_ACTIONS = [

@@ -46,6 +46,8 @@ CIRCUIT_NODES = 200_000
 """The nodes of the decision diagram for one bit of a calculation in a state machine."""
 TABULATED_VALUES = 65_536
 """The values of an operand, where a state machine has an operator that is tried on each."""
+RUN_WAITS = 400
+"""The waits of a trace, between which timers fire."""
 RUN_STEPS = 5000
 """The steps of a trace or a test sequence that are spent on counting."""
 ARRAY_ELEMENTS = 256

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -67,6 +67,8 @@ class TransitionRelation:
     """Where those are equal."""
     top: int
     written: tuple[str, ...]
+    is_wait: bool = False
+    """Whether time passes in it, so that it counts all the running clocks down."""
 
     def forward(self, states: StateSet) -> StateSet:
         """The image of the states. Variables that are not written keep their values."""
@@ -137,30 +139,34 @@ class BddSpace:
         deadline: Deadline,
         wide: Collection[str] = (),
         counters: Collection[str] = (),
+        clocks: Collection[str] = (),
     ) -> None:
         """A block has the sizes of some variables, whose bits of equal weight stand together.
 
         The `wide` variables hold data, and the others control. The `counters` among the wide ones
-        may take very many steps to go through their values.
+        may take very many steps to go through their values. So may the `clocks`, which waits count.
         """
         # Nothing but a full table stops an operation, and on wide variables one can explode.
         nodes = max(deadline.seconds, _USUAL_SECONDS) * _NODES_A_SECOND if wide else math.inf
         (self._manager, self._capacity), self.deadline = _manager(nodes), deadline
         self._tidy_at = self._capacity // 2
         self.wide, self.counters = frozenset(wide), frozenset(counters)
-        self.counting_blocks: list[tuple[str, ...]] = []
+        self.clocks, self.counting_blocks = (*clocks,), list[tuple[str, ...]]()
         self.true, self.false = self._manager.true(), self._manager.false()
         self.levels: dict[str, list[int]] = {}
         """The bits of each variable, the highest first."""
-        self._block_tops: dict[int, int] = {}
-        copies = 3 if counters else 2  # The third is the state between two composed steps.
+        self.sizes, self._block_tops = dict[str, int](), dict[int, int]()
+        copies = (
+            3 if counters or clocks else 2
+        )  # The third is the state between two composed steps.
         for block in blocks:
             widths = {name: (size - 1).bit_length() for name, size in block.items()}
             places = reversed(range(max(widths.values())))
             owners = [name for place in places for name in block if place < widths[name]]
             levels = self._manager.add_vars(copies * len(owners))[::copies]
             self.levels |= {name: [] for name in block}
-            self.counting_blocks += [] if self.counters.isdisjoint(block) else [(*block,)]
+            self.sizes |= block
+            self.counting_blocks += [(*block,)] if self.counters & block.keys() - {*clocks} else []
             for name, level in zip(owners, levels, strict=True):
                 self.levels[name].append(level)
                 self._block_tops[level] = levels[0]
@@ -189,6 +195,9 @@ class BddSpace:
         if states.node_count() > limits.CIRCUIT_NODES:
             raise CircuitTooLarge("a calculation is too large to verify; narrow the ranges")
         return states
+
+    def share_a_block(self, names: Iterable[str]) -> bool:
+        return len({self._block_tops[level] for name in names for level in self.levels[name]}) == 1
 
     def spare_bit(self) -> StateSet:
         return self._manager.var(self._manager.add_vars(1)[0])
@@ -248,6 +257,14 @@ class BddSpace:
             number, states = 2 * number + is_set, states if is_set else lower
         return number, states
 
+    def greatest(self, states: StateSet, name: str) -> int:
+        """The variable's greatest value in the states."""
+        number = 0
+        for level in self.levels[name]:
+            is_set = (higher := states & self._bits[level]).satisfiable()
+            number, states = 2 * number + is_set, higher if is_set else states
+        return number
+
     def is_single(self, states: StateSet) -> bool:
         return self.pick_state(states) == states
 
@@ -266,6 +283,11 @@ class BddSpace:
         top = min([self.level(holds), *levels])
         now, then = self.bits(names), self.bits(names, then=True)
         return TransitionRelation(holds, now, then, same, self._block_tops.get(top, top), names)
+
+    def restricted(self, relation: TransitionRelation, holds: StateSet) -> TransitionRelation:
+        """The relation with only these of its pairs, which may depend on further variables."""
+        top = self._block_tops.get(level := self.level(holds), level)
+        return replace(relation, holds=holds, top=min(relation.top, top))
 
     def union_of(
         self, relations: Iterable[TransitionRelation], written: Collection[str]
@@ -313,14 +335,21 @@ class BddSpace:
                 result = self._bits[level].ite(close(high, above, group), close(low, below, group))
             else:
                 result, last, rounds = close(states, bound, group + 1), None, 0
+                own, waited = groups[group], dict[TransitionRelation, StateSet]()
+                if self.clocks and result != bound != self.true:
+                    own = [r for r in own if r.is_wait or (r.holds & bound).satisfiable()]
                 while result not in (last, bound):
                     self.check_deadline()
                     last, rounds = result, rounds + 1
-                    for relation in groups[group]:
-                        if (more := result | image(relation, result) & bound) != result:
+                    for relation in own:
+                        start = result
+                        if relation.is_wait:  # It is costly, so it gets only what is new to it.
+                            start &= ~waited.get(relation, self.false)
+                            waited[relation] = result
+                        if (more := result | image(relation, start) & bound) != result:
                             result = close(more, bound, group + 1)
                     if leap and result != last:
-                        more = leap(Round(rounds, result, last, bound, groups[group], lower(group)))
+                        more = leap(Round(rounds, result, last, bound, own, lower(group)))
                         result = close(more, bound, group + 1)
             if len(known) > _MOST_CACHED:
                 known.clear()

@@ -5,83 +5,96 @@ relations are squared: a step that repeats, or the effect on one counter of a wa
 A leap adds only states that the relations do lead to, so one that is not found costs only time.
 """
 
-import itertools
+import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
+from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import BddSpace, Closure, Round, StateSet, TransitionRelation
+from casewright.solve.bdd_periods import MANY_TURNS, PeriodLeaps
+from casewright.solve.bdd_relations import NOW, SPARE, THEN, Image, by_doubling, composed
 
 PATIENCE = 4
 """The rounds of a fixed point after which a counter is taken to be the cause."""
-_MOST_SQUARED = 20_000
-"""The nodes of a relation that is still composed with another."""
 _LONGEST_LOOP = 32
 """The rounds in which a loop has to close, to be found."""
-_NOW, _THEN, _SPARE = range(3)
-"""The copies of a bit."""
+_FEW_RELATIONS = 400
+"""So many are just taken in turn if clocks are interleaved, since nothing is then local."""
+_PERIODS, _COUNTS = 0.2, 0.1
+"""The shares of the time that may go in vain on seeking periods, and loops that count."""
+_GRACE = 0.05
+"""The seconds by which one search may overdraw its share."""
 
 _Relations = tuple[TransitionRelation, ...]
-_Image = Callable[[TransitionRelation, StateSet], StateSet]
-
-
-def composed(
-    space: BddSpace, first: TransitionRelation, second: TransitionRelation
-) -> TransitionRelation | None:
-    """Two relations that write the same variables, in turn. None if they are too large."""
-    space.check_deadline()
-    if max(first.holds.node_count(), second.holds.node_count()) > _MOST_SQUARED:
-        return None
-    before = space.renamed(first.holds, first.written, {_THEN: _SPARE})
-    after = space.renamed(second.holds, first.written, {_NOW: _SPARE})
-    between = space.renamed(first.now, first.written, {_NOW: _SPARE})
-    holds = space.product(before, after, between)
-    return replace(first, holds=holds, top=min(first.top, second.top))
-
-
-def repeated(space: BddSpace, relation: TransitionRelation) -> TransitionRelation | None:
-    """The relation taken any number of times, or not at all. None if that is too large."""
-    paths = replace(relation, holds=relation.holds | relation.same)
-    while (longer := composed(space, paths, paths)) and longer.holds != paths.holds:
-        paths = longer
-    return longer
-
-
-def returns(space: BddSpace, relation: TransitionRelation) -> StateSet | None:
-    """The pairs of a state and a next one from which the relation can lead back to it."""
-    if not (paths := repeated(space, relation)):
-        return None
-    return space.renamed(paths.holds, paths.written, {_NOW: _THEN, _THEN: _NOW})
 
 
 def leaping_closure(
     space: BddSpace, relations: Iterable[TransitionRelation], *, backward: bool = False
 ) -> Closure:
     """The same function as `BddSpace.closure` gives, which is quicker where something counts."""
-    leap = _Leaps(space, backward).leap if space.counters else None
-    return space.closure(relations, backward=backward, leap=leap)
+    if not space.counters:
+        return space.closure(relations, backward=backward)
+    relations = [*relations]
+    is_timed = any(relation.is_wait for relation in relations) and space.share_a_block(space.clocks)
+    if is_timed and len(relations) <= _FEW_RELATIONS:
+        relations = [replace(relation, top=0) for relation in relations]
+    return _Leaps(space, relations, backward).close
 
 
 class _Leaps:
-    def __init__(self, space: BddSpace, backward: bool) -> None:
-        self._space = space
+    def __init__(
+        self, space: BddSpace, relations: Iterable[TransitionRelation], backward: bool
+    ) -> None:
+        self._space, self._close = (
+            space,
+            space.closure(relations, backward=backward, leap=self._leap),
+        )
         self._image = TransitionRelation.backward if backward else TransitionRelation.forward
+        self._periods = PeriodLeaps(space, self._image)
+        self._began, self._wasted = 0.0, defaultdict[float, float](float)
         self._power = cache(self._squared)
         self._parts, self._loops = cache(self._split), cache(self._self_loops)
         self._tried = defaultdict[object, StateSet](lambda: space.false)
         """For some relations and a block: the control states at which a loop has been sought."""
 
-    def leap(self, round: Round) -> StateSet:
+    def close(self, states: StateSet, bound: StateSet) -> StateSet:
+        self._began = time.perf_counter()
+        self._wasted.clear()
+        return self._close(states, bound)
+
+    def _leap(self, round: Round) -> StateSet:
         states = round.states
-        for relation in round.own if round.number > PATIENCE else ():
+        if round.number <= PATIENCE:
+            return states
+        for relation in round.own:
             for loop in self._loops(relation):
                 states = self._along(loop, states, round.bound, self._image)
+        if round.number % 4 == 1 and any(r.is_wait for r in (*round.own, *round.lower)):
+            states = self._periods.along_known(replace(round, states=states))
+            if round.number > 2 * PATIENCE:
+                now = replace(round, states=states)
+                states = self._attempt(_PERIODS, partial(self._periods.along_new, now), states)
         if round.number > 2 * PATIENCE and round.number.bit_count() <= 2:  # Ever more seldom.
             parts = (*(part for r in (*round.own, *round.lower) for part in self._parts(r)),)
             for block in self._space.counting_blocks:
-                states |= self._round_a_loop(block, parts, replace(round, states=states))
+                now = replace(round, states=states)
+                states = self._attempt(
+                    _COUNTS, partial(self._round_a_loop, block, parts, now), states
+                )
         return states
+
+    def _attempt(
+        self, share: float, search: Callable[[Deadline], StateSet], states: StateSet
+    ) -> StateSet:
+        """The states and what a search adds. Those that add none get a `share` of the time."""
+        start = time.perf_counter()
+        if (allowed := (start - self._began) * share - self._wasted[share]) <= 0:
+            return states
+        if (more := states | search(Deadline(allowed + _GRACE))) == states:
+            self._wasted[share] += time.perf_counter() - start
+        return more
 
     def _split(self, relation: TransitionRelation) -> list[TransitionRelation]:
         """The relation in parts, each of which writes only the counting blocks that it changes."""
@@ -100,11 +113,15 @@ class _Leaps:
 
     def _self_loops(self, relation: TransitionRelation) -> list[TransitionRelation]:
         """The parts of a relation that count, and change no control variable."""
-        space, loops = self._space, []
+        space, loops, counters = (
+            self._space,
+            [],
+            self._space.counters.difference(self._space.clocks),
+        )
         for part in self._parts(relation):
             control = space.relation(space.true, (n for n in part.written if n not in space.wide))
             holds = space.product(part.holds, control.same, control.then)
-            if holds.satisfiable() and space.counters.intersection(part.written):
+            if holds.satisfiable() and counters.intersection(part.written):
                 loops.append(space.relation(holds, (n for n in part.written if n in space.wide)))
         return loops
 
@@ -117,17 +134,14 @@ class _Leaps:
         return half and composed(self._space, half, half)
 
     def _along(
-        self, relation: TransitionRelation, states: StateSet, bound: StateSet, image: _Image
+        self, relation: TransitionRelation, states: StateSet, bound: StateSet, image: Image
     ) -> StateSet:
         """The states, and those within a bound that 1, 2, 4, ... further steps lead to."""
-        for times in itertools.count():
-            power = self._power(relation, bound, times)
-            if not power or (more := states | image(power, states) & bound) == states:
-                break
-            states = more
-        return states
+        return by_doubling(partial(self._power, relation, bound), image, states, bound)
 
-    def _round_a_loop(self, block: Collection[str], parts: _Relations, round: Round) -> StateSet:
+    def _round_a_loop(
+        self, block: Collection[str], parts: _Relations, round: Round, patience: Deadline
+    ) -> StateSet:
         """Some states that going round a loop, again and again, leads to.
 
         It takes a *slice* of the states, which have one value of the block and one control state.
@@ -139,7 +153,7 @@ class _Leaps:
         if written == others or (slice := self._new_slice(block, others, parts, round)) is None:
             return space.false
         own, rest = space.relation(space.true, block), space.bits(others)
-        unmoved = space.renamed(own.same, block, {_THEN: _SPARE})  # The spare copy stays behind.
+        unmoved = space.renamed(own.same, block, {THEN: SPARE})  # The spare copy stays behind.
         waits = [
             loop for part in parts if others.issuperset(part.written) for loop in self._loops(part)
         ]
@@ -147,13 +161,18 @@ class _Leaps:
         for _ in range(min(round.number, _LONGEST_LOOP)):
             space.check_deadline()
             for part in parts:
+                if patience.passed:
+                    return space.false
                 ahead |= self._image(part, ahead) & bound
             for loop in waits:
                 ahead = self._along(loop, ahead, bound, self._image)
             again = (~slice | ahead).forall(rest) & slice.exists(rest) & ~unmoved
             if again.satisfiable():
-                way = replace(own, holds=space.renamed(again, block, {_SPARE: _NOW, _NOW: _THEN}))
+                way = replace(own, holds=space.renamed(again, block, {SPARE: NOW, NOW: THEN}))
                 values = (~slice | round.states).forall(rest)
+                far = self._power(way, space.true, MANY_TURNS.bit_length() - 1)
+                if far and not far.forward(values).satisfiable():
+                    break
                 return slice & self._along(way, values, space.true, TransitionRelation.forward)
         return space.false
 

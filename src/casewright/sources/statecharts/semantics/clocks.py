@@ -4,7 +4,7 @@ Time is counted in ticks, the greatest common divisor of the durations. Since ev
 exactly when it is due, whole ticks give the same runs, and the same least and greatest delays,
 as real time does (Henzinger, Manna and Pnueli, "What good are digital clocks?", 1992).
 
-The states of a region share their clocks, and a clock counts down to one timer after another.
+States that are never active together share clocks, and a clock counts to one timer after another.
 A delayed send takes a clock of its region or, if that is in use, a spare one of its machine.
 """
 
@@ -125,14 +125,20 @@ class Clocks:
 
     def _chains_by_clock(self) -> Iterator[list[list[Timer]]]:
         """For each clock, its chains: timers of one state, each of which is due after the last."""
-        clocks = defaultdict[object, dict[Vertex, list[Timer]]](dict)
+        chains = defaultdict[Vertex, dict[object, list[Timer]]](dict)
         rivals = Counter[object]()
         for timer in sorted((t for t in self._ticks if not t.send), key=self._ticks.__getitem__):
             # A periodic timer needs a clock to itself, and so does the second of two equal ones.
             rivals[kind := (timer.state, None if timer.is_periodic else timer.seconds)] += 1
-            clock = timer.machine, timer.state.region, timer.is_periodic, rivals[kind]
-            clocks[clock].setdefault(timer.state, []).append(timer)
-        return ([*chains.values()] for chains in clocks.values())
+            chains[timer.state].setdefault((timer.is_periodic, rivals[kind]), []).append(timer)
+        clocks = defaultdict[object, list[list[Timer]]](list)
+        for state, own in chains.items():
+            regions = enumerate(vertex.region.number for vertex in reversed(state.lineage))
+            branch = (*((depth, number) for depth, number in regions if number),)
+            taken = sum(len(chains.get(outer, ())) for outer in state.lineage[1:])
+            for number, chain in enumerate(own.values(), taken):
+                clocks[chain[0].machine, branch, number].append(chain)
+        return iter(clocks.values())
 
     def _add_chains(self, chains: Sequence[Sequence[Timer]]) -> None:
         clock, ticks = self._new_clock([timer for chain in chains for timer in chain]), self._ticks

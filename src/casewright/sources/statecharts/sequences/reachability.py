@@ -122,19 +122,20 @@ class Reachability:
         allowed = self.finishable(left)
         return allowed if allowed == self.symbolic.space.true else self._finishable_starts(left)
 
-    def _passing(self, allowed: StateSet) -> StepStates:
+    def _passing(self, permitted: StateSet) -> StepStates:
+        allowed = self.starts & permitted
         if self.steps != math.inf:
             layers = self.layers(self.symbolic.resets, allowed, self.steps)
         elif allowed == self._all_starts:
             return self.seen
-        else:
-            layers = self._leaping_layers(allowed)
+        else:  # A leap is not found among `starts`, in which the clocks depend on each other.
+            layers = (layer & allowed for layer in self._leaping_layers(self.sound & permitted))
         return self.symbolic.passing(self.symbolic.space.any(layers))
 
     @cached_property
     def usable(self) -> StepStates:
         """The states that sequences of the allowed length go through."""
-        return self._passing(self.starts)
+        return self._passing(self.symbolic.space.true)
 
     @cached_property
     def deterministic(self) -> StepStates:
@@ -150,10 +151,11 @@ class Reachability:
     @cached_property
     def _untied(self) -> StateSet:
         blocked = self.target_states.blocked(lambda bound: bound.code != "queue")
-        return self.starts & ~self.symbolic.starts_through(self.target_states.ties() | blocked)
+        return ~self.symbolic.starts_through(self.target_states.ties() | blocked)
 
     @cached_property
     def preferences(self) -> list[StateSet]:
         """Ever larger sets of starts: with one run, with no choice or blocked step, and all."""
-        alone = self._untied & ~self.symbolic.starts_through(self.target_states.races())
-        return [*dict.fromkeys([alone, self._untied, self.starts])]
+        untied = self.starts & self._untied
+        alone = untied & ~self.symbolic.starts_through(self.target_states.races())
+        return [*dict.fromkeys([alone, untied, self.starts])]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from casewright.solve.bdd import StateSet, TransitionRelation
-from casewright.solve.bdd_leaps import composed, repeated
+from casewright.solve.bdd_relations import composed, repeated
 from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicSteps
 
 

@@ -26,6 +26,7 @@ from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.finite_ranges import FiniteRanges, unbounded
 from casewright.sources.statecharts.sequences.timing import Timing
 from casewright.sources.statecharts.verify.rules import StepBound
+from casewright.sources.statecharts.verify.unread_variables import unread_variables
 
 
 class TestModel:
@@ -51,7 +52,7 @@ class TestModel:
         self.observable = [name for name in self.variables if name not in system.hidden_variables]
         self.inputs = {name: known[name] for name in known if name not in self.variables}
         self.irrelevant = self._irrelevant()
-        """Variables of a guessed range that change nothing else. The search leaves them out."""
+        """Counters and variables of a guessed range that change nothing else. None is searched."""
         self.entry_variables: dict[Vertex, str] = {}
         for chart in self.charts.values() if pairs else ():
             self._record_entries(chart)
@@ -172,7 +173,9 @@ class TestModel:
 
     def _irrelevant(self) -> set[str]:
         known, assigns = self.system.variables.all, components.actions_of(self.system, Assign)
-        needed = {*names_in(*self.system.tests), *(n for n in known if known[n].declared)}
+        declared = {name for name in known if known[name].declared}
+        declared -= unread_variables(self.system, only_counters=True)
+        needed = {*names_in(*self.system.tests), *declared}
         needed |= {assign.variable for assign in assigns if may_fail(assign.value)}
         while more := {*names_in(*(a.value for a in assigns if a.variable in needed))} - needed:
             needed |= more

@@ -22,6 +22,8 @@ class CtlNode:
     operands: tuple[CtlFormula, ...]
     seconds: Numeric = 0
     """`EU>` and `EU<` are EU on a run that takes more, or less, than this."""
+    given: Expr = TRUE
+    """Its value matters only in the states in which this is true."""
 
 
 CtlFormula = CtlAtom | CtlNode
@@ -92,6 +94,36 @@ def with_bound(formula: CtlFormula, seconds: Numeric) -> CtlFormula:
         return formula
     operands = (*(with_bound(operand, seconds) for operand in formula.operands),)
     return replace(formula, operands=operands, seconds=seconds * (formula.operator in TIMED))
+
+
+def focused(formula: CtlFormula, given: Expr = TRUE) -> CtlFormula:
+    """The same formula, in which each EG and timed EU knows the predicate that stands beside it."""
+    if isinstance(formula, CtlAtom):
+        return formula
+    if formula.operator in ("not", "and"):
+        atoms = (part.predicate for part in formula.operands if isinstance(part, CtlAtom))
+        given = both(given, *atoms)
+        return replace(formula, operands=(*(focused(part, given) for part in formula.operands),))
+    given = given if formula.operator in ("EG", *TIMED) else TRUE
+    return replace(formula, operands=(*map(focused, formula.operands),), given=given)
+
+
+def without_eg(formula: CtlFormula) -> CtlFormula:
+    """The formula with false in place of each EG."""
+    if isinstance(formula, CtlAtom):
+        return formula
+    operands = [*map(without_eg, formula.operands)]
+    match formula.operator:
+        case "EG":
+            return NEVER
+        case "not":
+            return not_(*operands)
+        case "and":
+            return and_(*operands)
+        case "EU":
+            return eu(*operands)
+        case "EX" | "EU>" | "EU<":
+            return replace(formula, operands=(*operands,))
 
 
 def is_linear(formula: CtlFormula, *, is_negated: bool = False) -> bool:

@@ -3,14 +3,14 @@
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, assert_never, cast
 
 from casewright.core import expressions as exp
 from casewright.core import limits
 from casewright.core.evaluate import try_evaluate
 from casewright.core.surds import Surd
-from casewright.core.types import ClosedScalar
+from casewright.core.types import ClosedScalar, Number
 from casewright.core.values import Inputs, Numeric, Value, is_number, listed
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import (
@@ -52,11 +52,15 @@ class Encoding:
         """
         self._rules, types = rules, {**extra, **rules.types}
         self.values = values = {name: values_of(name, types[name]) for name in types}
+        for clock in rules.clocks:  # Spare values are never held, and need no test in a wait.
+            if isinstance(values[clock], Progression):
+                greatest = (1 << (values[clock].size - 1).bit_length()) - 1
+                values[clock] = values_of(clock, Number(True, 0, greatest))
         wide = {n: values[n].size for n in rules.types if isinstance(values[n], Progression)}
         blocks, counters = variable_layout(rules, wide, predicates)
         blocks = [*([name] for name in (*extra, *rules.flags)), *blocks]
         sizes = ({name: values[name].size for name in block} for block in blocks)
-        self.space = space = BddSpace(sizes, deadline, wide, counters)
+        self.space = space = BddSpace(sizes, deadline, wide, counters, rules.clocks)
         self._terms = {name: self._variable(name) for name in types}
         choices = {name: space.spare_bit() for name in rules.choices}
         self._terms |= {name: self._boolean(bit) for name, bit in choices.items()}
@@ -127,7 +131,8 @@ class Encoding:
         """The transition relation of a rule, from the `valid` states."""
         parts = [self.truth(rule.guard), valid]
         parts += (self._assignment(name, expr, parts[0]) for name, expr in rule.updates.items())
-        return self.space.relation(self.any_choice(self.space.all(parts)), rule.updates)
+        relation = self.space.relation(self.any_choice(self.space.all(parts)), rule.updates)
+        return replace(relation, is_wait=bool(rule.ticks))
 
     def _assignment(self, name: str, expr: exp.Expr, guard: StateSet) -> StateSet:
         """Where the next copy of a variable has the value of `expr`, if the guard is true."""

@@ -123,6 +123,7 @@ class Replayer:
             )
             if witness.emissions:
                 options = [option for option in options if _emits(option, witness.emissions[index])]
+            values |= dict.fromkeys(self._rules.ignored, 0)
             step = next((option for option in options if self._values(option) == values), None)
             if not step:
                 raise ReplayError(f"step {index} is not possible")
@@ -137,7 +138,7 @@ class Replayer:
         if witness.delay:
             _require_delay(sum(waits[index] for index in witness.delay[0]), witness.delay[1])
         if (loop := witness.loop) is not None:
-            if held[loop] != held[-1] or loop == len(held) - 1:
+            if self._searched(*held[loop]) != self._searched(*held[-1]) or loop == len(held) - 1:
                 raise ReplayError("the loop does not close")
             if self._rules.has_timers and not any(waits[loop + 1 :]):
                 raise ReplayError("no time passes in the loop")
@@ -162,7 +163,13 @@ class Replayer:
         seen = [*(send.message for send in step.sent), *map(event_name, step.outputs)]
         raised = {*map(sent_flag, seen), sent_flag(step.event or "") if step.outside else ""}
         raised |= {self._rules.passing_flags.get(fired.target, "") for fired in step.fired}
+        values |= dict.fromkeys(self._rules.ignored, 0)
         return values | {name: name in raised for name in self._rules.flags}
+
+    def _searched(self, now: Configuration, inputs: Inputs) -> tuple[Configuration, Inputs]:
+        """A state without the variables that the search has ignored."""
+        kept = (pair for pair in now.variables if pair[0] not in self._rules.ignored)
+        return replace(now, variables=(*kept,)), inputs
 
     def _require_fair(
         self, steps: Sequence[MachineStep], states: Sequence[tuple[Configuration, Inputs]]

@@ -127,11 +127,14 @@ class RuleSet:
         interrupt: Callable[[], None],
         *,
         horizon: Numeric | None = None,
+        ignored: Collection[str] = (),
     ) -> None:
         """Each of `messages` gets a flag. `interrupt` may raise, to stop the work.
 
-        With a `horizon`, there is a stopwatch that can measure more than that many seconds.
+        With a `horizon`, there is a stopwatch that can measure more than that many seconds. The
+        `ignored` variables keep their initial values.
         """
+        self.ignored = ignored
         self._system, self._reduced, self._interrupt = system, reduced, interrupt
         self.flags = {sent_flag(message): exp.FALSE for message in messages}
         self.passing_flags = {
@@ -380,8 +383,9 @@ class RuleSet:
                 case Output(text):
                     step.substeps.append(Substep(command, step.alive, {**step.values}))
                     self._raise_flag(event_name(text), step)
-                case Assign():
-                    self._assign(command, step)
+                case Assign(name):
+                    if name not in self.ignored:
+                        self._assign(command, step)
                 case Send(message, receivers):
                     step.substeps.append(Substep(command, step.alive, {**step.values}))
                     self._raise_flag(message, step)

@@ -22,6 +22,8 @@ from casewright.sources.statecharts.verify.rules import RuleSet
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 T = TypeVar("T")
+_MOST_OF_IT = 0.75
+"""With more of the rules in a cone, all are searched, since other questions can use the result."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +99,7 @@ class ReachabilityQuery:
 
     def reached(self) -> StateSet:
         model = self._model
-        if len(self.rules) == len(model.relations):
+        if len(self.rules) > _MOST_OF_IT * len(model.relations):
             return model.reachable
         return model.reached(model.initial, model.changes(self.rules))
 

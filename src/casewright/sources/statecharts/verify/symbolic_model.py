@@ -8,6 +8,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,11 +16,16 @@ from casewright.core.expressions import TRUE, Compare, Const, Expr, Var
 from casewright.core.types import ClosedScalar
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import Closure, ResourcesExhausted, StateSet, TransitionRelation
-from casewright.solve.bdd_leaps import PATIENCE, leaping_closure, returns
+from casewright.solve.bdd_clocks import any_wait, loosened
+from casewright.solve.bdd_leaps import PATIENCE, leaping_closure
+from casewright.solve.bdd_relations import returns
 from casewright.sources.statecharts.semantics.clocks import DUE, STOPPED
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode, ef_goal
 from casewright.sources.statecharts.verify.encoding import Encoding
 from casewright.sources.statecharts.verify.rules import STOPWATCH, RuleSet, StepRule
+
+_INTRICATE = 2000
+"""The nodes of a set of states, from which on a simpler set around it is sought."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -83,7 +89,7 @@ class SymbolicModel:
         self.binding: set[FairGroup] = set()
         """The fairness constraints that have ruled out some states."""
         self._known: dict[CtlFormula, StateSet] = {}
-        self._timed: dict[object, StateSet] = {}
+        self._timed: dict[CtlNode, tuple[StateSet, StateSet]] = {}
 
     def _is_timeout(self, rule: StepRule) -> bool:
         return rule.outside and rule in self.relations and self.rules.is_urgent(rule)
@@ -103,9 +109,19 @@ class SymbolicModel:
     def _copy(self) -> "SymbolicModel":
         model = copy.copy(self)
         model.reachable, model._known, model._timed = self.reachable, {}, {}
-        for name in ("_changes", "_origins", "time_fairness"):
+        for name in ("moves", "_changes", "_origins", "_followers", "time_fairness"):
             vars(model).pop(name, None)
         return model
+
+    @cached_property
+    def moves(self) -> dict[StepRule, TransitionRelation]:
+        """The relations. If it can, the wait of one tick stands for those of every length."""
+        waits = [rule for rule in self.relations if rule.ticks]
+        if not waits[1:] or (elapsed := any_wait(self.space)) is None:
+            return self.relations
+        moves = {rule: relation for rule, relation in self.relations.items() if rule.ticks <= 1}
+        holds = self.relations[self.stutter].holds & self.may_wait & elapsed
+        return moves | {waits[-1]: replace(moves[waits[-1]], holds=holds)}
 
     @cached_property
     def time_fairness(self) -> list[FairGroup]:
@@ -115,7 +131,7 @@ class SymbolicModel:
         """
         if not self.rules.has_timers:
             return []
-        waits = self._group("", None, [rule for rule in self.relations if rule.ticks])
+        waits = self._group("", None, [rule for rule in self.moves if rule.ticks])
         groups = [replace(waits, enabled=self.space.true)]
         for clock in (name for name in self.rules.clocks if name != STOPWATCH):
             setting = [rule for rule in self.relations if clock in rule.updates and not rule.ticks]
@@ -125,7 +141,9 @@ class SymbolicModel:
 
     @property
     def fairness(self) -> list[FairGroup]:
-        return [*self.machine_fairness, *self.time_fairness]
+        """Time passes only while all are stable, so if it has to, the machines' own steps come."""
+        own = self.internal if self.rules.has_timers else ()
+        return [*(g for g in self.machine_fairness if g not in own), *self.time_fairness]
 
     @cached_property
     def timelocked(self) -> StateSet:
@@ -156,12 +174,12 @@ class SymbolicModel:
 
     def preimage(self, rules: Iterable[StepRule], states: StateSet) -> StateSet:
         """The states from which one of the rules leads into `states`."""
-        relations = (self.relations[rule] for rule in rules)
+        relations = filter(None, map(self.moves.get, rules))
         return self.space.preimage(self.any_inputs(states), relations)
 
     def changes(self, rules: Iterable[StepRule]) -> list[TransitionRelation]:
         """The relations of the rules that write something, with the inputs quantified away."""
-        relations = (self.relations[rule] for rule in rules if rule.updates)
+        relations = (self.moves[rule] for rule in rules if rule.updates and rule in self.moves)
         return [replace(relation, holds=self.any_inputs(relation.holds)) for relation in relations]
 
     def reached(self, start: StateSet, relations: Iterable[TransitionRelation]) -> StateSet:
@@ -181,7 +199,37 @@ class SymbolicModel:
 
     @cached_property
     def reachable(self) -> StateSet:
-        return self.reached(self.initial, self._changes)
+        return self._followers(self.any_inputs(self.initial), self.space.true) & self._valid
+
+    def _onward(self, start: StateSet, way: StateSet) -> StateSet:
+        """The states that some of `start` lead to within `way`, or more if that tests inputs."""
+        start, bound = self.any_inputs(start & way), self.any_inputs(way)
+        return way & self._followers(start, bound)
+
+    @cached_property
+    def _followers(self) -> Closure:
+        return leaping_closure(self.space, self._changes)
+
+    def _window(self, formula: CtlNode) -> StateSet:
+        """The part of its first operand that the runs pass, from where a formula matters."""
+        invariant, way = formula.operands[0], self.where(formula.operands[0])
+        if formula.given == TRUE or not isinstance(invariant, CtlAtom):
+            return way
+        start = way & self.encoding.truth(formula.given)
+        holds = self.encoding.truth(invariant.predicate) & self._valid
+        return way if start == way else self._onward(start, holds)
+
+    def _timed_window(self, formula: CtlNode) -> StateSet:
+        """The window, or a simpler set around it.
+
+        The stopwatch is compared with the clocks, which would multiply what is intricate in them.
+        """
+        space, window, invariant = self.space, self._window(formula), formula.operands[0]
+        if window.node_count() > _INTRICATE and isinstance(invariant, CtlAtom):
+            start = loosened(space, window)
+            with space.time_share(0.25), suppress(ResourcesExhausted):
+                return self._onward(start, self.encoding.truth(invariant.predicate) & self._valid)
+        return window
 
     def where(self, formula: CtlFormula) -> StateSet:
         """The reachable states where a formula holds. Each has a fair run; only EG minds that."""
@@ -203,7 +251,7 @@ class SymbolicModel:
             case "EU":
                 return self.until(*operands)
             case "EG":
-                fair = self._fair_eg(way := operands[0], self.fairness)
+                fair = self._fair_eg(way := self._window(formula), self.fairness)
                 if self._counts_timelocks:
                     locked = self._fair_eg(way & self.timelocked, self.machine_fairness)
                     fair |= self.until(way, locked)
@@ -236,11 +284,15 @@ class SymbolicModel:
         start = DUE + (math.floor(ticks) + 1 if is_longer else math.ceil(ticks))
         runs = self.encoding.truth(Compare(">=", Var(STOPWATCH), Const(DUE)))
         at_end = self.encoding.truth(Compare("=" if is_longer else ">", Var(STOPWATCH), Const(DUE)))
-        way, goal = map(self.where, formula.operands)
-        goal = self.with_stopwatch(goal, at_end & runs)
-        if (key := (formula.operator, formula.operands)) not in self._timed:
-            self._timed[key] = self.until(self.with_stopwatch(way, runs), goal)
-        return self.encoding.states_with({STOPWATCH: start}), self._timed[key], goal
+        if (key := replace(formula, seconds=0)) not in self._timed:
+            way, end = self._timed_window(formula), formula.operands[1]
+            goal = (
+                self.encoding.truth(end.predicate) if isinstance(end, CtlAtom) else self.where(end)
+            )
+            way, goal = self.with_stopwatch(way, runs), self.with_stopwatch(goal, at_end & runs)
+            last = way & (goal | self.preimage(self.relations, goal & self._valid))
+            self._timed[key] = goal | self.until(way, last), goal
+        return self.encoding.states_with({STOPWATCH: start}), *self._timed[key]
 
     def until(self, way: StateSet, goal: StateSet) -> StateSet:
         """The states that satisfy E[way U goal]."""
@@ -259,8 +311,8 @@ class SymbolicModel:
 
     def _origins_within(self, way: StateSet, goal: StateSet) -> StateSet:
         """The states that lead to `goal`, with some inputs, by steps that start in `way`."""
-        steps = (relation for relation in self.relations.values() if relation.written)
-        kept = (self.space.relation(self.any_inputs(r.holds & way), r.written) for r in steps)
+        steps = (relation for relation in self.moves.values() if relation.written)
+        kept = (self.space.restricted(r, self.any_inputs(r.holds & way)) for r in steps)
         return leaping_closure(self.space, kept, backward=True)(
             self.any_inputs(goal), self.space.true
         )
@@ -274,7 +326,12 @@ class SymbolicModel:
 
         The sweeps alternate, since we cannot tell which way work flows.
         """
-        last, rounds = None, itertools.count(1)
+        last, rounds, whole = None, itertools.count(1), way
+
+        def fulfillable(group: FairGroup, states: StateSet) -> StateSet:
+            # Either way gives the same fixed point, but periods are leapt only on a plain one.
+            on_the_way = whole if self.rules.has_timers else states
+            return states & self.until(on_the_way, self.fulfilling(group, states))
 
         def hastened(states: StateSet) -> StateSet:
             is_slow = (count := next(rounds)) >= PATIENCE and count.bit_count() == 1
@@ -285,7 +342,7 @@ class SymbolicModel:
             last = way
             for group in groups:
                 self.space.check_deadline()
-                while (kept := self.until(way, self.fulfilling(group, way))) != way:
+                while (kept := fulfillable(group, way)) != way:
                     way = hastened(kept)
                     self.binding.add(group)
                     if group in self.time_fairness:  # Alone, it would lose one tick at a time.

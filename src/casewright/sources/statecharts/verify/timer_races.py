@@ -134,7 +134,8 @@ class RaceFinder:
                 steps, taken = interpreter.event_steps(now, *order[taken]), taken + 1
             if not steps:
                 states = ((name, c.innermost(now.active)) for name, c in system.charts.items())
-                variables = system.visible(now.variables).items()
+                searched = (pair for pair in now.variables if pair[0] not in rules.ignored)
+                variables = system.visible(searched).items()
                 outcomes.append(RaceOutcome((*states,), (*variables,), outputs))
             for step in steps:
                 if (run := (step.after, (*sorted(outputs + step.outputs),), taken)) not in seen:

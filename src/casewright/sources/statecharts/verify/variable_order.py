@@ -1,7 +1,7 @@
 """An order of the decision diagrams' variables in which those of one step stand close together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from statistics import median
 
 from casewright.core import expressions as exp
@@ -10,6 +10,7 @@ from casewright.sources.statecharts.verify.rules import RuleSet
 
 _HUB = 6
 """How many times the usual number of neighbours a variable needs, to go before all others."""
+_FEW_CLOCKS = 5
 
 
 class _DataFlow:
@@ -35,8 +36,7 @@ class _DataFlow:
             for names in counting.values():
                 self._meet(names)  # What counts in step stays related.
                 self.counters |= names
-        self._meet(clocks := self.partners.keys() & rules.clocks)
-        self.counters |= clocks
+        self.counters |= self.partners.keys() & rules.clocks
 
     def _counts_if(self, expr: exp.Expr) -> set[exp.Expr]:
         """The innermost tests under which the value is a sum with a wide state variable."""
@@ -85,9 +85,10 @@ def variable_layout(
     flow, blocks = _DataFlow(rules, wide, predicates), defaultdict[str, list[str]](list)
     leaders = {name: name for name in names}
     for partners in {*flow.partners.values()}:
-        has_clocks = not partners.isdisjoint(rules.clocks)
-        if _is_worth_interleaving([wide[name] for name in partners], has_clocks=has_clocks):
+        if _is_worth_interleaving([wide[name] for name in partners]):
             leaders |= dict.fromkeys(partners, min(partners))
+    if clocks := _interleaved_clocks(rules.clocks, wide):
+        leaders |= dict.fromkeys(clocks, min(clocks))
     for name in names:
         blocks[leaders[name]].append(name)
     groups = [{leaders[name] for name in rules.uses(rule)} for rule in rules.all]
@@ -101,13 +102,17 @@ def variable_layout(
     return [blocks[leader] for leader in order], flow.counters
 
 
-def _is_worth_interleaving(sizes: list[int], *, has_clocks: bool) -> bool:
-    """Interleaved, the cost can double with each variable; apart, with each bit of one.
+def _is_worth_interleaving(sizes: list[int]) -> bool:
+    """Interleaved, the cost can double with each variable; apart, with each bit of one."""
+    return len(sizes) > 1 and 2 * len(sizes) <= 3 * sorted(sizes)[-2].bit_length()
 
-    A clock costs more, since it is then far from the states of its region.
-    """
-    weight = 4 if has_clocks else 2
-    return len(sizes) > 1 and weight * len(sizes) <= 3 * sorted(sizes)[-2].bit_length()
+
+def _interleaved_clocks(clocks: Sequence[str], wide: Mapping[str, int]) -> list[str]:
+    """The clocks that share a block. Many short ones do better beside the states that set them."""
+    long = sorted(filter(wide.__contains__, clocks), key=wide.__getitem__)
+    if long and len(clocks) <= _FEW_CLOCKS:
+        return [*clocks]
+    return long if long[1:] and 4 * len(long) <= 3 * wide[long[-2]].bit_length() else []
 
 
 def _written_early(rules: RuleSet) -> set[str]:

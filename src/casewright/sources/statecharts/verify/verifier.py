@@ -1,6 +1,7 @@
 """Proves or refutes the properties of some machines."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal, NamedTuple
@@ -30,10 +31,13 @@ from casewright.sources.statecharts.verify.ctl import (
     CtlFormula,
     ef_goal,
     eg,
+    focused,
     has_eg,
     nodes_in,
     not_,
     sees_each_tick,
+    with_bound,
+    without_eg,
 )
 from casewright.sources.statecharts.verify.delays import extreme_delay
 from casewright.sources.statecharts.verify.predicates import PredicateReader, message_name
@@ -43,6 +47,7 @@ from casewright.sources.statecharts.verify.rules import RuleSet, sent_flag
 from casewright.sources.statecharts.verify.smv import SmvModel
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 from casewright.sources.statecharts.verify.timing_notes import timing_notes
+from casewright.sources.statecharts.verify.unread_variables import unread_variables
 from casewright.sources.statecharts.verify.witnesses import Witness, WitnessBuilder
 
 SendingVerdict = Literal["never sent", "possible", "always sent", "unknown"]
@@ -92,6 +97,9 @@ class Verifier:
         if (smaller := unbounded_numbers.without_unread(system, self._named)) is not system:
             self._system = system = smaller
             self._reduced = reduce_system(system)
+        # The outcomes of a race are compared, so without properties most variables matter.
+        unread = unread_variables(system, self._named, only_counters=not declarations.properties)
+        self._ignored = set() if options.nusmv else unread
         self._widened = with_missed_values(system)
         self._assumed = guessed_bounds.assumed_declarations(system, declarations)
         self._internal, self._log = _internal_events(system), log
@@ -113,20 +121,22 @@ class Verifier:
         if messages not in self._models:
             watched = (*self._predicates.watched,)  # Only this model is used again.
             self._models = {key: model for key, model in self._models.items() if key == watched}
-            deadline = self.clock.restart()
-            asked = (test for prop in self.properties for test in prop.predicates)
             try:
-                interrupt = partial(bdd.check_deadline, deadline)
-                rules = RuleSet(
-                    self._system, self._reduced, messages, interrupt, horizon=self._horizon
-                )
-                self._models[messages] = SymbolicModel(rules, self._fair, deadline, {}, asked)
+                self._models[messages] = self._new_model(messages, self._ignored)
             except bdd.RESOURCE_ERRORS as error:
                 self._models[messages] = error
         if isinstance(model := self._models[messages], BaseException):
             raise model
         model.space.deadline = self.clock.restart()
         return model
+
+    def _new_model(self, messages: Collection[str], ignored: Collection[str]) -> SymbolicModel:
+        interrupt = partial(bdd.check_deadline, deadline := self.clock.restart())
+        rules = RuleSet(
+            self._system, self._reduced, messages, interrupt, horizon=self._horizon, ignored=ignored
+        )
+        asked = (test for prop in self.properties for test in prop.predicates)
+        return SymbolicModel(rules, self._fair, deadline, {}, asked)
 
     @property
     def _horizon(self) -> Numeric | None:
@@ -173,7 +183,8 @@ class Verifier:
 
     @cached_property
     def smv(self) -> SmvModel:
-        return SmvModel(self._model(), self.properties)
+        whole = self._new_model(self._predicates.watched, ()) if self._ignored else self._model()
+        return SmvModel(whole, self.properties)
 
     def slice_levels(self, *properties: Property) -> slicing.SliceLevels:
         predicates = (predicate for prop in properties for predicate in prop.predicates)
@@ -209,6 +220,11 @@ class Verifier:
         unmet = [text for text in premises if not model.where(premises[text]).satisfiable()]
         notes = [*(f"only vacuously: `{text}` never happens" for text in unmet), *notes]
         notes += [witness.omission] if witness and witness.omission else []
+        looping = () if trace.loop is None else trace.steps[trace.loop :]
+        if counted := sorted(
+            {f"`{n}`" for s in looping for n in s.variables if n in self._ignored}
+        ):
+            notes.append(f"the loop need not restore {listed(counted)}, on which nothing depends")
         notes += timing_notes(self._system, prop, trace if found or prop.is_branching else None)
         if lines := [f"`{line}`" for line in self._assumed]:
             notes.append(f"it assumes {listed(lines)}")
@@ -226,14 +242,26 @@ class Verifier:
             raise bdd.ResourcesExhausted(reason)
 
     def _answer(self, model: SymbolicModel, prop: Property) -> _Answer:
-        answer = self._search(model, prop.formula)
-        if answer.found or not prop.timed:
+        formula, timed = prop.formula, prop.timed
+        if model.rules.has_timers:
+            formula, timed = focused(formula), timed and focused(timed)
+        if timed and model.rules.has_timers and has_eg(formula) and self._is_bounded(model, timed):
+            formula = without_eg(formula)
+        answer = self._search(model, formula)
+        if answer.found or not timed:
             return answer
-        found = model.starts_of(prop.timed).satisfiable()
-        if worst := extreme_delay(model, prop.timed):
+        found = model.starts_of(timed).satisfiable()
+        if worst := extreme_delay(model, timed):
             notes = [*answer.notes, f"the worst case is {show_duration(worst.seconds)}"]
             return _Answer(found, self._search(model, worst.formula).witness, notes, worst.seconds)
-        return self._search(model, prop.timed)
+        return self._search(model, timed)
+
+    def _is_bounded(self, model: SymbolicModel, timed: CtlFormula) -> bool:
+        """Whether a delay is soon shown to have a bound, so that no run waits for ever."""
+        endless = with_bound(timed, model.rules.horizon_ticks * model.rules.tick - model.rules.tick)
+        with model.space.time_share(0.7), suppress(bdd.ResourcesExhausted):
+            return not (model.timelocked | model.starts_of(endless)).satisfiable()
+        return False
 
     def _search(self, model: SymbolicModel, formula: CtlFormula) -> _Answer:
         """Whether some initial state satisfies the formula, and a run that shows it."""

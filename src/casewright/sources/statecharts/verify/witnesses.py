@@ -3,7 +3,8 @@
 import bisect
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from casewright.core import limits
 from casewright.core.expressions import Expr
@@ -12,7 +13,7 @@ from casewright.model.statecharts.semantics import Output, Send
 from casewright.solve.bdd import ResourcesExhausted, StateSet
 from casewright.sources.statecharts.verify import ctl
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode
-from casewright.sources.statecharts.verify.rules import StepRule
+from casewright.sources.statecharts.verify.rules import STOPWATCH, StepRule
 from casewright.sources.statecharts.verify.symbolic_model import FairGroup, SymbolicModel
 
 _SHORTEST = 20_000
@@ -24,7 +25,9 @@ _MANY_RULES = 300
 _LARGE_SET = 2000
 """With more nodes in its sets, a long run is first sought where the counters change little."""
 _DETOUR = 16
-_TOO_LONG = f"none was found that counts for less than {limits.RUN_STEPS:,} steps"
+_TOO_MANY_WAITS, _STEPS_A_WAIT = "it has too many timeouts", 3
+_FEW_WAITS, _WAITING_NODES = 16, 300_000
+"""A search that has gone back over more waits than the one may take only so many nodes in all."""
 
 
 @dataclass(slots=True)
@@ -45,19 +48,25 @@ class Witness:
     """Why it has no steps, although there is such a run."""
 
 
+class _Move(NamedTuple):
+    rule: StepRule
+    state: StateSet
+    """The state after it."""
+    ticks: int = 0
+
+
 class WitnessBuilder:
     """Builds the runs of a symbolic model that show why a property holds or fails."""
 
     def __init__(self, model: SymbolicModel, rules: Collection[StepRule] | None = None) -> None:
         self._model, self._space = model, model.space
-        usable = model.relations if rules is None else rules
+        usable = model.moves if rules is None else [rule for rule in rules if rule in model.moves]
         self._rules = sorted(usable, key=lambda rule: model.relations[rule].top)
-        self._run: list[tuple[StepRule, StateSet]] = []
+        self._run: list[_Move] = []
         """Inside a detour, which ends where it began, a state has only one group's variables."""
         self._witness = Witness()
-        self._counting = {
-            rule for rule in usable if self._space.counters.intersection(rule.updates)
-        }
+        self._counters = self._space.counters.difference(self._space.clocks)
+        self._counting = {rule for rule in usable if self._counters.intersection(rule.updates)}
 
     def reach(self, goal: StateSet, within: StateSet, claim: CtlAtom = ctl.ALWAYS) -> Witness:
         """A run from an initial state to `goal` that stays `within` some states."""
@@ -75,18 +84,18 @@ class WitnessBuilder:
     def _built(self, build: Callable[[], None]) -> Witness:
         """The witness. A search can leap over a count, but a run has to take every step of it."""
         model, witness = self._model, self._witness
-        if not self._space.counters:
+        if not (self._space.counters or self._space.clocks):
             build()
         else:
             with self._space.time_share(0.5) as deadline:
                 try:
                     build()
-                except ResourcesExhausted:
-                    why = "it was not found in time" if deadline.passed else _TOO_LONG
+                except ResourcesExhausted as error:
+                    why = "it was not found in time" if deadline.passed else error
                     return Witness(omission=f"the run is not shown, since {why}")
-        for rule, state in self._run:
+        for rule, state, ticks in self._run:
             values = model.encoding.read(state, [*rule.updates, *model.rules.inputs])
-            witness.steps.append((rule, values))
+            witness.steps.append((replace(rule, ticks=ticks) if ticks else rule, values))
         witness.first_inputs = self.first_inputs(witness.steps[0][1])
         return witness
 
@@ -101,11 +110,15 @@ class WitnessBuilder:
 
     def _take(self, rule: StepRule, states: StateSet) -> None:
         self._space.check_deadline()
-        self._run.append((rule, self._space.pick_state(states)))
+        state, ticks, clocks = self._space.pick_state(states), rule.ticks, self._space.clocks
+        if ticks:  # A wait may stand for longer ones.
+            before, after = (self._space.numbers(at, clocks) for at in (self._now, state))
+            ticks = max(ticks, *(before[clock] - after[clock] for clock in clocks))
+        self._run.append(_Move(rule, state, ticks))
 
     @property
     def _now(self) -> StateSet:
-        return self._run[-1][1]
+        return self._run[-1].state
 
     def _satisfy(self, formula: CtlFormula, here: StateSet) -> None:
         """Extends the run from `here`: its last state, or at first a choice of initial states."""
@@ -129,9 +142,9 @@ class WitnessBuilder:
                 self._claim(invariant, range(begin, len(self._run)))
             case CtlNode("EU>" | "EU<", (invariant, goal)):
                 start, way, end = model.timed_until(formula)
-                self._run[-1] = self._run[-1][0], model.with_stopwatch(self._now, start)
-                self._extend_to(self._now, end, way)
-                self._run[-1] = self._run[-1][0], model.with_stopwatch(self._now)
+                self._run[-1] = self._run[-1]._replace(state=model.with_stopwatch(self._now, start))
+                self._advance(end, way)
+                self._run[-1] = self._run[-1]._replace(state=model.with_stopwatch(self._now))
                 self._claim(invariant, range(begin, len(self._run) - 1))
                 self._witness.delay = range(begin + 1, len(self._run)), formula
                 self._satisfy(goal, self._now)
@@ -155,8 +168,9 @@ class WitnessBuilder:
     def _successor(
         self, rules: Iterable[StepRule], now: StateSet, goal: StateSet
     ) -> tuple[StepRule, StateSet] | None:
-        for rule in (rule for rule in rules if self._meet(self._model.enabled(rule), now)):
-            after = self._model.after(self._model.relations[rule], now) & goal
+        model = self._model
+        for rule in (r for r in rules if r in model.moves and self._meet(model.enabled(r), now)):
+            after = model.after(model.moves[rule], now) & goal
             if after.satisfiable():
                 return rule, after
         return None
@@ -191,11 +205,35 @@ class WitnessBuilder:
             self._step(layers[depth][1], layers[depth - 1][0])
         return True
 
+    def _advance(self, goal: StateSet, within: StateSet) -> None:
+        """Extends the run to the goal of a timed EU. Forwards from one state, sets stay small."""
+        model, space = self._model, self._space
+        valid = model.encoding.valid(model.rules.inputs)
+        layers, seen, needed = [self._now], self._now, space.greatest(self._now, STOPWATCH)
+        while not (end := layers[-1] & goal).satisfiable():
+            space.check_deadline()
+            moved = space.any(model.moves[rule].forward(layers[-1]) for rule in self._rules)
+            layers.append(model.any_inputs(moved) & within & valid & ~seen)
+            seen, elapsed = seen | layers[-1], needed - space.least(seen, STOPWATCH)[0]
+            rounds = len(layers) // _STEPS_A_WAIT
+            is_slow = rounds > _FEW_WAITS and elapsed * limits.RUN_WAITS < needed * rounds
+            if is_slow or not layers[-1].satisfiable():
+                raise ResourcesExhausted(_TOO_MANY_WAITS)
+        steps = list[tuple[StepRule, StateSet]]()
+        for layer in layers[-2::-1]:
+            end = space.pick_state(end)
+            origins = ((r, model.moves[r].backward(model.any_inputs(end))) for r in self._rules)
+            rule, before = next(pair for pair in origins if self._meet(pair[1], layer))
+            steps.append((rule, end))
+            end = before & layer
+        for step in reversed(steps):
+            self._take(*step)
+
     def _vicinity(self, here: StateSet) -> StateSet:
         """The states in which the counters have the high bits that they have in one of `here`."""
         space, state = self._space, self._space.pick_state(here)
         low = limits.RUN_STEPS.bit_length()
-        bits = (bit for name in space.counters for bit in space.digits(name)[low:])
+        bits = (bit for name in self._counters for bit in space.digits(name)[low:])
         return space.all(bit if self._meet(state, bit) else ~bit for bit in bits)
 
     def _local_rules(self, formula: CtlFormula) -> list[StepRule]:
@@ -218,9 +256,9 @@ class WitnessBuilder:
         model, layers, last = self._model, [(goal, list[StepRule]())], None
         if self._meet(reached := goal, here):
             return layers
-        sweeps = counted = 0
+        sweeps = counted = waits = work = 0
         while reached != last:
-            last, sweeps = reached, sweeps + 1
+            last, sweeps, begin = reached, sweeps + 1, len(layers)
             pending, repeats = groups[::-1], 0
             while pending:
                 group = pending.pop()
@@ -230,7 +268,7 @@ class WitnessBuilder:
                         return None
                     before = model.preimage(group, reached)
                 else:
-                    before = model.relations[group[0]].backward(model.any_inputs(reached))
+                    before = model.moves[group[0]].backward(model.any_inputs(reached))
                 if (more := reached | within & before) != reached:
                     layers.append((reached := more, group))
                     if self._meet(reached, here):
@@ -239,6 +277,10 @@ class WitnessBuilder:
                         _require_short(counted := counted + 1)
                         # It may count on at once, but must leave the others their turns.
                         pending += [group] if (repeats := repeats + 1) % sweeps else []
+            if any(len(group) == 1 and group[0].ticks for _, group in layers[begin:]):
+                waits, work = waits + 1, work + reached.node_count()
+                if waits > limits.RUN_WAITS or (waits > _FEW_WAITS and work > _WAITING_NODES):
+                    raise ResourcesExhausted(_TOO_MANY_WAITS)
             groups.reverse()
         return []
 
@@ -248,10 +290,10 @@ class WitnessBuilder:
         groups = sorted(model.fairness, key=lambda other: other not in model.binding)
         while True:
             loop, home = len(self._run) - 1, self._now
-            _require_short(loop if self._counting else 0)
+            _require_short(loop if self._space.counters else 0)
             homeward = model.until(fair, home)
             for index, group in enumerate(groups):
-                done = any(rule in group.rules for rule, _ in self._run[loop + 1 :][-_DETOUR:])
+                done = any(move.rule in group.rules for move in self._run[loop + 1 :][-_DETOUR:])
                 if not done and self._meet(self._now, group.enabled):
                     self._fulfil(group, fair)
                 if not self._meet(self._now, homeward):
@@ -269,9 +311,9 @@ class WitnessBuilder:
 
     def _remove_loops(self, begin: int) -> None:
         """Cuts out the steps after `begin` that only go round."""
-        last = {state: index for index, (_, state) in enumerate(self._run) if index >= begin}
+        last = {move.state: index for index, move in enumerate(self._run) if index >= begin}
         kept = self._run[: begin + 1]
-        while (index := last[kept[-1][1]] + 1) < len(self._run):
+        while (index := last[kept[-1].state] + 1) < len(self._run):
             kept.append(self._run[index])
         self._run = kept
 
@@ -284,9 +326,9 @@ class WitnessBuilder:
             return
         view = self._space.projection(self._now, group.names)
         origin, within = view.of(self._now), view.of(fair)
-        now, steps = origin, list[tuple[StepRule, StateSet]]()
+        now, steps = origin, list[_Move]()
         while len(steps) <= _DETOUR and (move := self._successor(group.rules, now, within)):
-            steps.append((move[0], now := self._space.pick_state(move[1], group.names)))
+            steps.append(_Move(move[0], now := self._space.pick_state(move[1], group.names)))
             if now == origin:
                 break
         self._space.check_deadline()
@@ -294,11 +336,13 @@ class WitnessBuilder:
             self._extend_to(self._now, self._model.fulfilling(group, fair), fair)
             self._step(group.rules, fair)
         elif now == origin:
-            self._run += [*steps[:-1], (steps[-1][0], self._now)]
+            self._run += [*steps[:-1], _Move(steps[-1].rule, self._now)]
         else:
-            self._run.append((steps[0][0], view.rest & steps[0][1]))
+            self._run.append(_Move(steps[0].rule, view.rest & steps[0].state))
 
 
 def _require_short(steps: int) -> None:
     if steps > limits.RUN_STEPS:
-        raise ResourcesExhausted(_TOO_LONG)
+        raise ResourcesExhausted(
+            f"none was found that counts for less than {limits.RUN_STEPS:,} steps"
+        )
