@@ -10,20 +10,21 @@ _LARGEST_WAIT = 100_000
 """The nodes of a relation that stands for waits of all lengths."""
 
 
-def _values(space: BddSpace, clock: str) -> tuple[Word, Word]:
+def clock_values(space: BddSpace, clock: str) -> tuple[Word, Word]:
+    """A clock and its next copy, as numbers."""
     now, then = (Word.natural(space, space.digits(clock, then=then)) for then in (False, True))
     return now, then
 
 
 def after_ticks(space: BddSpace, clock: str, ticks: Word | int) -> StateSet:
     """That a clock rests, or has counted so many ticks without passing its end."""
-    now, then = _values(space, clock)
+    now, then = clock_values(space, clock)
     return now.below(RUNNING).ite(then.equals(now), now.equals(then + ticks) & ~then.below(1))
 
 
 def countdown(space: BddSpace, clock: str, ticks: int, least: int) -> TransitionRelation:
     """The relation in which one clock counts so many ticks, and then still holds at `least`."""
-    now, then = _values(space, clock)
+    now, then = clock_values(space, clock)
     is_far = now.within(least + ticks, space.sizes[clock] - 1)
     return space.relation(is_far & then.equals(now - ticks), [clock])
 

@@ -6,6 +6,7 @@ import pytest
 
 import casewright
 
+from support import write
 from support.charts import puml
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -53,3 +54,48 @@ def test_a_counter_that_nothing_reads_is_not_searched_but_is_shown():
 def test_a_counter_that_can_have_an_effect_is_searched(declared, reading, code):
     files = puml(f"[*] --> A ;; A : e / n++ ;; {reading} ;; B --> A : h", ctl=declared)
     assert code in {finding.code for finding in casewright.check(*files).findings}
+
+
+def fischer(count, ask, wait):
+    process = (
+        "@startuml P#\n[*] --> Idle\nIdle --> Ask : try# [id == 0]\n"
+        "Ask --> Wait : write# / id = #\n"
+        f"Ask --> Wait : after({ask}) / id = #\nWait --> Inside : after({wait}) [id == #]\n"
+        f"Wait --> Idle : after({wait}) [id != #]\nInside --> Idle : leave# / id = 0\n@enduml\n"
+    )
+    text = "".join(process.replace("#", str(number + 1)) for number in range(count))
+    ctl = f"var id : 0..{count} = 0\nnever P1 = Inside and P2 = Inside"
+    return write("model.puml", text), write("model.ctl", ctl)
+
+
+@pytest.mark.parametrize(("wait", "verdict"), [("1h", "holds"), ("1ms", "fails")])
+def test_many_clocks_are_first_timed_loosely(wait, verdict, monkeypatch):
+    monkeypatch.setattr("casewright.sources.statecharts.verify.verifier._DEADLOCK_SHARE", 0)
+    [only] = casewright.check(*fischer(6, "1ms", wait), time_limit=60).properties
+    assert only.verdict == verdict
+
+
+def test_machines_that_share_only_time_are_verified_apart():
+    other = "[*] --> C ;; C : every(7ms) / beat()"
+    [late] = checked(A_DAY, other, ctl="On leads to Expired within 23h")
+    assert (late.verdict, late.delay, len(late.trace.steps)) == ("fails", 24 * 3600, 2)
+    assert "the run leaves out the machines that cannot affect it: N" in late.notes
+
+
+def test_another_machine_counts_if_it_stops_time_or_comes_between_two_steps():
+    locking = "[*] --> C ;; C --> D : after(1s) ;; D --> E : / o() ;; E --> D : / o()"
+    assert checked(A_DAY, locking, ctl="SAFE(Expired)")[0].verdict == "holds"
+    passing = "[*] --> A ;; A --> B : go ;; B --> C : / o() ;; C --> A : after(1s)"
+    [only] = checked(passing, "[*] --> D ;; D : every(1s) / beat()", ctl="never B and not go")
+    assert only.verdict == "fails"
+
+
+@pytest.mark.parametrize(
+    ("other", "code"), [("C : every(1s) / beat()", "stuck"), ("C --> [*] : after(2s)", "deadlock")]
+)
+def test_a_part_that_halts_is_a_deadlock_only_if_the_others_can_halt(other, code):
+    halting = "[*] --> A ;; A --> B : after(1s) / x = 1 ;; B --> A : go [x == 0]"
+    findings = casewright.check(
+        *puml(halting, f"[*] --> C ;; {other}", ctl="var x : 0..1")
+    ).findings
+    assert {finding.code for finding in findings} & {"stuck", "deadlock"} == {code}

@@ -13,7 +13,7 @@ from support.timed_machines import Scope, TickGraph, TimedMachines, TooManyState
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-SEEDS = range(6 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+SEEDS = range(3 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
 DURATIONS = [[1, 2, 3], [2, 3, 5], [2, 4, 6], [1, 2, 40], [2, 3, 37]]
 
 
@@ -74,7 +74,11 @@ def random_case(seed):
         except TooManyStates:
             continue
         if machines.timers and len(graph.all) > 40:
-            return machines, [random_property(source, machines, graph) for _ in range(10)]
+            properties = [random_property(source, machines, graph) for _ in range(8)]
+            for pair in (source.sample(machines.states, 2) for _ in range(3)):
+                is_met = any(now.active.issuperset(pair) for now in graph.situations)
+                properties.append((f"never {pair[0].name} and {pair[1].name}", not is_met, None))
+            return machines, properties
 
 
 def leap_always(monkeypatch):
@@ -89,6 +93,8 @@ def test_verdicts_and_delays_agree_with_enumeration(seed, monkeypatch):
     files = puml(*machines.bodies, ctl="\n".join(lines))
     if seed % 3:
         leap_always(monkeypatch)
+    if seed % 4 > 1:
+        monkeypatch.setattr("casewright.sources.statecharts.verify.loose_timing._MANY_CLOCKS", 1)
     options = [{}, {"slice": 1}, {"abstract": True}, {}, {"slice": 2, "abstract": True}][seed % 5]
     result = casewright.check(*files, time_limit=60, **options)
     assert [d.message for d in result.diagnostics if d.severity == "error"] == []

@@ -20,8 +20,9 @@ from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.lint.fixes import apply_safe_fixes
 from casewright.sources.statecharts.readers.labels import split_top_level
 from casewright.sources.statecharts.semantics.event_runner import run_events
+from casewright.sources.statecharts.verify.property_search import VerifyOptions
 from casewright.sources.statecharts.verify.sliced_diagrams import relevance, slice_machines
-from casewright.sources.statecharts.verify.verifier import Verifier, VerifyOptions
+from casewright.sources.statecharts.verify.verifier import Verifier
 
 _DIAGNOSE_SECONDS = 1.0
 

@@ -43,6 +43,14 @@ def undecided(reason: str, system: System) -> Finding:
     return finding("undecided", first.name, message, first.drawing.place, reason)
 
 
+def halted_states(model: SymbolicModel) -> StateSet:
+    """The reachable states from which no transition can ever fire again."""
+    firing = model.space.any(model.enabled(rule) for rule in model.relations if rule.takes)
+    # A step that overflows is a finding of its own, and no deadlock as well.
+    firing |= model.space.any(blocking_states(model, "overflow", "undefined").values())
+    return model.reachable & ~model.until(model.reachable, firing & model.reachable)
+
+
 class BuiltinChecks:
     def __init__(
         self,
@@ -50,7 +58,11 @@ class BuiltinChecks:
         system: System,
         reduced: ReducedSystem,
         trace: Callable[[StateSet], Trace],
+        *,
+        others_go_on: bool = False,
     ) -> None:
+        """With `others_go_on`, the system is a part, beside which another never comes to a halt."""
+        self._others_go_on = others_go_on
         self._model, self._system, self._reduced, self._trace = model, system, reduced, trace
         variables = system.variables.all.values()
         self._exact = all(variable.declared for variable in variables)
@@ -185,10 +197,7 @@ class BuiltinChecks:
     def deadlock(self) -> Finding | None:
         """The finding, if any, that all the machines can come to a halt before they have ended."""
         model, space, charts = self._model, self._model.space, self._system.charts
-        firing = space.any(model.enabled(rule) for rule in model.relations if rule.takes)
-        # A step that overflows is a finding of its own, and no deadlock as well.
-        firing |= space.any(blocking_states(model, "overflow", "undefined").values())
-        dead = model.reachable & ~model.until(model.reachable, firing & model.reachable)
+        dead = space.false if self._others_go_on else halted_states(model)
         for name, chart in charts.items() if dead.satisfiable() else ():
             stuck = dead & self._waiting(chart)
             running = model.encoding.truth(self._reduced.running(chart))
@@ -231,7 +240,7 @@ class BuiltinChecks:
             fix = "CTL AG EF MACHINE = STATE"
             yield finding("skipped", name, message, chart.drawing.place, fix)
             return
-        for name, chart in charts.items() if len(charts) > 1 else ():
+        for name, chart in charts.items() if len(charts) > 1 or self._others_go_on else ():
             rules = (rule for rule in model.relations if rule.takes and rule.machine == name)
             enabled = space.any(map(model.enabled, rules)) & model.reachable
             states = model.reachable & self._waiting(chart) & ~model.until(model.reachable, enabled)

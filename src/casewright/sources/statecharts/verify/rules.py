@@ -14,7 +14,7 @@ from typing import NamedTuple, assert_never
 from casewright.core import expressions as exp
 from casewright.core.expressions import Apply, Compare, Conditional, Const, Defined, Expr, Not, Var
 from casewright.core.types import Boolean, Enumeration, Number
-from casewright.core.values import Numeric
+from casewright.core.values import Numeric, Value
 from casewright.model.statecharts.diagrams import INVOKE, START, Transition, Vertex
 from casewright.model.statecharts.semantics import Assign, Output, Send, Stop, stored_value
 from casewright.sources.statecharts.semantics.clocks import DUE, STOPPED
@@ -411,9 +411,12 @@ class RuleSet:
             step.blocks.append((bound, both(step.alive, negated(condition))))
             step.alive = self._define(both(step.alive, condition))
 
+    def _stored_constant(self, name: str, value: Value) -> Value | None:
+        return stored_value(value, self.types[name])
+
     def _assign(self, assign: Assign, step: _PartialStep) -> None:
         name, value = assign.variable, exp.substituted(assign.value, step.values)
-        constant = stored_value(value.value, self.types[name]) if isinstance(value, Const) else None
+        constant = self._stored_constant(name, value.value) if isinstance(value, Const) else None
         if constant is not None:
             step.values[name] = Const(constant)
             return

@@ -6,6 +6,7 @@ true of the whole. An abstraction has more, so only what it cannot reach is.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ from casewright.core.expressions import Compare, Const, Expr, Var, names_in, wal
 from casewright.core.values import listed
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import Assign
-from casewright.solve.bdd import StateSet
+from casewright.solve.bdd import RESOURCE_ERRORS, StateSet
 from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.semantics.components import actions_of
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
@@ -120,6 +121,18 @@ class ReachabilityQuery:
                 self.rules = kept
                 return states
         self.notes.append("all of it had to come back: a slice cannot show that nothing gets there")
+        return None
+
+    def reached_soon_by_owners(self, slices: SliceLevels) -> StateSet | None:
+        """The states of slice 2, if it soon reaches the goal. Then it keeps its rules."""
+        model = self._model
+        kept = [rule for rule in self.rules if slices.levels.get(rule.machine or "", 2) == 2]
+        with model.space.time_share(0.25), suppress(*RESOURCE_ERRORS):
+            if len(kept) < len(self.rules):
+                states = model.reached(model.initial, model.changes(kept))
+                if (states & self.goal).satisfiable():
+                    self.rules = kept
+                    return states
         return None
 
     def is_excluded_by_abstraction(self, slices: SliceLevels, variables: Collection[str]) -> bool:

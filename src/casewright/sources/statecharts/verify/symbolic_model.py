@@ -131,8 +131,10 @@ class SymbolicModel:
         """
         if not self.rules.has_timers:
             return []
-        waits = self._group("", None, [rule for rule in self.moves if rule.ticks])
-        groups = [replace(waits, enabled=self.space.true)]
+        waits = [rule for rule in self.moves if rule.ticks]
+        written = waits[0].updates
+        any_length = self.space.union_of(map(self.moves.__getitem__, waits), written)
+        groups = [FairGroup("", None, waits, self.space.true, any_length, written)]
         for clock in (name for name in self.rules.clocks if name != STOPWATCH):
             setting = [rule for rule in self.relations if clock in rule.updates and not rule.ticks]
             runs = self.encoding.truth(Compare(">", Var(clock), Const(DUE)))
@@ -359,10 +361,10 @@ class SymbolicModel:
         at a time, beside the control variables. Ignoring the rest only makes more steps seem so.
         """
         space = self.space
-        steps = {rule: relation.holds & way for rule, relation in self.relations.items()}
+        steps = {rule: relation.holds & way for rule, relation in self.moves.items()}
         for block in (*space.counting_blocks, *space.counting_blocks[-2::-1]):
             steps = self._reversible(steps, block)
-        cyclic = {rule: steps[rule].exists(r.then) for rule, r in self.relations.items()}
+        cyclic = {rule: steps[rule].exists(r.then) for rule, r in self.moves.items()}
         way = self.until(way, on_cycle := space.any(cyclic.values()))
         for group in groups:
             taken = space.any(cyclic[rule] for rule in group.rules)
@@ -379,11 +381,11 @@ class SymbolicModel:
         kept = space.relation(space.true, sorted(near.union(block).difference(rules.inputs)))
         others = space.levels.keys() - kept.written
         hidden = space.bits(others) & space.bits(others, then=True)
-        unwritten = {rule: kept.same.exists(r.now & r.then) for rule, r in self.relations.items()}
+        unwritten = {rule: kept.same.exists(r.now & r.then) for rule, r in self.moves.items()}
         moves = space.any(space.product(steps[rule], unwritten[rule], hidden) for rule in steps)
         if (back := returns(space, replace(kept, holds=moves))) is None:
             return steps
         return {
             rule: steps[rule] & space.product(back, unwritten[rule], kept.then.exists(r.then))
-            for rule, r in self.relations.items()
+            for rule, r in self.moves.items()
         }

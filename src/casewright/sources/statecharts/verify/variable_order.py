@@ -112,7 +112,9 @@ def _interleaved_clocks(clocks: Sequence[str], wide: Mapping[str, int]) -> list[
     long = sorted(filter(wide.__contains__, clocks), key=wide.__getitem__)
     if long and len(clocks) <= _FEW_CLOCKS:
         return [*clocks]
-    return long if long[1:] and 4 * len(long) <= 3 * wide[long[-2]].bit_length() else []
+    if len(long) < 2 or len(long) > _FEW_CLOCKS:  # A wait would triple with each.
+        return []
+    return long if 4 * len(long) <= 3 * wide[long[-2]].bit_length() else []
 
 
 def _written_early(rules: RuleSet) -> set[str]:

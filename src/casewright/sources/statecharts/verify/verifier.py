@@ -1,14 +1,14 @@
 """Proves or refutes the properties of some machines."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import Literal, NamedTuple
+from itertools import takewhile
+from typing import Literal
 
-from casewright.core.diagnostics import Log, UsageError
+from casewright.core.diagnostics import Log
 from casewright.core.expressions import Expr, Var, names_in
-from casewright.core.units.durations import show_duration
 from casewright.core.values import Numeric, listed
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import CALLS, Interaction, Vertex
@@ -18,30 +18,45 @@ from casewright.runtime.deadline import StageTimer
 from casewright.solve import bdd
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
 from casewright.sources.statecharts.semantics.charts import Chart
-from casewright.sources.statecharts.semantics.components import actions_of, is_variable
+from casewright.sources.statecharts.semantics.components import actions_of
 from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.semantics.missed_values import with_missed_values
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify import guessed_bounds, nusmv, slicing, unbounded_numbers
-from casewright.sources.statecharts.verify.builtin_checks import BuiltinChecks, undecided
+from casewright.sources.statecharts.verify.builtin_checks import (
+    BuiltinChecks,
+    halted_states,
+    undecided,
+)
 from casewright.sources.statecharts.verify.ctl import (
     NEVER,
     TIMED,
     CtlAtom,
-    CtlFormula,
     ef_goal,
     eg,
-    focused,
     has_eg,
     nodes_in,
     not_,
-    sees_each_tick,
-    with_bound,
-    without_eg,
 )
-from casewright.sources.statecharts.verify.delays import extreme_delay
+from casewright.sources.statecharts.verify.independent_parts import (
+    Part,
+    machines_named,
+    part_system,
+    sees_other_steps,
+    timed_parts,
+)
+from casewright.sources.statecharts.verify.loose_timing import (
+    LooseModel,
+    has_many_clocks,
+    time_scales,
+)
 from casewright.sources.statecharts.verify.predicates import PredicateReader, message_name
 from casewright.sources.statecharts.verify.properties import Property, read_property
+from casewright.sources.statecharts.verify.property_search import (
+    Answer,
+    PropertySearch,
+    VerifyOptions,
+)
 from casewright.sources.statecharts.verify.replay import Replayer, ReplayError
 from casewright.sources.statecharts.verify.rules import RuleSet, sent_flag
 from casewright.sources.statecharts.verify.smv import SmvModel
@@ -53,28 +68,8 @@ from casewright.sources.statecharts.verify.witnesses import Witness, WitnessBuil
 SendingVerdict = Literal["never sent", "possible", "always sent", "unknown"]
 _DEADLOCK_SHARE = 0.25
 """The part of the time limit that the search for deadlocks gets beside properties."""
-
-
-class _Answer(NamedTuple):
-    found: bool
-    """Whether some initial state satisfies the property's formula."""
-    witness: Witness | None = None
-    notes: Sequence[str] = ()
-    delay: Numeric | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class VerifyOptions:
-    seconds: float = 10.0
-    """For building the model, and then for each question."""
-    fairness: bool = True
-    slice: int | None = None
-    abstract: bool = False
-    nusmv: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.slice not in (None, 1, 2, 3, 4):
-            raise UsageError("--slice takes a level from 1 to 4")
+_LOOSE_SHARE = 0.5
+"""The part of one time limit that all proofs with loose timing get together."""
 
 
 class Verifier:
@@ -112,6 +107,9 @@ class Verifier:
                 log.warn("unused", message, declared.place, hint)
         self.clock = StageTimer(options.seconds)
         self._models: dict[tuple[str, ...], SymbolicModel | BaseException] = {}
+        self._last_part: tuple[Part, Verifier] | None = None
+        self._can_halt = True
+        """Whether each of the parts can come to where it never takes a transition again."""
         self.output: str | None = None
         """What NuSMV printed, once it has run."""
 
@@ -173,7 +171,7 @@ class Verifier:
         if not (self._widened and (wider := self._wider)):
             return
         model = wider._model()
-        if wider._answer(model, wider.properties[self.properties.index(prop)])[0] != found:
+        if wider._answer(model, wider.properties[self.properties.index(prop)]).found != found:
             reason = f"it depends on whether {' or '.join(self._widened[1])}; declare that"
             raise bdd.ResourcesExhausted(reason)
         wider._require_ranges(model)
@@ -200,15 +198,18 @@ class Verifier:
                 progress(done, len(self.properties))
             unknown = Verdict(text=prop.source.text, verdict="unknown", place=prop.source.place)
             try:
-                yield self._verdict(prop, unknown)
+                yield self._verdict_of_part(prop, unknown) or self._verdict(prop, unknown)
             except bdd.RESOURCE_ERRORS as error:
                 yield replace(unknown, notes=(bdd.exhaustion_reason(error),))
             except ReplayError as error:
                 yield replace(unknown, notes=(f"the engine's trace does not replay: {error}",))
 
     def _verdict(self, prop: Property, unknown: Verdict) -> Verdict:
-        model = self._model()
-        answer = self._by_nusmv(prop) if self._options.nusmv else self._answer(model, prop)
+        if model := self._loose_proofs.get(prop.source.text):
+            answer, model.space.deadline = Answer(False), self.clock.restart()
+        else:
+            model = self._model()
+            answer = self._by_nusmv(prop) if self._options.nusmv else self._answer(model, prop)
         found, witness, notes, delay = answer
         goal = ef_goal(prop.formula)
         if not (found and isinstance(goal, CtlAtom)):  # A run to a state stays one in wider ranges.
@@ -241,65 +242,67 @@ class Verifier:
         if reason := guessed_bounds.incompleteness(model, self._system, predicates):
             raise bdd.ResourcesExhausted(reason)
 
-    def _answer(self, model: SymbolicModel, prop: Property) -> _Answer:
-        formula, timed = prop.formula, prop.timed
-        if model.rules.has_timers:
-            formula, timed = focused(formula), timed and focused(timed)
-        if timed and model.rules.has_timers and has_eg(formula) and self._is_bounded(model, timed):
-            formula = without_eg(formula)
-        answer = self._search(model, formula)
-        if answer.found or not timed:
-            return answer
-        found = model.starts_of(timed).satisfiable()
-        if worst := extreme_delay(model, timed):
-            notes = [*answer.notes, f"the worst case is {show_duration(worst.seconds)}"]
-            return _Answer(found, self._search(model, worst.formula).witness, notes, worst.seconds)
-        return self._search(model, timed)
+    def _answer(self, model: SymbolicModel, prop: Property) -> Answer:
+        return PropertySearch(model, self._system, self._reduced, self._options).answer(prop)
 
-    def _is_bounded(self, model: SymbolicModel, timed: CtlFormula) -> bool:
-        """Whether a delay is soon shown to have a bound, so that no run waits for ever."""
-        endless = with_bound(timed, model.rules.horizon_ticks * model.rules.tick - model.rules.tick)
-        with model.space.time_share(0.7), suppress(bdd.ResourcesExhausted):
-            return not (model.timelocked | model.starts_of(endless)).satisfiable()
-        return False
+    @cached_property
+    def _loose_proofs(self) -> dict[str, SymbolicModel]:
+        """Among many clocks: the safety properties that loose timing proves, with their models."""
+        proofs, system = dict[str, SymbolicModel](), self._system
+        if self._options.nusmv or not has_many_clocks(system):
+            return proofs
+        plain = (prop for prop in self.properties if not (prop.premises or prop.is_existential))
+        goals = ((prop.source.text, ef_goal(prop.formula)) for prop in plain)
+        left = {text: goal for text, goal in goals if isinstance(goal, CtlAtom)}
+        deadline, watched = self.clock.restart(_LOOSE_SHARE), self._predicates.watched
+        with suppress(*bdd.RESOURCE_ERRORS):
+            for scale in takewhile(lambda _: left, time_scales(system.clocks)):
+                model = LooseModel(scale, system, self._reduced, watched, self._ignored, deadline)
+                for text in [text for text in left if not model.where(left[text]).satisfiable()]:
+                    proofs[text] = model
+                    del left[text]
+        return proofs
 
-    def _search(self, model: SymbolicModel, formula: CtlFormula) -> _Answer:
-        """Whether some initial state satisfies the formula, and a run that shows it."""
-        single = model.space.is_single(model.initial)
-        if isinstance(goal := ef_goal(formula), CtlAtom):
-            return self._reach(model, goal)
-        if single and isinstance(goal := ef_goal(not_(formula)), CtlAtom):
-            answer = self._reach(model, goal)
-            return answer._replace(found=not answer.found)
-        notes = ["no reduction keeps this kind of verdict, so all of the model had to come back"]
-        notes = notes if self._options.slice or self._options.abstract else []
-        if model.rules.has_timers and sees_each_tick(formula):
-            model = model.tick_by_tick()
-        found = (start := model.starts_of(formula)).satisfiable()
-        can_lock = has_eg(formula) and model.timelocked.satisfiable()
-        if can_lock and model.with_timelocks().starts_of(formula).satisfiable() != found:
-            reason = "the machines can come to step for ever in no time; mend that livelock"
-            raise bdd.ResourcesExhausted(reason)
-        return _Answer(
-            found, WitnessBuilder(model).satisfy(formula, start) if found else None, notes
-        )
+    # Independent parts
 
-    def _reach(self, model: SymbolicModel, goal: CtlAtom) -> _Answer:
-        query = slicing.ReachabilityQuery(model, goal.predicate)
-        options, states = self._options, None
-        if options.slice or options.abstract:
-            focus = slicing.slice_levels([goal.predicate], self._system, self._reduced, model.rules)
-            variables = [n for n in self._system.variables.all if is_variable(self._system, n)]
-            if options.abstract and query.is_excluded_by_abstraction(focus, variables):
-                return _Answer(False, None, query.notes)
-            states = query.reached_by_slice(focus, options.slice) if options.slice else None
-        states = query.reached() if states is None else states
-        if not (target := states & query.goal).satisfiable():
-            return _Answer(False, None, query.notes)
-        witness = WitnessBuilder(model, query.rules).reach(target, states, goal)
-        return _Answer(True, witness, query.notes)
+    def _of_part(self, machines: Part) -> "Verifier":
+        """The verifier of some machines. It has those properties that can be read of them alone."""
+        if self._last_part is None or self._last_part[0] != machines:
+            system = part_system(self._system, machines)
+            part = Verifier(system, self._declarations, self._options, Log())
+            part.clock, part._log, self._last_part = self.clock, self._log, (machines, part)
+        return self._last_part[1]
 
-    def _by_nusmv(self, prop: Property) -> _Answer:
+    @cached_property
+    def _parts(self) -> dict[Part, set[str]]:
+        """The independent parts; or none if one of them may stop time, or is not fully known."""
+        parts = {} if self._options.nusmv else timed_parts(self._system)
+        try:
+            for part in (self._of_part(machines) for machines in parts):
+                wide = part._wider or part
+                wide._require_ranges(model := wide._model())
+                if model.timelocked.satisfiable():
+                    return {}
+                self._can_halt &= halted_states(model).satisfiable()
+        except bdd.RESOURCE_ERRORS:
+            return {}
+        return parts
+
+    def _verdict_of_part(self, prop: Property, unknown: Verdict) -> Verdict | None:
+        """The verdict, if it can be had from the parts that the property names."""
+        machines = machines_named(self._parts, prop.predicates)
+        counts_steps = any(node.operator == "EX" for node in nodes_in(prop.formula))
+        if counts_steps or len(machines) in (0, len(self._system.charts)):
+            return None
+        part = self._of_part(machines)
+        if prop not in part.properties or sees_other_steps(part._model(), prop.predicates):
+            return None
+        verdict = part._verdict(prop, unknown)
+        others = [name for name in self._system.charts if name not in machines]
+        note = f"the run leaves out the machines that cannot affect it: {listed(others)}"
+        return replace(verdict, notes=(*verdict.notes, note)) if verdict.trace.steps else verdict
+
+    def _by_nusmv(self, prop: Property) -> Answer:
         if self.output is None:
             self.output = ""
             seconds = self._options.seconds * (len(self.properties) + 1)
@@ -312,23 +315,28 @@ class Verifier:
         witness = answers[self.properties.index(prop)]
         if witness and not has_eg(prop.formula):  # NuSMV marks a loop wherever a state recurs.
             witness.loop = None
-        return _Answer(witness is not None, witness)
+        return Answer(witness is not None, witness)
 
     def findings(self) -> Iterator[Finding]:
         """The findings of the built-in checks; beside properties, only the gravest.
 
         Those are deadlocks and overflows, either of which can make a property hold, and invariants.
         """
-        return self._for_findings()._findings()
+        if not self._parts:
+            yield from self._for_findings()._findings(others_go_on=False)
+        for part in map(self._of_part, self._parts):
+            yield from part._for_findings()._findings(others_go_on=not self._can_halt)
 
-    def _findings(self) -> Iterator[Finding]:
+    def _findings(self, *, others_go_on: bool) -> Iterator[Finding]:
         try:
             model = self._model()
 
             def trace(states: bdd.StateSet) -> Trace:
                 return self._replay(model, WitnessBuilder(model).reach(states, model.reachable))
 
-            faults = BuiltinChecks(model, self._system, self._reduced, trace)
+            faults = BuiltinChecks(
+                model, self._system, self._reduced, trace, others_go_on=others_go_on
+            )
             for chart, state, invariant in self._invariants:
                 yield from faults.broken_invariant(chart, state, invariant)
             if self._has_properties:
