@@ -30,6 +30,8 @@ _AND = BooleanOperator.AND
 _NODES, _CACHE, _STACK, _DEPTH = 1 << 26, 1 << 20, 255 << 20, 200_000
 _MOST_CACHED, _NODE_BYTES, _LEAST_ROOM = 2_000_000, 16, 400 << 20
 _USUAL_SECONDS, _NODES_A_SECOND = 10, 600_000
+_FEW_RELATIONS = 400
+"""So many are just taken in turn if clocks are interleaved, since nothing is then local."""
 _starting = threading.Lock()
 
 
@@ -196,8 +198,11 @@ class BddSpace:
             raise CircuitTooLarge("a calculation is too large to verify; narrow the ranges")
         return states
 
-    def share_a_block(self, names: Iterable[str]) -> bool:
-        return len({self._block_tops[level] for name in names for level in self.levels[name]}) == 1
+    @cached_property
+    def interleaves_clocks(self) -> bool:
+        """Whether some clock is wide, and all are in one block."""
+        tops = {self._block_tops[level] for name in self.clocks for level in self.levels[name]}
+        return len(tops) == 1 and not self.wide.isdisjoint(self.clocks)
 
     def spare_bit(self) -> StateSet:
         return self._manager.var(self._manager.add_vars(1)[0])
@@ -319,7 +324,7 @@ class BddSpace:
         No path leaves the bound. This is saturation: the lower part of a diagram is closed under
         the lower relations before a higher one is used. After a round, `leap` may add states.
         """
-        tops, groups = _by_top(relations)
+        tops, groups = self._by_top(relations)
         image = TransitionRelation.backward if backward else TransitionRelation.forward
         known: dict[tuple[StateSet, StateSet, int], StateSet] = {}
         lower = cache(lambda group: [*itertools.chain(*groups[group + 1 :])])
@@ -360,7 +365,7 @@ class BddSpace:
 
     def preimage(self, states: StateSet, relations: Iterable[TransitionRelation]) -> StateSet:
         """The preimage: the states one step before. Each relation meets only nodes at its top."""
-        tops, groups = _by_top(relations)
+        tops, groups = self._by_top(relations)
         known: dict[tuple[StateSet, int], StateSet] = {}
 
         def back(targets: StateSet, group: int) -> StateSet:
@@ -380,14 +385,15 @@ class BddSpace:
 
         return back(states, 0)
 
-
-def _by_top(
-    relations: Iterable[TransitionRelation],
-) -> tuple[list[int], list[list[TransitionRelation]]]:
-    groups = defaultdict(list)
-    for relation in relations:
-        groups[relation.top].append(relation)
-    return sorted(groups), [groups[top] for top in sorted(groups)]
+    def _by_top(
+        self, relations: Iterable[TransitionRelation]
+    ) -> tuple[list[int], list[list[TransitionRelation]]]:
+        relations, groups = [*relations], defaultdict(list)
+        is_flat = self.interleaves_clocks and len(relations) <= _FEW_RELATIONS
+        for relation in relations:
+            relation = replace(relation, top=0) if is_flat and relation.top else relation
+            groups[relation.top].append(relation)
+        return sorted(groups), [groups[top] for top in sorted(groups)]
 
 
 def _cofactors(states: StateSet, level: int) -> tuple[StateSet, StateSet]:

@@ -31,7 +31,7 @@ def countdown(space: BddSpace, clock: str, ticks: int, least: int) -> Transition
 
 def any_wait(space: BddSpace) -> StateSet | None:
     """That all the clocks have counted the same positive number of ticks. None if too large."""
-    if space.wide.intersection(space.clocks) and not space.share_a_block(space.clocks):
+    if space.wide.intersection(space.clocks) and not space.interleaves_clocks:
         return None
     widest = max(space.clocks, key=space.sizes.__getitem__)
     digits = [space.renamed(digit, [widest], {NOW: SPARE}) for digit in space.digits(widest)]

@@ -20,8 +20,6 @@ PATIENCE = 4
 """The rounds of a fixed point after which a counter is taken to be the cause."""
 _LONGEST_LOOP = 32
 """The rounds in which a loop has to close, to be found."""
-_FEW_RELATIONS = 400
-"""So many are just taken in turn if clocks are interleaved, since nothing is then local."""
 _PERIODS, _COUNTS = 0.2, 0.1
 """The shares of the time that may go in vain on seeking periods, and loops that count."""
 _GRACE = 0.05
@@ -36,10 +34,6 @@ def leaping_closure(
     """The same function as `BddSpace.closure` gives, which is quicker where something counts."""
     if not space.counters:
         return space.closure(relations, backward=backward)
-    relations = [*relations]
-    is_timed = any(relation.is_wait for relation in relations) and space.share_a_block(space.clocks)
-    if is_timed and len(relations) <= _FEW_RELATIONS:
-        relations = [replace(relation, top=0) for relation in relations]
     return _Leaps(space, relations, backward).close
 
 
@@ -78,12 +72,18 @@ class _Leaps:
                 states = self._attempt(_PERIODS, partial(self._periods.along_new, now), states)
         if round.number > 2 * PATIENCE and round.number.bit_count() <= 2:  # Ever more seldom.
             parts = (*(part for r in (*round.own, *round.lower) for part in self._parts(r)),)
-            for block in self._space.counting_blocks:
+            for block in (b for b in self._space.counting_blocks if self._goes_far(b, round)):
                 now = replace(round, states=states)
                 states = self._attempt(
                     _COUNTS, partial(self._round_a_loop, block, parts, now), states
                 )
         return states
+
+    def _goes_far(self, block: Iterable[str], round: Round) -> bool:
+        """Whether some variable of a block has a value that leaves room for many turns."""
+        space, known = self._space, round.states if round.bound.valid() else round.bound
+        high = (bit for name in block for bit in space.digits(name)[MANY_TURNS.bit_length() - 1 :])
+        return (known & space.any(high)).satisfiable()
 
     def _attempt(
         self, share: float, search: Callable[[Deadline], StateSet], states: StateSet

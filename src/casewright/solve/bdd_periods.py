@@ -44,6 +44,7 @@ class PeriodLeaps:
         )
         self._power, self._zero_time = cache(self._squared), cache(self._instant)
         self._keeps_to, self._tried = cache(self._is_closed), space.false
+        self._retry_at = MANY_TURNS
         self._domain = cache(lambda relation: relation.holds.exists(relation.then))
 
     def along_known(self, round: Round) -> StateSet:
@@ -64,8 +65,8 @@ class PeriodLeaps:
         # Where only the clocks are new, a period is the likely cause.
         if (repeats := fresh & round.earlier.exists(space.bits(space.clocks))).satisfiable():
             fresh = repeats
-        if round.number > MANY_TURNS and not (fresh & ~self._tried).satisfiable():
-            self._tried = space.false
+        if round.number >= self._retry_at and not (fresh & ~self._tried).satisfiable():
+            self._tried, self._retry_at = space.false, 2 * round.number
         while (untried := fresh & ~self._tried).satisfiable() and not patience.passed:
             start = space.pick_state(untried)
             self._tried |= space.pick_state(start, control)
@@ -166,7 +167,8 @@ class PeriodLeaps:
         """
         space, relations = self._space, (*round.own, *round.lower)
         place = space.pick_state(start, control)
-        alike = (round.states if round.bound.valid() else round.bound) & place
+        known = round.states if round.bound.valid() else round.bound
+        alike = space.product(known, place, space.bits(space.levels.keys() - {*space.clocks}))
         lengths = {clock: space.greatest(alike, clock) for clock in space.clocks}
         running = sorted((c for c in lengths if lengths[c] >= RUNNING), key=lengths.__getitem__)
         long, steps = [*running], {relation for relation in relations if relation.is_wait}

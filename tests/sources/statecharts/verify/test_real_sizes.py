@@ -99,3 +99,12 @@ def test_a_part_that_halts_is_a_deadlock_only_if_the_others_can_halt(other, code
         *puml(halting, f"[*] --> C ;; {other}", ctl="var x : 0..1")
     ).findings
     assert {finding.code for finding in findings} & {"stuck", "deadlock"} == {code}
+
+
+def test_a_race_is_seen_in_a_counter_that_is_not_searched():
+    regions = "[*] --> A ;; A : after(1s) / n++ ;; -- ;; [*] --> B ;; B : after(1000ms) / n = 0"
+    files = puml(
+        f"[*] --> On ;; state On {{ ;; {regions} ;; }} ;; On --> On : go", ctl="var uint8 n"
+    )
+    [race] = [finding for finding in casewright.check(*files).findings if finding.code == "race"]
+    assert "n would go from 0 to 1" in race.message

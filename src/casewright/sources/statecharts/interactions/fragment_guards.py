@@ -17,7 +17,7 @@ from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
 from casewright.sources.statecharts.semantics.parsed_labels import ActionSite
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.predicates import PredicateReader
-from casewright.sources.statecharts.verify.rules import both, either, negated
+from casewright.sources.statecharts.verify.step_rules import both, either, negated
 
 _LEAD = re.compile(r"(?i)(?:(?:else\s*)?if|when|while)\b\s*")
 _CONNECTIVES = ((r"\|\||\sor\s", either, both), (r"&&|\sand\s", both, either))

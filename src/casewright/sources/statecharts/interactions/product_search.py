@@ -23,7 +23,7 @@ from casewright.sources.statecharts.interactions.monitor import (
 from casewright.sources.statecharts.interactions.regular_terms import Gap, Guard, Occurrence
 from casewright.sources.statecharts.semantics.clocks import DUE
 from casewright.sources.statecharts.sequences.reachability import LONG_WAY
-from casewright.sources.statecharts.verify.rules import STOPWATCH, StepRule, both
+from casewright.sources.statecharts.verify.step_rules import STOPWATCH, StepRule, both
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 

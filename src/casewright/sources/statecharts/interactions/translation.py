@@ -27,7 +27,7 @@ from casewright.sources.statecharts.semantics.events import event_name
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.semantics.triggers import TimeTrigger, parse_trigger
 from casewright.sources.statecharts.verify.predicates import message_name
-from casewright.sources.statecharts.verify.rules import both, either
+from casewright.sources.statecharts.verify.step_rules import both, either
 
 _COUNT = re.compile(
     r"(?i)[\[(]?\s*(?P<least>\d{1,9})\s*(?:(?:,|\.\.|to)\s*(?P<most>\d{1,9}|\*|n))?\s*\)?"

@@ -23,7 +23,8 @@ from casewright.sources.statecharts.sequences.simulator import Stimulus
 from casewright.sources.statecharts.sequences.symbolic_waits import SymbolicWaits
 from casewright.sources.statecharts.sequences.test_model import TestModel
 from casewright.sources.statecharts.verify.replay import configuration_values
-from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
+from casewright.sources.statecharts.verify.rules import RuleSet
+from casewright.sources.statecharts.verify.step_rules import StepRule
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 _STIMULUS = "the stimulus"

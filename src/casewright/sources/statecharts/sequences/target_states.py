@@ -13,7 +13,7 @@ from casewright.model.statecharts.diagrams import Transition
 from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.sequences import coverage_items as items
 from casewright.sources.statecharts.sequences.symbolic_steps import StepStates, SymbolicSteps
-from casewright.sources.statecharts.verify.rules import StepBound, StepRule
+from casewright.sources.statecharts.verify.step_rules import StepBound, StepRule
 
 
 class _GuardSite(NamedTuple):

@@ -25,7 +25,7 @@ from casewright.sources.statecharts.semantics.events import overwritten
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.finite_ranges import FiniteRanges, unbounded
 from casewright.sources.statecharts.sequences.timing import Timing
-from casewright.sources.statecharts.verify.rules import StepBound
+from casewright.sources.statecharts.verify.step_rules import StepBound
 from casewright.sources.statecharts.verify.unread_variables import unread_variables
 
 
@@ -174,7 +174,7 @@ class TestModel:
     def _irrelevant(self) -> set[str]:
         known, assigns = self.system.variables.all, components.actions_of(self.system, Assign)
         declared = {name for name in known if known[name].declared}
-        declared -= unread_variables(self.system, only_counters=True)
+        declared -= unread_variables(self.system, only_totals=True)
         needed = {*names_in(*self.system.tests), *declared}
         needed |= {assign.variable for assign in assigns if may_fail(assign.value)}
         while more := {*names_in(*(a.value for a in assigns if a.variable in needed))} - needed:

@@ -19,7 +19,7 @@ from casewright.sources.statecharts.semantics.parsed_labels import place_of
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.semantics.timers import Timer
 from casewright.sources.statecharts.verify.guessed_bounds import blocking_states, incompleteness
-from casewright.sources.statecharts.verify.rules import StepBound, both
+from casewright.sources.statecharts.verify.step_rules import StepBound, both
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 from casewright.sources.statecharts.verify.timer_races import Race, RaceFinder
 

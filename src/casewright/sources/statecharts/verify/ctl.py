@@ -8,7 +8,7 @@ from typing import Literal
 
 from casewright.core.expressions import FALSE, TRUE, Expr
 from casewright.core.values import Numeric
-from casewright.sources.statecharts.verify.rules import both, negated
+from casewright.sources.statecharts.verify.step_rules import both, negated
 
 
 @dataclass(frozen=True, slots=True)

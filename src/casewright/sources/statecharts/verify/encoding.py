@@ -23,7 +23,8 @@ from casewright.solve.bdd import (
 from casewright.solve.bdd_words import Word
 from casewright.sources.statecharts.verify import word_operators
 from casewright.sources.statecharts.verify.float_thresholds import float_threshold
-from casewright.sources.statecharts.verify.rules import RuleSet, StepRule
+from casewright.sources.statecharts.verify.rules import RuleSet
+from casewright.sources.statecharts.verify.step_rules import StepRule
 from casewright.sources.statecharts.verify.value_lists import Progression, values_of
 from casewright.sources.statecharts.verify.variable_order import variable_layout
 from casewright.sources.statecharts.verify.word_operators import ScaledWord, compared

@@ -10,7 +10,7 @@ from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
 from casewright.sources.statecharts.semantics.components import actions_of
 from casewright.sources.statecharts.semantics.system import System
-from casewright.sources.statecharts.verify.rules import StepBound
+from casewright.sources.statecharts.verify.step_rules import StepBound
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 

@@ -11,7 +11,7 @@ from casewright.sources.statecharts.semantics.components import machine_groups, 
 from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.predicates import PredicateReader
-from casewright.sources.statecharts.verify.rules import passing_message, sent_flag
+from casewright.sources.statecharts.verify.step_rules import passing_message, sent_flag
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 Part = tuple[str, ...]

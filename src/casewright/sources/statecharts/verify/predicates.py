@@ -22,7 +22,7 @@ from casewright.sources.statecharts.semantics.events import event_name
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.c_conditions import CConditions
-from casewright.sources.statecharts.verify.rules import passing_message, sent_flag
+from casewright.sources.statecharts.verify.step_rules import passing_message, sent_flag
 
 _STATE_TEST = re.compile(r"""(?i)\b(?:is_?)?in\(["']?([\w.]+)["']?\)""")
 

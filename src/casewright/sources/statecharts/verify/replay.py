@@ -18,7 +18,8 @@ from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.semantics.programs import NO_STATE, history_variable
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.ctl import CtlNode
-from casewright.sources.statecharts.verify.rules import STOPWATCH, RuleSet, StepRule, sent_flag
+from casewright.sources.statecharts.verify.rules import RuleSet
+from casewright.sources.statecharts.verify.step_rules import STOPWATCH, StepRule, sent_flag
 from casewright.sources.statecharts.verify.witnesses import Witness
 
 

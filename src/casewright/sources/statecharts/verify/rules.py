@@ -9,13 +9,13 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 from casewright.core import expressions as exp
 from casewright.core.expressions import Apply, Compare, Conditional, Const, Defined, Expr, Not, Var
 from casewright.core.types import Boolean, Enumeration, Number
 from casewright.core.values import Numeric, Value
-from casewright.model.statecharts.diagrams import INVOKE, START, Transition, Vertex
+from casewright.model.statecharts.diagrams import INVOKE, START, Transition
 from casewright.model.statecharts.semantics import Assign, Output, Send, Stop, stored_value
 from casewright.sources.statecharts.semantics.clocks import DUE, STOPPED
 from casewright.sources.statecharts.semantics.events import event_name, overwritten
@@ -29,68 +29,19 @@ from casewright.sources.statecharts.semantics.programs import (
 )
 from casewright.sources.statecharts.semantics.scxml_charts import is_internal, queued_events
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.verify.step_rules import (
+    STOPWATCH,
+    StepBound,
+    StepRule,
+    Substep,
+    both,
+    either,
+    negated,
+    passing_message,
+    sent_flag,
+)
 
-STOPWATCH = "the stopwatch"
-"""A clock that no machine sets or reads. A property sets it, to measure a delay."""
 _EMPTY = Const(NO_STATE)
-
-
-class StepBound(NamedTuple):
-    """A bound that can block a step: a variable's range, the length of a queue, or a `Stop`."""
-
-    code: str
-    name: str
-    """The variable, the machine, or the reason of the `Stop`."""
-
-
-class Substep(NamedTuple):
-    """A point within a step: a send, an output, or reading the guard after a pseudostate."""
-
-    what: Send | Output | Transition
-    when: Expr
-    values: Mapping[str, Expr]
-    """The variables that the step has changed by then."""
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class StepRule:
-    machine: str | None
-    """The machine whose step this is. None for the start of the system, and for a wait."""
-    event: str | None
-    outside: bool
-    guard: Expr
-    updates: dict[str, Expr]
-    takes: list[tuple[Transition, Expr]]
-    """The transitions, each with the condition on which the step takes it."""
-    blocks: list[tuple[StepBound, Expr]]
-    substeps: Sequence[Substep] = ()
-    discards: bool = False
-    ticks: int = 0
-    """If it is a wait, the time that passes in it."""
-
-
-def sent_flag(message: str) -> str:
-    """The name of the variable that is true just after a message."""
-    return f"{message} sent"
-
-
-def passing_message(machine: str, choice: Vertex) -> str:
-    """The name of the message that stands for a step passing a choice or a junction."""
-    return f"{machine} passes {choice.id}"
-
-
-def both(*parts: Expr) -> Expr:
-    return exp.FALSE if exp.FALSE in parts else exp.conjunction(*parts)
-
-
-def negated(expr: Expr) -> Expr:
-    if isinstance(expr, Const):
-        return Const(not expr.value)
-    return expr.operand if isinstance(expr, Not) else Not(expr)
-
-
-def either(*parts: Expr) -> Expr:
-    return exp.TRUE if exp.TRUE in parts else exp.disjunction(*parts)
 
 
 def _if_then_else(test: Expr, then: Expr, otherwise: Expr) -> Expr:
@@ -383,9 +334,10 @@ class RuleSet:
                 case Output(text):
                     step.substeps.append(Substep(command, step.alive, {**step.values}))
                     self._raise_flag(event_name(text), step)
-                case Assign(name):
-                    if name not in self.ignored:
-                        self._assign(command, step)
+                case Assign(name) if name in self.ignored:
+                    step.values[name] = Const(self._reduced.initial[name])
+                case Assign():
+                    self._assign(command, step)
                 case Send(message, receivers):
                     step.substeps.append(Substep(command, step.alive, {**step.values}))
                     self._raise_flag(message, step)

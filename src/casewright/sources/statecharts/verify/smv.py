@@ -14,8 +14,8 @@ from casewright.sources.statecharts.verify.ctl import (
     predicates_in,
 )
 from casewright.sources.statecharts.verify.properties import Property
-from casewright.sources.statecharts.verify.rules import StepRule
 from casewright.sources.statecharts.verify.smv_expressions import CASE, SmvExpressions
+from casewright.sources.statecharts.verify.step_rules import StepRule
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 from casewright.sources.statecharts.verify.value_lists import Progression
 

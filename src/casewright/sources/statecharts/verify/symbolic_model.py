@@ -22,7 +22,8 @@ from casewright.solve.bdd_relations import returns
 from casewright.sources.statecharts.semantics.clocks import DUE, STOPPED
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode, ef_goal
 from casewright.sources.statecharts.verify.encoding import Encoding
-from casewright.sources.statecharts.verify.rules import STOPWATCH, RuleSet, StepRule
+from casewright.sources.statecharts.verify.rules import RuleSet
+from casewright.sources.statecharts.verify.step_rules import STOPWATCH, StepRule
 
 _INTRICATE = 2000
 """The nodes of a set of states, from which on a simpler set around it is sought."""

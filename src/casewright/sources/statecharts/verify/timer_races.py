@@ -14,7 +14,7 @@ from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
 from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify.replay import configuration_with
-from casewright.sources.statecharts.verify.rules import StepRule
+from casewright.sources.statecharts.verify.step_rules import StepRule
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 
@@ -29,6 +29,8 @@ class RaceOutcome(NamedTuple):
     states: tuple[tuple[str, tuple[str, ...]], ...]
     variables: tuple[tuple[str, Value], ...]
     outputs: tuple[str, ...]
+    changes: tuple[tuple[str, Value, Value], ...]
+    """For each variable that the search ignores: its initial value, and what would become of it."""
 
     def contrast(self, other: "RaceOutcome") -> str:
         """In words, the first respect in which it differs from another outcome."""
@@ -36,6 +38,8 @@ class RaceOutcome(NamedTuple):
             return listed([f"{machine} is in {', '.join(active)}" for machine, active in states])
         if values := [pair for pair in self.variables if pair not in other.variables]:
             return listed([f"{name} = {show_value(value)}" for name, value in values])
+        for name, old, new in (change for change in self.changes if change not in other.changes):
+            return f"{name} would go from {show_value(old)} to {show_value(new)}"
         return f"it outputs {'; '.join(self.outputs) or 'nothing'}"
 
 
@@ -134,9 +138,12 @@ class RaceFinder:
                 steps, taken = interpreter.event_steps(now, *order[taken]), taken + 1
             if not steps:
                 states = ((name, c.innermost(now.active)) for name, c in system.charts.items())
-                searched = (pair for pair in now.variables if pair[0] not in rules.ignored)
-                variables = system.visible(searched).items()
-                outcomes.append(RaceOutcome((*states,), (*variables,), outputs))
+                shown = system.visible(now.variables).items()
+                variables = (pair for pair in shown if pair[0] not in rules.ignored)
+                changes = (
+                    (name, values[name], new) for name, new in shown if name in rules.ignored
+                )
+                outcomes.append(RaceOutcome((*states,), (*variables,), outputs, (*changes,)))
             for step in steps:
                 if (run := (step.after, (*sorted(outputs + step.outputs),), taken)) not in seen:
                     seen.add(run)

@@ -15,15 +15,19 @@ from casewright.sources.statecharts.semantics.system import System
 
 
 def unread_variables(
-    system: System, named: Collection[str] = (), *, only_counters: bool = False
+    system: System, named: Collection[str] = (), *, only_totals: bool = False
 ) -> set[str]:
     """The machine integers that cannot overflow and decide nothing, and those that they flow into.
 
-    None is `named`. Without their assignments, the machines take just the same steps.
+    None is `named`. Without their assignments, the machines take just the same steps. *Totals*
+    are counters, and flags that gather.
     """
     assigns = actions_of(system, Assign)
     known = system.variables.all
-    sources = {assign.variable for assign in assigns if not only_counters or _counts(assign)}
+    sources = {assign.variable for assign in assigns}
+    if only_totals:
+        sources = {a.variable for a in assigns if _is_fed_back(a, ("+", "-", "*", "|", "^"))}
+        sources -= {a.variable for a in assigns if _is_fed_back(a, ("&",))}
     needed = {*named, *names_in(*system.guards.values())}
     needed |= {a.variable for a in assigns if not _fits(a.value, known[a.variable].type, known)}
     flows_into = defaultdict[str, set[str]](set)
@@ -42,10 +46,10 @@ def unread_variables(
     return unread
 
 
-def _counts(assign: Assign) -> bool:
-    """Whether the new value is a sum or a product with the old one."""
-    sums = (n for n in exp.walk(assign.value) if isinstance(n, Apply) and n.name in ("+", "-", "*"))
-    return assign.variable in names_in(*sums)
+def _is_fed_back(assign: Assign, operators: Collection[str]) -> bool:
+    """Whether the new value is calculated from the old one with one of the operators."""
+    results = (n for n in exp.walk(assign.value) if isinstance(n, Apply) and n.name in operators)
+    return assign.variable in names_in(*results)
 
 
 def _fits(value: Expr, declared: ClosedScalar, known: Mapping[str, StateVariable]) -> bool:

@@ -58,8 +58,9 @@ from casewright.sources.statecharts.verify.property_search import (
     VerifyOptions,
 )
 from casewright.sources.statecharts.verify.replay import Replayer, ReplayError
-from casewright.sources.statecharts.verify.rules import RuleSet, sent_flag
+from casewright.sources.statecharts.verify.rules import RuleSet
 from casewright.sources.statecharts.verify.smv import SmvModel
+from casewright.sources.statecharts.verify.step_rules import sent_flag
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 from casewright.sources.statecharts.verify.timing_notes import timing_notes
 from casewright.sources.statecharts.verify.unread_variables import unread_variables
@@ -93,7 +94,7 @@ class Verifier:
             self._system = system = smaller
             self._reduced = reduce_system(system)
         # The outcomes of a race are compared, so without properties most variables matter.
-        unread = unread_variables(system, self._named, only_counters=not declarations.properties)
+        unread = unread_variables(system, self._named, only_totals=not declarations.properties)
         self._ignored = set() if options.nusmv else unread
         self._widened = with_missed_values(system)
         self._assumed = guessed_bounds.assumed_declarations(system, declarations)

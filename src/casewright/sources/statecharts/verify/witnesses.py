@@ -13,7 +13,7 @@ from casewright.model.statecharts.semantics import Output, Send
 from casewright.solve.bdd import ResourcesExhausted, StateSet
 from casewright.sources.statecharts.verify import ctl
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode
-from casewright.sources.statecharts.verify.rules import STOPWATCH, StepRule
+from casewright.sources.statecharts.verify.step_rules import STOPWATCH, StepRule
 from casewright.sources.statecharts.verify.symbolic_model import FairGroup, SymbolicModel
 
 _SHORTEST = 20_000
@@ -26,8 +26,10 @@ _LARGE_SET = 2000
 """With more nodes in its sets, a long run is first sought where the counters change little."""
 _DETOUR = 16
 _TOO_MANY_WAITS, _STEPS_A_WAIT = "it has too many timeouts", 3
-_FEW_WAITS, _WAITING_NODES = 16, 300_000
-"""A search that has gone back over more waits than the one may take only so many nodes in all."""
+_FEW_WAITS = 16
+"""After so many, the time that has passed tells how many a delay will need."""
+_WAITING_NODES = 100_000
+"""The nodes that a search may take in a row in which it finds nothing new but values of clocks."""
 
 
 @dataclass(slots=True)
@@ -278,8 +280,10 @@ class WitnessBuilder:
                         # It may count on at once, but must leave the others their turns.
                         pending += [group] if (repeats := repeats + 1) % sweeps else []
             if any(len(group) == 1 and group[0].ticks for _, group in layers[begin:]):
-                waits, work = waits + 1, work + reached.node_count()
-                if waits > limits.RUN_WAITS or (waits > _FEW_WAITS and work > _WAITING_NODES):
+                waits, clocks = waits + 1, self._space.bits(self._space.clocks)
+                only_time = reached.exists(clocks) == last.exists(clocks)
+                work = work + reached.node_count() if only_time else 0
+                if waits > limits.RUN_WAITS or work > _WAITING_NODES:
                     raise ResourcesExhausted(_TOO_MANY_WAITS)
             groups.reverse()
         return []
