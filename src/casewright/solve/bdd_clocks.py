@@ -22,6 +22,12 @@ def after_ticks(space: BddSpace, clock: str, ticks: Word | int) -> StateSet:
     return now.below(RUNNING).ite(then.equals(now), now.equals(then + ticks) & ~then.below(1))
 
 
+def running_down(space: BddSpace, clock: str) -> StateSet:
+    """That a clock rests, or has counted any number of ticks without passing its end."""
+    now, then = _values(space, clock)
+    return now.below(RUNNING).ite(then.equals(now), ~(now - then).is_negative & ~then.below(1))
+
+
 def countdown(space: BddSpace, clock: str, ticks: int, least: int) -> TransitionRelation:
     """The relation in which one clock counts so many ticks, and then still holds at `least`."""
     now, then = clock_values(space, clock)

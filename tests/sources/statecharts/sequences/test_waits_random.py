@@ -1,5 +1,6 @@
 """Sequences for random timed machines, against a plain simulator."""
 
+import math
 import os
 import random
 from fractions import Fraction
@@ -24,7 +25,9 @@ def obligations_of(arrow, suite):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_timed_sequences_agree_with_a_plain_simulator(seed):
+def test_timed_sequences_agree_with_a_plain_simulator(seed, monkeypatch):
+    steps = "casewright.sources.statecharts.sequences.symbolic_steps"
+    monkeypatch.setattr(f"{steps}._FEW_CLOCK_VALUES", math.inf if seed % 2 else 0)
     arrows = random_arrows(random.Random(seed))
     body, ctl = as_text(arrows)
     result = casewright.generate(*(files := puml(body, ctl=ctl)), time_limit=60)

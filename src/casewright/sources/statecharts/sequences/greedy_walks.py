@@ -89,18 +89,25 @@ class GreedyWalker:
 
     def _route(self, walk: Walk, targets: StateSet, allowed: StateSet) -> list[StateSet]:
         """For each step of a shortest way there, the starts that it may have."""
-        symbolic, layers = self._symbolic, list[StateSet]()
-        here = symbolic.starts(symbolic.state_of(walk[-1].end.after)) if walk else symbolic.resets
+        here, layers = self._starts(walk), list[StateSet]()
         for layer in self._reach.layers(here, allowed, self._reach.steps - len(walk)):
             if (hit := layer & targets).satisfiable():
-                route = [hit]
-                for earlier in reversed(layers):
-                    route.append(earlier & symbolic.before(symbolic.configurations(route[-1])))
-                return route[::-1]
+                return self._traced(layers, hit)
             layers.append(layer)
             if len(layers) == LONG_WAY and self._may_count:
                 return self._long_route(here, targets, allowed)
         return []
+
+    def _starts(self, walk: Walk) -> StateSet:
+        symbolic = self._symbolic
+        return symbolic.starts(symbolic.state_of(walk[-1].end.after)) if walk else symbolic.resets
+
+    def _traced(self, layers: list[StateSet], last: StateSet) -> list[StateSet]:
+        """The route through some layers to the `last` starts, which follow them."""
+        symbolic, route = self._symbolic, [last]
+        for earlier in reversed(layers):
+            route.append(earlier & symbolic.before(symbolic.configurations(route[-1])))
+        return route[::-1]
 
     def _long_route(self, here: StateSet, targets: StateSet, allowed: StateSet) -> list[StateSet]:
         """The same, sought backwards: those sets ignore the counters that no target needs."""

@@ -91,7 +91,7 @@ class Infeasibility:
             if not (timers := model.timing.timers_of(machine, transition, name)):
                 return None
             is_due = clocks.events[machine, name] if timers[0].send else clocks.due[timers[0]]
-            if (symbolic.encoding.truth(is_due) & symbolic.model.reachable).satisfiable():
+            if (symbolic.encoding.truth(is_due) & self.reach.unconstrained.internal).satisfiable():
                 return None
         names = listed([f"`{name}`" for name in events])
         return names and f"{names} is starved: no run lets its timer run until it is due"

@@ -1,5 +1,6 @@
 """Which test steps are reachable, which are best avoided, and how far the final states are."""
 
+import copy
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,7 +8,7 @@ from fractions import Fraction
 from functools import cache, cached_property, partial
 
 from casewright.core import limits
-from casewright.core.expressions import TRUE, conjunction
+from casewright.core.expressions import TRUE, conjunction, disjunction
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import ResourcesExhausted, StateSet
 from casewright.solve.bdd_leaps import leaping_closure
@@ -28,7 +29,8 @@ class Reachability:
         deadline = deadline.share(0.85 if symbolic.space.counters else 0.5)  # A leap may fail.
         self.symbolic, self.target_states, self.steps = symbolic, TargetStates(symbolic), steps
         blocked, bounds = self.target_states.blocked, symbolic.test_model.artificial_bounds
-        leaving = {bound: symbolic.starts_through(blocked(bound.__eq__)) for bound in bounds}
+        stopping = {bound: blocked(bound.__eq__) for bound in bounds}
+        leaving = {bound: symbolic.starts_through(states) for bound, states in stopping.items()}
         self.sound = ~symbolic.space.any(leaving.values())
         """The starts of the steps that stay within the ranges and queues that are searched."""
         self.starts, late = symbolic.space.false, None
@@ -45,14 +47,32 @@ class Reachability:
         self.incompleteness = late or symbolic.test_model.incompleteness(met)
         self.distant = [] if late else [*self._distant_timers()]
         """The timers that no sequence of the allowed length can wait for."""
-        self._all_starts = self.starts
-        for timer in self.distant:
-            is_due = symbolic.encoding.truth(symbolic.test_model.timing.clocks.due[timer])
-            near = ~symbolic.starts_through(symbolic.empty._replace(internal=is_due, last=is_due))
-            self.starts, self.sound = self.starts & near, self.sound & near
+        self.is_late, self._all_starts = bool(late), self.starts
+        due = map(symbolic.test_model.timing.clocks.due.__getitem__, self.distant)
+        firing = symbolic.empty._replace(internal=symbolic.encoding.truth(disjunction(*due)))
+        self._avoided = symbolic.union([firing, *stopping.values()])
+        near = ~symbolic.starts_through(firing)
+        self.starts, self.sound = self.starts & near, self.sound & near
         self.ends = self._ends() if to_final else []
         """The configurations that are at most 0, 1, 2, ... steps from the final states."""
         self._finishable_starts = cache(lambda left: symbolic.before(self.finishable(left)))
+
+    def with_steps(self, symbolic: SymbolicSteps) -> "Reachability":
+        """These configurations with other steps, which reach no more than these do."""
+        other = copy.copy(self)
+        other.symbolic, other.sound = symbolic, ~symbolic.starts_through(self._avoided)
+        reached = symbolic.starts(symbolic.configurations(self.usable.last))
+        other.starts = (reached | symbolic.resets) & other.sound
+        for name in ("untied", "preferences"):
+            vars(other).pop(name, None)
+        return other
+
+    def within(self, states: StateSet) -> "Reachability":
+        """The same, given that no run leaves some states."""
+        other, bound = copy.copy(self), states | self.symbolic.resets
+        other.seen, other.usable = self.seen.within(bound), self.usable.within(bound)
+        other.unconstrained = self.unconstrained.within(bound)
+        return other
 
     def _distant_timers(self) -> Iterator[Timer]:
         """Each timer during which other timers keep every wait so short that it takes too many."""
@@ -62,7 +82,7 @@ class Reachability:
             if (least := Fraction(timer.seconds or 0, most)) > timing.clocks.tick:
                 active = TRUE if timer.send else symbolic.reduced.active(timer.state)
                 running = symbolic.encoding.truth(conjunction(active, timing.runs(timer)))
-                waiting = self.starts & symbolic.timeout & running
+                waiting = self.starts & symbolic.model.may_wait & ~symbolic.resets & running
                 longer = waiting & symbolic.encoding.truth(timing.can_wait(least))
                 if waiting.satisfiable() and not longer.satisfiable():
                     yield timer
@@ -140,22 +160,23 @@ class Reachability:
     @cached_property
     def deterministic(self) -> StepStates:
         """The states that those sequences go through with no nondeterministic choice."""
-        return self._passing(self._untied)
+        return self._passing(self.untied)
 
     @cached_property
     def unconstrained(self) -> StepStates:
         """The states that runs go through if inputs and events may come at any moment."""
-        reachable = self.symbolic.model.reachable
+        reachable = self.symbolic.bound
         return StepStates(reachable | self.symbolic.resets, reachable, reachable, reachable)
 
     @cached_property
-    def _untied(self) -> StateSet:
+    def untied(self) -> StateSet:
+        """The starts of the steps that have no nondeterministic choice, and are not blocked."""
         blocked = self.target_states.blocked(lambda bound: bound.code != "queue")
         return ~self.symbolic.starts_through(self.target_states.ties() | blocked)
 
     @cached_property
     def preferences(self) -> list[StateSet]:
         """Ever larger sets of starts: with one run, with no choice or blocked step, and all."""
-        untied = self.starts & self._untied
+        untied = self.starts & self.untied
         alone = untied & ~self.symbolic.starts_through(self.target_states.races())
         return [*dict.fromkeys([alone, untied, self.starts])]

@@ -1,9 +1,9 @@
 """Decides each obligation that the existing sequences leave unmet, and finds walks to meet them."""
 
-import itertools
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from casewright.core import limits
 from casewright.core.formulas import atom
@@ -24,8 +24,10 @@ from casewright.sources.statecharts.sequences.coverage_items import (
 )
 from casewright.sources.statecharts.sequences.greedy_walks import GreedyWalker
 from casewright.sources.statecharts.sequences.guard_context import GuardContext
+from casewright.sources.statecharts.sequences.guided_walks import GuidedWalker
 from casewright.sources.statecharts.sequences.infeasibility import Infeasibility
 from casewright.sources.statecharts.sequences.reachability import Reachability
+from casewright.sources.statecharts.sequences.sequence_replay import replay_walk
 from casewright.sources.statecharts.sequences.shortest_tours import shortened
 from casewright.sources.statecharts.sequences.simulator import Simulator
 from casewright.sources.statecharts.sequences.step_graph import StepGraph, Walk
@@ -89,6 +91,7 @@ class SequenceSearch:
         self._is_justified, self._clock = is_justified, clock
         self._result, self._states = SearchResult(), dict[Target, StepStates]()
         self._stages: list[Deadline] = []
+        self._tried = set[Target]()
         self._distant: Sequence[Timer] = ()
 
     def _next_stage(self) -> Deadline:
@@ -99,19 +102,12 @@ class SequenceSearch:
         result, options, guards = self._result, self._options, self._simulator.guards
         try:
             symbolic = SymbolicSteps(self._simulator.test_model, self._next_stage())
-            deadline = symbolic.space.deadline = self._next_stage()
-            reach = tied = Reachability(symbolic, deadline, options.steps, options.to_final)
-            self._distant = reach.distant
-            if symbolic.is_timed:
-                deadline = symbolic.space.deadline = self._next_stage()
-                tied = Reachability(symbolic.with_ties(), deadline, math.inf, to_final=False)
-            symbolic.space.deadline, reasons = self._next_stage(), Infeasibility(tied)
-            for item in (item for item in wanted if item not in known):
-                self._settle_item(item, reach, reasons)
-            vectors = vectors_in(known)
-            for transition in guards:
-                self._settle_guard(transition, vectors.get(transition, ()), reach, reasons)
-            self._walk(reach)
+            needs: list[Structural | Transition] = [*wanted, *guards]
+            for reach, proof in self._explorations(symbolic):
+                covered = (replay_walk(self._simulator, walk).sure for walk in result.walks)
+                self._settle(needs, {*known}.union(*covered), reach, proof)
+                if not (needs := self._still_open(needs, self._walk(symbolic, reach), proof)):
+                    break
         except RESOURCE_ERRORS as error:
             result.failure = exhaustion_reason(error)
         for transition in guards.keys() - result.demands.keys():
@@ -119,6 +115,51 @@ class SequenceSearch:
             result.demands[transition] = CRITERIA[options.criterion].goals_for(space)
         result.cut_short = any(stage.cut_short for stage in self._stages)
         return result
+
+    def _explorations(self, symbolic: SymbolicSteps) -> Iterator[tuple[Reachability, Reachability]]:
+        """The runs to walk on and the runs to prove by. Each pair is closer, and costs more."""
+        steps, to_final = self._options.steps, self._options.to_final
+
+        def explored(variant: SymbolicSteps, steps: float, *, to_final: bool) -> Reachability:
+            symbolic.space.deadline = self._next_stage()
+            return Reachability(variant, symbolic.space.deadline, steps, to_final)
+
+        if symbolic.has_intricate_clocks and not (to_final and steps < math.inf):
+            yield (loose := explored(symbolic.loosened(), steps, to_final=to_final)), loose
+            symbolic.space.deadline = self._next_stage()
+            yield (closer := loose.within(symbolic.model.reachable)), closer
+        real = tied = explored(symbolic, steps, to_final=to_final)
+        if symbolic.is_timed:
+            tied = explored(symbolic.with_ties(), math.inf, to_final=False)
+        yield real, tied
+
+    def _settle(
+        self,
+        needs: Sequence[Structural | Transition],
+        known: Collection[Item],
+        reach: Reachability,
+        proof: Reachability,
+    ) -> None:
+        """Refutes some items and the goals of some guards, or makes targets of them."""
+        reach.symbolic.space.deadline, reasons = self._next_stage(), Infeasibility(proof)
+        self._states, self._distant, vectors = {}, reach.distant, vectors_in(known)
+        for need in needs:
+            if not isinstance(need, Transition):
+                if need not in known:
+                    self._settle_item(need, reach, reasons)
+            elif not (proof.is_late and need in self._result.demands):
+                self._settle_guard(need, vectors.get(need, ()), reach, reasons)
+
+    def _still_open(
+        self, needs: Sequence[Structural | Transition], missed: set[Target], proof: Reachability
+    ) -> list[Structural | Transition]:
+        """The items and guards about which a closer exploration may tell more."""
+        result = self._result
+        doubted = {need for need, why in result.undecided.items() if why == proof.incompleteness}
+        guards = {target.transition for target in missed if isinstance(target, GuardTarget)}
+        guards |= {t for t, demand in result.demands.items() if doubted.intersection(demand.goals)}
+        still_open = {*missed, *doubted, *guards}.difference(result.infeasible)
+        return [need for need in needs if need in still_open]
 
     def _refute(self, need: Structural | Goal, reason: str) -> None:
         self._result.infeasible[need] = self._simulator.test_model.with_assumptions(reason)
@@ -136,8 +177,6 @@ class SequenceSearch:
         if isinstance(target, GuardTarget):
             for goal in result.demands[target.transition].goals:
                 result.undecided.setdefault(goal, self._too_far())
-        elif isinstance(target, TimedOut) and target.aspect in ("whole", "unbroken"):
-            result.undecided.setdefault(replace(target, aspect="due"), self._too_far())
         elif not isinstance(target, Accepted):
             result.undecided.setdefault(target, self._too_far())
 
@@ -191,31 +230,45 @@ class SequenceSearch:
                     formula, mask = nearer, mask | 1 << clause
             self._states[replace(target, boundaries=mask)] = states.where(formula)
 
-    def _walk(self, reach: Reachability) -> None:
-        symbolic = reach.symbolic
-        symbolic.space.deadline = self._next_stage()
-        targets = dict(_best_variant(*pair, reach) for pair in self._states.items())
+    def _walk(self, symbolic: SymbolicSteps, explored: Reachability) -> set[Target]:
+        """Adds walks for the targets, and returns those that they miss though they are near."""
+        symbolic.space.deadline, earlier = self._next_stage(), self._result.walks
+        is_loose = explored.symbolic is not symbolic
+        reach = explored.with_steps(symbolic) if is_loose else explored
+        targets = dict(chain(*(_variants(*pair, reach) for pair in self._states.items())))
+        if is_loose:  # What these walks have missed once, they would miss again.
+            targets = {target: targets[target] for target in targets if target not in self._tried}
+            self._tried.update(targets)
         graph = StepGraph(symbolic, self._simulator, TargetMatcher(targets))
-        walker = GreedyWalker(reach, graph, targets)
-        self._result.walks = walker.walks
-        walker.walk()
+        walker = (
+            GuidedWalker(reach, graph, targets, explored, self._next_stage)
+            if is_loose
+            else GreedyWalker(reach, graph, targets)
+        )
+        try:
+            walker.walk()
+        finally:
+            self._result.walks = [*earlier, *walker.walks]
         for target in walker.too_far:
             self._give_up(target)
         deadline = symbolic.space.deadline = self._next_stage()
-        self._result.walks = shortened(walker.walks, [*targets], reach, graph, deadline)
+        walks = shortened(walker.walks, [*targets], reach, graph, deadline)
+        self._result.walks = [*earlier, *walks]
+        met = {target for walk in walks for edge in walk for target in edge.meets}
+        return self._states.keys() - met - {*walker.too_far}
 
 
-def _best_variant(
+def _variants(
     target: Target, states: StepStates, reach: Reachability
-) -> tuple[Target, StateSet]:
-    """A target with its starts. For a timeout, it has the longest wait that a sure walk allows."""
+) -> Iterator[tuple[Target, StateSet]]:
+    """A target with its starts. For a timeout, also the longer waits that a sure walk may allow."""
     symbolic, timing = reach.symbolic, reach.symbolic.test_model.timing
     if isinstance(target, TimedOut) and target.aspect == "due":
         whole, unbroken, _ = target.variants
         starts = symbolic.starts_through(reach.target_states.of(unbroken))
+        is_sure = bool(states & reach.deterministic)
+        starts &= reach.untied if is_sure else symbolic.space.true
         waits = {whole: target.timer.seconds or 0, unbroken: 2 * timing.margin(target.timer)}
-        for within, variant in itertools.product((reach.deterministic, reach.usable), waits):
-            longer = starts & symbolic.encoding.truth(timing.can_wait(waits[variant]))
-            if (longer & within.first).satisfiable():
-                return variant, longer
-    return target, symbolic.starts_through(states)
+        for variant, wait in waits.items():
+            yield variant, starts & symbolic.encoding.truth(timing.can_wait(wait))
+    yield target, symbolic.starts_through(states)

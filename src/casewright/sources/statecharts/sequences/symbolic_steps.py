@@ -5,6 +5,7 @@ A wait is a stimulus, whose step is later joined to that of the next event.
 """
 
 import copy
+import math
 import operator
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -20,7 +21,7 @@ from casewright.sources.statecharts.semantics.configurations import Configuratio
 from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.sequences.simulator import Stimulus
-from casewright.sources.statecharts.sequences.symbolic_waits import SymbolicWaits
+from casewright.sources.statecharts.sequences.symbolic_waits import LooseWaits, SymbolicWaits
 from casewright.sources.statecharts.sequences.test_model import TestModel
 from casewright.sources.statecharts.verify.replay import configuration_values
 from casewright.sources.statecharts.verify.rules import RuleSet
@@ -29,6 +30,8 @@ from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 _STIMULUS = "the stimulus"
 _NO_EVENT, _RESET = 0, 1
+_FEW_CLOCK_VALUES = 100_000
+"""Up to so many combinations, the values of several clocks are explored as they are."""
 
 
 class StepStates(NamedTuple):
@@ -80,6 +83,7 @@ class SymbolicSteps:
         )
         self.timeout, self._almost, self._shorter = waits
         """The stimuli that wait: until the next timer fires, until just before, and for less."""
+        self.waiting = self.timeout | self._almost | self._shorter
         self._chosen = space.bits([_STIMULUS, *self.rules.inputs])
         self._valid = encoding.valid([_STIMULUS, *self.rules.inputs])
         self.resets = self._reset & self._valid
@@ -91,20 +95,24 @@ class SymbolicSteps:
         self._first_moves = [*self._arrival_relations(), starting]
         self._ahead = leaping_closure(space, self._internal)
         self._behind = leaping_closure(space, self._internal, backward=True)
+        sizes = [encoding.values[clock].size for clock in system.clocks.names]
+        self.has_intricate_clocks = bool(sizes[1:]) and math.prod(sizes) > _FEW_CLOCK_VALUES
+        self.bound = self._loosely_reachable() if self.has_intricate_clocks else model.reachable
+        """The states of all runs, if inputs and events may come at any moment; and maybe more."""
         self._pause(model.may_wait | self._divergent(), ties=False)
 
     def _pause(self, pauses: StateSet, *, ties: bool) -> None:
         """Has the steps end at `pauses`."""
         model, space = self.model, self.space
-        self.pauses, self._busy = pauses, model.reachable & ~pauses
-        self._resting, self.waits = pauses & model.stable, SymbolicWaits(model, ties=ties)
+        self.pauses, self._busy = pauses, self.bound & ~pauses
+        self._resting, self._real_waits = pauses & model.stable, SymbolicWaits(model, ties=ties)
+        self.waits: SymbolicWaits | LooseWaits = self._real_waits
         timers = (group.enabled for group in self.own_steps if group.event)
         is_due = space.false if ties else space.any(timers)
-        waiting = self.timeout | self._almost | self._shorter
         self._possible = self._valid & (
             self.no_event & (model.stable | pauses | ~is_due)
-            | (self._shorter if ties else waiting) & model.may_wait
-            | ~waiting & ~self._reset & pauses & ~is_due
+            | (self._shorter if ties else self.waiting) & model.may_wait
+            | ~self.waiting & ~self._reset & pauses & ~is_due
         )
 
     def with_ties(self) -> "SymbolicSteps":
@@ -115,6 +123,22 @@ class SymbolicSteps:
         tied = copy.copy(self)
         tied._pause(self.pauses | self.model.stable, ties=True)
         return tied
+
+    def loosened(self) -> "SymbolicSteps":
+        """The same with loose waits. They reach all that `with_ties` does, and are far simpler.
+
+        Timers of one instant may come apart, so only one of no length leaves a tie.
+        """
+        has_ties = any(timer.seconds == 0 for timer in self.test_model.timing.clocks.due)
+        loose = self.with_ties() if has_ties else copy.copy(self)
+        loose.waits, loose._possible = LooseWaits(self.model), loose._possible | self._possible
+        return loose
+
+    def _loosely_reachable(self) -> StateSet:
+        model = self.model
+        steps = model.changes(rule for rule in model.relations if not rule.ticks)
+        waits = (replace(r, holds=model.any_inputs(r.holds)) for r in LooseWaits(model).relations)
+        return model.reached(model.initial, [*steps, *waits])
 
     def _arrival_relations(self) -> Iterator[TransitionRelation]:
         """For each machine, the relation in which the stimulus's event arrives at it."""
@@ -131,7 +155,7 @@ class SymbolicSteps:
         yield from ((self.stimulus_of(g.rules[0]), g.relation) for g in self._arrivals)
 
     def _divergent(self) -> StateSet:
-        states, last = self.model.reachable, None
+        states, last = self.bound, None
         while states != last:
             states, last = states & self.space.preimage(states, self._internal), states
         return states
@@ -217,8 +241,8 @@ class SymbolicSteps:
         assert isinstance(number, int)
         stimulus = Stimulus((*values.items(),), *self._events.get(number, ()))
         if now and (start & self._shorter).satisfiable():
-            ends = self.waits.after_shorter(start) & landing
-            return stimulus._replace(wait=self.waits.roundest(dict(now.variables), ends))
+            ends = self._real_waits.after_shorter(start) & landing
+            return stimulus._replace(wait=self._real_waits.roundest(dict(now.variables), ends))
         if now and (start & (self.timeout | self._almost)).satisfiable():
             left = Interpreter(self.test_model.finite, {}).time_left(now) or 0
             return stimulus._replace(wait=left, stops_short=(start & self._almost).satisfiable())

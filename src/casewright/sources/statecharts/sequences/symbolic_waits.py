@@ -10,6 +10,7 @@ from casewright.core.expressions import Compare, Const, Var
 from casewright.core.units.quantities import simplest
 from casewright.core.values import Inputs, Numeric
 from casewright.solve.bdd import StateSet
+from casewright.solve.bdd_clocks import running_down
 from casewright.sources.statecharts.semantics.clocks import DUE
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
@@ -70,6 +71,41 @@ class SymbolicWaits:
             if (ends & encoding.states_with({name: counts[name] - ticks})).satisfiable():
                 return simplest(ticks * tick)
         return simplest(longest * tick)
+
+
+class LooseWaits:
+    """Waits in which each clock runs down at its own pace. They allow all that real waits do."""
+
+    def __init__(self, model: SymbolicModel) -> None:
+        space, encoding, clocks = model.space, model.encoding, model.rules.clocks
+        self._may_wait = model.may_wait
+        self._due = space.any(encoding.states_with({name: DUE}) for name in clocks)
+        self.relations = [
+            space.relation(model.stable & running_down(space, n), [n]) for n in clocks
+        ]
+        """For each clock, the relation in which it keeps its value or runs down."""
+
+    def _after(self, states: StateSet) -> StateSet:
+        for relation in self.relations if states.satisfiable() else ():
+            states = relation.forward(states)
+        return states
+
+    def _before(self, states: StateSet) -> StateSet:
+        for relation in self.relations if states.satisfiable() else ():
+            states = relation.backward(states)
+        return states
+
+    def after_shorter(self, states: StateSet) -> StateSet:
+        return self._after(states) & self._may_wait
+
+    def before_shorter(self, states: StateSet) -> StateSet:
+        return self._before(states & self._may_wait)
+
+    def after_longest(self, states: StateSet) -> StateSet:
+        return self._after(states) & self._due
+
+    def before_longest(self, states: StateSet) -> StateSet:
+        return self._before(states & self._due)
 
 
 def _round_counts(longest: int, tick: Fraction) -> Iterator[int]:
