@@ -24,7 +24,7 @@ def after_ticks(space: BddSpace, clock: str, ticks: Word | int) -> StateSet:
 
 def running_down(space: BddSpace, clock: str) -> StateSet:
     """That a clock rests, or has counted any number of ticks without passing its end."""
-    now, then = _values(space, clock)
+    now, then = clock_values(space, clock)
     return now.below(RUNNING).ite(then.equals(now), ~(now - then).is_negative & ~then.below(1))
 
 

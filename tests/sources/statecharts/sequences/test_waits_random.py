@@ -15,7 +15,7 @@ from support.ticking import Ticking, as_text, jittered_log, label, random_arrows
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-SEEDS = range(1, 1 + 2 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+SEEDS = range(3, 3 + 2 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
 
 
 def obligations_of(arrow, suite):

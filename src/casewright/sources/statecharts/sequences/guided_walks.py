@@ -95,7 +95,7 @@ class GuidedWalker(GreedyWalker):
             route = self._search(walk, self._targets.union, allowed) if walk else []
             route = route or (self._route(walk, goal, allowed) if walk else [])
             if not route and self._is_left(left[0]) and not (self._is_careful and walk[length:]):
-                self.walks.append(another := [])
+                self.walks.append(another := Walk())
                 if route := self._route(another, goal, allowed):
                     walk = another
             if route:

@@ -67,12 +67,18 @@ class Reachability:
             vars(other).pop(name, None)
         return other
 
-    def within(self, states: StateSet) -> "Reachability":
-        """The same, given that no run leaves some states."""
-        other, bound = copy.copy(self), states | self.symbolic.resets
-        other.seen, other.usable = self.seen.within(bound), self.usable.within(bound)
-        other.unconstrained = self.unconstrained.within(bound)
-        return other
+    def within(self, reachable: StateSet) -> tuple["Reachability", "Reachability"]:
+        """What is left of these runs within the states of all real ones; and those, to prove by.
+
+        A loose run stands for a tie by other states than it has, so what is left proves nothing.
+        """
+        left, real = copy.copy(self), copy.copy(self)
+        real.seen = real.unconstrained = self._anywhere_in(reachable)
+        left.seen, left.usable = self.seen & real.seen, self.usable & real.seen
+        return left, real
+
+    def _anywhere_in(self, states: StateSet) -> StepStates:
+        return StepStates(states | self.symbolic.resets, states, states, states)
 
     def _distant_timers(self) -> Iterator[Timer]:
         """Each timer during which other timers keep every wait so short that it takes too many."""
@@ -165,8 +171,7 @@ class Reachability:
     @cached_property
     def unconstrained(self) -> StepStates:
         """The states that runs go through if inputs and events may come at any moment."""
-        reachable = self.symbolic.bound
-        return StepStates(reachable | self.symbolic.resets, reachable, reachable, reachable)
+        return self._anywhere_in(self.symbolic.bound)
 
     @cached_property
     def untied(self) -> StateSet:

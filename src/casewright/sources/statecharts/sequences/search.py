@@ -127,7 +127,7 @@ class SequenceSearch:
         if symbolic.has_intricate_clocks and not (to_final and steps < math.inf):
             yield (loose := explored(symbolic.loosened(), steps, to_final=to_final)), loose
             symbolic.space.deadline = self._next_stage()
-            yield (closer := loose.within(symbolic.model.reachable)), closer
+            yield loose.within(symbolic.model.reachable)
         real = tied = explored(symbolic, steps, to_final=to_final)
         if symbolic.is_timed:
             tied = explored(symbolic.with_ties(), math.inf, to_final=False)
@@ -155,7 +155,8 @@ class SequenceSearch:
     ) -> list[Structural | Transition]:
         """The items and guards about which a closer exploration may tell more."""
         result = self._result
-        doubted = {need for need, why in result.undecided.items() if why == proof.incompleteness}
+        doubts = proof.incompleteness, _NEEDS_A_TIE
+        doubted = {need for need, why in result.undecided.items() if why in doubts}
         guards = {target.transition for target in missed if isinstance(target, GuardTarget)}
         guards |= {t for t, demand in result.demands.items() if doubted.intersection(demand.goals)}
         still_open = {*missed, *doubted, *guards}.difference(result.infeasible)
@@ -182,6 +183,7 @@ class SequenceSearch:
 
     def _settle_item(self, item: Structural, reach: Reachability, reasons: Infeasibility) -> None:
         reach.symbolic.space.check_deadline()
+        self._result.undecided.pop(item, None)
         if (states := reach.target_states.of(item)) & reach.usable:
             self._states |= {} if self._is_justified(item) else {item: states}
         elif states & reach.seen:
