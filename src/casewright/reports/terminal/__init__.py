@@ -52,8 +52,7 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
     for finding in result.findings:
         yield from _finding(finding, screen)
         yield ""
-    for checked in result.properties:
-        yield from verdict_lines(checked, screen)
+    yield from verdict_lines(result.properties, screen)
     for message in result.messages:
         yield f"{inert(message.diagram)}: {inert(message.message)}: {message.fate}"
     for diagram in result.sequence_diagrams:

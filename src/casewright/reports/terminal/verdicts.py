@@ -1,6 +1,6 @@
 """The verdicts on properties and sequence diagrams, with their traces as tables of steps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from casewright.model.statecharts.verdicts import DiagramVerdict, Trace, Verdict
 from casewright.reports.phrases import assignments, trace_rows
@@ -9,13 +9,19 @@ from casewright.reports.text_escaping import inert
 
 _STYLES = {"holds": "good", "fails": "bad", "unknown": "notable"}
 _STYLES |= {"possible": "good", "impossible": "bad"}
+_ASSUMES = "it assumes "
 _MOST_STEPS = 40
 
 
-def verdict_lines(verdict: Verdict, screen: Screen) -> Iterator[str]:
-    yield f"{screen.paint(verdict.verdict, _STYLES[verdict.verdict])}: {inert(verdict.text)}"
-    yield from (f"  {inert(note)}" for note in verdict.notes)
-    yield from (*trace_lines(verdict.trace, screen), "")
+def verdict_lines(verdicts: Sequence[Verdict], screen: Screen) -> Iterator[str]:
+    """The verdicts. An assumption that they all make is stated once, after them."""
+    notes = (note for first in verdicts[1:2] for note in first.notes if note.startswith(_ASSUMES))
+    shared = [note for note in notes if all(note in verdict.notes for verdict in verdicts)]
+    for verdict in verdicts:
+        yield f"{screen.paint(verdict.verdict, _STYLES[verdict.verdict])}: {inert(verdict.text)}"
+        yield from (f"  {inert(note)}" for note in verdict.notes if note not in shared)
+        yield from (*trace_lines(verdict.trace, screen), "")
+    yield from (f"each verdict assumes {inert(note.removeprefix(_ASSUMES))}" for note in shared)
 
 
 def diagram_verdict_lines(verdict: DiagramVerdict, screen: Screen) -> Iterator[str]:

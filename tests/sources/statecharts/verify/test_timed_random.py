@@ -50,7 +50,9 @@ def random_property(source, machines, graph):
     if kind == 1:
         return f"never {p}{words}", not scope.reaches(one), None
     if kind == 2:
-        return f"{p} leads to {q}{words}", not scope.misses(one, two), None
+        holds = not scope.misses(one, two)
+        worst = scope.longest(one, graph.all - two) if holds else None
+        return f"{p} leads to {q}{words}", holds, None if worst == math.inf else worst
     if kind == 3:
         text, worst = f"{p} lasts at least", scope.shortest(one)
     elif kind == 4:

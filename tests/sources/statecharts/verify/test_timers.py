@@ -33,6 +33,7 @@ def findings(*bodies, ctl=None, code):
         ("Opening leads to Open within 1.5s", "holds", 1.5),
         ("Opening leads to Open within 1499 ms", "fails", 1.5),
         ("Opening leads to Closing within OPEN_MS + 1500", "holds", 6),
+        ("Opening leads to Closing", "holds", 6),
         ("Closing leads to Shut within 1 h", "fails", None),
         ("Open lasts at least 4.5s", "holds", 4.5),
         ("Open lasts at most 4s", "fails", 4.5),
@@ -49,6 +50,19 @@ def test_the_run_of_a_worst_case_takes_that_long():
     steps = verdict("Opening leads to Closing within 1 min").trace.steps
     pushed = next(step.time for step in steps if step.event == "push")
     assert steps[-1].time - pushed == 6
+
+
+def test_a_plain_response_is_measured_through_many_retries():
+    body = "[*] --> a ;; a --> a : after(1s) [n < 99] / n++ ;; a --> b : after(1s) [n == 99]"
+    found = verdict("a leads to b", body, "var n : 0..99 = 0\n")
+    assert (found.verdict, found.delay, found.trace.steps[-1].time) == ("holds", 100, 100)
+
+
+def test_a_response_that_waits_for_a_fair_event_has_no_worst_case():
+    body = "[*] --> a ;; a --> b : after(1s) ;; b --> c : go"
+    found = verdict("a leads to c", body, "fair go\n")
+    assert (found.verdict, found.delay) == ("holds", None)
+    assert found.notes == ("it can take more than 2 s",)
 
 
 def test_a_verdict_names_the_timer_of_unknown_duration_that_it_depends_on():

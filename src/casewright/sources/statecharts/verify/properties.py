@@ -49,6 +49,8 @@ class Property:
     """If one of these never happens, the property says nothing."""
     timed: CtlFormula | None = None
     """A formula with a timed EU, whose runs refute the property as well."""
+    lateness: CtlFormula | None = None
+    """For a `leads to` with no deadline: a timed EU whose runs wait for the response."""
     is_branching: bool = False
     """Whether it is CTL about what could happen, and not only about what does in each run."""
 
@@ -151,8 +153,12 @@ class _PropertyReader:
             return Property(source, ctl.NEVER, premises=self._premises, timed=wrong)
         pattern, bound = _split(pattern, r"\swithin\s") or (pattern, None)
         formula = scope.around(self._violation(pattern, scope))
-        timed = scope.around(self._lateness(pattern, bound, scope)) if bound else None
-        return Property(source, formula, premises=self._premises, timed=timed)
+        untimed = Property(source, formula, premises=self._premises)
+        if bound:
+            return replace(untimed, timed=scope.around(self._lateness(pattern, bound, scope)))
+        if _split(pattern, _LEADS_TO):
+            return replace(untimed, lateness=scope.around(self._lateness(pattern, None, scope)))
+        return untimed
 
     def _atom(self, source: SourceText) -> CtlFormula:
         return CtlAtom(self._predicates.predicate(source))
@@ -223,19 +229,20 @@ class _PropertyReader:
             raise refusal("syntax", f"'{source.text}' is no duration", source.place, hint)
         return seconds
 
-    def _lateness(self, source: SourceText, bound: SourceText, scope: _Scope) -> CtlFormula:
+    def _lateness(self, source: SourceText, bound: SourceText | None, scope: _Scope) -> CtlFormula:
         """A formula that says that the response comes too late, between now and the scope's end."""
+        seconds = self._seconds(bound) if bound else 0
 
         def late(response: CtlFormula) -> CtlFormula:
             waiting = and_(scope.still, not_(response))
-            return and_(waiting, CtlNode("EU>", (waiting, scope.counts), self._seconds(bound)))
+            return and_(waiting, CtlNode("EU>", (waiting, scope.counts), seconds))
 
         if _first_word(source) == "eventually":
             return late(self._atom(_part(source, len("eventually"))))
         if parts := _split(source, _LEADS_TO):
             return scope.comes(and_(self._atom(parts[0]), late(self._atom(parts[1]))))
         message = "only 'leads to' and 'eventually' can have a deadline"
-        raise refusal("syntax", message, bound.place, "write P leads to Q within 500ms")
+        raise refusal("syntax", message, (bound or source).place, "write P leads to Q within 500ms")
 
     def _wrong_duration(self, subject: SourceText, rest: SourceText, scope: _Scope) -> CtlFormula:
         """A formula that says that a predicate stays true for too long, or for too short a time."""

@@ -14,6 +14,7 @@ from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify import slicing
 from casewright.sources.statecharts.verify.ctl import (
+    NEVER,
     CtlAtom,
     CtlFormula,
     ef_goal,
@@ -69,10 +70,23 @@ class PropertySearch:
         if answer.found or not timed:
             return answer
         found = model.starts_of(timed).satisfiable()
-        if worst := extreme_delay(model, timed):
-            notes = [*answer.notes, f"the worst case is {show_duration(worst.seconds)}"]
-            return Answer(found, self._search(worst.formula).witness, notes, worst.seconds)
+        if worst := self._worst_case(timed):
+            return worst._replace(found=found, notes=[*answer.notes, *worst.notes])
         return self._search(timed)
+
+    def response_time(self, prop: Property) -> Answer:
+        """The worst case of a `leads to` with no deadline; or a note that it is too long."""
+        late, rules = focused(prop.lateness or NEVER), self._model.rules
+        note = f"it can take more than {show_duration((rules.horizon_ticks - 1) * rules.tick)}"
+        is_late = self._model.starts_of(late).satisfiable()
+        return self._worst_case(late) or Answer(False, None, [note] * is_late)
+
+    def _worst_case(self, timed: CtlFormula) -> Answer | None:
+        """The extreme delay of a timed formula, with its run; None if the stopwatch finds none."""
+        if not (worst := extreme_delay(self._model, timed)):
+            return None
+        note = f"the worst case is {show_duration(worst.seconds)}"
+        return Answer(True, self._search(worst.formula).witness, [note], worst.seconds)
 
     def _is_bounded(self, timed: CtlFormula) -> bool:
         """Whether a delay is soon shown to have a bound, so that no run waits for ever."""

@@ -71,6 +71,9 @@ _DEADLOCK_SHARE = 0.25
 """The part of the time limit that the search for deadlocks gets beside properties."""
 _LOOSE_SHARE = 0.5
 """The part of one time limit that all proofs with loose timing get together."""
+_WORST_CASE_SHARE = 0.5
+"""The part of the time limit in which the worst case of a plain `leads to` is sought."""
+_RETRIES = 1024
 
 
 class Verifier:
@@ -121,7 +124,7 @@ class Verifier:
             watched = (*self._predicates.watched,)  # Only this model is used again.
             self._models = {key: model for key, model in self._models.items() if key == watched}
             try:
-                self._models[messages] = self._new_model(messages, self._ignored)
+                self._models[messages] = self._new_model(messages, self._ignored, self._horizon)
             except bdd.RESOURCE_ERRORS as error:
                 self._models[messages] = error
         if isinstance(model := self._models[messages], BaseException):
@@ -129,10 +132,12 @@ class Verifier:
         model.space.deadline = self.clock.restart()
         return model
 
-    def _new_model(self, messages: Collection[str], ignored: Collection[str]) -> SymbolicModel:
+    def _new_model(
+        self, messages: Collection[str], ignored: Collection[str], horizon: Numeric | None
+    ) -> SymbolicModel:
         interrupt = partial(bdd.check_deadline, deadline := self.clock.restart())
         rules = RuleSet(
-            self._system, self._reduced, messages, interrupt, horizon=self._horizon, ignored=ignored
+            self._system, self._reduced, messages, interrupt, horizon=horizon, ignored=ignored
         )
         asked = (test for prop in self.properties for test in prop.predicates)
         return SymbolicModel(rules, self._fair, deadline, {}, asked)
@@ -143,7 +148,27 @@ class Verifier:
         timed = (node for prop in self.properties for node in nodes_in(prop.timed or NEVER))
         if not (bounds := [node.seconds for node in timed if node.operator in TIMED]):
             return None
-        return 2 * (max(bounds) + sum(timer.seconds or 0 for timer in self._system.clocks.timers))
+        return 2 * (max(bounds) + self._all_durations)
+
+    @property
+    def _all_durations(self) -> Numeric:
+        return sum(timer.seconds or 0 for timer in self._system.clocks.timers)
+
+    @cached_property
+    def _measuring_model(self) -> SymbolicModel:
+        """A model whose stopwatch outlasts many retries, unless a `fair` event can be any late."""
+        horizon = self._all_durations * (2 if self._fair else _RETRIES)
+        return self._new_model(self._predicates.watched, self._ignored, horizon)
+
+    def _response_time(self, index: int) -> tuple[Answer, Trace]:
+        """The worst case of a plain `leads to` that holds, and its run. A note says if none is."""
+        try:
+            model = self._measuring_model
+            model.space.deadline = self.clock.restart(_WORST_CASE_SHARE)
+            worst = self._search(model).response_time(self.properties[index])
+        except bdd.RESOURCE_ERRORS as error:
+            worst = Answer(False, None, [f"no worst case: {bdd.exhaustion_reason(error)}"])
+        return worst, self._replay(model, worst.witness) if worst.witness else Trace()
 
     @cached_property
     def _wider(self) -> "Verifier | None":
@@ -168,11 +193,12 @@ class Verifier:
                 return self._of_variant(simpler)
         return wide
 
-    def _require_same_when_wider(self, prop: Property, found: bool) -> None:
+    def _require_same_when_wider(self, prop: Property, answer: Answer) -> None:
         if not (self._widened and (wider := self._wider)):
             return
         model = wider._model()
-        if wider._answer(model, wider.properties[self.properties.index(prop)]).found != found:
+        other = wider._search(model).answer(wider.properties[self.properties.index(prop)])
+        if (other.found, other.delay) != (answer.found, answer.delay):
             reason = f"it depends on whether {' or '.join(self._widened[1])}; declare that"
             raise bdd.ResourcesExhausted(reason)
         wider._require_ranges(model)
@@ -182,7 +208,9 @@ class Verifier:
 
     @cached_property
     def smv(self) -> SmvModel:
-        whole = self._new_model(self._predicates.watched, ()) if self._ignored else self._model()
+        whole = (
+            self._new_model(self._predicates.watched, (), None) if self._ignored else self._model()
+        )
         return SmvModel(whole, self.properties)
 
     def slice_levels(self, *properties: Property) -> slicing.SliceLevels:
@@ -210,16 +238,21 @@ class Verifier:
             answer, model.space.deadline = Answer(False), self.clock.restart()
         else:
             model = self._model()
-            answer = self._by_nusmv(prop) if self._options.nusmv else self._answer(model, prop)
+            answer = (
+                self._by_nusmv(prop) if self._options.nusmv else self._search(model).answer(prop)
+            )
         found, witness, notes, delay = answer
         goal = ef_goal(prop.formula)
         if not (found and isinstance(goal, CtlAtom)):  # A run to a state stays one in wider ranges.
             self._require_ranges(model, *prop.predicates)
-            self._require_same_when_wider(prop, found)
+            self._require_same_when_wider(prop, answer)
         holds = found == prop.is_existential
         trace = self._replay(model, witness) if witness else Trace()
         premises = prop.premises if holds else {}
         unmet = [text for text in premises if not model.where(premises[text]).satisfiable()]
+        if holds and prop.lateness and self._all_durations and not unmet:
+            measured, trace = (self._wider or self)._response_time(self.properties.index(prop))
+            witness, notes, delay = measured.witness, [*notes, *measured.notes], measured.delay
         notes = [*(f"only vacuously: `{text}` never happens" for text in unmet), *notes]
         notes += [witness.omission] if witness and witness.omission else []
         looping = () if trace.loop is None else trace.steps[trace.loop :]
@@ -243,8 +276,8 @@ class Verifier:
         if reason := guessed_bounds.incompleteness(model, self._system, predicates):
             raise bdd.ResourcesExhausted(reason)
 
-    def _answer(self, model: SymbolicModel, prop: Property) -> Answer:
-        return PropertySearch(model, self._system, self._reduced, self._options).answer(prop)
+    def _search(self, model: SymbolicModel) -> PropertySearch:
+        return PropertySearch(model, self._system, self._reduced, self._options)
 
     @cached_property
     def _loose_proofs(self) -> dict[str, SymbolicModel]:
