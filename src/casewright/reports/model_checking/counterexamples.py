@@ -9,5 +9,5 @@ from casewright.reports.text_escaping import encode_lines
 
 def render(result: Result, options: ReportOptions) -> bytes:
     failed = (verdict for verdict in result.properties if verdict.verdict == "fails")
-    lines = (line for verdict in failed for line in verdict_lines(verdict, Screen(detail="all")))
+    lines = (line for verdict in failed for line in verdict_lines([verdict], Screen(detail="all")))
     return encode_lines(lines)
