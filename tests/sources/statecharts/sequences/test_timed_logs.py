@@ -98,6 +98,7 @@ def test_a_time_that_is_not_clear_is_refused(text, code):
 
 def test_a_log_has_to_say_when_a_first_timer_started():
     assert codes(scored("time,event / 10:15:00,stop", BEAT)) == ["ambiguous"]
+    assert codes(scored("case,time,event / a,0.5,stop / b,0.7,stop", BEAT)) == ["ambiguous"]
     assert "t2.due" in covered(scored("time,event / 1.01,every(1s)", BEAT))
 
 

@@ -108,6 +108,14 @@ def test_a_day_of_short_periods_is_too_far():
     assert all("shorter timeouts come before `after(24h)`" in why for _, why in unmet(own).values())
 
 
+def test_parallel_timers_of_all_sizes_are_not_explored_exactly():
+    regions = (
+        f"[*] --> {n}0 ;; {n}0 --> {n}1 : go{n} ;; {n}1 --> {n}0 : after({length})"
+        for n, length in zip("ABCD", ("20ms", "750ms", "30s", "24h"), strict=True)
+    )
+    assert unmet(suite(parallel(*regions))) == {}
+
+
 def test_the_step_just_before_a_timeout_counts_towards_the_limit():
     own = suite(DOOR, max_steps=3)
     assert ([*unmet(own)], actions(own)) == (["t3.early"], "push; wait 2.5 s: after(2500ms)")

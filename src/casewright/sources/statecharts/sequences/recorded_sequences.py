@@ -118,10 +118,11 @@ class _SequenceTable:
 
     def read(self, name: str) -> Iterator[RecordedTest]:
         sequences, spoilt = self._sequences(name)
-        for recording, rows in sequences:
+        last_rows = [None, *(rows[-1] for _, rows in sequences)]
+        for (recording, rows), above in zip(sequences, last_rows, strict=False):
             try:
                 del recording.steps[self._live_steps(recording.id, rows) :]
-                self._read_times(recording, rows[: len(recording.steps)])
+                self._read_times(recording, rows[: len(recording.steps)], above)
             except InputError as error:
                 self._log.add(error.diagnostic)
                 spoilt.add(recording.id)
@@ -164,16 +165,13 @@ class _SequenceTable:
             rows.append(written)
         return sequences, doubtful
 
-    def _read_times(self, recording: RecordedTest, rows: Sequence[Row]) -> None:
-        if self._time and any(row.text(self._time.index) for row in rows):
-            waits = self._time.waits(rows, self._durations)
+    def _read_times(self, recording: RecordedTest, rows: Sequence[Row], above: Row | None) -> None:
+        if self._time and any(map(self._time.is_filled, rows)):
+            starts = recording.steps[0].is_start or not recording.steps[0].event
+            waits = self._time.waits(rows, above, self._durations, starts=starts)
             recording.has_timestamps = not self._time.is_wait
             for step, wait in zip(recording.steps, waits, strict=True):
                 step.wait = wait
-            if (first := recording.steps[0]).is_start or not first.event:
-                first.wait = (
-                    0 if rows[0].text(self._time.index) or (rows[1:2] and waits[1]) else None
-                )
 
     def _is_struck(self, row: Row) -> bool:
         return row.is_struck(self._taken - {self._case, self._subject})

@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
-from casewright.core.diagnostics import Place, SourceText, refusal
+from casewright.core.diagnostics import InputError, Place, SourceText, refusal
 from casewright.core.syntax.declarations import parse_number
 from casewright.core.units.durations import seconds, seconds_in
 from casewright.core.units.quantities import simplest
@@ -57,13 +57,20 @@ class TimeColumn:
     dates: int | None
     """The column that has the dates of the timestamps."""
 
-    def waits(self, rows: Sequence[Row], durations: Collection[Numeric]) -> list[Numeric | None]:
+    def waits(
+        self,
+        rows: Sequence[Row],
+        above: Row | None,
+        durations: Collection[Numeric],
+        *,
+        starts: bool,
+    ) -> list[Numeric | None]:
         """The seconds before each row of a sequence, if they are known. Raises `InputError`.
 
-        A first timestamp counts from zero, unless it is more than an hour.
+        Unless a first row `starts` the machines at its time, timestamps count from zero. That is
+        not assumed of those that are over an hour, or that go on from the row `above`.
         """
-        cells = {n: row.source(self.index) for n, row in enumerate(rows)}
-        cells = {n: cell for n, cell in cells.items() if cell.text not in ("", *DASHES)}
+        cells = {n: row.source(self.index) for n, row in enumerate(rows) if self.is_filled(row)}
         readings = {n: _read(cell, rows[n].text(self.dates)) for n, cell in cells.items()}
         bare = {n: reading.amount for n, reading in readings.items() if reading.is_bare}
         unit = self.unit or 1
@@ -71,15 +78,24 @@ class TimeColumn:
             unit = self._plain_unit([*bare.values()], durations, cells[max(bare)].place)
         times = {n: reading.amount for n, reading in readings.items()}
         times |= {n: Fraction(round(amount * unit * 10**9), 10**9) for n, amount in bare.items()}
-        if self.is_wait or not times:
+        if self.is_wait:
             return [simplest(times[n]) if n in times else None for n in range(len(rows))]
         waits: dict[int, Numeric | None] = dict.fromkeys(range(len(rows)), 0)
-        waits[0], waits[min(times)] = None, times[min(times)]
-        if times[min(times)] >= _HOUR:
-            waits[0], waits[min(times)] = None, 0 if min(times) else None
+        if not (starts and 0 in times):
+            goes_on = above and 0 < self._amount(above) <= readings[min(times)].amount
+            is_known = times[min(times)] < _HOUR and not goes_on
+            waits |= {min(times): simplest(times[min(times)])} if is_known else {0: None}
         for a, b in pairwise(times):
             waits[b] = _between(readings[a], readings[b], times[b] - times[a], cells[b])
         return [*waits.values()]
+
+    def is_filled(self, row: Row) -> bool:
+        return row.text(self.index) not in ("", *DASHES)
+
+    def _amount(self, row: Row) -> Numeric:
+        with suppress(InputError):
+            return _read(row.source(self.index), row.text(self.dates)).amount
+        return 0
 
     def _plain_unit(
         self, numbers: Sequence[Numeric], durations: Collection[Numeric], place: Place
@@ -117,10 +133,8 @@ def time_column(keys: Mapping[int, str], header: Row) -> tuple[TimeColumn | None
                 raise refusal("ambiguous", message, place, "give the times in a unit such as ms")
             if unit or not heading["suffix"] or written in ("utc", "local"):
                 found.append(TimeColumn(index, bool(heading["wait"]), unit, dates))
-    best = max(found, key=lambda column: column.is_wait, default=None)
-    return best, {column.index for column in found} | (
-        {dates} if best and dates is not None else set()
-    )
+    about_time = {index for c in found for index in (c.index, c.dates) if index is not None}
+    return max(found, key=lambda column: column.is_wait, default=None), about_time
 
 
 def _between(earlier: _Reading, later: _Reading, gap: Numeric, cell: SourceText) -> Numeric:

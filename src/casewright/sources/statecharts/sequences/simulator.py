@@ -199,9 +199,7 @@ class _FixedInputSimulator:
     def _outcomes(self, now: Configuration | None, steps: Iterable[MachineStep]) -> Outcomes:
         outcomes: list[tuple[StepResult, StepCoverage]] = []
         for step in steps:
-            key = step.machine or "", step.event or ""
-            is_timeout = step.outside and key in self._system.clocks.events
-            first = _of_one_run(self._items(now, step), *[key] * is_timeout)
+            first = _of_one_run(self._items(now, step), *self._timeouts(step))
             for end, rest in self._settle(step.after).items():
                 outcomes.append((StepResult(end.after, step.outputs + end.outputs), first + rest))
         return _merged(outcomes)
@@ -225,6 +223,11 @@ class _FixedInputSimulator:
                 mask = sum(1 << clause for clause, test in tests if evaluate(test, values))
                 yield items.Evaluated(transition, vector, mask)
 
+    def _timeouts(self, step: MachineStep) -> list[tuple[str, str]]:
+        """The machine and the event of a step, if a clock sends that."""
+        key = step.machine or "", step.event or ""
+        return [key] if step.outside and key in self._system.clocks.events else []
+
     def _is_idle(self, now: Configuration, step: MachineStep) -> bool:
         """Whether a step sends nothing, and leaves the states and the variables as they were."""
         changed = (name for name, _ in {*step.after.variables}.difference(now.variables))
@@ -247,7 +250,7 @@ class _FixedInputSimulator:
             if number := before[self._model.entry_variables[transition.source]]:
                 assert isinstance(number, int)
                 yield items.TakenInTurn(chart.incoming[transition.source][number - 1], transition)
-        for transition in step.fired if step.outside and step.event else ():
+        for transition in step.fired if self._timeouts(step) else ():
             for taken in (transition, *self._model.equivalent_transitions(transition, step.event)):
                 shown = [*self._model.timing.timed_out(taken, step, before)]
                 if shown and not (self._model.may_pass_unseen(taken) and self._is_idle(now, step)):

@@ -199,6 +199,9 @@ class MachineSuites:
             yield f"No test can see whether the code takes {listed(names)}, which changes nothing."
         if names := sorted({f"`{event}`" for vertex in chart.vertices for event in vertex.defers}):
             yield f"No obligation asks that {listed(names)} be deferred."
+        timers = (t for t in model.timing.clocks.timers if t.machine == chart.name)
+        if names := sorted({f"`{timer.event}`" for timer in timers if timer.seconds is None}):
+            yield f"No duration is known for {listed(names)}, which a test sends as an event."
         if model.assumed:
             yield f"It assumes that {model.assumed}. Declare these in the .ctl file."
         repeating = (v for v in chart.vertices if repetition_of(v) in model.system.listeners)
