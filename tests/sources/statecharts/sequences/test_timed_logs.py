@@ -188,7 +188,9 @@ def test_a_kept_log_becomes_an_exact_test_with_its_notes():
 @pytest.mark.parametrize("suffix", ["json", "csv"])
 def test_sequences_of_the_first_release_wait_for_each_timeout(suffix):
     model, tests = STORED / "door.puml", STORED / f"door-tests.{suffix}"
-    assert covered(casewright.assess(model, tests=tests)) == {"t1", "t2", "t3", "t4", "t5"}
+    result = casewright.assess(model, tests=tests, fail_under=100)
+    assert (covered(result), result.exit_code) == ({"t1", "t2", "t3", "t4", "t5"}, 0)
+    assert "durations of timers are not scored" in " ".join(result.suites[0].notes)
     assert {"t3.due", "t5.due"} <= {
         *casewright.generate(model, keep=tests).suites[0].cases[0].covers
     }

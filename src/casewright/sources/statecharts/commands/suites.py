@@ -66,6 +66,8 @@ def _read_tests(run: DiagramsInvocation) -> tuple[list[RecordedTest], list[Table
 def _with_suites(run: DiagramsInvocation, options: SequenceOptions, tolerance: Tolerance) -> Result:
     log, scored, charts = run.log, run.request.command == "assess", run.system.charts
     recordings, tables = _read_tests(run)  # Without one of the files, any result would mislead.
+    if scored and recordings and all(s.wait is None for test in recordings for s in test.steps):
+        options = replace(options, durations=False)
     file, criteria = run.request.justifications, justifiable_criteria()
     entries = justifications.read_justifications(file, run.encoding, criteria, log)
     strays = (entry for entry in entries if entry.subject not in charts)

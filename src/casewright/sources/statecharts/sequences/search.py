@@ -54,6 +54,8 @@ class SequenceOptions:
     invalid: bool = False
     steps: float = float("inf")
     to_final: bool = False
+    durations: bool = True
+    """Whether there are obligations on when each timeout fires."""
 
 
 @dataclass(slots=True)

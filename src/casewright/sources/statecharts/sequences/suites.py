@@ -101,6 +101,9 @@ class MachineSuites:
         self._ids, guards = dict[Transition, str](), dict[Transition, Structure]()
         for chart in self._charts:
             asked = structural_obligations(chart, model, options.criterion, options.invalid)
+            asked = (
+                o for o in asked if options.durations or not isinstance(o.item, items.TimedOut)
+            )
             self._structural[chart] = [o._replace(id=self._id(chart, o.id)) for o in asked]
             self._ids |= {t: self._id(chart, id) for t, id in transition_ids(chart).items()}
             if logic := CRITERIA.get(options.criterion):
@@ -202,6 +205,9 @@ class MachineSuites:
         timers = (t for t in model.timing.clocks.timers if t.machine == chart.name)
         if names := sorted({f"`{timer.event}`" for timer in timers if timer.seconds is None}):
             yield f"No duration is known for {listed(names)}, which a test sends as an event."
+        is_timed = any(timer.machine == chart.name for timer in model.timing.clocks.due)
+        if is_timed and not self._options.durations:
+            yield "The durations of timers are not scored, since no recorded step has a time."
         if model.assumed:
             yield f"It assumes that {model.assumed}. Declare these in the .ctl file."
         repeating = (v for v in chart.vertices if repetition_of(v) in model.system.listeners)
