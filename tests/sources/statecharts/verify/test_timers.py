@@ -52,6 +52,12 @@ def test_the_run_of_a_worst_case_takes_that_long():
     assert steps[-1].time - pushed == 6
 
 
+def test_a_delay_can_begin_at_the_start_of_machines_with_inputs():
+    body = "[*] --> a ;; a --> b : after(1s) ;; b --> a : [pin]"
+    found = verdict("eventually b within 1s", body, "input pin : bool\n")
+    assert (found.verdict, found.delay) == ("holds", 1)
+
+
 def test_a_plain_response_is_measured_through_many_retries():
     body = "[*] --> a ;; a --> a : after(1s) [n < 99] / n++ ;; a --> b : after(1s) [n == 99]"
     found = verdict("a leads to b", body, "var n : 0..99 = 0\n")

@@ -106,7 +106,8 @@ class WitnessBuilder:
         model, space = self._model, self._space
         if not (inputs := model.rules.inputs):
             return {}
-        started = model.encoding.states_with({n: start[n] for n in model.rules.start.updates})
+        names = (name for name in model.rules.start.updates if name != STOPWATCH)
+        started = model.encoding.states_with({name: start[name] for name in names})
         reading = model.starting.backward(started)
         return model.encoding.read(space.pick_state(reading & model.encoding.valid(inputs)), inputs)
 
