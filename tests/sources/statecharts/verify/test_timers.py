@@ -46,6 +46,40 @@ def test_deadlines_and_their_worst_cases(text, expected, delay):
     assert (found.verdict, found.delay) == (expected, delay)
 
 
+@pytest.mark.parametrize(
+    ("text", "delay"),
+    [
+        ("not beep lasts at least 1s", 1),
+        ("beep lasts at most 1ms", 0),
+        ("beep leads to not beep within 1ms", 0),
+    ],
+)
+def test_a_message_lasts_no_time(text, delay):
+    found = verdict(text, "[*] --> a ;; a : every(1s) / beep() ;; a : look / log()", "")
+    assert (found.verdict, found.delay) == ("holds", delay)
+    assert all(step.wait or step.fired for step in found.trace.steps[1:])
+
+
+def test_time_passes_after_a_message_in_a_part_of_the_rules():
+    idle = " ;; ".join(f"c : e{n} / log{n}()" for n in range(30))
+    body = f"[*] --> a ;; a --> b : after(1s) / beep() ;; b --> c : after(1s) ;; {idle}"
+    result = casewright.check(*puml(body, ctl="REACHABLE(c)\nREACHABLE(beep)"))
+    assert [found.verdict for found in result.properties] == ["holds", "holds"]
+
+
+@pytest.mark.parametrize(
+    ("loop", "text"),
+    [
+        ("a --> b : after(0) ;; b --> a : after(0)", "a or b lasts at most 1s"),
+        ("a --> b ;; b --> a", "a or b lasts at most 1s"),
+        ("a --> a : after(0) ;; a --> b : e ;; b --> a : f", "eventually b"),
+    ],
+)
+def test_no_verdict_rests_on_a_loop_that_stops_time(loop, text):
+    assert verdict(text, f"[*] --> a ;; {loop}", "").verdict == "unknown"
+    assert findings(f"[*] --> a ;; {loop}", code="livelock")
+
+
 def test_the_run_of_a_worst_case_takes_that_long():
     steps = verdict("Opening leads to Closing within 1 min").trace.steps
     pushed = next(step.time for step in steps if step.event == "push")

@@ -21,7 +21,7 @@ from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicSteps
 from casewright.sources.statecharts.sequences.test_model import TestModel
 from casewright.sources.statecharts.verify.guessed_bounds import blocking_states
-from casewright.sources.statecharts.verify.replay import Replayer, ReplayError
+from casewright.sources.statecharts.verify.replay import ReplayError, WitnessReplayer
 from casewright.sources.statecharts.verify.witnesses import Witness
 
 _ASSERTED = "it is possible, but not checked to be the only way on, as its `assert` says"
@@ -181,5 +181,5 @@ def trace_of(run: Sequence[ProductStep], symbolic: SymbolicSteps) -> Trace:
         values = read(step.after, step.rule.updates) | read(later, inputs)
         witness.steps.append((step.rule, values))
         witness.emissions.append(step.view.emissions)
-    replayer = Replayer(symbolic.test_model.finite, symbolic.reduced, symbolic.rules, None)
+    replayer = WitnessReplayer(symbolic.test_model.finite, symbolic.reduced, symbolic.rules, None)
     return replayer.replay(witness)

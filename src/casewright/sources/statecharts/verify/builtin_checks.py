@@ -85,7 +85,7 @@ class BuiltinChecks:
         yield from [deadlock] if (deadlock := self.deadlock()) else self._stuck_machines()
         reachable, taken = self._model.reachable, self._taken()
         settling = self._model.until(reachable, self._model.stable & reachable)
-        yield from self.livelocks(reachable & ~settling)
+        yield from self.livelocks(reachable & ~settling | self._model.timelocked)
         for chart in self._system.charts.values():
             targets = (transition.target for transition in chart.transitions if transition in taken)
             passed = {vertex for target in targets for vertex in target.lineage}
@@ -223,10 +223,11 @@ class BuiltinChecks:
         return None
 
     def livelocks(self, busy: StateSet) -> Iterator[Finding]:
-        for group in self._model.internal:
+        timers = (g for g in self._model.external if self._model.rules.is_urgent(g.rules[0]))
+        for group in (*self._model.internal, *timers):
             if (states := busy & group.enabled).satisfiable():
                 message = "the machines can come to step for ever, and never be stable again"
-                fix = "give a transition of the loop a trigger"
+                fix = f"give a transition of the loop a {'duration' if group.event else 'trigger'}"
                 yield self._traced("livelock", group.machine, message, fix, states)
                 break
 

@@ -96,6 +96,15 @@ def with_bound(formula: CtlFormula, seconds: Numeric) -> CtlFormula:
     return replace(formula, operands=operands, seconds=seconds * (formula.operator in TIMED))
 
 
+def endless(formula: CtlFormula) -> CtlFormula:
+    """The formula in which each delay that has to be long enough has to go on for ever."""
+    if isinstance(formula, CtlAtom):
+        return formula
+    if formula.operator == "EU>":
+        return and_(eg(formula.operands[0]), formula.operands[1])
+    return replace(formula, operands=(*map(endless, formula.operands),))
+
+
 def focused(formula: CtlFormula, given: Expr = TRUE) -> CtlFormula:
     """The same formula, in which each EG and timed EU knows the predicate that stands beside it."""
     if isinstance(formula, CtlAtom):

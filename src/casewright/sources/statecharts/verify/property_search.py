@@ -18,6 +18,7 @@ from casewright.sources.statecharts.verify.ctl import (
     CtlAtom,
     CtlFormula,
     ef_goal,
+    endless,
     focused,
     has_eg,
     not_,
@@ -30,6 +31,8 @@ from casewright.sources.statecharts.verify.loose_timing import has_many_clocks
 from casewright.sources.statecharts.verify.properties import Property
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 from casewright.sources.statecharts.verify.witnesses import Witness, WitnessBuilder
+
+_TIME_STOPS = "the machines can come to step for ever in no time; mend that livelock"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +58,8 @@ class Answer(NamedTuple):
 
 
 class PropertySearch:
+    """Answers properties on one model."""
+
     def __init__(
         self, model: SymbolicModel, system: System, reduced: ReducedSystem, options: VerifyOptions
     ) -> None:
@@ -70,6 +75,9 @@ class PropertySearch:
         if answer.found or not timed:
             return answer
         found = model.starts_of(timed).satisfiable()
+        can_lock = not found and model.timelocked.satisfiable()
+        if can_lock and model.with_timelocks().starts_of(endless(timed)).satisfiable():
+            raise bdd.ResourcesExhausted(_TIME_STOPS)
         if worst := self._worst_case(timed):
             return worst._replace(found=found, notes=[*answer.notes, *worst.notes])
         return self._search(timed)
@@ -91,9 +99,9 @@ class PropertySearch:
     def _is_bounded(self, timed: CtlFormula) -> bool:
         """Whether a delay is soon shown to have a bound, so that no run waits for ever."""
         model = self._model
-        endless = with_bound(timed, model.rules.horizon_ticks * model.rules.tick - model.rules.tick)
+        longest = with_bound(timed, model.rules.horizon_ticks * model.rules.tick - model.rules.tick)
         with model.space.time_share(0.7), suppress(bdd.ResourcesExhausted):
-            return not (model.timelocked | model.starts_of(endless)).satisfiable()
+            return not (model.timelocked | model.starts_of(longest)).satisfiable()
         return False
 
     def _search(self, formula: CtlFormula) -> Answer:
@@ -112,8 +120,7 @@ class PropertySearch:
         found = (start := model.starts_of(formula)).satisfiable()
         can_lock = has_eg(formula) and model.timelocked.satisfiable()
         if can_lock and model.with_timelocks().starts_of(formula).satisfiable() != found:
-            reason = "the machines can come to step for ever in no time; mend that livelock"
-            raise bdd.ResourcesExhausted(reason)
+            raise bdd.ResourcesExhausted(_TIME_STOPS)
         return Answer(
             found, WitnessBuilder(model).satisfy(formula, start) if found else None, notes
         )

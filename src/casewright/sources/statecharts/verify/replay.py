@@ -89,19 +89,19 @@ def _require_delay(seconds: Numeric, timed: CtlNode) -> None:
 
 
 def _timed(trace: Trace, waits: Sequence[Numeric]) -> Trace:
-    """The trace with the time of each step, and with waits that follow each other as one."""
+    """The trace with the time of each step. A wait takes in the idle steps just before it."""
     steps, loop = list[TraceStep](), None
     timeline = zip(trace.steps, waits, itertools.accumulate(waits), strict=True)
     for index, (step, wait, time) in enumerate(timeline):
         if index == trace.loop:
             loop = len(steps)
-        elif wait and steps[-1].wait and steps[-1].inputs == step.inputs:
+        elif wait and steps[1:] and not steps[-1].machine and steps[-1].inputs == step.inputs:
             wait += steps.pop().wait
         steps.append(replace(step, wait=simplest(wait), time=simplest(time)))
     return replace(trace, steps=(*steps,), loop=loop)
 
 
-class Replayer:
+class WitnessReplayer:
     """Repeats a run of the symbolic model on the interpreter."""
 
     def __init__(

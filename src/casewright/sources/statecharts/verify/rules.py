@@ -133,14 +133,15 @@ class RuleSet:
     def waits(self) -> list[StepRule]:
         """The rules in which 1, 2, 4, ... ticks pass, the longest first. None passes a timer.
 
-        Their guards leave out that no step may be urgent, since that depends on choices.
+        A message lasts no time, so none starts while a flag is raised. Their guards leave out that
+        no step may be urgent, since that depends on choices.
         """
         types = (self.types[name] for name in self.clocks)
         longest = max((int(t.high or 0) for t in types if isinstance(t, Number)), default=0)
         return [self._wait(2**power) for power in reversed(range(longest.bit_length()))]
 
     def _wait(self, ticks: int) -> StepRule:
-        guards, updates = list[Expr](), dict[str, Expr](self.flags)
+        guards, updates = [negated(Var(flag)) for flag in self.flags], dict[str, Expr](self.flags)
         for name in self.clocks:
             rests, later = (
                 Compare("<=", Var(name), Const(DUE)),

@@ -97,6 +97,8 @@ class ReachabilityQuery:
         self.rules = [step for step in steps if not kept.isdisjoint(step.updates)]
         if len(self.rules) == len(steps) or not rules.flags.keys().isdisjoint(named):
             self.rules = [*model.relations]
+        elif any(rule.ticks for rule in self.rules):  # A wait needs the flags to be lowered.
+            self.rules.append(model.stutter)
 
     def reached(self) -> StateSet:
         model = self._model

@@ -121,7 +121,7 @@ class SymbolicModel:
         if not waits[1:] or (elapsed := any_wait(self.space)) is None:
             return self.relations
         moves = {rule: relation for rule, relation in self.relations.items() if rule.ticks <= 1}
-        holds = self.relations[self.stutter].holds & self.may_wait & elapsed
+        holds = self.relations[self.stutter].holds & self.enabled(waits[-1]) & elapsed
         return moves | {waits[-1]: replace(moves[waits[-1]], holds=holds)}
 
     @cached_property
@@ -150,10 +150,14 @@ class SymbolicModel:
 
     @cached_property
     def timelocked(self) -> StateSet:
-        """The reachable states from which time can never pass, if there are timers."""
-        if not self.rules.has_timers:
+        """The reachable states from which the machines, left alone, never let a clock run."""
+        if not self.rules.clocks:
             return self.space.false
-        return self.reachable & ~self.until(self.reachable, self.may_wait & self.reachable)
+        own = [rule for rule in self.relations if rule.machine and self.rules.is_urgent(rule)]
+        origins = leaping_closure(self.space, self.changes(own), backward=True)
+        resting = self.may_wait & self.reachable
+        settling = origins(self.any_inputs(resting), self.any_inputs(self.reachable))
+        return self.reachable & ~(resting | self.preimage(own, settling))
 
     def _relation(self, rule: StepRule) -> TransitionRelation:
         read = self.rules.uses(rule).intersection(self.rules.inputs)

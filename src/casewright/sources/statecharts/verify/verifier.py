@@ -57,7 +57,7 @@ from casewright.sources.statecharts.verify.property_search import (
     PropertySearch,
     VerifyOptions,
 )
-from casewright.sources.statecharts.verify.replay import Replayer, ReplayError
+from casewright.sources.statecharts.verify.replay import ReplayError, WitnessReplayer
 from casewright.sources.statecharts.verify.rules import RuleSet
 from casewright.sources.statecharts.verify.smv import SmvModel
 from casewright.sources.statecharts.verify.step_rules import sent_flag
@@ -204,7 +204,7 @@ class Verifier:
         wider._require_ranges(model)
 
     def _replay(self, model: SymbolicModel, witness: Witness) -> Trace:
-        return Replayer(self._system, self._reduced, model.rules, self._fair).replay(witness)
+        return WitnessReplayer(self._system, self._reduced, model.rules, self._fair).replay(witness)
 
     @cached_property
     def smv(self) -> SmvModel:

@@ -64,6 +64,8 @@ class WitnessBuilder:
         self._model, self._space = model, model.space
         usable = model.moves if rules is None else [rule for rule in rules if rule in model.moves]
         self._rules = sorted(usable, key=lambda rule: model.relations[rule].top)
+        if model.rules.clocks and model.rules.flags:  # It lowers them for a wait, and is not shown.
+            self._rules.sort(key=lambda rule: rule is not model.stutter)
         self._run: list[_Move] = []
         """Inside a detour, which ends where it began, a state has only one group's variables."""
         self._witness = Witness()
