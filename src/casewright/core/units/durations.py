@@ -3,7 +3,9 @@
 What is known to be a duration needs no library of units: `5m` and `20 MS` can mean only one thing.
 """
 
+import math
 import re
+from collections.abc import Mapping
 from fractions import Fraction
 
 from casewright.core.syntax.tokens import fold_lookalikes
@@ -27,7 +29,8 @@ _END_OF_NAME = re.compile(r"(?<=_)[^\W\d_]+$|(?<=[a-z0-9])[A-Z][a-z]+$")
 _DOUBTFUL_ENDS = ("min", "m", "d", "h")
 """Ends of names that need not be units: `DELAY_MIN` may be the least delay."""
 _CONVERSION = re.compile(r"[*/].*\b(?:60|1000|3600)|\b(?:60|1000|3600)\w*\s*\*")
-"""With such a factor, as in `WAIT_S * 1000`, a name no longer tells the unit."""
+"""With such a factor, as in `WAIT_S * 1000`, the result may be in another unit than the name."""
+_NAME, _FIGURE = re.compile(r"(?<!\w)[^\W\d]\w*"), re.compile(r"(/ *)?\b([0-9]{1,20})")
 _NAMED_DIVISOR = re.compile(r"/.*[^\W\d]")
 _PART = re.compile(r"([0-9]{1,20}(?:\.[0-9]{1,20})?|\.[0-9]{1,20})\s*([^\W\d_]+)[\s_]*")
 _IEC_PREFIX = re.compile(r"(?i)^l?t(?:ime)?#")
@@ -47,19 +50,37 @@ def seconds(text: str) -> Numeric | None:
     return simplest(sum(amount * (size or 0) for amount, size in parts))
 
 
-def unit_in_names(text: str) -> str | None:
+def unit_in_names(
+    text: str, inherited: Mapping[str, str | None], declared: str | None = None
+) -> str | None:
     """The unit with which the names in an expression end, as `RETRY_MS` and `retryMs` do.
 
-    It is empty if they tell none, and None if they leave the unit in doubt.
+    It is empty if they tell none, and None if they leave the unit in doubt. Other names have any
+    unit that they have `inherited` by their definitions. `declared` is that of plain numbers.
     """
-    ends = (_END_OF_NAME.search(name) for name in re.findall(r"[^\W\d]\w*", text))
-    units = {end[0].lower() for end in ends if end and seconds_in(end[0])}
-    is_mixed = len({*map(seconds_in, units)}) > 1
-    if _CONVERSION.search(text):
-        return ""
-    if is_mixed or units.intersection(_DOUBTFUL_ENDS) or (units and _NAMED_DIVISOR.search(text)):
+    told = {_unit_of_name(name) or inherited.get(name, "") for name in _NAME.findall(text)}
+    if not (units := {*filter(None, told)}):
+        return None if None in told else ""
+    if len({*map(seconds_in, units)}) > 1 or _NAMED_DIVISOR.search(text):
         return None
-    return min(units, default="")
+    unit, is_doubtful = min(units), not units.isdisjoint(_DOUBTFUL_ENDS)
+    if not _CONVERSION.search(text):
+        return None if is_doubtful else unit
+    ratio = Fraction(seconds_in(unit) or 0, seconds_in(declared or "") or 1)
+    return declared if _converts(text, ratio) else None
+
+
+def _unit_of_name(name: str) -> str:
+    end = _END_OF_NAME.search(name)
+    return end[0].lower() if end and seconds_in(end[0]) else ""
+
+
+def _converts(text: str, ratio: Fraction) -> bool:
+    """Whether the figures in a product include the ratio of two units."""
+    figures = _FIGURE.findall(text)
+    factor = math.prod(int(figure) for sign, figure in figures if not sign)
+    divisor = math.prod(int(figure) for sign, figure in figures if sign)
+    return factor % ratio.numerator == 0 and divisor % ratio.denominator == 0
 
 
 def show_duration(length: Numeric) -> str:

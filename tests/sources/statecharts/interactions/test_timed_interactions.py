@@ -88,6 +88,22 @@ def test_no_verdict_rests_on_ignoring_a_time(constraint):
     assert judged(f"{PUSH}{constraint}{LOCK}").verdict == "unknown"
 
 
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [("DurationConstraint", "unknown"), ("TimeConstraint", "unknown"), ("Constraint", "possible")],
+)
+def test_no_verdict_rests_on_ignoring_a_time_in_xmi(kind, expected):
+    story = f"""<XMI><x xmi:type="uml:Interaction" xmi:id="i" name="D">
+        <lifeline xmi:id="u" name="U"/><lifeline xmi:id="m" name="M"/>
+        <fragment xmi:id="s" covered="u"/><fragment xmi:id="r" covered="m"/>
+        <message xmi:id="p" name="push" sendEvent="s" receiveEvent="r"/>
+        <ownedRule xmi:type="uml:{kind}" xmi:id="c" constrainedElement="s r">
+        <specification><min value="1s"/><max value="2s"/></specification></ownedRule></x></XMI>"""
+    [checked] = casewright.check(*puml(DOOR), write("story.uml", story)).sequence_diagrams
+    assert checked.verdict == expected
+    assert ("`{1s..2s}`" in " ".join(checked.notes)) == (expected == "unknown")
+
+
 def test_a_verdict_names_the_times_that_it_could_not_compare():
     checked = judged(
         f"{PUSH}...1 s later...{LOCK}", "[*] --> A ;; A : push / on ;; A : after(x) / lock"

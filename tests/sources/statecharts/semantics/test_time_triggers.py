@@ -80,6 +80,43 @@ def test_the_declared_unit_is_only_for_numbers_that_tell_none():
     assert_read(expected, f"{CONSTANTS}time unit ms")
 
 
+def test_the_declared_unit_is_not_that_of_a_name_with_another():
+    expected = {
+        "after(RETRY_MS * 60)": UNKNOWN,
+        "after(HOLD_MIN * 60)": [300],
+        "after(RETRY_MS * 20 / 1000)": [4],
+        "after(TWICE)": [400 * MS],
+        "after(AGAIN + 1)": [401 * MS],
+        "after(TWICE + WAIT_S)": UNKNOWN,
+        "after(COUNT)": UNKNOWN,
+        "after(COUNT * TICK_MS)": [200 * MS],
+    }
+    derived = "const TWICE = 2 * RETRY_MS\n#define AGAIN TWICE\nconst COUNT = RETRY_MS / TICK_MS\n"
+    assert_read(expected, f"{CONSTANTS}{derived}time unit s")
+
+
+def test_a_unit_is_not_lost_on_the_way_through_macros():
+    head = (
+        "!define RETRY_MS 200 ;; !define AGAIN RETRY_MS ;; !define PLAIN 3 ;; "
+        "!$twice = 2 * %intval(AGAIN) ;; !define LABEL after(RETRY_MS) ;; "
+        "!define WAIT(t) after(t) ;; "
+        "!function $delay() !return RETRY_MS ;; !$called = $delay() ;; "
+        "!procedure $go($t) ;; S0 --> S0 : after($t) ;; !endprocedure"
+    )
+    expected = {
+        "after(AGAIN)": [200 * MS],
+        "after($twice)": [400 * MS],
+        "after(PLAIN)": [3],
+        "after(4) / log(RETRY_MS)": [4],
+        "WAIT(5)": [5],
+        **dict.fromkeys(["LABEL", "WAIT(RETRY_MS)", "after($delay())", "after($called)"], UNKNOWN),
+        "after(2 * (RETRY_MS + 1))": UNKNOWN,
+    }
+    assert_read(expected, "time unit s", head)
+    files = puml(f"{head} ;; [*] --> S0 ;; $go(RETRY_MS) ;; $go(7)", ctl="time unit s")
+    assert durations(*files) == [[200 * MS], [7]]
+
+
 def test_a_name_of_the_preprocessor_keeps_its_unit():
     head = "!define RETRY_MS 200 ;; !$WAIT_S = 2 ;; !define FULL_MS 300ms ;; !define HOLD_MIN 5"
     expected = {

@@ -40,6 +40,8 @@ class DurationReader:
     """The seconds of each constant that is declared as a duration."""
     unit: str | None
     """The unit of a number that has none."""
+    inherited: Mapping[str, str | None]
+    """The units that constants have from the names in their definitions."""
 
     def seconds(self, text: str, unit: str | None = None) -> Numeric | None:
         """The seconds that a text states, by default in `unit`; None if they are not known."""
@@ -52,7 +54,7 @@ class DurationReader:
         written = _MARTE.fullmatch(text) or _WITH_UNIT.fullmatch(text)
         if written and seconds_in(written[2]):
             return self._in_unit(written[1], written[2])
-        if (named := unit_in_names(text)) is None:
+        if (named := unit_in_names(text, self.inherited, unit or self.unit)) is None:
             return self._in_unit(text, unit or "")
         if named and unit and seconds_in(named) != seconds_in(unit):
             return None

@@ -55,6 +55,8 @@ _BROKEN_LINE = re.compile(
     r"|\n\s*(?:[-+*%&|?:]|/(?!.*=)|&&|\|\||<<|>>) "
 )
 """A new line beside an operator."""
+_BULLET = re.compile(r"\n\s*[-+*] +(.*)")
+_SETS_A_FIGURE = re.compile(rf"{PLACE} ?= ?(?:[0-9.]+|(?i:true|false))\s*")
 _AND_THEN = re.compile(
     rf"({PLACE} ?:?[-+]?= ?(?:[0-9.]+|true|false|[\w. ]+[-+*/][-+*/\w. ]+?)) (?:and|AND) (.+)"
 )
@@ -161,6 +163,10 @@ class _StatementParser:
         if is_branching(text[:end]):
             end = _end_of_block(text, end)
             return (Output(labels.one_line(text[:end].replace("\n", "; "))),), text[end:]
+        if doubt := next(self._doubtful_bullets(text[:end]), None):
+            why = f"`{doubt}` may be an action, or go on with the line before; "
+            why += "end that line with `;`, or with the sign"
+            return (Stop("unmodelled", why),), text[end:]
         parts = self._listed(labels.one_line(text[:end]))
         return (*chain.from_iterable(map(self._simple, parts)),), text[end:]
 
@@ -171,7 +177,7 @@ class _StatementParser:
                 return index
             if character == "\n":
                 goes_on = _ASSIGNMENT.match(text) and _BROKEN_LINE.match(text, index)
-                if not goes_on:
+                if not goes_on or self._starts_an_item(text, index):
                     return index
             elif (send := _NEXT_SEND.match(text, index)) and not (
                 _SELF_ASSIGNMENT.fullmatch(text, 0, index)
@@ -179,6 +185,24 @@ class _StatementParser:
             ):
                 return index
         return len(text)
+
+    def _starts_an_item(self, text: str, newline: int) -> bool:
+        """Whether the sign after a new line is the bullet of a list, and no operator."""
+        if not (bullet := _BULLET.match(text, newline)):
+            return False
+        item = bullet[1].partition(";")[0].strip()
+        if self._is_call(item):
+            return bool(_SETS_A_FIGURE.fullmatch(text, 0, newline))
+        return bool(_SEND.fullmatch(item) or self._assignment(item))
+
+    def _doubtful_bullets(self, statement: str) -> Iterator[str]:
+        """The lines such as `- beep()` that a statement goes on with, though they may be items."""
+        breaks = (index for index, character in outside_brackets(statement) if character == "\n")
+        bullets = filter(None, (_BULLET.match(statement, index) for index in breaks))
+        return (bullet[0].strip() for bullet in bullets if self._is_call(bullet[1].strip()))
+
+    def _is_call(self, text: str) -> bool:
+        return bool(_CALL.fullmatch(text)) and text.endswith(")")
 
     def _is_declared(self, word: str) -> bool:
         known = self._scope.names
@@ -245,7 +269,7 @@ class _StatementParser:
             return (DelayedSend(delayed[1], delayed[2], delayed[4], bool(delayed[3])),)
         if cancel := _CANCEL.fullmatch(text):
             return (Cancel(cancel[1]),)
-        if actions := self._assignment(text):
+        if actions := self._assignment(text.removeprefix("- ").removeprefix("+ ")):
             return rewritten_actions(actions, self._numbering())
         if sent := _SEND.fullmatch(text):
             is_raised = (sent[1] or sent[3] or "").lower() == "raise"

@@ -20,6 +20,7 @@ _MAGIC = bytes.fromhex("aced0005")
 _EXTRA = bytes.fromhex("00ee0001")
 """astah puts this after Java's magic number."""
 _CREATE, _REPLY, _STOP, _DESTROY = 0, 2, 4, 6
+_TIME_CONSTRAINTS = ("UDurationConstraintImp", "UTimeConstraintImp")
 
 
 def _get(start: Any, path: str) -> Any:
@@ -180,7 +181,7 @@ class _AstahInteractionReader:
             elif isinstance(model, java.JavaObject) and model.kind == "UStateInvariantImp":
                 operand = self._operand(_get(model, "enclosingOperand"))
                 operand.steps.append(uml.StateInvariant(None, one_line(_name(model)), place))
-            elif any(kind in shape.kind for kind in ("DurationConstraint", "TimeConstraint")):
+            elif isinstance(model, java.JavaObject) and model.kind in _TIME_CONSTRAINTS:
                 text = f"{{{one_line(_name(model)) or '..'}}}"
                 self.interaction.body.steps.append(uml.TimeConstraint(text, place))
 

@@ -27,7 +27,7 @@ from casewright.core.syntax.declarations import declared_type
 from casewright.core.syntax.declarators import Declarator, parse_declarators, part_of
 from casewright.core.syntax.tokens import fold_lookalikes
 from casewright.core.types import POINTER, Boolean, ClosedScalar, Number, Type
-from casewright.core.units.durations import seconds, seconds_in
+from casewright.core.units.durations import seconds, seconds_in, unit_in_names
 from casewright.core.values import Numeric, Value, is_number
 from casewright.formats.cells import parse_value
 from casewright.runtime.files import decode, read_bytes
@@ -77,6 +77,8 @@ class CtlDeclarations:
     arrays: dict[str, tuple[int, ...]] = field(default_factory=dict)
     """The lengths of each array. Its elements are among the `variables`."""
     constants: dict[str, Expr] = field(default_factory=dict)
+    definitions: dict[str, str] = field(default_factory=dict)
+    """The value of each constant, as it is written."""
     durations: dict[str, Numeric] = field(default_factory=dict)
     """The seconds of each constant that has a unit of time."""
     time_unit: str | None = None
@@ -87,6 +89,14 @@ class CtlDeclarations:
     fair: dict[str, Place] = field(default_factory=dict)
     properties: list[SourceText] = field(default_factory=list)
     """The lines that declare nothing, which are left for the parser of properties."""
+
+    @property
+    def inherited_units(self) -> dict[str, str | None]:
+        """The unit of time that each constant has from the names in its value; None if in doubt."""
+        units: dict[str, str | None] = {}
+        for name, text in self.definitions.items():
+            units[name] = unit_in_names(text, units, self.time_unit)
+        return units
 
     @property
     def scope(self) -> Scope:
@@ -221,6 +231,7 @@ def _declare(
         into.typedefs[name] = _closed_type(declarator, place, into)
     elif declarator.kind != "variable":
         into.constants[name] = _constant(declarator, into)
+        into.definitions[name] = declarator.value.text if declarator.value else ""
     else:
         declared = _closed_type(declarator, place, into)
         lengths = (*(_length(text, place, into) for text in declarator.lengths),)

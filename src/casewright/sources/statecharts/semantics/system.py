@@ -78,7 +78,9 @@ class System:
         self.unbounded = {chart.name for chart in charts if chart.drawing.unbounded} - {*lengths}
         """The machines whose queue can be full only in the model."""
         self.queues = {name: self._assumed_queue_length(name) for name in self.charts} | lengths
-        self.durations = DurationReader(self.scope, declarations.durations, declarations.time_unit)
+        self.durations = DurationReader(
+            self.scope, declarations.durations, declarations.time_unit, declarations.inherited_units
+        )
         timers = chain(*(timers_of(chart, self.events, self.durations, log) for chart in charts))
         unsent = (timer for timer in timers if (timer.event, timer.machine) not in self.sent)
         unsent = (timer for timer in unsent if timer.event not in self._from_outside)

@@ -146,7 +146,7 @@ class TargetStates:
     def _sites_before_step(
         self, machine: str, event: str | None, rivals: list[Expr], taken: Transition, when: Expr
     ) -> Iterator[_GuardSite]:
-        """A machine reads the guards that need no event before each step, and while it waits."""
+        """The places where a guard is read before a step and, if it needs no event, in a pause."""
         symbolic, space = self._symbolic, self._space
         ready = self._truth(when) & ~space.any(map(self._truth, rivals))
         for rule, fires in self._takes[taken].items():

@@ -8,26 +8,22 @@ from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, Place, refusal
-from casewright.core.units.durations import UNIT_PATTERN, unit_in_names
 from casewright.sources.statecharts.readers.lines import Line, check_length, unreadable
 from casewright.sources.statecharts.readers.preprocessor import expressions
 from casewright.sources.statecharts.readers.preprocessor.expressions import Value, applied
 from casewright.sources.statecharts.readers.preprocessor.includes import Includes
+from casewright.sources.statecharts.readers.preprocessor.time_units import TimeUnits
 
 _NAME = r"\$?[^\W\d]\w*"
 _DIRECTIVE = re.compile(r"!\s*((?:(?:unquoted|final)\s+)*)(end ?[a-z]*|[a-z_]+)\b\s*(.*)")
 _ASSIGNMENT = re.compile(rf"!\s*(?:(global|local)\s+)?({_NAME})\s*(\??)=(?!=)\s*(.*)")
 _PARAMETER = re.compile(rf"(?s)({_NAME})(?:\s*=(?!=)\s*(.*))?")
 _WORD = re.compile(r"\\n|[$%]\w+|(?:(?<=\\n)|(?<!\w))[^\W\d]\w*")
-_DURATION = re.compile(
-    r"([:|] *(?i:after|every|timeout|tm)(?: ?\(| ))"
-    r"((?<=\()[^()]+(?=\))|(?<= )\$?\w+(?= *(?:[\[/|]|$)))"
-)
-_HAS_UNIT = re.compile(rf"[0-9 ,]{UNIT_PATTERN}\b")
 _CONDITIONS = ("if", "ifdef", "ifndef")
 _INCLUDES = ("include", "include_once", "include_many", "includesub", "includeurl")
 _PASSED_OVER = ("theme", "pragma", "option", "log", "dump_memory", "assert", "startsub", "endsub")
@@ -81,6 +77,7 @@ class Preprocessor:
         self._includes, self._lines = includes, lines
         self.variables = ChainMap[str, Value]()
         self._macros: dict[str, list[_Macro]] = {}
+        self._units = TimeUnits()
         self._depth = self._steps = self._characters = 0
 
     def lines(self) -> list[Line]:
@@ -127,21 +124,9 @@ class Preprocessor:
 
     def _expanded_lines(self, line: Line) -> Iterator[Line]:
         place, text = line
-        if self.variables:
-            text = _DURATION.sub(lambda found: found[1] + self._with_unit(found[2], place), text)
-        parts = map(str.strip, self._expanded(text, place).split("\n"))
+        text = self._units.expanded(text, self.variables, partial(self._expanded, place=place))
+        parts = map(str.strip, text.split("\n"))
         return ((place, part) for part in parts if part)
-
-    def _with_unit(self, duration: str, place: Place) -> str:
-        """The duration of a time trigger, followed by the unit that expansion would take from it.
-
-        If its names leave that in doubt, so does what follows, and no other unit is taken for it.
-        """
-        if (unit := unit_in_names(duration)) == "":
-            return duration
-        expanded = self._expanded(duration, place)
-        is_whole = expanded == duration or _HAS_UNIT.search(expanded)
-        return duration if is_whole else f"{duration} {unit or '?'}"
 
     def _obey(self, line: Line, rest: Iterator[Line]) -> Iterator[Line]:
         (place, text), (keyword, tail) = line, _directive(line[1])
@@ -213,7 +198,7 @@ class Preprocessor:
         if not (if_undefined and name in self.variables):
             local, outermost = self.variables.maps[0], self.variables.maps[-1]
             is_global = scope == "global" or (not scope and name not in local and name in outermost)
-            value = "%json()" if is_json else self._value(text, place)
+            value = "%json()" if is_json else self._defining(name, text, place)
             (outermost if is_global else local)[name] = value
 
     def _define(self, line: Line, rest: Iterator[Line]) -> None:
@@ -222,7 +207,8 @@ class Preprocessor:
             raise unreadable(line, f"write !{keyword} and a name")
         written, end = list[str](), name.end()
         if keyword == "define" and not tail.startswith("(", end):
-            self.variables.maps[-1][name[0]] = self._expanded(tail[end:].strip(), place)
+            value = self._defining(name[0], tail[end:].strip(), place, is_text=True)
+            self.variables.maps[-1][name[0]] = value
             return
         if tail[end:].lstrip().startswith("("):
             written, end = expressions.split_arguments(tail, tail.index("(", end), place)
@@ -230,7 +216,8 @@ class Preprocessor:
         for parameter in map(_PARAMETER.fullmatch, written):
             if not parameter:
                 raise unreadable(line, 'write its parameters as (name, other="default")')
-            parameters[parameter[1]] = self._value(parameter[2], place) if parameter[2] else None
+            key, default = parameter.groups()
+            parameters[key] = self._defining(key, default, place) if default else None
         if keyword == "define" or tail[end:].strip():
             body = [(place, tail[end:].strip())]
         else:
@@ -243,10 +230,18 @@ class Preprocessor:
     def _value(self, text: str, place: Place) -> Value:
         return expressions.evaluate(text, self, place)
 
+    def _defining(self, name: str, text: str, place: Place, *, is_text: bool = False) -> Value:
+        """The value that a variable or a parameter is to get. Its unit of time is recorded."""
+        readings = self._units.readings
+        value = self._expanded(text, place) if is_text else self._value(text, place)
+        self._units.note_definition(name, value, text, self.variables, readings)
+        return value
+
     def value_of(self, name: str) -> Value | None:
         """The value of a variable, or None if it is not defined."""
         if (value := self.variables.get(name)) is not None:
             self._spend(self._lines[0][0], characters=len(str(value)))
+            self._units.note_reading(name, value)
         return value
 
     def _expanded(self, text: str, place: Place) -> str:
@@ -298,10 +293,8 @@ class Preprocessor:
             named = _PARAMETER.fullmatch(text)
             is_named = named and named[2] and named[1] in values
             name, text = named.groups() if named and is_named else (next(unnamed), text)
-            if macro.takes_text:
-                values[name] = self._expanded(re.sub(r'^"([^"]*)"$', r"\1", text), place)
-            else:
-                values[name] = self._value(text, place)
+            text = re.sub(r'^"([^"]*)"$', r"\1", text) if macro.takes_text else text
+            values[name] = self._defining(name, text, place, is_text=macro.takes_text)
         if missing := [name for name, value in values.items() if value is None]:
             raise refusal("syntax", f"this call gives no {missing[0]}", place, "add it")
         return {name: value for name, value in values.items() if value is not None}
