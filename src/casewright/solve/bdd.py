@@ -200,9 +200,9 @@ class BddSpace:
 
     @cached_property
     def interleaves_clocks(self) -> bool:
-        """Whether some clock is wide, and all are in one block."""
-        tops = {self._block_tops[level] for name in self.clocks for level in self.levels[name]}
-        return len(tops) == 1 and not self.wide.isdisjoint(self.clocks)
+        """Whether there are wide clocks, and all of those are in one block."""
+        wide = self.wide.intersection(self.clocks)
+        return len({self._block_tops[self.levels[name][0]] for name in wide}) == 1
 
     def spare_bit(self) -> StateSet:
         return self._manager.var(self._manager.add_vars(1)[0])
@@ -324,7 +324,8 @@ class BddSpace:
         No path leaves the bound. This is saturation: the lower part of a diagram is closed under
         the lower relations before a higher one is used. After a round, `leap` may add states.
         """
-        tops, groups = self._by_top(relations)
+        # Backwards, steps that take no time fill in much of what a wait would make intricate.
+        tops, groups = self._by_top(relations, waits_last=backward)
         image = TransitionRelation.backward if backward else TransitionRelation.forward
         known: dict[tuple[StateSet, StateSet, int], StateSet] = {}
         lower = cache(lambda group: [*itertools.chain(*groups[group + 1 :])])
@@ -386,12 +387,17 @@ class BddSpace:
         return back(states, 0)
 
     def _by_top(
-        self, relations: Iterable[TransitionRelation]
+        self, relations: Iterable[TransitionRelation], *, waits_last: bool = False
     ) -> tuple[list[int], list[list[TransitionRelation]]]:
         relations, groups = [*relations], defaultdict(list)
-        is_flat = self.interleaves_clocks and len(relations) <= _FEW_RELATIONS
+        if self.interleaves_clocks and len(relations) <= _FEW_RELATIONS:
+            flat = [
+                replace(relation, top=0) if relation.top else relation for relation in relations
+            ]
+            waits = [relation for relation in flat if relation.is_wait and waits_last]
+            parts = [part for part in (waits, [r for r in flat if r not in waits]) if part]
+            return [0] * len(parts), parts
         for relation in relations:
-            relation = replace(relation, top=0) if is_flat and relation.top else relation
             groups[relation.top].append(relation)
         return sorted(groups), [groups[top] for top in sorted(groups)]
 

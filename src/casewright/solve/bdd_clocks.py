@@ -6,7 +6,7 @@ from casewright.solve.bdd_words import Word
 
 RUNNING = 2
 """The least value from which a clock counts down."""
-_LARGEST_WAIT = 100_000
+_LARGEST_WAIT = 400_000
 """The nodes of a relation that stands for waits of all lengths."""
 
 
@@ -64,3 +64,9 @@ def loosened(space: BddSpace, states: StateSet) -> StateSet:
                 part |= reaches & ~stopped & ~space.any(digits[count:])
         parts.append(part)
     return space.all(parts)
+
+
+def gain(space: BddSpace, clock: str) -> TransitionRelation:
+    """The relation in which one clock counts any ticks, and the others none."""
+    now, then = clock_values(space, clock)
+    return space.relation(then.below(now) & ~then.equals(0), [clock])

@@ -23,7 +23,7 @@ _LONGEST_LOOP = 32
 _PERIODS, _COUNTS = 0.2, 0.1
 """The shares of the time that may go in vain on seeking periods, and loops that count."""
 _GRACE = 0.05
-"""The seconds by which one search may overdraw its share."""
+"""The seconds that each share has from the start, and that a search gets at least."""
 
 _Relations = tuple[TransitionRelation, ...]
 
@@ -90,9 +90,9 @@ class _Leaps:
     ) -> StateSet:
         """The states and what a search adds. Those that add none get a `share` of the time."""
         start = time.perf_counter()
-        if (allowed := (start - self._began) * share - self._wasted[share]) <= 0:
+        if (allowed := (start - self._began) * share + _GRACE - self._wasted[share]) <= 0:
             return states
-        if (more := states | search(Deadline(allowed + _GRACE))) == states:
+        if (more := states | search(Deadline(max(allowed, _GRACE)))) == states:
             self._wasted[share] += time.perf_counter() - start
         return more
 

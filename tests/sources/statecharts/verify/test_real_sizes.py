@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 import casewright
+from casewright.solve.bdd import ResourcesExhausted
+from casewright.sources.statecharts.verify.property_search import PropertySearch
 
 from support import write
 from support.charts import puml
@@ -108,3 +110,19 @@ def test_a_race_is_seen_in_a_counter_that_is_not_searched():
     )
     [race] = [finding for finding in casewright.check(*files).findings if finding.code == "race"]
     assert "n would go from 0 to 1" in race.message
+
+
+def test_a_deadline_can_hold_whenever_the_timers_of_other_machines_come(monkeypatch):
+    answer = PropertySearch.answer
+
+    def with_one_clock(search, prop):
+        if search._system.clocks.names[1:]:
+            raise ResourcesExhausted("too slow")
+        return answer(search, prop)
+
+    monkeypatch.setattr(PropertySearch, "answer", with_one_clock)
+    gate = "[*] --> A ;; A --> B : go ;; B --> A : after(2s) ;; B --> A : stop"
+    ctl = "B leads to A within 2s\nB leads to A within 1s"
+    own, shared = checked(gate, "[*] --> C ;; C : every(50ms) / ^stop", ctl=ctl)
+    assert (own.verdict, own.delay, shared.verdict) == ("holds", None, "unknown")
+    assert "the worst case is no worse than 2 s" in own.notes

@@ -7,6 +7,7 @@ import random
 import pytest
 
 import casewright
+from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 from support.charts import calculate_by_bits, puml
 from support.timed_machines import Scope, TickGraph, TimedMachines, TooManyStates
@@ -88,6 +89,29 @@ def leap_always(monkeypatch):
     monkeypatch.setattr("casewright.sources.statecharts.verify.symbolic_model._INTRICATE", 0)
 
 
+def bound_always(monkeypatch):
+    for name in ("verifier.SEVERAL_CLOCKS", "bounded_model._SAMPLE_ROUNDS"):
+        monkeypatch.setattr(f"casewright.sources.statecharts.verify.{name}", 1)
+    for name in ("_EXACT_SHARE", "_SHARE_AMONG_MANY"):
+        monkeypatch.setattr(f"casewright.sources.statecharts.verify.bounded_model.{name}", 0)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::3])
+def test_a_bound_on_the_reachable_states_changes_no_finding_but_races(seed, monkeypatch):
+    machines, _ = random_case(seed)
+    files = puml(*machines.bodies, ctl="\n".join(machines.declarations))
+
+    def findings():
+        found = casewright.check(*files, time_limit=60).findings
+        return [(f.code, f.message) for f in found if f.code not in ("race", "skipped")]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(SymbolicModel, "after_some_wait", lambda model, states: states)
+        exact = findings()
+    bound_always(monkeypatch)
+    assert findings() == exact
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_verdicts_and_delays_agree_with_enumeration(seed, monkeypatch):
     machines, properties = random_case(seed)
@@ -96,7 +120,9 @@ def test_verdicts_and_delays_agree_with_enumeration(seed, monkeypatch):
     if seed % 3:
         leap_always(monkeypatch)
     if seed % 4 > 1:
-        monkeypatch.setattr("casewright.sources.statecharts.verify.loose_timing._MANY_CLOCKS", 1)
+        monkeypatch.setattr("casewright.sources.statecharts.verify.loose_timing.MANY_CLOCKS", 1)
+    if seed % 7 in (1, 3, 5):
+        bound_always(monkeypatch)
     options = [{}, {"slice": 1}, {"abstract": True}, {}, {"slice": 2, "abstract": True}][seed % 5]
     result = casewright.check(*files, time_limit=60, **options)
     assert [d.message for d in result.diagnostics if d.severity == "error"] == []

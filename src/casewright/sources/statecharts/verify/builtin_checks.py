@@ -83,18 +83,20 @@ class BuiltinChecks:
                 raise ResourcesExhausted(reason)
             return
         yield from [deadlock] if (deadlock := self.deadlock()) else self._stuck_machines()
-        reachable, taken = self._model.reachable, self._taken()
+        reachable, is_reached, taken = self._model.reachable, self._model.is_reached, self._taken()
         settling = self._model.until(reachable, self._model.stable & reachable)
         yield from self.livelocks(reachable & ~settling | self._model.timelocked)
         for chart in self._system.charts.values():
             targets = (transition.target for transition in chart.transitions if transition in taken)
             passed = {vertex for target in targets for vertex in target.lineage}
             states = (vertex for vertex in chart.vertices if vertex.kind == "state")
-            seen = {s for s in states if s in passed or (self._active(s) & reachable).satisfiable()}
+            seen = {s for s in states if s in passed or is_reached(self._active(s) & reachable)}
             sources = seen | {vertex for vertex in passed if vertex.kind in _BRANCHES}
             lost = self._unreached(chart, seen)
-            if settling != reachable:  # What a livelock starves is a part of that finding.
-                sources -= {s for s in seen if not (self._active(s) & settling).satisfiable()}
+            if is_reached(
+                reachable & ~settling
+            ):  # What a livelock starves is a part of that finding.
+                sources -= {s for s in seen if not is_reached(self._active(s) & settling)}
                 lost = [s for s in lost if any(t.source in sources for t in chart.incoming[s])]
             for state in lost:
                 message, fix = f"no run reaches `{state.name}`", "mend the guards on the way"
@@ -102,13 +104,21 @@ class BuiltinChecks:
             overtaken = [*self._never_due(chart, sources)]
             yield from (self._dead_timeout(timer) for timer in overtaken)
             yield from _untaken(chart, taken | self._waiting_for(overtaken), sources)
-        yield from map(self._race, RaceFinder(self._model, self._system, self._reduced).races())
+        yield from self._races()
+
+    def _races(self) -> Iterator[Finding]:
+        if self._model.is_exact:
+            yield from map(self._race, RaceFinder(self._model, self._system, self._reduced).races())
+        else:
+            name, chart = next(iter(self._system.charts.items()))
+            message = "races are not looked for, since too many timers run side by side"
+            yield finding("skipped", name, message, chart.drawing.place, "raise --time-limit")
 
     def _never_due(self, chart: Chart, reached: set[Vertex]) -> Iterator[Timer]:
         for timer, is_due in self._system.clocks.due.items():
             if timer.machine == chart.name and timer.state in reached and not timer.send:
                 states = self._model.encoding.truth(is_due) & self._model.reachable
-                yield from [] if states.satisfiable() else [timer]
+                yield from [] if self._model.is_reached(states) else [timer]
 
     def _waiting_for(self, timers: Sequence[Timer]) -> set[Transition]:
         """The transitions that have no trigger but these timers."""
@@ -141,7 +151,7 @@ class BuiltinChecks:
         states = (
             self._model.reachable & self._active(state) & ~self._model.encoding.truth(invariant)
         )
-        if states.satisfiable():
+        if self._model.is_reached(states):
             message = f"`{state.name}` can be active while `{state.invariant}` is false"
             fix = "mend the transitions into it, or its invariant"
             fault = self._traced("invariant", chart.name, message, fix, states, certain=True)
@@ -186,7 +196,7 @@ class BuiltinChecks:
     def _discarded(self) -> Iterator[Finding]:
         model = self._model
         for rule in (rule for rule in model.relations if rule.discards):
-            if (states := model.enabled(rule) & model.reachable).satisfiable():
+            if model.is_reached(states := model.enabled(rule) & model.reachable):
                 message = f"`{rule.event}` can be sent to it in a state that discards it"
                 fix = f"STATE : {rule.event} / defer"
                 yield self._traced("discarded", rule.machine or "", message, fix, states)
@@ -198,12 +208,12 @@ class BuiltinChecks:
         """The finding, if any, that all the machines can come to a halt before they have ended."""
         model, space, charts = self._model, self._model.space, self._system.charts
         dead = space.false if self._others_go_on else halted_states(model)
-        for name, chart in charts.items() if dead.satisfiable() else ():
+        for name, chart in charts.items() if model.is_reached(dead) else ():
             stuck = dead & self._waiting(chart)
             running = model.encoding.truth(self._reduced.running(chart))
             running &= ~space.any(self._active(v) for v in chart.vertices if _is_end(v, chart))
-            states = stuck if stuck.satisfiable() else dead & running
-            if states.satisfiable():
+            states = stuck if model.is_reached(stuck) else dead & running
+            if model.is_reached(states):
                 message = "no transition can ever fire again, "
                 message += "and this machine is not in a final state"
                 fix = "draw a way on, or a transition to [*]"
@@ -218,14 +228,14 @@ class BuiltinChecks:
         variables = self._system.variables
         for transition, name in variables.awaited.items():
             is_open = transition.source.kind == "state" and name in variables.all
-            if is_open and not (states & ~self._active(transition.source)).satisfiable():
+            if is_open and not self._model.is_reached(states & ~self._active(transition.source)):
                 return variables.all[name]
         return None
 
     def livelocks(self, busy: StateSet) -> Iterator[Finding]:
         timers = (g for g in self._model.external if self._model.rules.is_urgent(g.rules[0]))
         for group in (*self._model.internal, *timers):
-            if (states := busy & group.enabled).satisfiable():
+            if self._model.is_reached(states := busy & group.enabled):
                 message = "the machines can come to step for ever, and never be stable again"
                 fix = f"give a transition of the loop a {'duration' if group.event else 'trigger'}"
                 yield self._traced("livelock", group.machine, message, fix, states)
@@ -245,7 +255,7 @@ class BuiltinChecks:
             rules = (rule for rule in model.relations if rule.takes and rule.machine == name)
             enabled = space.any(map(model.enabled, rules)) & model.reachable
             states = model.reachable & self._waiting(chart) & ~model.until(model.reachable, enabled)
-            if states.satisfiable():
+            if model.is_reached(states):
                 message = "it can never take a transition again, though its state has a way out"
                 yield self._traced("stuck", name, message, "see what it waits for", states)
 
@@ -260,7 +270,8 @@ class BuiltinChecks:
             model.space.check_deadline()
             states = model.space.true if rule is model.rules.start else model.reachable
             for transition, when in (pair for pair in rule.takes if pair[0] not in taken):
-                if (model.encoding.possible(both(when, rule.guard)) & states).satisfiable():
+                starts = model.encoding.possible(both(when, rule.guard)) & states
+                if starts.satisfiable() if rule is model.rules.start else model.is_reached(starts):
                     taken.add(transition)
         return taken
 

@@ -20,7 +20,7 @@ def extreme_delay(model: SymbolicModel, timed: CtlFormula) -> ExtremeDelay | Non
 
     Returns None if there is no such run, or if its delay is beyond the stopwatch.
     """
-    tick, most = model.rules.tick, model.rules.horizon_ticks
+    tick, most = model.rules.tick, model.horizon_ticks
     is_longest = any(node.operator == "EU>" for node in ctl.nodes_in(timed))
 
     def formula(ticks: int) -> CtlFormula:

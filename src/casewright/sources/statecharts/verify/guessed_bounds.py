@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from casewright.core.expressions import Apply, Compare, Const, Expr, Var, names_in, rewritten
 from casewright.core.types import Boolean
+from casewright.core.values import listed
 from casewright.model.statecharts.semantics import Assign
 from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations
@@ -14,7 +15,27 @@ from casewright.sources.statecharts.verify.step_rules import StepBound
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 
-def assumed_declarations(system: System, declarations: CtlDeclarations) -> list[str]:
+def assumption_notes(system: System, declarations: CtlDeclarations) -> list[str]:
+    """The notes on every verdict that say what was assumed, since it was not declared."""
+    notes = []
+    if lines := [f"`{line}`" for line in _assumed_declarations(system, declarations)]:
+        notes.append(f"it assumes {listed(lines)}")
+    if events := _internal_events(system):
+        named = listed([f"`{event}`" for event in events])
+        advice = f"otherwise declare `event {events[0]}`" + " and so on" * bool(events[1:])
+        notes.append(f"it assumes that only the machines send {named}; {advice}")
+    return notes
+
+
+def _internal_events(system: System) -> list[str]:
+    """The triggers that a machine sends, and that are therefore taken not to come from outside."""
+    heard = [pair for pair in system.sent if pair[1] in system.listeners.get(pair[0], ())]
+    outside = {machine: {*system.outside_events(machine)} for machine in {to for _, to in heard}}
+    events = {event for event, machine in heard if event not in outside[machine]}
+    return sorted(event for event in events if not event.startswith("done."))
+
+
+def _assumed_declarations(system: System, declarations: CtlDeclarations) -> list[str]:
     """The declarations that stand in for those that were not given."""
     known = (v for v in system.variables.all.values() if v.name not in system.hidden_variables)
     guessed = (variable for variable in known if not variable.declared)
@@ -37,7 +58,7 @@ def blocking_states(model: SymbolicModel, *codes: str) -> dict[tuple[str, StepBo
     for bound, when in (pair for pair in rules.start.blocks if pair[0].code in codes):
         if (model.encoding.possible(when) & model.encoding.valid(rules.inputs)).satisfiable():
             blocked[next(iter(rules.queues)), bound] = model.initial
-    return {key: states for key, states in blocked.items() if states.satisfiable()}
+    return {key: states for key, states in blocked.items() if model.is_reached(states)}
 
 
 def incompleteness(

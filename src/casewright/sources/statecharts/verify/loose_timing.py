@@ -7,22 +7,26 @@ do not tell the orders of many clocks apart.
 
 import itertools
 import math
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from casewright.core.types import Number
 from casewright.core.values import Value
 from casewright.runtime.deadline import Deadline
-from casewright.solve.bdd import StateSet, check_deadline
+from casewright.solve.bdd import RESOURCE_ERRORS, StateSet, check_deadline
 from casewright.solve.bdd_clocks import clock_values
 from casewright.sources.statecharts.semantics.clocks import DUE, Clocks
+from casewright.sources.statecharts.semantics.components import with_variables
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.verify.ctl import CtlAtom, ef_goal
+from casewright.sources.statecharts.verify.properties import Property
 from casewright.sources.statecharts.verify.rules import RuleSet
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
-_MANY_CLOCKS, _MOST_UNITS = 5, 14
+MANY_CLOCKS, _MOST_UNITS = 5, 14
 _RATIOS = (2, _MOST_UNITS)
 """How many short timers in a row a long one is still known to outlast, at first and at most."""
 _AT_MOST = DUE + 1
@@ -50,7 +54,19 @@ class TimeScale:
 
 def has_many_clocks(system: System) -> bool:
     """Whether exact timing is likely to cost so much that less should be tried first."""
-    return len(system.clocks.names) >= _MANY_CLOCKS
+    return len(system.clocks.names) >= MANY_CLOCKS
+
+
+def timed_only_in(system: System, machines: Collection[str]) -> System | None:
+    """A copy in which the timers of other machines come at any time; None if no or all would."""
+    timers = system.clocks.timers
+    clocks = Clocks(t if t.machine in machines else replace(t, seconds=None) for t in timers)
+    if not 0 < len(clocks.names) < len(system.clocks.names):
+        return None
+    looser = with_variables(system, system.variables.all.values())
+    looser.use_clocks(clocks)
+    looser.timers_lapse = True
+    return looser
 
 
 def time_scales(clocks: Clocks) -> list[TimeScale]:
@@ -127,3 +143,19 @@ class LooseModel(SymbolicModel):
         now, then = clock_values(self.space, clock)
         rests = now.below(_AT_MOST) | now.equals(_AT_LEAST)
         return rests.ite(then.equals(now), then.equals(now - 1) & ~now.equals(_AT_MOST))
+
+
+def loose_proofs(
+    properties: Iterable[Property], models: Iterator[LooseModel]
+) -> dict[str, SymbolicModel]:
+    """By their texts, the safety properties that some model proves in time, each with that one."""
+    plain = (prop for prop in properties if not (prop.premises or prop.is_existential))
+    goals = ((prop.source.text, ef_goal(prop.formula)) for prop in plain)
+    left = {text: goal for text, goal in goals if isinstance(goal, CtlAtom)}
+    proofs = dict[str, SymbolicModel]()
+    with suppress(*RESOURCE_ERRORS):
+        while left and (model := next(models, None)):
+            for text in [text for text in left if not model.where(left[text]).satisfiable()]:
+                proofs[text] = model
+                del left[text]
+    return proofs

@@ -85,7 +85,9 @@ class PropertySearch:
     def response_time(self, prop: Property) -> Answer:
         """The worst case of a `leads to` with no deadline; or a note that it is too long."""
         late, rules = focused(prop.lateness or NEVER), self._model.rules
-        note = f"it can take more than {show_duration((rules.horizon_ticks - 1) * rules.tick)}"
+        note = (
+            f"it can take more than {show_duration((self._model.horizon_ticks - 1) * rules.tick)}"
+        )
         is_late = self._model.starts_of(late).satisfiable()
         return self._worst_case(late) or Answer(False, None, [note] * is_late)
 
@@ -99,7 +101,7 @@ class PropertySearch:
     def _is_bounded(self, timed: CtlFormula) -> bool:
         """Whether a delay is soon shown to have a bound, so that no run waits for ever."""
         model = self._model
-        longest = with_bound(timed, model.rules.horizon_ticks * model.rules.tick - model.rules.tick)
+        longest = with_bound(timed, (model.horizon_ticks - 1) * model.rules.tick)
         with model.space.time_share(0.7), suppress(bdd.ResourcesExhausted):
             return not (model.timelocked | model.starts_of(longest)).satisfiable()
         return False
@@ -138,7 +140,7 @@ class PropertySearch:
             elif has_many_clocks(self._system):
                 states = query.reached_soon_by_owners(focus)
         states = query.reached() if states is None else states
-        if not (target := states & query.goal).satisfiable():
+        if not model.is_reached(target := states & query.goal):
             return Answer(False, None, query.notes)
         witness = WitnessBuilder(model, query.rules).reach(target, states, goal)
         return Answer(True, witness, query.notes)

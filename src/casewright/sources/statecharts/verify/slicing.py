@@ -141,7 +141,7 @@ class ReachabilityQuery:
         """Whether the goal is out of reach even when some `variables` may be anything."""
         model, space = self._model, self._model.space
         hidden = [variable for variable in variables if variable not in slices.related]
-        self.notes.append(f"the abstraction removed {listed(hidden) or 'nothing'}")
+        self.notes.append(f"the abstraction removed {self._listed(hidden) or 'nothing'}")
         while hidden:
             bits = space.bits(hidden) & space.bits(hidden, then=True)
             abstract = [replace(r, holds=r.holds.exists(bits)) for r in model.changes(self.rules)]
@@ -150,6 +150,11 @@ class ReachabilityQuery:
             visible = (rule for rule in self.rules if not {*rule.updates} <= {*hidden})
             needed = {name for rule in visible for name in model.rules.uses(rule)}
             restored = [name for name in hidden if name in needed] or hidden
-            self.notes.append(f"{listed(restored)} had to come back")
+            self.notes.append(f"{self._listed(restored)} had to come back")
             hidden = [name for name in hidden if name not in restored]
         return False
+
+    def _listed(self, variables: Iterable[str]) -> str:
+        clocks = self._model.rules.clocks
+        names = ("the timing" if n.removesuffix(" timer") in clocks else n for n in variables)
+        return listed([*dict.fromkeys(names)])

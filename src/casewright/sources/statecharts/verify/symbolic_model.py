@@ -14,6 +14,7 @@ from functools import cached_property
 
 from casewright.core.expressions import TRUE, Compare, Const, Expr, Var
 from casewright.core.types import ClosedScalar
+from casewright.core.values import Numeric
 from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import Closure, ResourcesExhausted, StateSet, TransitionRelation
 from casewright.solve.bdd_clocks import any_wait, loosened
@@ -80,7 +81,9 @@ class SymbolicModel:
         self.relations |= {
             w: self.encoding.relation(w, self.may_wait & self._valid) for w in rules.waits
         }
-        self._counts_timelocks = False
+        self._counts_timelocks, self.horizon_ticks = False, rules.horizon_ticks
+        self.is_exact = True
+        """If not, `reachable` has been found, and has further states, which no step leaves."""
         self.starting = self._relation(rules.start)
         self.initial = self.after(self.starting, space.true)
         if self.initial == space.false:
@@ -107,9 +110,15 @@ class SymbolicModel:
         model._counts_timelocks = True
         return model
 
-    def _copy(self) -> "SymbolicModel":
+    def measuring(self, seconds: Numeric) -> "SymbolicModel":
+        """The same model, which uses only so much of its stopwatch, and so counts less far."""
         model = copy.copy(self)
-        model.reachable, model._known, model._timed = self.reachable, {}, {}
+        model.horizon_ticks, model._known, model._timed = seconds // self.rules.tick + 1, {}, {}
+        return model
+
+    def _copy(self) -> "SymbolicModel":
+        reachable, model = self.reachable, copy.copy(self)
+        model.reachable, model._known, model._timed = reachable, {}, {}
         for name in ("moves", "_changes", "_origins", "_followers", "time_fairness"):
             vars(model).pop(name, None)
         return model
@@ -208,6 +217,10 @@ class SymbolicModel:
     def reachable(self) -> StateSet:
         return self._followers(self.any_inputs(self.initial), self.space.true) & self._valid
 
+    def is_reached(self, states: StateSet) -> bool:
+        """Whether a run comes to some of these states, all of which are among `reachable`."""
+        return states.satisfiable()
+
     def _onward(self, start: StateSet, way: StateSet) -> StateSet:
         """The states that some of `start` lead to within `way`, or more if that tests inputs."""
         start, bound = self.any_inputs(start & way), self.any_inputs(way)
@@ -270,7 +283,7 @@ class SymbolicModel:
     def starts_of(self, formula: CtlFormula) -> StateSet:
         """The initial states that satisfy a formula. For an EF, all of them if any does."""
         if goal := ef_goal(formula):
-            return self.initial if self.where(goal).satisfiable() else self.space.false
+            return self.initial if self.is_reached(self.where(goal)) else self.space.false
         return self.initial & self.where(formula)
 
     @cached_property
@@ -290,6 +303,9 @@ class SymbolicModel:
         ticks, is_longer = formula.seconds / self.rules.tick, formula.operator == "EU>"
         start = DUE + (math.floor(ticks) + 1 if is_longer else math.ceil(ticks))
         runs = self.encoding.truth(Compare(">=", Var(STOPWATCH), Const(DUE)))
+        runs &= ~self.space.any(
+            self.space.digits(STOPWATCH)[(self.horizon_ticks + 2).bit_length() :]
+        )
         at_end = self.encoding.truth(Compare("=" if is_longer else ">", Var(STOPWATCH), Const(DUE)))
         if (key := replace(formula, seconds=0)) not in self._timed:
             way, end = self._timed_window(formula), formula.operands[1]

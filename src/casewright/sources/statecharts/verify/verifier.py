@@ -1,14 +1,13 @@
 """Proves or refutes the properties of some machines."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import takewhile
 from typing import Literal
 
 from casewright.core.diagnostics import Log
 from casewright.core.expressions import Expr, Var, names_in
+from casewright.core.units.durations import show_duration
 from casewright.core.values import Numeric, listed
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import CALLS, Interaction, Vertex
@@ -23,6 +22,7 @@ from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.semantics.missed_values import with_missed_values
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.verify import guessed_bounds, nusmv, slicing, unbounded_numbers
+from casewright.sources.statecharts.verify.bounded_model import SEVERAL_CLOCKS, BoundedModel
 from casewright.sources.statecharts.verify.builtin_checks import (
     BuiltinChecks,
     halted_states,
@@ -48,7 +48,9 @@ from casewright.sources.statecharts.verify.independent_parts import (
 from casewright.sources.statecharts.verify.loose_timing import (
     LooseModel,
     has_many_clocks,
+    loose_proofs,
     time_scales,
+    timed_only_in,
 )
 from casewright.sources.statecharts.verify.predicates import PredicateReader, message_name
 from casewright.sources.statecharts.verify.properties import Property, read_property
@@ -100,8 +102,7 @@ class Verifier:
         unread = unread_variables(system, self._named, only_totals=not declarations.properties)
         self._ignored = set() if options.nusmv else unread
         self._widened = with_missed_values(system)
-        self._assumed = guessed_bounds.assumed_declarations(system, declarations)
-        self._internal, self._log = _internal_events(system), log
+        self._assumptions, self._log = guessed_bounds.assumption_notes(system, declarations), log
         self._has_properties = bool(declarations.properties)
         assigned = {assign.variable for assign in actions_of(system, Assign)}
         for name, declared in declarations.variables.items():
@@ -124,13 +125,15 @@ class Verifier:
             watched = (*self._predicates.watched,)  # Only this model is used again.
             self._models = {key: model for key, model in self._models.items() if key == watched}
             try:
-                self._models[messages] = self._new_model(messages, self._ignored, self._horizon)
+                horizon = max(self._horizon, self._response_horizon) or None
+                model = self._new_model(messages, self._ignored, horizon)
+                self._models[messages] = model.measuring(self._horizon) if horizon else model
             except bdd.RESOURCE_ERRORS as error:
                 self._models[messages] = error
-        if isinstance(model := self._models[messages], BaseException):
-            raise model
-        model.space.deadline = self.clock.restart()
-        return model
+        if isinstance(known := self._models[messages], BaseException):
+            raise known
+        known.space.deadline = self.clock.restart()
+        return known
 
     def _new_model(
         self, messages: Collection[str], ignored: Collection[str], horizon: Numeric | None
@@ -140,30 +143,31 @@ class Verifier:
             self._system, self._reduced, messages, interrupt, horizon=horizon, ignored=ignored
         )
         asked = (test for prop in self.properties for test in prop.predicates)
-        return SymbolicModel(rules, self._fair, deadline, {}, asked)
+        kind = BoundedModel if len(self._system.clocks.names) >= SEVERAL_CLOCKS else SymbolicModel
+        return kind(rules, self._fair, deadline, {}, asked)
 
     @property
-    def _horizon(self) -> Numeric | None:
-        """The longest delay that is measured, which is well past every bound; None if none is."""
+    def _horizon(self) -> Numeric:
+        """The longest delay that is measured, which is well past every bound; 0 if none is."""
         timed = (node for prop in self.properties for node in nodes_in(prop.timed or NEVER))
         if not (bounds := [node.seconds for node in timed if node.operator in TIMED]):
-            return None
+            return 0
         return 2 * (max(bounds) + self._all_durations)
 
     @property
     def _all_durations(self) -> Numeric:
         return sum(timer.seconds or 0 for timer in self._system.clocks.timers)
 
-    @cached_property
-    def _measuring_model(self) -> SymbolicModel:
-        """A model whose stopwatch outlasts many retries, unless a `fair` event can be any late."""
-        horizon = self._all_durations * (2 if self._fair else _RETRIES)
-        return self._new_model(self._predicates.watched, self._ignored, horizon)
+    @property
+    def _response_horizon(self) -> Numeric:
+        """For a plain `leads to`. It outlasts many retries, unless a `fair` event can be late."""
+        is_asked = any(prop.lateness for prop in self.properties)
+        return self._all_durations * (2 if self._fair else _RETRIES) * is_asked
 
     def _response_time(self, index: int) -> tuple[Answer, Trace]:
         """The worst case of a plain `leads to` that holds, and its run. A note says if none is."""
         try:
-            model = self._measuring_model
+            model = self._model().measuring(self._response_horizon)
             model.space.deadline = self.clock.restart(_WORST_CASE_SHARE)
             worst = self._search(model).response_time(self.properties[index])
         except bdd.RESOURCE_ERRORS as error:
@@ -208,9 +212,8 @@ class Verifier:
 
     @cached_property
     def smv(self) -> SmvModel:
-        whole = (
-            self._new_model(self._predicates.watched, (), None) if self._ignored else self._model()
-        )
+        is_reduced = self._ignored or self._response_horizon
+        whole = self._new_model(self._predicates.watched, (), None) if is_reduced else self._model()
         return SmvModel(whole, self.properties)
 
     def slice_levels(self, *properties: Property) -> slicing.SliceLevels:
@@ -238,9 +241,7 @@ class Verifier:
             answer, model.space.deadline = Answer(False), self.clock.restart()
         else:
             model = self._model()
-            answer = (
-                self._by_nusmv(prop) if self._options.nusmv else self._search(model).answer(prop)
-            )
+            answer = self._by_nusmv(prop) if self._options.nusmv else self._answer(prop)
         found, witness, notes, delay = answer
         goal = ef_goal(prop.formula)
         if not (found and isinstance(goal, CtlAtom)):  # A run to a state stays one in wider ranges.
@@ -249,7 +250,7 @@ class Verifier:
         holds = found == prop.is_existential
         trace = self._replay(model, witness) if witness else Trace()
         premises = prop.premises if holds else {}
-        unmet = [text for text in premises if not model.where(premises[text]).satisfiable()]
+        unmet = [text for text in premises if not model.is_reached(model.where(premises[text]))]
         if holds and prop.lateness and self._all_durations and not unmet:
             measured, trace = (self._wider or self)._response_time(self.properties.index(prop))
             witness, notes, delay = measured.witness, [*notes, *measured.notes], measured.delay
@@ -261,12 +262,7 @@ class Verifier:
         ):
             notes.append(f"the loop need not restore {listed(counted)}, on which nothing depends")
         notes += timing_notes(self._system, prop, trace if found or prop.is_branching else None)
-        if lines := [f"`{line}`" for line in self._assumed]:
-            notes.append(f"it assumes {listed(lines)}")
-        if events := self._internal:
-            named = listed([f"`{event}`" for event in events])
-            advice = f"otherwise declare `event {events[0]}`" + " and so on" * bool(events[1:])
-            notes.append(f"it assumes that only the machines send {named}; {advice}")
+        notes += self._assumptions
         verdict: Literal["holds", "fails"] = "holds" if holds else "fails"
         return replace(
             unknown, verdict=verdict, trace=trace, vacuous=bool(unmet), delay=delay, notes=(*notes,)
@@ -282,20 +278,32 @@ class Verifier:
     @cached_property
     def _loose_proofs(self) -> dict[str, SymbolicModel]:
         """Among many clocks: the safety properties that loose timing proves, with their models."""
-        proofs, system = dict[str, SymbolicModel](), self._system
-        if self._options.nusmv or not has_many_clocks(system):
-            return proofs
-        plain = (prop for prop in self.properties if not (prop.premises or prop.is_existential))
-        goals = ((prop.source.text, ef_goal(prop.formula)) for prop in plain)
-        left = {text: goal for text, goal in goals if isinstance(goal, CtlAtom)}
+        if self._options.nusmv or not has_many_clocks(self._system):
+            return {}
         deadline, watched = self.clock.restart(_LOOSE_SHARE), self._predicates.watched
-        with suppress(*bdd.RESOURCE_ERRORS):
-            for scale in takewhile(lambda _: left, time_scales(system.clocks)):
-                model = LooseModel(scale, system, self._reduced, watched, self._ignored, deadline)
-                for text in [text for text in left if not model.where(left[text]).satisfiable()]:
-                    proofs[text] = model
-                    del left[text]
-        return proofs
+        parts = self._system, self._reduced, watched, self._ignored, deadline
+        models = (LooseModel(scale, *parts) for scale in time_scales(self._system.clocks))
+        return loose_proofs(self.properties, models)
+
+    def _answer(self, prop: Property) -> Answer:
+        """If the exact timing takes too long, the timers of the machines named may be enough."""
+        try:
+            return self._search(self._model()).answer(prop)
+        except bdd.RESOURCE_ERRORS:
+            if prop.is_branching or prop.is_existential or not self._system.clocks.names[1:]:
+                raise
+            named = [name for name, level in self.slice_levels(prop).levels.items() if level == 2]
+            if not (system := timed_only_in(self._system, named)):
+                raise
+            untimed = self._of_variant(system)
+            untimed._require_ranges(model := untimed._model())
+            if (answer := untimed._search(model).answer(prop)).found:
+                raise
+            model = self._model()  # What is left to do gets a time of its own.
+            if has_eg(prop.formula) and model.is_reached(model.timelocked):
+                raise
+        seconds = None if answer.delay is None else show_duration(answer.delay)
+        return Answer(False, None, [f"the worst case is no worse than {seconds}"] * bool(seconds))
 
     # Independent parts
 
@@ -315,9 +323,9 @@ class Verifier:
             for part in (self._of_part(machines) for machines in parts):
                 wide = part._wider or part
                 wide._require_ranges(model := wide._model())
-                if model.timelocked.satisfiable():
+                if model.is_reached(model.timelocked):
                     return {}
-                self._can_halt &= halted_states(model).satisfiable()
+                self._can_halt &= model.is_reached(halted_states(model))
         except bdd.RESOURCE_ERRORS:
             return {}
         return parts
@@ -430,17 +438,9 @@ class Verifier:
         try:
             model, sent = self._model(message), CtlAtom(Var(sent_flag(message)))
             self._require_ranges(model)
-            if not model.where(sent).satisfiable():
+            if not model.is_reached(model.where(sent)):
                 return "never sent"
             avoided = model.initial & model.where(eg(not_(sent)))
         except bdd.RESOURCE_ERRORS:
             return "unknown"
         return "possible" if avoided.satisfiable() else "always sent"
-
-
-def _internal_events(system: System) -> list[str]:
-    """The triggers that a machine sends, and that are therefore taken not to come from outside."""
-    heard = [pair for pair in system.sent if pair[1] in system.listeners.get(pair[0], ())]
-    outside = {machine: {*system.outside_events(machine)} for machine in {to for _, to in heard}}
-    events = {event for event, machine in heard if event not in outside[machine]}
-    return sorted(event for event in events if not event.startswith("done."))
