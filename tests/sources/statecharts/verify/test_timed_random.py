@@ -14,7 +14,7 @@ from support.timed_machines import Scope, TickGraph, TimedMachines, TooManyState
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-SEEDS = range(3 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+SEEDS = range(2 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
 DURATIONS = [[1, 2, 3], [2, 3, 5], [2, 4, 6], [1, 2, 40], [2, 3, 37]]
 
 

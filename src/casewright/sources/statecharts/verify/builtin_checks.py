@@ -46,6 +46,7 @@ def undecided(reason: str, system: System) -> Finding:
 def halted_states(model: SymbolicModel) -> StateSet:
     """The reachable states from which no transition can ever fire again."""
     firing = model.space.any(model.enabled(rule) for rule in model.relations if rule.takes)
+    firing |= model.after_some_wait(firing)  # This spares most searches their waits.
     # A step that overflows is a finding of its own, and no deadlock as well.
     firing |= model.space.any(blocking_states(model, "overflow", "undefined").values())
     return model.reachable & ~model.until(model.reachable, firing & model.reachable)

@@ -168,6 +168,21 @@ class SymbolicModel:
         settling = origins(self.any_inputs(resting), self.any_inputs(self.reachable))
         return self.reachable & ~(resting | self.preimage(own, settling))
 
+    def after_some_wait(self, states: StateSet) -> StateSet:
+        """The stable states that are among `states` once one clock is due, whatever the others.
+
+        There are none if a timer that takes no transition can change more than the clocks.
+        """
+        space, rules = self.space, self.rules
+        lapses = (rule for rule in rules.all if self._is_timeout(rule) and not rule.takes)
+        changed = {name.removesuffix(" timer") for rule in lapses for name in rule.updates}
+        result, clocks = space.false, space.bits(rules.clocks)
+        for clock in rules.clocks if changed <= {*rules.clocks, *rules.flags} else ():
+            is_due = self.encoding.truth(Compare("=", Var(clock), Const(DUE)))
+            runs = self.encoding.truth(Compare(">", Var(clock), Const(DUE)))
+            result |= runs & (states | ~is_due).forall(clocks)
+        return result & self.stable
+
     def _relation(self, rule: StepRule) -> TransitionRelation:
         read = self.rules.uses(rule).intersection(self.rules.inputs)
         return self.encoding.relation(rule, self.encoding.valid(read))

@@ -300,7 +300,7 @@ class Verifier:
             if (answer := untimed._search(model).answer(prop)).found:
                 raise
             model = self._model()  # What is left to do gets a time of its own.
-            if has_eg(prop.formula) and model.is_reached(model.timelocked):
+            if (prop.timed or has_eg(prop.formula)) and model.is_reached(model.timelocked):
                 raise
         seconds = None if answer.delay is None else show_duration(answer.delay)
         return Answer(False, None, [f"the worst case is no worse than {seconds}"] * bool(seconds))
