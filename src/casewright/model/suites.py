@@ -67,6 +67,8 @@ class Case:
     """How the code did, if code was run on it."""
     steps: tuple[SequenceStep, ...] = ()
     """For machines, in place of `inputs` and `expected`. The first is the start."""
+    ignored_outputs: tuple[str, ...] = ()
+    """What the machines that the steps leave out may output meanwhile, on their own."""
     as_typed: Mapping[str, str] = field(default_factory=dict)
     """The inputs that an existing test gives in other units, such as `25 mph`."""
 

@@ -47,6 +47,8 @@ class SequenceStep:
     expected: Observation
     alternatives: tuple[Observation, ...] = ()
     """What else the model allows. The steps after this one follow from `expected`."""
+    rejoins: bool = False
+    """Whether those differ only in their outputs, so that the later steps follow from them too."""
     covers: tuple[str, ...] = ()
     active: frozenset[Vertex] = frozenset()
     """The active states, as vertices of the diagram as drawn."""

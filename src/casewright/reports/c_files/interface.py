@@ -10,6 +10,7 @@ from casewright.core.diagnostics import refusal
 from casewright.core.values import Inputs, Numeric
 from casewright.model.result import Result
 from casewright.model.statecharts.semantics import Design, Output, StateVariable, flattened
+from casewright.model.suites import Case
 from casewright.model.test_steps import Observation, SequenceStep
 from casewright.reports.c_files.c_text import Namespace, snake_case
 from casewright.reports.c_files.members import StructMember
@@ -42,11 +43,13 @@ class Interface:
     It has those that no step uses too, so that an adapter still builds with other sequences.
     """
 
-    def __init__(self, design: Design, steps: Sequence[SequenceStep]) -> None:
+    def __init__(self, design: Design, cases: Sequence[Case]) -> None:
+        steps = [step for case in cases for step in case.steps]
+        ignored = {output for case in cases for output in case.ignored_outputs}
         outcomes = [outcome for step in steps for outcome in step.outcomes]
         names, states = Namespace(_FIXED_NAMES.split()), _states(design, outcomes)
         self.events = names.constants("event", _events(design, steps))
-        self.outputs = names.constants("output", _outputs(design, outcomes))
+        self.outputs = names.constants("output", sorted(_outputs(design, outcomes) | ignored))
         self.machines = names.constants("machine", states)
         self.states = {
             machine: names.constants("state" + f"_{snake_case(machine)}" * (len(states) > 1), own)
@@ -72,11 +75,11 @@ class Interface:
     @classmethod
     def of(cls, result: Result) -> "Interface":
         """The interface for the sequences of a result. Raises `InputError` if it has none."""
-        steps = [step for suite in result.suites for case in suite.cases for step in case.steps]
-        if not (result.design and steps):
+        cases = [case for suite in result.suites for case in suite.cases if case.steps]
+        if not (result.design and cases):
             hint = "the status of each obligation says why"
             raise refusal("empty", "there is no sequence to write as C", hint=hint)
-        return cls(result.design, steps)
+        return cls(result.design, cases)
 
 
 def _states(design: Design, outcomes: Iterable[Observation]) -> dict[str, list[str]]:
@@ -104,7 +107,7 @@ def _events(design: Design, steps: Sequence[SequenceStep]) -> list[str]:
     return sorted({*sent, *(event for event in design.outside if event not in known)})
 
 
-def _outputs(design: Design, outcomes: Iterable[Observation]) -> list[str]:
+def _outputs(design: Design, outcomes: Iterable[Observation]) -> set[str]:
     actions = flattened(a for meaning in design.readings.values() for a in meaning.actions)
     drawn = (action.text for action in actions if isinstance(action, Output))
-    return sorted({*drawn, *(output for outcome in outcomes for output in outcome.outputs)})
+    return {*drawn, *(output for outcome in outcomes for output in outcome.outputs)}

@@ -1,6 +1,6 @@
 """The C file of the sequences: a table for each, and the code that runs the tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from casewright.core.values import Inputs
@@ -22,6 +22,8 @@ class _CTable(NamedTuple):
     lines: list[str]
     parts: list[str]
     """The constants of what its steps compare."""
+    ignored: str
+    """The initializer of the outputs that it passes over."""
 
 
 def render(result: Result, options: ReportOptions) -> bytes:
@@ -32,9 +34,11 @@ def render(result: Result, options: ReportOptions) -> bytes:
         "states": max(1, *(len(_states(interface, outcome)) for outcome in outcomes)),
         "outputs": max(1, *(len(outcome.outputs) for outcome in outcomes)),
         "undefined": max(map(_most_undefined, cases)),
+        "ignored": max(len(case.ignored_outputs) for case in cases),
+        "rejoins": any(step.rejoins for case in cases for step in case.steps),
     }
     names = Namespace().names("rows_of_", (case.id for case in cases))
-    tables = [_table(interface, c, names[c.id], undefined=most["undefined"] > 0) for c in cases]
+    tables = [_table(interface, c, names[c.id], most) for c in cases]
     machines = (f"state of {name}" for name in interface.machines)
     return filled(
         "sequences.c",
@@ -47,12 +51,13 @@ def render(result: Result, options: ReportOptions) -> bytes:
     )
 
 
-def _table(interface: Interface, case: Case, name: str, *, undefined: bool) -> _CTable:
+def _table(interface: Interface, case: Case, name: str, most: Mapping[str, int]) -> _CTable:
+    undefined = most["undefined"] > 0
     variables, time = _variables(case), interface.time
     headings = ["step", *([f"wait/{time.name}", "timeout"] if time else []), "event"]
     headings += [_heading(interface.inputs, "inputs"), "states"]
     headings += [_heading(interface.variables, "variables"), "outputs"]
-    headings += ["undefined"] * undefined
+    headings += ["undefined"] * undefined + ["rejoins"] * most["rejoins"]
     rows = []
     for number, step in enumerate(case.steps):
         action = [str(number)]
@@ -68,13 +73,15 @@ def _table(interface: Interface, case: Case, name: str, *, undefined: bool) -> _
                 _struct(interface.variables, outcome.variables),
                 _array(map(interface.outputs.__getitem__, outcome.outputs), "CW_NO_OUTPUT"),
                 *[_array(missing, "CW_NO_PART")] * undefined,
+                *["true" if step.rejoins else "false"] * most["rejoins"],
             ]
             cells[0], cells[-1] = "  {" + cells[0], cells[-1] + "}"
             rows.append([*(f"{cell}," for cell in cells), note])
     heading, *lines = aligned([[f"   {headings[0]}", *headings[1:], ""], *rows])
     parts = [interface.machines[machine] for machine in case.steps[0].expected.states]
     parts += [*(interface.variable_parts[variable] for variable in variables), "CW_OUTPUTS"]
-    return _CTable(case.id, name, [f"/* {heading.strip()} */", *lines], parts)
+    ignored = _array(map(interface.outputs.__getitem__, case.ignored_outputs), "CW_NO_OUTPUT")
+    return _CTable(case.id, name, [f"/* {heading.strip()} */", *lines], parts, ignored)
 
 
 def _notes(step: SequenceStep) -> Iterator[str]:

@@ -7,6 +7,6 @@ from casewright.model.result import Result
 
 def render(result: Result, options: ReportOptions) -> bytes:
     if result.smv is None:
-        hint = "mend the errors, or pass smv=True"
+        hint = "mend the errors; from Python, also pass smv=True"
         raise refusal("file", "there is no model for NuSMV", hint=hint)
     return result.smv.encode()

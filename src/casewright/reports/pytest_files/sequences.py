@@ -23,7 +23,11 @@ def render_sequences(result: Result, against: str) -> bytes:
         )
         for _, case in distinct(result.suites)
     )
+    ignored = {
+        c.id: _list(c.ignored_outputs) for _, c in distinct(result.suites) if c.ignored_outputs
+    }
     parts = {
+        "IGNORED": "\n".join(laid_out(between("IGNORED = ", _dictionary(ignored)))),
         "ABOUT": f"that meet {result.settings['criterion']}, written by casewright {VERSION}",
         "MODULE": module,
         "NAMES": "\n".join(laid_out(between("NAMES = ", _names(result)))),
@@ -73,4 +77,5 @@ def _action(step: SequenceStep) -> Code:
     arguments: list[Code] = [f"wait={literal(as_json(step.wait))}"] if step.wait else []
     arguments += [f"event={literal(step.sent)}"] if step.sent else []
     arguments += [between("timeouts=", _list(step.timeouts))] if step.timeouts else []
+    arguments += ["rejoins=True"] * step.rejoins
     return Bracketed("Do(", arguments, ")")

@@ -2,14 +2,15 @@
 
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
+from casewright.core.components import components
 from casewright.core.diagnostics import Log, Place
 from casewright.logic.justifications import Justification, applicable, warn_of_unused
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Interaction
-from casewright.model.suites import Suite
+from casewright.model.suites import Case, Suite
 from casewright.runtime.deadline import StageTimer
 from casewright.solve.bdd import RESOURCE_ERRORS, exhaustion_reason, with_deep_stack
 from casewright.sources.statecharts.interactions.suites import InteractionSuite
@@ -18,6 +19,10 @@ from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.lint.guards import dead_guards
 from casewright.sources.statecharts.semantics.components import machine_groups
 from casewright.sources.statecharts.semantics.system import System
+from casewright.sources.statecharts.semantics.unprompted_outputs import (
+    outputs_of,
+    unprompted_outputs,
+)
 from casewright.sources.statecharts.sequences.recorded_replay import replay_recording
 from casewright.sources.statecharts.sequences.recorded_sequences import RecordedTest
 from casewright.sources.statecharts.sequences.recorded_steps import machines_of
@@ -65,7 +70,7 @@ class JobOutput:
 
 def groups_to_test(system: System, recordings: Iterable[RecordedTest]) -> list[MachineGroup]:
     """The groups of machines that run together. A recording can join ones that share nothing."""
-    parts = [*map(MachineGroup, machine_groups(system))]
+    parts = [*map(MachineGroup, _distinguishable_groups(system))]
     for recording in recordings:
         named = machines_of(recording, system)
         first, *others = (part for part in parts if not (named and named.isdisjoint(part.machines)))
@@ -77,6 +82,34 @@ def groups_to_test(system: System, recordings: Iterable[RecordedTest]) -> list[M
     return parts
 
 
+def _distinguishable_groups(system: System) -> list[list[str]]:
+    """The groups of machines, joined where one has an output that another gives as time passes."""
+    groups, timed = machine_groups(system), {timer.machine for timer in system.clocks.due}
+    if not (timed and groups[1:]):
+        return groups
+    own = {machine: group for group in groups for machine in group}
+    unprompted = {output for machine in timed for output in unprompted_outputs(system, machine)}
+
+    def links(machine: str) -> set[object]:
+        return {(*own[machine],), *unprompted & outputs_of(system, [machine])}
+
+    return components([*system.charts], links)
+
+
+def _ignoring_other_machines(suites: Iterable[Suite], system: System) -> Iterator[Suite]:
+    """The suites, whose sequences pass over what only the machines that they leave out output."""
+    unprompted = cache(partial(unprompted_outputs, system))
+
+    def ignoring(case: Case) -> Case:
+        own = case.steps[0].expected.states if case.steps else system.charts
+        others = {
+            output for name in system.charts if name not in own for output in unprompted(name)
+        }
+        return replace(case, ignored_outputs=(*sorted(others - outputs_of(system, own)),))
+
+    return (replace(suite, cases=(*map(ignoring, suite.cases),)) for suite in suites)
+
+
 def run_job(request: SequenceRequest, job: MachineGroup | Interaction) -> JobOutput:
     """The suites and findings for one component or one interaction."""
     clock, result = StageTimer(request.seconds), JobOutput()
@@ -84,6 +117,7 @@ def run_job(request: SequenceRequest, job: MachineGroup | Interaction) -> JobOut
         with_deep_stack(partial(_test_component, job, request, clock, result), clock.stop)
     else:
         with_deep_stack(partial(_test_interaction, job, request, clock, result), clock.stop)
+    result.suites = [*_ignoring_other_machines(result.suites, request.system)]
     return result
 
 

@@ -14,7 +14,8 @@ pytestmark = pytest.mark.usefixtures("folder")
 MS = Fraction(1, 1000)
 UNKNOWN, EVENT = [None], []
 CONSTANTS = """const RETRY_MS = 200\nconst WAIT_S = 2\nconst TICK_MS = 10\nconst HOLD_MIN = 5
-const LONG = 2s\nconst N = 3\nvar backoff_ms : 1..9 = 1\ninput LIMIT_MS : 1..9\n"""
+const LONG = 2s\nconst LONGER = 2 * LONG + 500ms
+const N = 3\nvar backoff_ms : 1..9 = 1\ninput LIMIT_MS : 1..9\n"""
 
 
 def durations(*files):
@@ -49,6 +50,10 @@ def test_words_with_one_plain_reading_get_a_clock():
         "tm(WAIT_S * 1000)": 2,
         "after(N, min)": 180,
         "after(0)": 0,
+        "after(RETRY_MS + 1 s)": 1200 * MS,
+        "after(LONG - RETRY_MS)": 1800 * MS,
+        "after(N * 1min + 5s)": 185,
+        "after(LONGER)": 4500 * MS,
     }
     assert_read({k: [v] for k, v in (dict.fromkeys(five.split("|"), 5) | others).items()})
 
@@ -60,6 +65,7 @@ def test_no_duration_is_guessed():
         "|after(N)|after(5, tick)|after(RETRY_MS + WAIT_S)|after(RETRY_MS / TICK_MS)|tm(WAIT_S)"
         "|after(LONG + 1)|after(LONG * LONG)|after(TICKS_TO_MS(5))|after 5s or on reset"
         "|after 5s in total|After 2s (if enabled)|timeout(x)|after(HOLD_MIN)|after(-1 s)"
+        "|after(5s +- 1s)|after(1s-2s)|after(2s * 2s)"
     )
     events = (
         "timeout|after login|after 3 retries|session timeout (30 min)|at(12:00)|t > 5s|[t > 5]|3D"

@@ -51,6 +51,12 @@ def departure(result):
         "time | 7 | 8 | 10.5",
         "t_us | 0 | 1000000 | 3500000",
         "Time (min) | 0 | 0.016666666667 | 0.058333333333",
+        "millis() | 0 | 1000 | 3500",
+        "tick_ms | 0 | 1000 | 3500",
+        "Time [s] | -0.5 | 0.5 | 3",
+        "time elapsed | 0 | 1 | 3.5",
+        "ts | 1767225600000 | 1767225601000 | 1767225603500",
+        'asctime | "[00:00:00.000,100]" | "[00:00:01.000,100]" | "[00:00:03.500,100]"',
         "timeMs | 0 | 1000 | 3500",
         "timestamp | 1767225600 | 1767225601 | 1767225603.5",
         "timestamp | 1767225600000 | 1767225601000 | 1767225603500",
@@ -94,6 +100,11 @@ def test_a_workbook_has_its_own_times(start):
 )
 def test_a_time_that_is_not_clear_is_refused(text, code):
     assert scored(text).diagnostics[0].code == code
+
+
+def test_a_log_may_have_the_outputs_of_a_machine_that_it_sends_nothing():
+    steps = log("time,event,outputs / 0.5,push, / 1.5,pull,beat()")
+    assert casewright.assess(*puml(DOOR, BEAT), tests=steps, criterion="states").findings == ()
 
 
 def test_a_log_has_to_say_when_a_first_timer_started():

@@ -92,6 +92,12 @@ def test_a_delay_can_begin_at_the_start_of_machines_with_inputs():
     assert (found.verdict, found.delay) == ("holds", 1)
 
 
+@pytest.mark.parametrize("end", ["in 2s", "after 2s", "before Shut within 2s"])
+def test_a_misplaced_duration_is_named(end):
+    result = casewright.check(*puml(DOOR, ctl=f"{CONSTANTS}Opening leads to Open {end}"))
+    assert result.diagnostics[0].message == "the duration 2s cannot stand here"
+
+
 def test_a_plain_response_is_measured_through_many_retries():
     body = "[*] --> a ;; a --> a : after(1s) [n < 99] / n++ ;; a --> b : after(1s) [n == 99]"
     found = verdict("a leads to b", body, "var n : 0..99 = 0\n")

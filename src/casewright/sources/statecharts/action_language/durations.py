@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 
 from casewright.core import expressions as exp
-from casewright.core.diagnostics import InputError
+from casewright.core.diagnostics import InputError, Log, SourceText
 from casewright.core.evaluate import try_evaluate
 from casewright.core.units.durations import UNIT_PATTERN, seconds, seconds_in, unit_in_names
 from casewright.core.units.quantities import simplest
@@ -27,8 +28,11 @@ _CONSTRUCTOR = re.compile(
     rf"(?:pd|K_|(?:\w+(?:::|\.))*(?:from_|of)?)({UNIT_PATTERN})(?:_TO_TICKS)?\(([^()]+)\)"
 )
 """A call that names its unit, as `pdMS_TO_TICKS(5)`, `K_MSEC(5)` and `chrono::seconds(5)` do."""
-_NO_ARITHMETIC = re.compile(r"[,:?<>=!&|^~]|^[0-9.]+\s*-\s*[0-9.]+$|\b0[0-9]")
-"""What C would work out, and people mean otherwise: `1,5`, `> 5`, the range `10-5`, and `010`."""
+_NO_ARITHMETIC = re.compile(r"[,:?<>=!&|^~]|^[0-9.]+\s*-\s*[0-9.]+$|\b0[0-9]|\+\s*-")
+"""What C would work out, and people mean otherwise: `1,5`, `> 5`, `10-5`, `010` and `5 +- 1`."""
+LITERAL = re.compile(rf"(?<![\w.])(?:[0-9]*\.?[0-9]+\s*{UNIT_PATTERN}\b\s*)+")
+"""A number with a unit of time, or several as in `1 h 30 min`."""
+_TERM = re.compile(rf"{LITERAL.pattern}|[^\W\d][\w.]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +51,10 @@ class DurationReader:
         """The seconds that a text states, by default in `unit`; None if they are not known."""
         if (plain := seconds(text)) is not None:
             return plain
-        if not self.named.keys().isdisjoint(words_in(text)):
-            return self._of_named(text)
+        has_named = not self.named.keys().isdisjoint(words_in(text))
+        has_terms = has_named or (LITERAL.search(text) and re.search("[-+*/]", text))
+        if (has_terms and (total := self._of_terms(text)) is not None) or has_named:
+            return total
         if call := _CONSTRUCTOR.fullmatch(text):
             return self._in_unit(call[2], call[1])
         written = _MARTE.fullmatch(text) or _WITH_UNIT.fullmatch(text)
@@ -66,10 +72,34 @@ class DurationReader:
             return 0 if amount == 0 and text.isdigit() else None
         return simplest(amount * size)
 
-    def _of_named(self, text: str) -> Numeric | None:
-        """The value of a sum or a multiple of named durations. It must double when they do."""
+    def declaring(self, definitions: Mapping[str, SourceText], log: Log) -> "DurationReader":
+        """The reader that also knows some named durations, each of which may use earlier ones."""
+        reader = replace(self, named=(named := {**self.named}))
+        for name, source in definitions.items():
+            if (length := reader.seconds(source.text)) is None:
+                hint = "add durations, or multiply one by a number, as in 2 * RETRY + 50ms"
+                log.error("value", f"'{source.text}' is no duration", source.place, hint)
+            else:
+                named[name] = length
+        return reader
+
+    def _of_terms(self, text: str) -> Numeric | None:
+        """The value of a sum or a multiple of durations. It must double when they do."""
+        unit_of = partial(unit_in_names, inherited=self.inherited, declared=self.unit)
+        terms, names_tell = dict[str, Numeric](), unit_of(text) != ""
+
+        def named(term: re.Match[str]) -> str:
+            length = self.named.get(term[0], seconds(term[0]))
+            if length is None and names_tell and (unit := unit_of(term[0])):
+                length = self._in_unit(term[0], unit)
+            if length is None:
+                return term[0]
+            terms[name := f"duration_{len(terms)}_"] = length
+            return f"{name} "
+
+        written = _TERM.sub(named, text).strip()
         once, twice = (
-            self._number(text, {name: Fraction(times * s) for name, s in self.named.items()})
+            self._number(written, {name: Fraction(times * s) for name, s in terms.items()})
             for times in (1, 2)
         )
         return simplest(once) if once is not None and twice == 2 * once else None

@@ -28,9 +28,11 @@ from casewright.core.syntax.declarators import Declarator, parse_declarators, pa
 from casewright.core.syntax.tokens import fold_lookalikes
 from casewright.core.types import POINTER, Boolean, ClosedScalar, Number, Type
 from casewright.core.units.durations import seconds, seconds_in, unit_in_names
-from casewright.core.values import Numeric, Value, is_number
+from casewright.core.values import Value, is_number
 from casewright.formats.cells import parse_value
 from casewright.runtime.files import decode, read_bytes
+from casewright.sources.statecharts.action_language.durations import LITERAL
+from casewright.sources.statecharts.action_language.names import words_in
 from casewright.sources.statecharts.readers.labels import split_top_level
 from casewright.sources.statecharts.readers.lines import lines_of
 
@@ -79,8 +81,8 @@ class CtlDeclarations:
     constants: dict[str, Expr] = field(default_factory=dict)
     definitions: dict[str, str] = field(default_factory=dict)
     """The value of each constant, as it is written."""
-    durations: dict[str, Numeric] = field(default_factory=dict)
-    """The seconds of each constant that has a unit of time."""
+    durations: dict[str, SourceText] = field(default_factory=dict)
+    """The value of each constant that has a unit of time."""
     time_unit: str | None = None
     typedefs: dict[str, Type] = field(default_factory=dict)
     events: dict[str, CtlEvent] = field(default_factory=dict)
@@ -153,9 +155,9 @@ def _read_line(line: SourceText, into: CtlDeclarations) -> None:
     match word.lower():
         case "var" | "input" as keyword:
             _read_variable(line, len(line.text) - len(rest), into, is_input=keyword == "input")
-        case "const" if (named := _NAMED.fullmatch(rest)) and seconds(named[2]) is not None:
+        case "const" if (named := _NAMED.fullmatch(rest)) and _is_duration(named[2], into):
             _require_new(named[1], line.place, into)
-            into.durations[named[1]] = seconds(named[2]) or 0
+            into.durations[named[1]] = SourceText(named[2], line.place)
         case "time" if unit := re.fullmatch(r"(?i)unit[\s:=]+(\w+)", rest):
             if not seconds_in(unit[1]):
                 message = f"'{unit[1]}' is no unit of time"
@@ -180,6 +182,12 @@ def _read_line(line: SourceText, into: CtlDeclarations) -> None:
             raise refusal("declaration", "it is not said who sets this", line.place, hint)
         case _:
             into.properties.append(line)
+
+
+def _is_duration(text: str, into: CtlDeclarations) -> bool:
+    """Whether a constant's value has a unit of time, or names a constant that has."""
+    is_derived = LITERAL.search(text) or not into.durations.keys().isdisjoint(words_in(text))
+    return seconds(text) is not None or bool(is_derived and not re.search("[\"']", text))
 
 
 def _start_of_constant(line: str) -> int:

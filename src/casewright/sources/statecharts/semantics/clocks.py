@@ -17,7 +17,7 @@ from itertools import pairwise
 from casewright.core import expressions as exp
 from casewright.core.expressions import Compare, Const, Expr, Var
 from casewright.core.types import Number
-from casewright.core.values import Numeric
+from casewright.core.values import Numeric, listed
 from casewright.model.statecharts.diagrams import Vertex
 from casewright.model.statecharts.semantics import (
     Action,
@@ -185,9 +185,11 @@ class Clocks:
     def _add_delayed_send(self, send: DelayedSend, timer: Timer, clocks: Sequence[_Clock]) -> None:
         self._can_come[timer] = exp.disjunction(*(clock.gives(timer) for clock in clocks))
         self.pending[timer] = exp.disjunction(*(clock.holds(timer) for clock in clocks))
+        lasting = (t for t in self.timers if t.outlives_state and t.machine == timer.machine)
+        names = sorted({f"`{t.event}`" for t in lasting}) or [f"`{send.event}`"]
         start = self._stop(
-            f"`{send.event}` can be sent with a delay while too many delayed events are pending; "
-            "<cancel> those that are no longer wanted"
+            "too many delayed events can be pending at once; "
+            f"<cancel> {listed(names)} in the <onexit> of the state that sends it"
         )
         for clock in reversed(clocks):
             start = (If(clock.holds(None), clock.start(timer, self._ticks.get(timer)), start),)

@@ -101,6 +101,9 @@ class _EventRunner:
             return self._run_until_stable(f"wait {show_duration(seconds)}", {})
         if receivers := self._receivers(event):
             return self._deliver(event, item, receivers)
+        if not sign and _WAIT.fullmatch(item):
+            hint = "write a number with a unit, as in wait 500ms"
+            raise refusal("unknown-name", f"'{item}' is no event, and no wait", _OPTION, hint)
         word, kind = (name, "input") if sign else (item, "event")
         hint = suggestion(word, self.names if sign else self._system.listeners)
         raise refusal("unknown-name", f"'{word}' is no {kind}", _OPTION, hint)

@@ -78,9 +78,8 @@ class System:
         self.unbounded = {chart.name for chart in charts if chart.drawing.unbounded} - {*lengths}
         """The machines whose queue can be full only in the model."""
         self.queues = {name: self._assumed_queue_length(name) for name in self.charts} | lengths
-        self.durations = DurationReader(
-            self.scope, declarations.durations, declarations.time_unit, declarations.inherited_units
-        )
+        plain = DurationReader(self.scope, {}, declarations.time_unit, declarations.inherited_units)
+        self.durations = plain.declaring(declarations.durations, log)
         timers = chain(*(timers_of(chart, self.events, self.durations, log) for chart in charts))
         unsent = (timer for timer in timers if (timer.event, timer.machine) not in self.sent)
         unsent = (timer for timer in unsent if timer.event not in self._from_outside)

@@ -92,7 +92,7 @@ class _SequenceTable:
     def __init__(self, table: Table, system: System, log: Log) -> None:
         claims = ColumnClaims(table)
         self._table, self._log, self._taken = table, log, claims.claimed
-        known = system.variables.all
+        known = [name for name in system.variables.all if name not in system.hidden_variables]
         self._event, self._case = claims.claim(*_EVENT), claims.claim(*_CASE[:3])
         variables = [name for name in known if is_variable(system, name)]
         self._inputs = claims.claim_all({n: (f"input {n}", n) for n in known if n not in variables})
@@ -113,7 +113,8 @@ class _SequenceTable:
         for column, key in claims.unclaimed().items():
             if key and key not in _UNREAD and column not in times:
                 message = f"the column '{table.header.cells[column]}' is not read"
-                hint = suggestion(key.removeprefix("expected "), [*known, "state", "outputs"])
+                wanted = [*known, "state", "outputs", *["time [ms]"] * bool(self._durations)]
+                hint = suggestion(key.removeprefix("expected "), wanted)
                 log.warn("unused", message, table.header.source(column).place, hint)
 
     def read(self, name: str) -> Iterator[RecordedTest]:

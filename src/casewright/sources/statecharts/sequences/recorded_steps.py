@@ -1,7 +1,7 @@
 """Resolves the names in a recorded sequence against the machines, giving the steps to replay."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
 
 from casewright.core.diagnostics import SourceText, refusal, suggestion
@@ -15,6 +15,7 @@ from casewright.sources.statecharts.semantics.charts import STATE_KINDS
 from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.semantics.triggers import is_time_trigger
+from casewright.sources.statecharts.semantics.unprompted_outputs import outputs_of
 from casewright.sources.statecharts.sequences.expected_steps import ExpectedStep
 from casewright.sources.statecharts.sequences.recorded_sequences import RecordedTest, WrittenStep
 from casewright.sources.statecharts.sequences.simulator import Stimulus
@@ -54,7 +55,10 @@ def steps_to_replay(
 
 
 def machines_of(recording: RecordedTest, system: System) -> set[str]:
-    """The machines that a recording names; or if it names none, those whose events it sends."""
+    """The machines that a recording names; or if it names none, those whose events it sends.
+
+    With them are any others whose outputs it has.
+    """
     named = {name for entry in recording.steps for name in entry.states if name}
     named |= {recording.subject.text} if recording.subject else set()
     named |= {entry.receiver.text for entry in recording.steps if entry.receiver}
@@ -62,7 +66,14 @@ def machines_of(recording: RecordedTest, system: System) -> set[str]:
         system.event_names.of_message(entry.event.text) for entry in recording.steps if entry.event
     }
     listening = {name for event in events for name in system.listeners.get(event, ())}
-    return named.intersection(system.charts) or listening
+    machines = named.intersection(system.charts) or listening
+
+    def outputs(names: Collection[str]) -> set[str]:
+        return {*_normal_outputs(";".join(outputs_of(system, names)))}
+
+    seen = {output for entry in recording.steps for output in _normal_outputs(entry.outputs or "")}
+    foreign = seen - outputs(machines) if machines else set()
+    return machines | {name for name in system.charts if foreign and foreign & outputs([name])}
 
 
 def _known_name(source: SourceText, known: Iterable[str], what: str, *others: str) -> str:

@@ -11,21 +11,28 @@ from typing import NamedTuple
 
 from casewright.core.diagnostics import InputError, Place, SourceText, refusal
 from casewright.core.syntax.declarations import parse_number
-from casewright.core.units.durations import seconds, seconds_in
+from casewright.core.units.durations import UNIT_PATTERN, seconds, seconds_in
 from casewright.core.units.quantities import simplest
 from casewright.core.values import Numeric
 from casewright.formats.cells import DASHES
 from casewright.formats.tables import Row
 
 _WAITS = "wait|wait time|delay|dt|δt|delta|delta t|delta time|time delta"
-_TIMESTAMPS = "time ?stamp|time|t|ts|date[ /-]?time|elapsed|elapsed time|time elapsed|uptime"
+_TIMESTAMPS = (
+    "@?time ?stamp|ts|t|date[ /-]?time|elapsed|time elapsed|time of day|epoch"
+    "|(?:up|asc|log|elapsed|system|unix|utc|local|rel|relative|abs|absolute)? ?time"
+)
+_COUNTERS = "(?:sys ?)?ticks?|clock"
+"""Headings of timestamps if they have a unit."""
+_UNITS = r"(?P<unit>[mu]s(?:ecs?)?|millis|micros|(?:milli|micro)?seconds|secs?)(?:\(\))?"
 _HEADING = re.compile(
-    rf"(?:(?P<wait>{_WAITS})|{_TIMESTAMPS})"
-    r"(?: ?[(\[](?P<bracketed>[^()\[\]]*)[)\]]|(?: in | ?[/.-] ?| )?(?P<suffix>\w+))?"
+    rf"(?:(?P<wait>{_WAITS})|{_TIMESTAMPS}|(?P<counter>{_COUNTERS}))"
+    r"(?: ?[(\[](?P<bracketed>[^()\[\]]*)[)\]]|(?: in | ?[/.-] ?| )?"
+    rf"(?P<suffix>{UNIT_PATTERN}|ticks?|cycles|counts|utc|local))?"
 )
 _CLOCK = re.compile(
     r"(?i)(?:(?P<date>.*?)[ t_,]+)??(?:(?P<hours>\d{1,6}):)?(?P<minutes>\d{1,2}):"
-    r"(?P<seconds>[0-6]\d)(?:[.,:](?P<fraction>\d{1,12}))? ?(?P<half>[ap]m)? ?"
+    r"(?P<seconds>[0-6]\d)(?:[.,:](?P<fraction>\d{3},\d{3}|\d{1,12}))? ?(?P<half>[ap]m)? ?"
     r"(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone>\d\d):?(?P<zone_minutes>\d\d)?)?"
 )
 _DATES = (
@@ -79,11 +86,13 @@ class TimeColumn:
         times = {n: reading.amount for n, reading in readings.items()}
         times |= {n: Fraction(round(amount * unit * 10**9), 10**9) for n, amount in bare.items()}
         if self.is_wait:
+            for cell in (cells[n] for n in times if times[n] < 0):
+                raise refusal("value", f"the wait {cell.text} is negative", cell.place)
             return [simplest(times[n]) if n in times else None for n in range(len(rows))]
         waits: dict[int, Numeric | None] = dict.fromkeys(range(len(rows)), 0)
         if not (starts and 0 in times):
             goes_on = above and 0 < self._amount(above) <= readings[min(times)].amount
-            is_known = times[min(times)] < _HOUR and not goes_on
+            is_known = 0 <= times[min(times)] < _HOUR and not goes_on
             waits |= {min(times): simplest(times[min(times)])} if is_known else {0: None}
         for a, b in pairwise(times):
             waits[b] = _between(readings[a], readings[b], times[b] - times[a], cells[b])
@@ -123,7 +132,9 @@ def time_column(keys: Mapping[int, str], header: Row) -> tuple[TimeColumn | None
     dates = next((index for index, key in keys.items() if key == "date"), None)
     found = []
     for index, key in keys.items():
-        if heading := _HEADING.fullmatch(key):
+        if plain := re.fullmatch(_UNITS, key):
+            found.append(TimeColumn(index, False, seconds_in(plain["unit"]), dates))
+        elif heading := _HEADING.fullmatch(key):
             unit = seconds_in(written := (heading["bracketed"] or heading["suffix"] or "").strip())
             if written in ("tick", "ticks", "cycles", "counts"):
                 message, place = (
@@ -131,9 +142,12 @@ def time_column(keys: Mapping[int, str], header: Row) -> tuple[TimeColumn | None
                     header.source(index).place,
                 )
                 raise refusal("ambiguous", message, place, "give the times in a unit such as ms")
-            if unit or not heading["suffix"] or written in ("utc", "local"):
+            if unit or not heading["counter"]:
                 found.append(TimeColumn(index, bool(heading["wait"]), unit, dates))
     about_time = {index for c in found for index in (c.index, c.dates) if index is not None}
+    if len(found) > 1 and any(re.fullmatch(_UNITS, keys[column.index]) for column in found):
+        # Beside another column of times, a bare unit may head a part of them, or anything else.
+        return time_column({i: k for i, k in keys.items() if not re.fullmatch(_UNITS, k)}, header)
     return max(found, key=lambda column: column.is_wait, default=None), about_time
 
 
@@ -145,7 +159,8 @@ def _between(earlier: _Reading, later: _Reading, gap: Numeric, cell: SourceText)
         gap += _DAY  # Midnight has passed.
     if gap < 0:
         message = f"the time {cell.text} is before that of the row above"
-        raise refusal("value", message, cell.place, "sort the rows, or begin another sequence")
+        hint = "sort the rows, unwrap a counter, or begin another sequence; head gaps with 'wait'"
+        raise refusal("value", message, cell.place, hint)
     return simplest(gap)
 
 
@@ -156,7 +171,7 @@ def _read(cell: SourceText, day: str) -> _Reading:
     with_point = re.sub(r"(?<=\d),(?=\d)", ".", text) if cell.decimal_comma else text
     if (length := seconds(with_point)) is not None:
         return _Reading(length)
-    if not re.fullmatch(r"[\d.,]+(?:[eE][-+]?\d{1,2})?", text):
+    if not re.fullmatch(r"-?[\d.,]+(?:[eE][-+]?\d{1,2})?", text):
         hint = "write seconds, a time such as 250 ms, 12:30:05.250, or 2025-12-31T12:30:05.250"
         raise refusal("value", f"'{cell.text}' is not a time", cell.place, hint)
     return _Reading(parse_number(replace(cell, text=text)), is_bare=True)
@@ -169,7 +184,7 @@ def _time_of_day(clock: re.Match[str], day: str, place: Place) -> _Reading:
     hours = int(clock["hours"] or 0)
     if half := clock["half"]:
         hours = hours % 12 + 12 * (half.lower() == "pm")
-    time = Fraction(f"{clock['seconds']}.{clock['fraction'] or 0}")
+    time = Fraction(f"{clock['seconds']}.{clock['fraction'] or 0}".replace(",", ""))
     time += hours * _HOUR + int(clock["minutes"]) * 60
     offset = int(clock["zone"] or 0) * _HOUR + int(clock["zone_minutes"] or 0) * 60
     time += offset if clock["sign"] == "-" else -offset

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from casewright.core import limits
 from casewright.core.units.quantities import simplest
@@ -39,8 +39,14 @@ class SequenceReplay:
 
     @property
     def first_uncertain(self) -> int | None:
-        """The first step that may well have another outcome."""
-        return next((index for index, step in enumerate(self.steps) if not step.is_certain), None)
+        """The first step that may have an outcome after which the rest does not apply."""
+        return next((i for i, s in enumerate(self.steps) if not (s.is_certain or s.rejoins)), None)
+
+    def doubt_of(self, step: int) -> int | None:
+        """The first step whose other outcomes could keep this one from being as expected."""
+        if (first := self.first_uncertain) is not None and first <= step:
+            return first
+        return None if self.steps[step].is_certain else step
 
 
 class Replayer:
@@ -99,7 +105,11 @@ class Replayer:
         if self._is_timed and len(self._belief) > limits.OUTCOMES:
             raise ResourcesExhausted("too many runs fit it; record more, or lower --tolerance")
         wait = self.stepper.wait_of(origin, expected) if self._is_timed and origin.now else 0
-        replay.steps.append(self._step(expected._replace(wait=wait), inputs, first, seen, fired))
+        step = self._step(expected._replace(wait=wait), inputs, first, seen, fired)
+        ends = {(option.end.after, option.countdowns) for _, option in options}
+        replay.steps.append(
+            step if step.is_certain or len(ends) > 1 else replace(step, rejoins=True)
+        )
         if len(self._belief) == 1:
             self._conclude()
         return True

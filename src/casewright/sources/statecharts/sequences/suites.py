@@ -66,7 +66,8 @@ class _CoveredItems:
                 uncertain = replay.first_uncertain
                 for item, step in sorted(replay.sure.items(), key=lambda pair: -_nearness(pair[0])):
                     plain = replace(item, boundaries=0) if isinstance(item, Evaluated) else item
-                    if is_sure == (uncertain is None or step < uncertain):
+                    is_reached = uncertain is None or step < uncertain
+                    if is_sure == (is_reached and replay.steps[step].is_certain):
                         self._places.setdefault(plain, (id, step))
         self._vectors = search.vectors_in(self._places)
 
@@ -233,8 +234,10 @@ def with_proviso(
 ) -> Obligation:
     """The obligation, with a note if its step comes after one that may have another outcome."""
     for id, step in places:
-        if (first := replays[id].first_uncertain) is not None and first <= step:
+        if (first := replays[id].doubt_of(step)) is not None:
             reason = f"only if the outcomes are those expected, from step {first} of {id} on"
+            if replays[id].steps[first].rejoins:
+                reason = f"only if the outputs of step {first} of {id} are those expected"
             return replace(obligation, reason=reason)
     return obligation
 

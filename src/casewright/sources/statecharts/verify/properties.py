@@ -9,7 +9,7 @@ from casewright.core import limits
 from casewright.core.diagnostics import InputError, SourceText, refusal
 from casewright.core.expressions import Expr
 from casewright.core.values import Numeric
-from casewright.sources.statecharts.action_language.durations import DurationReader
+from casewright.sources.statecharts.action_language.durations import LITERAL, DurationReader
 from casewright.sources.statecharts.readers.labels import outside_brackets
 from casewright.sources.statecharts.verify import ctl
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode, and_, not_, or_
@@ -161,7 +161,14 @@ class _PropertyReader:
         return untimed
 
     def _atom(self, source: SourceText) -> CtlFormula:
-        return CtlAtom(self._predicates.predicate(source))
+        try:
+            return CtlAtom(self._predicates.predicate(source))
+        except InputError as error:
+            if error.diagnostic.code != "syntax" or not (stray := LITERAL.search(source.text)):
+                raise
+            message = f"the duration {stray[0].strip()} cannot stand here"
+            hint = "write P leads to Q within 500ms, or P lasts at most 2s, and then any scope"
+            raise refusal("syntax", message, source.place, hint) from None
 
     def _premise(self, source: SourceText) -> CtlFormula:
         self._premises[source.text] = self._atom(source)
