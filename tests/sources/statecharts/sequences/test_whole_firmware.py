@@ -101,6 +101,12 @@ def test_c_passes_over_other_machines_and_goes_on_after_a_tie():
     assert run_program(REST=3300)[0] == 1
 
 
+def test_only_what_a_tied_step_shows_depends_on_its_outputs():
+    reasons = {o.id: o.reason for o in sign_sequences().suites[0].obligations}
+    assert "only if the outputs" in reasons["t4.early"]
+    assert not reasons["t5.early"]
+
+
 def test_machines_run_together_if_time_makes_one_give_an_output_of_the_other():
     files = puml("[*] --> A ;; A --> A : after(1s) / beat()", HEART)
     first = casewright.generate(*files, criterion="states").suites[0].cases[0]

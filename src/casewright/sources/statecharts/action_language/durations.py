@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
 
 from casewright.core import expressions as exp
 from casewright.core.diagnostics import InputError, Log, SourceText
@@ -85,12 +84,11 @@ class DurationReader:
 
     def _of_terms(self, text: str) -> Numeric | None:
         """The value of a sum or a multiple of durations. It must double when they do."""
-        unit_of = partial(unit_in_names, inherited=self.inherited, declared=self.unit)
-        terms, names_tell = dict[str, Numeric](), unit_of(text) != ""
+        terms, names_tell = dict[str, Numeric](), bool(unit_in_names(text, self.inherited))
 
         def named(term: re.Match[str]) -> str:
             length = self.named.get(term[0], seconds(term[0]))
-            if length is None and names_tell and (unit := unit_of(term[0])):
+            if length is None and names_tell and (unit := unit_in_names(term[0], self.inherited)):
                 length = self._in_unit(term[0], unit)
             if length is None:
                 return term[0]

@@ -49,6 +49,11 @@ class _OpenObligation(NamedTuple):
     transition: Transition | None = None
     """The transition whose guard it is about, if it needs a goal."""
 
+    @property
+    def is_early(self) -> bool:
+        """Whether it is met by the step before a timeout, and so depends on the next step too."""
+        return isinstance(self.need, items.TimedOut) and self.need.aspect == "early"
+
     def drawn(self, chart: Chart) -> Transition | Vertex | None:
         part = self.transition if isinstance(self.need, Goal) else items.element_of(self.need)
         if isinstance(part, Vertex):
@@ -76,7 +81,7 @@ class _CoveredItems:
         need, transition = obligation.need, obligation.transition
         if isinstance(need, items.TimedOut):
             places = [self._places[item] for item in need.variants if item in self._places]
-            return [(id, step - (need.aspect == "early")) for id, step in places[:1]]
+            return [(id, step - obligation.is_early) for id, step in places[:1]]
         if not isinstance(need, Goal):
             return [self._places[need]] if need in self._places else []
         assert transition
@@ -149,7 +154,8 @@ class MachineSuites:
                     justified=justified,
                     why_undecided=result.undecided.get(need) or result.failure or UNOBSERVABLE,
                 )
-                obligations.append(judged if scored else with_proviso(judged, met, replays))
+                last = [(case, step + wanted.is_early) for case, step in met]
+                obligations.append(judged if scored else with_proviso(judged, last, replays))
                 for place in dict.fromkeys(places) if judged.cases + judged.suggested else ():
                     covers[place].append(id)
             old = [case_of(id, replay, covers, given=True) for id, replay in given.items()]
