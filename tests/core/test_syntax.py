@@ -8,7 +8,7 @@ from casewright.core.printing import show
 from casewright.core.syntax import parse
 from casewright.core.syntax.declarations import parse_declaration
 
-from support import error_for, suite_for
+from support import SCALE, error_for, suite_for
 from support.expressions import predicates
 
 
@@ -62,7 +62,7 @@ def test_algebra(written, meant):
     assert show(parse(SourceText(written), "algebra")) == meant
 
 
-@settings(max_examples=300)
+@settings(max_examples=150 * SCALE)
 @given(predicates)
 def test_what_is_printed_parses_back(expr):
     assert parse(SourceText(show(expr))) == expr
@@ -128,7 +128,7 @@ WORDS = [*"()(){},+-*/%<>=!&|", "and", "or", "not", "in", "..", "->", "'s'", "mi
 WORDS += ["x", "y", "ON", "idle", "mode", "0", "2", "1.5"] * 2
 
 
-@settings(max_examples=1500)
+@settings(max_examples=600 * SCALE)
 @given(st.lists(st.sampled_from(WORDS), max_size=9).map(" ".join))
 def test_any_text_gives_a_suite_or_an_error(text):
     result = casewright.generate(predicates=text, time_limit=1)

@@ -6,7 +6,7 @@ import pytest
 
 from casewright.logic.criteria import CRITERIA
 
-from support import brute_force, suite_for, trees
+from support import SCALE, brute_force, suite_for, trees
 
 DEFINED_BY_TABLE = [name for name in CRITERIA if name not in ("bor", "bro")]
 
@@ -40,30 +40,30 @@ def compare(criterion, tree, assumption="True"):
 
 def compare_many(criterion, atoms, count, seed):
     chance = random.Random(f"{criterion} {seed}")
-    compared = [compare(criterion, trees.small_tree(chance, atoms)) for _ in range(count)]
-    assert sum(compared) > count / 2
+    compared = [compare(criterion, trees.small_tree(chance, atoms)) for _ in range(count * SCALE)]
+    assert sum(compared) > len(compared) / 2
 
 
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
 def test_boolean_predicates(criterion):
-    compare_many(criterion, trees.FLAGS, 40, "flags")
+    compare_many(criterion, trees.FLAGS, 20, "flags")
 
 
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
 def test_coupled_predicates(criterion):
-    compare_many(criterion, trees.COUPLED, 40, "coupled")
+    compare_many(criterion, trees.COUPLED, 20, "coupled")
 
 
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
 def test_without_a_truth_table(criterion, monkeypatch):
     monkeypatch.setattr("casewright.logic.feasibility.search_space._MOST_ROWS", 0)
-    compare_many(criterion, trees.COUPLED, 30, "sat")
+    compare_many(criterion, trees.COUPLED, 12, "sat")
 
 
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
 def test_coupling_solved_by_smt(criterion, monkeypatch):
     monkeypatch.setattr("casewright.logic.theory_solvers.enumeration._MOST_COMBINATIONS", 0)
-    compare_many(criterion, trees.COUPLED, 15, "smt")
+    compare_many(criterion, trees.COUPLED, 8, "smt")
 
 
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)

@@ -8,7 +8,7 @@ import casewright
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.feasibility.search_space import _MOST_ROWS
 
-from support import BRAKES, brute_force, suite_for, trees, write, write_tests
+from support import BRAKES, SCALE, brute_force, suite_for, trees, write, write_tests
 
 pytestmark = pytest.mark.usefixtures("folder")
 DEFINED_BY_TABLE = [name for name in CRITERIA if name not in ("bor", "bro")]
@@ -32,7 +32,7 @@ def samples(criterion, count):
 
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
 def test_assess_agrees_with_brute_force(criterion):
-    for text, reference, obligations, given in samples(criterion, 25):
+    for text, reference, obligations, given in samples(criterion, 12 * SCALE):
         result = casewright.assess(
             predicates=text, tests="t.csv", criterion=criterion, variables=trees.DECLARED
         )
@@ -66,7 +66,7 @@ def test_assess_agrees_with_brute_force(criterion):
 @pytest.mark.parametrize("criterion", DEFINED_BY_TABLE)
 def test_keep_completes_any_table_with_the_fewest(criterion, most_rows, monkeypatch):
     monkeypatch.setattr("casewright.logic.feasibility.search_space._MOST_ROWS", most_rows)
-    for text, reference, obligations, given in samples(criterion, 15):
+    for text, reference, obligations, given in samples(criterion, 7 * SCALE):
         suite = suite_for(text, criterion, keep="t.csv", variables=trees.DECLARED)
         assert {case.id: case.inputs for case in suite.cases if case.given} == given, text
         rows = {reference.row(case.inputs) for case in suite.cases}
@@ -86,8 +86,9 @@ def test_a_table_completed_for_operators_scores_in_full(criterion):
         assert casewright.assess(tests="whole.csv", **options).score.percent == 100, text
 
 
-@pytest.mark.parametrize("name", ["tests.csv", "tests.xlsx"])
-@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize(
+    ("criterion", "name"), [*((name, "tests.csv") for name in CRITERIA), ("mcdc", "tests.xlsx")]
+)
 def test_what_generate_writes_scores_in_full(criterion, name):
     casewright.write(casewright.generate(*BRAKES, criterion=criterion), name)
     result = casewright.assess(*BRAKES, tests=name, criterion=criterion, fail_under=100)

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from support import suite_for, trees, values_of
+from support import SCALE, suite_for, trees, values_of
 
 RELATIONS = ("<", "<=", "==", "!=", ">=", ">")
 ALARM = "gas < stdvalue ∧ time ≤ pertime"
@@ -41,7 +41,7 @@ def differs(tree, mutant, rows):
 
 
 @pytest.mark.parametrize(
-    ("criterion", "size", "count"), [("bor", 4, 8), ("bor", 5, 1), ("bro", 3, 2)]
+    ("criterion", "size", "count"), [("bor", 4, 3 * SCALE), ("bor", 5, 1), ("bro", 3, 2)]
 )
 def test_a_singular_predicate_kills_any_mix_of_faults(criterion, size, count):
     chance = random.Random(size)

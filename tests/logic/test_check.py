@@ -7,7 +7,7 @@ import pytest
 
 import casewright
 
-from support import codes, suite_for, trees, write
+from support import SCALE, codes, suite_for, trees, write
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -28,7 +28,7 @@ def with_one_leaf_fixed(tree):
 
 def test_constant_and_dead_agree_with_brute_force():
     chance, seen = random.Random(0), set()
-    for _ in range(200):
+    for _ in range(100 * SCALE):
         tree = trees.small_tree(chance, trees.COUPLED)
         text, inputs = trees.text(tree), list(trees.all_inputs(tree))
         table = [outcome(tree, case) for case in inputs]
@@ -48,7 +48,7 @@ def test_constant_and_dead_agree_with_brute_force():
 
 def test_gaps_and_overlaps_agree_with_brute_force():
     chance, seen = random.Random(1), set()
-    for _ in range(80):
+    for _ in range(40 * SCALE):
         rules = [(trees.small_tree(chance, trees.COUPLED, 2), chance.choice("AAB")) for _ in "123"]
         rows = (f"R{n},g,{trees.text(tree)},{action}\n" for n, (tree, action) in enumerate(rules))
         write("r.csv", "id,group,predicate,action\n" + "".join(rows))

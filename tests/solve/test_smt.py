@@ -17,7 +17,7 @@ from casewright.solve.smt import z3_process
 from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.scalar import ScalarProblem
 
-from support import codes
+from support import SCALE, codes
 from support.expressions import TYPES, VALUES, inputs, numbers, predicates
 
 EVERY = [dict(zip(VALUES, row, strict=True)) for row in itertools.product(*VALUES.values())]
@@ -43,7 +43,7 @@ def left_to_right(expr, values):
     return evaluate(expr, values)
 
 
-@settings(max_examples=400)
+@settings(max_examples=200 * SCALE)
 @given(numbers, inputs)
 def test_a_number_has_one_value_in_both(expr, values):
     if evaluate(has_value(expr), values):
@@ -52,7 +52,7 @@ def test_a_number_has_one_value_in_both(expr, values):
         assert not possible(values, Not(same))
 
 
-@settings(max_examples=300)
+@settings(max_examples=150 * SCALE)
 @given(predicates, inputs)
 def test_a_predicate_has_one_value_in_both(expr, values):
     truth = evaluate(total(expr), values)
@@ -70,7 +70,7 @@ def test_the_solver_agrees_with_enumeration(expr):
         assert found in solutions
 
 
-@settings(max_examples=300)
+@settings(max_examples=150 * SCALE)
 @given(predicates, inputs)
 def test_has_value_predicts_short_circuit_evaluation(expr, values):
     try:

@@ -1,6 +1,5 @@
 """The evaluator against plain Python, and both encodings against the evaluator."""
 
-import os
 import random
 
 import pytest
@@ -16,9 +15,8 @@ from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.bounded import SizeBound
 from casewright.sources.sofl.reader import read_predicates
 
-from support import sofl
+from support import SCALE, sofl
 
-SCALE = int(os.environ.get("CASEWRIGHT_SCALE", 1))
 DECLARED = [f"{name}: {sofl.TYPES[kind]}" for name, kind in sofl.VARIABLES.items()]
 
 

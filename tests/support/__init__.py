@@ -1,6 +1,7 @@
 """Short ways to drive casewright from tests."""
 
 import csv
+import os
 from pathlib import Path
 
 import openpyxl
@@ -10,6 +11,8 @@ import casewright
 from casewright.cli import main
 
 ROOT = Path(__file__).parents[2]
+SCALE = int(os.environ.get("CASEWRIGHT_SCALE", 1))
+"""How many times the usual number of random inputs the property tests try."""
 BRAKES = [ROOT / "examples" / "brakes.csv", ROOT / "examples" / "brake-variables.csv"]
 
 

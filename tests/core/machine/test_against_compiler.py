@@ -1,6 +1,5 @@
 """A predicate in C means what a C compiler makes of it, and so does the text that shows it."""
 
-import os
 import random
 import shutil
 from functools import cache
@@ -17,6 +16,7 @@ from casewright.core.machine.numbers import FLOAT32, FLOAT64, TARGETS
 from casewright.core.printing import show
 from casewright.core.types import Boolean, Number
 
+from support import SCALE
 from support.c_expressions import (
     C_TYPES,
     FLOATS,
@@ -26,7 +26,7 @@ from support.c_expressions import (
     random_inputs,
 )
 
-SEEDS = range(int(os.environ.get("CASEWRIGHT_SCALE", "1")))
+SEEDS = range(SCALE)
 
 
 @cache

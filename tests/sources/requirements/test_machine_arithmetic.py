@@ -1,6 +1,5 @@
 """Whole runs on machine types, against brute force: in C, and in both arithmetics at once."""
 
-import os
 import random
 import re
 
@@ -10,11 +9,10 @@ import casewright
 from casewright.core.values import FloatSpecial, show_value
 from casewright.logic import theory_solvers
 
-from support import brute_force, suite_for, trees, values_of, write, write_tests
+from support import SCALE, brute_force, suite_for, trees, values_of, write, write_tests
 from support import machine_predicates as machine
 from support.machine_predicates import DECLARED, TYPES, MachineReference, outcome
 
-SCALE = int(os.environ.get("CASEWRIGHT_SCALE", "1"))
 KINDS = ["c-integers", "c-integers-z3", "c-floats", "standard-integers", "standard-floats"]
 KINDS += ["standard-integers-z3", "c-floats-z3"] * (SCALE > 1)
 CRITERIA = ["unique-cause", "masking", "pc", "cc", "coc", "cacc", "racc", "gicc"]

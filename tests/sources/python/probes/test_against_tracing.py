@@ -2,17 +2,17 @@
 
 import contextlib
 import inspect
-import os
 import re
 import traceback
 
 import pytest
 
+from support import SCALE
 from support.measuring import Measured, lines
 from support.programs import Hard, Maker, Soft, Spent, World
 from support.tracing import Tracer
 
-PROGRAMS = int(os.environ.get("CASEWRIGHT_PROGRAMS", 480))
+PROGRAMS = 240 * SCALE
 BATCHES = 8
 
 

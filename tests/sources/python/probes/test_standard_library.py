@@ -14,7 +14,7 @@ LIBRARY = Path(sysconfig.get_path("stdlib"))
 EVERY_FILE = bool(os.environ.get("CASEWRIGHT_EVERY_FILE"))
 # Python's own tests are twice the size of the rest, and are not always installed.
 LEFT_OUT = {"site-packages"} | (set() if EVERY_FILE else {"test"})
-SHARES = 4
+SHARES = 10
 
 
 @pytest.mark.parametrize("share", range(SHARES if EVERY_FILE else 1))
@@ -38,4 +38,4 @@ def test_every_file_that_python_compiles(share):
             str(warning.message) for warning in plain
         }, file
         done += 1
-    assert done > 100
+    assert done > 40

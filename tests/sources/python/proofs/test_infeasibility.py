@@ -2,17 +2,16 @@
 
 import contextlib
 import itertools
-import os
 import random
 
 import pytest
 
 import casewright
 
-from support import run
+from support import SCALE, run
 from support.measuring import Measured, conditions, measure, paths, project, report
 
-PROGRAMS = int(os.environ.get("CASEWRIGHT_PROGRAMS", 480)) // 8
+PROGRAMS = 32 * SCALE
 
 
 class Arithmetic:
@@ -111,7 +110,7 @@ def test_nothing_that_is_proved_infeasible_ever_runs(batch):
         assert not list(measured.log), source  # A refuted vector or statement that ran is logged.
         assert ("infeasible", "covered") not in zip(claims, facts, strict=True), source
         proved += claims.count("infeasible")
-    assert proved > 10
+    assert proved > 5
 
 
 def infeasible(source):

@@ -1,13 +1,12 @@
 """Sequence diagrams against machines that have timers."""
 
-import os
 import random
 
 import pytest
 
 import casewright
 
-from support import write
+from support import SCALE, write
 from support.charts import puml
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -141,7 +140,7 @@ def can_follow(table, story):
     return False
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("CASEWRIGHT_SCALE", 1))))
+@pytest.mark.parametrize("seed", range(SCALE))
 def test_verdicts_and_tests_agree_with_a_search_of_whole_seconds(seed):
     source = random.Random(seed)
     for _ in range(6):

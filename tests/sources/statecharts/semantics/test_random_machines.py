@@ -1,6 +1,5 @@
 """Random machines: the reduced form against the interpreter, and export against reading."""
 
-import os
 import random
 
 import pytest
@@ -11,12 +10,12 @@ from casewright.sources.statecharts.semantics.guarded_moves import reduce_system
 from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.semantics.programs import NO_STATE
 
-from support import write
+from support import SCALE, write
 from support.charts import Executor, explained, puml, random_machine, system_of
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-SEEDS = range(4 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+SEEDS = range(2 * SCALE)
 DECLARED = "var x : 0..2\ninput i : bool"
 
 

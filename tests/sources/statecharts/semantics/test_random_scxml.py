@@ -1,7 +1,6 @@
 """Random SCXML documents: each command against a transcription of the recommendation."""
 
 import contextlib
-import os
 import random
 
 import pytest
@@ -13,13 +12,13 @@ from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.verify.replay import configuration_values
 from casewright.sources.statecharts.verify.rules import RuleSet
 
-from support import write
+from support import SCALE, write
 from support.charts import system_of
 from support.scxml import DELAYED, EVENTS, Diverges, Processor, Tie, random_document
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-SEEDS = range(int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+SEEDS = range(SCALE)
 DECLARED = "var x : 0..2 = 0\n"
 
 

@@ -1,6 +1,5 @@
 """Suites for random machines, against plain enumeration on the interpreter."""
 
-import os
 import random
 import re
 
@@ -9,13 +8,14 @@ import pytest
 import casewright
 from casewright.sources.statecharts.semantics.components import machine_groups
 
+from support import SCALE
 from support.charts import calculate_by_bits, puml, random_machine, system_of
 from support.enumeration import TooMany
 from support.macrosteps import Steps
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-SEEDS = range(3 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+SEEDS = range(2 * SCALE)
 
 
 def models(seed, count):

@@ -1,7 +1,6 @@
 """Sequences for random timed machines, against a plain simulator."""
 
 import math
-import os
 import random
 from fractions import Fraction
 
@@ -9,13 +8,13 @@ import pytest
 
 import casewright
 
-from support import write
+from support import SCALE, write
 from support.charts import puml
 from support.ticking import Ticking, as_text, jittered_log, label, random_arrows
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-SEEDS = range(3, 3 + 2 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+SEEDS = range(3, 3 + 2 * SCALE)
 
 
 def obligations_of(arrow, suite):

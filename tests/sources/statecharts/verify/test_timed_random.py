@@ -1,7 +1,6 @@
 """Random timed machines: verdicts and worst-case delays against plain enumeration over ticks."""
 
 import math
-import os
 import random
 
 import pytest
@@ -9,12 +8,13 @@ import pytest
 import casewright
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
+from support import SCALE
 from support.charts import calculate_by_bits, puml
 from support.timed_machines import Scope, TickGraph, TimedMachines, TooManyStates
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-SEEDS = range(2 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+SEEDS = range(2 * SCALE)
 DURATIONS = [[1, 2, 3], [2, 3, 5], [2, 4, 6], [1, 2, 40], [2, 3, 37]]
 
 

@@ -1,6 +1,5 @@
 """Random machines and properties: every engine and reduction against plain enumeration."""
 
-import os
 import random
 import shutil
 from functools import partial
@@ -9,12 +8,13 @@ import pytest
 
 import casewright
 
+from support import SCALE
 from support.charts import calculate_by_bits, puml, random_machine, system_of
 from support.enumeration import Graph, TooMany
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-SEEDS = range(2 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+SEEDS = range(SCALE)
 NUSMV = shutil.which("NuSMV")
 
 

@@ -1,6 +1,5 @@
 """Variables of 16 and 32 bits: what firmware does with them, and leaps against plain rounds."""
 
-import os
 import random
 import shutil
 
@@ -8,12 +7,12 @@ import pytest
 
 import casewright
 
-from support import write
+from support import SCALE, write
 from support.charts import puml
 
 pytestmark = pytest.mark.usefixtures("folder")
 
-SEEDS = range(2 * int(os.environ.get("CASEWRIGHT_SCALE", 1)))
+SEEDS = range(2 * SCALE)
 COUNTING = "[*] --> A ;; A --> B : tick / n++ ;; B --> A : [n < 50000] ;; B --> Done : [n >= 50000]"
 
 
