@@ -80,6 +80,15 @@ def test_no_verdict_rests_on_a_loop_that_stops_time(loop, text):
     assert findings(f"[*] --> a ;; {loop}", code="livelock")
 
 
+@pytest.mark.parametrize(
+    "blocked",
+    ["state c <<choice>> ;; a --> c : after(1s) ;; c --> a : [n > 0]", "a : after(1s) / n = n - 1"],
+)
+def test_a_blocked_timeout_does_not_hold_up_a_later_one(blocked):
+    body = f"[*] --> a ;; {blocked} ;; a --> b : after(2s)"
+    assert verdict("eventually b within 2s", body, "var n : 0..1 = 0\n").delay == 2
+
+
 def test_the_run_of_a_worst_case_takes_that_long():
     steps = verdict("Opening leads to Closing within 1 min").trace.steps
     pushed = next(step.time for step in steps if step.event == "push")

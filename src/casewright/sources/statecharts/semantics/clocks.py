@@ -126,11 +126,13 @@ class Clocks:
     def _chains_by_clock(self) -> Iterator[list[list[Timer]]]:
         """For each clock, its chains: timers of one state, each of which is due after the last."""
         chains = defaultdict[Vertex, dict[object, list[Timer]]](dict)
-        rivals = Counter[object]()
+        rivals, breaks = Counter[object](), Counter[Vertex]()
         for timer in sorted((t for t in self._ticks if not t.send), key=self._ticks.__getitem__):
             # A periodic timer needs a clock to itself, and so does the second of two equal ones.
             rivals[kind := (timer.state, None if timer.is_periodic else timer.seconds)] += 1
-            chains[timer.state].setdefault((timer.is_periodic, rivals[kind]), []).append(timer)
+            key = timer.is_periodic, rivals[kind], breaks[timer.state]
+            chains[timer.state].setdefault(key, []).append(timer)
+            breaks[timer.state] += timer.may_block and not timer.is_periodic  # It stays due then.
         clocks = defaultdict[object, list[list[Timer]]](list)
         for state, own in chains.items():
             regions = enumerate(vertex.region.number for vertex in reversed(state.lineage))

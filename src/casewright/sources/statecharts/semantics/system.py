@@ -80,7 +80,9 @@ class System:
         self.queues = {name: self._assumed_queue_length(name) for name in self.charts} | lengths
         plain = DurationReader(self.scope, {}, declarations.time_unit, declarations.inherited_units)
         self.durations = plain.declaring(declarations.durations, log)
-        timers = chain(*(timers_of(chart, self.events, self.durations, log) for chart in charts))
+        timers = chain(
+            *(timers_of(chart, self.events, self.actions, self.durations, log) for chart in charts)
+        )
         unsent = (timer for timer in timers if (timer.event, timer.machine) not in self.sent)
         unsent = (timer for timer in unsent if timer.event not in self._from_outside)
         delayed = timers_of_delayed_sends(self.actions, self.durations, self._from_outside)

@@ -1,23 +1,27 @@
 """The timers of some machines: their time triggers, and the events that they send with a delay."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from casewright.core.diagnostics import Log, Place
+from casewright.core.expressions import Const
 from casewright.core.syntax.tokens import fold_lookalikes
 from casewright.core.values import Numeric
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import (
     Action,
+    Assign,
     Cancel,
     DelayedSend,
+    Send,
     Stop,
     flattened,
     replaced_actions,
 )
 from casewright.sources.statecharts.action_language.durations import DurationReader
-from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.charts import STATE_KINDS, Chart
 from casewright.sources.statecharts.semantics.parsed_labels import ActionSite, place_of, vertex_of
 from casewright.sources.statecharts.semantics.triggers import TimeTrigger, parse_trigger
 
@@ -37,10 +41,16 @@ class Timer:
     """The action that starts it, if entering its state does not."""
     outlives_state: bool = False
     """Whether it may still run once its state is left, as a delayed send does unless cancelled."""
+    may_block: bool = False
+    """Whether its step may be blocked while its state has other timers, which have to run on."""
 
 
 def timers_of(
-    chart: Chart, events: Mapping[Transition, Sequence[str]], durations: DurationReader, log: Log
+    chart: Chart,
+    events: Mapping[Transition, Sequence[str]],
+    actions: Mapping[ActionSite, Sequence[Action]],
+    durations: DurationReader,
+    log: Log,
 ) -> list[Timer]:
     """One timer for each state and time trigger of a chart. SCXML has no such triggers."""
     timers: dict[tuple[Vertex, str], Timer] = {}
@@ -57,9 +67,37 @@ def timers_of(
                     length = None
                 timer = Timer(chart.name, state, event, length, trigger.is_periodic, place)
                 timers.setdefault((state, event), timer)
+    counts = Counter(state for state, _ in timers)
+    for state, event in (key for key in timers if counts[key[0]] > 1):
+        waiting = (
+            transition for transition in chart.outgoing[state] if event in events[transition]
+        )
+        may_block = any(_may_block(transition, chart, actions) for transition in waiting)
+        timers[state, event] = replace(timers[state, event], may_block=may_block)
     # An event cannot be both due at one time and free to come at any.
     free = {timer.event for timer in timers.values() if timer.seconds is None}
     return [replace(t, seconds=None) if t.event in free else t for t in timers.values()]
+
+
+def _may_block(
+    transition: Transition, chart: Chart, actions: Mapping[ActionSite, Sequence[Action]]
+) -> bool:
+    """Whether a transition may meet a closed choice, an overflow, a full queue or a `Stop`."""
+    source, target = transition.source, transition.target
+    sites: list[ActionSite] = [transition]
+    if not transition.internal:
+        entered = {target, *target.lineage} - {*source.lineage[1:]}
+        if target.kind not in STATE_KINDS or not entered.isdisjoint(chart.regions):
+            return True
+        left = (v for v in chart.vertices if source in v.lineage or v in source.lineage)
+        sites += [(target, "entry"), (target, "do"), *((state, "exit") for state in left)]
+    return any(
+        not isinstance(action.value, Const)
+        if isinstance(action, Assign)
+        else isinstance(action, Send | Stop)
+        for site in sites
+        for action in flattened(actions.get(site, ()))
+    )
 
 
 def _counts_from_entry(trigger: TimeTrigger, source: Vertex) -> bool:
