@@ -65,7 +65,8 @@ class _Leaps:
         for relation in round.own:
             for loop in self._loops(relation):
                 states = self._along(loop, states, round.bound, self._image)
-        if round.number % 4 == 1 and any(r.is_wait for r in (*round.own, *round.lower)):
+        is_sampled = round.number % 13 in (1, 5, 9)  # A fixed stride could always miss the waits.
+        if is_sampled and any(r.is_wait for r in (*round.own, *round.lower)):
             states = self._periods.along_known(replace(round, states=states))
             if round.number > 2 * PATIENCE:
                 now = replace(round, states=states)

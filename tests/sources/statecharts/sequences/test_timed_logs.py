@@ -93,6 +93,7 @@ def test_a_workbook_has_its_own_times(start):
         ("time,event / 10:15,push", "ambiguous"),
         ("time [ticks],event / 10,push", "ambiguous"),
         ("time,event / 1/2/26 23:59:59,push / 2/2/26 00:00:01,pull", "ambiguous"),
+        ("time,event / 0,(start) / ,push / 2.5,after(2500ms)", "ambiguous"),
         ("time,event / 2,push / 1,pull", "value"),
         ("wait,event / soon,push", "value"),
         ("wait,event / -1,push", "value"),

@@ -37,6 +37,10 @@ def steps(own):
     return [step for case in own.cases for step in case.steps]
 
 
+def test_an_event_can_come_during_a_timer_that_has_no_round_part():
+    assert not unmet(suite("[*] --> A ;; A --> B : after(23ms) ;; A --> A : kick ;; B --> A : e"))
+
+
 def test_a_timeout_is_tested_on_both_sides_and_after_one_whole_wait():
     own = suite(DOOR)
     assert [o.id for o in own.obligations] == ["t1", "t2", "t3", "t3.due", "t3.early"]

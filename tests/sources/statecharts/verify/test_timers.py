@@ -89,6 +89,17 @@ def test_a_blocked_timeout_does_not_hold_up_a_later_one(blocked):
     assert verdict("eventually b within 2s", body, "var n : 0..1 = 0\n").delay == 2
 
 
+def test_a_short_period_that_a_property_names_is_leapt_over():
+    body = "[*] --> a ;; a : every(20ms) / beep() ;; a --> b : after(24h) / done() ;; b --> a : e"
+    result = casewright.check(*puml(body, ctl="a leads to done within 24h\nREACHABLE(beep)"))
+    assert result.properties[0].delay == 24 * 3600
+
+
+def test_a_delay_may_have_more_ticks_than_a_machine_word_holds():
+    body = "[*] --> a ;; a --> b : after(1ns) ;; b --> a : after(20000 wk)"
+    assert verdict("a lasts at most 1s", body, "").delay == Fraction(1, 10**9)
+
+
 def test_the_run_of_a_worst_case_takes_that_long():
     steps = verdict("Opening leads to Closing within 1 min").trace.steps
     pushed = next(step.time for step in steps if step.event == "push")

@@ -89,6 +89,9 @@ class TimeColumn:
             for cell in (cells[n] for n in times if times[n] < 0):
                 raise refusal("value", f"the wait {cell.text} is negative", cell.place)
             return [simplest(times[n]) if n in times else None for n in range(len(rows))]
+        for row in (row for row in rows[starts:] if not self.is_filled(row)):
+            message, place = "this row has no time, though others do", row.source(self.index).place
+            raise refusal("ambiguous", message, place, "give it one, or leave the column out")
         waits: dict[int, Numeric | None] = dict.fromkeys(range(len(rows)), 0)
         if not (starts and 0 in times):
             goes_on = above and 0 < self._amount(above) <= readings[min(times)].amount

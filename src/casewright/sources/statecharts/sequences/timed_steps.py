@@ -134,7 +134,9 @@ class TimedStepper:
             ends = (run.end for run in self.steps(position._replace(countdowns=(*moved,)), step))
             if off and any(not step.mismatch(observe(end), end.after) for end in ends):
                 how = "early" if off < 0 else "late" if named else "late, or more"
-                allowed = f"--tolerance allows {show_duration(self._slack(timer))}"
+                most = self._slack(timer)
+                most = min(most, countdown.length * _HALF) if off < 0 else most
+                allowed = f"--tolerance allows {show_duration(most)}"
                 return f"`{timer.event}` comes {show_duration(max(off, -off))} {how}; {allowed}"
         return None
 

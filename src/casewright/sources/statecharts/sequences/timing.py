@@ -44,10 +44,11 @@ def _round_below(seconds: Numeric) -> Fraction:
 
 def _finer_tick(clocks: Clocks) -> Fraction:
     """A part of the tick, so that an event can come between timers. It stays a round figure."""
-    lengths = (Fraction(timer.seconds, 20) for timer in clocks.due if timer.seconds)
-    unit = _round_below(min(lengths, default=1))
+    shortest = min((timer.seconds for timer in clocks.due if timer.seconds), default=20)
+    unit = _round_below(Fraction(shortest, 20))
     ticks = (clocks.tick / parts for parts in ((4, 5, 3, 2) if clocks.names[1:] else (2, 3, 5)))
-    return next((tick for tick in ticks if tick % unit == 0), clocks.tick)
+    is_too_coarse = shortest == clocks.tick and clocks.tick % unit == 0
+    return next((t for t in ticks if t % unit == 0), unit if is_too_coarse else clocks.tick)
 
 
 class Timing:

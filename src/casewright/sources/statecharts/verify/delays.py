@@ -1,6 +1,5 @@
 """Finds the longest or the shortest delay that a timed property is about."""
 
-import bisect
 from typing import NamedTuple
 
 from casewright.core.values import Numeric
@@ -29,7 +28,10 @@ def extreme_delay(model: SymbolicModel, timed: CtlFormula) -> ExtremeDelay | Non
     def is_past(ticks: int) -> bool:
         return model.starts_of(formula(ticks)).satisfiable() != is_longest
 
-    ticks = bisect.bisect_left(range(most + 1), True, key=is_past)
+    ticks, end = 0, most + 1
+    while ticks < end:  # The module bisect cannot count past 2**63.
+        middle = (ticks + end) // 2
+        ticks, end = (ticks, middle) if is_past(middle) else (middle + 1, end)
     if ticks > most or (ticks := ticks - is_longest) < 0:
         return None
     return ExtremeDelay(ticks * tick, formula(ticks))
