@@ -31,7 +31,7 @@ _NODES, _CACHE, _STACK, _DEPTH = 1 << 26, 1 << 20, 255 << 20, 200_000
 _MOST_CACHED, _NODE_BYTES, _LEAST_ROOM = 2_000_000, 16, 400 << 20
 _USUAL_SECONDS, _NODES_A_SECOND = 10, 600_000
 _FEW_RELATIONS = 400
-"""So many are just taken in turn if clocks are interleaved, since nothing is then local."""
+"""The most relations that are applied in turn, without saturation, if clocks are interleaved."""
 _starting = threading.Lock()
 
 

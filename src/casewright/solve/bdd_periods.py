@@ -17,7 +17,7 @@ from casewright.solve.bdd_clocks import RUNNING, after_ticks, countdown
 from casewright.solve.bdd_relations import Image, composed, repeated
 
 MANY_TURNS = 32
-"""A loop that must end after far fewer turns is left to the plain rounds, which cost less."""
+"""The turns of a loop that make a leap worth its cost. Shorter loops take plain rounds."""
 _LONGEST_CYCLE = 32
 """The steps in which a cycle has to close, to be found."""
 
@@ -34,6 +34,8 @@ class _Regime(NamedTuple):
 
 
 class PeriodLeaps:
+    """Adds to a round of a fixed point the states that many periods lead to."""
+
     def __init__(self, space: BddSpace, image: Image) -> None:
         self._space, self._image = space, image
         self._regimes: dict[_Regime, int] = {}

@@ -25,7 +25,7 @@ _LONGEST_NAME, _LONGEST_STRING = 48, 500
 
 
 def snake_case(text: str) -> str:
-    """`door_open` for `doorOpen()`. A letter that ASCII lacks is its code point, as in `u9589`."""
+    """The text as a name such as `door_open`. A letter outside ASCII is spelt as in `u9589`."""
     for sign, word in _SIGNS.items():
         text = re.sub(sign, f" {word} ", text)
     letters = "".join(map(_in_ascii, unicodedata.normalize("NFKC", text)))

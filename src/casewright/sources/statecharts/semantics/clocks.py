@@ -72,9 +72,9 @@ class Clocks:
     def __init__(
         self, timers: Iterable[Timer], *, spares: int = _SPARE_CLOCKS, tick: Fraction | None = None
     ) -> None:
-        """A machine gets `spares` more clocks if a delayed event of it can outlive its state.
+        """Gives each timer a clock. A `tick` has to divide all the durations.
 
-        A `tick` has to divide all the durations.
+        A machine gets `spares` more clocks if a delayed event of it can outlive its state.
         """
         self.timers = [*timers]
         lengths = {t: Fraction(t.seconds) for t in self.timers if t.seconds is not None}

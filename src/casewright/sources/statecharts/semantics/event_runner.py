@@ -65,6 +65,8 @@ def _without_guessed_bounds(system: System) -> System:
 
 
 class _EventRunner:
+    """One run of the machines, which takes the items of `--events` in turn."""
+
     _now: Configuration
 
     def __init__(self, system: System) -> None:

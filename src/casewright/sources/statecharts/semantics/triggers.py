@@ -43,7 +43,7 @@ class SignalTrigger:
 
 @dataclass(frozen=True, slots=True)
 class TimeTrigger:
-    """`after(d)`, or `every(d)` if it is periodic."""
+    """A trigger that waits for a time: `after(d)`, or `every(d)` if it is periodic."""
 
     duration: str
     is_periodic: bool

@@ -80,6 +80,8 @@ class Position(NamedTuple):
 
 
 class PossibleStep(NamedTuple):
+    """One way in which the machines can take a step."""
+
     guesses: dict[str, Value]
     """Values for the inputs that the step reads, and that were never recorded."""
     end: StepResult

@@ -60,6 +60,8 @@ class _Distances:
 
 
 class GuidedWalker(GreedyWalker):
+    """Walks to targets with real waits, led by the distances that loose waits give."""
+
     def __init__(
         self,
         reach: Reachability,
@@ -135,7 +137,7 @@ class GuidedWalker(GreedyWalker):
                 self._take(walk, plain, nearer)
             elif not (
                 self._advance(walk, nearer, allowed, _NEAR)
-                or self._coast(walk, targets & allowed, distances, distance)
+                or self._await_timers(walk, targets & allowed, distances, distance)
                 or self._advance(walk, nearer, allowed)
             ):
                 return self._search(walk, targets, allowed)
@@ -172,9 +174,11 @@ class GuidedWalker(GreedyWalker):
             layers.append(layer)
         return False
 
-    def _coast(self, walk: Walk, targets: StateSet, distances: _Distances, distance: int) -> bool:
+    def _await_timers(
+        self, walk: Walk, targets: StateSet, distances: _Distances, distance: int
+    ) -> bool:
         """Lets the timers that are running fire, until a target or a nearer start is at hand."""
-        symbolic, left, length = self._symbolic, self._time_to_coast(walk), len(walk)
+        symbolic, left, length = self._symbolic, self._time_for_timers(walk), len(walk)
         allowed = self._reach.starts & symbolic.timeout
         allowed &= self._reach.untied if self._is_careful else allowed
         landing = cache(distances.configurations)
@@ -209,7 +213,7 @@ class GuidedWalker(GreedyWalker):
             symbolic.empty._replace(internal=longest)
         )
 
-    def _time_to_coast(self, walk: Walk) -> Numeric:
+    def _time_for_timers(self, walk: Walk) -> Numeric:
         """The seconds in which each running timer comes, if a sequence can wait for it."""
         rules, clocks = self._symbolic.rules, self._symbolic.test_model.timing.clocks
         counts = cast(Mapping[str, int], dict(walk[-1].end.after.variables) if walk else {})

@@ -48,6 +48,8 @@ _SERIAL_DAYS = (36_526, 73_051)
 
 
 class _Reading(NamedTuple):
+    """The time in one cell."""
+
     amount: Numeric
     is_bare: bool = False
     """Whether it is a number with no unit. Otherwise it is in seconds."""
@@ -57,6 +59,8 @@ class _Reading(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class TimeColumn:
+    """A column of waits or of timestamps."""
+
     index: int
     is_wait: bool
     unit: Numeric | None

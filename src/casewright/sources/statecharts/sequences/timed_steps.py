@@ -255,7 +255,7 @@ class TimedStepper:
     def _restarted(
         self, move: PossibleStep, run: PossibleStep, fired: Countdown, first: Numeric, last: Numeric
     ) -> PossibleStep:
-        """A timeout between two times. The next of its state may count from when it was due."""
+        """A timeout between two times, whose successor may also count from when it was due."""
         others = (self._not_before(countdown, first) for countdown in run.countdowns)
         move = self._counted(move, others, first, last)
         due = fired._replace(latest=min(fired.latest, last + self._slack(fired.timer)))

@@ -9,6 +9,8 @@ from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 
 class ExtremeDelay(NamedTuple):
+    """The worst case of a timed property."""
+
     seconds: Numeric
     formula: CtlFormula
     """It is true of the runs that take just that long."""

@@ -148,7 +148,7 @@ class LooseModel(SymbolicModel):
 def loose_proofs(
     properties: Iterable[Property], models: Iterator[LooseModel]
 ) -> dict[str, SymbolicModel]:
-    """By their texts, the safety properties that some model proves in time, each with that one."""
+    """The text of each safety property that a loose model proves in time, with that model."""
     plain = (prop for prop in properties if not (prop.premises or prop.is_existential))
     goals = ((prop.source.text, ef_goal(prop.formula)) for prop in plain)
     left = {text: goal for text, goal in goals if isinstance(goal, CtlAtom)}

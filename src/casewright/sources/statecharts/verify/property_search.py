@@ -50,6 +50,8 @@ class VerifyOptions:
 
 
 class Answer(NamedTuple):
+    """What a search found out about a property."""
+
     found: bool
     """Whether some initial state satisfies the property's formula."""
     witness: Witness | None = None

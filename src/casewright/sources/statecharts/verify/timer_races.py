@@ -44,6 +44,8 @@ class RaceOutcome(NamedTuple):
 
 
 class Race(NamedTuple):
+    """Two timeouts that can be due together, and whose order matters."""
+
     timeouts: tuple[Timeout, Timeout]
     outcomes: tuple[RaceOutcome, RaceOutcome]
     """For each timeout, an outcome of its coming first. The two differ."""
