@@ -263,7 +263,8 @@ class SymbolicModel:
         if window.node_count() > _INTRICATE and isinstance(invariant, CtlAtom):
             start = loosened(space, window)
             with space.time_share(0.25), suppress(ResourcesExhausted):
-                return self._onward(start, self.encoding.truth(invariant.predicate) & self._valid)
+                wider = self._onward(start, self.encoding.truth(invariant.predicate) & self._valid)
+                return min(wider, window, key=StateSet.node_count)
         return window
 
     def where(self, formula: CtlFormula) -> StateSet:
