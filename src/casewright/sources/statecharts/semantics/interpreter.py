@@ -5,12 +5,11 @@ docs/diagrams-semantics.md states each rule. Every outcome that the drawing allo
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar, assert_never
 
 from casewright.core.evaluate import evaluate, try_evaluate
 from casewright.core.expressions import TRUE
 from casewright.core.units.quantities import simplest
-from casewright.core.values import Inputs, Numeric, is_number, show_value
+from casewright.core.values import Inputs, Numeric, is_number
 from casewright.model.statecharts import semantics
 from casewright.model.statecharts.diagrams import (
     CANCEL,
@@ -22,6 +21,12 @@ from casewright.model.statecharts.diagrams import (
     Vertex,
 )
 from casewright.sources.statecharts.semantics import scxml_microsteps as scxml
+from casewright.sources.statecharts.semantics.action_runner import (
+    ActionRunner,
+    in_sequence,
+    replaced,
+    with_raised,
+)
 from casewright.sources.statecharts.semantics.charts import (
     STATE_KINDS,
     Chart,
@@ -41,21 +46,17 @@ from casewright.sources.statecharts.semantics.configurations import (
     Configuration,
     MachineStep,
 )
-from casewright.sources.statecharts.semantics.events import overwritten
-from casewright.sources.statecharts.semantics.scxml_charts import is_internal
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.semantics.timers import Timer
-
-T = TypeVar("T")
 
 
 class Interpreter:
     """Computes the possible steps of a system, for fixed values of the inputs."""
 
     def __init__(self, system: System, inputs: Inputs) -> None:
-        self._system, self._inputs = system, inputs
+        self._system, self._actions = system, ActionRunner(system, inputs)
         self._order = {name: index for index, name in enumerate(system.charts)}
-        self.block_reasons: dict[BlockReason, None] = {}
+        self.block_reasons = self._actions.block_reasons
         """The reasons for which steps have been blocked so far."""
 
     def initial_steps(self) -> list[MachineStep]:
@@ -64,13 +65,13 @@ class Interpreter:
         variables = (*((var.name, var.initial) for var in known if var.role == "variable"),)
         empty = Configuration(frozenset(), frozenset(), variables, ((),) * len(self._order))
         running = (chart for chart in charts if not chart.drawing.is_invoked)
-        return _in_sequence(MachineStep(None, None, False, empty), running, self._start)
+        return in_sequence(MachineStep(None, None, False, empty), running, self._start)
 
     def _start(self, step: MachineStep, chart: Chart) -> list[MachineStep]:
         if chart.drawing.ordered:
             return self._run(step, scxml.start(chart, step.after.recorded))
         regions = chart.regions.get(None, ())
-        return _in_sequence(step, regions, lambda step, top: self._enter(step, chart, top, ()))
+        return in_sequence(step, regions, lambda step, top: self._enter(step, chart, top, ()))
 
     def internal_steps(self, now: Configuration) -> list[MachineStep]:
         """The steps of all machines that need no outside event."""
@@ -85,7 +86,11 @@ class Interpreter:
         clocks, begun = self._system.clocks, [step]
         if arrives := clocks.arrivals.get((machine, event)):
             expiry = clocks.on_expiry[machine, event]
-            begun = self._execute(step, expiry) if evaluate(arrives, dict(now.variables)) else []
+            begun = (
+                self._actions.execute(step, expiry)
+                if evaluate(arrives, dict(now.variables))
+                else []
+            )
         if chart.drawing.ordered:
             return [end for step in begun for end in self._microstep(step, chart)]
         enabled = self._enabled(now, chart, event)
@@ -94,7 +99,7 @@ class Interpreter:
         if self._system.arrives_only_if_enabled(machine, event) and not enabled:
             return []
         if self._defers(now, chart, event):
-            return [*self._enqueue(step, semantics.Send(event, (machine,)), machine)]
+            return [*self._actions.enqueue(step, semantics.Send(event, (machine,)), machine)]
         return self._fire(step, chart, enabled)
 
     def timer_steps(self, now: Configuration) -> list[MachineStep]:
@@ -143,7 +148,7 @@ class Interpreter:
             return self._fire(MachineStep(machine, None, False, now), chart, enabled)
         for position, event in enumerate(queue := now.queues[index]):
             if not self._defers(now, chart, event):
-                rest = _replaced(now.queues, index, queue[:position] + queue[position + 1 :])
+                rest = replaced(now.queues, index, queue[:position] + queue[position + 1 :])
                 step = MachineStep(machine, event, False, replace(now, queues=rest))
                 return self._fire(step, chart, self._enabled(now, chart, event))
         return None
@@ -181,8 +186,7 @@ class Interpreter:
 
     def values(self, now: Configuration) -> Inputs:
         """The value of each name that a guard can read: inputs, variables and state tests."""
-        tests = {name: state in now.active for name, state in self._system.state_tests.items()}
-        return {**self._inputs, **dict(now.variables), **tests}
+        return self._actions.values(now)
 
     def _guard_holds(self, transition: Transition, now: Configuration) -> bool:
         guard = self._system.guards[transition]
@@ -196,11 +200,11 @@ class Interpreter:
         if self._select(now, chart, None).optimal:
             return MachineStep(name, None, False, now)
         if raised := dict(now.raised).get(name):
-            return MachineStep(name, raised[0], False, _with_raised(now, name, raised[1:]))
+            return MachineStep(name, raised[0], False, with_raised(now, name, raised[1:]))
         if self._select(now, chart, INVOKE).optimal:
             return MachineStep(name, INVOKE, False, now)
         if queue := now.queues[index]:
-            rest = _replaced(now.queues, index, queue[1:])
+            rest = replaced(now.queues, index, queue[1:])
             return MachineStep(name, queue[0], False, replace(now, queues=rest))
         return None
 
@@ -223,19 +227,23 @@ class Interpreter:
         optimal = self._select(now, chart, event).optimal
         plan = scxml.microstep(chart, optimal, now.active, now.recorded)
         reception = self._system.on_reception(chart.name, event)
-        return [end for begun in self._execute(step, reception) for end in self._run(begun, plan)]
+        return [
+            end
+            for begun in self._actions.execute(step, reception)
+            for end in self._run(begun, plan)
+        ]
 
     def _run(self, step: MachineStep, plan: scxml.Microstep) -> list[MachineStep]:
         def go_on(step: MachineStep, part: Transition | Vertex) -> list[MachineStep]:
             if isinstance(part, Transition):
                 step = replace(step, fired=(*step.fired, part))
-                return self._execute(step, self._system.effect(part))
+                return self._actions.execute(step, self._system.effect(part))
             after = replace(step.after, active=step.after.active | {part})
-            return self._execute(replace(step, after=after), self._system.on_entry(part))
+            return self._actions.execute(replace(step, after=after), self._system.on_entry(part))
 
         step = replace(step, after=replace(step.after, recorded=plan.recorded))
-        exited = _in_sequence(step, plan.exits, self._deactivate)
-        return [end for step in exited for end in _in_sequence(step, plan.then, go_on)]
+        exited = in_sequence(step, plan.exits, self._deactivate)
+        return [end for step in exited for end in in_sequence(step, plan.then, go_on)]
 
     # Choosing transitions in UML
 
@@ -295,7 +303,7 @@ class Interpreter:
 
         best = [a for a in enabled if not any(has_priority(b, a) for b in enabled)]
         sets = maximal_sets(best, lambda a, b: may_exit(a, b, chart) or may_exit(b, a, chart))
-        return [after for chosen in sets for after in _in_sequence(step, chosen, take)]
+        return [after for chosen in sets for after in in_sequence(step, chosen, take)]
 
     # Taking them
 
@@ -309,7 +317,7 @@ class Interpreter:
         effects = [action for segment in path for action in self._system.effect(segment)]
         step = replace(step, fired=(*step.fired, *path))
         if path[0].internal:
-            for acted in self._execute(step, effects):
+            for acted in self._actions.execute(step, effects):
                 goes_on = end.kind == "choice"
                 yield from (
                     self._branch(acted, chart, chart.outgoing[end], end) if goes_on else [acted]
@@ -317,7 +325,7 @@ class Interpreter:
             return
         domain = chart.domain([*sources, *targets], path)
         for exited in self._exit(step, chart, domain):
-            for acted in self._execute(exited, effects):
+            for acted in self._actions.execute(exited, effects):
                 for entered in self._enter(acted, chart, domain, targets):
                     if end.kind in ("choice", "initial"):
                         yield from self._branch(entered, chart, chart.outgoing[end], end)
@@ -347,13 +355,13 @@ class Interpreter:
             yield step
             return
         regions = chart.regions.get(state, ())
-        for emptied in _in_sequence(
+        for emptied in in_sequence(
             step, regions, lambda step, inner: self._exit(step, chart, inner)
         ):
             yield from self._deactivate(emptied, state)
 
     def _deactivate(self, step: MachineStep, state: Vertex) -> Iterator[MachineStep]:
-        for done in self._execute(step, self._system.on_exit(state)):
+        for done in self._actions.execute(step, self._system.on_exit(state)):
             yield replace(done, after=replace(done.after, active=done.after.active - {state}))
 
     def _enter(
@@ -407,76 +415,7 @@ class Interpreter:
             history = history.difference(chart.children[state.region])
             history |= {state} if state.kind == "state" else set()
         after = replace(step.after, active=step.after.active | {state}, history=history)
-        for entered in self._execute(replace(step, after=after), self._system.on_entry(state)):
-            yield from _in_sequence(entered, chart.regions.get(state, ()), inside)
-
-    def _execute(self, step: MachineStep, actions: Sequence[semantics.Action]) -> list[MachineStep]:
-        return _in_sequence(step, actions, self._perform)
-
-    def _perform(self, step: MachineStep, action: semantics.Action) -> Iterable[MachineStep]:
-        match action:
-            case semantics.Assign():
-                return self._assign(step, action)
-            case semantics.Output():
-                return [replace(step, emitted=(*step.emitted, action))]
-            case semantics.Send(_, receivers):
-                step = replace(step, emitted=(*step.emitted, action))
-                return _in_sequence(step, receivers, lambda s, to: self._enqueue(s, action, to))
-            case semantics.DelayedSend() | semantics.Cancel():
-                return self._execute(step, self._system.clocks.actions_for(action))
-            case semantics.If(test, then, otherwise):
-                is_true = evaluate(test, self.values(step.after))
-                return self._execute(step, then if is_true else otherwise)
-            case semantics.Stop(code, why):
-                self.block_reasons[BlockReason(code, why)] = None
-                return []
-            case _:
-                assert_never(action)
-
-    def _assign(self, step: MachineStep, action: semantics.Assign) -> Iterator[MachineStep]:
-        declared = self._system.variables.all[action.variable].type
-        wanted = try_evaluate(action.value, self.values(step.after))
-        if (value := semantics.stored_value(wanted, declared)) is None:
-            what = "undefined" if wanted is None else f"{show_value(wanted)}, outside {declared}"
-            self.block_reasons[BlockReason("overflow", f"{action.variable} would be {what}")] = None
-        else:
-            variables = (*(dict(step.after.variables) | {action.variable: value}).items(),)
-            yield replace(step, after=replace(step.after, variables=variables))
-
-    def _enqueue(
-        self, step: MachineStep, send: semantics.Send, receiver: str
-    ) -> Iterator[MachineStep]:
-        now, index = step.after, self._order[receiver]
-        is_raised = is_internal(send, self._system.charts[receiver])
-        queue = dict(now.raised).get(receiver, ()) if is_raised else now.queues[index]
-        if send.message == START and queue:
-            return  # It waits for the end of the last invocation.
-        if self._system.carries_values(send.message) and send.message in queue:
-            self.block_reasons[BlockReason("unmodelled", overwritten(send.message))] = None
-        elif len(queue) == self._system.queues[receiver]:
-            why = f"the queue of {receiver} has no room for {send.message}"
-            self.block_reasons[BlockReason("queue", why)] = None
-        elif is_raised:
-            yield replace(step, after=_with_raised(now, receiver, (*queue, send.message)))
-        else:
-            queues = _replaced(now.queues, index, (*queue, send.message))
-            yield replace(step, after=replace(now, queues=queues))
-
-
-def _with_raised(now: Configuration, machine: str, queue: tuple[str, ...]) -> Configuration:
-    queues = dict(now.raised) | {machine: queue}
-    return replace(now, raised=frozenset(pair for pair in queues.items() if pair[1]))
-
-
-def _replaced(items: tuple[T, ...], index: int, item: T) -> tuple[T, ...]:
-    return (*items[:index], item, *items[index + 1 :])
-
-
-def _in_sequence(
-    step: MachineStep, items: Iterable[T], do: Callable[[MachineStep, T], Iterable[MachineStep]]
-) -> list[MachineStep]:
-    """Every outcome of continuing `step` with `do` for each item in order."""
-    steps = [step]
-    for item in items:
-        steps = [after for step in steps for after in do(step, item)]
-    return steps
+        for entered in self._actions.execute(
+            replace(step, after=after), self._system.on_entry(state)
+        ):
+            yield from in_sequence(entered, chart.regions.get(state, ()), inside)
