@@ -184,3 +184,21 @@ def test_the_declarations_that_explain_shows_can_be_pasted(text):
 def test_no_run_is_shown_of_a_model_with_errors():
     result = casewright.explain(*puml("[*] --> a ;; a --> b : e [2n > 1]", ctl=N), events="e")
     assert (codes(result), result.design.run) == (["syntax"], ())
+
+
+@pytest.mark.parametrize(
+    ("action", "value", "expected"),
+    [
+        ("uint8_t p = 1, q = 257; n = q + p", 2, "holds"),
+        ("uint8_t t; t = 258; n = t / 2", 1, "holds"),
+        ("bool t = 2; n = t", 1, "holds"),
+        ("long beep; n = 1", 1, "holds"),
+        ("int n = 2", 0, "unknown"),
+        ("int t = 1; { int t = 2; } n = t", 1, "unknown"),
+        ("int t = 1 ;; b : entry / n = t", 1, "unknown"),
+        ("uint8_t t = 255; t++; n = t > 0 ;; b : exit / int t = 1", 0, "unknown"),
+    ],
+)
+def test_a_declaration_gives_its_type_and_never_assigns_a_namesake(action, value, expected):
+    body = f"[*] --> a ;; a --> b : e / {action} ;; b --> Bad : f [n != {value}]"
+    assert verdict(body, ctl=N) == expected

@@ -14,9 +14,9 @@ from itertools import chain
 from casewright.core import expressions as exp
 from casewright.core import limits
 from casewright.core.diagnostics import Span
-from casewright.core.expressions import Apply, Expr, Var
+from casewright.core.expressions import Apply, Expr, Not, Var
 from casewright.core.machine.c_types import type_named
-from casewright.core.machine.numbers import Conversion, MachineInteger, Target
+from casewright.core.machine.numbers import Conversion, MachineInteger
 from casewright.model.statecharts.semantics import (
     Action,
     Assign,
@@ -47,7 +47,7 @@ from casewright.sources.statecharts.readers.labels import closing_bracket, outsi
 
 _DECLARATION = rf"((?:\w+ ){{1,3}})(?=({VARIABLE}) ?=(?!=))"
 _UNTYPED = ("var", "let", "const", "auto", "bool", "set")
-"""The words that can stand before an assignment, and convert nothing."""
+"""The words that can stand before an assignment, and name no type of number."""
 _ASSIGNMENT = re.compile(rf"({PLACE}) ?([-+*/%]?)=(?!=)(.+)")
 _SELF_ASSIGNMENT = re.compile(rf"({PLACE}) *= *\1")
 _BROKEN_LINE = re.compile(
@@ -117,14 +117,6 @@ def statements_in(text: str) -> list[str]:
         statement
         for statement, _ in _StatementParser(LabelScope()).split(labels.uncommented(text), 0)
     ]
-
-
-def declared_integers(text: str, target: Target) -> Iterator[tuple[str, MachineInteger]]:
-    """The name and type in each statement such as `uint8_t n = 0`, unless it is a plain `int`."""
-    for words, name in re.findall(rf"(?m)(?:^|[;{{])\s*{_DECLARATION}", text):
-        kind = type_named(words, target)
-        if isinstance(kind, MachineInteger) and kind != target.signed_int:
-            yield name, kind
 
 
 def is_branching(text: str) -> bool:
@@ -319,6 +311,8 @@ class _StatementParser:
             name = f"{kind}_t" if isinstance(kind, MachineInteger) else kind
             cast = Apply("convert", (value,), Conversion(kind, f"({name}){{}}"))
             expr = replace(expr, arguments=(place, cast))
+        elif local and local[1].split()[-1] == "bool":
+            expr = replace(expr, arguments=(place, Not(Not(value))))
         pure = without_side_effects(expr, self._scope)
         assigned = (a.variable for a in flattened(pure.effects) if isinstance(a, Assign))
         return (

@@ -24,18 +24,20 @@ from casewright.model.statecharts.semantics import (
     is_read_after_write,
     rewritten_actions,
 )
+from casewright.sources.statecharts.action_language.declarations import (
+    LocalDeclaration,
+    local_declarations,
+)
 from casewright.sources.statecharts.action_language.expressions import (
     LabelScope,
 )
 from casewright.sources.statecharts.action_language.guards import ordered_names, parse_guard
+from casewright.sources.statecharts.action_language.names import words_in
 from casewright.sources.statecharts.action_language.side_effects import (
     DefinednessCheck,
     PureExpression,
 )
-from casewright.sources.statecharts.action_language.statements import (
-    declared_integers,
-    parse_actions,
-)
+from casewright.sources.statecharts.action_language.statements import parse_actions
 from casewright.sources.statecharts.action_language.writes import assigned_names, counted_names
 from casewright.sources.statecharts.readers.ctl_file import CtlDeclarations, CtlVariable
 from casewright.sources.statecharts.semantics.call_readings import CallReadings
@@ -57,6 +59,7 @@ Behaviour = Literal["entry", "do", "exit"]
 BEHAVIOURS: tuple[Behaviour, ...] = ("entry", "do", "exit")
 ActionSite = Transition | tuple[Vertex, Behaviour | Reception]
 """Where actions are written: on a transition, in a state, or in a reception of the first state."""
+_Locals = Mapping[str, list[tuple[ActionSite, LocalDeclaration]]]
 _SCOPED_TARGET = re.compile(r"\b(\w+)::(\w+)\s*(?:[-+*/%&|^]?=(?!=)|\+\+|--)")
 
 
@@ -78,7 +81,8 @@ class ParsedLabels:
         texts = {chart: _action_texts(chart) for chart in charts.values()}
         self.owners = {site: chart for chart in texts for site in texts[chart]}
         written = {site: text for of_chart in texts.values() for site, text in of_chart.items()}
-        variables = {**dict(_local_variables(written, declarations)), **declarations.variables}
+        self._locals = _locals_by_name(written, declarations)
+        variables = {**dict(_local_variables(self._locals, declarations)), **declarations.variables}
         self.scope = self._scope({*written.values()}, replace(declarations, variables=variables))
         parse = cache(partial(parse_actions, scope=self.scope))
         actions = {site: parse(text) for site, text in written.items()}
@@ -90,7 +94,7 @@ class ParsedLabels:
         self.state_tests = StateTests(charts, variables={*self.declared, *self.scope.assigned})
         self._parse_guard = cache(partial(parse_guard, scope=self.scope))
         self.guards = {transition: self._guard(transition) for transition in self._transitions}
-        self._stop_at_unclear_names(written)
+        self._stop_at_unclear_names(written, declarations)
         self._resolve_names()
         self.initial = [start for chart in charts.values() for start in self._initialisers(chart)]
         """The first values that the diagrams' own files give."""
@@ -135,9 +139,11 @@ class ParsedLabels:
             parts.insert(0, PureExpression(matches))
         return PureExpression(exp.conjunction(*(part.value for part in parts)), effects, needs)
 
-    def _stop_at_unclear_names(self, written: Mapping[ActionSite, str]) -> None:
+    def _stop_at_unclear_names(
+        self, written: Mapping[ActionSite, str], declarations: CtlDeclarations
+    ) -> None:
         """Stops at each label in which one name may stand for two things."""
-        for site, why in _namesakes(written):
+        for site, why in chain(_namesakes(written), self._shadows(written, declarations)):
             self.actions[site] = (Stop("unmodelled", why), *self.actions[site])
         for chart in self._charts.values():
             for transition in chart.transitions:
@@ -147,6 +153,21 @@ class ParsedLabels:
                     self.guards[transition] = PureExpression(
                         self.guards[transition].value, (), (stop,)
                     )
+
+    def _shadows(
+        self, written: Mapping[ActionSite, str], declarations: CtlDeclarations
+    ) -> Iterator[tuple[ActionSite, str]]:
+        """The sites that declare a variable whose name another variable may have."""
+        for name, found in self._locals.items():
+            inner = [(site, local) for site, local in found if not _is_first(site)]
+            others = [text for site, text in written.items() if site not in dict(inner)]
+            others += [transition.label.guard or "" for transition in self._transitions]
+            is_shared = name in declarations.variables or name in words_in("\n".join(others))
+            has_two_types = len({local.kind for _, local in found}) > 1
+            for site, local in inner:
+                if has_two_types or local.follows_use or (is_shared and not local.is_static):
+                    why = f"a label declares `{name}`, which may hide another `{name}`; "
+                    yield site, why + "rename it, or declare it only in the .ctl file"
 
     def _ambiguous_parameters(self, transition: Transition, chart: Chart) -> Iterator[str]:
         """A reason for each name of a declared parameter that may also mean something else."""
@@ -219,18 +240,28 @@ class ParsedLabels:
             yield next(known, Assign(name, Var(f"({text})"))), chart
 
 
-def _local_variables(
-    written: Mapping[ActionSite, str], declarations: CtlDeclarations
-) -> Iterator[tuple[str, CtlVariable]]:
-    """The variables that statements such as `uint8_t n = 0` declare, if they agree on the type."""
-    found = defaultdict[str, dict[MachineInteger, Place]](dict)
+def _is_first(site: ActionSite) -> bool:
+    """Whether a site is an initial transition, where a declaration is for all the labels."""
+    return isinstance(site, Transition) and site.source.kind == "initial"
+
+
+def _locals_by_name(written: Mapping[ActionSite, str], declarations: CtlDeclarations) -> _Locals:
+    found = defaultdict[str, list[tuple[ActionSite, LocalDeclaration]]](list)
     for site, text in written.items():
-        for name, kind in declared_integers(text, declarations.target):
-            found[name].setdefault(kind, place_of(site))
-    for name, places in found.items():
-        if len(places) == 1:
-            [(kind, place)] = places.items()
-            yield name, CtlVariable(Number.of_machine(kind), None, False, place)
+        for local in local_declarations(text, declarations.target):
+            found[local.name].append((site, local))
+    return found
+
+
+def _local_variables(
+    found: _Locals, declarations: CtlDeclarations
+) -> Iterator[tuple[str, CtlVariable]]:
+    """The integers that labels declare, if they agree on a type that is no plain `int`."""
+    for name, ((site, first), *others) in found.items():
+        kind = first.kind
+        agree = all(local.kind == kind for _, local in others)
+        if agree and isinstance(kind, MachineInteger) and kind != declarations.target.signed_int:
+            yield name, CtlVariable(Number.of_machine(kind), None, False, place_of(site))
 
 
 def _namesakes(written: Mapping[ActionSite, str]) -> Iterator[tuple[ActionSite, str]]:
