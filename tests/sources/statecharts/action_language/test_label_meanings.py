@@ -192,6 +192,8 @@ def test_no_run_is_shown_of_a_model_with_errors():
         ("uint8_t p = 1, q = 257; n = q + p", 2, "holds"),
         ("uint8_t t; t = 258; n = t / 2", 1, "holds"),
         ("bool t = 2; n = t", 1, "holds"),
+        ("bool p = 0, q = 2; n = q", 1, "holds"),
+        ("uint8_t *p = &n; *p = 2", 2, "unknown"),
         ("long beep; n = 1", 1, "holds"),
         ("int n = 2", 0, "unknown"),
         ("int t = 1; { int t = 2; } n = t", 1, "unknown"),

@@ -14,7 +14,7 @@ from itertools import chain
 from casewright.core import expressions as exp
 from casewright.core import limits
 from casewright.core.diagnostics import Span
-from casewright.core.expressions import Apply, Expr, Not, Var
+from casewright.core.expressions import Apply, Expr, Var
 from casewright.core.machine.c_types import type_named
 from casewright.core.machine.numbers import Conversion, MachineInteger
 from casewright.model.statecharts.semantics import (
@@ -46,9 +46,10 @@ from casewright.sources.statecharts.readers import labels
 from casewright.sources.statecharts.readers.labels import closing_bracket, outside_brackets
 
 _DECLARATION = rf"((?:\w+ ){{1,3}})(?=({VARIABLE}) ?=(?!=))"
-_UNTYPED = ("var", "let", "const", "auto", "bool", "set")
+_UNTYPED = ("var", "let", "const", "auto", "bool", "_bool", "set")
 """The words that can stand before an assignment, and name no type of number."""
 _ASSIGNMENT = re.compile(rf"({PLACE}) ?([-+*/%]?)=(?!=)(.+)")
+_ADDRESS_KEPT = re.compile(rf"[^=(]+= ?(?:\([\w *]+\) ?)?& ?({VARIABLE}).*")
 _SELF_ASSIGNMENT = re.compile(rf"({PLACE}) *= *\1")
 _BROKEN_LINE = re.compile(
     r"(?:(?<=\s[-+*/%&|^?:=])|(?<=\s(?:&&|\|\||<<|>>)))[ \t]*\n"
@@ -197,13 +198,10 @@ class _StatementParser:
         return bool(_CALL.fullmatch(text)) and text.endswith(")")
 
     def _is_declared(self, word: str) -> bool:
-        known = self._scope.names
-        return (
-            word[0].isdigit()
-            or word in known.types
-            or word in known.constants
-            or word in self._scope.assigned
-        )
+        return word[0].isdigit() or word in self._scope.names.constants or self._is_variable(word)
+
+    def _is_variable(self, word: str) -> bool:
+        return word in self._scope.names.types or word in self._scope.assigned
 
     def _if(self, text: str, depth: int) -> tuple[tuple[Action, ...], str] | None:
         """C's `if`, from its bracket on; or None if it is written otherwise."""
@@ -257,6 +255,8 @@ class _StatementParser:
             return ()
         if stop := _UNMODELLED.fullmatch(text):
             return (Stop("unmodelled", stop[1]),)
+        if (kept := _ADDRESS_KEPT.fullmatch(text)) and self._is_variable(kept[1]):
+            return (Stop("unmodelled", f"a pointer to `{kept[1]}` is not modelled"),)
         if delayed := _DELAYED_SEND.fullmatch(text):
             return (DelayedSend(delayed[1], delayed[2], delayed[4], bool(delayed[3])),)
         if cancel := _CANCEL.fullmatch(text):
@@ -311,8 +311,6 @@ class _StatementParser:
             name = f"{kind}_t" if isinstance(kind, MachineInteger) else kind
             cast = Apply("convert", (value,), Conversion(kind, f"({name}){{}}"))
             expr = replace(expr, arguments=(place, cast))
-        elif local and local[1].split()[-1] == "bool":
-            expr = replace(expr, arguments=(place, Not(Not(value))))
         pure = without_side_effects(expr, self._scope)
         assigned = (a.variable for a in flattened(pure.effects) if isinstance(a, Assign))
         return (

@@ -12,7 +12,7 @@ from casewright.core import expressions as exp
 from casewright.core.diagnostics import Place
 from casewright.core.expressions import TRUE, Expr, Not, Var
 from casewright.core.machine.numbers import MachineInteger
-from casewright.core.types import Number
+from casewright.core.types import Boolean, Number
 from casewright.model.statecharts.diagrams import Reception, Transition, Vertex
 from casewright.model.statecharts.semantics import (
     Action,
@@ -256,11 +256,13 @@ def _locals_by_name(written: Mapping[ActionSite, str], declarations: CtlDeclarat
 def _local_variables(
     found: _Locals, declarations: CtlDeclarations
 ) -> Iterator[tuple[str, CtlVariable]]:
-    """The integers that labels declare, if they agree on a type that is no plain `int`."""
+    """The variables that labels declare, if they agree on a type that is no plain `int`."""
     for name, ((site, first), *others) in found.items():
         kind = first.kind
         agree = all(local.kind == kind for _, local in others)
-        if agree and isinstance(kind, MachineInteger) and kind != declarations.target.signed_int:
+        if agree and isinstance(kind, Boolean):
+            yield name, CtlVariable(kind, None, False, place_of(site))
+        elif agree and isinstance(kind, MachineInteger) and kind != declarations.target.signed_int:
             yield name, CtlVariable(Number.of_machine(kind), None, False, place_of(site))
 
 
