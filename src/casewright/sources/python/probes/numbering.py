@@ -16,6 +16,7 @@ from casewright.sources.python.recording.probe_plan import (
     ProbePlan,
 )
 from casewright.sources.python.syntax.decisions import DecisionSite
+from casewright.sources.python.syntax.outline import JUMPS
 
 _MOST_NUMBERS = 1 << 12
 """The limit for the paths from one test on, with their vectors. It bounds a run's memory."""
@@ -132,11 +133,14 @@ class PathNumbering:
             self.add_region(step.inner, step)
         if isinstance(node, ast.With | ast.AsyncWith):
             self.swallowed[step] = self._root(after, self._sizes[after])
-        if step.halts and node:
+        if isinstance(node, JUMPS):
             after, self.halts[step] = 0, 0
-        elif step.halts:  # The code may still go on, if a `with` suppresses what ends it.
+        elif step.halts:  # The code goes on if a `with` suppresses the end, or an exit is mocked.
             size = self.halts[step] = self._sizes[after]
-            return self._add(PlanNode([PlanEdge(0, VOID, after)], store=size, halts=True), size + 1)
+            end = PlanNode([PlanEdge(0, VOID, after)], store=size, halts=True)
+            after = self._add(end, size + 1)
+            if not node:
+                return after
         if step.branches:
             after = self._branches(step, after)
         store, size = None, self._sizes[after]

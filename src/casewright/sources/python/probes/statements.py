@@ -8,6 +8,7 @@ from casewright.sources.python.probes.ast_builder import AstBuilder, Counter
 from casewright.sources.python.probes.numbering import PathNumbering
 from casewright.sources.python.recording.hit_table import PATH
 from casewright.sources.python.syntax import outline
+from casewright.sources.python.syntax.decisions import Slot
 from casewright.sources.python.syntax.outline import Function, PythonScope, ScopeNode
 
 Code = list[ast.stmt]
@@ -134,6 +135,10 @@ class StatementRewriter:
                 return self._try(step, node, context)
             case ast.With() | ast.AsyncWith():
                 return self._with(step, node, context)
+            case ast.Expr(ast.Call() as call) | ast.Return(ast.Call() as call) if (
+                node in self._scope.exits
+            ):
+                return self._exit(step, call, context)
             case ast.Return() | ast.Raise():
                 return self._return_or_raise(node, context)
             case ast.Break() if context.breaking:
@@ -219,6 +224,22 @@ class StatementRewriter:
         swallowed = [build.assign(self._path, self._numbering.swallowed[step])]
         check = ast.If(build.negation(build.read(finished)), swallowed, [], **build.at)
         return [build.assign(finished, 0), node, check]
+
+    def _exit(self, step: PathStep, call: ast.Call, context: _BlockContext) -> Code:
+        """The statement with the store that completes its path, as the program starts to exit."""
+        node, plus = step.node, self._numbering.halts[step]
+        build = self._build.on_line(node.lineno)
+        code = self._return_or_raise(node, context) if isinstance(node, ast.Return) else [node]
+        unpacks = call.keywords or any(isinstance(given, ast.Starred) for given in call.args)
+        if self._scope.exits[node] == "direct" and not unpacks:
+            # Nothing runs after `os._exit`, so the store follows the last thing that is evaluated.
+            last = Slot(call.args, -1) if call.args else Slot(vars(call), "func")
+            last.put(build.after(last.get(), build.mark(build.read(self._path, plus))))
+        elif self._catch:
+            stored = [self._store(plus, build), ast.Raise(**build.at)]
+            handler = ast.ExceptHandler(build.attribute("Exit"), None, stored, **build.at)
+            return [ast.Try(code, [handler], [], [], **self._build.at)]
+        return code
 
     def _return_or_raise(self, node: ast.Return | ast.Raise, context: _BlockContext) -> Code:
         """The statement with the store that completes its path, after its value is evaluated."""

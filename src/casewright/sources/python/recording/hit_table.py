@@ -39,7 +39,7 @@ class HitTable(dict[Key, int]):
 
     __slots__ = ("_frames", "_plan", "digest", "hits", "packed_plan", "path")
     __hash__ = object.__hash__  # type: ignore[assignment]  # Code hashes its constants.
-    TooDeep = RecursionError
+    TooDeep, Exit = RecursionError, SystemExit
 
     def __init__(self, path: str, digest: str, plan: PackedPlan) -> None:
         self.path, self.digest, self.packed_plan = path, digest, plan

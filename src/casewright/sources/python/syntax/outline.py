@@ -9,6 +9,7 @@ from casewright.coverage import paths
 from casewright.coverage.paths import Block, Branch, ParsedStatement, PathRegion, PathStep
 from casewright.sources.python.syntax import decisions
 from casewright.sources.python.syntax.ast_queries import constants_of
+from casewright.sources.python.syntax.exit_calls import ExitCalls, ExitKind
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 ScopeNode = ast.Module | ast.ClassDef | Function
@@ -30,11 +31,13 @@ class PythonScope:
     introspects: bool
     compiled: bool
     """Whether numba compiles it, and so would fail on a probe."""
+    exits: dict[ast.stmt, ExitKind]
+    """The statements that end a path by a call such as `sys.exit()`."""
 
 
 def outline(module: ast.Module, source: bytes, *, asserts: bool) -> list[PythonScope]:
     """A module's scopes, each after those inside it. With `asserts`, those are decisions too."""
-    context = _ModuleContext(module, _for_numba(module) if b"numba" in source else set(), asserts)
+    context = _ModuleContext(module, source, asserts)
     if module.body:
         _ScopeReader(context, module, "", compiled=False)
     return context.scopes
@@ -99,9 +102,10 @@ def _for_numba(module: ast.Module) -> set[Function]:
 
 
 class _ModuleContext:
-    def __init__(self, node: ast.Module, compiled: set[Function], asserts: bool) -> None:
+    def __init__(self, node: ast.Module, source: bytes, asserts: bool) -> None:
         self.constants = cache(lambda: constants_of(node))
-        self.compiled, self.asserts = compiled, asserts
+        self.compiled = _for_numba(node) if b"numba" in source else set()
+        self.exit_calls, self.asserts = ExitCalls(node, source), asserts
         self.scopes: list[PythonScope] = []
         self.ordinals: dict[str, int] = {}
 
@@ -112,8 +116,10 @@ class _ScopeReader:
     def __init__(self, module: _ModuleContext, node: ScopeNode, name: str, compiled: bool) -> None:
         finder = decisions.DecisionFinder(module.ordinals, module.constants, asserts=module.asserts)
         self._module, self._name, self._compiled, self._finder = module, name, compiled, finder
+        self._exits: dict[ast.stmt, ExitKind] = {}
         body, sites = self._region("body", node.body), finder.sites
-        module.scopes.append(PythonScope(node, name, body, sites, finder.introspects, compiled))
+        scope = PythonScope(node, name, body, sites, finder.introspects, compiled, self._exits)
+        module.scopes.append(scope)
 
     def _region(self, kind: paths.RegionKind, statements: Sequence[ast.stmt]) -> PathRegion:
         block = self._block(statements)
@@ -130,6 +136,8 @@ class _ScopeReader:
         )
         step = PathStep(statement, pauses=self._finder.scan(node), halts=isinstance(node, JUMPS))
         match node:
+            case ast.Expr() | ast.Return() if exit_kind := self._module.exit_calls.kind(node):
+                step.halts, self._exits[node] = True, exit_kind
             case ast.If():
                 self._if(step, node)
             case ast.For() | ast.AsyncFor() | ast.While():

@@ -1,0 +1,126 @@
+"""Finds the calls that end the program, and so end a path as a `raise` does."""
+
+import ast
+import re
+from collections import Counter
+from functools import cached_property
+from typing import Literal
+
+from casewright.sources.python.syntax.ast_queries import bound_in, find_all, last_name
+
+ExitKind = Literal["direct", "indirect"]
+"""A direct call is the exit itself. An indirect one is expected to raise `SystemExit`."""
+
+_EXITS = {"sys.exit", "os._exit", "builtins.exit", "builtins.quit"}
+_SIGN = re.compile(rb"exit\b|quit\b|\.error\b")
+_ALIAS = re.compile(rb"exit\s+as\s+(\w+)")
+_PARSER_MAKERS = ("ArgumentParser", "OptionParser", "add_parser")
+_PARSER_METHODS = {"add_argument", "add_option", "add_subparsers", "parse_args", "parse_known_args"}
+
+
+class ExitCalls:
+    """The exit calls of one module. It is searched only once a call has a name that may be one."""
+
+    def __init__(self, module: ast.Module, source: bytes) -> None:
+        self._module, self._helpers = module, set[str]()
+        self._names = {"exit", "_exit", "quit", "error"} if _SIGN.search(source) else set()
+        if self._names:
+            self._names.update(alias.decode() for alias in _ALIAS.findall(source))
+            for node in module.body:
+                if isinstance(node, ast.FunctionDef) and self._always_exits(node):
+                    self._helpers.add(node.name)
+
+    def kind(self, statement: ast.stmt) -> ExitKind | None:
+        """How a statement exits, if it is such a call or returns one."""
+        call = statement.value if isinstance(statement, ast.Expr | ast.Return) else None
+        if not isinstance(call, ast.Call):
+            return None
+        if isinstance(function := call.func, ast.Name) and function.id in self._helpers:
+            return "indirect"
+        if (name := last_name(function)) not in self._names:
+            return None
+        if self._origin(function) in _EXITS:
+            return "direct"
+        is_method = isinstance(function, ast.Attribute) and name in ("error", "exit")
+        return "indirect" if is_method and self._is_parser_method(function) else None
+
+    def _always_exits(self, function: ast.FunctionDef) -> bool:
+        """Whether a function such as `die(message)` ends in an exit, and cannot return before."""
+        match last := function.body[-1]:
+            case ast.Raise(ast.Name("SystemExit") | ast.Call(ast.Name("SystemExit"))):
+                pass
+            case _ if not self.kind(last):
+                return False
+        leaves = find_all(function, ast.Return, ast.Yield, ast.YieldFrom)
+        return not leaves and not function.decorator_list and self._bindings[function.name] == 1
+
+    @cached_property
+    def _nodes(self) -> list[ast.AST]:
+        return list(ast.walk(self._module))
+
+    @cached_property
+    def _bindings(self) -> Counter[str]:
+        """How often each name is bound, other than as a method."""
+        classes = (node for node in self._nodes if isinstance(node, ast.ClassDef))
+        methods = (m.name for node in classes for m in node.body if isinstance(m, ast.FunctionDef))
+        return Counter(bound_in(self._module)) - Counter(methods)
+
+    @cached_property
+    def _imports(self) -> dict[str, list[str]]:
+        """For each imported name, the full name that each of its imports gives it."""
+        imports: dict[str, list[str]] = {}
+        for node in self._nodes:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                home = f"{'.' * node.level}{node.module}." if type(node) is ast.ImportFrom else ""
+                for alias in node.names:
+                    name = alias.name if alias.asname else alias.name.partition(".")[0]
+                    imports.setdefault(alias.asname or name, []).append(home + name)
+        return imports
+
+    def _origin(self, node: ast.expr) -> str | None:
+        """The full name that a node stands for, such as `sys.exit`, if nothing else binds it."""
+        match node:
+            case ast.Name(name) if not self._bindings[name]:
+                return f"builtins.{name}"
+            case ast.Name(name) if len(origins := self._imports.get(name, [])) > 0:
+                is_sure = len(origins) == self._bindings[name] and len({*origins}) == 1
+                return origins[0] if is_sure else None
+            case ast.Attribute(value, name) if home := self._origin(value):
+                return f"{home}.{name}"
+        return None
+
+    def _is_parser_method(self, method: ast.expr) -> bool:
+        """Whether it belongs to a parser of command lines, by how that is made, used or named."""
+        assert isinstance(method, ast.Attribute)
+        if _makes_parser(owner := method.value) or owner in self._parser_selves:
+            return True
+        if last_name(owner) != "self" and ast.unparse(owner) in self._parsers:
+            return True
+        defined = (node.name for node in self._nodes if isinstance(node, ast.FunctionDef))
+        return last_name(owner).lower().endswith("parser") and method.attr not in defined
+
+    @cached_property
+    def _parser_selves(self) -> set[ast.Name]:
+        """Each `self` in a subclass of a parser."""
+        classes = (node for node in self._nodes if isinstance(node, ast.ClassDef))
+        parsers = (node for node in classes if any(map(_makes_parser, node.bases)))
+        return {name for node in parsers for name in find_all(node, ast.Name) if name.id == "self"}
+
+    @cached_property
+    def _parsers(self) -> set[str]:
+        """The code of each name or attribute that is made, declared or used as a parser."""
+        parsers = set()
+        for node in self._nodes:
+            match node:
+                case ast.Assign([target], made) | ast.AnnAssign(target, made):
+                    parsers |= {ast.unparse(target)} if _makes_parser(made) else set()
+                case ast.arg(name, ast.expr() as annotation) if _makes_parser(annotation):
+                    parsers.add(name)
+                case ast.Attribute(owner, name) if name in _PARSER_METHODS:
+                    parsers.add(ast.unparse(owner))
+        return parsers
+
+
+def _makes_parser(node: ast.expr) -> bool:
+    """Whether it names or calls a class of parsers, or `add_parser`."""
+    return last_name(node.func if isinstance(node, ast.Call) else node).endswith(_PARSER_MAKERS)

@@ -1,0 +1,64 @@
+"""Paths that end in a call such as `sys.exit()`."""
+
+from contextlib import suppress
+from types import SimpleNamespace
+
+import pytest
+
+from support.measuring import Measured
+
+PROGRAM = """
+import argparse, logging, os, sys
+from sys import exit as leave
+cli = argparse.ArgumentParser()
+def die(text): sys.exit(text)
+def warn(text):
+    if text: return
+    sys.exit(1)
+def f(a, b, parser=cli):
+    if a:
+        {}
+    if b:
+        return 1
+"""
+
+
+def statuses(statement, *calls, **replaced):
+    measured = Measured(PROGRAM.format(statement))
+    measured.names.update(replaced)
+    for arguments in calls:
+        with suppress(SystemExit, ZeroDivisionError):
+            measured.names["f"](*arguments)
+    paths = measured.report().functions[-1].paths
+    return {path.digits: path.status == "covered" for path in paths}
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        *("sys.exit()", "sys.exit(a or b)", "sys.exit(*[1])", "leave(1)", "return sys.exit(1)"),
+        *("cli.error('no')", "parser.exit(status=1)", "return parser.error('no')", "die('no')"),
+        *("argparse.ArgumentParser().error('no')", "raise SystemExit", "locals(); die(1)"),
+    ],
+)
+def test_path_that_exits_counts_when_it_runs(statement):
+    assert statuses(statement, (1, 1)) == {"00": False, "01": False, "1": True}
+    assert statuses(statement, (0, 1)) == {"00": False, "01": True, "1": False}
+
+
+@pytest.mark.parametrize("call", ["sys.exit", "exit", "quit", "os._exit", "cli.error", "die"])
+def test_argument_that_raises_credits_no_path(call):
+    assert statuses(f"{call}(1 / 0)", (1, 1)) == {"00": False, "01": False, "1": False}
+
+
+@pytest.mark.parametrize(
+    "statement", ["logging.getLogger('x').error('no')", "warn(1)", "exit = str; exit(1)"]
+)
+def test_call_that_only_looks_like_an_exit_ends_no_path(statement):
+    assert statuses(statement, (1, 1)) == {"00": False, "01": False, "10": False, "11": True}
+
+
+def test_what_follows_a_mocked_exit_is_on_no_path():
+    mock, calls = SimpleNamespace(exit=str, error=str), [(1, 0), (1, 1)]
+    assert statuses("sys.exit(1)", *calls, sys=mock) == {"00": False, "01": False, "1": True}
+    assert statuses("cli.error(1)", *calls, cli=mock) == {"00": False, "01": False, "1": False}
