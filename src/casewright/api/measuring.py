@@ -12,6 +12,7 @@ from casewright.coverage import data
 from casewright.coverage.changed_lines import changed_lines
 from casewright.coverage.checkout import Checkout, has_installed_copies
 from casewright.coverage.parsed_file import Language, ScoringOptions
+from casewright.coverage.report_scope import ReportScope
 from casewright.coverage.scoring.arguments import read_data, scorable_criterion
 from casewright.coverage.scoring.files import restricted
 from casewright.coverage.scoring.project import MeasuredProject
@@ -36,23 +37,35 @@ def report(
     compare_branch: str | None = None,
     only: Texts = (),
     omit: Texts = (),
+    exclude_also: Texts = (),
+    coverage_config: File | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Result:
     """The coverage of the files under `paths`, or of all that were to be measured.
 
     `root` is the folder in which the runs started, and by default the current one. Other relative
     names start there. `fail_under` is a percentage of conditions, or maps measures to percentages.
+    `coverage_config` names the file of coverage.py's settings, or is "none" to take none.
     """
     criterion, thresholds = scorable_criterion(criterion), read_thresholds(fail_under)
     log, folder, files = Log(), Path(root or ".").resolve(), list[FileCoverage]()
     only, omit, nothing_measured = as_text_list(only), as_text_list(omit), False
+    exclude_also, taken = as_text_list(exclude_also), dict[str, str]()
     with log.catching(), _no_collection():
         languages = _languages()
         recorded = read_data(folder / data_file, str(data_file), log)
         if compare_branch and has_installed_copies(recorded):  # Git knows only the originals.
             recorded = Checkout(folder, languages).localise(recorded)
         project = MeasuredProject(folder, recorded, languages)
-        chosen = _names_under(project.file_names(omit, log), paths, folder, log)
+        config = str(coverage_config) if coverage_config else None
+        scope = ReportScope(
+            folder, recorded, log, config=config, omit=omit, exclude_also=exclude_also
+        )
+        every = project.file_names(omit, log)
+        if not (kept := scope.kept(every)) and every:
+            message = f"every file is left out by {scope.settings['coverage.py']}"
+            raise refusal("empty", message, hint="change `omit`, or give --coverage-config none")
+        chosen, taken = _names_under(kept, paths, folder, log), scope.settings
         measured = {folder / name for name in chosen}
         changes = None
         if compare_branch:
@@ -62,7 +75,8 @@ def report(
             message = f"{criterion} needs the values that short-circuit skips"
             hint = "run with --clauses, or pytest with --mcdc-clauses"
             log.warn("unmeasured", f"{message}, and no run recorded them", hint=hint)
-        options = ScoringOptions(criterion, recorded.options, module_paths, time_limit * prove)
+        seconds = time_limit * prove
+        options = ScoringOptions(criterion, recorded.options, module_paths, seconds, scope.lines)
         for file in project.score(names, options, log):
             files.append(file if changes is None else restricted(file, changes[folder / file.path]))
             if progress:
@@ -83,6 +97,8 @@ def report(
         "paths": "; ".join(map(str, paths)),
         "only": "; ".join(only),
         "omit": "; ".join(omit),
+        "exclude also": "; ".join(exclude_also),
+        **taken,
     }
     return Result(
         command="report",

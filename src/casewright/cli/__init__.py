@@ -180,10 +180,11 @@ def export(**arguments: Any) -> None:
 @click.option("-m", "module", is_flag=True, help="Run a module, as python -m does.")
 @repeatable(
     "--source NAME",
-    "A folder, file or package to measure; by default the current folder.",
+    "A folder, file or package to measure; by default coverage.py's, or the current folder.",
     "sources",
 )
 @options.omit
+@options.coverage_config
 @flag("--append", "Add this run to the earlier ones.")
 @flag("--asserts", "Count the test of an assert as a decision.")
 @flag("--clauses", "Also record skipped values, for cacc and the like.")
@@ -225,6 +226,8 @@ def run(**arguments: Any) -> None:
 @option("--compare-branch BRANCH", "Only the lines changed since BRANCH.")
 @repeatable("--only NAME", "Only this function.")
 @options.omit
+@repeatable("--exclude-also REGEX", "Treat matching lines as if marked no cover.")
+@options.coverage_config
 @option(
     "--detail",
     "How much the text shows. The default, gaps, lists 16 missing paths a function.",

@@ -9,6 +9,7 @@ import click
 
 from casewright.core.diagnostics import InputError, Place, refusal
 from casewright.sources.python import launch
+from casewright.sources.python.configured_sources import configured_sources
 
 
 def run(
@@ -17,6 +18,7 @@ def run(
     sources: Sequence[str],
     omit: Sequence[str],
     data_file: Path,
+    coverage_config: str | None,
     **switches: bool,
 ) -> NoReturn:
     root, script = Path.cwd(), None if module else Path(program[0])
@@ -24,7 +26,8 @@ def run(
         if script and not script.exists():
             hint = "for a module, use -m"
             raise refusal("file", "there is no such script", Place(program[0]), hint)
-        chosen = sources or launch.default_sources(root, script)
+        chosen = sources or configured_sources(root, coverage_config)
+        chosen = chosen or launch.default_sources(root, script)
         settings = launch.settings_for(root, data_file, chosen, omit, **switches)
     except InputError as error:
         click.echo(error.diagnostic, err=True)

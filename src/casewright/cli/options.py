@@ -154,6 +154,9 @@ data_file = option(
 )
 
 omit = repeatable("--omit PATTERN", "Leave out these files or folders; * and ? are wildcards.")
+coverage_config = option(
+    "--coverage-config FILE", "The settings of coverage.py, if not where it looks; or none."
+)
 
 _force = flag(
     "--force", "Replace a table, diagram or code file that someone has written or edited."

@@ -1,8 +1,8 @@
 """What a language must provide to have its measured files scored."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -12,7 +12,7 @@ from casewright.coverage.data import FileData
 from casewright.coverage.exclusions import Exclusions
 from casewright.coverage.outline import ParsedBlock, ParsedScope
 from casewright.coverage.paths import Branch, ParsedStatement, Route, SyntaxNode
-from casewright.coverage.pragmas import Pragma
+from casewright.coverage.pragmas import LinePatterns, Pragma
 from casewright.coverage.selection import FileSelection
 
 
@@ -24,6 +24,7 @@ class ScoringOptions:
     module_paths: bool = False
     proof_seconds: float = 0
     """The time limit for each function. At zero, nothing is proved."""
+    excluded_lines: LinePatterns = field(default_factory=LinePatterns)
 
 
 class InfeasibilityProver(Protocol):
@@ -62,13 +63,19 @@ class ParsedFile(ABC):
         """Whether the line is one of several that a decision of the statement is spread over."""
         return False
 
+    def code_lines(self) -> Container[int]:
+        """The lines that are part of a statement or a clause, unlike a comment between two."""
+        return range(1, len(self.lines) + 1)
+
     def prover(self, scope: ParsedScope) -> InfeasibilityProver | None:
         """The prover for a scope, if it has one. This is asked often, so cache it."""
         return None
 
     @cached_property
     def exclusions(self) -> Exclusions:
-        parts = self.statements, self.scopes, self.pragmas, self.recorded.statements
+        patterns = self.options.excluded_lines
+        pragmas = patterns.applied(self.pragmas, self.name, self.lines, self.code_lines)
+        parts = self.statements, self.scopes, pragmas, self.recorded.statements
         return Exclusions(*parts, self.blocks, self.splits_decision)
 
     @cached_property

@@ -17,9 +17,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--mcdc": {
         "action": "append",
         "nargs": "?",
-        "const": ".",
+        "const": "",
         "metavar": "SOURCE",
-        "help": "Measure this package, folder or file; by default the current folder. Repeatable.",
+        "help": "Measure this package, folder or file; by default the source in the settings, or "
+        "the current folder. Repeatable.",
     },
     "--mcdc-report": {
         "action": "append",

@@ -13,6 +13,7 @@ from casewright.core.diagnostics import InputError, UsageError
 from casewright.coverage import data
 from casewright.runtime.project_settings import find_settings
 from casewright.sources.python import launch
+from casewright.sources.python.configured_sources import configured_sources
 from casewright.sources.python.recording import session
 from casewright.sources.python.recording.selection import PythonSelection
 
@@ -27,10 +28,13 @@ class MeasuringPlugin:
                     raise UsageError(f"'{typed}' is a test, not code to measure; {hint}")
             running, reporting = map(find_settings(self._root).defaults, ("run", "report"))
             data_file = Path(options.mcdc_data_file or running.get("data-file", data.DEFAULT_NAME))
+            if named := getattr(options, "cov_config", None):  # It is pytest-cov's option.
+                for defaults in (running, reporting) if named != ".coveragerc" else ():
+                    defaults.setdefault("coverage-config", named)
             settings = launch.settings_for(
                 self._root,
                 data_file,
-                [source or "." for source in options.mcdc],
+                self._sources(options.mcdc, running),
                 options.mcdc_omit or running.get("omit", ()),
                 append=options.mcdc_append,
                 contexts=options.mcdc_context,
@@ -49,6 +53,13 @@ class MeasuringPlugin:
         self._joined = bool(inherited and inherited.settings._replace(run="") == settings)
         self._recorder = inherited if inherited and self._joined else session.start(settings)
         config.add_cleanup(self._stop)
+
+    def _sources(self, typed: list[str], defaults: dict[str, Any]) -> list[str]:
+        if any(typed):
+            return [source or "." for source in typed]
+        if ours := defaults.get("source"):
+            return [ours] if isinstance(ours, str) else [*map(str, ours)]
+        return configured_sources(self._root, defaults.get("coverage-config")) or ["."]
 
     def _stop(self) -> None:
         if not self._joined:

@@ -54,6 +54,8 @@ class Reporter:
             "module_paths": defaults.get("module-paths", False),
             "prove": defaults.get("prove", False),
             "omit": defaults.get("omit", ()),
+            "exclude_also": defaults.get("exclude-also", ()),
+            "coverage_config": defaults.get("coverage-config"),
         }
 
         if self._arguments["criterion"] != "masking":  # A slip must not cost a whole run.
@@ -85,10 +87,11 @@ class Reporter:
 
         screen = terminal.Screen(max(writer.fullwidth, 100), paint, self._detail or "table")
         lines = [terminal.show_diagnostic(diagnostic, screen) for diagnostic in result.diagnostics]
-        if result.files:
-            lines += (
-                terminal.lines(result, screen) if self._detail else [phrases.summary_line(result)]
-            )
+        if result.files and self._detail:
+            lines += terminal.lines(result, screen)
+        elif result.files:
+            lines += map(terminal.inert, phrases.exclusion_notes(result))
+            lines.append(phrases.summary_line(result))
         reporter.write_sep("=", "condition and path coverage")
         for line in (*lines, *(f"wrote {path}" for path in self._written)):
             reporter.write_line(line)

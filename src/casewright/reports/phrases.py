@@ -126,6 +126,13 @@ def summary_line(result: Result) -> str:
     return "; ".join(parts)
 
 
+def exclusion_notes(result: Result) -> list[str]:
+    """A line for each kind of setting by which patterns take code out of a report."""
+    labels = {"coverage.py": "settings of coverage.py", "exclude also": "lines excluded by"}
+    given = result.settings
+    return [f"{label}: {given[key]}" for key, label in labels.items() if key in given]
+
+
 def _measures(result: Result) -> list[str]:
     criterion, parts = result.settings.get("criterion", ""), []
     thresholds = result.part.thresholds if isinstance(result.part, CoveragePart) else {}

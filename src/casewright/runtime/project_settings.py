@@ -8,7 +8,9 @@ from casewright.core.diagnostics import UsageError
 _KINDS: dict[str, tuple[type | tuple[type, ...], str]] = {
     **dict.fromkeys(("asserts", "clauses", "module-paths", "prove"), (bool, "true or false")),
     "data-file": (str, "the name of a file"),
-    "omit": ((str, list), "a pattern, or a list of them"),
+    "coverage-config": (str, "the name of a file"),
+    **dict.fromkeys(("omit", "exclude-also"), ((str, list), "a pattern, or a list of them")),
+    "source": ((str, list), "a name, or a list of them"),
 }
 
 

@@ -8,7 +8,7 @@ from casewright.core.values import counted
 from casewright.model.coverage import MEASURES, DecisionCoverage, FileCoverage, FunctionCoverage
 from casewright.model.result import Result
 from casewright.model.suites import Score, Status
-from casewright.reports.phrases import missing_vectors, path_in_words
+from casewright.reports.phrases import exclusion_notes, missing_vectors, path_in_words
 from casewright.reports.terminal.layout import Screen
 from casewright.reports.text_escaping import inert
 
@@ -35,6 +35,7 @@ def coverage_lines(result: Result, screen: Screen) -> Iterator[str]:
     ]
     total = [["total", *(_cell(result.total(measure)) for measure in MEASURES)]] * (len(rows) > 1)
     yield from screen.table(["file", *MEASURES], *rows, *total) if rows else ()
+    yield from map(inert, exclusion_notes(result))
 
 
 def _cell(score: Score) -> str:

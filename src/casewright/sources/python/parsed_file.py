@@ -107,6 +107,9 @@ class PythonFile(ParsedFile):
         gates = (node for part in parts for node in ast.walk(part) if isinstance(node, ast.BoolOp))
         return any(line in lines and len(lines) > 1 for lines in map(_lines, gates))
 
+    def code_lines(self) -> set[int]:
+        return self._text.code_lines()
+
     def prover(self, scope: ParsedScope) -> PythonProver | None:
         if scope not in self._provers:
             wanted = self.options.proof_seconds and scope.is_function

@@ -46,6 +46,17 @@ class PythonText:
             return ast.unparse(expr), self._extent(expr.left, expr.comparators[0])
         return self.quote(expr), self._extent(expr, expr)
 
+    def code_lines(self) -> set[int]:
+        """The lines that are part of a logical line."""
+        lines, first = set[int](), 0
+        for token in tokenize.generate_tokens((f"{line}\n" for line in self.lines).__next__):
+            if token.type == tokenize.NEWLINE and first:
+                lines.update(range(first, token.start[0] + 1))
+                first = 0
+            elif token.type not in _LAYOUT and token.type != tokenize.COMMENT:
+                first = first or token.start[0]
+        return lines
+
     def pragmas(self, file: str, log: Log) -> dict[int, list[Pragma]]:
         """The pragmas, by the line of code that each is about. Ours may stand alone above it."""
         if not _PRAGMA_SIGN.search("\n".join(self.lines)):
