@@ -17,7 +17,7 @@ from typing import Any
 
 from casewright.runtime.atomic_write import replace_file
 
-FORMAT = 1
+FORMAT = 2
 DEFAULT_NAME = ".casewright"
 _OPENING = b'{"casewright":"coverage"'
 
@@ -44,6 +44,8 @@ class FileData:
         """The digits of the paths that ran, by the first statement of their segment."""
         self.problems: set[str] = set()
         """Why the file ran without being measured."""
+        self.formats: set[int] = set()
+        """The formats that its runs recorded in, which tell what they could measure."""
 
     def add_vector(self, decision: str, vector: str | None, *contexts: str) -> None:
         if vector is not None:
@@ -52,6 +54,7 @@ class FileData:
     def merge(self, other: "FileData") -> None:
         self.statements |= other.statements
         self.problems |= other.problems
+        self.formats |= other.formats
         for decision, vectors in other.vectors.items():
             for vector, contexts in vectors.items():
                 self.add_vector(decision, vector, *contexts)
@@ -100,6 +103,7 @@ class CoverageData:
                 "clauses": {key: sorted(rows) for key, rows in sorted(recorded.clauses.items())},
                 "paths": {key: sorted(paths) for key, paths in sorted(recorded.paths.items())},
                 "problems": sorted(recorded.problems),
+                "formats": sorted(recorded.formats),
             }
             for (name, digest), recorded in sorted(self.files.items())
         ]
@@ -122,6 +126,7 @@ def _parse(document: Any) -> CoverageData:
         recorded = data.files[str(file["path"]), str(file["sha256"])]
         recorded.statements = _texts(file["statements"])
         recorded.problems = _texts(file["problems"])
+        recorded.formats = {1} if document["format"] == 1 else set(map(int, file["formats"]))
         recorded.clauses.update({key: _texts(rows) for key, rows in file["clauses"].items()})
         recorded.paths.update({key: _texts(paths) for key, paths in file["paths"].items()})
         for key, seen in file["vectors"].items():

@@ -36,6 +36,8 @@ class ParsedDecision:
     is_statement_test: bool
     lines: range
     """Where a `no branch` pragma applies to it."""
+    eager: bool = False
+    """Whether it evaluates every condition, whatever their values."""
     clauses: tuple[int, ...] | None = None
     """If skipped values can be read: for each condition, the first that has the same clause."""
     unmeasured: str | None = None

@@ -13,6 +13,8 @@ from casewright.model.coverage import ConditionCoverage, DecisionCoverage, Wante
 from casewright.model.suites import Score, Status
 
 _RULED_OUT = "the form of the decision rules it out"
+_OWN_CODE = "its truth would take a call of its own code"
+_NO_BOOLEAN = "it was no plain truth value, or was given to a function that is not built in"
 _criterion_scorer = cache(CriterionScorer)
 
 
@@ -36,10 +38,11 @@ class DecisionScorer:
 
     def __init__(self, file: ParsedFile, scope: ParsedScope, decision: ParsedDecision) -> None:
         self._file, self._scope, self.decision = file, scope, decision
-        self._needs_skipped = file.options.criterion not in SHORT_CIRCUIT
+        criterion = file.options.criterion
+        self._needs_skipped = criterion not in SHORT_CIRCUIT and not decision.eager
         readable = decision.clauses if self._needs_skipped else None
         clauses = readable or tuple(range(len(decision.conditions)))
-        self.criterion = _criterion_scorer(decision.shape, clauses, file.options.criterion)
+        self.criterion = _criterion_scorer(decision.shape, clauses, criterion, decision.eager)
         self._seen = file.recorded.vectors.get(decision.key, {})
         with_skipped = file.recorded.clauses.get(decision.key, ()) if readable else ()
         self._vectors = frozenset([*self._seen, *with_skipped])
@@ -65,9 +68,11 @@ class DecisionScorer:
         conditions = self.decision.conditions
         if why := self._scope.unmeasured or self.decision.unmeasured:
             return f"not measured: {why}"
-        if any("?" in vector for vector in self._seen):
-            last, _ = conditions[-1]
-            return f"`{last}` is not observable: its truth would take a call of its own code"
+        if unread := [vector.index("?") for vector in self._seen if "?" in vector]:
+            text, _ = conditions[min(unread)]
+            return (
+                f"`{text}` is not observable: {_NO_BOOLEAN if self.decision.eager else _OWN_CODE}"
+            )
         if not self._needs_skipped or len(conditions) == 1:
             return None
         if not self.decision.clauses:

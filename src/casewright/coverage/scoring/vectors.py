@@ -6,15 +6,15 @@ decision's form rules it out, whatever its conditions mean.
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 from casewright.core.diagnostics import InputError
 from casewright.core.expressions import Const, Expr, Gate, Not, Var, names_in
-from casewright.core.formulas import lowest_bit, set_bits
+from casewright.core.formulas import ALWAYS, lowest_bit, set_bits
 from casewright.core.types import Boolean, Variable
 from casewright.coverage.outline import Shape
-from casewright.logic.boolean_structure import Structure
+from casewright.logic.boolean_structure import Condition, Structure
 from casewright.logic.criteria import CRITERIA, short_circuit
 from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
 from casewright.logic.goals import BOOLEANS, Goal, Point, Query
@@ -49,17 +49,31 @@ class ShapeObligation:
         return self.about[0] if len(self.goal.about) == 1 else None
 
 
+class _EagerStructure(Structure):
+    """A decision without short-circuit, in which any operand can mask any other."""
+
+    @cached_property
+    def conditions(self) -> Sequence[Condition]:
+        return [
+            replace(condition, evaluated=ALWAYS, unmasked=self.determines(condition.clause))
+            for condition in Structure(self.decision).conditions
+        ]
+
+
 class CriterionScorer:
     """Scores one shape. `clauses` gives each condition the number of the first that is the same."""
 
-    def __init__(self, shape: Shape, clauses: Sequence[int], criterion: str) -> None:
+    def __init__(
+        self, shape: Shape, clauses: Sequence[int], criterion: str, eager: bool = False
+    ) -> None:
         predicate = _predicate(shape, clauses)
         variables = tuple(Variable(name, Boolean()) for name in names_in(predicate))
-        self._structure = structure = Structure(Decision("", "", predicate, variables))
+        decision = Decision("", "", predicate, variables)
+        self._structure = structure = (_EagerStructure if eager else Structure)(decision)
         self._space = space = SearchSpace(structure, Deadline(_SECONDS))
-        self._whole = criterion not in SHORT_CIRCUIT
+        self._whole = eager or criterion not in SHORT_CIRCUIT
         """Whether the criterion needs whole vectors, with the values that were skipped."""
-        variant = _EVALUATED.get(criterion)
+        variant = None if eager else _EVALUATED.get(criterion)
         goals = variant(structure) if variant else CRITERIA[criterion].goals_for(space).goals
         self.obligations = [self._obligation(goal) for goal in goals]
         outcomes = map(self._obligation, CRITERIA["pc"].goals_for(space).goals)

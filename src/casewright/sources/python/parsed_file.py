@@ -10,15 +10,17 @@ from casewright.core.diagnostics import Log, Place, refusal
 from casewright.coverage.data import FileData
 from casewright.coverage.outline import ParsedBlock, ParsedDecision, ParsedScope
 from casewright.coverage.parsed_file import FileParser, Language, ParsedFile, ScoringOptions
-from casewright.coverage.paths import Branch, ParsedStatement, steps_in
+from casewright.coverage.paths import Branch, ParsedStatement, regions_in, steps_in
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
 from casewright.sources.python.proofs import Codebase, ModuleNames, PythonProver
 from casewright.sources.python.recording.selection import PythonSelection
 from casewright.sources.python.syntax import decisions, outline
+from casewright.sources.python.syntax.eager_gates import eager_gate
 from casewright.sources.python.syntax.readable_clauses import readable_clauses
 from casewright.sources.python.syntax.source_text import PythonText
 
 _RETESTED = "its value is tested a second time, and a probe could change how often"
+_OLD_DATA = "the data is from casewright 0.1, which did not record its operands; measure it again"
 
 
 class PythonFile(ParsedFile):
@@ -42,6 +44,23 @@ class PythonFile(ParsedFile):
         self.statement_of = {step.node: step.statement for step in steps if step.statement}
         self.lines, self.statements = self._text.lines, self._statements(self.module.body)
         self.scopes, self.pragmas = [*map(self._scope, scopes)], self._text.pragmas(name, log)
+        if 1 in recorded.formats and any(scope.exits for scope in scopes):
+            self._drop_renamed_paths(scopes, source)
+
+    def _drop_renamed_paths(self, scopes: Sequence[outline.PythonScope], source: bytes) -> None:
+        """Forget the paths of format 1 whose digits may now name others.
+
+        No exit call ended a path then, so blocks were set aside that may now fit in their region.
+        """
+        before = outline.outline(self.module, source, asserts=False, exits=False)
+        for scope, old in zip(scopes, before, strict=True):
+            regions = regions_in(old.body)
+            if scope.exits and any(region.kind == "block" for region in regions):
+                for first in (first for region in regions for first in region.starts()):
+                    self.recorded.paths.pop(first.key, None)
+                message = f"the paths of `{scope.name}` are left out, as casewright 0.1 had others"
+                place = self.place(old.body.first.line)
+                self.log.warn("stale", message, place, "measure it again, without --append")
 
     def _statements(self, nodes: Iterable[ast.stmt]) -> list[ParsedStatement]:
         return [self.statement_of[node] for node in nodes]
@@ -56,10 +75,36 @@ class PythonFile(ParsedFile):
             definition=self.statement_of.get(node),
             statements=self._statements(node.body),
             body=scope.body,
-            decisions=[self._decision(site, scope) for site in scope.sites],
+            decisions=self._decisions(scope),
             is_function=isinstance(node, outline.Function),
             unmeasured="numba compiles it" if scope.compiled else None,
         )
+
+    def _decisions(self, scope: outline.PythonScope) -> list[ParsedDecision]:
+        """A scope's decisions. An eager one stands for the test that has nothing else in it.
+
+        Where its operands could not be read, that test stays, and shows the outcomes.
+        """
+        parsed = {site: self._decision(site, scope) for site in scope.sites}
+        eager = {site.node: site for site in scope.sites if site.eager and self._is_read(site)}
+        for test in scope.sites if eager else ():
+            if test.tested and len(test.leaves) == 1 and (site := eager.get(test.leaves[0].node)):
+                replaced, decision = parsed.pop(test), parsed[site]
+                decision.lines = replaced.lines
+                decision.is_statement_test = replaced.is_statement_test
+                for branch in (b for s in steps_in(*scope.body.segments) for b in s.branches):
+                    branch.test = site if branch.test is test else branch.test
+        return list(parsed.values())
+
+    def _is_read(self, site: decisions.DecisionSite) -> bool:
+        """Whether every run that evaluated an eager decision could read all its operands."""
+        seen = self.recorded.vectors.get(site.key, ())
+        return 1 not in self.recorded.formats and not any("?" in vector for vector in seen)
+
+    def _why_unmeasured(self, site: decisions.DecisionSite) -> str | None:
+        if site.eager and 1 in self.recorded.formats and site.key not in self.recorded.vectors:
+            return _OLD_DATA
+        return None if site.measurable else _RETESTED
 
     def _decision(self, site: decisions.DecisionSite, scope: outline.PythonScope) -> ParsedDecision:
         (text, extent), statement = self._text.locate(site), self.statement_of[site.statement]
@@ -76,7 +121,8 @@ class PythonFile(ParsedFile):
             is_statement_test=is_test,
             lines=statement.lines if is_test else _lines(site.enclosure.string or site.node),
             clauses=tuple(map(clauses.index, clauses)) or None,
-            unmeasured=None if site.measurable else _RETESTED,
+            eager=bool(site.eager),
+            unmeasured=self._why_unmeasured(site),
         )
 
     def counts(self, node: ast.stmt) -> bool:
@@ -104,7 +150,8 @@ class PythonFile(ParsedFile):
 
     def splits_decision(self, statement: ParsedStatement, line: int) -> bool:
         parts = (c for c in ast.iter_child_nodes(statement.node) if isinstance(c, ast.expr))
-        gates = (node for part in parts for node in ast.walk(part) if isinstance(node, ast.BoolOp))
+        nodes = (node for part in parts for node in ast.walk(part) if isinstance(node, ast.expr))
+        gates = (node for node in nodes if isinstance(node, ast.BoolOp) or eager_gate(node))
         return any(line in lines and len(lines) > 1 for lines in map(_lines, gates))
 
     def code_lines(self) -> set[int]:

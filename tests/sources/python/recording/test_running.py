@@ -195,6 +195,22 @@ def test_data_of_format_1_opens_whole():
     assert json.loads(Path("data.json").read_text())["format"] == 1
 
 
+def test_data_of_format_1_says_what_it_did_not_measure():
+    def statuses(document):
+        decisions = document["files"][0]["decisions"][:2]
+        return [[condition["status"] for condition in d["conditions"]] for d in decisions]
+
+    shutil.copytree(ROOT / "tests" / "stored" / "coverage-1-eager", ".", dirs_exist_ok=True)
+    assert run("combine", "data.json").exit_code == 0
+    assert json.loads(Path(".casewright").read_text())["format"] == 2
+    for document in (report("--data-file", "data.json"), report()):
+        assert statuses(document) == [["covered"], ["missing", "missing"]]
+        assert sorted(d["code"] for d in document["diagnostics"]) == ["stale", "unmeasured"]
+        assert document["totals"]["paths"]["covered"] == 2  # Not that of `main`, which was `10`.
+    measure("--append", "rule.py")
+    assert statuses(report()) == [["covered"], ["covered", "missing"]]
+
+
 def test_compare_branch_keeps_changed_lines_and_new_files():
     def git(*arguments):
         identity = "-c", "user.name=Test", "-c", "user.email=test@example.com"

@@ -53,7 +53,9 @@ def _probe_decisions(
     readable = {site: readable_clauses(site, scope) for site in sites} if clauses else {}
     for site in reversed(sites):  # An outer decision wraps what the inner ones have become.
         build = build.on_line(site.node.lineno)
-        if stride := numbering.strides.get(site):
+        if site.eager:
+            decisions.store_eager(site, _counter(site, scope), build)
+        elif stride := numbering.strides.get(site):
             decisions.fuse(site, path_counter(scope), stride, build)
         else:
             weights = vector_weights(site)

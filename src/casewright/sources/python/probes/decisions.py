@@ -30,6 +30,24 @@ def store_alone(
     (_store_test if site.tested else _store_value)(site, weights, base, counter, build)
 
 
+def store_eager(site: DecisionSite, marks: Counter, build: AstBuilder) -> None:
+    """Note each operand's truth in a list, and store that once the decision has a value."""
+    calls: dict[ast.Call, list[tuple[int | str, int, bool]]] = {}
+    for index, operand in enumerate(site.eager):
+        if isinstance(operand.gate, ast.Call):
+            calls.setdefault(operand.gate, []).append((operand.slot.key, index, operand.negated))
+        else:
+            place = build.read(marks), build.constant(index), build.constant(operand.negated)
+            operand.slot.put(build.call("operand", operand.slot.get(), *place))
+    for call in site.eager_calls:
+        function = ast.Name(cast(ast.Name, call.func).id, ast.Load(), **build.at)
+        places = build.constant(tuple(calls.get(call, ())))
+        call.args[0] = build.call("operands", function, call.args[0], build.read(marks), places)
+    unread = ast.List([build.constant("?") for _ in site.eager], ast.Load(), **build.at)
+    value = build.before(build.assignment(marks, unread), site.slot.get())
+    site.slot.put(build.call("eager", value, build.constant(site.key), build.take(marks)))
+
+
 def _store_test(
     site: DecisionSite, weights: VectorWeights, base: int, counter: Counter, build: AstBuilder
 ) -> None:

@@ -8,7 +8,7 @@ from casewright.sources.python.probes.ast_builder import AstBuilder, Counter
 from casewright.sources.python.probes.numbering import PathNumbering
 from casewright.sources.python.recording.hit_table import PATH
 from casewright.sources.python.syntax import outline
-from casewright.sources.python.syntax.decisions import Slot
+from casewright.sources.python.syntax.ast_queries import Slot
 from casewright.sources.python.syntax.outline import Function, PythonScope, ScopeNode
 
 Code = list[ast.stmt]

@@ -9,6 +9,7 @@ from casewright.sources.python.proofs.module_names import ModuleNames
 from casewright.sources.python.proofs.symbolic_state import SymbolicState
 from casewright.sources.python.proofs.symbolic_values import PySymbol, SymbolicAlgebra
 from casewright.sources.python.syntax.ast_queries import find_all
+from casewright.sources.python.syntax.eager_gates import EagerGate, eager_gate, inner_gate
 
 _OWN_SCOPE = (ast.Lambda, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
 
@@ -90,6 +91,8 @@ class SymbolicEvaluator:
                 return self._value_and_truth(node, state)[0]
             case ast.UnaryOp(ast.USub(), operand):
                 return self.value(ast.BinOp(ast.Constant(0), ast.Sub(), operand), state)
+            case ast.BinOp() | ast.Call() if gate := eager_gate(node):
+                return self._eager(node, gate, state)
             case ast.BinOp(left, operator, right):
                 operands = self.value(left, state), self.value(right, state)
                 return algebra.arithmetic(operator, *operands)
@@ -107,6 +110,23 @@ class SymbolicEvaluator:
                 return algebra.call(function, [self.value(argument, state) for argument in given])
         self.visit(node, state)
         return PySymbol()
+
+    def _eager(self, node: ast.expr, gate: EagerGate, state: SymbolicState) -> PySymbol:
+        """The value of `any([a, b])` or `(a > 1) & (b > 1)`. Each operand is a condition."""
+        self.reached[node], parts = state, []
+        for operand in (slot.get() for slot in gate.operands):
+            if inner := inner_gate(operand, gate):
+                symbol = self._eager(operand, inner, state)
+                parts.append((symbol, self._algebra.truth(symbol)))
+            else:
+                parts.append(self._value_and_truth(operand, state))
+            self.truths[operand, None] = parts[-1][1]
+        if isinstance(node, ast.Call):
+            is_logical = self._names.origin(node.func) == gate.function
+        else:
+            is_logical = all(symbol.kind == "bool" for symbol, _ in parts)
+        truth = Gate(gate.kind, tuple(truth for _, truth in parts))
+        return PySymbol("bool", truth) if is_logical else PySymbol()
 
     def visit(self, node: ast.AST, state: SymbolicState) -> None:
         """Evaluate the expressions in a node, for the sake of the decisions in them."""

@@ -2,12 +2,12 @@
 
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import compress, count
 from types import CodeType, FrameType
 from typing import Any, TypeVar
 
-from casewright.coverage.data import FileData
+from casewright.coverage.data import FORMAT, FileData
 from casewright.sources.python.recording import safe_eval
 from casewright.sources.python.recording.probe_plan import Key, PackedPlan, ProbePlan
 
@@ -58,6 +58,7 @@ class HitTable(dict[Key, int]):
     def drain(self, recorded: FileData, context: str) -> None:
         """Move what was stored into `recorded`. Other threads may go on storing meanwhile."""
         self._plan = self._plan or pickle.loads(self.packed_plan[1])
+        recorded.formats.add(FORMAT)
         for key in self.stored():
             self._plan.decode(key, recorded, context)
             self.pop(key, None)
@@ -81,6 +82,38 @@ class HitTable(dict[Key, int]):
         else:
             truth = safe_eval.truth(result) if safe_eval else None
             self[number + (2 if truth is None else truth)] = 1
+        return result
+
+    def operand(self, value: T, marks: list[str], index: int, negated: bool) -> T:
+        """Note an operand of `&` or `|`. Only between Booleans are those `and` and `or`."""
+        if value is True or value is False or (safe_eval and safe_eval.is_boolean(value)):
+            marks[index] = "F" if (negated if value else not negated) else "T"
+        return value
+
+    def operands(
+        self,
+        function: object,
+        values: Sequence[object],
+        marks: list[str],
+        places: Sequence[tuple[int, int, bool]],
+        any: object = any,
+        all: object = all,
+    ) -> Sequence[object]:
+        """Note the operands of `any` or `all`. Each place is an item, its mark, and its `not`."""
+        if function is not any and function is not all:
+            marks += "!"
+        for item, index, negated in places:
+            if (truth := values[item]) is not True and truth is not False:
+                truth = safe_eval.truth(truth) if safe_eval else None
+            if truth is not None:
+                marks[index] = "F" if truth is negated else "T"
+        return values
+
+    def eager(self, result: T, key: str, marks: list[str]) -> T:
+        """Store an eager decision. A `!` says that `any` or `all` was some other function."""
+        if marks[-1] == "!":
+            marks = ["?" for mark in marks if mark != "!"]
+        self[key, "".join(marks), None] = 1
         return result
 
     def store_clauses(self, key: str, terms: tuple[safe_eval.Term, ...], depth: int = 1) -> bool:

@@ -19,8 +19,9 @@ OUTCOMES = (False, True, None)
 VOID = "x"
 """Among digits: what runs from here on is no path."""
 
-Key = int | tuple[int, int] | tuple[str, str]
-"""A number; one with the line of the exception that cut it short; or a decision's clauses."""
+Key = int | tuple[int, int] | tuple[str, str] | tuple[str, str, None]
+"""A number; one with the line of the exception that cut it short; a decision's key with its
+clauses; or an eager decision's key with its vector."""
 PackedPlan = tuple[int, bytes]
 """The size of a plan, and the plan pickled."""
 
@@ -93,6 +94,9 @@ class ProbePlan(NamedTuple):
 
     def decode(self, key: Key, recorded: FileData, context: str) -> None:
         """Add to `recorded` the statements, vectors and path that a stored key stands for."""
+        if isinstance(key, tuple) and len(key) == 3:
+            recorded.add_vector(key[0], key[1], context)
+            return
         number, line = key if isinstance(key, tuple) else (key, None)
         if isinstance(number, str) or isinstance(line, str):
             recorded.clauses[str(number)].add(str(line))

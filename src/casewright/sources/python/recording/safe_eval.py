@@ -56,8 +56,14 @@ def truth(value: object) -> bool | None:
     for method in ("__bool__", "__len__"):
         for base in bases:
             if method in _NAMESPACE(base):
-                return bool(value) if id(base) in PLAIN else None
+                return bool(value) if id(base) in PLAIN or is_boolean(value) else None
     return True
+
+
+def is_boolean(value: object) -> bool:
+    """Whether a value is a `bool`, or the scalar that comparing two of numpy's numbers gives."""
+    kind, numpy = type(value), sys.modules.get("numpy")
+    return kind is bool or (type(numpy) is ModuleType and kind is vars(numpy).get("bool_"))
 
 
 def clause_values(terms: Sequence[Term], frame: FrameType) -> str | None:

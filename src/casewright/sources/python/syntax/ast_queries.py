@@ -3,9 +3,22 @@
 import ast
 from collections import Counter
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 Node = TypeVar("Node", bound=ast.AST)
+
+
+class Slot(NamedTuple):
+    """Where a node stands in the tree: a list and an index, or a node's fields and a name."""
+
+    holder: Any
+    key: int | str
+
+    def get(self) -> Any:
+        return self.holder[self.key]
+
+    def put(self, node: ast.expr) -> None:
+        self.holder[self.key] = node
 
 
 def bound_in(*nodes: ast.AST) -> Iterator[str]:
@@ -19,6 +32,17 @@ def bound_in(*nodes: ast.AST) -> Iterator[str]:
             case _:
                 names = getattr(node, "name", None), getattr(node, "rest", None)
                 yield from (name for name in names if isinstance(name, str))
+
+
+def bound_by_scope(scope: ast.AST) -> Iterator[str]:
+    """The names that a module, class or function binds, leaving out those of the ones inside it."""
+    for node in ast.iter_child_nodes(scope):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            yield node.name
+        elif isinstance(node, ast.stmt | ast.ExceptHandler | ast.match_case):
+            yield from bound_by_scope(node)
+        else:
+            yield from bound_in(node)
 
 
 def constants_of(module: ast.Module) -> dict[str, ast.expr]:

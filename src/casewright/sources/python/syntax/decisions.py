@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 from casewright.sources.python.recording.probe_plan import EXITS
+from casewright.sources.python.syntax.ast_queries import Slot
+from casewright.sources.python.syntax.eager_gates import EagerGate, eager_gate, inner_gate
 
 if TYPE_CHECKING:  # A measured program need not load it.
     from casewright.coverage.outline import Shape
@@ -15,19 +17,6 @@ if TYPE_CHECKING:  # A measured program need not load it.
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _UNVISITED = {"annotation", "returns", "type_params", "pattern", "ctx", "op", "ops"}
 """Annotations are never rewritten, and the other fields cannot hold a decision."""
-
-
-class Slot(NamedTuple):
-    """Where a node stands in the tree: a list and an index, or a node's fields and a name."""
-
-    holder: Any
-    key: int | str
-
-    def get(self) -> Any:
-        return self.holder[self.key]
-
-    def put(self, node: ast.expr) -> None:
-        self.holder[self.key] = node
 
 
 @dataclass(eq=False, slots=True)
@@ -49,6 +38,16 @@ class DecisionLeaf:
             return self.node
         left, right = [chain.left, *chain.comparators][self.link : self.link + 2]
         return ast.Compare(left, [chain.ops[self.link]], [right])
+
+
+@dataclass(frozen=True, slots=True)
+class EagerOperand:
+    """Where a probe can read a condition of an eager decision."""
+
+    gate: ast.expr
+    slot: Slot
+    """The whole operand, with any `not` before the condition."""
+    negated: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +77,10 @@ class DecisionSite:
     leaves: list[DecisionLeaf]
     shape: Shape
     measurable: bool = True
+    eager: Sequence[EagerOperand] = ()
+    """The operand for each condition, if the decision evaluates them all."""
+    eager_calls: Sequence[ast.Call] = ()
+    """Each `any` and `all` that such a decision is made of."""
 
     @property
     def is_statement_test(self) -> bool:
@@ -150,6 +153,8 @@ def _is_one(node: ast.expr) -> bool:
 _MAKERS = {"dict", "list", "set", "tuple", "timedelta", "datetime", "now", "today", "uuid4"}
 Constants = Callable[[], Mapping[str, ast.expr]]
 """Returns the constants of the module. Finding them is slow, and seldom needed."""
+IsBuiltin = Callable[[str], bool]
+"""Whether no scope that the code can see binds a name."""
 
 
 class _LeafGraph:
@@ -218,16 +223,59 @@ class _LeafGraph:
         return ("and" if on else "or", *shapes), ends
 
 
+class _EagerLayout:
+    """Lays out an eager decision. The eager gates among its operands are part of it."""
+
+    def __init__(self, node: ast.expr, gate: EagerGate, is_builtin: IsBuiltin) -> None:
+        self._is_builtin = is_builtin
+        self.leaves: list[DecisionLeaf] = []
+        self.operands: list[EagerOperand] = []
+        self.calls: list[ast.Call] = []
+        self.shape = self._gate(node, gate)
+
+    def _gate(self, node: ast.expr, gate: EagerGate) -> Shape:
+        if isinstance(node, ast.Call):
+            self.calls.append(node)
+        return gate.kind, *(self._operand(node, gate, slot) for slot in gate.operands)
+
+    def _operand(self, node: ast.expr, gate: EagerGate, whole: Slot) -> Shape:
+        slot, negated = whole, False
+        while isinstance(part := slot.get(), ast.UnaryOp) and isinstance(part.op, ast.Not):
+            slot, negated = Slot(vars(part), "operand"), not negated
+        if isinstance(part, ast.BoolOp) or len(getattr(part, "ops", ())) > 1:
+            slot, negated, part = whole, False, whole.get()  # Its `not` is not that of one operand.
+        shape: Shape
+        inner = inner_gate(part, gate) if slot is whole else eager_gate(part)
+        if inner and (not inner.function or self._is_builtin(inner.function)):
+            shape = self._gate(part, inner)
+        elif (literal := literal_truth(part)) is not None and gate.function:
+            self.leaves.append(DecisionLeaf(slot, part, literal=literal))
+            shape = "T" if literal else "F"
+        else:
+            shape = len(self.operands)
+            self.leaves.append(DecisionLeaf(slot, part))
+            self.operands.append(EagerOperand(node, whole, negated))
+        return ("not", shape) if negated else shape
+
+
 class DecisionFinder:
     """Collects the decisions of one function, class or module."""
 
-    def __init__(self, ordinals: dict[str, int], constants: Constants, *, asserts: bool) -> None:
+    def __init__(
+        self,
+        ordinals: dict[str, int],
+        constants: Constants,
+        is_builtin: IsBuiltin,
+        *,
+        asserts: bool,
+    ) -> None:
         self.sites: list[DecisionSite] = []
         """A decision comes before those inside it."""
         self.site_of: dict[ast.expr | None, DecisionSite] = {}
         self.introspects = False
         """Whether the code can see its own local variables by name."""
         self._ordinals, self._constants, self._asserts = ordinals, constants, asserts
+        self._is_builtin = is_builtin
         self._statement: ast.stmt
         self._pauses = False
 
@@ -273,6 +321,8 @@ class DecisionFinder:
                 self.introspects |= node.attr in ("locals", "f_locals")
             elif kind is ast.Call and not node.args and type(node.func) is ast.Name:
                 self.introspects |= node.func.id in ("vars", "dir")
+            elif (kind is ast.Call or kind is ast.BinOp) and self._eager(holder, key, enclosure):
+                return
             self._children(node, enclosure)
 
     def _special(self, slot: Slot, enclosure: Enclosure) -> None:
@@ -335,9 +385,25 @@ class DecisionFinder:
             retested = not tested and (leaf is not leaves[-1] or not measurable)
             self._operand(leaf.slot, inside, tested=tested, retested=retested)
 
-    def _key(self, node: ast.expr, enclosure: Enclosure) -> str:
+    def _eager(self, holder: Any, key: int | str, enclosure: Enclosure) -> bool:
+        """Visit a node if it is an eager decision. Says whether it is."""
+        gate = eager_gate(node := holder[key])
+        if not gate or (gate.function and not self._is_builtin(gate.function)):
+            return False
+        layout = _EagerLayout(node, gate, self._is_builtin)
+        if layout.operands:
+            place = self._key(node, enclosure, "&"), Slot(holder, key), node, self._statement
+            parts = enclosure, layout.leaves, layout.shape
+            site = DecisionSite(*place, False, *parts)
+            site.eager, site.eager_calls = layout.operands, layout.calls
+            self.sites.append(site)
+        for leaf in layout.leaves:
+            self._visit(*leaf.slot, replace(enclosure, depth=enclosure.depth + 1))
+        return True
+
+    def _key(self, node: ast.expr, enclosure: Enclosure, sign: str = "") -> str:
         """A decision's key: its position. In an f-string, where 3.11 differs, the string's."""
-        key = position(enclosure.string or node)
+        key = position(enclosure.string or node) + sign
         count = self._ordinals[key] = self._ordinals.get(key, 0) + 1
         return key if count == 1 else f"{key}#{count}"
 

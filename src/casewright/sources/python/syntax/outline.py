@@ -8,7 +8,7 @@ from functools import cache
 from casewright.coverage import paths
 from casewright.coverage.paths import Block, Branch, ParsedStatement, PathRegion, PathStep
 from casewright.sources.python.syntax import decisions
-from casewright.sources.python.syntax.ast_queries import constants_of
+from casewright.sources.python.syntax.ast_queries import bound_by_scope, constants_of
 from casewright.sources.python.syntax.exit_calls import ExitCalls, ExitKind
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -35,11 +35,16 @@ class PythonScope:
     """The statements that end a path by a call such as `sys.exit()`."""
 
 
-def outline(module: ast.Module, source: bytes, *, asserts: bool) -> list[PythonScope]:
-    """A module's scopes, each after those inside it. With `asserts`, those are decisions too."""
-    context = _ModuleContext(module, source, asserts)
+def outline(
+    module: ast.Module, source: bytes, *, asserts: bool, exits: bool = True
+) -> list[PythonScope]:
+    """A module's scopes, each after those inside it.
+
+    With `asserts`, those are decisions too. With `exits`, an exit call ends a path.
+    """
+    context = _ModuleContext(module, source, asserts, exits)
     if module.body:
-        _ScopeReader(context, module, "", compiled=False)
+        _ScopeReader(context, module, "", (), compiled=False)
     return context.scopes
 
 
@@ -102,10 +107,12 @@ def _for_numba(module: ast.Module) -> set[Function]:
 
 
 class _ModuleContext:
-    def __init__(self, node: ast.Module, source: bytes, asserts: bool) -> None:
+    def __init__(self, node: ast.Module, source: bytes, asserts: bool, exits: bool) -> None:
         self.constants = cache(lambda: constants_of(node))
+        self.bound_by = cache(lambda scope: set(bound_by_scope(scope)))
         self.compiled = _for_numba(node) if b"numba" in source else set()
-        self.exit_calls, self.asserts = ExitCalls(node, source), asserts
+        self.exit_kind = ExitCalls(node, source).kind if exits else lambda statement: None
+        self.asserts = asserts
         self.scopes: list[PythonScope] = []
         self.ordinals: dict[str, int] = {}
 
@@ -113,8 +120,22 @@ class _ModuleContext:
 class _ScopeReader:
     """Reads one scope, and adds it to the module's."""
 
-    def __init__(self, module: _ModuleContext, node: ScopeNode, name: str, compiled: bool) -> None:
-        finder = decisions.DecisionFinder(module.ordinals, module.constants, asserts=module.asserts)
+    def __init__(
+        self,
+        module: _ModuleContext,
+        node: ScopeNode,
+        name: str,
+        outer: tuple[ScopeNode, ...],
+        compiled: bool,
+    ) -> None:
+        """`outer` are the scopes around it whose names it can see."""
+
+        def is_builtin(name: str) -> bool:
+            return not any(name in module.bound_by(scope) for scope in (*outer, node))
+
+        self._visible = outer if isinstance(node, ast.ClassDef) else (*outer, node)
+        shared = module.ordinals, module.constants
+        finder = decisions.DecisionFinder(*shared, is_builtin, asserts=module.asserts)
         self._module, self._name, self._compiled, self._finder = module, name, compiled, finder
         self._exits: dict[ast.stmt, ExitKind] = {}
         body, sites = self._region("body", node.body), finder.sites
@@ -136,7 +157,7 @@ class _ScopeReader:
         )
         step = PathStep(statement, pauses=self._finder.scan(node), halts=isinstance(node, JUMPS))
         match node:
-            case ast.Expr() | ast.Return() if exit_kind := self._module.exit_calls.kind(node):
+            case ast.Expr() | ast.Return() if exit_kind := self._module.exit_kind(node):
                 step.halts, self._exits[node] = True, exit_kind
             case ast.If():
                 self._if(step, node)
@@ -151,7 +172,7 @@ class _ScopeReader:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 name = f"{self._name}.{node.name}".removeprefix(".")
                 compiled = self._compiled or node in self._module.compiled
-                _ScopeReader(self._module, node, name, compiled)
+                _ScopeReader(self._module, node, name, self._visible, compiled)
         for branch in step.branches if isinstance(node, ast.If | ast.While) else ():
             branch.test = self._finder.site_of.get(step.node.test)
         return paths.with_count(step) if step.branches or step.halts else step

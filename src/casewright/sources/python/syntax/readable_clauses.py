@@ -13,6 +13,8 @@ class _Opaque(Exception):
 
 def readable_clauses(site: DecisionSite, scope: PythonScope) -> tuple[Term, ...] | None:
     """A term for each condition, or None if one may have a side effect on built-in values."""
+    if site.eager:
+        return None  # It skips nothing.
     # Reading a frame would disturb its `locals()`, and a class's namespace may be user code.
     if len(site.conditions) < 2 or scope.introspects or isinstance(scope.node, ast.ClassDef):
         return None
