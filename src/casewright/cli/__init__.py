@@ -185,6 +185,7 @@ def export(**arguments: Any) -> None:
 )
 @options.omit
 @options.coverage_config
+@option("--python PATH", "Run under this interpreter, which need not have casewright installed.")
 @flag("--append", "Add this run to the earlier ones.")
 @flag("--asserts", "Count the test of an assert as a decision.")
 @flag("--clauses", "Also record skipped values, for cacc and the like.")

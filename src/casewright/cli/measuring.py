@@ -18,6 +18,7 @@ def run(
     sources: Sequence[str],
     omit: Sequence[str],
     data_file: Path,
+    python: str | None,
     coverage_config: str | None,
     **switches: bool,
 ) -> NoReturn:
@@ -26,10 +27,11 @@ def run(
         if script and not script.exists():
             hint = "for a module, use -m"
             raise refusal("file", "there is no such script", Place(program[0]), hint)
+        executable = launch.find_python(python)
         chosen = sources or configured_sources(root, coverage_config)
-        chosen = chosen or launch.default_sources(root, script)
-        settings = launch.settings_for(root, data_file, chosen, omit, **switches)
+        chosen = chosen or launch.default_sources(root, script, executable)
+        settings = launch.settings_for(root, data_file, chosen, omit, python=executable, **switches)
     except InputError as error:
         click.echo(error.diagnostic, err=True)
         sys.exit(2)
-    launch.exec_python(["-m", *program] if module else program, settings)
+    launch.exec_python(executable, ["-m", *program] if module else program, settings)
