@@ -25,7 +25,7 @@ from casewright.sources.base.invocation import Invocation
 from casewright.sources.base.request import Request
 from casewright.sources.python.inspection import check_function, explain_function
 from casewright.sources.python.parsed_file import PythonFile
-from casewright.sources.python.proofs import Codebase
+from casewright.sources.python.proofs import Codebase, ModuleContext
 from casewright.sources.python.recording.selection import PythonSelection
 from casewright.sources.python.synthesis.jobs import Job
 from casewright.sources.python.synthesis.preconditions import parse_condition
@@ -53,7 +53,7 @@ class _PythonInvocation(Invocation):
             for file in files:
                 self._names.setdefault(file, []).append(name or "*")
         self.root = Path(request.root or ".").resolve()
-        self._assigned_in = cache(Codebase(self.root, self._names).assigned_in)
+        self._context_of = cache(Codebase(self.root, self._names).context_of)
 
     def parsed(
         self, options: ScoringOptions, kept: CoverageData | None = None
@@ -62,8 +62,8 @@ class _PythonInvocation(Invocation):
             with self.log.catching():
                 source = self._texts[path] = read_bytes(path, self.log)
                 recorded = self._kept_data(path, source, kept) if kept else FileData()
-                assigned = self._assigned_in(path)
-                yield path, PythonFile(str(path), source, recorded, options, self.log, assigned)
+                context = self._context_of(path)
+                yield path, PythonFile(str(path), source, recorded, options, self.log, context)
 
     def _kept_data(self, path: Path, source: bytes, kept: CoverageData) -> FileData:
         """What was recorded of this very text, wherever the file stood when it ran."""
@@ -109,7 +109,7 @@ class _PythonInvocation(Invocation):
                 numbered = [(scope.name, index) for index, scope in enumerate(file.functions)]
                 for index in self.chosen(path, numbered):
                     names.append(file.functions[index].name)
-                    functions.append((str(path), self._texts[path], self._assigned_in(path), index))
+                    functions.append((str(path), self._texts[path], self._context_of(path), index))
         results = []
         outcomes = self.outcomes(partial(_inspect, work, self.seconds), functions)
         for name, outcome in zip(names, outcomes, strict=True):
@@ -132,20 +132,20 @@ class _PythonInvocation(Invocation):
 
 
 @lru_cache(maxsize=1)
-def _parse(name: str, source: bytes, assigned: frozenset[str], seconds: float) -> PythonFile:
+def _parse(name: str, source: bytes, context: ModuleContext, seconds: float) -> PythonFile:
     options = ScoringOptions(proof_seconds=seconds)
-    return PythonFile(name, source, FileData(), options, Log(), assigned)
+    return PythonFile(name, source, FileData(), options, Log(), context)
 
 
 def _inspect(
     work: Callable[[PythonFile, ParsedScope], T],
     seconds: float,
-    function: tuple[str, bytes, frozenset[str], int],
+    function: tuple[str, bytes, ModuleContext, int],
 ) -> T:
     """The result of `work` on a function. A parsed file does not pickle, so this parses it."""
-    name, source, assigned, index = function
+    name, source, context, index = function
     with deep_stack():
-        file = _parse(name, source, assigned, seconds)
+        file = _parse(name, source, context, seconds)
         return work(file, file.functions[index])
 
 

@@ -2,7 +2,7 @@
 
 import ast
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +12,13 @@ from casewright.coverage.outline import ParsedBlock, ParsedDecision, ParsedScope
 from casewright.coverage.parsed_file import FileParser, Language, ParsedFile, ScoringOptions
 from casewright.coverage.paths import Branch, ParsedStatement, regions_in, steps_in
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
-from casewright.sources.python.proofs import Codebase, ModuleNames, PythonProver
+from casewright.sources.python.proofs import (
+    ALONE,
+    Codebase,
+    ModuleContext,
+    ModuleNames,
+    PythonProver,
+)
 from casewright.sources.python.recording.selection import PythonSelection
 from casewright.sources.python.syntax import decisions, outline
 from casewright.sources.python.syntax.eager_gates import eager_gate
@@ -31,14 +37,13 @@ class PythonFile(ParsedFile):
         recorded: FileData,
         options: ScoringOptions,
         log: Log,
-        assigned: Set[str] = frozenset(),
+        context: ModuleContext = ALONE,
     ) -> None:
-        """`assigned` are the names of the module that no proof may take for constants."""
         super().__init__(name, recorded, options, log)
         self.module, self._text = _parse(name, source)
         self.preconditions: Mapping[ParsedScope, Sequence[ast.expr]] = {}
         """Proofs may rest on these."""
-        self._assigned, self._provers = assigned, dict[ParsedScope, PythonProver | None]()
+        self._context, self._provers = context, dict[ParsedScope, PythonProver | None]()
         scopes = outline.outline(self.module, source, asserts="asserts" in options.run_options)
         steps = steps_in(*(segment for scope in scopes for segment in scope.body.segments))
         self.statement_of = {step.node: step.statement for step in steps if step.statement}
@@ -165,7 +170,7 @@ class PythonFile(ParsedFile):
 
     @cached_property
     def _names(self) -> ModuleNames:
-        return ModuleNames(self.module, self._assigned)
+        return ModuleNames(self.module, self._context)
 
     def _checked_prover(self, scope: ParsedScope) -> PythonProver | None:
         """A prover for a function, or None if it would refute what a run did."""
@@ -215,8 +220,8 @@ def _parser(root: Path, files: Iterable[Path]) -> FileParser:
     def parse(
         name: str, source: bytes, data: FileData, options: ScoringOptions, log: Log
     ) -> PythonFile:
-        assigned = codebase.assigned_in(root / name) if options.proof_seconds else frozenset()
-        return PythonFile(name, source, data, options, log, assigned)
+        context = codebase.context_of(root / name) if options.proof_seconds else ALONE
+        return PythonFile(name, source, data, options, log, context)
 
     return parse
 

@@ -156,6 +156,8 @@ def test_what_is_proved(function, expected):
         "def f(z: Z):\n if z is Z.A and z is Z.B: pass",
         "N = 1\ndef f():\n if N != 1: pass\ndef g():\n global N\n N = 2",
         "def f():\n if c is None and not g() and c is not None: pass",
+        "def f():\n global c\n c = g()\n if c is None and g() and c is not None: pass",
+        "def f():\n def h(c): ...\n if c is None and g() and c is not None: pass",
         "def f(g):\n if (c := g()) is None and c is None and (c := g()) and c is not None: pass",
         "halved = lambda f: lambda n: f(n / 2)\n@halved\ndef f(n: int):\n if 0 < n < 1: pass",
         "def abs(n): return n\ndef f(n: int):\n if abs(n) < 0: pass",

@@ -14,12 +14,12 @@ from casewright.sources.python.proofs.constraints import (
     code_of,
     equals,
 )
-from casewright.sources.python.proofs.module_names import ModuleNames
+from casewright.sources.python.proofs.module_names import ALONE, ModuleContext, ModuleNames
 from casewright.sources.python.proofs.symbolic_execution import SymbolicExecution
 from casewright.sources.python.syntax.decisions import DecisionSite
 from casewright.sources.python.syntax.outline import Function
 
-__all__ = ["Codebase", "ModuleNames", "PythonProver"]
+__all__ = ["ALONE", "Codebase", "ModuleContext", "ModuleNames", "PythonProver"]
 
 
 class PythonProver:

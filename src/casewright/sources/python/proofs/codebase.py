@@ -9,6 +9,8 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from casewright.sources.python.proofs.external_assignments import ANY, AssignmentFinder, GlobalName
+from casewright.sources.python.proofs.imported_types import ImportResolver
+from casewright.sources.python.proofs.module_names import ModuleContext
 
 _MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", ".git")
 _INSTALLED = {"site-packages", "dist-packages", "node_modules"}
@@ -22,8 +24,17 @@ class Codebase:
     def __init__(self, root: Path, files: Iterable[Path]) -> None:
         self._root, self._given = root, list(files)
         self._assignments = cache(self._read)
+        self.assigned_in = cache(self._assigned_in)
 
-    def assigned_in(self, file: Path) -> frozenset[str]:
+    def context_of(self, file: Path) -> ModuleContext:
+        file = file.resolve()
+        return ModuleContext(self.assigned_in(file), self._resolver.types_in(file))
+
+    @cached_property
+    def _resolver(self) -> ImportResolver:
+        return ImportResolver(self._words.keys(), self.assigned_in)
+
+    def _assigned_in(self, file: Path) -> frozenset[str]:
         """The names of this module that may be assigned from outside. `ANY` stands for all."""
         file = file.resolve()
         aliases, wider = set[str](), {_module_of(file)}

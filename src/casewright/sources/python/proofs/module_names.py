@@ -2,10 +2,10 @@
 
 import ast
 from collections import Counter
-from collections.abc import Set
+from typing import NamedTuple
 
 from casewright.sources.python.proofs.external_assignments import ANY
-from casewright.sources.python.syntax.ast_queries import bound_in, constants_of
+from casewright.sources.python.syntax.ast_queries import bound_in, constants_of, mentioned_in
 
 _METHOD_DECORATORS = ("property", "classmethod", "staticmethod")
 _TRANSPARENT = {
@@ -13,20 +13,48 @@ _TRANSPARENT = {
     *("abc.abstractmethod", "typing.final", "typing.override", "contextlib.contextmanager"),
     *("functools.cache", "functools.lru_cache", "functools.cached_property"),
 }
+_DATACLASS = "dataclasses.dataclass"
 _ENUMS = {"enum.Enum", "enum.IntEnum", "enum.StrEnum"}
 
 
+class ImportedType(NamedTuple):
+    """An enumeration with its members, or a `Literal` alias with its values."""
+
+    name: str
+    file: str
+    members: tuple[str, ...] = ()
+    values: tuple[object, ...] = ()
+
+
+class ModuleContext(NamedTuple):
+    """What the rest of a project does to a module, as `Codebase` finds it."""
+
+    assigned: frozenset[str] = frozenset()
+    """The names that it may set from outside."""
+    imported: tuple[ImportedType, ...] = ()
+
+
+ALONE = ModuleContext()
+
+
 class ModuleNames:
-    """A module's constants, enumerations and imports, trusted only if nothing else binds them.
+    """A module's constants, types and imports, trusted only if nothing else binds them."""
 
-    `assigned` are those that the project may set from outside, as `Codebase` finds them.
-    """
-
-    def __init__(self, module: ast.Module, assigned: Set[str] = frozenset()) -> None:
+    def __init__(self, module: ast.Module, context: ModuleContext = ALONE) -> None:
+        assigned = context.assigned
         self._bindings, self._assigned = Counter(bound_in(module)), assigned
+        self.defines_truth = bool(self._bindings["__bool__"])
+        """Whether some class here decides its own truth, which may then differ each time."""
         constants = {} if ANY in assigned else constants_of(module)
         self.constants = {name: value for name, value in constants.items() if name not in assigned}
-        self.enums: dict[str, list[str]] = {}
+        imported = [type for type in context.imported if self.is_fixed(type.name)]
+        self.homes = {type.name: type.file for type in imported}
+        """The file that defines each imported type."""
+        self.enums = {type.name: [*type.members] for type in imported if type.members}
+        self.imported_literals = {type.name: type.values for type in imported if type.values}
+        self.aliases: dict[str, ast.expr] = {}
+        """The value of each name that could be an alias of a type."""
+        self._classes: dict[str, ast.ClassDef] = {}
         self._imports: dict[str, str] = {}
         for node in module.body:
             match node:
@@ -34,8 +62,19 @@ class ModuleNames:
                     self._imports |= {a.asname or a.name: f"{home}.{a.name}" for a in aliases}
                 case ast.Import(aliases):
                     self._imports |= {a.asname or a.name: a.name for a in aliases}
-                case ast.ClassDef(name) if self._is_bound(name, 1) and ANY not in assigned:
+                case ast.ClassDef(name) if self.is_fixed(name):
+                    self._classes[name] = node
                     self.enums |= {name: members} if (members := self._enum_members(node)) else {}
+                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
+                    ast.Name(name), _, ast.expr() as value
+                ) if self.is_fixed(name):
+                    self.aliases[name] = value
+                case ast.stmt(name=ast.Name(name), value=value) if self.is_fixed(name):  # type: ignore[misc]
+                    self.aliases[name] = value  # The `type` statement of Python 3.12.
+
+    def is_fixed(self, name: str) -> bool:
+        """Whether one statement binds the name, and nothing can bind it anew."""
+        return self._is_bound(name, 1) and ANY not in self._assigned
 
     def _is_bound(self, name: str, times: int) -> bool:
         is_closed = name not in self._assigned and not self._bindings["*"]
@@ -51,6 +90,42 @@ class ModuleNames:
             case ast.Attribute(value, name) if home := self.origin(value):
                 return f"{home}.{name}"
         return None
+
+    def typing_name(self, node: ast.expr) -> str | None:
+        """The name in `typing` that a node stands for, such as `Literal`."""
+        home, _, name = (self.origin(node) or "").rpartition(".")
+        return name if home in ("typing", "typing_extensions") else None
+
+    def class_name(self, node: ast.expr) -> str | None:
+        """A name for the class that a node stands for, which no other class has."""
+        if isinstance(node, ast.Name) and (node.id in self._classes or node.id in self.enums):
+            return node.id
+        origin = self.origin(node)
+        return None if origin and "." in origin and ANY in self._assigned else origin
+
+    def with_bases(self, class_name: str) -> frozenset[str]:
+        """A class and those that it is known to derive from."""
+        found, waiting = set[str](), [class_name, *["int"] * (class_name == "bool")]
+        while waiting:
+            found.add(name := waiting.pop())
+            if (node := self._classes.get(name)) and self._decorators(node) <= {_DATACLASS}:
+                waiting += {*filter(None, map(self.class_name, node.bases))} - found
+        return frozenset(found)
+
+    def fields(self, class_name: str) -> list[str]:
+        """The attributes that every instance has, if it is a plain dataclass or named tuple."""
+        if not (node := self._classes.get(class_name)):
+            return []
+        makers = self._decorators(node) | {*map(self.origin, node.bases)}
+        special = {"init", "InitVar", "KW_ONLY", "ClassVar", "__init__", "__match_args__"}
+        words = {*mentioned_in(node), *bound_in(node)}
+        words |= {word.arg or "" for word in ast.walk(node) if isinstance(word, ast.keyword)}
+        if makers not in ({_DATACLASS}, {"typing.NamedTuple"}) or words & special:
+            return []
+        return [ast.unparse(line.target) for line in node.body if isinstance(line, ast.AnnAssign)]
+
+    def _decorators(self, node: ast.ClassDef) -> set[str | None]:
+        return {self.origin(d.func if isinstance(d, ast.Call) else d) for d in node.decorator_list}
 
     def preserves_arguments(self, decorator: ast.expr) -> bool:
         """Whether a decorator is known to pass arguments on as they are."""

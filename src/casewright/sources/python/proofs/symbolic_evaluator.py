@@ -1,11 +1,13 @@
 """Evaluates expressions symbolically, and notes the truth of each condition in them."""
 
 import ast
+from collections.abc import Set
 from functools import cache
 
 from casewright.core.expressions import Expr, Gate, conjunction
 from casewright.sources.python.proofs.constraints import Constraint, Premise, equals
 from casewright.sources.python.proofs.module_names import ModuleNames
+from casewright.sources.python.proofs.repeated_tests import RepeatedTests
 from casewright.sources.python.proofs.symbolic_state import SymbolicState
 from casewright.sources.python.proofs.symbolic_values import PySymbol, SymbolicAlgebra
 from casewright.sources.python.syntax.ast_queries import find_all
@@ -37,8 +39,16 @@ def branch_constraint(test: ast.expr, truth: Expr, value: bool, state: SymbolicS
 class SymbolicEvaluator:
     """Evaluates in one state: no local changes in an expression, as `:=` is not followed."""
 
-    def __init__(self, names: ModuleNames, algebra: SymbolicAlgebra) -> None:
+    def __init__(
+        self,
+        names: ModuleNames,
+        algebra: SymbolicAlgebra,
+        repeats: RepeatedTests,
+        exhausted: Set[str],
+    ) -> None:
+        """`exhausted` are the names for which `isinstance` goes by the annotation."""
         self._names, self._algebra = names, algebra
+        self._repeats, self._exhausted = repeats, exhausted
         self._constant = cache(self._module_constant)
         self.truths: dict[tuple[ast.expr, int | None], Expr] = {}
         """The truth of each condition, by its node and its place in a chain of comparisons."""
@@ -60,16 +70,28 @@ class SymbolicEvaluator:
             case ast.Compare(left, operators, rights):
                 values = [self.value(left, state), *(self._compared(r, state) for r in rights)]
                 links = [algebra.compare(o, *values[at : at + 2]) for at, o in enumerate(operators)]
-                parts = [(link, algebra.truth(link)) for link in links]
+                parts = [(link, self._truth_of(link, node, state)) for link in links]
                 for at, (_, holds) in enumerate(parts):
                     self.truths[node, at if len(parts) > 1 else None] = holds
                 truth = conjunction(*(part for _, part in parts))
             case _:
                 symbol = self.value(node, state)
-                self.truths[node, None] = algebra.truth(symbol)
+                self.truths[node, None] = self._truth_of(symbol, node, state)
                 return symbol, self.truths[node, None]
         is_boolean = all(symbol.kind == "bool" for symbol, _ in parts)
         return PySymbol("bool", truth) if is_boolean else PySymbol(), truth
+
+    def _truth_of(self, symbol: PySymbol, node: ast.expr, state: SymbolicState) -> Expr:
+        repeated = None if symbol.kind else self._repeats.truth(node, state)
+        return repeated or self._algebra.truth(symbol)
+
+    def _is_instance(self, union: PySymbol, classes: ast.expr) -> Expr:
+        match classes:
+            case ast.Tuple([_, *_] as parts):
+                return Gate("or", tuple(self._is_instance(union, part) for part in parts))
+            case ast.BinOp(left, ast.BitOr(), right):
+                return self._is_instance(union, ast.Tuple([left, right]))
+        return self._algebra.is_instance(union, self._names.class_name(classes))
 
     def _compared(self, node: ast.expr, state: SymbolicState) -> PySymbol:
         listed = isinstance(node, ast.List | ast.Set)
@@ -105,6 +127,11 @@ class SymbolicEvaluator:
                 return PySymbol("tuple", items=tuple(self.value(item, state) for item in items))
             case ast.Subscript(whole, index):
                 return algebra.item(self.value(whole, state), self.value(index, state))
+            case ast.Call(function, [ast.Name(name) as subject, classes], []) if (
+                name in self._exhausted and self._names.origin(function) == "isinstance"
+            ):
+                self.value(classes, state)
+                return PySymbol("bool", self._is_instance(self.value(subject, state), classes))
             case ast.Call(function, given, []) if ast.Starred not in map(type, given):
                 self.value(function, state)
                 return algebra.call(function, [self.value(argument, state) for argument in given])

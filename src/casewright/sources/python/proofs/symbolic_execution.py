@@ -8,16 +8,39 @@ import ast
 from collections.abc import Sequence
 
 from casewright.core.expressions import TRUE, Compare, Const, Expr, Gate, conjunction
+from casewright.core.values import listed
 from casewright.sources.python.proofs import constraints
-from casewright.sources.python.proofs.constraints import Constraint, ConstraintSystem
+from casewright.sources.python.proofs.annotations import (
+    Alternative,
+    AnyInstance,
+    ExactValue,
+    alternatives,
+    literal,
+)
+from casewright.sources.python.proofs.constraints import Constraint, ConstraintSystem, Premise
 from casewright.sources.python.proofs.module_names import ModuleNames
+from casewright.sources.python.proofs.repeated_tests import RepeatedTests
 from casewright.sources.python.proofs.symbolic_evaluator import SymbolicEvaluator, branch_constraint
 from casewright.sources.python.proofs.symbolic_state import Local, SymbolicState, lazy_expression
 from casewright.sources.python.proofs.symbolic_values import PySymbol, SymbolicAlgebra
-from casewright.sources.python.syntax.ast_queries import find_all
+from casewright.sources.python.syntax.ast_queries import bound_in, find_all, mentioned_in
 from casewright.sources.python.syntax.outline import JUMPS, Function
 
 _Loop = ast.For | ast.AsyncFor | ast.While
+_SELF_MATCHING = {
+    "bool",
+    "bytearray",
+    "bytes",
+    "dict",
+    "float",
+    "frozenset",
+    "int",
+    "list",
+    "set",
+    "str",
+    "tuple",
+}
+"""The classes whose one positional pattern is matched with the whole subject."""
 
 
 class SymbolicExecution:
@@ -29,11 +52,15 @@ class SymbolicExecution:
         preconditions: Sequence[ast.expr],
     ) -> None:
         self._names, self._algebra = names, SymbolicAlgebra(names, system)
-        self.evaluator = SymbolicEvaluator(names, self._algebra)
+        self._repeats = RepeatedTests(function, names, system)
+        # Elsewhere, `isinstance` is there to catch a caller who breaks the annotation.
+        claims = filter(self._is_assert_never, find_all(function, ast.Call))
+        exhausted = {ast.unparse(argument) for call in claims for argument in call.args}
+        self.evaluator = SymbolicEvaluator(names, self._algebra, self._repeats, exhausted)
         self.reached: dict[ast.stmt, SymbolicState] = {}
         self.choices: dict[tuple[ast.stmt, int], tuple[Constraint, ...]] = {}
         """The constraints of each branch, by its statement and its digit in a path."""
-        self._untracked, self._mutated = _untracked_names(function), _mutated(function)
+        self._mutated = _mutated(function)
         state = self._entry(function)
         for precondition in preconditions:
             truth = self.evaluator.truth(precondition, state)
@@ -42,34 +69,52 @@ class SymbolicExecution:
         self._block(function.body, state)
 
     def _entry(self, function: Function) -> SymbolicState:
-        signature, state = function.args, SymbolicState((), {})
+        signature, state = function.args, SymbolicState((), {}, _tracked_names(function))
         positional = [*signature.posonlyargs, *signature.args]
         defaults = [*[None] * (len(positional) - len(signature.defaults)), *signature.defaults]
         parameters = [*positional, *signature.kwonlyargs]
         # A decorator may pass what the annotations do not allow.
         trusted = all(map(self._names.preserves_arguments, function.decorator_list))
         for argument, default in zip(parameters, defaults + signature.kw_defaults, strict=True):
-            symbol = self._algebra.parameter(argument) if trusted else PySymbol()
-            # `x: int = None` breaks its own annotation.
-            if not default or self._allows(argument, default, symbol):
-                state = self._bind(state, argument.arg, Local(symbol))
+            symbol = self._parameter(argument, default) if trusted else PySymbol()
+            self._repeats.note_default(argument, default if trusted else None, symbol)
+            state = self._bind(state, argument.arg, Local(symbol))
         return state
 
-    def _allows(self, argument: ast.arg, default: ast.expr, symbol: PySymbol) -> bool:
-        if isinstance(listed := argument.annotation, ast.Subscript):
-            return ast.dump(default) in map(ast.dump, ast.walk(listed.slice))
-        evaluator = SymbolicEvaluator(self._names, self._algebra)
-        return evaluator.value(default, SymbolicState((), {})).kind == symbol.kind
+    def _parameter(self, argument: ast.arg, default: ast.expr | None) -> PySymbol:
+        if not (annotation := argument.annotation):
+            return PySymbol()
+        options = alternatives(annotation, self._names)
+        if default and not self._allows(options, default):  # As in `x: int = None`.
+            return PySymbol()
+        homes = sorted({*filter(None, map(self._names.homes.get, mentioned_in(annotation)))})
+        where = f" (as {listed(homes)} has it)" if homes else ""
+        premise = Premise(f"`{argument.arg}: {ast.unparse(annotation)}`{where}")
+        return self._algebra.parameter(options, premise)
+
+    def _allows(self, options: Sequence[Alternative], default: ast.expr) -> bool:
+        if (written := literal(default, self._names)) in options:
+            return True
+        if isinstance(written, ExactValue):
+            return AnyInstance(written.type_name) in options
+        evaluator = SymbolicEvaluator(self._names, self._algebra, self._repeats, frozenset())
+        return AnyInstance(evaluator.value(default, SymbolicState((), {})).kind) in options
+
+    def _is_assert_never(self, node: ast.expr) -> bool:
+        return isinstance(node, ast.Call) and self._names.typing_name(node.func) == "assert_never"
 
     def _bind(self, state: SymbolicState, name: str, local: Local) -> SymbolicState:
-        return state if name in self._untracked else state.with_locals({name: local})
+        return state.with_locals({name: local})
 
     def _block(self, block: Sequence[ast.stmt], state: SymbolicState) -> SymbolicState | None:
         """The state after a block, or None if it never goes on to the code after it."""
         ended = False
         for node in block:
             self.reached[node] = state
+            is_quiet = self._repeats.is_quiet(node, state)
+            state = state.in_epoch((state.epoch or object()) if is_quiet else None)
             after = self._statement(node, state)
+            after = after if is_quiet else after and after.in_epoch(None)
             ended |= after is None
             jump = Constraint(Const(False), f"the jump at line {node.lineno}")
             state = after or state.assuming(jump)
@@ -97,6 +142,9 @@ class SymbolicExecution:
             case ast.AugAssign(ast.Name(name) as target, operator, value):
                 current = ast.Name(name, ast.Load())
                 return self._assign(target, ast.BinOp(current, operator, value), state)
+            case ast.Expr(call) if self._is_assert_never(call):
+                evaluator.visit(node, state)
+                return None
             case ast.Return() | ast.Raise() | ast.Expr() | ast.AugAssign():
                 evaluator.visit(node, state)
         return None if isinstance(node, JUMPS) else state.havoc([node])
@@ -154,7 +202,8 @@ class SymbolicExecution:
             return Local(symbol, lazy_expression(source))
 
         names = {**one.locals, **other.locals}
-        state = SymbolicState(start.constraints, {name: merged(name) for name in names})
+        epoch = one.epoch if one.epoch is other.epoch else None
+        state = start.with_locals({name: merged(name) for name in names}).in_epoch(epoch)
         ends = [end.constraints[len(start.constraints) :] for end in (one, other)]
         if max(map(len, ends)) <= 1:
             return state
@@ -224,6 +273,10 @@ class SymbolicExecution:
     def _matches(self, pattern: ast.pattern, subject: PySymbol, state: SymbolicState) -> Expr:
         algebra = self._algebra
         match pattern:
+            case ast.MatchValue() | ast.MatchSingleton() if subject.options:
+                return algebra.by_option(subject, lambda one: self._matches(pattern, one, state))
+            case ast.MatchClass(named) if subject.options and self._only_captures(pattern):
+                return algebra.is_instance(subject, self._names.class_name(named))
             case ast.MatchValue(value):
                 expected = self.evaluator.value(value, state)
                 return algebra.truth(algebra.compare(ast.Eq(), subject, expected))
@@ -234,6 +287,14 @@ class SymbolicExecution:
             case ast.MatchOr(patterns):
                 return Gate("or", tuple(self._matches(p, subject, state) for p in patterns))
         return algebra.unknown_truth()
+
+    def _only_captures(self, pattern: ast.MatchClass) -> bool:
+        """Whether every instance of the class fits the patterns in its brackets."""
+        name, inner = self._names.class_name(pattern.cls), pattern.patterns + pattern.kwd_patterns
+        fields = self._names.fields(name or "")
+        positions = 1 if name in _SELF_MATCHING else len(fields)
+        exist = len(pattern.patterns) <= positions and {*pattern.kwd_attrs} <= {*fields}
+        return exist and all(isinstance(part, ast.MatchAs) and not part.pattern for part in inner)
 
     def _try(self, node: ast.Try | ast.TryStar, state: SymbolicState) -> SymbolicState | None:
         end = self._block([*node.body, *node.orelse], state)
@@ -279,7 +340,19 @@ def _mutated(function: Function) -> set[str]:
     return changed
 
 
-def _untracked_names(function: Function) -> set[str]:
-    """The names that something other than a statement of the function can set."""
+def _tracked_names(function: Function) -> set[str]:
+    """The function's locals, but for those that something other than its statements can set."""
+    own = {arg.arg for arg in ast.iter_child_nodes(function.args) if isinstance(arg, ast.arg)}
+    waiting = list[ast.AST](function.body)
+    while waiting:
+        match node := waiting.pop():
+            case ast.Name() | ast.alias() | ast.pattern():
+                own.update(bound_in(node))
+            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+                own.add(name)
+            case ast.Lambda() | ast.comprehension():
+                pass
+            case _:
+                waiting += ast.iter_child_nodes(node)
     shared = [n.names for n in ast.walk(function) if isinstance(n, ast.Global | ast.Nonlocal)]
-    return {node.target.id for node in find_all(function, ast.NamedExpr)}.union(*shared)
+    return own.difference((node.target.id for node in find_all(function, ast.NamedExpr)), *shared)

@@ -2,8 +2,8 @@
 
 import ast
 import copy
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from casewright.sources.python.proofs.constraints import Constraint
@@ -27,12 +27,20 @@ class Local:
 class SymbolicState:
     constraints: tuple[Constraint, ...]
     locals: Mapping[str, Local]
+    tracked: Set[str] = frozenset()
+    """The names that can be among the locals: those that only the function's statements set."""
+    epoch: object = None
+    """Two states share it if no object has changed between them. It is None while one may."""
 
     def assuming(self, *constraints: Constraint) -> "SymbolicState":
-        return SymbolicState((*self.constraints, *constraints), self.locals)
+        return replace(self, constraints=(*self.constraints, *constraints))
 
     def with_locals(self, changes: Mapping[str, Local]) -> "SymbolicState":
-        return SymbolicState(self.constraints, {**self.locals, **changes})
+        followed = {name: local for name, local in changes.items() if name in self.tracked}
+        return replace(self, locals={**self.locals, **followed})
+
+    def in_epoch(self, epoch: object) -> "SymbolicState":
+        return replace(self, epoch=epoch)
 
     def havoc(self, nodes: Iterable[ast.AST]) -> "SymbolicState":
         """The state after any part of this code may have run, any number of times."""

@@ -1,14 +1,22 @@
 """Python's values and operators in the core's terms. What has no exact meaning there is unknown."""
 
 import ast
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import assert_never
 
 from casewright.core import expressions as exp
 from casewright.core.expressions import Apply, Compare, Const, Expr, Gate, Member, Not, Relation
 from casewright.core.operators import Arithmetic
 from casewright.core.types import Boolean, Enumeration, Number, Scalar, String
+from casewright.sources.python.proofs.annotations import (
+    Alternative,
+    AnyInstance,
+    EnumMember,
+    ExactValue,
+    classes_of,
+)
 from casewright.sources.python.proofs.constraints import ConstraintSystem, Define, Premise, equals
 from casewright.sources.python.proofs.module_names import ModuleNames
 
@@ -16,6 +24,7 @@ _RELATIONS: dict[type, Relation] = {ast.Eq: "=", ast.NotEq: "!="}
 _RELATIONS |= {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _ARITHMETIC: dict[type, Arithmetic] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Mod: "%"}
 _TYPES: dict[str, Scalar] = {"int": Number(), "bool": Boolean(), "str": String()}
+_IMMUTABLE = {"int", "float", "complex", "str"}
 _LARGEST = 10**100
 
 
@@ -26,6 +35,18 @@ class PySymbol:
     kind: str = ""
     expr: Expr = exp.TRUE
     items: tuple["PySymbol", ...] = ()
+    options: tuple[tuple[Expr, "PySymbol"], ...] = ()
+    """For a union: each thing that it may be, with the condition that it is."""
+    classes: frozenset[str] = frozenset()
+    """For one of those options: the classes that it is an instance of."""
+
+    @property
+    def is_immutable(self) -> bool:
+        if self.options:
+            return all(option.is_immutable for _, option in self.options)
+        return self.kind not in ("", "tuple") or (
+            len(self.classes) == 1 and self.classes <= _IMMUTABLE
+        )
 
     @property
     def numeric(self) -> bool:
@@ -83,21 +104,43 @@ class SymbolicAlgebra:
         known = name in self._names.enums.get(enum, ())
         return PySymbol(f"enum {enum}", Const(name)) if known else PySymbol()
 
-    def parameter(self, argument: ast.arg) -> PySymbol:
-        if not (node := argument.annotation):
-            return PySymbol()
-        kind, type = "", None
-        if (origin := self._names.origin(node)) in _TYPES:
-            kind, type = str(origin), _TYPES[str(origin)]
-        elif isinstance(node, ast.Name) and node.id in self._names.enums:
-            kind, type = f"enum {node.id}", Enumeration(tuple(self._names.enums[node.id]))
-        elif isinstance(node, ast.Subscript) and self._names.origin(node.value) == "typing.Literal":
-            options = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-            values = [o.value if isinstance(o, ast.Constant) else None for o in options]
-            if (kinds := {self.constant(value).kind for value in values}) in ({"int"}, {"str"}):
-                kind, type = kinds.pop(), Enumeration(tuple(values))  # type: ignore[arg-type]
-        premise = Premise(f"`{argument.arg}: {ast.unparse(node)}`")
-        return PySymbol(kind, self._system.unknown(type, premise=premise)) if type else PySymbol()
+    def parameter(self, options: Sequence[Alternative], premise: Premise) -> PySymbol:
+        """A value that is one of these. With none, it may be anything."""
+        symbols = [self._alternative(option, premise) for option in options]
+        if len(symbols) <= 1 and all(s.scalar and not isinstance(s.expr, Const) for s in symbols):
+            return symbols[0] if symbols else PySymbol()
+        kind, values = (
+            symbols[0].kind,
+            [s.expr.value for s in symbols if s.scalar and isinstance(s.expr, Const)],
+        )
+        if len(values) == len(symbols) and kind != "bool" and all(s.kind == kind for s in symbols):
+            return PySymbol(kind, self._system.unknown(Enumeration(tuple(values)), premise=premise))
+        which = self._system.unknown(Enumeration(tuple(range(len(symbols)))), premise=premise)
+        chosen = ((Compare("=", which, Const(at)), symbol) for at, symbol in enumerate(symbols))
+        return PySymbol(options=tuple(chosen))
+
+    def _alternative(self, option: Alternative, premise: Premise) -> PySymbol:
+        match option:
+            case ExactValue(_, value):
+                symbol = self.constant(value)
+            case EnumMember(enum, name):
+                symbol = self.member(enum, name)
+            case AnyInstance(name) if name in _TYPES:
+                symbol = PySymbol(name, self._system.unknown(_TYPES[name], premise=premise))
+            case AnyInstance():
+                symbol = PySymbol()
+            case _:
+                assert_never(option)
+        return replace(symbol, classes=classes_of(option, self._names))
+
+    def by_option(self, union: PySymbol, holds: Callable[[PySymbol], Expr]) -> Expr:
+        """Whether something holds of whichever option a union is."""
+        return Gate("or", tuple(exp.conjunction(when, holds(s)) for when, s in union.options))
+
+    def is_instance(self, union: PySymbol, class_name: str | None) -> Expr:
+        """Any option may be one, since a class can derive from several. Some must be."""
+        sure = (when for when, option in union.options if class_name in option.classes)
+        return Gate("or", (*sure, self.unknown_truth()))
 
     def integer(self, at_least: int | None = None) -> PySymbol:
         return PySymbol("int", self._system.unknown(Number(low=at_least)))
@@ -145,11 +188,19 @@ class SymbolicAlgebra:
 
     def compare(self, operator: ast.cmpop, left: PySymbol, right: PySymbol) -> PySymbol:
         """The result of a comparison. `right` may be a written list or set, given as a tuple."""
+        if left.options:
+            results = {option: self.compare(operator, option, right) for _, option in left.options}
+            if all(result.kind for result in results.values()):
+                return PySymbol("bool", self.by_option(left, lambda option: results[option].expr))
+            return PySymbol()
         holds: Expr | None = None
         relation = _RELATIONS.get(type(operator))
         alike = left.scalar and left.kind == right.kind
         if relation and left.numeric and right.numeric:
             return PySymbol("bool", Compare(relation, self.number(left), self.number(right)))
+        is_written = right.scalar and isinstance(right.expr, Const)
+        if relation in ("=", "!=") and left.kind == "None" and is_written:
+            return self.constant(relation == "!=")
         if relation:
             exact = alike and relation in ("=", "!=")
             return (

@@ -1,0 +1,157 @@
+"""Proofs from unions, aliases and imported types, and about a name that is tested twice."""
+
+import contextlib
+import itertools
+import random
+
+import pytest
+
+import casewright
+
+from support import SCALE
+from support.measuring import Measured, paths, project
+
+PRELUDE = """
+import enum
+from dataclasses import dataclass
+from typing import Literal, Optional, Union, assert_never
+Mode = Literal["r", "w"]
+class Pet: ...
+class Cat(Pet): ...
+@dataclass
+class Dog(Pet):
+ name: str
+@dataclass
+class Point:
+ x: int
+class Z(enum.Enum):
+ A = 1
+ B = 2
+Animal = Cat | Dog
+"""
+
+
+def infeasible(function):
+    return paths(Measured(PRELUDE + function).report(prove=True), "infeasible")
+
+
+@pytest.mark.parametrize(
+    ("annotation", "patterns", "is_exhausted"),
+    [
+        ("int | str", "int(n); str()", True),
+        ("'Animal'", "Cat(); Dog()", True),
+        ("Union[Animal, None] = None", "Pet(); None", True),
+        ("Point | list[int]", "Point(x=n); list()", True),
+        ("Mode = 'r'", "'r'; 'w'", True),
+        ("Optional[Mode]", "'r' | 'w'; None", True),
+        ("Z | bool", "Z.A; Z.B; True; False", True),
+        ("Literal[Mode, -1]", "'r'; 'w'; -1", True),
+        ("float | str", "float() | int(); str()", True),
+        ("float | str", "float(); str()", False),
+        ("bytes | str", "bytes(); str()", False),
+        ("int | str = None", "int(); str()", False),
+        ("Mode = 'x'", "'r'; 'w'", False),
+        ("Optional[Mode]", "'r'; 'w'", False),
+        ("Pet | int", "Cat(); Dog(); int()", False),
+        ("Animal", "Cat(name=n); Dog()", False),
+        ("Point | str", "Point(0); str()", False),
+        ("int | str", "int() if g(); str()", False),
+        ("int | str", "bool(); str()", False),
+    ],
+)
+def test_a_match_that_exhausts_its_annotation_cannot_fall_through(
+    annotation, patterns, is_exhausted
+):
+    cases = "".join(f"\n  case {pattern}: pass" for pattern in patterns.split("; "))
+    assert infeasible(f"def f(v: {annotation}):\n match v:{cases}") == ["0"] * is_exhausted
+
+
+@pytest.mark.parametrize(
+    ("tests", "last", "expected"),
+    [
+        (("isinstance(v, (Cat, Dog))", "v is None"), "assert_never(v)", ["00"]),
+        (("isinstance(v, Cat | Dog)", "v is None"), "raise TypeError", []),
+        (("isinstance(v, Cat)", "v is None"), "assert_never(v)", []),
+    ],
+)
+def test_assert_never_is_proved_and_not_believed(tests, last, expected):
+    body = " if {}: pass\n elif {}: pass\n else: {}".format(*tests, last)
+    assert infeasible(f"def f(v: Animal | None):\n{body}") == expected
+
+
+@pytest.mark.parametrize(
+    ("parameter", "between", "agree"),
+    [
+        ("v", "n = n + 1; print(n); out.append(n)", True),
+        ("v: float | None", "g(v)", True),
+        ("v=False", "g()", True),
+        ("v=False", "v.clear()", False),
+        ("v", "g()", False),
+        ("v: list", "n.clear()", False),
+        ("v", "v[0]", False),
+        ("v", "n += [1]", False),
+        ("v", "yield", False),
+        ("v", "v = n", False),
+        ("v", "for _ in n: pass", False),
+        ("v", "try: pass\n finally: g()", False),
+        ("v", "class C:\n  def __bool__(self): ...", False),
+        ("w", "pass", False),
+    ],
+)
+def test_a_name_tests_the_same_twice_only_if_it_cannot_change(parameter, between, agree):
+    body = f" out = []\n if v: pass\n {between}\n if v: pass\n return out"
+    assert infeasible(f"def f(n, {parameter}):\n{body}") == ["01", "10"] * agree
+
+
+def test_no_path_that_runs_with_shared_lists_is_proved_infeasible():
+    actions = [
+        "pass",
+        "n = 1",
+        "b.append(1)",
+        "a.clear()",
+        "b += [1]",
+        "a = b",
+        "return",
+        "a, b = b, a",
+    ]
+    proved = 0
+    for pick in (random.Random(seed).choice for seed in range(12 * SCALE)):
+        tests = ["a", "a", "b", "not a", "a == b", "a and b.pop()"]
+        body = "".join(f" if {pick(tests)}: {pick(actions)}\n" for _ in range(3))
+        measured = Measured(f"def f(a, b):\n{body}")
+        claimed = paths(measured.report(prove=True), "infeasible")
+        for a, b in itertools.product([[], [0], [1], [1, 1]], [[], [1], None]):
+            with contextlib.suppress(IndexError):
+                measured.call((first := [*a], first if b is None else [*b]))
+        assert not {*claimed} & {*paths(measured.report())}, body
+        proved += len(claimed)
+    assert proved
+
+
+SIDES = "import enum, typing\nMode = typing.Literal['r']\nclass Side(enum.Enum):\n L = 1\n R = 2"
+USER = """
+    from {} import Mode, Side as S
+    def f(side: S, mode: Mode):
+        match side:
+            case S.L | S.R if mode == "r": return
+        print()
+"""
+
+
+@pytest.mark.parametrize(
+    ("module", "others", "is_proved"),
+    [
+        (".sides", {}, True),
+        ("app", {"app/__init__.py": "from app.sides import Mode, Side"}, True),
+        ("app.sides", {"old/app/sides.py": SIDES}, False),
+        (".sides", {"patch.py": "from app import sides\nsides.Side = None"}, False),
+        (".sides", {"app/sides.py": SIDES.replace("enum.Enum", "enum.Flag")}, False),
+        (".sides", {"app/sides.py": "from .user import Mode, S as Side"}, False),
+    ],
+)
+def test_a_type_is_followed_to_the_one_file_that_defines_it(folder, module, others, is_proved):
+    project(
+        {"app/__init__.py": "", "app/sides.py": SIDES, "app/user.py": USER.format(module)} | others
+    )
+    messages = [finding.message for finding in casewright.check("app/user.py").findings]
+    assert any("`side: S` (as sides.py has it)" in text for text in messages) == is_proved
