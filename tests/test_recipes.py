@@ -38,6 +38,8 @@ def is_well_formed(path):
             return ElementTree.fromstring(text).find(".//testcase") is not None
         case "cobertura.xml":
             return ElementTree.fromstring(text).find(".//line") is not None
+        case "coverage.md":
+            return text.startswith("### Coverage of the lines changed")
         case "lcov.info":
             return "SF:examples/shop.py" in text
     return "</html>" in text
@@ -64,6 +66,7 @@ def test_both_services_run_the_same_commands():
 
 def test_the_page_has_no_recipe_but_those_tested_here():
     tested = {"GitHub Actions", "GitLab CI", "Combining runs", "Changed lines only"}
+    tested.add("A comment on the pull request")
     assert [SECTIONS[heading] for heading in SECTIONS.keys() - tested] == [["selftest"]]
 
 
@@ -102,6 +105,6 @@ def test_only_changed_lines_count():
     changed = shop.read_text(encoding="utf-8").replace("if late:", "if late > 0:")
     shop.write_text(changed, encoding="utf-8")
     follow(MEASURING[0])
-    for command in SECTIONS["Changed lines only"]:
+    for command in SECTIONS["Changed lines only"] + SECTIONS["A comment on the pull request"]:
         said = follow(command, GITHUB_BASE_REF="main", CI_MERGE_REQUEST_DIFF_BASE_SHA=base)
         assert "100% (1 of 1)" in said

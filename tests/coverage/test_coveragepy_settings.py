@@ -156,6 +156,7 @@ def test_a_run_without_a_source_takes_that_of_the_settings():
     project({".coveragerc": "[run]\nsource = app/gen", "test_it.py": "def test(): pass"})
     measure("setup.py")
     assert [*counted()] == ["app/gen/deep/y.py", "app/gen/x.py"]
-    shown = pytest_run("--mcdc").stdout
-    assert "source from .coveragerc" in shown
-    assert "door.py" not in shown
+    terminal = pytest_run("--mcdc", "--mcdc-report=term", "--mcdc-report=markdown").stdout
+    for shown in (terminal, Path("casewright.md").read_text(encoding="utf-8")):
+        assert "source from .coveragerc" in shown
+        assert "door.py" not in shown

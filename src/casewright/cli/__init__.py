@@ -236,7 +236,7 @@ def run(**arguments: Any) -> None:
     default="gaps",
 )
 @options.data_file
-@options.output_options(".html, .json, .txt, lcov .info or Cobertura .xml")
+@options.output_options(".html, .json, .md, .txt, lcov .info or Cobertura .xml")
 @flag("--lcov-mcdc", "Add MCDC records, which need lcov 2.3.")
 def report(**arguments: Any) -> None:
     """Show the statement, decision, condition and path coverage of measured runs.

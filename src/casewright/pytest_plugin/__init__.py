@@ -25,8 +25,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--mcdc-report": {
         "action": "append",
         "metavar": "KIND",
-        "help": "term (the default), term-missing, or html, json, xml, lcov or lcov-mcdc with an "
-        "optional :FILE. Repeatable; an empty one asks for none.",
+        "help": "term (the default), term-missing, or html, json, markdown, xml, lcov or "
+        "lcov-mcdc with an optional :FILE. Repeatable; an empty one asks for none.",
     },
     "--mcdc-fail-under": {
         "action": "append",

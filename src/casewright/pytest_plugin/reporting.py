@@ -15,6 +15,7 @@ _DETAIL = {"term": "brief", "term-missing": "gaps"}
 _SUFFIXES = {
     "html": (".html",),
     "json": (".json",),
+    "markdown": (".md",),
     "xml": (".xml",),
     "lcov": (".info", ".lcov"),
     "lcov-mcdc": (".info", ".lcov"),

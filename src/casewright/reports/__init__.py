@@ -51,6 +51,7 @@ FORMATS = (
     Format(".info", "ci.lcov", ["report"]),
     Format(".json", "json.results", _ALL_COMMANDS),
     Format(".lcov", "ci.lcov", ["report"]),
+    Format(".md", "ci.markdown", ["report"]),
     Format(".out", "model_checking.nusmv_output", ["check"]),
     Format(".puml", "diagrams.plantuml", ["export"]),
     Format(".puml", "diagrams.trace_diagrams", ["check"]),

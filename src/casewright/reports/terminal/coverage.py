@@ -22,7 +22,7 @@ Gap = tuple[tuple[int, int], Iterator[str]]
 
 def coverage_lines(result: Result, screen: Screen) -> Iterator[str]:
     files = () if screen.detail == "table" else result.files
-    gaps = [text for file in files for _, text in sorted(_gaps(file, screen), key=itemgetter(0))]
+    gaps = [gap for file in files for gap in described_gaps(file, screen)]
     shown = gaps[:_BRIEF_GAPS] if screen.detail == "brief" else gaps
     for gap in shown:
         yield from (*gap, "")
@@ -36,6 +36,11 @@ def coverage_lines(result: Result, screen: Screen) -> Iterator[str]:
     total = [["total", *(_cell(result.total(measure)) for measure in MEASURES)]] * (len(rows) > 1)
     yield from screen.table(["file", *MEASURES], *rows, *total) if rows else ()
     yield from map(inert, exclusion_notes(result))
+
+
+def described_gaps(file: FileCoverage, screen: Screen) -> list[Iterator[str]]:
+    """The lines that describe each gap of a file, in the order of its text."""
+    return [lines for _, lines in sorted(_gaps(file, screen), key=itemgetter(0))]
 
 
 def _cell(score: Score) -> str:
