@@ -3,7 +3,9 @@
 import ast
 import sys
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Set
+from functools import cache
 from pathlib import Path
 
 from casewright.sources.python.proofs.annotations import ExactValue, alternatives
@@ -16,7 +18,13 @@ class ImportResolver:
     def __init__(self, files: Set[Path], assigned_in: Callable[[Path], frozenset[str]]) -> None:
         self._files, self._assigned_in = files, assigned_in
         self._trees: dict[Path, ast.Module] = {}
-        self._names: dict[Path, ModuleNames] = {}
+        self._names_in = cache(lambda file: ModuleNames(self._tree(file)))
+        self._imports = cache(lambda file: [*self._imports_of(file)])
+        self._tops = defaultdict[str, set[Path]](set)
+        """For the first part of a module's name, each folder that has it and is no package."""
+        for path in {path for file in files for path in (file, *file.parents)}:
+            if path.parent / "__init__.py" not in files:
+                self._tops[path.stem].add(path.parent)
 
     def types_in(self, file: Path) -> tuple[ImportedType, ...]:
         found = (
@@ -28,7 +36,6 @@ class ImportResolver:
         """What a name is in this file, which may itself import it."""
         if file in visited:
             return None
-        tree = self._tree(file)
         sources = [(home, there) for local, home, there in self._imports(file) if local == name]
         if sources:
             found = self._find(*sources[0], {*visited, file})
@@ -36,15 +43,10 @@ class ImportResolver:
             found = _defined(name, file, self._names_in(file))
         if not found:
             return None
-        names = ModuleNames(tree, ModuleContext(self._assigned_in(file)))
+        names = ModuleNames(self._tree(file), ModuleContext(self._assigned_in(file)))
         if sources:
             return found if names.is_fixed(name) else None
         return _defined(name, file, names)
-
-    def _names_in(self, file: Path) -> ModuleNames:
-        if file not in self._names:
-            self._names[file] = ModuleNames(self._tree(file))
-        return self._names[file]
 
     def _tree(self, file: Path) -> ast.Module:
         if file not in self._trees:
@@ -55,7 +57,7 @@ class ImportResolver:
                 self._trees[file] = ast.Module([], [])
         return self._trees[file]
 
-    def _imports(self, file: Path) -> Iterator[tuple[str, Path, str]]:
+    def _imports_of(self, file: Path) -> Iterator[tuple[str, Path, str]]:
         """Each name that the top of a file imports, with its file and its name there."""
         for node in self._tree(file).body:
             if isinstance(node, ast.ImportFrom) and (home := self._file_of(node, file)):
@@ -69,19 +71,17 @@ class ImportResolver:
         elif parts[0] in sys.stdlib_module_names:
             return None
         else:
-            folders = {
-                folder
-                for file in self._files
-                if parts[0] in (file.stem, *file.parts)
-                for folder in file.parents
-            }
-            tops = {folder for folder in folders if folder / "__init__.py" not in self._files}
-            tops.add(importer.parent)  # A script's own folder comes first, even in a package.
+            tops = {
+                *self._tops.get(parts[0], ()),
+                importer.parent,
+            }  # A script imports from its own folder.
         stems = [top.joinpath(*parts) for top in tops]
         files = {stem / "__init__.py" for stem in stems} | {
             Path(f"{stem}.py") for stem in stems if parts
         }
-        return existing.pop() if len(existing := files.intersection(self._files)) == 1 else None
+        return (
+            existing.pop() if len(existing := {f for f in files if f in self._files}) == 1 else None
+        )
 
 
 def _defined(name: str, file: Path, names: ModuleNames) -> ImportedType | None:
