@@ -52,6 +52,7 @@ _COMPOUND = {f"{sign}=": sign for sign in (*"+-*/%&|^", "<<", ">>")}
 _RELATIONS = ("==", "!=", "<", "<=", ">", ">=")
 _NOT_C = re.compile(r"""["'`]|//|\b0[0-9]+\.|(?i:\b(?:and|or|not|xor|in)\b)""")
 _CHARACTER = re.compile(r"'(?:[^'\\]|\\\w+|\\.)'")
+_ADDED_CHARACTER = re.compile(rf"[-+] ?{_CHARACTER.pattern}|{_CHARACTER.pattern} ?[-+]")
 _SIZE_OF = re.compile(r"sizeof[ (]+([\w.]+)((?:\[[^]]*\])*)[ )]*")
 _ONLY_C = re.compile(r"(?<![&|])[&|](?![&|])|<<|>>|\^|\+\+|--|\?|\[\s*[^0-9\s]")
 
@@ -95,12 +96,21 @@ def parse_expression(text: str, scope: LabelScope, *, assigns: bool = False) -> 
     needs_c = _SUFFIXES.search(bare) and (in_c or _CONNECTIVE.search(bare))
     if not needs_c and (in_c or not re.search(r"\+\+|--(?!>)", bare)):
         with suppress(InputError):
-            source = SourceText(_SUFFIXES.sub(r"\1\2", text))
+            source = SourceText(_SUFFIXES.sub(r"\1\2", _expanded(text, scope.names.macros)))
             expr = parse(source, flags=None if in_c else frozenset())
             return exp.rewritten(expr, lambda node: _constant(node, scope))
     if is_c and not in_c:  # As in `(flags & 4) = 0`.
         in_c = _as_c(LONE_EQUALS.sub("==", text), scope, assigns)
     return in_c and exp.rewritten(in_c, _unchained)
+
+
+def _expanded(text: str, macros: Mapping[str, str]) -> str:
+    """The text with that of each macro in place of its name."""
+
+    def expand(word: re.Match[str]) -> str:
+        return _expanded(macros[word[0]], macros) if word[0] in macros else word[0]
+
+    return re.sub(rf"{_QUOTED.pattern}|[\w.]+", expand, text) if macros else text
 
 
 def _unchained(node: Expr) -> Expr | None:
@@ -113,14 +123,17 @@ def _unchained(node: Expr) -> Expr | None:
 
 
 def is_in_words(text: str, scope: LabelScope) -> bool:
-    """Whether it has strings or words such as `and`. Beside a declared number, `'A'` is 65."""
+    """Whether it has strings or words such as `and`. Beside a number or `+`, `'A'` is 65."""
     types = scope.names.types
-    if any(isinstance(types.get(word), Number) or word in scope.arrays for word in words_in(text)):
+    numbers = (isinstance(types.get(w), Number) or w in scope.arrays for w in words_in(text))
+    if any(numbers) or _ADDED_CHARACTER.search(text):
         text = _CHARACTER.sub("0", text)
     return _NOT_C.search(text) is not None
 
 
 def _as_c(text: str, scope: LabelScope, assigns: bool) -> Expr | None:
+    if re.search(r"[\w)] ?\*\* ?[0-9(]", text):  # It is a power, and no pointer.
+        return None
     try:
         require_short(source := SourceText(text))
         parser = _LabelParser(source, scope, assigns)

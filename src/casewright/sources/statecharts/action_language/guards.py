@@ -33,7 +33,7 @@ def ordered_names(guard: str) -> list[str]:
 
 def parse_guard(text: str, scope: LabelScope) -> PureExpression:
     """A guard as an untyped expression. A part that is no formula is a variable of that name."""
-    plain = normalised(text).removeprefix("return ").rstrip("; ")
+    plain = re.sub(r"^(?:return|if) ", "", normalised(text)).rstrip("; ")
     plain = "".join(_turned_round(part, scope) for part in _BETWEEN_CONDITIONS.split(plain))
     return without_side_effects(_parse_leniently(plain, scope, 0), scope)
 

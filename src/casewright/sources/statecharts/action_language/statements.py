@@ -14,9 +14,10 @@ from itertools import chain
 from casewright.core import expressions as exp
 from casewright.core import limits
 from casewright.core.diagnostics import Span
-from casewright.core.expressions import Apply, Expr, Var
+from casewright.core.expressions import Apply, Const, Expr, Var
 from casewright.core.machine.c_types import type_named
 from casewright.core.machine.numbers import Conversion, MachineInteger
+from casewright.core.types import Boolean, Number
 from casewright.model.statecharts.semantics import (
     Action,
     Assign,
@@ -49,11 +50,15 @@ _DECLARATION = rf"((?:\w+ ){{1,3}})(?=({VARIABLE}) ?=(?!=))"
 _UNTYPED = ("var", "let", "const", "auto", "bool", "_bool", "set")
 """The words that can stand before an assignment, and name no type of number."""
 _ASSIGNMENT = re.compile(rf"({PLACE}) ?([-+*/%]?)=(?!=)(.+)")
+_ASSIGNMENT_START = re.compile(rf"(?:\w+ +){{0,3}}{PLACE}\s*(?:[-+*/%&|^:]|<<|>>)?=(?!=)")
+_ZEROED = re.compile(rf"memset ?\( ?(&?)({VARIABLE}), ?0(?:x0+)?, ?sizeof(?: \2| ?\(\2\)) ?\)")
+_DIRECTIVE = re.compile(r"#if(?:n?def)?\b.*")
 _ADDRESS_KEPT = re.compile(rf"[^=(]+= ?(?:\([\w *]+\) ?)?& ?({VARIABLE}).*")
 _SELF_ASSIGNMENT = re.compile(rf"({PLACE}) *= *\1")
 _BROKEN_LINE = re.compile(
     r"(?:(?<=\s[-+*/%&|^?:=])|(?<=\s(?:&&|\|\||<<|>>)))[ \t]*\n"
     r"|\n\s*(?:[-+*%&|?:]|/(?!.*=)|&&|\|\||<<|>>) "
+    r"|\n\s*(?:[-+*](?=[0-9(])|[|?]|&&|<<|>>|[-+*/%&|^]?= )"
 )
 """A new line beside an operator."""
 _BULLET = re.compile(r"\n\s*[-+*] +(.*)")
@@ -169,7 +174,7 @@ class _StatementParser:
             if character == ";":
                 return index
             if character == "\n":
-                goes_on = _ASSIGNMENT.match(text) and _BROKEN_LINE.match(text, index)
+                goes_on = _ASSIGNMENT_START.match(text) and _BROKEN_LINE.match(text, index)
                 if not goes_on or self._starts_an_item(text, index):
                     return index
             elif (send := _NEXT_SEND.match(text, index)) and not (
@@ -206,7 +211,7 @@ class _StatementParser:
     def _if(self, text: str, depth: int) -> tuple[tuple[Action, ...], str] | None:
         """C's `if`, from its bracket on; or None if it is written otherwise."""
         end = closing_bracket(text)
-        rest = text[end:].lstrip()
+        rest = _after_comment(text[end:])
         if not rest.startswith("{") and (
             not rest or _NOT_AS_IN_C.match(rest) or rest[0] in "&|<>=!"
         ):
@@ -214,7 +219,7 @@ class _StatementParser:
         test = self._test(text[:end])
         then, rest = self._statement(rest, depth + 1)
         otherwise: tuple[Action, ...] = ()
-        if (keyword := _ELSE.match(rest)) and (rest := rest[keyword.end() :].lstrip()):
+        if (keyword := _ELSE.match(rest)) and (rest := _after_comment(rest[keyword.end() :])):
             otherwise, rest = self._statement(rest, depth + 1)
         return test(then, otherwise), rest
 
@@ -257,16 +262,33 @@ class _StatementParser:
             return (Stop("unmodelled", stop[1]),)
         if (kept := _ADDRESS_KEPT.fullmatch(text)) and self._is_variable(kept[1]):
             return (Stop("unmodelled", f"a pointer to `{kept[1]}` is not modelled"),)
+        if _DIRECTIVE.fullmatch(text):
+            return (Stop("unmodelled", f"`{text}` is not applied; keep the lines that count"),)
+        if zeroed := self._zeroed(normalised(text)):
+            return zeroed
         if delayed := _DELAYED_SEND.fullmatch(text):
             return (DelayedSend(delayed[1], delayed[2], delayed[4], bool(delayed[3])),)
         if cancel := _CANCEL.fullmatch(text):
             return (Cancel(cancel[1]),)
-        if actions := self._assignment(text.removeprefix("- ").removeprefix("+ ")):
+        if actions := self._assignment(re.sub(r"^(?:[-+] |\(void\) ?)", "", text)):
             return rewritten_actions(actions, self._numbering())
         if sent := _SEND.fullmatch(text):
             is_raised = (sent[1] or sent[3] or "").lower() == "raise"
             return (Send(sent[2] or sent[4], (), is_raised=is_raised),)
         return self._conditional(text) or self._call(text)
+
+    def _zeroed(self, text: str) -> tuple[Action, ...]:
+        """The assignments of a `memset` that clears a whole declared number, or array of them."""
+        if not (call := _ZEROED.fullmatch(text)):
+            return ()
+        types, name = self._scope.names.types, call[2]
+        if name in self._scope.arrays:
+            places = [place for place in types if place.startswith(f"{name}[")]
+        else:
+            places = [name] if call[1] else []
+        if not all(isinstance(types.get(place), Number | Boolean) for place in places):
+            return ()
+        return (*(Assign(place, Const(0)) for place in places),)
 
     def _call(self, text: str) -> tuple[Action, ...]:
         """An output. For `put(buf[n++])`, it is `put(buf[n])` and then `n++`."""
@@ -323,6 +345,11 @@ class _StatementParser:
         """Whether a `//` is followed by a divisor, and so starts no comment."""
         match = _FLOOR_DIVISION.search(names.without_strings(text))
         return bool(match and (not match[1] or self._is_declared(match[1])))
+
+
+def _after_comment(text: str) -> str:
+    """The text from its first statement on. Where one is to begin, `//` cannot divide."""
+    return re.sub(r"^\s*(?://.*\s*)*", "", text)
 
 
 def _in_words(statement: str, scope: LabelScope) -> Expr | None:

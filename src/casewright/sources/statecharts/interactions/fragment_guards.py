@@ -10,9 +10,10 @@ from typing import NamedTuple
 from casewright.core import expressions as exp
 from casewright.core.expressions import TRUE, Expr
 from casewright.model.statecharts.semantics import If
+from casewright.sources.statecharts.action_language.names import words_in
 from casewright.sources.statecharts.interactions.regular_terms import Guard, Occurrence
 from casewright.sources.statecharts.readers.labels import outside_brackets
-from casewright.sources.statecharts.semantics.events import arguments_of, event_name
+from casewright.sources.statecharts.semantics.event_arguments import given_arguments
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem, reduce_system
 from casewright.sources.statecharts.semantics.parsed_labels import ActionSite
 from casewright.sources.statecharts.semantics.system import System
@@ -21,7 +22,8 @@ from casewright.sources.statecharts.verify.step_rules import both, either, negat
 
 _LEAD = re.compile(r"(?i)(?:(?:else\s*)?if|when|while)\b\s*")
 _CONNECTIVES = ((r"\|\||\sor\s", either, both), (r"&&|\sand\s", both, either))
-_NAMED = re.compile(r"(\w+)\s*(?:=(?!=)|:(?!:))\s*(.+)")
+_NEGATED = re.compile(r"(?:!|not\b)\s*(\(.*\))")
+_SIGN = re.compile(r"[<=>≤≥≠&|%]|\+\+")
 _LONGEST = 500
 
 
@@ -42,7 +44,7 @@ FREE = GuardReading()
 def bare(text: str) -> str:
     """The text without the brackets or braces around it, and without a leading `if` or `while`."""
     while True:
-        text = text.strip()
+        text = text.strip().removesuffix("?")
         if text[:1] + text[-1:] in ("[]", "{}", "()") and len([*outside_brackets(text)]) == 1:
             text = text[1:-1]
         elif lead := _LEAD.match(text):
@@ -58,6 +60,8 @@ class GuardReader:
         self._system, self._conditions = system, list[Expr]()
         self.prose: dict[str, None] = {}
         """The guards, or parts of them, that say nothing of the machines."""
+        self.problem: str | None = None
+        """Why a guard that does speak of them cannot be read."""
 
     @cached_property
     def _reduced(self) -> ReducedSystem:
@@ -72,7 +76,11 @@ class GuardReader:
         if not (text := bare(text)):
             return FREE
         for spelling in [f"`{machine}` = `{text}`", text] if machine else [text]:
-            if (condition := self._predicates.condition(spelling)) and exp.names_in(condition):
+            condition = self._predicates.condition(spelling)
+            has_constant = any(
+                word in self._system.scope.names.constants for word in words_in(text)
+            )
+            if condition and (exp.names_in(condition) or (has_constant and _SIGN.search(text))):
                 self._conditions.append(condition)
                 return GuardReading(condition, negated(condition))
         top = {index for index, _ in outside_brackets(text[:_LONGEST])}
@@ -82,38 +90,30 @@ class GuardReader:
                 left, right = self.read(text[: cut.start()]), self.read(text[cut.end() :])
                 can_hold = join(left.can_hold, right.can_hold)
                 return GuardReading(can_hold, dual(left.can_fail, right.can_fail))
+        if (negation := _NEGATED.fullmatch(text)) and bare(negation[1]) != negation[1]:
+            return self.read(negation[1]).opposite
+        if self._is_faulty(text):
+            self.problem = f"`{text}` has a declared name, but cannot be read; write it in C"
         self.prose[text] = None
         return FREE
 
     def arguments(self, occurrence: Occurrence) -> list[Guard]:
         """The guards that a message to a machine carries the values that are drawn."""
-        parameters, guards = self._parameters(occurrence), []
-        for index, text in enumerate(arguments_of(occurrence.message.text) if parameters else ()):
-            named = _NAMED.fullmatch(text)
-            name = named[1] if named else next(iter([*parameters][index:]), None)
-            if not (name and name in parameters):
-                continue
-            value = named[2] if named else text
-            if condition := self._predicates.condition(f"{parameters[name]} == {value}"):
+        receivers = [occurrence.receiver] if occurrence.receiver else []
+        outside, guards = receivers if occurrence.kind == "arrival" else [], []
+        given = given_arguments(occurrence.message.text, self._system, outside)
+        for name, variable, value in given if receivers else ():
+            if condition := self._predicates.condition(f"{variable} == {value}"):
                 self._conditions.append(condition)
                 guards.append(Guard(condition, f"no run has it with `{name}` = {value}", True))
         return guards
 
-    def _parameters(self, occurrence: Occurrence) -> dict[str, str]:
-        """The variable of each parameter: as declared, or else the input that its triggers name."""
-        system, event = self._system, occurrence.name
-        if not occurrence.receiver:
-            return {}
-        if declared := system.parameters.get(event):
-            return {name: variable for name, (variable, _) in declared.items()}
-        transitions = system.charts[occurrence.receiver].transitions
-        triggers = (text for t in transitions for text in t.label.triggers)
-        lists = {(*arguments_of(text),) for text in triggers if event_name(text) == event} - {()}
-        if occurrence.kind != "arrival" or len(lists) != 1:
-            return {}
-        known, names = system.variables.all, lists.pop()
-        is_set = any(name in known and known[name].role == "variable" for name in names)
-        return {} if is_set else {name: name for name in names}
+    def _is_faulty(self, text: str) -> bool:
+        """Whether a text that cannot be read is a formula, and has a declared name."""
+        variables = self._system.variables.all
+        words = re.findall(r"[^\W\d]\w*", text) + words_in(text)
+        is_declared = any(word in variables and variables[word].declared for word in words)
+        return is_declared and bool(_SIGN.search(text))
 
     def _names_in(self, text: str) -> bool:
         """Whether the text names a variable, an input or a machine."""

@@ -95,7 +95,7 @@ class InteractionTranslator:
         self._open.append(interaction)
         term = self._steps(interaction.body.steps)
         self._open.pop()
-        self.problem = self.problem or self._lifecycles.problem
+        self.problem = self.problem or self._lifecycles.problem or self.guards.problem
         return term
 
     def _steps(

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -25,26 +25,25 @@ from casewright.core.machine.numbers import (
 )
 from casewright.core.syntax.declarations import declared_type
 from casewright.core.syntax.declarators import Declarator, parse_declarators, part_of
-from casewright.core.syntax.tokens import fold_lookalikes
 from casewright.core.types import POINTER, Boolean, ClosedScalar, Number, Type
 from casewright.core.units.durations import seconds, seconds_in, unit_in_names
-from casewright.core.values import Value, is_number
+from casewright.core.values import Value, is_number, show_value
 from casewright.formats.cells import parse_value
 from casewright.runtime.files import decode, read_bytes
 from casewright.sources.statecharts.action_language.durations import LITERAL
+from casewright.sources.statecharts.action_language.expressions import normalised
 from casewright.sources.statecharts.action_language.names import words_in
-from casewright.sources.statecharts.readers.labels import split_top_level
-from casewright.sources.statecharts.readers.lines import lines_of
+from casewright.sources.statecharts.readers.ctl_lines import DEFINE, statements_of
+from casewright.sources.statecharts.readers.labels import outside_brackets, split_top_level
 
 _LONGEST_QUEUE = 64
 _FIRST_VALUE = re.compile(r"((?:`[^`]*`|[^=:`])*:(?:\{[^}]*\}|[^={])*?):?=")
 _EVENTS = re.compile(r"(?!(?:leads|precedes|responds|and|or|implies)\b|[-=!<>&|]).+")
 """What follows the word `event` in a declaration, and not in a property about a name `event`."""
 _NAMED = re.compile(r"([\w.]+)\s*:?=\s*(.+)")
-_COMMENT = re.compile(
-    r"""^(?://|--|'[^']*$).*|("[^"]*"|'[^']*'|\b[Tt]#(?=[0-9]))|#.*|;\s*//.*|/\*.*?\*/"""
-)
-_DEFINE = re.compile(r"\s*#define\s+([A-Z_]\w*)\s+(\S.*?)\s*(?:/[/*].*)?")
+_CONSTANT_OF_C = re.compile(r"(?:static +const|(?:static +)?constexpr) ")
+_NAMED_ENUM = re.compile(r"enum\s+(?:class\s+)?(\w+)\s*(\{.*\})")
+_BOUNDS = re.compile(r"\s*([^{.]+)\.\.([^.]+?)(\s+step\b.*)?")
 _BARE_C = re.compile(
     r"(?:static|extern|volatile|unsigned|bool|char|int|float|\w+_t) +(?!leads|precedes)\w"
 )
@@ -81,6 +80,8 @@ class CtlDeclarations:
     constants: dict[str, Expr] = field(default_factory=dict)
     definitions: dict[str, str] = field(default_factory=dict)
     """The value of each constant, as it is written."""
+    macros: dict[str, str] = field(default_factory=dict)
+    """The text of each `#define` such as `1 << 3`, whose operator mixes with those around it."""
     durations: dict[str, SourceText] = field(default_factory=dict)
     """The value of each constant that has a unit of time."""
     time_unit: str | None = None
@@ -106,7 +107,7 @@ class CtlDeclarations:
         types = {name: variable.type for name, variable in self.variables.items()}
         numbers = {name: t for name, t in self.typedefs.items() if isinstance(t, Number)}
         typedefs = {name: number.machine for name, number in numbers.items() if number.machine}
-        return Scope(self.target, types, self.constants, typedefs)
+        return Scope(self.target, types, self.constants, typedefs, macros=self.macros)
 
 
 def read_declarations(
@@ -123,17 +124,25 @@ def read_declarations(
     The declarations of C `in_diagrams` count for the names that those do not declare.
     """
     declarations = CtlDeclarations(target=target)
-    lines = [(Place("--var", number), f"var {text}") for number, text in enumerate(options, 1)]
+    lines = [
+        (Place("--var", number), statement)
+        for number, text in enumerate(options, 1)
+        for _, statement in statements_of(f"var {text}", Place("--var"), log)
+    ]
     for path in dict.fromkeys(paths):
         with log.catching():
             place = Place(str(path))
-            lines += lines_of(decode(read_bytes(path, log), place, encoding, log), place)
-    for place, raw in lines:
-        if define := _DEFINE.fullmatch(raw):
-            _read_define(define[1], define[2], place, declarations, log)
+            lines += statements_of(decode(read_bytes(path, log), place, encoding, log), place, log)
+    skipped = []
+    for place, text in lines:
         with log.catching():
-            if text := _COMMENT.sub(r"\1", fold_lookalikes(raw)).strip().rstrip(";"):
+            if not (define := DEFINE.fullmatch(text)):
                 _read_line(SourceText(text, place), declarations)
+            elif not _read_define(define, place, declarations, log):
+                skipped.append((define, place))
+    for define, place in skipped:
+        with log.catching():
+            _require_no_variables(define, place, declarations)
     for source in in_diagrams:
         with contextlib.suppress(InputError):  # Such as a structure, whose members are inferred.
             for declarator in parse_declarators(source):
@@ -142,17 +151,40 @@ def read_declarations(
     return declarations
 
 
-def _read_define(name: str, value: str, place: Place, into: CtlDeclarations, log: Log) -> None:
-    """Reads a `#define` as a constant. Any that gives no number is a comment, with a warning."""
+def _read_define(define: re.Match[str], place: Place, into: CtlDeclarations, log: Log) -> bool:
+    """Reads a `#define` as a constant, and returns whether it is one. Any other is a comment."""
+    name, value = define["name"], normalised(define["value"])
+    if define["parameters"] or not value:
+        return False
+    if into.definitions.get(name) == value:
+        return True
+    _require_new(name, place, into)
     try:
         _read_line(SourceText(f"const {name} = {value}", place), into)
     except InputError as error:
-        log.warn("skipped", f"{name} is not defined: {error.diagnostic.message}", place)
+        if define[0].startswith("#define") and not name[0].islower():
+            log.warn("skipped", f"{name} is not defined: {error.diagnostic.message}", place)
+        return False
+    has_operator = any(at and sign in "+-*/%&|^<>=?" for at, sign in outside_brackets(value))
+    if name in into.constants and (has_operator or value in into.macros):
+        into.macros[name] = value
+    return True
+
+
+def _require_no_variables(define: re.Match[str], place: Place, into: CtlDeclarations) -> None:
+    """Raises `InputError` if a macro that is not expanded would read or change a variable."""
+    words = {*words_in(normalised(define["value"]))} - {*words_in(define["parameters"] or "")}
+    is_code = define["parameters"] or not define["name"][0].islower()
+    if is_code and (named := sorted(words & {*into.variables, *into.arrays})):
+        message = f"the macro {define['name']} names `{named[0]}`, and is not expanded"
+        raise refusal("unsupported", message, place, "write it out in the labels")
 
 
 def _read_line(line: SourceText, into: CtlDeclarations) -> None:
+    if named := _NAMED_ENUM.fullmatch(line.text):
+        line = replace(line, text=f"typedef enum {named[2]} {named[1]}")
     word, rest = (*line.text.split(None, 1), "")[:2]
-    match word.lower():
+    match "const" if _CONSTANT_OF_C.match(line.text) else word.lower():
         case "var" | "input" as keyword:
             _read_variable(line, len(line.text) - len(rest), into, is_input=keyword == "input")
         case "const" if (named := _NAMED.fullmatch(rest)) and _is_duration(named[2], into):
@@ -196,6 +228,7 @@ def _start_of_constant(line: str) -> int:
 
 
 def _read_event(source: SourceText, into: CtlDeclarations) -> None:
+    source = replace(source, text=re.sub(r"\s*\((?:void)?\)$", "", source.text))
     name, _, listed = source.text.removesuffix(")").partition("(")
     if ":" not in listed and not re.search(
         r"\w\s+\w", listed
@@ -211,6 +244,7 @@ def _read_event(source: SourceText, into: CtlDeclarations) -> None:
 
 def _read_variable(line: SourceText, start: int, into: CtlDeclarations, *, is_input: bool) -> None:
     source = part_of(line, start)
+    source = replace(source, text=re.sub(r"(?<=\w)->(?=\w)", ".", source.text))
     # After a type `=` gives a first value, where in `--var` for requirements it makes a constant.
     if typed := _FIRST_VALUE.match(source.text):
         named, value = part_of(source, 0, typed.end(1)), part_of(source, typed.end())
@@ -237,17 +271,17 @@ def _declare(
     _require_new(name := declarator.name, place, into)
     if declarator.kind == "typedef":
         into.typedefs[name] = _closed_type(declarator, place, into)
-    elif declarator.kind != "variable":
+    elif declarator.kind != "variable" and not declarator.lengths:
         into.constants[name] = _constant(declarator, into)
         into.definitions[name] = declarator.value.text if declarator.value else ""
     else:
         declared = _closed_type(declarator, place, into)
-        lengths = (*(_length(text, place, into) for text in declarator.lengths),)
+        lengths = (*(_length(text, place, into) for text in _written_lengths(declarator)),)
         if math.prod(lengths) > limits.ARRAY_ELEMENTS:
             message = f"'{name}' has more than {limits.ARRAY_ELEMENTS} elements"
             raise refusal("too-large", message, place, "model a shorter array")
         into.arrays |= {name: lengths} if lengths else {}
-        starts = _initial_values(declared, declarator.value, math.prod(lengths), into)
+        starts = _initial_values(declared, declarator.value, lengths, into)
         for indices, initial in zip(itertools.product(*map(range, lengths)), starts, strict=True):
             element = name + "".join(f"[{index}]" for index in indices)
             into.variables[element] = CtlVariable(declared, initial, is_input, place)
@@ -255,6 +289,11 @@ def _declare(
 
 def _closed_type(declarator: Declarator, place: Place, into: CtlDeclarations) -> ClosedScalar:
     """The declared type. An `int` has the target's size, and a float is never NaN or infinite."""
+    if declarator.type and (bounds := _BOUNDS.fullmatch(declarator.type.text.rstrip())):
+        low, high = (_bound(text, place, into) for text in bounds.group(1, 2))
+        if (low, high) != bounds.group(1, 2):
+            written = replace(declarator.type, text=f"{low}..{high}{bounds[3] or ''}")
+            declarator = replace(declarator, type=written)
     declared = declared_type(declarator, Dialect("c", "machine", into.target), into.typedefs)
     if declared == POINTER:
         return Boolean()
@@ -299,6 +338,31 @@ def _value_of(source: SourceText, declared: ClosedScalar, into: CtlDeclarations)
     return parse_value(source, declared)
 
 
+def _bound(text: str, place: Place, into: CtlDeclarations) -> str:
+    """One end of a range, as a number if it is calculated from constants."""
+    if not ((words := words_in(text)) and into.constants.keys() >= {*words}):
+        return text
+    return show_value(_value_of(SourceText(text, place), Number(), into))
+
+
+def _written_lengths(declarator: Declarator) -> tuple[str, ...]:
+    """The lengths of an array. As in C, its first values may give the only one."""
+    if declarator.lengths == ("",) and declarator.value:
+        return (str(len(_items(declarator.value.text))),)
+    return declarator.lengths
+
+
+def _items(braces: str) -> list[str]:
+    return split_top_level(braces.strip()[1:-1], ",")
+
+
+def _elements(braces: str, lengths: Sequence[int]) -> Iterator[str]:
+    """The texts of the elements in braces, with a blank for each that a short row leaves out."""
+    for item in _items(braces):
+        row = [*_elements(item, lengths[1:])] if item.startswith("{") else [item]
+        yield from row + [""] * (math.prod(lengths[1:]) - len(row)) * item.startswith("{")
+
+
 def _length(text: str, place: Place, into: CtlDeclarations) -> int:
     length = _value_of(SourceText(text, place), Number(), into) if text else 0
     if not isinstance(length, int) or length < 1:
@@ -307,17 +371,20 @@ def _length(text: str, place: Place, into: CtlDeclarations) -> int:
 
 
 def _initial_values(
-    declared: ClosedScalar, source: SourceText | None, count: int, into: CtlDeclarations
+    declared: ClosedScalar, source: SourceText | None, lengths: Sequence[int], into: CtlDeclarations
 ) -> list[Value | None]:
     """The first value of each element: one for all, or as C has them in braces."""
+    count = math.prod(lengths)
     if not (source and (text := source.text.strip())):
         return [None] * count
-    is_list = count > 1 and text.startswith("{")
-    texts = split_top_level(re.sub("[{}]", "", text), ",") if is_list else [text] * count
+    texts = [*_elements(text, lengths)] if lengths and text[0] in "{[" else [text] * count
     if len(texts) > count:
         raise refusal("declaration", f"there are more than {count} values", source.place)
     values: list[Value | None] = []
     for part in texts:
+        if not part:
+            values.append(None)
+            continue
         if (value := _value_of(replace(source, text=part), declared, into)) not in declared:
             raise refusal(
                 "declaration",

@@ -8,7 +8,8 @@ from casewright.core.diagnostics import Place, refusal
 from casewright.core.syntax.tokens import fold_lookalikes
 from casewright.model.statecharts.diagrams import Label
 
-_BREAK = re.compile(r"\\[nlr]|<br\s*/?>", re.IGNORECASE)
+_BREAK = re.compile(r"(?<!\w)'\\?(\\[nr])'|\\[nlr]|<br\s*/?>", re.IGNORECASE)
+"""A line break, unless it is a character of C."""
 _MARKUP = re.compile(
     r"</?(?:b|i|u|color|size|font)>|<(?:color|size|font)(?:[:=][^<>&|]*| +#?\w+(?:=[^<>&|]*)?)>"
     r"|\*\*(?=\w)|(?<=\w)\*\*(?!\s*\d)",
@@ -16,7 +17,9 @@ _MARKUP = re.compile(
 )
 _QUOTED = re.compile(r""""[^"]*"|'[][(){};,]'""")
 _COMMENT = re.compile(
-    r'(?s)("[^"]*")|/\*.*?\*/|(?<=;) *+//[^\n]*'
+    r'(?s)("[^"]*")|/\*.*?\*/|(?:(?<=[;{}])|(?<=\+\+|--)) *+//[^\n]*'
+    r"|(?<![^\n]) *+//(?! *[0-9(]|[^\n]*//)[^\n]*"
+    r"|(?<=[0-9)]) ++// *+[\w.]++ *+(?:[-+|&]?=(?!=)|\+\+|--)[^\n]*"
     r"|(?<!\S)// *+[^\W\d]\w*+ ++(?!(?:and|or|if|else)\b|[^\n(\[)\]]*+[)\]])\w[^\n]*"
 )
 """`//` may divide, if one word follows it, or a connective, or the end of a bracket."""
@@ -40,12 +43,14 @@ _SUBSCRIPT = re.compile(
 )
 """Brackets after a name that hold an index, or that a member or the guard follows."""
 _CHAINED_SUBSCRIPT = re.compile(r"(?<=\])\[(?:[0-9]+|[ijk])\]")
+_QUOTED_LABEL = re.compile(r'"(?=[^"]*(?: / | \[))([^"]*)"')
 _ASSIGNS = re.compile(r"(?<![=!<>])=(?!=)")
 
 
 def without_markup(text: str) -> str:
     """The text without PlantUML's and Mermaid's styling, and with their line breaks as newlines."""
-    return _BREAK.sub("\n", _MARKUP.sub("", text)).strip()
+    plain = _MARKUP.sub("", text)
+    return _BREAK.sub(lambda match: f"'{match[1]}'" if match[1] else "\n", plain).strip()
 
 
 def uncommented(text: str) -> str:
@@ -141,7 +146,9 @@ def _is_operator(text: str, caret: int) -> bool:
 
 
 def _parts(text: str, place: Place) -> Label:
-    top = [*outside_brackets(text := uncommented(without_markup(text)))]
+    text = without_markup(text)
+    text = uncommented(quoted[1] if (quoted := _QUOTED_LABEL.fullmatch(text)) else text)
+    top = [*outside_brackets(text)]
     patterns = (_SUBSCRIPT, _CHAINED_SUBSCRIPT)
     subscripts = {match.start() for pattern in patterns for match in pattern.finditer(text)}
     opening = next((index for index, char in top if char == "[" and index not in subscripts), None)
@@ -154,6 +161,8 @@ def _parts(text: str, place: Place) -> Label:
         raise refusal("syntax", f"the guard is not closed: {one_line(text)[:80]}", place, "add a ]")
     guard = one_line(text[opening + 1 : after]).removesuffix("]").removesuffix("］").strip()
     before, rest = head[:opening].strip(), head[after:].strip()
+    while guard and rest.startswith("[") and rest[: (shut := closing_bracket(rest))][-1] == "]":
+        guard, rest = f"({guard}) && ({one_line(rest[1 : shut - 1])})", rest[shut:].strip()
     # Words after the guard are the trigger if there is none, and otherwise say what is done.
     action = "\n".join(filter(None, (rest if before else "", action.strip())))
     return Label(triggers_in(before or rest), guard or None, action or None)

@@ -1,6 +1,7 @@
 """Reads the lines inside a state: behaviours, internal transitions, and mere descriptions."""
 
 import re
+from collections.abc import Sequence
 
 from casewright.core.diagnostics import Place
 from casewright.model.statecharts.diagrams import Machine, Transition, Vertex
@@ -11,7 +12,23 @@ _NAME = r"[^\s\[\]/()|,]++(?:\s*\([^()]*\))?"
 _BEHAVIOUR = re.compile(
     r"(?is)(?:on[ _]?)?(entry|enter|exit|do|internal|include)(?:[ _]action|\(\))?\s*[/:]\s*(.*)"
 )
-_INTERNAL = re.compile(rf"(?s)(?:{_NAME}(?:\s*[|,]\s*{_NAME})*+)?\s*+(?:\[.*\])?\s*/\s*(.*)")
+_INTERNAL = re.compile(
+    rf"(?s)(?![\w.]+[-+*|&]?=(?!=))(?:{_NAME}(?:\s*[|,]\s*{_NAME})*+)?\s*+(?:\[.*\])?\s*/(?!=)\s*(.*)"
+)
+_INTERNAL_IN_WORDS = re.compile(
+    r"(?s)\w+(?: \w+){1,3} (?:\[.*\] ?)?/ (?:\^|\+\+|--|[\w.]+(?:\(|\+\+|--| ?[-+*/|&]?=(?!=))).*"
+)
+"""A trigger of several words, which is no prose since code follows it."""
+_NEXT_BEHAVIOUR = re.compile(r"(?i)(?:;|(?<=[)0-9+]),) *(?=(?:entry|exit|do) */(?!=))")
+_CONTROL = re.compile(r"[{}].*[{};]|[{}]|else(?: .*[{;)])?|(?:if|while|for|switch) ?\(.*[{;)]")
+"""A line of C that opens, continues or closes a block."""
+_MOMENTS = {
+    "entry": "entry",
+    "enter": "entry",
+    "onentry": "entry",
+    "exit": "exit",
+    "onexit": "exit",
+}
 _BEFORE_ACTION = re.compile(
     r"((?i:after|every|timeout)[^\[/]*+)(?:\[[^\]]*\]\s*)?(?:(?<=\s)/|/(?=\s|\w+\())"
 )
@@ -28,7 +45,8 @@ class StateBodyReader:
 
     def read(self, state: Vertex, text: str, place: Place) -> None:
         lines: list[str] = []
-        for line in labels.uncommented(labels.without_markup(text)).split("\n"):
+        text = _NEXT_BEHAVIOUR.sub("\n", labels.uncommented(labels.without_markup(text)))
+        for line in text.split("\n"):
             if lines and _is_behaviour(lines[-1]) and not _is_behaviour(line.strip()):
                 lines[-1] += f"\n{line}"
             else:
@@ -53,12 +71,17 @@ class StateBodyReader:
         rank, text = labels.split_rank(text)
         if (label := labels.parse_label(text, place)).action == "defer":
             state.defers += label.triggers
+        elif label.action and (moments := _moments(label.triggers)):
+            action = f"if ({label.guard}) {{ {label.action} }}" if label.guard else label.action
+            for moment in moments:
+                getattr(state, moment).append(action)
+            self._last.pop(state, None)
         else:
             self._last[state] = internal = Transition(state, state, label, place, True, rank=rank)
             self._machine.transitions.append(internal)
 
     def _continue_or_describe(self, state: Vertex, line: str) -> None:
-        is_code = line.endswith(";") and _CODE.search(line)
+        is_code = (line.endswith(";") and _CODE.search(line)) or _CONTROL.fullmatch(line)
         match self._last.get(state) if is_code else None:
             case Transition(label=label) as transition:
                 transition.label = label._replace(action=f"{label.action or ''}\n{line}".strip())
@@ -68,8 +91,14 @@ class StateBodyReader:
                 state.descriptions.append(line)
 
 
+def _moments(triggers: Sequence[str]) -> list[str]:
+    """Which of entry and exit the triggers are; or none, if one is an event."""
+    words = [re.sub(r"[ _]", "", trigger.lower()) for trigger in triggers]
+    return [_MOMENTS[word] for word in words] if _MOMENTS.keys() >= {*words} else []
+
+
 def _is_behaviour(line: str) -> bool:
-    if _BEHAVIOUR.fullmatch(line):
+    if _BEHAVIOUR.fullmatch(line) or _INTERNAL_IN_WORDS.fullmatch(line):
         return True
     if (timed := _BEFORE_ACTION.match(line)) and is_time_trigger(labels.one_line(timed[1])):
         return True

@@ -36,6 +36,7 @@ _SORTS: dict[str, uml.MessageSort] = {
 _SHOWS_NAMES = re.compile("Enterprise Architect|Visual Paradigm")
 _TIME_KEYWORD = re.compile(r"(?i)(after|every|at|tm)[ (]")
 _TIME_CONSTRAINTS = ("DurationConstraint", "TimeConstraint")
+_ASSIGNED = re.compile(r"\b(\w+) *(?:\+\+|--|(?:[-+*/%&|^:]|<<|>>)?=(?!=))|(?:\+\+|--)(\w+)")
 _VALUES = ("value", "body", "symbol")
 _DEFAULTS = {"LiteralBoolean": "false", "LiteralInteger": "0"}
 """A literal with this value is saved without it."""
@@ -99,6 +100,10 @@ class _XmiModel:
         values = {self.text(attribute, "defaultValue") for attribute in nearest}
         return f"default({name})" if len(values) > 1 else "".join(values)
 
+    def is_read_only(self, name: str) -> bool:
+        """Whether there are attributes of this name, and each is a constant."""
+        return {attribute["isReadOnly"] for attribute in self._attributes[name]} == {"true"}
+
     def parts(self, owner: Element, role: str) -> list[Element]:
         """The elements in a role of `owner`, whether it contains them or refers to them."""
         parts = [self._elements.get(id) for id in owner[role].split()]
@@ -117,7 +122,9 @@ class _XmiModel:
         return next(filter(None, map(self._body, holders)), parts[0]["name"] if parts else "")
 
     def _body(self, element: Element) -> str:
-        bodies = "\n".join(body.text for body in element.all("body")).strip()
+        texts = [body.text for body in element.all("body") if body.text.strip()]
+        # With several languages, each body says the same in one of them.
+        bodies = "\n".join(texts[:1] if element.all("language")[1:] else texts).strip()
         if text := bodies or element["body"] or element["value"] or element["symbol"]:
             return text
         nested = self.text(element, "expr") if element.all("expr") else ""
@@ -163,11 +170,14 @@ class _XmiMachineReader:
         self._contents(element, None)
         for transition in self._transitions:
             self._transition(transition)
-        actions = [transition.label.action or "" for transition in self.machine.transitions]
+        labels = [transition.label for transition in self.machine.transitions]
+        texts = [label.action or "" for label in labels]
+        texts += (re.sub(r"(?<![-+|&])=", "==", label.guard or "") for label in labels)
         for vertex in self.machine.vertices:
-            actions += (*vertex.entry, *vertex.exit)
-        assigned = {*re.findall(r"\b(\w+)\s*(?:\+\+|--|[-+*/]?=(?!=))", "\n".join(actions))}
-        defaults = ((name, model.default(name, element)) for name in sorted(assigned))
+            texts += (*vertex.entry, *vertex.do, *vertex.exit)
+        assigned = {before or after for before, after in _ASSIGNED.findall("\n".join(texts))}
+        fixed = filter(model.is_read_only, re.findall(r"\w+", " ".join(texts)))
+        defaults = ((name, model.default(name, element)) for name in sorted({*assigned, *fixed}))
         self.machine.initial_values |= {name: value for name, value in defaults if value}
 
     def _contents(self, element: Element, owner: uml.Vertex | None) -> None:

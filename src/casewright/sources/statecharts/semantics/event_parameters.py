@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from casewright.core import expressions as exp
 from casewright.core.expressions import Compare, Expr, Var
-from casewright.core.types import ClosedScalar, Enumeration
+from casewright.core.types import ClosedScalar, Enumeration, Number
 from casewright.model.statecharts.diagrams import Transition
 from casewright.sources.statecharts.action_language.expressions import (
     LabelScope,
@@ -87,7 +87,8 @@ class EventParameters:
         parameters = self.of_event.get(event_name(trigger), {}).values()
         for text, (variable, its_type) in zip(arguments_of(trigger), parameters, strict=False):
             is_value = isinstance(its_type, Enumeration) and text in its_type.values
-            value = parse_expression(normalised(text), self._scope)
+            is_character = isinstance(its_type, Number) and text.startswith("'")
+            value = parse_expression(normalised(text), self._scope, assigns=is_character)
             yield text, variable, value if value and (is_value or not exp.names_in(value)) else None
 
 

@@ -9,13 +9,12 @@ from casewright.core.diagnostics import Place, SourceText, refusal, suggestion
 from casewright.core.types import Number
 from casewright.core.units.durations import show_duration
 from casewright.core.values import Numeric, Value
-from casewright.formats.cells import parse_value
 from casewright.model.statecharts.semantics import StableConfiguration, StateVariable
 from casewright.sources.statecharts.readers.labels import one_line
 from casewright.sources.statecharts.semantics.clocks import Clocks
 from casewright.sources.statecharts.semantics.components import with_variables
 from casewright.sources.statecharts.semantics.configurations import Configuration, MachineStep
-from casewright.sources.statecharts.semantics.events import arguments_of
+from casewright.sources.statecharts.semantics.event_arguments import given_arguments, value_given
 from casewright.sources.statecharts.semantics.interpreter import Interpreter
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.semantics.timers import Timer
@@ -146,9 +145,8 @@ class _EventRunner:
         return receivers
 
     def _deliver(self, event: str, text: str, receivers: dict[str, str]) -> StableConfiguration:
-        parameters = self._system.parameters.get(event, {}).values()
-        for (name, _), argument in zip(parameters, arguments_of(text), strict=False):
-            self._set(name, argument)
+        for argument in given_arguments(text, self._system, receivers):
+            self._set(argument.variable, argument.text)
         timers = [t for t in self._system.clocks.timers if receivers.get(t.machine) == t.event]
         running = self._running(timers)
         if (delayed := next((timer for timer in timers if timer.send), None)) and not running:
@@ -191,7 +189,7 @@ class _EventRunner:
     def _set(self, name: str, text: str) -> None:
         variable = self._system.variables.all[name]
         allowed = variable.type if variable.declared else self._system.variables.types[name]
-        value = parse_value(SourceText(text, _OPTION), variable.type)
+        value = value_given(SourceText(text, _OPTION), variable.type, self._system)
         if value not in allowed:
             message = f"{text} is outside {variable.type}"
             raise refusal("value", message, _OPTION, f"give {name} another value")

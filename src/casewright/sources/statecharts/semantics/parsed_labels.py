@@ -30,6 +30,8 @@ from casewright.sources.statecharts.action_language.declarations import (
 )
 from casewright.sources.statecharts.action_language.expressions import (
     LabelScope,
+    normalised,
+    parse_expression,
 )
 from casewright.sources.statecharts.action_language.guards import ordered_names, parse_guard
 from casewright.sources.statecharts.action_language.names import words_in
@@ -60,6 +62,8 @@ BEHAVIOURS: tuple[Behaviour, ...] = ("entry", "do", "exit")
 ActionSite = Transition | tuple[Vertex, Behaviour | Reception]
 """Where actions are written: on a transition, in a state, or in a reception of the first state."""
 _Locals = Mapping[str, list[tuple[ActionSite, LocalDeclaration]]]
+_COMPARES = re.compile(r"[=!]=|(?<![-=<>])[<>](?![<>-])|[≤≥≠]")
+_BEFORE_CONDITION = re.compile(r"(?i)^.*?\b(?:if|when) ")
 _SCOPED_TARGET = re.compile(r"\b(\w+)::(\w+)\s*(?:[-+*/%&|^]?=(?!=)|\+\+|--)")
 
 
@@ -127,6 +131,7 @@ class ParsedLabels:
         label = transition.label
         triggers = map(parse_trigger, label.triggers)
         texts = [trigger.condition for trigger in triggers if isinstance(trigger, ChangeTrigger)]
+        texts += self._conditions_in_triggers(transition)
         texts += [label.guard] if label.guard and not is_else(transition) else []
         parts = [*map(self._parse_guard, texts)]
         effects = (*chain(*(part.effects for part in parts)),)
@@ -139,6 +144,23 @@ class ParsedLabels:
             parts.insert(0, PureExpression(matches))
         return PureExpression(exp.conjunction(*(part.value for part in parts)), effects, needs)
 
+    def _conditions_in_triggers(self, transition: Transition) -> list[str]:
+        """What the triggers say of declared names, as in `go if n > 3` or `set(v > 3)`."""
+        tests = [*map(self._condition_in, triggers_of(transition))]
+        return [" || ".join(f"({test})" for test in tests)] if tests and all(tests) else []
+
+    def _condition_in(self, trigger: str) -> str | None:
+        parameters = self.parameters.of_event.get(event_name(trigger), {})
+        for text in (*arguments_of(trigger), _BEFORE_CONDITION.sub("", trigger)):
+            compares = _COMPARES.search(text) or text.partition("=")[0].strip() in {*parameters} - {
+                text
+            }
+            if compares and (test := parse_expression(normalised(text), self.scope)):
+                read = {*exp.names_in(test)}
+                if not read.isdisjoint({*self.declared, *parameters}):
+                    return text
+        return None
+
     def _stop_at_unclear_names(
         self, written: Mapping[ActionSite, str], declarations: CtlDeclarations
     ) -> None:
@@ -148,7 +170,14 @@ class ParsedLabels:
         for chart in self._charts.values():
             for transition in chart.transitions:
                 ambiguous = self._ambiguous_parameters(transition, chart)
-                if why := next(chain(ambiguous, self._undeclared_parameters(transition)), ""):
+                if why := next(
+                    chain(
+                        ambiguous,
+                        self._undeclared_parameters(transition),
+                        self._foreign_parameters(transition, chart),
+                    ),
+                    "",
+                ):
                     stop = DefinednessCheck(exp.FALSE, Stop("unmodelled", why))
                     self.guards[transition] = PureExpression(
                         self.guards[transition].value, (), (stop,)
@@ -177,6 +206,23 @@ class ParsedLabels:
             is_ambiguous = meanings[1:] or reads_member or is_read_after_write(name, actions)
             if is_ambiguous and name in self._read_by(transition):
                 yield f"the parameter `{name}` shares its name, or is assigned; rename it"
+
+    def _foreign_parameters(self, transition: Transition, chart: Chart) -> Iterator[str]:
+        """A reason for each parameter that is read in a step that its event does not start."""
+        if transition.source.kind != "state" or not self.parameters.of_event:
+            return
+        own = {
+            *chain(*self._aliases(transition, chart).values()),
+            *self._aliases(transition, chart),
+        }
+        for event, parameters in self.parameters.of_event.items():
+            for name, _ in parameters.values():
+                if (
+                    name not in own
+                    and name in self._read_by(transition)
+                    and not self._is_stored(name)
+                ):
+                    yield f"`{name}` has a value only on `{event}`; copy it to a variable there"
 
     def _undeclared_parameters(self, transition: Transition) -> Iterator[str]:
         """A reason for each parameter that is not declared, and cannot pass for an input."""

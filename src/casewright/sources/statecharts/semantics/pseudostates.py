@@ -15,7 +15,7 @@ from casewright.sources.statecharts.semantics.charts import (
 )
 from casewright.sources.statecharts.semantics.forks import normalise_forks_and_joins
 
-_COMPARISON = re.compile(r"[=!]=|(?<![-=<>])[<>](?![<>])|[≤≥≠]")
+_COMPARISON = re.compile(r"[=!]=|(?<![-=<>])[<>](?![<>])|[≤≥≠]|&&|^!\w")
 
 
 def normalise_pseudostates(chart: Chart) -> None:

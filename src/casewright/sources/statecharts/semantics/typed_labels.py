@@ -64,9 +64,9 @@ class TypedLabels:
         written = [*chain(*parsed.actions.values(), *(g.effects for g in parsed.guards.values()))]
         written += (start for start, _ in parsed.initial)
         self.assigned = {a.variable for a in flattened(written) if isinstance(a, Assign)}
-        self.types = self._inferred_types(written, charts)
         self.unknown_starts: set[str] = set()
         """The undeclared names whose first values cannot be worked out, and which are so inputs."""
+        self.types = self._inferred_types(written, charts)
         initial = self._first_values()
         inputs = {name for name in self.types if self.is_input(name)}
         values = (guard.value for guard in parsed.guards.values())
@@ -137,8 +137,11 @@ class TypedLabels:
         guards = [guard.value for guard in parsed.guards.values()]
         tests = [*guards, *(a.test for a in flattened(actions) if isinstance(a, If))]
         for name in exp.names_in(*guards, *expressions_in(actions)):
-            if name not in self.declared and names.first_reading(name) in self.declared:
-                self.declared[name] = self.declared[names.first_reading(name)]
+            call = names.first_reading(name)
+            if name not in self.declared and call in self.declared:
+                self.declared[name] = self.declared[call]
+            elif name not in self.declared and self.is_input(call.removesuffix("()")):
+                self.declared[name] = self.declared[call.removesuffix("()")]
         known: dict[str, Type] = dict.fromkeys(parsed.state_tests.variables, Boolean())
         known |= {name: variable.type for name, variable in self.declared.items()}
         in_javascript = (s for s, c in parsed.owners.items() if c.drawing.language == "javascript")
@@ -221,11 +224,12 @@ class _Typer:
             yield DefinednessCheck(total(has_value(expr)), stop)
 
     def _assigned_array(self, name: str) -> str | None:
-        """The array of which `name` is an element, if some action assigns an element of it."""
+        """The array of which `name` is an element, if an element of it is assigned or declared."""
         if not (element := _ELEMENT.fullmatch(name)):
             return None
-        is_assigned = any(other.startswith(f"{element[1]}[") for other in self._labels.assigned)
-        return element[1] if is_assigned else None
+        stored = (name for name, variable in self._declared.items() if not variable.is_input)
+        known = chain(self._labels.assigned, stored)
+        return element[1] if any(other.startswith(f"{element[1]}[") for other in known) else None
 
     def _test(self, expr: Expr) -> Expr:
         """The typed test. A condition that cannot be typed becomes an unknown."""
@@ -261,7 +265,9 @@ class _Typer:
             message = f"`{text}` is script beyond plain expressions: {why}"
             self._log_error("unsupported", message, "use numbers, truth values and strings")
         elif declared := [
-            f"`{word}`" for word in dict.fromkeys(names.words_in(text)) if word in self._declared
+            f"`{word}`"
+            for word in dict.fromkeys(names.words_in(text))
+            if word in self._declared or word in self._labels.parsed.scope.arrays
         ]:
             message = f"`{text}` names the declared {listed(declared)}, but cannot be read: {why}"
             hint = f"write it in C; or to leave it to the tester, declare input `{text}` : bool"

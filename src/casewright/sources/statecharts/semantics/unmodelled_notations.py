@@ -8,7 +8,11 @@ from casewright.model.statecharts.semantics import Stop
 from casewright.sources.statecharts.semantics.charts import Chart
 from casewright.sources.statecharts.semantics.inexact_notations import NOTATIONS
 
-_ASSIGNED = re.compile(r"([^\W\d][\w.]*+)\s*+(?:[-+|&]?=(?!=)\s*+\S|(?:\+\+|--)\s*+(?:;|$))")
+_ASSIGNED = re.compile(
+    r"([^\W\d][\w.]*+(?:\[[0-9]+\])*+)\s*+"
+    r"(?:(?:[-+*/%|&^:]|<<|>>)?=(?!=)\s*+\S|(?:\+\+|--)\s*+(?:;|$))"
+    r"|(?:\+\+|(?<![\w-])--)([^\W\d][\w.]*+)"
+)
 
 
 def notation_stops(
@@ -19,7 +23,7 @@ def notation_stops(
         state: Remark("description", line, state.place)
         for state in chart.vertices
         for line in state.descriptions
-        if any(name in variables for name in _ASSIGNED.findall(line))
+        if any((before or after) in variables for before, after in _ASSIGNED.findall(line))
     }
     for element, (notation, name, _) in (described | chart.unmodelled).items():
         _, message, instead = NOTATIONS[notation]

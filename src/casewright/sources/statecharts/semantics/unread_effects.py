@@ -16,6 +16,7 @@ from casewright.sources.statecharts.action_language import names, writes
 from casewright.sources.statecharts.action_language.statements import is_branching
 from casewright.sources.statecharts.readers.ctl_file import CtlVariable
 
+_KNOWN_COPY = re.compile(r"\b(?:(memset|bzero)|memcpy|memmove|(?:std::)?(swap))\s*\(([^,]*),(.*)")
 _SET_TO_WORDS = re.compile(rf"{names.PLACE} ?:?= ?([^\W\d_](?:[^\W\d_]|[ '’-])*)")
 
 
@@ -95,6 +96,8 @@ class UnreadEffects:
         """The stop for a text that changes a variable in a way that is not modelled."""
         if (flags := writes.set_by_macro(text)) and flags in self._stored:
             return _stop(text, [flags], "write it with |=, &= or ^=")
+        if copied := self._copied(text):
+            return _stop(text, copied, "write it as an assignment")
         assigned = writes.assigned_names(text)
         for array in (place.partition("[")[0] for place in assigned if place not in self._known):
             is_read = any(name.startswith(f"{array}[") for name in self._known)
@@ -110,6 +113,16 @@ class UnreadEffects:
             return None
         observed = [name for name in assigned if name in self._observed]
         return _stop(text, observed, "write it as a statement of C") if observed else None
+
+    def _copied(self, text: str) -> list[str]:
+        """The variables to which a call of the library gives values that are known, and not any."""
+        if not (call := _KNOWN_COPY.search(text)):
+            return []
+        targets = [word for word in names.words_in(call[3]) if word in self._observed]
+        sources = names.words_in(call[4].partition(",")[0])
+        is_known = call[1] or call[2] or not self._known.isdisjoint(sources)
+        is_known = is_known or not self._containers.isdisjoint(sources)
+        return targets if is_known and (call[2] or self.addressed(text)) else []
 
     def stop_at_assignment(self, name: str, text: str) -> Stop | None:
         """The stop for assigning a structure or a pointer whose members are variables."""

@@ -7,12 +7,12 @@ from functools import partial
 from casewright.core.diagnostics import SourceText, refusal, suggestion
 from casewright.core.syntax.tokens import normal_name
 from casewright.core.values import Inputs, Value, show_value
-from casewright.formats.cells import parse_value
 from casewright.formats.tables import heading_key
 from casewright.model.statecharts.diagrams import Vertex
 from casewright.model.test_steps import Observation
 from casewright.sources.statecharts.semantics.charts import STATE_KINDS
 from casewright.sources.statecharts.semantics.configurations import Configuration
+from casewright.sources.statecharts.semantics.event_arguments import given_arguments, value_given
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.semantics.triggers import is_time_trigger
 from casewright.sources.statecharts.semantics.unprompted_outputs import outputs_of
@@ -34,7 +34,7 @@ def steps_to_replay(
     if entries and entries[0].event and not entries[0].is_start:
         entries = [WrittenStep(entries[0].place), *entries]
     for index, entry in enumerate(entries):
-        inputs |= _values(entry.inputs, model, model.inputs)
+        inputs |= _values(entry.inputs, model, model.inputs) | _arguments(entry.event, model)
         given = (*inputs.items(),)
         if index and entry.is_start:
             message = f"{recording.id} starts a second time"
@@ -112,6 +112,17 @@ def _receivers(
     return every[_known_name(event, known, "event that comes from outside", *bare)]
 
 
+def _arguments(event: SourceText | None, model: TestModel) -> dict[str, Value]:
+    """The inputs that an event such as `set(70)` sets."""
+    if not event:
+        return {}
+    given = given_arguments(event.text, model.system, model.charts)
+    cells = {
+        a.variable: SourceText(a.text, event.place) for a in given if a.variable in model.inputs
+    }
+    return _values(cells, model, model.inputs)
+
+
 def _values(
     cells: Mapping[str, SourceText],
     model: TestModel,
@@ -124,7 +135,7 @@ def _values(
         what = "variable of these machines" if any_size else "input of these machines"
         name = _known_name(SourceText(written, source.place), known, what)
         declared = model.unbounded.variables.all[name].type
-        values[name] = parse_value(source, declared)
+        values[name] = value_given(source, declared, model.system)
         if not (any_size or values[name] in declared):
             message = f"{source.text} is outside {name}: {declared}"
             raise refusal("value", message, source.place, f"declare {name} in the .ctl file")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 
 from casewright.core import expressions as exp
@@ -13,6 +14,7 @@ from casewright.sources.statecharts.action_language.expressions import (
     normalised,
     parse_expression,
 )
+from casewright.sources.statecharts.action_language.guards import parse_guard
 from casewright.sources.statecharts.action_language.label_types import label_types
 from casewright.sources.statecharts.action_language.names import words_in
 from casewright.sources.statecharts.action_language.side_effects import without_side_effects
@@ -48,6 +50,15 @@ class CConditions:
     def within(self, source: SourceText) -> list[tuple[Span, Expr]]:
         """Each such condition of a predicate, typed, with where it is. Raises `InputError`."""
         return [*self._within(source, 0, len(source.text), 0)]
+
+    def as_guard(self, text: str) -> Expr | None:
+        """The typed condition, if a text is a guard that only reads variables and has a value."""
+        pure = parse_guard(text, self._scope)
+        read = exp.names_in(pure.value)
+        if read and self._names.issuperset(read) and not (pure.effects or pure.requirements):
+            with suppress(InputError):
+                return None if may_fail(typed := self._truth(pure.value)) else typed
+        return None
 
     def _within(
         self, source: SourceText, start: int, end: int, level: int

@@ -109,7 +109,8 @@ class PredicateReader:
                 self.watched = watched
                 return expr if self._reduced.types.keys() >= {*exp.names_in(expr)} else None
         self.watched = watched
-        return None
+        guard = self._c_conditions.as_guard(text)
+        return guard if guard and self._reduced.types.keys() >= {*exp.names_in(guard)} else None
 
     def _resolve(self, expr: Expr, source: SourceText) -> Expr:
         match expr:
