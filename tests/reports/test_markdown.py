@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
 import casewright
 from casewright.model.result import Result
 from casewright.model.result_parts import CoveragePart
@@ -53,4 +55,11 @@ def test_a_large_project_fits_in_a_comment_with_its_worst_files_first(folder):
     assert len(text.encode()) <= 60_000
     assert "| 70 other files |" in text
     assert "m.py" not in text
-    assert text.endswith("lists them all\n```\n\n</details>\n")
+    assert "lists them all\n```\n\n</details>\n" in text
+
+
+def test_a_page_that_a_person_wrote_is_not_replaced(folder):
+    Path("coverage.md").write_text("# Our plan for coverage\n", encoding="utf-8")
+    with pytest.raises(casewright.InputError, match="casewright"):
+        markdown()
+    assert Path("coverage.md").read_text(encoding="utf-8") == "# Our plan for coverage\n"

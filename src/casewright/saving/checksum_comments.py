@@ -18,6 +18,7 @@ class _CommentSyntax(NamedTuple):
 SYNTAXES = {
     ".c": _CommentSyntax("/* {} */"),
     ".h": _CommentSyntax("/* {} */"),
+    ".md": _CommentSyntax("<!-- {} -->"),
     ".puml": _CommentSyntax("' {}", "@enduml\n"),
     ".py": _CommentSyntax("# {}"),
     ".smv": _CommentSyntax("-- {}"),
