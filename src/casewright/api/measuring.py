@@ -11,6 +11,7 @@ from casewright.core.values import counted
 from casewright.coverage import data
 from casewright.coverage.changed_lines import changed_lines
 from casewright.coverage.checkout import Checkout, has_installed_copies
+from casewright.coverage.locking import locked
 from casewright.coverage.parsed_file import Language, ScoringOptions
 from casewright.coverage.report_scope import ReportScope
 from casewright.coverage.scoring.arguments import read_data, scorable_criterion
@@ -182,7 +183,7 @@ def combine(
         if log.failed and target.exists() and not append:
             raise data.DataError("it would be replaced by only some of the data")
         if whole.runs:
-            with data.locked(target):
+            with locked(target):
                 data.require_writable(target, append=append)
                 if append and target.exists():
                     whole.merge(checkout.localise(data.read(target)))

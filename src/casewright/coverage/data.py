@@ -7,11 +7,10 @@ it, which that first process takes in as it ends. A part that comes later is tak
 import glob
 import hashlib
 import json
-import os
 import sys
+import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -109,7 +108,16 @@ class CoverageData:
         ]
         lists = {key: sorted(getattr(self, key)) for key in ("runs", "sources", "omit", "options")}
         document = {"casewright": "coverage", "format": FORMAT, **lists, "contexts": [*contexts]}
-        replace_file(path, json.dumps(document | {"files": files}, separators=(",", ":")).encode())
+        _replace(path, json.dumps(document | {"files": files}, separators=(",", ":")).encode())
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """Replace a file. Windows refuses that for as long as another process is reading it."""
+    for seconds in (0.01, 0.1, 0.5, 2) if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            return replace_file(path, content)
+        time.sleep(seconds)
+    return replace_file(path, content)
 
 
 def _texts(items: Any) -> set[str]:
@@ -190,21 +198,3 @@ def merge_parts(data: CoverageData, path: Path) -> list[Path]:
         with suppress(DataError):  # Another process took it in meanwhile.
             data.merge(read_file(part))
     return taken
-
-
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
-    """Keeps two runs that end together from losing each other's data, where the system can."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        with suppress(OSError):
-            fcntl.flock(folder, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(folder)

@@ -114,6 +114,18 @@ def test_crash_or_interrupt_keeps_earlier_data(blow, kept):
     assert vectors(report()) == [kept]
 
 
+def test_run_leaves_the_parts_of_one_that_is_still_going():
+    main = """
+        import os, subprocess, sys
+        subprocess.run([sys.executable, "call.py", "11"])
+        del os.environ["CASEWRIGHT_RUN"]
+        subprocess.run([sys.executable, "-m", "casewright", "run", "call.py", "10"])
+    """
+    project({"rule.py": RULE, "call.py": CALL, "main.py": main})
+    measure("--source", "rule", "main.py")
+    assert vectors(report()) == [["TF", "TT"]]
+
+
 def test_cache_is_apart_from_pythons_and_follows_the_source():
     project(
         {

@@ -13,6 +13,7 @@ from types import CodeType, FrameType, ModuleType
 from typing import NamedTuple
 
 from casewright.coverage import data
+from casewright.coverage.locking import locked
 from casewright.coverage.selection import name_for
 from casewright.sources.python.recording import hooks, main_script, shadowed_modules
 from casewright.sources.python.recording.code_cache import AstRewrite, instrumented_code
@@ -22,6 +23,8 @@ from casewright.sources.python.recording.selection import PythonSelection
 
 VARIABLE = "CASEWRIGHT_RUN"
 """In the environment, it holds the settings. casewright.pth looks for it as Python starts."""
+_ABANDONED_SECONDS = 7 * 24 * 3600
+"""Another run's part of this age was left by a crash. A younger one's run may still be going."""
 _NO_REWRITING = AstRewrite()
 _BYPASSED = "it was imported before measuring began, or by another tool's import hook"
 
@@ -124,7 +127,7 @@ class Recorder:
     def _write_data_file(self, path: Path) -> None:
         """Write the run's data, with what it or a run inside it has written since it began."""
         whole, append = data.CoverageData(), self.settings.append
-        with data.locked(path):
+        with locked(path):
             written = self._saved or _file_version(path) != self._version_at_start
             if path.exists() and (append or written):
                 whole.merge(data.read_file(path))
@@ -133,8 +136,8 @@ class Recorder:
             whole.write(path)
             self._saved = True
             for part in data.part_files(path):
-                with suppress(OSError):  # Those of an earlier run were left by its crash.
-                    if part in taken or (not append and part.stat().st_mtime < self._started):
+                with suppress(OSError):
+                    if part in taken or part.stat().st_mtime < self._started - _ABANDONED_SECONDS:
                         part.unlink()
 
     def _note_unmeasured(self) -> None:
