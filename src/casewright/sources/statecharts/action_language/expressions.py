@@ -34,7 +34,15 @@ BIT_OPERATORS = ("&", "|", "^", "~", "<<", ">>")
 LONE_EQUALS = re.compile(r"(?<![-+*/%&|^=!<>])=(?![=<>])(?=[^`]*(?:`[^`]*`[^`]*)*$)")
 _QUOTED = re.compile(r"""("[^"]*"|'[^']*')""")
 _WORDS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_ARGUMENT = r" ?((?:[^(),]|\([^()]*\))+)"
 _REWRITES = [
+    (re.compile(r"(?<![\w.])(?:std::|Math\.)(?=(?:min|max|abs)\()"), ""),
+    (
+        re.compile(rf"(?<![\w.])(?:constrain|std::clamp)\({_ARGUMENT},{_ARGUMENT},{_ARGUMENT}\)"),
+        r"min(max(\1, \2), \3)",
+    ),
+    (re.compile(rf"(?<![\w.])bitRead\({_ARGUMENT},{_ARGUMENT}\)"), r"((\1) >> (\2) & 1)"),
+    (re.compile(r"(?<![\w.])ARRAY_SIZE\(([\w.]+)\)"), r"(sizeof(\1) / sizeof(\1[0]))"),
     (re.compile(r"\b(?:this|self)(?:->|\.)|\b\w+::(?=\w+\b(?!\s*\())"), ""),
     (re.compile(r"\(\*(\w+)\)\."), r"\1."),
     (re.compile(r"\b(?:NULL|nullptr)\b"), "0"),

@@ -24,7 +24,7 @@ from casewright.model.statecharts.diagrams import (
     Vertex,
     VertexKind,
 )
-from casewright.sources.statecharts.readers.labels import display_text, parse_label, split_rank
+from casewright.sources.statecharts.readers.labels import display_text, parse_labels, split_rank
 from casewright.sources.statecharts.readers.lines import Line, unreadable
 from casewright.sources.statecharts.readers.state_bodies import StateBodyReader
 
@@ -131,6 +131,7 @@ class MachineBuilder:
             self._move(vertex, self._open[-1])
             self._declared.add(vertex)
         vertex.name = display_text(title) if title else vertex.name
+        self._bodies.read_title(vertex, title or "", place)
         self._lettered += [vertex] * (title in _HISTORY_LETTERS)
         vertex.kind = STEREOTYPES.get(stereotype.lower(), vertex.kind)
         return vertex
@@ -172,8 +173,10 @@ class MachineBuilder:
         before, local, after = label.partition("<<local>>")
         rank, text = split_rank(before + after)
         stays = bool(local) and (start in end.lineage[1:] or end in start.lineage[1:])
-        transition = Transition(start, end, parse_label(text, place), place, local=stays, rank=rank)
-        self.machine.transitions.append(transition)
+        self.machine.transitions += (
+            Transition(start, end, parsed, place, local=stays, rank=rank)
+            for parsed in parse_labels(text, place)
+        )
 
     def _is_used_as_history(self, vertex: Vertex) -> bool:
         """Whether it is an empty substate, with at most a bare transition to a state beside it."""

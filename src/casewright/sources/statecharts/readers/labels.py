@@ -44,6 +44,14 @@ _SUBSCRIPT = re.compile(
 """Brackets after a name that hold an index, or that a member or the guard follows."""
 _CHAINED_SUBSCRIPT = re.compile(r"(?<=\])\[(?:[0-9]+|[ijk])\]")
 _QUOTED_LABEL = re.compile(r'"(?=[^"]*(?: / | \[))([^"]*)"')
+_NEXT_GUARD = re.compile(r"(?i)(?:(?P<or>or|\|\|?)|and|&&?)?\s*(?=\[.*\])")
+_EVENT = r"(?!(?:else|if|return|send|raise)\b)[^\W\d]\w*(?:\([^()\n]*\))?"
+_NEXT_LABEL = re.compile(
+    rf"[,;|]? *\n *(?={_EVENT}(?: \[.*\] *(?:/(?!=)|\n|$)"
+    r"| */ *(?:\^|[\w.]+(?:\(|\+\+|--| ?[-+]?=(?!=)))))"
+    rf"|(?<=\]) *[,|] *(?={_EVENT} \[)"
+)
+"""Where one label ends, and another of the same arrow starts."""
 _ASSIGNS = re.compile(r"(?<![=!<>])=(?!=)")
 
 
@@ -114,6 +122,27 @@ def split_rank(text: str) -> tuple[int | None, str]:
     return (int(match[1]), match[2]) if (match := _RANK.fullmatch(text)) else (None, text)
 
 
+def parse_labels(text: str, place: Place) -> list[Label]:
+    """The labels of one arrow, as in `up [n < 9] / n++` above `down [n > 0] / n--`.
+
+    Those that are listed on one line share its action. Raises `InputError`.
+    """
+    plain = uncommented(without_markup(text))
+    top, start = {index for index, _ in outside_brackets(plain)}, 0
+    found, sharing = list[Label](), list[int]()
+    for cut in (cut for cut in _NEXT_LABEL.finditer(plain) if cut.start() in top):
+        first = parse_label(plain[start : cut.start()], place)
+        if first.triggers and (first.guard or first.action):
+            if "\n" not in cut[0] and not first.action:
+                sharing.append(len(found))
+            found.append(first)
+            start = cut.end()
+    found.append(parse_label(plain[start:] if found else text, place))
+    for index in reversed(sharing):
+        found[index] = found[index]._replace(action=found[index + 1].action)
+    return found
+
+
 def parse_label(text: str, place: Place) -> Label:
     """Splits `trigger [guard] / action`. Raises `InputError` if the guard is not closed."""
     triggers, guard, action = _parts(text, place)
@@ -161,8 +190,13 @@ def _parts(text: str, place: Place) -> Label:
         raise refusal("syntax", f"the guard is not closed: {one_line(text)[:80]}", place, "add a ]")
     guard = one_line(text[opening + 1 : after]).removesuffix("]").removesuffix("］").strip()
     before, rest = head[:opening].strip(), head[after:].strip()
-    while guard and rest.startswith("[") and rest[: (shut := closing_bracket(rest))][-1] == "]":
-        guard, rest = f"({guard}) && ({one_line(rest[1 : shut - 1])})", rest[shut:].strip()
+    while guard and (joined := _NEXT_GUARD.match(rest)):
+        more = rest[joined.end() :]
+        sign, shut = "||" if joined["or"] else "&&", closing_bracket(more)
+        guard, rest = (
+            f"({guard}) {sign} ({one_line(more[1:shut]).removesuffix(']')})",
+            more[shut:].strip(),
+        )
     # Words after the guard are the trigger if there is none, and otherwise say what is done.
     action = "\n".join(filter(None, (rest if before else "", action.strip())))
     return Label(triggers_in(before or rest), guard or None, action or None)

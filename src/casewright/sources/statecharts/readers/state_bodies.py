@@ -9,26 +9,27 @@ from casewright.sources.statecharts.readers import labels
 from casewright.sources.statecharts.semantics.triggers import is_time_trigger
 
 _NAME = r"[^\s\[\]/()|,]++(?:\s*\([^()]*\))?"
-_BEHAVIOUR = re.compile(
-    r"(?is)(?:on[ _]?)?(entry|enter|exit|do|internal|include)(?:[ _]action|\(\))?\s*[/:]\s*(.*)"
+_KEYWORD = (
+    r"(?:(?:up)?on[ _]?|(?!\w+ing\b))(entry|enter|exit|do|internal|include)"
+    r"(?:ing|[ _]?actions?|\(\))?"
 )
+_BEHAVIOUR = re.compile(rf"(?is){_KEYWORD}\s*[/:]\s*(.*)")
 _INTERNAL = re.compile(
-    rf"(?s)(?![\w.]+[-+*|&]?=(?!=))(?:{_NAME}(?:\s*[|,]\s*{_NAME})*+)?\s*+(?:\[.*\])?\s*/(?!=)\s*(.*)"
+    r"(?s)(?![\w.]+(?:\[[^\]]*\])* ?[-+*|&]?=(?!=))"
+    rf"(?:{_NAME}(?:\s*[|,]\s*{_NAME})*+)?\s*+(?:\[.*\])?\s*/(?!=)\s*(.*)"
 )
+_EMPHASISED = re.compile(r'(?m)^(//|"")(?=\w)(.*?\S)\1')
+"""The start of a line in italics, or in letters of a fixed width."""
 _INTERNAL_IN_WORDS = re.compile(
     r"(?s)\w+(?: \w+){1,3} (?:\[.*\] ?)?/ (?:\^|\+\+|--|[\w.]+(?:\(|\+\+|--| ?[-+*/|&]?=(?!=))).*"
 )
 """A trigger of several words, which is no prose since code follows it."""
 _NEXT_BEHAVIOUR = re.compile(r"(?i)(?:;|(?<=[)0-9+]),) *(?=(?:entry|exit|do) */(?!=))")
-_CONTROL = re.compile(r"[{}].*[{};]|[{}]|else(?: .*[{;)])?|(?:if|while|for|switch) ?\(.*[{;)]")
-"""A line of C that opens, continues or closes a block."""
-_MOMENTS = {
-    "entry": "entry",
-    "enter": "entry",
-    "onentry": "entry",
-    "exit": "exit",
-    "onexit": "exit",
-}
+_CONTROL = re.compile(
+    r"[{}].*[{};]|[{}]|else(?: .*[{;)])?|(?:if|while|for|switch) ?\(.*[{;)]"
+    r"|(?:return|break|[-+*|&?:]+ [\w.]+);"
+)
+"""A line of C that opens, leaves or closes a block, or that ends a calculation."""
 _BEFORE_ACTION = re.compile(
     r"((?i:after|every|timeout)[^\[/]*+)(?:\[[^\]]*\]\s*)?(?:(?<=\s)/|/(?=\s|\w+\())"
 )
@@ -45,7 +46,8 @@ class StateBodyReader:
 
     def read(self, state: Vertex, text: str, place: Place) -> None:
         lines: list[str] = []
-        text = _NEXT_BEHAVIOUR.sub("\n", labels.uncommented(labels.without_markup(text)))
+        text = _EMPHASISED.sub(r"\2", labels.without_markup(text))
+        text = _NEXT_BEHAVIOUR.sub("\n", labels.uncommented(text))
         for line in text.split("\n"):
             if lines and _is_behaviour(lines[-1]) and not _is_behaviour(line.strip()):
                 lines[-1] += f"\n{line}"
@@ -54,9 +56,14 @@ class StateBodyReader:
         for line in filter(None, lines):
             self._read_line(state, line, place)
 
+    def read_title(self, state: Vertex, title: str, place: Place) -> None:
+        """Reads the behaviours that stand in the lines below the name of a state."""
+        for line in labels.without_markup(title).split("\n")[1:]:
+            if _keyword(_BEHAVIOUR.fullmatch(line.strip())) in ("entry", "do", "exit"):
+                self._read_line(state, line.strip(), place)
+
     def _read_line(self, state: Vertex, line: str, place: Place) -> None:
-        match = _BEHAVIOUR.fullmatch(line)
-        word = match[1].lower().replace("enter", "entry") if match else ""
+        word = _keyword(match := _BEHAVIOUR.fullmatch(line))
         if match and word == "include":
             state.submachine = labels.unescaped(match[2].strip())
         elif match and word != "internal":
@@ -93,8 +100,12 @@ class StateBodyReader:
 
 def _moments(triggers: Sequence[str]) -> list[str]:
     """Which of entry and exit the triggers are; or none, if one is an event."""
-    words = [re.sub(r"[ _]", "", trigger.lower()) for trigger in triggers]
-    return [_MOMENTS[word] for word in words] if _MOMENTS.keys() >= {*words} else []
+    words = [_keyword(re.fullmatch(f"(?i)_*{_KEYWORD}_*", trigger)) for trigger in triggers]
+    return words if {*words} <= {"entry", "exit"} else []
+
+
+def _keyword(match: re.Match[str] | None) -> str:
+    return match[1].lower().replace("enter", "entry") if match else ""
 
 
 def _is_behaviour(line: str) -> bool:

@@ -1,7 +1,7 @@
 """The labels of some machines as untyped guards and actions, with their messages routed."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
@@ -10,7 +10,7 @@ from typing import Literal
 
 from casewright.core import expressions as exp
 from casewright.core.diagnostics import Place
-from casewright.core.expressions import TRUE, Expr, Not, Var
+from casewright.core.expressions import TRUE, Compare, Expr, Not, Var
 from casewright.core.machine.numbers import MachineInteger
 from casewright.core.types import Boolean, Number
 from casewright.model.statecharts.diagrams import Reception, Transition, Vertex
@@ -30,11 +30,9 @@ from casewright.sources.statecharts.action_language.declarations import (
 )
 from casewright.sources.statecharts.action_language.expressions import (
     LabelScope,
-    normalised,
-    parse_expression,
 )
 from casewright.sources.statecharts.action_language.guards import ordered_names, parse_guard
-from casewright.sources.statecharts.action_language.names import words_in
+from casewright.sources.statecharts.action_language.names import is_read_anew, words_in
 from casewright.sources.statecharts.action_language.side_effects import (
     DefinednessCheck,
     PureExpression,
@@ -55,6 +53,7 @@ from casewright.sources.statecharts.semantics.events import (
 )
 from casewright.sources.statecharts.semantics.message_routing import MessageRouter, Sender
 from casewright.sources.statecharts.semantics.state_tests import StateTests
+from casewright.sources.statecharts.semantics.trigger_code import TriggerCode
 from casewright.sources.statecharts.semantics.triggers import ChangeTrigger, parse_trigger
 
 Behaviour = Literal["entry", "do", "exit"]
@@ -62,8 +61,6 @@ BEHAVIOURS: tuple[Behaviour, ...] = ("entry", "do", "exit")
 ActionSite = Transition | tuple[Vertex, Behaviour | Reception]
 """Where actions are written: on a transition, in a state, or in a reception of the first state."""
 _Locals = Mapping[str, list[tuple[ActionSite, LocalDeclaration]]]
-_COMPARES = re.compile(r"[=!]=|(?<![-=<>])[<>](?![<>-])|[≤≥≠]")
-_BEFORE_CONDITION = re.compile(r"(?i)^.*?\b(?:if|when) ")
 _SCOPED_TARGET = re.compile(r"\b(\w+)::(\w+)\s*(?:[-+*/%&|^]?=(?!=)|\+\+|--)")
 
 
@@ -96,6 +93,9 @@ class ParsedLabels:
         self.declared = {**variables, **dict(self._parameters(declarations))}
         """The declared variables and inputs, with the parameters of events."""
         self.state_tests = StateTests(charts, variables={*self.declared, *self.scope.assigned})
+        self._trigger_code = TriggerCode(
+            self.scope, self.declared, self.parameters.of_event, declarations.events
+        )
         self._parse_guard = cache(partial(parse_guard, scope=self.scope))
         self.guards = {transition: self._guard(transition) for transition in self._transitions}
         self._stop_at_unclear_names(written, declarations)
@@ -131,7 +131,7 @@ class ParsedLabels:
         label = transition.label
         triggers = map(parse_trigger, label.triggers)
         texts = [trigger.condition for trigger in triggers if isinstance(trigger, ChangeTrigger)]
-        texts += self._conditions_in_triggers(transition)
+        texts += self._trigger_code.conditions(transition)
         texts += [label.guard] if label.guard and not is_else(transition) else []
         parts = [*map(self._parse_guard, texts)]
         effects = (*chain(*(part.effects for part in parts)),)
@@ -144,23 +144,6 @@ class ParsedLabels:
             parts.insert(0, PureExpression(matches))
         return PureExpression(exp.conjunction(*(part.value for part in parts)), effects, needs)
 
-    def _conditions_in_triggers(self, transition: Transition) -> list[str]:
-        """What the triggers say of declared names, as in `go if n > 3` or `set(v > 3)`."""
-        tests = [*map(self._condition_in, triggers_of(transition))]
-        return [" || ".join(f"({test})" for test in tests)] if tests and all(tests) else []
-
-    def _condition_in(self, trigger: str) -> str | None:
-        parameters = self.parameters.of_event.get(event_name(trigger), {})
-        for text in (*arguments_of(trigger), _BEFORE_CONDITION.sub("", trigger)):
-            compares = _COMPARES.search(text) or text.partition("=")[0].strip() in {*parameters} - {
-                text
-            }
-            if compares and (test := parse_expression(normalised(text), self.scope)):
-                read = {*exp.names_in(test)}
-                if not read.isdisjoint({*self.declared, *parameters}):
-                    return text
-        return None
-
     def _stop_at_unclear_names(
         self, written: Mapping[ActionSite, str], declarations: CtlDeclarations
     ) -> None:
@@ -169,15 +152,14 @@ class ParsedLabels:
             self.actions[site] = (Stop("unmodelled", why), *self.actions[site])
         for chart in self._charts.values():
             for transition in chart.transitions:
-                ambiguous = self._ambiguous_parameters(transition, chart)
-                if why := next(
-                    chain(
-                        ambiguous,
-                        self._undeclared_parameters(transition),
-                        self._foreign_parameters(transition, chart),
-                    ),
-                    "",
-                ):
+                reasons = chain(
+                    self._ambiguous_parameters(transition, chart),
+                    self._undeclared_parameters(transition),
+                    self._foreign_parameters(transition, chart),
+                    self._trigger_code.unread(transition),
+                    _repeated_calls(self.guards[transition].value),
+                )
+                if why := next(reasons, ""):
                     stop = DefinednessCheck(exp.FALSE, Stop("unmodelled", why))
                     self.guards[transition] = PureExpression(
                         self.guards[transition].value, (), (stop,)
@@ -322,6 +304,15 @@ def _namesakes(written: Mapping[ActionSite, str]) -> Iterator[tuple[ActionSite, 
         if len(set().union(*owners.values())) > 1:
             why = f"two classes have a variable `{name}`; write . in place of ::"
             yield from ((site, why) for site in owners)
+
+
+def _repeated_calls(guard: Expr) -> Iterator[str]:
+    """A reason for each call that one comparison makes twice, as `adc() != adc()` does."""
+    for comparison in (node for node in exp.walk(guard) if isinstance(node, Compare)):
+        written = {(v.name, v.span) for v in exp.walk(comparison) if isinstance(v, Var)}
+        calls = Counter(name for name, _ in written if name.endswith(")") and is_read_anew(name))
+        for call in sorted(call for call in calls if calls[call] > 1):
+            yield f"one comparison reads `{call}` twice; assign each reading to a variable first"
 
 
 def _action_texts(chart: Chart) -> dict[ActionSite, str]:

@@ -15,7 +15,8 @@ from casewright.sources.statecharts.semantics.charts import (
 )
 from casewright.sources.statecharts.semantics.forks import normalise_forks_and_joins
 
-_COMPARISON = re.compile(r"[=!]=|(?<![-=<>])[<>](?![<>])|[≤≥≠]|&&|^!\w")
+_COMPARISON = re.compile(r"[=!]=|(?<![-=<>])[<>](?![<>])|[≤≥≠]|&&|^!\w|\w [=&] \w")
+_ANSWERS = {"yes": "{}", "true": "{}", "no": "!({})", "false": "!({})"}
 
 
 def normalise_pseudostates(chart: Chart) -> None:
@@ -31,6 +32,7 @@ def normalise_pseudostates(chart: Chart) -> None:
         elif vertex.kind == "terminate":
             _normalise_terminate(vertex, chart)
         elif vertex.kind == "choice":
+            _read_answers_as_guards(vertex.name, chart.outgoing[vertex])
             _read_words_as_guards(chart.outgoing[vertex])
     chart.index()
     normalise_forks_and_joins(chart)
@@ -109,6 +111,15 @@ def _normalise_terminate(vertex: Vertex, chart: Chart) -> None:
         if any(state.exit for state in (*around, *beside)) or chart.regions[None][1:]:
             chart.stop_at([transition], "terminate", vertex)
     vertex.kind, vertex.region = "final", vertex.lineage[-1].region
+
+
+def _read_answers_as_guards(question: str, branches: Sequence[Transition]) -> None:
+    """Reads `yes` and `no` after a choice whose name is a comparison as that, and its negation."""
+    for branch in branches if _COMPARISON.search(question) else ():
+        triggers, guard, _ = branch.label
+        if answer := _ANSWERS.get("".join([*triggers, guard or ""]).lower()):
+            guard = answer.format(question.rstrip("? "))
+            branch.label = branch.label._replace(triggers=(), guard=guard)
 
 
 def _read_words_as_guards(branches: Sequence[Transition]) -> None:

@@ -255,6 +255,12 @@ class _Typer:
             elif name not in self._declared and self._is_number(whole := name.partition(".")[0]):
                 message = f"`{name}` is a member of `{whole}`, which is declared as a number"
                 self._log_error("syntax", message, f"use a mask, or declare {name}")
+            elif (
+                name not in self._declared
+                and (own := name.removeprefix(f"{self._chart.name}.")) in self._declared
+            ):
+                message = f"`{name}` may be the declared `{own}`, or another variable"
+                self._log_error("syntax", message, f"write {own}, or declare {name}")
 
     def _is_number(self, name: str) -> bool:
         return name in self._declared and isinstance(self._declared[name].type, Number)
