@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.measuring import Measured
+from support.measuring import Measured, paths
 
 PROGRAM = """
 import argparse, logging, os, sys
@@ -29,8 +29,8 @@ def statuses(statement, *calls, **replaced):
     for arguments in calls:
         with suppress(SystemExit, ZeroDivisionError):
             measured.names["f"](*arguments)
-    paths = measured.report().functions[-1].paths
-    return {path.digits: path.status == "covered" for path in paths}
+    function = measured.report().functions[-1]
+    return {path.digits: path.status == "covered" for path in function.paths}
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,21 @@ def test_argument_that_raises_credits_no_path(call):
 )
 def test_call_that_only_looks_like_an_exit_ends_no_path(statement):
     assert statuses(statement, (1, 1)) == {"00": False, "01": False, "10": False, "11": True}
+
+
+def test_function_that_ends_by_raising_system_exit_is_an_exit():
+    measured = Measured("def die(): raise SystemExit(1)\ndef f(a):\n if a: die()")
+    with suppress(SystemExit):
+        measured.call(1)
+    assert paths(measured.report()) == ["", "1"]
+
+
+@pytest.mark.parametrize(("parameter", "digits"), [("other", ["1"]), ("sys", ["11"])])
+def test_sys_may_be_some_other_object(parameter, digits):
+    measured = Measured(f"import sys\ndef f({parameter}):\n if f: sys.exit()\n if f: pass")
+    with suppress(SystemExit):
+        measured.call(SimpleNamespace(exit=str))
+    assert paths(measured.report()) == digits
 
 
 def test_what_follows_a_mocked_exit_is_on_no_path():

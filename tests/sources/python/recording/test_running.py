@@ -94,7 +94,9 @@ def test_other_threads_and_processes_count(work):
     done = measure("main.py")
     assert (done.returncode, done.stderr) == (0, "")
     assert vectors(report("rule.py")) == [["TF", "TT"]]
-    assert [path.name for path in Path().glob(".casewright*")] == [".casewright"]
+    left = [path.name for path in Path().glob(".casewright*")]
+    # From 3.14 a fork server imports the script, and it writes its part after the run has ended.
+    assert left == [".casewright"] or "forkserver" in work
 
 
 @posix

@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -23,7 +23,12 @@ class Slot(NamedTuple):
 
 def bound_in(*nodes: ast.AST) -> Iterator[str]:
     """Each binding or deletion of a name, in any scope at or below these nodes."""
-    for node in (node for top in nodes for node in ast.walk(top)):
+    return bound_by(node for top in nodes for node in ast.walk(top))
+
+
+def bound_by(nodes: Iterable[ast.AST]) -> Iterator[str]:
+    """Each binding or deletion of a name by one of these nodes itself."""
+    for node in nodes:
         match node:
             case ast.Name(name, ast.Store() | ast.Del()) | ast.arg(name):
                 yield name

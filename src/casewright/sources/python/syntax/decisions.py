@@ -321,7 +321,7 @@ class DecisionFinder:
                 self.introspects |= node.attr in ("locals", "f_locals")
             elif kind is ast.Call and not node.args and type(node.func) is ast.Name:
                 self.introspects |= node.func.id in ("vars", "dir")
-            elif (kind is ast.Call or kind is ast.BinOp) and self._eager(holder, key, enclosure):
+            elif kind in (ast.Call, ast.BinOp) and self._eager(holder, key, enclosure):
                 return
             self._children(node, enclosure)
 

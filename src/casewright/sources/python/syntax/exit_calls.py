@@ -3,16 +3,16 @@
 import ast
 import re
 from collections import Counter
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
-from casewright.sources.python.syntax.ast_queries import bound_in, find_all, last_name
+from casewright.sources.python.syntax.ast_queries import bound_by, find_all, last_name
 
 ExitKind = Literal["direct", "indirect"]
 """A direct call is the exit itself. An indirect one is expected to raise `SystemExit`."""
 
 _EXITS = {"sys.exit", "os._exit", "builtins.exit", "builtins.quit"}
-_SIGN = re.compile(rb"exit\b|quit\b|\.error\b")
+_PARSER_SIGNS = b"arser", b"ARSER", b"add_argument", b"add_option", b"parse_args", b"parse_known"
 _ALIAS = re.compile(rb"exit\s+as\s+(\w+)")
 _PARSER_MAKERS = ("ArgumentParser", "OptionParser", "add_parser")
 _PARSER_METHODS = {"add_argument", "add_option", "add_subparsers", "parse_args", "parse_known_args"}
@@ -22,13 +22,15 @@ class ExitCalls:
     """The exit calls of one module. It is searched only once a call has a name that may be one."""
 
     def __init__(self, module: ast.Module, source: bytes) -> None:
-        self._module, self._helpers = module, set[str]()
-        self._names = {"exit", "_exit", "quit", "error"} if _SIGN.search(source) else set()
-        if self._names:
-            self._names.update(alias.decode() for alias in _ALIAS.findall(source))
-            for node in module.body:
-                if isinstance(node, ast.FunctionDef) and self._always_exits(node):
-                    self._helpers.add(node.name)
+        self._module, self._source, self._helpers = module, source, set[str]()
+        self._is_only_imported = cache(self._text_only_imports)
+        self._names = {"exit", "_exit", "quit", *map(bytes.decode, _ALIAS.findall(source))}
+        self._has_parser = any(sign in source for sign in _PARSER_SIGNS)
+        if self._has_parser:
+            self._names.add("error")
+        for node in module.body:
+            if isinstance(node, ast.FunctionDef) and self._always_exits(node):
+                self._helpers.add(node.name)
 
     def kind(self, statement: ast.stmt) -> ExitKind | None:
         """How a statement exits, if it is such a call or returns one."""
@@ -39,10 +41,11 @@ class ExitCalls:
             return "indirect"
         if (name := last_name(function)) not in self._names:
             return None
-        if self._origin(function) in _EXITS:
+        if name != "error" and self._origin(function) in _EXITS:
             return "direct"
         is_method = isinstance(function, ast.Attribute) and name in ("error", "exit")
-        return "indirect" if is_method and self._is_parser_method(function) else None
+        may_exit = is_method and self._has_parser
+        return "indirect" if may_exit and self._is_parser_method(function) else None
 
     def _always_exits(self, function: ast.FunctionDef) -> bool:
         """Whether a function such as `die(message)` ends in an exit, and cannot return before."""
@@ -63,7 +66,7 @@ class ExitCalls:
         """How often each name is bound, other than as a method."""
         classes = (node for node in self._nodes if isinstance(node, ast.ClassDef))
         methods = (m.name for node in classes for m in node.body if isinstance(m, ast.FunctionDef))
-        return Counter(bound_in(self._module)) - Counter(methods)
+        return Counter(bound_by(self._nodes)) - Counter(methods)
 
     @cached_property
     def _imports(self) -> dict[str, list[str]]:
@@ -80,14 +83,25 @@ class ExitCalls:
     def _origin(self, node: ast.expr) -> str | None:
         """The full name that a node stands for, such as `sys.exit`, if nothing else binds it."""
         match node:
+            case ast.Name("self"):
+                return None
+            case ast.Name("sys" | "os" as name) if self._is_only_imported(name):
+                return name
             case ast.Name(name) if not self._bindings[name]:
                 return f"builtins.{name}"
-            case ast.Name(name) if len(origins := self._imports.get(name, [])) > 0:
+            case ast.Name(name) if origins := self._imports.get(name):
                 is_sure = len(origins) == self._bindings[name] and len({*origins}) == 1
                 return origins[0] if is_sure else None
             case ast.Attribute(value, name) if home := self._origin(value):
                 return f"{home}.{name}"
         return None
+
+    def _text_only_imports(self, name: str) -> bool:
+        """Whether the text shows that only `import name` binds it, which spares a search."""
+        word = name.encode()
+        lines = (line.strip() for line in self._source.splitlines() if word in line)
+        undotted = {line for line in lines if re.search(rb"\b%b\b(?!\.)" % word, line)}
+        return undotted == {b"import " + word}
 
     def _is_parser_method(self, method: ast.expr) -> bool:
         """Whether it belongs to a parser of command lines, by how that is made, used or named."""
