@@ -10,7 +10,15 @@ from casewright.core.diagnostics import Log, Place, refusal
 from casewright.coverage.data import FileData
 from casewright.coverage.outline import ParsedBlock, ParsedDecision, ParsedScope
 from casewright.coverage.parsed_file import FileParser, Language, ParsedFile, ScoringOptions
-from casewright.coverage.paths import Branch, ParsedStatement, regions_in, steps_in
+from casewright.coverage.paths import (
+    Branch,
+    ParsedStatement,
+    Route,
+    digits,
+    regions_in,
+    routes,
+    steps_in,
+)
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
 from casewright.sources.python.proofs import (
     ALONE,
@@ -182,12 +190,19 @@ class PythonFile(ParsedFile):
             node for node in prover.statements if decisions.position(node) in recorded.statements
         )
         refuted += map(prover.against_statement, ran)
+        refuted += map(prover.against_path, self._routes_that_ran(scope))
         if given or not (why := next(filter(None, refuted), None)):
             return prover
         message = f"nothing is proved of `{scope.name}`, since a run did what cannot be: {why}"
         hint = "a caller breaks what is given"
         self.log.warn("unproved", message, self.place(scope.lines.start), hint)
         return None
+
+    def _routes_that_ran(self, scope: ParsedScope) -> Iterator[Route]:
+        for region in regions_in(scope.body):
+            for segment, first in zip(region.segments, region.starts(), strict=True):
+                if ran := self.recorded.paths.get(first.key):
+                    yield from (route for route in routes(segment) if digits(route) in ran)
 
 
 def _parse(name: str, source: bytes) -> tuple[ast.Module, PythonText]:

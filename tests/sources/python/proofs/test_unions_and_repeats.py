@@ -14,7 +14,7 @@ from support.measuring import Measured, paths, project
 PRELUDE = """
 import enum
 from dataclasses import dataclass
-from typing import Literal, Optional, Union, assert_never
+from typing import Literal, Optional, TextIO, Union, assert_never
 Mode = Literal["r", "w"]
 class Pet: ...
 class Cat(Pet): ...
@@ -28,6 +28,12 @@ class Z(enum.Enum):
  A = 1
  B = 2
 Animal = Cat | Dog
+BOOL = "bool"
+@dataclass
+class Box:
+ size: int
+class Bag(Box):
+ def __init__(self): ...
 """
 
 
@@ -57,6 +63,9 @@ def infeasible(function):
         ("Point | str", "Point(0); str()", False),
         ("int | str", "int() if g(); str()", False),
         ("int | str", "bool(); str()", False),
+        ("TextIO | str", "TextIO(); str()", False),
+        ("Literal[BOOL]", "True; False", False),
+        ("Box | str", "Box(size=n); str()", False),
     ],
 )
 def test_a_match_that_exhausts_its_annotation_cannot_fall_through(
@@ -84,8 +93,9 @@ def test_assert_never_is_proved_and_not_believed(tests, last, expected):
     [
         ("v", "n = n + 1; print(n); out.append(n)", True),
         ("v: float | None", "g(v)", True),
-        ("v=False", "g()", True),
-        ("v=False", "v.clear()", False),
+        ("v: bool = False", "g()", True),
+        ("v=False", "g()", False),
+        ("v", "n += 1", True),
         ("v", "g()", False),
         ("v: list", "n.clear()", False),
         ("v", "v[0]", False),
@@ -101,6 +111,34 @@ def test_assert_never_is_proved_and_not_believed(tests, last, expected):
 def test_a_name_tests_the_same_twice_only_if_it_cannot_change(parameter, between, agree):
     body = f" out = []\n if v: pass\n {between}\n if v: pass\n return out"
     assert infeasible(f"def f(n, {parameter}):\n{body}") == ["01", "10"] * agree
+
+
+@pytest.mark.parametrize(
+    ("before", "test", "between"),
+    [
+        ("v = n[:]", "v > 0", "n += 1"),
+        ("v = locals()['out']", "v", "out.append(1)"),
+        ("class C:\n  def __len__(self): ...", "v", "pass"),
+        ("class C:\n  def __eq__(self, other): ...", "v == 1", "pass"),
+    ],
+)
+def test_an_alias_or_a_special_method_may_change_a_test(before, test, between):
+    body = f" out = []\n {before}\n if {test}: pass\n {between}\n if {test}: pass"
+    assert not infeasible(f"def f(n, v):\n{body}")
+
+
+def test_a_metaclass_may_disown_a_subclass():
+    meta = "class M(type):\n def __instancecheck__(cls, value): ...\n"
+    classes = "class A(metaclass=M): ...\nclass B(A): ...\n"
+    assert not infeasible(f"{meta}{classes}def f(v: B):\n match v:\n  case A(): pass")
+
+
+def test_a_path_that_ran_against_a_proof_withdraws_the_others():
+    measured = Measured("def f(v: bool, g):\n if v: pass\n g()\n if v: pass")
+    assert paths(measured.report(prove=True), "infeasible") == ["01", "10"]
+    measured.call((items := [1], items.clear))
+    assert not paths(measured.report(prove=True), "infeasible")
+    assert [diagnostic.code for diagnostic in measured.log] == ["unproved"]
 
 
 def test_no_path_that_runs_with_shared_lists_is_proved_infeasible():

@@ -70,14 +70,20 @@ def _expanded(node: ast.expr, names: ModuleNames, depth: int) -> list[Alternativ
                 case "Annotated":
                     return union(*parts[:1])
                 case "Literal":
-                    values = ((part, literal(part, names)) for part in parts)
-                    return [
-                        v for part, known in values for v in ([known] if known else union(part))
-                    ]
+                    return [value for part in parts for value in _values(part, names, depth)]
             return union(generic)
     if not (class_name := names.class_name(node)):
         raise ValueError("the name may stand for anything")
     return [*map(AnyInstance, _PROMOTIONS.get(class_name, [class_name]))]
+
+
+def _values(node: ast.expr, names: ModuleNames, depth: int) -> list[Alternative]:
+    """The values of one item of a `Literal`: a written value, or another `Literal`."""
+    if written := literal(node, names):
+        return [written]
+    if isinstance(node, ast.Name) and isinstance(names.aliases.get(node.id), ast.Constant):
+        raise ValueError("the text of a constant is no annotation")
+    return _expanded(node, names, depth)
 
 
 def literal(node: ast.expr, names: ModuleNames) -> ExactValue | EnumMember | None:

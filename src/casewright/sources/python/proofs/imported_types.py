@@ -71,17 +71,13 @@ class ImportResolver:
         elif parts[0] in sys.stdlib_module_names:
             return None
         else:
-            tops = {
-                *self._tops.get(parts[0], ()),
-                importer.parent,
-            }  # A script imports from its own folder.
+            # A script also imports from its own folder.
+            tops = {*self._tops.get(parts[0], ()), importer.parent}
         stems = [top.joinpath(*parts) for top in tops]
-        files = {stem / "__init__.py" for stem in stems} | {
-            Path(f"{stem}.py") for stem in stems if parts
-        }
-        return (
-            existing.pop() if len(existing := {f for f in files if f in self._files}) == 1 else None
-        )
+        packages = [stem / "__init__.py" for stem in stems]
+        modules = [Path(f"{stem}.py") for stem in stems if parts]
+        existing = {file for file in (*packages, *modules) if file in self._files}
+        return existing.pop() if len(existing) == 1 else None
 
 
 def _defined(name: str, file: Path, names: ModuleNames) -> ImportedType | None:

@@ -5,7 +5,12 @@ from collections import Counter
 from typing import NamedTuple
 
 from casewright.sources.python.proofs.external_assignments import ANY
-from casewright.sources.python.syntax.ast_queries import bound_in, constants_of, mentioned_in
+from casewright.sources.python.syntax.ast_queries import (
+    bound_in,
+    constants_of,
+    find_all,
+    mentioned_in,
+)
 
 _METHOD_DECORATORS = ("property", "classmethod", "staticmethod")
 _TRANSPARENT = {
@@ -15,6 +20,8 @@ _TRANSPARENT = {
 }
 _DATACLASS = "dataclasses.dataclass"
 _ENUMS = {"enum.Enum", "enum.IntEnum", "enum.StrEnum"}
+_STREAMS = {"IO", "TextIO", "BinaryIO"}
+"""Type checkers accept any open file for these, though none is an instance of them."""
 
 
 class ImportedType(NamedTuple):
@@ -43,8 +50,6 @@ class ModuleNames:
     def __init__(self, module: ast.Module, context: ModuleContext = ALONE) -> None:
         assigned = context.assigned
         self._bindings, self._assigned = Counter(bound_in(module)), assigned
-        self.defines_truth = bool(self._bindings["__bool__"])
-        """Whether some class here decides its own truth, which may then differ each time."""
         constants = {} if ANY in assigned else constants_of(module)
         self.constants = {name: value for name, value in constants.items() if name not in assigned}
         imported = [type for type in context.imported if self.is_fixed(type.name)]
@@ -71,6 +76,10 @@ class ModuleNames:
                     self.aliases[name] = value
                 case ast.stmt(name=ast.Name(name), value=value) if self.is_fixed(name):  # type: ignore[misc]
                     self.aliases[name] = value  # The `type` statement of Python 3.12.
+
+    def defines(self, *methods: str) -> bool:
+        """Whether some class here has one of these special methods, which may do anything."""
+        return any(self._bindings[method] for method in methods)
 
     def is_fixed(self, name: str) -> bool:
         """Whether one statement binds the name, and nothing can bind it anew."""
@@ -100,11 +109,15 @@ class ModuleNames:
         """A name for the class that a node stands for, which no other class has."""
         if isinstance(node, ast.Name) and (node.id in self._classes or node.id in self.enums):
             return node.id
+        if self.typing_name(node) in _STREAMS:
+            return None
         origin = self.origin(node)
         return None if origin and "." in origin and ANY in self._assigned else origin
 
     def with_bases(self, class_name: str) -> frozenset[str]:
         """A class and those that it is known to derive from."""
+        if self.defines("__instancecheck__"):
+            return frozenset([class_name])
         found, waiting = set[str](), [class_name, *["int"] * (class_name == "bool")]
         while waiting:
             found.add(name := waiting.pop())
@@ -118,8 +131,9 @@ class ModuleNames:
             return []
         makers = self._decorators(node) | {*map(self.origin, node.bases)}
         special = {"init", "InitVar", "KW_ONLY", "ClassVar", "__init__", "__match_args__"}
-        words = {*mentioned_in(node), *bound_in(node)}
-        words |= {word.arg or "" for word in ast.walk(node) if isinstance(word, ast.keyword)}
+        family = [c for name, c in self._classes.items() if class_name in self.with_bases(name)]
+        words = {*mentioned_in(*family), *bound_in(*family)}
+        words |= {word.arg or "" for member in family for word in find_all(member, ast.keyword)}
         if makers not in ({_DATACLASS}, {"typing.NamedTuple"}) or words & special:
             return []
         return [ast.unparse(line.target) for line in node.body if isinstance(line, ast.AnnAssign)]

@@ -5,7 +5,7 @@ and for any other only within an *epoch*: a run of statements that are all quiet
 """
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 
 from casewright.core.expressions import Compare, Expr
 from casewright.core.types import Boolean
@@ -13,7 +13,7 @@ from casewright.sources.python.proofs.constraints import ConstraintSystem, Premi
 from casewright.sources.python.proofs.module_names import ModuleNames
 from casewright.sources.python.proofs.symbolic_state import SymbolicState
 from casewright.sources.python.proofs.symbolic_values import PySymbol
-from casewright.sources.python.syntax.ast_queries import bound_in, find_all
+from casewright.sources.python.syntax.ast_queries import bound_in, find_all, mentioned_in
 from casewright.sources.python.syntax.outline import Function
 
 _QUIET_EXPRESSIONS = (
@@ -21,31 +21,27 @@ _QUIET_EXPRESSIONS = (
     *(ast.FormattedValue, ast.Tuple, ast.List),
 )
 _QUIET_CALLS = {"print", "len", "isinstance", "abs", "bool", "str", "repr"}
+_TRUTH_METHODS = {"__bool__", "__len__"}
+_COMPARISON_METHODS = {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"}
 
 
 class RepeatedTests:
-    def __init__(self, function: Function, names: ModuleNames, system: ConstraintSystem) -> None:
-        self._function, self._names, self._system = function, names, system
-        self._own_lists = _own_lists(function)
-        self._flags: set[PySymbol] = set()
-        self._first: dict[Hashable, Expr] = {}
+    """Ties each test in one function to the first that must come out the same."""
 
-    def note_default(self, argument: ast.arg, default: ast.expr | None, symbol: PySymbol) -> None:
-        """Take a parameter for a flag if its default is one, and it is only ever tested."""
-        is_flag = isinstance(default, ast.Constant) and isinstance(default.value, bool)
-        if is_flag and not argument.annotation:
-            tests = {*_tested(self._function)}
-            if all(n in tests for n in find_all(self._function, ast.Name) if n.id == argument.arg):
-                self._flags.add(symbol)
+    def __init__(self, function: Function, names: ModuleNames, system: ConstraintSystem) -> None:
+        self._names, self._system = names, system
+        self._own_lists, self._aliased = _own_lists(function), _aliased(function)
+        self._first: dict[Hashable, Expr] = {}
 
     def truth(self, test: ast.expr, state: SymbolicState) -> Expr | None:
         """The truth of a name, or of one comparison of names and constants, if it can be tied."""
         operands: list[ast.expr]
         match test:
             case ast.Name():
-                operator, operands = "", [test]
+                operator, operands, methods = "", [test], _TRUTH_METHODS
             case ast.Compare(left, [comparison], [right]):
                 operator, operands = type(comparison).__name__, [left, right]
+                methods = _TRUTH_METHODS | _COMPARISON_METHODS
             case _:
                 return None
         keys, symbols = list[Hashable](), dict[str, PySymbol]()
@@ -63,9 +59,7 @@ class RepeatedTests:
         named, epoch = " and ".join(f"`{name}`" for name in symbols), None
         if all(symbol.is_immutable for symbol in symbols.values()):
             premise = f"the immutable type of {named}"
-        elif self._flags.issuperset(symbols.values()):
-            premise = f"that {named} is a flag, like its default"
-        elif (epoch := state.epoch) and not self._names.defines_truth:
+        elif (epoch := state.epoch) and not self._names.defines(*methods):
             premise = f"that no thread, operator or special method changes {named} between tests"
         else:
             return None
@@ -86,7 +80,7 @@ class RepeatedTests:
                 return not value or self._only_reads(value)
             case ast.AugAssign(
                 ast.Name(name), ast.Add() | ast.Sub(), ast.Constant(int() | float())
-            ):
+            ) if name not in self._aliased:  # An array would change in place.
                 return True
             case ast.AugAssign(ast.Name(name), _, value) if name in state.locals:
                 return state.locals[name].symbol.is_immutable and self._only_reads(value)
@@ -115,22 +109,26 @@ class RepeatedTests:
         return is_quiet and all(map(self._only_reads, parts))
 
 
-def _tested(function: Function) -> Iterator[ast.expr]:
-    """The expressions of which only the truth is used."""
-    waiting = [
-        node.test for node in ast.walk(function) if isinstance(node, ast.If | ast.IfExp | ast.While)
-    ]
-    while waiting:
-        yield (node := waiting.pop())
+def _aliased(function: Function) -> set[str]:
+    """The names on either side of a binding that may make no new object, such as `b = a[1:]`."""
+    sides: list[ast.expr] = []
+    for node in ast.walk(function):
         match node:
-            case ast.BoolOp(_, operands):
-                waiting += operands
-            case ast.UnaryOp(ast.Not(), operand):
-                waiting.append(operand)
+            case ast.Assign([_], value) | ast.AnnAssign(value=value) if isinstance(
+                value, ast.Constant | ast.BinOp
+            ):
+                pass
+            case ast.Assign(targets, value):
+                sides += *targets, value
+            case ast.AnnAssign(target, _, ast.expr() as value) | ast.For(target, value):
+                sides += target, value
+    return mentioned_in(*sides)
 
 
 def _own_lists(function: Function) -> set[str]:
     """The locals that hold a new list, which nothing else can reach before a `return`."""
+    if mentioned_in(function) & {"locals", "vars"}:
+        return set()
     made, harmless = set[str](), set[ast.AST]()
     for node in ast.walk(function):
         match node:

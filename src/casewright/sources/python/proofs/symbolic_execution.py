@@ -28,17 +28,8 @@ from casewright.sources.python.syntax.outline import JUMPS, Function
 
 _Loop = ast.For | ast.AsyncFor | ast.While
 _SELF_MATCHING = {
-    "bool",
-    "bytearray",
-    "bytes",
-    "dict",
-    "float",
-    "frozenset",
-    "int",
-    "list",
-    "set",
-    "str",
-    "tuple",
+    *("bool", "int", "float", "str", "bytes", "bytearray"),
+    *("tuple", "list", "set", "frozenset", "dict"),
 }
 """The classes whose one positional pattern is matched with the whole subject."""
 
@@ -77,7 +68,6 @@ class SymbolicExecution:
         trusted = all(map(self._names.preserves_arguments, function.decorator_list))
         for argument, default in zip(parameters, defaults + signature.kw_defaults, strict=True):
             symbol = self._parameter(argument, default) if trusted else PySymbol()
-            self._repeats.note_default(argument, default if trusted else None, symbol)
             state = self._bind(state, argument.arg, Local(symbol))
         return state
 
