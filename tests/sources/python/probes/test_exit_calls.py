@@ -8,7 +8,7 @@ import pytest
 from support.measuring import Measured, paths
 
 PROGRAM = """
-import argparse, logging, os, sys
+import argparse, logging, os, sys, sys as system
 from sys import exit as leave
 cli = argparse.ArgumentParser()
 def die(text): sys.exit(text)
@@ -39,6 +39,7 @@ def statuses(statement, *calls, **replaced):
         *("sys.exit()", "sys.exit(a or b)", "sys.exit(*[1])", "leave(1)", "return sys.exit(1)"),
         *("cli.error('no')", "parser.exit(status=1)", "return parser.error('no')", "die('no')"),
         *("argparse.ArgumentParser().error('no')", "raise SystemExit", "locals(); die(1)"),
+        "system.exit(1)",
     ],
 )
 def test_path_that_exits_counts_when_it_runs(statement):

@@ -12,6 +12,7 @@ ExitKind = Literal["direct", "indirect"]
 """A direct call is the exit itself. An indirect one is expected to raise `SystemExit`."""
 
 _EXITS = {"sys.exit", "os._exit", "builtins.exit", "builtins.quit"}
+_MODULES = {name.partition(".")[0] for name in _EXITS}
 _PARSER_SIGNS = b"arser", b"ARSER", b"add_argument", b"add_option", b"parse_args", b"parse_known"
 _ALIAS = re.compile(rb"exit\s+as\s+(\w+)")
 _PARSER_MAKERS = ("ArgumentParser", "OptionParser", "add_parser")
@@ -83,8 +84,6 @@ class ExitCalls:
     def _origin(self, node: ast.expr) -> str | None:
         """The full name that a node stands for, such as `sys.exit`, if nothing else binds it."""
         match node:
-            case ast.Name("self"):
-                return None
             case ast.Name("sys" | "os" as name) if self._is_only_imported(name):
                 return name
             case ast.Name(name) if not self._bindings[name]:
@@ -92,8 +91,9 @@ class ExitCalls:
             case ast.Name(name) if origins := self._imports.get(name):
                 is_sure = len(origins) == self._bindings[name] and len({*origins}) == 1
                 return origins[0] if is_sure else None
-            case ast.Attribute(value, name) if home := self._origin(value):
-                return f"{home}.{name}"
+            case ast.Attribute(ast.Name(owner) as value, name):
+                may_be_module = owner in _MODULES or f"as {owner}".encode() in self._source
+                return f"{self._origin(value)}.{name}" if may_be_module else None
         return None
 
     def _text_only_imports(self, name: str) -> bool:
