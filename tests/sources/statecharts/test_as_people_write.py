@@ -93,6 +93,8 @@ def test_no_condition_or_change_is_passed_over(body, expected):
             "n > 2",
             "fails",
         ),
+        ("var n : 0..9 ;; # define n before n is used", "n", "fails"),
+        ("enum e : char { A = 1 << 1, B = BIT(2) } ;; var enum e s = B", "s == 2 * A", "holds"),
         ("#if 0 ;; #define L 9 ;; #endif", "L", "unsupported"),
         ("var n : 0..9 ;; #define FULL (n > 3)", "FULL", "unsupported"),
         ("enum Mode { ;; A, // first ;; B ;; }; ;; var s : Mode = B", "s < B", "fails"),

@@ -42,8 +42,9 @@ _EVENTS = re.compile(r"(?!(?:leads|precedes|responds|and|or|implies)\b|[-=!<>&|]
 """What follows the word `event` in a declaration, and not in a property about a name `event`."""
 _NAMED = re.compile(r"([\w.]+)\s*:?=\s*(.+)")
 _CONSTANT_OF_C = re.compile(r"(?:static +const|(?:static +)?constexpr) ")
-_NAMED_ENUM = re.compile(r"enum\s+(?:class\s+)?(\w+)\s*(\{.*\})")
-_BOUNDS = re.compile(r"\s*([^{.]+)\.\.([^.]+?)(\s+step\b.*)?")
+_NAMED_ENUM = re.compile(r"enum\s+(?:class\s+)?(\w+)\s*(?::[\w ]+)?(\{.*\})")
+_CALCULATED_ENUMERATOR = re.compile(r"(?<==)[^,={}]*(?:<<|BIT\()[^,={}]*(?=[,}])")
+_BOUNDS = re.compile(r"\s*([^{]+?)\.\.([^.]+?)(\s+step\b.*)?")
 _BARE_C = re.compile(
     r"(?:static|extern|volatile|unsigned|bool|char|int|float|\w+_t) +(?!leads|precedes)\w"
 )
@@ -158,11 +159,12 @@ def _read_define(define: re.Match[str], place: Place, into: CtlDeclarations, log
         return False
     if into.definitions.get(name) == value:
         return True
-    _require_new(name, place, into)
+    if _is_meant_as_code(define):
+        _require_new(name, place, into)
     try:
         _read_line(SourceText(f"const {name} = {value}", place), into)
     except InputError as error:
-        if define[0].startswith("#define") and not name[0].islower():
+        if _is_meant_as_code(define):
             log.warn("skipped", f"{name} is not defined: {error.diagnostic.message}", place)
         return False
     has_operator = any(at and sign in "+-*/%&|^<>=?" for at, sign in outside_brackets(value))
@@ -171,18 +173,22 @@ def _read_define(define: re.Match[str], place: Place, into: CtlDeclarations, log
     return True
 
 
+def _is_meant_as_code(define: re.Match[str]) -> bool:
+    """Whether a `#define` cannot be a comment, such as `# define n before use`."""
+    has_macro_name = define["parameters"] or not define["name"][0].islower()
+    return bool(has_macro_name) and define[0].startswith("#define")
+
+
 def _require_no_variables(define: re.Match[str], place: Place, into: CtlDeclarations) -> None:
     """Raises `InputError` if a macro that is not expanded would read or change a variable."""
     words = {*words_in(normalised(define["value"]))} - {*words_in(define["parameters"] or "")}
-    is_code = define["parameters"] or not define["name"][0].islower()
-    if is_code and (named := sorted(words & {*into.variables, *into.arrays})):
+    if _is_meant_as_code(define) and (named := sorted(words & {*into.variables, *into.arrays})):
         message = f"the macro {define['name']} names `{named[0]}`, and is not expanded"
         raise refusal("unsupported", message, place, "write it out in the labels")
 
 
 def _read_line(line: SourceText, into: CtlDeclarations) -> None:
-    if named := _NAMED_ENUM.fullmatch(line.text):
-        line = replace(line, text=f"typedef enum {named[2]} {named[1]}")
+    line = _with_plain_enum(line, into)
     word, rest = (*line.text.split(None, 1), "")[:2]
     match "const" if _CONSTANT_OF_C.match(line.text) else word.lower():
         case "var" | "input" as keyword:
@@ -214,6 +220,20 @@ def _read_line(line: SourceText, into: CtlDeclarations) -> None:
             raise refusal("declaration", "it is not said who sets this", line.place, hint)
         case _:
             into.properties.append(line)
+
+
+def _with_plain_enum(line: SourceText, into: CtlDeclarations) -> SourceText:
+    """The line with a typedef for the tag of an `enum`, and numbers for flags such as `1 << 2`."""
+
+    def calculated(value: re.Match[str]) -> str:
+        return show_value(_value_of(replace(line, text=normalised(value[0])), Number(), into))
+
+    text = re.sub(r"^(var|input) enum (?=\w+ +\w)", r"\1      ", line.text)
+    if named := _NAMED_ENUM.fullmatch(text):
+        text = f"typedef enum {named[2]} {named[1]}"
+    if re.match(r"(?:typedef +)?enum\b", text):
+        text = _CALCULATED_ENUMERATOR.sub(calculated, text)
+    return replace(line, text=text)
 
 
 def _is_duration(text: str, into: CtlDeclarations) -> bool:

@@ -13,7 +13,7 @@ _COMMENT = re.compile(
     r"""^(?://|--|'[^']*$).*|("[^"]*"|'[^']*'|\b[Tt]#(?=[0-9]))|#.*|(?<=[;,{])\s*//.*"""
 )
 _CONDITIONAL = re.compile(
-    r"#(?:(?:el)?if\s+[(!]*(?:[0-9A-Z_]+\b|defined).*|(?:ifdef|undef)\s+\w+|else)"
+    r"#(?:(?:el)?if\s+[(!]*(?:[0-9A-Z_]+\b(?! [a-z])|defined).*|(?:ifdef|undef)\s+\w+|else)"
 )
 
 
@@ -30,7 +30,7 @@ def _uncommented(text: str, file: Place, log: Log) -> Iterator[Line]:
     blanked = _BLOCK_COMMENT.sub(lambda match: match[1] or re.sub(r".", " ", match[0]), text)
     for place, raw in lines_of(fold_lookalikes(blanked), file):
         if DEFINE.fullmatch(raw):
-            yield place, raw.partition("//")[0].strip()
+            yield place, re.split(r"//| # ", raw)[0].strip()
         elif _CONDITIONAL.fullmatch(raw):
             log.error("unsupported", f"`{raw}` is not applied", place, "keep the lines that count")
         elif statement := _COMMENT.sub(r"\1", raw).strip().rstrip(";"):

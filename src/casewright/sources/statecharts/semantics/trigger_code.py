@@ -15,7 +15,7 @@ from casewright.sources.statecharts.semantics.events import arguments_of, event_
 from casewright.sources.statecharts.semantics.triggers import SignalTrigger, parse_trigger
 
 _TESTS = re.compile(r"[=!]=|(?<![-=<>])[<>](?![<>-])|[≤≥≠]|^!\w")
-_CODE = re.compile(rf"{_TESTS.pattern}|=|&|\+\+|\w--|^not ")
+_CODE = re.compile(rf"{_TESTS.pattern}|=|&&|& ?[0-9]|\+\+|\w--|^not ")
 _BEFORE_CONDITION = re.compile(r"(?i)^.*?\b(?:if|when) ")
 
 
