@@ -150,3 +150,9 @@ def test_xmi_gives_defaults_and_one_body_of_several_languages(action):
         "</region></packagedElement></uml:Model>"
     )
     assert run_of([write("m.uml", text)])[0].variables["n"] == 3
+
+
+def test_a_volatile_variable_is_not_taken_to_be_the_machines_alone():
+    result = casewright.check(*model("a --> b : [n > 0]", "var volatile uint8_t n ;; SAFE(b)"))
+    assert "volatile" in result.diagnostics[0].message
+    assert "holds" not in [verdict.verdict for verdict in result.properties]

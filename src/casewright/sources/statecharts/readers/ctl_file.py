@@ -264,6 +264,10 @@ def _read_event(source: SourceText, into: CtlDeclarations) -> None:
 
 def _read_variable(line: SourceText, start: int, into: CtlDeclarations, *, is_input: bool) -> None:
     source = part_of(line, start)
+    if not is_input and re.search(r"\bvolatile\s+\w", source.text):
+        message = "volatile says that other code may change it, and var says that none does"
+        hint = "write input in place of var; or if only the machines set it, drop volatile"
+        raise refusal("declaration", message, source.place, hint)
     source = replace(source, text=re.sub(r"(?<=\w)->(?=\w)", ".", source.text))
     # After a type `=` gives a first value, where in `--var` for requirements it makes a constant.
     if typed := _FIRST_VALUE.match(source.text):
