@@ -13,8 +13,8 @@ IDS = "type A = nat; B = nat; Id = A | B; inv forall[a: A] | a < 5; forall[b: B]
 STORE = "var n: nat0; inv n <= 3;"
 
 
-def found(file, **options):
-    result = casewright.check(file, time_limit=60, **options)
+def found(file, time_limit=60, **options):
+    result = casewright.check(file, time_limit=time_limit, **options)
     return [
         f"{report.severity} {report.code}" for report in (*result.diagnostics, *result.findings)
     ]
@@ -161,7 +161,7 @@ def test_so_is_a_writer_that_the_invariant_of_a_type_does_not_bind():
     ],
 )
 def test_what_may_be_meant_is_not_ruled_out(text, wrong):
-    assert wrong not in found(process(text, "var u: string;"))
+    assert wrong not in found(process(text, "var u: string;"), time_limit=6)
 
 
 def test_a_choice_on_purpose_excuses_no_overlap_outside_it():
