@@ -8,6 +8,7 @@ import math
 import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import reduce
 from typing import Literal, cast
 
@@ -50,6 +51,13 @@ class Operand:
     kind: Kind
     low: Bound = -math.inf
     high: Bound = math.inf
+
+    @staticmethod
+    def exact(literal: Expr, value: int | Fraction) -> "Operand":
+        """A literal that has no machine type."""
+        if isinstance(value, Fraction):
+            return Operand(literal, "real")
+        return Operand(literal, "integer", value, value)
 
     @property
     def is_integer(self) -> bool:

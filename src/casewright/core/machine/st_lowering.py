@@ -117,9 +117,7 @@ class StLowering(CLowering, StArithmetic):
 
     def _constant(self, written: Const, value: int | Fraction) -> Operand:
         """A literal with no prefix, which has no type until it meets one."""
-        if isinstance(value, Fraction):
-            return Operand(written, "real")
-        return Operand(written, "integer", value, value)
+        return Operand.exact(written, value)
 
     def _bit(self, written: Apply, word: Operand, mask: Expr) -> Operand:
         value = cast(int, cast(Const, mask).value)

@@ -194,9 +194,7 @@ class JavaScriptLabelTypes(CLabelTypes):
         return super().assignment(name, value)
 
     def _constant(self, written: Const, value: int | Fraction) -> Operand:
-        if isinstance(value, Fraction):
-            return Operand(written, "real")
-        return Operand(written, "integer", value, value)
+        return Operand.exact(written, value)
 
     def operation(self, written: Apply, name: OperatorName, operands: list[Operand]) -> Operand:
         if name in BIT_OPERATORS:

@@ -2,10 +2,12 @@
 
 import copy
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from typing import TypeVar
 
 from casewright.core.components import components
 from casewright.core.expressions import Expr, Var, names_in
+from casewright.core.types import Number
 from casewright.model.statecharts import semantics
 from casewright.sources.statecharts.semantics.system import System
 
@@ -55,6 +57,13 @@ def _expressions(system: System, machines: Collection[str]) -> list[Expr]:
     guards = (system.guards[t] for name in machines for t in system.charts[name].transitions)
     assigned = (Var(assign.variable) for assign in actions_of(system, semantics.Assign, machines))
     return [*guards, *assigned, *read_by_actions(system, machines)]
+
+
+def unbounded(variable: semantics.StateVariable) -> semantics.StateVariable:
+    """The variable without the range that was guessed for it."""
+    if variable.declared or not isinstance(variable.type, Number):
+        return variable
+    return replace(variable, type=Number(variable.type.integral))
 
 
 def with_variables(system: System, variables: Iterable[semantics.StateVariable]) -> System:

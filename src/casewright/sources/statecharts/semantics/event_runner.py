@@ -6,13 +6,12 @@ from dataclasses import replace
 
 from casewright.core import limits
 from casewright.core.diagnostics import Place, SourceText, refusal, suggestion
-from casewright.core.types import Number
 from casewright.core.units.durations import show_duration
 from casewright.core.values import Numeric, Value
-from casewright.model.statecharts.semantics import StableConfiguration, StateVariable
+from casewright.model.statecharts.semantics import StableConfiguration
 from casewright.sources.statecharts.readers.labels import one_line
 from casewright.sources.statecharts.semantics.clocks import Clocks
-from casewright.sources.statecharts.semantics.components import with_variables
+from casewright.sources.statecharts.semantics.components import unbounded, with_variables
 from casewright.sources.statecharts.semantics.configurations import Configuration, MachineStep
 from casewright.sources.statecharts.semantics.event_arguments import given_arguments, value_given
 from casewright.sources.statecharts.semantics.interpreter import Interpreter
@@ -47,17 +46,8 @@ def run_events(system: System, items: Sequence[str]) -> Iterator[StableConfigura
 
 def _without_guessed_bounds(system: System) -> System:
     """The system with no limit to its numbers and queues where one was only assumed."""
-
-    def widened(variable: StateVariable) -> StateVariable:
-        if (
-            variable.declared
-            or variable.role != "variable"
-            or not isinstance(variable.type, Number)
-        ):
-            return variable
-        return replace(variable, type=Number(variable.type.integral))
-
-    system = with_variables(system, map(widened, system.variables.all.values()))
+    known = system.variables.all.values()
+    system = with_variables(system, (unbounded(v) if v.role == "variable" else v for v in known))
     system.queues = system.queues | dict.fromkeys(system.unbounded, _MOST_STEPS)
     system.use_clocks(Clocks(system.clocks.timers, spares=_SPARE_CLOCKS))
     return system

@@ -10,7 +10,7 @@ from casewright.core.machine.numbers import MachineFloat
 from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
 from casewright.core.values import Numeric, decimal_places, is_number
 from casewright.model.statecharts.semantics import Assign, StateVariable
-from casewright.sources.statecharts.semantics.components import actions_of
+from casewright.sources.statecharts.semantics.components import actions_of, unbounded
 from casewright.sources.statecharts.semantics.missed_values import missed_values
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.sequences.guard_decisions import is_constant_test
@@ -21,13 +21,6 @@ _SLACK = 8
 """How far a guessed range is widened at least, so that a counter can step over its last mark."""
 _COUNTED = 1024
 """How far the search follows a counter that has no range."""
-
-
-def unbounded(variable: StateVariable) -> StateVariable:
-    """The variable without the range that was guessed for it."""
-    if variable.declared or not isinstance(variable.type, Number):
-        return variable
-    return replace(variable, type=Number(variable.type.integral))
 
 
 class FiniteRanges:

@@ -21,9 +21,10 @@ from casewright.model.statecharts.semantics import (
 )
 from casewright.sources.statecharts.semantics import components
 from casewright.sources.statecharts.semantics.charts import Chart
+from casewright.sources.statecharts.semantics.components import unbounded
 from casewright.sources.statecharts.semantics.events import overwritten
 from casewright.sources.statecharts.semantics.system import System
-from casewright.sources.statecharts.sequences.finite_ranges import FiniteRanges, unbounded
+from casewright.sources.statecharts.sequences.finite_ranges import FiniteRanges
 from casewright.sources.statecharts.sequences.timing import Timing
 from casewright.sources.statecharts.verify.step_rules import StepBound
 from casewright.sources.statecharts.verify.unread_variables import unread_variables

@@ -86,7 +86,9 @@ class BuiltinChecks:
         yield from [deadlock] if (deadlock := self.deadlock()) else self._stuck_machines()
         reachable, is_reached, taken = self._model.reachable, self._model.is_reached, self._taken()
         settling = self._model.until(reachable, self._model.stable & reachable)
-        yield from self.livelocks(reachable & ~settling | self._model.timelocked)
+        busy = reachable & ~settling
+        yield from self.livelocks(busy | self._model.timelocked)
+        has_livelock = is_reached(busy)
         for chart in self._system.charts.values():
             targets = (transition.target for transition in chart.transitions if transition in taken)
             passed = {vertex for target in targets for vertex in target.lineage}
@@ -94,9 +96,7 @@ class BuiltinChecks:
             seen = {s for s in states if s in passed or is_reached(self._active(s) & reachable)}
             sources = seen | {vertex for vertex in passed if vertex.kind in _BRANCHES}
             lost = self._unreached(chart, seen)
-            if is_reached(
-                reachable & ~settling
-            ):  # What a livelock starves is a part of that finding.
+            if has_livelock:  # What a livelock starves is a part of that finding.
                 sources -= {s for s in seen if not is_reached(self._active(s) & settling)}
                 lost = [s for s in lost if any(t.source in sources for t in chart.incoming[s])]
             for state in lost:
@@ -234,7 +234,7 @@ class BuiltinChecks:
         return None
 
     def livelocks(self, busy: StateSet) -> Iterator[Finding]:
-        timers = (g for g in self._model.external if self._model.rules.is_urgent(g.rules[0]))
+        timers = (g for g in self._model.external if self._model.rules.is_timeout(g.rules[0]))
         for group in (*self._model.internal, *timers):
             if self._model.is_reached(states := busy & group.enabled):
                 message = "the machines can come to step for ever, and never be stable again"

@@ -151,9 +151,13 @@ class RuleSet:
             updates[name] = Conditional(rests, Var(name), later)
         return StepRule(None, None, False, both(*guards), updates, [], [], ticks=ticks)
 
+    def is_timeout(self, rule: StepRule) -> bool:
+        """Whether a rule takes the event of a timer that has a clock."""
+        return rule.outside and (rule.machine, rule.event) in self._system.clocks.events
+
     def is_urgent(self, rule: StepRule) -> bool:
         """Whether no time can pass while a machine's rule is enabled."""
-        return not rule.outside or (rule.machine, rule.event) in self._system.clocks.events
+        return not rule.outside or self.is_timeout(rule)
 
     def _slots(self, machine: str, word: str, events: Collection[str]) -> list[str]:
         """New variables for the places of a queue that can hold `events`."""

@@ -96,7 +96,7 @@ class SymbolicModel:
         self._timed: dict[CtlNode, tuple[StateSet, StateSet]] = {}
 
     def _is_timeout(self, rule: StepRule) -> bool:
-        return rule.outside and rule in self.relations and self.rules.is_urgent(rule)
+        return rule in self.relations and self.rules.is_timeout(rule)
 
     def tick_by_tick(self) -> "SymbolicModel":
         """The same model, in which only one tick passes at a time."""

@@ -61,7 +61,7 @@ class RaceFinder:
         self._clocks = {variable.name for variable in system.clocks.variables}
         self._rules = defaultdict[Timeout, list[StepRule]](list)
         for rule in model.relations:
-            if rule.outside and model.rules.is_urgent(rule):
+            if model.rules.is_timeout(rule):
                 self._rules[Timeout(rule.machine or "", rule.event or "")].append(rule)
 
     def races(self) -> Iterator[Race]:
