@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from casewright.core.values import Value
+from casewright.coverage.items import Coverage, items_in
 from casewright.model.call_scripts import RESULT, Script, json_value
 from casewright.model.suites import Case, Obligation, Status
-from casewright.sources.python.synthesis.jobs import CodeMutant, Coverage, items_in
+from casewright.sources.python.synthesis.jobs import CodeMutant
 from casewright.sources.python.synthesis.obligations import CodeObligation
 from casewright.sources.python.synthesis.subjects import Subject
 

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from casewright.coverage.items import Coverage
 from casewright.model import call_scripts
 from casewright.model.call_scripts import Script
 from casewright.sources.python.synthesis import jobs
 from casewright.sources.python.synthesis.isolation import isolated
-from casewright.sources.python.synthesis.jobs import CallObservation, Coverage, ReplayJob
+from casewright.sources.python.synthesis.jobs import CallObservation, ReplayJob
 from casewright.sources.python.synthesis.worker_process import WorkerAnswers, Workers
 
 _SECONDS = 10

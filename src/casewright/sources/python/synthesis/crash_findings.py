@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from casewright.core.diagnostics import Place
 from casewright.core.values import listed
+from casewright.coverage.items import CoverageItem
 from casewright.model.call_scripts import Script
 from casewright.model.findings import Finding
 from casewright.sources.python.synthesis.case_selection import json_inputs
-from casewright.sources.python.synthesis.jobs import CoverageItem, SearchAnswer
+from casewright.sources.python.synthesis.jobs import SearchAnswer
 from casewright.sources.python.synthesis.subjects import Subject
 
 _OF_PARSERS = {"ValueError", "JSONDecodeError", "InvalidOperation", "UnicodeDecodeError"}

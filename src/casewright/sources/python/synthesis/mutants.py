@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
+from casewright.coverage.items import Coverage, CoverageItem
 from casewright.model.suites import Status
 from casewright.sources.python.parsed_file import PythonFile
 from casewright.sources.python.syntax.ast_queries import (
@@ -17,7 +18,7 @@ from casewright.sources.python.syntax.ast_queries import (
 )
 from casewright.sources.python.syntax.decisions import DecisionSite, position
 from casewright.sources.python.synthesis import mutation_operators as operators
-from casewright.sources.python.synthesis.jobs import CodeMutant, Coverage, CoverageItem
+from casewright.sources.python.synthesis.jobs import CodeMutant
 from casewright.sources.python.synthesis.obligations import CodeObligation, label
 from casewright.sources.python.synthesis.subjects import Subject
 

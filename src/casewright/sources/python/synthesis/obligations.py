@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from casewright.coverage.items import Coverage, CoverageGoal, CoverageItem, goal_of
 from casewright.coverage.outline import ParsedScope
 from casewright.coverage.paths import steps_in
 from casewright.coverage.scoring.decisions import DecisionScorer, decision_scorers
@@ -13,13 +14,7 @@ from casewright.model.suites import Status
 from casewright.sources.python.parsed_file import PythonFile
 from casewright.sources.python.syntax.decisions import DecisionSite, position
 from casewright.sources.python.syntax.outline import Function, blocks_of
-from casewright.sources.python.synthesis.jobs import (
-    CodeMutant,
-    Coverage,
-    CoverageGoal,
-    CoverageItem,
-    goal_of,
-)
+from casewright.sources.python.synthesis.jobs import CodeMutant
 from casewright.sources.python.synthesis.subjects import Subject
 
 _WORDS = {"==": "is", "!=": "is not", "<=": "at most", ">=": "at least", "<": "below", ">": "above"}

@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import partial
 
 from casewright.core.diagnostics import Place, refusal
+from casewright.coverage.items import Coverage, coverage_of, goal_of, items_in, meets
 from casewright.model.suites import Status
 from casewright.sources.python.parsed_file import PythonFile
 from casewright.sources.python.synthesis import jobs
 from casewright.sources.python.synthesis.case_selection import GeneratedTest
-from casewright.sources.python.synthesis.jobs import Coverage, EntryFunction, meets
+from casewright.sources.python.synthesis.jobs import EntryFunction
 from casewright.sources.python.synthesis.obligations import CodeObligation
 from casewright.sources.python.synthesis.options import SynthesisOptions
 from casewright.sources.python.synthesis.subjects import Subject, decorated_by, entry_functions_for
@@ -43,7 +44,7 @@ class Searches:
             options,
         )
         self._obligations, self._mutants = obligations, mutants
-        self._kept, self._tests = jobs.coverage_of(parsed.recorded), list[GeneratedTest]()
+        self._kept, self._tests = coverage_of(parsed.recorded), list[GeneratedTest]()
         self._entries_for = partial(entry_functions_for, subjects=subjects, module=parsed.module)
         self._waiting = set(obligations)
         self.answers: dict[Subject, jobs.SearchAnswer] = {}
@@ -111,7 +112,7 @@ class Searches:
         goals = [o.goal for o in unmet] + [o.preferred for o in unmet if not o.negation]
         mutants = [mutant for subject in group for mutant in self._mutants[subject]]
         detection_goals = [o.preferred for o in missing if o.negation]
-        detection_goals += (jobs.goal_of(mutant.detected) for mutant in mutants)
+        detection_goals += (goal_of(mutant.detected) for mutant in mutants)
         if not entries or not (any(goals) or mutants):
             return []
         statements = frozenset().union(*(mutant.reached_by for mutant in mutants))
@@ -145,7 +146,7 @@ class Searches:
         """The subject under which a test of a shared search is listed."""
 
         def gain(subject: Subject) -> tuple[int, int]:
-            wanted = jobs.items_in([obligation.goal for obligation in self._unmet(subject, known)])
+            wanted = items_in([obligation.goal for obligation in self._unmet(subject, known)])
             detected = sum(mutant.detected in coverage for mutant in self._mutants[subject])
             return len(wanted & coverage - known), detected
 

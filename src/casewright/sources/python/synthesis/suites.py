@@ -9,6 +9,7 @@ from pathlib import Path
 
 from casewright.core.diagnostics import InputError, Place
 from casewright.core.expressions import TRUE
+from casewright.coverage.items import Coverage, coverage_of, meets
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
 from casewright.model.call_scripts import Script
 from casewright.model.decisions import Assumption, Decision
@@ -21,13 +22,7 @@ from casewright.sources.python.synthesis.case_selection import CaseSelection, Ge
 from casewright.sources.python.synthesis.confirmation import confirm
 from casewright.sources.python.synthesis.crash_findings import CrashInputs
 from casewright.sources.python.synthesis.import_names import import_name
-from casewright.sources.python.synthesis.jobs import (
-    CodeMutant,
-    Coverage,
-    ModuleUnderTest,
-    SearchAnswer,
-    meets,
-)
+from casewright.sources.python.synthesis.jobs import CodeMutant, ModuleUnderTest, SearchAnswer
 from casewright.sources.python.synthesis.mutants import MutantFinder
 from casewright.sources.python.synthesis.mutation_analysis import Detectors, detectors_of
 from casewright.sources.python.synthesis.obligations import CodeObligation, obligations_of
@@ -55,7 +50,7 @@ class PythonSuiteBuilder:
         self._answers: Mapping[Subject, SearchAnswer] = {}
         self.findings: list[Finding] = []
         """The crashes that were met while the suites were built."""
-        self._kept, self._file = jobs.coverage_of(parsed.recorded), file
+        self._kept, self._file = coverage_of(parsed.recorded), file
 
     def _read_preconditions(self, chosen: Sequence[Subject]) -> ModuleUnderTest:
         """The module with its preconditions. A function is left out if its own are unreadable."""

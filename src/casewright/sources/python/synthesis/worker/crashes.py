@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from functools import cache
 from types import TracebackType
 
+from casewright.coverage.items import CoverageItem
 from casewright.sources.python.syntax.ast_queries import find_all, mentioned_in
 from casewright.sources.python.syntax.outline import Function
-from casewright.sources.python.synthesis.jobs import CoverageItem
 from casewright.sources.python.synthesis.worker.loader import LoadedModule
 
 _RAISE = dis.opmap["RAISE_VARARGS"]

@@ -12,6 +12,7 @@ from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from casewright.coverage.items import CoverageItem
 from casewright.model.call_scripts import (
     FREEZE_CLOCK,
     ISOLATE_OUTPUT,
@@ -25,7 +26,6 @@ from casewright.model.call_scripts import (
     monkeypatch,
 )
 from casewright.sources.python.synthesis.isolation import variable_step
-from casewright.sources.python.synthesis.jobs import CoverageItem
 from casewright.sources.python.synthesis.worker import fixture_domains as values
 from casewright.sources.python.synthesis.worker.call_limits import TOO_SLOW
 from casewright.sources.python.synthesis.worker.command_line import command_line_step

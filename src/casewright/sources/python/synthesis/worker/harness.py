@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from casewright.core.values import listed
+from casewright.coverage.items import Coverage, CoverageItem, items_in
 from casewright.model.call_scripts import Script
-from casewright.sources.python.synthesis.jobs import Coverage, CoverageItem, SearchJob, items_in
+from casewright.sources.python.synthesis.jobs import SearchJob
 from casewright.sources.python.synthesis.worker import script_domains
 from casewright.sources.python.synthesis.worker.call_limits import TOO_SLOW
 from casewright.sources.python.synthesis.worker.crashes import CrashClassifier, is_out_of_calendar

@@ -9,17 +9,12 @@ from collections import Counter
 from collections.abc import Hashable, Sequence, Set
 from typing import Any, TypeVar
 
+from casewright.coverage.items import Coverage, CoverageGoal, CoverageItem, items_in, meets
 from casewright.model.call_scripts import Imported
 from casewright.runtime.deadline import Deadline
 from casewright.sources.python.syntax.ast_queries import mentioned_in
 from casewright.sources.python.synthesis import jobs
-from casewright.sources.python.synthesis.jobs import (
-    Coverage,
-    CoverageGoal,
-    CoverageItem,
-    EntryFunction,
-    SearchJob,
-)
+from casewright.sources.python.synthesis.jobs import EntryFunction, SearchJob
 from casewright.sources.python.synthesis.worker.call_limits import CallLimiter
 from casewright.sources.python.synthesis.worker.domains import (
     Domain,
@@ -140,7 +135,7 @@ def _seeded_values(
 
 
 def _decisions_in(goals: Sequence[CoverageGoal]) -> set[str]:
-    return {item.where for item in jobs.items_in(goals) if item.kind == "vector"}
+    return {item.where for item in items_in(goals) if item.kind == "vector"}
 
 
 class GuidedSearch:
@@ -158,7 +153,7 @@ class GuidedSearch:
         self._aim: Hashable = None
         self.is_guessed = False
         """Whether some type is a guess, so that most symbolic paths end in a `TypeError`."""
-        self._wanted = jobs.items_in(job.goals)
+        self._wanted = items_in(job.goals)
         self.open_goals, self._covered = list(job.goals), set[CoverageItem]()
         self._corpus: list[Candidate] = []
         self._nearest: dict[tuple[int, int], tuple[float, Candidate]] = {}
@@ -183,7 +178,7 @@ class GuidedSearch:
             self._covered |= candidate.coverage
             self._corpus.append(candidate)
             known = self._covered | self._job.kept
-            self.open_goals = [goal for goal in self.open_goals if not jobs.meets(goal, known)]
+            self.open_goals = [goal for goal in self.open_goals if not meets(goal, known)]
             self._open_decisions = _decisions_in(self.open_goals)
             self._frontier = {k: v for k, v in self._frontier.items() if k in self._open_decisions}
         self._note_frontier(candidate)

@@ -13,6 +13,7 @@ from types import CodeType, ModuleType
 from typing import Any, TypeVar
 
 from casewright.coverage.data import FileData
+from casewright.coverage.items import Coverage, coverage_of
 from casewright.sources.python.probes import instrument
 from casewright.sources.python.recording import hooks
 from casewright.sources.python.recording.hit_table import HitTable, bind, placeholders
@@ -133,7 +134,7 @@ class LoadedModule:
                 pairs.append((slot, latest[slot - 1], value))
         return pairs
 
-    def take_coverage(self) -> jobs.Coverage:
+    def take_coverage(self) -> Coverage:
         """What has been covered since the last call of this."""
         if not self.table:
             return frozenset()
@@ -141,6 +142,6 @@ class LoadedModule:
         self.table.clear()
         return frozenset().union(*map(self._decode, keys))
 
-    def _decoded(self, key: Key) -> jobs.Coverage:
+    def _decoded(self, key: Key) -> Coverage:
         self._plan.decode(key, facts := FileData(), "")
-        return jobs.coverage_of(facts)
+        return coverage_of(facts)

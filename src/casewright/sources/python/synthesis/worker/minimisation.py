@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from casewright.core.formulas import set_bits, union
+from casewright.coverage.items import Coverage, CoverageGoal, meets
 from casewright.runtime.deadline import Deadline
 from casewright.solve.set_cover import smallest_cover
-from casewright.sources.python.synthesis.jobs import Coverage, CoverageGoal, meets
 from casewright.sources.python.synthesis.worker.domains import ValueTree
 from casewright.sources.python.synthesis.worker.harness import Candidate
 

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from casewright.coverage.items import Coverage, CoverageItem
 from casewright.model.call_scripts import Script
 from casewright.runtime.deadline import Deadline
-from casewright.sources.python.synthesis.jobs import CodeMutant, Coverage, CoverageItem, SearchJob
+from casewright.sources.python.synthesis.jobs import CodeMutant, SearchJob
 from casewright.sources.python.synthesis.worker import assertions
 from casewright.sources.python.synthesis.worker.call_limits import Stopped
 from casewright.sources.python.synthesis.worker.domains import ValueTree, mutated

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache, reduce
 from typing import Any, assert_never
 
+from casewright.coverage.items import Coverage, CoverageItem
 from casewright.model import call_scripts
-from casewright.sources.python.synthesis.jobs import Coverage, CoverageItem
 from casewright.sources.python.synthesis.worker.call_limits import Stopped
 from casewright.sources.python.synthesis.worker.captured_output import CapturedOutput
 from casewright.sources.python.synthesis.worker.fixture_stand_ins import baseline_of

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from casewright.coverage.items import goal_of, meets
 from casewright.runtime.deadline import Deadline
-from casewright.sources.python.synthesis.jobs import SearchAnswer, SearchJob, goal_of, meets
+from casewright.sources.python.synthesis.jobs import SearchAnswer, SearchJob
 from casewright.sources.python.synthesis.worker.harness import Candidate, Harness
 from casewright.sources.python.synthesis.worker.input_search import finish_search, guided_search
 from casewright.sources.python.synthesis.worker.loader import LoadedModule
