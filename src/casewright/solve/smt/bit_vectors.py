@@ -28,7 +28,7 @@ def format_of(term: Term) -> MachineFloat | None:
     return _FORMATS.get(sort_of(term))
 
 
-def _width(term: Term) -> int:
+def width_of(term: Term) -> int:
     """The bits of an integer, with its sign. Raises `Unsupported` for any other number."""
     if isinstance(term, int):
         return max(term, ~term).bit_length() + 1
@@ -51,15 +51,15 @@ class BitVectorBuilder(TermBuilder):
     def fresh_integer(self, low: int, high: int) -> Term:
         """A new integer with just enough bits for the range, which it may exceed."""
         if low < 0:
-            return self.fresh(_sort(max(_width(low), _width(high))))
+            return self.fresh(_sort(max(width_of(low), width_of(high))))
         return self._unsigned(self.fresh(_sort(max(high.bit_length(), 1))))
 
     def _unsigned(self, bits: TermNode) -> TermNode:
-        return self.apply("(_ zero_extend 1)", _sort(_width(bits) + 1), bits)
+        return self.apply("(_ zero_extend 1)", _sort(width_of(bits) + 1), bits)
 
     def _resized(self, term: Term, width: int) -> TermNode:
         """The integer in so many bits: its sign is extended, or its high bits are dropped."""
-        spare, sort = width - _width(term), _sort(width)
+        spare, sort = width - width_of(term), _sort(width)
         if not isinstance(term, TermNode):
             return self.apply(f"(_ bv{term % 2**width} {width})", sort)
         function = f"(_ sign_extend {spare})" if spare > 0 else f"(_ extract {width - 1} 0)"
@@ -75,7 +75,7 @@ class BitVectorBuilder(TermBuilder):
             # An exact number beside a float is that of a variable that has no machine type.
             widest = max(formats, key=lambda format: format.bits)
             return [self.to_float(term, widest) for term in terms]
-        width = max(map(_width, terms))
+        width = max(map(width_of, terms))
         return [self._resized(term, width) for term in terms]
 
     def _binary(
@@ -123,7 +123,7 @@ class BitVectorBuilder(TermBuilder):
 
     def sum(self, terms: Iterable[Term]) -> Term:
         def add(a: Term, b: Term) -> Term:
-            return self._in_width("bvadd", max(_width(a), _width(b)) + 1, a, b)
+            return self._in_width("bvadd", max(width_of(a), width_of(b)) + 1, a, b)
 
         terms = list(terms)
         return super().sum(terms) if _is_constant(*terms) else reduce(add, terms)
@@ -131,7 +131,7 @@ class BitVectorBuilder(TermBuilder):
     def minus(self, a: Term, b: Term) -> Term:
         if _is_constant(a, b):
             return super().minus(a, b)
-        return self._in_width("bvsub", max(_width(a), _width(b)) + 1, a, b)
+        return self._in_width("bvsub", max(width_of(a), width_of(b)) + 1, a, b)
 
     def negate(self, a: Term) -> Term:
         return self.apply("fp.neg", sort_of(a), a) if format_of(a) else self.minus(0, a)
@@ -145,19 +145,19 @@ class BitVectorBuilder(TermBuilder):
     def times(self, a: Term, b: Term) -> Term:
         if _is_constant(a, b):
             return super().times(a, b)
-        return self._in_width("bvmul", _width(a) + _width(b), a, b)
+        return self._in_width("bvmul", width_of(a) + width_of(b), a, b)
 
     def _division(self, function: str, a: Term, b: Term) -> TermNode:
-        return self._in_width(function, max(_width(a) + 1, _width(b)), a, b)
+        return self._in_width(function, max(width_of(a) + 1, width_of(b)), a, b)
 
     def quot(self, a: Term, b: Term) -> Term:
         return self._division("bvsdiv", a, b)
 
     def crem(self, a: Term, b: Term) -> Term:
-        return self._resized(self._division("bvsrem", a, b), _width(b))
+        return self._resized(self._division("bvsrem", a, b), width_of(b))
 
     def modulo(self, a: Term, b: Term) -> Term:
-        return self._resized(self._division("bvsmod", a, b), _width(b))
+        return self._resized(self._division("bvsmod", a, b), width_of(b))
 
     def square_root(self, a: Term) -> Term:
         raise Unsupported
@@ -169,15 +169,15 @@ class BitVectorBuilder(TermBuilder):
         return bits if integer.signed else self._unsigned(bits)
 
     def narrowed(self, a: Term, integer: MachineInteger) -> Term:
-        return self.wrapped(a, integer) if _width(a) > integer.bits else a
+        return self.wrapped(a, integer) if width_of(a) > integer.bits else a
 
     def bitwise(self, name: BitOperator, a: Term, b: Term) -> Term:
-        result = self._in_width(_BIT_FUNCTIONS[name], max(_width(a), _width(b)), a, b)
+        result = self._in_width(_BIT_FUNCTIONS[name], max(width_of(a), width_of(b)), a, b)
         masks = [mask for mask in (a, b) if name == "&" and isinstance(mask, int) and mask >= 0]
-        return self._resized(result, _width(masks[0])) if masks else result
+        return self._resized(result, width_of(masks[0])) if masks else result
 
     def shifted(self, a: Term, count: Term, most: int, *, left: bool) -> Term:
-        width = max(_width(a) + most * left, _width(most))
+        width = max(width_of(a) + most * left, width_of(most))
         return self._in_width("bvshl" if left else "bvashr", width, a, count)
 
     # Floats

@@ -13,7 +13,7 @@ from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.bounded import BoundedEncoding
 from casewright.solve.smt.expression_encoder import ExpressionEncoder
 from casewright.solve.smt.symbolic import SymRecord, SymScalar, SymSeq, SymSet, SymUnion, SymValue
-from casewright.solve.smt.terms import Term, TermNode
+from casewright.solve.smt.terms import Term, TermBuilder, TermNode
 
 
 def check_sat(script: str, terms: str, deadline: Deadline, series: int | None) -> tuple[str, str]:
@@ -24,6 +24,19 @@ def check_sat(script: str, terms: str, deadline: Deadline, series: int | None) -
     if verdict not in ("sat", "unsat"):
         deadline.record_no_answer()
     return verdict, values
+
+
+def find_values(
+    smt: TermBuilder, facts: Sequence[Term], asked: Sequence[TermNode], deadline: Deadline
+) -> dict[TermNode, bool | Fraction] | NoValues:
+    """The values of some truths and integers where `facts` hold."""
+    if any(fact is False for fact in facts):
+        return NoValues.IMPOSSIBLE
+    terms = " ".join(node.text for node in asked)
+    verdict, printed = check_sat(smt.script(facts, asked), terms, deadline, None)
+    if verdict != "sat":
+        return NoValues.IMPOSSIBLE if verdict == "unsat" else NoValues.UNKNOWN
+    return dict(zip(asked, _values_in(printed), strict=True))
 
 
 def find_solution(
