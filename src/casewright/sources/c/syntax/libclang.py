@@ -19,7 +19,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _FILE = b"unit.c"
-_ERROR, _INTEGER, _CONTINUE = 3, 1, 1
+_ERROR, _INTEGER, _FLOAT, _CONTINUE = 3, 1, 2, 1
+_NO_LINKAGE, _EXTERNAL_LINKAGE, _EXTERN = 1, 4, 2
 
 
 class NoLibclang(Exception):
@@ -27,21 +28,35 @@ class NoLibclang(Exception):
 
 
 class CursorKind(IntEnum):
+    UNION = 3
     ENUM_CONSTANT = 7
     FUNCTION = 8
     VARIABLE = 9
+    PARAMETER = 10
+    TYPEDEF = 20
+    MEMBER_DESIGNATOR = 47
     UNEXPOSED_EXPRESSION = 100
     NAME = 101
+    MEMBER = 102
     CALL = 103
+    INTEGER = 106
+    FLOAT = 107
     STRING = 109
+    CHARACTER = 110
     PARENTHESES = 111
     UNARY = 112
+    SUBSCRIPT = 113
     BINARY = 114
+    COMPOUND_ASSIGNMENT = 115
     CONDITIONAL = 116
     CAST = 117
+    COMPOUND_LITERAL = 118
+    INITIALISER_LIST = 119
     LABEL_ADDRESS = 120
     STATEMENT_EXPRESSION = 121
     GENERIC = 122
+    BOOLEAN = 130
+    NULL_POINTER = 131
     SIZEOF = 136
     ATTRIBUTED = 200
     LABEL = 201
@@ -63,6 +78,7 @@ class CursorKind(IntEnum):
     DECLARATION = 231
 
 
+EXPRESSION_KINDS = range(100, 200)
 ATTRIBUTE_KINDS = range(400, 500)
 
 
@@ -91,6 +107,7 @@ class _UnsavedFile(Structure):
 
 
 _Visitor = ctypes.CFUNCTYPE(c_int, _Cursor, _Cursor, ctypes.py_object)
+_FieldVisitor = ctypes.CFUNCTYPE(c_int, _Cursor, ctypes.py_object)
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "createIndex": (c_void_p, c_int, c_int),
     "disposeIndex": (None, c_void_p),
@@ -120,6 +137,30 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "Cursor_Evaluate": (c_void_p, _Cursor),
     "EvalResult_getKind": (c_int, c_void_p),
     "EvalResult_getAsLongLong": (ctypes.c_longlong, c_void_p),
+    "EvalResult_getAsDouble": (ctypes.c_double, c_void_p),
+    "getCursorLinkage": (c_int, _Cursor),
+    "Cursor_getStorageClass": (c_int, _Cursor),
+    "Cursor_getVarDeclInitializer": (_Cursor, _Cursor),
+    "Cursor_isNull": (c_int, _Cursor),
+    "Cursor_getOffsetOfField": (ctypes.c_longlong, _Cursor),
+    "getFieldDeclBitWidth": (c_int, _Cursor),
+    "getEnumConstantDeclValue": (ctypes.c_longlong, _Cursor),
+    "getEnumDeclIntegerType": (_Type, _Cursor),
+    "getTypedefDeclUnderlyingType": (_Type, _Cursor),
+    "getTypeDeclaration": (_Cursor, _Type),
+    "getUnqualifiedType": (_Type, _Type),
+    "getPointeeType": (_Type, _Type),
+    "getArrayElementType": (_Type, _Type),
+    "getArraySize": (ctypes.c_longlong, _Type),
+    "getResultType": (_Type, _Type),
+    "getNumArgTypes": (c_int, _Type),
+    "getArgType": (_Type, _Type, c_uint),
+    "isFunctionTypeVariadic": (c_uint, _Type),
+    "isConstQualifiedType": (c_uint, _Type),
+    "isVolatileQualifiedType": (c_uint, _Type),
+    "Type_getSizeOf": (ctypes.c_longlong, _Type),
+    "Type_getValueType": (_Type, _Type),
+    "Type_visitFields": (c_uint, _Type, _FieldVisitor, ctypes.py_object),
     "EvalResult_dispose": (None, c_void_p),
     "getCString": (c_char_p, _String),
     "disposeString": (None, _String),
@@ -207,6 +248,49 @@ class Node:
         return _text(library.clang_getTypeSpelling(canonical))
 
     @property
+    def clang_type(self) -> Type:
+        """Its type as written. A parameter that is declared as an array has the array's."""
+        return Type(_library().clang_getCursorType(self._cursor))
+
+    @property
+    def has_linkage(self) -> bool:
+        return bool(_library().clang_getCursorLinkage(self._cursor) > _NO_LINKAGE)
+
+    @property
+    def has_external_linkage(self) -> bool:
+        return bool(_library().clang_getCursorLinkage(self._cursor) == _EXTERNAL_LINKAGE)
+
+    @property
+    def is_extern(self) -> bool:
+        return bool(_library().clang_Cursor_getStorageClass(self._cursor) == _EXTERN)
+
+    @property
+    def initialiser(self) -> Node | None:
+        cursor = _library().clang_Cursor_getVarDeclInitializer(self._cursor)
+        return None if _library().clang_Cursor_isNull(cursor) else Node(cursor, self._origin)
+
+    @property
+    def bit_offset(self) -> int:
+        """Where a member starts in its struct."""
+        return int(_library().clang_Cursor_getOffsetOfField(self._cursor))
+
+    @property
+    def bit_width(self) -> int | None:
+        width: int = _library().clang_getFieldDeclBitWidth(self._cursor)
+        return None if width < 0 else width
+
+    @property
+    def enumerator_value(self) -> int:
+        return int(_library().clang_getEnumConstantDeclValue(self._cursor))
+
+    @property
+    def underlying_type(self) -> Type:
+        """The type that a `typedef` names, or the integer that holds an enumeration."""
+        if self.kind == CursorKind.TYPEDEF:
+            return Type(_library().clang_getTypedefDeclUnderlyingType(self._cursor))
+        return Type(_library().clang_getEnumDeclIntegerType(self._cursor))
+
+    @property
     def is_static(self) -> bool:
         """Whether it declares a variable that outlives its block."""
         return bool(_library().clang_Cursor_hasVarDeclGlobalStorage(self._cursor) == 1)
@@ -226,13 +310,99 @@ class Node:
 
     def folded(self) -> int | None:
         """Its value, if clang can fold it to an integer."""
+        return value if isinstance(value := self.number(), int) else None
+
+    def number(self) -> int | float | None:
+        """Its value, if clang can fold it. An integer is cut to 64 bits with a sign."""
         library = _library()
         if not (result := library.clang_Cursor_Evaluate(self._cursor)):
             return None
-        is_integer = library.clang_EvalResult_getKind(result) == _INTEGER
-        value = library.clang_EvalResult_getAsLongLong(result) if is_integer else None
+        readers = {
+            _INTEGER: library.clang_EvalResult_getAsLongLong,
+            _FLOAT: library.clang_EvalResult_getAsDouble,
+        }
+        read = readers.get(library.clang_EvalResult_getKind(result))
+        value = read(result) if read else None
         library.clang_EvalResult_dispose(result)
         return value
+
+
+class Type:
+    """A type in clang's tree."""
+
+    __slots__ = ("_type", "identity", "kind")
+
+    def __init__(self, type: _Type) -> None:
+        self._type, self.kind, self.identity = type, int(type.kind), type.data[0]
+
+    def _ask(self, question: str, *arguments: int) -> Any:
+        return getattr(_library(), f"clang_{question}")(self._type, *arguments)
+
+    @property
+    def canonical(self) -> Type:
+        return Type(self._ask("getCanonicalType"))
+
+    @property
+    def unqualified(self) -> Type:
+        return Type(self._ask("getUnqualifiedType"))
+
+    @property
+    def spelling(self) -> str:
+        return _text(self._ask("getTypeSpelling"))
+
+    @property
+    def declaration(self) -> Node:
+        return Node(self._ask("getTypeDeclaration"), 0)
+
+    @property
+    def size(self) -> int:
+        """In bytes, or 0 if it has none that is constant."""
+        return max(int(self._ask("Type_getSizeOf")), 0)
+
+    @property
+    def is_const(self) -> bool:
+        return bool(self._ask("isConstQualifiedType"))
+
+    @property
+    def is_volatile(self) -> bool:
+        return bool(self._ask("isVolatileQualifiedType"))
+
+    @property
+    def pointee(self) -> Type:
+        return Type(self._ask("getPointeeType"))
+
+    @property
+    def element(self) -> Type:
+        return Type(self._ask("getArrayElementType"))
+
+    @property
+    def length(self) -> int | None:
+        length: int = self._ask("getArraySize")
+        return None if length < 0 else length
+
+    @property
+    def atomic_value(self) -> Type:
+        return Type(self._ask("Type_getValueType"))
+
+    @property
+    def result(self) -> Type:
+        return Type(self._ask("getResultType"))
+
+    @property
+    def parameters(self) -> list[Type]:
+        return [Type(self._ask("getArgType", n)) for n in range(self._ask("getNumArgTypes"))]
+
+    @property
+    def is_variadic(self) -> bool:
+        return bool(self._ask("isFunctionTypeVariadic"))
+
+    @property
+    def fields(self) -> list[Node]:
+        """The members of a struct or union, with the anonymous ones."""
+        found: list[_Cursor] = []
+        visitor = _FieldVisitor(lambda cursor, _: _collect(cursor, cursor, found))
+        _library().clang_Type_visitFields(self._type, visitor, None)
+        return [Node(cursor, 0) for cursor in found]
 
 
 class ParseError(NamedTuple):

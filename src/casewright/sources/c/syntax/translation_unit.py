@@ -2,8 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Sequence, Set
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import ExitStack, contextmanager
 from itertools import accumulate
 
 from casewright.coverage.paths import deep_stack
@@ -60,6 +60,20 @@ def read_functions(
     `text` is held as Latin-1, and `arguments` tell clang of the target and the dialect.
     Without `fold`, only a literal counts as a constant. `keywords` are the vendor's own.
     """
+    with parsed_unit(text, arguments, is_measured, fold=fold, keywords=keywords) as (_, functions):
+        return functions
+
+
+@contextmanager
+def parsed_unit(
+    text: str,
+    arguments: Sequence[str],
+    is_measured: Callable[[str], bool],
+    *,
+    fold: bool = True,
+    keywords: Sequence[str] = (),
+) -> Iterator[tuple[Node, dict[int, Function]]]:
+    """Clang's tree of a unit, which lasts as long as the context, and what `read_functions` has."""
     markers, functions = markers_of(text), dict[int, Function]()
 
     def is_users(offset: int) -> bool:
@@ -97,10 +111,10 @@ def read_functions(
                 functions[node.start] = reader.read(
                     never_returning, returning_twice, problem, fold=fold
                 )
-    if errors:
-        file, line = markers.origin(max(errors[0].offset, 0))
-        raise UnreadableUnit(f"clang cannot parse {file}:{line}: {errors[0].message}")
-    return functions
+        if errors:
+            file, line = markers.origin(max(errors[0].offset, 0))
+            raise UnreadableUnit(f"clang cannot parse {file}:{line}: {errors[0].message}")
+        yield unit, functions
 
 
 def _skipped_bodies(

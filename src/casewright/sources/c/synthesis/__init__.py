@@ -1,0 +1,1 @@
+"""Finds tests for C functions, and confirms them on compiled code."""
