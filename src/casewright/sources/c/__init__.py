@@ -1,1 +1,1 @@
-"""C: measuring what a compiler builds."""
+"""C: measuring what a compiler builds, writing tests for the gaps, and proving the rest."""

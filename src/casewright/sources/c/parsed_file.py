@@ -23,8 +23,8 @@ from casewright.sources.c.imports.gather import gather_imports
 from casewright.sources.c.imports.imported_file import ImportedFile, choose_data
 from casewright.sources.c.recording.collect import collect
 from casewright.sources.c.recording.gather import gather
-from casewright.sources.c.reporting.forms import forms_in
-from casewright.sources.c.reporting.function_outline import FunctionOutline, SharedKeys
+from casewright.sources.c.reporting.forms import Form, forms_in
+from casewright.sources.c.reporting.function_outline import FunctionOutline, Probed, SharedKeys
 from casewright.sources.c.reporting.pragmas import pragmas_of
 from casewright.sources.c.reporting.selection import CSelection
 from casewright.sources.c.reporting.source_text import SourceText
@@ -40,8 +40,15 @@ class CFile(ParsedFile):
     counts_definitions = False
 
     def __init__(
-        self, name: str, text: SourceText, recorded: FileData, options: ScoringOptions, log: Log
+        self,
+        name: str,
+        text: SourceText,
+        recorded: FileData,
+        options: ScoringOptions,
+        log: Log,
+        functions: Iterable[Sequence[Form]] | None = None,
     ) -> None:
+        """`functions` has the forms of each, if those are not to be taken from the data."""
         self._keys = SharedKeys()
         options = replace(options, excluded_lines=LinePatterns(options.excluded_lines.own))
         super().__init__(name, self._keys.recorded, options, log)
@@ -51,11 +58,14 @@ class CFile(ParsedFile):
         self._blocks: dict[ParsedStatement, list[ParsedBlock]] = {}
         self._quotes: dict[Decision | Statement, str] = {}
         self._never_taken: dict[Statement, str] = {}
+        self.numbers: dict[Probed, int] = {}
+        """The number of the probe of each statement, decision and case; see `instructions`."""
         scopes: list[ParsedScope] = []
-        for forms in forms_in(recorded, name):
+        for forms in forms_in(recorded, name) if functions is None else functions:
             for number, form in enumerate(forms, 1):
                 outline = FunctionOutline(form, number, len(forms), text, self._keys)
                 self._blocks |= outline.blocks
+                self.numbers |= outline.numbers
                 self._quotes |= outline.quotes
                 self._never_taken |= outline.never_taken
                 scopes.append(outline.scope)

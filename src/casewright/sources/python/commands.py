@@ -1,28 +1,24 @@
 """`generate`, `check` and `explain` where the sources are Python files."""
 
 import itertools
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
-from casewright.core.diagnostics import Diagnostic, Log, Place, suggestion
-from casewright.coverage.data import CoverageData, FileData, digest_of
+from casewright.core.diagnostics import Diagnostic, Log, Place
+from casewright.coverage.data import CoverageData, FileData
 from casewright.coverage.outline import ParsedScope
 from casewright.coverage.parsed_file import ScoringOptions
 from casewright.coverage.paths import deep_stack
 from casewright.coverage.scoring.arguments import read_data, scorable_criterion
-from casewright.coverage.selection import name_for
 from casewright.model.findings import Finding
 from casewright.model.result import Result
 from casewright.model.result_parts import CodePart
 from casewright.model.suites import Suite
-from casewright.runtime.arguments import holds_function, names_function, split_source
 from casewright.runtime.files import read_bytes
-from casewright.sources.base.invocation import Invocation
+from casewright.sources.base.code_invocation import CodeInvocation, prefixed
 from casewright.sources.base.request import Request
 from casewright.sources.python.inspection import check_function, explain_function
 from casewright.sources.python.parsed_file import PythonFile
@@ -39,69 +35,29 @@ _WAITING_THREADS = 32
 """The threads that wait on an executor, each for one job at a time."""
 
 
-class _PythonInvocation(Invocation):
-    """The files, each with the names that were asked for in it."""
+class _PythonInvocation(CodeInvocation):
+    nameable = "function or class"
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self._offered = list[str]()
         self._texts: dict[Path, bytes] = {}
-        self._names: dict[Path, list[str]] = {}
-        for path, name in map(split_source, request.files):
-            files, folder = [path], path.resolve()
-            if path.is_dir():
-                inside = PythonSelection(folder, ["."], ()).files()
-                files = sorted(path / file.relative_to(folder) for file in inside)
-            for file in files:
-                self._names.setdefault(file, []).append(name or "*")
         self.root = Path(request.root or ".").resolve()
-        self._context_of = cache(Codebase(self.root, self._names).context_of)
+        self._context_of = cache(Codebase(self.root, self.paths).context_of)
+
+    def files_in(self, folder: Path) -> Iterator[Path]:
+        return PythonSelection(folder, ["."], ()).files()
 
     def parsed(
         self, options: ScoringOptions, kept: CoverageData | None = None
     ) -> Iterator[tuple[Path, PythonFile]]:
-        for path in self._names:
+        for path in self.paths:
             with self.log.catching():
                 source = self._texts[path] = read_bytes(path, self.log)
-                recorded = self._kept_data(path, source, kept) if kept else FileData()
+                recorded, lack = self.kept_data(path, source, kept) if kept else (FileData(), "")
+                if lack and b"def " in source:
+                    self.warn_nothing_kept(path, lack)
                 context = self._context_of(path)
                 yield path, PythonFile(str(path), source, recorded, options, self.log, context)
-
-    def _kept_data(self, path: Path, source: bytes, kept: CoverageData) -> FileData:
-        """What was recorded of this very text, wherever the file stood when it ran."""
-        here, recorded = name_for(path.resolve(), Path.cwd()), FileData()
-        whole, digest = path.resolve().as_posix(), digest_of(source)
-        versions = [
-            (name, version)
-            for name, version in kept.files
-            if Path(name).name == path.name and (whole.endswith(name) or name.endswith(here))
-        ]
-        for name in (name for name, version in versions if version == digest):
-            recorded.merge(kept.files[name, digest])
-        if not recorded.statements and b"def " in source:
-            changed = "the file has changed since it was measured"
-            message = f"{changed if versions else 'no run measured this file'}, so nothing is kept"
-            self.log.warn("stale", message, Place(str(path)), "measure it again")
-        return recorded
-
-    def chosen(self, path: Path, named: Sequence[tuple[str, T]]) -> list[T]:
-        """The named functions of a file that were asked for."""
-        names, asked = [name for name, _ in named], self._names[path]
-        self._offered += names
-        for pattern in asked:
-            if pattern != "*" and not any(holds_function(pattern, name) for name in names):
-                message = f"there is no function or class '{pattern}'"
-                hint = suggestion(pattern, names)
-                self.log.error("unknown-name", message, Place(str(path)), hint)
-        return [
-            function
-            for name, function in named
-            if any(holds_function(pattern, name) for pattern in asked)
-            and any(names_function(pattern, name) for pattern in self.only or ["*"])
-        ]
-
-    def is_narrowed(self, path: Path) -> bool:
-        return bool(self.only) or "*" not in self._names[path]
 
     def inspected(self, work: Callable[[PythonFile, ParsedScope], T]) -> list[tuple[str, T]]:
         """For each chosen function, its name and the result of `work`."""
@@ -121,16 +77,6 @@ class _PythonInvocation(Invocation):
                 results.append((name, outcome))
         _parse.cache_clear()
         return results
-
-    def finish(self, result: Result, **settings: str) -> Result:
-        for pattern in self.only:
-            if not any(names_function(pattern, name) for name in self._offered):
-                hint = suggestion(pattern, self._offered)
-                message = f"no function is named '{pattern}'"
-                self.log.error("unknown-name", message, Place("--only"), hint)
-        if not result.subjects and not self.log.failed:
-            self.log.error("empty", "there is no function to work on")
-        return super().finish(result, **settings)
 
 
 @lru_cache(maxsize=1)
@@ -203,7 +149,7 @@ def generate(request: Request) -> Result:
                 chosen = files.chosen(path, [(s.name, s) for s in builder.subjects])
                 total += len(chosen)
                 new = builder.suites(chosen, directly=files.is_narrowed(path))
-                suites += [_prefixed(suite, path) for suite in new] if len(parsed) > 1 else new
+                suites += [prefixed(suite, path) for suite in new] if len(parsed) > 1 else new
                 applied |= builder.assumed
                 findings += builder.findings
         for text, assumption in zip(texts, synthesis_options.assumptions, strict=True):
@@ -220,20 +166,6 @@ def generate(request: Request) -> Result:
         invalid="inputs too" if invalid else "",
         side_effects="allowed" if allow_side_effects else "",
     )
-
-
-def _prefixed(suite: Suite, path: Path) -> Suite:
-    """The suite with its file's name before its own, as two files may have functions alike."""
-    prefix = f"{os.fspath(path)}::"
-    decision = replace(suite.decision, subject=prefix + suite.subject)
-    cases = (replace(case, id=prefix + case.id) for case in suite.cases)
-    obligations = (replace(o, cases=(*(prefix + id for id in o.cases),)) for o in suite.obligations)
-    mutants = (
-        replace(m, detected_by=(*(prefix + id for id in m.detected_by),))
-        for m in suite.mutants or ()
-    )
-    suite = replace(suite, decision=decision, cases=tuple(cases), mutants=tuple(mutants) or None)
-    return replace(suite, obligations=tuple(obligations))
 
 
 def default_root(sources: Sequence[Path], outputs: Sequence[Path]) -> Path | None:

@@ -25,8 +25,9 @@ class CompilerRuns:
 
     scratch: Path
 
-    def __init__(self, command: CommandLine) -> None:
-        self._command = command
+    def __init__(self, command: CommandLine, *, owns_process: bool = False) -> None:
+        """Only `casewright cc` owns its process, and so may handle its signals."""
+        self._command, self._signals = command, _SIGNALS if owns_process else ()
         self._child: subprocess.Popen[bytes] | None = None
         reads_input = any(source.name == "-" for source in command.sources)
         self._input = sys.stdin.buffer.read() if reads_input else None
@@ -35,7 +36,7 @@ class CompilerRuns:
 
     def __enter__(self) -> Self:
         self.scratch = Path(tempfile.mkdtemp(prefix="casewright-cc-"))
-        for number in (getattr(signal, name) for name in _SIGNALS if hasattr(signal, name)):
+        for number in (getattr(signal, name) for name in self._signals if hasattr(signal, name)):
             if signal.getsignal(number) != signal.SIG_IGN:
                 signal.signal(number, self._stop)
         return self

@@ -61,5 +61,5 @@ def link(needs: Needs, command: CommandLine) -> int:
     """Carry out a link that compiles nothing of the user's, and return its exit status."""
     from casewright.sources.c.compiler.compiler_runs import CompilerRuns
 
-    with CompilerRuns(command) as runs:
+    with CompilerRuns(command, owns_process=True) as runs:
         return runs.original(runtime_arguments(needs, command, runs)).returncode

@@ -36,7 +36,7 @@ from casewright.sources.c.syntax.translation_unit import UnreadableUnit
 def build(command: CommandLine, settings: Settings) -> int:
     """The exit status that the plain command has. It is negative for a signal."""
     try:
-        with CompilerRuns(command) as runs:
+        with CompilerRuns(command, owns_process=True) as runs:
             return _Build(command, settings, runs).run()
     except NoLibclang:
         raise CommandError("measuring C needs libclang: pip install 'casewright[c]'") from None

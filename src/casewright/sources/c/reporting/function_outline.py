@@ -17,6 +17,7 @@ from casewright.sources.c.syntax.path_regions import FunctionPaths, segment_key,
 from casewright.sources.c.syntax.short_circuit import EvaluationGraph
 from casewright.sources.c.syntax.tree import LOOPS, Block, Decision, Function, Span, Statement
 
+Probed = ParsedStatement | ParsedDecision | ParsedCase
 _KINDS: dict[str, StatementKind] = {
     "if": "selection",
     "switch": "selection",
@@ -76,6 +77,9 @@ class FunctionOutline:
         self.blocks: dict[ParsedStatement, list[ParsedBlock]] = {}
         self.quotes: dict[Decision | Statement, str] = {}
         """The text of each decision and of each label of a `switch`."""
+        self.numbers: dict[Probed, int] = {}
+        """The number that each statement, decision and case has in a lowered function."""
+        self._statement_numbers = {s: n for n, s in enumerate(form.function.body.walk())}
         self.never_taken = self._facts.never_taken
         self.scope = self._scope()
 
@@ -90,6 +94,7 @@ class FunctionOutline:
         statements = self._statements(body.statements)
         self.blocks = {self._part(s): [*self._blocks(s)] for s in every if s.blocks}
         self.blocks[definition] = [ParsedBlock(statements)]
+        self.numbers |= {self._part(s): n for s, n in self._statement_numbers.items()}
         numbered = enumerate((s, d) for s in every for d in s.every_decision)
         in_order = sorted(numbered, key=lambda found: found[1][1].span.start)
         decisions = [self._decision(d, n, s) for n, (s, d) in in_order if self._counts(d, s)]
@@ -195,7 +200,7 @@ class FunctionOutline:
             if self._form.selected(label):
                 self._keys.recorded.statements.add(key)
             self.quotes[label] = text
-            yield ParsedCase(
+            case = ParsedCase(
                 key=key,
                 text=text,
                 extent=located.extent,
@@ -205,6 +210,8 @@ class FunctionOutline:
                 implicit=label is switch,
                 ruled_out=self._part(switch).ruled_out or self._facts.never_selected.get(label),
             )
+            self.numbers[case] = self._statement_numbers[label]
+            yield case
 
     def _counts(self, decision: Decision, statement: Statement) -> bool:
         """Whether it is a decision: a loop's constant test is none, nor is that of an `assert`."""
@@ -227,7 +234,7 @@ class FunctionOutline:
         self.quotes[decision] = located.text
         is_test = decision is statement.test
         is_expanded = located.expansion or any(condition.expansion for condition in conditions)
-        return ParsedDecision(
+        outlined = ParsedDecision(
             node=decision,
             key=key,
             text=located.written,
@@ -245,6 +252,8 @@ class FunctionOutline:
             is_constant=not (decision.eager or EvaluationGraph(decision).successors),
             ruled_out=parsed.ruled_out or self._facts.never_evaluated.get(decision),
         )
+        self.numbers[outlined] = number
+        return outlined
 
 
 def _whole_body(function: Function) -> PathRegion:
