@@ -11,7 +11,7 @@ from casewright.core.values import listed
 from casewright.coverage.items import CoverageItem
 from casewright.model.call_scripts import Script
 from casewright.model.findings import Finding
-from casewright.sources.python.synthesis.case_selection import json_inputs
+from casewright.sources.python.synthesis.cases import json_inputs
 from casewright.sources.python.synthesis.jobs import SearchAnswer
 from casewright.sources.python.synthesis.subjects import Subject
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from casewright.coverage.generation.mutants import CodeMutant
 from casewright.coverage.items import Coverage, CoverageGoal, CoverageItem
 from casewright.model.call_scripts import Raises, Recipe, Script
 from casewright.sources.python.synthesis.shared_state import SharedState
@@ -14,40 +15,11 @@ REFUSED = "it changes files, or uses a process or the network, which needs --all
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
-class CodeMutant:
-    """A function with one small mistake in it."""
-
-    id: str
-    kind: str
-    text: str
-    label: str
-    """Names a test that is there only to detect it."""
+class PythonMutant(CodeMutant):
     function_line: int
     sites: tuple[int, ...]
     """The indices, among the function's mutation sites, of the nodes that it replaces."""
     replacement: str
-    reached_by: Coverage
-    """The statements of which a call has to run one to detect it."""
-    decision: str | None = None
-    """For a negation: the key of its decision."""
-
-    @property
-    def detected(self) -> CoverageItem:
-        return CoverageItem("detects", self.id)
-
-    def is_reached(self, coverage: Coverage) -> bool:
-        return not self.reached_by.isdisjoint(coverage)
-
-    def detected_with(self, coverage: Coverage) -> Coverage:
-        """The items for detecting a negation by a call that has one of these vectors."""
-        vectors = (i.what for i in coverage if i.where == self.decision and i.kind == "vector")
-        return frozenset(CoverageItem("detects", self.id, vector) for vector in vectors)
-
-    def detections(self, coverage: Coverage) -> Coverage:
-        """The items that a call with this coverage earns if it detects the mutant."""
-        if not self.is_reached(coverage):
-            return frozenset()
-        return frozenset([self.detected, *(self.detected_with(coverage) if self.decision else ())])
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +54,7 @@ class SearchJob:
     seconds: float
     symbolic: bool
     """Whether symbolic execution is installed."""
-    mutants: tuple[CodeMutant, ...] = ()
+    mutants: tuple[PythonMutant, ...] = ()
     detection_goals: tuple[CoverageGoal, ...] = ()
     """Goals in `detects` items."""
     earlier: tuple[tuple[Script, Coverage], ...] = ()
@@ -118,7 +90,7 @@ class MutationJob:
     module: ModuleUnderTest
     scripts: tuple[Script, ...]
     """Confirmed scripts, with their assertions."""
-    trials: tuple[tuple[CodeMutant, tuple[int, ...]], ...]
+    trials: tuple[tuple[PythonMutant, tuple[int, ...]], ...]
     """Each mutant, with the indices of the scripts to run on it, in order."""
     exhaustive: bool
     """Whether to go on after a script has detected a mutant. That is always done for a negation."""

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
+from casewright.coverage.generation.obligations import CodeObligation, label
 from casewright.coverage.items import Coverage, CoverageItem
 from casewright.model.suites import Status
 from casewright.sources.python.parsed_file import PythonFile
@@ -18,8 +19,7 @@ from casewright.sources.python.syntax.ast_queries import (
 )
 from casewright.sources.python.syntax.decisions import DecisionSite, position
 from casewright.sources.python.synthesis import mutation_operators as operators
-from casewright.sources.python.synthesis.jobs import CodeMutant
-from casewright.sources.python.synthesis.obligations import CodeObligation, label
+from casewright.sources.python.synthesis.jobs import PythonMutant
 from casewright.sources.python.synthesis.subjects import Subject
 
 _LARGEST_TABLE = 40
@@ -102,9 +102,9 @@ class SubjectMutants:
         self._subject, self._entry = subject, entry
         self.sites = operators.mutation_sites(subject.node)
         self._site_of = {site.slot.get(): at for at, site in enumerate(self.sites)}
-        self._mutants: dict[tuple[tuple[int, ...], str], CodeMutant] = {}
+        self._mutants: dict[tuple[tuple[int, ...], str], PythonMutant] = {}
 
-    def __iter__(self) -> Iterator[CodeMutant]:
+    def __iter__(self) -> Iterator[PythonMutant]:
         return iter(sorted(self._mutants.values(), key=lambda mutant: mutant.sites))
 
     def statements_at(self, places: Sequence[int]) -> list[ast.stmt]:
@@ -123,7 +123,7 @@ class SubjectMutants:
         ]
         return replace(obligation, negation=negation, preferred=preferred)
 
-    def _negation(self, decision: DecisionSite, condition: int | None) -> CodeMutant | None:
+    def _negation(self, decision: DecisionSite, condition: int | None) -> PythonMutant | None:
         """The mutant that negates a condition, or a whole decision. None if it only logs."""
         leaf = None if condition is None else decision.conditions[condition]
         node = leaf.node if leaf else decision.node
@@ -143,12 +143,12 @@ class SubjectMutants:
         replacement: ast.AST,
         change: str | None = None,
         decision: str | None = None,
-    ) -> CodeMutant:
+    ) -> PythonMutant:
         site, source = self.sites[places[0]], ast.unparse(replacement)
         key, line = (tuple(places), source), site.slot.get().lineno
         before, after = _quotes(site, replacement)
         reached_by = (CoverageItem("statement", position(s)) for s in self.statements_at(places))
-        mutant = CodeMutant(
+        mutant = PythonMutant(
             id=f"{self._subject.node.lineno}.m{len(self._mutants) + 1}",
             kind=kind,
             text=f"line {line}: {change or f'`{before}` → `{after}`'}",

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from casewright.sources.python.synthesis.case_selection import GeneratedTest
+from casewright.sources.python.synthesis.cases import PythonTest
 from casewright.sources.python.synthesis.jobs import (
-    CodeMutant,
     ModuleUnderTest,
     MutantVerdict,
     MutationJob,
+    PythonMutant,
 )
 from casewright.sources.python.synthesis.subjects import Subject
 from casewright.sources.python.synthesis.worker_process import HUNG, Workers
@@ -20,12 +20,12 @@ _SECONDS_PER_NEGATION = 3
 """One that seems to hang is given longer."""
 _MOST_RESTARTS = 8
 
-Detectors = dict[CodeMutant, list[GeneratedTest]]
+Detectors = dict[PythonMutant, list[PythonTest]]
 
 
 def detectors_of(
-    mutants: Mapping[Subject, Sequence[CodeMutant]],
-    tests: Sequence[GeneratedTest],
+    mutants: Mapping[Subject, Sequence[PythonMutant]],
+    tests: Sequence[PythonTest],
     module: ModuleUnderTest,
     workers: Workers,
     *,
@@ -37,7 +37,7 @@ def detectors_of(
     """
     scripts = tuple(test.script for test in tests)
 
-    def trial(mutant: CodeMutant, subject: Subject) -> tuple[CodeMutant, tuple[int, ...]]:
+    def trial(mutant: PythonMutant, subject: Subject) -> tuple[PythonMutant, tuple[int, ...]]:
         """The tests that reach a mutant, and then those of its class, whose set-up may."""
         ranks = {
             at: (mutant.detected not in test.claims, not is_reached)

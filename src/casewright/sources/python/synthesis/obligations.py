@@ -1,45 +1,23 @@
-"""The obligations of a function, each with the coverage that calls must reach to meet it."""
+"""The obligations of a Python function: of its decisions or paths, blocks and preconditions."""
 
 import ast
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
-from casewright.coverage.items import Coverage, CoverageGoal, CoverageItem, goal_of
+from casewright.coverage.generation.obligations import (
+    CodeObligation,
+    condition_obligations,
+    label,
+    path_obligations,
+)
+from casewright.coverage.items import CoverageItem, goal_of
 from casewright.coverage.outline import ParsedScope
 from casewright.coverage.paths import steps_in
-from casewright.coverage.scoring.decisions import DecisionScorer, decision_scorers
-from casewright.coverage.scoring.paths import score_function
+from casewright.coverage.scoring.decisions import decision_scorers
 from casewright.model.suites import Status
 from casewright.sources.python.parsed_file import PythonFile
-from casewright.sources.python.syntax.decisions import DecisionSite, position
+from casewright.sources.python.syntax.decisions import position
 from casewright.sources.python.syntax.outline import Function, blocks_of
-from casewright.sources.python.synthesis.jobs import CodeMutant
 from casewright.sources.python.synthesis.subjects import Subject
-
-_WORDS = {"==": "is", "!=": "is not", "<=": "at most", ">=": "at least", "<": "below", ">": "above"}
-_WORDS |= {"+": "plus", "-": "minus", "*": "times", "//": "over", "/": "over", "%": "mod"}
-_WORDS["self."] = ""
-_SIGNS = re.compile("|".join(map(re.escape, _WORDS)))
-_LONGEST_LABEL = 44
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class CodeObligation:
-    id: str
-    text: str
-    label: str
-    goal: CoverageGoal
-    status: Status
-    """`missing` unless it is settled before any search."""
-    reason: str | None = None
-    preferred: CoverageGoal = ()
-    """A narrower goal, to meet if that can be done."""
-    condition: tuple[DecisionSite, int | None] | None = None
-    """Its decision, and the number of its condition unless it is about the whole decision."""
-    negation: CodeMutant | None = None
-    """The mutant that its tests have to detect."""
-
 
 _Obligations = Iterator[CodeObligation]
 
@@ -51,39 +29,12 @@ def obligations_of(
     obligations: list[CodeObligation] = []
     for scope in subject.scopes:
         if paths:
-            obligations += _path_obligations(parsed, scope, nested=scope is not subject.scopes[0])
+            obligations += path_obligations(parsed, scope, nested=scope is not subject.scopes[0])
         else:
             scorers = sorted(decision_scorers(parsed, scope), key=lambda s: s.decision.extent)
-            obligations += (o for scorer in scorers for o in _condition_obligations(scorer))
+            obligations += (o for scorer in scorers for o in condition_obligations(scorer))
             obligations += _block_obligations(parsed, scope, entry=not scorers)
     return [*obligations, *_invalid_input_obligations(subject, to_break)]
-
-
-def label(text: str) -> str:
-    """A text as part of a test's name, such as `speed_above_30` for `speed > 30`."""
-    spelt = _SIGNS.sub(lambda sign: f" {_WORDS[sign[0]]} ", text)
-    whole = "_".join(re.findall(r"[a-z0-9]+", spelt.lower()))
-    return f"{whole}_"[: _LONGEST_LABEL + 1].rpartition("_")[0] or whole[:_LONGEST_LABEL]
-
-
-def _condition_obligations(scorer: DecisionScorer) -> _Obligations:
-    decision = scorer.decision
-    texts, (line, column, *_) = [text for text, _ in decision.conditions], decision.extent
-
-    def items(vectors: Iterable[str]) -> Coverage:
-        return frozenset(CoverageItem("vector", decision.key, vector) for vector in vectors)
-
-    for obligation, (status, reason) in scorer.statuses.items():
-        goal, sets = obligation.goal, scorer.criterion.options(obligation)
-        options = [tuple(map(items, option)) for option in sets]
-        words = re.sub(r"`c(\d+)`", lambda name: f"`{texts[int(name[1])]}`", goal.text)
-        about = decision.text if obligation.pivot is None else texts[obligation.pivot]
-        default = "_decides" * (obligation.pivot is not None)
-        suffixes = {"true": "_true" * (" " not in about), "false": "_false"}
-        name = label(about) + suffixes.get(goal.id.rpartition(".")[2], default)
-        text = f"line {line}: {words}" + (f", in `{decision.text}`" if "`" not in words else "")
-        id, condition = f"{line}:{column}.{goal.id}", (decision.node, obligation.pivot)
-        yield CodeObligation(id, text, name, options, status, reason, condition=condition)
 
 
 def _block_obligations(parsed: PythonFile, scope: ParsedScope, entry: bool) -> _Obligations:
@@ -123,19 +74,6 @@ def _after_matches(block: Sequence[ast.stmt]) -> Iterator[tuple[Sequence[ast.stm
             yield block[at:], node.lineno
         for inner in () if isinstance(node, Function | ast.ClassDef) else blocks_of(node):
             yield from _after_matches(inner)
-
-
-def _path_obligations(parsed: PythonFile, scope: ParsedScope, *, nested: bool) -> _Obligations:
-    function = score_function(parsed, scope)
-    paths = function.paths if function else ()
-    for path in sorted(paths, key=lambda path: (path.lines[0].start, path.digits)):
-        region = path.region or (f"`{scope.name}`" if nested else "")
-        id = f"{path.lines[0].start}.p{path.digits}"
-        words = f"path `{path.digits}`: {path.text}" if path.digits else "the only path"
-        text = f"in {region}, {words}" if region else words
-        name = label(f"{region.removeprefix('the ')} path {path.digits}") if path.digits else ""
-        goal = goal_of(CoverageItem("path", path.segment, path.digits))
-        yield CodeObligation(id, text, name, goal, path.status, path.reason)
 
 
 def _invalid_input_obligations(subject: Subject, conjuncts: Sequence[ast.expr]) -> _Obligations:

@@ -6,13 +6,14 @@ from dataclasses import replace
 from functools import partial
 
 from casewright.core.diagnostics import Place, refusal
+from casewright.coverage.generation.case_selection import GeneratedTest
+from casewright.coverage.generation.obligations import CodeObligation
 from casewright.coverage.items import Coverage, coverage_of, goal_of, items_in, meets
 from casewright.model.suites import Status
 from casewright.sources.python.parsed_file import PythonFile
 from casewright.sources.python.synthesis import jobs
-from casewright.sources.python.synthesis.case_selection import GeneratedTest
+from casewright.sources.python.synthesis.cases import PythonTest
 from casewright.sources.python.synthesis.jobs import EntryFunction
-from casewright.sources.python.synthesis.obligations import CodeObligation
 from casewright.sources.python.synthesis.options import SynthesisOptions
 from casewright.sources.python.synthesis.subjects import Subject, decorated_by, entry_functions_for
 from casewright.sources.python.synthesis.tested_names import tested_names
@@ -32,7 +33,7 @@ class Searches:
         parsed: PythonFile,
         subjects: Sequence[Subject],
         obligations: Mapping[Subject, Sequence[CodeObligation]],
-        mutants: Mapping[Subject, Sequence[jobs.CodeMutant]],
+        mutants: Mapping[Subject, Sequence[jobs.PythonMutant]],
         module: jobs.ModuleUnderTest,
         options: SynthesisOptions,
     ) -> None:
@@ -44,13 +45,13 @@ class Searches:
             options,
         )
         self._obligations, self._mutants = obligations, mutants
-        self._kept, self._tests = coverage_of(parsed.recorded), list[GeneratedTest]()
+        self._kept, self._tests = coverage_of(parsed.recorded), list[PythonTest]()
         self._entries_for = partial(entry_functions_for, subjects=subjects, module=parsed.module)
         self._waiting = set(obligations)
         self.answers: dict[Subject, jobs.SearchAnswer] = {}
         """The answer of each subject's first search."""
 
-    def tests(self, *, directly: bool) -> list[GeneratedTest]:
+    def tests(self, *, directly: bool) -> list[PythonTest]:
         """The tests of the public functions, and then those that the private ones still need."""
         public = (subject for subject in self._obligations if subject.is_public)
         self._run({s: [s.entry, *decorated_by(s, self._subjects)] for s in public})
@@ -103,9 +104,9 @@ class Searches:
         self,
         entries: Sequence[EntryFunction],
         group: Sequence[Subject],
-        earlier: Sequence[GeneratedTest],
+        earlier: Sequence[PythonTest],
         is_retry: bool,
-    ) -> list[GeneratedTest]:
+    ) -> list[PythonTest]:
         known = self._kept.union(*(test.coverage for test in earlier))
         missing = [o for s in group for o in self._obligations[s] if o.status == Status.MISSING]
         unmet = [obligation for subject in group for obligation in self._unmet(subject, known)]

@@ -9,23 +9,25 @@ from pathlib import Path
 
 from casewright.core.diagnostics import InputError, Place
 from casewright.core.expressions import TRUE
+from casewright.coverage.generation.case_selection import CaseSelection, GeneratedTest
+from casewright.coverage.generation.obligations import CodeObligation
 from casewright.coverage.items import Coverage, coverage_of, meets
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
 from casewright.model.call_scripts import Script
 from casewright.model.decisions import Assumption, Decision
 from casewright.model.findings import Finding
-from casewright.model.suites import Mutant, Status, Suite
+from casewright.model.suites import Status, Suite
 from casewright.sources.python.parsed_file import PythonFile
 from casewright.sources.python.syntax.ast_queries import bound_in, find_all
 from casewright.sources.python.synthesis import jobs
-from casewright.sources.python.synthesis.case_selection import CaseSelection, GeneratedTest
+from casewright.sources.python.synthesis.cases import PythonTest, case_of
 from casewright.sources.python.synthesis.confirmation import confirm
 from casewright.sources.python.synthesis.crash_findings import CrashInputs
 from casewright.sources.python.synthesis.import_names import import_name
-from casewright.sources.python.synthesis.jobs import CodeMutant, ModuleUnderTest, SearchAnswer
+from casewright.sources.python.synthesis.jobs import ModuleUnderTest, PythonMutant, SearchAnswer
 from casewright.sources.python.synthesis.mutants import MutantFinder
 from casewright.sources.python.synthesis.mutation_analysis import Detectors, detectors_of
-from casewright.sources.python.synthesis.obligations import CodeObligation, obligations_of
+from casewright.sources.python.synthesis.obligations import obligations_of
 from casewright.sources.python.synthesis.options import SynthesisOptions
 from casewright.sources.python.synthesis.preconditions import applies_to, conjuncts, from_docstring
 from casewright.sources.python.synthesis.searches import Searches
@@ -46,7 +48,7 @@ class PythonSuiteBuilder:
         self._names |= {str(getattr(node, "name", "")) for node in body}
         self._conjuncts: dict[Subject, list[ast.expr]] = {}
         self._obligations: dict[Subject, list[CodeObligation]] = {}
-        self._mutants: dict[Subject, list[CodeMutant]] = {}
+        self._mutants: dict[Subject, list[PythonMutant]] = {}
         self._answers: Mapping[Subject, SearchAnswer] = {}
         self.findings: list[Finding] = []
         """The crashes that were met while the suites were built."""
@@ -99,15 +101,13 @@ class PythonSuiteBuilder:
         confirmed = self._confirmed(tests, module)
         analysed = partial(detectors_of, self._mutants, module=module, workers=options.workers)
         detectors = analysed(confirmed, exhaustive=False)
-        selection = CaseSelection(self._obligations, confirmed, self._kept, detectors)
+        selection = CaseSelection(self._obligations, confirmed, self._kept, detectors, case_of)
         if options.faults:
             detectors = analysed(list(selection.ids), exhaustive=True)
         unconfirmed = self._kept.union(*(test.coverage for test in tests))
         return [self._suite(s, selection, detectors, unconfirmed) for s in self._obligations]
 
-    def _confirmed(
-        self, tests: list[GeneratedTest], module: ModuleUnderTest
-    ) -> list[GeneratedTest]:
+    def _confirmed(self, tests: list[PythonTest], module: ModuleUnderTest) -> list[PythonTest]:
         """The tests that hold in fresh processes. The crashes that do become findings."""
         crashes = CrashInputs(self.subjects, (self._answers.get(s) for s in self._obligations))
         scripts = [*(test.script for test in tests), *crashes.scripts]
@@ -115,7 +115,7 @@ class PythonSuiteBuilder:
         replays = confirm(module, scripts, self._options.workers, uses_sets=uses_sets)
         crash_replays = (replay and replay[0] for replay in replays[len(tests) :])
         self.findings += crashes.findings(crash_replays, self._parsed.place)
-        confirmed: dict[tuple[Subject, Script], GeneratedTest] = {}
+        confirmed: dict[tuple[Subject, Script], PythonTest] = {}
         for test, replay in zip(tests, replays, strict=False):
             if replay:
                 # An invalid input earns nothing but its breach.
@@ -141,7 +141,7 @@ class PythonSuiteBuilder:
     def _suite(
         self,
         subject: Subject,
-        selection: CaseSelection,
+        selection: CaseSelection[Subject, Script],
         detectors: Detectors,
         unconfirmed: Coverage,
     ) -> Suite:
@@ -162,25 +162,9 @@ class PythonSuiteBuilder:
             cases=tuple(selection.cases[subject]),
             obligations=tuple(settled),
             lower_bound=min(1, len(selection.cases[subject])),
-            mutants=tuple(
-                _reported(
-                    mutant, f"m{number}", [*filter(None, map(selection.ids.get, detectors[mutant]))]
-                )
-                for number, mutant in enumerate(self._mutants[subject], 1)
-            )
-            or None,
+            mutants=selection.reported(self._mutants[subject], detectors),
             has_all_detectors=self._options.faults,
         )
-
-
-def _reported(mutant: CodeMutant, id: str, cases: Sequence[str]) -> Mutant:
-    return Mutant(
-        id=id,
-        kind=mutant.kind,
-        text=mutant.text,
-        status="detected" if cases else "undetected",
-        detected_by=tuple(cases),
-    )
 
 
 def _uses_sets(module: ast.Module) -> bool:

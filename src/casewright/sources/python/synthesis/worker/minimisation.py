@@ -2,60 +2,27 @@
 
 from collections.abc import Callable, Sequence
 
-from casewright.core.formulas import set_bits, union
-from casewright.coverage.items import Coverage, CoverageGoal, meets
+from casewright.coverage.generation.minimum_cover import duties, minimum_cover
+from casewright.coverage.items import Coverage, CoverageGoal
 from casewright.runtime.deadline import Deadline
-from casewright.solve.set_cover import smallest_cover
 from casewright.sources.python.synthesis.worker.domains import ValueTree
 from casewright.sources.python.synthesis.worker.harness import Candidate
 
-_COVER_SECONDS = 1.0
 _MOST_TRIES = 2500
 
 
-def minimum_cover(
+def fewest_candidates(
     pool: Sequence[Candidate], goals: Sequence[CoverageGoal], kept: Coverage
 ) -> list[tuple[Candidate, list[Coverage]]]:
     """The fewest candidates, each with the sets that it must hit. A crash is a last resort."""
     chosen: list[Candidate] = []
-    required: dict[int, list[Coverage]] = {}
     for crashed in (False, True):
         candidates = sorted((c for c in pool if c.crashed == crashed), key=lambda c: c.tree.size())
         known = kept.union(*(candidate.coverage for candidate in chosen))
-        chosen += _cover(candidates, [goal for goal in goals if not meets(goal, known)], known)
-    everything = kept.union(*(candidate.coverage for candidate in chosen))
-    for goal in goals:
-        option = next((option for option in goal if meets([option], everything)), ())
-        for side in (side for side in option if side.isdisjoint(kept)):
-            first = min(set_bits(_covering(chosen, side)))
-            required.setdefault(first, []).append(side)
-    return [(chosen[at], sides) for at, sides in sorted(required.items())]
-
-
-def _covering(candidates: Sequence[Candidate], side: Coverage) -> int:
-    """The candidates that cover any of these items, as a bit set."""
-    return union(1 << at for at, c in enumerate(candidates) if not side.isdisjoint(c.coverage))
-
-
-def _cover(
-    candidates: list[Candidate], goals: list[CoverageGoal], known: Coverage
-) -> list[Candidate]:
-    sets, choices = [], []
-    for goal in goals:
-        singles, pairs = 0, []
-        for option in goal:
-            sides = [_covering(candidates, side) for side in option if side.isdisjoint(known)]
-            if all(sides):
-                singles |= sides[0] & sides[-1]
-                pairs.append((sides[0], sides[-1]))
-        if singles:
-            sets.append(singles)
-        elif pairs:
-            choices.append(pairs)
-    if not (sets or choices):
-        return []
-    points = smallest_cover(sets, choices, Deadline(_COVER_SECONDS)).points
-    return [candidates[at] for at in set_bits(points)]
+        cover = minimum_cover([candidate.coverage for candidate in candidates], goals, known)
+        chosen += (candidates[at] for at in cover)
+    required = duties([candidate.coverage for candidate in chosen], goals, kept)
+    return [(chosen[at], sides) for at, sides in required.items()]
 
 
 def shrunk(

@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 from casewright.model.call_scripts import Script
 from casewright.sources.python.syntax.outline import Function, blocks_of, first_line
-from casewright.sources.python.synthesis.jobs import CodeMutant, MutantVerdict, MutationJob
+from casewright.sources.python.synthesis.jobs import MutantVerdict, MutationJob, PythonMutant
 from casewright.sources.python.synthesis.mutation_operators import MutationSite, mutation_sites
 from casewright.sources.python.synthesis.worker import assertions
 from casewright.sources.python.synthesis.worker.call_limits import Stopped
@@ -46,7 +46,7 @@ class MutantRunner:
                 self._functions[_identity(each.__code__)].append(each)
         self._sites, self._assignments = cache(mutation_sites), cache(self._assignments_for)
 
-    def result(self, script: Script, mutant: CodeMutant | None, seconds: float) -> TestResult:
+    def result(self, script: Script, mutant: PythonMutant | None, seconds: float) -> TestResult:
         """How a script's test ends on a mutant, or on the original. `seconds` are of CPU time."""
         with self._applied(mutant):
             result = self._result(script, seconds, confined=mutant is not None)
@@ -70,7 +70,7 @@ class MutantRunner:
         return "unknown" if loaded.limiter.obstacle else "passes" if passes else "fails"
 
     @contextmanager
-    def _applied(self, mutant: CodeMutant | None) -> Iterator[None]:
+    def _applied(self, mutant: PythonMutant | None) -> Iterator[None]:
         assignments = self._assignments(mutant) if mutant else []
         baseline = baseline_of(self._loaded)
         baseline.tear_down()  # A test may have patched the same default arguments.
@@ -84,7 +84,7 @@ class MutantRunner:
             for assignment in originals:
                 setattr(*assignment)
 
-    def _assignments_for(self, mutant: CodeMutant) -> list[_Assignment]:
+    def _assignments_for(self, mutant: PythonMutant) -> list[_Assignment]:
         """What to set on the module's functions to get a mutant."""
         definition, classes = self._definitions[mutant.function_line]
         sites = [self._sites(definition)[at] for at in mutant.sites]

@@ -8,7 +8,7 @@ from dataclasses import replace
 from casewright.coverage.items import Coverage, CoverageItem
 from casewright.model.call_scripts import Script
 from casewright.runtime.deadline import Deadline
-from casewright.sources.python.synthesis.jobs import CodeMutant, SearchJob
+from casewright.sources.python.synthesis.jobs import PythonMutant, SearchJob
 from casewright.sources.python.synthesis.worker import assertions
 from casewright.sources.python.synthesis.worker.call_limits import Stopped
 from casewright.sources.python.synthesis.worker.domains import ValueTree, mutated
@@ -32,17 +32,17 @@ _HANG_FACTOR = 20
 class Detector:
     """Finds which mutants the test of an input would detect."""
 
-    def __init__(self, loaded: LoadedModule, mutants: Sequence[CodeMutant]) -> None:
+    def __init__(self, loaded: LoadedModule, mutants: Sequence[PythonMutant]) -> None:
         self._loaded, self.mutants = loaded, mutants
         self._runner = MutantRunner(loaded)
-        self.hanging: set[CodeMutant] = set()
+        self.hanging: set[PythonMutant] = set()
         """The mutants that have hung. They are costly to run."""
 
     def detections(
         self,
         script: Script,
         coverage: Coverage,
-        mutants: Iterable[CodeMutant],
+        mutants: Iterable[PythonMutant],
         *,
         all_of: bool = False,
     ) -> Coverage:
@@ -80,7 +80,7 @@ class Detector:
         return replace(script, raises=raises, checks=tuple(values.items()))
 
     def judged(
-        self, candidate: Candidate, mutants: Iterable[CodeMutant], *, all_of: bool = False
+        self, candidate: Candidate, mutants: Iterable[PythonMutant], *, all_of: bool = False
     ) -> Candidate:
         """The candidate, with an item in its coverage for each of these mutants that it detects.
 
@@ -163,7 +163,7 @@ class MutantSearch:
         ]
 
     @staticmethod
-    def _unasked(candidate: Candidate, mutants: Sequence[CodeMutant]) -> list[CodeMutant]:
+    def _unasked(candidate: Candidate, mutants: Sequence[PythonMutant]) -> list[PythonMutant]:
         return [mutant for mutant in mutants if mutant.detected not in candidate.coverage]
 
     def _has_tries_left(self, side: Coverage) -> bool:

@@ -10,7 +10,7 @@ from casewright.sources.python.synthesis.jobs import SearchAnswer, SearchJob
 from casewright.sources.python.synthesis.worker.harness import Candidate, Harness
 from casewright.sources.python.synthesis.worker.input_search import finish_search, guided_search
 from casewright.sources.python.synthesis.worker.loader import LoadedModule
-from casewright.sources.python.synthesis.worker.minimisation import minimum_cover, shrunk
+from casewright.sources.python.synthesis.worker.minimisation import fewest_candidates, shrunk
 from casewright.sources.python.synthesis.worker.mutant_search import Detector, MutantSearch
 from casewright.sources.python.synthesis.worker.type_domains import Unbuildable
 
@@ -35,7 +35,7 @@ def search(job: SearchJob, loaded: LoadedModule) -> Iterator[SearchAnswer]:
     candidates = guided.candidates
     if job.detection_goals:
         yield answer(candidates, Deadline(0))
-        first = [candidate for candidate, _ in minimum_cover(candidates, job.goals, job.kept)]
+        first = [candidate for candidate, _ in fewest_candidates(candidates, job.goals, job.kept)]
         detecting = Deadline(max(deadline.remaining * 0.7, job.seconds / 3))
         candidates = MutantSearch(job, guided, detector).candidates(first, detecting)
     yield answer(candidates, Deadline(max(deadline.remaining, job.seconds / 4)))
@@ -67,7 +67,7 @@ def _answer(
     pool: Sequence[Candidate],
     deadline: Deadline,
 ) -> SearchAnswer:
-    chosen = minimum_cover(pool, [*job.detection_goals, *job.goals], job.kept)
+    chosen = fewest_candidates(pool, [*job.detection_goals, *job.goals], job.kept)
     crashes = dict(harness.crashes)
     wanted = [*chosen, *((candidate, [frozenset([item])]) for item, candidate in crashes.items())]
     simplest = [

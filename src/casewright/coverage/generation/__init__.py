@@ -1,0 +1,1 @@
+"""What generating tests for functions takes in any language: obligations, mutants and cases."""
