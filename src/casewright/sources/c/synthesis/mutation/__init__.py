@@ -1,0 +1,1 @@
+"""Puts small mistakes into C functions, and finds the tests that detect them."""
