@@ -1,0 +1,174 @@
+"""A script as a graph of objects that can be changed in place.
+
+Pointers refer to memory and to calls directly, so that an edit has no names or numbers to mend.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from casewright.core.machine.numbers import MachineType
+from casewright.model.c_scripts import Address, FunctionAddress
+from casewright.model.c_types import (
+    CType,
+    FloatType,
+    FunctionType,
+    IntegerType,
+    PointerType,
+    RecordType,
+)
+from casewright.sources.c.program.instructions import Procedure
+from casewright.sources.c.synthesis.harness.usage import Usage
+
+NumberType = IntegerType | FloatType
+
+
+@dataclass(eq=False, slots=True)
+class Number:
+    type: NumberType
+    usage: Usage
+    machine: MachineType
+    """That of its type, or narrower for a bit-field."""
+    value: int | float
+
+
+@dataclass(eq=False, slots=True)
+class Numbers:
+    """An array of numbers. Those after its `values` are zero."""
+
+    element: NumberType
+    usage: Usage
+    length: int
+    values: list[int | float]
+
+
+@dataclass(eq=False, slots=True)
+class Array:
+    """An array of anything else. The elements after its `parts` are zero."""
+
+    element: CType
+    usage: Usage
+    length: int
+    parts: list[Node]
+
+
+@dataclass(eq=False, slots=True)
+class Struct:
+    type: RecordType
+    parts: list[Node]
+
+
+@dataclass(eq=False, slots=True)
+class Union:
+    type: RecordType
+    member: int
+    part: Node
+
+
+@dataclass(eq=False, slots=True)
+class Pointer:
+    name: str
+    type: PointerType
+    usage: Usage
+    target: Block | Call | StubDraft | Address | FunctionAddress | None = None
+    offset: int = 0
+    bound: Number | Pointer | None = None
+    """The length of what it points to, a pointer to that length, or a pointer to the end."""
+    is_end: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Unmodelled:
+    """A value that can only be zero."""
+
+    type: CType
+
+
+Node = Number | Numbers | Array | Struct | Union | Pointer | Unmodelled
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    """Memory that the test provides."""
+
+    name: str
+    content: Node
+    address: int | None = None
+    """That of a register."""
+
+
+@dataclass(eq=False, slots=True)
+class Call:
+    procedure: Procedure
+    arguments: list[Node]
+    assignments: dict[str, Node] = field(default_factory=dict)
+    repeats: int = 1
+
+
+@dataclass(eq=False, slots=True)
+class ReplyDraft:
+    result: Node
+    forwards: bool = False
+    writes: dict[int, Numbers | Array] = field(default_factory=dict)
+
+
+@dataclass(eq=False, slots=True)
+class StubDraft:
+    name: str
+    type: FunctionType
+    kind: Literal["missing", "callback", "library"]
+    result_usage: Usage
+    forwards_to: str | None
+    otherwise: ReplyDraft
+    replies: list[ReplyDraft] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
+class Draft:
+    calls: list[Call] = field(default_factory=list)
+    stubs: dict[str, StubDraft] = field(default_factory=dict)
+    """Those that stand for a named function. Pointers lead to the others."""
+    registers: dict[int, Block] = field(default_factory=dict)
+
+
+Part = Node | Block | StubDraft
+
+
+def parts_of(draft: Draft) -> list[Part]:
+    """Each value, block and stub that a draft still uses, once."""
+    inputs = (n for call in draft.calls for n in (*call.arguments, *call.assignments.values()))
+    return reached_from([*inputs, *draft.registers.values(), *draft.stubs.values()])
+
+
+def reached_from(roots: list[Part]) -> list[Part]:
+    found, seen = list(roots), set(roots)
+    for part in found:
+        if not isinstance(part, Number | Numbers):
+            for inner in _inside(part):
+                if inner not in seen:
+                    seen.add(inner)
+                    found.append(inner)
+    return found
+
+
+def _inside(part: Part) -> Iterator[Part]:
+    match part:
+        case Pointer(target=Block() | StubDraft() as target):
+            yield target
+        case Struct() | Array():
+            yield from part.parts
+        case Block():
+            yield part.content
+        case Union():
+            yield part.part
+        case StubDraft():
+            for reply in (*part.replies, part.otherwise):
+                yield reply.result
+                yield from reply.writes.values()
+
+
+def element_type(content: Node) -> CType:
+    """The type of a value, or of its elements if it is an array."""
+    return content.element if isinstance(content, Numbers | Array) else content.type

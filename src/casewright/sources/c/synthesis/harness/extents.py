@@ -1,0 +1,113 @@
+"""Keeps each buffer of a draft as long as its declaration, its length or its string says."""
+
+from enum import Enum, auto
+
+from casewright.model.c_types import IntegerType
+from casewright.sources.c.synthesis.harness.drafts import (
+    Array,
+    Block,
+    Number,
+    Numbers,
+    Part,
+    Pointer,
+)
+from casewright.sources.c.synthesis.harness.lengths import is_terminated
+from casewright.sources.c.synthesis.harness.value_flow import Use
+
+MOST_ELEMENTS = 70_000
+"""A greater length is passed with a shorter buffer, for code that refuses it."""
+
+
+class Extent(Enum):
+    """What says how much memory a pointer points to."""
+
+    DECLARED = auto()
+    BOUND = auto()
+    STRING = auto()
+    SINGLE = auto()
+    UNKNOWN = auto()
+
+
+def extent_of(pointer: Pointer) -> Extent:
+    usage, target = pointer.usage, pointer.type.target
+    if pointer.type.length:
+        return Extent.DECLARED
+    if pointer.bound:
+        return Extent.BOUND
+    if isinstance(target, IntegerType) and (target.const or Use.WRITTEN not in usage.uses):
+        is_bytes = target.size == 1 and is_terminated(usage)
+        if is_bytes or (target.is_plain_char and (usage.is_array or not usage.span)):
+            return Extent.STRING
+    is_single = not (usage.is_array or Use.READ_AS_STRING in usage.uses) and target.size != 1
+    return Extent.SINGLE if is_single and usage.span <= target.size else Extent.UNKNOWN
+
+
+def buffer_at(pointer: Pointer) -> Numbers | Array | None:
+    content = pointer.target.content if isinstance(pointer.target, Block) else None
+    return content if isinstance(content, Numbers | Array) else None
+
+
+def length_of(pointer: Pointer) -> Number | None:
+    """The number that says how many elements a pointer points to."""
+    match pointer.bound:
+        case Number() as length:
+            return length
+        case Pointer(is_end=False, target=Block(content=Number() as length)):
+            return length
+    return None
+
+
+def is_overstated(pointer: Pointer) -> bool:
+    """Whether the length beside a pointer promises memory that is not there."""
+    if not (length := length_of(pointer)):
+        return False
+    buffer = buffer_at(pointer)
+    return not 0 <= length.value <= (buffer.length if buffer else int(bool(pointer.target)))
+
+
+def fit_buffers(parts: list[Part]) -> None:
+    """Give each buffer the length that the pointers to it need, and no more."""
+    needs: dict[Numbers | Array, int] = {}
+    pointers = [each for each in parts if isinstance(each, Pointer) and not each.is_end]
+    for pointer in pointers:
+        if buffer := buffer_at(pointer):
+            before = pointer.offset // max(buffer.element.size, 1)
+            needs[buffer] = max(needs.get(buffer, 1), before + _needed(pointer, buffer))
+    for buffer, length in needs.items():
+        buffer.length = length
+        del (buffer.values if isinstance(buffer, Numbers) else buffer.parts)[length:]
+    for pointer in pointers:
+        if isinstance(end := pointer.bound, Pointer) and end.is_end:
+            buffer = buffer_at(pointer)
+            end.target = pointer.target
+            end.offset = buffer.length * buffer.element.size if buffer else 0
+
+
+def _needed(pointer: Pointer, buffer: Numbers | Array) -> int:
+    extent, length = extent_of(pointer), length_of(pointer)
+    is_string = Use.READ_AS_STRING in pointer.usage.uses
+    if extent is Extent.DECLARED:
+        return pointer.type.length or 1
+    if length and 0 <= length.value <= MOST_ELEMENTS:
+        is_input = is_string and Use.WRITTEN not in pointer.usage.uses
+        if is_input and isinstance(buffer, Numbers):
+            del buffer.values[int(length.value) :]
+        return int(length.value) + is_input
+    if isinstance(buffer, Array):
+        return buffer.length
+    while buffer.values and buffer.values[-1] == 0:
+        buffer.values.pop()
+    if extent is Extent.STRING:
+        return len(buffer.values) + 1
+    return max(buffer.length, len(buffer.values) + is_string)
+
+
+def set_length(buffer: Numbers | Array, length: int, parts: list[Part]) -> None:
+    """Change the length of a buffer, and each number that states it."""
+    pointers = [each for each in parts if isinstance(each, Pointer) and buffer_at(each) is buffer]
+    if pointers:
+        buffer.length = max(length, 1)
+    for number in filter(None, map(length_of, pointers)):
+        if isinstance(number.type, IntegerType):
+            number.value = min(length, number.type.machine.high)
+    del (buffer.values if isinstance(buffer, Numbers) else buffer.parts)[buffer.length :]

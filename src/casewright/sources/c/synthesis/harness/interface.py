@@ -1,0 +1,229 @@
+"""What a unit takes from its surroundings: variables, registers and other functions."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from casewright.model.c_types import (
+    CType,
+    FloatType,
+    FunctionType,
+    IntegerType,
+    PointerType,
+    RecordLayout,
+    RecordType,
+    VoidType,
+)
+from casewright.sources.c.program import instructions as ir
+from casewright.sources.c.program.instructions import Procedure, Program, Variable
+from casewright.sources.c.synthesis.harness.call_graph import CallGraph, expressions_in
+from casewright.sources.c.synthesis.harness.lengths import Field, bounds_among
+from casewright.sources.c.synthesis.harness.usage import Usage
+from casewright.sources.c.synthesis.harness.value_flow import (
+    FREES,
+    Holder,
+    MemberOf,
+    Passed,
+    Register,
+    Use,
+    ValueFlow,
+    constant_in,
+    held_at,
+    is_member,
+    literal_in,
+    result_holder,
+)
+
+ALLOCATORS = ("malloc", "calloc", "realloc", "strdup", "strndup")
+_SELF_CONTAINED = re.compile(
+    r"_\w+|(mem|str|wcs|wmem|mb|wc|ato|is|to|hton|ntoh|fe)\w+|\w*(printf|sscanf|jmp|abs|div)"
+    r"|f?put[sc]|putchar|perror|fflush|free|aligned_alloc|posix_memalign|alloca|qsort|bsearch"
+    r"|bzero|bcopy|bcmp|ffs|localeconv|nanf?|gmtime(_r)?|pthread_(mutex|once)\w*"
+)
+"""The library functions that give the same result each time, and change nothing outside a test."""
+_INITIALISES = re.compile(r"(?i)init|create|setup|open|reset|begin|start|new|mount|config")
+_LOWEST_REGISTER = 0x1000
+
+
+class Fields(NamedTuple):
+    """The parameters of a function, or the members of a struct."""
+
+    fields: list[Field]
+    bounds: dict[int, int]
+
+
+class Constants(NamedTuple):
+    numbers: list[int | float]
+    strings: list[bytes]
+
+
+class Interface:
+    """Each answer is worked out when it is first asked for."""
+
+    def __init__(self, program: Program) -> None:
+        self.program, self.calls = program, CallGraph(program)
+        self._flow = ValueFlow(program, self.calls)
+        self.variables = {each.name: each for each in program.variables if not each.owner}
+        self.usage, self.parameters = cache(self._usage), cache(self._parameters)
+        self.members, self.inputs = cache(self._members), cache(self._inputs)
+        self.registers, self.stubbed = cache(self._registers), cache(self._stubbed)
+        self.constants, self.may_free = cache(self._constants), cache(self._may_free)
+        self.takers, self.makers = cache(self._takers), cache(self._makers)
+        self.sharing_state = cache(self._sharing_state)
+        self.written_usage = cache(self._written_usage)
+
+    def _usage(self, holder: Holder) -> Usage:
+        return Usage(self._flow, [holder])
+
+    def result_usage(self, callee: Procedure | FunctionType) -> Usage:
+        return self.usage(result_holder(callee))
+
+    def register_usage(self, address: int) -> Usage:
+        return self.usage(Register(address))
+
+    def _written_usage(self, callee: str, position: int) -> Usage:
+        """That of what a stub writes through one of its parameters."""
+        places = map(held_at, self._passed(callee, position))
+        return Usage(self._flow, list(filter(None, places)))
+
+    def room(self, callee: str, position: int) -> int | None:
+        """The bytes that a stub can write through a parameter, if each call names its object."""
+        sizes = []
+        for argument in self._passed(callee, position):
+            while isinstance(argument, ir.Convert):
+                argument = argument.operand
+            is_named = isinstance(argument, ir.AddressOf) or is_member(argument)
+            if not (is_named and isinstance(argument.type, PointerType)):
+                return None
+            sizes.append(argument.type.target.size)
+        return min(sizes, default=None)
+
+    def _passed(self, callee: str, position: int) -> list[ir.Expression]:
+        name = callee if callee in self.program.procedures else ""
+        return self._flow.passed.get(Passed(name, position), [])
+
+    def _parameters(self, procedure: Procedure) -> Fields:
+        return self._fields_of(procedure.parameters)
+
+    def _members(self, layout: RecordLayout) -> Fields:
+        fields = [
+            Field(each.name, each.type, self.usage(MemberOf(layout, each.offset)))
+            for each in layout.members
+        ]
+        return Fields(fields, {} if layout.is_union else bounds_among(fields))
+
+    def _inputs(self, procedure: Procedure) -> Fields:
+        """The global variables that a test may set for it."""
+        return self._fields_of([v for v in self.calls.variables(procedure) if _is_input(v)])
+
+    def _fields_of(self, variables: list[Variable]) -> Fields:
+        fields = [Field(each.name, each.type, self.usage(each)) for each in variables]
+        return Fields(fields, bounds_among(fields))
+
+    def _code(self, procedure: Procedure) -> Iterator[ir.Expression]:
+        """The expressions of all that it may call, and of the data that they name."""
+        for each in self.calls.reached_from(procedure):
+            yield from expressions_in(each.body or ())
+        for variable in self.calls.variables(procedure):
+            yield from expressions_in(variable.initialiser)
+
+    def _registers(self, procedure: Procedure) -> dict[int, CType]:
+        """The fixed addresses that it uses, each with its type. No two of them overlap."""
+        found = []
+        for each in self._code(procedure):
+            if isinstance(each, ir.Convert | ir.Constant) and isinstance(each.type, PointerType):
+                address, type = constant_in(each), each.type.target
+                if isinstance(address, int) and address >= _LOWEST_REGISTER and type.size:
+                    found.append((address, type))
+        registers, end = {}, 0
+        for address, type in sorted(found, key=lambda each: (each[0], -each[1].size)):
+            if address >= end:
+                registers[address], end = type, address + type.size
+        return registers
+
+    def _stubbed(self, procedure: Procedure) -> list[Procedure]:
+        """The functions that it may call, whose part a test plays."""
+        return [each for each in self.calls.reached_from(procedure) if _needs_stub(each)]
+
+    def _constants(self, procedure: Procedure) -> Constants:
+        code = list(self._code(procedure))
+        values = (each.value for each in code if isinstance(each, ir.Constant))
+        numbers = dict.fromkeys(each for each in values if not isinstance(each, bytes))
+        return Constants([*numbers], [*dict.fromkeys(filter(None, map(literal_in, code)))])
+
+    def _may_free(self, procedure: Procedure) -> bool:
+        callees = self.calls.reached_from(procedure)
+        return any(each.body is None and FREES.fullmatch(each.name) for each in callees)
+
+    def _makers(self, layout: RecordLayout) -> list[Procedure]:
+        """The public functions that return a pointer to such a struct."""
+        return [each for each in self.calls.public if layout_at(each.type.result) is layout]
+
+    def _takers(self, layout: RecordLayout) -> list[tuple[Procedure, int]]:
+        """The public functions that take a pointer to such a struct, and at which position."""
+        return [
+            (procedure, position)
+            for procedure in self.calls.public
+            for position, type in enumerate(procedure.type.parameters)
+            if layout_at(type) is layout
+        ]
+
+    def initialisers(self, layout: RecordLayout) -> list[tuple[Procedure, int]]:
+        """Those of its takers that seem to prepare such a struct for use."""
+        return [
+            (procedure, position)
+            for procedure, position in self.takers(layout)
+            if _INITIALISES.search(procedure.name)
+            and Use.WRITTEN in self.usage(procedure.parameters[position]).uses
+        ]
+
+    def _sharing_state(self, procedure: Procedure) -> list[Procedure]:
+        """The public functions that can reach some of the changing data that it can reach."""
+        state = {each for each in self.calls.variables(procedure) if _may_change(each)}
+        public = self.calls.public if state else ()
+        return [each for each in public if not state.isdisjoint(self.calls.variables(each))]
+
+
+def layout_at(type: CType) -> RecordLayout | None:
+    """That of the struct or union to which a type points, if it does."""
+    if isinstance(type, PointerType) and isinstance(type.target, RecordType):
+        return type.target.layout
+    return None
+
+
+def allocator_like(name: str, type: FunctionType) -> str | None:
+    """The library's function of allocation for which a stub may stand in."""
+    if name in ALLOCATORS:
+        return name
+    if not (isinstance(type.result, PointerType) and isinstance(type.result.target, VoidType)):
+        return None
+    if not re.search(r"(?i)alloc|new", name):
+        return None
+    match type.parameters:
+        case [IntegerType()]:
+            return "malloc"
+        case [IntegerType(), IntegerType()] if "calloc" in name.lower():
+            return "calloc"
+        case [PointerType(target=VoidType()), IntegerType()] if "realloc" in name.lower():
+            return "realloc"
+    return None
+
+
+def _needs_stub(procedure: Procedure) -> bool:
+    if procedure.body is not None or procedure.never_returns:
+        return False
+    if not procedure.is_library or procedure.name in ALLOCATORS:
+        return True
+    is_mathematical = any(isinstance(each, FloatType) for each in procedure.type.parameters)
+    return not (is_mathematical or _SELF_CONTAINED.fullmatch(procedure.name))
+
+
+def _is_input(variable: Variable) -> bool:
+    type = variable.type
+    is_visible = variable.storage == "external" or (type.volatile and not variable.owner)
+    return is_visible and bool(type.size) and not (type.const or variable.is_library)
+
+
+def _may_change(variable: Variable) -> bool:
+    return not variable.type.const and (variable.is_assigned or variable.address_taken)
