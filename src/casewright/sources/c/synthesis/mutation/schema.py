@@ -7,8 +7,8 @@ This is the mutant schema of Untch, Offutt and Harrold ("Mutation analysis using
 import re
 from collections.abc import Mapping
 
-from casewright.sources.c.synthesis.mutation.operators import Mutation
 from casewright.sources.c.syntax.tree import Span
+from casewright.sources.c.synthesis.mutation.operators import Mutation
 
 _LINE_BREAK = re.compile(r"\n(?:[ \t]*#.*)?")
 

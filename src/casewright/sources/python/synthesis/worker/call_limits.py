@@ -21,13 +21,12 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from casewright.runtime.seccomp import WRITING, install_filter
 from casewright.sources.python.synthesis.jobs import REFUSED
 from casewright.sources.python.synthesis.worker.scratch_folder import (
     STAT_EVENT,
-    WRITING,
     ScratchFolder,
 )
-from casewright.sources.python.synthesis.worker.seccomp import install_filter
 
 TOO_SLOW = "it takes too long"
 READ_EVENTS = ("open", "os.listdir", "os.scandir")

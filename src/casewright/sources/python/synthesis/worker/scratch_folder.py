@@ -24,7 +24,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
-WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
+from casewright.runtime.seccomp import WRITING
+
 SpecialFolder = Literal["current", "home", "temporary"]
 MADE_UP_HOME = "/home/someone"
 STAT_EVENT = "casewright.stat"

@@ -1,20 +1,21 @@
-"""Has Linux refuse this process each system call that changes a file, or starts a program.
+"""Has Linux refuse a process each system call that changes a file, or starts a program.
 
 The filter sits below Python, so it holds for extension modules, `ctypes` and threads alike. A
 refused call is not made, and raises SIGSYS. The numbers are those of the kernel's `unistd.h`.
 It cannot read a path. So it lets a change pass that names one agreed descriptor as its folder,
-which `scratch_folder` does for the paths that it has vetted.
+which Python's `scratch_folder` does for the paths that it has vetted.
 """
 
 import ctypes
 import errno
+import os
 import platform
 import struct
 import sys
 from collections.abc import Callable, Iterator
 
-from casewright.sources.python.synthesis.worker.scratch_folder import WRITING
-
+WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
+"""The flags with which `open` can change a file."""
 _MACHINES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
 """The machines, with their `AUDIT_ARCH`. A system call below has a number for each, or None."""
 _REFUSED = {
@@ -79,10 +80,9 @@ def install_filter(folder: Callable[[], int], *, may_fork: bool, may_listen: boo
 
     `folder` opens the agreed descriptor. With `may_listen`, sockets are left to the audit hook.
     """
-    machine = platform.machine()
-    if sys.platform != "linux" or machine not in _MACHINES or sys.maxsize < 1 << 32:
+    if not _is_supported():
         return False
-    instructions = list(_program(machine, folder(), may_fork, may_listen))
+    instructions = list(_program(platform.machine(), folder(), may_fork, may_listen))
     code = ctypes.create_string_buffer(b"".join(instructions))
     program = struct.pack("HP", len(instructions), ctypes.addressof(code))
     prctl, word = ctypes.CDLL(None).prctl, ctypes.c_ulong
@@ -90,14 +90,25 @@ def install_filter(folder: Callable[[], int], *, may_fork: bool, may_listen: boo
     return not prctl(_PR_SET_SECCOMP, word(_SECCOMP_MODE_FILTER), program, word(0), word(0))
 
 
-def _program(machine: str, folder: int, may_fork: bool, may_listen: bool) -> Iterator[bytes]:
+def filter_program(*, may_fork: bool) -> bytes:
+    """The filter for another program to install, with no agreed descriptor. It may be empty."""
+    if not _is_supported():
+        return b""
+    return b"".join(_program(platform.machine(), None, may_fork, may_listen=False))
+
+
+def _is_supported() -> bool:
+    return sys.platform == "linux" and platform.machine() in _MACHINES and sys.maxsize >= 1 << 32
+
+
+def _program(machine: str, folder: int | None, may_fork: bool, may_listen: bool) -> Iterator[bytes]:
     column = list(_MACHINES).index(machine)
     yield _instruction(_LOAD, _ARCH)
     yield from _verdict(_IF_EQUAL, _MACHINES[machine], _TRAP, unless=True)
     yield _instruction(_LOAD, _NUMBER)
     yield from _verdict(_IF_AT_LEAST, _FIRST_NEW, _ERRNO | errno.ENOSYS)
-    allowed = [(_REFUSED[name], _verdict(_IF_EQUAL, folder, _ALLOW)) for name in _RELATIVE]
-    allowed.append((_OPENAT, _verdict(_IF_EQUAL, folder, _ALLOW)))
+    relative = [*(_REFUSED[name] for name in _RELATIVE), _OPENAT]
+    allowed = [(call, _verdict(_IF_EQUAL, folder, _ALLOW)) for call in relative] if folder else []
     if may_listen:
         allowed += ((call, [_instruction(_RETURN, _ALLOW)]) for call in (_SOCKET, _REFUSED["bind"]))
     for numbers, test in allowed:
