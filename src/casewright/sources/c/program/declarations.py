@@ -1,7 +1,7 @@
 """Finds the variable or the function that a declaration stands for."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from casewright.model.c_types import FunctionType, VoidType
 from casewright.sources.c.program.instructions import DataModel, Procedure, Program, Variable
@@ -22,6 +22,9 @@ class Declarations:
         for node in unit.children:
             if node.kind in (CursorKind.FUNCTION, CursorKind.VARIABLE):
                 self._at_file_scope[node.name].append(node)
+        declared = [(each.name, is_users(each.name_offset)) for each in _with_inner_names(unit)]
+        of_library = {name for name, by_user in declared if not by_user}
+        self.program.users_names = {name for name, _ in declared} - of_library
 
     def add_users_definitions(self) -> None:
         for nodes in self._at_file_scope.values():
@@ -91,3 +94,12 @@ class Declarations:
         if initialiser:
             self.to_lower.append((variable, initialiser))
         return variable
+
+
+def _with_inner_names(scope: Node) -> Iterator[Node]:
+    """The declarations of a file's scope, with the tags and enumerators inside its types."""
+    for node in scope.children:
+        if node.kind in (CursorKind.STRUCT, CursorKind.UNION, CursorKind.ENUM):
+            yield from (node, *_with_inner_names(node))
+        elif scope.kind not in (CursorKind.STRUCT, CursorKind.UNION):
+            yield node

@@ -73,6 +73,8 @@ class Program:
     procedures: dict[str, Procedure] = field(default_factory=dict)
     variables: list[Variable] = field(default_factory=list)
     """Those with names that last as long as the program, inside functions too."""
+    users_names: set[str] = field(default_factory=set)
+    """The identifiers and tags at file scope that only the user's files declare."""
 
 
 # Expressions

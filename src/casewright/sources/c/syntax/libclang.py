@@ -28,7 +28,9 @@ class NoLibclang(Exception):
 
 
 class CursorKind(IntEnum):
+    STRUCT = 2
     UNION = 3
+    ENUM = 5
     ENUM_CONSTANT = 7
     FUNCTION = 8
     VARIABLE = 9
