@@ -38,6 +38,19 @@ class SatSolver:
                 return answer
         return None
 
+    def solve_within(self, assumed: Sequence[int], propagations: int) -> bool | None:
+        """Like `solve`, but gives up after about so many propagations, however long they take."""
+        self._solver.prop_budget(propagations)
+        answer: bool | None = self._solver.solve_limited(assumed)
+        if answer:
+            self._model = self._solver.get_model()
+        return answer
+
+    @property
+    def propagations(self) -> int:
+        """How many the queries have taken so far."""
+        return int(self._solver.accum_stats()["propagations"])
+
     def holds(self, literal: int) -> bool:
         """The value of `literal` in the last solution."""
         variable = abs(literal)

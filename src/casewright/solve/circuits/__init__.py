@@ -1,0 +1,1 @@
+"""Turns bit-vector terms into Boolean circuits, so that one SAT solver answers many queries."""

@@ -1,0 +1,155 @@
+"""Gives each bit of a bit-vector term a gate of a circuit."""
+
+from typing import cast
+
+from casewright.core.machine.numbers import MachineInteger
+from casewright.runtime.deadline import Deadline
+from casewright.solve.circuits import words
+from casewright.solve.circuits.gates import FALSE, Circuit
+from casewright.solve.circuits.parity import ParityEquations
+from casewright.solve.circuits.words import Word
+from casewright.solve.smt.bit_vectors import format_of, width_of
+from casewright.solve.smt.intervals import IntervalBuilder
+from casewright.solve.smt.terms import Term, TermNode, reachable
+
+_OF_WORDS = {
+    "bvadd": words.plus,
+    "bvsub": words.minus,
+    "bvmul": words.times,
+    "bvshl": words.shifted_left,
+    "bvashr": words.shifted_right,
+}
+_OF_BITS = {"bvand": Circuit.and_, "bvor": Circuit.or_, "bvxor": Circuit.xor}
+
+
+class InputBuilder(IntervalBuilder):
+    """Builds terms over inputs, and remembers how. Its other fresh constants are unknowns."""
+
+    def __init__(self, deadline: Deadline) -> None:
+        super().__init__(deadline)
+        self.applications: dict[Term, tuple[str, tuple[Term, ...]]] = {}
+        self.inputs: dict[TermNode, int] = {}
+        """Each with the bits that it should keep if it can. Earlier ones keep theirs longer."""
+
+    def apply(self, function: str, sort: str, *arguments: Term) -> TermNode:
+        node = super().apply(function, sort, *arguments)
+        self.applications[node] = function, arguments
+        return node
+
+    def input(self, integer: MachineInteger, preferred: int) -> Term:
+        term = self.any_integer(integer)
+        self.inputs[reachable([term])[0]] = preferred % (1 << integer.bits)
+        return term
+
+
+class Blaster:
+    def __init__(self, smt: InputBuilder) -> None:
+        self.circuit, self._smt = Circuit(), smt
+        self._equations = ParityEquations(self.circuit)
+        self._words: dict[TermNode, Word] = {}
+        self.inputs: dict[TermNode, Word] = {}
+        """Those that have been met."""
+        self.input_bits: dict[int, tuple[TermNode, int]] = {}
+        """For each input gate: its input, and its position there."""
+        self.approximated: set[Term] = set()
+        """The terms that depend on what has no circuit, such as a float. Its bits are unknowns."""
+
+    def literal(self, truth: Term) -> int:
+        return self.word(truth)[0]
+
+    def word(self, term: Term) -> Word:
+        if not isinstance(term, TermNode):
+            return words.constant(int(term), width_of(term))
+        if term not in self._words:
+            self._words[term] = self._blasted(term)
+        return self._words[term]
+
+    def _operand(self, node: TermNode, term: Term) -> Word:
+        word = self.word(term)
+        if term in self.approximated:
+            self.approximated.add(node)
+        return word
+
+    def _blasted(self, node: TermNode) -> Word:
+        circuit, (function, arguments) = self.circuit, self._smt.applications[node]
+        width = 1 if node.sort == "Bool" else width_of(node)
+        if node in self._smt.inputs:
+            bits = self.inputs[node] = [circuit.input() for _ in range(width)]
+            self.input_bits |= {bit: (node, position) for position, bit in enumerate(bits)}
+            return bits
+        if (value := self._constant(node)) is not None:
+            return words.constant(value, width)
+        if function == "ite" and (word := self._table_entry(node, width)):
+            return word
+        if arguments and not any(map(format_of, arguments)):
+            operands = [self._operand(node, each) for each in arguments]
+            if word := self._applied(function, operands, width):
+                return word
+        if arguments or node.facts:
+            self.approximated.add(node)
+        return [circuit.unknown() for _ in range(width)]
+
+    def _constant(self, term: Term) -> int | None:
+        function, _ = self._smt.applications.get(term, ("", ()))
+        return int(function.split()[1].removeprefix("bv")) if function.startswith("(_ bv") else None
+
+    def _applied(self, function: str, operands: list[Word], width: int) -> Word | None:
+        circuit, a, b = self.circuit, operands[0], operands[-1]
+        if function in _OF_WORDS:
+            return _OF_WORDS[function](circuit, a, b)
+        if function in _OF_BITS:
+            return [_OF_BITS[function](circuit, x, y) for x, y in zip(a, b, strict=True)]
+        match function.strip("(_ )").split():
+            case ["sign_extend" | "zero_extend" as kind, _]:
+                return [*a, *[a[-1] if kind == "sign_extend" else FALSE] * (width - len(a))]
+            case ["extract", _, lowest]:
+                return a[int(lowest) :][:width]
+            case ["concat"]:
+                return [bit for word in reversed(operands) for bit in word]
+            case ["not"]:
+                return [-a[0]]
+            case ["and" | "or" as kind]:
+                combine = circuit.all_ if kind == "and" else circuit.any_
+                return [combine([word[0] for word in operands])]
+            case ["ite"]:
+                return words.chosen(circuit, a[0], operands[1], b)
+            case ["="]:
+                return [self._equations.all_false([*map(circuit.xor, a, b)])]
+            case ["bvslt"]:
+                return [words.less(circuit, a, b)]
+            case ["bvsle"]:
+                return [-words.less(circuit, b, a)]
+            case ["bvsdiv" | "bvsrem" as kind]:
+                return words.divided(circuit, a, b)[kind == "bvsrem"]
+        return None
+
+    def _table_entry(self, node: TermNode, width: int) -> Word | None:
+        """The word of a chain of choices that compare one index with constants, if it is one."""
+        entries: dict[int, Term] = {}
+        index, rest = None, cast(Term, node)
+        while choice := self._choice(rest):
+            compared, key, then, otherwise = choice
+            if compared is not (index := index or compared):
+                break
+            entries.setdefault(key, then)
+            rest = otherwise
+        if not index or len(entries) < 3:
+            return None
+
+        def widened(term: Term) -> Word:
+            word = self._operand(node, term)
+            return [*word, *[word[-1]] * (width - len(word))]
+
+        table = {key: widened(term) for key, term in entries.items()}
+        return words.selected(self.circuit, self._operand(node, index), table, widened(rest))
+
+    def _choice(self, term: Term) -> tuple[Term, int, Term, Term] | None:
+        """The parts of `ite(index == key, then, otherwise)`, for a constant key."""
+        match self._smt.applications.get(term):
+            case str(function), (inner,) if function.startswith("(_ sign_extend"):
+                return self._choice(inner)
+            case "ite", (test, then, otherwise):
+                function, sides = self._smt.applications[test]
+                if function == "=" and (key := self._constant(sides[1])) is not None:
+                    return sides[0], key, then, otherwise
+        return None

@@ -1,0 +1,158 @@
+"""Finds inputs that make some terms true, whatever the unknowns are."""
+
+from collections.abc import Mapping, Sequence
+
+from casewright.core.machine.numbers import MachineInteger
+from casewright.runtime.deadline import Deadline
+from casewright.runtime.work_budget import WorkBudget
+from casewright.solve.circuits import words
+from casewright.solve.circuits.blasting import Blaster, InputBuilder
+from casewright.solve.circuits.clauses import CircuitSolver
+from casewright.solve.circuits.gates import FALSE, TRUE
+from casewright.solve.smt.answers import NoValues
+from casewright.solve.smt.queries import find_values
+from casewright.solve.smt.terms import Term, TermNode, reachable
+
+# What each step costs, in the units of a `WorkBudget`.
+_GATE, _ENCODED_GATE, _PROPAGATION, _QUERY, _Z3_QUERY = 3, 8, 0.15, 100, 60_000
+_Z3_SLOWDOWN = 8
+"""Z3 is limited by the clock. So it may take this many times the work that a query is given."""
+_SINGLE_RELEASES = 24
+"""After so many refutations, all the inputs that one has used may change, and not only the last."""
+
+
+class Solution:
+    """Values for the inputs, and so for each term. An unknown counts as zero."""
+
+    def __init__(
+        self, blaster: Blaster, inputs: Mapping[TermNode, int], known: Mapping[Term, int]
+    ) -> None:
+        self._blaster, self.inputs, self._known = blaster, inputs, known
+        self._gates: dict[int, bool] = {}
+
+    def holds(self, truth: Term) -> bool:
+        """Whether a term is true, whatever the unknowns are."""
+        if truth in self._known:
+            return bool(self._known[truth])
+        return self._holds(self._blaster.circuit.surely(self._blaster.literal(truth)))
+
+    def __getitem__(self, integer: Term) -> int:
+        if integer in self._known:
+            return self._known[integer]
+        word = self._blaster.word(integer)
+        bits = sum(self._holds(bit) << position for position, bit in enumerate(word))
+        return MachineInteger(len(word), signed=True).wrap(bits)
+
+    def _holds(self, literal: int) -> bool:
+        if (number := abs(literal)) not in self._gates:
+            self._gates[number] = self._simulated(number)
+        return self._gates[number] == (literal > 0)
+
+    def _simulated(self, number: int) -> bool:
+        match self._blaster.circuit.gates[number]:
+            case "and", *operands:
+                for each in operands:  # noqa: SIM110, since `all` would recurse on C's stack.
+                    if not self._holds(each):
+                        return False
+                return True
+            case "xor", a, b:
+                return self._holds(a) != self._holds(b)
+            case "ite", test, then, otherwise:
+                return self._holds(then if self._holds(test) else otherwise)
+            case ("input",):
+                node, position = self._blaster.input_bits[number]
+                return bool(self.inputs[node] >> position & 1)
+        return False
+
+
+class InputSolver:
+    """Bit-vectors go to one incremental SAT solver. A query that needs floats goes to Z3."""
+
+    def __init__(self, smt: InputBuilder, budget: WorkBudget) -> None:
+        self._smt, self._budget = smt, budget
+        self._blaster = Blaster(smt)
+        self._circuit = self._blaster.circuit
+        self._solver = CircuitSolver(self._circuit)
+        self._charged = 0.0
+
+    def may_hold(self, facts: Sequence[Term], work: float) -> bool:
+        """False if it is quickly seen that no inputs and unknowns make the facts true."""
+        return self._solve([self._blaster.literal(each) for each in facts], work) is not False
+
+    def solve(
+        self, facts: Sequence[Term], work: float, watched: Sequence[Term] = ()
+    ) -> Solution | NoValues:
+        """Some inputs for the facts. `watched` are the other terms whose values will be asked."""
+        if not self._budget.left:
+            return NoValues.UNKNOWN
+        answer = self._solve(self._sure(facts), work)
+        if answer:
+            return self._solution()
+        if answer is None:
+            return self.nearest(facts, work) or NoValues.UNKNOWN
+        if self._blaster.approximated.isdisjoint(facts) or not self.may_hold(facts, work):
+            return NoValues.IMPOSSIBLE
+        return self._by_z3(facts, work, watched)
+
+    def nearest(self, facts: Sequence[Term], work: float) -> Solution | None:
+        """A solution in which few inputs leave their preferred values, if one is quickly found.
+
+        All start at those values, and each refutation releases one that it has used. So a checksum
+        is met by its last bytes, and the solver never has to search through the others.
+        """
+        sure, floor = self._sure(facts), max(self._budget.left - work, 0)
+        words_met = self._blaster.inputs
+        kept = [self._keeps(node) for node in self._smt.inputs if node in words_met]
+        releases = 0
+        while (left := self._budget.left - floor) > 0:
+            answer = self._solve([*kept, *sure], left)
+            if answer is not False or not (core := self._solver.core(kept)):
+                return self._solution() if answer else None
+            released = core[-1:] if (releases := releases + 1) < _SINGLE_RELEASES else core
+            kept = [each for each in kept if each not in released]
+        return None
+
+    def preferred(self) -> Solution:
+        """The solution in which each input has its preferred value."""
+        return Solution(self._blaster, self._smt.inputs, {})
+
+    def _keeps(self, node: TermNode) -> int:
+        word = self._blaster.inputs[node]
+        signs = words.constant(self._smt.inputs[node], len(word))
+        return self._circuit.all_(bit * sign for bit, sign in zip(word, signs, strict=True))
+
+    def _sure(self, facts: Sequence[Term]) -> list[int]:
+        return [self._circuit.surely(self._blaster.literal(each)) for each in facts]
+
+    def _solve(self, literals: Sequence[int], work: float) -> bool | None:
+        propagations = int(min(work, self._budget.left) / _PROPAGATION) + 1
+        answer = self._solver.solve([each for each in literals if each != TRUE], propagations)
+        cost = (
+            _GATE * len(self._circuit.gates)
+            + _ENCODED_GATE * len(self._solver.variables)
+            + _PROPAGATION * self._solver.sat.propagations
+        )
+        self._budget.spend(cost - self._charged + _QUERY)
+        self._charged = cost
+        return answer
+
+    def _solution(self) -> Solution:
+        inputs, variables = dict(self._smt.inputs), self._solver.variables
+        for number, (node, position) in self._blaster.input_bits.items():
+            if number in variables:
+                is_set = self._solver.sat.holds(variables[number])
+                inputs[node] = inputs[node] & ~(1 << position) | is_set << position
+        return Solution(self._blaster, inputs, {})
+
+    def _by_z3(
+        self, facts: Sequence[Term], work: float, watched: Sequence[Term]
+    ) -> Solution | NoValues:
+        nodes = [each for each in watched if isinstance(each, TermNode)]
+        inputs = [node for node in reachable([*facts, *nodes]) if node in self._smt.inputs]
+        deadline = Deadline(_Z3_SLOWDOWN * work / 1e6, within=self._smt.deadline)
+        answer = find_values(self._smt, facts, [*dict.fromkeys([*inputs, *nodes])], deadline)
+        self._budget.spend(work if answer is NoValues.UNKNOWN else _Z3_QUERY)
+        if isinstance(answer, NoValues):
+            return answer
+        values = self._smt.inputs | {node: int(answer[node]) for node in inputs}
+        return Solution(self._blaster, values, {node: int(answer[node]) for node in nodes})
