@@ -8,7 +8,7 @@ from casewright.runtime.work_budget import WorkBudget
 from casewright.solve.circuits import words
 from casewright.solve.circuits.blasting import Blaster, InputBuilder
 from casewright.solve.circuits.clauses import CircuitSolver
-from casewright.solve.circuits.gates import FALSE, TRUE
+from casewright.solve.circuits.gates import TRUE
 from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.queries import find_values
 from casewright.solve.smt.terms import Term, TermNode, reachable

@@ -59,7 +59,9 @@ def _is_converted_alike(call: LibraryCall, code: Term) -> Term:
 
 def _in_other_case(call: LibraryCall, code: Term, source: str) -> Term:
     smt = call.smt
-    moved = smt.ite(_is_in(call, code, source), smt.plus(code, 32 if source == "upper" else -32), code)
+    moved = smt.ite(
+        _is_in(call, code, source), smt.plus(code, 32 if source == "upper" else -32), code
+    )
     return smt.ite(smt.between(_CODES[0], code, _EOF - 1), smt.plus(code, 256), moved)
 
 

@@ -68,7 +68,9 @@ def _overflows(call: LibraryCall, a: Term, b: Term, out: Pointer, *, operation: 
         return None
     exact = {"add": smt.plus, "sub": smt.minus, "mul": smt.times}[operation](a, b)
     access.require_valid(out, type.size, call.require)
-    call.state.memory = access.stored(call.state.memory, out, type, smt.wrapped(exact, type.machine))
+    call.state.memory = access.stored(
+        call.state.memory, out, type, smt.wrapped(exact, type.machine)
+    )
     return smt.ite(smt.between(type.machine.low, exact, type.machine.high), 0, 1)
 
 
@@ -86,7 +88,9 @@ MODELS = {
     **dict.fromkeys(("htons", "htonl", "ntohs", "ntohl"), Model("i:i", _in_network_order)),
     **{name + size: Model("i:i", f) for name, f in _OF_EACH_SIZE.items() for size in _SIZES},
     **{
-        f"__builtin_{sign}{name}{size}_overflow": Model("i:iip", partial(_overflows, operation=name))
+        f"__builtin_{sign}{name}{size}_overflow": Model(
+            "i:iip", partial(_overflows, operation=name)
+        )
         for sign, name, size in product(("", "s", "u"), ("add", "sub", "mul"), _SIZES)
     },
 }

@@ -60,7 +60,9 @@ def _compare(
 
     def step(a: Term, b: Term) -> _Outcome:
         are_equal = smt.equal(a, b)
-        stops = smt.or_(smt.not_(are_equal), is_text and smt.equal(a, 0), is_text and smt.equal(b, 0))
+        stops = smt.or_(
+            smt.not_(are_equal), is_text and smt.equal(a, 0), is_text and smt.equal(b, 0)
+        )
         return stops, smt.ite(are_equal, 0, smt.ite(smt.less(a, b), -1, 1))
 
     _, sign = _scanned(call, [left, right], limit, step)
