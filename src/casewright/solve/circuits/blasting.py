@@ -4,6 +4,7 @@ from typing import cast
 
 from casewright.core.machine.numbers import MachineInteger
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work_budget import WorkBudget
 from casewright.solve.circuits import words
 from casewright.solve.circuits.gates import FALSE, Circuit
 from casewright.solve.circuits.parity import ParityEquations
@@ -12,6 +13,8 @@ from casewright.solve.smt.bit_vectors import format_of, width_of
 from casewright.solve.smt.intervals import IntervalBuilder
 from casewright.solve.smt.terms import Term, TermNode, reachable
 
+_TERM = 10
+"""Its cost in a `WorkBudget`."""
 _OF_WORDS = {
     "bvadd": words.plus,
     "bvsub": words.minus,
@@ -25,13 +28,15 @@ _OF_BITS = {"bvand": Circuit.and_, "bvor": Circuit.or_, "bvxor": Circuit.xor}
 class InputBuilder(IntervalBuilder):
     """Builds terms over inputs, and remembers how. Its other fresh constants are unknowns."""
 
-    def __init__(self, deadline: Deadline) -> None:
+    def __init__(self, deadline: Deadline, budget: WorkBudget) -> None:
         super().__init__(deadline)
+        self._budget = budget
         self.applications: dict[Term, tuple[str, tuple[Term, ...]]] = {}
         self.inputs: dict[TermNode, int] = {}
         """Each with the bits that it should keep if it can. Earlier ones keep theirs longer."""
 
     def apply(self, function: str, sort: str, *arguments: Term) -> TermNode:
+        self._budget.spend(_TERM)
         node = super().apply(function, sort, *arguments)
         self.applications[node] = function, arguments
         return node

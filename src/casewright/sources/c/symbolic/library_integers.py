@@ -1,5 +1,6 @@
 """Models of `abs`, and of the builtins that count or swap bits or detect overflow."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import product
 from typing import cast
@@ -66,7 +67,11 @@ def _overflows(call: LibraryCall, a: Term, b: Term, out: Pointer, *, operation: 
     smt, access = call.smt, call.evaluator.access
     if not isinstance(type := cast(PointerType, call.type_of(2)).target, IntegerType):
         return None
-    exact = {"add": smt.plus, "sub": smt.minus, "mul": smt.times}[operation](a, b)
+    exact = (
+        smt.plus(a, b)
+        if operation == "add"
+        else {"sub": smt.minus, "mul": smt.times}[operation](a, b)
+    )
     access.require_valid(out, type.size, call.require)
     call.state.memory = access.stored(
         call.state.memory, out, type, smt.wrapped(exact, type.machine)
@@ -75,7 +80,7 @@ def _overflows(call: LibraryCall, a: Term, b: Term, out: Pointer, *, operation: 
 
 
 _SIZES = ("", "l", "ll")
-_OF_EACH_SIZE = {
+_OF_EACH_SIZE: dict[str, Callable[..., Term]] = {
     "__builtin_popcount": _ones,
     "__builtin_parity": _parity,
     "__builtin_clz": partial(_zeros, step=-1),

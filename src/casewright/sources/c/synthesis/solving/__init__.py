@@ -1,0 +1,1 @@
+"""Keeps the shape of a script, and solves for its numbers."""

@@ -1,0 +1,99 @@
+"""The runs of one script within bounds, and the queries about them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from casewright.model.c_scripts import CScript
+from casewright.runtime.deadline import Deadline
+from casewright.runtime.work_budget import WorkBudget
+from casewright.solve.circuits.blasting import InputBuilder
+from casewright.solve.circuits.inputs import InputSolver, Solution
+from casewright.solve.smt.answers import NoValues
+from casewright.solve.smt.terms import Term
+from casewright.sources.c.building.unit import Unit
+from casewright.sources.c.symbolic.state import State
+from casewright.sources.c.synthesis.harness.drafts import StubDraft
+from casewright.sources.c.synthesis.harness.harness import Harness
+from casewright.sources.c.synthesis.solving.bounds import Bounds
+from casewright.sources.c.synthesis.solving.script_executor import ScriptExecutor
+from casewright.sources.c.synthesis.solving.symbolic_script import SymbolicScript
+
+_EXECUTION_SHARE = 0.6
+_QUICK = 10_000
+"""The work for a query that only makes a search shorter or a script better."""
+_LONGEST_SECONDS = 3600
+Key = TypeVar("Key")
+AnyExecutor = TypeVar("AnyExecutor", bound=ScriptExecutor)
+
+
+class Execution(NamedTuple, Generic[AnyExecutor]):
+    executor: AnyExecutor
+    end: State | None
+    """That of the runs that return from the last call."""
+    is_test: Sequence[Term]
+    """That a run gets there, within the preconditions and with no undefined behaviour."""
+    stub_counts: dict[StubDraft, Term]
+
+
+class Problem:
+    def __init__(
+        self, unit: Unit, harness: Harness, script: CScript, bounds: Bounds, budget: WorkBudget
+    ) -> None:
+        self._unit, self.budget = unit, budget
+        self.smt = InputBuilder(Deadline(_LONGEST_SECONDS), budget)
+        self.script = SymbolicScript(script, harness, self.smt, bounds)
+        self.solver = InputSolver(self.smt, budget)
+        self.was_too_hard = False
+        """Whether an execution or a query has run out of work."""
+
+    def execute(
+        self, kind: type[AnyExecutor], settings: Mapping[str, int] | None = None
+    ) -> Execution[AnyExecutor]:
+        """Follow the script. `settings` are values for some of the unit's variables."""
+        share = self.budget.share(_EXECUTION_SHARE)
+        executor = kind(self._unit, self.script, self.smt, share, self._may_hold)
+        end = executor.run_script(executor.start_with(settings or {}))
+        self.was_too_hard |= not share.left
+        is_test = [*(end.guard if end else [False]), *executor.preconditions, executor.defined]
+        return Execution(executor, end, is_test, executor.stub_counts(end) if end else {})
+
+    def _may_hold(self, facts: Sequence[Term]) -> bool:
+        return self.solver.may_hold(facts, _QUICK)
+
+    def solution(
+        self, facts: Sequence[Term], share: float, watched: Sequence[Term] = ()
+    ) -> Solution | None:
+        """Inputs for the facts, if some are found with a share of the work that is left."""
+        answer = self.solver.solve(facts, self.budget.left * share, watched)
+        self.was_too_hard |= answer is NoValues.UNKNOWN
+        return None if isinstance(answer, NoValues) else answer
+
+    def tidied(self, facts: Sequence[Term], solution: Solution) -> Solution:
+        """A solution that is nearer to the script's own numbers, or else the given one."""
+        return self.solver.nearest(facts, 3 * _QUICK) or solution
+
+    def scripts_for(
+        self,
+        goals: Mapping[Key, Term],
+        facts: Sequence[Term],
+        stub_counts: dict[StubDraft, Term],
+    ) -> list[tuple[CScript, list[Key]]]:
+        """Few scripts in which the facts hold, each with the goals that it is the first to meet."""
+        found, untried = [], dict(goals)
+        watched = [*goals.values(), *stub_counts.values()]
+        while untried and self.budget.left:
+            key = next(iter(untried))
+            chosen, share = [*facts, untried.pop(key)], max(1 / (len(untried) + 2), 0.2)
+            if not (solution := self.solution(chosen, share, watched)):
+                continue
+            met = [key]
+            while True:
+                for other in [each for each in untried if solution.holds(untried[each])]:
+                    met.append(other)
+                    chosen.append(untried.pop(other))
+                more = [*chosen, self.smt.any_(untried.values())]
+                if isinstance(better := self.solver.solve(more, _QUICK, watched), NoValues):
+                    break
+                solution = better
+            found.append((self.script.solved(self.tidied(chosen, solution), stub_counts), met))
+        return found

@@ -1,0 +1,258 @@
+"""Executes the calls of a script from the program's start, within bounds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple, cast
+
+from casewright.core.machine.numbers import MachineInteger
+from casewright.model.c_types import IntegerType, PointerType
+from casewright.runtime.work_budget import WorkBudget
+from casewright.solve.circuits.blasting import InputBuilder
+from casewright.solve.smt.terms import Term
+from casewright.sources.c.building.unit import Unit
+from casewright.sources.c.program import instructions as ir
+from casewright.sources.c.program.instructions import Procedure
+from casewright.sources.c.symbolic.contents import Bytes
+from casewright.sources.c.symbolic.executor import Executor, Returned
+from casewright.sources.c.symbolic.library import library_result
+from casewright.sources.c.symbolic.state import Guard, State
+from casewright.sources.c.symbolic.trace import Requirement
+from casewright.sources.c.symbolic.values import Exposure, Format, MemoryObject, Pointer, Value
+from casewright.sources.c.synthesis.harness import drafts
+from casewright.sources.c.synthesis.harness.drafts import ReplyDraft, StubDraft, Unmodelled
+from casewright.sources.c.synthesis.solving.script_memory import ScriptMemory, type_of
+from casewright.sources.c.synthesis.solving.symbolic_script import SymbolicScript
+
+_INSTRUCTION = 12
+"""Its cost in a `WorkBudget`, without that of its terms."""
+_DEEPEST = 40
+_FIRST_ADDRESS, _ADDRESS_STEP = 0x6000_0000, 0x2_0000
+_COUNT = IntegerType(size=4, machine=MachineInteger(32, signed=False))
+
+
+class StubCall(NamedTuple):
+    stub: StubDraft
+    guard: Guard
+    number: Term
+    """How often that stub was called before."""
+    arguments: Sequence[Value]
+
+
+class ScriptExecutor(Executor):
+    """It follows only runs that a test can have. A volatile object keeps what was stored in it.
+
+    `may_hold` says whether some facts are worth following any further.
+    """
+
+    def __init__(
+        self,
+        unit: Unit,
+        script: SymbolicScript,
+        smt: InputBuilder,
+        budget: WorkBudget,
+        may_hold: Callable[[Sequence[Term]], bool],
+    ) -> None:
+        super().__init__(unit.program, smt)
+        self._unit, self._script, self._budget, self._may_hold = unit, script, budget, may_hold
+        self.memory = ScriptMemory(script, self)
+        self.stub_calls: list[StubCall] = []
+        self.preconditions: list[Term] = []
+        self.is_cut = False
+        """Whether some run was not followed to its end."""
+        self._counters: dict[StubDraft, MemoryObject] = {}
+        self._defined: Term = True
+        self._events_seen = 0
+        # No test may depend on where an object is, so each can be put anywhere.
+        addresses = count(_FIRST_ADDRESS, _ADDRESS_STEP)
+        self.scalars.any_address = lambda: next(addresses)  # type: ignore[method-assign]
+
+    @property
+    def defined(self) -> Term:
+        """That nothing so far has undefined behaviour."""
+        smt, events = self.smt, self.trace[self._events_seen :]
+        needs = (each for each in events if isinstance(each, Requirement))
+        latest = [smt.implies(smt.all_(each.guard), each.holds) for each in needs]
+        self._defined, self._events_seen = smt.and_(self._defined, *latest), len(self.trace)
+        return self._defined
+
+    def start_with(self, settings: Mapping[str, int]) -> State:
+        """The state before the first call, with values for some of the unit's variables."""
+        self._map_registers(state := self.start())
+        for name, value in settings.items():
+            if variable := self.memory.variables.get(name):
+                place = Pointer.to(self.object_of(variable))
+                state.memory = self.access.stored(state.memory, place, variable.type, value)
+        return state
+
+    def run_script(self, state: State | None) -> State | None:
+        """The state at the end of the runs that get there."""
+        for call in self._script.draft.calls:
+            if not state:
+                break
+            is_made = self._script.is_made.get(call, True)
+            skipped = self.branching.where(state, self.smt.not_(is_made))
+            made = self.branching.where(state, is_made)
+            state = self.branching.merge([made and self._make(call, made), skipped])
+        return state
+
+    def _map_registers(self, state: State) -> None:
+        """Make the fixed addresses one object, which overlaps no other."""
+        [registers] = self.scalars.pointer_at(1).targets
+        registers.exposure = Exposure.STATIC
+        for address, block in self._script.draft.registers.items():
+            self._assign(Pointer.to(registers, address), block.content, state)
+
+    def _assign(self, place: Pointer, node: drafts.Node, state: State) -> None:
+        if not isinstance(node, Unmodelled):
+            value = self.memory.value(node)
+            state.memory = self.access.stored(state.memory, place, type_of(node), value)
+
+    def _make(self, call: drafts.Call, state: State) -> State | None:
+        for name, node in call.assignments.items():
+            self._assign(Pointer.to(self.object_of(self.memory.variables[name])), node, state)
+        arguments = [self.memory.value(each) for each in call.arguments]
+        for _ in range(call.repeats):
+            self._note_preconditions(call.procedure, arguments, state)
+            if not (returned := self.inline(call.procedure, arguments, state)):
+                return None
+            state, self.memory.results[call] = returned
+        return state
+
+    def _note_preconditions(self, callee: Procedure, arguments: list[Value], state: State) -> None:
+        smt = self.smt
+        for precondition in self._unit.preconditions.get(callee.name, ()):
+            copy = State(state.guard, state.memory.copy())
+            holds: Term = False
+            if tested := self.inline(precondition.test, arguments, copy):
+                holds = smt.and_(*tested.state.guard, smt.equal(cast(Term, tested.value), 1))
+            self.preconditions.append(smt.implies(smt.all_(state.guard), holds))
+
+    # Bounds
+
+    def execute(self, instruction: ir.Instruction, state: State) -> State | None:
+        self._budget.spend(_INSTRUCTION)
+        if self._budget.left:
+            return super().execute(instruction, state)
+        self.is_cut = True
+        return None
+
+    def _goes_on(self, state: State, *, is_within_bounds: bool) -> bool:
+        if not self._may_hold([*state.guard, self.defined]):
+            return False
+        self.is_cut |= not is_within_bounds
+        return is_within_bounds
+
+    def loop(self, loop: ir.Loop, state: State | None) -> State | None:
+        left: list[State | None] = []
+        turns = 0
+        while not left or state:
+            guard = state and state.guard
+            state, fallen = self.turn(loop, state)
+            left.append(fallen)
+            if state and state.guard != guard:
+                turns += 1
+                if not self._goes_on(state, is_within_bounds=turns <= self._script.bounds.turns):
+                    break
+        return self.branching.merge(left)
+
+    # What is outside the unit
+
+    def unmodelled(self, instruction: ir.Unmodelled, state: State) -> State | None:
+        """Such code mostly changes nothing that matters, and a wrong guess fails its replay."""
+        return state
+
+    def read_volatile(self, place: ir.Load, pointer: Pointer, state: State) -> Value:
+        return self.read(place, pointer, state.memory)
+
+    def call(
+        self, callee: Procedure | None, call: ir.Call, arguments: Sequence[Value], state: State
+    ) -> Returned | None:
+        if not callee or (callee.never_returns and callee.body is None):
+            return None
+        if stub := self.memory.stubs.get(callee) or self._script.draft.stubs.get(callee.name):
+            return self._stubbed(stub, call, arguments, state)
+        value = library_result(self, callee, call, arguments, state, is_typical=True)
+        if value is not None:
+            return Returned(state, value)
+        if callee.body is None:
+            return self._unknown(call, arguments, state)
+        nested = sum(frame.procedure is callee for frame in self.frames)
+        is_shallow = nested <= self._script.bounds.turns // 2 or not state.guard
+        is_shallow &= len(self.frames) < _DEEPEST
+        if nested and not self._goes_on(state, is_within_bounds=is_shallow):
+            return None
+        return self.inline(callee, arguments, state)
+
+    def _unknown(self, call: ir.Call, arguments: Sequence[Value], state: State) -> Returned:
+        """A function of the library that may write through its arguments, and return anything."""
+        for expression, value in zip(call.arguments, arguments, strict=False):
+            type = expression.type
+            if (
+                isinstance(value, Pointer)
+                and isinstance(type, PointerType)
+                and not type.target.const
+            ):
+                for object in value.targets:
+                    if object.exposure is Exposure.EXPOSED:
+                        state.memory.write(object, self.scalars.any_contents())
+        return Returned(state, self.access.any_value(call.result.type))
+
+    def stub_counts(self, state: State) -> dict[StubDraft, Term]:
+        """How often each stub has been called."""
+        stubs = (*self._script.draft.stubs.values(), *self.memory.stubs.values())
+        format = Format.of(_COUNT)
+        return {
+            each: cast(Term, state.memory[self._counter(each)].read(0, format)) for each in stubs
+        }
+
+    def _counter(self, stub: StubDraft) -> MemoryObject:
+        if stub not in self._counters:
+            zero, size = Bytes(self.scalars), _COUNT.size
+            self._counters[stub] = MemoryObject("", Exposure.STATIC, size, lambda: zero, lambda: 0)
+        return self._counters[stub]
+
+    def _stubbed(
+        self, stub: StubDraft, call: ir.Call, arguments: Sequence[Value], state: State
+    ) -> Returned | None:
+        smt, counter = self.smt, Pointer.to(self._counter(stub))
+        number = cast(Term, self.access.load(state.memory, counter, _COUNT))
+        self.stub_calls.append(StubCall(stub, state.guard, number, arguments))
+        state.memory = self.access.stored(state.memory, counter, _COUNT, smt.plus(number, 1))
+        choices = [(smt.equal(number, at), reply) for at, reply in enumerate(stub.replies)]
+        choices.append((smt.at_most(len(stub.replies), number), stub.otherwise))
+        result: Returned | None = None
+        for when, reply in choices:
+            if branch := self.branching.where(state, when):
+                value, memory = self._replied(stub, reply, call, arguments, branch), branch.memory
+                if result:
+                    value = self.access.choose(when, value, result.value, call.result.type.size)
+                    memory = memory.merged(when, result.state.memory)
+                result = Returned(State(state.guard, memory), value)
+        return result
+
+    def _replied(
+        self,
+        stub: StubDraft,
+        reply: ReplyDraft,
+        call: ir.Call,
+        arguments: Sequence[Value],
+        state: State,
+    ) -> Value:
+        for position, written in reply.writes.items():
+            if isinstance(pointer := arguments[position], Pointer):
+                real = {o: t for o, t in pointer.targets.items() if o is not self.scalars.nothing}
+                require = self.requirer(call.span, state)
+                self.access.require_valid(Pointer(real), type_of(written).size, require)
+                self._assign(pointer, written, state)
+        if reply.forwards and stub.forwards_to:
+            real_function = Procedure(
+                name=stub.forwards_to,
+                type=stub.type,
+                is_external=True,
+                is_library=True,
+                never_returns=False,
+            )
+            value = library_result(self, real_function, call, arguments, state, is_typical=True)
+            return self.access.any_value(call.result.type) if value is None else value
+        is_unmodelled = isinstance(reply.result, Unmodelled) and not call.result.type.size
+        return 0 if is_unmodelled else self.memory.value(reply.result)
