@@ -1,0 +1,154 @@
+"""The process that runs scripts on one build of a unit."""
+
+import os
+import select
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from casewright.runtime import reaper
+from casewright.runtime.seccomp import filter_program
+from casewright.runtime.workspace import Workspace
+from casewright.sources.c.compiler.preprocessing import first_error
+from casewright.sources.c.synthesis.running.compilation import Unrunnable
+from casewright.sources.c.synthesis.running.encoding import blob, words
+from casewright.sources.c.synthesis.running.line_finder import LineFinder
+from casewright.sources.c.synthesis.running.responses import Response, read_response
+
+_LONGEST_SILENCE = 60
+"""In seconds. The server has its own limits, but the code may disarm them."""
+_ROOM_IN_PIPE = 8192
+"""Linux gives a pipe two pages at least."""
+_LARGEST_MESSAGE = 32 << 20
+_LOST = Response(b"crash", b"it destroys the process that runs it")
+_ADDRESS_SANITIZER = (
+    "detect_leaks=0:symbolize=0:malloc_context_size=0:quarantine_size_mb=32:handle_segv=0:"
+    "handle_sigbus=0:handle_sigfpe=0:detect_stack_use_after_return=1:detect_odr_violation=0"
+)
+
+
+class Conditions(NamedTuple):
+    """How a script is run. The server reads these in this order."""
+
+    is_observed: bool = False
+    """Whether memory is copied around each call."""
+    most_steps: int = 0
+    fill: int = 0xFE
+    """The byte that uninitialised memory holds. GCC's pattern for variables is the same."""
+    environment: int = 0
+    """Decides the time and random numbers."""
+    mutant: int = 0
+    spoils_process: bool = False
+
+
+def request(conditions: Conditions, script: bytes) -> bytes:
+    return blob(words(*conditions) + script)
+
+
+def environment() -> dict[str, str]:
+    """All the variables that a program under test gets."""
+    kept = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
+    return kept | {"ASAN_OPTIONS": _ADDRESS_SANITIZER, "UBSAN_OPTIONS": "symbolize=0"}
+
+
+class ServerProcess:
+    """It is started at once, and again whenever the code has destroyed it."""
+
+    def __init__(
+        self, program: Path, library: Path, workspace: Workspace, *, allow_side_effects: bool
+    ) -> None:
+        self._library, self._workspace = library, workspace
+        filters = [library.with_suffix(".filter"), library.with_suffix(".worker-filter")]
+        for path, may_fork in zip(filters, (True, False), strict=True):
+            path.write_bytes(b"" if allow_side_effects else filter_program(may_fork=may_fork))
+        self._command = [program, library, *filters]
+        self._lines = LineFinder(library)
+        self._start()
+
+    def _start(self) -> None:
+        (folder := self._library.with_suffix(".folder")).mkdir(exist_ok=True)
+        errors = self._library.with_suffix(".errors")
+        try:
+            with errors.open("wb") as error_file:
+                self._process = subprocess.Popen(
+                    self._command,
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=error_file,
+                    cwd=folder,
+                    env=environment(),
+                    start_new_session=True,
+                )
+        except OSError as error:
+            reason = f"this machine cannot run what its compiler builds: {error.strerror}"
+            raise Unrunnable(reason) from error
+        self._workspace.adopt(self._process.pid)
+        assert self._process.stdin
+        assert self._process.stdout
+        self._requests, self._responses = self._process.stdin, self._process.stdout.fileno()
+        self._received = b""
+        self._poll = select.poll()
+        self._poll.register(self._responses, select.POLLIN)
+        if self._receive() is None:
+            self._stop()
+            raise Unrunnable(f"its program does not start: {first_error(errors.read_bytes())}")
+
+    def _stop(self) -> None:
+        if self._process.returncode is None:
+            reaper.kill_group(self._process.pid)
+            with suppress(OSError), self._process:
+                pass
+
+    def close(self) -> None:
+        self._stop()
+        self._lines.close()
+
+    def answers(self, requests: Sequence[bytes]) -> list[Response]:
+        responses: list[Response] = []
+        while len(responses) < len(requests):
+            batch = [*_first_batch(requests[len(responses) :])]
+            with suppress(BrokenPipeError):
+                self._requests.write(b"".join(batch))
+                self._requests.flush()
+            for _ in batch:
+                if (message := self._receive()) is None:
+                    responses.append(_LOST)
+                    self._stop()
+                    self._start()
+                    break
+                responses.append(read_response(message))
+        return responses
+
+    def place_of(self, frames: Sequence[int]) -> tuple[str, int] | None:
+        """The file and line of the innermost of some frames that is in the user's code."""
+        return next(filter(None, map(self._lines.place_of, frames)), None)
+
+    def _receive(self) -> bytes | None:
+        """The next message, or None if the server is gone or talks nonsense."""
+        if not self._have(8):
+            return None
+        end = 8 + int.from_bytes(self._received[:8], "little")
+        if end > _LARGEST_MESSAGE or not self._have(end):
+            return None
+        message, self._received = self._received[8:end], self._received[end:]
+        return message
+
+    def _have(self, size: int) -> bool:
+        while len(self._received) < size:
+            is_ready = self._poll.poll(1000 * _LONGEST_SILENCE)
+            if not (more := is_ready and os.read(self._responses, 1 << 16)):
+                return False
+            self._received += more
+        return True
+
+
+def _first_batch(requests: Sequence[bytes]) -> Iterator[bytes]:
+    """As many requests as can be written before any response is read, or else one."""
+    size = 0
+    for each in requests:
+        if size and size + len(each) > _ROOM_IN_PIPE:
+            return
+        size += len(each)
+        yield each
