@@ -30,12 +30,13 @@ from casewright.sources.c.synthesis.harness.drafts import (
     StubDraft,
     Union,
     element_type,
+    fitted,
     parts_of,
 )
 from casewright.sources.c.synthesis.harness.extents import Extent, buffer_at, extent_of, length_of
 from casewright.sources.c.synthesis.harness.interface import Interface, allocator_like, layout_at
 from casewright.sources.c.synthesis.harness.lengths import Field
-from casewright.sources.c.synthesis.harness.random_numbers import RandomNumbers, fitted
+from casewright.sources.c.synthesis.harness.random_numbers import RandomNumbers
 from casewright.sources.c.synthesis.harness.script_reading import (
     BYTE,
     link_bounds,
@@ -160,21 +161,27 @@ class Builder:
         elif call and (layout := layout_at(pointer.type)) and self._happens(0.6):
             pointer.target = self._constructed(pointer, layout, call, depth)
         if not pointer.target and (depth > _DEEPEST or self._happens(0.08)):
-            shared = self.blocks_for(pointer)
+            shared = self.targets_for(pointer, call)
             pointer.target = random.choice(shared) if shared else None
         if not pointer.target and depth <= _DEEPEST:
             self._allocate(pointer, depth)
 
-    def blocks_for(self, pointer: Pointer) -> list[Block]:
-        """The memory of the draft to which a pointer could point too."""
+    def targets_for(self, pointer: Pointer, call: Call | None) -> list[Block | Call]:
+        """The memory of the draft, and the results before a call, that a pointer could share."""
         wanted, is_single = signature(self._pointee(pointer)), extent_of(pointer) is Extent.SINGLE
-        return [
+        blocks = [
             each
             for each in parts_of(self._draft)
             if isinstance(each, Block)
             and each.address is None
             and signature(element_type(each.content)) == wanted
             and is_single != isinstance(each.content, Numbers | Array)
+        ]
+        calls, type = self._draft.calls, signature(pointer.type)
+        earlier = calls[: calls.index(call)] if call and not pointer.bound else ()
+        return [
+            *blocks,
+            *(each for each in earlier if signature(each.procedure.type.result) == type),
         ]
 
     def _constructed(

@@ -56,6 +56,9 @@ class CallGraph:
             self._depths[procedure] = depths
         return self._depths[procedure]
 
+    def callers(self, procedure: Procedure) -> list[Procedure]:
+        return [each for each in self._procedures if procedure in self._callees[each]]
+
     def entries(self, procedure: Procedure) -> list[Procedure]:
         """The public functions from which it may be reached, the nearest first."""
         callers = [each for each in self.public if procedure in self.reached_from(each)]
@@ -82,7 +85,7 @@ def signature(type: CType) -> Hashable:
             return type.layout
         case IntegerType():
             return type.machine
-    return type.__class__, type.size
+    return type.__class__.__name__, type.size
 
 
 def expressions_in(body: Sequence[ir.Instruction]) -> Iterator[Expression]:

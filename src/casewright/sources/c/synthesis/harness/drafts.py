@@ -5,11 +5,13 @@ Pointers refer to memory and to calls directly, so that an edit has no names or 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple, TypeVar
 
-from casewright.core.machine.numbers import MachineType
+from casewright.core.machine.numbers import MachineFloat, MachineType
 from casewright.model.c_scripts import Address, FunctionAddress
 from casewright.model.c_types import (
     CType,
@@ -172,3 +174,76 @@ def _inside(part: Part) -> Iterator[Part]:
 def element_type(content: Node) -> CType:
     """The type of a value, or of its elements if it is an array."""
     return content.element if isinstance(content, Numbers | Array) else content.type
+
+
+class Cell(NamedTuple):
+    """A number, or an element of an array of numbers."""
+
+    owner: Number | Numbers
+    position: int = 0
+
+    @property
+    def type(self) -> NumberType:
+        return self.owner.type if isinstance(self.owner, Number) else self.owner.element
+
+    @property
+    def machine(self) -> MachineType:
+        return self.owner.machine if isinstance(self.owner, Number) else self.type.machine
+
+    @property
+    def value(self) -> int | float:
+        if isinstance(owner := self.owner, Number):
+            return owner.value
+        return owner.values[self.position] if self.position < len(owner.values) else 0
+
+    def set(self, number: int | float) -> None:
+        if isinstance(owner := self.owner, Number):
+            owner.value = fitted(number, owner.machine)
+        elif self.position < len(owner.values):
+            owner.values[self.position] = fitted(number, self.machine)
+
+
+def cells_of(parts: list[Part]) -> list[Cell]:
+    cells = [Cell(each) for each in parts if isinstance(each, Number)]
+    arrays = (each for each in parts if isinstance(each, Numbers))
+    return cells + [Cell(each, at) for each in arrays for at in range(len(each.values))]
+
+
+def fitted(number: int | float, machine: MachineType) -> int | float:
+    """The number as a value of a type."""
+    if isinstance(machine, MachineFloat):
+        return machine.nearest(number)
+    return machine.wrap(int(number)) if math.isfinite(number) else 0
+
+
+Copied = TypeVar("Copied", bound=Node | Block | Call | ReplyDraft)
+
+
+def copy_of(original: Copied) -> Copied:
+    """A copy that can be changed by itself. Its pointers have the same targets."""
+    new = copy(original)
+    if isinstance(new, Numbers):
+        new.values = list(new.values)
+    elif isinstance(new, Struct | Array):
+        new.parts = _copies(new.parts)
+    elif isinstance(new, Union):
+        new.part = copy_of(new.part)
+    elif isinstance(new, Block):
+        new.content = copy_of(new.content)
+    elif isinstance(new, Call):
+        new.arguments = _copies(new.arguments)
+        values = _copies(list(new.assignments.values()))
+        new.assignments = dict(zip(new.assignments, values, strict=True))
+    elif isinstance(new, ReplyDraft):
+        new.result = copy_of(new.result)
+        new.writes = {position: copy_of(each) for position, each in new.writes.items()}
+    return new
+
+
+def _copies(neighbours: list[Node]) -> list[Node]:
+    copies = [copy_of(each) for each in neighbours]
+    for each in copies:
+        if isinstance(each, Pointer) and each.bound in neighbours:
+            bound = copies[neighbours.index(each.bound)]
+            each.bound = bound if isinstance(bound, Number | Pointer) else None
+    return copies

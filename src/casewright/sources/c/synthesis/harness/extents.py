@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 
+from casewright.core.machine.numbers import MachineInteger
 from casewright.model.c_types import IntegerType
 from casewright.sources.c.synthesis.harness.drafts import (
     Array,
@@ -102,12 +103,21 @@ def _needed(pointer: Pointer, buffer: Numbers | Array) -> int:
     return max(buffer.length, len(buffer.values) + is_string)
 
 
+def pointers_to(buffer: Numbers | Array, parts: list[Part]) -> list[Pointer]:
+    return [each for each in parts if isinstance(each, Pointer) and buffer_at(each) is buffer]
+
+
+def is_resizable(buffer: Numbers | Array, parts: list[Part]) -> bool:
+    """Whether the code is told its length, by a number or by the zero that ends a string."""
+    extents = {extent_of(each) for each in pointers_to(buffer, parts) if not each.is_end}
+    return bool(extents) and extents <= {Extent.BOUND, Extent.STRING}
+
+
 def set_length(buffer: Numbers | Array, length: int, parts: list[Part]) -> None:
-    """Change the length of a buffer, and each number that states it."""
-    pointers = [each for each in parts if isinstance(each, Pointer) and buffer_at(each) is buffer]
-    if pointers:
+    """Change the length of a buffer, if that is free, and each number that states it."""
+    if is_resizable(buffer, parts):
         buffer.length = max(length, 1)
-    for number in filter(None, map(length_of, pointers)):
-        if isinstance(number.type, IntegerType):
-            number.value = min(length, number.type.machine.high)
+        for number in filter(None, map(length_of, pointers_to(buffer, parts))):
+            if isinstance(number.machine, MachineInteger):
+                number.value = min(length, number.machine.high)
     del (buffer.values if isinstance(buffer, Numbers) else buffer.parts)[buffer.length :]

@@ -71,7 +71,7 @@ class Interface:
         self.constants, self.may_free = cache(self._constants), cache(self._may_free)
         self.takers, self.makers = cache(self._takers), cache(self._makers)
         self.sharing_state = cache(self._sharing_state)
-        self.written_usage = cache(self._written_usage)
+        self.written_usage, self.entries = cache(self._written_usage), cache(self.calls.entries)
 
     def _usage(self, holder: Holder) -> Usage:
         return Usage(self._flow, [holder])

@@ -5,20 +5,14 @@ from random import Random
 
 from casewright.core.machine.numbers import MachineFloat, MachineInteger, MachineType
 from casewright.model.c_types import IntegerType
-from casewright.sources.c.synthesis.harness.drafts import NumberType
+from casewright.sources.c.synthesis.harness.drafts import NumberType, fitted
 from casewright.sources.c.synthesis.harness.interface import Constants
 from casewright.sources.c.synthesis.harness.usage import Usage
 
+MOST_REPEATS = 70_000
 _REALS = (0.0, 1.0, -1.0, 0.5, 0.1, 2.5, 100.0, -100.0, 1e-3, 1e6, 1e10, -1e10, 1e-30, 1e30)
 _EXTREME_REALS = (math.inf, -math.inf, math.nan, -0.0, 1e-45, 5e-324, 3e38, 1.7e308)
 _CHARACTERS = b"aAzZ019 .-_"
-
-
-def fitted(number: int | float, machine: MachineType) -> int | float:
-    """The number as a value of a type."""
-    if isinstance(machine, MachineFloat):
-        return machine.nearest(number)
-    return machine.wrap(int(number)) if math.isfinite(number) else 0
 
 
 class RandomNumbers:
@@ -32,7 +26,7 @@ class RandomNumbers:
             return fitted(named if chance < 0.8 else named + random.choice((1, -1)), machine)
         if chance < 0.5 and (known := (chance < 0.42 and usage.numbers) or self._constants.numbers):
             number = fitted(random.choice(known), machine)
-            return number if random.random() < 0.6 else _next_to(number, machine, random)
+            return number if random.random() < 0.6 else next_to(number, machine, random)
         if isinstance(machine, MachineFloat):
             return fitted(random.choice(_REALS if chance < 0.85 else _EXTREME_REALS), machine)
         if isinstance(type, IntegerType) and type.is_plain_char and chance < 0.9:
@@ -59,7 +53,7 @@ class RandomNumbers:
         random = self._random
         match random.randrange(10):
             case 0:
-                return _next_to(number, machine, random)
+                return next_to(number, machine, random)
             case 1:
                 return fitted(number + random.choice((1, -1)) * random.randint(1, 16), machine)
             case 2:
@@ -80,11 +74,20 @@ class RandomNumbers:
                 values.append(self.any(type, type.machine, usage))
         return values
 
+    def count(self) -> int:
+        """A number of repetitions: small, or just enough to pass one of the code's limits."""
+        limits = [
+            n for n in self._constants.numbers if isinstance(n, int) and 2 < n <= MOST_REPEATS
+        ]
+        if limits and self._random.random() < 0.7:
+            return self._random.choice(limits) + self._random.choice((-1, 0, 0, 1, 1, 2))
+        return self._random.choice((2, 2, 3, 3, 4, 5, 8, 10, 20, 100, 256, 300))
+
     def string(self) -> bytes:
         return self._random.choice(self._constants.strings)[:64]
 
 
-def _next_to(number: int | float, machine: MachineType, random: Random) -> int | float:
+def next_to(number: int | float, machine: MachineType, random: Random) -> int | float:
     step = random.choice((1, -1))
     if isinstance(machine, MachineInteger) or not math.isfinite(number):
         return fitted(number + step, machine)

@@ -75,12 +75,19 @@ class _Reader:
         for call in self._script.calls:
             self._calls.append(self._call(call))
         named = (each for each in self._script.stubs if each.kind != "callback")
+        stubs = {each.name: self._stub(each) for each in named}
+        for procedure in (call.procedure for call in self._calls):
+            for callee in self._interface.stubbed(procedure):
+                if callee.name not in stubs and not callee.is_library:
+                    stubs[callee.name] = self._stub(
+                        scripts.Stub(callee.name, callee.type, "missing")
+                    )
         registers = {
             each.storage: self._block(each.name, self._interface.register_usage(each.storage))
             for each in self._script.objects
             if isinstance(each.storage, int)
         }
-        return Draft(self._calls, {each.name: self._stub(each) for each in named}, registers)
+        return Draft(self._calls, stubs, registers)
 
     def _call(self, call: scripts.CCall) -> Call:
         procedure = self._interface.program.procedures[call.function]

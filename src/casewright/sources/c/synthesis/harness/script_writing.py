@@ -45,9 +45,10 @@ class _Writer:
         self._freed = {each.target for each in pointers if Use.FREED in each.usage.uses}
         self._taken = {scripts.RESULT, *(element_type(each.content).name for each in self._blocks)}
         self._names: dict[Block | StubDraft, str] = {}
-        for each in (*self._blocks, *self._stubs):
-            is_named = isinstance(each, StubDraft) and each.kind != "callback"
-            self._names[each] = each.name if is_named else self._free_name(each.name)
+        for block in self._blocks:
+            self._names[block] = self._free_name(block.name)
+        for stub in self._stubs:
+            self._names[stub] = self._free_name(stub.name) if stub.kind == "callback" else stub.name
 
     def _free_name(self, wanted: str) -> str:
         stem = wanted.rstrip("0123456789") if wanted in self._taken else wanted

@@ -1,0 +1,1 @@
+"""Searches for scripts by mutating them and running them on compiled code."""

@@ -1,0 +1,281 @@
+"""Makes a script as plain as it can be while something still holds of it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+from casewright.model.c_scripts import CScript
+from casewright.model.c_types import IntegerType
+from casewright.sources.c.synthesis.harness.drafts import (
+    Array,
+    Block,
+    Call,
+    Cell,
+    Numbers,
+    Part,
+    Pointer,
+    Struct,
+    StubDraft,
+    cells_of,
+    copy_of,
+    fitted,
+    parts_of,
+)
+from casewright.sources.c.synthesis.harness.extents import (
+    is_overstated,
+    is_resizable,
+    length_of,
+    pointers_to,
+    set_length,
+)
+from casewright.sources.c.synthesis.harness.harness import Harness
+
+_MOST_CONSTANTS = 4
+"""The code's own numbers that are tried in place of one number."""
+
+
+class _Spent(Exception):
+    """No try is left."""
+
+
+def shrunk(
+    script: CScript, holds: Callable[[CScript], bool], harness: Harness, tries: int
+) -> CScript:
+    """The plainest script that `holds` accepted, of at most so many that it was shown."""
+    shrinker = _Shrinker(script, holds, harness, tries)
+    with suppress(_Spent):
+        shrinker.shrink()
+    return shrinker.best
+
+
+class _Shrinker:
+    """Each step edits the draft, and then asks `_keep`, which undoes an edit that is no good."""
+
+    def __init__(
+        self, script: CScript, holds: Callable[[CScript], bool], harness: Harness, tries: int
+    ) -> None:
+        self.best, self._holds, self._harness, self._tries = script, holds, harness, tries
+        self._draft = harness.draft(script)
+        self._save()
+
+    def shrink(self) -> None:
+        self._drop_calls()
+        self._drop_assignments()
+        self._for_each(StubDraft, self._simplify_stub)
+        self._for_each(Pointer | Struct, self._clear)
+        self._for_each(Numbers | Array, self._shorten)
+        self._separate_aliases()
+        self._simplify_numbers()
+        self._drop_calls()
+        self._drop_assignments()
+        self._for_each(StubDraft, self._simplify_stub)
+
+    def _save(self) -> None:
+        self._parts = parts_of(self._draft)
+        self._live = set(self._parts)
+        self._overstated = self._count_overstated(self._parts)
+        stubs = (each for each in self._parts if isinstance(each, StubDraft))
+        replies = (reply for stub in stubs for reply in (stub.otherwise, *stub.replies))
+        self._saved = [
+            (owner, name, _detached(getattr(owner, name)))
+            for owner in (self._draft, *self._draft.calls, *self._parts, *replies)
+            for name in _CHANGING.intersection(owner.__slots__)
+        ]
+
+    @staticmethod
+    def _count_overstated(parts: list[Part]) -> int:
+        return sum(is_overstated(each) for each in parts if isinstance(each, Pointer))
+
+    def _keep(self) -> bool:
+        script = self._harness.script(self._draft)
+        is_fair = self._count_overstated(parts_of(self._draft)) <= self._overstated
+        if is_fair and script != self.best:
+            if not self._tries:
+                raise _Spent
+            self._tries -= 1
+            if self._holds(script):
+                self.best = script
+                self._save()
+                return True
+        for owner, name, value in self._saved:
+            setattr(owner, name, _detached(value))
+        return False
+
+    def _for_each(self, kind: Any, step: Callable[[Any], None]) -> None:
+        for part in self._parts:
+            if isinstance(part, kind) and part in self._live:
+                step(part)
+
+    def _drop_calls(self) -> None:
+        draft = self._draft
+        if len(draft.calls) > 2:
+            del draft.calls[:-1]
+            self._keep()
+        for call in draft.calls[::-1]:
+            if len(draft.calls) > 1 and not any(p.target is call for p in self._pointers()):
+                draft.calls.remove(call)
+                self._keep()
+        for call, following in pairwise(draft.calls[::-1]):
+            if call.procedure is following.procedure and call in draft.calls:
+                draft.calls.remove(call)
+                following.repeats += call.repeats
+                self._keep()
+        for call in list(draft.calls):
+            self._lower_repeats(call)
+
+    def _lower_repeats(self, call: Call) -> None:
+        low = 0
+        while call.repeats - low > 1:
+            call.repeats = tried = (low + call.repeats) // 2 if low else 1
+            low = low if self._keep() else tried
+
+    def _drop_assignments(self) -> None:
+        for call in list(self._draft.calls):
+            if len(call.assignments) > 2:
+                call.assignments = {}
+                self._keep()
+            for name in list(call.assignments):
+                del call.assignments[name]
+                self._keep()
+
+    def _simplify_stub(self, stub: StubDraft) -> None:
+        if stub.forwards_to and stub.kind == "library" and stub.name in self._draft.stubs:
+            del self._draft.stubs[stub.name]
+            if self._keep():
+                return
+        if len(stub.replies) > 1:
+            stub.replies = []
+            self._keep()
+        if stub.replies and not stub.forwards_to:
+            stub.otherwise, stub.replies = stub.replies[0], []
+            self._keep()
+        for at in reversed(range(len(stub.replies))):
+            if stub.forwards_to and at < len(stub.replies) - 1:
+                stub.replies[at].forwards = True
+            else:
+                del stub.replies[at]
+            self._keep()
+        for reply in (*stub.replies, stub.otherwise):
+            for position in list(reply.writes):
+                del reply.writes[position]
+                self._keep()
+
+    def _pointers(self) -> list[Pointer]:
+        return [each for each in self._parts if isinstance(each, Pointer)]
+
+    def _clear(self, part: Pointer | Struct) -> None:
+        """Make all the numbers of a struct zero, or a pointer null if it is no argument."""
+        if isinstance(part, Struct):
+            for cell in cells_of([*part.parts]):
+                cell.set(0)
+        elif part.target and not any(part in call.arguments for call in self._draft.calls):
+            part.target = None
+            if length := length_of(part):
+                length.value = 0
+        else:
+            return
+        self._keep()
+
+    def _shorten(self, buffer: Numbers | Array) -> None:
+        def elements() -> list[Any]:
+            return buffer.values if isinstance(buffer, Numbers) else buffer.parts
+
+        is_free = is_resizable(buffer, self._parts)
+        if is_free and buffer.length > len(elements()) + 1:
+            set_length(buffer, len(elements()), self._parts)
+            self._keep()
+        step = len(elements())
+        while step:
+            end = len(elements())
+            while end > 0:
+                is_last, before = end == len(elements()), len(elements())
+                del elements()[max(end - step, 0) : end]
+                set_length(
+                    buffer, self._stated(buffer, before) - before + len(elements()), self._parts
+                )
+                if not self._keep() and is_last and not is_free and step < before:
+                    break
+                end = min(end - step, len(elements()))
+            step //= 2
+
+    def _stated(self, buffer: Numbers | Array, otherwise: int) -> int:
+        """The length that the code is told a buffer has."""
+        lengths = filter(None, map(length_of, pointers_to(buffer, self._parts)))
+        return min(buffer.length, next((int(each.value) for each in lengths), otherwise))
+
+    def _separate_aliases(self) -> None:
+        seen = set[tuple[Block, Call | None]]()
+        for pointer in self._pointers():
+            if isinstance(block := pointer.target, Block) and not pointer.is_end:
+                call = next((each for each in self._draft.calls if pointer in each.arguments), None)
+                if (block, call) in seen:
+                    pointer.target = apart = copy_of(block)
+                    apart.name = pointer.name
+                    self._keep()
+                seen.add((block, call))
+
+    def _simplify_numbers(self) -> None:
+        """Numbers that are equal may have to stay so, and are first changed together."""
+        alike = defaultdict[int | float, list[Cell]](list)
+        for cell in cells_of(self._parts):
+            alike[cell.value].append(cell)
+        for cells in alike.values():
+            if (len(cells) > 1 and not self._simplify(cells)) or len(cells) <= 8:
+                for cell in cells[:16]:
+                    self._simplify([cell])
+
+    def _simplify(self, cells: list[Cell]) -> bool:
+        if cells[0].owner not in self._live:
+            return False
+        for number in _plainer(cells[0]):
+            for cell in cells:
+                cell.set(number)
+            if self._keep():
+                return True
+        return False
+
+
+_CHANGING = frozenset(
+    {"calls", "stubs", "assignments", "repeats", "value", "values", "length", "parts", "target"}
+    | {"offset", "replies", "otherwise", "forwards", "writes"}
+)
+"""The attributes of a draft's objects that shrinking changes."""
+
+
+def _detached(value: object) -> object:
+    return value.copy() if isinstance(value, list | dict) else value
+
+
+def _plainer(cell: Cell) -> list[int | float]:
+    """The numbers that would read better than the one in a cell, the best first."""
+    value, type = cell.value, cell.type
+    if value == 0:
+        return [0] if math.copysign(1, value) < 0 else []
+    candidates: list[int | float]
+    if isinstance(type, IntegerType) and type.enumerators:
+        named = [number for _, number in type.enumerators]
+        candidates = [*named[:6], max(named) + 1] if value not in named else [0]
+    elif isinstance(type, IntegerType) and type.is_plain_char:
+        is_printable = ord(" ") <= value <= ord("~")
+        candidates = [*b"a1"] if is_printable else [*b"aA1 "]
+    else:
+        candidates = [0, 1, *_smaller(value, cell)]
+    values = [*dict.fromkeys(fitted(each, cell.machine) for each in candidates)]
+    return values[: values.index(value)] if value in values else values
+
+
+def _smaller(value: int | float, cell: Cell) -> list[int | float]:
+    """Numbers of the same sign: round ones, and those at the limits that the code sets."""
+    sign, size = (-1 if value < 0 else 1), (abs(value) if math.isfinite(value) else math.inf)
+    constants = (fitted(each, cell.machine) for each in cell.owner.usage.numbers)
+    limits = {n + step for n in constants for step in (0, sign) if 1 < sign * (n + step) <= size}
+    sizes = [1, 2, 3, 10, 100, 1000, *sorted(map(abs, limits))[-_MOST_CONSTANTS:]]
+    smaller = sorted(each for each in sizes if each <= size)
+    if size != math.inf and size not in smaller:
+        rounded = [float(f"{size:.{digits}e}") for digits in range(2)]
+        power = 10.0 ** min(math.floor(math.log10(size)), 300)
+        smaller += [*([0.5, 0.1] if size < 1 else []), power, *rounded]
+    return [sign * each for each in smaller]
