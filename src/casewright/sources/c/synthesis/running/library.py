@@ -3,7 +3,36 @@
 import re
 
 REPLACED = frozenset(
-    ["malloc", "calloc", "realloc", "free", "strdup", "strndup", "exit", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail", "atexit", "memcmp", "strcmp", "strncmp", "strcasecmp", "strncasecmp", "strstr", "time", "clock", "clock_gettime", "gettimeofday", "rand", "random", "sleep", "usleep", "nanosleep"]
+    [
+        "malloc",
+        "calloc",
+        "realloc",
+        "free",
+        "strdup",
+        "strndup",
+        "exit",
+        "_exit",
+        "_Exit",
+        "quick_exit",
+        "abort",
+        "__assert_fail",
+        "atexit",
+        "memcmp",
+        "strcmp",
+        "strncmp",
+        "strcasecmp",
+        "strncasecmp",
+        "strstr",
+        "time",
+        "clock",
+        "clock_gettime",
+        "gettimeofday",
+        "rand",
+        "random",
+        "sleep",
+        "usleep",
+        "nanosleep",
+    ]
 )
 """The server has its own version of these."""
 _PURE = re.compile(

@@ -1,6 +1,6 @@
 """The runs of one script within bounds, and the queries about them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from casewright.model.c_scripts import CScript
@@ -26,6 +26,12 @@ Key = TypeVar("Key")
 AnyExecutor = TypeVar("AnyExecutor", bound=ScriptExecutor)
 
 
+class Found(NamedTuple, Generic[Key]):
+    script: CScript
+    keys: list[Key]
+    """Those of the goals that it is the first to meet."""
+
+
 class Execution(NamedTuple, Generic[AnyExecutor]):
     executor: AnyExecutor
     end: State | None
@@ -45,6 +51,8 @@ class Problem:
         self.solver = InputSolver(self.smt, budget)
         self.was_too_hard = False
         """Whether an execution or a query has run out of work."""
+        self.was_bounded = bool(self.script.lengths)
+        """Whether wider bounds may allow more runs."""
 
     def execute(
         self, kind: type[AnyExecutor], settings: Mapping[str, int] | None = None
@@ -54,6 +62,7 @@ class Problem:
         executor = kind(self._unit, self.script, self.smt, share, self._may_hold)
         end = executor.run_script(executor.start_with(settings or {}))
         self.was_too_hard |= not share.left
+        self.was_bounded |= executor.is_cut
         is_test = [*(end.guard if end else [False]), *executor.preconditions, executor.defined]
         return Execution(executor, end, is_test, executor.stub_counts(end) if end else {})
 
@@ -77,9 +86,9 @@ class Problem:
         goals: Mapping[Key, Term],
         facts: Sequence[Term],
         stub_counts: dict[StubDraft, Term],
-    ) -> list[tuple[CScript, list[Key]]]:
-        """Few scripts in which the facts hold, each with the goals that it is the first to meet."""
-        found, untried = [], dict(goals)
+    ) -> Iterator[Found[Key]]:
+        """Few scripts that meet the goals, and in which the facts hold."""
+        untried = {key: goal for key, goal in goals.items() if goal is not False}
         watched = [*goals.values(), *stub_counts.values()]
         while untried and self.budget.left:
             key = next(iter(untried))
@@ -95,5 +104,4 @@ class Problem:
                 if isinstance(better := self.solver.solve(more, _QUICK, watched), NoValues):
                     break
                 solution = better
-            found.append((self.script.solved(self.tidied(chosen, solution), stub_counts), met))
-        return found
+            yield Found(self.script.solved(self.tidied(chosen, solution), stub_counts), met)

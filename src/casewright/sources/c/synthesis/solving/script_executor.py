@@ -111,9 +111,10 @@ class ScriptExecutor(Executor):
         for name, node in call.assignments.items():
             self._assign(Pointer.to(self.object_of(self.memory.variables[name])), node, state)
         arguments = [self.memory.value(each) for each in call.arguments]
+        procedure = self.program.procedures[call.procedure.name]  # The program may be a variant.
         for _ in range(call.repeats):
-            self._note_preconditions(call.procedure, arguments, state)
-            if not (returned := self.inline(call.procedure, arguments, state)):
+            self._note_preconditions(procedure, arguments, state)
+            if not (returned := self.inline(procedure, arguments, state)):
                 return None
             state, self.memory.results[call] = returned
         return state

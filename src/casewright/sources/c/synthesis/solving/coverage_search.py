@@ -1,13 +1,44 @@
-"""The terms that say that a symbolic run covers an item."""
+"""Finds scripts that cover vectors and statements."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from casewright.coverage.items import CoverageItem
+from casewright.model.c_scripts import CScript
+from casewright.runtime.work_budget import WorkBudget
 from casewright.solve.smt.intervals import IntervalBuilder
 from casewright.solve.smt.terms import Term
+from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.symbolic.trace import Arrival, Evaluation, Event
+from casewright.sources.c.synthesis.harness.harness import Harness
 from casewright.sources.c.synthesis.runs import statement_item, vector_item
+from casewright.sources.c.synthesis.solving.bounded_search import SearchForKeys
+from casewright.sources.c.synthesis.solving.bounds import NARROW
+from casewright.sources.c.synthesis.solving.problem import Found, Problem
+from casewright.sources.c.synthesis.solving.script_executor import ScriptExecutor
+
+
+class CoverageSearch(SearchForKeys[CoverageItem]):
+    def solve(self, problem: Problem) -> Iterator[Found[CoverageItem]]:
+        executor, _, is_test, stub_counts = problem.execute(ScriptExecutor)
+        goals = _goals_for(problem.smt, executor.trace, self.open)
+        yield from problem.scripts_for(goals, is_test, stub_counts)
+        if executor.is_cut and (problem.was_too_hard or problem.script.bounds is NARROW):
+            # A run that was not followed to its end may well be a test.
+            left = {item: goals[item] for item in self.open if item in goals}
+            yield from problem.scripts_for(left, [*executor.preconditions, executor.defined], {})
+
+
+def scripts_reaching(
+    unit: Unit,
+    harness: Harness,
+    shapes: Iterable[CScript],
+    wanted: Iterable[CoverageItem],
+    budget: WorkBudget,
+) -> list[CScript]:
+    """Few scripts that cover wanted items, with no undefined behaviour."""
+    (search := CoverageSearch(unit, harness, sorted(wanted), budget)).explore(shapes)
+    return search.scripts
 
 
 def occurrences(
@@ -29,7 +60,7 @@ def occurrences(
     return found
 
 
-def goals_for(
+def _goals_for(
     smt: IntervalBuilder, trace: Sequence[Event], wanted: Sequence[CoverageItem]
 ) -> dict[CoverageItem, Term]:
     """The condition under which each item is covered. Those that plainly are not are left out."""

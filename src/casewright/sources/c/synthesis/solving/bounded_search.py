@@ -1,0 +1,101 @@
+"""Widens the bounds on a script while goals are open, and narrows them where that is too hard."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from enum import Enum, auto
+from typing import Generic
+
+from casewright.coverage.paths import deep_stack
+from casewright.model.c_scripts import CScript
+from casewright.runtime.work_budget import WorkBudget
+from casewright.solve.smt.terms import TooLarge, Unsupported
+from casewright.sources.c.building.unit import Unit
+from casewright.sources.c.synthesis.harness.harness import Harness
+from casewright.sources.c.synthesis.solving.bounds import DEEPENING, NARROW, Bounds
+from casewright.sources.c.synthesis.solving.problem import Found, Key, Problem
+from casewright.sources.c.synthesis.solving.sequences import with_earlier_calls
+
+_FEW_CALLS, _MANY_CALLS = 6, 20
+_ATTEMPT_SHARE = 0.7
+
+
+class _Outcome(Enum):
+    EXHAUSTIVE = auto()
+    """Wider bounds would add no run."""
+    BOUNDED = auto()
+    TOO_HARD = auto()
+
+
+class BoundedSearch(ABC, Generic[Key]):
+    """A subclass says what its goals are. Each has a key."""
+
+    def __init__(self, unit: Unit, harness: Harness, budget: WorkBudget) -> None:
+        self._unit, self._harness, self._budget = unit, harness, budget
+        self.scripts: list[CScript] = []
+        self.met: dict[Key, CScript] = {}
+        self.gave_up = False
+        """Whether some bounds were too much for the budget."""
+
+    @abstractmethod
+    def solve(self, problem: Problem) -> Iterable[Found[Key]]:
+        """Scripts for the goals that are not met yet."""
+
+    @abstractmethod
+    def is_done(self) -> bool: ...
+
+    def explore(self, shapes: Iterable[CScript]) -> None:
+        for shape in shapes:
+            self._explore(shape)
+
+    def _explore(self, shape: CScript) -> None:
+        for bounds in DEEPENING:
+            if (outcome := self._attempt(shape, bounds)) is _Outcome.TOO_HARD:
+                self._attempt(shape, NARROW)
+                return
+            if bounds is DEEPENING[0]:
+                few_calls = self._attempt_sequence(shape, _FEW_CALLS)
+            if outcome is _Outcome.EXHAUSTIVE:
+                break
+        if few_calls is not _Outcome.TOO_HARD:
+            self._attempt_sequence(shape, _MANY_CALLS)
+
+    def _attempt_sequence(self, shape: CScript, calls: int) -> _Outcome:
+        if self.is_done() or not (longer := with_earlier_calls(self._harness, shape, calls)):
+            return _Outcome.EXHAUSTIVE
+        script, added = longer
+        return self._attempt(
+            script, DEEPENING[0]._replace(free_calls=len(added) + 1, optional_calls=added)
+        )
+
+    def _attempt(self, shape: CScript, bounds: Bounds) -> _Outcome:
+        if self.is_done():
+            return _Outcome.EXHAUSTIVE
+        budget = self._budget.share(_ATTEMPT_SHARE)
+        with deep_stack(), suppress(TooLarge, Unsupported, RecursionError):
+            if budget.left:
+                problem = Problem(self._unit, self._harness, shape, bounds, budget)
+                for script, keys in self.solve(problem):
+                    self.scripts.append(script)
+                    self.met |= dict.fromkeys(keys, script)
+                if budget.left and not problem.was_too_hard:
+                    return _Outcome.BOUNDED if problem.was_bounded else _Outcome.EXHAUSTIVE
+        self.gave_up = True
+        return _Outcome.TOO_HARD
+
+
+class SearchForKeys(BoundedSearch[Key], ABC):
+    """A search whose goals are known from the start."""
+
+    def __init__(
+        self, unit: Unit, harness: Harness, wanted: Sequence[Key], budget: WorkBudget
+    ) -> None:
+        super().__init__(unit, harness, budget)
+        self._wanted = wanted
+
+    @property
+    def open(self) -> list[Key]:
+        return [key for key in self._wanted if key not in self.met]
+
+    def is_done(self) -> bool:
+        return not self.open
